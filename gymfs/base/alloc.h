@@ -1,0 +1,17 @@
+/*
+ * Allocation that does not fail. Running out of memory ends the process, which a session survives
+ * as it survives a kill; that spares every caller an error path that no test could cover well.
+ */
+#pragma once
+
+#include "base/cleanup.h"
+
+#define FRESH __attribute__((returns_nonnull, warn_unused_result))
+
+/* Passes on what another library allocated, and ends the process if that is NULL. */
+FRESH void *allocated(void *memory);
+FRESH void *xzalloc(size_t size);
+FRESH void *xreallocarray(void *memory, size_t count, size_t size);
+FRESH char *xstrdup(const char *text);
+FRESH char *xstrndup(const char *text, size_t length);
+FRESH char *xasprintf(const char *format, ...) PRINTF(1, 2);

@@ -1,0 +1,57 @@
+#include "base/buf.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+char *buf_reserve(struct buf *buf, size_t extra)
+{
+    size_t needed = buf->length + extra + 1;
+
+    if (!buf->data || needed > buf->capacity) {
+        buf->capacity = needed > buf->capacity * 2 ? needed + 64 : buf->capacity * 2;
+        buf->data = xreallocarray(buf->data, buf->capacity, 1);
+        buf->data[buf->length] = '\0';
+    }
+    return buf->data + buf->length;
+}
+
+void buf_advance(struct buf *buf, size_t length)
+{
+    buf->length += length;
+    buf->data[buf->length] = '\0';
+}
+
+void buf_add(struct buf *buf, const void *bytes, size_t length)
+{
+    char *end = buf_reserve(buf, length);
+
+    if (length > 0)
+        memcpy(end, bytes, length);
+    buf_advance(buf, length);
+}
+
+void buf_add_char(struct buf *buf, char c)
+{
+    buf_add(buf, &c, 1);
+}
+
+void buf_add_string(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text));
+}
+
+char *buf_take(struct buf *buf)
+{
+    buf_reserve(buf, 0);
+    char *text = buf->data;
+
+    *buf = (struct buf){0};
+    return text;
+}
+
+void buf_clear(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){0};
+}

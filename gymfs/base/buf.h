@@ -1,0 +1,22 @@
+/* A growing run of bytes. All zeros is an empty one. */
+#pragma once
+
+#include "base/cleanup.h"
+
+struct buf {
+    char *data; /* NUL-terminated once anything was added */
+    size_t length;
+    size_t capacity;
+};
+
+#define AUTO_BUF AUTO(buf_clear)
+
+/* Makes room for `extra` more bytes and returns where they go; buf_advance() then counts them. */
+char *buf_reserve(struct buf *buf, size_t extra);
+void buf_advance(struct buf *buf, size_t length);
+void buf_add(struct buf *buf, const void *bytes, size_t length);
+void buf_add_char(struct buf *buf, char c);
+void buf_add_string(struct buf *buf, const char *text);
+/* The contents as a string that the caller frees. The buffer is empty afterwards. */
+char *buf_take(struct buf *buf);
+void buf_clear(struct buf *buf);

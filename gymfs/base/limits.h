@@ -1,0 +1,31 @@
+/* A session's quotas. */
+#pragma once
+
+#include <stdint.h>
+
+enum limit {
+    LIMIT_FILE_SIZE,
+    LIMIT_DISK,
+    LIMIT_FILES,
+    LIMIT_COUNT,
+};
+
+struct limits {
+    uint64_t max[LIMIT_COUNT]; /* 0 means no limit */
+    unsigned chosen;           /* bit N: max[N] came from a flag, so the session remembers it */
+};
+
+/* The limit's key in settings and JSON. */
+static inline const char *limit_key(enum limit limit)
+{
+    static const char *const keys[] = {"max_file_size", "max_disk_usage", "max_files"};
+
+    return keys[limit];
+}
+
+static inline const char *limit_flag(enum limit limit)
+{
+    static const char *const flags[] = {"--max-file-size", "--max-disk", "--max-files"};
+
+    return flags[limit];
+}

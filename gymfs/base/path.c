@@ -1,0 +1,89 @@
+#include "base/path.h"
+
+#include "base/alloc.h"
+
+#include <pwd.h>
+#include <string.h>
+
+char *path_join(const char *dir, const char *name)
+{
+    bool needs_slash = *dir && *name && dir[strlen(dir) - 1] != '/';
+
+    return xasprintf("%s%s%s", dir, needs_slash ? "/" : "", name);
+}
+
+char *path_parent(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    if (!slash)
+        return xstrdup("");
+    return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_within(const char *path, const char *dir)
+{
+    size_t length = strlen(dir);
+
+    if (strncmp(path, dir, length) != 0)
+        return false;
+    return length == 0 || dir[length - 1] == '/' || path[length] == '\0' || path[length] == '/';
+}
+
+/* Takes `dir`, which is resolved already, and returns it one component further. */
+static int resolve_step(char **dir, const char *name)
+{
+    AUTO_FREE char *joined = path_join(*dir, name);
+    char *next = realpath(joined, NULL);
+
+    /* ENOTCONN is a mount whose daemon has died: the path to it is still good. */
+    if (!next && errno != ENOENT && errno != ENOTCONN)
+        return negative_errno();
+    if (!next && strcmp(name, ".") == 0)
+        return 0;
+    if (!next)
+        next = strcmp(name, "..") == 0 ? path_parent(*dir) : TAKE_PTR(joined);
+    free(*dir);
+    *dir = next;
+    return 0;
+}
+
+int path_resolve(const char *path, char **resolved)
+{
+    if (!*path)
+        return -ENOENT;
+    AUTO_FREE char *dir = *path == '/' ? xstrdup("/") : getcwd(NULL, 0);
+    if (!dir)
+        return negative_errno();
+
+    AUTO_FREE char *names = xstrdup(path);
+    char *rest = NULL;
+    for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        int r = resolve_step(&dir, name);
+        if (r < 0)
+            return r;
+    }
+    *resolved = TAKE_PTR(dir);
+    return 0;
+}
+
+char *path_xdg(const char *variable, const char *fallback)
+{
+    const char *dir = getenv(variable);
+    const char *home = getenv("HOME");
+
+    if (dir && *dir == '/')
+        return xstrdup(dir);
+    if (!home || *home != '/') {
+        const struct passwd *user = getpwuid(getuid());
+        home = user ? user->pw_dir : NULL;
+    }
+    return home ? path_join(home, fallback) : NULL;
+}

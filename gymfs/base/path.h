@@ -1,0 +1,16 @@
+/* Paths as text. Inside a project they are relative, with no "." or "..", and the root is "". */
+#pragma once
+
+#include <stdbool.h>
+
+char *path_join(const char *dir, const char *name);
+/* All before the last component: "" for "a", and "/" for "/a". The caller frees it. */
+char *path_parent(const char *path);
+/* The last component, as a pointer into `path`. */
+const char *path_name(const char *path);
+/* Whether `path` is `dir` or lies beneath it. */
+bool path_is_within(const char *path, const char *dir);
+/* Like realpath(), but the last components need not exist yet. */
+int path_resolve(const char *path, char **resolved);
+/* $variable if it is absolute, else $HOME/fallback, as the XDG specification says; or NULL. */
+char *path_xdg(const char *variable, const char *fallback);

@@ -1,0 +1,32 @@
+/* Enough of a project entry's status to tell, later, whether the host has changed it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+struct identity {
+    uint32_t mode; /* 0: there was no entry */
+    uint64_t ino;
+    uint64_t size;
+    struct timespec mtime;
+    struct timespec ctime;
+};
+
+static inline bool same_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+static inline struct identity identity_of(const struct stat *st)
+{
+    return (struct identity){st->st_mode, st->st_ino, (uint64_t)st->st_size, st->st_mtim,
+                             st->st_ctim};
+}
+
+static inline bool identity_matches(const struct identity *identity, const struct stat *st)
+{
+    return identity->mode == st->st_mode && identity->ino == st->st_ino &&
+           identity->size == (uint64_t)st->st_size && same_time(identity->mtime, st->st_mtim) &&
+           same_time(identity->ctime, st->st_ctim);
+}

@@ -1,0 +1,69 @@
+/*
+ * A session's directory: its name, its project, its limits and its lock. What it has changed is
+ * the business of layer.h. docs/architecture.md describes the files.
+ */
+#pragma once
+
+#include "base/settings.h"
+
+#include <time.h>
+
+enum {
+    SESSION_FORMAT = 1
+};
+
+struct session {
+    char *name;
+    char *dir;     /* absolute, without symlinks */
+    char *project; /* likewise */
+    char *prompt;  /* what it was started to do, or NULL */
+    struct timespec created;
+    bool persist;
+    struct limits limits;
+    struct vec large;
+    int dir_fd;
+    int lock_fd; /* -1 unless this process holds the lock */
+};
+
+#define AUTO_SESSION AUTO(session_release)
+
+/* How a command line names a session: -n NAME, --session-dir DIR, or neither. */
+struct session_choice {
+    const char *name;
+    const char *dir;
+};
+
+/* $XDG_STATE_HOME/gym/sessions, which may not exist yet. Logs its failures. */
+int sessions_home(char **dir);
+/* Appends the directories in sessions_home(), in no order. Logs its failures. */
+int sessions_list(struct vec *dirs);
+/* The directory of the chosen session, which need not exist. Logs a bad name or both choices. */
+int session_locate(const struct session_choice *choice, char **dir);
+/* `text` made into a valid, short session name, for the caller to free. */
+char *session_name_from(const char *text);
+/* "-n NAME" or "--session-dir DIR", quoted for a shell, for the caller to free. */
+char *session_flag(const struct session *session);
+
+/* Opens a session and changes nothing. Logs its failures: a missing, newer or damaged one. */
+int session_open(const char *dir, struct session **session);
+/*
+ * Opens or creates the session, locks it and brings its limits up to date. Logs its failures: also
+ * a session that is in use, belongs to another project or lies inside this one.
+ */
+int session_start(const char *dir, const char *project, const struct settings *settings,
+                  struct session **session);
+/* Stores the fields above. Needs the lock. */
+int session_save(const struct session *session);
+/* Makes the session's own files survive a power cut. */
+int session_sync(const struct session *session);
+/* Deletes the session. Needs the lock. Logs its failures. */
+int session_remove(struct session *session);
+void session_release(struct session **session);
+
+/*
+ * The lock's holder alone writes the session. It belongs to the open file, so a child that
+ * inherits lock_fd shares it, and it is free once the last holder is gone. -EBUSY if it is taken.
+ */
+int session_lock(struct session *session);
+/* Whether someone else holds the lock. */
+bool session_is_running(const struct session *session);

@@ -1,0 +1,64 @@
+/*
+ * What a session has touched, as a flat list, for review. Taking a snapshot writes nothing, needs
+ * no lock, and costs what the changes cost, whatever the size of the project.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "layer/identity.h"
+#include "layer/session.h"
+
+/*
+ * One path at which the view may differ from the project. Only contents can tell: a file that was
+ * rewritten with the same bytes is listed too. A directory that was renamed, made or deleted is
+ * listed along with everything in it; one that merely holds changes is not listed.
+ */
+struct delta {
+    char *path;
+    /* The project's entry at `path` when the session first covered it. Mode 0: it had none. */
+    struct identity base;
+    /* The view's entry. Mode 0: it has none. */
+    struct stat now;
+    /* The project path that the entry was moved here from, or NULL. It has a delta of its own. */
+    char *from;
+    /* The session never wrote the bytes: they are whatever the project holds at `from` or `path`.
+     */
+    bool borrowed;
+    /* The host has since removed what the entry borrows, or what a directory was renamed from. */
+    bool origin_lost;
+
+    struct node *node;
+    struct source *source;
+};
+
+struct usage {
+    uint64_t bytes;
+    uint64_t files;
+};
+
+struct snapshot {
+    struct vec deltas; /* sorted by path, bytewise, so a directory comes before what it holds */
+    struct usage usage;
+    int project_fd; /* O_PATH; the snapshot's own */
+    struct layer *layer;
+};
+
+#define AUTO_SNAPSHOT AUTO(snapshot_release)
+
+/* The session must outlive the snapshot. Logs its failures. */
+int snapshot_take(struct session *session, struct snapshot **snapshot);
+void snapshot_release(struct snapshot **snapshot);
+
+/* Any path of the view, changed or not. A symlink is never followed. */
+int snapshot_stat(struct snapshot *snapshot, const char *path, struct stat *st);
+/* A regular file, for reading; the caller closes it. */
+int snapshot_open(struct snapshot *snapshot, const char *path);
+int snapshot_read_link(struct snapshot *snapshot, const char *path, char **target);
+/* Appends the names in a directory, in no order. */
+int snapshot_list(struct snapshot *snapshot, const char *path, struct vec *names);
+
+/*
+ * Appends the bytes, or the symlink's target, that `delta->base` had. -ENODATA if the session did
+ * not keep them; the project still has them if its entry matches the identity.
+ */
+int snapshot_read_base(struct snapshot *snapshot, const struct delta *delta, struct buf *out);

@@ -1,0 +1,3 @@
+gymfs_includes = include_directories('.')
+
+subdir('base')

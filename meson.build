@@ -1,0 +1,33 @@
+project('gym', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c17', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DGYM_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wcast-qual',
+    '-Wduplicated-cond',
+    '-Wformat=2',
+    '-Wimplicit-fallthrough',
+    '-Wlogical-op',
+    '-Wmissing-prototypes',
+    '-Wpointer-arith',
+    '-Wshadow',
+    '-Wstrict-prototypes',
+    '-Wundef',
+    '-Wvla',
+    '-Wwrite-strings',
+    '-fstack-protector-strong'),
+  language: 'c')
+
+fuse = dependency('fuse3', version: '>= 3.14')
+inih = dependency('inih')
+jansson = dependency('jansson')
+threads = dependency('threads')
+
+subdir('gymfs')
