@@ -31,3 +31,8 @@ jansson = dependency('jansson')
 threads = dependency('threads')
 
 subdir('gymfs')
+foreach part : ['launcher', 'tests']
+  if import('fs').exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
