@@ -1,0 +1,17 @@
+# tests/run runs the programs that are registered here, and the bats files in cli/.
+cmocka = dependency('cmocka', required: false)
+if not cmocka.found()
+  subdir_done()
+endif
+
+test_env = {
+  'GYM': meson.project_build_root() / 'launcher/gym',
+  'GYMFS': meson.project_build_root() / 'gymfs/gymfs',
+}
+add_test_setup('programs', env: test_env, is_default: true)
+
+foreach part : ['unit', 'fs']
+  if import('fs').exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
