@@ -2,19 +2,36 @@ base_sources = files(
   'alloc.c',
   'buf.c',
   'dir.c',
+  'duration.c',
   'file.c',
+  'glob.c',
   'hash.c',
   'json.c',
   'log.c',
+  'number.c',
   'path.c',
+  'pattern.c',
   'quote.c',
+  'settings.c',
+  'settings_keys.c',
+  'settings_reader.c',
   'size.c',
+  'suggest.c',
   'table.c',
   'vec.c',
 )
 
+# conf/gym.ini, as a C string.
+defaults = import('fs').read(meson.project_source_root() / 'conf/gym.ini')
+foreach special, escape : {'\\': '\\\\', '"': '\\"', '?': '\\?', '\r': '', '\n': '\\n'}
+  defaults = defaults.replace(special, escape)
+endforeach
+configure_file(output: 'default_settings.h',
+  configuration: {'DEFAULT_SETTINGS': '"' + defaults + '"'})
+
 base = declare_dependency(
   link_with: static_library('base', base_sources,
+    implicit_include_directories: false,
     include_directories: gymfs_includes,
     dependencies: [inih, jansson]),
   include_directories: gymfs_includes,

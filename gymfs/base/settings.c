@@ -1,0 +1,156 @@
+#include "base/settings.h"
+
+#include "base/alloc.h"
+#include "base/default_settings.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/settings_keys.h"
+#include "base/size.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SYSTEM_FILE "/etc/gym/gym.ini"
+#define PROJECT_FILE ".gym.ini"
+
+enum {
+    LARGEST_FILE = 1024 * 1024
+};
+
+struct target {
+    struct settings *settings;
+    enum trust trust;
+};
+
+int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value)
+{
+    int r =
+        settings_parse_flag(limit_key(limit), limit_flag(limit), value, &flags->limits.max[limit]);
+
+    if (r == 0)
+        flags->limits.chosen |= 1U << limit;
+    return r;
+}
+
+int settings_flag_timeout(struct settings_flags *flags, const char *value)
+{
+    int r = settings_parse_flag("timeout", "--timeout", value, &flags->timeout_ms);
+
+    if (r == 0)
+        flags->has_timeout = true;
+    return r;
+}
+
+static int on_line(const struct settings_line *line, void *context)
+{
+    const struct target *target = context;
+
+    return settings_apply(target->settings, line, target->trust);
+}
+
+static int load_text(struct settings *settings, const char *file, const struct buf *text,
+                     enum trust trust)
+{
+    return settings_read(file, text, on_line, &(struct target){settings, trust});
+}
+
+static int load_defaults(struct settings *settings)
+{
+    AUTO_BUF struct buf text = {0};
+
+    buf_add_string(&text, DEFAULT_SETTINGS);
+    return load_text(settings, "conf/gym.ini", &text, TRUST_USER);
+}
+
+/* The user chose it, so it may be a symlink into their dotfiles, or a pipe. */
+static int load_file(struct settings *settings, const char *path)
+{
+    AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    AUTO_BUF struct buf text = {0};
+    int r = fd < 0 ? fd : read_all(fd, LARGEST_FILE, &text);
+
+    if (r == -EFBIG)
+        return fail(r, "%s is too large for a settings file, which may have %s", path,
+                    size_format(LARGEST_FILE).text);
+    if (r < 0)
+        return fail_errno(r, "cannot read the settings in %s", path);
+    return load_text(settings, path, &text, TRUST_USER);
+}
+
+static int load_if_present(struct settings *settings, const char *path)
+{
+    if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return 0;
+    return load_file(settings, path);
+}
+
+static int load_user_file(struct settings *settings)
+{
+    AUTO_FREE char *dir = path_xdg("XDG_CONFIG_HOME", ".config");
+    AUTO_FREE char *path = dir ? path_join(dir, "gym/gym.ini") : NULL;
+
+    return path ? load_if_present(settings, path) : 0;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat left;
+    struct stat right;
+
+    return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev &&
+           left.st_ino == right.st_ino;
+}
+
+/* A symlink is not followed: the messages would quote whichever file the clone's author chose. */
+static int load_project_file(struct settings *settings, const char *project, const char *config)
+{
+    AUTO_FREE char *path = path_join(project, PROJECT_FILE);
+
+    if (config && is_same_file(path, config))
+        return 0;
+    AUTO_CLOSE int dir_fd = checked(open(project, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    AUTO_BUF struct buf text = {0};
+    int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, PROJECT_FILE, LARGEST_FILE, &text);
+
+    if (r == 0)
+        return load_text(settings, path, &text, TRUST_PROJECT);
+    if (r == -ELOOP)
+        log_warning("%s is skipped, because it is a symlink; to trust it, name it with --config",
+                    path);
+    else if (r != -ENOENT && r != -ENOTDIR)
+        log_warning("%s is skipped: %s", path, r == -EINVAL ? "Not a regular file" : strerror(-r));
+    return 0;
+}
+
+static void apply_flags(struct settings *settings, const struct settings_flags *flags)
+{
+    for (unsigned limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (flags->limits.chosen & 1U << limit)
+            settings->limits.max[limit] = flags->limits.max[limit];
+    }
+    settings->limits.chosen = flags->limits.chosen;
+    if (flags->has_timeout)
+        settings->timeout_ms = flags->timeout_ms;
+}
+
+int settings_load(const char *project, const struct settings_flags *flags,
+                  struct settings *settings)
+{
+    int r = load_defaults(settings);
+
+    if (r == 0)
+        r = load_if_present(settings, SYSTEM_FILE);
+    if (r == 0)
+        r = load_user_file(settings);
+    if (r == 0 && project)
+        r = load_project_file(settings, project, flags->config);
+    if (r == 0 && flags->config)
+        r = load_file(settings, flags->config);
+    if (r == 0)
+        apply_flags(settings, flags);
+    else
+        settings_clear(settings);
+    return r;
+}

@@ -1,0 +1,139 @@
+/*
+ * inih cuts long lines short without a word, ends a value at " ;" and joins an indented line to the
+ * one before. So it is shown each line unindented and only up to the "=", and the value goes round.
+ */
+#include "base/settings_reader.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+
+#include <ini.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reader {
+    const char *file;
+    char *unread; /* NULL after the last line */
+    unsigned number;
+    const char *value;
+    settings_handler *handler;
+    void *context;
+    int result;
+};
+
+static const char *skip_blanks(const char *text)
+{
+    return text + strspn(text, BLANKS);
+}
+
+static bool is_blank_or_comment(const char *text)
+{
+    return strchr("#;", *skip_blanks(text));
+}
+
+static char *trimmed(const char *text, size_t length)
+{
+    while (length > 0 && strchr(BLANKS, text[length - 1]))
+        length--;
+    size_t indent = MIN(strspn(text, BLANKS), length);
+
+    return xstrndup(text + indent, length - indent);
+}
+
+static const char *take_line(struct reader *reader)
+{
+    char *line = reader->unread;
+    char *end = line + strcspn(line, "\r\n");
+
+    reader->unread = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    reader->number++;
+    *end = '\0';
+    /* On any line, because files get joined with cat. */
+    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        line += strlen(BYTE_ORDER_MARK);
+    return skip_blanks(line);
+}
+
+/* What inih is shown: "[section]", "key=" or nothing. Notes where the rest starts. */
+static char *head_of(const char *line, const char **rest)
+{
+    if (is_blank_or_comment(line))
+        return xstrdup("");
+    size_t length = strcspn(line, *line == '[' ? "]" : "=:");
+    AUTO_FREE char *name = trimmed(line, length);
+
+    *rest = line + length + (line[length] != '\0');
+    return xasprintf("%s%.1s", name, line + length);
+}
+
+static char *feed_inih(char *buffer, int size, void *stream)
+{
+    struct reader *reader = stream;
+
+    if (!reader->unread || reader->result < 0)
+        return NULL;
+    AUTO_FREE char *head = head_of(take_line(reader), &reader->value);
+    /* inih would drop what follows a heading, or does not fit. A bare word makes it object. */
+    bool hides_text = *head == '[' && !is_blank_or_comment(reader->value);
+    bool fits = strlen(head) + 3 <= (size_t)size;
+
+    snprintf(buffer, (size_t)size, "%s\n", fits && !hides_text ? head : "malformed");
+    return buffer;
+}
+
+static int on_setting(void *user, const char *section, const char *key, UNUSED const char *empty)
+{
+    struct reader *reader = user;
+    AUTO_FREE char *place = xasprintf("%s:%u", reader->file, reader->number);
+    AUTO_FREE char *bare_section = trimmed(section, strlen(section));
+    struct settings_line line = {place, bare_section, key, reader->value};
+
+    reader->result = reader->handler(&line, reader->context);
+    return 1;
+}
+
+int settings_read(const char *file, const struct buf *text, settings_handler *handler,
+                  void *context)
+{
+    if (text->length == 0)
+        return 0;
+    if (memchr(text->data, '\0', text->length))
+        return fail(-EINVAL, "%s is UTF-16, or is not text; save it as UTF-8", file);
+
+    AUTO_FREE char *lines = xstrdup(text->data);
+    struct reader reader = {.file = file, .unread = lines, .handler = handler, .context = context};
+    int bad_line = ini_parse_stream(feed_inih, &reader, on_setting, &reader);
+    if (bad_line != 0)
+        return fail(-EINVAL, "%s:%d: a line holds one of: [section], key = value, # comment", file,
+                    bad_line);
+    return reader.result;
+}
+
+static size_t length_before_comment(const char *text)
+{
+    size_t length = 0;
+
+    while (text[length] && !(strchr(BLANKS, text[length]) && strchr("#;", text[length + 1])))
+        length++;
+    return length;
+}
+
+char *settings_value(const char *written, enum value_end end)
+{
+    const char *text = skip_blanks(written);
+    const char *quote = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+
+    if (quote && is_blank_or_comment(quote + 1))
+        return xstrndup(text + 1, (size_t)(quote - text - 1));
+    if (end == VALUE_TO_COMMENT)
+        return trimmed(written, length_before_comment(written));
+
+    AUTO_FREE char *value = trimmed(text, strlen(text));
+    size_t length = strlen(value);
+    bool escapes_space = length > 0 && value[length - 1] == '\\' && text[length] == ' ';
+    return xstrndup(text, length + escapes_space);
+}

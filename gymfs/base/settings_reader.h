@@ -1,0 +1,24 @@
+/* The syntax of a settings file. It knows nothing of the keys. */
+#pragma once
+
+#include "base/buf.h"
+
+struct settings_line {
+    const char *place;   /* "FILE:LINE", for messages */
+    const char *section; /* "" before the first heading */
+    const char *key;
+    const char *value; /* all the rest of the line, as it was written */
+};
+
+enum value_end {
+    VALUE_TO_COMMENT,
+    VALUE_TO_LINE_END, /* "#" and ";" are ordinary characters */
+};
+
+typedef int settings_handler(const struct settings_line *line, void *context);
+
+/* Hands over each `key = value` until the handler fails. Logs what is wrong with the syntax. */
+int settings_read(const char *file, const struct buf *text, settings_handler *handler,
+                  void *context);
+/* A line's value without blanks, comment and quotes, for the caller to free. */
+char *settings_value(const char *written, enum value_end end);

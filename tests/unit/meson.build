@@ -1,0 +1,11 @@
+unit_support = static_library('unit_support', 'support.c',
+  dependencies: [base, cmocka],
+  build_by_default: false)
+
+foreach name : ['pattern', 'settings']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c',
+      link_with: unit_support,
+      dependencies: [base, cmocka]),
+    suite: 'unit')
+endforeach
