@@ -43,7 +43,7 @@ static const struct key {
     {"merge", "sensitive", FIELD(sensitive), PATTERNS, TIGHTEN},
 };
 
-#define EACH_KEY(key) for (const struct key *key = KEYS; (key) < KEYS + LENGTH(KEYS); (key)++)
+#define EACH_KEY(key) for (const struct key *(key) = KEYS; (key) < KEYS + LENGTH(KEYS); (key)++)
 
 static const struct {
     int (*parse)(const char *text, uint64_t *number);
