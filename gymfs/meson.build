@@ -1,3 +1,4 @@
 gymfs_includes = include_directories('.')
 
 subdir('base')
+subdir('layer')

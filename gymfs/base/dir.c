@@ -55,6 +55,8 @@ static int remove_leaves(int dir_fd, struct vec *remaining)
             continue;
         if (errno != ENOTEMPTY)
             return negative_errno();
+        /* Its owner may have made it read-only. It is a directory, so no link is followed. */
+        fchmodat(dir_fd, name, 0700, 0);
         vec_push(remaining, xstrdup(name));
     }
     return 0;

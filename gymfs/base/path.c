@@ -1,6 +1,7 @@
 #include "base/path.h"
 
 #include "base/alloc.h"
+#include "base/buf.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -26,6 +27,28 @@ const char *path_name(const char *path)
     const char *slash = strrchr(path, '/');
 
     return slash ? slash + 1 : path;
+}
+
+void path_split(const char *path, struct vec *names)
+{
+    for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+        size_t length = strcspn(path, "/");
+        vec_push(names, xstrndup(path, length));
+        path += length;
+    }
+}
+
+char *path_from_leaf(struct vec *names)
+{
+    AUTO_BUF struct buf path = {0};
+
+    while (names->count > 0) {
+        AUTO_FREE char *name = vec_pop(names);
+        if (path.length > 0)
+            buf_add_char(&path, '/');
+        buf_add_string(&path, name);
+    }
+    return buf_take(&path);
 }
 
 bool path_is_within(const char *path, const char *dir)
@@ -63,9 +86,9 @@ int path_resolve(const char *path, char **resolved)
     if (!dir)
         return negative_errno();
 
-    AUTO_FREE char *names = xstrdup(path);
-    char *rest = NULL;
-    for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+    AUTO_STRINGS struct vec names = {0};
+    path_split(path, &names);
+    VEC_EACH (const char *, name, &names) {
         int r = resolve_step(&dir, name);
         if (r < 0)
             return r;

@@ -1,6 +1,8 @@
 /* Paths as text. Inside a project they are relative, with no "." or "..", and the root is "". */
 #pragma once
 
+#include "base/vec.h"
+
 #include <stdbool.h>
 
 char *path_join(const char *dir, const char *name);
@@ -8,6 +10,10 @@ char *path_join(const char *dir, const char *name);
 char *path_parent(const char *path);
 /* The last component, as a pointer into `path`. */
 const char *path_name(const char *path);
+/* Appends a copy of each component. */
+void path_split(const char *path, struct vec *names);
+/* Joins components that were gathered from the last to the first, and frees them. */
+char *path_from_leaf(struct vec *names);
 /* Whether `path` is `dir` or lies beneath it. */
 bool path_is_within(const char *path, const char *dir);
 /* Like realpath(), but the last components need not exist yet. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "layer/identity.h"
 #include "layer/session.h"
 
@@ -31,3 +32,7 @@ struct amend_step {
 /* Logs its failures. Steps may come in any order. */
 int session_amend(struct session *session, enum amendment amendment, const struct amend_step *steps,
                   size_t count);
+
+/* The other end: carries out the request that session_amend() makes. */
+struct layer;
+int layer_amend(struct layer *layer, const json_t *request);

@@ -41,6 +41,8 @@ int sessions_list(struct vec *dirs);
 int session_locate(const struct session_choice *choice, char **dir);
 /* `text` made into a valid, short session name, for the caller to free. */
 char *session_name_from(const char *text);
+/* The name of the session that lives in `dir`, for the caller to free. */
+char *session_name_of_dir(const char *dir);
 /* "-n NAME" or "--session-dir DIR", quoted for a shell, for the caller to free. */
 char *session_flag(const struct session *session);
 
@@ -59,6 +61,8 @@ int session_sync(const struct session *session);
 /* Deletes the session. Needs the lock. Logs its failures. */
 int session_remove(struct session *session);
 void session_release(struct session **session);
+/* Logs that the session is damaged, and where its files still are. Returns -EUCLEAN. */
+int session_damaged(const struct session *session, const char *cause);
 
 /*
  * The lock's holder alone writes the session. It belongs to the open file, so a child that

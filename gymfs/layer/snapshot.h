@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "layer/identity.h"
 #include "layer/session.h"
+#include "layer/usage.h"
 
 /*
  * One path at which the view may differ from the project. Only contents can tell: a file that was
@@ -29,11 +30,6 @@ struct delta {
 
     struct node *node;
     struct source *source;
-};
-
-struct usage {
-    uint64_t bytes;
-    uint64_t files;
 };
 
 struct snapshot {

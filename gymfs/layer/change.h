@@ -1,0 +1,40 @@
+/*
+ * Changing the view. Each call either happens whole or leaves the view as it was, also across a
+ * kill. Permissions and quotas are the caller's to check.
+ */
+#pragma once
+
+#include "layer/txn.h"
+
+/* `wanted` gives type, mode, owner and device number. The caller gets a reference to the node. */
+int view_create(struct layer *layer, struct node *dir, const char *name, const struct stat *wanted,
+                const char *target, struct node **node);
+/* The node must be in upper/. */
+int view_link(struct layer *layer, struct node *node, struct node *dir, const char *name);
+/* unlink(2), or rmdir(2) if `is_dir`. */
+int view_remove(struct layer *layer, struct node *dir, const char *name, bool is_dir);
+
+struct place {
+    struct node *dir;
+    const char *name;
+};
+
+/* renameat2(2). No contents are copied. */
+int view_rename(struct layer *layer, struct place from, struct place to, unsigned flags);
+
+struct attr_change {
+    bool sets_mode;
+    mode_t mode;
+    uid_t uid;                /* -1: unchanged */
+    gid_t gid;                /* likewise */
+    struct timespec times[2]; /* as in utimensat(2) */
+};
+
+/* No contents are copied. */
+int view_set_attrs(struct layer *layer, struct node *node, const struct attr_change *change);
+
+/* Shared by removing and renaming: what must be done before and after `node` loses this name. */
+int removal_prepare(struct txn *txn, struct place place, struct node *node);
+void removal_complete(struct layer *layer, struct node *node);
+/* Writes the change, with the removal of the name from upper/ if it is there. */
+int removal_commit(struct txn *txn, struct place place, const struct node *node);

@@ -1,0 +1,25 @@
+/*
+ * The socket on which a session's daemon answers. A connection carries one request and one reply,
+ * each a line of JSON. A request has an "op"; a reply that reports a failure has an "errno".
+ *
+ *   status   usage, limits and request counts, once every earlier host edit is visible
+ *   amend    see amend.h
+ *   pause    serve nothing until the connection is closed, or for a few seconds at most
+ */
+#pragma once
+
+#include "base/json.h"
+#include "layer/session.h"
+
+#define CONTROL_NAME "control"
+
+/* Needs the lock. */
+int control_listen(const struct session *session);
+int control_send(int fd, const json_t *message);
+/* -EPROTO if what arrives is not one JSON object. */
+int control_receive(int fd, json_t **message);
+
+/* -ECONNREFUSED if no daemon is there. */
+int control_call(const struct session *session, const json_t *request, json_t **reply);
+/* Returns the connection, once the daemon stands still. */
+int control_pause(const struct session *session);

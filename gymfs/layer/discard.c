@@ -1,0 +1,88 @@
+/* Puts a part of the view back to what the project has. */
+#include "base/alloc.h"
+#include "base/path.h"
+#include "layer/revert.h"
+
+static struct source *source_of(struct layer *layer, const struct entry *entry)
+{
+    AUTO_FREE char *path = node_path(entry->dir, entry->name);
+
+    return source_at(layer, path);
+}
+
+/* A directory that the project has too is kept, since someone may be working in it. */
+static int revert_entry(struct layer *layer, struct entry *entry)
+{
+    AUTO_FREE char *name = xstrdup(entry->name);
+    struct node *dir = entry->dir;
+
+    if (S_ISDIR(entry->node->type) && source_dir_fd(layer, source_of(layer, entry)) >= 0)
+        return 0;
+    int r = entry_drop(layer, entry, NULL);
+    announce_name(layer, dir, name);
+    return r;
+}
+
+static void collect_entries(struct layer *layer, const char *path, struct vec *entries)
+{
+    struct entry *top = entry_at(layer, path);
+
+    if (top)
+        vec_push(entries, top);
+    if (top || !*path)
+        entry_collect(top ? top->node : layer->root, entries);
+}
+
+static int drop_entries(struct layer *layer, const char *path)
+{
+    AUTO_VEC struct vec entries = {0};
+    int r = 0;
+
+    collect_entries(layer, path, &entries);
+    while (r == 0 && entries.count > 0)
+        r = revert_entry(layer, vec_pop(&entries));
+    return r;
+}
+
+static int adopt_kept_dirs(struct layer *layer, const char *path)
+{
+    AUTO_VEC struct vec entries = {0};
+    int r = *path ? 0 : dir_adopt(layer, layer->root, layer->project, false);
+
+    collect_entries(layer, path, &entries);
+    for (size_t i = 0; r == 0 && i < entries.count; i++) {
+        const struct entry *entry = entries.items[i];
+        r = dir_adopt(layer, entry->node, source_of(layer, entry), false);
+    }
+    return r;
+}
+
+static int uncover_tree(struct layer *layer, struct source *top)
+{
+    AUTO_VEC struct vec all = {0};
+    AUTO_VEC struct vec covered = {0};
+
+    /* Covered sources have ids, so they outlast whatever the loop below prunes. */
+    source_collect(top, &all);
+    VEC_EACH (struct source *, source, &all) {
+        if (source->cover)
+            vec_push(&covered, source);
+    }
+    VEC_EACH (struct source *, source, &covered) {
+        int r = source_uncover(layer, source);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+int layer_discard(struct layer *layer, const char *path)
+{
+    int r = open_way_to(layer, path);
+
+    if (r == 0)
+        r = drop_entries(layer, path);
+    if (r == 0)
+        r = adopt_kept_dirs(layer, path);
+    return r < 0 ? r : uncover_tree(layer, source_at(layer, path));
+}

@@ -1,0 +1,244 @@
+#include "layer/journal.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/log.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#define JOURNAL_NAME "journal"
+#define STAGED_NAME "work/journal"
+#define MAGIC "gymjrnl\n"
+
+enum {
+    RESERVE = 1 << 20,
+    SECTOR = 512,
+};
+
+/* On disk, numbers are little-endian. */
+struct file_header {
+    char magic[8];
+    uint64_t sealed;
+    uint64_t checksum;
+};
+
+/* It has a checksum of its own, so that a damaged length cannot pass for a frame cut short. */
+struct frame_header {
+    uint32_t length;
+    uint32_t kind;
+    uint32_t payload_checksum;
+    uint32_t checksum;
+};
+
+static struct file_header file_header_for(size_t sealed)
+{
+    struct file_header header = {.magic = MAGIC, .sealed = htole64(sealed)};
+
+    header.checksum = htole64(hash_bytes(&header, offsetof(struct file_header, checksum)));
+    return header;
+}
+
+static uint32_t checksum_of(const void *bytes, size_t length)
+{
+    return htole32((uint32_t)hash_bytes(bytes, length));
+}
+
+void frame_add(struct buf *frames, enum frame_kind kind, const struct buf *payload)
+{
+    struct frame_header header = {
+        .length = htole32((uint32_t)payload->length),
+        .kind = htole32(kind),
+        .payload_checksum = checksum_of(payload->data, payload->length),
+    };
+
+    header.checksum = checksum_of(&header, offsetof(struct frame_header, checksum));
+    buf_add(frames, &header, sizeof header);
+    buf_add(frames, payload->data, payload->length);
+}
+
+/* Sets `end` to where the frame at `start` ends, as far as that can be told, even if it is bad. */
+static bool parse_frame(const struct buf *file, size_t start, struct frame *frame, size_t *end)
+{
+    struct frame_header header;
+
+    *end = start + sizeof header;
+    if (*end > file->length)
+        return false;
+    memcpy(&header, file->data + start, sizeof header);
+    if (header.checksum != checksum_of(&header, offsetof(struct frame_header, checksum)))
+        return false;
+    *frame = (struct frame){le32toh(header.kind), file->data + *end, le32toh(header.length)};
+    *end += frame->length;
+    return *end <= file->length &&
+           header.payload_checksum == checksum_of(frame->bytes, frame->length);
+}
+
+static bool is_torn(const struct buf *file, size_t start, size_t end)
+{
+    static const char zeros[SECTOR];
+
+    if (end > file->length)
+        return true;
+    for (size_t at = start, next; at < end; at = next) {
+        next = MIN((at / SECTOR + 1) * SECTOR, file->length);
+        if (memcmp(file->data + at, zeros, next - at) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves `journal->length` at the end of the last good frame. */
+static int visit_frames(const struct buf *file, struct journal *journal, frame_visitor *visit,
+                        void *context)
+{
+    struct file_header header = {0};
+
+    memcpy(&header, file->data, MIN(sizeof header, file->length));
+    size_t sealed = le64toh(header.sealed);
+    struct file_header expected = file_header_for(sealed);
+    if (memcmp(&header, &expected, sizeof header) != 0)
+        return -EUCLEAN;
+    journal->sealed = (off_t)sealed;
+
+    for (size_t start = sizeof header, end;; start = end) {
+        struct frame frame;
+        journal->length = (off_t)start;
+        if (!parse_frame(file, start, &frame, &end))
+            return start >= sealed && is_torn(file, start, end) ? 0 : -EUCLEAN;
+        if (visit && visit(context, &frame) < 0)
+            return -EUCLEAN;
+    }
+}
+
+int journal_read(const struct session *session, struct journal *journal, frame_visitor *visit,
+                 void *context)
+{
+    AUTO_BUF struct buf file = {0};
+    int r = read_file(session->dir_fd, JOURNAL_NAME, SIZE_MAX, &file);
+
+    if (r == -ENOENT)
+        return session_damaged(session, "its journal is missing");
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
+    struct stat st;
+    if (fstatat(session->dir_fd, JOURNAL_NAME, &st, 0) == 0)
+        journal->modified = st.st_mtim;
+    if (visit_frames(&file, journal, visit, context) == 0)
+        return 0;
+    AUTO_FREE char *cause =
+        xasprintf("its journal cannot be read past byte %lld", (long long)journal->length);
+    return session_damaged(session, cause);
+}
+
+int journal_verify(const struct session *session)
+{
+    struct journal journal = {0};
+
+    return journal_read(session, &journal, NULL, NULL);
+}
+
+int journal_create(const struct session *session)
+{
+    struct file_header header = file_header_for(sizeof header);
+
+    return replace_file(session->dir_fd, JOURNAL_NAME, &header, sizeof header, false);
+}
+
+int journal_reserve(struct journal *journal)
+{
+    if (journal->reserved - journal->length > RESERVE / 2)
+        return 0;
+    /* A file system that cannot allocate ahead just goes without a reserve. */
+    if (fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, journal->length, RESERVE) < 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return -ENOSPC;
+    journal->reserved = journal->length + RESERVE;
+    return 0;
+}
+
+int journal_begin_writing(const struct session *session, struct journal *journal)
+{
+    struct stat st;
+
+    journal->fd = open_beneath(session->dir_fd, JOURNAL_NAME, O_WRONLY, 0);
+    if (journal->fd < 0)
+        return journal->fd;
+    if (fstat(journal->fd, &st) < 0)
+        return negative_errno();
+    if (st.st_size > journal->length && ftruncate(journal->fd, journal->length) < 0)
+        return negative_errno();
+    journal_reserve(journal);
+    return 0;
+}
+
+void journal_close(struct journal *journal)
+{
+    close_fd(&journal->fd);
+    buf_clear(&journal->pending);
+}
+
+int journal_flush(struct journal *journal)
+{
+    int r =
+        pwrite_all(journal->fd, journal->pending.data, journal->pending.length, journal->length);
+
+    if (r < 0) {
+        /* Half a frame behind a later, shorter one would read as damage. */
+        if (ftruncate(journal->fd, journal->length) == 0)
+            journal->reserved = 0;
+        return r;
+    }
+    journal->length += (off_t)journal->pending.length;
+    journal->pending.length = 0;
+    journal->writes++;
+    return 0;
+}
+
+int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload)
+{
+    size_t pending = journal->pending.length;
+
+    frame_add(&journal->pending, kind, payload);
+    int r = journal_flush(journal);
+    if (r < 0)
+        journal->pending.length = pending;
+    return r;
+}
+
+static int write_whole(int fd, const struct buf *frames)
+{
+    struct file_header header = file_header_for(sizeof header + frames->length);
+    int r = write_all(fd, &header, sizeof header);
+
+    if (r == 0)
+        r = write_all(fd, frames->data, frames->length);
+    return r < 0 ? r : checked(fsync(fd));
+}
+
+int journal_rewrite(const struct session *session, struct journal *journal,
+                    const struct buf *frames)
+{
+    off_t length = (off_t)(sizeof(struct file_header) + frames->length);
+    struct journal fresh = {.sealed = length, .length = length, .writes = journal->writes};
+
+    fresh.fd = open_beneath(session->dir_fd, STAGED_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh);
+    if (r == 0)
+        r = write_whole(fresh.fd, frames);
+    if (r == 0)
+        r = checked(renameat(session->dir_fd, STAGED_NAME, session->dir_fd, JOURNAL_NAME));
+    if (r < 0) {
+        journal_close(&fresh);
+        unlinkat(session->dir_fd, STAGED_NAME, 0);
+        return r;
+    }
+    journal_close(journal);
+    *journal = fresh;
+    return session_sync(session);
+}

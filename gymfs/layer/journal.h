@@ -1,0 +1,59 @@
+/*
+ * The journal as a file: a header, then checksummed frames that are only ever appended. What the
+ * frames say is the business of record.h.
+ *
+ * The header holds the length that the file had when it was last rewritten and synced. Up to there
+ * every fault is damage. Beyond it, a frame that is cut short or runs into a sector of zeros is
+ * what a kill or a power cut leaves behind, and the journal simply ends before it.
+ */
+#pragma once
+
+#include "base/buf.h"
+#include "layer/session.h"
+
+#include <sys/types.h>
+
+enum frame_kind {
+    FRAME_CHANGE = 1, /* records */
+    FRAME_INTENT,     /* a witness, then records that hold if one step in upper/ succeeded */
+    FRAME_CANCEL,     /* the intent just before this failed; any other frame confirms it */
+};
+
+struct frame {
+    enum frame_kind kind;
+    const char *bytes;
+    size_t length;
+};
+
+struct journal {
+    int fd;
+    off_t sealed;             /* the length in the header */
+    off_t length;             /* where the next frame goes */
+    off_t reserved;           /* disk space is allocated up to here */
+    struct timespec modified; /* when it was read: the time of its last write */
+    struct buf pending;       /* frames that go out with the next write */
+    uint64_t writes; /* rises with each write, so that an idle journal need not be synced */
+};
+
+int journal_create(const struct session *session);
+
+/* Calls `visit` for each frame; a negative result from it means damage. Logs its failures. */
+typedef int frame_visitor(void *context, const struct frame *frame);
+int journal_read(const struct session *session, struct journal *journal, frame_visitor *visit,
+                 void *context);
+/* Checks the frames only. Logs its failures. */
+int journal_verify(const struct session *session);
+
+/* After journal_read(): cuts a torn end off, and gets ready to append. */
+int journal_begin_writing(const struct session *session, struct journal *journal);
+void journal_close(struct journal *journal);
+
+void frame_add(struct buf *frames, enum frame_kind kind, const struct buf *payload);
+/* Writes what is pending, and then this frame. After a failure only the former is still pending. */
+int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload);
+int journal_flush(struct journal *journal);
+/* Keeps disk space allocated ahead, so that a deletion can be recorded on a full disk. */
+int journal_reserve(struct journal *journal);
+/* Replaces all frames, durably and in one rename. */
+int journal_rewrite(const struct session *session, struct journal *journal,
+                    const struct buf *frames);

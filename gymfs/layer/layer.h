@@ -1,0 +1,82 @@
+/*
+ * A session laid over its project, in memory. There are two trees:
+ *
+ *   sources  (source.h)  paths in the project. A source is *covered* once the session has taken its
+ *                        entry out of its place, by deleting, renaming or changing it.
+ *   entries  (node.h)    the names that the session holds in the view.
+ *
+ * A node is a file of the view. Its *origin* is the source that it came from, if any. A directory
+ * shows its entries, and then those children of its origin that are not covered. So a deletion is a
+ * cover, and a rename is a cover and an entry, whatever the size of what is renamed.
+ *
+ * One thread uses a layer.
+ */
+#pragma once
+
+#include "base/pattern.h"
+#include "base/table.h"
+#include "layer/fd_cache.h"
+#include "layer/journal.h"
+#include "layer/usage.h"
+
+struct node;
+struct source;
+
+/* How the daemon hears of what the kernel must hear of. */
+struct layer_observer {
+    /* A project directory is about to be read for the first time. Sets `source->watch`. */
+    void (*watch)(void *context, struct source *source, int fd);
+    void (*unwatch)(void *context, struct source *source);
+    /* These two report only changes that the kernel did not ask for. */
+    void (*name_changed)(void *context, struct node *dir, const char *name);
+    void (*node_changed)(void *context, struct node *node);
+};
+
+struct layer {
+    struct session *session;
+    bool writable; /* if not, changes stay in memory */
+    bool changed;  /* since the journal was last compacted at rest */
+    uid_t uid;
+    gid_t gid;
+
+    int project_fd;
+    dev_t project_dev;
+    int upper_fd;
+    int work_fd;
+    int bases_fd;
+    struct fd_cache source_fds;
+    struct fd_cache node_fds;
+
+    struct source *project;
+    struct node *root;
+    struct table sources;   /* registry, by id */
+    struct table nodes;     /* registry, by id */
+    struct table kept_inos; /* registry of the nodes that keep an inode number, by that number */
+    struct table orphans;   /* registry of the nodes that are gone but still in use, by address */
+    uint64_t last_id;
+
+    struct journal journal;
+    bool intent_open; /* the journal's last frame is an intent */
+    off_t compact_at;
+
+    struct usage usage;
+    uint64_t base_bytes;
+    struct patterns large;
+    struct vec repairs; /* what loading found amiss, as sentences */
+
+    const struct layer_observer *observer;
+    void *observer_context;
+};
+
+#define AUTO_LAYER AUTO(layer_close)
+
+enum layer_access {
+    LAYER_READ,
+    LAYER_WRITE, /* needs the session's lock */
+};
+
+/* Writes nothing to a session that it refuses. Logs its failures. */
+int layer_open(struct session *session, enum layer_access access, struct layer **layer);
+void layer_close(struct layer **layer);
+/* Call between operations: compacts the journal once it is mostly history. */
+void layer_maintain(struct layer *layer);

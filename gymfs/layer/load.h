@@ -1,0 +1,11 @@
+/* The steps of layer_open(), and their counterpart. */
+#pragma once
+
+#include "layer/node.h"
+
+/* Builds both trees from the journal. Logs its failures. */
+int layer_replay(struct layer *layer);
+/* Finds out what is in upper/. Where that contradicts the journal, the written files win. */
+int layer_scan(struct layer *layer);
+/* Rewrites the journal as the shortest one that says the same. */
+int layer_compact(struct layer *layer);

@@ -1,0 +1,10 @@
+/* session.json: the fields of a `struct session`, and the format version of all its files. */
+#pragma once
+
+#include "layer/session.h"
+
+#define MANIFEST_NAME "session.json"
+
+/* Logs its failures. */
+int manifest_read(struct session *session);
+int manifest_write(const struct session *session, bool durable);

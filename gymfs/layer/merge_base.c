@@ -1,0 +1,138 @@
+#include "layer/merge_base.h"
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "layer/registry.h"
+#include "layer/txn.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    LARGEST_BASE = 4 << 20
+};
+
+struct base_name {
+    char text[24];
+};
+
+static struct base_name base_name(const struct source *source)
+{
+    struct base_name name;
+
+    snprintf(name.text, sizeof name.text, "%" PRIu64, source->id);
+    return name;
+}
+
+static bool is_worth_keeping(const struct layer *layer, const struct source *source)
+{
+    const struct cover *cover = source->cover;
+    uint64_t allowance = layer->session->limits.max[LIMIT_DISK];
+
+    if (!cover || cover->has_base || !(S_ISREG(cover->was.mode) || S_ISLNK(cover->was.mode)))
+        return false;
+    if (cover->was.size > LARGEST_BASE ||
+        (allowance && layer->base_bytes + cover->was.size > allowance))
+        return false;
+    AUTO_FREE char *path = source_path(source);
+    return !patterns_match(&layer->large, path, false);
+}
+
+static int read_origin(struct layer *layer, struct source *source, struct buf *bytes)
+{
+    struct sighting seen;
+
+    if (S_ISLNK(source->cover->was.mode)) {
+        AUTO_FREE char *target = NULL;
+        int r = source_read_link(layer, source, &target);
+        if (r == 0)
+            buf_add_string(bytes, target);
+        return r;
+    }
+    AUTO_CLOSE int fd = source_open(layer, source, &seen);
+    return fd < 0 ? fd : read_all(fd, LARGEST_BASE, bytes);
+}
+
+/* Asked after the read, this also shows that the host did not write during it. */
+static bool is_as_covered(struct layer *layer, struct source *source)
+{
+    struct sighting seen;
+
+    return source_look(layer, source, &seen) == 0 &&
+           identity_matches(&source->cover->was, &seen.st);
+}
+
+static int write_base(struct layer *layer, struct source *source, const struct buf *bytes)
+{
+    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_CLOSE int fd =
+        open_beneath(layer->bases_fd, base_name(source).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int r = fd < 0 ? fd : write_all(fd, bytes->data, bytes->length);
+    struct cover cover = {source->cover->was, true, hash_bytes(bytes->data, bytes->length)};
+
+    txn_cover(&txn, source, &cover);
+    return r < 0 ? r : txn_commit(&txn);
+}
+
+void merge_base_keep(struct layer *layer, struct source *source)
+{
+    AUTO_BUF struct buf bytes = {0};
+
+    if (!source || !is_worth_keeping(layer, source) || read_origin(layer, source, &bytes) < 0 ||
+        looks_binary(bytes.data, bytes.length) || !is_as_covered(layer, source))
+        return;
+    if (write_base(layer, source, &bytes) == 0)
+        layer->base_bytes += bytes.length;
+    else
+        unlinkat(layer->bases_fd, base_name(source).text, 0);
+}
+
+void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name)
+{
+    AUTO_VEC struct vec made = {0};
+
+    /* A directory that was removed and made again has no origin, but its path still has covers. */
+    for (; !dir->origin && dir->names; dir = dir->names->dir)
+        vec_push(&made, dir->names->name);
+    const struct source *source = dir->origin;
+    while (made.count > 0)
+        source = source_find(source, vec_pop(&made));
+    merge_base_keep(layer, source_find(source, name));
+}
+
+int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out)
+{
+    AUTO_BUF struct buf bytes = {0};
+
+    if (!source || !source->cover || !source->cover->has_base)
+        return -ENODATA;
+    int r = read_file(layer->bases_fd, base_name(source).text, LARGEST_BASE, &bytes);
+    if (r < 0 && r != -ENOENT && r != -EFBIG)
+        return r;
+    if (r < 0 || hash_bytes(bytes.data, bytes.length) != source->cover->base_hash)
+        return -EUCLEAN;
+    buf_add(out, bytes.data, bytes.length);
+    return 0;
+}
+
+void merge_base_drop(struct layer *layer, const struct source *source, const struct cover *old)
+{
+    if (old->has_base && unlinkat(layer->bases_fd, base_name(source).text, 0) == 0)
+        layer->base_bytes -= old->was.size;
+}
+
+void merge_bases_tidy(struct layer *layer)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    list_dir(layer->bases_fd, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        const struct source *source = registry_find(&layer->sources, strtoull(name, NULL, 10));
+        if (source && source->cover && source->cover->has_base)
+            layer->base_bytes += source->cover->was.size;
+        else
+            unlinkat(layer->bases_fd, name, 0);
+    }
+}

@@ -1,0 +1,22 @@
+/*
+ * The bytes that a project file had when the session changed or replaced it, in bases/. With them,
+ * review can tell the session's edits from the host's. Without them it still sees a conflict, from
+ * the cover's identity, so keeping a base is never worth failing for.
+ *
+ * They are bounded and not charged: one for each project path at most, only text files of up to
+ * 4 MiB outside the `large` patterns, and in all no more than the session's limit on disk usage.
+ */
+#pragma once
+
+#include "layer/node.h"
+
+/* If the source is covered, has no base yet, and the host has not changed it since. */
+void merge_base_keep(struct layer *layer, struct source *source);
+/* The same for the project's entry at the path where the view has just made a name. */
+void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name);
+/* -ENODATA if there is none; -EUCLEAN if it is not what was kept. */
+int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out);
+/* Call once `old`, the source's former cover, has been replaced. */
+void merge_base_drop(struct layer *layer, const struct source *source, const struct cover *old);
+/* Removes the bases that no cover refers to, and adds up the rest. */
+void merge_bases_tidy(struct layer *layer);

@@ -1,0 +1,71 @@
+/* unlink and rmdir. They never need room, neither in the quota nor on the disk. */
+#include "layer/change.h"
+#include "layer/claim.h"
+#include "layer/upper.h"
+#include "layer/view.h"
+
+#include <fcntl.h>
+
+int removal_prepare(struct txn *txn, struct place place, struct node *node)
+{
+    struct layer *layer = txn->layer;
+
+    if (S_ISDIR(node->type)) {
+        int r = view_require_empty(layer, node);
+        if (r < 0)
+            return r;
+    } else if (node->in_upper && node->links == 1) {
+        /* The kernel does not say whether the file is open, so assume that it is. */
+        int fd = upper_fd(layer, node);
+        if (fd < 0)
+            return fd;
+        node->was_large = view_is_large(layer, place.dir, place.name);
+    }
+    return txn_cover_origin(txn, node);
+}
+
+int removal_commit(struct txn *txn, struct place place, const struct node *node)
+{
+    int flags = S_ISDIR(node->type) ? AT_REMOVEDIR : 0;
+
+    if (!node->in_upper)
+        return txn_commit(txn);
+    int r = txn_intend(txn, place.dir, place.name);
+    if (r < 0)
+        return r;
+    return txn_finish(txn, checked(unlinkat(upper_fd(txn->layer, place.dir), place.name, flags)));
+}
+
+/* A held node was retired along with its last entry. A plain one had none. */
+void removal_complete(struct layer *layer, struct node *node)
+{
+    if (node_is_plain(node))
+        node_retire(layer, node);
+}
+
+int view_remove(struct layer *layer, struct node *dir, const char *name, bool is_dir)
+{
+    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_REF struct node_ref doomed = {.layer = layer};
+    struct place place = {dir, name};
+    struct stat st;
+    int r = view_lookup(layer, dir, name, &doomed.node, &st);
+
+    if (r < 0)
+        return r;
+    if (S_ISDIR(st.st_mode) != is_dir)
+        return is_dir ? -ENOTDIR : -EISDIR;
+    r = removal_prepare(&txn, place, doomed.node);
+    if (r == 0)
+        r = dir_begin_change(layer, dir);
+    if (r < 0)
+        return r;
+    if (doomed.node->id)
+        txn_name(&txn, dir, name, 0);
+    r = removal_commit(&txn, place, doomed.node);
+    if (r < 0)
+        return r;
+    removal_complete(layer, doomed.node);
+    dir_end_change(layer, dir);
+    return 0;
+}

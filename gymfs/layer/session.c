@@ -1,0 +1,255 @@
+#include "layer/session.h"
+
+#include "base/alloc.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "layer/journal.h"
+#include "layer/manifest.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+void session_release(struct session **session)
+{
+    struct session *gone = TAKE_PTR(*session);
+
+    if (!gone)
+        return;
+    free(gone->name);
+    free(gone->dir);
+    free(gone->project);
+    free(gone->prompt);
+    vec_free_items(&gone->large);
+    close_fd(&gone->dir_fd);
+    close_fd(&gone->lock_fd);
+    free(gone);
+}
+
+int session_damaged(const struct session *session, const char *cause)
+{
+    return fail(-EUCLEAN,
+                "session %s is damaged: %s. It was left as it is; the files that it wrote are "
+                "plain files in %s/upper.",
+                session->name, cause, session->dir);
+}
+
+static int open_directory(const char *dir, struct session **session)
+{
+    AUTO_FREE char *name = session_name_of_dir(dir);
+    int fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+    if (fd == -ENOENT)
+        return fail(fd, "there is no session %s in %s; `gym list --all` shows the sessions", name,
+                    dir);
+    if (fd < 0)
+        return fail_errno(fd, "cannot open the session in %s", dir);
+    *session = xzalloc(sizeof **session);
+    **session =
+        (struct session){.name = TAKE_PTR(name), .dir = xstrdup(dir), .dir_fd = fd, .lock_fd = -1};
+    return 0;
+}
+
+int session_open(const char *dir, struct session **session)
+{
+    AUTO_SESSION struct session *opened = NULL;
+    int r = open_directory(dir, &opened);
+
+    if (r == 0)
+        r = manifest_read(opened);
+    if (r == 0)
+        *session = TAKE_PTR(opened);
+    return r;
+}
+
+int session_lock(struct session *session)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+    struct stat st;
+
+    if (session->lock_fd >= 0)
+        return 0;
+    AUTO_CLOSE int fd = open_beneath(session->dir_fd, "lock", O_RDWR | O_CREAT, 0600);
+    if (fd < 0)
+        return fd;
+    if (fcntl(fd, F_OFD_SETLK, &whole) < 0)
+        return errno == EAGAIN || errno == EACCES ? -EBUSY : negative_errno();
+    /* The last holder may have removed the session before it let go. */
+    if (fstat(fd, &st) < 0 || st.st_nlink == 0)
+        return -ENOENT;
+    session->lock_fd = take_fd(&fd);
+    return 0;
+}
+
+bool session_is_running(const struct session *session)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+
+    if (session->lock_fd >= 0)
+        return false;
+    AUTO_CLOSE int fd = open_beneath(session->dir_fd, "lock", O_RDONLY, 0);
+    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
+static int lock_or_explain(struct session *session)
+{
+    int r = session_lock(session);
+
+    if (r == -EBUSY)
+        return fail(r, "session %s is already running; stop it first, or choose another with -n",
+                    session->name);
+    return r < 0 ? fail_errno(r, "cannot lock the session in %s", session->dir) : 0;
+}
+
+static bool same_strings(const struct vec *a, const struct vec *b)
+{
+    for (size_t i = 0; i < a->count && i < b->count; i++) {
+        if (strcmp(a->items[i], b->items[i]) != 0)
+            return false;
+    }
+    return a->count == b->count;
+}
+
+/* A limit that a flag once set outlasts the settings files. Returns whether anything changed. */
+static bool take_settings(struct session *session, const struct settings *settings)
+{
+    struct limits *limits = &session->limits;
+    bool changed = !same_strings(&session->large, &settings->large) ||
+                   (settings->limits.chosen & ~limits->chosen) != 0 ||
+                   (settings->persist && !session->persist);
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (limits->chosen & ~settings->limits.chosen & 1U << limit)
+            continue;
+        changed |= limits->max[limit] != settings->limits.max[limit];
+        limits->max[limit] = settings->limits.max[limit];
+    }
+    limits->chosen |= settings->limits.chosen;
+    session->persist |= settings->persist;
+    vec_free_items(&session->large);
+    VEC_EACH (const char *, pattern, &settings->large)
+        vec_push(&session->large, xstrdup(pattern));
+    return changed;
+}
+
+static bool is_unused(int dir_fd)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    if (list_dir(dir_fd, "", &names) < 0)
+        return false;
+    VEC_EACH (const char *, name, &names) {
+        if (strcmp(name, "lost+found") != 0 && strcmp(name, "lock") != 0)
+            return false;
+    }
+    return true;
+}
+
+/* The manifest comes last: a directory that has one is a whole session. */
+static int populate(const struct session *session)
+{
+    static const char *const dirs[] = {"upper", "work", "bases"};
+
+    /* An inherited ACL or set-group-id bit would alter the files that are written below. */
+    fremovexattr(session->dir_fd, "system.posix_acl_default");
+    int r = checked(fchmod(session->dir_fd, 0700));
+    for (size_t i = 0; r == 0 && i < LENGTH(dirs); i++)
+        r = checked(mkdirat(session->dir_fd, dirs[i], 0700));
+    if (r == 0)
+        r = journal_create(session);
+    return r < 0 ? r : manifest_write(session, false);
+}
+
+static int create(struct session *session, const char *project, const struct settings *settings)
+{
+    int r = lock_or_explain(session);
+
+    if (r < 0)
+        return r;
+    if (!is_unused(session->dir_fd))
+        return fail(-EBUSY, "session %s was just started by someone else; choose another with -n",
+                    session->name);
+    session->project = xstrdup(project);
+    clock_gettime(CLOCK_REALTIME, &session->created);
+    take_settings(session, settings);
+    r = populate(session);
+    if (r < 0) {
+        empty_dir(session->dir_fd);
+        rmdir(session->dir);
+        return fail_errno(r, "cannot create a session in %s", session->dir);
+    }
+    return 0;
+}
+
+static int resume(struct session *session, const char *project, const struct settings *settings)
+{
+    int r = manifest_read(session);
+
+    if (r < 0)
+        return r;
+    if (strcmp(session->project, project) != 0)
+        return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
+                    session->name, session->project);
+    r = lock_or_explain(session);
+    if (r < 0 || !take_settings(session, settings))
+        return r;
+    /* Nothing is written to a damaged session, new limits included. */
+    r = journal_verify(session);
+    if (r < 0)
+        return r;
+    r = session_save(session);
+    return r < 0 ? fail_errno(r, "cannot store new limits in %s", session->dir) : 0;
+}
+
+int session_start(const char *dir, const char *project, const struct settings *settings,
+                  struct session **session)
+{
+    AUTO_SESSION struct session *started = NULL;
+
+    if (path_is_within(dir, project) || path_is_within(project, dir))
+        return fail(-EINVAL,
+                    "the session directory %s and the project %s lie one inside the other, so the "
+                    "view would hold itself; choose a place outside with --session-dir",
+                    dir, project);
+    int r = make_dirs(dir, 0700);
+    if (r < 0)
+        return fail_errno(r, "cannot create %s (--session-dir chooses another place)", dir);
+    r = open_directory(dir, &started);
+    if (r < 0)
+        return r;
+    r = is_unused(started->dir_fd) ? create(started, project, settings)
+                                   : resume(started, project, settings);
+    if (r == 0)
+        *session = TAKE_PTR(started);
+    return r;
+}
+
+int session_save(const struct session *session)
+{
+    return manifest_write(session, true);
+}
+
+int session_sync(const struct session *session)
+{
+    AUTO_CLOSE int manifest = open_regular(session->dir_fd, MANIFEST_NAME);
+    AUTO_CLOSE int parent = openat(session->dir_fd, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int r = manifest < 0 ? manifest : checked(fsync(manifest));
+
+    if (r == 0)
+        r = checked(fsync(session->dir_fd));
+    return r == 0 && parent >= 0 ? checked(fsync(parent)) : r;
+}
+
+int session_remove(struct session *session)
+{
+    int r = empty_dir(session->dir_fd);
+
+    if (r < 0)
+        return fail_errno(r, "cannot remove the session in %s", session->dir);
+    /* A --session-dir that is a mount point, or in someone else's directory, stays, empty. */
+    rmdir(session->dir);
+    return 0;
+}

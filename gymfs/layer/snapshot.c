@@ -1,0 +1,229 @@
+#include "layer/snapshot.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "layer/control.h"
+#include "layer/merge_base.h"
+#include "layer/status.h"
+#include "layer/unfold.h"
+#include "layer/view.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static void delta_free(struct delta *delta)
+{
+    free(delta->path);
+    free(delta->from);
+    free(delta);
+}
+
+static struct delta *delta_new(const char *dir, const char *name, struct node *node,
+                               struct source *source)
+{
+    struct delta *delta = xzalloc(sizeof *delta);
+
+    *delta = (struct delta){.path = path_join(dir, name), .node = node, .source = source};
+    delta->base = source_cover(source).was;
+    return delta;
+}
+
+/* Pairs what the session holds in a directory with what it knows of the project's at that path. */
+static void add_children(const struct delta *dir, struct vec *all)
+{
+    if (dir->node) {
+        TABLE_EACH (link, &dir->node->entries) {
+            const struct entry *entry = CONTAINER_OF(link, struct entry, link);
+            struct source *source = source_find(dir->source, entry->name);
+            vec_push(all, delta_new(dir->path, entry->name, entry->node, source));
+        }
+    }
+    if (dir->source) {
+        TABLE_EACH (link, &dir->source->children) {
+            struct source *source = CONTAINER_OF(link, struct source, link);
+            if (source->id && !(dir->node && entry_find(dir->node, source->name)))
+                vec_push(all, delta_new(dir->path, source->name, NULL, source));
+        }
+    }
+}
+
+/* A second name of a file that is still where it was is no rename. */
+static char *moved_from(const struct node *node)
+{
+    if (!node->origin)
+        return NULL;
+    AUTO_FREE char *from = source_path(node->origin);
+    for (const struct entry *entry = node->names; entry; entry = entry->next_name) {
+        AUTO_FREE char *path = node_path(entry->dir, entry->name);
+        if (strcmp(path, from) == 0)
+            return NULL;
+    }
+    return TAKE_PTR(from);
+}
+
+/* What a file that borrows from nothing would be, so that it can be reported as a conflict. */
+static struct stat last_known(const struct node *node)
+{
+    struct attrs attrs = node_attrs(node);
+    struct identity was = source_cover(node->origin).was;
+
+    return (struct stat){
+        .st_mode = node->type | ((attrs.own & OWN_MODE ? attrs.mode : was.mode) & ALLPERMS),
+        .st_size = (off_t)was.size,
+    };
+}
+
+static int describe(struct layer *layer, struct delta *delta)
+{
+    struct node *node = delta->node;
+    struct sighting seen;
+    int r = node_stat(layer, node, &delta->now);
+
+    delta->from = moved_from(node);
+    delta->borrowed = !S_ISDIR(node->type) && !node->in_upper;
+    if (S_ISDIR(node->type)) {
+        delta->origin_lost =
+            delta->from || (node->origin && node_look_at_origin(layer, node, &seen) < 0);
+    } else if (r < 0 && delta->borrowed && node->origin) {
+        delta->origin_lost = true;
+        delta->now = last_known(node);
+        r = 0;
+    }
+    return r;
+}
+
+static bool may_differ(const struct delta *delta)
+{
+    const struct node *node = delta->node;
+
+    if (!*delta->path)
+        return false;
+    bool only_leads_to_changes =
+        node && S_ISDIR(node->type) && node->origin && node->origin == delta->source;
+    return delta->base.mode || (node && !only_leads_to_changes);
+}
+
+/* The session only touched it, and then the host removed it. */
+static bool is_moot(const struct delta *delta)
+{
+    return delta->origin_lost && !delta->from && delta->now.st_mode == delta->base.mode;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp((*(struct delta *const *)a)->path, (*(struct delta *const *)b)->path);
+}
+
+static int list_deltas(struct layer *layer, struct vec *deltas)
+{
+    AUTO_VEC struct vec all = {0};
+    int r = 0;
+
+    vec_push(&all, delta_new("", "", layer->root, layer->project));
+    VEC_EACH (struct delta *, delta, &all) {
+        add_children(delta, &all);
+        if (r == 0 && may_differ(delta) && delta->node)
+            r = describe(layer, delta);
+        if (may_differ(delta) && !is_moot(delta))
+            vec_push(deltas, delta);
+        else
+            delta_free(delta);
+    }
+    vec_sort(deltas, compare_paths);
+    return r;
+}
+
+static int read_session(struct session *session, struct snapshot *snapshot)
+{
+    /* A daemon stands still until this is closed, so the journal and upper/ are of one moment. */
+    AUTO_CLOSE UNUSED int pause = session_is_running(session) ? control_pause(session) : -1;
+    int r = layer_open(session, LAYER_READ, &snapshot->layer);
+
+    if (r < 0)
+        return r;
+    snapshot->usage = snapshot->layer->usage;
+    snapshot->project_fd = snapshot->layer->project_fd;
+    r = layer_unfold(snapshot->layer);
+    if (r == 0)
+        r = list_deltas(snapshot->layer, &snapshot->deltas);
+    return r < 0 ? fail_errno(r, "cannot read the changes of session %s", session->name) : 0;
+}
+
+int snapshot_take(struct session *session, struct snapshot **snapshot)
+{
+    AUTO_SNAPSHOT struct snapshot *taken = xzalloc(sizeof *taken);
+    int r = read_session(session, taken);
+
+    if (r == 0)
+        *snapshot = TAKE_PTR(taken);
+    return r;
+}
+
+void snapshot_release(struct snapshot **snapshot)
+{
+    struct snapshot *gone = TAKE_PTR(*snapshot);
+
+    if (!gone)
+        return;
+    VEC_EACH (struct delta *, delta, &gone->deltas)
+        delta_free(delta);
+    vec_clear(&gone->deltas);
+    layer_close(&gone->layer);
+    free(gone);
+}
+
+static int find(struct snapshot *snapshot, const char *path, mode_t type, struct node_ref *found)
+{
+    struct stat st;
+
+    found->layer = snapshot->layer;
+    int r = view_walk(snapshot->layer, path, &found->node, &st);
+    if (r < 0 || found->node->type == type)
+        return r;
+    return S_ISDIR(type) ? -ENOTDIR : -EINVAL;
+}
+
+int snapshot_stat(struct snapshot *snapshot, const char *path, struct stat *st)
+{
+    AUTO_REF struct node_ref found = {.layer = snapshot->layer};
+
+    return view_walk(snapshot->layer, path, &found.node, st);
+}
+
+int snapshot_open(struct snapshot *snapshot, const char *path)
+{
+    AUTO_REF struct node_ref file = {0};
+    int r = find(snapshot, path, S_IFREG, &file);
+    int fd = r < 0 ? r : view_file_fd(snapshot->layer, file.node);
+
+    if (fd < 0)
+        return fd;
+    /* The caller gets the open file to itself, with an offset of its own. */
+    fd = checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    fd_cache_drop(&snapshot->layer->node_fds, &file.node->fd);
+    return fd;
+}
+
+int snapshot_read_link(struct snapshot *snapshot, const char *path, char **target)
+{
+    AUTO_REF struct node_ref link = {0};
+    int r = find(snapshot, path, S_IFLNK, &link);
+
+    return r < 0 ? r : view_read_link(snapshot->layer, link.node, target);
+}
+
+int snapshot_list(struct snapshot *snapshot, const char *path, struct vec *names)
+{
+    AUTO_REF struct node_ref dir = {0};
+    int r = find(snapshot, path, S_IFDIR, &dir);
+
+    return r < 0 ? r : view_list(snapshot->layer, dir.node, names);
+}
+
+int snapshot_read_base(struct snapshot *snapshot, const struct delta *delta, struct buf *out)
+{
+    int r = merge_base_read(snapshot->layer, delta->source, out);
+
+    return r == -EUCLEAN ? -ENODATA : r;
+}

@@ -1,0 +1,22 @@
+/* What stat() says of a node: its backing file's status, with the session's own on top. */
+#pragma once
+
+#include "layer/node.h"
+
+int node_stat(struct layer *layer, struct node *node, struct stat *st);
+/* The same for a node whose origin has just been seen. */
+void node_stat_from(struct layer *layer, struct node *node, const struct sighting *seen,
+                    struct stat *st);
+
+/* -ESTALE if the origin no longer holds the node's file. A plain node is then detached. */
+int node_look_at_origin(struct layer *layer, struct node *node, struct sighting *seen);
+/* The same, for a look that the caller took, with `result`. */
+int node_check_origin(struct layer *layer, struct node *node, int result,
+                      const struct sighting *seen);
+
+/* Makes the times that the node shows now its own, in `attrs`. */
+int node_own_times(struct layer *layer, struct node *node, struct attrs *attrs);
+/* Likewise mode, owner, times and number: all that it needs to go on without its origin. */
+int node_own_all(struct layer *layer, struct node *node, struct attrs *attrs);
+/* An inode number that no other node has had, for the node with this id. */
+uint64_t fresh_ino(uint64_t id);

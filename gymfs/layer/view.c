@@ -1,0 +1,182 @@
+#include "layer/view.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "layer/status.h"
+#include "layer/txn.h"
+#include "layer/upper.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* Gives the caller a reference. -ESTALE if the node turns out to have left the view. */
+static int take_known(struct layer *layer, struct node *node, struct node **found, struct stat *st)
+{
+    AUTO_REF struct node_ref ref = {layer, node_ref(node)};
+    int r = node_stat(layer, node, st);
+
+    if (node->gone)
+        return -ESTALE;
+    if (r == 0)
+        *found = TAKE_PTR(ref.node);
+    return r;
+}
+
+static int take_new(struct layer *layer, struct source *source, struct node **found,
+                    struct stat *st)
+{
+    struct sighting seen;
+    int r = source_look(layer, source, &seen);
+
+    if (r < 0) {
+        source_prune(layer, source);
+        return r;
+    }
+    struct node *node = node_new(seen.st.st_mode & S_IFMT);
+    node_set_origin(layer, node, source);
+    node->fingerprint = seen.fingerprint;
+    if (S_ISDIR(node->type))
+        return take_known(layer, node, found, st);
+    node_stat_from(layer, node, &seen, st);
+    *found = node_ref(node);
+    return 0;
+}
+
+static int lookup_in_origin(struct layer *layer, struct node *dir, const char *name,
+                            struct node **found, struct stat *st)
+{
+    const struct source *source = source_find(dir->origin, name);
+    struct node *known = source ? source->node : NULL;
+
+    if (!dir->origin || dir->gone || (source && source->cover) || (known && known->id))
+        return -ENOENT;
+    if (known && known->gone) {
+        node_detach(layer, known);
+    } else if (known) {
+        int r = take_known(layer, known, found, st);
+        if (r != -ESTALE)
+            return r;
+    }
+    return take_new(layer, source_get(dir->origin, name), found, st);
+}
+
+static bool is_mere_passage(const struct node *node)
+{
+    return S_ISDIR(node->type) && !node->in_upper && node->origin && !node->origin->cover;
+}
+
+/* A directory that is held only as the way to deletions goes when the host removes it. */
+static bool drop_if_abandoned(struct layer *layer, struct entry *entry)
+{
+    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_VEC struct vec beneath = {0};
+    struct sighting seen;
+
+    if (!is_mere_passage(entry->node) || node_look_at_origin(layer, entry->node, &seen) != -ESTALE)
+        return false;
+    entry_collect(entry->node, &beneath);
+    VEC_EACH (const struct entry *, inner, &beneath) {
+        if (!is_mere_passage(inner->node))
+            return false;
+    }
+    txn_name(&txn, entry->dir, entry->name, 0);
+    txn_queue(&txn);
+    return true;
+}
+
+int view_lookup(struct layer *layer, struct node *dir, const char *name, struct node **node,
+                struct stat *st)
+{
+    if (strlen(name) > NAME_MAX)
+        return -ENAMETOOLONG;
+    struct entry *entry = entry_find(dir, name);
+    int r = entry && !drop_if_abandoned(layer, entry)
+                ? take_known(layer, entry->node, node, st)
+                : lookup_in_origin(layer, dir, name, node, st);
+    return r == -ESTALE ? -ENOENT : r;
+}
+
+int view_walk(struct layer *layer, const char *path, struct node **node, struct stat *st)
+{
+    AUTO_STRINGS struct vec names = {0};
+    AUTO_REF struct node_ref at = {layer, node_ref(layer->root)};
+
+    path_split(path, &names);
+    int r = names.count == 0 ? node_stat(layer, at.node, st) : 0;
+    for (size_t i = 0; r == 0 && i < names.count; i++) {
+        AUTO_REF struct node_ref dir = {layer, TAKE_PTR(at.node)};
+        if (strcmp(names.items[i], ".") == 0 || strcmp(names.items[i], "..") == 0)
+            return -EINVAL;
+        if (!S_ISDIR(dir.node->type))
+            return -ENOTDIR;
+        r = view_lookup(layer, dir.node, names.items[i], &at.node, st);
+    }
+    if (r == 0)
+        *node = TAKE_PTR(at.node);
+    return r;
+}
+
+int view_list(struct layer *layer, struct node *dir, struct vec *names)
+{
+    AUTO_STRINGS struct vec in_origin = {0};
+    int r = dir->origin && !dir->gone ? source_list(layer, dir->origin, &in_origin) : 0;
+
+    if (r < 0 && r != -ENOENT)
+        return r;
+    for (size_t i = 0; i < in_origin.count; i++) {
+        const struct source *source = source_find(dir->origin, in_origin.items[i]);
+        if (!(source && source->cover) && !entry_find(dir, in_origin.items[i]))
+            vec_push(names, TAKE_PTR(in_origin.items[i]));
+    }
+    TABLE_EACH (link, &dir->entries)
+        vec_push(names, xstrdup(CONTAINER_OF(link, struct entry, link)->name));
+    return 0;
+}
+
+int view_require_empty(struct layer *layer, struct node *dir)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = view_list(layer, dir, &names);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, name, &names) {
+        AUTO_REF struct node_ref child = {.layer = layer};
+        struct stat st;
+        r = view_lookup(layer, dir, name, &child.node, &st);
+        if (r != -ENOENT)
+            return r < 0 ? r : -ENOTEMPTY;
+    }
+    return 0;
+}
+
+int view_file_fd(struct layer *layer, struct node *node)
+{
+    struct sighting seen;
+
+    if (node->fd || node->in_upper)
+        return upper_fd(layer, node);
+    if (!node->origin)
+        return -ESTALE;
+    AUTO_CLOSE int fd = source_open(layer, node->origin, &seen);
+    int r = node_check_origin(layer, node, fd, &seen);
+    return r < 0 ? r : fd_cache_put(&layer->node_fds, &node->fd, take_fd(&fd));
+}
+
+int view_read_link(struct layer *layer, struct node *node, char **target)
+{
+    if (node->in_upper) {
+        int fd = upper_fd(layer, node);
+        return fd < 0 ? fd : read_link(fd, "", target);
+    }
+    int r = node->origin ? source_read_link(layer, node->origin, target) : -ENOENT;
+    return r == -ENOENT ? -ESTALE : r;
+}
+
+bool view_is_large(const struct layer *layer, const struct node *dir, const char *name)
+{
+    AUTO_FREE char *path = node_path(dir, name);
+
+    return patterns_match(&layer->large, path, false);
+}

@@ -1,0 +1,24 @@
+/* The values that records are made of: LEB128 numbers, times, and names behind their length. */
+#pragma once
+
+#include "base/buf.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+void put_number(struct buf *out, uint64_t number);
+void put_time(struct buf *out, struct timespec time);
+void put_name(struct buf *out, const char *name);
+
+/* Once `bad` is set it stays set and all reads give zeros, so one check at the end is enough. */
+struct reader {
+    const char *at;
+    const char *end;
+    bool bad;
+};
+
+uint64_t get_number(struct reader *in);
+struct timespec get_time(struct reader *in);
+/* Only what can name an entry in a directory is good. */
+void get_name(struct reader *in, char name[static 256]);
