@@ -10,9 +10,8 @@
 #include <ini.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/param.h>
 
-#define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes along with text from a web page */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
@@ -25,9 +24,18 @@ struct reader {
     int result;
 };
 
+static size_t blank_length(const char *text)
+{
+    if (strncmp(text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0)
+        return strlen(NO_BREAK_SPACE);
+    return *text == ' ' || *text == '\t';
+}
+
 static const char *skip_blanks(const char *text)
 {
-    return text + strspn(text, BLANKS);
+    while (blank_length(text) > 0)
+        text += blank_length(text);
+    return text;
 }
 
 static bool is_blank_or_comment(const char *text)
@@ -37,11 +45,12 @@ static bool is_blank_or_comment(const char *text)
 
 static char *trimmed(const char *text, size_t length)
 {
-    while (length > 0 && strchr(BLANKS, text[length - 1]))
-        length--;
-    size_t indent = MIN(strspn(text, BLANKS), length);
+    const char *start = skip_blanks(text);
+    const char *end = start;
 
-    return xstrndup(text + indent, length - indent);
+    for (const char *at = start; at < text + length; at = skip_blanks(end))
+        end = at + 1;
+    return xstrndup(start, (size_t)(end - start));
 }
 
 static const char *take_line(struct reader *reader)
@@ -117,8 +126,12 @@ static size_t length_before_comment(const char *text)
 {
     size_t length = 0;
 
-    while (text[length] && !(strchr(BLANKS, text[length]) && strchr("#;", text[length + 1])))
-        length++;
+    while (text[length]) {
+        const char *next = skip_blanks(text + length);
+        if (next > text + length && is_blank_or_comment(next))
+            break;
+        length = (size_t)(next - text) + 1;
+    }
     return length;
 }
 

@@ -5,8 +5,8 @@
 #include "base/path.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 
 static int real_stderr = -1;
 
@@ -38,6 +38,25 @@ void put_file(const char *path, const char *text)
     assert_ok(make_dirs(parent, 0755));
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
     assert_ok(write_all(fd, text, strlen(text)));
+}
+
+int run_script(const char *script, struct buf *output)
+{
+    AUTO_CLOSE int fd = memfd_create("stdout", MFD_CLOEXEC);
+    int status = 0;
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        dup2(fd, STDOUT_FILENO);
+        execlp("bash", "bash", "-c", script, NULL);
+        _exit(127);
+    }
+    assert_ok(pid);
+    assert_ok(waitpid(pid, &status, 0));
+    assert_true(WIFEXITED(status));
+    assert_ok(lseek(fd, 0, SEEK_SET));
+    assert_ok(read_all(fd, SIZE_MAX, output));
+    return WEXITSTATUS(status);
 }
 
 void capture_stderr(void)

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "base/alloc.h"
+#include "base/buf.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -33,6 +36,9 @@ int leave_scratch(void **state);
 
 /* Writes a file, and makes the folders above it. */
 void put_file(const char *path, const char *text);
+
+/* Runs it with bash, appends its standard output to `output`, and returns its exit status. */
+int run_script(const char *script, struct buf *output);
 
 /* Collects standard error until captured_stderr(), whose result lasts until the next time. */
 void capture_stderr(void);

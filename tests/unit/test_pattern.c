@@ -7,9 +7,6 @@
 #include "base/pattern.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <string.h>
-#include <sys/wait.h>
 
 static bool matches(const char *line, const char *path)
 {
@@ -121,7 +118,7 @@ static size_t random_below(size_t limit)
 
 #define PICK(array) ((array)[random_below(LENGTH(array))])
 
-/* Every one of these names to a depth of three, as a mix of files and folders. */
+/* Every one of these names to a depth of four, as a mix of files and folders. */
 static void make_tree(struct vec *paths)
 {
     static const char *const names[] = {"a", "b", "ab", "a.c", "a ", "]", "-", "*", "\\", "\xe9"};
@@ -134,12 +131,12 @@ static void make_tree(struct vec *paths)
             char *path = path_join(dir, names[i]);
             bool deep = strchr(dir, '/') != strrchr(dir, '/');
             vec_push(paths, path);
-            if (!deep && (i < 2 || random_below(5) == 0))
-                vec_push(&dirs, path);
-            if (dirs.items[dirs.count - 1] == path)
-                assert_ok(make_dirs(path, 0755));
-            else
+            if (deep || (i >= 2 && random_below(5) > 0)) {
                 put_file(path, "");
+                continue;
+            }
+            assert_ok(make_dirs(path, 0755));
+            vec_push(&dirs, path);
         }
     }
 }
@@ -184,29 +181,17 @@ static char *random_rule(void)
     return buf_take(&line);
 }
 
-/* Runs git from the file "../in" to the file "../out". */
-static void run_git(const char *arguments)
-{
-    AUTO_FREE char *script = xasprintf("exec git %s <../in >../out", arguments);
-    char *argv[] = {(char[]){"sh"}, (char[]){"-c"}, script, NULL};
-    pid_t pid = 0;
-    int status = 0;
-
-    assert_int_equal(posix_spawnp(&pid, "sh", NULL, NULL, argv, environ), 0);
-    assert_ok(waitpid(pid, &status, 0));
-    assert_true(WIFEXITED(status) && WEXITSTATUS(status) <= 1);
-}
-
 static void make_repository(struct vec *paths)
 {
-    assert_ok(make_dirs("repository", 0755));
+    AUTO_BUF struct buf output = {0};
+
+    assert_int_equal(run_script("git init -q repository", &output), 0);
     assert_ok(chdir("repository"));
     make_tree(paths);
 
-    AUTO_CLOSE int fd = open("../in", O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    AUTO_CLOSE int fd = open("../paths", O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
     VEC_EACH (const char *, path, paths)
         assert_ok(write_all(fd, path, strlen(path) + 1));
-    run_git("init -q");
 }
 
 /* git answers with the ignored paths, in the order of the question. Returns their number. */
@@ -217,9 +202,7 @@ static size_t compare_with_git(const struct patterns *patterns, const char *rule
     size_t ignored = 0;
 
     put_file(".gitignore", rules);
-    run_git("check-ignore --no-index -z --stdin");
-    AUTO_CLOSE int fd = open("../out", O_RDONLY | O_CLOEXEC);
-    assert_ok(read_all(fd, SIZE_MAX, &answer));
+    assert_in_range(run_script("git check-ignore --no-index -z --stdin <../paths", &answer), 0, 1);
 
     const char *next = answer.data;
     VEC_EACH (const char *, path, paths) {

@@ -3,7 +3,6 @@
 #include "base/pattern.h"
 #include "base/settings.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define USER_FILE ".config/gym/gym.ini"
@@ -86,6 +85,7 @@ static void spellings_of_one_setting(UNUSED void **state)
 {
     static const char *const texts[] = {
         "\xef\xbb\xbf[write]\r\nmax_file_size = 3M\r\n",
+        "[write]\n\u00a0max_file_size\u00a0=\u00a03M\u00a0# pasted\n",
         "[write]\rmax_file_size = 3M\r",
         "  [ Write ]  # a = b\n\tlarge = a\n    MAX_FILE_SIZE\t=\t3 mb  ",
         "[write]\nmax_file_size: \"3M\" ; why\n",
@@ -137,6 +137,7 @@ static void mistakes_name_the_line_and_the_fix(UNUSED void **state)
         {"[limits]\nmax_file_size = 1", "did you mean 'max_file_size' in [write]?"},
         {"[limit]\ntimeout = 1h", "did you mean 'timeout' in [limits]?"},
         {"timeout = 1h", ":1: 'timeout' comes before any [section]"},
+        {"[write]\n\033[2J = 1", "unknown key '\\033[2J'"},
         {"[write]\ncolour = red", "its keys are max_file_size, large"},
         {"[paint]\ncolour = red", "the sections are sandbox, write, limits, merge"},
         {"[write]\nmax_file_size = 1,5M", ":2: max_file_size takes a size such as"},
