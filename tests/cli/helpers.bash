@@ -17,7 +17,6 @@
 # write `run ! command`, or `refute command`.
 
 # shellcheck shell=bash
-# shellcheck disable=SC2154 # bats's `run` sets $output and $stderr.
 
 bats_require_minimum_version 1.5.0
 

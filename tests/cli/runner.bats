@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# tests/run itself: every other result is only as good as it is.
+
+load helpers
+
+# sample BODY...: a bats file with one test for each.
+sample() {
+    local body
+    echo "load $GYM_SOURCE/tests/cli/helpers"
+    for body; do
+        printf '%s "%s" {\n%s\n}\n' @test "$body" "$body"
+    done
+} >sample.bats
+
+# bats's own variables and folder would confuse another bats.
+run_sample() {
+    local who=user
+    ((EUID != 0)) || who=root
+    env -i PATH="${PATH#*:}" GYM_BUILD="$GYM_BUILD" CI="${SAMPLE_CI-}" \
+        "$GYM_SOURCE/tests/run" --as "$who" "$@" sample.bats
+}
+
+@test "passes, failures and skips are counted, and a failure fails the run" {
+    sample true false 'cannot_run no reason'
+    run -1 run_sample
+    assert_equal "${lines[-1]}" "1 passed, 1 failed, 1 skipped"
+}
+
+@test "a test that cannot run fails under CI" {
+    sample 'cannot_run no reason' skip
+    run -0 run_sample
+    SAMPLE_CI=true run -1 run_sample
+    assert_equal "${lines[-1]}" "0 passed, 1 failed, 1 skipped"
+}
+
+@test "a hung test times out" {
+    sample 'sleep 1000'
+    run -1 run_sample --timeout 1
+    assert_contains "$output" "timed out"
+    assert_equal "${lines[-1]}" "0 passed, 1 failed, 0 skipped"
+}
+
+@test "the ordinary user has a name and no privilege" {
+    only_as_user
+    id -un
+    assert_contains "$(</proc/self/status)" $'CapEff:\t0000000000000000'
+    need_fuse
+}
