@@ -1,0 +1,12 @@
+/* gym's commands. Each gets its own name as argv[0], and returns the exit status. */
+#pragma once
+
+enum {
+    EXIT_USAGE = 2 /* of the reviewing commands, beside EXIT_SUCCESS and EXIT_FAILURE */
+};
+
+int command_list(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_merge(int argc, char **argv);
+int command_discard(int argc, char **argv);

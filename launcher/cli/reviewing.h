@@ -1,0 +1,40 @@
+/* What the reviewing commands share: their options, and the way from arguments to an exit status.
+ */
+#pragma once
+
+#include "layer/session.h"
+
+enum review_option {
+    OPTION_SESSION = 1 << 0, /* -n, --session-dir and -C */
+    OPTION_PATHS = 1 << 1,
+    OPTION_ALL = 1 << 2,
+    OPTION_JSON = 1 << 3,
+    OPTION_STAT = 1 << 4,
+    OPTION_NAME_STATUS = 1 << 5,
+    OPTION_IGNORED = 1 << 6,
+    OPTION_SENSITIVE = 1 << 7,
+    OPTION_DRY_RUN = 1 << 8,
+    OPTION_YES = 1 << 9,
+};
+
+struct request {
+    unsigned options;        /* those that were given */
+    struct session *session; /* with OPTION_SESSION */
+    char *dir;               /* where the command is run, resolved */
+    struct vec arguments;    /* the PATHs, as they were typed */
+};
+
+struct review_command {
+    const char *help;
+    unsigned accepts;
+    bool writes; /* so it does not guess between sessions that hold work */
+    /* Returns a negative errno, and logs its failures. */
+    int (*run)(const struct request *request);
+};
+
+int review_command_run(const struct review_command *command, int argc, char **argv);
+
+#define SESSION_OPTIONS_HELP                                                                       \
+    "  -n, --name NAME      the session; by default the project's newest one with changes\n"       \
+    "  --session-dir DIR    the session, by its directory\n"                                       \
+    "  -C DIR               run as if started in DIR\n"

@@ -1,0 +1,66 @@
+#include "base/log.h"
+#include "base/suggest.h"
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+};
+
+static const struct command COMMANDS[] = {
+    {"list", command_list, "the sessions that hold work"},
+    {"status", command_status, "what a session has changed"},
+    {"diff", command_diff, "the changes, as a patch"},
+    {"merge", command_merge, "bring changes into the project"},
+    {"discard", command_discard, "drop changes, or a whole session"},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: gym COMMAND [OPTIONS]\n"
+          "\n"
+          "Lets an agent work on a view of your project, and you decide what to keep.\n"
+          "\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < LENGTH(COMMANDS); i++)
+        fprintf(out, "  %-10s%s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    fputs("\n`gym COMMAND --help` has the options and examples; `gym --version` the version.\n",
+          out);
+}
+
+static int refuse_unknown(const char *word)
+{
+    struct suggestion suggestion = {.typed = word};
+
+    for (size_t i = 0; i < LENGTH(COMMANDS); i++)
+        suggestion_offer(&suggestion, COMMANDS[i].name);
+    if (suggestion.best)
+        log_error("'%s' is not a command; did you mean `gym %s`?", word, suggestion.best);
+    else
+        log_error("'%s' is not a command; `gym --help` lists them", word);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    for (size_t i = 0; i < LENGTH(COMMANDS); i++) {
+        if (strcmp(argv[1], COMMANDS[i].name) == 0)
+            return COMMANDS[i].run(argc - 1, argv + 1);
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
+        print_help(stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        puts("gym " GYM_VERSION);
+    else
+        return refuse_unknown(argv[1]);
+    return EXIT_SUCCESS;
+}

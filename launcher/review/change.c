@@ -1,0 +1,106 @@
+#include "review/change.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+void change_free(struct change *change)
+{
+    free(change->target);
+    free(change);
+}
+
+static int compare_path(const void *path, const void *item)
+{
+    return strcmp(path, (*(struct change *const *)item)->path);
+}
+
+struct change *change_find(const struct vec *changes, const char *path)
+{
+    if (changes->count == 0)
+        return NULL;
+    void **item = bsearch(path, changes->items, changes->count, sizeof *item, compare_path);
+    return item ? *item : NULL;
+}
+
+bool change_makes_dir(const struct change *change)
+{
+    return S_ISDIR(change->mode) && !S_ISDIR(change->delta->base.mode);
+}
+
+bool change_removes_dir(const struct change *change)
+{
+    return S_ISDIR(change->delta->base.mode) && !S_ISDIR(change->mode);
+}
+
+bool change_is_implied(const struct change *change)
+{
+    return change->holds_changes &&
+           (change->kind == CHANGE_ADDED || change->kind == CHANGE_DELETED);
+}
+
+struct change *change_other_end(const struct change *change)
+{
+    if (change->kind == CHANGE_RENAMED)
+        return change->origin;
+    bool was_renamed = change->successor && change->successor->kind == CHANGE_RENAMED;
+    return was_renamed ? change->successor : NULL;
+}
+
+bool change_is_listed(const struct change *change)
+{
+    if (change->kind == CHANGE_DELETED && change_other_end(change))
+        return false;
+    return change->conflict || !change_is_implied(change);
+}
+
+enum change_group change_listed_group(const struct change *change)
+{
+    const struct change *other = change_other_end(change);
+
+    return other ? MIN(change->group, other->group) : change->group;
+}
+
+enum conflict change_listed_conflict(const struct change *change)
+{
+    const struct change *other = change_other_end(change);
+
+    return change->conflict || !other ? change->conflict : other->conflict;
+}
+
+const char *change_kind_name(enum change_kind kind)
+{
+    static const char *const names[] = {
+        [CHANGE_ADDED] = "added",     [CHANGE_MODIFIED] = "modified", [CHANGE_DELETED] = "deleted",
+        [CHANGE_RENAMED] = "renamed", [CHANGE_MODE] = "mode",         [CHANGE_TYPE] = "type",
+    };
+
+    return names[kind];
+}
+
+const char *change_group_name(enum change_group group)
+{
+    static const char *const names[] = {
+        [GROUP_SENSITIVE] = "sensitive",
+        [GROUP_SOURCE] = "source",
+        [GROUP_IGNORED] = "ignored",
+    };
+
+    return names[group];
+}
+
+const char *conflict_reason(enum conflict conflict)
+{
+    static const char *const reasons[] = {
+        [CONFLICT_NONE] = "none",
+        [CONFLICT_HOST_CHANGED] = "changed in the project too",
+        [CONFLICT_HOST_ADDED] = "added to the project too",
+        [CONFLICT_HOST_DELETED] = "gone from the project",
+        [CONFLICT_HOST_FILLED] = "the project's directory holds other files",
+        [CONFLICT_OBSTRUCTED] = "a parent is no longer a directory in the project",
+        [CONFLICT_UNREADABLE] = "cannot be read in the project",
+        [CONFLICT_ORIGIN_LOST] = "its original is gone from the project",
+        [CONFLICT_REVERTS] = "would undo an edit made in the project during the session",
+    };
+
+    return reasons[conflict];
+}

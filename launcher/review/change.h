@@ -1,0 +1,90 @@
+/*
+ * What the session did at one path. Three versions of the path decide that:
+ *
+ *   base   the project's entry when the session first covered it
+ *   view   the session's entry
+ *   host   the project's entry now
+ *
+ * There is a change if the view differs from both others, and a conflict if the host has moved on
+ * from the base too.
+ */
+#pragma once
+
+#include "layer/snapshot.h"
+
+enum change_kind {
+    CHANGE_ADDED,
+    CHANGE_MODIFIED,
+    CHANGE_DELETED,
+    CHANGE_RENAMED, /* added, and its origin is deleted */
+    CHANGE_MODE,
+    CHANGE_TYPE,
+    CHANGE_KINDS,
+};
+
+/* In the order in which they are shown. */
+enum change_group {
+    GROUP_SENSITIVE,
+    GROUP_SOURCE,
+    GROUP_IGNORED,
+    GROUP_COUNT,
+};
+
+enum conflict {
+    CONFLICT_NONE,
+    CONFLICT_HOST_CHANGED,
+    CONFLICT_HOST_ADDED,
+    CONFLICT_HOST_DELETED,
+    CONFLICT_HOST_FILLED, /* the directory to be replaced holds more than the session deleted */
+    CONFLICT_OBSTRUCTED,
+    CONFLICT_UNREADABLE,
+    CONFLICT_ORIGIN_LOST,
+    CONFLICT_REVERTS,
+};
+
+/* What a command is to do with a change. */
+enum fate {
+    FATE_LEFT,
+    FATE_TAKEN,
+    FATE_HELD, /* asked for, but held back */
+};
+
+struct change {
+    const struct delta *delta;
+    const char *path;
+    mode_t mode;      /* the view's; 0: it has no entry */
+    char *target;     /* of the view's symlink, read once: what was judged is what lands */
+    struct stat host; /* mode 0: it has no entry */
+
+    enum change_kind kind;
+    enum change_group group;
+    enum conflict conflict;
+    enum fate fate;
+    size_t ignored_top; /* if git ignores it: how much of `path` is the topmost ignored entry */
+
+    struct change *parent;    /* the change to the directory that holds it */
+    struct change *origin;    /* the change to the path that this file was moved from */
+    struct change *successor; /* a change whose origin this is */
+    bool holds_changes;
+    bool stays; /* a deleted directory in which the project has more than the session deleted */
+};
+
+void change_free(struct change *change);
+/* Looks a path up in changes that are sorted by path. */
+struct change *change_find(const struct vec *changes, const char *path);
+
+bool change_makes_dir(const struct change *change);
+bool change_removes_dir(const struct change *change);
+/* Whether it is a directory that comes or goes with the changes in it. */
+bool change_is_implied(const struct change *change);
+/* The other end of a rename, or NULL. */
+struct change *change_other_end(const struct change *change);
+
+/* People see neither implied directories nor the old end of a rename. The new end speaks for it: */
+bool change_is_listed(const struct change *change);
+enum change_group change_listed_group(const struct change *change);
+enum conflict change_listed_conflict(const struct change *change);
+
+const char *change_kind_name(enum change_kind kind);
+const char *change_group_name(enum change_group group);
+const char *conflict_reason(enum conflict conflict);

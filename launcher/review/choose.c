@@ -1,0 +1,132 @@
+#include "review/choose.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "review/listing.h"
+#include "review/project.h"
+
+#include <string.h>
+
+/* What a session has to offer, the least first. */
+enum worth {
+    WORTH_NOTHING,
+    WORTH_COMMITS,
+    WORTH_CHANGES,
+};
+
+static int newest_first(const void *a, const void *b)
+{
+    const struct session *left = *(struct session *const *)a;
+    const struct session *right = *(struct session *const *)b;
+
+    if (left->created.tv_sec != right->created.tv_sec)
+        return left->created.tv_sec > right->created.tv_sec ? -1 : 1;
+    if (left->created.tv_nsec != right->created.tv_nsec)
+        return left->created.tv_nsec > right->created.tv_nsec ? -1 : 1;
+    return strcmp(left->name, right->name);
+}
+
+int sessions_open(struct vec *sessions)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    int r = sessions_list(&dirs);
+
+    VEC_EACH (const char *, dir, &dirs) {
+        struct session *session = NULL;
+        if (session_open(dir, &session) == 0)
+            vec_push(sessions, session);
+    }
+    vec_sort(sessions, newest_first);
+    return r;
+}
+
+void sessions_close(struct vec *sessions)
+{
+    for (struct session *session; (session = vec_pop(sessions));)
+        session_release(&session);
+    vec_clear(sessions);
+}
+
+/* A session that cannot be read may hold anything, so it is never passed over in silence. */
+static enum worth worth_of(struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+
+    if (review_glance(session, &review) < 0 || review.changes.count > 0)
+        return WORTH_CHANGES;
+    return review.waiting.count > 0 ? WORTH_COMMITS : WORTH_NOTHING;
+}
+
+/* A project may be any folder of a work tree, but a repository inside it is a project of its own.
+ */
+static void keep_those_around(const struct vec *sessions, const char *dir, struct vec *around)
+{
+    AUTO_FREE char *top = work_tree_around(dir);
+
+    VEC_EACH (struct session *, session, sessions) {
+        if (path_is_within(dir, session->project) &&
+            (!top || path_is_within(session->project, top)))
+            vec_push(around, session);
+    }
+}
+
+/* Appends the sessions that share the highest worth, and returns that. */
+static enum worth keep_worthiest(const struct vec *sessions, struct vec *best)
+{
+    enum worth highest = WORTH_NOTHING;
+
+    VEC_EACH (struct session *, session, sessions) {
+        enum worth worth = sessions->count > 1 ? worth_of(session) : WORTH_NOTHING;
+        if (worth > highest) {
+            highest = worth;
+            vec_clear(best);
+        }
+        if (worth == highest)
+            vec_push(best, session);
+    }
+    return highest;
+}
+
+static int ask_for_name(const struct vec *sessions)
+{
+    log_error("%zu sessions of this project hold unmerged work; choose one:", sessions->count);
+    VEC_EACH (const struct session *, session, sessions) {
+        AUTO_FREE char *flag = session_flag(session);
+        AUTO_FREE char *prompt = quote_name(session->prompt ? session->prompt : "");
+        fprintf(stderr, "  %s%s%s\n", flag, *prompt ? "    " : "", prompt);
+    }
+    return -ENOTUNIQ;
+}
+
+static int locate_around(const char *dir, bool strict, char **session_dir)
+{
+    AUTO_SESSIONS struct vec all = {0};
+    AUTO_VEC struct vec around = {0};
+    AUTO_VEC struct vec best = {0};
+    int r = sessions_open(&all);
+
+    if (r < 0)
+        return r;
+    keep_those_around(&all, dir, &around);
+    enum worth worth = keep_worthiest(&around, &best);
+    const struct session *newest = vec_at(&best, 0);
+    if (!newest)
+        return fail(-ENOENT, "no session belongs to %s; `gym list --all` shows those there are",
+                    dir);
+    if (strict && worth > WORTH_NOTHING && best.count > 1)
+        return ask_for_name(&best);
+    *session_dir = xstrdup(newest->dir);
+    return 0;
+}
+
+int session_choose(const struct session_choice *choice, const char *dir, bool strict,
+                   struct session **session)
+{
+    AUTO_FREE char *session_dir = NULL;
+    int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
+                                        : locate_around(dir, strict, &session_dir);
+
+    return r < 0 ? r : session_open(session_dir, session);
+}

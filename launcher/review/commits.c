@@ -1,0 +1,188 @@
+#include "review/commits.h"
+
+#include "base/alloc.h"
+#include "base/path.h"
+#include "review/git.h"
+#include "review/side.h"
+
+#include <string.h>
+
+enum {
+    SHA1_DIGITS = 40,
+    SHA256_DIGITS = 64,
+};
+
+/* A file of refs, split into the repository that has its objects and its name in there. */
+struct ref_file {
+    char *git_dir;
+    const char *name;
+};
+
+static void ref_file_clear(struct ref_file *file)
+{
+    free(file->git_dir);
+}
+
+void waiting_ref_free(struct waiting_ref *ref)
+{
+    free(ref->git_dir);
+    free(ref->name);
+    free(ref->id);
+    free(ref);
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/* The slash before the file's name within its git directory, or NULL if it holds no refs. */
+static const char *find_ref_name(const char *inside)
+{
+    const char *refs = strstr(inside, "/refs/");
+    const char *log = strstr(inside, "/logs/refs/");
+
+    if (log && log < refs)
+        return strcmp(log, "/logs/refs/stash") == 0 ? log : NULL;
+    if (refs)
+        return refs;
+    if (ends_with(inside, "/reftable/tables.list"))
+        return strstr(inside, "/reftable/");
+    bool is_head = ends_with(inside, "/HEAD") && !ends_with(inside, "/logs/HEAD");
+    return is_head || ends_with(inside, "/packed-refs") ? strrchr(inside, '/') : NULL;
+}
+
+static bool ref_file_parse(const char *path, struct ref_file *file)
+{
+    const char *inside = after_dot_git(path);
+    const char *slash = inside ? find_ref_name(inside) : NULL;
+
+    if (!slash)
+        return false;
+    const char *worktree = strstr(inside, "/worktrees/");
+    if (worktree && worktree < slash)
+        slash = worktree;
+    file->git_dir = xstrndup(path, (size_t)(slash - path));
+    file->name = slash + 1;
+    return true;
+}
+
+static void add_ref(const struct ref_file *file, const char *name, const char *id, struct vec *refs)
+{
+    struct waiting_ref *ref = xzalloc(sizeof *ref);
+
+    *ref = (struct waiting_ref){xstrdup(file->git_dir), xstrdup(name), xstrdup(id)};
+    vec_push(refs, ref);
+}
+
+static bool is_object_id(const char *word)
+{
+    size_t length = word ? strlen(word) : 0;
+
+    return (length == SHA1_DIGITS || length == SHA256_DIGITS) &&
+           strspn(word, "0123456789abcdefABCDEF") == length;
+}
+
+/* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
+static void parse_line(const struct ref_file *file, char *line, struct vec *refs)
+{
+    const char *first = strsep(&line, " \t\r");
+    const char *second = strsep(&line, " \t\r");
+
+    if (!is_object_id(first))
+        return;
+    if (strcmp(file->name, "logs/refs/stash") == 0 && is_object_id(second))
+        add_ref(file, "refs/stash", second, refs);
+    else if (strcmp(file->name, "packed-refs") == 0 && second)
+        add_ref(file, second, first, refs);
+    else
+        add_ref(file, file->name, first, refs);
+}
+
+static bool host_has_same(struct snapshot *snapshot, const char *path, const struct buf *text)
+{
+    AUTO_BUF struct buf host = {0};
+
+    return side_read(snapshot, SIDE_HOST, path, &host) == 0 && host.length == text->length &&
+           memcmp(host.data, text->data, host.length) == 0;
+}
+
+static void read_refs(struct snapshot *snapshot, const struct delta *delta, struct vec *refs)
+{
+    AUTO(ref_file_clear) struct ref_file file = {0};
+    AUTO_BUF struct buf text = {0};
+
+    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(delta->path, &file))
+        return;
+    int r = side_read(snapshot, SIDE_VIEW, delta->path, &text);
+    if (r == -ENOENT || (r == 0 && host_has_same(snapshot, delta->path, &text)))
+        return;
+    if (r < 0 || ends_with(delta->path, "/reftable/tables.list")) {
+        add_ref(&file, file.name, "", refs);
+        return;
+    }
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+        parse_line(&file, line, refs);
+}
+
+static int compare_refs(const void *a, const void *b)
+{
+    const struct waiting_ref *left = *(struct waiting_ref *const *)a;
+    const struct waiting_ref *right = *(struct waiting_ref *const *)b;
+    int order = strcmp(left->git_dir, right->git_dir);
+
+    order = order ? order : strcmp(left->name, right->name);
+    return order ? order : strcmp(left->id, right->id);
+}
+
+/* A repository that the project lacks, or that git cannot read, has none of the objects. */
+static void ask_project(const struct session *session, struct snapshot *snapshot, void **refs,
+                        size_t count, bool *known)
+{
+    const struct waiting_ref *first = refs[0];
+    AUTO_FREE char *git_dir = path_join(session->project, first->git_dir);
+    AUTO_BUF struct buf ids = {0};
+
+    if (!S_ISDIR(side_mode(snapshot, SIDE_HOST, first->git_dir)))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const struct waiting_ref *ref = refs[i];
+        buf_add_string(&ids, ref->id);
+        buf_add_char(&ids, '\n');
+    }
+    git_has_objects(git_dir, &ids, known, count);
+}
+
+static size_t count_in_repository(const struct vec *refs, size_t start)
+{
+    const struct waiting_ref *first = refs->items[start];
+    size_t count = 1;
+
+    for (const struct waiting_ref *next; (next = vec_at(refs, start + count)); count++) {
+        if (strcmp(next->git_dir, first->git_dir) != 0)
+            break;
+    }
+    return count;
+}
+
+void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
+{
+    AUTO_VEC struct vec refs = {0};
+
+    VEC_EACH (const struct delta *, delta, &snapshot->deltas)
+        read_refs(snapshot, delta, &refs);
+    vec_sort(&refs, compare_refs);
+
+    AUTO_FREE bool *known = xzalloc((refs.count + 1) * sizeof *known);
+    for (size_t start = 0, count; start < refs.count; start += count) {
+        count = count_in_repository(&refs, start);
+        ask_project(session, snapshot, refs.items + start, count, known + start);
+    }
+    for (size_t i = 0; i < refs.count; i++) {
+        bool repeats = i + 1 < refs.count && compare_refs(refs.items + i, refs.items + i + 1) == 0;
+        if (known[i] || repeats)
+            waiting_ref_free(refs.items[i]);
+        else
+            vec_push(waiting, refs.items[i]);
+    }
+}

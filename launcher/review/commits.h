@@ -1,0 +1,17 @@
+/*
+ * Commits and stashes that only the session holds. Its refs are read as plain, untrusted files, and
+ * the project's repositories are asked whether they have what the refs point at.
+ */
+#pragma once
+
+#include "layer/snapshot.h"
+
+struct waiting_ref {
+    char *git_dir; /* ".git", or that of a submodule or a nested repository */
+    char *name;    /* "refs/heads/fix", "HEAD", "refs/stash" */
+    char *id;      /* "" if the ref could not be read */
+};
+
+/* Appends the refs that wait. Whatever cannot be told counts as waiting. */
+void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting);
+void waiting_ref_free(struct waiting_ref *ref);

@@ -1,0 +1,22 @@
+/* The contents of a change's three versions: a file's bytes, or a symlink's target. */
+#pragma once
+
+#include "review/change.h"
+
+enum version {
+    VERSION_BASE,
+    VERSION_HOST,
+    VERSION_VIEW,
+};
+
+/* Whether the session never wrote the bytes, and left them where they were. */
+bool content_is_untouched(const struct change *change);
+/* Whether two versions have one type and the same contents. One that cannot be read differs. */
+bool content_same(struct snapshot *snapshot, const struct change *change, enum version a,
+                  enum version b);
+/* Fills the empty file `to`, and keeps holes. -ENODATA for a base that nobody has any more. */
+int content_copy(struct snapshot *snapshot, const struct change *change, enum version version,
+                 int to);
+/* Appends the contents to `out`; -EFBIG if they are more than `limit` bytes. */
+int content_read(struct snapshot *snapshot, const struct change *change, enum version version,
+                 size_t limit, struct buf *out);

@@ -1,0 +1,138 @@
+#include "review/diff.h"
+
+#include "base/alloc.h"
+#include "base/quote.h"
+#include "review/ink.h"
+#include "review/pairs.h"
+
+#include <string.h>
+
+static const char FILE_START[] = "diff --git ";
+
+static bool line_starts(const struct pairs *pairs, const char *start)
+{
+    return pairs->line && strncmp(pairs->line, start, strlen(start)) == 0;
+}
+
+static char *quote_side(const char *prefix, const struct change *change)
+{
+    AUTO_FREE char *name = xasprintf("%s%s", prefix, change->path);
+
+    return quote_name(name);
+}
+
+static mode_t old_mode(const struct pair *pair)
+{
+    return pair->old ? git_mode(pair->old->delta->base.mode) : 0;
+}
+
+static mode_t new_mode(const struct pair *pair)
+{
+    return pair->new ? git_mode(pair->new->mode) : 0;
+}
+
+static void print_rename(const struct pair *pair, bool edited)
+{
+    AUTO_FREE char *from = quote_name(pair->old->path);
+    AUTO_FREE char *to = quote_name(pair->new->path);
+
+    if (!edited)
+        ink_print(INK_HEADER, "similarity index 100%%\n");
+    ink_print(INK_HEADER, "rename from %s\nrename to %s\n", from, to);
+}
+
+static void print_header(const struct pair *pair, bool edited)
+{
+    AUTO_FREE char *a = quote_side("a/", pair->old ? pair->old : pair->new);
+    AUTO_FREE char *b = quote_side("b/", pair->new ? pair->new : pair->old);
+
+    ink_print(INK_HEADER, "%s%s %s\n", FILE_START, a, b);
+    if (!pair->old)
+        ink_print(INK_HEADER, "new file mode %o\n", new_mode(pair));
+    else if (!pair->new)
+        ink_print(INK_HEADER, "deleted file mode %o\n", old_mode(pair));
+    else if (old_mode(pair) != new_mode(pair))
+        ink_print(INK_HEADER, "old mode %o\nnew mode %o\n", old_mode(pair), new_mode(pair));
+    if (pair->old && pair->new && pair->old != pair->new)
+        print_rename(pair, edited);
+}
+
+/* git's "index OLD..NEW MODE", with the true mode. */
+static void print_index(const struct pair *pair, const char *line)
+{
+    const char *ids = line + strlen("index ");
+    int length = (int)strcspn(ids, " \n");
+
+    if (old_mode(pair) == new_mode(pair))
+        ink_print(INK_HEADER, "index %.*s %o\n", length, ids, new_mode(pair));
+    else
+        ink_print(INK_HEADER, "index %.*s\n", length, ids);
+}
+
+/* A tab marks the end of a name that has a space in it. */
+static void print_label(const char *sign, const char *prefix, const struct change *change)
+{
+    AUTO_FREE char *name = change ? quote_side(prefix, change) : xstrdup("/dev/null");
+
+    ink_print(INK_HEADER, "%s %s%s\n", sign, name, strchr(name, ' ') ? "\t" : "");
+}
+
+static bool in_this_file(const struct pairs *pairs)
+{
+    return pairs->line && !line_starts(pairs, FILE_START);
+}
+
+/* Of git's own header, only the ids are kept. */
+static void translate_header(struct pairs *pairs, const struct pair *pair)
+{
+    for (pairs_advance(pairs); in_this_file(pairs); pairs_advance(pairs)) {
+        if (line_starts(pairs, "@@") || line_starts(pairs, "GIT binary patch"))
+            return;
+        if (line_starts(pairs, "index "))
+            print_index(pair, pairs->line);
+        else if (line_starts(pairs, "--- "))
+            print_label("---", "a/", pair->old);
+        else if (line_starts(pairs, "+++ "))
+            print_label("+++", "b/", pair->new);
+    }
+}
+
+static enum ink ink_of(char first)
+{
+    if (first == '+' || first == '-')
+        return first == '+' ? INK_ADDED : INK_REMOVED;
+    return first == '@' ? INK_HUNK : INK_PLAIN;
+}
+
+/* No contents can pass for FILE_START: lines of text follow a sign, and binary ones have no space.
+ */
+static void copy_body(struct pairs *pairs)
+{
+    bool unreadable = line_starts(pairs, "GIT binary patch") && isatty(STDOUT_FILENO);
+
+    if (unreadable)
+        ink_print(INK_PLAIN, "Binary contents differ\n");
+    for (; in_this_file(pairs); pairs_advance(pairs)) {
+        if (!unreadable)
+            ink_write(ink_of(*pairs->line), pairs->line, pairs->length);
+    }
+}
+
+int diff_print_patch(const struct review *review)
+{
+    AUTO_PAIRS struct pairs pairs = {0};
+    int r = pairs_compare(review, "--binary", &pairs);
+
+    for (size_t i = 0; r == 0 && i < pairs.items.count; i++) {
+        const struct pair *pair = pairs.items.items[i];
+        bool edited = pairs.line && pairs_names(pairs.line, i);
+        bool says_more = pair->old != pair->new || old_mode(pair) != new_mode(pair);
+        if (!pair->left_out && (edited || says_more))
+            print_header(pair, edited);
+        if (edited) {
+            translate_header(&pairs, pair);
+            copy_body(&pairs);
+        }
+    }
+    return r;
+}

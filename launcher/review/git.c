@@ -1,0 +1,129 @@
+#include "review/git.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/vec.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+/* A question must not start a fetch, as it would in a partial clone, nor write the index. */
+static const char *const ALWAYS[] = {
+    "LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0", NULL,
+};
+
+static const char *const PRISTINE[] = {
+    "GIT_DIR=/dev/null",
+    "GIT_CONFIG_NOSYSTEM=1",
+    "GIT_ATTR_NOSYSTEM=1",
+    NULL,
+};
+
+static void push_all(struct vec *strings, const char *const *more)
+{
+    for (; *more; more++)
+        vec_push(strings, xstrdup(*more));
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Only what finds the user's config: inside a git hook, GIT_DIR would name another repository. */
+static bool is_passed_on(const char *variable, bool pristine)
+{
+    if (starts_with(variable, "PATH="))
+        return true;
+    return !pristine && (starts_with(variable, "HOME=") || starts_with(variable, "GIT_CONFIG_") ||
+                         starts_with(variable, "XDG_CONFIG_HOME="));
+}
+
+static void make_environment(bool pristine, struct vec *variables)
+{
+    push_all(variables, ALWAYS);
+    if (pristine)
+        push_all(variables, PRISTINE);
+    for (char **variable = environ; *variable; variable++) {
+        if (is_passed_on(*variable, pristine))
+            vec_push(variables, xstrdup(*variable));
+    }
+}
+
+static int spawn(const struct git_job *job, int input_fd, int output_fd, pid_t *pid)
+{
+    AUTO_STRINGS struct vec argv = {0};
+    AUTO_STRINGS struct vec variables = {0};
+    AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t files;
+    AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
+    sigset_t none;
+
+    push_all(&argv, (const char *[]){"git", "-C", job->dir, "-c", "core.fsmonitor=", NULL});
+    push_all(&argv, job->args);
+    make_environment(job->pristine, &variables);
+
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, input_fd, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, output_fd, STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    return -posix_spawnp(pid, "git", &files, &attributes, (char **)argv.items,
+                         (char **)variables.items);
+}
+
+static int wait_for(pid_t pid)
+{
+    int status;
+
+    while (waitpid(pid, &status, 0) < 0) {
+        if (errno != EINTR)
+            return negative_errno();
+    }
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -EINTR;
+}
+
+/* Files rather than pipes, so that neither side can ever wait for the other. */
+int git_run(const struct git_job *job, int output_fd)
+{
+    AUTO_CLOSE int input_fd = checked(memfd_create("git-input", MFD_CLOEXEC));
+    pid_t pid = 0;
+
+    if (input_fd < 0)
+        return input_fd;
+    int r = job->input ? pwrite_all(input_fd, job->input->data, job->input->length, 0) : 0;
+    if (r == 0)
+        r = spawn(job, input_fd, output_fd, &pid);
+    return r < 0 ? r : wait_for(pid);
+}
+
+int git_capture(const struct git_job *job, struct buf *output)
+{
+    AUTO_CLOSE int fd = checked(memfd_create("git-output", MFD_CLOEXEC));
+    int status = fd < 0 ? fd : git_run(job, fd);
+
+    if (status < 0)
+        return status;
+    int r = lseek(fd, 0, SEEK_SET) < 0 ? negative_errno() : read_all(fd, SIZE_MAX, output);
+    return r < 0 ? r : status;
+}
+
+int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count)
+{
+    const char *args[] = {"--git-dir", git_dir, "cat-file", "--batch-check=known", NULL};
+    AUTO_BUF struct buf answers = {0};
+    int r = git_capture(&(struct git_job){.dir = "/", .args = args, .input = ids}, &answers);
+
+    if (r != 0)
+        return r < 0 ? r : -EIO;
+    char *rest = answers.data;
+    for (size_t i = 0; i < count && rest; i++)
+        known[i] = strcmp(strsep(&rest, "\n"), "known") == 0;
+    return 0;
+}

@@ -1,0 +1,160 @@
+#include "review/ignore.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/pattern.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    MAX_RULES_SIZE = 64 << 20
+};
+
+/* One file of rules. Paths here start at the top of the work tree, which may lie above the project.
+ */
+struct level {
+    char *dir;
+    struct patterns patterns;
+    bool ignored; /* `dir` itself is, so nothing in it is looked at */
+};
+
+static struct level *push_level(struct ignore *ignore, const char *dir, size_t length)
+{
+    struct level *level = xzalloc(sizeof *level);
+
+    level->dir = xstrndup(dir, length);
+    vec_push(&ignore->levels, level);
+    return level;
+}
+
+static void pop_level(struct ignore *ignore)
+{
+    struct level *level = vec_pop(&ignore->levels);
+
+    patterns_clear(&level->patterns);
+    free(level->dir);
+    free(level);
+}
+
+static struct level *innermost(const struct ignore *ignore)
+{
+    return ignore->levels.items[ignore->levels.count - 1];
+}
+
+static void add_lines(struct level *level, struct buf *text)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *rest = text->data;
+
+    if (rest && strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
+        rest += strlen(byte_order_mark);
+    while (rest)
+        patterns_add(&level->patterns, strsep(&rest, "\n"));
+}
+
+/* A file of the user's own, outside the project's tree. */
+static void add_outer_file(struct level *level, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
+    AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    AUTO_BUF struct buf text = {0};
+
+    if (fd >= 0 && read_all(fd, MAX_RULES_SIZE, &text) == 0)
+        add_lines(level, &text);
+}
+
+static void add_inner_file(struct ignore *ignore, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = path_join(dir, name);
+    AUTO_BUF struct buf text = {0};
+
+    if (side_read(ignore->snapshot, ignore->side, path, &text) == 0)
+        add_lines(innermost(ignore), &text);
+}
+
+/* Where the path of something inside `dir` goes on. */
+static size_t skip_dir(const char *dir)
+{
+    return *dir ? strlen(dir) + 1 : 0;
+}
+
+static bool rules_ignore(const struct ignore *ignore, const char *path, bool is_dir)
+{
+    for (size_t i = ignore->levels.count; i-- > 0;) {
+        const struct level *level = ignore->levels.items[i];
+        enum pattern_verdict verdict =
+            patterns_judge(&level->patterns, path + skip_dir(level->dir), is_dir);
+        if (verdict != PATTERN_SILENT)
+            return verdict == PATTERN_MATCHED;
+    }
+    return false;
+}
+
+/* Enters the next directory on the way to `path`; false if `path` is in the innermost one. */
+static bool descend(struct ignore *ignore, const char *path)
+{
+    const char *slash = strchr(path + skip_dir(innermost(ignore)->dir), '/');
+
+    if (!slash || innermost(ignore)->ignored)
+        return false;
+    AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
+    bool ignored = rules_ignore(ignore, dir, true);
+    push_level(ignore, dir, strlen(dir))->ignored = ignored;
+    return true;
+}
+
+/* The .gitignore files between the top of the work tree and a project that is a folder of it. */
+static void add_rules_above(struct ignore *ignore, const char *top)
+{
+    AUTO_FREE char *inside = xasprintf("%s/", ignore->prefix);
+
+    while (strcmp(innermost(ignore)->dir, ignore->prefix) != 0 && !innermost(ignore)->ignored) {
+        AUTO_FREE char *dir = path_join(top, innermost(ignore)->dir);
+        add_outer_file(innermost(ignore), dir, ".gitignore");
+        descend(ignore, inside);
+    }
+    /* A repository that ignores the whole project has nothing to say about its files. */
+    if (innermost(ignore)->ignored) {
+        ignore_clear(ignore);
+        push_level(ignore, ignore->prefix, strlen(ignore->prefix));
+    }
+}
+
+void ignore_start(struct ignore *ignore, struct snapshot *snapshot, enum side side,
+                  const struct repository *repository)
+{
+    *ignore = (struct ignore){.snapshot = snapshot, .side = side, .prefix = repository->prefix};
+
+    struct level *top = push_level(ignore, "", 0);
+    add_outer_file(top, repository->excludes, "");
+    add_outer_file(top, repository->git_dir, "info/exclude");
+    add_rules_above(ignore, repository->top);
+    add_inner_file(ignore, ".git", "info/exclude");
+    add_inner_file(ignore, "", ".gitignore");
+}
+
+size_t ignore_match(struct ignore *ignore, const char *path, bool is_dir)
+{
+    AUTO_FREE char *full = path_join(ignore->prefix, path);
+    AUTO_FREE char *dir = path_parent(full);
+    size_t outside = skip_dir(ignore->prefix);
+
+    while (!path_is_within(dir, innermost(ignore)->dir))
+        pop_level(ignore);
+    while (descend(ignore, full)) {
+        if (!innermost(ignore)->ignored)
+            add_inner_file(ignore, innermost(ignore)->dir + outside, ".gitignore");
+    }
+    if (innermost(ignore)->ignored)
+        return strlen(innermost(ignore)->dir) - outside;
+    return rules_ignore(ignore, full, is_dir) ? strlen(path) : 0;
+}
+
+void ignore_clear(struct ignore *ignore)
+{
+    while (ignore->levels.count > 0)
+        pop_level(ignore);
+    vec_clear(&ignore->levels);
+}

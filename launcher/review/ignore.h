@@ -1,0 +1,23 @@
+/* git's ignore rules, as they stand in the project or in the view. */
+#pragma once
+
+#include "review/repository.h"
+#include "review/side.h"
+
+struct ignore {
+    struct snapshot *snapshot;
+    enum side side;
+    const char *prefix;
+    struct vec levels; /* the rules from the outside in, down to the last path's directory */
+};
+
+#define AUTO_IGNORE AUTO(ignore_clear)
+
+void ignore_start(struct ignore *ignore, struct snapshot *snapshot, enum side side,
+                  const struct repository *repository);
+/*
+ * The length of the shortest ignored prefix of `path`; 0 if it is not ignored. Asked in sorted
+ * order, it reads a directory's .gitignore once.
+ */
+size_t ignore_match(struct ignore *ignore, const char *path, bool is_dir);
+void ignore_clear(struct ignore *ignore);

@@ -1,0 +1,57 @@
+#include "review/ink.h"
+
+#include "base/alloc.h"
+#include "base/quote.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <string.h>
+
+static const char *const COLOURS[] = {
+    [INK_HEADER] = "\033[1m",
+    [INK_HUNK] = "\033[36m",
+    [INK_ADDED] = "\033[32m",
+    [INK_REMOVED] = "\033[31m",
+};
+
+static bool on_terminal(void)
+{
+    static int answer = -1;
+
+    if (answer < 0)
+        answer = isatty(STDOUT_FILENO);
+    return answer;
+}
+
+static bool wants_colour(void)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    return !(no_colour && *no_colour) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+void ink_write(enum ink ink, const char *bytes, size_t length)
+{
+    if (!on_terminal()) {
+        fwrite(bytes, 1, length, stdout);
+    } else if (ink == INK_PLAIN || length == 0 || !wants_colour()) {
+        print_inert(stdout, bytes, length);
+    } else {
+        bool ends_line = bytes[length - 1] == '\n';
+        fputs(COLOURS[ink], stdout);
+        print_inert(stdout, bytes, length - ends_line);
+        fputs(ends_line ? "\033[m\n" : "\033[m", stdout);
+    }
+}
+
+void ink_print(enum ink ink, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list args;
+
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    ink_write(ink, allocated(length < 0 ? NULL : text), (size_t)length);
+}

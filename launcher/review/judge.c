@@ -1,0 +1,114 @@
+#include "review/judge.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "review/content.h"
+#include "review/side.h"
+
+/* A socket is what a server left behind, and a device is nobody's work: both count as absent. */
+static mode_t mergeable_mode(mode_t mode, mode_t host_mode)
+{
+    bool mergeable = S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode) || S_ISFIFO(mode);
+
+    if (mergeable)
+        return mode;
+    return (mode & S_IFMT) == (host_mode & S_IFMT) ? host_mode : 0;
+}
+
+static struct change *change_new(struct snapshot *snapshot, const struct delta *delta)
+{
+    struct change *change = xzalloc(sizeof *change);
+    int r = host_stat(snapshot->project_fd, delta->path, &change->host);
+
+    change->delta = delta;
+    change->path = delta->path;
+    change->mode = mergeable_mode(delta->now.st_mode, change->host.st_mode);
+    change->group = GROUP_SOURCE;
+    if (r < 0)
+        change->conflict = r == -ENOTDIR ? CONFLICT_OBSTRUCTED : CONFLICT_UNREADABLE;
+    return change;
+}
+
+static bool host_agrees(struct snapshot *snapshot, const struct change *change)
+{
+    return change->conflict != CONFLICT_UNREADABLE && change->mode == change->host.st_mode &&
+           content_same(snapshot, change, VERSION_VIEW, VERSION_HOST);
+}
+
+static enum change_kind kind_of(const struct change *change, bool same_content)
+{
+    mode_t base_mode = change->delta->base.mode;
+
+    if (!base_mode)
+        return CHANGE_ADDED;
+    if (!change->mode)
+        return CHANGE_DELETED;
+    if ((base_mode & S_IFMT) != (change->mode & S_IFMT))
+        return CHANGE_TYPE;
+    return same_content ? CHANGE_MODE : CHANGE_MODIFIED;
+}
+
+static bool host_still_has_base(struct snapshot *snapshot, const struct change *change)
+{
+    if (change->host.st_mode != change->delta->base.mode)
+        return false;
+    /* A chmod overwrites no bytes, so the host is free to edit them. */
+    return content_is_untouched(change) ||
+           content_same(snapshot, change, VERSION_BASE, VERSION_HOST);
+}
+
+static enum conflict conflict_of(struct snapshot *snapshot, const struct change *change)
+{
+    if (change->delta->origin_lost)
+        return CONFLICT_ORIGIN_LOST;
+    if (change->conflict || host_still_has_base(snapshot, change))
+        return change->conflict;
+    if (!change->delta->base.mode)
+        return CONFLICT_HOST_ADDED;
+    return change->host.st_mode ? CONFLICT_HOST_CHANGED : CONFLICT_HOST_DELETED;
+}
+
+/* Sets the kind and the conflict, and says whether there is a change at all. */
+static bool weigh(struct snapshot *snapshot, struct change *change)
+{
+    bool same_content = content_same(snapshot, change, VERSION_VIEW, VERSION_BASE);
+    bool as_it_was = same_content && change->mode == change->delta->base.mode;
+    bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->host.st_mode);
+
+    if ((as_it_was || both_made_dir) && !change->delta->origin_lost)
+        return false;
+    change->kind = kind_of(change, same_content);
+    change->conflict = conflict_of(snapshot, change);
+    return true;
+}
+
+static int judge_delta(struct snapshot *snapshot, const struct delta *delta, struct vec *changes,
+                       struct vec *agreed)
+{
+    struct change *change = change_new(snapshot, delta);
+    int r = 0;
+
+    if (S_ISLNK(change->mode) && delta->origin_lost)
+        change->target = xstrdup("");
+    else if (S_ISLNK(change->mode))
+        r = side_read_link(snapshot, SIDE_VIEW, change->path, &change->target);
+
+    if (r == 0 && !delta->origin_lost && host_agrees(snapshot, change))
+        vec_push(agreed, change);
+    else if (r == 0 && weigh(snapshot, change))
+        vec_push(changes, change);
+    else
+        change_free(change);
+    /* A running session may have removed the symlink since the snapshot. */
+    return r == -ENOENT ? 0 : r;
+}
+
+int judge_deltas(struct snapshot *snapshot, struct vec *changes, struct vec *agreed)
+{
+    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
+        int r = after_dot_git(delta->path) ? 0 : judge_delta(snapshot, delta, changes, agreed);
+        if (r < 0)
+            return fail_errno(r, "cannot read %s in the session", delta->path);
+    }
+    return 0;
+}

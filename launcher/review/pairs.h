@@ -1,0 +1,38 @@
+/*
+ * The files of a patch, and git's account of how their contents differ. git sees them only under
+ * numbers; names, modes, renames and order are gym's to tell.
+ */
+#pragma once
+
+#include "review/review.h"
+
+#include <stdio.h>
+
+struct pair {
+    const struct change *old; /* whose base is the old side; NULL for a new file */
+    const struct change *new; /* whose view is the new side; NULL for a deleted one */
+    bool left_out;
+};
+
+struct pairs {
+    struct vec items;
+    FILE *account; /* git's output, in the order of `items`; silent on equal contents */
+    char *line;    /* the next line of it, or NULL at its end */
+    size_t length;
+    size_t capacity;
+};
+
+#define AUTO_PAIRS AUTO(pairs_clear)
+
+/*
+ * Compares the listed changes that are taken, the sensitive ones first. `format` is an option of
+ * `git diff`. Warns of what a patch cannot carry, and logs its failures.
+ */
+int pairs_compare(const struct review *review, const char *format, struct pairs *pairs);
+void pairs_advance(struct pairs *pairs);
+/* Whether `text`, the part of a line in which git names a file, is about this item. */
+bool pairs_names(const char *text, size_t index);
+void pairs_clear(struct pairs *pairs);
+
+/* The mode that git would give it: 0100644, 0100755 or 0120000; 0 if git knows no such thing. */
+mode_t git_mode(mode_t mode);

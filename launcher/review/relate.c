@@ -1,0 +1,106 @@
+#include "review/relate.h"
+
+#include "base/dir.h"
+#include "base/path.h"
+#include "review/side.h"
+
+static bool holds_survivors(int project_fd, const struct vec *changes, const struct change *dir)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    if (list_dir(project_fd, dir->path, &names) < 0)
+        return true;
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(dir->path, name);
+        const struct change *child = change_find(changes, path);
+        if (!child || child->stays)
+            return true;
+    }
+    return false;
+}
+
+static bool has_nothing_to_do(const struct change *change)
+{
+    return change->stays && !change->holds_changes && change->kind == CHANGE_DELETED;
+}
+
+/* Backwards, so that a directory comes after all that it holds. */
+static void link_parents(int project_fd, const struct vec *changes)
+{
+    for (size_t i = changes->count; i-- > 0;) {
+        struct change *change = changes->items[i];
+        if (change_removes_dir(change) && S_ISDIR(change->host.st_mode))
+            change->stays = holds_survivors(project_fd, changes, change);
+        if (change->stays && change->mode && !change->conflict)
+            change->conflict = CONFLICT_HOST_FILLED;
+        if (has_nothing_to_do(change))
+            continue;
+
+        AUTO_FREE char *dir = path_parent(change->path);
+        change->parent = change_find(changes, dir);
+        if (change->parent)
+            change->parent->holds_changes = true;
+    }
+}
+
+static void drop_idle(struct vec *changes)
+{
+    AUTO_VEC struct vec all = *changes;
+
+    *changes = (struct vec){0};
+    VEC_EACH (struct change *, change, &all) {
+        if (has_nothing_to_do(change))
+            change_free(change);
+        else
+            vec_push(changes, change);
+    }
+}
+
+/* Nothing is in the way if the session itself makes a directory of what stands there. */
+static void clear_obstruction(struct change *change)
+{
+    if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
+        change_makes_dir(change->parent) && !change->delta->base.mode)
+        change->conflict = CONFLICT_NONE;
+}
+
+static bool is_rename(const struct change *origin, const struct change *change)
+{
+    return change->kind == CHANGE_ADDED && origin->kind == CHANGE_DELETED &&
+           (change->mode & S_IFMT) == (origin->delta->base.mode & S_IFMT);
+}
+
+/* A file that was only moved shows the host's later edits, and takes them to its new name. */
+static bool carries_host_edit(const struct change *origin, const struct change *change)
+{
+    return origin->conflict == CONFLICT_HOST_CHANGED && change->delta->borrowed &&
+           S_ISREG(change->mode) && change->mode == origin->host.st_mode;
+}
+
+static void link_origin(const struct vec *changes, struct change *change)
+{
+    struct change *origin = change->delta->from ? change_find(changes, change->delta->from) : NULL;
+
+    if (!origin || S_ISDIR(change->mode))
+        return;
+    change->origin = origin;
+    /* Of several new names for one file, the first is its rename. */
+    if (origin->successor && origin->successor->kind == CHANGE_RENAMED)
+        return;
+    origin->successor = change;
+    if (!is_rename(origin, change))
+        return;
+    change->kind = CHANGE_RENAMED;
+    if (carries_host_edit(origin, change))
+        origin->conflict = CONFLICT_NONE;
+}
+
+void relate_changes(struct snapshot *snapshot, struct vec *changes)
+{
+    link_parents(snapshot->project_fd, changes);
+    drop_idle(changes);
+    VEC_EACH (struct change *, change, changes) {
+        clear_obstruction(change);
+        link_origin(changes, change);
+    }
+}

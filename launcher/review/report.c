@@ -1,0 +1,83 @@
+#include "review/report.h"
+
+#include "base/alloc.h"
+#include "review/commits.h"
+#include "review/listing.h"
+
+static void set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+static json_t *report_usage(const struct review *review)
+{
+    json_t *usage = allocated(json_object());
+
+    json_set_count(usage, "bytes", review->snapshot->usage.bytes);
+    json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
+    json_set_count(usage, "files", review->snapshot->usage.files);
+    json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
+    return usage;
+}
+
+static json_t *report_waiting(const struct review *review)
+{
+    json_t *refs = allocated(json_array());
+
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        json_t *item = allocated(json_object());
+        json_set_text(item, "git_dir", ref->git_dir);
+        json_set_text(item, "ref", ref->name);
+        json_set_text(item, "id", ref->id);
+        json_array_append_new(refs, item);
+    }
+    return refs;
+}
+
+json_t *report_session(const struct review *review)
+{
+    const struct session *session = review->session;
+    json_t *report = allocated(json_object());
+
+    json_set_text(report, "name", session->name);
+    json_set_text(report, "project", session->project);
+    json_set_text(report, "dir", session->dir);
+    if (session->prompt)
+        json_set_text(report, "prompt", session->prompt);
+    json_set_count(report, "created", (uint64_t)session->created.tv_sec);
+    set_flag(report, "running", session_is_running(session));
+    set_flag(report, "spent", review_is_spent(review));
+    json_object_set_new(report, "usage", report_usage(review));
+    json_object_set_new(report, "commits", report_waiting(review));
+    return report;
+}
+
+static json_t *report_change(const struct change *change)
+{
+    json_t *item = allocated(json_object());
+    enum conflict conflict = change_listed_conflict(change);
+
+    json_set_text(item, "path", change->path);
+    json_set_text(item, "kind", change_kind_name(change->kind));
+    if (change->kind == CHANGE_RENAMED)
+        json_set_text(item, "from", change->origin->path);
+    json_set_text(item, "group", change_group_name(change_listed_group(change)));
+    set_flag(item, "conflict", conflict);
+    if (conflict)
+        json_set_text(item, "reason", conflict_reason(conflict));
+    return item;
+}
+
+json_t *report_status(const struct review *review)
+{
+    json_t *report = report_session(review);
+    json_t *items = allocated(json_array());
+    AUTO_VEC struct vec changes = {0};
+
+    for (enum change_group group = 0; group < GROUP_COUNT; group++)
+        listing_of_group(review, group, &changes);
+    VEC_EACH (const struct change *, change, &changes)
+        json_array_append_new(items, report_change(change));
+    json_object_set_new(report, "changes", items);
+    return report;
+}

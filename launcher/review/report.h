@@ -1,0 +1,10 @@
+/* A review as JSON. The caller releases what is returned. */
+#pragma once
+
+#include "base/json.h"
+#include "review/review.h"
+
+/* An item of `gym list --json`. A glance is enough for it. */
+json_t *report_session(const struct review *review);
+/* The same with "changes", for `gym status --json`. */
+json_t *report_status(const struct review *review);

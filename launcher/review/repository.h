@@ -1,0 +1,22 @@
+/* What the project's own git repository says about it. A project need not have one. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+struct repository {
+    char *top;          /* of the work tree around the project; NULL if there is none */
+    const char *prefix; /* the project's path beneath `top`, else "" */
+    char *git_dir;      /* the one that linked work trees share, or NULL */
+    char *excludes;     /* the user's file of ignore patterns, or NULL */
+    char *hooks;        /* core.hooksPath as a path in the project; NULL if it is none */
+};
+
+#define AUTO_REPOSITORY AUTO(repository_clear)
+
+/* Fills `repository`, which starts as all zeros. `project` must outlive it. */
+void repository_survey(const char *project, struct repository *repository);
+void repository_clear(struct repository *repository);
+/* Appends the tracked files at or beneath `paths`, sorted. It may append others too. */
+int repository_tracked(const char *project, const struct vec *paths, struct vec *tracked);

@@ -1,0 +1,66 @@
+#include "review/review.h"
+
+#include "review/commits.h"
+#include "review/groups.h"
+#include "review/housekeeping.h"
+#include "review/judge.h"
+#include "review/relate.h"
+#include "review/reverts.h"
+
+int review_glance(struct session *session, struct review *review)
+{
+    review->session = session;
+    int r = snapshot_take(session, &review->snapshot);
+
+    if (r == 0)
+        r = judge_deltas(review->snapshot, &review->changes, &review->agreed);
+    if (r < 0)
+        return r;
+    housekeeping_drop(review->snapshot, &review->changes);
+    relate_changes(review->snapshot, &review->changes);
+    commits_find(session, review->snapshot, &review->waiting);
+    return 0;
+}
+
+int review_take(struct session *session, struct review *review)
+{
+    int r = review_glance(session, review);
+
+    if (r < 0 || review->changes.count == 0)
+        return r;
+    r = groups_assign(review);
+    if (r == 0)
+        reverts_flag(review);
+    return r;
+}
+
+static void free_changes(struct vec *changes)
+{
+    VEC_EACH (struct change *, change, changes)
+        change_free(change);
+    vec_clear(changes);
+}
+
+void review_clear(struct review *review)
+{
+    free_changes(&review->changes);
+    free_changes(&review->agreed);
+    VEC_EACH (struct waiting_ref *, ref, &review->waiting)
+        waiting_ref_free(ref);
+    vec_clear(&review->waiting);
+    snapshot_release(&review->snapshot);
+}
+
+size_t review_count(const struct review *review)
+{
+    size_t count = 0;
+
+    VEC_EACH (const struct change *, change, &review->changes)
+        count += change_is_listed(change);
+    return count;
+}
+
+bool review_is_spent(const struct review *review)
+{
+    return review->changes.count == 0 && review->waiting.count == 0;
+}

@@ -1,0 +1,27 @@
+/*
+ * A session, as someone who has to decide about it sees it. Taking a review writes nothing to the
+ * session or the project, and starts no process for a session that has touched nothing.
+ */
+#pragma once
+
+#include "review/change.h"
+
+struct review {
+    struct session *session;
+    struct snapshot *snapshot;
+    struct vec changes; /* sorted by path */
+    struct vec agreed;  /* touched, but the project holds the same: a merge lets go of these */
+    struct vec waiting; /* struct waiting_ref */
+};
+
+#define AUTO_REVIEW AUTO(review_clear)
+
+/* Fills `review`, which starts as all zeros. The session must outlive it. Logs its failures. */
+int review_take(struct session *session, struct review *review);
+/* The cheap part of that, enough to count: all is `source`, and some conflicts are missing. */
+int review_glance(struct session *session, struct review *review);
+void review_clear(struct review *review);
+
+/* The number of changes that people see. */
+size_t review_count(const struct review *review);
+bool review_is_spent(const struct review *review);

@@ -1,0 +1,46 @@
+#include "review/scratch.h"
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+
+int scratch_open(struct scratch *scratch)
+{
+    const char *chosen = getenv("TMPDIR");
+    const char *parent = chosen && *chosen == '/' ? chosen : "/tmp";
+
+    scratch->signals = signals_defer();
+    scratch->dir = path_join(parent, "gym-XXXXXX");
+    scratch->fd = mkdtemp(scratch->dir) ? open(scratch->dir, O_PATH | O_CLOEXEC) : -1;
+    if (scratch->fd < 0)
+        return fail_errno(negative_errno(), "cannot make a temporary folder in %s (TMPDIR)",
+                          parent);
+    return 0;
+}
+
+int scratch_add(const struct scratch *scratch, const char *name, struct snapshot *snapshot,
+                const struct change *change, enum version version)
+{
+    if (signals_waiting())
+        return -EINTR;
+
+    AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    int r = fd < 0 ? fd : content_copy(snapshot, change, version, fd);
+    if (r < 0)
+        unlinkat(scratch->fd, name, 0);
+    return r;
+}
+
+void scratch_remove(struct scratch *scratch)
+{
+    if (!scratch->dir)
+        return;
+    if (scratch->fd >= 0 && empty_dir(scratch->fd) == 0)
+        rmdir(scratch->dir);
+    close_fd(&scratch->fd);
+    free(TAKE_PTR(scratch->dir));
+    signals_resume(&scratch->signals);
+}

@@ -1,0 +1,69 @@
+#include "review/side.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    MAX_TEXT_SIZE = 64 << 20
+};
+
+int host_stat(int project_fd, const char *path, struct stat *st)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
+
+    *st = (struct stat){0};
+    if (fd == -ENOENT)
+        return 0;
+    if (fd == -ELOOP)
+        return -ENOTDIR;
+    return fd < 0 ? fd : checked(fstat(fd, st));
+}
+
+mode_t side_mode(struct snapshot *snapshot, enum side side, const char *path)
+{
+    struct stat st;
+    int r = side == SIDE_HOST ? host_stat(snapshot->project_fd, path, &st)
+                              : snapshot_stat(snapshot, path, &st);
+
+    return r < 0 ? 0 : st.st_mode;
+}
+
+int side_open(struct snapshot *snapshot, enum side side, const char *path)
+{
+    mode_t mode = side_mode(snapshot, side, path);
+
+    if (!S_ISREG(mode))
+        return mode ? -EINVAL : -ENOENT;
+    return side == SIDE_HOST ? open_regular(snapshot->project_fd, path)
+                             : snapshot_open(snapshot, path);
+}
+
+int side_read(struct snapshot *snapshot, enum side side, const char *path, struct buf *out)
+{
+    AUTO_CLOSE int fd = side_open(snapshot, side, path);
+
+    return fd < 0 ? fd : read_all(fd, MAX_TEXT_SIZE, out);
+}
+
+int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target)
+{
+    if (side == SIDE_VIEW)
+        return snapshot_read_link(snapshot, path, target);
+
+    AUTO_CLOSE int fd = open_beneath(snapshot->project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    return fd < 0 ? fd : read_link(fd, "", target);
+}
+
+const char *after_dot_git(const char *path)
+{
+    for (const char *name = path;;) {
+        const char *end = strchrnul(name, '/');
+        if (end - name == 4 && strncasecmp(name, ".git", 4) == 0)
+            return end;
+        if (!*end)
+            return NULL;
+        name = end + 1;
+    }
+}

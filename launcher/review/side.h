@@ -1,0 +1,22 @@
+/* The two trees that review compares, read in the same way. No symlink is ever followed. */
+#pragma once
+
+#include "layer/snapshot.h"
+
+enum side {
+    SIDE_HOST, /* the project as it is now */
+    SIDE_VIEW,
+};
+
+/* 0 and a mode of 0 if nothing is there; -ENOTDIR and the same if a parent is no directory. */
+int host_stat(int project_fd, const char *path, struct stat *st);
+/* 0 if nothing is there, or if it cannot be seen. */
+mode_t side_mode(struct snapshot *snapshot, enum side side, const char *path);
+/* A regular file, for reading; the caller closes it. Nothing else is ever opened. */
+int side_open(struct snapshot *snapshot, enum side side, const char *path);
+/* Appends a regular file's bytes; -EFBIG if they are too many for the text files that gym reads. */
+int side_read(struct snapshot *snapshot, enum side side, const char *path, struct buf *out);
+int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target);
+
+/* What follows the path's first ".git", in any letter case: "" or "/...". NULL if it has none. */
+const char *after_dot_git(const char *path);

@@ -1,0 +1,72 @@
+#include "review/spot.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/path.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct spot spot_open(int project_fd, const char *path)
+{
+    AUTO_FREE char *dir = path_parent(path);
+
+    return (struct spot){open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0), path_name(path)};
+}
+
+void spot_close(struct spot *spot)
+{
+    close_fd(&spot->dir_fd);
+}
+
+static int rename_spots(const struct spot *from, const struct spot *to, unsigned flags)
+{
+    if (from->dir_fd < 0 || to->dir_fd < 0)
+        return from->dir_fd < 0 ? from->dir_fd : to->dir_fd;
+    return checked(renameat2(from->dir_fd, from->name, to->dir_fd, to->name, flags));
+}
+
+int spot_move(int project_fd, const char *from, const char *to)
+{
+    AUTO_SPOT struct spot source = spot_open(project_fd, from);
+    AUTO_SPOT struct spot target = spot_open(project_fd, to);
+    struct stat st;
+    int r = rename_spots(&source, &target, RENAME_NOREPLACE);
+
+    /* NFS and some others know no flags. */
+    if (r != -EINVAL)
+        return r;
+    if (fstatat(target.dir_fd, target.name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+        return -EEXIST;
+    return rename_spots(&source, &target, 0);
+}
+
+static int swap_in_three_moves(int project_fd, const char *a, const char *b)
+{
+    AUTO_FREE char *parked = xasprintf("%s~", a);
+    int r = spot_move(project_fd, b, parked);
+
+    if (r < 0)
+        return r;
+    r = spot_move(project_fd, a, b);
+    int unparked = spot_move(project_fd, parked, r < 0 ? b : a);
+    return r < 0 ? r : unparked;
+}
+
+int spot_swap(int project_fd, const char *a, const char *b)
+{
+    AUTO_SPOT struct spot first = spot_open(project_fd, a);
+    AUTO_SPOT struct spot second = spot_open(project_fd, b);
+    int r = rename_spots(&first, &second, RENAME_EXCHANGE);
+
+    return r == -EINVAL ? swap_in_three_moves(project_fd, a, b) : r;
+}
+
+int spot_remove(int project_fd, const char *path)
+{
+    AUTO_SPOT struct spot spot = spot_open(project_fd, path);
+    int r = spot.dir_fd < 0 ? spot.dir_fd : checked(unlinkat(spot.dir_fd, spot.name, 0));
+
+    return r == -EISDIR ? checked(unlinkat(spot.dir_fd, spot.name, AT_REMOVEDIR)) : r;
+}

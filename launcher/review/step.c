@@ -1,0 +1,141 @@
+#include "review/step.h"
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "review/side.h"
+#include "review/spot.h"
+
+#include <fcntl.h>
+
+/* As identity_matches(), but blind to what a rename does, and to what goes on in a directory. */
+static bool is_same_entry(const struct identity *identity, const struct stat *st)
+{
+    struct identity moved = *identity;
+
+    if (S_ISDIR(identity->mode))
+        return S_ISDIR(st->st_mode) && identity->ino == st->st_ino;
+    moved.ctime = st->st_ctim;
+    return identity_matches(&moved, st);
+}
+
+/* Brings `identity` up to date, if the entry at `path` is still the one that it describes. */
+static int follow(int project_fd, const char *path, struct identity *identity)
+{
+    struct stat st;
+    int r = host_stat(project_fd, path, &st);
+
+    if (r < 0)
+        return r;
+    if (!is_same_entry(identity, &st))
+        return -ESTALE;
+    *identity = identity_of(&st);
+    return 0;
+}
+
+/* Changes the mode of the entry that `identity` describes, and of no other. */
+static int set_mode(int project_fd, const char *path, mode_t mode, struct identity *identity)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    struct stat st;
+
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &st) < 0)
+        return negative_errno();
+    if (!is_same_entry(identity, &st))
+        return -ESTALE;
+    if (chmod(fd_path(fd).text, mode & ALLPERMS) < 0 || fstat(fd, &st) < 0)
+        return negative_errno();
+    *identity = identity_of(&st);
+    return 0;
+}
+
+int step_check(int project_fd, const struct step *step)
+{
+    struct identity judged = step->change ? identity_of(&step->change->host) : step->before;
+    struct stat st;
+    int r = host_stat(project_fd, step->path, &st);
+
+    if (r < 0 && r != -ENOTDIR)
+        return r;
+    bool same = S_ISDIR(judged.mode) ? is_same_entry(&judged, &st) : identity_matches(&judged, &st);
+    return same ? 0 : -ESTALE;
+}
+
+/* No rename can be made to depend on what it displaces, so look at that once it is out of reach. */
+static int check_displaced(int project_fd, const struct step *step)
+{
+    AUTO_STRINGS struct vec names = {0};
+    struct identity displaced = step->before;
+    int r = follow(project_fd, step->spare, &displaced);
+
+    if (r == 0 && S_ISDIR(displaced.mode))
+        r = list_dir(project_fd, step->spare, &names);
+    return names.count > 0 ? -ESTALE : r;
+}
+
+static int act(int project_fd, struct step *step)
+{
+    switch (step->action) {
+    case ACTION_OPEN:
+        step->after = step->before;
+        return set_mode(project_fd, step->path, step->before.mode | S_IRWXU, &step->after);
+    case ACTION_CHMOD:
+        step->after = step->before;
+        return set_mode(project_fd, step->path, step->mode, &step->after);
+    case ACTION_REMOVE:
+        return spot_move(project_fd, step->path, step->spare);
+    case ACTION_CREATE:
+        return spot_move(project_fd, step->spare, step->path);
+    case ACTION_REPLACE:
+        return spot_swap(project_fd, step->spare, step->path);
+    }
+    return -EINVAL;
+}
+
+int step_take(int project_fd, struct step *step)
+{
+    int r = act(project_fd, step);
+
+    if (r < 0)
+        return r == -EEXIST ? -ESTALE : r;
+    step->taken = true;
+    /* If the host has edited it already, `after` stays behind, and so tells of that edit. */
+    if (step->action == ACTION_CREATE || step->action == ACTION_REPLACE)
+        follow(project_fd, step->path, &step->after);
+    if (step->action == ACTION_REMOVE || step->action == ACTION_REPLACE)
+        return check_displaced(project_fd, step);
+    return 0;
+}
+
+static int act_in_reverse(int project_fd, struct step *step)
+{
+    if (step->action == ACTION_OPEN || step->action == ACTION_CHMOD)
+        return set_mode(project_fd, step->path, step->before.mode, &step->after);
+    if (step->action == ACTION_REMOVE)
+        return spot_move(project_fd, step->spare, step->path);
+
+    /* What has landed is the host's from then on: once it is edited or filled, it stays. */
+    int r = follow(project_fd, step->path, &step->after);
+    if (r < 0)
+        return r;
+    if (step->action == ACTION_CREATE)
+        return spot_remove(project_fd, step->path);
+    return spot_swap(project_fd, step->spare, step->path);
+}
+
+int step_take_back(int project_fd, struct step *step)
+{
+    int r = act_in_reverse(project_fd, step);
+
+    step->taken = r < 0;
+    step->after = step->before;
+    if (r < 0 || follow(project_fd, step->path, &step->after) < 0)
+        step->after.mode = 0;
+    return r;
+}
+
+int step_seal(int project_fd, struct step *step)
+{
+    return S_ISDIR(step->mode) ? set_mode(project_fd, step->path, step->mode, &step->after) : 0;
+}
