@@ -1,0 +1,15 @@
+/* What the user lets in with --bind-ro and --bind-rw, and what even those never show. */
+#pragma once
+
+#include "sandbox/plan.h"
+
+struct bind {
+    const char *spec; /* SRC[:DEST] */
+    bool writable;
+};
+
+/*
+ * Adds the binds, then keeps the real project, gym's state and `session_dir` out of all that the
+ * plan shows, so it comes last. Logs its failures.
+ */
+int plan_binds(struct plan *plan, const struct vec *binds, const char *session_dir);

@@ -1,0 +1,62 @@
+#include "sandbox/channel.h"
+
+#include "base/cleanup.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+/* A message with room for one descriptor. */
+struct envelope {
+    struct msghdr header;
+    struct iovec body;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static void envelope_init(struct envelope *envelope, struct message *message)
+{
+    *envelope = (struct envelope){.body = {message, sizeof *message}};
+    envelope->header = (struct msghdr){.msg_iov = &envelope->body,
+                                       .msg_iovlen = 1,
+                                       .msg_control = envelope->control,
+                                       .msg_controllen = sizeof envelope->control};
+}
+
+void channel_send(int channel, enum message_kind kind, int signal)
+{
+    struct message message = {kind, signal, -1};
+
+    /* The peer may be suspended, and init must keep time meanwhile. */
+    send(channel, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+int channel_send_mounted(int channel, int fuse_fd)
+{
+    struct message message = {MESSAGE_MOUNTED, 0, -1};
+    struct envelope envelope;
+
+    envelope_init(&envelope, &message);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    rights->cmsg_len = CMSG_LEN(sizeof fuse_fd);
+    memcpy(CMSG_DATA(rights), &fuse_fd, sizeof fuse_fd);
+    return sendmsg(channel, &envelope.header, MSG_NOSIGNAL) < 0 ? negative_errno() : 0;
+}
+
+bool channel_receive(int channel, struct message *message)
+{
+    struct envelope envelope;
+    ssize_t length;
+
+    envelope_init(&envelope, message);
+    /* A peer that left a message unread causes one ECONNRESET, ahead of its own last words. */
+    do {
+        length = recvmsg(channel, &envelope.header, MSG_CMSG_CLOEXEC);
+    } while (length < 0 && (errno == EINTR || errno == ECONNRESET));
+    if (length != sizeof *message)
+        return false;
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    if (rights)
+        memcpy(&message->fd, CMSG_DATA(rights), sizeof message->fd);
+    return true;
+}

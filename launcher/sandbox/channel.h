@@ -1,0 +1,31 @@
+/* What gym and the sandbox's init say to each other, over a SOCK_SEQPACKET socket pair. */
+#pragma once
+
+#include <stdbool.h>
+
+enum message_kind {
+    /* From init. */
+    MESSAGE_MOUNTED,   /* the view is mounted, and waits for a daemon on `fd` */
+    MESSAGE_READY,     /* all is set up */
+    MESSAGE_SUSPENDED, /* `signal` has stopped the command */
+    MESSAGE_TERMINAL,  /* the terminal has sent `signal` to the sandbox */
+    MESSAGE_TIMED_OUT,
+
+    /* To init. */
+    MESSAGE_START,          /* the answer to MESSAGE_READY */
+    MESSAGE_SIGNAL_COMMAND, /* send `signal` to the command alone */
+    MESSAGE_SIGNAL_JOB,     /* send `signal` to its process group */
+    MESSAGE_END,            /* end every process, as at the time limit */
+};
+
+struct message {
+    enum message_kind kind;
+    int signal;
+    int fd; /* MESSAGE_MOUNTED only; the receiver closes it */
+};
+
+/* A peer that is gone is no error here: the next channel_receive() tells. */
+void channel_send(int channel, enum message_kind kind, int signal);
+int channel_send_mounted(int channel, int fuse_fd);
+/* Waits for a message. False once the peer is gone and all that it said has been read. */
+bool channel_receive(int channel, struct message *message);

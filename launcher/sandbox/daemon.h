@@ -1,0 +1,13 @@
+/* The gymfs process that serves a sandbox's view. It runs on the host, out of the sandbox's reach.
+ */
+#pragma once
+
+#include "layer/session.h"
+
+/*
+ * Starts it in a session of its own, where no signal of the terminal arrives, and returns a pidfd
+ * that becomes readable when it exits. It shares the session's lock. Logs its failures.
+ */
+int daemon_start(const struct session *session, int fuse_fd);
+/* Waits for it to exit, once the sandbox is gone. Logs and fails unless it ended well. */
+int daemon_finish(int pidfd);

@@ -1,0 +1,165 @@
+#include "sandbox/init.h"
+
+#include "base/log.h"
+#include "sandbox/channel.h"
+#include "sandbox/job.h"
+#include "sandbox/outcome.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+
+enum {
+    GRACE_MS = 5000 /* from TERM to KILL */
+};
+
+struct init {
+    pid_t command;
+    int channel;
+    int signals;
+    int timer;
+    bool ending;
+    int status; /* -1 until it is time to exit */
+};
+
+static int exec_command(const struct plan *plan, const sigset_t *mask)
+{
+    char **argv = (char **)plan->argv.items;
+
+    environ = (char **)plan->env.items;
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(argv[0], argv);
+    if (errno != ENOENT && errno != ENOTDIR) {
+        log_with_cause(negative_errno(), "cannot run %s", argv[0]);
+        return STATUS_NOT_EXECUTABLE;
+    }
+    log_error("%s: not found in the sandbox, which shows only the project and the system's "
+              "programs; --bind-ro DIR lets more in",
+              argv[0]);
+    return STATUS_NOT_FOUND;
+}
+
+static void set_timer(const struct init *init, uint64_t ms)
+{
+    struct itimerspec once = {.it_value = {(time_t)(ms / 1000), (long)(ms % 1000) * 1000000}};
+
+    timerfd_settime(init->timer, 0, &once, NULL);
+}
+
+static void begin_ending(struct init *init)
+{
+    if (init->ending)
+        return;
+    init->ending = true;
+    /* For PID 1 of a namespace, -1 is every other process in it. */
+    kill(-1, SIGTERM);
+    kill(-1, SIGCONT);
+    set_timer(init, GRACE_MS);
+}
+
+static void on_timer(struct init *init)
+{
+    if (init->ending) {
+        init->status = STATUS_SIGNAL_BASE + SIGKILL;
+    } else {
+        channel_send(init->channel, MESSAGE_TIMED_OUT, 0);
+        begin_ending(init);
+    }
+}
+
+static void reap(struct init *init)
+{
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid != init->command)
+            continue;
+        if (WIFSTOPPED(status))
+            channel_send(init->channel, MESSAGE_SUSPENDED, WSTOPSIG(status));
+        else if (WIFSIGNALED(status))
+            init->status = STATUS_SIGNAL_BASE + WTERMSIG(status);
+        else
+            init->status = WEXITSTATUS(status);
+    }
+}
+
+static void on_signal(struct init *init)
+{
+    struct signalfd_siginfo info;
+
+    if (read(init->signals, &info, sizeof info) != sizeof info)
+        return;
+    if (info.ssi_signo == SIGCHLD)
+        reap(init);
+    else if (info.ssi_code == SI_KERNEL)
+        channel_send(init->channel, MESSAGE_TERMINAL, (int)info.ssi_signo);
+}
+
+/* A shell with job control leaves init's process group for one of its own. */
+static void signal_job(const struct init *init, int signal)
+{
+    pid_t group = getpgid(init->command);
+
+    kill(group > 1 ? -group : 0, signal);
+}
+
+static void on_message(struct init *init)
+{
+    struct message message;
+
+    if (!channel_receive(init->channel, &message))
+        init->status = STATUS_FAILED;
+    else if (message.kind == MESSAGE_SIGNAL_COMMAND)
+        kill(init->command, message.signal);
+    else if (message.kind == MESSAGE_SIGNAL_JOB)
+        signal_job(init, message.signal);
+    else if (message.kind == MESSAGE_END)
+        begin_ending(init);
+}
+
+static int serve(struct init *init)
+{
+    struct pollfd waiting[] = {
+        {init->signals, POLLIN, 0}, {init->channel, POLLIN, 0}, {init->timer, POLLIN, 0}};
+
+    while (init->status < 0) {
+        if (poll(waiting, LENGTH(waiting), -1) < 0)
+            continue;
+        if (waiting[2].revents)
+            on_timer(init);
+        else if (waiting[1].revents)
+            on_message(init);
+        else
+            on_signal(init);
+    }
+    return init->status;
+}
+
+static bool may_start(int channel)
+{
+    struct message answer;
+
+    channel_send(channel, MESSAGE_READY, 0);
+    return channel_receive(channel, &answer) && answer.kind == MESSAGE_START;
+}
+
+int init_run(const struct plan *plan, int channel, const sigset_t *mask)
+{
+    struct init init = {.channel = channel,
+                        .signals = job_open_signals(),
+                        .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+                        .status = -1};
+
+    if (!may_start(channel))
+        return STATUS_FAILED;
+    init.command = init.signals < 0 || init.timer < 0 ? -1 : fork();
+    if (init.command < 0) {
+        log_with_cause(negative_errno(), "cannot start the command");
+        return STATUS_FAILED;
+    }
+    if (init.command == 0)
+        return exec_command(plan, mask);
+    set_timer(&init, plan->timeout_ms);
+    return serve(&init);
+}

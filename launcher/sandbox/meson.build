@@ -1,0 +1,15 @@
+sandbox_sources = files(
+  'binds.c',
+  'channel.c',
+  'confine.c',
+  'daemon.c',
+  'git_identity.c',
+  'init.c',
+  'job.c',
+  'plan.c',
+  'process.c',
+  'root.c',
+  'system.c',
+  'tree.c',
+  'user.c',
+)

@@ -1,0 +1,67 @@
+/*
+ * A plan says what a sandbox holds and what runs in it. It is plain data: system.h, user.h, binds.h
+ * and opencode fill it in, and a mode, such as process.h, carries it out.
+ */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define SANDBOX_HOSTNAME "gym"
+
+enum mount_kind {
+    MOUNT_VIEW,       /* the session's view of the project */
+    MOUNT_READ_ONLY,  /* the host's `source` */
+    MOUNT_READ_WRITE, /* the host's `source` */
+    MOUNT_THROWAWAY,  /* the host's directory `source`; what is written to it is lost at exit */
+    MOUNT_DEVICE,     /* the host's device `source` */
+    MOUNT_SCRATCH,    /* an empty directory, in memory */
+    MOUNT_COVER,      /* an empty directory that cannot be written */
+    MOUNT_TEXT,       /* a read-only file that holds the text `source` */
+    MOUNT_DRAFT,      /* the same, but writable; what is written to it is lost at exit */
+    MOUNT_PROC,       /* the sandbox's own processes */
+    MOUNT_PTYS,       /* the sandbox's own pseudo-terminals */
+    MOUNT_LINK,       /* a symlink to `source`, unless something else is there */
+};
+
+struct mount {
+    enum mount_kind kind;
+    char *source; /* NULL if the kind has none. A path of the host has no symlinks. */
+    char *target; /* absolute */
+};
+
+struct plan {
+    const char *project;
+    const char *start_dir;
+    char *home;
+    struct vec mounts; /* outer ones first; of two at one target, the later is on top */
+    struct vec env;    /* NAME=VALUE */
+    struct vec argv;
+    bool host_network;     /* else there is only a loopback of the sandbox's own */
+    uint64_t timeout_ms;   /* 0 means none */
+    uint64_t scratch_size; /* of each file system that lives in memory; 0 means no limit */
+};
+
+#define AUTO_PLAN AUTO(plan_release)
+
+/* Adds a mount. A target that is spelled through one of the plan's links goes where that leads. */
+void plan_mount(struct plan *plan, enum mount_kind kind, const char *source, const char *target);
+/* Adds a link at `place`, unless that leads to `target` already, or lies in the project. */
+void plan_link(struct plan *plan, const char *target, const char *place);
+/* Adds the host's symlinks along the absolute `path`, so that this spelling of it works inside. */
+void plan_mirror_links(struct plan *plan, const char *path);
+/*
+ * Shows the host's `path` at its own place, under this spelling and its real one. Nothing is
+ * mounted if it is missing or already shown, or if it is in the project: the view has that.
+ */
+void plan_show(struct plan *plan, enum mount_kind kind, const char *path);
+/* Covers the host's directory `path` wherever a mount of a directory above it would show it. */
+void plan_hide(struct plan *plan, const char *path);
+
+void plan_set_env(struct plan *plan, const char *name, const char *value);
+/* Passes on gym's own variables whose names match this shell pattern. */
+void plan_forward_env(struct plan *plan, const char *pattern);
+
+void plan_release(struct plan *plan);

@@ -1,0 +1,17 @@
+/*
+ * Mounts that are not attached anywhere yet. Each function returns a descriptor for move_mount(),
+ * or a negative errno. Nothing on these mounts is set-id, and only devices are devices.
+ */
+#pragma once
+
+#include "sandbox/plan.h"
+
+/* An empty file system in memory. `mode` is its root's, in octal. */
+int tree_in_memory(const char *mode, uint64_t size);
+/* A copy of the mounts at and beneath `path`, with these MOUNT_ATTR_* flags added. */
+int tree_copy(int dir_fd, const char *path, unsigned attributes);
+/*
+ * What a plan's mount shows, unless it is the view or a link. This needs the host's root, and an
+ * empty directory `store_fd`, on an attached mount, for what the sandbox will write.
+ */
+int tree_for(const struct plan *plan, const struct mount *mount, int store_fd);
