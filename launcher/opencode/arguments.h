@@ -1,0 +1,18 @@
+/* What gym needs to know of the arguments that it hands to `opencode run`. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdbool.h>
+
+struct opencode_request {
+    char *prompt;                /* the message's words, joined; "" if there are none */
+    bool continues;              /* -c or -s */
+    const char *conversation_id; /* -s ID, or NULL */
+};
+
+#define AUTO_OPENCODE_REQUEST AUTO(opencode_request_clear)
+
+/* Logs and refuses what would lead out of the sandbox. */
+int opencode_read_arguments(const struct vec *arguments, struct opencode_request *request);
+void opencode_request_clear(struct opencode_request *request);

@@ -1,0 +1,6 @@
+opencode_sources = files(
+  'arguments.c',
+  'conversation.c',
+  'opencode.c',
+  'state.c',
+)

@@ -1,0 +1,11 @@
+/*
+ * The user's opencode folders, inside the sandbox. Plugins, config and even logins can make a later
+ * opencode on the host run code, so nothing that is written inside ever gets back to them.
+ */
+#pragma once
+
+#include "layer/session.h"
+#include "sandbox/plan.h"
+
+/* Needs plan->home. Logs its failures. */
+int opencode_plan_state(struct plan *plan, const struct session *session);
