@@ -12,6 +12,7 @@ struct command {
 };
 
 static const struct command COMMANDS[] = {
+    {"run", command_run, "opencode, or any command, in a sandbox"},
     {"list", command_list, "the sessions that hold work"},
     {"status", command_status, "what a session has changed"},
     {"diff", command_diff, "the changes, as a patch"},

@@ -1,5 +1,15 @@
+subdir('opencode')
 subdir('review')
+subdir('sandbox')
 
-gym = executable('gym', 'main.c', review_sources, review_cli_sources,
-  dependencies: [base, layer],
+run_cli_sources = files(
+  'cli/refusals.c',
+  'cli/run.c',
+  'cli/run_options.c',
+  'cli/run_session.c',
+)
+
+gym = executable('gym', 'main.c',
+  opencode_sources, review_sources, sandbox_sources, review_cli_sources, run_cli_sources,
+  dependencies: [base, layer, dependency('libseccomp')],
   install: true)

@@ -5,6 +5,7 @@ enum {
     EXIT_USAGE = 2 /* of the reviewing commands, beside EXIT_SUCCESS and EXIT_FAILURE */
 };
 
+int command_run(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_diff(int argc, char **argv);
