@@ -1,0 +1,143 @@
+#!/usr/bin/env bats
+# The command line of gym run. A script that prints its arguments stands in for opencode.
+# shellcheck disable=SC2016 # The dollars are not for this shell.
+
+load run_helpers
+
+# echoing_opencode PATH
+echoing_opencode() {
+    mkdir -p "${1%/*}"
+    printf '#!/bin/sh\nprintf "%%s|" "$0" "$PWD" "$@"\n' >"$1"
+    chmod +x "$1"
+}
+
+use_echoing_opencode() {
+    export OPENCODE_BIN=$SCRATCH/bin/opencode
+    echoing_opencode "$OPENCODE_BIN"
+}
+
+@test "--help shows the options and examples" {
+    run -0 gym run --help
+    assert_contains "$output" "--bind-ro SRC[:DEST]"
+    assert_contains "$output" "Examples:"
+}
+
+@test "wrong usage gives 125 and names the fault" {
+    refused "nothing to run"
+    refused "nothing to run" --
+    refused "unknown option --frob" --frob -- true
+    refused "unknown option --pers" --pers -- true
+    refused "not both" words -- true
+    refused "-n needs a value" -n -- true
+    refused "--timeout needs a value" --timeout= -- true
+    refused "--persist takes no value" --persist=no -- true
+    refused "choose one" --persist --discard -- true
+    refused "cannot name a session" -n ../up -- true
+    refused "either" -n a --session-dir "$SCRATCH/s" -- true
+    refused "name is missing" --env =1 -- true
+    refused "lots" --max-disk lots -- true
+    refused "missing" -C missing -- true
+    refused "missing.ini" --config missing.ini -- true
+}
+
+@test "--network takes no value" {
+    refused "--no-network" --network none prompt
+    refused "--no-network" --network=false -- true
+}
+
+@test "process is the only mode" {
+    gym run --mode process -- true
+    for mode in none directory docker; do
+        refused "no mode '$mode'" --mode "$mode" -- true
+    done
+}
+
+@test "an option that this gym lacks never passes for one of opencode's" {
+    for flag in --allow-host --publish --sync --image --hide --show --hide-ignored; do
+        refused "does not have $flag;" prompt "$flag" x
+        refused "does not have $flag;" "$flag=x" -- true
+    done
+}
+
+@test "--timeout takes a time" {
+    for time in 0 90s 30m 1.5h 60000 60000ms; do
+        run -0 gym run -q --timeout "$time" -- true
+        assert_equal "$output" ""
+    done
+    for time in soon -1 1e3 5x . 999999999999999999999h; do
+        refused "--timeout" --timeout "$time" -- true
+    done
+    run -0 gym run --timeout 9999 -- true
+    assert_contains "$output" milliseconds
+}
+
+@test "all that follows -- is the command's" {
+    run -0 gym run -q -- printf '%s|' --help -n '' -- '$(x)'
+    assert_equal "$output" '--help|-n||--|$(x)|'
+}
+
+@test "gym takes its options from anywhere, and opencode gets the rest in order" {
+    use_echoing_opencode
+    mkdir sub
+    for flag in -C --dir --cwd; do
+        run -0 gym run -m a/b --network 'fix it' -q --pers "$flag" sub --format=json </dev/null
+        assert_equal "$output" "$OPENCODE_BIN|$PROJECT/sub|run|-m|a/b|fix it|--pers|--format=json|"
+    done
+    assert_no_session
+    gym run --persist --model a/b 'Fix it,' now </dev/null
+    assert_contains "$(ls "$SESSIONS")" fix-it-now-
+}
+
+@test "--attach is refused" {
+    refused "outside the sandbox" prompt --attach http://localhost:1
+    refused "outside the sandbox" prompt --attach=http://localhost:1
+}
+
+@test "opencode comes from OPENCODE_BIN, then PATH, then ~/.opencode/bin" {
+    mkdir "$SCRATCH/path"
+    which_runs() {
+        run env -u OPENCODE_BIN PATH="$SCRATCH/path" "$@" "$GYM" run -q --network hi </dev/null
+    }
+    run -127 env -u OPENCODE_BIN PATH="$SCRATCH/path" "$GYM" run hi
+    assert_contains "$output" "npm install"
+    run -127 env OPENCODE_BIN=/no/such gym run hi
+    assert_contains "$output" "OPENCODE_BIN is /no/such"
+    assert_no_session
+
+    echoing_opencode "$HOME/.opencode/bin/opencode"
+    which_runs
+    assert_contains "$output" "$HOME/.opencode/bin/opencode|"
+    echoing_opencode "$SCRATCH/package/real"
+    ln -s ../package/real "$SCRATCH/path/opencode"
+    which_runs
+    assert_contains "$output" "$SCRATCH/package/real|"
+    echoing_opencode "$SCRATCH/chosen/one"
+    which_runs OPENCODE_BIN="$SCRATCH/chosen/one"
+    assert_contains "$output" "$SCRATCH/chosen/one|"
+}
+
+@test "gym warns of a closed network, and of input that opencode would wait for" {
+    use_echoing_opencode
+    run -0 gym run hi </dev/null
+    assert_contains "$output" "add --network"
+    refute_contains "$output" "standard input"
+    mkfifo "$SCRATCH/silent"
+    run -0 gym run --network hi <>"$SCRATCH/silent"
+    assert_contains "$output" "</dev/null"
+    refute_contains "$output" "add --network"
+}
+
+@test "a session goes even if opencode's folder in it was left unwritable" {
+    use_echoing_opencode
+    echo 'cd ~/.local/share/opencode; mkdir -p a/b; chmod 0 a/b a .' >>"$OPENCODE_BIN"
+    gym run --discard hi </dev/null
+    assert_no_session
+}
+
+@test "-c and -s need a conversation" {
+    use_echoing_opencode
+    refused "has a conversation" -c more
+    refused "holds the conversation ses_1" -s ses_1 more
+    refused "holds no conversation" -n new --continue more
+    refused "name the session" -c --discard more
+}
