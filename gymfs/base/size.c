@@ -1,5 +1,7 @@
 #include "base/size.h"
 
+#include "base/number.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
@@ -20,23 +22,6 @@ static int parse_unit(const char *text, uint64_t *unit)
     return -EINVAL;
 }
 
-/* By hand, because strtod() also takes signs, exponents, hex and the locale's decimal comma. */
-static long double parse_decimal(const char **text)
-{
-    long double value = 0;
-    long double scale = 1;
-
-    for (; isdigit((unsigned char)**text); ++*text)
-        value = value * 10 + (**text - '0');
-    if (**text != '.' || !isdigit((unsigned char)(*text)[1]))
-        return value;
-    for (++*text; isdigit((unsigned char)**text); ++*text) {
-        value = value * 10 + (**text - '0');
-        scale *= 10;
-    }
-    return value / scale;
-}
-
 int size_parse(const char *text, uint64_t *bytes)
 {
     uint64_t unit;
@@ -44,7 +29,7 @@ int size_parse(const char *text, uint64_t *bytes)
     if (!isdigit((unsigned char)*text))
         return -EINVAL;
     int has_fraction = strchr(text, '.') != NULL;
-    long double value = parse_decimal(&text);
+    long double value = take_decimal(&text);
     if (parse_unit(text + strspn(text, " \t"), &unit) < 0 || (has_fraction && unit == 1))
         return -EINVAL;
     value *= (long double)unit;

@@ -37,7 +37,9 @@ struct session_choice {
 int sessions_home(char **dir);
 /* Appends the directories in sessions_home(), in no order. Logs its failures. */
 int sessions_list(struct vec *dirs);
-/* The directory of the chosen session, which need not exist. Logs a bad name or both choices. */
+/* Logs a bad name, and both choices or neither. */
+int session_check_choice(const struct session_choice *choice);
+/* The directory of the chosen session, which need not exist. Logs its failures. */
 int session_locate(const struct session_choice *choice, char **dir);
 /* `text` made into a valid, short session name, for the caller to free. */
 char *session_name_from(const char *text);

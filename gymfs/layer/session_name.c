@@ -84,24 +84,31 @@ int sessions_list(struct vec *dirs)
     return 0;
 }
 
+int session_check_choice(const struct session_choice *choice)
+{
+    if (!choice->name == !choice->dir)
+        return fail(-EINVAL, "name the session with either -n NAME or --session-dir DIR");
+    if (!choice->name || is_valid_name(choice->name))
+        return 0;
+    AUTO_FREE char *valid = session_name_from(choice->name);
+    return fail(-EINVAL,
+                "'%s' cannot name a session: use letters, digits, '.', '_' and '-' as in a "
+                "branch name, starting with a letter or digit; for example, -n %s",
+                choice->name, valid);
+}
+
 int session_locate(const struct session_choice *choice, char **dir)
 {
     AUTO_FREE char *home = NULL;
+    int r = session_check_choice(choice);
 
-    if (!choice->name == !choice->dir)
-        return fail(-EINVAL, "name the session with either -n NAME or --session-dir DIR");
+    if (r < 0)
+        return r;
     if (choice->dir) {
-        int r = path_resolve(choice->dir, dir);
+        r = path_resolve(choice->dir, dir);
         return r < 0 ? fail_errno(r, "cannot use '%s' as a session directory", choice->dir) : 0;
     }
-    if (!is_valid_name(choice->name)) {
-        AUTO_FREE char *valid = session_name_from(choice->name);
-        return fail(-EINVAL,
-                    "'%s' cannot name a session: use letters, digits, '.', '_' and '-' as in a "
-                    "branch name, starting with a letter or digit; for example, -n %s",
-                    choice->name, valid);
-    }
-    int r = sessions_home(&home);
+    r = sessions_home(&home);
     if (r == 0)
         *dir = path_join(home, choice->name);
     return r;

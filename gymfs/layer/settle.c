@@ -81,14 +81,14 @@ int layer_settle(struct layer *layer, const char *path, const struct identity *l
 {
     if (!landed->mode)
         return source_uncover(layer, source_find_path(layer, path));
-    int r = open_way_to(layer, path);
-    if (r < 0 && r != -ENOTDIR)
-        return r;
-
     struct source *source = source_at(layer, path);
     struct entry *entry = entry_at(layer, path);
     if (!entry)
         return source->cover ? rebase(layer, source, landed) : 0;
+
+    int r = open_way_to(layer, path);
+    if (r < 0)
+        return r;
     if (S_ISDIR(entry->node->type) && S_ISDIR(landed->mode)) {
         r = dir_adopt(layer, entry->node, source, true);
         return r == -ENOENT ? rebase(layer, source, landed) : r;
