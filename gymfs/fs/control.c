@@ -1,0 +1,108 @@
+#include "fs/control.h"
+
+#include "base/alloc.h"
+#include "fs/reply.h"
+#include "fs/watch.h"
+#include "layer/amend.h"
+#include "layer/control.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+/* A client that was stopped half-way must not freeze the view for good. */
+enum {
+    RECEIVE_TIMEOUT_S = 5,
+    LONGEST_PAUSE_MS = 30 * 1000,
+};
+
+/* Queued behind the notices, so that the client finds the kernel up to date. */
+struct answer {
+    struct job job;
+    json_t *reply;
+    int client;
+    bool outwaits_timeouts;
+};
+
+static void pass_barrier(struct job *job)
+{
+    if (CONTAINER_OF(job, struct answer, job)->outwaits_timeouts)
+        usleep(2 * UNWATCHED_TIMEOUT_MS * 1000);
+}
+
+static void send_answer(struct job *job)
+{
+    AUTO_FREE struct answer *answer = CONTAINER_OF(job, struct answer, job);
+
+    control_send(answer->client, answer->reply);
+    json_decref(answer->reply);
+    close_fd(&answer->client);
+}
+
+static void answer_after_notices(struct daemon *daemon, int client, json_t *reply)
+{
+    struct answer *answer = xzalloc(sizeof *answer);
+
+    *answer = (struct answer){
+        .job = {.run = pass_barrier, .done = send_answer},
+        .reply = reply,
+        .client = client,
+        .outwaits_timeouts = daemon->lacks_watches,
+    };
+    pool_submit(&daemon->notifier, &answer->job);
+}
+
+static json_t *status(const struct daemon *daemon)
+{
+    const uint64_t *max = daemon->layer->session->limits.max;
+    json_t *usage = json_object();
+
+    json_set_count(usage, "bytes", daemon->layer->usage.bytes);
+    json_set_count(usage, "max_bytes", max[LIMIT_DISK]);
+    json_set_count(usage, "files", daemon->layer->usage.files);
+    json_set_count(usage, "max_files", max[LIMIT_FILES]);
+    json_set_count(usage, "max_file_size", max[LIMIT_FILE_SIZE]);
+    return allocated(json_pack("{sisoso}", "pid", getpid(), "usage", usage, "requests",
+                               requests_to_json(&daemon->counts)));
+}
+
+static json_t *outcome(int r)
+{
+    return allocated(json_pack("{si}", "errno", -r));
+}
+
+static void pause_for(int client)
+{
+    AUTO_JSON json_t *reply = outcome(0);
+
+    if (control_send(client, reply) == 0)
+        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, LONGEST_PAUSE_MS);
+}
+
+static bool asks_for(const json_t *request, const char *op)
+{
+    const char *asked = json_string_value(json_object_get(request, "op"));
+
+    return asked && strcmp(asked, op) == 0;
+}
+
+void control_accept(struct daemon *daemon, int listener)
+{
+    const struct timeval timeout = {.tv_sec = RECEIVE_TIMEOUT_S};
+    AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    AUTO_JSON json_t *request = NULL;
+
+    if (client < 0 || setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
+        control_receive(client, &request) < 0)
+        return;
+    watch_drain(daemon);
+    if (asks_for(request, "pause"))
+        pause_for(client);
+    else if (asks_for(request, "status"))
+        answer_after_notices(daemon, take_fd(&client), status(daemon));
+    else if (asks_for(request, "amend"))
+        answer_after_notices(daemon, take_fd(&client),
+                             outcome(layer_amend(daemon->layer, request)));
+    else
+        answer_after_notices(daemon, take_fd(&client), outcome(-EOPNOTSUPP));
+}

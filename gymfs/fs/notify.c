@@ -1,0 +1,124 @@
+#include "fs/notify.h"
+
+#include "base/alloc.h"
+
+#include <string.h>
+
+struct notice {
+    struct job job;
+    struct fuse_session *fuse;
+    fuse_ino_t node; /* 0 if it is about the name alone */
+    fuse_ino_t dir;
+    char name[];
+};
+
+static void send_notice(struct job *job)
+{
+    const struct notice *notice = CONTAINER_OF(job, struct notice, job);
+
+    /*
+     * ENOENT may only mean that the kernel has yet to act on our reply to a lookup, with the old
+     * attributes in it. Invalidating the name waits for that lookup to end.
+     */
+    if (notice->node &&
+        fuse_lowlevel_notify_inval_inode(notice->fuse, notice->node, 0, 0) != -ENOENT)
+        return;
+    if (notice->dir)
+        fuse_lowlevel_notify_inval_entry(notice->fuse, notice->dir, notice->name,
+                                         strlen(notice->name));
+    if (notice->node)
+        fuse_lowlevel_notify_inval_inode(notice->fuse, notice->node, 0, 0);
+}
+
+static void free_notice(struct job *job)
+{
+    free(CONTAINER_OF(job, struct notice, job));
+}
+
+static void submit(struct daemon *daemon, fuse_ino_t node, const struct node *dir, const char *name)
+{
+    struct notice *notice = xzalloc(sizeof *notice + strlen(name) + 1);
+
+    notice->job = (struct job){.run = send_notice, .done = free_notice};
+    notice->fuse = daemon->fuse;
+    notice->node = node;
+    notice->dir = dir ? id_of(dir) : 0;
+    memcpy(notice->name, name, strlen(name) + 1);
+    pool_submit(&daemon->notifier, &notice->job);
+}
+
+static bool kernel_may_know(const struct node *node)
+{
+    return node && (node->refs > 0 || node->id == ROOT_ID);
+}
+
+void notify_name(struct daemon *daemon, const struct node *dir, const char *name)
+{
+    if (kernel_may_know(dir))
+        submit(daemon, 0, dir, name);
+}
+
+void notify_node(struct daemon *daemon, const struct node *node)
+{
+    const char *name = "";
+
+    if (!kernel_may_know(node))
+        return;
+    const struct node *dir = node_parent(node, &name);
+    submit(daemon, id_of(node), dir, name);
+}
+
+void notify_attrs_now(struct daemon *daemon, const struct node *node)
+{
+    fuse_lowlevel_notify_inval_inode(daemon->fuse, id_of(node), -1, 0);
+}
+
+/* For a worker: the notifier may be waiting for a lock that this very request holds. */
+struct late_reply {
+    struct job job;
+    struct fuse_session *fuse;
+    fuse_req_t req;
+    fuse_ino_t node;
+    off_t offset;
+    size_t written; /* 0 if the reply is `st` */
+    struct stat st;
+};
+
+static void drop_pages(struct job *job)
+{
+    const struct late_reply *late = CONTAINER_OF(job, struct late_reply, job);
+
+    fuse_lowlevel_notify_inval_inode(late->fuse, late->node, late->offset, (off_t)late->written);
+}
+
+static void reply_late(struct job *job)
+{
+    AUTO_FREE struct late_reply *late = CONTAINER_OF(job, struct late_reply, job);
+
+    if (late->written)
+        fuse_reply_write(late->req, late->written);
+    else
+        fuse_reply_attr(late->req, &late->st, 0);
+}
+
+static void submit_late(fuse_req_t req, const struct node *node, const struct late_reply *reply)
+{
+    struct late_reply *late = xzalloc(sizeof *late);
+
+    *late = *reply;
+    late->job = (struct job){.run = drop_pages, .done = reply_late};
+    late->fuse = daemon_of(req)->fuse;
+    late->req = req;
+    late->node = id_of(node);
+    pool_submit(&daemon_of(req)->workers, &late->job);
+}
+
+void reply_attr_after_notify(fuse_req_t req, const struct node *node, const struct stat *st)
+{
+    submit_late(req, node, &(struct late_reply){.st = *st});
+}
+
+void reply_write_after_notify(fuse_req_t req, const struct node *node, off_t offset, size_t count)
+{
+    submit_late(req, node, &(struct late_reply){.offset = offset, .written = count});
+}

@@ -1,0 +1,68 @@
+/* Reading contents. The kernel caches them, so each request comes once. */
+#include "base/alloc.h"
+#include "base/file.h"
+#include "fs/notify.h"
+#include "fs/operations.h"
+#include "fs/reply.h"
+#include "layer/status.h"
+#include "layer/view.h"
+
+/* The host's edit may be ahead of its inotify event. New bytes must not go with the old size. */
+static void check_size_is_current(struct daemon *daemon, struct node *node)
+{
+    struct stat st;
+
+    if (!node->in_upper && node_stat(daemon->layer, node, &st) == 0 && has_stale_pages(node, &st))
+        notify_attrs_now(daemon, node);
+}
+
+static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+                    UNUSED struct fuse_file_info *file)
+{
+    struct daemon *daemon = daemon_of(req);
+    struct node *node = node_of(req, id);
+    AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
+    int fd = view_file_fd(daemon->layer, node);
+    ssize_t length = fd < 0 ? fd : pread_full(fd, bytes, size, offset);
+
+    if (length < 0) {
+        reply_result(req, (int)length);
+        return;
+    }
+    node->was_read = true;
+    check_size_is_current(daemon, node);
+    fuse_reply_buf(req, bytes, (size_t)length);
+}
+
+static void on_readlink(fuse_req_t req, fuse_ino_t id)
+{
+    struct node *node = node_of(req, id);
+    AUTO_FREE char *target = NULL;
+    int r = view_read_link(daemon_of(req)->layer, node, &target);
+
+    node->was_read = true;
+    if (r < 0)
+        reply_result(req, r);
+    else
+        fuse_reply_readlink(req, target);
+}
+
+/* SEEK_DATA and SEEK_HOLE; the kernel does the rest by itself. */
+static void on_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
+                     UNUSED struct fuse_file_info *file)
+{
+    int fd = view_file_fd(daemon_of(req)->layer, node_of(req, id));
+    off_t found = fd < 0 ? -1 : lseek(fd, offset, whence);
+
+    if (found < 0)
+        reply_result(req, fd < 0 ? fd : negative_errno());
+    else
+        fuse_reply_lseek(req, found);
+}
+
+void add_read_operations(struct fuse_lowlevel_ops *ops)
+{
+    ops->read = on_read;
+    ops->readlink = on_readlink;
+    ops->lseek = on_lseek;
+}

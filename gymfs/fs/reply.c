@@ -1,0 +1,89 @@
+#include "fs/reply.h"
+
+#include "base/hash.h"
+
+#define FOREVER (365.0 * 24 * 60 * 60)
+
+void reply_result(fuse_req_t req, int r)
+{
+    if (r == PARKED)
+        fuse_reply_none(req);
+    else
+        fuse_reply_err(req, -r);
+}
+
+static double timeout_under(const struct source *dir)
+{
+    return dir && dir->watch == WATCH_FAILED ? UNWATCHED_TIMEOUT_MS / 1000.0 : FOREVER;
+}
+
+double name_timeout(const struct node *dir)
+{
+    return timeout_under(dir->origin);
+}
+
+uint64_t stamp_of(const struct stat *st)
+{
+    const int64_t parts[] = {st->st_size, st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
+                             st->st_ctim.tv_sec, st->st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        stamp = hash_number(stamp ^ (uint64_t)parts[i]);
+    return stamp;
+}
+
+bool has_stale_pages(const struct node *node, const struct stat *st)
+{
+    return node->was_read && node->origin && !node->in_upper && node->stamp != stamp_of(st);
+}
+
+/* Stale pages get a timeout of 0, so that a getattr follows and drops them. */
+static double attr_timeout(struct node *node, const struct stat *st)
+{
+    if (!node->origin || node_is_written(node))
+        return FOREVER;
+    if (has_stale_pages(node, st))
+        return 0;
+    node->stamp = stamp_of(st);
+    return timeout_under(S_ISDIR(node->type) ? node->origin : node->origin->parent);
+}
+
+struct stat as_presented(const struct daemon *daemon, const struct stat *st)
+{
+    struct stat presented = *st;
+
+    if (daemon->options.squash_owner) {
+        presented.st_uid = daemon->layer->uid;
+        presented.st_gid = daemon->layer->gid;
+    }
+    return presented;
+}
+
+struct fuse_entry_param describe_entry(const struct daemon *daemon, const struct node *dir,
+                                       struct node *node, const struct stat *st)
+{
+    return (struct fuse_entry_param){
+        .ino = id_of(node),
+        .attr = as_presented(daemon, st),
+        .attr_timeout = attr_timeout(node, st),
+        .entry_timeout = name_timeout(dir),
+    };
+}
+
+void reply_entry(fuse_req_t req, const struct node *dir, struct node *node, const struct stat *st,
+                 const struct fuse_file_info *file)
+{
+    struct daemon *daemon = daemon_of(req);
+    struct fuse_entry_param entry = describe_entry(daemon, dir, node, st);
+
+    if ((file ? fuse_reply_create(req, &entry, file) : fuse_reply_entry(req, &entry)) < 0)
+        node_unref(daemon->layer, node, 1);
+}
+
+void reply_attr(fuse_req_t req, struct node *node, const struct stat *st)
+{
+    struct stat presented = as_presented(daemon_of(req), st);
+
+    fuse_reply_attr(req, &presented, attr_timeout(node, st));
+}

@@ -1,0 +1,65 @@
+/* truncate, chmod, chown and utimens, which the kernel sends as one request. */
+#include "fs/operations.h"
+#include "fs/reply.h"
+#include "fs/writable.h"
+#include "layer/change.h"
+#include "layer/status.h"
+
+#define METADATA                                                                                   \
+    (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID | FUSE_SET_ATTR_ATIME |            \
+     FUSE_SET_ATTR_MTIME)
+
+static int resize(struct daemon *daemon, struct node *node, off_t size)
+{
+    int fd = writable_with_size(daemon, node, (uint64_t)size);
+    int r = fd < 0 ? fd : checked(ftruncate(fd, size));
+
+    if (r == 0)
+        node_set_size(daemon->layer, node, (uint64_t)size);
+    return r;
+}
+
+static struct timespec wanted_time(struct timespec time, bool is_set, bool is_now)
+{
+    if (!is_set || is_now)
+        time.tv_nsec = is_set ? UTIME_NOW : UTIME_OMIT;
+    return time;
+}
+
+static struct attr_change wanted_change(const struct stat *st, int fields)
+{
+    return (struct attr_change){
+        .sets_mode = fields & FUSE_SET_ATTR_MODE,
+        .mode = st->st_mode,
+        .uid = fields & FUSE_SET_ATTR_UID ? st->st_uid : (uid_t)-1,
+        .gid = fields & FUSE_SET_ATTR_GID ? st->st_gid : (gid_t)-1,
+        .times[0] = wanted_time(st->st_atim, fields & FUSE_SET_ATTR_ATIME,
+                                fields & FUSE_SET_ATTR_ATIME_NOW),
+        .times[1] = wanted_time(st->st_mtim, fields & FUSE_SET_ATTR_MTIME,
+                                fields & FUSE_SET_ATTR_MTIME_NOW),
+    };
+}
+
+static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
+                       UNUSED struct fuse_file_info *file)
+{
+    struct daemon *daemon = daemon_of(req);
+    struct node *node = node_of(req, id);
+    struct attr_change change = wanted_change(wanted, fields);
+    struct stat st;
+    int r = fields & FUSE_SET_ATTR_SIZE ? resize(daemon, node, wanted->st_size) : 0;
+
+    if (r == 0 && fields & METADATA)
+        r = view_set_attrs(daemon->layer, node, &change);
+    if (r == 0)
+        r = node_stat(daemon->layer, node, &st);
+    if (r == 0)
+        reply_attr(req, node, &st);
+    else
+        reply_result(req, r);
+}
+
+void add_setattr_operations(struct fuse_lowlevel_ops *ops)
+{
+    ops->setattr = on_setattr;
+}

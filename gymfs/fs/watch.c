@@ -1,0 +1,195 @@
+#include "fs/watch.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "fs/notify.h"
+#include "layer/registry.h"
+#include "layer/status.h"
+
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+
+#define NAME_EVENTS (IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
+/* Writing through a mapping raises no event before the close. */
+#define CONTENT_EVENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+
+static void add_watch(void *context, struct source *source, int fd)
+{
+    struct daemon *daemon = context;
+    int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
+                                  NAME_EVENTS | CONTENT_EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
+
+    if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
+        log_warning("out of inotify watches, so the view is slower; raise "
+                    "fs.inotify.max_user_watches");
+    /* It can be taken if the host has just moved the directory; that event will bring us back. */
+    if (watch < 0 || registry_find(&daemon->watches, (uint64_t)watch)) {
+        source->watch = WATCH_FAILED;
+        daemon->lacks_watches = true;
+        return;
+    }
+    source->watch = watch;
+    registry_add(&daemon->watches, (uint64_t)watch, source);
+}
+
+static void remove_watch(void *context, struct source *source)
+{
+    struct daemon *daemon = context;
+
+    inotify_rm_watch(daemon->inotify_fd, source->watch);
+    registry_remove(&daemon->watches, (uint64_t)source->watch, source);
+}
+
+static void on_name_changed(void *context, struct node *dir, const char *name)
+{
+    notify_name(context, dir, name);
+    notify_node(context, dir);
+}
+
+static void on_node_changed(void *context, struct node *node)
+{
+    notify_node(context, node);
+}
+
+static const struct layer_observer OBSERVER = {
+    .watch = add_watch,
+    .unwatch = remove_watch,
+    .name_changed = on_name_changed,
+    .node_changed = on_node_changed,
+};
+
+/* The caller holds a reference. `may_be_new`: its origin may have come or gone, not just changed.
+ */
+static void refresh_node(struct daemon *daemon, struct node *node, bool may_be_new)
+{
+    struct sighting seen;
+    const char *name = "";
+
+    if (!node->origin || node_is_written(node))
+        return;
+    struct node *dir = node_parent(node, &name);
+    AUTO_REF struct node_ref parent = {daemon->layer, dir ? node_ref(dir) : NULL};
+    AUTO_FREE char *kept_name = xstrdup(name);
+    bool is_lost = node_look_at_origin(daemon->layer, node, &seen) < 0;
+
+    /* A live name is left alone: invalidating it would cut off working directories and mounts. */
+    if (dir && (is_lost || (may_be_new && !node_is_plain(node) && !S_ISDIR(node->type))))
+        on_name_changed(daemon, dir, kept_name);
+    /* A file that was replaced keeps its pages, for whoever still has it open. */
+    if (node->origin)
+        notify_node(daemon, node);
+}
+
+/* The kernel may have cached that there is no such name. */
+static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, const char *name)
+{
+    const struct source *source = source_find(dir->origin, name);
+
+    if (!entry_find(dir, name) && !(source && source->node && node_is_plain(source->node)))
+        notify_name(daemon, dir, name);
+}
+
+static void refresh_names(struct daemon *daemon, const struct node *dir)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    source_list(daemon->layer, dir->origin, &names);
+    VEC_EACH (const char *, name, &names)
+        refresh_unknown_name(daemon, dir, name);
+    notify_node(daemon, dir);
+}
+
+static void refresh_tree(struct daemon *daemon, struct source *top)
+{
+    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec nodes = {0};
+
+    /* Nodes, with references, because refreshing one may free sources. */
+    source_close_tree(daemon->layer, top);
+    source_collect(top, &sources);
+    VEC_EACH (const struct source *, source, &sources) {
+        if (source->node)
+            vec_push(&nodes, node_ref(source->node));
+    }
+    VEC_EACH (struct node *, node, &nodes) {
+        refresh_node(daemon, node, true);
+        if (S_ISDIR(node->type) && node->origin)
+            refresh_names(daemon, node);
+    }
+    VEC_EACH (struct node *, node, &nodes)
+        node_unref(daemon->layer, node, 1);
+}
+
+static void handle_name_event(struct daemon *daemon, struct source *parent, const char *name)
+{
+    AUTO_REF struct node_ref dir = {daemon->layer, parent->node ? node_ref(parent->node) : NULL};
+    struct source *source = source_find(parent, name);
+
+    if (source)
+        refresh_tree(daemon, source);
+    if (dir.node) {
+        refresh_unknown_name(daemon, dir.node, name);
+        notify_node(daemon, dir.node);
+    }
+}
+
+static void handle_content_event(struct daemon *daemon, struct source *source)
+{
+    if (!source || !source->node)
+        return;
+    AUTO_REF struct node_ref changed = {daemon->layer, node_ref(source->node)};
+    refresh_node(daemon, changed.node, false);
+}
+
+static void handle(struct daemon *daemon, const struct inotify_event *event)
+{
+    struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
+
+    if (event->mask & IN_Q_OVERFLOW)
+        refresh_tree(daemon, daemon->layer->project);
+    else if (dir && event->mask & IN_IGNORED) /* removed, or its file system was unmounted */
+        refresh_tree(daemon, dir);
+    else if (dir && event->mask & NAME_EVENTS)
+        handle_name_event(daemon, dir, event->name);
+    else if (dir)
+        handle_content_event(daemon, event->len > 0 ? source_find(dir, event->name) : dir);
+}
+
+void watch_drain(struct daemon *daemon)
+{
+    _Alignas(struct inotify_event) char events[16 * 1024];
+    int queued = 0;
+
+    /* Only what is there now, or a busy host would keep us from the kernel's requests. */
+    ioctl(daemon->inotify_fd, FIONREAD, &queued);
+    for (ssize_t length; queued > 0; queued -= (int)length) {
+        length = read(daemon->inotify_fd, events, sizeof events);
+        if (length <= 0)
+            return;
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(events + at);
+            handle(daemon, event);
+            at += (ssize_t)(sizeof *event + event->len);
+        }
+    }
+}
+
+void watch_start(struct daemon *daemon)
+{
+    daemon->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (daemon->inotify_fd < 0)
+        log_warning("cannot watch the project, so the view is slower; raise "
+                    "fs.inotify.max_user_instances");
+    /* What loading has opened has no watch yet. */
+    source_close_tree(daemon->layer, daemon->layer->project);
+    daemon->layer->observer = &OBSERVER;
+    daemon->layer->observer_context = daemon;
+}
+
+void watch_stop(struct daemon *daemon)
+{
+    source_close_tree(daemon->layer, daemon->layer->project);
+    daemon->layer->observer = NULL;
+    close_fd(&daemon->inotify_fd);
+}
