@@ -2,3 +2,9 @@ gymfs_includes = include_directories('.')
 
 subdir('base')
 subdir('layer')
+subdir('fs')
+subdir('cli')
+
+gymfs = executable('gymfs', 'main.c', fs_sources, gymfs_cli_sources,
+  dependencies: [layer, fuse, threads],
+  install: true)

@@ -1,0 +1,75 @@
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/quote.h"
+#include "base/size.h"
+#include "cli/commands.h"
+#include "layer/merge_base.h"
+
+#include <inttypes.h>
+
+static void check_bases(struct layer *layer)
+{
+    AUTO_VEC struct vec sources = {0};
+
+    source_collect(layer->project, &sources);
+    VEC_EACH (const struct source *, source, &sources) {
+        AUTO_BUF struct buf bytes = {0};
+        int r = merge_base_read(layer, source, &bytes);
+        if (r == 0 || r == -ENODATA)
+            continue;
+        AUTO_FREE char *path = source_path(source);
+        AUTO_FREE char *shown = quote_name(path);
+        vec_push(&layer->repairs,
+                 xasprintf("%s has lost its merge base; a host edit of it is a conflict", shown));
+    }
+}
+
+static int check(struct session *session)
+{
+    AUTO_LAYER struct layer *layer = NULL;
+    int r = session_lock(session);
+
+    if (r == -EBUSY)
+        return fail(r, "session %s is running; unmount or stop it first", session->name);
+    if (r < 0)
+        return fail_errno(r, "cannot lock the session in %s", session->dir);
+    r = layer_open(session, LAYER_READ, &layer);
+    if (r < 0)
+        return r;
+    check_bases(layer);
+    VEC_EACH (const char *, finding, &layer->repairs)
+        log_error("%s", finding);
+    if (layer->repairs.count > 0)
+        return fail(-EUCLEAN, "session %s is damaged, but can be mounted and reviewed as it is",
+                    session->name);
+    printf("Session %s is clean: %" PRIu64 " files, %s.\n", session->name, layer->usage.files,
+           size_format(layer->usage.bytes).text);
+    return 0;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct session_choice choice = arguments_session(arguments);
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_FREE char *dir = NULL;
+
+    if (session_check_choice(&choice) < 0)
+        return EXIT_USAGE;
+    if (session_locate(&choice, &dir) < 0 || session_open(dir, &session) < 0 || check(session) < 0)
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+const struct command FSCK_COMMAND = {
+    .name = "fsck",
+    .help =
+        "Usage: gymfs fsck -n NAME | --session-dir DIR\n"
+        "\n"
+        "Verify a stopped session: its journal, its written files and its merge bases. Nothing\n"
+        "is changed. The exit status is 0 if it is clean.\n"
+        "\n"
+        "Example:\n"
+        "  gymfs fsck -n upgrade\n",
+    .options = OPTION_BIT(NAME) | OPTION_BIT(SESSION_DIR),
+    .run = run,
+};

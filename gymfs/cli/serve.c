@@ -1,0 +1,47 @@
+#include "base/log.h"
+#include "cli/commands.h"
+#include "fs/loop.h"
+#include "fs/mount.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+static int inherited_fd(const char *number)
+{
+    char *end = NULL;
+    long fd = number ? strtol(number, &end, 10) : -1;
+
+    if (fd < 0 || fd > INT_MAX || end == number || *end || fcntl((int)fd, F_SETFD, FD_CLOEXEC) < 0)
+        return fail(-EBADF, "serve needs the open descriptors --fuse-fd and --lock-fd");
+    return (int)fd;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct session_choice choice = arguments_session(arguments);
+    AUTO_FREE char *dir = NULL;
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_DAEMON struct daemon *daemon = NULL;
+    int fuse_fd = inherited_fd(arguments->options[OPTION_FUSE_FD]);
+    int lock_fd = fuse_fd < 0 ? fuse_fd : inherited_fd(arguments->options[OPTION_LOCK_FD]);
+
+    if (lock_fd < 0 || session_locate(&choice, &dir) < 0)
+        return EXIT_USAGE;
+    if (session_open(dir, &session) < 0)
+        return EXIT_FAILURE;
+    session->lock_fd = lock_fd;
+    if (daemon_new(session, &(struct daemon_options){.squash_owner = true}, &daemon) < 0 ||
+        daemon_attach(daemon, fuse_fd) < 0 || daemon_run(daemon) < 0)
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+const struct command SERVE_COMMAND = {
+    .name = "serve",
+    .help = "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N\n"
+            "\n"
+            "Serve a view that gym has mounted inside a sandbox. This is for gym's use alone, and\n"
+            "may change from one release to the next.\n",
+    .options = OPTION_BIT(SESSION_DIR) | OPTION_BIT(FUSE_FD) | OPTION_BIT(LOCK_FD),
+    .run = run,
+};

@@ -1,0 +1,47 @@
+#include "base/log.h"
+#include "base/path.h"
+#include "cli/commands.h"
+#include "cli/mount_table.h"
+
+enum {
+    PATIENCE_MS = 60 * 1000,
+    RETRY_MS = 2,
+};
+
+static int await_release(const char *session_dir)
+{
+    for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
+        if (view_is_dead(session_dir))
+            return 0;
+        usleep(RETRY_MS * 1000);
+    }
+    return fail(-EBUSY,
+                "session %s is still running: its view is also mounted somewhere else, such as in "
+                "a container; it ends when that mount does",
+                path_name(session_dir));
+}
+
+static int run(const struct arguments *arguments)
+{
+    AUTO_FREE char *mountpoint = NULL;
+    AUTO_FREE char *session_dir = NULL;
+    int r = find_view(arguments->operands[0], &mountpoint, &session_dir);
+
+    if (r == 0)
+        r = unmount_view(mountpoint, view_is_dead(session_dir));
+    if (r == 0)
+        r = await_release(session_dir);
+    return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command UNMOUNT_COMMAND = {
+    .name = "unmount",
+    .help = "Usage: gymfs unmount MOUNTPOINT\n"
+            "\n"
+            "Unmount a view, and wait until its session is free. The session keeps its changes.\n"
+            "\n"
+            "Example:\n"
+            "  gymfs unmount /mnt/gym\n",
+    .operands = {"MOUNTPOINT"},
+    .run = run,
+};

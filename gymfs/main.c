@@ -1,0 +1,70 @@
+#include "base/log.h"
+#include "base/suggest.h"
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char HELP[] =
+    "Usage: gymfs COMMAND [ARGUMENTS]\n"
+    "\n"
+    "A view of a project in which every change lands in a session, under quotas.\n"
+    "\n"
+    "  mount PROJECT MOUNTPOINT  mount a view\n"
+    "  unmount MOUNTPOINT        unmount it, and keep its changes\n"
+    "  status MOUNTPOINT         usage, limits, refusals and request counts\n"
+    "  fsck -n NAME              verify a stopped session\n"
+    "\n"
+    "`gymfs COMMAND --help` tells more. `gym diff` and `gym merge` review the changes.\n";
+
+static const struct command *const COMMANDS[] = {
+    &MOUNT_COMMAND, &UNMOUNT_COMMAND, &STATUS_COMMAND, &FSCK_COMMAND, &SERVE_COMMAND,
+};
+
+static const struct command *find_command(const char *name)
+{
+    struct suggestion suggestion = {.typed = name};
+
+    for (size_t i = 0; i < LENGTH(COMMANDS); i++) {
+        if (strcmp(name, COMMANDS[i]->name) == 0)
+            return COMMANDS[i];
+        suggestion_offer(&suggestion, COMMANDS[i]->name);
+    }
+    if (suggestion.best)
+        log_error("there is no command '%s'; did you mean %s?", name, suggestion.best);
+    else
+        log_error("there is no command '%s'; see `gymfs --help`", name);
+    return NULL;
+}
+
+static int print(const char *text)
+{
+    fputs(text, stdout);
+    return EXIT_SUCCESS;
+}
+
+static int dispatch(char **words)
+{
+    struct arguments arguments = {0};
+
+    if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0 || strcmp(*words, "help") == 0)
+        return print(HELP);
+    if (strcmp(*words, "--version") == 0)
+        return print("gymfs " GYM_VERSION "\n");
+    const struct command *command = find_command(*words);
+    if (!command || arguments_parse(command, words + 1, &arguments) < 0)
+        return EXIT_USAGE;
+    return arguments.options[OPTION_HELP] ? print(command->help) : command->run(&arguments);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        fputs(HELP, stderr);
+        return EXIT_USAGE;
+    }
+    int status = dispatch(argv + 1);
+    if (fflush(stdout) != 0)
+        return fail(EXIT_FAILURE, "cannot write to standard output: %s", strerror(errno));
+    return status;
+}
