@@ -139,11 +139,13 @@ END
 @test "an interactive shell inside has job control" {
     enter "gym run -q --env PS1='in> ' -- bash --norc"
     see 'in>'
-    enter "sh -c 'echo ready; exec sleep 600'"
+    enter "sh -c 'echo ready; read line; exit \$line'"
     see ready
     terminal send-keys C-z
     see '.*Stopped'
-    enter 'kill -KILL %1; wait; exit 7'
+    enter 'fg; exit'
+    see 'sh -c'
+    enter 7
     see_prompt
     enter 'echo status $?'
     see 'status 7'
