@@ -70,7 +70,7 @@ static bool apply_to_needs(struct change *change, need_rule *rule)
     /* Whatever overwrites or removes a file that has moved needs the file in its new place. */
     if (origin)
         moved_on |= rule(origin, change);
-    if (change->kind == CHANGE_RENAMED)
+    if (origin && change->kind == CHANGE_RENAMED)
         moved_on |= rule(change, origin);
     return moved_on;
 }
