@@ -1,6 +1,6 @@
 /*
+ *   release   the session stops borrowing from what is about to change
  *   stage     all that can run out of room or rights, under spare names; then sync
- *   release   the session stops borrowing what is about to go
  *   check     the host once more, since staging took time
  *   publish   one rename for each step; then sync
  *   finish    sweep the spares, and give directories their modes
@@ -15,7 +15,6 @@
 #include "base/path.h"
 #include "review/settle.h"
 #include "review/signals.h"
-#include "review/spot.h"
 #include "review/stage.h"
 #include "review/step.h"
 
@@ -93,12 +92,12 @@ static int sync_project(const struct merge_plan *plan)
 
 static int land(struct merge_plan *plan)
 {
-    int r = run_phase(plan, stage);
+    int r = settle_release(plan);
 
+    if (r == 0)
+        r = run_phase(plan, stage);
     if (r == 0 && merge_plan_is_large(plan))
         r = sync_project(plan);
-    if (r == 0)
-        r = settle_release(plan);
     if (r == 0)
         r = run_phase(plan, check);
     if (r == 0)
@@ -106,11 +105,11 @@ static int land(struct merge_plan *plan)
     return r < 0 ? r : sync_project(plan);
 }
 
-static void sweep(const struct merge_plan *plan, const struct step *step)
+static void sweep(const struct merge_plan *plan, struct step *step)
 {
-    int r = step->spare ? spot_remove(plan->project_fd, step->spare) : 0;
+    int r = step_sweep(plan->project_fd, step);
 
-    if (r < 0 && r != -ENOENT)
+    if (r < 0)
         log_with_cause(r, "cannot remove the temporary %s", step->spare);
 }
 
@@ -119,10 +118,8 @@ static int finish(const struct merge_plan *plan)
 {
     int result = 0;
 
-    VEC_EACH (const struct step *, step, &plan->steps) {
-        if (step->action != ACTION_CREATE)
-            sweep(plan, step);
-    }
+    VEC_EACH (struct step *, step, &plan->steps)
+        sweep(plan, step);
     for (size_t i = plan->steps.count; i-- > 0;) {
         struct step *step = plan->steps.items[i];
         int r = step_seal(plan->project_fd, step);
@@ -134,12 +131,7 @@ static int finish(const struct merge_plan *plan)
 
 static bool take_back(const struct merge_plan *plan, struct step *step)
 {
-    int r = 0;
-
-    if (step->taken)
-        r = step_take_back(plan->project_fd, step);
-    else
-        step->after = (struct identity){0};
+    int r = step->taken ? step_take_back(plan->project_fd, step) : 0;
 
     if (r == 0)
         sweep(plan, step);

@@ -25,7 +25,10 @@ struct step {
     const struct change *change; /* NULL for a directory that the merge merely needs */
     mode_t mode;                 /* what `path` ends with; 0 if it goes */
     struct identity before;      /* what must be at `path` */
-    struct identity after;       /* what the step, or taking it back, has left there */
+    struct identity after;       /* what the step puts there */
+    /* `before` with the ctime that the merge gave it, if it lives on: put back, or by a hard link.
+     */
+    struct identity survivor;
     bool taken;
 };
 

@@ -1,8 +1,12 @@
 #include "review/settle.h"
 
+#include "base/alloc.h"
 #include "base/log.h"
 #include "layer/amend.h"
 #include "review/history.h"
+#include "review/step.h"
+
+#include <string.h>
 
 static void add(struct buf *list, const char *path, struct identity landed)
 {
@@ -11,11 +15,11 @@ static void add(struct buf *list, const char *path, struct identity landed)
 
 static int amend(const struct merge_plan *plan, enum amendment amendment, const struct buf *list)
 {
-    size_t count = list->length / sizeof(struct amend_step);
-
-    return count ? session_amend(plan->review->session, amendment, (void *)list->data, count) : 0;
+    return session_amend(plan->review->session, amendment, (void *)list->data,
+                         list->length / sizeof(struct amend_step));
 }
 
+/* Also with no path: a renamed directory must stop showing what is added under its old name. */
 int settle_release(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
@@ -24,19 +28,53 @@ int settle_release(const struct merge_plan *plan)
         if (step->action == ACTION_REMOVE || step->action == ACTION_REPLACE)
             add(&list, step->path, (struct identity){0});
     }
-    return amend(plan, AMEND_RELEASE, &list);
+    return plan->steps.count > 0 ? amend(plan, AMEND_RELEASE, &list) : 0;
 }
 
 static void remember(const struct merge_plan *plan)
 {
+    AUTO_HISTORY struct history history = {.session = plan->review->session};
     AUTO_BUF struct buf marks = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
-        if (step->after.mode)
+        if (step->taken && step->after.mode)
             history_mark(&marks, &step->after);
+        if (step->survivor.mode && !history_blames_host(&history, &step->before))
+            history_mark(&marks, &step->survivor);
     }
-    if (marks.length > 0 && history_append(plan->review->session, &marks) < 0)
+    if (marks.length > 0 && history_append(history.session, &marks) < 0)
         log_warning("cannot record this merge; a later one may take it for an edit of yours");
+}
+
+static int compare_inos(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+/* The changes that remain must not take a ctime that the merge has moved for a host's edit. */
+static void add_survivors(const struct merge_plan *plan, bool landed, struct buf *list)
+{
+    AUTO_FREE uint64_t *inos = xzalloc((plan->steps.count + 1) * sizeof *inos);
+    size_t count = 0;
+
+    VEC_EACH (const struct step *, step, &plan->steps) {
+        if (step->survivor.mode && !S_ISDIR(step->survivor.mode))
+            inos[count++] = step->survivor.ino;
+    }
+    qsort(inos, count, sizeof *inos, compare_inos);
+    VEC_EACH (const struct change *, change, &plan->review->changes) {
+        struct identity host = identity_of(&change->host);
+        bool remains = !change->conflict && !(landed && change->fate == FATE_TAKEN);
+        if (remains && bsearch(&host.ino, inos, count, sizeof *inos, compare_inos) &&
+            step_follow(plan->project_fd, change->path, &host) == 0)
+            add(list, change->path, host);
+    }
+}
+
+static int settle(const struct merge_plan *plan, const struct buf *list)
+{
+    remember(plan);
+    return list->length > 0 ? amend(plan, AMEND_SETTLE, list) : 0;
 }
 
 int settle_landed(const struct merge_plan *plan)
@@ -50,18 +88,14 @@ int settle_landed(const struct merge_plan *plan)
     }
     VEC_EACH (const struct change *, agreed, &plan->review->agreed)
         add(&list, agreed->path, identity_of(&agreed->host));
-    remember(plan);
-    return amend(plan, AMEND_SETTLE, &list);
+    add_survivors(plan, true, &list);
+    return settle(plan, &list);
 }
 
 int settle_restored(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
 
-    VEC_EACH (const struct step *, step, &plan->steps) {
-        if (step->after.mode && !S_ISDIR(step->after.mode))
-            add(&list, step->path, step->after);
-    }
-    remember(plan);
-    return amend(plan, AMEND_SETTLE, &list);
+    add_survivors(plan, false, &list);
+    return settle(plan, &list);
 }

@@ -18,8 +18,7 @@ static bool is_same_entry(const struct identity *identity, const struct stat *st
     return identity_matches(&moved, st);
 }
 
-/* Brings `identity` up to date, if the entry at `path` is still the one that it describes. */
-static int follow(int project_fd, const char *path, struct identity *identity)
+int step_follow(int project_fd, const char *path, struct identity *identity)
 {
     struct stat st;
     int r = host_stat(project_fd, path, &st);
@@ -67,7 +66,7 @@ static int check_displaced(int project_fd, const struct step *step)
 {
     AUTO_STRINGS struct vec names = {0};
     struct identity displaced = step->before;
-    int r = follow(project_fd, step->spare, &displaced);
+    int r = step_follow(project_fd, step->spare, &displaced);
 
     if (r == 0 && S_ISDIR(displaced.mode))
         r = list_dir(project_fd, step->spare, &names);
@@ -102,7 +101,7 @@ int step_take(int project_fd, struct step *step)
     step->taken = true;
     /* If the host has edited it already, `after` stays behind, and so tells of that edit. */
     if (step->action == ACTION_CREATE || step->action == ACTION_REPLACE)
-        follow(project_fd, step->path, &step->after);
+        step_follow(project_fd, step->path, &step->after);
     if (step->action == ACTION_REMOVE || step->action == ACTION_REPLACE)
         return check_displaced(project_fd, step);
     return 0;
@@ -116,7 +115,7 @@ static int act_in_reverse(int project_fd, struct step *step)
         return spot_move(project_fd, step->spare, step->path);
 
     /* What has landed is the host's from then on: once it is edited or filled, it stays. */
-    int r = follow(project_fd, step->path, &step->after);
+    int r = step_follow(project_fd, step->path, &step->after);
     if (r < 0)
         return r;
     if (step->action == ACTION_CREATE)
@@ -126,13 +125,29 @@ static int act_in_reverse(int project_fd, struct step *step)
 
 int step_take_back(int project_fd, struct step *step)
 {
+    struct identity restored = step->before;
     int r = act_in_reverse(project_fd, step);
 
-    step->taken = r < 0;
-    step->after = step->before;
-    if (r < 0 || follow(project_fd, step->path, &step->after) < 0)
-        step->after.mode = 0;
-    return r;
+    if (r < 0)
+        return r;
+    step->taken = false;
+    if (restored.mode && step_follow(project_fd, step->path, &restored) == 0)
+        step->survivor = restored;
+    return 0;
+}
+
+int step_sweep(int project_fd, struct step *step)
+{
+    if (!step->spare || (step->taken && step->action == ACTION_CREATE))
+        return 0;
+
+    AUTO_CLOSE int fd = open_beneath(project_fd, step->spare, O_PATH | O_NOFOLLOW, 0);
+    struct stat st;
+    int r = fd < 0 ? fd : spot_remove(project_fd, step->spare);
+
+    if (r == 0 && fstat(fd, &st) == 0 && st.st_nlink > 0 && is_same_entry(&step->before, &st))
+        step->survivor = identity_of(&st);
+    return r == -ENOENT ? 0 : r;
 }
 
 int step_seal(int project_fd, struct step *step)

@@ -7,7 +7,11 @@
 int step_check(int project_fd, const struct step *step);
 /* Even if it fails, `step->taken` may say that there is something to take back. */
 int step_take(int project_fd, struct step *step);
-/* Leaves in `step->after` the entry that is back, if that is just as it was judged; else mode 0. */
 int step_take_back(int project_fd, struct step *step);
+/* Removes whatever is under the spare name. For a step that stands taken, there is no way back. */
+int step_sweep(int project_fd, struct step *step);
 /* Gives a directory that the step made or opened its final mode. */
 int step_seal(int project_fd, struct step *step);
+
+/* Brings `identity` up to date, if the entry at `path` has at most been moved since. */
+int step_follow(int project_fd, const char *path, struct identity *identity);
