@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+
+load helpers
+load reviewing
+
+@test "a stopped session is removed, and the project is untouched" {
+    put file
+    session 'put file new; mkdir -m 555 closed'
+    gym discard -y
+    assert_missing "$XDG_STATE_HOME/gym/sessions/work"
+    assert_file file file
+}
+
+@test "a running session is emptied, and goes on" {
+    put file
+    put dir/a
+    start
+    agent 'put file new; mv dir moved; put added'
+    gym discard -y
+    assert_tree "$VIEW" "$(tree_state .)"
+    agent 'put later'
+    assert_changes "added later"
+}
+
+@test "without a terminal it needs -y" {
+    session 'put file'
+    run -1 gym discard <<<y
+    assert_contains "$output" "add -y"
+    run -1 gym discard file <<<y
+    assert_changes "added file"
+}
+
+@test "on a terminal it shows what would go, and asks" {
+    need_command script
+    session 'put file'
+    for answer in n ""; do
+        run -1 on_terminal 'gym discard' <<<"$answer"
+        assert_contains "$output" "added     file"
+        assert_changes "added file"
+    done
+    run -0 on_terminal 'gym discard' <<<y
+    assert_missing "$XDG_STATE_HOME/gym/sessions/work"
+}
+
+@test "the question is short, but 300 additions do not bury a deletion" {
+    put z
+    session 'for n in {1..300}; do put $n; done; rm z'
+    run -1 gym discard </dev/null
+    assert_contains "$output" "deleted   z"
+    assert_contains "$output" "295 more"
+    ((${#lines[@]} < 12))
+}
+
+@test "by path, on a running and on a stopped session" {
+    for name in a b dir/c dir/d; do put $name; done
+    start
+    agent 'put a new; put b new; rm -r dir; put added'
+    gym discard -y a dir/c
+    assert_file "$VIEW/a" a
+    assert_file "$VIEW/dir/c" dir/c
+    stop
+    gym discard -y added
+    assert_changes "modified b" "deleted dir/d"
+    run -1 gym discard -y b typo
+    assert_changes "modified b" "deleted dir/d"
+}
+
+@test "either end of a rename takes the other" {
+    for name in a b lib/x/1 src/x/2; do put $name; done
+    start
+    agent 'mv a a2; mv b b2; mv lib lib2; mv src src2'
+    gym discard -y a b2 lib src2
+    assert_changes
+    assert_tree "$VIEW" "$(tree_state .)"
+}
+
+@test "but never other work" {
+    put a
+    put lib/x
+    session 'mv a b; put a new; mv lib lib2; put lib2/new'
+    gym discard -y b lib
+    assert_changes "modified a" "added lib2/new"
+}
+
+@test "a path never takes commits along" {
+    put file
+    git_init
+    session 'put file new; git commit -qam Work; put added'
+    gym discard -y .
+    assert_changes
+    run -0 gym status --json
+    assert_json '[.commits[].ref]' '["refs/heads/main"]'
+}
+
+@test "a session whose project is gone can be discarded" {
+    session 'put file'
+    cd /
+    rmdir "$PROJECT"
+    gym discard -y -n work
+    assert_missing "$XDG_STATE_HOME/gym/sessions/work"
+}

@@ -1,0 +1,151 @@
+#!/usr/bin/env bats
+# gym merge is all or nothing.
+
+load helpers
+load reviewing
+
+setup_file() {
+    cc -D_GNU_SOURCE -shared -fPIC -o "$BATS_FILE_TMPDIR/faults.so" -x c - <<'C'
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long env_number(const char *name)
+{
+    const char *value = getenv(name);
+
+    return value ? strtol(value, NULL, 10) : 0;
+}
+
+int renameat2(int oldfd, const char *old, int newfd, const char *new, unsigned flags)
+{
+    static long count;
+    const char *command = getenv("FAULT_COMMAND");
+
+    if (flags && env_number("FAULT_NO_FLAGS")) {
+        errno = EINVAL;
+        return -1;
+    }
+    if (flags && ++count == env_number("FAULT_AT")) {
+        unsetenv("LD_PRELOAD");
+        if (!command || system(command) != 0) {
+            errno = EIO;
+            return -1;
+        }
+    }
+    return (int)syscall(SYS_renameat2, oldfd, old, newfd, new, flags);
+}
+C
+}
+
+# with_faults VARIABLE=VALUE... COMMAND...
+# Rename number FAULT_AT fails, or runs FAULT_COMMAND first. FAULT_NO_FLAGS refuses all flags.
+with_faults() {
+    env LD_PRELOAD="$BATS_FILE_TMPDIR/faults.so" ASAN_OPTIONS=verify_asan_link_order=0 "$@"
+}
+
+start_with_every_step() {
+    for name in edited script moved old/deep/a dir-file/a file-dir; do put $name; done
+    printf '\0old' >binary
+    start
+    agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; rm -r old
+           rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new'
+}
+
+@test "a directory that the user has closed: nothing lands, and a retry works" {
+    only_as_user
+    put a/file
+    put z/file
+    start
+    agent 'put a/file new; put z/file new'
+    chmod 555 z
+    assert_refuses
+    assert_contains "$output" "cannot write to the directory z: Permission denied"
+    chmod 755 z
+    gym merge
+    assert_equal "$(cat a/file z/file)" $'new\nnew'
+}
+
+@test "a full disk: nothing lands, and a retry works" {
+    only_as_root
+    need_isolation
+    mount -t tmpfs -o size=1m tmpfs /mnt
+    cd /mnt
+    put a
+    start
+    agent 'put a new; put dir/b; head -c 2M /dev/urandom >z'
+    assert_refuses
+    assert_contains "$output" "No space left on device"
+    mount -o remount,size=4m /mnt
+    assert_merges
+    stop
+    cd /
+    umount /mnt
+}
+
+@test "a limit on file size is a failure like any other" {
+    session 'put a; head -c 100K /dev/urandom >z'
+    run -1 bash -c 'ulimit -f 50; gym merge'
+    assert_equal "$(ls -A)" ""
+    assert_changes "added a" "added z"
+}
+
+@test "each rename fails in turn: the project and the view stay as they were" {
+    start_with_every_step
+    local at project view
+    project=$(tree_state .)
+    view=$(tree_state "$VIEW")
+    for ((at = 1; at < 50; at++)); do
+        run with_faults FAULT_AT=$at gym merge
+        ((status != 0)) || break
+        assert_contains "$output" "nothing was merged; the session keeps all its changes"
+        assert_tree . "$project"
+        wait_until assert_tree "$VIEW" "$view"
+    done
+    ((at > 10))
+    assert_tree . "$view"
+    assert_spent true
+}
+
+@test "what the host does at the last moment is kept" {
+    local edit
+    for edit in 'echo host >>edited' 'echo host >>gone' 'echo host >added' 'echo host >dir/late'; do
+        cd "$(mktemp -d "$PROJECT/XXXX")"
+        for name in edited gone dir/a; do put $name; done
+        start "${PWD##*/}"
+        agent 'put edited new; rm -r gone dir; put added'
+        cp -a . "$SCRATCH/expected"
+        (cd "$SCRATCH/expected" && sh -c "$edit")
+        run -1 with_faults FAULT_AT=1 FAULT_COMMAND="$edit" gym merge
+        assert_contains "$output" "changed in the project during the merge"
+        assert_tree . "$(tree_state "$SCRATCH/expected")"
+        rm -r "$SCRATCH/expected"
+    done
+}
+
+@test "a signal takes the merge back before it ends gym" {
+    start_with_every_step
+    local before
+    before=$(tree_state .)
+    run -143 with_faults FAULT_AT=5 FAULT_COMMAND='kill $PPID' gym merge
+    assert_tree . "$before"
+}
+
+@test "a file written during the merge stays a change" {
+    start
+    agent 'put file first'
+    with_faults FAULT_AT=1 FAULT_COMMAND="echo second >$VIEW/file" gym merge
+    assert_file file first
+    assert_changes "modified file"
+    assert_merges
+}
+
+@test "a file system without rename flags will do" {
+    start_with_every_step
+    local view
+    view=$(tree_state "$VIEW")
+    with_faults FAULT_NO_FLAGS=1 gym merge
+    assert_tree . "$view"
+}
