@@ -31,6 +31,7 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
     } else if (has_stale_pages(node, &st)) {
         node->was_read = false;
         node->stamp = stamp_of(&st);
+        node->told_size = st.st_size;
         st = as_presented(daemon_of(req), &st);
         reply_attr_after_notify(req, node, &st);
     } else {

@@ -68,9 +68,14 @@ void notify_node(struct daemon *daemon, const struct node *node)
     submit(daemon, id_of(node), dir, name);
 }
 
-void notify_attrs_now(struct daemon *daemon, const struct node *node)
+/* Storing no bytes at an offset raises the size to it, and touches no page. */
+void notify_size_now(struct daemon *daemon, const struct node *node, off_t size)
 {
-    fuse_lowlevel_notify_inval_inode(daemon->fuse, id_of(node), -1, 0);
+    char nothing = 0;
+    struct fuse_bufvec empty = FUSE_BUFVEC_INIT(0);
+
+    empty.buf[0].mem = &nothing;
+    fuse_lowlevel_notify_store(daemon->fuse, id_of(node), size, &empty, 0);
 }
 
 /* For a worker: the notifier may be waiting for a lock that this very request holds. */

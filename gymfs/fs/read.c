@@ -7,13 +7,19 @@
 #include "layer/status.h"
 #include "layer/view.h"
 
-/* The host's edit may be ahead of its inotify event. New bytes must not go with the old size. */
+/*
+ * The host's edit may be ahead of its inotify event, and new bytes must not go with the old size.
+ * That a file has shrunk the kernel sees by itself, from the short read.
+ */
 static void check_size_is_current(struct daemon *daemon, struct node *node)
 {
     struct stat st;
 
-    if (!node->in_upper && node_stat(daemon->layer, node, &st) == 0 && has_stale_pages(node, &st))
-        notify_attrs_now(daemon, node);
+    if (node->in_upper || !node->origin || node_stat(daemon->layer, node, &st) < 0)
+        return;
+    if (st.st_size > node->told_size)
+        notify_size_now(daemon, node, st.st_size);
+    node->told_size = st.st_size;
 }
 
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,

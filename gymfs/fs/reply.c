@@ -43,6 +43,7 @@ static double attr_timeout(struct node *node, const struct stat *st)
 {
     if (!node->origin || node_is_written(node))
         return FOREVER;
+    node->told_size = st->st_size;
     if (has_stale_pages(node, st))
         return 0;
     node->stamp = stamp_of(st);

@@ -52,13 +52,14 @@ static int allocate(struct daemon *daemon, struct node *node, int mode, off_t of
 {
     uint64_t end = (uint64_t)offset + (uint64_t)length;
     int fd = writable_up_to(daemon, node, mode & FALLOC_FL_PUNCH_HOLE ? 0 : end);
+    const struct timespec only_mtime[] = {{.tv_nsec = UTIME_OMIT}, {.tv_nsec = UTIME_NOW}};
     struct stat st;
 
     if (fd < 0)
         return fd;
     if (mode & FALLOC_FL_KEEP_SIZE && !(mode & FALLOC_FL_PUNCH_HOLE))
         length = MIN(length, (off_t)node->size - offset);
-    int r = length > 0 ? checked(fallocate(fd, mode, offset, length)) : 0;
+    int r = checked(length > 0 ? fallocate(fd, mode, offset, length) : futimens(fd, only_mtime));
     /* One that fails on a full disk may have grown the file part of the way. */
     if (fstat(fd, &st) == 0)
         node_set_size(daemon->layer, node, (uint64_t)st.st_size);

@@ -59,27 +59,6 @@ void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper)
     recount_files(layer, node);
 }
 
-static void recount_taken_dirs(struct source *source)
-{
-    if (!source || !source->parent)
-        return;
-    const struct node *node = source->node;
-    source->parent->taken_dirs -= source->taken_dir;
-    source->taken_dir =
-        source->cover ? S_ISDIR(source->cover->was.mode) : node && node->id && S_ISDIR(node->type);
-    source->parent->taken_dirs += source->taken_dir;
-}
-
-void source_set_cover(struct source *source, const struct cover *cover)
-{
-    free(TAKE_PTR(source->cover));
-    if (cover) {
-        source->cover = xzalloc(sizeof *cover);
-        *source->cover = *cover;
-    }
-    recount_taken_dirs(source);
-}
-
 void node_set_origin(struct layer *layer, struct node *node, struct source *origin)
 {
     struct source *old = node->origin;
@@ -92,8 +71,6 @@ void node_set_origin(struct layer *layer, struct node *node, struct source *orig
         origin->node = node;
     if (old)
         old->node = NULL;
-    recount_taken_dirs(origin);
-    recount_taken_dirs(old);
     source_prune(layer, old);
     recount_files(layer, node);
 }
@@ -120,7 +97,6 @@ void node_register(struct layer *layer, struct node *node, uint64_t id)
     node->id = id;
     layer->last_id = MAX(layer->last_id, id);
     registry_add(&layer->nodes, id, node);
-    recount_taken_dirs(node->origin);
 }
 
 static void shed_backing(struct layer *layer, struct node *node)
@@ -158,7 +134,6 @@ static void retire_one(struct layer *layer, struct node *node)
         registry_remove(&layer->nodes, node->id, node);
     node->id = 0;
     node->gone = true;
-    recount_taken_dirs(node->origin);
     registry_add(&layer->orphans, (uintptr_t)node, node);
     if (S_ISDIR(node->type)) {
         fd_cache_drop(&layer->node_fds, &node->fd);

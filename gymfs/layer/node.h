@@ -71,7 +71,8 @@ struct node {
     /* The daemon's. */
     bool copying : 1;
     bool was_read : 1;
-    uint64_t stamp; /* of the contents that the kernel may have cached */
+    uint64_t stamp;  /* of the contents that the kernel may have cached */
+    off_t told_size; /* the size that it was last given */
 };
 
 struct node *node_new(mode_t type);
@@ -106,8 +107,6 @@ static inline struct attrs node_attrs(const struct node *node)
 
 void node_register(struct layer *layer, struct node *node, uint64_t id);
 void node_set_origin(struct layer *layer, struct node *node, struct source *origin);
-/* NULL uncovers. */
-void source_set_cover(struct source *source, const struct cover *cover);
 void node_set_attrs(struct layer *layer, struct node *node, const struct attrs *attrs);
 /* These two keep the layer's usage. */
 void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper);

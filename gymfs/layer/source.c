@@ -108,6 +108,15 @@ char *source_path(const struct source *source)
     return path_from_leaf(&names);
 }
 
+void source_set_cover(struct source *source, const struct cover *cover)
+{
+    free(TAKE_PTR(source->cover));
+    if (cover) {
+        source->cover = xzalloc(sizeof *cover);
+        *source->cover = *cover;
+    }
+}
+
 void source_register(struct layer *layer, struct source *source, uint64_t id)
 {
     source->id = id;

@@ -25,10 +25,8 @@ struct source {
     struct node *node; /* the one whose origin this is */
     struct cover *cover;
     struct cached_fd *fd;
-    uint64_t id;         /* 0 until the journal mentions it */
-    int watch;           /* the observer's number for it, or WATCH_* */
-    uint32_t taken_dirs; /* how many children are `taken_dir` */
-    bool taken_dir;      /* a directory that no longer falls through; for link counts */
+    uint64_t id; /* 0 until the journal mentions it */
+    int watch;   /* the observer's number for it, or WATCH_* */
     char name[];
 };
 
@@ -55,6 +53,8 @@ void source_prune(struct layer *layer, struct source *source);
 /* Appends `top` and all beneath it, parents first. */
 void source_collect(struct source *top, struct vec *sources);
 char *source_path(const struct source *source);
+/* NULL uncovers. */
+void source_set_cover(struct source *source, const struct cover *cover);
 void source_register(struct layer *layer, struct source *source, uint64_t id);
 
 /* An O_PATH descriptor that stays the layer's. -ENOENT if the project has no directory there. */

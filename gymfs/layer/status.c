@@ -4,8 +4,6 @@
 #include "layer/registry.h"
 #include "layer/upper.h"
 
-#include <sys/param.h>
-
 /* Inode numbers stay below 2^53, so that they survive JavaScript. */
 #define FRESH_BIT (UINT64_C(1) << 52)
 #define GENERATION_STEP (UINT64_C(1) << 48)
@@ -99,10 +97,13 @@ static nlink_t shown_links(const struct node *node, const struct stat *backing)
         return 0;
     if (!S_ISDIR(node->type))
         return node->in_upper || node_attrs(node).own & OWN_INO ? node->links : backing->st_nlink;
-    if (backing->st_nlink < 2) /* the project's file system does not count subdirectories */
-        return backing->st_nlink;
-    nlink_t taken = node->origin ? node->origin->taken_dirs : 0;
-    return MAX(backing->st_nlink, taken + 2) - taken + node->subdirs;
+    if (!node->origin)
+        return 2 + node->subdirs;
+    /*
+     * With both the host and the session at work in a directory, only listing it could count its
+     * subdirectories. 1 is how a file system says that it does not count them, as overlayfs does.
+     */
+    return node->subdirs > 0 || node_attrs(node).own & OWN_TIMES ? 1 : backing->st_nlink;
 }
 
 static void show(struct node *node, struct stat *st)
