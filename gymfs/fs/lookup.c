@@ -28,10 +28,13 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 
     if (r < 0) {
         reply_result(req, r);
-    } else if (has_stale_pages(node, &st)) {
+        return;
+    }
+    bool is_stale = has_stale_pages(node, &st);
+    node->stamp = stamp_of(&st);
+    /* Given another size, the kernel drops the pages by itself. */
+    if (is_stale && st.st_size == node->told_size) {
         node->was_read = false;
-        node->stamp = stamp_of(&st);
-        node->told_size = st.st_size;
         st = as_presented(daemon_of(req), &st);
         reply_attr_after_notify(req, node, &st);
     } else {

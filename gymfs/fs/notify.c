@@ -58,24 +58,28 @@ void notify_name(struct daemon *daemon, const struct node *dir, const char *name
         submit(daemon, 0, dir, name);
 }
 
-void notify_node(struct daemon *daemon, const struct node *node)
+int notify_attrs_now(struct daemon *daemon, const struct node *node)
+{
+    return fuse_lowlevel_notify_inval_inode(daemon->fuse, id_of(node), -1, 0);
+}
+
+/*
+ * The kernel discards any attributes that are on their way while it is notified. So where there
+ * are no pages to drop it is told at once, and not at some moment between two later requests.
+ */
+void notify_node(struct daemon *daemon, struct node *node)
 {
     const char *name = "";
 
     if (!kernel_may_know(node))
         return;
+    if (!S_ISDIR(node->type) && !node->in_upper) {
+        if (!node->was_read && notify_attrs_now(daemon, node) == 0)
+            return;
+        node->was_read = false;
+    }
     const struct node *dir = node_parent(node, &name);
     submit(daemon, id_of(node), dir, name);
-}
-
-/* Storing no bytes at an offset raises the size to it, and touches no page. */
-void notify_size_now(struct daemon *daemon, const struct node *node, off_t size)
-{
-    char nothing = 0;
-    struct fuse_bufvec empty = FUSE_BUFVEC_INIT(0);
-
-    empty.buf[0].mem = &nothing;
-    fuse_lowlevel_notify_store(daemon->fuse, id_of(node), size, &empty, 0);
 }
 
 /* For a worker: the notifier may be waiting for a lock that this very request holds. */

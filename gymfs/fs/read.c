@@ -4,31 +4,42 @@
 #include "fs/notify.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
+#include "fs/watch.h"
 #include "layer/status.h"
 #include "layer/view.h"
 
+#include <fcntl.h>
+
 /*
  * The host's edit may be ahead of its inotify event, and new bytes must not go with the old size.
- * That a file has shrunk the kernel sees by itself, from the short read.
+ *
+ * If the file has grown, the kernel asks for the size when the reader gets to the old end. If it
+ * has shrunk, the kernel goes by a short read, unless it was notified after it sent that read: then
+ * it would pad with zeros. Failing its read-ahead makes it send a new one, unseen by the reader.
  */
-static void check_size_is_current(struct daemon *daemon, struct node *node)
+static int catch_up_with_host(struct daemon *daemon, struct node *node, off_t end, bool is_direct)
 {
     struct stat st;
 
-    if (node->in_upper || !node->origin || node_stat(daemon->layer, node, &st) < 0)
-        return;
-    if (st.st_size > node->told_size)
-        notify_size_now(daemon, node, st.st_size);
+    if (node->in_upper || node->gone || node_stat(daemon->layer, node, &st) < 0 ||
+        st.st_size == node->told_size)
+        return 0;
+    watch_drain(daemon);
+    notify_attrs_now(daemon, node);
+    if (st.st_size > node->told_size || end <= st.st_size || is_direct)
+        return 0;
     node->told_size = st.st_size;
+    return -ESTALE;
 }
 
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
-                    UNUSED struct fuse_file_info *file)
+                    struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
     AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
-    int fd = view_file_fd(daemon->layer, node);
+    int r = catch_up_with_host(daemon, node, offset + (off_t)size, file->flags & O_DIRECT);
+    int fd = r < 0 ? r : view_file_fd(daemon->layer, node);
     ssize_t length = fd < 0 ? fd : pread_full(fd, bytes, size, offset);
 
     if (length < 0) {
@@ -36,7 +47,6 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
         return;
     }
     node->was_read = true;
-    check_size_is_current(daemon, node);
     fuse_reply_buf(req, bytes, (size_t)length);
 }
 

@@ -90,7 +90,7 @@ static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, 
         notify_name(daemon, dir, name);
 }
 
-static void refresh_names(struct daemon *daemon, const struct node *dir)
+static void refresh_names(struct daemon *daemon, struct node *dir)
 {
     AUTO_STRINGS struct vec names = {0};
 
