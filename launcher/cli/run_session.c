@@ -13,6 +13,10 @@
 #include <string.h>
 #include <sys/random.h>
 
+enum {
+    LONGEST_STEM = 20
+};
+
 static char *command_line(const struct vec *command)
 {
     AUTO_BUF struct buf line = {0};
@@ -25,10 +29,22 @@ static char *command_line(const struct vec *command)
     return buf_take(&line);
 }
 
+/* The first words, as many as are quick to read and to type. */
+static char *name_stem(const char *purpose)
+{
+    char *stem = session_name_from(purpose);
+
+    if (strlen(stem) > LONGEST_STEM) {
+        char *gap = memrchr(stem, '-', LONGEST_STEM + 1);
+        *(gap ? gap : stem + LONGEST_STEM) = '\0';
+    }
+    return stem;
+}
+
 /* Random rather than counted, so that a command from an old summary never meets a new session. */
 static int locate_fresh(const char *purpose, char **dir)
 {
-    AUTO_FREE char *stem = session_name_from(purpose);
+    AUTO_FREE char *stem = name_stem(purpose);
 
     for (;;) {
         uint32_t number;

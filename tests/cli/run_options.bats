@@ -22,6 +22,15 @@ use_echoing_opencode() {
     assert_contains "$output" "Examples:"
 }
 
+@test "gym lists its commands, tells its version, and mends a typo" {
+    run -0 gym --help
+    assert_contains "$output" "  run "
+    run -0 gym --version
+    [[ $output =~ ^gym\ [0-9]+\.[0-9]+ ]]
+    run -2 gym mrege
+    assert_contains "$output" 'did you mean `gym merge`'
+}
+
 @test "wrong usage gives 125 and names the fault" {
     refused "nothing to run"
     refused "nothing to run" --
@@ -84,8 +93,10 @@ use_echoing_opencode() {
         assert_equal "$output" "$OPENCODE_BIN|$PROJECT/sub|run|-m|a/b|fix it|--pers|--format=json|"
     done
     assert_no_session
-    gym run --persist --model a/b 'Fix it,' now </dev/null
-    assert_contains "$(ls "$SESSIONS")" fix-it-now-
+    gym run --persist --model a/b 'Fix it,' now, and thoroughly please </dev/null
+    [[ $(ls "$SESSIONS") =~ ^fix-it-now-and-[0-9a-f]{5}$ ]]
+    run -0 jq -r .prompt "$SESSIONS"/*/session.json
+    assert_equal "$output" "Fix it, now, and thoroughly please"
 }
 
 @test "--attach is refused" {
