@@ -159,7 +159,7 @@ int init_run(const struct plan *plan, int channel, const sigset_t *mask)
         return STATUS_FAILED;
     }
     if (init.command == 0)
-        return exec_command(plan, mask);
+        _exit(exec_command(plan, mask));
     set_timer(&init, plan->timeout_ms);
     return serve(&init);
 }

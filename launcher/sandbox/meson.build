@@ -5,6 +5,7 @@ sandbox_sources = files(
   'daemon.c',
   'git_identity.c',
   'init.c',
+  'input.c',
   'job.c',
   'plan.c',
   'process.c',

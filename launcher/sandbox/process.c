@@ -5,6 +5,7 @@
 #include "sandbox/confine.h"
 #include "sandbox/daemon.h"
 #include "sandbox/init.h"
+#include "sandbox/input.h"
 #include "sandbox/job.h"
 #include "sandbox/root.h"
 
@@ -35,18 +36,21 @@ static int close_inherited(int channel)
                : 0;
 }
 
-static int set_up_sandbox(const struct plan *plan, int channel, uid_t uid, gid_t gid)
+/* The whole life of the sandbox's first process. Returns the status to exit with. */
+static int live_inside(const struct plan *plan, int channel, uid_t uid, gid_t gid,
+                       const sigset_t *mask)
 {
     /* If gym has died already, the channel tells. */
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
     prctl(PR_SET_NAME, "init");
-    int r = close_inherited(channel);
-
-    if (r == 0)
-        r = confine_furnish(plan, uid, gid);
-    if (r == 0)
-        r = root_enter(plan, channel);
-    return r < 0 ? r : confine_seal();
+    if (close_inherited(channel) < 0 || confine_furnish(plan, uid, gid) < 0)
+        return STATUS_FAILED;
+    AUTO_CLOSE int input = input_protect();
+    if (root_enter(plan, channel) < 0 || confine_seal() < 0)
+        return STATUS_FAILED;
+    int status = init_run(plan, channel, mask);
+    input_catch_up(input);
+    return status;
 }
 
 static int start_init(struct supervisor *supervisor, const struct plan *plan, const sigset_t *mask)
@@ -63,8 +67,7 @@ static int start_init(struct supervisor *supervisor, const struct plan *plan, co
     if (supervisor->init < 0)
         return supervisor->init;
     if (supervisor->init == 0) {
-        int r = set_up_sandbox(plan, inner, uid, gid);
-        int status = r < 0 ? STATUS_FAILED : init_run(plan, inner, mask);
+        int status = live_inside(plan, inner, uid, gid, mask);
         close(inner);
         _exit(status);
     }

@@ -22,6 +22,18 @@ load run_helpers
     assert_file "$SCRATCH/err" aside
 }
 
+@test "a file on standard input is read from where it stands, and cannot be written" {
+    printf '%s\n' one two three >list
+    {
+        read -r
+        run -1 inside 'read -r line; echo $line; head -1 /dev/stdin; echo changed >/dev/stdin'
+        read -r last
+    } <list
+    assert_equal "${lines[0]} ${lines[1]} $last" "two one three"
+    assert_contains "${lines[2]}" "Read-only file system"
+    assert_file list $'one\ntwo\nthree'
+}
+
 @test "a closed stream is /dev/null inside, and a directory is refused" {
     run -0 bash -c 'gym run -q -- readlink /proc/self/fd/0 <&-'
     assert_equal "$output" /dev/null
