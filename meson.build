@@ -31,8 +31,5 @@ jansson = dependency('jansson')
 threads = dependency('threads')
 
 subdir('gymfs')
-foreach part : ['launcher', 'tests']
-  if import('fs').exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('launcher')
+subdir('tests')
