@@ -62,8 +62,7 @@ static int discard_some(const struct request *request)
     return r;
 }
 
-/* A session that can no longer be reviewed, say because its project is gone, can still be dropped.
- */
+/* A session that cannot be reviewed, say because its project is gone, can still go. */
 static int confirm_everything(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};

@@ -1,5 +1,4 @@
-/* What the reviewing commands share: their options, and the way from arguments to an exit status.
- */
+/* What the reviewing commands share: their options, and the way to an exit status. */
 #pragma once
 
 #include "layer/session.h"

@@ -59,8 +59,7 @@ static enum worth worth_of(struct session *session)
     return review.waiting.count > 0 ? WORTH_COMMITS : WORTH_NOTHING;
 }
 
-/* A project may be any folder of a work tree, but a repository inside it is a project of its own.
- */
+/* A project may be any folder of a work tree, but a repository in it is a project apart. */
 static void keep_those_around(const struct vec *sessions, const char *dir, struct vec *around)
 {
     AUTO_FREE char *top = work_tree_around(dir);

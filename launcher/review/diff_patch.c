@@ -104,8 +104,7 @@ static enum ink ink_of(char first)
     return first == '@' ? INK_HUNK : INK_PLAIN;
 }
 
-/* No contents can pass for FILE_START: lines of text follow a sign, and binary ones have no space.
- */
+/* Contents cannot pass for FILE_START: text lines follow a sign, binary ones have no space. */
 static void copy_body(struct pairs *pairs)
 {
     bool unreadable = line_starts(pairs, "GIT binary patch") && isatty(STDOUT_FILENO);

@@ -49,8 +49,7 @@ static bool holds_commits(const struct review *review, const char *path)
     return false;
 }
 
-/* A path goes whole, with the files that were merely touched, unless that would take commits too.
- */
+/* A path goes whole, with files that were merely touched, unless that would take commits. */
 int discard_selected(const struct review *review, const struct vec *paths)
 {
     AUTO_FREE struct amend_step *steps =

@@ -12,8 +12,7 @@ enum {
     MAX_RULES_SIZE = 64 << 20
 };
 
-/* One file of rules. Paths here start at the top of the work tree, which may lie above the project.
- */
+/* One file of rules. Paths here start at the work tree, which may lie above the project. */
 struct level {
     char *dir;
     struct patterns patterns;

@@ -1,5 +1,4 @@
-/* Standard output for a diff: exact bytes into a pipe, and harmless, coloured ones to a terminal.
- */
+/* Output of a diff: exact bytes into a pipe, and harmless, coloured ones to a terminal. */
 #pragma once
 
 #include "base/cleanup.h"

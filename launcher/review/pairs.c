@@ -97,8 +97,7 @@ static int export_pairs(const struct scratch *scratch, struct snapshot *snapshot
     return r;
 }
 
-/* The account outlives the scratch folder, which is thus gone before a reader can keep gym waiting.
- */
+/* The account outlives the scratch folder, which is gone before a reader can hold gym up. */
 static int run_diff(const struct scratch *scratch, const char *format, struct pairs *pairs)
 {
     const char *args[] = {"diff", "--no-index", "--no-renames", format, "a", "b", NULL};

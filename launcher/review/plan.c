@@ -228,7 +228,10 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
 {
     AUTO(planner_clear)
     struct planner planner = {
-        .plan = plan, .history.session = review->session, .salt = make_salt()};
+        .plan = plan,
+        .history.session = review->session,
+        .salt = make_salt(),
+    };
     int r = 0;
 
     *plan = (struct merge_plan){.review = review, .project_fd = review->snapshot->project_fd};

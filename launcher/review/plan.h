@@ -26,8 +26,7 @@ struct step {
     mode_t mode;                 /* what `path` ends with; 0 if it goes */
     struct identity before;      /* what must be at `path` */
     struct identity after;       /* what the step puts there */
-    /* `before` with the ctime that the merge gave it, if it lives on: put back, or by a hard link.
-     */
+    /* `before` with its new ctime, if it lives on: put back, or through a hard link. */
     struct identity survivor;
     bool taken;
 };

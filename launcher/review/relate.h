@@ -3,6 +3,5 @@
 
 #include "review/change.h"
 
-/* Links the changes, corrects the conflicts that this explains, and drops what is left to do
- * nothing. */
+/* Links the changes, revises their conflicts, and drops those that have nothing left to do. */
 void relate_changes(struct snapshot *snapshot, struct vec *changes);

@@ -1,5 +1,4 @@
-/* What a session amounts to. For one that has touched nothing, all of this costs next to nothing.
- */
+/* What a session amounts to. For one that has touched nothing, this costs next to nothing. */
 #pragma once
 
 #include "review/review.h"

@@ -5,8 +5,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-/* The lock is on the directory itself: it leaves no file, and all its spellings and users share it.
- */
+/* The lock is on the directory itself: it leaves no file, and all users share it. */
 static int lock_project(const struct session *session)
 {
     AUTO_CLOSE int fd = checked(open(session->project, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
