@@ -328,6 +328,20 @@ load reviewing
     run -1 gym status -n broken
 }
 
+@test "nor does one from a newer gym, which is left as it is" {
+    session 'put file'
+    start newer
+    stop
+    local dir=$XDG_STATE_HOME/gym/sessions/newer before
+    sed -i -E 's/("format": ?)1/\199/' "$dir/session.json"
+    before=$(tree_state "$dir")
+    run -0 --separate-stderr gym list --all --json
+    assert_json 'map(.name)' '["work"]'
+    assert_contains "$stderr" "newer gym"
+    run -1 gym discard -y -n newer
+    assert_tree "$dir" "$before"
+}
+
 @test "wrong usage is status 2, and a missing session 1" {
     local line
     for line in "list -n x" "status x" "status -n" "status -n a/b" "status --js" "merge -p" \
