@@ -28,6 +28,7 @@ add_project_arguments(
 fuse = dependency('fuse3', version: '>= 3.14')
 inih = dependency('inih')
 jansson = dependency('jansson')
+pcre2 = dependency('libpcre2-8')
 threads = dependency('threads')
 
 subdir('gymfs')
