@@ -1,0 +1,31 @@
+# Black-box tests of the filesystem, each on a real mount.
+fixture = declare_dependency(
+  link_with: static_library('fixture',
+    'check.c', 'files.c', 'fixture.c', 'process.c', 'tree.c', 'usage.c',
+    dependencies: [base, cmocka]),
+  dependencies: [base, cmocka])
+
+topics = {
+  'copy_up': [],
+  'files': [],
+  'full_disk': [],
+  'host': [],
+  'inodes': [],
+  'model': ['model_actions.c', 'model_dice.c'],
+  'names': [],
+  'options': [],
+  'permissions': [],
+  'quota': [],
+  'quota_gaps': [],
+  'rename': [],
+  'scale': [],
+  'sharing': [],
+  'special': [],
+}
+
+foreach topic, helpers : topics
+  test(topic,
+    executable('test_' + topic, 'test_' + topic + '.c', helpers, dependencies: fixture),
+    suite: 'fs',
+    timeout: 300)
+endforeach
