@@ -1,0 +1,46 @@
+/* Hosts and ports, as flags, URLs and requests spell them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MAX_HOST_LENGTH = 253,
+    HTTP_PORT = 80,
+    HTTPS_PORT = 443,
+};
+
+/*
+ * `host` has one spelling, so that strcmp() compares hosts: a name in lower case with no dot at its
+ * end, or an address as inet_ntop() writes it. It holds only letters, digits and ".-_:".
+ */
+struct endpoint {
+    char host[MAX_HOST_LENGTH + 1];
+    uint16_t port; /* 0 if none was given */
+};
+
+/* An http:// or https:// URL. */
+struct url {
+    struct endpoint endpoint; /* its port is the scheme's, unless one was given */
+    bool secure;
+    const char *user; /* "NAME:PASSWORD@...", within the parsed text; or NULL */
+    const char *path; /* from the "/", "?" or "#" on, within the parsed text */
+};
+
+struct endpoint_text {
+    char text[MAX_HOST_LENGTH + sizeof "[]:65535"];
+};
+
+/* 1 to 65535, in decimal digits alone. */
+bool port_parse(const char *text, uint16_t *port);
+/* "NAME", "1.2.3.4" or "[::1]", each with or without ":PORT". "127.1" and the like are refused. */
+bool endpoint_parse(const char *text, struct endpoint *endpoint);
+bool url_parse(const char *text, struct url *url);
+/* The reverse of endpoint_parse(). */
+struct endpoint_text endpoint_format(const struct endpoint *endpoint);
+
+bool host_is_address(const char *host);
+/* "localhost", a name under it, or an address that means this machine everywhere. */
+bool host_is_loopback(const char *host);
+/* Whether `host` is a name with one or more labels before `domain`. */
+bool host_is_under(const char *host, const char *domain);
