@@ -1,6 +1,7 @@
 gymfs_includes = include_directories('.')
 
 subdir('base')
+subdir('git')
 subdir('layer')
 subdir('fs')
 subdir('cli')

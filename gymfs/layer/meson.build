@@ -36,5 +36,5 @@ layer_sources = files(
 )
 
 layer = declare_dependency(
-  link_with: static_library('layer', layer_sources, dependencies: base),
-  dependencies: base)
+  link_with: static_library('layer', layer_sources, dependencies: git),
+  dependencies: git)

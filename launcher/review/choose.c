@@ -4,8 +4,8 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/quote.h"
+#include "git/repository.h"
 #include "review/listing.h"
-#include "review/project.h"
 
 #include <string.h>
 

@@ -1,17 +1,29 @@
 #include "review/groups.h"
 
 #include "base/alloc.h"
-#include "review/ignore.h"
+#include "git/ignore.h"
 #include "review/sensitive.h"
+#include "review/side.h"
 
 #include <string.h>
 #include <sys/param.h>
 
-static void mark_ignored(struct review *review, const struct repository *repository, enum side side)
+static int read_from_host(void *snapshot, const char *path, struct buf *out)
+{
+    return side_read(snapshot, SIDE_HOST, path, out);
+}
+
+static int read_from_view(void *snapshot, const char *path, struct buf *out)
+{
+    return side_read(snapshot, SIDE_VIEW, path, out);
+}
+
+static void mark_ignored(struct review *review, const struct repository *repository,
+                         rules_reader *reader)
 {
     AUTO_IGNORE struct ignore ignore;
 
-    ignore_start(&ignore, review->snapshot, side, repository);
+    ignore_start(&ignore, reader, review->snapshot, repository);
     VEC_EACH (struct change *, change, &review->changes) {
         mode_t mode = change->mode ? change->mode : change->delta->base.mode;
         size_t top = ignore_match(&ignore, change->path, S_ISDIR(mode));
@@ -90,8 +102,8 @@ int groups_assign(struct review *review)
     if (r < 0)
         return r;
     repository_survey(review->session->project, &repository);
-    mark_ignored(review, &repository, SIDE_HOST);
-    mark_ignored(review, &repository, SIDE_VIEW);
+    mark_ignored(review, &repository, read_from_host);
+    mark_ignored(review, &repository, read_from_view);
     if (repository.top)
         unmark_tracked(review);
     mark_sensitive(review, &settings.sensitive, repository.hooks);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "review/git.h"
+#include "git/run.h"
 #include "review/listing.h"
 #include "review/scratch.h"
 

@@ -1,34 +1,9 @@
 #include "review/project.h"
 
-#include "base/alloc.h"
 #include "base/log.h"
-#include "base/path.h"
+#include "git/repository.h"
 
-#include <string.h>
 #include <sys/stat.h>
-
-/* .git is a file in a linked work tree or a submodule. A stray, empty .git folder is neither. */
-static bool is_work_tree(const char *dir)
-{
-    AUTO_FREE char *git = path_join(dir, ".git");
-    AUTO_FREE char *head = path_join(git, "HEAD");
-    struct stat st;
-
-    return stat(git, &st) == 0 && (S_ISREG(st.st_mode) || lstat(head, &st) == 0);
-}
-
-char *work_tree_around(const char *dir)
-{
-    AUTO_FREE char *top = xstrdup(dir);
-
-    while (!is_work_tree(top)) {
-        if (strcmp(top, "/") == 0)
-            return NULL;
-        AUTO_FREE char *below = top;
-        top = path_parent(below);
-    }
-    return TAKE_PTR(top);
-}
 
 int project_find(const char *dir, bool only_dir, char **project)
 {

@@ -3,8 +3,6 @@
 
 #include <stdbool.h>
 
-/* The top of the git work tree around `dir`, which is resolved already; NULL if there is none. */
-char *work_tree_around(const char *dir);
 /*
  * The git work tree around `dir`; or `dir` itself, if there is none or with `only_dir`. The result
  * is absolute and free of symlinks. Logs its failures.

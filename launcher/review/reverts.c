@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "review/git.h"
+#include "git/repository.h"
+#include "git/run.h"
 #include "review/history.h"
-#include "review/project.h"
 #include "review/scratch.h"
 
 #include <string.h>

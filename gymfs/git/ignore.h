@@ -1,19 +1,22 @@
 /* git's ignore rules, as they stand in the project or in the view. */
 #pragma once
 
-#include "review/repository.h"
-#include "review/side.h"
+#include "base/buf.h"
+#include "git/repository.h"
+
+/* Appends the file at `path` in the tree whose rules are wanted. */
+typedef int rules_reader(void *tree, const char *path, struct buf *out);
 
 struct ignore {
-    struct snapshot *snapshot;
-    enum side side;
+    rules_reader *read;
+    void *tree;
     const char *prefix;
     struct vec levels; /* the rules from the outside in, down to the last path's directory */
 };
 
 #define AUTO_IGNORE AUTO(ignore_clear)
 
-void ignore_start(struct ignore *ignore, struct snapshot *snapshot, enum side side,
+void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
                   const struct repository *repository);
 /*
  * The length of the shortest ignored prefix of `path`; 0 if it is not ignored. Asked in sorted

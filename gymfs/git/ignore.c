@@ -1,4 +1,4 @@
-#include "review/ignore.h"
+#include "git/ignore.h"
 
 #include "base/alloc.h"
 #include "base/file.h"
@@ -69,7 +69,7 @@ static void add_inner_file(struct ignore *ignore, const char *dir, const char *n
     AUTO_FREE char *path = path_join(dir, name);
     AUTO_BUF struct buf text = {0};
 
-    if (side_read(ignore->snapshot, ignore->side, path, &text) == 0)
+    if (ignore->read(ignore->tree, path, &text) == 0)
         add_lines(innermost(ignore), &text);
 }
 
@@ -121,10 +121,10 @@ static void add_rules_above(struct ignore *ignore, const char *top)
     }
 }
 
-void ignore_start(struct ignore *ignore, struct snapshot *snapshot, enum side side,
+void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
                   const struct repository *repository)
 {
-    *ignore = (struct ignore){.snapshot = snapshot, .side = side, .prefix = repository->prefix};
+    *ignore = (struct ignore){.read = reader, .tree = tree, .prefix = repository->prefix};
 
     struct level *top = push_level(ignore, "", 0);
     add_outer_file(top, repository->excludes, "");

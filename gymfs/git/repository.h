@@ -15,6 +15,9 @@ struct repository {
 
 #define AUTO_REPOSITORY AUTO(repository_clear)
 
+/* The top of the git work tree around `dir`, which is resolved already; NULL if there is none. */
+char *work_tree_around(const char *dir);
+
 /* Fills `repository`, which starts as all zeros. `project` must outlive it. */
 void repository_survey(const char *project, struct repository *repository);
 void repository_clear(struct repository *repository);

@@ -1,15 +1,38 @@
-#include "review/repository.h"
+#include "git/repository.h"
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "review/git.h"
-#include "review/project.h"
+#include "git/run.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
     MAX_PATHSPEC_BYTES = 4096 /* beyond this, matching them costs more than listing everything */
 };
+
+/* .git is a file in a linked work tree or a submodule. A stray, empty .git folder is neither. */
+static bool is_work_tree(const char *dir)
+{
+    AUTO_FREE char *git = path_join(dir, ".git");
+    AUTO_FREE char *head = path_join(git, "HEAD");
+    struct stat st;
+
+    return stat(git, &st) == 0 && (S_ISREG(st.st_mode) || lstat(head, &st) == 0);
+}
+
+char *work_tree_around(const char *dir)
+{
+    AUTO_FREE char *top = xstrdup(dir);
+
+    while (!is_work_tree(top)) {
+        if (strcmp(top, "/") == 0)
+            return NULL;
+        AUTO_FREE char *below = top;
+        top = path_parent(below);
+    }
+    return TAKE_PTR(top);
+}
 
 static const char *beneath(const char *path, const char *dir)
 {

@@ -1,4 +1,4 @@
-#include "review/git.h"
+#include "git/run.h"
 
 #include "base/alloc.h"
 #include "base/file.h"

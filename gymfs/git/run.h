@@ -1,0 +1,24 @@
+/*
+ * The host's git, as a batch job. It is only ever pointed at the project's own repositories or at
+ * files of gym's making, never at a session's .git, whose config could make it run anything.
+ */
+#pragma once
+
+#include "base/buf.h"
+
+#include <stdbool.h>
+
+struct git_job {
+    const char *dir;
+    const char *const *args; /* what follows "git", up to a NULL */
+    const struct buf *input; /* or NULL */
+    /* No repository, config or attributes: the output depends on the arguments alone. */
+    bool pristine;
+};
+
+/* Returns git's exit status. What git says on standard error is dropped. */
+int git_run(const struct git_job *job, int output_fd);
+/* The same, appending the output to `output`. */
+int git_capture(const struct git_job *job, struct buf *output);
+/* Asks the repository at `git_dir` for objects, one id a line, and sets `known[N]` for line N. */
+int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count);
