@@ -13,8 +13,10 @@ base_sources = files(
   'pattern.c',
   'quote.c',
   'settings.c',
+  'settings_flags.c',
   'settings_keys.c',
   'settings_reader.c',
+  'settings_values.c',
   'size.c',
   'suggest.c',
   'table.c',
@@ -33,6 +35,6 @@ base = declare_dependency(
   link_with: static_library('base', base_sources,
     implicit_include_directories: false,
     include_directories: gymfs_includes,
-    dependencies: [inih, jansson]),
+    dependencies: [inih, jansson, pcre2]),
   include_directories: gymfs_includes,
   dependencies: jansson)

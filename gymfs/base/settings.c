@@ -5,7 +5,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "base/settings_keys.h"
+#include "base/settings_flags.h"
+#include "base/settings_values.h"
 #include "base/size.h"
 
 #include <fcntl.h>
@@ -24,30 +25,18 @@ struct target {
     enum trust trust;
 };
 
-int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value)
-{
-    int r =
-        settings_parse_flag(limit_key(limit), limit_flag(limit), value, &flags->limits.max[limit]);
-
-    if (r == 0)
-        flags->limits.chosen |= 1U << limit;
-    return r;
-}
-
-int settings_flag_timeout(struct settings_flags *flags, const char *value)
-{
-    int r = settings_parse_flag("timeout", "--timeout", value, &flags->timeout_ms);
-
-    if (r == 0)
-        flags->has_timeout = true;
-    return r;
-}
-
 static int on_line(const struct settings_line *line, void *context)
 {
     const struct target *target = context;
+    const struct key *key = key_named(line->section, line->key);
 
-    return settings_apply(target->settings, line, target->trust);
+    if (!key)
+        return key_reject(line);
+    bool to_line_end = key->kind == KEY_PATTERNS || key->kind == KEY_REGEXES;
+    AUTO_FREE char *value =
+        settings_value(line->value, to_line_end ? VALUE_TO_LINE_END : VALUE_TO_COMMENT);
+    return settings_take(target->settings,
+                         &(struct proposal){key, value, line->place, line->comment, target->trust});
 }
 
 static int load_text(struct settings *settings, const char *file, const struct buf *text,
@@ -61,7 +50,7 @@ static int load_defaults(struct settings *settings)
     AUTO_BUF struct buf text = {0};
 
     buf_add_string(&text, DEFAULT_SETTINGS);
-    return load_text(settings, "conf/gym.ini", &text, TRUST_USER);
+    return load_text(settings, "conf/gym.ini", &text, TRUST_BUILT_IN);
 }
 
 /* The user chose it, so it may be a symlink into their dotfiles, or a pipe. */
@@ -124,15 +113,15 @@ static int load_project_file(struct settings *settings, const char *project, con
     return 0;
 }
 
-static void apply_flags(struct settings *settings, const struct settings_flags *flags)
+/* Where one key bounds another, so that no reader has to remember it. */
+static void reconcile(struct settings *settings)
 {
-    for (unsigned limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (flags->limits.chosen & 1U << limit)
-            settings->limits.max[limit] = flags->limits.max[limit];
-    }
-    settings->limits.chosen = flags->limits.chosen;
-    if (flags->has_timeout)
-        settings->timeout_ms = flags->timeout_ms;
+    uint64_t most = settings->bash_max_timeout_ms;
+
+    if (!settings->sandbox_enabled)
+        settings->mode = MODE_NONE;
+    if (most > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > most))
+        settings->bash_timeout_ms = most;
 }
 
 int settings_load(const char *project, const struct settings_flags *flags,
@@ -149,8 +138,22 @@ int settings_load(const char *project, const struct settings_flags *flags,
     if (r == 0 && flags->config)
         r = load_file(settings, flags->config);
     if (r == 0)
-        apply_flags(settings, flags);
+        r = settings_take_flags(settings, flags);
+    if (r == 0)
+        reconcile(settings);
     else
         settings_clear(settings);
     return r;
+}
+
+const struct setting *settings_latest(const struct settings *settings, const char *section,
+                                      const char *key)
+{
+    const struct setting *latest = NULL;
+
+    VEC_EACH (const struct setting *, setting, &settings->taken) {
+        if (strcmp(setting->section, section) == 0 && strcmp(setting->key, key) == 0)
+            latest = setting;
+    }
+    return latest;
 }

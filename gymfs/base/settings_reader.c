@@ -19,6 +19,7 @@ struct reader {
     char *unread; /* NULL after the last line */
     unsigned number;
     const char *value;
+    const char *comment;
     settings_handler *handler;
     void *context;
     int result;
@@ -85,7 +86,13 @@ static char *feed_inih(char *buffer, int size, void *stream)
 
     if (!reader->unread || reader->result < 0)
         return NULL;
-    AUTO_FREE char *head = head_of(take_line(reader), &reader->value);
+    const char *line = take_line(reader);
+    AUTO_FREE char *head = head_of(line, &reader->value);
+
+    if (!*line || *line == '[')
+        reader->comment = NULL;
+    else if (is_blank_or_comment(line))
+        reader->comment = skip_blanks(line + strspn(line, "#;"));
     /* inih would drop what follows a heading, or does not fit. A bare word makes it object. */
     bool hides_text = *head == '[' && !is_blank_or_comment(reader->value);
     bool fits = strlen(head) + 3 <= (size_t)size;
@@ -99,7 +106,7 @@ static int on_setting(void *user, const char *section, const char *key, UNUSED c
     struct reader *reader = user;
     AUTO_FREE char *place = xasprintf("%s:%u", reader->file, reader->number);
     AUTO_FREE char *bare_section = trimmed(section, strlen(section));
-    struct settings_line line = {place, bare_section, key, reader->value};
+    struct settings_line line = {place, bare_section, key, reader->value, reader->comment};
 
     reader->result = reader->handler(&line, reader->context);
     return 1;

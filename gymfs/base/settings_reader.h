@@ -7,7 +7,8 @@ struct settings_line {
     const char *place;   /* "FILE:LINE", for messages */
     const char *section; /* "" before the first heading */
     const char *key;
-    const char *value; /* all the rest of the line, as it was written */
+    const char *value;   /* all the rest of the line, as it was written */
+    const char *comment; /* the nearest comment line above, up to a blank line; or NULL */
 };
 
 enum value_end {

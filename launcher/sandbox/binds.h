@@ -1,12 +1,8 @@
 /* What the user lets in with --bind-ro and --bind-rw, and what even those never show. */
 #pragma once
 
+#include "base/settings.h"
 #include "sandbox/plan.h"
-
-struct bind {
-    const char *spec; /* SRC[:DEST] */
-    bool writable;
-};
 
 /*
  * Adds the binds, then keeps the real project, gym's state and `session_dir` out of all that the

@@ -1,0 +1,11 @@
+/* What the user's settings add to the sandbox's environment. */
+#pragma once
+
+#include "base/settings.h"
+#include "sandbox/plan.h"
+
+/*
+ * Sets or passes on each `env`, then puts each `path` ahead of PATH and shows that folder. Comes
+ * after all else that sets variables, and before plan_binds(). Logs its failures.
+ */
+int plan_grants(struct plan *plan, const struct settings *settings);
