@@ -48,8 +48,7 @@ void plan_mount(struct plan *plan, enum mount_kind kind, const char *source, con
     }
 }
 
-/* The mount that `path` lies on, or NULL. */
-static const struct mount *mount_holding(const struct plan *plan, const char *path)
+const struct mount *plan_mount_holding(const struct plan *plan, const char *path)
 {
     const struct mount *innermost = NULL;
 
@@ -105,7 +104,7 @@ void plan_show(struct plan *plan, enum mount_kind kind, const char *path)
         return;
     if (strcmp(real, path) != 0)
         plan_mirror_links(plan, path);
-    bool shown = kind == MOUNT_READ_ONLY && shows_own_place(mount_holding(plan, real));
+    bool shown = kind == MOUNT_READ_ONLY && shows_own_place(plan_mount_holding(plan, real));
     if (!shown && !path_is_within(real, plan->project) && strcmp(real, "/") != 0)
         plan_mount(plan, kind, real, real);
 }
@@ -118,7 +117,7 @@ void plan_hide(struct plan *plan, const char *path)
         if (!is_from_host(mount) || !path_is_within(path, mount->source))
             continue;
         AUTO_FREE char *place = rebase(path, mount->source, mount->target);
-        if (mount_holding(plan, place) == mount)
+        if (plan_mount_holding(plan, place) == mount)
             vec_push(&places, TAKE_PTR(place));
     }
     VEC_EACH (const char *, place, &places)
@@ -137,6 +136,14 @@ void plan_set_env(struct plan *plan, const char *name, const char *value)
         }
     }
     vec_push(&plan->env, entry);
+}
+
+void plan_put_env(struct plan *plan, const char *entry)
+{
+    const char *equals = strchrnul(entry, '=');
+    AUTO_FREE char *name = xstrndup(entry, (size_t)(equals - entry));
+
+    plan_set_env(plan, name, *equals ? equals + 1 : "");
 }
 
 void plan_forward_env(struct plan *plan, const char *pattern)

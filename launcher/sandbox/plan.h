@@ -1,10 +1,12 @@
 /*
  * A plan says what a sandbox holds and what runs in it. It is plain data: system.h, user.h, binds.h
- * and opencode fill it in, and a mode, such as process.h, carries it out.
+ * and opencode fill it in, the same for every mode, and mode.h carries it out.
  */
 #pragma once
 
+#include "base/settings.h"
 #include "base/vec.h"
+#include "net/plan.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,6 +15,7 @@
 
 enum mount_kind {
     MOUNT_VIEW,       /* the session's view of the project */
+    MOUNT_GIT_VIEW,   /* its view of a git directory outside the project (outer_git.h) */
     MOUNT_READ_ONLY,  /* the host's `source` */
     MOUNT_READ_WRITE, /* the host's `source` */
     MOUNT_THROWAWAY,  /* the host's directory `source`; what is written to it is lost at exit */
@@ -33,6 +36,7 @@ struct mount {
 };
 
 struct plan {
+    enum mode mode;
     const char *project;
     const char *start_dir;
     char *home;
@@ -40,6 +44,7 @@ struct plan {
     struct vec env;    /* NAME=VALUE */
     struct vec argv;
     bool host_network;     /* else there is only a loopback of the sandbox's own */
+    struct net_plan net;   /* what crosses from that loopback; else only `published` counts */
     uint64_t timeout_ms;   /* 0 means none */
     uint64_t scratch_size; /* of each file system that lives in memory; 0 means no limit */
 };
@@ -59,8 +64,12 @@ void plan_mirror_links(struct plan *plan, const char *path);
 void plan_show(struct plan *plan, enum mount_kind kind, const char *path);
 /* Covers the host's directory `path` wherever a mount of a directory above it would show it. */
 void plan_hide(struct plan *plan, const char *path);
+/* The mount that `path` lies on, or NULL. */
+const struct mount *plan_mount_holding(const struct plan *plan, const char *path);
 
 void plan_set_env(struct plan *plan, const char *name, const char *value);
+/* The same for NAME=VALUE. */
+void plan_put_env(struct plan *plan, const char *entry);
 /* Passes on gym's own variables whose names match this shell pattern. */
 void plan_forward_env(struct plan *plan, const char *pattern);
 

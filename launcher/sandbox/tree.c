@@ -112,6 +112,7 @@ int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
     case MOUNT_PTYS:
         return new_file_system("devpts", ptys, MOUNT_ATTR_NOEXEC);
     case MOUNT_VIEW:
+    case MOUNT_GIT_VIEW:
     case MOUNT_LINK:
         break;
     }
