@@ -89,7 +89,7 @@ static int clear_mountpoint(const char *mountpoint)
 
     if (!mounted)
         return 0;
-    if (view_is_dead(mounted))
+    if (view_is_dead(mountpoint))
         return unmount_view(mountpoint, true);
     AUTO_FREE char *word = quote_shell(mountpoint);
     return fail(-EBUSY, "session %s is already mounted on %s; `gymfs unmount %s` frees it",

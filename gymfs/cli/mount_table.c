@@ -1,36 +1,49 @@
 #include "cli/mount_table.h"
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "layer/session.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <mntent.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
+
+/* The kernel writes any byte that could confuse a reader as \ooo. getmntent() knows only some. */
+static char *next_field(char **line)
+{
+    char *field = strsep(line, " ");
+    char *to = field;
+
+    for (const char *from = field; from && *from; from++) {
+        bool is_escape = *from == '\\' && strspn(from + 1, "01234567") >= 3;
+        *to++ = (char)(is_escape ? (from[1] & 7) << 6 | (from[2] & 7) << 3 | (from[3] & 7) : *from);
+        from += is_escape ? 3 : 0;
+    }
+    if (to)
+        *to = '\0';
+    return field;
+}
 
 char *mounted_session(const char *mountpoint)
 {
-    /* Each byte of the two paths may be written as an escape of four. */
-    char line[2 * 4 * PATH_MAX + 1024];
-    FILE *table = setmntent("/proc/self/mounts", "re");
-    struct mntent mount;
-    char *session_dir = NULL;
+    AUTO_CLOSE int fd = open("/proc/self/mounts", O_RDONLY | O_CLOEXEC);
+    AUTO_BUF struct buf table = {0};
+    const char *session_dir = NULL;
 
-    /* The last one is on top. */
-    while (table && getmntent_r(table, &mount, line, sizeof line)) {
-        if (strcmp(mount.mnt_dir, mountpoint) != 0)
-            continue;
-        free(session_dir);
-        session_dir = strcmp(mount.mnt_type, "fuse.gymfs") == 0 ? xstrdup(mount.mnt_fsname) : NULL;
+    read_all(fd, SIZE_MAX, &table);
+    for (char *rest = table.data; rest;) {
+        char *line = strsep(&rest, "\n");
+        const char *source = next_field(&line);
+        const char *target = next_field(&line);
+        const char *type = next_field(&line);
+        if (type && strcmp(target, mountpoint) == 0) /* the last one is on top */
+            session_dir = strcmp(type, "fuse.gymfs") == 0 ? source : NULL;
     }
-    if (table)
-        endmntent(table);
-    return session_dir;
+    return session_dir ? xstrdup(session_dir) : NULL;
 }
 
 int find_view(const char *typed, char **mountpoint, char **session_dir)
@@ -46,13 +59,11 @@ int find_view(const char *typed, char **mountpoint, char **session_dir)
     return 0;
 }
 
-bool view_is_dead(const char *session_dir)
+bool view_is_dead(const char *mountpoint)
 {
-    AUTO_CLOSE int fd = checked(open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    struct statfs fs;
 
-    if (fd < 0)
-        return fd == -ENOENT;
-    return !session_is_running(&(struct session){.dir_fd = fd, .lock_fd = -1});
+    return statfs(mountpoint, &fs) < 0 && (errno == ENOTCONN || errno == ECONNABORTED);
 }
 
 /* It says why if it fails. */

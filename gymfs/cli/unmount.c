@@ -3,6 +3,8 @@
 #include "cli/commands.h"
 #include "cli/mount_table.h"
 
+#include <fcntl.h>
+
 enum {
     PATIENCE_MS = 60 * 1000,
     RETRY_MS = 2,
@@ -10,8 +12,11 @@ enum {
 
 static int await_release(const char *session_dir)
 {
+    AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const struct session session = {.dir_fd = fd, .lock_fd = -1};
+
     for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
-        if (view_is_dead(session_dir))
+        if (!session_is_running(&session))
             return 0;
         usleep(RETRY_MS * 1000);
     }
@@ -27,9 +32,10 @@ static int run(const struct arguments *arguments)
     AUTO_FREE char *session_dir = NULL;
     int r = find_view(arguments->operands[0], &mountpoint, &session_dir);
 
+    bool is_dead = r == 0 && view_is_dead(mountpoint);
     if (r == 0)
-        r = unmount_view(mountpoint, view_is_dead(session_dir));
-    if (r == 0)
+        r = unmount_view(mountpoint, is_dead);
+    if (r == 0 && !is_dead)
         r = await_release(session_dir);
     return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

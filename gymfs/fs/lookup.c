@@ -1,4 +1,5 @@
 /* How the kernel learns of nodes, asks about them, and forgets them. */
+#include "fs/freshness.h"
 #include "fs/notify.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
@@ -28,13 +29,7 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 
     if (r < 0) {
         reply_result(req, r);
-        return;
-    }
-    bool is_stale = has_stale_pages(node, &st);
-    node->stamp = stamp_of(&st);
-    /* Given another size, the kernel drops the pages by itself. */
-    if (is_stale && st.st_size == node->told_size) {
-        node->was_read = false;
+    } else if (must_drop_pages(node, &st)) {
         st = as_presented(daemon_of(req), &st);
         reply_attr_after_notify(req, node, &st);
     } else {

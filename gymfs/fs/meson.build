@@ -1,5 +1,6 @@
 fs_sources = files(
   'control.c',
+  'freshness.c',
   'lookup.c',
   'loop.c',
   'mount.c',

@@ -1,36 +1,12 @@
 /* Reading contents. The kernel caches them, so each request comes once. */
 #include "base/alloc.h"
 #include "base/file.h"
-#include "fs/notify.h"
+#include "fs/freshness.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
-#include "fs/watch.h"
-#include "layer/status.h"
 #include "layer/view.h"
 
 #include <fcntl.h>
-
-/*
- * The host's edit may be ahead of its inotify event, and new bytes must not go with the old size.
- *
- * If the file has grown, the kernel asks for the size when the reader gets to the old end. If it
- * has shrunk, the kernel goes by a short read, unless it was notified after it sent that read: then
- * it would pad with zeros. Failing its read-ahead makes it send a new one, unseen by the reader.
- */
-static int catch_up_with_host(struct daemon *daemon, struct node *node, off_t end, bool is_direct)
-{
-    struct stat st;
-
-    if (node->in_upper || node->gone || node_stat(daemon->layer, node, &st) < 0 ||
-        st.st_size == node->told_size)
-        return 0;
-    watch_drain(daemon);
-    notify_attrs_now(daemon, node);
-    if (st.st_size > node->told_size || end <= st.st_size || is_direct)
-        return 0;
-    node->told_size = st.st_size;
-    return -ESTALE;
-}
 
 static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *file)

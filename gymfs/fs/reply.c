@@ -1,6 +1,6 @@
 #include "fs/reply.h"
 
-#include "base/hash.h"
+#include "fs/freshness.h"
 
 #define FOREVER (365.0 * 24 * 60 * 60)
 
@@ -22,31 +22,13 @@ double name_timeout(const struct node *dir)
     return timeout_under(dir->origin);
 }
 
-uint64_t stamp_of(const struct stat *st)
-{
-    const int64_t parts[] = {st->st_size, st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
-                             st->st_ctim.tv_sec, st->st_ctim.tv_nsec};
-    uint64_t stamp = 0;
-
-    for (size_t i = 0; i < LENGTH(parts); i++)
-        stamp = hash_number(stamp ^ (uint64_t)parts[i]);
-    return stamp;
-}
-
-bool has_stale_pages(const struct node *node, const struct stat *st)
-{
-    return node->was_read && node->origin && !node->in_upper && node->stamp != stamp_of(st);
-}
-
 /* Stale pages get a timeout of 0, so that a getattr follows and drops them. */
 static double attr_timeout(struct node *node, const struct stat *st)
 {
     if (!node->origin || node_is_written(node))
         return FOREVER;
-    node->told_size = st->st_size;
-    if (has_stale_pages(node, st))
+    if (!note_attrs_told(node, st))
         return 0;
-    node->stamp = stamp_of(st);
     return timeout_under(S_ISDIR(node->type) ? node->origin : node->origin->parent);
 }
 

@@ -12,14 +12,10 @@ enum {
 void reply_result(fuse_req_t req, int r);
 
 double name_timeout(const struct node *dir);
-/* Changes whenever the contents of a file in the project may have. */
-uint64_t stamp_of(const struct stat *st);
 struct fuse_entry_param describe_entry(const struct daemon *daemon, const struct node *dir,
                                        struct node *node, const struct stat *st);
 /* Passes the caller's reference to the kernel. With `file`, this is the reply to a create. */
 void reply_entry(fuse_req_t req, const struct node *dir, struct node *node, const struct stat *st,
                  const struct fuse_file_info *file);
 void reply_attr(fuse_req_t req, struct node *node, const struct stat *st);
-/* Whether the kernel may hold pages from before the host's last edit. */
-bool has_stale_pages(const struct node *node, const struct stat *st);
 struct stat as_presented(const struct daemon *daemon, const struct stat *st);

@@ -142,10 +142,27 @@ static void handle_content_event(struct daemon *daemon, struct source *source)
     refresh_node(daemon, changed.node, false);
 }
 
+/* An event names one link of a file, but all of them have changed. */
+static void refresh_other_links(struct daemon *daemon, struct source *dir, const char *name)
+{
+    struct sighting seen;
+
+    if (source_look_inside(daemon->layer, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
+        seen.st.st_nlink < 2)
+        return;
+    TABLE_MATCHES (link, &daemon->layer->seen, seen.fingerprint) {
+        struct node *node = CONTAINER_OF(link, struct node, seen_as);
+        if (!node->in_upper)
+            notify_node(daemon, node);
+    }
+}
+
 static void handle(struct daemon *daemon, const struct inotify_event *event)
 {
     struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
 
+    if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
+        refresh_other_links(daemon, dir, event->name);
     if (event->mask & IN_Q_OVERFLOW)
         refresh_tree(daemon, daemon->layer->project);
     else if (dir && event->mask & IN_IGNORED) /* removed, or its file system was unmounted */

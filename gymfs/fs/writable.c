@@ -1,9 +1,9 @@
 #include "fs/writable.h"
 
 #include "base/alloc.h"
+#include "fs/freshness.h"
 #include "fs/notify.h"
 #include "fs/quota.h"
-#include "fs/reply.h"
 #include "layer/copy_up.h"
 #include "layer/status.h"
 #include "layer/upper.h"
@@ -31,7 +31,7 @@ static int finish(struct copy_job *job)
     struct node *node = job->copy.node;
     struct stat st;
     bool host_was_quiet = node_stat(daemon->layer, node, &st) == 0 && stamp_of(&st) == job->stamp &&
-                          node->stamp == job->stamp;
+                          node->told.stamp == job->stamp;
     int r = copy_up_finish(daemon->layer, &job->copy);
 
     if (!host_was_quiet)

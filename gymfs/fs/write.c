@@ -23,11 +23,28 @@ static void note_end(struct layer *layer, struct node *node, uint64_t end)
         node_set_size(layer, node, end);
 }
 
-static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off_t offset,
+/*
+ * The kernel appends at the size that it has cached, and does not ask again first. If the host has
+ * appended since, that is in the middle of the host's text.
+ */
+static off_t true_offset(struct layer *layer, struct node *node, off_t offset,
+                         const struct fuse_file_info *file)
+{
+    struct stat st;
+
+    if (!(file->flags & O_APPEND) || file->writepage || !node->origin)
+        return offset;
+    if (node->in_upper)
+        return (off_t)node->size;
+    return node_stat(layer, node, &st) == 0 ? st.st_size : offset;
+}
+
+static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off_t asked,
                      struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
+    off_t offset = true_offset(daemon->layer, node, asked, file);
     int fd = file->writepage ? writable_for_write_back(daemon, node)
                              : writable_up_to(daemon, node, (uint64_t)offset + size);
     ssize_t written = fd < 0 ? -1 : pwrite(fd, bytes, size, offset);
@@ -37,6 +54,8 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t si
         return;
     }
     note_end(daemon->layer, node, (uint64_t)(offset + written));
+    if (offset != asked)
+        notify_node(daemon, node);
     /* The kernel does not reliably drop what others have cached of a range written directly. */
     if (file->fh == DIRECT_HANDLE && !file->writepage && node->was_read && written > 0)
         reply_write_after_notify(req, node, offset, (size_t)written);

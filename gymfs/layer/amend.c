@@ -51,38 +51,64 @@ static bool is_view_path(const char *path)
     return *path != '/';
 }
 
-static int take_step(struct layer *layer, uint64_t amendment, const json_t *step)
-{
-    AUTO_FREE char *path = json_get_text(step, "path");
-    struct identity landed = identity_from_json(json_object_get(step, "landed"));
+typedef int step_taker(struct layer *layer, const char *path, const struct identity *landed);
 
-    if (!path || !is_view_path(path))
-        return -EINVAL;
-    switch (amendment) {
-    case AMEND_RELEASE:
-        return layer_release(layer, path);
-    case AMEND_SETTLE:
-        return *path ? layer_settle(layer, path, &landed) : 0;
-    case AMEND_DISCARD:
-        return layer_discard(layer, path);
-    default:
-        return -EINVAL;
+static int release(struct layer *layer, const char *path, UNUSED const struct identity *landed)
+{
+    return layer_release(layer, path);
+}
+
+static int settle(struct layer *layer, const char *path, const struct identity *landed)
+{
+    return *path ? layer_settle(layer, path, landed) : 0;
+}
+
+static int drop(struct layer *layer, const char *path, UNUSED const struct identity *landed)
+{
+    return layer_drop_entries(layer, path);
+}
+
+static int restore(struct layer *layer, const char *path, UNUSED const struct identity *landed)
+{
+    return layer_restore(layer, path);
+}
+
+/* One that fails does not stop the others, which may have been begun. Returns the first failure. */
+static int take_steps(struct layer *layer, const json_t *steps, step_taker *take)
+{
+    int r = 0;
+
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        AUTO_FREE char *path = json_get_text(step, "path");
+        struct identity landed = identity_from_json(json_object_get(step, "landed"));
+        int result = path && is_view_path(path) ? take(layer, path, &landed) : -EINVAL;
+        r = r < 0 ? r : result;
     }
+    return r;
 }
 
 int layer_amend(struct layer *layer, const json_t *request)
 {
     const json_t *steps = json_object_get(request, "steps");
-    uint64_t amendment = json_get_count(request, "amendment");
     uint64_t files = layer->usage.files;
     int r = layer_unfold(layer);
 
-    for (size_t i = 0; r == 0 && i < json_array_size(steps); i++)
-        r = take_step(layer, amendment, json_array_get(steps, i));
-    /* The project is about to lose what these copies replace. */
-    if (r == 0 && amendment == AMEND_RELEASE && layer->usage.files != files)
-        r = checked(syncfs(layer->upper_fd));
-    return r;
+    if (r < 0)
+        return r;
+    switch (json_get_count(request, "amendment")) {
+    case AMEND_RELEASE:
+        r = take_steps(layer, steps, release);
+        /* The project is about to lose what these copies replace. */
+        return r == 0 && layer->usage.files != files ? checked(syncfs(layer->upper_fd)) : r;
+    case AMEND_SETTLE:
+        return take_steps(layer, steps, settle);
+    case AMEND_DISCARD:
+        r = take_steps(layer, steps, drop);
+        return r < 0 ? r : take_steps(layer, steps, restore);
+    default:
+        return -EINVAL;
+    }
 }
 
 static int explained(const struct session *session, int r)

@@ -15,7 +15,8 @@ static int hold(struct txn *txn, struct source *source)
         node_set_origin(txn->layer, node_new(S_IFDIR), source);
     struct node *node = source->node;
     node_register(txn->layer, node, txn->layer->last_id + 1);
-    txn_update(txn, node, source, &(struct attrs){0});
+    struct attrs attrs = node_attrs(node);
+    txn_update(txn, node, source, &attrs);
     txn_name(txn, dir, source->name, node->id);
     return 0;
 }

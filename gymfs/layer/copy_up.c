@@ -37,7 +37,7 @@ int copy_up_begin(struct layer *layer, struct node *node, off_t most, struct cop
 
     *copy = (struct copy_up){.node = node, .from = -1, .to = -1};
     snprintf(copy->staged, sizeof copy->staged, "%" PRIu64, ++layer->last_id);
-    int r = open_original(layer, copy, &target);
+    int r = node_is_detached(node) ? -ESTALE : open_original(layer, copy, &target);
     if (r == 0)
         r = copy->to = upper_make(layer->work_fd, copy->staged, &copy->original, target);
     if (r < 0) {
@@ -68,8 +68,8 @@ static int dress(struct layer *layer, const struct copy_up *copy, struct attrs *
     struct stat shown;
     int r = node_stat(layer, copy->node, &shown);
 
-    if (r < 0)
-        return r;
+    if (r < 0 || node_is_detached(copy->node))
+        return r < 0 ? r : -ESTALE;
     if (!S_ISLNK(shown.st_mode) && chmod(fd_path(copy->to).text, upper_mode(shown.st_mode)) < 0)
         return negative_errno();
     upper_fit(layer, &shown, attrs);

@@ -33,7 +33,7 @@ static void collect_entries(struct layer *layer, const char *path, struct vec *e
         entry_collect(top ? top->node : layer->root, entries);
 }
 
-static int drop_entries(struct layer *layer, const char *path)
+int layer_drop_entries(struct layer *layer, const char *path)
 {
     AUTO_VEC struct vec entries = {0};
     int r = 0;
@@ -76,12 +76,10 @@ static int uncover_tree(struct layer *layer, struct source *top)
     return 0;
 }
 
-int layer_discard(struct layer *layer, const char *path)
+int layer_restore(struct layer *layer, const char *path)
 {
     int r = open_way_to(layer, path);
 
-    if (r == 0)
-        r = drop_entries(layer, path);
     if (r == 0)
         r = adopt_kept_dirs(layer, path);
     return r < 0 ? r : uncover_tree(layer, source_at(layer, path));

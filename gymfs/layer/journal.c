@@ -150,16 +150,23 @@ int journal_create(const struct session *session)
     return replace_file(session->dir_fd, JOURNAL_NAME, &header, sizeof header, false);
 }
 
-int journal_reserve(struct journal *journal)
+static bool reserve(struct journal *journal, off_t length)
 {
-    if (journal->reserved - journal->length > RESERVE / 2)
-        return 0;
     /* A file system that cannot allocate ahead just goes without a reserve. */
-    if (fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, journal->length, RESERVE) < 0 &&
+    if (fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, journal->length, length) < 0 &&
         (errno == ENOSPC || errno == EDQUOT))
-        return -ENOSPC;
-    journal->reserved = journal->length + RESERVE;
-    return 0;
+        return false;
+    journal->reserved = MAX(journal->reserved, journal->length + length);
+    return true;
+}
+
+int journal_reserve(struct journal *journal, enum reserve_claim claim)
+{
+    off_t must_stay = claim == RESERVE_UNTOUCHED ? RESERVE / 2 : RESERVE / 16;
+
+    if (journal->reserved - journal->length > RESERVE / 2 || reserve(journal, RESERVE))
+        return 0;
+    return claim == RESERVE_FOR_FREEING || reserve(journal, must_stay) ? 0 : -ENOSPC;
 }
 
 int journal_begin_writing(const struct session *session, struct journal *journal)
@@ -173,7 +180,7 @@ int journal_begin_writing(const struct session *session, struct journal *journal
         return negative_errno();
     if (st.st_size > journal->length && ftruncate(journal->fd, journal->length) < 0)
         return negative_errno();
-    journal_reserve(journal);
+    journal_reserve(journal, RESERVE_UNTOUCHED);
     return 0;
 }
 
@@ -228,7 +235,7 @@ int journal_rewrite(const struct session *session, struct journal *journal,
     struct journal fresh = {.sealed = length, .length = length, .writes = journal->writes};
 
     fresh.fd = open_beneath(session->dir_fd, STAGED_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh);
+    int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh, RESERVE_UNTOUCHED);
     if (r == 0)
         r = write_whole(fresh.fd, frames);
     if (r == 0)

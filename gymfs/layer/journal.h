@@ -19,6 +19,13 @@ enum frame_kind {
     FRAME_CANCEL,     /* the intent just before this failed; any other frame confirms it */
 };
 
+/* On a full disk, how far a change may eat into the space that the journal keeps in reserve. */
+enum reserve_claim {
+    RESERVE_UNTOUCHED,
+    RESERVE_FOR_DELETING, /* and for renaming, which needs no other room either */
+    RESERVE_FOR_FREEING, /* deleting a written file is the way out, so the last of it is for that */
+};
+
 struct frame {
     enum frame_kind kind;
     const char *bytes;
@@ -52,8 +59,8 @@ void frame_add(struct buf *frames, enum frame_kind kind, const struct buf *paylo
 /* Writes what is pending, and then this frame. After a failure only the former is still pending. */
 int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload);
 int journal_flush(struct journal *journal);
-/* Keeps disk space allocated ahead, so that a deletion can be recorded on a full disk. */
-int journal_reserve(struct journal *journal);
+/* Keeps disk space allocated ahead. -ENOSPC if what is left of it is not for this claim. */
+int journal_reserve(struct journal *journal, enum reserve_claim claim);
 /* Replaces all frames, durably and in one rename. */
 int journal_rewrite(const struct session *session, struct journal *journal,
                     const struct buf *frames);

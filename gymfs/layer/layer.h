@@ -53,6 +53,7 @@ struct layer {
     struct table nodes;     /* registry, by id */
     struct table kept_inos; /* registry of the nodes that keep an inode number, by that number */
     struct table orphans;   /* registry of the nodes that are gone but still in use, by address */
+    struct table seen;      /* nodes by fingerprint: the names of one file in the project */
     uint64_t last_id;
 
     struct journal journal;

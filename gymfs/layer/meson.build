@@ -1,4 +1,5 @@
 layer_sources = files(
+  'abandoned.c',
   'amend.c',
   'claim.c',
   'compact.c',

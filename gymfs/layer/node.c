@@ -38,8 +38,9 @@ void node_ref_release(struct node_ref *ref)
 static void recount_files(struct layer *layer, struct node *node)
 {
     layer->usage.files -= node->charged_files;
+    /* A directory that keeps an inode number came from the project. */
     if (S_ISDIR(node->type))
-        node->charged_files = node->links > 0 && !node->origin;
+        node->charged_files = node->links > 0 && !node->origin && !(node_attrs(node).own & OWN_INO);
     else
         node->charged_files = node->in_upper ? MAX(node->links, 1) : 0;
     layer->usage.files += node->charged_files;
@@ -59,6 +60,17 @@ void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper)
     recount_files(layer, node);
 }
 
+void node_set_fingerprint(struct layer *layer, struct node *node, uint64_t fingerprint)
+{
+    if (node->seen_as.hash == fingerprint)
+        return;
+    if (node->seen_as.hash)
+        table_remove(&layer->seen, &node->seen_as);
+    node->seen_as.hash = 0;
+    if (fingerprint)
+        table_add(&layer->seen, &node->seen_as, fingerprint);
+}
+
 void node_set_origin(struct layer *layer, struct node *node, struct source *origin)
 {
     struct source *old = node->origin;
@@ -66,7 +78,7 @@ void node_set_origin(struct layer *layer, struct node *node, struct source *orig
     if (origin == old)
         return;
     node->origin = origin;
-    node->fingerprint = 0;
+    node_set_fingerprint(layer, node, 0);
     if (origin)
         origin->node = node;
     if (old)
@@ -89,6 +101,7 @@ void node_set_attrs(struct layer *layer, struct node *node, const struct attrs *
     if (attrs->own & OWN_INO) {
         node->ino = attrs->ino;
         registry_add(&layer->kept_inos, attrs->ino, node);
+        recount_files(layer, node);
     }
 }
 
@@ -102,6 +115,7 @@ void node_register(struct layer *layer, struct node *node, uint64_t id)
 static void shed_backing(struct layer *layer, struct node *node)
 {
     fd_cache_drop(&layer->node_fds, &node->fd);
+    node_set_fingerprint(layer, node, 0);
     node_set_attrs(layer, node, NULL);
     node_set_in_upper(layer, node, false);
     if (node->gone)
@@ -122,8 +136,8 @@ void node_revive(struct layer *layer, struct node *node, struct source *origin)
     shed_backing(layer, node);
     node_set_origin(layer, node, origin);
     node->gone = false;
-    node->fingerprint = 0;
-    node->ino = 0;
+    /* SQLite, for one, stops writing to a database whose number has changed. */
+    node_set_attrs(layer, node, &(struct attrs){.own = node->ino ? OWN_INO : 0, .ino = node->ino});
 }
 
 static void retire_one(struct layer *layer, struct node *node)
@@ -205,6 +219,20 @@ void entry_remove(struct layer *layer, struct entry *entry)
     table_remove(&entry->dir->entries, &entry->link);
     recount_files(layer, node);
     free(entry);
+}
+
+struct entry *entry_at(const struct layer *layer, const char *path)
+{
+    AUTO_STRINGS struct vec names = {0};
+    struct entry *entry = NULL;
+
+    path_split(path, &names);
+    VEC_EACH (const char *, name, &names) {
+        entry = entry_find(entry ? entry->node : layer->root, name);
+        if (!entry)
+            break;
+    }
+    return entry;
 }
 
 void entry_collect(const struct node *dir, struct vec *entries)

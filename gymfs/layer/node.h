@@ -50,6 +50,7 @@ struct entry {
 };
 
 struct node {
+    struct table_link seen_as; /* its hash is the origin's last fingerprint, or 0 */
     struct source *origin;
     struct entry *names;
     struct table entries;
@@ -57,9 +58,8 @@ struct node {
     struct cached_fd *fd;
     uint64_t id;
     uint64_t refs;
-    uint64_t ino;         /* as shown; 0 until first asked for */
-    uint64_t fingerprint; /* of the origin as last seen */
-    uint64_t size;        /* in upper/ */
+    uint64_t ino;  /* as shown; 0 until first asked for */
+    uint64_t size; /* in upper/ */
     uint32_t links;
     uint32_t subdirs; /* among its entries */
     uint32_t charged_files;
@@ -68,11 +68,14 @@ struct node {
     bool gone : 1;
     bool was_large : 1; /* its last name was free of the limit on a file's size */
 
-    /* The daemon's. */
+    /* The daemon's; see fs/freshness.h. */
     bool copying : 1;
     bool was_read : 1;
-    uint64_t stamp;  /* of the contents that the kernel may have cached */
-    off_t told_size; /* the size that it was last given */
+    struct {
+        uint64_t stamp;
+        off_t size;
+        off_t largest_size; /* the kernel may have discarded the later ones */
+    } told;
 };
 
 struct node *node_new(mode_t type);
@@ -100,6 +103,15 @@ static inline bool node_is_written(const struct node *node)
     return node->in_upper && !S_ISDIR(node->type);
 }
 
+/*
+ * Whether it is gone because the host removed or replaced it. Whoever opened its name a moment too
+ * early means to change the successor, so a change must fail (-ESTALE) rather than go nowhere.
+ */
+static inline bool node_is_detached(const struct node *node)
+{
+    return node->gone && !node->origin && !node->in_upper && !S_ISDIR(node->type);
+}
+
 static inline struct attrs node_attrs(const struct node *node)
 {
     return node->attrs ? *node->attrs : (struct attrs){0};
@@ -107,6 +119,7 @@ static inline struct attrs node_attrs(const struct node *node)
 
 void node_register(struct layer *layer, struct node *node, uint64_t id);
 void node_set_origin(struct layer *layer, struct node *node, struct source *origin);
+void node_set_fingerprint(struct layer *layer, struct node *node, uint64_t fingerprint);
 void node_set_attrs(struct layer *layer, struct node *node, const struct attrs *attrs);
 /* These two keep the layer's usage. */
 void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper);
@@ -115,13 +128,14 @@ void node_set_size(struct layer *layer, struct node *node, uint64_t size);
 void node_retire(struct layer *layer, struct node *node);
 /* Retires a plain node whose file the host has removed or replaced. */
 void node_detach(struct layer *layer, struct node *node);
-/* Makes a node that is gone the plain node of `origin`. */
+/* Makes a node that is gone the plain node of `origin`, with the inode number that it had. */
 void node_revive(struct layer *layer, struct node *node, struct source *origin);
 
 struct entry *entry_find(const struct node *dir, const char *name);
 void entry_add(struct layer *layer, struct node *dir, const char *name, struct node *node);
 /* Leaves it to the caller to retire the node. */
 void entry_remove(struct layer *layer, struct entry *entry);
+struct entry *entry_at(const struct layer *layer, const char *path);
 /* Appends the entries beneath `dir`, at any depth, parents first. */
 void entry_collect(const struct node *dir, struct vec *entries);
 

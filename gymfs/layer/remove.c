@@ -1,4 +1,4 @@
-/* unlink and rmdir. They never need room, neither in the quota nor on the disk. */
+/* unlink and rmdir. They need no room in the quota, and on the disk only the journal's reserve. */
 #include "layer/change.h"
 #include "layer/claim.h"
 #include "layer/upper.h"
@@ -10,11 +10,7 @@ int removal_prepare(struct txn *txn, struct place place, struct node *node)
 {
     struct layer *layer = txn->layer;
 
-    if (S_ISDIR(node->type)) {
-        int r = view_require_empty(layer, node);
-        if (r < 0)
-            return r;
-    } else if (node->in_upper && node->links == 1) {
+    if (node_is_written(node) && node->links == 1) {
         /* The kernel does not say whether the file is open, so assume that it is. */
         int fd = upper_fd(layer, node);
         if (fd < 0)
@@ -30,6 +26,7 @@ int removal_commit(struct txn *txn, struct place place, const struct node *node)
 
     if (!node->in_upper)
         return txn_commit(txn);
+    txn->claim = RESERVE_FOR_FREEING;
     int r = txn_intend(txn, place.dir, place.name);
     if (r < 0)
         return r;
@@ -45,7 +42,7 @@ void removal_complete(struct layer *layer, struct node *node)
 
 int view_remove(struct layer *layer, struct node *dir, const char *name, bool is_dir)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     AUTO_REF struct node_ref doomed = {.layer = layer};
     struct place place = {dir, name};
     struct stat st;
@@ -55,7 +52,9 @@ int view_remove(struct layer *layer, struct node *dir, const char *name, bool is
         return r;
     if (S_ISDIR(st.st_mode) != is_dir)
         return is_dir ? -ENOTDIR : -EISDIR;
-    r = removal_prepare(&txn, place, doomed.node);
+    r = is_dir ? view_require_empty(layer, doomed.node) : 0;
+    if (r == 0)
+        r = removal_prepare(&txn, place, doomed.node);
     if (r == 0)
         r = dir_begin_change(layer, dir);
     if (r < 0)

@@ -127,7 +127,7 @@ static int replace(struct txn *txn, const struct end *from, const struct end *to
 static int rename_ends(struct layer *layer, const struct end *from, const struct end *to,
                        bool exchanges)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     int r = dir_begin_change(layer, from->place.dir);
 
     if (r == 0)
@@ -159,5 +159,8 @@ int view_rename(struct layer *layer, struct place from, struct place to, unsigne
         r = check_types(source.ref.node, target.ref.node, flags);
     if (r < 0 || source.ref.node == target.ref.node)
         return r;
-    return rename_ends(layer, &source, &target, flags & RENAME_EXCHANGE);
+    bool exchanges = flags & RENAME_EXCHANGE;
+    if (!exchanges && target.ref.node && S_ISDIR(target.ref.node->type))
+        r = view_require_empty(layer, target.ref.node);
+    return r < 0 ? r : rename_ends(layer, &source, &target, exchanges);
 }

@@ -21,20 +21,6 @@ void announce_node(struct layer *layer, struct node *node)
         layer->observer->node_changed(layer->observer_context, node);
 }
 
-struct entry *entry_at(const struct layer *layer, const char *path)
-{
-    AUTO_STRINGS struct vec names = {0};
-    struct entry *entry = NULL;
-
-    path_split(path, &names);
-    VEC_EACH (const char *, name, &names) {
-        entry = entry_find(entry ? entry->node : layer->root, name);
-        if (!entry)
-            break;
-    }
-    return entry;
-}
-
 struct source *source_at(struct layer *layer, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
@@ -49,7 +35,7 @@ struct source *source_at(struct layer *layer, const char *path)
 
 int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     AUTO_REF struct node_ref dropped = {layer, node_ref(entry->node)};
     AUTO_FREE char *name = xstrdup(entry->name);
     struct place place = {entry->dir, name};
@@ -69,7 +55,7 @@ int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath)
 
 static int cut_from_origin(struct layer *layer, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     int r = S_ISDIR(node->type) || node->in_upper ? 0 : copy_up_now(layer, node);
     struct attrs attrs = node_attrs(node);
 
@@ -96,7 +82,7 @@ int source_disown(struct layer *layer, struct source *source)
 
 int source_replace_cover(struct layer *layer, struct source *source, const struct cover *cover)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     struct cover old = source_cover(source);
 
     txn_cover(&txn, source, cover);
@@ -123,7 +109,7 @@ int source_uncover(struct layer *layer, struct source *source)
 static int take_as_origin(struct layer *layer, struct node *dir, struct source *source,
                           const struct stat *st, bool keep_mode)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .is_deletion = true};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(dir);
     bool differs = keep_mode && attrs.own & OWN_MODE && attrs.mode != (st->st_mode & ALLPERMS);
 

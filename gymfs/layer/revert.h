@@ -5,7 +5,9 @@
 
 int layer_release(struct layer *layer, const char *path);
 int layer_settle(struct layer *layer, const char *path, const struct identity *landed);
-int layer_discard(struct layer *layer, const char *path);
+/* Discarding takes these two, the first for all paths, so that no dropped file is copied first. */
+int layer_drop_entries(struct layer *layer, const char *path);
+int layer_restore(struct layer *layer, const char *path);
 
 /* The rest is what those three share. */
 
@@ -21,7 +23,6 @@ int dir_adopt(struct layer *layer, struct node *dir, struct source *source, bool
 int open_way_to(struct layer *layer, const char *path);
 /* Removes the entry and its file in upper/. In the same step it uncovers `beneath`, if given. */
 int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath);
-struct entry *entry_at(const struct layer *layer, const char *path);
 /* The source at `path`, declared, so that it stays. */
 struct source *source_at(struct layer *layer, const char *path);
 void announce_name(struct layer *layer, struct node *dir, const char *name);

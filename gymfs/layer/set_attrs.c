@@ -116,8 +116,8 @@ int view_set_attrs(struct layer *layer, struct node *node, const struct attr_cha
     struct stat st;
     int r = node_stat(layer, node, &st);
 
-    if (r < 0)
-        return r;
+    if (r < 0 || node_is_detached(node))
+        return r < 0 ? r : -ESTALE;
     st = changed_status(st, change);
     return node_is_written(node) ? change_written(layer, node, &st, change)
                                  : change_borrowed(layer, node, &st, change);

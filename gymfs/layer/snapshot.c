@@ -49,17 +49,12 @@ static void add_children(const struct delta *dir, struct vec *all)
 }
 
 /* A second name of a file that is still where it was is no rename. */
-static char *moved_from(const struct node *node)
+static char *moved_from(const struct layer *layer, const struct node *node)
 {
-    if (!node->origin)
-        return NULL;
-    AUTO_FREE char *from = source_path(node->origin);
-    for (const struct entry *entry = node->names; entry; entry = entry->next_name) {
-        AUTO_FREE char *path = node_path(entry->dir, entry->name);
-        if (strcmp(path, from) == 0)
-            return NULL;
-    }
-    return TAKE_PTR(from);
+    AUTO_FREE char *from = node->origin ? source_path(node->origin) : NULL;
+    const struct entry *there = from ? entry_at(layer, from) : NULL;
+
+    return there && there->node == node ? NULL : TAKE_PTR(from);
 }
 
 /* What a file that borrows from nothing would be, so that it can be reported as a conflict. */
@@ -80,7 +75,7 @@ static int describe(struct layer *layer, struct delta *delta)
     struct sighting seen;
     int r = node_stat(layer, node, &delta->now);
 
-    delta->from = moved_from(node);
+    delta->from = moved_from(layer, node);
     delta->borrowed = !S_ISDIR(node->type) && !node->in_upper;
     if (S_ISDIR(node->type)) {
         delta->origin_lost =

@@ -193,11 +193,17 @@ static int look_at(int dir_fd, const char *name, struct sighting *seen)
     return 0;
 }
 
+int source_look_inside(struct layer *layer, struct source *dir, const char *name,
+                       struct sighting *seen)
+{
+    int dir_fd = source_dir_fd(layer, dir);
+
+    return dir_fd < 0 ? dir_fd : look_at(dir_fd, name, seen);
+}
+
 int source_look(struct layer *layer, struct source *source, struct sighting *seen)
 {
-    int dir_fd = source_dir_fd(layer, source->parent ? source->parent : source);
-
-    return dir_fd < 0 ? dir_fd : look_at(dir_fd, source->name, seen);
+    return source_look_inside(layer, source->parent ? source->parent : source, source->name, seen);
 }
 
 int source_open(struct layer *layer, struct source *source, struct sighting *seen)

@@ -62,6 +62,9 @@ int source_dir_fd(struct layer *layer, struct source *source);
 /* Lets go of the descriptors and watches at and beneath a directory that the host has replaced. */
 void source_close_tree(struct layer *layer, struct source *top);
 int source_look(struct layer *layer, struct source *source, struct sighting *seen);
+/* For a name that may have no source. Nothing is hidden from this. */
+int source_look_inside(struct layer *layer, struct source *dir, const char *name,
+                       struct sighting *seen);
 /* A regular file, for reading; the caller closes it. -ENOENT if something else is there. */
 int source_open(struct layer *layer, struct source *source, struct sighting *seen);
 int source_read_link(struct layer *layer, struct source *source, char **target);

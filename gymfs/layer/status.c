@@ -9,6 +9,9 @@
 #define GENERATION_STEP (UINT64_C(1) << 48)
 #define DEVICE_SHIFT 40
 
+/* A fingerprint for an origin that is missing, so that whatever comes next is a successor. */
+#define NO_FILE 1
+
 uint64_t fresh_ino(uint64_t id)
 {
     return FRESH_BIT | id;
@@ -26,37 +29,34 @@ static uint64_t shown_ino(const struct layer *layer, const struct stat *st)
     return ino;
 }
 
-/* A directory, and a file that the session holds, follow their origin to its successor. */
-static void follow_successor(struct layer *layer, struct node *node)
+/* What was open, and what number was shown, belonged to a file that is no longer there. */
+static void let_go_of_origin(struct layer *layer, struct node *node)
 {
     if (S_ISDIR(node->type))
         source_close_tree(layer, node->origin);
-    else
+    else if (node->id)
         fd_cache_drop(&layer->node_fds, &node->fd);
-    if (!(node_attrs(node).own & OWN_INO))
+    if ((node->id || S_ISDIR(node->type)) && !(node_attrs(node).own & OWN_INO))
         node->ino = 0;
 }
 
+/* A directory, and a file that the session holds, follow their origin to its successor. */
 int node_check_origin(struct layer *layer, struct node *node, int result,
                       const struct sighting *seen)
 {
     if (result < 0 && result != -ENOENT)
         return result;
     bool exists = result >= 0 && (seen->st.st_mode & S_IFMT) == node->type;
-    bool replaced = exists && node->fingerprint && node->fingerprint != seen->fingerprint;
+    bool replaced = exists && node->seen_as.hash && node->seen_as.hash != seen->fingerprint;
 
-    if (!exists && S_ISDIR(node->type))
-        source_close_tree(layer, node->origin);
+    if (!exists || replaced)
+        let_go_of_origin(layer, node);
     if (!node->id && (!exists || (replaced && !S_ISDIR(node->type)))) {
         node_detach(layer, node);
         return -ESTALE;
     }
-    if (!exists)
-        return -ESTALE;
-    if (replaced)
-        follow_successor(layer, node);
-    node->fingerprint = seen->fingerprint;
-    return 0;
+    node_set_fingerprint(layer, node, exists ? seen->fingerprint : NO_FILE);
+    return exists ? 0 : -ESTALE;
 }
 
 int node_look_at_origin(struct layer *layer, struct node *node, struct sighting *seen)
@@ -96,7 +96,8 @@ static nlink_t shown_links(const struct node *node, const struct stat *backing)
     if (node->gone)
         return 0;
     if (!S_ISDIR(node->type))
-        return node->in_upper || node_attrs(node).own & OWN_INO ? node->links : backing->st_nlink;
+        return node->id && (node->in_upper || node_attrs(node).own & OWN_INO) ? node->links
+                                                                              : backing->st_nlink;
     if (!node->origin)
         return 2 + node->subdirs;
     /*

@@ -3,6 +3,7 @@
 
 #include "layer/node.h"
 
+/* A look at the origin has the effects of node_look_at_origin(), so hold a reference. */
 int node_stat(struct layer *layer, struct node *node, struct stat *st);
 /* The same for a node whose origin has just been seen. */
 void node_stat_from(struct layer *layer, struct node *node, const struct sighting *seen,

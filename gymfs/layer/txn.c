@@ -73,8 +73,8 @@ static int append(struct txn *txn, enum frame_kind kind, const struct buf *paylo
 
     if (!layer->writable)
         return 0;
-    int r = journal_reserve(&layer->journal);
-    if (r == 0 || txn->is_deletion)
+    int r = journal_reserve(&layer->journal, txn->claim);
+    if (r == 0)
         r = journal_append(&layer->journal, kind, payload);
     if (r == 0)
         layer->intent_open = kind == FRAME_INTENT;
@@ -123,7 +123,7 @@ int txn_finish(struct txn *txn, int step)
 
 int txn_confirm_last(struct layer *layer)
 {
-    AUTO_TXN struct txn nothing = {.layer = layer};
+    AUTO_TXN struct txn nothing = {.layer = layer, .claim = RESERVE_FOR_DELETING};
 
     return layer->intent_open ? txn_commit(&nothing) : 0;
 }

@@ -17,7 +17,7 @@
 struct txn {
     struct layer *layer;
     struct buf records;
-    bool is_deletion; /* may use up the space that the journal keeps in reserve */
+    enum reserve_claim claim;
 };
 
 #define AUTO_TXN AUTO(txn_release)

@@ -25,7 +25,7 @@ static int claim_children(struct layer *layer, struct node *dir)
 
 static int unfold_dir(struct layer *layer, struct node *dir)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(dir);
     int r = claim_children(layer, dir);
 

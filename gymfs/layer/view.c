@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "layer/abandoned.h"
 #include "layer/status.h"
-#include "layer/txn.h"
 #include "layer/upper.h"
 
 #include <limits.h>
@@ -35,7 +35,7 @@ static int take_new(struct layer *layer, struct source *source, struct node **fo
     }
     struct node *node = node_new(seen.st.st_mode & S_IFMT);
     node_set_origin(layer, node, source);
-    node->fingerprint = seen.fingerprint;
+    node_set_fingerprint(layer, node, seen.fingerprint);
     if (S_ISDIR(node->type))
         return take_known(layer, node, found, st);
     node_stat_from(layer, node, &seen, st);
@@ -59,30 +59,6 @@ static int lookup_in_origin(struct layer *layer, struct node *dir, const char *n
             return r;
     }
     return take_new(layer, source_get(dir->origin, name), found, st);
-}
-
-static bool is_mere_passage(const struct node *node)
-{
-    return S_ISDIR(node->type) && !node->in_upper && node->origin && !node->origin->cover;
-}
-
-/* A directory that is held only as the way to deletions goes when the host removes it. */
-static bool drop_if_abandoned(struct layer *layer, struct entry *entry)
-{
-    AUTO_TXN struct txn txn = {.layer = layer};
-    AUTO_VEC struct vec beneath = {0};
-    struct sighting seen;
-
-    if (!is_mere_passage(entry->node) || node_look_at_origin(layer, entry->node, &seen) != -ESTALE)
-        return false;
-    entry_collect(entry->node, &beneath);
-    VEC_EACH (const struct entry *, inner, &beneath) {
-        if (!is_mere_passage(inner->node))
-            return false;
-    }
-    txn_name(&txn, entry->dir, entry->name, 0);
-    txn_queue(&txn);
-    return true;
 }
 
 int view_lookup(struct layer *layer, struct node *dir, const char *name, struct node **node,

@@ -1,0 +1,69 @@
+#include "fs/freshness.h"
+
+#include "base/hash.h"
+#include "fs/notify.h"
+#include "fs/watch.h"
+#include "layer/status.h"
+
+#include <sys/param.h>
+
+uint64_t stamp_of(const struct stat *st)
+{
+    const int64_t parts[] = {st->st_size, st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
+                             st->st_ctim.tv_sec, st->st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        stamp = hash_number(stamp ^ (uint64_t)parts[i]);
+    return stamp;
+}
+
+bool has_stale_pages(const struct node *node, const struct stat *st)
+{
+    return node->was_read && node->origin && !node->in_upper && node->told.stamp != stamp_of(st);
+}
+
+bool note_attrs_told(struct node *node, const struct stat *st)
+{
+    node->told.size = st->st_size;
+    node->told.largest_size = MAX(node->told.largest_size, st->st_size);
+    if (has_stale_pages(node, st))
+        return false;
+    node->told.stamp = stamp_of(st);
+    return true;
+}
+
+bool must_drop_pages(struct node *node, const struct stat *st)
+{
+    /* Given another size, the kernel drops them by itself. */
+    bool must = has_stale_pages(node, st) && st->st_size == node->told.size;
+
+    node->told.stamp = stamp_of(st);
+    if (must)
+        node->was_read = false;
+    return must;
+}
+
+/*
+ * New bytes must not go with the old size.
+ *
+ * If the file has grown, the kernel asks for the size when the reader gets to the old end. If it
+ * has shrunk, the kernel goes by a short read, unless it was notified after it sent that read: then
+ * it would pad with zeros. Failing its read-ahead makes it send a new one, unseen by the reader.
+ */
+int catch_up_with_host(struct daemon *daemon, struct node *node, off_t end, bool is_direct)
+{
+    struct stat st;
+
+    if (node->in_upper || node->gone || node_stat(daemon->layer, node, &st) < 0)
+        return 0;
+    bool may_be_padded = st.st_size < node->told.largest_size && end > st.st_size && !is_direct;
+    if (st.st_size == node->told.size && !may_be_padded)
+        return 0;
+    watch_drain(daemon);
+    notify_attrs_now(daemon, node);
+    if (!may_be_padded)
+        return 0;
+    node->told.size = node->told.largest_size = st.st_size;
+    return -ESTALE;
+}

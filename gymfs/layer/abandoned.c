@@ -1,0 +1,70 @@
+#include "layer/abandoned.h"
+
+#include "layer/merge_base.h"
+#include "layer/status.h"
+#include "layer/txn.h"
+#include "layer/upper.h"
+
+#include <fcntl.h>
+
+static bool stands_for_nothing(const struct node *node)
+{
+    if (!node_is_at_home(node))
+        return false;
+    if (S_ISDIR(node->type))
+        return !node->origin->cover;
+    return !node->in_upper && !(node_attrs(node).own & OWN_MODE);
+}
+
+/* As empty directories in upper/ mean nothing, they can go without a record. */
+static int remove_from_upper(struct layer *layer, const struct entry *entry)
+{
+    if (!entry->node->in_upper || !layer->writable)
+        return 0;
+    int r = txn_confirm_last(layer);
+    int dir_fd = r < 0 ? r : upper_fd(layer, entry->dir);
+    r = dir_fd < 0 ? dir_fd : checked(unlinkat(dir_fd, entry->name, AT_REMOVEDIR));
+    if (r < 0)
+        return r;
+    fd_cache_drop(&layer->node_fds, &entry->node->fd);
+    node_set_in_upper(layer, entry->node, false);
+    return 0;
+}
+
+static int drop(struct layer *layer, const struct entry *entry)
+{
+    AUTO_TXN struct txn txn = {.layer = layer};
+    struct source *origin = entry->node->origin;
+    struct cover old = source_cover(origin);
+    int r = remove_from_upper(layer, entry);
+
+    if (r < 0)
+        return r;
+    txn_name(&txn, entry->dir, entry->name, 0);
+    txn_cover(&txn, origin, NULL);
+    txn_queue(&txn);
+    if (layer->writable)
+        merge_base_drop(layer, origin, &old);
+    return 0;
+}
+
+bool drop_if_abandoned(struct layer *layer, struct entry *entry)
+{
+    AUTO_VEC struct vec entries = {0};
+    struct sighting seen;
+
+    if (!stands_for_nothing(entry->node) ||
+        node_look_at_origin(layer, entry->node, &seen) != -ESTALE)
+        return false;
+    vec_push(&entries, entry);
+    entry_collect(entry->node, &entries);
+    VEC_EACH (const struct entry *, inner, &entries) {
+        if (!stands_for_nothing(inner->node))
+            return false;
+    }
+    while (entries.count > 0) {
+        if (drop(layer, vec_pop(&entries)) < 0)
+            return false;
+    }
+    return true;
+}

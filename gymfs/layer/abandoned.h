@@ -1,0 +1,11 @@
+/*
+ * Some entries stand for no change: a directory that only led to changes, a file that was only
+ * touched. When the host removes what such an entry shows, it must not linger, nor hide what the
+ * host puts in its place.
+ */
+#pragma once
+
+#include "layer/node.h"
+
+/* Returns whether the entry was one of those, and is now freed. */
+bool drop_if_abandoned(struct layer *layer, struct entry *entry);
