@@ -13,6 +13,7 @@ base_sources = files(
   'pattern.c',
   'quote.c',
   'settings.c',
+  'settings_bwrap.c',
   'settings_flags.c',
   'settings_keys.c',
   'settings_reader.c',

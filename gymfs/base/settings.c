@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "base/settings_bwrap.h"
 #include "base/settings_flags.h"
 #include "base/settings_values.h"
 #include "base/size.h"
@@ -14,6 +15,7 @@
 #include <sys/stat.h>
 
 #define SYSTEM_FILE "/etc/gym/gym.ini"
+#define IMAGE_VARIABLE "SANDBOX_DOCKER_IMAGE"
 #define PROJECT_FILE ".gym.ini"
 
 enum {
@@ -25,6 +27,15 @@ struct target {
     enum trust trust;
 };
 
+typedef int file_reader(struct settings *settings, const char *file, const struct buf *text);
+
+static enum value_end end_of_value(const struct key *key)
+{
+    if (key->kind == KEY_PATTERNS || key->kind == KEY_REGEXES)
+        return VALUE_TO_LINE_END;
+    return key->kind == KEY_VARIABLES ? VALUE_ASSIGNMENT : VALUE_TO_COMMENT;
+}
+
 static int on_line(const struct settings_line *line, void *context)
 {
     const struct target *target = context;
@@ -32,9 +43,7 @@ static int on_line(const struct settings_line *line, void *context)
 
     if (!key)
         return key_reject(line);
-    bool to_line_end = key->kind == KEY_PATTERNS || key->kind == KEY_REGEXES;
-    AUTO_FREE char *value =
-        settings_value(line->value, to_line_end ? VALUE_TO_LINE_END : VALUE_TO_COMMENT);
+    AUTO_FREE char *value = settings_value(line->value, end_of_value(key));
     return settings_take(target->settings,
                          &(struct proposal){key, value, line->place, line->comment, target->trust});
 }
@@ -43,6 +52,11 @@ static int load_text(struct settings *settings, const char *file, const struct b
                      enum trust trust)
 {
     return settings_read(file, text, on_line, &(struct target){settings, trust});
+}
+
+static int take_ini(struct settings *settings, const char *file, const struct buf *text)
+{
+    return load_text(settings, file, text, TRUST_USER);
 }
 
 static int load_defaults(struct settings *settings)
@@ -54,7 +68,7 @@ static int load_defaults(struct settings *settings)
 }
 
 /* The user chose it, so it may be a symlink into their dotfiles, or a pipe. */
-static int load_file(struct settings *settings, const char *path)
+static int load_file(struct settings *settings, const char *path, file_reader *take)
 {
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     AUTO_BUF struct buf text = {0};
@@ -65,22 +79,22 @@ static int load_file(struct settings *settings, const char *path)
                     size_format(LARGEST_FILE).text);
     if (r < 0)
         return fail_errno(r, "cannot read the settings in %s", path);
-    return load_text(settings, path, &text, TRUST_USER);
+    return take(settings, path, &text);
 }
 
-static int load_if_present(struct settings *settings, const char *path)
+static int load_if_present(struct settings *settings, const char *path, file_reader *take)
 {
     if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
         return 0;
-    return load_file(settings, path);
+    return load_file(settings, path, take);
 }
 
-static int load_user_file(struct settings *settings)
+static int load_user_file(struct settings *settings, const char *name, file_reader *take)
 {
     AUTO_FREE char *dir = path_xdg("XDG_CONFIG_HOME", ".config");
-    AUTO_FREE char *path = dir ? path_join(dir, "gym/gym.ini") : NULL;
+    AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
 
-    return path ? load_if_present(settings, path) : 0;
+    return path ? load_if_present(settings, path, take) : 0;
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -113,6 +127,16 @@ static int load_project_file(struct settings *settings, const char *project, con
     return 0;
 }
 
+static int load_variables(struct settings *settings)
+{
+    const char *image = getenv(IMAGE_VARIABLE);
+
+    if (image && *image)
+        settings_take(settings, &(struct proposal){key_named("sandbox", "image"), image,
+                                                   IMAGE_VARIABLE, NULL, TRUST_USER});
+    return settings_take_bwrap_variables(settings);
+}
+
 /* Where one key bounds another, so that no reader has to remember it. */
 static void reconcile(struct settings *settings)
 {
@@ -130,13 +154,17 @@ int settings_load(const char *project, const struct settings_flags *flags,
     int r = load_defaults(settings);
 
     if (r == 0)
-        r = load_if_present(settings, SYSTEM_FILE);
+        r = load_if_present(settings, SYSTEM_FILE, take_ini);
     if (r == 0)
-        r = load_user_file(settings);
+        r = load_user_file(settings, "opencode/opencode-bwrap.conf", settings_take_bwrap_file);
+    if (r == 0)
+        r = load_user_file(settings, "gym/gym.ini", take_ini);
     if (r == 0 && project)
         r = load_project_file(settings, project, flags->config);
     if (r == 0 && flags->config)
-        r = load_file(settings, flags->config);
+        r = load_file(settings, flags->config, take_ini);
+    if (r == 0)
+        r = load_variables(settings);
     if (r == 0)
         r = settings_take_flags(settings, flags);
     if (r == 0)

@@ -41,6 +41,8 @@ enum network_reach {
 struct bind {
     const char *spec; /* SRC[:DEST] */
     bool writable;
+    bool only_dir; /* as in opencode-bwrap.conf */
+    const char *origin;
 };
 
 /* A list holds strings, oldest first, unless it says otherwise. A limit of 0 means none. */
@@ -50,7 +52,7 @@ struct settings {
     bool persist;
     const char *image;
     struct vec binds; /* struct bind */
-    struct vec path;  /* struct setting: folders ahead of the sandbox's PATH */
+    struct vec path;  /* struct setting: folders for the end of the sandbox's PATH */
     struct vec env;   /* struct setting: NAME or NAME=VALUE */
 
     struct vec toolchains; /* lines, as conf/gym.ini explains them */
@@ -108,8 +110,9 @@ void settings_flags_clear(struct settings_flags *flags);
 
 /*
  * Fills `settings`, which starts as all zeros. Later wins: the built-in conf/gym.ini,
- * /etc/gym/gym.ini, what opencode-bwrap reads, the user's file, the project's .gym.ini, --config,
- * flags. `project` may be NULL. Logs its failures, and what it skips in the project's file.
+ * /etc/gym/gym.ini, opencode-bwrap.conf, the user's file, the project's .gym.ini, --config,
+ * variables, flags. `project` may be NULL. Logs its failures, and what it skips in the project's
+ * file.
  */
 int settings_load(const char *project, const struct settings_flags *flags,
                   struct settings *settings);

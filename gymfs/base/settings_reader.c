@@ -112,14 +112,35 @@ static int on_setting(void *user, const char *section, const char *key, UNUSED c
     return 1;
 }
 
+static int check_encoding(const char *file, const struct buf *text)
+{
+    if (text->length > 0 && memchr(text->data, '\0', text->length))
+        return fail(-EINVAL, "%s is UTF-16, or is not text; save it as UTF-8", file);
+    return 0;
+}
+
+int settings_read_lines(const char *file, const struct buf *text, settings_handler *handler,
+                        void *context)
+{
+    AUTO_FREE char *lines = text->length > 0 ? xstrdup(text->data) : NULL;
+    struct reader reader = {.unread = lines, .result = check_encoding(file, text)};
+
+    while (reader.unread && reader.result == 0) {
+        const char *line = take_line(&reader);
+        AUTO_FREE char *place = xasprintf("%s:%u", file, reader.number);
+        if (!is_blank_or_comment(line))
+            reader.result = handler(&(struct settings_line){place, "", "", line, NULL}, context);
+    }
+    return reader.result;
+}
+
 int settings_read(const char *file, const struct buf *text, settings_handler *handler,
                   void *context)
 {
-    if (text->length == 0)
-        return 0;
-    if (memchr(text->data, '\0', text->length))
-        return fail(-EINVAL, "%s is UTF-16, or is not text; save it as UTF-8", file);
+    int r = check_encoding(file, text);
 
+    if (r < 0 || text->length == 0)
+        return r;
     AUTO_FREE char *lines = xstrdup(text->data);
     struct reader reader = {.file = file, .unread = lines, .handler = handler, .context = context};
     int bad_line = ini_parse_stream(feed_inih, &reader, on_setting, &reader);
@@ -142,13 +163,40 @@ static size_t length_before_comment(const char *text)
     return length;
 }
 
+/* What is between the quotes, if they hold all of the value; else NULL. */
+static char *unquoted(const char *text)
+{
+    const char *quote = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+
+    if (!quote || !is_blank_or_comment(quote + 1))
+        return NULL;
+    return xstrndup(text + 1, (size_t)(quote - text - 1));
+}
+
+/* Blanks around the "=" are dropped. A "#" straight after it is data, as in COLOR=#fff. */
+static char *assignment(const char *text)
+{
+    size_t length = length_before_comment(text);
+    const char *equals = memchr(text, '=', length);
+
+    if (!equals)
+        return trimmed(text, length);
+    AUTO_FREE char *name = trimmed(text, (size_t)(equals - text));
+    AUTO_FREE char *value = unquoted(skip_blanks(equals + 1));
+    if (!value)
+        value = trimmed(equals + 1, length_before_comment(equals + 1));
+    return xasprintf("%s=%s", name, value);
+}
+
 char *settings_value(const char *written, enum value_end end)
 {
     const char *text = skip_blanks(written);
-    const char *quote = *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
+    char *quoted = unquoted(text);
 
-    if (quote && is_blank_or_comment(quote + 1))
-        return xstrndup(text + 1, (size_t)(quote - text - 1));
+    if (quoted)
+        return quoted;
+    if (end == VALUE_ASSIGNMENT)
+        return assignment(written);
     if (end == VALUE_TO_COMMENT)
         return trimmed(written, length_before_comment(written));
 

@@ -14,6 +14,7 @@ struct settings_line {
 enum value_end {
     VALUE_TO_COMMENT,
     VALUE_TO_LINE_END, /* "#" and ";" are ordinary characters */
+    VALUE_ASSIGNMENT,  /* NAME=VALUE, where VALUE may have quotes of its own */
 };
 
 typedef int settings_handler(const struct settings_line *line, void *context);
@@ -21,5 +22,8 @@ typedef int settings_handler(const struct settings_line *line, void *context);
 /* Hands over each `key = value` until the handler fails. Logs what is wrong with the syntax. */
 int settings_read(const char *file, const struct buf *text, settings_handler *handler,
                   void *context);
+/* For a file of another syntax: each line that is no comment, as a value with no key. */
+int settings_read_lines(const char *file, const struct buf *text, settings_handler *handler,
+                        void *context);
 /* A line's value without blanks, comment and quotes, for the caller to free. */
 char *settings_value(const char *written, enum value_end end);

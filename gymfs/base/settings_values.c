@@ -224,7 +224,9 @@ static struct bind *new_bind(const struct setting *setting)
 {
     struct bind *bind = xzalloc(sizeof *bind);
 
-    *bind = (struct bind){setting->value, strcmp(setting->key, "bind_rw") == 0};
+    *bind = (struct bind){.spec = setting->value,
+                          .writable = strcmp(setting->key, "bind_rw") == 0,
+                          .origin = setting->origin};
     return bind;
 }
 
