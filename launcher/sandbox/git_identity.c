@@ -1,6 +1,6 @@
 #include "sandbox/git_identity.h"
 
-#include "review/git.h"
+#include "git/run.h"
 
 #include <string.h>
 

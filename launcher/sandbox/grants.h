@@ -5,7 +5,7 @@
 #include "sandbox/plan.h"
 
 /*
- * Sets or passes on each `env`, then puts each `path` ahead of PATH and shows that folder. Comes
- * after all else that sets variables, and before plan_binds(). Logs its failures.
+ * Sets or passes on each `env`, then adds each `path` to the end of PATH and shows that folder.
+ * Comes after all else that sets variables, and before plan_binds(). Logs its failures.
  */
 int plan_grants(struct plan *plan, const struct settings *settings);

@@ -25,6 +25,31 @@ char *user_home(void)
     return TAKE_PTR(real);
 }
 
+char *user_expand(const char *path)
+{
+    static const char *const spellings[] = {"~", "$HOME", "${HOME}"};
+
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
+        if (!path_is_within(path, spellings[i]))
+            continue;
+        const char *rest = path + strlen(spellings[i]);
+        AUTO_FREE char *home = path_xdg("HOME", "");
+        if (home)
+            return path_join(home, rest + strspn(rest, "/"));
+    }
+    return xstrdup(path);
+}
+
+void search_path_split(const char *list, struct vec *entries)
+{
+    while (list && *list) {
+        size_t length = strcspn(list, ":");
+        if (length > 0)
+            vec_push(entries, xstrndup(list, length));
+        list += length + (list[length] == ':');
+    }
+}
+
 static void plan_home(struct plan *plan)
 {
     AUTO_FREE char *spelled = path_xdg("HOME", "");

@@ -1,0 +1,21 @@
+/* What is mounted where on the host. */
+#pragma once
+
+#include "base/vec.h"
+
+struct host_mount {
+    char *device;
+    char *root; /* the folder of that device which shows at `point` */
+    char *point;
+    char *type;
+};
+
+#define AUTO_HOST_MOUNTS AUTO(host_mounts_clear)
+
+/* Appends them, each after those that it covers. */
+void host_mounts_read(struct vec *mounts);
+/* The one that holds `path`, which has no symlinks; or NULL. */
+const struct host_mount *host_mount_of(const struct vec *mounts, const char *path);
+/* Appends the other paths under which bind mounts show the directory `path`. */
+void host_mounts_aliases(const struct vec *mounts, const char *path, struct vec *aliases);
+void host_mounts_clear(struct vec *mounts);
