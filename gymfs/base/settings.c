@@ -137,15 +137,31 @@ static int load_variables(struct settings *settings)
     return settings_take_bwrap_variables(settings);
 }
 
+/* Records that the key `cause` of the same section has changed what `name` holds. */
+static void note_overruled(struct settings *settings, const char *section, const char *name,
+                           const char *cause)
+{
+    const struct setting *source = settings_latest(settings, section, cause);
+    AUTO_FREE char *origin =
+        xasprintf("from %s, %s", cause, source->built_in ? "a default" : source->origin);
+
+    settings_note(settings, &(struct proposal){key_named(section, name), source->value, origin,
+                                               NULL, TRUST_USER});
+}
+
 /* Where one key bounds another, so that no reader has to remember it. */
 static void reconcile(struct settings *settings)
 {
     uint64_t most = settings->bash_max_timeout_ms;
 
-    if (!settings->sandbox_enabled)
+    if (!settings->sandbox_enabled) {
         settings->mode = MODE_NONE;
-    if (most > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > most))
+        note_overruled(settings, "sandbox", "mode", "enabled");
+    }
+    if (most > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > most)) {
         settings->bash_timeout_ms = most;
+        note_overruled(settings, "bash", "timeout", "max_timeout");
+    }
 }
 
 int settings_load(const char *project, const struct settings_flags *flags,

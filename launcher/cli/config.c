@@ -1,0 +1,158 @@
+/* gym config: the settings in force, each with its origin. */
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/log.h"
+#include "base/quote.h"
+#include "base/settings.h"
+#include "base/settings_keys.h"
+#include "cli/commands.h"
+#include "review/project.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    ORIGIN_COLUMN = 44
+};
+
+static const char HELP[] =
+    "Usage: gym config [-C DIR] [--only-dir] [OPTIONS]\n"
+    "\n"
+    "Prints the settings in force for the project around DIR, each with its origin. The values of\n"
+    "`env` are left out. OPTIONS are those of `gym run` that stand for a setting, and --config.\n"
+    "\n"
+    "Examples:\n"
+    "  gym config | grep -v '# default$'\n"
+    "  gym config --config .gym.ini --max-disk 2G\n";
+
+struct config_options {
+    struct settings_flags flags;
+    const char *dir;
+    bool only_dir;
+    bool help;
+};
+
+static void config_options_clear(struct config_options *options)
+{
+    settings_flags_clear(&options->flags);
+}
+
+static int parse_valued(struct config_options *options, const char *flag, const char *value)
+{
+    if (!value || !*value)
+        return fail(-EINVAL, "%s needs a value", flag);
+    if (strcmp(flag, "-C") != 0)
+        return settings_flag(&options->flags, flag, value);
+    options->dir = value;
+    return 0;
+}
+
+/* Takes the option at `*words`, and moves past it. */
+static int parse_option(struct config_options *options, char ***words)
+{
+    const char *word = *(*words)++;
+    const char *equals = strchrnul(word, '=');
+    AUTO_FREE char *flag = xstrndup(word, (size_t)(equals - word));
+
+    if (strcmp(flag, "-C") == 0 || settings_flag_form(flag) == FLAG_VALUED)
+        return parse_valued(options, flag, *equals ? equals + 1 : **words ? *(*words)++ : NULL);
+    if (settings_flag_form(word) == FLAG_BARE)
+        return settings_flag(&options->flags, word, NULL);
+    if (strcmp(word, "--only-dir") == 0)
+        options->only_dir = true;
+    else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        options->help = true;
+    else
+        return fail(-EINVAL, "unexpected '%s'; see `gym config --help`", word);
+    return 0;
+}
+
+/* In the largest unit that is exact, as a settings file would have it. */
+static char *size_text(uint64_t bytes)
+{
+    const char *unit = " KMGT";
+
+    for (; bytes > 0 && bytes % 1024 == 0 && unit[1]; unit++)
+        bytes /= 1024;
+    return xasprintf("%" PRIu64 "%.*s", bytes, *unit != ' ', unit);
+}
+
+/* From the field, not from what was typed: another key may have overruled that. */
+static char *value_in_force(const struct settings *settings, const struct key *key)
+{
+    const void *field = (const char *)settings + key->field;
+    const uint64_t *number = field;
+
+    switch (key->kind) {
+    case KEY_SIZE:
+        return size_text(*number);
+    case KEY_COUNT:
+        return xasprintf("%" PRIu64, *number);
+    case KEY_DURATION:
+        return xstrdup(*number ? duration_format(*number).text : "0");
+    case KEY_SWITCH:
+        return xstrdup(*(const bool *)field ? "true" : "false");
+    case KEY_MODE:
+        return xstrdup(mode_name(settings->mode));
+    case KEY_NETWORK:
+        return xstrdup(settings->network == NETWORK_OPEN ? "true" : "false");
+    default:
+        return xstrdup(*(const char *const *)field);
+    }
+}
+
+static void print_line(const struct setting *setting, const char *value)
+{
+    AUTO_FREE char *assignment = xasprintf("%s = %s", setting->key, value);
+    AUTO_FREE char *line = xasprintf("%-*s # %s\n", ORIGIN_COLUMN - 1, assignment,
+                                     setting->built_in ? "default" : setting->origin);
+
+    print_inert(stdout, line, strlen(line));
+}
+
+static void print_list(const struct settings *settings, const struct key *key)
+{
+    VEC_EACH (const struct setting *, setting, &settings->taken) {
+        if (strcmp(setting->section, key->section) != 0 || strcmp(setting->key, key->name) != 0)
+            continue;
+        const char *equals = key->kind == KEY_VARIABLES ? strchr(setting->value, '=') : NULL;
+        AUTO_FREE char *value =
+            equals ? xasprintf("%.*s=(hidden)", (int)(equals - setting->value), setting->value)
+                   : xstrdup(setting->value);
+        print_line(setting, value);
+    }
+}
+
+static void print_settings(const struct settings *settings)
+{
+    EACH_KEY (key) {
+        const struct setting *latest = settings_latest(settings, key->section, key->name);
+        if (key == KEYS || strcmp(key->section, key[-1].section) != 0)
+            printf("%s[%s]\n", key == KEYS ? "" : "\n", key->section);
+        if (key_is_list(key)) {
+            print_list(settings, key);
+        } else if (latest) {
+            AUTO_FREE char *value = value_in_force(settings, key);
+            print_line(latest, value);
+        }
+    }
+}
+
+int command_config(UNUSED int argc, char **argv)
+{
+    AUTO(config_options_clear) struct config_options options = {.dir = "."};
+    AUTO_SETTINGS struct settings settings = {0};
+    AUTO_FREE char *project = NULL;
+
+    for (char **words = argv + 1; *words;) {
+        if (parse_option(&options, &words) < 0)
+            return EXIT_USAGE;
+    }
+    if (options.help)
+        return fputs(HELP, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (project_find(options.dir, options.only_dir, &project) < 0 ||
+        settings_load(project, &options.flags, &settings) < 0)
+        return EXIT_FAILURE;
+    print_settings(&settings);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
