@@ -18,6 +18,7 @@ static const struct command COMMANDS[] = {
     {"diff", command_diff, "the changes, as a patch"},
     {"merge", command_merge, "bring changes into the project"},
     {"discard", command_discard, "drop changes, or a whole session"},
+    {"config", command_config, "the settings in force, each with its origin"},
 };
 
 static void print_help(FILE *out)

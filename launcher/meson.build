@@ -3,6 +3,7 @@ subdir('review')
 subdir('sandbox')
 
 run_cli_sources = files(
+  'cli/config.c',
   'cli/refusals.c',
   'cli/run.c',
   'cli/run_options.c',

@@ -11,3 +11,4 @@ int command_status(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_merge(int argc, char **argv);
 int command_discard(int argc, char **argv);
+int command_config(int argc, char **argv);

@@ -4,6 +4,8 @@ sandbox_sources = files(
   'confine.c',
   'daemon.c',
   'git_identity.c',
+  'grants.c',
+  'host_mounts.c',
   'init.c',
   'input.c',
   'job.c',
@@ -11,6 +13,8 @@ sandbox_sources = files(
   'process.c',
   'root.c',
   'system.c',
+  'toolchain_files.c',
+  'toolchains.c',
   'tree.c',
   'user.c',
 )
