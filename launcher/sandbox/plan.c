@@ -62,7 +62,7 @@ const struct mount *plan_mount_holding(const struct plan *plan, const char *path
 static bool is_from_host(const struct mount *mount)
 {
     return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_WRITE ||
-           mount->kind == MOUNT_THROWAWAY;
+           mount->kind == MOUNT_THROWAWAY || mount->kind == MOUNT_SEALED;
 }
 
 static bool shows_own_place(const struct mount *mount)

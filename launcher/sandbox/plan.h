@@ -19,6 +19,7 @@ enum mount_kind {
     MOUNT_READ_ONLY,  /* the host's `source` */
     MOUNT_READ_WRITE, /* the host's `source` */
     MOUNT_THROWAWAY,  /* the host's directory `source`; what is written to it is lost at exit */
+    MOUNT_SEALED,     /* the host's directory `source`, read-only; its sockets and FIFOs are dead */
     MOUNT_DEVICE,     /* the host's device `source` */
     MOUNT_SCRATCH,    /* an empty directory, in memory */
     MOUNT_COVER,      /* an empty directory that cannot be written */
@@ -35,6 +36,11 @@ struct mount {
     char *target; /* absolute */
 };
 
+static inline bool is_view(const struct mount *mount)
+{
+    return mount->kind == MOUNT_VIEW || mount->kind == MOUNT_GIT_VIEW;
+}
+
 struct plan {
     enum mode mode;
     const char *project;
@@ -43,6 +49,7 @@ struct plan {
     struct vec mounts; /* outer ones first; of two at one target, the later is on top */
     struct vec env;    /* NAME=VALUE */
     struct vec argv;
+    bool read_only;        /* the views refuse every write */
     bool host_network;     /* else there is only a loopback of the sandbox's own */
     struct net_plan net;   /* what crosses from that loopback; else only `published` counts */
     uint64_t timeout_ms;   /* 0 means none */

@@ -67,7 +67,7 @@ static int text_file(const char *text, int store_fd, unsigned attributes)
 }
 
 /* The layers go by descriptor: overlayfs gives commas and colons in a path a meaning. */
-static int throwaway_layer(const char *source, int store_fd)
+static int throwaway_layer(const char *source, int store_fd, unsigned attributes)
 {
     AUTO_CLOSE int lower_fd = checked(open(source, O_PATH | O_DIRECTORY | O_CLOEXEC));
 
@@ -81,7 +81,23 @@ static int throwaway_layer(const char *source, int store_fd)
     AUTO_FREE char *work = xasprintf("%s/work", store.text);
     const struct fs_option options[] = {
         {"lowerdir", lower.text}, {"upperdir", upper}, {"workdir", work}, {"userxattr", NULL}, {0}};
-    return new_file_system("overlay", options, MOUNT_ATTR_NODEV);
+    return new_file_system("overlay", options, MOUNT_ATTR_NODEV | attributes);
+}
+
+static int cover(int store_fd)
+{
+    int r = checked(mkdirat(store_fd, "empty", 0755));
+
+    return r < 0 ? r : tree_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+}
+
+/* Through an overlay, a socket leads nowhere. What cannot lie under one, such as vfat, stays out.
+ */
+static int sealed_layer(const char *source, int store_fd)
+{
+    int tree = throwaway_layer(source, store_fd, MOUNT_ATTR_RDONLY);
+
+    return tree < 0 ? cover(store_fd) : tree;
 }
 
 int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
@@ -95,14 +111,16 @@ int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
     case MOUNT_READ_WRITE:
         return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
     case MOUNT_THROWAWAY:
-        return throwaway_layer(mount->source, store_fd);
+        return throwaway_layer(mount->source, store_fd, 0);
+    case MOUNT_SEALED:
+        return sealed_layer(mount->source, store_fd);
     case MOUNT_DEVICE:
         /* The device can still be written, but its owner cannot chmod the host's node. */
         return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_RDONLY);
     case MOUNT_SCRATCH:
         return tree_in_memory("700", plan->scratch_size);
     case MOUNT_COVER:
-        return tree_copy(store_fd, ".", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+        return cover(store_fd);
     case MOUNT_TEXT:
         return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
     case MOUNT_DRAFT:
