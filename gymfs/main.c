@@ -45,7 +45,7 @@ static int print(const char *text)
 
 static int dispatch(char **words)
 {
-    struct arguments arguments = {0};
+    AUTO(arguments_clear) struct arguments arguments = {0};
 
     if (strcmp(*words, "--help") == 0 || strcmp(*words, "-h") == 0 || strcmp(*words, "help") == 0)
         return print(HELP);

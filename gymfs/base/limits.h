@@ -29,3 +29,9 @@ static inline const char *limit_flag(enum limit limit)
 
     return flags[limit];
 }
+
+/* "10 MiB a file", "500 MiB in all", "1000 files", "no limit" */
+struct limit_text {
+    char text[40];
+};
+struct limit_text limit_describe(enum limit limit, uint64_t max);

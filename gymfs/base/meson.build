@@ -7,6 +7,7 @@ base_sources = files(
   'glob.c',
   'hash.c',
   'json.c',
+  'limits.c',
   'log.c',
   'number.c',
   'path.c',

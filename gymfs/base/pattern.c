@@ -204,3 +204,9 @@ void patterns_clear(struct patterns *patterns)
         rule_free(rule);
     vec_clear(&patterns->rules);
 }
+
+void patterns_add_all(struct patterns *patterns, const struct vec *lines)
+{
+    VEC_EACH (const char *, line, lines)
+        patterns_add(patterns, line);
+}

@@ -19,6 +19,7 @@ enum pattern_verdict {
 
 /* Adds one line of a .gitignore file. Blank lines and comments add nothing. */
 void patterns_add(struct patterns *patterns, const char *line);
+void patterns_add_all(struct patterns *patterns, const struct vec *lines);
 /* What the rules say of exactly this path, which is relative to where they apply. */
 enum pattern_verdict patterns_judge(const struct patterns *patterns, const char *path, bool is_dir);
 /* Whether git would ignore the path: it is matched, or a directory above it is. */

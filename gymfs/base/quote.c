@@ -101,6 +101,21 @@ char *quote_name(const char *name)
     return strcmp(inner, name) == 0 ? xstrdup(name) : xasprintf("\"%s\"", inner);
 }
 
+char *quote_names(const struct vec *names)
+{
+    const size_t most = 6;
+    AUTO_BUF struct buf list = {0};
+
+    for (size_t i = 0; i < names->count && i < most; i++) {
+        AUTO_FREE char *name = quote_name(names->items[i]);
+        buf_add_string(&list, i > 0 ? ", " : "");
+        buf_add_string(&list, name);
+    }
+    if (names->count <= most)
+        return buf_take(&list);
+    return xasprintf("%s and %zu more", list.data, names->count - most);
+}
+
 char *quote_shell(const char *word)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,6 +1,8 @@
 /* Keeps names and contents text, wherever they are shown. The caller frees what is returned. */
 #pragma once
 
+#include "base/vec.h"
+
 #include <stddef.h>
 #include <stdio.h>
 
@@ -10,5 +12,7 @@ size_t utf8_length(const char *bytes, size_t available);
 void print_inert(FILE *out, const char *bytes, size_t length);
 /* A name on one line: as it is if that is safe, else in double quotes with C escapes, as in git. */
 char *quote_name(const char *name);
+/* The first few of them, as "a, b, c and 4 more". */
+char *quote_names(const struct vec *names);
 /* One word of a command line that a person can paste into a shell. */
 char *quote_shell(const char *word);

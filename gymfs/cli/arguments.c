@@ -21,6 +21,9 @@ static const struct spelling {
     [OPTION_MAX_FILE_SIZE] = {"--max-file-size", NULL, true},
     [OPTION_MAX_DISK] = {"--max-disk", NULL, true},
     [OPTION_MAX_FILES] = {"--max-files", NULL, true},
+    [OPTION_HIDE] = {"--hide", NULL, true},
+    [OPTION_SHOW] = {"--show", NULL, true},
+    [OPTION_HIDE_IGNORED] = {"--hide-ignored", NULL, false},
     [OPTION_CONFIG] = {"--config", NULL, true},
     [OPTION_JSON] = {"--json", NULL, false},
     [OPTION_FUSE_FD] = {"--fuse-fd", NULL, true},
@@ -57,14 +60,17 @@ static int take_option(const struct command *command, char **words, struct argum
 
     if (option < 0)
         return option;
-    if (!SPELLINGS[option].takes_value) {
-        arguments->options[option] = "";
-        return equals ? fail(-EINVAL, "%s takes no value", name) : 1;
-    }
-    arguments->options[option] = equals ? equals + 1 : words[1];
-    if (!arguments->options[option])
+    bool takes_value = SPELLINGS[option].takes_value;
+    const char *value = equals ? equals + 1 : words[1];
+    if (equals && !takes_value)
+        return fail(-EINVAL, "%s takes no value", name);
+    if (takes_value && !value)
         return fail(-EINVAL, "%s needs a value; see `gymfs %s --help`", name, command->name);
-    return equals ? 1 : 2;
+    arguments->options[option] = takes_value ? value : "";
+    if (option >= OPTION_MAX_FILE_SIZE && option <= OPTION_CONFIG &&
+        settings_flag(&arguments->flags, SPELLINGS[option].word, takes_value ? value : NULL) < 0)
+        return -EINVAL;
+    return takes_value && !equals ? 2 : 1;
 }
 
 int arguments_parse(const struct command *command, char **words, struct arguments *arguments)
@@ -96,4 +102,9 @@ struct session_choice arguments_session(const struct arguments *arguments)
 {
     return (struct session_choice){arguments->options[OPTION_NAME],
                                    arguments->options[OPTION_SESSION_DIR]};
+}
+
+void arguments_clear(struct arguments *arguments)
+{
+    settings_flags_clear(&arguments->flags);
 }

@@ -10,9 +10,12 @@ enum option {
     OPTION_READ_ONLY,
     OPTION_ALLOW_OTHER,
     OPTION_XATTRS,
-    OPTION_MAX_FILE_SIZE,
+    OPTION_MAX_FILE_SIZE, /* from here to OPTION_CONFIG, they are settings */
     OPTION_MAX_DISK,
     OPTION_MAX_FILES,
+    OPTION_HIDE,
+    OPTION_SHOW,
+    OPTION_HIDE_IGNORED,
     OPTION_CONFIG,
     OPTION_JSON,
     OPTION_FUSE_FD,
@@ -26,10 +29,12 @@ enum option {
 struct arguments {
     const char *options[OPTION_COUNT]; /* NULL if not given; "" for one that takes no value */
     const char *operands[2];
+    struct settings_flags flags;
 };
 
 struct command;
 
 /* `words` follow the command's name. Logs wrong usage. */
 int arguments_parse(const struct command *command, char **words, struct arguments *arguments);
+void arguments_clear(struct arguments *arguments);
 struct session_choice arguments_session(const struct arguments *arguments);

@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/mount_table.h"
 #include "fs/loop.h"
+#include "layer/secrets.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -114,8 +115,21 @@ static int make_mountpoint(const char *mountpoint)
     return r < 0 ? fail_errno(r, "cannot use %s as the mount point", mountpoint) : 0;
 }
 
-static void announce(const struct session *session, const char *mountpoint)
+static void announce_hidden(struct layer *layer)
 {
+    AUTO_STRINGS struct vec hidden = {0};
+
+    secrets_list_top(layer, &hidden);
+    if (hidden.count == 0)
+        return;
+    AUTO_FREE char *names = quote_names(&hidden);
+    printf("Hidden from the view: %s. --show PATTERN lets one in.\n", names);
+}
+
+static void announce(const struct daemon *daemon)
+{
+    const struct session *session = daemon->layer->session;
+    const char *mountpoint = daemon->options.mountpoint;
     AUTO_FREE char *flag = session_flag(session);
     AUTO_FREE char *word = quote_shell(mountpoint);
 
@@ -123,6 +137,7 @@ static void announce(const struct session *session, const char *mountpoint)
     printf("  review   gym diff %s\n", flag);
     printf("  merge    gym merge %s\n", flag);
     printf("  unmount  gymfs unmount %s\n", word);
+    announce_hidden(daemon->layer);
     fflush(stdout);
 }
 
@@ -150,14 +165,14 @@ static _Noreturn void await_view(const struct daemon *daemon)
         log_error("the view does not answer; see %s/daemon.log", session->dir);
         _exit(EXIT_FAILURE);
     }
-    announce(session, daemon->options.mountpoint);
+    announce(daemon);
     _exit(EXIT_SUCCESS);
 }
 
 static int serve(struct daemon *daemon, bool in_foreground)
 {
     if (in_foreground) {
-        announce(daemon->layer->session, daemon->options.mountpoint);
+        announce(daemon);
         return daemon_run(daemon);
     }
     pid_t child = fork();
@@ -176,7 +191,6 @@ static int mount_session(const struct arguments *arguments, const struct places 
     struct daemon_options options = {.mountpoint = places->mountpoint,
                                      .xattrs = given[OPTION_XATTRS]};
     struct mount_flags flags = {given[OPTION_READ_ONLY], given[OPTION_ALLOW_OTHER]};
-    bool is_new = access(places->session, F_OK) < 0;
     AUTO_SESSION struct session *session = NULL;
     AUTO_DAEMON struct daemon *daemon = NULL;
     int r = session_start(places->session, places->project, settings, &session);
@@ -191,26 +205,8 @@ static int mount_session(const struct arguments *arguments, const struct places 
     if (r == 0)
         return serve(daemon, given[OPTION_FOREGROUND]);
     daemon_release(&daemon);
-    if (is_new)
+    if (session->is_new)
         session_remove(session);
-    return r;
-}
-
-static int read_flags(const struct arguments *arguments, struct settings_flags *flags)
-{
-    static const enum option options[LIMIT_COUNT] = {
-        [LIMIT_FILE_SIZE] = OPTION_MAX_FILE_SIZE,
-        [LIMIT_DISK] = OPTION_MAX_DISK,
-        [LIMIT_FILES] = OPTION_MAX_FILES,
-    };
-    struct session_choice choice = arguments_session(arguments);
-    int r = choice.name || choice.dir ? session_check_choice(&choice) : 0;
-
-    flags->config = arguments->options[OPTION_CONFIG];
-    for (enum limit limit = 0; r == 0 && limit < LIMIT_COUNT; limit++) {
-        const char *value = arguments->options[options[limit]];
-        r = value ? settings_flag_limit(flags, limit, value) : 0;
-    }
     return r;
 }
 
@@ -218,11 +214,12 @@ static int run(const struct arguments *arguments)
 {
     AUTO(places_clear) struct places places = {0};
     AUTO_SETTINGS struct settings settings = {0};
-    struct settings_flags flags = {0};
+    struct session_choice choice = arguments_session(arguments);
 
-    if (read_flags(arguments, &flags) < 0)
+    if ((choice.name || choice.dir) && session_check_choice(&choice) < 0)
         return EXIT_USAGE;
-    if (find_places(arguments, &places) < 0 || settings_load(places.project, &flags, &settings) < 0)
+    if (find_places(arguments, &places) < 0 ||
+        settings_load(places.project, &arguments->flags, &settings) < 0)
         return EXIT_FAILURE;
     /* A daemon that kept the caller's pipes open would keep the caller's readers waiting. */
     if (!arguments->options[OPTION_FOREGROUND])
@@ -234,31 +231,35 @@ static int run(const struct arguments *arguments)
 
 const struct command MOUNT_COMMAND = {
     .name = "mount",
-    .help = "Usage: gymfs mount PROJECT MOUNTPOINT [OPTIONS]\n"
-            "\n"
-            "Show PROJECT at MOUNTPOINT. What is written there goes to a session, and the project\n"
-            "stays as it is. The same command resumes the same session.\n"
-            "\n"
-            "  -n, --name NAME           the session to create or resume\n"
-            "      --session-dir DIR     the same, kept in DIR\n"
-            "  -f, --foreground          serve until unmounted, and do not detach\n"
-            "      --read-only           refuse all changes\n"
-            "      --allow-other         let other users in\n"
-            "      --xattrs              support user.* extended attributes (slows small writes)\n"
-            "      --max-file-size SIZE  the limit for one file\n"
-            "      --max-disk SIZE       the limit for all written files\n"
-            "      --max-files N         the limit on their number\n"
-            "      --config FILE         more settings\n"
-            "\n"
-            "Sizes are bytes, or like 512K, 10M, 1.5GiB. 0 means no limit.\n"
-            "\n"
-            "Examples:\n"
-            "  gymfs mount ./project /mnt/gym\n"
-            "  gymfs mount ./project /mnt/gym -n upgrade --max-disk 2G\n",
+    .help =
+        "Usage: gymfs mount PROJECT MOUNTPOINT [OPTIONS]\n"
+        "\n"
+        "Show PROJECT at MOUNTPOINT. What is written there goes to a session, and the project\n"
+        "stays as it is. The same command resumes the same session.\n"
+        "\n"
+        "  -n, --name NAME           the session to create or resume\n"
+        "      --session-dir DIR     the same, kept in DIR\n"
+        "  -f, --foreground          serve until unmounted, and do not detach\n"
+        "      --read-only           refuse all changes\n"
+        "      --allow-other         let other users in\n"
+        "      --xattrs              support user.* extended attributes (slows small writes)\n"
+        "      --max-file-size SIZE  the limit for one file\n"
+        "      --max-disk SIZE       the limit for all written files\n"
+        "      --max-files N         the limit on their number\n"
+        "      --hide PATTERN        leave these untracked files out, besides the usual secrets\n"
+        "      --show PATTERN        never leave these out\n"
+        "      --hide-ignored        leave out all that git ignores\n"
+        "      --config FILE         more settings\n"
+        "\n"
+        "Sizes are bytes, or like 512K, 10M, 1.5GiB. 0 means no limit.\n"
+        "\n"
+        "Examples:\n"
+        "  gymfs mount ./project /mnt/gym\n"
+        "  gymfs mount ./project /mnt/gym -n upgrade --max-disk 2G\n",
     .options = OPTION_BIT(NAME) | OPTION_BIT(SESSION_DIR) | OPTION_BIT(FOREGROUND) |
                OPTION_BIT(READ_ONLY) | OPTION_BIT(ALLOW_OTHER) | OPTION_BIT(XATTRS) |
                OPTION_BIT(MAX_FILE_SIZE) | OPTION_BIT(MAX_DISK) | OPTION_BIT(MAX_FILES) |
-               OPTION_BIT(CONFIG),
+               OPTION_BIT(HIDE) | OPTION_BIT(SHOW) | OPTION_BIT(HIDE_IGNORED) | OPTION_BIT(CONFIG),
     .operands = {"PROJECT", "MOUNTPOINT"},
     .run = run,
 };

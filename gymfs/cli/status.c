@@ -35,6 +35,7 @@ static int ask_daemon(const struct session *session, const char *mountpoint, jso
     json_object_update(status, reply);
     json_object_set_new(status, "refusals", events_read(session, "quota"));
     json_object_set_new(status, "overshoots", events_read(session, "overshoot"));
+    json_object_set_new(status, "hidden", events_read(session, "hidden"));
     return 0;
 }
 
@@ -52,25 +53,14 @@ static void print_field(const char *label, const json_t *status, const char *key
     printf("%-11s %s\n", label, text);
 }
 
-static struct size_text limit_text(enum limit limit, uint64_t max)
-{
-    struct size_text shown = {"no limit"};
-
-    if (max > 0 && limit == LIMIT_FILES)
-        snprintf(shown.text, sizeof shown.text, "%" PRIu64, max);
-    else if (max > 0)
-        shown = size_format(max);
-    return shown;
-}
-
 static void print_usage(const json_t *usage)
 {
-    printf("Disk        %s of %s\n", size_format(json_get_count(usage, "bytes")).text,
-           limit_text(LIMIT_DISK, json_get_count(usage, "max_bytes")).text);
-    printf("Files       %" PRIu64 " of %s\n", json_get_count(usage, "files"),
-           limit_text(LIMIT_FILES, json_get_count(usage, "max_files")).text);
-    printf("Each file   %s\n",
-           limit_text(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text);
+    printf("Written     %s in %" PRIu64 " files\n",
+           size_format(json_get_count(usage, "bytes")).text, json_get_count(usage, "files"));
+    printf("Limits      %s; %s; %s\n",
+           limit_describe(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text,
+           limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,
+           limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
 }
 
 static void print_requests(json_t *requests)
@@ -93,8 +83,8 @@ static void print_event(const json_t *event)
 
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         if (strcmp(key, limit_key(limit)) == 0)
-            printf("  %s: over %s (%s raises it)\n", path,
-                   limit_text(limit, json_get_count(event, "max")).text, limit_flag(limit));
+            printf("  %s: over %s (`gym limit %s` raises it)\n", path,
+                   limit_describe(limit, json_get_count(event, "max")).text, limit_flag(limit));
     }
 }
 
@@ -107,6 +97,16 @@ static void print_events(const char *label, const json_t *events)
         print_event(json_array_get(events, i));
 }
 
+static void print_hidden(const json_t *events)
+{
+    AUTO_STRINGS struct vec paths = {0};
+
+    events_paths(events, &paths);
+    AUTO_FREE char *names = quote_names(&paths);
+    if (paths.count > 0)
+        printf("Hidden      %s\n", names);
+}
+
 static void print_status(const json_t *status)
 {
     print_field("Session", status, "name");
@@ -114,6 +114,7 @@ static void print_status(const json_t *status)
     print_field("Stored in", status, "dir");
     print_usage(json_object_get(status, "usage"));
     print_requests(json_object_get(status, "requests"));
+    print_hidden(json_object_get(status, "hidden"));
     print_events("Refusals", json_object_get(status, "refusals"));
     if (json_array_size(json_object_get(status, "overshoots")) > 0)
         print_events("Overshoots", json_object_get(status, "overshoots"));

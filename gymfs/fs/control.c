@@ -86,6 +86,17 @@ static bool asks_for(const json_t *request, const char *op)
     return asked && strcmp(asked, op) == 0;
 }
 
+static json_t *carry_out(struct daemon *daemon, const json_t *request)
+{
+    if (asks_for(request, "status"))
+        return status(daemon);
+    if (asks_for(request, "amend"))
+        return outcome(layer_amend(daemon->layer, request));
+    if (asks_for(request, "limit"))
+        return outcome(session_take_limits(daemon->layer->session, request));
+    return outcome(asks_for(request, "barrier") ? 0 : -EOPNOTSUPP);
+}
+
 void control_accept(struct daemon *daemon, int listener)
 {
     const struct timeval timeout = {.tv_sec = RECEIVE_TIMEOUT_S};
@@ -98,11 +109,6 @@ void control_accept(struct daemon *daemon, int listener)
     watch_drain(daemon);
     if (asks_for(request, "pause"))
         pause_for(client);
-    else if (asks_for(request, "status"))
-        answer_after_notices(daemon, take_fd(&client), status(daemon));
-    else if (asks_for(request, "amend"))
-        answer_after_notices(daemon, take_fd(&client),
-                             outcome(layer_amend(daemon->layer, request)));
     else
-        answer_after_notices(daemon, take_fd(&client), outcome(-EOPNOTSUPP));
+        answer_after_notices(daemon, take_fd(&client), carry_out(daemon, request));
 }

@@ -1,6 +1,7 @@
 fs_sources = files(
   'control.c',
   'freshness.c',
+  'git_pin.c',
   'lookup.c',
   'loop.c',
   'mount.c',

@@ -1,4 +1,5 @@
 /* The requests that add, remove and move names. */
+#include "fs/git_pin.h"
 #include "fs/operations.h"
 #include "fs/quota.h"
 #include "fs/reply.h"
@@ -23,12 +24,19 @@ static void reply_new_name(fuse_req_t req, const struct node *dir, struct node *
         reply_result(req, r);
 }
 
+static int admit_name(struct daemon *daemon, struct place place, uint64_t bytes)
+{
+    int r = git_pin_before(daemon, place.dir, place.name);
+
+    return r < 0 ? r : quota_admit(daemon, place.dir, place.name, (struct usage){bytes, 1});
+}
+
 static void make(fuse_req_t req, struct place place, struct stat wanted, const char *target,
                  const struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node;
-    int r = quota_admit_name(daemon, place.dir, place.name, target ? strlen(target) : 0);
+    int r = admit_name(daemon, place, target ? strlen(target) : 0);
 
     wanted.st_uid = fuse_req_ctx(req)->uid;
     wanted.st_gid = fuse_req_ctx(req)->gid;
@@ -83,7 +91,7 @@ static int add_link(struct daemon *daemon, struct node *node, struct place place
     int r = node->in_upper ? 0 : writable_up_to(daemon, node, 0);
 
     if (r >= 0)
-        r = quota_admit_name(daemon, place.dir, place.name, 0);
+        r = admit_name(daemon, place, 0);
     return r < 0 ? r : view_link(daemon->layer, node, place.dir, place.name);
 }
 

@@ -61,10 +61,9 @@ static int admit(struct daemon *daemon, const struct demand *demand)
     return limit == LIMIT_FILE_SIZE ? -EFBIG : -EDQUOT;
 }
 
-int quota_admit_name(struct daemon *daemon, const struct node *dir, const char *name,
-                     uint64_t bytes)
+int quota_admit(struct daemon *daemon, const struct node *dir, const char *name, struct usage more)
 {
-    return admit(daemon, &(struct demand){dir, name, .more = {.bytes = bytes, .files = 1}});
+    return admit(daemon, &(struct demand){dir, name, .more = more});
 }
 
 /* A file that is over a limit already may be rewritten and may shrink; it only may not grow. */

@@ -8,9 +8,8 @@
 
 #include "fs/daemon.h"
 
-/* One more name in the session, for a file of `bytes`. */
-int quota_admit_name(struct daemon *daemon, const struct node *dir, const char *name,
-                     uint64_t bytes);
+/* `more` is needed in order to make `name`. */
+int quota_admit(struct daemon *daemon, const struct node *dir, const char *name, struct usage more);
 /* The file is to be in upper/, with this size. */
 int quota_admit_size(struct daemon *daemon, const struct node *node, uint64_t size);
 /* The same for a change that cannot be refused: records it if it passes a limit. */

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "fs/notify.h"
 #include "layer/registry.h"
+#include "layer/secrets.h"
 #include "layer/status.h"
 
 #include <sys/inotify.h>
@@ -77,8 +78,11 @@ static void refresh_node(struct daemon *daemon, struct node *node, bool may_be_n
     if (dir && (is_lost || (may_be_new && !node_is_plain(node) && !S_ISDIR(node->type))))
         on_name_changed(daemon, dir, kept_name);
     /* A file that was replaced keeps its pages, for whoever still has it open. */
-    if (node->origin)
-        notify_node(daemon, node);
+    if (!node->origin)
+        return;
+    if (!S_ISDIR(node->type)) /* it may be a censored copy */
+        fd_cache_drop(&daemon->layer->node_fds, &node->fd);
+    notify_node(daemon, node);
 }
 
 /* The kernel may have cached that there is no such name. */
@@ -157,6 +161,13 @@ static void refresh_other_links(struct daemon *daemon, struct source *dir, const
     }
 }
 
+/* IN_IGNORED: the directory was removed, or its file system unmounted. */
+static bool affects_all_names(struct daemon *daemon, const struct inotify_event *event)
+{
+    return event->mask & IN_IGNORED ||
+           (event->len > 0 && secrets_notice_edit(daemon->layer, event->name));
+}
+
 static void handle(struct daemon *daemon, const struct inotify_event *event)
 {
     struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
@@ -165,7 +176,7 @@ static void handle(struct daemon *daemon, const struct inotify_event *event)
         refresh_other_links(daemon, dir, event->name);
     if (event->mask & IN_Q_OVERFLOW)
         refresh_tree(daemon, daemon->layer->project);
-    else if (dir && event->mask & IN_IGNORED) /* removed, or its file system was unmounted */
+    else if (dir && affects_all_names(daemon, event))
         refresh_tree(daemon, dir);
     else if (dir && event->mask & NAME_EVENTS)
         handle_name_event(daemon, dir, event->name);

@@ -49,8 +49,7 @@ static char *resolve_from(const char *dir, const char *path)
     return path_resolve(joined, &resolved) < 0 ? NULL : resolved;
 }
 
-/* The one path that git prints, made absolute; NULL if it prints none. */
-static char *ask_path(const char *dir, const char *const *args)
+char *repository_ask_path(const char *dir, const char *const *args)
 {
     AUTO_BUF struct buf answer = {0};
 
@@ -62,7 +61,7 @@ static char *ask_path(const char *dir, const char *const *args)
 
 static char *ask_config(const char *dir, const char *key)
 {
-    return ask_path(dir, (const char *[]){"config", "--path", "--get", key, NULL});
+    return repository_ask_path(dir, (const char *[]){"config", "--path", "--get", key, NULL});
 }
 
 void repository_survey(const char *project, struct repository *repository)
@@ -79,7 +78,8 @@ void repository_survey(const char *project, struct repository *repository)
     if (!repository->top)
         return;
 
-    repository->git_dir = ask_path(dir, (const char *[]){"rev-parse", "--git-common-dir", NULL});
+    repository->git_dir =
+        repository_ask_path(dir, (const char *[]){"rev-parse", "--git-common-dir", NULL});
     AUTO_FREE char *hooks = ask_config(dir, "core.hooksPath");
     if (hooks && path_is_within(hooks, project))
         repository->hooks = xstrdup(beneath(hooks, project));

@@ -21,5 +21,7 @@ char *work_tree_around(const char *dir);
 /* Fills `repository`, which starts as all zeros. `project` must outlive it. */
 void repository_survey(const char *project, struct repository *repository);
 void repository_clear(struct repository *repository);
+/* The one path that git prints, made absolute; NULL if it prints none. */
+char *repository_ask_path(const char *dir, const char *const *args);
 /* Appends the tracked files at or beneath `paths`, sorted. It may append others too. */
 int repository_tracked(const char *project, const struct vec *paths, struct vec *tracked);

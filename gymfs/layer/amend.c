@@ -130,12 +130,13 @@ static int amend_here(struct session *session, const json_t *request)
 }
 
 /* The lock's holder may be a daemon that is starting or ending, or another review command. */
-static int deliver(struct session *session, const json_t *request)
+static int deliver(struct session *session, const json_t *request,
+                   int (*here)(struct session *, const json_t *))
 {
     for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
         int r = session_lock(session);
         if (r == 0)
-            return amend_here(session, request);
+            return here(session, request);
         if (r == -EBUSY)
             r = control_call(session, request, NULL);
         if (r != -ECONNREFUSED)
@@ -155,5 +156,37 @@ int session_amend(struct session *session, enum amendment amendment, const struc
 
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list, step_to_json(&steps[i]));
-    return deliver(session, request);
+    return deliver(session, request, amend_here);
+}
+
+int session_take_limits(struct session *session, const json_t *request)
+{
+    struct limits old = session->limits;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (!json_object_get(request, limit_key(limit)))
+            continue;
+        session->limits.max[limit] = json_get_count(request, limit_key(limit));
+        session->limits.chosen |= 1U << limit;
+    }
+    int r = session_save(session);
+    if (r < 0)
+        session->limits = old;
+    return r;
+}
+
+static int limit_here(struct session *session, const json_t *request)
+{
+    return explained(session, session_take_limits(session, request));
+}
+
+int session_set_limits(struct session *session, const struct limits *limits)
+{
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "limit"));
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (limits->chosen & 1U << limit)
+            json_set_count(request, limit_key(limit), limits->max[limit]);
+    }
+    return deliver(session, request, limit_here);
 }

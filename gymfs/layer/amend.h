@@ -33,6 +33,10 @@ struct amend_step {
 int session_amend(struct session *session, enum amendment amendment, const struct amend_step *steps,
                   size_t count);
 
-/* The other end: carries out the request that session_amend() makes. */
+/* Changes the limits that are `chosen`, for good. Logs its failures. */
+int session_set_limits(struct session *session, const struct limits *limits);
+
+/* The other ends: these carry out the requests that the two above make. */
+int session_take_limits(struct session *session, const json_t *request);
 struct layer;
 int layer_amend(struct layer *layer, const json_t *request);

@@ -3,6 +3,8 @@
  * each a line of JSON. A request has an "op"; a reply that reports a failure has an "errno".
  *
  *   status   usage, limits and request counts, once every earlier host edit is visible
+ *   barrier  nothing, at that same moment
+ *   limit    see amend.h
  *   amend    see amend.h
  *   pause    serve nothing until the connection is closed, or for a few seconds at most
  */

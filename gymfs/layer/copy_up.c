@@ -150,13 +150,14 @@ int copy_up_finish(struct layer *layer, struct copy_up *copy)
     return r;
 }
 
-int copy_up_now(struct layer *layer, struct node *node)
+int copy_up_now(struct layer *layer, struct node *node, bool durable)
 {
     struct copy_up copy;
     int r = copy_up_begin(layer, node, INT64_MAX, &copy);
 
     if (r < 0)
         return r;
+    copy.durable = durable;
     copy_up_run(&copy);
     return copy_up_finish(layer, &copy);
 }

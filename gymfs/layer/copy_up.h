@@ -26,5 +26,5 @@ int copy_up_begin(struct layer *layer, struct node *node, off_t most, struct cop
 void copy_up_run(struct copy_up *copy);
 int copy_up_finish(struct layer *layer, struct copy_up *copy);
 
-/* All three steps, for the whole file, without waiting for the disk. */
-int copy_up_now(struct layer *layer, struct node *node);
+/* All three steps, for the whole file. */
+int copy_up_now(struct layer *layer, struct node *node, bool durable);

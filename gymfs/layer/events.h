@@ -1,10 +1,9 @@
 /*
- * The session's log: one JSON object a line, each with "time" (Unix seconds) and "event".
+ * The session's log: one JSON object a line, each with "time" (Unix seconds) and "event". Any
+ * process on the host may add to it; the sandbox cannot reach it. docs/log.md lists the events.
  *
- *   "quota"      a call was refused: "path", "limit" (its settings key) and "max"
- *   "overshoot"  write-back of a mapped page passed a limit: the same fields
- *
- * At 1 MiB the file is set aside and the one before it dropped, which bounds the log.
+ * It is bounded, and a flood must not be a way to erase it. So the first 8 MiB always stay. After
+ * those it keeps the latest 2 to 4 MiB, and a "gap" event stands for what it has dropped.
  */
 #pragma once
 
@@ -13,5 +12,10 @@
 
 /* Adds "time" and "event" to `fields`, and appends it. */
 int events_add(const struct session *session, const char *event, json_t *fields);
-/* An array of the events of this kind, oldest first, for the caller to release. */
+/* An array of the events of this kind, or with NULL of all, oldest first. The caller releases it.
+ */
 json_t *events_read(const struct session *session, const char *event);
+/* Appends the "path"s in such an array, sorted, and each once. */
+void events_paths(const json_t *events, struct vec *paths);
+/* Whether an item of that array is of this kind. */
+bool event_is(const json_t *item, const char *event);

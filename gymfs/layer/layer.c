@@ -4,9 +4,11 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "layer/git_dir.h"
 #include "layer/load.h"
 #include "layer/merge_base.h"
 #include "layer/registry.h"
+#include "layer/secrets.h"
 
 #include <fcntl.h>
 
@@ -31,6 +33,7 @@ static struct layer *new_layer(struct session *session)
         .journal.fd = -1,
         .project = source_new_root(),
         .root = node_new(S_IFDIR),
+        .secrets = secrets_new(session),
     };
     fd_cache_init(&layer->source_fds, CACHED_SOURCE_FDS);
     fd_cache_init(&layer->node_fds, CACHED_NODE_FDS);
@@ -38,8 +41,7 @@ static struct layer *new_layer(struct session *session)
     node_register(layer, layer->root, ROOT_ID);
     node_set_origin(layer, layer->root, layer->project);
     node_set_in_upper(layer, layer->root, true);
-    VEC_EACH (const char *, pattern, &session->large)
-        patterns_add(&layer->large, pattern);
+    patterns_add_all(&layer->large, &session->patterns[PATTERNS_LARGE]);
     return layer;
 }
 
@@ -51,6 +53,7 @@ static int open_project(struct layer *layer)
     layer->project_fd = open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (layer->project_fd >= 0 && fstat(layer->project_fd, &st) == 0) {
         layer->project_dev = st.st_dev;
+        layer->is_git_dir = project_is_git_dir(layer->project_fd);
         return 0;
     }
     return fail_errno(negative_errno(),
@@ -194,6 +197,7 @@ void layer_close(struct layer **layer)
     close_fd(&closed->work_fd);
     close_fd(&closed->bases_fd);
     patterns_clear(&closed->large);
+    secrets_free(closed->secrets);
     vec_free_items(&closed->repairs);
     free(closed);
 }

@@ -41,6 +41,7 @@ struct layer {
 
     int project_fd;
     dev_t project_dev;
+    bool is_git_dir;
     int upper_fd;
     int work_fd;
     int bases_fd;
@@ -63,6 +64,7 @@ struct layer {
     struct usage usage;
     uint64_t base_bytes;
     struct patterns large;
+    struct secrets *secrets;
     struct vec repairs; /* what loading found amiss, as sentences */
 
     const struct layer_observer *observer;

@@ -11,6 +11,12 @@ enum {
     LARGEST_MANIFEST = 16 << 20
 };
 
+static const char *const LIST_KEYS[PATTERN_LISTS] = {
+    [PATTERNS_LARGE] = "large",         [PATTERNS_HIDE] = "hide",
+    [PATTERNS_HIDE_KEY] = "hide_key",   [PATTERNS_SHOW] = "show",
+    [PATTERNS_SENSITIVE] = "sensitive",
+};
+
 static json_t *limits_to_json(const struct limits *limits)
 {
     json_t *all = json_object();
@@ -72,7 +78,9 @@ int manifest_write(const struct session *session, bool durable)
     json_set_count(root, "created_ns", (uint64_t)session->created.tv_nsec);
     json_object_set_new(root, "persist", json_boolean(session->persist));
     json_object_set_new(root, "limits", limits_to_json(&session->limits));
-    json_object_set_new(root, "large", patterns_to_json(&session->large));
+    json_object_set_new(root, "hide_ignored", json_boolean(session->hide_ignored));
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        json_object_set_new(root, LIST_KEYS[list], patterns_to_json(&session->patterns[list]));
 
     AUTO_FREE char *text = allocated(json_dumps(root, JSON_INDENT(2)));
     AUTO_FREE char *lines = xasprintf("%s\n", text);
@@ -86,9 +94,13 @@ static bool fields_from_json(const json_t *root, struct session *session)
     session->created.tv_sec = (time_t)json_get_count(root, "created");
     session->created.tv_nsec = (long)json_get_count(root, "created_ns");
     session->persist = json_is_true(json_object_get(root, "persist"));
+    session->hide_ignored = json_is_true(json_object_get(root, "hide_ignored"));
+    for (size_t list = 0; list < PATTERN_LISTS; list++) {
+        if (!patterns_from_json(json_object_get(root, LIST_KEYS[list]), &session->patterns[list]))
+            return false;
+    }
     return session->project && *session->project == '/' &&
-           limits_from_json(json_object_get(root, "limits"), &session->limits) &&
-           patterns_from_json(json_object_get(root, "large"), &session->large);
+           limits_from_json(json_object_get(root, "limits"), &session->limits);
 }
 
 int manifest_read(struct session *session)
@@ -112,4 +124,65 @@ int manifest_read(struct session *session)
     if (format != SESSION_FORMAT || !fields_from_json(root, session))
         return session_damaged(session, MANIFEST_NAME " cannot be understood");
     return 0;
+}
+
+static bool has_line(const struct vec *lines, const char *wanted)
+{
+    VEC_EACH (const char *, line, lines) {
+        if (strcmp(line, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* With `keeps_old`, a pattern that the session once had stays, unless it is an exception. */
+static bool take_patterns(struct vec *stored, const struct vec *wanted, bool keeps_old)
+{
+    AUTO_STRINGS struct vec old = *stored;
+
+    *stored = (struct vec){0};
+    VEC_EACH (const char *, line, wanted)
+        vec_push(stored, xstrdup(line));
+    VEC_EACH (const char *, line, &old) {
+        if (keeps_old && *line != '!' && !has_line(stored, line))
+            vec_push(stored, xstrdup(line));
+    }
+    for (size_t i = 0; i < old.count && i < stored->count; i++) {
+        if (strcmp(old.items[i], stored->items[i]) != 0)
+            return true;
+    }
+    return old.count != stored->count;
+}
+
+/* A limit that a flag once set outlasts the settings files. */
+static bool take_limits(struct limits *limits, const struct limits *wanted)
+{
+    bool changed = (wanted->chosen & ~limits->chosen) != 0;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (limits->chosen & ~wanted->chosen & 1U << limit)
+            continue;
+        changed |= limits->max[limit] != wanted->max[limit];
+        limits->max[limit] = wanted->max[limit];
+    }
+    limits->chosen |= wanted->chosen;
+    return changed;
+}
+
+/* What guards the user is remembered, so that forgetting a flag on resuming uncovers nothing. */
+bool manifest_take_settings(struct session *session, const struct settings *settings)
+{
+    struct vec *patterns = session->patterns;
+    bool changed = (settings->persist && !session->persist) ||
+                   (settings->hide_ignored && !session->hide_ignored);
+
+    session->persist |= settings->persist;
+    session->hide_ignored |= settings->hide_ignored;
+    changed |= take_limits(&session->limits, &settings->limits);
+    changed |= take_patterns(&patterns[PATTERNS_LARGE], &settings->large, false);
+    changed |= take_patterns(&patterns[PATTERNS_HIDE], &settings->hide, true);
+    changed |= take_patterns(&patterns[PATTERNS_HIDE_KEY], &settings->hide_key, true);
+    changed |= take_patterns(&patterns[PATTERNS_SHOW], &settings->show, false);
+    changed |= take_patterns(&patterns[PATTERNS_SENSITIVE], &settings->sensitive, true);
+    return changed;
 }

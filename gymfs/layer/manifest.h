@@ -5,6 +5,9 @@
 
 #define MANIFEST_NAME "session.json"
 
+/* Returns whether that changed anything. */
+bool manifest_take_settings(struct session *session, const struct settings *settings);
+
 /* Logs its failures. */
 int manifest_read(struct session *session);
 int manifest_write(const struct session *session, bool durable);

@@ -25,6 +25,7 @@ enum own_attr {
     OWN_XATTRS = 1 << 4, /* a directory's are in upper/, although it has an origin */
     /* A directory's times move on in memory only; after a crash they are estimated. */
     TIMES_IN_FLUX = 1 << 5,
+    OWN_NAMES = 1 << 6, /* a directory shows its entries alone, although it has an origin */
 };
 
 /* What the view shows in place of what the backing file says. */
@@ -115,6 +116,11 @@ static inline bool node_is_detached(const struct node *node)
 static inline struct attrs node_attrs(const struct node *node)
 {
     return node->attrs ? *node->attrs : (struct attrs){0};
+}
+
+static inline bool dir_falls_through(const struct node *dir)
+{
+    return dir->origin && !dir->gone && !(dir->attrs && dir->attrs->own & OWN_NAMES);
 }
 
 void node_register(struct layer *layer, struct node *node, uint64_t id);

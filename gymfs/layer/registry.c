@@ -43,3 +43,12 @@ void registry_list(const struct table *registry, struct vec *items)
     TABLE_EACH (link, registry)
         vec_push(items, item_of(link));
 }
+
+void registry_clear(struct table *registry)
+{
+    AUTO_STRINGS struct vec registrations = {0};
+
+    TABLE_EACH (link, registry)
+        vec_push(&registrations, CONTAINER_OF(link, struct registration, link));
+    table_clear(registry);
+}

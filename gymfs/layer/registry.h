@@ -7,5 +7,6 @@
 void registry_add(struct table *registry, uint64_t number, void *item);
 void registry_remove(struct table *registry, uint64_t number, const void *item);
 void *registry_find(const struct table *registry, uint64_t number);
+void registry_clear(struct table *registry);
 /* Appends all items, in no order. */
 void registry_list(const struct table *registry, struct vec *items);

@@ -23,7 +23,8 @@ void session_release(struct session **session)
     free(gone->dir);
     free(gone->project);
     free(gone->prompt);
-    vec_free_items(&gone->large);
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        vec_free_items(&gone->patterns[list]);
     close_fd(&gone->dir_fd);
     close_fd(&gone->lock_fd);
     free(gone);
@@ -104,37 +105,6 @@ static int lock_or_explain(struct session *session)
     return r < 0 ? fail_errno(r, "cannot lock the session in %s", session->dir) : 0;
 }
 
-static bool same_strings(const struct vec *a, const struct vec *b)
-{
-    for (size_t i = 0; i < a->count && i < b->count; i++) {
-        if (strcmp(a->items[i], b->items[i]) != 0)
-            return false;
-    }
-    return a->count == b->count;
-}
-
-/* A limit that a flag once set outlasts the settings files. Returns whether anything changed. */
-static bool take_settings(struct session *session, const struct settings *settings)
-{
-    struct limits *limits = &session->limits;
-    bool changed = !same_strings(&session->large, &settings->large) ||
-                   (settings->limits.chosen & ~limits->chosen) != 0 ||
-                   (settings->persist && !session->persist);
-
-    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (limits->chosen & ~settings->limits.chosen & 1U << limit)
-            continue;
-        changed |= limits->max[limit] != settings->limits.max[limit];
-        limits->max[limit] = settings->limits.max[limit];
-    }
-    limits->chosen |= settings->limits.chosen;
-    session->persist |= settings->persist;
-    vec_free_items(&session->large);
-    VEC_EACH (const char *, pattern, &settings->large)
-        vec_push(&session->large, xstrdup(pattern));
-    return changed;
-}
-
 static bool is_unused(int dir_fd)
 {
     AUTO_STRINGS struct vec names = {0};
@@ -172,9 +142,10 @@ static int create(struct session *session, const char *project, const struct set
     if (!is_unused(session->dir_fd))
         return fail(-EBUSY, "session %s was just started by someone else; choose another with -n",
                     session->name);
+    session->is_new = true;
     session->project = xstrdup(project);
     clock_gettime(CLOCK_REALTIME, &session->created);
-    take_settings(session, settings);
+    manifest_take_settings(session, settings);
     r = populate(session);
     if (r < 0) {
         empty_dir(session->dir_fd);
@@ -194,14 +165,14 @@ static int resume(struct session *session, const char *project, const struct set
         return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
                     session->name, session->project);
     r = lock_or_explain(session);
-    if (r < 0 || !take_settings(session, settings))
+    if (r < 0 || !manifest_take_settings(session, settings))
         return r;
-    /* Nothing is written to a damaged session, new limits included. */
+    /* Nothing is written to a damaged session, new settings included. */
     r = journal_verify(session);
     if (r < 0)
         return r;
     r = session_save(session);
-    return r < 0 ? fail_errno(r, "cannot store new limits in %s", session->dir) : 0;
+    return r < 0 ? fail_errno(r, "cannot store new settings in %s", session->dir) : 0;
 }
 
 int session_start(const char *dir, const char *project, const struct settings *settings,

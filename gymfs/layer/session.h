@@ -12,6 +12,16 @@ enum {
     SESSION_FORMAT = 1
 };
 
+/* The settings that a session keeps, for its daemon and for review. */
+enum pattern_list {
+    PATTERNS_LARGE,
+    PATTERNS_HIDE,
+    PATTERNS_HIDE_KEY,
+    PATTERNS_SHOW,
+    PATTERNS_SENSITIVE,
+    PATTERN_LISTS,
+};
+
 struct session {
     char *name;
     char *dir;     /* absolute, without symlinks */
@@ -20,7 +30,9 @@ struct session {
     struct timespec created;
     bool persist;
     struct limits limits;
-    struct vec large;
+    struct vec patterns[PATTERN_LISTS];
+    bool hide_ignored;
+    bool is_new; /* session_start() has just created it */
     int dir_fd;
     int lock_fd; /* -1 unless this process holds the lock */
 };
@@ -51,8 +63,8 @@ char *session_flag(const struct session *session);
 /* Opens a session and changes nothing. Logs its failures: a missing, newer or damaged one. */
 int session_open(const char *dir, struct session **session);
 /*
- * Opens or creates the session, locks it and brings its limits up to date. Logs its failures: also
- * a session that is in use, belongs to another project or lies inside this one.
+ * Opens or creates the session, locks it and brings its settings up to date. Logs its failures:
+ * also a session that is in use, belongs to another project or lies inside this one.
  */
 int session_start(const char *dir, const char *project, const struct settings *settings,
                   struct session **session);

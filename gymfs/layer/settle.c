@@ -15,7 +15,7 @@ int layer_release(struct layer *layer, const char *path)
 
     if (!node || !node->id || S_ISDIR(node->type) || node->in_upper || node_is_in_place(node))
         return 0;
-    int r = copy_up_now(layer, node);
+    int r = copy_up_now(layer, node, false);
     announce_node(layer, node);
     return r == -ESTALE ? 0 : r;
 }

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "layer/registry.h"
+#include "layer/secrets.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -203,7 +204,9 @@ int source_look_inside(struct layer *layer, struct source *dir, const char *name
 
 int source_look(struct layer *layer, struct source *source, struct sighting *seen)
 {
-    return source_look_inside(layer, source->parent ? source->parent : source, source->name, seen);
+    int r = source_look_inside(layer, source->parent ? source->parent : source, source->name, seen);
+
+    return r == 0 && secrets_hide(layer, source, seen) ? -ENOENT : r;
 }
 
 int source_open(struct layer *layer, struct source *source, struct sighting *seen)
@@ -219,7 +222,9 @@ int source_open(struct layer *layer, struct source *source, struct sighting *see
     int r = fd < 0 ? as_absence(fd) : look_at(fd, "", seen);
     if (r < 0)
         return r;
-    return S_ISREG(seen->st.st_mode) ? take_fd(&fd) : -ENOENT;
+    if (!S_ISREG(seen->st.st_mode) || secrets_hide(layer, source, seen))
+        return -ENOENT;
+    return secrets_censor(layer, source, take_fd(&fd));
 }
 
 int source_read_link(struct layer *layer, struct source *source, char **target)

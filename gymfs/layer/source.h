@@ -25,8 +25,9 @@ struct source {
     struct node *node; /* the one whose origin this is */
     struct cover *cover;
     struct cached_fd *fd;
-    uint64_t id; /* 0 until the journal mentions it */
-    int watch;   /* the observer's number for it, or WATCH_* */
+    uint64_t id;         /* 0 until the journal mentions it */
+    uint64_t cleared_on; /* the grounds on which it was last found to be no secret */
+    int watch;           /* the observer's number for it, or WATCH_* */
     char name[];
 };
 
@@ -61,6 +62,7 @@ void source_register(struct layer *layer, struct source *source, uint64_t id);
 int source_dir_fd(struct layer *layer, struct source *source);
 /* Lets go of the descriptors and watches at and beneath a directory that the host has replaced. */
 void source_close_tree(struct layer *layer, struct source *top);
+/* What secrets.h hides is -ENOENT, here and in source_open(). */
 int source_look(struct layer *layer, struct source *source, struct sighting *seen);
 /* For a name that may have no source. Nothing is hidden from this. */
 int source_look_inside(struct layer *layer, struct source *dir, const char *name,

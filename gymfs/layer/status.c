@@ -98,7 +98,7 @@ static nlink_t shown_links(const struct node *node, const struct stat *backing)
     if (!S_ISDIR(node->type))
         return node->id && (node->in_upper || node_attrs(node).own & OWN_INO) ? node->links
                                                                               : backing->st_nlink;
-    if (!node->origin)
+    if (!dir_falls_through(node))
         return 2 + node->subdirs;
     /*
      * With both the host and the session at work in a directory, only listing it could count its

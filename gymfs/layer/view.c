@@ -49,7 +49,7 @@ static int lookup_in_origin(struct layer *layer, struct node *dir, const char *n
     const struct source *source = source_find(dir->origin, name);
     struct node *known = source ? source->node : NULL;
 
-    if (!dir->origin || dir->gone || (source && source->cover) || (known && known->id))
+    if (!dir_falls_through(dir) || (source && source->cover) || (known && known->id))
         return -ENOENT;
     if (known && known->gone) {
         node_detach(layer, known);
@@ -96,7 +96,7 @@ int view_walk(struct layer *layer, const char *path, struct node **node, struct 
 int view_list(struct layer *layer, struct node *dir, struct vec *names)
 {
     AUTO_STRINGS struct vec in_origin = {0};
-    int r = dir->origin && !dir->gone ? source_list(layer, dir->origin, &in_origin) : 0;
+    int r = dir_falls_through(dir) ? source_list(layer, dir->origin, &in_origin) : 0;
 
     if (r < 0 && r != -ENOENT)
         return r;

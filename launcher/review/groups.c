@@ -97,6 +97,7 @@ int groups_assign(struct review *review)
 {
     AUTO_SETTINGS struct settings settings = {0};
     AUTO_REPOSITORY struct repository repository = {0};
+    AUTO_VEC struct vec sensitive = {0};
     int r = settings_load(review->session->project, &(struct settings_flags){0}, &settings);
 
     if (r < 0)
@@ -106,7 +107,12 @@ int groups_assign(struct review *review)
     mark_ignored(review, &repository, read_from_view);
     if (repository.top)
         unmark_tracked(review);
-    mark_sensitive(review, &settings.sensitive, repository.hooks);
+    /* Those that the session was started with, such as by --config, and those of today. */
+    VEC_EACH (char *, line, &settings.sensitive)
+        vec_push(&sensitive, line);
+    VEC_EACH (char *, line, &review->session->patterns[PATTERNS_SENSITIVE])
+        vec_push(&sensitive, line);
+    mark_sensitive(review, &sensitive, repository.hooks);
     unmark_renamed(review);
     return 0;
 }

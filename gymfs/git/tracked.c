@@ -1,0 +1,80 @@
+#include "git/tracked.h"
+
+#include "base/alloc.h"
+#include "base/path.h"
+#include "git/repository.h"
+#include "git/run.h"
+
+#include <string.h>
+
+/* Listing runs nothing from the repository's config, so its owner does not matter. */
+#define ANY_OWNER "-c", "safe.directory=*"
+
+struct tracked *tracked_new(const char *dir)
+{
+    const char *args[] = {ANY_OWNER, "rev-parse", "--git-path", "index", NULL};
+    struct tracked *tracked = xzalloc(sizeof *tracked);
+    AUTO_FREE char *top = work_tree_around(dir);
+
+    tracked->dir = xstrdup(dir);
+    tracked->index = top ? repository_ask_path(dir, args) : NULL;
+    return tracked;
+}
+
+static bool is_current(struct tracked *tracked)
+{
+    struct stat last = tracked->index_status;
+    struct stat *now = &tracked->index_status;
+
+    if (!tracked->index || stat(tracked->index, now) < 0)
+        *now = (struct stat){0};
+    return now->st_ino == last.st_ino && now->st_size == last.st_size &&
+           memcmp(&now->st_ctim, &last.st_ctim, sizeof last.st_ctim) == 0;
+}
+
+static void reload(struct tracked *tracked)
+{
+    const char *args[] = {ANY_OWNER, "ls-files", "-z", NULL};
+    struct buf *names = &tracked->names;
+
+    vec_clear(&tracked->sorted);
+    buf_clear(names);
+    if (git_capture(&(struct git_job){.dir = tracked->dir, .args = args}, names) != 0)
+        return;
+    for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1)
+        vec_push(&tracked->sorted, names->data + at);
+}
+
+/* git lists them in the order of their bytes. */
+static const char *first_from(const struct vec *sorted, const char *path)
+{
+    size_t low = 0;
+
+    for (size_t high = sorted->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(sorted->items[middle], path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < sorted->count ? sorted->items[low] : "";
+}
+
+bool tracked_has(struct tracked *tracked, const char *path)
+{
+    AUTO_FREE char *inside = xasprintf("%s/", path);
+
+    if (!is_current(tracked))
+        reload(tracked);
+    return strcmp(first_from(&tracked->sorted, path), path) == 0 ||
+           path_is_within(first_from(&tracked->sorted, inside), path);
+}
+
+void tracked_free(struct tracked *tracked)
+{
+    free(tracked->dir);
+    free(tracked->index);
+    buf_clear(&tracked->names);
+    vec_clear(&tracked->sorted);
+    free(tracked);
+}

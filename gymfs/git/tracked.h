@@ -1,0 +1,22 @@
+/* Which files a work tree's index holds. git is asked once, and again when the index changes. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct tracked {
+    char *dir;
+    char *index; /* NULL if git cannot tell, and then nothing is tracked */
+    struct stat index_status;
+    struct buf names;
+    struct vec sorted; /* pointers into `names` */
+};
+
+/* `dir` is a work tree, or a directory in one. */
+struct tracked *tracked_new(const char *dir);
+/* Whether the path, which starts at `dir`, is a tracked file or holds one. */
+bool tracked_has(struct tracked *tracked, const char *path);
+void tracked_free(struct tracked *tracked);

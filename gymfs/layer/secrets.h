@@ -1,0 +1,20 @@
+/*
+ * What the view leaves out. It is decided by an entry's path in the project, and by the project's
+ * own index and ignore rules, so nothing that happens in the view can uncover it. And it is decided
+ * when the entry is looked at, so a start costs nothing, whatever the size of the project.
+ */
+#pragma once
+
+#include "layer/source.h"
+
+struct secrets *secrets_new(const struct session *session);
+void secrets_free(struct secrets *secrets);
+
+/* `seen` is what is there now. A session that is being served logs each hidden path once. */
+bool secrets_hide(struct layer *layer, struct source *source, const struct sighting *seen);
+/* Takes over a file's descriptor, and returns it or one for the same file without credentials. */
+int secrets_censor(struct layer *layer, const struct source *source, int fd);
+/* Call when the host has changed `name`. Returns whether that may hide or show its neighbours. */
+bool secrets_notice_edit(struct layer *layer, const char *name);
+/* Appends the names in the project's top directory that are hidden. */
+void secrets_list_top(struct layer *layer, struct vec *hidden);
