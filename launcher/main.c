@@ -19,6 +19,8 @@ static const struct command COMMANDS[] = {
     {"merge", command_merge, "bring changes into the project"},
     {"discard", command_discard, "drop changes, or a whole session"},
     {"config", command_config, "the settings in force, each with its origin"},
+    {"log", command_log, "what happened in a session"},
+    {"limit", command_limit, "change a session's quotas"},
 };
 
 static void print_help(FILE *out)

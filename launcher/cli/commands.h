@@ -12,3 +12,5 @@ int command_diff(int argc, char **argv);
 int command_merge(int argc, char **argv);
 int command_discard(int argc, char **argv);
 int command_config(int argc, char **argv);
+int command_log(int argc, char **argv);
+int command_limit(int argc, char **argv);

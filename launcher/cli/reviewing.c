@@ -38,6 +38,7 @@ static void request_clear(struct request *request)
 {
     session_release(&request->session);
     free(request->dir);
+    settings_flags_clear(&request->flags);
     vec_clear(&request->arguments);
 }
 
@@ -70,6 +71,19 @@ static int parse_session_option(struct parser *parser, const char *word)
     return r == 0 ? parse_value(parser, word, "-C", &parser->dir) : r;
 }
 
+static int parse_limit(struct parser *parser, const char *word)
+{
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const char *value = NULL;
+        int r = parse_value(parser, word, limit_flag(limit), &value);
+        if (r > 0 && settings_flag_limit(&parser->request->flags, limit, value) < 0)
+            return -EINVAL;
+        if (r != 0)
+            return r;
+    }
+    return 0;
+}
+
 static int parse_option(struct parser *parser, const char *word)
 {
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
@@ -83,6 +97,8 @@ static int parse_option(struct parser *parser, const char *word)
         }
     }
     int r = parser->accepts & OPTION_SESSION ? parse_session_option(parser, word) : 0;
+    if (r == 0 && parser->accepts & OPTION_LIMITS)
+        r = parse_limit(parser, word);
     return r == 0 ? fail(-EINVAL, "unknown option %s", word) : r;
 }
 

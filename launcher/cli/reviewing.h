@@ -14,13 +14,15 @@ enum review_option {
     OPTION_SENSITIVE = 1 << 7,
     OPTION_DRY_RUN = 1 << 8,
     OPTION_YES = 1 << 9,
+    OPTION_LIMITS = 1 << 10, /* --max-file-size, --max-disk and --max-files */
 };
 
 struct request {
-    unsigned options;        /* those that were given */
-    struct session *session; /* with OPTION_SESSION */
-    char *dir;               /* where the command is run, resolved */
-    struct vec arguments;    /* the PATHs, as they were typed */
+    unsigned options;            /* those that were given */
+    struct session *session;     /* with OPTION_SESSION */
+    char *dir;                   /* where the command is run, resolved */
+    struct settings_flags flags; /* with OPTION_LIMITS */
+    struct vec arguments;        /* the PATHs, as they were typed */
 };
 
 struct review_command {

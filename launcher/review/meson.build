@@ -37,8 +37,11 @@ review_sources = files(
 review_cli_sources = files(
   '../cli/diff.c',
   '../cli/discard.c',
+  '../cli/limit.c',
   '../cli/list.c',
+  '../cli/log.c',
   '../cli/merge.c',
+  '../cli/notices.c',
   '../cli/reviewing.c',
   '../cli/status.c',
 )

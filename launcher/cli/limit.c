@@ -1,0 +1,42 @@
+#include "cli/commands.h"
+#include "cli/reviewing.h"
+#include "layer/amend.h"
+
+#include <stdio.h>
+
+static const char HELP[] =
+    "Usage: gym limit [-n NAME] [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]\n"
+    "\n"
+    "Changes a session's quotas, at once if it is running, and shows them. 0 means no limit.\n"
+    "Lowering one removes nothing; it only stops further growth.\n"
+    "\n" SESSION_OPTIONS_HELP "\n"
+    "Examples:\n"
+    "  gym limit --max-disk 2G\n"
+    "  gym limit -n fix-login --max-file-size 100M --max-files 0\n";
+
+static int set_and_show(const struct request *request)
+{
+    const struct limits *wanted = &request->flags.limits;
+    int r = wanted->chosen ? session_set_limits(request->session, wanted) : 0;
+
+    if (r < 0)
+        return r;
+    printf("Limits of session %s:\n", request->session->name);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const struct limits *limits =
+            wanted->chosen & 1U << limit ? wanted : &request->session->limits;
+        printf("  %-16s %s\n", limit_flag(limit), limit_describe(limit, limits->max[limit]).text);
+    }
+    return 0;
+}
+
+int command_limit(int argc, char **argv)
+{
+    static const struct review_command command = {
+        .help = HELP,
+        .accepts = OPTION_SESSION | OPTION_LIMITS,
+        .run = set_and_show,
+    };
+
+    return review_command_run(&command, argc, argv);
+}
