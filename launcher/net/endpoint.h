@@ -33,6 +33,8 @@ struct endpoint_text {
 
 /* 1 to 65535, in decimal digits alone. */
 bool port_parse(const char *text, uint16_t *port);
+/* 80 or 443: the ports of a host that is allowed without one. */
+bool port_is_web(uint16_t port);
 /* "NAME", "1.2.3.4" or "[::1]", each with or without ":PORT". "127.1" and the like are refused. */
 bool endpoint_parse(const char *text, struct endpoint *endpoint);
 bool url_parse(const char *text, struct url *url);

@@ -30,6 +30,8 @@ struct net_plan {
     struct vec forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
     struct vec published; /* struct net_publication */
     struct net_upstream upstream;
+    bool closed;        /* by --no-network, which refusals then name */
+    char *npm_registry; /* for npm inside, which sees no .npmrc of the user's; or NULL */
 };
 
 #define AUTO_NET_PLAN AUTO(net_plan_release)

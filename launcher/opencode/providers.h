@@ -11,7 +11,7 @@
 /* What opencode will find in the sandbox. */
 struct provider_clues {
     const struct vec *env; /* NAME=VALUE: the plan's, with all that the user forwards */
-    const json_t *logins;  /* auth.json as the sandbox gets it, gym's own logins included; or NULL */
+    const json_t *logins; /* auth.json as the sandbox gets it, gym's own logins included; or NULL */
 };
 
 /*

@@ -1,0 +1,105 @@
+#include "net/gateway.h"
+
+#include "base/log.h"
+#include "net/doors.h"
+#include "net/porter.h"
+#include "net/server.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* Holding the session's lock or the view's descriptor would keep those alive. */
+static void keep_only(int a, int b)
+{
+    unsigned low = (unsigned)(a < b ? a : b);
+    unsigned high = (unsigned)(a < b ? b : a);
+
+    close_range(STDERR_FILENO + 1, low - 1, 0);
+    close_range(low + 1, high - 1, 0);
+    close_range(high + 1, ~0U, 0);
+}
+
+static void detach(void)
+{
+    sigset_t all;
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    setsid();
+    /* If gym has died already, the lifeline tells. */
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+    prctl(PR_SET_NAME, "gym-gateway");
+}
+
+/* Whoever reads gym's output waits for every writer to go. */
+static void release_standard_streams(void)
+{
+    AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+}
+
+/* The gateway's whole life. Its one message on the lifeline is the result of its start. */
+static void live(const struct net_plan *plan, const struct session *session, pid_t init,
+                 int lifeline)
+{
+    static struct vec doors;
+
+    detach();
+    keep_only(session->dir_fd, lifeline);
+    int r = doors_open(plan, init, &doors);
+    release_standard_streams();
+    send(lifeline, &r, sizeof r, MSG_NOSIGNAL);
+    if (r == 0)
+        server_run(plan, session, &doors, lifeline);
+    porter_stop();
+}
+
+static int await_start(int lifeline)
+{
+    int result;
+
+    if (TEMP_FAILURE_RETRY(recv(lifeline, &result, sizeof result, 0)) != sizeof result)
+        return fail(-EIO, "the sandbox's network gateway died as it started");
+    return result;
+}
+
+int gateway_start(const struct net_plan *plan, const struct session *session, pid_t init,
+                  struct gateway *gateway)
+{
+    int ends[2];
+
+    if (!init && plan->published.count == 0)
+        return 0;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(negative_errno(), "cannot start the sandbox's network gateway");
+    AUTO_CLOSE int near_end = ends[0];
+    pid_t pid = checked(fork());
+    if (pid == 0) {
+        live(plan, session, init, ends[1]);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    if (pid < 0)
+        return fail_errno(pid, "cannot start the sandbox's network gateway");
+    *gateway = (struct gateway){pid, take_fd(&near_end)};
+    int r = await_start(gateway->lifeline);
+    if (r < 0)
+        gateway_stop(gateway);
+    return r;
+}
+
+void gateway_stop(struct gateway *gateway)
+{
+    if (gateway->pid == 0)
+        return;
+    /* Unlike close(), this tells even if another child of gym's has inherited the descriptor. */
+    shutdown(gateway->lifeline, SHUT_RDWR);
+    kill(gateway->pid, SIGCONT);
+    TEMP_FAILURE_RETRY(waitpid(gateway->pid, NULL, 0));
+    close(gateway->lifeline);
+    *gateway = (struct gateway){0};
+}

@@ -1,0 +1,18 @@
+net_sources = files(
+  'address.c',
+  'body.c',
+  'doors.c',
+  'endpoint.c',
+  'gateway.c',
+  'ledger.c',
+  'npm.c',
+  'plan.c',
+  'porter.c',
+  'proxy.c',
+  'relay.c',
+  'request.c',
+  'server.c',
+  'stream.c',
+  'summary.c',
+  'upstream.c',
+)

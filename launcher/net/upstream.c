@@ -1,0 +1,97 @@
+#include "net/upstream.h"
+
+#include "base/alloc.h"
+#include "base/buf.h"
+#include "net/address.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* One entry of NO_PROXY: "*", an address or a range, or a domain with all that is under it. */
+static bool is_excepted_by(const char *entry, const struct endpoint *target)
+{
+    struct endpoint excepted;
+    union address address;
+
+    if (strcmp(entry, "*") == 0)
+        return true;
+    if (address_parse(target->host, 0, &address) && address_is_in(&address, entry))
+        return true;
+    if (!endpoint_parse(entry + strspn(entry, "*."), &excepted))
+        return false;
+    return (excepted.port == 0 || excepted.port == target->port) &&
+           (strcmp(target->host, excepted.host) == 0 || host_is_under(target->host, excepted.host));
+}
+
+const char *upstream_choose(const struct net_upstream *upstream, const struct endpoint *target,
+                            bool tunnel)
+{
+    AUTO_FREE char *entries = xstrdup(upstream->exceptions ? upstream->exceptions : "");
+
+    if (host_is_loopback(target->host))
+        return NULL;
+    for (char *rest = entries, *entry; (entry = strsep(&rest, ", \t"));) {
+        if (is_excepted_by(entry, target))
+            return NULL;
+    }
+    /* Some clients tunnel plain HTTP too. */
+    return tunnel && target->port != HTTP_PORT ? upstream->https : upstream->http;
+}
+
+static void add_unescaped(struct buf *out, const char *at, const char *end)
+{
+    for (; at < end; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            buf_add_char(out, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
+            at += 2;
+        } else {
+            buf_add_char(out, *at);
+        }
+    }
+}
+
+static void add_base64(struct buf *out, const struct buf *in)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+    for (size_t at = 0; at < in->length; at += 3) {
+        size_t count = in->length - at < 3 ? in->length - at : 3;
+        unsigned char group[3] = {0};
+        memcpy(group, in->data + at, count);
+        unsigned bits = (unsigned)group[0] << 16 | (unsigned)group[1] << 8 | group[2];
+        for (size_t i = 0; i < 4; i++)
+            buf_add_char(out, i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
+    }
+}
+
+static char *authorization_of(const struct url *url)
+{
+    AUTO_BUF struct buf login = {0};
+    struct buf line = {0};
+
+    if (url->user) {
+        add_unescaped(&login, url->user, memrchr(url->user, '@', (size_t)(url->path - url->user)));
+        if (login.length == 0 || !memchr(login.data, ':', login.length))
+            buf_add_char(&login, ':');
+        buf_add_string(&line, "Proxy-Authorization: Basic ");
+        add_base64(&line, &login);
+        buf_add_string(&line, "\r\n");
+    }
+    return buf_take(&line);
+}
+
+bool upstream_proxy_parse(const char *text, struct upstream_proxy *proxy)
+{
+    AUTO_FREE char *whole = xasprintf("%s%s", strstr(text, "://") ? "" : "http://", text);
+    struct url url;
+
+    if (!url_parse(whole, &url) || url.secure)
+        return false;
+    *proxy = (struct upstream_proxy){url.endpoint, authorization_of(&url)};
+    return true;
+}
+
+void upstream_proxy_clear(struct upstream_proxy *proxy)
+{
+    free(TAKE_PTR(proxy->authorization));
+}
