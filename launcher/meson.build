@@ -1,3 +1,4 @@
+subdir('net')
 subdir('opencode')
 subdir('review')
 subdir('sandbox')
@@ -11,6 +12,7 @@ run_cli_sources = files(
 )
 
 gym = executable('gym', 'main.c',
+  net_sources,
   opencode_sources, review_sources, sandbox_sources, review_cli_sources, run_cli_sources,
-  dependencies: [base, layer, dependency('libseccomp')],
+  dependencies: [base, layer, threads, dependency('libseccomp')],
   install: true)
