@@ -1,0 +1,168 @@
+#include "opencode/provider_config.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "opencode/jsonc.h"
+
+#include <string.h>
+
+#define ENV_MARK "{env:"
+#define FILE_MARK "{file:"
+
+struct loader {
+    const struct vec *env;
+    bool warn;
+    json_t *config;
+};
+
+const char *env_value(const struct vec *env, const char *name)
+{
+    size_t length = strlen(name);
+
+    VEC_EACH (const char *, entry, env) {
+        if (strncmp(entry, name, length) == 0 && entry[length] == '=' && entry[length + 1])
+            return entry + length + 1;
+    }
+    return NULL;
+}
+
+/* What stands between `mark` and "}", if `text` starts with them. */
+static char *argument_of(const char *text, const char *mark)
+{
+    if (strncmp(text, mark, strlen(mark)) != 0)
+        return NULL;
+    text += strlen(mark);
+    size_t length = strcspn(text, "}");
+    return text[length] ? xstrndup(text, length) : NULL;
+}
+
+char *provider_config_unforwarded(const char *text)
+{
+    const char *mark = text ? strstr(text, ENV_MARK) : NULL;
+
+    return mark ? argument_of(mark, ENV_MARK) : NULL;
+}
+
+static void add_variable(struct buf *out, const struct vec *env, const char *name)
+{
+    const char *inside = env_value(env, name);
+    const char *on_host = getenv(name);
+    AUTO_FREE char *mark = xasprintf(ENV_MARK "%s}", name);
+
+    if (inside || (on_host && *on_host))
+        buf_add_string(out, inside ? inside : mark);
+}
+
+/* Only a URL or the presence of a key matters here, so the first word will do. */
+static void add_file(struct buf *out, const char *dir, const char *name)
+{
+    bool in_home = strncmp(name, "~/", 2) == 0;
+    AUTO_FREE char *home = path_xdg("HOME", "");
+    const char *base = in_home ? home : dir;
+    AUTO_BUF struct buf text = {0};
+
+    if (*name != '/' && !base)
+        return;
+    AUTO_FREE char *path = *name == '/' ? xstrdup(name) : path_join(base, name + (in_home ? 2 : 0));
+    jsonc_read_text(path, &text);
+    const char *word = text.data + strspn(text.data, " \t\r\n");
+    for (; *word > ' ' && *word < 0x7f && !strchr("\"\\*", *word); word++)
+        buf_add_char(out, *word);
+}
+
+/* opencode does this to the text, before it parses it. */
+static char *substitute(const char *text, const struct vec *env, const char *dir)
+{
+    struct buf out = {0};
+
+    while (*text) {
+        AUTO_FREE char *variable = argument_of(text, ENV_MARK);
+        AUTO_FREE char *file = argument_of(text, FILE_MARK);
+        if (variable)
+            add_variable(&out, env, variable);
+        else if (file)
+            add_file(&out, dir, file);
+        else
+            buf_add_char(&out, *text);
+        text = (variable || file ? strchr(text, '}') : text) + 1;
+    }
+    return buf_take(&out);
+}
+
+static void merge_text(struct loader *loader, const char *origin, const char *text, const char *dir)
+{
+    AUTO_FREE char *filled = substitute(text, loader->env, dir);
+    json_error_t error;
+    AUTO_JSON json_t *more = jsonc_parse(filled, &error);
+
+    /* jansson's own message quotes the text, which may be a key. */
+    if (!more && loader->warn)
+        log_warning("%s:%d: malformed JSON, so its providers are out of reach", origin, error.line);
+    json_object_update_recursive(loader->config, more);
+}
+
+/* Whether the file exists. */
+static bool merge_file(struct loader *loader, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = dir ? path_join(dir, name) : xstrdup(name);
+    AUTO_FREE char *parent = path_parent(path);
+    AUTO_BUF struct buf text = {0};
+    int r = jsonc_read_text(path, &text);
+
+    if (r == -ENOENT || r == -ENOTDIR)
+        return false;
+    if (r == 0)
+        merge_text(loader, path, text.data, *parent ? parent : ".");
+    else if (loader->warn)
+        log_warning("cannot read %s, so its providers are out of reach: %s", path, strerror(-r));
+    return true;
+}
+
+static void merge_folder(struct loader *loader, const char *dir)
+{
+    if (dir) {
+        merge_file(loader, dir, "opencode.json");
+        merge_file(loader, dir, "opencode.jsonc");
+    }
+}
+
+static void merge_global(struct loader *loader)
+{
+    AUTO_FREE char *base = path_xdg("XDG_CONFIG_HOME", ".config");
+    AUTO_FREE char *dir = base ? path_join(base, "opencode") : NULL;
+
+    if (dir && !merge_file(loader, dir, "opencode.bwrap.json")) {
+        merge_file(loader, dir, "config.json");
+        merge_folder(loader, dir);
+    }
+}
+
+/* gym passes these in, whether or not they are in `env` yet. */
+static const char *opencode_variable(const struct vec *env, const char *name)
+{
+    const char *value = env_value(env, name);
+
+    value = value ? value : getenv(name);
+    return value && *value ? value : NULL;
+}
+
+json_t *provider_config_load(const struct vec *env, bool warn)
+{
+    struct loader loader = {env, warn, allocated(json_object())};
+    const char *file = opencode_variable(env, "OPENCODE_CONFIG");
+    const char *content = opencode_variable(env, "OPENCODE_CONFIG_CONTENT");
+    AUTO_FREE char *home = path_xdg("HOME", "");
+    AUTO_FREE char *dot_folder = home ? path_join(home, ".opencode") : NULL;
+
+    merge_global(&loader);
+    if (file)
+        merge_file(&loader, NULL, file);
+    merge_folder(&loader, dot_folder);
+    merge_folder(&loader, opencode_variable(env, "OPENCODE_CONFIG_DIR"));
+    /* A relative {file:} in it would be the project's. */
+    if (content)
+        merge_text(&loader, "OPENCODE_CONFIG_CONTENT", content, NULL);
+    merge_folder(&loader, "/etc/opencode");
+    return loader.config;
+}
