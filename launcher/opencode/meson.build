@@ -3,5 +3,9 @@ opencode_sources = files(
   'conversation.c',
   'jsonc.c',
   'opencode.c',
+  'provider_catalog.c',
+  'provider_choice.c',
+  'provider_config.c',
+  'providers.c',
   'state.c',
 )
