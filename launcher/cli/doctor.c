@@ -1,0 +1,215 @@
+/* gym doctor: what this machine lacks, and the fix. */
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "base/settings.h"
+#include "cli/commands.h"
+#include "installed.h"
+#include "opencode/opencode.h"
+#include "review/project.h"
+#include "sandbox/probes.h"
+#include "sandbox/user.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+enum {
+    ENOUGH_WATCHES = 65536
+};
+
+static const char HELP[] =
+    "Usage: gym doctor\n"
+    "\n"
+    "Tries what gym needs on this machine, with your settings, and says how to get what is\n"
+    "missing. It changes nothing. Exit status: 0 if gym can run here, else 1.\n"
+    "\n"
+    "Example:\n"
+    "  gym doctor\n";
+
+struct checkup {
+    enum mode mode;
+    bool failed;
+};
+
+static void pass(const char *subject)
+{
+    printf("ok    %s\n", subject);
+}
+
+/* Without what is `needed` gym cannot start; without the rest, only a part of it is lost. */
+static void lack(struct checkup *checkup, bool needed, const char *subject, const char *advice)
+{
+    printf("%s  %s\n", needed ? "FAIL" : "warn", subject);
+    while (*advice) {
+        size_t length = strcspn(advice, "\n");
+        fputs("      ", stdout);
+        print_inert(stdout, advice, length);
+        putchar('\n');
+        advice += length + (advice[length] == '\n');
+    }
+    checkup->failed |= needed;
+}
+
+static void check_settings(struct checkup *checkup)
+{
+    AUTO_SETTINGS struct settings settings = {0};
+    AUTO_FREE char *project = NULL;
+
+    project_find(".", false, &project);
+    if (settings_load(project, &(struct settings_flags){0}, &settings) < 0) {
+        lack(checkup, true, "settings", "Correct the line that is named above.");
+        return;
+    }
+    checkup->mode = settings.mode;
+    pass("settings");
+}
+
+static void check_kernel(struct checkup *checkup)
+{
+    struct utsname system = {0};
+
+    uname(&system);
+    if (strverscmp(system.release, "5.12") >= 0)
+        pass("Linux 5.12 or later");
+    else
+        lack(checkup, checkup->mode == MODE_PROCESS, "Linux 5.12 or later", "Upgrade the kernel.");
+}
+
+static char *apparmor_advice(void)
+{
+    AUTO_FREE char *profile = quote_shell(GYM_APPARMOR_PROFILE);
+
+    return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
+                     "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
+                     "  sudo apparmor_parser -r /etc/apparmor.d/gym",
+                     profile);
+}
+
+static char *namespace_advice(int error)
+{
+    if (error == -ENOSPC)
+        return xstrdup("Their limit is 0, or used up:\n"
+                       "  sudo sysctl user.max_user_namespaces=15000");
+    if (probe_sysctl("kernel/unprivileged_userns_clone") == 0)
+        return xstrdup("They are off for ordinary users:\n"
+                       "  sudo sysctl kernel.unprivileged_userns_clone=1");
+    if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
+        return apparmor_advice();
+    return xstrdup("A container or a chroot around gym usually forbids them. Run gym outside it.");
+}
+
+static void check_namespaces(struct checkup *checkup)
+{
+    int r = probe_namespaces();
+
+    if (r == 0) {
+        pass("user namespaces");
+        return;
+    }
+    AUTO_FREE char *fix = namespace_advice(r);
+    AUTO_FREE char *advice = xasprintf(
+        "%s\nWithout them, --mode directory guards the project, but not the machine.", fix);
+    lack(checkup, checkup->mode == MODE_PROCESS, "user namespaces", advice);
+}
+
+static void check_fuse(struct checkup *checkup)
+{
+    int r = probe_fuse();
+    bool is_denied = r == -EACCES || r == -EPERM;
+
+    if (r == 0) {
+        pass("/dev/fuse");
+        return;
+    }
+    AUTO_FREE char *advice =
+        xasprintf("It cannot be opened (%s):\n  sudo %s\nA container needs --device /dev/fuse.",
+                  strerror(-r), is_denied ? "chmod 666 /dev/fuse" : "modprobe fuse");
+    lack(checkup, checkup->mode != MODE_NONE, "/dev/fuse", advice);
+}
+
+static void check_program(struct checkup *checkup, bool needed, const char *name,
+                          const char *advice)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    search_path_split(getenv("PATH"), &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_FREE char *program = path_join(dir, name);
+        if (access(program, X_OK) == 0) {
+            pass(name);
+            return;
+        }
+    }
+    lack(checkup, needed, name, advice);
+}
+
+static void check_opencode(struct checkup *checkup)
+{
+    AUTO_FREE char *program = NULL;
+
+    if (opencode_find(&program) == 0)
+        pass("opencode");
+    else
+        lack(checkup, false, "opencode",
+             "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
+}
+
+static void check_watches(struct checkup *checkup)
+{
+    long most = probe_sysctl("fs/inotify/max_user_watches");
+
+    if (most < 0 || most >= ENOUGH_WATCHES)
+        pass("inotify watches");
+    else
+        lack(checkup, false, "inotify watches",
+             "A large project will be slower, because there are few:\n"
+             "  sudo sysctl fs.inotify.max_user_watches=524288");
+}
+
+static void check_trial(struct checkup *checkup)
+{
+    AUTO_FREE char *subject = xasprintf("a trial run in %s mode", mode_name(checkup->mode));
+    AUTO_BUF struct buf messages = {0};
+
+    if (probe_run(&messages) == 0)
+        pass(subject);
+    else
+        lack(checkup, true, subject,
+             messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
+}
+
+static void examine(struct checkup *checkup)
+{
+    check_settings(checkup);
+    check_kernel(checkup);
+    check_namespaces(checkup);
+    check_fuse(checkup);
+    check_program(checkup, checkup->mode == MODE_DIRECTORY, "fusermount3",
+                  "--mode directory and `gymfs mount` need it. Install the package fuse3.");
+    check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
+    check_opencode(checkup);
+    check_program(checkup, false, "rg",
+                  "opencode searches with it, and cannot download it in the sandbox. Install "
+                  "ripgrep.");
+    check_watches(checkup);
+    if (!checkup->failed)
+        check_trial(checkup);
+}
+
+int command_doctor(int argc, char **argv)
+{
+    struct checkup checkup = {.mode = MODE_PROCESS};
+
+    if (argc == 2 && (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0))
+        return fputs(HELP, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (argc > 1) {
+        log_error("unexpected '%s'; `gym doctor` takes no arguments", argv[1]);
+        return EXIT_USAGE;
+    }
+    /* So that what other parts of gym log stands next to the check that it belongs to. */
+    setlinebuf(stdout);
+    examine(&checkup);
+    puts(checkup.failed ? "\ngym cannot run here yet." : "\ngym can run here.");
+    return checkup.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
