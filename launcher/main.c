@@ -19,6 +19,7 @@ static const struct command COMMANDS[] = {
     {"merge", command_merge, "bring changes into the project"},
     {"discard", command_discard, "drop changes, or a whole session"},
     {"config", command_config, "the settings in force, each with its origin"},
+    {"doctor", command_doctor, "what this machine lacks, and the fix"},
     {"log", command_log, "what happened in a session"},
     {"limit", command_limit, "change a session's quotas"},
 };

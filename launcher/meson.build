@@ -5,11 +5,20 @@ subdir('sandbox')
 
 run_cli_sources = files(
   'cli/config.c',
+  'cli/doctor.c',
   'cli/refusals.c',
   'cli/run.c',
   'cli/run_options.c',
   'cli/run_session.c',
 )
+
+# The AppArmor profile names the installed program, and `gym doctor` names the installed profile.
+profile_dir = get_option('prefix') / get_option('datadir') / 'gym/apparmor'
+configure_file(input: '../conf/gym.apparmor.in', output: 'gym.profile',
+  configuration: {'BINDIR': get_option('prefix') / get_option('bindir')},
+  install_dir: profile_dir)
+configure_file(output: 'installed.h',
+  configuration: {'GYM_APPARMOR_PROFILE': '"@0@"'.format(profile_dir / 'gym.profile')})
 
 gym = executable('gym', 'main.c',
   net_sources,

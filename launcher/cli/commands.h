@@ -14,3 +14,4 @@ int command_discard(int argc, char **argv);
 int command_config(int argc, char **argv);
 int command_log(int argc, char **argv);
 int command_limit(int argc, char **argv);
+int command_doctor(int argc, char **argv);

@@ -10,6 +10,7 @@ sandbox_sources = files(
   'input.c',
   'job.c',
   'plan.c',
+  'probes.c',
   'process.c',
   'root.c',
   'system.c',
