@@ -9,6 +9,7 @@ sandbox_sources = files(
   'init.c',
   'input.c',
   'job.c',
+  'outside.c',
   'plan.c',
   'probes.c',
   'process.c',
