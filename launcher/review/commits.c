@@ -2,14 +2,23 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "review/git.h"
+#include "git/run.h"
+#include "layer/manifest.h"
 #include "review/side.h"
 
+#include <fcntl.h>
 #include <string.h>
 
 enum {
     SHA1_DIGITS = 40,
     SHA256_DIGITS = 64,
+};
+
+/* Where refs are looked for: in the project, or in the git directory that its .git file names. */
+struct ref_store {
+    const struct session *session;
+    struct snapshot *snapshot;
+    const char *prefix; /* what makes a path of this session into one of the project */
 };
 
 /* A file of refs, split into the repository that has its objects and its name in there. */
@@ -107,17 +116,19 @@ static bool host_has_same(struct snapshot *snapshot, const char *path, const str
            memcmp(host.data, text->data, host.length) == 0;
 }
 
-static void read_refs(struct snapshot *snapshot, const struct delta *delta, struct vec *refs)
+static void read_refs(const struct ref_store *store, const struct delta *delta, struct vec *refs)
 {
+    struct snapshot *snapshot = store->snapshot;
+    AUTO_FREE char *path = path_join(store->prefix, delta->path);
     AUTO(ref_file_clear) struct ref_file file = {0};
     AUTO_BUF struct buf text = {0};
 
-    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(delta->path, &file))
+    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(path, &file))
         return;
     int r = side_read(snapshot, SIDE_VIEW, delta->path, &text);
     if (r == -ENOENT || (r == 0 && host_has_same(snapshot, delta->path, &text)))
         return;
-    if (r < 0 || ends_with(delta->path, "/reftable/tables.list")) {
+    if (r < 0 || ends_with(path, "/reftable/tables.list")) {
         add_ref(&file, file.name, "", refs);
         return;
     }
@@ -136,14 +147,15 @@ static int compare_refs(const void *a, const void *b)
 }
 
 /* A repository that the project lacks, or that git cannot read, has none of the objects. */
-static void ask_project(const struct session *session, struct snapshot *snapshot, void **refs,
-                        size_t count, bool *known)
+static void ask_project(const struct ref_store *store, void **refs, size_t count, bool *known)
 {
     const struct waiting_ref *first = refs[0];
-    AUTO_FREE char *git_dir = path_join(session->project, first->git_dir);
+    const char *rest = first->git_dir + strlen(store->prefix);
+    const char *inside = rest + (*rest == '/');
+    AUTO_FREE char *git_dir = path_join(store->session->project, inside);
     AUTO_BUF struct buf ids = {0};
 
-    if (!S_ISDIR(side_mode(snapshot, SIDE_HOST, first->git_dir)))
+    if (!S_ISDIR(side_mode(store->snapshot, SIDE_HOST, inside)))
         return;
     for (size_t i = 0; i < count; i++) {
         const struct waiting_ref *ref = refs[i];
@@ -165,18 +177,18 @@ static size_t count_in_repository(const struct vec *refs, size_t start)
     return count;
 }
 
-void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
+static void find_in(const struct ref_store *store, struct vec *waiting)
 {
     AUTO_VEC struct vec refs = {0};
 
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas)
-        read_refs(snapshot, delta, &refs);
+    VEC_EACH (const struct delta *, delta, &store->snapshot->deltas)
+        read_refs(store, delta, &refs);
     vec_sort(&refs, compare_refs);
 
     AUTO_FREE bool *known = xzalloc((refs.count + 1) * sizeof *known);
     for (size_t start = 0, count; start < refs.count; start += count) {
         count = count_in_repository(&refs, start);
-        ask_project(session, snapshot, refs.items + start, count, known + start);
+        ask_project(store, refs.items + start, count, known + start);
     }
     for (size_t i = 0; i < refs.count; i++) {
         bool repeats = i + 1 < refs.count && compare_refs(refs.items + i, refs.items + i + 1) == 0;
@@ -185,4 +197,36 @@ void commits_find(const struct session *session, struct snapshot *snapshot, stru
         else
             vec_push(waiting, refs.items[i]);
     }
+}
+
+int commits_open_outer(const struct session *session, struct session **outer)
+{
+    AUTO_FREE char *dir = path_join(session->dir, OUTER_GIT_SESSION);
+
+    if (faccessat(session->dir_fd, OUTER_GIT_SESSION "/" MANIFEST_NAME, F_OK, 0) < 0 &&
+        errno == ENOENT)
+        return 0;
+    return session_open(dir, outer);
+}
+
+static int find_in_outer(const struct session *session, struct vec *waiting)
+{
+    AUTO_SESSION struct session *outer = NULL;
+    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    int r = commits_open_outer(session, &outer);
+
+    if (outer)
+        r = snapshot_take(outer, &snapshot);
+    if (snapshot)
+        find_in(&(struct ref_store){outer, snapshot, ".git"}, waiting);
+    return r;
+}
+
+void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
+{
+    char dot_git[] = ".git";
+
+    find_in(&(struct ref_store){session, snapshot, ""}, waiting);
+    if (find_in_outer(session, waiting) < 0)
+        add_ref(&(struct ref_file){.git_dir = dot_git}, "HEAD", "", waiting);
 }

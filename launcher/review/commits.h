@@ -7,11 +7,17 @@
 #include "layer/snapshot.h"
 
 struct waiting_ref {
-    char *git_dir; /* ".git", or that of a submodule or a nested repository */
-    char *name;    /* "refs/heads/fix", "HEAD", "refs/stash" */
-    char *id;      /* "" if the ref could not be read */
+    char *
+        git_dir; /* ".git", also if that is a file; or that of a submodule or a nested repository */
+    char *name;  /* "refs/heads/fix", "HEAD", "refs/stash" */
+    char *id;    /* "" if the ref could not be read */
 };
 
+/* The folder, within a session's, of the session on a git directory outside the project. */
+#define OUTER_GIT_SESSION "git-dir"
+
+/* Opens that session; NULL if there is none. Logs its failures. */
+int commits_open_outer(const struct session *session, struct session **outer);
 /* Appends the refs that wait. Whatever cannot be told counts as waiting. */
 void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting);
 void waiting_ref_free(struct waiting_ref *ref);

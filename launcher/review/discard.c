@@ -6,6 +6,8 @@
 #include "review/commits.h"
 #include "review/paths.h"
 
+#include <string.h>
+
 /* The directories that were made to hold a moved file go with it, unless they hold more. */
 static void take_with_new_dirs(struct change *change)
 {
@@ -71,9 +73,43 @@ int discard_selected(const struct review *review, const struct vec *paths)
     return session_amend(review->session, AMEND_DISCARD, steps, count);
 }
 
+/* The .git file stays: directory mode has changed it to lead away from the real repository. */
+static int discard_beside_dot_git(struct session *session)
+{
+    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_STRINGS struct vec names = {0};
+    size_t count = 0;
+    int r = snapshot_take(session, &snapshot);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const struct delta *, delta, &snapshot->deltas)
+        vec_push(&names, xstrndup(delta->path, strcspn(delta->path, "/")));
+    vec_sort_strings(&names);
+    AUTO_FREE struct amend_step *steps = xzalloc((names.count + 1) * sizeof *steps);
+    VEC_EACH (const char *, name, &names) {
+        if (strcmp(name, ".git") != 0 && (count == 0 || strcmp(name, steps[count - 1].path) != 0))
+            steps[count++].path = name;
+    }
+    return session_amend(session, AMEND_DISCARD, steps, count);
+}
+
+static int empty(struct session *session)
+{
+    return session_amend(session, AMEND_DISCARD, &(struct amend_step){.path = ""}, 1);
+}
+
 int discard_all(struct session *session)
 {
+    AUTO_SESSION struct session *outer = NULL;
+
     if (session->lock_fd >= 0)
         return session_remove(session);
-    return session_amend(session, AMEND_DISCARD, &(struct amend_step){.path = ""}, 1);
+    int r = commits_open_outer(session, &outer);
+    if (!outer)
+        return r < 0 ? r : empty(session);
+    /* If a daemon holds the lock, the request goes to that. */
+    session_lock(outer);
+    r = empty(outer);
+    return r < 0 ? r : discard_beside_dot_git(session);
 }

@@ -23,15 +23,15 @@ static void envelope_init(struct envelope *envelope, struct message *message)
 
 void channel_send(int channel, enum message_kind kind, int signal)
 {
-    struct message message = {kind, signal, -1};
+    struct message message = {.kind = kind, .signal = signal, .fd = -1};
 
     /* The peer may be suspended, and init must keep time meanwhile. */
     send(channel, &message, sizeof message, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-int channel_send_mounted(int channel, int fuse_fd)
+int channel_send_mounted(int channel, size_t mount, int fuse_fd)
 {
-    struct message message = {MESSAGE_MOUNTED, 0, -1};
+    struct message message = {.kind = MESSAGE_MOUNTED, .mount = (unsigned)mount, .fd = -1};
     struct envelope envelope;
 
     envelope_init(&envelope, &message);
@@ -59,4 +59,12 @@ bool channel_receive(int channel, struct message *message)
     if (rights)
         memcpy(&message->fd, CMSG_DATA(rights), sizeof message->fd);
     return true;
+}
+
+bool channel_ask(int channel, enum message_kind news)
+{
+    struct message answer;
+
+    channel_send(channel, news, 0);
+    return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED;
 }

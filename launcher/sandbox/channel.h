@@ -2,17 +2,19 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum message_kind {
     /* From init. */
-    MESSAGE_MOUNTED,   /* the view is mounted, and waits for a daemon on `fd` */
+    MESSAGE_MOUNTED,   /* the plan's mount number `mount` waits for a daemon on `fd` */
+    MESSAGE_FURNISHED, /* the gateway can be started */
     MESSAGE_READY,     /* all is set up */
     MESSAGE_SUSPENDED, /* `signal` has stopped the command */
     MESSAGE_TERMINAL,  /* the terminal has sent `signal` to the sandbox */
     MESSAGE_TIMED_OUT,
 
     /* To init. */
-    MESSAGE_START,          /* the answer to MESSAGE_READY */
+    MESSAGE_PROCEED,        /* the answer to MESSAGE_FURNISHED and MESSAGE_READY */
     MESSAGE_SIGNAL_COMMAND, /* send `signal` to the command alone */
     MESSAGE_SIGNAL_JOB,     /* send `signal` to its process group */
     MESSAGE_END,            /* end every process, as at the time limit */
@@ -21,11 +23,14 @@ enum message_kind {
 struct message {
     enum message_kind kind;
     int signal;
+    unsigned mount;
     int fd; /* MESSAGE_MOUNTED only; the receiver closes it */
 };
 
 /* A peer that is gone is no error here: the next channel_receive() tells. */
 void channel_send(int channel, enum message_kind kind, int signal);
-int channel_send_mounted(int channel, int fuse_fd);
+int channel_send_mounted(int channel, size_t mount, int fuse_fd);
 /* Waits for a message. False once the peer is gone and all that it said has been read. */
 bool channel_receive(int channel, struct message *message);
+/* Sends init's news, and returns whether gym lets it go on. */
+bool channel_ask(int channel, enum message_kind news);

@@ -3,12 +3,12 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "sandbox/filter.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <net/if.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -45,7 +45,10 @@ static int explain(int error)
 {
     if (error == -ENOMEM || error == -EAGAIN || error == -EMFILE)
         return fail_errno(error, "cannot start the sandbox");
-    return fail(error, "the sandbox needs user namespaces, which are denied here (%s).\n%s",
+    return fail(error,
+                "the sandbox needs user namespaces, which are denied here (%s).\n%s\n"
+                "`gym doctor` checks this machine. --mode directory needs no namespaces, but "
+                "leaves the rest of the machine and the network reachable.",
                 strerror(-error), cause_of_denial(error));
 }
 
@@ -99,47 +102,20 @@ int confine_furnish(const struct plan *plan, uid_t uid, gid_t gid)
     return r < 0 ? explain(r) : 0;
 }
 
-/* With the bounding set empty, not even uid 0 gets a capability back from execve(). */
+/*
+ * With the bounding set empty, not even uid 0 gets a capability back from execve(). An ordinary
+ * user outside a namespace may not empty it, and no_new_privs stands in.
+ */
 static int drop_capabilities(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
     for (unsigned long capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++) {
-        if (prctl(PR_CAPBSET_DROP, capability) < 0)
+        if (prctl(PR_CAPBSET_DROP, capability) < 0 && errno != EPERM)
             return negative_errno();
     }
     return checked((int)syscall(SYS_capset, &header, none));
-}
-
-/* Programs for the architectures that a filter does not know are killed. */
-static int add_compatible_architectures(scmp_filter_ctx filter)
-{
-    switch (seccomp_arch_native()) {
-    case SCMP_ARCH_X86_64:
-        return seccomp_arch_add(filter, SCMP_ARCH_X86);
-    case SCMP_ARCH_AARCH64:
-        return seccomp_arch_add(filter, SCMP_ARCH_ARM);
-    default:
-        return 0;
-    }
-}
-
-/* These requests put input into the terminal, for the user's shell to run afterwards. */
-static int forbid_typing(void)
-{
-    static const unsigned requests[] = {TIOCSTI, TIOCLINUX};
-    scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ALLOW));
-    int r = add_compatible_architectures(filter);
-
-    /* The kernel ignores a request's upper half, so the filter must too. */
-    for (size_t i = 0; r == 0 && i < LENGTH(requests); i++)
-        r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
-                             SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, requests[i]));
-    if (r == 0)
-        r = seccomp_load(filter);
-    seccomp_release(filter);
-    return r;
 }
 
 int confine_seal(void)
@@ -152,6 +128,6 @@ int confine_seal(void)
     if (r == 0)
         r = checked(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL));
     if (r == 0)
-        r = forbid_typing();
+        r = filter_install();
     return r < 0 ? fail_errno(r, "cannot drop the sandbox's privileges") : 0;
 }

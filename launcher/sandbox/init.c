@@ -2,10 +2,13 @@
 
 #include "base/log.h"
 #include "sandbox/channel.h"
+#include "sandbox/confine.h"
 #include "sandbox/job.h"
+#include "sandbox/kin.h"
 #include "sandbox/outcome.h"
 
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -15,6 +18,7 @@ enum {
 };
 
 struct init {
+    bool has_namespace;
     pid_t command;
     int channel;
     int signals;
@@ -27,6 +31,11 @@ static int exec_command(const struct plan *plan, const sigset_t *mask)
 {
     char **argv = (char **)plan->argv.items;
 
+    /* Without a PID namespace, nothing else ties the command to an init that is killed. */
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+    /* There, init itself stays unsealed, for fusermount3 is set-uid. */
+    if (plan->mode == MODE_DIRECTORY && confine_seal() < 0)
+        return STATUS_FAILED;
     environ = (char **)plan->env.items;
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv[0], argv);
@@ -34,9 +43,12 @@ static int exec_command(const struct plan *plan, const sigset_t *mask)
         log_with_cause(negative_errno(), "cannot run %s", argv[0]);
         return STATUS_NOT_EXECUTABLE;
     }
-    log_error("%s: not found in the sandbox, which shows only the project and the system's "
-              "programs; --bind-ro DIR lets more in",
-              argv[0]);
+    if (plan->mode == MODE_PROCESS)
+        log_error("%s: not found in the sandbox, which shows only the project, the system's "
+                  "programs and your toolchains; --bind-ro DIR lets more in",
+                  argv[0]);
+    else
+        log_error("%s: not found", argv[0]);
     return STATUS_NOT_FOUND;
 }
 
@@ -47,14 +59,22 @@ static void set_timer(const struct init *init, uint64_t ms)
     timerfd_settime(init->timer, 0, &once, NULL);
 }
 
+static void signal_all(const struct init *init, int signal)
+{
+    /* For PID 1 of a namespace, -1 is every other process in it. */
+    if (init->has_namespace)
+        kill(-1, signal);
+    else
+        kin_signal(signal);
+}
+
 static void begin_ending(struct init *init)
 {
     if (init->ending)
         return;
     init->ending = true;
-    /* For PID 1 of a namespace, -1 is every other process in it. */
-    kill(-1, SIGTERM);
-    kill(-1, SIGCONT);
+    signal_all(init, SIGTERM);
+    signal_all(init, SIGCONT);
     set_timer(init, GRACE_MS);
 }
 
@@ -136,22 +156,28 @@ static int serve(struct init *init)
     return init->status;
 }
 
-static bool may_start(int channel)
+int init_begin(int channel, int other_fd)
 {
-    struct message answer;
+    unsigned low = (unsigned)(other_fd >= 0 && other_fd < channel ? other_fd : channel);
+    unsigned high = (unsigned)(other_fd > channel ? other_fd : channel);
 
-    channel_send(channel, MESSAGE_READY, 0);
-    return channel_receive(channel, &answer) && answer.kind == MESSAGE_START;
+    prctl(PR_SET_NAME, "init");
+    close_range(STDERR_FILENO + 1, low - 1, 0);
+    close_range(low + 1, high - 1, 0);
+    if (close_range(high + 1, ~0U, 0) < 0)
+        return fail_errno(negative_errno(), "cannot close descriptors (gym needs Linux 5.12)");
+    return 0;
 }
 
 int init_run(const struct plan *plan, int channel, const sigset_t *mask)
 {
-    struct init init = {.channel = channel,
+    struct init init = {.has_namespace = plan->mode == MODE_PROCESS,
+                        .channel = channel,
                         .signals = job_open_signals(),
                         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
                         .status = -1};
 
-    if (!may_start(channel))
+    if (!channel_ask(channel, MESSAGE_READY))
         return STATUS_FAILED;
     init.command = init.signals < 0 || init.timer < 0 ? -1 : fork();
     if (init.command < 0) {

@@ -1,6 +1,7 @@
 /*
- * PID 1 of the sandbox. It starts the command, reaps orphans, delivers gym's signals and keeps the
- * time limit, also while gym is suspended. When it exits, the kernel kills all that is left.
+ * The command's parent: PID 1 of the sandbox in process mode, and otherwise a subreaper (kin.h). It
+ * starts the command, reaps orphans, delivers gym's signals and keeps the time limit, also while
+ * gym is suspended.
  */
 #pragma once
 
@@ -8,6 +9,8 @@
 
 #include <signal.h>
 
+/* Leaves this process with its standard streams and these two; `other_fd` may be -1. Logs. */
+int init_begin(int channel, int other_fd);
 /*
  * Runs the command once gym says so, and returns the status to exit with. `mask` is from
  * job_block_signals().

@@ -15,6 +15,9 @@
 
 #include <signal.h>
 
+/* Call it before a session is started: what a killed run has left behind may hold its lock. */
+void mode_tidy(void);
+
 /*
  * Completes the plan with the gateway's variables and the view of an outer git directory, warns of
  * what a weaker mode leaves open, and runs the command. Returns once that, all that it started and

@@ -165,5 +165,8 @@ void plan_release(struct plan *plan)
     vec_free_items(&plan->mounts);
     vec_free_items(&plan->env);
     vec_free_items(&plan->argv);
+    net_plan_release(&plan->net);
     free(TAKE_PTR(plan->home));
+    free(TAKE_PTR(plan->git_dir));
+    free(TAKE_PTR(plan->common_dir));
 }

@@ -41,10 +41,17 @@ static inline bool is_view(const struct mount *mount)
     return mount->kind == MOUNT_VIEW || mount->kind == MOUNT_GIT_VIEW;
 }
 
+static inline bool is_bind(const struct mount *mount)
+{
+    return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_WRITE;
+}
+
 struct plan {
     enum mode mode;
     const char *project;
     const char *start_dir;
+    char *git_dir;    /* set by outer_git_plan(): where the project's .git file leads, or NULL */
+    char *common_dir; /* the same as `git_dir`, except in a linked work tree */
     char *home;
     struct vec mounts; /* outer ones first; of two at one target, the later is on top */
     struct vec env;    /* NAME=VALUE */

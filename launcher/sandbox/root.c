@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "sandbox/channel.h"
 #include "sandbox/tree.h"
+#include "sandbox/views.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -16,19 +17,6 @@
 
 /* Holds what is written to drafts and throwaway layers. The plan's /proc then hides it. */
 #define STORE "proc"
-
-static int open_fuse(void)
-{
-    int fd = checked(open("/dev/fuse", O_RDWR | O_CLOEXEC));
-
-    if (fd == -ENOENT || fd == -ENODEV || fd == -ENXIO)
-        return fail(fd, "the view needs /dev/fuse, which is missing. Root can load it: modprobe "
-                        "fuse. A container needs --device /dev/fuse.");
-    if (fd == -EACCES || fd == -EPERM)
-        return fail(fd, "the view needs /dev/fuse, which you may not open. Root can allow it: "
-                        "chmod 666 /dev/fuse. A container needs --device /dev/fuse.");
-    return fd < 0 ? fail_errno(fd, "cannot open /dev/fuse") : fd;
-}
 
 static int attach(int tree, const char *target)
 {
@@ -67,7 +55,7 @@ static int take_trees(const struct plan *plan, int *trees)
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         if (mount->kind == MOUNT_LINK)
             continue;
-        int tree = mount->kind == MOUNT_VIEW ? open_fuse() : take_tree(plan, mount, mount_at);
+        int tree = is_view(mount) ? views_open_device() : take_tree(plan, mount, mount_at);
         if (tree < 0)
             return tree;
         trees[mount_at] = tree;
@@ -108,23 +96,15 @@ static int mount_tree(int tree, const char *target)
     return r < 0 ? r : attach(tree, target);
 }
 
-/* The caller closes `fuse_fd` at once: only then does the view fail, not hang, without a daemon. */
-static int mount_view(int fuse_fd, const char *target, int channel)
+static int mount_view(const struct plan *plan, int fuse_fd, const char *target)
 {
+    unsigned long flags = MS_NOSUID | MS_NODEV | (plan->read_only ? MS_RDONLY : 0);
     AUTO_FREE char *options =
         xasprintf("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse_fd,
                   geteuid(), getegid());
     int r = make_mount_point(target, true);
 
-    if (r == 0)
-        r = checked(mount("gymfs", target, "fuse.gymfs", MS_NOSUID | MS_NODEV, options));
-    return r < 0 ? r : channel_send_mounted(channel, fuse_fd);
-}
-
-/* If the daemon has given up, it has said why. */
-static bool is_daemon_gone(int error)
-{
-    return error == -ENOTCONN || error == -ECONNABORTED;
+    return r < 0 ? r : checked(mount("gymfs", target, "fuse.gymfs", flags, options));
 }
 
 static int mount_trees(const struct plan *plan, int *trees, int channel)
@@ -133,10 +113,14 @@ static int mount_trees(const struct plan *plan, int *trees, int channel)
         if (mount->kind == MOUNT_LINK)
             continue;
         AUTO_CLOSE int tree = take_fd(&trees[mount_at]);
-        int r = mount->kind == MOUNT_VIEW ? mount_view(tree, mount->target, channel)
-                                          : mount_tree(tree, mount->target);
+        int r = is_view(mount) ? mount_view(plan, tree, mount->target)
+                               : mount_tree(tree, mount->target);
+        /* Its descriptor is closed at once: only then does a view without a daemon fail, not hang.
+         */
+        if (r == 0 && is_view(mount))
+            r = channel_send_mounted(channel, mount_at, tree);
         if (r < 0)
-            return is_daemon_gone(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
+            return views_daemon_is_gone(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
     return 0;
 }
@@ -188,15 +172,6 @@ static int make_read_only(void)
     return r < 0 ? fail_errno(r, "cannot make the sandbox's root read-only") : 0;
 }
 
-static int enter_start_dir(const char *dir)
-{
-    int r = checked(chdir(dir));
-
-    if (r == 0 || is_daemon_gone(r))
-        return r;
-    return fail_errno(r, "cannot enter %s in the session's view (-C starts elsewhere)", dir);
-}
-
 /* After a failure this process exits, which closes what is left in `trees`. */
 int root_enter(const struct plan *plan, int channel)
 {
@@ -215,5 +190,5 @@ int root_enter(const struct plan *plan, int channel)
     if (r == 0)
         r = make_read_only();
     umask(users_mask);
-    return r < 0 ? r : enter_start_dir(plan->start_dir);
+    return r < 0 ? r : views_enter(plan->start_dir);
 }

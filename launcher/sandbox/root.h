@@ -8,7 +8,7 @@
 #include "sandbox/plan.h"
 
 /*
- * Moves this process into the plan's root and its start directory. On the way it sends the view's
+ * Moves this process into the plan's root and its start directory. On the way it sends each view's
  * descriptor over `channel`, and waits for a daemon to answer on it. Logs its failures.
  */
 int root_enter(const struct plan *plan, int channel);

@@ -1,0 +1,287 @@
+#define FUSE_USE_VERSION 314
+
+#include "sandbox/layout.h"
+
+#include "base/alloc.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "sandbox/channel.h"
+#include "sandbox/mode.h"
+#include "sandbox/views.h"
+
+#include <fcntl.h>
+#include <fuse.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_COPY_SIZE = 1 << 20
+};
+
+struct layout {
+    const struct plan *plan;
+    const struct session *session;
+    const char *root;
+    const char *lent; /* holds what belongs in a folder of the session */
+    int channel;
+};
+
+static bool is_text(const struct mount *mount)
+{
+    return mount->kind == MOUNT_TEXT || mount->kind == MOUNT_DRAFT;
+}
+
+static bool is_served(const struct mount *mount)
+{
+    return is_view(mount) || mount->kind == MOUNT_THROWAWAY;
+}
+
+bool layout_moves(const struct plan *plan, const struct mount *mount)
+{
+    if (plan->mode != MODE_DIRECTORY)
+        return is_text(mount) && !path_is_within(mount->target, plan->project);
+    if (is_view(mount) || path_is_within(mount->target, plan->project))
+        return is_view(mount);
+    if (is_bind(mount))
+        return path_is_within(mount->target, plan->home) &&
+               strcmp(mount->source, mount->target) != 0;
+    return is_text(mount) || is_served(mount) || mount->kind == MOUNT_SCRATCH;
+}
+
+static bool is_linked(const struct plan *plan, const struct mount *mount)
+{
+    return plan->mode == MODE_DIRECTORY && (is_bind(mount) || mount->kind == MOUNT_LINK) &&
+           path_is_within(mount->target, plan->home) &&
+           !path_is_within(mount->target, plan->project);
+}
+
+/* Opens `path` beneath `base`, making what is missing. No symlink can lead this to the host. */
+static int open_made_dir(const char *base, const char *path)
+{
+    AUTO_CLOSE int fd = checked(open(base, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    AUTO_STRINGS struct vec names = {0};
+
+    path_split(path, &names);
+    for (size_t i = 0; fd >= 0 && i < names.count; i++) {
+        AUTO_CLOSE int parent = take_fd(&fd);
+        int r = checked(mkdirat(parent, names.items[i], 0700));
+        fd = open_beneath(parent, names.items[i], O_PATH | O_DIRECTORY, 0);
+        fd = fd == -ENOENT && r < 0 ? r : fd;
+    }
+    return take_fd(&fd);
+}
+
+static int open_parent(const char *base, const char *path)
+{
+    AUTO_FREE char *parent = path_parent(path);
+
+    return open_made_dir(base, parent);
+}
+
+/* The writable folder of the session, such as a history, that `mount` lies in; or NULL. */
+static const struct mount *session_folder_around(const struct plan *plan,
+                                                 const struct session *session,
+                                                 const struct mount *mount)
+{
+    AUTO_FREE char *parent = path_parent(mount->target);
+    const struct mount *outer = plan_mount_holding(plan, parent);
+
+    if (!outer || outer->kind != MOUNT_READ_WRITE || !is_linked(plan, outer))
+        return NULL;
+    return path_is_within(outer->source, session->dir) ? outer : NULL;
+}
+
+static int open_parent_in(const struct mount *outer, const struct mount *mount)
+{
+    return open_parent(outer->source, mount->target + strlen(outer->target));
+}
+
+/* Mounts a view, with mount(2) if that is allowed and else through fusermount3. */
+static int mount_view(const struct layout *layout, const struct mount *mount, size_t number)
+{
+    AUTO_FREE char *place = xasprintf("%s%s", layout->root, mount->target);
+    AUTO_FREE char *source = xasprintf("fsname=%s", layout->session->dir);
+    AUTO_FREE char *options = NULL;
+    AUTO_CLOSE int device = views_open_device();
+
+    if (device < 0)
+        return device;
+    fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
+    fuse_opt_add_opt_escaped(&options, source);
+    if (layout->plan->read_only && is_view(mount))
+        fuse_opt_add_opt(&options, "ro");
+    AUTO_CLOSE int fuse_fd = fuse_open_channel(place, options);
+    if (fuse_fd < 0)
+        return fail(-EPERM,
+                    "cannot mount the view on %s. Directory mode needs a set-uid fusermount3 "
+                    "(package fuse3), and in a container CAP_SYS_ADMIN; `gym doctor` checks this "
+                    "machine.",
+                    place);
+    return channel_send_mounted(layout->channel, number, fuse_fd);
+}
+
+static int make_own(const char *base, const struct mount *mount)
+{
+    AUTO_CLOSE int fd =
+        is_text(mount) ? open_parent(base, mount->target) : open_made_dir(base, mount->target);
+
+    if (fd < 0 || !is_text(mount))
+        return fd < 0 ? fd : 0;
+    return replace_file(fd, path_name(mount->target), mount->source, strlen(mount->source), false);
+}
+
+static int explain(int error, const struct mount *mount)
+{
+    if (error == 0 || views_daemon_is_gone(error))
+        return error;
+    return fail_errno(error, "cannot prepare %s for the command", mount->target);
+}
+
+/* Writes to a copy, unlike those through a symlink, leave the host's file alone. */
+static bool copy_small_file(const char *source, int dir_fd, const char *name)
+{
+    AUTO_BUF struct buf text = {0};
+    struct stat st;
+
+    if (stat(source, &st) < 0 || !S_ISREG(st.st_mode) || st.st_mode & S_IXUSR)
+        return false;
+    AUTO_CLOSE int fd = open(source, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && read_all(fd, MAX_COPY_SIZE, &text) == 0 &&
+           replace_file(dir_fd, name, text.data, text.length, false) == 0;
+}
+
+/* Dotfile managers fill a config folder with links, and an absolute one leads off the stage. */
+static void copy_linked_files(const struct layout *layout, const struct mount *throwaway)
+{
+    AUTO_CLOSE int dir_fd = open_made_dir(layout->root, throwaway->target);
+    AUTO_STRINGS struct vec names = {0};
+
+    if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
+        return;
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *destination = NULL;
+        if (read_link(dir_fd, name, &destination) == 0 && *destination == '/')
+            copy_small_file(destination, dir_fd, name);
+    }
+}
+
+static int make_moved(const struct layout *layout, const struct mount *mount, size_t number)
+{
+    bool is_lent = session_folder_around(layout->plan, layout->session, mount);
+    int r = explain(make_own(is_lent ? layout->lent : layout->root, mount), mount);
+
+    if (r == 0 && is_served(mount) && !is_lent)
+        r = mount_view(layout, mount, number);
+    if (r == 0 && mount->kind == MOUNT_THROWAWAY && !is_lent)
+        copy_linked_files(layout, mount);
+    return r;
+}
+
+static int replace_with_link(const char *destination, int dir_fd, const char *name)
+{
+    if (unlinkat(dir_fd, name, 0) < 0)
+        unlinkat(dir_fd, name, AT_REMOVEDIR);
+    return checked(symlinkat(destination, dir_fd, name));
+}
+
+/*
+ * Where inner mounts have made a folder already, the host's entries are linked beside them. That
+ * nests no deeper than the plan does.
+ */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void link_beside(const char *source, int dir_fd, const char *name)
+{
+    AUTO_CLOSE int from = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int into = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
+    AUTO_STRINGS struct vec names = {0};
+    struct stat outer;
+    struct stat inner;
+
+    if (from < 0 || into < 0 || fstat(dir_fd, &outer) < 0 || fstat(into, &inner) < 0 ||
+        inner.st_dev != outer.st_dev || list_dir(from, "", &names) < 0)
+        return;
+    VEC_EACH (const char *, entry, &names) {
+        AUTO_FREE char *path = path_join(source, entry);
+        if (symlinkat(path, into, entry) < 0)
+            link_beside(path, into, entry);
+    }
+}
+
+static int make_link(const struct layout *layout, const struct mount *mount)
+{
+    const char *name = path_name(mount->target);
+    AUTO_CLOSE int dir_fd = open_parent(layout->root, mount->target);
+
+    if (dir_fd < 0)
+        return dir_fd;
+    if (mount->kind == MOUNT_LINK) {
+        AUTO_FREE char *destination = mode_path(layout->plan, layout->session, mount->source);
+        return symlinkat(destination, dir_fd, name) < 0 && errno != EEXIST ? negative_errno() : 0;
+    }
+    if (mount->kind == MOUNT_READ_ONLY && copy_small_file(mount->source, dir_fd, name))
+        return 0;
+    struct stat st;
+    if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISDIR(st.st_mode))
+        return replace_with_link(mount->source, dir_fd, name);
+    link_beside(mount->source, dir_fd, name);
+    return 0;
+}
+
+/* The entry itself lies on the stage, so that a login never stays behind in the session. */
+static int lend(const struct layout *layout, const struct mount *folder, const struct mount *mount)
+{
+    AUTO_FREE char *place = xasprintf("%s%s", layout->lent, mount->target);
+    AUTO_CLOSE int dir_fd = open_parent_in(folder, mount);
+
+    if (dir_fd < 0)
+        return dir_fd;
+    return replace_with_link(is_bind(mount) ? mount->source : place, dir_fd, path_name(place));
+}
+
+/* The inner ones first, so that no symlink is ever in the way. */
+static int make_links(const struct layout *layout)
+{
+    const struct plan *plan = layout->plan;
+    int r = 0;
+
+    for (size_t i = plan->mounts.count; r == 0 && i-- > 0;) {
+        const struct mount *mount = plan->mounts.items[i];
+        const struct mount *folder = session_folder_around(plan, layout->session, mount);
+        if (folder)
+            r = explain(lend(layout, folder, mount), mount);
+        else if (is_linked(plan, mount))
+            r = explain(make_link(layout, mount), mount);
+    }
+    return r;
+}
+
+int layout_make(const struct plan *plan, const struct session *session, const struct stage *stage,
+                int channel)
+{
+    AUTO_FREE char *root = path_join(stage->dir, LAYOUT_ROOT);
+    AUTO_FREE char *lent = path_join(stage->dir, "lent");
+    const struct layout layout = {plan, session, root, lent, channel};
+
+    if (mkdir(root, 0700) < 0 || mkdir(lent, 0700) < 0)
+        return fail_errno(negative_errno(), "cannot write in %s", stage->dir);
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        int r =
+            layout_moves(plan, mount) && !is_bind(mount) ? make_moved(&layout, mount, mount_at) : 0;
+        if (r < 0)
+            return r;
+    }
+    return make_links(&layout);
+}
+
+void layout_withdraw(const struct plan *plan, const struct session *session)
+{
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        const struct mount *outer = session_folder_around(plan, session, mount);
+        AUTO_CLOSE int dir_fd = outer ? open_parent_in(outer, mount) : -1;
+        AUTO_FREE char *destination = NULL;
+        if (dir_fd >= 0 && read_link(dir_fd, path_name(mount->target), &destination) == 0)
+            unlinkat(dir_fd, path_name(mount->target), 0);
+    }
+}

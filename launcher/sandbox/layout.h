@@ -1,0 +1,25 @@
+/*
+ * A plan's mounts, where there is no mount namespace: each lies at its own path beneath the stage's
+ * folder "root", so relative paths between them hold.
+ *
+ *   views, throwaways            mounts of gymfs
+ *   scratch folders and texts    plain folders and files
+ *   what is shown in HOME        symlinks to the host; a small read-only file is copied
+ *   all else                     nothing: the host's own is within reach
+ *
+ * Mode none has only the texts.
+ */
+#pragma once
+
+#include "sandbox/plan.h"
+#include "sandbox/stage.h"
+
+#define LAYOUT_ROOT "root"
+
+/* Whether what `mount` holds is found on the stage alone, and not at its path on the host. */
+bool layout_moves(const struct plan *plan, const struct mount *mount);
+/* Sends each view's descriptor over `channel`, as root.h does. Logs its failures. */
+int layout_make(const struct plan *plan, const struct session *session, const struct stage *stage,
+                int channel);
+/* Removes the links that layout_make() had to put in folders of the session. */
+void layout_withdraw(const struct plan *plan, const struct session *session);

@@ -1,0 +1,247 @@
+#include "sandbox/outer_git.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "git/run.h"
+#include "layer/events.h"
+#include "review/commits.h"
+#include "sandbox/host_mounts.h"
+#include "sandbox/mode.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_POINTER_SIZE = 1 << 20
+};
+
+static const char GITDIR[] = "gitdir: ";
+
+/* The path in one of git's one-line files, as it is spelled; NULL if there is none. */
+static char *read_pointer(const char *dir, const char *name, const char *prefix)
+{
+    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_BUF struct buf text = {0};
+    char *link = NULL;
+
+    if (dir_fd >= 0 && read_link(dir_fd, name, &link) == 0)
+        return link;
+    if (dir_fd < 0 || read_file(dir_fd, name, MAX_POINTER_SIZE, &text) < 0 || text.length == 0 ||
+        strncmp(text.data, prefix, strlen(prefix)) != 0)
+        return NULL;
+    while (text.length > 0 && strchr("\r\n", text.data[text.length - 1]))
+        text.data[--text.length] = '\0';
+    return xstrdup(text.data + strlen(prefix));
+}
+
+static char *from(const char *dir, const char *path)
+{
+    return *path == '/' ? xstrdup(path) : path_join(dir, path);
+}
+
+/* git itself checks the file's form, that a repository is there, and who owns it. */
+static char *ask_git(const char *project, const char *question)
+{
+    const char *const args[] = {"rev-parse", question, NULL};
+    AUTO_BUF struct buf answer = {0};
+
+    if (git_capture(&(struct git_job){.dir = project, .args = args}, &answer) != 0 ||
+        answer.length < 2)
+        return NULL;
+    answer.data[answer.length - 1] = '\0';
+    AUTO_FREE char *path = from(project, answer.data);
+    return realpath(path, NULL);
+}
+
+/* A .git file can come with an archive or a copy, and must not open another project's history. */
+static bool belongs_to_another(const struct plan *plan)
+{
+    AUTO_FREE char *back = read_pointer(plan->git_dir, "gitdir", "");
+
+    if (!back)
+        return strcmp(path_name(plan->git_dir), ".git") == 0;
+    AUTO_FREE char *spelled = from(plan->git_dir, back);
+    AUTO_FREE char *parent = path_parent(spelled);
+    AUTO_FREE char *work_tree = realpath(parent, NULL);
+    return work_tree && strcmp(work_tree, plan->project) != 0 && access(spelled, F_OK) == 0;
+}
+
+/* Why the project's .git is not followed, or NULL if it is. */
+static const char *find_git_dirs(struct plan *plan)
+{
+    plan->git_dir = ask_git(plan->project, "--git-dir");
+    plan->common_dir = plan->git_dir ? ask_git(plan->project, "--git-common-dir") : NULL;
+    if (!plan->common_dir)
+        return "git does not accept it (`git status` says why)";
+    if (path_is_within(plan->common_dir, plan->project))
+        return NULL;
+    if (path_is_within(plan->home, plan->common_dir))
+        return "it leads to a folder that holds your home directory";
+    if (!path_is_within(plan->git_dir, plan->common_dir) || belongs_to_another(plan))
+        return "it leads to the git directory of another work tree (`git worktree add` makes one "
+               "of its own)";
+    return NULL;
+}
+
+/* Without a root of its own, the command's git would follow what gym did not. */
+static int leave_out(struct plan *plan, const char *reason)
+{
+    bool git_follows = plan->common_dir;
+
+    free(TAKE_PTR(plan->git_dir));
+    free(TAKE_PTR(plan->common_dir));
+    if (git_follows && plan->mode == MODE_DIRECTORY)
+        return fail(-EPERM, "directory mode cannot protect what %s/.git names: %s", plan->project,
+                    reason);
+    log_warning("%s/.git is not followed, so git will not work: %s", plan->project, reason);
+    return 0;
+}
+
+/* As for the project: a read-only bind from above is covered, and a writable one cannot be. */
+static int check_binds(const struct plan *plan, const char *real)
+{
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        bool writable = mount->kind == MOUNT_READ_WRITE;
+        if (!writable && mount->kind != MOUNT_READ_ONLY)
+            continue;
+        if (path_is_within(mount->source, real) ||
+            (writable && path_is_within(real, mount->source)))
+            return fail(-EPERM,
+                        "a bind of %s would expose the real git directory, %s; bind a folder "
+                        "beside it",
+                        mount->source, real);
+    }
+    return 0;
+}
+
+static int guard_real_one(struct plan *plan)
+{
+    AUTO_HOST_MOUNTS struct vec host_mounts = {0};
+    AUTO_STRINGS struct vec places = {0};
+
+    host_mounts_read(&host_mounts);
+    vec_push(&places, xstrdup(plan->common_dir));
+    host_mounts_aliases(&host_mounts, plan->common_dir, &places);
+    VEC_EACH (const char *, place, &places) {
+        int r = check_binds(plan, place);
+        if (r < 0)
+            return r;
+        plan_hide(plan, place);
+    }
+    return 0;
+}
+
+/* Nothing can be changed in a read-only view, its .git file included. */
+static void name_in_variables(struct plan *plan)
+{
+    plan_set_env(plan, "GIT_DIR", plan->git_dir);
+    plan_set_env(plan, "GIT_COMMON_DIR", plan->common_dir);
+    plan_set_env(plan, "GIT_WORK_TREE", plan->project);
+}
+
+int outer_git_plan(struct plan *plan)
+{
+    AUTO_FREE char *pointer = read_pointer(plan->project, ".git", GITDIR);
+
+    if (!pointer)
+        return 0;
+    const char *reason = find_git_dirs(plan);
+    if (reason)
+        return leave_out(plan, reason);
+    if (plan->read_only && plan->mode == MODE_DIRECTORY)
+        name_in_variables(plan);
+    AUTO_FREE char *spelled = from(plan->project, pointer);
+    plan_mirror_links(plan, spelled);
+    if (path_is_within(plan->common_dir, plan->project))
+        return 0;
+    plan_mount(plan, MOUNT_GIT_VIEW, plan->common_dir, plan->common_dir);
+    return guard_real_one(plan);
+}
+
+int outer_git_start(const struct session *session, const char *common_dir,
+                    struct outer_git_session *outer)
+{
+    AUTO_FREE char *dir = path_join(session->dir, OUTER_GIT_SESSION);
+    /* A bare repository can hold its work trees, and so their secrets. */
+    struct settings settings = {.limits = session->limits,
+                                .hide = session->patterns[PATTERNS_HIDE],
+                                .hide_key = session->patterns[PATTERNS_HIDE_KEY]};
+
+    /* Packs are large, and no one file in .git/ is limited either. */
+    settings.limits.max[LIMIT_FILE_SIZE] = 0;
+    settings.limits.chosen = 0;
+    int r = session_start(dir, common_dir, &settings, &outer->session);
+    if (r == 0)
+        outer->earlier_refusals = events_read(outer->session, "quota");
+    return r;
+}
+
+void outer_git_end(const struct session *session, struct outer_git_session *outer)
+{
+    AUTO_JSON json_t *refusals = outer->session ? events_read(outer->session, "quota") : NULL;
+
+    for (size_t i = json_array_size(outer->earlier_refusals); i < json_array_size(refusals); i++) {
+        json_t *refusal = json_array_get(refusals, i);
+        AUTO_FREE char *inside = json_get_text(refusal, "path");
+        AUTO_FREE char *path = path_join(outer->session->project, inside ?: "");
+        json_set_text(refusal, "path", path);
+        events_add(session, "quota", refusal);
+    }
+    json_decref(TAKE_PTR(outer->earlier_refusals));
+    session_release(&outer->session);
+}
+
+static char *relative_way(const char *dir, const char *destination)
+{
+    AUTO_FREE char *shared = xstrdup(dir);
+    AUTO_BUF struct buf way = {0};
+
+    while (!path_is_within(destination, shared)) {
+        AUTO_FREE char *below = shared;
+        shared = path_parent(below);
+        buf_add_string(&way, "../");
+    }
+    const char *rest = destination + strlen(shared);
+    buf_add_string(&way, *rest ? rest + (*rest == '/') : ".");
+    return buf_take(&way);
+}
+
+/* A file of git's that holds a path. */
+struct pointer {
+    const char *dir;
+    const char *name;
+    const char *prefix;
+    const char *destination;
+};
+
+static int make_relative(const struct plan *plan, const struct session *session,
+                         const struct pointer *pointer)
+{
+    AUTO_FREE char *dir = mode_path(plan, session, pointer->dir);
+    AUTO_FREE char *spelled = read_pointer(dir, pointer->name, pointer->prefix);
+
+    if (!spelled || *spelled != '/')
+        return 0;
+    AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
+    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, way);
+    AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
+    if (r < 0)
+        return fail_errno(r, "cannot lead the view's %s away from the real repository",
+                          pointer->name);
+    return 0;
+}
+
+int outer_git_redirect(const struct plan *plan, const struct session *session)
+{
+    if (plan->mode != MODE_DIRECTORY || !plan->git_dir || plan->read_only)
+        return 0;
+    const struct pointer to_own = {plan->project, ".git", GITDIR, plan->git_dir};
+    const struct pointer to_common = {plan->git_dir, "commondir", "", plan->common_dir};
+    int r = make_relative(plan, session, &to_own);
+
+    return r < 0 ? r : make_relative(plan, session, &to_common);
+}

@@ -1,0 +1,219 @@
+#include "sandbox/stage.h"
+
+#include "base/alloc.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "sandbox/kin.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <mntent.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum {
+    HASH_DIGITS = 12,
+    PATIENCE_MS = 3000,
+    RETRY_MS = 5,
+};
+
+static char *stages_in(const char *temporary)
+{
+    AUTO_FREE char *real = temporary && *temporary == '/' ? realpath(temporary, NULL) : NULL;
+    AUTO_FREE char *name = xasprintf("gym-%u", geteuid());
+
+    return real ? path_join(real, name) : NULL;
+}
+
+/* A stage inside the project would be part of the view that it holds. */
+char *stage_locate(const struct session *session)
+{
+    AUTO_FREE char *stages = stages_in(getenv("TMPDIR"));
+
+    if (!stages || path_is_within(stages, session->project)) {
+        free(stages);
+        stages = stages_in("/tmp") ?: xstrdup("/tmp/gym");
+    }
+    return xasprintf("%s/%0*" PRIx64, stages, HASH_DIGITS,
+                     hash_string(session->dir) >> (64 - 4 * HASH_DIGITS));
+}
+
+/* Anyone can take a name in /tmp first. */
+static int open_stages(const char *dir)
+{
+    AUTO_CLOSE int fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    struct stat st;
+
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &st) < 0 || st.st_uid != geteuid() || (st.st_mode & (S_IWGRP | S_IWOTH)))
+        return -EPERM;
+    return take_fd(&fd);
+}
+
+/* -ENOENT also if its last holder has removed it. */
+static int lock_stage(int stages_fd, const char *name)
+{
+    AUTO_CLOSE int fd = open_beneath(stages_fd, name, O_RDONLY | O_DIRECTORY, 0);
+    struct stat st;
+
+    if (fd < 0)
+        return fd;
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &st) < 0)
+        return negative_errno();
+    return st.st_nlink == 0 ? -ENOENT : take_fd(&fd);
+}
+
+/* Appends where things are mounted in `dir`, oldest first, and to `sources` what is. */
+static int list_mounts(const char *dir, struct vec *points, struct vec *sources)
+{
+    /* Each byte of the two paths may be written as an escape of four. */
+    char line[2 * 4 * PATH_MAX + 1024];
+    FILE *table = setmntent("/proc/self/mounts", "re");
+
+    if (!table)
+        return negative_errno();
+    for (struct mntent entry; getmntent_r(table, &entry, line, sizeof line);) {
+        if (!path_is_within(entry.mnt_dir, dir))
+            continue;
+        vec_push(points, xstrdup(entry.mnt_dir));
+        if (sources)
+            vec_push(sources, xstrdup(entry.mnt_fsname));
+    }
+    endmntent(table);
+    return 0;
+}
+
+static void detach(char *point)
+{
+    char program[] = "fusermount3";
+    char lazily[] = "-uz";
+    char *argv[] = {program, lazily, point, NULL};
+    pid_t child;
+
+    if (umount2(point, MNT_DETACH | UMOUNT_NOFOLLOW) < 0 && errno == EPERM &&
+        posix_spawnp(&child, program, NULL, NULL, argv, environ) == 0)
+        waitpid(child, NULL, 0);
+}
+
+bool stage_unmount(const struct stage *stage)
+{
+    AUTO_STRINGS struct vec points = {0};
+    AUTO_STRINGS struct vec left = {0};
+
+    if (stage->fd < 0 || list_mounts(stage->dir, &points, NULL) < 0)
+        return false;
+    for (size_t i = points.count; i-- > 0;)
+        detach(points.items[i]);
+    return list_mounts(stage->dir, &left, NULL) == 0 && left.count == 0;
+}
+
+void stage_end_processes(const struct stage *stage)
+{
+    AUTO_FREE char *mark = xasprintf(STAGE_VARIABLE "=%s", stage->dir);
+
+    kin_end_marked(mark);
+}
+
+/* Deleting through a view that is still there would delete the session's work. */
+static int empty_stage(const struct stage *stage)
+{
+    return stage_unmount(stage) ? empty_dir(stage->fd) : -EBUSY;
+}
+
+void stage_remove(struct stage *stage)
+{
+    int r = stage->fd < 0 ? 0 : empty_stage(stage);
+
+    if (r < 0)
+        log_warning("cannot remove %s (%s); the next run tries again", stage->dir, strerror(-r));
+    else if (stage->fd >= 0)
+        rmdir(stage->dir);
+    close_fd(&stage->fd);
+    free(TAKE_PTR(stage->dir));
+}
+
+/* The run before may still be clearing up, and a sweep may take a new stage for an old one. */
+static int take_stage(int stages_fd, const char *name)
+{
+    int fd = -EAGAIN;
+
+    for (int waited = 0; (fd == -EAGAIN || fd == -ENOENT) && waited < PATIENCE_MS;
+         waited += RETRY_MS) {
+        if (waited > 0)
+            usleep(RETRY_MS * 1000);
+        if (mkdirat(stages_fd, name, 0700) < 0 && errno != EEXIST)
+            return negative_errno();
+        fd = lock_stage(stages_fd, name);
+    }
+    return fd;
+}
+
+int stage_create(const struct session *session, struct stage *stage)
+{
+    *stage = (struct stage){stage_locate(session), -1};
+    AUTO_FREE char *stages = path_parent(stage->dir);
+
+    if (path_is_within(stages, session->project))
+        return fail(-EINVAL, "%s lies in the project; set TMPDIR to a folder outside it", stages);
+    int r = make_dirs(stages, 0700);
+    AUTO_CLOSE int stages_fd = r < 0 ? r : open_stages(stages);
+    stage->fd = stages_fd < 0 ? stages_fd : take_stage(stages_fd, path_name(stage->dir));
+    r = stage->fd < 0 ? stage->fd : empty_stage(stage);
+    if (r < 0)
+        return fail_errno(r, "cannot make a private folder in %s (TMPDIR chooses another place)",
+                          stages);
+    return 0;
+}
+
+/* A daemon frees its session a moment after its view is gone. */
+static void await_daemon(const char *session_dir)
+{
+    AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    const struct session session = {.dir_fd = fd, .lock_fd = -1};
+
+    for (int waited = 0; waited < PATIENCE_MS && session_is_running(&session); waited += RETRY_MS)
+        usleep(RETRY_MS * 1000);
+}
+
+static void clear_abandoned(struct stage *stage)
+{
+    AUTO_STRINGS struct vec points = {0};
+    AUTO_STRINGS struct vec session_dirs = {0};
+
+    list_mounts(stage->dir, &points, &session_dirs);
+    stage_end_processes(stage);
+    stage_remove(stage);
+    VEC_EACH (const char *, dir, &session_dirs)
+        await_daemon(dir);
+}
+
+static void sweep_in(const char *temporary)
+{
+    AUTO_FREE char *stages = stages_in(temporary);
+    AUTO_CLOSE int stages_fd = stages ? open_stages(stages) : -1;
+    AUTO_STRINGS struct vec names = {0};
+
+    if (stages_fd < 0 || list_dir(stages_fd, "", &names) < 0)
+        return;
+    VEC_EACH (const char *, name, &names) {
+        bool is_stage = strlen(name) == HASH_DIGITS && !name[strspn(name, "0123456789abcdef")];
+        int fd = is_stage ? lock_stage(stages_fd, name) : -1;
+        if (fd >= 0)
+            clear_abandoned(&(struct stage){path_join(stages, name), fd});
+    }
+}
+
+void stage_sweep(void)
+{
+    sweep_in(getenv("TMPDIR"));
+    sweep_in("/tmp");
+}

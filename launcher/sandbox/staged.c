@@ -1,0 +1,69 @@
+#include "sandbox/staged.h"
+
+#include "base/log.h"
+#include "sandbox/channel.h"
+#include "sandbox/init.h"
+#include "sandbox/kin.h"
+#include "sandbox/layout.h"
+#include "sandbox/supervisor.h"
+
+#include <poll.h>
+
+static int run_on_stage(const struct supervisor *supervisor, const struct stage *stage,
+                        const sigset_t *mask)
+{
+    const struct plan *plan = supervisor->plan;
+    int channel = supervisor->inits_channel;
+    AUTO_FREE char *start_dir = mode_path(plan, supervisor->session, plan->start_dir);
+
+    if (init_begin(channel, stage->fd) < 0 || kin_adopt() < 0 ||
+        layout_make(plan, supervisor->session, stage, channel) < 0 || views_enter(start_dir) < 0 ||
+        outer_git_redirect(plan, supervisor->session) < 0 ||
+        !channel_ask(channel, MESSAGE_FURNISHED))
+        return STATUS_FAILED;
+    return init_run(plan, channel, mask);
+}
+
+static bool gym_is_gone(int channel)
+{
+    struct pollfd peer = {.fd = channel};
+
+    return poll(&peer, 1, 0) > 0;
+}
+
+static pid_t start_init(const struct supervisor *supervisor, struct stage *stage,
+                        const sigset_t *mask)
+{
+    pid_t init = checked(fork());
+
+    if (init != 0)
+        return init < 0 ? fail_errno(init, "cannot start the command") : init;
+    /* From the start, so that a kill of gym's process group leaves someone to clear up. */
+    setpgid(0, 0);
+    int status = run_on_stage(supervisor, stage, mask);
+    kin_end();
+    if (gym_is_gone(supervisor->inits_channel))
+        stage_remove(stage);
+    _exit(status);
+}
+
+struct outcome staged_run(struct plan *plan, const struct session *session, const sigset_t *mask)
+{
+    struct supervisor supervisor;
+    struct stage stage = {.fd = -1};
+    int r = supervisor_begin(&supervisor, plan, session);
+
+    plan->host_network = true;
+    if (r == 0)
+        r = stage_create(session, &stage);
+    if (r == 0)
+        plan_set_env(plan, STAGE_VARIABLE, stage.dir);
+    pid_t init = r < 0 ? r : start_init(&supervisor, &stage, mask);
+    if (init > 0 && !supervisor_watch(&supervisor, init))
+        stage_end_processes(&stage);
+    stage_unmount(&stage);
+    struct outcome outcome = supervisor_end(&supervisor);
+    layout_withdraw(plan, session);
+    stage_remove(&stage);
+    return outcome;
+}

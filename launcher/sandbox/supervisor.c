@@ -1,0 +1,177 @@
+#include "sandbox/supervisor.h"
+
+#include "base/log.h"
+#include "sandbox/channel.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+int supervisor_begin(struct supervisor *supervisor, const struct plan *plan,
+                     const struct session *session)
+{
+    int ends[2] = {-1, -1};
+    int r = checked(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends));
+
+    *supervisor = (struct supervisor){.plan = plan,
+                                      .session = session,
+                                      .channel = ends[0],
+                                      .inits_channel = ends[1],
+                                      .signals = job_open_signals(),
+                                      .outcome.status = STATUS_FAILED};
+    int watching = views_begin(&supervisor->views, session);
+    if (r == 0)
+        r = supervisor->signals < 0 ? supervisor->signals : watching;
+    return r < 0 ? fail_errno(r, "cannot start the sandbox") : 0;
+}
+
+static void abort_start(struct supervisor *supervisor, int status)
+{
+    supervisor->abort_status = status;
+    kill(supervisor->init, SIGKILL);
+}
+
+static void serve_view(struct supervisor *supervisor, const struct message *message)
+{
+    /* With a copy left here, the view would hang rather than fail if the daemon died. */
+    AUTO_CLOSE int fuse_fd = message->fd;
+    const struct mount *mount = vec_at(&supervisor->plan->mounts, message->mount);
+
+    if (!mount || views_serve(&supervisor->views, supervisor->plan, mount, fuse_fd) < 0)
+        abort_start(supervisor, STATUS_FAILED);
+}
+
+static void open_gateway(struct supervisor *supervisor)
+{
+    const struct plan *plan = supervisor->plan;
+    pid_t inside = plan->host_network ? 0 : supervisor->init;
+
+    if (supervisor->abort_status)
+        return;
+    if (gateway_start(&plan->net, supervisor->session, inside, &supervisor->gateway) < 0)
+        abort_start(supervisor, STATUS_FAILED);
+    else
+        channel_send(supervisor->channel, MESSAGE_PROCEED, 0);
+}
+
+static void start_command(struct supervisor *supervisor)
+{
+    if (supervisor->abort_status || supervisor->view_left_early)
+        return;
+    job_begin(&supervisor->job, supervisor->channel, supervisor->init);
+    channel_send(supervisor->channel, MESSAGE_PROCEED, 0);
+    supervisor->outcome.started = true;
+}
+
+static void on_message(struct supervisor *supervisor, const struct message *message)
+{
+    if (message->kind == MESSAGE_MOUNTED)
+        serve_view(supervisor, message);
+    else if (message->kind == MESSAGE_FURNISHED)
+        open_gateway(supervisor);
+    else if (message->kind == MESSAGE_READY)
+        start_command(supervisor);
+    else if (message->kind == MESSAGE_SUSPENDED)
+        job_suspend(&supervisor->job, message->signal);
+    else if (message->kind == MESSAGE_TERMINAL)
+        job_pass_out(&supervisor->job, message->signal);
+    else if (message->kind == MESSAGE_TIMED_OUT)
+        supervisor->outcome.timed_out = true;
+}
+
+static bool ends_start(int signal)
+{
+    struct sigaction action;
+
+    if (signal != SIGHUP && signal != SIGINT && signal != SIGQUIT && signal != SIGTERM)
+        return false;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+}
+
+static void on_signal(struct supervisor *supervisor)
+{
+    struct signalfd_siginfo info;
+
+    if (read(supervisor->signals, &info, sizeof info) != sizeof info)
+        return;
+    int signal = (int)info.ssi_signo;
+    if (signal == SIGCHLD || info.ssi_pid == (uint32_t)getpid())
+        return;
+    if (supervisor->outcome.started)
+        job_pass_in(&supervisor->job, signal, info.ssi_code == SI_KERNEL);
+    else if (ends_start(signal))
+        abort_start(supervisor, STATUS_SIGNAL_BASE + signal);
+}
+
+static void on_daemon_exit(struct supervisor *supervisor)
+{
+    supervisor->view_left_early = true;
+    channel_send(supervisor->channel, MESSAGE_END, 0);
+}
+
+/* Init closes the channel before its mounts go, so a daemon that exits before then is early. */
+static void supervise(struct supervisor *supervisor)
+{
+    for (struct message message;;) {
+        struct pollfd waiting[] = {
+            {supervisor->channel, POLLIN, 0},
+            {supervisor->signals, POLLIN, 0},
+            {supervisor->view_left_early ? -1 : supervisor->views.exits, POLLIN, 0}};
+        if (poll(waiting, LENGTH(waiting), -1) < 0)
+            continue;
+        if (!waiting[0].revents && waiting[1].revents)
+            on_signal(supervisor);
+        else if (!waiting[0].revents)
+            on_daemon_exit(supervisor);
+        else if (channel_receive(supervisor->channel, &message))
+            on_message(supervisor, &message);
+        else
+            return;
+    }
+}
+
+bool supervisor_watch(struct supervisor *supervisor, pid_t init)
+{
+    struct outcome *outcome = &supervisor->outcome;
+    int status = W_EXITCODE(STATUS_FAILED, 0);
+
+    supervisor->init = init;
+    close_fd(&supervisor->inits_channel);
+    supervise(supervisor);
+    waitpid(init, &status, 0);
+    outcome->status =
+        WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    if (outcome->started)
+        job_end(&supervisor->job, outcome->status > STATUS_SIGNAL_BASE);
+    return WIFEXITED(status);
+}
+
+static int finish_views(struct supervisor *supervisor)
+{
+    int r = views_end(&supervisor->views);
+
+    if (r == 0 && supervisor->view_left_early)
+        return fail(-EIO, "gymfs, which serves the view, was stopped before the command ended");
+    return r;
+}
+
+struct outcome supervisor_end(struct supervisor *supervisor)
+{
+    struct outcome outcome = supervisor->outcome;
+
+    gateway_stop(&supervisor->gateway);
+    outcome.view_failed = finish_views(supervisor) < 0;
+    if (supervisor->abort_status)
+        outcome.status = supervisor->abort_status;
+    else if (outcome.view_failed)
+        outcome.status = STATUS_FAILED;
+    else if (outcome.timed_out)
+        outcome.status = STATUS_TIMED_OUT;
+    outcome.interrupted =
+        supervisor->job.interrupted && outcome.status == STATUS_SIGNAL_BASE + SIGINT;
+    close_fd(&supervisor->channel);
+    close_fd(&supervisor->inits_channel);
+    close_fd(&supervisor->signals);
+    return outcome;
+}

@@ -1,0 +1,26 @@
+/* The mounts of a plan that gymfs serves: init mounts them, and gym starts a daemon for each. */
+#pragma once
+
+#include "sandbox/outer_git.h"
+
+struct views {
+    const struct session *session;
+    struct outer_git_session git;
+    struct vec daemons; /* int: pidfds */
+    int exits;          /* readable once a daemon has exited */
+};
+
+/* For gym. All but the first log their failures. */
+int views_begin(struct views *views, const struct session *session);
+/* `mount` is a view or, in directory mode, a throwaway. */
+int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
+                int fuse_fd);
+/* Waits for the daemons to exit, and fails unless they all ended well. */
+int views_end(struct views *views);
+
+/* For init. Opens /dev/fuse. Logs its failures. */
+int views_open_device(void);
+/* Whether a call in a view failed because its daemon has given up, and has said why. */
+bool views_daemon_is_gone(int error);
+/* Goes to the start directory. Logs its failures. */
+int views_enter(const char *dir);
