@@ -23,5 +23,5 @@ configure_file(output: 'installed.h',
 gym = executable('gym', 'main.c',
   net_sources,
   opencode_sources, review_sources, sandbox_sources, review_cli_sources, run_cli_sources,
-  dependencies: [base, layer, threads, dependency('libseccomp')],
+  dependencies: [base, layer, fuse, threads, dependency('libseccomp')],
   install: true)
