@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "base/default_settings.h"
 #include "base/pattern.h"
 #include "base/settings.h"
 
@@ -7,6 +8,7 @@
 
 #define USER_FILE ".config/gym/gym.ini"
 #define PROJECT_FILE "project/.gym.ini"
+#define BWRAP_FILE ".config/opencode/opencode-bwrap.conf"
 #define MIB (UINT64_C(1) << 20)
 
 static struct settings settings;
@@ -28,6 +30,11 @@ static int load(const char *file, const char *text)
 }
 
 static const char *last_of(const struct vec *list)
+{
+    return vec_at(list, list->count - 1);
+}
+
+static const struct setting *last_setting(const struct vec *list)
 {
     return vec_at(list, list->count - 1);
 }
@@ -58,6 +65,42 @@ static void defaults(UNUSED void **state)
     assert_true(is_listed(&settings.sensitive, "web/.github/workflows/ci.yml"));
     assert_true(is_listed(&settings.sensitive, ".opencode"));
     assert_false(is_listed(&settings.sensitive, ".github/README.md"));
+}
+
+static void default_switches(UNUSED void **state)
+{
+    assert_ok(load(USER_FILE, ""));
+    assert_true(settings.bash_enabled && settings.write_enabled && settings.read_enabled);
+    assert_false(settings.allow_outside_sandbox || settings.hide_ignored);
+    assert_int_equal(settings.mode, MODE_PROCESS);
+    assert_int_equal(settings.network, NETWORK_LISTED);
+    assert_int_equal(settings.bash_timeout_ms, 30000);
+    assert_int_equal(settings.bash_max_timeout_ms, 600000);
+    assert_string_equal(settings.image, "ubuntu:22.04");
+}
+
+static void default_secrets(UNUSED void **state)
+{
+    static const char *const hidden[] = {".env",       "web/.env.local",     "prod.env",
+                                         "k/id_rsa",   "a/.aws/credentials", "config/master.key",
+                                         "signing.p12"};
+    static const char *const shown[] = {".env.example", ".env.local.sample", "example.env",
+                                        ".env/bin/pip", "id_rsa.pub",        "cacert.pem",
+                                        ".envrc"};
+
+    assert_ok(load(USER_FILE, ""));
+    for (size_t i = 0; i < LENGTH(hidden); i++)
+        assert_true(is_listed(&settings.hide, hidden[i]));
+    for (size_t i = 0; i < LENGTH(shown); i++)
+        assert_false(is_listed(&settings.hide, shown[i]));
+    assert_true(is_listed(&settings.hide_key, "tls/server.pem"));
+}
+
+/* Start-up takes the built-in file on trust. */
+static void the_defaults_pass_the_checks_of_a_users_file(UNUSED void **state)
+{
+    assert_ok(load(USER_FILE, DEFAULT_SETTINGS));
+    assert_string_equal(messages, "");
 }
 
 static void later_sources_win(UNUSED void **state)
@@ -117,6 +160,57 @@ static void a_pattern_runs_to_the_end_of_its_line(UNUSED void **state)
     assert_contains(messages, "gym.ini:2: large takes all of 'a # b' as its pattern");
 }
 
+static void a_regex_keeps_its_text_origin_and_comment(UNUSED void **state)
+{
+    AUTO_FREE char *regex = xasprintf("^(a ;b|c #d|[=:\"]|%0900d)$", 1);
+    AUTO_FREE char *text =
+        xasprintf("[bash]\r\n  ; why: so\r\n  Block = %s \r\n\r\nallow='x y'", regex);
+
+    assert_ok(load(USER_FILE, text));
+    assert_string_equal(messages, "");
+    assert_string_equal(last_setting(&settings.block)->value, regex);
+    assert_contains(last_setting(&settings.block)->origin, "/gym.ini:3");
+    assert_string_equal(last_setting(&settings.block)->comment, "why: so");
+    assert_string_equal(last_setting(&settings.allow)->value, "x y");
+    assert_null(last_setting(&settings.allow)->comment);
+}
+
+static void spellings_of_a_variable(UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"A", "A"},
+        {"A # why", "A"},
+        {"A=b c ; why", "A=b c"},
+        {"A = b", "A=b"},
+        {"A=\"b # c\" # d", "A=b # c"},
+        {"'A=b # c'", "A=b # c"},
+        {"A=#fff", "A=#fff"},
+        {"A=", "A="},
+        {"A=b=c;d", "A=b=c;d"},
+    };
+
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        AUTO_FREE char *text = xasprintf("[sandbox]\nenv = %s\n", cases[i][0]);
+        assert_ok(load(USER_FILE, text));
+        assert_string_equal(last_setting(&settings.env)->value, cases[i][1]);
+    }
+}
+
+static void the_wrappers_file_reads_as_freely(UNUSED void **state)
+{
+    assert_ok(
+        load(BWRAP_FILE, "\xef\xbb\xbf# a\r\n  Bind-RW\t\"/a b\"  /c # why\r\npath /d # why"));
+    const struct bind *bind = vec_at(&settings.binds, 0);
+    assert_string_equal(bind->spec, "/a b:/c");
+    assert_true(bind->writable && bind->only_dir);
+    assert_string_equal(last_setting(&settings.path)->value, "/d");
+
+    assert_true(load(BWRAP_FILE, "\nbind_ro /a") < 0);
+    assert_contains(messages, "bwrap.conf:2: unknown directive 'bind_ro'; did you mean 'bind-ro'?");
+    assert_true(load(BWRAP_FILE, "bind-ro /a b /c") < 0);
+    assert_contains(messages, "in quotes");
+}
+
 static void long_lines_are_read_whole(UNUSED void **state)
 {
     AUTO_FREE char *pattern = xasprintf("%09000d", 1);
@@ -146,6 +240,13 @@ static void mistakes_name_the_line_and_the_fix(UNUSED void **state)
         {"[limits]\nmax_files = 99999999999999999999", "out of range"},
         {"[limits]\ntimeout = -1", "or 0 for no limit"},
         {"[sandbox]\npersist = maybe", "takes true or false"},
+        {"[sandbox]\nmode = jail", "takes process, directory, docker or none"},
+        {"[sandbox]\nenv = A B", "repeat it for each variable"},
+        {"[sandbox]\nbind_ro =", "needs a value"},
+        {"[bash]\ntimeuot = 1s", "did you mean 'timeout' in [bash]?"},
+        {"[bash]\nblock =", "needs a value"},
+        {"[bash]\nblock = a(b", ":2: block takes a PCRE2 regex; 'a(b' has an error at character 3"},
+        {"[bash]\nallow = *.sh", "write .* for any text"},
         {"[merge]\nsensitive =", "takes a gitignore pattern"},
         {"[merge]\nsensitive = [ab", "matches nothing"},
         {"[sandbox]\npersist", ":2: a line holds one of"},
@@ -191,6 +292,27 @@ static void flags_are_checked(UNUSED void **state)
     assert_contains(messages, "--timeout 30 means 30 milliseconds; for seconds, write 30s");
 }
 
+static void flags_win_over_files(UNUSED void **state)
+{
+    AUTO_SETTINGS_FLAGS struct settings_flags flags = {0};
+
+    assert_ok(load(USER_FILE, "[sandbox]\nenabled = false\n[network]\nenabled = true"));
+    assert_int_equal(settings.mode, MODE_NONE);
+    assert_int_equal(settings.network, NETWORK_OPEN);
+
+    assert_ok(settings_flag(&flags, "--mode", "directory"));
+    assert_ok(settings_flag(&flags, "--no-network", NULL));
+    assert_ok(settings_flag(&flags, "--show", ".env"));
+    assert_ok(load_with(flags));
+    assert_int_equal(settings.mode, MODE_DIRECTORY);
+    assert_int_equal(settings.network, NETWORK_CLOSED);
+    assert_string_equal(last_of(&settings.show), ".env");
+
+    assert_ok(settings_flag(&flags, "--mode", "jail"));
+    assert_true(load_with(flags) < 0);
+    assert_contains(messages, ": --mode takes process");
+}
+
 static void a_project_may_tighten(UNUSED void **state)
 {
     put_file(USER_FILE, "[limits]\nmax_files = 0");
@@ -200,6 +322,14 @@ static void a_project_may_tighten(UNUSED void **state)
     assert_int_equal(settings.limits.max[LIMIT_FILES], 2000000);
     assert_int_equal(settings.timeout_ms, 300000);
     assert_true(is_listed(&settings.sensitive, "Makefile"));
+
+    assert_ok(load(PROJECT_FILE, "[bash]\nenabled = no\nblock = ^x\nmax_timeout = 20s\n"
+                                 "[write]\nenabled = no\n[read]\nenabled = no\nhide = y"));
+    assert_string_equal(messages, "");
+    assert_false(settings.bash_enabled || settings.write_enabled || settings.read_enabled);
+    assert_int_equal(settings.bash_timeout_ms, 20000);
+    assert_string_equal(last_setting(&settings.block)->value, "^x");
+    assert_true(is_listed(&settings.hide, "y"));
 }
 
 static void a_project_may_not_loosen(UNUSED void **state)
@@ -218,6 +348,40 @@ static void a_project_may_not_loosen(UNUSED void **state)
         assert_false(settings.persist);
         assert_false(is_listed(&settings.large, "a"));
         assert_true(is_listed(&settings.sensitive, ".envrc"));
+    }
+}
+
+static void a_project_may_let_nothing_in(UNUSED void **state)
+{
+    static const char *const texts[] = {
+        "[sandbox]\nenabled = false",
+        "[sandbox]\nmode = none",
+        "[sandbox]\nimage = a",
+        "[sandbox]\nbind_ro = /a",
+        "[sandbox]\nbind_rw = /a",
+        "[sandbox]\npath = /a",
+        "[sandbox]\nenv = A",
+        "[toolchains]\nfolders = /a",
+        "[bash]\nenabled = true",
+        "[bash]\nallow = .",
+        "[bash]\nmax_timeout = 0",
+        "[read]\nshow = .env",
+        "[read]\nhide = !.env",
+        "[read]\nhide_key = !*.pem",
+        "[network]\nenabled = true",
+        "[network]\nallow = a",
+        "[read]\nallow_outside_sandbox = true",
+    };
+
+    assert_ok(load(USER_FILE, "[bash]\nenabled = false"));
+    size_t taken = settings.taken.count;
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        assert_ok(load(PROJECT_FILE, texts[i]));
+        assert_contains(messages, "--config");
+        assert_int_equal(settings.taken.count, taken);
+        assert_int_equal(settings.mode, MODE_PROCESS);
+        assert_int_equal(settings.network, NETWORK_LISTED);
+        assert_false(settings.bash_enabled || settings.allow_outside_sandbox);
     }
 }
 
@@ -255,15 +419,23 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(defaults),
+        scratch_test(default_switches),
+        scratch_test(default_secrets),
+        scratch_test(the_defaults_pass_the_checks_of_a_users_file),
         scratch_test(later_sources_win),
+        scratch_test(flags_win_over_files),
         scratch_test(spellings_of_one_setting),
         scratch_test(a_pattern_runs_to_the_end_of_its_line),
+        scratch_test(a_regex_keeps_its_text_origin_and_comment),
+        scratch_test(spellings_of_a_variable),
+        scratch_test(the_wrappers_file_reads_as_freely),
         scratch_test(long_lines_are_read_whole),
         scratch_test(mistakes_name_the_line_and_the_fix),
         scratch_test(files_that_cannot_be_read_are_named),
         scratch_test(flags_are_checked),
         scratch_test(a_project_may_tighten),
         scratch_test(a_project_may_not_loosen),
+        scratch_test(a_project_may_let_nothing_in),
         scratch_test(config_makes_a_project_trusted),
         scratch_test(a_project_file_must_be_small_and_regular),
     };
