@@ -59,8 +59,8 @@ long probe_sysctl(const char *name)
 static int spawn_gym(const char *dir, int messages_fd, pid_t *child)
 {
     static const char *const words[] = {
-        "gym",           "run",     "-q",       "--only-dir", "-C", "project",
-        "--session-dir", "session", "--config", "gym.ini",    "--", "true"};
+        "gym",     "run",      "-q",      "--only-dir", "-C",      "project", "--session-dir",
+        "session", "--config", "gym.ini", "--",         "/bin/sh", "-c",      ":"};
     AUTO_STRINGS struct vec argv = {0};
     posix_spawn_file_actions_t actions;
 

@@ -22,6 +22,7 @@ static const char *const SHOWN[] = {
     "/etc/{ca-certificates,crypto-policies}",
     "/etc/{terminfo,inputrc,shells,fonts,magic,mime.types,manpath.config,groff}",
     "/etc/{java,java-*,perl,python3*,maven/m2.conf,maven/logging}",
+    "/etc/{R,clang,dotnet,fpc*.cfg,gnucobol,mono,ocamlfind.conf*,php,php.d,sgml,texmf,xml}",
 };
 
 static void plan_shown(struct plan *plan, const char *pattern)

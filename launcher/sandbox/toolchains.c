@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
+#include "sandbox/binds.h"
 #include "sandbox/toolchain_files.h"
 #include "sandbox/user.h"
 
@@ -157,6 +158,9 @@ static void show(const struct search *search, const struct member *member, const
     AUTO_FREE char *real = resolve(search->plan, path, &st);
 
     if (!real || path_is_within(real, search->plan->project))
+        return;
+    /* Someone who binds ~/.cargo wants that folder as it is, and their writes kept. */
+    if (binds_provide(&search->settings->binds, real))
         return;
     if (member->parts && S_ISDIR(st.st_mode))
         show_parts(search->plan, path, real, member->parts);

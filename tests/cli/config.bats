@@ -33,7 +33,7 @@ bwrap_conf() {
 
 @test "gym config prints no variable's value, and no control character" {
     settings '[sandbox]' 'env = KEY=s3cr3t' 'env = PASSED'
-    put .gym.ini '[read]' $'hide = \e[2J'
+    put .gym.ini '[read]' $'hide = \ec'
     PASSED=s3cr3t run -0 gym config --env OTHER=s3cr3t
     refute_contains "$output" s3cr3t
     refute_contains "$output" $'\e'

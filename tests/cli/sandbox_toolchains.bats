@@ -26,6 +26,14 @@ load settings_helpers
     assert_equal "$(tree_state ~/.cargo)" "$before"
 }
 
+@test "a writable bind of a toolchain keeps what is written to its cache" {
+    program ~/.cargo/bin/cargo 'echo new >~/.cargo/registry/crate'
+    mkdir ~/.cargo/registry
+    settings '[sandbox]' 'bind_rw = ~/.cargo'
+    PATH=~/.cargo/bin:$PATH inside cargo
+    assert_file ~/.cargo/registry/crate new
+}
+
 @test "a toolchain's credentials stay on the host, and its other settings come in" {
     program ~/.cargo/bin/cargo true
     program ~/.nvm/versions/node/v22/bin/node true

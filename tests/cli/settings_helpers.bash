@@ -2,6 +2,9 @@
 
 # shellcheck shell=bash
 
+# The machine's own toolchains must not stand in for the tests'.
+unset NVM_DIR FNM_DIR PYENV_ROOT CARGO_HOME RUSTUP_HOME GOPATH GOROOT MISE_DATA_DIR ASDF_DATA_DIR
+
 # put FILE LINE...: makes the folders above it too.
 put() {
     mkdir -p "$(dirname "$1")"
