@@ -1,0 +1,141 @@
+/* gym check: what the command rules say of a command line. */
+#include "base/log.h"
+#include "base/quote.h"
+#include "cli/commands.h"
+#include "policy/normal_form.h"
+#include "policy/verdict.h"
+#include "review/project.h"
+
+#include <string.h>
+
+static const char HELP[] =
+    "Usage: gym check [OPTIONS] 'COMMAND LINE'\n"
+    "\n"
+    "Says whether the agent would be refused this command line, and by which rule. Nothing is "
+    "run.\n"
+    "\n"
+    "  --explain              also show the lines that rules are matched against\n"
+    "  -C DIR                 use the settings of the project around DIR\n"
+    "  --only-dir             the project is that directory alone\n"
+    "  --config FILE          read these settings last\n"
+    "\n"
+    "Exit status: 0 allowed, 1 blocked, 2 wrong usage or settings.\n"
+    "\n"
+    "Examples:\n"
+    "  gym check 'rm -rf build && make'\n"
+    "  gym check --explain 'env CI=1 git push -f | tee push.log'\n";
+
+#define QUOTE_IT "put the whole command line in quotes: gym check 'rm -rf build'"
+
+struct check {
+    struct settings_flags flags;
+    const char *dir;
+    const char *line;
+    bool only_dir;
+    bool explains;
+    bool help;
+};
+
+/* Takes "FLAG VALUE" or "FLAG=VALUE". The value is NULL if it is missing. */
+static bool take_valued(char ***words, const char *flag, const char **value)
+{
+    const char *word = **words;
+    size_t length = strlen(flag);
+
+    if (strncmp(word, flag, length) != 0 || (word[length] != '\0' && word[length] != '='))
+        return false;
+    *value = word[length] ? word + length + 1 : *++*words;
+    return true;
+}
+
+/* Leaves `*words` at the option's last word. */
+static int take_option(char ***words, struct check *check)
+{
+    const char *word = **words;
+
+    if (strcmp(word, "--explain") == 0)
+        check->explains = true;
+    else if (strcmp(word, "--only-dir") == 0)
+        check->only_dir = true;
+    else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+        check->help = true;
+    else if (!take_valued(words, "-C", &check->dir) &&
+             !take_valued(words, "--config", &check->flags.config))
+        return fail(-EINVAL, "unknown option %s; if it is the command's, " QUOTE_IT, word);
+    return **words ? 0 : fail(-EINVAL, "%s needs a value", word);
+}
+
+static int parse(char **words, struct check *check)
+{
+    bool takes_options = true;
+    int r = 0;
+
+    for (; r == 0 && *words; words++) {
+        if (takes_options && strcmp(*words, "--") == 0)
+            takes_options = false;
+        else if (takes_options && **words == '-')
+            r = take_option(&words, check);
+        else if (check->line)
+            r = fail(-EINVAL, QUOTE_IT);
+        else
+            check->line = *words;
+    }
+    if (r == 0 && !check->line && !check->help)
+        return fail(-EINVAL, "which command line? For example: gym check 'rm -rf build'");
+    return r;
+}
+
+static int load_rules(const struct check *check, struct rules *rules)
+{
+    AUTO_SETTINGS struct settings settings = {0};
+    AUTO_FREE char *project = NULL;
+    int r = project_find(check->dir, check->only_dir, &project);
+
+    if (r == 0)
+        r = settings_load(project, &check->flags, &settings);
+    if (r == 0)
+        rules_from_settings(&settings, rules);
+    return r;
+}
+
+static void print_line(const char *indent, const char *text)
+{
+    fputs(indent, stdout);
+    print_inert(stdout, text, strlen(text));
+    putchar('\n');
+}
+
+static void explain(const char *command_line, const char *home)
+{
+    AUTO_NORMAL_FORM struct normal_form form = {0};
+
+    if (normal_form_of_line(command_line, home, &form) < 0)
+        return;
+    VEC_EACH (const char *, line, &form.actions)
+        print_line("  ", line);
+    VEC_EACH (const char *, line, &form.pipes)
+        print_line("  ", line);
+}
+
+int command_check(UNUSED int argc, char **argv)
+{
+    struct check check = {.dir = "."};
+    AUTO_RULES struct rules rules = {0};
+    AUTO_REFUSAL struct refusal refusal = {0};
+
+    if (parse(argv + 1, &check) < 0)
+        return EXIT_USAGE;
+    if (check.help)
+        return fputs(HELP, stdout) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
+    if (load_rules(&check, &rules) < 0)
+        return EXIT_USAGE;
+    if (check.explains)
+        explain(check.line, rules.home);
+    if (!refuses_line(&rules, check.line, &refusal)) {
+        puts("allowed");
+        return EXIT_SUCCESS;
+    }
+    AUTO_FREE char *text = refusal_describe(&refusal);
+    print_line("", text);
+    return EXIT_FAILURE;
+}

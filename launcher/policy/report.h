@@ -1,0 +1,38 @@
+/*
+ * What gymsh tells the host. A connection carries one report, as one packet, and the host closes
+ * it when the command may start.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* In gymsh's folder, as the path that it was started by spells it. */
+#define SHELL_NAME "gymsh"
+#define RULES_NAME "rules"
+#define SOCKET_NAME "socket"
+
+enum report_kind {
+    REPORT_COMMAND,
+    REPORT_BLOCKED,
+    REPORT_TIMEOUT,
+};
+
+struct report {
+    uint32_t kind;
+    char rule[256];   /* REPORT_BLOCKED only */
+    char reason[512]; /* likewise */
+    char command[4096];
+};
+
+/* Sets one of a report's texts. What does not fit ends in "...". */
+#define REPORT_SET(field, text) report_set(field, sizeof(field), text)
+void report_set(char *field, size_t size, const char *text);
+
+/* Each takes the folder that holds the socket, and returns a descriptor or a negative errno. */
+int report_listen(int dir_fd);
+int report_send(int dir_fd, const struct report *report);
+/* Waits until the host has closed what report_send() returned. Negative `ms` is no limit. */
+void report_await(int connection, int ms);
+/* Does not wait. The texts come back terminated, whatever was sent. -EPROTO if it is no report. */
+int report_receive(int connection, struct report *report);
