@@ -80,6 +80,7 @@ static void read_braced(struct draft *draft, bool in_quotes)
 {
     struct parser *parser = draft->parser;
     size_t start = draft->text.length;
+    bool was_literal = draft->word->is_literal;
     bool is_home = parser_sees(parser, "HOME}") || parser_sees(parser, "HOME%/}") ||
                    parser_sees(parser, "HOME:?") || parser_sees(parser, "HOME:-");
 
@@ -90,6 +91,7 @@ static void read_braced(struct draft *draft, bool in_quotes)
         read_expanding(draft, '}');
     while (!in_quotes && *parser->at && !parser_take(parser, "}"))
         read_part(draft);
+    draft->word->is_literal = was_literal;
     if (is_home)
         draft->text.length = start;
     buf_add_string(&draft->text, is_home ? parser->syntax->home : "}");
