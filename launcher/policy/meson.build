@@ -17,5 +17,5 @@ rules = declare_dependency(
   include_directories: '..',
   dependencies: base)
 
-policy_sources = files('policy.c', 'server.c')
+policy_sources = files('policy.c', 'scribe.c')
 gymsh_sources = files('gymsh.c', 'watchdog.c')

@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "policy/report.h"
-#include "policy/server.h"
+#include "policy/scribe.h"
 #include "policy/verdict.h"
 
 #include <fcntl.h>
@@ -91,7 +91,7 @@ static void close_all_but(int one, int other)
     close_range((unsigned)last + 1, ~0U, 0);
 }
 
-/* The server's whole life. It also clears up after a gym that was killed. */
+/* The scribe's whole life. It also clears up after a gym that was killed. */
 static void live(const char *dir, int listener, const struct session *session, uint64_t timeout_ms,
                  pid_t gym)
 {
@@ -100,11 +100,11 @@ static void live(const char *dir, int listener, const struct session *session, u
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     close_all_but(listener, session ? session->dir_fd : -1);
     if (getppid() == gym)
-        server_run(listener, session, timeout_ms);
+        scribe_run(listener, session, timeout_ms);
     remove_folder(dir);
 }
 
-static int fork_server(struct policy_service *service, int listener, const struct session *session,
+static int fork_scribe(struct policy_service *service, int listener, const struct session *session,
                        uint64_t timeout_ms)
 {
     pid_t gym = getpid();
@@ -119,7 +119,7 @@ static int fork_server(struct policy_service *service, int listener, const struc
         _exit(0);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    service->server = r < 0 ? 0 : r;
+    service->scribe = r < 0 ? 0 : r;
     return r;
 }
 
@@ -137,7 +137,7 @@ int policy_start(struct policy_service *service, const struct settings *settings
     if (r < 0)
         return fail_errno(r, "cannot make a folder for gymsh in $XDG_RUNTIME_DIR or /tmp");
     AUTO_CLOSE int listener = furnish_folder(service);
-    r = listener < 0 ? listener : fork_server(service, listener, session, rules.max_timeout_ms);
+    r = listener < 0 ? listener : fork_scribe(service, listener, session, rules.max_timeout_ms);
     return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
 }
 
@@ -154,8 +154,8 @@ char *policy_plan(const struct policy_service *service, struct plan *plan, bool 
 
 void policy_stop(struct policy_service *service)
 {
-    if (service->server > 0 && kill(service->server, SIGTERM) == 0)
-        waitpid(service->server, NULL, 0);
+    if (service->scribe > 0 && kill(service->scribe, SIGTERM) == 0)
+        waitpid(service->scribe, NULL, 0);
     if (service->dir)
         remove_folder(service->dir);
     free(service->program);

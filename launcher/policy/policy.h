@@ -18,7 +18,7 @@ struct policy_service {
     char *program; /* the host's gymsh */
     char *dir;     /* temporary: the socket, the rules and a link to gymsh */
     char *rules;   /* as gymsh reads them */
-    pid_t server;
+    pid_t scribe;  /* the process that takes its reports */
 };
 
 #define AUTO_POLICY_SERVICE AUTO(policy_stop)

@@ -7,4 +7,4 @@
  * Serves until SIGTERM, which the caller has blocked, and then takes the reports that are already
  * sent. `session` may be NULL.
  */
-void server_run(int listener, const struct session *session, uint64_t max_timeout_ms);
+void scribe_run(int listener, const struct session *session, uint64_t max_timeout_ms);

@@ -1,4 +1,4 @@
-#include "policy/server.h"
+#include "policy/scribe.h"
 
 #include "base/alloc.h"
 #include "layer/control.h"
@@ -17,14 +17,14 @@ enum {
     SLOTS,
 };
 
-struct server {
+struct scribe {
     const struct session *session;
     uint64_t max_timeout_ms;
     struct pollfd slots[SLOTS]; /* first the clients that have not spoken yet, as a ring */
     size_t oldest;
 };
 
-static void log_report(const struct server *server, const struct report *report)
+static void log_report(const struct scribe *scribe, const struct report *report)
 {
     static const char *const events[] = {
         [REPORT_COMMAND] = "command", [REPORT_BLOCKED] = "blocked", [REPORT_TIMEOUT] = "timeout"};
@@ -35,10 +35,10 @@ static void log_report(const struct server *server, const struct report *report)
         json_set_text(fields, "rule", report->rule);
         json_set_text(fields, "reason", report->reason);
     } else if (report->kind == REPORT_TIMEOUT) {
-        json_set_count(fields, "ms", server->max_timeout_ms);
+        json_set_count(fields, "ms", scribe->max_timeout_ms);
     }
     /* A full disk must not keep the command from running: it may be the one that makes room. */
-    events_add(server->session, events[report->kind], fields);
+    events_add(scribe->session, events[report->kind], fields);
 }
 
 /* Without a daemon there is no view to bring up to date. */
@@ -50,31 +50,31 @@ static void pass_barrier(const struct session *session)
 }
 
 /* Closes the connection, unless nothing has arrived on it yet. */
-static void serve(const struct server *server, int *client)
+static void serve(const struct scribe *scribe, int *client)
 {
     struct report report;
     int r = report_receive(*client, &report);
 
-    if (r == 0 && server->session) {
-        log_report(server, &report);
+    if (r == 0 && scribe->session) {
+        log_report(scribe, &report);
         if (report.kind == REPORT_COMMAND)
-            pass_barrier(server->session);
+            pass_barrier(scribe->session);
     }
     if (r != -EAGAIN)
         close_fd(client);
 }
 
 /* A silent client takes the place of the one that has been silent longest. */
-static bool admit(struct server *server)
+static bool admit(struct scribe *scribe)
 {
-    int client = accept4(server->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+    int client = accept4(scribe->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
 
     if (client < 0)
         return false;
-    serve(server, &client);
+    serve(scribe, &client);
     if (client >= 0) {
-        int *slot = &server->slots[server->oldest++ % MOST_SILENT_CLIENTS].fd;
-        serve(server, slot);
+        int *slot = &scribe->slots[scribe->oldest++ % MOST_SILENT_CLIENTS].fd;
+        serve(scribe, slot);
         close_fd(slot);
         *slot = client;
     }
@@ -90,26 +90,26 @@ static int open_term_signal(void)
     return signalfd(-1, &term, SFD_CLOEXEC);
 }
 
-void server_run(int listener, const struct session *session, uint64_t max_timeout_ms)
+void scribe_run(int listener, const struct session *session, uint64_t max_timeout_ms)
 {
-    struct server server = {.session = session, .max_timeout_ms = max_timeout_ms};
+    struct scribe scribe = {.session = session, .max_timeout_ms = max_timeout_ms};
     AUTO_CLOSE int signals = open_term_signal();
 
     for (size_t i = 0; i < SLOTS; i++)
-        server.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
-    server.slots[LISTENER].fd = listener;
-    server.slots[SIGNALS].fd = signals;
-    while (signals >= 0 && !server.slots[SIGNALS].revents) {
-        if (poll(server.slots, SLOTS, -1) < 0)
+        scribe.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    scribe.slots[LISTENER].fd = listener;
+    scribe.slots[SIGNALS].fd = signals;
+    while (signals >= 0 && !scribe.slots[SIGNALS].revents) {
+        if (poll(scribe.slots, SLOTS, -1) < 0)
             continue;
         for (size_t i = 0; i < MOST_SILENT_CLIENTS; i++) {
-            if (server.slots[i].revents)
-                serve(&server, &server.slots[i].fd);
+            if (scribe.slots[i].revents)
+                serve(&scribe, &scribe.slots[i].fd);
         }
-        admit(&server);
+        admit(&scribe);
     }
     /* Nobody new gets in, so this ends. */
     shutdown(listener, SHUT_RD);
-    while (admit(&server))
+    while (admit(&scribe))
         continue;
 }
