@@ -1,9 +1,11 @@
 subdir('net')
 subdir('opencode')
+subdir('policy')
 subdir('review')
 subdir('sandbox')
 
 run_cli_sources = files(
+  'cli/check.c',
   'cli/config.c',
   'cli/doctor.c',
   'cli/refusals.c',
@@ -20,8 +22,11 @@ configure_file(input: '../conf/gym.apparmor.in', output: 'gym.profile',
 configure_file(output: 'installed.h',
   configuration: {'GYM_APPARMOR_PROFILE': '"@0@"'.format(profile_dir / 'gym.profile')})
 
+gymsh = executable('gymsh', gymsh_sources, dependencies: rules, install: true)
+
 gym = executable('gym', 'main.c',
-  net_sources,
+  net_sources, policy_sources,
   opencode_sources, review_sources, sandbox_sources, review_cli_sources, run_cli_sources,
-  dependencies: [base, layer, fuse, threads, dependency('libseccomp')],
+  dependencies: [base, layer, rules, fuse, threads, dependency('libseccomp')],
+  link_depends: gymsh, # so that building gym gives it its shell
   install: true)

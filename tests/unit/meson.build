@@ -9,3 +9,7 @@ foreach name : ['containers', 'files', 'numbers', 'path', 'pattern', 'settings',
       dependencies: [base, cmocka]),
     suite: 'unit')
 endforeach
+
+test('rules',
+  executable('test_rules', 'test_rules.c', link_with: unit_support, dependencies: [rules, cmocka]),
+  suite: 'unit')
