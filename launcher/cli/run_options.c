@@ -1,72 +1,66 @@
-/* Not getopt_long(), which takes abbreviations and cannot leave unknown options as they are. */
+/* By hand, because getopt_long() takes abbreviations and cannot leave unknown options as they are.
+ */
 #include "cli/run_options.h"
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "sandbox/binds.h"
+#include "base/quote.h"
 
 #include <string.h>
 
 enum option_id {
     OPTION_ONLY_DIR,
-    OPTION_NETWORK,
-    OPTION_NO_NETWORK,
     OPTION_PERSIST,
     OPTION_DISCARD,
     OPTION_QUIET,
     OPTION_HELP,
+    OPTION_BARE_SETTING,
     OPTION_UNSUPPORTED,
 
     /* These take a value. */
     OPTION_NAME,
     OPTION_SESSION_DIR,
     OPTION_DIR,
-    OPTION_MODE,
-    OPTION_TIMEOUT,
-    OPTION_BIND_RO,
-    OPTION_BIND_RW,
-    OPTION_ENV,
-    OPTION_CONFIG,
-    OPTION_MAX_FILE_SIZE,
-    OPTION_MAX_DISK,
-    OPTION_MAX_FILES,
+    OPTION_PUBLISH,
+    OPTION_SETTING,
 };
 
 static const struct option {
     const char *flag;
     enum option_id id;
+    bool repeated; /* the session does not remember it */
 } OPTIONS[] = {
-    {"--only-dir", OPTION_ONLY_DIR},
-    {"--network", OPTION_NETWORK},
-    {"--no-network", OPTION_NO_NETWORK},
-    {"--persist", OPTION_PERSIST},
-    {"--discard", OPTION_DISCARD},
-    {"-q", OPTION_QUIET},
-    {"-h", OPTION_HELP},
-    {"--help", OPTION_HELP},
-    {"-n", OPTION_NAME},
-    {"--name", OPTION_NAME},
-    {"--session-dir", OPTION_SESSION_DIR},
-    {"-C", OPTION_DIR},
-    {"--dir", OPTION_DIR},
-    {"--cwd", OPTION_DIR},
-    {"--mode", OPTION_MODE},
-    {"--timeout", OPTION_TIMEOUT},
-    {"--bind-ro", OPTION_BIND_RO},
-    {"--bind-rw", OPTION_BIND_RW},
-    {"--env", OPTION_ENV},
-    {"--config", OPTION_CONFIG},
-    {"--max-file-size", OPTION_MAX_FILE_SIZE},
-    {"--max-disk", OPTION_MAX_DISK},
-    {"--max-files", OPTION_MAX_FILES},
+    {"--only-dir", OPTION_ONLY_DIR, true},
+    {"--network", OPTION_BARE_SETTING, true},
+    {"--no-network", OPTION_BARE_SETTING, true},
+    {"--hide-ignored", OPTION_BARE_SETTING, true},
+    {"--persist", OPTION_PERSIST, false},
+    {"--discard", OPTION_DISCARD, false},
+    {"-q", OPTION_QUIET, false},
+    {"-h", OPTION_HELP, false},
+    {"--help", OPTION_HELP, false},
+    {"-n", OPTION_NAME, false},
+    {"--name", OPTION_NAME, false},
+    {"--session-dir", OPTION_SESSION_DIR, false},
+    {"-C", OPTION_DIR, true},
+    {"--dir", OPTION_DIR, true},
+    {"--cwd", OPTION_DIR, true},
+    {"--publish", OPTION_PUBLISH, true},
+    {"--mode", OPTION_SETTING, true},
+    {"--allow-host", OPTION_SETTING, true},
+    {"--timeout", OPTION_SETTING, true},
+    {"--bind-ro", OPTION_SETTING, true},
+    {"--bind-rw", OPTION_SETTING, true},
+    {"--env", OPTION_SETTING, true},
+    {"--hide", OPTION_SETTING, true},
+    {"--show", OPTION_SETTING, true},
+    {"--config", OPTION_SETTING, true},
+    {"--max-file-size", OPTION_SETTING, false},
+    {"--max-disk", OPTION_SETTING, false},
+    {"--max-files", OPTION_SETTING, false},
     /* Someone who gives these counts on them, so they must not pass for opencode's. */
-    {"--allow-host", OPTION_UNSUPPORTED},
-    {"--publish", OPTION_UNSUPPORTED},
-    {"--sync", OPTION_UNSUPPORTED},
-    {"--image", OPTION_UNSUPPORTED},
-    {"--hide", OPTION_UNSUPPORTED},
-    {"--show", OPTION_UNSUPPORTED},
-    {"--hide-ignored", OPTION_UNSUPPORTED},
+    {"--sync", OPTION_UNSUPPORTED, false},
+    {"--image", OPTION_UNSUPPORTED, false},
 };
 
 static bool takes_value(const struct option *option)
@@ -90,76 +84,41 @@ static const struct option *find_option(char *word, char **value)
     return NULL;
 }
 
-static int check_mode(const char *mode)
+/* The value of a variable may be a secret, so only its name is repeated. */
+static void note_for_repeat(struct run_options *options, const char *flag, const char *value)
 {
-    if (strcmp(mode, "process") != 0)
-        return fail(-EINVAL, "there is no mode '%s' in this gym; its only mode is process", mode);
-    return 0;
+    buf_add_char(&options->repeated, ' ');
+    buf_add_string(&options->repeated, flag);
+    if (!value)
+        return;
+    AUTO_FREE char *shown = xstrndup(value, strcspn(value, strcmp(flag, "--env") == 0 ? "=" : ""));
+    AUTO_FREE char *quoted = quote_shell(shown);
+    buf_add_char(&options->repeated, ' ');
+    buf_add_string(&options->repeated, quoted);
 }
 
-static int add_bind(struct run_options *options, const char *spec, bool writable)
+static int apply(struct run_options *options, const struct option *option, char *value)
 {
-    struct bind *bind = xzalloc(sizeof *bind);
+    enum option_id id = option->id;
 
-    *bind = (struct bind){spec, writable};
-    vec_push(&options->binds, bind);
-    return 0;
-}
-
-static int add_env(struct run_options *options, char *entry)
-{
-    if (*entry == '=')
-        return fail(-EINVAL, "--env takes NAME or NAME=VALUE, and the name is missing");
-    vec_push(&options->env, entry);
-    return 0;
-}
-
-static int set_text(const char **field, const char *value)
-{
-    *field = value;
-    return 0;
-}
-
-static int set_value(struct run_options *options, enum option_id id, char *value)
-{
-    switch (id) {
-    case OPTION_NAME:
-        return set_text(&options->session.name, value);
-    case OPTION_SESSION_DIR:
-        return set_text(&options->session.dir, value);
-    case OPTION_DIR:
-        return set_text(&options->dir, value);
-    case OPTION_CONFIG:
-        return set_text(&options->settings.config, value);
-    case OPTION_MODE:
-        return check_mode(value);
-    case OPTION_TIMEOUT:
-        return settings_flag_timeout(&options->settings, value);
-    case OPTION_BIND_RO:
-    case OPTION_BIND_RW:
-        return add_bind(options, value, id == OPTION_BIND_RW);
-    case OPTION_ENV:
-        return add_env(options, value);
-    case OPTION_MAX_FILE_SIZE:
-        return settings_flag_limit(&options->settings, LIMIT_FILE_SIZE, value);
-    case OPTION_MAX_DISK:
-        return settings_flag_limit(&options->settings, LIMIT_DISK, value);
-    case OPTION_MAX_FILES:
-        return settings_flag_limit(&options->settings, LIMIT_FILES, value);
-    default:
-        return -EINVAL;
-    }
-}
-
-static void set_switch(struct run_options *options, enum option_id id)
-{
+    if (option->repeated)
+        note_for_repeat(options, option->flag, value);
     options->only_dir |= id == OPTION_ONLY_DIR;
     options->persist |= id == OPTION_PERSIST;
     options->discard |= id == OPTION_DISCARD;
     options->quiet |= id == OPTION_QUIET;
     options->help |= id == OPTION_HELP;
-    if (id == OPTION_NETWORK || id == OPTION_NO_NETWORK)
-        options->network = id == OPTION_NETWORK;
+    if (id == OPTION_NAME)
+        options->session.name = value;
+    else if (id == OPTION_SESSION_DIR)
+        options->session.dir = value;
+    else if (id == OPTION_DIR)
+        options->dir = value;
+    else if (id == OPTION_PUBLISH)
+        vec_push(&options->published, value);
+    else if (id == OPTION_SETTING || id == OPTION_BARE_SETTING || id == OPTION_PERSIST)
+        return settings_flag(&options->settings, option->flag, value);
+    return 0;
 }
 
 /* From habit with Docker. Taken as a prompt, `--network none` would open the network. */
@@ -179,31 +138,28 @@ static bool looks_like_network_value(const char *word)
 static int take_option(struct run_options *options, const struct option *option, char *value,
                        char **words)
 {
+    bool is_next = takes_value(option) && !value;
+
     if (option->id == OPTION_UNSUPPORTED)
         return fail(-EINVAL, "this gym does not have %s; `gym run --help` lists its options",
                     option->flag);
-    if (option->id == OPTION_NETWORK && (value || looks_like_network_value(words[1])))
+    if (strcmp(option->flag, "--network") == 0 && (value || looks_like_network_value(words[1])))
         return fail(-EINVAL, "--network takes no value: it opens the network, and --no-network "
                              "closes it");
-    if (!takes_value(option)) {
-        set_switch(options, option->id);
-        return value ? fail(-EINVAL, "%s takes no value", option->flag) : 1;
-    }
-    int count = value ? 1 : 2;
-    if (!value && words[1] && strncmp(words[1], "--", 2) != 0)
+    if (!takes_value(option) && value)
+        return fail(-EINVAL, "%s takes no value", option->flag);
+    if (is_next && words[1] && strncmp(words[1], "--", 2) != 0)
         value = words[1];
-    if (!value || !*value)
+    if (takes_value(option) && (!value || !*value))
         return fail(-EINVAL, "%s needs a value; see `gym run --help`", option->flag);
-    int r = set_value(options, option->id, value);
-    return r < 0 ? r : count;
+    int r = apply(options, option, value);
+    return r < 0 ? r : 1 + is_next;
 }
 
-static int check_together(const struct run_options *options, bool has_separator)
+static int check_once(const struct run_options *options, bool has_separator)
 {
     const char *other = vec_at(&options->others, 0);
 
-    if (options->persist && options->discard)
-        return fail(-EINVAL, "--persist keeps the session and --discard drops it; choose one");
     if (has_separator && other && *other == '-')
         return fail(-EINVAL, "unknown option %s; `gym run --help` lists the options", other);
     if (has_separator && other)
@@ -215,18 +171,49 @@ static int check_together(const struct run_options *options, bool has_separator)
     return 0;
 }
 
-int run_options_parse(char **argv, struct run_options *options)
+static int check_together(const struct run_options *options, bool has_separator)
 {
-    char **words = argv + 1;
+    const char *other = vec_at(&options->others, 0);
 
+    if (options->persist && options->discard)
+        return fail(-EINVAL, "--persist keeps the session and --discard drops it; choose one");
+    if (options->kind == RUN_ONCE)
+        return check_once(options, has_separator);
+    if (has_separator)
+        return fail(-EINVAL, "only `gym run` takes `-- COMMAND`");
+    if (options->kind == RUN_SHELL && other)
+        return fail(-EINVAL, "`gym shell` does not take '%s'; `gym run -- COMMAND` runs a command",
+                    other);
+    return 0;
+}
+
+/* DIR comes first, and NAME before opencode's arguments. Returns whether `word` was one. */
+static bool take_operand(struct run_options *options, char *word, bool is_first)
+{
+    if (*word == '-')
+        return false;
+    if (options->kind == RUN_INTERFACE && is_first) {
+        options->dir = word;
+        note_for_repeat(options, "-C", word);
+        return true;
+    }
+    if (options->kind == RUN_RESUME && !options->session.name && options->others.count == 0) {
+        options->session.name = word;
+        return true;
+    }
+    return false;
+}
+
+int run_options_parse(char **words, struct run_options *options)
+{
     options->dir = ".";
-    while (*words && strcmp(*words, "--") != 0) {
+    for (char **first = words; *words && strcmp(*words, "--") != 0;) {
         char *value = NULL;
         const struct option *option = find_option(*words, &value);
         int count = option ? take_option(options, option, value, words) : 1;
         if (count < 0)
             return count;
-        if (!option)
+        if (!option && !take_operand(options, *words, words == first))
             vec_push(&options->others, *words);
         words += count;
     }
@@ -237,8 +224,9 @@ int run_options_parse(char **argv, struct run_options *options)
 
 void run_options_clear(struct run_options *options)
 {
-    vec_free_items(&options->binds);
-    vec_clear(&options->env);
+    settings_flags_clear(&options->settings);
+    vec_clear(&options->published);
     vec_clear(&options->others);
     vec_clear(&options->command);
+    buf_clear(&options->repeated);
 }

@@ -1,26 +1,32 @@
 /* The command line of the commands that start a sandbox. */
 #pragma once
 
+#include "base/buf.h"
 #include "layer/session.h"
 
+enum run_kind {
+    RUN_INTERFACE, /* gym */
+    RUN_ONCE,      /* gym run */
+    RUN_SHELL,
+    RUN_RESUME,
+};
+
 struct run_options {
+    enum run_kind kind;
     struct session_choice session;
     struct settings_flags settings;
     const char *dir;
     bool only_dir;
-    bool network;
     bool persist;
     bool discard;
     bool quiet;
     bool help;
-    struct vec binds;   /* struct bind */
-    struct vec env;     /* NAME or NAME=VALUE */
-    struct vec others;  /* what gym does not know, in order: opencode's arguments */
-    struct vec command; /* what follows "--" */
+    struct vec published; /* [HOSTPORT:]PORT */
+    struct vec others;    /* what gym does not know, in order: opencode's arguments */
+    struct vec command;   /* what follows "--" */
+    struct buf repeated; /* " FLAG VALUE...", for a shell: what a later run needs to be like this */
 };
 
-#define AUTO_RUN_OPTIONS AUTO(run_options_clear)
-
-/* Fills `options`, which starts as all zeros and then points into `argv`. Logs wrong usage. */
-int run_options_parse(char **argv, struct run_options *options);
+/* Fills `options`, which has only its kind, and then points into `words`. Logs wrong usage. */
+int run_options_parse(char **words, struct run_options *options);
 void run_options_clear(struct run_options *options);

@@ -5,10 +5,12 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/quote.h"
-#include "cli/refusals.h"
+#include "cli/notices.h"
 #include "layer/events.h"
+#include "net/gateway.h"
 #include "opencode/conversation.h"
 #include "review/summary.h"
+#include "review/turn.h"
 
 #include <string.h>
 #include <sys/random.h>
@@ -58,50 +60,99 @@ static int locate_fresh(const char *purpose, char **dir)
     }
 }
 
-static int locate(const char *project, const struct run_options *options,
-                  const struct opencode_request *request, const char *purpose, char **dir)
+/* In the mode none, conversations are in opencode's own folder, and no session holds them. */
+static bool keeps_conversations(const struct run *run)
 {
+    return run->settings.mode != MODE_NONE;
+}
+
+static int locate_named(const struct run_options *options, char **dir)
+{
+    int r = session_locate(&options->session, dir);
+
+    if (r == 0 && options->kind == RUN_RESUME && access(*dir, F_OK) < 0)
+        return fail(-ENOENT, "there is no session %s; `gym list --all` shows those there are",
+                    path_name(*dir));
+    return r;
+}
+
+static int locate(const struct run *run, const char *purpose, char **dir)
+{
+    const struct run_options *options = &run->options;
+    bool continues = run->request.continues || options->kind == RUN_RESUME;
+
     if (options->session.name || options->session.dir)
-        return session_locate(&options->session, dir);
-    if (!request->continues)
-        return locate_fresh(purpose, dir);
+        return locate_named(options, dir);
+    if (!continues || !keeps_conversations(run))
+        return locate_fresh(*purpose ? purpose : path_name(run->project), dir);
     if (options->discard)
         return fail(-EINVAL, "--discard would drop the earlier work of the continued session too; "
                              "if you mean that, name the session with -n");
-    return conversation_find(project, request->conversation_id, dir);
+    return conversation_find(run->project, run->request.conversation_id, dir);
 }
 
-static int check_conversation(const struct session *session, const char *id)
+/* What the session is started to do; "" if that has yet to be typed. */
+static char *purpose_of(const struct run *run)
 {
-    if (conversation_is_in(session, id))
+    if (run->options.kind == RUN_SHELL)
+        return xstrdup("shell");
+    if (run->request.interactive)
+        return xstrdup(run->request.first_prompt ? run->request.first_prompt : "");
+    return run->opencode ? xstrdup(run->request.prompt) : command_line(&run->options.command);
+}
+
+/* A session with no conversation can be resumed too: opencode then starts one, on its files. */
+static int take_up_conversation(const struct session *session, struct run *run)
+{
+    const char *id = run->request.conversation_id;
+
+    if (!run->request.continues && run->options.kind != RUN_RESUME)
         return 0;
-    return fail(-ENOENT, "session %s holds no conversation%s%s to continue; leave out %s",
-                session->name, id ? " " : "", id ? id : "", id ? "-s" : "-c");
+    bool is_there = !keeps_conversations(run) || conversation_is_in(session, id);
+    if (run->request.continues && !is_there)
+        return fail(-ENOENT, "session %s holds no conversation%s%s to continue; leave out %s",
+                    session->name, id ? " " : "", id ? id : "", id ? "-s" : "-c");
+    run->request.resumes = !run->request.continues && is_there;
+    return 0;
 }
 
-int run_session_begin(struct run_session *run, const char *project, const struct settings *settings,
-                      const struct run_options *options, const struct opencode_request *request)
+int run_session_begin(struct run_session *life, struct run *run)
 {
-    AUTO_FREE char *purpose =
-        request->prompt ? xstrdup(request->prompt) : command_line(&options->command);
+    AUTO_FREE char *purpose = purpose_of(run);
     AUTO_FREE char *dir = NULL;
-    int r = locate(project, options, request, purpose, &dir);
+    int r = locate(run, purpose, &dir);
 
     if (r < 0)
         return r;
-    AUTO_FREE char *upper = path_join(dir, "upper");
-    run->is_new = access(upper, F_OK) < 0;
-    r = session_start(dir, project, settings, &run->session);
+    r = session_start(dir, run->project, &run->settings, &life->session);
     if (r < 0)
         return r;
-    run->earlier_refusals = events_read(run->session, "quota");
-    if (run->is_new && *purpose) {
-        run->session->prompt = TAKE_PTR(purpose);
-        r = session_save(run->session);
+    life->earlier_refusals = events_read(life->session, "host_refused");
+    if (life->session->is_new && *purpose) {
+        life->session->prompt = TAKE_PTR(purpose);
+        r = session_save(life->session);
     }
     if (r < 0)
         return fail_errno(r, "cannot write the session in %s", dir);
-    return request->continues ? check_conversation(run->session, request->conversation_id) : 0;
+    return take_up_conversation(life->session, run);
+}
+
+void run_session_log_start(const struct session *session, const struct plan *plan)
+{
+    AUTO_JSON json_t *fields = allocated(json_object());
+    AUTO_FREE char *command = command_line(&plan->argv);
+
+    json_set_text(fields, "command", command);
+    json_set_text(fields, "mode", mode_name(plan->mode));
+    events_add(session, "start", fields);
+}
+
+void run_session_log_exit(const struct session *session, int status)
+{
+    AUTO_JSON json_t *fields = allocated(json_object());
+
+    json_set_count(fields, "status", (uint64_t)status);
+    events_add(session, "exit", fields);
 }
 
 static void remove_and_say(struct session *session, bool quiet, const char *news)
@@ -110,43 +161,70 @@ static void remove_and_say(struct session *session, bool quiet, const char *news
         fprintf(stderr, "%s\n", news);
 }
 
-static void print_summary(struct session *session, const struct run_options *options,
-                          bool has_conversation)
+/* The interface has just printed `opencode -s ID`, which would not find the conversation. */
+static void print_way_back(const struct session *session, const struct run *run)
 {
     AUTO_FREE char *flag = session_flag(session);
+    const char *name = strncmp(flag, "-n ", 3) == 0 ? flag + 3 : flag;
+    const char *repeated = run->options.repeated.data ? run->options.repeated.data : "";
 
-    summary_print(stderr, session);
-    if (has_conversation)
-        fprintf(stderr, "To continue the conversation: gym run %s%s -c PROMPT\n", flag,
-                options->network ? " --network" : "");
+    fprintf(stderr, "\nTo continue the conversation%s:\n  gym resume %s%s\n",
+            run->request.interactive ? " (`opencode -s` would run outside the sandbox)" : "", name,
+            repeated);
+    if (!run->request.interactive)
+        fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
 }
 
-void run_session_end(struct run_session *run, const struct run_options *options,
-                     const struct outcome *outcome)
+/* Returns whether it has listed unmerged work. */
+static bool sum_up(struct session *session, const struct run *run, const struct outcome *outcome)
 {
-    struct session *session = run->session;
-
-    if (!outcome->started) {
-        if (session && run->is_new)
-            session_remove(session);
-        return;
-    }
-    if (!options->quiet)
-        refusals_print(stderr, session, run->earlier_refusals);
-
+    bool has_view = run->settings.mode != MODE_NONE;
+    bool is_silent = run->options.quiet || !has_view;
     bool has_conversation = conversation_is_in(session, NULL);
     bool is_wanted =
         session->persist || has_conversation || outcome->timed_out || outcome->view_failed;
-    if (options->discard)
-        remove_and_say(session, options->quiet, "The changes were discarded.");
-    else if (!is_wanted && session_is_spent(session) == 1)
-        remove_and_say(session, options->quiet, "No changes.");
-    else if (!options->quiet)
-        print_summary(session, options, has_conversation);
+
+    if (is_wanted && is_silent)
+        return false;
+    int spent = session_is_spent(session);
+    if (!is_wanted && spent == 1) {
+        remove_and_say(session, is_silent, "No changes.");
+        return false;
+    }
+    if (is_silent)
+        return false;
+    summary_print(stderr, session);
+    if (has_conversation)
+        print_way_back(session, run);
+    return spent == 0;
 }
 
-void run_session_clear(struct run_session *run)
+char *run_session_end(struct run_session *life, const struct run *run,
+                      const struct outcome *outcome)
 {
-    session_release(&run->session);
-    json_decref(TAKE_PTR(run->earlier_refusals));
+    struct session *session = life->session;
+
+    if (!outcome->started) {
+        if (session && session->is_new)
+            session_remove(session);
+        return NULL;
+    }
+    if (!run->options.quiet) {
+        notices_print(stderr, session);
+        gateway_print_refusals(stderr, session, life->earlier_refusals);
+    }
+    /* A merge of this session may still be under way. */
+    AUTO_CLOSE int turn = turn_take(session);
+    if (turn < 0)
+        return NULL;
+    if (!run->options.discard)
+        return sum_up(session, run, outcome) ? xstrdup(session->dir) : NULL;
+    remove_and_say(session, run->options.quiet, "The changes were discarded.");
+    return NULL;
+}
+
+void run_session_clear(struct run_session *life)
+{
+    session_release(&life->session);
+    json_decref(TAKE_PTR(life->earlier_refusals));
 }

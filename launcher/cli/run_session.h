@@ -2,22 +2,25 @@
 #pragma once
 
 #include "base/json.h"
-#include "cli/run_options.h"
-#include "opencode/arguments.h"
+#include "cli/run.h"
 #include "sandbox/outcome.h"
+#include "sandbox/plan.h"
 
 struct run_session {
-    struct session *session; /* locked */
-    bool is_new;
-    json_t *earlier_refusals;
+    struct session *session;  /* locked */
+    json_t *earlier_refusals; /* of hosts */
 };
 
 #define AUTO_RUN_SESSION AUTO(run_session_clear)
 
-/* With `-- COMMAND`, `request` is all zeros. Logs its failures. */
-int run_session_begin(struct run_session *run, const char *project, const struct settings *settings,
-                      const struct run_options *options, const struct opencode_request *request);
-/* Removes the session or keeps it, and says which on standard error. */
-void run_session_end(struct run_session *run, const struct run_options *options,
-                     const struct outcome *outcome);
-void run_session_clear(struct run_session *run);
+/* For `gym resume`, this sets run->request.resumes. Logs its failures. */
+int run_session_begin(struct run_session *life, struct run *run);
+void run_session_log_start(const struct session *session, const struct plan *plan);
+void run_session_log_exit(const struct session *session, int status);
+/*
+ * Removes the session or keeps it, and says which on standard error. If that summary has listed
+ * unmerged work, returns the session's directory, for the caller to free; else NULL.
+ */
+char *run_session_end(struct run_session *life, const struct run *run,
+                      const struct outcome *outcome);
+void run_session_clear(struct run_session *life);

@@ -16,9 +16,10 @@ static bool is_option(const char *argument, const char *option)
 static bool takes_next_word(const char *argument)
 {
     static const char *const options[] = {
-        "-m",      "--model",    "-s",     "--session",  "-f",         "--file",
-        "-p",      "--password", "-u",     "--username", "--agent",    "--format",
-        "--title", "--command",  "--port", "--variant",  "--log-level"};
+        "-m",         "--model",       "-s",     "--session",     "-f",          "--file",
+        "-p",         "--password",    "-u",     "--username",    "--agent",     "--format",
+        "--title",    "--command",     "--port", "--variant",     "--log-level", "--prompt",
+        "--hostname", "--mdns-domain", "--cors", "--replay-limit"};
 
     for (size_t i = 0; i < LENGTH(options); i++) {
         if (strcmp(argument, options[i]) == 0)
@@ -34,6 +35,8 @@ static void note_option(struct opencode_request *request, const char *option, co
         request->conversation_id = value;
     } else if (is_option(option, "-c") || is_option(option, "--continue")) {
         request->continues |= !value || strcmp(value, "false") != 0;
+    } else if (is_option(option, "--prompt")) {
+        request->first_prompt = value;
     }
 }
 
@@ -42,9 +45,12 @@ int opencode_read_arguments(const struct vec *arguments, struct opencode_request
     AUTO_BUF struct buf prompt = {0};
 
     VEC_EACH (const char *, argument, arguments) {
-        if (is_option(argument, "--attach"))
+        bool is_attach_command =
+            request->interactive && argument_at == 0 && strcmp(argument, "attach") == 0;
+        if (is_option(argument, "--attach") || is_attach_command)
             return fail(-EPERM, "--attach would run opencode's tools on that server, outside the "
                                 "sandbox; leave it out");
+        request->pure |= is_option(argument, "--pure");
     }
     VEC_EACH (const char *, argument, arguments) {
         const char *equals = strchr(argument, '=');

@@ -1,4 +1,4 @@
-/* What gym needs to know of the arguments that it hands to `opencode run`. */
+/* What gym needs to know of the arguments that it hands to opencode. */
 #pragma once
 
 #include "base/vec.h"
@@ -6,9 +6,13 @@
 #include <stdbool.h>
 
 struct opencode_request {
-    char *prompt;                /* the message's words, joined; "" if there are none */
-    bool continues;              /* -c or -s */
+    bool interactive; /* the terminal interface, else `opencode run`; set by the caller */
+    char *prompt;     /* the message's words, joined; "" if there are none */
+    bool continues;   /* -c or -s */
+    bool resumes;     /* gym adds --continue */
     const char *conversation_id; /* -s ID, or NULL */
+    const char *first_prompt;    /* --prompt TEXT, or NULL */
+    bool pure;                   /* --pure: no plugins */
 };
 
 #define AUTO_OPENCODE_REQUEST AUTO(opencode_request_clear)

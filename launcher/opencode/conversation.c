@@ -72,7 +72,7 @@ int conversation_find(const char *project, const char *id, char **session_dir)
                     project, id);
     if (!newest)
         return fail(-ENOENT,
-                    "no session of %s has a conversation to continue; start one without -c",
+                    "no session of %s has a conversation to continue; `gym` starts a new one",
                     project);
     *session_dir = xstrdup(newest->dir);
     return 0;

@@ -2,95 +2,97 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
-#include "base/path.h"
+#include "opencode/config.h"
+#include "opencode/history.h"
+#include "opencode/providers.h"
 #include "opencode/state.h"
-#include "sandbox/user.h"
+#include "opencode/switches.h"
 
 #include <poll.h>
-#include <string.h>
-#include <sys/stat.h>
 
 enum {
     INPUT_PATIENCE_MS = 1000
 };
 
-/* NULL unless `path` is a program. */
-static char *real_program(const char *path)
+/* opencode's own options. None of them holds a credential of its own, or names a file. */
+static const char *const FORWARDED[] = {
+    "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION",    "OPENCODE_DISABLE_*",
+    "OPENCODE_ENABLE_*",       "OPENCODE_EXPERIMENTAL*",
+};
+
+static void plan_arguments(const struct opencode_run *run, struct plan *plan)
 {
-    struct stat st;
-    bool runs = stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0;
-
-    return runs ? realpath(path, NULL) : NULL;
-}
-
-static char *search_path(const char *name)
-{
-    const char *path = getenv("PATH");
-    AUTO_FREE char *dirs = xstrdup(path ? path : "");
-    char *rest = NULL;
-
-    for (char *dir = strtok_r(dirs, ":", &rest); dir; dir = strtok_r(NULL, ":", &rest)) {
-        AUTO_FREE char *candidate = path_join(dir, name);
-        char *program = real_program(candidate);
-        if (program)
-            return program;
-    }
-    return NULL;
-}
-
-static char *search_installers_folder(void)
-{
-    AUTO_FREE char *home = user_home();
-    AUTO_FREE char *candidate = home ? path_join(home, ".opencode/bin/opencode") : NULL;
-
-    return candidate ? real_program(candidate) : NULL;
-}
-
-int opencode_find(char **program)
-{
-    const char *chosen = getenv("OPENCODE_BIN");
-
-    if (chosen && *chosen) {
-        *program = strchr(chosen, '/') ? real_program(chosen) : search_path(chosen);
-        return *program ? 0 : fail(-ENOENT, "OPENCODE_BIN is %s, which is no program", chosen);
-    }
-    *program = search_path("opencode");
-    if (!*program)
-        *program = search_installers_folder();
-    if (!*program)
-        return fail(-ENOENT, "opencode is not on PATH or in ~/.opencode/bin. Install it (npm "
-                             "install -g opencode-ai) or set OPENCODE_BIN; any other command "
-                             "runs with `gym run -- COMMAND`.");
-    return 0;
-}
-
-int opencode_plan_run(struct plan *plan, const struct session *session, const char *program,
-                      const struct vec *arguments)
-{
-    int r = opencode_plan_state(plan, session);
-
-    if (r < 0)
-        return r;
-    plan_show(plan, MOUNT_READ_ONLY, program);
-    plan_forward_env(plan, "OPENCODE_CONFIG_CONTENT");
-    plan_forward_env(plan, "OPENCODE_DISABLE_*");
-    /* Its program is read-only here. */
-    plan_set_env(plan, "OPENCODE_DISABLE_AUTOUPDATE", "1");
-    vec_push(&plan->argv, xstrdup(program));
-    vec_push(&plan->argv, xstrdup("run"));
-    VEC_EACH (const char *, argument, arguments)
+    vec_push(&plan->argv, xstrdup(run->program));
+    if (!run->request->interactive)
+        vec_push(&plan->argv, xstrdup("run"));
+    VEC_EACH (const char *, argument, run->arguments)
         vec_push(&plan->argv, xstrdup(argument));
-    return 0;
+    if (run->request->resumes)
+        vec_push(&plan->argv, xstrdup("--continue"));
 }
 
-void opencode_forewarn(const struct plan *plan)
+int opencode_plan(struct opencode_run *run, struct plan *plan)
+{
+    if (run->request->pure && switches_any_off(run->settings))
+        return fail(-EPERM, "--pure would drop the plugin by which gym turns off bash, write or "
+                            "read, as its settings ask (see `gym config`); leave it out");
+    plan_arguments(run, plan);
+    for (size_t i = 0; i < LENGTH(FORWARDED); i++)
+        plan_forward_env(plan, FORWARDED[i]);
+    if (plan->mode == MODE_NONE)
+        return 0;
+    int r = history_check(run->session);
+    if (r == 0)
+        r = opencode_plan_state(plan, run->session, run->keeper.loans);
+    plan_show(plan, MOUNT_READ_ONLY, run->program);
+    return r;
+}
+
+static void plan_providers(const struct opencode_run *run, struct plan *plan)
+{
+    const struct provider_clues clues = {&plan->env, run->keeper.loans[LOGINS_OF_PROVIDERS].logins};
+    AUTO_FREE char *variable = providers_missing_variable(&clues);
+
+    if (variable)
+        log_warning("opencode's only credential is the variable %s, which gym does not pass on "
+                    "unasked; add --env %s",
+                    variable, variable);
+    if (plan->host_network)
+        return;
+    if (run->settings->network == NETWORK_CLOSED)
+        log_warning("with --no-network opencode cannot reach its model; without it, it reaches "
+                    "the model and nothing else");
+    else
+        providers_allow(&plan->net, &clues);
+}
+
+static void warn_of_silent_input(void)
 {
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
 
-    if (!plan->host_network)
-        log_warning(
-            "the sandbox has no network, so opencode cannot reach its model; add --network");
     if (!isatty(STDIN_FILENO) && poll(&input, 1, INPUT_PATIENCE_MS) == 0)
         log_warning("opencode adds standard input to the prompt, and waits for it to end; if "
                     "nothing is coming, run this with </dev/null");
+}
+
+int opencode_begin(struct opencode_run *run, struct plan *plan)
+{
+    int r = policy_start(&run->shell, run->settings, run->session);
+
+    if (r < 0)
+        return r;
+    if (plan->mode != MODE_NONE)
+        plan_providers(run, plan);
+    AUTO_FREE char *shell = policy_plan(&run->shell, plan, plan->mode == MODE_PROCESS);
+    r = opencode_plan_config(plan, run->session, run->settings, shell);
+    if (r < 0)
+        return r;
+    warn_of_silent_input();
+    return plan->mode == MODE_NONE ? 0 : keeper_start(&run->keeper, run->session);
+}
+
+void opencode_end(struct opencode_run *run)
+{
+    keeper_stop(&run->keeper);
+    policy_stop(&run->shell);
 }

@@ -1,14 +1,31 @@
-/* opencode as a sandbox's command. */
+/* opencode as a sandbox's command: opencode_plan(), the user's variables, then opencode_begin(). */
 #pragma once
 
-#include "layer/session.h"
+#include "opencode/arguments.h"
+#include "opencode/keeper.h"
+#include "opencode/program.h"
+#include "policy/policy.h"
 #include "sandbox/plan.h"
 
-/* The program's real path: OPENCODE_BIN, else from PATH, else ~/.opencode/bin. Logs its failures.
+struct opencode_run {
+    const char *program;
+    const struct vec *arguments;
+    const struct opencode_request *request;
+    const struct settings *settings;
+    const struct session *session;
+
+    struct keeper keeper;
+    struct policy_service shell;
+};
+
+#define AUTO_OPENCODE_RUN AUTO(opencode_end)
+
+/* Plans the program, with the user's config and logins. Logs its failures. */
+int opencode_plan(struct opencode_run *run, struct plan *plan);
+/*
+ * Adds what depends on the plan's variables and must win over them: the providers' hosts and gym's
+ * config. Then starts what serves opencode from the host. Logs its failures.
  */
-int opencode_find(char **program);
-/* Plans `program run ARGUMENTS`, with the user's config and logins. Logs its failures. */
-int opencode_plan_run(struct plan *plan, const struct session *session, const char *program,
-                      const struct vec *arguments);
-/* Warns of what would make the planned run fail or wait without a word. */
-void opencode_forewarn(const struct plan *plan);
+int opencode_begin(struct opencode_run *run, struct plan *plan);
+/* Stops that, once the sandbox is gone. May be called again. */
+void opencode_end(struct opencode_run *run);

@@ -1,11 +1,11 @@
 #include "opencode/state.h"
 
 #include "base/alloc.h"
-#include "base/dir.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "opencode/conversation.h"
+#include "opencode/user_config.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -47,39 +47,6 @@ static void plan_throwaway(struct plan *plan, const struct folder *folder)
     plan_link(plan, real, folder->inside);
 }
 
-/* Shows what the symlinks in `dir` lead to, and appends the paths of its other entries. */
-static void show_link_targets(struct plan *plan, const char *dir, struct vec *others)
-{
-    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
-
-    if (fd < 0 || list_dir(fd, "", &names) < 0)
-        return;
-    VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *target = NULL;
-        if (read_link(fd, name, &target) == 0) {
-            AUTO_FREE char *path = *target == '/' ? xstrdup(target) : path_join(dir, target);
-            plan_show(plan, MOUNT_READ_ONLY, path);
-        } else if (others && strcmp(name, "node_modules") != 0) {
-            vec_push(others, path_join(dir, name));
-        }
-    }
-}
-
-/* Dotfile managers fill the folder with links: opencode.json, agents/NAME.md, skills/NAME. */
-static void plan_config(struct plan *plan)
-{
-    AUTO_FOLDER struct folder config = folder_of(plan, "XDG_CONFIG_HOME", ".config");
-    AUTO_FREE char *real = realpath(config.on_host, NULL);
-    AUTO_STRINGS struct vec subfolders = {0};
-
-    plan_throwaway(plan, &config);
-    if (real && !path_is_within(real, plan->project))
-        show_link_targets(plan, real, &subfolders);
-    VEC_EACH (const char *, subfolder, &subfolders)
-        show_link_targets(plan, subfolder, NULL);
-}
-
 static void show_in_home(struct plan *plan, enum mount_kind kind, const char *name)
 {
     AUTO_FREE char *path = path_join(plan->home, name);
@@ -102,7 +69,7 @@ static int plan_copy(struct plan *plan, const struct folder *folder, const char 
     return 0;
 }
 
-static int plan_data(struct plan *plan, const struct session *session)
+static int plan_data(struct plan *plan, const struct session *session, struct loan *loans)
 {
     AUTO_FOLDER struct folder data = folder_of(plan, "XDG_DATA_HOME", ".local/share");
     AUTO_FREE char *history = path_join(session->dir, HISTORY_DIR);
@@ -110,22 +77,39 @@ static int plan_data(struct plan *plan, const struct session *session)
     if (mkdirat(session->dir_fd, HISTORY_DIR, 0700) < 0 && errno != EEXIST)
         return fail_errno(negative_errno(), "cannot create %s", history);
     plan_mount(plan, MOUNT_READ_WRITE, history, data.inside);
-    int r = plan_copy(plan, &data, "auth.json");
-    return r < 0 ? r : plan_copy(plan, &data, "mcp-auth.json");
+    for (size_t i = 0; i < LOGIN_KINDS; i++) {
+        AUTO_FREE char *target = path_join(data.inside, LOGIN_FILES[i].name);
+        int r = loan_make(&loans[i], &LOGIN_FILES[i], session);
+        if (r < 0)
+            return r;
+        plan_mount(plan, MOUNT_READ_WRITE, loans[i].path, target);
+    }
+    return 0;
 }
 
-int opencode_plan_state(struct plan *plan, const struct session *session)
+/* The last model and the interface's settings. The rest holds prompts from other projects. */
+static int plan_preferences(struct plan *plan)
+{
+    AUTO_FOLDER struct folder state = folder_of(plan, "XDG_STATE_HOME", ".local/state");
+    int r = plan_copy(plan, &state, "model.json");
+
+    return r < 0 ? r : plan_copy(plan, &state, "kv.json");
+}
+
+int opencode_plan_state(struct plan *plan, const struct session *session, struct loan *loans)
 {
     AUTO_FOLDER struct folder cache = folder_of(plan, "XDG_CACHE_HOME", ".cache");
-    AUTO_FOLDER struct folder state = folder_of(plan, "XDG_STATE_HOME", ".local/state");
+    AUTO_FOLDER struct folder config = folder_of(plan, "XDG_CONFIG_HOME", ".config");
 
     plan_throwaway(plan, &cache);
+    plan_throwaway(plan, &config);
     show_in_home(plan, MOUNT_THROWAWAY, ".opencode");
     show_in_home(plan, MOUNT_READ_ONLY, ".claude/CLAUDE.md");
+    show_in_home(plan, MOUNT_READ_ONLY, ".claude/skills");
     show_in_home(plan, MOUNT_READ_ONLY, ".agents");
     plan_show(plan, MOUNT_READ_ONLY, "/etc/opencode");
-    plan_config(plan);
-    /* The model that was used last. The rest of this folder holds prompts from other projects. */
-    int r = plan_copy(plan, &state, "model.json");
-    return r < 0 ? r : plan_data(plan, session);
+    int r = plan_user_config(plan, config.on_host, config.inside);
+    if (r == 0)
+        r = plan_preferences(plan);
+    return r < 0 ? r : plan_data(plan, session, loans);
 }

@@ -115,11 +115,45 @@ load run_helpers
 @test "a damaged session gives 125 and is left as it is" {
     inside 'touch a' -n work
     echo garbage >"$SESSIONS/work/journal"
-    before=$(tree_state "$SESSIONS/work")
+    all_but_the_log() {
+        tree_state "$SESSIONS/work" | grep -v ' ./log$'
+    }
+    before=$(all_but_the_log)
     run -125 gym run -n work -- echo ran
     assert_contains "$output" damaged
     refute_contains "$output" $'\nran'
-    assert_equal "$(tree_state "$SESSIONS/work")" "$before"
+    assert_equal "$(all_but_the_log)" "$before"
+}
+
+@test "a failed start does not take a session without upper/ for a new one" {
+    inside 'touch a' -n work
+    mv "$SESSIONS/work/upper" "$SESSIONS/work/moved"
+    run -125 gym run -n work -- true
+    test -f "$SESSIONS/work/moved/a"
+}
+
+@test "the end of a run waits for a command that is at work in the project" {
+    start 'echo ready; sleep 600' -n work --discard
+    exec {turn}<"$PROJECT"
+    flock "$turn"
+    kill "$GYM_PID"
+    wait_until grep -q "waiting for another gym command" "$SCRATCH/err"
+    test -d "$SESSIONS/work"
+    exec {turn}<&-
+    finish 143
+    assert_no_session
+}
+
+@test "the log has each start and exit" {
+    run -3 inside 'exit 3' -n work --persist
+    run -0 jq -rs 'map(.command // .status, .mode // empty) | join(", ")' "$SESSIONS/work/log"
+    assert_equal "$output" "bash -ec 'exit 3', process, 3"
+}
+
+@test "with write turned off, the view is read-only" {
+    printf '[write]\nenabled = false\n' >.gym.ini
+    run -1 inside 'touch a'
+    assert_contains "$output" "Read-only file system"
 }
 
 @test "the project is the git work tree around the start directory" {
@@ -144,13 +178,14 @@ load run_helpers
 
 @test "the summary names each refused write once, with the flag that raises the limit" {
     run -1 --separate-stderr gym run -n work --max-file-size 4K -- truncate -s 5K big
-    assert_contains "$stderr" "The limit of 4 KiB a file refused a write to big. --max-file-size"
+    assert_contains "$stderr" "The limit of 4 KiB a file refused a write to big."
+    assert_contains "$stderr" "gym limit -n work --max-file-size"
     run -0 --separate-stderr gym run -n work -- true
     refute_contains "$stderr" refused
     run -1 --separate-stderr gym run --max-disk 1M -- truncate -s 2M big
-    assert_contains "$stderr" "--max-disk raises it"
+    assert_contains "$stderr" " --max-disk "
     run -1 --separate-stderr gym run --max-files 2 -- touch a b c d
-    assert_contains "$stderr" "--max-files raises it"
+    assert_contains "$stderr" " --max-files "
 }
 
 @test "--config sets limits" {

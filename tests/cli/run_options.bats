@@ -43,8 +43,10 @@ use_echoing_opencode() {
     refused "choose one" --persist --discard -- true
     refused "cannot name a session" -n ../up -- true
     refused "either" -n a --session-dir "$SCRATCH/s" -- true
-    refused "name is missing" --env =1 -- true
+    refused "--env" --env =1 -- true
     refused "lots" --max-disk lots -- true
+    refused "--allow-host" --allow-host "a b" -- true
+    refused "--publish" --publish x -- true
     refused "missing" -C missing -- true
     refused "missing.ini" --config missing.ini -- true
 }
@@ -54,18 +56,101 @@ use_echoing_opencode() {
     refused "--no-network" --network=false -- true
 }
 
-@test "process is the only mode" {
-    gym run --mode process -- true
-    for mode in none directory docker; do
-        refused "no mode '$mode'" --mode "$mode" -- true
-    done
+@test "the mode comes from --mode or [sandbox], and docker is refused" {
+    refused "does not have the mode docker" --mode docker -- true
+    refused "sideways" --mode sideways -- true
+    run -0 inside 'uname -n' --mode process
+    assert_equal "$output" gym
+    printf '[sandbox]\nenabled = false\n' >"$SCRATCH/off.ini"
+    run -0 gym run --config "$SCRATCH/off.ini" -- touch real
+    refute_contains "$output" "No changes"
+    test -f real
+    assert_no_session
+    refused "could drop nothing" --mode none --discard -- true
 }
 
-@test "an option that this gym lacks never passes for one of opencode's" {
-    for flag in --allow-host --publish --sync --image --hide --show --hide-ignored; do
+@test "a network limit is an error in a mode that cannot keep it" {
+    for mode in directory none; do
+        refused "as --no-network asks" --mode "$mode" --no-network -- true
+        refused "as --allow-host asks" --mode "$mode" --allow-host a.test -- true
+    done
+    printf '[network]\nallow = a.test\n' >"$SCRATCH/gym.ini"
+    refused "as $SCRATCH/gym.ini:2 asks" --mode none --config "$SCRATCH/gym.ini" -- true
+    gym run --mode none --config "$SCRATCH/gym.ini" --network -- true
+}
+
+@test "what this gym lacks never passes for one of opencode's arguments" {
+    for flag in --sync --image; do
         refused "does not have $flag;" prompt "$flag" x
         refused "does not have $flag;" "$flag=x" -- true
     done
+    mkdir acp
+    run -125 gym acp
+    assert_contains "$output" 'does not have `gym acp`'
+}
+
+@test "a blocked command gives 126, and nothing starts" {
+    printf '[bash]\nblock = ^touch marker\n' >.gym.ini
+    run -126 gym run --persist -- sh -c 'touch marker'
+    assert_contains "$output" '^touch marker'
+    assert_no_session
+}
+
+@test "--hide, --show and --hide-ignored reach the view" {
+    echo built >.gitignore
+    git_init
+    touch .env built notes plain
+    run -0 inside 'ls -A | xargs' --hide notes --show .env --hide-ignored
+    assert_equal "$output" ".env .git .gitignore plain"
+}
+
+@test "gym starts the interface in DIR, unless a command has that name" {
+    use_echoing_opencode
+    mkdir list sub
+    run -0 --separate-stderr gym </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT|"
+    run -0 gym sub -m a/b -q --prompt hi </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT/sub|-m|a/b|--prompt|hi|"
+    run -0 gym ./list -q </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT/list|"
+    run -0 gym list --json
+    assert_equal "$output" "[]"
+    run -125 gym ./missing
+    assert_contains "$output" "./missing"
+    run -125 gym -- true
+    run -125 gym . attach http://localhost:1
+    assert_contains "$output" "outside the sandbox"
+}
+
+@test "gym shell runs the user's shell, and takes no command" {
+    run -3 env SHELL=/bin/sh gym shell -q -n work <<<'echo $0; uname -n; touch a; exit 3'
+    assert_equal "$output" $'/bin/sh\ngym'
+    assert_missing a
+    run -0 env SHELL=/no/such gym shell -q -n work <<<'echo $0; ls'
+    assert_equal "$output" $'/bin/bash\na'
+    run -125 gym shell -c true
+    assert_contains "$output" "gym run -- COMMAND"
+}
+
+@test "gym resume continues the conversation if there is one, and makes no session" {
+    use_echoing_opencode
+    run -125 gym resume
+    assert_contains "$output" "has a conversation"
+    run -125 gym resume typo
+    assert_contains "$output" "no session typo"
+    assert_no_session
+
+    inside 'touch a' -n files
+    run -0 gym resume files -q </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT|"
+    echo 'echo ses_1 >~/.local/share/opencode/opencode.db' >>"$OPENCODE_BIN"
+    run -0 gym -n talk --allow-host '*.a.test' --env KEY=secret </dev/null
+    assert_contains "$output" "gym resume talk --allow-host '*.a.test' --env KEY"
+    refute_contains "$output" secret
+    run -0 gym resume -q -m a/b </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-m|a/b|--continue|"
+    run -0 gym resume -q talk -s ses_1 </dev/null
+    assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-s|ses_1|"
 }
 
 @test "--timeout takes a time" {
@@ -129,13 +214,13 @@ use_echoing_opencode() {
 
 @test "gym warns of a closed network, and of input that opencode would wait for" {
     use_echoing_opencode
-    run -0 gym run hi </dev/null
-    assert_contains "$output" "add --network"
+    run -0 gym run --no-network hi </dev/null
+    assert_contains "$output" "cannot reach its model"
     refute_contains "$output" "standard input"
     mkfifo "$SCRATCH/silent"
-    run -0 gym run --network hi <>"$SCRATCH/silent"
+    run -0 gym run hi <>"$SCRATCH/silent"
     assert_contains "$output" "</dev/null"
-    refute_contains "$output" "add --network"
+    refute_contains "$output" "cannot reach its model"
 }
 
 @test "a session goes even if opencode's folder in it was left unwritable" {

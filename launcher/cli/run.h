@@ -1,0 +1,22 @@
+/* One start of a sandbox, by gym, gym run, gym shell or gym resume: all that is known beforehand.
+ */
+#pragma once
+
+#include "cli/run_options.h"
+#include "opencode/arguments.h"
+
+struct run {
+    struct run_options options;
+    struct settings settings;
+    struct opencode_request request; /* all zeros unless opencode runs */
+    char *opencode;                  /* its program, or NULL for another command */
+    char *shell;                     /* for gym shell, else NULL */
+    char *project;
+    char *start_dir;
+};
+
+#define AUTO_RUN AUTO(run_clear)
+
+/* Finds and checks what run->options asks for. Returns 0 or the status to exit with, and logs. */
+int run_prepare(struct run *run);
+void run_clear(struct run *run);

@@ -1,0 +1,138 @@
+#include "opencode/user_config.h"
+
+#include "base/alloc.h"
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "opencode/jsonc.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define MAIN_NAME "opencode.json"
+#define REPLACEMENT_NAME "opencode.bwrap.json"
+#define FILE_MARK "{file:"
+
+static const char *const CONFIG_NAMES[] = {"config.json", MAIN_NAME, "opencode.jsonc"};
+
+static bool is_config_name(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
+        if (strcmp(name, CONFIG_NAMES[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static char *resolve_in(const char *dir, const char *path)
+{
+    return *path == '/' ? xstrdup(path) : path_join(dir, path);
+}
+
+/* Shows what the symlinks in `dir` lead to, and appends the paths of its other entries. */
+static void show_link_targets(struct plan *plan, const char *dir, struct vec *others)
+{
+    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_STRINGS struct vec names = {0};
+
+    if (fd < 0 || list_dir(fd, "", &names) < 0)
+        return;
+    bool is_replaced = faccessat(fd, REPLACEMENT_NAME, F_OK, 0) == 0;
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *target = NULL;
+        if (is_replaced && is_config_name(name))
+            continue;
+        if (read_link(fd, name, &target) == 0) {
+            AUTO_FREE char *path = resolve_in(dir, target);
+            plan_show(plan, MOUNT_READ_ONLY, path);
+        } else if (others && strcmp(name, "node_modules") != 0) {
+            vec_push(others, path_join(dir, name));
+        }
+    }
+}
+
+/* Dotfile managers fill the folder with links: opencode.json, agents/NAME.md, skills/NAME. */
+static void show_linked_files(struct plan *plan, const char *dir)
+{
+    AUTO_STRINGS struct vec subfolders = {0};
+
+    show_link_targets(plan, dir, &subfolders);
+    VEC_EACH (const char *, subfolder, &subfolders)
+        show_link_targets(plan, subfolder, NULL);
+}
+
+/* opencode does not start without the file of each {file:PATH}. Parsing drops those in comments. */
+static void show_named_files(struct plan *plan, const char *config_path)
+{
+    AUTO_FREE char *dir = path_parent(config_path);
+    AUTO_JSON json_t *config = NULL;
+    struct stat st;
+
+    if (jsonc_load(config_path, &config, NULL) < 0)
+        return;
+    AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);
+    for (const char *at = text; at && (at = strstr(at, FILE_MARK));) {
+        at += strlen(FILE_MARK);
+        AUTO_FREE char *name = xstrndup(at, strcspn(at, "}"));
+        AUTO_FREE char *path =
+            strncmp(name, "~/", 2) == 0 ? path_join(plan->home, name + 2) : resolve_in(dir, name);
+        if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
+            plan_show(plan, MOUNT_READ_ONLY, path);
+    }
+}
+
+/* opencode merges all the files that it finds, so the others are blanked. */
+static int replace_config(struct plan *plan, const char *dir, const char *inside)
+{
+    AUTO_FREE char *replacement = path_join(dir, REPLACEMENT_NAME);
+    AUTO_BUF struct buf text = {0};
+    int r = jsonc_read_text(replacement, &text);
+
+    if (r < 0)
+        return fail_errno(r, "cannot read %s", replacement);
+    for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
+        AUTO_FREE char *original = path_join(dir, CONFIG_NAMES[i]);
+        AUTO_FREE char *target = path_join(inside, CONFIG_NAMES[i]);
+        bool is_main = strcmp(CONFIG_NAMES[i], MAIN_NAME) == 0;
+        if (is_main || access(original, F_OK) == 0)
+            plan_mount(plan, MOUNT_DRAFT, is_main && text.length > 0 ? text.data : "{}", target);
+    }
+    show_named_files(plan, replacement);
+    return 0;
+}
+
+/* One in the project is left to the view, and is not read here: it is not the user's own. */
+static void plan_variable(struct plan *plan, const char *variable, enum mount_kind kind)
+{
+    const char *value = getenv(variable);
+    AUTO_FREE char *real = value ? realpath(value, NULL) : NULL;
+
+    if (!real)
+        return;
+    plan_show(plan, kind, real);
+    plan_set_env(plan, variable, real);
+    if (kind == MOUNT_READ_ONLY && !path_is_within(real, plan->project))
+        show_named_files(plan, real);
+}
+
+int plan_user_config(struct plan *plan, const char *on_host, const char *inside)
+{
+    AUTO_FREE char *dir = realpath(on_host, NULL);
+    AUTO_FREE char *replacement = path_join(on_host, REPLACEMENT_NAME);
+
+    plan_variable(plan, "OPENCODE_CONFIG", MOUNT_READ_ONLY);
+    plan_variable(plan, "OPENCODE_TUI_CONFIG", MOUNT_READ_ONLY);
+    plan_variable(plan, "OPENCODE_CONFIG_DIR", MOUNT_THROWAWAY);
+    if (!dir || path_is_within(dir, plan->project))
+        return 0;
+    show_linked_files(plan, dir);
+    if (access(replacement, F_OK) == 0)
+        return replace_config(plan, dir, inside);
+    for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
+        AUTO_FREE char *path = path_join(dir, CONFIG_NAMES[i]);
+        show_named_files(plan, path);
+    }
+    return 0;
+}
