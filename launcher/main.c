@@ -1,9 +1,11 @@
 #include "base/log.h"
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "sandbox/outcome.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct command {
     const char *name;
@@ -13,6 +15,9 @@ struct command {
 
 static const struct command COMMANDS[] = {
     {"run", command_run, "opencode, or any command, in a sandbox"},
+    {"shell", command_shell, "a shell in the sandbox"},
+    {"resume", command_resume, "opencode again, on a session and its conversation"},
+    {"auth", command_auth, "a provider login of gym's own"},
     {"list", command_list, "the sessions that hold work"},
     {"status", command_status, "what a session has changed"},
     {"diff", command_diff, "the changes, as a patch"},
@@ -27,9 +32,12 @@ static const struct command COMMANDS[] = {
 
 static void print_help(FILE *out)
 {
-    fputs("Usage: gym COMMAND [OPTIONS]\n"
+    fputs("Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
+          "       gym COMMAND [OPTIONS]\n"
           "\n"
           "Lets an agent work on a view of your project, and you decide what to keep.\n"
+          "Without a COMMAND it starts opencode's terminal interface, with the options of `gym "
+          "run`.\n"
           "\n"
           "Commands:\n",
           out);
@@ -46,27 +54,37 @@ static int refuse_unknown(const char *word)
     for (size_t i = 0; i < LENGTH(COMMANDS); i++)
         suggestion_offer(&suggestion, COMMANDS[i].name);
     if (suggestion.best)
-        log_error("'%s' is not a command; did you mean `gym %s`?", word, suggestion.best);
+        log_error("'%s' is no command or folder; did you mean `gym %s`?", word, suggestion.best);
     else
-        log_error("'%s' is not a command; `gym --help` lists them", word);
+        log_error("'%s' is no command or folder; `gym --help` lists the commands", word);
     return EXIT_USAGE;
+}
+
+/* Whether the first word, which is no command, is one of `gym [DIR] [OPTIONS]`. */
+static bool starts_interface(const char *word)
+{
+    struct stat st;
+
+    return *word == '-' || strchr(word, '/') || (stat(word, &st) == 0 && S_ISDIR(st.st_mode));
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 2) {
-        print_help(stderr);
-        return EXIT_USAGE;
-    }
+    if (argc < 2)
+        return command_interface(argc, argv);
     for (size_t i = 0; i < LENGTH(COMMANDS); i++) {
         if (strcmp(argv[1], COMMANDS[i].name) == 0)
             return COMMANDS[i].run(argc - 1, argv + 1);
+    }
+    if (strcmp(argv[1], "acp") == 0) {
+        log_error("this gym does not have `gym acp`; `gym --help` lists its commands");
+        return STATUS_FAILED;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         print_help(stdout);
     else if (strcmp(argv[1], "--version") == 0)
         puts("gym " GYM_VERSION);
     else
-        return refuse_unknown(argv[1]);
+        return starts_interface(argv[1]) ? command_interface(argc, argv) : refuse_unknown(argv[1]);
     return EXIT_SUCCESS;
 }

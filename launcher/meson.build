@@ -5,12 +5,16 @@ subdir('review')
 subdir('sandbox')
 
 run_cli_sources = files(
+  'cli/auth.c',
   'cli/check.c',
   'cli/config.c',
   'cli/doctor.c',
-  'cli/refusals.c',
   'cli/run.c',
+  'cli/run_help.c',
+  'cli/run_offer.c',
   'cli/run_options.c',
+  'cli/run_plan.c',
+  'cli/run_prepare.c',
   'cli/run_session.c',
 )
 

@@ -5,7 +5,11 @@ enum {
     EXIT_USAGE = 2 /* of the reviewing commands, beside EXIT_SUCCESS and EXIT_FAILURE */
 };
 
+int command_interface(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_shell(int argc, char **argv);
+int command_resume(int argc, char **argv);
+int command_auth(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_diff(int argc, char **argv);
