@@ -4,22 +4,12 @@
 #include "base/path.h"
 #include "git/run.h"
 #include "layer/manifest.h"
+#include "review/index.h"
 #include "review/side.h"
+#include "review/strays.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-enum {
-    SHA1_DIGITS = 40,
-    SHA256_DIGITS = 64,
-};
-
-/* Where refs are looked for: in the project, or in the git directory that its .git file names. */
-struct ref_store {
-    const struct session *session;
-    struct snapshot *snapshot;
-    const char *prefix; /* what makes a path of this session into one of the project */
-};
 
 /* A file of refs, split into the repository that has its objects and its name in there. */
 struct ref_file {
@@ -30,6 +20,14 @@ struct ref_file {
 static void ref_file_clear(struct ref_file *file)
 {
     free(file->git_dir);
+}
+
+struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id)
+{
+    struct waiting_ref *ref = xzalloc(sizeof *ref);
+
+    *ref = (struct waiting_ref){xstrdup(git_dir), xstrdup(name), xstrdup(id)};
+    return ref;
 }
 
 void waiting_ref_free(struct waiting_ref *ref)
@@ -78,13 +76,10 @@ static bool ref_file_parse(const char *path, struct ref_file *file)
 
 static void add_ref(const struct ref_file *file, const char *name, const char *id, struct vec *refs)
 {
-    struct waiting_ref *ref = xzalloc(sizeof *ref);
-
-    *ref = (struct waiting_ref){xstrdup(file->git_dir), xstrdup(name), xstrdup(id)};
-    vec_push(refs, ref);
+    vec_push(refs, waiting_ref_new(file->git_dir, name, id));
 }
 
-static bool is_object_id(const char *word)
+bool is_object_id(const char *word)
 {
     size_t length = word ? strlen(word) : 0;
 
@@ -116,7 +111,7 @@ static bool host_has_same(struct snapshot *snapshot, const char *path, const str
            memcmp(host.data, text->data, host.length) == 0;
 }
 
-static void read_refs(const struct ref_store *store, const struct delta *delta, struct vec *refs)
+static void read_refs(const struct git_store *store, const struct delta *delta, struct vec *refs)
 {
     struct snapshot *snapshot = store->snapshot;
     AUTO_FREE char *path = path_join(store->prefix, delta->path);
@@ -147,7 +142,7 @@ static int compare_refs(const void *a, const void *b)
 }
 
 /* A repository that the project lacks, or that git cannot read, has none of the objects. */
-static void ask_project(const struct ref_store *store, void **refs, size_t count, bool *known)
+static void ask_project(const struct git_store *store, void **refs, size_t count, bool *known)
 {
     const struct waiting_ref *first = refs[0];
     const char *rest = first->git_dir + strlen(store->prefix);
@@ -177,26 +172,53 @@ static size_t count_in_repository(const struct vec *refs, size_t start)
     return count;
 }
 
-static void find_in(const struct ref_store *store, struct vec *waiting)
+/* Moves the refs whose objects the project lacks to `waiting`, and frees the rest. */
+static void keep_unknown(const struct git_store *store, struct vec *refs, struct vec *waiting)
+{
+    AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
+
+    vec_sort(refs, compare_refs);
+    for (size_t start = 0, count; start < refs->count; start += count) {
+        count = count_in_repository(refs, start);
+        ask_project(store, refs->items + start, count, known + start);
+    }
+    for (size_t i = 0; i < refs->count; i++) {
+        bool repeats =
+            i + 1 < refs->count && compare_refs(refs->items + i, refs->items + i + 1) == 0;
+        if (known[i] || repeats)
+            waiting_ref_free(refs->items[i]);
+        else
+            vec_push(waiting, refs->items[i]);
+    }
+    vec_clear(refs);
+}
+
+static bool waits_in(const struct vec *waiting, const char *git_dir)
+{
+    VEC_EACH (const struct waiting_ref *, ref, waiting) {
+        if (strcmp(ref->git_dir, git_dir) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A waiting ref keeps the session anyway, and most of what looks stray is then in its history. */
+static void find_in(const struct git_store *store, struct vec *waiting)
 {
     AUTO_VEC struct vec refs = {0};
+    AUTO_VEC struct vec strays = {0};
 
     VEC_EACH (const struct delta *, delta, &store->snapshot->deltas)
         read_refs(store, delta, &refs);
-    vec_sort(&refs, compare_refs);
-
-    AUTO_FREE bool *known = xzalloc((refs.count + 1) * sizeof *known);
-    for (size_t start = 0, count; start < refs.count; start += count) {
-        count = count_in_repository(&refs, start);
-        ask_project(store, refs.items + start, count, known + start);
-    }
-    for (size_t i = 0; i < refs.count; i++) {
-        bool repeats = i + 1 < refs.count && compare_refs(refs.items + i, refs.items + i + 1) == 0;
-        if (known[i] || repeats)
-            waiting_ref_free(refs.items[i]);
+    keep_unknown(store, &refs, waiting);
+    strays_find(store, &strays);
+    VEC_EACH (struct waiting_ref *, stray, &strays) {
+        if (waits_in(waiting, stray->git_dir))
+            waiting_ref_free(stray);
         else
-            vec_push(waiting, refs.items[i]);
+            vec_push(&refs, stray);
     }
+    keep_unknown(store, &refs, waiting);
 }
 
 int commits_open_outer(const struct session *session, struct session **outer)
@@ -209,7 +231,8 @@ int commits_open_outer(const struct session *session, struct session **outer)
     return session_open(dir, outer);
 }
 
-static int find_in_outer(const struct session *session, struct vec *waiting)
+static int find_in_outer(const struct session *session, struct snapshot *work_tree,
+                         struct vec *waiting)
 {
     AUTO_SESSION struct session *outer = NULL;
     AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
@@ -218,15 +241,13 @@ static int find_in_outer(const struct session *session, struct vec *waiting)
     if (outer)
         r = snapshot_take(outer, &snapshot);
     if (snapshot)
-        find_in(&(struct ref_store){outer, snapshot, ".git"}, waiting);
+        find_in(&(struct git_store){outer, snapshot, ".git", work_tree}, waiting);
     return r;
 }
 
 void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
 {
-    char dot_git[] = ".git";
-
-    find_in(&(struct ref_store){session, snapshot, ""}, waiting);
-    if (find_in_outer(session, waiting) < 0)
-        add_ref(&(struct ref_file){.git_dir = dot_git}, "HEAD", "", waiting);
+    find_in(&(struct git_store){session, snapshot, "", snapshot}, waiting);
+    if (find_in_outer(session, snapshot, waiting) < 0)
+        vec_push(waiting, waiting_ref_new(".git", "HEAD", ""));
 }

@@ -9,8 +9,8 @@
 struct waiting_ref {
     char *
         git_dir; /* ".git", also if that is a file; or that of a submodule or a nested repository */
-    char *name;  /* "refs/heads/fix", "HEAD", "refs/stash" */
-    char *id;    /* "" if the ref could not be read */
+    char *name; /* "refs/heads/fix", "HEAD", "refs/stash"; for strays.h "logs/HEAD", "index:PATH" */
+    char *id;   /* "" if the ref could not be read */
 };
 
 /* The folder, within a session's, of the session on a git directory outside the project. */
@@ -20,4 +20,8 @@ struct waiting_ref {
 int commits_open_outer(const struct session *session, struct session **outer);
 /* Appends the refs that wait. Whatever cannot be told counts as waiting. */
 void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting);
+
+struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
 void waiting_ref_free(struct waiting_ref *ref);
+/* `word` may be NULL. */
+bool is_object_id(const char *word);

@@ -1,0 +1,120 @@
+#include "review/strays.h"
+
+#include "base/alloc.h"
+#include "base/path.h"
+#include "review/index.h"
+#include "review/side.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+struct staged_search {
+    const struct git_store *store;
+    struct vec objects; /* the ids of the loose ones that the session wrote, sorted */
+    struct vec *strays;
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* "OLD NEW WHO WHEN\tWHAT". An amend or a rebase moves away too, but to the same work. */
+static void read_log_line(const char *git_dir, char *line, struct vec *strays)
+{
+    const char *what = strchr(line, '\t');
+    const char *old = strsep(&line, " ");
+
+    if (!what || !is_object_id(old) || !old[strspn(old, "0")])
+        return;
+    if (starts_with(what, "\tcheckout: ") || starts_with(what, "\treset: "))
+        vec_push(strays, waiting_ref_new(git_dir, "logs/HEAD", old));
+}
+
+static void read_log(const struct git_store *store, const struct delta *delta, const char *path,
+                     struct vec *strays)
+{
+    const char *name = strstr(after_dot_git(path), "/worktrees/") ?: strstr(path, "/logs/HEAD");
+    AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
+    AUTO_BUF struct buf text = {0};
+
+    if (strlen(git_dir) < strlen(store->prefix) ||
+        side_read(store->snapshot, SIDE_VIEW, delta->path, &text) < 0)
+        return;
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+        read_log_line(git_dir, line, strays);
+}
+
+/* It is still in the view as it was staged, or a merge has since taken it to the project. */
+static bool is_in_a_file(struct snapshot *work_tree, const struct index_entry *entry)
+{
+    struct stat st;
+
+    if (snapshot_stat(work_tree, entry->path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
+        st.st_mtim.tv_sec == entry->modified.tv_sec &&
+        st.st_mtim.tv_nsec == entry->modified.tv_nsec)
+        return true;
+    return host_stat(work_tree->project_fd, entry->path, &st) == 0 && st.st_mode &&
+           (uint32_t)st.st_size == entry->size && st.st_ctim.tv_sec >= entry->modified.tv_sec &&
+           (st.st_ctim.tv_sec > entry->modified.tv_sec ||
+            st.st_ctim.tv_nsec > entry->modified.tv_nsec);
+}
+
+static int compare_id(const void *id, const void *item)
+{
+    return strcmp(id, *(char *const *)item);
+}
+
+static void check_staged(const struct index_entry *entry, void *context)
+{
+    const struct staged_search *search = context;
+    const struct vec *objects = &search->objects;
+
+    if (!bsearch(entry->id, objects->items, objects->count, sizeof *objects->items, compare_id) ||
+        is_in_a_file(search->store->work_tree, entry))
+        return;
+    AUTO_FREE char *name = xasprintf("index:%s", entry->path);
+    vec_push(search->strays, waiting_ref_new(".git", name, entry->id));
+}
+
+static void add_object(const char *path, struct vec *objects)
+{
+    const char *digits = path + strlen(".git/objects/");
+    AUTO_FREE char *id = xasprintf("%.2s%s", digits, path_name(digits));
+
+    if (is_object_id(id))
+        vec_push(objects, TAKE_PTR(id));
+}
+
+static void read_index(struct staged_search *search, const struct delta *delta)
+{
+    AUTO_BUF struct buf index = {0};
+
+    if (search->objects.count > 0 &&
+        side_read(search->store->snapshot, SIDE_VIEW, delta->path, &index) == 0)
+        index_each(&index, strlen(search->objects.items[0]), check_staged, search);
+}
+
+void strays_find(const struct git_store *store, struct vec *strays)
+{
+    struct staged_search search = {.store = store, .strays = strays};
+    AUTO_VEC struct vec indexes = {0};
+
+    VEC_EACH (struct delta *, delta, &store->snapshot->deltas) {
+        AUTO_FREE char *path = path_join(store->prefix, delta->path);
+        const char *inside = S_ISREG(delta->now.st_mode) ? after_dot_git(path) : NULL;
+        if (!inside)
+            continue;
+        if (fnmatch("*/logs/HEAD", inside, 0) == 0)
+            read_log(store, delta, path, strays);
+        else if (fnmatch(".git/objects/?\?/*", path, FNM_PATHNAME) == 0)
+            add_object(path, &search.objects);
+        else if (strcmp(path, ".git/index") == 0 ||
+                 (*store->prefix && fnmatch(".git/worktrees/*/index", path, FNM_PATHNAME) == 0))
+            vec_push(&indexes, delta);
+    }
+    vec_sort_strings(&search.objects);
+    VEC_EACH (const struct delta *, index, &indexes)
+        read_index(&search, index);
+    vec_free_items(&search.objects);
+}

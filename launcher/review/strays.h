@@ -1,0 +1,18 @@
+/*
+ * Work that a session's repository holds under no ref: commits that HEAD has moved away from, and
+ * staged contents that no file has any more. commits.h asks whether the project has them.
+ */
+#pragma once
+
+#include "review/commits.h"
+
+/* A git directory's files: in the project, or where the project's .git file leads. */
+struct git_store {
+    const struct session *session;
+    struct snapshot *snapshot;
+    const char *prefix;         /* what makes a path of this session into one of the project */
+    struct snapshot *work_tree; /* the project's */
+};
+
+/* Appends a struct waiting_ref for each. */
+void strays_find(const struct git_store *store, struct vec *strays);
