@@ -4,6 +4,7 @@
 #include "sandbox/confine.h"
 #include "sandbox/init.h"
 #include "sandbox/input.h"
+#include "sandbox/placeholders.h"
 #include "sandbox/root.h"
 #include "sandbox/supervisor.h"
 
@@ -52,12 +53,17 @@ static pid_t start_init(const struct plan *plan, int channel, const sigset_t *ma
 struct outcome process_run(struct plan *plan, const struct session *session, const sigset_t *mask)
 {
     struct supervisor supervisor;
+    struct session amendable = *session;
+    AUTO_VEC struct vec placeholders = {0};
 
+    placeholders_note(plan, &amendable, &placeholders);
     if (!plan->host_network)
         plan_proxy(plan);
     int r = supervisor_begin(&supervisor, plan, session);
     pid_t init = r < 0 ? r : start_init(plan, supervisor.inits_channel, mask);
     if (init > 0)
         supervisor_watch(&supervisor, init);
-    return supervisor_end(&supervisor);
+    struct outcome outcome = supervisor_end(&supervisor);
+    placeholders_drop(&amendable, &placeholders);
+    return outcome;
 }

@@ -63,3 +63,8 @@ is_gone() {
 is_stopped() {
     [[ $(ps -o stat= -p "$1") == T* ]]
 }
+
+# in_namespace SETUP COMMAND...: COMMAND, after SETUP has changed a private copy of the machine.
+in_namespace() {
+    unshare --map-root-user --mount bash -ec "$1"'; exec "$@"' - "${@:2}"
+}

@@ -4,11 +4,6 @@
 
 load run_helpers
 
-# in_namespace SETUP COMMAND...: COMMAND, after SETUP has changed a private copy of the machine.
-in_namespace() {
-    unshare --map-root-user --mount bash -ec "$1"'; exec "$@"' - "${@:2}"
-}
-
 @test "it has namespaces of its own, and --network shares one" {
     for name in user mnt pid ipc uts net; do
         run -0 inside "readlink /proc/self/ns/$name"
@@ -47,6 +42,47 @@ in_namespace() {
 @test "no process has a capability or can gain one" {
     run -0 inside 'grep -hE "^(Cap|NoNewPrivs)" /proc/{1,self}/status | cut -f2 | sort -u'
     assert_equal "$output" $'0000000000000000\n1'
+}
+
+@test "the filter denies what no tool needs, and lets a debugger work" {
+    cc -pthread -o calls "$GYM_SOURCE/tests/probe_calls.c"
+    run -0 inside ./calls
+    assert_equal "$output" "keyctl ENOSYS
+bpf ENOSYS
+perf_event_open ENOSYS
+userfaultfd ENOSYS
+io_uring_setup ENOSYS
+clone3 ENOSYS
+setns EPERM
+unshare EPERM
+TIOCSTI EPERM
+vsock EAFNOSUPPORT
+netlink ok
+thread ok
+personality ok
+ptrace ok"
+}
+
+@test "node and python run their threads and children" {
+    need_command node
+    run -0 inside 'node -e "fs.promises.readdir(\".\").then(() =>
+            console.log(child_process.execSync(\"echo node\").toString()))"
+        python3 -c "import multiprocessing as m; print(m.Pool(2).map(abs, [-1]))"'
+    assert_equal "${lines[*]}" "node [1]"
+}
+
+@test "a bind into the project leaves no mount point behind" {
+    echo KEY=host >.env
+    echo given >"$SCRATCH/file"
+    mkdir "$SCRATCH/folder"
+    binds=(--bind-ro "$SCRATCH/file:$PWD/.env" --bind-ro "$SCRATCH/file:$PWD/a/b/file"
+        --bind-ro "$SCRATCH/folder:$PWD/a/c")
+    run -0 inside 'cat .env a/b/file' "${binds[@]}"
+    assert_equal "${lines[*]}" "given given"
+    assert_no_session
+    inside 'touch a/mine' "${binds[@]}" -n work
+    run -0 inside 'find a' -n work
+    assert_equal "${lines[*]}" "a a/mine"
 }
 
 @test "no descriptor is inherited" {
