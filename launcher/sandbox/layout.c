@@ -167,12 +167,21 @@ static void copy_linked_files(const struct layout *layout, const struct mount *t
     }
 }
 
+/* fusermount3 cannot mount in a view, and the outer one shows this folder already. */
+static bool is_in_throwaway(const struct plan *plan, const struct mount *mount)
+{
+    AUTO_FREE char *parent = path_parent(mount->target);
+    const struct mount *outer = plan_mount_holding(plan, parent);
+
+    return mount->kind == MOUNT_THROWAWAY && outer && outer->kind == MOUNT_THROWAWAY;
+}
+
 static int make_moved(const struct layout *layout, const struct mount *mount, size_t number)
 {
     bool is_lent = session_folder_around(layout->plan, layout->session, mount);
     int r = explain(make_own(is_lent ? layout->lent : layout->root, mount), mount);
 
-    if (r == 0 && is_served(mount) && !is_lent)
+    if (r == 0 && is_served(mount) && !is_lent && !is_in_throwaway(layout->plan, mount))
         r = mount_view(layout, mount, number);
     if (r == 0 && mount->kind == MOUNT_THROWAWAY && !is_lent)
         copy_linked_files(layout, mount);

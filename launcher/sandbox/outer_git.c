@@ -19,6 +19,7 @@ enum {
 };
 
 static const char GITDIR[] = "gitdir: ";
+static const char SIDE_PLACE[] = "/run/git-dir";
 
 /* The path in one of git's one-line files, as it is spelled; NULL if there is none. */
 static char *read_pointer(const char *dir, const char *name, const char *prefix)
@@ -134,6 +135,29 @@ static int guard_real_one(struct plan *plan)
     return 0;
 }
 
+/*
+ * A bare repository can hold the project, and fusermount3 cannot mount one view in another. So in
+ * directory mode that repository stands aside, where process mode has a link to it.
+ */
+static int plan_git_view(struct plan *plan)
+{
+    bool holds_project = path_is_within(plan->project, plan->common_dir);
+    bool stands_aside = holds_project && plan->mode == MODE_DIRECTORY;
+
+    plan_mount(plan, MOUNT_GIT_VIEW, plan->common_dir,
+               stands_aside ? SIDE_PLACE : plan->common_dir);
+    int r = guard_real_one(plan);
+    if (stands_aside) {
+        AUTO_FREE char *git_dir = plan->git_dir;
+        AUTO_FREE char *common_dir = plan->common_dir;
+        plan->git_dir = xasprintf("%s%s", SIDE_PLACE, git_dir + strlen(common_dir));
+        plan->common_dir = xstrdup(SIDE_PLACE);
+    } else if (holds_project) {
+        plan_link(plan, plan->common_dir, SIDE_PLACE);
+    }
+    return r;
+}
+
 /* Nothing can be changed in a read-only view, its .git file included. */
 static void name_in_variables(struct plan *plan)
 {
@@ -151,14 +175,12 @@ int outer_git_plan(struct plan *plan)
     const char *reason = find_git_dirs(plan);
     if (reason)
         return leave_out(plan, reason);
-    if (plan->read_only && plan->mode == MODE_DIRECTORY)
-        name_in_variables(plan);
     AUTO_FREE char *spelled = from(plan->project, pointer);
     plan_mirror_links(plan, spelled);
-    if (path_is_within(plan->common_dir, plan->project))
-        return 0;
-    plan_mount(plan, MOUNT_GIT_VIEW, plan->common_dir, plan->common_dir);
-    return guard_real_one(plan);
+    int r = path_is_within(plan->common_dir, plan->project) ? 0 : plan_git_view(plan);
+    if (plan->read_only && plan->mode == MODE_DIRECTORY)
+        name_in_variables(plan);
+    return r;
 }
 
 int outer_git_start(const struct session *session, const char *common_dir,
@@ -202,11 +224,10 @@ static char *relative_way(const char *dir, const char *destination)
     while (!path_is_within(destination, shared)) {
         AUTO_FREE char *below = shared;
         shared = path_parent(below);
-        buf_add_string(&way, "../");
+        buf_add_string(&way, "/..");
     }
-    const char *rest = destination + strlen(shared);
-    buf_add_string(&way, *rest ? rest + (*rest == '/') : ".");
-    return buf_take(&way);
+    buf_add_string(&way, strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
+    return xstrdup(way.length > 0 ? way.data + 1 : ".");
 }
 
 /* A file of git's that holds a path. */
@@ -222,10 +243,10 @@ static int make_relative(const struct plan *plan, const struct session *session,
 {
     AUTO_FREE char *dir = mode_path(plan, session, pointer->dir);
     AUTO_FREE char *spelled = read_pointer(dir, pointer->name, pointer->prefix);
-
-    if (!spelled || *spelled != '/')
-        return 0;
     AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
+
+    if (!spelled || strcmp(spelled, way) == 0)
+        return 0;
     AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, way);
     AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
     int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
