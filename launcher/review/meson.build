@@ -9,6 +9,7 @@ review_sources = files(
   'groups.c',
   'history.c',
   'housekeeping.c',
+  'index.c',
   'ink.c',
   'judge.c',
   'listing.c',
@@ -30,6 +31,7 @@ review_sources = files(
   'spot.c',
   'stage.c',
   'step.c',
+  'strays.c',
   'summary.c',
   'turn.c',
 )

@@ -17,6 +17,7 @@ sandbox_sources = files(
   'none.c',
   'outer_git.c',
   'outside.c',
+  'placeholders.c',
   'plan.c',
   'probes.c',
   'process.c',
