@@ -46,7 +46,7 @@ static void request_clear(struct request *request)
 
 static bool is_from_file(const struct bind *bind)
 {
-    return bind->origin && strncmp(bind->origin, "--bind-", strlen("--bind-")) != 0;
+    return strncmp(bind->origin, "--bind-", strlen("--bind-")) != 0;
 }
 
 static char *source_before(const char *spec, const char *end)

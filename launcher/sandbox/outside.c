@@ -66,10 +66,15 @@ static bool is_beneath(const char *path, const char *dir)
     return path_is_within(path, dir) && strcmp(path, dir) != 0;
 }
 
+static bool is_temporary(const struct plan *plan, const char *path)
+{
+    return !path_is_within(path, plan->home) &&
+           (path_is_within(path, "/tmp") || path_is_within(path, "/var/tmp"));
+}
+
 static bool takes_writes(const struct plan *plan, const char *path)
 {
-    return path_is_within(path, plan->home) || path_is_within(path, "/tmp") ||
-           path_is_within(path, "/var/tmp");
+    return path_is_within(path, plan->home) || is_temporary(plan, path);
 }
 
 static const struct mount *planned_at(const struct plan *plan, const char *path)
@@ -112,13 +117,17 @@ static bool has_mount_beneath(const struct survey *survey, const char *dir)
     return false;
 }
 
-/* A disk that is mounted in HOME is only read: overlayfs may not support its file system. */
+/*
+ * Only a sealed mount may fail without stopping the start. A temporary folder may be gone by then,
+ * and overlayfs may not support a disk that is mounted in HOME.
+ */
 static enum mount_kind kind_for(const struct survey *survey, const char *dir)
 {
     const struct host_mount *mount = host_mount_of(&survey->host_mounts, dir);
-    bool is_other_disk = mount && strcmp(mount->point, dir) == 0 && !planned_at(survey->plan, dir);
+    bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
+    bool is_in_home = path_is_within(dir, survey->plan->home) && !is_other_disk;
 
-    return takes_writes(survey->plan, dir) && !is_other_disk ? MOUNT_THROWAWAY : MOUNT_SEALED;
+    return is_in_home || planned_at(survey->plan, dir) ? MOUNT_THROWAWAY : MOUNT_SEALED;
 }
 
 static void show_folder(struct survey *survey, const char *dir)
@@ -139,7 +148,8 @@ static void show_entry(struct survey *survey, const char *path)
         AUTO_FREE char *real = realpath(path, NULL);
         if (real)
             plan_link(survey->plan, real, path);
-    } else if (S_ISREG(st.st_mode) && access(path, R_OK) == 0) {
+    } else if (S_ISREG(st.st_mode) && !is_temporary(survey->plan, path) &&
+               access(path, R_OK) == 0) {
         plan_mount(survey->plan, MOUNT_READ_ONLY, path, path);
     } else if (S_ISDIR(st.st_mode) && access(path, R_OK | X_OK) == 0) {
         show_folder(survey, path);

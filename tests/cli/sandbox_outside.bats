@@ -10,7 +10,7 @@ allow_outside() {
 }
 
 teardown() {
-    [[ -z ${SERVER-} ]] || kill "$SERVER"
+    [[ -z ${SERVER-} ]] || { kill "$SERVER" && wait "$SERVER"; } || true
     [[ -z ${ELSEWHERE-} ]] || rm -rf "$ELSEWHERE"
     common_teardown
 }
@@ -70,6 +70,21 @@ make_elsewhere() {
     run -0 on_machine 'mount -t tmpfs none ~/disk; echo two >~/disk/file' \
         gym run -q -- sh -ec 'cat ~/docs/notes ~/disk/file; touch ~/new ~/.config/new'
     assert_equal "${lines[*]}" "one two"
+}
+
+@test "files that come and go in /tmp do not stop a start" {
+    allow_outside
+    ELSEWHERE=$(mktemp -d /tmp/gym-XXXX)
+    mkdir "$ELSEWHERE/mounted"
+    python3 -c 'import os, sys
+while True:
+    os.mkdir(sys.argv[1] + "/folder")
+    open(sys.argv[1] + "/file", "w").close()
+    os.rmdir(sys.argv[1] + "/folder")
+    os.unlink(sys.argv[1] + "/file")' "$ELSEWHERE" 3>&- &
+    SERVER=$!
+    on_machine "mount -t tmpfs none $ELSEWHERE/mounted" \
+        sh -ec 'for run in 1 2 3 4 5 6; do gym run -q -- true; done'
 }
 
 @test "sockets lead nowhere, and /run is the sandbox's own" {
