@@ -1,10 +1,14 @@
 #include "git/repository.h"
 
 #include "base/alloc.h"
+#include "base/dir.h"
 #include "base/path.h"
 #include "git/run.h"
 
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
 enum {
@@ -41,22 +45,27 @@ static const char *beneath(const char *path, const char *dir)
     return *rest == '/' ? rest + 1 : rest;
 }
 
-static char *resolve_from(const char *dir, const char *path)
+static char *absolute_from(const char *dir, const char *path)
 {
-    AUTO_FREE char *joined = path_join(*path == '/' ? "" : dir, path);
-    char *resolved = NULL;
-
-    return path_resolve(joined, &resolved) < 0 ? NULL : resolved;
+    return path_join(*path == '/' ? "" : dir, path);
 }
 
-char *repository_ask_path(const char *dir, const char *const *args)
+static char *ask_unresolved(const char *dir, const char *const *args)
 {
     AUTO_BUF struct buf answer = {0};
 
     if (git_capture(&(struct git_job){.dir = dir, .args = args}, &answer) != 0 || answer.length < 2)
         return NULL;
     answer.data[answer.length - 1] = '\0';
-    return resolve_from(dir, answer.data);
+    return absolute_from(dir, answer.data);
+}
+
+char *repository_ask_path(const char *dir, const char *const *args)
+{
+    AUTO_FREE char *path = ask_unresolved(dir, args);
+    char *resolved = NULL;
+
+    return !path || path_resolve(path, &resolved) < 0 ? NULL : resolved;
 }
 
 static char *ask_config(const char *dir, const char *key)
@@ -80,9 +89,6 @@ void repository_survey(const char *project, struct repository *repository)
 
     repository->git_dir =
         repository_ask_path(dir, (const char *[]){"rev-parse", "--git-common-dir", NULL});
-    AUTO_FREE char *hooks = ask_config(dir, "core.hooksPath");
-    if (hooks && path_is_within(hooks, project))
-        repository->hooks = xstrdup(beneath(hooks, project));
 }
 
 void repository_clear(struct repository *repository)
@@ -90,7 +96,61 @@ void repository_clear(struct repository *repository)
     free(repository->top);
     free(repository->git_dir);
     free(repository->excludes);
-    free(repository->hooks);
+}
+
+static void list_hooks(const char *dir, struct vec *paths)
+{
+    char *hooks = ask_unresolved(dir, (const char *[]){"rev-parse", "--git-path", "hooks", NULL});
+    AUTO_CLOSE int fd = hooks ? open(hooks, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    AUTO_STRINGS struct vec names = {0};
+
+    if (hooks)
+        vec_push(paths, hooks);
+    if (fd >= 0)
+        list_dir(fd, "", &names);
+    VEC_EACH (const char *, name, &names)
+        vec_push(paths, path_join(hooks, name));
+}
+
+/* `entry` is "KEY\nVALUE". An include counts whether or not its condition holds today. */
+static void add_include(const char *file, char *entry, struct vec *paths)
+{
+    const char *key = strsep(&entry, "\n");
+    const char *home = getenv("HOME");
+    AUTO_FREE char *dir = path_parent(file);
+
+    if (!entry || !*entry || fnmatch("include*.path", key, 0) != 0)
+        return;
+    bool in_home = home && strncmp(entry, "~/", 2) == 0;
+    vec_push(paths, in_home ? path_join(home, entry + 2) : absolute_from(dir, entry));
+}
+
+static void list_config_files(const char *dir, struct vec *paths)
+{
+    static const char origin_is_file[] = "file:";
+    const char *args[] = {"config", "--list", "--show-origin", "-z", NULL};
+    AUTO_BUF struct buf answer = {0};
+    const char *last = "";
+
+    git_capture(&(struct git_job){.dir = dir, .args = args}, &answer);
+    for (size_t at = 0; at < answer.length;) {
+        const char *origin = answer.data + at;
+        char *entry = answer.data + MIN(at + strlen(origin) + 1, answer.length);
+        at += strlen(origin) + strlen(entry) + 2;
+        if (strncmp(origin, origin_is_file, strlen(origin_is_file)) != 0)
+            continue;
+        AUTO_FREE char *file = absolute_from(dir, origin + strlen(origin_is_file));
+        add_include(file, entry, paths);
+        if (strcmp(origin, last) != 0)
+            vec_push(paths, TAKE_PTR(file));
+        last = origin;
+    }
+}
+
+void repository_list_obeyed(const char *dir, struct vec *paths)
+{
+    list_hooks(dir, paths);
+    list_config_files(dir, paths);
 }
 
 int repository_tracked(const char *project, const struct vec *paths, struct vec *tracked)

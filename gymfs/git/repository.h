@@ -10,7 +10,6 @@ struct repository {
     const char *prefix; /* the project's path beneath `top`, else "" */
     char *git_dir;      /* the one that linked work trees share, or NULL */
     char *excludes;     /* the user's file of ignore patterns, or NULL */
-    char *hooks;        /* core.hooksPath as a path in the project; NULL if it is none */
 };
 
 #define AUTO_REPOSITORY AUTO(repository_clear)
@@ -23,5 +22,11 @@ void repository_survey(const char *project, struct repository *repository);
 void repository_clear(struct repository *repository);
 /* The one path that git prints, made absolute; NULL if it prints none. */
 char *repository_ask_path(const char *dir, const char *const *args);
+/*
+ * Appends what git runs or obeys in `dir`, a work tree or a folder outside any: the hooks folder,
+ * its entries, the config files and all that they include. The paths are absolute, but not
+ * resolved, and need not exist.
+ */
+void repository_list_obeyed(const char *dir, struct vec *paths);
 /* Appends the tracked files at or beneath `paths`, sorted. It may append others too. */
 int repository_tracked(const char *project, const struct vec *paths, struct vec *tracked);

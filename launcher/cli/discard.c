@@ -35,6 +35,19 @@ static int confirm(const struct session *session, const char *what)
     return fail(-ECANCELED, "nothing was discarded");
 }
 
+static void print_discarded(const struct review *review, const struct vec *paths, size_t changes)
+{
+    size_t stale = 0;
+
+    VEC_EACH (const struct change *, change, &review->stale)
+        stale += paths_match(paths, change->path) != NULL;
+    if (changes > 0 || stale == 0)
+        printf("Discarded %zu change%s.\n", changes, plural(changes));
+    if (stale > 0)
+        printf("The view follows the project again for %zu unchanged file%s.\n", stale,
+               plural(stale));
+}
+
 static int discard_some(const struct request *request)
 {
     AUTO_REVIEW struct review review = {0};
@@ -58,7 +71,7 @@ static int discard_some(const struct request *request)
     AUTO_CLOSE int turn = turn_take(request->session);
     r = turn < 0 ? turn : discard_selected(&review, &paths);
     if (r == 0)
-        printf("Discarded %zu change%s.\n", taken.count, plural(taken.count));
+        print_discarded(&review, &paths, taken.count);
     return r;
 }
 
@@ -105,7 +118,7 @@ int command_discard(int argc, char **argv)
     static const struct review_command command = {
         .help = HELP,
         .accepts = OPTION_SESSION | OPTION_PATHS | OPTION_YES,
-        .writes = true,
+        .caution = CAUTION_ANY_WORK,
         .run = discard,
     };
 

@@ -75,6 +75,22 @@ static void add_row(const struct review *review, struct vec *cells)
     vec_push(cells, format_prompt(session->prompt ? session->prompt : ""));
 }
 
+/* `session` is NULL if it cannot even be opened. */
+static void add_unavailable(const char *dir, const struct session *session, json_t *reports,
+                            struct vec *cells)
+{
+    AUTO_FREE char *name = session_name_of_dir(dir);
+
+    json_array_append_new(reports, report_unavailable(dir, session));
+    vec_push(cells, quote_name(name));
+    vec_push(cells, xstrdup("unavailable"));
+    vec_push(cells, session ? format_age(session) : xstrdup("?"));
+    vec_push(cells, xstrdup("?"));
+    vec_push(cells, xstrdup("?"));
+    vec_push(cells, quote_name(session ? session->project : "?"));
+    vec_push(cells, format_prompt(session && session->prompt ? session->prompt : ""));
+}
+
 static void print_row(const char *const *row, const size_t *widths)
 {
     size_t last = *row[COLUMNS - 1] ? COLUMNS - 1 : COLUMNS - 2;
@@ -102,19 +118,22 @@ static int list(const struct request *request)
     AUTO_SESSIONS struct vec sessions = {0};
     AUTO_JSON json_t *reports = allocated(json_array());
     AUTO_STRINGS struct vec cells = {0};
-    int r = sessions_open(&sessions);
+    AUTO_STRINGS struct vec unreadable = {0};
+    int r = sessions_open(&sessions, &unreadable);
 
     if (r < 0)
         return r;
     VEC_EACH (struct session *, session, &sessions) {
         AUTO_REVIEW struct review review = {0};
-        if (review_glance(session, &review) < 0)
-            continue;
-        if (request->options & OPTION_ALL || strcmp(state_of(&review), "spent") != 0) {
+        if (review_glance(session, &review) < 0) {
+            add_unavailable(session->dir, session, reports, &cells);
+        } else if (request->options & OPTION_ALL || strcmp(state_of(&review), "spent") != 0) {
             json_array_append_new(reports, report_session(&review));
             add_row(&review, &cells);
         }
     }
+    VEC_EACH (const char *, dir, &unreadable)
+        add_unavailable(dir, NULL, reports, &cells);
     if (request->options & OPTION_JSON)
         json_print(reports);
     else if (cells.count > 0)

@@ -1,5 +1,6 @@
 #include "review/merge.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "base/quote.h"
 #include "cli/commands.h"
 #include "cli/reviewing.h"
@@ -77,17 +78,29 @@ static void print_held(const struct review *review)
     }
 }
 
-static void print_staying(const struct review *review)
+/* A directory that holds nothing of the session's to delete has no change of its own. */
+static bool was_to_go(const struct review *review, const struct vec *paths, const char *path)
 {
-    VEC_EACH (const struct change *, change, &review->changes) {
-        if (change->fate != FATE_TAKEN || !change->stays)
+    AUTO_FREE char *dir = path_parent(path);
+    const struct change *change = change_find(&review->changes, dir);
+
+    return change ? change->fate == FATE_TAKEN : paths->count == 0 || paths_match(paths, dir);
+}
+
+static void print_staying(const struct review *review, const struct vec *paths)
+{
+    const char *heading = "Left in place, as they are not the session's to delete or move:\n";
+
+    VEC_EACH (const char *, path, &review->staying) {
+        if (!was_to_go(review, paths, path))
             continue;
-        AUTO_FREE char *name = listing_name(change);
-        printf("%s stays: it holds files that are not the session's to delete.\n", name);
+        AUTO_FREE char *name = quote_name(path);
+        printf("%s  %s\n", heading, name);
+        heading = "";
     }
 }
 
-static int merge_selected(struct review *review, bool dry_run)
+static int merge_selected(struct review *review, const struct vec *paths, bool dry_run)
 {
     AUTO_VEC struct vec taken = {0};
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
@@ -101,7 +114,7 @@ static int merge_selected(struct review *review, bool dry_run)
     if (r < 0)
         return r;
     print_taken(review, &taken, dry_run);
-    print_staying(review);
+    print_staying(review, paths);
     print_held(review);
     listing_print_waiting(stdout, review, true);
     return 0;
@@ -123,7 +136,7 @@ static int merge(const struct request *request)
     if (r < 0)
         return r;
     select_for_merge(&review, &selection);
-    return merge_selected(&review, dry_run);
+    return merge_selected(&review, &selection.paths, dry_run);
 }
 
 int command_merge(int argc, char **argv)
@@ -132,7 +145,7 @@ int command_merge(int argc, char **argv)
         .help = HELP,
         .accepts =
             OPTION_SESSION | OPTION_PATHS | OPTION_DRY_RUN | OPTION_IGNORED | OPTION_SENSITIVE,
-        .writes = true,
+        .caution = CAUTION_CHANGES,
         .run = merge,
     };
 

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "review/choose.h"
 #include "review/project.h"
 
 #include <stdio.h>
@@ -143,14 +142,24 @@ static int parse(struct parser *parser)
     return r < 0 ? r : check_together(parser);
 }
 
+/* The shell may still be in the project that was removed. A named session can do without it. */
+static const char *starting_dir(const struct parser *parser)
+{
+    AUTO_FREE char *current = getcwd(NULL, 0);
+    bool is_named = parser->choice.name || parser->choice.dir;
+    bool needs_dir = parser->request->arguments.count > 0;
+
+    return !current && is_named && !needs_dir ? "/" : parser->dir;
+}
+
 static int carry_out(const struct review_command *command, const struct parser *parser)
 {
     struct request *request = parser->request;
 
     if (command->accepts & OPTION_SESSION) {
-        int r = project_find(parser->dir, true, &request->dir);
+        int r = project_find(starting_dir(parser), true, &request->dir);
         if (r == 0)
-            r = session_choose(&parser->choice, request->dir, command->writes, &request->session);
+            r = session_choose(&parser->choice, request->dir, command->caution, &request->session);
         if (r < 0)
             return r;
     }

@@ -1,7 +1,7 @@
 /* What the reviewing commands share: their options, and the way to an exit status. */
 #pragma once
 
-#include "layer/session.h"
+#include "review/choose.h"
 
 enum review_option {
     OPTION_SESSION = 1 << 0, /* -n, --session-dir and -C */
@@ -28,7 +28,7 @@ struct request {
 struct review_command {
     const char *help;
     unsigned accepts;
-    bool writes; /* so it does not guess between sessions that hold work */
+    enum caution caution;
     /* Returns a negative errno, and logs its failures. */
     int (*run)(const struct request *request);
 };

@@ -1,5 +1,8 @@
 #include "review/change.h"
 
+#include "base/alloc.h"
+#include "base/path.h"
+
 #include <string.h>
 #include <sys/param.h>
 
@@ -20,6 +23,22 @@ struct change *change_find(const struct vec *changes, const char *path)
         return NULL;
     void **item = bsearch(path, changes->items, changes->count, sizeof *item, compare_path);
     return item ? *item : NULL;
+}
+
+bool change_any_within(const struct vec *changes, const char *dir)
+{
+    AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
+    size_t low = 0;
+
+    for (size_t high = changes->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_path(inside, &changes->items[middle]) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct change *next = vec_at(changes, low);
+    return (next && path_is_within(next->path, dir)) || change_find(changes, dir);
 }
 
 bool change_makes_dir(const struct change *change)
@@ -100,6 +119,7 @@ const char *conflict_reason(enum conflict conflict)
         [CONFLICT_UNREADABLE] = "cannot be read in the project",
         [CONFLICT_ORIGIN_LOST] = "its original is gone from the project",
         [CONFLICT_REVERTS] = "would undo an edit made in the project during the session",
+        [CONFLICT_FILTERED] = "may undo an edit made in the project, behind a git filter",
     };
 
     return reasons[conflict];

@@ -40,6 +40,7 @@ enum conflict {
     CONFLICT_UNREADABLE,
     CONFLICT_ORIGIN_LOST,
     CONFLICT_REVERTS,
+    CONFLICT_FILTERED, /* it may be a revert */
 };
 
 /* What a command is to do with a change. */
@@ -66,12 +67,15 @@ struct change {
     struct change *origin;    /* the change to the path that this file was moved from */
     struct change *successor; /* a change whose origin this is */
     bool holds_changes;
+    bool host_is_base; /* whatever its identity says, the host has done no work on it */
     bool stays; /* a deleted directory in which the project has more than the session deleted */
 };
 
 void change_free(struct change *change);
 /* Looks a path up in changes that are sorted by path. */
 struct change *change_find(const struct vec *changes, const char *path);
+/* Whether one of such changes is at or beneath `dir`. */
+bool change_any_within(const struct vec *changes, const char *dir);
 
 bool change_makes_dir(const struct change *change);
 bool change_removes_dir(const struct change *change);

@@ -28,7 +28,7 @@ static int newest_first(const void *a, const void *b)
     return strcmp(left->name, right->name);
 }
 
-int sessions_open(struct vec *sessions)
+int sessions_open(struct vec *sessions, struct vec *unreadable)
 {
     AUTO_STRINGS struct vec dirs = {0};
     int r = sessions_list(&dirs);
@@ -37,8 +37,11 @@ int sessions_open(struct vec *sessions)
         struct session *session = NULL;
         if (session_open(dir, &session) == 0)
             vec_push(sessions, session);
+        else
+            vec_push(unreadable, xstrdup(dir));
     }
     vec_sort(sessions, newest_first);
+    vec_sort_strings(unreadable);
     return r;
 }
 
@@ -50,13 +53,15 @@ void sessions_close(struct vec *sessions)
 }
 
 /* A session that cannot be read may hold anything, so it is never passed over in silence. */
-static enum worth worth_of(struct session *session)
+static enum worth worth_of(struct session *session, enum caution caution)
 {
     AUTO_REVIEW struct review review = {0};
 
     if (review_glance(session, &review) < 0 || review.changes.count > 0)
         return WORTH_CHANGES;
-    return review.waiting.count > 0 ? WORTH_COMMITS : WORTH_NOTHING;
+    if (review.waiting.count == 0)
+        return WORTH_NOTHING;
+    return caution == CAUTION_ANY_WORK ? WORTH_CHANGES : WORTH_COMMITS;
 }
 
 /* A project may be any folder of a work tree, but a repository in it is a project apart. */
@@ -72,12 +77,12 @@ static void keep_those_around(const struct vec *sessions, const char *dir, struc
 }
 
 /* Appends the sessions that share the highest worth, and returns that. */
-static enum worth keep_worthiest(const struct vec *sessions, struct vec *best)
+static enum worth keep_worthiest(const struct vec *sessions, enum caution caution, struct vec *best)
 {
     enum worth highest = WORTH_NOTHING;
 
     VEC_EACH (struct session *, session, sessions) {
-        enum worth worth = sessions->count > 1 ? worth_of(session) : WORTH_NOTHING;
+        enum worth worth = sessions->count > 1 ? worth_of(session, caution) : WORTH_NOTHING;
         if (worth > highest) {
             highest = worth;
             vec_clear(best);
@@ -99,33 +104,34 @@ static int ask_for_name(const struct vec *sessions)
     return -ENOTUNIQ;
 }
 
-static int locate_around(const char *dir, bool strict, char **session_dir)
+static int locate_around(const char *dir, enum caution caution, char **session_dir)
 {
     AUTO_SESSIONS struct vec all = {0};
     AUTO_VEC struct vec around = {0};
     AUTO_VEC struct vec best = {0};
-    int r = sessions_open(&all);
+    AUTO_STRINGS struct vec unreadable = {0};
+    int r = sessions_open(&all, &unreadable);
 
     if (r < 0)
         return r;
     keep_those_around(&all, dir, &around);
-    enum worth worth = keep_worthiest(&around, &best);
+    enum worth worth = keep_worthiest(&around, caution, &best);
     const struct session *newest = vec_at(&best, 0);
     if (!newest)
         return fail(-ENOENT, "no session belongs to %s; `gym list --all` shows those there are",
                     dir);
-    if (strict && worth > WORTH_NOTHING && best.count > 1)
+    if (caution != CAUTION_NONE && worth > WORTH_NOTHING && best.count > 1)
         return ask_for_name(&best);
     *session_dir = xstrdup(newest->dir);
     return 0;
 }
 
-int session_choose(const struct session_choice *choice, const char *dir, bool strict,
+int session_choose(const struct session_choice *choice, const char *dir, enum caution caution,
                    struct session **session)
 {
     AUTO_FREE char *session_dir = NULL;
     int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
-                                        : locate_around(dir, strict, &session_dir);
+                                        : locate_around(dir, caution, &session_dir);
 
     return r < 0 ? r : session_open(session_dir, session);
 }

@@ -31,9 +31,9 @@ static struct identity version_identity(const struct change *change, enum versio
 /* For as long as the host leaves it alone, the base is the project's own entry. */
 static enum version where_kept(const struct change *change, enum version version)
 {
-    bool on_host = version == VERSION_BASE && identity_matches(&change->delta->base, &change->host);
+    bool on_host = change->host_is_base || identity_matches(&change->delta->base, &change->host);
 
-    return on_host ? VERSION_HOST : version;
+    return version == VERSION_BASE && on_host ? VERSION_HOST : version;
 }
 
 static int open_link(struct snapshot *snapshot, const struct change *change, enum side side,

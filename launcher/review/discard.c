@@ -55,7 +55,7 @@ static bool holds_commits(const struct review *review, const char *path)
 int discard_selected(const struct review *review, const struct vec *paths)
 {
     AUTO_FREE struct amend_step *steps =
-        xzalloc((review->changes.count + paths->count) * sizeof *steps);
+        xzalloc((review->changes.count + review->stale.count + paths->count) * sizeof *steps);
     AUTO_VEC struct vec whole = {0};
     size_t count = 0;
 
@@ -67,6 +67,10 @@ int discard_selected(const struct review *review, const struct vec *paths)
         if (change->fate == FATE_TAKEN && !paths_match(&whole, change->path) &&
             !holds_commits(review, change->path))
             steps[count++].path = change->path;
+    }
+    VEC_EACH (const struct change *, stale, &review->stale) {
+        if (paths_match(paths, stale->path) && !paths_match(&whole, stale->path))
+            steps[count++].path = stale->path;
     }
     VEC_EACH (const char *, path, &whole)
         steps[count++].path = path;

@@ -2,21 +2,11 @@
 
 #include "base/alloc.h"
 #include "git/ignore.h"
-#include "review/sensitive.h"
+#include "review/reach.h"
 #include "review/side.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-static int read_from_host(void *snapshot, const char *path, struct buf *out)
-{
-    return side_read(snapshot, SIDE_HOST, path, out);
-}
-
-static int read_from_view(void *snapshot, const char *path, struct buf *out)
-{
-    return side_read(snapshot, SIDE_VIEW, path, out);
-}
 
 static void mark_ignored(struct review *review, const struct repository *repository,
                          rules_reader *reader)
@@ -71,14 +61,14 @@ static void unmark_tracked(struct review *review)
         mark_source(change_find(&review->changes, path));
 }
 
-static void mark_sensitive(struct review *review, const struct vec *patterns, const char *hooks)
+static void mark_sensitive(struct review *review, const struct vec *patterns,
+                           const struct repository *repository)
 {
     AUTO_SENSITIVE struct sensitive sensitive;
 
-    sensitive_start(&sensitive, review, patterns, hooks);
+    sensitive_start(&sensitive, review, patterns);
+    reach_find(&sensitive, repository);
     VEC_EACH (struct change *, change, &review->changes) {
-        if (change->group == GROUP_IGNORED && sensitive_in_dependencies(&sensitive, change->path))
-            continue;
         if (sensitive_match(&sensitive, change))
             change->group = GROUP_SENSITIVE;
     }
@@ -103,8 +93,8 @@ int groups_assign(struct review *review)
     if (r < 0)
         return r;
     repository_survey(review->session->project, &repository);
-    mark_ignored(review, &repository, read_from_host);
-    mark_ignored(review, &repository, read_from_view);
+    mark_ignored(review, &repository, side_read_host);
+    mark_ignored(review, &repository, side_read_view);
     if (repository.top)
         unmark_tracked(review);
     /* Those that the session was started with, such as by --config, and those of today. */
@@ -112,7 +102,7 @@ int groups_assign(struct review *review)
         vec_push(&sensitive, line);
     VEC_EACH (char *, line, &review->session->patterns[PATTERNS_SENSITIVE])
         vec_push(&sensitive, line);
-    mark_sensitive(review, &sensitive, repository.hooks);
+    mark_sensitive(review, &sensitive, &repository);
     unmark_renamed(review);
     return 0;
 }

@@ -1,7 +1,10 @@
 #include "review/history.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/path.h"
+#include "review/side.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -20,9 +23,11 @@ static int compare_marks(const void *a, const void *b)
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-static bool is_later(struct timespec a, struct timespec b)
+bool history_is_during(const struct session *session, struct timespec time)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    struct timespec start = session->created;
+
+    return time.tv_sec != start.tv_sec ? time.tv_sec > start.tv_sec : time.tv_nsec > start.tv_nsec;
 }
 
 /* Marks that are lost only make gym more careful, so a file that cannot be read is an empty one. */
@@ -40,7 +45,7 @@ bool history_blames_host(struct history *history, const struct identity *entry)
 {
     uint64_t mark = mark_of(entry);
 
-    if (!is_later(entry->ctime, history->session->created))
+    if (!history_is_during(history->session, entry->ctime))
         return false;
     if (!history->loaded)
         load(history);
@@ -48,9 +53,57 @@ bool history_blames_host(struct history *history, const struct identity *entry)
                     compare_marks);
 }
 
+/* All zeros unless the host has changed it during the session. */
+static struct identity changed_dir(struct history *history, int project_fd, const char *dir)
+{
+    struct stat st;
+
+    host_stat(project_fd, dir, &st);
+    struct identity identity = identity_of(&st);
+    return history_blames_host(history, &identity) ? identity : (struct identity){0};
+}
+
+/*
+ * A move changes the directory's new parent, and its own ctime alone. A change of its entries sets
+ * both its times, and so covers up any move before it.
+ */
+static struct moves find_moves(struct history *history, int project_fd, const char *deepest)
+{
+    AUTO_FREE char *dir = xstrdup(deepest);
+    struct identity own = changed_dir(history, project_fd, dir);
+    struct moves moves = {0};
+
+    while (*dir) {
+        AUTO_FREE char *child = dir;
+        dir = path_parent(child);
+        struct identity parent = changed_dir(history, project_fd, dir);
+        if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
+            moves.certain = true;
+        else if (own.mode && parent.mode && !moves.possible)
+            moves.possible = TAKE_PTR(child);
+        own = parent;
+    }
+    return moves;
+}
+
+const struct moves *history_moves_above(struct history *history, int project_fd, const char *path)
+{
+    AUTO_FREE char *dir = path_parent(path);
+
+    if (!history->last_dir || strcmp(dir, history->last_dir) != 0) {
+        free(history->moves.possible);
+        free(history->last_dir);
+        history->moves = find_moves(history, project_fd, dir);
+        history->last_dir = TAKE_PTR(dir);
+    }
+    return &history->moves;
+}
+
 void history_clear(struct history *history)
 {
     buf_clear(&history->marks);
+    free(history->last_dir);
+    free(history->moves.possible);
 }
 
 void history_mark(struct buf *marks, const struct identity *entry)

@@ -82,9 +82,15 @@ static bool weigh(struct snapshot *snapshot, struct change *change)
     return true;
 }
 
-static int judge_delta(struct snapshot *snapshot, const struct delta *delta, struct vec *changes,
-                       struct vec *agreed)
+/* For a path that is no change, although the project differs from the view. */
+static bool is_stale(const struct change *change)
 {
+    return change->mode && !S_ISDIR(change->mode) && !change->delta->from && !change->conflict;
+}
+
+static int judge_delta(struct review *review, const struct delta *delta)
+{
+    struct snapshot *snapshot = review->snapshot;
     struct change *change = change_new(snapshot, delta);
     int r = 0;
 
@@ -94,19 +100,21 @@ static int judge_delta(struct snapshot *snapshot, const struct delta *delta, str
         r = side_read_link(snapshot, SIDE_VIEW, change->path, &change->target);
 
     if (r == 0 && !delta->origin_lost && host_agrees(snapshot, change))
-        vec_push(agreed, change);
+        vec_push(&review->agreed, change);
     else if (r == 0 && weigh(snapshot, change))
-        vec_push(changes, change);
+        vec_push(&review->changes, change);
+    else if (r == 0 && is_stale(change))
+        vec_push(&review->stale, change);
     else
         change_free(change);
     /* A running session may have removed the symlink since the snapshot. */
     return r == -ENOENT ? 0 : r;
 }
 
-int judge_deltas(struct snapshot *snapshot, struct vec *changes, struct vec *agreed)
+int judge_deltas(struct review *review)
 {
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
-        int r = after_dot_git(delta->path) ? 0 : judge_delta(snapshot, delta, changes, agreed);
+    VEC_EACH (const struct delta *, delta, &review->snapshot->deltas) {
+        int r = after_dot_git(delta->path) ? 0 : judge_delta(review, delta);
         if (r < 0)
             return fail_errno(r, "cannot read %s in the session", delta->path);
     }

@@ -37,17 +37,6 @@ static char *inside_project(const char *project, const char *path)
     return NULL;
 }
 
-static bool matches_a_change(const struct review *review, const char *path)
-{
-    if (change_find(&review->changes, path))
-        return true;
-    VEC_EACH (const struct change *, change, &review->changes) {
-        if (path_is_within(change->path, path))
-            return true;
-    }
-    return false;
-}
-
 int paths_resolve(const struct review *review, const char *dir, const struct vec *arguments,
                   struct vec *paths)
 {
@@ -59,19 +48,28 @@ int paths_resolve(const struct review *review, const char *dir, const struct vec
         if (!path)
             return fail(-EINVAL, "%s is outside the project, %s", argument, project);
         vec_push(paths, path);
-        if (!matches_a_change(review, path))
+        if (!change_any_within(&review->changes, path) && !change_any_within(&review->stale, path))
             return fail(-ENOENT, "'%s' matches no change; `gym status` lists them", argument);
     }
+    vec_sort_strings(paths);
     return 0;
+}
+
+static int compare_path(const void *path, const void *item)
+{
+    return strcmp(path, *(char *const *)item);
 }
 
 const char *paths_match(const struct vec *paths, const char *path)
 {
-    const char *longest = NULL;
+    if (paths->count == 0)
+        return NULL;
 
-    VEC_EACH (const char *, each, paths) {
-        if (path_is_within(path, each) && (!longest || strlen(each) > strlen(longest)))
-            longest = each;
+    AUTO_FREE char *above = xstrdup(path);
+    for (;;) {
+        void **found = bsearch(above, paths->items, paths->count, sizeof *found, compare_path);
+        if (found || !*above)
+            return found ? *found : NULL;
+        *(strrchr(above, '/') ?: above) = '\0';
     }
-    return longest;
 }

@@ -119,6 +119,9 @@ static int prepare_place(struct planner *planner, struct place *place)
     if (change && change->fate != FATE_TAKEN)
         change = NULL;
     if (S_ISDIR(st.st_mode)) {
+        struct identity identity = identity_of(&st);
+        if (!history_blames_host(&planner->history, &identity))
+            vec_push(&planner->plan->quiet_dirs, xstrdup(place->path));
         if (!change || !change_removes_dir(change) || change->stays)
             place->anchor = place->path;
         return make_writable(planner, place->path, &st, change);
@@ -256,6 +259,7 @@ void merge_plan_clear(struct merge_plan *plan)
         free(step->spare);
     }
     vec_free_items(&plan->steps);
+    vec_free_items(&plan->quiet_dirs);
 }
 
 bool merge_plan_is_large(const struct merge_plan *plan)

@@ -35,6 +35,7 @@ struct merge_plan {
     struct review *review;
     int project_fd; /* the review's */
     struct vec steps;
+    struct vec quiet_dirs; /* in which it writes, and the host has not during the session */
 };
 
 #define AUTO_MERGE_PLAN AUTO(merge_plan_clear)

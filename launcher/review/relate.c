@@ -1,22 +1,25 @@
 #include "review/relate.h"
 
+#include "base/alloc.h"
 #include "base/dir.h"
 #include "base/path.h"
 #include "review/side.h"
 
-static bool holds_survivors(int project_fd, const struct vec *changes, const struct change *dir)
+static bool holds_survivors(struct review *review, const struct change *dir)
 {
     AUTO_STRINGS struct vec names = {0};
+    bool holds = list_dir(review->snapshot->project_fd, dir->path, &names) < 0;
 
-    if (list_dir(project_fd, dir->path, &names) < 0)
-        return true;
+    if (holds)
+        vec_push(&review->staying, xstrdup(dir->path));
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir->path, name);
-        const struct change *child = change_find(changes, path);
-        if (!child || child->stays)
-            return true;
+        const struct change *child = change_find(&review->changes, path);
+        holds |= !child || child->stays;
+        if (!child)
+            vec_push(&review->staying, TAKE_PTR(path));
     }
-    return false;
+    return holds;
 }
 
 static bool has_nothing_to_do(const struct change *change)
@@ -25,12 +28,14 @@ static bool has_nothing_to_do(const struct change *change)
 }
 
 /* Backwards, so that a directory comes after all that it holds. */
-static void link_parents(int project_fd, const struct vec *changes)
+static void link_parents(struct review *review)
 {
+    const struct vec *changes = &review->changes;
+
     for (size_t i = changes->count; i-- > 0;) {
         struct change *change = changes->items[i];
         if (change_removes_dir(change) && S_ISDIR(change->host.st_mode))
-            change->stays = holds_survivors(project_fd, changes, change);
+            change->stays = holds_survivors(review, change);
         if (change->stays && change->mode && !change->conflict)
             change->conflict = CONFLICT_HOST_FILLED;
         if (has_nothing_to_do(change))
@@ -95,9 +100,12 @@ static void link_origin(const struct vec *changes, struct change *change)
         origin->conflict = CONFLICT_NONE;
 }
 
-void relate_changes(struct snapshot *snapshot, struct vec *changes)
+void relate_changes(struct review *review)
 {
-    link_parents(snapshot->project_fd, changes);
+    struct vec *changes = &review->changes;
+
+    link_parents(review);
+    vec_sort_strings(&review->staying);
     drop_idle(changes);
     VEC_EACH (struct change *, change, changes) {
         clear_obstruction(change);

@@ -34,18 +34,37 @@ static json_t *report_waiting(const struct review *review)
     return refs;
 }
 
-json_t *report_session(const struct review *review)
+static json_t *report_facts(const char *dir, const struct session *session)
 {
-    const struct session *session = review->session;
+    AUTO_FREE char *name = session_name_of_dir(dir);
     json_t *report = allocated(json_object());
 
-    json_set_text(report, "name", session->name);
+    json_set_text(report, "name", name);
+    json_set_text(report, "dir", dir);
+    if (!session)
+        return report;
     json_set_text(report, "project", session->project);
-    json_set_text(report, "dir", session->dir);
     if (session->prompt)
         json_set_text(report, "prompt", session->prompt);
     json_set_count(report, "created", (uint64_t)session->created.tv_sec);
     set_flag(report, "running", session_is_running(session));
+    return report;
+}
+
+json_t *report_unavailable(const char *dir, const struct session *session)
+{
+    json_t *report = report_facts(dir, session);
+
+    set_flag(report, "available", false);
+    set_flag(report, "spent", false);
+    return report;
+}
+
+json_t *report_session(const struct review *review)
+{
+    json_t *report = report_facts(review->session->dir, review->session);
+
+    set_flag(report, "available", true);
     set_flag(report, "spent", review_is_spent(review));
     json_object_set_new(report, "usage", report_usage(review));
     json_object_set_new(report, "commits", report_waiting(review));

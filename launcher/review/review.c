@@ -10,14 +10,15 @@
 int review_glance(struct session *session, struct review *review)
 {
     review->session = session;
+    review->is_final = session->lock_fd >= 0;
     int r = snapshot_take(session, &review->snapshot);
 
     if (r == 0)
-        r = judge_deltas(review->snapshot, &review->changes, &review->agreed);
+        r = judge_deltas(review);
     if (r < 0)
         return r;
     housekeeping_drop(review->snapshot, &review->changes);
-    relate_changes(review->snapshot, &review->changes);
+    relate_changes(review);
     commits_find(session, review->snapshot, &review->waiting);
     return 0;
 }
@@ -45,6 +46,8 @@ void review_clear(struct review *review)
 {
     free_changes(&review->changes);
     free_changes(&review->agreed);
+    free_changes(&review->stale);
+    vec_free_items(&review->staying);
     VEC_EACH (struct waiting_ref *, ref, &review->waiting)
         waiting_ref_free(ref);
     vec_clear(&review->waiting);

@@ -11,7 +11,10 @@ struct review {
     struct snapshot *snapshot;
     struct vec changes; /* sorted by path */
     struct vec agreed;  /* touched, but the project holds the same: a merge lets go of these */
+    struct vec stale;   /* files rewritten with the base's bytes, which hide a later host edit */
+    struct vec staying; /* paths that the project has in directories that the session deleted */
     struct vec waiting; /* struct waiting_ref */
+    bool is_final;      /* taken under the session's lock, so the view cannot move on */
 };
 
 #define AUTO_REVIEW AUTO(review_clear)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
+#include "review/paths.h"
 #include "review/side.h"
 
 #include <ctype.h>
@@ -16,14 +17,10 @@ static const char *const DEPENDENCY_FOLDERS[] = {
     "Pods",
 };
 
-enum {
-    MAX_LINK_HOPS = 40 /* as in the kernel */
-};
-
 void sensitive_start(struct sensitive *sensitive, const struct review *review,
-                     const struct vec *lines, const char *hooks)
+                     const struct vec *lines)
 {
-    *sensitive = (struct sensitive){.review = review, .lines = lines, .hooks = hooks};
+    *sensitive = (struct sensitive){.review = review, .lines = lines};
     VEC_EACH (const char *, line, lines)
         patterns_add(&sensitive->patterns, line);
 }
@@ -31,6 +28,7 @@ void sensitive_start(struct sensitive *sensitive, const struct review *review,
 void sensitive_clear(struct sensitive *sensitive)
 {
     patterns_clear(&sensitive->patterns);
+    vec_free_items(&sensitive->reached);
     free(sensitive->last_dir);
 }
 
@@ -41,7 +39,7 @@ static void replace(char **text, char *with)
 }
 
 /* Also in lower case: on some file systems .ENVRC is .envrc. */
-static bool matches_pattern(const struct sensitive *sensitive, const char *path, bool is_dir)
+bool sensitive_has_name(const struct sensitive *sensitive, const char *path, bool is_dir)
 {
     AUTO_FREE char *lower = xstrdup(path);
 
@@ -51,17 +49,37 @@ static bool matches_pattern(const struct sensitive *sensitive, const char *path,
            (strcmp(lower, path) != 0 && patterns_match(&sensitive->patterns, lower, is_dir));
 }
 
-/* A symlink named .github brings workflows along, although their own paths match nothing. */
-static bool leads_to_pattern(const struct sensitive *sensitive, const char *path)
+/* The directories before the first wildcard stand for all that it may match. */
+static char *literal_start(const char *pattern)
+{
+    AUTO_FREE char *start = xstrndup(pattern, strcspn(pattern, "*?[\\"));
+
+    return pattern[strlen(start)] ? path_parent(start) : TAKE_PTR(start);
+}
+
+void sensitive_list_beneath(const struct sensitive *sensitive, const char *path, struct vec *rests)
 {
     AUTO_FREE char *step = xasprintf("/%s/", path_name(path));
 
     VEC_EACH (const char *, line, sensitive->lines) {
         AUTO_FREE char *rooted = xasprintf("/%s", line);
-        if (*line != '!' && strcasestr(rooted, step))
+        const char *found = *line == '!' ? NULL : strcasestr(rooted, step);
+        if (found)
+            vec_push(rests, literal_start(found + strlen(step)));
+    }
+}
+
+/* A symlink named .github brings workflows along, although their own paths match nothing. */
+static bool leads_to_pattern(const struct sensitive *sensitive, const char *path)
+{
+    AUTO_STRINGS struct vec rests = {0};
+
+    VEC_EACH (const char *, reached, &sensitive->reached) {
+        if (path_is_within(reached, path))
             return true;
     }
-    return sensitive->hooks && path_is_within(sensitive->hooks, path);
+    sensitive_list_beneath(sensitive, path, &rests);
+    return rests.count > 0;
 }
 
 /* A walk along a path in the view, one name at a time, as the kernel would take it. */
@@ -158,9 +176,11 @@ bool sensitive_match(struct sensitive *sensitive, const struct change *change)
     bool is_link = S_ISLNK(change->mode);
     bool as_dir = is_link || S_ISDIR(change->mode) || S_ISDIR(change->delta->base.mode);
 
-    if (matches_pattern(sensitive, change->path, as_dir))
+    if (paths_match(&sensitive->reached, change->path))
         return true;
-    if (sensitive->hooks && path_is_within(change->path, sensitive->hooks))
+    if (change->group == GROUP_IGNORED && sensitive_in_dependencies(sensitive, change->path))
+        return false;
+    if (sensitive_has_name(sensitive, change->path, as_dir))
         return true;
     if (S_ISREG(change->mode) && change->mode & (S_ISUID | S_ISGID))
         return true;
@@ -187,7 +207,7 @@ bool sensitive_in_dependencies(const struct sensitive *sensitive, const char *pa
         *slash = '\0';
         /* The packages in a folder such as .opencode are loaded unasked, like the rest of it. */
         if (is_dependency_folder(path_name(dir)))
-            return !matches_pattern(sensitive, dir, true);
+            return !sensitive_has_name(sensitive, dir, true);
         *slash = '/';
     }
     return false;

@@ -4,10 +4,14 @@
 #include "base/pattern.h"
 #include "review/review.h"
 
+enum {
+    MAX_LINK_HOPS = 40 /* as in the kernel */
+};
+
 struct sensitive {
     const struct review *review;
     const struct vec *lines; /* the settings' patterns, as they were written */
-    const char *hooks;
+    struct vec reached;      /* sorted paths; see reach.h */
     struct patterns patterns;
     char *last_dir; /* of the last path, and whether that lies in a bare repository */
     bool last_in_bare;
@@ -15,10 +19,14 @@ struct sensitive {
 
 #define AUTO_SENSITIVE AUTO(sensitive_clear)
 
-/* `hooks` is the project's core.hooksPath, or NULL. All three must outlive `sensitive`. */
+/* `review` and `lines` must outlive `sensitive`. */
 void sensitive_start(struct sensitive *sensitive, const struct review *review,
-                     const struct vec *lines, const char *hooks);
+                     const struct vec *lines);
 bool sensitive_match(struct sensitive *sensitive, const struct change *change);
+/* Whether a pattern matches the path. */
+bool sensitive_has_name(const struct sensitive *sensitive, const char *path, bool is_dir);
+/* Appends what the patterns name inside a directory of this name: "workflows" for ".github". */
+void sensitive_list_beneath(const struct sensitive *sensitive, const char *path, struct vec *rests);
 /* Whether the path lies among installed packages, where the host's tools do not look. */
 bool sensitive_in_dependencies(const struct sensitive *sensitive, const char *path);
 void sensitive_clear(struct sensitive *sensitive);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "layer/amend.h"
 #include "review/history.h"
+#include "review/side.h"
 #include "review/step.h"
 
 #include <string.h>
@@ -31,6 +32,17 @@ int settle_release(const struct merge_plan *plan)
     return plan->steps.count > 0 ? amend(plan, AMEND_RELEASE, &list) : 0;
 }
 
+static void mark_quiet_dirs(const struct merge_plan *plan, struct buf *marks)
+{
+    VEC_EACH (const char *, dir, &plan->quiet_dirs) {
+        struct stat st;
+        host_stat(plan->project_fd, dir, &st);
+        struct identity identity = identity_of(&st);
+        if (S_ISDIR(identity.mode))
+            history_mark(marks, &identity);
+    }
+}
+
 static void remember(const struct merge_plan *plan)
 {
     AUTO_HISTORY struct history history = {.session = plan->review->session};
@@ -42,6 +54,7 @@ static void remember(const struct merge_plan *plan)
         if (step->survivor.mode && !history_blames_host(&history, &step->before))
             history_mark(&marks, &step->survivor);
     }
+    mark_quiet_dirs(plan, &marks);
     if (marks.length > 0 && history_append(history.session, &marks) < 0)
         log_warning("cannot record this merge; a later one may take it for an edit of yours");
 }
@@ -77,6 +90,16 @@ static int settle(const struct merge_plan *plan, const struct buf *list)
     return list->length > 0 ? amend(plan, AMEND_SETTLE, list) : 0;
 }
 
+/* A running session may have written to them since the review, so there they stay. */
+static int drop_stale(const struct merge_plan *plan)
+{
+    AUTO_BUF struct buf list = {0};
+
+    VEC_EACH (const struct change *, stale, &plan->review->stale)
+        add(&list, stale->path, (struct identity){0});
+    return plan->review->is_final && list.length > 0 ? amend(plan, AMEND_DISCARD, &list) : 0;
+}
+
 int settle_landed(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
@@ -89,7 +112,8 @@ int settle_landed(const struct merge_plan *plan)
     VEC_EACH (const struct change *, agreed, &plan->review->agreed)
         add(&list, agreed->path, identity_of(&agreed->host));
     add_survivors(plan, true, &list);
-    return settle(plan, &list);
+    int r = settle(plan, &list);
+    return r < 0 ? r : drop_stale(plan);
 }
 
 int settle_restored(const struct merge_plan *plan)

@@ -5,7 +5,7 @@
 
 /* Before anything is written: the view stops borrowing from what the plan replaces or removes. */
 int settle_release(const struct merge_plan *plan);
-/* After publishing: the session lets go of what the project now holds. */
+/* After publishing: the session lets go of what the project now holds, and of stale files. */
 int settle_landed(const struct merge_plan *plan);
 /* After a roll-back: the session learns that what was moved away and back is still its base. */
 int settle_restored(const struct merge_plan *plan);

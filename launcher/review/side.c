@@ -47,6 +47,16 @@ int side_read(struct snapshot *snapshot, enum side side, const char *path, struc
     return fd < 0 ? fd : read_all(fd, MAX_TEXT_SIZE, out);
 }
 
+int side_read_host(void *snapshot, const char *path, struct buf *out)
+{
+    return side_read(snapshot, SIDE_HOST, path, out);
+}
+
+int side_read_view(void *snapshot, const char *path, struct buf *out)
+{
+    return side_read(snapshot, SIDE_VIEW, path, out);
+}
+
 int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target)
 {
     if (side == SIDE_VIEW)

@@ -16,6 +16,9 @@ mode_t side_mode(struct snapshot *snapshot, enum side side, const char *path);
 int side_open(struct snapshot *snapshot, enum side side, const char *path);
 /* Appends a regular file's bytes; -EFBIG if they are too many for the text files that gym reads. */
 int side_read(struct snapshot *snapshot, enum side side, const char *path, struct buf *out);
+/* The same, as the `rules_reader` of ignore.h. */
+int side_read_host(void *snapshot, const char *path, struct buf *out);
+int side_read_view(void *snapshot, const char *path, struct buf *out);
 int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target);
 
 /* What follows the path's first ".git", in any letter case: "" or "/...". NULL if it has none. */

@@ -6,18 +6,35 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 
 struct spot spot_open(int project_fd, const char *path)
 {
     AUTO_FREE char *dir = path_parent(path);
 
-    return (struct spot){open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0), path_name(path)};
+    if (!*dir)
+        return (struct spot){project_fd, path, false};
+    int fd = open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0);
+    return (struct spot){fd, path_name(path), true};
+}
+
+/* Most renames stay in one directory. `other` is the spot of `other_path`. */
+static struct spot open_beside(int project_fd, const char *path, const char *other_path,
+                               const struct spot *other)
+{
+    const char *name = path_name(path);
+    size_t length = (size_t)(name - path);
+
+    if (other->name - other_path == name - path && strncmp(path, other_path, length) == 0)
+        return (struct spot){other->dir_fd, name, false};
+    return spot_open(project_fd, path);
 }
 
 void spot_close(struct spot *spot)
 {
-    close_fd(&spot->dir_fd);
+    if (spot->owns_fd)
+        close_fd(&spot->dir_fd);
 }
 
 static int rename_spots(const struct spot *from, const struct spot *to, unsigned flags)
@@ -30,7 +47,7 @@ static int rename_spots(const struct spot *from, const struct spot *to, unsigned
 int spot_move(int project_fd, const char *from, const char *to)
 {
     AUTO_SPOT struct spot source = spot_open(project_fd, from);
-    AUTO_SPOT struct spot target = spot_open(project_fd, to);
+    AUTO_SPOT struct spot target = open_beside(project_fd, to, from, &source);
     struct stat st;
     int r = rename_spots(&source, &target, RENAME_NOREPLACE);
 
@@ -57,7 +74,7 @@ static int swap_in_three_moves(int project_fd, const char *a, const char *b)
 int spot_swap(int project_fd, const char *a, const char *b)
 {
     AUTO_SPOT struct spot first = spot_open(project_fd, a);
-    AUTO_SPOT struct spot second = spot_open(project_fd, b);
+    AUTO_SPOT struct spot second = open_beside(project_fd, b, a, &first);
     int r = rename_spots(&first, &second, RENAME_EXCHANGE);
 
     return r == -EINVAL ? swap_in_three_moves(project_fd, a, b) : r;

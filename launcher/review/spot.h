@@ -3,9 +3,12 @@
 
 #include "base/cleanup.h"
 
+#include <stdbool.h>
+
 struct spot {
     int dir_fd; /* a negative errno if the directory cannot be reached */
     const char *name;
+    bool owns_fd;
 };
 
 #define AUTO_SPOT AUTO(spot_close)

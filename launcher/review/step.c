@@ -136,17 +136,25 @@ int step_take_back(int project_fd, struct step *step)
     return 0;
 }
 
-int step_sweep(int project_fd, struct step *step)
+/* That moves the ctime of the file's other names. */
+static int remove_link(int project_fd, struct step *step)
 {
-    if (!step->spare || (step->taken && step->action == ACTION_CREATE))
-        return 0;
-
     AUTO_CLOSE int fd = open_beneath(project_fd, step->spare, O_PATH | O_NOFOLLOW, 0);
     struct stat st;
     int r = fd < 0 ? fd : spot_remove(project_fd, step->spare);
 
     if (r == 0 && fstat(fd, &st) == 0 && st.st_nlink > 0 && is_same_entry(&step->before, &st))
         step->survivor = identity_of(&st);
+    return r;
+}
+
+int step_sweep(int project_fd, struct step *step)
+{
+    if (!step->spare || (step->taken && step->action == ACTION_CREATE))
+        return 0;
+
+    bool has_other_names = step->change && step->change->host.st_nlink > 1;
+    int r = has_other_names ? remove_link(project_fd, step) : spot_remove(project_fd, step->spare);
     return r == -ENOENT ? 0 : r;
 }
 

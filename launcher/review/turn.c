@@ -11,7 +11,7 @@ static int lock_project(const struct session *session)
     AUTO_CLOSE int fd = checked(open(session->project, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
     /* A session can outlive its project, and must still be discarded in good order. */
-    if (fd == -ENOENT)
+    if (fd == -ENOENT || fd == -ENOTDIR)
         fd = checked(open(session->dir, O_PATH | O_CLOEXEC));
     else if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
         if (errno != EWOULDBLOCK)

@@ -94,8 +94,35 @@ load reviewing
 
 @test "a session whose project is gone can be discarded" {
     session 'put file'
-    cd /
+    start other
+    stop
     rmdir "$PROJECT"
     gym discard -y -n work
-    assert_missing "$XDG_STATE_HOME/gym/sessions/work"
+    put "$PROJECT"
+    gym discard -y -n other
+    assert_equal "$(ls "$XDG_STATE_HOME/gym/sessions")" ""
+}
+
+@test "it does not choose between a session with commits and one with files" {
+    git_init
+    start commits
+    agent 'git commit -q --allow-empty -m Work'
+    session 'put file'
+    run -1 gym discard -y
+    assert_contains "$output" $'-n work\n  -n commits'
+    gym merge
+    assert_file file file
+}
+
+@test "a file that was rewritten with its old bytes follows the project again" {
+    for name in a dir/b; do put $name; done
+    git_init
+    start
+    agent 'put a; put dir/b; git commit -q --allow-empty -m Work'
+    for name in a dir/b; do put $name host; done
+    run -0 gym discard -y a
+    assert_contains "$output" "1 unchanged file"
+    assert_equal "$(cat "$VIEW"/{a,dir/b})" $'host\ndir/b'
+    gym discard -y .
+    assert_file "$VIEW/dir/b" host
 }

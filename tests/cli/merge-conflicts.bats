@@ -59,7 +59,7 @@ load reviewing
     session 'rm -r dir'
     put dir/sub/new
     run -0 gym merge
-    assert_contains "$output" "dir/sub/ stays"
+    assert_contains "$output" $'to delete or move:\n  dir/sub/new'
     assert_equal "$(find dir)" $'dir\ndir/sub\ndir/sub/new'
     assert_spent true
     gym merge
@@ -172,4 +172,55 @@ load reviewing
     agent 'put file two'
     gym merge -n one
     assert_refuses -n two
+}
+
+@test "a merge lets go of a file that was rewritten with its old bytes, once the session stops" {
+    for name in edited removed dir/same dir/old; do put $name; done
+    start
+    agent 'put edited; put removed; rm -r dir; put dir/same; put new'
+    put edited host
+    put dir/same host
+    rm removed
+    gym merge new
+    assert_file "$VIEW/edited" edited
+    stop
+    put "$SCRATCH/expected" "$(tree_state .)"
+    gym merge edited
+    assert_tree . "$(<"$SCRATCH/expected")"
+    assert_changes "deleted dir/old"
+    start
+    assert_equal "$(cat "$VIEW"/{edited,dir/*})" $'host\nhost'
+    assert_missing "$VIEW/removed"
+    agent 'echo agent >>edited'
+    assert_merges
+}
+
+@test "a merge names the hidden files that it leaves behind" {
+    for name in moved/a gone/b kept/c; do put $name; done
+    git_init
+    for dir in moved gone gone/deep only kept; do put $dir/.env marker; done
+    session 'mv moved there; rm -r gone only kept'
+    run -0 gym merge there gone
+    assert_contains "$output" $'move:\n  gone/.env\n  gone/deep/.env\n  moved/.env'
+    refute_contains "$output" kept
+    run -0 gym merge
+    assert_contains "$output" $'  kept/.env\n'
+    assert_contains "$output" "  only/.env"
+    assert_equal "$(grep -rl marker . | wc -l)" 5
+}
+
+@test "no command shows or replaces a hidden file" {
+    for name in {file,link,dir,move,swap,type}/code other/code source; do put "$name"; done
+    git_init
+    for dir in file link dir move swap type; do put $dir/.env marker; done
+    session 'put file/.env; ln -s code link/.env; put dir/.env/x; mv source move/.env
+             rm -r swap type; put other/.env; mv other swap; put type'
+    for command in status "status --json" diff "diff --stat" "diff --ignored" "merge --dry-run" \
+        discard; do
+        # shellcheck disable=SC2086
+        run gym $command </dev/null
+        assert_contains "$output" file/.env
+        refute_contains "$output" marker
+    done
+    for dir in file link dir move swap type; do assert_refuses --ignored --sensitive $dir; done
 }

@@ -150,6 +150,55 @@ load reviewing
         "added tools/hooks/pre-commit sensitive" "added .github/README" "added tools/other"
 }
 
+@test "sensitive: what hooks lead to" {
+    for name in tools/check tools/other shared/hooks/pre-push lint sub/hook; do put $name; done
+    git_init
+    ln -s tools bin
+    ln -s ../../bin/check .git/hooks/pre-commit
+    ln -s ../../missing .git/hooks/post-merge
+    git init -q sub
+    ln -s ../../hook sub/.git/hooks/pre-commit
+    session 'for name in tools/* missing lint shared/hooks/new sub/hook; do put $name new; done
+             ln -sfn shared bin'
+    assert_changes "modified bin sensitive" "added missing sensitive" "modified sub/hook sensitive" \
+        "modified tools/check sensitive" "modified lint" "added shared/hooks/new" \
+        "modified tools/other"
+
+    rm -r .git/hooks
+    ln -s ../shared/hooks .git/hooks
+    ln -s ../../lint shared/hooks/pre-commit
+    assert_changes "modified lint sensitive" "added shared/hooks/new sensitive" \
+        "modified sub/hook sensitive" "modified bin" "added missing" "modified tools/check" \
+        "modified tools/other"
+}
+
+@test "sensitive: what git's config includes, or is a symlink to" {
+    put conf/shared.cfg $'[include]\npath = nested.cfg'
+    mv "$HOME/.gitconfig" dotfile
+    ln -s "$PROJECT/dotfile" "$HOME/.gitconfig"
+    git_init
+    git config include.path ../conf/shared.cfg
+    git config includeIf.onbranch:other.path "$PROJECT/branch.cfg"
+    session 'for name in conf/{shared,nested,other}.cfg branch.cfg dotfile; do put $name; done'
+    assert_changes "added branch.cfg sensitive" "added conf/nested.cfg sensitive" \
+        "modified conf/shared.cfg sensitive" "modified dotfile sensitive" "added conf/other.cfg"
+}
+
+@test "sensitive: what a symlink with a sensitive name leads to" {
+    mkdir -p deep/er editor ci
+    ln -s ../../env.sh deep/er/.envrc
+    ln -s editor .vscode
+    ln -s ../tasks editor/tasks.json
+    ln -s ci .github
+    ln -s plain harmless
+    ln -s .exrc .exrc
+    session 'for name in env.sh editor/a tasks ci/workflows/a ci/README plain mcp; do put $name; done
+             ln -s mcp .mcp.json'
+    assert_changes "added .mcp.json sensitive" "added ci/workflows/a sensitive" \
+        "added editor/a sensitive" "added env.sh sensitive" "added mcp sensitive" \
+        "added tasks sensitive" "added ci/README" "added plain"
+}
+
 @test "sensitive: set-id files, bare repositories, and symlinks that leave" {
     put dir/file
     session 'put suid; chmod u+s suid; put bare/HEAD; put bare/objects/x; put bare/refs/y; put c/HEAD
@@ -315,13 +364,24 @@ load reviewing
     [[ ${lines[2]} =~ ^spent\ +spent\ +[0-9]+s\ +0\ .*$PROJECT$ ]]
 }
 
+@test "a session whose project has moved is listed as unavailable" {
+    session 'put file'
+    mv "$PROJECT" "$SCRATCH/moved"
+    run -0 --separate-stderr gym list
+    [[ ${lines[1]} =~ ^work\ +unavailable\ .*$PROJECT$ ]]
+    # shellcheck disable=SC2154
+    refute_contains "$stderr" "No session"
+    run -0 --separate-stderr gym list --json
+    assert_json 'map([.name, .project, .available, .spent])' "[[\"work\",\"$PROJECT\",false,false]]"
+}
+
 @test "a damaged session does not hide the others" {
     session 'put file'
     start broken
     stop
     find "$XDG_STATE_HOME/gym/sessions/broken" -maxdepth 1 -type f -exec sh -c 'echo junk >"$1"' _ {} \;
     run -0 --separate-stderr gym list --json
-    assert_json 'map(.name)' '["work"]'
+    assert_json 'map([.name, .available, .spent])' '[["work",true,false],["broken",false,false]]'
     # shellcheck disable=SC2154
     assert_contains "$stderr" broken
     assert_changes "added file"
@@ -336,7 +396,7 @@ load reviewing
     sed -i -E 's/("format": ?)1/\199/' "$dir/session.json"
     before=$(tree_state "$dir")
     run -0 --separate-stderr gym list --all --json
-    assert_json 'map(.name)' '["work"]'
+    assert_json 'map([.name, .available])' '[["work",true],["newer",false]]'
     assert_contains "$stderr" "newer gym"
     run -1 gym discard -y -n newer
     assert_tree "$dir" "$before"

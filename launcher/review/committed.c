@@ -1,0 +1,230 @@
+#include "review/committed.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "git/repository.h"
+#include "git/run.h"
+#include "review/history.h"
+#include "review/scratch.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define OWN_GIT_DIR "--git-dir", ".git"
+
+enum {
+    MAX_TEXT_SIZE = 64 << 20
+};
+
+static int ask(const char *dir, const char *const *args, const struct buf *input,
+               struct buf *answer)
+{
+    int r = git_capture(&(struct git_job){.dir = dir, .args = args, .input = input}, answer);
+
+    return r > 0 ? -EIO : r;
+}
+
+static void add_terminated(struct buf *out, const struct vec *items, char terminator)
+{
+    VEC_EACH (const char *, item, items) {
+        buf_add_string(out, item);
+        buf_add_char(out, terminator);
+    }
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strcmp((*(struct tree_entry *const *)a)->name, (*(struct tree_entry *const *)b)->name);
+}
+
+/* "MODE TYPE ID\tNAME" */
+static void add_entry(struct tree *tree, char *record)
+{
+    const char *facts = strsep(&record, "\t");
+    const char *space = strrchr(facts, ' ');
+
+    if (!record || !space)
+        return;
+    struct tree_entry *entry = xzalloc(sizeof *entry);
+    *entry = (struct tree_entry){record, space + 1, (mode_t)strtoul(facts, NULL, 8)};
+    vec_push(&tree->entries, entry);
+}
+
+static void list_tree(const char *top, const char *commit, struct tree *tree)
+{
+    const char *args[] = {OWN_GIT_DIR, "ls-tree", "-rtz", "--full-tree", commit, NULL};
+
+    if (ask(top, args, NULL, &tree->text) < 0)
+        return;
+    for (size_t at = 0; at < tree->text.length;) {
+        char *record = tree->text.data + at;
+        at += strlen(record) + 1;
+        add_entry(tree, record);
+    }
+    vec_sort(&tree->entries, compare_entries);
+}
+
+void tree_of_head(const char *top, struct tree *tree)
+{
+    list_tree(top, "HEAD", tree);
+}
+
+/* The reflog knows whole seconds only, but a new commit's file knows better. */
+static bool was_made_during(const struct session *session, const char *objects, const char *id)
+{
+    AUTO_FREE char *path = xasprintf("%s/%.2s/%s", objects, id, id + 2);
+    struct stat st;
+
+    return stat(path, &st) == 0 && history_is_during(session, st.st_mtim);
+}
+
+void tree_at_start(const char *top, const struct session *session, struct tree *tree)
+{
+    const char *args[] = {
+        OWN_GIT_DIR,       "log", "--walk-reflogs", "--no-show-signature", "--date=unix",
+        "--format=%H %gd", NULL};
+    AUTO_FREE char *objects = repository_ask_path(
+        top, (const char *[]){OWN_GIT_DIR, "rev-parse", "--git-path", "objects", NULL});
+    AUTO_BUF struct buf log = {0};
+
+    if (!objects || ask(top, args, NULL, &log) < 0)
+        return;
+    /* "ID HEAD@{SECONDS}", the newest first */
+    for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
+        const char *id = strsep(&line, " ");
+        const char *brace = line ? strchr(line, '{') : NULL;
+        if (brace && strtoll(brace + 1, NULL, 10) <= session->created.tv_sec &&
+            !was_made_during(session, objects, id)) {
+            list_tree(top, id, tree);
+            return;
+        }
+    }
+}
+
+const struct tree_entry *tree_find(const struct tree *tree, const char *name)
+{
+    const struct tree_entry *key = &(struct tree_entry){.name = name};
+
+    if (tree->entries.count == 0)
+        return NULL;
+    void **item =
+        bsearch(&key, tree->entries.items, tree->entries.count, sizeof *item, compare_entries);
+    return item ? *item : NULL;
+}
+
+void tree_clear(struct tree *tree)
+{
+    vec_free_items(&tree->entries);
+    buf_clear(&tree->text);
+}
+
+/* 1 if `from` is text with CRLF endings, and `to` is now the same with LF; else 0. */
+static int copy_with_lf(const struct scratch *scratch, const char *from, const char *to)
+{
+    AUTO_BUF struct buf text = {0};
+    size_t length = 0;
+
+    if (read_file(scratch->fd, from, MAX_TEXT_SIZE, &text) < 0 ||
+        !memmem(text.data, text.length, "\r\n", 2))
+        return 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] != '\r' || text.data[i + 1] != '\n')
+            text.data[length++] = text.data[i];
+    }
+    int r = replace_file(scratch->fd, to, text.data, length, false);
+    return r < 0 ? r : 1;
+}
+
+static int export_version(const struct scratch *scratch, struct snapshot *snapshot,
+                          const struct change *change, enum version version, struct vec *names)
+{
+    AUTO_FREE char *raw = xasprintf("%zu", names->count);
+    AUTO_FREE char *with_lf = xasprintf("%zu", names->count + 1);
+    int r = scratch_add(scratch, raw, snapshot, change, version);
+
+    if (r == 0)
+        r = copy_with_lf(scratch, raw, with_lf);
+    vec_push(names, xstrdup(raw));
+    vec_push(names, xstrdup(r > 0 ? with_lf : raw));
+    return r < 0 ? r : 0;
+}
+
+int committed_ids(const struct review *review, const char *top, const struct vec *changes,
+                  enum version version, struct vec *ids)
+{
+    AUTO_FREE char *git_dir = path_join(top, ".git");
+    const char *args[] = {"--git-dir",    git_dir,         "hash-object",
+                          "--no-filters", "--stdin-paths", NULL};
+    AUTO_SCRATCH struct scratch scratch = {0};
+    AUTO_STRINGS struct vec names = {0};
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+    int r = scratch_open(&scratch);
+
+    for (size_t i = 0; r == 0 && i < changes->count; i++)
+        r = export_version(&scratch, review->snapshot, changes->items[i], version, &names);
+    add_terminated(&input, &names, '\n');
+    if (r == 0)
+        r = ask(scratch.dir, args, &input, &answer);
+    char *rest = answer.data;
+    for (size_t i = 0; r == 0 && i < names.count; i++)
+        vec_push(ids, xstrdup(strsep(&rest, "\n") ?: ""));
+    return r;
+}
+
+int committed_knows(const char *top, const struct vec *ids, bool *known)
+{
+    AUTO_FREE char *git_dir = path_join(top, ".git");
+    AUTO_BUF struct buf input = {0};
+
+    add_terminated(&input, ids, '\n');
+    return git_has_objects(git_dir, &input, known, ids->count);
+}
+
+int committed_read(const char *top, const struct vec *ids, struct buf *blobs)
+{
+    const char *args[] = {OWN_GIT_DIR, "cat-file", "--batch=%(objectsize)", NULL};
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+
+    add_terminated(&input, ids, '\n');
+    int r = ask(top, args, &input, &answer);
+    /* "SIZE\nBYTES\n", or "ID missing\n" */
+    for (size_t i = 0, at = 0; r == 0 && i < ids->count && at < answer.length; i++) {
+        char *end = NULL;
+        size_t size = strtoull(answer.data + at, &end, 10);
+        at += strcspn(answer.data + at, "\n") + 1;
+        if (*end != '\n')
+            continue;
+        if (at + size > answer.length)
+            return -EIO;
+        buf_add(&blobs[i], answer.data + at, size);
+        at += size + 1;
+    }
+    return r;
+}
+
+int committed_is_filtered(const char *top, const struct vec *names, bool *filtered)
+{
+    enum {
+        ATTRIBUTES = 3,
+        FIELDS = 3 /* for each name and attribute: those two, and the value */
+    };
+    const char *args[] = {
+        OWN_GIT_DIR, "check-attr", "--stdin", "-z", "filter", "ident", "working-tree-encoding",
+        NULL};
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+
+    add_terminated(&input, names, '\0');
+    int r = ask(top, args, &input, &answer);
+    for (size_t n = 0, at = 0; r == 0 && at < answer.length; n++) {
+        const char *field = answer.data + at;
+        size_t index = n / FIELDS / ATTRIBUTES;
+        at += strlen(field) + 1;
+        if (n % FIELDS == FIELDS - 1 && index < names->count)
+            filtered[index] |= strcmp(field, "unspecified") != 0 && strcmp(field, "unset") != 0;
+    }
+    return r;
+}

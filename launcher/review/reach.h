@@ -1,0 +1,14 @@
+/*
+ * The paths that a tool on the host gets to under another name: through a symlink that has a
+ * sensitive name or stands among git's hooks, or through an include in git's config.
+ */
+#pragma once
+
+#include "git/repository.h"
+#include "review/sensitive.h"
+
+/*
+ * Fills `sensitive->reached`. This lists the project's directories, apart from those that are
+ * ignored or hold dependencies.
+ */
+void reach_find(struct sensitive *sensitive, const struct repository *repository);
