@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/reviewing.h"
 #include "layer/amend.h"
+#include "review/commits.h"
 
 #include <stdio.h>
 
@@ -14,10 +15,25 @@ static const char HELP[] =
     "  gym limit --max-disk 2G\n"
     "  gym limit -n fix-login --max-file-size 100M --max-files 0\n";
 
+/* A linked work tree's git directory has the same limits, apart from that on a file's size. */
+static int set_limits(struct session *session, const struct limits *wanted)
+{
+    AUTO_SESSION struct session *outer = NULL;
+    int r = session_set_limits(session, wanted);
+
+    if (r == 0)
+        r = commits_open_outer(session, &outer);
+    if (!outer || !session_is_running(outer))
+        return r;
+    struct limits shared = *wanted;
+    shared.chosen &= ~(1U << LIMIT_FILE_SIZE);
+    return session_set_limits(outer, &shared);
+}
+
 static int set_and_show(const struct request *request)
 {
     const struct limits *wanted = &request->flags.limits;
-    int r = wanted->chosen ? session_set_limits(request->session, wanted) : 0;
+    int r = wanted->chosen ? set_limits(request->session, wanted) : 0;
 
     if (r < 0)
         return r;
