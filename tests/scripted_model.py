@@ -4,7 +4,8 @@
 Serves OpenAI's streaming chat API on a free port of the loopback, and writes it to DIR/port.
 DIR/script.json is a list of [TOOL, ARGUMENTS]. Each prompt is answered with those calls, one at a
 time, and then with "All done.". DIR/request.json is the last request, with the key it came with,
-and so holds all that the model was told.
+and so holds all that the model was told. DIR/tools has a line for each request, with the tools that
+it offered.
 """
 
 import json
@@ -39,6 +40,8 @@ class Model(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if request.get("tools"):
             publish("request.json", json.dumps({**request, "key": self.headers["Authorization"]}))
+            with open(FOLDER / "tools", "a") as log:
+                print(*(tool["function"]["name"] for tool in request["tools"]), file=log)
             delta = next_step(request["messages"])
         else:
             delta = {"content": "A title"}

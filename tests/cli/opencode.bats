@@ -2,53 +2,14 @@
 # Real opencode under gym run, with a scripted model on the loopback.
 # shellcheck disable=SC2016,SC2154 # jq and the sandbox expand the dollars; bats sets $stderr.
 
-load run_helpers
+load opencode_helpers
 
 setup() {
-    common_setup
-    need_fuse
-    need_opencode
-    need_isolation
-    need_command rg
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
-    MODEL=$SCRATCH/model
-    export OPENCODE_DISABLE_MODELS_FETCH=1 OPENCODE_DISABLE_LSP_DOWNLOAD=1
-    start_model
-    echo '{}' >package.json
-    git_init
+    opencode_setup
 }
 
 teardown() {
-    [[ -z ${MODEL_PID-} ]] || kill "$MODEL_PID"
-    common_teardown
-}
-
-start_model() {
-    mkdir -p "$MODEL" "$XDG_CONFIG_HOME/opencode" "$XDG_DATA_HOME/opencode"
-    python3 "$GYM_SOURCE/tests/scripted_model.py" "$MODEL" &>"$MODEL/log" 3>&- &
-    MODEL_PID=$!
-    wait_until test -f "$MODEL/port"
-    script '[]'
-    jq -n --arg url "http://127.0.0.1:$(<"$MODEL/port")/v1" '{
-        model: "mock/m", enabled_providers: ["mock"],
-        provider: {mock: {npm: "@ai-sdk/openai-compatible", models: {m: {}},
-                          options: {baseURL: $url}}}}' >"$XDG_CONFIG_HOME/opencode/opencode.json"
-    echo '{"mock": {"type": "api", "key": "the-login"}}' >"$XDG_DATA_HOME/opencode/auth.json"
-}
-
-# script JSON: the model's tool calls, in which $project is the project's path.
-script() {
-    jq -n --arg project "$PROJECT" "$1" >"$MODEL/script.json"
-}
-
-agent() {
-    gym run --network --timeout 3m --env npm_config_offline=true "$@"
-}
-
-# heard ROLE [INDEX]: what the model's last request held from the user, or from the tools.
-heard() {
-    jq -r --arg role "$1" "[.messages[] | select(.role == \$role)][${2-}].content" \
-        "$MODEL/request.json"
+    opencode_teardown
 }
 
 @test "opencode uses its tools in the view, gym diff shows the work, and gym merge lands it" {
@@ -64,7 +25,8 @@ heard() {
         ["grep", {pattern: "needle"}]]'
     before=$(tree_state .)
 
-    run -0 --separate-stderr agent 'improve the app' </dev/null
+    run -0 --separate-stderr gym run 'improve the app' </dev/null
+    assert_equal "$(jq -r .key "$MODEL/request.json")" "Bearer the-login"
     assert_contains "$output" "All done."
     assert_contains "$stderr" "gym merge -n improve-the-app-"
     assert_equal "$(heard tool 0)" $'gym\n'"$PROJECT"
@@ -86,55 +48,120 @@ heard() {
     assert_file out.txt built
 }
 
-@test "the user's config and logins work inside, and nothing gets back or stays on disk" {
-    mkdir -p "$HOME/dotfiles" "$XDG_CACHE_HOME/opencode"
-    mv "$XDG_CONFIG_HOME/opencode/opencode.json" "$HOME/dotfiles"
-    ln -s ../../dotfiles/opencode.json "$XDG_CONFIG_HOME/opencode"
-    echo "Always rhyme." >"$XDG_CONFIG_HOME/opencode/AGENTS.md"
-    echo old >"$XDG_CONFIG_HOME/opencode/old"
+@test "with no flags it is the user's opencode, within the rules, and leaves their folders alone" {
+    need_command curl
+    mkdir -p "$HOME/dotfiles" "$XDG_CACHE_HOME/opencode" "$CONFIG/plugins" "$XDG_CONFIG_HOME/gym"
+    echo "Be kind." >"$HOME/manners"
+    configure '.agent.build.prompt = "{file:~/manners}"'
+    mv "$CONFIG/opencode.json" "$HOME/dotfiles"
+    ln -s ../../dotfiles/opencode.json "$CONFIG"
+    echo "Always rhyme." >"$CONFIG/AGENTS.md"
+    echo "export const P = async () => ({'shell.env': async (_, out) => { out.env.BY = 'plugin' }})" \
+        >"$CONFIG/plugins/mine.js"
     echo cached >"$XDG_CACHE_HOME/opencode/entry"
+    printf '[bash]\nblock = ^touch marker\ntimeout = 8s\n' >"$XDG_CONFIG_HOME/gym/gym.ini"
+    echo '{"shell": "/bin/sh", "instructions": ["style.md"]}' >opencode.json
+    echo "Use tabs." >style.md
+    echo "Be brief." >brief.md
+    echo TOKEN=hush >.env
     cat >probe <<'END'
 set -e
 cd
 cat .cache/opencode/entry
-for file in .config/opencode/{old,new} .cache/opencode/entry .local/share/opencode/auth.json
-do echo '{}' >$file; done
+for file in .config/opencode/{AGENTS.md,new} .cache/opencode/entry .local/share/opencode/auth.json
+do echo '{}' >>$file; done
 ls -A .local/state | xargs
+echo "$BY ${npm_config_offline-online} $OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 END
-    script '[["bash", {command: "bash probe", description: "Probe"}]]'
-    hosts_own() {
-        for dir in dotfiles .config .cache .local/share; do tree_state "$HOME/$dir"; done
-    }
+    script '[
+        ["bash", {command: "touch marker", description: "Blocked"}],
+        ["bash", {command: "curl -sS http://unlisted.test/", description: "Unlisted"}],
+        ["bash", {command: "ls -A | xargs; cat .env", description: "Secret"}],
+        ["bash", {command: "bash probe", description: "Probe"}]]'
     before=$(hosts_own)
 
-    OPENCODE_CONFIG_CONTENT='{"agent": {"build": {"prompt": "Be brief."}}}' \
-        agent -n work hello </dev/null
-    assert_equal "$(jq -r .key "$MODEL/request.json")" "Bearer the-login"
-    assert_contains "$(heard system)" "Always rhyme."
-    assert_contains "$(heard system)" "Be brief."
-    assert_equal "$(heard tool)" $'cached\nopencode'
+    OPENCODE_CONFIG_CONTENT='{"instructions": ["brief.md"], /* mine */ "shell": "/bin/sh"}' \
+        run -0 --separate-stderr gym run hello </dev/null
+    assert_contains "$output" "All done."
+    assert_contains "$(heard tool 0)" "^touch marker"
+    assert_contains "$(heard tool 1)" "--allow-host unlisted.test"
+    assert_contains "$(heard tool 2)" ".git brief.md opencode.json package.json probe style.md"
+    assert_contains "$(heard tool 2)" ".env: No such file"
+    refute_contains "$(<"$MODEL/request.json")" hush
+    assert_equal "$(heard tool 3)" $'cached\nopencode\nplugin online 8000'
+    for line in "Be kind." "Always rhyme." "Use tabs." "Be brief." "You are in a gym sandbox" \
+        "stopped after 8s" "The network is closed"; do
+        assert_contains "$(heard system)" "$line"
+    done
     assert_equal "$(hosts_own)" "$before"
-    assert_missing "$XDG_STATE_HOME/opencode"
-    test -s "$SESSIONS/work/opencode/opencode.db"
+    assert_contains "$stderr" "--allow-host unlisted.test"
+    assert_contains "$stderr" "--show"
+    run -0 jq -r 'select(.event == "host_refused").host' "$SESSIONS"/*/log
+    assert_equal "$output" unlisted.test
     run -1 grep -r the-login "$SESSIONS"
 }
 
+@test "the switches hold against the project's config, its agents and its subagents" {
+    printf '[%s]\nenabled = false\n' bash write read >.gym.ini
+    jq -n '{bash: "allow", edit: "allow", read: "allow", "*": "allow"} as $all |
+        {permission: $all, default_agent: "mine", plugin: [],
+         mode: {mine: {permission: $all, tools: {bash: true}}}}' >opencode.json
+    mkdir -p .opencode/agents
+    printf '%s\n' --- 'description: Helps' 'mode: subagent' 'permission:' '  bash: allow' \
+        '  edit: allow' '  read: allow' '  webfetch: deny' --- 'Help.' >.opencode/agents/helper.md
+    script '[["task", {subagent_type: "helper", description: "Help", prompt: "help"}],
+             ["bash", {command: "echo $((6 * 7))-ran", description: "Run"}]]'
+
+    run -0 gym run hello </dev/null
+    assert_contains "$output" "All done."
+    grep -qw webfetch "$MODEL/tools"
+    grep -qvw webfetch "$MODEL/tools"
+    run -1 grep -wE 'bash|edit|write|apply_patch|read|grep|glob' "$MODEL/tools"
+    refute_contains "$(heard tool)" 42-ran
+    assert_contains "$(heard system)" "Running commands is turned off"
+    run -125 gym run --pure hello
+    assert_contains "$output" "--pure would drop"
+}
+
+@test "opencode.bwrap.json replaces the global config, and gym's own login is used, in both modes" {
+    configure '.agent.build.prompt = "For the sandbox."'
+    mv "$CONFIG/opencode.json" "$CONFIG/opencode.bwrap.json"
+    mkdir -p "$HOME/dotfiles" "$XDG_STATE_HOME/gym/auth/opencode"
+    echo '{"model": "none/none"}' >"$HOME/dotfiles/opencode.json"
+    ln -s ../../dotfiles/opencode.json "$CONFIG"
+    echo '{"agent": {"build": {"prompt": "For the host."}}}' >"$CONFIG/opencode.jsonc"
+    echo '{"mock": {"type": "api", "key": "gyms"}}' >"$XDG_STATE_HOME/gym/auth/opencode/auth.json"
+    script '[["bash", {command: "echo made >out", description: "Make"}]]'
+    before=$(hosts_own)
+
+    for mode in process directory; do
+        OPENCODE_DISABLE_MODELS_FETCH=1 \
+            gym run -n "$mode" --mode "$mode" --env npm_config_offline=true "$mode" </dev/null
+        assert_equal "$(heard user)" "$mode"
+        assert_contains "$(heard system)" "For the sandbox."
+        assert_contains "$(heard system)" "You are in a gym sandbox"
+        assert_equal "$(jq -r .key "$MODEL/request.json")" "Bearer gyms"
+        assert_file "$SESSIONS/$mode/upper/out" made
+        assert_equal "$(hosts_own)" "$before"
+    done
+}
+
 @test "a conversation keeps its session, and -c and -s continue it there" {
-    run -0 --separate-stderr agent -n first --format json apples </dev/null
+    run -0 --separate-stderr gym run -n first --format json apples </dev/null
     id=$(jq -r .sessionID <<<"${lines[0]}")
-    assert_contains "$stderr" "gym run -n first --network -c PROMPT"
-    echo "from a pipe" | agent -n second bananas
+    assert_contains "$stderr" $'gym resume first\n  gym run -n first -c PROMPT'
+    echo "from a pipe" | gym run -n second bananas
     inside 'touch a' -n third
 
-    agent -c cherries </dev/null
+    gym run -c cherries </dev/null
     assert_equal "$(heard user | xargs)" "bananas from a pipe cherries"
-    agent -s "$id" dates </dev/null
+    gym run -s "$id" dates </dev/null
     assert_equal "$(heard user | xargs)" "apples dates"
     assert_equal "$(ls "$SESSIONS")" $'first\nsecond\nthird'
 }
 
 @test "a start of opencode that leads to no conversation leaves no session" {
-    run -1 agent --format json </dev/null
+    run -1 gym run --format json </dev/null
     assert_contains "$output" "must provide a message"
     assert_no_session
 }

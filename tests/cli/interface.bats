@@ -1,0 +1,122 @@
+#!/usr/bin/env bats
+# opencode's terminal interface and gym shell, under an interactive shell in tmux.
+# shellcheck disable=SC2016 # The shell in tmux expands what is typed.
+
+load opencode_helpers
+
+setup() {
+    opencode_setup
+    need_command tmux
+    PROMPT_SIGN='$'
+    ((EUID != 0)) || PROMPT_SIGN='#'
+    terminal new-session -d -x 150 -y 50 env PS1='host> ' SHELL=/bin/bash bash --norc 3>&-
+    see 'host>'
+}
+
+teardown() {
+    screen
+    terminal kill-server 2>/dev/null || true
+    opencode_teardown
+}
+
+terminal() {
+    tmux -f /dev/null -S "$SCRATCH/tmux" "$@"
+}
+
+screen() {
+    terminal capture-pane -p 2>/dev/null || true
+}
+
+shows() {
+    screen | grep -qE -- "$1"
+}
+
+# see REGEX
+see() {
+    wait_until shows "$1"
+}
+
+ends_with() {
+    [[ $(screen | grep . | tail -1) == *"$1" ]]
+}
+
+# answer PROMPT TEXT: waits for the prompt on the last line, and types a line.
+answer() {
+    wait_until ends_with "$1"
+    terminal send-keys -l -- "$2"
+    terminal send-keys Enter
+}
+
+# tell TEXT: sends a prompt to the interface.
+tell() {
+    terminal send-keys -l -- "$1"
+    see "$1"
+    terminal send-keys Enter
+}
+
+was_told() {
+    [[ $(heard user | xargs) == "$1" ]]
+}
+
+is_idle() {
+    [[ $(gym list --all --json | jq '.[0].running') == false ]]
+}
+
+@test "the interface: a prompt, a resize, Ctrl-Z, Ctrl-C, gym resume and a closed terminal" {
+    script '[["bash", {command: "echo made >>out.txt", description: "Make"}]]'
+    answer 'host>' gym
+    see 'Ask anything'
+    tell apples
+    see 'All done'
+    terminal resize-window -x 200 -y 40
+    see '^.{160,}[[:alnum:]]'
+
+    terminal send-keys C-z
+    see 'Stopped +gym'
+    answer 'host>' fg
+    see 'All done'
+    terminal send-keys C-c
+    answer '[r/m/K/d]' k
+    see 'gym resume project-[0-9a-f]{5}$'
+    answer 'host>' 'clear; gym resume'
+    see 'apples'
+    tell bananas
+    wait_until was_told "apples bananas"
+    wait_until grep -qzx $'made\nmade\n' "$SESSIONS"/project-*/upper/out.txt
+
+    terminal kill-server
+    wait_until is_idle
+    assert_missing out.txt
+    gym merge
+    assert_file out.txt $'made\nmade'
+}
+
+@test "gym shell offers to review, merge, keep or discard" {
+    answer 'host>' 'gym shell -n work'
+    answer "(gym) $PROJECT ${PROMPT_SIGN}" 'echo one >a; exit 7'
+    answer '[r/m/K/d]' ''
+    answer 'host>' 'echo status $?; gym shell -n work'
+    see '^status 7'
+    answer " $PROMPT_SIGN" 'clear; exit'
+    answer '[r/m/K/d]' r
+    see '^\+one'
+    assert_missing a
+    answer '[r/m/K/d]' merge
+    answer 'host>' 'gym shell -n other'
+    assert_file a one
+
+    answer " $PROMPT_SIGN" 'touch b; exit'
+    answer '[r/m/K/d]' d
+    answer '[y/N]' n
+    answer '[r/m/K/d]' d
+    answer '[y/N]' y
+    answer 'host>' 'gym shell -n last'
+    assert_missing "$SESSIONS/other"
+
+    answer " $PROMPT_SIGN" 'touch c; exit'
+    wait_until ends_with '[r/m/K/d]'
+    terminal send-keys C-c
+    answer 'host>' 'clear; gym run -- touch d; echo no question'
+    see '^no question'
+    test -f "$SESSIONS/last/upper/c"
+}
