@@ -10,7 +10,7 @@
 #include "sandbox/job.h"
 #include "sandbox/mode.h"
 
-static struct outcome run_sandbox(const struct run *run, const struct session *session,
+static struct outcome run_sandbox(const struct run *run, struct session *session,
                                   const sigset_t *mask)
 {
     AUTO_OPENCODE_RUN struct opencode_run opencode = {

@@ -25,7 +25,7 @@ static void plan_files(const struct run *run, struct plan *plan)
 {
     plan_system(plan);
     plan_user(plan);
-    if (run->settings.allow_outside_sandbox)
+    if (run->settings.allow_outside_sandbox && plan->mode == MODE_PROCESS)
         plan_outside(plan);
     plan_toolchains(plan, &run->settings);
     plan_view(plan);

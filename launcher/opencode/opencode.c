@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "opencode/config.h"
 #include "opencode/history.h"
+#include "opencode/ignore_file.h"
 #include "opencode/providers.h"
 #include "opencode/state.h"
 #include "opencode/switches.h"
@@ -14,7 +15,7 @@ enum {
     INPUT_PATIENCE_MS = 1000
 };
 
-/* opencode's own options. None of them holds a credential of its own, or names a file. */
+/* opencode's own options. Those that name a file are user_config.c's. */
 static const char *const FORWARDED[] = {
     "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION",    "OPENCODE_DISABLE_*",
     "OPENCODE_ENABLE_*",       "OPENCODE_EXPERIMENTAL*",
@@ -42,6 +43,8 @@ int opencode_plan(struct opencode_run *run, struct plan *plan)
     if (plan->mode == MODE_NONE)
         return 0;
     int r = history_check(run->session);
+    if (r == 0 && plan->read_only)
+        r = ignore_files_provide(run->session, plan->start_dir);
     if (r == 0)
         r = opencode_plan_state(plan, run->session, run->keeper.loans);
     plan_show(plan, MOUNT_READ_ONLY, run->program);

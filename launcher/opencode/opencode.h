@@ -12,7 +12,7 @@ struct opencode_run {
     const struct vec *arguments;
     const struct opencode_request *request;
     const struct settings *settings;
-    const struct session *session;
+    struct session *session; /* locked */
 
     struct keeper keeper;
     struct policy_service shell;
