@@ -24,20 +24,25 @@ terminal() {
 }
 
 screen() {
-    terminal capture-pane -p 2>/dev/null || true
+    terminal capture-pane -p 2>/dev/null | grep . || true
 }
 
 shows() {
     screen | grep -qE -- "$1"
 }
 
+# On a busy machine, opencode's interface can take longer to start than one wait lasts.
+patiently() {
+    wait_until "$@" 2>/dev/null || wait_until "$@" 2>/dev/null || wait_until "$@"
+}
+
 # see REGEX
 see() {
-    wait_until shows "$1"
+    patiently shows "$1"
 }
 
 ends_with() {
-    [[ $(screen | grep . | tail -1) == *"$1" ]]
+    [[ $(screen | tail -1) == *"$1" ]]
 }
 
 # answer PROMPT TEXT: waits for the prompt on the last line, and types a line.
@@ -47,10 +52,17 @@ answer() {
     terminal send-keys Enter
 }
 
+# The interface drops keys while it is still drawing itself.
+takes_text() {
+    terminal send-keys C-u
+    terminal send-keys -l -- "$1"
+    sleep 1
+    shows "$1"
+}
+
 # tell TEXT: sends a prompt to the interface.
 tell() {
-    terminal send-keys -l -- "$1"
-    see "$1"
+    patiently takes_text "$1"
     terminal send-keys Enter
 }
 
@@ -81,8 +93,8 @@ is_idle() {
     answer 'host>' 'clear; gym resume'
     see 'apples'
     tell bananas
-    wait_until was_told "apples bananas"
-    wait_until grep -qzx $'made\nmade\n' "$SESSIONS"/project-*/upper/out.txt
+    patiently was_told "apples bananas"
+    patiently grep -qzx $'made\nmade\n' "$SESSIONS"/project-*/upper/out.txt
 
     terminal kill-server
     wait_until is_idle

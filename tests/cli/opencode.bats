@@ -114,6 +114,7 @@ END
 
     run -0 gym run hello </dev/null
     assert_contains "$output" "All done."
+    assert_contains "$output" "has no changes"
     grep -qw webfetch "$MODEL/tools"
     grep -qvw webfetch "$MODEL/tools"
     run -1 grep -wE 'bash|edit|write|apply_patch|read|grep|glob' "$MODEL/tools"
