@@ -4,6 +4,7 @@ opencode_sources = files(
   'config.c',
   'conversation.c',
   'history.c',
+  'ignore_file.c',
   'jsonc.c',
   'keeper.c',
   'loan.c',
