@@ -143,7 +143,9 @@ int copy_up_finish(struct layer *layer, struct copy_up *copy)
     layer->usage.files--;
     if (r == 0 && !copy->node->in_upper)
         r = take_over(layer, copy);
-    unlinkat(layer->work_fd, copy->staged, 0);
+    bool was_published = copy->to < 0 && !copy->node->gone;
+    if (!was_published)
+        unlinkat(layer->work_fd, copy->staged, 0);
     close_fd(&copy->from);
     close_fd(&copy->to);
     node_unref(layer, copy->node, 1);

@@ -40,19 +40,20 @@ static bool is_worth_keeping(const struct layer *layer, const struct source *sou
     return !patterns_match(&layer->large, path, false);
 }
 
+/* Past the hiding of secrets: a covered file was visible as it is, or a merge has just made it. */
 static int read_origin(struct layer *layer, struct source *source, struct buf *bytes)
 {
-    struct sighting seen;
+    AUTO_FREE char *target = NULL;
+    int dir_fd = source_dir_fd(layer, source->parent);
 
-    if (S_ISLNK(source->cover->was.mode)) {
-        AUTO_FREE char *target = NULL;
-        int r = source_read_link(layer, source, &target);
-        if (r == 0)
-            buf_add_string(bytes, target);
-        return r;
-    }
-    AUTO_CLOSE int fd = source_open(layer, source, &seen);
-    return fd < 0 ? fd : read_all(fd, LARGEST_BASE, bytes);
+    if (dir_fd < 0)
+        return dir_fd;
+    if (S_ISREG(source->cover->was.mode))
+        return read_file(dir_fd, source->name, LARGEST_BASE, bytes);
+    int r = read_link(dir_fd, source->name, &target);
+    if (r == 0)
+        buf_add_string(bytes, target);
+    return r;
 }
 
 /* Asked after the read, this also shows that the host did not write during it. */
@@ -60,7 +61,7 @@ static bool is_as_covered(struct layer *layer, struct source *source)
 {
     struct sighting seen;
 
-    return source_look(layer, source, &seen) == 0 &&
+    return source_look_inside(layer, source->parent, source->name, &seen) == 0 &&
            identity_matches(&source->cover->was, &seen.st);
 }
 

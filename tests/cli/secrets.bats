@@ -110,6 +110,17 @@ write_key() {
     assert_file .env marker
 }
 
+@test "a hidden name that was merged may then get the user's secrets" {
+    git_init
+    gym run -q -n work -- sh -c 'echo KEY= >.env'
+    gym merge
+    echo KEY=marker >.env
+    run -0 gym status -n work --json
+    assert_json .changes '[]'
+    run -0 gym run -q -n work -- cat .env
+    assert_equal "$output" KEY=
+}
+
 @test "hidden files stay where they are when their directory is renamed or deleted" {
     mkdir moved gone
     echo code | tee moved/a gone/b >/dev/null
