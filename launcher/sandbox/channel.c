@@ -63,7 +63,7 @@ bool channel_receive(int channel, struct message *message)
 
 bool channel_ask(int channel, enum message_kind news)
 {
-    struct message answer;
+    struct message answer = {.kind = news};
 
     channel_send(channel, news, 0);
     return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED;

@@ -203,7 +203,9 @@ int outer_git_start(const struct session *session, const char *common_dir,
 
 void outer_git_end(const struct session *session, struct outer_git_session *outer)
 {
-    AUTO_JSON json_t *refusals = outer->session ? events_read(outer->session, "quota") : NULL;
+    if (!outer->session)
+        return;
+    AUTO_JSON json_t *refusals = events_read(outer->session, "quota");
 
     for (size_t i = json_array_size(outer->earlier_refusals); i < json_array_size(refusals); i++) {
         json_t *refusal = json_array_get(refusals, i);
