@@ -110,6 +110,26 @@ END
     done
 }
 
+@test "without namespaces too: input, Ctrl-Z, fg and Ctrl-C" {
+    echo 'echo ready; read line; echo got $line; exec sleep 600' >ask
+    for mode in directory none; do
+        enter "gym run -q --mode $mode -- sh ask"
+        see ready
+        terminal send-keys C-z
+        see '.*Stopped'
+        see_prompt
+        enter fg
+        wait_until refute is_at_prompt
+        enter hello
+        see 'got hello'
+        terminal send-keys C-c
+        see_prompt
+        enter clear
+        wait_until refute shows ready
+        refute grep -qF " $TMPDIR/" /proc/self/mounts
+    done
+}
+
 @test "a background job that reads the terminal stops until fg" {
     enter "set -b; gym run -q -- sh -c 'read line; echo got \$line' &"
     see '.*Stopped'
