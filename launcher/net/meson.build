@@ -16,3 +16,12 @@ net_sources = files(
   'summary.c',
   'upstream.c',
 )
+
+net_includes = include_directories('..')
+net = declare_dependency(
+  link_with: static_library('net', net_sources,
+    include_directories: net_includes,
+    implicit_include_directories: false,
+    dependencies: [base, layer, threads]),
+  include_directories: net_includes,
+  dependencies: [base, layer, threads])
