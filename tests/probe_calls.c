@@ -2,10 +2,6 @@
  * Prints what some system calls answer. Their arguments are empty or invalid, so that none has an
  * effect beyond this process even without a filter.
  */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE
-#endif
-
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>

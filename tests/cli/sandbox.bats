@@ -45,7 +45,7 @@ load run_helpers
 }
 
 @test "the filter denies what no tool needs, and lets a debugger work" {
-    cc -pthread -o calls "$GYM_SOURCE/tests/probe_calls.c"
+    cp "$GYM_BUILD/tests/probe_calls" calls
     run -0 inside ./calls
     assert_equal "$output" "keyctl ENOSYS
 bpf ENOSYS
