@@ -15,3 +15,5 @@ foreach part : ['unit', 'fs']
     subdir(part)
   endif
 endforeach
+
+executable('probe_calls', 'probe_calls.c', dependencies: threads)
