@@ -33,7 +33,7 @@ shows() {
 
 # On a busy machine, opencode's interface can take longer to start than one wait lasts.
 patiently() {
-    wait_until "$@" 2>/dev/null || wait_until "$@" 2>/dev/null || wait_until "$@"
+    wait_until "$@" 2>/dev/null || wait_until "$@"
 }
 
 # see REGEX
@@ -94,7 +94,7 @@ is_idle() {
     see 'apples'
     tell bananas
     patiently was_told "apples bananas"
-    patiently grep -qzx $'made\nmade\n' "$SESSIONS"/project-*/upper/out.txt
+    patiently assert_file "$SESSIONS"/project-*/upper/out.txt $'made\nmade'
 
     terminal kill-server
     wait_until is_idle
