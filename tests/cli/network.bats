@@ -237,3 +237,24 @@ events() {
     wait_until is_gone "$gateway"
     wait_until is_gone "$porter"
 }
+
+@test "opencode reaches the user's provider through the proxy, and not one that the project adds" {
+    need_opencode
+    local model=$SCRATCH/model provider='{npm: "@ai-sdk/openai-compatible", models: {m: {}},
+        options: {baseURL: $url, apiKey: "x"}}'
+    mkdir -p "$model" "$XDG_CONFIG_HOME/opencode"
+    python3 "$GYM_SOURCE/tests/scripted_model.py" "$model" &>"$model/log" 3>&- &
+    SERVERS+=($!)
+    wait_until test -f "$model/port"
+    jq -n --arg command "curl -s http://$WEB/" \
+        '[["bash", {command: $command, description: "Fetch"}]]' >"$model/script.json"
+    jq -n --arg url "http://other.example.test:$(<"$model/port")/v1" \
+        "{model: \"mock/m\", provider: {mock: $provider}}" >"$XDG_CONFIG_HOME/opencode/opencode.json"
+    jq -n --arg url "http://$WEB/v1" "{provider: {theirs: $provider}}" >opencode.json
+
+    run -0 gym run --timeout 3m "Go" </dev/null
+    assert_contains "$output" "All done."
+    assert_contains "$output" "Refused a connection to $WEB"
+    assert_contains "$(<"$model/request.json")" "--allow-host $WEB allows it"
+    assert_equal "$(heard web)" ""
+}

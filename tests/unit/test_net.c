@@ -128,10 +128,9 @@ static void no_proxy_takes_domains_ports_and_ranges(UNUSED void **state)
 
 static void npm_settings_are_read_in_npms_order(UNUSED void **state)
 {
-    AUTO_FREE char *home = getcwd(NULL, 0);
-
-    clearenv();
-    setenv("HOME", home, 1);
+    for (EACH(name, "npm_config_registry", "NPM_CONFIG_REGISTRY", "npm_config_userconfig",
+              "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_GLOBALCONFIG"))
+        unsetenv(*name);
     setenv("npm_config_globalconfig", "global", 1);
     assert_new_string(npm_registry(), "https://registry.npmjs.org/");
     put_file("global", "registry=https://global.test/\n");

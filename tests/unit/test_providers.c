@@ -10,12 +10,18 @@
 #define SERVER(url) "{\"provider\": {\"mine\": {\"options\": {\"baseURL\": \"" url "\"}}}}"
 #define provider_test(test) cmocka_unit_test_setup_teardown(test, enter_bare_home, leave_scratch)
 
+/* Whoever runs the tests may have keys of their own set. */
 static int enter_bare_home(void **state)
 {
-    int r = enter_scratch(state);
+    AUTO_STRINGS struct vec names = {0};
 
-    clearenv();
-    return r < 0 ? r : setenv("HOME", *state, 1);
+    for (char **entry = environ; *entry; entry++)
+        vec_push(&names, xstrndup(*entry, strcspn(*entry, "=")));
+    VEC_EACH (const char *, name, &names) {
+        if (!strstr(name, "CMOCKA") && strcmp(name, "TMPDIR") != 0)
+            unsetenv(name);
+    }
+    return enter_scratch(state);
 }
 
 static struct vec env_of(const char **entries)
