@@ -38,33 +38,21 @@ static int load_rules(const char *own_path, struct rules *rules)
     return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
 }
 
-static void tell_host(int dir_fd, const struct report *report)
-{
-    AUTO_CLOSE int connection = report_send(dir_fd, report);
-
-    if (connection < 0)
-        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-connection));
-    else
-        report_await(connection, -1);
-}
-
-static bool admit(const struct rules *rules, int dir_fd, const char *command)
+/* Fills the report, and says why if it is a refusal. */
+static void judge(const struct rules *rules, const char *command, struct report *report)
 {
     AUTO_REFUSAL struct refusal refusal = {0};
-    struct report report = {.kind = REPORT_COMMAND};
 
-    REPORT_SET(report.command, command);
-    if (refuses_line(rules, command, &refusal)) {
-        AUTO_FREE char *text = refusal_describe(&refusal);
-        log_error("%s\nNo part of the command was run. Do not work around the rule: do the task "
-                  "without this, or ask the user.",
-                  text);
-        report.kind = REPORT_BLOCKED;
-        REPORT_SET(report.rule, refusal.rule);
-        REPORT_SET(report.reason, refusal.reason);
-    }
-    tell_host(dir_fd, &report);
-    return report.kind == REPORT_COMMAND;
+    REPORT_SET(report->command, command);
+    if (!refuses_line(rules, command, &refusal))
+        return;
+    AUTO_FREE char *text = refusal_describe(&refusal);
+    log_error("%s\nNo part of the command was run. Do not work around the rule: do the task "
+              "without this, or ask the user.",
+              text);
+    report->kind = REPORT_BLOCKED;
+    REPORT_SET(report->rule, refusal.rule);
+    REPORT_SET(report->reason, refusal.reason);
 }
 
 static int become_shell(char **argv)
@@ -86,18 +74,25 @@ static int run(char **argv, const char *command)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
+    struct report report = {.kind = REPORT_COMMAND};
+    int r = 0;
 
     if (dir_fd < 0)
         return STATUS_FAILED;
-    if (!admit(&rules, dir_fd, command ? command : "bash"))
-        return STATUS_NOT_EXECUTABLE;
-    int r =
-        command && rules.max_timeout_ms ? watchdog_start(rules.max_timeout_ms, dir_fd, command) : 0;
+    judge(&rules, command ? command : "bash", &report);
+    AUTO_CLOSE int host = report_send(dir_fd, &report);
+    /* Meanwhile the host passes the barrier. */
+    if (report.kind == REPORT_COMMAND && command && rules.max_timeout_ms)
+        r = watchdog_start(rules.max_timeout_ms, dir_fd, command);
+    if (host < 0)
+        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
+    else
+        report_await(host, -1);
     if (r < 0) {
         log_with_cause(r, "cannot limit the command's time");
         return STATUS_FAILED;
     }
-    return become_shell(argv);
+    return report.kind == REPORT_COMMAND ? become_shell(argv) : STATUS_NOT_EXECUTABLE;
 }
 
 int main(int argc, char **argv)
