@@ -1,0 +1,29 @@
+#!/usr/bin/env bats
+# gymsh under real opencode, which starts, reads and ends its shell in its own way.
+
+load opencode_helpers
+
+setup() {
+    opencode_setup
+}
+
+teardown() {
+    opencode_teardown
+}
+
+@test "the model hears of a refusal and of max_timeout, and opencode's time-out leaves nothing" {
+    printf '%s\n' '[bash]' 'max_timeout = 4s' '# no-marker: markers are for tests' \
+        'block = ^touch marker' >.gym.ini
+    script '[["bash", {command: "touch marker", description: "Blocked"}],
+             ["bash", {command: "echo begun; sleep 600", timeout: 900000, description: "Long"}],
+             ["bash", {command: "sleep 601 & sleep 601", timeout: 500, description: "Short"}],
+             ["bash", {command: "sleep 0.5; pgrep -cx sleep; ls", description: "Left"}]]'
+    gym run -n work --timeout 3m "try it" </dev/null
+    assert_contains "$(heard tool 0)" "blocked by the rule no-marker: markers are for tests"
+    assert_contains "$(heard tool 1)" $'begun\ngymsh: timed out: no command may run longer than 4s'
+    assert_contains "$(heard tool 2)" "exceeding timeout 500 ms"
+    assert_equal "$(heard tool 3)" $'0\npackage.json'
+    run -0 gym log -n work --json
+    assert_json '[.[].event | select(IN("command", "blocked", "timeout"))]' \
+        '["blocked","command","timeout","command","command"]'
+}
