@@ -1,5 +1,5 @@
 /*
- * gymsh, opencode's shell: it judges a command, reports it, and becomes bash.
+ * gymsh, opencode's shell: it judges a command, reports it, and has bash run it.
  *
  * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
  * at all for a terminal that the user opens. It shows the model the output but not the status.
@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "policy/report.h"
+#include "policy/supervise.h"
 #include "policy/verdict.h"
-#include "policy/watchdog.h"
 #include "sandbox/outcome.h"
 
 #include <fcntl.h>
@@ -69,30 +69,36 @@ static int become_shell(char **argv)
     return STATUS_NOT_FOUND;
 }
 
+static void tell_host(int dir_fd, const struct report *report)
+{
+    AUTO_CLOSE int host = report_send(dir_fd, report);
+
+    if (host < 0)
+        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
+    else
+        report_await(host, -1);
+}
+
 /* `command` is NULL for a terminal, in which the user types and no rule applies. */
 static int run(char **argv, const char *command)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
     struct report report = {.kind = REPORT_COMMAND};
-    int r = 0;
 
     if (dir_fd < 0)
         return STATUS_FAILED;
     judge(&rules, command ? command : "bash", &report);
-    AUTO_CLOSE int host = report_send(dir_fd, &report);
-    /* Meanwhile the host passes the barrier. */
-    if (report.kind == REPORT_COMMAND && command && rules.max_timeout_ms)
-        r = watchdog_start(rules.max_timeout_ms, dir_fd, command);
-    if (host < 0)
-        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
-    else
-        report_await(host, -1);
-    if (r < 0) {
-        log_with_cause(r, "cannot limit the command's time");
+    tell_host(dir_fd, &report);
+    if (report.kind == REPORT_BLOCKED)
+        return STATUS_NOT_EXECUTABLE;
+    int shell = command ? supervise_fork() : 0;
+    if (shell < 0) {
+        log_with_cause(shell, "cannot start the command");
         return STATUS_FAILED;
     }
-    return report.kind == REPORT_COMMAND ? become_shell(argv) : STATUS_NOT_EXECUTABLE;
+    return shell == 0 ? become_shell(argv)
+                      : supervise_shell(shell, rules.max_timeout_ms, dir_fd, command);
 }
 
 int main(int argc, char **argv)

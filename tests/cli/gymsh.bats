@@ -62,13 +62,13 @@ logged() {
     assert_equal "$output" "$plain"
 }
 
-@test "signals reach the command, and its death by one shows" {
+@test "signals reach the command, and its death by one is an exit status" {
     run -0 --separate-stderr agent '
         "$GYMSH" -c "trap \"echo caught; exit 3\" USR1; touch up; while :; do sleep 0.05; done" &
         until [ -e up ]; do sleep 0.05; done
         kill -USR1 $!; wait $!; echo $?
         python3 -c "import subprocess, sys; print(subprocess.call(sys.argv[1:]))" "$GYMSH" -c "kill \$\$"'
-    assert_equal "$output" $'caught\n3\n-15'
+    assert_equal "$output" $'caught\n3\n143'
 }
 
 @test "a refusal gives the rule and the reason, runs nothing, and is logged" {
@@ -104,9 +104,11 @@ logged() {
 @test "max_timeout ends the whole process group, says so, and is logged" {
     configure 'max_timeout = 1s'
     # cat ends only when the last process that holds the pipe is gone.
-    run -0 agent '"$GYMSH" -c "(trap \"\" TERM; sleep 600) & trap \"echo got TERM\" TERM; sleep 600" 2>&1 | cat'
+    run -0 agent '"$GYMSH" -c "(trap \"\" TERM; sleep 600) & trap \"echo got TERM\" TERM; sleep 600" 2>&1 | cat
+                  echo "status ${PIPESTATUS[0]}"'
     assert_contains "$output" "gymsh: timed out: no command may run longer than 1s"
     assert_contains "$output" "got TERM"
+    assert_contains "$output" "status 124"
     assert_equal "$(logged timeout .ms)" 1000
 }
 

@@ -18,7 +18,7 @@ teardown() {
              ["bash", {command: "echo begun; sleep 600", timeout: 900000, description: "Long"}],
              ["bash", {command: "sleep 601 & sleep 601", timeout: 500, description: "Short"}],
              ["bash", {command: "sleep 0.5; pgrep -cx sleep; ls", description: "Left"}]]'
-    gym run -n work --timeout 3m "try it" </dev/null
+    gym run -n work --timeout 2m "try it" </dev/null
     assert_contains "$(heard tool 0)" "blocked by the rule no-marker: markers are for tests"
     assert_contains "$(heard tool 1)" $'begun\ngymsh: timed out: no command may run longer than 4s'
     assert_contains "$(heard tool 2)" "exceeding timeout 500 ms"
