@@ -99,6 +99,18 @@ int empty_dir(int dir_fd)
     return r;
 }
 
+int remove_tree(int dir_fd, const char *name)
+{
+    int r = checked(unlinkat(dir_fd, name, 0));
+
+    if (r != -EISDIR)
+        return r == -ENOENT ? 0 : r;
+    fchmodat(dir_fd, name, 0700, 0);
+    AUTO_CLOSE int fd = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
+    r = fd < 0 ? fd : empty_dir(fd);
+    return r < 0 ? r : checked(unlinkat(dir_fd, name, AT_REMOVEDIR));
+}
+
 int sync_dir(int dir_fd, const char *path)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);

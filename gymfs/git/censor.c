@@ -18,6 +18,13 @@ static bool has_secret_key(const char *line)
     return false;
 }
 
+static bool is_helper_with_password(const char *line)
+{
+    const char *key = line + strspn(line, " \t");
+
+    return strncasecmp(key, "helper", strlen("helper")) == 0 && strstr(key, "password=");
+}
+
 /* Over HTTP the user name is often the token itself. Elsewhere it is needed, and no secret. */
 static void cut_logins(char *line)
 {
@@ -37,7 +44,7 @@ static void cut_logins(char *line)
 /* `line` ends in a NUL, at `length`. */
 static bool censor_line(char *line, size_t length)
 {
-    if (has_secret_key(line))
+    if (has_secret_key(line) || is_helper_with_password(line))
         *line = '\0';
     cut_logins(line);
 
@@ -49,12 +56,12 @@ static bool censor_line(char *line, size_t length)
     return left < length;
 }
 
-bool censor_git_config(struct buf *config)
+bool censor_git_file(struct buf *text)
 {
     bool had_any = false;
 
-    for (size_t at = 0; at < config->length;) {
-        char *line = config->data + at;
+    for (size_t at = 0; at < text->length;) {
+        char *line = text->data + at;
         size_t length = strcspn(line, "\r\n");
         char end = line[length];
         line[length] = '\0';

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/path.h"
 
 #include <string.h>
 
@@ -135,16 +136,30 @@ static bool has_line(const struct vec *lines, const char *wanted)
     return false;
 }
 
-/* With `keeps_old`, a pattern that the session once had stays, unless it is an exception. */
-static bool take_patterns(struct vec *stored, const struct vec *wanted, bool keeps_old)
+/*
+ * People type a path, as ./notes or in full, where a pattern is due, and as a pattern that would
+ * match nothing. To hide too much is the safer mistake, so there "./" may be any directory.
+ */
+static char *as_pattern(const char *line, const char *project, bool hides)
 {
+    if (strncmp(line, "./", 2) == 0)
+        return xasprintf("%s%s", hides ? "**" : "", line + 1);
+    bool is_full_path = path_is_within(line, project) && line[strlen(project)] == '/';
+    return xstrdup(line + (is_full_path ? strlen(project) : 0));
+}
+
+/* A pattern that guards the user stays once the session has had it, unless it is an exception. */
+static bool take_patterns(struct session *session, enum pattern_list list, const struct vec *wanted)
+{
+    bool guards = list != PATTERNS_LARGE && list != PATTERNS_SHOW;
+    struct vec *stored = &session->patterns[list];
     AUTO_STRINGS struct vec old = *stored;
 
     *stored = (struct vec){0};
     VEC_EACH (const char *, line, wanted)
-        vec_push(stored, xstrdup(line));
+        vec_push(stored, as_pattern(line, session->project, guards));
     VEC_EACH (const char *, line, &old) {
-        if (keeps_old && *line != '!' && !has_line(stored, line))
+        if (guards && *line != '!' && !has_line(stored, line))
             vec_push(stored, xstrdup(line));
     }
     for (size_t i = 0; i < old.count && i < stored->count; i++) {
@@ -172,17 +187,16 @@ static bool take_limits(struct limits *limits, const struct limits *wanted)
 /* What guards the user is remembered, so that forgetting a flag on resuming uncovers nothing. */
 bool manifest_take_settings(struct session *session, const struct settings *settings)
 {
-    struct vec *patterns = session->patterns;
     bool changed = (settings->persist && !session->persist) ||
                    (settings->hide_ignored && !session->hide_ignored);
 
     session->persist |= settings->persist;
     session->hide_ignored |= settings->hide_ignored;
     changed |= take_limits(&session->limits, &settings->limits);
-    changed |= take_patterns(&patterns[PATTERNS_LARGE], &settings->large, false);
-    changed |= take_patterns(&patterns[PATTERNS_HIDE], &settings->hide, true);
-    changed |= take_patterns(&patterns[PATTERNS_HIDE_KEY], &settings->hide_key, true);
-    changed |= take_patterns(&patterns[PATTERNS_SHOW], &settings->show, false);
-    changed |= take_patterns(&patterns[PATTERNS_SENSITIVE], &settings->sensitive, true);
+    changed |= take_patterns(session, PATTERNS_LARGE, &settings->large);
+    changed |= take_patterns(session, PATTERNS_HIDE, &settings->hide);
+    changed |= take_patterns(session, PATTERNS_HIDE_KEY, &settings->hide_key);
+    changed |= take_patterns(session, PATTERNS_SHOW, &settings->show);
+    changed |= take_patterns(session, PATTERNS_SENSITIVE, &settings->sensitive);
     return changed;
 }

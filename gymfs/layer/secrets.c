@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/log.h"
 #include "base/path.h"
 #include "git/censor.h"
 #include "git/ignore.h"
@@ -15,7 +16,8 @@
 #include <sys/mman.h>
 
 enum {
-    LARGEST_READ = 4 << 20
+    LARGEST_READ = 4 << 20,
+    LARGEST_CENSORED = 256 << 20,
 };
 
 enum secrecy {
@@ -189,24 +191,35 @@ static int in_memory(const struct buf *bytes)
     return r < 0 ? r : take_fd(&fd);
 }
 
+static bool may_hold_credentials(struct layer *layer, const struct source *source)
+{
+    if (!source_is_in_git(layer, source))
+        return false;
+    for (const struct source *dir = source->parent; dir->parent; dir = dir->parent) {
+        if (strcmp(dir->name, "logs") == 0 && source_is_git_dir(layer, dir->parent))
+            return true;
+    }
+    return strncmp(source->name, "config", strlen("config")) == 0 &&
+           source_is_git_dir(layer, source->parent);
+}
+
 int secrets_censor(struct layer *layer, const struct source *source, int fd)
 {
     AUTO_CLOSE int original = fd;
-    AUTO_BUF struct buf config = {0};
+    AUTO_BUF struct buf text = {0};
 
-    if (strncmp(source->name, "config", strlen("config")) != 0 ||
-        !source_is_git_dir(layer, source->parent))
+    if (!may_hold_credentials(layer, source))
         return take_fd(&original);
     AUTO_FREE char *path = source_path(source);
     if (patterns_match(&layer->secrets->show, path, false))
         return take_fd(&original);
-    int r = read_all(original, LARGEST_READ, &config);
+    int r = read_all(original, LARGEST_CENSORED, &text);
     if (r < 0)
         return r;
     /* Always a copy, or credentials that the host adds in place would be read through it. */
-    if (censor_git_config(&config))
+    if (censor_git_file(&text))
         log_once(layer, "hidden", path, "credentials");
-    return in_memory(&config);
+    return in_memory(&text);
 }
 
 bool secrets_notice_edit(struct layer *layer, const char *name)
@@ -232,4 +245,24 @@ void secrets_list_top(struct layer *layer, struct vec *hidden)
         source_prune(layer, source);
     }
     vec_sort_strings(hidden);
+}
+
+void secrets_check_flags(const char *project, const struct settings *settings)
+{
+    struct tracked *tracked = NULL;
+
+    VEC_EACH (const struct setting *, setting, &settings->taken) {
+        if (strcmp(setting->origin, "--hide") != 0)
+            continue;
+        tracked = tracked ? tracked : tracked_new(project);
+        const char *path = setting->value + (strncmp(setting->value, "./", 2) == 0 ? 2 : 0);
+        AUTO_FREE char *bare = xstrdup(path + (*path == '/'));
+        if (*bare && bare[strlen(bare) - 1] == '/')
+            bare[strlen(bare) - 1] = '\0';
+        if (*bare && tracked_has(tracked, bare))
+            log_warning("--hide %s: what git tracks stays visible, as its history has it anyway",
+                        setting->value);
+    }
+    if (tracked)
+        tracked_free(tracked);
 }

@@ -16,5 +16,7 @@ bool secrets_hide(struct layer *layer, struct source *source, const struct sight
 int secrets_censor(struct layer *layer, const struct source *source, int fd);
 /* Call when the host has changed `name`. Returns whether that may hide or show its neighbours. */
 bool secrets_notice_edit(struct layer *layer, const char *name);
+/* Warns of each --hide that names what git tracks, and so hides nothing. */
+void secrets_check_flags(const char *project, const struct settings *settings);
 /* Appends the names in the project's top directory that are hidden. */
 void secrets_list_top(struct layer *layer, struct vec *hidden);

@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "layer/journal.h"
 #include "layer/manifest.h"
+#include "layer/secrets.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -193,9 +194,11 @@ int session_start(const char *dir, const char *project, const struct settings *s
         return r;
     r = is_unused(started->dir_fd) ? create(started, project, settings)
                                    : resume(started, project, settings);
-    if (r == 0)
-        *session = TAKE_PTR(started);
-    return r;
+    if (r < 0)
+        return r;
+    secrets_check_flags(project, settings);
+    *session = TAKE_PTR(started);
+    return 0;
 }
 
 int session_save(const struct session *session)
@@ -214,13 +217,48 @@ int session_sync(const struct session *session)
     return r == 0 && parent >= 0 ? checked(fsync(parent)) : r;
 }
 
+static bool is_part_of_session(const char *name)
+{
+    static const char *const parts[] = {
+        MANIFEST_NAME,
+        "journal",
+        "upper",
+        "work",
+        "bases",
+        "lock",
+        "control",
+        "daemon.log",
+        "log",
+        "log.gap",
+        "log.older",
+        "log.latest",
+        "merged",
+        "git-dir",
+        "opencode",
+        "logins",
+        MANIFEST_NAME ".new",
+    };
+
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (strcmp(name, parts[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A --session-dir is the user's choice, and they may have put files of their own in it. */
 int session_remove(struct session *session)
 {
-    int r = empty_dir(session->dir_fd);
+    AUTO_STRINGS struct vec names = {0};
+    bool is_all_ours = session_is_at_home(session);
+    int r = list_dir(session->dir_fd, "", &names);
 
+    for (size_t i = 0; r == 0 && i < names.count; i++) {
+        if (is_all_ours || is_part_of_session(names.items[i]))
+            r = remove_tree(session->dir_fd, names.items[i]);
+    }
     if (r < 0)
         return fail_errno(r, "cannot remove the session in %s", session->dir);
-    /* A --session-dir that is a mount point, or in someone else's directory, stays, empty. */
     rmdir(session->dir);
     return 0;
 }

@@ -57,6 +57,8 @@ int session_locate(const struct session_choice *choice, char **dir);
 char *session_name_from(const char *text);
 /* The name of the session that lives in `dir`, for the caller to free. */
 char *session_name_of_dir(const char *dir);
+/* Whether it is in sessions_home(), so that -n finds it. */
+bool session_is_at_home(const struct session *session);
 /* "-n NAME" or "--session-dir DIR", quoted for a shell, for the caller to free. */
 char *session_flag(const struct session *session);
 

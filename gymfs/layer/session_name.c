@@ -121,13 +121,18 @@ char *session_name_of_dir(const char *dir)
     return is_valid_name(name) ? xstrdup(name) : session_name_from(name);
 }
 
-char *session_flag(const struct session *session)
+bool session_is_at_home(const struct session *session)
 {
     AUTO_FREE char *parent = path_parent(session->dir);
     AUTO_FREE char *home = NULL;
 
-    if (sessions_home(&home) == 0 && strcmp(parent, home) == 0 &&
-        strcmp(path_name(session->dir), session->name) == 0)
+    return sessions_home(&home) == 0 && strcmp(parent, home) == 0 &&
+           strcmp(path_name(session->dir), session->name) == 0;
+}
+
+char *session_flag(const struct session *session)
+{
+    if (session_is_at_home(session))
         return xasprintf("-n %s", session->name);
     AUTO_FREE char *dir = quote_shell(session->dir);
     return xasprintf("--session-dir %s", dir);

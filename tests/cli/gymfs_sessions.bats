@@ -156,3 +156,12 @@ assert_refused() {
     run -1 gymfs fsck -n work
     assert_contains "$output" moved/work
 }
+
+@test "removing a session leaves what the user put in its --session-dir" {
+    gymfs mount . "$VIEW" --session-dir "$SCRATCH/mine" 3>&-
+    echo new >"$VIEW/file"
+    gymfs unmount "$VIEW"
+    echo note >"$SCRATCH/mine/notes.txt"
+    gym discard -y --session-dir "$SCRATCH/mine"
+    assert_equal "$(ls -A "$SCRATCH/mine")" notes.txt
+}

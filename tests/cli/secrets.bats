@@ -41,6 +41,27 @@ write_key() {
     assert_equal "$output" ""
 }
 
+@test "so are keys under other names, and editors' copies of .env" {
+    local name
+    for name in id_rsa_github deploy_key AuthKey_X.p8 key.pem.bak service-account.json; do
+        write_key "$name"
+    done
+    echo marker | tee .env~ '#.env#' .env-prod .env_local >/dev/null
+    echo public | tee id_rsa_github.pub sort_key .env-example >/dev/null
+    mount_view
+    assert_equal "$(ls -A "$VIEW")" $'.env-example\nid_rsa_github.pub\nsort_key'
+}
+
+@test "a path does for a pattern, and hiding a tracked file is pointed out" {
+    touch tracked
+    git_init
+    touch a b .env
+    run -0 --separate-stderr gym run -q --hide ./a --hide "$PROJECT/b" --hide tracked \
+        --show ./.env -- ls -A
+    assert_equal "$(xargs <<<"$output")" ".env .git tracked"
+    assert_contains "$stderr" "--hide tracked: what git tracks stays visible"
+}
+
 @test "a nested repository's own index says what it tracks" {
     git_init
     mkdir inner
@@ -142,6 +163,8 @@ write_key() {
     git remote add ssh ssh://git@example.org/app.git
     git config http.extraHeader 'Authorization: Bearer marker'
     git config url.https://marker@example.org/.insteadOf work:
+    git config credential.helper '!f() { echo password=marker; }; f'
+    git update-ref -m 'pull https://me:marker@example.org/app.git: Fast-forward' refs/heads/up HEAD
     echo https://me:marker@example.org >.git/credentials
 
     run -0 --separate-stderr gym run -- sh -c 'git config core.abbrev 9 && ! grep -r marker .git &&
