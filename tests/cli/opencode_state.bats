@@ -140,6 +140,12 @@ start_agent() {
     assert_equal "$output" $'ses_1\n68157440'
 }
 
+@test "an opencode that ignores TERM is killed once its history is too large" {
+    run -137 agent 'trap "" TERM; head -c 65M /dev/zero >big; sleep 600' -n work --max-disk 1M
+    assert_contains "$output" "gym limit -n work --max-disk"
+    test -s "$SESSIONS/work/opencode/big"
+}
+
 @test "opencode does not start without gymsh, or with a malformed OPENCODE_CONFIG_CONTENT" {
     OPENCODE_CONFIG_CONTENT='{"a"' refused "OPENCODE_CONFIG_CONTENT is not JSON" hello
     refused "not a JSON object" --env 'OPENCODE_CONFIG_CONTENT=[]' hello
