@@ -27,7 +27,7 @@ static const struct {
     [RUN_RESUME] = {"Usage: gym resume [NAME] [OPTIONS] [opencode's arguments]\n"
                     "\n"
                     "Runs opencode's terminal interface again, on a session and its conversation:\n"
-                    "by default the project's newest session that has one.\n",
+                    "by default the one that was last used in the project.\n",
                     "  gym resume\n"
                     "  gym resume fix-login --allow-host npm\n"},
 };

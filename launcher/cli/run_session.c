@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "cli/notices.h"
+#include "git/repository.h"
 #include "layer/events.h"
 #include "net/gateway.h"
 #include "opencode/conversation.h"
@@ -66,14 +67,27 @@ static bool keeps_conversations(const struct run *run)
     return run->settings.mode != MODE_NONE;
 }
 
-static int locate_named(const struct run_options *options, char **dir)
+static int check_resumable(const struct run *run, const char *dir)
 {
-    int r = session_locate(&options->session, dir);
+    AUTO_SESSION struct session *session = NULL;
 
-    if (r == 0 && options->kind == RUN_RESUME && access(*dir, F_OK) < 0)
+    if (access(dir, F_OK) < 0)
         return fail(-ENOENT, "there is no session %s; `gym list --all` shows those there are",
-                    path_name(*dir));
-    return r;
+                    path_name(dir));
+    int r = session_open(dir, &session);
+    if (r < 0 || strcmp(session->project, run->project) == 0)
+        return r;
+    AUTO_FREE char *project = quote_shell(session->project);
+    AUTO_FREE char *top = work_tree_around(session->project);
+    return fail(-EINVAL, "session %s belongs to another project; add -C %s%s", session->name,
+                project, top && strcmp(top, session->project) != 0 ? " --only-dir" : "");
+}
+
+static int locate_named(const struct run *run, char **dir)
+{
+    int r = session_locate(&run->options.session, dir);
+
+    return r == 0 && run->options.kind == RUN_RESUME ? check_resumable(run, *dir) : r;
 }
 
 static int locate(const struct run *run, const char *purpose, char **dir)
@@ -82,7 +96,7 @@ static int locate(const struct run *run, const char *purpose, char **dir)
     bool continues = run->request.continues || options->kind == RUN_RESUME;
 
     if (options->session.name || options->session.dir)
-        return locate_named(options, dir);
+        return locate_named(run, dir);
     if (!continues || !keeps_conversations(run))
         return locate_fresh(*purpose ? purpose : path_name(run->project), dir);
     if (options->discard)
@@ -128,6 +142,7 @@ int run_session_begin(struct run_session *life, struct run *run)
     if (r < 0)
         return r;
     life->earlier_refusals = events_read(life->session, "host_refused");
+    life->earlier_quota_hits = events_read(life->session, "quota");
     if (life->session->is_new && *purpose) {
         life->session->prompt = TAKE_PTR(purpose);
         r = session_save(life->session);
@@ -175,14 +190,35 @@ static void print_way_back(const struct session *session, const struct run *run)
         fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
 }
 
-/* Returns whether it has listed unmerged work. */
-static bool sum_up(struct session *session, const struct run *run, const struct outcome *outcome)
+/* The summary then names this session in the command that raises the limit. */
+static bool has_hit_quota(const struct run_session *life)
 {
+    AUTO_JSON json_t *hits = events_read(life->session, "quota");
+
+    return !json_equal(hits, life->earlier_quota_hits);
+}
+
+/* A mistyped command must not cost the work of earlier runs. */
+static bool may_discard(const struct session *session, const struct outcome *outcome)
+{
+    if (session->is_new ||
+        (outcome->status != STATUS_NOT_FOUND && outcome->status != STATUS_NOT_EXECUTABLE))
+        return true;
+    log_warning("the command could not be run, so session %s is kept in spite of --discard",
+                session->name);
+    return false;
+}
+
+/* Returns whether it has listed unmerged work. */
+static bool sum_up(const struct run_session *life, const struct run *run,
+                   const struct outcome *outcome)
+{
+    struct session *session = life->session;
     bool has_view = run->settings.mode != MODE_NONE;
     bool is_silent = run->options.quiet || !has_view;
     bool has_conversation = conversation_is_in(session, NULL);
-    bool is_wanted =
-        session->persist || has_conversation || outcome->timed_out || outcome->view_failed;
+    bool is_wanted = session->persist || has_conversation || outcome->timed_out ||
+                     outcome->view_failed || has_hit_quota(life);
 
     if (is_wanted && is_silent)
         return false;
@@ -217,8 +253,8 @@ char *run_session_end(struct run_session *life, const struct run *run,
     AUTO_CLOSE int turn = turn_take(session);
     if (turn < 0)
         return NULL;
-    if (!run->options.discard)
-        return sum_up(session, run, outcome) ? xstrdup(session->dir) : NULL;
+    if (!run->options.discard || !may_discard(session, outcome))
+        return sum_up(life, run, outcome) ? xstrdup(session->dir) : NULL;
     remove_and_say(session, run->options.quiet, "The changes were discarded.");
     return NULL;
 }
@@ -227,4 +263,5 @@ void run_session_clear(struct run_session *life)
 {
     session_release(&life->session);
     json_decref(TAKE_PTR(life->earlier_refusals));
+    json_decref(TAKE_PTR(life->earlier_quota_hits));
 }

@@ -9,6 +9,7 @@
 struct run_session {
     struct session *session;  /* locked */
     json_t *earlier_refusals; /* of hosts */
+    json_t *earlier_quota_hits;
 };
 
 #define AUTO_RUN_SESSION AUTO(run_session_clear)

@@ -14,8 +14,8 @@ static void tell_of_files(FILE *out, const struct plan *plan, const struct sessi
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
     if (plan->mode == MODE_PROCESS)
-        fputs("- The system is read-only, and what you write in the home folder or /tmp is lost "
-              "at exit.\n",
+        fputs("- The system is read-only. All that you write outside the project is lost at exit: "
+              "in the home folder, in /tmp, or in a git worktree beside the project.\n",
               out);
     if (max[LIMIT_DISK] > 0)
         fprintf(out, "- Your changes may take %s in all.\n", size_format(max[LIMIT_DISK]).text);

@@ -9,7 +9,10 @@
 #include "base/log.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
+#define DATABASE HISTORY_DIR "/opencode.db"
+#define DATABASE_JOURNAL DATABASE "-wal"
 #define ID_PREFIX "ses_"
 
 enum {
@@ -39,15 +42,27 @@ bool conversation_is_in(const struct session *session, const char *id)
 {
     const char *text = id ? id : ID_PREFIX;
 
-    return may_contain(session->dir_fd, HISTORY_DIR "/opencode.db", text) ||
-           may_contain(session->dir_fd, HISTORY_DIR "/opencode.db-wal", text);
+    return may_contain(session->dir_fd, DATABASE, text) ||
+           may_contain(session->dir_fd, DATABASE_JOURNAL, text);
 }
 
-static bool is_newer(const struct session *a, const struct session *b)
+/* In seconds; 0 if there is no such file. */
+static double written_at(const struct session *session, const char *path)
 {
-    if (a->created.tv_sec != b->created.tv_sec)
-        return a->created.tv_sec > b->created.tv_sec;
-    return a->created.tv_nsec > b->created.tv_nsec;
+    AUTO_CLOSE int fd = open_regular(session->dir_fd, path);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0)
+        return 0;
+    return (double)st.st_mtim.tv_sec + (double)st.st_mtim.tv_nsec / 1e9;
+}
+
+static double last_used(const struct session *session)
+{
+    double database = written_at(session, DATABASE);
+    double journal = written_at(session, DATABASE_JOURNAL);
+
+    return database > journal ? database : journal;
 }
 
 int conversation_find(const char *project, const char *id, char **session_dir)
@@ -62,13 +77,15 @@ int conversation_find(const char *project, const char *id, char **session_dir)
         AUTO_SESSION struct session *session = NULL;
         if (session_open(dir, &session) < 0 || strcmp(session->project, project) != 0)
             continue;
-        if ((!newest || is_newer(session, newest)) && conversation_is_in(session, id)) {
+        if ((!newest || last_used(session) > last_used(newest)) &&
+            conversation_is_in(session, id)) {
             session_release(&newest);
             newest = TAKE_PTR(session);
         }
     }
     if (!newest && id)
-        return fail(-ENOENT, "no session of %s holds the conversation %s; -c continues the newest",
+        return fail(-ENOENT,
+                    "no session of %s holds the conversation %s; -c continues the last one",
                     project, id);
     if (!newest)
         return fail(-ENOENT,

@@ -8,5 +8,5 @@
 
 /* Whether the session holds the conversation `id`, or any if that is NULL. In doubt, it does. */
 bool conversation_is_in(const struct session *session, const char *id);
-/* The directory of the project's newest session that holds it. Logs if there is none. */
+/* The directory of the project's last used session that holds it. Logs if there is none. */
 int conversation_find(const char *project, const char *id, char **session_dir);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "opencode/conversation.h"
+#include "opencode/links.h"
 #include "opencode/user_config.h"
 
 #include <fcntl.h>
@@ -52,6 +53,7 @@ static void show_in_home(struct plan *plan, enum mount_kind kind, const char *na
     AUTO_FREE char *path = path_join(plan->home, name);
 
     plan_show(plan, kind, path);
+    plan_link_targets(plan, path, NULL);
 }
 
 /* A copy in memory of one JSON file. It is there even if the host has none, to catch writes. */

@@ -1,13 +1,13 @@
 #include "opencode/user_config.h"
 
 #include "base/alloc.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "opencode/jsonc.h"
+#include "opencode/links.h"
+#include "sandbox/user.h"
 
-#include <fcntl.h>
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -31,36 +31,19 @@ static char *resolve_in(const char *dir, const char *path)
     return *path == '/' ? xstrdup(path) : path_join(dir, path);
 }
 
-/* Shows what the symlinks in `dir` lead to, and appends the paths of its other entries. */
-static void show_link_targets(struct plan *plan, const char *dir, struct vec *others)
+/* An entry is a pattern. A relative one is the project's, and so in the view. */
+static void show_instructions(struct plan *plan, const char *entry)
 {
-    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_FREE char *pattern = user_expand(entry);
+    glob_t found = {0};
 
-    if (fd < 0 || list_dir(fd, "", &names) < 0)
-        return;
-    bool is_replaced = faccessat(fd, REPLACEMENT_NAME, F_OK, 0) == 0;
-    VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *target = NULL;
-        if (is_replaced && is_config_name(name))
-            continue;
-        if (read_link(fd, name, &target) == 0) {
-            AUTO_FREE char *path = resolve_in(dir, target);
-            plan_show(plan, MOUNT_READ_ONLY, path);
-        } else if (others && strcmp(name, "node_modules") != 0) {
-            vec_push(others, path_join(dir, name));
+    if (*pattern == '/' && glob(pattern, GLOB_BRACE | GLOB_MARK, NULL, &found) == 0) {
+        for (char **path = found.gl_pathv; *path; path++) {
+            if ((*path)[strlen(*path) - 1] != '/')
+                plan_show(plan, MOUNT_READ_ONLY, *path);
         }
     }
-}
-
-/* Dotfile managers fill the folder with links: opencode.json, agents/NAME.md, skills/NAME. */
-static void show_linked_files(struct plan *plan, const char *dir)
-{
-    AUTO_STRINGS struct vec subfolders = {0};
-
-    show_link_targets(plan, dir, &subfolders);
-    VEC_EACH (const char *, subfolder, &subfolders)
-        show_link_targets(plan, subfolder, NULL);
+    globfree(&found);
 }
 
 /* opencode does not start without the file of each {file:PATH}. Parsing drops those in comments. */
@@ -72,6 +55,12 @@ static void show_named_files(struct plan *plan, const char *config_path)
 
     if (jsonc_load(config_path, &config, NULL) < 0)
         return;
+    const json_t *instructions = json_object_get(config, "instructions");
+    for (size_t i = 0; i < json_array_size(instructions); i++) {
+        const char *entry = json_string_value(json_array_get(instructions, i));
+        if (entry)
+            show_instructions(plan, entry);
+    }
     AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);
     for (const char *at = text; at && (at = strstr(at, FILE_MARK));) {
         at += strlen(FILE_MARK);
@@ -112,6 +101,7 @@ static void plan_variable(struct plan *plan, const char *variable, enum mount_ki
     if (!real)
         return;
     plan_show(plan, kind, real);
+    plan_link_targets(plan, real, NULL);
     plan_set_env(plan, variable, real);
     if (kind == MOUNT_READ_ONLY && !path_is_within(real, plan->project))
         show_named_files(plan, real);
@@ -127,8 +117,9 @@ int plan_user_config(struct plan *plan, const char *on_host, const char *inside)
     plan_variable(plan, "OPENCODE_CONFIG_DIR", MOUNT_THROWAWAY);
     if (!dir || path_is_within(dir, plan->project))
         return 0;
-    show_linked_files(plan, dir);
-    if (access(replacement, F_OK) == 0)
+    bool is_replaced = access(replacement, F_OK) == 0;
+    plan_link_targets(plan, dir, is_replaced ? is_config_name : NULL);
+    if (is_replaced)
         return replace_config(plan, dir, inside);
     for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
         AUTO_FREE char *path = path_join(dir, CONFIG_NAMES[i]);

@@ -127,6 +127,31 @@ start_agent() {
     assert_equal "$output" "key: made-up"
 }
 
+@test "-c continues the conversation that was used last" {
+    agent 'echo ses_1 >opencode.db' -n older
+    agent 'echo ses_2 >opencode.db' -n newer
+    agent 'echo more >>opencode.db' -n older
+    run -0 agent 'head -1 opencode.db' -c
+    assert_equal "$output" ses_1
+}
+
+@test "linked skills and the config's instructions are there, and nothing beside them" {
+    cd "$HOME"
+    mkdir -p .claude/skills .agents/skills .config/opencode/skills/c kept/{a,b} rules
+    for file in kept/{a/SKILL.md,b/SKILL.md,c.md,private} rules/{style.md,private}; do
+        echo "$file" >"$file"
+    done
+    ln -s ../../kept/a .claude/skills
+    ln -s "$HOME/kept/b" .agents/skills
+    ln -s "$HOME" .agents/skills/home
+    ln -s "$HOME/kept/c.md" .config/opencode/skills/c/SKILL.md
+    echo '{"instructions": ["~/rules/*.md"]}' >.config/opencode/opencode.json
+    cd "$PROJECT"
+    run -0 agent 'cd; cat {.claude,.agents,.config/opencode}/skills/?/SKILL.md {rules,kept}/p* \
+        rules/style.md 2>/dev/null | xargs'
+    assert_equal "$output" "kept/a/SKILL.md kept/b/SKILL.md kept/c.md rules/style.md"
+}
+
 @test "a history that outgrows its bound ends the run, and is kept" {
     run -125 agent 'echo ses_1 >opencode.db; mkdir more; head -c 65M /dev/zero >more/big
         chmod 0 more; exec sleep 600' -n work --max-disk 1M

@@ -73,6 +73,20 @@ load run_helpers
     assert_missing a
 }
 
+@test "--discard keeps earlier work if the command cannot be run" {
+    inside 'touch a' -n work
+    run -127 gym run -n work --discard -- no-such-command
+    assert_contains "$output" "in spite of --discard"
+    inside 'test -f a' -n work
+}
+
+@test "a spent session that hit a quota is kept, so that gym limit finds it" {
+    inside 'truncate -s 5K big || rm big' -n work --max-file-size 4K
+    gym limit -n work --max-file-size 1M
+    inside 'truncate -s 5K big; rm big' -n work
+    assert_no_session
+}
+
 @test "-q says nothing" {
     run -0 gym run -q -- touch a
     assert_equal "$output" ""

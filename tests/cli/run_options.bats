@@ -27,7 +27,7 @@ use_echoing_opencode() {
     assert_contains "$output" "  run "
     run -0 gym --version
     [[ $output =~ ^gym\ [0-9]+\.[0-9]+ ]]
-    run -2 gym mrege
+    run -125 gym mrege
     assert_contains "$output" 'did you mean `gym merge`'
 }
 
@@ -151,6 +151,8 @@ use_echoing_opencode() {
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-m|a/b|--continue|"
     run -0 gym resume -q talk -s ses_1 </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-s|ses_1|"
+    run -125 gym resume talk -C "$TMPDIR"
+    assert_contains "$output" "add -C $PROJECT"
 }
 
 @test "--timeout takes a time" {
