@@ -57,7 +57,7 @@ static int refuse_unknown(const char *word)
         log_error("'%s' is no command or folder; did you mean `gym %s`?", word, suggestion.best);
     else
         log_error("'%s' is no command or folder; `gym --help` lists the commands", word);
-    return EXIT_USAGE;
+    return STATUS_FAILED;
 }
 
 /* Whether the first word, which is no command, is one of `gym [DIR] [OPTIONS]`. */

@@ -14,6 +14,7 @@ opencode_sources = provider_sources + files(
   'history.c',
   'ignore_file.c',
   'keeper.c',
+  'links.c',
   'loan.c',
   'logins.c',
   'opencode.c',
