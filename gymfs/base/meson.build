@@ -1,5 +1,6 @@
 base_sources = files(
   'alloc.c',
+  'base64.c',
   'buf.c',
   'dir.c',
   'duration.c',

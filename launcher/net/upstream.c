@@ -1,6 +1,7 @@
 #include "net/upstream.h"
 
 #include "base/alloc.h"
+#include "base/base64.h"
 #include "base/buf.h"
 #include "net/address.h"
 
@@ -50,20 +51,6 @@ static void add_unescaped(struct buf *out, const char *at, const char *end)
     }
 }
 
-static void add_base64(struct buf *out, const struct buf *in)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-
-    for (size_t at = 0; at < in->length; at += 3) {
-        size_t count = in->length - at < 3 ? in->length - at : 3;
-        unsigned char group[3] = {0};
-        memcpy(group, in->data + at, count);
-        unsigned bits = (unsigned)group[0] << 16 | (unsigned)group[1] << 8 | group[2];
-        for (size_t i = 0; i < 4; i++)
-            buf_add_char(out, i <= count ? digits[bits >> (18 - 6 * i) & 63] : '=');
-    }
-}
-
 static char *authorization_of(const struct url *url)
 {
     AUTO_BUF struct buf login = {0};
@@ -74,7 +61,8 @@ static char *authorization_of(const struct url *url)
         if (login.length == 0 || !memchr(login.data, ':', login.length))
             buf_add_char(&login, ':');
         buf_add_string(&line, "Proxy-Authorization: Basic ");
-        add_base64(&line, &login);
+        AUTO_FREE char *encoded = base64_encode(login.data);
+        buf_add_string(&line, encoded);
         buf_add_string(&line, "\r\n");
     }
     return buf_take(&line);
