@@ -5,6 +5,7 @@
 #include "sandbox/confine.h"
 #include "sandbox/job.h"
 #include "sandbox/kin.h"
+#include "sandbox/missing.h"
 #include "sandbox/outcome.h"
 
 #include <poll.h>
@@ -43,12 +44,7 @@ static int exec_command(const struct plan *plan, const sigset_t *mask)
         log_with_cause(negative_errno(), "cannot run %s", argv[0]);
         return STATUS_NOT_EXECUTABLE;
     }
-    if (plan->mode == MODE_PROCESS)
-        log_error("%s: not found in the sandbox, which shows only the project, the system's "
-                  "programs and your toolchains; --bind-ro DIR lets more in",
-                  argv[0]);
-    else
-        log_error("%s: not found", argv[0]);
+    missing_explain(argv[0], plan->mode);
     return STATUS_NOT_FOUND;
 }
 

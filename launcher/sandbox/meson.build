@@ -13,6 +13,7 @@ sandbox_sources = files(
   'job.c',
   'kin.c',
   'layout.c',
+  'missing.c',
   'mode.c',
   'none.c',
   'outer_git.c',

@@ -1,0 +1,62 @@
+#include "sandbox/missing.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/path.h"
+#include "sandbox/user.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    HEAD_SIZE = 256 /* all that the kernel reads of a script */
+};
+
+static char *locate(const char *command)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    if (strchr(command, '/'))
+        return access(command, X_OK) == 0 ? xstrdup(command) : NULL;
+    search_path_split(*command ? getenv("PATH") : NULL, &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_FREE char *path = path_join(dir, command);
+        if (access(path, X_OK) == 0)
+            return TAKE_PTR(path);
+    }
+    return NULL;
+}
+
+/* NULL if `program` is no script. */
+static char *interpreter_of(const char *program)
+{
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    char head[HEAD_SIZE + 1] = {0};
+
+    if (fd < 0 || pread_full(fd, head, HEAD_SIZE, 0) < 0 || strncmp(head, "#!", 2) != 0)
+        return NULL;
+    const char *name = head + 2 + strspn(head + 2, " \t");
+    return xstrndup(name, strcspn(name, " \t\n"));
+}
+
+void missing_explain(const char *command, enum mode mode)
+{
+    AUTO_FREE char *program = locate(command);
+    AUTO_FREE char *interpreter = program ? interpreter_of(program) : NULL;
+    const char *where = mode != MODE_PROCESS
+                            ? ""
+                            : " in the sandbox, which shows only the project, the system's "
+                              "programs and your toolchains; --bind-ro DIR lets more in";
+
+    if (!program)
+        log_error("%s: not found%s", command, where);
+    else if (!interpreter)
+        log_error("%s: the loader that it was linked for is not found%s", command, where);
+    else if (strchr(interpreter, '\r'))
+        log_error("%s: its #! line ends in a carriage return; give it Unix line endings", command);
+    else if (access(interpreter, X_OK) == 0)
+        log_error("%s: what its interpreter %s needs is not found%s", command, interpreter, where);
+    else
+        log_error("%s: its interpreter %s is not found%s", command, interpreter, where);
+}
