@@ -1,4 +1,5 @@
 sandbox_sources = files(
+  'alternates.c',
   'binds.c',
   'channel.c',
   'confine.c',

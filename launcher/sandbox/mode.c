@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "sandbox/alternates.h"
 #include "sandbox/directory.h"
 #include "sandbox/layout.h"
 #include "sandbox/none.h"
@@ -19,7 +20,10 @@ struct outcome mode_run(struct plan *plan, const struct session *session, const 
 
     switch (plan->mode) {
     case MODE_PROCESS:
-        return outer_git_plan(plan) < 0 ? failed : process_run(plan, session, mask);
+        if (outer_git_plan(plan) < 0)
+            return failed;
+        alternates_warn(plan);
+        return process_run(plan, session, mask);
     case MODE_DIRECTORY:
         return outer_git_plan(plan) < 0 ? failed : directory_run(plan, session, mask);
     case MODE_NONE:
