@@ -4,6 +4,7 @@
 #include "base/buf.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "sandbox/git_config.h"
 #include "sandbox/layout.h"
 #include "sandbox/staged.h"
 
@@ -12,6 +13,13 @@
 static int check_binds(const struct plan *plan)
 {
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        AUTO_FREE char *parent = path_parent(mount->target);
+        const struct mount *outer = plan_mount_holding(plan, parent);
+        if (mount->kind == MOUNT_READ_WRITE && outer && outer->kind == MOUNT_THROWAWAY)
+            return fail(-EINVAL,
+                        "directory mode would lose what is written to %s; bind all of %s, or use "
+                        "--mode process",
+                        mount->target, outer->target);
         if (is_bind(mount) && strcmp(mount->source, mount->target) != 0 &&
             !layout_moves(plan, mount))
             return fail(-EINVAL,
@@ -51,11 +59,12 @@ static void redirect_variable(struct plan *plan, const struct session *session, 
 struct outcome directory_run(struct plan *plan, const struct session *session, const sigset_t *mask)
 {
     AUTO_FREE char *view = mode_path(plan, session, plan->project);
+    AUTO_FREE char *ignore_file = mode_path(plan, session, GIT_IGNORE_PLACE);
 
     if (check_binds(plan) < 0)
         return (struct outcome){.status = STATUS_FAILED};
-    /* Where process mode has the user's name for git. */
-    plan_set_env(plan, "GIT_CONFIG_SYSTEM", "/etc/gitconfig");
+    plan_set_env(plan, "GIT_CONFIG_SYSTEM", GIT_CONFIG_PLACE);
+    git_config_move_ignore(plan, ignore_file);
     VEC_EACH (const char *, entry, &plan->env)
         redirect_variable(plan, session, entry);
     log_warning("directory mode: the rest of the machine, the real project included, and the "

@@ -6,7 +6,7 @@ sandbox_sources = files(
   'daemon.c',
   'directory.c',
   'filter.c',
-  'git_identity.c',
+  'git_config.c',
   'grants.c',
   'host_mounts.c',
   'init.c',

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "sandbox/git_identity.h"
+#include "sandbox/git_config.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -103,11 +103,8 @@ static void plan_environment(struct plan *plan)
 
 void plan_user(struct plan *plan)
 {
-    AUTO_FREE char *git_config = git_identity(plan->project);
-
     plan_home(plan);
     plan_account(plan);
     plan_environment(plan);
-    /* At git's lowest level, so that the repository's settings and `git config --global` win. */
-    plan_mount(plan, MOUNT_TEXT, git_config, "/etc/gitconfig");
+    git_config_plan(plan);
 }
