@@ -52,7 +52,7 @@ static int grant_folder(struct plan *plan, const struct settings *settings, cons
     if (state_dir && path_is_within(real, state_dir))
         return fail(-EPERM, "%s: path %s would uncover gym's state; name a folder outside it",
                     origin, typed);
-    plan_show(plan, MOUNT_READ_ONLY, dir);
+    plan_show_installed(plan, MOUNT_READ_ONLY, dir);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "sandbox/channel.h"
 #include "sandbox/mode.h"
+#include "sandbox/search.h"
 #include "sandbox/views.h"
 
 #include <fcntl.h>
@@ -17,7 +18,8 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_COPY_SIZE = 1 << 20
+    MAX_COPY_SIZE = 1 << 20,
+    LINK_DEPTH = 2, /* as in skills/NAME */
 };
 
 struct layout {
@@ -152,18 +154,45 @@ static bool copy_small_file(const char *source, int dir_fd, const char *name)
            replace_file(dir_fd, name, text.data, text.length, false) == 0;
 }
 
-/* Dotfile managers fill a config folder with links, and an absolute one leads off the stage. */
-static void copy_linked_files(const struct layout *layout, const struct mount *throwaway)
+static int replace_with_link(const char *destination, int dir_fd, const char *name)
 {
-    AUTO_CLOSE int dir_fd = open_made_dir(layout->root, throwaway->target);
-    AUTO_STRINGS struct vec names = {0};
+    if (unlinkat(dir_fd, name, 0) < 0)
+        unlinkat(dir_fd, name, AT_REMOVEDIR);
+    return checked(symlinkat(destination, dir_fd, name));
+}
 
-    if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
+static void keep_on_stage(const struct layout *layout, const char *link)
+{
+    AUTO_CLOSE int dir_fd = open_parent(layout->root, link);
+    AUTO_FREE char *spelled = NULL;
+
+    if (dir_fd < 0 || read_link(dir_fd, path_name(link), &spelled) < 0 || *spelled != '/')
         return;
-    VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *destination = NULL;
-        if (read_link(dir_fd, name, &destination) == 0 && *destination == '/')
-            copy_small_file(destination, dir_fd, name);
+    AUTO_FREE char *real = realpath(spelled, NULL);
+    const struct mount *holder = real ? plan_mount_holding(layout->plan, real) : NULL;
+    if (holder && is_served(holder)) {
+        AUTO_FREE char *moved = mode_path(layout->plan, layout->session, real);
+        replace_with_link(moved, dir_fd, path_name(link));
+    } else {
+        copy_small_file(spelled, dir_fd, path_name(link));
+    }
+}
+
+static bool is_symlink(const char *name, bool is_link)
+{
+    (void)name;
+    return is_link;
+}
+
+/* Dotfile managers fill a config folder with links, and an absolute one leads off the stage. */
+static void keep_links_on_stage(const struct layout *layout, const struct mount *throwaway)
+{
+    AUTO_STRINGS struct vec links = {0};
+
+    search_tree(throwaway->source, LINK_DEPTH, is_symlink, &links);
+    VEC_EACH (const char *, path, &links) {
+        AUTO_FREE char *link = path_join(throwaway->target, path);
+        keep_on_stage(layout, link);
     }
 }
 
@@ -184,15 +213,8 @@ static int make_moved(const struct layout *layout, const struct mount *mount, si
     if (r == 0 && is_served(mount) && !is_lent && !is_in_throwaway(layout->plan, mount))
         r = mount_view(layout, mount, number);
     if (r == 0 && mount->kind == MOUNT_THROWAWAY && !is_lent)
-        copy_linked_files(layout, mount);
+        keep_links_on_stage(layout, mount);
     return r;
-}
-
-static int replace_with_link(const char *destination, int dir_fd, const char *name)
-{
-    if (unlinkat(dir_fd, name, 0) < 0)
-        unlinkat(dir_fd, name, AT_REMOVEDIR);
-    return checked(symlinkat(destination, dir_fd, name));
 }
 
 /*
@@ -276,8 +298,9 @@ int layout_make(const struct plan *plan, const struct session *session, const st
     if (mkdir(root, 0700) < 0 || mkdir(lent, 0700) < 0)
         return fail_errno(negative_errno(), "cannot write in %s", stage->dir);
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        int r =
-            layout_moves(plan, mount) && !is_bind(mount) ? make_moved(&layout, mount, mount_at) : 0;
+        /* A bind takes the place of all else at its target. */
+        bool is_bound = is_bind(plan_mount_holding(plan, mount->target));
+        int r = layout_moves(plan, mount) && !is_bound ? make_moved(&layout, mount, mount_at) : 0;
         if (r < 0)
             return r;
     }

@@ -7,36 +7,12 @@
 #include "git/run.h"
 #include "layer/events.h"
 #include "review/commits.h"
+#include "sandbox/git_pointers.h"
 #include "sandbox/host_mounts.h"
-#include "sandbox/mode.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
-enum {
-    MAX_POINTER_SIZE = 1 << 20
-};
-
-static const char GITDIR[] = "gitdir: ";
 static const char SIDE_PLACE[] = "/run/git-dir";
-
-/* The path in one of git's one-line files, as it is spelled; NULL if there is none. */
-static char *read_pointer(const char *dir, const char *name, const char *prefix)
-{
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_BUF struct buf text = {0};
-    char *link = NULL;
-
-    if (dir_fd >= 0 && read_link(dir_fd, name, &link) == 0)
-        return link;
-    if (dir_fd < 0 || read_file(dir_fd, name, MAX_POINTER_SIZE, &text) < 0 || text.length == 0 ||
-        strncmp(text.data, prefix, strlen(prefix)) != 0)
-        return NULL;
-    while (text.length > 0 && strchr("\r\n", text.data[text.length - 1]))
-        text.data[--text.length] = '\0';
-    return xstrdup(text.data + strlen(prefix));
-}
 
 static char *from(const char *dir, const char *path)
 {
@@ -60,7 +36,7 @@ static char *ask_git(const char *project, const char *question)
 /* A .git file can come with an archive or a copy, and must not open another project's history. */
 static bool belongs_to_another(const struct plan *plan)
 {
-    AUTO_FREE char *back = read_pointer(plan->git_dir, "gitdir", "");
+    AUTO_FREE char *back = git_pointer_read(plan->git_dir, "gitdir", "");
 
     if (!back)
         return strcmp(path_name(plan->git_dir), ".git") == 0;
@@ -168,7 +144,7 @@ static void name_in_variables(struct plan *plan)
 
 int outer_git_plan(struct plan *plan)
 {
-    AUTO_FREE char *pointer = read_pointer(plan->project, ".git", GITDIR);
+    AUTO_FREE char *pointer = git_pointer_read(plan->project, ".git", GITDIR_PREFIX);
 
     if (!pointer)
         return 0;
@@ -216,55 +192,4 @@ void outer_git_end(const struct session *session, struct outer_git_session *oute
     }
     json_decref(TAKE_PTR(outer->earlier_refusals));
     session_release(&outer->session);
-}
-
-static char *relative_way(const char *dir, const char *destination)
-{
-    AUTO_FREE char *shared = xstrdup(dir);
-    AUTO_BUF struct buf way = {0};
-
-    while (!path_is_within(destination, shared)) {
-        AUTO_FREE char *below = shared;
-        shared = path_parent(below);
-        buf_add_string(&way, "/..");
-    }
-    buf_add_string(&way, strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
-    return xstrdup(way.length > 0 ? way.data + 1 : ".");
-}
-
-/* A file of git's that holds a path. */
-struct pointer {
-    const char *dir;
-    const char *name;
-    const char *prefix;
-    const char *destination;
-};
-
-static int make_relative(const struct plan *plan, const struct session *session,
-                         const struct pointer *pointer)
-{
-    AUTO_FREE char *dir = mode_path(plan, session, pointer->dir);
-    AUTO_FREE char *spelled = read_pointer(dir, pointer->name, pointer->prefix);
-    AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
-
-    if (!spelled || strcmp(spelled, way) == 0)
-        return 0;
-    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, way);
-    AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
-    if (r < 0)
-        return fail_errno(r, "cannot lead the view's %s away from the real repository",
-                          pointer->name);
-    return 0;
-}
-
-int outer_git_redirect(const struct plan *plan, const struct session *session)
-{
-    if (plan->mode != MODE_DIRECTORY || !plan->git_dir || plan->read_only)
-        return 0;
-    const struct pointer to_own = {plan->project, ".git", GITDIR, plan->git_dir};
-    const struct pointer to_common = {plan->git_dir, "commondir", "", plan->common_dir};
-    int r = make_relative(plan, session, &to_own);
-
-    return r < 0 ? r : make_relative(plan, session, &to_common);
 }

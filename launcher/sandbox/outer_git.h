@@ -24,8 +24,3 @@ int outer_git_start(const struct session *session, const char *common_dir,
                     struct outer_git_session *outer);
 /* Copies the run's quota hits to the first session's log, for the summary, and lets go. */
 void outer_git_end(const struct session *session, struct outer_git_session *outer);
-/*
- * In directory mode an absolute path leads to the real repository. This makes the ways there
- * relative, in the mounted views, which is right in process mode too. Logs its failures.
- */
-int outer_git_redirect(const struct plan *plan, const struct session *session);

@@ -199,6 +199,6 @@ void plan_outside(struct plan *plan)
     show_entry(&survey, plan->home);
     VEC_EACH (const char *, dir, &survey.waiting)
         show_entries(&survey, dir);
-    plan_show(plan, MOUNT_READ_ONLY, "/sys");
+    plan_show_installed(plan, MOUNT_READ_ONLY, "/sys");
     cover_logins(plan);
 }

@@ -96,7 +96,17 @@ void plan_mirror_links(struct plan *plan, const char *path)
     }
 }
 
-void plan_show(struct plan *plan, enum mount_kind kind, const char *path)
+/* Directory mode can make nothing read-only, and cannot mount one view in another. */
+static bool needs_shield(const struct plan *plan, const char *real)
+{
+    struct stat st;
+
+    return plan->mode == MODE_DIRECTORY && stat(real, &st) == 0 && S_ISDIR(st.st_mode) &&
+           access(real, W_OK) == 0 && !path_is_within(plan->project, real) &&
+           !path_is_within(plan->home, real);
+}
+
+static void show(struct plan *plan, enum mount_kind kind, const char *path, bool shielded)
 {
     AUTO_FREE char *real = realpath(path, NULL);
 
@@ -106,7 +116,17 @@ void plan_show(struct plan *plan, enum mount_kind kind, const char *path)
         plan_mirror_links(plan, path);
     bool shown = kind == MOUNT_READ_ONLY && shows_own_place(plan_mount_holding(plan, real));
     if (!shown && !path_is_within(real, plan->project) && strcmp(real, "/") != 0)
-        plan_mount(plan, kind, real, real);
+        plan_mount(plan, shielded && needs_shield(plan, real) ? MOUNT_THROWAWAY : kind, real, real);
+}
+
+void plan_show(struct plan *plan, enum mount_kind kind, const char *path)
+{
+    show(plan, kind, path, kind == MOUNT_READ_ONLY);
+}
+
+void plan_show_installed(struct plan *plan, enum mount_kind kind, const char *path)
+{
+    show(plan, kind, path, false);
 }
 
 void plan_hide(struct plan *plan, const char *path)

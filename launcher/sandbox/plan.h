@@ -73,9 +73,12 @@ void plan_link(struct plan *plan, const char *target, const char *place);
 void plan_mirror_links(struct plan *plan, const char *path);
 /*
  * Shows the host's `path` at its own place, under this spelling and its real one. Nothing is
- * mounted if it is missing or already shown, or if it is in the project: the view has that.
+ * mounted if it is missing or already shown, or if it is in the project: the view has that. In
+ * directory mode a read-only folder becomes a throwaway, so that no write reaches the host.
  */
 void plan_show(struct plan *plan, enum mount_kind kind, const char *path);
+/* The same for the system and toolchains, which stay as they are: a throwaway would slow them. */
+void plan_show_installed(struct plan *plan, enum mount_kind kind, const char *path);
 /* Covers the host's directory `path` wherever a mount of a directory above it would show it. */
 void plan_hide(struct plan *plan, const char *path);
 /* The mount that `path` lies on, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "sandbox/channel.h"
+#include "sandbox/git_pointers.h"
 #include "sandbox/init.h"
 #include "sandbox/kin.h"
 #include "sandbox/layout.h"
@@ -18,7 +19,7 @@ static int run_on_stage(const struct supervisor *supervisor, const struct stage 
 
     if (init_begin(channel, stage->fd) < 0 || kin_adopt() < 0 ||
         layout_make(plan, supervisor->session, stage, channel) < 0 || views_enter(start_dir) < 0 ||
-        outer_git_redirect(plan, supervisor->session) < 0 ||
+        git_pointers_redirect(plan, supervisor->session) < 0 ||
         !channel_ask(channel, MESSAGE_FURNISHED))
         return STATUS_FAILED;
     return init_run(plan, channel, mask);

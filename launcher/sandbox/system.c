@@ -31,7 +31,7 @@ static void plan_shown(struct plan *plan, const char *pattern)
 
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0) {
         for (size_t i = 0; i < found.gl_pathc; i++)
-            plan_show(plan, MOUNT_READ_ONLY, found.gl_pathv[i]);
+            plan_show_installed(plan, MOUNT_READ_ONLY, found.gl_pathv[i]);
     }
     globfree(&found);
 }
@@ -54,7 +54,7 @@ static void plan_devices(struct plan *plan)
                                           "/dev/random", "/dev/urandom", "/dev/tty"};
 
     for (size_t i = 0; i < LENGTH(devices); i++)
-        plan_show(plan, MOUNT_DEVICE, devices[i]);
+        plan_show_installed(plan, MOUNT_DEVICE, devices[i]);
     plan_console(plan);
     plan_mount(plan, MOUNT_PTYS, NULL, "/dev/pts");
     plan_mount(plan, MOUNT_LINK, "/dev/pts/ptmx", "/dev/ptmx");
@@ -74,7 +74,7 @@ static void plan_name_lookup(struct plan *plan)
             buf_add_char(&hosts, '\n');
         else
             buf_clear(&hosts);
-        plan_show(plan, MOUNT_READ_ONLY, "/etc/resolv.conf");
+        plan_show_installed(plan, MOUNT_READ_ONLY, "/etc/resolv.conf");
     }
     buf_add_string(&hosts, "127.0.0.1 localhost " SANDBOX_HOSTNAME "\n::1 localhost\n");
     plan_mount(plan, MOUNT_TEXT, hosts.data, "/etc/hosts");
