@@ -199,3 +199,47 @@ is_free() {
     test -f "$HOME/b"
     run -127 gym run --mode none -- no-such-program
 }
+
+# as_opencode SCRIPT [OPTION...]: the script stands in for opencode, in directory mode.
+as_opencode() {
+    printf '#!/bin/sh -e\n[ "$1" != --version ] || exec echo 1.19.5\n%s\n' "$1" >"$SCRATCH/opencode"
+    chmod +x "$SCRATCH/opencode"
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q --mode directory "${@:2}" prompt </dev/null
+}
+
+@test "directory: opencode's skills and linked folders are read, and not written" {
+    config=$XDG_CONFIG_HOME/opencode
+    mkdir -p "$HOME"/{.agents,.claude/skills,dotfiles/agents} "$SCRATCH/skill" "$config/skills"
+    echo old | tee "$HOME"/{.agents,.claude/skills,dotfiles,dotfiles/agents}/a >"$SCRATCH/skill/a"
+    ln -s "$HOME/dotfiles/agents" "$config/agents"
+    ln -s "$SCRATCH/skill" "$config/skills/one"
+    ln -s "$HOME/dotfiles/a" "$config/skills/a"
+    run -0 --separate-stderr as_opencode 'cd
+        for dir in .agents .claude/skills .config/opencode/agents .config/opencode/skills \
+            .config/opencode/skills/one; do
+            cat $dir/a; echo changed >$dir/a; echo changed >$dir/new
+        done'
+    assert_equal "${lines[*]}" "old old old old old"
+    refute grep -r changed "$HOME"/{.agents,.claude,dotfiles} "$config" "$SCRATCH/skill"
+}
+
+@test "directory: a writable bind of such a folder keeps the writes, and one inside is refused" {
+    mkdir -p "$HOME/.agents/notes"
+    as_opencode 'echo kept >~/.agents/new' --bind-rw "$HOME/.agents"
+    assert_file "$HOME/.agents/new" kept
+    run -125 as_opencode true --bind-rw "$HOME/.agents/notes"
+    assert_contains "$output" "bind all of $HOME/.agents"
+}
+
+@test "a script whose interpreter is missing is not itself called missing" {
+    mkdir bin
+    printf '#! /no/such/python -u\n' >bin/tool
+    printf '#!/bin/sh\r\n' >dos
+    chmod +x bin/tool dos
+    for mode in process directory none; do
+        PATH=$PROJECT/bin:$PATH run -127 gym run --mode "$mode" -- tool
+        assert_contains "$output" "tool: its interpreter /no/such/python is not found"
+    done
+    run -127 gym run -- ./dos
+    assert_contains "$output" "carriage return"
+}

@@ -191,3 +191,109 @@ commit_meanwhile() {
     gym merge -n work
     assert_equal "$(gym status -n work --json | jq .spent)" true
 }
+
+@test "git commit in a nested work tree leaves the real repository alone" {
+    echo old >file
+    git_init
+    git worktree add -q .worktrees/f -b f
+    before=$(tree_state .)
+    inside true --mode directory
+    assert_no_session
+    for mode in directory process; do
+        run -0 --separate-stderr inside "cd .worktrees/f; $COMMIT" --mode "$mode" -n work
+        assert_equal "$output" Inside
+        assert_equal "$(tree_state .)" "$before"
+    done
+    assert_equal "$(waiting_refs)" refs/heads/f
+    gym merge -n work
+    assert_file .worktrees/f/.git "gitdir: $PROJECT/.git/worktrees/f"
+}
+
+@test "so it does in one that is nested in a linked work tree" {
+    make_worktree
+    git worktree add -q nested
+    before=$(tree_state "$MAIN")
+    inside "cd nested; $COMMIT" --mode directory
+    assert_equal "$(tree_state "$MAIN")" "$before"
+}
+
+@test "and in a submodule whose .git file is absolute" {
+    mkdir "$SCRATCH/library"
+    (cd "$SCRATCH/library" && echo old >file && git_init)
+    git_init
+    git -c protocol.file.allow=always submodule -q add "$SCRATCH/library" lib
+    echo "gitdir: $PROJECT/.git/modules/lib" >lib/.git
+    before=$(tree_state .)
+    inside "cd lib; $COMMIT" --mode directory
+    assert_equal "$(tree_state .)" "$before"
+}
+
+@test "directory mode warns of a nested work tree of another repository" {
+    git init -q "$SCRATCH/other"
+    (cd "$SCRATCH/other" && git_init && git worktree add -q "$PROJECT/nested")
+    run -0 inside true --mode directory
+    assert_contains "$output" "git in $PROJECT/nested changes that real repository"
+}
+
+@test "git ignores what the user's global file does" {
+    git_init
+    touch a.default b.named
+    mkdir -p "$XDG_CONFIG_HOME/git"
+    echo '*.default' >"$XDG_CONFIG_HOME/git/ignore"
+    echo '*.named' >"$HOME/patterns"
+    printf '[read]\nallow_outside_sandbox = true\n' >"$SCRATCH/gym.ini"
+    for untracked in b.named a.default; do
+        for option in --mode=process --mode=directory "--config=$SCRATCH/gym.ini"; do
+            run -0 --separate-stderr inside 'git status --short' "$option"
+            assert_equal "$output" "?? $untracked"
+        done
+        # shellcheck disable=SC2088 # git expands it.
+        git config --global core.excludesFile '~/patterns'
+    done
+}
+
+@test "the repository's own config cannot bring in a file as its ignore patterns" {
+    git_init
+    echo private >"$HOME/notes"
+    git config core.excludesFile "$HOME/notes"
+    inside 'test ! -e /etc/gitignore; test ! -e ~/notes'
+}
+
+@test "git stores files as it does on the host" {
+    git config --global core.autocrlf true
+    git config --global core.eol crlf
+    git config --global init.defaultBranch trunk
+    printf 'line\r\n' >file
+    git_init
+    for mode in process directory; do
+        run -0 --separate-stderr inside 'touch file; git status --short; rm file
+            git checkout -q file; wc -c <file; git config core.eol
+            git init -q ~/new; git -C ~/new branch --show-current' --mode "$mode"
+        assert_equal "${lines[*]}" "6 crlf trunk"
+    done
+}
+
+@test "Git LFS's filter comes in, and no other command" {
+    git config --global filter.lfs.clean 'git-lfs clean -- %f'
+    git config --global filter.lfs.smudge 'TOKEN=secret git-lfs smudge -- %f'
+    git config --global filter.lfs.process 'git-lfs filter-process'
+    git config --global filter.lfs.required true
+    git config --global filter.other.clean cat
+    run -0 inside 'git config --get-regexp ^filter | sort'
+    assert_equal "$output" "filter.lfs.clean git-lfs clean -- %f
+filter.lfs.process git-lfs filter-process
+filter.lfs.required true"
+}
+
+@test "gym names the binds that borrowed objects need" {
+    git init -q "$SCRATCH/first"
+    (cd "$SCRATCH/first" && git_init)
+    git clone -q --shared "$SCRATCH/first" "$SCRATCH/second"
+    git clone -q --shared "$SCRATCH/second" .
+    run -128 inside 'git status'
+    assert_contains "$output" "--bind-ro $SCRATCH/first/.git/objects"
+    assert_contains "$output" "--bind-ro $SCRATCH/second/.git/objects"
+    run -0 inside 'git log --format=%s' --bind-ro "$SCRATCH/first/.git/objects" \
+        --bind-ro "$SCRATCH/second/.git/objects"
+    assert_equal "$output" "First commit"
+}
