@@ -37,6 +37,8 @@ static void note_option(struct opencode_request *request, const char *option, co
         request->continues |= !value || strcmp(value, "false") != 0;
     } else if (is_option(option, "--prompt")) {
         request->first_prompt = value;
+    } else if (is_option(option, "-m") || is_option(option, "--model")) {
+        request->model = value;
     }
 }
 

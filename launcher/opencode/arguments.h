@@ -12,6 +12,7 @@ struct opencode_request {
     bool resumes;     /* gym adds --continue */
     const char *conversation_id; /* -s ID, or NULL */
     const char *first_prompt;    /* --prompt TEXT, or NULL */
+    const char *model;           /* -m PROVIDER/MODEL, or NULL */
     bool pure;                   /* --pure: no plugins */
 };
 

@@ -53,7 +53,8 @@ int opencode_plan(struct opencode_run *run, struct plan *plan)
 
 static void plan_providers(const struct opencode_run *run, struct plan *plan)
 {
-    const struct provider_clues clues = {&plan->env, run->keeper.loans[LOGINS_OF_PROVIDERS].logins};
+    const struct provider_clues clues = {&plan->env, run->keeper.loans[LOGINS_OF_PROVIDERS].logins,
+                                         run->request->model};
     AUTO_FREE char *variable = providers_missing_variable(&clues);
 
     if (variable)

@@ -64,9 +64,8 @@ static void choose_keys(struct provider_choice *choice, const json_t *object)
 }
 
 /* A model's name is PROVIDER/MODEL. */
-static void choose_by_model(struct provider_choice *choice, const json_t *holder, const char *key)
+static void choose_by_model(struct provider_choice *choice, const char *model)
 {
-    const char *model = text_at(holder, key);
     const char *slash = model ? strchr(model, '/') : NULL;
     AUTO_FREE char *id = slash ? xstrndup(model, (size_t)(slash - model)) : NULL;
 
@@ -79,10 +78,10 @@ static void choose_by_config(struct provider_choice *choice)
     json_t *agent;
 
     choose_keys(choice, json_object_get(choice->config, "provider"));
-    choose_by_model(choice, choice->config, "model");
-    choose_by_model(choice, choice->config, "small_model");
+    choose_by_model(choice, text_at(choice->config, "model"));
+    choose_by_model(choice, text_at(choice->config, "small_model"));
     json_object_foreach (json_object_get(choice->config, "agent"), name, agent)
-        choose_by_model(choice, agent, "model");
+        choose_by_model(choice, text_at(agent, "model"));
 }
 
 static void choose_by_variables(struct provider_choice *choice)
@@ -157,6 +156,7 @@ struct provider_choice provider_choice_make(const struct provider_clues *clues, 
     const char *id;
     json_t *value;
 
+    choose_by_model(&choice, clues->model);
     choose_by_config(&choice);
     choose_keys(&choice, clues->logins);
     if (needs_cached_catalog(&choice))

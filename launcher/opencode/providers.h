@@ -12,6 +12,7 @@
 struct provider_clues {
     const struct vec *env; /* NAME=VALUE: the plan's, with all that the user forwards */
     const json_t *logins; /* auth.json as the sandbox gets it, gym's own logins included; or NULL */
+    const char *model;    /* PROVIDER/MODEL from the command line, or NULL */
 };
 
 /*

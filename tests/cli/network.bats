@@ -258,3 +258,18 @@ events() {
     assert_contains "$(<"$model/request.json")" "--allow-host $WEB allows it"
     assert_equal "$(heard web)" ""
 }
+
+@test "-m and --model allow that model's provider" {
+    mkdir -p "$XDG_CACHE_HOME/opencode"
+    jq -n --arg url "http://127.0.0.1:$PORT/v1" '{free: {env: [], api: $url}}' \
+        >"$XDG_CACHE_HOME/opencode/models.json"
+    printf '#!/bin/sh\ncurl -s http://127.0.0.1:%s/v1\n' "$PORT" >"$SCRATCH/bin/opencode"
+    chmod +x "$SCRATCH/bin/opencode"
+    local -x OPENCODE_BIN=$SCRATCH/bin/opencode
+
+    run -7 gym run hi </dev/null
+    run -0 gym run hi -m free/m </dev/null
+    run -0 gym run --model free/a/b hi </dev/null
+    run -0 gym run hi --model=free/m </dev/null
+    assert_contains "$output" "hello /v1"
+}

@@ -41,7 +41,7 @@ static char *hosts(const char **entries, const char *logins_text)
     AUTO_NET_PLAN struct net_plan plan = {0};
     struct buf out = {0};
 
-    providers_allow(&plan, &(struct provider_clues){&env, logins});
+    providers_allow(&plan, &(struct provider_clues){.env = &env, .logins = logins});
     VEC_EACH (const struct net_rule *, rule, &plan.allowed) {
         buf_add_string(&out, out.length ? " " : "");
         buf_add_string(&out, rule->configured ? "!" : "");
@@ -54,7 +54,8 @@ static char *missing(const char **entries, const char *logins_text)
 {
     AUTO_STRINGS struct vec env = env_of(entries);
     AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
-    char *name = providers_missing_variable(&(struct provider_clues){&env, logins});
+    char *name =
+        providers_missing_variable(&(struct provider_clues){.env = &env, .logins = logins});
 
     return name ? name : xstrdup("");
 }
