@@ -91,6 +91,9 @@ static void plan_environment(struct plan *plan)
     plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin");
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
         plan_forward_env(plan, FORWARDED[i]);
+    /* Node ignores the proxy variables unless it is told, and the proxy is the only way out. */
+    if (!plan->host_network)
+        plan_set_env(plan, "NODE_USE_ENV_PROXY", "1");
     plan_set_env(plan, "TMPDIR", "/tmp");
     plan_set_env(plan, "HOME", plan->home);
     set_home_dir(plan, "XDG_CONFIG_HOME", ".config");

@@ -273,3 +273,10 @@ events() {
     run -0 gym run hi --model=free/m </dev/null
     assert_contains "$output" "hello /v1"
 }
+
+@test "Node is told to use the proxy, unless --env says otherwise" {
+    run -0 inside 'echo "$NODE_USE_ENV_PROXY"'
+    assert_equal "$output" 1
+    run -0 inside 'echo "$NODE_USE_ENV_PROXY"' --env NODE_USE_ENV_PROXY=0
+    assert_equal "$output" 0
+}
