@@ -29,6 +29,7 @@ struct exchange {
     int client;
     struct buf received; /* from the client: the head, and whatever came with it */
     struct request request;
+    struct reply reply;
     struct endpoint_text target;
 };
 
@@ -193,6 +194,7 @@ static void converse(struct exchange *exchange, int server, const char *authoriz
     } else {
         request_format(request, authorization, &outward.pending);
         outward.body = &request->body;
+        inward.reply = &exchange->reply;
     }
     flow_add(&outward, exchange->received.data + request->length,
              exchange->received.length - request->length);
@@ -227,6 +229,7 @@ void proxy_serve(int client, const struct net_plan *plan, struct ledger *ledger)
     if (read_request(&exchange) == 0)
         serve_request(&exchange);
     request_clear(&exchange.request);
+    buf_clear(&exchange.reply.held);
     buf_clear(&exchange.received);
 }
 

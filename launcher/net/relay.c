@@ -18,6 +18,11 @@ enum {
 static void admit(struct flow *flow, size_t length)
 {
     const char *bytes = flow->pending.data + flow->pending.length;
+
+    if (flow->reply && !flow->reply->past_head) {
+        reply_take(flow->reply, bytes, length, &flow->pending);
+        return;
+    }
     size_t taken = flow->body ? body_take(flow->body, bytes, length) : length;
 
     buf_advance(&flow->pending, taken);

@@ -3,14 +3,16 @@
 
 #include "base/buf.h"
 #include "net/body.h"
+#include "net/reply.h"
 
 #include <stdbool.h>
 
 /* One direction. */
 struct flow {
     int from;
-    struct buf pending; /* goes to the other socket first; relay() frees it */
-    struct body *body;  /* if not NULL, nothing passes after its end */
+    struct buf pending;  /* goes to the other socket first; relay() frees it */
+    struct body *body;   /* if not NULL, nothing passes after its end */
+    struct reply *reply; /* if not NULL, what passes is the answer to a plain request */
 
     size_t sent; /* of `pending` */
     bool at_end;

@@ -280,3 +280,13 @@ events() {
     run -0 inside 'echo "$NODE_USE_ENV_PROXY"' --env NODE_USE_ENV_PROXY=0
     assert_equal "$output" 0
 }
+
+@test "a client that reuses connections is told to open another" {
+    run -0 gym run -q --allow-host "$WEB" -- python3 -c '
+import http.client, os, sys
+proxy = http.client.HTTPConnection(os.environ["http_proxy"].removeprefix("http://"))
+for body in "a", "b":
+    proxy.request("POST", sys.argv[1], body)
+    print(proxy.getresponse().read().decode())' "http://$WEB/"
+    assert_equal "${lines[*]}" "hello / a hello / b"
+}

@@ -3,6 +3,7 @@
 
 #include "net/address.h"
 #include "net/npm.h"
+#include "net/reply.h"
 #include "net/request.h"
 #include "net/upstream.h"
 
@@ -200,6 +201,32 @@ static void a_chunked_body_ends_in_the_same_place_however_it_arrives(UNUSED void
                     strlen(*odd));
 }
 
+static void an_answer_says_close_however_it_arrives(UNUSED void **state)
+{
+    const char text[] = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nconnection: keep-alive\r\n"
+                        "A: b\r\nKeep-Alive: timeout=5\r\n\r\nConnection: body\r\n\r\n";
+
+    for (size_t cut = 1; cut < strlen(text); cut++) {
+        AUTO_BUF struct buf out = {0};
+        struct reply reply = {0};
+        reply_take(&reply, text, cut, &out);
+        reply_take(&reply, text + cut, strlen(text) - cut, &out);
+        assert_string_equal(out.data, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n"
+                                      "Connection: close\r\n\r\nConnection: body\r\n\r\n");
+    }
+}
+
+static void an_answer_with_no_whole_head_passes_unchanged(UNUSED void **state)
+{
+    for (EACH(text, "HTTP/1.1 200 OK\r\nA", "HT", "other\r\n\r\n")) {
+        AUTO_BUF struct buf out = {0};
+        struct reply reply = {0};
+        reply_take(&reply, *text, strlen(*text), &out);
+        reply_take(&reply, "", 0, &out);
+        assert_string_equal(out.data, *text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -213,6 +240,8 @@ int main(void)
         cmocka_unit_test(a_plain_request_is_written_anew),
         cmocka_unit_test(an_ambiguous_request_is_refused),
         cmocka_unit_test(a_chunked_body_ends_in_the_same_place_however_it_arrives),
+        cmocka_unit_test(an_answer_says_close_however_it_arrives),
+        cmocka_unit_test(an_answer_with_no_whole_head_passes_unchanged),
         scratch_test(npm_settings_are_read_in_npms_order),
     };
 
