@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/path.h"
 #include "sandbox/binds.h"
+#include "sandbox/certificates.h"
 #include "sandbox/grants.h"
 #include "sandbox/outside.h"
 #include "sandbox/system.h"
@@ -25,6 +26,7 @@ static void plan_files(const struct run *run, struct plan *plan)
 {
     plan_system(plan);
     plan_user(plan);
+    plan_certificates(plan);
     if (run->settings.allow_outside_sandbox && plan->mode == MODE_PROCESS)
         plan_outside(plan);
     plan_toolchains(plan, &run->settings);

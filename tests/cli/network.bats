@@ -290,3 +290,21 @@ for body in "a", "b":
     print(proxy.getresponse().read().decode())' "http://$WEB/"
     assert_equal "${lines[*]}" "hello / a hello / b"
 }
+
+@test "the user's certificates come in as copies, and a private key stays out" {
+    local certificate='-----BEGIN CERTIFICATE-----'
+    mkdir "$HOME/certs"
+    echo "$certificate" >"$HOME/ca.pem"
+    printf '%s\n' "$certificate" '-----BEGIN EC PRIVATE KEY-----' >"$HOME/certs/both.pem"
+    ln -s ../ca.pem "$HOME/certs/0123abcd.0"
+    ln -s both.pem "$HOME/certs/4567abcd.0"
+    local -x NODE_EXTRA_CA_CERTS=$HOME/ca.pem SSL_CERT_FILE=$HOME/certs/both.pem \
+        SSL_CERT_DIR=$HOME/missing:$HOME/certs
+
+    run -0 --separate-stderr inside 'cat "$NODE_EXTRA_CA_CERTS" "$SSL_CERT_DIR"/*
+        echo "${SSL_CERT_FILE-unset}"; test ! -e ~/certs; test ! -w "$NODE_EXTRA_CA_CERTS"'
+    assert_equal "${lines[*]}" "$certificate $certificate unset"
+    assert_contains "$stderr" "both.pem stays out of the sandbox: it holds a private key"
+    run -0 --separate-stderr "$GYM" run --mode directory -- sh -c 'cat "$NODE_EXTRA_CA_CERTS"'
+    assert_equal "$output" "$certificate"
+}
