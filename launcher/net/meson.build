@@ -10,6 +10,7 @@ net_sources = files(
   'porter.c',
   'proxy.c',
   'relay.c',
+  'reply.c',
   'request.c',
   'server.c',
   'stream.c',

@@ -1,6 +1,7 @@
 sandbox_sources = files(
   'alternates.c',
   'binds.c',
+  'certificates.c',
   'channel.c',
   'confine.c',
   'daemon.c',
