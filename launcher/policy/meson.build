@@ -18,4 +18,4 @@ rules = declare_dependency(
   dependencies: base)
 
 policy_sources = files('policy.c', 'scribe.c')
-gymsh_sources = files('gymsh.c', 'supervise.c')
+gymsh_sources = files('gymsh.c', 'supervise.c', '../sandbox/kin.c')

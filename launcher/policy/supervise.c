@@ -3,6 +3,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "policy/report.h"
+#include "sandbox/kin.h"
 #include "sandbox/outcome.h"
 
 #include <poll.h>
@@ -14,6 +15,11 @@
 enum {
     GRACE_MS = 2000,    /* from TERM to KILL */
     PATIENCE_MS = 1000, /* with a full pipe, or a busy host */
+};
+
+struct shell {
+    int pid;
+    int status; /* negative while it runs */
 };
 
 static sigset_t handled_signals(void)
@@ -35,6 +41,9 @@ int supervise_fork(void)
 
     if (getpgrp() != getpid() && setpgid(0, 0) < 0)
         return negative_errno();
+    int r = kin_adopt();
+    if (r < 0)
+        return r;
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &handled, &mask);
     int child = checked(fork());
@@ -45,24 +54,69 @@ int supervise_fork(void)
     return child;
 }
 
-/* The shell's status, or -ETIMEDOUT. */
-static int wait_for(int shell, uint64_t ms)
+static void set_alarm(uint64_t ms)
 {
     const struct itimerval limit = {.it_value = {(time_t)(ms / 1000), (long)(ms % 1000) * 1000}};
-    sigset_t handled = handled_signals();
-    int status;
 
     setitimer(ITIMER_REAL, &limit, NULL);
-    while (waitpid(shell, &status, WNOHANG) != shell) {
-        siginfo_t info;
-        int number = sigwaitinfo(&handled, &info);
-        if (number == SIGALRM && info.si_code == SI_KERNEL)
-            return -ETIMEDOUT;
-        /* What a terminal or this process has sent, the whole group has had. */
-        if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL && info.si_pid != getpid())
-            kill(shell, number);
+}
+
+/* Reaps the shell and the orphans that have ended. Returns whether any process is left. */
+static bool reap(struct shell *shell)
+{
+    int status;
+    int pid;
+
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == shell->pid)
+            shell->status =
+                WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     }
-    return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return pid == 0;
+}
+
+/* Takes one signal. Returns -ETIMEDOUT for the alarm, -ECANCELED for TERM, and otherwise 0. */
+static int await_signal(const struct shell *shell)
+{
+    sigset_t handled = handled_signals();
+    siginfo_t info;
+    int number = sigwaitinfo(&handled, &info);
+
+    if (number < 0 || number == SIGCHLD)
+        return 0;
+    if (number == SIGTERM)
+        return -ECANCELED;
+    if (number == SIGALRM && info.si_code == SI_KERNEL)
+        return -ETIMEDOUT;
+    /* A terminal's signal has reached the whole group, and a broken pipe here is gymsh's own. */
+    if (shell->status < 0 && info.si_code != SI_KERNEL && info.si_pid != getpid())
+        kill(shell->pid, number);
+    return 0;
+}
+
+/* Returns 0 once the shell has ended of itself, or the error of await_signal(). */
+static int await_shell(struct shell *shell)
+{
+    sigset_t pending;
+
+    while (reap(shell) && shell->status < 0) {
+        int r = await_signal(shell);
+        if (r < 0)
+            return r;
+    }
+    /* A TERM for the group can end the shell before it is taken here. */
+    sigpending(&pending);
+    return sigismember(&pending, SIGTERM) ? -ECANCELED : 0;
+}
+
+static void end_descendants(struct shell *shell)
+{
+    kin_signal(SIGTERM);
+    kin_signal(SIGCONT);
+    set_alarm(GRACE_MS);
+    while (reap(shell) && await_signal(shell) != -ETIMEDOUT)
+        continue;
+    kin_end();
 }
 
 static void announce(uint64_t ms, int dir_fd, const char *command)
@@ -80,30 +134,17 @@ static void announce(uint64_t ms, int dir_fd, const char *command)
         report_await(connection, PATIENCE_MS);
 }
 
-/* KILL for the group would hit gymsh too, so a child sends it once gymsh has exited. */
-static void kill_group_after_exit(void)
+int supervise_shell(int pid, uint64_t ms, int dir_fd, const char *command)
 {
-    pid_t gymsh = getpid();
+    struct shell shell = {.pid = pid, .status = -1};
 
-    if (fork() != 0)
-        return;
-    close_range(0, ~0U, 0);
-    usleep(GRACE_MS * 1000);
-    while (getppid() == gymsh)
-        usleep(10 * 1000);
-    kill(0, SIGKILL);
-}
-
-int supervise_shell(int shell, uint64_t ms, int dir_fd, const char *command)
-{
-    int status = wait_for(shell, ms);
-
-    if (status >= 0)
-        return status;
-    announce(ms, dir_fd, command);
-    kill(0, SIGTERM);
-    kill(0, SIGCONT);
-    kill_group_after_exit();
-    wait_for(shell, GRACE_MS);
-    return STATUS_TIMED_OUT;
+    set_alarm(ms);
+    int r = await_shell(&shell);
+    if (r == -ETIMEDOUT)
+        announce(ms, dir_fd, command);
+    if (r < 0)
+        end_descendants(&shell);
+    if (r == -ETIMEDOUT)
+        return STATUS_TIMED_OUT;
+    return shell.status < 0 ? STATUS_SIGNAL_BASE + SIGKILL : shell.status;
 }

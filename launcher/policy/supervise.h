@@ -1,16 +1,17 @@
 /*
- * gymsh stays as the shell's parent, in one process group with it, so that what opencode sends that
- * group reaches all of the command. It always ends with a status: opencode misses a shell's death
- * by a signal, and waits for its own time-out.
+ * gymsh stays as the shell's parent, in one process group with it, and adopts the command's
+ * orphans, so that it can end those that have left the group too. It always ends with a status:
+ * opencode misses a shell's death by a signal, and waits for its own time-out.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* Like fork(), with a negative errno. The caller leads a process group afterwards. */
+/* Like fork(), with a negative errno. The caller is a group's leader and a subreaper afterwards. */
 int supervise_fork(void);
 /*
- * Passes signals on to `shell`, and returns the status to exit with. After `ms`, unless that is 0,
- * the socket in `dir_fd` gets a report, standard error a message, and the group TERM, then KILL.
+ * Passes signals on to the shell `pid`, and returns the status to exit with. After `ms`, unless
+ * that is 0, the socket in `dir_fd` gets a report and standard error a message. Then, or when TERM
+ * arrives, every descendant gets TERM, and later KILL.
  */
-int supervise_shell(int shell, uint64_t ms, int dir_fd, const char *command);
+int supervise_shell(int pid, uint64_t ms, int dir_fd, const char *command);

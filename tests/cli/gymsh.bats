@@ -112,6 +112,25 @@ logged() {
     assert_equal "$(logged timeout .ms)" 1000
 }
 
+@test "max_timeout ends what has left the process group, or lost its parent" {
+    configure 'max_timeout = 1s'
+    run -0 agent '"$GYMSH" -c "(trap \"\" TERM; setsid sleep 600 &); timeout 700 sleep 600; echo late" | cat
+                  echo "status ${PIPESTATUS[0]}"'
+    assert_equal "${lines[-1]}" "status 124"
+    refute_contains "$output" late
+}
+
+@test "TERM for the group ends what has left it" {
+    run -0 --separate-stderr agent '
+        mkfifo /tmp/out
+        "$GYMSH" -c "(trap \"\" TERM; setsid sleep 600 &)
+                     timeout 700 sh -c \"touch up; sleep 600\"; echo late" >/tmp/out &
+        exec </tmp/out
+        until [ -e up ]; do sleep 0.05; done
+        kill -- -$!; cat; wait $!; echo $?'
+    assert_equal "$output" 143
+}
+
 @test "what a finished command left in the background outlives max_timeout" {
     configure 'max_timeout = 1s'
     run -0 --separate-stderr agent '"$GYMSH" -c "(sleep 2; echo alive) &" 2>&1 | cat'
