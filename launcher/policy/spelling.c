@@ -47,11 +47,20 @@ char *spell_word(const struct word *word, const char *home)
     return buf_take(&out);
 }
 
+/* The project's ./bin/su is not the system's su, so it keeps its path. */
+static const char *spell_program(struct words command)
+{
+    const char *path = command.items[0]->text;
+    bool is_below_here = !strchr("/~$", *path) && !strstr(path, "../");
+
+    return is_below_here ? path : program_of(command);
+}
+
 char *spell_command(struct words command, const char *home)
 {
     AUTO_BUF struct buf out = {0};
 
-    add_text(&out, "", program_of(command), false);
+    add_text(&out, "", spell_program(command), false);
     for (size_t i = 1; i < command.count; i++) {
         buf_add_char(&out, ' ');
         add_word(&out, command.items[i], home);

@@ -26,7 +26,7 @@ struct pipeline {
 };
 
 struct word {
-    const char *text;         /* without quotes; a substitution stands in it as "$()" */
+    const char *text;         /* without quotes; a substitution is "$()", or "${PWD}" for pwd */
     bool is_quoted;           /* in any part */
     bool is_literal;          /* quotes took the meaning from a *, ?, [, ~ or $ */
     bool starts_substituted;  /* its first part is the first of `substitutions` */

@@ -40,12 +40,24 @@ static void add_quoted(struct draft *draft, char c)
     buf_add_char(&draft->text, c);
 }
 
+static bool is_pwd(const struct script *script)
+{
+    if (script->pipelines.count != 1)
+        return false;
+    const struct pipeline *pipeline = script->pipelines.items[0];
+    if (pipeline->commands.count != 1)
+        return false;
+    const struct command *command = pipeline->commands.items[0];
+    const struct word *program = command->words.count > 0 ? command->words.items[0] : NULL;
+    return program && strcmp(program->text, "pwd") == 0;
+}
+
 /* Its text stays out of the word, or `eval $(eval $(...))` would double the work at each level. */
 static void add_substitution(struct draft *draft, struct script *script)
 {
     draft->word->starts_substituted |= draft->text.length == 0;
     syntax_push(draft->parser->syntax, &draft->word->substitutions, script);
-    buf_add_string(&draft->text, "$()");
+    buf_add_string(&draft->text, is_pwd(script) ? "${PWD}" : "$()");
 }
 
 static void read_single_quoted(struct draft *draft, bool has_escapes)

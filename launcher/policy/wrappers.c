@@ -145,11 +145,19 @@ static struct errand errand_of_shell(struct words rest)
     return errand_for_one(ERRAND_SCRIPT_FILE, rest);
 }
 
+static bool is_shell(struct words command)
+{
+    const char *text = first(command);
+
+    return is_among(program_of(command), SHELLS) || is_among(text, "$SHELL ${SHELL}") ||
+           strncmp(text, "${SHELL:", strlen("${SHELL:")) == 0;
+}
+
 static struct errand look_up_errand(struct words command)
 {
     const char *program = program_of(command);
 
-    if (is_among(program, SHELLS))
+    if (is_shell(command))
         return errand_of_shell(after(command, 1));
     for (size_t i = 0; i < LENGTH(WRAPPERS); i++) {
         if (is_among(program, WRAPPERS[i].names))
