@@ -45,11 +45,13 @@ bool must_drop_pages(struct node *node, const struct stat *st)
 }
 
 /*
- * New bytes must not go with the old size.
+ * New bytes must not go with the old size. If the file has grown, the kernel asks for the size when
+ * the reader gets to the old end; if it has shrunk, it goes by the short read. But it discards
+ * either answer if it is notified after it has asked. So all notices of the edit go out before this
+ * read is answered. They can only begin, as one that drops pages waits for this read's.
  *
- * If the file has grown, the kernel asks for the size when the reader gets to the old end. If it
- * has shrunk, the kernel goes by a short read, unless it was notified after it sent that read: then
- * it would pad with zeros. Failing its read-ahead makes it send a new one, unseen by the reader.
+ * For a file that has shrunk, it is this read's answer that would be discarded, and padded with
+ * zeros. Failing the kernel's read-ahead makes it send a new read, unseen by the reader.
  */
 int catch_up_with_host(struct daemon *daemon, struct node *node, off_t end, bool is_direct)
 {
@@ -58,10 +60,12 @@ int catch_up_with_host(struct daemon *daemon, struct node *node, off_t end, bool
     if (node->in_upper || node->gone || node_stat(daemon->layer, node, &st) < 0)
         return 0;
     bool may_be_padded = st.st_size < node->told.largest_size && end > st.st_size && !is_direct;
-    if (st.st_size == node->told.size && !may_be_padded)
+    if (st.st_size == node->told.size && !may_be_padded && !node->told.of_an_edit)
         return 0;
     watch_drain(daemon);
+    pool_let_begin(&daemon->notifier);
     notify_attrs_now(daemon, node);
+    node->told.of_an_edit = false;
     if (!may_be_padded)
         return 0;
     node->told.size = node->told.largest_size = st.st_size;

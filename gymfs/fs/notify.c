@@ -74,6 +74,7 @@ void notify_node(struct daemon *daemon, struct node *node)
     if (!kernel_may_know(node))
         return;
     if (!S_ISDIR(node->type) && !node->in_upper) {
+        node->told.of_an_edit = true;
         if (!node->was_read && notify_attrs_now(daemon, node) == 0)
             return;
         node->was_read = false;

@@ -6,6 +6,11 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+enum {
+    MOMENT_MS = 2,
+    MOST_MOMENTS = 50,
+};
+
 static void enqueue(struct job_queue *queue, struct job *job)
 {
     job->next = NULL;
@@ -105,12 +110,28 @@ void pool_finish(struct pool *pool)
     }
 }
 
+static void await_some(struct pool *pool, int patience_ms)
+{
+    if (poll(&(struct pollfd){.fd = pool->done_fd, .events = POLLIN}, 1, patience_ms) > 0)
+        pool_finish(pool);
+}
+
+void pool_let_begin(struct pool *pool)
+{
+    bool all_begun = false;
+
+    for (int round = 0; round < MOST_MOMENTS && pool->unfinished > 0 && !all_begun; round++) {
+        pthread_mutex_lock(&pool->lock);
+        all_begun = pool->waiting.length == 0;
+        pthread_mutex_unlock(&pool->lock);
+        await_some(pool, MOMENT_MS);
+    }
+}
+
 void pool_stop(struct pool *pool)
 {
-    while (pool->unfinished > 0) {
-        poll(&(struct pollfd){.fd = pool->done_fd, .events = POLLIN}, 1, -1);
-        pool_finish(pool);
-    }
+    while (pool->unfinished > 0)
+        await_some(pool, -1);
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->has_work);

@@ -37,5 +37,7 @@ int pool_start(struct pool *pool, size_t most_threads);
 void pool_submit(struct pool *pool, struct job *job);
 /* Calls `done` for each job that has run. */
 void pool_finish(struct pool *pool);
+/* Waits until every job has ended or has been under way for a moment, but not for long. */
+void pool_let_begin(struct pool *pool);
 /* Waits for all jobs. */
 void pool_stop(struct pool *pool);

@@ -76,6 +76,7 @@ struct node {
         uint64_t stamp;
         off_t size;
         off_t largest_size; /* the kernel may have discarded the later ones */
+        bool of_an_edit;    /* since its last read */
     } told;
 };
 
