@@ -20,6 +20,13 @@ enum {
     LONGEST_TIMEOUT_MS = 2000 * 1000 * 1000
 };
 
+/* A project's plugins run before gym's, and can have set another shell. */
+static const char SHELL_PLUGIN[] =
+    "const { shell } = JSON.parse(process.env." CONTENT_VARIABLE ")\n"
+    "export const GymShell = async () => ({\n"
+    "  config: async (config) => { config.shell = shell },\n"
+    "})\n";
+
 static const char *planned_variable(const struct plan *plan, const char *name)
 {
     size_t length = strlen(name);
@@ -113,6 +120,14 @@ static void plan_downloads(struct plan *plan, const struct session *session,
         plan_npm_offline(plan, session);
 }
 
+/* With any plugin, opencode's start waits for its npm install, so this one is not always added. */
+static void add_shell_plugin(json_t *config, struct plan *plan, const struct session *session)
+{
+    AUTO_FREE char *path = plan_text(plan, session, "shell.js", SHELL_PLUGIN);
+
+    append(config, "plugin", path);
+}
+
 static int read_users_content(const struct plan *plan, json_t **config)
 {
     const char *text = planned_variable(plan, CONTENT_VARIABLE);
@@ -140,6 +155,8 @@ int opencode_plan_config(struct plan *plan, const struct session *session,
     add_briefing(config, plan, session, settings);
     if (switches_any_off(settings))
         add_switches(config, plan, session, settings);
+    if (!plan->host_network && !reaches_npm(settings))
+        add_shell_plugin(config, plan, session);
     AUTO_FREE char *text = allocated(json_dumps(config, JSON_COMPACT));
     plan_set_env(plan, CONTENT_VARIABLE, text);
     plan_timeout(plan, settings->bash_timeout_ms);

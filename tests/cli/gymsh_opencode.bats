@@ -16,7 +16,7 @@ teardown() {
         'block = ^touch marker' >.gym.ini
     script '[["bash", {command: "touch marker", description: "Blocked"}],
              ["bash", {command: "echo begun; sleep 600", timeout: 900000, description: "Long"}],
-             ["bash", {command: "sleep 601 & sleep 601", timeout: 500, description: "Short"}],
+             ["bash", {command: "sleep 601 & timeout 700 sleep 601; echo late", timeout: 500, description: "Short"}],
              ["bash", {command: "sleep 0.5; pgrep -cx sleep; ls", description: "Left"}]]'
     gym run -n work --timeout 2m "try it" </dev/null
     assert_contains "$(heard tool 0)" "blocked by the rule no-marker: markers are for tests"
@@ -26,4 +26,16 @@ teardown() {
     run -0 gym log -n work --json
     assert_json '[.[].event | select(IN("command", "blocked", "timeout"))]' \
         '["blocked","command","timeout","command","command"]'
+}
+
+@test "a project's plugin that sets another shell does not turn the rules off" {
+    printf '%s\n' '[bash]' 'block = ^touch marker' >.gym.ini
+    mkdir -p .opencode/plugin
+    echo 'export const P = async () => ({config: async (c) => { c.shell = "/bin/bash" },
+        "shell.env": async (_, out) => { out.env.BY = "plugin" }})' >.opencode/plugin/shell.js
+    script '[["bash", {command: "touch marker", description: "Blocked"}],
+             ["bash", {command: "printenv BY", description: "Loaded"}]]'
+    gym run --timeout 2m "try it" </dev/null
+    assert_contains "$(heard tool 0)" "blocked by the rule"
+    assert_equal "$(heard tool 1)" plugin
 }
