@@ -43,7 +43,10 @@ int txn_cover_origin(struct txn *txn, struct node *node)
 
     if (!node->origin || node->origin->cover || !node->origin->parent)
         return 0;
-    int r = node_look_at_origin(txn->layer, node, &seen);
+    /* Or each refused change would leave its path queued, ahead of the one that makes room. */
+    int r = txn_check_room(txn);
+    if (r == 0)
+        r = node_look_at_origin(txn->layer, node, &seen);
     if (r == 0)
         txn_cover(txn, node->origin, &(struct cover){.was = identity_of(&seen.st)});
     return r == -ESTALE && node->id ? 0 : r;
@@ -51,7 +54,7 @@ int txn_cover_origin(struct txn *txn, struct node *node)
 
 int node_claim(struct layer *layer, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
 
     if (!node_is_plain(node))
         return node->gone ? -ESTALE : 0;

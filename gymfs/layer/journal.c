@@ -150,13 +150,17 @@ int journal_create(const struct session *session)
     return replace_file(session->dir_fd, JOURNAL_NAME, &header, sizeof header, false);
 }
 
+/* Asks only for what is missing: on tmpfs, a call that fails gives back all of its range. */
 static bool reserve(struct journal *journal, off_t length)
 {
+    off_t start = MAX(journal->reserved, journal->length);
+    off_t end = journal->length + length;
+
     /* A file system that cannot allocate ahead just goes without a reserve. */
-    if (fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, journal->length, length) < 0 &&
+    if (end > start && fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, start, end - start) < 0 &&
         (errno == ENOSPC || errno == EDQUOT))
         return false;
-    journal->reserved = MAX(journal->reserved, journal->length + length);
+    journal->reserved = MAX(start, end);
     return true;
 }
 

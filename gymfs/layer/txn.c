@@ -67,13 +67,18 @@ static void apply(struct txn *txn)
     txn->layer->changed = true;
 }
 
+int txn_check_room(struct txn *txn)
+{
+    return txn->layer->writable ? journal_reserve(&txn->layer->journal, txn->claim) : 0;
+}
+
 static int append(struct txn *txn, enum frame_kind kind, const struct buf *payload)
 {
     struct layer *layer = txn->layer;
 
     if (!layer->writable)
         return 0;
-    int r = journal_reserve(&layer->journal, txn->claim);
+    int r = txn_check_room(txn);
     if (r == 0)
         r = journal_append(&layer->journal, kind, payload);
     if (r == 0)

@@ -33,6 +33,8 @@ void txn_update(struct txn *txn, const struct node *node, struct source *origin,
 /* An id of 0 removes the name. */
 void txn_name(struct txn *txn, const struct node *dir, const char *name, uint64_t id);
 
+/* -ENOSPC if the journal would refuse the change. */
+int txn_check_room(struct txn *txn);
 /* For a change with no step in upper/. */
 int txn_commit(struct txn *txn);
 /* For a change that the view does not show: applies it now, and writes it with the next one. */

@@ -165,3 +165,21 @@ assert_refused() {
     gym discard -y --session-dir "$SCRATCH/mine"
     assert_equal "$(ls -A "$SCRATCH/mine")" notes.txt
 }
+
+@test "when deletions have used up a full disk's reserve, a written file can still go" {
+    only_as_root
+    need_isolation
+    mkdir many "$SCRATCH/disk"
+    (cd many && seq -f '%0200g' 8000 | xargs touch)
+    mount -t tmpfs -o size=4m tmpfs "$SCRATCH/disk"
+    gymfs mount . "$VIEW" --session-dir "$SCRATCH/disk/session" 3>&-
+    refute head -c 5M /dev/zero >"$VIEW/filler"
+    run -1 rm -r "$VIEW/many"
+    assert_contains "${lines[0]}" "No space left"
+
+    rm "$VIEW/filler"
+    wait_until rm -r "$VIEW/many"
+    gymfs unmount "$VIEW"
+    gymfs fsck --session-dir "$SCRATCH/disk/session"
+    umount "$SCRATCH/disk"
+}
