@@ -109,8 +109,9 @@ use_echoing_opencode() {
     mkdir list sub
     run -0 --separate-stderr gym </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|"
-    run -0 gym sub -m a/b -q --prompt hi </dev/null
+    run -0 --separate-stderr gym sub -m a/b -q --prompt hi </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT/sub|-m|a/b|--prompt|hi|"
+    assert_contains "$stderr" "no host for the provider a"
     run -0 gym ./list -q </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT/list|"
     run -0 gym list --json
@@ -147,7 +148,7 @@ use_echoing_opencode() {
     run -0 gym -n talk --allow-host '*.a.test' --env KEY=secret </dev/null
     assert_contains "$output" "gym resume talk --allow-host '*.a.test' --env KEY"
     refute_contains "$output" secret
-    run -0 gym resume -q -m a/b </dev/null
+    run -0 --separate-stderr gym resume -q -m a/b </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-m|a/b|--continue|"
     run -0 gym resume -q talk -s ses_1 </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-s|ses_1|"
