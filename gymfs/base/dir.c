@@ -110,10 +110,3 @@ int remove_tree(int dir_fd, const char *name)
     r = fd < 0 ? fd : empty_dir(fd);
     return r < 0 ? r : checked(unlinkat(dir_fd, name, AT_REMOVEDIR));
 }
-
-int sync_dir(int dir_fd, const char *path)
-{
-    AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
-
-    return fd < 0 ? fd : checked(fsync(fd));
-}

@@ -13,5 +13,3 @@ int make_dirs(const char *path, mode_t mode);
 int empty_dir(int dir_fd);
 /* Removes `name`, be it a directory or not. */
 int remove_tree(int dir_fd, const char *name);
-/* fsync() of the directory `path` beneath `dir_fd`, which may be an O_PATH descriptor. */
-int sync_dir(int dir_fd, const char *path);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/vec.h"
 
 #include <fcntl.h>
@@ -27,11 +28,6 @@ static void push_all(struct vec *strings, const char *const *more)
 {
     for (; *more; more++)
         vec_push(strings, xstrdup(*more));
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
 }
 
 /* Only what finds the user's config: inside a git hook, GIT_DIR would name another repository. */

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/quote.h"
+#include "base/text.h"
 #include "layer/session.h"
 
 #include <ctype.h>
@@ -15,13 +16,6 @@ enum {
     LONGEST_NAME = 200,
     LONGEST_DERIVED_NAME = 32,
 };
-
-static bool ends_with(const char *text, const char *end)
-{
-    size_t length = strlen(text);
-
-    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
-}
 
 /* The name also names the branch gym/NAME, hence git's rules about dots. */
 static bool is_valid_name(const char *name)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "git/run.h"
 #include "layer/manifest.h"
 #include "review/index.h"
@@ -36,11 +37,6 @@ void waiting_ref_free(struct waiting_ref *ref)
     free(ref->name);
     free(ref->id);
     free(ref);
-}
-
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
 /* The slash before the file's name within its git directory, or NULL if it holds no refs. */

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "review/index.h"
 #include "review/side.h"
 
@@ -13,11 +14,6 @@ struct staged_search {
     struct vec objects; /* the ids of the loose ones that the session wrote, sorted */
     struct vec *strays;
 };
-
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* "OLD NEW WHO WHEN\tWHAT". An amend or a rebase moves away too, but to the same work. */
 static void read_log_line(const char *git_dir, char *line, struct vec *strays)
