@@ -7,6 +7,7 @@
 #include "merge/record.h"
 #include "merge/step.h"
 #include "review/content.h"
+#include "review/side.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -115,6 +116,21 @@ int keep_displaced(const struct merge_plan *plan, struct step *step)
                        !merge_plan_is_large(plan));
 }
 
+/*
+ * 1 if the project still has what the step displaces, so that what was kept is only a copy. A power
+ * cut can keep that copy, and lose the rename to the spare name.
+ */
+static int was_only_copied(const struct merge_plan *plan, const struct step *step)
+{
+    struct stat st;
+    int r = host_stat(plan->project_fd, step->spare, &st);
+
+    if (r < 0 || st.st_mode)
+        return r < 0 ? r : 1;
+    r = host_stat(plan->project_fd, step->path, &st);
+    return r < 0 && r != -ENOTDIR ? r : is_same_entry(&step->before, &st);
+}
+
 int keep_give_back(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
@@ -125,14 +141,11 @@ int keep_give_back(const struct merge_plan *plan, struct step *step)
     if (fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT ? 0 : negative_errno();
     AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
-    if (spare.dir_fd < 0)
-        return spare.dir_fd;
-    /* What is still at the spare name was only copied. */
-    if (fstatat(spare.dir_fd, spare.name, &st, AT_SYMLINK_NOFOLLOW) == 0)
-        return spot_remove(plan->folder_fd, name.text);
+    int r = spare.dir_fd < 0 ? spare.dir_fd : was_only_copied(plan, step);
+    if (r != 0)
+        return r < 0 ? r : spot_remove(plan->folder_fd, name.text);
     step->is_swept = false;
-    return checked(
-        errno != ENOENT ? -1 : renameat(plan->folder_fd, name.text, spare.dir_fd, spare.name));
+    return checked(renameat(plan->folder_fd, name.text, spare.dir_fd, spare.name));
 }
 
 void keep_look(const struct merge_plan *plan, struct step *step)

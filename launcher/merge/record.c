@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/dir.h"
+#include "base/durable.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/mishap.h"
@@ -209,7 +210,9 @@ static int drop_folder(const struct session *session, uint64_t number)
 
 int record_drop_folder(const struct merge_plan *plan)
 {
-    return plan->folder_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
+    int r = plan->folder_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
+
+    return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
 }
 
 static void drop_old_merges(const struct merge_plan *plan)

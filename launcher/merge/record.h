@@ -33,7 +33,7 @@ int record_advance(struct merge_plan *plan, enum plan_state state);
 int record_fall_behind(struct merge_plan *plan);
 /* The plan is pending no longer. A merge that has landed stays on record. Logs its failures. */
 int record_close(struct merge_plan *plan);
-/* Removes the plan's folder. */
+/* Removes the plan's folder, durably: to do so twice would move the ctime of its links twice. */
 int record_drop_folder(const struct merge_plan *plan);
 /* The path, from the session's folder, of `name` in the plan's. The caller frees it. */
 char *record_path(const struct merge_plan *plan, const char *name);
