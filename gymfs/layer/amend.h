@@ -56,7 +56,8 @@ struct amend_step {
     /* Where a regular file that the session lets go of is kept, and where its base; or NULL. */
     const char *keep_as;
     const char *keep_base_as;
-    const char *from; /* the path that it was renamed from, or NULL */
+    const char *from;    /* the path that it was renamed from, or NULL */
+    bool base_has_moved; /* it is the `from` of another step, so `entry` is a newcomer here */
     enum hold hold;
 };
 

@@ -54,6 +54,7 @@ static json_t *step_to_json(const struct amend_step *step)
     set_text(object, "keep_as", step->keep_as);
     set_text(object, "keep_base_as", step->keep_base_as);
     set_text(object, "from", step->from);
+    json_set_count(object, "base_has_moved", step->base_has_moved);
     json_set_count(object, "hold", step->hold);
     return object;
 }
@@ -69,6 +70,7 @@ static struct amend_step step_from_json(const json_t *object, struct amend_stora
         .keep_as = text_at(object, "keep_as", storage),
         .keep_base_as = text_at(object, "keep_base_as", storage),
         .from = text_at(object, "from", storage),
+        .base_has_moved = json_get_count(object, "base_has_moved") != 0,
         .hold = (enum hold)json_get_count(object, "hold"),
     };
 }

@@ -35,7 +35,8 @@ static int hold_mode(struct layer *layer, struct node *node)
 
 static bool descends_from_base(const struct amend_step *step)
 {
-    return !step->from && (step->base.mode & S_IFMT) == (step->entry.mode & S_IFMT);
+    return !step->from && !step->base_has_moved &&
+           (step->base.mode & S_IFMT) == (step->entry.mode & S_IFMT);
 }
 
 static int hold(struct layer *layer, struct node *node, const struct amend_step *step)

@@ -57,10 +57,19 @@ static int release(const struct merge_plan *plan)
 
 static int reclaim(const struct merge_plan *undo)
 {
+    AUTO_VEC struct vec origins = {0};
     AUTO_BUF struct buf list = {0};
 
-    VEC_EACH (const struct handover *, handover, &undo->reclaims)
-        add(&list, describe(handover));
+    VEC_EACH (const struct handover *, handover, &undo->reclaims) {
+        if (handover->from)
+            vec_push(&origins, handover->from);
+    }
+    vec_sort_strings(&origins);
+    VEC_EACH (const struct handover *, handover, &undo->reclaims) {
+        struct amend_step step = describe(handover);
+        step.base_has_moved = vec_has_string(&origins, handover->path);
+        add(&list, step);
+    }
     return amend(undo, AMEND_RECLAIM, &list);
 }
 
@@ -146,6 +155,11 @@ static int follow_other_names(const struct merge_plan *plan)
     return follow(plan, &moved);
 }
 
+static bool is_left(const struct change *change)
+{
+    return change->fate != FATE_TAKEN && change->fate != FATE_YIELDED;
+}
+
 static bool lies_in_what_is_left(const struct review *review, const char *path)
 {
     AUTO_FREE char *dir = xstrdup(path);
@@ -154,14 +168,29 @@ static bool lies_in_what_is_left(const struct review *review, const char *path)
         *slash = '\0';
         const struct change *above = change_find(&review->changes, dir);
         if (above)
-            return above->fate != FATE_TAKEN && above->fate != FATE_YIELDED;
+            return is_left(above);
     }
     return false;
 }
 
+/* The host may yet put them back, and until then the changes that are left stay conflicts. */
+static void list_awaited_origins(const struct review *review, struct vec *paths)
+{
+    VEC_EACH (const struct change *, change, &review->changes) {
+        if (is_left(change) && change->delta->origin_lost && change->delta->from)
+            vec_push(paths, change->delta->from);
+    }
+    vec_sort_strings(paths);
+}
+
 static void add_agreed(const struct review *review, struct buf *landed, struct buf *yielded)
 {
+    AUTO_VEC struct vec awaited = {0};
+
+    list_awaited_origins(review, &awaited);
     VEC_EACH (const struct change *, agreed, &review->agreed) {
+        if (vec_has_string(&awaited, agreed->path))
+            continue;
         if (!agreed->stays)
             add(landed, (struct amend_step){agreed->path, .entry = identity_of(&agreed->host)});
         else if (agreed->fate == FATE_TAKEN && !lies_in_what_is_left(review, agreed->path))

@@ -125,6 +125,18 @@ load reviewing
     assert_spent true
 }
 
+@test "a merge of other paths keeps a rename whose source may come back" {
+    put moved
+    put lib/a
+    session 'mv moved there; mv lib lib2; put other'
+    mv moved lib "$SCRATCH"
+    gym merge other
+    assert_changes "added lib2 conflict" "added there conflict"
+    mv "$SCRATCH/moved" "$SCRATCH/lib" .
+    gym merge
+    assert_equal "$(grep -r . | sort)" $'lib2/a:lib/a\nother:other\nthere:moved'
+}
+
 @test "git checkout and git clean in the view do not undo the user's edits" {
     for name in reverted built-on; do put $name; done
     git_init

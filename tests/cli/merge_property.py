@@ -265,6 +265,11 @@ class Trial:
             is_taken = merged.get(path) == self.expected.get(path) and model.related(path, needed)
             if is_taken or any(model.within(path, top) for top in paths):
                 wanted[path] = self.expected.get(path)
+        # A move over another file is no rename. An edit that did not follow it stays where it was.
+        for old, new in self.moves.items():
+            if (old != new and new in self.base and old in merged
+                    and merged[old] == self.host.get(old) and merged.get(new) == self.view[new]):
+                wanted[new] = self.view[new]
         assert_same(f"not the expected tree for {paths}", merged, wanted)
 
     def check_view_follows(self):

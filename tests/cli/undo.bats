@@ -128,6 +128,17 @@ start_with_every_kind() {
     assert_equal "$(cat ./*)" $'file\nhost'
 }
 
+@test "a new file under a moved one's name still needs the move afterwards" {
+    put first
+    put second
+    session 'mv first second; put first new'
+    gym merge
+    gym undo
+    gym merge first
+    assert_lines first new
+    assert_lines second first
+}
+
 @test "what a merge overruled comes back, on either side" {
     for name in both deleted-here deleted-there; do put $name; done
     start
