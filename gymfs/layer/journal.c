@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "layer/session_folder.h"
 
 #include <fcntl.h>
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 
 #define STAGED_NAME "work/journal"
+#define DAMAGED_NAME JOURNAL_NAME ".damaged" /* then ".2", ".3" and so on */
 
 enum {
     RESERVE = 1 << 20
@@ -185,13 +187,35 @@ int journal_rewrite(const struct session *session, struct journal *journal,
     return folder_sync(session->dir_fd);
 }
 
+bool journal_is_damaged_name(const char *name)
+{
+    if (!starts_with(name, DAMAGED_NAME))
+        return false;
+    const char *rest = name + strlen(DAMAGED_NAME);
+    size_t digits = *rest == '.' ? strspn(rest + 1, "0123456789") : 0;
+
+    rest += digits > 0 ? 1 + digits : 0;
+    return !*rest || strcmp(rest, ".new") == 0;
+}
+
+/* The session's lock keeps the name free between the look and the write. */
+static int keep_damaged(int dir_fd, const struct buf *file)
+{
+    for (unsigned number = 1;; number++) {
+        AUTO_FREE char *name =
+            number == 1 ? xstrdup(DAMAGED_NAME) : xasprintf(DAMAGED_NAME ".%u", number);
+        struct stat st;
+        int r = checked(fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW));
+        if (r < 0)
+            return r == -ENOENT ? replace_file(dir_fd, name, file->data, file->length, true) : r;
+    }
+}
+
 static int set_aside(const struct session *session, const struct buf *file,
                      const struct buf *frames)
 {
     AUTO(journal_close) struct journal fresh = {.fd = -1};
-    int r = file->length == 0 ? 0
-                              : replace_file(session->dir_fd, DAMAGED_JOURNAL_NAME, file->data,
-                                             file->length, true);
+    int r = file->length == 0 ? 0 : keep_damaged(session->dir_fd, file);
 
     if (r == 0)
         r = journal_rewrite(session, &fresh, frames);

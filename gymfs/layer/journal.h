@@ -10,7 +10,6 @@
 #include <sys/types.h>
 
 #define JOURNAL_NAME "journal"
-#define DAMAGED_JOURNAL_NAME "journal.damaged"
 
 #define LARGEST_JOURNAL ((off_t)16 << 30)
 
@@ -61,7 +60,9 @@ enum salvage {
 };
 
 /*
- * Replaces a damaged or missing journal with the frames before the damage, and keeps the old one as
- * DAMAGED_JOURNAL_NAME. Logs what it did, and its failures.
+ * Replaces a damaged or missing journal with the frames before the damage, and keeps the old one
+ * beside it, under a name that no earlier one has. Logs what it did, and its failures.
  */
 int journal_salvage(const struct session *session, enum salvage salvage);
+/* Whether it is such a name, or what a kill leaves of one that was being written. */
+bool journal_is_damaged_name(const char *name);

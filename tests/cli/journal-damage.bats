@@ -55,6 +55,20 @@ work() {
     assert_changes "deleted deleted" "modified edited"
 }
 
+@test "each repair keeps its damaged journal, and all go with the session" {
+    local own=$SCRATCH/own round
+    gymfs mount . "$VIEW" --session-dir "$own" 3>&-
+    gymfs unmount "$VIEW"
+    for round in first second third; do
+        echo "$round" >"$own/journal"
+        gymfs fsck --session-dir "$own" --repair
+    done
+    assert_equal "$(cat "$own"/journal.damaged{,.2,.3})" $'first\nsecond\nthird'
+    touch "$own"/journal.damaged.{4.new,mine}
+    gym discard -y --session-dir "$own"
+    assert_equal "$(ls -A "$own")" journal.damaged.mine
+}
+
 @test "hard links are as upper/ has them, whatever the journal says" {
     work 'put a; ln a b; put c'
     stop
