@@ -85,8 +85,7 @@ static void submit(struct daemon *daemon, const struct node *node, const struct 
     notice->fuse = daemon->fuse;
     notice->node = node ? id_of(node) : 0;
     notice->node_is_dir = node && S_ISDIR(node->type);
-    /* A file may stand where the project has, or had, the directory of that name. */
-    notice->dir = dir && S_ISDIR(dir->type) ? id_of(dir) : 0;
+    notice->dir = dir ? id_of(dir) : 0;
     memcpy(notice->name, name, strlen(name) + 1);
     pool_submit(&daemon->notifier, &notice->job);
 }
