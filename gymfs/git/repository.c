@@ -54,6 +54,14 @@ char *repository_ask_path(const char *dir, const char *const *args)
     return !path || path_resolve(path, &resolved) < 0 ? NULL : resolved;
 }
 
+char *work_tree_of(const char *git_dir)
+{
+    if (ends_with(git_dir, "/.git"))
+        return path_parent(git_dir);
+    return repository_ask_path(
+        git_dir, (const char *[]){"--git-dir", ".", "rev-parse", "--show-toplevel", NULL});
+}
+
 static char *ask_config(const char *dir, const char *key)
 {
     return repository_ask_path(dir, (const char *[]){"config", "--path", "--get", key, NULL});

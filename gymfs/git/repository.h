@@ -16,6 +16,8 @@ struct repository {
 
 /* The top of the git work tree around `dir`, which is resolved already; NULL if there is none. */
 char *work_tree_around(const char *dir);
+/* The top of the work tree of a git directory, which must be the user's own; NULL if unknown. */
+char *work_tree_of(const char *git_dir);
 
 /* Fills `repository`, which starts as all zeros. `project` must outlive it. */
 void repository_survey(const char *project, struct repository *repository);

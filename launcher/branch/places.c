@@ -2,10 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "branch/plumbing.h"
 #include "git/repository.h"
 #include "review/side.h"
+
+#include <string.h>
 
 static void add_if_repository(const struct review *review, const char *dir, struct vec *places)
 {
@@ -50,10 +50,7 @@ static void list_written(const struct snapshot *snapshot, bool is_git_dir, struc
 static void add_work_tree(const struct review *review, const char *git_dir, struct vec *places)
 {
     const char *project = review->session->project;
-    AUTO_FREE char *top =
-        ends_with(git_dir, "/.git")
-            ? path_parent(git_dir)
-            : repository_ask_path(git_dir, WORDS("--git-dir", ".", "rev-parse", "--show-toplevel"));
+    AUTO_FREE char *top = work_tree_of(git_dir);
     const char *place = top ? path_beneath(top, project) : NULL;
 
     if (place && *place)

@@ -141,14 +141,13 @@ static void list_abandoned(const struct branch_job *job, struct vec *ids)
     const struct git_files *files = &job->files;
     struct snapshot *work_tree = job->review->snapshot;
     const struct git_store store = {files->session, files->snapshot,
-                                    files->session == job->review->session ? "" : ".git",
-                                    work_tree};
+                                    files->session == job->review->session ? "" : ".git", work_tree,
+                                    job->review->session->project};
     AUTO_VEC struct vec strays = {0};
 
     strays_find(&store, &strays);
     VEC_EACH (struct waiting_ref *, stray, &strays) {
-        if (!starts_with(stray->name, "index:"))
-            vec_push(ids, xstrdup(stray->id));
+        vec_push(ids, xstrdup(stray->id));
         waiting_ref_free(stray);
     }
     VEC_EACH (const struct waiting_ref *, ref, &job->review->waiting) {

@@ -8,6 +8,7 @@
 #include "git/run.h"
 #include "layer/manifest.h"
 #include "review/side.h"
+#include "review/staged.h"
 #include "review/strays.h"
 
 #include <fcntl.h>
@@ -241,6 +242,7 @@ static void find_in(const struct git_store *store, struct vec *waiting)
         read_refs(store, delta, &refs);
     keep_unknown(store, &refs, waiting);
     strays_find(store, &strays);
+    staged_find(store, &strays);
     VEC_EACH (struct waiting_ref *, stray, &strays) {
         if (waits_in(waiting, stray->git_dir))
             waiting_ref_free(stray);
@@ -270,13 +272,13 @@ static int find_in_outer(const struct session *session, struct snapshot *work_tr
     if (outer)
         r = snapshot_take(outer, &snapshot);
     if (snapshot)
-        find_in(&(struct git_store){outer, snapshot, ".git", work_tree}, waiting);
+        find_in(&(struct git_store){outer, snapshot, ".git", work_tree, session->project}, waiting);
     return r;
 }
 
 void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
 {
-    find_in(&(struct git_store){session, snapshot, "", snapshot}, waiting);
+    find_in(&(struct git_store){session, snapshot, "", snapshot, session->project}, waiting);
     if (find_in_outer(session, snapshot, waiting) < 0)
         vec_push(waiting, waiting_ref_new(".git", "HEAD", ""));
 }

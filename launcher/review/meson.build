@@ -20,5 +20,6 @@ review_sources = files(
   'review.c',
   'sensitive.c',
   'side.c',
+  'staged.c',
   'strays.c',
 )

@@ -1,7 +1,6 @@
 /*
- * Work that a session's repository holds under no ref: commits that HEAD has moved away from,
- * staged contents that no file has any more, and what Git LFS has stored. commits.h asks whether
- * the project has them.
+ * Work that a session's repository holds under no ref: commits that HEAD has moved away from, and
+ * what Git LFS has stored. commits.h asks whether the project has them.
  */
 #pragma once
 
@@ -13,6 +12,7 @@ struct git_store {
     struct snapshot *snapshot;
     const char *prefix;         /* what makes a path of this session into one of the project */
     struct snapshot *work_tree; /* the project's */
+    const char *project;
 };
 
 /* Appends a struct waiting_ref for each. */

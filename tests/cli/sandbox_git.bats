@@ -210,6 +210,39 @@ commit_meanwhile() {
     assert_equal "$(gym status -n work --json | jq .spent)" true
 }
 
+# Gives the project a submodule at lib whose name is not its path, and a nested repository.
+make_inner_repositories() {
+    mkdir "$SCRATCH/library"
+    (cd "$SCRATCH/library" && echo old >file && git_init)
+    git -c protocol.file.allow=always submodule -q add --name other "$SCRATCH/library" lib
+    git clone -q "$SCRATCH/library" nested
+}
+
+staged_in_inner_repositories() {
+    local dir
+    for dir in lib nested; do
+        inside "cd $dir; echo new >file; git add file; echo old >file" -n work
+        assert_equal "$(waiting_refs)" index:file
+        inside "cd $dir; echo new >file; git add file" -n work
+        assert_equal "$(waiting_refs)" ""
+        gym merge -n work
+        assert_equal "$(gym status -n work --json | jq .spent)" true
+        gym discard -y -n work
+    done
+}
+
+@test "both hold for the index of a submodule or a nested repository" {
+    git_init
+    make_inner_repositories
+    staged_in_inner_repositories
+}
+
+@test "and for the index of one in a linked work tree" {
+    make_worktree
+    make_inner_repositories
+    staged_in_inner_repositories
+}
+
 @test "git commit in a nested work tree leaves the real repository alone" {
     echo old >file
     git_init
