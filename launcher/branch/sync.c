@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "branch/branch.h"
 #include "branch/dirt.h"
@@ -162,10 +163,16 @@ int sync_start(struct session *session, enum mode mode, struct sync *sync)
     return 0;
 }
 
+/* The watcher has left the terminal, so Ctrl-C would not reach a git of its that hangs. */
 void sync_stop(const struct sync *sync)
 {
+    sigset_t news = SIGNAL_SET(SIGCHLD, SIGINT);
+
     kill(sync->watcher, SIGTERM);
-    TEMP_FAILURE_RETRY(waitpid(sync->watcher, NULL, 0));
+    while (waitpid(sync->watcher, NULL, WNOHANG) == 0) {
+        if (sigwaitinfo(&news, NULL) == SIGINT)
+            kill(-sync->watcher, SIGINT);
+    }
 }
 
 static void warn_of_earlier_failures(const struct session *session)

@@ -17,7 +17,7 @@ struct sync {
 
 /* Signals must be blocked. Logs its failures, such as that no snapshot can work. */
 int sync_start(struct session *session, enum mode mode, struct sync *sync);
-/* Lets a snapshot that is under way finish. */
+/* Lets a snapshot that is under way finish, but for Ctrl-C. SIGCHLD and SIGINT are blocked. */
 void sync_stop(const struct sync *sync);
 /*
  * The snapshot at exit, reported on standard error unless `quiet`. Returns 1 if the session still

@@ -18,6 +18,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -27,6 +28,14 @@
  */
 enum {
     STREAMS = 3
+};
+
+/*
+ * Damaged input can make a tool spin, and under --sync nobody may be there to end it. Memory has no
+ * such bound: a tool that is refused some just fails, which could pass for its answer.
+ */
+enum {
+    MOST_CPU_SECONDS = 60 * 60
 };
 
 /* In a session of its own it has no terminal, and cannot signal gym's process group. */
@@ -43,6 +52,7 @@ static void exec_tool(const char *program, const struct buf *words, const int *s
     for (int fd = 0; fd < STREAMS; fd++)
         dup2(streams[fd], fd);
     setsid();
+    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
     if (argv.items)
         execve(program, (char **)argv.items, (char **)variables.items);
     log_with_cause(negative_errno(), "cannot run %s confined", program);

@@ -96,6 +96,39 @@ with_git() {
     assert_branches
 }
 
+# interrupts GROUP PID: Ctrl-C for a process group, unless PID is gone by now.
+interrupts() {
+    is_gone "$2" || ! kill -INT -- "-$1"
+}
+
+@test "Ctrl-C also ends the snapshot that --sync waits for at exit" {
+    need_isolation
+    echo go >.gitignore
+    git_init
+    local script="$COMMIT; until [[ -e go ]]; do sleep 0.05; done" group watcher gym
+    set -m
+    with_git '*pack-objects*' 'exec sleep 602' env --default-signal \
+        gym run -n work --sync --discard -- bash -ec "$script" 3>&- &
+    group=$!
+    set +m
+    wait_until pgrep -fx 'sleep 602'
+    watcher=$(pgrep -ox gym-sync)
+    gym=$(($(ps -o ppid= -p "$watcher")))
+    touch go
+    wait_until sh -c 'gym log -n work --json | grep -q "\"exit\""'
+    wait_until interrupts "$group" "$gym"
+    is_gone "$watcher"
+    assert_equal "$(ls -A "$TMPDIR")" ""
+    assert_waiting refs/heads/main
+}
+
+@test "with nobody there to end it, it gets an hour of processor time" {
+    git_init
+    inside "$COMMIT" -n work
+    run -1 with_git '*pack-objects*' 'echo "$(ulimit -St) $(ulimit -Ht)" >&2; exit 1' gym branch
+    assert_equal "$output" "gym: git pack-objects failed: 3600 3600"
+}
+
 @test "where namespaces are denied, files still come, and commits take --unconfined" {
     git_init
     inside 'touch file' -n work
