@@ -29,9 +29,11 @@ static bool has_tree(const struct draft *draft, const char *commit)
 
 static bool is_empty_tree(const struct draft *draft)
 {
-    AUTO_FREE char *listing = git_line(&draft->job->workshop.bench, WORDS("ls-tree", draft->tree));
+    AUTO_BUF struct buf listing = {0};
 
-    return !listing;
+    return git_affirms(&draft->job->workshop.bench,
+                       (struct git_call){WORDS("ls-tree", draft->tree), .output = &listing}) &&
+           listing.length == 0;
 }
 
 static char *identity_setting(const struct target *target, const char *key, const char *fallback)

@@ -80,6 +80,13 @@ with_git() {
     assert_waiting refs/heads/side
 }
 
+@test "a git that is killed does not make a first snapshot pass for empty" {
+    git init -q
+    with_git '*ls-tree*' 'kill -KILL $$' gym run -q -n work --sync --discard -- \
+        bash -c 'echo 1 >new'
+    assert_equal "$(git show gym/work:new)" 1
+}
+
 @test "if it hangs, Ctrl-C ends it and gym, and nothing is left" {
     need_isolation
     git_init
