@@ -57,6 +57,15 @@ static const char *find_ref_name(const char *inside)
     return is_head || ends_with(inside, "/packed-refs") ? strrchr(inside, '/') : NULL;
 }
 
+const char *find_linked_part(const char *inside)
+{
+    for (const char *part = inside; (part = strstr(part, "/worktrees/")); part++) {
+        if (!starts_with(strchrnul(part + strlen("/worktrees/"), '/'), "/modules/"))
+            return part;
+    }
+    return NULL;
+}
+
 static bool ref_file_parse(const char *path, struct ref_file *file)
 {
     const char *inside = after_dot_git(path);
@@ -64,7 +73,7 @@ static bool ref_file_parse(const char *path, struct ref_file *file)
 
     if (!slash)
         return false;
-    const char *worktree = strstr(inside, "/worktrees/");
+    const char *worktree = find_linked_part(inside);
     if (worktree && worktree < slash)
         slash = worktree;
     file->git_dir = xstrndup(path, (size_t)(slash - path));

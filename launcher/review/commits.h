@@ -19,6 +19,11 @@ int commits_open_outer(const struct session *session, struct session **outer);
 void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting);
 /* Whether it wrote the object as a loose file. Its packs prove nothing: they may hold anyone's. */
 bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id);
+/*
+ * The "/worktrees/NAME/..." that ends a path in a git directory, or NULL. A linked work tree's
+ * submodules lie there too, but do not count: they are repositories of their own.
+ */
+const char *find_linked_part(const char *inside);
 
 struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
 void waiting_ref_free(struct waiting_ref *ref);

@@ -23,7 +23,7 @@ static void read_log_line(const char *git_dir, char *line, struct vec *strays)
 static void read_log(const struct git_store *store, const struct delta *delta, const char *path,
                      struct vec *strays)
 {
-    const char *name = strstr(after_dot_git(path), "/worktrees/") ?: strstr(path, "/logs/HEAD");
+    const char *name = find_linked_part(after_dot_git(path)) ?: strstr(path, "/logs/HEAD");
     AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
     AUTO_BUF struct buf text = {0};
 

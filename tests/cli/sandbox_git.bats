@@ -243,6 +243,17 @@ staged_in_inner_repositories() {
     staged_in_inner_repositories
 }
 
+@test "commits in a linked work tree's submodule wait until gym branch has brought them" {
+    make_worktree
+    make_inner_repositories
+    inside "cd lib; git switch -q --detach; git commit -q --allow-empty -m Left; git switch -q -
+            $ASIDE" -n work
+    assert_equal "$(waiting_refs)" refs/heads/aside
+    gym branch -n work
+    assert_equal "$(git -C lib log --format=%s --branches=gym --not HEAD | sort)" $'Aside\nLeft'
+    assert_equal "$(waiting_refs)" ""
+}
+
 @test "git commit in a nested work tree leaves the real repository alone" {
     echo old >file
     git_init
