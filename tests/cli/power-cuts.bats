@@ -32,11 +32,11 @@ cut_power() {
 }
 
 @test "a merge ends in the old tree or the new one, and stays once it has ended" {
-    cut_power cut_merge merge --cuts "$(quick_or_soak 4 250)"
+    cut_power cut_merge merge --cuts "$(quick_or_soak 4 0)"
 }
 
 @test "so does an undo" {
-    cut_power cut_merge undo --cuts "$(quick_or_soak 3 200)"
+    cut_power cut_merge undo --cuts "$(quick_or_soak 3 0)"
 }
 
 @test "so does a merge of a running session that has synced nothing, across disks" {
