@@ -2,7 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/log.h"
+#include "base/mishap.h"
 #include "base/process.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "base/vec.h"
 
@@ -78,6 +81,10 @@ int git_run(const struct git_job *job, int output_fd)
     int r = run_with(job, (int[]){input_fd, output_fd, error_fd});
     if (job->errors)
         read_back(error_fd, job->errors);
+    if (r == -EINTR && !job->runner.run && !signals_waiting()) {
+        log_error("git was killed, perhaps for lack of memory");
+        mishap_note(-EIO);
+    }
     return r;
 }
 

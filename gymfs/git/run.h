@@ -34,7 +34,7 @@ struct git_job {
     struct git_runner runner; /* all zeros for the host */
 };
 
-/* Returns git's exit status. */
+/* Returns git's exit status. If the host's git is killed, that is a mishap (base/mishap.h). */
 int git_run(const struct git_job *job, int output_fd);
 /* The same, appending the output to `output`. */
 int git_capture(const struct git_job *job, struct buf *output);

@@ -73,12 +73,13 @@ static int list_some(const char *top, const char *commit, const struct vec *name
     return ask(top, args, NULL, text);
 }
 
-static void list_tree(const char *top, const char *commit, const struct vec *names,
-                      struct tree *tree)
+static int list_tree(const char *top, const char *commit, const struct vec *names,
+                     struct tree *tree)
 {
     for (size_t next = 0; next < names->count;) {
-        if (list_some(top, commit, names, &next, &tree->text) < 0)
-            return;
+        int r = list_some(top, commit, names, &next, &tree->text);
+        if (r < 0)
+            return r;
     }
     for (size_t at = 0; at < tree->text.length;) {
         char *record = tree->text.data + at;
@@ -86,11 +87,22 @@ static void list_tree(const char *top, const char *commit, const struct vec *nam
         add_entry(tree, record);
     }
     vec_sort(&tree->entries, compare_entries);
+    return 0;
 }
 
-void tree_of_head(const char *top, const struct vec *names, struct tree *tree)
+static bool has_no_commit(const char *top)
 {
-    list_tree(top, "HEAD", names, tree);
+    const char *args[] = {OWN_GIT_DIR, "rev-parse", "--quiet", "--verify", "HEAD", NULL};
+    AUTO_BUF struct buf id = {0};
+
+    return git_capture(&(struct git_job){.dir = top, .args = args}, &id) == 1;
+}
+
+int tree_of_head(const char *top, const struct vec *names, struct tree *tree)
+{
+    int r = list_tree(top, "HEAD", names, tree);
+
+    return r < 0 && has_no_commit(top) ? 0 : r;
 }
 
 /*

@@ -14,7 +14,7 @@ struct tree_entry {
     uint64_t size;
 };
 
-/* Some files of a commit, and the directories above them. It is empty if git cannot tell. */
+/* Some files of a commit, and the directories above them. */
 struct tree {
     struct buf text;
     struct vec entries;
@@ -22,8 +22,8 @@ struct tree {
 
 #define AUTO_TREE AUTO(tree_clear)
 
-void tree_of_head(const char *top, const struct vec *names, struct tree *tree);
-/* Of the commit that was HEAD when the session began, by the reflog. */
+int tree_of_head(const char *top, const struct vec *names, struct tree *tree);
+/* Of the commit that was HEAD when the session began, by the reflog. Empty if git cannot tell. */
 void tree_at_start(const char *top, const struct session *session, const struct vec *names,
                    struct tree *tree);
 const struct tree_entry *tree_find(const struct tree *tree, const char *name);

@@ -242,14 +242,14 @@ static void flag_dropped_lines(const struct review *review, const char *top,
     AUTO_STRINGS struct vec ids = {0};
 
     list_names(suspects, &names);
-    tree_of_head(top, &names, &head);
+    int r = tree_of_head(top, &names, &head);
     VEC_EACH (const char *, name, &names) {
         const struct tree_entry *entry = tree_find(&head, name);
         bool is_text = entry && S_ISREG(entry->mode) && entry->size <= MAX_TEXT_SIZE;
         vec_push(&ids, xstrdup(is_text ? entry->id : ""));
     }
-    bool failed =
-        committed_read(top, &ids, blobs) < 0 || committed_is_filtered(top, &names, filtered) < 0;
+    bool failed = r < 0 || committed_read(top, &ids, blobs) < 0 ||
+                  committed_is_filtered(top, &names, filtered) < 0;
     for (size_t i = 0; i < suspects->count; i++) {
         struct change *change = ((struct suspect *)suspects->items[i])->change;
         const struct tree_entry *entry = tree_find(&head, names.items[i]);

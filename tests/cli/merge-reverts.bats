@@ -171,3 +171,30 @@ catch_up() {
     gym merge touched
     cmp touched <(printf 'new\0')
 }
+
+# refuses_if_git ENDING: also when one of gym's git commands, each in turn, ends that way.
+refuses_if_git() {
+    local victim=0
+    put "$SCRATCH/bin/git" "#!/bin/bash
+        left=\$(<'$SCRATCH/left'); echo \$((left - 1)) >'$SCRATCH/left'
+        ((left != 1)) || $1
+        exec $(command -v git) \"\$@\""
+    chmod +x "$SCRATCH/bin/git"
+    while echo $((++victim)) >"$SCRATCH/left"; do
+        PATH=$SCRATCH/bin:$PATH assert_refuses
+        (($(<"$SCRATCH/left") <= 0)) || break
+    done
+    ((victim > 3))
+}
+
+@test "a git that fails or is killed lets no edit be undone" {
+    numbers file
+    git_init
+    start
+    echo mine >>file
+    catch_up
+    agent 'git checkout -- file; echo agent >>file'
+    stop
+    refuses_if_git 'exit 128'
+    refuses_if_git 'kill -KILL $$'
+}
