@@ -1,6 +1,7 @@
 #include "branch/sidelines.h"
 
 #include "base/alloc.h"
+#include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
 #include "branch/moves.h"
@@ -151,7 +152,17 @@ static void list_abandoned(const struct branch_job *job, struct vec *ids)
         waiting_ref_free(stray);
     }
     VEC_EACH (const struct waiting_ref *, ref, &job->review->waiting) {
-        if (starts_with(ref->name, "worktrees/") && *ref->id)
+        if (starts_with(ref->name, "worktrees/") && *ref->id && !ref->is_contents)
+            vec_push(ids, xstrdup(ref->id));
+    }
+}
+
+/* Here too, those of other repositories fall out later. */
+static void list_autostashes(const struct branch_job *job, struct vec *ids)
+{
+    VEC_EACH (const struct waiting_ref *, ref, &job->review->waiting) {
+        AUTO_FREE char *path = path_join(ref->git_dir, ref->name);
+        if (find_autostash(path) && *ref->id)
             vec_push(ids, xstrdup(ref->id));
     }
 }
@@ -201,6 +212,7 @@ void sidelines_plan(struct branch_job *job, struct buf *tags)
     if (job->request->purpose == BRANCH_SNAPSHOT || !job->files.snapshot)
         return;
     refs_stashes(&job->files, &ids);
+    list_autostashes(job, &ids);
     plan_unknown(job, &ids, &STASH);
     VEC_EACH (const struct ref *, ref, &job->session_refs) {
         if (starts_with(ref->name, TAGS) && !is_in_project_too(job, ref))

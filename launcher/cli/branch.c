@@ -27,7 +27,7 @@ static void print_left_behind(struct session *session)
     if (review_glance(session, &review) < 0 || review.waiting.count == 0)
         return;
     puts("\nThese cannot be brought to a branch, and stay in the session:");
-    listing_print_refs(stdout, &review, false);
+    listing_print_refs(stdout, &review.waiting, false);
 }
 
 static int branch(const struct request *request)

@@ -29,7 +29,15 @@ struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const
 {
     struct waiting_ref *ref = xzalloc(sizeof *ref);
 
-    *ref = (struct waiting_ref){xstrdup(git_dir), xstrdup(name), xstrdup(id)};
+    *ref = (struct waiting_ref){xstrdup(git_dir), xstrdup(name), .id = xstrdup(id)};
+    return ref;
+}
+
+struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id)
+{
+    struct waiting_ref *ref = waiting_ref_new(git_dir, name, id);
+
+    ref->is_contents = true;
     return ref;
 }
 
@@ -39,6 +47,18 @@ void waiting_ref_free(struct waiting_ref *ref)
     free(ref->name);
     free(ref->id);
     free(ref);
+}
+
+const char *find_autostash(const char *path)
+{
+    static const char *const names[] = {"/rebase-merge/autostash", "/rebase-apply/autostash",
+                                        "/MERGE_AUTOSTASH"};
+
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (ends_with(path, names[i]))
+            return path + strlen(path) - strlen(names[i]);
+    }
+    return NULL;
 }
 
 /* The slash before the file's name within its git directory, or NULL if it holds no refs. */
@@ -54,7 +74,8 @@ static const char *find_ref_name(const char *inside)
     if (ends_with(inside, "/reftable/tables.list"))
         return strstr(inside, "/reftable/");
     bool is_head = ends_with(inside, "/HEAD") && !ends_with(inside, "/logs/HEAD");
-    return is_head || ends_with(inside, "/packed-refs") ? strrchr(inside, '/') : NULL;
+    return is_head || ends_with(inside, "/packed-refs") ? strrchr(inside, '/')
+                                                        : find_autostash(inside);
 }
 
 const char *find_linked_part(const char *inside)

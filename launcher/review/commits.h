@@ -8,9 +8,10 @@
 #include "layer/snapshot.h"
 
 struct waiting_ref {
-    char *git_dir; /* ".git", also if that is a file; or a submodule's or nested repository's */
-    char *name;    /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
-    char *id;      /* "" if the ref could not be read */
+    char *git_dir;    /* ".git", also if that is a file; or a submodule's or nested repository's */
+    char *name;       /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
+    char *id;         /* "" if the ref could not be read */
+    bool is_contents; /* no commit, but what is staged or in Git LFS: gym branch cannot bring it */
 };
 
 /* Opens that session; NULL if there is none. Logs its failures. */
@@ -24,8 +25,11 @@ bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const
  * submodules lie there too, but do not count: they are repositories of their own.
  */
 const char *find_linked_part(const char *inside);
+/* The slash before its name, if the path is where a rebase or a merge notes its stash; or NULL. */
+const char *find_autostash(const char *path);
 
 struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
+struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id);
 void waiting_ref_free(struct waiting_ref *ref);
 /* `word` may be NULL. */
 bool is_object_id(const char *word);

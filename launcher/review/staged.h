@@ -1,6 +1,7 @@
 /*
  * Contents that the session has staged, and that no file has any more: in the project's repository,
- * a submodule or a nested one. commits.h asks whether the project has them.
+ * a submodule or a nested one, and in any of their work trees. commits.h asks whether the project
+ * has them.
  */
 #pragma once
 

@@ -34,6 +34,22 @@ static void read_log(const struct git_store *store, const struct delta *delta, c
         read_log_line(git_dir, line, strays);
 }
 
+/* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
+static void read_rebase(const struct git_store *store, const struct delta *delta, const char *path,
+                        struct vec *strays)
+{
+    const char *name = find_linked_part(after_dot_git(path))
+                           ?: path + strlen(path) - strlen("/rebase-merge/orig-head");
+    AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
+    AUTO_BUF struct buf text = {0};
+
+    if (side_read(store->snapshot, SIDE_VIEW, delta->path, &text) < 0 || text.length == 0)
+        return;
+    text.data[strcspn(text.data, "\r\n")] = '\0';
+    if (is_object_id(text.data))
+        vec_push(strays, waiting_ref_new(git_dir, name + 1, text.data));
+}
+
 /* A commit has only a pointer to what Git LFS stores. */
 static void add_if_stored(const struct git_store *store, const struct delta *delta,
                           struct vec *strays)
@@ -46,7 +62,7 @@ static void add_if_stored(const struct git_store *store, const struct delta *del
         side_mode(store->snapshot, SIDE_HOST, delta->path))
         return;
     AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
-    vec_push(strays, waiting_ref_new(git_dir, "lfs/objects", path_name(name)));
+    vec_push(strays, waiting_contents_new(git_dir, "lfs/objects", path_name(name)));
 }
 
 void strays_find(const struct git_store *store, struct vec *strays)
@@ -61,6 +77,9 @@ void strays_find(const struct git_store *store, struct vec *strays)
         has_objects |= fnmatch("*/objects/?\?/*", inside, 0) == 0 && !strstr(inside, "/lfs/");
         if (fnmatch("*/logs/HEAD", inside, 0) == 0)
             read_log(store, delta, path, strays);
+        if (ends_with(inside, "/rebase-merge/orig-head") ||
+            ends_with(inside, "/rebase-apply/orig-head"))
+            read_rebase(store, delta, path, strays);
     }
     /* With no object of git's own, they were only fetched, or `git status` made them. */
     for (size_t i = 0; has_objects && i < store->snapshot->deltas.count; i++)

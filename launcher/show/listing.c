@@ -186,25 +186,34 @@ static void print_waiting_ref(FILE *out, const struct waiting_ref *ref)
     fputc('\n', out);
 }
 
-void listing_print_refs(FILE *out, const struct review *review, bool shorten)
+void listing_print_refs(FILE *out, const struct vec *refs, bool shorten)
 {
-    size_t count = review->waiting.count;
-    size_t shown = shorten && count > SHORT_LINES ? SHORT_LINES : count;
+    size_t shown = shorten && refs->count > SHORT_LINES ? SHORT_LINES : refs->count;
 
     for (size_t i = 0; i < shown; i++)
-        print_waiting_ref(out, review->waiting.items[i]);
-    if (shown < count)
-        fprintf(out, "  ... and %zu more\n", count - shown);
+        print_waiting_ref(out, refs->items[i]);
+    if (shown < refs->count)
+        fprintf(out, "  ... and %zu more\n", refs->count - shown);
 }
 
 void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
 {
-    if (review->waiting.count == 0)
-        return;
     AUTO_FREE char *flag = session_flag(review->session);
-    fprintf(
-        out,
-        "Commits that only the session has (a merge takes files; `gym branch %s` takes these):\n",
-        flag);
-    listing_print_refs(out, review, shorten);
+    AUTO_VEC struct vec commits = {0};
+    AUTO_VEC struct vec contents = {0};
+
+    VEC_EACH (struct waiting_ref *, ref, &review->waiting)
+        vec_push(ref->is_contents ? &contents : &commits, ref);
+    if (commits.count > 0)
+        fprintf(out,
+                "Commits that only the session has (a merge takes files; `gym branch %s` takes "
+                "these):\n",
+                flag);
+    listing_print_refs(out, &commits, shorten);
+    if (contents.count > 0)
+        fprintf(out,
+                "Staged or LFS contents that only the session has (no merge or branch takes "
+                "these; see `gym shell %s`):\n",
+                flag);
+    listing_print_refs(out, &contents, shorten);
 }

@@ -23,7 +23,7 @@ void listing_of_fate(const struct review *review, enum fate fate, struct vec *ch
 void listing_print(FILE *out, const struct vec *changes, bool shorten);
 /* Prints a line for each path, after `heading`; nothing if there are none. */
 void listing_print_paths(FILE *out, const char *heading, const struct vec *paths);
-/* Prints a line for each commit that waits. */
-void listing_print_refs(FILE *out, const struct review *review, bool shorten);
-/* The same under a heading that has the command to bring them; nothing if there are none. */
+/* Prints a line for each struct waiting_ref. */
+void listing_print_refs(FILE *out, const struct vec *refs, bool shorten);
+/* The review's, under headings that say how to get at them; nothing if there are none. */
 void listing_print_waiting(FILE *out, const struct review *review, bool shorten);

@@ -2,6 +2,7 @@
 
 #include "base/quote.h"
 #include "base/size.h"
+#include "review/commits.h"
 #include "show/listing.h"
 
 static const char *const HEADINGS[GROUP_COUNT] = {
@@ -41,6 +42,15 @@ static void print_facts(FILE *out, const struct review *review)
     fputs(".\n", out);
 }
 
+static bool has_commits(const struct review *review)
+{
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_contents)
+            return true;
+    }
+    return false;
+}
+
 static void print_next(FILE *out, const struct review *review, bool shorten)
 {
     AUTO_FREE char *flag = session_flag(review->session);
@@ -52,7 +62,7 @@ static void print_next(FILE *out, const struct review *review, bool shorten)
         fprintf(out, "  gym diff %s       read the changes\n", flag);
         fprintf(out, "  gym merge %s      bring them into the project\n", flag);
     }
-    if (review->waiting.count > 0)
+    if (has_commits(review))
         fprintf(out, "  gym branch %s     bring its commits to a branch\n", flag);
     fprintf(out, "  gym discard %s    drop the session's work\n", flag);
 }

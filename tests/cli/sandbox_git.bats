@@ -243,6 +243,103 @@ staged_in_inner_repositories() {
     staged_in_inner_repositories
 }
 
+# staged_in_work_tree NAME: of the linked work tree in .worktrees/NAME.
+staged_in_work_tree() {
+    local mode
+    for mode in process directory; do
+        inside "cd .worktrees/$1; echo $mode >file; git add file; git show HEAD:file >file" \
+            -n work --mode "$mode"
+        assert_equal "$(waiting_refs)" "worktrees/$1/index:file"
+        inside "cd .worktrees/$1; echo $mode >file; git add file" -n work --mode "$mode"
+        assert_equal "$(waiting_refs)" ""
+        gym merge -n work
+        assert_equal "$(gym status -n work --json | jq .spent)" true
+        gym discard -y -n work
+    done
+}
+
+@test "and for the index of a linked work tree inside the project" {
+    echo old >file
+    git_init
+    git worktree add -q .worktrees/x
+    staged_in_work_tree x
+}
+
+@test "also if the project is one itself, whose own index has no prefix" {
+    make_worktree
+    git worktree add -q .worktrees/x
+    staged_in_work_tree x
+    for mode in process directory; do
+        inside 'echo newer >file; git add file' -n work --mode "$mode"
+        assert_equal "$(waiting_refs)" ""
+        inside 'echo old >file' -n work --mode "$mode"
+        assert_equal "$(waiting_refs)" index:file
+    done
+}
+
+@test "the index of a work tree that went with the sandbox keeps the session" {
+    git_init
+    inside 'git worktree add -q /tmp/x; cd /tmp/x; echo new >file; git add file' -n work
+    assert_equal "$(waiting_refs)" worktrees/x/index:file
+    run -0 gym branch -n work
+    assert_contains "$output" "stay in the session"
+}
+
+@test "staged contents keep the session when they are packed, or in a shared index" {
+    git_init
+    for step in 'git gc -q' 'git update-index --split-index'; do
+        inside "git status -s; echo new >file; git add file; $step" -n work
+        assert_equal "$(waiting_refs | grep file)" ""
+        inside 'rm file' -n work
+        assert_contains "$(waiting_refs)" index:file
+        gym discard -y -n work
+    done
+}
+
+@test "an edit of the same size in the project does not pass for what is staged" {
+    echo old >file
+    git_init
+    inside 'git status -s; echo new >file; git add file; echo old >file' -n work
+    echo you >file
+    assert_equal "$(waiting_refs)" index:file
+}
+
+@test "status does not say that gym branch takes what is staged" {
+    git_init
+    inside 'echo new >file; git add file; rm file' -n work
+    run -0 gym status -n work
+    assert_contains "$output" "Staged or LFS contents that only the session has"
+    [[ $output != *"gym branch"* ]]
+}
+
+@test "the autostash of an unfinished rebase or merge waits until gym branch has brought it" {
+    echo old >file
+    git_init
+    git commit -q --allow-empty -m Other
+    git branch other
+    git reset -q --hard HEAD~
+    for command in 'git rebase -i --autostash HEAD' 'git merge --autostash --no-ff --no-commit other'; do
+        inside "echo '$command' >file; GIT_SEQUENCE_EDITOR='echo break >' $command" -n work
+        assert_contains "$(waiting_refs | tr '[:upper:]' '[:lower:]')" autostash
+        gym branch -n work
+        assert_equal "$(gym status -n work --json | jq .spent)" true
+        stash=$(git branch --list --format='%(refname:short)' 'gym/work-stash-*')
+        assert_equal "$(git show "$stash:file")" "$command"
+        git branch -qD "$stash"
+        gym discard -y -n work
+    done
+}
+
+@test "so do the commits that a rebase on no branch has yet to copy" {
+    git_init
+    inside 'git switch -q --detach; echo new >file; git add file; git commit -qm Left
+            GIT_SEQUENCE_EDITOR="sed -i 1ibreak" git rebase -i HEAD~' -n work
+    assert_equal "$(waiting_refs)" rebase-merge/orig-head
+    gym branch -n work
+    assert_equal "$(git log --format=%s --branches=gym --not HEAD)" Left
+    assert_equal "$(gym status -n work --json | jq .spent)" true
+}
+
 @test "commits in a linked work tree's submodule wait until gym branch has brought them" {
     make_worktree
     make_inner_repositories
