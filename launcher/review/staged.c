@@ -62,6 +62,13 @@ static bool may_be_packed(const struct index_search *search, const struct index_
            history_is_during(search->store->session, entry->modified);
 }
 
+/* `git add -N` stages one in place of the file. */
+static bool is_empty_blob(const char *id)
+{
+    return strcmp(id, "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391") == 0 ||
+           strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
+}
+
 static void check_entry(const struct index_entry *entry, void *context)
 {
     const struct index_search *search = context;
@@ -74,7 +81,7 @@ static void check_entry(const struct index_entry *entry, void *context)
     for (size_t i = 0; i < search->id_digits; i++)
         id[i] = "0123456789abcdef"[entry->id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
     AUTO_FREE char *object = xasprintf("%s/objects/%.2s/%s", search->git_dir, id, id + 2);
-    if ((!packed && !vec_has_string(&search->objects->paths, object)) ||
+    if ((!packed && !vec_has_string(&search->objects->paths, object)) || is_empty_blob(id) ||
         (search->place && is_in_a_file(search, entry)))
         return;
     AUTO_FREE char *index = path_join(search->linked, "index");

@@ -210,6 +210,17 @@ commit_meanwhile() {
     assert_equal "$(gym status -n work --json | jq .spent)" true
 }
 
+@test "nor the mere intent to add a file" {
+    for format in sha1 sha256; do
+        mkdir "$SCRATCH/$format"
+        cd "$SCRATCH/$format"
+        git init -q --object-format="$format"
+        inside 'echo new >file; git add -N file' -n work
+        assert_equal "$(waiting_refs)" ""
+        gym discard -y -n work
+    done
+}
+
 # Gives the project a submodule at lib whose name is not its path, and a nested repository.
 make_inner_repositories() {
     mkdir "$SCRATCH/library"
