@@ -35,7 +35,7 @@ static int save(const struct merge_plan *plan, const struct change *change, stru
         return fd;
     int r = bytes ? write_all(fd, bytes->data, bytes->length)
                   : content_copy(plan->review->snapshot, change, VERSION_VIEW, fd);
-    if (r == 0 && !merge_plan_is_large(plan))
+    if (r == 0 && !merge_plan_syncs_in_bulk(plan))
         r = checked(fsync(fd));
     if (r == 0)
         *file = record_path(plan, name.text);
@@ -113,7 +113,7 @@ int keep_displaced(const struct merge_plan *plan, struct step *step)
     if (!S_ISDIR(step->before.mode) && errno != EXDEV)
         return negative_errno();
     return clone_entry(&spare, &(struct spot){plan->folder_fd, name.text, false},
-                       !merge_plan_is_large(plan));
+                       !merge_plan_syncs_in_bulk(plan));
 }
 
 /*
@@ -168,8 +168,7 @@ int keep_fetch(const struct merge_plan *plan, const struct step *step, const str
         (linkat(plan->folder_fd, name.text, spot->dir_fd, spot->name, 0) == 0 ||
          (errno == EPERM && renameat(plan->folder_fd, name.text, spot->dir_fd, spot->name) == 0)))
         return 0;
-    return clone_entry(&(struct spot){plan->folder_fd, name.text, false}, spot,
-                       !merge_plan_is_large(plan));
+    return clone_entry(&(struct spot){plan->folder_fd, name.text, false}, spot, false);
 }
 
 static bool was_moved_out(const struct merge_plan *plan, const struct step *step)

@@ -99,9 +99,9 @@ bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step
            (step->action == ACTION_CREATE && step_find(&plan->steps, ACTION_REMOVE, step->path));
 }
 
-bool merge_plan_is_large(const struct merge_plan *plan)
+bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
 {
-    return plan->steps.count + plan->handovers.count > LARGE_PLAN;
+    return plan->is_undo || plan->steps.count + plan->handovers.count > LARGE_PLAN;
 }
 
 const char *merge_plan_name(const struct merge_plan *plan)

@@ -98,8 +98,11 @@ struct step *step_find(const struct vec *steps, enum action action, const char *
 /* Whether another step answers for `path` being free: one that empties it, or brings its parent. */
 bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step);
 
-/* A small plan syncs file by file. For a large one, syncing the whole file system is cheaper. */
-bool merge_plan_is_large(const struct merge_plan *plan);
+/*
+ * A small merge syncs file by file. For a large one, syncing the whole file system is cheaper. An
+ * undo does that too, as nothing else keeps the times that it gives back to a symlink.
+ */
+bool merge_plan_syncs_in_bulk(const struct merge_plan *plan);
 /* "merge" or "undo" */
 const char *merge_plan_name(const struct merge_plan *plan);
 

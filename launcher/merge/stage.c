@@ -72,7 +72,7 @@ static int stage_file(const struct merge_plan *plan, struct step *step, const st
         r = inherit(plan->project_fd, spot, fd, old);
     if (r == 0)
         r = checked(fchmod(fd, step->mode & ALLPERMS));
-    if (r == 0 && !merge_plan_is_large(plan))
+    if (r == 0 && !merge_plan_syncs_in_bulk(plan))
         r = checked(fsync(fd));
     return r;
 }

@@ -39,13 +39,13 @@ static int sync_file_system(int dir_fd, const char *path, dev_t *last)
 
 static int sync_paths(const struct merge_plan *plan, int dir_fd, struct vec *paths, dev_t *last)
 {
-    bool is_large = merge_plan_is_large(plan);
+    bool in_bulk = merge_plan_syncs_in_bulk(plan);
     int r = 0;
 
     vec_sort_strings(paths);
     VEC_EACH (const char *, path, paths) {
         if (r == 0 && (path_at == 0 || strcmp(path, paths->items[path_at - 1]) != 0))
-            r = is_large ? sync_file_system(dir_fd, path, last) : sync_path(dir_fd, path);
+            r = in_bulk ? sync_file_system(dir_fd, path, last) : sync_path(dir_fd, path);
     }
     return r;
 }
@@ -97,7 +97,7 @@ int merge_plan_sync_session(const struct merge_plan *plan)
     add(&paths, xstrdup(""));
     add(&paths, record_path(plan, ""));
     VEC_EACH (const struct handover *, handover, &plan->handovers) {
-        if (!merge_plan_is_large(plan))
+        if (!merge_plan_syncs_in_bulk(plan))
             add_way_in_upper(&paths, handover->path);
     }
     int r = sync_paths(plan, dir_fd, &paths, &(dev_t){0});
