@@ -16,6 +16,11 @@ char *buf_reserve(struct buf *buf, size_t extra)
     return buf->data + buf->length;
 }
 
+size_t buf_room(const struct buf *buf)
+{
+    return buf->capacity > buf->length ? buf->capacity - buf->length - 1 : 0;
+}
+
 void buf_advance(struct buf *buf, size_t length)
 {
     buf->length += length;

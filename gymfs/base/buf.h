@@ -14,6 +14,8 @@ struct buf {
 /* Makes room for `extra` more bytes and returns where they go; buf_advance() then counts them. */
 char *buf_reserve(struct buf *buf, size_t extra);
 void buf_advance(struct buf *buf, size_t length);
+/* How many more it has room for as it is. */
+size_t buf_room(const struct buf *buf);
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_add_char(struct buf *buf, char c);
 void buf_add_string(struct buf *buf, const char *text);

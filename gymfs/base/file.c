@@ -124,7 +124,8 @@ int write_all(int fd, const void *bytes, size_t length)
 int read_all(int fd, size_t limit, struct buf *out)
 {
     for (size_t done = 0; done <= limit;) {
-        ssize_t n = read(fd, buf_reserve(out, CHUNK), CHUNK);
+        size_t room = MIN(buf_room(out) ?: CHUNK, CHUNK);
+        ssize_t n = read(fd, buf_reserve(out, room), room);
         if (n == 0)
             return 0;
         if (n < 0 && errno != EINTR)

@@ -66,9 +66,14 @@ static int load(struct content *content, size_t limit)
 {
     struct stat st;
 
-    if (content->fd >= 0 && fstat(content->fd, &st) == 0 && (uint64_t)st.st_size > limit)
+    if (content->fd < 0)
+        return 0;
+    if (fstat(content->fd, &st) < 0)
+        return negative_errno();
+    if ((uint64_t)st.st_size > limit)
         return -EFBIG;
-    return content->fd < 0 ? 0 : read_all(content->fd, limit, &content->bytes);
+    buf_reserve(&content->bytes, (size_t)st.st_size + 1); /* one more, to find the end */
+    return read_all(content->fd, limit, &content->bytes);
 }
 
 static bool same_bytes(struct content *a, struct content *b, size_t size)
