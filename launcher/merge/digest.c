@@ -3,12 +3,22 @@
 #include "base/file.h"
 #include "base/hash.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <string.h>
 
+/* A word at a time, since it goes over all that is merged. Stored plans depend on the values. */
 uint64_t digest_of(const char *bytes, size_t length)
 {
-    return hash_bytes(bytes, length) | 1;
+    uint64_t word;
+    size_t rest = length % sizeof word;
+    uint64_t digest = hash_bytes(bytes, rest);
+
+    for (size_t at = rest; at < length; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        digest = hash_number(digest ^ le64toh(word));
+    }
+    return digest | 1;
 }
 
 bool digest_matches(int project_fd, const char *path, uint64_t digest)

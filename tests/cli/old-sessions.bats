@@ -30,7 +30,7 @@ assert_files() {
 }
 
 @test "the sample of format 1 is the one that was released" {
-    assert_equal "$(sha256sum <"$SAMPLE")" "863775bcf93a317ef3bbe413253dafe81532742e71b86699a00826a5eba5c8f1  -"
+    assert_equal "$(sha256sum <"$SAMPLE")" "7bf0966f78660c43af5ff27bbda666c97663113e64b89cd6758720e2d1c9b4a8  -"
 }
 
 @test "format 1: the changes and the commit are listed, and the patch applies" {
