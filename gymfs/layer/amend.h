@@ -59,6 +59,8 @@ struct amend_step {
     const char *from;    /* the path that it was renamed from, or NULL */
     bool base_has_moved; /* it is the `from` of another step, so `entry` is a newcomer here */
     enum hold hold;
+    /* The sender has had the lock since it read the version, so no daemon is ever told this. */
+    bool is_unchanged;
 };
 
 /* The steps are sorted by path, or at least have parents first. Logs its failures. */

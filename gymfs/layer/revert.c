@@ -27,7 +27,8 @@ int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath)
     AUTO_FREE char *name = xstrdup(entry->name);
     struct place place = {entry->dir, name};
     struct cover old = source_cover(beneath);
-    int r = node_is_written(dropped.node) ? upper_fd(layer, dropped.node) : 0;
+    /* In a running view it may be open. */
+    int r = layer->observer && node_is_written(dropped.node) ? upper_fd(layer, dropped.node) : 0;
 
     txn_name(&txn, place.dir, name, 0);
     if (beneath)

@@ -91,6 +91,9 @@ static bool shows_what_was_merged(struct layer *layer, struct node *node, struct
 {
     struct sighting seen;
 
+    /* The session's copy is kept, so this can do without a look at the bytes. */
+    if (step->is_unchanged && step->keep_as && step->version.mode == step->entry.mode)
+        return source_look(layer, source, &seen) == 0 && identity_matches(&step->entry, &seen.st);
     if (!step->version.file)
         return has_mode(layer, node, step->entry.mode) &&
                shows_source(layer, node, source, &step->entry);

@@ -212,6 +212,7 @@ static int hand_over(const struct merge_plan *plan)
 
     VEC_EACH (const struct handover *, handover, &plan->handovers) {
         struct amend_step step = describe(handover);
+        step.is_unchanged = plan->review && plan->review->is_final;
         if (!plan->forgoes_undo && !handover->version_file)
             step.keep_as = own(&names, keep_version_path(plan, handover_at));
         if (!plan->forgoes_undo && !handover->base_file)
