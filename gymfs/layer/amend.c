@@ -46,8 +46,7 @@ static bool is_plain_or_absent(const char *path)
 static bool names_plain_files(const struct amend_step *step)
 {
     return is_plain_or_absent(step->from) && is_plain_or_absent(step->base_file) &&
-           is_plain_or_absent(step->version.file) && is_plain_or_absent(step->keep_as) &&
-           is_plain_or_absent(step->keep_base_as);
+           is_plain_or_absent(step->version.file) && is_plain_or_absent(step->keep_as);
 }
 
 static bool has_type_or_is_absent(mode_t mode)

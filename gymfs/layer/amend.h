@@ -53,9 +53,7 @@ struct amend_step {
         mode_t mode;      /* 0: the session had no entry */
         const char *file; /* NULL if there are no bytes */
     } version;
-    /* Where a regular file that the session lets go of is kept, and where its base; or NULL. */
-    const char *keep_as;
-    const char *keep_base_as;
+    const char *keep_as; /* where a regular file goes that the session lets go of, or NULL */
     const char *from;    /* the path that it was renamed from, or NULL */
     bool base_has_moved; /* it is the `from` of another step, so `entry` is a newcomer here */
     enum hold hold;

@@ -52,7 +52,6 @@ static json_t *step_to_json(const struct amend_step *step)
     json_set_count(object, "mode", step->version.mode);
     set_text(object, "file", step->version.file);
     set_text(object, "keep_as", step->keep_as);
-    set_text(object, "keep_base_as", step->keep_base_as);
     set_text(object, "from", step->from);
     json_set_count(object, "base_has_moved", step->base_has_moved);
     json_set_count(object, "hold", step->hold);
@@ -68,7 +67,6 @@ static struct amend_step step_from_json(const json_t *object, struct amend_stora
         .base_file = text_at(object, "base_file", storage),
         .version = {(mode_t)json_get_count(object, "mode"), text_at(object, "file", storage)},
         .keep_as = text_at(object, "keep_as", storage),
-        .keep_base_as = text_at(object, "keep_base_as", storage),
         .from = text_at(object, "from", storage),
         .base_has_moved = json_get_count(object, "base_has_moved") != 0,
         .hold = (enum hold)json_get_count(object, "hold"),

@@ -55,3 +55,6 @@ int removal_prepare(struct txn *txn, struct place place, struct node *node);
 void removal_complete(struct layer *layer, struct node *node);
 /* Writes the change, with the removal of the name from upper/ if it is there. */
 int removal_commit(struct txn *txn, struct place place, const struct node *node);
+/* The same, but the file moves to `keep_as` in the session's folder, if that is given and works. */
+int removal_commit_keeping(struct txn *txn, struct place place, const struct node *node,
+                           const char *keep_as);

@@ -123,10 +123,10 @@ int merge_base_read(const struct layer *layer, const struct source *source, stru
     return 0;
 }
 
-void merge_base_link(const struct layer *layer, const struct source *source, const char *file)
+void merge_base_abandon(struct layer *layer, const struct cover *old)
 {
-    if (source_cover(source).has_base)
-        linkat(layer->bases_fd, base_name(source).text, layer->session->dir_fd, file, 0);
+    if (old->has_base)
+        layer->base_bytes -= old->was.size;
 }
 
 void merge_base_drop(struct layer *layer, const struct source *source, const struct cover *old)

@@ -22,10 +22,13 @@ void merge_base_keep_at(struct layer *layer, const struct node *dir, const char 
 void merge_base_keep_file(struct layer *layer, struct source *source, const char *file);
 /* -ENODATA if there is none; -EUCLEAN if it is not what was kept. */
 int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out);
-/* Gives the base, if there is one, another name in the session's folder. */
-void merge_base_link(const struct layer *layer, const struct source *source, const char *file);
 /* Call once `old`, the source's former cover, has been replaced. */
 void merge_base_drop(struct layer *layer, const struct source *source, const struct cover *old);
+/*
+ * The same, but the file is left to merge_bases_tidy(), or goes with the session. On some disks, to
+ * free the bases costs more than all the rest of a merge.
+ */
+void merge_base_abandon(struct layer *layer, const struct cover *old);
 /* Appends the sources whose base cannot be read, or is not what was kept. */
 void merge_bases_find_lost(struct layer *layer, struct vec *lost);
 /* Removes the bases that no cover refers to, and adds up the rest. */

@@ -5,6 +5,7 @@
 #include "layer/view.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 int removal_prepare(struct txn *txn, struct place place, struct node *node)
 {
@@ -20,17 +21,29 @@ int removal_prepare(struct txn *txn, struct place place, struct node *node)
     return txn_cover_origin(txn, node);
 }
 
-int removal_commit(struct txn *txn, struct place place, const struct node *node)
+static int remove_from_upper(struct layer *layer, struct place place, const struct node *node,
+                             const char *keep_as)
 {
-    int flags = S_ISDIR(node->type) ? AT_REMOVEDIR : 0;
+    int dir_fd = upper_fd(layer, place.dir);
 
+    if (keep_as && renameat(dir_fd, place.name, layer->session->dir_fd, keep_as) == 0)
+        return 0;
+    return checked(unlinkat(dir_fd, place.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0));
+}
+
+int removal_commit_keeping(struct txn *txn, struct place place, const struct node *node,
+                           const char *keep_as)
+{
     if (!node->in_upper)
         return txn_commit(txn);
     txn->claim = RESERVE_FOR_FREEING;
     int r = txn_intend(txn, place.dir, place.name);
-    if (r < 0)
-        return r;
-    return txn_finish(txn, checked(unlinkat(upper_fd(txn->layer, place.dir), place.name, flags)));
+    return r < 0 ? r : txn_finish(txn, remove_from_upper(txn->layer, place, node, keep_as));
+}
+
+int removal_commit(struct txn *txn, struct place place, const struct node *node)
+{
+    return removal_commit_keeping(txn, place, node, NULL);
 }
 
 /* A held node was retired along with its last entry. A plain one had none. */

@@ -20,7 +20,8 @@ struct source *source_at(struct layer *layer, const char *path)
     return source;
 }
 
-int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath)
+int entry_hand_over(struct layer *layer, struct entry *entry, struct source *beneath,
+                    const char *keep_as)
 {
     AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     AUTO_REF struct node_ref dropped = {layer, node_ref(entry->node)};
@@ -34,11 +35,18 @@ int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath)
     if (beneath)
         txn_cover(&txn, beneath, NULL);
     if (r >= 0)
-        r = removal_commit(&txn, place, dropped.node);
-    if (r == 0)
+        r = removal_commit_keeping(&txn, place, dropped.node, keep_as);
+    if (r == 0 && keep_as)
+        merge_base_abandon(layer, &old);
+    else if (r == 0)
         merge_base_drop(layer, beneath, &old);
     announce_node(layer, dropped.node);
     return r;
+}
+
+int entry_drop(struct layer *layer, struct entry *entry)
+{
+    return entry_hand_over(layer, entry, NULL, NULL);
 }
 
 struct source *source_at_entry(struct layer *layer, const struct entry *entry)
@@ -55,7 +63,7 @@ int entry_revert(struct layer *layer, struct entry *entry)
 
     if (S_ISDIR(entry->node->type) && source_dir_fd(layer, source_at_entry(layer, entry)) >= 0)
         return 0;
-    int r = entry_drop(layer, entry, NULL);
+    int r = entry_drop(layer, entry);
     announce_name(layer, dir, name);
     return r;
 }
@@ -68,7 +76,7 @@ static int cut_from_origin(struct layer *layer, struct node *node)
     struct attrs attrs = node_attrs(node);
 
     if (r == -ESTALE) /* it borrowed from nothing */
-        return entry_drop(layer, node->names, NULL);
+        return entry_drop(layer, node->names);
     if (S_ISDIR(node->type))
         r = node_own_all(layer, node, &attrs);
     if (r < 0)

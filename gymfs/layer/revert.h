@@ -13,8 +13,11 @@ int source_uncover(struct layer *layer, struct source *source);
 int dir_adopt(struct layer *layer, struct node *dir, struct source *source, bool keep_mode);
 /* Makes each directory above `path` that the project has show in the view, and adopt it. */
 int open_way_to(struct layer *layer, const char *path);
-/* Removes the entry and its file in upper/. In the same step it uncovers `beneath`, if given. */
-int entry_drop(struct layer *layer, struct entry *entry, struct source *beneath);
+/* Removes the entry and its file in upper/. */
+int entry_drop(struct layer *layer, struct entry *entry);
+/* The same, and in that step it uncovers `beneath`. For `keep_as`, see removal_commit_keeping(). */
+int entry_hand_over(struct layer *layer, struct entry *entry, struct source *beneath,
+                    const char *keep_as);
 /* Removes it, but keeps a directory that the project has too: someone may be working in it. */
 int entry_revert(struct layer *layer, struct entry *entry);
 /* The source at `path`, declared, so that it stays. */

@@ -6,7 +6,6 @@
 #include "layer/passes.h"
 #include "layer/revert.h"
 #include "layer/status.h"
-#include "layer/upper.h"
 #include "layer/view.h"
 
 #include <fcntl.h>
@@ -101,17 +100,8 @@ static bool shows_what_was_merged(struct layer *layer, struct node *node, struct
            shows_file(layer, node, step->version.file);
 }
 
-/* The project has the same bytes, so this is not worth failing for. */
-static void keep(struct layer *layer, const struct entry *entry, const struct source *source,
-                 const struct amend_step *step)
-{
-    if (step->keep_as && S_ISREG(entry->node->type) && entry->node->in_upper)
-        linkat(upper_fd(layer, entry->dir), entry->name, layer->session->dir_fd, step->keep_as, 0);
-    if (step->keep_base_as)
-        merge_base_link(layer, source, step->keep_base_as);
-}
-
-static int let_go(struct layer *layer, struct entry *entry, struct source *source)
+static int let_go(struct layer *layer, struct entry *entry, struct source *source,
+                  const char *keep_as)
 {
     AUTO_REF struct node_ref file = {layer, node_ref(entry->node)};
     struct node *dir = entry->dir;
@@ -119,7 +109,7 @@ static int let_go(struct layer *layer, struct entry *entry, struct source *sourc
     int r = source->node == file.node && is_last_name ? 0 : source_disown(layer, source);
 
     if (r == 0)
-        r = entry_drop(layer, entry, source);
+        r = entry_hand_over(layer, entry, source, keep_as);
     if (r < 0)
         return r;
     /* The same node goes on as the project's file, so open descriptors and locks do too. */
@@ -182,8 +172,7 @@ int layer_settle(struct layer *layer, const struct amend_step *step)
         !(node_has_lost_copy(entry->node) ||
           shows_what_was_merged(layer, entry->node, source, step)))
         return mishap_since(mark) ?: rebase(layer, source, step);
-    keep(layer, entry, source, step);
-    return let_go(layer, entry, source);
+    return let_go(layer, entry, source, S_ISREG(entry->node->type) ? step->keep_as : NULL);
 }
 
 static bool holds_no_newer_work(struct layer *layer, struct node *node,

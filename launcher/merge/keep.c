@@ -47,11 +47,6 @@ char *keep_version_path(const struct merge_plan *plan, size_t number)
     return record_path(plan, kept_name(number, "new").text);
 }
 
-char *keep_base_path(const struct merge_plan *plan, size_t number)
-{
-    return record_path(plan, kept_name(number, "base").text);
-}
-
 static int keep_version(const struct merge_plan *plan, struct handover *handover, size_t number)
 {
     const struct change *change = handover->change;

@@ -4,17 +4,15 @@
  *   N.old    the project's entry that step N displaced: moved if it can be, else copied
  *   N.new    the session's version of handover N. A file that lands as it is moves here afterwards,
  *            which is quicker than freeing it, and keeps it safe from a `git clean`.
- *   N.base   that handover's base. An undo needs it only if the project no longer had it. Any other
- *            moves here afterwards too: on some disks, to free it costs more than all the rest.
+ *   N.base   that handover's base, if the project no longer had it
  */
 #pragma once
 
 #include "merge/plan.h"
 #include "merge/spot.h"
 
-/* Where that handover's version and base go, from the session's folder. The caller frees them. */
+/* Where that handover's version goes, from the session's folder. The caller frees it. */
 char *keep_version_path(const struct merge_plan *plan, size_t number);
-char *keep_base_path(const struct merge_plan *plan, size_t number);
 /* For all handovers. Logs its failures. */
 int keep_versions(struct merge_plan *plan);
 /* For a step that was taken. */

@@ -215,8 +215,6 @@ static int hand_over(const struct merge_plan *plan)
         step.is_unchanged = plan->review && plan->review->is_final;
         if (!plan->forgoes_undo && !handover->version_file)
             step.keep_as = own(&names, keep_version_path(plan, handover_at));
-        if (!plan->forgoes_undo && !handover->base_file)
-            step.keep_base_as = own(&names, keep_base_path(plan, handover_at));
         add(handover->step ? &landed : &yielded, step);
     }
     if (plan->review)

@@ -315,6 +315,21 @@ start_with_every_kind() {
     assert_file "$VIEW/file" 11
 }
 
+@test "the base of a merged file gives way to the next one, and is freed at the next start" {
+    numbers file
+    numbers other
+    start
+    agent 'sed -i 1d file other'
+    gym merge
+    agent 'sed -i 1d file'
+    echo host >>file
+    gym merge
+    assert_lines file {3..10} host
+    stop
+    start
+    assert_equal "$(ls "$(gym status --json | jq -r .dir)/bases")" ""
+}
+
 @test "a merge that cannot keep an old file fails, unless it is told to do without" {
     only_as_user
     need_isolation
