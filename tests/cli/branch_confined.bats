@@ -82,8 +82,10 @@ with_git() {
 
 @test "a git that is killed does not make a first snapshot pass for empty" {
     git init -q
-    with_git '*ls-tree*' 'kill -KILL $$' gym run -q -n work --sync --discard -- \
+    run -0 with_git '*ls-tree*' 'kill -KILL $$' gym run -q -n work --sync --discard -- \
         bash -c 'echo 1 >new'
+    assert_contains "$output" "git was killed"
+    gym branch -n work
     assert_equal "$(git show gym/work:new)" 1
 }
 
