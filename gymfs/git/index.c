@@ -14,12 +14,14 @@ enum {
     HEADER_SIZE = 12,
     VERSION_AT = 4,
     COUNT_AT = 8,
+    CHANGED_AT = 0,
     MODIFIED_AT = 8,
     MODE_AT = 24,
     SIZE_AT = 36,
     ID_AT = 40,
     FLAGS_SIZE = 2,
     HAS_MORE_FLAGS = 0x40,
+    SKIPS_WORK_TREE = 0x40, /* one of those */
     ALIGNMENT = 8,
     VERSION_SHORT_PATHS = 4,
     NAME_SIZE = 4,
@@ -124,13 +126,16 @@ static bool read_entry(struct reader *reader, struct index_entry *entry)
         return false;
 
     const unsigned char *start = reader->at;
-    reader->at += fixed + (start[fixed - FLAGS_SIZE] & HAS_MORE_FLAGS ? FLAGS_SIZE : 0);
+    bool has_more_flags = start[fixed - FLAGS_SIZE] & HAS_MORE_FLAGS;
+    reader->at += fixed + (has_more_flags ? FLAGS_SIZE : 0);
     *entry = (struct index_entry){
         .path = reader->short_paths ? read_short_path(reader) : read_padded_path(reader, start),
         .mode = number_at(start + MODE_AT),
         .id = start + ID_AT,
         .size = number_at(start + SIZE_AT),
-        .modified = {number_at(start + MODIFIED_AT), number_at(start + MODIFIED_AT + 4)}};
+        .modified = {number_at(start + MODIFIED_AT), number_at(start + MODIFIED_AT + 4)},
+        .changed = {number_at(start + CHANGED_AT), number_at(start + CHANGED_AT + 4)},
+        .is_sparse = has_more_flags && (start[fixed] & SKIPS_WORK_TREE)};
     return entry->path && strnlen(entry->path, LONGEST_ENTRY) <= INDEX_LONGEST_PATH;
 }
 

@@ -1,6 +1,7 @@
 /* A git index, read as untrusted bytes. gitformat-index(5) has the layout. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <time.h>
@@ -18,6 +19,8 @@ struct index_entry {
     const unsigned char *id;
     uint32_t size; /* the file's when it was staged, less its upper bits */
     struct timespec modified;
+    struct timespec changed; /* both are 0 if it was not staged from a file */
+    bool is_sparse;          /* it is left out of the work tree */
 };
 
 typedef void index_visitor(const struct index_entry *entry, void *context);

@@ -148,7 +148,8 @@ static void list_abandoned(const struct branch_job *job, struct vec *ids)
 
     strays_find(&store, &strays);
     VEC_EACH (struct waiting_ref *, stray, &strays) {
-        vec_push(ids, xstrdup(stray->id));
+        if (!stray->is_contents)
+            vec_push(ids, xstrdup(stray->id));
         waiting_ref_free(stray);
     }
     VEC_EACH (const struct waiting_ref *, ref, &job->review->waiting) {

@@ -61,21 +61,33 @@ const char *find_autostash(const char *path)
     return NULL;
 }
 
-/* The slash before the file's name within its git directory, or NULL if it holds no refs. */
-static const char *find_ref_name(const char *inside)
+/* A submodule, a work tree or a ref may be named "logs" too, but has no HEAD beside it. */
+static const char *find_logs(const struct git_store *store, const char *path)
 {
-    const char *refs = strstr(inside, "/refs/");
-    const char *log = strstr(inside, "/logs/refs/");
+    for (const char *part = after_dot_git(path); (part = strstr(part, "/logs/")); part++) {
+        AUTO_FREE char *dir = xstrndup(path, (size_t)(part - path));
+        if (git_store_has(store, dir, "HEAD"))
+            return part;
+    }
+    return NULL;
+}
 
-    if (log && log < refs)
+/* The slash before the file's name within its git directory, or NULL if it holds no refs. */
+static const char *find_ref_name(const struct git_store *store, const char *path)
+{
+    const char *inside = after_dot_git(path);
+    const char *refs = strstr(inside, "/refs/");
+    const char *log = find_logs(store, path);
+
+    if (log && (!refs || log < refs))
         return strcmp(log, "/logs/refs/stash") == 0 ? log : NULL;
     if (refs)
         return refs;
     if (ends_with(inside, "/reftable/tables.list"))
         return strstr(inside, "/reftable/");
-    bool is_head = ends_with(inside, "/HEAD") && !ends_with(inside, "/logs/HEAD");
-    return is_head || ends_with(inside, "/packed-refs") ? strrchr(inside, '/')
-                                                        : find_autostash(inside);
+    if (ends_with(inside, "/HEAD") || ends_with(inside, "/packed-refs"))
+        return strrchr(inside, '/');
+    return find_autostash(inside);
 }
 
 const char *find_linked_part(const char *inside)
@@ -87,10 +99,10 @@ const char *find_linked_part(const char *inside)
     return NULL;
 }
 
-static bool ref_file_parse(const char *path, struct ref_file *file)
+static bool ref_file_parse(const struct git_store *store, const char *path, struct ref_file *file)
 {
     const char *inside = after_dot_git(path);
-    const char *slash = inside ? find_ref_name(inside) : NULL;
+    const char *slash = inside ? find_ref_name(store, path) : NULL;
 
     if (!slash)
         return false;
@@ -146,7 +158,7 @@ static void read_refs(const struct git_store *store, const struct delta *delta, 
     AUTO(ref_file_clear) struct ref_file file = {0};
     AUTO_BUF struct buf text = {0};
 
-    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(path, &file))
+    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(store, path, &file))
         return;
     int r = side_read(snapshot, SIDE_VIEW, delta->path, &text);
     if (r == -ENOENT || (r == 0 && host_has_same(snapshot, delta->path, &text)))

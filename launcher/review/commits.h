@@ -11,7 +11,7 @@ struct waiting_ref {
     char *git_dir;    /* ".git", also if that is a file; or a submodule's or nested repository's */
     char *name;       /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
     char *id;         /* "" if the ref could not be read */
-    bool is_contents; /* no commit, but what is staged or in Git LFS: gym branch cannot bring it */
+    bool is_contents; /* staged, in Git LFS, or a loose object: gym branch cannot bring it */
 };
 
 /* Opens that session; NULL if there is none. Logs its failures. */

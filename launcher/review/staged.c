@@ -39,7 +39,7 @@ static bool was_merged(struct snapshot *work_tree, const char *path,
     if (!delta && host_stat(work_tree->project_fd, path, &st) < 0)
         return false;
     struct identity file = delta ? delta->base : identity_of(&st);
-    return file.mode && (uint32_t)file.size == entry->size && is_later(file.ctime, entry->modified);
+    return file.mode && (uint32_t)file.size == entry->size && is_later(file.ctime, entry->changed);
 }
 
 /* It is still in the view as it was staged, or a merge has since taken it to the project. */
@@ -55,11 +55,14 @@ static bool is_in_a_file(const struct index_search *search, const struct index_e
     return was_merged(work_tree, path, entry);
 }
 
-/* No pack is opened, so after `git gc` only its time tells what the session has staged. */
+/* No pack is opened, so after `git gc` only its time can tell that the session did not stage it. */
 static bool may_be_packed(const struct index_search *search, const struct index_entry *entry)
 {
-    return search->has_packs && git_mode(entry->mode) &&
-           history_is_during(search->store->session, entry->modified);
+    if (!search->has_packs || !git_mode(entry->mode))
+        return false;
+    if (entry->changed.tv_sec == 0)
+        return !entry->is_sparse;
+    return history_is_during(search->store->session, entry->changed);
 }
 
 /* `git add -N` stages one in place of the file. */

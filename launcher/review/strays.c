@@ -8,16 +8,48 @@
 #include <fnmatch.h>
 #include <string.h>
 
-/* "OLD NEW WHO WHEN\tWHAT". An amend or a rebase moves away too, but to the same work. */
-static void read_log_line(const char *git_dir, char *line, struct vec *strays)
+bool git_store_has(const struct git_store *store, const char *git_dir, const char *name)
 {
-    const char *what = strchr(line, '\t');
-    const char *old = strsep(&line, " ");
+    AUTO_FREE char *path = path_join(path_relative(git_dir, store->prefix), name);
+    struct stat st;
 
-    if (!what || !is_object_id(old) || !old[strspn(old, "0")])
-        return;
-    if (starts_with(what, "\tcheckout: ") || starts_with(what, "\treset: "))
-        vec_push(strays, waiting_ref_new(git_dir, "logs/HEAD", old));
+    return snapshot_stat(store->snapshot, path, &st) == 0 && st.st_size > 0;
+}
+
+/* These build on the commit that HEAD leaves, or put the same work in its place. */
+static bool carries_on(const char *move)
+{
+    static const char *const commands[] = {"commit", "merge",  "pull",       "rebase",
+                                           "am:",    "revert", "cherry-pick"};
+
+    for (size_t i = 0; move && i < LENGTH(commands); i++) {
+        if (starts_with(move, commands[i]))
+            return true;
+    }
+    return false;
+}
+
+static void add_left(const char *git_dir, const char *id, struct vec *strays)
+{
+    if (is_object_id(id) && id[strspn(id, "0")])
+        vec_push(strays, waiting_ref_new(git_dir, "logs/HEAD", id));
+}
+
+/* Each line is "OLD NEW WHO WHEN\tMOVE". Some moves have none, such as `git switch --orphan`. */
+static void read_log_lines(const char *git_dir, char *text, struct vec *strays)
+{
+    const char *head = NULL;
+
+    for (char *line; (line = strsep(&text, "\n"));) {
+        const char *old = strsep(&line, " ");
+        const char *new = strsep(&line, " ");
+        strsep(&line, "\t");
+        if (head && strcmp(head, old) != 0)
+            add_left(git_dir, head, strays);
+        if (new && !carries_on(line))
+            add_left(git_dir, old, strays);
+        head = new;
+    }
 }
 
 static void read_log(const struct git_store *store, const struct delta *delta, const char *path,
@@ -30,8 +62,7 @@ static void read_log(const struct git_store *store, const struct delta *delta, c
     if (strlen(git_dir) < strlen(store->prefix) ||
         side_read(store->snapshot, SIDE_VIEW, delta->path, &text) < 0)
         return;
-    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-        read_log_line(git_dir, line, strays);
+    read_log_lines(git_dir, text.data, strays);
 }
 
 /* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
@@ -48,6 +79,26 @@ static void read_rebase(const struct git_store *store, const struct delta *delta
     text.data[strcspn(text.data, "\r\n")] = '\0';
     if (is_object_id(text.data))
         vec_push(strays, waiting_ref_new(git_dir, name + 1, text.data));
+}
+
+/* With the log switched off or emptied, any object that the session wrote may be a lost commit. */
+static void add_if_unlogged(const struct git_store *store, const char *message, struct vec *strays)
+{
+    AUTO_FREE char *own_dir = path_parent(message);
+    const char *linked = find_linked_part(after_dot_git(own_dir));
+    AUTO_FREE char *git_dir = xstrndup(own_dir, strlen(own_dir) - strlen(linked ?: ""));
+    AUTO_FREE char *objects = path_join(path_relative(git_dir, store->prefix), "objects");
+
+    if (git_store_has(store, own_dir, "logs/HEAD"))
+        return;
+    VEC_EACH (const struct delta *, delta, &store->snapshot->deltas) {
+        const char *name = path_beneath(delta->path, objects);
+        if (!name || !S_ISREG(delta->now.st_mode) || fnmatch("?\?/*", name, 0) != 0)
+            continue;
+        AUTO_FREE char *id = xasprintf("%.2s%s", name, path_name(name));
+        if (is_object_id(id))
+            vec_push(strays, waiting_contents_new(git_dir, "objects", id));
+    }
 }
 
 /* A commit has only a pointer to what Git LFS stores. */
@@ -77,6 +128,8 @@ void strays_find(const struct git_store *store, struct vec *strays)
         has_objects |= fnmatch("*/objects/?\?/*", inside, 0) == 0 && !strstr(inside, "/lfs/");
         if (fnmatch("*/logs/HEAD", inside, 0) == 0)
             read_log(store, delta, path, strays);
+        if (ends_with(inside, "/COMMIT_EDITMSG"))
+            add_if_unlogged(store, path, strays);
         if (ends_with(inside, "/rebase-merge/orig-head") ||
             ends_with(inside, "/rebase-apply/orig-head"))
             read_rebase(store, delta, path, strays);

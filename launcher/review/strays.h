@@ -1,6 +1,7 @@
 /*
- * Work that a session's repository holds under no ref: commits that HEAD has moved away from, and
- * what Git LFS has stored. commits.h asks whether the project has them.
+ * Work that a session's repository holds under no ref: commits that HEAD has moved away from, or
+ * all new objects if no log tells of those, and what Git LFS has stored. commits.h asks whether the
+ * project has them.
  */
 #pragma once
 
@@ -15,5 +16,7 @@ struct git_store {
     const char *project;
 };
 
+/* Whether the view has that file, with something in it. `git_dir` is a path of the project. */
+bool git_store_has(const struct git_store *store, const char *git_dir, const char *name);
 /* Appends a struct waiting_ref for each. */
 void strays_find(const struct git_store *store, struct vec *strays);

@@ -212,8 +212,8 @@ void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
     listing_print_refs(out, &commits, shorten);
     if (contents.count > 0)
         fprintf(out,
-                "Staged or LFS contents that only the session has (no merge or branch takes "
-                "these; see `gym shell %s`):\n",
+                "Other work that only the session's git has (no merge or branch takes these; "
+                "see `gym shell %s`):\n",
                 flag);
     listing_print_refs(out, &contents, shorten);
 }

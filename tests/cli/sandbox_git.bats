@@ -190,6 +190,56 @@ commit_meanwhile() {
     assert_equal "$(waiting_refs)" logs/HEAD
 }
 
+@test "whichever command it was that left the commit" {
+    git_init
+    git branch start
+    for leave in 'checkout -qB topic start' 'update-ref HEAD start' 'switch -q --orphan new' \
+        'switch -q --orphan new; git switch -q start'; do
+        inside "git switch -q --detach; [[ '$leave' != checkout* ]] || git switch -qc topic
+                git commit -q --allow-empty -m '$leave'; git $leave" -n work
+        assert_equal "$(waiting_refs)" logs/HEAD
+        gym branch -n work
+        left=$(git branch --list --format='%(refname:short)' 'gym/work-left-*')
+        assert_equal "$(git log --format=%s -1 "$left")" "$leave"
+        assert_equal "$(waiting_refs)" ""
+        gym discard -y -n work
+        git for-each-ref --format='delete %(refname)' refs/heads/gym | git update-ref --stdin
+    done
+}
+
+@test "without a log of HEAD, new objects keep the session until the project has them" {
+    echo old >file
+    git_init
+    inside "$COMMIT; git reset -q --hard HEAD~; git reflog expire --expire=now --all" -n work
+    assert_equal "$(waiting_refs | uniq)" objects
+    gym discard -y -n work
+    git config core.logAllRefUpdates false
+    rm -r .git/logs
+    inside 'git status; git log; git switch -q --detach'
+    assert_no_session
+    inside "$COMMIT; git reset -q --hard HEAD~" -n work
+    assert_equal "$(waiting_refs | uniq)" objects
+    gym discard -y -n work
+    inside "$COMMIT" -n work
+    gym branch -n work
+    gym merge -n work
+    assert_equal "$(gym status -n work --json | jq .spent)" true
+}
+
+@test "a submodule or a work tree may be named logs" {
+    mkdir "$SCRATCH/library"
+    (cd "$SCRATCH/library" && git_init)
+    git_init
+    git -c protocol.file.allow=always submodule -q add "$SCRATCH/library" logs
+    inside "cd logs; $ASIDE" -n work
+    assert_equal "$(waiting_refs)" refs/heads/aside
+    gym branch -n work
+    assert_equal "$(waiting_refs)" ""
+    inside 'git worktree add -q --detach /tmp/logs
+            git -C /tmp/logs commit --allow-empty -m New' -n work
+    assert_equal "$(waiting_refs)" worktrees/logs/HEAD
+}
+
 @test "so do contents that only the index has" {
     mkdir dir
     echo old | tee dir/a dir/b >dir/file
@@ -307,6 +357,25 @@ staged_in_work_tree() {
     done
 }
 
+@test "also if they were staged with an old time, or with none" {
+    echo old >file
+    git_init
+    for stage in 'touch -d 2001-01-01 file; git add file' 'git diff | git apply --cached'; do
+        inside "echo new >file; $stage; echo old >file; git gc -q" -n work
+        assert_equal "$(waiting_refs)" index:file
+        gym discard -y -n work
+    done
+}
+
+@test "what a sparse checkout has never fetched is not staged work" {
+    git_init
+    git update-index --add --cacheinfo "100644,$(echo far | git hash-object --stdin),far"
+    git update-index --skip-worktree far
+    inside 'git update-index --index-version 4
+            git rev-parse HEAD | git pack-objects .git/objects/pack/pack'
+    assert_no_session
+}
+
 @test "an edit of the same size in the project does not pass for what is staged" {
     echo old >file
     git_init
@@ -319,7 +388,7 @@ staged_in_work_tree() {
     git_init
     inside 'echo new >file; git add file; rm file' -n work
     run -0 gym status -n work
-    assert_contains "$output" "Staged or LFS contents that only the session has"
+    assert_contains "$output" "Other work that only the session's git has"
     [[ $output != *"gym branch"* ]]
 }
 
