@@ -7,6 +7,20 @@
 
 #include <string.h>
 
+static char *common_dir_of(const char *dir)
+{
+    return repository_ask_path(dir, (const char *[]){"rev-parse", "--git-common-dir", NULL});
+}
+
+/* Its gym/NAME would be the project's, and the one would take the place of the other. */
+static bool shares_branches(const char *top, const char *project)
+{
+    AUTO_FREE char *inner = common_dir_of(top);
+    AUTO_FREE char *outer = common_dir_of(project);
+
+    return inner && outer && strcmp(inner, outer) == 0;
+}
+
 static void add_if_repository(const struct review *review, const char *dir, struct vec *places)
 {
     AUTO_FREE char *dot_git = path_join(dir, ".git");
@@ -15,7 +29,7 @@ static void add_if_repository(const struct review *review, const char *dir, stru
         return;
     AUTO_FREE char *full = path_join(review->session->project, dir);
     AUTO_FREE char *top = work_tree_around(full);
-    if (top && strcmp(top, full) == 0)
+    if (top && strcmp(top, full) == 0 && !shares_branches(top, review->session->project))
         vec_push(places, xstrdup(dir));
 }
 

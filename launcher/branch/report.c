@@ -17,6 +17,11 @@ void branch_report_print(FILE *out, const struct branch_report *report)
     listing_print_paths(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
                         &report->filtered);
     listing_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
+    listing_print_paths(
+        out,
+        "\nLeft out, since these work trees get no branch of their own (`gym merge` "
+        "takes their files):\n",
+        &report->branchless);
 }
 
 void branch_report_clear(struct branch_report *report)
@@ -25,4 +30,5 @@ void branch_report_clear(struct branch_report *report)
     vec_free_items(&report->sensitive);
     vec_free_items(&report->filtered);
     vec_free_items(&report->unreadable);
+    vec_free_items(&report->branchless);
 }

@@ -11,6 +11,7 @@ struct branch_report {
     struct vec sensitive; /* paths; not for BRANCH_SNAPSHOT */
     struct vec filtered;  /* paths that were left out, as are the next */
     struct vec unreadable;
+    struct vec branchless; /* folders with changes, which git sets apart but which get no branch */
 };
 
 #define AUTO_BRANCH_REPORT AUTO(branch_report_clear)

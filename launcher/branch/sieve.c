@@ -1,5 +1,6 @@
 #include "branch/sieve.h"
 
+#include "base/alloc.h"
 #include "base/path.h"
 #include "base/pattern.h"
 #include "git/ignore.h"
@@ -119,7 +120,34 @@ static bool may_enter(struct sieve *sieve, const struct tree_path *entry)
     return !is_hidden_from_view(sieve, entry->path);
 }
 
-void sieve_entries(const struct branch_job *job, const struct vec *entries, struct vec *passed)
+static bool has_tip(const struct vec *tips, const char *place)
+{
+    VEC_EACH (const struct ref *, tip, tips) {
+        if (strcmp(tip->name, place) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool has_change_inside(const struct review *review, const char *dir)
+{
+    VEC_EACH (const struct change *, change, &review->changes) {
+        if (path_is_within(change->path, dir) && strcmp(change->path, dir) != 0)
+            return true;
+    }
+    return false;
+}
+
+static void report_branchless(const struct sieve *sieve, const struct vec *inner_tips)
+{
+    VEC_EACH (const struct tree_path *, inner, &sieve->inner) {
+        if (!has_tip(inner_tips, inner->path) && has_change_inside(sieve->job->review, inner->path))
+            vec_push(&sieve->job->report->branchless, xstrdup(inner->path));
+    }
+}
+
+void sieve_entries(const struct branch_job *job, const struct vec *inner_tips,
+                   const struct vec *entries, struct vec *passed)
 {
     AUTO(sieve_clear) struct sieve sieve = {.job = job, .snapshot = job->review->snapshot};
 
@@ -132,4 +160,5 @@ void sieve_entries(const struct branch_job *job, const struct vec *entries, stru
         if (!entry->only_leads && may_enter(&sieve, entry))
             vec_push(passed, entry);
     }
+    report_branchless(&sieve, inner_tips);
 }

@@ -207,8 +207,8 @@ static int has_left_work(struct session *session, const struct branch_report *re
 
     if (r < 0)
         return r;
-    return review.waiting.count > 0 || has_change(&review, &report->filtered) ||
-           has_change(&review, &report->unreadable);
+    return review.waiting.count > 0 || report->branchless.count > 0 ||
+           has_change(&review, &report->filtered) || has_change(&review, &report->unreadable);
 }
 
 int sync_finish(const struct sync *sync, bool quiet)

@@ -184,7 +184,7 @@ int view_tree_write(const struct branch_job *job, const struct vec *inner_tips, 
 
     if (r < 0)
         return r;
-    sieve_entries(job, &entries, &passed);
+    sieve_entries(job, inner_tips, &entries, &passed);
     r = convert_decide(job, &passed);
     if (r == 0)
         r = import(job, &passed);

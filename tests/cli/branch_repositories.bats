@@ -66,6 +66,19 @@ assert_brings_work() {
     assert_equal "$(git show gym/work:far/away)" 0
 }
 
+@test "a linked work tree inside the project has its commits brought, and its files named" {
+    git_init
+    git worktree add -q named
+    git worktree add -q --detach loose
+    inside 'for dir in named loose; do git -C $dir commit -q --allow-empty -m $dir; done
+            touch named/new' -n work
+    run -0 gym branch -n work
+    assert_contains "$output" $'takes their files):\n  named'
+    assert_subjects gym/work-named named
+    assert_subjects "$(branches 'gym/work-left-*')" loose
+    assert_waiting
+}
+
 @test "a project that is a folder of the work tree" {
     mkdir app
     echo 0 | tee file app/file >app/gone

@@ -94,6 +94,26 @@ log_has_failure() {
     assert_equal "$(gym status -n work --json | jq -r '.commits[0].git_dir')" own/.git
 }
 
+@test "--discard keeps the changes in a work tree that gets no branch" {
+    mkdir "$SCRATCH/library"
+    (cd "$SCRATCH/library" && git_init)
+    make_project
+    git -c protocol.file.allow=always submodule -q add "$SCRATCH/library" lib
+    git commit -qm Library
+    inside 'echo work >lib/first' -n first --sync --discard
+    assert_no_session
+    git submodule -q deinit lib
+    git worktree add -q linked
+    for dir in lib linked; do
+        run -0 gym run -n "$dir" --sync --discard -- sh -c "echo work >$dir/new"
+        assert_contains "$output" "get no branch of their own"
+        assert_contains "$output" "session $dir is kept in spite of --discard"
+        assert_equal "$(git log --branches=gym -- new)" ""
+        gym merge -n "$dir"
+        assert_file "$dir/new" work
+    done
+}
+
 @test "a deleted branch is made again, and the command's commits with it" {
     make_project
     start "echo 1 >file; git commit -qam Own; $AWAIT" -n work --sync
