@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -66,12 +67,30 @@ static void await_death(pid_t daemon)
 static void live(const struct undertaker *undertaker, struct fuse_session *fuse, pid_t daemon,
                  int pidfd)
 {
-    /* Nothing may wait for this process: not the session's lock, nor a caller's pipe. */
-    close_all_but(0, (int[]){fuse_session_fd(fuse), pidfd}, 2);
     process_withdraw("gym-undertaker");
     await_death(daemon);
     if (*undertaker->latest != 0 && !ends_within(pidfd, PATIENCE_MS))
         refuse_until_gone(fuse, pidfd, *undertaker->latest);
+}
+
+/*
+ * Nothing may wait for the child: not the session's lock, nor a caller's pipe. So the daemon goes
+ * on only once the child has closed all but these two, and a daemon that dies then leaves no lock.
+ */
+static pid_t fork_keeping(int one, int other)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return negative_errno();
+    AUTO_CLOSE int reader = ends[0];
+    pid_t child = checked(fork());
+    if (child == 0)
+        close_all_but(0, (int[]){one, other, reader, ends[1]}, 4);
+    close(ends[1]);
+    if (child > 0)
+        TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = reader}, 1, -1));
+    return child;
 }
 
 int undertaker_start(struct undertaker *undertaker, struct fuse_session *fuse)
@@ -87,7 +106,7 @@ int undertaker_start(struct undertaker *undertaker, struct fuse_session *fuse)
     if (shared == MAP_FAILED)
         return negative_errno();
     undertaker->latest = shared;
-    undertaker->pid = checked(fork());
+    undertaker->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
     if (undertaker->pid == 0) {
         live(undertaker, fuse, daemon, pidfd);
         _exit(EXIT_SUCCESS);

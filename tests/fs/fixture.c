@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "tree.h"
 
@@ -169,9 +170,12 @@ pid_t daemon_pid(void)
 
 static bool fsck_is_clean(void)
 {
+    AUTO_BUF struct buf said = {0};
+
     if (run(ARGS(program, "fsck", "--session-dir", SESSION)) == 0)
         return true;
-    finish(start_program(ARGS("cat", "output"), "/dev/stderr"));
+    if (read_file(AT_FDCWD, "output", SIZE_MAX, &said) == 0)
+        print_error("%s", said.data);
     return false;
 }
 
