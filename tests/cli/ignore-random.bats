@@ -9,9 +9,10 @@ load reviewing
     local seed told=0
     git init -q
     mkdir -p "$XDG_CONFIG_HOME/git"
+    # First, or the session's own folders would keep the rules in them out of the view.
+    mkdir -p a/b/a b/b c.o
     session 'for path in {,a/,a/b/,a/b/a/,b/,b/b/,c.o/}{x,y.o,"z z"}; do put "$path"; done'
     (cd "$XDG_STATE_HOME/gym/sessions/work/upper" && find . -type f -printf '%P\n') | sort >../paths
-    mkdir -p a/b/a b/b c.o
     for seed in $(seeds 25 1000); do
         echo "seed $seed"
         python3 "$BATS_TEST_DIRNAME/ignore-random.py" "$seed" {.,a,a/b,b}/.gitignore \
