@@ -70,11 +70,9 @@ static int read_in(const struct git_files *files, const char *dir, const char *n
 
 static char *read_first_line(const struct git_files *files, const char *dir, const char *name)
 {
-    AUTO_BUF struct buf text = {0};
+    AUTO_FREE char *path = path_join(dir, name);
 
-    if (read_in(files, dir, name, &text) < 0 || text.length == 0)
-        return NULL;
-    return xstrndup(text.data, strcspn(text.data, "\r\n"));
+    return side_first_line(files->snapshot, path);
 }
 
 static void read_loose(const struct git_files *files, struct vec *refs)

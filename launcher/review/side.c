@@ -1,5 +1,6 @@
 #include "review/side.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 
 #include <fcntl.h>
@@ -57,6 +58,15 @@ int side_read_host(void *snapshot, const char *path, struct buf *out)
 int side_read_view(void *snapshot, const char *path, struct buf *out)
 {
     return side_read(snapshot, SIDE_VIEW, path, out);
+}
+
+char *side_first_line(struct snapshot *snapshot, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (side_read(snapshot, SIDE_VIEW, path, &text) < 0 || text.length == 0)
+        return NULL;
+    return xstrndup(text.data, strcspn(text.data, "\r\n"));
 }
 
 int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target)

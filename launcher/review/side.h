@@ -19,6 +19,8 @@ int side_read(struct snapshot *snapshot, enum side side, const char *path, struc
 /* The same, as the `rules_reader` of ignore.h. */
 int side_read_host(void *snapshot, const char *path, struct buf *out);
 int side_read_view(void *snapshot, const char *path, struct buf *out);
+/* Of a file in the view, without its ending. NULL if the file is empty or cannot be read. */
+char *side_first_line(struct snapshot *snapshot, const char *path);
 int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target);
 
 /* What follows the path's first ".git", in any spelling: "" or "/...". NULL if it has none. */

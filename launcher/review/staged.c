@@ -106,15 +106,6 @@ static char *find_place(const struct git_store *store, const char *git_dir)
     return place ? xstrdup(place) : NULL;
 }
 
-static char *read_line(struct snapshot *snapshot, const char *path)
-{
-    AUTO_BUF struct buf text = {0};
-
-    if (side_read(snapshot, SIDE_VIEW, path, &text) < 0 || text.length == 0)
-        return NULL;
-    return xstrndup(text.data, strcspn(text.data, "\r\n"));
-}
-
 /*
  * Its "gitdir" names the work tree's .git file, and that one names `linked`. The way there starts
  * wherever the view was mounted, so each tail of it is tried.
@@ -123,11 +114,11 @@ static char *find_linked_place(const struct git_store *store, const char *index,
 {
     AUTO_FREE char *own_dir = path_parent(index);
     AUTO_FREE char *file = path_join(own_dir, "gitdir");
-    AUTO_FREE char *way = read_line(store->snapshot, file);
+    AUTO_FREE char *way = side_first_line(store->snapshot, file);
 
     for (const char *tail = way; tail && (tail = strchr(tail, '/'));) {
         tail++;
-        AUTO_FREE char *back = path_is_plain(tail) ? read_line(store->work_tree, tail) : NULL;
+        AUTO_FREE char *back = path_is_plain(tail) ? side_first_line(store->work_tree, tail) : NULL;
         if (back && ends_with(back, linked))
             return path_parent(tail);
     }

@@ -72,13 +72,10 @@ static void read_rebase(const struct git_store *store, const struct delta *delta
     const char *name = find_linked_part(after_dot_git(path))
                            ?: path + strlen(path) - strlen("/rebase-merge/orig-head");
     AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
-    AUTO_BUF struct buf text = {0};
+    AUTO_FREE char *id = side_first_line(store->snapshot, delta->path);
 
-    if (side_read(store->snapshot, SIDE_VIEW, delta->path, &text) < 0 || text.length == 0)
-        return;
-    text.data[strcspn(text.data, "\r\n")] = '\0';
-    if (is_object_id(text.data))
-        vec_push(strays, waiting_ref_new(git_dir, name + 1, text.data));
+    if (is_object_id(id))
+        vec_push(strays, waiting_ref_new(git_dir, name + 1, id));
 }
 
 /* With the log switched off or emptied, any object that the session wrote may be a lost commit. */
