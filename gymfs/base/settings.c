@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/settings_bwrap.h"
 #include "base/settings_flags.h"
+#include "base/settings_patterns.h"
 #include "base/settings_values.h"
 #include "base/size.h"
 
@@ -45,8 +46,12 @@ static int on_line(const struct settings_line *line, void *context)
     if (!key)
         return key_reject(line);
     AUTO_FREE char *value = settings_value(line->value, end_of_value(key));
-    return settings_take(target->settings,
-                         &(struct proposal){key, value, line->place, line->comment, target->trust});
+    AUTO_FREE char *pattern =
+        key->kind == KEY_PATTERNS
+            ? pattern_of_line(value, settings_is_quoted(line->value), target->settings->project)
+            : NULL;
+    return settings_take(target->settings, &(struct proposal){key, pattern ?: value, line->place,
+                                                              line->comment, target->trust});
 }
 
 static int load_text(struct settings *settings, const char *file, const struct buf *text,
@@ -170,6 +175,7 @@ static void reconcile(struct settings *settings)
 int settings_load(const char *project, const struct settings_flags *flags,
                   struct settings *settings)
 {
+    settings->project = project;
     int r = load_defaults(settings);
 
     if (r == 0)

@@ -47,6 +47,8 @@ struct bind {
 
 /* A list holds strings, oldest first, unless it says otherwise. A limit of 0 means none. */
 struct settings {
+    const char *project; /* as given to settings_load() */
+
     bool sandbox_enabled; /* if it is off, `mode` is MODE_NONE */
     enum mode mode;
     bool persist;

@@ -1,6 +1,7 @@
 #include "base/settings_flags.h"
 
 #include "base/alloc.h"
+#include "base/settings_patterns.h"
 #include "base/settings_values.h"
 
 #include <inttypes.h>
@@ -81,6 +82,15 @@ static void take_number(struct settings *settings, const char *flag, uint64_t nu
     settings_note(settings, &(struct proposal){key_of_flag(flag), text, flag, NULL, TRUST_USER});
 }
 
+static int take_other(struct settings *settings, struct proposal proposal)
+{
+    AUTO_FREE char *pattern = NULL;
+
+    if (proposal.key->kind == KEY_PATTERNS)
+        proposal.value = pattern = pattern_of_flag(proposal.value, settings->project);
+    return settings_take(settings, &proposal);
+}
+
 int settings_take_flags(struct settings *settings, const struct settings_flags *flags)
 {
     const struct limits *limits = &flags->limits;
@@ -94,7 +104,7 @@ int settings_take_flags(struct settings *settings, const struct settings_flags *
     if (flags->has_timeout)
         take_number(settings, "--timeout", flags->timeout_ms, &settings->timeout_ms);
     VEC_EACH (const struct proposal *, proposal, &flags->others) {
-        int r = settings_take(settings, proposal);
+        int r = take_other(settings, *proposal);
         if (r < 0)
             return r;
         if (strcmp(proposal->origin, NO_NETWORK) == 0)

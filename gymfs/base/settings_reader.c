@@ -214,3 +214,10 @@ char *settings_value(const char *written, enum value_end end)
     bool escapes_space = length > 0 && value[length - 1] == '\\' && text[length] == ' ';
     return xstrndup(text, length + escapes_space);
 }
+
+bool settings_is_quoted(const char *written)
+{
+    AUTO_FREE char *quoted = unquoted(skip_blanks(written));
+
+    return quoted != NULL;
+}

@@ -3,6 +3,8 @@
 
 #include "base/buf.h"
 
+#include <stdbool.h>
+
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes along with text from a web page */
 
 enum {
@@ -33,3 +35,5 @@ int settings_read_lines(const char *file, const struct buf *text, settings_handl
                         void *context);
 /* A line's value without blanks, comment and quotes, for the caller to free. */
 char *settings_value(const char *written, enum value_end end);
+/* Whether quotes stand around all of that value. */
+bool settings_is_quoted(const char *written);

@@ -4,7 +4,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "base/pattern.h"
+#include "base/settings_patterns.h"
 #include "base/size.h"
 #include "base/text.h"
 
@@ -155,40 +155,6 @@ static int set_mode(const struct change *change)
                 change->subject, change->value);
 }
 
-/* Each of these could be part of a name, but far more often keeps the pattern from matching. */
-static const char *likely_slip(const char *pattern)
-{
-    if (strstr(pattern, " #") || strstr(pattern, "\t#") || strstr(pattern, " ;"))
-        return "give a comment a line of its own";
-    if (strstr(pattern, ", "))
-        return "repeat it for each pattern";
-    if (starts_with(pattern, "“") || starts_with(pattern, "‘"))
-        return "leave out the curly quotes";
-    return NULL;
-}
-
-static int check_pattern(const struct change *change)
-{
-    const char *pattern = change->value;
-    AUTO_PATTERNS struct patterns compiled = {0};
-
-    patterns_add(&compiled, pattern);
-    if (compiled.rules.count == 0)
-        return fail(-EINVAL,
-                    "%s takes a gitignore pattern such as dist/ or *.bin, at most %d folders deep; "
-                    "'%.80s' matches nothing",
-                    change->subject, PATTERN_MOST_NAMES, pattern);
-    if (starts_with(pattern, "~/") || starts_with(pattern, "$HOME/") || starts_with(pattern, "../"))
-        return fail(
-            -EINVAL,
-            "%s takes a pattern that starts at the project's top folder; '%.80s' matches nothing",
-            change->subject, pattern);
-    if (likely_slip(pattern))
-        log_warning("%s takes all of '%.80s' as its pattern; %s", change->subject, pattern,
-                    likely_slip(pattern));
-    return 0;
-}
-
 static int check_regex(const struct change *change)
 {
     const char *regex = change->value;
@@ -231,16 +197,18 @@ static int check_text(const struct change *change)
 
     if (change->proposal->trust == TRUST_BUILT_IN)
         return 0;
+    if (kind == KEY_PATTERNS)
+        return pattern_check(change->proposal->key, change->subject, change->value);
     if (kind != KEY_VARIABLES && strstr(change->value, NO_BREAK_SPACE))
         log_warning("%s has a no-break space in '%.80s', which is not taken for a space; type it "
                     "anew if you meant one",
                     change->subject, change->value);
-    if (kind == KEY_PATTERNS)
-        return check_pattern(change);
     if (!*change->value)
         return fail(-EINVAL, "%s needs a value; give it one, or remove it", change->subject);
     if (kind == KEY_REGEXES)
         return check_regex(change);
+    if (change->field == &change->settings->toolchain_secrets)
+        return shell_glob_check(change->subject, change->value);
     return kind == KEY_VARIABLES ? check_variable(change) : 0;
 }
 

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "base/path.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -137,15 +136,12 @@ int manifest_read(struct session *session)
 }
 
 /*
- * People type a path, as ./notes or in full, where a pattern is due, and as a pattern that would
- * match nothing. To hide too much is the safer mistake, so there "./" may be any directory.
+ * People type ./notes where a pattern is due, and as a pattern that would match nothing. To hide
+ * too much is the safer mistake, so there "./" may be any directory.
  */
-static char *as_pattern(const char *line, const char *project, bool hides)
+static char *as_pattern(const char *line, bool hides)
 {
-    if (starts_with(line, "./"))
-        return xasprintf("%s%s", hides ? "**" : "", line + 1);
-    bool is_full_path = path_is_within(line, project) && line[strlen(project)] == '/';
-    return xstrdup(line + (is_full_path ? strlen(project) : 0));
+    return starts_with(line, "./") ? xasprintf("%s%s", hides ? "**" : "", line + 1) : xstrdup(line);
 }
 
 /* A pattern that guards the user stays once the session has had it, unless it is an exception. */
@@ -157,7 +153,7 @@ static bool take_patterns(struct session *session, enum pattern_list list, const
 
     *stored = (struct vec){0};
     VEC_EACH (const char *, line, wanted)
-        vec_push(stored, as_pattern(line, session->project, guards));
+        vec_push(stored, as_pattern(line, guards));
     VEC_EACH (const char *, line, &old) {
         if (guards && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
             vec_push(stored, xstrdup(line));

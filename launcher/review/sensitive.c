@@ -1,23 +1,14 @@
 #include "review/sensitive.h"
 
 #include "base/alloc.h"
+#include "base/dependencies.h"
 #include "base/path.h"
 #include "base/settings.h"
-#include "base/text.h"
 #include "review/paths.h"
 #include "review/side.h"
 
 #include <ctype.h>
 #include <string.h>
-
-static const char *const DEPENDENCY_FOLDERS[] = {
-    "node_modules",  "bower_components",
-    ".pnpm-store",   "vendor",
-    "site-packages", ".venv",
-    "venv",          ".tox",
-    ".nox",          "deps",
-    "Pods",
-};
 
 int sensitive_start(struct sensitive *sensitive, const struct review *review)
 {
@@ -212,7 +203,7 @@ bool sensitive_in_dependencies(const struct sensitive *sensitive, const char *pa
     for (char *slash = strchr(dir, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         /* The packages in a folder such as .opencode are loaded unasked, like the rest of it. */
-        if (IS_ONE_OF(path_name(dir), DEPENDENCY_FOLDERS))
+        if (is_dependency_folder(path_name(dir)))
             return !sensitive_has_name(sensitive, dir, true);
         *slash = '/';
     }

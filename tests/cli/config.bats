@@ -109,15 +109,46 @@ bwrap_conf() {
     assert_contains "$output" "pasted.ini:2: block has a no-break space"
 }
 
-@test "a pattern that would hide nothing is refused, or pointed out" {
+@test "a pattern that would hide nothing is refused" {
     local pattern
     # shellcheck disable=SC2088,SC2016 # As they stand in a file.
     for pattern in '~/app/key' '$HOME/app/key' ../key; do
         run -1 gym config --hide "$pattern"
         assert_contains "$output" "--hide takes a pattern that starts at the project's top folder"
     done
-    run -0 gym config --hide 'a.key, b.key'
-    assert_contains "$output" "repeat it for each pattern"
-    run -0 gym config --hide $'\342\200\234a.key\342\200\235'
-    assert_contains "$output" "leave out the curly quotes"
+}
+
+@test "an ambiguous rule for secrets stops the run, and names the cause" {
+    local pair key
+    # shellcheck disable=SC2016 # As they stand in a file.
+    for pair in 'a b:a space' $'a\tb:a tab' '{a,b}:braces' '*.{key,pem}:braces' 'a,b:a comma' \
+        '"a, b":a comma' 'a;b:a semicolon' "a|b:a '|'" '"a" "b":quotes' '["a"]:quotes' '"a:quotes' \
+        $'\342\200\234a\342\200\235:curly quotes' 'a # mine:a comment' 'a ; mine:a comment' \
+        'conf\prod.yml:a backslash' 'conf\*.yml:a backslash' '$PWD/a:a variable' \
+        $'a\302\240b:a no-break space' $'a\342\200\213:a zero-width space' "= a:a second '='"; do
+        settings '[read]' "hide = ${pair%:*}"
+        run ! gym run -- touch ran
+        assert_contains "$output" "gym.ini:2: hide is ambiguous"
+        assert_contains "$output" "has ${pair##*:};"
+    done
+    for key in '[read]:hide_key' '[read]:show' '[merge]:sensitive' '[toolchains]:secret'; do
+        settings "${key%:*}" "${key#*:} = a b"
+        run -1 gym config
+        assert_contains "$output" "${key#*:} is ambiguous"
+    done
+    settings
+    run ! gym run --hide 'a b' -- true
+    assert_contains "$output" "--hide is ambiguous, because 'a b' has a space"
+    put .gym.ini '[read]' 'hide = a,b'
+    run ! gym run -- true
+    assert_contains "$output" ".gym.ini:2: hide is ambiguous"
+}
+
+@test "a name with such a character is escaped, quoted, or the path of a file in a flag" {
+    mkdir 'my project'
+    cd 'my project'
+    touch 'a b' 'c,d' 'e f' "g's [1]" h.log shown
+    settings '[read]' 'hide = "a b" # mine' 'hide = c\,d' "hide = $PWD/*.log"
+    run -0 gym run -q --hide 'e f' --hide "$PWD/g's [1]" -- ls
+    assert_equal "$output" shown
 }

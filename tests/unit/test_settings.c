@@ -148,7 +148,7 @@ static void spellings_of_one_setting(UNUSED void **state)
 static void a_pattern_runs_to_the_end_of_its_line(UNUSED void **state)
 {
     static const char *const cases[][2] = {
-        {"a;b#c=d:e  ", "a;b#c=d:e"}, {"a\\  ", "a\\ "},    {"\"a b\" # why", "a b"},
+        {"a;b#c=d:e  ", "a;b#c=d:e"}, {"a\\  ", "a\\ "},    {"\"a b\" # why", "a\\ b"},
         {"'a'b'", "'a'b'"},           {"[ab]/\r", "[ab]/"}, {"a # b", "a # b"},
     };
 
