@@ -248,7 +248,7 @@ setup() {
     assert_contains "$output" $'runs no git filter (`gym merge` takes them):\n  x.big'
     assert_missing "$SCRATCH/ran"
     assert_equal "$(git show gym/work:{a.txt,new.auto,dos.auto,raw})" $'new\nnew\nnew\r\nnew\r'
-    refute git cat-file -e gym/work:x.big
+    refute -128 git cat-file -e gym/work:x.big
 }
 
 # before_git SCRIPT: it runs before each git of gym's, with git's arguments.

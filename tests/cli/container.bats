@@ -103,7 +103,11 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
         --env KEY --publish 0:8123 --bind-ro "$(listener):/listen"
     assert_equal "$(<"$SCRATCH/out")" "$KEY|yes|/opt/tools:/usr/bin|C.UTF-8|"$'\nready'
     refute_contains "$(podman inspect -l; ps -eww -o args)" the-key
-    refute grep -rq the-key "$ENGINE/run" "$TMPDIR/gym-$EUID" --exclude-dir='mount-*'
+    config=$(podman inspect -l --format '{{.OCIConfigPath}}')
+    if ((EUID == 0)); then run -0 cat "$config"; else run -0 podman unshare cat "$config"; fi
+    assert_contains "$output" PATH=
+    refute_contains "$output" the-key
+    refute grep -rq the-key "$TMPDIR/gym-$EUID" --exclude-dir='mount-*'
     url=$(grep -o 'http://.*' "$SCRATCH/err")
     wait_until curl -sf -o "$SCRATCH/page" "$url"
     assert_file "$SCRATCH/page" inside

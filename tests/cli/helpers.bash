@@ -160,9 +160,13 @@ fail() {
     return 1
 }
 
-# refute COMMAND...
+# refute [-STATUS] COMMAND...: it exits with STATUS, by default 1. Any other failure is no answer:
+# grep exits with 2 if it could not read a file, even one that holds what it looks for.
 refute() {
-    ! "$@" || fail "should have failed: $*"
+    local expected=1 actual=0
+    [[ $1 != -[0-9]* ]] || { expected=${1#-} && shift; }
+    "$@" || actual=$?
+    ((actual == expected)) || fail "should have exited with $expected, not $actual: $*"
 }
 
 # assert_equal ACTUAL EXPECTED

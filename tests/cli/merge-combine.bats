@@ -135,6 +135,7 @@ load reviewing
     put "$SCRATCH/bin/git" "#!/bin/sh
 echo \"\$*\" >>$SCRATCH/calls; exec $(command -v git) \"\$@\""
     chmod +x "$SCRATCH/bin/git"
+    : >"$SCRATCH/calls"
     PATH=$SCRATCH/bin:$PATH gym list
     refute grep -q -e --no-index "$SCRATCH/calls"
     PATH=$SCRATCH/bin:$PATH GIT_EXTERNAL_DIFF="touch $SCRATCH/ran" gym merge

@@ -236,7 +236,7 @@ editor() {
     echo y >&4
     wait_until grep -q 2/3 "$SCRATCH/said"
     kill -INT "$ASKER"
-    refute wait "$ASKER"
+    refute -130 wait "$ASKER"
     assert_words ''
     answer y
     assert_words one

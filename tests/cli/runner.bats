@@ -26,6 +26,15 @@ run_sample() {
     assert_equal "${lines[-1]}" "1 passed, 1 failed, 1 skipped"
 }
 
+@test "refute takes no error for an answer" {
+    echo text >file
+    refute grep -q other file
+    run -1 refute grep -q text file
+    run -1 refute grep -q other file missing
+    run -1 refute no-such-command
+    refute -2 grep -qs other missing
+}
+
 @test "a test that cannot run fails under CI" {
     sample 'cannot_run no reason' skip
     run -0 run_sample

@@ -60,6 +60,6 @@ load run_helpers
 
 @test "a symlink that the session planted cannot lead a mount point to the host" {
     inside "ln -s '$HOME' out" -n work
-    run inside true -n work --bind-ro "$TMPDIR:$PROJECT/out/made"
+    run -0 inside 'test -d ~/made' -n work --bind-ro "$TMPDIR:$PROJECT/out/made"
     assert_missing "$HOME/made"
 }
