@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fs/freshness.h"
+#include "fs/git_objects.h"
 #include "fs/notify.h"
 #include "fs/quota.h"
 #include "fs/watch.h"
@@ -183,6 +184,8 @@ int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
         r = -ESTALE;
         for (int tries = 0; r == -ESTALE && tries < MOST_TRIES; tries++)
             r = try_pin(daemon, git_dir, (struct place){dir, name});
+        if (r == 0)
+            git_objects_hold_staged(daemon, git_dir);
     }
     return r;
 }

@@ -2,7 +2,7 @@
  * git's state must move as one. With an index of the session's and a HEAD that follows the host,
  * the agent's next commit would revert the user's. So the session's first write in a git directory
  * takes a copy of HEAD, the index, the refs and their logs, and stops following the host there.
- * Objects stay live, and the user's later commits appear in the view as uncommitted edits.
+ * Objects stay live (git_objects.h), and the user's later commits appear as uncommitted edits.
  */
 #pragma once
 

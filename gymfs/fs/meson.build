@@ -2,6 +2,7 @@ fs_sources = files(
   'attr_batch.c',
   'control.c',
   'freshness.c',
+  'git_objects.c',
   'git_pin.c',
   'lookup.c',
   'loop.c',

@@ -1,4 +1,5 @@
 /* truncate, chmod, chown and utimens, which the kernel sends as one request. */
+#include "fs/git_objects.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
 #include "fs/set_id.h"
@@ -66,6 +67,8 @@ static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int f
     struct stat st;
     int r = fields & FUSE_SET_ATTR_SIZE ? resize(daemon, node, wanted->st_size) : 0;
 
+    if (r == 0 && fields & FUSE_SET_ATTR_MTIME_NOW)
+        r = git_objects_before_touch(daemon, node);
     if (daemon->options.user_is_root)
         translate_owner(daemon->layer, &change);
     if (r == 0 && may_cost_set_id(fields))

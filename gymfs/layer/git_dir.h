@@ -3,6 +3,9 @@
 
 #include "layer/source.h"
 
+/* Begins the name of a pack in which a session holds the project's own objects. */
+#define HELD_PACK_PREFIX "held-"
+
 /* Whether the project is itself one: a bare repository, or what linked work trees share. */
 bool project_is_git_dir(int project_fd);
 /* Whether it lies beneath a git directory. */

@@ -95,7 +95,7 @@ static void make_entries(const struct target *target, const struct vec *wanted, 
     vec_sort_unique(&paths);
     VEC_EACH (const char *, path, &paths) {
         char *name =
-            path_is_plain(path) && !after_dot_git(path) ? target_name_of(target, path) : NULL;
+            path_is_plain(path) && !after_store(path) ? target_name_of(target, path) : NULL;
         if (!name)
             continue;
         struct tree_path *entry = xzalloc(sizeof *entry);

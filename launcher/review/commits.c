@@ -8,22 +8,9 @@
 #include "git/run.h"
 #include "layer/manifest.h"
 #include "review/side.h"
-#include "review/staged.h"
-#include "review/strays.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-/* A file of refs, split into the repository that has its objects and its name in there. */
-struct ref_file {
-    char *git_dir;
-    const char *name;
-};
-
-static void ref_file_clear(struct ref_file *file)
-{
-    free(file->git_dir);
-}
 
 struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id)
 {
@@ -39,6 +26,11 @@ struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, 
 
     ref->is_contents = true;
     return ref;
+}
+
+char *waiting_file_path(const struct waiting_ref *file)
+{
+    return *file->name ? path_join(file->git_dir, file->name) : xstrdup(file->git_dir);
 }
 
 void waiting_ref_free(struct waiting_ref *ref)
@@ -61,35 +53,6 @@ const char *find_autostash(const char *path)
     return NULL;
 }
 
-/* A submodule, a work tree or a ref may be named "logs" too, but has no HEAD beside it. */
-static const char *find_logs(const struct git_store *store, const char *path)
-{
-    for (const char *part = after_dot_git(path); (part = strstr(part, "/logs/")); part++) {
-        AUTO_FREE char *dir = xstrndup(path, (size_t)(part - path));
-        if (git_store_has(store, dir, "HEAD"))
-            return part;
-    }
-    return NULL;
-}
-
-/* The slash before the file's name within its git directory, or NULL if it holds no refs. */
-static const char *find_ref_name(const struct git_store *store, const char *path)
-{
-    const char *inside = after_dot_git(path);
-    const char *refs = strstr(inside, "/refs/");
-    const char *log = find_logs(store, path);
-
-    if (log && (!refs || log < refs))
-        return strcmp(log, "/logs/refs/stash") == 0 ? log : NULL;
-    if (refs)
-        return refs;
-    if (ends_with(inside, "/reftable/tables.list"))
-        return strstr(inside, "/reftable/");
-    if (ends_with(inside, "/HEAD") || ends_with(inside, "/packed-refs"))
-        return strrchr(inside, '/');
-    return find_autostash(inside);
-}
-
 const char *find_linked_part(const char *inside)
 {
     for (const char *part = inside; (part = strstr(part, "/worktrees/")); part++) {
@@ -97,26 +60,6 @@ const char *find_linked_part(const char *inside)
             return part;
     }
     return NULL;
-}
-
-static bool ref_file_parse(const struct git_store *store, const char *path, struct ref_file *file)
-{
-    const char *inside = after_dot_git(path);
-    const char *slash = inside ? find_ref_name(store, path) : NULL;
-
-    if (!slash)
-        return false;
-    const char *worktree = find_linked_part(inside);
-    if (worktree && worktree < slash)
-        slash = worktree;
-    file->git_dir = xstrndup(path, (size_t)(slash - path));
-    file->name = slash + 1;
-    return true;
-}
-
-static void add_ref(const struct ref_file *file, const char *name, const char *id, struct vec *refs)
-{
-    vec_push(refs, waiting_ref_new(file->git_dir, name, id));
 }
 
 bool is_object_id(const char *word)
@@ -127,58 +70,48 @@ bool is_object_id(const char *word)
            strspn(word, "0123456789abcdefABCDEF") == length;
 }
 
+static bool holds_refs(const struct store_file *file)
+{
+    static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
+
+    return IS_ONE_OF(file->own_name, names) || starts_with(file->own_name, "refs/") ||
+           find_autostash(file->delta->path);
+}
+
 /* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
-static void parse_line(const struct ref_file *file, char *line, struct vec *refs)
+static void parse_line(const char *git_dir, const char *file, char *line, struct vec *refs)
 {
     const char *first = strsep(&line, " \t\r");
     const char *second = strsep(&line, " \t\r");
 
     if (!is_object_id(first))
         return;
-    if (strcmp(file->name, "logs/refs/stash") == 0 && is_object_id(second))
-        add_ref(file, "refs/stash", second, refs);
-    else if (strcmp(file->name, "packed-refs") == 0 && second)
-        add_ref(file, second, first, refs);
+    if (strcmp(file, "logs/refs/stash") == 0 && is_object_id(second))
+        vec_push(refs, waiting_ref_new(git_dir, "refs/stash", second));
+    else if (strcmp(file, "packed-refs") == 0 && second)
+        vec_push(refs, waiting_ref_new(git_dir, second, first));
     else
-        add_ref(file, file->name, first, refs);
+        vec_push(refs, waiting_ref_new(git_dir, file, first));
 }
 
-static bool host_has_same(struct snapshot *snapshot, const char *path, const struct buf *text)
+static void read_refs(const struct store_work *work, const struct store_file *file,
+                      struct vec *refs)
 {
-    AUTO_BUF struct buf host = {0};
-
-    return side_read(snapshot, SIDE_HOST, path, &host) == 0 && host.length == text->length &&
-           memcmp(host.data, text->data, host.length) == 0;
-}
-
-static void read_refs(const struct git_store *store, const struct delta *delta, struct vec *refs)
-{
-    struct snapshot *snapshot = store->snapshot;
-    AUTO_FREE char *path = path_join(store->prefix, delta->path);
-    AUTO(ref_file_clear) struct ref_file file = {0};
     AUTO_BUF struct buf text = {0};
 
-    if (!S_ISREG(delta->now.st_mode) || !ref_file_parse(store, path, &file))
+    if (!holds_refs(file) ||
+        side_read(work->store->snapshot, SIDE_VIEW, file->delta->path, &text) < 0)
         return;
-    int r = side_read(snapshot, SIDE_VIEW, delta->path, &text);
-    if (r == -ENOENT || (r == 0 && host_has_same(snapshot, delta->path, &text)))
-        return;
-    if (r < 0 || ends_with(path, "/reftable/tables.list")) {
-        add_ref(&file, file.name, "", refs);
-        return;
-    }
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-        parse_line(&file, line, refs);
+        parse_line(work->dir, file->name, line, refs);
 }
 
 static int compare_refs(const void *a, const void *b)
 {
     const struct waiting_ref *left = *(struct waiting_ref *const *)a;
     const struct waiting_ref *right = *(struct waiting_ref *const *)b;
-    int order = strcmp(left->git_dir, right->git_dir);
 
-    order = order ? order : strcmp(left->name, right->name);
-    return order ? order : strcmp(left->id, right->id);
+    return strcmp(left->name, right->name) ?: strcmp(left->id, right->id);
 }
 
 bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id)
@@ -206,92 +139,105 @@ static void list_dangling(const char *git_dir, const struct buf *ids, struct buf
         buf_add_string(dangling, ids->data);
 }
 
-/* A repository that the project lacks, or that git cannot read, has none of the objects. */
-static void ask_project(const struct git_store *store, struct waiting_ref *const *refs,
-                        size_t count, bool *known)
+/* A repository that git cannot read has none of the objects. */
+static void ask_project(const struct store_work *work, const char *git_dir, const struct vec *refs,
+                        bool *known)
 {
-    const char *inside = path_relative(refs[0]->git_dir, store->prefix);
-    AUTO_FREE char *git_dir = path_join(store->session->project, inside);
+    const struct snapshot *snapshot = work->store->snapshot;
+    const char *inside = path_relative(work->dir, work->store->prefix);
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf brought = {0};
     AUTO_BUF struct buf dangling = {0};
 
-    if (!S_ISDIR(side_mode(store->snapshot, SIDE_HOST, inside)))
-        return;
-    for (size_t i = 0; i < count; i++)
-        add_line(&ids, refs[i]->id);
-    git_has_objects(git_dir, &ids, known, count);
-    for (size_t i = 0; i < count; i++) {
-        if (known[i] && commits_made_in(store->snapshot, inside, refs[i]->id))
-            add_line(&brought, refs[i]->id);
+    VEC_EACH (const struct waiting_ref *, ref, refs)
+        add_line(&ids, ref->id);
+    git_has_objects(git_dir, &ids, known, refs->count);
+    VEC_EACH (const struct waiting_ref *, ref, refs) {
+        if (known[ref_at] && commits_made_in(snapshot, inside, ref->id))
+            add_line(&brought, ref->id);
     }
     list_dangling(git_dir, &brought, &dangling);
-    for (size_t i = 0; dangling.length > 0 && i < count; i++) {
-        if (commits_made_in(store->snapshot, inside, refs[i]->id))
-            known[i] &= !strstr(dangling.data, refs[i]->id);
+    VEC_EACH (const struct waiting_ref *, ref, refs) {
+        if (dangling.length > 0 && commits_made_in(snapshot, inside, ref->id))
+            known[ref_at] &= !strstr(dangling.data, ref->id);
     }
 }
 
-static size_t count_in_repository(const struct vec *refs, size_t start)
+/* A branch or a tag on one of the project's own commits brings nothing but its name. */
+static bool is_only_a_name(const struct store_work *work, const struct waiting_ref *ref)
 {
-    const struct waiting_ref *first = refs->items[start];
-    size_t count = 1;
-
-    for (const struct waiting_ref *next; (next = vec_at(refs, start + count)); count++) {
-        if (strcmp(next->git_dir, first->git_dir) != 0)
-            break;
-    }
-    return count;
+    return starts_with(ref->name, "refs/") && strcmp(ref->name, "refs/stash") != 0 &&
+           !vec_has_string(&work->objects, ref->id);
 }
 
-/* Moves the refs whose objects the project lacks to `waiting`, and frees the rest. */
-static void keep_unknown(const struct git_store *store, struct vec *refs, struct vec *waiting)
+/* Sets `is_contents` for those whose name is new to the project, and takes them for unknown. */
+static void find_new_names(const struct store_work *work, const char *git_dir,
+                           const struct vec *refs, bool *known)
+{
+    const char *args[] = {"--git-dir", git_dir, "for-each-ref", "--format=%(refname)", NULL};
+    AUTO_BUF struct buf text = {0};
+    AUTO_VEC struct vec names = {0};
+    bool has_asked = false;
+
+    VEC_EACH (struct waiting_ref *, ref, refs) {
+        if (!known[ref_at] || !is_only_a_name(work, ref))
+            continue;
+        if (!has_asked) {
+            has_asked = true;
+            git_capture(&(struct git_job){.dir = "/", .args = args}, &text);
+            for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+                vec_push(&names, line);
+            vec_sort_strings(&names);
+        }
+        known[ref_at] = vec_has_string(&names, ref->name);
+        ref->is_contents = !known[ref_at];
+    }
+}
+
+/* Moves the refs that the project lacks to `waiting`, and frees the rest. */
+static bool keep_unknown(const struct store_work *work, struct vec *refs, struct vec *waiting)
 {
     AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
+    AUTO_FREE char *git_dir = refs->count > 0 ? store_work_host_dir(work) : NULL;
+    bool has_commits = false;
 
     vec_sort(refs, compare_refs);
-    for (size_t start = 0, count; start < refs->count; start += count) {
-        count = count_in_repository(refs, start);
-        ask_project(store, (struct waiting_ref **)refs->items + start, count, known + start);
+    if (git_dir) {
+        ask_project(work, git_dir, refs, known);
+        find_new_names(work, git_dir, refs, known);
     }
     for (size_t i = 0; i < refs->count; i++) {
+        struct waiting_ref *ref = refs->items[i];
         bool repeats =
             i + 1 < refs->count && compare_refs(refs->items + i, refs->items + i + 1) == 0;
+        has_commits |= !known[i] && !ref->is_contents;
         if (known[i] || repeats)
-            waiting_ref_free(refs->items[i]);
+            waiting_ref_free(ref);
         else
-            vec_push(waiting, refs->items[i]);
+            vec_push(waiting, ref);
     }
-    vec_clear(refs);
+    return has_commits;
 }
 
-static bool waits_in(const struct vec *waiting, const char *git_dir)
-{
-    VEC_EACH (const struct waiting_ref *, ref, waiting) {
-        if (strcmp(ref->git_dir, git_dir) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* A waiting ref keeps the session anyway, and most of what looks stray is then in its history. */
-static void find_in(const struct git_store *store, struct vec *waiting)
+bool commits_add_refs(const struct store_work *work, struct vec *waiting)
 {
     AUTO_VEC struct vec refs = {0};
-    AUTO_VEC struct vec strays = {0};
 
-    VEC_EACH (const struct delta *, delta, &store->snapshot->deltas)
-        read_refs(store, delta, &refs);
-    keep_unknown(store, &refs, waiting);
-    strays_find(store, &strays);
-    staged_find(store, &strays);
-    VEC_EACH (struct waiting_ref *, stray, &strays) {
-        if (waits_in(waiting, stray->git_dir))
-            waiting_ref_free(stray);
-        else
-            vec_push(&refs, stray);
+    VEC_EACH (const struct store_file *, file, &work->files)
+        read_refs(work, file, &refs);
+    return keep_unknown(work, &refs, waiting);
+}
+
+bool commits_add_strays(const struct store_work *work, const struct vec *strays,
+                        struct vec *waiting)
+{
+    AUTO_VEC struct vec own = {0};
+
+    VEC_EACH (const struct waiting_ref *, stray, strays) {
+        if (strcmp(stray->git_dir, work->dir) == 0 && vec_has_string(&work->objects, stray->id))
+            vec_push(&own, waiting_ref_new(stray->git_dir, stray->name, stray->id));
     }
-    keep_unknown(store, &refs, waiting);
+    return keep_unknown(work, &own, waiting);
 }
 
 int commits_open_outer(const struct session *session, struct session **outer)
@@ -302,25 +248,4 @@ int commits_open_outer(const struct session *session, struct session **outer)
     if (r == -ENOENT)
         return 0;
     return r < 0 ? fail_errno(r, "cannot open the session in %s", dir) : session_open(dir, outer);
-}
-
-static int find_in_outer(const struct session *session, struct snapshot *work_tree,
-                         struct vec *waiting)
-{
-    AUTO_SESSION struct session *outer = NULL;
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
-    int r = commits_open_outer(session, &outer);
-
-    if (outer)
-        r = snapshot_take(outer, &snapshot);
-    if (snapshot)
-        find_in(&(struct git_store){outer, snapshot, ".git", work_tree, session->project}, waiting);
-    return r;
-}
-
-void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting)
-{
-    find_in(&(struct git_store){session, snapshot, "", snapshot, session->project}, waiting);
-    if (find_in_outer(session, snapshot, waiting) < 0)
-        vec_push(waiting, waiting_ref_new(".git", "HEAD", ""));
 }

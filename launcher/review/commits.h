@@ -5,19 +5,24 @@
  */
 #pragma once
 
-#include "layer/snapshot.h"
+#include "review/store_work.h"
 
 struct waiting_ref {
     char *git_dir;    /* ".git", also if that is a file; or a submodule's or nested repository's */
     char *name;       /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
-    char *id;         /* "" if the ref could not be read */
-    bool is_contents; /* staged, in Git LFS, or a loose object: gym branch cannot bring it */
+    char *id;         /* "" if there is none */
+    bool is_contents; /* it is no commit, so gym branch cannot bring it */
+    bool is_file;     /* nor an object: `name` is a file or a folder in the store, or "" for all */
+    bool is_obeyed;   /* that file is a hook or config */
 };
 
 /* Opens that session; NULL if there is none. Logs its failures. */
 int commits_open_outer(const struct session *session, struct session **outer);
-/* Appends the refs that wait. Whatever cannot be told counts as waiting. */
-void commits_find(const struct session *session, struct snapshot *snapshot, struct vec *waiting);
+/* Appends the refs that the project lacks, and returns whether it lacks a commit of theirs. */
+bool commits_add_refs(const struct store_work *work, struct vec *waiting);
+/* The same for those of `strays` (strays.h) that the session made in this repository. */
+bool commits_add_strays(const struct store_work *work, const struct vec *strays,
+                        struct vec *waiting);
 /* Whether it wrote the object as a loose file. Its packs prove nothing: they may hold anyone's. */
 bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id);
 /*
@@ -30,6 +35,8 @@ const char *find_autostash(const char *path);
 
 struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
 struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id);
+/* As a path of the project, for the caller to free. */
+char *waiting_file_path(const struct waiting_ref *file);
 void waiting_ref_free(struct waiting_ref *ref);
 /* `word` may be NULL. */
 bool is_object_id(const char *word);

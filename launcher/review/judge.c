@@ -114,7 +114,7 @@ static int judge_delta(struct review *review, const struct delta *delta)
 int judge_deltas(struct review *review)
 {
     VEC_EACH (const struct delta *, delta, &review->snapshot->deltas) {
-        int r = after_dot_git(delta->path) ? 0 : judge_delta(review, delta);
+        int r = after_store(delta->path) ? 0 : judge_delta(review, delta);
         if (r < 0)
             return fail_errno(r, "cannot read %s in the session", delta->path);
     }

@@ -222,7 +222,7 @@ void link_search_extend(struct link_search *search, const char *path)
     AUTO(contents_clear) struct contents contents = {.names_left = SIZE_MAX};
 
     /* If the project itself is sensitive, there is nothing left to find out. */
-    if (!*path || after_dot_git(path))
+    if (!*path || after_store(path))
         return;
     vec_push(&contents.dirs, xstrdup(path));
     VEC_EACH (const char *, dir, &contents.dirs) {

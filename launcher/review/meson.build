@@ -11,6 +11,7 @@ review_sources = files(
   'idle.c',
   'judge.c',
   'links.c',
+  'objects.c',
   'paths.c',
   'project.c',
   'reach.c',
@@ -21,5 +22,7 @@ review_sources = files(
   'sensitive.c',
   'side.c',
   'staged.c',
+  'store_work.c',
+  'stores.c',
   'strays.c',
 )

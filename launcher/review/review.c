@@ -3,12 +3,14 @@
 #include "base/log.h"
 #include "review/combine.h"
 #include "review/commits.h"
+#include "review/content.h"
 #include "review/groups.h"
 #include "review/housekeeping.h"
 #include "review/judge.h"
 #include "review/relate.h"
 #include "review/renames.h"
 #include "review/reverts.h"
+#include "review/stores.h"
 
 int review_check(const struct review *review)
 {
@@ -30,7 +32,7 @@ int review_glance(struct session *session, struct review *review)
         return r;
     housekeeping_drop(review->snapshot, &review->changes);
     relate_changes(review);
-    commits_find(session, review->snapshot, &review->waiting);
+    stores_judge(review);
     return review_check(review);
 }
 
@@ -91,6 +93,23 @@ size_t review_count(const struct review *review)
 bool review_is_spent(const struct review *review)
 {
     return review->changes.count == 0 && review->waiting.count == 0;
+}
+
+bool review_is_own_work(const struct review *review, const struct change *agreed)
+{
+    return agreed->mode != agreed->delta->base.mode ||
+           !content_same(review->snapshot, agreed, VERSION_VIEW, VERSION_BASE);
+}
+
+bool review_is_empty(const struct review *review)
+{
+    if (!review_is_spent(review) || review->wrote_store)
+        return false;
+    VEC_EACH (const struct change *, agreed, &review->agreed) {
+        if (review_is_own_work(review, agreed))
+            return false;
+    }
+    return true;
 }
 
 int session_is_spent(struct session *session)

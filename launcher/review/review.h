@@ -14,6 +14,7 @@ struct review {
     struct vec stale;   /* files rewritten with the base's bytes, which hide a later host edit */
     struct vec staying; /* paths that the project has in directories that the session deleted */
     struct vec waiting; /* struct waiting_ref */
+    bool wrote_store;   /* in .git or the like, and be it only what the project has too */
     bool is_final;      /* taken under the session's lock, so the view cannot move on */
     unsigned mishap_mark;
 };
@@ -33,7 +34,12 @@ void review_clear(struct review *review);
 
 /* The number of changes that people see. */
 size_t review_count(const struct review *review);
+/* Whether the project has, for now, all the work that the session holds. */
 bool review_is_spent(const struct review *review);
+/* Whether it holds none, so that nothing would be missed if the project went back. */
+bool review_is_empty(const struct review *review);
+/* For one of `agreed`: whether it would be a change, had the project not come to agree. */
+bool review_is_own_work(const struct review *review, const struct change *agreed);
 /*
  * 1 if no change in any group is left unmerged and the session holds no commit or stash that the
  * project lacks, else 0. In doubt it is not spent. Logs its failures.

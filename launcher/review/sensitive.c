@@ -129,7 +129,7 @@ static bool step(struct walk *walk, const struct review *review)
         return true;
     replace(&walk->at, path_join(walk->at, name));
     if (!S_ISLNK(side_mode(review->snapshot, SIDE_VIEW, walk->at)))
-        return !after_dot_git(name);
+        return !after_store(name);
     return side_read_link(review->snapshot, SIDE_VIEW, walk->at, &target) == 0 &&
            follow(walk, target, review->session->project);
 }

@@ -4,6 +4,7 @@
 #include "base/file.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -78,29 +79,64 @@ int side_read_link(struct snapshot *snapshot, enum side side, const char *path, 
     return fd < 0 ? fd : read_link(fd, "", target);
 }
 
-/* vfat and NTFS drop the dots and spaces that end a name, and know a short one as well. */
-static bool is_dot_git(const char *name, const char *end)
-{
-    static const char *const SPELLINGS[] = {".git", "git~1"};
+/* git's come first. vfat and NTFS know a short name too. */
+static const char *const STORES[] = {
+    ".git",   "git~1", ".jj",  ".hg",      ".sl",       ".svn",     ".bzr", ".pijul",
+    "_darcs", "_MTN",  ".got", ".plastic", ".fslckout", "_FOSSIL_", ".fos",
+};
 
-    while (end > name && (end[-1] == '.' || end[-1] == ' '))
-        end--;
-    for (size_t i = 0; i < LENGTH(SPELLINGS); i++) {
-        size_t length = strlen(SPELLINGS[i]);
-        if ((size_t)(end - name) == length && strncasecmp(name, SPELLINGS[i], length) == 0)
+enum {
+    GIT_SPELLINGS = 2
+};
+
+/* Fossil's stores are SQLite databases, which come with side files. */
+static bool is_fossil(const char *name, size_t length)
+{
+    static const char *const patterns[] = {
+        "?*.fossil",         "?*.fossil-wal", "?*.fossil-shm",
+        "?*.fossil-journal", ".fslckout-*",   "_FOSSIL_-*",
+    };
+
+    if (!memmem(name, length, ".f", 2) && *name != '_')
+        return false;
+    AUTO_FREE char *whole = xstrndup(name, length);
+    for (size_t i = 0; i < LENGTH(patterns); i++) {
+        if (fnmatch(patterns[i], whole, 0) == 0)
             return true;
     }
     return false;
 }
 
-const char *after_dot_git(const char *path)
+/* Those file systems also drop the dots and spaces that end a name. */
+static bool is_store(const char *name, size_t length, bool only_git)
+{
+    while (length > 0 && (name[length - 1] == '.' || name[length - 1] == ' '))
+        length--;
+    for (size_t i = 0; i < (only_git ? GIT_SPELLINGS : LENGTH(STORES)); i++) {
+        if (length == strlen(STORES[i]) && strncasecmp(name, STORES[i], length) == 0)
+            return true;
+    }
+    return !only_git && is_fossil(name, length);
+}
+
+static const char *after_first(const char *path, bool only_git)
 {
     for (const char *name = path;;) {
         const char *end = strchrnul(name, '/');
-        if (is_dot_git(name, end))
+        if (is_store(name, (size_t)(end - name), only_git))
             return end;
         if (!*end)
             return NULL;
         name = end + 1;
     }
+}
+
+const char *after_dot_git(const char *path)
+{
+    return after_first(path, true);
+}
+
+const char *after_store(const char *path)
+{
+    return after_first(path, false);
 }

@@ -25,3 +25,5 @@ int side_read_link(struct snapshot *snapshot, enum side side, const char *path, 
 
 /* What follows the path's first ".git", in any spelling: "" or "/...". NULL if it has none. */
 const char *after_dot_git(const char *path);
+/* The same for the store of any version control system, such as ".jj" or ".hg". */
+const char *after_store(const char *path);

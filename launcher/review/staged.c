@@ -1,68 +1,41 @@
 #include "review/staged.h"
 
 #include "base/alloc.h"
+#include "base/hash.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/text.h"
 #include "git/index.h"
 #include "git/repository.h"
-#include "review/history.h"
+#include "git/run.h"
+#include "review/commits.h"
+#include "review/objects.h"
 #include "review/side.h"
 
-#include <fnmatch.h>
-#include <string.h>
-
-/* The loose objects and the packs that the session wrote, in any repository. */
-struct objects {
-    struct vec paths;                /* sorted */
-    struct vec packs;                /* sorted */
-    bool first_bytes[UINT8_MAX + 1]; /* of their ids: this rules out most entries at once */
-};
-
 struct index_search {
-    const struct git_store *store;
-    const struct objects *objects;
-    const char *git_dir;
+    const struct store_work *work;
+    const struct vec *lacking;
     const char *place;  /* of its work tree in the project; NULL if that is not known */
     const char *linked; /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
-    size_t id_digits;
-    bool has_packs;
-    struct vec *strays;
+    struct vec staged;  /* the ids of `lacking` that were found */
+    struct vec unsure;  /* struct waiting_ref: the project's file may hold the same */
+    struct buf files;   /* those files, one a line */
+    struct vec *waiting;
 };
 
-/* Once the session has its own version of a path, what the project gets there is no merge of it. */
-static bool was_merged(struct snapshot *work_tree, const char *path,
-                       const struct index_entry *entry)
+/* A split index keeps most of its entries in a shared one. */
+bool staged_is_index(const struct store_file *file)
 {
-    const struct delta *delta = snapshot_find(work_tree, path);
-    struct stat st;
-
-    if (!delta && host_stat(work_tree->project_fd, path, &st) < 0)
-        return false;
-    struct identity file = delta ? delta->base : identity_of(&st);
-    return file.mode && (uint32_t)file.size == entry->size && is_later(file.ctime, entry->changed);
+    return strcmp(file->own_name, "index") == 0 || starts_with(file->own_name, "sharedindex.");
 }
 
-/* It is still in the view as it was staged, or a merge has since taken it to the project. */
-static bool is_in_a_file(const struct index_search *search, const struct index_entry *entry)
+/* git's own test of whether a file is as it was staged. */
+static bool view_has(struct snapshot *work_tree, const char *path, const struct index_entry *entry)
 {
-    struct snapshot *work_tree = search->store->work_tree;
-    AUTO_FREE char *path = path_join(search->place, entry->path);
     struct stat st;
 
-    if (snapshot_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
-        same_time(st.st_mtim, entry->modified))
-        return true;
-    return was_merged(work_tree, path, entry);
-}
-
-/* No pack is opened, so after `git gc` only its time can tell that the session did not stage it. */
-static bool may_be_packed(const struct index_search *search, const struct index_entry *entry)
-{
-    if (!search->has_packs || !git_mode(entry->mode))
-        return false;
-    if (entry->changed.tv_sec == 0)
-        return !entry->is_sparse;
-    return history_is_during(search->store->session, entry->changed);
+    return snapshot_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
+           same_time(st.st_mtim, entry->modified);
 }
 
 /* `git add -N` stages one in place of the file. */
@@ -72,37 +45,72 @@ static bool is_empty_blob(const char *id)
            strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
 }
 
+static bool host_may_have(struct snapshot *work_tree, const char *path,
+                          const struct index_entry *entry)
+{
+    struct stat st;
+
+    return host_stat(work_tree->project_fd, path, &st) == 0 && S_ISREG(st.st_mode) &&
+           (uint32_t)st.st_size == entry->size;
+}
+
 static void check_entry(const struct index_entry *entry, void *context)
 {
-    const struct index_search *search = context;
-    bool packed = may_be_packed(search, entry);
+    struct index_search *search = context;
+    const struct git_store *store = search->work->store;
+    char id[SHA256_DIGITS + 1];
 
-    if (!packed && !search->objects->first_bytes[entry->id[0]])
+    object_id_format(entry->id, strlen(search->lacking->items[0]), id);
+    if (!vec_has_string(search->lacking, id))
+        return;
+    vec_push(&search->staged, xstrdup(id));
+    AUTO_FREE char *path = search->place ? path_join(search->place, entry->path) : NULL;
+    if (is_empty_blob(id) || (path && view_has(store->work_tree, path, entry)))
         return;
 
-    char id[SHA256_DIGITS + 1] = "";
-    for (size_t i = 0; i < search->id_digits; i++)
-        id[i] = "0123456789abcdef"[entry->id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
-    AUTO_FREE char *object = xasprintf("%s/objects/%.2s/%s", search->git_dir, id, id + 2);
-    if ((!packed && !vec_has_string(&search->objects->paths, object)) || is_empty_blob(id) ||
-        (search->place && is_in_a_file(search, entry)))
-        return;
     AUTO_FREE char *index = path_join(search->linked, "index");
     AUTO_FREE char *name = xasprintf("%s:%s", index, entry->path);
-    vec_push(search->strays, waiting_contents_new(search->git_dir, name, id));
+    bool is_unsure = path && host_may_have(store->work_tree, path, entry);
+    vec_push(is_unsure ? &search->unsure : search->waiting,
+             waiting_contents_new(search->work->dir, name, id));
+    if (!is_unsure)
+        return;
+    AUTO_FREE char *full = path_join(store->project, path);
+    AUTO_FREE char *quoted = quote_name(full);
+    buf_add_string(&search->files, quoted);
+    buf_add_char(&search->files, '\n');
+}
+
+/* What a merge has taken to the project is there, although the project's git lacks it. */
+static void compare_with_files(struct index_search *search)
+{
+    AUTO_FREE char *git_dir = store_work_host_dir(search->work);
+    const char *args[] = {GIT_STREAM_BIG_FILES, "--git-dir",     git_dir, "hash-object",
+                          "--no-filters",       "--stdin-paths", NULL};
+    AUTO_BUF struct buf ids = {0};
+
+    if (git_dir && search->unsure.count > 0)
+        git_capture(&(struct git_job){.dir = "/", .args = args, .input = &search->files}, &ids);
+    char *rest = ids.data;
+    VEC_EACH (struct waiting_ref *, ref, &search->unsure) {
+        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
+            waiting_ref_free(ref);
+        else
+            vec_push(search->waiting, ref);
+    }
+    vec_clear(&search->unsure);
+    buf_clear(&search->files);
 }
 
 /* The session's config is not to be trusted, so only the project can say where a submodule is. */
-static char *find_place(const struct git_store *store, const char *git_dir)
+static char *find_place(const struct store_work *work)
 {
-    if (strcmp(path_name(git_dir), ".git") == 0)
-        return path_parent(git_dir);
+    if (strcmp(path_name(work->dir), ".git") == 0)
+        return path_parent(work->dir);
 
-    const char *inside = path_relative(git_dir, store->prefix);
-    AUTO_FREE char *full = path_join(store->session->project, inside);
-    AUTO_FREE char *top =
-        S_ISDIR(side_mode(store->snapshot, SIDE_HOST, inside)) ? work_tree_of(full) : NULL;
-    const char *place = top ? path_beneath(top, store->project) : NULL;
+    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE char *top = git_dir ? work_tree_of(git_dir) : NULL;
+    const char *place = top ? path_beneath(top, work->store->project) : NULL;
     return place ? xstrdup(place) : NULL;
 }
 
@@ -125,93 +133,81 @@ static char *find_linked_place(const struct git_store *store, const char *index,
     return NULL;
 }
 
-static int compare_start(const void *start, const void *item)
+static void search_index(const struct store_file *index, struct index_search *search)
 {
-    return strncmp(start, *(char *const *)item, strlen(start));
-}
-
-/* The name of any of `paths` that lies among the repository's objects, or NULL. */
-static const char *find_any(const struct vec *paths, const char *git_dir)
-{
-    AUTO_FREE char *start = xasprintf("%s/objects/", git_dir);
-    const char *any = vec_search(paths, start, compare_start);
-
-    return any ? path_name(any) : NULL;
-}
-
-/* 0 if the session wrote no object there. */
-static size_t find_id_digits(const struct objects *objects, const char *git_dir)
-{
-    const char *loose = find_any(&objects->paths, git_dir);
-    const char *pack = find_any(&objects->packs, git_dir);
-
-    if (loose)
-        return strlen("xx") + strlen(loose);
-    if (!pack)
-        return 0;
-    return strlen(pack) > SHA256_DIGITS ? SHA256_DIGITS : SHA1_DIGITS;
-}
-
-static void read_index(const struct git_store *store, const struct objects *objects,
-                       const struct delta *delta, struct vec *strays)
-{
-    AUTO_FREE char *path = path_join(store->prefix, delta->path);
-    AUTO_FREE char *own_dir = path_parent(path);
-    const char *linked = find_linked_part(after_dot_git(own_dir) ?: "");
-    AUTO_FREE char *git_dir = xstrndup(own_dir, strlen(own_dir) - strlen(linked ?: ""));
-    struct index_search search = {store, objects, git_dir, .strays = strays};
-
-    search.id_digits = find_id_digits(objects, git_dir);
-    if (search.id_digits == 0)
-        return;
+    const struct git_store *store = search->work->store;
+    AUTO_FREE char *linked = path_parent(index->name);
     AUTO_FREE char *place =
-        linked ? find_linked_place(store, delta->path, linked) : find_place(store, git_dir);
-    AUTO_CLOSE int fd = side_open(store->snapshot, SIDE_VIEW, delta->path);
-    search.place = place;
-    search.linked = linked && (!place || *place) ? linked + 1 : "";
-    search.has_packs = find_any(&objects->packs, git_dir) != NULL;
+        *linked ? find_linked_place(store, index->delta->path, linked) : find_place(search->work);
+    AUTO_CLOSE int fd = side_open(store->snapshot, SIDE_VIEW, index->delta->path);
+
+    search->place = place;
+    search->linked = !place || *place ? linked : "";
     if (fd >= 0)
-        index_each(fd, search.id_digits, check_entry, &search);
+        index_each(fd, strlen(search->lacking->items[0]), check_entry, search);
 }
 
-/* A split index keeps most of its entries in a shared one. */
-static bool is_index(const char *path)
+struct digest {
+    size_t id_digits;
+    uint64_t sum;
+};
+
+static void add_to_digest(const struct index_entry *entry, void *context)
 {
-    return strcmp(path_name(path), "index") == 0 || starts_with(path_name(path), "sharedindex.");
+    struct digest *digest = context;
+
+    digest->sum += hash_number(hash_string(entry->path) + entry->mode +
+                               hash_bytes(entry->id, digest->id_digits / 2));
 }
 
-static void add_if_object(const char *path, struct objects *objects)
+/* Of the paths, modes and ids, which a refresh leaves alone. Nothing tells the length of an id. */
+static int digest_index(struct snapshot *snapshot, enum side side, const char *path, uint64_t *sum)
 {
-    AUTO_FREE char *dir = path_parent(path);
+    static const size_t lengths[] = {SHA1_DIGITS, SHA256_DIGITS};
+    int r = -EUCLEAN;
 
-    if (ends_with(dir, "/objects/pack") && ends_with(path, ".pack"))
-        vec_push(&objects->packs, xstrdup(path));
-    if (fnmatch("*/objects/[0-9a-f][0-9a-f]", dir, 0) != 0)
-        return;
-    AUTO_FREE char *id = xasprintf("%s%s", path_name(dir), path_name(path));
-    if (!is_object_id(id))
-        return;
-    objects->first_bytes[(uint8_t)strtoul(path_name(dir), NULL, 16)] = true;
-    vec_push(&objects->paths, xstrdup(path));
-}
-
-void staged_find(const struct git_store *store, struct vec *strays)
-{
-    struct objects objects = {0};
-    AUTO_VEC struct vec indexes = {0};
-
-    VEC_EACH (struct delta *, delta, &store->snapshot->deltas) {
-        AUTO_FREE char *path = path_join(store->prefix, delta->path);
-        const char *inside = S_ISREG(delta->now.st_mode) ? after_dot_git(path) : NULL;
-        if (inside && is_index(inside))
-            vec_push(&indexes, delta);
-        else if (inside)
-            add_if_object(path, &objects);
+    for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
+        AUTO_CLOSE int fd = side_open(snapshot, side, path);
+        struct digest digest = {lengths[i], 0};
+        r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
+        *sum = digest.sum;
     }
-    vec_sort_strings(&objects.paths);
-    vec_sort_strings(&objects.packs);
-    VEC_EACH (const struct delta *, index, &indexes)
-        read_index(store, &objects, index, strays);
-    vec_free_items(&objects.paths);
-    vec_free_items(&objects.packs);
+    return r;
+}
+
+/* Only the index that the session began with can tell, and only the project has that. */
+static bool was_changed(struct snapshot *snapshot, const struct delta *index)
+{
+    struct stat st;
+    uint64_t ours;
+    uint64_t theirs;
+
+    return host_stat(snapshot->project_fd, index->path, &st) == 0 &&
+           identity_matches(&index->base, &st) &&
+           digest_index(snapshot, SIDE_VIEW, index->path, &ours) == 0 &&
+           digest_index(snapshot, SIDE_HOST, index->path, &theirs) == 0 && ours != theirs;
+}
+
+void staged_judge(const struct store_work *work, struct vec *lacking, struct vec *waiting)
+{
+    struct index_search search = {work, lacking, .waiting = waiting};
+    struct vec rest = {0};
+
+    VEC_EACH (const struct store_file *, file, &work->files) {
+        if (!staged_is_index(file))
+            continue;
+        if (lacking->count > 0)
+            search_index(file, &search);
+        else if (work->objects.count == 0 && was_changed(work->store->snapshot, file->delta))
+            vec_push(waiting, waiting_contents_new(work->dir, file->name, ""));
+    }
+    compare_with_files(&search);
+    vec_sort_strings(&search.staged);
+    VEC_EACH (char *, id, lacking) {
+        if (!vec_has_string(&search.staged, id))
+            vec_push(&rest, id);
+    }
+    vec_free_items(&search.staged);
+    vec_clear(lacking);
+    *lacking = rest;
 }

@@ -1,11 +1,12 @@
-/*
- * Contents that the session has staged, and that no file has any more: in the project's repository,
- * a submodule or a nested one, and in any of their work trees. commits.h asks whether the project
- * has them.
- */
+/* What a session has staged: in the project's repository or another, in any of their work trees. */
 #pragma once
 
-#include "review/strays.h"
+#include "review/store_work.h"
 
-/* Appends a struct waiting_ref for each. */
-void staged_find(const struct git_store *store, struct vec *strays);
+bool staged_is_index(const struct store_file *file);
+/*
+ * Takes the objects that an index has out of `lacking`, and appends a struct waiting_ref for each
+ * that no file has any more. An index that was more than refreshed waits too, if nothing else
+ * tells of that.
+ */
+void staged_judge(const struct store_work *work, struct vec *lacking, struct vec *waiting);

@@ -180,7 +180,13 @@ static void print_waiting_ref(FILE *out, const struct waiting_ref *ref)
     AUTO_FREE char *name = quote_name(ref->name);
     AUTO_FREE char *git_dir = quote_name(ref->git_dir);
 
-    fprintf(out, "  %-9.9s %s", *ref->id ? ref->id : "unknown", name);
+    if (ref->is_file) {
+        AUTO_FREE char *path = waiting_file_path(ref);
+        AUTO_FREE char *shown = quote_name(path);
+        fprintf(out, "  %-9s %s\n", "written", shown);
+        return;
+    }
+    fprintf(out, "  %-9.9s %s", *ref->id ? ref->id : "changed", name);
     if (strcmp(ref->git_dir, ".git") != 0)
         fprintf(out, "  (in %s)", git_dir);
     fputc('\n', out);
@@ -200,20 +206,28 @@ void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
 {
     AUTO_FREE char *flag = session_flag(review->session);
     AUTO_VEC struct vec commits = {0};
+    AUTO_VEC struct vec obeyed = {0};
     AUTO_VEC struct vec contents = {0};
 
-    VEC_EACH (struct waiting_ref *, ref, &review->waiting)
-        vec_push(ref->is_contents ? &contents : &commits, ref);
+    VEC_EACH (struct waiting_ref *, ref, &review->waiting) {
+        struct vec *others = ref->is_obeyed ? &obeyed : &contents;
+        vec_push(ref->is_contents ? others : &commits, ref);
+    }
     if (commits.count > 0)
         fprintf(out,
                 "Commits that only the session has (a merge takes files; `gym branch %s` takes "
                 "these):\n",
                 flag);
     listing_print_refs(out, &commits, shorten);
+    if (obeyed.count > 0)
+        fputs("Hooks and config that the session wrote (never merged; read them before you copy "
+              "them):\n",
+              out);
+    listing_print_refs(out, &obeyed, shorten);
     if (contents.count > 0)
         fprintf(out,
-                "Other work that only the session's git has (no merge or branch takes these; "
-                "see `gym shell %s`):\n",
+                "Other work that only the session's version control has (no merge or branch "
+                "takes these; see `gym shell %s`):\n",
                 flag);
     listing_print_refs(out, &contents, shorten);
 }

@@ -25,6 +25,8 @@ static json_t *report_waiting(const struct review *review)
     json_t *refs = allocated(json_array());
 
     VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (ref->is_file)
+            continue;
         json_t *item = allocated(json_object());
         json_set_text(item, "git_dir", ref->git_dir);
         json_set_text(item, "ref", ref->name);
@@ -32,6 +34,22 @@ static json_t *report_waiting(const struct review *review)
         json_array_append_new(refs, item);
     }
     return refs;
+}
+
+static json_t *report_store_files(const struct review *review)
+{
+    json_t *files = allocated(json_array());
+
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_file)
+            continue;
+        AUTO_FREE char *path = waiting_file_path(ref);
+        json_t *item = allocated(json_object());
+        json_set_text(item, "path", path);
+        set_flag(item, "hook_or_config", ref->is_obeyed);
+        json_array_append_new(files, item);
+    }
+    return files;
 }
 
 static json_t *report_facts(const char *dir, const struct session *session)
@@ -68,6 +86,7 @@ json_t *report_session(const struct review *review)
     set_flag(report, "spent", review_is_spent(review));
     json_object_set_new(report, "usage", report_usage(review));
     json_object_set_new(report, "commits", report_waiting(review));
+    json_object_set_new(report, "store_files", report_store_files(review));
     return report;
 }
 

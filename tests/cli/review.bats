@@ -268,7 +268,7 @@ load reviewing
 @test "looking at a repository leaves the session spent" {
     put file
     git_init
-    session 'touch file; git status; git log; git branch same; git pack-refs --all'
+    session 'touch file; git status; git log; git diff; git pack-refs --all'
     git commit -q --allow-empty -m Later
     assert_spent true
 }
@@ -309,7 +309,7 @@ load reviewing
     git_init
     git -c protocol.file.allow=always submodule -q add "$SCRATCH/lib" lib
     start
-    agent 'git -C lib status; git -C lib branch same'
+    agent 'git -C lib status; git -C lib log'
     assert_spent true
     agent 'git -C lib commit -q --allow-empty -m More
            git init -q new; git -C new commit -q --allow-empty -m New'

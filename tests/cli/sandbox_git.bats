@@ -81,7 +81,7 @@ waiting_refs() {
 @test "git's housekeeping leaves the session spent, and a commit does not" {
     make_worktree
     for mode in process directory; do
-        inside 'touch file; git status; git branch topic' --mode "$mode"
+        inside 'touch file; git status; git pack-refs --all' --mode "$mode"
         assert_no_session
     done
     inside "$ASIDE" -n work
@@ -197,11 +197,11 @@ commit_meanwhile() {
         'switch -q --orphan new; git switch -q start'; do
         inside "git switch -q --detach; [[ '$leave' != checkout* ]] || git switch -qc topic
                 git commit -q --allow-empty -m '$leave'; git $leave" -n work
-        assert_equal "$(waiting_refs)" logs/HEAD
+        assert_equal "$(waiting_refs | grep -vx refs/heads/topic)" logs/HEAD
         gym branch -n work
         left=$(git branch --list --format='%(refname:short)' 'gym/work-left-*')
         assert_equal "$(git log --format=%s -1 "$left")" "$leave"
-        assert_equal "$(waiting_refs)" ""
+        refute_contains "$(waiting_refs)" logs/HEAD
         gym discard -y -n work
         git for-each-ref --format='delete %(refname)' refs/heads/gym | git update-ref --stdin
     done
@@ -340,7 +340,7 @@ staged_in_work_tree() {
 
 @test "the index of a work tree that went with the sandbox keeps the session" {
     git_init
-    inside 'git worktree add -q /tmp/x; cd /tmp/x; echo new >file; git add file' -n work
+    inside 'git worktree add -q --detach /tmp/x; cd /tmp/x; echo new >file; git add file' -n work
     assert_equal "$(waiting_refs)" worktrees/x/index:file
     run -0 gym branch -n work
     assert_contains "$output" "stay in the session"
@@ -388,7 +388,7 @@ staged_in_work_tree() {
     git_init
     inside 'echo new >file; git add file; rm file' -n work
     run -0 gym status -n work
-    assert_contains "$output" "Other work that only the session's git has"
+    assert_contains "$output" "Other work that only the session's version control has"
     [[ $output != *"gym branch"* ]]
 }
 
@@ -402,7 +402,7 @@ staged_in_work_tree() {
         inside "echo '$command' >file; GIT_SEQUENCE_EDITOR='echo break >' $command" -n work
         assert_contains "$(waiting_refs | tr '[:upper:]' '[:lower:]')" autostash
         gym branch -n work
-        assert_equal "$(gym status -n work --json | jq .spent)" true
+        assert_equal "$(waiting_refs)" ""
         stash=$(git branch --list --format='%(refname:short)' 'gym/work-stash-*')
         assert_equal "$(git show "$stash:file")" "$command"
         git branch -qD "$stash"
@@ -417,7 +417,8 @@ staged_in_work_tree() {
     assert_equal "$(waiting_refs)" rebase-merge/orig-head
     gym branch -n work
     assert_equal "$(git log --format=%s --branches=gym --not HEAD)" Left
-    assert_equal "$(gym status -n work --json | jq .spent)" true
+    run -0 gym status -n work --json
+    assert_json '[.commits[], .store_files[].path]' '[".git/rebase-merge"]'
 }
 
 @test "commits in a linked work tree's submodule wait until gym branch has brought them" {

@@ -9,6 +9,7 @@
 #include "git/censor.h"
 #include "git/index.h"
 #include "review/commits.h"
+#include "review/stores.h"
 #include "scene.h"
 
 #include <fcntl.h>
@@ -86,15 +87,16 @@ static void check_refs(struct session *session, struct snapshot *snapshot)
         require(is_object_id(id));
 }
 
-static void check_waiting(const struct session *session, struct snapshot *snapshot)
+static void check_waiting(struct session *session, struct snapshot *snapshot)
 {
-    AUTO_VEC struct vec waiting = {0};
+    struct review review = {.session = session, .snapshot = snapshot};
 
-    commits_find(session, snapshot, &waiting);
-    VEC_EACH (struct waiting_ref *, ref, &waiting) {
+    stores_judge(&review);
+    VEC_EACH (struct waiting_ref *, ref, &review.waiting) {
         require(strcmp(ref->git_dir, ".git") == 0 && (!*ref->id || is_object_id(ref->id)));
         waiting_ref_free(ref);
     }
+    vec_clear(&review.waiting);
 }
 
 /* They are all one file, so that one write fills them. */
