@@ -27,6 +27,7 @@ static void *idle(void *nothing)
 int main(void)
 {
     pthread_t thread;
+    int pair[2];
 
     report("keyctl", syscall(SYS_keyctl, -1, 0, 0, 0, 0));
     report("bpf", syscall(SYS_bpf, -1, NULL, 0));
@@ -38,6 +39,8 @@ int main(void)
     report("unshare", unshare(CLONE_NEWUSER));
     report("TIOCSTI", ioctl(-1, TIOCSTI, NULL));
     report("vsock", socket(AF_VSOCK, -1, 0));
+    report("vsock pair", socketpair(AF_VSOCK, -1, 0, pair));
+    report("unix pair", socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
     report("netlink", socket(AF_NETLINK, SOCK_RAW, 0));
     report("thread", -pthread_create(&thread, NULL, idle, NULL));
     report("personality", personality(ADDR_NO_RANDOMIZE));

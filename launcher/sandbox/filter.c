@@ -69,16 +69,14 @@ static int deny_user_namespaces(scmp_filter_ctx filter)
 }
 
 /* Each family is a protocol stack, and AF_VSOCK leaves even a network namespace. */
-static int deny_rare_sockets(scmp_filter_ctx filter)
+static int deny_rare_sockets(scmp_filter_ctx filter, int call)
 {
     const uint32_t unsupported = SCMP_ACT_ERRNO(EAFNOSUPPORT);
-    int r = seccomp_rule_add(filter, unsupported, SCMP_SYS(socket), 1,
-                             SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+    int r = seccomp_rule_add(filter, unsupported, call, 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
 
     for (unsigned family = AF_INET + 1; r == 0 && family < AF_NETLINK; family++) {
         if (family != AF_INET6)
-            r = seccomp_rule_add(filter, unsupported, SCMP_SYS(socket), 1,
-                                 SCMP_A0(SCMP_CMP_EQ, family));
+            r = seccomp_rule_add(filter, unsupported, call, 1, SCMP_A0(SCMP_CMP_EQ, family));
     }
     return r;
 }
@@ -109,7 +107,9 @@ int filter_install(void)
     if (r == 0)
         r = deny_user_namespaces(filter);
     if (r == 0)
-        r = deny_rare_sockets(filter);
+        r = deny_rare_sockets(filter, SCMP_SYS(socket));
+    if (r == 0)
+        r = deny_rare_sockets(filter, SCMP_SYS(socketpair));
     if (r == 0)
         r = seccomp_load(filter);
     seccomp_release(filter);

@@ -57,6 +57,8 @@ setns EPERM
 unshare EPERM
 TIOCSTI EPERM
 vsock EAFNOSUPPORT
+vsock pair EAFNOSUPPORT
+unix pair ok
 netlink ok
 thread ok
 personality ok
