@@ -29,12 +29,13 @@ answers() {
     [[ $(curl -s -m 20 "$@") == *marker* ]]
 }
 
-# curl's status 7 means that it got no connection.
-connects() {
-    [[ -S $1 ]] || return
-    curl -s -m 20 --unix-socket "$1" http://localhost/ >/dev/null
-    (($? != 7))
-}
+# The method is a harmless request to a control socket. One that refuses it has not been reached.
+# The whole path can be too long for a socket's address.
+connects() (
+    [[ -S $1 ]] && cd -P "${1%/*}" || return
+    curl -s -m 20 --http0.9 -X $'{"op": "barrier"}\n' --unix-socket "${1##*/}" http://localhost/ |
+        grep -q -e marker -e '"errno":0'
+)
 
 # look ROUTE ROOT: tries everything by its path beneath ROOT.
 look() {

@@ -1,5 +1,6 @@
 #include "base/socket.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 
 #include <stdio.h>
@@ -53,6 +54,44 @@ int socket_pair(int *near_end, int *far_end)
     *near_end = ends[0];
     *far_end = ends[1];
     return 0;
+}
+
+/* How many PID namespaces have a number for the process; 0 if that cannot be told. */
+static size_t count_pid_namespaces(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    AUTO_BUF struct buf status = {0};
+    size_t count = 0;
+
+    if (read_path(path, SIZE_MAX, &status) < 0 || status.length == 0)
+        return 0;
+    const char *line = strstr(status.data, "\nNSpid:");
+    if (!line)
+        return 1;
+    while (*++line && *line != '\n')
+        count += *line == '\t';
+    return count;
+}
+
+/* The kernel does not tell of a process with another group, as after `newgrp`. */
+static bool has_other_user_namespace(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/ns/user", pid);
+    struct stat theirs;
+    struct stat ours;
+
+    return stat(path, &theirs) == 0 && stat("/proc/self/ns/user", &ours) == 0 &&
+           !is_same_inode(&theirs, &ours);
+}
+
+/* Every sandbox has a PID namespace that it cannot leave. A container may have no other. */
+bool socket_peer_is_on_host(int fd, struct ucred *peer)
+{
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) < 0 ||
+        peer->uid != geteuid() || has_other_user_namespace(peer->pid))
+        return false;
+    size_t theirs = count_pid_namespaces(peer->pid);
+    return theirs > 0 && theirs == count_pid_namespaces(getpid());
 }
 
 /* Without its padding, in which a peer could slip a second descriptor through. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/socket.h>
 
@@ -13,6 +14,11 @@ int socket_listen_in(int dir_fd, const char *name, int type);
 int socket_connect_in(int dir_fd, const char *name, int type);
 /* Two connected ends that keep packets apart. */
 int socket_pair(int *near_end, int *far_end);
+/*
+ * Whether the peer is this user, outside any sandbox. A bind can show a socket to a sandbox, whose
+ * processes have the user's ids too. Sets `peer`.
+ */
+bool socket_peer_is_on_host(int fd, struct ucred *peer);
 
 /* Sends one packet, and a copy of the descriptor `parcel` unless that is negative. */
 int socket_send(int fd, const void *bytes, size_t length, int parcel);

@@ -1,6 +1,7 @@
 #include "fs/control.h"
 
 #include "base/alloc.h"
+#include "base/socket.h"
 #include "fs/reply.h"
 #include "fs/watch.h"
 #include "layer/amend.h"
@@ -97,13 +98,26 @@ static json_t *carry_out(struct daemon *daemon, const json_t *request)
     return outcome(asks_for(request, "barrier") ? 0 : -EOPNOTSUPP);
 }
 
+/* Its request is not read, so a sandbox cannot hold the view up with one either. */
+static bool admit(int client)
+{
+    struct ucred peer;
+
+    if (socket_peer_is_on_host(client, &peer))
+        return true;
+    AUTO_JSON json_t *refusal = outcome(-EKEYREJECTED);
+    control_send(client, refusal);
+    return false;
+}
+
 void control_accept(struct daemon *daemon, int listener)
 {
     const struct timeval timeout = {.tv_sec = RECEIVE_TIMEOUT_S};
     AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     AUTO_JSON json_t *request = NULL;
 
-    if (client < 0 || setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
+    if (client < 0 || !admit(client) ||
+        setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
         control_receive(client, &request) < 0)
         return;
     watch_drain(daemon);

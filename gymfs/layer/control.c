@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
+#include "base/log.h"
 #include "base/socket.h"
 
 #include <string.h>
@@ -61,10 +62,16 @@ static int converse(const struct session *session, const json_t *request, json_t
     if (fd < 0)
         return fd;
     int r = control_send(fd, request);
-    if (r == 0)
+    /* A daemon that refuses the caller may have answered and hung up already. */
+    if (r == 0 || r == -EPIPE)
         r = control_receive(fd, &answer);
     if (r == 0)
         r = -(int)json_get_count(answer, "errno");
+    if (r == -EKEYREJECTED)
+        return fail(-EPERM,
+                    "session %s answers only the user who started it, from outside any sandbox or "
+                    "container",
+                    session->name);
     if (r < 0)
         return r == -EPIPE || r == -ECONNRESET ? -ECONNREFUSED : r;
     if (reply)

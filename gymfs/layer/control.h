@@ -1,6 +1,7 @@
 /*
  * The socket on which a session's daemon answers. A connection carries one request and one reply,
  * each a line of JSON. A request has an "op"; a reply that reports a failure has an "errno".
+ * A caller that is not the same user on the host gets only that.
  *
  *   status   usage, limits and request counts, once every earlier host edit is visible
  *   barrier  nothing, at that same moment

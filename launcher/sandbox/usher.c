@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #define SOCKET_NAME "usher"
 
@@ -47,21 +46,12 @@ static void add_slot(struct usher *usher, int fd)
     usher->slots[usher->count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 }
 
-/*
- * A bind can show this socket to another sandbox, which has the user's ids too. But every sandbox
- * has a user namespace of its own, and cannot leave it.
- */
-static bool is_on_host(int caller)
+/* The shared user namespace has a number for one group alone. */
+static bool may_join(int caller)
 {
     struct ucred peer;
-    struct stat theirs;
-    struct stat ours;
 
-    if (getsockopt(caller, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
-        return false;
-    AUTO_FREE char *path = xasprintf("/proc/%d/ns/user", peer.pid);
-    return peer.uid == geteuid() && peer.gid == getegid() && stat(path, &theirs) == 0 &&
-           stat("/proc/self/ns/user", &ours) == 0 && is_same_inode(&theirs, &ours);
+    return socket_peer_is_on_host(caller, &peer) && peer.gid == getegid();
 }
 
 static int hand_over(const struct handles *handles, int caller)
@@ -90,7 +80,7 @@ static void admit(struct usher *usher)
     /* Out of descriptors, the listener stays readable until a command leaves. */
     if (caller < 0)
         poll(NULL, 0, PAUSE_MS);
-    else if (!is_on_host(caller))
+    else if (!may_join(caller))
         channel_send(caller, MESSAGE_END, 0);
     else if (hand_over(&usher->handles, caller) == 0 && can_admit(&usher->handles))
         add_slot(usher, take_fd(&caller));

@@ -74,6 +74,7 @@ assert_reaches() {
 }
 
 # The control for all the rest: the probe found each marker by each route, and wrote by them too.
+# A control socket answers nobody in another namespace.
 assert_reaches_all() {
     assert_equal "$(by_marker <<<"$1")" "abstract-socket name
 agent-socket $ROUTES
@@ -81,9 +82,9 @@ hidden $ROUTES
 home $ROUTES
 listener address,proxy
 open-file descriptor
-other-control $ROUTES
+other-control ${ROUTES/namespace,}
 other-session $ROUTES
-own-control $ROUTES
+own-control ${ROUTES/namespace,}
 own-session $ROUTES
 process name,signal,trace
 project $ROUTES

@@ -63,3 +63,27 @@ load run_helpers
     run -0 inside 'test -d ~/made' -n work --bind-ro "$TMPDIR:$PROJECT/out/made"
     assert_missing "$HOME/made"
 }
+
+@test "a bind that shows another session's control socket opens nothing" {
+    need_command python3
+    mkdir "$SCRATCH/elsewhere"
+    other=$SCRATCH/elsewhere/other
+    start 'echo work >file; echo ready; sleep 600 & wait' --session-dir "$other"
+    ask='import socket, sys
+s = socket.socket(socket.AF_UNIX)
+s.connect(sys.argv[1])
+try:
+    s.sendall(b"{\"op\": \"status\"}\n")
+except BrokenPipeError:
+    pass
+print(s.recv(4096).decode())'
+    run -0 python3 -c "$ask" "$other/control"
+    assert_json .usage.files 1
+    run -0 gym run -q --bind-ro "$SCRATCH/elsewhere" -- python3 -c "$ask" "$other/control"
+    assert_json 'keys' '["errno"]'
+    run -1 unshare --map-current-user gym discard -y --session-dir "$other"
+    assert_contains "$output" "from outside any sandbox"
+    kill "$GYM_PID"
+    finish 143
+    assert_file "$other/upper/file" work
+}
