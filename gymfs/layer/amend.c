@@ -186,5 +186,14 @@ int session_set_limits(struct session *session, const struct limits *limits)
             json_set_count(request, limit_key(limit), limits->max[limit]);
     }
     int r = lock_or_ask(session, request);
-    return r <= 0 ? r : explained(session, session_take_limits(session, request));
+    if (r <= 0)
+        return r;
+    /* The caller's copy is from before the lock, and would undo what was stored since. */
+    AUTO_SESSION struct session *stored = NULL;
+    r = session_open(session->dir, &stored);
+    if (r == 0)
+        r = explained(session, session_take_limits(stored, request));
+    if (r == 0)
+        session->limits = stored->limits;
+    return r;
 }

@@ -91,8 +91,18 @@ int manifest_write(const struct session *session, bool durable)
     return replace_file(session->dir_fd, MANIFEST_NAME, lines, strlen(lines), durable);
 }
 
+static void forget_fields(struct session *session)
+{
+    free(TAKE_PTR(session->project));
+    free(TAKE_PTR(session->prompt));
+    session->limits = (struct limits){0};
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        vec_free_items(&session->patterns[list]);
+}
+
 static bool fields_from_json(const json_t *root, struct session *session)
 {
+    forget_fields(session);
     session->project = json_get_text(root, "project");
     session->prompt = json_get_text(root, "prompt");
     session->created.tv_sec = (time_t)json_get_count(root, "created");

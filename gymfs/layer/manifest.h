@@ -8,6 +8,6 @@
 /* Returns whether that changed anything. */
 bool manifest_take_settings(struct session *session, const struct settings *settings);
 
-/* Logs its failures. */
+/* Replaces the fields that it holds. Logs its failures. */
 int manifest_read(struct session *session);
 int manifest_write(const struct session *session, bool durable);

@@ -20,6 +20,7 @@ layer_sources = files(
   'manifest.c',
   'merge_base.c',
   'node.c',
+  'pause.c',
   'reclaim.c',
   'record.c',
   'registry.c',

@@ -178,6 +178,9 @@ static int resume(struct session *session, const char *project, const struct set
         return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
                     session->name, session->project);
     r = lock_or_explain(session);
+    /* The lock's last holder may have changed it since. */
+    if (r == 0)
+        r = manifest_read(session);
     if (r < 0 || !manifest_take_settings(session, settings))
         return r;
     /* Nothing is written to a damaged session, new settings included. */

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "layer/control.h"
 #include "layer/merge_base.h"
+#include "layer/pause.h"
 #include "layer/secrets.h"
 #include "layer/status.h"
 #include "layer/unfold.h"
@@ -132,8 +132,6 @@ static int list_deltas(struct layer *layer, struct vec *deltas)
 
 static int read_session(struct session *session, struct snapshot *snapshot)
 {
-    /* A daemon stands still until this is closed, so the journal and upper/ are of one moment. */
-    AUTO_CLOSE UNUSED int pause = session_is_running(session) ? control_pause(session) : -1;
     int r = layer_open(session, LAYER_READ, &snapshot->layer);
 
     if (r < 0)
@@ -147,14 +145,28 @@ static int read_session(struct session *session, struct snapshot *snapshot)
     return r < 0 ? fail_errno(r, "cannot read the changes of session %s", session->name) : 0;
 }
 
+/* The journal and upper/ must be of one moment, so a reading of a moving session is dropped. */
 int snapshot_take(struct session *session, struct snapshot **snapshot)
 {
-    AUTO_SNAPSHOT struct snapshot *taken = xzalloc(sizeof *taken);
-    int r = read_session(session, taken);
+    enum {
+        MOST_READINGS = 20
+    };
 
-    if (r == 0)
-        *snapshot = TAKE_PTR(taken);
-    return r;
+    for (int reading = 0; reading < MOST_READINGS; reading++) {
+        AUTO_SNAPSHOT struct snapshot *taken = xzalloc(sizeof *taken);
+        struct pause pause;
+        int r = pause_begin(session, &pause);
+        if (r < 0)
+            return r;
+        r = read_session(session, taken);
+        if (!pause_end(&pause))
+            continue;
+        if (r == 0)
+            *snapshot = TAKE_PTR(taken);
+        return r;
+    }
+    return fail(-EBUSY, "session %s keeps changing while it is read; try again once it is quiet",
+                session->name);
 }
 
 void snapshot_release(struct snapshot **snapshot)

@@ -10,9 +10,13 @@ foreach name : ['containers', 'files', 'numbers', 'path', 'pattern', 'process', 
     suite: 'unit')
 endforeach
 
-test('layer',
-  executable('test_layer', 'test_layer.c', link_with: unit_support, dependencies: [layer, cmocka]),
-  suite: 'unit')
+foreach name : ['layer', 'session']
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c',
+      link_with: unit_support,
+      dependencies: [layer, cmocka]),
+    suite: 'unit')
+endforeach
 
 test('rules',
   executable('test_rules', 'test_rules.c', link_with: unit_support, dependencies: [rules, cmocka]),
