@@ -13,6 +13,7 @@ base_sources = files(
   'host_mounts.c',
   'json.c',
   'limits.c',
+  'lock.c',
   'log.c',
   'mishap.c',
   'number.c',

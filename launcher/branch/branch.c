@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "branch/moves.h"
@@ -12,10 +13,10 @@
 #include "review/commits.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 enum {
-    MOST_TRIES = 4
+    MOST_TRIES = 4,
+    QUIET_WAIT_MS = 5000,
 };
 
 static void round_clear(struct round *round)
@@ -96,7 +97,8 @@ static int bring_all(struct round *round, struct session *session)
 static int take_turn(const struct session *session)
 {
     AUTO_CLOSE int fd = open_beneath(session->dir_fd, "upper", O_RDONLY | O_DIRECTORY, 0);
-    int r = fd < 0 ? fd : checked(flock(fd, LOCK_EX));
+    AUTO_FREE char *what = xasprintf("to bring the commits of session %s", session->name);
+    int r = fd < 0 ? fd : lock_await(fd, QUIET_WAIT_MS, what);
 
     return r < 0 ? fail_errno(r, "cannot lock the session %s", session->name) : take_fd(&fd);
 }

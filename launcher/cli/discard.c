@@ -68,8 +68,10 @@ static int discard_some(const struct request *request)
     if (r < 0)
         return r;
 
-    AUTO_CLOSE int turn = turn_take(request->session);
-    r = turn < 0 ? turn : discard_selected(&review, &paths);
+    AUTO_TURN struct turn turn = NO_TURN;
+    r = turn_take_session(request->session, &turn);
+    if (r == 0)
+        r = discard_selected(&review, &paths);
     if (r == 0)
         print_discarded(&review, &paths, taken.count);
     return r;
@@ -98,9 +100,11 @@ static int discard_everything(const struct request *request)
     if (r < 0)
         return r;
 
-    AUTO_CLOSE int turn = turn_take(session);
+    AUTO_TURN struct turn turn = NO_TURN;
+    r = turn_take_session(session, &turn);
     bool running = session->lock_fd < 0;
-    r = turn < 0 ? turn : discard_all(session);
+    if (r == 0)
+        r = discard_all(session);
     if (r == 0)
         printf(running ? "Emptied the session %s, which goes on running.\n"
                        : "Removed the session %s.\n",

@@ -36,13 +36,14 @@ static time_t days_spent(struct session *session)
 /* 1 if it is gone. It may have been used since the first look, so it is judged again. */
 static int remove_if_still_due(struct session *session)
 {
-    AUTO_CLOSE int turn = turn_take(session);
+    AUTO_TURN struct turn turn = NO_TURN;
+    int r = turn_take_session(session, &turn);
 
-    if (turn < 0)
-        return turn;
+    if (r < 0)
+        return r;
     if (session->lock_fd < 0 || days_spent(session) < KEPT_DAYS)
         return 0;
-    int r = session_remove(session);
+    r = session_remove(session);
     return r < 0 ? r : 1;
 }
 

@@ -64,11 +64,13 @@ static int merge_selection(const struct request *request, struct selection *sele
                            struct review *asked)
 {
     bool dry_run = request->options & OPTION_DRY_RUN;
-    AUTO_CLOSE int turn = dry_run ? -1 : turn_take(request->session);
+    AUTO_TURN struct turn turn = NO_TURN;
     AUTO_REVIEW struct review review = {0};
     AUTO_VEC struct vec declined = {0};
-    int r = dry_run || turn >= 0 ? review_take(request->session, &review) : turn;
+    int r = dry_run ? 0 : turn_take(request->session, &turn);
 
+    if (r == 0)
+        r = review_take(request->session, &review);
     if (r == 0 && !asked)
         r = paths_resolve(&review, request->dir, &request->arguments, &selection->paths);
     if (r < 0)

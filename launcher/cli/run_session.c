@@ -176,13 +176,16 @@ static bool sum_up(const struct run_session *life, const struct run *run,
     bool has_conversation = conversation_is_in(session, NULL);
     bool is_anothers =
         session->lock_fd < 0 || json_object_get(life->company.terms, TERM_MOUNTED_VIEW);
-    bool is_wanted = session->persist || is_anothers || has_conversation || outcome->timed_out ||
-                     outcome->view_failed || has_hit_quota(life) || may_have_merge(session);
+    bool is_named = run->options.session.name || run->options.session.dir;
+    bool is_wanted = session->persist || is_named || is_anothers || has_conversation ||
+                     outcome->timed_out || outcome->view_failed || has_hit_quota(life) ||
+                     may_have_merge(session);
+    AUTO_REVIEW struct review review = {0};
 
     if (is_wanted && is_silent)
         return false;
-    int spent = session_is_spent(session);
-    if (!is_wanted && spent == 1) {
+    bool is_known = review_glance(session, &review) == 0;
+    if (!is_wanted && is_known && review_is_empty(&review)) {
         remove_and_say(session, is_silent, "No changes.");
         return false;
     }
@@ -191,7 +194,7 @@ static bool sum_up(const struct run_session *life, const struct run *run,
     summary_print(stderr, session);
     if (has_conversation)
         print_way_back(life, run);
-    return spent == 0;
+    return is_known && !review_is_spent(&review);
 }
 
 /* Returns whether this command was the last. */
@@ -226,8 +229,8 @@ char *run_session_end(struct run_session *life, const struct run *run,
                                json_object_get(life->company.terms, "earlier_refusals"));
     }
     /* A merge of this session may still be under way. */
-    AUTO_CLOSE int turn = turn_take(session);
-    if (turn < 0)
+    AUTO_TURN struct turn turn = NO_TURN;
+    if (turn_take_session(session, &turn) < 0)
         return NULL;
     if (!run->options.discard || !may_discard(life, outcome))
         return sum_up(life, run, outcome) ? xstrdup(session->dir) : NULL;

@@ -65,11 +65,13 @@ static int refuse(const struct vec *paths, const char *reason, const char *way_o
 static int undo(const struct request *request)
 {
     struct session *session = request->session;
-    AUTO_CLOSE int turn = turn_take(session);
+    AUTO_TURN struct turn turn = NO_TURN;
     AUTO_FREE char *project = quote_name(session->project);
     AUTO_UNDO struct undo undo = {0};
-    int r = turn < 0 ? turn : undo_plan(session, &undo);
+    int r = turn_take(session, &turn);
 
+    if (r == 0)
+        r = undo_plan(session, &undo);
     if (r == 0)
         r = refuse(&undo.edited, "changed since the merge",
                    "Put them back as they were merged, and undo again. If you have committed the "

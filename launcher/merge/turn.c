@@ -1,40 +1,66 @@
 #include "merge/turn.h"
 
+#include "base/alloc.h"
+#include "base/dir.h"
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "merge/record.h"
 #include "merge/recover.h"
 #include "merge/signpost.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 
 enum {
-    QUIET_WAIT_MS = 1000,
-    RETRY_MS = 5,
+    QUIET_WAIT_MS = 1000 /* most turns are over in a moment, and not worth a word */
 };
 
-/* The lock is on the directory itself: it leaves no file, and all users share it. */
-static int flock_project(const struct session *session, int flags)
+/* Not the project's folder itself, which other programs lock for their own ends. */
+static int open_project_lock(const struct session *session)
 {
-    AUTO_CLOSE int fd = checked(open(session->project, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    AUTO_FREE char *dir = user_path(USER_STATE, "gym/locks");
+    int r = dir ? make_dirs(dir, 0700) : -ENOENT;
 
-    return fd >= 0 && flock(fd, LOCK_EX | flags) < 0 ? negative_errno() : take_fd(&fd);
+    if (r == 0) {
+        AUTO_FREE char *path = xasprintf("%s/%016" PRIx64, dir, hash_string(session->project));
+        r = checked(open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+    }
+    /* A --session-dir needs no state folder. The merge's own checks then guard the project. */
+    if (r == -ENOENT || r == -ENOTDIR || r == -EACCES || r == -EROFS)
+        return open_beneath(session->dir_fd, "bases", O_RDONLY | O_DIRECTORY, 0);
+    return r;
 }
 
-/* Most turns are over in a moment, and waiting for those is not worth a word. */
-static int lock_project(struct session *session)
+/* Whoever has the turn may be merging this very session, and would wait for its lock. */
+static int await(struct session *session, int fd, const char *place)
 {
-    for (int waited = 0; waited < QUIET_WAIT_MS; waited += RETRY_MS) {
-        int fd = flock_project(session, LOCK_NB);
-        if (fd != -EWOULDBLOCK)
-            return fd;
-        /* Whoever has the turn may be merging this very session, and would wait for its lock. */
+    AUTO_FREE char *what = xasprintf("in %s", place);
+    int r = fd < 0 ? fd : lock_try(fd);
+
+    if (r == -EWOULDBLOCK) {
         close_fd(&session->lock_fd);
-        usleep(RETRY_MS * 1000);
+        r = lock_await(fd, QUIET_WAIT_MS, what);
     }
-    log_error("waiting for another gym command in %s", session->project);
-    return flock_project(session, 0);
+    if (r == -EINTR)
+        return fail(r, "interrupted while waiting; session %s stays as it is", session->name);
+    return r < 0 ? fail_errno(r, "cannot lock %s", place) : 0;
+}
+
+/* The folder is merely one that is always there, unless the session is damaged. */
+static int await_session(struct session *session, struct turn *turn)
+{
+    AUTO_FREE char *place = xasprintf("session %s", session->name);
+
+    turn->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
+    int r = turn->session == -ENOENT ? 0 : await(session, turn->session, place);
+    if (r < 0)
+        return r;
+    r = session_lock(session);
+    return r < 0 && r != -EBUSY ? fail_errno(r, "cannot lock the session %s", session->name) : 0;
 }
 
 /* NULL, without a word, if the session is gone. */
@@ -85,29 +111,47 @@ static int recover_all(struct session *session)
     return r < 0 ? fail_errno(r, "cannot look for unfinished merges in %s", session->project) : 0;
 }
 
-int turn_take(struct session *session)
+/* A session can outlive its project, and must still be discarded in good order. */
+static bool has_project(const struct session *session)
 {
-    AUTO_CLOSE int turn = lock_project(session);
-    bool has_project = turn != -ENOENT && turn != -ENOTDIR;
+    AUTO_CLOSE int fd = checked(open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
 
-    /* A session can outlive its project, and must still be discarded in good order. */
-    if (!has_project)
-        turn = checked(open(session->dir, O_PATH | O_CLOEXEC));
-    if (turn < 0)
-        return fail_errno(turn, "cannot lock %s", session->project);
-    int r = session_lock(session);
-    if (r < 0 && r != -EBUSY)
-        return fail_errno(r, "cannot lock the session %s", session->name);
-    r = has_project ? recover_all(session) : 0;
-    return r < 0 ? r : take_fd(&turn);
+    return fd != -ENOENT && fd != -ENOTDIR;
+}
+
+int turn_take(struct session *session, struct turn *turn)
+{
+    turn->project = open_project_lock(session);
+    int r = await(session, turn->project, session->project);
+
+    if (r == 0)
+        r = await_session(session, turn);
+    return r == 0 && has_project(session) ? recover_all(session) : r;
+}
+
+int turn_take_session(struct session *session, struct turn *turn)
+{
+    unsigned mark = mishap_mark();
+    int r = await_session(session, turn);
+
+    if (r < 0 || (!record_is_pending(session->dir) && mishap_since(mark) == 0))
+        return r;
+    turn_end(turn);
+    return turn_take(session, turn);
+}
+
+void turn_end(struct turn *turn)
+{
+    close_fd(&turn->session);
+    close_fd(&turn->project);
 }
 
 /* Whoever has the turn is either still at that merge, or will end it. */
 static void recover_unless_busy(struct session *session)
 {
-    AUTO_CLOSE int turn = flock_project(session, LOCK_NB);
+    AUTO_CLOSE int turn = has_project(session) ? open_project_lock(session) : -1;
 
-    if (turn >= 0)
+    if (turn >= 0 && lock_try(turn) == 0)
         recover(session);
 }
 

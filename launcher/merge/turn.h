@@ -1,16 +1,30 @@
 /*
- * Commands that write to a project, or take work out of its sessions, take turns. Whoever gets the
- * turn first ends any merge that was cut short there (recover.h).
+ * Commands that write to a project take turns, and so do those that take work out of a session.
+ * Whoever gets the project's turn first ends any merge that was cut short there (recover.h).
  */
 #pragma once
 
 #include "layer/session.h"
 
+struct turn {
+    int project; /* the descriptors that hold the two locks, or -1 */
+    int session;
+};
+
+#define NO_TURN                                                                                    \
+    {                                                                                              \
+        -1, -1                                                                                     \
+    }
+#define AUTO_TURN AUTO(turn_end)
+
 /*
- * Waits for the turn, without the session's lock, and then locks the session unless it is running.
- * Returns a descriptor that holds the turn until it is closed. Logs its failures.
+ * Waits for both turns, without the session's lock, and then locks the session unless it is
+ * running. `turn` starts as NO_TURN. Logs its failures.
  */
-int turn_take(struct session *session);
+int turn_take(struct session *session, struct turn *turn);
+/* The same for a command that leaves the project alone, and so waits for no other session's. */
+int turn_take_session(struct session *session, struct turn *turn);
+void turn_end(struct turn *turn);
 
 /* These only end merges that were cut short: that of one session, and those of all. */
 void turn_mend(const char *session_dir);

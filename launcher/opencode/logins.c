@@ -5,6 +5,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "opencode/jsonc.h"
@@ -13,9 +14,12 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/file.h>
 
 #define REFRESHED_NAME "tokens.json"
+
+enum {
+    QUIET_WAIT_MS = 1000
+};
 
 /* Beside the sessions, because no bind uncovers that folder. */
 int login_store_dir(char **dir)
@@ -67,7 +71,7 @@ int login_store_open(const struct login_file *file, struct login_store *store)
     if (r < 0)
         return r;
     AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    r = dir_fd < 0 ? dir_fd : checked(flock(dir_fd, LOCK_EX));
+    r = dir_fd < 0 ? dir_fd : lock_await(dir_fd, QUIET_WAIT_MS, "to store a login");
     if (r < 0)
         return fail_errno(r, "cannot lock %s", dir);
     *store = (struct login_store){.file = file, .dir_fd = take_fd(&dir_fd), .is_complete = true};

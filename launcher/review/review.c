@@ -111,11 +111,3 @@ bool review_is_empty(const struct review *review)
     }
     return true;
 }
-
-int session_is_spent(struct session *session)
-{
-    AUTO_REVIEW struct review review = {0};
-    int r = review_glance(session, &review);
-
-    return r < 0 ? r : review_is_spent(&review);
-}

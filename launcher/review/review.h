@@ -40,8 +40,3 @@ bool review_is_spent(const struct review *review);
 bool review_is_empty(const struct review *review);
 /* For one of `agreed`: whether it would be a change, had the project not come to agree. */
 bool review_is_own_work(const struct review *review, const struct change *agreed);
-/*
- * 1 if no change in any group is left unmerged and the session holds no commit or stash that the
- * project lacks, else 0. In doubt it is not spent. Logs its failures.
- */
-int session_is_spent(struct session *session);

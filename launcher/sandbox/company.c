@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/dir.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "sandbox/channel.h"
@@ -46,27 +47,12 @@ void company_clear(struct company *company)
     json_decref(TAKE_PTR(company->terms));
 }
 
-static bool is_asked_to_go(void)
-{
-    sigset_t pending;
-
-    sigpending(&pending);
-    return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-           sigismember(&pending, SIGHUP);
-}
-
 /* Where a file system has no such locks, the session's own lock still keeps its work safe. */
 static int await_gate(int gate, const char *dir)
 {
-    for (long waited = 0; flock(gate, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
-         waited += RETRY_MS) {
-        if (is_asked_to_go())
-            return -EINTR;
-        if (waited == QUIET_WAIT_MS)
-            log_error("waiting for another gym command to start or end in %s", path_name(dir));
-        usleep(RETRY_MS * 1000);
-    }
-    return 0;
+    AUTO_FREE char *what = xasprintf("to start or end in %s", path_name(dir));
+
+    return lock_await(gate, QUIET_WAIT_MS, what) == -EINTR ? -EINTR : 0;
 }
 
 /* The command before may have removed the session, and the gate with it. */
@@ -255,8 +241,9 @@ bool company_leave(struct company *company)
 {
     if (!company || company->usher < 0)
         return company && company->others_remain;
-    flock(company->gate, LOCK_EX);
-    enum message_kind standing = take_leave(company);
+    enum message_kind standing = await_gate(company->gate, company->session->dir) < 0
+                                     ? MESSAGE_OTHERS_REMAIN
+                                     : take_leave(company);
     close_fd(&company->usher);
     company->others_remain = standing == MESSAGE_OTHERS_REMAIN;
     company->was_shared = standing != MESSAGE_ALONE || company->has_joined;

@@ -183,8 +183,8 @@ serve_on_host() {
 
 @test "the last one to end does not keep the session from a merge that it waits for" {
     enter first 'touch a'
-    # As a merge holds the project, and then amends the session.
-    exec {turn}<.
+    # As a merge has its turn, and then amends the session.
+    exec {turn}<"$SESSIONS/work/work"
     flock "$turn"
     echo exit >"$SCRATCH/first.in"
     wait_until grep -q "waiting for another" "$SCRATCH/first.err"
@@ -203,14 +203,14 @@ serve_on_host() {
     wait_until is_gone "${PIDS[first]}"
 }
 
-@test "a spent session is removed once, by the last" {
+@test "a session is summed up once, by the last" {
     enter first ''
     enter second ''
     leave first true
     test -d "$SESSIONS/work"
     leave second true
-    assert_equal "$(errors_of second)" $'Joining the running session work.\nNo changes.'
-    assert_no_session
+    assert_equal "$(errors_of second)" $'Joining the running session work.\nSession work has no changes.'
+    refute_contains "$(errors_of first)" "no changes"
 }
 
 @test "--discard spares a session that another command has joined" {
@@ -262,7 +262,8 @@ serve_on_host() {
         done
         for i in 1 2 3 4 5 6; do ends_with $i 0; done
         refute grep gym: "$SCRATCH"/?.err
-        [[ $script != true ]] || assert_no_session
+        gym status -n work
+        [[ $script != true ]] || gym discard -y -n work
     done
     assert_equal "$(changes)" "1 2 3 4 5 6"
 }

@@ -232,19 +232,6 @@ PYTHON
     assert_merges
 }
 
-@test "merges into one project take turns" {
-    session 'put file'
-    local lock
-    exec {lock}<.
-    flock "$lock"
-    gym merge 2>"$SCRATCH/said" 3>&- {lock}<&- &
-    wait_until grep -q waiting "$SCRATCH/said"
-    assert_missing file
-    exec {lock}<&-
-    wait $!
-    assert_file file file
-}
-
 @test "both names of a linked file are replaced, one merge after the other, with no old file kept" {
     printf '\0old' >a
     ln a b

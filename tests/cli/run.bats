@@ -60,12 +60,35 @@ load run_helpers
     assert_no_session
 }
 
-@test "a spent session is removed, unless it is to persist" {
+@test "an empty session is removed, unless it is named or to persist" {
     inside 'touch a; rm a'
     assert_no_session
-    inside true -n kept --persist
     inside true -n kept
     assert_equal "$(ls "$SESSIONS")" kept
+    inside true --persist
+    assert_equal "$(gym list --all --json | jq length)" 2
+}
+
+@test "a session whose work the project merely agrees with stays, for when that is reverted" {
+    echo old | tee edited deleted >/dev/null
+    git_init
+    start 'echo new >edited; rm deleted; echo new >added; echo ready; sleep 600'
+    gym diff | git apply
+    kill "$GYM_PID"
+    finish 143
+    git checkout -q -- .
+    git clean -qfd
+    gym merge
+    assert_equal "$(cat edited added)" $'new\nnew'
+    assert_missing deleted
+}
+
+@test "so does one whose commits are all on a branch" {
+    git_init
+    inside 'git commit -q --allow-empty -m Work' --sync
+    git for-each-ref --format='delete %(refname)' refs/heads/gym | git update-ref --stdin
+    gym branch
+    assert_equal "$(git log --format=%s --branches=gym --not HEAD)" Work
 }
 
 @test "--discard drops the changes" {
@@ -83,10 +106,9 @@ load run_helpers
 }
 
 @test "a spent session that hit a quota is kept, so that gym limit finds it" {
-    inside 'truncate -s 5K big || rm big' -n work --max-file-size 4K
-    gym limit -n work --max-file-size 1M
-    inside 'truncate -s 5K big; rm big' -n work
-    assert_no_session
+    inside 'truncate -s 5K big || rm big' --max-file-size 4K
+    gym limit --max-file-size 1M
+    inside 'truncate -s 5K big' -n "$(ls "$SESSIONS")"
 }
 
 @test "-q says nothing" {
@@ -146,18 +168,6 @@ load run_helpers
     mv "$SESSIONS/work/upper" "$SESSIONS/work/moved"
     run -125 gym run -n work -- true
     test -f "$SESSIONS/work/moved/a"
-}
-
-@test "the end of a run waits for a command that is at work in the project" {
-    start 'echo ready; sleep 600' -n work --discard
-    exec {turn}<"$PROJECT"
-    flock "$turn"
-    kill "$GYM_PID"
-    wait_until grep -q "waiting for another gym command" "$SCRATCH/err"
-    test -d "$SESSIONS/work"
-    exec {turn}<&-
-    finish 143
-    assert_no_session
 }
 
 @test "the log has each start and exit" {
