@@ -42,6 +42,7 @@ struct daemon {
     int inotify_fd;
     struct table watches; /* registry of sources, by watch descriptor */
     bool lacks_watches;
+    bool project_is_gone; /* and the user has been told */
 
     uint64_t synced_writes; /* the journal's count of writes when it was last synced */
     bool session_is_synced;

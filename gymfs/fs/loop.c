@@ -40,6 +40,7 @@ struct loop {
     struct undertaker undertaker;
     struct fuse_buf request;
     int64_t last_reply;
+    int64_t next_project_check;
     bool may_spin;
     bool is_brisk;
     bool is_stopping;
@@ -110,11 +111,22 @@ static bool is_done(const struct loop *loop)
            (loop->is_stopping && daemon->workers.unfinished + daemon->notifier.unfinished == 0);
 }
 
+static void check_project_if_due(struct loop *loop)
+{
+    int64_t now = monotonic_ns();
+
+    if (loop->is_stopping || now < loop->next_project_check)
+        return;
+    loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
+    watch_check_project(loop->daemon);
+}
+
 static void attend_to_the_rest(struct loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
-    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : -1;
+    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : PROJECT_CHECK_MS;
 
+    check_project_if_due(loop);
     if (poll(loop->polled, SOURCES_OF_WORK, is_busy ? 0 : idle_ms) <= 0)
         return;
     if (loop->polled[FROM_HOST].revents)

@@ -13,6 +13,7 @@ fs_sources = files(
   'overtaken.c',
   'park.c',
   'pool.c',
+  'project_path.c',
   'quota.c',
   'read.c',
   'readdir.c',

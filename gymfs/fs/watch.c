@@ -1,37 +1,93 @@
 #include "fs/watch.h"
 
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "fs/notify.h"
+#include "fs/project_path.h"
 #include "layer/registry.h"
 #include "layer/secrets.h"
 #include "layer/status.h"
 #include "layer/subdirs.h"
 
+#include <linux/magic.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
+#include <sys/statfs.h>
 
 #define NAME_EVENTS (IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
 /* Writing through a mapping raises no event before the close. */
 #define CONTENT_EVENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
 
+/* Types of file system that not every version of the kernel's headers names. */
+#define BCACHEFS 0xca451a4e
+#define JFS 0x3153464a
+#define NTFS3 0x7366746e
+#define ZFS 0x2fc12fc1
+
 enum {
     GRACE_PERIOD_US = 400
 };
 
+/*
+ * inotify accepts a watch on any file system, but reports only what goes through this kernel. On
+ * NFS, 9p or FUSE that is not every edit. To take a local one for one of those only costs speed.
+ */
+static bool reports_every_edit(int fd)
+{
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC,
+        XFS_SUPER_MAGIC,
+        BTRFS_SUPER_MAGIC,
+        F2FS_SUPER_MAGIC,
+        TMPFS_MAGIC,
+        RAMFS_MAGIC,
+        OVERLAYFS_SUPER_MAGIC,
+        ECRYPTFS_SUPER_MAGIC,
+        MSDOS_SUPER_MAGIC,
+        EXFAT_SUPER_MAGIC,
+        NILFS_SUPER_MAGIC,
+        REISERFS_SUPER_MAGIC,
+        SQUASHFS_MAGIC,
+        EROFS_SUPER_MAGIC_V1,
+        BCACHEFS,
+        JFS,
+        NTFS3,
+        ZFS,
+    };
+    struct statfs fs;
+
+    if (fstatfs(fd, &fs) < 0)
+        return false;
+    for (size_t i = 0; i < LENGTH(local); i++) {
+        if ((uint32_t)fs.f_type == local[i])
+            return true;
+    }
+    return false;
+}
+
+static void do_without_watch(struct daemon *daemon, struct source *source)
+{
+    source->watch = WATCH_FAILED;
+    daemon->lacks_watches = true;
+}
+
 static void add_watch(void *context, struct source *source, int fd)
 {
     struct daemon *daemon = context;
+
+    if (!reports_every_edit(fd)) {
+        do_without_watch(daemon, source);
+        return;
+    }
     int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
                                   NAME_EVENTS | CONTENT_EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
-
     if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
         log_warning("out of inotify watches, so the view is slower; raise "
                     "fs.inotify.max_user_watches");
     /* It can be taken if the host has just moved the directory; that event will bring us back. */
     if (watch < 0 || registry_find(&daemon->watches, (uint64_t)watch)) {
-        source->watch = WATCH_FAILED;
-        daemon->lacks_watches = true;
+        do_without_watch(daemon, source);
         return;
     }
     source->watch = watch;
@@ -214,6 +270,12 @@ void watch_drain(struct daemon *daemon)
             at += (ssize_t)(sizeof *event + event->len);
         }
     }
+}
+
+void watch_check_project(struct daemon *daemon)
+{
+    if (project_path_follow(daemon))
+        refresh_tree(daemon, daemon->layer->project);
 }
 
 void watch_start(struct daemon *daemon)

@@ -140,3 +140,54 @@ has_stopped() {
     assert_equal "$(view_status .dir)" "$SCRATCH/c# \\101"
     gymfs unmount "$VIEW"
 }
+
+shows_the_same() {
+    [[ $(tree_state "$1") == "$(tree_state "$2")" ]]
+}
+
+@test "on a file system that raises no events, the view still follows the host" {
+    mkdir -p dir/inner
+    echo old | tee edited grown gone dir/inner/file >/dev/null
+    gymfs mount "$PROJECT" "$SCRATCH/remote" -n remote >/dev/null 3>&-
+    gymfs mount "$SCRATCH/remote" "$VIEW" -n work >/dev/null 3>&-
+    shows_the_same "$PROJECT" "$VIEW"
+    assert_missing "$VIEW/added"
+    echo new | tee edited added >/dev/null
+    echo more >>grown
+    rm gone
+    mv dir moved
+    mkdir -p dir/inner
+    echo other >dir/inner/file
+    wait_until shows_the_same "$PROJECT" "$VIEW"
+}
+
+@test "a project that is moved is noticed, and one that takes its place is shown" {
+    mkdir dir
+    echo old | tee file gone dir/file >/dev/null
+    mount_view
+    echo mine >"$VIEW/dir/mine"
+    assert_equal "$(cat "$VIEW"/{file,gone,dir/file} | xargs)" "old old old"
+    cd "$SCRATCH"
+    mv project moved
+    wait_until grep -q 'was moved or removed' "$SESSION/daemon.log"
+    assert_file "$VIEW/file" old
+
+    mkdir -p clone/dir
+    echo new | tee clone/{file,added,dir/file} >/dev/null
+    mv clone project
+    wait_until grep -qx new "$VIEW/file"
+    barrier
+    assert_equal "$(cd "$VIEW" && grep -r . | sort | xargs)" \
+        "added:new dir/file:new dir/mine:mine file:new"
+    echo later >project/dir/file
+    barrier
+    assert_file "$VIEW/dir/file" later
+    run -0 gym log -n work --json
+    assert_json 'map(.event)' '["project_gone","project_replaced"]'
+
+    rm -r project
+    mv moved project
+    barrier
+    assert_equal "$(cd "$VIEW" && grep -r . | sort | xargs)" \
+        "dir/file:old dir/mine:mine file:old gone:old"
+}
