@@ -87,7 +87,7 @@ none.
 
 *--timeout* _TIME_
 	End the run after 90s, 30m or 2h; a bare number is milliseconds. The default is 1h, and none
-	for *acp*. The session is kept.
+	at a terminal or for *acp*. gym warns a minute ahead. The session is kept.
 
 *--persist*
 	Keep the session even when it is spent.

@@ -143,7 +143,8 @@ _PATH_
 	How many files a session may hold. Beyond it, EDQUOT. Flag: *--max-files*.
 
 *timeout* = _TIME_ (1h)
-	How long one run may take. Flag: *--timeout*.
+	How long one run may take. The default does not apply at a terminal or in an editor.
+	Flag: *--timeout*.
 
 *tmp_size* = _SIZE_ (2G)
 	The size of each folder that the sandbox holds in memory, such as its /tmp and its home.

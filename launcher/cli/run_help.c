@@ -10,7 +10,7 @@ static const struct {
                        "\n"
                        "Runs opencode's terminal interface in a sandbox.\n",
                        "  gym\n"
-                       "  gym ~/src/app --allow-host npm --publish 3000 --timeout 0\n"},
+                       "  gym ~/src/app --allow-host npm --publish 3000\n"},
     [RUN_ONCE] = {"Usage: gym run [OPTIONS] PROMPT [opencode's arguments]\n"
                   "       gym run [OPTIONS] -- COMMAND [ARG...]\n"
                   "\n"
@@ -59,7 +59,8 @@ const char SETTING_OPTIONS_HELP[] =
     "  --allow-host HOST[:PORT]   reach this too, beside opencode's model; also *.DOMAIN, npm\n"
     "  --network                  reach every host\n"
     "  --no-network               reach none, not even the model\n"
-    "  --timeout TIME             such as 90s, 30m or 2h; 0 for none (default 1h)\n"
+    "  --timeout TIME             such as 90s, 30m or 2h; 0 for none (default: 1h, but\n"
+    "                             none at a terminal)\n"
     "  --persist                  keep the session even without changes\n"
     "  --bind-ro SRC[:DEST]       show a file or folder of the host\n"
     "  --bind-rw SRC[:DEST]       show one, and let writes go straight to the host\n"

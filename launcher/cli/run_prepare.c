@@ -104,7 +104,13 @@ static int find_command(struct run *run)
     return 0;
 }
 
-/* An editor keeps its agent for as long as its window is open. */
+/* The default time limit is for a run that nobody is there to end. */
+static bool is_attended(enum run_kind kind)
+{
+    return kind == RUN_ACP || isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) ||
+           isatty(STDERR_FILENO);
+}
+
 static void drop_default_timeout(struct settings *settings)
 {
     const struct setting *timeout = settings_latest(settings, "limits", "timeout");
@@ -125,7 +131,7 @@ int run_prepare(struct run *run)
         return STATUS_FAILED;
     if (settings_load(run->project, &run->options.settings, &run->settings) < 0)
         return STATUS_FAILED;
-    if (kind == RUN_ACP)
+    if (is_attended(kind))
         drop_default_timeout(&run->settings);
     return check_mode(run) < 0 ? STATUS_FAILED : find_command(run);
 }

@@ -42,7 +42,7 @@ struct steward {
 static bool is_news(enum message_kind kind)
 {
     return kind == MESSAGE_READY || kind == MESSAGE_SUSPENDED || kind == MESSAGE_TERMINAL ||
-           kind == MESSAGE_TIMED_OUT;
+           kind == MESSAGE_MINUTE_LEFT || kind == MESSAGE_TIMED_OUT;
 }
 
 static bool pass_out(struct steward *steward)

@@ -6,11 +6,12 @@
 
 enum message_kind {
     /* From init. */
-    MESSAGE_MOUNTED,   /* the plan's mount number `mount` waits for a daemon on `fd` */
-    MESSAGE_FURNISHED, /* the gateway can be started; a container sends its porter as `fd` */
-    MESSAGE_READY,     /* all is set up */
-    MESSAGE_SUSPENDED, /* `signal` has stopped the command */
-    MESSAGE_TERMINAL,  /* the terminal has sent `signal` to the sandbox */
+    MESSAGE_MOUNTED,     /* the plan's mount number `mount` waits for a daemon on `fd` */
+    MESSAGE_FURNISHED,   /* the gateway can be started; a container sends its porter as `fd` */
+    MESSAGE_READY,       /* all is set up */
+    MESSAGE_SUSPENDED,   /* `signal` has stopped the command */
+    MESSAGE_TERMINAL,    /* the terminal has sent `signal` to the sandbox */
+    MESSAGE_MINUTE_LEFT, /* of the time limit */
     MESSAGE_TIMED_OUT,
 
     /* Between a container and its steward (container/handover.h). */

@@ -9,6 +9,7 @@
 #include "sandbox/kin.h"
 #include "sandbox/missing.h"
 #include "sandbox/outcome.h"
+#include "sandbox/streams.h"
 
 #include <poll.h>
 #include <sys/prctl.h>
@@ -17,7 +18,8 @@
 #include <sys/wait.h>
 
 enum {
-    GRACE_MS = 5000 /* from TERM to KILL */
+    GRACE_MS = 5000, /* from TERM to KILL */
+    WARNING_MS = 60 * 1000,
 };
 
 struct init {
@@ -26,6 +28,8 @@ struct init {
     int channel;
     int signals;
     int timer;
+    struct streams streams;
+    bool owes_warning; /* the timer is set for that */
     bool ending;
     int status; /* -1 until it is time to exit */
 };
@@ -80,6 +84,10 @@ static void on_timer(struct init *init)
 {
     if (init->ending) {
         init->status = STATUS_SIGNAL_BASE + SIGKILL;
+    } else if (init->owes_warning) {
+        init->owes_warning = false;
+        channel_send(init->channel, MESSAGE_MINUTE_LEFT, 0);
+        set_timer(init, WARNING_MS);
     } else {
         channel_send(init->channel, MESSAGE_TIMED_OUT, 0);
         begin_ending(init);
@@ -136,20 +144,31 @@ static void on_message(struct init *init)
 
 static int serve(struct init *init)
 {
-    struct pollfd waiting[] = {
-        {init->signals, POLLIN, 0}, {init->channel, POLLIN, 0}, {init->timer, POLLIN, 0}};
+    enum {
+        SIGNALS,
+        CHANNEL,
+        TIMER,
+        STREAMS,
+        SLOTS = STREAMS + STREAM_COUNT
+    };
+    struct pollfd slots[SLOTS] = {[SIGNALS] = {init->signals, POLLIN, 0},
+                                  [CHANNEL] = {init->channel, POLLIN, 0},
+                                  [TIMER] = {init->timer, POLLIN, 0}};
 
     while (init->status < 0) {
-        if (poll(waiting, LENGTH(waiting), -1) < 0)
+        streams_prepare(&init->streams, slots + STREAMS);
+        if (poll(slots, SLOTS, -1) < 0)
             continue;
-        if (waiting[2].revents)
+        streams_serve(&init->streams, slots + STREAMS);
+        if (slots[TIMER].revents)
             on_timer(init);
-        else if (waiting[1].revents)
+        else if (slots[CHANNEL].revents)
             on_message(init);
-        else
+        else if (slots[SIGNALS].revents)
             on_signal(init);
     }
-    return init->status;
+    streams_end(&init->streams);
+    return init->status == 0 && init->streams.has_failed ? STATUS_FAILED : init->status;
 }
 
 int init_begin(int channel, int other_fd)
@@ -165,17 +184,22 @@ int init_run(const struct plan *plan, int channel, const sigset_t *mask)
                         .channel = channel,
                         .signals = job_open_signals(),
                         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+                        .owes_warning = plan->timeout_ms > WARNING_MS,
                         .status = -1};
 
     if (!channel_ask(channel, MESSAGE_READY))
         return STATUS_FAILED;
-    init.command = init.signals < 0 || init.timer < 0 ? -1 : fork();
+    int r = streams_open(&init.streams, plan->mode != MODE_NONE);
+    init.command = r < 0 || init.signals < 0 || init.timer < 0 ? -1 : fork();
     if (init.command < 0) {
         log_with_cause(negative_errno(), "cannot start the command");
         return STATUS_FAILED;
     }
-    if (init.command == 0)
+    if (init.command == 0) {
+        streams_adopt(&init.streams);
         _exit(exec_command(plan, mask));
-    set_timer(&init, plan->timeout_ms);
+    }
+    streams_begin(&init.streams);
+    set_timer(&init, plan->timeout_ms - (init.owes_warning ? WARNING_MS : 0));
     return serve(&init);
 }

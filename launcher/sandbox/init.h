@@ -1,7 +1,7 @@
 /*
  * The command's parent: PID 1 of the sandbox in process mode, and otherwise a subreaper (kin.h). It
- * starts the command, reaps orphans, delivers gym's signals and keeps the time limit, also while
- * gym is suspended.
+ * starts the command, reaps orphans, delivers gym's signals, serves its streams (streams.h) and
+ * keeps the time limit, also while gym is suspended.
  */
 #pragma once
 

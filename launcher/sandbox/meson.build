@@ -17,6 +17,7 @@ sandbox_sources = files(
   'probes.c',
   'search.c',
   'stage.c',
+  'streams.c',
   'supervisor.c',
   'tree.c',
   'usher.c',

@@ -1,6 +1,7 @@
 #include "sandbox/supervisor.h"
 
 #include "base/alloc.h"
+#include "base/duration.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "base/signals.h"
@@ -12,6 +13,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -96,6 +98,15 @@ static void start_command(struct supervisor *supervisor)
     supervisor->outcome.started = true;
 }
 
+/* A full-screen program soon draws over the words, so the bell rings too. */
+static void warn_of_time_limit(const struct plan *plan)
+{
+    if (isatty(STDERR_FILENO))
+        fputs("\a\r\n", stderr);
+    log_warning("the time limit of %s ends the command in one minute",
+                duration_format(plan->timeout_ms).text);
+}
+
 static void on_message(struct supervisor *supervisor, const struct message *message)
 {
     if (message->kind == MESSAGE_MOUNTED)
@@ -108,6 +119,8 @@ static void on_message(struct supervisor *supervisor, const struct message *mess
         job_suspend(&supervisor->job, message->signal);
     else if (message->kind == MESSAGE_TERMINAL)
         job_pass_out(&supervisor->job, message->signal);
+    else if (message->kind == MESSAGE_MINUTE_LEFT)
+        warn_of_time_limit(supervisor->plan);
     else if (message->kind == MESSAGE_TIMED_OUT)
         supervisor->outcome.timed_out = true;
 }

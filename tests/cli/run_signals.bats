@@ -124,3 +124,10 @@ hear_all() {
     finish 143
     exec 8<&-
 }
+
+@test "a time limit warns a minute ahead" {
+    start 'echo ready; sleep 600 & wait' --timeout 60100
+    wait_until grep -q 'ends the command in one minute' "$SCRATCH/err"
+    kill "$GYM_PID"
+    finish 143
+}

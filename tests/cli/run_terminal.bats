@@ -167,3 +167,25 @@ END
     see '^TIOCSTI EPERM'
     see '^TIOCLINUX EPERM'
 }
+
+# Its init keeps the time, and a timer that is not set has no time left.
+has_timer() {
+    grep -h ^it_value "/proc/$(pgrep -P "$1" -x init)/fdinfo/"* | grep -qvF '(0, 0)'
+}
+
+@test "at a terminal there is no time limit but one that was set" {
+    local script="--mode none -- sh -c 'echo ready; read line'"
+    enter "sh -c 'echo \$\$ >../pid; exec \"\$@\"' - gym run $script"
+    see '^ready'
+    refute has_timer "$(<../pid)"
+    enter ''
+    clear_screen
+    enter "sh -c 'echo \$\$ >../pid; exec \"\$@\"' - gym run --timeout 1h $script"
+    see '^ready'
+    wait_until has_timer "$(<../pid)"
+    enter ''
+    start 'echo ready; sleep 600 & wait' --mode none
+    wait_until has_timer "$GYM_PID"
+    kill "$GYM_PID"
+    finish 143
+}
