@@ -20,7 +20,7 @@ wins, and lists add up:
 
 A project's .gym.ini comes with a clone, so it is not trusted. It may lower a size, a count or a time
 (not to 0), turn *enabled* off in *[bash]*, *[write]* and *[read]*, and add *block*, *hide*,
-*hide_key* and *sensitive* entries that do not start with "!". Anything else in it is skipped with a
+*hide_key*, *hide_content* and *sensitive* entries that do not start with "!". Anything else in it is skipped with a
 warning, unless *--config* names the file.
 
 # SYNTAX
@@ -40,7 +40,8 @@ _TIME_
 
 _PATTERN_
 	As in *gitignore*(5), relative to the project. One that starts with "!" takes an earlier one
-	back.
+	back. In *[read]* and *[merge]*, a space, comma, brace, quote, $, ; or | is an error unless a
+	backslash comes before it. Quotes around the whole value allow spaces.
 
 _PATH_
 	Starts with /, ~/ or $HOME/. No other variable is expanded.
@@ -128,11 +129,15 @@ _PATH_
 *hide_key* = _PATTERN_ (a list)
 	Files that are hidden only if they hold a private key, such as \*.pem.
 
+*hide_content* = _REGEX_ (a list)
+	Outside dependency folders, an untracked file of up to 64 KiB that holds a match is hidden: by
+	default private keys and well-known kinds of token.
+
 *hide_ignored* = _SWITCH_ (false)
 	Hide all that git ignores. Flag: *--hide-ignored*.
 
 *show* = _PATTERN_ (a list)
-	Wins over those three. Flag: *--show*.
+	Wins over those four. Flag: *--show*.
 
 ## [limits]
 

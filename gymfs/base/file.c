@@ -59,6 +59,15 @@ int open_regular(int dir_fd, const char *path)
     return S_ISREG(st.st_mode) ? take_fd(&fd) : -EINVAL;
 }
 
+int open_unnoticed(int dir_fd, const char *path)
+{
+    const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
+    int fd = open_beneath(dir_fd, path, flags | O_NOATIME, 0);
+
+    /* O_NOATIME is for the file's owner. */
+    return fd == -EPERM ? open_beneath(dir_fd, path, flags, 0) : fd;
+}
+
 struct fd_path fd_path(int fd)
 {
     struct fd_path path;

@@ -22,6 +22,7 @@ base_sources = files(
   'pattern.c',
   'process.c',
   'quote.c',
+  'regexes.c',
   'scratch.c',
   'settings.c',
   'settings_bwrap.c',

@@ -33,7 +33,7 @@ typedef int file_reader(struct settings *settings, const char *file, const struc
 
 static enum value_end end_of_value(const struct key *key)
 {
-    if (key->kind == KEY_PATTERNS || key->kind == KEY_REGEXES)
+    if (key->kind == KEY_PATTERNS || key->kind == KEY_SHAPES || key->kind == KEY_REGEXES)
         return VALUE_TO_LINE_END;
     return key->kind == KEY_VARIABLES ? VALUE_ASSIGNMENT : VALUE_TO_COMMENT;
 }

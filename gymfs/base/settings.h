@@ -74,7 +74,8 @@ struct settings {
     bool hide_ignored;
     struct vec hide;     /* patterns of secrets */
     struct vec hide_key; /* patterns of files that are secrets only if they hold a private key */
-    struct vec show;     /* patterns that win over all hiding */
+    struct vec hide_content; /* regexes of credentials */
+    struct vec show;         /* patterns that win over all hiding */
 
     struct limits limits;
     uint64_t timeout_ms; /* for a whole run */

@@ -37,6 +37,7 @@ const struct key KEYS[] = {
     {"read", "hide_ignored", FIELD(hide_ignored), KEY_SWITCH, PROJECT_NOTHING, "--hide-ignored"},
     {"read", "hide", FIELD(hide), KEY_PATTERNS, PROJECT_TIGHTEN, "--hide"},
     {"read", "hide_key", FIELD(hide_key), KEY_PATTERNS, PROJECT_TIGHTEN, NULL},
+    {"read", "hide_content", FIELD(hide_content), KEY_SHAPES, PROJECT_TIGHTEN, NULL},
     {"read", "show", FIELD(show), KEY_PATTERNS, PROJECT_NOTHING, "--show"},
     {"limits", "max_disk_usage", LIMIT(LIMIT_DISK), KEY_SIZE, PROJECT_TIGHTEN, "--max-disk"},
     {"limits", "max_files", LIMIT(LIMIT_FILES), KEY_COUNT, PROJECT_TIGHTEN, "--max-files"},

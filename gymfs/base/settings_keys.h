@@ -17,6 +17,7 @@ enum key_kind {
     /* These are lists. */
     KEY_LINES,     /* of strings */
     KEY_PATTERNS,  /* of strings */
+    KEY_SHAPES,    /* of strings, which are regexes */
     KEY_REGEXES,   /* of struct setting */
     KEY_WORDS,     /* of struct setting */
     KEY_VARIABLES, /* of struct setting */

@@ -165,8 +165,11 @@ static int check_regex(const struct change *change)
 
     if (code) {
         pcre2_code_free(code);
-        if (strstr(regex, "  # ") || strstr(regex, "\t# "))
-            log_warning("%s takes all of '%.80s' as its regex; give a comment a line of its own",
+        /* A regex with a comment after it matches nothing, so it would guard nothing. */
+        if (strstr(regex, " # ") || strstr(regex, "\t# ") || strstr(regex, "  ; "))
+            return fail(-EINVAL,
+                        "%s is ambiguous, because '%.80s' has a comment; give it a line of its "
+                        "own, or write [#] or [;] for the character",
                         change->subject, regex);
         return 0;
     }
@@ -205,7 +208,7 @@ static int check_text(const struct change *change)
                     change->subject, change->value);
     if (!*change->value)
         return fail(-EINVAL, "%s needs a value; give it one, or remove it", change->subject);
-    if (kind == KEY_REGEXES)
+    if (kind == KEY_REGEXES || kind == KEY_SHAPES)
         return check_regex(change);
     if (change->field == &change->settings->toolchain_secrets)
         return shell_glob_check(change->subject, change->value);
@@ -236,7 +239,7 @@ static int set_text(const struct change *change)
         *(const char **)change->field = setting->value;
     else if (kind == KEY_BINDS)
         vec_push(change->field, new_bind(setting));
-    else if (kind == KEY_LINES || kind == KEY_PATTERNS)
+    else if (kind == KEY_LINES || kind == KEY_PATTERNS || kind == KEY_SHAPES)
         vec_push(change->field, setting->value);
     else
         vec_push(change->field, setting);

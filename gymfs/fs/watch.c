@@ -243,6 +243,8 @@ static void handle(struct daemon *daemon, const struct inotify_event *event)
 
     if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
         refresh_other_links(daemon, dir, event->name);
+    if (dir && event->len > 0)
+        secrets_reconsider(daemon->layer, dir, event->name);
     if (event->mask & IN_Q_OVERFLOW)
         refresh_tree(daemon, daemon->layer->project);
     else if (dir && affects_all_names(daemon, event))

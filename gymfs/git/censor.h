@@ -6,7 +6,10 @@
 #include <stdbool.h>
 
 /*
- * Takes the logins out of URLs, and blanks extra HTTP headers, passwords and tokens. Spaces make up
- * for what goes, so the file keeps its size. Returns whether there were any.
+ * Takes the logins and queries out of URLs, and blanks each entry that is named like a credential
+ * or sets one. Spaces make up for what goes, so the file keeps its size. Returns whether there were
+ * any.
  */
 bool censor_git_file(struct buf *text);
+/* Whether it starts with the heading of a section, but for comments. */
+bool looks_like_git_config(const struct buf *text);

@@ -1,4 +1,5 @@
 git = declare_dependency(
-  link_with: static_library('git', 'censor.c', 'ignore.c', 'index.c', 'pointer.c',
-    'repository.c', 'run.c', 'tracked.c', dependencies: base),
+  link_with: static_library('git', 'blobs.c', 'censor.c', 'ignore.c', 'index.c', 'loose.c',
+    'pointer.c', 'raw_diff.c', 'repository.c', 'run.c', 'staging.c', 'tracked.c',
+    dependencies: [base, dependency('zlib')]),
   dependencies: base)

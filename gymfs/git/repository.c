@@ -4,6 +4,7 @@
 #include "base/dir.h"
 #include "base/environment.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "git/run.h"
 
@@ -12,6 +13,10 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+
+enum {
+    MOST_INCLUDES = 64 /* conditional ones, which may include each other under ever longer paths */
+};
 
 /* .git is a file in a linked work tree or a submodule. A stray, empty .git folder is neither. */
 static bool is_work_tree(const char *dir)
@@ -104,43 +109,119 @@ static void list_hooks(const char *dir, struct vec *paths)
         vec_push(paths, path_join(hooks, name));
 }
 
-/* `entry` is "KEY\nVALUE". An include counts whether or not its condition holds today. */
-static void add_include(const char *file, char *entry, struct vec *paths)
-{
-    const char *key = strsep(&entry, "\n");
-    const char *home = getenv("HOME");
-    AUTO_FREE char *dir = path_parent(file);
+struct config_search {
+    const char *dir;
+    struct vec files;
+    struct vec includes; /* those of the files that git may not have read */
+    struct vec programs;
+};
 
-    if (!entry || !*entry || fnmatch("include*.path", key, 0) != 0)
-        return;
-    bool in_home = home && starts_with(entry, "~/");
-    vec_push(paths, in_home ? path_join(home, entry + 2) : path_from(dir, entry));
+static void config_search_clear(struct config_search *search)
+{
+    vec_free_items(&search->files);
+    vec_free_items(&search->includes);
+    vec_free_items(&search->programs);
 }
 
-static void list_config_files(const char *dir, struct vec *paths)
+static char *expanded(const char *dir, const char *path)
+{
+    const char *home = getenv("HOME");
+
+    return home && starts_with(path, "~/") ? path_join(home, path + 2) : path_from(dir, path);
+}
+
+static void add_unless_folder(char *path, struct vec *paths)
+{
+    struct stat st;
+
+    if (stat(path, &st) == 0 && S_ISDIR(st.st_mode))
+        free(path);
+    else
+        vec_push(paths, path);
+}
+
+/*
+ * A shell runs it at the top of the work tree, and the script may be any of its words, as in
+ * `sh "$PWD/lint.sh"`. A word that names a folder, as in `eslint src`, is only read.
+ */
+static void add_words(struct config_search *search, const char *command, const char *separators)
+{
+    AUTO_FREE char *words = xstrdup(command);
+
+    for (char *rest = words; rest;) {
+        const char *word = strsep(&rest, separators);
+        const char *below = *word == '$' ? strchrnul(word, '/') : word;
+        add_unless_folder(xasprintf("%s/%s", search->dir, below), &search->programs);
+        if (*word == '/' || *word == '~')
+            add_unless_folder(expanded(search->dir, word), &search->programs);
+    }
+}
+
+static void add_once(struct vec *paths, const char *path)
+{
+    if (!is_one_of(path, (void *)paths->items, paths->count))
+        vec_push(paths, xstrdup(path));
+}
+
+/* `entry` is "KEY\nVALUE". An include counts whether or not its condition holds today. */
+static void read_entry(struct config_search *search, const char *file, char *entry)
+{
+    const char *key = strsep(&entry, "\n");
+
+    add_once(&search->files, file);
+    if (!entry || !*entry)
+        return;
+    if (fnmatch("hook.*.command", key, 0) == 0 || strcmp(key, "core.fsmonitor") == 0) {
+        add_words(search, entry, " \t\n\"'`;&|()<>=");
+        add_words(search, entry, "\"'");
+    } else if (fnmatch("include*.path", key, 0) == 0) {
+        AUTO_FREE char *dir = path_parent(file);
+        AUTO_FREE char *included = expanded(dir, entry);
+        add_once(&search->files, included);
+        if (starts_with(key, "includeif.") && access(included, R_OK) == 0)
+            add_once(&search->includes, included);
+    }
+}
+
+static void read_config(struct config_search *search, const char *const *args)
 {
     static const char origin_is_file[] = "file:";
-    const char *args[] = {"config", "--list", "--show-origin", "-z", NULL};
     AUTO_BUF struct buf answer = {0};
-    const char *last = "";
 
-    git_capture(&(struct git_job){.dir = dir, .args = args}, &answer);
+    git_capture(&(struct git_job){.dir = search->dir, .args = args}, &answer);
     for (size_t at = 0; at < answer.length;) {
         const char *origin = answer.data + at;
         char *entry = answer.data + MIN(at + strlen(origin) + 1, answer.length);
         at += strlen(origin) + strlen(entry) + 2;
         if (!starts_with(origin, origin_is_file))
             continue;
-        AUTO_FREE char *file = path_from(dir, origin + strlen(origin_is_file));
-        add_include(file, entry, paths);
-        if (strcmp(origin, last) != 0)
-            vec_push(paths, TAKE_PTR(file));
-        last = origin;
+        AUTO_FREE char *file = path_from(search->dir, origin + strlen(origin_is_file));
+        read_entry(search, file, entry);
     }
+}
+
+static void search_config(struct config_search *search)
+{
+    read_config(search, WORDS("config", "--list", "--show-origin", "-z"));
+    for (size_t i = 0; i < search->includes.count && i < MOST_INCLUDES; i++)
+        read_config(search, WORDS("config", "--list", "--show-origin", "-z", "--includes", "--file",
+                                  search->includes.items[i]));
+}
+
+void repository_list_config(const char *dir, struct vec *paths)
+{
+    AUTO(config_search_clear) struct config_search search = {.dir = dir};
+
+    search_config(&search);
+    vec_push_copies(paths, &search.files);
 }
 
 void repository_list_obeyed(const char *dir, struct vec *paths)
 {
+    AUTO(config_search_clear) struct config_search search = {.dir = dir};
+
     list_hooks(dir, paths);
-    list_config_files(dir, paths);
+    search_config(&search);
+    vec_push_copies(paths, &search.files);
+    vec_push_copies(paths, &search.programs);
 }

@@ -53,8 +53,8 @@ static int run_with(const struct git_job *job, const int streams[3])
     argv_add(&argv, WORDS("git", "-C", job->dir, "-c", "core.fsmonitor="));
     argv_add(&argv, job->args);
     make_environment(job->pristine, &variables);
-    if (job->without_index)
-        vec_push(&variables, xstrdup("GIT_INDEX_FILE="));
+    if (job->without_index || job->index)
+        vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", job->index ?: ""));
     if (job->runner.run)
         return job->runner.run(job->runner.place, &argv, &variables, streams);
     return process_call(&(struct launch){.argv = WORDS_OF(&argv),

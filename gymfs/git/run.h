@@ -31,6 +31,7 @@ struct git_job {
     /* No repository, config or attributes: the output depends on the arguments alone. */
     bool pristine;
     bool without_index;       /* for a command that would read all of it, to no purpose */
+    const char *index;        /* a file in place of the repository's, or NULL */
     struct git_runner runner; /* all zeros for the host */
 };
 

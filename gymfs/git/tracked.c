@@ -18,6 +18,11 @@ struct tracked *tracked_new(const char *dir)
 
     tracked->dir = xstrdup(dir);
     tracked->index = top ? repository_ask_path(dir, args) : NULL;
+    if (tracked->index) {
+        AUTO_FREE char *git_dir = path_parent(tracked->index);
+        tracked->staging = staging_new(git_dir);
+        tracked->prefix = xstrdup(path_relative(dir, top));
+    }
     return tracked;
 }
 
@@ -39,6 +44,8 @@ static void reload(struct tracked *tracked)
 
     vec_clear(&tracked->sorted);
     buf_clear(names);
+    if (tracked->staging)
+        staging_update(tracked->staging);
     if (git_capture(&(struct git_job){.dir = tracked->dir, .args = args}, names) != 0)
         return;
     for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1)
@@ -60,20 +67,48 @@ static const char *first_from(const struct vec *sorted, const char *path)
     return low < sorted->count ? sorted->items[low] : "";
 }
 
+static bool has_file(struct tracked *tracked, const char *path)
+{
+    if (!is_current(tracked))
+        reload(tracked);
+    return strcmp(first_from(&tracked->sorted, path), path) == 0;
+}
+
 bool tracked_has(struct tracked *tracked, const char *path)
 {
     AUTO_FREE char *inside = xasprintf("%s/", path);
 
-    if (!is_current(tracked))
-        reload(tracked);
-    return strcmp(first_from(&tracked->sorted, path), path) == 0 ||
-           path_is_within(first_from(&tracked->sorted, inside), path);
+    return has_file(tracked, path) || path_is_within(first_from(&tracked->sorted, inside), path);
+}
+
+static const struct raw_change *find_added(const struct tracked *tracked, const char *path)
+{
+    if (tracked->staging->diff.changes.count == 0)
+        return NULL;
+    AUTO_FREE char *from_top = path_join(tracked->prefix, path);
+    return staging_find_added(tracked->staging, from_top);
+}
+
+bool tracked_is_new(struct tracked *tracked, const char *path)
+{
+    staging_update(tracked->staging);
+    const struct raw_change *added = find_added(tracked, path);
+
+    return added && !staging_is_committed(tracked->staging, added);
+}
+
+bool tracked_in_head(struct tracked *tracked, const char *path)
+{
+    return has_file(tracked, path) && !find_added(tracked, path);
 }
 
 void tracked_free(struct tracked *tracked)
 {
     free(tracked->dir);
     free(tracked->index);
+    free(tracked->prefix);
+    if (tracked->staging)
+        staging_free(tracked->staging);
     buf_clear(&tracked->names);
     vec_clear(&tracked->sorted);
     free(tracked);

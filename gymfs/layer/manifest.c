@@ -15,7 +15,7 @@ enum {
 static const char *const LIST_KEYS[PATTERN_LISTS] = {
     [PATTERNS_LARGE] = "large",         [PATTERNS_HIDE] = "hide",
     [PATTERNS_HIDE_KEY] = "hide_key",   [PATTERNS_SHOW] = "show",
-    [PATTERNS_SENSITIVE] = "sensitive",
+    [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
 };
 
 static json_t *limits_to_json(const struct limits *limits)
@@ -110,7 +110,9 @@ static bool fields_from_json(const json_t *root, struct session *session)
     session->persist = json_is_true(json_object_get(root, "persist"));
     session->hide_ignored = json_is_true(json_object_get(root, "hide_ignored"));
     for (size_t list = 0; list < PATTERN_LISTS; list++) {
-        if (!patterns_from_json(json_object_get(root, LIST_KEYS[list]), &session->patterns[list]))
+        const json_t *all = json_object_get(root, LIST_KEYS[list]);
+        bool is_optional = list == PATTERNS_HIDE_CONTENT;
+        if ((all || !is_optional) && !patterns_from_json(all, &session->patterns[list]))
             return false;
     }
     return session->project && *session->project == '/' &&
@@ -163,7 +165,7 @@ static bool take_patterns(struct session *session, enum pattern_list list, const
 
     *stored = (struct vec){0};
     VEC_EACH (const char *, line, wanted)
-        vec_push(stored, as_pattern(line, guards));
+        vec_push(stored, list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, guards));
     VEC_EACH (const char *, line, &old) {
         if (guards && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
             vec_push(stored, xstrdup(line));
@@ -202,6 +204,7 @@ bool manifest_take_settings(struct session *session, const struct settings *sett
     changed |= take_patterns(session, PATTERNS_LARGE, &settings->large);
     changed |= take_patterns(session, PATTERNS_HIDE, &settings->hide);
     changed |= take_patterns(session, PATTERNS_HIDE_KEY, &settings->hide_key);
+    changed |= take_patterns(session, PATTERNS_HIDE_CONTENT, &settings->hide_content);
     changed |= take_patterns(session, PATTERNS_SHOW, &settings->show);
     changed |= take_patterns(session, PATTERNS_SENSITIVE, &settings->sensitive);
     return changed;

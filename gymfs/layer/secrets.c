@@ -1,6 +1,7 @@
 #include "layer/secrets.h"
 
 #include "base/alloc.h"
+#include "base/dependencies.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/log.h"
@@ -11,6 +12,8 @@
 #include "git/tracked.h"
 #include "layer/events.h"
 #include "layer/git_dir.h"
+#include "layer/git_secrets.h"
+#include "layer/node.h"
 #include "layer/registry.h"
 #include "layer/spare.h"
 
@@ -19,33 +22,40 @@
 enum {
     LARGEST_READ = 4 << 20,
     LARGEST_CENSORED = 256 << 20,
+    /* To read so many files costs less than to have git list what it tracks. */
+    READS_BEFORE_INDEX = 256,
 };
 
 enum secrecy {
     SECRECY_NONE,
+    SECRECY_CENSORED, /* shown without its credentials */
     SECRECY_SECRET,
     SECRECY_IGNORED,
+    SECRECY_BLOB, /* a secret, as git stores it */
     SECRECY_LOCK, /* of a git on the host, which is no business of one in the view */
 };
 
 struct secrets {
-    struct patterns hide;
-    struct patterns hide_key;
-    struct patterns show;
+    struct secret_rules rules;
+    struct git_secrets *in_git;
     struct repository repository;
     struct ignore ignore;
     uint64_t rules_edits;
-    struct vec indexes;  /* struct tracked, one for each work tree */
-    struct table logged; /* by the hash of the path */
+    uint64_t reads;
+    struct vec indexes; /* struct tracked, one for each work tree */
+    char *last_dir;     /* which spares its other files the search for their work tree */
+    struct tracked *last_index;
+    struct table logged;   /* by the hash of the path */
+    struct table censored; /* outside .git, by the grounds of the verdict */
+    struct table withheld; /* paths that an edit or a commit on the host may bring back, likewise */
 };
 
 struct secrets *secrets_new(const struct session *session)
 {
     struct secrets *secrets = xzalloc(sizeof *secrets);
 
-    patterns_add_all(&secrets->hide, &session->patterns[PATTERNS_HIDE]);
-    patterns_add_all(&secrets->hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
-    patterns_add_all(&secrets->show, &session->patterns[PATTERNS_SHOW]);
+    secret_rules_start(&secrets->rules, session);
+    secrets->in_git = git_secrets_new(session->project, &secrets->rules);
     if (session->hide_ignored)
         repository_survey(session->project, &secrets->repository);
     return secrets;
@@ -53,15 +63,20 @@ struct secrets *secrets_new(const struct session *session)
 
 void secrets_free(struct secrets *secrets)
 {
-    patterns_clear(&secrets->hide);
-    patterns_clear(&secrets->hide_key);
-    patterns_clear(&secrets->show);
+    AUTO_STRINGS struct vec withheld = {0};
+
+    git_secrets_free(secrets->in_git);
+    secret_rules_clear(&secrets->rules);
     ignore_clear(&secrets->ignore);
     repository_clear(&secrets->repository);
     VEC_EACH (struct tracked *, tracked, &secrets->indexes)
         tracked_free(tracked);
     vec_clear(&secrets->indexes);
+    free(secrets->last_dir);
     registry_clear(&secrets->logged);
+    registry_clear(&secrets->censored);
+    registry_list(&secrets->withheld, &withheld);
+    registry_clear(&secrets->withheld);
     free(secrets);
 }
 
@@ -81,13 +96,20 @@ static bool is_ignored(struct layer *layer, const char *path, bool is_dir)
     return ignore_match(&secrets->ignore, path, is_dir) > 0;
 }
 
-/* One that is empty may be about to get its key, and by then it would be open in the view. */
-static bool may_hold_key(const struct layer *layer, const char *path)
+/* Without a trace in its access time, as nobody has asked for it. */
+static int read_source(struct layer *layer, struct source *source, size_t limit, struct buf *text)
+{
+    int dir_fd = source_dir_fd(layer, source->parent);
+    AUTO_CLOSE int fd = dir_fd < 0 ? dir_fd : open_unnoticed(dir_fd, source->name);
+
+    return fd < 0 ? fd : read_all(fd, limit, text);
+}
+
+static bool is_key_file(struct layer *layer, struct source *source)
 {
     AUTO_BUF struct buf text = {0};
 
-    return read_file(layer->project_fd, path, LARGEST_READ, &text) < 0 || text.length == 0 ||
-           memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
+    return read_source(layer, source, LARGEST_READ, &text) < 0 || may_hold_key(&text);
 }
 
 static struct tracked *index_of(struct secrets *secrets, const char *dir)
@@ -101,26 +123,108 @@ static struct tracked *index_of(struct secrets *secrets, const char *dir)
     return tracked;
 }
 
-/* By the nearest repository, which may be a submodule or a nested one. */
-static bool is_tracked(struct layer *layer, const struct source *source, const char *path)
+/* That of the nearest repository, which may be a submodule or a nested one. */
+static struct tracked *index_around(struct layer *layer, struct source *top)
 {
-    struct source *top = source->parent;
     struct sighting seen;
 
     while (top->parent && source_look_inside(layer, top, ".git", &seen) < 0)
         top = top->parent;
     AUTO_FREE char *prefix = source_path(top);
-    AUTO_FREE char *dir = path_join(layer->session->project, prefix);
-    return tracked_has(index_of(layer->secrets, dir), path + (*prefix ? strlen(prefix) + 1 : 0));
+    const char *project = layer->session->project;
+    AUTO_FREE char *dir = *prefix ? path_join(project, prefix) : xstrdup(project);
+    return index_of(layer->secrets, dir);
+}
+
+static const char *path_in(const struct layer *layer, const struct tracked *index, const char *path)
+{
+    return path_relative(path, path_relative(index->dir, layer->session->project));
+}
+
+static bool is_tracked(struct layer *layer, const struct source *source, const char *path)
+{
+    struct tracked *index = index_around(layer, source->parent);
+
+    return tracked_has(index, path_in(layer, index, path));
+}
+
+/* To stage a secret is a slip that can still be taken back. */
+static bool is_committed(struct layer *layer, const struct source *source, const char *path)
+{
+    struct tracked *index = index_around(layer, source->parent);
+    const char *inside = path_in(layer, index, path);
+
+    return tracked_has(index, inside) && !tracked_is_new(index, inside);
+}
+
+static bool is_spared_the_search(struct layer *layer, const struct source *source, const char *path)
+{
+    struct secrets *secrets = layer->secrets;
+
+    if (secrets->reads < READS_BEFORE_INDEX)
+        return false;
+    AUTO_FREE char *dir = path_parent(path);
+    if (!secrets->last_dir || strcmp(secrets->last_dir, dir) != 0) {
+        secrets->last_index = index_around(layer, source->parent);
+        free(secrets->last_dir);
+        secrets->last_dir = TAKE_PTR(dir);
+    }
+    return tracked_in_head(secrets->last_index, path_in(layer, secrets->last_index, path));
+}
+
+static bool is_in_dependencies(const struct source *source)
+{
+    while ((source = source->parent)) {
+        if (is_dependency_folder(source->name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_included_config(struct layer *layer, const struct source *source,
+                               const struct stat *st)
+{
+    AUTO_STRINGS struct vec paths = {0};
+    struct stat included;
+
+    repository_list_config(index_around(layer, source->parent)->dir, &paths);
+    VEC_EACH (const char *, path, &paths) {
+        if (stat(path, &included) == 0 && is_same_inode(&included, st))
+            return true;
+    }
+    return false;
+}
+
+static enum secrecy judge_contents(struct layer *layer, struct source *source, const char *path,
+                                   const struct stat *st)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (!S_ISREG(st->st_mode) || st->st_size == 0 || st->st_size > LARGEST_SEARCHED ||
+        is_in_dependencies(source) || is_spared_the_search(layer, source, path))
+        return SECRECY_NONE;
+    layer->secrets->reads++;
+    if (read_source(layer, source, LARGEST_SEARCHED, &text) < 0)
+        return SECRECY_NONE;
+    if (holds_credential(&layer->secrets->rules, &text))
+        return SECRECY_SECRET;
+    return looks_like_git_config(&text) && censor_git_file(&text) &&
+                   is_included_config(layer, source, st)
+               ? SECRECY_CENSORED
+               : SECRECY_NONE;
 }
 
 /* The patterns do not apply in there: a branch may be called prod.env. */
 static enum secrecy judge_in_git(struct layer *layer, struct source *source, mode_t mode)
 {
-    if (S_ISREG(mode) && ends_with(source->name, ".lock"))
+    if (!S_ISREG(mode))
+        return SECRECY_NONE;
+    if (ends_with(source->name, ".lock"))
         return SECRECY_LOCK;
-    bool is_store = S_ISREG(mode) && strstr(source->name, "credentials") &&
-                    source_is_git_dir(layer, source->parent);
+    if (git_secrets_object(layer->secrets->in_git, layer, source->parent, source->name) ==
+        BLOB_SECRET)
+        return SECRECY_BLOB;
+    bool is_store = strstr(source->name, "credentials") && source_is_git_dir(layer, source->parent);
     return is_store ? SECRECY_SECRET : SECRECY_NONE;
 }
 
@@ -134,19 +238,20 @@ static bool matches(const struct patterns *patterns, const struct source *source
 }
 
 static enum secrecy judge_in_tree(struct layer *layer, struct source *source, const char *path,
-                                  mode_t mode)
+                                  const struct stat *st)
 {
-    const struct secrets *secrets = layer->secrets;
-    enum secrecy secrecy = SECRECY_NONE;
-    bool is_named = matches(&secrets->hide, source, path, S_ISDIR(mode));
-    bool is_named_as_key = matches(&secrets->hide_key, source, path, S_ISDIR(mode));
+    const struct secret_rules *rules = &layer->secrets->rules;
+    bool is_dir = S_ISDIR(st->st_mode);
+    bool is_named = matches(&rules->hide, source, path, is_dir);
+    bool is_named_as_key = matches(&rules->hide_key, source, path, is_dir);
 
-    source->is_unmatched = S_ISDIR(mode) && !is_named && !is_named_as_key;
-    if (is_named || (S_ISREG(mode) && is_named_as_key && may_hold_key(layer, path)))
-        secrecy = SECRECY_SECRET;
-    else if (is_ignored(layer, path, S_ISDIR(mode)))
-        secrecy = SECRECY_IGNORED;
-    return secrecy != SECRECY_NONE && is_tracked(layer, source, path) ? SECRECY_NONE : secrecy;
+    source->is_unmatched = is_dir && !is_named && !is_named_as_key;
+    if (is_named || (S_ISREG(st->st_mode) && is_named_as_key && is_key_file(layer, source)))
+        return is_committed(layer, source, path) ? SECRECY_NONE : SECRECY_SECRET;
+    if (is_ignored(layer, path, is_dir) && !is_tracked(layer, source, path))
+        return SECRECY_IGNORED;
+    enum secrecy secrecy = judge_contents(layer, source, path, st);
+    return secrecy != SECRECY_NONE && is_committed(layer, source, path) ? SECRECY_NONE : secrecy;
 }
 
 static void log_once(struct layer *layer, const char *event, const char *path, const char *reason)
@@ -162,66 +267,173 @@ static void log_once(struct layer *layer, const char *event, const char *path, c
     events_add(layer->session, event, fields);
 }
 
+static void note_withheld(struct layer *layer, const char *path)
+{
+    struct table *withheld = &layer->secrets->withheld;
+
+    if (layer->observer && !registry_find(withheld, hash_string(path)))
+        registry_add(withheld, hash_string(path), xstrdup(path));
+}
+
 /* All that a verdict of "visible" rests on, apart from the index. */
 static uint64_t grounds_of(const struct secrets *secrets, const struct sighting *seen)
 {
-    struct timespec changed = S_ISDIR(seen->st.st_mode) ? (struct timespec){0} : seen->st.st_ctim;
-    uint64_t when = (uint64_t)changed.tv_sec << 30 | (uint64_t)changed.tv_nsec;
+    uint64_t grounds = hash_number(seen->fingerprint ^ secrets->rules_edits);
+    struct timespec changed = seen->st.st_ctim;
 
-    return hash_number(hash_number(seen->fingerprint ^ secrets->rules_edits) ^ when);
+    if (S_ISDIR(seen->st.st_mode))
+        return grounds;
+    grounds = hash_number(grounds ^ (uint64_t)seen->st.st_size);
+    return hash_number(grounds ^ ((uint64_t)changed.tv_sec << 30 | (uint64_t)changed.tv_nsec));
 }
 
-bool secrets_hide(struct layer *layer, struct source *source, const struct sighting *seen)
+static enum secrecy judge(struct layer *layer, struct source *source, const char *path,
+                          const struct stat *st)
+{
+    enum secrecy secrecy = git_secrets_covers(layer, source)
+                               ? judge_in_git(layer, source, st->st_mode)
+                               : judge_in_tree(layer, source, path, st);
+
+    if (secrecy == SECRECY_NONE || secrecy == SECRECY_LOCK)
+        return secrecy;
+    return patterns_match(&layer->secrets->rules.show, path, S_ISDIR(st->st_mode)) ? SECRECY_NONE
+                                                                                   : secrecy;
+}
+
+static bool is_hidden(struct layer *layer, struct source *source, const struct sighting *seen)
 {
     uint64_t grounds = grounds_of(layer->secrets, seen);
-    mode_t mode = seen->st.st_mode;
+    unsigned mark = mishap_mark();
 
     if (!source->parent || source->cleared_on == grounds)
         return false;
     if (is_spare_name(source->name))
         return true;
     AUTO_FREE char *path = source_path(source);
-    enum secrecy secrecy = source_is_in_git(layer, source)
-                               ? judge_in_git(layer, source, mode)
-                               : judge_in_tree(layer, source, path, mode);
-    if (secrecy == SECRECY_LOCK)
-        return true;
-    if (secrecy == SECRECY_NONE || patterns_match(&layer->secrets->show, path, S_ISDIR(mode))) {
-        source->cleared_on = grounds;
-        return false;
+    enum secrecy secrecy = judge(layer, source, path, &seen->st);
+    bool is_shown = secrecy == SECRECY_NONE || secrecy == SECRECY_CENSORED;
+
+    source->cleared_on = is_shown && !mishap_since(mark) ? grounds : 0;
+    if (secrecy == SECRECY_CENSORED && !registry_find(&layer->secrets->censored, grounds))
+        registry_add(&layer->secrets->censored, grounds, layer->secrets);
+    /* Whoever has it open must not read on into a credential that the host has just added. */
+    if ((secrecy == SECRECY_SECRET || secrecy == SECRECY_CENSORED) && source->node &&
+        !source->node->in_upper)
+        fd_cache_drop(&layer->node_fds, &source->node->fd);
+    if (secrecy == SECRECY_SECRET || secrecy == SECRECY_BLOB)
+        note_withheld(layer, path);
+    if (secrecy == SECRECY_SECRET || secrecy == SECRECY_IGNORED)
+        log_once(layer, "hidden", path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
+    return !is_shown;
+}
+
+static const struct buf *index_without_secrets(struct layer *layer, const struct source *source)
+{
+    const struct buf *index =
+        source->parent ? git_secrets_index(layer->secrets->in_git, layer, source) : NULL;
+
+    if (index) {
+        AUTO_FREE char *path = source_path(source);
+        note_withheld(layer, path);
     }
-    log_once(layer, "hidden", path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
+    return index;
+}
+
+bool secrets_hide(struct layer *layer, struct source *source, struct sighting *seen)
+{
+    bool hides = is_hidden(layer, source, seen);
+    const struct buf *index = index_without_secrets(layer, source);
+
+    if (index)
+        seen->st.st_size = (off_t)index->length;
+    return hides;
+}
+
+bool secrets_is_censored(const struct layer *layer, const struct source *source)
+{
+    return registry_find(&layer->secrets->censored, source->cleared_on) != NULL;
+}
+
+bool secrets_unlist(struct layer *layer, struct source *dir, const char *name)
+{
+    if (git_secrets_object(layer->secrets->in_git, layer, dir, name) != BLOB_NAMELESS)
+        return false;
+    AUTO_FREE char *dir_path = source_path(dir);
+    AUTO_FREE char *path = path_join(dir_path, name);
+    note_withheld(layer, path);
     return true;
 }
 
-static bool may_hold_credentials(struct layer *layer, const struct source *source)
+/* Always a copy, or credentials that the host adds in place would be read through it. */
+static int censored_copy(struct layer *layer, const char *path, int fd, bool quotes_urls)
 {
-    if (!source_is_in_git(layer, source))
-        return false;
-    for (const struct source *dir = source->parent; dir->parent; dir = dir->parent) {
-        if (strcmp(dir->name, "logs") == 0 && source_is_git_dir(layer, dir->parent))
-            return true;
-    }
-    return starts_with(source->name, "config") && source_is_git_dir(layer, source->parent);
-}
-
-int secrets_censor(struct layer *layer, const struct source *source, int fd)
-{
-    AUTO_CLOSE int original = fd;
     AUTO_BUF struct buf text = {0};
+    int r = read_all(fd, LARGEST_CENSORED, &text);
 
-    if (!may_hold_credentials(layer, source))
-        return take_fd(&original);
-    AUTO_FREE char *path = source_path(source);
-    if (patterns_match(&layer->secrets->show, path, false))
-        return take_fd(&original);
-    int r = read_all(original, LARGEST_CENSORED, &text);
     if (r < 0)
         return r;
-    /* Always a copy, or credentials that the host adds in place would be read through it. */
-    if (censor_git_file(&text))
+    bool had_any = (quotes_urls || looks_like_git_config(&text)) && censor_git_file(&text);
+    if (regexes_blank(&layer->secrets->rules.shapes, &text) || had_any)
         log_once(layer, "hidden", path, "credentials");
     return memory_file(text.data, text.length);
+}
+
+int secrets_censor(struct layer *layer, const struct source *source, const struct stat *st, int fd)
+{
+    AUTO_CLOSE int original = fd;
+    const struct buf *index = index_without_secrets(layer, source);
+    bool in_git = git_secrets_covers(layer, source);
+    bool quotes_urls = in_git && git_secrets_quotes_urls(layer, source);
+
+    if (!source->cleared_on) /* the machine failed a call, so nothing is known of it */
+        return -EIO;
+    if (index)
+        return memory_file(index->data, index->length);
+    if (!secrets_is_censored(layer, source) && !quotes_urls &&
+        !(in_git && st->st_size <= LARGEST_SEARCHED && !git_secrets_is_data(source)))
+        return take_fd(&original);
+    AUTO_FREE char *path = source_path(source);
+    if (patterns_match(&layer->secrets->rules.show, path, false))
+        return take_fd(&original);
+    return censored_copy(layer, path, original, quotes_urls);
+}
+
+/* Has the kernel ask again. */
+static void reconsider(struct layer *layer, const char *path)
+{
+    AUTO_FREE char *dir_path = path_parent(path);
+    const struct source *dir = source_find_path(layer, dir_path);
+    const struct source *source = source_find(dir, path_name(path));
+
+    if (source && source->node && !source->node->in_upper) {
+        fd_cache_drop(&layer->node_fds, &source->node->fd);
+        announce_node(layer, source->node);
+        announce_node(layer, dir->node);
+    } else if (dir && dir->node && !entry_find(dir->node, path_name(path))) {
+        announce_name(layer, dir->node, path_name(path));
+    }
+}
+
+/* git takes the lock of HEAD for each commit, and removes it last. */
+void secrets_reconsider(struct layer *layer, struct source *dir, const char *name)
+{
+    struct table *withheld = &layer->secrets->withheld;
+
+    if (withheld->count == 0)
+        return;
+    AUTO_FREE char *dir_path = source_path(dir);
+    AUTO_FREE char *edited = path_join(dir_path, name);
+    AUTO_STRINGS struct vec paths = {0};
+
+    if ((strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0) &&
+        source_is_git_dir(layer, dir))
+        registry_list(withheld, &paths);
+    else if (registry_find(withheld, hash_string(edited)))
+        vec_push(&paths, registry_find(withheld, hash_string(edited)));
+    VEC_EACH (const char *, path, &paths) {
+        registry_remove(withheld, hash_string(path), path);
+        reconsider(layer, path);
+    }
 }
 
 bool secrets_notice_edit(struct layer *layer, const char *name)
@@ -261,7 +473,7 @@ void secrets_check_flags(const char *project, const struct settings *settings)
         AUTO_FREE char *bare = xstrdup(path + (*path == '/'));
         if (ends_with(bare, "/"))
             bare[strlen(bare) - 1] = '\0';
-        if (*bare && tracked_has(tracked, bare))
+        if (*bare && tracked_has(tracked, bare) && !tracked_is_new(tracked, bare))
             log_warning("--hide %s: what git tracks stays visible, as its history has it anyway",
                         setting->value);
     }

@@ -24,6 +24,7 @@ enum pattern_list {
     PATTERNS_HIDE_KEY,
     PATTERNS_SHOW,
     PATTERNS_SENSITIVE,
+    PATTERNS_HIDE_CONTENT, /* regexes */
     PATTERN_LISTS,
 };
 

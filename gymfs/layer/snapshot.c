@@ -251,7 +251,7 @@ static bool is_hidden(struct layer *layer, struct source *source)
     struct sighting seen;
 
     return source_look_inside(layer, source->parent, source->name, &seen) == 0 &&
-           secrets_hide(layer, source, &seen);
+           (secrets_hide(layer, source, &seen) || secrets_is_censored(layer, source));
 }
 
 bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)

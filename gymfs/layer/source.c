@@ -233,20 +233,17 @@ int source_look(struct layer *layer, struct source *source, struct sighting *see
 
 int source_open(struct layer *layer, struct source *source, struct sighting *seen)
 {
-    const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
     int dir_fd = source_dir_fd(layer, source->parent);
 
     if (dir_fd < 0)
         return dir_fd;
-    AUTO_CLOSE int fd = open_beneath(dir_fd, source->name, flags | O_NOATIME, 0);
-    if (fd == -EPERM) /* O_NOATIME is for the file's owner */
-        fd = open_beneath(dir_fd, source->name, flags, 0);
+    AUTO_CLOSE int fd = open_unnoticed(dir_fd, source->name);
     int r = fd < 0 ? as_absence(fd) : look_at(fd, "", seen);
     if (r < 0)
         return r;
     if (!S_ISREG(seen->st.st_mode) || secrets_hide(layer, source, seen))
         return -ENOENT;
-    return secrets_censor(layer, source, take_fd(&fd));
+    return secrets_censor(layer, source, &seen->st, take_fd(&fd));
 }
 
 int source_read_link(struct layer *layer, struct source *source, char **target)
@@ -260,6 +257,12 @@ int source_read_link(struct layer *layer, struct source *source, char **target)
 int source_list(struct layer *layer, struct source *source, struct vec *names)
 {
     int fd = source_dir_fd(layer, source);
+    AUTO_STRINGS struct vec all = {0};
+    int r = fd < 0 ? fd : list_dir(fd, "", &all);
 
-    return fd < 0 ? fd : list_dir(fd, "", names);
+    for (size_t i = 0; i < all.count; i++) {
+        if (!secrets_unlist(layer, source, all.items[i]))
+            vec_push(names, TAKE_PTR(all.items[i]));
+    }
+    return r;
 }

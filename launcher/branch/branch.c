@@ -70,6 +70,7 @@ static int bring_to(struct round *round, const char *place)
 
 static int review_sessions(struct round *round, struct session *session)
 {
+    round->review.is_thorough = true;
     int r = review_glance(session, &round->review);
 
     if (r == 0)

@@ -19,8 +19,8 @@ static int run(const struct git *git, const struct git_call *call, struct buf *e
     AUTO_BUF struct buf unwanted = {0};
     struct buf *output = call->output ?: &unwanted;
 
-    argv_add(&args,
-             WORDS("--no-replace-objects", "-c", "core.hooksPath=/dev/null", GIT_STREAM_BIG_FILES));
+    argv_add(&args, WORDS("--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c",
+                          "hook.reference-transaction.enabled=false", GIT_STREAM_BIG_FILES));
     /* A session counts as spent as soon as the project has its commits, so those are synced. */
     argv_add(&args, git->is_bare ? WORDS(GIT_NO_SYNC, "--git-dir", ".")
                                  : WORDS("-c", "core.fsync=committed"));

@@ -65,7 +65,7 @@ static int merge_selection(const struct request *request, struct selection *sele
 {
     bool dry_run = request->options & OPTION_DRY_RUN;
     AUTO_TURN struct turn turn = NO_TURN;
-    AUTO_REVIEW struct review review = {0};
+    AUTO_REVIEW struct review review = {.is_thorough = true};
     AUTO_VEC struct vec declined = {0};
     int r = dry_run ? 0 : turn_take(request->session, &turn);
 
@@ -86,7 +86,7 @@ static int merge_selection(const struct request *request, struct selection *sele
 
 static int merge(const struct request *request)
 {
-    AUTO_REVIEW struct review asked = {0};
+    AUTO_REVIEW struct review asked = {.is_thorough = true};
     AUTO_SELECTION struct selection selection = {
         .ignored = request->options & OPTION_IGNORED,
         .sensitive = request->options & OPTION_SENSITIVE,

@@ -26,6 +26,7 @@ struct seen_dir {
 struct contents {
     struct vec dirs;
     size_t names_left;
+    bool has_git;
 };
 
 static void contents_clear(struct contents *contents)
@@ -41,6 +42,7 @@ static struct snapshot *snapshot_of(const struct link_search *search)
 static void sort_entry(struct link_search *search, const char *dir, const char *name, mode_t type,
                        struct contents *contents)
 {
+    contents->has_git |= strcmp(name, ".git") == 0;
     if (S_ISREG(type) || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
         strcmp(name, ".git") == 0)
         return;
@@ -203,10 +205,30 @@ static void list_far(struct link_search *search)
     search->far = contents.dirs;
 }
 
+static void list_everywhere(struct link_search *search)
+{
+    AUTO(contents_clear) struct contents contents = {.names_left = SIZE_MAX};
+
+    vec_push(&contents.dirs, xstrdup(""));
+    for (char *dir; (dir = vec_pop(&contents.dirs)); free(dir)) {
+        contents.has_git = false;
+        if (!holds_dependencies(search, dir))
+            list(search, dir, &contents);
+        if (contents.has_git && *dir)
+            vec_push(&search->repositories,
+                     path_join(search->sensitive->review->session->project, dir));
+    }
+}
+
 void link_search_run(struct link_search *search, const struct sensitive *sensitive,
                      const struct repository *repository, const struct vec *tracked_links)
 {
     *search = (struct link_search){.sensitive = sensitive};
+    if (sensitive->review->is_thorough) {
+        list_everywhere(search);
+        add_tracked(search, tracked_links);
+        return;
+    }
     ignore_start(&search->ignore, side_read_host, snapshot_of(search), repository);
     add_dirs_above_changes(search);
     VEC_EACH (const struct seen_dir *, dir, &search->near) {

@@ -1,7 +1,7 @@
 /*
- * Finds the project's symlinks that may be sensitive, at a cost that follows the changes rather
- * than the project. It looks in these places, and never in ignored or dependency folders that are
- * not sensitive themselves:
+ * Finds the project's symlinks that may be sensitive. For a thorough review it looks everywhere but
+ * in dependency folders. For any other the cost follows the changes rather than the project: it
+ * looks in these places, and not in ignored folders that are not sensitive themselves.
  *
  *   near      each folder above a change, and the sensitive folders in those, to any depth
  *   tracked   the index of the project's repository, and of each nested one with a change
@@ -15,7 +15,7 @@
 
 struct link_search {
     struct vec links;        /* paths, in no order; one may come twice */
-    struct vec repositories; /* the nested work trees that hold a change */
+    struct vec repositories; /* the nested work trees that were looked into */
 
     const struct sensitive *sensitive;
     struct ignore ignore;

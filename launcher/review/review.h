@@ -16,12 +16,13 @@ struct review {
     struct vec waiting; /* struct waiting_ref */
     bool wrote_store;   /* in .git or the like, and be it only what the project has too */
     bool is_final;      /* taken under the session's lock, so the view cannot move on */
+    bool is_thorough;   /* the caller's to set beforehand; see links.h */
     unsigned mishap_mark;
 };
 
 #define AUTO_REVIEW AUTO(review_clear)
 
-/* Fills `review`, which starts as all zeros. The session must outlive it. Logs its failures. */
+/* Fills `review`, which starts empty. The session must outlive it. Logs its failures. */
 int review_take(struct session *session, struct review *review);
 /* The cheap part of that, enough to count: all is `source`, and some conflicts are missing. */
 int review_glance(struct session *session, struct review *review);

@@ -10,7 +10,9 @@ int git_session_start(const struct session *session, const char *common_dir,
     /* A bare repository can hold its work trees, and so their secrets. */
     struct settings settings = {.limits = session->limits,
                                 .hide = session->patterns[PATTERNS_HIDE],
-                                .hide_key = session->patterns[PATTERNS_HIDE_KEY]};
+                                .hide_key = session->patterns[PATTERNS_HIDE_KEY],
+                                .hide_content = session->patterns[PATTERNS_HIDE_CONTENT],
+                                .show = session->patterns[PATTERNS_SHOW]};
 
     /* Packs are large, and no one file in .git/ is limited either. */
     settings.limits.max[LIMIT_FILE_SIZE] = 0;

@@ -19,7 +19,7 @@ calls() {
     grep -vc 'resumed>' "$SCRATCH/calls"
 }
 
-# costs FOLDERS: in a new project, those of status, diff, merge, and a run's summary.
+# costs FOLDERS: in a new project, those of status, diff, and a run's summary.
 costs() {
     mkdir "$PROJECT/$1"
     cd "$PROJECT/$1" || return
@@ -35,17 +35,16 @@ costs() {
     calls gym status
     calls gym diff
     calls gym run -n "s$1" -- true 2>/dev/null
-    calls gym merge
 }
 
-@test "status, diff, a run with its summary and merge cost the same in a project three times as big" {
+@test "status, diff and a run with its summary cost the same in a project three times as big" {
     need_command strace
     local small big
     mapfile -t small < <(costs 320)
     mapfile -t big < <(costs 960)
     echo "system calls: ${small[*]}; and ${big[*]}"
-    assert_equal "${#small[@]} ${#big[@]}" "4 4"
-    for i in 0 1 2 3; do
+    assert_equal "${#small[@]} ${#big[@]}" "3 3"
+    for i in 0 1 2; do
         ((big[i] < small[i] + 100))
     done
 }
@@ -141,4 +140,32 @@ costs() {
     git -C "$SCRATCH/copy" apply "$SCRATCH/patch"
     diff -r "$SCRATCH/copy" "$VIEW"
     assert_equal "$(ls -A "$TMPDIR")" ''
+}
+
+@test "a merge finds symlinks everywhere but in dependency folders" {
+    fill 800
+    put .gitignore out
+    git_init
+    mkdir -p bulk/19/799/{deep,out,nested,node_modules/lib}
+    ln -s ../../../../env.sh bulk/19/799/deep/.envrc
+    ln -s ../../../../ignored.sh bulk/19/799/out/.envrc
+    ln -s ../../../../../installed.sh bulk/19/799/node_modules/lib/.envrc
+    git init -q bulk/19/799/nested
+    ln -s "$PROJECT/hook.sh" bulk/19/799/nested/.git/hooks/pre-commit
+    session 'for name in env.sh ignored.sh installed.sh hook.sh .agents/skills/a.md; do put $name; done'
+    run gym merge
+    assert_equal "$(ls -d -- *.sh)" installed.sh
+    assert_missing .agents
+}
+
+@test "a script that a hook in git's config names is sensitive" {
+    put src/a.js
+    git_init
+    git config hook.lint.command './scripts/lint.sh --fix src'
+    git config hook.test.command 'sh "$(git rev-parse --show-toplevel)/scripts/test.sh" && "my tools/run"'
+    git config hook.full.command "$PROJECT/full.sh"
+    session 'for name in scripts/{lint,test,other}.sh "my tools/run" full.sh src/a.js; do put "$name" new; done'
+    assert_changes "added full.sh sensitive" "added my tools/run sensitive" \
+        "added scripts/lint.sh sensitive" "added scripts/test.sh sensitive" \
+        "added scripts/other.sh" "modified src/a.js"
 }

@@ -184,3 +184,15 @@ write_key() {
     gymfs status "$VIEW" >/dev/null
     assert_equal "$(git -C "$VIEW" remote get-url origin)" https://example.org/app.git
 }
+
+@test "the other work trees inside a bare repository keep their secrets" {
+    git_init
+    git clone -q --bare . "$SCRATCH/app.git"
+    cd "$SCRATCH/app.git"
+    git worktree add -q mine
+    git worktree add -q other
+    echo marker >other/.env
+    cd mine
+    run -0 gym run -q -- ls -A ../other
+    assert_equal "$output" .git
+}

@@ -1,0 +1,26 @@
+/* What git's diff commands say of the files that a commit or an index adds or changes. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+/* After a diff command, these make it print what is read here, whatever the config says. */
+#define RAW_DIFF "--raw", "-z", "--no-abbrev", "--no-ext-diff", "-M100%", "--diff-filter=d"
+
+struct raw_change {
+    const char *path;
+    const char *id; /* of the new version */
+    bool is_added;  /* and not merely moved */
+};
+
+struct raw_diff {
+    struct buf text;
+    struct vec changes; /* they point into `text` */
+};
+
+#define AUTO_RAW_DIFF AUTO(raw_diff_clear)
+
+/* Runs the command in a git directory of the host, and fills `diff`. `input` may be NULL. */
+int raw_diff_read(const char *git_dir, const char *const *command, const struct buf *input,
+                  struct raw_diff *diff);
+void raw_diff_clear(struct raw_diff *diff);

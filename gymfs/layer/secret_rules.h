@@ -1,0 +1,27 @@
+/* What a session's settings call a secret. Paths start at the project's top. */
+#pragma once
+
+#include "base/pattern.h"
+#include "base/regexes.h"
+#include "layer/session.h"
+
+enum {
+    LARGEST_SEARCHED = 64 << 10 /* a larger file is not searched for credentials */
+};
+
+struct secret_rules {
+    struct patterns hide;
+    struct patterns hide_key;
+    struct patterns show;
+    struct regexes shapes; /* of credentials */
+};
+
+/* The session must outlive the rules. */
+void secret_rules_start(struct secret_rules *rules, const struct session *session);
+void secret_rules_clear(struct secret_rules *rules);
+
+/* For a file that `hide_key` names. One that is empty may be about to get its key. */
+bool may_hold_key(const struct buf *text);
+bool holds_credential(struct secret_rules *rules, const struct buf *text);
+/* All the rules, for a file that git does not track. `text` may be cut after LARGEST_SEARCHED. */
+bool is_secret_file(struct secret_rules *rules, const char *path, const struct buf *text);
