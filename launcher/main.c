@@ -7,6 +7,7 @@
 #include "merge/turn.h"
 #include "sandbox/outcome.h"
 #include "sandbox/stage.h"
+#include "trash/expiry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static const struct command COMMANDS[] = {
     {"merge", command_merge, "bring changes into the project"},
     {"undo", command_undo, "take the last merge back"},
     {"discard", command_discard, "drop changes, or a whole session"},
+    {"restore", command_restore, "bring back what was dropped in the last 7 days"},
     {"gc", command_gc, "remove sessions that have been spent for 7 days"},
     {"branch", command_branch, "bring commits to a branch of your repository"},
     {"check", command_check, "whether the command rules block a command line"},
@@ -121,6 +123,7 @@ int main(int argc, char **argv)
         return STATUS_FAILED;
     stage_sweep();
     turn_mend_all();
+    trash_expire();
     if (argc < 2)
         return command_interface(argc, argv);
     const struct command *command = find_command(argv[1]);

@@ -12,6 +12,7 @@ subdir('review')
 subdir('sandbox')
 subdir('show')
 subdir('text')
+subdir('trash')
 
 review_cli_sources = files(
   'cli/branch.c',
@@ -26,6 +27,7 @@ review_cli_sources = files(
   'cli/merge_advice.c',
   'cli/merge_report.c',
   'cli/notices.c',
+  'cli/restore.c',
   'cli/reviewing.c',
   'cli/status.c',
   'cli/undo.c',
@@ -61,7 +63,7 @@ gymsh = executable('gymsh', gymsh_sources, dependencies: rules, install: true)
 
 gym = executable('gym', 'main.c',
   acp_sources, branch_sources, merge_sources, pick_sources, policy_sources,
-  opencode_sources, review_sources, sandbox_sources, show_sources, text_sources,
+  opencode_sources, review_sources, sandbox_sources, show_sources, text_sources, trash_sources,
   container_sources, modes_sources, plan_sources, review_cli_sources, run_cli_sources,
   dependencies: [base, layer, net, rules, warm, fuse, threads, dependency('libseccomp'),
                  dependency('zlib')],

@@ -20,8 +20,8 @@ The project is the git work tree around the current directory, or else that dire
 read-only. It lacks the rest of your home directory, the project's secrets, and all of the network
 but your model's provider.
 
-A session is _spent_ when it has no unmerged change, and no commit or stash that the project lacks.
-Only spent sessions are removed without being named.
+A session is _spent_ when it has no unmerged change, and nothing in .git that the project lacks.
+Only an unnamed session that holds no work at all is removed when its command ends.
 
 Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ comes first, and a command of
 the same name wins: *gym ./log* is the folder. Options are never abbreviated. Every command takes
@@ -90,10 +90,10 @@ none.
 	at a terminal or for *acp*. gym warns a minute ahead. The session is kept.
 
 *--persist*
-	Keep the session even when it is spent.
+	Keep the session even when it is empty, and from *gym gc*.
 
 *--discard*
-	Drop the session at exit.
+	Put the session in the trash at exit; see *gym restore*.
 
 *--sync*
 	Commit the view to the branch gym/_NAME_ a few seconds after writes stop, and at exit.
@@ -132,7 +132,7 @@ They work on running sessions too. Every change is in one group:
 
 ## gym list [--all] [--json]
 
-The sessions that are running or hold work. *--all* adds the spent ones.
+The sessions that are running or hold work. *--all* adds the spent ones, and the trash.
 
 ## gym status [--json]
 
@@ -173,16 +173,24 @@ not at all: with any conflict, nothing is written. What is not taken stays in th
 	Write conflicts into the files, between git's markers.
 
 *--no-undo*
-	Keep nothing for *gym undo*.
+	Keep nothing for *gym undo*. What the merge displaces goes to the trash.
 
 ## gym undo
 
 Takes the project's last merge back, and returns its changes to the session. It refuses if a merged
 file was edited since.
 
-## gym discard [-y] [PATH...]
+## gym discard [-y] [--now] [PATH...]
 
-Drops these changes, or the whole session, for good. It asks first, unless you give *-y* or *--yes*.
+Drops these changes, or the whole session. It asks first, unless you give *-y* or *--yes*. They go
+to the trash, less dependency and build folders; with *--now* they go for good.
+
+## gym restore [--json]
+
+Brings back the newest entry of the trash: the project's, or with *-n* that session's. The trash
+keeps, for 7 days, what was discarded or collected, and what a merge displaced that can no longer be
+undone. It returns as a session's changes, in a session such as _NAME_-2 if its place is taken.
+*--json* prints that session as *list* does.
 
 ## gym branch [--unconfined]
 
@@ -201,11 +209,11 @@ What happened in a session: commands, refusals, hosts and quota hits.
 
 Changes a session's quotas, and shows them.
 
-## gym gc [--dry-run]
+## gym gc [--dry-run] [--now]
 
-Removes the sessions that have been spent and unused for 7 days, with their conversations and the
-means to undo their merges. One that is running, unavailable or started with *--persist* stays.
-*--dry-run* only names them.
+Moves to the trash the sessions that have been spent and unused for 7 days, with their conversations
+and the means to undo their merges. One that is running, unavailable or started with *--persist*
+stays. *--now* then empties the trash. *--dry-run* only names what would go.
 
 # OPTIONS FOR REVIEWING
 
@@ -297,6 +305,9 @@ _$XDG_CONFIG_HOME/gym/gym.ini_, _/etc/gym/gym.ini_, _.gym.ini_
 
 _$XDG_STATE_HOME/gym/sessions/NAME/_
 	A session. Its upper/ holds the written files, as plain files.
+
+_$XDG_STATE_HOME/gym/trash/_
+	What *gym restore* can bring back.
 
 # EXAMPLES
 

@@ -17,6 +17,7 @@ int command_diff(int argc, char **argv);
 int command_merge(int argc, char **argv);
 int command_undo(int argc, char **argv);
 int command_discard(int argc, char **argv);
+int command_restore(int argc, char **argv);
 int command_gc(int argc, char **argv);
 int command_branch(int argc, char **argv);
 int command_check(int argc, char **argv);

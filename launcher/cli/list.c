@@ -4,10 +4,13 @@
 #include "cli/choose.h"
 #include "cli/commands.h"
 #include "cli/reviewing.h"
+#include "review/commits.h"
 #include "review/renames.h"
 #include "show/listing.h"
 #include "show/report.h"
+#include "trash/entry.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -15,7 +18,7 @@ static const char HELP[] = "Usage: gym list [--all] [--json]\n"
                            "\n"
                            "Lists the sessions that are running or hold work, the newest first.\n"
                            "\n"
-                           "  --all     also the spent ones, which have nothing left to merge\n"
+                           "  --all     also the spent ones, and what is in the trash\n"
                            "  --json    an array of objects, for scripts\n"
                            "\n"
                            "Examples:\n"
@@ -29,13 +32,13 @@ enum {
     COLUMNS = LENGTH(TITLES),
 };
 
-static char *format_age(const struct session *session)
+static char *format_age(time_t since)
 {
     static const struct {
         long seconds;
         char letter;
     } units[] = {{24L * 60 * 60, 'd'}, {60L * 60, 'h'}, {60, 'm'}};
-    long age = MAX(time(NULL) - session->created.tv_sec, 0);
+    long age = MAX(time(NULL) - since, 0);
 
     for (size_t i = 0; i < LENGTH(units); i++) {
         if (age >= units[i].seconds)
@@ -51,15 +54,23 @@ static const char *state_of(const struct review *review)
     return review_is_spent(review) ? "spent" : "stopped";
 }
 
+static const char *describe_waiting(const struct review *review)
+{
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_contents)
+            return " +commits";
+    }
+    return review->waiting.count > 0 ? " +other" : "";
+}
+
 static void add_row(const struct review *review, struct vec *cells)
 {
     const struct session *session = review->session;
 
     vec_push(cells, quote_name(session->name));
     vec_push(cells, xstrdup(state_of(review)));
-    vec_push(cells, format_age(session));
-    vec_push(cells,
-             xasprintf("%zu%s", review_count(review), review->waiting.count ? " +commits" : ""));
+    vec_push(cells, format_age(session->created.tv_sec));
+    vec_push(cells, xasprintf("%zu%s", review_count(review), describe_waiting(review)));
     vec_push(cells, xstrdup(size_format(review->snapshot->usage.bytes).text));
     vec_push(cells, quote_name(session->project));
     vec_push(cells, listing_prompt(session));
@@ -74,7 +85,7 @@ static void add_unavailable(const char *dir, const struct session *session, json
     json_array_append_new(reports, report_unavailable(dir, session));
     vec_push(cells, quote_name(name));
     vec_push(cells, xstrdup("unavailable"));
-    vec_push(cells, session ? format_age(session) : xstrdup("?"));
+    vec_push(cells, session ? format_age(session->created.tv_sec) : xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, quote_name(session ? session->project : "?"));
@@ -120,12 +131,47 @@ static void add_session(const char *dir, bool also_spent, json_t *reports, struc
     }
 }
 
+static json_t *report_trashed(const struct trash_entry *entry, const struct session *session)
+{
+    json_t *report = report_unavailable(entry->session_dir, session);
+    json_t *trash = allocated(json_object());
+
+    json_set_text(trash, "kind", trash_kind_name(entry->kind));
+    json_set_text(trash, "dir", entry->dir);
+    json_set_count(trash, "time", (uint64_t)entry->made);
+    json_set_count(trash, "expires", (uint64_t)trash_entry_expiry(entry));
+    json_set_count(trash, "changes", entry->changes);
+    json_set_count(trash, "bytes", entry->bytes);
+    json_object_set_new(report, "trash", trash);
+    return report;
+}
+
+static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
+{
+    static const char *const states[TRASH_KINDS] = {"discarded", "discarded-paths", "displaced"};
+    AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+    AUTO_SESSION struct session *session = NULL;
+
+    if (trash_entry_open(dir, &entry) < 0)
+        return;
+    trash_entry_session(&entry, &session);
+    json_array_append_new(reports, report_trashed(&entry, session));
+    vec_push(cells, quote_name(entry.name));
+    vec_push(cells, xstrdup(states[entry.kind]));
+    vec_push(cells, format_age(entry.made));
+    vec_push(cells, xasprintf("%" PRIu64, entry.changes));
+    vec_push(cells, xstrdup(size_format(entry.bytes).text));
+    vec_push(cells, quote_name(entry.project));
+    vec_push(cells, session ? listing_prompt(session) : xstrdup(""));
+}
+
 static int list(const struct request *request)
 {
     AUTO_STRINGS struct vec dirs = {0};
     AUTO_JSON json_t *reports = allocated(json_array());
     AUTO_STRINGS struct vec cells = {0};
     AUTO_STRINGS struct vec unreadable = {0};
+    AUTO_STRINGS struct vec trashed = {0};
     int r = sessions_all(&dirs, &unreadable);
 
     if (r < 0)
@@ -134,6 +180,10 @@ static int list(const struct request *request)
         add_session(dir, request->options & OPTION_ALL, reports, &cells);
     VEC_EACH (const char *, dir, &unreadable)
         add_unavailable(dir, NULL, reports, &cells);
+    if (request->options & OPTION_ALL)
+        trash_list(&trashed);
+    VEC_EACH (const char *, dir, &trashed)
+        add_trashed(dir, reports, &cells);
     if (request->options & OPTION_JSON)
         json_print(reports);
     else if (cells.count > 0)

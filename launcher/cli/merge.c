@@ -9,6 +9,7 @@
 #include "pick/resolve.h"
 #include "pick/select.h"
 #include "review/paths.h"
+#include "trash/trash.h"
 
 static const char HELP[] =
     "Usage: gym merge [-n NAME] [-p] [--dry-run] [--ignored] [--sensitive]\n"
@@ -23,7 +24,7 @@ static const char HELP[] =
     "  --sensitive          also the files that tools on the host run unasked\n"
     "  --prefer SIDE        settle conflicts for the host (the project) or the session\n"
     "  --markers            merge conflicting text with <<<<<<< markers, to edit afterwards\n"
-    "  --no-undo            keep nothing for gym undo\n"
+    "  --no-undo            keep nothing for gym undo; what it displaces goes to the trash\n"
     "\n"
     "Examples:\n"
     "  gym merge\n"
@@ -56,7 +57,12 @@ static int land(const struct request *request, struct review *review)
     if (r < 0)
         return fail(r, "nothing was merged; the session keeps all its changes");
     plan.forgoes_undo = request->options & OPTION_NO_UNDO;
-    return request->options & OPTION_DRY_RUN ? 0 : merge_run(&plan);
+    if (request->options & OPTION_DRY_RUN)
+        return 0;
+    r = merge_run(&plan);
+    if (r == 0)
+        trash_old_merges(request->session, plan.forgoes_undo);
+    return r;
 }
 
 /* `asked` is NULL without -p. With it, the selection has its paths already. */

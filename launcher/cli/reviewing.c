@@ -27,6 +27,7 @@ static const struct {
     {"--yes", OPTION_YES},
     {"-y", OPTION_YES},
     {"--unconfined", OPTION_UNCONFINED},
+    {"--now", OPTION_NOW},
 };
 
 struct parser {
@@ -179,6 +180,9 @@ static int open_session(const struct review_command *command, const struct parse
     unsigned mark = mishap_mark();
     int r = project_find(starting_dir(parser), true, &request->dir);
 
+    request->choice = choice;
+    if (command->finds_own_session)
+        return r;
     if (r == 0 && command->locate && !choice.name && !choice.dir) {
         r = command->locate(request->dir, &located);
         choice.dir = located;

@@ -20,21 +20,24 @@ enum review_option {
     OPTION_REMEDY = 1 << 12, /* --prefer and --markers */
     OPTION_NO_UNDO = 1 << 13,
     OPTION_UNCONFINED = 1 << 14,
+    OPTION_NOW = 1 << 15,
 };
 
 struct request {
-    unsigned options;            /* those that were given */
-    struct session *session;     /* with OPTION_SESSION */
-    char *dir;                   /* where the command is run, resolved */
-    struct settings_flags flags; /* with OPTION_LIMITS */
-    enum remedy remedy;          /* with OPTION_REMEDY */
-    struct vec arguments;        /* the PATHs, as they were typed */
+    unsigned options;             /* those that were given */
+    struct session *session;      /* with OPTION_SESSION */
+    struct session_choice choice; /* likewise, as it was typed */
+    char *dir;                    /* where the command is run, resolved */
+    struct settings_flags flags;  /* with OPTION_LIMITS */
+    enum remedy remedy;           /* with OPTION_REMEDY */
+    struct vec arguments;         /* the PATHs, as they were typed */
 };
 
 struct review_command {
     const char *help;
     unsigned accepts;
     enum caution caution;
+    bool finds_own_session; /* the request then has only `choice` and `dir` */
     /* If not NULL, this finds the session when none is named. Logs its failures. */
     int (*locate)(const char *dir, char **session_dir);
     /* Returns a negative errno, and logs its failures. */

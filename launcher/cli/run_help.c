@@ -46,7 +46,7 @@ static const char SESSION_OPTIONS[] =
     "  -n, --name NAME            start, continue or join this session\n"
     "  --session-dir DIR          the same, for a session on any disk\n"
     "  --publish [HOSTPORT:]PORT  serve a port of the sandbox on the host's loopback\n"
-    "  --discard                  drop the session at exit\n"
+    "  --discard                  put the session in the trash at exit\n"
     "  --sync                     commit the view to the branch gym/NAME whenever writes stop\n"
     "  -q                         no summary at exit\n";
 

@@ -15,6 +15,8 @@
 #include "opencode/conversation.h"
 #include "policy/policy.h"
 #include "show/summary.h"
+#include "trash/entry.h"
+#include "trash/trash.h"
 
 #include <string.h>
 
@@ -106,12 +108,6 @@ void run_session_log_exit(const struct session *session, int status)
     events_add(session, "exit", fields);
 }
 
-static void remove_and_say(struct session *session, bool quiet, const char *news)
-{
-    if (session_remove(session) == 0 && !quiet)
-        fprintf(stderr, "%s\n", news);
-}
-
 /* The first command's options made the sandbox what it is, whichever command ends last. */
 static char *options_to_repeat(const struct run_session *life, const struct run *run)
 {
@@ -186,7 +182,8 @@ static bool sum_up(const struct run_session *life, const struct run *run,
         return false;
     bool is_known = review_glance(session, &review) == 0;
     if (!is_wanted && is_known && review_is_empty(&review)) {
-        remove_and_say(session, is_silent, "No changes.");
+        if (session_remove(session) == 0 && !is_silent)
+            fputs("No changes.\n", stderr);
         return false;
     }
     if (is_silent)
@@ -195,6 +192,29 @@ static bool sum_up(const struct run_session *life, const struct run *run,
     if (has_conversation)
         print_way_back(life, run);
     return is_known && !review_is_spent(&review);
+}
+
+static bool is_new_and_empty(struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+
+    return session->is_new && !conversation_is_in(session, NULL) && !may_have_merge(session) &&
+           review_glance(session, &review) == 0 && review_is_empty(&review);
+}
+
+static void discard(struct session *session, bool quiet)
+{
+    AUTO_FREE char *flag = session_flag(session);
+    bool is_empty = is_new_and_empty(session);
+
+    if ((!is_empty && trash_session(session) < 0) || session_remove(session) < 0 || quiet)
+        return;
+    if (is_empty)
+        fputs("No changes.\n", stderr);
+    else
+        fprintf(stderr,
+                "The changes were discarded. For %d days, `gym restore %s` brings them back.\n",
+                TRASH_DAYS, flag);
 }
 
 /* Returns whether this command was the last. */
@@ -234,7 +254,7 @@ char *run_session_end(struct run_session *life, const struct run *run,
         return NULL;
     if (!run->options.discard || !may_discard(life, outcome))
         return sum_up(life, run, outcome) ? xstrdup(session->dir) : NULL;
-    remove_and_say(session, run->options.quiet, "The changes were discarded.");
+    discard(session, run->options.quiet);
     return NULL;
 }
 

@@ -215,18 +215,20 @@ int record_drop_folder(const struct merge_plan *plan)
     return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
 }
 
-static void drop_old_merges(const struct merge_plan *plan)
+uint64_t record_find_expired(const struct session *session)
 {
     AUTO_STRINGS struct vec names = {0};
+    uint64_t last = last_number(session, "plan");
+    uint64_t oldest = last;
 
-    list_dir(plan->session->dir_fd, MERGES, &names);
+    list_dir(session->dir_fd, MERGES, &names);
     VEC_EACH (const char *, name, &names) {
         uint64_t number = strtoull(name, NULL, 10);
         AUTO_FREE char *path = path_in_merge(number, "plan");
-        if (number + MERGES_KEPT <= plan->number &&
-            checked(faccessat(plan->session->dir_fd, path, F_OK, 0)) == 0)
-            drop_folder(plan->session, number);
+        if (number < oldest && checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0)
+            oldest = number;
     }
+    return oldest + MERGES_KEPT <= last ? oldest : 0;
 }
 
 int record_fall_behind(struct merge_plan *plan)
@@ -255,7 +257,5 @@ int record_close(struct merge_plan *plan)
         fsync(merges);
     if (!is_behind(plan->session))
         signpost_take_down(plan->session->dir);
-    if (stays)
-        drop_old_merges(plan);
     return 0;
 }

@@ -18,6 +18,8 @@ bool record_is_pending(const char *session_dir);
 bool record_bars_project(const struct session *session);
 /* Whether the session has a merge that has not been undone. If so, `time` may get its time. */
 bool record_has_merge(const struct session *session, struct timespec *time);
+/* The number of its oldest merge, if it has more than it keeps the means to undo; else 0. */
+uint64_t record_find_expired(const struct session *session);
 
 /* These fill a plan that starts as all zeros, and log their failures. */
 int record_load_pending(struct session *session, struct merge_plan *plan);

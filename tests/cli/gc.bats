@@ -80,7 +80,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     put c new
     rm d
     make_session resumed :
-    assert_equal "$(gym list --all --json | jq -c 'map(.spent) | unique')" '[true]'
+    assert_equal "$(gym list --all --json | jq -c 'map(select(.trash | not).spent) | unique')" '[true]'
     run -0 gym gc
     assert_sessions agreed branched deleted discarded merged resumed
 }

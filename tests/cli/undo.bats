@@ -346,31 +346,28 @@ start_with_every_kind() {
     assert_contains "$output" "made with --no-undo"
 }
 
-@test "a spent session is kept for as long as it has a merge to undo" {
+@test "an empty session stays for a merge to undo, also if a read fails as its run ends" {
     need_fuse
-    gym run -n work -- sh -c 'echo new >file'
-    gym merge
-    gym run -n work -- true
-    gym undo
-    assert_changes "added file"
-}
-
-@test "a read that fails as a run ends does not take the means to undo" {
-    local at result on=$SCRATCH/switch/on
-    mkdir "$SCRATCH/switch"
+    local at result switch=$SCRATCH/switch
+    mkdir "$switch"
+    mkfifo "$switch"/{ready,go}
     put file old
-    session 'put file new'
-    gym merge
     for ((at = 1; result != 77; at++)); do
         result=0
-        rm -f "$on"
-        "$GYM_BUILD/tests/fault" --while "$on" --log "$SCRATCH/struck" read $at \
-            gym run -q -n work --bind-rw "$SCRATCH/switch" -- touch "$on" || result=$?
+        rm -f "$switch/on"
+        "$GYM_BUILD/tests/fault" --while "$switch/on" --log "$SCRATCH/struck" read $at \
+            gym run -q --bind-rw "$switch" -- \
+            sh -c 'echo new >file; cd "$0"; echo >ready; read -r _ <go; touch on' "$switch" 3>&- &
+        read -r _ <"$switch/ready"
+        gym merge
+        echo >"$switch/go"
+        wait $! || result=$?
+        gym undo
+        assert_file file old
+        gym discard -y --now
         ((at < 1000))
     done
     assert_contains "$(<"$SCRATCH/struck")" merges/1/plan
-    gym undo
-    assert_file file old
 }
 
 @test "a merge that cannot be looked at is not said to be missing" {
