@@ -132,6 +132,7 @@ static bool read_entry(struct reader *reader, struct index_entry *entry)
         .path = reader->short_paths ? read_short_path(reader) : read_padded_path(reader, start),
         .mode = number_at(start + MODE_AT),
         .id = start + ID_AT,
+        .id_size = reader->id_size,
         .size = number_at(start + SIZE_AT),
         .modified = {number_at(start + MODIFIED_AT), number_at(start + MODIFIED_AT + 4)},
         .changed = {number_at(start + CHANGED_AT), number_at(start + CHANGED_AT + 4)},
@@ -186,9 +187,12 @@ static int list_with_git(const char *top, index_visitor *visit, void *context)
     /* "MODE ID STAGE\tPATH" */
     for (size_t at = 0; r == 0 && at < answer.length; at += strlen(answer.data + at) + 1) {
         const char *tab = strchr(answer.data + at, '\t');
-        mode_t mode = (mode_t)strtoul(answer.data + at, NULL, 8);
-        if (tab)
-            visit(&(struct index_entry){.path = tab + 1, .mode = mode}, context);
+        char *space;
+        mode_t mode = (mode_t)strtoul(answer.data + at, &space, 8);
+        if (!tab)
+            continue;
+        struct object_id id = object_id_parse(space + 1);
+        visit(&(struct index_entry){tab + 1, mode, id.bytes, .id_size = id.size}, context);
     }
     return r;
 }
@@ -211,6 +215,26 @@ int index_each_tracked(const char *top, index_visitor *visit, void *context)
     if (fd == -ENOENT || (fd >= 0 && index_each(fd, digits, visit, context) == 0))
         return 0;
     return list_with_git(top, visit, context);
+}
+
+struct object_id index_entry_id(const struct index_entry *entry)
+{
+    struct object_id id = {.size = (uint8_t)entry->id_size};
+
+    memcpy(id.bytes, entry->id, entry->id_size);
+    return id;
+}
+
+static bool is_stored_as(struct timespec time, struct timespec stored)
+{
+    return (uint32_t)time.tv_sec == stored.tv_sec && time.tv_nsec == stored.tv_nsec;
+}
+
+bool index_entry_is_of(const struct index_entry *entry, uint64_t size, struct timespec modified,
+                       struct timespec changed)
+{
+    return (uint32_t)size == entry->size && is_stored_as(modified, entry->modified) &&
+           is_stored_as(changed, entry->changed);
 }
 
 mode_t git_mode(mode_t mode)
