@@ -10,6 +10,7 @@
 #include "layer/claim.h"
 #include "layer/copy_batch.h"
 #include "layer/git_dir.h"
+#include "layer/reads.h"
 #include "layer/status.h"
 #include "layer/view.h"
 
@@ -158,8 +159,10 @@ static int try_pin(struct daemon *daemon, struct node *git_dir, struct place mad
     int r = survey(&pin, git_dir);
     if (r == 0)
         r = quota_admit(daemon, made.dir, made.name, pin.cost);
-    if (r == 0)
-        r = take_nodes(daemon, &pin);
+    if (r < 0)
+        return r;
+    reads_note_head(daemon->layer, git_dir->origin);
+    r = take_nodes(daemon, &pin);
     return r < 0 ? r : close_dirs(&pin);
 }
 

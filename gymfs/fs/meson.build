@@ -1,6 +1,7 @@
 fs_sources = files(
   'attr_batch.c',
   'control.c',
+  'database_pin.c',
   'freshness.c',
   'git_objects.c',
   'git_pin.c',

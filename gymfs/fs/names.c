@@ -6,6 +6,7 @@
 #include "fs/reply.h"
 #include "fs/writable.h"
 #include "layer/change.h"
+#include "layer/cut_short.h"
 #include "layer/status.h"
 
 #include <fcntl.h>
@@ -44,6 +45,7 @@ static void make(fuse_req_t req, struct place place, struct stat wanted, const c
     wanted.st_gid = daemon->options.squash_owner ? daemon->layer->gid : fuse_req_ctx(req)->gid;
     if (r == 0)
         r = view_create(daemon->layer, place.dir, place.name, &wanted, target, &node);
+    cut_short_note_create(daemon->layer, place.dir, place.name, r);
     /* The host has only just made it. ESTALE has the kernel look again, and open that file. */
     if (r == -EEXIST && file && !(file->flags & O_EXCL))
         r = -ESTALE;

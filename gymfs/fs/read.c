@@ -4,6 +4,8 @@
 #include "fs/freshness.h"
 #include "fs/operations.h"
 #include "fs/reply.h"
+#include "layer/merge_base.h"
+#include "layer/reads.h"
 #include "layer/view.h"
 
 #include <fcntl.h>
@@ -41,6 +43,11 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     }
     node->was_read = true;
     fuse_reply_buf(req, bytes, (size_t)length);
+    /* After the reply, so that the reader does not wait for it. */
+    if (!node->in_upper)
+        reads_note(daemon->layer, node, fd);
+    else if (offset == 0)
+        merge_base_note_read(daemon->layer, node);
 }
 
 static void on_readlink(fuse_req_t req, fuse_ino_t id)

@@ -5,6 +5,7 @@
 #include "fs/set_id.h"
 #include "fs/writable.h"
 #include "layer/change.h"
+#include "layer/cut_short.h"
 #include "layer/status.h"
 
 #define METADATA                                                                                   \
@@ -16,9 +17,12 @@ static int resize(struct daemon *daemon, struct node *node, off_t size)
     int fd = writable_with_size(daemon, node, (uint64_t)size);
     int r = fd < 0 ? fd : checked(ftruncate(fd, size));
 
-    if (r == 0)
-        node_set_size(daemon->layer, node, (uint64_t)size);
-    return r;
+    if (r < 0)
+        return cut_short_note_write(daemon->layer, node, r);
+    if ((uint64_t)size <= node->size)
+        cut_short_forget(daemon->layer, node);
+    node_set_size(daemon->layer, node, (uint64_t)size);
+    return 0;
 }
 
 static struct timespec wanted_time(struct timespec time, bool is_set, bool is_now)

@@ -1,6 +1,7 @@
 #include "fs/writable.h"
 
 #include "base/alloc.h"
+#include "fs/database_pin.h"
 #include "fs/freshness.h"
 #include "fs/notify.h"
 #include "fs/quota.h"
@@ -98,9 +99,13 @@ static int copy_up(struct daemon *daemon, struct node *node, struct need need)
 
 static int writable(struct daemon *daemon, struct node *node, struct need need)
 {
-    int r = node->in_upper ? quota_admit_size(daemon, node, need.at_least)
-                           : copy_up(daemon, node, need);
+    /* To empty a file needs none of the old bytes, and a reader does it to a database's log. */
+    int r = need.at_most > 0 ? database_pin_before(daemon, node) : 0;
 
+    if (r < 0 && (r == PARKED || !need.is_forced))
+        return r;
+    r = node->in_upper ? quota_admit_size(daemon, node, need.at_least)
+                       : copy_up(daemon, node, need);
     return r < 0 ? r : upper_fd(daemon->layer, node);
 }
 

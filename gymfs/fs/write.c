@@ -8,6 +8,8 @@
 #include "fs/reply.h"
 #include "fs/set_id.h"
 #include "fs/writable.h"
+#include "layer/cut_short.h"
+#include "layer/reads.h"
 #include "layer/status.h"
 #include "layer/view.h"
 
@@ -54,7 +56,7 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t si
     ssize_t written = r < 0 ? -1 : pwrite(fd, bytes, size, offset);
 
     if (written < 0) {
-        reply_result(req, r < 0 ? r : negative_errno());
+        reply_result(req, cut_short_note_write(daemon->layer, node, r < 0 ? r : negative_errno()));
         return;
     }
     note_end(daemon->layer, node, (uint64_t)(offset + written));
@@ -95,7 +97,11 @@ static int allocate(struct daemon *daemon, struct node *node, int mode, off_t of
 static void on_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, off_t length,
                          UNUSED struct fuse_file_info *file)
 {
-    reply_result(req, allocate(daemon_of(req), node_of(req, id), mode, offset, length));
+    struct daemon *daemon = daemon_of(req);
+    struct node *node = node_of(req, id);
+    int r = allocate(daemon, node, mode, offset, length);
+
+    reply_result(req, cut_short_note_write(daemon->layer, node, r));
 }
 
 struct position {
@@ -117,6 +123,7 @@ static ssize_t copy_range(struct daemon *daemon, struct position from, struct po
     int from_fd = to_fd < 0 ? to_fd : view_file_fd(daemon->layer, from.node);
     if (from_fd < 0)
         return from_fd;
+    reads_note(daemon->layer, from.node, from_fd);
     /* On EXDEV or EOPNOTSUPP the kernel falls back to reads and writes. */
     ssize_t copied = copy_file_range(from_fd, &from.offset, to_fd, &to.offset, length, 0);
     if (copied < 0)
@@ -135,7 +142,8 @@ static void on_copy_file_range(fuse_req_t req, fuse_ino_t from, off_t from_offse
                                 (struct position){node_of(req, to), to_offset}, length);
 
     if (copied < 0)
-        reply_result(req, (int)copied);
+        reply_result(req,
+                     cut_short_note_write(daemon_of(req)->layer, node_of(req, to), (int)copied));
     else
         fuse_reply_write(req, (size_t)copied);
 }

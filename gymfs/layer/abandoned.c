@@ -1,6 +1,7 @@
 #include "layer/abandoned.h"
 
 #include "base/path.h"
+#include "layer/backups.h"
 #include "layer/merge_base.h"
 #include "layer/status.h"
 #include "layer/txn.h"
@@ -63,7 +64,8 @@ bool drop_if_abandoned(struct layer *layer, struct entry *entry)
     vec_push(&entries, entry);
     entry_collect(entry->node, &entries);
     VEC_EACH (const struct entry *, inner, &entries) {
-        if (!stands_for_nothing(inner->node))
+        AUTO_CLOSE int backup = backup_open(layer, inner->node, &seen);
+        if (!stands_for_nothing(inner->node) || backup >= 0)
             return false;
     }
     while (entries.count > 0) {

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "layer/claim.h"
 #include "layer/merge_base.h"
+#include "layer/reads.h"
 #include "layer/status.h"
 #include "layer/upper.h"
 #include "layer/view.h"
@@ -46,6 +47,8 @@ int copy_up_begin(struct layer *layer, struct node *node, off_t most, struct cop
     }
     node_ref(node);
     copy->length = MIN(copy->original.st_size, most);
+    if (copy->length > 0 && copy->from >= 0)
+        reads_note(layer, node, copy->from);
     layer->usage.bytes += (uint64_t)copy->length;
     layer->usage.files++;
     return 0;

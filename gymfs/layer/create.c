@@ -76,6 +76,8 @@ int view_create(struct layer *layer, struct node *dir, const char *name, const s
     node_set_size(layer, *node, target ? strlen(target) : 0);
     fd_cache_put(&layer->node_fds, &(*node)->fd, fd);
     complete_name(layer, dir, name);
+    if (!S_ISDIR(st.st_mode))
+        merge_base_note_remake(layer, dir, name, REMAKE_OTHER);
     return 0;
 }
 

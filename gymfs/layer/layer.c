@@ -4,9 +4,12 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "git/index_table.h"
+#include "layer/backups.h"
 #include "layer/git_dir.h"
 #include "layer/load.h"
 #include "layer/merge_base.h"
+#include "layer/reads.h"
 #include "layer/registry.h"
 #include "layer/secrets.h"
 
@@ -96,11 +99,14 @@ static int begin_writing(struct layer *layer)
 
     if (r == 0)
         r = empty_dir(layer->work_fd);
+    if (r == 0)
+        r = reads_begin(layer);
     if (r < 0)
         return fail_errno(r, "cannot write to the session in %s", layer->session->dir);
     VEC_EACH (const char *, repair, &layer->repairs)
         log_warning("session %s: %s", layer->session->name, repair);
     merge_bases_tidy(layer);
+    backups_tidy(layer);
     layer_compact_at_rest(layer);
     return 0;
 }
@@ -116,6 +122,13 @@ int layer_open(struct session *session, enum layer_access access, struct layer *
     if (r == 0)
         *layer = TAKE_PTR(opened);
     return r;
+}
+
+const struct index_table *layer_index(struct layer *layer)
+{
+    if (!layer->index)
+        layer->index = index_table_load(layer->session->project);
+    return layer->index;
 }
 
 static void free_nodes(struct layer *layer)
@@ -157,6 +170,8 @@ void layer_close(struct layer **layer)
     if (closed->compact_at > 0) /* it was opened for writing, and with success */
         layer_compact_at_rest(closed);
     journal_close(&closed->journal);
+    reads_close(closed);
+    index_table_free(closed->index);
     free_nodes(closed);
     free_sources(closed);
     close_fd(&closed->project_fd);

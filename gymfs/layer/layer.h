@@ -16,6 +16,8 @@
  *   the view        view.h and status.h read it; change.h and copy_up.h change it, after claim.h
  *   the project     secrets.h hides parts of it, and merge_base.h keeps its old bytes; abandoned.h,
  *                   subdirs.h and hard_links.h keep names and link counts true as the host edits it
+ *   what is kept    reads.h lists the versions that the session has seen, backups.h holds what it
+ *                   has renamed, and cut_short.h marks what it had no room to finish
  *   review          snapshot.h reads a session, and amend.h has it give up what was merged
  */
 #pragma once
@@ -73,7 +75,10 @@ struct layer {
     struct vec copy_batch; /* see copy_batch.h */
     struct usage usage;
     uint64_t base_bytes;
+    uint64_t backup_bytes;
     struct patterns large;
+    struct index_table *index; /* see layer_index() */
+    struct reads *reads;
     struct secrets *secrets;
     struct vec repairs; /* what loading found amiss, as sentences */
 
@@ -91,5 +96,7 @@ enum layer_access {
 /* Writes nothing to a session that it refuses. Logs its failures. */
 int layer_open(struct session *session, enum layer_access access, struct layer **layer);
 void layer_close(struct layer **layer);
+/* What git holds of the project. It is read at the first call. */
+const struct index_table *layer_index(struct layer *layer);
 /* Call between operations: compacts the journal once it is mostly history. */
 void layer_maintain(struct layer *layer);

@@ -3,8 +3,11 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "git/index_table.h"
+#include "layer/git_dir.h"
 #include "layer/registry.h"
 #include "layer/txn.h"
+#include "layer/upper.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,18 +25,25 @@ static struct base_name base_name(const struct source *source)
     return name;
 }
 
-static bool is_worth_keeping(const struct layer *layer, const struct source *source)
+bool may_be_source(struct layer *layer, const char *path, const struct identity *file)
+{
+    return !patterns_match(&layer->large, path, false) ||
+           is_later(file->ctime, layer->session->created) ||
+           index_table_has(layer_index(layer), path);
+}
+
+static bool is_worth_keeping(struct layer *layer, const struct source *source)
 {
     const struct cover *cover = source->cover;
     uint64_t allowance = layer->session->limits.max[LIMIT_DISK];
 
     if (!cover || cover->has_base || !(S_ISREG(cover->was.mode) || S_ISLNK(cover->was.mode)))
         return false;
-    if (cover->was.size > LARGEST_BASE ||
+    if (cover->was.size > LARGEST_BASE || source_is_in_git(layer, source) ||
         (allowance && layer->base_bytes + cover->was.size > allowance))
         return false;
     AUTO_FREE char *path = source_path(source);
-    return !patterns_match(&layer->large, path, false);
+    return may_be_source(layer, path, &cover->was);
 }
 
 /* Past the hiding of secrets: a covered file was visible as it is, or a merge has just made it. */
@@ -67,8 +77,10 @@ static void write_base(struct layer *layer, struct source *source, const struct 
     AUTO_CLOSE int fd =
         open_beneath(layer->bases_fd, base_name(source).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     int r = fd < 0 ? fd : write_all(fd, bytes->data, bytes->length);
-    struct cover cover = {source->cover->was, true, hash_bytes(bytes->data, bytes->length)};
+    struct cover cover = *source->cover;
 
+    cover.has_base = true;
+    cover.base_hash = hash_bytes(bytes->data, bytes->length);
     txn_cover(&txn, source, &cover);
     if (r == 0 && txn_commit(&txn) == 0)
         layer->base_bytes += bytes->length;
@@ -95,7 +107,8 @@ void merge_base_keep_file(struct layer *layer, struct source *source, const char
         write_base(layer, source, &bytes);
 }
 
-void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name)
+/* NULL unless the project's path of that name is in use. */
+static struct source *source_beneath(const struct node *dir, const char *name)
 {
     AUTO_VEC struct vec made = {0};
 
@@ -105,7 +118,48 @@ void merge_base_keep_at(struct layer *layer, const struct node *dir, const char 
     const struct source *source = dir->origin;
     while (made.count > 0)
         source = source_find(source, vec_pop(&made));
-    merge_base_keep(layer, source_find(source, name));
+    return source_find(source, name);
+}
+
+void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name)
+{
+    merge_base_keep(layer, source_beneath(dir, name));
+}
+
+static void set_remake(struct layer *layer, struct source *source, enum remake remake)
+{
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    struct cover cover = *source->cover;
+
+    cover.remake = remake;
+    txn_cover(&txn, source, &cover);
+    if (txn_commit(&txn) < 0)
+        txn_queue(&txn);
+}
+
+void merge_base_note_remake(struct layer *layer, const struct node *dir, const char *name,
+                            enum remake remake)
+{
+    struct source *source = source_beneath(dir, name);
+    struct cover cover = source_cover(source);
+
+    if (cover.was.mode && cover.remake != remake && !source_is_in_git(layer, source))
+        set_remake(layer, source, remake);
+}
+
+void merge_base_note_read(struct layer *layer, struct node *file)
+{
+    struct source *source =
+        file->names ? source_beneath(file->names->dir, file->names->name) : NULL;
+    struct cover cover = source_cover(source);
+    AUTO_BUF struct buf bytes = {0};
+
+    if (cover.remake != REMAKE_OTHER || !cover.has_base || cover.was.size != file->size)
+        return;
+    char *room = buf_reserve(&bytes, file->size);
+    if (pread_full(upper_fd(layer, file), room, file->size, 0) == (ssize_t)file->size &&
+        hash_bytes(room, file->size) == cover.base_hash)
+        set_remake(layer, source, REMAKE_SAME);
 }
 
 int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out)

@@ -4,20 +4,29 @@
  * the cover's identity, so keeping a base is never worth failing for.
  *
  * They are bounded and not charged: one for each project path at most, only text files of up to
- * 4 MiB outside the `large` patterns, and in all no more than the session's limit on disk usage.
+ * 16 MiB that may be source, and in all no more than the session's limit on disk usage.
  */
 #pragma once
 
 #include "layer/node.h"
 
 enum {
-    LARGEST_BASE = 4 << 20
+    LARGEST_BASE = 16 << 20
 };
+
+/* False for what was only built or installed: under `large`, untracked, and from before the
+ * session. */
+bool may_be_source(struct layer *layer, const char *path, const struct identity *file);
 
 /* If the source is covered, has no base yet, and the host has not changed it since. */
 void merge_base_keep(struct layer *layer, struct source *source);
 /* The same for the project's entry at the path where the view has just made a name. */
 void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name);
+/* Notes it in the cover of the project's entry at the path of that name, if there is one. */
+void merge_base_note_remake(struct layer *layer, const struct node *dir, const char *name,
+                            enum remake remake);
+/* Call when a written file is read: a remade one may have the base's bytes again. */
+void merge_base_note_read(struct layer *layer, struct node *file);
 /* Gives a covered source that has no base the bytes of `file`, in the session's folder. */
 void merge_base_keep_file(struct layer *layer, struct source *source, const char *file);
 /* -ENODATA if there is none; -EUCLEAN if it is not what was kept. */

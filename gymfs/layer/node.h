@@ -28,6 +28,7 @@ enum own_attr {
     OWN_NAMES = 1 << 6,       /* a directory shows its entries alone, although it has an origin */
     OUTLIVES_ORIGIN = 1 << 7, /* a directory's names were changed after the host had removed it */
     WAS_COPIED = 1 << 8, /* a file is no longer borrowed, unless a power cut has taken the copy */
+    CUT_SHORT = 1 << 9,  /* see cut_short.h */
 };
 
 /* What the view shows in place of what the backing file says. */

@@ -7,6 +7,7 @@
 #include "layer/copy_batch.h"
 #include "layer/merge_base.h"
 #include "layer/passes.h"
+#include "layer/reads.h"
 #include "layer/revert.h"
 #include "layer/status.h"
 #include "layer/view.h"
@@ -22,14 +23,17 @@ static int claim_shown(struct layer *layer, const struct source *source, const c
     return node_claim(layer, shown.node);
 }
 
-static int hold_mode(struct layer *layer, struct node *node)
+/* The project may have its old mode back already. */
+static int hold_mode(struct layer *layer, struct node *node, const struct amend_step *step)
 {
     struct stat st;
     int r = node_stat(layer, node, &st);
 
     if (r < 0)
         return r;
-    struct attr_change same = attr_change_of_mode(st.st_mode);
+    bool is_back = step->hold == HOLD_MODE && !(node_attrs(node).own & OWN_MODE) &&
+                   st.st_mode == step->base.mode;
+    struct attr_change same = attr_change_of_mode(is_back ? step->version.mode : st.st_mode);
     return view_set_attrs(layer, node, &same);
 }
 
@@ -44,7 +48,7 @@ static int hold(struct layer *layer, struct node *node, const struct amend_step 
     if (node_is_written(node))
         return 0;
     if (step->hold == HOLD_MODE || S_ISDIR(node->type))
-        return hold_mode(layer, node);
+        return hold_mode(layer, node, step);
     int r = copy_batch_add(layer, node);
     announce_node(layer, node);
     return r;
@@ -94,8 +98,10 @@ int layer_restore_base(struct layer *layer, const struct amend_step *step)
 {
     struct source *source = source_at(layer, step->path);
 
-    if (!step->base.mode)
+    if (!step->base.mode) {
+        reads_note_none(layer, step->path);
         return source_uncover(layer, source);
+    }
     if (step->hold == HOLD_MODE && S_ISREG(step->base.mode) &&
         S_ISREG(source_cover(source).was.mode))
         return restore_base_mode(layer, source, step->base.mode);

@@ -67,7 +67,7 @@ void record_cover(struct buf *out, const struct source *source, const struct cov
     if (!cover)
         return;
     put_identity(out, &cover->was);
-    put_number(out, cover->has_base);
+    put_number(out, cover->has_base | cover->remake << 1);
     put_number(out, cover->base_hash);
 }
 
@@ -76,7 +76,9 @@ static struct cover get_cover(struct reader *in)
     struct cover cover;
 
     cover.was = get_identity(in);
-    cover.has_base = get_number(in) != 0;
+    uint64_t flags = get_number(in);
+    cover.has_base = flags & 1;
+    cover.remake = flags >> 1 & 3;
     cover.base_hash = get_number(in);
     return cover;
 }

@@ -1,4 +1,5 @@
 /* A rename moves an entry. What is in upper/ moves along; the project's is only covered. */
+#include "layer/backups.h"
 #include "layer/change.h"
 #include "layer/claim.h"
 #include "layer/merge_base.h"
@@ -193,8 +194,10 @@ static int rename_ends(struct layer *layer, const struct end *from, const struct
     /* A file that was moved here and is now saved by rename: its base is under its old name. */
     if (old_name)
         merge_base_keep(layer, source_find_path(layer, old_name));
+    backups_keep(layer, from->ref.node);
     announce_new_parent(layer, from, to->place.dir);
     if (exchanges) {
+        backups_keep(layer, to->ref.node);
         merge_base_keep_at(layer, from->place.dir, from->place.name);
         announce_new_parent(layer, to, from->place.dir);
     }

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "layer/change.h"
 #include "layer/copy_up.h"
+#include "layer/database.h"
 #include "layer/merge_base.h"
 #include "layer/status.h"
 #include "layer/upper.h"
@@ -20,6 +21,16 @@ struct source *source_at(struct layer *layer, const char *path)
     return source;
 }
 
+/* The kernel may remember them as missing, from while the session had the database. */
+static void announce_side_files(struct layer *layer, struct place database)
+{
+    for (enum side_file which = 0; which < SIDE_FILES; which++) {
+        AUTO_FREE char *name = side_file_name(database.name, which);
+        announce_name(layer, database.dir, name);
+    }
+    announce_node(layer, database.dir);
+}
+
 int entry_hand_over(struct layer *layer, struct entry *entry, struct source *beneath,
                     const char *keep_as)
 {
@@ -31,6 +42,8 @@ int entry_hand_over(struct layer *layer, struct entry *entry, struct source *ben
     /* In a running view it may be open. */
     int r = layer->observer && node_is_written(dropped.node) ? upper_fd(layer, dropped.node) : 0;
 
+    bool is_live_database = r > 0 && S_ISREG(dropped.node->type) && is_database(r);
+
     txn_name(&txn, place.dir, name, 0);
     if (beneath)
         txn_cover(&txn, beneath, NULL);
@@ -41,6 +54,8 @@ int entry_hand_over(struct layer *layer, struct entry *entry, struct source *ben
     else if (r == 0)
         merge_base_drop(layer, beneath, &old);
     announce_node(layer, dropped.node);
+    if (is_live_database)
+        announce_side_files(layer, place);
     return r;
 }
 

@@ -14,7 +14,7 @@
 #define OUTER_GIT_SESSION "git-dir"
 
 enum {
-    SESSION_FORMAT = 1
+    SESSION_FORMAT = 2
 };
 
 /* The settings that a session keeps, for its daemon and for review. */

@@ -4,6 +4,7 @@
 #include "layer/copy_batch.h"
 #include "layer/merge_base.h"
 #include "layer/passes.h"
+#include "layer/reads.h"
 #include "layer/revert.h"
 #include "layer/status.h"
 #include "layer/view.h"
@@ -147,7 +148,23 @@ static int rebase(struct layer *layer, struct source *source, const struct amend
         r = source_replace_cover(layer, source, &cover);
     if (r == 0 && step->version.file)
         merge_base_keep_file(layer, source, step->version.file);
+    if (r == 0 && !step->version.file && S_ISREG(step->entry.mode))
+        reads_note_merged(layer, step->path, &step->entry, -1);
     return r;
+}
+
+/* The session knows its own version, and may write it out again after the host has moved on. */
+static void note_merged(struct layer *layer, struct node *file, const struct amend_step *step)
+{
+    const char *kept = step->version.file;
+    AUTO_CLOSE int kept_fd = kept ? open_regular(layer->session->dir_fd, kept) : -1;
+    int fd = kept ? kept_fd : view_file_fd(layer, file);
+    struct stat st;
+
+    if (fd < 0 || (kept && node_stat(layer, file, &st) < 0))
+        return;
+    struct identity version = kept ? identity_of(&st) : step->entry;
+    reads_note_merged(layer, step->path, &version, fd);
 }
 
 int layer_settle(struct layer *layer, const struct amend_step *step)
@@ -172,6 +189,8 @@ int layer_settle(struct layer *layer, const struct amend_step *step)
         !(node_has_lost_copy(entry->node) ||
           shows_what_was_merged(layer, entry->node, source, step)))
         return mishap_since(mark) ?: rebase(layer, source, step);
+    if (S_ISREG(entry->node->type) && entry->node->in_upper)
+        note_merged(layer, entry->node, step);
     return let_go(layer, entry, source, S_ISREG(entry->node->type) ? step->keep_as : NULL);
 }
 

@@ -17,6 +17,9 @@ static void delta_free(struct delta *delta)
 {
     free(delta->path);
     free(delta->from);
+    if (delta->other_base)
+        buf_clear(delta->other_base);
+    free(delta->other_base);
     free(delta);
 }
 
@@ -27,6 +30,8 @@ static struct delta *delta_new(const char *dir, const char *name, struct node *n
 
     *delta = (struct delta){.path = path_join(dir, name), .node = node, .source = source};
     delta->base = source_cover(source).was;
+    delta->remake = source_cover(source).remake;
+    delta->is_cut_short = node ? node_attrs(node).own & CUT_SHORT : delta->remake == REMAKE_REFUSED;
     return delta;
 }
 
@@ -85,6 +90,8 @@ static int describe(struct layer *layer, struct delta *delta)
         delta->origin_lost = true;
         delta->now = last_known(node);
         r = 0;
+    } else if (delta->borrowed && delta->from) {
+        delta->is_backup = source_look(layer, node->origin, &seen) == -ENOENT;
     }
     return r;
 }
@@ -260,7 +267,7 @@ bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)
     struct source *source = snapshot->layer->project;
 
     /* The session has seen the directories above what it covers. */
-    if (delta->base.mode)
+    if (delta->base.mode && !delta->is_unshown)
         return is_hidden(snapshot->layer, delta->source);
     path_split(delta->path, &names);
     VEC_EACH (const char *, name, &names) {
@@ -273,7 +280,35 @@ bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)
 
 int snapshot_read_base(struct snapshot *snapshot, const struct delta *delta, struct buf *out)
 {
+    if (delta->other_base) {
+        buf_add(out, delta->other_base->data, delta->other_base->length);
+        return 0;
+    }
     int r = merge_base_read(snapshot->layer, delta->source, out);
-
     return r == -EUCLEAN ? -ENODATA : r;
+}
+
+void snapshot_set_base(struct snapshot *snapshot, const struct delta *delta,
+                       const struct identity *base, const struct buf *bytes)
+{
+    struct delta *own = vec_search(&snapshot->deltas, delta->path, compare_to_delta);
+
+    own->base = *base;
+    if (!bytes)
+        return;
+    own->other_base = own->other_base ?: xzalloc(sizeof *own->other_base);
+    own->other_base->length = 0;
+    buf_add(own->other_base, bytes->data ?: "", bytes->length);
+}
+
+const struct delta *snapshot_add_unshown(struct snapshot *snapshot, const char *path,
+                                         const struct identity *entry)
+{
+    struct delta *delta = delta_new("", path, NULL, NULL);
+
+    delta->base = *entry;
+    delta->is_unshown = true;
+    vec_push(&snapshot->deltas, delta);
+    vec_sort(&snapshot->deltas, compare_paths);
+    return delta;
 }

@@ -5,9 +5,8 @@
 #pragma once
 
 #include "base/buf.h"
-#include "layer/identity.h"
 #include "layer/session.h"
-#include "layer/usage.h"
+#include "layer/source.h"
 
 /*
  * One path at which the view may differ from the project. Only contents can tell: a file that was
@@ -20,16 +19,24 @@ struct delta {
     struct identity base;
     /* The view's entry. Mode 0: it has none. */
     struct stat now;
+    enum remake remake;
     /* The project path that the entry was moved here from, or NULL. It has a delta of its own. */
     char *from;
     /* The session never wrote the bytes: they are the project's, at `from` or `path`. */
     bool borrowed;
     /* The host has since removed what the entry borrows, or what a directory was renamed from. */
     bool origin_lost;
+    /* The host has removed what the entry borrows, and the session's backup stands in. */
+    bool is_backup;
+    /* Nothing covers the base: it is a side file of a database that the session has replaced. */
+    bool is_unshown;
+    /* The session was refused the room to finish the file, or to make it anew. */
+    bool is_cut_short;
 
     /* The snapshot's own. */
     struct node *node;
     struct source *source;
+    struct buf *other_base;
 };
 
 struct snapshot {
@@ -63,3 +70,10 @@ bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta);
  * not keep them; the project still has them if its entry matches the identity.
  */
 int snapshot_read_base(struct snapshot *snapshot, const struct delta *delta, struct buf *out);
+/* For as long as the snapshot lasts, the delta has this base. NULL leaves the bytes as they are. */
+void snapshot_set_base(struct snapshot *snapshot, const struct delta *delta,
+                       const struct identity *base, const struct buf *bytes);
+/* Adds a delta for an entry of the project that the view does not show, although nothing covers it.
+ */
+const struct delta *snapshot_add_unshown(struct snapshot *snapshot, const char *path,
+                                         const struct identity *entry);

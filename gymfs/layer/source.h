@@ -7,10 +7,19 @@
 #include "layer/identity.h"
 #include "layer/layer.h"
 
+/* How the view's file at a covered path came about. */
+enum remake {
+    REMAKE_NONE,    /* by changing the project's, or by renaming another over it */
+    REMAKE_OTHER,   /* by deleting it and making a new one, as git does in a checkout */
+    REMAKE_SAME,    /* likewise, but the new one has since been read with the base's bytes */
+    REMAKE_REFUSED, /* it was deleted, and there was no room for the new one */
+};
+
 struct cover {
     struct identity was;
     bool has_base; /* bases/ID holds the bytes */
     uint64_t base_hash;
+    enum remake remake;
 };
 
 struct listed_cover {

@@ -1,6 +1,7 @@
 #include "layer/status.h"
 
 #include "base/hash.h"
+#include "layer/backups.h"
 #include "layer/hard_links.h"
 #include "layer/registry.h"
 #include "layer/upper.h"
@@ -70,9 +71,19 @@ int node_check_origin(struct layer *layer, struct node *node, int result,
     return exists ? 0 : -ESTALE;
 }
 
+static int look(struct layer *layer, const struct node *node, struct sighting *seen)
+{
+    int r = source_look(layer, node->origin, seen);
+
+    if (r != -ENOENT)
+        return r;
+    AUTO_CLOSE int backup = backup_open(layer, node, seen);
+    return backup < 0 ? backup : 0;
+}
+
 int node_look_at_origin(struct layer *layer, struct node *node, struct sighting *seen)
 {
-    int r = node_check_origin(layer, node, source_look(layer, node->origin, seen), seen);
+    int r = node_check_origin(layer, node, look(layer, node, seen), seen);
 
     /* Only a directory's own watch reports that its times move, so that comes before the look. */
     if (r == 0 && S_ISDIR(node->type) && layer->observer && node->origin->watch == WATCH_NONE) {

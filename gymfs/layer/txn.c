@@ -1,6 +1,7 @@
 #include "layer/txn.h"
 
 #include "base/log.h"
+#include "layer/reads.h"
 #include "layer/record.h"
 #include "layer/upper.h"
 
@@ -78,6 +79,7 @@ static int append(struct txn *txn, enum frame_kind kind, const struct buf *paylo
 
     if (!layer->writable)
         return 0;
+    reads_flush(layer);
     int r = txn_check_room(txn);
     if (r == 0)
         r = journal_append(&layer->journal, kind, payload);

@@ -4,6 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "layer/abandoned.h"
+#include "layer/backups.h"
+#include "layer/database.h"
 #include "layer/status.h"
 #include "layer/upper.h"
 
@@ -53,7 +55,8 @@ static int lookup_in_origin(struct layer *layer, struct node *dir, const char *n
     const struct source *source = source_find(dir->origin, name);
     struct node *known = source ? source->node : NULL;
 
-    if (!dir_falls_through(dir) || (source && source->cover) || (known && known->id))
+    if (!dir_falls_through(dir) || (source && source->cover) || (known && known->id) ||
+        side_file_is_superseded(layer, dir, name))
         return -ENOENT;
     if (known && known->gone) {
         node_detach(layer, known);
@@ -136,6 +139,8 @@ static int open_origin(struct layer *layer, struct node *node, struct sighting *
     if (!node->origin)
         return -ESTALE;
     AUTO_CLOSE int fd = source_open(layer, node->origin, seen);
+    if (fd == -ENOENT)
+        fd = backup_open(layer, node, seen);
     int r = node_check_origin(layer, node, fd, seen);
     return r < 0 ? r : fd_cache_put(&layer->node_fds, &node->fd, take_fd(&fd));
 }

@@ -59,6 +59,7 @@ static void print_held(const struct review *review)
         [GROUP_SOURCE] = "because they cannot land without others that are held back",
         [GROUP_IGNORED] = "as ignored by git (merge with --ignored, or by path)",
     };
+    AUTO_VEC struct vec cut_short = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct vec members = {0};
@@ -66,12 +67,14 @@ static void print_held(const struct review *review)
         listing_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
             if (change->fate == FATE_HELD)
-                vec_push(&held, change);
+                vec_push(change->delta->is_cut_short ? &cut_short : &held, change);
         }
         if (held.count > 0)
             printf("Held back %s:\n", reasons[group]);
         listing_print(stdout, &held, false);
     }
+    print_section("Held back as cut short (have it written again, or merge it by exact path)",
+                  &cut_short, false);
 }
 
 /* A directory that holds nothing of the session's to delete has no change of its own. */

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 struct kept_name {
     char text[32];
@@ -56,7 +57,9 @@ static int keep_version(const struct merge_plan *plan, struct handover *handover
         return save(plan, change, name, &change->blend->taken, &handover->version_file);
     if (handover->hold == HOLD_VERSION && (S_ISREG(change->mode) || S_ISLNK(change->mode)))
         return save(plan, change, name, NULL, &handover->version_file);
-    return 0;
+    /* A regular file moves here when the session lets go of it. */
+    AUTO_FREE char *target_file = NULL;
+    return change->target && !plan->forgoes_undo ? save(plan, change, name, NULL, &target_file) : 0;
 }
 
 static int keep_base(const struct merge_plan *plan, struct handover *handover, size_t number)
@@ -152,6 +155,33 @@ void keep_look(const struct merge_plan *plan, struct step *step)
         fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
         is_same_entry(&step->before, &st))
         step->survivor = identity_of(&st);
+}
+
+char *keep_displaced_path(const struct merge_plan *plan, const struct step *step)
+{
+    return record_path(plan, kept_name(step->number, "old").text);
+}
+
+static bool has_same_target(const struct merge_plan *plan, const struct step *step)
+{
+    AUTO_SPOT struct spot spot = spot_open(plan->project_fd, step->path);
+    AUTO_FREE char *old = NULL;
+    AUTO_FREE char *now = NULL;
+
+    return read_link(plan->folder_fd, kept_name(step->number, "old").text, &old) == 0 &&
+           read_link(spot.dir_fd, spot.name, &now) == 0 && strcmp(old, now) == 0;
+}
+
+bool keep_is_back(const struct merge_plan *plan, const struct step *step, const struct stat *now)
+{
+    if (!same_type(now->st_mode, step->before.mode))
+        return false;
+    if (!S_ISREG(now->st_mode))
+        return !S_ISLNK(now->st_mode) || has_same_target(plan, step);
+
+    AUTO_CLOSE int old_fd = open_regular(plan->folder_fd, kept_name(step->number, "old").text);
+    AUTO_CLOSE int now_fd = open_regular(plan->project_fd, step->path);
+    return old_fd >= 0 && now_fd >= 0 && same_contents(old_fd, now_fd) == 1;
 }
 
 int keep_fetch(const struct merge_plan *plan, const struct step *step, const struct spot *spot)

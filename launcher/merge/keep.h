@@ -21,6 +21,10 @@ int keep_displaced(const struct merge_plan *plan, struct step *step);
 int keep_give_back(const struct merge_plan *plan, struct step *step);
 /* Sets `step->survivor`, if what it displaced has other names in the project. */
 void keep_look(const struct merge_plan *plan, struct step *step);
+/* Whether the project's entry, `now`, has the type and contents that the step displaced. */
+bool keep_is_back(const struct merge_plan *plan, const struct step *step, const struct stat *now);
+/* Where that is kept, from the session's folder. The caller frees it. */
+char *keep_displaced_path(const struct merge_plan *plan, const struct step *step);
 /* For an undo: makes `spot` what the merge displaced. That stays kept if it can be linked. */
 int keep_fetch(const struct merge_plan *plan, const struct step *step, const struct spot *spot);
 /* The way back from that: before a creation is taken back, and before any spare is swept. */

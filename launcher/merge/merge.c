@@ -6,6 +6,8 @@
 #include "merge/settle.h"
 #include "review/content.h"
 
+#include <string.h>
+
 static mode_t landing_mode(const struct change *change)
 {
     return change->blend ? change->blend->mode : change->mode;
@@ -66,6 +68,8 @@ static struct identity base_of(const struct change *change)
     bool has_followed =
         change->fate == FATE_TAKEN && !change->mode && heir && heir->delta->borrowed;
 
+    if (change->delta->is_unshown)
+        return (struct identity){0};
     return has_followed ? identity_of(&change->host) : change->delta->base;
 }
 
@@ -85,6 +89,26 @@ static void add_handover(struct merge_plan *plan, const struct change *change, s
     vec_push(&plan->handovers, handover);
 }
 
+static int compare_handovers(const void *a, const void *b)
+{
+    return strcmp((*(struct handover *const *)a)->path, (*(struct handover *const *)b)->path);
+}
+
+/* The project may have these from another session's merge, and lose them when that is undone. */
+static void hand_over_agreed(struct merge_plan *plan)
+{
+    struct snapshot *snapshot = plan->review->snapshot;
+
+    VEC_EACH (struct change *, change, &plan->review->agreed) {
+        change->is_agreed = !change->stays && !change->conflict &&
+                            (change->mode != change->delta->base.mode ||
+                             !content_same(snapshot, change, VERSION_VIEW, VERSION_BASE));
+        if (change->is_agreed)
+            add_handover(plan, change, NULL);
+    }
+    vec_sort(&plan->handovers, compare_handovers);
+}
+
 int merge_plan_make(struct review *review, struct merge_plan *plan)
 {
     int r = merge_plan_begin(review->session, plan);
@@ -98,6 +122,7 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
         if (step || change->fate == FATE_YIELDED || (change->fate == FATE_TAKEN && change->stays))
             add_handover(plan, change, step);
     }
+    hand_over_agreed(plan);
     r = places_arrange(plan);
     return r < 0 ? r : review_check(review);
 }

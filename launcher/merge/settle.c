@@ -105,6 +105,24 @@ static bool holds_hosts_work(struct history *history, const struct step *step)
     return !old->host_is_base && history_blames_host(history, &seen);
 }
 
+static bool had_users_work(const struct change *change)
+{
+    bool host_moved_on = change->host.st_mode && !change->host_is_base &&
+                         !identity_matches(&change->delta->base, &change->host);
+
+    return change->base_holds_users_work || host_moved_on;
+}
+
+static bool leaves_own_work(const struct step *step)
+{
+    const struct change *change = step->change;
+
+    if (!step->taken || !change || S_ISDIR(step->mode))
+        return false;
+    return step->action == ACTION_REMOVE ||
+           !(had_users_work(change) || (change->origin && had_users_work(change->origin)));
+}
+
 /* `moved` has an amend_step for each entry that has merely been moved about. */
 static int remember(const struct merge_plan *plan, const struct buf *moved)
 {
@@ -116,6 +134,8 @@ static int remember(const struct merge_plan *plan, const struct buf *moved)
         if (step->taken && step->after.mode && !step->original.mode &&
             !holds_hosts_work(&history, step))
             history_mark(&marks, &step->after);
+        if (leaves_own_work(step))
+            history_mark_own(&marks, step->path, &step->after);
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
         if (!history_blames_host(&history, &moves[i].base))
@@ -177,8 +197,9 @@ static bool lies_in_what_is_left(const struct review *review, const char *path)
 static void list_awaited_origins(const struct review *review, struct vec *paths)
 {
     VEC_EACH (const struct change *, change, &review->changes) {
-        if (is_left(change) && change->delta->origin_lost && change->delta->from)
-            vec_push(paths, change->delta->from);
+        const struct delta *delta = change->delta;
+        if (is_left(change) && (delta->origin_lost || delta->is_backup) && delta->from)
+            vec_push(paths, delta->from);
     }
     vec_sort_strings(paths);
 }
@@ -211,6 +232,9 @@ static int hand_over(const struct merge_plan *plan)
     AUTO_STRINGS struct vec names = {0};
 
     VEC_EACH (const struct handover *, handover, &plan->handovers) {
+        /* What the project had already is settled below, where the review is at hand. */
+        if (handover->change && handover->change->is_agreed)
+            continue;
         struct amend_step step = describe(handover);
         step.is_unchanged = plan->review && plan->review->is_final;
         if (!plan->forgoes_undo && !handover->version_file)

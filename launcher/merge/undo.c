@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "git/index.h"
 #include "merge/digest.h"
 #include "merge/keep.h"
 #include "merge/land.h"
@@ -55,15 +56,26 @@ static bool holds_other_files(const struct undo *undo, const char *dir)
     return false;
 }
 
+/* For a step that displaced something. git keeps no more of a mode than the executable bit. */
+static bool is_as_before(const struct undo *undo, const struct step *step, const struct stat *now)
+{
+    return step && git_mode(now->st_mode) == git_mode(step->before.mode) &&
+           keep_is_back(&undo->merge, step, now);
+}
+
+static bool count_as_undone(struct undo *undo, const struct step *step)
+{
+    vec_push(&undo->undone, step->path);
+    return true;
+}
+
 /* Each of these returns whether the entry is fit to be undone. */
 static bool undo_creation(struct undo *undo, const struct step *step, const struct stat *now)
 {
-    bool took_a_place = step_find(&undo->merge.steps, ACTION_REMOVE, step->path);
+    const struct step *took_a_place = step_find(&undo->merge.steps, ACTION_REMOVE, step->path);
 
-    if (!now->st_mode) {
-        vec_push(&undo->deleted, step->path);
-        return true;
-    }
+    if (!now->st_mode || is_as_before(undo, took_a_place, now))
+        return count_as_undone(undo, step);
     if (S_ISDIR(step->mode) ? !S_ISDIR(now->st_mode) : !is_as_merged(undo, step, now))
         return false;
     bool stays = S_ISDIR(step->mode) && holds_other_files(undo, step->path);
@@ -79,6 +91,8 @@ static bool undo_removal(struct undo *undo, const struct step *step, const struc
 {
     AUTO_FREE char *dir = path_parent(step->path);
 
+    if (is_as_before(undo, step, now))
+        return count_as_undone(undo, step);
     reverse(undo, step, ACTION_CREATE, &(struct stat){0});
     if (is_obstructed)
         return step_find(&undo->merge.steps, ACTION_REMOVE, dir);
@@ -90,6 +104,8 @@ static bool undo_mode(struct undo *undo, const struct step *step, const struct s
 {
     if (!step->mode || step->mode == step->before.mode)
         return true;
+    if (now->st_mode == step->before.mode)
+        return count_as_undone(undo, step);
     reverse(undo, step, step->action, now);
     return now->st_mode == step->mode;
 }
@@ -103,6 +119,8 @@ static bool undo_step(struct undo *undo, const struct step *step, const struct s
     case ACTION_REMOVE:
         return undo_removal(undo, step, now, is_obstructed);
     case ACTION_REPLACE:
+        if (!is_as_merged(undo, step, now) && is_as_before(undo, step, now))
+            return count_as_undone(undo, step);
         reverse(undo, step, ACTION_REPLACE, now);
         return is_as_merged(undo, step, now);
     default:
@@ -123,26 +141,49 @@ static int undo_steps(struct undo *undo)
             vec_push(&undo->edited, step->path);
     }
     vec_sort_strings(&undo->edited);
-    vec_sort_strings(&undo->deleted);
+    vec_sort_strings(&undo->undone);
     vec_sort_strings(&undo->staying);
     return 0;
 }
 
+/* Returns false if the session's version was not kept. */
+static bool hold_kept_version(const struct merge_plan *merge, struct handover *handover,
+                              size_t number)
+{
+    AUTO_FREE char *path = keep_version_path(merge, number);
+    bool has_bytes = S_ISREG(handover->mode) || S_ISLNK(handover->mode);
+
+    if (handover->version_file || handover->hold == HOLD_MODE)
+        return true;
+    if (has_bytes && checked(faccessat(merge->session->dir_fd, path, F_OK, 0)) < 0)
+        return false;
+    handover->version_file = has_bytes ? TAKE_PTR(path) : NULL;
+    handover->hold = HOLD_VERSION;
+    return true;
+}
+
+/* What is back in the project is another file than the base, so only the bytes can show it the
+ * same. */
+static void keep_base_bytes(const struct merge_plan *merge, struct handover *handover)
+{
+    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, handover->path)
+                                  ?: step_find(&merge->steps, ACTION_REMOVE, handover->path);
+
+    if (step && S_ISREG(step->before.mode) && same_identity(&step->before, &handover->base) &&
+        !handover->base_file)
+        handover->base_file = keep_displaced_path(merge, step);
+}
+
 /* What the project has lost since the merge comes from the merge's folder instead. */
-static void replace_deleted(struct undo *undo)
+static void replace_undone(struct undo *undo)
 {
     const struct merge_plan *merge = &undo->merge;
 
     VEC_EACH (struct handover *, handover, &merge->handovers) {
-        if (!vec_has_string(&undo->deleted, handover->path) || !handover->step ||
-            handover->version_file)
+        if (!vec_has_string(&undo->undone, handover->path) || !handover->step)
             continue;
-        AUTO_FREE char *path = keep_version_path(merge, handover_at);
-        if (checked(faccessat(merge->session->dir_fd, path, F_OK, 0)) == 0)
-            handover->version_file = TAKE_PTR(path);
-        if (handover->version_file || S_ISDIR(handover->mode))
-            handover->hold = HOLD_VERSION;
-        else
+        keep_base_bytes(merge, handover);
+        if (!hold_kept_version(merge, handover, handover_at))
             vec_push(&undo->missing, handover->path);
     }
 }
@@ -191,7 +232,7 @@ static int make_plan(struct session *session, struct undo *undo)
     undo->plan.is_undo = true;
     undo->plan.number = undo->merge.number;
     r = undo_steps(undo);
-    replace_deleted(undo);
+    replace_undone(undo);
     list_reclaims(undo);
     if (r == 0)
         r = find_hidden(undo);
@@ -218,7 +259,7 @@ void undo_clear(struct undo *undo)
 {
     vec_clear(&undo->edited);
     vec_clear(&undo->hidden);
-    vec_clear(&undo->deleted);
+    vec_clear(&undo->undone);
     vec_clear(&undo->missing);
     vec_clear(&undo->staying);
     merge_plan_clear(&undo->plan);

@@ -9,8 +9,8 @@ struct undo {
     /* Paths, which are the plans'. */
     struct vec edited;  /* changed since the merge: while there is one, nothing can be undone */
     struct vec hidden;  /* likewise: the session no longer sees them, so cannot take them back */
-    struct vec deleted; /* added by the merge, and deleted since */
-    struct vec missing; /* those of them that were not kept */
+    struct vec undone;  /* as before the merge already, as after `git checkout` or `git clean` */
+    struct vec missing; /* those of them whose merged version was not kept */
     struct vec staying; /* directories that the merge added, and that hold other files by now */
 };
 

@@ -37,12 +37,14 @@ static bool session_can_win(const struct review *review, const struct change *ch
     case CONFLICT_HOST_DELETED:
     case CONFLICT_REVERTS:
     case CONFLICT_FILTERED:
+    case CONFLICT_UNSEEN:
         return true;
     case CONFLICT_HOST_CHANGED:
     case CONFLICT_HOST_ADDED:
+    case CONFLICT_DATABASE:
         return can_displace(review, change);
     case CONFLICT_ORIGIN_LOST:
-        return is_lost_dir(change);
+        return is_lost_dir(change) || (change->delta->is_backup && can_displace(review, change));
     case CONFLICT_HOST_FILLED:
     case CONFLICT_OBSTRUCTED:
     case CONFLICT_UNREADABLE:
@@ -61,7 +63,8 @@ static bool host_can_win(const struct change *change)
 static bool is_about_contents(enum conflict conflict)
 {
     return conflict == CONFLICT_HOST_CHANGED || conflict == CONFLICT_HOST_ADDED ||
-           conflict == CONFLICT_REVERTS || conflict == CONFLICT_FILTERED;
+           conflict == CONFLICT_REVERTS || conflict == CONFLICT_FILTERED ||
+           conflict == CONFLICT_UNSEEN;
 }
 
 static bool is_three_way(const struct change *change)

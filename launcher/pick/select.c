@@ -46,6 +46,17 @@ static bool is_permitted(const struct selection *selection, const struct change 
            (!change->mode && is_named_exactly(selection, other));
 }
 
+static bool may_land(const struct selection *selection, const struct change *change)
+{
+    /* To name a database is to name its side files. */
+    const struct change *named = change->database ?: change;
+
+    if (change->delta->is_cut_short && !is_named_exactly(selection, change) &&
+        !is_named_exactly(selection, named))
+        return false;
+    return is_permitted(selection, change) || is_permitted(selection, named);
+}
+
 void select_for_diff(struct review *review, const struct selection *selection)
 {
     VEC_EACH (struct change *, change, &review->changes) {
@@ -56,7 +67,7 @@ void select_for_diff(struct review *review, const struct selection *selection)
 
 typedef bool need_rule(struct change *needer, struct change *needed);
 
-/* Applies `rule` to each need between this change and its parent or origin. */
+/* Applies `rule` to each need between this change and its parent, origin or database. */
 static bool apply_to_needs(struct change *change, need_rule *rule)
 {
     struct change *parent = change->parent;
@@ -72,6 +83,10 @@ static bool apply_to_needs(struct change *change, need_rule *rule)
         moved_on |= rule(origin, change);
     if (origin && change->kind == CHANGE_RENAMED)
         moved_on |= rule(change, origin);
+    if (change->database && change->database != change) {
+        moved_on |= rule(change, change->database);
+        moved_on |= rule(change->database, change);
+    }
     return moved_on;
 }
 
@@ -127,7 +142,7 @@ void select_for_merge(struct review *review, const struct selection *selection)
     const struct vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes)
-        change->fate = is_permitted(selection, change) ? FATE_LEFT : FATE_HELD;
+        change->fate = may_land(selection, change) ? FATE_LEFT : FATE_HELD;
     spread(changes, hold_needer);
     VEC_EACH (struct change *, agreed, &review->agreed)
         agreed->fate = is_asked_for(selection, agreed) ? FATE_TAKEN : FATE_LEFT;

@@ -32,6 +32,16 @@ struct change *change_find(const struct vec *changes, const char *path)
     return vec_search(changes, path, compare_path);
 }
 
+void change_insert(struct vec *changes, struct change *change)
+{
+    size_t at = changes->count;
+
+    vec_push(changes, change);
+    for (; at > 0 && compare_path(change->path, &changes->items[at - 1]) < 0; at--)
+        changes->items[at] = changes->items[at - 1];
+    changes->items[at] = change;
+}
+
 bool change_any_within(const struct vec *changes, const char *dir)
 {
     AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
@@ -46,6 +56,11 @@ bool change_any_within(const struct vec *changes, const char *dir)
     }
     const struct change *next = vec_at(changes, low);
     return (next && path_is_within(next->path, dir)) || change_find(changes, dir);
+}
+
+bool change_is_ignored(const struct change *change)
+{
+    return change->ignored_top > 0 && change->group != GROUP_SOURCE;
 }
 
 bool change_makes_dir(const struct change *change)
@@ -140,8 +155,10 @@ const char *conflict_reason(enum conflict conflict)
         [CONFLICT_OBSTRUCTED] = "a parent is no longer a directory in the project",
         [CONFLICT_UNREADABLE] = "cannot be read in the project",
         [CONFLICT_ORIGIN_LOST] = "its original is gone from the project",
-        [CONFLICT_REVERTS] = "would undo an edit made in the project during the session",
+        [CONFLICT_REVERTS] = "would undo an edit made in the project",
         [CONFLICT_FILTERED] = "may undo an edit made in the project, behind a git filter",
+        [CONFLICT_UNSEEN] = "would overwrite work in the project that the session never read",
+        [CONFLICT_DATABASE] = "the project's database has changed too, or is open",
         [CONFLICT_HIDDEN] = "the project has a hidden file of this name",
     };
 

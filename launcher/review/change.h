@@ -1,7 +1,7 @@
 /*
  * What the session did at one path. Three versions of the path decide that:
  *
- *   base   the project's entry when the session first covered it
+ *   base   the project's entry that the session's derives from: as a rule, the one that it covered
  *   view   the session's entry
  *   host   the project's entry now
  *
@@ -41,6 +41,8 @@ enum conflict {
     CONFLICT_ORIGIN_LOST,
     CONFLICT_REVERTS,
     CONFLICT_FILTERED, /* it may be a revert */
+    CONFLICT_UNSEEN,
+    CONFLICT_DATABASE,
     CONFLICT_HIDDEN,
 };
 
@@ -88,8 +90,13 @@ struct change {
     struct change *parent;    /* the change to the directory that holds it */
     struct change *origin;    /* the change to the path that this file was moved from */
     struct change *successor; /* a change whose origin this is */
+    struct change *database;  /* the first of the changes to a database and its side files */
     bool holds_changes;
     bool host_is_base; /* whatever its identity says, the host has done no work on it */
+    bool is_agreed;    /* the session made it, and the project has come to the same */
+    bool is_moot;      /* its base was revised, to the very version that the view has */
+    bool base_was_seen;
+    bool base_holds_users_work; /* that git lacks */
     bool stays; /* a deleted directory in which the project has more than the session deleted */
 };
 
@@ -97,9 +104,13 @@ void change_free(struct change *change);
 void change_drop_blend(struct change *change);
 /* Looks a path up in changes that are sorted by path. */
 struct change *change_find(const struct vec *changes, const char *path);
+/* Puts a change among them. */
+void change_insert(struct vec *changes, struct change *change);
 /* Whether one of such changes is at or beneath `dir`. */
 bool change_any_within(const struct vec *changes, const char *dir);
 
+/* Also if it is sensitive, and so in that group. */
+bool change_is_ignored(const struct change *change);
 bool change_makes_dir(const struct change *change);
 bool change_removes_dir(const struct change *change);
 /* Whether it is a directory that comes or goes with the changes in it. */

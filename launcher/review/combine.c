@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "review/history.h"
 
 enum {
     BATCH_BYTES = 32 << 20, /* how much text is gathered for one git process */
@@ -55,16 +54,13 @@ static bool has_text(struct snapshot *snapshot, const struct change *change, enu
     return combine_read_text(snapshot, change, version, &text);
 }
 
-static bool can_combine(struct snapshot *snapshot, struct history *history, struct change *change)
+static bool can_combine(struct snapshot *snapshot, struct change *change)
 {
     const struct change *old = change_old_end(change);
 
     /* A file that was only moved shows the host's lines as it is, whatever its new mode. */
     if (change->delta->borrowed)
         return change != old && old->host.st_mode == old->delta->base.mode;
-    /* reverts.h follows no lines to a new name, so the base must hold none of the host's work. */
-    if (change != old && history_blames_host(history, &old->delta->base))
-        return false;
     if (!has_text(snapshot, old, VERSION_BASE) || !has_text(snapshot, old, VERSION_HOST) ||
         !combine_start(snapshot, change))
         return false;
@@ -74,12 +70,10 @@ static bool can_combine(struct snapshot *snapshot, struct history *history, stru
 
 void combine_find(struct review *review)
 {
-    AUTO_HISTORY struct history history = {.session = review->session};
-
     VEC_EACH (struct change *, change, &review->changes) {
         struct change *old = change_old_end(change);
         if (old->conflict == CONFLICT_HOST_CHANGED && S_ISREG(change->mode) &&
-            can_combine(review->snapshot, &history, change))
+            can_combine(review->snapshot, change))
             old->conflict = CONFLICT_NONE;
     }
 }

@@ -1,22 +1,26 @@
 #include "review/committed.h"
 
 #include "base/alloc.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/scratch.h"
+#include "git/index.h"
+#include "git/pointer.h"
 #include "git/repository.h"
 #include "git/run.h"
+#include "layer/reads.h"
+#include "review/commits.h"
+#include "review/content.h"
 #include "review/history.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 #define OWN_GIT_DIR "--git-dir", ".git"
 
+/* git tries each name on each entry that it meets, so beyond this it is quicker to list them all.
+ */
 enum {
-    NAMES_AT_ONCE = 500, /* git tries each of them on each entry that it meets */
-    BYTES_AT_ONCE = 100 << 10,
+    MOST_NAMES = 500,
+    MOST_NAME_BYTES = 100 << 10,
 };
 
 static int ask(const char *dir, const char *const *args, const struct buf *input,
@@ -35,59 +39,59 @@ static void add_terminated(struct buf *out, const struct vec *items, char termin
     }
 }
 
-static int compare_entries(const void *a, const void *b)
+static int compare_to_file(const void *name, const void *item)
 {
-    return strcmp((*(struct tree_entry *const *)a)->name, (*(struct tree_entry *const *)b)->name);
+    return strcmp(name, (*(struct git_file *const *)item)->name);
 }
 
-/* "MODE TYPE ID SIZE\tNAME" */
-static void add_entry(struct tree *tree, char *record)
+static void note_entry(const struct index_entry *entry, void *files)
 {
-    char *facts = strsep(&record, "\t");
-    const char *mode = strsep(&facts, " ");
+    struct git_file *found = vec_search(files, entry->path, compare_to_file);
 
-    strsep(&facts, " ");
-    const char *id = strsep(&facts, " ");
-    if (!record || !facts)
+    if (!found || entry->mode == MODE_SUBMODULE)
         return;
-    struct tree_entry *entry = xzalloc(sizeof *entry);
-    *entry =
-        (struct tree_entry){record, id, (mode_t)strtoul(mode, NULL, 8), strtoull(facts, NULL, 10)};
-    vec_push(&tree->entries, entry);
+    found->in[IN_INDEX] = (struct git_version){entry->mode, index_entry_id(entry)};
+    found->is_sparse = entry->is_sparse;
+    found->is_staged = found->file.mode && index_entry_is_of(entry, found->file.size,
+                                                             found->file.mtime, found->file.ctime);
 }
 
-/* Asks for some of the names from `*next` on, and moves that past them. */
-static int list_some(const char *top, const char *commit, const struct vec *names, size_t *next,
-                     struct buf *text)
+static void copy_place(const struct vec *files, enum git_place from, enum git_place to)
 {
-    const char *command[] = {
-        OWN_GIT_DIR, "--literal-pathspecs", "ls-tree", "-ltz", "--full-tree", commit, "--"};
-    const char *args[LENGTH(command) + NAMES_AT_ONCE + 1] = {0};
+    VEC_EACH (struct git_file *, file, files)
+        file->in[to] = file->in[from];
+}
+
+/* "MODE TYPE ID\tNAME" */
+static void note_listed(const char *record, const struct vec *files, enum git_place place)
+{
+    const char *tab = strchr(record, '\t');
+    const char *id = tab ? memrchr(record, ' ', (size_t)(tab - record)) : NULL;
+    struct git_file *file = id ? vec_search(files, tab + 1, compare_to_file) : NULL;
+    mode_t mode = git_mode((mode_t)strtoul(record, NULL, 8));
+
+    if (file && mode)
+        file->in[place] = (struct git_version){mode, object_id_parse(id + 1)};
+}
+
+static int survey_commit(const char *top, const char *commit, const struct vec *files,
+                         enum git_place place)
+{
+    AUTO_STRINGS struct vec args = {0};
+    AUTO_BUF struct buf answer = {0};
     size_t bytes = 0;
 
-    memcpy(args, command, sizeof command);
-    for (size_t i = 0; i < NAMES_AT_ONCE && bytes < BYTES_AT_ONCE && *next < names->count; i++) {
-        args[LENGTH(command) + i] = names->items[*next];
-        bytes += strlen(names->items[(*next)++]);
-    }
-    return ask(top, args, NULL, text);
-}
-
-static int list_tree(const char *top, const char *commit, const struct vec *names,
-                     struct tree *tree)
-{
-    for (size_t next = 0; next < names->count;) {
-        int r = list_some(top, commit, names, &next, &tree->text);
-        if (r < 0)
-            return r;
-    }
-    for (size_t at = 0; at < tree->text.length;) {
-        char *record = tree->text.data + at;
-        at += strlen(record) + 1;
-        add_entry(tree, record);
-    }
-    vec_sort(&tree->entries, compare_entries);
-    return 0;
+    argv_add(&args, WORDS(OWN_GIT_DIR, "--literal-pathspecs", "ls-tree", "-rz", "--full-tree",
+                          commit, "--"));
+    VEC_EACH (const struct git_file *, file, files)
+        bytes += strlen(file->name);
+    for (size_t i = 0; files->count <= MOST_NAMES && bytes <= MOST_NAME_BYTES && i < files->count;
+         i++)
+        vec_push(&args, xstrdup(((const struct git_file *)files->items[i])->name));
+    int r = ask(top, WORDS_OF(&args), NULL, &answer);
+    for (size_t at = 0; r == 0 && at < answer.length; at += strlen(answer.data + at) + 1)
+        note_listed(answer.data + at, files, place);
+    return r;
 }
 
 static bool has_no_commit(const char *top)
@@ -98,11 +102,23 @@ static bool has_no_commit(const char *top)
     return git_capture(&(struct git_job){.dir = top, .args = args}, &id) == 1;
 }
 
-int tree_of_head(const char *top, const struct vec *names, struct tree *tree)
+/* The git directory of a linked work tree lies outside the project, under a session of its own. */
+static struct object_id find_pinned_head(const struct review *review, const char *top)
 {
-    int r = list_tree(top, "HEAD", names, tree);
+    AUTO_FREE char *pointer = git_pointer_read(top, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *named = path_from(top, pointer ?: ".git");
+    AUTO_FREE char *git_dir = NULL;
+    AUTO_SESSION struct session *outer = NULL;
+    AUTO_LAYER struct layer *layer = NULL;
 
-    return r < 0 && has_no_commit(top) ? 0 : r;
+    if (path_resolve(named, &git_dir) < 0)
+        return (struct object_id){0};
+    if (path_is_within(git_dir, review->session->project))
+        return reads_find_head(review->snapshot->layer, git_dir);
+    if (commits_open_outer(review->session, &outer) < 0 || !outer ||
+        layer_open(outer, LAYER_READ, &layer) < 0)
+        return (struct object_id){0};
+    return reads_find_head(layer, git_dir);
 }
 
 /*
@@ -117,8 +133,8 @@ static bool was_made_during(const struct session *session, const char *objects, 
     return checked(stat(path, &st)) == 0 && history_is_during(session, st.st_mtim);
 }
 
-void tree_at_start(const char *top, const struct session *session, const struct vec *names,
-                   struct tree *tree)
+/* Leaves `head` alone if the reflog does not reach back that far. */
+static int find_first_head(const struct session *session, const char *top, struct object_id *head)
 {
     const char *args[] = {
         OWN_GIT_DIR,       "log", "--walk-reflogs", "--no-show-signature", "--date=unix",
@@ -126,103 +142,97 @@ void tree_at_start(const char *top, const struct session *session, const struct 
     AUTO_FREE char *objects =
         repository_ask_path(top, WORDS(OWN_GIT_DIR, "rev-parse", "--git-path", "objects"));
     AUTO_BUF struct buf log = {0};
+    int r = objects ? ask(top, args, NULL, &log) : -EIO;
 
-    if (!objects || ask(top, args, NULL, &log) < 0)
-        return;
+    if (r < 0)
+        return r;
     /* "ID HEAD@{SECONDS}", the newest first */
-    for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
+    for (char *rest = log.data, *line; !head->size && (line = strsep(&rest, "\n"));) {
         const char *id = strsep(&line, " ");
         const char *brace = line ? strchr(line, '{') : NULL;
         if (brace && strtoll(brace + 1, NULL, 10) <= session->created.tv_sec &&
-            !was_made_during(session, objects, id)) {
-            list_tree(top, id, names, tree);
-            return;
-        }
+            !was_made_during(session, objects, id))
+            *head = object_id_parse(id);
     }
+    return 0;
 }
 
-const struct tree_entry *tree_find(const struct tree *tree, const char *name)
+static int survey_first_head(const struct session *session, const char *top,
+                             const struct vec *files)
 {
-    const struct tree_entry *key = &(struct tree_entry){.name = name};
+    struct object_id first = {0};
+    int r = find_first_head(session, top, &first);
 
-    return vec_search(&tree->entries, &key, compare_entries);
+    return first.size ? survey_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) : r;
 }
 
-void tree_clear(struct tree *tree)
+int committed_survey(const struct review *review, const char *top, struct vec *files,
+                     bool wants_first_head)
 {
-    vec_free_items(&tree->entries);
-    buf_clear(&tree->text);
+    int r = index_each_tracked(top, note_entry, files);
+
+    if (r < 0)
+        return r;
+    r = survey_commit(top, "HEAD", files, IN_HEAD);
+    if (r < 0)
+        return has_no_commit(top) ? -ENODATA : r;
+
+    struct object_id pinned = find_pinned_head(review, top);
+    if (pinned.size)
+        r = survey_commit(top, object_id_name(&pinned).text, files, IN_PINNED_HEAD);
+    else
+        copy_place(files, IN_HEAD, IN_PINNED_HEAD);
+    if (r < 0)
+        return r;
+    if (wants_first_head)
+        return survey_first_head(review->session, top, files);
+    copy_place(files, IN_HEAD, IN_FIRST_HEAD);
+    return 0;
 }
 
-/* 1 if `from` is text with CRLF endings, and `to` is now the same with LF; else 0. */
-static int copy_with_lf(const struct scratch *scratch, const char *from, const char *to)
+static void add_id(struct buf *lines, const struct object_id *id)
 {
-    AUTO_BUF struct buf text = {0};
-
-    if (read_file(scratch->fd, from, MAX_TEXT_SIZE, &text) < 0 ||
-        !memmem(text.data, text.length, "\r\n", 2))
-        return 0;
-    buf_crlf_to_lf(&text);
-    int r = replace_file(scratch->fd, to, text.data, text.length, false);
-    return r < 0 ? r : 1;
+    buf_add_string(lines, object_id_name(id).text);
+    buf_add_char(lines, '\n');
 }
 
-static int export_version(const struct scratch *scratch, struct snapshot *snapshot,
-                          const struct change *change, enum version version, struct vec *names)
+/* Sets `was_read` for the blobs that are there and small enough. */
+static int find_readable(const char *top, const struct blob_request *requests, size_t count)
 {
-    AUTO_FREE char *raw = xasprintf("%zu", names->count);
-    AUTO_FREE char *with_lf = xasprintf("%zu", names->count + 1);
-    int r = content_store(scratch, raw, snapshot, change, version);
+    AUTO_BUF struct buf ids = {0};
+    AUTO_BUF struct buf sizes = {0};
 
-    if (r == 0)
-        r = copy_with_lf(scratch, raw, with_lf);
-    vec_push(names, xstrdup(raw));
-    vec_push(names, xstrdup(r > 0 ? with_lf : raw));
-    return r < 0 ? r : 0;
-}
-
-int committed_ids(const struct review *review, const char *top, const struct vec *changes,
-                  enum version version, struct vec *ids)
-{
-    AUTO_FREE char *git_dir = path_join(top, ".git");
-    const char *args[] = {"--git-dir",   git_dir,        GIT_STREAM_BIG_FILES,
-                          "hash-object", "--no-filters", "--stdin-paths",
-                          NULL};
-    AUTO_SCRATCH struct scratch scratch = {0};
-    AUTO_STRINGS struct vec names = {0};
-    AUTO_BUF struct buf input = {0};
-    AUTO_BUF struct buf answer = {0};
-    int r = scratch_open(&scratch);
-
-    for (size_t i = 0; r == 0 && i < changes->count; i++)
-        r = export_version(&scratch, review->snapshot, changes->items[i], version, &names);
-    add_terminated(&input, &names, '\n');
-    if (r == 0)
-        r = ask(scratch.dir, args, &input, &answer);
-    char *rest = answer.data;
-    for (size_t i = 0; r == 0 && i < names.count; i++)
-        vec_push(ids, xstrdup(strsep(&rest, "\n") ?: ""));
+    for (size_t i = 0; i < count; i++)
+        add_id(&ids, &requests[i].id);
+    int r = ask(top, WORDS(OWN_GIT_DIR, "cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
+    char *rest = sizes.data;
+    for (size_t i = 0; r == 0 && i < count; i++) {
+        const char *line = strsep(&rest, "\n") ?: "";
+        char *end;
+        *requests[i].was_read = strtoull(line, &end, 10) <= MAX_TEXT_SIZE && *line && !*end;
+    }
     return r;
 }
 
-int committed_knows(const char *top, const struct vec *ids, bool *known)
+int committed_read(const char *top, const struct blob_request *requests, size_t count)
 {
-    AUTO_FREE char *git_dir = path_join(top, ".git");
-    AUTO_BUF struct buf input = {0};
-
-    add_terminated(&input, ids, '\n');
-    return git_has_objects(git_dir, &input, known, ids->count);
-}
-
-int committed_read(const char *top, const struct vec *ids, struct buf *blobs)
-{
-    const char *args[] = {OWN_GIT_DIR, GIT_PRINT_BLOBS, NULL};
-    AUTO_BUF struct buf input = {0};
+    AUTO_FREE struct buf *blobs = xzalloc((count + 1) * sizeof *blobs);
+    AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf answer = {0};
+    int r = count > 0 ? find_readable(top, requests, count) : 0;
 
-    add_terminated(&input, ids, '\n');
-    int r = ask(top, args, &input, &answer);
-    return r < 0 ? r : git_split_blobs(&answer, blobs, ids->count);
+    if (r < 0 || count == 0)
+        return r;
+    for (size_t i = 0; i < count; i++)
+        add_id(&ids, *requests[i].was_read ? &requests[i].id : &(struct object_id){0});
+    r = ask(top, WORDS(OWN_GIT_DIR, GIT_PRINT_BLOBS), &ids, &answer);
+    if (r == 0)
+        r = git_split_blobs(&answer, blobs, count);
+    for (size_t i = 0; i < count; i++) {
+        *requests[i].bytes = blobs[i];
+        *requests[i].was_read &= r == 0;
+    }
+    return r;
 }
 
 int committed_is_filtered(const char *top, const struct vec *names, bool *filtered)

@@ -4,42 +4,47 @@
  */
 #pragma once
 
-#include "review/content.h"
+#include "git/object_id.h"
 #include "review/review.h"
 
-struct tree_entry {
-    const char *name;
-    const char *id;
-    mode_t mode; /* git's */
-    uint64_t size;
+/* Where git may have a version of a file. */
+enum git_place {
+    IN_INDEX,
+    IN_HEAD,
+    IN_PINNED_HEAD, /* the commit that the session's own git set out from; else HEAD */
+    IN_FIRST_HEAD,  /* HEAD when the session began */
+    GIT_PLACES,
 };
 
-/* Some files of a commit, and the directories above them. */
-struct tree {
-    struct buf text;
-    struct vec entries;
+struct git_version {
+    mode_t mode; /* git's; 0 if it has no such file there */
+    struct object_id id;
 };
 
-#define AUTO_TREE AUTO(tree_clear)
+struct git_file {
+    char *name;
+    struct identity file;
 
-int tree_of_head(const char *top, const struct vec *names, struct tree *tree);
-/* Of the commit that was HEAD when the session began, by the reflog. Empty if git cannot tell. */
-void tree_at_start(const char *top, const struct session *session, const struct vec *names,
-                   struct tree *tree);
-const struct tree_entry *tree_find(const struct tree *tree, const char *name);
-void tree_clear(struct tree *tree);
-
-enum {
-    IDS_PER_VERSION = 2
+    /* What the survey finds. */
+    struct git_version in[GIT_PLACES];
+    bool is_staged; /* `file` is what the index has */
+    bool is_sparse;
 };
 
-/* Appends, for each change, the ids that git may give to a version: as it is, and with LF endings.
+/*
+ * Fills in `files`, which are sorted by name. IN_FIRST_HEAD takes the reflog, and so is HEAD unless
+ * it is asked for. After a failure, the places that git could not tell are empty. -ENODATA if
+ * the repository has no commit yet.
  */
-int committed_ids(const struct review *review, const char *top, const struct vec *changes,
-                  enum version version, struct vec *ids);
-/* Sets `known[N]` if the repository has an object with the Nth id. */
-int committed_knows(const char *top, const struct vec *ids, bool *known);
-/* Fills `blobs[N]` with the object that has the Nth id. One that is missing stays empty. */
-int committed_read(const char *top, const struct vec *ids, struct buf *blobs);
+int committed_survey(const struct review *review, const char *top, struct vec *files,
+                     bool wants_first_head);
+
+struct blob_request {
+    struct object_id id;
+    struct buf *bytes;
+    bool *was_read; /* not if the blob is missing, or too big for a text */
+};
+
+int committed_read(const char *top, const struct blob_request *requests, size_t count);
 /* Sets `filtered[N]` if a checkout changes more in the Nth name than its line endings. */
 int committed_is_filtered(const char *top, const struct vec *names, bool *filtered);

@@ -33,7 +33,13 @@ void discard_select(struct review *review, const struct vec *paths)
         if (paths_match(paths, change->path)) {
             change->fate = FATE_TAKEN;
             take_other_end(change);
+            if (change->database)
+                change->database->fate = FATE_TAKEN;
         }
+    }
+    VEC_EACH (struct change *, change, changes) {
+        if (change->database)
+            change->fate = change->database->fate;
     }
     for (size_t i = changes->count; i-- > 0;) {
         const struct change *change = changes->items[i];

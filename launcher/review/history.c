@@ -18,6 +18,15 @@ static uint64_t mark_of(const struct identity *entry)
     return hash_bytes(fields, sizeof fields);
 }
 
+/* Without the change time, so that it holds when an undo has put the file back. */
+static uint64_t own_mark_of(const char *path, const struct identity *entry)
+{
+    uint64_t fields[] = {hash_string(path), entry->mode, entry->size, (uint64_t)entry->mtime.tv_sec,
+                         (uint64_t)entry->mtime.tv_nsec};
+
+    return hash_bytes(fields, sizeof fields);
+}
+
 static int compare_marks(const void *a, const void *b)
 {
     return memcmp(a, b, sizeof(uint64_t));
@@ -39,16 +48,22 @@ static void load(struct history *history)
     history->loaded = true;
 }
 
-bool history_blames_host(struct history *history, const struct identity *entry)
+static bool has_mark(struct history *history, uint64_t mark)
 {
-    uint64_t mark = mark_of(entry);
-
-    if (!history_is_during(history->session, entry->ctime))
-        return false;
     if (!history->loaded)
         load(history);
-    return !bsearch(&mark, history->marks.data, history->marks.length / sizeof mark, sizeof mark,
-                    compare_marks);
+    return bsearch(&mark, history->marks.data, history->marks.length / sizeof mark, sizeof mark,
+                   compare_marks);
+}
+
+bool history_blames_host(struct history *history, const struct identity *entry)
+{
+    return history_is_during(history->session, entry->ctime) && !has_mark(history, mark_of(entry));
+}
+
+bool history_is_own(struct history *history, const char *path, const struct identity *entry)
+{
+    return has_mark(history, own_mark_of(path, entry));
 }
 
 /* All zeros unless the host has changed it during the session. */
@@ -65,48 +80,50 @@ static struct identity changed_dir(struct history *history, int project_fd, cons
  * A move changes the directory's new parent, and its own ctime alone. A change of its entries sets
  * both its times, and so covers up any move before it.
  */
-static struct moves find_moves(struct history *history, int project_fd, const char *deepest)
+static bool find_move(struct history *history, int project_fd, const char *deepest)
 {
     AUTO_FREE char *dir = xstrdup(deepest);
     struct identity own = changed_dir(history, project_fd, dir);
-    struct moves moves = {0};
 
     while (*dir) {
         AUTO_FREE char *child = dir;
         dir = path_parent(child);
         struct identity parent = changed_dir(history, project_fd, dir);
         if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
-            moves.certain = true;
-        else if (own.mode && parent.mode && !moves.possible)
-            moves.possible = TAKE_PTR(child);
+            return true;
         own = parent;
     }
-    return moves;
+    return false;
 }
 
-const struct moves *history_moves_above(struct history *history, int project_fd, const char *path)
+bool history_was_moved(struct history *history, int project_fd, const char *path)
 {
     AUTO_FREE char *dir = path_parent(path);
 
     if (!history->last_dir || strcmp(dir, history->last_dir) != 0) {
-        free(history->moves.possible);
         free(history->last_dir);
-        history->moves = find_moves(history, project_fd, dir);
+        history->last_dir_was_moved = find_move(history, project_fd, dir);
         history->last_dir = TAKE_PTR(dir);
     }
-    return &history->moves;
+    return history->last_dir_was_moved;
 }
 
 void history_clear(struct history *history)
 {
     buf_clear(&history->marks);
     free(history->last_dir);
-    free(history->moves.possible);
 }
 
 void history_mark(struct buf *marks, const struct identity *entry)
 {
     uint64_t mark = mark_of(entry);
+
+    buf_add(marks, &mark, sizeof mark);
+}
+
+void history_mark_own(struct buf *marks, const char *path, const struct identity *entry)
+{
+    uint64_t mark = own_mark_of(path, entry);
 
     buf_add(marks, &mark, sizeof mark);
 }

@@ -2,8 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "review/content.h"
 #include "review/side.h"
+
+#include <string.h>
 
 /* A socket is what a server left behind, and a device is nobody's work: both count as absent. */
 static mode_t mergeable_mode(mode_t mode, mode_t host_mode)
@@ -59,7 +62,7 @@ static bool host_still_has_base(struct snapshot *snapshot, const struct change *
 
 static enum conflict conflict_of(struct snapshot *snapshot, const struct change *change)
 {
-    if (change->delta->origin_lost)
+    if (change->delta->origin_lost || change->delta->is_backup)
         return CONFLICT_ORIGIN_LOST;
     if (change->conflict || host_still_has_base(snapshot, change))
         return change->conflict;
@@ -119,4 +122,77 @@ int judge_deltas(struct review *review)
             return fail_errno(r, "cannot read %s in the session", delta->path);
     }
     return 0;
+}
+
+bool judge_again(struct review *review, struct change *change)
+{
+    change->conflict = CONFLICT_NONE;
+    return weigh(review->snapshot, change);
+}
+
+/* Backwards, so that a directory comes after all that it holds. */
+void judge_set_aside(struct review *review, const struct vec *moot)
+{
+    struct vec *changes = &review->changes;
+
+    if (moot->count == 0)
+        return;
+    VEC_EACH (struct change *, change, changes) {
+        change->is_moot = change_is_implied(change) && change_makes_dir(change);
+        change->holds_changes = false;
+    }
+    VEC_EACH (struct change *, change, moot)
+        change->is_moot = true;
+    for (size_t i = changes->count; i-- > 0;) {
+        const struct change *change = changes->items[i];
+        if (!change->is_moot && change->parent) {
+            change->parent->is_moot = false;
+            change->parent->holds_changes = true;
+        }
+    }
+    AUTO_VEC struct vec all = *changes;
+    *changes = (struct vec){0};
+    VEC_EACH (struct change *, change, &all)
+        change_insert(change->is_moot ? &review->stale : changes, change);
+}
+
+static struct change *take_from(struct vec *list, const char *path)
+{
+    VEC_EACH (struct change *, change, list) {
+        if (strcmp(change->path, path) == 0) {
+            vec_remove(list, change);
+            return change;
+        }
+    }
+    return NULL;
+}
+
+static struct change *unshown_change(struct snapshot *snapshot, const char *path)
+{
+    struct stat st;
+
+    if (host_stat(snapshot->project_fd, path, &st) < 0 || !S_ISREG(st.st_mode) ||
+        snapshot_find(snapshot, path) || side_mode(snapshot, SIDE_VIEW, path))
+        return NULL;
+    struct identity entry = identity_of(&st);
+    return change_new(snapshot, snapshot_add_unshown(snapshot, path, &entry));
+}
+
+struct change *judge_as_change(struct review *review, const char *path, bool may_be_unshown)
+{
+    const struct delta *delta = snapshot_find(review->snapshot, path);
+    struct change *change = NULL;
+
+    if (delta && S_ISREG(delta->now.st_mode))
+        change = take_from(&review->stale, path) ?: take_from(&review->agreed, path);
+    else if (may_be_unshown)
+        change = unshown_change(review->snapshot, path);
+    if (!change)
+        return NULL;
+
+    AUTO_FREE char *dir = path_parent(path);
+    change->kind = kind_of(change, false);
+    change->parent = change_find(&review->changes, dir);
+    change_insert(&review->changes, change);
+    return change;
 }

@@ -35,12 +35,14 @@ static bool is_unpaired(const struct change *change)
 
 /*
  * A plain deletion keeps no base. With one, the session has put another file in this one's stead,
- * and the host's edit can follow it there.
+ * and the host's edit can follow it there. Work that git lacks is not lost if it was only moved.
  */
 static bool is_free_to_pair(const struct review *review, const struct change *change)
 {
     AUTO_BUF struct buf base = {0};
 
+    if (change->conflict == CONFLICT_REVERTS)
+        return change->kind == CHANGE_DELETED;
     return !change->conflict || (change->conflict == CONFLICT_HOST_CHANGED &&
                                  snapshot_read_base(review->snapshot, change->delta, &base) == 0);
 }
@@ -108,6 +110,8 @@ static void read_end(struct snapshot *snapshot, struct end *end)
 
 static void join(const struct end *old, const struct end *new)
 {
+    if (old->change->conflict == CONFLICT_REVERTS)
+        old->change->conflict = CONFLICT_NONE;
     old->change->successor = new->change;
     new->change->origin = old->change;
     new->change->kind = CHANGE_RENAMED;
@@ -234,7 +238,9 @@ static struct end *most_alike(struct snapshot *snapshot, struct end *end, const 
 static void keep_unpaired(const struct vec *ends, struct vec *kept)
 {
     VEC_EACH (struct end *, end, ends) {
-        if (is_unpaired(end->change))
+        const struct change *change = end->change;
+        /* A file that the session never read cannot have become another by an edit. */
+        if (is_unpaired(change) && (change->conflict != CONFLICT_REVERTS || change->base_was_seen))
             vec_push(kept, end);
     }
 }

@@ -1,310 +1,399 @@
 #include "review/reverts.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "git/index.h"
-#include "git/repository.h"
-#include "review/committed.h"
-#include "review/history.h"
-#include "text/lines.h"
+#include "review/judge.h"
+#include "review/lineage.h"
+#include "text/fates.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-/* A change to a file that the host may have worked on during the session. */
-struct suspect {
-    struct change *change;
-    char *top;  /* the innermost work tree, so that a submodule answers for its own files; or "" */
-    char *name; /* from there */
-    char *only_if_new; /* a directory, from there: it is suspect if the repository lacked that */
+enum {
+    BATCH_BYTES = 16 << 20, /* of the session's versions, for one round of git processes */
 };
 
-static void suspects_clear(struct vec *suspects)
+struct judgement {
+    struct review *review;
+    struct vec batch; /* lineages of one work tree */
+    uint64_t bytes;
+    struct vec comparisons;
+    bool comparisons_failed;
+    struct vec moot; /* changes */
+};
+
+static bool is_committed(const struct lineage *file)
 {
-    VEC_EACH (struct suspect *, suspect, suspects) {
-        free(suspect->top);
-        free(suspect->name);
-        free(suspect->only_if_new);
-    }
-    vec_free_items(suspects);
+    return lineage_base_is_in(file, IN_HEAD) || lineage_base_is_in(file, IN_PINNED_HEAD) ||
+           lineage_base_is_in(file, IN_FIRST_HEAD);
 }
 
-static bool is_removal(const struct change *change)
+/* Where git has no say, the user's work is what they did during the session. */
+static bool is_users_work(const struct lineage *file)
 {
-    return !git_mode(change->mode);
+    return !file->is_own && (*file->top ? !is_committed(file) : file->is_new);
 }
 
-static bool loses_base(const struct change *change)
+/* Whether the user has committed another version since the session's git took its own way. */
+static bool pin_is_behind(const struct lineage *file)
 {
-    mode_t base_mode = change->delta->base.mode;
-
-    return !change->conflict && change->kind != CHANGE_MODE && !change->successor && base_mode &&
-           !S_ISDIR(base_mode);
+    return !object_id_same(&file->git.in[IN_PINNED_HEAD].id, &file->git.in[IN_HEAD].id);
 }
 
-/* A deletion keeps no base, nor does a binary file, so the conflict may rest on time stamps alone.
- */
-static bool meets_touched_file(const struct change *change)
+/* git writes a file by deleting it and making it anew. */
+static bool may_be_checkout(const struct lineage *file)
 {
-    bool may_lack_base =
-        change->kind == CHANGE_DELETED ||
-        (change->kind == CHANGE_MODIFIED && change->delta->base.mode == change->host.st_mode &&
-         change->delta->base.size == (uint64_t)change->host.st_size);
-
-    return change->conflict == CONFLICT_HOST_CHANGED && may_lack_base && !change->successor &&
-           same_type(change->delta->base.mode, change->host.st_mode) &&
-           git_mode(change->host.st_mode);
+    return *file->top && file->landing == file->change &&
+           file->change->delta->remake == REMAKE_OTHER;
 }
 
-/* NULL unless `path`, in the project, lies beneath `top`. */
-static char *name_from(const char *top, const char *project, const char *path)
+/* Most changes are to a file that was committed all along, and need no look at any bytes. */
+static bool needs_bytes(const struct lineage *file)
 {
-    AUTO_FREE char *full = path_join(project, path);
-    const char *rest = *top ? path_beneath(full, top) : NULL;
+    const struct change *change = file->change;
+    const struct git_version *in = file->git.in;
 
-    return rest && *rest ? xstrdup(rest) : NULL;
+    if (!change->delta->base.mode)
+        return !file->is_own && !file->git.is_sparse &&
+               (file->read_count > 0 || in[IN_INDEX].mode || in[IN_HEAD].mode ||
+                in[IN_PINNED_HEAD].mode);
+    if (!file->landing && !*file->top)
+        return false;
+    return change->conflict || file->is_new || is_users_work(file) || pin_is_behind(file);
 }
 
-static void add_suspect(const char *project, struct change *change, const char *only_if_new,
-                        struct vec *suspects)
+/* The version that the session's derives from, as far as what it has read can tell; or NULL. */
+static struct file_version *last_seen(struct lineage *file)
 {
-    AUTO_FREE char *path = path_join(project, change->path);
-    AUTO_FREE char *dir = path_parent(path);
-    AUTO_FREE char *top = work_tree_around(dir) ?: xstrdup("");
-    char *new_dir = only_if_new ? name_from(top, project, only_if_new) : NULL;
+    if (!file->change->delta->base.mode)
+        return NULL;
+    if (file->change->base_was_seen || may_be_checkout(file))
+        return &file->base;
+    if (file->read_count > 0)
+        return &file->read[0];
+    return file->in_git[IN_FIRST_HEAD].exists ? &file->in_git[IN_FIRST_HEAD] : &file->base;
+}
 
-    if (only_if_new && !new_dir)
+static void compare(struct judgement *judgement, const struct file_version *old,
+                    const struct file_version *new, struct comparison *comparison)
+{
+    if (!file_version_is_text(old) || (new->exists && !file_version_is_text(new)))
         return;
-    struct suspect *suspect = xzalloc(sizeof *suspect);
-    *suspect = (struct suspect){.change = change, .only_if_new = new_dir};
-    suspect->name = name_from(top, project, change->path);
-    suspect->top = TAKE_PTR(top);
-    vec_push(suspects, suspect);
+    *comparison = comparison_of(&old->bytes, &new->bytes);
+    if (!file_versions_same(old, new))
+        vec_push(&judgement->comparisons, comparison);
 }
 
-static void find_suspects(const struct review *review, struct vec *suspects)
+/* Returns whether there is anything to tell from that comparison. */
+static bool compare_earlier(struct judgement *judgement, struct lineage *file,
+                            struct file_version *earlier)
 {
-    AUTO_HISTORY struct history history = {.session = review->session};
-    const char *project = review->session->project;
+    const struct file_version *seen = last_seen(file);
 
-    VEC_EACH (struct change *, change, &review->changes) {
-        if (meets_touched_file(change))
-            add_suspect(project, change, NULL, suspects);
-        if (!loses_base(change))
-            continue;
-        const struct moves *moves =
-            history_moves_above(&history, review->snapshot->project_fd, change->path);
-        if (moves->certain || history_blames_host(&history, &change->delta->base))
-            add_suspect(project, change, NULL, suspects);
-        else if (moves->possible && is_removal(change))
-            add_suspect(project, change, moves->possible, suspects);
-    }
+    if (!earlier->exists || (seen && file_versions_same(seen, earlier)))
+        return false;
+    if (seen)
+        compare(judgement, seen, earlier, &earlier->comparison);
+    else
+        compare(judgement, earlier, &file->view, &earlier->comparison);
+    return seen;
 }
 
-static int hash_versions(const struct review *review, const struct vec *suspects,
-                         enum version version, struct vec *ids)
+static void start_comparisons(struct judgement *judgement, struct lineage *file)
 {
-    const struct suspect *first = suspects->items[0];
-    AUTO_VEC struct vec changes = {0};
+    bool needs_view = may_be_checkout(file);
 
-    VEC_EACH (const struct suspect *, suspect, suspects)
-        vec_push(&changes, suspect->change);
-    return committed_ids(review, first->top, &changes, version, ids);
+    if (!file->landing || file->landing->delta->borrowed || file->is_touched)
+        return;
+    for (size_t i = 0; i < GIT_PLACES; i++)
+        needs_view |= compare_earlier(judgement, file, &file->in_git[i]);
+    for (size_t i = 0; i < file->read_count; i++)
+        needs_view |= compare_earlier(judgement, file, &file->read[i]);
+    if (needs_view)
+        compare(judgement, last_seen(file), &file->view, &file->view.comparison);
 }
 
-static bool has_id(const struct vec *ids, size_t index, const char *id)
+static bool drops_lines(const struct comparison *comparison)
 {
-    for (size_t i = 0; i < IDS_PER_VERSION; i++) {
-        if (strcmp(vec_at(ids, index * IDS_PER_VERSION + i) ?: "", id) == 0)
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (comparison->edits[i].old.end > comparison->edits[i].old.start)
             return true;
     }
     return false;
 }
 
-static void list_names(const struct vec *suspects, struct vec *names)
+/*
+ * Whether the session's version goes back to `earlier`, rather than on from the last that it saw.
+ * An old copy keeps none of the edits between the two. And after a checkout, a line that looks like
+ * a further edit of one of them is not.
+ */
+static bool goes_back_to(struct lineage *file, const struct file_version *earlier)
 {
-    VEC_EACH (const struct suspect *, suspect, suspects)
-        vec_push(names, suspect->name);
+    const struct file_version *seen = last_seen(file);
+    const struct file_version *view = &file->view;
+
+    if (seen == earlier || file_versions_same(seen, earlier) || file_versions_same(seen, view))
+        return false;
+    if (file_versions_same(view, earlier))
+        return true;
+    if (!file_version_is_text(seen) || !file_version_is_text(view) ||
+        (earlier->exists && !file_version_is_text(earlier)))
+        return may_be_checkout(file);
+    if (!earlier->exists)
+        return may_be_checkout(file) ? drops_lines(&view->comparison) : view->bytes.length == 0;
+
+    struct fates fates = fates_trace(&earlier->comparison, &view->comparison);
+    return may_be_checkout(file) ? fates.undone + fates.changed > 0
+                                 : fates.undone > 0 && fates.kept == 0;
 }
 
-/* The host's work that the session saw. With a blend, the host has moved on from that since. */
-static enum version version_seen(const struct change *change)
+/* Only a filter's own program could tell what git's version looks like in the work tree. */
+static bool may_go_back_behind_filter(struct lineage *file)
 {
-    return change->blend ? VERSION_BASE : VERSION_HOST;
+    return file->is_filtered && file->in_git[IN_HEAD].exists &&
+           (is_users_work(file) || pin_is_behind(file)) &&
+           goes_back_to(file, &(struct file_version){0});
 }
 
-/* Of suspects that `start` has with their mode, appends those whose `version` differs from it. */
-static void keep_differing(const struct review *review, const struct tree *start,
-                           const struct vec *tracked, enum version version, struct vec *worked_on)
+static bool resets_users_work(struct lineage *file)
 {
-    AUTO_VEC struct vec suspects = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    const struct file_version *head = &file->in_git[IN_HEAD];
+    const struct file_version *staged = &file->in_git[IN_INDEX];
 
-    VEC_EACH (struct suspect *, suspect, tracked) {
-        if (version_seen(suspect->change) == version)
-            vec_push(&suspects, suspect);
+    if (!*file->top || !is_users_work(file) || file->is_filtered)
+        return false;
+    return file_versions_same(&file->view, head) || goes_back_to(file, head) ||
+           (staged->exists && goes_back_to(file, staged));
+}
+
+/* The oldest of the versions that it read to which the session's goes back, or NULL. */
+static const struct file_version *find_old_copy(struct lineage *file)
+{
+    for (size_t i = file->read_count; i-- > 0;) {
+        if (goes_back_to(file, &file->read[i]))
+            return &file->read[i];
     }
-    if (suspects.count > 0)
-        hash_versions(review, &suspects, version, &ids);
-    for (size_t i = 0; i < suspects.count; i++) {
-        struct suspect *suspect = suspects.items[i];
-        if (has_id(&ids, i, tree_find(start, suspect->name)->id)) {
-            suspect->change->conflict = CONFLICT_NONE;
-            suspect->change->host_is_base = version == VERSION_HOST;
-        } else {
-            vec_push(worked_on, suspect);
-        }
-    }
+    return NULL;
 }
 
-/* Appends the suspects in which the host has something that it lacked when the session began. */
-static void keep_worked_on(const struct review *review, const char *top, const struct vec *suspects,
-                           struct vec *worked_on)
+static void weigh_again(struct judgement *judgement, struct change *change)
 {
-    AUTO_TREE struct tree start = {0};
-    AUTO_VEC struct vec tracked = {0};
-
-    if (*top) {
-        AUTO_VEC struct vec names = {0};
-        list_names(suspects, &names);
-        tree_at_start(top, review->session, &names, &start);
-    }
-    VEC_EACH (struct suspect *, suspect, suspects) {
-        const struct tree_entry *entry = tree_find(&start, suspect->name);
-        if (suspect->only_if_new && tree_find(&start, suspect->only_if_new))
-            continue;
-        const struct change *change = suspect->change;
-        mode_t mode = change->blend ? change->delta->base.mode : change->host.st_mode;
-        bool same_mode = entry && entry->mode == git_mode(mode);
-        vec_push(same_mode ? &tracked : worked_on, suspect);
-    }
-    keep_differing(review, &start, &tracked, VERSION_HOST, worked_on);
-    keep_differing(review, &start, &tracked, VERSION_BASE, worked_on);
+    if (judge_again(judgement->review, change))
+        return;
+    if (change->origin || change->successor || change->database)
+        change->conflict = CONFLICT_REVERTS;
+    else
+        vec_push(&judgement->moot, change);
 }
 
-/* If git cannot tell, they may all be reverts. */
-static void flag_restored(const struct review *review, const char *top, const struct vec *suspects)
+/* A base without a time matches no entry of the project. */
+static enum conflict rebase(struct judgement *judgement, struct lineage *file,
+                            const struct file_version *version)
 {
-    AUTO_FREE bool *known = xzalloc(suspects->count * IDS_PER_VERSION * sizeof *known);
-    AUTO_STRINGS struct vec ids = {0};
-    int r = hash_versions(review, suspects, VERSION_VIEW, &ids);
+    struct change *change = file->change;
+    struct identity base = change->delta->base;
 
-    if (r == 0)
-        r = committed_knows(top, &ids, known);
-    for (size_t i = 0; i < suspects->count * IDS_PER_VERSION; i++) {
-        const struct suspect *suspect = suspects->items[i / IDS_PER_VERSION];
-        if (r < 0 || known[i])
-            suspect->change->conflict = CONFLICT_REVERTS;
-    }
+    if (version == &file->base ? !file->base_is_recovered || !version->has_bytes
+                               : file_versions_same(version, &file->base))
+        return CONFLICT_NONE;
+    if (!version->has_bytes)
+        return CONFLICT_UNSEEN;
+    base.size = version->bytes.length;
+    base.mtime = (struct timespec){0};
+    snapshot_set_base(judgement->review->snapshot, change->delta, &base, &version->bytes);
+    return CONFLICT_NONE;
 }
 
-/* What became of the host's edit of `before`. All zeros unless the host's file is text. */
-static struct line_fates trace(const struct review *review, const struct change *change,
-                               const struct buf *before)
+static enum conflict judge_checkout(struct judgement *judgement, struct lineage *file)
 {
-    AUTO_BUF struct buf host = {0};
-    AUTO_BUF struct buf view = {0};
+    const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
+    const struct file_version *first = &file->in_git[IN_FIRST_HEAD];
 
-    if (!S_ISREG(change->host.st_mode) ||
-        content_read(review->snapshot, change, version_seen(change), MAX_TEXT_SIZE, &host) < 0 ||
-        looks_binary(host.data, host.length) ||
-        content_read(review->snapshot, change, VERSION_VIEW, MAX_TEXT_SIZE, &view) < 0)
-        return (struct line_fates){0};
-    return lines_trace(before, &host, &view);
+    if (file->git_failed)
+        return CONFLICT_REVERTS;
+    if (pin_is_behind(file) && !file->is_filtered && goes_back_to(file, pinned))
+        return pinned->exists ? rebase(judgement, file, pinned) : CONFLICT_REVERTS;
+    if (file->change->base_was_seen)
+        return find_old_copy(file) ? CONFLICT_REVERTS : rebase(judgement, file, &file->base);
+    if (file->read_count > 0)
+        return find_old_copy(file) ? rebase(judgement, file, find_old_copy(file)) : CONFLICT_NONE;
+    if (!file->is_new || lineage_base_is_in(file, IN_FIRST_HEAD) || !goes_back_to(file, first))
+        return CONFLICT_NONE;
+    return first->exists && !file->is_filtered ? rebase(judgement, file, first) : CONFLICT_UNSEEN;
 }
 
-/* To edit some of the host's lines is to build on them. */
-static enum conflict judge_lines(const struct review *review, const struct change *change,
-                                 const struct buf *committed)
+static enum conflict judge_edit(struct judgement *judgement, struct lineage *file)
 {
-    struct line_fates fates = trace(review, change, committed);
-    bool undone =
-        fates.added ? fates.dropped > fates.added / 2 : fates.restored > fates.removed / 2;
+    const struct file_version *seen = last_seen(file);
+    bool is_news = (file->has_commits && is_users_work(file)) ||
+                   (file->is_new && !lineage_base_is_in(file, IN_FIRST_HEAD));
+    bool is_unseen = !file->change->base_was_seen && is_news;
+    bool is_blind = is_unseen && file->read_count == 0;
 
-    return undone ? CONFLICT_REVERTS : CONFLICT_NONE;
-}
-
-/* Only the filter could tell which lines are the host's edit, so all of them must stay. */
-static enum conflict judge_filtered(const struct review *review, const struct change *change)
-{
-    struct line_fates fates = trace(review, change, &(struct buf){0});
-
-    return fates.added > 0 && fates.dropped == 0 ? CONFLICT_NONE : CONFLICT_FILTERED;
-}
-
-static void flag_dropped_lines(const struct review *review, const char *top,
-                               const struct vec *suspects)
-{
-    AUTO_FREE struct buf *blobs = xzalloc(suspects->count * sizeof *blobs);
-    AUTO_FREE bool *filtered = xzalloc(suspects->count * sizeof *filtered);
-    AUTO_TREE struct tree head = {0};
-    AUTO_VEC struct vec names = {0};
-    AUTO_STRINGS struct vec ids = {0};
-
-    list_names(suspects, &names);
-    int r = tree_of_head(top, &names, &head);
-    VEC_EACH (const char *, name, &names) {
-        const struct tree_entry *entry = tree_find(&head, name);
-        bool is_text = entry && S_ISREG(entry->mode) && entry->size <= MAX_TEXT_SIZE;
-        vec_push(&ids, xstrdup(is_text ? entry->id : ""));
-    }
-    bool failed = r < 0 || committed_read(top, &ids, blobs) < 0 ||
-                  committed_is_filtered(top, &names, filtered) < 0;
-    for (size_t i = 0; i < suspects->count; i++) {
-        struct change *change = ((struct suspect *)suspects->items[i])->change;
-        const struct tree_entry *entry = tree_find(&head, names.items[i]);
-        if (failed)
-            change->conflict = CONFLICT_REVERTS;
-        else if (filtered[i] && entry && S_ISREG(entry->mode) && entry->size > 0)
-            change->conflict = judge_filtered(review, change);
-        else
-            change->conflict = judge_lines(review, change, &blobs[i]);
-        buf_clear(&blobs[i]);
-    }
-}
-
-static void flag_in_repository(const struct review *review, const struct vec *suspects)
-{
-    const char *top = ((const struct suspect *)suspects->items[0])->top;
-    AUTO_VEC struct vec worked_on = {0};
-    AUTO_VEC struct vec rewritten = {0};
-    AUTO_VEC struct vec edited = {0};
-
-    keep_worked_on(review, top, suspects, &worked_on);
-    VEC_EACH (struct suspect *, suspect, &worked_on) {
-        if (is_removal(suspect->change))
-            suspect->change->conflict = suspect->change->conflict ?: CONFLICT_REVERTS;
-        else if (*top && !suspect->change->conflict)
-            vec_push(&rewritten, suspect);
-    }
-    if (rewritten.count > 0)
-        flag_restored(review, top, &rewritten);
     /* What git ignores is mostly built, and each build replaces all of it. */
-    VEC_EACH (struct suspect *, suspect, &rewritten) {
-        if (!suspect->change->conflict && suspect->change->group != GROUP_IGNORED)
-            vec_push(&edited, suspect);
-    }
-    if (edited.count > 0)
-        flag_dropped_lines(review, top, &edited);
+    if (change_is_ignored(file->change))
+        return is_unseen && seen->has_bytes ? rebase(judgement, file, seen) : CONFLICT_NONE;
+    if (is_blind && (seen == &file->base || file->is_filtered))
+        return CONFLICT_UNSEEN;
+    if (find_old_copy(file) || (pin_is_behind(file) && !file->is_filtered &&
+                                goes_back_to(file, &file->in_git[IN_PINNED_HEAD])))
+        return CONFLICT_REVERTS;
+    bool read_other = !file->change->base_was_seen && file->read_count > 0;
+    return rebase(judgement, file, is_unseen || read_other ? seen : &file->base);
 }
 
-static int compare_tops(const void *a, const void *b)
+static enum conflict judge_rewrite(struct judgement *judgement, struct lineage *file)
 {
-    return strcmp((*(struct suspect *const *)a)->top, (*(struct suspect *const *)b)->top);
+    if (judgement->comparisons_failed || resets_users_work(file))
+        return CONFLICT_REVERTS;
+    if (may_go_back_behind_filter(file))
+        return CONFLICT_FILTERED;
+    return may_be_checkout(file) ? judge_checkout(judgement, file) : judge_edit(judgement, file);
 }
 
-void reverts_flag(struct review *review)
+static enum conflict judge_removal(const struct lineage *file)
 {
-    AUTO(suspects_clear) struct vec suspects = {0};
-    AUTO_VEC struct vec together = {0};
+    if (is_users_work(file))
+        return CONFLICT_REVERTS;
+    if (!*file->top || !file->is_new || lineage_base_is_in(file, IN_FIRST_HEAD))
+        return CONFLICT_NONE;
+    /* To the session's git, a file that was committed after the pin is an untracked one. */
+    bool is_meant = file->change->base_was_seen && file->git.in[IN_PINNED_HEAD].mode;
+    return is_meant ? CONFLICT_NONE : CONFLICT_REVERTS;
+}
 
-    find_suspects(review, &suspects);
-    vec_sort(&suspects, compare_tops);
-    for (size_t i = 0; i < suspects.count; i++) {
-        vec_push(&together, suspects.items[i]);
-        if (i + 1 < suspects.count && compare_tops(suspects.items + i, suspects.items + i + 1) == 0)
-            continue;
-        flag_in_repository(review, &together);
-        vec_clear(&together);
+static bool brings_back(const struct judgement *judgement, const struct lineage *file,
+                        const struct file_version *earlier)
+{
+    if (!earlier->exists || file_versions_same(earlier, &file->view))
+        return earlier->exists;
+    return judgement->comparisons_failed || !file_version_is_text(earlier) ||
+           !file_version_is_text(&file->view) || comparison_keeps_half(&earlier->comparison);
+}
+
+static void judge_addition(struct judgement *judgement, struct lineage *file)
+{
+    const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
+
+    if (brings_back(judgement, file, &file->in_git[IN_INDEX]) ||
+        brings_back(judgement, file, &file->in_git[IN_HEAD]))
+        file->change->conflict = CONFLICT_REVERTS;
+    else if (file_versions_same(pinned, &file->view) && !file->change->database)
+        vec_push(&judgement->moot, file->change);
+    else if (brings_back(judgement, file, pinned) || brings_back(judgement, file, &file->read[0]))
+        file->change->conflict = CONFLICT_HOST_DELETED;
+}
+
+static bool has_mode_of_checkout(const struct lineage *file)
+{
+    mode_t mode = file->change->mode;
+    mode_t mask = umask(0);
+    bool is_gits = git_mode(mode) == git_mode(file->change->delta->base.mode);
+
+    umask(mask);
+    for (size_t i = 0; i < GIT_PLACES; i++)
+        is_gits |= git_mode(mode) == file->git.in[i].mode;
+    return is_gits && mode == (S_IFREG | ((mode & S_IXUSR ? ACCESSPERMS : DEFFILEMODE) & ~mask));
+}
+
+/* The mode that git gives to a file that it writes is not the session's choice. */
+static void rebase_mode(const struct review *review, const struct lineage *file)
+{
+    struct change *change = file->change;
+    struct identity base = change->delta->base;
+
+    if (!*file->top || file->is_own || file->landing != change || !change->delta->remake ||
+        base.mode == change->mode || !has_mode_of_checkout(file))
+        return;
+    change->host_is_base = identity_matches(&base, &change->host);
+    base.mode = change->mode;
+    snapshot_set_base(review->snapshot, change->delta, &base, NULL);
+}
+
+/* A branch switch and back moves a file's times, and is no edit. */
+static void judge_touched(struct lineage *file)
+{
+    struct change *change = file->change;
+
+    if (file->git.in[IN_FIRST_HEAD].mode != git_mode(change->host.st_mode) ||
+        !lineage_base_is_in(file, IN_FIRST_HEAD))
+        return;
+    change->conflict = CONFLICT_NONE;
+    change->host_is_base = true;
+}
+
+static void judge_base(struct judgement *judgement, struct lineage *file)
+{
+    struct change *change = file->change;
+    struct identity covered = change->delta->base;
+    bool keeps_bytes =
+        change->kind == CHANGE_MODE || (change->successor && change->successor->delta->borrowed);
+    enum conflict conflict = CONFLICT_NONE;
+
+    change->base_holds_users_work = is_users_work(file);
+    if (!keeps_bytes && !file->landing)
+        conflict = change->conflict ?: judge_removal(file);
+    else if (!keeps_bytes && file->view.exists)
+        conflict = judge_rewrite(judgement, file);
+    if (conflict) {
+        change->conflict = conflict;
+        return;
     }
+    rebase_mode(judgement->review, file);
+    if (!same_identity(&covered, &change->delta->base))
+        weigh_again(judgement, change);
+}
+
+static void judge(struct judgement *judgement, struct lineage *file)
+{
+    if (file->is_touched)
+        judge_touched(file);
+    else if (file->change->delta->base.mode)
+        judge_base(judgement, file);
+    else if (file->view.exists)
+        judge_addition(judgement, file);
+}
+
+static void judge_batch(struct judgement *judgement)
+{
+    if (judgement->batch.count == 0)
+        return;
+    lineages_load(judgement->review, &judgement->batch);
+    VEC_EACH (struct lineage *, file, &judgement->batch)
+        start_comparisons(judgement, file);
+    judgement->comparisons_failed = comparisons_run(&judgement->comparisons, EDITS_AS_IN_MERGE) < 0;
+    VEC_EACH (struct lineage *, file, &judgement->batch) {
+        judge(judgement, file);
+        lineage_unload(file);
+    }
+    vec_clear(&judgement->batch);
+    vec_clear(&judgement->comparisons);
+    judgement->bytes = 0;
+}
+
+static void add_to_batch(struct judgement *judgement, struct lineage *file)
+{
+    const struct lineage *first = vec_at(&judgement->batch, 0);
+    const struct delta *delta = file->change->delta;
+
+    if (first && (judgement->bytes >= BATCH_BYTES || strcmp(first->top, file->top) != 0))
+        judge_batch(judgement);
+    vec_push(&judgement->batch, file);
+    judgement->bytes += MAX(delta->base.size, (uint64_t)delta->now.st_size);
+}
+
+void reverts_find(struct review *review)
+{
+    AUTO(lineages_free) struct vec files = {0};
+    struct judgement judgement = {.review = review};
+
+    lineages_find(review, &files);
+    VEC_EACH (struct lineage *, file, &files) {
+        if (needs_bytes(file))
+            add_to_batch(&judgement, file);
+        else
+            judge(&judgement, file);
+    }
+    judge_batch(&judgement);
+    judge_set_aside(review, &judgement.moot);
+    vec_clear(&judgement.moot);
 }

@@ -1,15 +1,14 @@
 /*
- * The project stays live under the view, so a base can be an edit that the user made a minute ago.
- * `git checkout -- .` or `git clean` in the view throws that edit away like any other. So if the
- * host changed a file after the session began, or moved its directory there, it is a conflict to
- * delete it, to put back contents that the repository knows, or to drop the uncommitted lines.
+ * A merge takes away nothing of the user's, unless the session saw it and changed that very thing.
  *
- * A file that holds what HEAD had when the session began is no work of the host's, whatever its
- * times say: a branch switch and back moves them.
+ * The entry that the session covered need not be what its version derives from: it may have written
+ * out a copy that it read earlier, or had git check one out. Such a change gets that version as its
+ * base, so the user's later edits merge with it. It is a conflict instead if the session deletes
+ * work that no commit has, resets it to git's version, or takes back an edit that it has read.
  */
 #pragma once
 
 #include "review/review.h"
 
-/* Revises the conflicts. The groups must have been assigned, and the blends started. */
-void reverts_flag(struct review *review);
+/* Revises bases and conflicts, and may find that a change is none. It needs the groups. */
+void reverts_find(struct review *review);

@@ -4,6 +4,7 @@
 #include "review/combine.h"
 #include "review/commits.h"
 #include "review/content.h"
+#include "review/databases.h"
 #include "review/groups.h"
 #include "review/housekeeping.h"
 #include "review/judge.h"
@@ -50,14 +51,15 @@ int review_take(struct session *session, struct review *review)
 
     if (r < 0 || review->changes.count == 0)
         return r;
+    databases_join(review);
     r = groups_assign(review);
     if (r < 0)
         return r;
+    databases_share_group(review);
     flag_hidden(review);
-    combine_find(review);
-    reverts_flag(review);
+    reverts_find(review);
     renames_find(review);
-    combine_find(review); /* again, for the renames that were just found */
+    combine_find(review);
     combine_blends(review->snapshot, &review->changes, REMEDY_NONE);
     return review_check(review);
 }

@@ -97,6 +97,8 @@ static void print_details(FILE *out, const struct change *change)
         AUTO_FREE char *target = quote_name(change->target);
         fprintf(out, "  (links to %s)", target);
     }
+    if (change->delta->is_cut_short)
+        fputs("  (cut short by a full quota or disk)", out);
     if (change_listed_conflict(change))
         fprintf(out, "  CONFLICT: %s", conflict_reason(change_listed_conflict(change)));
 }

@@ -100,6 +100,8 @@ static json_t *report_change(const struct change *change)
     if (change->kind == CHANGE_RENAMED)
         json_set_text(item, "from", change->origin->path);
     json_set_text(item, "group", change_group_name(change_listed_group(change)));
+    if (change->delta->is_cut_short)
+        set_flag(item, "cut_short", true);
     set_flag(item, "conflict", conflict);
     if (conflict)
         json_set_text(item, "reason", conflict_reason(conflict));

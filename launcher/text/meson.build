@@ -1,5 +1,5 @@
 text_sources = files(
   'edits.c',
-  'lines.c',
+  'fates.c',
   'weave.c',
 )

@@ -78,8 +78,8 @@ assert_refused() {
 
 @test "a newer session is refused" {
     make_session
-    assert_equal "$(jq .format "$SESSION/session.json")" 1
-    jq '.format = 2' "$SESSION/session.json" >../newer
+    assert_equal "$(jq .format "$SESSION/session.json")" 2
+    jq '.format = 99' "$SESSION/session.json" >../newer
     cp ../newer "$SESSION/session.json"
     assert_refused newer
 }

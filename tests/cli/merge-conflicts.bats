@@ -75,8 +75,8 @@ load reviewing
 }
 
 @test "a deleted directory keeps the repository in it" {
-    git init -q sub
     put sub/file
+    (cd sub && git_init)
     session 'rm -rf sub'
     gym merge
     assert_equal "$(ls -A sub)" .git
@@ -131,7 +131,7 @@ load reviewing
     session 'mv moved there; mv lib lib2; put other'
     mv moved lib "$SCRATCH"
     gym merge other
-    assert_changes "added lib2 conflict" "added there conflict"
+    assert_changes "added lib2 conflict" "added lib2/a conflict" "added there conflict"
     mv "$SCRATCH/moved" "$SCRATCH/lib" .
     gym merge
     assert_equal "$(grep -r . | sort)" $'lib2/a:lib/a\nother:other\nthere:moved'
@@ -147,19 +147,18 @@ load reviewing
     assert_changes "modified built-on" "modified reverted conflict" "deleted untracked conflict"
     assert_refuses
     git commit -qam "The user's edits"
-    assert_refuses reverted
+    gym merge reverted
+    assert_lines reverted user
 }
 
-@test "but they may undo edits from before the session, and its own merges" {
-    put early
+@test "but they may undo the session's own merges" {
     put merged
     git_init
-    put early user
     start
     agent 'put merged agent; put added'
     gym merge
     agent 'git checkout -- .; rm added'
-    assert_changes "deleted added" "modified early" "modified merged"
+    assert_changes "deleted added" "modified merged"
     gym merge
     assert_equal "$(git status --short)" ""
 }

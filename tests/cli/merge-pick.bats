@@ -121,8 +121,9 @@ editor() {
 }
 
 @test "so is a file too big for a base, whose rest could not be merged later" {
-    { seq 30 && head -c 4M /dev/zero | tr '\0' -; } >file
-    session 'sed -i "s/^2$/one/; s/^15$/two/" file'
+    { seq 30 && head -c 16M /dev/zero | tr '\0' -; } >file
+    start work --max-file-size 0
+    agent 'sed -i "s/^2$/one/; s/^15$/two/" file'
     answer y
     assert_contains "$output" "(1/1) Merge this file [y,n,q,a,d,?]"
     assert_words 'one two'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# gym merge: what the user did during the session is not undone, and is not seen where there is none.
+# gym merge: the user's work is not undone, and is not seen where there is none.
 
 load helpers
 load reviewing
@@ -20,10 +20,9 @@ catch_up() {
     for name in by-attribute by-config built-on; do printf 'mine\r\n' >>$name; done
     catch_up
     agent 'git checkout -- by-*; printf "agent\r\n" >>built-on'
-    local changes=("modified built-on" "modified by-attribute conflict" "modified by-config conflict")
-    assert_changes "${changes[@]}"
+    assert_changes "modified built-on" "modified by-attribute conflict" "modified by-config conflict"
     git commit -qam "The user's edits"
-    assert_changes "${changes[@]}"
+    assert_changes "modified built-on"
 }
 
 @test "and through a filter, which gym does not run" {
@@ -57,17 +56,195 @@ catch_up() {
     assert_refuses
 }
 
-@test "but the agent may edit, indent and move the user's lines, and replace committed ones" {
-    for name in edited indented committed; do put $name one; done
+@test "but the agent may improve the user's lines, or remove some of them, once it has read them" {
+    for name in before during committed thinned stashed; do numbers $name; done
     put .gitignore built
     git_init
+    sed -i 2s/.*/mine/ before thinned stashed
     start
-    for name in edited indented committed built; do printf 'first\nsecond\n' >>$name; done
+    agent 'git status; cat during committed'
+    sed -i 8s/.*/mine/ during committed thinned
     git commit -qm Work committed
+    put untracked mine
+    put built 1
     catch_up
-    agent 'sed -i s/first/1st/ edited; put indented "  second
-  first"; put committed; put built 2'
-    assert_changes "modified committed" "modified edited" "modified indented" "modified built ignored"
+    agent 'git stash -q -- stashed; git stash pop -q; sed -i 2s/mine/2/ thinned; put built 2
+        sed -i s/mine/better/ before during committed stashed untracked'
+    gym merge --ignored
+    diff -r -x .git . "$VIEW"
+}
+
+@test "a commit that the user pulls outlives the agent's checkout, stash or reset" {
+    local undo
+    for undo in 'checkout -- .' stash 'reset --hard'; do
+        mkdir "$PROJECT/${undo%% *}" && cd "$PROJECT/${undo%% *}"
+        for name in edited left clashing dir/deleted; do numbers $name; done
+        git_init
+        start "${undo%% *}"
+        agent 'git status'
+        sed -i 2s/.*/pulled/ edited left clashing
+        git rm -q dir/deleted
+        git commit -qam Pulled
+        catch_up
+        agent "git diff; git $undo; sed -i 8s/.*/agent/ edited; sed -i 2s/.*/agent/ clashing"
+        assert_changes "modified clashing conflict" "modified edited"
+        run -0 gym diff edited
+        refute grep pulled <<<"$output"
+        gym merge edited
+        assert_lines edited 1 pulled 3 4 5 6 7 agent 9 10
+        gym undo
+        gym merge --prefer host
+        assert_equal "$(git status --short)" " M edited"
+        assert_lines edited 1 pulled 3 4 5 6 7 agent 9 10
+        stop
+    done
+}
+
+@test "also in a linked work tree, and in a submodule" {
+    need_fuse
+    numbers "$SCRATCH/library/file"
+    (cd "$SCRATCH/library" && git_init)
+    numbers file
+    git init -q
+    git -c protocol.file.allow=always submodule add -q "$SCRATCH/library"
+    git_init
+    git worktree add -q "$SCRATCH/linked"
+    for place in "$SCRATCH/linked ." "$PROJECT library"; do
+        cd "${place% *}"
+        gym run -n "${PWD##*/}" -- git -C "${place#* }" status
+        (cd "${place#* }" && sed -i 2s/.*/pulled/ file && git commit -qam Pulled)
+        gym run -n "${PWD##*/}" -- sh -c "cd ${place#* } && git stash && sed -i 8s/.*/agent/ file"
+        gym merge -n "${PWD##*/}"
+        assert_lines "${place#* }/file" 1 pulled 3 4 5 6 7 agent 9 10
+    done
+}
+
+@test "a reset brings back no file that the user has deleted, nor an old mode" {
+    for name in deleted script private renamed; do numbers $name; done
+    git_init
+    start
+    rm deleted
+    mv renamed moved
+    chmod +x script
+    chmod 600 private
+    catch_up
+    agent 'echo agent >>private; git reset -q --hard; git clean -qf; echo agent >>script'
+    assert_changes "added deleted conflict" "deleted moved conflict" "added renamed conflict" \
+        "modified script"
+    gym merge --prefer host
+    assert_equal "$(stat -c '%n %a' -- *)" $'moved 644\nprivate 600\nscript 755'
+    assert_lines script {1..10} agent
+}
+
+@test "but the agent's own revert, restore and chmod are taken" {
+    for name in reverted restored script; do numbers $name; done
+    git_init
+    sed -i 2d reverted
+    git rm -q restored
+    chmod +x script
+    git commit -qam Second
+    start
+    agent 'git checkout -q HEAD~ -- reverted restored; chmod -x script'
+    gym merge
+    assert_equal "$(git diff --stat HEAD~ -- reverted script)" ""
+    assert_lines restored {1..10}
+}
+
+@test "a file that is written from an old copy keeps the user's later edits" {
+    for name in committed dirty merged deleted; do numbers $name; done
+    git_init
+    sed -i '4s/.*/early/; 6s/.*/early/' dirty
+    numbers untracked
+    start other
+    agent 'sed -i 2s/.*/mine/ merged'
+    stop
+    start
+    cp "$VIEW"/* "$TMPDIR"
+    stop
+    sed -i 2s/.*/mine/ committed dirty untracked
+    sed -i 6s/.*/6/ dirty
+    git commit -qm Work committed
+    git rm -q deleted
+    git commit -qm Work deleted
+    gym merge -n other
+    start
+    agent 'for name in committed dirty merged untracked deleted; do
+        sed 8s/.*/agent/ "$TMPDIR/$name" >$name; done'
+    run -1 gym merge -n work
+    assert_contains "$output" "deleted  CONFLICT: gone from the project"
+    gym merge -n work --prefer host
+    for name in committed merged untracked; do assert_lines $name 1 mine 3 4 5 6 7 agent 9 10; done
+    assert_lines dirty 1 mine 3 early 5 6 7 agent 9 10
+    assert_missing deleted
+}
+
+@test "also without a repository, after a merge, and under a new name" {
+    for name in merged moved; do numbers $name; done
+    start
+    agent 'sed -i "4s/.*/first/; 6s/.*/first/" merged; cp merged moved "$TMPDIR"'
+    gym merge
+    sed -i '2s/.*/mine/; 6s/.*/6/' merged moved
+    catch_up
+    agent 'sed "4s/.*/second/" "$TMPDIR/merged" >merged
+        mv moved there; sed 4s/.*/second/ "$TMPDIR/moved" >there'
+    gym merge
+    for name in merged there; do assert_lines $name 1 mine 3 second {5..10}; done
+}
+
+@test "if a search has read the edit meanwhile, gym asks" {
+    numbers file
+    git_init
+    start
+    cp "$VIEW/file" "$TMPDIR"
+    sed -i 2s/.*/mine/ file
+    git commit -qam Work
+    catch_up
+    agent 'grep -r mine file; sed 8s/.*/agent/ "$TMPDIR/file" >file'
+    assert_changes "modified file conflict"
+}
+
+@test "work from before the session that git lacks is not reset, deleted or overwritten unread" {
+    for name in dirty staged edited-later deleted; do numbers $name; done
+    printf 'old\0' >binary
+    git_init
+    echo mine | tee -a dirty staged edited-later deleted binary untracked overwritten
+    git add staged
+    echo more >>staged
+    start
+    agent 'git diff; git checkout -- .; git clean -fd -e overwritten; put overwritten; rm deleted
+        sed -i 2d edited-later'
+    assert_changes "modified binary conflict" "deleted deleted conflict" "modified dirty conflict" \
+        "modified edited-later conflict" "modified overwritten conflict" "modified staged conflict" \
+        "deleted untracked conflict"
+    assert_refuses
+    gym merge --prefer session
+    diff -r -x .git . "$VIEW"
+    gym undo
+    assert_equal "$(gym status --json | jq -c '[.changes[] | select(.conflict | not).path]')" '[]'
+}
+
+@test "but it may be moved, and what the session itself has merged may go" {
+    numbers tracked
+    git_init
+    for name in moved copied edited; do put $name "$(seq -f "$name %g" 10)"; done
+    start
+    agent 'mv moved a; cp copied b; rm copied; mv edited c; sed -i 1d c; put new; sed -i 1d tracked'
+    assert_merges
+    agent 'rm new; git checkout tracked'
+    gym merge
+    assert_equal "$(git status --short)" $'?? a\n?? b\n?? c'
+}
+
+@test "tracked source has a base wherever it lies, and if it is large" {
+    for name in build/a vendor/b; do numbers $name; done
+    seq 900000 >large
+    git_init
+    sed -i 5s/.*/early/ vendor/b
+    session 'sed -i 8s/.*/agent/ build/a vendor/b large'
+    sed -i 2s/.*/mine/ build/a vendor/b large
+    assert_equal "$(gym diff | grep -c '^+agent')" 3
+    gym merge
+    assert_equal "$(cat build/a vendor/b large | grep -c 'mine\|agent')" 6
 }
 
 @test "git clean does not delete a folder that the user has moved in, or moved" {
@@ -99,9 +276,7 @@ catch_up() {
 }
 
 @test "a folder in which the user or a merge has added a file was not moved" {
-    put src/tracked
-    git_init
-    put src/untracked
+    put src/old
     put scratch/old
     start
     agent 'put scratch/new; put top'
@@ -109,8 +284,8 @@ catch_up() {
     put src/new
     put mine
     catch_up
-    agent 'rm src/tracked src/untracked scratch/old'
-    assert_changes "deleted scratch/old" "deleted src/tracked" "deleted src/untracked"
+    agent 'rm src/old scratch/old'
+    assert_changes "deleted scratch/old" "deleted src/old"
 }
 
 @test "an edit stays the user's when a merge has built on it, moved it or changed its mode" {

@@ -76,7 +76,7 @@ assert_files() {
 @test "format 1: what neither a base nor git vouches for is a conflict after a restore" {
     rm -rf .git
     run -0 gym status --json
-    assert_json '[.changes[] | select(.conflict) | .path]' '["binary","gone","lib/b","remade/old"]'
+    assert_json '[.changes[] | select(.conflict) | .path]' '["binary","gone","remade/old"]'
     assert_refuses
     gym merge --sensitive --ignored --prefer session
     assert_files . "$SCRATCH/view"

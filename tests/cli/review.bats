@@ -455,7 +455,7 @@ load reviewing
     start newer
     stop
     local dir=$XDG_STATE_HOME/gym/sessions/newer before
-    sed -i -E 's/("format": ?)1/\199/' "$dir/session.json"
+    sed -i -E 's/("format": ?)[0-9]+/\199/' "$dir/session.json"
     before=$(tree_state "$dir")
     run -0 --separate-stderr gym list --all --json
     assert_json 'map([.name, .available])' '[["work",true],["newer",false]]'

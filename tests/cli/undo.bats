@@ -197,8 +197,9 @@ start_with_every_kind() {
     agent 'sed -i 1d script; echo more >>binary'
     echo host | tee -a script >>../other-name
     gym undo
-    assert_changes "modified binary" "modified linked conflict" "modified script"
-    gym merge script
+    assert_changes "modified binary" "modified linked" "modified script"
+    gym merge script linked
+    assert_lines linked 2 3 4 5 host
     assert_lines script 2 3 4 5 host
     [[ -x script ]]
 }
@@ -225,9 +226,8 @@ start_with_every_kind() {
     rm c
     run -0 gym undo
     assert_contains "$output" $'hold other files now:\n  new\n'
-    assert_contains "$output" $'not back in the session:\n  c\n'
     assert_equal "$(find . -mindepth 1)" $'./new\n./new/mine'
-    assert_changes "added new/a" "added new/deep/b"
+    assert_changes "added c" "added new/a" "added new/deep/b"
 }
 
 @test "a file of the user's deep in new directories keeps them all" {

@@ -1,0 +1,41 @@
+#include "layer/cut_short.h"
+
+#include "layer/merge_base.h"
+#include "layer/txn.h"
+
+static bool is_lack_of_room(int result)
+{
+    return result == -EDQUOT || result == -EFBIG || result == -ENOSPC;
+}
+
+static void set_mark(struct layer *layer, struct node *file, bool is_cut_short)
+{
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    struct attrs attrs = node_attrs(file);
+
+    if (!file->in_upper || file->gone || is_cut_short == ((attrs.own & CUT_SHORT) != 0))
+        return;
+    attrs.own ^= CUT_SHORT;
+    txn_update(&txn, file, file->origin, &attrs);
+    if (txn_commit(&txn) < 0)
+        txn_queue(&txn);
+}
+
+int cut_short_note_write(struct layer *layer, struct node *file, int result)
+{
+    if (is_lack_of_room(result))
+        set_mark(layer, file, true);
+    return result;
+}
+
+int cut_short_note_create(struct layer *layer, const struct node *dir, const char *name, int result)
+{
+    if (is_lack_of_room(result))
+        merge_base_note_remake(layer, dir, name, REMAKE_REFUSED);
+    return result;
+}
+
+void cut_short_forget(struct layer *layer, struct node *file)
+{
+    set_mark(layer, file, false);
+}

@@ -1,0 +1,15 @@
+/*
+ * A program that is refused room has usually emptied its file first, or deleted it. What is left is
+ * nobody's intent, so it is marked for review to hold back.
+ */
+#pragma once
+
+#include "layer/node.h"
+
+/* Call with the result of each change to a file's contents. Returns that result. */
+int cut_short_note_write(struct layer *layer, struct node *file, int result);
+/* The same for the making of a file. */
+int cut_short_note_create(struct layer *layer, const struct node *dir, const char *name,
+                          int result);
+/* Call when a file is truncated, which is how a rewrite begins or ends. */
+void cut_short_forget(struct layer *layer, struct node *file);
