@@ -8,6 +8,7 @@
 #include "fs/writable.h"
 #include "git/index.h"
 #include "git/run.h"
+#include "git/staging.h"
 #include "layer/change.h"
 #include "layer/claim.h"
 #include "layer/copy_batch.h"
@@ -18,7 +19,6 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <string.h>
 
 #define SCRATCH_PACK "staged.pack"
@@ -30,6 +30,7 @@ struct holding {
     char *objects;     /* in the view */
     char *on_host;     /* the same folder */
     struct buf packed; /* the ids that are in no loose file, one a line */
+    struct staging *staging;
 };
 
 static void holding_clear(struct holding *holding)
@@ -38,6 +39,8 @@ static void holding_clear(struct holding *holding)
     free(holding->objects);
     free(holding->on_host);
     buf_clear(&holding->packed);
+    if (holding->staging)
+        staging_free(holding->staging);
 }
 
 static bool has_room(const struct layer *layer, off_t bytes)
@@ -64,14 +67,14 @@ static bool find_objects(struct holding *holding, struct node *git_dir)
 }
 
 /* It goes through the view, so that an object which is hidden stays so. */
-static void hold_blob(struct holding *holding, const char *id)
+static void hold_blob(struct holding *holding, const char *id, bool may_pack)
 {
     AUTO_FREE char *path = xasprintf("%s/%.2s/%s", holding->objects, id, id + 2);
     AUTO_FREE char *on_host = xasprintf("%s/%.2s/%s", holding->on_host, id, id + 2);
     AUTO_REF struct node_ref file = {.layer = holding->layer};
     struct stat st;
 
-    if (access(on_host, F_OK) < 0) {
+    if (access(on_host, F_OK) < 0 && may_pack) {
         buf_add_string(&holding->packed, id);
         buf_add_char(&holding->packed, '\n');
     } else if (view_walk(file.layer, path, &file.node, &st) == 0 && S_ISREG(st.st_mode) &&
@@ -146,24 +149,50 @@ static void hold_packed(const struct holding *holding)
     unlinkat(layer->work_fd, SCRATCH_INDEX, 0);
 }
 
+struct index_search {
+    const struct staging *staging;
+    struct vec shown; /* the staged additions that the index has */
+};
+
+static void note_if_added(const struct index_entry *entry, void *context)
+{
+    struct index_search *search = context;
+    const struct raw_change *added = staging_find_added(search->staging, entry->path);
+
+    if (added)
+        vec_push(&search->shown, xstrdup(added->path));
+}
+
+/* The view's index lacks the secrets that the host has staged, and no copy may bring them in. */
+static void list_shown(struct layer *layer, struct node *git_dir, struct index_search *search)
+{
+    const struct raw_change *any = search->staging->diff.changes.items[0];
+    AUTO_REF struct node_ref index = {.layer = layer};
+    struct stat st;
+    int fd = view_lookup(layer, git_dir, "index", &index.node, &st);
+
+    if (fd == 0 && S_ISREG(st.st_mode) && (fd = view_file_fd(layer, index.node)) >= 0)
+        index_each(fd, strlen(any->id), note_if_added, search);
+    vec_sort_strings(&search->shown);
+}
+
 void git_objects_hold_staged(struct daemon *daemon, struct node *git_dir)
 {
     AUTO(holding_clear) struct holding holding = {.layer = daemon->layer};
-    AUTO_BUF struct buf staged = {0};
 
     if (!find_objects(&holding, git_dir))
         return;
-    const char *const *args =
-        WORDS("--git-dir", holding.git_dir, "diff", "--cached", "--raw", "--no-abbrev",
-              "--no-renames", "--no-ext-diff", "--no-color", "--ignore-submodules=all");
-    if (git_capture(&(struct git_job){.dir = "/", .args = args}, &staged) != 0)
+    holding.staging = staging_new(holding.git_dir);
+    staging_update(holding.staging);
+    if (holding.staging->diff.changes.count == 0)
         return;
-    /* Each line is ":MODE MODE OLD NEW STATUS\tPATH". */
-    for (char *rest = staged.data, *line; (line = strsep(&rest, "\n"));) {
-        char id[SHA256_DIGITS + 1];
-        if (sscanf(line, ":%*s %*s %*s %64[0-9a-f]", id) == 1 && id[strspn(id, "0")])
-            hold_blob(&holding, id);
-    }
+
+    struct index_search search = {.staging = holding.staging};
+    list_shown(daemon->layer, git_dir, &search);
+    VEC_EACH (const struct raw_change *, change, &holding.staging->diff.changes)
+        hold_blob(&holding, change->id,
+                  !change->is_added || vec_has_string(&search.shown, change->path));
+    vec_free_items(&search.shown);
     copy_batch_publish(daemon->layer);
     if (holding.packed.length > 0)
         hold_packed(&holding);

@@ -64,7 +64,7 @@ static int restore_last(const struct request *request)
         r = restore(&entry, &dir);
     if (r == 0)
         r = session_open(dir, &session);
-    if (r < 0)
+    if (!session)
         return r;
     if (request->options & OPTION_JSON)
         print_json(session);

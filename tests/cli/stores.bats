@@ -13,6 +13,15 @@ assert_keeps() {
     gym discard -y -n work
 }
 
+# stage_two: the host stages the files "packed" and "loose", whose blobs are so.
+stage_two() {
+    put packed
+    git add packed
+    git gc -q
+    put loose
+    git add loose
+}
+
 # prune: the host forgets all that its branches and its index do not lead to.
 prune() {
     git reflog expire --expire=now --all
@@ -65,11 +74,7 @@ prune() {
     git_init
     git remote add origin https://me:secret@example.org/x
     git branch old
-    put packed
-    git add packed
-    git gc -q
-    put loose
-    git add loose
+    stage_two
     look='touch file; git status; git diff; git log; git show; git blame file; git describe --always'
     run -0 gym run -- sh -c "$look"
     assert_contains "$output" "No changes."
@@ -102,11 +107,7 @@ prune() {
 
 @test "the session holds the blobs that only the host's index led to" {
     git_init
-    put packed
-    git add packed
-    git gc -q
-    put loose
-    git add loose
+    stage_two
     start
     agent 'git status -s'
     git rm -qf packed loose
@@ -118,11 +119,7 @@ prune() {
 
 @test "and those that it wrote again, which the host had on no branch" {
     git_init
-    put packed
-    git add packed
-    git gc -q
-    put loose
-    git add loose
+    stage_two
     git rm -qf packed loose
     start
     agent 'put packed; put loose; git add .; git commit -qm Both'
@@ -138,4 +135,19 @@ prune() {
     git add big
     start work --max-disk 1M
     agent 'git status -s; head -c 900K /dev/zero >own'
+}
+
+@test "and bring in no secret that the host has staged" {
+    git_init
+    put .env.local TOKEN=1
+    id=$(git hash-object .env.local)
+    git add .env.local
+    stage_two
+    start
+    agent 'git status -s'
+    git reset -q
+    prune
+    run -0 agent 'git cat-file --batch-all-objects --batch-check'
+    assert_contains "$output" "$(git hash-object packed)"
+    refute_contains "$output" "$id"
 }
