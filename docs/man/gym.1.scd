@@ -192,10 +192,13 @@ keeps, for 7 days, what was discarded or collected, and what a merge displaced t
 undone. It returns as a session's changes, in a session such as _NAME_-2 if its place is taken.
 *--json* prints that session as *list* does.
 
-## gym branch [--unconfined]
+## gym branch [-m MESSAGE] [--unconfined]
 
-Brings the agent's commits, and one of what is uncommitted, to the branch gym/_NAME_ of the real
-repository. The work tree and the index stay as they are.
+Brings the agent's commits, and one of its uncommitted changes, to the branch gym/_NAME_ of the real
+repository, without your own uncommitted work. The work tree and the index stay as they are.
+
+*-m*, *--message* _MESSAGE_
+	The message for the commit of the uncommitted changes.
 
 *--unconfined*
 	Let git read the session's objects outside a sandbox, as is needed where user namespaces are

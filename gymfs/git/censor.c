@@ -157,7 +157,7 @@ static void cut_proxy_login(char *entry)
     if (!at || strcmp(key_of(entry).text, "proxy") != 0 || strstr(value, "://"))
         return;
     value += 1 + strspn(value + 1, BLANKS "\"");
-    memmove(value, at + 1, strlen(at));
+    memmove(value, at + 1, strlen(at + 1) + 1);
 }
 
 /* `line` ends in a NUL, at `length`. `in_secret` tells each line whether it continues one. */

@@ -5,12 +5,15 @@
 #include "base/lock.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "branch/copies.h"
 #include "branch/moves.h"
 #include "branch/places.h"
 #include "branch/sidelines.h"
 #include "branch/tip.h"
 #include "branch/touched.h"
 #include "review/commits.h"
+#include "review/renames.h"
+#include "review/reverts.h"
 
 #include <fcntl.h>
 
@@ -54,12 +57,15 @@ static int bring_to(struct round *round, const char *place)
             vec_push(&inner_tips, tip);
     }
     if (r == 0)
+        r = copies_begin(&job);
+    if (r == 0)
         r = tip_plan(&job, &inner_tips);
     if (r < 0)
         return r;
     const struct move *tip = vec_at(&job.moves, 0);
-    sidelines_plan(&job, &tags);
-    r = workshop_check(&job.workshop);
+    r = sidelines_plan(&job, &tags);
+    if (r == 0)
+        r = workshop_check(&job.workshop);
     /* A file or a ref that could not be read has passed for one that is gone. */
     if (r == 0)
         r = review_check(&round->review);
@@ -73,8 +79,12 @@ static int review_sessions(struct round *round, struct session *session)
     round->review.is_thorough = true;
     int r = review_glance(session, &round->review);
 
-    if (r == 0)
-        r = commits_open_outer(session, &round->outer_session);
+    if (r < 0)
+        return r;
+    /* It takes a file's true base to tell the session's lines from the user's. */
+    reverts_find(&round->review);
+    renames_find(&round->review);
+    r = commits_open_outer(session, &round->outer_session);
     return round->outer_session ? snapshot_take(round->outer_session, &round->outer) : r;
 }
 
@@ -89,6 +99,8 @@ static int bring_all(struct round *round, struct session *session)
     places_find(&round->review, round->outer_session, round->outer, &places);
     for (size_t i = places.count; r != -EAGAIN && i-- > 0;)
         r = bring_to(round, places.items[i]) ?: r;
+    vec_sort_unique(&round->report->swept);
+    vec_sort_unique(&round->report->mixed);
     if (round->touched.count > 0)
         touched_list_sensitive(&round->review, &round->touched, &round->report->sensitive);
     return r < 0 ? r : review_check(&round->review);

@@ -1,13 +1,16 @@
 /*
  * Brings a session to branches of the real repositories; docs/git.md says which. Of a repository
- * only the objects, the refs under refs/heads/gym/ and their logs are written, and of the session
- * nothing. Each repository that the session has worked in (places.h) is one job (job.h):
+ * only the objects, the refs under refs/heads/gym/ and refs/gym/ and their logs are written, and of
+ * the session nothing. Each repository that the session has worked in (places.h) is one job
+ * (job.h):
  *
  *   1. Read the real repository (target.h) and the session's refs (refs.h), and lay both sides'
  *      objects out in a workshop (workshop.h).
- *   2. Make the view into a tree (view_tree.h), and that into the commit for gym/NAME (tip.h).
- *   3. Find what else deserves a branch (sidelines.h).
- *   4. Deliver the objects, and move each branch that loses nothing by it (moves.h).
+ *   2. Copy the commits that hold the user's uncommitted work, without it (copies.h).
+ *   3. Make the session's changes into a tree (view_tree.h), and that into the commit for gym/NAME
+ * (tip.h).
+ *   4. Find what else deserves a branch (sidelines.h).
+ *   5. Deliver the objects, and move each branch that loses nothing by it (moves.h).
  */
 #pragma once
 
@@ -22,8 +25,8 @@ enum branch_purpose {
 
 struct branch_request {
     enum branch_purpose purpose;
-    struct dirt *dirt; /* see dirt.h; a series of snapshots shares one */
-    bool unconfined;   /* the host's git may read the session's objects */
+    bool unconfined;     /* the host's git may read the session's objects */
+    const char *message; /* of gym's commit, or NULL */
 };
 
 /*

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/path.h"
-#include "branch/dirt.h"
+#include "base/text.h"
 #include "review/side.h"
 
 #include <string.h>
@@ -17,20 +17,6 @@ static struct tree_path *entries_get(const struct vec *entries, const char *path
     return vec_search(entries, path, compare_to_entry);
 }
 
-char *entry_quoted_name(const struct tree_path *entry)
-{
-    struct buf name = {0};
-
-    buf_add_char(&name, '"');
-    for (const char *c = entry->name; *c; c++) {
-        if (*c == '"' || *c == '\\' || *c == '\n')
-            buf_add_char(&name, '\\');
-        buf_add(&name, *c == '\n' ? "n" : c, 1);
-    }
-    buf_add_char(&name, '"');
-    return buf_take(&name);
-}
-
 void entries_clear(struct vec *entries)
 {
     VEC_EACH (struct tree_path *, entry, entries) {
@@ -42,17 +28,20 @@ void entries_clear(struct vec *entries)
     vec_free_items(entries);
 }
 
-static void add_changed(const struct vec *changes, struct vec *paths)
+static void add_changed(const struct review *review, struct vec *paths)
 {
-    VEC_EACH (const struct change *, change, changes)
+    VEC_EACH (const struct change *, change, &review->changes)
         vec_push(paths, xstrdup(change->path));
+    VEC_EACH (const struct change *, change, &review->agreed) {
+        if (review_is_own_work(review, change))
+            vec_push(paths, xstrdup(change->path));
+    }
 }
 
-/* Appends pairs of items: ":MODE MODE ID ID STATUS", the project's side first, and a name. */
-static int compare_heads(const struct branch_job *job, struct vec *records)
+/* Appends pairs of items: ":MODE MODE ID ID STATUS", `ours` first, and a name. */
+static int compare_with_head(const struct branch_job *job, const char *ours, struct vec *records)
 {
     const struct git *bench = &job->workshop.bench;
-    const char *ours = job->target.head;
     const char *theirs = job->head.id;
     AUTO_BUF struct buf text = {0};
 
@@ -66,12 +55,26 @@ static int compare_heads(const struct branch_job *job, struct vec *records)
     return r;
 }
 
-static void add_differing(const struct target *target, const struct vec *records, struct vec *paths)
+/* It has the project's bytes again, which the session's HEAD may not have. */
+static void add_restored(const struct branch_job *job, const struct vec *records, struct vec *paths)
+{
+    const struct review *review = job->review;
+
+    for (size_t i = 1; i < records->count; i += 2) {
+        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
+        if (path && (change_find(&review->agreed, path) || change_find(&review->stale, path)))
+            vec_push(paths, TAKE_PTR(path));
+    }
+}
+
+/* A file that the session has made, committed and deleted leaves no change behind. */
+static void add_vanished(const struct branch_job *job, const struct vec *records, struct vec *paths)
 {
     for (size_t i = 1; i < records->count; i += 2) {
-        char *path = target_path_of(target, records->items[i]);
-        if (path)
-            vec_push(paths, path);
+        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
+        if (path && ends_with(records->items[i - 1], " A") && path_is_plain(path) &&
+            !S_ISREG(side_mode(job->review->snapshot, SIDE_VIEW, path)))
+            vec_push(paths, TAKE_PTR(path));
     }
 }
 
@@ -105,58 +108,17 @@ static void make_entries(const struct target *target, const struct vec *wanted, 
     }
 }
 
-/* "MODE TYPE ID\tNAME", or "missing NAME" */
-static void read_answer(char *line, struct object *object)
-{
-    object->mode = (mode_t)strtoul(strsep(&line, " "), NULL, 8);
-    strsep(&line, " ");
-    if (object->mode && line)
-        object->id = xstrndup(line, strcspn(line, "\t"));
-}
-
-/* fast-import is the one command that looks up many paths without listing the whole tree. */
 static int look_up_old(const struct branch_job *job, const struct vec *entries)
 {
-    AUTO_BUF struct buf questions = {0};
-    AUTO_BUF struct buf answers = {0};
+    AUTO_FREE struct object *objects = xzalloc((entries->count + 1) * sizeof *objects);
+    AUTO_VEC struct vec names = {0};
 
-    VEC_EACH (const struct tree_path *, entry, entries) {
-        AUTO_FREE char *name = entry_quoted_name(entry);
-        AUTO_FREE char *question = xasprintf("ls %s %s\n", job->head.id, name);
-        buf_add_string(&questions, question);
-    }
-    int r = git_do(&job->workshop.bench, (struct git_call){WORDS("fast-import", "--quiet"),
-                                                           &questions, .output = &answers});
-    char *rest = answers.data;
-    for (size_t i = 0; r == 0 && rest && i < entries->count; i++)
-        read_answer(strsep(&rest, "\n"), &((struct tree_path *)entries->items[i])->old);
+    VEC_EACH (const struct tree_path *, entry, entries)
+        vec_push(&names, entry->name);
+    int r = tree_look_up(&job->workshop.bench, job->head.id, &names, objects);
+    VEC_EACH (struct tree_path *, entry, entries)
+        entry->old = objects[entry_at];
     return r;
-}
-
-/* A file that nobody has edited is what the project's HEAD has, filtered or sparse as it may be. */
-static void note_committed(const struct branch_job *job, char *record, struct tree_path *entry)
-{
-    const struct review *review = job->review;
-    mode_t mode = (mode_t)strtoul(strsep(&record, " ") + 1, NULL, 8);
-
-    if (!mode || mode == MODE_SUBMODULE ||
-        (snapshot_find(review->snapshot, entry->path) &&
-         !change_find(&review->agreed, entry->path)))
-        return;
-    strsep(&record, " ");
-    entry->known = (struct object){mode, xstrdup(strsep(&record, " ") ?: "")};
-}
-
-static void note_all_committed(const struct branch_job *job, const struct vec *records,
-                               const struct vec *edited, const struct vec *entries)
-{
-    for (size_t i = 1; i < records->count; i += 2) {
-        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
-        struct tree_path *entry =
-            path && !vec_has_string(edited, path) ? entries_get(entries, path) : NULL;
-        if (entry && !entry->known.mode)
-            note_committed(job, records->items[i - 1], entry);
-    }
 }
 
 static void note_submodules(const struct vec *inner_tips, const struct vec *entries)
@@ -170,27 +132,26 @@ static void note_submodules(const struct vec *inner_tips, const struct vec *entr
 
 int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries)
 {
-    AUTO_STRINGS struct vec edited = {0};
-    AUTO_STRINGS struct vec records = {0};
+    AUTO_STRINGS struct vec since_project = {0};
+    AUTO_STRINGS struct vec since_start = {0};
     AUTO_STRINGS struct vec wanted = {0};
+    bool has_one_past = same_id(job->start, job->target.head);
+    int r = compare_with_head(job, job->target.head, &since_project);
 
-    add_changed(&job->review->changes, &edited);
-    add_changed(&job->review->stale, &edited);
-    int r = dirt_complete(job->request->dirt, &job->target, &edited);
-    if (r == 0)
-        r = compare_heads(job, &records);
+    if (r == 0 && !has_one_past)
+        r = compare_with_head(job, job->start, &since_start);
     if (r < 0)
         return r;
-    vec_sort_unique(&edited);
-    vec_push_copies(&wanted, &edited);
+    add_changed(job->review, &wanted);
+    add_restored(job, &since_project, &wanted);
+    add_restored(job, &since_start, &wanted);
+    add_vanished(job, has_one_past ? &since_project : &since_start, &wanted);
     VEC_EACH (const struct ref *, tip, inner_tips)
         vec_push(&wanted, xstrdup(tip->name));
-    add_differing(&job->target, &records, &wanted);
     vec_sort_unique(&wanted);
 
     make_entries(&job->target, &wanted, entries);
-    r = job->head.id ? look_up_old(job, entries) : 0;
-    note_all_committed(job, &records, &edited, entries);
+    r = look_up_old(job, entries);
     note_submodules(inner_tips, entries);
     return r;
 }

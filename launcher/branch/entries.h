@@ -1,20 +1,12 @@
 /*
- * The paths at which the view may differ from its HEAD, found without a walk of the view:
- *
- *   - what the session has changed;
- *   - what the user has not committed;
- *   - where the project's HEAD differs from the view's.
+ * The paths at which the session's work may differ from its HEAD: what it has changed, and what it
+ * has committed and then taken back in the view.
  */
 #pragma once
 
 #include "branch/job.h"
+#include "branch/trees.h"
 #include "git/index.h"
-
-/* What a tree has at a path. Mode 0: nothing. */
-struct object {
-    mode_t mode;
-    char *id;
-};
 
 /* What `git add` would do to a file's bytes. */
 enum conversion {
@@ -41,5 +33,3 @@ struct tree_path {
  */
 int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries);
 void entries_clear(struct vec *entries);
-/* As fast-import reads it, for the caller to free. */
-char *entry_quoted_name(const struct tree_path *entry);

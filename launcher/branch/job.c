@@ -99,6 +99,8 @@ void branch_job_clear(struct branch_job *job)
     workshop_close(&job->workshop);
     free(job->head.branch);
     free(job->head.id);
+    free(job->start);
+    refs_clear(&job->new_copies);
     refs_clear(&job->session_refs);
     snapshot_release(&job->own_snapshot);
     free(job->files.own_dir);

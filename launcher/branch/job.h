@@ -27,9 +27,12 @@ struct branch_job {
     struct git_files files;
     struct snapshot *own_snapshot; /* for `files`, if the review's is too old */
     struct vec session_refs;
-    struct head head; /* the view's */
+    struct head head;      /* the view's */
+    char *start;           /* the user's newest commit in that one's history, or NULL */
+    struct vec new_copies; /* as the target's `copies`; see copies.h */
     struct workshop workshop;
     struct vec moves; /* struct move */
+    int failure;      /* the first in planning a sideline, which stops none of the others */
 };
 
 #define AUTO_BRANCH_JOB AUTO(branch_job_clear)

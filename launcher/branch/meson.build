@@ -1,7 +1,7 @@
 branch_sources = files(
   'branch.c',
   'convert.c',
-  'dirt.c',
+  'copies.c',
   'entries.c',
   'job.c',
   'moves.c',
@@ -9,6 +9,7 @@ branch_sources = files(
   'plumbing.c',
   'refs.c',
   'report.c',
+  'separate.c',
   'sidelines.c',
   'sieve.c',
   'stock.c',
@@ -16,6 +17,8 @@ branch_sources = files(
   'target.c',
   'tip.c',
   'touched.c',
+  'trees.c',
+  'uncommitted.c',
   'view_tree.c',
   'workshop.c',
 )

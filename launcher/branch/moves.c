@@ -185,6 +185,28 @@ static int confirm(const struct branch_job *job)
     return 0;
 }
 
+static void add_ref(const char *start, const char *name, const char *id, struct buf *revisions,
+                    struct buf *commands)
+{
+    AUTO_FREE char *command = xasprintf("update %s%s", start, name);
+
+    add_revision(revisions, "", id);
+    add_field(commands, command);
+    add_field(commands, id);
+    add_field(commands, "");
+}
+
+/* An original that a ref leads to no longer waits, so that takes a branch for its copy. */
+static void add_copies(const struct branch_job *job, struct buf *revisions, struct buf *commands)
+{
+    if (moves_have_refusal(job))
+        return;
+    VEC_EACH (const struct ref *, copy, &job->new_copies) {
+        add_ref(GYM_ORIGINALS, copy->name, copy->name, revisions, commands);
+        add_ref(GYM_COPIES, copy->name, copy->id, revisions, commands);
+    }
+}
+
 int moves_apply(const struct branch_job *job, const struct buf *extras)
 {
     AUTO_BUF struct buf revisions = {0};
@@ -200,6 +222,7 @@ int moves_apply(const struct branch_job *job, const struct buf *extras)
         add_field(&commands, move->new);
         add_field(&commands, move->old ?: "");
     }
+    add_copies(job, &revisions, &commands);
     if (revisions.length == 0)
         return 0;
     target_exclude_refs(&job->target, NULL, &revisions);

@@ -14,6 +14,13 @@ void branch_report_print(FILE *out, const struct branch_report *report)
     listing_print_paths(
         out, "\nSensitive (tools run these unasked; read them before you check anything out):\n",
         &report->sensitive);
+    listing_print_paths(out, "\nYour own uncommitted work was taken out of the agent's commits:\n",
+                        &report->swept);
+    listing_print_paths(
+        out,
+        "\nLeft out, since the session's edits cannot be told from your uncommitted "
+        "ones (`gym merge` takes them):\n",
+        &report->mixed);
     listing_print_paths(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
                         &report->filtered);
     listing_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
@@ -28,6 +35,8 @@ void branch_report_clear(struct branch_report *report)
 {
     vec_free_items(&report->lines);
     vec_free_items(&report->sensitive);
+    vec_free_items(&report->swept);
+    vec_free_items(&report->mixed);
     vec_free_items(&report->filtered);
     vec_free_items(&report->unreadable);
     vec_free_items(&report->branchless);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/quote.h"
 #include "base/text.h"
+#include "branch/copies.h"
 #include "branch/moves.h"
 #include "git/run.h"
 #include "review/strays.h"
@@ -23,7 +24,7 @@ static int is_beyond_refs(const struct branch_job *job, const char *id, const ch
     AUTO_BUF struct buf exclusions = {0};
 
     target_exclude_refs(&job->target, except, &exclusions);
-    return git_is_beyond(&job->workshop.bench, id, &exclusions);
+    return git_is_beyond(&job->workshop.bench, copy_of(job, id), &exclusions);
 }
 
 static int is_beyond_moves(const struct branch_job *job, const char *id)
@@ -33,7 +34,7 @@ static int is_beyond_moves(const struct branch_job *job, const char *id)
     target_exclude_refs(&job->target, NULL, &exclusions);
     VEC_EACH (const struct move *, move, &job->moves)
         add_revision(&exclusions, "^", move->new);
-    return git_is_beyond(&job->workshop.bench, id, &exclusions);
+    return git_is_beyond(&job->workshop.bench, copy_of(job, id), &exclusions);
 }
 
 static bool is_planned(const struct branch_job *job, const char *ref)
@@ -49,11 +50,14 @@ static void plan(struct branch_job *job, const char *suffix, const char *id, con
 {
     AUTO_FREE char *commit = workshop_peel(&job->workshop, id, "commit");
     struct move *move = move_new(job, suffix);
+    bool is_due = commit && !is_planned(job, move->ref);
+    int r = is_due ? copies_make(job, commit) : 0;
 
-    if (commit && !is_planned(job, move->ref))
-        moves_add(job, move, commit, contents);
+    if (is_due && r == 0)
+        moves_add(job, move, copy_of(job, commit), contents);
     else
         move_free(move);
+    job->failure = job->failure ?: r;
 }
 
 /*
@@ -93,7 +97,8 @@ static void plan_tag(struct branch_job *job, const struct ref *tag, struct buf *
     AUTO_FREE char *name = quote_shell(tag->name + strlen(TAGS));
     AUTO_FREE char *top = quote_shell(job->target.git.dir);
     AUTO_FREE char *git = *job->target.place ? xasprintf("git -C %s", top) : xstrdup("git");
-    int is_beyond = is_beyond_moves(job, tag->id);
+    AUTO_FREE char *commit = workshop_peel(&job->workshop, tag->id, "commit");
+    int is_beyond = is_beyond_moves(job, commit ?: tag->id);
 
     if (is_beyond < 0 || !workshop_session_wrote(&job->workshop, tag->id))
         return;
@@ -103,8 +108,9 @@ static void plan_tag(struct branch_job *job, const struct ref *tag, struct buf *
     if (moves_have_refusal(job))
         return;
     add_revision(tags, "", tag->id);
-    vec_push(&job->report->lines,
-             xasprintf("To have the session's tag too: %s tag -- %s %s", git, name, tag->id));
+    const char *copy = copy_of(job, commit);
+    vec_push(&job->report->lines, xasprintf("To have the session's tag too: %s tag -- %s %s", git,
+                                            name, copy == commit ? tag->id : copy));
 }
 
 static void plan_by_id(struct branch_job *job, const char *id, const struct nameless *kind)
@@ -194,7 +200,7 @@ static void plan_abandoned(struct branch_job *job)
     if (ids.count > 0)
         list_dropped(job, &dropped);
     for (size_t i = ids.count; dropped.length > 0 && i-- > 0;) {
-        if (!strstr(dropped.data, ids.items[i]))
+        if (!strstr(dropped.data, copy_of(job, ids.items[i])))
             continue;
         plan_by_id(job, ids.items[i], &LEFT);
         buf_clear(&dropped);
@@ -202,7 +208,7 @@ static void plan_abandoned(struct branch_job *job)
     }
 }
 
-void sidelines_plan(struct branch_job *job, struct buf *tags)
+int sidelines_plan(struct branch_job *job, struct buf *tags)
 {
     AUTO_STRINGS struct vec ids = {0};
 
@@ -211,7 +217,7 @@ void sidelines_plan(struct branch_job *job, struct buf *tags)
             plan_branch(job, ref);
     }
     if (job->request->purpose == BRANCH_SNAPSHOT || !job->files.snapshot)
-        return;
+        return job->failure;
     refs_stashes(&job->files, &ids);
     list_autostashes(job, &ids);
     plan_unknown(job, &ids, &STASH);
@@ -220,4 +226,5 @@ void sidelines_plan(struct branch_job *job, struct buf *tags)
             plan_tag(job, ref, tags);
     }
     plan_abandoned(job);
+    return job->failure;
 }

@@ -8,4 +8,4 @@
  * pushed, so none is made: its object goes to `tags`, as a revision, and the report has the
  * command.
  */
-void sidelines_plan(struct branch_job *job, struct buf *tags);
+int sidelines_plan(struct branch_job *job, struct buf *tags);

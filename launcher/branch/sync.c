@@ -6,9 +6,9 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "branch/branch.h"
-#include "branch/dirt.h"
 #include "layer/control.h"
 #include "layer/events.h"
+#include "plan/plan.h"
 #include "review/commits.h"
 #include "review/review.h"
 #include "sandbox/probes.h"
@@ -34,7 +34,6 @@ static const char *const WRITING_REQUESTS[] = {
 struct watcher {
     struct session *session;
     struct session *outer;
-    struct dirt dirt;
     bool unconfined;
     uint64_t activity;
     unsigned quiet;   /* ticks since the last write */
@@ -75,7 +74,7 @@ static void log_failure(const struct session *session, const char *complaint)
 
 static void take_snapshot(struct watcher *watcher)
 {
-    const struct branch_request request = {BRANCH_SNAPSHOT, &watcher->dirt, watcher->unconfined};
+    const struct branch_request request = {BRANCH_SNAPSHOT, .unconfined = watcher->unconfined};
     AUTO_BRANCH_REPORT struct branch_report report = {0};
     AUTO_FREE char *complaint = NULL;
     bool failed = bring_silently(watcher->session, &request, &report, &complaint) < 0;
@@ -190,7 +189,6 @@ static void warn_of_earlier_failures(const struct session *session)
         log_warning("--sync has caught up, but missed snapshots on the way: %s", reason);
 }
 
-/* The lists also name the user's own uncommitted files. */
 static bool has_change(const struct review *review, const struct vec *paths)
 {
     VEC_EACH (const char *, path, paths) {
@@ -208,14 +206,14 @@ static int has_left_work(struct session *session, const struct branch_report *re
     if (r < 0)
         return r;
     return review.waiting.count > 0 || report->branchless.count > 0 ||
-           has_change(&review, &report->filtered) || has_change(&review, &report->unreadable);
+           has_change(&review, &report->mixed) || has_change(&review, &report->filtered) ||
+           has_change(&review, &report->unreadable);
 }
 
 int sync_finish(const struct sync *sync, bool quiet)
 {
     struct session *session = sync->session;
-    AUTO_DIRT struct dirt dirt = {0};
-    const struct branch_request request = {BRANCH_LAST_SNAPSHOT, &dirt, sync->unconfined};
+    const struct branch_request request = {BRANCH_LAST_SNAPSHOT, .unconfined = sync->unconfined};
     AUTO_BRANCH_REPORT struct branch_report report = {0};
     AUTO_FREE char *complaint = NULL;
     AUTO_FREE char *flag = session_flag(session);

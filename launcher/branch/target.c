@@ -60,11 +60,19 @@ static int read_config(struct target *target)
 static int read_refs(struct target *target)
 {
     AUTO_BUF struct buf text = {0};
+    AUTO_REFS struct vec all = {0};
     int r = git_do(&target->git,
                    (struct git_call){WORDS("for-each-ref", "--format=%(objectname) %(refname)"),
                                      .output = &text});
 
-    refs_parse(&text, &target->refs);
+    refs_parse(&text, &all);
+    VEC_EACH (const struct ref *, ref, &all) {
+        if (starts_with(ref->name, GYM_COPIES))
+            refs_add(&target->copies, ref->name + strlen(GYM_COPIES), ref->id);
+        else if (!starts_with(ref->name, GYM_ORIGINALS))
+            refs_add(&target->refs, ref->name, ref->id);
+    }
+    refs_sort(&target->copies);
     refs_sort(&target->refs);
     target->head = git_line(&target->git, WORDS("rev-parse", "--verify", "-q", "HEAD^{commit}"));
     return r;
@@ -93,6 +101,7 @@ void target_clear(struct target *target)
     free(target->format);
     free(target->head);
     refs_clear(&target->refs);
+    refs_clear(&target->copies);
     vec_free_items(&target->config);
 }
 

@@ -4,6 +4,9 @@
 #include "branch/plumbing.h"
 #include "branch/refs.h"
 
+#define GYM_COPIES "refs/gym/copies/"
+#define GYM_ORIGINALS "refs/gym/originals/"
+
 struct target {
     struct git git;   /* in the top of its work tree */
     char *place;      /* of that top in the project; "" if it is the project's, or above it */
@@ -12,7 +15,8 @@ struct target {
     char *common_dir;
     char *format;      /* of its object ids */
     char *head;        /* NULL if it is unborn */
-    struct vec refs;   /* all of them, sorted */
+    struct vec refs;   /* all but those above, sorted */
+    struct vec copies; /* refs, from a commit's id to that of its copy; sorted */
     struct vec config; /* "KEY\nVALUE" */
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "branch/moves.h"
 #include "branch/view_tree.h"
 #include "review/commits.h"
@@ -25,6 +26,22 @@ static bool has_tree(const struct draft *draft, const char *commit)
     AUTO_FREE char *tree = workshop_peel(&draft->job->workshop, commit, "tree");
 
     return same_id(tree, draft->tree);
+}
+
+/* Whether the last commit will do again. It keeps its message, unless another is asked for. */
+static bool is_current(const struct draft *draft, const char *commit)
+{
+    const char *wanted = draft->job->request->message;
+
+    if (!has_tree(draft, commit))
+        return false;
+    AUTO_FREE char *message = wanted
+                                  ? git_line(&draft->job->workshop.bench,
+                                             WORDS("rev-list", "-1", "--format=%B", commit, "--"))
+                                  : NULL;
+    AUTO_FREE char *expected = xasprintf("commit %s\n%s%s", commit, wanted ?: "",
+                                         wanted && ends_with(wanted, "\n") ? "" : "\n");
+    return !wanted || (message && strcmp(message, expected) == 0);
 }
 
 static bool is_empty_tree(const struct draft *draft)
@@ -60,11 +77,12 @@ static int commit(const struct draft *draft, const char *first, const char *seco
                   job->review->session->name);
     AUTO_BUF struct buf line = {0};
     /* The arguments end at the first NULL. */
-    int r = git_do(
-        &job->workshop.bench,
-        (struct git_call){WORDS("-c", name, "-c", email, "commit-tree", "-m", message, draft->tree,
-                                first ? "-p" : NULL, first, second ? "-p" : NULL, second),
-                          .output = &line});
+    int r =
+        git_do(&job->workshop.bench,
+               (struct git_call){WORDS("-c", name, "-c", email, "commit-tree", "-m",
+                                       job->request->message ?: message, draft->tree,
+                                       first ? "-p" : NULL, first, second ? "-p" : NULL, second),
+                                 .output = &line});
 
     if (r < 0)
         return r;
@@ -86,7 +104,7 @@ static int tip_on_head(const struct draft *draft, const char *last, char **id)
 {
     if (draft->is_clean && draft->head)
         return keep(draft->head, id);
-    if (last && has_tree(draft, last) && sits_on_head(draft, last))
+    if (last && is_current(draft, last) && sits_on_head(draft, last))
         return keep(last, id);
     return commit(draft, draft->head, NULL, id);
 }
@@ -99,7 +117,7 @@ static int tip_on_last(const struct draft *draft, const char *last, char **id)
     if (git_is_ancestor(bench, last, draft->head))
         return tip_on_head(draft, NULL, id);
     bool has_head = !draft->head || git_is_ancestor(bench, draft->head, last);
-    if (has_head && has_tree(draft, last))
+    if (has_head && is_current(draft, last))
         return keep(last, id);
     return commit(draft, last, has_head ? NULL : draft->head, id);
 }
@@ -150,6 +168,9 @@ int tip_plan(struct branch_job *job, const struct vec *inner_tips)
     } else if (move->last || inner_tips->count > 0 || is_worth_a_branch(&draft)) {
         r = tip_on_head(&draft, move->last, &id);
     }
+    if (job->request->message && !*job->target.place && same_id(id, draft.head))
+        vec_push(&job->report->lines,
+                 xstrdup("The session has nothing uncommitted, so the message was not used."));
     if (id)
         moves_add(job, move, id, contents_of(&draft, id, has_snapshots));
     else

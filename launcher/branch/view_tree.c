@@ -5,7 +5,9 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "branch/convert.h"
+#include "branch/separate.h"
 #include "branch/sieve.h"
+#include "review/content.h"
 #include "review/side.h"
 
 #include <string.h>
@@ -21,12 +23,13 @@ struct writer {
     const struct branch_job *job;
     struct snapshot *snapshot;
     FILE *stream;
+    const struct vec *uncommitted;
     bool trusts_modes;
 };
 
 static void put_command(FILE *stream, const char *command, const struct tree_path *entry)
 {
-    AUTO_FREE char *name = entry_quoted_name(entry);
+    AUTO_FREE char *name = tree_quoted_name(entry->name);
 
     fprintf(stream, "%s %s\n", command, name);
 }
@@ -121,6 +124,49 @@ static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode
         put_command(stream, "D", entry);
 }
 
+static void read_view(const struct writer *writer, const struct tree_path *entry, mode_t mode,
+                      struct file_state *view)
+{
+    AUTO_CLOSE int fd = S_ISREG(mode) ? side_open(writer->snapshot, SIDE_VIEW, entry->path) : -1;
+    AUTO_FREE char *target = NULL;
+
+    view->mode = S_ISREG(mode) ? file_mode(writer, entry, mode) : S_IFLNK;
+    if (S_ISREG(mode))
+        view->has_bytes = fd >= 0 && read_all(fd, MAX_TEXT_SIZE, &view->bytes) == 0;
+    else
+        view->has_bytes = side_read_link(writer->snapshot, SIDE_VIEW, entry->path, &target) == 0;
+    buf_add_string(&view->bytes, target ?: "");
+    if (entry->conversion == CONVERSION_TO_LF)
+        buf_crlf_to_lf(&view->bytes);
+}
+
+/* Returns whether that has settled the entry. */
+static bool put_without_users_work(const struct writer *writer, const struct tree_path *entry,
+                                   mode_t mode)
+{
+    const struct uncommitted *work = uncommitted_at(writer->uncommitted, entry->path);
+    const struct branch_job *job = writer->job;
+    AUTO_FILE_STATE struct file_state view = {0};
+    AUTO_FILE_STATE struct file_state own = {0};
+    AUTO_BUF struct buf command = {0};
+
+    if (!work || !git_mode(mode) || entry->conversion == CONVERSION_FILTER)
+        return false;
+    read_view(writer, entry, mode, &view);
+    enum separation result = separate(work, &view, &own);
+    if (result == SEPARATION_NEEDLESS)
+        return false;
+    /* Not even the new name or mode of a file that is all the user's can be committed. */
+    if (result == SEPARATION_FAILED ||
+        (!own.mode && change_find(&job->review->changes, entry->path)))
+        vec_push(&job->report->mixed, xstrdup(entry->path));
+    if (result == SEPARATION_DONE) {
+        put_file_state(&command, entry->name, &own);
+        fwrite(command.data, 1, command.length, writer->stream);
+    }
+    return true;
+}
+
 static int put_entry(const struct writer *writer, const struct tree_path *entry)
 {
     mode_t mode = side_mode(writer->snapshot, SIDE_VIEW, entry->path);
@@ -130,6 +176,8 @@ static int put_entry(const struct writer *writer, const struct tree_path *entry)
         put_object(writer->stream, entry, entry->known.mode, entry->known.id);
         return 0;
     }
+    if (put_without_users_work(writer, entry, mode))
+        return 0;
     if (S_ISREG(mode))
         r = put_file(writer, entry, mode);
     else if (S_ISLNK(mode))
@@ -140,12 +188,14 @@ static int put_entry(const struct writer *writer, const struct tree_path *entry)
     return 0;
 }
 
-static int write_commands(const struct branch_job *job, const struct vec *entries, int fd)
+static int write_commands(const struct branch_job *job, const struct vec *entries,
+                          const struct vec *uncommitted, int fd)
 {
     const struct writer writer = {
         .job = job,
         .snapshot = job->review->snapshot,
         .stream = fopen(fd_path(fd).text, "we"),
+        .uncommitted = uncommitted,
         .trusts_modes = target_config_is_on(&job->target, "core.filemode", true),
     };
     int r = 0;
@@ -167,8 +217,17 @@ static int write_commands(const struct branch_job *job, const struct vec *entrie
 static int import(const struct branch_job *job, const struct vec *entries)
 {
     AUTO_CLOSE int fd = workshop_temporary(&job->workshop);
-    int r = fd < 0 ? fd : write_commands(job, entries, fd);
+    AUTO_UNCOMMITTED struct vec uncommitted = {0};
+    AUTO_VEC struct vec paths = {0};
 
+    VEC_EACH (const struct tree_path *, entry, entries) {
+        if (entry->conversion != CONVERSION_FILTER &&
+            side_mode(job->review->snapshot, SIDE_VIEW, entry->path))
+            vec_push(&paths, entry->path);
+    }
+    int r = fd < 0 ? fd : uncommitted_find(job, &paths, &uncommitted);
+    if (r == 0)
+        r = write_commands(job, entries, &uncommitted, fd);
     if (r < 0)
         return r;
     return git_do(&job->workshop.bench,

@@ -1,4 +1,4 @@
-/* The view as a git tree: what `git add -A` would make of it, less the hidden files. */
+/* The session's HEAD with its changes, as `git add -A` would take them, less the user's work. */
 #pragma once
 
 #include "branch/job.h"

@@ -1,22 +1,25 @@
 #include "branch/branch.h"
 
-#include "branch/dirt.h"
 #include "cli/commands.h"
 #include "cli/reviewing.h"
 #include "show/listing.h"
 
 static const char HELP[] =
-    "Usage: gym branch [-n NAME] [--unconfined]\n"
+    "Usage: gym branch [-n NAME] [-m MESSAGE] [--unconfined]\n"
     "\n"
-    "Brings the session's commits, and one more of what is uncommitted, to the branch gym/NAME of\n"
-    "your repository, and its other branches to gym/NAME-BRANCH. Your work tree, your index and\n"
-    "your own branches stay as they are, and so does the session.\n"
+    "Brings the session's commits, and one more of its uncommitted changes, to the branch "
+    "gym/NAME\n"
+    "of your repository, and its other branches to gym/NAME-BRANCH. Your own uncommitted work "
+    "stays\n"
+    "off them. Your work tree, your index, your branches and the session stay as they are.\n"
     "\n" SESSION_OPTIONS_HELP
+    "  -m, --message MESSAGE  the message for the commit of the uncommitted changes\n"
     "  --unconfined         let git read the session's objects outside a sandbox, as is needed\n"
     "                       where user namespaces are denied; only for a session that you trust\n"
     "\n"
     "Examples:\n"
     "  gym branch\n"
+    "  gym branch -m 'Fix the login'\n"
     "  gym branch -n fix-login && git log -p HEAD..gym/fix-login\n"
     "  gym branch -n my-mount --unconfined\n";
 
@@ -32,9 +35,9 @@ static void print_left_behind(struct session *session)
 
 static int branch(const struct request *request)
 {
-    AUTO_DIRT struct dirt dirt = {0};
-    const struct branch_request wanted = {BRANCH_ON_REQUEST, &dirt,
-                                          request->options & OPTION_UNCONFINED};
+    const struct branch_request wanted = {BRANCH_ON_REQUEST,
+                                          .unconfined = request->options & OPTION_UNCONFINED,
+                                          .message = request->message};
     AUTO_BRANCH_REPORT struct branch_report report = {0};
     int r = branch_bring(request->session, &wanted, &report);
 
@@ -50,7 +53,7 @@ int command_branch(int argc, char **argv)
 {
     static const struct review_command command = {
         .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_UNCONFINED,
+        .accepts = OPTION_SESSION | OPTION_MESSAGE | OPTION_UNCONFINED,
         .run = branch,
     };
 

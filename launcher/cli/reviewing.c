@@ -116,12 +116,25 @@ static bool take_remedy(struct parser *parser)
     return true;
 }
 
+static bool take_message(struct parser *parser)
+{
+    struct option_reader *reader = &parser->reader;
+
+    if (!(parser->accepts & OPTION_MESSAGE) ||
+        (!option_with_value(reader, "-m") && !option_with_value(reader, "--message")))
+        return false;
+    if (parser->request->message)
+        reader->error = fail(-EINVAL, "give -m once; a message may have several lines");
+    parser->request->message = reader->value;
+    return true;
+}
+
 static void take_option(struct parser *parser)
 {
     if (option_is(&parser->reader, "--help") || option_is(&parser->reader, "-h"))
         parser->wants_help = true;
     else if (!take_switch(parser) && !take_session_option(parser) && !take_limit(parser) &&
-             !take_remedy(parser))
+             !take_remedy(parser) && !take_message(parser))
         option_refuse(&parser->reader, "");
 }
 

@@ -21,6 +21,7 @@ enum review_option {
     OPTION_NO_UNDO = 1 << 13,
     OPTION_UNCONFINED = 1 << 14,
     OPTION_NOW = 1 << 15,
+    OPTION_MESSAGE = 1 << 16,
 };
 
 struct request {
@@ -30,6 +31,7 @@ struct request {
     char *dir;                    /* where the command is run, resolved */
     struct settings_flags flags;  /* with OPTION_LIMITS */
     enum remedy remedy;           /* with OPTION_REMEDY */
+    const char *message;          /* with OPTION_MESSAGE, or NULL */
     struct vec arguments;         /* the PATHs, as they were typed */
 };
 

@@ -259,3 +259,28 @@ int record_close(struct merge_plan *plan)
         signpost_take_down(plan->session->dir);
     return 0;
 }
+
+static int add_merged(struct session *session, uint64_t number, struct vec *paths)
+{
+    AUTO_FREE char *path = path_in_merge(number, "plan");
+    AUTO_MERGE_PLAN struct merge_plan plan = {0};
+
+    if (checked(faccessat(session->dir_fd, path, F_OK, 0)) < 0)
+        return 0;
+    int r = record_load_merge(session, number, &plan);
+    VEC_EACH (const struct step *, step, &plan.steps)
+        vec_push(paths, xstrdup(step->path));
+    return r;
+}
+
+int record_list_merged(struct session *session, struct vec *paths)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = 0;
+
+    list_dir(session->dir_fd, MERGES, &names);
+    for (size_t i = 0; r == 0 && i < names.count; i++)
+        r = add_merged(session, strtoull(names.items[i], NULL, 10), paths);
+    vec_sort_unique(paths);
+    return r;
+}

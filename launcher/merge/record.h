@@ -25,6 +25,8 @@ uint64_t record_find_expired(const struct session *session);
 int record_load_pending(struct session *session, struct merge_plan *plan);
 int record_load_merge(struct session *session, uint64_t number, struct merge_plan *plan);
 int record_load_last(struct session *session, struct merge_plan *plan);
+/* Appends the paths that the merges on record have written, sorted. Logs its failures. */
+int record_list_merged(struct session *session, struct vec *paths);
 
 /*
  * Makes the plan the pending one, durably. The first time, a merge gets its number and its folder.

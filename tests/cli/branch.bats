@@ -121,17 +121,6 @@ setup() {
     assert_waiting refs/heads/main
 }
 
-@test "the user's uncommitted and merged files are in the view, and so on the branch" {
-    put mine
-    start
-    agent 'git status -s; put a.txt new'
-    gym merge
-    put lib/b.txt later
-    git commit -qm Later lib
-    gym branch
-    assert_equal "$(git diff --name-only gym/work^ gym/work)" $'a.txt\nlib/b.txt\nmine'
-}
-
 @test "hidden and ignored files stay out, and a tracked hidden one is not deleted or changed" {
     put lib/.env
     put .npmrc

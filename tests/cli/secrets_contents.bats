@@ -32,7 +32,7 @@ ALL_OBJECTS='git cat-file --batch-all-objects --batch'
     put prod.tfvars "key = \"$(dummy AKIA 16 DUMMY)\""
     put config/local.yml "key: $(dummy sk-ant-api03- 90)"
     put notes.txt "Remember" "$(dummy glpat- 20)"
-    put build/account "{\"key\": \"-----BEGIN PRIVATE $(echo KEY)-----\\nAAAA\"}"
+    put build/account "$(printf '{"key": "-----BEGIN %s-----\\nAAAA"}' 'PRIVATE KEY')"
     token | iconv -t UTF-16 >windows.txt
     put config.h '#define HAVE_TOKEN 1' '#define PASSWORD "password"' '#define PREFIX "ghp_"' \
         '#define HEADER "-----BEGIN PRIVATE KEY-----"'
