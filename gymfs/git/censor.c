@@ -184,7 +184,7 @@ static bool censor_line(char *line, size_t length, bool *in_secret)
     return left < length;
 }
 
-bool censor_git_file(struct buf *text)
+static bool censor_lines(struct buf *text)
 {
     bool had_any = false;
     bool in_secret = false;
@@ -198,6 +198,16 @@ bool censor_git_file(struct buf *text)
         line[length] = end;
         at += length + 1 + (end == '\r' && line[length + 1] == '\n');
     }
+    return had_any;
+}
+
+/* What a cut brings together may be another login. */
+bool censor_git_file(struct buf *text)
+{
+    bool had_any = false;
+
+    while (censor_lines(text))
+        had_any = true;
     return had_any;
 }
 

@@ -19,6 +19,7 @@ layer_sources = files(
   'git_dir.c',
   'git_secrets.c',
   'hard_links.c',
+  'indexes.c',
   'journal.c',
   'layer.c',
   'manifest.c',
@@ -53,6 +54,7 @@ layer_sources = files(
   'upper.c',
   'view.c',
   'wire.c',
+  'withheld.c',
   'xattrs.c',
 )
 

@@ -13,9 +13,11 @@
 #include "layer/events.h"
 #include "layer/git_dir.h"
 #include "layer/git_secrets.h"
+#include "layer/indexes.h"
 #include "layer/node.h"
 #include "layer/registry.h"
 #include "layer/spare.h"
+#include "layer/withheld.h"
 
 #include <string.h>
 
@@ -42,12 +44,10 @@ struct secrets {
     struct ignore ignore;
     uint64_t rules_edits;
     uint64_t reads;
-    struct vec indexes; /* struct tracked, one for each work tree */
-    char *last_dir;     /* which spares its other files the search for their work tree */
-    struct tracked *last_index;
+    struct indexes indexes;
     struct table logged;   /* by the hash of the path */
     struct table censored; /* outside .git, by the grounds of the verdict */
-    struct table withheld; /* paths that an edit or a commit on the host may bring back, likewise */
+    struct table withheld; /* see withheld.h */
 };
 
 struct secrets *secrets_new(const struct session *session)
@@ -63,20 +63,14 @@ struct secrets *secrets_new(const struct session *session)
 
 void secrets_free(struct secrets *secrets)
 {
-    AUTO_STRINGS struct vec withheld = {0};
-
     git_secrets_free(secrets->in_git);
     secret_rules_clear(&secrets->rules);
     ignore_clear(&secrets->ignore);
     repository_clear(&secrets->repository);
-    VEC_EACH (struct tracked *, tracked, &secrets->indexes)
-        tracked_free(tracked);
-    vec_clear(&secrets->indexes);
-    free(secrets->last_dir);
+    indexes_clear(&secrets->indexes);
     registry_clear(&secrets->logged);
     registry_clear(&secrets->censored);
-    registry_list(&secrets->withheld, &withheld);
-    registry_clear(&secrets->withheld);
+    withheld_clear(&secrets->withheld);
     free(secrets);
 }
 
@@ -112,64 +106,15 @@ static bool is_key_file(struct layer *layer, struct source *source)
     return read_source(layer, source, LARGEST_READ, &text) < 0 || may_hold_key(&text);
 }
 
-static struct tracked *index_of(struct secrets *secrets, const char *dir)
-{
-    VEC_EACH (struct tracked *, known, &secrets->indexes) {
-        if (strcmp(known->dir, dir) == 0)
-            return known;
-    }
-    struct tracked *tracked = tracked_new(dir);
-    vec_push(&secrets->indexes, tracked);
-    return tracked;
-}
-
-/* That of the nearest repository, which may be a submodule or a nested one. */
-static struct tracked *index_around(struct layer *layer, struct source *top)
-{
-    struct sighting seen;
-
-    while (top->parent && source_look_inside(layer, top, ".git", &seen) < 0)
-        top = top->parent;
-    AUTO_FREE char *prefix = source_path(top);
-    const char *project = layer->session->project;
-    AUTO_FREE char *dir = *prefix ? path_join(project, prefix) : xstrdup(project);
-    return index_of(layer->secrets, dir);
-}
-
-static const char *path_in(const struct layer *layer, const struct tracked *index, const char *path)
-{
-    return path_relative(path, path_relative(index->dir, layer->session->project));
-}
-
-static bool is_tracked(struct layer *layer, const struct source *source, const char *path)
-{
-    struct tracked *index = index_around(layer, source->parent);
-
-    return tracked_has(index, path_in(layer, index, path));
-}
-
-/* To stage a secret is a slip that can still be taken back. */
 static bool is_committed(struct layer *layer, const struct source *source, const char *path)
 {
-    struct tracked *index = index_around(layer, source->parent);
-    const char *inside = path_in(layer, index, path);
-
-    return tracked_has(index, inside) && !tracked_is_new(index, inside);
+    return indexes_have_committed(&layer->secrets->indexes, layer, source, path);
 }
 
 static bool is_spared_the_search(struct layer *layer, const struct source *source, const char *path)
 {
-    struct secrets *secrets = layer->secrets;
-
-    if (secrets->reads < READS_BEFORE_INDEX)
-        return false;
-    AUTO_FREE char *dir = path_parent(path);
-    if (!secrets->last_dir || strcmp(secrets->last_dir, dir) != 0) {
-        secrets->last_index = index_around(layer, source->parent);
-        free(secrets->last_dir);
-        secrets->last_dir = TAKE_PTR(dir);
-    }
-    return tracked_in_head(secrets->last_index, path_in(layer, secrets->last_index, path));
+    return layer->secrets->reads >= READS_BEFORE_INDEX &&
+           indexes_have_in_head(&layer->secrets->indexes, layer, source, path);
 }
 
 static bool is_in_dependencies(const struct source *source)
@@ -187,7 +132,7 @@ static bool is_included_config(struct layer *layer, const struct source *source,
     AUTO_STRINGS struct vec paths = {0};
     struct stat included;
 
-    repository_list_config(index_around(layer, source->parent)->dir, &paths);
+    repository_list_config(indexes_work_tree(&layer->secrets->indexes, layer, source), &paths);
     VEC_EACH (const char *, path, &paths) {
         if (stat(path, &included) == 0 && is_same_inode(&included, st))
             return true;
@@ -248,7 +193,8 @@ static enum secrecy judge_in_tree(struct layer *layer, struct source *source, co
     source->is_unmatched = is_dir && !is_named && !is_named_as_key;
     if (is_named || (S_ISREG(st->st_mode) && is_named_as_key && is_key_file(layer, source)))
         return is_committed(layer, source, path) ? SECRECY_NONE : SECRECY_SECRET;
-    if (is_ignored(layer, path, is_dir) && !is_tracked(layer, source, path))
+    if (is_ignored(layer, path, is_dir) &&
+        !indexes_have(&layer->secrets->indexes, layer, source, path))
         return SECRECY_IGNORED;
     enum secrecy secrecy = judge_contents(layer, source, path, st);
     return secrecy != SECRECY_NONE && is_committed(layer, source, path) ? SECRECY_NONE : secrecy;
@@ -265,14 +211,6 @@ static void log_once(struct layer *layer, const char *event, const char *path, c
     json_set_text(fields, "path", path);
     json_set_text(fields, "reason", reason);
     events_add(layer->session, event, fields);
-}
-
-static void note_withheld(struct layer *layer, const char *path)
-{
-    struct table *withheld = &layer->secrets->withheld;
-
-    if (layer->observer && !registry_find(withheld, hash_string(path)))
-        registry_add(withheld, hash_string(path), xstrdup(path));
 }
 
 /* All that a verdict of "visible" rests on, apart from the index. */
@@ -321,7 +259,7 @@ static bool is_hidden(struct layer *layer, struct source *source, const struct s
         !source->node->in_upper)
         fd_cache_drop(&layer->node_fds, &source->node->fd);
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_BLOB)
-        note_withheld(layer, path);
+        withheld_add(&layer->secrets->withheld, layer, path);
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_IGNORED)
         log_once(layer, "hidden", path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
     return !is_shown;
@@ -334,7 +272,7 @@ static const struct buf *index_without_secrets(struct layer *layer, const struct
 
     if (index) {
         AUTO_FREE char *path = source_path(source);
-        note_withheld(layer, path);
+        withheld_add(&layer->secrets->withheld, layer, path);
     }
     return index;
 }
@@ -360,7 +298,7 @@ bool secrets_unlist(struct layer *layer, struct source *dir, const char *name)
         return false;
     AUTO_FREE char *dir_path = source_path(dir);
     AUTO_FREE char *path = path_join(dir_path, name);
-    note_withheld(layer, path);
+    withheld_add(&layer->secrets->withheld, layer, path);
     return true;
 }
 
@@ -398,42 +336,9 @@ int secrets_censor(struct layer *layer, const struct source *source, const struc
     return censored_copy(layer, path, original, quotes_urls);
 }
 
-/* Has the kernel ask again. */
-static void reconsider(struct layer *layer, const char *path)
-{
-    AUTO_FREE char *dir_path = path_parent(path);
-    const struct source *dir = source_find_path(layer, dir_path);
-    const struct source *source = source_find(dir, path_name(path));
-
-    if (source && source->node && !source->node->in_upper) {
-        fd_cache_drop(&layer->node_fds, &source->node->fd);
-        announce_node(layer, source->node);
-        announce_node(layer, dir->node);
-    } else if (dir && dir->node && !entry_find(dir->node, path_name(path))) {
-        announce_name(layer, dir->node, path_name(path));
-    }
-}
-
-/* git takes the lock of HEAD for each commit, and removes it last. */
 void secrets_reconsider(struct layer *layer, struct source *dir, const char *name)
 {
-    struct table *withheld = &layer->secrets->withheld;
-
-    if (withheld->count == 0)
-        return;
-    AUTO_FREE char *dir_path = source_path(dir);
-    AUTO_FREE char *edited = path_join(dir_path, name);
-    AUTO_STRINGS struct vec paths = {0};
-
-    if ((strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0) &&
-        source_is_git_dir(layer, dir))
-        registry_list(withheld, &paths);
-    else if (registry_find(withheld, hash_string(edited)))
-        vec_push(&paths, registry_find(withheld, hash_string(edited)));
-    VEC_EACH (const char *, path, &paths) {
-        registry_remove(withheld, hash_string(path), path);
-        reconsider(layer, path);
-    }
+    withheld_reconsider(&layer->secrets->withheld, layer, dir, name);
 }
 
 bool secrets_notice_edit(struct layer *layer, const char *name)
