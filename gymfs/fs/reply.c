@@ -5,7 +5,12 @@
 #include "fs/overtaken.h"
 #include "layer/subdirs.h"
 
+#include <sys/param.h>
+
 #define FOREVER (365.0 * 24 * 60 * 60)
+/* An edit through a file's other name is reported to that name's directory, which may be anywhere.
+ */
+#define LINKED_TIMEOUT 1.0
 
 void reply_result(fuse_req_t req, int r)
 {
@@ -36,7 +41,8 @@ static double attr_timeout(const struct daemon *daemon, struct node *node, const
         return FOREVER;
     if (!note_attrs_told(node, st) || mishap_since(daemon->parking.mishap_mark) < 0)
         return 0;
-    return timeout_under(S_ISDIR(node->type) ? node->origin : node->origin->parent);
+    double timeout = timeout_under(S_ISDIR(node->type) ? node->origin : node->origin->parent);
+    return S_ISREG(node->type) && st->st_nlink > 1 ? MIN(timeout, LINKED_TIMEOUT) : timeout;
 }
 
 struct stat as_presented(const struct daemon *daemon, struct node *node, const struct stat *st)

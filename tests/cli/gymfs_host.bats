@@ -191,3 +191,12 @@ shows_the_same() {
     assert_equal "$(cd "$VIEW" && grep -r . | sort | xargs)" \
         "dir/file:old dir/mine:mine file:old gone:old"
 }
+
+@test "an edit through a hard link outside the project shows in the view" {
+    echo old >file
+    ln file "$SCRATCH/elsewhere"
+    mount_view
+    assert_file "$VIEW/file" old
+    echo new >"$SCRATCH/elsewhere"
+    wait_until grep -qx new "$VIEW/file"
+}
