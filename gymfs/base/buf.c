@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <ctype.h>
 #include <string.h>
 
 char *buf_reserve(struct buf *buf, size_t extra)
@@ -72,4 +73,16 @@ void buf_clear(struct buf *buf)
 {
     free(buf->data);
     *buf = (struct buf){0};
+}
+
+void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end)
+{
+    for (; at < end; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            buf_add_char(buf, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
+            at += 2;
+        } else {
+            buf_add_char(buf, *at);
+        }
+    }
 }

@@ -18,6 +18,8 @@ void buf_advance(struct buf *buf, size_t length);
 size_t buf_room(const struct buf *buf);
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_add_char(struct buf *buf, char c);
+/* A part of a URL, up to `end`, with each %XX as its byte. */
+void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end);
 void buf_add_string(struct buf *buf, const char *text);
 /* Drops each CR that a LF follows. */
 void buf_crlf_to_lf(struct buf *buf);

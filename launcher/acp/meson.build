@@ -4,6 +4,7 @@ acp_message_sources = files('filter.c', 'frame.c', 'places.c', 'rpc.c')
 acp_sources = acp_message_sources + files(
   'acp.c',
   'agent.c',
+  'attachments.c',
   'catalog.c',
   'changes.c',
   'environment.c',

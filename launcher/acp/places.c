@@ -74,6 +74,17 @@ char *place_uri_for_agent(const struct places *places, const char *uri)
     return buf_take(&result);
 }
 
+char *place_of_uri(const char *uri)
+{
+    AUTO_BUF struct buf path = {0};
+    const char *at = starts_with(uri, FILE_SCHEME) ? strchr(uri + strlen(FILE_SCHEME), '/') : NULL;
+
+    if (!at)
+        return NULL;
+    buf_add_percent_decoded(&path, at, at + strcspn(at, "?#"));
+    return buf_take(&path);
+}
+
 char *place_spelling(const char *project, const char *real, const char *spelled)
 {
     const char *below = real + strlen(project);

@@ -17,6 +17,9 @@ char *place_for_agent(const struct places *places, const char *path);
 char *place_uri_for_agent(const struct places *places, const char *uri);
 char *place_for_editor(const struct places *places, const char *path);
 
+/* The path that a file: URI names on the host, for the caller to free; else NULL. */
+char *place_of_uri(const char *uri);
+
 /* Whether a path of the agent's lies in the project. One with ".." in it does not. */
 bool place_is_in_project(const struct places *places, const char *path);
 

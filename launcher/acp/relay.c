@@ -1,5 +1,6 @@
 #include "acp/relay.h"
 
+#include "acp/attachments.h"
 #include "acp/catalog.h"
 #include "acp/changes.h"
 #include "acp/filter.h"
@@ -99,6 +100,8 @@ void relay_deliver(struct relay *relay, struct agent *agent)
         agent->is_initializing = rpc_is(method, "initialize");
         if (rpc_is(method, "session/prompt"))
             begin_turn(agent, call);
+        attachments_withhold(json_object_get(json_object_get(call, "params"), "prompt"),
+                             agent->session_dir);
         filter_for_agent(call, &places);
         wire_send(&agent->wire, call);
     }

@@ -5,7 +5,6 @@
 #include "base/buf.h"
 #include "net/address.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* One entry of NO_PROXY: "*", an address or a range, or a domain with all that is under it. */
@@ -39,25 +38,14 @@ const char *upstream_choose(const struct net_upstream *upstream, const struct en
     return tunnel && target->port != HTTP_PORT ? upstream->https : upstream->http;
 }
 
-static void add_unescaped(struct buf *out, const char *at, const char *end)
-{
-    for (; at < end; at++) {
-        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            buf_add_char(out, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
-            at += 2;
-        } else {
-            buf_add_char(out, *at);
-        }
-    }
-}
-
 static char *authorization_of(const struct url *url)
 {
     AUTO_BUF struct buf login = {0};
     struct buf line = {0};
 
     if (url->user) {
-        add_unescaped(&login, url->user, memrchr(url->user, '@', (size_t)(url->path - url->user)));
+        buf_add_percent_decoded(&login, url->user,
+                                memrchr(url->user, '@', (size_t)(url->path - url->user)));
         if (login.length == 0 || !memchr(login.data, ':', login.length))
             buf_add_char(&login, ':');
         buf_add_string(&line, "Proxy-Authorization: Basic ");

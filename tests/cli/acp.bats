@@ -181,6 +181,22 @@ result = {"path": path}'
     assert_equal "$(gym diff -n work --name-status | xargs)" "M a.txt A b.txt"
 }
 
+@test "a hidden file that the editor embeds is left out of the prompt" {
+    echo marker >'my app.env'
+    ln -s 'my app.env' link
+    connect --hide '*.env' -n work
+    new_chat "$PROJECT"
+    request session/prompt '{sessionId: $me, prompt: [{type: "text", text: $code},
+        {type: "resource", resource: {uri: "\($dir)/my%20app.env#L1:2", text: "marker"}},
+        {type: "resource", resource: {uri: "\($dir)/link", text: "marker"}},
+        {type: "resource", resource: {uri: "\($dir)/a.txt", text: "unsaved"}}]}' \
+        --arg dir "file://$PROJECT" --arg code 'result = {"got": request["params"]["prompt"][1:]}'
+    refute_contains "$output" marker
+    assert_contains "$(json '.result.got[0].text')" "it is hidden"
+    assert_json '.result.got[2].resource.text' unsaved
+    disconnect 0
+}
+
 @test "there is no time limit unless one is set" {
     gym config | grep -q 'timeout = 1h'
     connect --mode directory # where init's timer can be seen
