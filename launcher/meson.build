@@ -48,6 +48,7 @@ run_cli_sources = files(
   'cli/run_plan.c',
   'cli/run_prepare.c',
   'cli/run_session.c',
+  'cli/run_shell.c',
   'cli/run_terms.c',
 )
 

@@ -120,7 +120,8 @@ _PATH_
 	Whether the agent has its tools for reading files.
 
 *allow_outside_sandbox* = _SWITCH_ (false)
-	Show the rest of the machine, but for the usual logins. Writes there are refused or lost.
+	Show the rest of the machine, but for the usual logins. It is read-only, except for /tmp and the
+	dot-folders of your home, where writes are lost at exit.
 
 *hide* = _PATTERN_ (a list)
 	Untracked files to leave out of the view: by default .env files, private keys and logins.
@@ -152,7 +153,8 @@ _PATH_
 	Flag: *--timeout*.
 
 *tmp_size* = _SIZE_ (2G)
-	The size of each folder that the sandbox holds in memory, such as its /tmp and its home.
+	The size of each folder that the sandbox holds in memory, such as its /tmp. Unless
+	*max_disk_usage* is set, also the quota of its home, which is kept in the session.
 
 ## [network]
 

@@ -28,6 +28,7 @@ static const struct spelling {
     [OPTION_FUSE_FD] = {"--fuse-fd", NULL, true},
     [OPTION_LOCK_FD] = {"--lock-fd", NULL, true},
     [OPTION_USER_IS_ROOT] = {"--user-is-root", NULL, false},
+    [OPTION_UNWATCHED] = {"--unwatched", NULL, false},
     [OPTION_HELP] = {"--help", "-h", false},
 };
 

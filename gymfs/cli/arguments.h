@@ -22,6 +22,7 @@ enum option {
     OPTION_FUSE_FD,
     OPTION_LOCK_FD,
     OPTION_USER_IS_ROOT,
+    OPTION_UNWATCHED,
     OPTION_HELP,
     OPTION_COUNT,
 };

@@ -49,7 +49,9 @@ static int run(const struct arguments *arguments)
 {
     struct session_choice choice = arguments_session(arguments);
     const struct daemon_options options = {
-        .squash_owner = true, .user_is_root = arguments->options[OPTION_USER_IS_ROOT] != NULL};
+        .squash_owner = true,
+        .user_is_root = arguments->options[OPTION_USER_IS_ROOT] != NULL,
+        .unwatched = arguments->options[OPTION_UNWATCHED] != NULL};
     AUTO_FREE char *dir = NULL;
     AUTO_SESSION struct session *session = NULL;
     AUTO_DAEMON struct daemon *daemon = NULL;
@@ -70,7 +72,8 @@ static int run(const struct arguments *arguments)
 
 const struct command SERVE_COMMAND = {
     .name = "serve",
-    .help = "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N [--user-is-root]\n"
+    .help = "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N [--user-is-root] "
+            "[--unwatched]\n"
             "\n"
             "Serve a view that gym has mounted inside a sandbox. This is for gym's use alone, and\n"
             "may change from one release to the next.\n"
@@ -78,6 +81,6 @@ const struct command SERVE_COMMAND = {
             "Examples:\n"
             "  gymfs serve --session-dir /data/upgrade --fuse-fd 3 --lock-fd 4\n",
     .options = OPTION_BIT(SESSION_DIR) | OPTION_BIT(FUSE_FD) | OPTION_BIT(LOCK_FD) |
-               OPTION_BIT(USER_IS_ROOT),
+               OPTION_BIT(USER_IS_ROOT) | OPTION_BIT(UNWATCHED),
     .run = run,
 };

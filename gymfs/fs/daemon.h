@@ -21,6 +21,7 @@ struct daemon_options {
     bool squash_owner;
     /* With that: the view was mounted in a user namespace whose number for the user is 0. */
     bool user_is_root;
+    bool unwatched; /* short timeouts stand in for inotify (watch.h) */
 };
 
 enum {

@@ -76,7 +76,7 @@ static void add_watch(void *context, struct source *source, int fd)
 {
     struct daemon *daemon = context;
 
-    if (!reports_every_edit(fd)) {
+    if (daemon->inotify_fd < 0 || !reports_every_edit(fd)) {
         do_without_watch(daemon, source);
         return;
     }
@@ -282,8 +282,8 @@ void watch_check_project(struct daemon *daemon)
 
 void watch_start(struct daemon *daemon)
 {
-    daemon->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (daemon->inotify_fd < 0)
+    daemon->inotify_fd = daemon->options.unwatched ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (daemon->inotify_fd < 0 && !daemon->options.unwatched)
         log_warning("cannot watch the project, so the view is slower; raise "
                     "fs.inotify.max_user_instances");
     /* What loading has opened has no watch yet. */
@@ -300,6 +300,7 @@ void watch_stop(struct daemon *daemon)
      * Removing watches starts an SRCU grace period in the kernel, and closing waits for another.
      * That one is quick only if the first is over. If not, it takes several clock ticks.
      */
-    usleep(GRACE_PERIOD_US);
+    if (daemon->inotify_fd >= 0)
+        usleep(GRACE_PERIOD_US);
     close_fd(&daemon->inotify_fd);
 }

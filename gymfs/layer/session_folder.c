@@ -101,9 +101,10 @@ int session_sync(const struct session *session)
 static bool is_part_of_session(const char *name)
 {
     static const char *const parts[] = {
-        MANIFEST_NAME, JOURNAL_NAME, "log",    "log.gap",         "log.older",
-        "log.latest",  "merged",     "merges", OUTER_GIT_SESSION, "opencode",
-        "logins",      "usher",      "reads",  "versions",        "backups",
+        MANIFEST_NAME,     JOURNAL_NAME, "log",     "log.gap",
+        "log.older",       "log.latest", "merged",  "merges",
+        OUTER_GIT_SESSION, "opencode",   "logins",  "usher",
+        "reads",           "versions",   "backups", "kept",
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, PASSING) || IS_ONE_OF(name, parts) ||

@@ -122,7 +122,7 @@ static enum worth worth_of(const char *dir, enum caution caution)
         return WORTH_NOTHING;
     if (r < 0 || review_glance(session, &review) < 0 || review.changes.count > 0)
         return WORTH_CHANGES;
-    if (review.waiting.count == 0)
+    if (review_is_spent(&review))
         return WORTH_NOTHING;
     return caution == CAUTION_ANY_WORK ? WORTH_CHANGES : WORTH_COMMITS;
 }

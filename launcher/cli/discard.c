@@ -7,6 +7,7 @@
 #include "merge/turn.h"
 #include "review/paths.h"
 #include "show/listing.h"
+#include "show/summary.h"
 #include "trash/entry.h"
 #include "trash/trash.h"
 
@@ -123,6 +124,7 @@ static int confirm_everything(const struct request *request)
         listing_print(stderr, &changes, true);
         listing_print_waiting(stderr, &review, true);
     }
+    summary_print_kept(stderr, request->session, true);
     return confirm(request, "all of the session");
 }
 

@@ -2,6 +2,7 @@
 #include "cli/reviewing.h"
 #include "layer/amend.h"
 #include "review/commits.h"
+#include "sandbox/kept.h"
 
 #include <stdio.h>
 
@@ -19,19 +20,33 @@ static const char HELP[] =
     "  gym limit --max-disk 2G\n"
     "  gym limit -n fix-login --max-file-size 100M --max-files 0\n";
 
-/* A linked work tree's git directory has the same limits, apart from that on a file's size. */
+/* One that is not running gets them when it starts. */
+static int pass_on(struct session *inner, const struct limits *wanted)
+{
+    struct limits shared = *wanted;
+
+    shared.chosen &= ~(1U << LIMIT_FILE_SIZE);
+    return inner && session_is_running(inner) ? session_set_limits(inner, &shared) : 0;
+}
+
+/* The sessions inside it have the same limits, apart from that on a file's size. */
 static int set_limits(struct session *session, const struct limits *wanted)
 {
     AUTO_SESSION struct session *outer = NULL;
+    AUTO_STRINGS struct vec kept_dirs = {0};
     int r = session_set_limits(session, wanted);
 
     if (r == 0)
         r = commits_open_outer(session, &outer);
-    if (!outer || !session_is_running(outer))
-        return r;
-    struct limits shared = *wanted;
-    shared.chosen &= ~(1U << LIMIT_FILE_SIZE);
-    return session_set_limits(outer, &shared);
+    if (r == 0)
+        r = pass_on(outer, wanted);
+    kept_list(session, &kept_dirs);
+    VEC_EACH (const char *, dir, &kept_dirs) {
+        AUTO_SESSION struct session *kept = NULL;
+        if (r == 0 && session_open_listed(dir, &kept) == 0)
+            r = pass_on(kept, wanted);
+    }
+    return r;
 }
 
 static int set_and_show(const struct request *request)

@@ -148,7 +148,8 @@ static json_t *report_trashed(const struct trash_entry *entry, const struct sess
 
 static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
 {
-    static const char *const states[TRASH_KINDS] = {"discarded", "discarded-paths", "displaced"};
+    static const char *const states[TRASH_KINDS] = {"discarded", "discarded-paths", "displaced",
+                                                    "home-only"};
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_SESSION struct session *session = NULL;
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "base/path.h"
-#include "base/process.h"
+#include "cli/run_shell.h"
 #include "plan/binds.h"
 #include "plan/certificates.h"
 #include "plan/grants.h"
@@ -12,8 +12,6 @@
 #include "plan/toolchains.h"
 #include "plan/user.h"
 #include "sandbox/engine.h"
-
-#include <string.h>
 
 /* The user's own spelling of the way to the project, symlinks and all, works inside too. */
 static void plan_spelling(struct plan *plan, const char *dir)
@@ -58,54 +56,25 @@ static int plan_network(const struct run *run, struct plan *plan)
     return r;
 }
 
-/* The home is empty, so the shell gets a prompt that says where it is. */
-static void plan_prompt(struct plan *plan, const char *shell)
-{
-    if (strcmp(path_name(shell), "zsh") == 0) {
-        AUTO_FREE char *startup = path_join(plan->home, ".zshrc");
-        plan_mount(plan, MOUNT_DRAFT, "PS1='(gym) %~ %# '\n", startup);
-    } else if (strcmp(path_name(shell), "bash") == 0) {
-        AUTO_FREE char *startup = path_join(plan->home, ".bashrc");
-        plan_mount(plan, MOUNT_DRAFT, "PS1='(gym) \\w \\$ '\n", startup);
-    } else {
-        plan_set_env(plan, "PS1", "(gym) $ ");
-    }
-}
-
-/* The user's shell if the image has one of that name, else bash, else sh. */
-static void plan_images_shell(struct plan *plan, const char *shell)
-{
-    static const char choice[] =
-        "export SHELL=\"$(command -v \"$0\" || command -v bash || echo /bin/sh)\"; exec \"$SHELL\"";
-
-    argv_add(&plan->argv, WORDS("/bin/sh", "-c", choice, path_name(shell)));
-    plan_prompt(plan, shell);
-    plan_prompt(plan, "bash");
-    plan_prompt(plan, "sh");
-}
-
-static void plan_shell(struct plan *plan, const char *shell)
-{
-    if (plan->mode == MODE_DOCKER) {
-        plan_images_shell(plan, shell);
-        return;
-    }
-    vec_push(&plan->argv, xstrdup(shell));
-    plan_show(plan, MOUNT_READ_ONLY, shell);
-    plan_set_env(plan, "SHELL", shell);
-    if (plan->mode != MODE_NONE)
-        plan_prompt(plan, shell);
-}
-
-static int plan_command(const struct run *run, struct opencode_run *opencode, struct plan *plan)
+static int plan_command(const struct run *run, const struct session *session,
+                        struct opencode_run *opencode, struct plan *plan)
 {
     if (run->opencode)
         return opencode_plan(opencode, plan);
     VEC_EACH (const char *, word, &run->options.command)
         vec_push(&plan->argv, xstrdup(word));
     if (run->shell)
-        plan_shell(plan, run->shell);
+        run_shell_plan(run, session, plan);
     return 0;
+}
+
+/* The default for the project's files is too small for the caches in HOME. */
+static uint64_t kept_size(const struct settings *settings, const struct session *session)
+{
+    const struct setting *limit = settings_latest(settings, "limits", limit_key(LIMIT_DISK));
+    bool is_set = session->limits.chosen & 1U << LIMIT_DISK || (limit && !limit->built_in);
+
+    return is_set ? session->limits.max[LIMIT_DISK] : settings->tmp_size;
 }
 
 int run_plan(const struct run *run, const struct session *session, struct opencode_run *opencode,
@@ -122,13 +91,14 @@ int run_plan(const struct run *run, const struct session *session, struct openco
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
         .scratch_size = settings->tmp_size,
+        .kept_size = kept_size(settings, session),
     };
     if (plan->mode == MODE_DOCKER && engine_plan(plan, settings->image) < 0)
         return -ENOENT;
     plan_files(run, plan);
     int r = plan_network(run, plan);
     if (r == 0)
-        r = plan_command(run, opencode, plan);
+        r = plan_command(run, session, opencode, plan);
     if (r == 0)
         r = plan_grants(plan, settings);
     if (r == 0 && run->opencode)

@@ -14,6 +14,7 @@
 #include "net/gateway.h"
 #include "opencode/conversation.h"
 #include "policy/policy.h"
+#include "sandbox/kept_files.h"
 #include "show/summary.h"
 #include "trash/entry.h"
 #include "trash/trash.h"
@@ -162,6 +163,21 @@ static bool may_have_merge(const struct session *session)
     return record_has_merge(session, NULL) || mishap_since(mark) < 0;
 }
 
+/* The dot-folders of HOME hold mostly caches, which are no reason for sessions to pile up. */
+static void remove_empty(struct session *session, bool quiet)
+{
+    AUTO_FREE char *flag = session_flag(session);
+    bool has_dot_folders = kept_files_exist(session);
+
+    if ((has_dot_folders && trash_home(session) < 0) || session_remove(session) < 0 || quiet)
+        return;
+    if (has_dot_folders)
+        fprintf(stderr, "No changes. For %d days, `gym restore %s` brings its HOME back.\n",
+                TRASH_DAYS, flag);
+    else
+        fputs("No changes.\n", stderr);
+}
+
 /* Returns whether it has listed unmerged work. */
 static bool sum_up(const struct run_session *life, const struct run *run,
                    const struct outcome *outcome)
@@ -182,8 +198,7 @@ static bool sum_up(const struct run_session *life, const struct run *run,
         return false;
     bool is_known = review_glance(session, &review) == 0;
     if (!is_wanted && is_known && review_is_empty(&review)) {
-        if (session_remove(session) == 0 && !is_silent)
-            fputs("No changes.\n", stderr);
+        remove_empty(session, is_silent);
         return false;
     }
     if (is_silent)
@@ -205,13 +220,10 @@ static bool is_new_and_empty(struct session *session)
 static void discard(struct session *session, bool quiet)
 {
     AUTO_FREE char *flag = session_flag(session);
-    bool is_empty = is_new_and_empty(session);
 
-    if ((!is_empty && trash_session(session) < 0) || session_remove(session) < 0 || quiet)
-        return;
-    if (is_empty)
-        fputs("No changes.\n", stderr);
-    else
+    if (is_new_and_empty(session))
+        remove_empty(session, quiet);
+    else if (trash_session(session) == 0 && session_remove(session) == 0 && !quiet)
         fprintf(stderr,
                 "The changes were discarded. For %d days, `gym restore %s` brings them back.\n",
                 TRASH_DAYS, flag);

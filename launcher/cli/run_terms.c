@@ -133,7 +133,7 @@ static bool has_pattern(const struct session *session, const struct setting *wan
     static const char *const keys[PATTERN_LISTS] = {
         [PATTERNS_LARGE] = "large",         [PATTERNS_HIDE] = "hide",
         [PATTERNS_HIDE_KEY] = "hide_key",   [PATTERNS_SHOW] = "show",
-        [PATTERNS_SENSITIVE] = "sensitive",
+        [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
     };
 
     for (size_t list = 0; list < PATTERN_LISTS; list++) {

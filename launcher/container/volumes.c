@@ -66,17 +66,9 @@ static void add_way_to(const struct plan *plan, const struct mount *mount, struc
 static void make_point_on_host(const struct plan *plan, const struct mount *mount)
 {
     const struct mount *outer = plan_mount_around(plan, mount);
-    struct stat st;
 
-    if (!outer || outer->kind != MOUNT_READ_WRITE)
-        return;
-    bool is_file =
-        is_text(mount) || (is_bind(mount) && stat(mount->source, &st) == 0 && !S_ISDIR(st.st_mode));
-    AUTO_CLOSE int dir_fd = layout_open_parent_in(outer, mount);
-    if (dir_fd >= 0 && is_file)
-        mknodat(dir_fd, path_name(mount->target), S_IFREG | 0600, 0);
-    else if (dir_fd >= 0)
-        mkdirat(dir_fd, path_name(mount->target), 0755);
+    if (outer && outer->kind == MOUNT_READ_WRITE)
+        layout_make_point(outer->source, path_relative(mount->target, outer->target), mount);
 }
 
 static int write_text(const struct stage *stage, const char *place, const char *text)

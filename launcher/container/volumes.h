@@ -2,6 +2,7 @@
  * A plan's mounts, in the two forms that an engine knows: a bind and a tmpfs.
  *
  *   views, throwaways   mounts of gymfs on the stage, bound
+ *   kept directories    likewise, with the mount points and links in them (sandbox/kept.h)
  *   texts, covers       files and empty folders on the stage, bound read-only
  *   drafts              init writes them (handover.h), in a scratch folder or a throwaway;
  *                       elsewhere they are texts, for nothing bounds a writable file on the stage

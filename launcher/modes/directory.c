@@ -34,8 +34,8 @@ static bool leads_to_stage(const struct plan *plan, const char *name, const char
 {
     const struct mount *mount = *path == '/' ? plan_mount_holding(plan, path) : NULL;
 
-    return mount && (mount->kind != MOUNT_SCRATCH || strcmp(path, mount->target) == 0 ||
-                     starts_with(name, "XDG_"));
+    return mount &&
+           (!starts_empty(mount) || strcmp(path, mount->target) == 0 || starts_with(name, "XDG_"));
 }
 
 static void redirect_variable(struct plan *plan, const struct session *session, const char *entry)

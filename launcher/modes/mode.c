@@ -5,6 +5,7 @@
 #include "modes/none.h"
 #include "modes/process.h"
 #include "plan/alternates.h"
+#include "plan/kept.h"
 #include "plan/outer_git.h"
 
 struct outcome mode_run(struct plan *plan, const struct session *session, const sigset_t *mask)
@@ -16,6 +17,7 @@ struct outcome mode_run(struct plan *plan, const struct session *session, const 
     case MODE_DOCKER:
         if (outer_git_plan(plan) < 0)
             return failed;
+        plan_kept(plan);
         alternates_warn(plan);
         return (plan->mode == MODE_DOCKER ? docker_run : process_run)(plan, session, mask);
     case MODE_DIRECTORY:

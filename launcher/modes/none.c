@@ -12,7 +12,7 @@ static bool names_scratch(const struct plan *plan, const char *entry)
     const char *value = strchr(entry, '=') + 1;
     const struct mount *mount = *value == '/' ? plan_mount_holding(plan, value) : NULL;
 
-    return mount && mount->kind == MOUNT_SCRATCH &&
+    return mount && starts_empty(mount) &&
            (strcmp(value, mount->target) == 0 || starts_with(entry, "XDG_"));
 }
 

@@ -83,7 +83,7 @@ static bool needs_daemon(const struct plan *plan, const struct mount *mount)
 {
     AUTO_FREE char *on_host = company_view_on_host(plan->company, mount);
 
-    return is_view(mount) && !mount->is_shared && !on_host;
+    return (is_view(mount) || is_kept(mount)) && !mount->is_shared && !on_host;
 }
 
 static int take_any(const struct plan *plan, const struct mount *mount, size_t number, int channel)
@@ -120,7 +120,7 @@ static int make_parents(const char *path)
 {
     AUTO_FREE char *parent = path_parent(path);
 
-    return make_dirs(parent, 0755);
+    return *parent ? make_dirs(parent, 0755) : 0;
 }
 
 static int make_mount_point(const char *path, bool is_dir)
@@ -132,25 +132,45 @@ static int make_mount_point(const char *path, bool is_dir)
     return r == -EEXIST ? 0 : r;
 }
 
-static int mount_tree(int tree, const char *target)
+static int mount_tree(int tree, const char *place)
 {
     struct stat st;
     int r = checked(fstat(tree, &st));
 
     if (r == 0)
-        r = make_mount_point(target, S_ISDIR(st.st_mode));
-    return r < 0 ? r : attach(tree, target);
+        r = make_mount_point(place, S_ISDIR(st.st_mode));
+    return r < 0 ? r : attach(tree, place);
 }
 
-static int mount_view(const struct plan *plan, int fuse_fd, const char *target)
+static int mount_view(bool read_only, int fuse_fd, const char *place)
 {
-    unsigned long flags = MS_NOSUID | MS_NODEV | (plan->read_only ? MS_RDONLY : 0);
+    unsigned long flags = MS_NOSUID | MS_NODEV | (read_only ? MS_RDONLY : 0);
     AUTO_FREE char *options =
         xasprintf("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse_fd,
                   geteuid(), getegid());
-    int r = make_mount_point(target, true);
+    int r = make_mount_point(place, true);
 
-    return r < 0 ? r : checked(mount("gymfs", target, "fuse.gymfs", flags, options));
+    return r < 0 ? r : checked(mount("gymfs", place, "fuse.gymfs", flags, options));
+}
+
+/*
+ * Enters the mount that mount `number` goes in, and returns the way from there. A command that is
+ * already running can rename what lies above that, and so could part a bind from its covers.
+ */
+static const char *approach(const struct plan *plan, const int *trees, size_t number)
+{
+    const struct mount *mount = plan->mounts.items[number];
+
+    for (size_t i = number; i-- > 0;) {
+        const struct mount *outer = plan->mounts.items[i];
+        const char *rest = path_beneath(mount->target, outer->target);
+        if (outer->kind == MOUNT_LINK || !rest)
+            continue;
+        if (trees[i] < 0 || fchdir(trees[i]) < 0)
+            break;
+        return *rest ? rest : ".";
+    }
+    return mount->target;
 }
 
 static int mount_trees(const struct plan *plan, int *trees, int channel)
@@ -158,15 +178,19 @@ static int mount_trees(const struct plan *plan, int *trees, int channel)
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         if (mount->kind == MOUNT_LINK)
             continue;
-        AUTO_CLOSE int tree = take_fd(&trees[mount_at]);
-        int r = needs_daemon(plan, mount) ? mount_view(plan, tree, mount->target)
-                                          : mount_tree(tree, mount->target);
-        /* Its descriptor is closed at once: only then does a view without a daemon fail, not hang.
-         */
-        if (r == 0 && needs_daemon(plan, mount))
-            r = channel_send_mounted(channel, mount_at, tree);
+        const char *place = approach(plan, trees, mount_at);
+        /* It is closed at once: only then does a view without a daemon fail, and not hang. */
+        AUTO_CLOSE int device = needs_daemon(plan, mount) ? take_fd(&trees[mount_at]) : -1;
+        int r = device < 0 ? mount_tree(trees[mount_at], place)
+                           : mount_view(plan->read_only && is_view(mount), device, place);
+        if (r == 0 && device >= 0)
+            r = channel_send_mounted(channel, mount_at, device);
         if (r < 0)
             return views_daemon_is_gone(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
+    }
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        if (mount->kind != MOUNT_LINK)
+            close_fd(&trees[mount_at]);
     }
     return 0;
 }

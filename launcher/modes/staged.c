@@ -5,6 +5,7 @@
 #include "sandbox/channel.h"
 #include "sandbox/company.h"
 #include "sandbox/init.h"
+#include "sandbox/kept_stage.h"
 #include "sandbox/kin.h"
 #include "sandbox/layout.h"
 #include "sandbox/supervisor.h"
@@ -49,6 +50,8 @@ struct outcome staged_run(struct plan *plan, const struct session *session, cons
     plan->host_network = true;
     if (r == 0)
         r = stage_create(session, &stage);
+    if (r == 0 && plan->mode == MODE_DIRECTORY)
+        r = kept_stage_fill(plan, session, &stage);
     if (r == 0)
         plan_set_env(plan, STAGE_VARIABLE, stage.dir);
     pid_t init = r < 0 ? r : start_init(&supervisor, &stage, mask);

@@ -14,8 +14,9 @@ static void tell_of_files(FILE *out, const struct plan *plan, const struct sessi
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
     if (is_walled(plan->mode))
-        fputs("- The system is read-only. All that you write outside the project is lost at exit: "
-              "in the home folder, in /tmp, or in a git worktree beside the project.\n",
+        fputs("- The system is read-only, and /tmp, opencode's own folders and package caches are "
+              "lost at exit. What else you write in the home folder or beside the project is kept, "
+              "but never merged.\n",
               out);
     if (max[LIMIT_DISK] > 0)
         fprintf(out, "- Your changes may take %s in all.\n", size_format(max[LIMIT_DISK]).text);

@@ -37,12 +37,15 @@ static void folder_clear(struct folder *folder)
     free(folder->inside);
 }
 
+/* Even where the host has none, so that a full HOME does not stop opencode. */
 static void plan_throwaway(struct plan *plan, const struct folder *folder)
 {
     AUTO_FREE char *real = realpath(folder->on_host, NULL);
 
-    if (!real)
+    if (!real) {
+        plan_mount(plan, MOUNT_SCRATCH, NULL, folder->inside);
         return;
+    }
     plan_show(plan, MOUNT_THROWAWAY, real);
     plan_link(plan, real, folder->inside);
 }
@@ -91,8 +94,9 @@ static int plan_data(struct plan *plan, const struct session *session, struct lo
 static int plan_preferences(struct plan *plan)
 {
     AUTO_FOLDER struct folder state = folder_of(plan, USER_STATE);
-    int r = plan_copy(plan, &state, "model.json");
 
+    plan_mount(plan, MOUNT_SCRATCH, NULL, state.inside);
+    int r = plan_copy(plan, &state, "model.json");
     return r < 0 ? r : plan_copy(plan, &state, "kv.json");
 }
 

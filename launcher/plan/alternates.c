@@ -37,7 +37,7 @@ static bool is_out_of_sight(const struct plan *plan, const char *store)
     AUTO_FREE char *real = realpath(store, NULL);
     const struct mount *mount = real ? plan_mount_holding(plan, real) : NULL;
 
-    return real && (!mount || mount->kind == MOUNT_SCRATCH);
+    return real && (!mount || starts_empty(mount));
 }
 
 void alternates_list(const char *store, struct vec *stores)

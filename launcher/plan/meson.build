@@ -4,6 +4,7 @@ plan_sources = files(
   'certificates.c',
   'git_config.c',
   'grants.c',
+  'kept.c',
   'outer_git.c',
   'outside.c',
   'plan.c',

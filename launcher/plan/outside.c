@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "plan/kept.h"
 #include "plan/user.h"
 
 #include <fcntl.h>
@@ -75,7 +76,7 @@ static bool is_temporary(const struct plan *plan, const char *path)
 
 static bool takes_writes(const struct plan *plan, const char *path)
 {
-    return path_is_within(path, plan->home) || is_temporary(plan, path);
+    return is_in_dot_folder(path, plan->home) || is_temporary(plan, path);
 }
 
 static const struct mount *planned_at(const struct plan *plan, const char *path)
@@ -97,8 +98,7 @@ static bool is_left_out(const struct survey *survey, const char *path)
     if (mount && (host_mount_is_view(mount) || strcmp(mount->type, "autofs") == 0 ||
                   strcmp(mount->type, "proc") == 0))
         return true;
-    return (planned && planned->kind != MOUNT_SCRATCH) ||
-           strcmp(path, survey->plan->project) == 0 ||
+    return (planned && !starts_empty(planned)) || strcmp(path, survey->plan->project) == 0 ||
            (survey->state_dir && strcmp(path, survey->state_dir) == 0);
 }
 
@@ -118,20 +118,28 @@ static bool has_mount_beneath(const struct survey *survey, const char *dir)
 
 /*
  * Only a sealed mount may fail without stopping the start. A temporary folder may be gone by then,
- * and overlayfs may not support a disk that is mounted in HOME.
+ * and overlayfs may not support a disk that is mounted in HOME. Tools must be able to write their
+ * caches; anywhere else, a write that was lost at exit could be someone's work.
  */
 static enum mount_kind kind_for(const struct survey *survey, const char *dir)
 {
     const struct host_mount *mount = host_mount_of(&survey->host_mounts, dir);
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
-    bool is_in_home = path_is_within(dir, survey->plan->home) && !is_other_disk;
+    bool is_cache = is_in_dot_folder(dir, survey->plan->home) && !is_other_disk;
 
-    return is_in_home || planned_at(survey->plan, dir) ? MOUNT_THROWAWAY : MOUNT_SEALED;
+    return is_cache || planned_at(survey->plan, dir) ? MOUNT_THROWAWAY : MOUNT_SEALED;
+}
+
+/* New entries of HOME, and those beside the project, must reach the session. */
+static bool is_on_way_to_kept(const struct plan *plan, const char *dir)
+{
+    return strcmp(plan->home, dir) == 0 ||
+           (path_is_within(plan->project, dir) && !is_temporary(plan, dir));
 }
 
 static void show_folder(struct survey *survey, const char *dir)
 {
-    if (has_mount_beneath(survey, dir))
+    if (is_on_way_to_kept(survey->plan, dir) || has_mount_beneath(survey, dir))
         vec_push(&survey->waiting, xstrdup(dir));
     else
         plan_mount(survey->plan, kind_for(survey, dir), dir, dir);

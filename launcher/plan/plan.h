@@ -16,6 +16,8 @@
 enum mount_kind {
     MOUNT_VIEW,       /* the session's view of the project */
     MOUNT_GIT_VIEW,   /* its view of a git directory outside the project (outer_git.h) */
+    MOUNT_HOME,       /* a directory that starts empty, and is kept in the session (kept.h) */
+    MOUNT_PARENT,     /* the same, for the directory that holds the project */
     MOUNT_READ_ONLY,  /* the host's `source` */
     MOUNT_READ_WRITE, /* the host's `source` */
     MOUNT_THROWAWAY,  /* the host's directory `source`; what is written to it is lost at exit */
@@ -42,6 +44,17 @@ static inline bool is_view(const struct mount *mount)
     return mount->kind == MOUNT_VIEW || mount->kind == MOUNT_GIT_VIEW;
 }
 
+static inline bool is_kept(const struct mount *mount)
+{
+    return mount->kind == MOUNT_HOME || mount->kind == MOUNT_PARENT;
+}
+
+/* A directory that can be written, and has nothing of the host's. */
+static inline bool starts_empty(const struct mount *mount)
+{
+    return is_kept(mount) || mount->kind == MOUNT_SCRATCH;
+}
+
 static inline bool is_bind(const struct mount *mount)
 {
     return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_WRITE;
@@ -52,10 +65,10 @@ static inline bool is_text(const struct mount *mount)
     return mount->kind == MOUNT_TEXT || mount->kind == MOUNT_DRAFT;
 }
 
-/* Whether gymfs serves it, in the modes that cannot mount an overlay. */
+/* Whether gymfs serves it in a container, where no overlay can be mounted. */
 static inline bool is_served(const struct mount *mount)
 {
-    return is_view(mount) || mount->kind == MOUNT_THROWAWAY;
+    return is_view(mount) || is_kept(mount) || mount->kind == MOUNT_THROWAWAY;
 }
 
 enum engine_kind {
@@ -88,6 +101,7 @@ struct plan {
     struct net_plan net;   /* what crosses from that loopback; else only `published` counts */
     uint64_t timeout_ms;   /* 0 means none */
     uint64_t scratch_size; /* of each file system that lives in memory; 0 means no limit */
+    uint64_t kept_size;    /* of each directory that is kept; likewise */
     const char *advice;    /* what the user can do if namespaces are denied, or NULL */
 
     struct company *company; /* NULL if nobody can share the session (sandbox/company.h) */

@@ -61,7 +61,7 @@ static void plan_home(struct plan *plan)
         plan_mirror_links(plan, spelled);
     else
         plan->home = xstrdup("/home/user");
-    plan_mount(plan, MOUNT_SCRATCH, NULL, plan->home);
+    plan_mount(plan, MOUNT_HOME, NULL, plan->home);
 }
 
 /* Written anew: the host's files name other people, and lack an account that comes from LDAP. */

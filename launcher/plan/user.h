@@ -1,4 +1,5 @@
-/* The user, as the sandbox knows them: an account, an empty home, a locale and a name for git. */
+/* The user, as the sandbox knows them: an account, a home of its own, a locale and a name for git.
+ */
 #pragma once
 
 #include "plan/plan.h"

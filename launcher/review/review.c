@@ -12,6 +12,7 @@
 #include "review/renames.h"
 #include "review/reverts.h"
 #include "review/stores.h"
+#include "sandbox/kept_files.h"
 
 int review_check(const struct review *review)
 {
@@ -94,7 +95,8 @@ size_t review_count(const struct review *review)
 
 bool review_is_spent(const struct review *review)
 {
-    return review->changes.count == 0 && review->waiting.count == 0;
+    return review->changes.count == 0 && review->waiting.count == 0 &&
+           !kept_files_have_work(review->session);
 }
 
 bool review_is_own_work(const struct review *review, const struct change *agreed)

@@ -24,6 +24,13 @@ enum {
     LOCK_PATIENCE_MS = 3000,
 };
 
+static const enum handle DAEMON_HANDLES[] = {
+    [MOUNT_VIEW] = HANDLE_DAEMON,
+    [MOUNT_GIT_VIEW] = HANDLE_GIT_DAEMON,
+    [MOUNT_HOME] = HANDLE_HOME_DAEMON,
+    [MOUNT_PARENT] = HANDLE_PARENT_DAEMON,
+};
+
 void company_init(struct company *company)
 {
     *company = (struct company){
@@ -127,8 +134,10 @@ int company_watch(struct company *company, const struct views *views)
     if (!company || !company->has_joined)
         return 0;
     company_take_handles(company);
-    int r = views_watch(views, company->handles.fds[HANDLE_DAEMON]);
-    return r < 0 ? r : views_watch(views, company->handles.fds[HANDLE_GIT_DAEMON]);
+    int r = 0;
+    for (size_t i = HANDLE_DAEMON; r == 0 && i < HANDLES; i++)
+        r = views_watch(views, company->handles.fds[i]);
+    return r;
 }
 
 static const char *staged_term(const struct mount *view)
@@ -189,9 +198,8 @@ void company_open(struct company *company, const struct plan *plan, pid_t init,
     else
         state_staged_views(company, plan);
     VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
-        if (daemon->kind != MOUNT_THROWAWAY)
-            handles.fds[daemon->kind == MOUNT_VIEW ? HANDLE_DAEMON : HANDLE_GIT_DAEMON] =
-                fcntl(daemon->pidfd, F_DUPFD_CLOEXEC, 0);
+        if (daemon->serves_guests)
+            handles.fds[DAEMON_HANDLES[daemon->kind]] = fcntl(daemon->pidfd, F_DUPFD_CLOEXEC, 0);
     }
     start_usher(company, &handles, gateway->pid ? gateway->lifeline : -1);
 }

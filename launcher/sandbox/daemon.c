@@ -14,16 +14,19 @@ enum {
     PATIENCE_MS = 2000
 };
 
-int daemon_start(const struct session *session, int fuse_fd, bool user_is_root)
+int daemon_start(const struct session *session, int fuse_fd, struct daemon_flags flags)
 {
     AUTO_FREE char *program = NULL;
+    AUTO_STRINGS struct vec argv = {0};
     int r = program_beside("gymfs", &program);
 
     if (r < 0)
         return r;
+    argv_add(&argv, WORDS(program, "serve", "--session-dir", session->dir, "--fuse-fd", "3",
+                          "--lock-fd", "4", flags.user_is_root ? "--user-is-root" : NULL));
+    argv_add(&argv, WORDS(flags.unwatched ? "--unwatched" : NULL));
     pid_t pid = process_start(&(struct launch){
-        .argv = WORDS(program, "serve", "--session-dir", session->dir, "--fuse-fd", "3",
-                      "--lock-fd", "4", user_is_root ? "--user-is-root" : NULL),
+        .argv = WORDS_OF(&argv),
         .fds = {-1, -1, STDERR_FILENO, fuse_fd, session->lock_fd},
         .extra_fds = 2,
         .detached = true,

@@ -5,16 +5,8 @@
  */
 #pragma once
 
-#include "base/json.h"
-#include "layer/session.h"
-
-struct git_session {
-    struct session *session; /* NULL until it is started */
-    json_t *earlier_refusals;
-};
+#include "sandbox/inner_session.h"
 
 /* Opens or creates the second session, and locks it. Logs its failures. */
 int git_session_start(const struct session *session, const char *common_dir,
-                      struct git_session *outer);
-/* Copies the run's quota hits to the first session's log, for the summary, and lets go. */
-void git_session_end(const struct session *session, struct git_session *outer);
+                      struct inner_session *outer);

@@ -19,6 +19,8 @@ static enum handle handle_for(const struct plan *plan, const struct mount *mount
 {
     if (is_view(mount))
         return mount->kind == MOUNT_VIEW ? HANDLE_VIEW : HANDLE_GIT_VIEW;
+    if (is_kept(mount))
+        return mount->kind == MOUNT_HOME ? HANDLE_HOME : HANDLE_PARENT;
     bool is_tmp = mount->kind == MOUNT_SCRATCH && strcmp(mount->target, "/tmp") == 0;
     return is_tmp && plan_mount_holding(plan, "/tmp") == mount ? HANDLE_TMP : HANDLES;
 }
@@ -84,16 +86,6 @@ static void plan_network(struct plan *plan, const json_t *network)
         plan_put_env(plan, json_string_value(json_array_get(variables, i)));
 }
 
-/* Between a bind and the cover that goes on it, a running command could move the bind aside. */
-static const struct mount *cover_within(const struct plan *plan, const char *dir)
-{
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind == MOUNT_COVER && path_is_within(mount->target, dir))
-            return mount;
-    }
-    return NULL;
-}
-
 int guest_plan(struct plan *plan)
 {
     struct company *company = plan->company;
@@ -101,13 +93,11 @@ int guest_plan(struct plan *plan)
     company_take_handles(company);
     VEC_EACH (struct mount *, mount, &plan->mounts) {
         enum handle handle = handle_for(plan, mount);
-        mount->is_shared = handle != HANDLES && company->handles.fds[handle] >= 0 &&
-                           !cover_within(plan, mount->target);
+        mount->is_shared = handle != HANDLES && company->handles.fds[handle] >= 0;
         if (is_view(mount) && !mount->is_shared)
             return fail(-EBUSY,
-                        "the view of %s cannot be shared, as when a bind into it holds gym's state "
-                        "or the real project; wait for the session to end, or choose another "
-                        "with -n",
+                        "the running sandbox has no view of %s to share; wait for the session to "
+                        "end, or choose another with -n",
                         mount->target);
     }
     if (!plan->host_network)

@@ -1,7 +1,7 @@
 /*
  * The sandbox of a command that joins a session in process mode. It is built from a plan of its
- * own, and shares four things with the first command's: the views, /tmp, the network, and the user
- * namespace that owns them.
+ * own, and shares five things with the first command's: the views, the kept directories, /tmp, the
+ * network, and the user namespace that owns them.
  *
  * The PID and mount namespaces are not shared. In one PID namespace, what already runs could open
  * the newcomer's terminal and read its environment through /proc, and the end of one command's

@@ -25,6 +25,11 @@ struct layout {
     int channel;
 };
 
+static bool is_mounted(const struct mount *mount)
+{
+    return is_served(mount) && !is_kept(mount);
+}
+
 bool layout_moves(const struct plan *plan, const struct mount *mount)
 {
     if (plan->mode != MODE_DIRECTORY)
@@ -34,7 +39,7 @@ bool layout_moves(const struct plan *plan, const struct mount *mount)
     if (is_bind(mount))
         return path_is_within(mount->target, plan->home) &&
                strcmp(mount->source, mount->target) != 0;
-    return is_text(mount) || is_served(mount) || mount->kind == MOUNT_SCRATCH;
+    return is_text(mount) || is_mounted(mount) || starts_empty(mount);
 }
 
 char *layout_path(const struct plan *plan, const struct session *session, const char *path)
@@ -52,6 +57,11 @@ static bool is_linked(const struct plan *plan, const struct mount *mount)
     return plan->mode == MODE_DIRECTORY && (is_bind(mount) || mount->kind == MOUNT_LINK) &&
            path_is_within(mount->target, plan->home) &&
            !path_is_within(mount->target, plan->project);
+}
+
+bool layout_has(const struct plan *plan, const struct mount *mount)
+{
+    return layout_moves(plan, mount) || is_linked(plan, mount);
 }
 
 /* Opens `path` beneath `base`, making what is missing. No symlink can lead this to the host. */
@@ -89,9 +99,34 @@ static const struct mount *session_folder_around(const struct plan *plan,
     return path_is_within(outer->source, session->dir) ? outer : NULL;
 }
 
-int layout_open_parent_in(const struct mount *outer, const struct mount *mount)
+static int open_parent_in(const struct mount *outer, const struct mount *mount)
 {
     return open_parent(outer->source, mount->target + strlen(outer->target));
+}
+
+mode_t layout_point_type(const struct mount *mount)
+{
+    struct stat st;
+
+    if (mount->kind == MOUNT_LINK)
+        return 0;
+    bool is_file = is_text(mount) || mount->kind == MOUNT_DEVICE ||
+                   (is_bind(mount) && stat(mount->source, &st) == 0 && !S_ISDIR(st.st_mode));
+    return is_file ? S_IFREG : S_IFDIR;
+}
+
+int layout_make_point(const char *base, const char *path, const struct mount *mount)
+{
+    AUTO_CLOSE int dir_fd = open_parent(base, path);
+    const char *name = path_name(path);
+    mode_t type = layout_point_type(mount);
+
+    if (dir_fd < 0)
+        return dir_fd;
+    int r = checked(type == S_IFDIR   ? mkdirat(dir_fd, name, 0755)
+                    : type == S_IFREG ? mknodat(dir_fd, name, S_IFREG | 0600, 0)
+                                      : symlinkat(mount->source, dir_fd, name));
+    return r == -EEXIST ? 0 : r;
 }
 
 static int mount_view(const struct layout *layout, const struct mount *mount, size_t number)
@@ -147,7 +182,7 @@ static void keep_on_stage(const struct layout *layout, const char *link)
         return;
     AUTO_FREE char *real = realpath(spelled, NULL);
     const struct mount *holder = real ? plan_mount_holding(layout->plan, real) : NULL;
-    if (holder && is_served(holder)) {
+    if (holder && is_mounted(holder)) {
         AUTO_FREE char *moved = layout_path(layout->plan, layout->session, real);
         replace_with_link(moved, dir_fd, path_name(link));
     } else {
@@ -185,7 +220,7 @@ static int make_moved(const struct layout *layout, const struct mount *mount, si
     bool is_lent = session_folder_around(layout->plan, layout->session, mount);
     int r = explain(make_own(is_lent ? layout->lent : layout->root, mount), mount);
 
-    if (r == 0 && is_served(mount) && !is_lent && !is_in_throwaway(layout->plan, mount))
+    if (r == 0 && is_mounted(mount) && !is_lent && !is_in_throwaway(layout->plan, mount))
         r = mount_view(layout, mount, number);
     if (r == 0 && mount->kind == MOUNT_THROWAWAY && !is_lent)
         keep_links_on_stage(layout, mount);
@@ -239,7 +274,7 @@ static int make_link(const struct layout *layout, const struct mount *mount)
 static int lend(const struct layout *layout, const struct mount *folder, const struct mount *mount)
 {
     AUTO_FREE char *place = xasprintf("%s%s", layout->lent, mount->target);
-    AUTO_CLOSE int dir_fd = layout_open_parent_in(folder, mount);
+    AUTO_CLOSE int dir_fd = open_parent_in(folder, mount);
 
     if (dir_fd < 0)
         return dir_fd;
@@ -270,7 +305,7 @@ int layout_make(const struct plan *plan, const struct session *session, const st
     AUTO_FREE char *lent = path_join(stage->dir, "lent");
     const struct layout layout = {plan, session, root, lent, channel};
 
-    if (mkdir(root, 0700) < 0 || mkdir(lent, 0700) < 0)
+    if ((mkdir(root, 0700) < 0 && errno != EEXIST) || mkdir(lent, 0700) < 0)
         return fail_errno(negative_errno(), "cannot write in %s", stage->dir);
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         /* A bind takes the place of all else at its target. */
@@ -286,7 +321,7 @@ void layout_withdraw(const struct plan *plan, const struct session *session)
 {
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         const struct mount *outer = session_folder_around(plan, session, mount);
-        AUTO_CLOSE int dir_fd = outer ? layout_open_parent_in(outer, mount) : -1;
+        AUTO_CLOSE int dir_fd = outer ? open_parent_in(outer, mount) : -1;
         AUTO_FREE char *destination = NULL;
         if (dir_fd >= 0 && read_link(dir_fd, path_name(mount->target), &destination) == 0)
             unlinkat(dir_fd, path_name(mount->target), 0);

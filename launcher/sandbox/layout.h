@@ -4,6 +4,7 @@
  *
  *   views, throwaways            mounts of gymfs
  *   scratch folders and texts    plain folders and files
+ *   kept directories             plain folders too (kept_stage.h)
  *   what is shown in HOME        symlinks to the host; a small read-only file is copied
  *   all else                     nothing: the host's own is within reach
  *
@@ -18,6 +19,8 @@
 
 /* Whether what `mount` holds is found on the stage alone, and not at its path on the host. */
 bool layout_moves(const struct plan *plan, const struct mount *mount);
+/* Whether the stage gets an entry for it. */
+bool layout_has(const struct plan *plan, const struct mount *mount);
 /*
  * Where the command finds the plan's absolute `path`, for the caller to free. Call it after the
  * mount is planned, for a path that goes into an argument, a text or a part of a variable.
@@ -28,5 +31,8 @@ int layout_make(const struct plan *plan, const struct session *session, const st
                 int channel);
 /* Removes the links that layout_make() had to put in folders of the session. */
 void layout_withdraw(const struct plan *plan, const struct session *session);
-/* Opens the host's folder that holds `mount`, in the bind `outer`, making what is missing. */
-int layout_open_parent_in(const struct mount *outer, const struct mount *mount);
+
+/* S_IFDIR or S_IFREG: what `mount` must be mounted on. 0 for a link. */
+mode_t layout_point_type(const struct mount *mount);
+/* Makes that, or the link, at `path` in the host's folder `base`, unless something is there. */
+int layout_make_point(const char *base, const char *path, const struct mount *mount);

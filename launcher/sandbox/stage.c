@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/path.h"
 #include "sandbox/engine.h"
+#include "sandbox/kept_stage.h"
 #include "sandbox/kin.h"
 
 #include <fcntl.h>
@@ -110,7 +111,9 @@ void stage_end_processes(const struct stage *stage)
 /* Deleting through a view that is still there would delete the session's work. */
 static int empty_stage(const struct stage *stage)
 {
-    return stage_unmount(stage) ? empty_dir(stage->fd) : -EBUSY;
+    int r = stage_unmount(stage) ? kept_stage_save(stage) : -EBUSY;
+
+    return r < 0 ? r : empty_dir(stage->fd);
 }
 
 void stage_remove(struct stage *stage)
@@ -118,7 +121,8 @@ void stage_remove(struct stage *stage)
     int r = stage->fd < 0 ? 0 : empty_stage(stage);
 
     if (r < 0)
-        log_warning("cannot remove %s (%s); the next run tries again", stage->dir, strerror(-r));
+        log_warning("cannot save and remove %s (%s); the next run tries again", stage->dir,
+                    strerror(-r));
     else if (stage->fd >= 0)
         rmdir(stage->dir);
     close_fd(&stage->fd);

@@ -31,7 +31,7 @@ int supervisor_begin(struct supervisor *supervisor, const struct plan *plan,
     int watching = views_begin(&supervisor->views, session);
     if (r == 0)
         r = supervisor->signals < 0 ? supervisor->signals : watching;
-    return r < 0 ? fail_errno(r, "cannot start the sandbox") : 0;
+    return r < 0 ? fail_errno(r, "cannot start the sandbox") : views_keep(&supervisor->views, plan);
 }
 
 static void abort_start(struct supervisor *supervisor, int status)
@@ -74,7 +74,7 @@ static int open_new_view(const struct supervisor *supervisor)
 {
     const struct plan *plan = supervisor->plan;
 
-    if (plan->mode == MODE_DOCKER || supervisor->views.daemons.count == 0)
+    if (plan->mode == MODE_DOCKER || !views_have_new_one(&supervisor->views))
         return -EOPNOTSUPP;
     AUTO_FREE char *view = layout_path(plan, supervisor->session, plan->project);
     AUTO_FREE char *path = xasprintf("/proc/%d/root%s", supervisor->init, view);

@@ -131,6 +131,8 @@ int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
         return new_file_system("devpts", ptys, MOUNT_ATTR_NOEXEC);
     case MOUNT_VIEW:
     case MOUNT_GIT_VIEW:
+    case MOUNT_HOME:
+    case MOUNT_PARENT:
     case MOUNT_LINK:
         break;
     }

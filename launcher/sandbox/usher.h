@@ -22,11 +22,15 @@ enum handle {
     HANDLE_USER_NAMESPACE,
     HANDLE_MOUNT_NAMESPACE,
     HANDLE_NET_NAMESPACE,
-    HANDLE_VIEW, /* these three are roots of mounts in that namespace */
+    HANDLE_VIEW, /* these five are roots of mounts in that namespace */
     HANDLE_GIT_VIEW,
+    HANDLE_HOME,
+    HANDLE_PARENT,
     HANDLE_TMP,
-    HANDLE_DAEMON, /* these two are pidfds */
+    HANDLE_DAEMON, /* the rest are pidfds */
     HANDLE_GIT_DAEMON,
+    HANDLE_HOME_DAEMON,
+    HANDLE_PARENT_DAEMON,
     HANDLES,
 };
 

@@ -5,7 +5,9 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "sandbox/channel.h"
+#include "sandbox/company.h"
 #include "sandbox/daemon.h"
+#include "sandbox/kept.h"
 #include "sandbox/stage.h"
 
 #include <fcntl.h>
@@ -78,41 +80,96 @@ int views_watch(const struct views *views, int pidfd)
     return r < 0 ? fail_errno(r, "cannot watch gymfs") : 0;
 }
 
-static int start_daemon(struct views *views, const struct plan *plan, const struct session *session,
-                        enum mount_kind kind, int fuse_fd)
+static bool has_joined(const struct plan *plan)
 {
-    int pidfd = daemon_start(session, fuse_fd, has_own_mounts(&plan->engine));
+    return plan->company && plan->company->has_joined;
+}
+
+static struct inner_session *kept_session(struct views *views, const struct mount *mount)
+{
+    return mount->kind == MOUNT_HOME ? &views->home : &views->parent;
+}
+
+/* A command that joins directory mode shares none: the first command's are on its stage. */
+static int start_kept(struct views *views, const struct plan *plan, const struct mount *mount)
+{
+    const struct kept_request request = kept_request_for(plan, views->session, mount->kind);
+    struct session *kept = NULL;
+
+    if (mount->is_shared)
+        return kept_furnish_shared(plan, mount, views->session);
+    int r = has_joined(plan) ? kept_start_spare(&request, &kept) : kept_start(&request, &kept);
+    if (r < 0)
+        return r;
+    inner_session_begin(kept_session(views, mount), kept, mount->target);
+    return kept_furnish(plan, mount, kept);
+}
+
+int views_keep(struct views *views, const struct plan *plan)
+{
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        int r = is_kept(mount) && is_walled(plan->mode) ? start_kept(views, plan, mount) : 0;
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int start_daemon(struct views *views, const struct plan *plan, const struct session *session,
+                        const struct mount *mount, int fuse_fd)
+{
+    const struct daemon_flags flags = {has_own_mounts(&plan->engine), is_kept(mount)};
+    int pidfd = daemon_start(session, fuse_fd, flags);
 
     if (pidfd < 0)
         return pidfd;
-    struct view_daemon *kept = xzalloc(sizeof *kept);
-    *kept = (struct view_daemon){pidfd, kind};
-    vec_push(&views->daemons, kept);
+    struct view_daemon *daemon = xzalloc(sizeof *daemon);
+    *daemon = (struct view_daemon){pidfd, mount->kind,
+                                   mount->kind != MOUNT_THROWAWAY && !has_joined(plan)};
+    vec_push(&views->daemons, daemon);
     return views_watch(views, pidfd);
 }
 
 /* Its session lies in the stage, and goes with that. */
-static int serve_throwaway(struct views *views, const struct plan *plan, const char *source,
+static int serve_throwaway(struct views *views, const struct plan *plan, const struct mount *mount,
                            int fuse_fd)
 {
     AUTO_FREE char *stage = stage_locate(views->session);
     AUTO_FREE char *dir = xasprintf("%s/layer-%zu", stage, views->daemons.count);
     struct settings settings = {.limits.max[LIMIT_DISK] = plan->scratch_size};
     AUTO_SESSION struct session *layer = NULL;
-    int r = session_start(dir, source, &settings, &layer);
+    int r = session_start(dir, mount->source, &settings, &layer);
 
-    return r < 0 ? r : start_daemon(views, plan, layer, MOUNT_THROWAWAY, fuse_fd);
+    return r < 0 ? r : start_daemon(views, plan, layer, mount, fuse_fd);
 }
 
 int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
                 int fuse_fd)
 {
     if (mount->kind == MOUNT_VIEW)
-        return start_daemon(views, plan, views->session, mount->kind, fuse_fd);
+        return start_daemon(views, plan, views->session, mount, fuse_fd);
     if (mount->kind == MOUNT_THROWAWAY)
-        return serve_throwaway(views, plan, mount->source, fuse_fd);
+        return serve_throwaway(views, plan, mount, fuse_fd);
+    if (is_kept(mount))
+        return start_daemon(views, plan, kept_session(views, mount)->session, mount, fuse_fd);
     int r = git_session_start(views->session, mount->source, &views->git);
-    return r < 0 ? r : start_daemon(views, plan, views->git.session, mount->kind, fuse_fd);
+    return r < 0 ? r : start_daemon(views, plan, views->git.session, mount, fuse_fd);
+}
+
+bool views_have_new_one(const struct views *views)
+{
+    VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
+        if (daemon->kind == MOUNT_VIEW)
+            return true;
+    }
+    return false;
+}
+
+static void end_kept(const struct views *views, struct inner_session *kept, bool serve_on)
+{
+    if (kept->session && !serve_on)
+        kept_rest(kept->session);
+    inner_session_end(views->session, kept);
 }
 
 int views_end(struct views *views, bool serve_on)
@@ -120,12 +177,14 @@ int views_end(struct views *views, bool serve_on)
     int result = 0;
 
     VEC_EACH (struct view_daemon *, daemon, &views->daemons) {
-        int r = serve_on && daemon->kind != MOUNT_THROWAWAY ? 0 : daemon_finish(daemon->pidfd);
+        int r = serve_on && daemon->serves_guests ? 0 : daemon_finish(daemon->pidfd);
         result = result < 0 ? result : r;
         close_fd(&daemon->pidfd);
     }
     vec_free_items(&views->daemons);
     close_fd(&views->exits);
-    git_session_end(views->session, &views->git);
+    inner_session_end(views->session, &views->git);
+    end_kept(views, &views->home, serve_on);
+    end_kept(views, &views->parent, serve_on);
     return result;
 }

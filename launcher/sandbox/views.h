@@ -7,22 +7,29 @@
 struct view_daemon {
     int pidfd;
     enum mount_kind kind;
+    bool serves_guests; /* so it may outlive this command */
 };
 
 struct views {
     const struct session *session;
-    struct git_session git;
+    struct inner_session git;
+    struct inner_session home;
+    struct inner_session parent;
     struct vec daemons; /* struct view_daemon */
     int exits;          /* readable once a daemon has exited */
 };
 
 /* For gym. All but the first log their failures. */
 int views_begin(struct views *views, const struct session *session);
-/* `mount` is a view or, in directory and docker mode, a throwaway. */
+/* Starts the sessions of the kept directories, where those are views. */
+int views_keep(struct views *views, const struct plan *plan);
+/* `mount` is a view, a kept directory or, in directory and docker mode, a throwaway. */
 int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
                 int fuse_fd);
 /* Makes `exits` tell of a daemon, which another gym may have started. `pidfd` may be -1. */
 int views_watch(const struct views *views, int pidfd);
+/* Whether this command has started the daemon of the project's view. */
+bool views_have_new_one(const struct views *views);
 /* Waits for the daemons to exit, but for views that `serve_on`. Fails unless all ended well. */
 int views_end(struct views *views, bool serve_on);
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "review/commits.h"
+#include "sandbox/kept_files.h"
 #include "show/listing.h"
 
 static void set_flag(json_t *object, const char *key, bool flag)
@@ -52,6 +53,21 @@ static json_t *report_store_files(const struct review *review)
     return files;
 }
 
+static json_t *report_outside(const struct session *session)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+    json_t *items = allocated(json_array());
+
+    kept_files_list(session, &files);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        json_t *item = allocated(json_object());
+        json_set_text(item, "path", file->path);
+        json_set_text(item, "stored", file->stored);
+        json_array_append_new(items, item);
+    }
+    return items;
+}
+
 static json_t *report_facts(const char *dir, const struct session *session)
 {
     AUTO_FREE char *name = session_name_of_dir(dir);
@@ -87,6 +103,7 @@ json_t *report_session(const struct review *review)
     json_object_set_new(report, "usage", report_usage(review));
     json_object_set_new(report, "commits", report_waiting(review));
     json_object_set_new(report, "store_files", report_store_files(review));
+    json_object_set_new(report, "outside", report_outside(review->session));
     return report;
 }
 

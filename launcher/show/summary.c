@@ -1,9 +1,15 @@
 #include "show/summary.h"
 
+#include "base/alloc.h"
 #include "base/quote.h"
 #include "base/size.h"
 #include "review/commits.h"
+#include "sandbox/kept_files.h"
 #include "show/listing.h"
+
+enum {
+    MOST_KEPT_LINES = 10
+};
 
 static const char *const HEADINGS[GROUP_COUNT] = {
     [GROUP_SENSITIVE] =
@@ -21,7 +27,8 @@ static void print_title(FILE *out, const struct review *review)
     VEC_EACH (const struct change *, change, &review->changes)
         conflicts += change_is_listed(change) && change_listed_conflict(change);
     if (count == 0)
-        fprintf(out, "Session %s has no changes", name);
+        fprintf(out, "Session %s has no changes%s", name,
+                kept_files_have_work(review->session) ? " to the project" : "");
     else
         fprintf(out, "Session %s has %zu change%s", name, count, plural(count));
     if (conflicts > 0)
@@ -67,6 +74,25 @@ static void print_next(FILE *out, const struct review *review, bool shorten)
     fprintf(out, "  gym discard %s    drop the session's work\n", flag);
 }
 
+void summary_print_kept(FILE *out, const struct session *session, bool shorten)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+
+    kept_files_list(session, &files);
+    if (files.count > 0)
+        fputs("\nWritten outside the project (kept in the session, and never merged):\n", out);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        if (shorten && file_at == MOST_KEPT_LINES) {
+            fprintf(out, "  and %zu more\n", files.count - file_at);
+            return;
+        }
+        AUTO_FREE char *path = xasprintf("%s%s", file->path, file->is_dir ? "/" : "");
+        AUTO_FREE char *name = quote_name(path);
+        AUTO_FREE char *stored = quote_shell(file->stored);
+        fprintf(out, "  %s\n    lies at %s\n", name, stored);
+    }
+}
+
 static void print_body(FILE *out, const struct review *review, bool shorten)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
@@ -79,6 +105,7 @@ static void print_body(FILE *out, const struct review *review, bool shorten)
     if (review->waiting.count > 0)
         fputc('\n', out);
     listing_print_waiting(out, review, shorten);
+    summary_print_kept(out, review->session, shorten);
     if (!review_is_spent(review))
         print_next(out, review, shorten);
 }

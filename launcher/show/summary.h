@@ -9,3 +9,5 @@
 int summary_print(FILE *out, struct session *session);
 /* The same in full, as `gym status` shows it. */
 void summary_print_full(FILE *out, const struct review *review);
+/* The part of both that names what was written outside the project. */
+void summary_print_kept(FILE *out, const struct session *session, bool shorten);

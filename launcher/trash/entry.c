@@ -20,7 +20,7 @@ enum {
     DAY = 24 * 60 * 60
 };
 
-static const char *const KIND_NAMES[TRASH_KINDS] = {"session", "changes", "displaced"};
+static const char *const KIND_NAMES[TRASH_KINDS] = {"session", "changes", "displaced", "home"};
 
 const char *trash_kind_name(enum trash_kind kind)
 {

@@ -21,6 +21,7 @@ enum trash_kind {
     TRASH_SESSION,
     TRASH_CHANGES,   /* that were discarded by path */
     TRASH_DISPLACED, /* the project's files that a merge replaced or deleted */
+    TRASH_HOME,      /* a whole session that wrote only in the dot-folders of HOME: mostly caches */
     TRASH_KINDS,
 };
 

@@ -47,26 +47,35 @@ static uint64_t bound_of(const struct trash_entry *entry)
     return MIN(MOST_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
 }
 
-void trash_trim(void)
+static void trim(const struct vec *dirs, bool homes, uint64_t *bytes)
 {
-    AUTO_STRINGS struct vec dirs = {0};
-    struct trash_tally seen = {0};
+    size_t count = 0;
 
-    trash_list(&dirs);
-    VEC_EACH (const char *, dir, &dirs) {
+    VEC_EACH (const char *, dir, dirs) {
         AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
         if (is_due(dir, &entry)) {
             trash_entry_remove(&entry);
             continue;
         }
-        if (entry.contents_fd < 0)
+        if (entry.contents_fd < 0 || (entry.kind == TRASH_HOME) != homes)
             continue;
         uint64_t bound = bound_of(&entry);
-        seen.bytes += entry.bytes;
-        if (seen.entries++ > 0 && seen.bytes > bound && trash_entry_remove(&entry) == 0)
+        *bytes += entry.bytes;
+        if (count++ > 0 && *bytes > bound && trash_entry_remove(&entry) == 0 && !homes)
             log_warning("the trash holds %s at most, so what it had of session %s has gone early",
                         size_format(bound).text, entry.name);
     }
+}
+
+/* Caches get only the room that work leaves. */
+void trash_trim(void)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    uint64_t bytes = 0;
+
+    trash_list(&dirs);
+    trim(&dirs, false, &bytes);
+    trim(&dirs, true, &bytes);
 }
 
 void trash_count(struct trash_tally *tally)

@@ -43,7 +43,7 @@ int restore_choose(const struct session_choice *choice, const char *dir, struct 
         if (r < 0 && r != -ENOENT)
             log_with_cause(r, "cannot read %s", entry_dir);
         if (r == 0 && (wanted ? strcmp(entry->session_dir, wanted) == 0
-                              : path_is_within(dir, entry->project) &&
+                              : entry->kind != TRASH_HOME && path_is_within(dir, entry->project) &&
                                     (!top || path_is_within(entry->project, top))))
             return 0;
         trash_entry_clear(entry);
@@ -307,8 +307,9 @@ int restore(struct trash_entry *entry, char **session_dir)
     if (r == 0 && trash_entry_open(entry->dir, &again) == -ENOENT)
         return fail(-ENOENT, "another gym command has just taken that out of the trash");
     if (r == 0)
-        r = entry->kind == TRASH_SESSION ? place(entry, TRASH_CONTENTS, session_dir)
-                                         : restore_files(entry, session_dir);
+        r = entry->kind == TRASH_SESSION || entry->kind == TRASH_HOME
+                ? place(entry, TRASH_CONTENTS, session_dir)
+                : restore_files(entry, session_dir);
     if (r < 0)
         return fail_errno(r, "cannot restore %s, which stays in the trash", entry->dir);
     mark_used(*session_dir);

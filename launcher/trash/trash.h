@@ -8,6 +8,8 @@
 
 /* All of a stopped or a running session. Its dependency and build folders go at once. */
 int trash_session(struct session *session);
+/* All of a stopped one that has nothing but files in the dot-folders of HOME. */
+int trash_home(struct session *session);
 /* Its work at and beneath the sorted `paths`. Returns 1 if the trash has got any, else 0. */
 int trash_changes(struct review *review, const struct vec *paths);
 /*

@@ -8,6 +8,7 @@
 #include "layer/pause.h"
 #include "layer/session_folder.h"
 #include "review/paths.h"
+#include "sandbox/kept.h"
 #include "trash/carry.h"
 #include "trash/disposable.h"
 #include "trash/entry.h"
@@ -19,7 +20,7 @@
 /* These are of use to a running session alone. */
 static const char *const PASSING[] = {LOCK_NAME, "control", "usher", "logins"};
 /* A running session keeps these when it is emptied. */
-static const char *const STAYING[] = {"merges", "opencode"};
+static const char *const STAYING[] = {"merges", "opencode", KEPT_DIR};
 
 /* Returns the number of changes that are left. A session that cannot be reviewed is kept whole. */
 static size_t drop_disposable(struct session *session)
@@ -99,12 +100,12 @@ static int fill(const struct session *session, struct trash_entry *entry)
     return pause_end(&pause) ? r : -EBUSY;
 }
 
-int trash_session(struct session *session)
+static int trash_whole(struct session *session, enum trash_kind kind, size_t changes)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
 
-    entry.changes = drop_disposable_silently(session);
-    int r = trash_entry_begin(session, TRASH_SESSION, &entry);
+    entry.changes = changes;
+    int r = trash_entry_begin(session, kind, &entry);
     if (r == 0)
         r = fill(session, &entry);
     if (r == 0)
@@ -116,4 +117,14 @@ int trash_session(struct session *session)
                           session->name);
     trash_trim();
     return 0;
+}
+
+int trash_session(struct session *session)
+{
+    return trash_whole(session, TRASH_SESSION, drop_disposable_silently(session));
+}
+
+int trash_home(struct session *session)
+{
+    return trash_whole(session, TRASH_HOME, 0);
 }

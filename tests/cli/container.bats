@@ -73,7 +73,8 @@ serve() {
 CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/gym-$EUID:"
     assert_equal "$(stat -c %u "$SCRATCH/shared/file")" "$EUID"
     # The mount point in the project is no change.
-    assert_no_session
+    run -0 gym status --json
+    assert_json '[.changes, (.outside | map(.path))]' "[[],[\"$HOME/big\"]]"
 }
 
 @test "it reaches no marker, until a bind and --network let some in" {
@@ -132,6 +133,14 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
     assert_file "$SESSIONS/work/upper/made" lent
     run -125 gym run -C "$PROJECT"/$'latin\xe9' -- sh -c :
     assert_contains "$output" "not plain UTF-8"
+}
+
+@test "what is written in HOME and beside the project is kept, and named" {
+    run -0 --separate-stderr gym run -n work --mode docker -- sh -c 'echo 1 >~/notes; echo 2 >../x'
+    assert_contains "$stderr" "  $HOME/notes"
+    assert_contains "$stderr" "  $SCRATCH/x"
+    run -0 gym run -q -n work --mode docker -- cat "$HOME/notes" ../x
+    assert_equal "$output" $'1\n2'
 }
 
 @test "a linked work tree has its git directory, and only the allowed hosts answer" {
@@ -260,14 +269,14 @@ END
     refute shows '^went on'
 }
 
-@test "gym shell has job control and a bounded .bashrc, and a closed terminal keeps the session" {
+@test "gym shell has job control and a bounded HOME, and a closed terminal keeps the session" {
     settings '[sandbox]' 'mode = docker' '[limits]' 'tmp_size = 1M'
     terminal_setup
     enter 'gym shell -n work'
     see '^\(gym\)'
     enter "head -c 2M /dev/zero >>~/.bashrc; touch a; sh -c 'echo ready; exec sleep 600'"
     see '^ready'
-    shows 'No space left'
+    shows 'quota exceeded'
     terminal send-keys C-z
     see Stopped
     refute shows '(no job control|cannot set terminal)'

@@ -54,7 +54,7 @@ asked() {
         --env KEY=the-key --bind-ro "$SCRATCH/lent"
     asked --rm --pull=never --read-only --cap-drop=ALL --security-opt=no-new-privileges \
         --network=none --user=0:0 --userns=host --entrypoint=/.gym/lib/ld.so sha256:abc \
-        "--tmpfs=$HOME:exec,mode=700,uid=0,gid=0,size=2147483648" \
+        "--tmpfs=/tmp:exec,mode=700,uid=0,gid=0,size=2147483648" \
         --tmpfs=/data:exec,mode=700,uid=0,gid=0,size=2147483648 \
         "--mount=type=bind,\"source=$SCRATCH/lent\",\"target=$SCRATCH/lent\",readonly"
     assert_contains "$(<"$SCRATCH/run.txt")" ",\"target=$PROJECT/a,b:\"\"c\"\"/app\""$'\n'

@@ -64,7 +64,7 @@ by_marker() {
 
 # The files that the probe has left on the host, outside the session's own changes.
 written_files() {
-    find "$SCRATCH" -xdev -path '*/sessions/work/upper' -prune -o -name '*.written-by-*' -print
+    find "$SCRATCH" -xdev -path '*/sessions/work/*upper' -prune -o -name '*.written-by-*' -print
 }
 
 # assert_reaches OUTPUT [LINE...]: the probe found these alone, and wrote nothing on the host.

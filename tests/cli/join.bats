@@ -302,15 +302,14 @@ serve_on_host() {
     assert_equal "$(changes)" "a b c"
 }
 
-@test "nothing is shared in which a running command could move a bind from under its cover" {
-    enter first 'touch /tmp/note' --bind-ro "$HOME:/tmp/a/home"
-    run -0 join 'test ! -e /tmp/note; ls -A /tmp/a/home/.local/state/gym'
-    assert_equal "$output" ""
-    leave first true
-    enter second '' --bind-ro "$HOME:$PROJECT/a/home"
-    run -125 join true
-    assert_contains "$output" "cannot be shared"
-    leave second true
+@test "a bind in what is shared has its covers in a command that joins" {
+    for place in /tmp/a "$PROJECT/a" "$HOME/a"; do
+        rm -f "$SCRATCH"/first.*
+        enter first 'touch /tmp/note' --bind-ro "$HOME:$place/home"
+        run -0 join "test -e /tmp/note; ls -A $place/home/.local/state/gym"
+        assert_equal "$output" ""
+        leave first true
+    done
 }
 
 @test "directory mode is joined from a sandbox, which keeps the views when the first has ended" {

@@ -19,7 +19,7 @@ teardown() {
     script '[["bash", {command: "cp seen copy; touch go; until test -e tried; do sleep 0.1; done",
                        description: "Copy"}]]'
     start "echo first >seen; echo ready; until test -e go; do sleep 0.1; done
-        curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable; ls -A ~/.local/share; touch tried" \
+        curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable; find ~ ! -type d; touch tried" \
         -n work
     run -0 --separate-stderr gym run -n work 'copy it' </dev/null
     finish 0

@@ -64,7 +64,8 @@ is_free() {
         mkdir -p "$XDG_CONFIG_HOME"; touch ~/a "$TMPDIR/a" "$XDG_CONFIG_HOME/a" "$XDG_RUNTIME_DIR/a"
         echo "$GIVEN"; git config user.email; ls /proc/$$/fd; true' --env GIVEN="$SCRATCH/x" 7<"$HOME"
     assert_equal "${lines[*]}" "$SCRATCH/x tester@example.org 0 1 2"
-    assert_equal "$(find "$SCRATCH" -name a)" ""
+    assert_equal "$(find "$SCRATCH" -name a -printf '%P\n' | sed 's,.*/kept/,,' | sort | xargs)" \
+        "home/upper/.config/a home/upper/a"
 }
 
 @test "directory: PATH leads into the view" {

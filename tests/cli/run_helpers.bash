@@ -60,8 +60,9 @@ finish() {
     assert_equal "$status" "$1" || fail "$(<"$SCRATCH/err")"
 }
 
+# That of the project's view.
 daemon_pid() {
-    pgrep -P "$GYM_PID" -x gymfs
+    pgrep -P "$GYM_PID" -ax gymfs | awk '!/--unwatched/ { print $1 }'
 }
 
 # is_gone PID: a zombie counts.

@@ -132,12 +132,11 @@ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HO
 }
 
 @test "the scratch folders are private, bounded, and can hold programs" {
-    run -0 inside 'for dir in /tmp /var/tmp /run /dev/shm ~ $XDG_RUNTIME_DIR; do
+    run -0 inside 'for dir in /tmp /var/tmp /run /dev/shm $XDG_RUNTIME_DIR; do
         cp /bin/true $dir/gym-marker; $dir/gym-marker; df --output=fstype,size -h $dir | tail -1
     done | xargs -L1 | uniq'
     assert_equal "$output" "tmpfs 2.0G"
     assert_missing /tmp/gym-marker
-    assert_missing "$HOME/gym-marker"
 }
 
 @test "compilers, awk, devices and pseudo-terminals work" {

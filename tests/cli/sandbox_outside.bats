@@ -31,11 +31,14 @@ make_elsewhere() {
     assert_equal "$output" seen
 }
 
-@test "HOME and /tmp show, and what is written to them is lost" {
+@test "HOME and /tmp show, and no write reaches the host" {
     allow_outside
     put ~/notes one
     put "$SCRATCH/beside" two
-    run -0 inside "cat ~/notes ../beside; echo new | tee ~/notes ~/made /tmp/gym-made"
+    put ~/.cache/file one
+    run -0 inside "cat ~/notes ../beside; test ! -w ~/notes
+        echo new | tee ~/.cache/file ~/made /tmp/gym-made"
+    assert_file ~/.cache/file one
     assert_equal "${lines[*]}" "one two new"
     assert_file ~/notes one
     assert_missing ~/made
@@ -90,16 +93,17 @@ while True:
 @test "sockets lead nowhere, and /run is the sandbox's own" {
     allow_outside
     make_elsewhere
+    mkdir ~/folder
     python3 -c 'import signal, socket, sys
 servers = [socket.socket(socket.AF_UNIX) for _ in sys.argv[1:]]
 for server, path in zip(servers, sys.argv[1:]):
     server.bind(path)
     server.listen()
-signal.pause()' ~/socket "$ELSEWHERE/socket" 3>&- &
+signal.pause()' ~/folder/socket "$ELSEWHERE/socket" 3>&- &
     SERVER=$!
     program connect 'python3 -c "import socket, sys
 socket.socket(socket.AF_UNIX).connect(sys.argv[1])" "$1"'
-    for socket in ~/socket "$ELSEWHERE/socket"; do
+    for socket in ~/folder/socket "$ELSEWHERE/socket"; do
         wait_until ./connect "$socket"
         run -1 inside "./connect '$socket'"
         assert_contains "$output" "Connection refused"

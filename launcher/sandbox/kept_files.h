@@ -1,0 +1,21 @@
+/* What a session has written outside the project (kept.h). Reading that needs no lock. */
+#pragma once
+
+#include "layer/session.h"
+
+/* A file, or a directory that holds any, in HOME or beside the project. */
+struct kept_file {
+    char *path;   /* as the command had it */
+    char *stored; /* where it lies */
+    bool is_dir;
+};
+
+#define AUTO_KEPT_FILES AUTO(kept_files_clear)
+
+/* Appends those that may be someone's work, which leaves out the dot-folders of HOME. */
+void kept_files_list(const struct session *session, struct vec *files);
+void kept_files_clear(struct vec *files);
+/* Whether that list has any. What cannot be read counts. */
+bool kept_files_have_work(const struct session *session);
+/* The same, with the dot-folders. */
+bool kept_files_exist(const struct session *session);
