@@ -18,7 +18,8 @@ but every write goes to a _session_, under quotas. Afterwards you read the chang
 The project is the git work tree around the current directory, or else that directory. Only *merge*,
 *undo*, *branch* and *--sync* write to it. The sandbox has the system and your toolchains,
 read-only. It lacks the rest of your home directory, the project's secrets, and all of the network
-but your model's provider.
+but your model's provider. What is written in its own home, or beside the project, is kept in the
+session and named at exit, but never merged.
 
 A session is _spent_ when it has no unmerged change, and nothing in .git that the project lacks.
 Only an unnamed session that holds no work at all is removed when its command ends.

@@ -1,5 +1,6 @@
 #include "layer/session_folder.h"
 
+#include "base/alloc.h"
 #include "base/dir.h"
 #include "base/durable.h"
 #include "base/log.h"
@@ -89,12 +90,16 @@ static int sync_own_files(int dir_fd)
 
 int session_sync(const struct session *session)
 {
-    AUTO_CLOSE int parent = openat(session->dir_fd, "..", O_PATH | O_CLOEXEC);
+    static const char *const above[] = {"..", "../.."};
     int r = sync_own_files(session->dir_fd);
 
-    /* The session of a git directory lies inside that of its work tree, and is found through it. */
-    if (r == 0 && faccessat(parent, MANIFEST_NAME, F_OK, 0) == 0)
-        r = sync_own_files(parent);
+    /* The session of a git directory or of HOME lies inside another, and is found through that. */
+    for (size_t i = 0; r == 0 && i < LENGTH(above); i++) {
+        AUTO_CLOSE int outer = openat(session->dir_fd, above[i], O_PATH | O_CLOEXEC);
+        if (faccessat(outer, MANIFEST_NAME, F_OK, 0) == 0 &&
+            faccessat(outer, JOURNAL_NAME, F_OK, 0) == 0)
+            r = sync_own_files(outer);
+    }
     return r < 0 ? r : sync_way_to(session->dir_fd);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/reviewing.h"
 #include "review/commits.h"
 #include "review/renames.h"
+#include "sandbox/kept_files.h"
 #include "show/listing.h"
 #include "show/report.h"
 #include "trash/entry.h"
@@ -60,7 +61,7 @@ static const char *describe_waiting(const struct review *review)
         if (!ref->is_contents)
             return " +commits";
     }
-    return review->waiting.count > 0 ? " +other" : "";
+    return review->waiting.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
 }
 
 static void add_row(const struct review *review, struct vec *cells)

@@ -67,7 +67,7 @@ struct outcome directory_run(struct plan *plan, const struct session *session, c
     VEC_EACH (const char *, entry, &plan->env)
         redirect_variable(plan, session, entry);
     log_warning("directory mode: the rest of the machine, the real project included, and the "
-                "network stay reachable. Only what is written in the view goes to the session: %s",
+                "network stay reachable. Of the project, only the view goes to the session: %s",
                 view);
     return staged_run(plan, session, mask);
 }

@@ -62,6 +62,7 @@ struct outcome staged_run(struct plan *plan, const struct session *session, cons
     /* A command that has joined may have its logins mounted on those links. */
     if (!company_leave(plan->company))
         layout_withdraw(plan, session);
-    stage_remove(&stage);
+    /* The session must stay for the next gym command to save the stage to. */
+    outcome.view_failed |= !stage_remove(&stage);
     return outcome;
 }

@@ -116,7 +116,7 @@ static int empty_stage(const struct stage *stage)
     return r < 0 ? r : empty_dir(stage->fd);
 }
 
-void stage_remove(struct stage *stage)
+bool stage_remove(struct stage *stage)
 {
     int r = stage->fd < 0 ? 0 : empty_stage(stage);
 
@@ -127,6 +127,7 @@ void stage_remove(struct stage *stage)
         rmdir(stage->dir);
     close_fd(&stage->fd);
     free(TAKE_PTR(stage->dir));
+    return r == 0;
 }
 
 /* The run before may still be clearing up, and a sweep may take a new stage for an old one. */

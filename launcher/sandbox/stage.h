@@ -25,8 +25,11 @@ int stage_create(const struct session *session, struct stage *stage);
 void stage_end_processes(const struct stage *stage);
 /* Detaches all that is mounted in it. Returns whether nothing is left. */
 bool stage_unmount(const struct stage *stage);
-/* Unmounts and deletes it. If a mount stays, so does the stage, with a warning. */
-void stage_remove(struct stage *stage);
+/*
+ * Unmounts it, saves what belongs in the session (kept_stage.h), and deletes it. If either fails,
+ * the stage stays, with a warning, and this returns false.
+ */
+bool stage_remove(struct stage *stage);
 /*
  * Clears away this user's abandoned stages, with their processes and mounts, or waits for the init
  * that is doing so. Call it before any session is looked at: they may hold its lock.

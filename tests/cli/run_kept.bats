@@ -126,6 +126,14 @@ keeps_work() {
     done
 }
 
+@test "a stage that cannot be saved keeps its session, and is saved later" {
+    only_as_user
+    run -0 gym run --mode directory -- sh -c "echo note >~/notes; chmod 500 '$SESSIONS'/*/kept/home/upper"
+    assert_contains "$output" "cannot save"
+    chmod 700 "$SESSIONS/$(only_session)/kept/home/upper"
+    assert_equal "$(outside)" "$HOME/notes"
+}
+
 @test "a stage that was left under another TMPDIR does not overwrite later work" {
     mkdir "$SCRATCH/other"
     TMPDIR=$SCRATCH/other start 'echo first >~/notes; echo ready; exec sleep 600' -n work \
