@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "layer/identity.h"
 #include "layer/session.h"
+#include "layer/source.h"
 
 enum amendment {
     /*
@@ -57,6 +57,8 @@ struct amend_step {
     const char *from;    /* the path that it was renamed from, or NULL */
     bool base_has_moved; /* it is the `from` of another step, so `entry` is a newcomer here */
     enum hold hold;
+    enum remake remake; /* these two are what review knew of `version` */
+    bool is_cut_short;
     /* The sender has had the lock since it read the version, so no daemon is ever told this. */
     bool is_unchanged;
 };

@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+#include <sys/param.h>
+
 #define IDENTITY_FORMAT "[IIIIIII]"
 
 static void set_identity(json_t *object, const char *key, const struct identity *is)
@@ -55,6 +57,8 @@ static json_t *step_to_json(const struct amend_step *step)
     set_text(object, "from", step->from);
     json_set_count(object, "base_has_moved", step->base_has_moved);
     json_set_count(object, "hold", step->hold);
+    json_set_count(object, "remake", step->remake);
+    json_set_count(object, "is_cut_short", step->is_cut_short);
     return object;
 }
 
@@ -70,6 +74,8 @@ static struct amend_step step_from_json(const json_t *object, struct amend_stora
         .from = text_at(object, "from", storage),
         .base_has_moved = json_get_count(object, "base_has_moved") != 0,
         .hold = (enum hold)json_get_count(object, "hold"),
+        .remake = (enum remake)MIN(json_get_count(object, "remake"), REMAKE_REFUSED),
+        .is_cut_short = json_get_count(object, "is_cut_short") != 0,
     };
 }
 

@@ -105,7 +105,8 @@ int layer_restore_base(struct layer *layer, const struct amend_step *step)
     if (step->hold == HOLD_MODE && S_ISREG(step->base.mode) &&
         S_ISREG(source_cover(source).was.mode))
         return restore_base_mode(layer, source, step->base.mode);
-    int r = source_replace_cover(layer, source, &(struct cover){.was = step->base});
+    int r = source_replace_cover(layer, source,
+                                 &(struct cover){.was = step->base, .remake = step->remake});
     if (r == 0 && step->base_file)
         merge_base_keep_file(layer, source, step->base_file);
     return r;

@@ -119,10 +119,10 @@ static int stage(struct layer *layer, const char *file, struct stat *wanted)
 
 /* One change, so that a kill never leaves the name empty. `shown` is plain, or NULL. */
 static int publish(struct layer *layer, struct place place, struct node *shown,
-                   const struct stat *wanted)
+                   const struct stat *wanted, bool is_cut_short)
 {
     AUTO_TXN struct txn txn = {.layer = layer};
-    struct attrs attrs = {0};
+    struct attrs attrs = {.own = is_cut_short ? CUT_SHORT : 0};
     int r = shown ? txn_cover_origin(&txn, shown) : 0;
 
     upper_fit(layer, wanted, &attrs);
@@ -161,7 +161,7 @@ static int reinstate_file(struct layer *layer, struct place place, const struct 
         r = dir_materialize(layer, place.dir);
     if (r == 0)
         r = stage(layer, step->version.file, &wanted);
-    return r < 0 ? r : publish(layer, place, shown.node, &wanted);
+    return r < 0 ? r : publish(layer, place, shown.node, &wanted, step->is_cut_short);
 }
 
 static bool has_moved_on(struct layer *layer, const struct amend_step *step)

@@ -128,16 +128,28 @@ static void await_readers(const struct session *session)
 }
 
 /* A --session-dir is the user's choice, and they may have put files of their own in it. */
-int session_remove(struct session *session)
+int folder_list_parts(const struct session *session, struct vec *parts)
 {
     AUTO_STRINGS struct vec names = {0};
     bool is_all_ours = session_is_at_home(session);
+    int r = list_dir(session->dir_fd, "", &names);
+
+    VEC_EACH (const char *, name, &names) {
+        if (is_all_ours || is_part_of_session(name))
+            vec_push(parts, xstrdup(name));
+    }
+    return r;
+}
+
+int session_remove(struct session *session)
+{
+    AUTO_STRINGS struct vec names = {0};
 
     unlinkat(session->dir_fd, MANIFEST_NAME, 0);
     await_readers(session);
-    int r = list_dir(session->dir_fd, "", &names);
+    int r = folder_list_parts(session, &names);
     VEC_EACH (const char *, name, &names) {
-        if (r == 0 && strcmp(name, LOCK_NAME) != 0 && (is_all_ours || is_part_of_session(name)))
+        if (r == 0 && strcmp(name, LOCK_NAME) != 0)
             r = remove_tree(session->dir_fd, name);
     }
     if (r < 0)

@@ -9,5 +9,7 @@ bool folder_is_unused(int dir_fd);
 int folder_populate(const struct session *session);
 /* Makes those of upper/, work/ and bases/ that are missing. */
 int folder_make_dirs(const struct session *session);
+/* Appends the names in the folder that are the session's. */
+int folder_list_parts(const struct session *session, struct vec *parts);
 /* The manifest, and the names in the folder; less than session_sync(). */
 int folder_sync(int dir_fd);

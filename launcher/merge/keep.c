@@ -90,28 +90,42 @@ int keep_versions(struct merge_plan *plan)
 
 static bool is_kept(const struct merge_plan *plan, const struct step *step)
 {
-    return step_displaces(step) && !plan->is_undo && !plan->forgoes_undo && plan->folder_fd >= 0;
+    return step_displaces(step) && !plan->is_undo && plan->folder_fd >= 0;
+}
+
+static int set_aside(const struct merge_plan *plan, struct step *step, struct kept_name name)
+{
+    AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
+
+    if (spare.dir_fd < 0)
+        return spare.dir_fd;
+    /* A directory is never moved out: someone may be working in it, or may yet put a file there. */
+    bool moves = !S_ISDIR(step->before.mode);
+    /* On its way to the trash it would move the ctime of its other names, unknown to the session.
+     */
+    moves &= !(plan->forgoes_undo && step->is_linked);
+    if (moves && renameat(spare.dir_fd, spare.name, plan->folder_fd, name.text) == 0) {
+        step->is_swept = true;
+        return 0;
+    }
+    if (moves && errno != EXDEV)
+        return negative_errno();
+    return clone_entry(&spare, &(struct spot){plan->folder_fd, name.text, false},
+                       !merge_plan_syncs_in_bulk(plan));
 }
 
 int keep_displaced(const struct merge_plan *plan, struct step *step)
 {
-    if (!is_kept(plan, step))
-        return 0;
-
     struct kept_name name = kept_name(step->number, "old");
-    AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
-    if (spare.dir_fd < 0)
-        return spare.dir_fd;
-    /* A directory is never moved out: someone may be working in it, or may yet put a file there. */
-    if (!S_ISDIR(step->before.mode) &&
-        renameat(spare.dir_fd, spare.name, plan->folder_fd, name.text) == 0) {
-        step->is_swept = true;
+
+    if (!is_kept(plan, step) || (plan->forgoes_undo && S_ISDIR(step->before.mode)))
         return 0;
-    }
-    if (!S_ISDIR(step->before.mode) && errno != EXDEV)
-        return negative_errno();
-    return clone_entry(&spare, &(struct spot){plan->folder_fd, name.text, false},
-                       !merge_plan_syncs_in_bulk(plan));
+    int r = set_aside(plan, step, name);
+    if (r >= 0 || !plan->forgoes_undo)
+        return r;
+    unlinkat(plan->folder_fd, name.text, 0);
+    log_with_cause(r, "the old %s is not kept in the trash", step->path);
+    return 0;
 }
 
 /*

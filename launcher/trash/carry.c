@@ -111,6 +111,16 @@ int carry(struct carrier *carrier, const char *path)
     return 0;
 }
 
+int carry_all(struct carrier *carrier)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = list_dir(carrier->from_fd, "", &names);
+
+    for (size_t i = 0; r == 0 && i < names.count; i++)
+        r = carry(carrier, names.items[i]);
+    return r;
+}
+
 void carrier_clear(struct carrier *carrier)
 {
     AUTO_STRINGS struct vec paths = {0};

@@ -18,4 +18,6 @@ struct carrier {
 
 /* `path` gets the same path in `to_fd`. What vanishes meanwhile is left out. */
 int carry(struct carrier *carrier, const char *path);
+/* The same for all that `from_fd` holds. */
+int carry_all(struct carrier *carrier);
 void carrier_clear(struct carrier *carrier);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "review/content.h"
 #include "review/paths.h"
+#include "trash/carry.h"
 #include "trash/disposable.h"
 #include "trash/entry.h"
 #include "trash/expiry.h"
@@ -10,6 +11,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct saver {
     struct snapshot *snapshot;
@@ -54,6 +56,8 @@ static int save_change(struct saver *saver, const struct change *change)
         .version.mode = change->mode,
         .from = S_ISDIR(change->mode) ? NULL : delta->from,
         .hold = HOLD_VERSION,
+        .remake = delta->remake,
+        .is_cut_short = delta->is_cut_short,
     };
     AUTO_BUF struct buf base = {0};
     int r = delta->base.mode ? snapshot_read_base(saver->snapshot, delta, &base) : -ENODATA;
@@ -63,6 +67,22 @@ static int save_change(struct saver *saver, const struct change *change)
         r = save(saver, change, NULL, &step.version.file);
     buf_add(&saver->steps, &step, sizeof step);
     saver->entry->changes += change_is_listed(change);
+    return r;
+}
+
+/* Without these, a change from an old copy of a file would pass for one from its base. */
+static int save_seen(const struct session *session, struct trash_entry *entry)
+{
+    static const char *const names[] = {"reads", "versions", "merged"};
+    int r = checked(mkdirat(entry->contents_fd, TRASH_SEEN, 0700));
+    AUTO_CLOSE int fd = r < 0 ? r : open_beneath(entry->contents_fd, TRASH_SEEN, O_RDONLY, 0);
+    AUTO_CARRIER struct carrier carrier = {.from_fd = session->dir_fd, .to_fd = fd};
+
+    r = MIN(fd, 0);
+    for (size_t i = 0; r == 0 && i < LENGTH(names); i++)
+        r = carry(&carrier, names[i]);
+    entry->bytes += carrier.bytes;
+    entry->has_copies |= carrier.has_copies;
     return r;
 }
 
@@ -102,6 +122,8 @@ int trash_changes(struct review *review, const struct vec *paths)
     int r = trash_entry_begin(review->session, TRASH_CHANGES, &entry);
     for (size_t i = 0; r == 0 && i < chosen.count; i++)
         r = save_change(&saver, chosen.items[i]);
+    if (r == 0)
+        r = save_seen(review->session, &entry);
     if (r == 0)
         r = trash_entry_store_steps(&entry, review->session, &saver.steps);
     if (r == 0)

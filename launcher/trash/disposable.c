@@ -36,12 +36,12 @@ static bool is_newly_installed(struct review *review, const char *folder)
 
 static bool may_be_source(struct review *review, const struct change *change, const char *folder)
 {
-    bool is_ignored =
-        change->group == GROUP_IGNORED || (change->ignored_top > 0 && change->kind == CHANGE_ADDED);
-
-    if (change->group != GROUP_IGNORED && change->delta->from)
+    if (change->group == GROUP_IGNORED || change_is_implied(change))
+        return false;
+    /* The group of a sensitive file does not tell whether git tracks it. */
+    if (change->kind != CHANGE_ADDED || change->delta->from)
         return true;
-    return !is_ignored && !change_is_implied(change) && !is_newly_installed(review, folder);
+    return !change_is_ignored(change) && !is_newly_installed(review, folder);
 }
 
 static bool holds_store_work(const struct review *review, const char *folder)

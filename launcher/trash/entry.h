@@ -12,6 +12,8 @@
 #include "layer/amend_json.h"
 
 #define TRASH_CONTENTS "contents"
+/* In the contents of changes: their session's files on what it had seen, for a new one to have. */
+#define TRASH_SEEN "seen"
 
 enum {
     TRASH_DAYS = 7

@@ -150,18 +150,23 @@ static const char *name_arrival(const char *file, struct vec *names)
 static int bring_files(const struct trash_entry *entry, const struct session *session)
 {
     AUTO_FREE char *dir = path_join(session->dir, ARRIVALS);
-    AUTO_STRINGS struct vec names = {0};
     int r = make_dirs(dir, 0700);
     AUTO_CLOSE int fd = r < 0 ? r : open_beneath(session->dir_fd, ARRIVALS, O_RDONLY, 0);
     AUTO_CARRIER struct carrier carrier = {
         .from_fd = entry->contents_fd, .to_fd = fd, .may_link = true};
 
     r = fd < 0 ? fd : empty_dir(fd);
-    if (r == 0)
-        r = list_dir(entry->contents_fd, "", &names);
-    for (size_t i = 0; r == 0 && i < names.count; i++)
-        r = carry(&carrier, names.items[i]);
-    return r;
+    return r < 0 ? r : carry_all(&carrier);
+}
+
+static int bring_seen(const struct trash_entry *entry, int session_fd)
+{
+    AUTO_CLOSE int fd = open_beneath(entry->contents_fd, TRASH_SEEN, O_RDONLY, 0);
+    AUTO_CARRIER struct carrier carrier = {.from_fd = fd, .to_fd = session_fd};
+
+    if (fd < 0)
+        return fd == -ENOENT ? 0 : fd;
+    return carry_all(&carrier);
 }
 
 /* A displaced file becomes a change to whatever the project has in its place by now. */
@@ -261,6 +266,8 @@ static int reclaim_in_fresh(const struct trash_entry *entry, const struct amend_
     pattern.dir_fd = fd;
     r = fd < 0 ? fd : folder_populate(&pattern);
     if (r == 0)
+        r = bring_seen(entry, fd);
+    if (r == 0)
         r = session_open(dir, &fresh);
     if (r == 0)
         r = reclaim(entry, request, fresh);
@@ -276,7 +283,7 @@ static int restore_files(const struct trash_entry *entry, char **dir)
 
     if (r == 0)
         r = trash_entry_session(entry, &was);
-    if (r < 0)
+    if (!was)
         return r;
     AUTO_SESSION struct session *origin = find_origin(entry, was);
     AUTO_TURN struct turn turn = NO_TURN;

@@ -1,5 +1,4 @@
 #include "base/alloc.h"
-#include "base/dir.h"
 #include "base/log.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -78,7 +77,7 @@ static int carry_parts(const struct session *session, struct trash_entry *entry)
     AUTO_CARRIER struct carrier carrier = {
         .from_fd = session->dir_fd, .to_fd = entry->contents_fd, .may_link = is_stopped};
     AUTO_STRINGS struct vec names = {0};
-    int r = list_dir(session->dir_fd, "", &names);
+    int r = folder_list_parts(session, &names);
 
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && !IS_ONE_OF(name, PASSING) && (is_stopped || !IS_ONE_OF(name, STAYING)))

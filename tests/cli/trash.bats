@@ -101,6 +101,32 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_lines edited {2..10} host
 }
 
+@test "they are held back as before, in their own session and in a new one" {
+    numbers reset
+    numbers stale
+    put short
+    git_init
+    echo mine >>reset
+    start work --max-file-size 4K
+    agent "git checkout -- reset; cat stale >$SCRATCH/copy; head -c 5K /dev/zero >short || true"
+    sed -i 1d stale
+    gymfs status "$VIEW" >/dev/null
+    agent "sed s/9/nine/ $SCRATCH/copy >stale"
+    stop
+    before=$(gym status --json | jq .changes)
+    gym discard -y .
+    gym restore
+    assert_equal "$(gym status --json | jq .changes)" "$before"
+    gym discard -y .
+    gym discard -y --now
+    gym restore
+    assert_equal "$(gym status --json | jq .changes)" "$before"
+    assert_equal "$(jq -c 'map([.conflict, .cut_short])' <<<"$before")" \
+        '[[true,null],[false,true],[false,null]]'
+    gym merge stale
+    assert_lines stale {2..8} nine 10
+}
+
 @test "nothing is overwritten: a name or a path that is taken again gets another session" {
     for version in one two; do inside "put file $version" --discard; done
     inside 'put file three'
@@ -140,6 +166,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     gym discard -y --session-dir "$dir"
     gym restore --session-dir "$dir"
     assert_equal "$(ls "$dir")" mine
+    assert_missing "$XDG_STATE_HOME/gym/sessions/session-2/mine"
     assert_equal "$(inside ls -n session-2)" $'a\nb'
 }
 
@@ -196,6 +223,17 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     gym merge
     assert_file file mine
     assert_equal "$(readlink link)" mine
+}
+
+@test "and at once with --no-undo" {
+    put dir/file mine
+    inside 'rm -r dir'
+    gym merge --no-undo
+    assert_trash "work displaced"
+    gym discard -y --now
+    gym restore
+    gym merge
+    assert_file dir/file mine
 }
 
 @test "any command lets what is 7 days old expire, and gym gc --now empties it" {
