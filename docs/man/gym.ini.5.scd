@@ -19,7 +19,8 @@ wins, and lists add up:
 . Flags
 
 A project's .gym.ini comes with a clone, so it is not trusted. It may lower a size, a count or a time
-(not to 0), turn *enabled* off in *[bash]*, *[write]* and *[read]*, and add *block*, *hide*,
+(not to 0), turn *enabled* off in *[bash]*, *[write]* and *[read]*, turn *hide_ignored* on,
+and add *block*, *hide*,
 *hide_key*, *hide_content* and *sensitive* entries that do not start with "!". Anything else in it is skipped with a
 warning, unless *--config* names the file.
 

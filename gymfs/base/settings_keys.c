@@ -34,7 +34,7 @@ const struct key KEYS[] = {
     {"read", "enabled", FIELD(read_enabled), KEY_SWITCH, PROJECT_TIGHTEN, NULL},
     {"read", "allow_outside_sandbox", FIELD(allow_outside_sandbox), KEY_SWITCH, PROJECT_NOTHING,
      NULL},
-    {"read", "hide_ignored", FIELD(hide_ignored), KEY_SWITCH, PROJECT_NOTHING, "--hide-ignored"},
+    {"read", "hide_ignored", FIELD(hide_ignored), KEY_SWITCH, PROJECT_TIGHTEN, "--hide-ignored"},
     {"read", "hide", FIELD(hide), KEY_PATTERNS, PROJECT_TIGHTEN, "--hide"},
     {"read", "hide_key", FIELD(hide_key), KEY_PATTERNS, PROJECT_TIGHTEN, NULL},
     {"read", "hide_content", FIELD(hide_content), KEY_SHAPES, PROJECT_TIGHTEN, NULL},

@@ -26,7 +26,8 @@ enum key_kind {
 
 enum project_may {
     PROJECT_NOTHING,
-    PROJECT_TIGHTEN, /* lower a number but not to 0, turn a switch off, add an entry without "!" */
+    PROJECT_TIGHTEN, /* lower a number but not to 0, make a switch safer, add an entry without "!"
+                      */
 };
 
 struct key {

@@ -74,12 +74,18 @@ static struct setting *admit(const struct change *change, bool tightens, const c
     return NULL;
 }
 
+/* Every other switch allows something. */
+static bool hides(const struct change *change)
+{
+    return change->field == &change->settings->hide_ignored;
+}
+
 /* A project that repeats what is in force anyway is not warned. */
 static bool admit_choice(const struct change *change, bool differs, bool tightens)
 {
     if (!differs && change->proposal->trust == TRUST_PROJECT)
         return false;
-    return admit(change, tightens, "only turn it off");
+    return admit(change, tightens, hides(change) ? "only turn it on" : "only turn it off");
 }
 
 static int parse_number(enum key_kind kind, const char *subject, const char *text, uint64_t *number)
@@ -124,7 +130,7 @@ static int set_switch(const struct change *change)
     bool *state = change->field;
     int on = parse_switch(change);
 
-    if (on >= 0 && admit_choice(change, on != *state, !on))
+    if (on >= 0 && admit_choice(change, on != *state, on == hides(change)))
         *state = on;
     return on < 0 ? on : 0;
 }

@@ -330,6 +330,13 @@ static void a_project_may_tighten(UNUSED void **state)
     assert_int_equal(settings.bash_timeout_ms, 20000);
     assert_string_equal(last_setting(&settings.block)->value, "^x");
     assert_true(is_listed(&settings.hide, "y"));
+
+    assert_ok(load(PROJECT_FILE, "[read]\nhide_ignored = yes"));
+    assert_true(settings.hide_ignored);
+    put_file(USER_FILE, "[read]\nhide_ignored = yes");
+    assert_ok(load(PROJECT_FILE, "[read]\nhide_ignored = no"));
+    assert_true(settings.hide_ignored);
+    assert_contains(messages, "only turn it on");
 }
 
 static void a_project_may_not_loosen(UNUSED void **state)
