@@ -316,6 +316,7 @@ staged_in_work_tree() {
         gym merge -n work
         assert_equal "$(gym status -n work --json | jq .spent)" true
         gym discard -y -n work
+        git -C ".worktrees/$1" checkout -q -- file
     done
 }
 
@@ -372,8 +373,8 @@ staged_in_work_tree() {
     git update-index --add --cacheinfo "100644,$(echo far | git hash-object --stdin),far"
     git update-index --skip-worktree far
     inside 'git update-index --index-version 4
-            git rev-parse HEAD | git pack-objects .git/objects/pack/pack'
-    assert_no_session
+            git rev-parse HEAD | git pack-objects .git/objects/pack/pack' -n work
+    assert_equal "$(gym status -n work --json | jq .spent)" true
 }
 
 @test "an edit of the same size in the project does not pass for what is staged" {
