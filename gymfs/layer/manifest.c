@@ -139,6 +139,7 @@ int manifest_read(struct session *session)
                     "session %s is in format %lld, from a newer gym; this one reads format %d. "
                     "Upgrade gym to open it.",
                     session->name, format, SESSION_FORMAT);
+    session->is_old_format = format < SESSION_FORMAT;
     if (format < 1 || !fields_from_json(root, session))
         return fail(-EUCLEAN,
                     "session %s is damaged: " MANIFEST_NAME " cannot be understood. The files that "

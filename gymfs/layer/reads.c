@@ -168,7 +168,7 @@ int reads_begin(struct layer *layer)
         frames_add_header(&file, 0);
         frame_add(&file, FRAME_CHANGE, &records);
     }
-    r = session->is_new ? 0 : session_save(session); /* in the current format */
+    r = session->is_old_format ? session_save(session) : 0;
     return r < 0
                ? r
                : replace_file(session->dir_fd, LIST_NAME, file.data, file.length, file.length > 0);

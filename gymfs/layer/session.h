@@ -38,7 +38,8 @@ struct session {
     struct limits limits;
     struct vec patterns[PATTERN_LISTS];
     bool hide_ignored;
-    bool is_new; /* session_start() has just created it */
+    bool is_new;        /* session_start() has just created it */
+    bool is_old_format; /* as it was read; session_save() writes the current one */
     int dir_fd;
     int lock_fd; /* -1 unless this process holds the lock */
 };

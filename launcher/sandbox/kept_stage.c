@@ -173,9 +173,11 @@ static int save(const struct stage *stage, const struct lent_dir *dir)
     if (access(manifest, F_OK) < 0 || from == -ENOENT || from == -ENOTDIR || from == -ELOOP)
         return 0;
     int r = from < 0 ? from : checked(chmod(fd_path(from).text, 0700));
-    if (r == 0)
+    if (r >= 0)
         r = start_for_saving(stage, dir, &kept);
-    AUTO_CLOSE int to = r < 0 ? r : open_upper(kept);
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int to = open_upper(kept);
     r = to < 0 ? to : mirror_tree(from, to, &dir->spared);
     if (r > 0)
         r = journal_create(kept);
