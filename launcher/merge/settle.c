@@ -123,6 +123,14 @@ static bool leaves_own_work(const struct step *step)
            !(had_users_work(change) || (change->origin && had_users_work(change->origin)));
 }
 
+static bool leaves_own_mode(const struct step *step)
+{
+    const struct change *change = step->change;
+
+    return step->taken && change && S_ISREG(change->delta->base.mode) && S_ISREG(change->mode) &&
+           change->mode != change->delta->base.mode;
+}
+
 /* `moved` has an amend_step for each entry that has merely been moved about. */
 static int remember(const struct merge_plan *plan, const struct buf *moved)
 {
@@ -136,6 +144,8 @@ static int remember(const struct merge_plan *plan, const struct buf *moved)
             history_mark(&marks, &step->after);
         if (leaves_own_work(step))
             history_mark_own(&marks, step->path, &step->after);
+        if (leaves_own_mode(step))
+            history_mark_own(&marks, step->path, &(struct identity){.mode = step->mode});
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
         if (!history_blames_host(&history, &moves[i].base))

@@ -25,7 +25,10 @@ bool history_blames_host(struct history *history, const struct identity *entry);
 /* Whether the host has moved a directory above the path since then, which leaves its times alone.
  */
 bool history_was_moved(struct history *history, int project_fd, const char *path);
-/* Whether the entry, or the lack of one, is the session's own work on top of what git has. */
+/*
+ * Whether the entry, or the lack of one, is the session's own work on top of what git has. An
+ * entry that has nothing but a mode asks about the mode.
+ */
 bool history_is_own(struct history *history, const char *path, const struct identity *entry);
 void history_clear(struct history *history);
 

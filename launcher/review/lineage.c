@@ -108,6 +108,8 @@ static struct lineage *lineage_new(struct finder *finder, struct change *change)
     lineage->change = change;
     lineage->landing = landing_of(change);
     lineage->is_own = history_is_own(&finder->history, change->path, base);
+    lineage->has_own_mode =
+        history_is_own(&finder->history, change->path, &(struct identity){.mode = base->mode});
     lineage->is_new =
         base->mode && (history_blames_host(&finder->history, base) ||
                        history_was_moved(&finder->history, snapshot->project_fd, change->path));

@@ -29,8 +29,9 @@ struct lineage {
     bool has_commits;
     bool git_failed;
 
-    bool is_new;     /* the host wrote the base, or moved it there, during the session */
-    bool is_own;     /* the session's own merge did, on top of what git has */
+    bool is_new; /* the host wrote the base, or moved it there, during the session */
+    bool is_own; /* the session's own merge did, on top of what git has */
+    bool has_own_mode;
     bool is_touched; /* only time stamps may set the host's file apart from a base that is lost */
     bool is_filtered;
     const struct read *read_of_base;

@@ -301,7 +301,7 @@ static void rebase_mode(const struct review *review, const struct lineage *file)
     struct change *change = file->change;
     struct identity base = change->delta->base;
 
-    if (!*file->top || file->is_own || file->landing != change || !change->delta->remake ||
+    if (!*file->top || file->has_own_mode || file->landing != change || !change->delta->remake ||
         base.mode == change->mode || !has_mode_of_checkout(file))
         return;
     change->host_is_base = identity_matches(&base, &change->host);

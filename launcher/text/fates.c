@@ -29,9 +29,13 @@ static bool undoes(const struct comparison *to_later, const struct edit *later,
     return holds_run(&to_later->new, later->new, &to_earlier->new, back->new);
 }
 
-static bool overlap(struct span a, struct span b)
+/* For edits that touch. One that only removed lines is changed by putting others there. */
+static bool changes(const struct edit *later, const struct edit *back)
 {
-    return length_of(a) > 0 && length_of(b) > 0 && a.start < b.end && b.start < a.end;
+    if (length_of(back->old) == 0)
+        return length_of(later->new) > length_of(later->old);
+    return length_of(later->old) > 0 && later->old.start < back->old.end &&
+           back->old.start < later->old.end;
 }
 
 struct fates fates_trace(const struct comparison *to_earlier, const struct comparison *to_later)
@@ -50,7 +54,7 @@ struct fates fates_trace(const struct comparison *to_earlier, const struct compa
                 break;
             if (undoes(to_later, later, to_earlier, back))
                 fate = &fates.undone;
-            else if (overlap(later->old, back->old))
+            else if (changes(later, back))
                 fate = &fates.changed;
         }
         ++*fate;

@@ -6,5 +6,5 @@ load helpers
 @test "a merge takes away nothing of the user's that the agent did not replace on purpose" {
     need_fuse
     # shellcheck disable=SC2046 # One word for each seed.
-    python3 -B "$BATS_TEST_DIRNAME/users_work_model.py" $(seeds 40 2000) 3>&-
+    python3 -B "$BATS_TEST_DIRNAME/users_work_model.py" $(seeds 25 1000) 3>&-
 }

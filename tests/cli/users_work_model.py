@@ -1,9 +1,10 @@
 """users_work_model.py SEED...: a user and an agent act at random on one repository, and merge.
 
 A file is a row of slots, far enough apart to merge by lines, and every value that anyone writes is
-unique. So each value in a merged file shows whose it is. A merge may refuse and write nothing. If it
-goes ahead, it must keep the agent's values, and each of the user's unless the agent replaced that very
-one. And it must go ahead if the agent only edited what it saw.
+unique. So each value in a merged file shows whose it is. A merge must keep each of the user's
+values, unless the agent replaced that very one. It must bring the agent's values, or else refuse and
+write nothing, and is then made with --prefer host. It must not refuse if the agent only edited what
+it saw.
 """
 
 import collections
@@ -132,8 +133,12 @@ class Story:
     def agent_writes_old_copy(self, name, slot):
         values = self.copies.get(name)
         if values:
-            self.replaced[name, slot] |= self.shown[name, slot]
-            write(self.in_view(name), values[:slot] + [fresh("agent")] + values[slot + 1:])
+            values = values[:slot] + [fresh("agent")] + values[slot + 1:]
+            # Nobody can tell a line of the agent's own from an improvement of one that it was shown.
+            for own in range(SLOTS):
+                if (values[own] or "").startswith("agent"):
+                    self.replaced[name, own] |= self.shown[name, own]
+            write(self.in_view(name), values)
             self.may_clash = True
 
     def agent_removes(self, name, _slot):
@@ -141,7 +146,7 @@ class Story:
         self.removed.add(name)
         self.may_clash = True
 
-    def agent_runs_git(self, name, _slot):
+    def agent_runs_git(self, name, slot):
         command = self.random.choice([
             f"checkout -- {name}", "checkout -- .", "stash", "stash -u", "stash pop", "reset --hard",
             "clean -fd", "commit -am Work", "status", "diff"])
@@ -153,6 +158,9 @@ class Story:
         if command != "stash pop":
             run("git", *command.split(), cwd=self.view)
         self.may_clash |= command not in ("status", "diff")
+        if self.random.random() < 0.5:
+            self.events.append(f"  and edits {name} {slot}")
+            self.agent_edits(name, slot)
 
     # The merge
 
@@ -190,21 +198,19 @@ class Story:
         written = {name: read(os.path.join(upper, name)) or [] for name in NAMES}
         result = run("gym", "merge", "-n", self.name)
         self.events.append(f"merge: {result.returncode}\n{result.stdout}{result.stderr}")
-        after = self.host_tree()
         if result.returncode != 0:
-            assert result.returncode == 1 and after == before, "a refused merge wrote"
+            assert result.returncode == 1 and self.host_tree() == before, "a refused merge wrote"
             assert self.may_clash, "a merge was refused for nothing"
-            return False
+            self.events.append(must("gym", "merge", "-n", self.name, "--prefer", "host"))
+        after = self.host_tree()
         for name in NAMES:
             self.check_file(name, before[name], after[name], could_go[name])
             for slot, value in enumerate(written[name]):
                 is_new = value and value.startswith("agent") and value not in self.merged
-                assert not is_new or (after[name][0] or [None] * SLOTS)[slot] == value, \
+                assert result.returncode or not is_new or (after[name][0] or [None] * SLOTS)[slot] == value, \
                     f"{name} lacks {value}"
             self.merged.update(written[name])
         self.held.clear()
-        self.replaced.clear()
-        return True
 
     def act(self, actions):
         action = self.random.choice(actions)
@@ -235,6 +241,11 @@ class Story:
             must("gymfs", "unmount", self.view)
 
     def play_rounds(self, user, agent):
+        if self.random.random() < 0.7:
+            self.events.append("git status, and all is read")
+            must("git", "status", cwd=self.view)
+            for name in NAMES:
+                self.agent_reads(name, None)
         for _ in range(3):
             for _ in range(self.random.randrange(3, 10)):
                 if self.random.random() < 0.6:
@@ -242,8 +253,7 @@ class Story:
                     continue
                 self.act(user)
                 must("gymfs", "status", self.view)  # so that the view has caught up
-            if not self.merge():
-                return
+            self.merge()
             must("gymfs", "status", self.view)
 
 
