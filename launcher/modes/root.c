@@ -86,20 +86,34 @@ static bool needs_daemon(const struct plan *plan, const struct mount *mount)
     return (is_view(mount) || is_kept(mount)) && !mount->is_shared && !on_host;
 }
 
+/* The device is closed at once: only then does a view without a daemon fail, and not hang. */
+static int take_new_view(const struct plan *plan, size_t number, int channel)
+{
+    const struct mount *mount = plan->mounts.items[number];
+    AUTO_CLOSE int device = views_open_device();
+
+    if (device < 0)
+        return device;
+    AUTO_CLOSE int tree = tree_of_view(device, plan->read_only && is_view(mount));
+    int r = tree < 0 ? tree : channel_send_mounted(channel, number, device);
+    return r < 0 ? fail_errno(r, "cannot mount on %s", mount->target) : take_fd(&tree);
+}
+
 static int take_any(const struct plan *plan, const struct mount *mount, size_t number, int channel)
 {
     if (needs_daemon(plan, mount))
-        return views_open_device();
+        return take_new_view(plan, number, channel);
     if (mount->is_shared)
         return receive_tree(channel);
     return is_view(mount) ? take_mounted_view(plan, mount) : take_tree(plan, mount, number);
 }
 
-/* Fills `trees` with a descriptor for each mount but the links. */
-static int take_trees(const struct plan *plan, int *trees, int channel)
+/* Fills `trees` with a descriptor for each mount but the links: those with a daemon, or the rest.
+ */
+static int take_trees(const struct plan *plan, bool with_daemon, int *trees, int channel)
 {
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind == MOUNT_LINK)
+        if (mount->kind == MOUNT_LINK || needs_daemon(plan, mount) != with_daemon)
             continue;
         int tree = take_any(plan, mount, mount_at, channel);
         if (tree < 0)
@@ -142,17 +156,6 @@ static int mount_tree(int tree, const char *place)
     return r < 0 ? r : attach(tree, place);
 }
 
-static int mount_view(bool read_only, int fuse_fd, const char *place)
-{
-    unsigned long flags = MS_NOSUID | MS_NODEV | (read_only ? MS_RDONLY : 0);
-    AUTO_FREE char *options =
-        xasprintf("fd=%d,rootmode=40000,user_id=%u,group_id=%u,default_permissions", fuse_fd,
-                  geteuid(), getegid());
-    int r = make_mount_point(place, true);
-
-    return r < 0 ? r : checked(mount("gymfs", place, "fuse.gymfs", flags, options));
-}
-
 /*
  * Enters the mount that mount `number` goes in, and returns the way from there. A command that is
  * already running can rename what lies above that, and so could part a bind from its covers.
@@ -166,25 +169,20 @@ static const char *approach(const struct plan *plan, const int *trees, size_t nu
         const char *rest = path_beneath(mount->target, outer->target);
         if (outer->kind == MOUNT_LINK || !rest)
             continue;
-        if (trees[i] < 0 || fchdir(trees[i]) < 0)
+        if (fchdir(trees[i]) < 0)
             break;
         return *rest ? rest : ".";
     }
     return mount->target;
 }
 
-static int mount_trees(const struct plan *plan, int *trees, int channel)
+static int mount_trees(const struct plan *plan, int *trees)
 {
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         if (mount->kind == MOUNT_LINK)
             continue;
         const char *place = approach(plan, trees, mount_at);
-        /* It is closed at once: only then does a view without a daemon fail, and not hang. */
-        AUTO_CLOSE int device = needs_daemon(plan, mount) ? take_fd(&trees[mount_at]) : -1;
-        int r = device < 0 ? mount_tree(trees[mount_at], place)
-                           : mount_view(plan->read_only && is_view(mount), device, place);
-        if (r == 0 && device >= 0)
-            r = channel_send_mounted(channel, mount_at, device);
+        int r = mount_tree(trees[mount_at], place);
         if (r < 0)
             return views_daemon_is_gone(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
@@ -249,12 +247,15 @@ int root_enter(const struct plan *plan, int channel)
     mode_t users_mask = umask(022);
     int r = start_root(plan);
 
+    /* The daemons start while the rest is made. */
     if (r == 0)
-        r = take_trees(plan, trees, channel);
+        r = take_trees(plan, true, trees, channel);
+    if (r == 0)
+        r = take_trees(plan, false, trees, channel);
     if (r == 0)
         r = drop_host_root();
     if (r == 0)
-        r = mount_trees(plan, trees, channel);
+        r = mount_trees(plan, trees);
     if (r == 0)
         r = make_links(plan);
     if (r == 0)

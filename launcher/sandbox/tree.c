@@ -46,6 +46,24 @@ int tree_in_memory(const char *mode, uint64_t size)
     return new_file_system("tmpfs", options, MOUNT_ATTR_NODEV);
 }
 
+int tree_of_view(int device, bool read_only)
+{
+    AUTO_FREE char *fd = xasprintf("%d", device);
+    AUTO_FREE char *uid = xasprintf("%u", geteuid());
+    AUTO_FREE char *gid = xasprintf("%u", getegid());
+    const struct fs_option options[] = {{"source", "gymfs"},
+                                        {"subtype", "gymfs"},
+                                        {"fd", fd},
+                                        {"rootmode", "40000"},
+                                        {"user_id", uid},
+                                        {"group_id", gid},
+                                        {"default_permissions", NULL},
+                                        {read_only ? "ro" : NULL, NULL},
+                                        {0}};
+
+    return new_file_system("fuse", options, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
+}
+
 int tree_copy(int dir_fd, const char *path, unsigned attributes)
 {
     struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID};

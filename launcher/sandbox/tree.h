@@ -8,6 +8,8 @@
 
 /* An empty file system in memory. `mode` is its root's, in octal. */
 int tree_in_memory(const char *mode, uint64_t size);
+/* A view on the open /dev/fuse `device`, which needs no daemon until it is used. */
+int tree_of_view(int device, bool read_only);
 /* A copy of the mounts at and beneath `path`, with these MOUNT_ATTR_* flags added. */
 int tree_copy(int dir_fd, const char *path, unsigned attributes);
 /*
