@@ -120,8 +120,9 @@ void control_accept(struct daemon *daemon, int listener)
         setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
         control_receive(client, &request) < 0)
         return;
-    watch_check_project(daemon);
     watch_drain(daemon);
+    if (watch_needs_checks(daemon))
+        watch_check_project(daemon);
     if (asks_for(request, "pause"))
         pause_for(client);
     else

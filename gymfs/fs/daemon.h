@@ -43,6 +43,7 @@ struct daemon {
     int inotify_fd;
     struct table watches; /* registry of sources, by watch descriptor */
     bool lacks_watches;
+    bool way_is_watched;  /* the directories above the project */
     bool project_is_gone; /* and the user has been told */
 
     uint64_t synced_writes; /* the journal's count of writes when it was last synced */

@@ -115,7 +115,7 @@ static void check_project_if_due(struct loop *loop)
 {
     int64_t now = monotonic_ns();
 
-    if (loop->is_stopping || now < loop->next_project_check)
+    if (loop->is_stopping || !watch_needs_checks(loop->daemon) || now < loop->next_project_check)
         return;
     loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
     watch_check_project(loop->daemon);
@@ -124,7 +124,8 @@ static void check_project_if_due(struct loop *loop)
 static void attend_to_the_rest(struct loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
-    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : PROJECT_CHECK_MS;
+    int resting_ms = watch_needs_checks(daemon) ? PROJECT_CHECK_MS : -1;
+    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : resting_ms;
 
     check_project_if_due(loop);
     if (poll(loop->polled, SOURCES_OF_WORK, is_busy ? 0 : idle_ms) <= 0)

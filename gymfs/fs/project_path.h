@@ -1,6 +1,7 @@
 /*
- * A session's project is whatever directory lies at its path, for the view as for review. No event
- * tells that it, or one above it, was moved or made anew, so the daemon looks.
+ * A session's project is whatever directory lies at its path, for the view as for review. The
+ * watcher has this looked at when that directory, or one above it, may have been moved or made
+ * anew.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/path.h"
 #include "fs/notify.h"
 #include "fs/project_path.h"
 #include "layer/registry.h"
@@ -10,7 +11,9 @@
 #include "layer/status.h"
 #include "layer/subdirs.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/statfs.h>
@@ -237,10 +240,54 @@ static bool affects_all_names(struct daemon *daemon, const struct inotify_event 
            (event->len > 0 && secrets_notice_edit(daemon->layer, event->name));
 }
 
+/*
+ * The project's own watch tells nothing of it being moved or removed. Where these cannot either, or
+ * the project is gone, the path is looked at now and then.
+ */
+static void watch_way_to_project(struct daemon *daemon)
+{
+    AUTO_FREE char *dir = path_parent(daemon->layer->session->project);
+    AUTO_CLOSE int parent = open(dir, O_PATH | O_CLOEXEC);
+    const uint32_t always = IN_MOVE_SELF | IN_MASK_ADD;
+
+    daemon->way_is_watched =
+        reports_every_edit(parent) &&
+        inotify_add_watch(daemon->inotify_fd, dir,
+                          always | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE) >= 0;
+    for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
+        *slash = '\0';
+        inotify_add_watch(daemon->inotify_fd, dir, always);
+    }
+}
+
+void watch_check_project(struct daemon *daemon)
+{
+    bool was_gone = daemon->project_is_gone;
+    bool is_replaced = project_path_follow(daemon);
+
+    if (is_replaced || (was_gone && !daemon->project_is_gone))
+        watch_way_to_project(daemon);
+    if (is_replaced)
+        refresh_tree(daemon, daemon->layer->project);
+}
+
+bool watch_needs_checks(const struct daemon *daemon)
+{
+    return !daemon->options.unwatched && (daemon->project_is_gone || !daemon->way_is_watched);
+}
+
+static bool may_move_project(const struct daemon *daemon, const struct inotify_event *event)
+{
+    return event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
+           (event->len > 0 && strcmp(event->name, path_name(daemon->layer->session->project)) == 0);
+}
+
 static void handle(struct daemon *daemon, const struct inotify_event *event)
 {
     struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
 
+    if (!dir && may_move_project(daemon, event))
+        watch_check_project(daemon);
     if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
         refresh_other_links(daemon, dir, event->name);
     if (dir && event->len > 0)
@@ -274,18 +321,14 @@ void watch_drain(struct daemon *daemon)
     }
 }
 
-void watch_check_project(struct daemon *daemon)
-{
-    if (project_path_follow(daemon))
-        refresh_tree(daemon, daemon->layer->project);
-}
-
 void watch_start(struct daemon *daemon)
 {
     daemon->inotify_fd = daemon->options.unwatched ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     if (daemon->inotify_fd < 0 && !daemon->options.unwatched)
         log_warning("cannot watch the project, so the view is slower; raise "
                     "fs.inotify.max_user_instances");
+    if (daemon->inotify_fd >= 0)
+        watch_way_to_project(daemon);
     /* What loading has opened has no watch yet. */
     source_close_tree(daemon->layer, daemon->layer->project);
     daemon->layer->observer = &OBSERVER;

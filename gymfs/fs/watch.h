@@ -15,6 +15,8 @@ enum {
 void watch_start(struct daemon *daemon);
 /* Hands the kernel's notifier all that has happened so far. */
 void watch_drain(struct daemon *daemon);
-/* Notices that the project as a whole was moved or replaced. Call it every PROJECT_CHECK_MS. */
+/* Notices that the project as a whole was moved or replaced. */
 void watch_check_project(struct daemon *daemon);
+/* Whether no event would tell of that, so that it must be called every PROJECT_CHECK_MS. */
+bool watch_needs_checks(const struct daemon *daemon);
 void watch_stop(struct daemon *daemon);

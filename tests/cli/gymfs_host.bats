@@ -200,3 +200,17 @@ shows_the_same() {
     echo new >"$SCRATCH/elsewhere"
     wait_until grep -qx new "$VIEW/file"
 }
+
+@test "the view follows a project that is made anew, also with the folder above it" {
+    PROJECT=$SCRATCH/above/app
+    mkdir -p "$PROJECT"
+    echo first >"$PROJECT/file"
+    mount_view
+    assert_file "$VIEW/file" first
+    for step in "rm -r $PROJECT" "mv $SCRATCH/above $SCRATCH/one" "mv $SCRATCH/above $SCRATCH/two"; do
+        $step
+        mkdir -p "$PROJECT"
+        echo "$step" >"$PROJECT/file"
+        wait_until grep -qsxF "$step" "$VIEW/file"
+    done
+}
