@@ -5,6 +5,7 @@
 #include "fs/reply.h"
 #include "fs/watch.h"
 #include "layer/amend.h"
+#include "layer/backups.h"
 #include "layer/control.h"
 
 #include <poll.h>
@@ -123,6 +124,7 @@ void control_accept(struct daemon *daemon, int listener)
     watch_drain(daemon);
     if (watch_needs_checks(daemon))
         watch_check_project(daemon);
+    backups_finish(daemon->layer);
     if (asks_for(request, "pause"))
         pause_for(client);
     else

@@ -29,8 +29,10 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
     AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
-    off_t host_size =
-        node->in_upper || node->gone ? -1 : view_size_for_reading(daemon->layer, node);
+    struct stat host;
+    bool is_hosts = !node->in_upper && !node->gone && node->origin &&
+                    view_stat_for_reading(daemon->layer, node, &host) == 0;
+    off_t host_size = is_hosts ? host.st_size : -1;
     int r = host_size < 0 ? 0
                           : catch_up_with_host(daemon, node, host_size, offset + (off_t)size,
                                                file->flags & O_DIRECT);
@@ -44,7 +46,9 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     node->was_read = true;
     fuse_reply_buf(req, bytes, (size_t)length);
     /* After the reply, so that the reader does not wait for it. */
-    if (!node->in_upper)
+    if (is_hosts && offset == 0 && length == host_size)
+        reads_note_whole(daemon->layer, node, &host, bytes);
+    else if (!node->in_upper)
         reads_note(daemon->layer, node, fd);
     else if (offset == 0)
         merge_base_note_read(daemon->layer, node);

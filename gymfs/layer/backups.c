@@ -21,6 +21,17 @@
 
 static const char STAGED[] = "backup";
 
+enum {
+    LARGEST_AT_ONCE = 1 << 20,
+    MOST_DUE = 64, /* each takes a descriptor */
+};
+
+/* The open file outlasts its deletion. */
+struct due_backup {
+    uint64_t source_id;
+    int fd;
+};
+
 struct backup_path {
     char text[32];
 };
@@ -64,23 +75,56 @@ static bool is_kept_already(const struct layer *layer, const struct source *sour
            kept.st_size == st->st_size && same_time(kept.st_mtim, st->st_mtim);
 }
 
-static void keep_file(struct layer *layer, struct node *file, const char *path)
+static bool is_needed(struct layer *layer, const struct source *source, const struct stat *st)
 {
     uint64_t allowance = layer->session->limits.max[LIMIT_DISK];
+    AUTO_FREE char *path = source_path(source);
+
+    return !index_table_find_blob(layer_index(layer), path, st) && !is_kept_already(layer, source, st) &&
+           (!allowance || layer->backup_bytes + (uint64_t)st->st_size <= allowance);
+}
+
+static void back_up(struct layer *layer, const struct source *source, int fd, const struct stat *st)
+{
+    if (write_backup(layer, source, fd, st) == 0)
+        layer->backup_bytes += (uint64_t)st->st_size;
+    else
+        unlinkat(layer->work_fd, STAGED, 0);
+}
+
+void backups_finish(struct layer *layer)
+{
+    for (struct due_backup *due; (due = vec_pop(&layer->due_backups)); free(due)) {
+        const struct source *source = registry_find(&layer->sources, due->source_id);
+        struct stat st;
+        if (source && borrows_under_other_name(source->node) && fstat(due->fd, &st) == 0 &&
+            is_needed(layer, source, &st))
+            back_up(layer, source, due->fd, &st);
+        close(due->fd);
+    }
+    vec_clear(&layer->due_backups);
+}
+
+static void keep_file(struct layer *layer, struct node *file)
+{
     struct sighting seen;
 
-    if (source_look(layer, file->origin, &seen) < 0 ||
-        index_table_find_blob(layer_index(layer), path, &seen.st) ||
-        is_kept_already(layer, file->origin, &seen.st) ||
-        (allowance && layer->backup_bytes + (uint64_t)seen.st.st_size > allowance))
+    if (source_look(layer, file->origin, &seen) < 0)
+        return;
+    /* For a file in a renamed directory, a backup is the only reason to hold it. */
+    bool can_wait = file->id && seen.st.st_size > LARGEST_AT_ONCE && layer->due_backups.count < MOST_DUE;
+    if (!can_wait && !is_needed(layer, file->origin, &seen.st))
         return;
     AUTO_CLOSE int fd = source_open(layer, file->origin, &seen);
     if (fd < 0 || node_claim(layer, file) < 0)
         return;
-    if (write_backup(layer, file->origin, fd, &seen.st) == 0)
-        layer->backup_bytes += (uint64_t)seen.st.st_size;
-    else
-        unlinkat(layer->work_fd, STAGED, 0);
+    if (seen.st.st_size <= LARGEST_AT_ONCE || layer->due_backups.count == MOST_DUE) {
+        back_up(layer, file->origin, fd, &seen.st);
+        return;
+    }
+    struct due_backup *due = xzalloc(sizeof *due);
+    *due = (struct due_backup){file->origin->id, take_fd(&fd)};
+    vec_push(&layer->due_backups, due);
 }
 
 static void add_children(struct layer *layer, struct node *dir, struct vec *nodes)
@@ -106,7 +150,7 @@ static void keep_node(struct layer *layer, struct node *node, struct vec *nodes)
     if (S_ISDIR(node->type))
         add_children(layer, node, nodes);
     else if (S_ISREG(node->type))
-        keep_file(layer, node, path);
+        keep_file(layer, node);
 }
 
 void backups_keep(struct layer *layer, struct node *moved)
@@ -129,6 +173,7 @@ int backup_open(struct layer *layer, const struct node *node, struct sighting *s
     if (!borrows_under_other_name(node) ||
         (node_is_at_home(node) && source_dir_fd(layer, node->origin->parent) >= 0))
         return -ENOENT;
+    backups_finish(layer);
 
     AUTO_CLOSE int fd = open_regular(layer->session->dir_fd, backup_path(node->origin->id).text);
     int r = fd < 0 ? fd : checked(fstat(fd, &seen->st));

@@ -167,6 +167,7 @@ void layer_close(struct layer **layer)
     if (!closed)
         return;
     closed->observer = NULL;
+    backups_finish(closed);
     if (closed->compact_at > 0) /* it was opened for writing, and with success */
         layer_compact_at_rest(closed);
     journal_close(&closed->journal);

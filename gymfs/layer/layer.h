@@ -76,6 +76,7 @@ struct layer {
     struct usage usage;
     uint64_t base_bytes;
     uint64_t backup_bytes;
+    struct vec due_backups;
     struct patterns large;
     struct index_table *index; /* see layer_index() */
     struct reads *reads;

@@ -25,6 +25,7 @@ enum {
     ALLOWANCE_FOR_OLD = 16 << 20,
     ALLOWANCE = 64 << 20,
     MOST_PENDING = 32 << 10,
+    MOST_PENDING_BYTES = 256 << 10,
 };
 
 struct listed_read {
@@ -36,7 +37,8 @@ struct listed_read {
 struct reads {
     struct table listed;
     bool exists;
-    struct buf pending; /* records */
+    struct buf pending;       /* records */
+    struct buf pending_bytes; /* they end at `bytes_length` */
     int list_fd;
     int bytes_fd;
     off_t list_length;
@@ -119,12 +121,28 @@ static bool open_list(const struct layer *layer, struct reads *reads)
     return reads->list_fd >= 0 && ftruncate(reads->list_fd, reads->list_length) == 0;
 }
 
+static void flush_bytes(const struct layer *layer, struct reads *reads)
+{
+    struct buf *bytes = &reads->pending_bytes;
+
+    if (bytes->length == 0)
+        return;
+    if (reads->bytes_fd < 0)
+        reads->bytes_fd = open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+    if (reads->bytes_fd >= 0)
+        pwrite_all(reads->bytes_fd, bytes->data, bytes->length, (off_t)(reads->bytes_length - bytes->length));
+    buf_clear(bytes);
+}
+
 void reads_flush(struct layer *layer)
 {
     struct reads *reads = layer->reads;
     AUTO_BUF struct buf frames = {0};
 
-    if (!reads || reads->pending.length == 0 || !open_list(layer, reads))
+    if (!reads || reads->pending.length == 0)
+        return;
+    flush_bytes(layer, reads);
+    if (!open_list(layer, reads))
         return;
     if (reads->list_length == 0)
         frames_add_header(&frames, 0);
@@ -142,7 +160,8 @@ static void add(struct layer *layer, const char *path, const struct read *read)
 
     list(reads, hash_string(path), read);
     put_read(&reads->pending, hash_string(path), read);
-    if (reads->pending.length / MOST_PENDING != before / MOST_PENDING)
+    if (reads->pending.length / MOST_PENDING != before / MOST_PENDING ||
+        reads->pending_bytes.length > MOST_PENDING_BYTES)
         reads_flush(layer);
 }
 
@@ -186,6 +205,7 @@ void reads_close(struct layer *layer)
         vec_push(&all, CONTAINER_OF(link, struct listed_read, link));
     table_clear(&reads->listed);
     buf_clear(&reads->pending);
+    buf_clear(&reads->pending_bytes);
     close_fd(&reads->list_fd);
     close_fd(&reads->bytes_fd);
 }
@@ -215,45 +235,69 @@ static bool has_room(struct layer *layer, const struct identity *file)
            loaded(layer)->bytes_length + file->size <= (is_old ? ALLOWANCE_FOR_OLD : ALLOWANCE);
 }
 
-static void keep_bytes(struct layer *layer, const char *path, const struct identity *file, int fd,
-                       struct read *read)
+/* Where a version's bytes are to be had: in memory, or else in a file, or nowhere. */
+struct contents {
+    const char *bytes;
+    int fd;
+};
+
+static void keep_bytes(struct layer *layer, const char *path, const struct identity *file,
+                       struct contents contents, struct read *read)
 {
     struct reads *reads = loaded(layer);
 
-    if (fd < 0 || !has_room(layer, file) || !may_be_source(layer, path, file))
+    if (!has_room(layer, file) || !may_be_source(layer, path, file))
         return;
-    AUTO_FREE char *bytes = xreallocarray(NULL, file->size + 1, 1);
-    if (pread_full(fd, bytes, file->size + 1, 0) != (ssize_t)file->size ||
-        looks_binary(bytes, file->size))
+    char *room = buf_reserve(&reads->pending_bytes, file->size);
+    if (contents.bytes)
+        memcpy(room, contents.bytes, file->size);
+    else if (contents.fd < 0 || pread_full(contents.fd, room, file->size, 0) != (ssize_t)file->size)
         return;
-    if (reads->bytes_fd < 0)
-        reads->bytes_fd =
-            open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+    if (looks_binary(room, file->size))
+        return;
+    read->has_bytes = true;
     read->offset = reads->bytes_length;
-    read->checksum = hash_bytes(bytes, file->size);
-    read->has_bytes = reads->bytes_fd >= 0 &&
-                      pwrite_all(reads->bytes_fd, bytes, file->size, (off_t)read->offset) == 0;
+    read->checksum = hash_bytes(room, file->size);
+    buf_advance(&reads->pending_bytes, file->size);
+}
+
+static bool counts(const struct layer *layer, const struct node *node)
+{
+    return layer->writable && !node->in_upper && node->origin &&
+           !source_is_in_git(layer, node->origin);
+}
+
+static void note_version(struct layer *layer, const struct source *source, const struct stat *st,
+                         struct contents contents)
+{
+    AUTO_FREE char *path = source_path(source);
+    struct identity file = identity_of(st);
+
+    if (is_listed(layer, path, &file, READ_FILE))
+        return;
+
+    struct read read = {READ_FILE, file.size, .mtime = file.mtime};
+    const struct object_id *blob = index_table_find_blob(layer_index(layer), path, st);
+    if (blob)
+        read.id = *blob;
+    else
+        keep_bytes(layer, path, &file, contents, &read);
+    add(layer, path, &read);
 }
 
 void reads_note(struct layer *layer, const struct node *node, int fd)
 {
     struct stat st;
 
-    if (!layer->writable || node->in_upper || !node->origin ||
-        source_is_in_git(layer, node->origin) || fstat(fd, &st) < 0)
-        return;
-    AUTO_FREE char *path = source_path(node->origin);
-    struct identity file = identity_of(&st);
-    if (is_listed(layer, path, &file, READ_FILE))
-        return;
+    if (counts(layer, node) && fstat(fd, &st) == 0)
+        note_version(layer, node->origin, &st, (struct contents){.fd = fd});
+}
 
-    struct read read = {READ_FILE, file.size, .mtime = file.mtime};
-    const struct object_id *blob = index_table_find_blob(layer_index(layer), path, &st);
-    if (blob)
-        read.id = *blob;
-    else
-        keep_bytes(layer, path, &file, fd, &read);
-    add(layer, path, &read);
+void reads_note_whole(struct layer *layer, const struct node *node, const struct stat *st,
+                      const char *bytes)
+{
+    if (counts(layer, node))
+        note_version(layer, node->origin, st, (struct contents){bytes, -1});
 }
 
 void reads_note_merged(struct layer *layer, const char *path, const struct identity *version,
@@ -265,7 +309,7 @@ void reads_note_merged(struct layer *layer, const char *path, const struct ident
         return;
     /* A merge of what was built or installed would use up the allowance. */
     if (!patterns_match(&layer->large, path, false) || index_table_has(layer_index(layer), path))
-        keep_bytes(layer, path, version, fd, &read);
+        keep_bytes(layer, path, version, (struct contents){.fd = fd}, &read);
     add(layer, path, &read);
 }
 

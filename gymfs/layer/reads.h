@@ -37,6 +37,9 @@ void reads_close(struct layer *layer);
 
 /* The session reads `fd`, the contents of a node. It counts if those are the project's. */
 void reads_note(struct layer *layer, const struct node *node, int fd);
+/* The same without a system call, where all of the project's file is at hand. */
+void reads_note_whole(struct layer *layer, const struct node *node, const struct stat *st,
+                      const char *bytes);
 /* `fd` has the bytes, or is negative. */
 void reads_note_merged(struct layer *layer, const char *path, const struct identity *version,
                        int fd);

@@ -11,6 +11,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
 /* Gives the caller a reference. -ESTALE if the node turns out to have left the view. */
 static int take_known(struct layer *layer, struct node *node, struct node **found, struct stat *st)
@@ -152,13 +153,14 @@ int view_file_fd(struct layer *layer, struct node *node)
     return node->fd || node->in_upper ? upper_fd(layer, node) : open_origin(layer, node, &seen);
 }
 
-off_t view_size_for_reading(struct layer *layer, struct node *node)
+int view_stat_for_reading(struct layer *layer, struct node *node, struct stat *st)
 {
     struct sighting seen;
-    int r = node->fd || node->in_upper ? node_stat(layer, node, &seen.st)
-                                       : open_origin(layer, node, &seen);
+    int r = node->fd ? node_look_at_origin(layer, node, &seen) : open_origin(layer, node, &seen);
 
-    return r < 0 ? r : seen.st.st_size;
+    if (r >= 0)
+        *st = seen.st;
+    return MIN(r, 0);
 }
 
 int view_read_link(struct layer *layer, struct node *node, char **target)
