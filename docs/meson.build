@@ -1,6 +1,6 @@
 # In the checkout's layout, so that the pages' links hold.
 manual = get_option('datadir') / 'doc/gym'
-install_data('../README.md', '../LICENSE', install_dir: manual)
+install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: manual)
 install_data('../conf/gym.ini', install_dir: manual / 'conf')
 install_subdir('.', strip_directory: true, install_dir: manual / 'docs',
   exclude_directories: 'man', exclude_files: 'meson.build')

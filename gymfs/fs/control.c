@@ -102,11 +102,12 @@ static json_t *carry_out(struct daemon *daemon, const json_t *request)
 /* Its request is not read, so a sandbox cannot hold the view up with one either. */
 static bool admit(int client)
 {
+    unsigned mark = mishap_mark();
     struct ucred peer;
 
     if (socket_peer_is_on_host(client, &peer))
         return true;
-    AUTO_JSON json_t *refusal = outcome(-EKEYREJECTED);
+    AUTO_JSON json_t *refusal = outcome(mishap_since(mark) ?: -EKEYREJECTED);
     control_send(client, refusal);
     return false;
 }

@@ -20,7 +20,7 @@ static int resize(struct daemon *daemon, struct node *node, off_t size)
     if (r < 0)
         return cut_short_note_write(daemon->layer, node, r);
     if ((uint64_t)size <= node->size)
-        cut_short_forget(daemon->layer, node);
+        cut_short_set(daemon->layer, node, false);
     node_set_size(daemon->layer, node, (uint64_t)size);
     return 0;
 }

@@ -80,7 +80,8 @@ static bool is_needed(struct layer *layer, const struct source *source, const st
     uint64_t allowance = layer->session->limits.max[LIMIT_DISK];
     AUTO_FREE char *path = source_path(source);
 
-    return !index_table_find_blob(layer_index(layer), path, st) && !is_kept_already(layer, source, st) &&
+    return !index_table_find_blob(layer_index(layer), path, st) &&
+           !is_kept_already(layer, source, st) &&
            (!allowance || layer->backup_bytes + (uint64_t)st->st_size <= allowance);
 }
 
@@ -112,7 +113,8 @@ static void keep_file(struct layer *layer, struct node *file)
     if (source_look(layer, file->origin, &seen) < 0)
         return;
     /* For a file in a renamed directory, a backup is the only reason to hold it. */
-    bool can_wait = file->id && seen.st.st_size > LARGEST_AT_ONCE && layer->due_backups.count < MOST_DUE;
+    bool can_wait =
+        file->id && seen.st.st_size > LARGEST_AT_ONCE && layer->due_backups.count < MOST_DUE;
     if (!can_wait && !is_needed(layer, file->origin, &seen.st))
         return;
     AUTO_CLOSE int fd = source_open(layer, file->origin, &seen);

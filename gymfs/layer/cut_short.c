@@ -8,7 +8,7 @@ static bool is_lack_of_room(int result)
     return result == -EDQUOT || result == -EFBIG || result == -ENOSPC;
 }
 
-static void set_mark(struct layer *layer, struct node *file, bool is_cut_short)
+void cut_short_set(struct layer *layer, struct node *file, bool is_cut_short)
 {
     AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(file);
@@ -24,7 +24,7 @@ static void set_mark(struct layer *layer, struct node *file, bool is_cut_short)
 int cut_short_note_write(struct layer *layer, struct node *file, int result)
 {
     if (is_lack_of_room(result))
-        set_mark(layer, file, true);
+        cut_short_set(layer, file, true);
     return result;
 }
 
@@ -33,9 +33,4 @@ int cut_short_note_create(struct layer *layer, const struct node *dir, const cha
     if (is_lack_of_room(result))
         merge_base_note_remake(layer, dir, name, REMAKE_REFUSED);
     return result;
-}
-
-void cut_short_forget(struct layer *layer, struct node *file)
-{
-    set_mark(layer, file, false);
 }

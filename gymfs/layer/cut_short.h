@@ -11,5 +11,5 @@ int cut_short_note_write(struct layer *layer, struct node *file, int result);
 /* The same for the making of a file. */
 int cut_short_note_create(struct layer *layer, const struct node *dir, const char *name,
                           int result);
-/* Call when a file is truncated, which is how a rewrite begins or ends. */
-void cut_short_forget(struct layer *layer, struct node *file);
+/* A truncation clears the mark, since that is how a rewrite begins or ends. */
+void cut_short_set(struct layer *layer, struct node *file, bool is_cut_short);

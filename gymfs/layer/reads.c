@@ -128,9 +128,11 @@ static void flush_bytes(const struct layer *layer, struct reads *reads)
     if (bytes->length == 0)
         return;
     if (reads->bytes_fd < 0)
-        reads->bytes_fd = open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+        reads->bytes_fd =
+            open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
     if (reads->bytes_fd >= 0)
-        pwrite_all(reads->bytes_fd, bytes->data, bytes->length, (off_t)(reads->bytes_length - bytes->length));
+        pwrite_all(reads->bytes_fd, bytes->data, bytes->length,
+                   (off_t)(reads->bytes_length - bytes->length));
     buf_clear(bytes);
 }
 

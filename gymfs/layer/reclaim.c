@@ -5,6 +5,7 @@
 #include "layer/change.h"
 #include "layer/claim.h"
 #include "layer/copy_batch.h"
+#include "layer/cut_short.h"
 #include "layer/merge_base.h"
 #include "layer/passes.h"
 #include "layer/reads.h"
@@ -78,9 +79,11 @@ int layer_hold_shown(struct layer *layer, const struct amend_step *step)
 int layer_disown_shown(struct layer *layer, const struct amend_step *step)
 {
     struct source *source = source_at(layer, step->path);
+    struct node *node = node_to_hold(source, step);
 
-    return node_to_hold(source, step) && !descends_from_base(step) ? source_disown(layer, source)
-                                                                   : 0;
+    if (node && step->is_cut_short && node->size == step->entry.size)
+        cut_short_set(layer, node, true);
+    return node && !descends_from_base(step) ? source_disown(layer, source) : 0;
 }
 
 /* To undo a chmod leaves the project's bytes alone, so the session's base keeps its own. */

@@ -16,7 +16,8 @@ int view_list(struct layer *layer, struct node *dir, struct vec *names);
 int view_require_empty(struct layer *layer, struct node *dir);
 /* A regular file's contents, wherever they are. The descriptor stays the layer's. */
 int view_file_fd(struct layer *layer, struct node *node);
-/* The status of a node's file in the project. One that is not open yet is opened, which tells it too. */
+/* The status of a node's file in the project. One that is not open yet is opened, which tells it
+ * too. */
 int view_stat_for_reading(struct layer *layer, struct node *node, struct stat *st);
 int view_read_link(struct layer *layer, struct node *node, char **target);
 /* Whether the path is free of the limit on a file's size. */

@@ -28,10 +28,14 @@ void entries_clear(struct vec *entries)
     vec_free_items(entries);
 }
 
-static void add_changed(const struct review *review, struct vec *paths)
+static void add_changed(const struct branch_job *job, struct vec *paths)
 {
+    const struct review *review = job->review;
+    struct vec *cut_short = &job->report->cut_short;
+
     VEC_EACH (const struct change *, change, &review->changes)
-        vec_push(paths, xstrdup(change->path));
+        vec_push(change->delta->is_cut_short ? cut_short : paths, xstrdup(change->path));
+    vec_sort_unique(cut_short);
     VEC_EACH (const struct change *, change, &review->agreed) {
         if (review_is_own_work(review, change))
             vec_push(paths, xstrdup(change->path));
@@ -142,7 +146,7 @@ int entries_find(const struct branch_job *job, const struct vec *inner_tips, str
         r = compare_with_head(job, job->start, &since_start);
     if (r < 0)
         return r;
-    add_changed(job->review, &wanted);
+    add_changed(job, &wanted);
     add_restored(job, &since_project, &wanted);
     add_restored(job, &since_start, &wanted);
     add_vanished(job, has_one_past ? &since_project : &since_start, &wanted);

@@ -24,6 +24,8 @@ void branch_report_print(FILE *out, const struct branch_report *report)
     listing_print_paths(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
                         &report->filtered);
     listing_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
+    listing_print_paths(out, "\nLeft out, since a full quota or disk cut them short:\n",
+                        &report->cut_short);
     listing_print_paths(
         out,
         "\nLeft out, since these work trees get no branch of their own (`gym merge` "
@@ -39,5 +41,6 @@ void branch_report_clear(struct branch_report *report)
     vec_free_items(&report->mixed);
     vec_free_items(&report->filtered);
     vec_free_items(&report->unreadable);
+    vec_free_items(&report->cut_short);
     vec_free_items(&report->branchless);
 }

@@ -12,6 +12,7 @@ struct branch_report {
     struct vec swept;     /* paths at which the user's work was taken out of the agent's commits */
     struct vec filtered;  /* paths that were left out, as are the next */
     struct vec unreadable;
+    struct vec cut_short;
     struct vec mixed;      /* the session's work cannot be told from the user's */
     struct vec branchless; /* folders with changes, which git sets apart but which get no branch */
 };

@@ -207,7 +207,7 @@ static int has_left_work(struct session *session, const struct branch_report *re
         return r;
     return review.waiting.count > 0 || report->branchless.count > 0 ||
            has_change(&review, &report->mixed) || has_change(&review, &report->filtered) ||
-           has_change(&review, &report->unreadable);
+           has_change(&review, &report->unreadable) || has_change(&review, &report->cut_short);
 }
 
 int sync_finish(const struct sync *sync, bool quiet)

@@ -75,7 +75,7 @@ static void put_handover(struct buf *out, const struct handover *handover)
     put_name(out, handover->path);
     put_optional(out, handover->from);
     put_number(out, handover->step ? handover->step->action : ACTIONS);
-    put_number(out, handover->hold);
+    put_number(out, handover->hold | handover->remake << 2 | handover->is_cut_short << 4);
     put_number(out, handover->mode);
     put_identity(out, &handover->base);
     put_optional(out, handover->version_file);
@@ -90,7 +90,11 @@ static void get_handover(struct reader *in, struct merge_plan *plan)
     handover->path = get_path(in);
     handover->from = get_path(in);
     enum action action = (enum action)get_below(in, ACTIONS + 1);
-    handover->hold = (enum hold)get_below(in, HOLD_VERSION + 1);
+    uint64_t flags = get_below(in, 1 << 5);
+    handover->hold = flags & 3;
+    handover->remake = flags >> 2 & 3;
+    handover->is_cut_short = flags >> 4;
+    in->bad |= handover->hold > HOLD_VERSION;
     handover->mode = (mode_t)get_number(in);
     handover->base = get_identity(in);
     handover->version_file = get_path(in);

@@ -82,6 +82,8 @@ static void add_handover(struct merge_plan *plan, const struct change *change, s
         .from = change->origin ? xstrdup(change->origin->path) : NULL,
         .step = step,
         .hold = way_to_hold(change, step),
+        .remake = change->delta->remake,
+        .is_cut_short = change->delta->is_cut_short,
         .mode = step && change->blend ? change->blend->taken_mode : change->mode,
         .base = base_of(change),
         .change = change,
@@ -97,12 +99,9 @@ static int compare_handovers(const void *a, const void *b)
 /* The project may have these from another session's merge, and lose them when that is undone. */
 static void hand_over_agreed(struct merge_plan *plan)
 {
-    struct snapshot *snapshot = plan->review->snapshot;
-
     VEC_EACH (struct change *, change, &plan->review->agreed) {
-        change->is_agreed = !change->stays && !change->conflict &&
-                            (change->mode != change->delta->base.mode ||
-                             !content_same(snapshot, change, VERSION_VIEW, VERSION_BASE));
+        change->is_agreed =
+            !change->stays && !change->conflict && review_is_own_work(plan->review, change);
         if (change->is_agreed)
             add_handover(plan, change, NULL);
     }

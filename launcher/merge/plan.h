@@ -48,6 +48,8 @@ struct handover {
     char *from;        /* or NULL */
     struct step *step; /* that leaves `path` as it ends; NULL if the change yields */
     enum hold hold;
+    enum remake remake;
+    bool is_cut_short;
     mode_t mode; /* of the session's version */
     struct identity base;
     char *version_file; /* these two are named from the session's folder, or NULL */

@@ -38,6 +38,8 @@ static struct amend_step describe(const struct handover *handover)
         .version = {handover->mode, handover->version_file},
         .from = handover->from,
         .hold = handover->hold,
+        .remake = handover->remake,
+        .is_cut_short = handover->is_cut_short,
     };
 }
 

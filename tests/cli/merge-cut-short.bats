@@ -25,6 +25,18 @@ cut_short() {
     gym merge
     gym merge dir/emptied
     assert_equal "$(cat dir/*)" $'dir/cut\nnew'
+    gym undo
+    assert_equal "$(cut_short)" $'dir/cut\ndir/emptied'
+}
+
+@test "nor does it go on a branch" {
+    put file
+    git_init
+    start work --max-file-size 1K
+    agent 'put other; ! seq 1000 >file'
+    run -0 gym branch
+    assert_contains "$output" $'cut them short:\n  file'
+    assert_equal "$(git diff --name-only HEAD gym/work)" other
 }
 
 @test "so is one that was deleted to be made anew" {
