@@ -22,7 +22,7 @@ A project's .gym.ini comes with a clone, so it is not trusted. It may lower a si
 (not to 0), turn *enabled* off in *[bash]*, *[write]* and *[read]*, turn *hide_ignored* on,
 and add *block*, *hide*,
 *hide_key*, *hide_content* and *sensitive* entries that do not start with "!". Anything else in it is skipped with a
-warning, unless *--config* names the file.
+warning, unless *--config* names the file. If it cannot be read, the run stops.
 
 # SYNTAX
 

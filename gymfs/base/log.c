@@ -6,12 +6,21 @@
 #include <stdio.h>
 #include <string.h>
 
+static _Thread_local bool is_muted;
+
+void log_mute(bool mute)
+{
+    is_muted = mute;
+}
+
 /* Allocates nothing, because it also reports that memory ran out. */
 PRINTF(3, 0) static void emit(const char *label, int error, const char *format, va_list args)
 {
     char message[8192];
     int saved = errno;
 
+    if (is_muted)
+        return;
     vsnprintf(message, sizeof message, format, args);
     flockfile(stderr);
     fprintf(stderr, "%s: %s", program_invocation_short_name, label);

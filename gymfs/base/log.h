@@ -9,9 +9,13 @@
 
 #include "base/cleanup.h"
 
+#include <stdbool.h>
+
 void log_error(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);
 void log_with_cause(int error, const char *format, ...) PRINTF(2, 3);
+/* Drops this thread's messages until it is called with false. */
+void log_mute(bool mute);
 
 /* Logs the message and yields `error`, a negative errno. */
 #define fail(error, ...) (log_error(__VA_ARGS__), (error))

@@ -73,19 +73,22 @@ static int load_defaults(struct settings *settings)
     return load_text(settings, "conf/gym.ini", &text, TRUST_BUILT_IN);
 }
 
-/* The user chose it, so it may be a symlink into their dotfiles, or a pipe. */
+static int fail_to_read(int error, const char *path)
+{
+    if (error == -EFBIG)
+        return fail(error, "%s is too large for a settings file, which may have %s", path,
+                    size_format(LARGEST_FILE).text);
+    return fail_errno(error, "cannot read the settings in %s", path);
+}
+
+/* The user chose it, so it may be a pipe. */
 static int load_file(struct settings *settings, const char *path, file_reader *take)
 {
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     AUTO_BUF struct buf text = {0};
     int r = fd < 0 ? fd : read_all(fd, LARGEST_FILE, &text);
 
-    if (r == -EFBIG)
-        return fail(r, "%s is too large for a settings file, which may have %s", path,
-                    size_format(LARGEST_FILE).text);
-    if (r < 0)
-        return fail_errno(r, "cannot read the settings in %s", path);
-    return take(settings, path, &text);
+    return r < 0 ? fail_to_read(r, path) : take(settings, path, &text);
 }
 
 static int load_if_present(struct settings *settings, const char *path, file_reader *take)
@@ -94,9 +97,7 @@ static int load_if_present(struct settings *settings, const char *path, file_rea
 
     if (r == -ENOENT || r == -ENOTDIR)
         return 0;
-    if (r < 0)
-        return fail_errno(r, "cannot read the settings in %s", path);
-    return load_file(settings, path, take);
+    return r < 0 ? fail_to_read(r, path) : load_file(settings, path, take);
 }
 
 static int load_user_file(struct settings *settings, const char *name, file_reader *take)
@@ -114,25 +115,41 @@ static bool is_same_file(const char *a, const char *b)
     return stat(a, &left) == 0 && stat(b, &right) == 0 && is_same_inode(&left, &right);
 }
 
-/* A symlink is not followed: the messages would quote whichever file the clone's author chose. */
+/* The clone's author may link to any file of the user's, and a message would quote its lines. */
+static int check_linked_file(const char *path, const char *project, const struct buf *text)
+{
+    AUTO_SETTINGS struct settings trial = {.project = project};
+
+    log_mute(true);
+    int r = load_text(&trial, path, text, TRUST_PROJECT);
+    log_mute(false);
+    return r == 0 ? 0
+                  : fail(r,
+                         "%s is a symlink to a file that holds no valid settings; "
+                         "`gym config --config %s` names the mistake",
+                         path, PROJECT_FILE);
+}
+
+/* It is never skipped, or the secrets that it hides would show. */
 static int load_project_file(struct settings *settings, const char *project, const char *config)
 {
     AUTO_FREE char *path = path_join(project, PROJECT_FILE);
-
-    if (config && is_same_file(path, config))
-        return 0;
-    AUTO_CLOSE int dir_fd = checked(open(project, O_PATH | O_DIRECTORY | O_CLOEXEC));
     AUTO_BUF struct buf text = {0};
-    int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, PROJECT_FILE, LARGEST_FILE, &text);
+    struct stat own;
+    struct stat st;
+    int r = checked(lstat(path, &own));
 
+    if (r == -ENOENT || r == -ENOTDIR || (config && is_same_file(path, config)))
+        return 0;
+    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
     if (r == 0)
-        return load_text(settings, path, &text, TRUST_PROJECT);
-    if (r == -ELOOP)
-        log_warning("%s is skipped, because it is a symlink; to trust it, name it with --config",
-                    path);
-    else if (r != -ENOENT && r != -ENOTDIR)
-        log_warning("%s is skipped: %s", path, r == -EINVAL ? "Not a regular file" : strerror(-r));
-    return 0;
+        r = read_path(path, LARGEST_FILE, &text);
+    if (r < 0)
+        return fail_to_read(r, path);
+    if (S_ISLNK(own.st_mode))
+        r = check_linked_file(path, project, &text);
+    return r < 0 ? r : load_text(settings, path, &text, TRUST_PROJECT);
 }
 
 static int load_variables(struct settings *settings)

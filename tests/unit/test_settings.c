@@ -400,9 +400,9 @@ static void config_makes_a_project_trusted(UNUSED void **state)
     assert_int_equal(settings.limits.max[LIMIT_DISK], 0);
 }
 
-static void assert_project_file_skipped(const char *reason)
+static void assert_project_file_refused(const char *reason)
 {
-    assert_ok(load_with((struct settings_flags){0}));
+    assert_true(load_with((struct settings_flags){0}) < 0);
     assert_contains(messages, reason);
     assert_null(strstr(messages, "secret"));
     assert_ok(unlink(PROJECT_FILE));
@@ -412,14 +412,29 @@ static void a_project_file_must_be_small_and_regular(UNUSED void **state)
 {
     put_file(PROJECT_FILE, "secret = 1\n");
     assert_ok(truncate(PROJECT_FILE, 1024 * MIB));
-    assert_project_file_skipped("File too large");
+    assert_project_file_refused("too large");
 
     put_file("private", "secret = 1\n");
     assert_ok(symlink("../private", PROJECT_FILE));
-    assert_project_file_skipped("it is a symlink");
+    assert_project_file_refused("is a symlink to a file that holds no valid settings");
+
+    assert_ok(symlink("missing", PROJECT_FILE));
+    assert_project_file_refused("No such file");
 
     assert_ok(mkfifo(PROJECT_FILE, 0600));
-    assert_project_file_skipped("Not a regular file");
+    assert_project_file_refused("not a regular file");
+}
+
+static void a_linked_project_file_counts_and_is_not_trusted(UNUSED void **state)
+{
+    put_file("shared.ini", "[read]\nhide = notes\nallow_outside_sandbox = true\n");
+    put_file(PROJECT_FILE, "");
+    assert_ok(unlink(PROJECT_FILE));
+    assert_ok(symlink("../shared.ini", PROJECT_FILE));
+    assert_ok(load_with((struct settings_flags){0}));
+    assert_string_equal(settings_latest(&settings, "read", "hide")->value, "notes");
+    assert_false(settings.allow_outside_sandbox);
+    assert_contains(messages, "is skipped");
 }
 
 int main(void)
@@ -445,6 +460,7 @@ int main(void)
         scratch_test(a_project_may_let_nothing_in),
         scratch_test(config_makes_a_project_trusted),
         scratch_test(a_project_file_must_be_small_and_regular),
+        scratch_test(a_linked_project_file_counts_and_is_not_trusted),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
