@@ -77,7 +77,7 @@ int view_create(struct layer *layer, struct node *dir, const char *name, const s
     fd_cache_put(&layer->node_fds, &(*node)->fd, fd);
     complete_name(layer, dir, name);
     if (!S_ISDIR(st.st_mode))
-        merge_base_note_remake(layer, dir, name, REMAKE_OTHER);
+        merge_base_note_remake(layer, dir, name);
     return 0;
 }
 

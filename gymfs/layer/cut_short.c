@@ -31,6 +31,6 @@ int cut_short_note_write(struct layer *layer, struct node *file, int result)
 int cut_short_note_create(struct layer *layer, const struct node *dir, const char *name, int result)
 {
     if (is_lack_of_room(result))
-        merge_base_note_remake(layer, dir, name, REMAKE_REFUSED);
+        merge_base_note_refusal(layer, dir, name);
     return result;
 }

@@ -8,6 +8,7 @@
 #include "layer/registry.h"
 #include "layer/txn.h"
 #include "layer/upper.h"
+#include "layer/view.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -131,20 +132,79 @@ static void set_remake(struct layer *layer, struct source *source, enum remake r
     AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
     struct cover cover = *source->cover;
 
+    if (cover.remake == remake)
+        return;
     cover.remake = remake;
     txn_cover(&txn, source, &cover);
     if (txn_commit(&txn) < 0)
         txn_queue(&txn);
 }
 
-void merge_base_note_remake(struct layer *layer, const struct node *dir, const char *name,
-                            enum remake remake)
+/*
+ * git locks its index for as long as it checks files out. `git apply` and editors, which make files
+ * anew too, do not. If the git directory is out of sight, there is no telling.
+ */
+static bool git_may_be_checking_out(struct layer *layer, struct node *dir)
 {
-    struct source *source = source_beneath(dir, name);
+    const char *unused;
+
+    for (; dir; dir = node_parent(dir, &unused)) {
+        AUTO_REF struct node_ref git = {.layer = layer};
+        struct stat st;
+        if (view_lookup(layer, dir, ".git", &git.node, &st) == 0)
+            return !S_ISDIR(st.st_mode) || entry_find(git.node, "index.lock");
+    }
+    return true;
+}
+
+static bool tracks_remake(const struct layer *layer, const struct source *source)
+{
+    return source_cover(source).was.mode && !source_is_in_git(layer, source);
+}
+
+/* 0 if the file cannot be read. */
+static uint64_t hash_written(struct layer *layer, struct node *file)
+{
+    AUTO_BUF struct buf bytes = {0};
+
+    if (!S_ISREG(file->type) || !file->in_upper || file->size > LARGEST_BASE)
+        return 0;
+    char *room = buf_reserve(&bytes, file->size);
+    ssize_t length = pread_full(upper_fd(layer, file), room, file->size, 0);
+    return length == (ssize_t)file->size ? hash_bytes(room, file->size) : 0;
+}
+
+/* The base is part of it, so that the mark lapses when a merge brings another. */
+static uint64_t stash_mark(const struct cover *cover, uint64_t hash)
+{
+    return hash ? hash ^ hash_number(cover->base_hash) : 0;
+}
+
+void merge_base_note_removal(struct layer *layer, struct node *dir, const char *name,
+                             struct node *file)
+{
+    struct source *source = file->in_upper ? source_beneath(dir, name) : NULL;
     struct cover cover = source_cover(source);
 
-    if (cover.was.mode && cover.remake != remake && !source_is_in_git(layer, source))
-        set_remake(layer, source, remake);
+    if (cover.has_base && cover.remake != REMAKE_CHECKOUT && git_may_be_checking_out(layer, dir))
+        source->stashed = stash_mark(&cover, hash_written(layer, file));
+}
+
+void merge_base_note_remake(struct layer *layer, struct node *dir, const char *name)
+{
+    struct source *source = source_beneath(dir, name);
+
+    if (tracks_remake(layer, source) && source->cover->remake != REMAKE_CHECKOUT)
+        set_remake(layer, source,
+                   git_may_be_checking_out(layer, dir) ? REMAKE_CHECKOUT : REMAKE_PLAIN);
+}
+
+void merge_base_note_refusal(struct layer *layer, const struct node *dir, const char *name)
+{
+    struct source *source = source_beneath(dir, name);
+
+    if (tracks_remake(layer, source))
+        set_remake(layer, source, REMAKE_REFUSED);
 }
 
 void merge_base_note_read(struct layer *layer, struct node *file)
@@ -152,14 +212,13 @@ void merge_base_note_read(struct layer *layer, struct node *file)
     struct source *source =
         file->names ? source_beneath(file->names->dir, file->names->name) : NULL;
     struct cover cover = source_cover(source);
-    AUTO_BUF struct buf bytes = {0};
 
-    if (cover.remake != REMAKE_OTHER || !cover.has_base || cover.was.size != file->size)
+    if (cover.remake != REMAKE_CHECKOUT || !cover.has_base ||
+        (cover.was.size != file->size && !source->stashed))
         return;
-    char *room = buf_reserve(&bytes, file->size);
-    if (pread_full(upper_fd(layer, file), room, file->size, 0) == (ssize_t)file->size &&
-        hash_bytes(room, file->size) == cover.base_hash)
-        set_remake(layer, source, REMAKE_SAME);
+    uint64_t hash = hash_written(layer, file);
+    if (hash && (hash == cover.base_hash || stash_mark(&cover, hash) == source->stashed))
+        set_remake(layer, source, REMAKE_PLAIN);
 }
 
 int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out)

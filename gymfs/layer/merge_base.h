@@ -22,10 +22,12 @@ bool may_be_source(struct layer *layer, const char *path, const struct identity 
 void merge_base_keep(struct layer *layer, struct source *source);
 /* The same for the project's entry at the path where the view has just made a name. */
 void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name);
-/* Notes it in the cover of the project's entry at the path of that name, if there is one. */
-void merge_base_note_remake(struct layer *layer, const struct node *dir, const char *name,
-                            enum remake remake);
-/* Call when a written file is read: a remade one may have the base's bytes again. */
+/* These keep `remake` true, in the cover of the project's entry at the path of that name. */
+void merge_base_note_removal(struct layer *layer, struct node *dir, const char *name,
+                             struct node *file);
+void merge_base_note_remake(struct layer *layer, struct node *dir, const char *name);
+void merge_base_note_refusal(struct layer *layer, const struct node *dir, const char *name);
+/* Call when a written file is read: `git stash pop` may have taken a checkout back. */
 void merge_base_note_read(struct layer *layer, struct node *file);
 /* Gives a covered source that has no base the bytes of `file`, in the session's folder. */
 void merge_base_keep_file(struct layer *layer, struct source *source, const char *file);

@@ -1,6 +1,7 @@
 /* unlink and rmdir. They need no room in the quota, and on the disk only the journal's reserve. */
 #include "layer/change.h"
 #include "layer/claim.h"
+#include "layer/merge_base.h"
 #include "layer/upper.h"
 #include "layer/view.h"
 
@@ -72,6 +73,7 @@ int view_remove(struct layer *layer, struct node *dir, const char *name, bool is
         r = dir_begin_change(layer, dir);
     if (r < 0)
         return r;
+    merge_base_note_removal(layer, dir, name, doomed.node);
     if (doomed.node->id)
         txn_name(&txn, dir, name, 0);
     r = removal_commit(&txn, place, doomed.node);

@@ -9,10 +9,10 @@
 
 /* How the view's file at a covered path came about. */
 enum remake {
-    REMAKE_NONE,    /* by changing the project's, or by renaming another over it */
-    REMAKE_OTHER,   /* by deleting it and making a new one, as git does in a checkout */
-    REMAKE_SAME,    /* likewise, but the new one has since been read with the base's bytes */
-    REMAKE_REFUSED, /* it was deleted, and there was no room for the new one */
+    REMAKE_NONE,     /* by changing the project's, or by renaming another over it */
+    REMAKE_CHECKOUT, /* by deleting it and making a new one, perhaps in a checkout by git */
+    REMAKE_PLAIN,    /* likewise, but in no checkout, or it has its bytes from before that again */
+    REMAKE_REFUSED,  /* it was deleted, and there was no room for the new one */
 };
 
 struct cover {
@@ -43,6 +43,7 @@ struct source {
     struct subdirs *subdirs;
     uint64_t id;         /* 0 until the journal mentions it */
     uint64_t cleared_on; /* the grounds on which it was last found to be no secret */
+    uint64_t stashed;    /* a mark of the session's text that git has removed; see merge_base.c */
     int watch;           /* the observer's number for it, or WATCH_* */
     bool is_unmatched;   /* a directory that no pattern for secrets matches, nor any above it */
     char name[];

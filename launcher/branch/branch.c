@@ -12,7 +12,6 @@
 #include "branch/tip.h"
 #include "branch/touched.h"
 #include "review/commits.h"
-#include "review/renames.h"
 #include "review/reverts.h"
 
 #include <fcntl.h>
@@ -83,7 +82,6 @@ static int review_sessions(struct round *round, struct session *session)
         return r;
     /* It takes a file's true base to tell the session's lines from the user's. */
     reverts_find(&round->review);
-    renames_find(&round->review);
     r = commits_open_outer(session, &round->outer_session);
     return round->outer_session ? snapshot_take(round->outer_session, &round->outer) : r;
 }

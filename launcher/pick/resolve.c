@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "pick/select.h"
 #include "review/combine.h"
+#include "review/judge.h"
 
 static bool host_dir_is_empty(const struct review *review, const struct change *change)
 {
@@ -147,6 +148,24 @@ static void mark_the_rest(const struct review *review, const struct vec *taken)
     combine_without_base(review->snapshot, &contested);
 }
 
+/*
+ * A preference decides about the undone edit alone, and the other lines merge. Against the base,
+ * the session's text undoes that edit. Against the old text that it derives from, it does not.
+ */
+static void merge_around_revert(const struct review *review, struct change *change,
+                                enum remedy remedy)
+{
+    bool keeps_edit = remedy == REMEDY_HOST && change->old_text.length > 0 && !change->blend;
+
+    if (change->conflict != CONFLICT_REVERTS || change->kind != CHANGE_MODIFIED ||
+        change->delta->borrowed || !(keeps_edit || remedy == REMEDY_SESSION))
+        return;
+    if (keeps_edit)
+        judge_set_base(review, change, &change->old_text);
+    if (combine_start_three_way(review->snapshot, change))
+        change->conflict = CONFLICT_NONE;
+}
+
 void resolve_conflicts(struct review *review, enum remedy remedy)
 {
     AUTO_VEC struct vec taken = {0};
@@ -155,6 +174,7 @@ void resolve_conflicts(struct review *review, enum remedy remedy)
         if (change->fate != FATE_TAKEN)
             continue;
         vec_push(&taken, change);
+        merge_around_revert(review, change, remedy);
         if (clashes_by_lines(change))
             change->conflict = CONFLICT_NONE;
     }

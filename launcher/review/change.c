@@ -18,6 +18,7 @@ void change_drop_blend(struct change *change)
 void change_free(struct change *change)
 {
     change_drop_blend(change);
+    buf_clear(&change->old_text);
     free(change->target);
     free(change);
 }

@@ -85,6 +85,7 @@ struct change {
     enum conflict conflict;
     enum fate fate;
     struct blend *blend; /* the change's own; NULL if the view's version lands as it is */
+    struct buf old_text; /* with CONFLICT_REVERTS: what the session's text derives from, if known */
     size_t ignored_top;  /* if git ignores it: how much of `path` is the topmost ignored entry */
 
     struct change *parent;    /* the change to the directory that holds it */

@@ -54,7 +54,7 @@ static bool has_text(struct snapshot *snapshot, const struct change *change, enu
     return combine_read_text(snapshot, change, version, &text);
 }
 
-static bool can_combine(struct snapshot *snapshot, struct change *change)
+bool combine_start_three_way(struct snapshot *snapshot, struct change *change)
 {
     const struct change *old = change_old_end(change);
 
@@ -73,7 +73,7 @@ void combine_find(struct review *review)
     VEC_EACH (struct change *, change, &review->changes) {
         struct change *old = change_old_end(change);
         if (old->conflict == CONFLICT_HOST_CHANGED && S_ISREG(change->mode) &&
-            can_combine(review->snapshot, change))
+            combine_start_three_way(review->snapshot, change))
             old->conflict = CONFLICT_NONE;
     }
 }

@@ -13,6 +13,8 @@ bool combine_read_text(struct snapshot *snapshot, const struct change *change, e
                        struct buf *out);
 /* Gives a change a blend of the view's version alone, if that is such a text file. */
 bool combine_start(struct snapshot *snapshot, struct change *change);
+/* The same, for a change whose base and host's version are such texts too. */
+bool combine_start_three_way(struct snapshot *snapshot, struct change *change);
 
 /* What the base's and the host's mode in `old`, and the session's, come to; 0 if they clash. */
 mode_t combine_modes(const struct change *old, mode_t session, enum remedy remedy);

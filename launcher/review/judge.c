@@ -124,6 +124,17 @@ int judge_deltas(struct review *review)
     return 0;
 }
 
+/* A base without a time matches no entry of the project. */
+void judge_set_base(const struct review *review, struct change *change, const struct buf *bytes)
+{
+    struct identity base = change->delta->base;
+
+    base.size = bytes->length;
+    base.mtime = (struct timespec){0};
+    change->host_is_base = false;
+    snapshot_set_base(review->snapshot, change->delta, &base, bytes);
+}
+
 bool judge_again(struct review *review, struct change *change)
 {
     change->conflict = CONFLICT_NONE;

@@ -7,6 +7,8 @@
 int judge_deltas(struct review *review);
 /* For a change whose base has been revised. False if it is no change after all. */
 bool judge_again(struct review *review, struct change *change);
+/* Gives a change the base that has these bytes, and the mode of its present one. */
+void judge_set_base(const struct review *review, struct change *change, const struct buf *bytes);
 /* Makes such changes stale, along with the new directories that hold nothing else. */
 void judge_set_aside(struct review *review, const struct vec *moot);
 /*

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "git/index.h"
 #include "git/repository.h"
+#include "layer/database.h"
 #include "review/content.h"
 
 #include <string.h>
@@ -99,6 +100,15 @@ static void find_reads(struct layer *layer, struct lineage *lineage)
     lineage->change->base_was_seen = lineage->read_of_base || counts_as_seen(layer, base);
 }
 
+static bool loses_log(struct finder *finder, const struct change *change)
+{
+    AUTO_FREE char *path = change->database ? side_file_name(change->path, SIDE_FILE_WAL) : NULL;
+    const struct change *log = path ? change_find(&finder->review->changes, path) : NULL;
+
+    return log && !log->mode && log->delta->base.size > 0 &&
+           !history_is_own(&finder->history, path, &log->delta->base);
+}
+
 static struct lineage *lineage_new(struct finder *finder, struct change *change)
 {
     struct snapshot *snapshot = finder->review->snapshot;
@@ -110,6 +120,7 @@ static struct lineage *lineage_new(struct finder *finder, struct change *change)
     lineage->is_own = history_is_own(&finder->history, change->path, base);
     lineage->has_own_mode =
         history_is_own(&finder->history, change->path, &(struct identity){.mode = base->mode});
+    lineage->loses_log = loses_log(finder, change);
     lineage->is_new =
         base->mode && (history_blames_host(&finder->history, base) ||
                        history_was_moved(&finder->history, snapshot->project_fd, change->path));
@@ -153,11 +164,11 @@ static size_t survey_work_tree(const struct review *review, const struct vec *li
     return files.count;
 }
 
-void lineages_find(const struct review *review, struct vec *lineages)
+void lineages_find(const struct review *review, const struct vec *changes, struct vec *lineages)
 {
     AUTO(finder_clear) struct finder finder = {review, .history.session = review->session};
 
-    VEC_EACH (struct change *, change, &review->changes) {
+    VEC_EACH (struct change *, change, changes) {
         if (is_in_question(change))
             vec_push(lineages, lineage_new(&finder, change));
     }
@@ -177,6 +188,7 @@ void lineage_unload(struct lineage *lineage)
 {
     version_clear(&lineage->base);
     version_clear(&lineage->view);
+    version_clear(&lineage->host);
     for (size_t i = 0; i < GIT_PLACES; i++)
         version_clear(&lineage->in_git[i]);
     for (size_t i = 0; i < lineage->read_count; i++)
@@ -223,6 +235,8 @@ static void load(const struct review *review, struct lineage *lineage, struct bu
     load_content(review, lineage->change, lineage->is_touched ? VERSION_HOST : VERSION_BASE,
                  &lineage->base);
     load_content(review, lineage->landing, VERSION_VIEW, &lineage->view);
+    if (lineage->change->conflict)
+        load_content(review, lineage->change, VERSION_HOST, &lineage->host);
     if (!lineage->base.has_bytes && lineage->read_of_base) {
         load_read(review, lineage, lineage->read_of_base, &lineage->base, requests);
         lineage->base_is_recovered = true;

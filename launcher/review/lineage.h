@@ -32,6 +32,7 @@ struct lineage {
     bool is_new; /* the host wrote the base, or moved it there, during the session */
     bool is_own; /* the session's own merge did, on top of what git has */
     bool has_own_mode;
+    bool loses_log;  /* a database, whose log with the user's latest rows the session has removed */
     bool is_touched; /* only time stamps may set the host's file apart from a base that is lost */
     bool is_filtered;
     const struct read *read_of_base;
@@ -41,13 +42,14 @@ struct lineage {
     /* Between lineages_load() and lineage_unload(). */
     struct file_version base; /* the host's file, if that is touched */
     struct file_version view;
+    struct file_version host; /* only if that has moved on from the base */
     struct file_version in_git[GIT_PLACES];
     struct file_version read[MOST_EARLIER_READS];
     bool base_is_recovered; /* the session did not keep it, but has read it */
 };
 
 /* Appends one for each change to a file or a symlink, those of a work tree together. */
-void lineages_find(const struct review *review, struct vec *lineages);
+void lineages_find(const struct review *review, const struct vec *changes, struct vec *lineages);
 void lineages_free(struct vec *lineages);
 /* Reads the bytes of all versions. The lineages share one work tree. */
 void lineages_load(const struct review *review, const struct vec *lineages);

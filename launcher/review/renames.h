@@ -8,7 +8,7 @@
 
 /*
  * Pairs deleted and added files of one group that hold the same bytes, or that are text and share
- * half of their lines. Call it after reverts_flag(). It passes over conflicts, but for a host's
- * edit that combine.h can carry to the new name, so a wrong guess loses nobody's lines.
+ * half of their lines. It passes over conflicts, but for a host's edit that
+ * combine.h can carry to the new name, so a wrong guess loses nobody's lines.
  */
 void renames_find(struct review *review);

@@ -3,6 +3,7 @@
 #include "git/index.h"
 #include "review/judge.h"
 #include "review/lineage.h"
+#include "review/renames.h"
 #include "text/fates.h"
 
 #include <string.h>
@@ -30,6 +31,8 @@ static bool is_committed(const struct lineage *file)
 /* Where git has no say, the user's work is what they did during the session. */
 static bool is_users_work(const struct lineage *file)
 {
+    if (*file->top && file->loses_log)
+        return true;
     return !file->is_own && (*file->top ? !is_committed(file) : file->is_new);
 }
 
@@ -39,11 +42,9 @@ static bool pin_is_behind(const struct lineage *file)
     return !object_id_same(&file->git.in[IN_PINNED_HEAD].id, &file->git.in[IN_HEAD].id);
 }
 
-/* git writes a file by deleting it and making it anew. */
 static bool may_be_checkout(const struct lineage *file)
 {
-    return *file->top && file->landing == file->change &&
-           file->change->delta->remake == REMAKE_OTHER;
+    return *file->top && file->landing && file->change->delta->remake == REMAKE_CHECKOUT;
 }
 
 /* Most changes are to a file that was committed all along, and need no look at any bytes. */
@@ -146,6 +147,16 @@ static bool goes_back_to(struct lineage *file, const struct file_version *earlie
                                  : fates.undone > 0 && fates.kept == 0;
 }
 
+/* Whether it keeps nothing of what came after `earlier`, so that it is an edit of that alone. */
+static bool derives_from(struct lineage *file, const struct file_version *earlier)
+{
+    if (!file_version_is_text(earlier) || !goes_back_to(file, earlier))
+        return false;
+    return file_versions_same(&file->view, earlier) ||
+           (file_version_is_text(last_seen(file)) && file_version_is_text(&file->view) &&
+            fates_trace(&earlier->comparison, &file->view.comparison).kept == 0);
+}
+
 /* Only a filter's own program could tell what git's version looks like in the work tree. */
 static bool may_go_back_behind_filter(struct lineage *file)
 {
@@ -185,21 +196,17 @@ static void weigh_again(struct judgement *judgement, struct change *change)
         vec_push(&judgement->moot, change);
 }
 
-/* A base without a time matches no entry of the project. */
 static enum conflict rebase(struct judgement *judgement, struct lineage *file,
                             const struct file_version *version)
 {
     struct change *change = file->change;
-    struct identity base = change->delta->base;
 
     if (version == &file->base ? !file->base_is_recovered || !version->has_bytes
                                : file_versions_same(version, &file->base))
         return CONFLICT_NONE;
     if (!version->has_bytes)
         return CONFLICT_UNSEEN;
-    base.size = version->bytes.length;
-    base.mtime = (struct timespec){0};
-    snapshot_set_base(judgement->review->snapshot, change->delta, &base, &version->bytes);
+    judge_set_base(judgement->review, change, &version->bytes);
     return CONFLICT_NONE;
 }
 
@@ -243,8 +250,16 @@ static enum conflict judge_edit(struct judgement *judgement, struct lineage *fil
 
 static enum conflict judge_rewrite(struct judgement *judgement, struct lineage *file)
 {
-    if (judgement->comparisons_failed || resets_users_work(file))
+    const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
+
+    if (judgement->comparisons_failed)
         return CONFLICT_REVERTS;
+    if (resets_users_work(file)) {
+        /* The user may have stashed or dropped that work since, or switched branches. */
+        bool is_gone = file_versions_same(&file->host, &file->in_git[IN_HEAD]) && !file->loses_log;
+        return is_gone && derives_from(file, pinned) ? rebase(judgement, file, pinned)
+                                                     : CONFLICT_REVERTS;
+    }
     if (may_go_back_behind_filter(file))
         return CONFLICT_FILTERED;
     return may_be_checkout(file) ? judge_checkout(judgement, file) : judge_edit(judgement, file);
@@ -321,6 +336,17 @@ static void judge_touched(struct lineage *file)
     change->host_is_base = true;
 }
 
+/* With it, a merge that prefers the host can still take the session's other lines. */
+static void keep_old_text(struct judgement *judgement, struct lineage *file)
+{
+    if (judgement->comparisons_failed || file->git_failed || file->is_filtered)
+        return;
+    const struct file_version *old = may_be_checkout(file) ? NULL : find_old_copy(file);
+    old = old ?: &file->in_git[IN_PINNED_HEAD];
+    if (derives_from(file, old) && !file_versions_same(old, &file->view))
+        buf_add(&file->change->old_text, old->bytes.data ?: "", old->bytes.length);
+}
+
 static void judge_base(struct judgement *judgement, struct lineage *file)
 {
     struct change *change = file->change;
@@ -334,12 +360,12 @@ static void judge_base(struct judgement *judgement, struct lineage *file)
         conflict = change->conflict ?: judge_removal(file);
     else if (!keeps_bytes && file->view.exists)
         conflict = judge_rewrite(judgement, file);
-    if (conflict) {
-        change->conflict = conflict;
-        return;
-    }
+    if (conflict == CONFLICT_REVERTS && file->landing == change)
+        keep_old_text(judgement, file);
     rebase_mode(judgement->review, file);
-    if (!same_identity(&covered, &change->delta->base))
+    if (conflict)
+        change->conflict = conflict;
+    else if (!same_identity(&covered, &change->delta->base))
         weigh_again(judgement, change);
 }
 
@@ -381,12 +407,12 @@ static void add_to_batch(struct judgement *judgement, struct lineage *file)
     judgement->bytes += MAX(delta->base.size, (uint64_t)delta->now.st_size);
 }
 
-void reverts_find(struct review *review)
+static void judge_changes(struct review *review, const struct vec *changes)
 {
     AUTO(lineages_free) struct vec files = {0};
     struct judgement judgement = {.review = review};
 
-    lineages_find(review, &files);
+    lineages_find(review, changes, &files);
     VEC_EACH (struct lineage *, file, &files) {
         if (needs_bytes(file))
             add_to_batch(&judgement, file);
@@ -396,4 +422,23 @@ void reverts_find(struct review *review)
     judge_batch(&judgement);
     judge_set_aside(review, &judgement.moot);
     vec_clear(&judgement.moot);
+}
+
+/* A checkout that brings an old name back is no rename, so those are looked for only afterwards. */
+void reverts_find(struct review *review)
+{
+    AUTO_VEC struct vec unpaired = {0};
+    AUTO_VEC struct vec old_ends = {0};
+
+    judge_changes(review, &review->changes);
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (!change->successor)
+            vec_push(&unpaired, change);
+    }
+    renames_find(review);
+    VEC_EACH (struct change *, change, &unpaired) {
+        if (change->successor)
+            vec_push(&old_ends, change);
+    }
+    judge_changes(review, &old_ends);
 }

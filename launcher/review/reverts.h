@@ -10,5 +10,8 @@
 
 #include "review/review.h"
 
-/* Revises bases and conflicts, and may find that a change is none. It needs the groups. */
+/*
+ * Revises bases and conflicts, and may find that a change is none. On the way it finds the renames
+ * that only contents can tell. It needs the groups.
+ */
 void reverts_find(struct review *review);

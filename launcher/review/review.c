@@ -9,7 +9,6 @@
 #include "review/housekeeping.h"
 #include "review/judge.h"
 #include "review/relate.h"
-#include "review/renames.h"
 #include "review/reverts.h"
 #include "review/stores.h"
 #include "sandbox/kept_files.h"
@@ -59,7 +58,6 @@ int review_take(struct session *session, struct review *review)
     databases_share_group(review);
     flag_hidden(review);
     reverts_find(review);
-    renames_find(review);
     combine_find(review);
     combine_blends(review->snapshot, &review->changes, REMEDY_NONE);
     return review_check(review);

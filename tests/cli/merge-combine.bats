@@ -104,7 +104,7 @@ load reviewing
         "modified rewritten conflict" "modified switched"
     gym merge --prefer host
     assert_lines reverted 1 first 3 4 5 6 7 8 second 10
-    assert_lines rewritten 1 first 3 4 5 6 7 8 second 10
+    assert_lines rewritten 1 first 3 4 agent 6 7 8 second 10
     assert_lines built-on 1 first 3 4 agent 6 7 8 second 10
     assert_lines switched 1 2 3 4 agent 6 7 8 second 10
 }

@@ -100,3 +100,13 @@ END
     session "sql app.db 'select * from t'"
     assert_changes
 }
+
+@test "rows that only the project's log has are the user's work, although git has the database" {
+    insert user crash
+    start
+    agent 'insert agent; git checkout app.db'
+    assert_refuses
+    agent 'rm app.db'
+    assert_refuses
+    assert_rows . user
+}

@@ -373,3 +373,58 @@ refuses_if_git() {
     refuses_if_git 'exit 128'
     refuses_if_git 'kill -KILL $$'
 }
+
+@test "git apply, an editor, or a stash and its pop make a file anew, and are no checkout" {
+    for name in applied saved stashed; do numbers $name; done
+    git_init
+    sed -i 2s/.*/mine/ applied saved stashed
+    chmod 600 applied
+    start
+    agent 'sed -i s/mine/better/ stashed; git stash -q -- stashed; git stash pop
+        sed s/mine/better/ applied | diff -u --label a/applied --label b/applied applied - | git apply
+        mv saved saved~; sed s/mine/better/ saved~ >saved; rm saved~'
+    gym merge
+    for name in applied saved stashed; do assert_lines $name 1 better {3..10}; done
+    assert_equal "$(stat -c %a applied)" 600
+}
+
+@test "a reset is no conflict once the user has put that work away" {
+    numbers file
+    git_init
+    sed -i 2s/.*/mine/ file
+    session 'git checkout file; sed -i 8s/.*/agent/ file'
+    assert_changes "modified file conflict"
+    git stash -q
+    sed -i 5s/.*/pulled/ file
+    git commit -qam Pulled
+    gym merge
+    assert_lines file {1..4} pulled 6 7 agent 9 10
+}
+
+@test "a preference decides about the undone edit, and the other lines merge" {
+    for name in host session; do numbers $name; done
+    git_init
+    sed -i 2s/.*/mine/ host session
+    chmod 600 host session
+    session 'git checkout .; sed -i 8s/.*/agent/ host session'
+    sed -i 5s/.*/later/ host session
+    gym merge --prefer host host
+    gym merge --prefer session session
+    assert_lines host 1 mine 3 4 later 6 7 agent 9 10
+    assert_lines session {1..4} later 6 7 agent 9 10
+    assert_equal "$(stat -c %a host session)" $'600\n600'
+}
+
+@test "a rename after the checkout does not hide it" {
+    for name in dirty pulled; do put $name "$(seq -f "$name%g" 10)"; done
+    git_init
+    start
+    agent 'git status'
+    sed -i 2s/.*/mine/ dirty pulled
+    git commit -qm Pulled pulled
+    catch_up
+    agent 'git stash; git mv dirty a; git mv pulled b; sed -i 8s/.*/agent/ b'
+    assert_changes "renamed dirty>a conflict" "renamed pulled>b"
+    gym merge b
+    assert_lines b pulled1 mine pulled{3..7} agent pulled{9,10}
+}

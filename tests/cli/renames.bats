@@ -76,6 +76,6 @@ assert_lands() {
     echo mine >>a
     wait_until grep -q mine "$VIEW/a"
     agent 'rm a'
-    assert_changes "deleted a conflict" "added b"
+    assert_changes "renamed a>b conflict"
     assert_refuses
 }
