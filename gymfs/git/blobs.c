@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "git/loose.h"
 #include "git/staging.h"
+#include "git/stashes.h"
 
 #include <fcntl.h>
 #include <sys/param.h>
@@ -103,21 +103,9 @@ static void name_blobs(struct blobs *blobs, const struct raw_diff *diff, bool is
     }
 }
 
-/* git gives up at a commit whose tree or parent is gone, so then each is asked for by itself. */
-static void name_by_commits(struct blobs *blobs, const struct buf *ids, bool is_committed)
+static void name_by_stash(void *blobs, const struct raw_diff *diff)
 {
-    const char *const *command =
-        WORDS("diff-tree", "--stdin", "--no-commit-id", "-r", "--root", "-c", RAW_DIFF);
-    AUTO_RAW_DIFF struct raw_diff diff = {0};
-    int r = ids->length > 0 ? raw_diff_read(blobs->git_dir, command, ids, &diff) : 0;
-
-    name_blobs(blobs, &diff, is_committed);
-    for (size_t at = 0; r < 0 && !is_committed && at < ids->length;) {
-        struct buf one = {.data = ids->data + at, .length = strcspn(ids->data + at, "\n") + 1};
-        raw_diff_read(blobs->git_dir, command, &one, &diff);
-        name_blobs(blobs, &diff, is_committed);
-        at += one.length;
-    }
+    name_blobs(blobs, diff, false);
 }
 
 static void add_staging(struct blobs *blobs, const char *git_dir)
@@ -166,6 +154,7 @@ static void survey(struct blobs *blobs)
 {
     AUTO(new_commits_clear) struct new_commits commits = {0};
     AUTO_STRINGS struct vec ids = {0};
+    AUTO_RAW_DIFF struct raw_diff committed = {0};
     unsigned mark = mishap_mark();
 
     find_work_trees(blobs);
@@ -175,8 +164,9 @@ static void survey(struct blobs *blobs)
         if (!find(blobs, id))
             add_object(blobs, id, &commits);
     }
-    name_by_commits(blobs, &commits.plain, true);
-    name_by_commits(blobs, &commits.stashes, false);
+    raw_diff_of_commits(blobs->git_dir, &commits.plain, &committed);
+    name_blobs(blobs, &committed, true);
+    stashes_diff(blobs->git_dir, &commits.stashes, name_by_stash, blobs);
     VEC_EACH (const struct staging *, staging, &blobs->stagings)
         name_blobs(blobs, &staging->diff, false);
     if (mishap_since(mark))

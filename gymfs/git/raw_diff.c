@@ -50,6 +50,15 @@ int raw_diff_read(const char *git_dir, const char *const *command, const struct 
     return r > 0 ? -EIO : r;
 }
 
+int raw_diff_of_commits(const char *git_dir, const struct buf *ids, struct raw_diff *diff)
+{
+    const char *const *command =
+        WORDS("diff-tree", "--stdin", "--no-commit-id", "-r", "--root", "-c", RAW_DIFF);
+
+    raw_diff_clear(diff);
+    return ids->length > 0 ? raw_diff_read(git_dir, command, ids, diff) : 0;
+}
+
 void raw_diff_clear(struct raw_diff *diff)
 {
     buf_clear(&diff->text);

@@ -23,4 +23,6 @@ struct raw_diff {
 /* Runs the command in a git directory of the host, and fills `diff`. `input` may be NULL. */
 int raw_diff_read(const char *git_dir, const char *const *command, const struct buf *input,
                   struct raw_diff *diff);
+/* The same for commits, one id a line. */
+int raw_diff_of_commits(const char *git_dir, const struct buf *ids, struct raw_diff *diff);
 void raw_diff_clear(struct raw_diff *diff);

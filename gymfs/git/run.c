@@ -55,6 +55,8 @@ static int run_with(const struct git_job *job, const int streams[3])
     make_environment(job->pristine, &variables);
     if (job->without_index || job->index)
         vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", job->index ?: ""));
+    if (job->objects)
+        vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", job->objects));
     if (job->runner.run)
         return job->runner.run(job->runner.place, &argv, &variables, streams);
     return process_call(&(struct launch){.argv = WORDS_OF(&argv),

@@ -32,6 +32,7 @@ struct git_job {
     bool pristine;
     bool without_index;       /* for a command that would read all of it, to no purpose */
     const char *index;        /* a file in place of the repository's, or NULL */
+    const char *objects;      /* a folder in place of the repository's, or NULL */
     struct git_runner runner; /* all zeros for the host */
 };
 

@@ -22,14 +22,12 @@ struct staging *staging_new(const char *git_dir)
     return staging;
 }
 
-/* A commit may leave the index alone, but shows in the reflog or in the branches' folder. */
-static uint64_t stamp_of(const char *git_dir)
+uint64_t stamp_of_entries(const char *git_dir, const char *const *names)
 {
-    static const char *const names[] = {"index", "HEAD", "logs/HEAD", "refs/heads", "reftable"};
     uint64_t stamp = 1;
 
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        AUTO_FREE char *path = path_join(git_dir, names[i]);
+    for (; *names; names++) {
+        AUTO_FREE char *path = path_join(git_dir, *names);
         struct stat st = {0};
         stat(path, &st);
         const uint64_t parts[] = {stamp, st.st_ino, (uint64_t)st.st_size,
@@ -53,7 +51,9 @@ uint64_t staging_update(struct staging *staging)
 {
     const char *const *command = WORDS("-c", "diff.relative=false", "diff", "--cached", RAW_DIFF,
                                        "--ita-visible-in-index", "--ignore-submodules");
-    uint64_t stamp = stamp_of(staging->git_dir);
+    /* A commit may leave the index alone, but shows in the reflog or in the branches' folder. */
+    uint64_t stamp = stamp_of_entries(
+        staging->git_dir, WORDS("index", "HEAD", "logs/HEAD", "refs/heads", "reftable"));
     unsigned mark = mishap_mark();
 
     if (stamp == staging->stamp)

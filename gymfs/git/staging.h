@@ -11,6 +11,9 @@ struct staging {
     struct raw_diff diff; /* sorted by path */
 };
 
+/* Changes whenever one of the entries does. `names` ends in a NULL. */
+uint64_t stamp_of_entries(const char *git_dir, const char *const *names);
+
 struct staging *staging_new(const char *git_dir);
 /* Brings `diff` up to date, and returns `stamp`, which changes with it. */
 uint64_t staging_update(struct staging *staging);

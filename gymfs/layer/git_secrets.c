@@ -1,29 +1,21 @@
 #include "layer/git_secrets.h"
 
 #include "base/alloc.h"
+#include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "git/loose.h"
-#include "git/repository.h"
-#include "git/staging.h"
+#include "git/stashes.h"
 #include "layer/git_dir.h"
+#include "layer/git_store.h"
+
+#include <fcntl.h>
 
 struct git_secrets {
     const char *project;
     struct secret_rules *rules;
-    struct vec git_dirs;
-};
-
-struct git_dir {
-    struct git_secrets *secrets;
-    char *path;
-    char *objects_owner; /* the git directory that has its objects */
-    char *work_tree;     /* its path in the project; NULL until it is needed */
-    struct blobs *blobs;
-    struct staging *staging;
-    uint64_t stamp;   /* of the staging that `index` was made from */
-    struct buf index; /* empty if the real one will do */
+    struct vec stores;
 };
 
 struct git_secrets *git_secrets_new(const char *project, struct secret_rules *rules)
@@ -36,61 +28,74 @@ struct git_secrets *git_secrets_new(const char *project, struct secret_rules *ru
 
 void git_secrets_free(struct git_secrets *secrets)
 {
-    VEC_EACH (struct git_dir *, dir, &secrets->git_dirs) {
-        free(dir->path);
-        free(dir->objects_owner);
-        free(dir->work_tree);
-        blobs_free(dir->blobs);
-        staging_free(dir->staging);
-        buf_clear(&dir->index);
-    }
-    vec_free_items(&secrets->git_dirs);
+    VEC_EACH (struct git_store *, store, &secrets->stores)
+        git_store_free(store);
+    vec_clear(&secrets->stores);
     free(secrets);
 }
 
-/* One outside the project has its paths taken as they are. */
-static const char *work_tree_in_project(struct git_dir *dir)
+static struct git_store *store_at(struct git_secrets *secrets, const char *path)
 {
-    if (!dir->work_tree) {
-        AUTO_FREE char *top = work_tree_of(dir->path);
-        const char *inside = top ? path_beneath(top, dir->secrets->project) : NULL;
-        dir->work_tree = xstrdup(inside ?: "");
-    }
-    return dir->work_tree;
-}
-
-static bool is_secret(void *context, const struct raw_change *added)
-{
-    struct git_dir *dir = context;
-    AUTO_FREE char *path = path_join(work_tree_in_project(dir), added->path);
-    AUTO_FREE char *file = path_join(dir->secrets->project, path);
-    AUTO_BUF struct buf text = {0};
-
-    /* The file stands in for a blob that is packed. */
-    if (loose_read(dir->objects_owner, added->id, LARGEST_SEARCHED + 1, &text) < 0)
-        read_path(file, LARGEST_SEARCHED, &text);
-    return is_secret_file(dir->secrets->rules, path, &text);
-}
-
-static struct git_dir *git_dir_at(struct git_secrets *secrets, const struct source *source)
-{
-    AUTO_FREE char *inside = source_path(source);
-    const char *project = secrets->project;
-    AUTO_FREE char *path = *inside ? path_join(project, inside) : xstrdup(project);
-
-    VEC_EACH (struct git_dir *, known, &secrets->git_dirs) {
+    VEC_EACH (struct git_store *, known, &secrets->stores) {
         if (strcmp(known->path, path) == 0)
             return known;
     }
-    bool is_linked = source->parent && strcmp(source->parent->name, "worktrees") == 0;
-    struct git_dir *dir = xzalloc(sizeof *dir);
-    *dir = (struct git_dir){.secrets = secrets,
-                            .path = xstrdup(path),
-                            .objects_owner = path_tidy(path, is_linked ? "../.." : "."),
-                            .blobs = blobs_new(path, is_secret, dir),
-                            .staging = staging_new(path)};
-    vec_push(&secrets->git_dirs, dir);
-    return dir;
+    struct git_store *store = git_store_new(path, secrets->project, secrets->rules);
+    vec_push(&secrets->stores, store);
+    return store;
+}
+
+static struct git_store *store_of(struct git_secrets *secrets, const struct source *git_dir)
+{
+    AUTO_FREE char *inside = source_path(git_dir);
+    AUTO_FREE char *path = *inside ? path_join(secrets->project, inside) : NULL;
+
+    return store_at(secrets, path ?: secrets->project);
+}
+
+/* The store of the git directory in which `source` has the path `place`, or NULL. */
+static struct git_store *store_above(struct git_secrets *secrets, struct layer *layer,
+                                     const struct source *source, const char *place)
+{
+    size_t length = strlen(place);
+
+    while (source->parent) {
+        const char *name = memrchr(place, '/', length);
+        name = name ? name + 1 : place;
+        size_t name_length = (size_t)(place + length - name);
+        if (strncmp(source->name, name, name_length) != 0 || source->name[name_length])
+            return NULL;
+        if (name == place)
+            return source_is_git_dir(layer, source->parent) ? store_of(secrets, source->parent)
+                                                            : NULL;
+        length -= name_length + 1;
+        source = source->parent;
+    }
+    return NULL;
+}
+
+static struct packed_secrets *packs_of(struct git_secrets *secrets, struct git_store *store)
+{
+    AUTO_FREE char *dir = path_join(store->path, "worktrees");
+    AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    AUTO_STRINGS struct vec names = {0};
+    AUTO_VEC struct vec users = {0};
+
+    vec_push(&users, store);
+    if (fd >= 0)
+        list_dir(fd, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(dir, name);
+        vec_push(&users, store_at(secrets, path));
+    }
+    git_store_update_packs(store, &users);
+    return &store->packed;
+}
+
+static bool has_secret_stash(struct git_store *store)
+{
+    git_store_update_stashes(store);
+    return store->has_secret_stash;
 }
 
 bool git_secrets_covers(struct layer *layer, const struct source *source)
@@ -115,31 +120,57 @@ enum blob_kind git_secrets_object(struct git_secrets *secrets, struct layer *lay
         !source_is_git_dir(layer, dir->parent->parent))
         return BLOB_PLAIN;
     AUTO_FREE char *id = xasprintf("%s%s", dir->name, name);
-    return blobs_kind(git_dir_at(secrets, dir->parent->parent)->blobs, id);
+    return blobs_kind(store_of(secrets, dir->parent->parent)->blobs, id);
 }
 
-/* With an entry whose blob it cannot read, git could neither commit nor stash. */
-const struct buf *git_secrets_index(struct git_secrets *secrets, struct layer *layer,
-                                    const struct source *source)
+/*
+ * A stash that lacks a blob would fail `git gc` and `git log --all -p`. The others go with it, as
+ * stash@{0} must not come to mean another than on the host.
+ */
+bool git_secrets_hide(struct git_secrets *secrets, struct layer *layer, const struct source *source)
 {
-    if (strcmp(source->name, "index") != 0 || !source_is_git_dir(layer, source->parent))
-        return NULL;
-    struct git_dir *dir = git_dir_at(secrets, source->parent);
-    uint64_t stamp = staging_update(dir->staging);
-    AUTO_VEC struct vec hidden = {0};
+    struct git_store *store = store_above(secrets, layer, source->parent, "objects/pack");
 
-    if (stamp != dir->stamp) {
-        VEC_EACH (struct raw_change *, change, &dir->staging->diff.changes) {
-            if (change->is_added && is_secret(dir, change) &&
-                !staging_is_committed(dir->staging, change))
-                vec_push(&hidden, change);
-        }
-        buf_clear(&dir->index);
-        if (hidden.count > 0 && staging_index_without(dir->staging, &hidden, &dir->index) < 0)
-            buf_clear(&dir->index);
-        dir->stamp = stamp;
+    if (store)
+        return packed_secrets_hide(packs_of(secrets, store), source->name);
+    store = store_above(secrets, layer, source, "refs/stash")
+                ?: store_above(secrets, layer, source, "logs/refs/stash");
+    if (store)
+        return has_secret_stash(store);
+    return git_secrets_object(secrets, layer, source->parent, source->name) == BLOB_SECRET;
+}
+
+static int reopen(int fd)
+{
+    return fd < 0 ? fd : checked(open(fd_path(fd).text, O_RDONLY | O_CLOEXEC));
+}
+
+static int refs_without_stash(const struct git_store *store)
+{
+    AUTO_FREE char *path = path_join(store->path, "packed-refs");
+    AUTO_BUF struct buf all = {0};
+    AUTO_BUF struct buf rest = {0};
+    int r = read_path(path, SIZE_MAX, &all);
+
+    if (r < 0)
+        return r;
+    return stashes_cut_packed_ref(&all, &rest) ? memory_file(rest.data, rest.length) : -ENOENT;
+}
+
+int git_secrets_substitute(struct git_secrets *secrets, struct layer *layer,
+                           const struct source *source)
+{
+    struct git_store *store = store_above(secrets, layer, source, "index");
+
+    if (store) {
+        git_store_update_index(store);
+        return reopen(store->index_fd);
     }
-    return dir->index.length > 0 ? &dir->index : NULL;
+    if ((store = store_above(secrets, layer, source, "packed-refs")))
+        return has_secret_stash(store) ? refs_without_stash(store) : -ENOENT;
+    if (source->parent && (store = store_above(secrets, layer, source->parent, "objects/pack")))
+        return reopen(packed_secrets_substitute(packs_of(secrets, store), source->name));
+    return -ENOENT;
 }
 
 bool git_secrets_quotes_urls(struct layer *layer, const struct source *source)

@@ -14,9 +14,15 @@ bool git_secrets_covers(struct layer *layer, const struct source *source);
 /* BLOB_PLAIN for a name that is no loose object's. */
 enum blob_kind git_secrets_object(struct git_secrets *secrets, struct layer *layer,
                                   struct source *dir, const char *name);
-/* For an index in which a secret is staged: the index without that entry. Otherwise NULL. */
-const struct buf *git_secrets_index(struct git_secrets *secrets, struct layer *layer,
-                                    const struct source *source);
+/* Whether the file is a secret's blob, or leads to one. */
+bool git_secrets_hide(struct git_secrets *secrets, struct layer *layer,
+                      const struct source *source);
+/*
+ * Opens what is shown in place of an index, a pack or packed-refs that has a secret: the same
+ * without that. -ENOENT if the real file will do.
+ */
+int git_secrets_substitute(struct git_secrets *secrets, struct layer *layer,
+                           const struct source *source);
 /* Whether git puts URLs or settings in this file. */
 bool git_secrets_quotes_urls(struct layer *layer, const struct source *source);
 /* Whether it holds objects, ids or the contents of tracked files, which must stay as they are. */

@@ -54,6 +54,11 @@ static bool is_in_dependencies(const char *path)
     return false;
 }
 
+bool is_judged_by_contents(const struct secret_rules *rules, const char *path)
+{
+    return !is_in_dependencies(path) || patterns_match(&rules->hide_key, path, false);
+}
+
 bool is_secret_file(struct secret_rules *rules, const char *path, const struct buf *text)
 {
     if (patterns_match(&rules->show, path, false))

@@ -33,7 +33,7 @@ enum secrecy {
     SECRECY_CENSORED, /* shown without its credentials */
     SECRECY_SECRET,
     SECRECY_IGNORED,
-    SECRECY_BLOB, /* a secret, as git stores it */
+    SECRECY_BLOB, /* a secret as git stores it, or what leads to that */
     SECRECY_LOCK, /* of a git on the host, which is no business of one in the view */
 };
 
@@ -166,8 +166,7 @@ static enum secrecy judge_in_git(struct layer *layer, struct source *source, mod
         return SECRECY_NONE;
     if (ends_with(source->name, ".lock"))
         return SECRECY_LOCK;
-    if (git_secrets_object(layer->secrets->in_git, layer, source->parent, source->name) ==
-        BLOB_SECRET)
+    if (git_secrets_hide(layer->secrets->in_git, layer, source))
         return SECRECY_BLOB;
     bool is_store = strstr(source->name, "credentials") && source_is_git_dir(layer, source->parent);
     return is_store ? SECRECY_SECRET : SECRECY_NONE;
@@ -265,25 +264,25 @@ static bool is_hidden(struct layer *layer, struct source *source, const struct s
     return !is_shown;
 }
 
-static const struct buf *index_without_secrets(struct layer *layer, const struct source *source)
+static int open_substitute(struct layer *layer, const struct source *source)
 {
-    const struct buf *index =
-        source->parent ? git_secrets_index(layer->secrets->in_git, layer, source) : NULL;
+    int fd = git_secrets_substitute(layer->secrets->in_git, layer, source);
 
-    if (index) {
+    if (fd != -ENOENT) {
         AUTO_FREE char *path = source_path(source);
         withheld_add(&layer->secrets->withheld, layer, path);
     }
-    return index;
+    return fd;
 }
 
 bool secrets_hide(struct layer *layer, struct source *source, struct sighting *seen)
 {
     bool hides = is_hidden(layer, source, seen);
-    const struct buf *index = index_without_secrets(layer, source);
+    AUTO_CLOSE int substitute = S_ISREG(seen->st.st_mode) ? open_substitute(layer, source) : -1;
+    struct stat st;
 
-    if (index)
-        seen->st.st_size = (off_t)index->length;
+    if (substitute >= 0 && fstat(substitute, &st) == 0)
+        seen->st.st_size = st.st_size;
     return hides;
 }
 
@@ -319,14 +318,14 @@ static int censored_copy(struct layer *layer, const char *path, int fd, bool quo
 int secrets_censor(struct layer *layer, const struct source *source, const struct stat *st, int fd)
 {
     AUTO_CLOSE int original = fd;
-    const struct buf *index = index_without_secrets(layer, source);
+    AUTO_CLOSE int substitute = open_substitute(layer, source);
     bool in_git = git_secrets_covers(layer, source);
     bool quotes_urls = in_git && git_secrets_quotes_urls(layer, source);
 
     if (!source->cleared_on) /* the machine failed a call, so nothing is known of it */
         return -EIO;
-    if (index)
-        return memory_file(index->data, index->length);
+    if (substitute != -ENOENT)
+        return take_fd(&substitute);
     if (!secrets_is_censored(layer, source) && !quotes_urls &&
         !(in_git && st->st_size <= LARGEST_SEARCHED && !git_secrets_is_data(source)))
         return take_fd(&original);

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "layer/merge_base.h"
 #include "layer/pause.h"
+#include "layer/reads.h"
 #include "layer/secrets.h"
 #include "layer/status.h"
 #include "layer/unfold.h"
@@ -261,6 +262,20 @@ static bool is_hidden(struct layer *layer, struct source *source)
            (secrets_hide(layer, source, &seen) || secrets_is_censored(layer, source));
 }
 
+/* The session's merge wrote the file, and nobody has since: it holds nothing of the user's. */
+static bool is_own_merge(struct layer *layer, const struct delta *delta)
+{
+    AUTO_VEC struct vec reads = {0};
+    struct sighting seen;
+
+    if (source_look_inside(layer, delta->source->parent, delta->source->name, &seen) < 0 ||
+        !identity_matches(&delta->base, &seen.st))
+        return false;
+    reads_find(layer, delta->path, &reads);
+    const struct read *last = vec_pop(&reads);
+    return last && last->kind == READ_MERGED && read_is_of(last, &delta->base);
+}
+
 bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)
 {
     AUTO_STRINGS struct vec names = {0};
@@ -268,7 +283,7 @@ bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)
 
     /* The session has seen the directories above what it covers. */
     if (delta->base.mode && !delta->is_unshown)
-        return is_hidden(snapshot->layer, delta->source);
+        return is_hidden(snapshot->layer, delta->source) && !is_own_merge(snapshot->layer, delta);
     path_split(delta->path, &names);
     VEC_EACH (const char *, name, &names) {
         source = source_get(source, name);

@@ -63,7 +63,10 @@ int snapshot_read_link(struct snapshot *snapshot, const char *path, char **targe
 /* Appends the names in a directory, in no order. */
 int snapshot_list(struct snapshot *snapshot, const char *path, struct vec *names);
 
-/* Whether the project has an entry at the delta's path that secrets.h keeps out of the view. */
+/*
+ * Whether the project has an entry at the delta's path that secrets.h keeps out of the view, other
+ * than a file that is as the session's own merge left it.
+ */
 bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta);
 /*
  * Appends the bytes, or the symlink's target, that `delta->base` had. -ENODATA if the session did

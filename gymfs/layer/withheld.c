@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "layer/git_dir.h"
 #include "layer/node.h"
 #include "layer/registry.h"
@@ -31,7 +32,15 @@ static void reconsider(struct layer *layer, const char *path)
     }
 }
 
-/* git takes the lock of HEAD for each commit, and removes it last. */
+/* git takes the lock of HEAD for each commit, and removes it last. A pack's index comes last too.
+ */
+static bool may_change_all(struct layer *layer, struct source *dir, const char *name)
+{
+    if (strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0)
+        return source_is_git_dir(layer, dir);
+    return (strcmp(name, "stash") == 0 || ends_with(name, ".idx")) && source_is_in_git(layer, dir);
+}
+
 void withheld_reconsider(struct table *withheld, struct layer *layer, struct source *dir,
                          const char *name)
 {
@@ -41,8 +50,7 @@ void withheld_reconsider(struct table *withheld, struct layer *layer, struct sou
     AUTO_FREE char *edited = path_join(dir_path, name);
     AUTO_STRINGS struct vec paths = {0};
 
-    if ((strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0) &&
-        source_is_git_dir(layer, dir))
+    if (may_change_all(layer, dir, name))
         registry_list(withheld, &paths);
     else if (registry_find(withheld, hash_string(edited)))
         vec_push(&paths, registry_find(withheld, hash_string(edited)));

@@ -23,6 +23,9 @@ caught_up() {
 
 # The contents of every object that git in the current folder can list.
 ALL_OBJECTS='git cat-file --batch-all-objects --batch'
+# Fails if an object is missing that something leads to.
+USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add mine &&
+    git commit -qm Mine && git log --all -p >/dev/null && git fsck --no-dangling && git gc -q'
 
 @test "an untracked file that holds a credential is hidden, whatever its name" {
     token >fixture.txt
@@ -120,6 +123,19 @@ ALL_OBJECTS='git cat-file --batch-all-objects --batch'
     run -0 gym run -q -n work -- cat fixture
 }
 
+@test "its later edits of that file merge too, until the user has edited it" {
+    git_init
+    gym run -q -n work -- sh -c "echo $(token) >fixture"
+    gym merge
+    gym run -q -n work -- sh -c 'echo two >>fixture'
+    gym merge
+    assert_equal "$(tail -1 fixture)" two
+    echo marker >>fixture
+    gym run -q -n work -- sh -c 'echo three >>fixture'
+    run -1 gym merge --prefer session
+    assert_equal "$(tail -1 fixture)" marker
+}
+
 @test "a staged secret stays hidden, and the agent can commit" {
     echo code >main.c
     git_init
@@ -187,8 +203,59 @@ ALL_OBJECTS='git cat-file --batch-all-objects --batch'
 
     run -0 --separate-stderr gym run -q -- sh -c "! $ALL_OBJECTS | grep -a marker &&
         for id in $ids; do ! git cat-file -p \$id || exit; done &&
-        git show stash^3:draft.txt stash:main.c HEAD:main.c && git clone -q . /tmp/clone"
-    assert_equal "$output" $'kept\ntwo\none'
+        git stash list && git show HEAD:main.c && git clone -q . /tmp/clone && $USE_GIT"
+    assert_equal "$output" one
+}
+
+@test "nor does a pack that the host's git gc has made of them" {
+    seq 300 >.env.example
+    echo same >template
+    git_init
+    { seq 300 && echo marker; } >.env
+    cp template .env.copy
+    put notes.txt "marker $(token)"
+    git stash -qu
+    echo 'marker dropped' >.env.old
+    git stash -qu
+    git stash drop -q
+    echo 'marker staged' >.env.local
+    git add .env.local
+    git -c repack.writeBitmaps=true gc -q --cruft
+    git multi-pack-index write
+    before=$(find .git -type f -exec sha256sum {} +)
+
+    run -0 --separate-stderr gym run -- sh -c "git status --porcelain && ! $ALL_OBJECTS | grep -a marker"
+    assert_contains "$stderr" "No changes"
+    run -0 --separate-stderr gym run -q -n work -- sh -c "git stash list && git show HEAD:template &&
+        git show HEAD:.env.example | tail -1 && $USE_GIT && ! $ALL_OBJECTS | grep -a marker"
+    assert_equal "$output" $'same\n300'
+    assert_equal "$(find .git -type f -exec sha256sum {} +)" "$before"
+    gym branch -n work
+    assert_equal "$(git diff --name-only HEAD gym/work)" mine
+    run -0 gym run -q --show '.env*' --show notes.txt -- git show stash^3:.env
+    assert_contains "$output" marker
+}
+
+@test "the view follows the host as it stashes, packs and commits a secret" {
+    echo one >main.c
+    git_init
+    echo two >main.c
+    git stash -q
+    mount_view
+    assert_equal "$(git -C "$VIEW" show stash:main.c)" two
+    echo marker >.env
+    git stash -qu
+    git gc -q
+    caught_up
+    assert_equal "$(git -C "$VIEW" stash list)" ""
+    git stash pop -q
+    caught_up
+    assert_equal "$(git -C "$VIEW" show stash:main.c)" two
+    refute_contains "$(cd "$VIEW" && $ALL_OBJECTS | tr -d '\0')" marker
+    git add .env
+    git commit -qm Fixture
+    caught_up
+    assert_equal "$(git -C "$VIEW" show HEAD:.env)" marker
 }
 
 @test "a version that the host has staged over is still there for the session's index" {
@@ -222,6 +289,8 @@ ALL_OBJECTS='git cat-file --batch-all-objects --batch'
     put deep.inc '# Mine' '[remote "up"]' 'url = https://me:marker@example.org/'
     put .git/FETCH_HEAD "branch 'main' of https://example.org/app?private_token=marker"
     put .git/hooks/pre-push '#!/bin/sh' "notify $(dummy ghp_marker 36)"
+    put .git/logins https://me:marker@example.org
+    put logins https://me:marker@example.org%3a8443
     put app.ini '[db]' 'password = example'
 
     run -0 gym run -q -- sh -c '! grep -r marker . && git remote get-url origin &&

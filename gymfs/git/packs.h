@@ -1,0 +1,23 @@
+/* The packs of one of the host's repositories. A pack's name has no suffix: "pack-1f0c...". */
+#pragma once
+
+#include "base/buf.h"
+#include "base/vec.h"
+
+/* Files without a name. */
+struct pack_files {
+    int pack;
+    int index;
+};
+
+/* Appends the packs that have a file with this suffix. */
+void packs_list(const char *git_dir, const char *suffix, struct vec *packs);
+/* Appends copies of those `ids` that the pack holds. */
+int pack_find_objects(const char *git_dir, const char *pack, const struct vec *ids,
+                      struct vec *found);
+/* Appends the pack's ids, one a line, but for the sorted `left_out`. */
+int pack_list_objects(const char *git_dir, const char *pack, const struct vec *left_out,
+                      struct buf *lines);
+/* Makes the pack anew in TMPDIR, without the sorted `left_out`. */
+int pack_copy_without(const char *git_dir, const char *pack, const struct vec *left_out,
+                      struct pack_files *copy);
