@@ -108,7 +108,9 @@ enum separation separate(const struct uncommitted *work, const struct file_state
         return file_states_same(own, given) && own->mode == given->mode ? SEPARATION_NEEDLESS
                                                                         : SEPARATION_DONE;
     }
-    return holds_users_line(work, given) ? SEPARATION_FAILED : SEPARATION_NEEDLESS;
+    /* A line of the user's is still theirs after a formatter or a renaming has touched it. */
+    bool builds_on_it = work->was_seen && !work->was_merged;
+    return builds_on_it || holds_users_line(work, given) ? SEPARATION_FAILED : SEPARATION_NEEDLESS;
 }
 
 void put_file_state(struct buf *commands, const char *name, const struct file_state *state)

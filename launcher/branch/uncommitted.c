@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "git/index.h"
+#include "layer/reads.h"
 #include "merge/record.h"
 #include "review/content.h"
 #include "review/history.h"
@@ -20,6 +21,7 @@ struct suspect {
     struct uncommitted *work;
     char *name;      /* in the repository; for a file that was moved, its old one */
     bool is_on_host; /* `work->users` is still what the project has there */
+    bool lacks_mode;
     struct file_state in_head;
     bool is_cleared;
 };
@@ -151,7 +153,7 @@ static void compare_bytes(const struct search *search, struct suspect *suspect)
     const struct file_state *in_head = version_in_head(search, suspect);
 
     if (S_ISREG(users->mode) && S_ISREG(committed->mode) &&
-        !target_config_is_on(&search->job->target, "core.filemode", true))
+        (suspect->lacks_mode || !target_config_is_on(&search->job->target, "core.filemode", true)))
         users->mode = committed->mode;
     if (S_ISREG(committed->mode) && committed->has_bytes && !has_crlf(&committed->bytes) &&
         has_crlf(&users->bytes) && !looks_binary(users->bytes.data, users->bytes.length))
@@ -201,7 +203,8 @@ static int judge_batch(struct search *search)
         compare_bytes(search, suspect);
     compare_ids(search);
     VEC_EACH (struct suspect *, suspect, &search->batch) {
-        if (suspect->is_cleared)
+        const struct uncommitted *last = vec_at(search->found, search->found->count - 1);
+        if (suspect->is_cleared || (last && strcmp(last->path, suspect->work->path) == 0))
             work_free(suspect->work);
         else
             vec_push(search->found, suspect->work);
@@ -236,7 +239,8 @@ static void add_suspect(struct search *search, const char *path, const struct ch
     }
     struct uncommitted *work = xzalloc(sizeof *work);
     *work = (struct uncommitted){.path = xstrdup(path),
-                                 .users = {.mode = git_mode(entry.mode), .size = entry.size}};
+                                 .users = {.mode = git_mode(entry.mode), .size = entry.size},
+                                 .was_seen = old->base_was_seen};
     work->users.has_bytes = entry.mode && content_read(search->job->review->snapshot, old, version,
                                                        MAX_TEXT_SIZE, &work->users.bytes) == 0;
     struct suspect *suspect = xzalloc(sizeof *suspect);
@@ -245,6 +249,33 @@ static void add_suspect(struct search *search, const char *path, const struct ch
     search->bytes += work->users.bytes.length;
 }
 
+/* What the session's git has read and committed, the user may since have stashed, moved or reset.
+ */
+static void add_last_read(struct search *search, const char *path, const struct stat *host)
+{
+    struct layer *layer = search->job->review->snapshot->layer;
+    const struct identity now = identity_of(host);
+    AUTO_FREE char *name = target_name_of(&search->job->target, path);
+    AUTO_VEC struct vec reads = {0};
+    AUTO_BUF struct buf bytes = {0};
+
+    reads_find(layer, path, &reads);
+    const struct read *read = vec_pop(&reads);
+    if (!name || !read || read->kind != READ_FILE || read_is_of(read, &now) ||
+        reads_load_bytes(layer, read, &bytes) < 0)
+        return;
+    struct uncommitted *work = xzalloc(sizeof *work);
+    *work = (struct uncommitted){
+        .path = xstrdup(path),
+        .users = {git_mode(S_IFREG), .size = read->size, .has_bytes = true, .bytes = bytes}};
+    bytes = (struct buf){0};
+    struct suspect *suspect = xzalloc(sizeof *suspect);
+    *suspect = (struct suspect){work, TAKE_PTR(name), .lacks_mode = true};
+    vec_push(&search->batch, suspect);
+    search->bytes += read->size;
+}
+
+/* Of two suspects for one path, the first that is not cleared counts. */
 static void consider(struct search *search, const char *path)
 {
     const struct review *review = search->job->review;
@@ -254,6 +285,7 @@ static void consider(struct search *search, const char *path)
     if (!change) {
         host_stat(review->snapshot->project_fd, path, &on_host.host);
         add_suspect(search, path, &on_host, VERSION_HOST, true);
+        add_last_read(search, path, &on_host.host);
         return;
     }
     const struct change *old = change->origin ?: change;

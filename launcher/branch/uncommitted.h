@@ -22,6 +22,7 @@ struct uncommitted {
     char *path;
     struct file_state users;     /* the version that the session's derives from */
     struct file_state committed; /* in the job's `start` */
+    bool was_seen;               /* the session has read `users` before it wrote the file */
     bool was_merged;             /* so `users` holds work of the session's too */
 };
 

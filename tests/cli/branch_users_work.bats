@@ -84,6 +84,25 @@ changed() {
     assert_waiting
 }
 
+@test "also if the user has put them away since" {
+    make_dirty
+    session 'put a.txt new; git add -A; git commit -qm Sweep'
+    mv notes elsewhere
+    git stash -qu
+    gym branch
+    assert_nothing_private
+    assert_equal "$(git show gym/work:a.txt)" new
+}
+
+@test "a line of the user's stays theirs when the session reformats it" {
+    make_dirty
+    session 'sed -i "s/private/  private;/" shared notes; git commit -qm Format shared; put a.txt new'
+    run -0 gym branch
+    assert_nothing_private
+    assert_equal "$(changed gym/work)" "M a.txt"
+    assert_contains "$output" $'takes them):\n  notes\n  shared'
+}
+
 @test "so does a stash" {
     make_dirty
     session 'put a.txt new; git stash -qu'
