@@ -162,7 +162,7 @@ assert_refused() {
     mount_view
     sed -i 1d "$VIEW/file"
     gymfs unmount "$VIEW"
-    sed -i 's/^10$/01/' "$SESSION"/bases/*
+    sed -i 's/^10$/01/' "$SESSION"/bases/* "$SESSION/versions"
     run -1 gymfs fsck -n work
     assert_contains "$output" "file has lost its merge base"
     echo host >>file
