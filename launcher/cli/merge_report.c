@@ -12,6 +12,21 @@ static void print_section(const char *heading, const struct vec *changes, bool s
     listing_print(stdout, changes, shorten);
 }
 
+/* `gym status` searches less far, and may have listed as source a file that is then named by path.
+ */
+static void print_sensitive(const struct review *review)
+{
+    AUTO_VEC struct vec members = {0};
+    AUTO_VEC struct vec taken = {0};
+
+    listing_of_group(review, GROUP_SENSITIVE, &members);
+    VEC_EACH (struct change *, change, &members) {
+        if (change->fate == FATE_TAKEN)
+            vec_push(&taken, change);
+    }
+    print_section("Of those, sensitive (tools run them unasked)", &taken, false);
+}
+
 static void print_taken(const struct review *review, bool dry_run)
 {
     AUTO_FREE char *project = quote_name(review->session->project);
@@ -26,6 +41,7 @@ static void print_taken(const struct review *review, bool dry_run)
     else if (yielded.count == 0)
         puts("Nothing to merge.");
     listing_print(stdout, &taken, !dry_run);
+    print_sensitive(review);
     print_section(dry_run ? "Would drop, for the project's side"
                           : "Dropped, for the project's side",
                   &yielded, false);

@@ -156,6 +156,8 @@ costs() {
     run gym merge
     assert_equal "$(ls -d -- *.sh)" installed.sh
     assert_missing .agents
+    run -0 gym merge env.sh
+    assert_contains "$output" $'sensitive (tools run them unasked):\n  added     env.sh'
 }
 
 @test "a script that a hook in git's config names is sensitive" {
