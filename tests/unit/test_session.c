@@ -7,12 +7,15 @@
 #include "layer/change.h"
 #include "layer/control.h"
 #include "layer/events.h"
+#include "layer/manifest.h"
 #include "layer/pause.h"
 #include "layer/snapshot.h"
 #include "support.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
+#include <stdio.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 
@@ -49,6 +52,36 @@ static void a_new_limit_keeps_what_was_stored_before_the_lock(UNUSED void **stat
     AUTO_SESSION struct session *stored = open_again();
     assert_true(stored->persist && stored->hide_ignored);
     assert_int_equal(stored->limits.max[LIMIT_FILES], 7);
+}
+
+static int leased_lock;
+
+static void store_newer_manifest(UNUSED int number)
+{
+    rename("newer", "session/" MANIFEST_NAME);
+    close(leased_lock);
+}
+
+/* The lease stops the start at its lock, after it has first read the manifest. */
+static void so_does_a_resume_with_new_settings(UNUSED void **state)
+{
+    struct session *run = start(&(struct settings){0});
+
+    session_release(&run);
+    assert_ok(link("session/" MANIFEST_NAME, "older"));
+    run = start(&(struct settings){.hide_ignored = true});
+    session_release(&run);
+    assert_ok(rename("session/" MANIFEST_NAME, "newer"));
+    assert_ok(rename("older", "session/" MANIFEST_NAME));
+    sigaction(SIGIO,
+              &(struct sigaction){.sa_handler = store_newer_manifest, .sa_flags = SA_RESTART},
+              NULL);
+    leased_lock = open("session/lock", O_RDONLY | O_CLOEXEC);
+    assert_ok(fcntl(leased_lock, F_SETLEASE, F_RDLCK));
+    run = start(&(struct settings){.persist = true});
+    session_release(&run);
+    AUTO_SESSION struct session *stored = open_again();
+    assert_true(stored->persist && stored->hide_ignored);
 }
 
 static void add_event(const struct session *session, const char *event)
@@ -142,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(a_new_limit_keeps_what_was_stored_before_the_lock),
+        scratch_test(so_does_a_resume_with_new_settings),
         scratch_test(a_torn_line_takes_no_other_with_it),
         scratch_test(one_process_at_a_time_rotates_the_log),
         scratch_test(a_session_that_cannot_be_paused_is_not_read),
