@@ -62,11 +62,9 @@ static bool needs_bytes(const struct lineage *file)
     return change->conflict || file->is_new || is_users_work(file) || pin_is_behind(file);
 }
 
-/* The version that the session's derives from, as far as what it has read can tell; or NULL. */
+/* The version that the session's derives from, as far as what it has read can tell. */
 static struct file_version *last_seen(struct lineage *file)
 {
-    if (!file->change->delta->base.mode)
-        return NULL;
     if (file->change->base_was_seen || may_be_checkout(file))
         return &file->base;
     if (file->read_count > 0)
@@ -88,7 +86,7 @@ static void compare(struct judgement *judgement, const struct file_version *old,
 static bool compare_earlier(struct judgement *judgement, struct lineage *file,
                             struct file_version *earlier)
 {
-    const struct file_version *seen = last_seen(file);
+    const struct file_version *seen = file->change->delta->base.mode ? last_seen(file) : NULL;
 
     if (!earlier->exists || (seen && file_versions_same(seen, earlier)))
         return false;
