@@ -19,18 +19,19 @@ enum {
 struct pass {
     int (*take)(struct layer *layer, const struct amend_step *step);
     bool children_first;
+    int (*take_all)(struct layer *layer, const struct amend_step *steps, size_t count);
 };
 
 /* Each pass goes over all steps before the next begins. */
 static const struct pass PASSES[AMENDMENTS][MOST_PASSES] = {
     [AMEND_RELEASE] = {{.take = layer_release}},
     [AMEND_SETTLE] = {{.take = layer_settle}},
-    [AMEND_YIELD] = {{layer_yield_entry, true},
+    [AMEND_YIELD] = {{.take = layer_yield_entry, .children_first = true},
                      {.take = layer_yield_cover},
                      {.take = layer_drop_abandoned}},
-    [AMEND_RECLAIM] = {{layer_hold_shown, true},
+    [AMEND_RECLAIM] = {{.take = layer_hold_shown, .children_first = true},
                        {.take = layer_disown_shown},
-                       {.take = layer_hold_version},
+                       {.take_all = layer_hold_versions},
                        {.take = layer_restore_base},
                        {.take = layer_restore_origin}},
     [AMEND_DISCARD] = {{.take = layer_drop_entries},
@@ -71,7 +72,7 @@ static bool is_sound(const struct amend_request *request)
 static int make_pass(struct layer *layer, const struct amend_request *request,
                      const struct pass *pass)
 {
-    int r = 0;
+    int r = pass->take_all ? pass->take_all(layer, request->steps, request->count) : 0;
 
     for (size_t i = 0; pass->take && i < request->count; i++) {
         size_t next = pass->children_first ? request->count - 1 - i : i;

@@ -16,7 +16,8 @@ int layer_follow(struct layer *layer, const struct amend_step *steps, size_t cou
 /* reclaim.c, and reinstate.c for the version: before an undo. */
 int layer_hold_shown(struct layer *layer, const struct amend_step *step);
 int layer_disown_shown(struct layer *layer, const struct amend_step *step);
-int layer_hold_version(struct layer *layer, const struct amend_step *step);
+/* It takes all steps at once, so that one sync does for many files. */
+int layer_hold_versions(struct layer *layer, const struct amend_step *steps, size_t count);
 int layer_restore_base(struct layer *layer, const struct amend_step *step);
 int layer_restore_origin(struct layer *layer, const struct amend_step *step);
 

@@ -1,4 +1,5 @@
 /* Puts back a version that the session gave up in a merge, and that the project never had. */
+#include "base/alloc.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "layer/change.h"
@@ -14,7 +15,17 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char STAGED[] = "reinstated";
+enum {
+    MOST_SINGLE_SYNCS = 16
+};
+
+/* A step's version, on its way from work/ to its name. */
+struct version {
+    const struct amend_step *step;
+    char staged[32];
+    struct stat wanted;
+    int result; /* of staging it */
+};
 
 static struct stat own_status(const struct layer *layer, mode_t mode)
 {
@@ -89,9 +100,11 @@ static int reinstate_dir(struct layer *layer, struct node_ref *at, const struct 
     return r;
 }
 
-/* Sets the size in `wanted`. */
-static int stage(struct layer *layer, const char *file, struct stat *wanted)
+/* Sets the size that is wanted. */
+static int stage(struct layer *layer, struct version *version, bool durable)
 {
+    const char *file = version->step->version.file;
+    struct stat *wanted = &version->wanted;
     AUTO_CLOSE int from = file ? open_regular(layer->session->dir_fd, file) : -1;
     AUTO_BUF struct buf target = {0};
     struct stat st = {0};
@@ -107,22 +120,23 @@ static int stage(struct layer *layer, const char *file, struct stat *wanted)
         wanted->st_size = st.st_size;
     else if (target.data)
         wanted->st_size = (off_t)strlen(target.data);
-    unlinkat(layer->work_fd, STAGED, 0);
-    AUTO_CLOSE int to = upper_make(layer->work_fd, STAGED, wanted, target.data);
+    unlinkat(layer->work_fd, version->staged, 0);
+    AUTO_CLOSE int to = upper_make(layer->work_fd, version->staged, wanted, target.data);
     if (to < 0 || !S_ISREG(wanted->st_mode))
         return to < 0 ? to : 0;
     r = copy_contents(from, to, st.st_size);
     if (r == 0)
         r = checked(fchmod(to, upper_mode(wanted->st_mode)));
-    return r < 0 ? r : checked(fsync(to));
+    return r < 0 || !durable ? r : checked(fsync(to));
 }
 
 /* One change, so that a kill never leaves the name empty. `shown` is plain, or NULL. */
 static int publish(struct layer *layer, struct place place, struct node *shown,
-                   const struct stat *wanted, bool is_cut_short)
+                   const struct version *version)
 {
+    const struct stat *wanted = &version->wanted;
     AUTO_TXN struct txn txn = {.layer = layer};
-    struct attrs attrs = {.own = is_cut_short ? CUT_SHORT : 0};
+    struct attrs attrs = {.own = version->step->is_cut_short ? CUT_SHORT : 0};
     int r = shown ? txn_cover_origin(&txn, shown) : 0;
 
     upper_fit(layer, wanted, &attrs);
@@ -131,8 +145,8 @@ static int publish(struct layer *layer, struct place place, struct node *shown,
     if (r == 0)
         r = txn_intend(&txn, place.dir, place.name);
     if (r == 0)
-        r = txn_finish(&txn, checked(renameat(layer->work_fd, STAGED, upper_fd(layer, place.dir),
-                                              place.name)));
+        r = txn_finish(&txn, checked(renameat(layer->work_fd, version->staged,
+                                              upper_fd(layer, place.dir), place.name)));
     if (r < 0)
         return r;
     struct node *node = registry_find(&layer->nodes, id);
@@ -144,24 +158,22 @@ static int publish(struct layer *layer, struct place place, struct node *shown,
     return 0;
 }
 
-static int reinstate_file(struct layer *layer, struct place place, const struct amend_step *step)
+static int reinstate_file(struct layer *layer, struct place place, const struct version *version)
 {
     AUTO_REF struct node_ref shown = {.layer = layer};
-    struct stat wanted = own_status(layer, step->version.mode);
+    mode_t mode = version->wanted.st_mode;
     int r = look_up(layer, place, &shown);
 
-    if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !wanted.st_mode)) {
+    if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !mode)) {
         r = take_out(layer, place, shown.node);
         node_ref_release(&shown);
     }
-    if (r < 0 || !wanted.st_mode)
+    if (r < 0 || !mode)
         return r;
     r = node_claim(layer, place.dir);
     if (r == 0)
         r = dir_materialize(layer, place.dir);
-    if (r == 0)
-        r = stage(layer, step->version.file, &wanted);
-    return r < 0 ? r : publish(layer, place, shown.node, &wanted, step->is_cut_short);
+    return r < 0 ? r : publish(layer, place, shown.node, version);
 }
 
 static bool has_moved_on(struct layer *layer, const struct amend_step *step)
@@ -176,13 +188,16 @@ static bool has_moved_on(struct layer *layer, const struct amend_step *step)
     return entry->node->entries.count > 0 && !S_ISDIR(step->version.mode);
 }
 
-int layer_hold_version(struct layer *layer, const struct amend_step *step)
+static int hold_version(struct layer *layer, const struct version *version)
 {
+    const struct amend_step *step = version->step;
     AUTO_REF struct node_ref at = {.layer = layer};
     struct stat st;
 
-    if (step->hold != HOLD_VERSION || has_moved_on(layer, step))
+    if (has_moved_on(layer, step))
         return 0;
+    if (version->result < 0)
+        return version->result;
     if (!step->version.mode && view_walk(layer, step->path, &at.node, &st) < 0)
         return 0;
     node_ref_release(&at);
@@ -191,5 +206,32 @@ int layer_hold_version(struct layer *layer, const struct amend_step *step)
         return r == -ENOTDIR ? 0 : r;
     if (S_ISDIR(step->version.mode))
         return reinstate_dir(layer, &at, step);
-    return reinstate_file(layer, (struct place){at.node, path_name(step->path)}, step);
+    return reinstate_file(layer, (struct place){at.node, path_name(step->path)}, version);
+}
+
+/* One that fails does not stop the others. Returns the first failure. */
+int layer_hold_versions(struct layer *layer, const struct amend_step *steps, size_t count)
+{
+    AUTO_FREE struct version *versions = xzalloc((count + 1) * sizeof *versions);
+    size_t files = 0;
+    size_t due = 0;
+    int r = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        mode_t mode = steps[i].version.mode;
+        if (steps[i].hold != HOLD_VERSION || has_moved_on(layer, &steps[i]))
+            continue;
+        struct version *version = &versions[due++];
+        *version = (struct version){.step = &steps[i], .wanted = own_status(layer, mode)};
+        snprintf(version->staged, sizeof version->staged, "reinstated-%zu", i);
+        if (mode && !S_ISDIR(mode))
+            version->result = stage(layer, version, ++files <= MOST_SINGLE_SYNCS);
+    }
+    int synced = files > MOST_SINGLE_SYNCS ? checked(syncfs(layer->work_fd)) : 0;
+    for (size_t i = 0; i < due; i++) {
+        int result = synced < 0 ? synced : hold_version(layer, &versions[i]);
+        r = r < 0 ? r : result;
+        unlinkat(layer->work_fd, versions[i].staged, 0);
+    }
+    return r;
 }
