@@ -48,19 +48,25 @@ static bool read_of_process(long pid, const char *name, struct buf *text)
     return read_path(path, LARGEST_PROC_FILE, text) == 0 && text->length > 0;
 }
 
+bool holder_is_suspended(long pid)
+{
+    AUTO_BUF struct buf status = {0};
+
+    return read_of_process(pid, "status", &status) && strstr(status.data, "\nState:\tT");
+}
+
 static char *describe_holder(int fd)
 {
     AUTO_BUF struct buf words = {0};
-    AUTO_BUF struct buf status = {0};
     long pid = find_holder(fd);
 
-    if (!read_of_process(pid, "cmdline", &words) || !read_of_process(pid, "status", &status))
+    if (!read_of_process(pid, "cmdline", &words))
         return xstrdup("");
     for (size_t i = 0; i + 1 < words.length; i++) {
         if (words.data[i] == '\0' || words.data[i] == '\n')
             words.data[i] = ' ';
     }
-    bool is_suspended = strstr(status.data, "\nState:\tT");
+    bool is_suspended = holder_is_suspended(pid);
     return xasprintf(": process %ld (%.*s)%s", pid, (int)utf8_prefix(words.data, LONGEST_COMMAND),
                      words.data, is_suspended ? ", which is suspended; resume it, or end it" : "");
 }

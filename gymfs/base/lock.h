@@ -1,6 +1,8 @@
 /* Waiting for a lock that another process holds. */
 #pragma once
 
+#include <stdbool.h>
+
 /* flock() for this process alone, without waiting: -EWOULDBLOCK if it is taken. */
 int lock_try(int fd);
 /*
@@ -9,3 +11,5 @@ int lock_try(int fd);
  * (signals.h) asks gym to go; a wait of a moment is seen through even then.
  */
 int lock_await(int fd, int quiet_ms, const char *what);
+/* Whether a signal has stopped that process. */
+bool holder_is_suspended(long pid);

@@ -112,6 +112,12 @@ static bool admit(int client)
     return false;
 }
 
+/* It has given up while the daemon was suspended, and counts on nothing having been done. */
+static bool has_hung_up(int client)
+{
+    return poll(&(struct pollfd){.fd = client}, 1, 0) > 0;
+}
+
 void control_accept(struct daemon *daemon, int listener)
 {
     const struct timeval timeout = {.tv_sec = RECEIVE_TIMEOUT_S};
@@ -120,7 +126,7 @@ void control_accept(struct daemon *daemon, int listener)
 
     if (client < 0 || !admit(client) ||
         setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
-        control_receive(client, &request) < 0)
+        control_receive(client, &request) < 0 || has_hung_up(client))
         return;
     watch_drain(daemon);
     if (watch_needs_checks(daemon))

@@ -2,14 +2,18 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
+#include "base/lock.h"
 #include "base/log.h"
+#include "base/signals.h"
 #include "base/socket.h"
 
+#include <poll.h>
 #include <string.h>
 
 enum {
     LONGEST_MESSAGE = 1 << 30,
     CHUNK = 64 * 1024,
+    QUIET_WAIT_MS = 1000,
 };
 
 int control_listen(const struct session *session)
@@ -17,19 +21,53 @@ int control_listen(const struct session *session)
     return socket_listen_in(session->dir_fd, CONTROL_NAME, SOCK_STREAM | SOCK_NONBLOCK);
 }
 
-int control_send(int fd, const json_t *message)
+/*
+ * Until it is `ready` for that. Only a suspended daemon is given up on: it drops the request of a
+ * caller that has gone, while a busy one may be halfway through it.
+ */
+static int await_daemon(const struct session *session, int fd, short ready)
+{
+    struct pollfd connection = {.fd = fd, .events = ready};
+    struct ucred daemon = {0};
+    bool has_spoken = false;
+
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon});
+    while (TEMP_FAILURE_RETRY(poll(&connection, 1, QUIET_WAIT_MS)) == 0) {
+        if (!holder_is_suspended(daemon.pid))
+            continue;
+        if (!has_spoken)
+            log_error("waiting for the daemon of session %s: process %d, which is suspended; "
+                      "resume it, or end it",
+                      session->name, daemon.pid);
+        has_spoken = true;
+        if (signals_waiting())
+            return -EINTR;
+    }
+    return 0;
+}
+
+/* `to` is the session whose daemon gets it, or NULL for a reply. */
+static int send_line(int fd, const json_t *message, const struct session *to)
 {
     AUTO_FREE char *line = allocated(json_dumps(message, JSON_COMPACT));
     size_t length = strlen(line) + 1;
 
     line[length - 1] = '\n';
     for (size_t done = 0; done < length;) {
-        ssize_t n = send(fd, line + done, length - done, MSG_NOSIGNAL);
-        if (n < 0 && errno != EINTR)
-            return negative_errno();
+        ssize_t n = send(fd, line + done, length - done, MSG_NOSIGNAL | (to ? MSG_DONTWAIT : 0));
+        int r = n < 0 && errno != EINTR ? negative_errno() : 0;
+        if (r == -EAGAIN && to)
+            r = await_daemon(to, fd, POLLOUT);
+        if (r < 0)
+            return r;
         done += n < 0 ? 0 : (size_t)n;
     }
     return 0;
+}
+
+int control_send(int fd, const json_t *message)
+{
+    return send_line(fd, message, NULL);
 }
 
 int control_receive(int fd, json_t **message)
@@ -61,9 +99,11 @@ static int converse(const struct session *session, const json_t *request, json_t
 
     if (fd < 0)
         return fd;
-    int r = control_send(fd, request);
+    int r = send_line(fd, request, session);
     /* A daemon that refuses the caller may have answered and hung up already. */
     if (r == 0 || r == -EPIPE)
+        r = await_daemon(session, fd, POLLIN);
+    if (r == 0)
         r = control_receive(fd, &answer);
     if (r == 0)
         r = -(int)json_get_count(answer, "errno");

@@ -22,7 +22,10 @@ int control_send(int fd, const json_t *message);
 /* -EPROTO unless the first line that arrives is one JSON object, of at most 1 GiB. */
 int control_receive(int fd, json_t **message);
 
-/* -ECONNREFUSED if no daemon is there. */
+/*
+ * -ECONNREFUSED if no daemon is there. -EINTR if it is suspended, and a signal that the caller has
+ * put off (base/signals.h) asks gym to go.
+ */
 int control_call(const struct session *session, const json_t *request, json_t **reply);
 /* Returns the connection, once the daemon stands still. */
 int control_pause(const struct session *session);

@@ -6,6 +6,7 @@
 #include "base/quote.h"
 #include "cli/run_terms.h"
 #include "layer/manifest.h"
+#include "merge/turn.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -86,15 +87,19 @@ static int find_way_in(struct run *run, struct company *company)
     return view ? borrow_view(run, company, view) : -EAGAIN;
 }
 
-/* A merge holds a session for a moment, and so does the daemon of a gym that was just killed. */
+/* A merge holds a session while it has its turn, and the daemon of a killed gym for a moment. */
 static int await_way_in(struct run *run, struct company *company)
 {
     int r = -EAGAIN;
 
     for (int waited = 0; waited < PATIENCE_MS && session_is_running(company->session) &&
                          (r = find_way_in(run, company)) == -EAGAIN;
-         waited += RETRY_MS)
+         waited += RETRY_MS) {
+        int ended = turn_await_end(company->session);
+        if (ended < 0)
+            return ended;
         usleep(RETRY_MS * 1000);
+    }
     return r;
 }
 

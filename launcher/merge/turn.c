@@ -51,12 +51,25 @@ static int await(struct session *session, int fd, const char *place)
 }
 
 /* The folder is merely one that is always there, unless the session is damaged. */
-static int await_session(struct session *session, struct turn *turn)
+static int await_work(struct session *session, struct turn *turn)
 {
     AUTO_FREE char *place = xasprintf("session %s", session->name);
 
     turn->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
-    int r = turn->session == -ENOENT ? 0 : await(session, turn->session, place);
+    return turn->session == -ENOENT ? 0 : await(session, turn->session, place);
+}
+
+int turn_await_end(struct session *session)
+{
+    AUTO_TURN struct turn turn = NO_TURN;
+
+    return await_work(session, &turn);
+}
+
+static int await_session(struct session *session, struct turn *turn)
+{
+    int r = await_work(session, turn);
+
     if (r < 0)
         return r;
     r = session_lock(session);

@@ -25,6 +25,8 @@ int turn_take(struct session *session, struct turn *turn);
 /* The same for a command that leaves the project alone, and so waits for no other session's. */
 int turn_take_session(struct session *session, struct turn *turn);
 void turn_end(struct turn *turn);
+/* Waits until nobody has the session's turn, and takes nothing. Logs its failures. */
+int turn_await_end(struct session *session);
 
 /* These only end merges that were cut short: that of one session, and those of all. */
 void turn_mend(const char *session_dir);

@@ -39,9 +39,11 @@ void daemon_await(int pidfd)
 {
     struct pollfd exited = {.fd = pidfd, .events = POLLIN};
 
-    /* It leaves when the mount goes, but a process of the host can hold that through /proc. */
-    if (poll(&exited, 1, PATIENCE_MS) == 0)
+    /* It leaves with the mount, unless it is suspended or the host holds that through /proc. */
+    if (poll(&exited, 1, PATIENCE_MS) == 0) {
         pidfd_send_signal(pidfd, SIGTERM, NULL, 0);
+        pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
+    }
     TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
 }
 

@@ -60,3 +60,25 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
     finish 143
     test -f "$SESSIONS/work/upper/a"
 }
+
+@test "a suspended daemon is named, and a signal ends a merge that waits for it" {
+    start 'touch a; echo ready; sleep 600 & wait' -n work
+    daemon=$(daemon_pid)
+    kill -STOP "$daemon"
+    gym merge 2>"$SCRATCH/said" 3>&- &
+    wait_until grep -q "process $daemon, which is suspended" "$SCRATCH/said"
+    kill $!
+    wait $! || assert_equal $? 143
+    assert_missing a
+    kill -CONT "$daemon"
+    gym merge
+    test -f a
+}
+
+@test "the end of a run does not wait for ever for a suspended daemon" {
+    start 'touch a; cd /; echo ready; exec sleep 600' -n work
+    kill -STOP "$(daemon_pid)"
+    kill "$GYM_PID"
+    finish 143
+    test -f "$SESSIONS/work/upper/a"
+}
