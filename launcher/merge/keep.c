@@ -93,32 +93,63 @@ static bool is_kept(const struct merge_plan *plan, const struct step *step)
     return step_displaces(step) && !plan->is_undo && plan->folder_fd >= 0;
 }
 
+/*
+ * A directory is never moved out: someone may be working in it, or may yet put a file there. A file
+ * on its way to the trash would move the ctime of its other names, unknown to the session.
+ */
+static bool may_move(const struct merge_plan *plan, const struct step *step)
+{
+    return !S_ISDIR(step->before.mode) && !(plan->forgoes_undo && step->is_linked);
+}
+
+static int copy_to_folder(const struct merge_plan *plan, const struct spot *from,
+                          struct kept_name name)
+{
+    return clone_entry(from, &(struct spot){plan->folder_fd, name.text, false},
+                       !merge_plan_syncs_in_bulk(plan));
+}
+
 static int set_aside(const struct merge_plan *plan, struct step *step, struct kept_name name)
 {
     AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
 
     if (spare.dir_fd < 0)
         return spare.dir_fd;
-    /* A directory is never moved out: someone may be working in it, or may yet put a file there. */
-    bool moves = !S_ISDIR(step->before.mode);
-    /* On its way to the trash it would move the ctime of its other names, unknown to the session.
-     */
-    moves &= !(plan->forgoes_undo && step->is_linked);
+    bool moves = may_move(plan, step);
     if (moves && renameat(spare.dir_fd, spare.name, plan->folder_fd, name.text) == 0) {
         step->is_swept = true;
         return 0;
     }
     if (moves && errno != EXDEV)
         return negative_errno();
-    return clone_entry(&spare, &(struct spot){plan->folder_fd, name.text, false},
-                       !merge_plan_syncs_in_bulk(plan));
+    return copy_to_folder(plan, &spare, name);
+}
+
+void keep_ahead(const struct merge_plan *plan, struct step *step)
+{
+    struct kept_name name = kept_name(step->number, "old");
+
+    if (!is_kept(plan, step) || S_ISDIR(step->before.mode))
+        return;
+    AUTO_SPOT struct spot spot = spot_open(plan->project_fd, step->path);
+    int r = spot.dir_fd < 0 ? spot.dir_fd
+            : may_move(plan, step)
+                ? checked(linkat(spot.dir_fd, spot.name, plan->folder_fd, name.text, 0))
+                : -EXDEV;
+    step->was_taken |= r == 0; /* as far as its ctime goes */
+    if (r == -EXDEV)
+        r = copy_to_folder(plan, &spot, name);
+    if (r < 0)
+        unlinkat(plan->folder_fd, name.text, 0);
+    step->is_kept_ahead = r >= 0;
 }
 
 int keep_displaced(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
 
-    if (!is_kept(plan, step) || (plan->forgoes_undo && S_ISDIR(step->before.mode)))
+    if (!is_kept(plan, step) || step->is_kept_ahead ||
+        (plan->forgoes_undo && S_ISDIR(step->before.mode)))
         return 0;
     int r = set_aside(plan, step, name);
     if (r >= 0 || !plan->forgoes_undo)
@@ -157,7 +188,15 @@ int keep_give_back(const struct merge_plan *plan, struct step *step)
     if (r != 0)
         return r < 0 ? r : spot_remove(plan->folder_fd, name.text);
     step->is_swept = false;
-    return checked(renameat(plan->folder_fd, name.text, spare.dir_fd, spare.name));
+    r = checked(renameat(plan->folder_fd, name.text, spare.dir_fd, spare.name));
+    if (r != -EXDEV)
+        return r;
+    r = clone_entry(&(struct spot){plan->folder_fd, name.text, false}, &spare, true);
+    if (r >= 0)
+        return 0;
+    /* Half a copy would pass for the old file. */
+    spot_remove(plan->project_fd, step->spare);
+    return r;
 }
 
 void keep_look(const struct merge_plan *plan, struct step *step)

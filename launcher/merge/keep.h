@@ -1,7 +1,7 @@
 /*
  * What a merge puts in its folder (record.h), so that it can be undone:
  *
- *   N.old    the project's entry that step N displaced: moved if it can be, else copied
+ *   N.old    the project's entry that step N displaced: linked or moved if it can be, else copied
  *   N.new    the session's version of handover N. A file that lands as it is moves here afterwards,
  *            which is quicker than freeing it, and keeps it safe from a `git clean`.
  *   N.base   that handover's base, if the project no longer had it
@@ -15,6 +15,11 @@
 char *keep_version_path(const struct merge_plan *plan, size_t number);
 /* For all handovers. Logs its failures. */
 int keep_versions(struct merge_plan *plan);
+/*
+ * Just before the step is taken, so that its spare never has the only copy of a file: after a kill,
+ * `git clean` would remove that. What fails here is left to keep_displaced().
+ */
+void keep_ahead(const struct merge_plan *plan, struct step *step);
 /* For a step that was taken. */
 int keep_displaced(const struct merge_plan *plan, struct step *step);
 /* The way back from that, whether it was done or not: the entry is at the spare name again. */

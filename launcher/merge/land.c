@@ -61,7 +61,10 @@ static int check(struct landing *landing, struct step *step)
 
 static int publish(struct landing *landing, struct step *step)
 {
-    return step->taken ? 0 : step_take(landing->plan->project_fd, step);
+    if (step->taken)
+        return 0;
+    keep_ahead(landing->plan, step);
+    return step_take(landing->plan->project_fd, step);
 }
 
 static int keep(struct landing *landing, struct step *step)
@@ -172,7 +175,7 @@ static int tidy_project(const struct merge_plan *plan)
 static bool may_pass(int r)
 {
     return r == -ENOSPC || r == -EDQUOT || r == -EIO || r == -EMFILE || r == -ENFILE ||
-           r == -ENOMEM || r == -EBUSY || r == -EFBIG || r == -EROFS;
+           r == -ENOMEM || r == -EBUSY || r == -EFBIG || r == -EROFS || r == -EINTR;
 }
 
 /* An entry that could not be looked at would pass for the host's work, so that takes another go. */

@@ -38,7 +38,8 @@ struct step {
     const struct change *change; /* NULL for a directory that the merge merely needs */
     struct identity survivor;    /* `before` with its new ctime, if it lives on */
     bool taken;
-    bool was_taken; /* and perhaps taken back */
+    bool was_taken;     /* and perhaps taken back */
+    bool is_kept_ahead; /* what it displaces was in the merge's folder before it was taken */
     bool is_swept;
 };
 

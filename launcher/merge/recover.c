@@ -56,7 +56,7 @@ static int gather(const struct merge_plan *plan, struct step *step)
 {
     int r = keep_give_back(plan, step);
 
-    if (is_absence(r) || r == -EXDEV) {
+    if (is_absence(r)) {
         step->taken = true; /* and its spare is gone since, as the roll-back will report */
         return 0;
     }

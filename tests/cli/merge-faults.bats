@@ -157,15 +157,37 @@ kill_merge_at() {
     assert_equal "$(ls -A && cat a b)" $'a\nb\nmine\nb'
 }
 
-@test "if the temporary names are cleaned away after a kill, what stays merged is named" {
+loses_nothing_to_clean() {
     for name in deleted edited late; do put $name; done
     session 'rm deleted; put edited new; put late new'
     kill_merge_at 3
     rm .gym-*
     run -0 gym list
-    assert_contains "$output" "cannot put deleted back: what it was has been moved or removed"
-    assert_contains "$output" "cannot put edited back: what it was has been moved or removed"
-    assert_changes "modified late"
+    assert_contains "$output" "is now taken back"
+    assert_equal "$(xargs <<<"$(ls -A)"; cat -- * | xargs)" $'deleted edited late\ndeleted edited late'
+    gym merge --prefer session
+    assert_equal "$(xargs <<<"$(ls -A)"; cat -- * | xargs)" $'edited late\nnew new'
+}
+
+@test "if the temporary names are cleaned away after a kill, the old files still come back" {
+    loses_nothing_to_clean
+}
+
+@test "so they do from a session on another file system" {
+    need_isolation
+    cd "$(mktemp -d /mnt/XXXX)"
+    loses_nothing_to_clean
+}
+
+@test "a run in a session whose merge is suspended names that, and waits for it" {
+    session 'put a'
+    with_faults FAULT_AT=1 FAULT_COMMAND="echo \$PPID >$SCRATCH/pid; kill -STOP \$PPID" \
+        gym merge 3>&- &
+    wait_until test -s "$SCRATCH/pid"
+    gym run -n work -- test -f a 2>"$SCRATCH/said" 3>&- &
+    wait_until grep -q "process $(<"$SCRATCH/pid") (.*gym merge), which is suspended" "$SCRATCH/said"
+    kill -CONT "$(<"$SCRATCH/pid")"
+    wait $!
 }
 
 @test "a file written during the merge stays a change" {
