@@ -80,7 +80,7 @@ _PATH_
 *folders* = _WORD_... (a list)
 	One toolchain. If PATH leads into one of its folders, all come in, read-only.
 	_VARIABLE_=_FOLDER_ lets that variable move the folder, _FOLDER_/{a,b} takes only those parts,
-	and a + behind either takes writes, which are lost at exit. A _VARIABLE_ alone is passed on. The
+	and a + behind either takes writes, which stay in the session. A _VARIABLE_ alone is passed on. The
 	defaults cover nvm, pyenv, cargo, Go and many more.
 
 *secret* = _GLOB_ (a list)
@@ -121,8 +121,8 @@ _PATH_
 	Whether the agent has its tools for reading files.
 
 *allow_outside_sandbox* = _SWITCH_ (false)
-	Show the rest of the machine, but for the usual logins. It is read-only, except for /tmp and the
-	dot-folders of your home, where writes are lost at exit.
+	Show the rest of the machine, but for the usual logins. It is read-only, except for /tmp, where
+	writes are lost at exit, and the dot-folders of your home, where they stay in the session.
 
 *hide* = _PATTERN_ (a list)
 	Untracked files to leave out of the view: by default .env files, private keys and logins.

@@ -46,7 +46,7 @@ bool is_written_inside(const struct plan *plan, const struct mount *mount)
     if (!outer || is_overlaid(plan, mount))
         return false;
     return outer->kind == MOUNT_SCRATCH ||
-           (outer->kind == MOUNT_THROWAWAY && access(outer->source, W_OK) == 0);
+           (outer->kind == MOUNT_OVERLAY && access(outer->source, W_OK) == 0);
 }
 
 static void add_way_to(const struct plan *plan, const struct mount *mount, struct vec *volumes)

@@ -1,10 +1,10 @@
 /*
  * A plan's mounts, in the two forms that an engine knows: a bind and a tmpfs.
  *
- *   views, throwaways   mounts of gymfs on the stage, bound
+ *   views, overlays     mounts of gymfs on the stage, bound
  *   kept directories    likewise, with the mount points and links in them (sandbox/kept.h)
  *   texts, covers       files and empty folders on the stage, bound read-only
- *   drafts              init writes them (handover.h), in a scratch folder or a throwaway;
+ *   drafts              init writes them (handover.h), in a scratch folder or an overlay;
  *                       elsewhere they are texts, for nothing bounds a writable file on the stage
  *   binds               binds
  *   scratch folders     tmpfs, as are the folders on the way to a mount in one: the engine would

@@ -14,7 +14,7 @@ static int check_binds(const struct plan *plan)
 {
     VEC_EACH (const struct mount *, mount, &plan->mounts) {
         const struct mount *outer = plan_mount_around(plan, mount);
-        if (mount->kind == MOUNT_READ_WRITE && outer && outer->kind == MOUNT_THROWAWAY)
+        if (mount->kind == MOUNT_READ_WRITE && outer && outer->kind == MOUNT_OVERLAY)
             return fail(-EINVAL,
                         "directory mode would lose what is written to %s; bind all of %s, or use "
                         "--mode process",

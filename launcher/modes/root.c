@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "sandbox/channel.h"
 #include "sandbox/company.h"
+#include "sandbox/kept_overlay.h"
 #include "sandbox/tree.h"
 #include "sandbox/views.h"
 
@@ -18,7 +19,7 @@
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
-/* Holds what is written to drafts and throwaway layers. The plan's /proc then hides it. */
+/* Holds what is written to drafts and overlays. The plan's /proc then hides it. */
 #define STORE "proc"
 
 static int attach(int tree, const char *target)
@@ -39,13 +40,27 @@ static int start_root(const struct plan *plan)
     return r < 0 ? fail_errno(r, "cannot make the sandbox's root (gym needs Linux 5.12)") : 0;
 }
 
-static int take_tree(const struct plan *plan, const struct mount *mount, size_t number)
+/* gym gets a mount of its own, which outlasts the sandbox and stays writable. */
+static int keep_upper(const struct plan *plan, size_t number, int store_fd, int channel)
+{
+    const struct mount *mount = plan->mounts.items[number];
+    AUTO_CLOSE int upper = tree_copy(store_fd, TREE_UPPER, MOUNT_ATTR_NODEV);
+    int r = upper < 0 ? upper : kept_overlay_fill(plan, mount, upper);
+
+    return r < 0 ? r : channel_send_mounted(channel, number, upper);
+}
+
+static int take_tree(const struct plan *plan, const struct mount *mount, size_t number, int channel)
 {
     AUTO_FREE char *store = xasprintf(STORE "/%zu", number);
     int r = checked(mkdir(store, 0700));
     AUTO_CLOSE int store_fd = r < 0 ? r : open_beneath(AT_FDCWD, store, O_PATH, 0);
 
-    r = store_fd < 0 ? store_fd : tree_for(plan, mount, store_fd);
+    r = store_fd < 0 ? store_fd : checked(mkdirat(store_fd, TREE_UPPER, 0700));
+    if (r == 0 && kept_overlay_is_wanted(plan, mount))
+        r = keep_upper(plan, number, store_fd, channel);
+    if (r == 0)
+        r = tree_for(plan, mount, store_fd);
     if (r == -EPERM && mount->kind == MOUNT_PROC)
         return fail(r, "cannot mount a new /proc, because parts of this one are masked. In a "
                        "container, unmask them: --security-opt systempaths=unconfined");
@@ -105,7 +120,8 @@ static int take_any(const struct plan *plan, const struct mount *mount, size_t n
         return take_new_view(plan, number, channel);
     if (mount->is_shared)
         return receive_tree(channel);
-    return is_view(mount) ? take_mounted_view(plan, mount) : take_tree(plan, mount, number);
+    return is_view(mount) ? take_mounted_view(plan, mount)
+                          : take_tree(plan, mount, number, channel);
 }
 
 /* Fills `trees` with a descriptor for each mount but the links: those with a daemon, or the rest.

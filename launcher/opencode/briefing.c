@@ -14,9 +14,8 @@ static void tell_of_files(FILE *out, const struct plan *plan, const struct sessi
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
     if (is_walled(plan->mode))
-        fputs("- The system is read-only, and /tmp, opencode's own folders and package caches are "
-              "lost at exit. What else you write in the home folder or beside the project is kept, "
-              "but never merged.\n",
+        fputs("- The system is read-only, and /tmp is lost at exit. What you write in the home "
+              "folder or beside the project is kept, but never merged.\n",
               out);
     if (max[LIMIT_DISK] > 0)
         fprintf(out, "- Your changes may take %s in all.\n", size_format(max[LIMIT_DISK]).text);

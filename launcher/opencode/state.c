@@ -37,16 +37,14 @@ static void folder_clear(struct folder *folder)
     free(folder->inside);
 }
 
-/* Even where the host has none, so that a full HOME does not stop opencode. */
-static void plan_throwaway(struct plan *plan, const struct folder *folder)
+/* Where the host has none, it is a plain folder of HOME. */
+static void plan_folder(struct plan *plan, const struct folder *folder)
 {
     AUTO_FREE char *real = realpath(folder->on_host, NULL);
 
-    if (!real) {
-        plan_mount(plan, MOUNT_SCRATCH, NULL, folder->inside);
+    if (!real)
         return;
-    }
-    plan_show(plan, MOUNT_THROWAWAY, real);
+    plan_show(plan, MOUNT_OVERLAY, real);
     plan_link(plan, real, folder->inside);
 }
 
@@ -105,9 +103,9 @@ int opencode_plan_state(struct plan *plan, const struct session *session, struct
     AUTO_FOLDER struct folder cache = folder_of(plan, USER_CACHE);
     AUTO_FOLDER struct folder config = folder_of(plan, USER_CONFIG);
 
-    plan_throwaway(plan, &cache);
-    plan_throwaway(plan, &config);
-    show_in_home(plan, MOUNT_THROWAWAY, ".opencode");
+    plan_folder(plan, &cache);
+    plan_folder(plan, &config);
+    show_in_home(plan, MOUNT_OVERLAY, ".opencode");
     show_in_home(plan, MOUNT_READ_ONLY, ".claude/CLAUDE.md");
     show_in_home(plan, MOUNT_READ_ONLY, ".claude/skills");
     show_in_home(plan, MOUNT_READ_ONLY, ".agents");

@@ -99,6 +99,21 @@ static void plan_variable(struct plan *plan, const char *variable, enum mount_ki
         show_named_files(plan, real);
 }
 
+/* They may hold keys, and opencode rewrites them unasked, to add a "$schema". */
+static void keep_configs_out(struct plan *plan)
+{
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        for (size_t i = 0; mount->kind == MOUNT_OVERLAY && i < LENGTH(CONFIG_NAMES); i++) {
+            AUTO_FREE char *path = path_join(mount->source, CONFIG_NAMES[i]);
+            char *real = realpath(path, NULL);
+            if (!real)
+                continue;
+            vec_push(&plan->unkept, real);
+            vec_push(&plan->unkept, TAKE_PTR(path));
+        }
+    }
+}
+
 int plan_user_config(struct plan *plan, const char *on_host, const char *inside)
 {
     AUTO_FREE char *dir = realpath(on_host, NULL);
@@ -106,7 +121,8 @@ int plan_user_config(struct plan *plan, const char *on_host, const char *inside)
 
     plan_variable(plan, "OPENCODE_CONFIG", MOUNT_READ_ONLY);
     plan_variable(plan, "OPENCODE_TUI_CONFIG", MOUNT_READ_ONLY);
-    plan_variable(plan, "OPENCODE_CONFIG_DIR", MOUNT_THROWAWAY);
+    plan_variable(plan, "OPENCODE_CONFIG_DIR", MOUNT_OVERLAY);
+    keep_configs_out(plan);
     if (!dir || path_is_within(dir, plan->project))
         return 0;
     bool is_replaced = access(replacement, F_OK) == 0;

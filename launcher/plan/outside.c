@@ -119,7 +119,7 @@ static bool has_mount_beneath(const struct survey *survey, const char *dir)
 /*
  * Only a sealed mount may fail without stopping the start. A temporary folder may be gone by then,
  * and overlayfs may not support a disk that is mounted in HOME. Tools must be able to write their
- * caches; anywhere else, a write that was lost at exit could be someone's work.
+ * caches; anywhere else, a write that no summary names could be someone's work.
  */
 static enum mount_kind kind_for(const struct survey *survey, const char *dir)
 {
@@ -127,7 +127,7 @@ static enum mount_kind kind_for(const struct survey *survey, const char *dir)
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
     bool is_cache = is_in_dot_folder(dir, survey->plan->home) && !is_other_disk;
 
-    return is_cache || planned_at(survey->plan, dir) ? MOUNT_THROWAWAY : MOUNT_SEALED;
+    return is_cache || planned_at(survey->plan, dir) ? MOUNT_OVERLAY : MOUNT_SEALED;
 }
 
 /* New entries of HOME, and those beside the project, must reach the session. */

@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 
 /*
- * Shows it read-only, except that HOME and the temporary folders take writes that are lost at exit.
+ * Shows it read-only, but HOME and the temporary folders take writes, which the host never sees.
  * /dev, /proc and /run stay the sandbox's own, and the best-known logins in HOME stay out. Comes
  * after plan_user(), and before plan_view() and plan_binds(). Warns of what it has no room for.
  */

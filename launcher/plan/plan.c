@@ -77,7 +77,7 @@ const struct mount *plan_mount_around(const struct plan *plan, const struct moun
 static bool is_from_host(const struct mount *mount)
 {
     return mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_READ_WRITE ||
-           mount->kind == MOUNT_THROWAWAY || mount->kind == MOUNT_SEALED;
+           mount->kind == MOUNT_OVERLAY || mount->kind == MOUNT_SEALED;
 }
 
 static bool shows_own_place(const struct mount *mount)
@@ -131,7 +131,7 @@ static void show(struct plan *plan, enum mount_kind kind, const char *path, bool
         plan_mirror_links(plan, path);
     bool shown = kind == MOUNT_READ_ONLY && shows_own_place(plan_mount_holding(plan, real));
     if (!shown && !path_is_within(real, plan->project) && strcmp(real, "/") != 0)
-        plan_mount(plan, shielded && needs_shield(plan, real) ? MOUNT_THROWAWAY : kind, real, real);
+        plan_mount(plan, shielded && needs_shield(plan, real) ? MOUNT_OVERLAY : kind, real, real);
 }
 
 void plan_show(struct plan *plan, enum mount_kind kind, const char *path)
@@ -216,6 +216,7 @@ void plan_release(struct plan *plan)
     }
     vec_free_items(&plan->mounts);
     vec_free_items(&plan->image_volumes);
+    vec_free_items(&plan->unkept);
     vec_free_items(&plan->env);
     vec_free_items(&plan->argv);
     net_plan_release(&plan->net);

@@ -20,16 +20,16 @@ enum mount_kind {
     MOUNT_PARENT,     /* the same, for the directory that holds the project */
     MOUNT_READ_ONLY,  /* the host's `source` */
     MOUNT_READ_WRITE, /* the host's `source` */
-    MOUNT_THROWAWAY,  /* the host's directory `source`; what is written to it is lost at exit */
-    MOUNT_SEALED,     /* the host's directory `source`, read-only; its sockets and FIFOs are dead */
-    MOUNT_DEVICE,     /* the host's device `source` */
-    MOUNT_SCRATCH,    /* an empty directory, in memory */
-    MOUNT_COVER,      /* an empty directory that cannot be written */
-    MOUNT_TEXT,       /* a read-only file that holds the text `source` */
-    MOUNT_DRAFT,      /* the same, but writable; what is written to it is lost at exit */
-    MOUNT_PROC,       /* the sandbox's own processes */
-    MOUNT_PTYS,       /* the sandbox's own pseudo-terminals */
-    MOUNT_LINK,       /* a symlink to `source`, unless something else is there */
+    MOUNT_OVERLAY, /* the host's directory `source`; what is written to it stays in the session */
+    MOUNT_SEALED,  /* the host's directory `source`, read-only; its sockets and FIFOs are dead */
+    MOUNT_DEVICE,  /* the host's device `source` */
+    MOUNT_SCRATCH, /* an empty directory, in memory */
+    MOUNT_COVER,   /* an empty directory that cannot be written */
+    MOUNT_TEXT,    /* a read-only file that holds the text `source` */
+    MOUNT_DRAFT,   /* the same, but writable; what is written to it is lost at exit */
+    MOUNT_PROC,    /* the sandbox's own processes */
+    MOUNT_PTYS,    /* the sandbox's own pseudo-terminals */
+    MOUNT_LINK,    /* a symlink to `source`, unless something else is there */
 };
 
 struct mount {
@@ -68,7 +68,7 @@ static inline bool is_text(const struct mount *mount)
 /* Whether gymfs serves it in a container, where no overlay can be mounted. */
 static inline bool is_served(const struct mount *mount)
 {
-    return is_view(mount) || is_kept(mount) || mount->kind == MOUNT_THROWAWAY;
+    return is_view(mount) || is_kept(mount) || mount->kind == MOUNT_OVERLAY;
 }
 
 enum engine_kind {
@@ -94,6 +94,7 @@ struct plan {
     char *common_dir; /* the same as `git_dir`, except in a linked work tree */
     char *home;
     struct vec mounts; /* outer ones first; of two at one target, the later is on top */
+    struct vec unkept; /* the host's files in overlays, of which no copy may reach the session */
     struct vec env;    /* NAME=VALUE */
     struct vec argv;
     bool read_only;        /* the views refuse every write */
@@ -135,10 +136,10 @@ void plan_mirror_links(struct plan *plan, const char *path);
 /*
  * Shows the host's `path` at its own place, under this spelling and its real one. Nothing is
  * mounted if it is missing or already shown, or if it is in the project: the view has that. In
- * directory mode a read-only folder becomes a throwaway, so that no write reaches the host.
+ * directory mode a read-only folder becomes an overlay, so that no write reaches the host.
  */
 void plan_show(struct plan *plan, enum mount_kind kind, const char *path);
-/* The same for the system and toolchains, which stay as they are: a throwaway would slow them. */
+/* The same for the system and toolchains, which stay as they are: an overlay would slow them. */
 void plan_show_installed(struct plan *plan, enum mount_kind kind, const char *path);
 /* Covers the host's directory `path` wherever a mount of a directory above it would show it. */
 void plan_hide(struct plan *plan, const char *path);

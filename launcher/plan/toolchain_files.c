@@ -62,7 +62,7 @@ static bool is_shown(const struct plan *plan, const char *path)
 {
     const struct mount *mount = plan_mount_holding(plan, path);
 
-    return mount && (mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_THROWAWAY) &&
+    return mount && (mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_OVERLAY) &&
            !path_is_within(path, plan->project);
 }
 

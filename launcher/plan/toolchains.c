@@ -131,8 +131,8 @@ static void show_whole(struct plan *plan, const char *path, bool writable)
     if (!real)
         return;
     if (S_ISDIR(st.st_mode) || is_program(&st))
-        plan_show_installed(
-            plan, writable && S_ISDIR(st.st_mode) ? MOUNT_THROWAWAY : MOUNT_READ_ONLY, path);
+        plan_show_installed(plan, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_READ_ONLY,
+                            path);
     else if (S_ISREG(st.st_mode))
         plan_settings_file(plan, path);
 }

@@ -5,6 +5,7 @@
 #include "layer/amend.h"
 #include "review/commits.h"
 #include "review/paths.h"
+#include "sandbox/kept_files.h"
 
 #include <string.h>
 
@@ -186,5 +187,7 @@ int discard_all(struct session *session)
         session_lock(outer);
         r = session_amend(outer, AMEND_DISCARD, &(struct amend_step){.path = ""}, 1);
     }
+    if (r >= 0)
+        r = kept_files_discard(session);
     return r < 0 ? r : empty(session);
 }

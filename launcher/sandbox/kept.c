@@ -127,6 +127,56 @@ int kept_start_new(const struct kept_request *request, struct session **kept)
     return start_numbered(request, true, kept);
 }
 
+/* Returns whether anything has moved. Directories that both have are gone through. */
+static bool move_free_names(int from, int to)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    bool has_moved = false;
+
+    vec_push(&dirs, xstrdup(""));
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_CLOSE int from_dir = open_beneath(from, dir, O_PATH | O_DIRECTORY, 0);
+        AUTO_CLOSE int to_dir = open_beneath(to, dir, O_PATH | O_DIRECTORY, 0);
+        AUTO_STRINGS struct vec names = {0};
+        if (from_dir >= 0 && to_dir >= 0)
+            list_dir(from_dir, "", &names);
+        VEC_EACH (const char *, name, &names) {
+            if (renameat2(from_dir, name, to_dir, name, RENAME_NOREPLACE) == 0)
+                has_moved = true;
+            else
+                vec_push(&dirs, path_join(dir, name));
+        }
+    }
+    return has_moved;
+}
+
+static int take_over(struct session *kept, const char *dir, const struct limits *limits)
+{
+    AUTO_SESSION struct session *other = NULL;
+
+    if (start_unless_taken(dir, limits, &other) < 0)
+        return 0;
+    AUTO_CLOSE int from = open_beneath(other->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
+    AUTO_CLOSE int to = open_beneath(kept->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
+    if (!move_free_names(from, to))
+        return 0;
+    kept_adopt(other);
+    return kept_adopt(kept);
+}
+
+int kept_start_first(const struct kept_request *request, struct session **kept)
+{
+    int r = kept_start(request, kept);
+
+    for (unsigned number = 2; r == 0; number++) {
+        AUTO_FREE char *dir = locate(request->session_dir, request->name, number);
+        if (access(dir, F_OK) < 0)
+            break;
+        r = take_over(*kept, dir, &request->limits);
+    }
+    return r;
+}
+
 static bool move_aside(const struct session *kept, int dir_fd, const char *name)
 {
     for (unsigned number = 1;; number++) {
@@ -242,7 +292,7 @@ int kept_list(const struct session *session, struct vec *dirs)
 
     vec_sort_strings(&names);
     VEC_EACH (const char *, name, &names) {
-        if (!ends_with(name, KEPT_POINTS))
+        if (!ends_with(name, KEPT_POINTS) && strcmp(name, KEPT_OVERLAYS) != 0)
             vec_push(dirs, locate(session->dir, name, 1));
     }
     return r == -ENOENT ? 0 : r;

@@ -16,6 +16,7 @@
 #define KEPT_DIR "kept"
 #define KEPT_HOME "home"
 #define KEPT_PARENT "parent"
+#define KEPT_OVERLAYS "overlays" /* kept_overlay.h */
 #define KEPT_POINTS ".points"
 /* In one that is lent to a stage (kept_stage.h): a symlink to that. Each opening removes it. */
 #define KEPT_STAGE_LINK "stage"
@@ -30,8 +31,10 @@ struct kept_request {
 struct kept_request kept_request_for(const struct plan *plan, const struct session *session,
                                      enum mount_kind kind);
 
-/* These three open or create one, and lock it. They log their failures. */
+/* These four open or create one, and lock it. They log their failures. */
 int kept_start(const struct kept_request *request, struct session **kept);
+/* The same, and it takes over each file of the numbered ones whose name it has free. */
+int kept_start_first(const struct kept_request *request, struct session **kept);
 /* The first numbered one that is not in use. */
 int kept_start_spare(const struct kept_request *request, struct session **kept);
 /* A numbered one that is new. */

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "layer/amend.h"
 #include "plan/kept.h"
 #include "plan/user.h"
 #include "sandbox/kept.h"
@@ -14,6 +15,7 @@
 /* One kept directory. */
 struct survey {
     const char *project;
+    const char *dir;
     char *upper;
     char *place;
     int fd;
@@ -49,7 +51,7 @@ static void add_file(const struct survey *survey, const char *path, struct vec *
     struct kept_file *file = xzalloc(sizeof *file);
 
     *file = (struct kept_file){path_join(survey->place, path), path_join(survey->upper, path),
-                               is_dir(survey->fd, path)};
+                               xstrdup(survey->dir), xstrdup(path), is_dir(survey->fd, path)};
     vec_push(files, file);
 }
 
@@ -89,8 +91,9 @@ static void list_all(const struct session *session, bool with_dots, struct vec *
             is_home ? user_home() ?: xstrdup("~") : path_parent(session->project);
         AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
         if (fd != -ENOENT)
-            list_one(&(struct survey){session->project, upper, place, fd, is_home && !with_dots},
-                     files);
+            list_one(
+                &(struct survey){session->project, dir, upper, place, fd, is_home && !with_dots},
+                files);
     }
 }
 
@@ -104,6 +107,8 @@ void kept_files_clear(struct vec *files)
     VEC_EACH (struct kept_file *, file, files) {
         free(file->path);
         free(file->stored);
+        free(file->owner);
+        free(file->name);
     }
     vec_free_items(files);
 }
@@ -123,5 +128,21 @@ bool kept_files_have_work(const struct session *session)
 
 bool kept_files_exist(const struct session *session)
 {
-    return has_any(session, true);
+    return has_any(session, true) || holds_a_file(session->dir_fd, KEPT_DIR "/" KEPT_OVERLAYS);
+}
+
+int kept_files_discard(const struct session *session)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+    int r = 0;
+
+    kept_files_list(session, &files);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        AUTO_SESSION struct session *owner = NULL;
+        if (r == 0)
+            r = session_open(file->owner, &owner);
+        if (r == 0)
+            r = session_amend(owner, AMEND_DISCARD, &(struct amend_step){.path = file->name}, 1);
+    }
+    return r;
 }

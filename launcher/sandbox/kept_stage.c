@@ -115,7 +115,7 @@ static int fill(const struct plan *plan, const struct kept_request *request, con
                                          .path = xstrdup(path)};
     AUTO_SESSION struct session *kept = NULL;
     bool has_moved = false;
-    int r = kept_start(request, &kept);
+    int r = kept_start_first(request, &kept);
 
     if (r < 0)
         return r;

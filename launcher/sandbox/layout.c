@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/path.h"
+#include "plan/kept.h"
 #include "sandbox/search.h"
 #include "sandbox/views.h"
 
@@ -195,24 +196,29 @@ static bool is_symlink(UNUSED const char *name, bool is_link)
     return is_link;
 }
 
+void layout_list_links(const struct mount *overlay, struct vec *paths)
+{
+    search_tree(overlay->source, LINK_DEPTH, is_symlink, paths);
+}
+
 /* Dotfile managers fill a config folder with links, and an absolute one leads off the stage. */
-static void keep_links_on_stage(const struct layout *layout, const struct mount *throwaway)
+static void keep_links_on_stage(const struct layout *layout, const struct mount *overlay)
 {
     AUTO_STRINGS struct vec links = {0};
 
-    search_tree(throwaway->source, LINK_DEPTH, is_symlink, &links);
+    layout_list_links(overlay, &links);
     VEC_EACH (const char *, path, &links) {
-        AUTO_FREE char *link = path_join(throwaway->target, path);
+        AUTO_FREE char *link = path_join(overlay->target, path);
         keep_on_stage(layout, link);
     }
 }
 
 /* fusermount3 cannot mount in a view, and the outer one shows this folder already. */
-static bool is_in_throwaway(const struct plan *plan, const struct mount *mount)
+static bool is_in_overlay(const struct plan *plan, const struct mount *mount)
 {
     const struct mount *outer = plan_mount_around(plan, mount);
 
-    return mount->kind == MOUNT_THROWAWAY && outer && outer->kind == MOUNT_THROWAWAY;
+    return mount->kind == MOUNT_OVERLAY && outer && outer->kind == MOUNT_OVERLAY;
 }
 
 static int make_moved(const struct layout *layout, const struct mount *mount, size_t number)
@@ -220,9 +226,9 @@ static int make_moved(const struct layout *layout, const struct mount *mount, si
     bool is_lent = session_folder_around(layout->plan, layout->session, mount);
     int r = explain(make_own(is_lent ? layout->lent : layout->root, mount), mount);
 
-    if (r == 0 && is_mounted(mount) && !is_lent && !is_in_throwaway(layout->plan, mount))
+    if (r == 0 && is_mounted(mount) && !is_lent && !is_in_overlay(layout->plan, mount))
         r = mount_view(layout, mount, number);
-    if (r == 0 && mount->kind == MOUNT_THROWAWAY && !is_lent)
+    if (r == 0 && mount->kind == MOUNT_OVERLAY && !is_lent)
         keep_links_on_stage(layout, mount);
     return r;
 }
@@ -298,6 +304,20 @@ static int make_links(const struct layout *layout)
     return r;
 }
 
+/* What was written there would go with the stage. In a sandbox, those are read-only too. */
+static void close_way_to_project(const struct layout *layout)
+{
+    AUTO_FREE char *parent = kept_parent(layout->plan);
+    AUTO_FREE char *dir = xstrdup(layout->plan->project);
+
+    for (char *slash; layout->plan->mode == MODE_DIRECTORY && (slash = strrchr(dir, '/'));) {
+        *slash = '\0';
+        AUTO_FREE char *place = xasprintf("%s%s", layout->root, dir);
+        if (!plan_mount_holding(layout->plan, dir) && !(parent && strcmp(dir, parent) == 0))
+            chmod(place, 0500);
+    }
+}
+
 int layout_make(const struct plan *plan, const struct session *session, const struct stage *stage,
                 int channel)
 {
@@ -314,7 +334,9 @@ int layout_make(const struct plan *plan, const struct session *session, const st
         if (r < 0)
             return r;
     }
-    return make_links(&layout);
+    int r = make_links(&layout);
+    close_way_to_project(&layout);
+    return r;
 }
 
 void layout_withdraw(const struct plan *plan, const struct session *session)

@@ -2,7 +2,7 @@
  * A plan's mounts, where there is no mount namespace: each lies at its own path beneath the stage's
  * folder "root", so relative paths between them hold.
  *
- *   views, throwaways            mounts of gymfs
+ *   views, overlays              mounts of gymfs
  *   scratch folders and texts    plain folders and files
  *   kept directories             plain folders too (kept_stage.h)
  *   what is shown in HOME        symlinks to the host; a small read-only file is copied
@@ -31,6 +31,9 @@ int layout_make(const struct plan *plan, const struct session *session, const st
                 int channel);
 /* Removes the links that layout_make() had to put in folders of the session. */
 void layout_withdraw(const struct plan *plan, const struct session *session);
+
+/* Appends the symlinks in `overlay` that directory mode may replace, from its top. */
+void layout_list_links(const struct mount *overlay, struct vec *paths);
 
 /* S_IFDIR or S_IFREG: what `mount` must be mounted on. 0 for a link. */
 mode_t layout_point_type(const struct mount *mount);

@@ -13,6 +13,7 @@ sandbox_sources = files(
   'job.c',
   'kept.c',
   'kept_files.c',
+  'kept_overlay.c',
   'kept_stage.c',
   'kin.c',
   'layout.c',

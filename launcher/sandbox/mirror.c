@@ -4,6 +4,7 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "layer/identity.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -15,6 +16,7 @@ struct mirror {
     int to;
     const struct vec *spared;
     struct vec dirs; /* that are yet to be done */
+    bool only_newer;
     bool has_changed;
 };
 
@@ -40,7 +42,8 @@ static int look(int dir_fd, const char *name, struct stat *st)
 {
     int r = dir_fd < 0 ? -ENOENT : checked(fstatat(dir_fd, name, st, AT_SYMLINK_NOFOLLOW));
 
-    if (r == -ENOENT || (r == 0 && (S_ISSOCK(st->st_mode) || S_ISFIFO(st->st_mode))))
+    if (r == -ENOENT ||
+        (r == 0 && !S_ISREG(st->st_mode) && !S_ISDIR(st->st_mode) && !S_ISLNK(st->st_mode)))
         st->st_mode = 0;
     return r == -ENOENT ? 0 : r;
 }
@@ -142,14 +145,24 @@ static int mirror_absence(struct mirror *mirror, const struct pair *pair, const 
     return pair->to.st_mode ? remove_tree(pair->to_dir, pair->name) : 0;
 }
 
+static bool is_outdated(const struct pair *pair)
+{
+    if (!pair->from.st_mode || !pair->to.st_mode)
+        return !pair->from.st_mode;
+    return !(S_ISDIR(pair->from.st_mode) && S_ISDIR(pair->to.st_mode)) &&
+           is_later(pair->to.st_mtim, pair->from.st_mtim);
+}
+
 static int mirror_entry(struct mirror *mirror, struct pair *pair, const char *path)
 {
     int r = look(pair->from_dir, pair->name, &pair->from);
 
     if (r == 0)
         r = look(pair->to_dir, pair->name, &pair->to);
-    if (r < 0 || !pair->from.st_mode)
-        return r < 0 ? r : mirror_absence(mirror, pair, path);
+    if (r < 0 || (mirror->only_newer && is_outdated(pair)))
+        return r;
+    if (!pair->from.st_mode)
+        return mirror_absence(mirror, pair, path);
     r = open_to_owner(pair);
     if (r < 0)
         return r;
@@ -175,9 +188,8 @@ static int mirror_entries(struct mirror *mirror, const char *dir)
     return r;
 }
 
-int mirror_tree(int from, int to, const struct vec *spared)
+static int mirror_all(struct mirror mirror)
 {
-    struct mirror mirror = {.from = from, .to = to, .spared = spared};
     int r = 0;
 
     vec_push(&mirror.dirs, xstrdup(""));
@@ -187,4 +199,15 @@ int mirror_tree(int from, int to, const struct vec *spared)
     }
     vec_free_items(&mirror.dirs);
     return r < 0 ? r : mirror.has_changed;
+}
+
+int mirror_tree(int from, int to, const struct vec *spared)
+{
+    return mirror_all((struct mirror){.from = from, .to = to, .spared = spared});
+}
+
+int mirror_newer(int from, int to, const struct vec *spared)
+{
+    return mirror_all(
+        (struct mirror){.from = from, .to = to, .spared = spared, .only_newer = true});
 }

@@ -192,10 +192,11 @@ bool supervisor_watch(struct supervisor *supervisor, pid_t init)
 static int finish_views(struct supervisor *supervisor, bool serve_on)
 {
     int r = views_end(&supervisor->views, serve_on);
+    int saved = views_save_overlays(&supervisor->views, supervisor->plan);
 
     if (r == 0 && supervisor->view_left_early)
         return fail(-EIO, "gymfs, which serves the view, was stopped before the command ended");
-    return r;
+    return r < 0 ? r : saved;
 }
 
 struct outcome supervisor_end(struct supervisor *supervisor)

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -85,17 +86,17 @@ static int text_file(const char *text, int store_fd, unsigned attributes)
 }
 
 /* The layers go by descriptor: overlayfs gives commas and colons in a path a meaning. */
-static int throwaway_layer(const char *source, int store_fd, unsigned attributes)
+static int overlay(const char *source, int store_fd, unsigned attributes)
 {
     AUTO_CLOSE int lower_fd = checked(open(source, O_PATH | O_DIRECTORY | O_CLOEXEC));
 
     if (lower_fd < 0)
         return lower_fd;
-    if (mkdirat(store_fd, "upper", 0700) < 0 || mkdirat(store_fd, "work", 0700) < 0)
+    if (mkdirat(store_fd, "work", 0700) < 0)
         return negative_errno();
     struct fd_path lower = fd_path(lower_fd);
     struct fd_path store = fd_path(store_fd);
-    AUTO_FREE char *upper = xasprintf("%s/upper", store.text);
+    AUTO_FREE char *upper = path_join(store.text, TREE_UPPER);
     AUTO_FREE char *work = xasprintf("%s/work", store.text);
     const struct fs_option options[] = {
         {"lowerdir", lower.text}, {"upperdir", upper}, {"workdir", work}, {"userxattr", NULL}, {0}};
@@ -113,7 +114,7 @@ static int cover(int store_fd)
  */
 static int sealed_layer(const char *source, int store_fd)
 {
-    int tree = throwaway_layer(source, store_fd, MOUNT_ATTR_RDONLY);
+    int tree = overlay(source, store_fd, MOUNT_ATTR_RDONLY);
 
     return tree < 0 ? cover(store_fd) : tree;
 }
@@ -128,8 +129,8 @@ int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
         return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
     case MOUNT_READ_WRITE:
         return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
-    case MOUNT_THROWAWAY:
-        return throwaway_layer(mount->source, store_fd, 0);
+    case MOUNT_OVERLAY:
+        return overlay(mount->source, store_fd, 0);
     case MOUNT_SEALED:
         return sealed_layer(mount->source, store_fd);
     case MOUNT_DEVICE:

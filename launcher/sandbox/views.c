@@ -3,11 +3,13 @@
 #include "sandbox/views.h"
 
 #include "base/alloc.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "sandbox/channel.h"
 #include "sandbox/company.h"
 #include "sandbox/daemon.h"
 #include "sandbox/kept.h"
+#include "sandbox/kept_overlay.h"
 #include "sandbox/stage.h"
 
 #include <fcntl.h>
@@ -98,7 +100,8 @@ static int start_kept(struct views *views, const struct plan *plan, const struct
 
     if (mount->is_shared)
         return kept_furnish_shared(plan, mount, views->session);
-    int r = has_joined(plan) ? kept_start_spare(&request, &kept) : kept_start(&request, &kept);
+    int r =
+        has_joined(plan) ? kept_start_spare(&request, &kept) : kept_start_first(&request, &kept);
     if (r < 0)
         return r;
     inner_session_begin(kept_session(views, mount), kept, mount->target);
@@ -124,15 +127,37 @@ static int start_daemon(struct views *views, const struct plan *plan, const stru
     if (pidfd < 0)
         return pidfd;
     struct view_daemon *daemon = xzalloc(sizeof *daemon);
-    *daemon = (struct view_daemon){pidfd, mount->kind,
-                                   mount->kind != MOUNT_THROWAWAY && !has_joined(plan)};
+    *daemon =
+        (struct view_daemon){pidfd, mount->kind, mount->kind != MOUNT_OVERLAY && !has_joined(plan)};
     vec_push(&views->daemons, daemon);
     return views_watch(views, pidfd);
 }
 
+/* Takes `fd` over. */
+static int add_upper(struct views *views, const struct mount *mount, int fd)
+{
+    if (fd < 0)
+        return fail_errno(fd, "cannot keep what is written to %s", mount->target);
+    struct view_upper *upper = xzalloc(sizeof *upper);
+    *upper = (struct view_upper){mount, fd};
+    vec_push(&views->uppers, upper);
+    return 0;
+}
+
+static int keep_layer(struct views *views, const struct plan *plan, const struct mount *mount,
+                      struct session *layer)
+{
+    AUTO_CLOSE int upper = open_beneath(layer->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
+    int r = upper < 0 ? 0 : kept_overlay_fill(plan, mount, upper);
+
+    if (r > 0)
+        r = kept_adopt(layer);
+    return r < 0 ? r : add_upper(views, mount, take_fd(&upper));
+}
+
 /* Its session lies in the stage, and goes with that. */
-static int serve_throwaway(struct views *views, const struct plan *plan, const struct mount *mount,
-                           int fuse_fd)
+static int serve_overlay(struct views *views, const struct plan *plan, const struct mount *mount,
+                         int fuse_fd)
 {
     AUTO_FREE char *stage = stage_locate(views->session);
     AUTO_FREE char *dir = xasprintf("%s/layer-%zu", stage, views->daemons.count);
@@ -140,6 +165,8 @@ static int serve_throwaway(struct views *views, const struct plan *plan, const s
     AUTO_SESSION struct session *layer = NULL;
     int r = session_start(dir, mount->source, &settings, &layer);
 
+    if (r == 0 && kept_overlay_is_wanted(plan, mount))
+        r = keep_layer(views, plan, mount, layer);
     return r < 0 ? r : start_daemon(views, plan, layer, mount, fuse_fd);
 }
 
@@ -148,8 +175,10 @@ int views_serve(struct views *views, const struct plan *plan, const struct mount
 {
     if (mount->kind == MOUNT_VIEW)
         return start_daemon(views, plan, views->session, mount, fuse_fd);
-    if (mount->kind == MOUNT_THROWAWAY)
-        return serve_throwaway(views, plan, mount, fuse_fd);
+    if (mount->kind == MOUNT_OVERLAY && plan->mode == MODE_PROCESS)
+        return add_upper(views, mount, checked(fcntl(fuse_fd, F_DUPFD_CLOEXEC, 0)));
+    if (mount->kind == MOUNT_OVERLAY)
+        return serve_overlay(views, plan, mount, fuse_fd);
     if (is_kept(mount))
         return start_daemon(views, plan, kept_session(views, mount)->session, mount, fuse_fd);
     int r = git_session_start(views->session, mount->source, &views->git);
@@ -186,5 +215,18 @@ int views_end(struct views *views, bool serve_on)
     inner_session_end(views->session, &views->git);
     end_kept(views, &views->home, serve_on);
     end_kept(views, &views->parent, serve_on);
+    return result;
+}
+
+int views_save_overlays(struct views *views, const struct plan *plan)
+{
+    int result = 0;
+
+    VEC_EACH (struct view_upper *, upper, &views->uppers) {
+        int r = kept_overlay_save(plan, upper->mount, upper->fd);
+        result = result < 0 ? result : r;
+        close_fd(&upper->fd);
+    }
+    vec_free_items(&views->uppers);
     return result;
 }

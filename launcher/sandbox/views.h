@@ -10,12 +10,19 @@ struct view_daemon {
     bool serves_guests; /* so it may outlive this command */
 };
 
+/* The upper layer of an overlay that is kept (kept_overlay.h). */
+struct view_upper {
+    const struct mount *mount;
+    int fd;
+};
+
 struct views {
     const struct session *session;
     struct inner_session git;
     struct inner_session home;
     struct inner_session parent;
     struct vec daemons; /* struct view_daemon */
+    struct vec uppers;  /* struct view_upper */
     int exits;          /* readable once a daemon has exited */
 };
 
@@ -23,7 +30,10 @@ struct views {
 int views_begin(struct views *views, const struct session *session);
 /* Starts the sessions of the kept directories, where those are views. */
 int views_keep(struct views *views, const struct plan *plan);
-/* `mount` is a view, a kept directory or, in directory and docker mode, a throwaway. */
+/*
+ * `mount` is a view, a kept directory or an overlay. In process mode the kernel serves an overlay,
+ * and `fuse_fd` is its upper layer.
+ */
 int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
                 int fuse_fd);
 /* Makes `exits` tell of a daemon, which another gym may have started. `pidfd` may be -1. */
@@ -32,6 +42,8 @@ int views_watch(const struct views *views, int pidfd);
 bool views_have_new_one(const struct views *views);
 /* Waits for the daemons to exit, but for views that `serve_on`. Fails unless all ended well. */
 int views_end(struct views *views, bool serve_on);
+/* After that, saves what was written to the overlays. */
+int views_save_overlays(struct views *views, const struct plan *plan);
 
 /* Where a view goes that is mounted outside the sandbox. */
 struct view_site {

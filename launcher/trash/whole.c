@@ -8,6 +8,7 @@
 #include "layer/session_folder.h"
 #include "review/paths.h"
 #include "sandbox/kept.h"
+#include "sandbox/kept_files.h"
 #include "trash/carry.h"
 #include "trash/disposable.h"
 #include "trash/entry.h"
@@ -18,7 +19,7 @@
 
 /* These are of use to a running session alone. */
 static const char *const PASSING[] = {LOCK_NAME, "control", "usher", "logins"};
-/* A running session keeps these when it is emptied. */
+/* A running session keeps these when it is emptied, but for the work in the last. */
 static const char *const STAYING[] = {"merges", "opencode", KEPT_DIR};
 
 /* Returns the number of changes that are left. A session that cannot be reviewed is kept whole. */
@@ -71,6 +72,21 @@ static int carry_part(struct carrier *carrier, const struct session *session, co
     return pause_end(&pause) ? r : -EBUSY;
 }
 
+/* Each kept directory is copied whole, since its journal knows all its files. */
+static int carry_kept_work(struct carrier *carrier, const struct session *session)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    if (!kept_files_have_work(session))
+        return 0;
+    int r = checked(mkdirat(carrier->to_fd, KEPT_DIR, 0700));
+    if (r == 0)
+        r = kept_list(session, &dirs);
+    for (size_t i = 0; r == 0 && i < dirs.count; i++)
+        r = carry_part(carrier, session, path_relative(dirs.items[i], session->dir));
+    return r;
+}
+
 static int carry_parts(const struct session *session, struct trash_entry *entry)
 {
     bool is_stopped = session->lock_fd >= 0;
@@ -83,6 +99,8 @@ static int carry_parts(const struct session *session, struct trash_entry *entry)
         if (r == 0 && !IS_ONE_OF(name, PASSING) && (is_stopped || !IS_ONE_OF(name, STAYING)))
             r = carry_part(&carrier, session, name);
     }
+    if (r == 0 && !is_stopped)
+        r = carry_kept_work(&carrier, session);
     entry->bytes = carrier.bytes;
     entry->has_copies = carrier.has_copies;
     return r;

@@ -143,6 +143,17 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
     assert_equal "$output" $'1\n2'
 }
 
+@test "so is what is written to a folder of opencode's, but for its config" {
+    put "$XDG_CONFIG_HOME/opencode/opencode.json" '{"key": "marker"}'
+    put "$SCRATCH/opencode" '#!/bin/sh' 'cd ~/.config/opencode; echo x >>notes; cat notes'
+    chmod +x "$SCRATCH/opencode"
+    put "$XDG_CONFIG_HOME/opencode/opencode.bwrap.json" '{"key": "marker"}'
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q -n work --mode docker prompt </dev/null
+    OPENCODE_BIN=$SCRATCH/opencode run -0 --separate-stderr gym run -q -n work --mode docker prompt </dev/null
+    assert_equal "$output" $'x\nx'
+    refute grep -r marker "$SESSIONS"
+}
+
 @test "a linked work tree has its git directory, and only the allowed hosts answer" {
     serve
     git_init

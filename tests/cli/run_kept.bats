@@ -190,12 +190,36 @@ keeps_work() {
     inside 'test -s ~/first -a -s ~/second' -n work
 }
 
-@test "one that joins directory mode has its own, which is kept and named too" {
-    start 'echo 1 >~/first; echo ready; sleep 600 & wait' -n work --mode directory
-    inside 'echo 2 >~/second' -n work
+@test "one that joins directory mode has its own, whose files are there on resume too" {
+    start 'cd; mkdir d; echo 1 | tee d/first both; echo ready; sleep 600 & wait' -n work \
+        --mode directory
+    inside 'cd; mkdir d; echo 2 | tee d/second both' -n work
     kill "$GYM_PID"
     finish 143
-    assert_equal "$(outside)" "$HOME/first $HOME/second"
+    assert_equal "$(outside)" "$HOME/both $HOME/d $HOME/both $HOME/d"
+    run -0 inside 'cd; cat d/* both' -n work
+    assert_equal "$output" $'1\n2\n1'
+    assert_equal "$(outside)" "$HOME/both $HOME/d $HOME/both"
+    assert_file "$SESSIONS/work/kept/home-2/upper/both" 2
+}
+
+@test "further up than that, a write fails in either mode" {
+    need_isolation
+    project_at "$(mktemp -d /mnt/XXXX)/code/app"
+    for mode in process directory; do
+        run -0 inside 'for dir in ../.. ../../.. ../../../..; do ! touch $dir/x || exit; done
+            test ! -e ../../x -a ! -e ../../../../x' --mode $mode
+        refute_contains "$output" "cannot save"
+    done
+}
+
+@test "a discard of a running session takes them to the trash, and leaves the dot-folders" {
+    start 'echo 1 | tee ~/notes ~/.state ../beside; echo ready; sleep 600 & wait' -n work
+    gym discard -y
+    assert_equal "$(outside)" ""
+    inside 'test ! -e ~/notes -a ! -e ../beside -a -s ~/.state' -n work
+    gym restore
+    inside 'test -s ~/notes -a -s ../beside' -n work-2
 }
 
 @test "gym shell reads no start-up file that the session wrote, and leaves no history" {
