@@ -1,4 +1,4 @@
-# tests/run runs the programs that are registered here, and the bats files in cli/.
+# tests/run runs the programs that are registered here, and every bats file.
 cmocka = dependency('cmocka', required: false)
 if not cmocka.found()
   subdir_done()
@@ -10,17 +10,95 @@ test_env = {
 }
 add_test_setup('programs', env: test_env, is_default: true)
 
-foreach part : ['unit', 'fs', 'fuzz']
-  if import('fs').exists(part / 'meson.build')
-    subdir(part)
-  endif
+unit_support = declare_dependency(
+  link_with: static_library('unit_support', 'support/unit.c',
+    dependencies: [base, cmocka],
+    build_by_default: false),
+  include_directories: 'support',
+  dependencies: cmocka)
+
+view_support = declare_dependency(
+  link_with: static_library('view_support',
+    'support/view/check.c',
+    'support/view/child.c',
+    'support/view/files.c',
+    'support/view/fixture.c',
+    'support/view/model_actions.c',
+    'support/view/model_random.c',
+    'support/view/reference_tree.c',
+    'support/view/seeds.c',
+    'support/view/tree.c',
+    'support/view/usage.c',
+    dependencies: [base, cmocka]),
+  include_directories: 'support/view',
+  dependencies: [base, cmocka])
+
+# Programs that call a module, and what each links. 'a/b' is built from a/test_b.c.
+unit_tests = {
+  'gymfs/lib/collections': base,
+  'gymfs/lib/file_io': base,
+  'gymfs/lib/numbers': base,
+  'gymfs/lib/path': base,
+  'gymfs/lib/pattern': base,
+  'gymfs/lib/process': base,
+  'gymfs/lib/quoting': base,
+  'gymfs/overlay/hash_spread': layer,
+  'gymfs/session/shared_access': layer,
+  'gymfs/settings': base,
+  'launcher/run/acp/acp_messages': [net, declare_dependency(sources: acp_message_sources)],
+  'launcher/run/agent/providers': [net, declare_dependency(sources: provider_sources)],
+  'launcher/run/gymsh/rules': rules,
+  'launcher/run/net/net_policy': net,
+}
+
+# Programs that make system calls on a mounted view, and their other sources.
+view_tests = {
+  'gymfs/daemon/concurrency': 'gymfs/daemon/workers.c',
+  'gymfs/daemon/daemon_faults': 'gymfs/daemon/fault_injection.c',
+  'gymfs/daemon/daemon_kills': [],
+  'gymfs/daemon/full_disk': [],
+  'gymfs/daemon/kill_in_invalidate': [],
+  'gymfs/daemon/mount_options': [],
+  'gymfs/daemon/open_files': [],
+  'gymfs/daemon/scale': [],
+  'gymfs/overlay/copy_up': [],
+  'gymfs/overlay/files': [],
+  'gymfs/overlay/inodes': [],
+  'gymfs/overlay/live_project': [],
+  'gymfs/overlay/model': [],
+  'gymfs/overlay/names': [],
+  'gymfs/overlay/permissions': [],
+  'gymfs/overlay/posix': 'gymfs/overlay/posix_calls.c',
+  'gymfs/overlay/quota': [],
+  'gymfs/overlay/quota_other_calls': [],
+  'gymfs/overlay/rename': [],
+  'gymfs/overlay/special_files': [],
+  'gymfs/overlay/stat': [],
+}
+
+fs = import('fs')
+foreach name, subject : unit_tests
+  program = 'test_' + fs.name(name)
+  test(name,
+    executable(program, fs.parent(name) / program + '.c', dependencies: [subject, unit_support]),
+    suite: 'unit')
+endforeach
+foreach name, sources : view_tests
+  program = 'test_' + fs.name(name)
+  test(name,
+    executable(program, fs.parent(name) / program + '.c', sources, dependencies: view_support),
+    suite: 'view',
+    timeout: 300)
 endforeach
 
-executable('probe_calls', 'probe_calls.c', dependencies: threads)
-scarce = shared_module('scarce', 'scarce.c', override_options: ['b_sanitize=none'])
-executable('fault', 'fault.c',
-  c_args: '-DSCARCE_LIBRARY="@0@"'.format(scarce.full_path()),
-  link_depends: scarce,
+subdir('fuzz')
+
+executable('probe_calls', 'launcher/run/sandbox/probe_calls.c', dependencies: threads)
+fail_alloc = shared_module('fail_alloc', 'support/faults/fail_alloc.c',
+  override_options: ['b_sanitize=none'])
+executable('fault', 'support/faults/fault.c',
+  c_args: '-DSCARCE_LIBRARY="@0@"'.format(fail_alloc.full_path()),
+  link_depends: fail_alloc,
   dependencies: [dependency('libseccomp'), threads])
 
 # ./dev coverage compiles this itself, before any other file. Here it is built for ./dev lint.

@@ -15,7 +15,7 @@ import project
 import report
 from bench import Bench, Failure, Group, Outcome, expect, run
 
-MODEL = Path(__file__).resolve().parent.parent / "scripted_model.py"
+MODEL = Path(__file__).resolve().parent.parent / "support/mocks/scripted_model.py"
 # What gym sets inside, so that opencode waits for no download outside either.
 OFFLINE = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1",
            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "npm_config_offline": "true"}

@@ -3,7 +3,7 @@
 #include "fs/control.h"
 #include "fuzz.h"
 #include "layer/control.h"
-#include "scene.h"
+#include "sample_session.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -10,7 +10,7 @@
 #include "git/index.h"
 #include "review/commits.h"
 #include "review/stores.h"
-#include "scene.h"
+#include "sample_session.h"
 
 #include <fcntl.h>
 

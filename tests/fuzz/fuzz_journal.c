@@ -5,7 +5,7 @@
  */
 #include "base/file.h"
 #include "fuzz.h"
-#include "scene.h"
+#include "sample_session.h"
 
 #include <sys/param.h>
 

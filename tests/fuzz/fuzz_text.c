@@ -8,7 +8,7 @@
 #include "opencode/jsonc.h"
 #include "opencode/provider_config.h"
 #include "opencode/tokens.h"
-#include "scene.h"
+#include "sample_session.h"
 
 static void require_inert(const char *text)
 {

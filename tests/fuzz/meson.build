@@ -19,17 +19,18 @@ fuzz_targets = {
   'text': fuzzed_gym,
 }
 
-fuzz_support = static_library('fuzz_support', 'fuzz.c', 'scene.c', 'try.c', dependencies: layer)
+fuzz_support = static_library('fuzz_support', 'fuzz.c', 'run_input.c', 'sample_session.c',
+  dependencies: layer)
 fuzz_replay = static_library('fuzz_replay', 'replay.c', dependencies: base)
 fuzz_entry = static_library('fuzz_entry', 'libfuzzer.c', dependencies: base)
 
 foreach name, subject : fuzz_targets
   target = static_library(name, 'fuzz_' + name + '.c', dependencies: subject)
-  test(name,
+  test('fuzz' / name,
     executable('replay_' + name,
       link_whole: [fuzz_replay, target], link_with: fuzz_support, dependencies: subject),
     args: meson.current_source_dir() / 'corpus' / name,
-    suite: 'fuzz')
+    suite: 'replay')
   # As ./dev fuzz sets the build up.
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz_' + name,
@@ -38,7 +39,7 @@ foreach name, subject : fuzz_targets
   endif
 endforeach
 
-test('limits',
-  executable('test_limits', 'test_limits.c',
-    link_with: [unit_support, fuzz_support], dependencies: [layer, rules, cmocka]),
-  suite: 'fuzz')
+test('fuzz/parser_limits',
+  executable('test_parser_limits', 'test_parser_limits.c',
+    link_with: fuzz_support, dependencies: [layer, rules, unit_support]),
+  suite: 'unit')

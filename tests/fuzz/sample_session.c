@@ -1,0 +1,115 @@
+#include "sample_session.h"
+
+#include "base/dir.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "fuzz.h"
+#include "layer/change.h"
+#include "layer/snapshot.h"
+#include "layer/view.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+static void make_project(void)
+{
+    static const char *const files[] = {"kept", "dir/kept", "gone", "edited", "lib/file", "mode"};
+    AUTO_BUF struct buf text = {0};
+
+    buf_add_string(&text, "old\n");
+    for (size_t i = 0; i < LENGTH(files); i++) {
+        AUTO_FREE char *path = path_join(SCENE_PROJECT, files[i]);
+        put_bytes(path, &text);
+    }
+    require(symlink("kept", SCENE_PROJECT "/link") == 0);
+}
+
+static struct node_ref create(struct layer *layer, struct node *dir, const char *name, mode_t mode)
+{
+    const struct stat wanted = {.st_mode = mode, .st_uid = layer->uid, .st_gid = layer->gid};
+    struct node_ref made = {.layer = layer};
+
+    require(view_create(layer, dir, name, &wanted, NULL, &made.node) == 0);
+    return made;
+}
+
+static void make_changes(struct layer *layer)
+{
+    const struct attr_change executable = attr_change_of_mode(0755);
+    struct node *root = layer->root;
+    AUTO_REF struct node_ref found = {.layer = layer};
+    struct stat st;
+
+    require(view_remove(layer, root, "gone", false) == 0);
+    require(view_remove(layer, root, "edited", false) == 0);
+    require(view_rename(layer, (struct place){root, "lib"}, (struct place){root, "moved"}, 0) == 0);
+    require(view_walk(layer, "mode", &found.node, &st) == 0);
+    require(view_set_attrs(layer, found.node, &executable) == 0);
+
+    AUTO_REF UNUSED struct node_ref edited = create(layer, root, "edited", S_IFREG | 0644);
+    AUTO_REF struct node_ref file = create(layer, root, "new", S_IFREG | 0644);
+    AUTO_REF struct node_ref dir = create(layer, root, "new-dir", S_IFDIR | 0755);
+    AUTO_REF UNUSED struct node_ref inner = create(layer, dir.node, "file", S_IFREG | 0644);
+    require(view_link(layer, file.node, root, "twin") == 0);
+}
+
+struct session *scene_start(void)
+{
+    AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
+    AUTO_FREE char *dir = path_join(getenv("HOME"), SCENE_SESSION);
+    AUTO_FREE char *project = path_join(getenv("HOME"), SCENE_PROJECT);
+    AUTO_LAYER struct layer *layer = NULL;
+    struct session *session = NULL;
+
+    if (access(project, F_OK) < 0)
+        make_project();
+    remove_tree(here, SCENE_SESSION);
+    require(session_start(dir, project, &(struct settings){0}, &session) == 0);
+    require(layer_open(session, LAYER_WRITE, &layer) == 0);
+    make_changes(layer);
+    return session;
+}
+
+static void describe_path(struct layer *layer, const char *path, struct vec *paths, struct buf *out)
+{
+    AUTO_REF struct node_ref found = {.layer = layer};
+    AUTO_STRINGS struct vec names = {0};
+    struct stat st;
+
+    if (view_walk(layer, path, &found.node, &st) < 0)
+        return;
+    AUTO_FREE char *line = xasprintf("%s %o %u:%u %jd\n", path, st.st_mode, st.st_uid, st.st_gid,
+                                     S_ISDIR(st.st_mode) ? 0 : (intmax_t)st.st_size);
+    buf_add_string(out, line);
+    if (S_ISDIR(st.st_mode))
+        view_list(layer, found.node, &names);
+    vec_sort_strings(&names);
+    VEC_EACH (const char *, name, &names) {
+        require(path_is_plain(name) && !strchr(name, '/'));
+        vec_push(paths, path_join(path, name));
+    }
+}
+
+void scene_describe(struct layer *layer, struct buf *out)
+{
+    AUTO_STRINGS struct vec paths = {0};
+
+    vec_push(&paths, xstrdup(""));
+    VEC_EACH (const char *, path, &paths)
+        describe_path(layer, path, &paths, out);
+    AUTO_FREE char *usage = xasprintf("%" PRIu64 " bytes\n", layer->usage.bytes);
+    buf_add_string(out, usage);
+}
+
+void scene_require_reopens(struct session *session, const struct buf *description)
+{
+    AUTO_LAYER struct layer *layer = NULL;
+    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_BUF struct buf again = {0};
+
+    require(layer_open(session, LAYER_READ, &layer) == 0);
+    require(layer->repairs.count == 0);
+    scene_describe(layer, &again);
+    require(same_bytes(&again, description));
+    require(snapshot_take(session, &snapshot) == 0);
+}

@@ -1,0 +1,230 @@
+#!/usr/bin/env bats
+# A merge or an undo that is killed, or fails, at each of its calls in turn.
+
+bats_load_library common.bash
+bats_load_library review.bash
+
+# In memory where that can be had, since the disk takes long to sync and to delete.
+setup() {
+    DISK=$TMPDIR
+    [[ -z ${TEST_ISOLATED-} ]] || TMPDIR=/mnt
+    common_setup
+}
+
+# start_with_every_step [git]: with git, there are also changes that a merge must hold back.
+start_with_every_step() {
+    for name in edited script moved old/a dir-file/a file-dir; do put $name; done
+    printf '\0old' >binary
+    seq 20 | tee both >lost
+    if [[ ${1-} ]]; then
+        echo out/ >.gitignore
+        GIT_TEMPLATE_DIR='' git_init
+    fi
+    start
+    agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; rm -r old
+           rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new
+           sed -i 1d both; rm lost'
+    [[ -z ${1-} ]] || agent 'put out/built; put .envrc'
+    echo host | tee -a both >>lost
+}
+
+# strike EVERY ARGUMENT...: at each such call, and in the soak at all of them.
+strike() {
+    "${WITHIN[@]}" "$BATS_TEST_DIRNAME/merge_kills.py" "${@:2}" --every "$(quick_or_soak "$1" 1)" \
+        --prefer host >"$SCRATCH/count" 2>"$SCRATCH/strikes" 3>&- ||
+        fail "$(tail -n 20 "$SCRATCH/strikes")"
+    [[ ${SOAK-} != 1 ]] || cat "$SCRATCH/count" >&3
+}
+
+# The session is then on another file system than the project.
+move_to_disk() {
+    need_isolation
+    cd "$(mktemp -d "$DISK/XXXX")" || return
+}
+
+@test "a merge that is killed ends in the old tree or the new one" {
+    start_with_every_step
+    stop
+    strike 11 kill merge
+}
+
+@test "so does one whose write fails, or that fills the disk" {
+    start_with_every_step
+    stop
+    strike 31 fail merge
+    gym undo
+    strike 37 full merge
+}
+
+@test "so does one whose read fails" {
+    start_with_every_step git
+    stop
+    strike 211 read merge
+}
+
+@test "so does one that runs out of descriptors, for a moment or for good" {
+    start_with_every_step git
+    stop
+    strike 151 files merge
+    gym undo
+    strike 199 files merge --lasting
+}
+
+@test "so does one for which the kernel has no memory" {
+    start_with_every_step git
+    stop
+    strike 307 memory merge
+}
+
+@test "so does one that has none itself" {
+    start_with_every_step
+    stop
+    strike 1201 alloc merge
+}
+
+@test "so does one of a running session, across file systems" {
+    move_to_disk
+    start_with_every_step
+    strike 41 kill merge --view "$VIEW"
+}
+
+@test "so does one whose daemon is struck" {
+    start_with_every_step
+    stop
+    ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
+    for fault in $(quick_or_soak "kill memory" "kill fail full read files memory alloc"); do
+        strike 37 "$fault" merge --view "$VIEW" --daemon
+        gym undo
+    done
+}
+
+@test "an undo that is struck ends in the merged tree or the old one" {
+    start_with_every_step
+    stop
+    strike 23 kill undo
+    for fault in $(quick_or_soak memory "full read files memory alloc"); do
+        strike 251 "$fault" undo
+    done
+}
+
+@test "so does an undo that fails, of a running session, across file systems" {
+    move_to_disk
+    start_with_every_step
+    strike 41 fail undo --view "$VIEW"
+}
+
+@test "a look that fails is not taken for a missing file or session" {
+    start_with_every_step
+    stop
+    strike 1 read merge --on '*access*'
+    gym undo
+    run -1 "$GYM_BUILD/tests/fault" --on 'faccessat* git-dir/*' read 1 gym status
+    assert_contains "$output" "git-dir: Input/output error"
+}
+
+@test "nor for a chmod that was not made, nor for an edit of the host's" {
+    start_with_every_step
+    stop
+    strike 1 read undo --on '*stat*/project/script *'
+    strike 1 read undo --on 'openat2 */project dir-file'
+}
+
+@test "nor, by the daemon, for newer work of the session's" {
+    start_with_every_step
+    stop
+    ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
+    strike 1 read merge --view "$VIEW" --daemon --on '*/upper/both *'
+}
+
+# Kills a merge between its two files. The tests of this file meet about the same point, so each
+# starts to look for it where the last one found it.
+kill_merge_halfway() {
+    local at landed
+    at=$(cat "$BATS_FILE_TMPDIR/point" 2>/dev/null || echo 1)
+    for _ in {1..200}; do
+        run "$GYM_BUILD/tests/fault" kill "$at" gym merge -n work
+        landed=$(cat a b | grep -cx new || true)
+        if ((landed == 1)); then
+            echo "$at" >"$BATS_FILE_TMPDIR/point"
+            assert_equal "$status $(cat a b)" $'137 new\nb'
+            return
+        fi
+        gym list >/dev/null 2>&1
+        gym undo >/dev/null 2>&1 || true
+        at=$((at + 1 - landed))
+    done
+    false
+}
+
+start_half_merged() {
+    put a
+    put b
+    session 'put a new; put b new'
+    kill_merge_halfway
+}
+
+@test "any gym command finishes it, in any folder, and it can still be undone" {
+    start_half_merged
+    run -0 env -C / gym list
+    assert_contains "$output" "the merge of session work in $PWD was cut short, and is now finished"
+    assert_equal "$(ls -A && cat a b)" $'a\nb\nnew\nnew'
+    gym undo
+    assert_equal "$(cat a b)" $'a\nb'
+}
+
+@test "an edit of a file that had landed is kept, and the rest follows" {
+    start_half_merged
+    echo host >>a
+    gym list
+    assert_equal "$(ls -A && cat a b)" $'a\nb\nnew\nhost\nnew'
+}
+
+@test "an edit of a file that had not is kept, and the rest is taken back" {
+    start_half_merged
+    echo host >b
+    run -0 gym list
+    assert_contains "$output" "is now taken back"
+    assert_equal "$(ls -A && cat a b)" $'a\nb\na\nhost'
+    assert_changes "modified a" "modified b conflict"
+}
+
+@test "edits of both are kept, and so is the file that the merge had replaced" {
+    start_half_merged
+    echo host | tee a >b
+    run -0 gym list
+    assert_contains "$output" "cannot put a back; what it was is now .gym-"
+    assert_equal "$(cat a b .gym-*)" $'host\nhost\na'
+    run -0 gym list
+    [[ $output != *"cut short"* ]]
+}
+
+@test "no view shows the temporary names" {
+    start_half_merged
+    start other
+    assert_equal "$(ls -A "$VIEW")" $'a\nb'
+    compgen -G '.gym-*'
+}
+
+@test "a damaged record is named, and bars merging until it is gone" {
+    start_half_merged
+    local record
+    record=$(find "$HOME" -name pending)
+    echo >>"$record"
+    run -1 gym merge
+    assert_contains "$output" "$record is damaged"
+    assert_equal "$(cat a b)" $'new\nb'
+    rm "$record"
+    gym merge
+    assert_equal "$(cat a b)" $'new\nnew'
+}
+
+@test "while it cannot be finished, no other session merges into the project" {
+    start other
+    agent 'put c'
+    stop
+    start_half_merged
+    echo >>"$(find "$HOME" -name pending)"
+    run -1 gym merge -n other
+    assert_contains "$output" "pending is damaged"
+    assert_missing c
+}

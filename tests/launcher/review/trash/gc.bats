@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# gym gc, and the columns of gym list.
+
+bats_load_library common.bash
+bats_load_library review.bash
+
+# make_session NAME SCRIPT
+make_session() {
+    start "$1"
+    agent "$2"
+    stop
+}
+
+# age HOURS NAME...: as if nobody had used them for that long.
+age() {
+    local name
+    for name in "${@:2}"; do
+        find "$XDG_STATE_HOME/gym/sessions/$name" -maxdepth 1 -exec touch -hd "$1 hours ago" {} +
+    done
+}
+
+assert_sessions() {
+    assert_equal "$(cd "$XDG_STATE_HOME/gym/sessions" && echo *)" "$*"
+}
+
+@test "it removes and names what has been spent for 7 days, and --dry-run only names it" {
+    make_session merged 'put a'
+    gym merge -n merged
+    make_session recent :
+    make_session untouched :
+    age 169 merged untouched
+    age 167 recent
+    gym list --all
+    gym status -n merged
+
+    run -0 gym gc --dry-run
+    assert_equal "$output" "Would remove untouched, of $PROJECT, spent for 7 days.
+Would remove merged, of $PROJECT, spent for 7 days."
+    assert_sessions merged recent untouched
+    run -0 gym gc
+    assert_contains "$output" "Removed merged, of $PROJECT, spent for 7 days."
+    assert_sessions recent
+    assert_file a a
+    run -0 gym gc
+    assert_contains "$output" "Nothing to remove"
+}
+
+@test "never one that holds work, runs, is persisted or is unavailable" {
+    put .gitignore out/
+    git_init
+    make_session source 'put a'
+    make_session ignored 'put out/a'
+    make_session commits 'git switch -qc topic; git commit -q --allow-empty -m x; git switch -q -'
+    make_session damaged :
+    echo '{' >"$XDG_STATE_HOME/gym/sessions/damaged/session.json"
+    gym run -q -n persisted --persist -- true
+    mkdir ../other
+    (cd ../other && make_session moved :)
+    mv ../other ../elsewhere
+    start running
+    age 9000 commits damaged ignored moved persisted running source
+    run -0 gym gc
+    assert_sessions commits damaged ignored moved persisted running source
+}
+
+@test "the days count from the merge, the branch, the discard or the host's edit that spent it" {
+    put c
+    put d
+    git_init
+    make_session branched 'git commit -q --allow-empty -m x'
+    make_session merged 'put a'
+    make_session discarded 'put b'
+    make_session agreed 'put c new'
+    make_session deleted 'rm d'
+    make_session resumed :
+    age 9000 agreed branched deleted discarded merged resumed
+    gym branch -n branched
+    gym merge -n merged
+    gym discard -y -n discarded b
+    put c new
+    rm d
+    make_session resumed :
+    assert_equal "$(gym list --all --json | jq -c 'map(select(.trash | not).spent) | unique')" '[true]'
+    run -0 gym gc
+    assert_sessions agreed branched deleted discarded merged resumed
+}
+
+@test "gym list shows state, age, changes, disk use, project and prompt" {
+    need_fuse
+    gym run -q -n first -- sh -c 'head -c 2048 /dev/zero >a; : >b'
+    start second
+    run -0 gym list
+    [[ ${lines[0]} =~ ^NAME\ +STATE\ +AGE\ +CHANGES\ +SIZE\ +PROJECT\ +PROMPT$ ]]
+    [[ ${lines[1]} =~ ^second\ +running\ +[0-9]+[sm]\ +0\ +0\ B\ +"$PROJECT"$ ]]
+    [[ ${lines[2]} =~ ^first\ +stopped\ +[0-9]+[sm]\ +2\ +2\ KiB\ +"$PROJECT  sh -c 'head" ]]
+}
+
+@test "more sessions than descriptors can be listed, chosen from and collected" {
+    make_session old :
+    for n in {1..50}; do
+        cp -a "$XDG_STATE_HOME"/gym/sessions/{old,"old$n"}
+        age 200 "old$n"
+    done
+    make_session work 'put file'
+    ulimit -n 40
+    run -0 gym list --all --json
+    assert_json 'map(select(.available)) | length' 52
+    gym merge
+    gym undo
+    gym gc
+    assert_sessions old work
+}
+
+@test "never one that alone has what Git LFS stored for a commit" {
+    git_init
+    object=.git/lfs/objects/ab/ab/$(printf 'ab%.0s' {1..32})
+    make_session work "put $object; git switch -qc side; put pointer; git add .; git commit -qm Big
+        git switch -q main"
+    gym branch
+    run -0 gym status --json
+    assert_json '[.spent, .commits[].ref]' '[false,"lfs/objects"]'
+    cp -r "$XDG_STATE_HOME/gym/sessions/work/upper/.git/lfs" .git
+    assert_spent true
+}

@@ -1,0 +1,79 @@
+#!/usr/bin/env bats
+# One probe (tests/support/containment_probe.sh) looks for every marker by every route, from each kind of sandbox.
+# container.bats runs it in a container.
+# shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
+
+bats_load_library run.bash
+bats_load_library settings.bash
+bats_load_library markers.bash
+
+# All but a nested namespace, which cannot be made, and a descriptor, of which there is none.
+IN_SIGHT='parent,path,proc,symlink'
+NETWORK=('abstract-socket name' 'listener address,proxy')
+
+setup() {
+    common_setup
+    need_fuse
+    plant_markers
+}
+
+teardown() {
+    [[ -z ${GYM_PID-} ]] || { kill "$GYM_PID" && wait "$GYM_PID"; } || true
+    remove_markers
+    common_teardown
+}
+
+# probe [OPTION...]
+probe() {
+    run -0 --separate-stderr with_handles gym run -q -n work "$@" -- "${REACH[@]}"
+}
+
+@test "without a sandbox, the probe finds every marker by every route" {
+    start 'echo ready; sleep 600' -n work
+    run -0 with_handles "${REACH[@]}"
+    assert_reaches_all "$output"
+}
+
+@test "a sandbox reaches none, and nor does one that joins it" {
+    with_handles start "${REACH[*]}; echo ready; sleep 600" -n work
+    assert_reaches "$(grep -vx ready "$SCRATCH/out")"
+    probe
+    assert_reaches "$output"
+}
+
+@test "nor one that joins gymfs mount; one that joins directory mode has the network alone" {
+    gymfs mount . "$BATS_TEST_TMPDIR/own" -n work &>/dev/null 3>&-
+    probe
+    assert_reaches "$output"
+    gymfs unmount "$BATS_TEST_TMPDIR/own"
+    start 'echo ready; sleep 600' -n work --mode directory
+    probe
+    assert_reaches "$output" "${NETWORK[@]}"
+}
+
+@test "binds of the folders above them show HOME and a socket, but no project or session" {
+    probe --bind-ro "$SCRATCH" --bind-ro "$HOME"
+    assert_reaches "$output" "agent-socket $IN_SIGHT" "home $IN_SIGHT"
+}
+
+@test "nor does it show the view of a session in directory mode" {
+    start 'touch theirs; echo ready; sleep 600' -n third --mode directory
+    assert_contains "$(find "$TMPDIR")" /theirs
+    run -0 inside "find '$TMPDIR' -mindepth 1" --bind-ro "$SCRATCH"
+    assert_equal "$output" "$TMPDIR/gym-$EUID"
+}
+
+@test "--network adds the listeners alone, and --allow-host the one that it names" {
+    probe --network
+    assert_reaches "$output" "${NETWORK[@]}"
+    probe --allow-host "127.0.0.1:${REACH[-1]}"
+    assert_reaches "$output" "listener address,proxy"
+    probe --allow-host 127.0.0.1:1
+    assert_reaches "$output"
+}
+
+@test "allow_outside_sandbox adds HOME, and no project or session" {
+    settings '[read]' 'allow_outside_sandbox = true'
+    probe
+    assert_reaches "$output" "home $IN_SIGHT"
+}

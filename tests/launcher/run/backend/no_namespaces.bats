@@ -1,0 +1,256 @@
+#!/usr/bin/env bats
+# The modes without namespaces: directory and none.
+# shellcheck disable=SC2016 # The command expands the scripts.
+
+bats_load_library run.bash
+
+# in_directory SCRIPT [OPTION...]: without gym's warning.
+in_directory() {
+    inside "$1" --mode directory "${@:2}" 2> >(grep -v 'directory mode:' >&2)
+}
+
+stage_is_gone() {
+    ! grep -qF " $TMPDIR/" /proc/self/mounts && [[ -z $(ls -A "$TMPDIR/gym-$UID") ]]
+}
+
+# A child that leaves the command's session and ignores TERM. Its number goes to $SCRATCH/child.
+detach() {
+    echo "setsid bash -c 'trap \"\" TERM; echo \$\$ >$SCRATCH/child; exec sleep 600' &>/dev/null &
+        until test -s $SCRATCH/child; do sleep 0.01; done"
+}
+
+child_is_gone() {
+    is_gone "$(<"$SCRATCH/child")"
+}
+
+is_free() {
+    [[ $(gym status -n "$1" --json | jq .running) == false ]]
+}
+
+@test "directory: the command starts in a view, and gym says what stays reachable" {
+    mkdir sub
+    echo old >sub/a
+    run -0 --separate-stderr gym run --mode directory -n work -C sub -- \
+        bash -c 'pwd; echo new >a; readlink /proc/self/ns/{user,mnt,pid,net}'
+    [[ ${lines[0]} == "$TMPDIR/gym-$UID/"*/project/sub ]]
+    assert_equal "${lines[*]:1}" "$(readlink /proc/self/ns/{user,mnt,pid,net} | xargs)"
+    # shellcheck disable=SC2154 # bats sets it.
+    assert_contains "$stderr" "the network stay reachable"
+    assert_file sub/a old
+    stage_is_gone
+    gym merge -n work -C sub
+    assert_file sub/a new
+}
+
+@test "directory: a session keeps its path, and goes on in process mode" {
+    first=$(in_directory 'touch a; pwd' -n work)
+    assert_equal "$(in_directory 'test -f a; pwd' -n work)" "$first"
+    inside 'test -f a' -n work
+}
+
+@test "directory: it works where user namespaces are denied, and the error says so" {
+    deny='echo 0 >/proc/sys/user/max_user_namespaces'
+    run -125 in_namespace "$deny" gym run -- true
+    assert_contains "$output" "--mode directory"
+    assert_contains "$output" "gym doctor"
+    run -0 in_namespace "$deny" gym run --mode directory -n work -- touch ran
+    assert_missing ran
+    test -f "$SESSIONS/work/upper/ran"
+}
+
+@test "directory: the environment is cleared, and HOME and TMPDIR are its own" {
+    touch "$HOME/private"
+    TOKEN=secret run -0 in_directory 'test -z "${TOKEN-}"; test ! -e ~/private
+        mkdir -p "$XDG_CONFIG_HOME"; touch ~/a "$TMPDIR/a" "$XDG_CONFIG_HOME/a" "$XDG_RUNTIME_DIR/a"
+        echo "$GIVEN"; git config user.email; ls /proc/$$/fd; true' --env GIVEN="$SCRATCH/x" 7<"$HOME"
+    assert_equal "${lines[*]}" "$SCRATCH/x tester@example.org 0 1 2"
+    assert_equal "$(find "$SCRATCH" -name a -printf '%P\n' | sed 's,.*/kept/,,' | sort | xargs)" \
+        "home/upper/.config/a home/upper/a"
+}
+
+@test "directory: PATH leads into the view" {
+    mkdir bin
+    PATH=$PROJECT/bin:$PATH run -0 in_directory 'cp /bin/echo bin/made; made here'
+    assert_equal "$output" here
+}
+
+@test "directory: the command has no privilege, and the filter" {
+    run -0 in_directory 'grep -E "^(CapEff|NoNewPrivs|Seccomp):" /proc/self/status | cut -f2'
+    assert_equal "${lines[*]}" "0000000000000000 1 2"
+}
+
+@test "directory: quotas hold, and secrets are hidden" {
+    echo KEY=1 >.env
+    run -1 in_directory 'test ! -e .env || exit 9; head -c 2M /dev/zero >big' --max-disk 1M
+    assert_contains "$output" "quota"
+}
+
+@test "directory: a bind shows in HOME, and one that needs a root is refused" {
+    mkdir "$HOME/data"
+    echo here >"$HOME/data/file"
+    run -0 in_directory 'cat ~/data/file' --bind-ro "$HOME/data"
+    assert_equal "$output" here
+    assert_file "$HOME/data/file" here
+    refused "--mode process" --mode directory --bind-ro "$HOME/data:/data" -- true
+}
+
+@test "directory: a bind may hold another, and be named through a symlink" {
+    mkdir -p "$HOME/data/deep/inner"
+    echo beside >"$HOME/data/deep/file"
+    ln -s data "$HOME/alias"
+    run -0 in_directory 'cat ~/data/deep/file ~/alias/deep/file; echo kept >~/data/deep/inner/new' \
+        --bind-ro "$HOME/alias" --bind-rw "$HOME/data/deep/inner"
+    assert_equal "$output" $'beside\nbeside'
+    cd "$HOME/data"
+    assert_equal "$(find . ! -type d | sort | xargs)" "./deep/file ./deep/inner/new"
+}
+
+@test "directory: allow_outside_sandbox changes nothing" {
+    mkdir "$HOME/notes"
+    printf '[read]\nallow_outside_sandbox = true\n' >"$SCRATCH/gym.ini"
+    run -0 in_directory 'grep -cF " $GYM_STAGE/" /proc/mounts' --config "$SCRATCH/gym.ini"
+    assert_equal "$output" 1
+}
+
+@test "a detached child is gone when gym exits" {
+    for mode in directory none; do
+        rm -f "$SCRATCH/child"
+        run -3 inside "$(detach); exit 3" --mode "$mode"
+        child_is_gone
+        stage_is_gone
+    done
+}
+
+@test "the time limit reaches every process, and leaves nothing" {
+    for mode in directory none; do
+        outlasts "rm -f $SCRATCH/child; $(detach)" --mode "$mode"
+        child_is_gone
+        stage_is_gone
+    done
+}
+
+@test "signals reach the command, and suspend it with gym" {
+    for mode in directory none; do
+        start 'trap "exit 7" TERM; echo ready; while sleep 0.05; do :; done' --mode "$mode"
+        kill -TSTP "$GYM_PID"
+        wait_until is_stopped "$GYM_PID"
+        kill -CONT "$GYM_PID"
+        kill -TERM "$GYM_PID"
+        finish 7
+    done
+}
+
+@test "directory: after a kill of gym nothing is left but the session" {
+    start "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
+    kill -KILL -- "-$GYM_PID"
+    finish 137
+    wait_until stage_is_gone
+    child_is_gone
+    wait_until is_free work
+    in_directory 'test -f work' -n work
+}
+
+@test "directory: after a kill of init, gym clears up" {
+    start "$(detach); echo ready; sleep 600" --mode directory
+    kill -KILL "$(pgrep -P "$GYM_PID" -x init)"
+    finish 137
+    child_is_gone
+    stage_is_gone
+}
+
+@test "directory: after a kill of both, the next run clears up" {
+    start "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
+    init=$(pgrep -P "$GYM_PID" -x init)
+    kill -STOP "$GYM_PID"
+    kill -KILL "$init" "$GYM_PID"
+    finish 137
+    wait_until is_gone "$init"
+    refute stage_is_gone
+    inside 'test -f work' -n work
+    child_is_gone
+    stage_is_gone
+}
+
+@test "directory: another run leaves a running one alone" {
+    start "echo ready; until test -e $SCRATCH/go; do sleep 0.05; done; touch a" --mode directory
+    in_directory true
+    touch "$SCRATCH/go"
+    finish 0
+}
+
+@test "directory: if the daemon dies, the command is ended and its work is kept" {
+    start 'touch work; echo ready; sleep 600' --mode directory -n work
+    kill -KILL "$(daemon_pid)"
+    finish 125
+    stage_is_gone
+    in_directory 'test -f work' -n work
+}
+
+@test "directory: a missing /dev/fuse or fusermount3 is an error with the fix" {
+    run -125 in_namespace 'mount -t tmpfs none /dev' gym run --mode directory -- touch ran
+    assert_contains "$output" "modprobe fuse"
+    run -125 in_namespace "mount --bind /bin/false $(command -v fusermount3)" \
+        setpriv --bounding-set=-sys_admin gym run --mode directory -- touch ran
+    assert_contains "$output" "package fuse3"
+    assert_missing ran
+    assert_no_session
+    stage_is_gone
+}
+
+@test "directory: a temporary folder that others can write is refused" {
+    mkdir -m 777 "$TMPDIR/gym-$UID"
+    refused "TMPDIR chooses another place" --mode directory -- true
+}
+
+@test "none: the real project, home and environment, with a warning" {
+    TOKEN=secret run -0 inside 'touch a ~/b; echo "$TOKEN $X $PWD $TMPDIR"' --mode none --env X=1
+    assert_contains "${lines[0]}" "no view and no isolation"
+    assert_equal "${lines[1]}" "secret 1 $PROJECT $TMPDIR"
+    test -f a
+    test -f "$HOME/b"
+    run -127 gym run --mode none -- no-such-program
+}
+
+# as_opencode SCRIPT [OPTION...]: the script stands in for opencode, in directory mode.
+as_opencode() {
+    printf '#!/bin/sh -e\n[ "$1" != --version ] || exec echo 1.19.5\n%s\n' "$1" >"$SCRATCH/opencode"
+    chmod +x "$SCRATCH/opencode"
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q --mode directory "${@:2}" prompt </dev/null
+}
+
+@test "directory: opencode's skills and linked folders are read, and not written" {
+    config=$XDG_CONFIG_HOME/opencode
+    mkdir -p "$HOME"/{.agents,.claude/skills,dotfiles/agents} "$SCRATCH/skill" "$config/skills"
+    echo old | tee "$HOME"/{.agents,.claude/skills,dotfiles,dotfiles/agents}/a >"$SCRATCH/skill/a"
+    ln -s "$HOME/dotfiles/agents" "$config/agents"
+    ln -s "$SCRATCH/skill" "$config/skills/one"
+    ln -s "$HOME/dotfiles/a" "$config/skills/a"
+    run -0 --separate-stderr as_opencode 'cd
+        for dir in .agents .claude/skills .config/opencode/agents .config/opencode/skills \
+            .config/opencode/skills/one; do
+            cat $dir/a; echo changed >$dir/a; echo changed >$dir/new
+        done'
+    assert_equal "${lines[*]}" "old old old old old"
+    refute grep -r changed "$HOME"/{.agents,.claude,dotfiles} "$config" "$SCRATCH/skill"
+}
+
+@test "directory: a writable bind of such a folder keeps the writes, and one inside is refused" {
+    mkdir -p "$HOME/.agents/notes"
+    as_opencode 'echo kept >~/.agents/new' --bind-rw "$HOME/.agents"
+    assert_file "$HOME/.agents/new" kept
+    run -125 as_opencode true --bind-rw "$HOME/.agents/notes"
+    assert_contains "$output" "bind all of $HOME/.agents"
+}
+
+@test "a script whose interpreter is missing is not itself called missing" {
+    mkdir bin
+    printf '#! /no/such/python -u\n' >bin/tool
+    printf '#!/bin/sh\r\n' >dos
+    chmod +x bin/tool dos
+    for mode in process directory none; do
+        PATH=$PROJECT/bin:$PATH run -127 gym run --mode "$mode" -- tool
+        assert_contains "$output" "tool: its interpreter /no/such/python is not found"
+    done
+    run -127 gym run -- ./dos
+    assert_contains "$output" "carriage return"
+}

@@ -1,0 +1,71 @@
+#!/usr/bin/env bats
+# Real opencode, in a session that is running.
+# shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
+
+bats_load_library real_opencode.bash
+bats_load_library terminal.bash
+
+setup() {
+    opencode_setup
+}
+
+teardown() {
+    [[ ! -S $SCRATCH/tmux ]] || terminal_teardown
+    opencode_teardown
+}
+
+@test "opencode joins a command that may not reach its model, and lends it nothing" {
+    need_command curl
+    script '[["bash", {command: "cp seen copy; touch go; until test -e tried; do sleep 0.1; done",
+                       description: "Copy"}]]'
+    start "echo first >seen; echo ready; until test -e go; do sleep 0.1; done
+        curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable; find ~ ! -type d; touch tried" \
+        -n work
+    run -0 --separate-stderr gym run -n work 'copy it' </dev/null
+    finish 0
+    assert_file "$SCRATCH/out" $'ready\nunreachable'
+    assert_contains "$stderr" "this command has a network of its own"
+    assert_contains "$stderr" "gym resume work"
+    assert_file "$SESSIONS/work/upper/copy" first
+    assert_equal "$(ls -A "$SESSIONS/work/logins")" ""
+}
+
+@test "a second opencode shares the first one's history and network, and outlasts it" {
+    script '[["bash", {description: "Meet", timeout: 120000,
+        command: "if mkdir one; then until test -e two; do sleep 0.1; done; else touch two;
+                  until test -e gone; do sleep 0.1; done; fi"}]]'
+    gym run -n work apples </dev/null &>"$SCRATCH/first" 3>&- &
+    local first=$!
+    wait_until test -d "$SESSIONS/work/upper/one"
+    gym run -n work bananas </dev/null &>"$SCRATCH/second" 3>&- &
+    local second=$!
+    wait "$first" || fail "$(<"$SCRATCH/first")"
+    touch gone
+    wait "$second" || fail "$(<"$SCRATCH/second")"
+    assert_contains "$(<"$SCRATCH/first")" "Session work goes on"
+    assert_contains "$(<"$SCRATCH/second")" "All done"
+    refute_contains "$(<"$SCRATCH/second")" "network of its own"
+    grep -qa apples "$SESSIONS"/work/opencode/opencode.db*
+    grep -qa bananas "$SESSIONS"/work/opencode/opencode.db*
+}
+
+@test "the interface joins with gym -n and with gym resume, and outlasts the first command" {
+    configure '.permission.external_directory = "allow"'
+    script '[["bash", {command: "cp /tmp/note copy", description: "Copy"}]]'
+    start 'echo first >/tmp/note; echo ready; until test -e go; do sleep 0.1; done' \
+        -n work --hide unseen
+    terminal_setup
+    answer 'host>' 'gym -n work --prompt apples'
+    see 'All done'
+    terminal send-keys C-c
+    see 'Session work goes on'
+    answer 'host>' 'clear; gym resume'
+    see apples
+    touch go
+    finish 0
+    assert_contains "$(<"$SCRATCH/err")" "Session work goes on"
+    terminal send-keys C-c
+    answer '[r/m/K/d]' k
+    see 'gym resume work --hide unseen$'
+    assert_file "$SESSIONS/work/upper/copy" first
+}

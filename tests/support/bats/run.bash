@@ -1,0 +1,80 @@
+# What the tests of `gym run` share.
+
+# shellcheck shell=bash
+# shellcheck disable=SC2154 # bats's `run` sets $output.
+
+bats_load_library common.bash
+
+setup() {
+    common_setup
+    need_fuse
+    SESSIONS=$XDG_STATE_HOME/gym/sessions
+}
+
+# inside SCRIPT [OPTION...]: runs a shell script in a sandbox, with no summary.
+inside() {
+    gym run -q "${@:2}" -- bash -ec "$1"
+}
+
+# outlasts SCRIPT [OPTION...]: SCRIPT gets ready, and what comes after it runs into the time limit.
+outlasts() {
+    run_in_time -124 inside_with_limit "$1; echo ready; sleep 600 & wait" "${@:2}"
+}
+
+inside_with_limit() {
+    inside "$@" --timeout "${LIMIT}s"
+}
+
+assert_no_session() {
+    assert_equal "$(ls -A "$SESSIONS" 2>/dev/null)" ""
+}
+
+# refused TEXT ARG...: gym run does not start, and says why.
+refused() {
+    run -125 gym run "${@:2}"
+    assert_contains "$output" "$1"
+    assert_no_session
+}
+
+# said TEXT: whether the command that start() started has printed this line.
+said() {
+    grep -qxF "$1" "$SCRATCH/out"
+}
+
+# start SCRIPT [OPTION...]: a sandbox in the background, once SCRIPT has printed "ready". gym leads
+# a process group, as under an interactive shell, and $GYM_PID is both.
+start() {
+    : >"$SCRATCH/out"
+    set -m
+    env --default-signal gym run "${@:2}" -- bash -c "$1" \
+        </dev/null >"$SCRATCH/out" 2>"$SCRATCH/err" 3>&- &
+    GYM_PID=$!
+    set +m
+    wait_until said ready
+}
+
+# finish STATUS: waits for what start() started.
+finish() {
+    local status=0
+    wait "$GYM_PID" || status=$?
+    assert_equal "$status" "$1" || fail "$(<"$SCRATCH/err")"
+}
+
+# That of the project's view.
+daemon_pid() {
+    pgrep -P "$GYM_PID" -ax gymfs | awk '!/--unwatched/ { print $1 }'
+}
+
+# is_gone PID: a zombie counts.
+is_gone() {
+    [[ $(ps -o stat= -p "$1") != [^Z]* ]]
+}
+
+is_stopped() {
+    [[ $(ps -o stat= -p "$1") == T* ]]
+}
+
+# in_namespace SETUP COMMAND...: COMMAND, after SETUP has changed a private copy of the machine.
+in_namespace() {
+    unshare --map-root-user --mount bash -ec "$1"'; exec "$@"' - "${@:2}"
+}
