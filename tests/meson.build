@@ -97,7 +97,7 @@ executable('probe_calls', 'launcher/run/sandbox/probe_calls.c', dependencies: th
 fail_alloc = shared_module('fail_alloc', 'support/faults/fail_alloc.c',
   override_options: ['b_sanitize=none'])
 executable('fault', 'support/faults/fault.c',
-  c_args: '-DSCARCE_LIBRARY="@0@"'.format(fail_alloc.full_path()),
+  c_args: '-DFAIL_ALLOC_LIBRARY="@0@"'.format(fail_alloc.full_path()),
   link_depends: fail_alloc,
   dependencies: [dependency('libseccomp'), threads])
 

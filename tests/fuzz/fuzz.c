@@ -59,14 +59,15 @@ void put_bytes(const char *path, const struct buf *bytes)
 
 struct pieces pieces_of(const char *bytes, size_t length)
 {
-    return (struct pieces){.at = bytes, .left = length, .dice = hash_bytes(bytes, length)};
+    return (struct pieces){.at = bytes, .left = length, .random_state = hash_bytes(bytes, length)};
 }
 
-/* Half are of one byte. */
+/* Half of the pieces are one byte long. */
 bool next_piece(struct pieces *pieces)
 {
-    pieces->dice = hash_number(pieces->dice + 1);
-    size_t wanted = 1 + pieces->dice % 2 * (pieces->dice / 2 % (pieces->left / 2 + 1));
+    pieces->random_state = hash_number(pieces->random_state + 1);
+    size_t wanted =
+        1 + pieces->random_state % 2 * (pieces->random_state / 2 % (pieces->left / 2 + 1));
 
     pieces->at += pieces->length;
     pieces->length = MIN(wanted, pieces->left);

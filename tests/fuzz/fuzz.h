@@ -35,7 +35,7 @@ struct pieces {
     const char *at;
     size_t length; /* of the piece at `at` */
     size_t left;   /* behind it */
-    uint64_t dice;
+    uint64_t random_state;
 };
 
 struct pieces pieces_of(const char *bytes, size_t length);

@@ -1,4 +1,4 @@
-/* The control socket. Each line of an input is a request to the scene's daemon. */
+/* The control socket. Each line of an input is a request to the sample session's daemon. */
 #include "base/file.h"
 #include "fs/control.h"
 #include "fuzz.h"
@@ -62,7 +62,7 @@ static void check_pieces(const struct buf *input)
 /* Nobody reads meanwhile, so what the socket cannot hold is left out. */
 static int send_request(const char *line, size_t length, bool *is_whole)
 {
-    const struct sockaddr_un address = {AF_UNIX, SCENE_SESSION "/" CONTROL_NAME};
+    const struct sockaddr_un address = {AF_UNIX, SAMPLE_SESSION "/" CONTROL_NAME};
     int client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
     require(connect(client, (const struct sockaddr *)&address, sizeof address) == 0);
@@ -102,7 +102,7 @@ static void serve(struct daemon *daemon, const struct buf *input)
 static void check_served(const struct buf *input)
 {
     static struct daemon daemon = {.inotify_fd = -1};
-    AUTO_SESSION struct session *session = scene_start();
+    AUTO_SESSION struct session *session = sample_start();
     AUTO_SESSION struct session *stored = NULL;
     AUTO_BUF struct buf description = {0};
 
@@ -110,15 +110,15 @@ static void check_served(const struct buf *input)
         require(pool_start(&daemon.notifier, 1) == 0);
     require(layer_open(session, LAYER_WRITE, &daemon.layer) == 0);
     serve(&daemon, input);
-    scene_describe(daemon.layer, &description);
+    sample_describe(daemon.layer, &description);
     layer_close(&daemon.layer);
 
     require(session_open(session->dir, &stored) == 0);
     require(memcmp(stored->limits.max, session->limits.max, sizeof stored->limits.max) == 0);
-    scene_require_reopens(session, &description);
+    sample_require_reopens(session, &description);
 }
 
-/* Most mutations are no JSON, and a scene takes long to set. */
+/* Most mutations are no JSON, and the sample session takes long to make. */
 void fuzz_one(const struct buf *input)
 {
     AUTO_JSON json_t *first = json_loadb(input->data, strcspn(input->data, "\n"), 0, NULL);

@@ -14,7 +14,7 @@
 
 #include <fcntl.h>
 
-#define GIT_DIR SCENE_SESSION "/upper/.git/"
+#define GIT_DIR SAMPLE_SESSION "/upper/.git/"
 
 /* The project has no repository, so there is no git to ask about what these hold. */
 static const char *const OTHER_NAMES[] = {
@@ -99,7 +99,7 @@ static void check_waiting(struct session *session, struct snapshot *snapshot)
     vec_clear(&review.waiting);
 }
 
-/* They are all one file, so that one write fills them. */
+/* The repository's files are hard links to one, so that one write fills them. */
 static void make_repository(const struct buf *input)
 {
     put_bytes(GIT_DIR "index", input);
@@ -116,7 +116,7 @@ void fuzz_one(const struct buf *input)
     static struct snapshot *snapshot;
 
     if (!session) {
-        session = scene_start();
+        session = sample_start();
         make_repository(input);
         require(snapshot_take(session, &snapshot) == 0);
     }

@@ -1,7 +1,7 @@
 /*
  * The journal, and its replay. An input is a row of parts, each a kind, a length and those bytes,
- * that follow the scene's own journal. Checksums are added here, or no mutation would get past
- * them.
+ * that follow the sample session's own journal. Checksums are added here, or no mutation would get
+ * past them.
  */
 #include "base/file.h"
 #include "fuzz.h"
@@ -58,18 +58,18 @@ void fuzz_one(const struct buf *input)
     struct layer *layer = NULL;
 
     if (!session) {
-        session = scene_start();
+        session = sample_start();
         require(read_file(session->dir_fd, "journal", SIZE_MAX, &own_journal) == 0);
     }
     assemble(input, &file);
-    put_bytes(SCENE_SESSION "/journal", &file);
+    put_bytes(SAMPLE_SESSION "/journal", &file);
     int r = layer_open(session, LAYER_WRITE, &layer);
     if (r < 0) {
         require(r == -EUCLEAN);
         require_left_alone(&file);
         return;
     }
-    scene_describe(layer, &description);
+    sample_describe(layer, &description);
     layer_close(&layer);
-    scene_require_reopens(session, &description);
+    sample_require_reopens(session, &description);
 }

@@ -70,11 +70,11 @@ static void check_manifest(const struct buf *input)
     AUTO_SESSION struct session *session = NULL;
     AUTO_SESSION struct session *again = NULL;
 
-    put_bytes(SCENE_SESSION "/session.json", input);
-    if (session_open(SCENE_SESSION, &session) < 0)
+    put_bytes(SAMPLE_SESSION "/session.json", input);
+    if (session_open(SAMPLE_SESSION, &session) < 0)
         return;
     session_save(session);
-    require(session_open(SCENE_SESSION, &again) == 0);
+    require(session_open(SAMPLE_SESSION, &again) == 0);
     require(*again->project == '/' && strcmp(again->project, session->project) == 0);
     require(memcmp(again->limits.max, session->limits.max, sizeof again->limits.max) == 0);
     require(again->limits.chosen == session->limits.chosen);

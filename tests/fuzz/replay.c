@@ -20,7 +20,7 @@ static _Noreturn void try_file(int dir_fd, const char *name)
 
     require(read_file(dir_fd, name, SIZE_MAX, &bytes) == 0);
     setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
-    /* The stream alone: a sanitizer's report goes to the descriptor. */
+    /* Only the stream is replaced: a sanitizer's report goes to the descriptor. */
     stderr = allocated(fopen("/dev/null", "we"));
     fuzz_try(bytes.data, bytes.length, SIZE_MAX);
     buf_clear(&bytes);

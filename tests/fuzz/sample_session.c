@@ -18,10 +18,10 @@ static void make_project(void)
 
     buf_add_string(&text, "old\n");
     for (size_t i = 0; i < LENGTH(files); i++) {
-        AUTO_FREE char *path = path_join(SCENE_PROJECT, files[i]);
+        AUTO_FREE char *path = path_join(SAMPLE_PROJECT, files[i]);
         put_bytes(path, &text);
     }
-    require(symlink("kept", SCENE_PROJECT "/link") == 0);
+    require(symlink("kept", SAMPLE_PROJECT "/link") == 0);
 }
 
 static struct node_ref create(struct layer *layer, struct node *dir, const char *name, mode_t mode)
@@ -53,17 +53,17 @@ static void make_changes(struct layer *layer)
     require(view_link(layer, file.node, root, "twin") == 0);
 }
 
-struct session *scene_start(void)
+struct session *sample_start(void)
 {
     AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
-    AUTO_FREE char *dir = path_join(getenv("HOME"), SCENE_SESSION);
-    AUTO_FREE char *project = path_join(getenv("HOME"), SCENE_PROJECT);
+    AUTO_FREE char *dir = path_join(getenv("HOME"), SAMPLE_SESSION);
+    AUTO_FREE char *project = path_join(getenv("HOME"), SAMPLE_PROJECT);
     AUTO_LAYER struct layer *layer = NULL;
     struct session *session = NULL;
 
     if (access(project, F_OK) < 0)
         make_project();
-    remove_tree(here, SCENE_SESSION);
+    remove_tree(here, SAMPLE_SESSION);
     require(session_start(dir, project, &(struct settings){0}, &session) == 0);
     require(layer_open(session, LAYER_WRITE, &layer) == 0);
     make_changes(layer);
@@ -90,7 +90,7 @@ static void describe_path(struct layer *layer, const char *path, struct vec *pat
     }
 }
 
-void scene_describe(struct layer *layer, struct buf *out)
+void sample_describe(struct layer *layer, struct buf *out)
 {
     AUTO_STRINGS struct vec paths = {0};
 
@@ -101,7 +101,7 @@ void scene_describe(struct layer *layer, struct buf *out)
     buf_add_string(out, usage);
 }
 
-void scene_require_reopens(struct session *session, const struct buf *description)
+void sample_require_reopens(struct session *session, const struct buf *description)
 {
     AUTO_LAYER struct layer *layer = NULL;
     AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
@@ -109,7 +109,7 @@ void scene_require_reopens(struct session *session, const struct buf *descriptio
 
     require(layer_open(session, LAYER_READ, &layer) == 0);
     require(layer->repairs.count == 0);
-    scene_describe(layer, &again);
+    sample_describe(layer, &again);
     require(same_bytes(&again, description));
     require(snapshot_take(session, &snapshot) == 0);
 }

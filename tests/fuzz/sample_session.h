@@ -9,12 +9,12 @@
 
 #include "layer/layer.h"
 
-#define SCENE_PROJECT "project"
-#define SCENE_SESSION "session"
+#define SAMPLE_PROJECT "project"
+#define SAMPLE_SESSION "session"
 
 /* Makes the session anew, and returns it locked. The project is made once. */
-struct session *scene_start(void);
+struct session *sample_start(void);
 /* Appends all that the view shows, but for times and inode numbers. */
-void scene_describe(struct layer *layer, struct buf *out);
+void sample_describe(struct layer *layer, struct buf *out);
 /* Requires that the stopped session opens with nothing to mend, and is as described. */
-void scene_require_reopens(struct session *session, const struct buf *description);
+void sample_require_reopens(struct session *session, const struct buf *description);

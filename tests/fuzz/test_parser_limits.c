@@ -1,5 +1,4 @@
 /* Both sides of those limits of docs/parsers.md that no test of a module has. */
-#include "unit.h"
 #include "base/file.h"
 #include "base/settings_reader.h"
 #include "git/censor.h"
@@ -9,6 +8,7 @@
 #include "layer/record.h"
 #include "policy/verdict.h"
 #include "sample_session.h"
+#include "unit.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -42,7 +42,7 @@ static int load_repeated(const char *start, const char *piece, size_t count, con
     return settings_load(NULL, &(struct settings_flags){.config = "gym.ini"}, settings);
 }
 
-static void settings_are_counted(UNUSED void **state)
+static void the_number_of_settings_is_limited(UNUSED void **state)
 {
     AUTO_SETTINGS struct settings settings = {0};
 
@@ -191,7 +191,7 @@ static void a_control_message_is_bounded(UNUSED void **state)
 
 static void a_journal_stops_growing_before_it_is_refused(UNUSED void **state)
 {
-    AUTO_SESSION struct session *session = scene_start();
+    AUTO_SESSION struct session *session = sample_start();
     AUTO_CLOSE int fd = open_beneath(session->dir_fd, "journal", O_WRONLY, 0);
     struct journal journal = {.fd = fd, .length = LARGEST_JOURNAL / 2, .reserved = LARGEST_JOURNAL};
 
@@ -206,10 +206,10 @@ static void a_journal_stops_growing_before_it_is_refused(UNUSED void **state)
     assert_contains(captured_stderr(), "is larger than any that gym writes");
 }
 
-static void a_journal_may_be_as_deep_as_it_likes(UNUSED void **state)
+static void a_journal_has_no_limit_on_depth(UNUSED void **state)
 {
     const size_t depth = 100000;
-    AUTO_SESSION struct session *session = scene_start();
+    AUTO_SESSION struct session *session = sample_start();
     AUTO_LAYER struct layer *layer = NULL;
     AUTO_BUF struct buf records = {0};
 
@@ -227,15 +227,15 @@ static void a_journal_may_be_as_deep_as_it_likes(UNUSED void **state)
 
 static void settings_that_could_not_be_read_back_are_not_stored(UNUSED void **state)
 {
-    AUTO_SESSION struct session *session = scene_start();
+    AUTO_SESSION struct session *session = sample_start();
     AUTO_SESSION struct session *again = NULL;
 
     vec_push(&session->patterns[PATTERNS_HIDE], repeated("", "\1", 3 << 20, ""));
     assert_int_equal(session_save(session), -EFBIG);
-    assert_ok(session_open(SCENE_SESSION, &again));
+    assert_ok(session_open(SAMPLE_SESSION, &again));
 }
 
-static void a_secret_goes_wherever_git_would_read_it(UNUSED void **state)
+static void a_login_is_redacted_wherever_git_would_read_it(UNUSED void **state)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -247,16 +247,16 @@ static void a_secret_goes_wherever_git_would_read_it(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(settings_are_counted),
+        scratch_test(the_number_of_settings_is_limited),
         scratch_test(a_pattern_that_is_too_deep_is_refused),
         scratch_test(ignore_rules_add_up_from_the_top),
         scratch_test(all_regexes_share_one_limit),
         cmocka_unit_test(an_index_has_short_paths_and_few_extensions),
         cmocka_unit_test(a_control_message_is_bounded),
         scratch_test(a_journal_stops_growing_before_it_is_refused),
-        scratch_test(a_journal_may_be_as_deep_as_it_likes),
+        scratch_test(a_journal_has_no_limit_on_depth),
         scratch_test(settings_that_could_not_be_read_back_are_not_stored),
-        cmocka_unit_test(a_secret_goes_wherever_git_would_read_it),
+        cmocka_unit_test(a_login_is_redacted_wherever_git_would_read_it),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -48,7 +48,7 @@ static bool is_listed(const struct vec *list, const char *path)
     return patterns_match(&patterns, path, false);
 }
 
-static void defaults(UNUSED void **state)
+static void values_have_their_defaults(UNUSED void **state)
 {
     assert_ok(load(USER_FILE, ""));
     assert_string_equal(messages, "");
@@ -67,7 +67,7 @@ static void defaults(UNUSED void **state)
     assert_false(is_listed(&settings.sensitive, ".github/README.md"));
 }
 
-static void default_switches(UNUSED void **state)
+static void switches_have_their_defaults(UNUSED void **state)
 {
     assert_ok(load(USER_FILE, ""));
     assert_true(settings.bash_enabled && settings.write_enabled && settings.read_enabled);
@@ -79,7 +79,7 @@ static void default_switches(UNUSED void **state)
     assert_string_equal(settings.image, "ubuntu:22.04");
 }
 
-static void default_secrets(UNUSED void **state)
+static void the_default_patterns_name_the_usual_secrets(UNUSED void **state)
 {
     static const char *const hidden[] = {".env",       "web/.env.local",     "prod.env",
                                          "k/id_rsa",   "a/.aws/credentials", "config/master.key",
@@ -124,7 +124,7 @@ static void later_sources_win(UNUSED void **state)
     assert_string_equal(last_of(&settings.sensitive), "two");
 }
 
-static void spellings_of_one_setting(UNUSED void **state)
+static void each_spelling_of_a_setting_means_the_same(UNUSED void **state)
 {
     static const char *const texts[] = {
         "\xef\xbb\xbf[write]\r\nmax_file_size = 3M\r\n",
@@ -175,7 +175,7 @@ static void a_regex_keeps_its_text_origin_and_comment(UNUSED void **state)
     assert_null(last_setting(&settings.allow)->comment);
 }
 
-static void spellings_of_a_variable(UNUSED void **state)
+static void each_spelling_of_a_variable_means_the_same(UNUSED void **state)
 {
     static const char *const cases[][2] = {
         {"A", "A"},
@@ -196,7 +196,7 @@ static void spellings_of_a_variable(UNUSED void **state)
     }
 }
 
-static void the_wrappers_file_reads_as_freely(UNUSED void **state)
+static void the_bwrap_file_takes_any_case_quotes_and_comments(UNUSED void **state)
 {
     assert_ok(
         load(BWRAP_FILE, "\xef\xbb\xbf# a\r\n  Bind-RW\t\"/a b\"  /c # why\r\npath /d # why"));
@@ -392,7 +392,7 @@ static void a_project_may_let_nothing_in(UNUSED void **state)
     }
 }
 
-static void config_makes_a_project_trusted(UNUSED void **state)
+static void the_config_flag_makes_a_project_file_trusted(UNUSED void **state)
 {
     put_file(PROJECT_FILE, "[limits]\nmax_disk_usage = 0");
     assert_ok(load_with((struct settings_flags){.config = "./" PROJECT_FILE}));
@@ -440,17 +440,17 @@ static void a_linked_project_file_counts_and_is_not_trusted(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        scratch_test(defaults),
-        scratch_test(default_switches),
-        scratch_test(default_secrets),
+        scratch_test(values_have_their_defaults),
+        scratch_test(switches_have_their_defaults),
+        scratch_test(the_default_patterns_name_the_usual_secrets),
         scratch_test(the_defaults_pass_the_checks_of_a_users_file),
         scratch_test(later_sources_win),
         scratch_test(flags_win_over_files),
-        scratch_test(spellings_of_one_setting),
+        scratch_test(each_spelling_of_a_setting_means_the_same),
         scratch_test(a_pattern_runs_to_the_end_of_its_line),
         scratch_test(a_regex_keeps_its_text_origin_and_comment),
-        scratch_test(spellings_of_a_variable),
-        scratch_test(the_wrappers_file_reads_as_freely),
+        scratch_test(each_spelling_of_a_variable_means_the_same),
+        scratch_test(the_bwrap_file_takes_any_case_quotes_and_comments),
         scratch_test(long_lines_are_read_whole),
         scratch_test(mistakes_name_the_line_and_the_fix),
         scratch_test(files_that_cannot_be_read_are_named),
@@ -458,7 +458,7 @@ int main(void)
         scratch_test(a_project_may_tighten),
         scratch_test(a_project_may_not_loosen),
         scratch_test(a_project_may_let_nothing_in),
-        scratch_test(config_makes_a_project_trusted),
+        scratch_test(the_config_flag_makes_a_project_file_trusted),
         scratch_test(a_project_file_must_be_small_and_regular),
         scratch_test(a_linked_project_file_counts_and_is_not_trusted),
     };

@@ -19,10 +19,10 @@ static const struct fault FAULTS[] = {
     {"memory", false, ENOMEM}, {"alloc", false, ENOMEM},
 };
 
-static struct strike under_way;
+static struct injection under_way;
 
 /* Thousands of sessions are made, synced and deleted, and the disk is not the subject. */
-int strikes_setup(UNUSED void **state)
+int faults_setup(UNUSED void **state)
 {
     enter_mount_namespace();
     return getenv("TMPDIR") ? mount("tmpfs", getenv("TMPDIR"), "tmpfs", 0, NULL) : 0;
@@ -36,72 +36,74 @@ static void show(const char *path)
         print_error("%s", text.data);
 }
 
-int strikes_teardown(void **state)
+int faults_teardown(void **state)
 {
     if (under_way.fault) {
         print_error("# at point %d of %s%s:\n", under_way.at, under_way.fault->mode,
                     under_way.fault->is_lasting ? ", lasting" : "");
-        show("struck");
+        show("injected");
         show("daemon-errors");
         under_way.fault = NULL;
         umount2("view", MNT_FORCE); /* the failed test may have left files open */
-        unmount_struck();
+        unmount_with_faults();
     }
     return fixture_teardown(state);
 }
 
-bool mount_for(struct strike strike)
+bool mount_for(struct injection injection)
 {
-    AUTO_FREE char *at = xasprintf("%d", strike.at);
+    AUTO_FREE char *at = xasprintf("%d", injection.at);
 
-    return mount_struck(ARGS("--while", "on", "--log", "struck",
-                             strike.fault->is_lasting ? "--lasting" : "--", strike.fault->mode, at),
-                        ARGS("--xattrs"));
+    return mount_with_faults(ARGS("--while", "on", "--log", "injected",
+                                  injection.fault->is_lasting ? "--lasting" : "--",
+                                  injection.fault->mode, at),
+                             ARGS("--xattrs"));
 }
 
-void strikes_on(void)
+void faults_on(void)
 {
     put("on", "");
 }
 
-bool strikes_off(void)
+bool faults_off(void)
 {
     OK(unlink("on"));
-    /* The daemon may be in a call that is about to be struck. It answers this only afterwards. */
+    /* The daemon may be in a call that is about to fail. It answers this only afterwards. */
     statfs("view", &(struct statfs){0});
-    return exists("struck");
+    return exists("injected");
 }
 
-static bool try_point(const struct scenario *scenario, trial *run, struct strike strike)
+static bool try_point(const struct scenario *scenario, trial *run, struct injection injection)
 {
-    under_way = strike;
-    bool was_struck = run(scenario, strike);
+    under_way = injection;
+    bool was_injected = run(scenario, injection);
     fixture_teardown(NULL);
     fixture_setup(NULL);
     under_way.fault = NULL;
-    return was_struck;
+    return was_injected;
 }
 
 static int try_all_points(const struct scenario *scenario, trial *run, const struct fault *fault)
 {
     int count = 0;
 
-    while (try_point(scenario, run, (struct strike){fault, count + 1}))
+    while (try_point(scenario, run, (struct injection){fault, count + 1}))
         count++;
     return count;
 }
 
 static void try_sample(const struct scenario *scenario, trial *run)
 {
-    uint64_t dice = hash_string(scenario->name);
+    uint64_t random_state = hash_string(scenario->name);
 
-    for (int i = 0; i < SAMPLES; i++, dice = hash_number(dice)) {
-        struct strike strike = {&FAULTS[dice % LENGTH(FAULTS)], 1 + (dice >> 8) % SAMPLED_POINTS};
-        try_point(scenario, run, strike);
+    for (int i = 0; i < SAMPLES; i++, random_state = hash_number(random_state)) {
+        struct injection injection = {&FAULTS[random_state % LENGTH(FAULTS)],
+                                      1 + (random_state >> 8) % SAMPLED_POINTS};
+        try_point(scenario, run, injection);
     }
 }
 
-void strike_in_turn(const struct scenario *scenario, trial *run)
+void inject_in_turn(const struct scenario *scenario, trial *run)
 {
     bool is_soak = quick_or_soak(false, true);
     int count = 0;

@@ -19,22 +19,23 @@ struct fault {
     int error;
 };
 
-/* One point of one kind. */
-struct strike {
+/* A kind of fault, and the number of the call that gets it. */
+struct injection {
     const struct fault *fault;
     int at;
 };
 
 /* A trial returns false once there is no such point, as the daemon made fewer calls. */
-typedef bool trial(const struct scenario *scenario, struct strike strike);
-void strike_in_turn(const struct scenario *scenario, trial *run);
+typedef bool trial(const struct scenario *scenario, struct injection injection);
+void inject_in_turn(const struct scenario *scenario, trial *run);
 
-/* The daemon is struck only between strikes_on() and strikes_off(). As mount_struck(). */
-bool mount_for(struct strike strike);
-void strikes_on(void);
-/* Returns whether it was struck. */
-bool strikes_off(void);
+/* Faults are injected only between faults_on() and faults_off(). Returns whether the
+ * view came to answer. */
+bool mount_for(struct injection injection);
+void faults_on(void);
+/* Returns whether a fault was injected. */
+bool faults_off(void);
 
-/* For cmocka: the first for the group, and the other in place of fixture_teardown(). */
-int strikes_setup(void **state);
-int strikes_teardown(void **state);
+/* For cmocka: the group's setup, and each test's teardown in place of fixture_teardown(). */
+int faults_setup(void **state);
+int faults_teardown(void **state);

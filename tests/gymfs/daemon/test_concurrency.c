@@ -2,7 +2,7 @@
  * Workers change the view while the host changes the project. After each round the view, with all
  * that the kernel and the daemon have cached, must be what a new mount shows.
  *
- * A seed fixes the host's operations and the workers' dice, but not who comes first.
+ * A seed fixes the host's operations and the workers' choices, but not who comes first.
  */
 #include "base/alloc.h"
 #include "base/file.h"
@@ -43,7 +43,7 @@ static void host_operates(void)
 }
 
 /* The daemon is stopped until its queue of events is full, so those of the operations are lost. */
-static void host_operates_unheard(void)
+static void host_operates_during_overflow(void)
 {
     assert_true(exists("view/first"));
     stop_process(daemon_pid());
@@ -53,12 +53,12 @@ static void host_operates_unheard(void)
     OK(kill(daemon_pid(), SIGCONT));
 }
 
-static void assert_fully_signed(const char *ledger)
+static void assert_every_append_arrived(const char *shared_file)
 {
     AUTO_BUF struct buf text = {0};
     int signatures[WORKERS] = {0};
 
-    OK(read_file(AT_FDCWD, ledger, MIB, &text));
+    OK(read_file(AT_FDCWD, shared_file, MIB, &text));
     assert_int_equal(text.length, LEDGER_START + WORKERS * WORKER_STEPS);
     for (size_t at = LEDGER_START; at < text.length; at++) {
         assert_in_range(text.data[at], 'a', 'a' + WORKERS - 1);
@@ -70,11 +70,11 @@ static void assert_fully_signed(const char *ledger)
 
 static void race(uint64_t seed, int round)
 {
-    AUTO_FREE char *original = xasprintf("project/ledger-%d", round);
-    AUTO_FREE char *ledger = xasprintf("view/ledger-%d", round);
+    AUTO_FREE char *original = xasprintf("project/shared_file-%d", round);
+    AUTO_FREE char *shared_file = xasprintf("view/shared_file-%d", round);
     struct workers workers = {
-        .root = "view/common", .ledger = ledger, .seed = seed * ROUNDS + (uint64_t)round};
-    int flood_at = (seed + (uint64_t)round) % ROUNDS ? -1 : (int)roll(WORKER_STEPS);
+        .root = "view/common", .shared_file = shared_file, .seed = seed * ROUNDS + (uint64_t)round};
+    int flood_at = (seed + (uint64_t)round) % ROUNDS ? -1 : (int)random_upto(WORKER_STEPS);
 
     put_sized(original, LEDGER_START);
     host_edited();
@@ -82,12 +82,12 @@ static void race(uint64_t seed, int round)
     open_side(&host.project, "project/common");
     open_side(&host.plain, "plain");
     for (int step = 0; workers_advance(&workers); step++)
-        (step == flood_at ? host_operates_unheard : host_operates)();
+        (step == flood_at ? host_operates_during_overflow : host_operates)();
     close_side(&host.project);
     close_side(&host.plain);
     workers_finish(&workers);
     host_edited();
-    assert_fully_signed(ledger);
+    assert_every_append_arrived(shared_file);
 }
 
 /*
@@ -127,7 +127,7 @@ static void the_live_view_equals_the_remounted_view(void **state)
     put("project/second", "");
     for (const char *const *root = ARGS("project/common", "plain"); *root; root++) {
         OK(mkdir(*root, 0755));
-        seed_dice(seed);
+        seed_random(seed);
         populate(*root);
     }
     mount_view();

@@ -54,7 +54,7 @@ static uint64_t digest(const struct vec *tree)
     return sum;
 }
 
-/* Returns which of the two it is. `known` may be NULL. */
+/* Returns the tree that the view equals: `before` or `after`. `known` may be NULL. */
 static const struct vec *assert_old_or_new(const struct vec *known)
 {
     AUTO_TREE struct vec now = tree_read("view", TREE_CONTENTS);
@@ -96,57 +96,57 @@ static void kill_and_remount(void)
     AUTO_JSON json_t *status = view_status();
 
     OK(kill((pid_t)json_get_count(status, "pid"), SIGKILL));
-    assert_int_equal(unmount_struck(), KILLED);
+    assert_int_equal(unmount_with_faults(), KILLED);
     assert_fsck_clean();
     MOUNT_WITH("--xattrs");
 }
 
-/* The retry comes before a kill at one point, and after it at the next. */
-static const struct vec *check_survivor(const struct scenario *scenario, struct strike strike,
-                                        int error)
+/* The retry of the failed act comes before a kill at one point, and after it at the next. */
+static const struct vec *check_after_recovery(const struct scenario *scenario,
+                                              struct injection injection, int error)
 {
     const struct vec *state = assert_old_or_new(error ? NULL : &after);
 
     if (error)
-        assert_int_equal(error, strike.fault->error);
-    if (!strike.fault->is_lasting)
+        assert_int_equal(error, injection.fault->error);
+    if (!injection.fault->is_lasting)
         assert_lists(SESSION "/work", "");
-    if (strike.at % 2)
+    if (injection.at % 2)
         state = retry(scenario, state);
     kill_and_remount();
     return state;
 }
 
-static const struct vec *check_casualty(int error)
+static const struct vec *check_after_death(int error)
 {
-    assert_int_equal(unmount_struck(), KILLED);
+    assert_int_equal(unmount_with_faults(), KILLED);
     assert_said("out of memory");
     assert_fsck_clean();
     MOUNT_WITH("--xattrs");
     return error ? NULL : &after;
 }
 
-static bool is_deadly(struct strike strike)
+static bool is_fatal(struct injection injection)
 {
-    return strcmp(strike.fault->mode, "alloc") == 0;
+    return strcmp(injection.fault->mode, "alloc") == 0;
 }
 
-static bool strike_act(const struct scenario *scenario, struct strike strike)
+static bool inject_in_act(const struct scenario *scenario, struct injection injection)
 {
     make_project();
-    assert_true(mount_for(strike));
+    assert_true(mount_for(injection));
     assert_lists("view", ".git .gitignore a b");
     prepare(scenario);
-    strikes_on();
+    faults_on();
     int error = scenario->act() < 0 ? errno : 0;
-    bool was_struck = strikes_off();
+    bool was_injected = faults_off();
 
-    const struct vec *state = was_struck && is_deadly(strike)
-                                  ? check_casualty(error)
-                                  : check_survivor(scenario, strike, error);
+    const struct vec *state = was_injected && is_fatal(injection)
+                                  ? check_after_death(error)
+                                  : check_after_recovery(scenario, injection, error);
     retry(scenario, assert_old_or_new(state));
     assert_lists(SESSION "/work", "");
-    return was_struck;
+    return was_injected;
 }
 
 static void learn_outcomes(const struct scenario *scenario)
@@ -163,21 +163,21 @@ static void learn_outcomes(const struct scenario *scenario)
     fixture_setup(NULL);
 }
 
-static void each_call_of_an_act_fails(void **state)
+static void a_failed_call_leaves_the_old_view_or_the_new(void **state)
 {
     learn_outcomes(*state);
-    strike_in_turn(*state, strike_act);
+    inject_in_turn(*state, inject_in_act);
 }
 
-static void stop_struck_daemon(struct strike strike)
+static void stop_faulty_daemon(struct injection injection)
 {
-    int status = unmount_struck();
-    bool was_struck = strikes_off();
+    int status = unmount_with_faults();
+    bool was_injected = faults_off();
 
     if (status == KILLED)
         assert_said("out of memory");
-    else if (status != (was_struck ? 0 : NEVER_STRUCK))
-        assert_said(strerror(strike.fault->error));
+    else if (status != (was_injected ? 0 : NEVER_INJECTED))
+        assert_said(strerror(injection.fault->error));
     assert_fsck_clean();
     MOUNT_WITH("--xattrs");
 }
@@ -186,30 +186,30 @@ static void stop_struck_daemon(struct strike strike)
  * A start compacts the journal that a kill has left, and a stop what was done since. A daemon that
  * got over a failure is killed instead, or a second compaction would hide what the first has left.
  */
-static bool strike_start_and_stop(const struct scenario *scenario, struct strike strike)
+static bool inject_in_start_and_stop(const struct scenario *scenario, struct injection injection)
 {
     make_project();
     MOUNT_WITH("--xattrs");
     prepare(scenario);
     kill_daemon();
-    unmount_struck();
+    unmount_with_faults();
 
-    strikes_on();
-    bool answers = mount_for(strike);
+    faults_on();
+    bool answers = mount_for(injection);
     bool has_acted = answers && scenario->act() == 0;
-    if (has_acted && exists("struck") && !is_deadly(strike) && strikes_off())
+    if (has_acted && exists("injected") && !is_fatal(injection) && faults_off())
         kill_and_remount();
     else
-        stop_struck_daemon(strike);
+        stop_faulty_daemon(injection);
     retry(scenario, assert_old_or_new(has_acted ? &after : answers ? NULL : &before));
     assert_lists(SESSION "/work", "");
-    return exists("struck");
+    return exists("injected");
 }
 
-static void each_call_of_a_start_and_a_stop_fails(void **state)
+static void a_failed_call_at_start_or_stop_loses_nothing(void **state)
 {
     learn_outcomes(*state);
-    strike_in_turn(*state, strike_start_and_stop);
+    inject_in_turn(*state, inject_in_start_and_stop);
 }
 
 static int add_text(const char *path, int flags)
@@ -334,7 +334,7 @@ static struct scenario at_rest = {"compaction at start and stop", with_every_rec
 
 static struct CMUnitTest test_of(struct scenario *scenario, CMUnitTestFunction test)
 {
-    return (struct CMUnitTest){scenario->name, test, fixture_setup, strikes_teardown, scenario};
+    return (struct CMUnitTest){scenario->name, test, fixture_setup, faults_teardown, scenario};
 }
 
 int main(int argc, char **argv)
@@ -342,9 +342,9 @@ int main(int argc, char **argv)
     struct CMUnitTest tests[LENGTH(acts) + 1];
 
     for (size_t i = 0; i < LENGTH(acts); i++)
-        tests[i] = test_of(&acts[i], each_call_of_an_act_fails);
-    tests[LENGTH(acts)] = test_of(&at_rest, each_call_of_a_start_and_a_stop_fails);
+        tests[i] = test_of(&acts[i], a_failed_call_leaves_the_old_view_or_the_new);
+    tests[LENGTH(acts)] = test_of(&at_rest, a_failed_call_at_start_or_stop_loses_nothing);
     if (argc > 1)
         cmocka_set_test_filter(argv[1]);
-    return cmocka_run_group_tests(tests, strikes_setup, NULL);
+    return cmocka_run_group_tests(tests, faults_setup, NULL);
 }

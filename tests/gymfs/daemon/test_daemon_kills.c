@@ -15,7 +15,7 @@
 #include <sys/param.h>
 
 #define ARMED "armed"
-#define STRUCK "struck"
+#define FAULT_LOG "injected"
 
 enum {
     KILLS_PER_SEED = 10,
@@ -44,23 +44,23 @@ static void populate_with_git(const char *root)
     }
 }
 
-static bool mount_doomed(uint32_t calls)
+static bool mount_with_kill(uint32_t calls)
 {
-    AUTO_FREE char *at = xasprintf("%u", 1 + roll(calls));
+    AUTO_FREE char *at = xasprintf("%u", 1 + random_upto(calls));
 
-    unlink(STRUCK);
-    return mount_struck(ARGS("--while", ARMED, "--log", STRUCK, "kill", at), ARGS(NULL));
+    unlink(FAULT_LOG);
+    return mount_with_faults(ARGS("--while", ARMED, "--log", FAULT_LOG, "kill", at), ARGS(NULL));
 }
 
 /* Returns whether the daemon was killed, on its way out at the latest. */
 static bool end_daemon(const char *when)
 {
-    int status = unmount_struck();
-    bool was_killed = exists(STRUCK);
+    int status = unmount_with_faults();
+    bool was_killed = exists(FAULT_LOG);
 
     OK(unlink(ARMED));
-    assert_int_equal(status, was_killed ? 128 + SIGKILL : NEVER_STRUCK);
-    mirror_note(was_killed ? when : "unmounted");
+    assert_int_equal(status, was_killed ? 128 + SIGKILL : NEVER_INJECTED);
+    reference_note(was_killed ? when : "unmounted");
     if (exists(SESSION "/session.json"))
         assert_fsck_clean();
     tally.all += was_killed;
@@ -70,21 +70,21 @@ static bool end_daemon(const char *when)
 static void kill_during_mount(void)
 {
     put(ARMED, "");
-    mount_doomed(CALLS_TO_MOUNT);
+    mount_with_kill(CALLS_TO_MOUNT);
     tally.mounting += end_daemon("killed while mounting");
 }
 
 /* Returns false if the daemon has died. */
 static bool attempt(const struct operation *op)
 {
-    AUTO_FREE char *found = mirror_do_in_view(op);
+    AUTO_FREE char *found = reference_do_in_view(op);
     bool has_failed = *found == 'E';
 
-    if (has_failed && exists(STRUCK))
+    if (has_failed && exists(FAULT_LOG))
         unanswered = op;
     else
-        mirror_follow(op, found);
-    return !exists(STRUCK);
+        reference_follow(op, found);
+    return !exists(FAULT_LOG);
 }
 
 static size_t room_in_page(off_t offset)
@@ -95,7 +95,7 @@ static size_t room_in_page(off_t offset)
 /* The kernel splits a write at the end of a page, and may then make it a short one. */
 static void keep_within_page(struct operation *op)
 {
-    const struct side *plain = &mirror.plain;
+    const struct side *plain = &reference.plain;
     struct stat named = {0};
     struct stat held = {0};
 
@@ -109,7 +109,7 @@ static void keep_within_page(struct operation *op)
 static bool take_step(void)
 {
     static struct operation opening;
-    struct operation *op = mirror_draw();
+    struct operation *op = reference_draw();
     const char *name = op->action->name;
 
     if (strstr(name, "mmap")) /* a store to the page of a dead daemon is SIGBUS */
@@ -123,7 +123,7 @@ static bool take_step(void)
 }
 
 /* A directory that an operation was about to change may have that time. Returns how many do. */
-static size_t excuse_times(const struct vec *plain, const struct vec *view, bool for_good)
+static size_t allow_pending_times(const struct vec *plain, const struct vec *view, bool for_good)
 {
     size_t count = 0;
 
@@ -141,18 +141,18 @@ static size_t excuse_times(const struct vec *plain, const struct vec *view, bool
     return count;
 }
 
-static void settle_unanswered(void)
+static void check_unanswered(void)
 {
     AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
     AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
 
-    if (excuse_times(&plain, &view, false) <= 2 && trees_match(ALIKE, &plain, &view) &&
-        mirror_knows_inodes(&view)) {
-        excuse_times(&mirror.tree, &view, true);
+    if (allow_pending_times(&plain, &view, false) <= 2 && trees_match(ALIKE, &plain, &view) &&
+        reference_knows_inodes(&view)) {
+        allow_pending_times(&reference.tree, &view, true);
         tally.absent++;
     } else {
-        mirror_note("the next operation was not answered, and is not absent");
-        free(mirror_do_in_plain(unanswered));
+        reference_note("the next operation was not answered, and is not absent");
+        free(reference_do_in_plain(unanswered));
         tally.whole++;
     }
     unanswered = NULL;
@@ -161,25 +161,25 @@ static void settle_unanswered(void)
 static void check_view(void)
 {
     if (unanswered)
-        settle_unanswered();
-    close_side(&mirror.plain);
-    open_side(&mirror.plain, "plain");
+        check_unanswered();
+    close_side(&reference.plain);
+    open_side(&reference.plain, "plain");
     assert_lists(SESSION "/work", "");
-    mirror_compare_usage();
-    mirror_compare_trees();
+    reference_compare_usage();
+    reference_compare_trees();
 }
 
 static void kill_at_work(bool waits_for_unmount)
 {
-    assert_true(mount_doomed(waits_for_unmount ? CALLS_TO_UNMOUNT : CALLS_AT_WORK));
+    assert_true(mount_with_kill(waits_for_unmount ? CALLS_TO_UNMOUNT : CALLS_AT_WORK));
     check_view();
-    open_side(&mirror.view, "view");
+    open_side(&reference.view, "view");
     for (int steps = 0; waits_for_unmount && steps < STEPS_BEFORE_UNMOUNT; steps++)
         take_step();
     put(ARMED, "");
     while (!waits_for_unmount && take_step())
         continue;
-    close_side(&mirror.view);
+    close_side(&reference.view);
     tally.unmounting += end_daemon("killed") && waits_for_unmount;
 }
 
@@ -188,17 +188,17 @@ static void a_kill_loses_nothing(void **state)
     unsigned goal = tally.all + KILLS_PER_SEED;
 
     unanswered = NULL;
-    mirror_begin(seed_of(state), populate_with_git);
-    open_side(&mirror.plain, "plain");
+    reference_begin(seed_of(state), populate_with_git);
+    open_side(&reference.plain, "plain");
     kill_during_mount();
     while (tally.all < goal) {
-        kill_at_work(roll(8) == 0);
-        if (tally.all < goal && roll(4) == 0)
+        kill_at_work(random_upto(8) == 0);
+        if (tally.all < goal && random_upto(4) == 0)
             kill_during_mount();
     }
     mount_view();
     check_view();
-    mirror.passed = true;
+    reference.passed = true;
 }
 
 /* Syncs cost nothing in memory. The soak has the time for a disk, which reuses inode numbers. */
@@ -218,7 +218,7 @@ static int set_up(void **state)
 int main(void)
 {
     const struct CMUnitTest test =
-        cmocka_unit_test_setup_teardown(a_kill_loses_nothing, set_up, mirror_teardown);
+        cmocka_unit_test_setup_teardown(a_kill_loses_nothing, set_up, reference_teardown);
     int status = run_for_seeds(&test, quick_or_soak(4, 100));
 
     printf("# %u kills: %u while mounting, %u while unmounting, %u with an operation absent and %u "

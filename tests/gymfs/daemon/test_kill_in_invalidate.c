@@ -15,7 +15,7 @@
 #define FILE_SIZE (4 * MIB) /* more than the kernel reads ahead */
 
 /* Whether one of its threads is in the state D, as one that waits for such a lock is. */
-static bool is_held_up(pid_t pid)
+static bool is_blocked(pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_CLOSE int tasks = open_file(path, O_PATH);
@@ -34,7 +34,7 @@ static bool has_ended(int pidfd)
     return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, 0) == 1;
 }
 
-/* Either waits for a copy that never ends, and holds a lock meanwhile. */
+/* Each lock_*() job waits for a copy-up that never ends, and holds a kernel lock meanwhile. */
 static int lock_directory(UNUSED const void *argument)
 {
     return link("view/dir/file", "view/dir/link") < 0 ? errno : 0;
@@ -66,7 +66,8 @@ static pid_t mount_and_work(void)
     put_sized("project/dir/file", FILE_SIZE);
     put("project/dir/doomed", "text");
     enter_mount_namespace();
-    assert_true(mount_struck(ARGS("--while", "on", "--log", "struck", "stall", "2"), ARGS(NULL)));
+    assert_true(
+        mount_with_faults(ARGS("--while", "on", "--log", "injected", "stall", "2"), ARGS(NULL)));
     put("view/earlier", "work");
     assert_holds("view/dir/doomed", "text");
     AUTO_CLOSE int fd = open_file("view/dir/file", O_RDONLY);
@@ -76,47 +77,47 @@ static pid_t mount_and_work(void)
     return (pid_t)json_get_count(status, "pid");
 }
 
-static void kill_when_held_up(pid_t daemon)
+static void kill_when_blocked(pid_t daemon)
 {
     AUTO_CLOSE int pidfd = OK(pidfd_open(daemon, 0));
 
-    EVENTUALLY(is_held_up(daemon));
+    EVENTUALLY(is_blocked(daemon));
     OK(kill(daemon, SIGKILL));
     EVENTUALLY(has_ended(pidfd));
 }
 
 static void assert_resumes(void)
 {
-    assert_int_equal(unmount_struck(), 128 + SIGKILL);
+    assert_int_equal(unmount_with_faults(), 128 + SIGKILL);
     mount_view();
     host_edited();
     assert_holds("view/earlier", "work");
     assert_same_contents("view/dir/file", "project/dir/file");
 }
 
-static void a_kill_while_a_name_is_invalidated(UNUSED void **state)
+static void a_kill_while_a_name_is_invalidated_blocks_nobody(UNUSED void **state)
 {
     pid_t daemon = mount_and_work();
     pid_t holder = start_job(lock_directory, NULL);
 
-    EVENTUALLY(exists("struck"));
+    EVENTUALLY(exists("injected"));
     pid_t next_in_line = start_job(want_directory, NULL);
-    EVENTUALLY(is_held_up(next_in_line));
+    EVENTUALLY(is_blocked(next_in_line));
     OK(unlink("project/dir/doomed"));
-    kill_when_held_up(daemon);
+    kill_when_blocked(daemon);
     assert_cut_off(holder);
     assert_cut_off(next_in_line);
     assert_resumes();
 }
 
-static void a_kill_while_pages_are_invalidated(UNUSED void **state)
+static void a_kill_while_pages_are_invalidated_blocks_nobody(UNUSED void **state)
 {
     pid_t daemon = mount_and_work();
     pid_t holder = start_job(lock_page, NULL);
 
-    EVENTUALLY(exists("struck"));
+    EVENTUALLY(exists("injected"));
     append("project/dir/file", "more");
-    kill_when_held_up(daemon);
+    kill_when_blocked(daemon);
     assert_cut_off(holder);
     assert_resumes();
 }
@@ -125,17 +126,17 @@ static void a_kill_while_pages_are_invalidated(UNUSED void **state)
 static int teardown(void **state)
 {
     umount2("view", MNT_FORCE);
-    unmount_struck();
+    unmount_with_faults();
     return fixture_teardown(state);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_kill_while_a_name_is_invalidated, fixture_setup,
-                                        teardown),
-        cmocka_unit_test_setup_teardown(a_kill_while_pages_are_invalidated, fixture_setup,
-                                        teardown),
+        cmocka_unit_test_setup_teardown(a_kill_while_a_name_is_invalidated_blocks_nobody,
+                                        fixture_setup, teardown),
+        cmocka_unit_test_setup_teardown(a_kill_while_pages_are_invalidated_blocks_nobody,
+                                        fixture_setup, teardown),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,7 +45,7 @@ static void assert_attribute(const char *path, const char *name, const char *val
     assert_string_equal(found, value);
 }
 
-static void attributes_are_off_by_default(UNUSED void **state)
+static void xattrs_are_off_by_default(UNUSED void **state)
 {
     put_with_attribute("project/file");
     mount_view();
@@ -56,7 +56,7 @@ static void attributes_are_off_by_default(UNUSED void **state)
     FAILS(EOPNOTSUPP, listxattr("view/file", NULL, 0));
 }
 
-static void project_attributes_show_and_survive_a_copy_up(UNUSED void **state)
+static void project_xattrs_show_and_survive_a_copy_up(UNUSED void **state)
 {
     char names[64];
 
@@ -71,7 +71,7 @@ static void project_attributes_show_and_survive_a_copy_up(UNUSED void **state)
     FAILS(ERANGE, getxattr("view/file", "user.origin", names, 1));
 }
 
-static void attribute_changes_stay_in_the_session(UNUSED void **state)
+static void xattr_changes_stay_in_the_session(UNUSED void **state)
 {
     put_with_attribute("project/dir/file");
     MOUNT_WITH("--xattrs");
@@ -90,7 +90,7 @@ static void attribute_changes_stay_in_the_session(UNUSED void **state)
     assert_attribute("project/dir/file", "user.origin", "host");
 }
 
-static void only_user_attributes_are_taken(UNUSED void **state)
+static void only_user_xattrs_are_accepted(UNUSED void **state)
 {
     MOUNT_WITH("--xattrs");
     put("view/file", "");
@@ -105,10 +105,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FS_TEST(read_only_shows_the_session_and_refuses_changes),
-        FS_TEST(attributes_are_off_by_default),
-        FS_TEST(project_attributes_show_and_survive_a_copy_up),
-        FS_TEST(attribute_changes_stay_in_the_session),
-        FS_TEST(only_user_attributes_are_taken),
+        FS_TEST(xattrs_are_off_by_default),
+        FS_TEST(project_xattrs_show_and_survive_a_copy_up),
+        FS_TEST(xattr_changes_stay_in_the_session),
+        FS_TEST(only_user_xattrs_are_accepted),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

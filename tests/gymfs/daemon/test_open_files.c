@@ -223,7 +223,7 @@ static int ask_until_it_is_gone(const void *path)
 {
     struct statx x;
 
-    /* So that it is slow to act on an answer. */
+    /* A low priority makes this process slow to act on an answer. */
     setpriority(PRIO_PROCESS, 0, PRIO_MAX);
     while (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &x) == 0)
         continue;
@@ -251,7 +251,7 @@ static void make_and_remove_subdirectory(void)
     assert_int_equal(stat_of("view/dir").st_nlink, 2);
 }
 
-static void an_answer_that_a_change_overtakes_is_not_cached(UNUSED void **state)
+static void attributes_that_race_with_a_change_are_not_cached(UNUSED void **state)
 {
     mount_view();
     OK(mkdir("view/dir", 0755));
@@ -276,7 +276,7 @@ static void change_without_a_write(void)
     assert_time_is_current();
 }
 
-static void nor_is_one_that_a_mapping_or_a_hole_overtakes(UNUSED void **state)
+static void attributes_that_race_with_a_mapping_or_a_hole_are_not_cached(UNUSED void **state)
 {
     mount_view();
     put("view/file", "text");
@@ -295,8 +295,8 @@ int main(void)
         FS_TEST(a_reader_follows_a_file_that_is_being_created),
         FS_TEST(a_reader_races_the_process_that_creates_a_file),
         FS_TEST(parallel_appends_to_a_project_file_all_arrive),
-        FS_TEST(an_answer_that_a_change_overtakes_is_not_cached),
-        FS_TEST(nor_is_one_that_a_mapping_or_a_hole_overtakes),
+        FS_TEST(attributes_that_race_with_a_change_are_not_cached),
+        FS_TEST(attributes_that_race_with_a_mapping_or_a_hole_are_not_cached),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

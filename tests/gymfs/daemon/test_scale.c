@@ -92,12 +92,13 @@ static void put_many(const char *top, const char *text)
     }
 }
 
-static void a_thousand_descriptors_are_enough(UNUSED void **state)
+static void the_daemon_works_within_a_thousand_descriptors(UNUSED void **state)
 {
     put_many("project/old", "old");
     put_many("expected/old", "edited");
     put_many("expected/new", "new");
-    /* For good: the daemon can raise a soft limit, and sizes its caches by what it then has. */
+    /* The hard limit too: the daemon can raise a soft limit, and sizes its caches by what it then
+     * has. */
     OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS}));
     mount_view();
 
@@ -117,7 +118,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FS_TEST(a_listing_survives_deleting_what_it_lists),
         FS_TEST(a_listing_survives_edits_and_additions),
-        FS_TEST(a_thousand_descriptors_are_enough),
+        FS_TEST(the_daemon_works_within_a_thousand_descriptors),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

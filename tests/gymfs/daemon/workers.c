@@ -4,16 +4,16 @@
 #include "base/dir.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "child.h"
 #include "files.h"
 #include "model.h"
-#include "child.h"
 #include "tree.h"
 
 #include <signal.h>
 
 enum {
     STEPS_PER_SURVEY = 10,
-    /* The others only look, or the session would soon hide all that the host changes. */
+    /* The other workers only read, or the session would soon hide all that the host changes. */
     WRITERS = 2,
 };
 
@@ -91,13 +91,13 @@ static bool operate(struct side *side, struct operation *op)
     return false;
 }
 
-static bool sign_ledger(const struct worker *worker)
+static bool append_to_shared_file(const struct worker *worker)
 {
-    AUTO_CLOSE int fd = open(worker->team->ledger, O_WRONLY | O_APPEND | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(worker->team->shared_file, O_WRONLY | O_APPEND | O_CLOEXEC);
 
     if (fd >= 0 && write(fd, &(char){(char)('a' + worker->number)}, 1) == 1)
         return true;
-    perror(worker->team->ledger);
+    perror(worker->team->shared_file);
     return false;
 }
 
@@ -110,20 +110,21 @@ static int work(const void *argument)
     bool is_well = true;
 
     signal(SIGBUS, give_up_operation);
-    seed_dice(worker->team->seed * WORKERS + (uint64_t)worker->number);
+    seed_random(worker->team->seed * WORKERS + (uint64_t)worker->number);
     open_side(&side, worker->team->root);
     for (int step = 0; is_well && step < WORKER_STEPS; step++) {
         if (step % STEPS_PER_SURVEY == 0) {
             tree_clear(&tree);
             tree = tree_probe(worker->team->root);
         }
-        for (size_t i = roll(4); i < tree.count && worker->number >= WRITERS; i += 1 + roll(8))
+        for (size_t i = random_upto(4); i < tree.count && worker->number >= WRITERS;
+             i += 1 + random_upto(8))
             look_at(side.root, tree.items[i]);
         if (worker->number < WRITERS) {
             vec_push(&history, draw_operation(&side, &tree, &history));
             is_well = operate(&side, history.items[step]);
         }
-        is_well = is_well && sign_ledger(worker) && write(worker->progress, "", 1) == 1;
+        is_well = is_well && append_to_shared_file(worker) && write(worker->progress, "", 1) == 1;
     }
     return !is_well;
 }

@@ -15,7 +15,7 @@ enum {
 struct workers {
     const char *root;
     /* A file that each of them appends its own letter to, from 'a' on, at each step. */
-    const char *ledger;
+    const char *shared_file;
     uint64_t seed;
     pid_t pids[WORKERS];
     int progress;

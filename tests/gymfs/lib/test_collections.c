@@ -48,7 +48,7 @@ static void a_table_grows_and_empties(UNUSED void **state)
     assert_null(table.buckets);
 }
 
-/* Stored sessions depend on them. */
+/* Stored sessions depend on these hashes. */
 static void hashes_never_change(UNUSED void **state)
 {
     assert_int_equal(hash_string("foobar"), hash_number(UINT64_C(0x85944171f73967e8)));

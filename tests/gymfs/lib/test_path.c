@@ -16,7 +16,7 @@ static void paths_are_joined_and_split(UNUSED void **state)
     assert_string_equal(path_name("a"), "a");
 }
 
-static void within_goes_by_whole_names(UNUSED void **state)
+static void containment_compares_whole_names(UNUSED void **state)
 {
     assert_true(path_is_within("a/b", "a"));
     assert_true(path_is_within("a", "a"));
@@ -26,7 +26,7 @@ static void within_goes_by_whole_names(UNUSED void **state)
     assert_false(path_is_within("a", "a/b"));
 }
 
-static void a_path_is_tidied_by_the_letter(UNUSED void **state)
+static void a_path_is_normalized_without_the_disk(UNUSED void **state)
 {
     assert_new_string(path_tidy("/a/b", "../c//./d/"), "/a/c/d");
     assert_new_string(path_tidy("/a/b", "/x/../../y"), "/y");
@@ -70,8 +70,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_are_joined_and_split),
-        cmocka_unit_test(within_goes_by_whole_names),
-        cmocka_unit_test(a_path_is_tidied_by_the_letter),
+        cmocka_unit_test(containment_compares_whole_names),
+        cmocka_unit_test(a_path_is_normalized_without_the_disk),
         scratch_test(a_path_resolves_before_it_exists),
         cmocka_unit_test(an_xdg_variable_counts_only_if_absolute),
     };

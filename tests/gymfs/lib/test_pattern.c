@@ -16,7 +16,7 @@ static bool matches(const char *line, const char *path)
     return patterns_match(&patterns, path, false);
 }
 
-static void single_rules(UNUSED void **state)
+static void each_rule_matches_its_paths_and_no_other(UNUSED void **state)
 {
     static const struct {
         const char *line;
@@ -94,7 +94,7 @@ static char *repeated(const char *part, size_t count, const char *end)
 }
 
 /* A matcher that backtracks would not finish these in our lifetime. */
-static void hostile_input_ends(UNUSED void **state)
+static void a_pattern_with_many_stars_needs_no_backtracking(UNUSED void **state)
 {
     AUTO_FREE char *stars = repeated("*a", 100, "b");
     AUTO_FREE char *name = repeated("a", 255, "");
@@ -157,7 +157,7 @@ static void add_random_name(struct buf *line)
 }
 
 /* Versions of git differ on a "**" that directly follows a pattern's leading plain bytes. */
-static bool is_disputed(const char *line)
+static bool differs_by_git_version(const char *line)
 {
     size_t plain = strcspn(line, "*?[\\");
 
@@ -177,7 +177,7 @@ static char *random_rule(void)
             add_random_name(&line);
             buf_add_string(&line, names > 1 ? "/" : PICK(ends));
         }
-    } while (is_disputed(line.data + (line.data[0] == '!')));
+    } while (differs_by_git_version(line.data + (line.data[0] == '!')));
     return buf_take(&line);
 }
 
@@ -216,7 +216,7 @@ static size_t compare_with_git(const struct patterns *patterns, const char *rule
     return ignored;
 }
 
-static void agrees_with_git_on_random_rules(UNUSED void **state)
+static void random_rules_match_as_in_git(UNUSED void **state)
 {
     const size_t rounds = 600;
     AUTO_STRINGS struct vec paths = {0};
@@ -241,10 +241,10 @@ static void agrees_with_git_on_random_rules(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(single_rules),
+        cmocka_unit_test(each_rule_matches_its_paths_and_no_other),
         cmocka_unit_test(the_last_rule_wins_but_not_inside_a_matched_directory),
-        cmocka_unit_test(hostile_input_ends),
-        scratch_test(agrees_with_git_on_random_rules),
+        cmocka_unit_test(a_pattern_with_many_stars_needs_no_backtracking),
+        scratch_test(random_rules_match_as_in_git),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,7 +24,7 @@ static void a_child_gets_its_descriptors_and_no_other(UNUSED void **state)
     AUTO_CLOSE int own_input = dup(STDIN_FILENO);
     AUTO_FREE char *script = xasprintf("cat; echo a >&3; echo b >&4; test ! -e /dev/fd/%d", stray);
 
-    /* It sits where /dev/null is about to go. */
+    /* The descriptor has the number that /dev/null is about to get. */
     dup2(second, STDIN_FILENO);
     int status = process_call(&(struct launch){.argv = WORDS("sh", "-c", script),
                                                .fds = {-1, -1, -1, first, STDIN_FILENO},
@@ -40,7 +40,7 @@ static int call(const char *const *argv)
     return process_call(&(struct launch){.argv = argv, .fds = {-1, -1, -1}});
 }
 
-static void a_status_tells_how_it_ended(UNUSED void **state)
+static void a_status_tells_how_the_child_ended(UNUSED void **state)
 {
     assert_int_equal(call(WORDS("sh", "-c", "exit 7")), 7);
     assert_int_equal(call(WORDS("sh", "-c", "kill -KILL $$")), -EINTR);
@@ -84,7 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_child_gets_its_descriptors_and_no_other),
-        scratch_test(a_status_tells_how_it_ended),
+        scratch_test(a_status_tells_how_the_child_ended),
         scratch_test(only_a_runnable_file_is_a_program),
         cmocka_unit_test(a_packet_carries_a_descriptor),
     };

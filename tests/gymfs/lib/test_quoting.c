@@ -46,7 +46,7 @@ static void a_shell_reads_a_quoted_word_back(UNUSED void **state)
     }
 }
 
-static void contents_are_inert(UNUSED void **state)
+static void file_contents_cannot_act_on_a_terminal(UNUSED void **state)
 {
     static const char bytes[] = "a\tb\r\n\0\033\xc3\xa9\xc3";
 
@@ -106,7 +106,7 @@ int main(void)
         cmocka_unit_test(only_well_formed_utf8_has_a_length),
         cmocka_unit_test(names_are_quoted_only_where_needed),
         cmocka_unit_test(a_shell_reads_a_quoted_word_back),
-        cmocka_unit_test(contents_are_inert),
+        cmocka_unit_test(file_contents_cannot_act_on_a_terminal),
         cmocka_unit_test(json_keeps_any_bytes),
         cmocka_unit_test(the_closest_word_is_suggested),
     };

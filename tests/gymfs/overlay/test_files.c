@@ -33,7 +33,7 @@ static void writes_land_in_upper_at_their_paths(UNUSED void **state)
     assert_lists("view/src", "deep old");
 }
 
-static void open_truncates(UNUSED void **state)
+static void o_trunc_empties_a_project_file(UNUSED void **state)
 {
     put("project/file", "a long line");
     mount_view();
@@ -206,7 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FS_TEST(reads_fall_through),
         FS_TEST(writes_land_in_upper_at_their_paths),
-        FS_TEST(open_truncates),
+        FS_TEST(o_trunc_empties_a_project_file),
         FS_TEST(truncate_cuts_and_extends_with_zeros),
         FS_TEST(a_deleted_file_stays_deleted),
         FS_TEST(a_directory_made_again_is_empty),

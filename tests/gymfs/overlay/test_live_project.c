@@ -45,7 +45,7 @@ static void save_by_rename(const char *path, const char *text)
     OK(rename(temporary, path));
 }
 
-static void edits_in_place_show(UNUSED void **state)
+static void project_edits_in_place_show(UNUSED void **state)
 {
     mount_and_cache();
 
@@ -73,7 +73,7 @@ static void a_save_by_rename_shows(UNUSED void **state)
     assert_view_follows();
 }
 
-static void creations_and_deletions_show(UNUSED void **state)
+static void project_creations_and_deletions_show(UNUSED void **state)
 {
     mount_and_cache();
 
@@ -109,7 +109,7 @@ static void a_moved_directory_is_still_followed(UNUSED void **state)
     assert_view_follows();
 }
 
-static void edits_show_unprompted(UNUSED void **state)
+static void project_edits_show_without_the_barrier(UNUSED void **state)
 {
     mount_and_cache();
 
@@ -262,12 +262,12 @@ static void written_files_survive_the_loss_of_their_directory(UNUSED void **stat
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FS_TEST(edits_in_place_show),
+        FS_TEST(project_edits_in_place_show),
         FS_TEST(a_save_by_rename_shows),
-        FS_TEST(creations_and_deletions_show),
+        FS_TEST(project_creations_and_deletions_show),
         FS_TEST(a_change_of_type_shows),
         FS_TEST(a_moved_directory_is_still_followed),
-        FS_TEST(edits_show_unprompted),
+        FS_TEST(project_edits_show_without_the_barrier),
         FS_TEST(new_bytes_never_come_with_the_old_size),
         FS_TEST(a_flood_of_edits_is_not_lost),
         FS_TEST(the_sessions_names_shadow_the_hosts),

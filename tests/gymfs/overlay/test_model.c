@@ -13,59 +13,59 @@ enum {
 
 static void open_sides(void)
 {
-    open_side(&mirror.plain, "plain");
-    open_side(&mirror.view, "view");
+    open_side(&reference.plain, "plain");
+    open_side(&reference.view, "view");
 }
 
 static void close_sides(void)
 {
-    close_side(&mirror.plain);
-    close_side(&mirror.view);
+    close_side(&reference.plain);
+    close_side(&reference.view);
 }
 
 static void pause_to_close(void)
 {
-    mirror_note("close all");
+    reference_note("close all");
     close_sides();
-    mirror_compare_usage();
+    reference_compare_usage();
     open_sides();
 }
 
 static void pause_to_remount(void)
 {
-    mirror_note("remount");
+    reference_note("remount");
     close_sides();
     unmount_view();
     assert_fsck_clean();
     mount_view();
-    mirror_compare_usage();
+    reference_compare_usage();
     open_sides();
 }
 
 static void pause_to_kill(void)
 {
-    mirror_note("kill and remount");
+    reference_note("kill and remount");
     kill_daemon();
     close_sides();
     assert_fsck_clean();
     mount_view();
     assert_lists(SESSION "/work", "");
-    mirror_compare_usage();
+    reference_compare_usage();
     open_sides();
 }
 
 static void pause_to_compare(void)
 {
-    mirror_note("compare");
-    mirror_compare_trees();
+    reference_note("compare");
+    reference_compare_trees();
 }
 
 static void take_step(void)
 {
-    const struct operation *op = mirror_draw();
-    AUTO_FREE char *found = mirror_do_in_view(op);
+    const struct operation *op = reference_draw();
+    AUTO_FREE char *found = reference_do_in_view(op);
 
-    mirror_follow(op, found);
+    reference_follow(op, found);
 }
 
 static void the_view_behaves_like_a_plain_copy(void **state)
@@ -73,24 +73,24 @@ static void the_view_behaves_like_a_plain_copy(void **state)
     static void (*const pauses[])(void) = {pause_to_compare, pause_to_compare, pause_to_compare,
                                            pause_to_close,   pause_to_remount, pause_to_kill};
 
-    mirror_begin(seed_of(state), populate);
+    reference_begin(seed_of(state), populate);
     mount_view();
     open_sides();
     for (unsigned steps = quick_or_soak(600, 2000); steps > 0; steps--) {
         take_step();
-        if (roll(STEPS_PER_PAUSE) == 0)
-            pauses[roll(LENGTH(pauses))]();
+        if (random_upto(STEPS_PER_PAUSE) == 0)
+            pauses[random_upto(LENGTH(pauses))]();
     }
     pause_to_compare();
     pause_to_remount();
     pause_to_compare();
-    mirror.passed = true;
+    reference.passed = true;
 }
 
 int main(void)
 {
     const struct CMUnitTest test = cmocka_unit_test_setup_teardown(
-        the_view_behaves_like_a_plain_copy, fixture_setup, mirror_teardown);
+        the_view_behaves_like_a_plain_copy, fixture_setup, reference_teardown);
 
     return run_for_seeds(&test, quick_or_soak(12, 60));
 }

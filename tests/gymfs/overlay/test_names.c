@@ -67,7 +67,7 @@ static void the_longest_name_is_ordinary(UNUSED void **state)
     assert_ordinary(name);
 }
 
-static void a_longer_name_is_refused(UNUSED void **state)
+static void a_name_longer_than_name_max_is_refused(UNUSED void **state)
 {
     AUTO_FREE char *name = name_of_length(NAME_MAX + 1);
     AUTO_FREE char *path = path_join("view/made", name);
@@ -134,7 +134,7 @@ int main(void)
         FS_TEST(a_name_that_is_not_utf8_is_ordinary),
         FS_TEST(a_name_with_control_characters_is_ordinary),
         FS_TEST(the_longest_name_is_ordinary),
-        FS_TEST(a_longer_name_is_refused),
+        FS_TEST(a_name_longer_than_name_max_is_refused),
         FS_TEST(paths_may_be_deeper_than_path_max),
     };
 

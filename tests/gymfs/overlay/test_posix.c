@@ -52,9 +52,9 @@ static void add_trial(const struct call *call, mode_t type)
 
     trial->call = call;
     trial->mode = type | PICK(modes) | (S_ISDIR(type) ? S_IXUSR : 0);
-    trial->group = roll(3) ? TEAM : OTHERS;
+    trial->group = random_upto(3) ? TEAM : OTHERS;
     trial->dir_mode = PICK(dir_modes);
-    trial->past = roll(2) ? UNTOUCHED : roll(PASTS);
+    trial->past = random_upto(2) ? UNTOUCHED : random_upto(PASTS);
     trial->caller = PICK(callers);
     /* This is EPERM on a disk, but the kernel sends it as it sends a write's loss of the bit. */
     if (strcmp(call->name, "keep_owner") == 0 && trial->caller != OWNER && !(trial->mode & S_IXGRP))
@@ -125,7 +125,7 @@ static void lay_out(const char *root)
     }
 }
 
-static void live_through_past(const struct trial *trial)
+static void apply_past(const struct trial *trial)
 {
     if (trial->past == TOUCHED) {
         make_old("it");
@@ -145,7 +145,7 @@ static void prepare(const char *root)
 {
     VEC_EACH (const struct trial *, trial, &trials) {
         enter(root, trial_at);
-        live_through_past(trial);
+        apply_past(trial);
     }
     OK(fchdir(scratch_fd));
     /* The kernel now has all the attributes cached that the calls will outdate. */
@@ -237,7 +237,7 @@ static void calls_do_what_they_do_on_disk(void **state)
 {
     scratch_fd = open_file(".", O_PATH);
     is_root = geteuid() == 0;
-    seed_dice(seed_of(state));
+    seed_random(seed_of(state));
     draw_trials();
     OK(mkdir("plain", 0755));
     lay_out("plain");

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
-static void the_defaults_hold(UNUSED void **state)
+static void the_default_limits_apply(UNUSED void **state)
 {
     mount_view();
     AUTO_CLOSE int file = open_file("view/file", O_WRONLY | O_CREAT);
@@ -66,7 +66,7 @@ static void the_total_stops_at_its_limit(UNUSED void **state)
     OK(write(fd, "+", 1));
 }
 
-static void zero_means_no_limit(UNUSED void **state)
+static void a_quota_of_zero_means_no_limit(UNUSED void **state)
 {
     MOUNT_WITH("--max-file-size", "0", "--max-disk", "0", "--max-files", "0");
 
@@ -75,7 +75,7 @@ static void zero_means_no_limit(UNUSED void **state)
     assert_usage(5000 * MIB, 1);
 }
 
-static void space_comes_back_at_once(UNUSED void **state)
+static void freed_space_can_be_used_at_once(UNUSED void **state)
 {
     MOUNT_WITH("--max-disk", "10M");
     put("view/kept", "kept");
@@ -209,7 +209,7 @@ static void usage_is_right_after_a_remount_and_a_crash(UNUSED void **state)
     FAILS(EDQUOT, truncate("view/second", MIB - 9));
 }
 
-static void a_refusal_names_any_path(UNUSED void **state)
+static void a_refusal_records_a_path_with_any_bytes(UNUSED void **state)
 {
     MOUNT_WITH("--max-file-size", "1K");
     put("view/dir/\xff\n\"", "");
@@ -222,12 +222,12 @@ static void a_refusal_names_any_path(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FS_TEST(the_defaults_hold),
+        FS_TEST(the_default_limits_apply),
         FS_TEST(a_file_stops_at_its_limit),
         FS_TEST(large_patterns_lift_only_the_limit_on_a_file),
         FS_TEST(the_total_stops_at_its_limit),
-        FS_TEST(zero_means_no_limit),
-        FS_TEST(space_comes_back_at_once),
+        FS_TEST(a_quota_of_zero_means_no_limit),
+        FS_TEST(freed_space_can_be_used_at_once),
         FS_TEST(a_replaced_file_is_released_at_once),
         FS_TEST(big_project_files_can_be_handled_at_the_limit),
         FS_TEST(an_oversized_project_file_can_only_be_cut_down),
@@ -235,7 +235,7 @@ int main(void)
         FS_TEST(a_mapped_page_is_kept_past_the_limit_on_a_file),
         FS_TEST(df_shows_the_quota),
         FS_TEST(usage_is_right_after_a_remount_and_a_crash),
-        FS_TEST(a_refusal_names_any_path),
+        FS_TEST(a_refusal_records_a_path_with_any_bytes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Every other way to take space meets the same limits as write(). */
+/* Each call that takes space meets the same limits as write(). */
 #include "base/alloc.h"
 #include "fixture.h"
 #include "tree.h"

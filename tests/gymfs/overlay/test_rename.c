@@ -79,7 +79,7 @@ static void changes_move_with_their_directory(UNUSED void **state)
     assert_holds(UPPER "/lib2/new", "new");
 }
 
-static void the_old_name_starts_empty(UNUSED void **state)
+static void a_new_directory_at_a_moved_ones_old_name_is_empty(UNUSED void **state)
 {
     mount_library();
 
@@ -212,7 +212,7 @@ int main(void)
         FS_TEST(open_files_follow_their_directory),
         FS_TEST(a_working_directory_follows_its_parent),
         FS_TEST(changes_move_with_their_directory),
-        FS_TEST(the_old_name_starts_empty),
+        FS_TEST(a_new_directory_at_a_moved_ones_old_name_is_empty),
         FS_TEST(a_directory_can_move_back),
         FS_TEST(a_parent_can_move_into_its_former_child),
         FS_TEST(only_an_empty_directory_is_replaced),

@@ -22,7 +22,7 @@ static void assert_view_adds_up(void)
     tree_clear(&tree);
 }
 
-static void a_directory_counts_the_subdirectories_of_both(UNUSED void **state)
+static void a_directory_counts_the_subdirectories_of_project_and_session(UNUSED void **state)
 {
     put("project/removed/file", "");
     put("project/entered/file", "");
@@ -45,7 +45,7 @@ static void a_directory_counts_the_subdirectories_of_both(UNUSED void **state)
     assert_view_adds_up();
 }
 
-static void a_directory_that_only_led_to_changes_counts_no_longer(UNUSED void **state)
+static void a_removed_directory_that_only_led_to_changes_is_not_counted(UNUSED void **state)
 {
     OK(mkdir("project/dir", 0755));
     mount_view();
@@ -57,7 +57,7 @@ static void a_directory_that_only_led_to_changes_counts_no_longer(UNUSED void **
     assert_absent("view/dir");
 }
 
-static void a_directory_that_the_host_removed_stays_for_those_at_work_in_it(UNUSED void **state)
+static void a_directory_that_the_host_removed_stays_usable_where_it_is_open(UNUSED void **state)
 {
     put("project/dir/sub/file", "old");
     mount_view();
@@ -190,9 +190,9 @@ static void the_hosts_chmod_moves_the_change_time_of_a_moved_file(UNUSED void **
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        FS_TEST(a_directory_counts_the_subdirectories_of_both),
-        FS_TEST(a_directory_that_only_led_to_changes_counts_no_longer),
-        FS_TEST(a_directory_that_the_host_removed_stays_for_those_at_work_in_it),
+        FS_TEST(a_directory_counts_the_subdirectories_of_project_and_session),
+        FS_TEST(a_removed_directory_that_only_led_to_changes_is_not_counted),
+        FS_TEST(a_directory_that_the_host_removed_stays_usable_where_it_is_open),
         FS_TEST(a_directory_moved_after_the_host_removed_it_hides_no_successor),
         FS_TEST(a_moved_directory_is_listed_with_its_successors_number),
         FS_TEST(a_moved_directory_lists_its_new_parent),

@@ -63,7 +63,7 @@ static void store_newer_manifest(UNUSED int number)
 }
 
 /* The lease stops the start at its lock, after it has first read the manifest. */
-static void so_does_a_resume_with_new_settings(UNUSED void **state)
+static void a_resume_with_new_settings_keeps_what_was_stored_before_the_lock(UNUSED void **state)
 {
     struct session *run = start(&(struct settings){0});
 
@@ -91,7 +91,7 @@ static void add_event(const struct session *session, const char *event)
     assert_ok(events_add(session, event, fields));
 }
 
-static void a_torn_line_takes_no_other_with_it(UNUSED void **state)
+static void a_torn_log_line_damages_no_other(UNUSED void **state)
 {
     AUTO_SESSION struct session *session = start(&(struct settings){0});
 
@@ -150,7 +150,7 @@ static void a_session_that_cannot_be_paused_is_not_read(UNUSED void **state)
     assert_int_equal(process_wait(daemon), 0);
 }
 
-static void a_change_after_the_pause_ran_out_voids_the_reading(UNUSED void **state)
+static void a_read_fails_if_the_session_changed_after_its_pause_expired(UNUSED void **state)
 {
     const struct stat folder = {.st_mode = S_IFDIR | 0755};
     AUTO_SESSION struct session *running = start(&(struct settings){0});
@@ -175,11 +175,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         scratch_test(a_new_limit_keeps_what_was_stored_before_the_lock),
-        scratch_test(so_does_a_resume_with_new_settings),
-        scratch_test(a_torn_line_takes_no_other_with_it),
+        scratch_test(a_resume_with_new_settings_keeps_what_was_stored_before_the_lock),
+        scratch_test(a_torn_log_line_damages_no_other),
         scratch_test(one_process_at_a_time_rotates_the_log),
         scratch_test(a_session_that_cannot_be_paused_is_not_read),
-        scratch_test(a_change_after_the_pause_ran_out_voids_the_reading),
+        scratch_test(a_read_fails_if_the_session_changed_after_its_pause_expired),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

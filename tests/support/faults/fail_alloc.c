@@ -1,6 +1,7 @@
 /*
- * The allocator that `fault alloc` preloads. $SCARCE is that program's process id, the number of
- * the allocation to refuse, and whether to refuse all later ones. It hears of a refusal by SIGUSR1.
+ * The allocator that `fault alloc` preloads. $FAIL_ALLOC is that program's process id, the number
+ * of the allocation to refuse, and whether to refuse all later ones. It hears of a refusal by
+ * SIGUSR1.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -16,47 +17,47 @@ void *glibc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
 void *glibc_realloc(void *memory, size_t size) __asm__("__libc_realloc");
 
 static struct {
-    pid_t striker;
+    pid_t injector;
     long at; /* 0: refuse nothing */
     bool is_lasting;
     const char *switch_file;
     const char *log;
-} terms;
+} options;
 
-__attribute__((constructor)) static void read_terms(void)
+__attribute__((constructor)) static void read_options(void)
 {
-    char *rest = getenv("SCARCE");
+    char *rest = getenv("FAIL_ALLOC");
 
-    if (!rest || (terms.striker = (pid_t)strtol(rest, &rest, 10)) != getppid())
+    if (!rest || (options.injector = (pid_t)strtol(rest, &rest, 10)) != getppid())
         return;
-    terms.at = strtol(rest, &rest, 10);
-    terms.is_lasting = strtol(rest, &rest, 10);
-    terms.switch_file = getenv("SCARCE_WHILE");
-    terms.log = getenv("SCARCE_LOG");
+    options.at = strtol(rest, &rest, 10);
+    options.is_lasting = strtol(rest, &rest, 10);
+    options.switch_file = getenv("FAIL_ALLOC_WHILE");
+    options.log = getenv("FAIL_ALLOC_LOG");
 }
 
 static void report(const char *line)
 {
-    int log = open(terms.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+    int log = open(options.log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
 
     if (write(log, line, strlen(line)) < 0)
         abort();
     close(log);
-    kill(terms.striker, SIGUSR1);
+    kill(options.injector, SIGUSR1);
 }
 
 static bool refuses(const char *line)
 {
     static atomic_long count;
     int saved = errno;
-    long number = terms.at > 0 && access(terms.switch_file, F_OK) == 0 ? ++count : -1;
-    bool is_due = terms.is_lasting ? number >= terms.at : number == terms.at;
-    bool strikes = is_due && getppid() == terms.striker;
+    long number = options.at > 0 && access(options.switch_file, F_OK) == 0 ? ++count : -1;
+    bool is_due = options.is_lasting ? number >= options.at : number == options.at;
+    bool injects = is_due && getppid() == options.injector;
 
-    if (strikes)
+    if (injects)
         report(line);
-    errno = strikes ? ENOMEM : saved;
-    return strikes;
+    errno = injects ? ENOMEM : saved;
+    return injects;
 }
 
 void *malloc(size_t size)

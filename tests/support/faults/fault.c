@@ -1,6 +1,6 @@
 /*
- * fault [OPTION...] MODE N COMMAND...: runs the command, and strikes at the Nth call of a kind that
- * any thread of its first process makes.
+ * fault [OPTION...] MODE N COMMAND...: runs the command, and injects a fault at the Nth call of a
+ * kind that any thread of its first process makes.
  *
  *   MODE     counts the calls that       and then
  *   kill     write to a disk             the process is killed just before that call
@@ -10,13 +10,13 @@
  *   read     open, look up or read       that call fails with EIO
  *   memory   do either                   that call fails with ENOMEM
  *   files    make a descriptor           that call fails with EMFILE
- *   alloc    allocate (fail_alloc.c)         malloc(), calloc() or realloc() returns NULL
+ *   alloc    allocate (fail_alloc.c)     malloc(), calloc() or realloc() returns NULL
  *
- *   --while FILE   count and strike only while FILE exists
+ *   --while FILE   count and inject only while FILE exists
  *   --in NAME      the calls are those of the processes of that name (not with alloc)
  *   --on PATTERN   the calls are those whose "CALL PATH" matches, as in the log (not with alloc)
  *   --lasting      each later call of the kind fails as well
- *   --log FILE     add a line "N CALL PATH" for each call that is struck
+ *   --log FILE     add a line "N CALL PATH" for each injected fault
  *
  * Exits as the command does, or with 77 if that made fewer such calls and succeeded.
  *
@@ -49,7 +49,7 @@
 #define WAKE_ON_SAME_CPU 1UL
 
 enum {
-    NEVER_STRUCK = 77,
+    NEVER_INJECTED = 77,
     BROKEN = 99,
 };
 
@@ -80,7 +80,7 @@ static const struct kind {
     {0, "execve set_tid_address"},
 };
 
-enum blow {
+enum effect {
     FAIL,
     KILL,
     STALL,
@@ -90,7 +90,7 @@ enum blow {
 static const struct mode {
     const char *name;
     unsigned counts;
-    enum blow blow;
+    enum effect effect;
     int error;
 } MODES[] = {
     {"kill", WRITES, KILL, EINTR},     {"stall", WRITES, STALL, EINTR},
@@ -102,7 +102,7 @@ static const struct mode {
 static unsigned traits_by_number[1024];
 static volatile sig_atomic_t was_starved;
 
-struct striker {
+struct injector {
     const struct mode *mode;
     long at;
     const char *switch_file;
@@ -116,7 +116,7 @@ struct striker {
     pid_t child;
     bool is_loading; /* the dynamic loader's calls are not the program's */
     atomic_long count;
-    atomic_bool has_struck;
+    atomic_bool has_injected;
 };
 
 static void die(const char *what)
@@ -219,56 +219,56 @@ static struct description describe(const struct seccomp_notif *call)
     return line;
 }
 
-static void log_strike(const struct striker *striker, const struct seccomp_notif *call)
+static void log_injection(const struct injector *injector, const struct seccomp_notif *call)
 {
-    FILE *log = striker->log ? fopen(striker->log, "ae") : NULL;
+    FILE *log = injector->log ? fopen(injector->log, "ae") : NULL;
 
     if (!log)
         return;
-    fprintf(log, "%ld %s\n", (long)striker->count, describe(call).text);
+    fprintf(log, "%ld %s\n", (long)injector->count, describe(call).text);
     fclose(log);
 }
 
-static bool is_victim(const struct striker *striker, pid_t thread)
+static bool is_selected(const struct injector *injector, pid_t thread)
 {
     char path[64];
     char name[32] = "";
 
-    if (!striker->name)
-        return tgkill(striker->child, thread, 0) == 0;
+    if (!injector->name)
+        return tgkill(injector->child, thread, 0) == 0;
     snprintf(path, sizeof path, "/proc/%d/comm", thread);
     FILE *file = fopen(path, "re");
-    bool has_name = file && fscanf(file, "%31s", name) == 1 && strcmp(name, striker->name) == 0;
+    bool has_name = file && fscanf(file, "%31s", name) == 1 && strcmp(name, injector->name) == 0;
     if (file)
         fclose(file);
     return has_name;
 }
 
-static bool counts(struct striker *striker, const struct seccomp_notif *call)
+static bool counts(struct injector *injector, const struct seccomp_notif *call)
 {
-    if (!is_victim(striker, (pid_t)call->pid))
+    if (!is_selected(injector, (pid_t)call->pid))
         return false;
     if (call->data.nr == SYS_execve || call->data.nr == SYS_set_tid_address)
-        striker->is_loading = call->data.nr == SYS_execve;
-    return !striker->is_loading &&
-           (!striker->switch_file || access(striker->switch_file, F_OK) == 0) &&
-           traits_of(call) & striker->mode->counts &&
-           (!striker->pattern || fnmatch(striker->pattern, describe(call).text, 0) == 0);
+        injector->is_loading = call->data.nr == SYS_execve;
+    return !injector->is_loading &&
+           (!injector->switch_file || access(injector->switch_file, F_OK) == 0) &&
+           traits_of(call) & injector->mode->counts &&
+           (!injector->pattern || fnmatch(injector->pattern, describe(call).text, 0) == 0);
 }
 
-static int error_for(struct striker *striker, const struct seccomp_notif *call)
+static int error_for(struct injector *injector, const struct seccomp_notif *call)
 {
-    int error = striker->mode->error;
+    int error = injector->mode->error;
 
-    if (!counts(striker, call) || ++striker->count < striker->at)
+    if (!counts(injector, call) || ++injector->count < injector->at)
         return 0;
     if (error == ENOSPC ? !(traits_of(call) & NEEDS_ROOM)
-                        : striker->count > striker->at && !striker->is_lasting)
+                        : injector->count > injector->at && !injector->is_lasting)
         return 0;
-    striker->has_struck = true;
-    log_strike(striker, call);
-    if (striker->mode->blow == KILL) {
-        striker->is_lasting = true;
+    injector->has_injected = true;
+    log_injection(injector, call);
+    if (injector->mode->effect == KILL) {
+        injector->is_lasting = true;
         kill((pid_t)call->pid, SIGKILL);
     }
     return -error;
@@ -276,18 +276,18 @@ static int error_for(struct striker *striker, const struct seccomp_notif *call)
 
 static void *answer_calls(void *context)
 {
-    struct striker *striker = context;
+    struct injector *injector = context;
     struct seccomp_notif *call;
     struct seccomp_notif_resp *reply;
 
-    sem_wait(&striker->has_child);
+    sem_wait(&injector->has_child);
     while (seccomp_notify_alloc(&call, &reply) == 0) {
-        if (seccomp_notify_receive(striker->listener, call) == 0) {
+        if (seccomp_notify_receive(injector->listener, call) == 0) {
             reply->id = call->id;
-            reply->error = error_for(striker, call);
+            reply->error = error_for(injector, call);
             reply->flags = reply->error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-            if (!reply->error || striker->mode->blow != STALL)
-                seccomp_notify_respond(striker->listener, reply);
+            if (!reply->error || injector->mode->effect != STALL)
+                seccomp_notify_respond(injector->listener, reply);
         }
         seccomp_notify_free(call, reply);
     }
@@ -295,7 +295,7 @@ static void *answer_calls(void *context)
 }
 
 /* Returns the command, or NULL for wrong usage. */
-static char **parse(int argc, char **argv, struct striker *striker)
+static char **parse(int argc, char **argv, struct injector *injector)
 {
     static const struct option OPTIONS[] = {
         {"while", required_argument, NULL, 'w'}, {"in", required_argument, NULL, 'i'},
@@ -305,77 +305,77 @@ static char **parse(int argc, char **argv, struct striker *striker)
 
     for (int option; (option = getopt_long(argc, argv, "+", OPTIONS, NULL)) != -1;) {
         if (option == 'w')
-            striker->switch_file = optarg;
+            injector->switch_file = optarg;
         else if (option == 'i')
-            striker->name = optarg;
+            injector->name = optarg;
         else if (option == 'o')
-            striker->pattern = optarg;
+            injector->pattern = optarg;
         else if (option == 'l')
-            striker->log = optarg;
+            injector->log = optarg;
         else if (option == 'a')
-            striker->is_lasting = true;
+            injector->is_lasting = true;
         else
             return NULL;
     }
     for (size_t i = 0; optind + 2 < argc && i < LENGTH(MODES); i++) {
         if (strcmp(argv[optind], MODES[i].name) == 0) {
-            striker->mode = &MODES[i];
-            striker->at = strtol(argv[optind + 1], NULL, 10);
+            injector->mode = &MODES[i];
+            injector->at = strtol(argv[optind + 1], NULL, 10);
             return argv + optind + 2;
         }
     }
     return NULL;
 }
 
-static void intercept_calls(struct striker *striker)
+static void intercept_calls(struct injector *injector)
 {
     pthread_t thread;
 
-    if (pthread_create(&thread, NULL, answer_calls, striker) != 0)
+    if (pthread_create(&thread, NULL, answer_calls, injector) != 0)
         die("pthread_create");
-    striker->listener = listen_to_calls(striker->mode);
+    injector->listener = listen_to_calls(injector->mode);
 }
 
-static void on_starved(int signal)
+static void on_refused_allocation(int signal)
 {
     was_starved = signal;
 }
 
-static void preload_allocator(const struct striker *striker)
+static void preload_allocator(const struct injector *injector)
 {
     char terms[64];
 
-    snprintf(terms, sizeof terms, "%d %ld %d", getpid(), striker->at, striker->is_lasting);
-    setenv("SCARCE", terms, 1);
-    setenv("SCARCE_WHILE", striker->switch_file ?: "/", 1);
-    setenv("SCARCE_LOG", striker->log ?: "/dev/null", 1);
-    setenv("LD_PRELOAD", SCARCE_LIBRARY, 1);
-    signal(SIGUSR1, on_starved);
+    snprintf(terms, sizeof terms, "%d %ld %d", getpid(), injector->at, injector->is_lasting);
+    setenv("FAIL_ALLOC", terms, 1);
+    setenv("FAIL_ALLOC_WHILE", injector->switch_file ?: "/", 1);
+    setenv("FAIL_ALLOC_LOG", injector->log ?: "/dev/null", 1);
+    setenv("LD_PRELOAD", FAIL_ALLOC_LIBRARY, 1);
+    signal(SIGUSR1, on_refused_allocation);
 }
 
 int main(int argc, char **argv)
 {
-    static struct striker striker;
-    char **command = parse(argc, argv, &striker);
+    static struct injector injector;
+    char **command = parse(argc, argv, &injector);
     int status = 0;
 
-    if (!command || sem_init(&striker.has_child, 0, 0) < 0)
+    if (!command || sem_init(&injector.has_child, 0, 0) < 0)
         return BROKEN;
-    if (striker.mode->blow == STARVE)
-        preload_allocator(&striker);
+    if (injector.mode->effect == STARVE)
+        preload_allocator(&injector);
     else
-        intercept_calls(&striker);
-    striker.child = fork();
-    if (striker.child == 0) {
+        intercept_calls(&injector);
+    injector.child = fork();
+    if (injector.child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         execvp(*command, command);
         die(*command);
     }
-    sem_post(&striker.has_child);
-    if (striker.child < 0 || waitpid(striker.child, &status, 0) < 0)
+    sem_post(&injector.has_child);
+    if (injector.child < 0 || waitpid(injector.child, &status, 0) < 0)
         die(*command);
     if (WIFSIGNALED(status))
         _exit(128 + WTERMSIG(status));
-    bool has_struck = was_starved || striker.has_struck;
-    _exit(!has_struck && status == 0 ? NEVER_STRUCK : WEXITSTATUS(status));
+    bool has_injected = was_starved || injector.has_injected;
+    _exit(!has_injected && status == 0 ? NEVER_INJECTED : WEXITSTATUS(status));
 }

@@ -20,7 +20,7 @@ struct timespec next_file_time(void);
 
 /* Creates or truncates the file, and makes the directories above it. */
 void put(const char *path, const char *text);
-/* The same, with `size` bytes in which no two blocks are alike. */
+/* Like put(), with `size` bytes in which no two blocks are alike. */
 void put_sized(const char *path, off_t size);
 void append(const char *path, const char *text);
 /* Appends `size` bytes in blocks of 4 KiB; like write(), -1 and errno if a block is refused. */

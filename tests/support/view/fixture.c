@@ -111,7 +111,7 @@ void mount_view_with(const char *const *options)
         fail_msg("gymfs mount ended before the view answered");
 }
 
-bool mount_struck(const char *const *arguments, const char *const *options)
+bool mount_with_faults(const char *const *arguments, const char *const *options)
 {
     AUTO_FREE char *folder = path_parent(program);
     AUTO_FREE char *fault = path_join(folder, "../tests/fault");
@@ -144,7 +144,7 @@ void unmount_view(void)
     assert_int_equal(finish_daemon(), 0);
 }
 
-int unmount_struck(void)
+int unmount_with_faults(void)
 {
     umount2("view", MNT_DETACH);
     return running_daemon ? finish_daemon() : 0;

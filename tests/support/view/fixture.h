@@ -8,14 +8,14 @@
 #pragma once
 
 #include "base/json.h"
-#include "files.h"
 #include "child.h"
+#include "files.h"
 
 #define SESSION "state/session"
 #define UPPER SESSION "/upper"
 
 enum {
-    NEVER_STRUCK = 77 /* the exit status of tests/support/faults/fault.c */
+    NEVER_INJECTED = 77 /* the exit status of tests/support/faults/fault.c */
 };
 
 #define FS_TEST(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)
@@ -31,12 +31,13 @@ void mount_view(void);
 #define MOUNT_WITH(...) mount_view_with(ARGS(__VA_ARGS__))
 void mount_view_with(const char *const *options);
 /*
- * Beneath tests/support/faults/fault.c, which gets these arguments; daemon_pid() is then that program's. It takes
- * enter_mount_namespace(). Returns whether the view came to answer. Messages go to "daemon-errors".
+ * Beneath tests/support/faults/fault.c, which gets these arguments; daemon_pid() is then that
+ * program's. It takes enter_mount_namespace(). Returns whether the view came to answer. Messages go
+ * to "daemon-errors".
  */
-bool mount_struck(const char *const *arguments, const char *const *options);
+bool mount_with_faults(const char *const *arguments, const char *const *options);
 /* Unmounts, even if the daemon has died or does so on its way out, and returns its exit status. */
-int unmount_struck(void);
+int unmount_with_faults(void);
 void unmount_view(void);
 /* Unmounts and mounts with no options, which leaves both the kernel and the daemon with no cache.
  */

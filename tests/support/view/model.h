@@ -56,9 +56,9 @@ extern const struct action actions[];
 extern const char *const model_names[MODEL_NAMES];
 
 /* The same seed gives the same numbers on every machine. */
-void seed_dice(uint64_t seed);
-uint32_t roll(uint32_t sides);
-#define PICK(array) ((array)[roll(LENGTH(array))])
+void seed_random(uint64_t seed);
+uint32_t random_upto(uint32_t sides);
+#define PICK(array) ((array)[random_upto(LENGTH(array))])
 /* Fills a project, and its plain copy if given the same seed. */
 void populate(const char *root);
 /* `tree` is what `plain` holds now, and `history` the operations so far. */

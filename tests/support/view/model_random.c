@@ -15,29 +15,29 @@ enum {
 };
 
 const char *const model_names[] = {"a", "b", "c", "d", "e"};
-static uint64_t dice;
+static uint64_t random_state;
 
-void seed_dice(uint64_t seed)
+void seed_random(uint64_t seed)
 {
-    dice = hash_number(seed);
+    random_state = hash_number(seed);
 }
 
-uint32_t roll(uint32_t sides)
+uint32_t random_upto(uint32_t sides)
 {
-    return (uint32_t)(hash_number(++dice) % sides);
+    return (uint32_t)(hash_number(++random_state) % sides);
 }
 
 static void add_sparse_file(const char *path)
 {
     AUTO_CLOSE int fd = open_file(path, O_WRONLY | O_CREAT);
 
-    OK(pwrite(fd, path_name(path), 1, roll(100 * KIB)));
+    OK(pwrite(fd, path_name(path), 1, random_upto(100 * KIB)));
     OK(ftruncate(fd, 100 * KIB));
 }
 
 static void add_leaf(const char *path)
 {
-    switch (roll(12)) {
+    switch (random_upto(12)) {
     case 0:
         OK(symlink(PICK(model_names), path));
         break;
@@ -49,14 +49,14 @@ static void add_leaf(const char *path)
         break;
     case 3:
     case 4:
-        put_sized(path, roll(100));
+        put_sized(path, random_upto(100));
         OK(chmod(path, 0444));
         break;
     case 5:
     case 6:
         break;
     default:
-        put_sized(path, roll(10 * KIB));
+        put_sized(path, random_upto(10 * KIB));
     }
 }
 
@@ -67,7 +67,7 @@ static void age(const char *root)
 
     VEC_EACH (const struct entry *, entry, &tree) {
         AUTO_FREE char *path = xasprintf("%s/%s", root, entry->path);
-        const struct timespec times[2] = {{0}, {1 + roll(SET_TIMES_END - 1), 0}};
+        const struct timespec times[2] = {{0}, {1 + random_upto(SET_TIMES_END - 1), 0}};
         OK(utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW));
     }
 }
@@ -78,20 +78,20 @@ void populate(const char *root)
 
     vec_push(&dirs, xstrdup(root));
     while (dirs.count < PROJECT_DIRS) {
-        const char *parent = dirs.items[roll((uint32_t)dirs.count)];
+        const char *parent = dirs.items[random_upto((uint32_t)dirs.count)];
         AUTO_FREE char *path = path_join(parent, PICK(model_names));
         if (mkdir(path, 0755) == 0)
             vec_push(&dirs, TAKE_PTR(path));
     }
     VEC_EACH (const char *, dir, &dirs) {
-        size_t leaves = roll(MODEL_NAMES + 1);
+        size_t leaves = random_upto(MODEL_NAMES + 1);
         for (size_t i = 0; i < leaves; i++) {
             AUTO_FREE char *path = path_join(dir, model_names[i]);
             if (!exists(path))
                 add_leaf(path);
         }
     }
-    OK(chmod(dirs.items[1 + roll(PROJECT_DIRS - 1)], 0555));
+    OK(chmod(dirs.items[1 + random_upto(PROJECT_DIRS - 1)], 0555));
     age(root);
 }
 
@@ -106,7 +106,7 @@ static void set_path(char *path, const char *dir, const char *name)
 static const char *draw_existing(const struct vec *tree, mode_t type)
 {
     for (int tries = 0; tries < 20; tries++) {
-        const struct entry *entry = tree->items[roll((uint32_t)tree->count)];
+        const struct entry *entry = tree->items[random_upto((uint32_t)tree->count)];
         if (type == 0 || (entry->st.st_mode & S_IFMT) == type)
             return entry->path;
     }
@@ -125,14 +125,14 @@ static bool is_taken(const char *path, const struct vec *tree)
 static void draw_new(char *path, const struct vec *tree)
 {
     do {
-        const char *dir = draw_existing(tree, roll(20) ? S_IFDIR : 0);
+        const char *dir = draw_existing(tree, random_upto(20) ? S_IFDIR : 0);
         set_path(path, dir, PICK(model_names));
-    } while (is_taken(path, tree) && roll(8));
+    } while (is_taken(path, tree) && random_upto(8));
 }
 
 static int draw_open_slot(const struct side *side)
 {
-    int slot = (int)roll(SLOTS);
+    int slot = (int)random_upto(SLOTS);
 
     for (int tries = 1; tries < SLOTS && side->held[slot] < 0; tries++)
         slot = (slot + 1) % SLOTS;
@@ -141,16 +141,16 @@ static int draw_open_slot(const struct side *side)
 
 static const struct operation *draw_recent(const struct vec *history)
 {
-    return history->items[history->count - 1 - roll((uint32_t)MIN(history->count, RECENT))];
+    return history->items[history->count - 1 - random_upto((uint32_t)MIN(history->count, RECENT))];
 }
 
 static void draw_path(char *path, mode_t aim, const struct vec *tree, const struct vec *history)
 {
     const char *existing = aim == NEW_NAME ? "" : draw_existing(tree, aim);
 
-    if (history->count > 0 && roll(4) == 0) {
+    if (history->count > 0 && random_upto(4) == 0) {
         const struct operation *recent = draw_recent(history);
-        set_path(path, "", roll(4) ? recent->path : recent->other);
+        set_path(path, "", random_upto(4) ? recent->path : recent->other);
     } else if (*existing) {
         set_path(path, "", existing);
     } else {
@@ -165,7 +165,7 @@ static const struct action *draw_action(void)
 
     for (action = actions; action->name; action++)
         total += action->weight;
-    unsigned drawn = roll(total);
+    unsigned drawn = random_upto(total);
     for (action = actions; drawn >= action->weight; action++)
         drawn -= action->weight;
     return action;
@@ -190,14 +190,14 @@ struct operation *draw_operation(const struct side *plain, const struct vec *tre
 
     op->action = draw_action();
     op->base = NO_SLOT;
-    op->slot = op->action->aim == OPEN_SLOT ? draw_open_slot(plain) : (int)roll(SLOTS);
+    op->slot = op->action->aim == OPEN_SLOT ? draw_open_slot(plain) : (int)random_upto(SLOTS);
     op->mode = PICK(modes);
-    op->offset = roll(3) ? roll(12 * KIB) : 0;
-    op->length = 1 + roll(roll(4) ? 100 : 20 * KIB);
-    op->variant = roll(UINT32_MAX);
+    op->offset = random_upto(3) ? random_upto(12 * KIB) : 0;
+    op->length = 1 + random_upto(random_upto(4) ? 100 : 20 * KIB);
+    op->variant = random_upto(UINT32_MAX);
     draw_path(op->path, op->action->aim, tree, history);
-    draw_path(op->other, roll(3) ? NEW_NAME : op->action->aim, tree, history);
-    if (roll(12) == 0) {
+    draw_path(op->other, random_upto(3) ? NEW_NAME : op->action->aim, tree, history);
+    if (random_upto(12) == 0) {
         op->base = draw_open_slot(plain);
         set_path(op->path, "", PICK(model_names));
     } else if (history->count > 0) {

@@ -12,50 +12,50 @@ enum {
 };
 
 /* What is known of one inode of the plain copy. */
-struct twin {
+struct known_inode {
     ino_t plain;
     ino_t view; /* 0 until it is first seen */
     bool is_made_dir;
 };
 
-struct mirror mirror;
+struct reference reference;
 
-static struct twin *find_twin(const struct vec *twins, ino_t plain)
+static struct known_inode *find_inode(const struct vec *inodes, ino_t plain)
 {
-    VEC_EACH (struct twin *, twin, twins)
-        if (twin->plain == plain)
-            return twin;
+    VEC_EACH (struct known_inode *, known_inode, inodes)
+        if (known_inode->plain == plain)
+            return known_inode;
     return NULL;
 }
 
 /* After every operation, so that a number is forgotten before the disk can use it again. */
-static void survey_plain_copy(void)
+static void scan_plain_copy(void)
 {
-    AUTO_STRINGS struct vec earlier = mirror.twins;
+    AUTO_STRINGS struct vec earlier = reference.inodes;
 
-    mirror.twins = (struct vec){0};
-    tree_clear(&mirror.tree);
-    mirror.tree = tree_read("plain", TREE_STATUS);
-    VEC_EACH (const struct entry *, entry, &mirror.tree) {
-        const struct twin *known = find_twin(&earlier, entry->st.st_ino);
-        struct twin *twin = xzalloc(sizeof *twin);
+    reference.inodes = (struct vec){0};
+    tree_clear(&reference.tree);
+    reference.tree = tree_read("plain", TREE_STATUS);
+    VEC_EACH (const struct entry *, entry, &reference.tree) {
+        const struct known_inode *known = find_inode(&earlier, entry->st.st_ino);
+        struct known_inode *known_inode = xzalloc(sizeof *known_inode);
         bool is_made_dir = earlier.count > 0 && S_ISDIR(entry->st.st_mode);
-        *twin = known ? *known : (struct twin){entry->st.st_ino, 0, is_made_dir};
-        vec_push(&mirror.twins, twin);
+        *known_inode = known ? *known : (struct known_inode){entry->st.st_ino, 0, is_made_dir};
+        vec_push(&reference.inodes, known_inode);
     }
 }
 
-bool mirror_knows_inodes(const struct vec *view)
+bool reference_knows_inodes(const struct vec *view)
 {
     VEC_EACH (const struct entry *, entry, view) {
-        const struct twin *twin = vec_at(&mirror.twins, entry_at);
-        if (!twin || (twin->view && twin->view != entry->st.st_ino))
+        const struct known_inode *known_inode = vec_at(&reference.inodes, entry_at);
+        if (!known_inode || (known_inode->view && known_inode->view != entry->st.st_ino))
             return false;
     }
     return true;
 }
 
-void mirror_compare_trees(void)
+void reference_compare_trees(void)
 {
     AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
     AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
@@ -64,32 +64,33 @@ void mirror_compare_trees(void)
     assert_inodes_unique(&view);
     VEC_EACH (const struct entry *, entry, &view) {
         const struct entry *original = plain.items[entry_at];
-        struct twin *twin = find_twin(&mirror.twins, original->st.st_ino);
-        if (twin->view && twin->view != entry->st.st_ino)
-            fail_msg("\"%s\" was inode %ju, and is %ju", entry->path, twin->view, entry->st.st_ino);
-        twin->view = entry->st.st_ino;
+        struct known_inode *known_inode = find_inode(&reference.inodes, original->st.st_ino);
+        if (known_inode->view && known_inode->view != entry->st.st_ino)
+            fail_msg("\"%s\" was inode %ju, and is %ju", entry->path, known_inode->view,
+                     entry->st.st_ino);
+        known_inode->view = entry->st.st_ino;
     }
 }
 
-void mirror_compare_usage(void)
+void reference_compare_usage(void)
 {
     struct usage expected = upper_usage();
 
-    VEC_EACH (const struct twin *, twin, &mirror.twins)
-        expected.files += twin->is_made_dir;
+    VEC_EACH (const struct known_inode *, known_inode, &reference.inodes)
+        expected.files += known_inode->is_made_dir;
     assert_usage(expected.bytes, expected.files);
 }
 
-void mirror_note(const char *what)
+void reference_note(const char *what)
 {
-    vec_push(&mirror.diary, xstrdup(what));
+    vec_push(&reference.log, xstrdup(what));
 }
 
-struct operation *mirror_draw(void)
+struct operation *reference_draw(void)
 {
-    struct operation *op = draw_operation(&mirror.plain, &mirror.tree, &mirror.history);
+    struct operation *op = draw_operation(&reference.plain, &reference.tree, &reference.history);
 
-    vec_push(&mirror.history, op);
+    vec_push(&reference.history, op);
     return op;
 }
 
@@ -100,59 +101,59 @@ static char *outcome_on(struct side *side, const struct operation *op)
     return result < 0 ? xstrdup(strerrorname_np(errno)) : xasprintf("%ld", result);
 }
 
-char *mirror_do_in_view(const struct operation *op)
+char *reference_do_in_view(const struct operation *op)
 {
-    return outcome_on(&mirror.view, op);
+    return outcome_on(&reference.view, op);
 }
 
-char *mirror_do_in_plain(const struct operation *op)
+char *reference_do_in_plain(const struct operation *op)
 {
-    char *outcome = outcome_on(&mirror.plain, op);
+    char *outcome = outcome_on(&reference.plain, op);
 
-    vec_push(&mirror.diary,
+    vec_push(&reference.log,
              xasprintf("%zu: %s = %s  (path %s, other %s, base %d, slot %d, mode %o, "
                        "offset %jd, length %zu, variant %" PRIu32 ")",
-                       mirror.history.count, op->action->name, outcome, op->path, op->other,
+                       reference.history.count, op->action->name, outcome, op->path, op->other,
                        op->base, op->slot, op->mode, op->offset, op->length, op->variant));
-    survey_plain_copy();
+    scan_plain_copy();
     return outcome;
 }
 
-void mirror_follow(const struct operation *op, const char *found)
+void reference_follow(const struct operation *op, const char *found)
 {
-    AUTO_FREE char *expected = mirror_do_in_plain(op);
+    AUTO_FREE char *expected = reference_do_in_plain(op);
 
     if (strcmp(expected, found) != 0)
         fail_msg("%s gave %s in the view, and %s on disk", op->action->name, found, expected);
 }
 
-void mirror_begin(uint64_t seed, void (*fill)(const char *root))
+void reference_begin(uint64_t seed, void (*fill)(const char *root))
 {
-    mirror.seed = seed;
+    reference.seed = seed;
     OK(mkdir("plain", 0755));
-    seed_dice(seed);
+    seed_random(seed);
     fill("plain");
-    seed_dice(seed);
+    seed_random(seed);
     fill("project");
-    survey_plain_copy();
+    scan_plain_copy();
 
     AUTO_TREE struct vec project = tree_read("project", TREE_STATUS);
     VEC_EACH (const struct entry *, entry, &project)
-        ((struct twin *)mirror.twins.items[entry_at])->view = entry->st.st_ino;
+        ((struct known_inode *)reference.inodes.items[entry_at])->view = entry->st.st_ino;
 }
 
-int mirror_teardown(void **state)
+int reference_teardown(void **state)
 {
-    if (!mirror.passed) {
-        print_error("SEEDS=%" PRIu64 " failed after:\n", mirror.seed);
-        VEC_EACH (const char *, line, &mirror.diary)
-            if (line_at + LINES_SHOWN >= mirror.diary.count)
+    if (!reference.passed) {
+        print_error("SEEDS=%" PRIu64 " failed after:\n", reference.seed);
+        VEC_EACH (const char *, line, &reference.log)
+            if (line_at + LINES_SHOWN >= reference.log.count)
                 print_error("  %s\n", line);
     }
-    tree_clear(&mirror.tree);
-    vec_free_items(&mirror.twins);
-    vec_free_items(&mirror.history);
-    vec_free_items(&mirror.diary);
-    mirror = (struct mirror){0};
+    tree_clear(&reference.tree);
+    vec_free_items(&reference.inodes);
+    vec_free_items(&reference.history);
+    vec_free_items(&reference.log);
+    reference = (struct reference){0};
     return fixture_teardown(state);
 }

@@ -6,34 +6,34 @@
 
 #include <stdbool.h>
 
-extern struct mirror {
+extern struct reference {
     uint64_t seed;
     bool passed;
     struct side plain;
     struct side view;
     struct vec tree; /* the plain copy, after the latest operation */
-    struct vec twins;
+    struct vec inodes;
     struct vec history;
-    struct vec diary;
-} mirror;
+    struct vec log;
+} reference;
 
-/* Has `fill` make both project/ and plain/, with the same dice. Mounts and opens nothing. */
-void mirror_begin(uint64_t seed, void (*fill)(const char *root));
-/* The fixture's, after the end of the diary if the test has not set `passed`. */
-int mirror_teardown(void **state);
-/* Adds a line to the diary. */
-void mirror_note(const char *what);
+/* Has `fill` make both project/ and plain/, from the same seed. Mounts and opens nothing. */
+void reference_begin(uint64_t seed, void (*fill)(const char *root));
+/* Prints the end of the log if the test has not set `passed`, then calls fixture_teardown(). */
+int reference_teardown(void **state);
+/* Adds a line to the log of operations. */
+void reference_note(const char *what);
 
-/* The next operation, which stays the mirror's. */
-struct operation *mirror_draw(void);
-/* These two return the outcome as text, for the caller to free. */
-char *mirror_do_in_view(const struct operation *op);
-char *mirror_do_in_plain(const struct operation *op);
-/* Does it in the plain copy, where it must have the outcome that it had in the view. */
-void mirror_follow(const struct operation *op, const char *found);
+/* The next operation. The caller does not free it. */
+struct operation *reference_draw(void);
+/* Applies `op` to one tree, and returns the outcome as text, for the caller to free. */
+char *reference_do_in_view(const struct operation *op);
+char *reference_do_in_plain(const struct operation *op);
+/* Applies `op` to the plain copy, where it must have the outcome that it had in the view. */
+void reference_follow(const struct operation *op, const char *found);
 
 /* Whether each inode of the view's tree has the number that it had whenever it was seen before. */
-bool mirror_knows_inodes(const struct vec *view);
-void mirror_compare_trees(void);
+bool reference_knows_inodes(const struct vec *view);
+void reference_compare_trees(void);
 /* Holds only while no descriptor is open, since an unlinked file is in neither tree. */
-void mirror_compare_usage(void);
+void reference_compare_usage(void);

@@ -6,7 +6,8 @@
 
 #define START "{\"jsonrpc\":\"2.0\","
 
-/* What comes of the input when it arrives in pieces of `step`: a line for each message. */
+/* What the reader makes of the input when it arrives in pieces of `step`: a line for each message.
+ */
 static char *digest(const char *bytes, size_t length, size_t step)
 {
     struct framer framer = {0};
@@ -37,14 +38,14 @@ static void assert_digest_has(const char *text, const char *part)
     assert_contains(out, part);
 }
 
-static void lines_as_any_system_writes_them(UNUSED void **state)
+static void any_line_ending_ends_a_message(UNUSED void **state)
 {
     assert_new_string(digest_text("\xef\xbb\xbf { \"method\": \"a\", \"jsonrpc\": \"2.0\" }\r\n"
                                   "\r\n\n" START "\"id\":\"x\",\"result\":null,\"type\":1}\n"),
                       START "\"method\":\"a\"}\n" START "\"id\":\"x\",\"result\":null}\n");
 }
 
-static void text_survives(UNUSED void **state)
+static void text_passes_through_unchanged(UNUSED void **state)
 {
     assert_digest_has(START
                       "\"id\":1,\"result\":\"\\u0000 \xe2\x80\xa8 \\ud83d\\ude00 \\\\ud83d\"}\n",
@@ -103,13 +104,14 @@ static void mutate(struct buf *input, uint64_t seed)
     static const char alphabet[] = "{}[]\",:\\u d8c0\n\r\xff";
 
     for (uint64_t i = 0; i <= seed % 4; i++) {
-        uint64_t dice = hash_number(seed * 4 + i + 1);
-        input->data[dice % input->length] = alphabet[(dice >> 32) % sizeof alphabet];
+        uint64_t random_state = hash_number(seed * 4 + i + 1);
+        input->data[random_state % input->length] =
+            alphabet[(random_state >> 32) % sizeof alphabet];
     }
 }
 
 /* However it is cut, the result is the same; and what is written reads back as itself. */
-static void damaged_input_has_one_meaning(UNUSED void **state)
+static void damaged_input_reads_the_same_however_it_is_split(UNUSED void **state)
 {
     for (uint64_t seed = 0; seed < 5000; seed++) {
         AUTO_BUF struct buf input = {0};
@@ -141,11 +143,11 @@ static void paths_move_only_within_the_project(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lines_as_any_system_writes_them),
-        cmocka_unit_test(text_survives),
+        cmocka_unit_test(any_line_ending_ends_a_message),
+        cmocka_unit_test(text_passes_through_unchanged),
         cmocka_unit_test(a_refusal_has_the_cause_and_the_id),
         cmocka_unit_test(limits_hold_and_the_next_message_is_read),
-        cmocka_unit_test(damaged_input_has_one_meaning),
+        cmocka_unit_test(damaged_input_reads_the_same_however_it_is_split),
         cmocka_unit_test(paths_move_only_within_the_project),
     };
 

@@ -71,7 +71,7 @@ static void comments_commas_and_a_bom_are_read(UNUSED void **state)
     assert_int_equal(error.line, 3);
 }
 
-static void with_no_provider_it_is_opencodes_own_whatever_the_project_says(UNUSED void **state)
+static void the_default_provider_is_opencodes_whatever_the_project_says(UNUSED void **state)
 {
     put_file("project/opencode.json", SERVER("https://project.test"));
     put_file("project/.opencode/opencode.json", SERVER("https://project.test"));
@@ -120,7 +120,7 @@ static void a_url_may_come_from_a_forwarded_variable(UNUSED void **state)
     assert_string_equal(none, "");
 }
 
-static void the_cached_list_knows_the_other_providers(UNUSED void **state)
+static void other_providers_are_found_in_the_cached_list(UNUSED void **state)
 {
     put_file(".cache/opencode/models.json",
              "{\"rare\": {\"env\": [\"RARE_KEY\"], \"api\": \"https://rare.test/v1\"},"
@@ -147,11 +147,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(comments_commas_and_a_bom_are_read),
-        provider_test(with_no_provider_it_is_opencodes_own_whatever_the_project_says),
+        provider_test(the_default_provider_is_opencodes_whatever_the_project_says),
         provider_test(logins_and_forwarded_keys_count_unless_switched_off),
         provider_test(later_configs_win),
         provider_test(a_url_may_come_from_a_forwarded_variable),
-        provider_test(the_cached_list_knows_the_other_providers),
+        provider_test(other_providers_are_found_in_the_cached_list),
         provider_test(a_key_that_stays_outside_is_named_if_it_is_the_only_one),
     };
 

@@ -53,7 +53,7 @@ static void malformed_names_are_refused(UNUSED void **state)
     }
 }
 
-static void a_list_admits_what_it_says(UNUSED void **state)
+static void an_allow_list_admits_only_its_hosts(UNUSED void **state)
 {
     AUTO_NET_PLAN struct net_plan plan = {0};
 
@@ -69,7 +69,7 @@ static void a_list_admits_what_it_says(UNUSED void **state)
     assert_int_equal(plan.forwarded.count, 0);
 }
 
-static void a_local_port_is_forwarded_once_and_the_proxy_makes_way(UNUSED void **state)
+static void a_local_port_is_forwarded_once_and_the_proxy_takes_another(UNUSED void **state)
 {
     AUTO_NET_PLAN struct net_plan plan = {0};
 
@@ -106,7 +106,7 @@ static void only_a_configured_endpoint_may_be_private(UNUSED void **state)
         assert_admitted_by(1, *text);
 }
 
-static void an_address_that_cannot_be_checked_may_be_our_own(UNUSED void **state)
+static void an_address_that_cannot_be_checked_counts_as_this_machines(UNUSED void **state)
 {
     union address address = address_of("203.0.113.7");
     struct rlimit usual;
@@ -246,10 +246,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_host_has_one_spelling),
         cmocka_unit_test(malformed_names_are_refused),
-        cmocka_unit_test(a_list_admits_what_it_says),
-        cmocka_unit_test(a_local_port_is_forwarded_once_and_the_proxy_makes_way),
+        cmocka_unit_test(an_allow_list_admits_only_its_hosts),
+        cmocka_unit_test(a_local_port_is_forwarded_once_and_the_proxy_takes_another),
         cmocka_unit_test(only_a_configured_endpoint_may_be_private),
-        cmocka_unit_test(an_address_that_cannot_be_checked_may_be_our_own),
+        cmocka_unit_test(an_address_that_cannot_be_checked_counts_as_this_machines),
         cmocka_unit_test(a_mixed_answer_keeps_its_public_addresses),
         cmocka_unit_test(no_proxy_takes_domains_ports_and_ranges),
         cmocka_unit_test(a_plain_request_is_written_anew),
