@@ -1,9 +1,10 @@
 # In the checkout's layout, so that the pages' links hold.
 manual = get_option('datadir') / 'doc/gym'
-install_data('../README.md', '../CHANGELOG.md', '../LICENSE', install_dir: manual)
+install_data('../README.md', '../CHANGELOG.md', '../CONTRIBUTING.md', '../LICENSE',
+  install_dir: manual)
 install_data('../conf/gym.ini', install_dir: manual / 'conf')
 install_subdir('.', strip_directory: true, install_dir: manual / 'docs',
-  exclude_directories: 'man', exclude_files: 'meson.build')
+  exclude_files: 'meson.build')
 
 scdoc = find_program('scdoc', native: true, required: false)
 if not scdoc.found()
@@ -12,7 +13,24 @@ if not scdoc.found()
 endif
 
 pages = []
-foreach page : ['gym.1', 'gymfs.1', 'gymsh.1', 'gym.ini.5']
+foreach page : [
+  'gym.1',
+  'gymfs.1',
+  'gymsh.1',
+  'gym.ini.5',
+  'gym-acp.7',
+  'gym-container.7',
+  'gym-git.7',
+  'gym-json.7',
+  'gym-limits.7',
+  'gym-merge.7',
+  'gym-network.7',
+  'gym-opencode.7',
+  'gym-review.7',
+  'gym-rules.7',
+  'gym-sandbox.7',
+  'gym-secrets.7',
+]
   pages += custom_target(page, input: 'man' / page + '.scd', output: page,
     command: scdoc, feed: true, capture: true,
     install: true, install_dir: get_option('mandir') / 'man' + page.split('.')[-1])

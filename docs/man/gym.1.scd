@@ -12,151 +12,194 @@ gym - let a coding agent work on a view of your project, and keep what you like
 
 # DESCRIPTION
 
-*gym* runs opencode, or any command, in a sandbox. The command sees the _project_ at its usual path,
-but every write goes to a _session_, under quotas. Afterwards you read the changes and merge them.
+*gym* runs opencode, or any command, in a sandbox. The command sees a _view_ of your _project_ at
+the project's usual path, but every write goes to a _session_, under quotas. Afterwards you read the
+changes and merge them. Only *merge*, *undo*, *branch* and *--sync* write to the project.
 
-The project is the git work tree around the current directory, or else that directory. Only *merge*,
-*undo*, *branch* and *--sync* write to it. The sandbox has the system and your toolchains,
-read-only. It lacks the rest of your home directory, the project's secrets, and all of the network
-but your model's provider. What is written in its own home, or beside the project, is kept in the
-session and named at exit, but never merged.
+The project is the git work tree around the current directory. Without one, it is the current
+directory. It is never your home directory, or a directory above that.
 
-A session is _spent_ when it has no unmerged change, and nothing in .git that the project lacks.
-Only an unnamed session that holds no work at all is removed when its command ends.
+The sandbox has the system and your toolchains, read-only. It lacks the rest of your home directory,
+the project's secrets, and all of the network but your model provider.
 
-Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ comes first, and a command of
-the same name wins: *gym ./log* is the folder. Options are never abbreviated. Every command takes
-*-h* and *--help*, which prints its options and examples.
+Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ must come first. If a directory
+has the name of a command, write it as a path: *gym ./log*.
+
+Options may stand anywhere before *--*, as *--name* _VALUE_ or *--name=*_VALUE_. They are never
+abbreviated. Every command takes *-h* and *--help*, which prints its options and examples.
+
+This page lists the commands and options. SEE ALSO names the page for each topic.
 
 # COMMANDS THAT RUN
 
 ## gym run [OPTIONS] PROMPT [opencode's arguments]
 
-One shot of opencode. Arguments that gym does not know go to opencode unchanged.
+Runs opencode on one prompt. Arguments that gym does not know go to opencode unchanged. opencode's
+*-c* continues the project's last used conversation, in the session that holds it. Its *-s* _ID_
+does the same for the conversation _ID_.
 
 ## gym run [OPTIONS] -- COMMAND [ARG...]
 
-One shot of any command, or any other agent. Standard output is the command's alone.
+Runs any command, or any other agent. Standard output is the command's alone. An option that gym
+does not know is an error.
 
 ## gym shell [OPTIONS]
 
-Your shell, in the sandbox.
+Runs your *$SHELL* in the sandbox. An option that gym does not know is an error.
 
 ## gym resume [NAME] [OPTIONS]
 
-opencode's interface again, on a session and its conversation: by default the project's last used.
+Opens opencode's interface again, on a session and its conversation. The default is the project's
+last used conversation. If the session _NAME_ has no conversation, one starts on that session's
+files.
 
 ## gym acp [OPTIONS]
 
-The Agent Client Protocol on standard input and output, for editors.
+Serves an editor with the Agent Client Protocol, on standard input and output. See *gym-acp*(7).
 
 # OPTIONS FOR RUNNING
 
-Most have a key in *gym.ini*(5). A _SIZE_ is bytes, or like 512K, 10M or 1.5GiB. A limit of 0 means
-none.
+Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has a unit, as in 512K,
+10M or 1.5GiB. A limit of 0 means no limit.
 
 *-n*, *--name* _NAME_
-	Start this session, continue it, or join it if it is running. Without a name, each start is a
-	new session.
+	Start this session, continue it, or join it if it is running. Without a name, each start makes a
+	new session. *gym-sandbox*(7) says what joined commands share.
 
 *--session-dir* _DIR_
-	The same, for a session on any disk.
+	Start, continue or join the session in this directory, which may be on any disk.
 
 *-C* _DIR_
 	Start in _DIR_. opencode's *--dir* and *--cwd* mean the same.
 
 *--only-dir*
-	The project is that directory alone, not the work tree around it.
+	Take the starting directory alone as the project, and not the work tree around it.
 
 *--mode* _MODE_
-	*process*, the default, gives the command a private root, PIDs, IPC, host name and network.
-	*docker* runs it in a Podman or Docker container. *directory* has the view but no namespaces,
-	so the machine and the network stay reachable. *none* has no view either. A mode that cannot
-	be had is an error.
+	How to isolate the command. *process*, the default, gives it a private root, PIDs, IPC, host
+	name and network. *docker* runs it in a Podman or Docker container. *directory* has the view but
+	no namespaces, so the machine and the network stay reachable. *none* has no view either. A mode
+	that the machine cannot provide is an error.
 
 *--image* _IMAGE_
-	The container's image, for *--mode docker*.
+	The container's image, for *--mode docker*. With another mode it is an error.
 
 *--allow-host* _HOST_[:_PORT_]
-	Reach this host too. Also \*.example.org, and *npm* for your own npm's registry.
+	Let the sandbox reach this host too. \*.example.org allows subdomains, and *npm* allows your npm
+	registry. See *gym-network*(7).
 
 *--network*, *--no-network*
-	Reach every host; or none, not even the model.
+	Let the sandbox reach every host; or no host, not even the model provider. The last one given
+	wins.
 
 *--publish* [_HOSTPORT_:]_PORT_
 	Serve a port of the sandbox on the host's loopback, and print its URL.
 
 *--timeout* _TIME_
-	End the run after 90s, 30m or 2h; a bare number is milliseconds. The default is 1h, and none
-	at a terminal or for *acp*. gym warns a minute ahead. The session is kept.
+	End the run after a time such as 90s, 30m or 2h. A bare number is milliseconds. The default is
+	1h, but there is none for *acp* or when a standard stream is a terminal. gym warns a minute
+	ahead, and keeps the session.
 
 *--persist*
-	Keep the session even when it is empty, and from *gym gc*.
+	Keep the session even when it is empty, and never let *gym gc* remove it.
 
 *--discard*
-	Put the session in the trash at exit; see *gym restore*.
+	Put the session in the trash at exit, with what earlier runs wrote in it. A session that existed
+	before this run stays if the exit status is 126 or 127.
 
 *--sync*
-	Commit the view to the branch gym/_NAME_ a few seconds after writes stop, and at exit.
+	Commit the view to the branch gym/_NAME_ a few seconds after writes stop, and at exit. See
+	*gym-git*(7).
 
 *--bind-ro* _SRC_[:_DEST_], *--bind-rw* _SRC_[:_DEST_]
-	Show a file or folder of the host. Writes to a *--bind-rw* go straight to the host.
+	Show a file or directory of the host. Writes to a *--bind-rw* go straight to the host.
 
 *--env* _NAME_[=_VALUE_]
-	Pass on or set a variable.
+	Pass on a variable of yours, or set one.
 
 *--hide* _PATTERN_, *--show* _PATTERN_, *--hide-ignored*
-	Keep these untracked files out of the view; show these even if they look like secrets; hide
-	all that git ignores.
+	Keep these untracked files out of the view; show these even if they look like secrets; hide all
+	that git ignores. See *gym-secrets*(7).
 
 *--max-file-size* _SIZE_, *--max-disk* _SIZE_, *--max-files* _N_
-	Limit each written file, all of them together, and their number. The session remembers these.
+	Limit the size of each written file, the size of all together, and their number. The session
+	remembers these quotas. See *gym-limits*(7).
 
 *--config* _FILE_
-	Read these settings last.
+	Read this settings file after all others.
 
 *-q*
-	No summary and no question at exit.
+	Print no summary and ask no question at exit.
+
+# WHEN A RUN ENDS
+
+gym prints a summary on standard error: what was hidden or refused, what has changed, and the
+commands that you can run next. Its *gym resume* line repeats your options, without the values of
+*--env*.
+
+If work is left and you are at a terminal, *gym*, *gym resume* and *gym shell* then ask:
+
+```
+review, merge, keep or discard? [r/m/K/d]
+```
+
+*r* runs *gym diff*, *m* runs *gym merge*, and *d* runs *gym discard*, which asks again. Enter,
+Ctrl-C, Ctrl-D and a closed terminal all keep the session.
+
+gym removes an empty session, unless you named it, it holds a conversation or a merge to undo, it is
+to persist, or it hit a quota or the time limit. It keeps every other session, even if the project
+happens to have the same changes or commits, since you may yet revert those. Files that were written
+outside the project keep a session too; see *gym-sandbox*(7).
 
 # COMMANDS THAT REVIEW
 
-They work on running sessions too. Every change is in one group:
+These work on running and stopped sessions, with or without a git repository. *gym-review*(7)
+defines changes, and puts each in one of three groups:
 
 *sensitive*
-	What a tool on the host runs unasked, such as .envrc, git hooks and CI workflows.
+	Files that a tool on the host runs without asking, such as .envrc, git hooks and CI workflows.
 
 *ignored*
 	Untracked files that git ignores, such as node_modules/.
 
 *source*
-	All the rest.
+	All other files.
+
+A session is _spent_ when it has no unmerged change in any group, and nothing in .git that the
+project lacks. *gym-json*(7) describes the output of *--json*.
 
 ## gym list [--all] [--json]
 
-The sessions that are running or hold work. *--all* adds the spent ones, and the trash.
+Lists the sessions of all projects that are running or hold work, with their state, age, number of
+changes, size as the quota counts it, project and prompt. *--all* adds the spent sessions, and the
+trash.
+
+A session is *unavailable* if its project has moved, if it is damaged, or if a newer gym made it.
+Standard error says which. Move the project back to review the session, or drop the session with
+*gym discard -n* _NAME_. gym never removes a session whose session.json it cannot read.
 
 ## gym status [--json]
 
-A session's changes by group, their conflicts, and the commits that only it has.
+Lists a session's changes by group, their conflicts, and the commits that only the session has.
 
 ## gym diff [--stat | --name-status] [--ignored] [PATH...]
 
-The changes as a patch that *git apply* takes, the sensitive ones first. On a terminal it goes
-through your pager.
+Prints the changes as a patch that *git apply* takes, with the sensitive ones first. On a terminal
+the patch goes through your pager.
 
 *--stat*
-	Only the lines added and removed in each file.
+	Print only the number of lines added and removed in each file.
 
 *--name-status*
-	Only the names, each behind a letter for its kind.
+	Print only the names, each behind a letter for its kind: A, M, D, R or T.
 
 *--ignored*
-	Also the ignored group.
+	Include the ignored group.
 
 ## gym merge [OPTIONS] [PATH...]
 
-Brings the source group into the project, merged three-way with your own edits. It lands whole or
-not at all: with any conflict, nothing is written. What is not taken stays in the session.
+Brings the source group into the project, and combines it with your own edits. With any conflict,
+nothing is written. What is not merged stays in the session. See *gym-merge*(7).
 
 *-p*, *--patch*
 	Choose hunk by hunk, with the keys of *git add -p*.
@@ -165,71 +208,99 @@ not at all: with any conflict, nothing is written. What is not taken stays in th
 	Only say what would be merged.
 
 *--ignored*, *--sensitive*
-	Also that group. A sensitive file is also taken by its exact path.
+	Merge that group too. A sensitive file is also merged if you give its exact path.
 
 *--prefer* *host*|*session*
-	Settle conflicts for the project's side, or the session's.
+	Settle conflicts for the project's side, or for the session's.
 
 *--markers*
 	Write conflicts into the files, between git's markers.
 
 *--no-undo*
-	Keep nothing for *gym undo*. What the merge displaces goes to the trash.
+	Keep nothing for *gym undo*. The files that the merge replaces go to the trash.
 
 ## gym undo
 
-Takes the project's last merge back, and returns its changes to the session. It refuses if a merged
-file was edited since.
+Takes the project's last merge back, or with *-n* that session's last merge. The project gets its
+old files, and the session gets its changes. Run it again for the merge before that. It refuses if a
+merged file has been edited since.
 
 ## gym discard [-y] [--now] [PATH...]
 
-Drops these changes, or the whole session. It asks first, unless you give *-y* or *--yes*. They go
-to the trash, less dependency and build folders; with *--now* they go for good.
+With paths, drops those changes, and the other end of each rename; commits stay. Without paths,
+removes a stopped session or empties a running one. The work goes to the trash, except for
+dependency and build directories. A running session keeps the dot-directories of its home, and in
+directory mode all that is outside the project.
+
+*-y*, *--yes*
+	Do not show what would go and ask first. This is required when there is no terminal.
+
+*--now*
+	Delete the work for good, and keep nothing in the trash.
 
 ## gym restore [--json]
 
-Brings back the newest entry of the trash: the project's, or with *-n* that session's. The trash
-keeps, for 7 days, what was discarded or collected, and what a merge displaced that can no longer be
-undone. It returns as a session's changes, in a session such as _NAME_-2 if its place is taken.
-*--json* prints that session as *list* does.
+Brings back the project's newest entry in the trash, or with *-n* or *--session-dir* that session's
+newest. Run it again for the entry before that. It overwrites nothing, and never touches the
+project. *--json* prints the session that now holds the work. See *gym-review*(7).
 
 ## gym branch [-m MESSAGE] [--unconfined]
 
-Brings the agent's commits, and one of its uncommitted changes, to the branch gym/_NAME_ of the real
-repository, without your own uncommitted work. The work tree and the index stay as they are.
+Brings the agent's commits to the branch gym/_NAME_ of your repository, with one more commit for its
+uncommitted changes. Your own uncommitted work is left out, and your work tree and index stay as
+they are. See *gym-git*(7).
 
 *-m*, *--message* _MESSAGE_
 	The message for the commit of the uncommitted changes.
 
 *--unconfined*
-	Let git read the session's objects outside a sandbox, as is needed where user namespaces are
-	denied. Only for a session that you trust.
+	Let git read the session's objects outside a sandbox. This is needed where user namespaces are
+	denied. Use it only for a session that you trust.
 
 ## gym log [--json]
 
-What happened in a session: commands, refusals, hosts and quota hits.
+Shows what happened in a session: commands, refusals, hosts, hidden files and quota hits.
+*gym-json*(7) lists the events.
 
 ## gym limit [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]
 
-Changes a session's quotas, and shows them.
+Sets the given quotas for the rest of the session's life, and shows all three. A running session
+gets them at once. Lowering a quota removes nothing; it only stops growth.
 
 ## gym gc [--dry-run] [--now]
 
-Moves to the trash the sessions that have been spent and unused for 7 days, with their conversations
-and the means to undo their merges. One that is running, unavailable or started with *--persist*
-stays. *--now* then empties the trash. *--dry-run* only names what would go.
+Moves to the trash the sessions of all projects that have been spent and unused for 7 days, with
+their conversations and the means to undo their merges. A session always stays if it holds work, is
+running or unavailable, was started with *--persist*, or is in a *--session-dir*. Nothing runs *gym
+gc* for you.
+
+The days count from the last time that the session was run, merged, branched or partly discarded, or
+that an edit in the project made one of its changes needless. Looking at a session does not count,
+and neither does fetching its commits by other means than *gym branch*.
+
+*--dry-run*
+	Only name what would go.
+
+*--now*
+	Then empty the trash, for all projects.
 
 # OPTIONS FOR REVIEWING
 
-All of those commands but *list* and *gc* work on one session. By default it is the project's newest,
-those with changes first; in a mounted view, it is that view's. Where several have changes, *merge*
-and *discard* ask for a name. *undo* takes the one that was merged last.
+All of those commands but *list* and *gc* work on one session. By default it is the project's newest
+session that has changes, or else its newest. Inside a view that *gymfs mount* shows, it is that
+view's session. *merge* asks for a name if several sessions have changes, and *discard* asks if
+several hold any work, commits included. *undo* takes the session that was merged last.
+
+A _PATH_ is a file or a directory, and not a pattern. It starts at the current directory, or at the
+project's root if you are outside the project and its view. A path that matches no change is an
+error.
 
 *-n*, *--name* _NAME_
-	This session.
+	Use this session.
 
 *--session-dir* _DIR_
-	The session in this directory. gym finds it in no other way, and *list* omits it.
+	Use the session in this directory. gym keeps no list of such sessions, so every command needs
+	this option for them, *undo* too, and *list* omits them.
 
 *-C* _DIR_
 	Run as if started in _DIR_.
@@ -238,60 +309,71 @@ and *discard* ask for a name. *undo* takes the one that was merged last.
 
 ## gym auth login | list | logout
 
-Provider logins of gym's own, made on the host. A token that is renewed in the sandbox then cannot
-log opencode out.
+Manages provider logins that only gym uses. A token that is renewed in the sandbox then cannot log
+out opencode on the host. See *gym-opencode*(7).
 
 ## gym check [--explain] [-C DIR] [--only-dir] [--config FILE] 'COMMAND LINE'
 
-Whether the command rules block this line, and which rule does. Nothing is run. *--explain* shows the
-lines that rules are matched against.
+Says whether the command rules block this line, and which rule does. Nothing is run. *--explain*
+shows the lines that the rules are matched against. See *gym-rules*(7).
 
 ## gym config [OPTIONS]
 
-The settings in force, each with its origin. It takes *-C*, *--only-dir*, *--config*, and the options
-for running that have a key.
+Prints the settings in force, each with its origin. It takes *-C*, *--only-dir*, *--config*, and the
+options for running that have a key. It never prints the value of an *env*.
 
 ## gym doctor [--mode MODE] [--image IMAGE]
 
-What this machine lacks, and the fix. With *--mode docker* it also tries the engine and the image.
+Tries user namespaces, /dev/fuse and a whole run with your settings, and prints the fix for each
+thing that is missing. A *warn* line costs only the feature that it names. With *--mode docker* it
+also tries the engine and the image.
 
 # EXIT STATUS
 
-The commands that run exit with the command's own status, or:
+The commands that run exit with the command's own status, or with one of these:
 
 *124*
 	The time limit was reached.
 
 *125*
-	gym could not start it; also wrong usage or settings.
+	The usage or the settings are wrong, the sandbox could not start, gymfs died, or opencode's
+	history is full. A failed start leaves no new session.
 
 *126*
-	It is blocked, or not executable.
+	A rule blocks the command, or it is not executable.
 
 *127*
-	It was not found.
+	The command, or opencode, was not found.
 
 *128*+_N_
-	Signal _N_ ended it.
+	Signal _N_ ended the command.
 
 The commands that review exit with 0 when done, 1 on a conflict or a failure, and 2 on wrong usage.
-*check* exits with 0 for allowed and 1 for blocked, *config* with 1 for wrong settings, and *doctor*
-with 1 if gym cannot run. For all three, wrong usage is 2.
+
+*check* exits with 0 for allowed, 1 for blocked, and 2 for wrong usage or settings. *config* exits
+with 1 for wrong settings, *doctor* with 1 if gym cannot run, and both with 2 for wrong usage.
+
+A process of gym's that runs out of memory says "out of memory" and ends with 137.
 
 # ENVIRONMENT
 
 *GIT_PAGER*, *PAGER*
-	The pager of *gym diff*. Between the two comes *core.pager* of your own git config, and after
-	them *less*. An empty one, or *cat*, means none.
+	The pager of *gym diff* is the first of *GIT_PAGER*, *core.pager* in your own or the system's
+	git config, *PAGER* and *less*. The repository's config is never used. An empty value, or *cat*,
+	means no pager.
+
+*LESS*
+	Defaults to FRX, as in git.
 
 *GIT_EDITOR*, *VISUAL*, *EDITOR*
-	The editor of *gym merge -p*. After the first comes *core.editor*, and after all *vi*.
+	The editor of *gym merge -p* is the first of *GIT_EDITOR*, *core.editor*, *VISUAL*, *EDITOR* and
+	*vi*.
 
 *NO_COLOR*
 	If it is set and not empty, gym prints no colour. It is passed on to the sandbox.
 
 *OPENCODE_BIN*
-	The opencode program, ahead of PATH.
+	The opencode program, ahead of PATH. *gym-opencode*(7) lists opencode's own variables.
 
 *OPENCODE_BWRAP_PASSTHROUGH*
 	Names of variables to pass on, with spaces between them.
@@ -300,7 +382,15 @@ with 1 if gym cannot run. For all three, wrong usage is 2.
 	The image for *--mode docker*.
 
 *HTTPS_PROXY*, *HTTP_PROXY*, *ALL_PROXY*, *NO_PROXY*
-	Your own proxy, through which gym sends the allowed requests.
+	Your own proxy, through which gym sends the allowed requests. *gym-network*(7) also lists the
+	variables for certificates.
+
+*XDG_CONFIG_HOME*, *XDG_STATE_HOME*
+	Where gym keeps settings and sessions: by default ~/.config and ~/.local/state.
+
+*TMPDIR*
+	Holds the views of the modes *directory* and *docker*, and the temporary repository of *gym
+	branch*.
 
 # FILES
 
@@ -312,6 +402,27 @@ _$XDG_STATE_HOME/gym/sessions/NAME/_
 
 _$XDG_STATE_HOME/gym/trash/_
 	What *gym restore* can bring back.
+
+_$XDG_STATE_HOME/gym/auth/_
+	The logins of *gym auth*, and renewed tokens.
+
+_$XDG_STATE_HOME/gym/locks/_
+	The locks by which merges into one project take turns.
+
+_PREFIX/bin/_
+	*gym*, *gymfs* and *gymsh*, which must stay in one directory.
+
+_PREFIX/share/bash-completion/_, _PREFIX/share/zsh/_, _PREFIX/share/fish/_
+	Completions of commands, options, their values and the names of sessions. bash needs the
+	bash-completion package, or else *source PREFIX/share/bash-completion/completions/gym*. zsh
+	needs *compinit*, and for a prefix of your own *fpath+=(PREFIX/share/zsh/site-functions)* before
+	it. fish needs version 3.4, and for a prefix of your own _PREFIX/share_ in *XDG_DATA_DIRS*.
+
+_PREFIX/share/gym/apparmor/gym.profile_
+	The AppArmor profile; see *gym-sandbox*(7).
+
+_PREFIX/share/doc/gym/_
+	The guide, in docs/guide/, and the default settings, in conf/gym.ini.
 
 # EXAMPLES
 
@@ -332,7 +443,20 @@ gym merge -n upgrade package.json package-lock.json
 
 # SEE ALSO
 
-*gymfs*(1), *gym.ini*(5), *gymsh*(1), *git*(1)
+*gym.ini*(5)
+	Every setting.
 
-The manual is in share/doc/gym under the installation's prefix. Its docs/security.md says what the
-sandbox protects, and what it does not.
+*gym-review*(7), *gym-merge*(7), *gym-git*(7)
+	Changes, groups and the trash; conflicts and undo; commits and branches.
+
+*gym-sandbox*(7), *gym-container*(7), *gym-network*(7), *gym-secrets*(7), *gym-rules*(7)
+	What a command can see, reach and run.
+
+*gym-opencode*(7), *gym-acp*(7)
+	opencode's config, logins and history; editors.
+
+*gym-limits*(7), *gym-json*(7)
+	Quotas and other limits; JSON output and log events.
+
+*gymfs*(1), *gymsh*(1)
+	The file system, and the agent's shell.

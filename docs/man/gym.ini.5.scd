@@ -6,48 +6,61 @@ gym.ini - the settings of gym and gymfs
 
 # DESCRIPTION
 
-No settings file is needed. *gym config* prints the settings in force, each with its origin. Later
-wins, and lists add up:
+No settings file is needed. *gym config* prints the settings in force, each with its origin.
+Settings come from these places. A later one wins, and lists add up.
 
 . The defaults, which are compiled in
 . /etc/gym/gym.ini
-. ~/.config/opencode/opencode-bwrap.conf, if you come from that wrapper
+. ~/.config/opencode/opencode-bwrap.conf; see COMING FROM OPENCODE-BWRAP
 . $XDG_CONFIG_HOME/gym/gym.ini, by default ~/.config/gym/gym.ini
-. The project's .gym.ini, in its top folder
+. .gym.ini in the project's top directory; see A PROJECT'S SETTINGS
 . The file that *--config* names
 . The variables OPENCODE_BWRAP_PASSTHROUGH and SANDBOX_DOCKER_IMAGE
 . Flags
 
-A project's .gym.ini comes with a clone, so it is not trusted. It may lower a size, a count or a time
-(not to 0), turn *enabled* off in *[bash]*, *[write]* and *[read]*, turn *hide_ignored* on,
-and add *block*, *hide*,
-*hide_key*, *hide_content* and *sensitive* entries that do not start with "!". Anything else in it is skipped with a
-warning, unless *--config* names the file. If it cannot be read, the run stops.
-
 # SYNTAX
 
-Lines of _key_ = _value_ stand under a [_section_]. A comment starts with # or ;, on a line of its
-own or after a value and a space. An unquoted pattern or regex runs to the end of its line. A list is
-a key that is repeated. An unknown key or a bad value stops the program before it does anything.
+Lines of _key_ = _value_ stand under a [_section_]. A list is a key that is repeated, with one entry
+on each line. An unknown key, a bad value or a bad regex stops the program before it does anything.
+
+A comment starts with # or ;, on a line of its own or after a value and a space. An unquoted pattern
+or regex runs to the end of its line, so a comment after it is an error.
+
+A file is UTF-8, of at most 1 MiB and 10,000 settings. The letter case of sections, keys and units
+does not matter. Neither do indentation, line ends, or quotes around a value.
 
 _SWITCH_
 	true or false; also yes, no, on, off, 1 and 0.
 
 _SIZE_
-	Bytes, or like 512K, 10MB or 1.5GiB. Every unit is a power of 1024. 0 means no limit.
+	A number of bytes, or one with a unit, as in 512K, 10MB or 1.5GiB. Every unit is a power
+	of 1024. 0 means no limit.
 
 _TIME_
-	Like 90s, 30m, 1h30m or 1d. A bare number is milliseconds. 0 means no limit.
-
-_PATTERN_
-	As in *gitignore*(5), relative to the project. One that starts with "!" takes an earlier one
-	back. In *[read]* and *[merge]*, a space, comma, brace, quote, $, ; or | is an error unless a
-	backslash comes before it. Quotes around the whole value allow spaces.
+	Such as 90s, 30m, 1h30m or 1d. A bare number is milliseconds, and gym points that out if it is
+	under 10000. 0 means no limit.
 
 _PATH_
 	Starts with /, ~/ or $HOME/. No other variable is expanded.
 
+_PATTERN_
+	As in *gitignore*(5), from the project's top directory. ./NAME and a full path in the project
+	work too, while ~/ and ../ are errors. A pattern that starts with ! takes an earlier one back,
+	as in *large = !vendor/*. As in git, it cannot take back a file inside a directory that is
+	matched.
+
+One line or flag holds one pattern. In *hide*, *hide_key*, *show* and *sensitive*, anything that
+could be meant as a list, a comment, a variable or a Windows path stops the run: a space, a comma, a
+brace, a quote, $, ; or |, or a backslash before any other character. To match a name that has such
+a character:
+
+- Put a backslash before the character: *hide = a\\,b*
+- In a file, put quotes around a value that has spaces: *hide = "my notes.txt"*
+- In a flag, give the path of a file that exists: *--hide 'my notes.txt'*
+
 # KEYS
+
+The default of each key is in parentheses.
 
 ## [sandbox]
 
@@ -55,7 +68,7 @@ _PATH_
 	false means *mode = none*, unless *--mode* is given.
 
 *mode* = process | docker | directory | none (process)
-	How the command is isolated. Flag: *--mode*.
+	How the command is isolated; see *gym-sandbox*(7). Flag: *--mode*.
 
 *persist* = _SWITCH_ (false)
 	Keep a session even when nothing in it is left to merge. Flag: *--persist*.
@@ -64,27 +77,26 @@ _PATH_
 	The container's image, for *mode = docker*. Flag: *--image*.
 
 *bind_ro* = _PATH_[:_DEST_] (a list)
-	Show a file or folder of the host, read-only. Flag: *--bind-ro*.
+	Show a file or directory of the host, read-only, at its own path or at _DEST_. Flag:
+	*--bind-ro*.
 
 *bind_rw* = _PATH_[:_DEST_] (a list)
-	The same, but writes go straight to the host, with no review. Flag: *--bind-rw*.
+	Show a file or directory of the host, and let writes go straight to it, with no review. Flag:
+	*--bind-rw*.
 
 *path* = _PATH_ (a list)
-	A folder for the end of PATH. It is shown read-only.
+	A directory for the end of PATH. It is shown read-only.
 
 *env* = _NAME_[=_VALUE_] (a list)
-	Pass on or set a variable. Flag: *--env*.
+	Pass on a variable, or set one. Flag: *--env*.
 
 ## [toolchains]
 
 *folders* = _WORD_... (a list)
-	One toolchain. If PATH leads into one of its folders, all come in, read-only.
-	_VARIABLE_=_FOLDER_ lets that variable move the folder, _FOLDER_/{a,b} takes only those parts,
-	and a + behind either takes writes, which stay in the session. A _VARIABLE_ alone is passed on. The
-	defaults cover nvm, pyenv, cargo, Go and many more.
+	The directories and variables of one toolchain; see TOOLCHAINS.
 
 *secret* = _GLOB_ (a list)
-	Files that read as empty, from the top of any of those folders.
+	A shell glob, from the top of any toolchain's directory. The files that it finds read as empty.
 
 ## [bash]
 
@@ -92,14 +104,14 @@ _PATH_
 	Whether the agent may run commands.
 
 *timeout* = _TIME_ (30s)
-	For one command, unless the model asks for more.
+	The time limit of one command, unless the model asks for more.
 
 *max_timeout* = _TIME_ (10m)
-	The most that a command gets.
+	The longest time limit that a command can get.
 
 *block* = _REGEX_ (a list)
-	Refuse the commands that this PCRE2 regex matches. The defaults are commands that wreck a
-	machine. *gym check --explain* shows what is matched.
+	Refuse the commands that this PCRE2 regex matches. The defaults block commands that wreck a
+	machine. See *gym-rules*(7).
 
 *allow* = _REGEX_ (a list)
 	An exception to *block*.
@@ -110,10 +122,11 @@ _PATH_
 	Whether the agent may change files.
 
 *max_file_size* = _SIZE_ (10M)
-	A write that makes a file larger fails with EFBIG. Flag: *--max-file-size*.
+	A write that would make a file larger fails with EFBIG. Flag: *--max-file-size*.
 
 *large* = _PATTERN_ (a list)
-	Files that are free of *max_file_size*: by default .git/, and dependency and build folders.
+	Files to which *max_file_size* does not apply: by default .git/, and dependency and build
+	directories. They still count toward *max_disk_usage*.
 
 ## [read]
 
@@ -121,41 +134,41 @@ _PATH_
 	Whether the agent has its tools for reading files.
 
 *allow_outside_sandbox* = _SWITCH_ (false)
-	Show the rest of the machine, but for the usual logins. It is read-only, except for /tmp, where
-	writes are lost at exit, and the dot-folders of your home, where they stay in the session.
+	Let the agent read the rest of the machine, except for the usual logins. See *gym-sandbox*(7).
 
 *hide* = _PATTERN_ (a list)
-	Untracked files to leave out of the view: by default .env files, private keys and logins.
-	Flag: *--hide*.
+	Untracked files to leave out of the view: by default .env files, private keys and logins. See
+	*gym-secrets*(7). Flag: *--hide*.
 
 *hide_key* = _PATTERN_ (a list)
-	Files that are hidden only if they hold a private key, such as \*.pem.
+	Untracked files that are hidden only if they hold a private key or are empty: by default \*.pem,
+	\*.key and other usual names of keys.
 
 *hide_content* = _REGEX_ (a list)
-	Outside dependency folders, an untracked file of up to 64 KiB that holds a match is hidden: by
-	default private keys and well-known kinds of token.
+	Hide an untracked file of up to 64 KiB, outside dependency directories, if it holds a match for
+	this PCRE2 regex. The defaults match private keys and well-known kinds of token.
 
 *hide_ignored* = _SWITCH_ (false)
 	Hide all that git ignores. Flag: *--hide-ignored*.
 
 *show* = _PATTERN_ (a list)
-	Wins over those four. Flag: *--show*.
+	Files that are never hidden, whatever the other keys say. Flag: *--show*.
 
 ## [limits]
 
 *max_disk_usage* = _SIZE_ (500M)
-	All that a session may write. Beyond it, EDQUOT. Flag: *--max-disk*.
+	All that a session may write. A write beyond it fails with EDQUOT. Flag: *--max-disk*.
 
 *max_files* = _N_ (1000000)
-	How many files a session may hold. Beyond it, EDQUOT. Flag: *--max-files*.
+	How many files a session may hold. One more fails with EDQUOT. Flag: *--max-files*.
 
 *timeout* = _TIME_ (1h)
-	How long one run may take. The default does not apply at a terminal or in an editor.
-	Flag: *--timeout*.
+	How long one run may take. The default does not apply at a terminal or in an editor. Flag:
+	*--timeout*.
 
 *tmp_size* = _SIZE_ (2G)
-	The size of each folder that the sandbox holds in memory, such as its /tmp. Unless
-	*max_disk_usage* is set, also the quota of its home, which is kept in the session.
+	The size of each directory that the sandbox holds in memory, such as its /tmp. Unless you set
+	*max_disk_usage*, this is also the quota of the sandbox's home directory.
 
 ## [network]
 
@@ -163,13 +176,85 @@ _PATH_
 	Open the whole network. Flag: *--network*.
 
 *allow* = _HOST_[:_PORT_] (a list)
-	Reach this host too; also \*.example.org, and npm. Flag: *--allow-host*.
+	Let the sandbox reach this host too; also \*.example.org, and npm. See *gym-network*(7). Flag:
+	*--allow-host*.
 
 ## [merge]
 
 *sensitive* = _PATTERN_ (a list)
-	Files that *gym merge* holds back, because a tool on the host would run them unasked: by
+	Files that *gym merge* holds back, because a tool on the host would run them without asking: by
 	default the settings of agents, editors, git hooks and CI.
+
+# A PROJECT'S SETTINGS
+
+A project's .gym.ini comes with a clone, so gym does not trust it. It may only:
+
+- lower a size, a count or a time, but not to 0;
+- turn *enabled* off in *[bash]*, *[write]* and *[read]*, and turn *hide_ignored* on;
+- add *block* regexes;
+- add *hide*, *hide_key*, *hide_content* and *sensitive* entries that do not start with !.
+
+Any other setting in it is skipped with a warning. To trust the whole file, name it with
+*--config .gym.ini*. The file may be a symlink. If it cannot be read, or is too large, the run
+stops.
+
+# TOOLCHAINS
+
+A toolchain comes into the sandbox, read-only, when an absolute entry of your PATH leads into it.
+gym knows nvm, fnm, Volta, pnpm, Bun, Deno, pyenv, uv, conda, rustup and cargo, Go, SDKMAN, rbenv,
+mise, asdf, Nix, Homebrew, the directories in /opt, and more. Other directories on PATH, such as
+~/bin, stay out until you name them with *path*.
+
+- Package caches, such as ~/.cargo/registry and ~/go/pkg, can be written. The writes stay in the
+  session. With *bind_rw* they reach the host.
+- Login files, such as cargo's credentials.toml and a global npmrc, are absent or empty.
+- The config.toml of cargo and of mise comes in without its [env] table, and without lines that look
+  like a credential. If it has a multi-line string, it stays out.
+
+Each *folders* line describes one toolchain. If PATH leads into any of its words, all come in:
+
+```
+[toolchains]
+folders = ZIG_HOME=~/.zig/{bin,lib,cache+} ~/.zig-version ZIG_TARGET
+secret = lib/login.json
+```
+
+*~/.zig*
+	That directory or file. A program counts when its directory is on PATH.
+
+*ZIG_HOME=~/.zig*
+	If the variable is set, it gives the directory's place, and is passed on. It cannot name a
+	shared directory, such as your home or /usr/local.
+
+*~/.zig/{bin,lib}*
+	Only these parts of the directory.
+
+*cache+*
+	This directory or part takes writes, which stay in the session.
+
+*~/kits/\**
+	Only the matches that PATH leads into.
+
+*ZIG_TARGET*
+	A variable that is passed on.
+
+# COMING FROM OPENCODE-BWRAP
+
+These keep the meaning that they have in that wrapper. The one difference is that gym also shows the
+directory of a *path*, if no bind does.
+
+*OPENCODE_BIN*
+	The opencode program, ahead of PATH.
+
+*OPENCODE_BWRAP_PASSTHROUGH*
+	Names of variables to pass on, with spaces between them.
+
+_~/.config/opencode/opencode-bwrap.conf_
+	Lines of *bind-ro* _SRC_ [_DEST_], *bind-rw* _SRC_ [_DEST_], *path* _ENTRY_ and *env*
+	_NAME_=_VALUE_, and # comments. A _SRC_ that is not a directory is an error.
+
+_~/.config/opencode/opencode.bwrap.json_
+	Replaces opencode's global config inside the sandbox.
 
 # EXAMPLES
 
@@ -188,7 +273,6 @@ timeout = 3h
 
 # SEE ALSO
 
-*gym*(1), *gymfs*(1)
+*gym*(1), *gymfs*(1), *gym-limits*(7)
 
-share/doc/gym, under the installation's prefix, has the defaults in full in conf/gym.ini, and more
-on each key in docs/settings.md.
+The defaults are listed in full in share/doc/gym/conf/gym.ini, under the installation's prefix.

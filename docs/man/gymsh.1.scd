@@ -10,12 +10,33 @@ gymsh - the shell through which an agent under gym runs its commands
 
 # DESCRIPTION
 
-*gym*(1) makes *gymsh* opencode's shell. It checks each command against the *[bash]* rules of
-*gym.ini*(5), reports it to the session's log, and runs it with bash under the time limit. A blocked
-command exits with 126.
+*gym*(1) makes *gymsh* opencode's shell. You need not run it yourself: *gym check* says what the
+rules make of a command line. For each command, *gymsh* does this:
 
-You need not run it yourself: *gym check* says what the rules make of a command line.
+. It refuses the command if a rule blocks it, or if *enabled* is false in *[bash]*. It prints the
+  rule and the reason for the model. See *gym-rules*(7).
+. It has gym add the first 4 KiB of the command to the session's log.
+. It waits until the view shows every edit that you have made in the project so far.
+. It runs the command with *bash*, or with *sh* if there is no bash, and passes signals on.
+
+A command that is still running after *max_timeout* gets a message. Then, or when opencode ends the
+command, every process that it has started gets TERM, and KILL 2 seconds later.
+
+What a finished command has left in the background lives on until the sandbox ends. If such a
+process keeps the command's output open, opencode waits for it, and *max_timeout* does not end that
+wait. Send its output to a file:
+
+```
+server >log 2>&1 &
+```
+
+The rules are those that were in force when gym started. In process mode they are read-only, in
+/.gym, and the sandbox can only add commands, refusals and time-outs to the log.
+
+# EXIT STATUS
+
+The shell's own status, 128+N for signal N, 124 for a time-out, or 126 for a refusal.
 
 # SEE ALSO
 
-*gym*(1), *gym.ini*(5)
+*gym*(1), *gym.ini*(5), *gym-rules*(7)

@@ -81,10 +81,11 @@ assert_delivered() {
         cmp "$1/fish/vendor_completions.d/$program.fish" "$DELIVERED/completions/gym.fish"
     done
     cmp "$1/zsh/$2/_gym" "$DELIVERED/completions/gym.zsh"
-    for page in man1/gym.1 man1/gymfs.1 man5/gym.ini.5; do
-        assert_contains "$(zcat -f "$1/man/$page"*)" ".SH NAME"
+    for page in "$GYM_SOURCE"/docs/man/*.scd; do
+        page=$(basename "$page" .scd)
+        assert_contains "$(zcat -f "$1/man/man${page##*.}/$page"*)" ".SH NAME"
     done
-    test -s "$1/doc/gym/docs/settings.md"
+    test -s "$1/doc/gym/docs/guide/settings.md"
 }
 
 @test "meson install delivers the man pages, the completions and the profile" {

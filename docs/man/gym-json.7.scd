@@ -1,0 +1,189 @@
+gym-json(7)
+
+# NAME
+
+gym-json - the JSON output and the log events of gym and gymfs
+
+# DESCRIPTION
+
+Times are Unix seconds, and sizes are bytes. If a text is not UTF-8, its exact bytes are also given
+under its key plus *\_base64*, as in *path_base64*.
+
+# GYM STATUS
+
+*gym status --json* prints one session object:
+
+```
+{
+  "name": "fix-login",
+  "project": "/home/me/app",
+  "dir": "/home/me/.local/state/gym/sessions/fix-login",
+  "created": 1798200000,
+  "running": false,
+  "available": true,
+  "spent": false,
+  "usage": {"bytes": 8192, "max_bytes": 524288000,
+            "files": 2, "max_files": 1000000},
+  "commits": [{"git_dir": ".git", "ref": "refs/heads/fix",
+               "id": "3f786850e387550fdab836ed7e6dc881de23001b"}],
+  "store_files": [{"path": ".git/hooks/pre-commit", "hook_or_config": true}],
+  "outside": [{"path": "/home/me/notes.md",
+               "stored": "/home/me/.local/state/gym/sessions/..."}],
+  "changes": [
+    {"path": "src/a.c", "kind": "modified", "group": "source",
+     "conflict": true, "reason": "changed in the project too"},
+    {"path": "src/c.c", "kind": "renamed", "from": "src/b.c",
+     "group": "source", "conflict": false}
+  ]
+}
+```
+
+*name*, *project*, *dir*, *created*
+	The session's name, its project, its own directory, and when it began.
+
+*prompt*
+	The prompt or command that the session began with, if it has one.
+
+*running*, *available*, *spent*
+	Whether a command is using the session, whether it can be reviewed, and whether nothing is left
+	to take from it.
+
+*usage*
+	What the quotas count, and their limits.
+
+*commits*
+	The work in git that only the session has; see *gym-review*(7).
+
+*store_files*
+	Other files that the session wrote in .git, or in the store of another version control system.
+
+*outside*
+	What was written outside the project. *stored* is where it lies as plain files.
+
+*changes*
+	One object for each change. Ignored files are listed one by one.
+
+A change has these keys:
+
+*path*, *from*
+	The path in the project, and for a rename the old path.
+
+*kind*
+	*added*, *modified*, *deleted*, *renamed*, *mode* or *type*.
+
+*group*
+	*source*, *sensitive* or *ignored*.
+
+*conflict*, *reason*
+	Whether the change is a conflict, and if so why, in the words of *gym-merge*(7).
+
+*cut_short*
+	Present, and true, if a full quota or disk has cut the file short.
+
+# GYM LIST AND GYM RESTORE
+
+*gym list --json* prints an array of session objects, without *changes*. *gym restore --json* prints
+one such object, for the session that now holds the work.
+
+If *available* is false, the object has no *usage*, *commits*, *store_files* or *outside*. If the
+session's session.json cannot be read, it has only *name*, *dir*, *available* and *spent*.
+
+With *--all*, each entry of the trash is a session object in which *available* is false, and which
+has one more key:
+
+```
+"trash": {"kind": "session", "dir": "/home/me/.local/state/gym/trash/...",
+          "time": 1798200000, "expires": 1798804800,
+          "changes": 2, "bytes": 1069056}
+```
+
+*kind* is *session*, *changes*, *displaced* or *home*. The plain listing calls these *discarded*,
+*discarded-paths*, *displaced* and *home-only*; see *gym-review*(7).
+
+# GYM LOG
+
+*gym log --json* prints an array of objects. Each has *time*, *event*, and the keys that follow the
+event's name here.
+
+*start*: command, mode
+	A run began.
+
+*join*: command, mode
+	A command joined the running session.
+
+*exit*: status
+	A run or a joined command ended.
+
+*command*: command
+	The agent ran a command through *gymsh*(1).
+
+*blocked*: command, rule, reason
+	A rule refused a command.
+
+*timeout*: command, ms
+	A command was ended for taking too long.
+
+*host*: host, port
+	A run reached this host for the first time.
+
+*host_refused*: host, port, reason
+	A run was refused this host.
+
+*hidden*: path, reason
+	The view left something out. The reason is *secret*, *ignored* or *credentials*.
+
+*quota*: path, limit, max
+	A quota refused a call.
+
+*overshoot*: path, limit, max
+	The write-back of a mapped page passed a quota.
+
+*project_gone*: path
+	The project's directory was moved or removed.
+
+*project_replaced*: path
+	Another directory took the project's place, and the view shows that one.
+
+*sync_failed*: reason
+	*--sync* could not commit.
+
+*prompt*: text, conversation, dir
+	An editor sent a prompt. *text* is its first line, up to 80 bytes.
+
+*acp_refused*: method, reason
+	A message from the agent was kept from the editor. A run logs the first 1000.
+
+*gap*
+	Events were dropped here.
+
+The log's first 8 MiB always stay, so that a flood of events cannot erase them. Beyond those, the
+latest 2 to 4 MiB are kept.
+
+The log is written on the host, and the sandbox cannot reach it. But a process in the sandbox can
+keep commands out of the log by not using *gymsh*, and can report commands that it never ran.
+
+# GYMFS STATUS
+
+*gymfs status --json* prints one object. *requests* counts the kernel's requests by kind.
+*refusals*, *overshoots* and *hidden* hold log events.
+
+```
+{
+  "name": "app-1f0c9a3e",
+  "project": "/home/me/app",
+  "dir": "/home/me/.local/state/gym/sessions/app-1f0c9a3e",
+  "mountpoint": "/mnt/gym",
+  "pid": 4242,
+  "usage": {"bytes": 8192, "max_bytes": 524288000, "files": 3,
+            "max_files": 1000000, "max_file_size": 10485760},
+  "requests": {"total": 212, "lookup": 80, "getattr": 31},
+  "refusals": [{"time": 1798200000, "event": "quota", "path": "dump.sql",
+                "limit": "max_file_size", "max": 10485760}],
+  "overshoots": [],
+  "hidden": []
+}
+```
+
+# SEE ALSO
+
+*gym*(1), *gymfs*(1), *gym-review*(7)

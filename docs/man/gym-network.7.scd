@@ -1,0 +1,130 @@
+gym-network(7)
+
+# NAME
+
+gym-network - which hosts a command under gym can reach
+
+# DESCRIPTION
+
+The sandbox has a loopback of its own, and no other network. Its programs find a proxy in
+*HTTP_PROXY* and *HTTPS_PROXY*. The proxy runs outside the sandbox, and admits opencode's model
+provider and the hosts that you allow. *gym run --* _COMMAND_ gets no provider.
+
+*--network* gives the sandbox the machine's own network instead. That includes the servers on the
+host's loopback, and abstract Unix sockets such as an X server's. *--no-network* closes the provider
+too.
+
+A refused host gets the status 403 at once, and the summary at exit names it. *gym log* lists each
+host that was reached or refused, up to 256 of each in a run.
+
+# ALLOWING HOSTS
+
+*--allow-host* can be repeated, and so can *allow* in *[network]*. A project's .gym.ini cannot allow
+a host. Write an international name in its xn-- form.
+
+*example.org*
+	That name, on ports 80 and 443.
+
+*example.org:8443*
+	That name, on that port alone.
+
+*\*.example.org*[:_PORT_]
+	Every name under example.org, at any depth, but not example.org itself.
+
+*192.0.2.7*[:_PORT_], *[2001:db8::7]*[:_PORT_]
+	That address.
+
+*localhost:5432*
+	A server on this machine, for any TCP protocol. It appears on the same port of the sandbox's
+	loopback.
+
+*npm*
+	The registry in *npm_config_registry*, your ~/.npmrc or npm's global file, but never the
+	project's. npm in the sandbox is pointed at it, without your token. The registries of scopes are
+	separate hosts.
+
+## Private addresses
+
+Whoever runs a domain can point it at your machine or your LAN. So the proxy looks a name up once,
+drops the addresses that the rule does not cover, and connects to one that is left.
+
+Public addresses
+	Are covered by any rule.
+
+The loopback, this machine's own addresses, and private ranges
+	Are covered by _HOST_:_PORT_ with its port, an address, a provider's URL in your config, and
+	your npm registry. A bare name or a wildcard does not cover them.
+
+Link-local, cloud metadata, multicast and reserved addresses
+	Are covered only by a rule that spells out the address.
+
+# MODEL PROVIDERS
+
+A provider is allowed if your config names it or one of its models, if you pick its model with *-m*,
+if you are logged in to it, or if you pass its key with *--env*. opencode's *enabled_providers* and
+*disabled_providers* narrow that. opencode's own provider is allowed if there is no other, or if its
+model was the last one used.
+
+Your config is the files in ~/.config/opencode (or opencode.bwrap.json in their place), ~/.opencode
+and /etc/opencode, and the variables *OPENCODE_CONFIG*, *OPENCODE_CONFIG_DIR* and
+*OPENCODE_CONFIG_CONTENT*. gym does not read a project's opencode config, unless you point one of
+those variables at it. So a provider that only the project names needs *--allow-host*. A remote MCP
+server needs it too.
+
+A provider's host comes from its *baseURL*, or else from gym's table of well-known providers, or
+else from opencode's cached list of models. gym warns if it finds none. A URL on the loopback, such
+as Ollama's or LM Studio's, is forwarded like localhost:_PORT_. If a URL holds {env:_NAME_}, pass
+that variable with *--env* _NAME_.
+
+# PUBLISHING A PORT
+
+*--publish* [_HOSTPORT_:]_PORT_ serves the sandbox's _PORT_ on this machine's 127.0.0.1 only.
+_HOSTPORT_ defaults to _PORT_, and 0 picks a free port. If the port is taken, gym stops before the
+command starts.
+
+```
+$ gym shell --publish 8080:3000
+Preview of port 3000: http://127.0.0.1:8080/
+```
+
+# YOUR OWN PROXY
+
+gym sends allowed requests on through your *HTTPS_PROXY*, *HTTP_PROXY* or *ALL_PROXY*, except for
+the loopback and what *NO_PROXY* lists. Your proxy's address and password stay outside the sandbox.
+It must be an http:// proxy, with Basic authentication or none. With any other kind gym warns, and
+those hosts cannot be reached.
+
+Your proxy looks names up itself. gym still refuses a name that is private according to this
+machine's resolver, and passes on a name that the resolver does not know.
+
+# YOUR OWN CERTIFICATE AUTHORITIES
+
+gym passes on *SSL_CERT_FILE*, *SSL_CERT_DIR*, *NODE_EXTRA_CA_CERTS*, *REQUESTS_CA_BUNDLE*,
+*CURL_CA_BUNDLE*, *GIT_SSL_CAINFO*, *GIT_SSL_CAPATH*, *PIP_CERT*, *AWS_CA_BUNDLE*,
+*CARGO_HTTP_CAINFO*, *DENO_CERT*, *NIX_SSL_CERT_FILE* and *npm_config_cafile*.
+
+In process mode, a variable that names something outside the system's directories is pointed at a
+read-only copy in /etc/gym-certificates. The copy of a directory has its HASH.N entries. A file that
+holds a private key, or holds no PEM certificate, stays out with a warning.
+
+# LIMITS
+
+- An allowed host can be sent anything that the agent can read. The proxy does not look inside TLS,
+  so a host on a shared CDN may lead to that CDN's other sites.
+- There is no DNS and no UDP. A program that ignores the proxy variables, such as *ssh*, reaches
+  only forwarded ports, and the summary cannot name the host that it wanted.
+- gym sets *NODE_USE_ENV_PROXY=1*, which makes Node use the proxy: fetch from 22.21 and 24.0, and
+  node:http and node:https from 22.21 and 24.5. Other versions, such as 20, ignore it. npm uses the
+  proxy with any version.
+- A connection carries one tunnel or one plain request, whose answer says "Connection: close". A
+  chunked request ends at a chunk extension or a trailer.
+- Upgrade in a plain request is not supported. A WebSocket client must use CONNECT, as it does for
+  wss://.
+- 1024 connections may be open at once. A request's head may take 64 KiB and 30 seconds, and
+  connecting may take 30 seconds. An open tunnel has no time limit.
+- If the proxy is killed, the command runs on. Its allowed hosts and published ports refuse
+  connections, and gym says so at exit.
+
+# SEE ALSO
+
+*gym*(1), *gym.ini*(5), *gym-sandbox*(7)
