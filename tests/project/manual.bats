@@ -130,7 +130,7 @@ anchors() {
 
 @test "every link between the pages leads to a file, and to a heading in it" {
     local from link to count=0
-    for from in "$GYM_SOURCE/README.md" "$DOCS"/*.md; do
+    for from in "$GYM_SOURCE"/*.md "$DOCS"/*/*.md; do
         while read -r link; do
             to=${from%/*}/${link%%#*}
             [[ $link != '#'* ]] || to=$from
@@ -143,12 +143,28 @@ anchors() {
     ((count > 0))
 }
 
-@test "the README lists every page, and the security model names tests that exist" {
+@test "the README links to every page of the guide and the internals" {
     local file
-    for file in "$DOCS"/*.md; do
-        grep -qF "](docs/${file##*/}) |" "$GYM_SOURCE/README.md" || fail "not listed: $file"
+    for file in "$DOCS"/*/*.md; do
+        grep -qF "](docs/${file#"$DOCS"/})" "$GYM_SOURCE/README.md" || fail "not listed: $file"
     done
-    while read -r file; do
-        [[ $(find "$GYM_SOURCE/tests" -name "$file") ]] || fail "there is no $file"
-    done < <(grep -oE '[-_a-z]+\.bats' "$DOCS/security.md")
+}
+
+@test "gym(1) names every other man page" {
+    local file name
+    for file in "$DOCS"/man/*.scd; do
+        name=$(head -n 1 "$file")
+        [[ $name == "gym(1)" ]] || assert_contains "$(part gym.1 "SEE ALSO")" "$name"
+    done
+}
+
+@test "every man page that the docs or the source refer to exists" {
+    local name count=0
+    cd "$GYM_SOURCE"
+    while read -r name; do
+        compgen -G "docs/man/$name.[0-9].scd" >/dev/null || fail "there is no man page $name"
+        count=$((count + 1))
+    done < <(grep -rohP '\bgym[-.a-z]*(?=\*?\([157]\))|\bman \Kgym[-.a-z]*[a-z]' \
+        ./*.md conf docs gymfs launcher | sort -u)
+    ((count > 0))
 }
