@@ -57,13 +57,13 @@ bats_load_library gymfs.bash
     assert_file "$SESSION/upper/file" "$(seq 5)"
 }
 
-@test "fusermount3 -u ends the daemon too" {
+@test "fusermount3 -u ends the daemon" {
     mount_view
     fusermount3 -u "$VIEW"
     wait_until session_is_free
 }
 
-@test "umount ends the daemon too" {
+@test "umount ends the daemon" {
     mount_view
     umount "$VIEW"
     wait_until session_is_free
@@ -190,7 +190,7 @@ END
     assert_missing "$XDG_STATE_HOME"
 }
 
-@test "a path that will not do is named" {
+@test "an unusable path is named in the error" {
     touch ../plain
     run -1 gymfs mount ../missing "$VIEW"
     assert_contains "$output" missing
@@ -227,7 +227,7 @@ END
     assert_equal "$(exact_state "$PROJECT")" "$before"
 }
 
-@test "so is a mount point that would hide the project or the session" {
+@test "a mount point that would hide the project or the session is refused" {
     run -1 gymfs mount . "$SCRATCH" 3>&-
     assert_contains "$output" "project $PROJECT lies inside the mount point"
     run -1 gymfs mount . "$HOME" 3>&-

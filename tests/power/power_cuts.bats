@@ -12,38 +12,38 @@ cut_power() {
     echo "# $(<"$SCRATCH/count")" >&3
 }
 
-@test "what was synced in the view is kept" {
+@test "a power cut keeps what was synced in the view" {
     cut_power cut_view everyday --cuts "$(quick_or_soak 12 0)"
 }
 
-@test "so it is amid random work" {
+@test "a power cut amid random work keeps what was synced" {
     for seed in $(seeds 1 10); do
         cut_power cut_view improvised --seed "$seed" --cuts "$(quick_or_soak 6 100)"
     done
 }
 
-@test "so it is while the journal is compacted" {
+@test "a power cut while the journal is compacted keeps what was synced" {
     [[ ${SOAK-} ]] || skip "in the soak only"
     cut_power cut_view compaction --cuts 60
 }
 
-@test "a large git directory is pinned with all its bytes" {
+@test "a power cut leaves a large git directory pinned with all its bytes" {
     cut_power cut_view git --cuts "$(quick_or_soak 5 100)"
 }
 
-@test "a merge ends in the old tree or the new one, and stays once it has ended" {
+@test "a power cut in a merge leaves the old tree or the new one, and a finished merge stays" {
     cut_power cut_merge merge --cuts "$(quick_or_soak 4 0)"
 }
 
-@test "so does an undo" {
+@test "a power cut in an undo leaves the merged tree or the old one" {
     cut_power cut_merge undo --cuts "$(quick_or_soak 3 0)"
 }
 
-@test "so does a merge of a running session that has synced nothing, across disks" {
+@test "a power cut in a merge of a running, unsynced session, across disks, leaves the old tree or the new one" {
     cut_power cut_merge merge --running --unsynced --disks 2 --cuts "$(quick_or_soak 2 200)"
 }
 
-@test "so do the other kinds" {
+@test "a power cut in a large merge or undo, or in the undo of a running session, leaves one of the two trees" {
     [[ ${SOAK-} ]] || skip "in the soak only"
     cut_power cut_merge undo --running --disks 2 --cuts 100
     cut_power cut_merge merge --large --unsynced --disks 2 --cuts 40

@@ -30,7 +30,7 @@ dev() {
     PATH=$SCRATCH/bin ./dev "$@"
 }
 
-@test "it installs what a command lacks and no more, and says so first" {
+@test "./dev installs what a command lacks and no more, and says so first" {
     pretend_debian
     run -0 --separate-stderr dev format
     assert_equal "$output" ""
@@ -40,7 +40,7 @@ dev() {
     if ((EUID == 0)); then assert_missing sudo.log; else test -s sudo.log; fi
 }
 
-@test "it installs nothing when nothing is missing" {
+@test "./dev installs nothing when nothing is missing" {
     pretend_debian
     pretend clang-format
     run -0 dev format
@@ -48,7 +48,7 @@ dev() {
     assert_missing apt.log
 }
 
-@test "it names the missing packages on other systems" {
+@test "./dev names the missing packages on other systems" {
     pretend cc
     pretend meson
     pretend scdoc

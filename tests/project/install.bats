@@ -133,7 +133,7 @@ pretend_apparmor() {
     on_copy install /bin/true /usr/bin/aa-enabled
 }
 
-@test "the package holds the same, and depends on each library and program that gym uses" {
+@test "the package holds what meson install delivers, and depends on each library and program that gym uses" {
     need_package
     dpkg-deb --extract "$PACKAGE" .
     assert_delivered usr/share vendor-completions

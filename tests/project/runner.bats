@@ -26,7 +26,7 @@ run_sample() {
     assert_equal "${lines[-1]}" "1 passed, 1 failed, 1 skipped"
 }
 
-@test "refute takes no error for an answer" {
+@test "refute accepts only the expected exit status" {
     echo text >file
     refute grep -q other file
     run -1 refute grep -q text file
@@ -63,7 +63,7 @@ run_sample() {
     run -0 run_sample --soak
 }
 
-@test "root runs all that it can differ in, and the rest if asked to or in the soak" {
+@test "root skips the files of same-for-root.txt, unless asked to run them or in the soak" {
     only_as_root
     sample true
     mv sample.bats manual.bats

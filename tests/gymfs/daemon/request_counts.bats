@@ -58,7 +58,7 @@ assert_at_most() {
     await_warm_up
 }
 
-@test "a sandbox's view is warmed up as well" {
+@test "the warm-up runs for a sandbox's view" {
     local mode
     mkdir -p deep/down
     echo secret >deep/down/.env
@@ -131,7 +131,7 @@ assert_at_most() {
     assert_equal "$(find "$SESSION" -type f -size +64k)" ""
 }
 
-@test "without inotify watches the view is as right as with them" {
+@test "the view follows the project without inotify watches" {
     mkdir -p {1..6}/sub
     echo old | tee {1..6}/{edited,replaced,removed,sub/moved} >/dev/null
     own_namespaces

@@ -52,7 +52,7 @@ host_commits() {
     git -C "$VIEW" cat-file -e "$(git rev-parse HEAD)"
 }
 
-@test "the view's git is whole again once the host has put its own back" {
+@test "the view's git works again once the host has put its own .git back" {
     start
     git -C "$VIEW" branch agent
     mv .git "$SCRATCH/aside"
@@ -72,7 +72,7 @@ host_commits() {
     [[ -e .git/index.lock ]]
 }
 
-@test "a submodule's state is pinned too" {
+@test "a submodule's git state is pinned at the view's first write to it" {
     mkdir "$SCRATCH/lib"
     (cd "$SCRATCH/lib" && git_init)
     git_init
@@ -84,7 +84,7 @@ host_commits() {
     assert_equal "$(git -C "$VIEW/lib" rev-parse HEAD)" "$(git -C lib rev-parse HEAD^)"
 }
 
-@test "the copy is under the quota, and alone leaves a session spent" {
+@test "the pinned copy of git's state counts toward the quota, and alone leaves a session spent" {
     start --max-files 3
     git -C "$VIEW" status >/dev/null
     assert_equal "$(view_status '[.usage.files, .refusals[0].limit]')" '[0,"max_files"]'

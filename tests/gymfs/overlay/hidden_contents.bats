@@ -50,7 +50,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     assert_contains "$output" Remember
 }
 
-@test "the shapes are settings, and need no git" {
+@test "the patterns for credentials are settings, and need no git" {
     echo 'key: acme-1234' >ours
     token >theirs
     echo plain >plain
@@ -59,7 +59,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     assert_equal "$output" plain
 }
 
-@test "it is found among hundreds of tracked files too" {
+@test "an untracked credential is hidden among hundreds of tracked files" {
     mkdir -p src inner/z
     seq 400 | (cd src && split -l 1)
     git_init
@@ -98,7 +98,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     assert_equal "$(git -C "$VIEW" status --porcelain)" "?? notes.txt"
 }
 
-@test "a merge neither overwrites nor deletes such a file, and review does not show it" {
+@test "a merge neither overwrites nor deletes a file hidden for its contents, and review does not show it" {
     git_init
     seq 20 | tee edited >deleted
     token >made
@@ -123,7 +123,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     run -0 gym run -q -n work -- cat fixture
 }
 
-@test "its later edits of that file merge too, until the user has edited it" {
+@test "the agent's later edits of its own file with a token merge, until the user has edited it" {
     git_init
     gym run -q -n work -- sh -c "echo $(token) >fixture"
     gym merge
@@ -156,7 +156,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     assert_equal "$output" marker
 }
 
-@test "so it does before the first commit, and in a linked work tree" {
+@test "a staged secret stays hidden before the first commit, and in a linked work tree" {
     git init -q
     echo marker >.env
     git add .env
@@ -207,7 +207,7 @@ USE_GIT='echo new >mine && git stash -qu && git stash pop >/dev/null && git add 
     assert_equal "$output" one
 }
 
-@test "nor does a pack that the host's git gc has made of them" {
+@test "a pack that the host's git gc has made of stashed secrets holds no readable copy" {
     seq 300 >.env.example
     echo same >template
     git_init

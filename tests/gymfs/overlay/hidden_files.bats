@@ -24,7 +24,7 @@ write_key() {
     assert_contains "$stderr" "--show .env"
 }
 
-@test "templates, tracked files, certificates and a Python environment stay, and git is content" {
+@test "templates, tracked files, certificates and a Python environment are shown, and git status is clean" {
     mkdir -p api/.env .venv
     echo 'KEY=' >.env.example
     echo tracked >.env.test
@@ -41,7 +41,7 @@ write_key() {
     assert_equal "$output" ""
 }
 
-@test "so are keys under other names, and editors' copies of .env" {
+@test "keys under other names, and editors' copies of .env, are hidden" {
     local name
     for name in id_rsa_github deploy_key AuthKey_X.p8 key.pem.bak service-account.json; do
         write_key "$name"
@@ -52,7 +52,7 @@ write_key() {
     assert_equal "$(ls -A "$VIEW")" $'.env-example\nid_rsa_github.pub\nsort_key'
 }
 
-@test "a path does for a pattern, and hiding a tracked file is pointed out" {
+@test "a path works as a pattern, and hiding a tracked file is pointed out" {
     touch tracked
     git_init
     touch a b .env
@@ -71,7 +71,7 @@ write_key() {
     assert_missing "$VIEW/inner/.env"
 }
 
-@test "no rename, link, edited .gitignore or git add uncovers one" {
+@test "no rename, link, edited .gitignore or git add uncovers a hidden file" {
     mkdir config
     echo code >config/app.ini
     echo private.txt >.gitignore
@@ -91,7 +91,7 @@ write_key() {
     refute grep -r marker "$VIEW"
 }
 
-@test "--hide, --show and --hide-ignored" {
+@test "--hide, --show and --hide-ignored choose what is hidden" {
     mkdir build notes
     echo tracked >build/keep
     git_init
@@ -105,7 +105,7 @@ write_key() {
     assert_equal "$(view_status '[.hidden[].path] | unique')" '["a.log","build/out","notes"]'
 }
 
-@test "what the host adds or ignores later is hidden too" {
+@test "a secret that the host adds or ignores after the mount is hidden" {
     touch draft.txt
     git_init
     echo data >dump.sql

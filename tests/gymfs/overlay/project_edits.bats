@@ -62,7 +62,7 @@ has_stopped() {
     assert_file "$VIEW/b" new
 }
 
-@test "what the session only passed through, or touched, does not outlast the host's" {
+@test "an entry that the session only passed through or touched goes when the host deletes it" {
     mkdir dir
     echo kept | tee dir/file touched >/dev/null
     mount_view
@@ -77,7 +77,7 @@ has_stopped() {
     gymfs fsck -n work
 }
 
-@test "a directory that the host has replaced goes with the last change in it that is given up" {
+@test "a directory that the host has replaced leaves the view when its last change is discarded" {
     mkdir discarded outvoted
     mount_view
     touch "$VIEW"/{discarded,outvoted}/new
@@ -90,7 +90,7 @@ has_stopped() {
     assert_equal "$(tree_state "$VIEW")" "$(tree_state .)"
 }
 
-@test "a kill just after such an entry has gone leaves the session clean" {
+@test "a kill just after the host has deleted an entry that the session only touched leaves it clean" {
     echo text >file
     mount_view
     mv "$VIEW/file" "$VIEW/away"
@@ -110,7 +110,7 @@ has_stopped() {
     assert_equal "$(sqlite3 data.db 'select count(*) from t')" 0
 }
 
-@test "renamed directories stay free of charge when something else is merged" {
+@test "renamed directories use no quota after something else is merged" {
     mkdir -p tree/{a,b,c,d}/{a,b,c}
     mount_view --max-files 5
     mv "$VIEW/tree" "$VIEW/moved"

@@ -11,7 +11,7 @@ work() {
     agent "$1"
 }
 
-@test "the journal is cut and corrupted at each frame" {
+@test "a journal that is cut or corrupted at any frame loses no written file" {
     need_isolation
     XDG_STATE_HOME=$(mktemp -d /mnt/XXXX) # where a sync costs nothing
     SESSION=$XDG_STATE_HOME/gym/sessions/work

@@ -40,7 +40,7 @@ assert_refused() {
     assert_equal "$(view_status .name)" work
 }
 
-@test "of several that start at once, one gets the session" {
+@test "of several daemons that start at once, one gets the session" {
     local i starters=() winners=0
     for i in 1 2 3 4; do
         gymfs mount . "../view$i" -n work 3>&- &
@@ -76,7 +76,7 @@ assert_refused() {
     assert_refused session
 }
 
-@test "a newer session is refused" {
+@test "a session from a newer gymfs is refused" {
     make_session
     assert_equal "$(jq .format "$SESSION/session.json")" 2
     jq '.format = 99' "$SESSION/session.json" >../newer
@@ -107,7 +107,7 @@ assert_refused() {
     assert_file "$VIEW/moved/work" precious
 }
 
-@test "a record that a kill cut short is dropped" {
+@test "a journal record that a kill cut short is dropped" {
     make_session
     mount_view
     rm "$VIEW/moved/2"

@@ -45,7 +45,7 @@ assert_files() {
     assert_equal "$(git log --format=%s gym/work^)" $'Second\nFirst'
 }
 
-@test "format 1: it merges with an edit of the host's, and that and its old merge are undone" {
+@test "format 1: a session merges with an edit of the host's, and both that merge and its old one are undone" {
     sed -i '10s/$/ host/' both "$SCRATCH"/{view,unmerged}/both
     before=$(tree_state .)
     gym merge --sensitive --ignored
@@ -61,7 +61,7 @@ assert_files() {
     assert_files . "$SCRATCH/view"
 }
 
-@test "format 1: it mounts as it was, and work goes on" {
+@test "format 1: a session mounts as it was, and work goes on" {
     start
     assert_files "$VIEW" "$SCRATCH/view"
     assert_equal "$(stat -c %h "$VIEW/linked")" 2
@@ -73,7 +73,7 @@ assert_files() {
     gymfs fsck -n work
 }
 
-@test "format 1: what neither a base nor git vouches for is a conflict after a restore" {
+@test "format 1: after a restore from a backup, an edit with no base in the session or in git is a conflict" {
     rm -rf .git
     run -0 gym status --json
     assert_json '[.changes[] | select(.conflict) | .path]' '["binary","gone","remade/old"]'

@@ -101,7 +101,7 @@ allowed"
     run -1 gym check 'git push' -C "$PROJECT"
 }
 
-@test "a project cannot allow" {
+@test "a project's file cannot allow a command" {
     settings .gym.ini 'allow = .'
     run -1 gym check 'sudo ls'
     assert_contains "$output" --config
@@ -131,7 +131,7 @@ allowed"
     assert_contains "$output" "[bash] enabled = false"
 }
 
-@test "wrong usage and wrong settings are neither answer" {
+@test "gym check exits with 2 for wrong usage and wrong settings" {
     run -2 gym check
     run -2 gym check git push
     assert_contains "$output" "in quotes"

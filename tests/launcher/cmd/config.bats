@@ -144,7 +144,7 @@ bwrap_conf() {
     assert_contains "$output" ".gym.ini:2: hide is ambiguous"
 }
 
-@test "a name with such a character is escaped, quoted, or the path of a file in a flag" {
+@test "a name with a space or a comma can be hidden: escaped, quoted, or as a path in a flag" {
     mkdir 'my project'
     cd 'my project'
     touch 'a b' 'c,d' 'e f' "g's [1]" h.log shown

@@ -29,7 +29,7 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
     assert_contains "$output" "chmod 666 /dev/fuse"
 }
 
-@test "where AppArmor restricts namespaces, it names the profile" {
+@test "where AppArmor restricts namespaces, gym doctor names the profile" {
     # A chroot is denied user namespaces with the same errno.
     mkdir "$SCRATCH/root"
     PATH=$PATH:/usr/sbin:/sbin run -1 on_machine 'mount -t tmpfs none /proc/sys/kernel

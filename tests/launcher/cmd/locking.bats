@@ -51,7 +51,7 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
     assert_no_session
 }
 
-@test "a signal ends that wait, and the session stays" {
+@test "a signal ends a run's wait for another command, and the session stays" {
     start 'touch a; echo ready; sleep 600' -n work --discard
     suspend_holder "$SESSIONS/work/work"
     kill "$GYM_PID"

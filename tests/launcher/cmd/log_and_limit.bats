@@ -53,7 +53,7 @@ bats_load_library gymfs.bash
     [[ -s $SESSION/log ]]
 }
 
-@test "a flood keeps the start of the log, and says where the gap is" {
+@test "a log that overflows keeps its start, and says where the gap is" {
     mount_view --max-file-size 1
     refute truncate -s 2 "$VIEW/first"
     python3 - "$VIEW" <<'END'

@@ -22,7 +22,7 @@ use_echoing_opencode() {
     assert_contains "$output" "Examples:"
 }
 
-@test "gym lists its commands, tells its version, and mends a typo" {
+@test "gym lists its commands, tells its version, and suggests a command for a typo" {
     run -0 gym --help
     assert_contains "$output" "  run "
     run -0 gym --version

@@ -12,7 +12,7 @@ assert_lands() {
     assert_tree "$SCRATCH/copy" "$(tree_state .)"
 }
 
-@test "a rename with an edit, in place or saved by rename" {
+@test "a rename with an edit is listed as one, whether edited in place or saved by rename" {
     seq 100 >a
     seq 200 300 >b
     start
@@ -23,7 +23,7 @@ assert_lands() {
     assert_lands
 }
 
-@test "a renamed directory, and one that was copied and deleted" {
+@test "the files of a directory that was renamed, or copied and deleted, are listed as renames" {
     for name in lib/a lib/in/b; do put $name; done
     for name in src/one src/two src/in/one; do put $name same; done
     start
@@ -69,7 +69,7 @@ assert_lands() {
         "deleted out/built ignored"
 }
 
-@test "a likeness does not excuse deleting the user's edit" {
+@test "a detected rename does not drop the user's edit of the old file" {
     seq 100 >a
     start
     agent 'cp a b'

@@ -79,7 +79,7 @@ costs() {
         "added tracked sensitive" "added bulk/1/1/near/in/a" "added plain"
 }
 
-@test "and beside a change in a folder that is too big to list" {
+@test "in a big project, a symlink counts beside a change in a folder that is too big to list" {
     touch first
     python3 -c 'import os; [os.link("first", str(n)) for n in range(20000)]'
     local name expected=()
@@ -91,7 +91,7 @@ costs() {
     assert_changes "${expected[@]}"
 }
 
-@test "each form of the index tells what is tracked" {
+@test "each form of git's index tells which symlinks are tracked" {
     local form
     for form in 2 4 split sha256; do
         mkdir "$PROJECT/$form"
@@ -114,7 +114,7 @@ costs() {
     done
 }
 
-@test "and so does a submodule's" {
+@test "a submodule's index tells which symlinks are tracked" {
     put sub/.gitignore '*.o'
     put sub/kept.o
     (cd sub && git init -q && git add -f . && git commit -qm first)

@@ -210,7 +210,7 @@ bats_load_library review.bash
         "added tasks sensitive" "added ci/README" "added plain"
 }
 
-@test "sensitive: a new symlink on the way there" {
+@test "sensitive: a new symlink on the way to a sensitive file" {
     ln -s tools/env .envrc
     session 'put elsewhere/env; put elsewhere/other; ln -s elsewhere tools'
     assert_changes "added elsewhere/env sensitive" "added tools sensitive" "added elsewhere/other"
@@ -254,7 +254,7 @@ bats_load_library review.bash
         "added .opencode/package.json sensitive" "modified opencode.json sensitive"
 }
 
-@test "nor does anything pass for housekeeping that only looks like it" {
+@test "a change that only looks like opencode's housekeeping is listed" {
     put opencode.json '{"model": "a"}'
     put sub/.opencode/agent.md
     start
@@ -288,7 +288,7 @@ bats_load_library review.bash
     assert_contains "$output" "0 +commits"
 }
 
-@test "so do a detached HEAD, a packed ref and a buried stash" {
+@test "a detached HEAD, a packed ref and a buried stash each keep the session" {
     put file
     git_init
     put file host
@@ -303,7 +303,7 @@ bats_load_library review.bash
     assert_json 'map(.commits[].ref)' '["refs/stash","refs/heads/main","HEAD"]'
 }
 
-@test "so do commits in a nested repository and in a submodule" {
+@test "commits in a nested repository and in a submodule keep the session" {
     git init -q "$SCRATCH/lib"
     git -C "$SCRATCH/lib" commit -q --allow-empty -m Library
     git_init
@@ -450,7 +450,7 @@ bats_load_library review.bash
     run -1 gym status -n broken
 }
 
-@test "nor does one from a newer gym, which is left as it is" {
+@test "a session from a newer gym does not hide the others, and is left as it is" {
     session 'put file'
     start newer
     stop

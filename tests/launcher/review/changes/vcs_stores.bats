@@ -29,7 +29,7 @@ prune() {
     gymfs status "$VIEW" >/dev/null
 }
 
-@test "whatever the project lacks keeps the session" {
+@test "any git object or ref that the project lacks keeps the session" {
     need_fuse
     put file
     git_init
@@ -43,7 +43,7 @@ prune() {
     assert_keeps 'git init -q --template= new; rm -r new/.git/config; mv new/.git .hg; rmdir new' .hg
 }
 
-@test "so does a commit that a rebase or an amend left, after gym branch too" {
+@test "a commit that a rebase or an amend left behind keeps the session, also after gym branch" {
     git_init
     session 'put a; git add a; git commit -qm One; put a two; git commit -qam Two
         GIT_SEQUENCE_EDITOR="sed -i 2d" git rebase -qi HEAD~2'
@@ -68,7 +68,7 @@ prune() {
     assert_spent true
 }
 
-@test "reading leaves nothing, whatever the host does with its repository afterwards" {
+@test "a session that only read git leaves nothing, whatever the host does with its repository afterwards" {
     need_fuse
     put file
     git_init
@@ -117,7 +117,7 @@ prune() {
     assert_equal "$(git show gym/work^:packed gym/work^:loose)" $'packed\nloose'
 }
 
-@test "and those that it wrote again, which the host had on no branch" {
+@test "the session holds the blobs that it wrote again, which the host had on no branch" {
     git_init
     stage_two
     git rm -qf packed loose
@@ -129,7 +129,7 @@ prune() {
     assert_equal "$(git show gym/work:packed gym/work:loose)" $'packed\nloose'
 }
 
-@test "those copies leave half of the quota to the agent" {
+@test "the session's copies of the host's blobs leave half of the quota to the agent" {
     git_init
     head -c 600K /dev/urandom >big
     git add big
@@ -137,7 +137,7 @@ prune() {
     agent 'git status -s; head -c 900K /dev/zero >own'
 }
 
-@test "and bring in no secret that the host has staged" {
+@test "the session's copies of the host's blobs include no secret that the host has staged" {
     git_init
     put .env.local TOKEN=1
     id=$(git hash-object .env.local)

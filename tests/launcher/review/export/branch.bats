@@ -39,7 +39,7 @@ setup() {
     git fsck --strict
 }
 
-@test "status and merge name the command, until it has been run" {
+@test "status and merge suggest gym branch, until it has been run" {
     session 'git switch -qc side; put c; git add c; git commit -qm Side; git switch -q main'
     run -0 gym status
     assert_contains "$output" "gym branch -n work"
@@ -89,7 +89,7 @@ setup() {
     assert_waiting
 }
 
-@test "nor is the branch of an earlier session of that name" {
+@test "the branch of an earlier session of the same name is never dropped" {
     session 'put c'
     gym branch
     gym discard -y
@@ -178,7 +178,7 @@ setup() {
     assert_subjects "$(branches 'gym/work-left-*')" Detached
 }
 
-@test "several at once take turns" {
+@test "several gym branch commands at once take turns" {
     session 'put c'
     seq 4 | xargs -P4 -I{} gym branch >"$SCRATCH/out"
     assert_equal "$(grep -c '^Made' "$SCRATCH/out") $(grep -c '^Up to date' "$SCRATCH/out")" "1 3"
@@ -259,7 +259,7 @@ before_git() {
     assert_contains "$(<"$SCRATCH/struck")" upper/a.txt
 }
 
-@test "it is a failure if the sensitive paths cannot be told" {
+@test "gym branch fails if it cannot tell which paths are sensitive" {
     session 'put .envrc'
     before_git 'case $* in *diff-tree*) exit 1 ;; esac'
     PATH=$SCRATCH/bin:$PATH run -1 gym branch

@@ -23,7 +23,7 @@ with_git() {
     in_namespace "mount --bind '$SCRATCH/bin' /usr/local/bin; PATH=/usr/local/bin:\$PATH" "${@:3}"
 }
 
-@test "it reaches no marker, and writes only its own repository" {
+@test "the confined git reaches no marker, and writes only its own repository" {
     git_init
     plant_markers
     inside "$COMMIT" -n work
@@ -61,7 +61,7 @@ with_git() {
     assert_contains "$(<"$SCRATCH/on-host")" fast-import
 }
 
-@test "what it answers in place of an id or a pack moves nothing, and leaves nothing" {
+@test "garbage from the confined git in place of an id or a pack moves no branch, and leaves nothing" {
     git_init
     inside "$COMMIT; echo 2 >new" -n work
     before=$(tree_state .git/objects)
@@ -72,7 +72,7 @@ with_git() {
     assert_equal "$(tree_state .git/objects)" "$before"
 }
 
-@test "if it crashes, the last snapshot fails, and --discard keeps the session" {
+@test "if the confined git crashes, the last snapshot fails, and --discard keeps the session" {
     git_init
     run -0 with_git '*rev-list\ --count*' 'kill -KILL $$' gym run -n work --sync --discard -- \
         bash -ec "git switch -qc side; $COMMIT; git switch -q -"
@@ -89,7 +89,7 @@ with_git() {
     assert_equal "$(git show gym/work:new)" 1
 }
 
-@test "if it hangs, Ctrl-C ends it and gym, and nothing is left" {
+@test "if the confined git hangs, Ctrl-C ends it and gym, and nothing is left" {
     need_isolation
     git_init
     inside "$COMMIT" -n work
@@ -110,7 +110,7 @@ interrupts() {
     is_gone "$2" || ! kill -INT -- "-$1"
 }
 
-@test "Ctrl-C also ends the snapshot that --sync waits for at exit" {
+@test "Ctrl-C ends the snapshot that --sync waits for at exit" {
     need_isolation
     echo go >.gitignore
     git_init
@@ -131,7 +131,7 @@ interrupts() {
     assert_waiting refs/heads/main
 }
 
-@test "with nobody there to end it, it gets an hour of processor time" {
+@test "an unattended confined git is limited to an hour of processor time" {
     git_init
     inside "$COMMIT" -n work
     run -1 with_git '*pack-objects*' 'echo "$(ulimit -St) $(ulimit -Ht)" >&2; exit 1' gym branch
@@ -152,7 +152,7 @@ interrupts() {
     assert_waiting
 }
 
-@test "and --sync works there only in directory mode" {
+@test "where namespaces are denied, --sync works only in directory mode" {
     git_init
     run -125 in_namespace "$DENY" gym run -n work --sync -- true
     assert_contains "$output" "--sync cannot work"

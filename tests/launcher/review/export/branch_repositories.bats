@@ -23,25 +23,25 @@ assert_brings_work() {
     git fsck --strict
 }
 
-@test "a linked work tree" {
+@test "gym branch works in a linked work tree" {
     make_origin
     git -C "$ORIGIN" worktree add -q "$PROJECT"
     assert_brings_work
 }
 
-@test "SHA-256" {
+@test "gym branch works in a SHA-256 repository" {
     echo 0 >file
     GIT_DEFAULT_HASH=sha256 git_init
     assert_brings_work
 }
 
-@test "a shallow clone" {
+@test "gym branch works in a shallow clone" {
     make_origin
     git clone -q --depth 1 "file://$ORIGIN" .
     assert_brings_work
 }
 
-@test "a clone that borrows its objects, from one that borrows them too" {
+@test "gym branch works in a clone with alternates that have alternates of their own" {
     make_origin
     git clone -q --shared "$ORIGIN" "$SCRATCH/between"
     git clone -q --shared "$SCRATCH/between" .
@@ -50,7 +50,7 @@ assert_brings_work() {
     assert_subjects gym/work "$UNCOMMITTED" Inside
 }
 
-@test "a partial clone" {
+@test "gym branch works in a partial clone" {
     make_origin
     git -C "$ORIGIN" config uploadpack.allowFilter true
     git clone -q --filter=blob:none "file://$ORIGIN" .
@@ -79,7 +79,7 @@ assert_brings_work() {
     assert_waiting
 }
 
-@test "a project that is a folder of the work tree" {
+@test "gym branch works in a project that is a subdirectory of the work tree" {
     mkdir app
     echo 0 | tee file app/file >app/gone
     echo '*.o' >.gitignore
@@ -90,7 +90,7 @@ assert_brings_work() {
     assert_equal "$(git diff --name-status HEAD gym/work)" $'M\tapp/file\nD\tapp/gone'
 }
 
-@test "an unborn HEAD, and no user.name" {
+@test "gym branch works with an unborn HEAD and no user.name" {
     git init -q
     inside true -n work --persist
     rm "$HOME/.gitconfig"
@@ -103,7 +103,7 @@ assert_brings_work() {
     assert_contains "$output" "Up to date"
 }
 
-@test "no repository" {
+@test "gym branch is refused where there is no repository" {
     inside 'git init -q; git commit -q --allow-empty -m Inside' -n work
     run -1 gym branch
     assert_contains "$output" "is in no git repository"

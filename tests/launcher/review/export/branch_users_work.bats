@@ -45,7 +45,7 @@ changed() {
     assert_equal "${output#*cannot be told*:}" $'\n  binary\n  draft\n  near'
 }
 
-@test "nor has it what the user commits or edits later" {
+@test "gym's commit lacks what the user commits or edits later" {
     start
     agent 'git status -s; put a.txt new'
     put mine later
@@ -84,7 +84,7 @@ changed() {
     assert_waiting
 }
 
-@test "also if the user has put them away since" {
+@test "a commit that swept the user's files up comes without them after the user has put them away" {
     make_dirty
     session 'put a.txt new; git add -A; git commit -qm Sweep'
     mv notes elsewhere
@@ -103,7 +103,7 @@ changed() {
     assert_contains "$output" $'takes them):\n  notes\n  shared'
 }
 
-@test "so does a stash" {
+@test "a stash that swept the user's files up comes as a copy without them" {
     make_dirty
     session 'put a.txt new; git stash -qu'
     gym branch
@@ -119,7 +119,7 @@ changed() {
     assert_equal "$(git for-each-ref refs/gym)" ""
 }
 
-@test "but a merge does not make the user's lines the session's" {
+@test "a merge does not make the user's lines the session's" {
     make_dirty
     session 'sed -i "25s/$/ agent/" shared; git commit -qm Work shared'
     gym merge
@@ -145,7 +145,7 @@ changed() {
     assert_equal "$(git show gym/work:dos)" $'1\ntwo\n3'
 }
 
-@test "--sync takes none of it, and --discard keeps a session whose file was left out" {
+@test "--sync takes none of the user's work, and --discard keeps a session whose file was left out" {
     make_dirty
     run -0 gym run -n work --sync --discard -- sh -c \
         'echo new >a.txt; git add -A; git commit -qm Sweep; echo more >>draft'

@@ -52,7 +52,7 @@ log_has_failure() {
     assert_no_session
 }
 
-@test "in directory mode and gym shell; a later session of the name goes on from the branch" {
+@test "--sync works in directory mode and gym shell, and a later session of the name goes on from the branch" {
     make_project
     inside 'echo 1 >file' -n work --sync --discard --mode directory
     assert_no_session
@@ -125,7 +125,7 @@ log_has_failure() {
     assert_subjects gym/work Own
 }
 
-@test "it is refused where it cannot work" {
+@test "--sync is refused where it cannot work" {
     refused "is in no git repository" --sync -- true
     make_project
     refused "no view for --sync" --sync --mode none -- true
@@ -135,7 +135,7 @@ log_has_failure() {
     refused "is checked out" --sync -n work -- true
 }
 
-@test "nothing of it outlives a killed gym" {
+@test "nothing of --sync outlives a killed gym" {
     make_project
     start "$AWAIT" --sync
     watcher=$(pgrep -P "$GYM_PID" -x gym-sync)

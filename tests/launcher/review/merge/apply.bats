@@ -13,7 +13,7 @@ make_entry() {
     esac
 }
 
-@test "every pair of old and new type" {
+@test "an entry of any type can replace one of any type" {
     local old new types=(absent file dir link)
     for old in "${types[@]}"; do
         for new in "${types[@]}"; do make_entry "$old" "$old-$new" old; done
@@ -43,7 +43,7 @@ make_entry() {
     assert_equal "$output" "Nothing to merge."
 }
 
-@test "a directory renamed, a file in it edited, the old name used again" {
+@test "a merge lands a renamed directory with an edited file in it, and its old name used again" {
     put lib/a
     put lib/b
     put lib/deep/c
@@ -53,7 +53,7 @@ make_entry() {
     assert_file lib2/b lib/b
 }
 
-@test "two files that swapped names" {
+@test "a merge lands two files that swapped names" {
     put a
     put b
     start
@@ -62,14 +62,14 @@ make_entry() {
     assert_file a b
 }
 
-@test "only a mode, on a file and on a directory" {
+@test "a merge lands a change of mode alone, on a file and on a directory" {
     put dir/file
     start
     agent 'chmod 750 dir; chmod 600 dir/file'
     assert_merges
 }
 
-@test "odd names, long names, and paths deeper than PATH_MAX" {
+@test "a merge lands odd names, long names, and paths deeper than PATH_MAX" {
     start
     agent $'for name in "a\nb" "c\\\\d" -e "f\e[m" \xff "$(printf %0255d 0)"; do put "./$name"; done'
     assert_merges

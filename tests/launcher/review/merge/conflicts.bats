@@ -66,7 +66,7 @@ bats_load_library review.bash
     assert_file dir/sub/new dir/sub/new
 }
 
-@test "and it is a conflict if a file is to take the directory's place" {
+@test "a file that the host adds to a deleted directory is a conflict if a file is to take its place" {
     put dir/old
     session 'rm -r dir; put dir'
     put dir/new
@@ -103,7 +103,7 @@ bats_load_library review.bash
     assert_tree "$SCRATCH/outside" "$before"
 }
 
-@test "the host moves the source of a renamed directory" {
+@test "nothing is lost when the host moves the source of a renamed directory" {
     put lib/a
     put lib/b
     session 'mv lib lib2; put lib2/a written'
@@ -114,7 +114,7 @@ bats_load_library review.bash
     assert_contains "$output" +written
 }
 
-@test "the host removes the source of a rename or of a chmod" {
+@test "nothing is lost when the host removes the source of a rename or of a chmod" {
     put moved
     put script
     session 'mv moved there; chmod +x script'
@@ -151,7 +151,7 @@ bats_load_library review.bash
     assert_lines reverted user
 }
 
-@test "but they may undo the session's own merges" {
+@test "git checkout and git clean in the view may undo the session's own merges" {
     put merged
     git_init
     start

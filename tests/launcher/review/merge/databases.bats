@@ -34,7 +34,7 @@ setup() {
     git_init
 }
 
-@test "the project's log goes with the database that has taken it in, although git ignores it" {
+@test "the project's write-ahead log goes with the database that has taken it in, although git ignores it" {
     insert user crash
     session 'insert agent'
     assert_changes "modified app.db" "deleted app.db-shm" "deleted app.db-wal"
@@ -43,7 +43,7 @@ setup() {
     assert_rows . "user agent"
 }
 
-@test "and the session's log comes with its database, also when that is unchanged" {
+@test "the session's write-ahead log comes with its database, also when that is unchanged" {
     session 'insert agent crash'
     assert_changes "modified app.db" "added app.db-shm" "added app.db-wal"
     gym merge

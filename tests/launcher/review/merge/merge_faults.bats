@@ -135,7 +135,7 @@ start_with_every_step() {
     done
 }
 
-@test "a signal takes the merge back before it ends gym" {
+@test "a signal rolls the merge back before it ends gym" {
     start_with_every_step
     local before
     before=$(tree_state .)
@@ -173,7 +173,7 @@ loses_nothing_to_clean() {
     loses_nothing_to_clean
 }
 
-@test "so they do from a session on another file system" {
+@test "after a kill and a clean-up, the old files come back from a session on another file system" {
     need_isolation
     cd "$(mktemp -d /mnt/XXXX)"
     loses_nothing_to_clean
@@ -228,7 +228,7 @@ loses_nothing_to_clean() {
     [[ $output != *%* ]]
 }
 
-@test "a file system without rename flags will do" {
+@test "a merge works on a file system without rename flags" {
     start_with_every_step
     local view
     view=$(tree_state "$VIEW")

@@ -48,7 +48,7 @@ move_to_disk() {
     strike 11 kill merge
 }
 
-@test "so does one whose write fails, or that fills the disk" {
+@test "a merge whose write fails, or that fills the disk, ends in the old tree or the new one" {
     start_with_every_step
     stop
     strike 31 fail merge
@@ -56,13 +56,13 @@ move_to_disk() {
     strike 37 full merge
 }
 
-@test "so does one whose read fails" {
+@test "a merge whose read fails ends in the old tree or the new one" {
     start_with_every_step git
     stop
     strike 211 read merge
 }
 
-@test "so does one that runs out of descriptors, for a moment or for good" {
+@test "a merge that runs out of descriptors, for a moment or for good, ends in the old tree or the new one" {
     start_with_every_step git
     stop
     strike 151 files merge
@@ -70,25 +70,25 @@ move_to_disk() {
     strike 199 files merge --lasting
 }
 
-@test "so does one for which the kernel has no memory" {
+@test "a merge for which the kernel has no memory ends in the old tree or the new one" {
     start_with_every_step git
     stop
     strike 307 memory merge
 }
 
-@test "so does one that has none itself" {
+@test "a merge whose allocation fails ends in the old tree or the new one" {
     start_with_every_step
     stop
     strike 1201 alloc merge
 }
 
-@test "so does one of a running session, across file systems" {
+@test "a killed merge of a running session, across file systems, ends in the old tree or the new one" {
     move_to_disk
     start_with_every_step
     strike 41 kill merge --view "$VIEW"
 }
 
-@test "so does one whose daemon is struck" {
+@test "a merge whose daemon is killed or fails ends in the old tree or the new one" {
     start_with_every_step
     stop
     ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
@@ -98,7 +98,7 @@ move_to_disk() {
     done
 }
 
-@test "an undo that is struck ends in the merged tree or the old one" {
+@test "an undo that is killed or fails ends in the merged tree or the old one" {
     start_with_every_step
     stop
     strike 23 kill undo
@@ -107,13 +107,13 @@ move_to_disk() {
     done
 }
 
-@test "so does an undo that fails, of a running session, across file systems" {
+@test "a failed undo of a running session, across file systems, ends in the merged tree or the old one" {
     move_to_disk
     start_with_every_step
     strike 41 fail undo --view "$VIEW"
 }
 
-@test "a look that fails is not taken for a missing file or session" {
+@test "a failed access() is not taken for a missing file or session" {
     start_with_every_step
     stop
     strike 1 read merge --on '*access*'
@@ -122,14 +122,14 @@ move_to_disk() {
     assert_contains "$output" "git-dir: Input/output error"
 }
 
-@test "nor for a chmod that was not made, nor for an edit of the host's" {
+@test "a failed stat or open in an undo is not taken for a missing chmod or an edit of the host's" {
     start_with_every_step
     stop
     strike 1 read undo --on '*stat*/project/script *'
     strike 1 read undo --on 'openat2 */project dir-file'
 }
 
-@test "nor, by the daemon, for newer work of the session's" {
+@test "a failed read in the daemon is not taken for newer work of the session's" {
     start_with_every_step
     stop
     ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
@@ -163,7 +163,7 @@ start_half_merged() {
     kill_merge_halfway
 }
 
-@test "any gym command finishes it, in any folder, and it can still be undone" {
+@test "any gym command finishes a killed merge, in any folder, and it can still be undone" {
     start_half_merged
     run -0 env -C / gym list
     assert_contains "$output" "the merge of session work in $PWD was cut short, and is now finished"
@@ -172,14 +172,14 @@ start_half_merged() {
     assert_equal "$(cat a b)" $'a\nb'
 }
 
-@test "an edit of a file that had landed is kept, and the rest follows" {
+@test "after a killed merge, an edit of a file that had landed is kept, and the rest lands" {
     start_half_merged
     echo host >>a
     gym list
     assert_equal "$(ls -A && cat a b)" $'a\nb\nnew\nhost\nnew'
 }
 
-@test "an edit of a file that had not is kept, and the rest is taken back" {
+@test "after a killed merge, an edit of a file that had not landed is kept, and the rest is rolled back" {
     start_half_merged
     echo host >b
     run -0 gym list
@@ -188,7 +188,7 @@ start_half_merged() {
     assert_changes "modified a" "modified b conflict"
 }
 
-@test "edits of both are kept, and so is the file that the merge had replaced" {
+@test "after a killed merge, edits of landed and unlanded files are kept, as is the file that it had replaced" {
     start_half_merged
     echo host | tee a >b
     run -0 gym list
@@ -198,14 +198,14 @@ start_half_merged() {
     [[ $output != *"cut short"* ]]
 }
 
-@test "no view shows the temporary names" {
+@test "no view shows a killed merge's temporary names" {
     start_half_merged
     start other
     assert_equal "$(ls -A "$VIEW")" $'a\nb'
     compgen -G '.gym-*'
 }
 
-@test "a damaged record is named, and bars merging until it is gone" {
+@test "a damaged record of a merge is named, and bars merging until it is gone" {
     start_half_merged
     local record
     record=$(find "$HOME" -name pending)
@@ -218,7 +218,7 @@ start_half_merged() {
     assert_equal "$(cat a b)" $'new\nnew'
 }
 
-@test "while it cannot be finished, no other session merges into the project" {
+@test "while a killed merge cannot be finished, no other session merges into the project" {
     start other
     agent 'put c'
     stop

@@ -36,7 +36,7 @@ make_conflicts() {
     assert_spent true
 }
 
-@test "--prefer session takes the session's" {
+@test "--prefer session takes the session's side of what clashes" {
     make_conflicts
     gym merge --prefer=session
     assert_lines text 1 agent 3 4 agent 6 7 8 host 10
@@ -68,7 +68,7 @@ make_conflicts() {
     cmp file <(printf '%s\r\n' a shared '<<<<<<< project' host ======= agent '>>>>>>> session')
 }
 
-@test "each way on can be pasted, from any folder and for any name" {
+@test "each command suggested for a conflict can be pasted, from any folder and for any name" {
     local name=$'-it\'s $(a)\n\e.txt'
     numbers "sub/$name"
     put other/binary
@@ -95,7 +95,7 @@ make_conflicts() {
     assert_spent true
 }
 
-@test "the options exclude each other" {
+@test "--prefer and --markers exclude each other" {
     for options in "--prefer host --markers" "--prefer host --prefer session" "--prefer mine" \
         --prefer; do
         # shellcheck disable=SC2086
@@ -146,7 +146,7 @@ make_conflicts() {
     assert_spent true
 }
 
-@test "--prefer host keeps what a yielding change needs" {
+@test "--prefer host keeps what a dropped change needs" {
     for name in dir/edited dir/other moved reused; do put $name; done
     start
     agent 'rm -r dir; mkdir new; mv moved new/taken; mv reused also-taken; put reused agent

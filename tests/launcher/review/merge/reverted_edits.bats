@@ -9,7 +9,7 @@ catch_up() {
     gymfs status "$VIEW" >/dev/null
 }
 
-@test "a checkout is seen through line endings" {
+@test "a checkout that undoes the user's edit is noticed in spite of converted line endings" {
     put .gitattributes 'by-attribute text eol=crlf'
     for name in by-attribute by-config built-on; do put $name $'one\ntwo'; done
     git_init
@@ -25,7 +25,7 @@ catch_up() {
     assert_changes "modified built-on"
 }
 
-@test "and through a filter, which gym does not run" {
+@test "a checkout that undoes the user's edit is noticed through a filter, which gym does not run" {
     git init -q
     git config filter.rot.clean "touch $SCRATCH/ran; tr a-z n-za-m"
     git config filter.rot.smudge "touch $SCRATCH/ran; tr a-z n-za-m"
@@ -43,7 +43,7 @@ catch_up() {
     assert_missing "$SCRATCH/ran"
 }
 
-@test "an edit after the checkout does not hide it" {
+@test "a checkout that undoes the user's edit is noticed after a later edit" {
     for name in added removed; do put $name $'one\ntwo'; done
     git_init
     start
@@ -56,7 +56,7 @@ catch_up() {
     assert_refuses
 }
 
-@test "but the agent may improve the user's lines, or remove some of them, once it has read them" {
+@test "the agent may improve the user's lines, or remove some of them, once it has read them" {
     for name in before during committed thinned stashed; do numbers $name; done
     put .gitignore built
     git_init
@@ -100,7 +100,7 @@ catch_up() {
     done
 }
 
-@test "also in a linked work tree, and in a submodule" {
+@test "a commit that the user pulls outlives the agent's reset in a linked work tree and in a submodule" {
     need_fuse
     numbers "$SCRATCH/library/file"
     (cd "$SCRATCH/library" && git_init)
@@ -136,7 +136,7 @@ catch_up() {
     assert_lines script {1..10} agent
 }
 
-@test "but the agent's own revert, restore and chmod are taken" {
+@test "the agent's own revert, restore and chmod are merged" {
     for name in reverted restored script; do numbers $name; done
     git_init
     sed -i 2d reverted
@@ -178,7 +178,7 @@ catch_up() {
     assert_missing deleted
 }
 
-@test "also without a repository, after a merge, and under a new name" {
+@test "a file written from an old copy keeps the user's edits without a repository, after a merge, and under a new name" {
     for name in merged moved; do numbers $name; done
     start
     agent 'sed -i "4s/.*/first/; 6s/.*/first/" merged; cp merged moved "$TMPDIR"'
@@ -191,7 +191,7 @@ catch_up() {
     for name in merged there; do assert_lines $name 1 mine 3 second {5..10}; done
 }
 
-@test "if a search has read the edit meanwhile, gym asks" {
+@test "a file written from an old copy is a conflict if a search has read the user's edit meanwhile" {
     numbers file
     git_init
     start
@@ -223,7 +223,7 @@ catch_up() {
     assert_equal "$(gym status --json | jq -c '[.changes[] | select(.conflict | not).path]')" '[]'
 }
 
-@test "but it may be moved, and what the session itself has merged may go" {
+@test "work from before the session may be moved, and what the session itself has merged may go" {
     numbers tracked
     git_init
     for name in moved copied edited; do put $name "$(seq -f "$name %g" 10)"; done
@@ -264,7 +264,7 @@ catch_up() {
     assert_refuses
 }
 
-@test "without a repository too" {
+@test "without a repository, a folder that the user has moved in is not deleted" {
     put "$SCRATCH/notes/a"
     put dir/old
     start
@@ -324,7 +324,7 @@ catch_up() {
     assert_merges
 }
 
-@test "but an edit that was committed during the session is one" {
+@test "an edit that was committed during the session counts as the user's" {
     for name in before after; do put $name; done
     git_init
     start
@@ -415,7 +415,7 @@ refuses_if_git() {
     assert_equal "$(stat -c %a host session)" $'600\n600'
 }
 
-@test "a rename after the checkout does not hide it" {
+@test "a checkout that undoes the user's edit is noticed after a rename" {
     for name in dirty pulled; do put $name "$(seq -f "$name%g" 10)"; done
     git_init
     start

@@ -28,7 +28,7 @@ bats_load_library review.bash
     cmp file <(printf '\xef\xbb\xbfhost\r\nb\r\ncaf\xe9\r\nd\r\nagent')
 }
 
-@test "the mode is merged too" {
+@test "a change of mode is merged along with the lines" {
     for name in by-host by-session by-both clash set-id; do numbers $name; done
     session 'sed -i s/^2$/agent/ by-host by-both clash set-id; sed -i "" by-session
              chmod 755 by-session by-both clash'
@@ -109,7 +109,7 @@ bats_load_library review.bash
     assert_lines switched 1 2 3 4 agent 6 7 8 second 10
 }
 
-@test "nor does a merge make the user's lines the session's to undo" {
+@test "a merge does not make the user's lines the session's to undo" {
     numbers file
     git_init
     start
@@ -120,7 +120,7 @@ bats_load_library review.bash
     assert_changes "modified file conflict"
 }
 
-@test "no git setting has a say, and one process serves all files" {
+@test "no git setting affects a three-way merge, and one process serves all files" {
     mkdir "$SCRATCH/bin"
     for name in {1..40}; do numbers "$name"; done
     put .gitattributes '* merge=evil diff=evil -text'
@@ -144,7 +144,7 @@ echo \"\$*\" >>$SCRATCH/calls; exec $(command -v git) \"\$@\""
     assert_missing "$SCRATCH/ran"
 }
 
-@test "without git, such a file is a conflict, whatever is preferred" {
+@test "without git, a file that both sides edited is a conflict, whatever is preferred" {
     numbers file
     session 'sed -i s/^2$/agent/ file'
     sed -i 's/^9$/host/' file

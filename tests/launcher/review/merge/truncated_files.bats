@@ -8,7 +8,7 @@ cut_short() {
     gym status --json | jq -r '.changes[] | select(.cut_short).path'
 }
 
-@test "a file that was emptied or cut is held back, until it is rewritten or named" {
+@test "a file that a quota emptied or cut short is held back, until it is rewritten or named" {
     for name in dir/{emptied,cut,rewritten} fine; do put "$name"; done
     start work --max-disk 8K
     agent 'put fine new; head -c 20000 /dev/zero | dd of=dir/cut bs=4092 iflag=fullblock || true
@@ -29,7 +29,7 @@ cut_short() {
     assert_equal "$(cut_short)" $'dir/cut\ndir/emptied'
 }
 
-@test "nor does it go on a branch" {
+@test "a file that a quota cut short does not go on a branch" {
     put file
     git_init
     start work --max-file-size 1K
@@ -39,7 +39,7 @@ cut_short() {
     assert_equal "$(git diff --name-only HEAD gym/work)" other
 }
 
-@test "so is one that was deleted to be made anew" {
+@test "a file that was deleted to be made anew, which a quota refused, is held back" {
     put file
     start work --max-files 1
     agent 'put other; rm file; ! put file new'

@@ -44,14 +44,14 @@ start_with_every_kind() {
            ln -sf script link; mkdir empty'
 }
 
-@test "every kind of change goes back, and can be merged again" {
+@test "every kind of change is undone, and can be merged again" {
     start_with_every_kind
     assert_undoes
     assert_equal "$(date -r old +%F)" 2020-01-01
     assert_merges
 }
 
-@test "also when the session is on another file system" {
+@test "every kind of change is undone when the session is on another file system" {
     need_isolation
     cd "$(mktemp -d /mnt/XXXX)"
     start_with_every_kind
@@ -59,7 +59,7 @@ start_with_every_kind() {
     assert_merges
 }
 
-@test "also when the session has stopped" {
+@test "every kind of change is undone when the session has stopped" {
     start_with_every_kind
     stop
     assert_undoes
@@ -99,7 +99,7 @@ start_with_every_kind() {
     assert_merges
 }
 
-@test "a hard link is one again" {
+@test "an undo restores a hard link" {
     put file
     ln file other
     session 'put file new'
@@ -150,7 +150,7 @@ start_with_every_kind() {
     assert_undoes --markers both
 }
 
-@test "hunks go back among those that were left" {
+@test "an undo returns merged hunks to the session, among those that were left" {
     seq 20 >file
     start
     agent 'sed -i "1d;20d" file'
@@ -370,7 +370,7 @@ start_with_every_kind() {
     assert_contains "$(<"$SCRATCH/struck")" merges/1/plan
 }
 
-@test "a merge that cannot be looked at is not said to be missing" {
+@test "a merge whose record cannot be read is not said to be missing" {
     need_command strace
     local failing=(strace -o /dev/null -P merges/1/plan -e 'inject=faccessat,faccessat2:error=EIO')
     session 'put file'

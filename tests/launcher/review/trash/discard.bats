@@ -22,7 +22,7 @@ bats_load_library review.bash
     assert_changes "added later"
 }
 
-@test "without a terminal it needs -y" {
+@test "without a terminal, gym discard needs -y" {
     session 'put file'
     run -1 gym discard <<<y
     assert_contains "$output" "add -y"
@@ -30,7 +30,7 @@ bats_load_library review.bash
     assert_changes "added file"
 }
 
-@test "on a terminal it shows what would go, and asks" {
+@test "on a terminal, gym discard shows what would go, and asks" {
     need_command script
     session 'put file'
     for answer in n ""; do
@@ -51,7 +51,7 @@ bats_load_library review.bash
     ((${#lines[@]} < 12))
 }
 
-@test "by path, on a running and on a stopped session" {
+@test "a path discards only its changes, in a running and in a stopped session" {
     for name in a b dir/c dir/d; do put $name; done
     start
     agent 'put a new; put b new; rm -r dir; put added'
@@ -65,7 +65,7 @@ bats_load_library review.bash
     assert_changes "modified b" "deleted dir/d"
 }
 
-@test "either end of a rename takes the other" {
+@test "discarding either end of a rename discards the other" {
     for name in a b lib/x/1 src/x/2; do put $name; done
     start
     agent 'mv a a2; mv b b2; mv lib lib2; mv src src2'
@@ -74,7 +74,7 @@ bats_load_library review.bash
     assert_tree "$VIEW" "$(tree_state .)"
 }
 
-@test "but never other work" {
+@test "discarding a rename keeps other work at its old and new names" {
     put a
     put lib/x
     session 'mv a b; put a new; mv lib lib2; put lib2/new'
@@ -96,7 +96,7 @@ bats_load_library review.bash
     assert_equal "$(cd "$VIEW" && cat a b .git/a .git/b | xargs)" "host host a b"
 }
 
-@test "a path never takes commits along" {
+@test "a discard by path never drops commits" {
     put file
     git_init
     session 'put file new; git commit -qam Work; put added'
@@ -117,7 +117,7 @@ bats_load_library review.bash
     assert_equal "$(ls "$XDG_STATE_HOME/gym/sessions")" ""
 }
 
-@test "it does not choose between a session with commits and one with files" {
+@test "gym discard does not choose between a session with commits and one with files" {
     git_init
     start commits
     agent 'git commit -q --allow-empty -m Work'
@@ -141,7 +141,7 @@ bats_load_library review.bash
     assert_file "$VIEW/dir/b" host
 }
 
-@test "a path leaves a commit that was made while the question stood" {
+@test "a discard by path keeps a commit that was made while it waited for the answer" {
     need_command script
     put file
     git_init

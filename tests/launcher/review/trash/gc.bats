@@ -23,7 +23,7 @@ assert_sessions() {
     assert_equal "$(cd "$XDG_STATE_HOME/gym/sessions" && echo *)" "$*"
 }
 
-@test "it removes and names what has been spent for 7 days, and --dry-run only names it" {
+@test "gym gc removes and names what has been spent for 7 days, and --dry-run only names it" {
     make_session merged 'put a'
     gym merge -n merged
     make_session recent :
@@ -45,7 +45,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     assert_contains "$output" "Nothing to remove"
 }
 
-@test "never one that holds work, runs, is persisted or is unavailable" {
+@test "gym gc keeps a session that holds work, runs, is persisted or is unavailable" {
     put .gitignore out/
     git_init
     make_session source 'put a'
@@ -63,7 +63,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     assert_sessions commits damaged ignored moved persisted running source
 }
 
-@test "the days count from the merge, the branch, the discard or the host's edit that spent it" {
+@test "a session's days count from the merge, the branch, the discard or the host's edit that spent it" {
     put c
     put d
     git_init
@@ -111,7 +111,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     assert_sessions old work
 }
 
-@test "never one that alone has what Git LFS stored for a commit" {
+@test "gym gc keeps a session that alone has what Git LFS stored for a commit" {
     git_init
     object=.git/lfs/objects/ab/ab/$(printf 'ab%.0s' {1..32})
     make_session work "put $object; git switch -qc side; put pointer; git add .; git commit -qm Big

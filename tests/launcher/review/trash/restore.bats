@@ -63,7 +63,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_contains "$output" "the trash holds nothing"
 }
 
-@test "so does what a running session was emptied of, beside that one" {
+@test "what a running session was emptied of comes back as a session beside it" {
     make_project
     start
     agent "git commit -q --allow-empty -m Work; $EVERY_KIND"
@@ -101,7 +101,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_lines edited {2..10} host
 }
 
-@test "they are held back as before, in their own session and in a new one" {
+@test "restored changes are held back as before, in their own session and in a new one" {
     numbers reset
     numbers stale
     put short
@@ -152,7 +152,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_trash
 }
 
-@test "without a name it keeps to the project, and a --session-dir returns to its place" {
+@test "without a name, gym restore keeps to the project, and a --session-dir returns to its place" {
     need_isolation
     dir=$(mktemp -d /mnt/XXXX)/session
     gym run -q --session-dir "$dir" --discard -- sh -c 'echo a >a; ln a b'
@@ -192,7 +192,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     done
 }
 
-@test "gym gc puts a spent session there, with the files that its merges displaced" {
+@test "gym gc puts a spent session in the trash, with the files that its merges displaced" {
     put file mine
     inside 'put file theirs'
     gym merge
@@ -205,7 +205,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_file file mine
 }
 
-@test "what a merge displaced goes there once it cannot be undone" {
+@test "what a merge displaced goes to the trash once it cannot be undone" {
     put file mine
     ln -s mine link
     start
@@ -225,7 +225,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_equal "$(readlink link)" mine
 }
 
-@test "and at once with --no-undo" {
+@test "with --no-undo, what a merge displaced goes to the trash at once" {
     put dir/file mine
     inside 'rm -r dir'
     gym merge --no-undo
@@ -236,7 +236,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_file dir/file mine
 }
 
-@test "any command lets what is 7 days old expire, and gym gc --now empties it" {
+@test "any command expires what has been in the trash for 7 days, and gym gc --now empties it" {
     for name in old recent new; do inside 'put file' -n $name --discard; done
     inside true -n empty --discard
     entries=("$TRASH"/*)
@@ -251,7 +251,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_equal "$(ls "$TRASH")" ""
 }
 
-@test "it takes a tenth of its disk at most, and the oldest goes first" {
+@test "the trash takes a tenth of its disk at most, and the oldest goes first" {
     run -0 unshare --map-root-user --mount bash -ec 'mount -t tmpfs -o size=40M none "$XDG_STATE_HOME"
         for name in one two three; do
             gym run -q -n $name --discard -- sh -c "head -c 800K /dev/zero >file"
@@ -261,7 +261,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_equal "${lines[-1]}" '["three","two"]'
 }
 
-@test "if the trash cannot take it, nothing is dropped" {
+@test "if the trash cannot take a session, nothing is dropped" {
     inside 'put a; put b'
     : >"$TRASH"
     run -1 gym discard -y a

@@ -98,7 +98,7 @@ assert_applies() {
     assert_equal "$output" $'A\tout/b'
 }
 
-@test "--stat and --name-status" {
+@test "--stat and --name-status list the changed files" {
     seq 3 >edited
     put gone
     put moved

@@ -52,7 +52,7 @@ editor() {
     assert_spent true
 }
 
-@test "in a repository too, though the user's lines are uncommitted" {
+@test "hunks that were left merge cleanly later in a repository, though the user's lines are uncommitted" {
     seq 30 >file
     git_init
     start
@@ -120,7 +120,7 @@ editor() {
     assert_merges
 }
 
-@test "so is a file too big for a base, whose rest could not be merged later" {
+@test "a file too big for a base is a single question, as its rest could not be merged later" {
     { seq 30 && head -c 16M /dev/zero | tr '\0' -; } >file
     start work --max-file-size 0
     agent 'sed -i "s/^2$/one/; s/^15$/two/" file'
@@ -138,7 +138,7 @@ editor() {
     assert_equal "$(ls dir)" kept
 }
 
-@test "it works with paths and --dry-run, and names what is held back" {
+@test "merge -p works with paths and --dry-run, and names what is held back" {
     three_hunks
     agent 'put other; put .envrc'
     answer 'a y' --dry-run
@@ -161,7 +161,7 @@ editor() {
     assert_words 'one two'
 }
 
-@test "e merges the user's version of a hunk" {
+@test "the key e merges the user's version of a hunk" {
     three_hunks
     editor 's/^+one/+mine\n+too/; s/^-15/ 15/; s/^-28/ 28/; /^+three/d'
     answer 'e e e'
@@ -230,7 +230,7 @@ editor() {
     assert_words host
 }
 
-@test "the end of the input is q, and Ctrl-C merges nothing" {
+@test "the end of the input acts as the key q, and Ctrl-C merges nothing" {
     three_hunks
     run -0 gym merge -p </dev/null
     begin_asking

@@ -101,7 +101,7 @@ result = receive()'
     assert_json .result.method session/cancel
 }
 
-@test "an agent cannot bury the user in questions" {
+@test "the number of an agent's open questions is limited" {
     connect
     new_chat
     prompt '

@@ -46,7 +46,7 @@ bats_load_library acp.bash
     assert_json .result.cwd "$PROJECT/sub"
 }
 
-@test "from / with a bare environment, it finds opencode, and the project is the first one opened" {
+@test "from / with a bare environment, gym acp finds opencode, and the project is the first one opened" {
     mkdir -p "$HOME/.nvm/versions/node/"v{9,22}.0.0/bin "$SCRATCH/other"
     ln -s /bin/false "$HOME/.nvm/versions/node/v9.0.0/bin/opencode"
     ln -s "$OPENCODE_BIN" "$HOME/.nvm/versions/node/v22.0.0/bin/opencode"
@@ -224,7 +224,7 @@ is_kept_after() {
 }
 
 # The first has five seconds to defy TERM, and the others use them.
-@test "the end of input, or a signal, keeps the session and ends the agent, even a deaf one" {
+@test "the end of input, or a signal, keeps the session and ends the agent, even one that ignores TERM" {
     connect -n deaf
     new_chat
     post_prompt 'import signal; signal.signal(15, signal.SIG_IGN); Path("b").touch()

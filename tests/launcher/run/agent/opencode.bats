@@ -48,7 +48,7 @@ teardown() {
     assert_file out.txt built
 }
 
-@test "with no flags it is the user's opencode, within the rules, and leaves their folders alone" {
+@test "with no flags gym runs the user's opencode, within the rules, and leaves their folders alone" {
     need_command curl
     as_if_never_run
     mkdir -p "$HOME/dotfiles" "$XDG_CACHE_HOME/opencode" "$CONFIG/plugins" "$XDG_CONFIG_HOME/gym"

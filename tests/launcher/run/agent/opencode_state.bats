@@ -84,7 +84,7 @@ start_agent() {
     assert_equal "$output" "$(login first | jq -c '.p.access = "b"')"
 }
 
-@test "the tokens of an MCP server are kept too" {
+@test "the refreshed tokens of an MCP server are kept" {
     echo '{"s": {"serverUrl": "u", "tokens": {"accessToken": "a", "refreshToken": "r",
                                               "expiresAt": 1.5}}}' >"$HOSTS/mcp-auth.json"
     agent 'change ".s.tokens.refreshToken = \"r2\" | .s.serverUrl = \"other\"" mcp-auth.json'

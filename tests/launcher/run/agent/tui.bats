@@ -39,7 +39,7 @@ is_idle() {
     [[ $(gym list --all --json | jq '.[0].running') == false ]]
 }
 
-@test "the interface: a prompt, a resize, Ctrl-Z, Ctrl-C, gym resume and a closed terminal" {
+@test "opencode's interface handles a prompt, a resize, Ctrl-Z, Ctrl-C, gym resume and a closed terminal" {
     script '[["bash", {command: "echo made >>out.txt", description: "Make"}]]'
     answer 'host>' gym
     see 'Ask anything'

@@ -34,14 +34,14 @@ probe() {
     assert_reaches_all "$output"
 }
 
-@test "a sandbox reaches none, and nor does one that joins it" {
+@test "neither a sandbox nor one that joins it reaches a marker" {
     with_handles start "${REACH[*]}; echo ready; sleep 600" -n work
     assert_reaches "$(grep -vx ready "$SCRATCH/out")"
     probe
     assert_reaches "$output"
 }
 
-@test "nor one that joins gymfs mount; one that joins directory mode has the network alone" {
+@test "a sandbox that joins gymfs mount reaches no marker, and one that joins directory mode the network alone" {
     gymfs mount . "$BATS_TEST_TMPDIR/own" -n work &>/dev/null 3>&-
     probe
     assert_reaches "$output"
@@ -51,12 +51,12 @@ probe() {
     assert_reaches "$output" "${NETWORK[@]}"
 }
 
-@test "binds of the folders above them show HOME and a socket, but no project or session" {
+@test "binds of the folders above the markers show HOME and a socket, but no project or session" {
     probe --bind-ro "$SCRATCH" --bind-ro "$HOME"
     assert_reaches "$output" "agent-socket $IN_SIGHT" "home $IN_SIGHT"
 }
 
-@test "nor does it show the view of a session in directory mode" {
+@test "a bind of the temporary folder does not show the view of a session in directory mode" {
     start 'touch theirs; echo ready; sleep 600' -n third --mode directory
     assert_contains "$(find "$TMPDIR")" /theirs
     run -0 inside "find '$TMPDIR' -mindepth 1" --bind-ro "$SCRATCH"

@@ -14,7 +14,7 @@ teardown() {
     opencode_teardown
 }
 
-@test "directory: it works in the view, leaves the host's folders alone, and can be continued" {
+@test "directory: opencode works in the view, leaves the host's folders alone, and can be continued" {
     mkdir -p "$HOME/dotfiles" "$XDG_CACHE_HOME/opencode"
     mv "$CONFIG/opencode.json" "$HOME/dotfiles"
     ln -s "$HOME/dotfiles/opencode.json" "$CONFIG"
@@ -31,7 +31,7 @@ teardown() {
     assert_equal "$(hosts_own)" "$before"
 }
 
-@test "none: it works in the project" {
+@test "none: opencode works in the project" {
     run -0 gym run --mode none --env npm_config_offline=true 'first' </dev/null
     assert_contains "$output" "All done."
     assert_file out.txt built

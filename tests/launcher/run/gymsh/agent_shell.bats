@@ -128,7 +128,7 @@ logged() {
     refute_contains "$output" late
 }
 
-@test "TERM for the group ends what has left it" {
+@test "TERM for a command's process group ends what has left the group" {
     run -0 --separate-stderr agent '
         mkfifo /tmp/out
         "$GYMSH" -c "(trap \"\" TERM; setsid sleep 600 &)

@@ -74,7 +74,7 @@ END
     done
 }
 
-@test "without namespaces too: input, Ctrl-Z, fg and Ctrl-C" {
+@test "input, Ctrl-Z, fg and Ctrl-C work in the modes without namespaces" {
     echo 'echo ready; read line; echo got $line; exec sleep 600' >ask
     for mode in directory none; do
         converse "gym run -q --mode $mode -- sh ask"

@@ -63,7 +63,7 @@ serve_on_host() {
     PORT=$(<"$SCRATCH/web/port")
 }
 
-@test "both have one live view, one /tmp and one quota" {
+@test "the first command and one that joins share one live view, one /tmp and one quota" {
     echo old >a
     enter first 'cat a; test ! -e b; echo note >/tmp/note; head -c 600K /dev/zero >big
         exec 5>>lock; flock 5' --max-disk 1M
@@ -76,7 +76,7 @@ serve_on_host() {
     assert_file a old
 }
 
-@test "the one that joins reaches the first one's server, and can publish it" {
+@test "a command that joins reaches the first one's server, and can publish it" {
     need_command curl
     echo page >page
     enter first 'python3 -m http.server -b 127.0.0.1 3000 &>/dev/null &'
@@ -86,7 +86,7 @@ serve_on_host() {
     assert_equal "$output" page
 }
 
-@test "each has its own status, signals and time limit, and ends only what it started" {
+@test "each command in a session has its own status, signals and time limit, and ends only what it started" {
     enter first 'sleep 600 & other=$!'
     run -7 join 'sleep 600 & exit 7'
     run -124 join 'sleep 600' --timeout 100ms
@@ -97,7 +97,7 @@ serve_on_host() {
     leave first 'kill -0 $other'
 }
 
-@test "the one that joins is confined as tightly, and out of the first one's sight" {
+@test "a command that joins is confined as tightly, and out of the first one's sight" {
     local facts='grep -E "^(Cap|NoNewPrivs|Seccomp)" /proc/self/status; ls /proc/self/fd; id
         env | sort; cut -d" " -f5,6 /proc/self/mountinfo | sort
         cat /proc/1/environ 2>&1 || true'
@@ -113,7 +113,7 @@ serve_on_host() {
     leave second 'test $TOKEN = secret'
 }
 
-@test "the first one's settings hold, whatever the files say by now" {
+@test "the first command's settings hold for one that joins, whatever the files say by now" {
     printf '[write]\nenabled = false\n[bash]\nblock = ^make\n' >"$SCRATCH/strict.ini"
     enter first '' --config "$SCRATCH/strict.ini"
     rm "$SCRATCH/strict.ini"
@@ -145,7 +145,7 @@ serve_on_host() {
     assert_equal "$(changes)" a
 }
 
-@test "the first may end first: view and network go on, and the last one sums up" {
+@test "if the first command ends first, view and network go on, and the last one prints the summary" {
     serve_on_host
     mkdir "$SCRATCH/shown"
     enter first 'touch a' --allow-host "localhost:$PORT" --bind-ro "$SCRATCH/shown:$PROJECT/in"
@@ -160,7 +160,7 @@ serve_on_host() {
     assert_missing "$SESSIONS/work/upper/in"
 }
 
-@test "the summary tells of what happened before the last one joined" {
+@test "the summary tells of what happened before the last command joined" {
     echo secret >.env
     enter first 'ls; head -c 2M /dev/zero >big' --max-file-size 1M
     join true
@@ -169,7 +169,7 @@ serve_on_host() {
     assert_contains "$(errors_of first)" "refused a write to big"
 }
 
-@test "a merge, a discard and gym gc leave both at work" {
+@test "a merge, a discard and gym gc leave both commands of a session at work" {
     enter first 'touch merged'
     enter second ''
     gym merge -n work
@@ -181,7 +181,7 @@ serve_on_host() {
     assert_equal "$(ls)" merged
 }
 
-@test "the last one to end does not keep the session from a merge that it waits for" {
+@test "the last command to end does not keep the session from a merge that it waits for" {
     enter first 'touch a'
     # As a merge has its turn, and then amends the session.
     exec {turn}<"$SESSIONS/work/work"
@@ -194,7 +194,7 @@ serve_on_host() {
     assert_contains "$(errors_of first)" "gym merge -n work"
 }
 
-@test "a reader of the first one's output does not wait for the second" {
+@test "a reader of the first command's output does not wait for the second command" {
     { gym run -n work -- sh -c 'echo ready; until test -e go; do sleep 0.05; done' 2>&1 |
         cat >"$SCRATCH/out"; } 3>&- &
     PIDS[first]=$!
@@ -203,7 +203,7 @@ serve_on_host() {
     wait_until is_gone "${PIDS[first]}"
 }
 
-@test "a session is summed up once, by the last" {
+@test "a session's summary is printed once, by its last command" {
     enter first ''
     enter second ''
     leave first true
@@ -221,7 +221,7 @@ serve_on_host() {
     assert_equal "$(changes)" "a b"
 }
 
-@test "either can be killed or suspended, and the other works on" {
+@test "either of two commands can be killed or suspended, and the other works on" {
     serve_on_host
     enter first 'touch a' --allow-host "localhost:$PORT"
     kill -STOP "${PIDS[first]}"
@@ -235,7 +235,7 @@ serve_on_host() {
     assert_equal "$(changes)" "a b c d"
 }
 
-@test "when all are killed, the session is free and whole" {
+@test "when all its commands are killed, the session is free and whole" {
     enter first 'touch a'
     enter second 'touch b'
     kill -KILL "${PIDS[@]}"
@@ -244,7 +244,7 @@ serve_on_host() {
     assert_equal "$(changes)" "a b"
 }
 
-@test "the death of the daemon ends both" {
+@test "the death of the daemon ends every command in the session" {
     enter first 'touch a'
     enter second ''
     pkill -KILL -P "${PIDS[first]}" -x gymfs
@@ -268,7 +268,7 @@ serve_on_host() {
     assert_equal "$(changes)" "1 2 3 4 5 6"
 }
 
-@test "a linked work tree's git directory is shared too" {
+@test "commands in one session share a linked work tree's git directory" {
     git_init
     git worktree add -q "$SCRATCH/linked"
     cd "$SCRATCH/linked"
@@ -302,7 +302,7 @@ serve_on_host() {
     assert_equal "$(changes)" "a b c"
 }
 
-@test "a bind in what is shared has its covers in a command that joins" {
+@test "what a bind must not show stays blank for a command that joins" {
     for place in /tmp/a "$PROJECT/a" "$HOME/a"; do
         rm -f "$SCRATCH"/first.*
         enter first 'touch /tmp/note' --bind-ro "$HOME:$place/home"
@@ -338,7 +338,7 @@ serve_on_host() {
     refute grep -F "$SESSIONS" /proc/self/mounts
 }
 
-@test "directory mode: a kill of the first costs the one that has joined nothing" {
+@test "directory mode: a kill of the first command costs one that has joined nothing" {
     enter first 'touch a' --mode directory --discard
     enter second ''
     kill -KILL "${PIDS[first]}"
@@ -370,7 +370,7 @@ END
     assert_equal "$output" "descriptors: 0"
 }
 
-@test "the first one's --sync goes on for the one that stays" {
+@test "the first command's --sync goes on for the command that stays" {
     git_init
     enter first 'touch a' --sync
     enter second ''

@@ -98,15 +98,15 @@ kill_gateway() {
     in_each_mode kill_gym
 }
 
-@test "the same after a kill of the daemon, which ends the command" {
+@test "a kill of the daemon ends the command, leaves nothing, and the session resumes" {
     in_each_mode kill_daemon
 }
 
-@test "the same after a kill of the gateway, which the command outlives" {
+@test "the command outlives a kill of the gateway, nothing is left, and the session resumes" {
     in_each_mode kill_gateway
 }
 
-@test "without its proxy, a connection is refused at once" {
+@test "after a kill of the proxy, a connection is refused at once" {
     start 'connect() { : <>"/dev/tcp/127.0.0.1/${HTTP_PROXY##*:}"; }
            connect && echo ready; while connect; do sleep 0.02; done' --timeout 1m
     kill -KILL "$(pgrep -P "$GYM_PID" -x gym-gateway)"

@@ -83,7 +83,7 @@ bats_load_library run.bash
     assert_missing deleted
 }
 
-@test "so does one whose commits are all on a branch" {
+@test "a session whose commits are all on a branch stays, for when that branch is deleted" {
     git_init
     inside 'git commit -q --allow-empty -m Work' --sync
     git for-each-ref --format='delete %(refname)' refs/heads/gym | git update-ref --stdin
@@ -132,7 +132,7 @@ bats_load_library run.bash
     assert_equal "$output" 3
 }
 
-@test "--discard leaves a running session alone, and so does another project" {
+@test "a running session is left alone by --discard, and by a run in another project" {
     start 'touch a; echo ready; sleep 600' -n work
     run -125 gym run -n work --discard -- true
     assert_contains "$output" "session work is running"

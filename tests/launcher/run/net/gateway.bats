@@ -94,7 +94,7 @@ events() {
     assert_contains "$output" "in place of --no-network"
 }
 
-@test "another name, another port and a way round the proxy all fail" {
+@test "an allowed host opens no other name, no other port and no way round the proxy" {
     run -0 inside "curl -s http://other.example.test:$PORT/ http://web.example.test/
         curl -s http://127.0.0.1:$PORT/ || echo closed" --allow-host "$WEB"
     assert_contains "$output" "refused a connection to other.example.test:$PORT"

@@ -4,7 +4,7 @@
 
 bats_load_library run.bash
 
-@test "it has namespaces of its own, and --network shares one" {
+@test "a sandbox has namespaces of its own, and --network shares the host's network" {
     for name in user mnt pid ipc uts net; do
         run -0 inside "readlink /proc/self/ns/$name"
         refute assert_equal "$output" "$(readlink "/proc/self/ns/$name")"
@@ -44,7 +44,7 @@ bats_load_library run.bash
     assert_equal "$output" $'0000000000000000\n1'
 }
 
-@test "the filter denies what no tool needs, and lets a debugger work" {
+@test "the seccomp filter denies what no tool needs, and lets a debugger work" {
     cp "$GYM_BUILD/tests/probe_calls" calls
     run -0 inside ./calls
     assert_equal "$output" "keyctl ENOSYS

@@ -51,19 +51,19 @@ keeps_work() {
     keeps_work "$SCRATCH/app"
 }
 
-@test "so they are beside a project that is neither in HOME nor in a temporary folder" {
+@test "writes are kept beside a project that is neither in HOME nor in a temporary folder" {
     need_isolation
     keeps_work "$(mktemp -d /mnt/XXXX)/app"
 }
 
-@test "so they are in directory mode, with the stage on the session's disk or on another" {
+@test "writes outside the project are kept in directory mode, with TMPDIR on the session's disk or on another" {
     keeps_work "$HOME/code/app" --mode directory
     keeps_work "$SCRATCH/app" --mode directory
     need_isolation
     TMPDIR=$(mktemp -d /mnt/XXXX) keeps_work "$HOME/app" --mode directory
 }
 
-@test "so they are with allow_outside_sandbox, where the host's own cannot be written" {
+@test "writes outside the project are kept with allow_outside_sandbox, where the host's files cannot be written" {
     settings '[read]' 'allow_outside_sandbox = true'
     put ~/code/other/file theirs
     keeps_work "$HOME/code/app"
@@ -72,7 +72,7 @@ keeps_work() {
     assert_contains "$output" "Read-only"
 }
 
-@test "they keep the session through a merge, which leaves them alone" {
+@test "writes outside the project keep the session through a merge, which leaves them alone" {
     gym run -q -- sh -c 'echo note >~/notes; echo new >file'
     gym merge --no-undo
     assert_file file new
@@ -102,7 +102,7 @@ keeps_work() {
     inside 'grep -q cached ~/.npm/x' -n "$name"
 }
 
-@test "each has a quota: tmp_size, or the limit on the disk if that is set" {
+@test "HOME and the project's parent each have a quota: tmp_size, or the limit on the disk if that is set" {
     settings '[limits]' 'tmp_size = 1M'
     run -1 --separate-stderr gym run -n work -- bash -c 'head -c 2M /dev/zero >~/big ||
         head -c 2M /dev/zero >../big'
@@ -116,7 +116,7 @@ keeps_work() {
     assert_contains "$output" full
 }
 
-@test "a kill of gym loses none of it, in either mode" {
+@test "a kill of gym loses no write outside the project, in either mode" {
     for mode in process directory; do
         start "echo $mode >~/notes; echo ready; sleep 600" -n $mode --mode $mode
         kill -KILL "$GYM_PID" $(pgrep -P "$GYM_PID" -x init)
@@ -126,7 +126,7 @@ keeps_work() {
     done
 }
 
-@test "a stage that cannot be saved keeps its session, and is saved later" {
+@test "directory mode: writes that cannot be saved keep their session, and are saved later" {
     only_as_user
     run -0 gym run --mode directory -- sh -c "echo note >~/notes; chmod 500 '$SESSIONS'/*/kept/home/upper"
     assert_contains "$output" "cannot save"
@@ -134,7 +134,7 @@ keeps_work() {
     assert_equal "$(outside)" "$HOME/notes"
 }
 
-@test "a stage that was left under another TMPDIR does not overwrite later work" {
+@test "directory mode: writes that were left under another TMPDIR do not overwrite later work" {
     mkdir "$SCRATCH/other"
     TMPDIR=$SCRATCH/other start 'echo first >~/notes; echo ready; exec sleep 600' -n work \
         --mode directory
@@ -175,7 +175,7 @@ keeps_work() {
     assert_contains "$stderr" "now called a.moved-1"
 }
 
-@test "commands that join share them, also after the first has gone" {
+@test "commands that join share the writes outside the project, also after the first has gone" {
     mkfifo "$SCRATCH/go"
     start 'echo 1 >~/first; echo 1 >../beside; echo ready; sleep 600 & wait' -n work
     gym run -n work -- bash -ec 'cat ~/first ../beside; read -r; echo 2 >~/second' \
@@ -190,7 +190,7 @@ keeps_work() {
     inside 'test -s ~/first -a -s ~/second' -n work
 }
 
-@test "one that joins directory mode has its own, whose files are there on resume too" {
+@test "a command that joins directory mode has its own HOME, whose files are there on resume" {
     start 'cd; mkdir d; echo 1 | tee d/first both; echo ready; sleep 600 & wait' -n work \
         --mode directory
     inside 'cd; mkdir d; echo 2 | tee d/second both' -n work
@@ -203,7 +203,7 @@ keeps_work() {
     assert_file "$SESSIONS/work/kept/home-2/upper/both" 2
 }
 
-@test "further up than that, a write fails in either mode" {
+@test "a write above the project's parent fails in either mode" {
     need_isolation
     project_at "$(mktemp -d /mnt/XXXX)/code/app"
     for mode in process directory; do
@@ -213,7 +213,7 @@ keeps_work() {
     done
 }
 
-@test "a discard of a running session takes them to the trash, and leaves the dot-folders" {
+@test "a discard of a running session takes its outside writes to the trash, and leaves the dot-folders" {
     start 'echo 1 | tee ~/notes ~/.state ../beside; echo ready; sleep 600 & wait' -n work
     gym discard -y
     assert_equal "$(outside)" ""

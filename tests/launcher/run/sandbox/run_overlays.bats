@@ -32,7 +32,7 @@ as_opencode() {
     assert_equal "$(tree_state ~/.cargo)" "$before"
 }
 
-@test "an unnamed run that wrote nothing else goes to the trash" {
+@test "an unnamed run that wrote only to a cache goes to the trash" {
     with_cargo
     run -0 gym run -- true
     assert_equal "$output" "No changes."
@@ -91,7 +91,7 @@ as_opencode() {
     assert_file "$config/AGENTS.md" old
 }
 
-@test "it is kept also where the host has no such folder" {
+@test "what is written to opencode's config folder is kept where the host has no such folder" {
     as_opencode 'mkdir -p ~/.config/opencode; echo new >~/.config/opencode/AGENTS.md' -n work
     as_opencode 'grep -q new ~/.config/opencode/AGENTS.md' -n work
 }

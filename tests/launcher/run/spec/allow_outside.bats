@@ -55,7 +55,7 @@ make_elsewhere() {
     assert_file a real
 }
 
-@test "they stay covered where the host has mounted them a second time" {
+@test "the real project and gym's state stay covered where the host has mounted them a second time" {
     allow_outside
     make_elsewhere
     echo real >a
@@ -124,7 +124,7 @@ socket.socket(socket.AF_UNIX).connect(sys.argv[1])" "$1"'
     assert_equal "$output" tester@example.org
 }
 
-@test "a project cannot turn it on" {
+@test "a project cannot turn allow_outside_sandbox on" {
     put .gym.ini '[read]' 'allow_outside_sandbox = true'
     put ~/notes private
     run -0 inside 'test ! -e ~/notes'

@@ -19,7 +19,7 @@ bats_load_library run.bash
     assert_file "$SCRATCH/cache/file" kept
 }
 
-@test "--bind-ro of a folder above them uncovers neither the project nor gym's state" {
+@test "--bind-ro of a folder above the project and gym's state uncovers neither" {
     echo real >a
     echo seen >"$SCRATCH/beside"
     inside 'touch other' -n other
@@ -41,7 +41,7 @@ bats_load_library run.bash
     refused "gym's state" --bind-ro "$SESSIONS" -- true
 }
 
-@test "--bind-rw of a folder above them is refused" {
+@test "--bind-rw of a folder above the project or gym's state is refused" {
     mkdir "$SCRATCH/disk"
     refused "the real project" --bind-rw "$SCRATCH" -- true
     refused "gym's state" --bind-rw "$HOME" -- true

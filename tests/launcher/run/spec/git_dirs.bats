@@ -38,14 +38,14 @@ waiting_refs() {
     commits_safely "$MAIN"
 }
 
-@test "and in one that is named through a symlink" {
+@test "git commit works in a linked work tree that is named through a symlink" {
     make_worktree
     ln -s main "$SCRATCH/alias"
     echo "gitdir: $SCRATCH/alias/.git/worktrees/project" >.git
     commits_safely "$MAIN"
 }
 
-@test "and in one that lies inside its bare repository" {
+@test "git commit works in a linked work tree that lies inside its bare repository" {
     make_worktree
     git clone -q --bare "$MAIN" "$SCRATCH/bare.git"
     git -C "$SCRATCH/bare.git" worktree add -q topic
@@ -53,7 +53,7 @@ waiting_refs() {
     commits_safely "$SCRATCH/bare.git"
 }
 
-@test "and in a submodule" {
+@test "git commit works in a submodule" {
     mkdir "$SCRATCH/library"
     (cd "$SCRATCH/library" && echo old >file && git_init)
     git_init
@@ -62,7 +62,7 @@ waiting_refs() {
     commits_safely "$PROJECT"
 }
 
-@test "and in a subdirectory" {
+@test "git commit works in a subdirectory" {
     mkdir sub
     echo old >sub/file
     git_init
@@ -149,7 +149,7 @@ waiting_refs() {
     refused "cannot protect" --mode directory -C "$SCRATCH/copy" -- true
 }
 
-@test "nor is one that names a git directory with the home folder in it" {
+@test "a .git file that names a git directory with the home folder in it is not followed" {
     make_worktree
     export HOME=$MAIN/.git/home
     mkdir "$HOME"
@@ -173,13 +173,13 @@ commit_meanwhile() {
     assert_equal "$(git log --format=%s -1)" Theirs
 }
 
-@test "the user commits on the host meanwhile" {
+@test "a commit that the user makes on the host meanwhile is not undone by the agent's next one" {
     echo old >file
     git_init
     commit_meanwhile
 }
 
-@test "the same in a linked work tree" {
+@test "in a linked work tree, a commit that the user makes meanwhile is not undone by the agent's next one" {
     make_worktree
     commit_meanwhile
 }
@@ -190,7 +190,7 @@ commit_meanwhile() {
     assert_equal "$(waiting_refs)" logs/HEAD
 }
 
-@test "whichever command it was that left the commit" {
+@test "a commit that HEAD has left behind keeps the session, whichever command left it" {
     git_init
     git branch start
     for leave in 'checkout -qB topic start' 'update-ref HEAD start' 'switch -q --orphan new' \
@@ -240,7 +240,7 @@ commit_meanwhile() {
     assert_equal "$(waiting_refs)" worktrees/logs/HEAD
 }
 
-@test "so do contents that only the index has" {
+@test "contents that only the index has keep the session" {
     mkdir dir
     echo old | tee dir/a dir/b >dir/file
     git_init
@@ -252,7 +252,7 @@ commit_meanwhile() {
     done
 }
 
-@test "but not what was staged and then merged" {
+@test "what was staged and then merged does not keep the session" {
     git_init
     inside 'echo new >file; git add file' -n work
     assert_equal "$(waiting_refs)" ""
@@ -260,7 +260,7 @@ commit_meanwhile() {
     assert_equal "$(gym status -n work --json | jq .spent)" true
 }
 
-@test "nor the mere intent to add a file" {
+@test "the mere intent to add a file does not keep the session" {
     for format in sha1 sha256; do
         mkdir "$SCRATCH/$format"
         cd "$SCRATCH/$format"
@@ -292,13 +292,13 @@ staged_in_inner_repositories() {
     done
 }
 
-@test "both hold for the index of a submodule or a nested repository" {
+@test "the index of a submodule or a nested repository keeps the session until its contents are merged" {
     git_init
     make_inner_repositories
     staged_in_inner_repositories
 }
 
-@test "and for the index of one in a linked work tree" {
+@test "in a linked work tree, the index of a submodule or a nested repository keeps the session" {
     make_worktree
     make_inner_repositories
     staged_in_inner_repositories
@@ -320,14 +320,14 @@ staged_in_work_tree() {
     done
 }
 
-@test "and for the index of a linked work tree inside the project" {
+@test "the index of a linked work tree inside the project keeps the session" {
     echo old >file
     git_init
     git worktree add -q .worktrees/x
     staged_in_work_tree x
 }
 
-@test "also if the project is one itself, whose own index has no prefix" {
+@test "the index of a linked work tree keeps the session when the project is a linked work tree too" {
     make_worktree
     git worktree add -q .worktrees/x
     staged_in_work_tree x
@@ -358,7 +358,7 @@ staged_in_work_tree() {
     done
 }
 
-@test "also if they were staged with an old time, or with none" {
+@test "contents that were staged with an old time, or with none, keep the session" {
     echo old >file
     git_init
     for stage in 'touch -d 2001-01-01 file; git add file' 'git diff | git apply --cached'; do
@@ -411,7 +411,7 @@ staged_in_work_tree() {
     done
 }
 
-@test "so do the commits that a rebase on no branch has yet to copy" {
+@test "the commits that a rebase on no branch has yet to copy wait until gym branch has brought them" {
     git_init
     inside 'git switch -q --detach; echo new >file; git add file; git commit -qm Left
             GIT_SEQUENCE_EDITOR="sed -i 1ibreak" git rebase -i HEAD~' -n work
@@ -450,7 +450,7 @@ staged_in_work_tree() {
     assert_file .worktrees/f/.git "gitdir: $PROJECT/.git/worktrees/f"
 }
 
-@test "so it does in one that is nested in a linked work tree" {
+@test "git commit in a work tree that is nested in a linked one leaves the real repository alone" {
     make_worktree
     git worktree add -q nested
     before=$(tree_state "$MAIN")
@@ -458,7 +458,7 @@ staged_in_work_tree() {
     assert_equal "$(tree_state "$MAIN")" "$before"
 }
 
-@test "and in a submodule whose .git file is absolute" {
+@test "git commit in a submodule whose .git file is absolute leaves the real repository alone" {
     mkdir "$SCRATCH/library"
     (cd "$SCRATCH/library" && echo old >file && git_init)
     git_init
