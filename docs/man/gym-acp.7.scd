@@ -23,9 +23,15 @@ untested with an editor.
 
 # SET-UP
 
-share/doc/gym/docs/guide/tasks.md, under the installation's prefix, has the entries for JetBrains
-IDEs and Zed. In a JetBrains IDE, "Add Custom Agent" in AI Chat's menu opens the file for it. In
-Zed, "dev: open acp logs" shows the messages. To try a set-up without an editor:
+Give the editor gym's absolute path, and put options in *args*. In a JetBrains IDE, "Add Custom
+Agent" in AI Chat's menu opens ~/.jetbrains/acp.json, which takes this entry:
+
+```
+{"agent_servers": {"gym": {"command": "/usr/bin/gym", "args": ["acp"], "env": {}}}}
+```
+
+Zed takes the same entry in its settings.json, with "type": "custom" beside "command". Its command
+"dev: open acp logs" shows the messages. To try a set-up without an editor:
 
 ```
 echo '{"jsonrpc": "2.0", "id": 1, "method": "initialize",' \\

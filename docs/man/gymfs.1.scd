@@ -120,8 +120,8 @@ on ext4, and of a directory keeps its names. *sync*(1) keeps everything. FUSE do
 *syncfs*(2) (*sync -f*) on, and unmounting does not sync the written files. The next mount warns of
 anything that was only half kept.
 
-If a disk fails or fills, the program that writes gets that error. Its file is wholly old or wholly
-new, and it can try again.
+If a call fails with EIO, ENOSPC, EMFILE or ENOMEM, the program that writes gets that error. Its
+file is wholly old or wholly new, and it can try again.
 
 If the daemon and its child process are both killed, as with their whole cgroup, the daemon can stay
 in the state D. *sudo umount -f* _MOUNTPOINT_ frees it, and so does a write to the view's abort file
