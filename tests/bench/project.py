@@ -22,12 +22,12 @@ WORDS = "value index count buffer node result state length offset name flags nex
 @cache
 def texts() -> list[bytes]:
     """C sources of about 3 KiB on average. One in fifty has the word that rg looks for."""
-    dice = random.Random(1)
+    rng = random.Random(1)
     found = []
     for number in range(997):
         lines = ["/* needle */"] * (number % 50 == 0)
-        for line in range(1 + int(dice.lognormvariate(3.2, 0.9))):
-            a, b, c = dice.sample(WORDS, 3)
+        for line in range(1 + int(rng.lognormvariate(3.2, 0.9))):
+            a, b, c = rng.sample(WORDS, 3)
             lines.append(f"int {a}_{line}(int {b}, int {c}) {{ return {b} * {number} + {c}; }}")
         found.append("\n".join([*lines, ""]).encode())
     return found
@@ -40,13 +40,13 @@ def put(path: Path, data: bytes) -> None:
 
 def write_sources(top: Path, count: int) -> None:
     """Twelve files in a folder and twelve folders in a folder, on average."""
-    dice = random.Random(count)
+    rng = random.Random(count)
     done = 0
     for number in range(count):
         folder = top / f"package{number // 144}/module{number // 12 % 12}/part{number % 12}"
         folder.mkdir(parents=True)
-        for _ in range(min(dice.randint(1, 23), count - done)):
-            put(folder / f"{dice.choice(WORDS)}_{done}.c", texts()[done % len(texts())])
+        for _ in range(min(rng.randint(1, 23), count - done)):
+            put(folder / f"{rng.choice(WORDS)}_{done}.c", texts()[done % len(texts())])
             done += 1
         if done == count:
             return

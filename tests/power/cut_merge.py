@@ -33,7 +33,7 @@ class Trial:
     def __init__(self, options):
         self.options = options
         self.machine = Machine(options.disks)
-        self.dice = random.Random(options.seed)
+        self.rng = random.Random(options.seed)
         self.commands = {"merge": MERGE, "undo": ("gym", "undo")}
         self.states = {}
 
@@ -101,8 +101,8 @@ class Trial:
             if outcome == "merge":
                 self.check_way_back()
         points = [each for each in power.history.points() if each < recovered] + [recovered]
-        if cuts_again and recovered > 0 and self.dice.random() < 0.25:
-            try_cuts(power.history, points, 2, self.dice.random(),
+        if cuts_again and recovered > 0 and self.rng.random() < 0.25:
+            try_cuts(power.history, points, 2, self.rng.random(),
                      lambda again, _: self.check(again, point, False))
 
 

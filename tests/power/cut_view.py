@@ -46,9 +46,9 @@ class Promise:
 class Agent:
     """Does things in the view, and notes what each promises and what it puts in doubt."""
 
-    def __init__(self, power, project, dice):
+    def __init__(self, power, project, rng):
         self.power = power
-        self.dice = dice
+        self.rng = rng
         self.promises = [Promise(0, PurePath(path), data) for path, (_, data) in project.items()
                          if data]
         self.first_sync = NEVER
@@ -71,7 +71,7 @@ class Agent:
         if not (VIEW / path).exists():
             self.change_name(path)
         with open(VIEW / path, "a") as file:
-            file.write(f"{self.dice.random()}\n" * self.dice.choice([1, 1, 60]))
+            file.write(f"{self.rng.random()}\n" * self.rng.choice([1, 1, 60]))
 
     def mkdir(self, path):
         self.change_name(path)
@@ -80,7 +80,7 @@ class Agent:
     def chmod(self, path):
         for each in self.lapse(lambda each: each.mode and each.path == PurePath(path)):
             self.promises.append(Promise(each.until, each.path, each.text))
-        (VIEW / path).chmod(self.dice.choice([0o444, 0o755, 0o600]))
+        (VIEW / path).chmod(self.rng.choice([0o444, 0o755, 0o600]))
 
     def remove(self, path):
         self.lose(path)
@@ -126,11 +126,11 @@ class Agent:
     def improvise(self):
         paths = sorted(path for path in tree(VIEW) if not path.startswith(".git"))
         dirs = [path for path in paths if (VIEW / path).is_dir()]
-        file = self.dice.choice([path for path in paths if path not in dirs])
-        folder, place = self.dice.choice(dirs), self.dice.choice([".", *dirs])
+        file = self.rng.choice([path for path in paths if path not in dirs])
+        folder, place = self.rng.choice(dirs), self.rng.choice([".", *dirs])
         new = self.new_name(place)
         outside = self.new_name(".") if new.is_relative_to(folder) else new
-        act, *arguments = self.dice.choice([
+        act, *arguments = self.rng.choice([
             (self.append, file), (self.append, file), (self.append, new), (self.mkdir, new),
             (self.chmod, file), (self.remove, file), (self.save, file), (self.rename, file, new),
             (self.rename, folder, outside), (self.sync, file), (self.sync, file),

@@ -139,19 +139,19 @@ class History:
         syncs = [at for at, event in enumerate(self.events) if isinstance(event, Sync)]
         return [at for at in syncs if at >= first] + [len(self.events)]
 
-    def choices(self, point, dice):
+    def choices(self, point, rng):
         """Yields (chosen, hollow): the extremes, each change alone or alone lost, and mixes."""
         pending = self.split(point)[1]
         writes = {each for each in pending if self.events[each].kind == "bytes"}
         everything = set(pending)
         yield from ((chosen, set()) for chosen in (set(), everything, writes, everything - writes))
         yield everything, writes
-        for each in dice.sample(pending, min(len(pending), 8)):
+        for each in rng.sample(pending, min(len(pending), 8)):
             yield everything - {each}, set()
             yield self.with_forerunners({each}) & everything, set()
         for share in (0.3, 0.6, 0.9):
-            yield ({each for each in pending if dice.random() < share},
-                   {each for each in writes if dice.random() < 0.1})
+            yield ({each for each in pending if rng.random() < share},
+                   {each for each in writes if rng.random() < 0.1})
 
     def describe(self, point, chosen, hollow):
         certain = self.split(point)[0]

@@ -73,11 +73,11 @@ def try_cuts(history, points, most, seed, check):
 
     The cut that keeps the least at the very end is always among them.
     """
-    dice = random.Random(seed)
+    rng = random.Random(seed)
     cuts = list(dict.fromkeys((point, frozenset(chosen), frozenset(hollow)) for point in points
-                              for chosen, hollow in history.choices(point, dice)))
+                              for chosen, hollow in history.choices(point, rng)))
     if 0 < most < len(cuts):
-        cuts = [(points[-1], (), ()), *dice.sample(cuts, most - 1)]
+        cuts = [(points[-1], (), ()), *rng.sample(cuts, most - 1)]
     for cut in cuts:
         try:
             check(history.cut(*cut), cut[0])

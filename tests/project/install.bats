@@ -8,7 +8,7 @@ bats_load_library common.bash
 
 PROFILE=/etc/apparmor.d/gym
 
-is_roots_twin() {
+is_user_run_started_by_root() {
     [[ $EUID != 0 && ${TEST_ISOLATED-} ]]
 }
 
@@ -17,7 +17,7 @@ is_debian() {
 }
 
 setup_file() {
-    ! is_roots_twin || return 0
+    ! is_user_run_started_by_root || return 0
     export DELIVERED=$TMPDIR/delivered
     export PREFIX="$DELIVERED/my tools" PACKAGE=$DELIVERED/gym.deb
     local clone=$DELIVERED/clone
@@ -36,7 +36,7 @@ setup_file() {
 }
 
 setup() {
-    ! is_roots_twin || skip "root's run does this as an ordinary user"
+    ! is_user_run_started_by_root || skip "root's run does this as an ordinary user"
     common_setup
 }
 

@@ -43,7 +43,7 @@ task() {
 @test "the README's commands take opencode's work to the project" {
     opencode_setup
     as_if_never_run
-    script '[["write", {filePath: "\($project)/fix.txt", content: "fixed\n"}]]'
+    model_script '[["write", {filePath: "\($project)/fix.txt", content: "fixed\n"}]]'
 
     # gym alone needs a terminal: see tui.bats.
     run -0 bash -ec "$(commands "$README" | grep '^gym ')" </dev/null
@@ -55,7 +55,7 @@ task() {
 @test "the guide's commands for CI make a patch of opencode's work" {
     opencode_setup
     printf 'check:\n\tgrep fixed fix.txt\n' >Makefile
-    script '[["write", {filePath: "\($project)/fix.txt", content: "fixed\n"}]]'
+    model_script '[["write", {filePath: "\($project)/fix.txt", content: "fixed\n"}]]'
 
     ANTHROPIC_API_KEY=dummy run -0 bash -ec "$(task "Use gym in CI")" </dev/null
     assert_missing fix.txt

@@ -11,7 +11,7 @@ bats_load_library strace.bash
 calls_for() {
     local start
     start=$(wc -l <"$SCRATCH/trace")
-    inside sh -ec 'cd "$0"; eval "$1"' "$VIEW" "$1" >/dev/null
+    in_own_namespaces sh -ec 'cd "$0"; eval "$1"' "$VIEW" "$1" >/dev/null
     tail -n "+$((start + 1))" "$SCRATCH/trace" | sed -nE 's/^[0-9]+ +([a-z0-9_]+)\(.*/\1/p' |
         grep -vxE 'read|writev|p?poll|brk|mmap|munmap|clock_gettime' |
         jq -Rsc 'split("\n")[:-1] | {total: length} + (group_by(.) | map({(.[0]): length}) | add)'
@@ -110,8 +110,8 @@ assert_at_most() {
     echo old >file
     mount_traced
     # These start a worker and the notifier.
-    inside sh -c 'echo more >>"$0/file"' "$VIEW"
-    inside gymfs status "$VIEW"
+    in_own_namespaces sh -c 'echo more >>"$0/file"' "$VIEW"
+    in_own_namespaces gymfs status "$VIEW"
     is_still() {
         local before
         before=$(wc -c <"$SCRATCH/trace")
@@ -119,7 +119,7 @@ assert_at_most() {
         [[ $(wc -c <"$SCRATCH/trace") == "$before" ]]
     }
     wait_until is_still
-    # Nor will it later: its poll has no time limit.
+    # The daemon makes no call later either: its poll has no time limit.
     grep -E '^[0-9]+ +p?poll\(' "$SCRATCH/trace" | tail -n 1 | grep -E '\], [0-9]+, (-1|NULL)'
 }
 
@@ -135,10 +135,10 @@ assert_at_most() {
     mkdir -p {1..6}/sub
     echo old | tee {1..6}/{edited,replaced,removed,sub/moved} >/dev/null
     own_namespaces
-    inside sh -c 'echo 2 >/proc/sys/user/max_inotify_watches'
-    inside gymfs mount . "$VIEW" -n work
+    in_own_namespaces sh -c 'echo 2 >/proc/sys/user/max_inotify_watches'
+    in_own_namespaces gymfs mount . "$VIEW" -n work
     state_inside() {
-        inside bash -c "$(declare -f tree_state)"'; tree_state "$0"' "$VIEW"
+        in_own_namespaces bash -c "$(declare -f tree_state)"'; tree_state "$0"' "$VIEW"
     }
     assert_equal "$(state_inside)" "$(tree_state .)"
     assert_contains "$(<"$SESSION/daemon.log")" "out of inotify watches"
@@ -150,6 +150,6 @@ assert_at_most() {
         rm "$dir/removed"
         mv "$dir/sub" "$dir/other"
     done
-    inside gymfs status "$VIEW"
+    in_own_namespaces gymfs status "$VIEW"
     assert_equal "$(state_inside)" "$(tree_state .)"
 }

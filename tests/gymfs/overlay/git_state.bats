@@ -3,7 +3,7 @@
 bats_load_library common.bash
 bats_load_library gymfs.bash
 
-start() {
+mount_repository() {
     echo one | tee mine theirs >/dev/null
     git_init
     mount_view "$@"
@@ -16,14 +16,14 @@ host_commits() {
 }
 
 @test "until the view's first git write, it follows the host's commits" {
-    start
+    mount_repository
     git -C "$VIEW" log >/dev/null
     host_commits
     assert_equal "$(git -C "$VIEW" rev-parse HEAD)" "$(git rev-parse HEAD)"
 }
 
 @test "the agent's commit does not revert one that the user made meanwhile" {
-    start
+    mount_repository
     local first
     first=$(git rev-parse HEAD)
     echo two >"$VIEW/theirs"
@@ -37,7 +37,7 @@ host_commits() {
 }
 
 @test "new branches, packing and gc on the host leave the view's git whole, also after a remount" {
-    start
+    mount_repository
     git -C "$VIEW" status >/dev/null
     local refs
     refs=$(git -C "$VIEW" show-ref --head)
@@ -53,7 +53,7 @@ host_commits() {
 }
 
 @test "the view's git works again once the host has put its own .git back" {
-    start
+    mount_repository
     git -C "$VIEW" branch agent
     mv .git "$SCRATCH/aside"
     gymfs status "$VIEW" >/dev/null
@@ -64,7 +64,7 @@ host_commits() {
 }
 
 @test "the host's lock files do not show" {
-    start
+    mount_repository
     touch .git/index.lock .git/HEAD.lock yarn.lock
     gymfs status "$VIEW" >/dev/null
     git -C "$VIEW" add yarn.lock
@@ -85,7 +85,7 @@ host_commits() {
 }
 
 @test "the pinned copy of git's state counts toward the quota, and alone leaves a session spent" {
-    start --max-files 3
+    mount_repository --max-files 3
     git -C "$VIEW" status >/dev/null
     assert_equal "$(view_status '[.usage.files, .refusals[0].limit]')" '[0,"max_files"]'
     gym limit --max-files 0

@@ -4,9 +4,9 @@
 
 bats_load_library common.bash
 bats_load_library gymfs.bash
-bats_load_library settings.bash
 
-# dummy PREFIX LENGTH [FILLER]: a credential's shape, made here so that no scanner finds one in the source.
+# dummy PREFIX LENGTH [FILLER]: a credential's shape, made here so that no scanner finds one in the
+# source.
 dummy() {
     local filler=${3-dummy}
     while ((${#filler} < $2)); do filler+=$filler; done

@@ -29,8 +29,8 @@ has_stopped() {
     seq 10 >file
     # The daemon has looked at the file by then, and has yet to copy it.
     mount_traced -P "$PROJECT/file" -e inject=fcntl:signal=STOP:when=1
-    daemon=$(inside gymfs status "$VIEW" --json | jq .pid)
-    inside dd of="$VIEW/file" conv=notrunc status=none <<<x &
+    daemon=$(in_own_namespaces gymfs status "$VIEW" --json | jq .pid)
+    in_own_namespaces dd of="$VIEW/file" conv=notrunc status=none <<<x &
     writer=$!
     wait_until grep -q 'stopped by SIGSTOP' "$SCRATCH/trace"
     echo host >>file

@@ -79,7 +79,7 @@ third_run_requests() {
         run -0 third_run_requests git status
         echo "$size folders: $output"
         assert_json '[.create, .unlink, .read, .readdir, .readdirplus]' '[1,1,null,null,null]'
-        # The kernel sends these two when it likes.
+        # The kernel sends these two requests when it likes.
         counts+=("$(json '.total - (.forget // 0) - (.release // 0)')")
         gymfs unmount "$VIEW"
     done

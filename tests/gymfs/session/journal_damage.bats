@@ -19,7 +19,7 @@ work() {
         put "$name" "the project's $name."
     done
     work 'echo more >>a; mv lib lib2; rm doomed1; put new/i; chmod 400 b'
-    stop
+    stop_session
     work 'echo more >>lib2/d; rm lib2/doomed; mv c new/c; put j; mv j doomed2; ln new/i k; ln -s a l
           rm -r doomed-dir; put doomed-dir; mv src new; echo more >>new/src/f; mv new newer
           put m; ln m n; put o; mv o n; mkdir p; rmdir p; mv b p; mv a q'
@@ -33,7 +33,7 @@ work() {
     put edited
     put deleted
     work 'echo more >>edited; rm deleted; put dir/new'
-    stop
+    stop_session
     rm "$SESSION/journal"
     run -0 gymfs fsck -n work --repair
     assert_contains "$output" "all deletions, renames and changes of mode"
@@ -46,7 +46,7 @@ work() {
     put edited
     put deleted
     work 'echo more >>edited; rm deleted'
-    stop
+    stop_session
     run -0 gymfs fsck -n work --repair
     assert_equal "${#lines[@]}" 1
     rm -r "$SESSION/bases"
@@ -71,7 +71,7 @@ work() {
 
 @test "hard links are as upper/ has them, whatever the journal says" {
     work 'put a; ln a b; put c'
-    stop
+    stop_session
     (cd "$SESSION/upper" && rm b && put b && ln c d)
     mount_view
     echo more >>"$VIEW/d"

@@ -62,14 +62,14 @@ assert_files() {
 }
 
 @test "format 1: a session mounts as it was, and work goes on" {
-    start
+    start_session
     assert_files "$VIEW" "$SCRATCH/view"
     assert_equal "$(stat -c %h "$VIEW/linked")" 2
     assert_equal "$(date -ur "$VIEW/.gitignore" +%Y)" 2001
     assert_equal "$(stat -c %u "$VIEW"/{empty,lib2} | uniq)" "$UID"
     agent 'put empty/new; put lib2/new; git add lib2; git commit -qm Third'
     assert_equal "$(agent 'git log --format=%s')" $'Third\nSecond\nFirst'
-    stop
+    stop_session
     gymfs fsck -n work
 }
 

@@ -8,14 +8,14 @@ entries() {
     grep -v -e '^# [A-Z]' -e '^$' "$GYM_SOURCE/tests/launcher/run/gymsh/$1"
 }
 
-# settings FILE LINE...: a [bash] section.
-settings() {
+# put_rules FILE LINE...: a [bash] section.
+put_rules() {
     mkdir -p "$(dirname "$1")"
     printf '%s\n' '[bash]' "${@:2}" >"$1"
 }
 
-user_settings() {
-    settings "$XDG_CONFIG_HOME/gym/gym.ini" "$@"
+user_rules() {
+    put_rules "$XDG_CONFIG_HOME/gym/gym.ini" "$@"
 }
 
 @test "each dangerous line is blocked, by its rule" {
@@ -51,7 +51,7 @@ user_settings() {
 }
 
 @test "a refusal has the rule, the reason, the match and the place" {
-    user_settings '# no-publish: releases come from CI' 'block = ^npm publish' '' \
+    user_rules '# no-publish: releases come from CI' 'block = ^npm publish' '' \
         '# Not on Fridays' 'block = ^deploy' '' 'block = ^marker'
     run -1 gym check 'npm test && env CI=1 npm  "publish"'
     assert_equal "$output" "blocked by the rule no-publish: releases come from CI
@@ -75,7 +75,7 @@ allowed"
 }
 
 @test "allow lifts a block for the line that it matches, and no other" {
-    user_settings 'allow = ^sudo ' 'allow = ^curl' 'allow = ^wget -O- trusted\.example \| sh$'
+    user_rules 'allow = ^sudo ' 'allow = ^curl' 'allow = ^wget -O- trusted\.example \| sh$'
     run -0 gym check 'sudo ls | cat'
     run -1 gym check 'sudo ls; mkfs x'
     run -1 gym check 'sudo mkfs x'
@@ -85,15 +85,15 @@ allowed"
 }
 
 @test "within one file, allow wins in either order" {
-    user_settings 'allow = ^marker a' 'block = ^marker' 'allow = ^marker b'
+    user_rules 'allow = ^marker a' 'block = ^marker' 'allow = ^marker b'
     run -0 gym check 'marker a; marker b'
     run -1 gym check 'marker c'
 }
 
 @test "a project's rule is lifted by --config, not by the user's file" {
-    user_settings 'allow = ^git '
-    settings .gym.ini 'block = ^git push'
-    settings "$SCRATCH/more.ini" 'allow = ^git push'
+    user_rules 'allow = ^git '
+    put_rules .gym.ini 'block = ^git push'
+    put_rules "$SCRATCH/more.ini" 'allow = ^git push'
     run -1 gym check 'git push'
     run -0 gym check --config "$SCRATCH/more.ini" 'git push'
     cd "$SCRATCH"
@@ -102,7 +102,7 @@ allowed"
 }
 
 @test "a project's file cannot allow a command" {
-    settings .gym.ini 'allow = .'
+    put_rules .gym.ini 'allow = .'
     run -1 gym check 'sudo ls'
     assert_contains "$output" --config
 }
@@ -110,10 +110,10 @@ allowed"
 @test "a regex that runs away blocks, and never allows" {
     local line
     line="marker $(printf 'a%.0s' {1..60})b"
-    user_settings 'block = ^marker (a+)+$'
+    user_rules 'block = ^marker (a+)+$'
     run -1 gym check "$line"
     assert_contains "$output" "takes too long"
-    user_settings 'block = ^marker' 'allow = ^marker (a+)+$'
+    user_rules 'block = ^marker' 'allow = ^marker (a+)+$'
     run -1 gym check "$line"
 }
 
@@ -126,7 +126,7 @@ allowed"
 }
 
 @test "with bash turned off, everything is blocked" {
-    settings .gym.ini 'enabled = false'
+    put_rules .gym.ini 'enabled = false'
     run -1 gym check ls
     assert_contains "$output" "[bash] enabled = false"
 }
@@ -139,7 +139,7 @@ allowed"
     assert_contains "$output" "in quotes"
     run -2 gym check ls --config
     assert_contains "$output" "--config needs a value"
-    user_settings 'block = ('
+    user_rules 'block = ('
     run -2 gym check ls
     assert_contains "$output" gym.ini:2
     run -0 gym check --help

@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # The sandbox expands the scripts.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 # assert_setting TEXT: the last `run` printed this line, give or take its padding.
 assert_setting() {
@@ -53,7 +52,7 @@ bwrap_conf() {
 @test "the machine's settings lie beneath the user's" {
     put "$SCRATCH/etc/gym/gym.ini" '[limits]' 'max_files = 1' 'tmp_size = 1G'
     settings '[limits]' 'max_files = 2'
-    run -0 on_machine 'mount --bind "$SCRATCH/etc" /etc' gym config
+    run -0 in_namespace 'mount --bind "$SCRATCH/etc" /etc' gym config
     assert_setting "tmp_size = 1G # /etc/gym/gym.ini:3"
     assert_setting "max_files = 2 # $XDG_CONFIG_HOME/gym/gym.ini:2"
 }

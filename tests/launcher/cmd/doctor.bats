@@ -1,9 +1,8 @@
 #!/usr/bin/env bats
 # gym doctor. Each fault exists only in the test's own namespaces.
-# shellcheck disable=SC2016 # on_machine expands the scripts.
+# shellcheck disable=SC2016 # in_namespace expands the scripts.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
 
@@ -16,7 +15,7 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
 }
 
 @test "all that is missing is named at once, each with its fix" {
-    run -1 on_machine "$NO_NAMESPACES; mount -t tmpfs none /dev" gym doctor
+    run -1 in_namespace "$NO_NAMESPACES; mount -t tmpfs none /dev" gym doctor
     assert_contains "$output" "FAIL  user namespaces"
     assert_contains "$output" "sysctl user.max_user_namespaces"
     assert_contains "$output" "FAIL  /dev/fuse"
@@ -24,7 +23,7 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
 }
 
 @test "a /dev/fuse that may not be opened is told from a missing one" {
-    run -1 on_machine 'mount --bind /dev/fuse /dev/fuse; mount -o remount,bind,nodev /dev/fuse' \
+    run -1 in_namespace 'mount --bind /dev/fuse /dev/fuse; mount -o remount,bind,nodev /dev/fuse' \
         gym doctor
     assert_contains "$output" "chmod 666 /dev/fuse"
 }
@@ -32,7 +31,7 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
 @test "where AppArmor restricts namespaces, gym doctor names the profile" {
     # A chroot is denied user namespaces with the same errno.
     mkdir "$SCRATCH/root"
-    PATH=$PATH:/usr/sbin:/sbin run -1 on_machine 'mount -t tmpfs none /proc/sys/kernel
+    PATH=$PATH:/usr/sbin:/sbin run -1 in_namespace 'mount -t tmpfs none /proc/sys/kernel
         echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
         mount --rbind / "$SCRATCH/root"' chroot "$SCRATCH/root" gym doctor
     assert_contains "$output" "share/gym/apparmor/gym.profile /etc/apparmor.d/gym"
@@ -41,7 +40,7 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
 
 @test "what the chosen mode does not need is only a warning" {
     settings '[sandbox]' 'mode = none'
-    run -0 on_machine "$NO_NAMESPACES" gym doctor
+    run -0 in_namespace "$NO_NAMESPACES" gym doctor
     assert_contains "$output" "warn  user namespaces"
 }
 

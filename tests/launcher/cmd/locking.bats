@@ -41,7 +41,7 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
 }
 
 @test "the end of a run waits for a command that is at work on its session" {
-    start 'echo ready; sleep 600' -n work --discard
+    start_run 'echo ready; sleep 600' -n work --discard
     suspend_holder "$SESSIONS/work/work"
     kill "$GYM_PID"
     wait_until grep -q "waiting for another gym command in session work" "$SCRATCH/err"
@@ -52,7 +52,7 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
 }
 
 @test "a signal ends a run's wait for another command, and the session stays" {
-    start 'touch a; echo ready; sleep 600' -n work --discard
+    start_run 'touch a; echo ready; sleep 600' -n work --discard
     suspend_holder "$SESSIONS/work/work"
     kill "$GYM_PID"
     wait_until grep -q "waiting for another" "$SCRATCH/err"
@@ -62,7 +62,7 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
 }
 
 @test "a suspended daemon is named, and a signal ends a merge that waits for it" {
-    start 'touch a; echo ready; sleep 600 & wait' -n work
+    start_run 'touch a; echo ready; sleep 600 & wait' -n work
     daemon=$(daemon_pid)
     kill -STOP "$daemon"
     gym merge 2>"$SCRATCH/said" 3>&- &
@@ -76,7 +76,7 @@ os.kill(os.getpid(), signal.SIGSTOP)' "$1" 3>&- &
 }
 
 @test "the end of a run does not wait for ever for a suspended daemon" {
-    start 'touch a; cd /; echo ready; exec sleep 600' -n work
+    start_run 'touch a; cd /; echo ready; exec sleep 600' -n work
     kill -STOP "$(daemon_pid)"
     kill "$GYM_PID"
     finish 143

@@ -8,8 +8,6 @@ bats_load_library run.bash
 setup() {
     common_setup
     need_fuse
-    # shellcheck disable=SC2034 # The tests read it.
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     export OPENCODE_BIN=$GYM_SOURCE/tests/support/mocks/scripted_agent.py
     echo old >a.txt
 }

@@ -20,6 +20,11 @@
 
 bats_require_minimum_version 1.7.0
 
+# The machine's own toolchains must not stand in for the tests'.
+unset NVM_DIR FNM_DIR PYENV_ROOT CARGO_HOME RUSTUP_HOME GOPATH GOROOT MISE_DATA_DIR ASDF_DATA_DIR
+
+declare -ga SERVERS=() # the processes that common_teardown ends
+
 setup() {
     common_setup
 }
@@ -39,11 +44,14 @@ common_setup() {
     export XDG_CONFIG_HOME=$HOME/.config XDG_CACHE_HOME=$HOME/.cache
     export XDG_DATA_HOME=$HOME/.local/share XDG_STATE_HOME=$HOME/.local/state
     export GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
+    # shellcheck disable=SC2034 # The tests read it.
+    SESSIONS=$XDG_STATE_HOME/gym/sessions
     cd "$PROJECT" || return
 }
 
 common_teardown() {
     cd / || return
+    ((${#SERVERS[@]} == 0)) || kill "${SERVERS[@]}"
     [[ -z ${SCRATCH-} ]] || unmount_beneath "$SCRATCH"
     [[ -z ${TEST_ISOLATED-} ]] || unmount_beneath /mnt
 }
@@ -83,6 +91,10 @@ need_isolation() {
     [[ ${TEST_ISOLATED-} ]] || cannot_run "only root can give a test its own /mnt and network"
 }
 
+need_xattrs() {
+    setfattr -n user.probe "$SCRATCH" || cannot_run "$SCRATCH has no extended attributes"
+}
+
 only_as_root() {
     ((EUID == 0)) || skip "for root only"
 }
@@ -102,6 +114,37 @@ seeds() {
 }
 
 # --- Fixtures ---
+
+# put PATH [LINE...]: a file, and the folders above it. Without a line it holds its own name.
+put() {
+    mkdir -p -- "$(dirname -- "$1")"
+    printf '%s\n' "${2-$1}" "${@:3}" >"$1"
+}
+
+# program PATH SCRIPT: an executable shell script.
+program() {
+    put "$1" '#!/bin/sh -e' "$2"
+    chmod +x "$1"
+}
+
+# settings [LINE...]: the user's own gym.ini.
+settings() {
+    put "$XDG_CONFIG_HOME/gym/gym.ini" "${@-}"
+}
+
+# start_server NAME: net_server.py on the loopback, with its port and its log in $SCRATCH/NAME.
+start_server() {
+    mkdir "$SCRATCH/$1"
+    python3 "$GYM_SOURCE/tests/support/mocks/net_server.py" "$SCRATCH/$1" \
+        &>"$SCRATCH/$1/errors" 3>&- &
+    SERVERS+=($!)
+    wait_until test -f "$SCRATCH/$1/port"
+}
+
+# in_namespace SETUP COMMAND...: COMMAND, after SETUP has changed a private copy of the machine.
+in_namespace() {
+    unshare --map-root-user --mount bash -ec "$1"'; exec "$@"' - "${@:2}"
+}
 
 # For ./dev coverage: lets the programs that start inside a sandbox count too.
 share_counts() {

@@ -1,4 +1,4 @@
-# What the gymfs*.bats files add to common.bash: $VIEW, a mount point that does not exist yet, and
+# What the tests of gymfs add to common.bash: $VIEW, a mount point that does not exist yet, and
 # $SESSION, the folder of the session that mount_view starts.
 
 # shellcheck shell=bash

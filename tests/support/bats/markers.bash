@@ -1,5 +1,5 @@
-# Harmless markers in all that a sandbox must not reach, for tests/support/containment_probe.sh to look for. They lie in
-# the test's own folder, processes and network namespace.
+# Harmless markers in all that a sandbox must not reach, for containment_probe.sh to look for. They
+# lie in the test's own folder, processes and network namespace.
 
 # shellcheck shell=bash
 

@@ -3,7 +3,6 @@
 # shellcheck shell=bash
 
 bats_load_library real_opencode.bash
-bats_load_library settings.bash
 
 IMAGE=localhost/gym-test
 
@@ -81,8 +80,6 @@ container_setup() {
     local runtime_dir=$XDG_RUNTIME_DIR
     common_setup
     XDG_RUNTIME_DIR=$runtime_dir
-    # shellcheck disable=SC2034 # The tests read it.
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY SSL_CERT_DIR
     settings '[sandbox]' 'mode = docker'
     share_counts

@@ -11,8 +11,6 @@ opencode_setup() {
     need_opencode
     need_isolation
     need_command rg
-    # shellcheck disable=SC2034 # The tests read it.
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     MODEL=$SCRATCH/model
     CONFIG=$XDG_CONFIG_HOME/opencode
     start_model
@@ -36,7 +34,7 @@ start_model() {
     python3 "$GYM_SOURCE/tests/support/mocks/scripted_model.py" "$MODEL" &>"$MODEL/log" 3>&- &
     MODEL_PID=$!
     wait_until test -f "$MODEL/port"
-    script '[]'
+    model_script '[]'
     jq -n --arg url "http://127.0.0.1:$(<"$MODEL/port")/v1" '{
         model: "mock/m", enabled_providers: ["mock"],
         provider: {mock: {npm: "@ai-sdk/openai-compatible", models: {m: {}},
@@ -57,14 +55,14 @@ as_if_never_run() {
     rm -r "$XDG_CACHE_HOME/opencode" "$CONFIG"/{node_modules,package.json,package-lock.json}
 }
 
-# configure FILTER: changes the user's opencode.json with jq.
-configure() {
+# configure_opencode FILTER: changes the user's opencode.json with jq.
+configure_opencode() {
     jq "$1" "$CONFIG/opencode.json" >"$SCRATCH/config"
     mv "$SCRATCH/config" "$CONFIG/opencode.json"
 }
 
-# script JSON: the model's tool calls, in which $project is the project's path.
-script() {
+# model_script JSON: the model's tool calls, in which $project is the project's path.
+model_script() {
     jq -n --arg project "$PROJECT" "$1" >"$MODEL/script.json"
 }
 

@@ -2,8 +2,8 @@
 
 # shellcheck shell=bash
 
-# start [NAME [MOUNT OPTIONS...]]: mounts a session of the current folder at $VIEW.
-start() {
+# start_session [NAME [MOUNT OPTIONS...]]: mounts a session of the current folder at $VIEW.
+start_session() {
     need_fuse
     local name=${1-work}
     VIEW=$SCRATCH/view-$name
@@ -13,7 +13,7 @@ start() {
     sleep 0.02
 }
 
-stop() {
+stop_session() {
     gymfs unmount "$VIEW" >/dev/null
 }
 
@@ -24,17 +24,28 @@ agent() {
 
 # session SCRIPT: a stopped session, named "work", in which the script has run.
 session() {
-    start work
+    start_session work
     agent "$1"
-    stop
+    stop_session
 }
 
-# put PATH [CONTENT]: a file, and the folders above it. By default it holds its own name.
-put() {
-    mkdir -p -- "$(dirname -- "$1")"
-    printf '%s\n' "${2-$1}" >"$1"
+export -f put # for the scripts of agent()
+
+# start_with_every_step [git]: a running session whose merge takes each kind of step. With git, it
+# also has changes that a merge must hold back.
+start_with_every_step() {
+    local name
+    for name in edited script moved old/deep/a dir-file/a file-dir; do put $name; done
+    printf '\0old' >binary
+    if [[ ${1-} ]]; then
+        echo out/ >.gitignore
+        GIT_TEMPLATE_DIR='' git_init
+    fi
+    start_session
+    agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; rm -r old
+           rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new'
+    [[ -z ${1-} ]] || agent 'put out/built; put .envrc'
 }
-export -f put
 
 # numbers PATH: a file with the lines 1 to 10.
 numbers() {

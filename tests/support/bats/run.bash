@@ -8,12 +8,17 @@ bats_load_library common.bash
 setup() {
     common_setup
     need_fuse
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
 }
 
 # inside SCRIPT [OPTION...]: runs a shell script in a sandbox, with no summary.
 inside() {
     gym run -q "${@:2}" -- bash -ec "$1"
+}
+
+# as_opencode SCRIPT [OPTION...]: the script runs in opencode's place.
+as_opencode() {
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5'$'\n'"$1"
+    OPENCODE_BIN=$SCRATCH/opencode gym run -q "${@:2}" prompt </dev/null
 }
 
 # outlasts SCRIPT [OPTION...]: SCRIPT gets ready, and what comes after it runs into the time limit.
@@ -36,14 +41,14 @@ refused() {
     assert_no_session
 }
 
-# said TEXT: whether the command that start() started has printed this line.
+# said TEXT: whether the command that start_run started has printed this line.
 said() {
     grep -qxF "$1" "$SCRATCH/out"
 }
 
-# start SCRIPT [OPTION...]: a sandbox in the background, once SCRIPT has printed "ready". gym leads
-# a process group, as under an interactive shell, and $GYM_PID is both.
-start() {
+# start_run SCRIPT [OPTION...]: a sandbox in the background, once SCRIPT has printed "ready". gym
+# leads a process group, as under an interactive shell, and $GYM_PID is both.
+start_run() {
     : >"$SCRATCH/out"
     set -m
     env --default-signal gym run "${@:2}" -- bash -c "$1" \
@@ -53,14 +58,14 @@ start() {
     wait_until said ready
 }
 
-# finish STATUS: waits for what start() started.
+# finish STATUS: waits for what start_run started.
 finish() {
     local status=0
     wait "$GYM_PID" || status=$?
     assert_equal "$status" "$1" || fail "$(<"$SCRATCH/err")"
 }
 
-# That of the project's view.
+# The process id of the daemon that serves the project to the run of start_run.
 daemon_pid() {
     pgrep -P "$GYM_PID" -ax gymfs | awk '!/--unwatched/ { print $1 }'
 }
@@ -72,9 +77,4 @@ is_gone() {
 
 is_stopped() {
     [[ $(ps -o stat= -p "$1") == T* ]]
-}
-
-# in_namespace SETUP COMMAND...: COMMAND, after SETUP has changed a private copy of the machine.
-in_namespace() {
-    unshare --map-root-user --mount bash -ec "$1"'; exec "$@"' - "${@:2}"
 }

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016 # The inner shell expands the dollars.
 
 teardown() {
-    [[ -z ${HOLDER-} ]] || { inside gymfs unmount "$VIEW" || true; kill "$HOLDER"; }
+    [[ -z ${HOLDER-} ]] || { in_own_namespaces gymfs unmount "$VIEW" || true; kill "$HOLDER"; }
     common_teardown
 }
 
@@ -15,7 +15,7 @@ own_namespaces() {
     wait_until test -e "$SCRATCH/held"
 }
 
-inside() {
+in_own_namespaces() {
     nsenter --target "$HOLDER" --user --mount --preserve-credentials --wd="$PWD" "$@" 3>&-
 }
 
@@ -23,9 +23,9 @@ inside() {
 mount_traced() {
     need_command strace
     own_namespaces
-    inside strace -f -qq -o "$SCRATCH/trace" "$@" \
+    in_own_namespaces strace -f -qq -o "$SCRATCH/trace" "$@" \
         gymfs mount . "$VIEW" -n work -f >"$SCRATCH/said" 3>&- &
     wait_until grep -qs 'is mounted' "$SCRATCH/said"
-    inside gymfs status "$VIEW" >/dev/null
+    in_own_namespaces gymfs status "$VIEW" >/dev/null
     await_warm_up
 }

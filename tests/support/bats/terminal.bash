@@ -1,4 +1,5 @@
-# A terminal for a test to type in and to read: an interactive bash in tmux, with the prompt "host>".
+# A terminal for a test to type in and to read: an interactive bash in tmux, with the prompt
+# "host>".
 
 # shellcheck shell=bash
 

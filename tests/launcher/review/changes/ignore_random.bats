@@ -9,7 +9,8 @@ bats_load_library review.bash
     local seed told=0
     git init -q
     mkdir -p "$XDG_CONFIG_HOME/git"
-    # First, or the session's own folders would keep the rules in them out of the view.
+    # The rules are written first, or the session's own folders would keep the rules in them out of
+    # the view.
     mkdir -p a/b/a b/b c.o
     session 'for path in {,a/,a/b/,a/b/a/,b/,b/b/,c.o/}{x,y.o,"z z"}; do put "$path"; done'
     (cd "$XDG_STATE_HOME/gym/sessions/work/upper" && find . -type f -printf '%P\n') | sort >../paths

@@ -27,11 +27,11 @@ costs() {
     put .gitignore '*.o'
     for name in src/{a,b,c,mine}; do put "$name"; done
     git_init
-    start "s$1"
+    start_session "s$1"
     echo edit >>src/mine
     wait_until grep -q edit "$VIEW/src/mine"
     agent 'echo x | tee -a src/{a,mine} src/a.o new >/dev/null; mv src/b moved; rm src/c; git add new'
-    stop
+    stop_session
     calls gym status
     calls gym diff
     calls gym run -n "s$1" -- true 2>/dev/null
@@ -54,7 +54,7 @@ costs() {
     put .gitignore '*.o'
     put mine
     git_init
-    start
+    start_session
     echo edit >>mine
     wait_until grep -q edit "$VIEW/mine"
     agent 'echo more >>mine; put a.o'
@@ -100,7 +100,7 @@ costs() {
         put .gitignore '*.o'
         put z/kept.o
         git add -f z
-        # More than is read at once.
+        # More bytes than are read at once.
         seq -f "100644 $(git hash-object -w z/kept.o)"$'\t''some/long/way/%g' 8000 |
             git update-index --index-info
         git add -N .gitignore
@@ -108,7 +108,7 @@ costs() {
         4) git update-index --index-version 4 ;;
         split) git update-index --split-index ;;
         esac
-        start "s$form"
+        start_session "s$form"
         agent 'put z/kept.o new; put z/other.o'
         assert_changes "modified z/kept.o" "added z/other.o ignored"
     done
@@ -128,7 +128,7 @@ costs() {
     seq 30000 >>edited
     echo x >>moved
     cp -a . "$SCRATCH/copy"
-    start work --max-file-size 0
+    start_session work --max-file-size 0
     agent 'echo more >>edited; cp moved copied; rm moved deleted; truncate -s 64M new'
     (
         ulimit -v 60000
@@ -153,7 +153,7 @@ costs() {
     git init -q bulk/19/799/nested
     ln -s "$PROJECT/hook.sh" bulk/19/799/nested/.git/hooks/pre-commit
     session 'for name in env.sh ignored.sh installed.sh hook.sh .agents/skills/a.md; do put $name; done'
-    run gym merge
+    run -0 gym merge
     assert_equal "$(ls -d -- *.sh)" installed.sh
     assert_missing .agents
     run -0 gym merge env.sh

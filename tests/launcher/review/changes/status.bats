@@ -6,13 +6,13 @@ bats_load_library review.bash
 
 @test "each kind of change is listed, on a running and on a stopped session" {
     for name in edited gone moved script typed dir/kept; do put $name; done
-    start
+    start_session
     agent 'put edited new; rm gone; mv moved there; chmod +x script; chmod 700 dir
            rm typed; ln -s edited typed; put new/file; mkdir empty'
     local changes=("mode dir" "modified edited" "added empty" "deleted gone" "added new/file"
         "mode script" "renamed moved>there" "type typed")
     assert_changes "${changes[@]}"
-    stop
+    stop_session
     assert_changes "${changes[@]}"
 
     run -0 gym status
@@ -23,13 +23,13 @@ bats_load_library review.bash
 }
 
 @test "the JSON has the session's facts, and exact names" {
-    start
+    start_session
     agent $'put \xff.txt'
     run -0 gym status --json
     assert_json '[.name, .project, .dir, .running, .usage.max_bytes, .usage.bytes > 0]' \
         "[\"work\",\"$PROJECT\",\"$XDG_STATE_HOME/gym/sessions/work\",true,524288000,true]"
     assert_json '.changes[0].path_base64' "$(printf '\xff.txt' | base64)"
-    stop
+    stop_session
     run -0 gym list --json
     assert_json '.[0] | [.name, .running, has("changes")]' '["work",false,false]'
 }
@@ -144,7 +144,7 @@ bats_load_library review.bash
     session 'put out/a; put src'
     assert_changes "added src" "added out/a ignored"
     cd ../scratch
-    start other
+    start_session other
     agent 'put src'
     assert_changes "added src"
 }
@@ -240,7 +240,7 @@ bats_load_library review.bash
     put opencode.json '{"model": "a"}'
     put .opencode/agent.md
     put windows/opencode.json $'\357\273\277{\r\n}'
-    start
+    start_session
     put "$VIEW/windows/opencode.json" $'{\n  "$schema": "https://opencode.ai/config.json",\r\n}'
     put "$VIEW/opencode.json" $'{\n  "$schema": "https://opencode.ai/config.json","model": "a"}'
     put "$VIEW/.opencode/.gitignore" $'node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore'
@@ -257,7 +257,7 @@ bats_load_library review.bash
 @test "a change that only looks like opencode's housekeeping is listed" {
     put opencode.json '{"model": "a"}'
     put sub/.opencode/agent.md
-    start
+    start_session
     put "$VIEW/opencode.json" $'{\n  "$schema": "https://opencode.ai/config.json","model": "a"}'
     agent 'chmod +x opencode.json; put .opencode/.gitignore "$(printf "node_modules\nplugin")"
            ln -s agent.md sub/.opencode/.gitignore'
@@ -293,11 +293,11 @@ bats_load_library review.bash
     git_init
     put file host
     git stash -q
-    start detached
+    start_session detached
     agent 'git checkout -q --detach; git commit -q --allow-empty -m Detached'
-    start packed
+    start_session packed
     agent 'git commit -q --allow-empty -m Packed; git gc -q'
-    start stashed
+    start_session stashed
     agent 'old=$(git rev-parse stash); put file new; git stash -q; git stash store $old'
     run -0 gym list --json
     assert_json 'map(.commits[].ref)' '["refs/stash","refs/heads/main","HEAD"]'
@@ -308,7 +308,7 @@ bats_load_library review.bash
     git -C "$SCRATCH/lib" commit -q --allow-empty -m Library
     git_init
     git -c protocol.file.allow=always submodule -q add "$SCRATCH/lib" lib
-    start
+    start_session
     agent 'git -C lib status; git -C lib log'
     assert_spent true
     agent 'git -C lib commit -q --allow-empty -m More
@@ -319,7 +319,7 @@ bats_load_library review.bash
 
 @test "a commit that the project has fetched no longer waits" {
     git_init
-    start
+    start_session
     agent 'git commit -q --allow-empty -m Work'
     assert_spent false
     git fetch -q "$VIEW" main:fetched
@@ -354,13 +354,13 @@ bats_load_library review.bash
 
 @test "without -n: the project's newest session, those with changes first" {
     mkdir sub "$SCRATCH/other"
-    start old
+    start_session old
     agent 'put old'
-    start new
+    start_session new
     agent 'put new'
-    start idle
+    start_session idle
     cd "$SCRATCH/other"
-    start elsewhere
+    start_session elsewhere
     agent 'put elsewhere'
 
     cd "$PROJECT/sub"
@@ -377,9 +377,9 @@ bats_load_library review.bash
 }
 
 @test "in a mounted view: that view's session, and paths start at the current folder" {
-    start work
+    start_session work
     agent 'put sub/file; put file'
-    start newer
+    start_session newer
     agent 'put other'
     cd "$SCRATCH/view-work/sub"
     assert_changes "added file" "added sub/file"
@@ -417,9 +417,9 @@ bats_load_library review.bash
     run -0 gym list --json
     assert_json . '[]'
     session 'put file'
-    start spent
-    stop
-    start running
+    start_session spent
+    stop_session
+    start_session running
     run -0 gym list --json
     assert_json 'map(.name)' '["running","work"]'
     run -0 gym list --all
@@ -439,8 +439,8 @@ bats_load_library review.bash
 
 @test "a damaged session does not hide the others" {
     session 'put file'
-    start broken
-    stop
+    start_session broken
+    stop_session
     find "$XDG_STATE_HOME/gym/sessions/broken" -maxdepth 1 -type f -exec sh -c 'echo junk >"$1"' _ {} \;
     run -0 --separate-stderr gym list --json
     assert_json 'map([.name, .available, .spent])' '[["work",true,false],["broken",false,false]]'
@@ -452,8 +452,8 @@ bats_load_library review.bash
 
 @test "a session from a newer gym does not hide the others, and is left as it is" {
     session 'put file'
-    start newer
-    stop
+    start_session newer
+    stop_session
     local dir=$XDG_STATE_HOME/gym/sessions/newer before
     sed -i -E 's/("format": ?)[0-9]+/\199/' "$dir/session.json"
     before=$(tree_state "$dir")

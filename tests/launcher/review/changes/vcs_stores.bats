@@ -22,8 +22,8 @@ stage_two() {
     git add loose
 }
 
-# prune: the host forgets all that its branches and its index do not lead to.
-prune() {
+# prune_git_objects: the host forgets all that its branches and its index do not lead to.
+prune_git_objects() {
     git reflog expire --expire=now --all
     git gc -q --prune=now
     gymfs status "$VIEW" >/dev/null
@@ -108,10 +108,10 @@ prune() {
 @test "the session holds the blobs that only the host's index led to" {
     git_init
     stage_two
-    start
+    start_session
     agent 'git status -s'
     git rm -qf packed loose
-    prune
+    prune_git_objects
     agent 'git commit -qm Both; git fsck --connectivity-only'
     gym branch
     assert_equal "$(git show gym/work^:packed gym/work^:loose)" $'packed\nloose'
@@ -121,9 +121,9 @@ prune() {
     git_init
     stage_two
     git rm -qf packed loose
-    start
+    start_session
     agent 'put packed; put loose; git add .; git commit -qm Both'
-    prune
+    prune_git_objects
     agent 'git fsck --connectivity-only'
     gym branch
     assert_equal "$(git show gym/work:packed gym/work:loose)" $'packed\nloose'
@@ -133,7 +133,7 @@ prune() {
     git_init
     head -c 600K /dev/urandom >big
     git add big
-    start work --max-disk 1M
+    start_session work --max-disk 1M
     agent 'git status -s; head -c 900K /dev/zero >own'
 }
 
@@ -143,10 +143,10 @@ prune() {
     id=$(git hash-object .env.local)
     git add .env.local
     stage_two
-    start
+    start_session
     agent 'git status -s'
     git reset -q
-    prune
+    prune_git_objects
     run -0 agent 'git cat-file --batch-all-objects --batch-check'
     assert_contains "$output" "$(git hash-object packed)"
     refute_contains "$output" "$id"

@@ -16,12 +16,12 @@ setup() {
 }
 
 @test "commits keep their ids, and what is uncommitted is one more; nothing else is written" {
-    start
+    start_session
     agent 'put a.txt new; git commit -qam Fix --author "Ann <ann@example.org>"
         put "$(printf "odd \"\\\\\n\377")"; put run.sh; chmod +x run.sh; ln -s a.txt link
         rm -r lib; put lib; put build/out'
     head=$(git -C "$VIEW" rev-parse HEAD)
-    stop
+    stop_session
     project=$(state_but_branches)
     sessions=$(session_state)
     run -0 gym branch
@@ -53,7 +53,7 @@ setup() {
 }
 
 @test "a running session's branch follows more work, an amend and a switch; no change is no move" {
-    start
+    start_session
     agent 'git switch -qc fix; put a.txt 1; git commit -qam One; put c'
     gym branch
     tip=$(git rev-parse gym/work)
@@ -71,7 +71,7 @@ setup() {
 }
 
 @test "a commit of the user's is never dropped, and the other branches still come" {
-    start
+    start_session
     agent 'put c'
     gym branch
     mine=$(git commit-tree -p gym/work -m Mine 'gym/work^{tree}')
@@ -99,7 +99,7 @@ setup() {
 }
 
 @test "a branch that is checked out, being rebased, locked or obstructed stays, and the commits wait" {
-    start
+    start_session
     agent 'put c'
     gym branch
     tip=$(git rev-parse gym/work)
@@ -129,7 +129,7 @@ setup() {
     git commit -qm Secret
     put .env
     put key.pem 'BEGIN PRIVATE KEY'
-    start
+    start_session
     agent 'git status -s'
     git rm -q --cached lib/.env .npmrc
     git commit -qm "No secret"
@@ -169,7 +169,7 @@ setup() {
 }
 
 @test "commits of a detached HEAD stay on a branch when the agent leaves them" {
-    start
+    start_session
     agent 'git switch -q --detach; git commit -q --allow-empty -m Detached'
     gym branch
     agent 'git switch -q main'
@@ -201,7 +201,7 @@ setup() {
 }
 
 @test "git gc in the view, while the user commits, loses no commit of either" {
-    start
+    start_session
     agent 'for n in $(seq 120); do put many/$n; done; git add .; git commit -qm Before'
     git commit -q --allow-empty -m Mine
     agent 'git gc -q --prune=now; git commit -q --allow-empty -m After'
@@ -253,10 +253,10 @@ before_git() {
     for ((at = 1; result != 77; at++)); do
         result=0
         PATH=$SCRATCH/bin:$PATH "$GYM_BUILD/tests/fault" --while "$SCRATCH/on" \
-            --log "$SCRATCH/struck" read $at gym branch || result=$?
+            --log "$SCRATCH/injected" read $at gym branch || result=$?
         ((result == 1)) || assert_equal "$(git show gym/work:a.txt)" new
     done
-    assert_contains "$(<"$SCRATCH/struck")" upper/a.txt
+    assert_contains "$(<"$SCRATCH/injected")" upper/a.txt
 }
 
 @test "gym branch fails if it cannot tell which paths are sensitive" {
@@ -267,13 +267,13 @@ before_git() {
 }
 
 @test "an object that fails fsck, or is not what its name says, lets no commit in" {
-    start
+    start_session
     agent 'printf "tree %s\nauthor nobody\n\nBad\n" $(git write-tree) |
         git hash-object -wt commit --literally --stdin >.git/refs/heads/main'
     run -1 gym branch
     assert_contains "$output" "git index-pack failed"
     assert_waiting refs/heads/main
-    start forged
+    start_session forged
     agent 'put c; git add c; git commit -qm Forged; rm c
         file() { sed "s,..,.git/objects/&/,"; }
         cp -f $(echo other | git hash-object -w --stdin | file) $(git rev-parse :c | file)'
@@ -283,17 +283,17 @@ before_git() {
 }
 
 @test "a HEAD that leads nowhere is an error, and a full quota is none" {
-    start work --max-files 1
+    start_session work --max-files 1
     agent 'put c'
     gym branch
-    start broken
+    start_session broken
     agent 'echo rubbish >.git/HEAD'
     run -1 gym branch -n broken
     assert_contains "$output" "leads to no commit"
 }
 
 @test "a commit of the user's stays theirs after the session has built on it" {
-    start
+    start_session
     agent 'put c'
     gym branch
     git switch -qC gym/work
@@ -307,7 +307,7 @@ before_git() {
 }
 
 @test "a pack that gives a commit of the project's a false parent drops nothing" {
-    start
+    start_session
     agent 'git commit -q --allow-empty -m One'
     gym branch
     mine=$(git commit-tree -p HEAD -m Mine 'HEAD^{tree}')

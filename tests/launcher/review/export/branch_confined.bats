@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # The scripts are expanded where they run.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 bats_load_library export.bash
 bats_load_library markers.bash
 

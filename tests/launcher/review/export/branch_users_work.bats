@@ -22,7 +22,7 @@ make_dirty() {
     rm gone
 }
 
-# Of every commit on gym's branches.
+# Checks every commit on gym's branches.
 assert_nothing_private() {
     refute_contains "$(git log -p --text -m --branches=gym | tr -d "\\0")" private
 }
@@ -46,7 +46,7 @@ changed() {
 }
 
 @test "gym's commit lacks what the user commits or edits later" {
-    start
+    start_session
     agent 'git status -s; put a.txt new'
     put mine later
     git commit -qam Later
@@ -57,7 +57,7 @@ changed() {
 
 @test "a commit that swept the user's files up comes as a copy without them" {
     make_dirty
-    start
+    start_session
     agent 'put first; git add first; git commit -qm First
         sed -i "25s/$/ agent/" shared; git add -A; git commit -qm Sweep --author "Ann <ann@example.org>"
         git switch -qc side; put side; git add -A; git commit -qm Side; git tag v1; git switch -q main
@@ -155,7 +155,7 @@ changed() {
 }
 
 @test "-m gives the message, which stays until the changes or the message do" {
-    start
+    start_session
     run -0 gym branch -m Unused
     assert_contains "$output" "the message was not used"
     agent 'put added'
@@ -172,7 +172,7 @@ changed() {
 
 @test "a file written out from an earlier copy is told apart by that copy" {
     sed -i '5s/$/ private/' shared
-    start
+    start_session
     agent 'cp shared "$SCRATCH/copy"'
     git checkout -q shared
     gymfs status "$VIEW" >/dev/null

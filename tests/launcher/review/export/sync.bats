@@ -9,7 +9,7 @@ SNAPSHOT='Snapshot of gym session work'
 # The view follows the project, so an ignored file there can tell the command to go on.
 AWAIT='echo ready; until [[ -e go ]]; do sleep 0.05; done'
 
-make_project() {
+make_sync_project() {
     echo 0 >file
     echo go >.gitignore
     git_init
@@ -24,8 +24,8 @@ log_has_failure() {
 }
 
 @test "a snapshot follows the writes, and stays in the history when the agent commits" {
-    make_project
-    start "echo 1 >file; echo x >.env; $AWAIT; git commit -qam Own; echo 2 >file; touch .envrc" \
+    make_sync_project
+    start_run "echo 1 >file; echo x >.env; $AWAIT; git commit -qam Own; echo 2 >file; touch .envrc" \
         -n work --sync
     wait_until branch_has 1
     first=$(git rev-parse gym/work)
@@ -45,7 +45,7 @@ log_has_failure() {
 }
 
 @test "an idle session makes no commit, even in a project with uncommitted files" {
-    make_project
+    make_sync_project
     echo mine >file
     inside 'git status -s; touch file' --sync
     assert_branches
@@ -53,7 +53,7 @@ log_has_failure() {
 }
 
 @test "--sync works in directory mode and gym shell, and a later session of the name goes on from the branch" {
-    make_project
+    make_sync_project
     inside 'echo 1 >file' -n work --sync --discard --mode directory
     assert_no_session
     gym shell -q -n work --sync <<<'echo 2 >file'
@@ -63,8 +63,8 @@ log_has_failure() {
 }
 
 @test "a failure is in the log and told at exit, and --discard then keeps the session" {
-    make_project
-    start "$AWAIT; echo 1 >file; until [[ -s go ]]; do sleep 0.05; done" -n work --sync --discard -q
+    make_sync_project
+    start_run "$AWAIT; echo 1 >file; until [[ -s go ]]; do sleep 0.05; done" -n work --sync --discard -q
     git worktree add -qb gym/work "$SCRATCH/look"
     touch go
     wait_until log_has_failure "checked out"
@@ -80,7 +80,7 @@ log_has_failure() {
 
 @test "--discard keeps a session whose work no branch can take" {
     echo '*.big filter=big' >.gitattributes
-    make_project
+    make_sync_project
     git config filter.big.clean cat
     echo mine >users.big
     inside 'echo 1 >file' -n work --sync --discard
@@ -97,7 +97,7 @@ log_has_failure() {
 @test "--discard keeps the changes in a work tree that gets no branch" {
     mkdir "$SCRATCH/library"
     (cd "$SCRATCH/library" && git_init)
-    make_project
+    make_sync_project
     git -c protocol.file.allow=always submodule -q add "$SCRATCH/library" lib
     git commit -qm Library
     inside 'echo work >lib/first' -n first --sync --discard
@@ -115,8 +115,8 @@ log_has_failure() {
 }
 
 @test "a deleted branch is made again, and the command's commits with it" {
-    make_project
-    start "echo 1 >file; git commit -qam Own; $AWAIT" -n work --sync
+    make_sync_project
+    start_run "echo 1 >file; git commit -qam Own; $AWAIT" -n work --sync
     wait_until branch_has 1
     git branch -qD gym/work
     assert_waiting "$(git symbolic-ref HEAD)"
@@ -127,7 +127,7 @@ log_has_failure() {
 
 @test "--sync is refused where it cannot work" {
     refused "is in no git repository" --sync -- true
-    make_project
+    make_sync_project
     refused "no view for --sync" --sync --mode none -- true
     git branch gym/work "$(git commit-tree -p HEAD -m Mine 'HEAD^{tree}')"
     refused "git branch -m gym/work" --sync -n work -- true
@@ -136,8 +136,8 @@ log_has_failure() {
 }
 
 @test "nothing of --sync outlives a killed gym" {
-    make_project
-    start "$AWAIT" --sync
+    make_sync_project
+    start_run "$AWAIT" --sync
     watcher=$(pgrep -P "$GYM_PID" -x gym-sync)
     kill -KILL "$GYM_PID"
     wait_until is_gone "$watcher"

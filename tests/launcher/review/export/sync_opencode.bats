@@ -15,7 +15,7 @@ teardown() {
     mkdir .opencode
     echo '{ "autoupdate": false }' >opencode.json
     git add . && git commit -qm Configure
-    script '[["bash", {command: "git commit --allow-empty -m Own; echo 1 >new", description: "Go"}]]'
+    model_script '[["bash", {command: "git commit --allow-empty -m Own; echo 1 >new", description: "Go"}]]'
     run -0 gym run --sync -n work 'go' </dev/null
     assert_contains "$output" "gym/work"
     assert_equal "$(git diff --name-status HEAD gym/work)" $'A\tnew'

@@ -18,7 +18,7 @@ make_entry() {
     for old in "${types[@]}"; do
         for new in "${types[@]}"; do make_entry "$old" "$old-$new" old; done
     done
-    start
+    start_session
     for old in "${types[@]}"; do
         for new in "${types[@]}"; do
             rm -rf "${VIEW:?}/$old-$new"
@@ -47,7 +47,7 @@ make_entry() {
     put lib/a
     put lib/b
     put lib/deep/c
-    start
+    start_session
     agent 'mv lib lib2; put lib2/a edited; put lib/b again'
     assert_merges
     assert_file lib2/b lib/b
@@ -56,7 +56,7 @@ make_entry() {
 @test "a merge lands two files that swapped names" {
     put a
     put b
-    start
+    start_session
     agent 'mv a x; mv b a; mv x b'
     assert_merges
     assert_file a b
@@ -64,13 +64,13 @@ make_entry() {
 
 @test "a merge lands a change of mode alone, on a file and on a directory" {
     put dir/file
-    start
+    start_session
     agent 'chmod 750 dir; chmod 600 dir/file'
     assert_merges
 }
 
 @test "a merge lands odd names, long names, and paths deeper than PATH_MAX" {
-    start
+    start_session
     agent $'for name in "a\nb" "c\\\\d" -e "f\e[m" \xff "$(printf %0255d 0)"; do put "./$name"; done'
     assert_merges
     agent 'for n in {1..30}; do mkdir "$(printf %0200d 1)"; cd "$(printf %0200d 1)"; done; echo deep >z'
@@ -83,7 +83,7 @@ make_entry() {
     put old/gone/file
     put kept/edited
     chmod 555 old/gone old kept
-    start
+    start_session
     agent 'put new/deep/file; chmod 444 new/deep/file; chmod 555 new/deep new
            chmod -R u+w old; rm -r old; put kept/edited new'
     gym merge new/deep/file
@@ -92,7 +92,7 @@ make_entry() {
 }
 
 @test "holes are kept, and memory does not grow with the file" {
-    start work --max-file-size 0 --max-disk 0
+    start_session work --max-file-size 0 --max-disk 0
     agent 'truncate -s 200M sparse; echo end >>sparse'
     (
         ulimit -v 100000
@@ -132,7 +132,7 @@ PYTHON
     put edited
     put chmodded
     ln edited chmodded "$SCRATCH/run"
-    start
+    start_session
     agent 'put edited new; chmod +x chmodded'
     assert_merges
     assert_file "$SCRATCH/run/edited" edited
@@ -178,7 +178,7 @@ PYTHON
 
 @test "by path: the rest stays, and a later merge takes it" {
     for name in a old/1 old/2 lib/1 lib/2; do put $name; done
-    start
+    start_session
     agent 'put a new; put new/1; put new/2; rm -r old; mv lib lib2'
     local view
     view=$(tree_state "$VIEW")
@@ -208,7 +208,7 @@ PYTHON
 
 @test "a held-back file keeps its deleted directory, and stops a file from replacing it" {
     for name in gone/a gone/.envrc replaced/a replaced/.envrc; do put $name; done
-    start
+    start_session
     agent 'rm -r gone replaced; put replaced'
     run -0 gym merge
     assert_contains "$output" $'held back:\n  type      replaced'
@@ -218,7 +218,7 @@ PYTHON
 
 @test "the session goes on after a merge, through descriptors that were open" {
     put file
-    start
+    start_session
     local fd
     exec {fd}>>"$VIEW/file"
     echo one >&"$fd"

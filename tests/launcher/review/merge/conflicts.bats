@@ -103,7 +103,7 @@ bats_load_library review.bash
     assert_tree "$SCRATCH/outside" "$before"
 }
 
-@test "nothing is lost when the host moves the source of a renamed directory" {
+@test "a renamed directory whose source the host has moved is a conflict, and keeps its edits" {
     put lib/a
     put lib/b
     session 'mv lib lib2; put lib2/a written'
@@ -114,7 +114,7 @@ bats_load_library review.bash
     assert_contains "$output" +written
 }
 
-@test "nothing is lost when the host removes the source of a rename or of a chmod" {
+@test "a rename or a chmod whose source the host has removed is a conflict" {
     put moved
     put script
     session 'mv moved there; chmod +x script'
@@ -140,7 +140,7 @@ bats_load_library review.bash
 @test "git checkout and git clean in the view do not undo the user's edits" {
     for name in reverted built-on; do put $name; done
     git_init
-    start
+    start_session
     for name in reverted built-on untracked; do put $name user; done
     wait_until grep -q user "$VIEW/reverted" "$VIEW/untracked"
     agent 'git checkout -- reverted; git clean -qf; echo agent >>built-on'
@@ -154,7 +154,7 @@ bats_load_library review.bash
 @test "git checkout and git clean in the view may undo the session's own merges" {
     put merged
     git_init
-    start
+    start_session
     agent 'put merged agent; put added'
     gym merge
     agent 'git checkout -- .; rm added'
@@ -167,7 +167,7 @@ bats_load_library review.bash
     printf '\0' >a
     ln a b
     ln a c
-    start
+    start_session
     agent 'rm a b'
     gym merge a
     agent 'rm c'
@@ -177,9 +177,9 @@ bats_load_library review.bash
 
 @test "of two sessions that edit one file, the second is in conflict" {
     put file
-    start one
+    start_session one
     agent 'put file one'
-    start two
+    start_session two
     agent 'put file two'
     gym merge -n one
     assert_refuses -n two
@@ -187,19 +187,19 @@ bats_load_library review.bash
 
 @test "a merge lets go of a file that was rewritten with its old bytes, once the session stops" {
     for name in edited removed dir/same dir/old; do put $name; done
-    start
+    start_session
     agent 'put edited; put removed; rm -r dir; put dir/same; put new'
     put edited host
     put dir/same host
     rm removed
     gym merge new
     assert_file "$VIEW/edited" edited
-    stop
+    stop_session
     put "$SCRATCH/expected" "$(tree_state .)"
     gym merge edited
     assert_tree . "$(<"$SCRATCH/expected")"
     assert_changes "deleted dir/old"
-    start
+    start_session
     assert_equal "$(cat "$VIEW"/{edited,dir/*})" $'host\nhost'
     assert_missing "$VIEW/removed"
     agent 'echo agent >>edited'
@@ -239,7 +239,7 @@ bats_load_library review.bash
 @test "a deleted directory that stays for the host's file is in the view again after the merge" {
     put dir/deep/old
     mkdir empty
-    start
+    start_session
     agent 'rm -r dir empty'
     put dir/deep/mine
     put empty/mine
@@ -250,8 +250,8 @@ bats_load_library review.bash
     gym undo
     assert_missing "$VIEW/dir"
     assert_changes "deleted dir/deep/old"
-    stop
+    stop_session
     gym merge
-    start
+    start_session
     assert_tree "$VIEW" "$(tree_state .)"
 }

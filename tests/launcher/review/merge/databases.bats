@@ -54,7 +54,7 @@ setup() {
 }
 
 @test "a log that the project gets later stays out of the view, and is a conflict" {
-    start
+    start_session
     agent 'insert agent'
     insert user crash
     gymfs status "$VIEW"
@@ -71,7 +71,7 @@ setup() {
 }
 
 @test "the view keeps its database when the host writes to the project's" {
-    start
+    start_session
     agent 'insert agent crash'
     insert user
     gymfs status "$VIEW"
@@ -103,7 +103,7 @@ END
 
 @test "rows that only the project's log has are the user's work, although git has the database" {
     insert user crash
-    start
+    start_session
     agent 'insert agent; git checkout app.db'
     assert_refuses
     agent 'rm app.db'

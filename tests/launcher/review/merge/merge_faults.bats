@@ -50,24 +50,16 @@ C
 
 # with_faults VARIABLE=VALUE... COMMAND...
 # Rename number FAULT_AT fails, or runs FAULT_COMMAND first. FAULT_NO_FLAGS refuses all flags.
-# AT_SYMLINK runs when the merge puts up its signpost, after the review and before staging.
+# AT_SYMLINK runs when the merge makes its marker symlink, after the review and before staging.
 with_faults() {
     env LD_PRELOAD="$BATS_FILE_TMPDIR/faults.so" ASAN_OPTIONS=verify_asan_link_order=0 "$@"
-}
-
-start_with_every_step() {
-    for name in edited script moved old/deep/a dir-file/a file-dir; do put $name; done
-    printf '\0old' >binary
-    start
-    agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; rm -r old
-           rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new'
 }
 
 @test "a directory that the user has closed: nothing lands, and a retry works" {
     only_as_user
     put a/file
     put z/file
-    start
+    start_session
     agent 'put a/file new; put z/file new'
     chmod 555 z
     assert_refuses
@@ -84,13 +76,13 @@ start_with_every_step() {
     mount -t tmpfs -o size=1m tmpfs /mnt
     cd /mnt
     put a
-    start
+    start_session
     agent 'put a new; put dir/b; head -c 2M /dev/urandom >z'
     assert_refuses
     assert_contains "$output" "No space left on device"
     mount -o remount,size=4m /mnt
     assert_merges
-    stop
+    stop_session
     cd /
     umount /mnt
 }
@@ -124,7 +116,7 @@ start_with_every_step() {
     for edit in 'echo host >>edited' 'echo host >>gone' 'echo host >added' 'echo host >dir/late'; do
         cd "$(mktemp -d "$PROJECT/XXXX")"
         for name in edited gone dir/a; do put $name; done
-        start "${PWD##*/}"
+        start_session "${PWD##*/}"
         agent 'put edited new; rm -r gone dir; put added'
         cp -a . "$SCRATCH/expected"
         (cd "$SCRATCH/expected" && sh -c "$edit")
@@ -191,7 +183,7 @@ loses_nothing_to_clean() {
 }
 
 @test "a file written during the merge stays a change" {
-    start
+    start_session
     agent 'put file first'
     with_faults FAULT_AT=1 FAULT_COMMAND="echo second >$VIEW/file" gym merge
     assert_file file first
@@ -200,8 +192,8 @@ loses_nothing_to_clean() {
 }
 
 @test "a file that the session deletes before it is staged is named, and a retry works" {
-    start
-    # More than the review keeps open.
+    start_session
+    # More files than the review keeps open.
     agent 'touch lasting fleeting{1..300}'
     run -1 with_faults AT_SYMLINK="rm $VIEW/fleeting*" gym merge
     assert_contains "$output" "the session has just moved or deleted fleeting"
@@ -210,7 +202,7 @@ loses_nothing_to_clean() {
 }
 
 @test "a new file that is deleted during the merge stays deleted" {
-    start
+    start_session
     agent 'put file'
     with_faults FAULT_AT=1 FAULT_COMMAND="rm $VIEW/file" gym merge
     assert_file file file

@@ -11,28 +11,19 @@ setup() {
     common_setup
 }
 
-# start_with_every_step [git]: with git, there are also changes that a merge must hold back.
-start_with_every_step() {
-    for name in edited script moved old/a dir-file/a file-dir; do put $name; done
-    printf '\0old' >binary
+# start_with_host_edits [git]: start_with_every_step, and two files that the host edits as well.
+start_with_host_edits() {
     seq 20 | tee both >lost
-    if [[ ${1-} ]]; then
-        echo out/ >.gitignore
-        GIT_TEMPLATE_DIR='' git_init
-    fi
-    start
-    agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; rm -r old
-           rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new
-           sed -i 1d both; rm lost'
-    [[ -z ${1-} ]] || agent 'put out/built; put .envrc'
+    start_with_every_step "$@"
+    agent 'sed -i 1d both; rm lost'
     echo host | tee -a both >>lost
 }
 
-# strike EVERY ARGUMENT...: at each such call, and in the soak at all of them.
-strike() {
+# inject_faults EVERY ARGUMENT...: at every EVERYth call, and in the soak at each call.
+inject_faults() {
     "${WITHIN[@]}" "$BATS_TEST_DIRNAME/merge_kills.py" "${@:2}" --every "$(quick_or_soak "$1" 1)" \
-        --prefer host >"$SCRATCH/count" 2>"$SCRATCH/strikes" 3>&- ||
-        fail "$(tail -n 20 "$SCRATCH/strikes")"
+        --prefer host >"$SCRATCH/count" 2>"$SCRATCH/trials" 3>&- ||
+        fail "$(tail -n 20 "$SCRATCH/trials")"
     [[ ${SOAK-} != 1 ]] || cat "$SCRATCH/count" >&3
 }
 
@@ -43,97 +34,97 @@ move_to_disk() {
 }
 
 @test "a merge that is killed ends in the old tree or the new one" {
-    start_with_every_step
-    stop
-    strike 11 kill merge
+    start_with_host_edits
+    stop_session
+    inject_faults 11 kill merge
 }
 
 @test "a merge whose write fails, or that fills the disk, ends in the old tree or the new one" {
-    start_with_every_step
-    stop
-    strike 31 fail merge
+    start_with_host_edits
+    stop_session
+    inject_faults 31 fail merge
     gym undo
-    strike 37 full merge
+    inject_faults 37 full merge
 }
 
 @test "a merge whose read fails ends in the old tree or the new one" {
-    start_with_every_step git
-    stop
-    strike 211 read merge
+    start_with_host_edits git
+    stop_session
+    inject_faults 211 read merge
 }
 
 @test "a merge that runs out of descriptors, for a moment or for good, ends in the old tree or the new one" {
-    start_with_every_step git
-    stop
-    strike 151 files merge
+    start_with_host_edits git
+    stop_session
+    inject_faults 151 files merge
     gym undo
-    strike 199 files merge --lasting
+    inject_faults 199 files merge --lasting
 }
 
 @test "a merge for which the kernel has no memory ends in the old tree or the new one" {
-    start_with_every_step git
-    stop
-    strike 307 memory merge
+    start_with_host_edits git
+    stop_session
+    inject_faults 307 memory merge
 }
 
 @test "a merge whose allocation fails ends in the old tree or the new one" {
-    start_with_every_step
-    stop
-    strike 1201 alloc merge
+    start_with_host_edits
+    stop_session
+    inject_faults 1201 alloc merge
 }
 
 @test "a killed merge of a running session, across file systems, ends in the old tree or the new one" {
     move_to_disk
-    start_with_every_step
-    strike 41 kill merge --view "$VIEW"
+    start_with_host_edits
+    inject_faults 41 kill merge --view "$VIEW"
 }
 
 @test "a merge whose daemon is killed or fails ends in the old tree or the new one" {
-    start_with_every_step
-    stop
+    start_with_host_edits
+    stop_session
     ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
     for fault in $(quick_or_soak "kill memory" "kill fail full read files memory alloc"); do
-        strike 37 "$fault" merge --view "$VIEW" --daemon
+        inject_faults 37 "$fault" merge --view "$VIEW" --daemon
         gym undo
     done
 }
 
 @test "an undo that is killed or fails ends in the merged tree or the old one" {
-    start_with_every_step
-    stop
-    strike 23 kill undo
+    start_with_host_edits
+    stop_session
+    inject_faults 23 kill undo
     for fault in $(quick_or_soak memory "full read files memory alloc"); do
-        strike 251 "$fault" undo
+        inject_faults 251 "$fault" undo
     done
 }
 
 @test "a failed undo of a running session, across file systems, ends in the merged tree or the old one" {
     move_to_disk
-    start_with_every_step
-    strike 41 fail undo --view "$VIEW"
+    start_with_host_edits
+    inject_faults 41 fail undo --view "$VIEW"
 }
 
 @test "a failed access() is not taken for a missing file or session" {
-    start_with_every_step
-    stop
-    strike 1 read merge --on '*access*'
+    start_with_host_edits
+    stop_session
+    inject_faults 1 read merge --on '*access*'
     gym undo
     run -1 "$GYM_BUILD/tests/fault" --on 'faccessat* git-dir/*' read 1 gym status
     assert_contains "$output" "git-dir: Input/output error"
 }
 
 @test "a failed stat or open in an undo is not taken for a missing chmod or an edit of the host's" {
-    start_with_every_step
-    stop
-    strike 1 read undo --on '*stat*/project/script *'
-    strike 1 read undo --on 'openat2 */project dir-file'
+    start_with_host_edits
+    stop_session
+    inject_faults 1 read undo --on '*stat*/project/script *'
+    inject_faults 1 read undo --on 'openat2 */project dir-file'
 }
 
 @test "a failed read in the daemon is not taken for newer work of the session's" {
-    start_with_every_step
-    stop
+    start_with_host_edits
+    stop_session
     ((EUID == 0)) || WITHIN=(unshare --map-current-user --mount --keep-caps)
-    strike 1 read merge --view "$VIEW" --daemon --on '*/upper/both *'
+    inject_faults 1 read merge --view "$VIEW" --daemon --on '*/upper/both *'
 }
 
 # Kills a merge between its two files. The tests of this file meet about the same point, so each
@@ -200,7 +191,7 @@ start_half_merged() {
 
 @test "no view shows a killed merge's temporary names" {
     start_half_merged
-    start other
+    start_session other
     assert_equal "$(ls -A "$VIEW")" $'a\nb'
     compgen -G '.gym-*'
 }
@@ -219,9 +210,9 @@ start_half_merged() {
 }
 
 @test "while a killed merge cannot be finished, no other session merges into the project" {
-    start other
+    start_session other
     agent 'put c'
-    stop
+    stop_session
     start_half_merged
     echo >>"$(find "$HOME" -name pending)"
     run -1 gym merge -n other

@@ -2,9 +2,10 @@
 """merge_kills.py MODE merge|undo [--view DIR [--daemon]] [--lasting] [--on PATTERN] [--every N]
                   [OPTION...]
 
-Strikes (see tests/support/faults/fault.c) at each call of a merge or an undo in turn, in the current folder's
-session "work". After the next gym command, project and session must be wholly as before or as
-after. With --daemon, this mounts the view itself, and the calls are those of its daemon.
+Injects a fault (see support/faults/fault.c) at each call of a merge or an undo in turn, in the
+current folder's session "work". After the next gym command, project and session must be wholly as
+before or as after. With --daemon, this mounts the view itself, and the calls are those of its
+daemon.
 """
 
 import argparse
@@ -18,9 +19,9 @@ from pathlib import Path
 
 FAULT = os.environ["GYM_BUILD"] + "/tests/fault"
 SESSION = Path(os.environ["XDG_STATE_HOME"], "gym/sessions/work")
-SWITCH = Path(os.environ["TMPDIR"], "strikes-on")
-LOG = Path(os.environ["TMPDIR"], "struck")
-NEVER_STRUCK = 77
+SWITCH = Path(os.environ["TMPDIR"], "faults-on")
+LOG = Path(os.environ["TMPDIR"], "injected")
+NEVER_INJECTED = 77
 KILLED = 137
 CAUSES = {
     "fail": os.strerror(errno.EIO),
@@ -106,29 +107,29 @@ class Trial:
         lasting = ["--lasting"] if self.options.lasting else []
         return [FAULT, *options, *lasting, self.options.mode, str(at)]
 
-    def strike_gym(self, at, command):
+    def inject_in_gym(self, at, command):
         done = run(*self.fault(at, "--log", LOG, "--on", self.options.on), *command)
-        # Whoever ends it may be struck too.
+        # Whoever ends it may get a fault too.
         if (SESSION / "merges/pending").exists():
             again = run(*self.fault(at * 7 % 41 + 1), "gym", "list")
             print(again.stderr, end="", file=sys.stderr)
         return done
 
-    def strike_daemon(self, at, command):
+    def inject_in_daemon(self, at, command):
         with self.view(*self.fault(at, "--log", LOG, "--on", self.options.on, "--while", SWITCH)):
             SWITCH.touch()
             done = run(*command)
             SWITCH.unlink()
         return done
 
-    def strike(self, at):
-        """Returns whether the command took effect, or None if it ran out of calls to strike at."""
+    def inject(self, at):
+        """Returns whether the command took effect, or None if it ran out of calls to fail."""
         forth = self.options.command
         LOG.write_text("")
-        strike = self.strike_daemon if self.options.daemon else self.strike_gym
-        done = strike(at, ["gym", *self.steps[forth]])
-        struck = LOG.read_text(errors="replace").partition("\n")[0]
-        print(f"at {at} ({struck}): {done.returncode} {done.stderr}", file=sys.stderr)
+        inject = self.inject_in_daemon if self.options.daemon else self.inject_in_gym
+        done = inject(at, ["gym", *self.steps[forth]])
+        injected = LOG.read_text(errors="replace").partition("\n")[0]
+        print(f"at {at} ({injected}): {done.returncode} {done.stderr}", file=sys.stderr)
         self.check_report(done)
         with self.view():
             now = self.state()
@@ -141,14 +142,14 @@ class Trial:
         assert not (took_effect and "nothing was" in done.stderr)
         if self.options.daemon or not self.options.view:
             assert run("gymfs", "fsck", "-n", "work").returncode == 0
-        assert struck or took_effect
-        return took_effect if struck else None
+        assert injected or took_effect
+        return took_effect if injected else None
 
     def check_report(self, done):
         mode = self.options.mode
         is_deadly = mode in ("kill", "alloc")
         failure = KILLED if is_deadly and not self.options.daemon else 1
-        assert done.returncode in (0, NEVER_STRUCK, failure)
+        assert done.returncode in (0, NEVER_INJECTED, failure)
         cause = "daemon" if is_deadly and self.options.daemon else CAUSES[mode]
         assert done.returncode != failure or cause in done.stderr, "the cause is not named"
 
@@ -174,9 +175,9 @@ def main():
         if not at_start:
             with trial.view():
                 gym(*trial.steps[other(options.command)])
-        outcomes.append(trial.strike(1 + options.every // 2 + len(outcomes) * options.every))
+        outcomes.append(trial.inject(1 + options.every // 2 + len(outcomes) * options.every))
         at_start = outcomes[-1] is False
-    assert len(outcomes) > 1, "nothing was struck"
+    assert len(outcomes) > 1, "nothing was injected"
     print(f"# {len(outcomes) - 1} points, of which {outcomes.count(False)} left the old tree")
 
 

@@ -4,8 +4,8 @@
 bats_load_library common.bash
 bats_load_library review.bash
 
-# scramble DIR SEED COUNT
-scramble() {
+# edit_at_random DIR SEED COUNT
+edit_at_random() {
     (cd "$1" && python3 "$BATS_TEST_DIRNAME/random_edits.py" "$2" "$3")
 }
 
@@ -13,13 +13,13 @@ start_random() {
     echo "seed $1"
     mkdir "$PROJECT/$1"
     cd "$PROJECT/$1" || return
-    scramble . "project $1" 60
-    start "seed$1"
-    scramble "$VIEW" "session $1" 30
+    edit_at_random . "project $1" 60
+    start_session "seed$1"
+    edit_at_random "$VIEW" "session $1" 30
 }
 
 # A patch knows nothing of empty directories.
-prune() {
+remove_empty_dirs() {
     find "$1" -mindepth 1 -type d -empty -delete
 }
 
@@ -28,19 +28,19 @@ prune() {
     for seed in $(seeds 8 100); do
         start_random "$seed"
         view=$(tree_state "$VIEW")
-        ((seed % 2)) || stop
+        ((seed % 2)) || stop_session
 
         cp -a . "$SCRATCH/copy$seed"
         gym diff | git -C "$SCRATCH/copy$seed" apply --allow-empty
         gym merge --sensitive
         assert_tree . "$view"
         assert_spent true
-        ((seed % 2)) || start "seed$seed"
+        ((seed % 2)) || start_session "seed$seed"
         assert_tree "$VIEW" "$view"
-        stop
+        stop_session
 
-        prune .
-        prune "$SCRATCH/copy$seed"
+        remove_empty_dirs .
+        remove_empty_dirs "$SCRATCH/copy$seed"
         assert_tree "$SCRATCH/copy$seed" "$(tree_state .)"
     done
 }
@@ -57,9 +57,9 @@ prune() {
             assert_tree "$VIEW" "$view"
         done
         assert_merges --sensitive
-        scramble "$VIEW" "again $seed" 20
+        edit_at_random "$VIEW" "again $seed" 20
         assert_merges --sensitive
-        stop
+        stop_session
     done
 }
 

@@ -9,7 +9,7 @@ make_conflicts() {
     for name in text host-deletes session-deletes; do numbers $name; done
     printf '\0base' >binary
     ln -s base link
-    start
+    start_session
     agent 'sed -i "s/^[25]$/agent/" text host-deletes; rm session-deletes; put added agent
            printf "\0agent" >binary; ln -sf agent link; put clean'
     sed -i 's/^[59]$/host/' text session-deletes
@@ -72,7 +72,7 @@ make_conflicts() {
     local name=$'-it\'s $(a)\n\e.txt'
     numbers "sub/$name"
     put other/binary
-    start
+    start_session
     (cd "$VIEW" && sed -i 's/^2$/agent/' "sub/$name" && printf '\0' >other/binary && put 'sub/a b')
     sed -i 's/^2$/host/' "sub/$name"
     put other/binary host
@@ -108,7 +108,7 @@ make_conflicts() {
     for name in .env.example dir/code untracked/.env; do put $name; done
     git_init
     for name in .env dir/.env; do put $name marker; done
-    start
+    start_session
     agent 'cp .env.example .env; rm -r dir untracked/.env; put dir'
     git rm -q --cached untracked/.env
     assert_changes "added .env conflict" "type dir conflict" "deleted dir/code" \
@@ -148,7 +148,7 @@ make_conflicts() {
 
 @test "--prefer host keeps what a dropped change needs" {
     for name in dir/edited dir/other moved reused; do put $name; done
-    start
+    start_session
     agent 'rm -r dir; mkdir new; mv moved new/taken; mv reused also-taken; put reused agent
            put blocked/a; put blocked/b'
     for name in dir/edited new/taken also-taken blocked; do put $name host; done
@@ -205,7 +205,7 @@ make_conflicts() {
 @test "an undone edit of the user's can be marked, or given up" {
     for name in marked given-up; do put $name; done
     git_init
-    start
+    start_session
     echo mine | tee -a marked given-up
     gymfs status "$VIEW" >/dev/null
     agent 'git checkout -- .'

@@ -10,7 +10,7 @@ bats_load_library review.bash
     ln -s edited link
     git_init
     local view changes
-    start
+    start_session
     agent 'sed -i 1d edited; rm -r deleted dir file-to-dir dir-to-file; chmod +x script
         mv moved there; put new/file; put file-to-dir/a; put dir-to-file; printf "new\0" >binary
         ln -sf script link; ln -s edited new-link'
@@ -22,9 +22,9 @@ bats_load_library review.bash
         gym undo
         assert_equal "$(git status --short)" ""
         assert_equal "$(gym status --json | jq -c .changes)" "$changes"
-        [[ $run == running ]] || start
+        [[ $run == running ]] || start_session
         assert_equal "$(tree_state "$VIEW" | grep -v /.git/)" "$view"
-        stop
+        stop_session
     done
 }
 
@@ -32,9 +32,9 @@ bats_load_library review.bash
     put old
     git_init
     for name in first second; do
-        start $name
+        start_session $name
         agent 'put pkg/util.py; rm old'
-        stop
+        stop_session
     done
     gym merge -n first
     gym merge -n second
@@ -50,13 +50,13 @@ bats_load_library review.bash
     put dir/tracked
     git_init
     for name in notes dir/sub/notes other/deleted other/stays; do put $name; done
-    start
+    start_session
     agent 'mv notes kept; mv dir moved; mv other folder'
     rm -r notes dir other/deleted
     gymfs status "$VIEW"
     assert_equal "$(cd "$VIEW" && cat kept moved/sub/notes)" $'notes\ndir/sub/notes'
     assert_missing "$VIEW/folder/deleted"
-    stop
+    stop_session
     run -1 gym merge kept
     assert_contains "$output" "its original is gone"
     assert_contains "$(gym diff kept)" +notes

@@ -16,7 +16,7 @@ catch_up() {
     git config core.autocrlf true
     rm by-* built-on
     git checkout -q .
-    start
+    start_session
     for name in by-attribute by-config built-on; do printf 'mine\r\n' >>$name; done
     catch_up
     agent 'git checkout -- by-*; printf "agent\r\n" >>built-on'
@@ -32,7 +32,7 @@ catch_up() {
     put .gitattributes '*.rot filter=rot'
     for name in {reverted,built-on,agents}.rot; do put "$name" $'one\ntwo\nthree'; done
     git_init
-    start
+    start_session
     for name in {reverted,built-on}.rot; do echo mine >>"$name"; done
     catch_up
     agent 'git checkout -- reverted.rot; echo agent >>built-on.rot; put agents.rot'
@@ -46,7 +46,7 @@ catch_up() {
 @test "a checkout that undoes the user's edit is noticed after a later edit" {
     for name in added removed; do put $name $'one\ntwo'; done
     git_init
-    start
+    start_session
     printf 'mine\n}\n\n' >>added
     put removed one
     put untracked mine
@@ -61,7 +61,7 @@ catch_up() {
     put .gitignore built
     git_init
     sed -i 2s/.*/mine/ before thinned stashed
-    start
+    start_session
     agent 'git status; cat during committed'
     sed -i 8s/.*/mine/ during committed thinned
     git commit -qm Work committed
@@ -80,7 +80,7 @@ catch_up() {
         mkdir "$PROJECT/${undo%% *}" && cd "$PROJECT/${undo%% *}"
         for name in edited left clashing dir/deleted; do numbers $name; done
         git_init
-        start "${undo%% *}"
+        start_session "${undo%% *}"
         agent 'git status'
         sed -i 2s/.*/pulled/ edited left clashing
         git rm -q dir/deleted
@@ -96,11 +96,11 @@ catch_up() {
         gym merge --prefer host
         assert_equal "$(git status --short)" " M edited"
         assert_lines edited 1 pulled 3 4 5 6 7 agent 9 10
-        stop
+        stop_session
     done
 }
 
-@test "a commit that the user pulls outlives the agent's reset in a linked work tree and in a submodule" {
+@test "a commit that the user pulls outlives the agent's stash in a linked work tree and in a submodule" {
     need_fuse
     numbers "$SCRATCH/library/file"
     (cd "$SCRATCH/library" && git_init)
@@ -122,7 +122,7 @@ catch_up() {
 @test "a reset brings back no file that the user has deleted, nor an old mode" {
     for name in deleted script private renamed; do numbers $name; done
     git_init
-    start
+    start_session
     rm deleted
     mv renamed moved
     chmod +x script
@@ -143,7 +143,7 @@ catch_up() {
     git rm -q restored
     chmod +x script
     git commit -qam Second
-    start
+    start_session
     agent 'git checkout -q HEAD~ -- reverted restored; chmod -x script'
     gym merge
     assert_equal "$(git diff --stat HEAD~ -- reverted script)" ""
@@ -155,19 +155,19 @@ catch_up() {
     git_init
     sed -i '4s/.*/early/; 6s/.*/early/' dirty
     numbers untracked
-    start other
+    start_session other
     agent 'sed -i 2s/.*/mine/ merged'
-    stop
-    start
+    stop_session
+    start_session
     cp "$VIEW"/* "$TMPDIR"
-    stop
+    stop_session
     sed -i 2s/.*/mine/ committed dirty untracked
     sed -i 6s/.*/6/ dirty
     git commit -qm Work committed
     git rm -q deleted
     git commit -qm Work deleted
     gym merge -n other
-    start
+    start_session
     agent 'for name in committed dirty merged untracked deleted; do
         sed 8s/.*/agent/ "$TMPDIR/$name" >$name; done'
     run -1 gym merge -n work
@@ -180,7 +180,7 @@ catch_up() {
 
 @test "a file written from an old copy keeps the user's edits without a repository, after a merge, and under a new name" {
     for name in merged moved; do numbers $name; done
-    start
+    start_session
     agent 'sed -i "4s/.*/first/; 6s/.*/first/" merged; cp merged moved "$TMPDIR"'
     gym merge
     sed -i '2s/.*/mine/; 6s/.*/6/' merged moved
@@ -194,7 +194,7 @@ catch_up() {
 @test "a file written from an old copy is a conflict if a search has read the user's edit meanwhile" {
     numbers file
     git_init
-    start
+    start_session
     cp "$VIEW/file" "$TMPDIR"
     sed -i 2s/.*/mine/ file
     git commit -qam Work
@@ -210,7 +210,7 @@ catch_up() {
     echo mine | tee -a dirty staged edited-later deleted binary untracked overwritten
     git add staged
     echo more >>staged
-    start
+    start_session
     agent 'git diff; git checkout -- .; git clean -fd -e overwritten; put overwritten; rm deleted
         sed -i 2d edited-later'
     assert_changes "modified binary conflict" "deleted deleted conflict" "modified dirty conflict" \
@@ -227,7 +227,7 @@ catch_up() {
     numbers tracked
     git_init
     for name in moved copied edited; do put $name "$(seq -f "$name %g" 10)"; done
-    start
+    start_session
     agent 'mv moved a; cp copied b; rm copied; mv edited c; sed -i 1d c; put new; sed -i 1d tracked'
     assert_merges
     agent 'rm new; git checkout tracked'
@@ -252,7 +252,7 @@ catch_up() {
     git_init
     echo mine >>src/file
     for name in notes/deep/a busy/a; do put "$SCRATCH/$name"; done
-    start
+    start_session
     mv "$SCRATCH"/{notes,busy} .
     mv src lib
     put busy/new
@@ -267,7 +267,7 @@ catch_up() {
 @test "without a repository, a folder that the user has moved in is not deleted" {
     put "$SCRATCH/notes/a"
     put dir/old
-    start
+    start_session
     mv "$SCRATCH/notes" .
     put dir/new
     catch_up
@@ -278,7 +278,7 @@ catch_up() {
 @test "a folder in which the user or a merge has added a file was not moved" {
     put src/old
     put scratch/old
-    start
+    start_session
     agent 'put scratch/new; put top'
     gym merge
     put src/new
@@ -291,7 +291,7 @@ catch_up() {
 @test "an edit stays the user's when a merge has built on it, moved it or changed its mode" {
     for name in built-on moved script touched untouched; do numbers $name; done
     git_init
-    start
+    start_session
     echo mine | tee -a built-on moved >>script
     touch touched
     catch_up
@@ -310,7 +310,7 @@ catch_up() {
     for name in before after; do put $name other; done
     git commit -qam Other
     git checkout -q main
-    start
+    start_session
     agent 'rm before'
     # The reflog has whole seconds, and a switch in the session's first one counts as before it.
     for branch in other main; do
@@ -327,7 +327,7 @@ catch_up() {
 @test "an edit that was committed during the session counts as the user's" {
     for name in before after; do put $name; done
     git_init
-    start
+    start_session
     agent 'rm before'
     for name in before after; do put $name user; done
     git commit -qam "The user's edits"
@@ -365,11 +365,11 @@ refuses_if_git() {
 @test "a git that fails or is killed lets no edit be undone" {
     numbers file
     git_init
-    start
+    start_session
     echo mine >>file
     catch_up
     agent 'git checkout -- file; echo agent >>file'
-    stop
+    stop_session
     refuses_if_git 'exit 128'
     refuses_if_git 'kill -KILL $$'
 }
@@ -379,7 +379,7 @@ refuses_if_git() {
     git_init
     sed -i 2s/.*/mine/ applied saved stashed
     chmod 600 applied
-    start
+    start_session
     agent 'sed -i s/mine/better/ stashed; git stash -q -- stashed; git stash pop
         sed s/mine/better/ applied | diff -u --label a/applied --label b/applied applied - | git apply
         mv saved saved~; sed s/mine/better/ saved~ >saved; rm saved~'
@@ -418,7 +418,7 @@ refuses_if_git() {
 @test "a checkout that undoes the user's edit is noticed after a rename" {
     for name in dirty pulled; do put $name "$(seq -f "$name%g" 10)"; done
     git_init
-    start
+    start_session
     agent 'git status'
     sed -i 2s/.*/mine/ dirty pulled
     git commit -qm Pulled pulled

@@ -7,7 +7,7 @@ bats_load_library review.bash
 @test "edits to different lines both survive, with or without a repository" {
     for name in plain tracked/file; do numbers $name; done
     (cd tracked && git_init)
-    start
+    start_session
     agent 'sed -i s/^2$/agent/ plain tracked/file'
     sed -i 's/^9$/host/' plain tracked/file
     assert_changes "modified plain" "modified tracked/file"
@@ -79,7 +79,7 @@ bats_load_library review.bash
 
 @test "a hard link elsewhere keeps the user's version, and the session goes on from the merged one" {
     numbers file
-    start
+    start_session
     agent 'sed -i s/^2$/agent/ file'
     sed -i 's/^9$/host/' file
     ln file "$SCRATCH/link"
@@ -94,7 +94,7 @@ bats_load_library review.bash
 @test "a second edit of the user's does not hide that the session undid the first" {
     for name in reverted rewritten built-on switched; do numbers $name; done
     git_init
-    start
+    start_session
     sed -i 's/^2$/first/' reverted rewritten built-on
     touch switched
     gymfs status "$VIEW" >/dev/null
@@ -112,7 +112,7 @@ bats_load_library review.bash
 @test "a merge does not make the user's lines the session's to undo" {
     numbers file
     git_init
-    start
+    start_session
     agent 'sed -i s/^2$/agent/ file'
     sed -i 's/^9$/host/' file
     gym merge
@@ -156,7 +156,7 @@ echo \"\$*\" >>$SCRATCH/calls; exec $(command -v git) \"\$@\""
 @test "random edits merge as git merge-file merges them" {
     local compare=(python3 "$BATS_TEST_DIRNAME/three_way.py")
     "${compare[@]}" write base .
-    start
+    start_session
     "${compare[@]}" write session "$VIEW"
     "${compare[@]}" write host .
     gym status --json >"$SCRATCH/status"

@@ -5,22 +5,23 @@ bats_load_library common.bash
 bats_load_library review.bash
 
 # All that can be kept of a tree: also owners, extended attributes and the times of files.
-exact_state() {
+restorable_state() {
     tree_state .
     find . -mindepth 1 -printf '%p %U %G\n' ! -type d -printf '%T@ %n\n' | sort
     getfattr -Rhd -m - -e hex . | sort
 }
 
-# assert_undoes [MERGE OPTIONS...]: a merge and an undo leave project, session and view as they were.
+# assert_undoes [MERGE OPTIONS...]: a merge and an undo leave project, session and view as they
+# were.
 assert_undoes() {
     local project changes patch view
-    project=$(exact_state)
+    project=$(restorable_state)
     changes=$(gym status --json | jq .changes)
     patch=$(gym diff)
     view=$(tree_state "$VIEW")
     gym merge "$@"
     gym undo
-    diff <(echo "$project") <(exact_state)
+    diff <(echo "$project") <(restorable_state)
     assert_equal "$(gym status --json | jq .changes)" "$changes"
     assert_equal "$(gym diff)" "$patch"
     assert_tree "$VIEW" "$view"
@@ -33,11 +34,12 @@ start_with_every_kind() {
     printf '\0old' >binary
     ln -s edited link
     mkfifo fifo
-    setfattr -n user.note -v kept edited old/deep/a old 2>/dev/null || true
+    need_xattrs
+    setfattr -n user.note -v kept edited old/deep/a old
     touch -d 2020-01-01 edited old/deep/a old
     chmod 555 old/deep
     ((EUID != 0)) || chown 12:34 edited old link
-    start
+    start_session
     agent 'put edited new; printf "\0new" >binary; chmod +x script; mv moved there; chmod 700 dir
            mv moved-edited elsewhere; echo more >>elsewhere; chmod 755 old/deep; rm -r old fifo
            rm -r dir-file; put dir-file; rm file-dir; put file-dir/a; put new/a; chmod 555 new
@@ -61,9 +63,9 @@ start_with_every_kind() {
 
 @test "every kind of change is undone when the session has stopped" {
     start_with_every_kind
-    stop
+    stop_session
     assert_undoes
-    start
+    start_session
     assert_merges
 }
 
@@ -75,17 +77,17 @@ start_with_every_kind() {
     chown 12:34 edited dir/deleted
     chmod 600 dir/deleted
     session 'put edited new; rm -r dir'
-    local before strike at
+    local before fault at
     local powerless=(setpriv '--bounding-set=-chown,-fowner,-dac_override,-dac_read_search')
-    before=$(exact_state)
-    for strike in fail kill; do
+    before=$(restorable_state)
+    for fault in fail kill; do
         gym merge
         for ((at = 1; at < 100; at += 2)); do
-            run "${powerless[@]}" "$GYM_BUILD/tests/fault" $strike $at gym undo
+            run "${powerless[@]}" "$GYM_BUILD/tests/fault" $fault $at gym undo
             "${powerless[@]}" gym list >/dev/null
             [[ ! -e dir ]] || break
         done
-        diff <(echo "$before") <(exact_state)
+        diff <(echo "$before") <(restorable_state)
     done
 }
 
@@ -93,7 +95,7 @@ start_with_every_kind() {
     put dir/a
     put file
     chmod 555 dir
-    start
+    start_session
     agent 'chmod 755 dir; rm -r dir file; put dir; put file/a; chmod 555 file'
     assert_undoes
     assert_merges
@@ -109,7 +111,7 @@ start_with_every_kind() {
 
 @test "a three-way merge gives each side its own version back" {
     seq 20 >file
-    start
+    start_session
     agent 'sed -i 1d file'
     echo host >>file
     assert_undoes
@@ -141,7 +143,7 @@ start_with_every_kind() {
 
 @test "what a merge overruled comes back, on either side" {
     for name in both deleted-here deleted-there; do put $name; done
-    start
+    start_session
     agent 'put both session; rm deleted-here; put deleted-there session; put added session'
     for name in both deleted-here added; do put $name host; done
     rm deleted-there
@@ -152,7 +154,7 @@ start_with_every_kind() {
 
 @test "an undo returns merged hunks to the session, among those that were left" {
     seq 20 >file
-    start
+    start_session
     agent 'sed -i "1d;20d" file'
     printf 'y\nn\n' | assert_undoes -p
 }
@@ -164,14 +166,14 @@ start_with_every_kind() {
         cd "$(mktemp -d "$PROJECT/XXXX")"
         put edited
         put gone
-        start "${PWD##*/}"
+        start_session "${PWD##*/}"
         agent 'put edited new; rm gone; put added'
         gym merge
         bash -c "$edit"
-        before=$(exact_state)
+        before=$(restorable_state)
         run -1 gym undo
         assert_contains "$output" "1 path changed since the merge, so nothing was undone"
-        assert_equal "$(exact_state)" "$before"
+        assert_equal "$(restorable_state)" "$before"
         assert_changes
     done
 }
@@ -191,7 +193,7 @@ start_with_every_kind() {
     seq 5 | tee script >linked
     printf '\0old' >binary
     ln linked ../other-name
-    start
+    start_session
     agent 'chmod +x script binary; sed -i 1d linked'
     gym merge
     agent 'sed -i 1d script; echo more >>binary'
@@ -208,13 +210,13 @@ start_with_every_kind() {
     put edited
     session 'put edited new; put added; put .env'
     gym merge --sensitive
-    start work --hide edited --hide added
-    stop
+    start_session work --hide edited --hide added
+    stop_session
     run -1 gym undo
     assert_contains "$output" $'hidden from the session, so nothing was undone:\n  added\n  edited\n'
     assert_equal "$(cat added edited)" $'added\nnew'
-    start work --show edited --show added
-    stop
+    start_session work --show edited --show added
+    stop_session
     gym undo
     assert_changes "added .env" "added added" "modified edited"
 }
@@ -252,7 +254,7 @@ start_with_every_kind() {
 
 @test "added files that were deleted since come back to the session" {
     put old
-    start
+    start_session
     agent 'put new/deep/a; put b; chmod 4555 b; mv old moved; echo more >>moved'
     local view
     view=$(tree_state "$VIEW")
@@ -266,7 +268,7 @@ start_with_every_kind() {
 
 @test "what the session did after the merge stays, and open files keep working" {
     put edited
-    start
+    start_session
     agent 'put edited new; put deleted; put dir/moved; put open'
     gym merge
     agent 'echo more >>edited; rm deleted; mv dir elsewhere'
@@ -287,7 +289,7 @@ start_with_every_kind() {
     put file
     session 'put file one; put a'
     gym merge file
-    start second
+    start_session second
     agent 'put file two'
     gym merge -n second
     gym merge -n work
@@ -303,7 +305,7 @@ start_with_every_kind() {
 }
 
 @test "a session keeps its last ten merges" {
-    start
+    start_session
     for n in {1..11}; do
         agent "put file $n"
         gym merge
@@ -318,15 +320,15 @@ start_with_every_kind() {
 @test "the base of a merged file gives way to the next one, and is freed at the next start" {
     numbers file
     numbers other
-    start
+    start_session
     agent 'sed -i 1d file other'
     gym merge
     agent 'sed -i 1d file'
     echo host >>file
     gym merge
     assert_lines file {3..10} host
-    stop
-    start
+    stop_session
+    start_session
     assert_equal "$(ls "$(gym status --json | jq -r .dir)/bases")" ""
 }
 
@@ -355,7 +357,7 @@ start_with_every_kind() {
     for ((at = 1; result != 77; at++)); do
         result=0
         rm -f "$switch/on"
-        "$GYM_BUILD/tests/fault" --while "$switch/on" --log "$SCRATCH/struck" read $at \
+        "$GYM_BUILD/tests/fault" --while "$switch/on" --log "$SCRATCH/injected" read $at \
             gym run -q --bind-rw "$switch" -- \
             sh -c 'echo new >file; cd "$0"; echo >ready; read -r _ <go; touch on' "$switch" 3>&- &
         read -r _ <"$switch/ready"
@@ -367,7 +369,7 @@ start_with_every_kind() {
         gym discard -y --now
         ((at < 1000))
     done
-    assert_contains "$(<"$SCRATCH/struck")" merges/1/plan
+    assert_contains "$(<"$SCRATCH/injected")" merges/1/plan
 }
 
 @test "a merge whose record cannot be read is not said to be missing" {

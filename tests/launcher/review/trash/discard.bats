@@ -14,7 +14,7 @@ bats_load_library review.bash
 @test "a running session is emptied, and goes on" {
     put file
     put dir/a
-    start
+    start_session
     agent 'put file new; mv dir moved; put added'
     gym discard -y
     assert_tree "$VIEW" "$(tree_state .)"
@@ -53,12 +53,12 @@ bats_load_library review.bash
 
 @test "a path discards only its changes, in a running and in a stopped session" {
     for name in a b dir/c dir/d; do put $name; done
-    start
+    start_session
     agent 'put a new; put b new; rm -r dir; put added'
     gym discard -y a dir/c
     assert_file "$VIEW/a" a
     assert_file "$VIEW/dir/c" dir/c
-    stop
+    stop_session
     gym discard -y added
     assert_changes "modified b" "deleted dir/d"
     run -1 gym discard -y b typo
@@ -67,7 +67,7 @@ bats_load_library review.bash
 
 @test "discarding either end of a rename discards the other" {
     for name in a b lib/x/1 src/x/2; do put $name; done
-    start
+    start_session
     agent 'mv a a2; mv b b2; mv lib lib2; mv src src2'
     gym discard -y a b2 lib src2
     assert_changes
@@ -86,13 +86,13 @@ bats_load_library review.bash
     put a
     put b
     git_init
-    start
+    start_session
     agent 'mv a b .git'
     gym discard -y a
-    stop
+    stop_session
     gym discard -y b
     echo host | tee a >b
-    start
+    start_session
     assert_equal "$(cd "$VIEW" && cat a b .git/a .git/b | xargs)" "host host a b"
 }
 
@@ -108,8 +108,8 @@ bats_load_library review.bash
 
 @test "a session whose project is gone can be discarded" {
     session 'put file'
-    start other
-    stop
+    start_session other
+    stop_session
     rmdir "$PROJECT"
     gym discard -y -n work
     put "$PROJECT"
@@ -119,7 +119,7 @@ bats_load_library review.bash
 
 @test "gym discard does not choose between a session with commits and one with files" {
     git_init
-    start commits
+    start_session commits
     agent 'git commit -q --allow-empty -m Work'
     session 'put file'
     run -1 gym discard -y
@@ -131,7 +131,7 @@ bats_load_library review.bash
 @test "a file that was rewritten with its old bytes follows the project again" {
     for name in a dir/b; do put $name; done
     git_init
-    start
+    start_session
     agent 'put a; put dir/b; git commit -q --allow-empty -m Work'
     for name in a dir/b; do put $name host; done
     run -0 gym discard -y a
@@ -145,14 +145,14 @@ bats_load_library review.bash
     need_command script
     put file
     git_init
-    start
+    start_session
     agent 'put file new'
-    answer() {
+    commit_then_confirm() {
         wait_until grep -q 'y/N' "$SCRATCH/asked"
         agent 'git commit -qam Work'
         echo y
     }
-    answer | on_terminal 'gym discard .' >"$SCRATCH/asked"
+    commit_then_confirm | on_terminal 'gym discard .' >"$SCRATCH/asked"
     assert_file "$VIEW/file" file
     assert_equal "$(agent 'git log -1 --format=%s')" Work
 }
@@ -178,14 +178,14 @@ bats_load_library review.bash
 @test "a read that fails does not make one of two sessions the only one" {
     local at name
     for name in one two; do
-        start $name
+        start_session $name
         agent "put $name"
-        stop
+        stop_session
     done
-    touch "$SCRATCH/struck"
-    for ((at = 1; $(wc -l <"$SCRATCH/struck") == at - 1; at++)); do
-        refute "$GYM_BUILD/tests/fault" --log "$SCRATCH/struck" read $at gym discard -y
+    touch "$SCRATCH/injected"
+    for ((at = 1; $(wc -l <"$SCRATCH/injected") == at - 1; at++)); do
+        refute "$GYM_BUILD/tests/fault" --log "$SCRATCH/injected" read $at gym discard -y
     done
-    assert_contains "$(<"$SCRATCH/struck")" session.json
+    assert_contains "$(<"$SCRATCH/injected")" session.json
     assert_equal "$(ls "$XDG_STATE_HOME/gym/sessions")" $'one\ntwo'
 }

@@ -4,11 +4,11 @@
 bats_load_library common.bash
 bats_load_library review.bash
 
-# make_session NAME SCRIPT
-make_session() {
-    start "$1"
+# named_session NAME SCRIPT
+named_session() {
+    start_session "$1"
     agent "$2"
-    stop
+    stop_session
 }
 
 # age HOURS NAME...: as if nobody had used them for that long.
@@ -24,10 +24,10 @@ assert_sessions() {
 }
 
 @test "gym gc removes and names what has been spent for 7 days, and --dry-run only names it" {
-    make_session merged 'put a'
+    named_session merged 'put a'
     gym merge -n merged
-    make_session recent :
-    make_session untouched :
+    named_session recent :
+    named_session untouched :
     age 169 merged untouched
     age 167 recent
     gym list --all
@@ -48,16 +48,16 @@ Would remove merged, of $PROJECT, spent for 7 days."
 @test "gym gc keeps a session that holds work, runs, is persisted or is unavailable" {
     put .gitignore out/
     git_init
-    make_session source 'put a'
-    make_session ignored 'put out/a'
-    make_session commits 'git switch -qc topic; git commit -q --allow-empty -m x; git switch -q -'
-    make_session damaged :
+    named_session source 'put a'
+    named_session ignored 'put out/a'
+    named_session commits 'git switch -qc topic; git commit -q --allow-empty -m x; git switch -q -'
+    named_session damaged :
     echo '{' >"$XDG_STATE_HOME/gym/sessions/damaged/session.json"
     gym run -q -n persisted --persist -- true
     mkdir ../other
-    (cd ../other && make_session moved :)
+    (cd ../other && named_session moved :)
     mv ../other ../elsewhere
-    start running
+    start_session running
     age 9000 commits damaged ignored moved persisted running source
     run -0 gym gc
     assert_sessions commits damaged ignored moved persisted running source
@@ -67,19 +67,19 @@ Would remove merged, of $PROJECT, spent for 7 days."
     put c
     put d
     git_init
-    make_session branched 'git commit -q --allow-empty -m x'
-    make_session merged 'put a'
-    make_session discarded 'put b'
-    make_session agreed 'put c new'
-    make_session deleted 'rm d'
-    make_session resumed :
+    named_session branched 'git commit -q --allow-empty -m x'
+    named_session merged 'put a'
+    named_session discarded 'put b'
+    named_session agreed 'put c new'
+    named_session deleted 'rm d'
+    named_session resumed :
     age 9000 agreed branched deleted discarded merged resumed
     gym branch -n branched
     gym merge -n merged
     gym discard -y -n discarded b
     put c new
     rm d
-    make_session resumed :
+    named_session resumed :
     assert_equal "$(gym list --all --json | jq -c 'map(select(.trash | not).spent) | unique')" '[true]'
     run -0 gym gc
     assert_sessions agreed branched deleted discarded merged resumed
@@ -88,7 +88,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
 @test "gym list shows state, age, changes, disk use, project and prompt" {
     need_fuse
     gym run -q -n first -- sh -c 'head -c 2048 /dev/zero >a; : >b'
-    start second
+    start_session second
     run -0 gym list
     [[ ${lines[0]} =~ ^NAME\ +STATE\ +AGE\ +CHANGES\ +SIZE\ +PROJECT\ +PROMPT$ ]]
     [[ ${lines[1]} =~ ^second\ +running\ +[0-9]+[sm]\ +0\ +0\ B\ +"$PROJECT"$ ]]
@@ -96,12 +96,12 @@ Would remove merged, of $PROJECT, spent for 7 days."
 }
 
 @test "more sessions than descriptors can be listed, chosen from and collected" {
-    make_session old :
+    named_session old :
     for n in {1..50}; do
         cp -a "$XDG_STATE_HOME"/gym/sessions/{old,"old$n"}
         age 200 "old$n"
     done
-    make_session work 'put file'
+    named_session work 'put file'
     ulimit -n 40
     run -0 gym list --all --json
     assert_json 'map(select(.available)) | length' 52
@@ -114,7 +114,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
 @test "gym gc keeps a session that alone has what Git LFS stored for a commit" {
     git_init
     object=.git/lfs/objects/ab/ab/$(printf 'ab%.0s' {1..32})
-    make_session work "put $object; git switch -qc side; put pointer; git add .; git commit -qm Big
+    named_session work "put $object; git switch -qc side; put pointer; git add .; git commit -qm Big
         git switch -q main"
     gym branch
     run -0 gym status --json

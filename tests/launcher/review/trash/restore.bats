@@ -10,8 +10,8 @@ setup() {
     TRASH=$XDG_STATE_HOME/gym/trash
 }
 
-# inside SCRIPT [OPTION...]: in the session "work", unless the options name another.
-inside() {
+# run_in_work SCRIPT [OPTION...]: in the session "work", unless the options name another.
+run_in_work() {
     gym run -q -n work "${@:2}" -- bash -ec "$(declare -f put); $1"
 }
 
@@ -21,7 +21,7 @@ assert_trash() {
         "$(printf '%s\n' "$@")"
 }
 
-make_project() {
+make_sample_project() {
     numbers edited
     for name in deleted moved script dir/a dir/b; do put $name; done
     git_init
@@ -31,13 +31,13 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     put new/deep/file; ln -s edited link; mkdir empty; printf "\0" >binary; ln binary twin'
 
 @test "a discarded session comes back whole, with its commits, its bases and its undo" {
-    make_project
+    make_sample_project
     session 'put merged'
     gym merge
-    start
+    start_session
     agent "git commit -q --allow-empty -m Work; $EVERY_KIND"
     view=$(tree_state "$VIEW")
-    stop
+    stop_session
     before=$(gym status --json)
     run -0 gym discard -y
     assert_contains "$output" "gym restore -n work"
@@ -53,7 +53,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_json .name work
     assert_trash
     assert_equal "$(gym status --json)" "$before"
-    start
+    start_session
     assert_tree "$VIEW" "$view"
     gym undo
     echo host >>edited
@@ -64,8 +64,8 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 }
 
 @test "what a running session was emptied of comes back as a session beside it" {
-    make_project
-    start
+    make_sample_project
+    start_session
     agent "git commit -q --allow-empty -m Work; $EVERY_KIND"
     view=$(tree_state "$VIEW")
     gym discard -y
@@ -74,13 +74,13 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     assert_contains "$output" "as work-2"
     assert_file "$VIEW/later" later
     gymfs fsck -n work-2
-    start work-2
+    start_session work-2
     assert_tree "$VIEW" "$view"
 }
 
 @test "changes that were discarded by path come back, the last first, running or stopped" {
-    make_project
-    start
+    make_sample_project
+    start_session
     agent "$EVERY_KIND; put kept"
     view=$(tree_state "$VIEW")
     changes=$(gym status --json | jq .changes)
@@ -91,10 +91,10 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     gym restore
     assert_file "$VIEW/new/deep/file" new/deep/file
     assert_file "$VIEW/dir/a" dir/a
-    stop
+    stop_session
     gym restore
     assert_equal "$(gym status --json | jq .changes)" "$changes"
-    start
+    start_session
     assert_tree "$VIEW" "$view"
     echo host >>edited
     gym merge
@@ -107,12 +107,12 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     put short
     git_init
     echo mine >>reset
-    start work --max-file-size 4K
+    start_session work --max-file-size 4K
     agent "git checkout -- reset; cat stale >$SCRATCH/copy; head -c 5K /dev/zero >short || true"
     sed -i 1d stale
     gymfs status "$VIEW" >/dev/null
     agent "sed s/9/nine/ $SCRATCH/copy >stale"
-    stop
+    stop_session
     before=$(gym status --json | jq .changes)
     gym discard -y .
     gym restore
@@ -128,27 +128,27 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 }
 
 @test "nothing is overwritten: a name or a path that is taken again gets another session" {
-    for version in one two; do inside "put file $version" --discard; done
-    inside 'put file three'
+    for version in one two; do run_in_work "put file $version" --discard; done
+    run_in_work 'put file three'
     gym discard -y file
-    inside 'put file four'
+    run_in_work 'put file four'
     for _ in 1 2 3; do gym restore -n work; done
-    for name in work work-2 work-3 work-4; do inside 'cat file' -n $name; done >"$SCRATCH/seen"
+    for name in work work-2 work-3 work-4; do run_in_work 'cat file' -n $name; done >"$SCRATCH/seen"
     assert_lines "$SCRATCH/seen" four three two one
 }
 
 @test "changes find their session under its new name, and do without if it is gone" {
-    inside 'put a; put b; put c'
+    run_in_work 'put a; put b; put c'
     gym discard -y a
     gym discard -y b
     gym discard -y
-    inside 'put other'
+    run_in_work 'put other'
     gym restore
     gym restore
-    assert_equal "$(inside ls -n work-2)" $'b\nc'
+    assert_equal "$(run_in_work ls -n work-2)" $'b\nc'
     gym discard -y --now -n work-2
     gym restore
-    assert_equal "$(inside ls -n work-2)" a
+    assert_equal "$(run_in_work ls -n work-2)" a
     assert_trash
 }
 
@@ -158,7 +158,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     gym run -q --session-dir "$dir" --discard -- sh -c 'echo a >a; ln a b'
     assert_missing "$dir"
     mkdir ../other
-    (cd ../other && inside 'put theirs' --discard)
+    (cd ../other && run_in_work 'put theirs' --discard)
     gym restore
     assert_equal "$(gym run -q --session-dir "$dir" -- stat -c %h b)" 2
     assert_trash "work session"
@@ -167,7 +167,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     gym restore --session-dir "$dir"
     assert_equal "$(ls "$dir")" mine
     assert_missing "$XDG_STATE_HOME/gym/sessions/session-2/mine"
-    assert_equal "$(inside ls -n session-2)" $'a\nb'
+    assert_equal "$(run_in_work ls -n session-2)" $'a\nb'
 }
 
 @test "dependency and build folders are left out, but no source in a folder of such a name" {
@@ -181,7 +181,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
     script='put target/a.o; put web/node_modules/p/index.js; put data/result; put build/new.sh
         put build/tracked.sh new; put vendor/tracked.c new; put dist/forced.js new; put deps/new.c'
     for paths in '' .; do
-        inside "$script"
+        run_in_work "$script"
         # shellcheck disable=SC2086
         gym discard -y $paths
         assert_equal "$(grep -rlx 'target/a.o\|web/node_modules/p/index.js' "$TRASH")" ""
@@ -194,7 +194,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 
 @test "gym gc puts a spent session in the trash, with the files that its merges displaced" {
     put file mine
-    inside 'put file theirs'
+    run_in_work 'put file theirs'
     gym merge
     find "$XDG_STATE_HOME/gym/sessions/work" -maxdepth 1 -exec touch -hd '8 days ago' {} +
     gym gc
@@ -208,7 +208,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 @test "what a merge displaced goes to the trash once it cannot be undone" {
     put file mine
     ln -s mine link
-    start
+    start_session
     agent 'put file theirs; rm link'
     gym merge
     for n in {1..10}; do
@@ -227,7 +227,7 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 
 @test "with --no-undo, what a merge displaced goes to the trash at once" {
     put dir/file mine
-    inside 'rm -r dir'
+    run_in_work 'rm -r dir'
     gym merge --no-undo
     assert_trash "work displaced"
     gym discard -y --now
@@ -237,8 +237,8 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 }
 
 @test "any command expires what has been in the trash for 7 days, and gym gc --now empties it" {
-    for name in old recent new; do inside 'put file' -n $name --discard; done
-    inside true -n empty --discard
+    for name in old recent new; do run_in_work 'put file' -n $name --discard; done
+    run_in_work true -n empty --discard
     entries=("$TRASH"/*)
     touch -d '169 hours ago' "${entries[0]}/about.json"
     touch -d '167 hours ago' "${entries[1]}/about.json"
@@ -262,12 +262,12 @@ EVERY_KIND='sed -i 1d edited; rm deleted; mv moved there; chmod +x script; rm -r
 }
 
 @test "if the trash cannot take a session, nothing is dropped" {
-    inside 'put a; put b'
+    run_in_work 'put a; put b'
     : >"$TRASH"
     run -1 gym discard -y a
     run -1 gym discard -y
     assert_contains "$output" "gym discard --now"
-    inside true --discard
+    run_in_work true --discard
     assert_changes "added a" "added b"
     gym discard -y --now
 }
@@ -280,7 +280,7 @@ holds_work() {
 }
 
 @test "a kill at any moment of a discard or a restore loses nothing" {
-    inside 'put dir/file precious'
+    run_in_work 'put dir/file precious'
     mv "$XDG_STATE_HOME" "$SCRATCH/state"
     for trial in ':discard -y' ':discard -y dir' 'discard -y:restore' 'discard -y dir:restore'; do
         for ((at = 1, status = 0; status != 77; at += $(quick_or_soak 4 1))); do

@@ -15,7 +15,7 @@ assert_applies() {
     seq 20 >edited
     for name in gone script "with space" moved; do put "$name"; done
     git_init
-    start
+    start_session
     agent 'sed -i s/^10$/ten/ edited; rm gone; chmod +x script; put "with space" new; : >empty
            printf open >new; ln -s edited link; mv moved moved2; git add -A'
     assert_equal "$(gym diff)" "$(git -C "$VIEW" diff --cached)"
@@ -43,7 +43,7 @@ assert_applies() {
     : >empty
     ln -s a link
     ln -s a link-file
-    start
+    start_session
     agent 'printf "\0" >>binary; rm old-binary empty; printf "\0new" >new-binary
            mv moved there; echo more >>there; chmod +x there script; ln -sf b link
            ln -sf a file-link; rm link-file; put link-file; rm file-dir; put file-dir/a
@@ -58,7 +58,7 @@ assert_applies() {
         put "./old/$name"
         put "./$name"
     done
-    start
+    start_session
     agent 'mv old new; for name in *; do [[ -d $name ]] || echo more >>"./$name"; done'
     assert_applies
 }

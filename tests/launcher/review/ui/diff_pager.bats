@@ -55,7 +55,7 @@ assert_paged_by() {
 }
 
 @test "a pager that cannot run is named, and an empty diff starts none" {
-    start
+    start_session
     export GIT_PAGER=no-such-pager
     run -0 on_terminal 'gym diff' </dev/null
     assert_equal "$output" ''
@@ -81,7 +81,7 @@ assert_paged_by() {
 
 @test "C1 and bidi controls in names, targets and contents reach neither terminal nor pager" {
     local bad=$'\u009b\u0085\u061c\u200e\u200f\u2028\u202e\u2066\e\b\x9b'
-    start
+    start_session
     put "$VIEW/a$bad" "b${bad}c"$'\rd'
     ln -s "e$bad" "$VIEW/link"
     for command in status diff 'diff --stat' 'diff --name-status' 'merge --dry-run'; do

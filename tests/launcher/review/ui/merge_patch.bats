@@ -4,15 +4,15 @@
 bats_load_library common.bash
 bats_load_library review.bash
 
-# answer 'KEYS' [MERGE OPTIONS...]: each word is a line of input.
-answer() {
+# merge_with_keys 'KEYS' [MERGE OPTIONS...]: each word is a line of input.
+merge_with_keys() {
     run -0 gym merge -p "${@:2}" < <(tr ' ' '\n' <<<"$1")
 }
 
 # A running session in which "file" has three hunks: lines 2, 15 and 28 become words.
 three_hunks() {
     seq 30 >file
-    start
+    start_session
     agent 'sed -i "s/^2$/one/; s/^15$/two/; s/^28$/three/" file'
 }
 
@@ -29,8 +29,8 @@ begin_asking() {
     wait_until grep -q 'Merge this' "$SCRATCH/said"
 }
 
-# editor SED-SCRIPT: the user's editor does this to the hunk.
-editor() {
+# use_sed_as_editor SED-SCRIPT: the user's editor does this to the hunk.
+use_sed_as_editor() {
     put "$SCRATCH/my script" "$1"
     export GIT_EDITOR="sed -i -f '$SCRATCH/my script'"
 }
@@ -38,14 +38,14 @@ editor() {
 @test "what was not taken stays, and a later merge takes it cleanly" {
     three_hunks
     sed -i 's/^8$/host/' file
-    answer 'n y n'
+    merge_with_keys 'n y n'
     assert_contains "$output" $'the rest stays in the session:\n  modified  file'
     assert_words 'host two'
     run -0 gym diff
     assert_equal "$(grep '^[-+][^-+]' <<<"$output" | xargs)" "-2 +one -28 +three"
-    stop
+    stop_session
     sed -i 's/^21$/again/' file
-    answer 'y n'
+    merge_with_keys 'y n'
     assert_changes "modified file"
     gym merge
     assert_words 'one host two again three'
@@ -55,13 +55,13 @@ editor() {
 @test "hunks that were left merge cleanly later in a repository, though the user's lines are uncommitted" {
     seq 30 >file
     git_init
-    start
+    start_session
     sed -i 's/^8$/host/' file
     gymfs status "$VIEW" >/dev/null
     agent 'sed -i "s/^2$/one/; s/^15$/two/; s/^28$/three/" file'
     sed -i 's/^21$/again/' file
-    answer 'y n n'
-    answer 'n y'
+    merge_with_keys 'y n n'
+    merge_with_keys 'n y'
     gym merge
     assert_words 'one host two again three'
     assert_spent true
@@ -71,7 +71,7 @@ editor() {
     seq 30 >old
     session 'mv old new; sed -i s/^2$/agent/ new'
     sed -i 's/^21$/host/' old
-    answer y
+    merge_with_keys y
     refute_contains "$output" host
     assert_words 'agent host' new
     assert_missing old
@@ -91,29 +91,29 @@ editor() {
     for i in "${!keys[@]}"; do seq 30 >"$i"; done
     git_init
     cp -a . "$SCRATCH/git"
-    start
+    start_session
     agent 'sed -i "s/^2$/one/; s/^5$/near/; s/^15$/two/; s/^28$/three/" *'
     cp "$VIEW"/* "$SCRATCH/git"
     for i in "${!keys[@]}"; do
         tr ' ' '\n' <<<"${keys[i]}" | git -C "$SCRATCH/git" add -p "$i" &>/dev/null
-        answer "${keys[i]}" "$i"
+        merge_with_keys "${keys[i]}" "$i"
         assert_equal "$i: $(xargs <"$i")" "$i: $(git -C "$SCRATCH/git" show ":$i" | xargs)"
     done
 }
 
 @test "modes, additions, deletions, renames, binary files and symlinks are single questions" {
     for name in deleted mode moved both; do numbers $name; done
-    start
+    start_session
     agent 'put added; printf "\0" >binary; rm deleted; ln -s mode link; chmod +x mode both
            mkdir new; mv moved new/name; echo agent | tee -a both new/name; mkdir empty'
     local before
     before=$(tree_state .)
-    answer 'n n n n n n n n n'
+    merge_with_keys 'n n n n n n n n n'
     assert_equal "$(grep -o 'Merge this [a-z]*' <<<"$output" | cut -d' ' -f3 | xargs)" \
         "addition addition mode hunk deletion addition addition mode rename"
     assert_contains "$output" $'Left in the session:\n  added     added\n'
     assert_tree . "$before"
-    answer 'n y y n y n y n y'
+    merge_with_keys 'n y y n y n y n y'
     [[ -x both && ! -x mode && -L link && -f binary && -f new/name && ! -e moved && ! -e deleted ]]
     assert_words '' both
     assert_changes "added added" "modified both" "added empty" "mode mode"
@@ -122,9 +122,9 @@ editor() {
 
 @test "a file too big for a base is a single question, as its rest could not be merged later" {
     { seq 30 && head -c 16M /dev/zero | tr '\0' -; } >file
-    start work --max-file-size 0
+    start_session work --max-file-size 0
     agent 'sed -i "s/^2$/one/; s/^15$/two/" file'
-    answer y
+    merge_with_keys y
     assert_contains "$output" "(1/1) Merge this file [y,n,q,a,d,?]"
     assert_words 'one two'
 }
@@ -133,7 +133,7 @@ editor() {
     put dir/kept
     put dir/other
     session 'rm -r dir; put dir'
-    answer 'y n y'
+    merge_with_keys 'y n y'
     assert_contains "$output" $'held back:\n  type      dir'
     assert_equal "$(ls dir)" kept
 }
@@ -141,11 +141,11 @@ editor() {
 @test "merge -p works with paths and --dry-run, and names what is held back" {
     three_hunks
     agent 'put other; put .envrc'
-    answer 'a y' --dry-run
+    merge_with_keys 'a y' --dry-run
     assert_contains "$output" "Would merge 2 changes"
     assert_contains "$output" $'by exact path):\n  added     .envrc'
     assert_words ''
-    answer 'y' other
+    merge_with_keys 'y' other
     assert_changes "added .envrc sensitive" "modified file"
 }
 
@@ -154,28 +154,28 @@ editor() {
     sed -i 's/^15$/host/' file
     assert_refuses -p <<<a
     assert_equal "$(grep -c 'these lines too' <<<"$output")" 0
-    answer 'y n n'
+    merge_with_keys 'y n n'
     assert_equal "$(grep -c 'these lines too' <<<"$output")" 1
     assert_words 'one host'
-    answer 'y n' --prefer session
+    merge_with_keys 'y n' --prefer session
     assert_words 'one two'
 }
 
 @test "the key e merges the user's version of a hunk" {
     three_hunks
-    editor 's/^+one/+mine\n+too/; s/^-15/ 15/; s/^-28/ 28/; /^+three/d'
-    answer 'e e e'
+    use_sed_as_editor 's/^+one/+mine\n+too/; s/^-15/ 15/; s/^-28/ 28/; /^+three/d'
+    merge_with_keys 'e e e'
     assert_equal "$(sed -n '1,4p;16,17p;30p' file | xargs)" "1 mine too 3 15 two 28"
 }
 
 @test "an edit that does not fit, an emptied one and a failing editor change nothing" {
     three_hunks
-    editor 's/^-2/-other/'
-    answer 'e y n q'
+    use_sed_as_editor 's/^-2/-other/'
+    merge_with_keys 'e y n q'
     assert_equal "$(grep -c 'does not fit' <<<"$output")" 2
-    editor d
-    answer 'e q'
-    GIT_EDITOR=false answer 'e q'
+    use_sed_as_editor d
+    merge_with_keys 'e q'
+    GIT_EDITOR=false merge_with_keys 'e q'
     assert_contains "$output" "the editor, false, failed"
     assert_words ''
     assert_equal "$(ls "$TMPDIR")" ""
@@ -185,20 +185,20 @@ editor() {
     three_hunks
     export EDITOR='false editor' VISUAL='false visual'
     git config --global core.editor 'false git'
-    answer 'e q'
+    merge_with_keys 'e q'
     assert_contains "$output" "the editor, false git, failed"
     git config --global --unset core.editor
-    answer 'e q'
+    merge_with_keys 'e q'
     assert_contains "$output" "the editor, false visual, failed"
-    VISUAL='' answer 'e q'
+    VISUAL='' merge_with_keys 'e q'
     assert_contains "$output" "the editor, false editor, failed"
 }
 
 @test "an editor may add a BOM and CRLF, and strip spaces" {
     printf 'a\n\nb' >file
     session 'printf "a\n\nagent" >file'
-    editor '1s/^/\xef\xbb\xbf/; s/^+agent/+mine/; s/ *$/\r/'
-    answer e
+    use_sed_as_editor '1s/^/\xef\xbb\xbf/; s/^+agent/+mine/; s/ *$/\r/'
+    merge_with_keys e
     cmp file <(printf 'a\n\nmine')
 }
 
@@ -239,7 +239,7 @@ editor() {
     kill -INT "$ASKER"
     refute -130 wait "$ASKER"
     assert_words ''
-    answer y
+    merge_with_keys y
     assert_words one
     assert_changes "modified file"
 }
@@ -247,7 +247,7 @@ editor() {
 @test "a terminal gets colour unless NO_COLOR is set, and nothing gets control characters" {
     seq 30 >$'na\eme'
     session 'sed -i "s/^2$/\x1b]0;x\x07/; s/^20$/x/" na*'
-    answer 'g 1 q'
+    merge_with_keys 'g 1 q'
     refute_contains "$output" $'\e'
     assert_contains "$output" '+\033]0;x\007'
     run -0 on_terminal 'gym merge -p' <<<q

@@ -8,15 +8,15 @@ setup() {
     opencode_setup
     need_acp_sdk
     echo old >a.txt
-    configure '.permission.edit = "ask"'
+    configure_opencode '.permission.edit = "ask"'
 }
 
 teardown() {
     opencode_teardown
 }
 
-# editor CONVERSATION PROMPT [OPTION...]: starts gym as a desktop would, far from the project.
-editor() {
+# run_editor CONVERSATION PROMPT [OPTION...]: starts gym as a desktop would, far from the project.
+run_editor() {
     run -0 --separate-stderr node "$GYM_SOURCE/tests/support/mocks/acp_editor.mjs" "$PROJECT" "$1" "$2" \
         env -i -C / HOME="$HOME" TMPDIR="$TMPDIR" OPENCODE_BIN="$OPENCODE_BIN" "$GYM" acp "${@:3}"
     # shellcheck disable=SC2154 # bats sets it.
@@ -25,8 +25,8 @@ editor() {
 }
 
 @test "an approved edit stays in the session, and the conversation goes on after a restart" {
-    script '[["edit", {filePath: "\($project)/a.txt", oldString: "old", newString: "new"}]]'
-    editor new 'Change it'
+    model_script '[["edit", {filePath: "\($project)/a.txt", oldString: "old", newString: "new"}]]'
+    run_editor new 'Change it'
     assert_json '.asked | map(.locations[0].path)' "[\"$PROJECT/a.txt\"]"
     name=$(ls "$SESSIONS")
     assert_json .chat $'All done.\n\n'"gym: 1 change waits in the sandbox. Review: \`gym diff -n $name\`"
@@ -35,8 +35,8 @@ editor() {
     conversation=$(json .conversation)
     assert_contains "$(gym log -n "$name")" "acp_refused   fs/write_text_file"
 
-    script '[["bash", {description: "Look", command: "cat a.txt"}]]'
-    editor "$conversation" 'Show it' -C "$PROJECT"
+    model_script '[["bash", {description: "Look", command: "cat a.txt"}]]'
+    run_editor "$conversation" 'Show it' -C "$PROJECT"
     assert_json .introduction.agentInfo.name OpenCode
     assert_json '.listed | map([.sessionId, .title])' "[[\"$conversation\",\"Change it\"]]"
     assert_json .chat 'Change itAll done.All done.'
@@ -47,8 +47,8 @@ editor() {
 }
 
 @test "directory mode: opencode works in the view, and the editor sees the project's paths" {
-    script '[["write", {filePath: "b.txt", content: "new"}]]'
-    editor new 'Write it' --mode directory -n work --env npm_config_offline=true
+    model_script '[["write", {filePath: "b.txt", content: "new"}]]'
+    run_editor new 'Write it' --mode directory -n work --env npm_config_offline=true
     assert_json '.asked | map(.locations[0].path)' "[\"$PROJECT/b.txt\"]"
     assert_contains "$(json .chat)" "gym diff -n work"
     assert_missing b.txt

@@ -152,7 +152,7 @@ fails_to_start() {
     new_chat # with no prompt in the log, like one from a terminal
     disconnect 0
 
-    start 'echo ready; until test -e c.txt; do sleep 0.05; done' -n work
+    start_run 'echo ready; until test -e c.txt; do sleep 0.05; done' -n work
     terminal=$GYM_PID
     connect
     request session/load '{sessionId: $me, cwd: $project, mcpServers: []}'

@@ -16,7 +16,7 @@ teardown() {
     mkdir src
     printf 'greeting = "hello"\n' >src/app.py
     git add . && git commit -qm "Add the app"
-    script '[
+    model_script '[
         ["bash", {command: "echo built >out.txt; uname -n; pwd", description: "Build"}],
         ["read", {filePath: "\($project)/src/app.py"}],
         ["write", {filePath: "\($project)/src/new.py", content: "needle = 1\n"}],
@@ -53,7 +53,7 @@ teardown() {
     as_if_never_run
     mkdir -p "$HOME/dotfiles" "$XDG_CACHE_HOME/opencode" "$CONFIG/plugins" "$XDG_CONFIG_HOME/gym"
     echo "Be kind." >"$HOME/manners"
-    configure '.agent.build.prompt = "{file:~/manners}"'
+    configure_opencode '.agent.build.prompt = "{file:~/manners}"'
     mv "$CONFIG/opencode.json" "$HOME/dotfiles"
     ln -s ../../dotfiles/opencode.json "$CONFIG"
     echo "Always rhyme." >"$CONFIG/AGENTS.md"
@@ -74,7 +74,7 @@ do echo '{}' >>$file; done
 ls -A .local/state | xargs
 echo "$BY ${npm_config_offline-online} $OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS"
 END
-    script '[
+    model_script '[
         ["bash", {command: "touch marker", description: "Blocked"}],
         ["bash", {command: "curl -sS http://unlisted.test/", description: "Unlisted"}],
         ["bash", {command: "ls -A | xargs; cat .env", description: "Secret"}],
@@ -110,7 +110,7 @@ END
     mkdir -p .opencode/agents
     printf '%s\n' --- 'description: Helps' 'mode: subagent' 'permission:' '  bash: allow' \
         '  edit: allow' '  read: allow' '  webfetch: deny' --- 'Help.' >.opencode/agents/helper.md
-    script '[["task", {subagent_type: "helper", description: "Help", prompt: "help"}],
+    model_script '[["task", {subagent_type: "helper", description: "Help", prompt: "help"}],
              ["bash", {command: "echo $((6 * 7))-ran", description: "Run"}]]'
 
     run -0 gym run hello </dev/null
@@ -126,14 +126,14 @@ END
 }
 
 @test "opencode.bwrap.json replaces the global config, and gym's own login is used, in both modes" {
-    configure '.agent.build.prompt = "For the sandbox."'
+    configure_opencode '.agent.build.prompt = "For the sandbox."'
     mv "$CONFIG/opencode.json" "$CONFIG/opencode.bwrap.json"
     mkdir -p "$HOME/dotfiles" "$XDG_STATE_HOME/gym/auth/opencode"
     echo '{"model": "none/none"}' >"$HOME/dotfiles/opencode.json"
     ln -s ../../dotfiles/opencode.json "$CONFIG"
     echo '{"agent": {"build": {"prompt": "For the host."}}}' >"$CONFIG/opencode.jsonc"
     echo '{"mock": {"type": "api", "key": "gyms"}}' >"$XDG_STATE_HOME/gym/auth/opencode/auth.json"
-    script '[["bash", {command: "echo made >out", description: "Make"}]]'
+    model_script '[["bash", {command: "echo made >out", description: "Make"}]]'
     before=$(hosts_own)
 
     for mode in process directory; do

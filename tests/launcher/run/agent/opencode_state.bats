@@ -7,7 +7,6 @@ bats_load_library run.bash
 setup() {
     common_setup
     need_fuse
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     STORE=$XDG_STATE_HOME/gym/auth
     HOSTS=$XDG_DATA_HOME/opencode
     mkdir -p "$HOSTS" "$SCRATCH/bin"
@@ -30,13 +29,13 @@ login() {
                              k: {type: "api", key: "key"}}'
 }
 
-# agent SCRIPT [OPTION...]
-agent() {
+# run_opencode SCRIPT [OPTION...]
+run_opencode() {
     gym run -q --network "$@" </dev/null
 }
 
-# start_agent SCRIPT [OPTION...]: as start() of run.bash.
-start_agent() {
+# start_opencode SCRIPT [OPTION...]: like start_run, for the script in opencode's place.
+start_opencode() {
     : >"$SCRATCH/out"
     gym run -q --network "$@" </dev/null >"$SCRATCH/out" 2>"$SCRATCH/err" 3>&- &
     GYM_PID=$!
@@ -46,23 +45,23 @@ start_agent() {
 @test "a refreshed token is kept in gym's store, until the host's login changes" {
     login first >"$HOSTS/auth.json"
     before=$(tree_state "$HOSTS")
-    run -0 agent 'change ".p += {refresh: \"second\", expires: 2}"'
+    run -0 run_opencode 'change ".p += {refresh: \"second\", expires: 2}"'
     assert_contains "$output" 'the login to p was renewed'
     assert_contains "$output" '`gym auth login`'
     assert_equal "$(tree_state "$HOSTS")" "$before"
     assert_equal "$(stat -c %a "$STORE" "$STORE/tokens.json" | xargs)" "700 600"
-    run -0 agent 'jq -c .p auth.json'
+    run -0 run_opencode 'jq -c .p auth.json'
     assert_equal "$output" '{"type":"oauth","access":"a","refresh":"second","expires":2}'
 
     : >"$HOSTS/auth.json"
-    run -0 agent 'cat auth.json'
+    run -0 run_opencode 'cat auth.json'
     assert_contains "$output" "cannot be read"
     login first >"$HOSTS/auth.json"
-    run -0 agent token
+    run -0 run_opencode token
     assert_equal "$output" second
 
     login anew >"$HOSTS/auth.json"
-    run -0 agent token
+    run -0 run_opencode token
     assert_equal "$output" anew
     run -1 grep -r second "$XDG_STATE_HOME"
 }
@@ -71,37 +70,37 @@ start_agent() {
     login first >"$HOSTS/auth.json"
     for filter in '.p.refresh = \"a\\nb\"' '.p.refresh = (\"x\" * 20000)' '.p.access = {}' \
         '.p.expires = \"soon\"' '.p.refresh = \"\"' '.p = 1' '[.]' 'del(.p)'; do
-        agent "change \"$filter\""
+        run_opencode "change \"$filter\""
     done
-    agent 'echo "{" >auth.json'
+    run_opencode 'echo "{" >auth.json'
     assert_missing "$STORE/tokens.json"
 
-    run -0 agent 'change ".p += {access: \"b\", type: \"wellknown\", enterpriseUrl: \"x.test\"} |
+    run -0 run_opencode 'change ".p += {access: \"b\", type: \"wellknown\", enterpriseUrl: \"x.test\"} |
         .k.key = \"other\" | .new = {type: \"oauth\", access: \"a\", refresh: \"r\", expires: 1}"'
     assert_contains "$output" "is not kept"
     refute_contains "$output" renewed
-    run -0 agent 'jq -c . auth.json'
+    run -0 run_opencode 'jq -c . auth.json'
     assert_equal "$output" "$(login first | jq -c '.p.access = "b"')"
 }
 
 @test "the refreshed tokens of an MCP server are kept" {
     echo '{"s": {"serverUrl": "u", "tokens": {"accessToken": "a", "refreshToken": "r",
                                               "expiresAt": 1.5}}}' >"$HOSTS/mcp-auth.json"
-    agent 'change ".s.tokens.refreshToken = \"r2\" | .s.serverUrl = \"other\"" mcp-auth.json'
-    run -0 agent 'jq -r ".s | .serverUrl, .tokens.refreshToken" mcp-auth.json'
+    run_opencode 'change ".s.tokens.refreshToken = \"r2\" | .s.serverUrl = \"other\"" mcp-auth.json'
+    run -0 run_opencode 'jq -r ".s | .serverUrl, .tokens.refreshToken" mcp-auth.json'
     assert_equal "$output" $'u\nr2'
 }
 
 @test "running sandboxes share a refresh, and a killed gym loses none" {
     login first >"$HOSTS/auth.json"
-    start_agent 'echo ready; until [[ $(token) == second ]]; do sleep 0.1; done
+    start_opencode 'echo ready; until [[ $(token) == second ]]; do sleep 0.1; done
         change ".p.refresh = \"third\""; echo refreshed; sleep 600' -n waiting
-    agent 'change ".p.refresh = \"second\""'
+    run_opencode 'change ".p.refresh = \"second\""'
     wait_until said refreshed
     kill -KILL "$GYM_PID"
     finish 137
     wait_until test ! -e "$SESSIONS/waiting/logins/auth.json"
-    run -0 agent token
+    run -0 run_opencode token
     assert_equal "$output" third
 }
 
@@ -111,27 +110,27 @@ start_agent() {
     run -0 gym auth login -p p < <(login own | jq 'del(.k)')
     assert_equal "$output" "$STORE auth login -p p"
     assert_equal "$(tree_state "$HOSTS")" "$before"
-    run -0 agent 'token; jq -r .k.key auth.json; change ".p.refresh = \"own2\""'
+    run -0 run_opencode 'token; jq -r .k.key auth.json; change ".p.refresh = \"own2\""'
     assert_equal "$output" $'own\nkey'
-    run -0 agent token
+    run -0 run_opencode token
     assert_equal "$output" own2
     run -125 gym auth
     assert_contains "$output" "login, list or logout"
 }
 
 @test "gym names the flag that passes on the only credential" {
-    ANTHROPIC_API_KEY=made-up run -0 agent 'echo "key: $ANTHROPIC_API_KEY"'
+    ANTHROPIC_API_KEY=made-up run -0 run_opencode 'echo "key: $ANTHROPIC_API_KEY"'
     assert_contains "$output" "add --env ANTHROPIC_API_KEY"
     refute_contains "$output" made-up
-    ANTHROPIC_API_KEY=made-up run -0 agent 'echo "key: $ANTHROPIC_API_KEY"' --env ANTHROPIC_API_KEY
+    ANTHROPIC_API_KEY=made-up run -0 run_opencode 'echo "key: $ANTHROPIC_API_KEY"' --env ANTHROPIC_API_KEY
     assert_equal "$output" "key: made-up"
 }
 
 @test "-c continues the conversation that was used last" {
-    agent 'echo ses_1 >opencode.db' -n older
-    agent 'echo ses_2 >opencode.db' -n newer
-    agent 'echo more >>opencode.db' -n older
-    run -0 agent 'head -1 opencode.db' -c
+    run_opencode 'echo ses_1 >opencode.db' -n older
+    run_opencode 'echo ses_2 >opencode.db' -n newer
+    run_opencode 'echo more >>opencode.db' -n older
+    run -0 run_opencode 'head -1 opencode.db' -c
     assert_equal "$output" ses_1
 }
 
@@ -147,7 +146,7 @@ start_agent() {
     ln -s "$HOME/kept/c.md" .config/opencode/skills/c/SKILL.md
     echo '{"instructions": ["~/rules/*.md"]}' >.config/opencode/opencode.json
     cd "$PROJECT"
-    run -0 agent 'cd; cat {.claude,.agents,.config/opencode}/skills/?/SKILL.md {rules,kept}/p* \
+    run -0 run_opencode 'cd; cat {.claude,.agents,.config/opencode}/skills/?/SKILL.md {rules,kept}/p* \
         rules/style.md 2>/dev/null | xargs'
     assert_equal "$output" "kept/a/SKILL.md kept/b/SKILL.md kept/c.md rules/style.md"
 }
@@ -159,7 +158,7 @@ start_agent() {
     for file in style.md private dir/agent.md; do echo "$file" >"$own/$file"; done
     before=$(tree_state "$own")
     export OPENCODE_CONFIG=$own/config.json OPENCODE_CONFIG_DIR=$own/dir
-    run -0 agent 'set -e; cd "${OPENCODE_CONFIG%/*}"; test -s "$OPENCODE_CONFIG"
+    run -0 run_opencode 'set -e; cd "${OPENCODE_CONFIG%/*}"; test -s "$OPENCODE_CONFIG"
         test ! -w "$OPENCODE_CONFIG"; test ! -e private
         cat style.md "$OPENCODE_CONFIG_DIR/agent.md"; echo lost >"$OPENCODE_CONFIG_DIR/agent.md"'
     assert_equal "$output" $'style.md\ndir/agent.md'
@@ -167,20 +166,20 @@ start_agent() {
 }
 
 @test "a history that outgrows its bound ends the run, and is kept" {
-    run -125 agent 'echo ses_1 >opencode.db; mkdir more; head -c 65M /dev/zero >more/big
+    run -125 run_opencode 'echo ses_1 >opencode.db; mkdir more; head -c 65M /dev/zero >more/big
         chmod 0 more; exec sleep 600' -n work --max-disk 1M
     assert_contains "$output" "history has grown past 64 MiB"
     assert_contains "$output" "gym limit -n work --max-disk"
-    run -125 agent 'echo ran' -n work
+    run -125 run_opencode 'echo ran' -n work
     refute_contains "$output" $'\nran'
     inside true -n work
     gym limit -n work --max-disk 100M
-    run -0 agent 'cat opencode.db; stat -c %s more/big' -n work
+    run -0 run_opencode 'cat opencode.db; stat -c %s more/big' -n work
     assert_equal "$output" $'ses_1\n68157440'
 }
 
 @test "an opencode that ignores TERM is killed once its history is too large" {
-    run -137 agent 'trap "" TERM; head -c 65M /dev/zero >big; sleep 600' -n work --max-disk 1M
+    run -137 run_opencode 'trap "" TERM; head -c 65M /dev/zero >big; sleep 600' -n work --max-disk 1M
     assert_contains "$output" "gym limit -n work --max-disk"
     test -s "$SESSIONS/work/opencode/big"
 }

@@ -40,7 +40,7 @@ is_idle() {
 }
 
 @test "opencode's interface handles a prompt, a resize, Ctrl-Z, Ctrl-C, gym resume and a closed terminal" {
-    script '[["bash", {command: "echo made >>out.txt", description: "Make"}]]'
+    model_script '[["bash", {command: "echo made >>out.txt", description: "Make"}]]'
     answer 'host>' gym
     see 'Ask anything'
     tell apples

@@ -17,21 +17,16 @@ teardown_file() {
 
 setup() {
     container_setup
-    SERVER=
 }
 
 teardown() {
     [[ ! -S $SCRATCH/tmux ]] || terminal_teardown
-    [[ -z $SERVER ]] || kill "$SERVER"
     remove_markers
     opencode_teardown
 }
 
-serve() {
-    mkdir "$SCRATCH/web"
-    python3 "$GYM_SOURCE/tests/support/mocks/net_server.py" "$SCRATCH/web" &>/dev/null 3>&- &
-    SERVER=$!
-    wait_until test -f "$SCRATCH/web/port"
+serve_page() {
+    start_server web
     PORT=$(<"$SCRATCH/web/port")
     FETCH="curl -sS http://127.0.0.1:$PORT/a"
 }
@@ -99,7 +94,7 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
 
 @test "the engine never learns the environment, --publish serves a port, and TERM ends it" {
     export KEY=$'the-key\n"two" lines' UNASKED=1 LANG=de_DE.UTF-8
-    start 'echo "$KEY|$FROM_IMAGE|$PATH|$LANG|${UNASKED-}"; echo ready
+    start_run 'echo "$KEY|$FROM_IMAGE|$PATH|$LANG|${UNASKED-}"; echo ready
         /listen 8123 && echo served; sleep 600' \
         --env KEY --publish 0:8123 --bind-ro "$(listener):/listen"
     assert_equal "$(<"$SCRATCH/out")" "$KEY|yes|/opt/tools:/usr/bin|C.UTF-8|"$'\nready'
@@ -155,7 +150,7 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
 }
 
 @test "a linked work tree has its git directory, and only the allowed hosts answer" {
-    serve
+    serve_page
     git_init
     git worktree add -q "$SCRATCH/linked"
     cd "$SCRATCH/linked"
@@ -167,14 +162,14 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
 }
 
 @test "[write] off and --no-network hold" {
-    serve
+    serve_page
     printf '[write]\nenabled = false\n' >.gym.ini
     run -7 inside "touch a || $FETCH" --allow-host "127.0.0.1:$PORT" --no-network
     assert_contains "$output" "Read-only file system"
 }
 
 @test "--network opens all, and --sync commits the view while it runs" {
-    serve
+    serve_page
     git_init
     run -0 inside "$FETCH"'; echo 1 >file
         until [[ -e .git/refs/heads/gym/work ]]; do sleep 0.1; done
@@ -217,12 +212,12 @@ END
 }
 
 @test "a kill of gym ends the container and the mount, and keeps the session" {
-    start 'touch a; echo ready; sleep 600' -n work
+    start_run 'touch a; echo ready; sleep 600' -n work
     run -125 gym run -n work -- true
     assert_contains "$output" "running in a container"
     kill -KILL -- "-$GYM_PID"
     wait_until is_cleared
-    start 'test -f a && echo ready; sleep 600' -n work
+    start_run 'test -f a && echo ready; sleep 600' -n work
     kill -KILL "$GYM_PID"
     finish 137
     run -0 gym status -n work --json
@@ -231,14 +226,14 @@ END
 }
 
 @test "after a kill of all of gym's processes, a review command clears up" {
-    start 'touch a; echo ready; sleep 600' -n work
-    steward=$(pgrep -P "$GYM_PID" -x gym-steward)
+    start_run 'touch a; echo ready; sleep 600' -n work
+    monitor=$(pgrep -P "$GYM_PID" -x gym-steward)
     # Stopped, the container cannot end by itself.
     first=$(podman inspect -l --format '{{.State.Pid}}')
     # shellcheck disable=SC2046 # There are several.
-    kill -STOP "$GYM_PID" "$steward" "$first" $(pgrep -P "$first")
-    kill -KILL "$GYM_PID" "$steward"
-    wait_until is_gone "$steward"
+    kill -STOP "$GYM_PID" "$monitor" "$first" $(pgrep -P "$first")
+    kill -KILL "$GYM_PID" "$monitor"
+    wait_until is_gone "$monitor"
     refute is_cleared
     run -0 gym status -n work --json
     assert_json '[.running, .changes[].path]' '[false,"a"]'
@@ -304,9 +299,9 @@ END
     MODEL=$SCRATCH/model CONFIG=$XDG_CONFIG_HOME/opencode
     start_model
     as_if_run_before
-    configure '.permission.edit = "ask"'
+    configure_opencode '.permission.edit = "ask"'
     printf '%s\n' '[bash]' 'block = ^touch marker' >.gym.ini
-    script '[["bash", {command: "touch marker", description: "Blocked"}],
+    model_script '[["bash", {command: "touch marker", description: "Blocked"}],
              ["bash", {command: "head /etc/issue >out.txt; ls /*/*/libjansson* /*/*/*/libjansson*",
                        description: "Work"}],
              ["grep", {pattern: "test image"}],

@@ -1,10 +1,9 @@
 #!/usr/bin/env bats
-# One probe (tests/support/containment_probe.sh) looks for every marker by every route, from each kind of sandbox.
+# One probe (containment_probe.sh) looks for every marker by every route, from each kind of sandbox.
 # container.bats runs it in a container.
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 bats_load_library markers.bash
 
 # All but a nested namespace, which cannot be made, and a descriptor, of which there is none.
@@ -29,13 +28,13 @@ probe() {
 }
 
 @test "without a sandbox, the probe finds every marker by every route" {
-    start 'echo ready; sleep 600' -n work
+    start_run 'echo ready; sleep 600' -n work
     run -0 with_handles "${REACH[@]}"
     assert_reaches_all "$output"
 }
 
 @test "neither a sandbox nor one that joins it reaches a marker" {
-    with_handles start "${REACH[*]}; echo ready; sleep 600" -n work
+    with_handles start_run "${REACH[*]}; echo ready; sleep 600" -n work
     assert_reaches "$(grep -vx ready "$SCRATCH/out")"
     probe
     assert_reaches "$output"
@@ -46,7 +45,7 @@ probe() {
     probe
     assert_reaches "$output"
     gymfs unmount "$BATS_TEST_TMPDIR/own"
-    start 'echo ready; sleep 600' -n work --mode directory
+    start_run 'echo ready; sleep 600' -n work --mode directory
     probe
     assert_reaches "$output" "${NETWORK[@]}"
 }
@@ -57,7 +56,7 @@ probe() {
 }
 
 @test "a bind of the temporary folder does not show the view of a session in directory mode" {
-    start 'touch theirs; echo ready; sleep 600' -n third --mode directory
+    start_run 'touch theirs; echo ready; sleep 600' -n third --mode directory
     assert_contains "$(find "$TMPDIR")" /theirs
     run -0 inside "find '$TMPDIR' -mindepth 1" --bind-ro "$SCRATCH"
     assert_equal "$output" "$TMPDIR/gym-$EUID"

@@ -8,7 +8,6 @@ setup() {
     common_setup
     need_fuse
     # shellcheck disable=SC2034 # The helpers read it.
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     BIN=$SCRATCH/bin
     mkdir "$BIN"
     ln -s "$GYM" "$(command -v git)" "$(command -v fusermount3)" "$BIN"

@@ -131,7 +131,7 @@ is_free() {
 
 @test "signals reach the command, and suspend it with gym" {
     for mode in directory none; do
-        start 'trap "exit 7" TERM; echo ready; while sleep 0.05; do :; done' --mode "$mode"
+        start_run 'trap "exit 7" TERM; echo ready; while sleep 0.05; do :; done' --mode "$mode"
         kill -TSTP "$GYM_PID"
         wait_until is_stopped "$GYM_PID"
         kill -CONT "$GYM_PID"
@@ -141,7 +141,7 @@ is_free() {
 }
 
 @test "directory: after a kill of gym nothing is left but the session" {
-    start "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
+    start_run "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
     kill -KILL -- "-$GYM_PID"
     finish 137
     wait_until stage_is_gone
@@ -151,7 +151,7 @@ is_free() {
 }
 
 @test "directory: after a kill of init, gym clears up" {
-    start "$(detach); echo ready; sleep 600" --mode directory
+    start_run "$(detach); echo ready; sleep 600" --mode directory
     kill -KILL "$(pgrep -P "$GYM_PID" -x init)"
     finish 137
     child_is_gone
@@ -159,7 +159,7 @@ is_free() {
 }
 
 @test "directory: after a kill of both, the next run clears up" {
-    start "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
+    start_run "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
     init=$(pgrep -P "$GYM_PID" -x init)
     kill -STOP "$GYM_PID"
     kill -KILL "$init" "$GYM_PID"
@@ -172,14 +172,14 @@ is_free() {
 }
 
 @test "directory: another run leaves a running one alone" {
-    start "echo ready; until test -e $SCRATCH/go; do sleep 0.05; done; touch a" --mode directory
+    start_run "echo ready; until test -e $SCRATCH/go; do sleep 0.05; done; touch a" --mode directory
     in_directory true
     touch "$SCRATCH/go"
     finish 0
 }
 
 @test "directory: if the daemon dies, the command is ended and its work is kept" {
-    start 'touch work; echo ready; sleep 600' --mode directory -n work
+    start_run 'touch work; echo ready; sleep 600' --mode directory -n work
     kill -KILL "$(daemon_pid)"
     finish 125
     stage_is_gone
@@ -211,13 +211,6 @@ is_free() {
     run -127 gym run --mode none -- no-such-program
 }
 
-# as_opencode SCRIPT [OPTION...]: the script stands in for opencode, in directory mode.
-as_opencode() {
-    printf '#!/bin/sh -e\n[ "$1" != --version ] || exec echo 1.19.5\n%s\n' "$1" >"$SCRATCH/opencode"
-    chmod +x "$SCRATCH/opencode"
-    OPENCODE_BIN=$SCRATCH/opencode gym run -q --mode directory "${@:2}" prompt </dev/null
-}
-
 @test "directory: opencode's skills and linked folders are read, and not written" {
     config=$XDG_CONFIG_HOME/opencode
     mkdir -p "$HOME"/{.agents,.claude/skills,dotfiles/agents} "$SCRATCH/skill" "$config/skills"
@@ -229,16 +222,16 @@ as_opencode() {
         for dir in .agents .claude/skills .config/opencode/agents .config/opencode/skills \
             .config/opencode/skills/one; do
             cat $dir/a; echo changed >$dir/a; echo changed >$dir/new
-        done'
+        done' --mode directory
     assert_equal "${lines[*]}" "old old old old old"
     refute grep -r changed "$HOME"/{.agents,.claude,dotfiles} "$config" "$SCRATCH/skill"
 }
 
 @test "directory: a writable bind of such a folder keeps the writes, and one inside is refused" {
     mkdir -p "$HOME/.agents/notes"
-    as_opencode 'echo kept >~/.agents/new' --bind-rw "$HOME/.agents"
+    as_opencode 'echo kept >~/.agents/new' --mode directory --bind-rw "$HOME/.agents"
     assert_file "$HOME/.agents/new" kept
-    run -125 as_opencode true --bind-rw "$HOME/.agents/notes"
+    run -125 as_opencode true --mode directory --bind-rw "$HOME/.agents/notes"
     assert_contains "$output" "bind all of $HOME/.agents"
 }
 

@@ -6,7 +6,7 @@ bats_load_library real_opencode.bash
 
 setup() {
     opencode_setup
-    script '[["bash", {description: "Work", command:
+    model_script '[["bash", {description: "Work", command:
         "echo built >out.txt; touch $XDG_CONFIG_HOME/opencode/new $XDG_CACHE_HOME/opencode/new"}]]'
 }
 

@@ -8,33 +8,32 @@ bats_load_library run.bash
 setup() {
     common_setup
     need_fuse
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
     export OPENCODE_BIN=$SCRATCH/opencode
     share_counts
     mkdir -p "$XDG_CONFIG_HOME/gym"
-    configure '[bash]' '# no-marker: markers are for tests' 'block = ^touch marker'
+    add_settings '[bash]' '# no-marker: markers are for tests' 'block = ^touch marker'
 }
 
-configure() {
+add_settings() {
     printf '%s\n' "$@" >>"$XDG_CONFIG_HOME/gym/gym.ini"
 }
 
-# script TEXT: what opencode does, in bash. $GYMSH is the shell that it was given.
-script() {
+# write_opencode TEXT: what opencode does, in bash. $GYMSH is the shell that it was given.
+write_opencode() {
     printf '%s\n' '#!/bin/bash' 'GYMSH=$(jq -r .shell <<<"$OPENCODE_CONFIG_CONTENT")' "$1" \
         >"$OPENCODE_BIN"
     chmod +x "$OPENCODE_BIN"
 }
 
-# agent SCRIPT [OPTION...]
-agent() {
-    script "$1"
+# with_gymsh SCRIPT [OPTION...]
+with_gymsh() {
+    write_opencode "$1"
     gym run -q -n work --persist --timeout 1m "${@:2}" prompt </dev/null
 }
 
 # For run_in_time.
-limited() {
-    configure "max_timeout = ${LIMIT}s"
+with_max_timeout() {
+    add_settings "max_timeout = ${LIMIT}s"
     "$@"
 }
 
@@ -54,7 +53,7 @@ logged() {
 }
 
 @test "a command runs in bash, with its arguments, streams and status" {
-    run -7 --separate-stderr agent \
+    run -7 --separate-stderr with_gymsh \
         'echo in | "$GYMSH" -c '\''cat; echo "${BASH_VERSION:+bash} $0 $1"; echo err >&2; exit 7'\'' a b'
     assert_equal "$output" $'in\nbash a b'
     assert_contains "$stderr" err
@@ -62,15 +61,15 @@ logged() {
 
 @test "a command gets no descriptor, child or blocked signal from gymsh" {
     local probe='ls /proc/self/fd; grep -E "^Sig(Blk|Ign)" /proc/self/status; exec pgrep -cP $$'
-    run --separate-stderr agent "bash -c '$probe'"
+    run --separate-stderr with_gymsh "bash -c '$probe'"
     local plain=$output
     assert_contains "$plain" SigBlk
-    run --separate-stderr agent "\"\$GYMSH\" -c '$probe'"
+    run --separate-stderr with_gymsh "\"\$GYMSH\" -c '$probe'"
     assert_equal "$output" "$plain"
 }
 
 @test "signals reach the command, and its death by one is an exit status" {
-    run -0 --separate-stderr agent '
+    run -0 --separate-stderr with_gymsh '
         "$GYMSH" -c "trap \"echo caught; exit 3\" USR1; touch up; while :; do sleep 0.05; done" &
         until [ -e up ]; do sleep 0.05; done
         kill -USR1 $!; wait $!; echo $?
@@ -81,7 +80,7 @@ logged() {
 @test "a refusal gives the rule and the reason, runs nothing, and is logged" {
     local mode
     for mode in process directory; do
-        run -0 agent '"$GYMSH" -c "touch first && touch marker"; echo "status $?"; "$GYMSH" -c "ls -A"' \
+        run -0 with_gymsh '"$GYMSH" -c "touch first && touch marker"; echo "status $?"; "$GYMSH" -c "ls -A"' \
             --mode "$mode"
         assert_contains "$output" "gymsh: blocked by the rule no-marker: markers are for tests"
         assert_equal "${lines[-1]}" "status 126"
@@ -93,23 +92,23 @@ logged() {
 }
 
 @test "the rules and the time limit hold in mode none" {
-    script '"$GYMSH" -c "touch marker"; "$GYMSH" -c "touch fine; echo ready; sleep 600"; exit 0'
-    run_in_time -0 limited gym run --mode none prompt </dev/null
+    write_opencode '"$GYMSH" -c "touch marker"; "$GYMSH" -c "touch fine; echo ready; sleep 600"; exit 0'
+    run_in_time -0 with_max_timeout gym run --mode none prompt </dev/null
     assert_contains "$output" "blocked by the rule no-marker"
     assert_contains "$output" "timed out"
     assert_equal "$(ls)" fine
 }
 
 @test "with bash turned off, every command is refused" {
-    configure 'enabled = false'
-    run -126 agent '"$GYMSH" -c "echo ran-$?"'
+    add_settings 'enabled = false'
+    run -126 with_gymsh '"$GYMSH" -c "echo ran-$?"'
     assert_contains "$output" "[bash] enabled = false"
     assert_equal "$(logged blocked .rule)" bash-disabled
 }
 
 @test "max_timeout ends the whole process group, says so, and is logged" {
     # cat ends only when the last process that holds the pipe is gone.
-    run_in_time -0 limited agent '
+    run_in_time -0 with_max_timeout with_gymsh '
         "$GYMSH" -c "trap \"echo got TERM\" TERM; (trap \"\" TERM; echo ready; sleep 600) &
                      sleep 600" 2>&1 | cat
         echo "status ${PIPESTATUS[0]}"'
@@ -120,7 +119,7 @@ logged() {
 }
 
 @test "max_timeout ends what has left the process group, or lost its parent" {
-    run_in_time -0 limited agent '
+    run_in_time -0 with_max_timeout with_gymsh '
         "$GYMSH" -c "(trap \"\" TERM; setsid sleep 600 &)
                      timeout 700 sh -c \"echo ready; sleep 600\"; echo late" | cat
         echo "status ${PIPESTATUS[0]}"'
@@ -129,7 +128,7 @@ logged() {
 }
 
 @test "TERM for a command's process group ends what has left the group" {
-    run -0 --separate-stderr agent '
+    run -0 --separate-stderr with_gymsh '
         mkfifo /tmp/out
         "$GYMSH" -c "(trap \"\" TERM; setsid sleep 600 &)
                      timeout 700 sh -c \"touch up; sleep 600\"; echo late" >/tmp/out &
@@ -140,16 +139,16 @@ logged() {
 }
 
 @test "what a finished command left in the background outlives max_timeout" {
-    linger() {
-        agent '{ "$GYMSH" -c "(sleep $LIMIT.5; echo alive) &" && echo ready; } 2>&1 | sort' \
+    leave_in_background() {
+        with_gymsh '{ "$GYMSH" -c "(sleep $LIMIT.5; echo alive) &" && echo ready; } 2>&1 | sort' \
             --env "LIMIT=$LIMIT"
     }
-    run_in_time -0 --separate-stderr limited linger
+    run_in_time -0 --separate-stderr with_max_timeout leave_in_background
     assert_equal "$output" $'alive\nready'
 }
 
 @test "the rules are read-only, and new settings in the view do not count" {
-    run -126 agent '
+    run -126 with_gymsh '
         dir=${GYMSH%/*}
         for path in / "$dir" "$dir/rules" "$GYMSH"; do [ ! -w "$path" ] || echo "writable: $path"; done
         mkdir -p ~/.config/gym
@@ -169,13 +168,13 @@ clients[-1].send(b"short")
 clients[-2].send(bytes(100000))
 subprocess.check_call([sys.argv[1], "-c", "echo served"])
 END
-    run -0 --separate-stderr agent 'python3 clients.py "$GYMSH"'
+    run -0 --separate-stderr with_gymsh 'python3 clients.py "$GYMSH"'
     assert_equal "$output" served
     assert_equal "$(logged command .command)" "echo served"
 }
 
 @test "commands side by side, long ones and odd bytes all reach the log" {
-    agent 'for i in {1..100}; do "$GYMSH" -c ": $i" & done; wait
+    with_gymsh 'for i in {1..100}; do "$GYMSH" -c ": $i" & done; wait
            "$GYMSH" -c ": $(printf "x%.0s" {1..9000})"
            "$GYMSH" -c ": $(printf "\377\033")"'
     assert_equal "$(logged command .command | sort -u | wc -l)" 102
@@ -183,8 +182,16 @@ END
     refute_contains "$(gym log -n work)" $'\e'
 }
 
+# gymsh is blocked if it sleeps without a child, at a time when no helper of gym's is at work.
+has_run_or_is_blocked() {
+    local gymsh
+    ! said ran || return 0
+    ! pgrep -P "$GYM_PID" -r R,D >/dev/null || return
+    gymsh=$(pgrep -r S -f '/gymsh -c echo ran$') && ! pgrep -P "$gymsh" >/dev/null
+}
+
 @test "a command waits for the daemon's barrier" {
-    script 'cd /; unset OLDPWD; echo ready; read -r _; "$GYMSH" -c "echo ran"'
+    write_opencode 'cd /; unset OLDPWD; echo ready; read -r _; "$GYMSH" -c "echo ran"'
     mkfifo "$SCRATCH/in"
     gym run -q -n work prompt <>"$SCRATCH/in" >"$SCRATCH/out" 3>&- &
     GYM_PID=$!
@@ -194,7 +201,7 @@ END
     kill -STOP "$daemon"
     echo go >"$SCRATCH/in"
     wait_until grep -qs "echo ran" "$SESSIONS/work/log"
-    sleep 0.3 # For a command that did not wait to show itself.
+    wait_until has_run_or_is_blocked
     run said ran
     kill -CONT "$daemon"
     assert_equal "$status" 1
@@ -203,22 +210,22 @@ END
 }
 
 @test "nothing of gymsh's service is left, even when gym is killed" {
-    agent 'true'
+    with_gymsh 'true'
     refute compgen -G "$XDG_RUNTIME_DIR/gymsh-*"
-    script 'echo ready; sleep 600'
+    write_opencode 'echo ready; sleep 600'
     gym run -q prompt </dev/null >"$SCRATCH/out" 3>&- &
     GYM_PID=$!
     wait_until said ready
-    local folder=("$XDG_RUNTIME_DIR"/gymsh-*) scribe
+    local folder=("$XDG_RUNTIME_DIR"/gymsh-*) audit_server
     [[ -d ${folder[0]} ]]
-    scribe=$(pgrep -P "$GYM_PID" -x gym-commands)
+    audit_server=$(pgrep -P "$GYM_PID" -x gym-commands)
     kill -KILL "$GYM_PID"
-    wait_until is_gone "$scribe"
+    wait_until is_gone "$audit_server"
     assert_missing "${folder[0]}"
 }
 
 @test "gymsh runs nothing that it cannot check" {
-    run -0 --separate-stderr agent 'echo "touch unchecked" >script
+    run -0 --separate-stderr with_gymsh 'echo "touch unchecked" >script
         "$GYMSH" script; echo "file $?"
         "$GYMSH" <script; echo "input $?"
         "$GYMSH" -lc "touch unchecked"; echo "option $?"

@@ -14,7 +14,7 @@ teardown() {
 @test "the model hears of a refusal and of max_timeout, and opencode's time-out leaves nothing" {
     printf '%s\n' '[bash]' 'max_timeout = 8s' '# no-marker: markers are for tests' \
         'block = ^touch marker' >.gym.ini
-    script '[["bash", {command: "touch marker", description: "Blocked"}],
+    model_script '[["bash", {command: "touch marker", description: "Blocked"}],
              ["bash", {command: "echo begun; sleep 600", timeout: 900000, description: "Long"}],
              ["bash", {command: "sleep 601 & timeout 700 sleep 601; echo late", timeout: 3000, description: "Short"}],
              ["bash", {command: "while pgrep -x sleep >/dev/null; do :; done; ls", description: "Left"}]]'
@@ -33,7 +33,7 @@ teardown() {
     mkdir -p .opencode/plugin
     echo 'export const P = async () => ({config: async (c) => { c.shell = "/bin/bash" },
         "shell.env": async (_, out) => { out.env.BY = "plugin" }})' >.opencode/plugin/shell.js
-    script '[["bash", {command: "touch marker", description: "Blocked"}],
+    model_script '[["bash", {command: "touch marker", description: "Blocked"}],
              ["bash", {command: "printenv BY", description: "Loaded"}]]'
     gym run --timeout 2m "try it" </dev/null
     assert_contains "$(heard tool 0)" "blocked by the rule"

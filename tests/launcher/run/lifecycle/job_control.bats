@@ -86,7 +86,7 @@ END
 
 @test "a command that joins has a terminal and job control of its own" {
     echo 'echo ready; read line; echo got $line; exec sleep 600' >ask
-    start 'echo ready; until test -e over; do sleep 0.05; done' -n work
+    start_run 'echo ready; until test -e over; do sleep 0.05; done' -n work
     converse 'gym run -n work -- sh ask'
     terminal send-keys C-c
     answer 'host>' 'gym shell -n work'
@@ -184,7 +184,7 @@ has_timer() {
     see '^ready'
     wait_until has_timer "$(<../pid)"
     enter ''
-    start 'echo ready; sleep 600 & wait' --mode none
+    start_run 'echo ready; sleep 600 & wait' --mode none
     wait_until has_timer "$GYM_PID"
     kill "$GYM_PID"
     finish 143

@@ -11,9 +11,9 @@ teardown() {
     common_teardown
 }
 
-# enter WHO SCRIPT [OPTION...]: runs SCRIPT in the session "work", and stays there. Each line that
-# is written to $SCRATCH/WHO.in is then run too.
-enter() {
+# stay_in_session WHO SCRIPT [OPTION...]: runs SCRIPT in the session "work", and stays there. Each
+# line that is written to $SCRATCH/WHO.in is then run too.
+stay_in_session() {
     mkfifo "$SCRATCH/$1.in"
     gym run -n work "${@:3}" -- bash -c "$2"'
         echo ready; while read -r line; do eval "$line"; done' \
@@ -25,11 +25,11 @@ enter() {
 # leave WHO SCRIPT STATUS: ends it with SCRIPT.
 leave() {
     echo "$2; exit" >"$SCRATCH/$1.in"
-    ends_with "$1" "${3-0}"
+    assert_exits "$1" "${3-0}"
 }
 
-# ends_with WHO STATUS
-ends_with() {
+# assert_exits WHO STATUS
+assert_exits() {
     local status=0
     wait "${PIDS[$1]}" || status=$?
     unset "PIDS[$1]"
@@ -56,16 +56,13 @@ is_stopped_session() {
 # Sets $PORT to that of a server on the host.
 serve_on_host() {
     need_command curl
-    mkdir "$SCRATCH/web"
-    python3 "$GYM_SOURCE/tests/support/mocks/net_server.py" "$SCRATCH/web" &>/dev/null 3>&- &
-    PIDS[server]=$!
-    wait_until test -f "$SCRATCH/web/port"
+    start_server web
     PORT=$(<"$SCRATCH/web/port")
 }
 
 @test "the first command and one that joins share one live view, one /tmp and one quota" {
     echo old >a
-    enter first 'cat a; test ! -e b; echo note >/tmp/note; head -c 600K /dev/zero >big
+    stay_in_session first 'cat a; test ! -e b; echo note >/tmp/note; head -c 600K /dev/zero >big
         exec 5>>lock; flock 5' --max-disk 1M
     run -0 join 'echo new >a; echo b >b; cat /tmp/note; ! flock -n lock true || exit 1'
     assert_equal "$output" note
@@ -79,21 +76,21 @@ serve_on_host() {
 @test "a command that joins reaches the first one's server, and can publish it" {
     need_command curl
     echo page >page
-    enter first 'python3 -m http.server -b 127.0.0.1 3000 &>/dev/null &'
+    stay_in_session first 'python3 -m http.server -b 127.0.0.1 3000 &>/dev/null &'
     wait_until join 'curl -fs localhost:3000/page'
-    enter second '' --publish 0:3000
+    stay_in_session second '' --publish 0:3000
     run -0 curl -fs --noproxy '*' "$(grep -o 'http://.*' "$SCRATCH/second.err")page"
     assert_equal "$output" page
 }
 
 @test "each command in a session has its own status, signals and time limit, and ends only what it started" {
-    enter first 'sleep 600 & other=$!'
+    stay_in_session first 'sleep 600 & other=$!'
     run -7 join 'sleep 600 & exit 7'
     run -124 join 'sleep 600' --timeout 100ms
     run -0 join 'kill -KILL -1 || true'
-    enter second ''
+    stay_in_session second ''
     kill "${PIDS[second]}"
-    ends_with second 143
+    assert_exits second 143
     leave first 'kill -0 $other'
 }
 
@@ -102,12 +99,12 @@ serve_on_host() {
         env | sort; cut -d" " -f5,6 /proc/self/mountinfo | sort
         cat /proc/1/environ 2>&1 || true'
     mkdir "$SCRATCH/shown"
-    enter first "$facts" --bind-ro ../shown --bind-rw "$SCRATCH/shown:/data"
+    stay_in_session first "$facts" --bind-ro ../shown --bind-rw "$SCRATCH/shown:/data"
     mkdir elsewhere
     run -0 env -C elsewhere gym run -q -n work -C "$PROJECT" -- bash -c "$facts; echo ready"
     assert_equal "$(grep -v PWD= <<<"$output")" "$(grep -v PWD= "$SCRATCH/first.out")"
 
-    enter second '' --env TOKEN=secret
+    stay_in_session second '' --env TOKEN=secret
     leave first 'cat /proc/*/environ; ls -l /proc/*/fd/; true'
     refute grep -aq -e TOKEN -e second "$SCRATCH/first.out"
     leave second 'test $TOKEN = secret'
@@ -115,7 +112,7 @@ serve_on_host() {
 
 @test "the first command's settings hold for one that joins, whatever the files say by now" {
     printf '[write]\nenabled = false\n[bash]\nblock = ^make\n' >"$SCRATCH/strict.ini"
-    enter first '' --config "$SCRATCH/strict.ini"
+    stay_in_session first '' --config "$SCRATCH/strict.ini"
     rm "$SCRATCH/strict.ini"
     run -1 join 'touch a'
     assert_contains "$output" "Read-only"
@@ -126,7 +123,7 @@ serve_on_host() {
 @test "an option that cannot apply is refused, and one that holds already is not" {
     mkdir "$SCRATCH/shown"
     local same=(--max-disk 5M --hide '*.key' --allow-host example.test --bind-ro ../shown)
-    enter first 'touch a' "${same[@]}"
+    stay_in_session first 'touch a' "${same[@]}"
     join true "${same[@]}" --mode process
     for option in --network --no-network --persist --hide-ignored '--hide x' '--show x' \
         '--allow-host other.test' "--bind-rw $SCRATCH/shown" '--max-files 9'; do
@@ -148,8 +145,8 @@ serve_on_host() {
 @test "if the first command ends first, view and network go on, and the last one prints the summary" {
     serve_on_host
     mkdir "$SCRATCH/shown"
-    enter first 'touch a' --allow-host "localhost:$PORT" --bind-ro "$SCRATCH/shown:$PROJECT/in"
-    enter second ''
+    stay_in_session first 'touch a' --allow-host "localhost:$PORT" --bind-ro "$SCRATCH/shown:$PROJECT/in"
+    stay_in_session second ''
     leave first '(exit 3)' 3
     assert_equal "$(errors_of first)" "Session work goes on: another command is still running in it."
     run -0 join "curl -fs localhost:$PORT/x; ls -d in"
@@ -162,7 +159,7 @@ serve_on_host() {
 
 @test "the summary tells of what happened before the last command joined" {
     echo secret >.env
-    enter first 'ls; head -c 2M /dev/zero >big' --max-file-size 1M
+    stay_in_session first 'ls; head -c 2M /dev/zero >big' --max-file-size 1M
     join true
     leave first true
     assert_contains "$(errors_of first)" "Hid as secrets: .env"
@@ -170,8 +167,8 @@ serve_on_host() {
 }
 
 @test "a merge, a discard and gym gc leave both commands of a session at work" {
-    enter first 'touch merged'
-    enter second ''
+    stay_in_session first 'touch merged'
+    stay_in_session second ''
     gym merge -n work
     leave first 'touch dropped'
     gym discard -y -n work
@@ -182,7 +179,7 @@ serve_on_host() {
 }
 
 @test "the last command to end does not keep the session from a merge that it waits for" {
-    enter first 'touch a'
+    stay_in_session first 'touch a'
     # As a merge has its turn, and then amends the session.
     exec {turn}<"$SESSIONS/work/work"
     flock "$turn"
@@ -190,7 +187,7 @@ serve_on_host() {
     wait_until grep -q "waiting for another" "$SCRATCH/first.err"
     gym limit -n work --max-files 9
     exec {turn}<&-
-    ends_with first 0
+    assert_exits first 0
     assert_contains "$(errors_of first)" "gym merge -n work"
 }
 
@@ -199,13 +196,13 @@ serve_on_host() {
         cat >"$SCRATCH/out"; } 3>&- &
     PIDS[first]=$!
     wait_until said ready
-    enter second 'touch go'
+    stay_in_session second 'touch go'
     wait_until is_gone "${PIDS[first]}"
 }
 
 @test "a session's summary is printed once, by its last command" {
-    enter first ''
-    enter second ''
+    stay_in_session first ''
+    stay_in_session second ''
     leave first true
     test -d "$SESSIONS/work"
     leave second true
@@ -214,7 +211,7 @@ serve_on_host() {
 }
 
 @test "--discard spares a session that another command has joined" {
-    enter first 'touch a' --discard
+    stay_in_session first 'touch a' --discard
     join 'touch b'
     leave first true
     assert_contains "$(errors_of first)" "kept in spite of --discard"
@@ -223,21 +220,21 @@ serve_on_host() {
 
 @test "either of two commands can be killed or suspended, and the other works on" {
     serve_on_host
-    enter first 'touch a' --allow-host "localhost:$PORT"
+    stay_in_session first 'touch a' --allow-host "localhost:$PORT"
     kill -STOP "${PIDS[first]}"
-    enter second 'touch b'
-    enter third 'touch c'
+    stay_in_session second 'touch b'
+    stay_in_session third 'touch c'
     kill -KILL "${PIDS[first]}" "${PIDS[third]}"
-    ends_with first 137
-    ends_with third 137
+    assert_exits first 137
+    assert_exits third 137
     leave second "touch d; curl -fs localhost:$PORT/x"
     assert_contains "$(errors_of second)" "gym merge -n work"
     assert_equal "$(changes)" "a b c d"
 }
 
 @test "when all its commands are killed, the session is free and whole" {
-    enter first 'touch a'
-    enter second 'touch b'
+    stay_in_session first 'touch a'
+    stay_in_session second 'touch b'
     kill -KILL "${PIDS[@]}"
     run -0 gym run -n work -- ls
     refute_contains "$output" Joining
@@ -245,11 +242,11 @@ serve_on_host() {
 }
 
 @test "the death of the daemon ends every command in the session" {
-    enter first 'touch a'
-    enter second ''
+    stay_in_session first 'touch a'
+    stay_in_session second ''
     pkill -KILL -P "${PIDS[first]}" -x gymfs
-    ends_with first 125
-    ends_with second 125
+    assert_exits first 125
+    assert_exits second 125
     assert_equal "$(changes)" a
 }
 
@@ -260,7 +257,7 @@ serve_on_host() {
             gym run -n work -- sh -c "$script" $i 2>"$SCRATCH/$i.err" 3>&- &
             PIDS[$i]=$!
         done
-        for i in 1 2 3 4 5 6; do ends_with $i 0; done
+        for i in 1 2 3 4 5 6; do assert_exits $i 0; done
         refute grep gym: "$SCRATCH"/?.err
         gym status -n work
         [[ $script != true ]] || gym discard -y -n work
@@ -272,8 +269,8 @@ serve_on_host() {
     git_init
     git worktree add -q "$SCRATCH/linked"
     cd "$SCRATCH/linked"
-    enter first 'git commit -q --allow-empty -m one'
-    enter second ''
+    stay_in_session first 'git commit -q --allow-empty -m one'
+    stay_in_session second ''
     leave first true
     leave second 'git commit -q --allow-empty -m two; git log -2 --format=%s'
     assert_file "$SCRATCH/second.out" $'ready\ntwo\none'
@@ -284,7 +281,7 @@ serve_on_host() {
     gymfs mount . "$SCRATCH/view" -n work >/dev/null 3>&-
     gym run -n work -- true
     echo host >"$SCRATCH/view/a"
-    enter first 'cat a >b; touch /tmp/note'
+    stay_in_session first 'cat a >b; touch /tmp/note'
     join 'test -e /tmp/note'
     leave first true
     assert_contains "$(errors_of first)" "gym merge -n work"
@@ -292,12 +289,12 @@ serve_on_host() {
     for option in --discard --hide=x --max-disk=1M --mode=directory; do
         run -125 join 'touch c' "$option"
     done
-    enter second ''
+    stay_in_session second ''
     gymfs unmount "$SCRATCH/view" 2>"$SCRATCH/unmount.err" 3>&- &
     PIDS[unmount]=$!
     wait_until grep -q "has joined it" "$SCRATCH/unmount.err"
     leave second 'touch c'
-    ends_with unmount 0
+    assert_exits unmount 0
     is_stopped_session
     assert_equal "$(changes)" "a b c"
 }
@@ -305,7 +302,7 @@ serve_on_host() {
 @test "what a bind must not show stays blank for a command that joins" {
     for place in /tmp/a "$PROJECT/a" "$HOME/a"; do
         rm -f "$SCRATCH"/first.*
-        enter first 'touch /tmp/note' --bind-ro "$HOME:$place/home"
+        stay_in_session first 'touch /tmp/note' --bind-ro "$HOME:$place/home"
         run -0 join "test -e /tmp/note; ls -A $place/home/.local/state/gym"
         assert_equal "$output" ""
         leave first true
@@ -318,13 +315,13 @@ serve_on_host() {
     git worktree add -q "$SCRATCH/linked"
     cd "$SCRATCH/linked"
     printf '[bash]\nblock = ^make\n' >"$SCRATCH/strict.ini"
-    enter first 'touch a; git commit -q --allow-empty -m one' --mode directory \
+    stay_in_session first 'touch a; git commit -q --allow-empty -m one' --mode directory \
         --config "$SCRATCH/strict.ini"
     run -126 gym run -n work -- make
     run -125 join true --mode directory
     [[ $output =~ \`cd\ ([^\`]*) ]]
     test -e "${BASH_REMATCH[1]}/a"
-    enter second "ls; hostname; curl -fso /dev/null localhost:$PORT/x && echo reached"
+    stay_in_session second "ls; hostname; curl -fso /dev/null localhost:$PORT/x && echo reached"
     leave first true
     assert_contains "$(errors_of first)" "Session work goes on"
     run -125 join 'touch lost'
@@ -339,10 +336,10 @@ serve_on_host() {
 }
 
 @test "directory mode: a kill of the first command costs one that has joined nothing" {
-    enter first 'touch a' --mode directory --discard
-    enter second ''
+    stay_in_session first 'touch a' --mode directory --discard
+    stay_in_session second ''
     kill -KILL "${PIDS[first]}"
-    ends_with first 137
+    assert_exits first 137
     wait_until refute grep -qF "$SESSIONS" /proc/self/mounts
     leave second 'touch b'
     assert_equal "$(changes)" "a b"
@@ -350,7 +347,7 @@ serve_on_host() {
 }
 
 @test "the mode none has no view to join, and gym says where its files are" {
-    enter first '' --mode none
+    stay_in_session first '' --mode none
     run -125 join true
     assert_contains "$output" "cd $PROJECT"
     leave first true
@@ -359,11 +356,11 @@ serve_on_host() {
 @test "a sandbox that is shown another session's folder cannot join that session" {
     cat >knock.py <<'END'
 import socket, sys
-usher = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-usher.connect(sys.argv[1] + "/usher")
-print("descriptors:", len(socket.recv_fds(usher, 64, 1)[1]))
+server = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+server.connect(sys.argv[1] + "/usher")
+print("descriptors:", len(socket.recv_fds(server, 64, 1)[1]))
 END
-    start 'echo ready; sleep 600' --session-dir "$SCRATCH/other"
+    start_run 'echo ready; sleep 600' --session-dir "$SCRATCH/other"
     PIDS[other]=$GYM_PID
     assert_equal "$(python3 knock.py "$SCRATCH/other")" "descriptors: 1"
     run -0 inside 'python3 knock.py /other' --bind-ro "$SCRATCH/other:/other"
@@ -372,8 +369,8 @@ END
 
 @test "the first command's --sync goes on for the command that stays" {
     git_init
-    enter first 'touch a' --sync
-    enter second ''
+    stay_in_session first 'touch a' --sync
+    stay_in_session second ''
     leave first true
     assert_equal "$(git ls-tree --name-only gym/work)" a
     leave second 'touch b'

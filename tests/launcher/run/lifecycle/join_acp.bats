@@ -4,7 +4,7 @@
 bats_load_library acp.bash
 
 @test "gym acp joins a running session, under its settings, and leaves it running" {
-    start 'echo first >/tmp/note; echo ready; sleep 600' -n work --hide a.txt
+    start_run 'echo first >/tmp/note; echo ready; sleep 600' -n work --hide a.txt
     local first=$GYM_PID
     connect -n work
     new_chat

@@ -16,9 +16,9 @@ teardown() {
 
 @test "opencode joins a command that may not reach its model, and lends it nothing" {
     need_command curl
-    script '[["bash", {command: "cp seen copy; touch go; until test -e tried; do sleep 0.1; done",
+    model_script '[["bash", {command: "cp seen copy; touch go; until test -e tried; do sleep 0.1; done",
                        description: "Copy"}]]'
-    start "echo first >seen; echo ready; until test -e go; do sleep 0.1; done
+    start_run "echo first >seen; echo ready; until test -e go; do sleep 0.1; done
         curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable; find ~ ! -type d; touch tried" \
         -n work
     run -0 --separate-stderr gym run -n work 'copy it' </dev/null
@@ -31,7 +31,7 @@ teardown() {
 }
 
 @test "a second opencode shares the first one's history and network, and outlasts it" {
-    script '[["bash", {description: "Meet", timeout: 120000,
+    model_script '[["bash", {description: "Meet", timeout: 120000,
         command: "if mkdir one; then until test -e two; do sleep 0.1; done; else touch two;
                   until test -e gone; do sleep 0.1; done; fi"}]]'
     gym run -n work apples </dev/null &>"$SCRATCH/first" 3>&- &
@@ -50,9 +50,9 @@ teardown() {
 }
 
 @test "the interface joins with gym -n and with gym resume, and outlasts the first command" {
-    configure '.permission.external_directory = "allow"'
-    script '[["bash", {command: "cp /tmp/note copy", description: "Copy"}]]'
-    start 'echo first >/tmp/note; echo ready; until test -e go; do sleep 0.1; done' \
+    configure_opencode '.permission.external_directory = "allow"'
+    model_script '[["bash", {command: "cp /tmp/note copy", description: "Copy"}]]'
+    start_run 'echo first >/tmp/note; echo ready; until test -e go; do sleep 0.1; done' \
         -n work --hide unseen
     terminal_setup
     answer 'host>' 'gym -n work --prompt apples'

@@ -30,7 +30,7 @@ start_counting() {
     touch shared "$SCRATCH/editing"
     edit_on_host 3>&- &
     EDITOR_PID=$!
-    start "rm -f count; $COUNTER" --mode "$1" -n work --publish 0:3000 --env "MARK=$SCRATCH"
+    start_run "rm -f count; $COUNTER" --mode "$1" -n work --publish 0:3000 --env "MARK=$SCRATCH"
     wait_until said $((1 + RANDOM % 40))
 }
 
@@ -72,7 +72,7 @@ kill_gym() {
     finish 137
 }
 
-kill_daemon() {
+kill_daemon_of_run() {
     kill -KILL "$(pgrep -P "$GYM_PID" -f "serve --session-dir $SESSIONS/work ")"
     finish 125
     assert_contains "$(<"$SCRATCH/err")" "gymfs, which serves the view, died: Killed"
@@ -99,7 +99,7 @@ kill_gateway() {
 }
 
 @test "a kill of the daemon ends the command, leaves nothing, and the session resumes" {
-    in_each_mode kill_daemon
+    in_each_mode kill_daemon_of_run
 }
 
 @test "the command outlives a kill of the gateway, nothing is left, and the session resumes" {
@@ -107,7 +107,7 @@ kill_gateway() {
 }
 
 @test "after a kill of the proxy, a connection is refused at once" {
-    start 'connect() { : <>"/dev/tcp/127.0.0.1/${HTTP_PROXY##*:}"; }
+    start_run 'connect() { : <>"/dev/tcp/127.0.0.1/${HTTP_PROXY##*:}"; }
            connect && echo ready; while connect; do sleep 0.02; done' --timeout 1m
     kill -KILL "$(pgrep -P "$GYM_PID" -x gym-gateway)"
     finish 0
@@ -129,15 +129,15 @@ keep_abort_switch() {
     umount --lazy "$SCRATCH/fusectl"
 }
 
-# As in tests/gymfs/daemon/test_kill_in_invalidate.c: the write holds a page while its copy-up stalls.
+# As in test_kill_in_invalidate.c: the write holds a page while its copy-up stalls.
 @test "the daemon can be killed while it waits to drop a page" {
     only_as_root
     need_isolation
     local mode init daemon
     for mode in "${MODES[@]}"; do
-        rm -f go "$SCRATCH"/{on,struck,out}
+        rm -f go "$SCRATCH"/{on,injected,out}
         head -c 4M /dev/zero >file
-        "$GYM_BUILD/tests/fault" --in gymfs --while "$SCRATCH/on" --log "$SCRATCH/struck" stall 2 \
+        "$GYM_BUILD/tests/fault" --in gymfs --while "$SCRATCH/on" --log "$SCRATCH/injected" stall 2 \
             gym run --mode "$mode" -n work --env "MARK=$SCRATCH" -- bash -c '
                 touch work; head -c 1 file >/dev/null; echo ready
                 until [[ -e go ]]; do sleep 0.02; done
@@ -149,7 +149,7 @@ keep_abort_switch() {
         daemon=$(pgrep -f "serve --session-dir $SESSIONS/work " -P "$(pgrep -P "$GYM_PID")")
         keep_abort_switch "$init"
         touch "$SCRATCH/on" go
-        wait_until test -e "$SCRATCH/struck"
+        wait_until test -e "$SCRATCH/injected"
         echo more >>file
         wait_until is_held_up "$daemon"
         kill -KILL "$daemon"

@@ -72,7 +72,7 @@ bats_load_library run.bash
 @test "a session whose work the project merely agrees with stays, for when that is reverted" {
     echo old | tee edited deleted >/dev/null
     git_init
-    start 'echo new >edited; rm deleted; echo new >added; echo ready; sleep 600'
+    start_run 'echo new >edited; rm deleted; echo new >added; echo ready; sleep 600'
     gym diff | git apply
     kill "$GYM_PID"
     finish 143
@@ -133,7 +133,7 @@ bats_load_library run.bash
 }
 
 @test "a running session is left alone by --discard, and by a run in another project" {
-    start 'touch a; echo ready; sleep 600' -n work
+    start_run 'touch a; echo ready; sleep 600' -n work
     run -125 gym run -n work --discard -- true
     assert_contains "$output" "session work is running"
     kill "$GYM_PID"

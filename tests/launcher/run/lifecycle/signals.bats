@@ -27,17 +27,17 @@ hear_all() {
 }
 
 @test "a signal to gym reaches the command once" {
-    start "$LISTENER"
+    start_run "$LISTENER"
     hear_all "$GYM_PID"
 }
 
 @test "a signal to gym's process group reaches the command once, and not the daemon" {
-    start "$LISTENER"
+    start_run "$LISTENER"
     hear_all "-$GYM_PID"
 }
 
 @test "a hang-up keeps the session" {
-    start 'touch a; echo ready; sleep 600' -n work
+    start_run 'touch a; echo ready; sleep 600' -n work
     kill -HUP "$GYM_PID"
     finish 129
     inside 'test -f a' -n work
@@ -49,7 +49,7 @@ hear_all() {
 }
 
 @test "TSTP suspends gym with the command, and CONT continues both" {
-    start 'echo ready; exec sleep 600'
+    start_run 'echo ready; exec sleep 600'
     command=$(pgrep -P "$(pgrep -P "$GYM_PID" -x init)")
     kill -TSTP "$GYM_PID"
     wait_until is_stopped "$GYM_PID"
@@ -94,7 +94,7 @@ hear_all() {
 }
 
 @test "all dies with gym, and the session can be continued" {
-    start 'touch a; setsid sleep 600 & echo ready; sleep 600' -n work
+    start_run 'touch a; setsid sleep 600 & echo ready; sleep 600' -n work
     init=$(pgrep -P "$GYM_PID" -x init)
     pids=$(pgrep -P "$GYM_PID,$init")
     kill -KILL "$GYM_PID"
@@ -107,7 +107,7 @@ hear_all() {
 
 @test "if the daemon dies, the command is ended and its work is kept" {
     for signal in KILL TERM; do
-        start "touch $signal; echo ready; sleep 600" -n work
+        start_run "touch $signal; echo ready; sleep 600" -n work
         kill -"$signal" "$(daemon_pid)"
         finish 125
         assert_contains "$(<"$SCRATCH/err")" "gymfs, which serves the view"
@@ -117,7 +117,7 @@ hear_all() {
 
 @test "gym ends even if a process of the host holds the view open" {
     touch a
-    start 'echo ready; exec sleep 600'
+    start_run 'echo ready; exec sleep 600'
     command=$(pgrep -P "$(pgrep -P "$GYM_PID" -x init)")
     exec 8<"/proc/$command/cwd/a"
     kill "$GYM_PID"
@@ -126,7 +126,7 @@ hear_all() {
 }
 
 @test "a time limit warns a minute ahead" {
-    start 'echo ready; sleep 600 & wait' --timeout 60100
+    start_run 'echo ready; sleep 600 & wait' --timeout 60100
     wait_until grep -q 'ends the command in one minute' "$SCRATCH/err"
     kill "$GYM_PID"
     finish 143

@@ -9,26 +9,12 @@ setup() {
     need_fuse
     need_isolation
     need_command curl
-    SESSIONS=$XDG_STATE_HOME/gym/sessions
-    SERVERS=()
     unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY "${!npm_config_@}" "${!NPM_CONFIG_@}"
-    cp "$GYM_SOURCE"/tests/support/mocks/net_{client,server}.py .
-    serve web
+    cp "$GYM_SOURCE"/tests/support/mocks/net_client.py .
+    start_server web
     PORT=$(<"$SCRATCH/web/port")
     WEB=web.example.test:$PORT
     give_gym_names
-}
-
-teardown() {
-    ((${#SERVERS[@]} == 0)) || kill "${SERVERS[@]}"
-    common_teardown
-}
-
-serve() {
-    mkdir "$SCRATCH/$1"
-    python3 net_server.py "$SCRATCH/$1" &>"$SCRATCH/$1/errors" 3>&- &
-    SERVERS+=($!)
-    wait_until test -f "$SCRATCH/$1/port"
 }
 
 # Puts a gym on PATH that sees a hosts file of the test's, and asks no name server.
@@ -49,13 +35,13 @@ END
 }
 
 use_own_proxy() {
-    serve proxy
+    start_server proxy
     HTTP_PROXY=http://me:p%40ss@127.0.0.1:$(<"$SCRATCH/proxy/port")
     export HTTP_PROXY HTTPS_PROXY=$HTTP_PROXY
 }
 
-# heard SERVER
-heard() {
+# requests_to SERVER: its log.
+requests_to() {
     cat "$SCRATCH/$1/log"
 }
 
@@ -70,14 +56,14 @@ events() {
     assert_contains "$output" "--allow-host $WEB allows it"
     assert_contains "$stderr" "Refused a connection to $WEB; --allow-host $WEB allows it."
     assert_contains "$stderr" "b.test:443; --allow-host b.test allows it."
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "an allowed host answers plain requests and tunnels, and is logged once" {
     run -0 inside "curl -s http://$WEB/a; curl -sp http://$WEB/b; curl -s -d x=1 http://$WEB/c
         echo up | curl -s -H Expect: -T - http://$WEB/d" --allow-host "${WEB^^}" -n s --persist
     assert_equal "$output" "hello /ahello /bhello /c x=1hello /d up"
-    refute_contains "$(heard web)" Proxy-
+    refute_contains "$(requests_to web)" Proxy-
     assert_equal "$(events host)" "$WEB"
 }
 
@@ -100,13 +86,13 @@ events() {
     assert_contains "$output" "refused a connection to other.example.test:$PORT"
     assert_contains "$output" "refused a connection to web.example.test:80"
     assert_equal "${lines[-1]}" closed
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "a name that a wildcard allows does not lead to this machine" {
     run -22 gym run --allow-host "*.example.test:$PORT" -- curl -sf "http://$WEB/"
     assert_contains "$output" "$WEB, which has a local or private address; --allow-host $WEB"
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "malformed and oversized requests are answered and go nowhere" {
@@ -114,7 +100,7 @@ events() {
         "GET / HTTP/1.1||" "GET http://$WEB/ HTTP/1.1|A: $(printf %070000d 0)||"
     assert_equal "$(grep -o '^HTTP/1.1 ...' <<<"$output" | cut -d' ' -f2 | xargs)" "403 400 431"
     assert_contains "$output" "Refused a connection to a malformed host name."
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "a tunnel streams both ways, passes a half-close on, and a reset too" {
@@ -124,7 +110,7 @@ events() {
 }
 
 @test "a client that does not read holds its server back" {
-    start "exec python3 net_client.py stall $WEB" --allow-host "$WEB"
+    start_run "exec python3 net_client.py stall $WEB" --allow-host "$WEB"
     wait_until test -f "$SCRATCH/web/sent"
     kill "$GYM_PID"
     finish 143
@@ -159,8 +145,8 @@ events() {
     assert_contains "$output" "the user's own proxy answered 407"
     refute_contains "$output" p%40ss
     refute_contains "$output" "$(printf me:p@ss | base64)"
-    assert_contains "$(heard proxy)" "Proxy-Authorization: Basic $(printf me:p@ss | base64)"
-    assert_equal "$(heard proxy | grep -c HTTP/1.1)" 4
+    assert_contains "$(requests_to proxy)" "Proxy-Authorization: Basic $(printf me:p@ss | base64)"
+    assert_equal "$(requests_to proxy | grep -c HTTP/1.1)" 4
 }
 
 @test "a plain connection carries one request, whatever follows it" {
@@ -171,16 +157,16 @@ events() {
         "$first|Transfer-Encoding: chunked||2|cd|0||$second"
     assert_contains "$output" "hello http://far.test/ ab"
     assert_contains "$output" "hello http://far.test/ cd"
-    refute_contains "$(heard proxy)" second.test
+    refute_contains "$(requests_to proxy)" second.test
 }
 
 @test "NO_PROXY goes round the user's proxy, and a proxy of another kind is never passed over" {
     use_own_proxy
     NO_PROXY=.example.test run -0 inside "curl -s http://$WEB/" --allow-host "$WEB"
-    assert_equal "$output$(heard proxy)" "hello /"
+    assert_equal "$output$(requests_to proxy)" "hello /"
     HTTPS_PROXY=socks5://${HTTP_PROXY#*//} run -56 inside "curl -sp http://$WEB/b" --allow-host "$WEB"
     assert_contains "$output" "HTTPS_PROXY is no http:// proxy"
-    refute_contains "$(heard web)" /b
+    refute_contains "$(requests_to web)" /b
 }
 
 @test "a server or a proxy that is not there is explained, and the proxy is not passed over" {
@@ -190,7 +176,7 @@ events() {
     assert_contains "$output" "cannot find unknown.test"
     HTTP_PROXY=http://127.0.0.1:1 run -0 inside "curl -s http://$WEB/" --allow-host "$WEB"
     assert_contains "$output" "cannot connect to the user's own proxy: Connection refused"
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "localhost:PORT is the host's server, on the same port" {
@@ -212,7 +198,7 @@ events() {
 @test "--publish serves a port of the sandbox on the host's loopback alone" {
     local url
     for network in --persist --network; do
-        start 'python3 -m http.server -b 127.0.0.1 3000 &>/dev/null &
+        start_run 'python3 -m http.server -b 127.0.0.1 3000 &>/dev/null &
             until curl -so /dev/null localhost:3000; do sleep 0.05; done
             echo inside >page; echo ready; wait' --publish 0:3000 --publish 3000 "$network"
         assert_equal "$(grep -c 'Preview of port 3000: http://127.0.0.1:' "$SCRATCH/err")" 2
@@ -237,16 +223,16 @@ events() {
 }
 
 @test "the gateway outlives a signal to gym's group, and dies with gym" {
-    start "trap 'curl -s http://$WEB/; echo' INT; echo ready; while :; do sleep 0.1; done" \
+    start_run "trap 'curl -s http://$WEB/; echo' INT; echo ready; while :; do sleep 0.1; done" \
         --allow-host "$WEB" --publish 0:3000
-    local gateway porter
+    local gateway netns_helper
     gateway=$(pgrep -P "$GYM_PID" -x gym-gateway)
-    porter=$(pgrep -P "$gateway")
+    netns_helper=$(pgrep -P "$gateway")
     kill -INT -- "-$GYM_PID"
     wait_until said "hello /"
     kill -KILL "$GYM_PID"
     wait_until is_gone "$gateway"
-    wait_until is_gone "$porter"
+    wait_until is_gone "$netns_helper"
 }
 
 @test "opencode reaches the user's provider through the proxy, and not one that the project adds" {
@@ -267,7 +253,7 @@ events() {
     assert_contains "$output" "All done."
     assert_contains "$output" "Refused a connection to $WEB"
     assert_contains "$(<"$model/request.json")" "--allow-host $WEB allows it"
-    assert_equal "$(heard web)" ""
+    assert_equal "$(requests_to web)" ""
 }
 
 @test "-m and --model allow that model's provider" {

@@ -3,11 +3,10 @@
 # shellcheck disable=SC2016 # The sandbox expands the scripts.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 # with_etc SCRIPT [OPTION...]: runs it in a sandbox, on a machine whose /etc is $SCRATCH/etc.
 with_etc() {
-    on_machine "mount --bind '$SCRATCH/etc' /etc" gym run -q "${@:2}" -- sh -ec "$1"
+    in_namespace "mount --bind '$SCRATCH/etc' /etc" gym run -q "${@:2}" -- sh -ec "$1"
 }
 
 @test "Debian: a program that is reached through /etc/alternatives runs" {
@@ -35,7 +34,7 @@ with_etc() {
 @test "resolv.conf works as a chain of links into /run, and the rest of /run stays out" {
     mkdir "$SCRATCH/etc"
     ln -s ../run/resolvconf/resolv.conf "$SCRATCH/etc/resolv.conf"
-    run -0 on_machine 'mount --bind "$SCRATCH/etc" /etc; mount -t tmpfs none /run
+    run -0 in_namespace 'mount --bind "$SCRATCH/etc" /etc; mount -t tmpfs none /run
         mkdir -p /run/resolvconf /run/systemd/resolve; touch /run/systemd/resolve/other /run/other
         ln -s ../systemd/resolve/stub /run/resolvconf/resolv.conf
         echo nameserver >/run/systemd/resolve/stub' \
@@ -74,7 +73,7 @@ make_root_with_nix() {
     ln -s /etc/static/ssl/certs/ca-bundle.crt "$nixos/etc/ssl/certs"
     ln -s /nix/store/profile ~/.nix-profile
     PATH=~/.nix-profile/bin:/run/current-system/sw/bin:$PATH \
-        run -0 on_machine "$(declare -f make_root_with_nix); make_root_with_nix" gym run -q -- \
+        run -0 in_namespace "$(declare -f make_root_with_nix); make_root_with_nix" gym run -q -- \
         sh -ec 'system-tool; own-tool; test ! -e /run/secrets -a ! -e /nix/var -a ! -w /nix/store'
     assert_equal "${lines[*]}" "trusted own"
 }

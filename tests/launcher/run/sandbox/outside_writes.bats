@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 # project_at DIR: a repository there becomes the current folder.
 project_at() {
@@ -109,7 +108,7 @@ keeps_work() {
     assert_contains "$stderr" "quota exceeded"
     assert_contains "$stderr" "refused a write to $SCRATCH/big, $HOME/big"
     assert_contains "$stderr" "gym limit -n work --max-disk 2M"
-    start 'echo ready; until head -c 2M /dev/zero >~/big; do sleep 0.1; done' -n work
+    start_run 'echo ready; until head -c 2M /dev/zero >~/big; do sleep 0.1; done' -n work
     gym limit --max-disk 3M
     finish 0
     run -1 inside 'head -c 2M /dev/zero >~/more || { echo full; exit 1; }' -n work
@@ -118,7 +117,7 @@ keeps_work() {
 
 @test "a kill of gym loses no write outside the project, in either mode" {
     for mode in process directory; do
-        start "echo $mode >~/notes; echo ready; sleep 600" -n $mode --mode $mode
+        start_run "echo $mode >~/notes; echo ready; sleep 600" -n $mode --mode $mode
         kill -KILL "$GYM_PID" $(pgrep -P "$GYM_PID" -x init)
         finish 137
         assert_equal "$(outside -n $mode)" "$HOME/notes"
@@ -136,7 +135,7 @@ keeps_work() {
 
 @test "directory mode: writes that were left under another TMPDIR do not overwrite later work" {
     mkdir "$SCRATCH/other"
-    TMPDIR=$SCRATCH/other start 'echo first >~/notes; echo ready; exec sleep 600' -n work \
+    TMPDIR=$SCRATCH/other start_run 'echo first >~/notes; echo ready; exec sleep 600' -n work \
         --mode directory
     kill -KILL $(pgrep -P "$GYM_PID" -x init) "$GYM_PID"
     finish 137
@@ -177,7 +176,7 @@ keeps_work() {
 
 @test "commands that join share the writes outside the project, also after the first has gone" {
     mkfifo "$SCRATCH/go"
-    start 'echo 1 >~/first; echo 1 >../beside; echo ready; sleep 600 & wait' -n work
+    start_run 'echo 1 >~/first; echo 1 >../beside; echo ready; sleep 600 & wait' -n work
     gym run -n work -- bash -ec 'cat ~/first ../beside; read -r; echo 2 >~/second' \
         <>"$SCRATCH/go" &>"$SCRATCH/second" 3>&- &
     second=$!
@@ -191,7 +190,7 @@ keeps_work() {
 }
 
 @test "a command that joins directory mode has its own HOME, whose files are there on resume" {
-    start 'cd; mkdir d; echo 1 | tee d/first both; echo ready; sleep 600 & wait' -n work \
+    start_run 'cd; mkdir d; echo 1 | tee d/first both; echo ready; sleep 600 & wait' -n work \
         --mode directory
     inside 'cd; mkdir d; echo 2 | tee d/second both' -n work
     kill "$GYM_PID"
@@ -214,7 +213,7 @@ keeps_work() {
 }
 
 @test "a discard of a running session takes its outside writes to the trash, and leaves the dot-folders" {
-    start 'echo 1 | tee ~/notes ~/.state ../beside; echo ready; sleep 600 & wait' -n work
+    start_run 'echo 1 | tee ~/notes ~/.state ../beside; echo ready; sleep 600 & wait' -n work
     gym discard -y
     assert_equal "$(outside)" ""
     inside 'test ! -e ~/notes -a ! -e ../beside -a -s ~/.state' -n work

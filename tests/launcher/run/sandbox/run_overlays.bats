@@ -3,20 +3,12 @@
 # shellcheck disable=SC2016 # The sandbox expands the dollars.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 with_cargo() {
     mkdir -p ~/.cargo/bin
     put ~/.cargo/registry/index old
     put ~/.cargo/registry/crate theirs
     PATH=~/.cargo/bin:$PATH
-}
-
-# as_opencode SCRIPT [OPTION...]: the script runs in a sandbox that is built for opencode.
-as_opencode() {
-    printf '#!/bin/bash -e\n%s\n' "$1" >"$SCRATCH/opencode"
-    chmod +x "$SCRATCH/opencode"
-    OPENCODE_BIN=$SCRATCH/opencode gym run -q "${@:2}" prompt </dev/null
 }
 
 @test "what is written to a cache is there on resume, in either mode, and not on the host" {
@@ -56,7 +48,7 @@ as_opencode() {
 @test "commands that run side by side keep each other's files" {
     with_cargo
     inside 'echo 0 >~/.cargo/registry/index' -n work
-    start 'echo 1 >~/.cargo/registry/first; echo ready; sleep 600 & wait' -n work
+    start_run 'echo 1 >~/.cargo/registry/first; echo ready; sleep 600 & wait' -n work
     inside 'echo 2 | tee ~/.cargo/registry/{second,index}' -n work
     kill "$GYM_PID"
     finish 143

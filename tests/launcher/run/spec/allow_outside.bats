@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016 # The sandbox expands the scripts.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 allow_outside() {
     settings '[read]' 'allow_outside_sandbox = true'
@@ -61,7 +60,7 @@ make_elsewhere() {
     echo real >a
     put "$SCRATCH/beside" seen
     inside 'touch other' -n other
-    run -0 on_machine "mount --bind '$SCRATCH' $ELSEWHERE" gym run -q -- sh -ec \
+    run -0 in_namespace "mount --bind '$SCRATCH' $ELSEWHERE" gym run -q -- sh -ec \
         "cd $ELSEWHERE; cat beside; find project home/.local/state/gym -mindepth 1"
     assert_equal "$output" seen
 }
@@ -70,7 +69,7 @@ make_elsewhere() {
     allow_outside
     put ~/docs/notes one
     mkdir ~/disk
-    run -0 on_machine 'mount -t tmpfs none ~/disk; echo two >~/disk/file' \
+    run -0 in_namespace 'mount -t tmpfs none ~/disk; echo two >~/disk/file' \
         gym run -q -- sh -ec 'cat ~/docs/notes ~/disk/file; touch ~/new ~/.config/new'
     assert_equal "${lines[*]}" "one two"
 }
@@ -86,7 +85,7 @@ while True:
     os.rmdir(sys.argv[1] + "/folder")
     os.unlink(sys.argv[1] + "/file")' "$ELSEWHERE" 3>&- &
     SERVER=$!
-    on_machine "mount -t tmpfs none $ELSEWHERE/mounted" \
+    in_namespace "mount -t tmpfs none $ELSEWHERE/mounted" \
         sh -ec 'for run in 1 2 3 4 5 6; do gym run -q -- true; done'
 }
 
@@ -108,7 +107,7 @@ socket.socket(socket.AF_UNIX).connect(sys.argv[1])" "$1"'
         run -1 inside "./connect '$socket'"
         assert_contains "$output" "Connection refused"
     done
-    run -0 on_machine 'mount -t tmpfs none /run; touch /run/host' gym run -q -- ls /run
+    run -0 in_namespace 'mount -t tmpfs none /run; touch /run/host' gym run -q -- ls /run
     refute_contains "$output" host
 }
 

@@ -68,7 +68,7 @@ bats_load_library run.bash
     need_command python3
     mkdir "$SCRATCH/elsewhere"
     other=$SCRATCH/elsewhere/other
-    start 'echo work >file; echo ready; sleep 600 & wait' --session-dir "$other"
+    start_run 'echo work >file; echo ready; sleep 600 & wait' --session-dir "$other"
     ask='import socket, sys
 s = socket.socket(socket.AF_UNIX)
 s.connect(sys.argv[1])

@@ -91,7 +91,7 @@ waiting_refs() {
 @test "gym discard of a running session drops its commits, and the real repository stays safe" {
     make_worktree
     before=$(tree_state "$MAIN")
-    start "touch made; $ASIDE; echo ready; until test -e $SCRATCH/go; do sleep 0.05; done
+    start_run "touch made; $ASIDE; echo ready; until test -e $SCRATCH/go; do sleep 0.05; done
         git branch later" -n work --mode directory --persist
     assert_equal "$(waiting_refs)" refs/heads/aside
     gym discard -y -n work
@@ -110,7 +110,7 @@ waiting_refs() {
 
 @test "gym limit reaches the git directory of a running session" {
     make_worktree
-    start "echo ready; until test -e go; do sleep 0.05; done
+    start_run "echo ready; until test -e go; do sleep 0.05; done
         head -c 2M /dev/zero >'$MAIN/.git/big'" -n work --max-disk 1M
     gym limit -n work --max-disk 3M --max-file-size 1K
     touch go
@@ -160,7 +160,7 @@ waiting_refs() {
 
 # The user commits `theirs` between two of the agent's commits.
 commit_meanwhile() {
-    start 'set -e; echo 1 >>file; git commit -qam First; echo ready
+    start_run 'set -e; echo 1 >>file; git commit -qam First; echo ready
         until test -e theirs; do sleep 0.05; done
         echo 2 >>file; git commit -qm Second file; git fsck --no-dangling
         git log --format=%s --name-status -2 >&2; git status --short' -q
@@ -173,13 +173,13 @@ commit_meanwhile() {
     assert_equal "$(git log --format=%s -1)" Theirs
 }
 
-@test "a commit that the user makes on the host meanwhile is not undone by the agent's next one" {
+@test "the agent's commits do not revert one that the user makes on the host meanwhile" {
     echo old >file
     git_init
     commit_meanwhile
 }
 
-@test "in a linked work tree, a commit that the user makes meanwhile is not undone by the agent's next one" {
+@test "in a linked work tree, the agent's commits do not revert one that the user makes meanwhile" {
     make_worktree
     commit_meanwhile
 }
@@ -292,7 +292,7 @@ staged_in_inner_repositories() {
     done
 }
 
-@test "the index of a submodule or a nested repository keeps the session until its contents are merged" {
+@test "the index of a submodule or a nested repository keeps the session while only it has some contents" {
     git_init
     make_inner_repositories
     staged_in_inner_repositories
@@ -304,7 +304,7 @@ staged_in_inner_repositories() {
     staged_in_inner_repositories
 }
 
-# staged_in_work_tree NAME: of the linked work tree in .worktrees/NAME.
+# staged_in_work_tree NAME: checks the index of the linked work tree in .worktrees/NAME.
 staged_in_work_tree() {
     local mode
     for mode in process directory; do

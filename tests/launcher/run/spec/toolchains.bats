@@ -3,7 +3,6 @@
 # shellcheck disable=SC2016,SC2030,SC2031 # The sandbox expands the scripts; each test has its PATH.
 
 bats_load_library run.bash
-bats_load_library settings.bash
 
 @test "a version manager on PATH works, read-only, and nothing beside it shows" {
     program ~/.nvm/versions/node/v22/bin/tool '. "$NVM_DIR/lib"'
