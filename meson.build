@@ -9,7 +9,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-D_FILE_OFFSET_BITS=64',
   '-DGYM_VERSION="@0@"'.format(meson.project_version()),
-  '-include', meson.project_source_root() / 'gymfs/base/banned.h',
+  '-include', meson.project_source_root() / 'gymfs/lib/banned.h',
   cc.get_supported_arguments(
     '-Wcast-qual',
     '-Wduplicated-cond',
@@ -30,7 +30,9 @@ fuse = dependency('fuse3', version: '>= 3.14')
 inih = dependency('inih')
 jansson = dependency('jansson')
 pcre2 = dependency('libpcre2-8')
+seccomp = dependency('libseccomp')
 threads = dependency('threads')
+zlib = dependency('zlib')
 
 subdir('gymfs')
 subdir('launcher')

@@ -1,7 +1,7 @@
-#include "base/log.h"
-#include "base/process.h"
-#include "base/suggest.h"
-#include "cli/commands.h"
+#include "cmd/commands.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/suggest.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,13 +1,13 @@
-#include "base/log.h"
-#include "base/process.h"
-#include "base/suggest.h"
-#include "base/text.h"
-#include "cli/commands.h"
-#include "container/first_process.h"
-#include "merge/turn.h"
-#include "sandbox/outcome.h"
-#include "sandbox/stage.h"
-#include "trash/expiry.h"
+#include "cmd/commands.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/str.h"
+#include "lib/suggest.h"
+#include "review/merge/review_lock.h"
+#include "review/trash/expiry.h"
+#include "run/backend/container/container_init.h"
+#include "run/sandbox/run_result.h"
+#include "run/sandbox/rundir.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -12,7 +12,7 @@ add_test_setup('programs', env: test_env, is_default: true)
 
 unit_support = declare_dependency(
   link_with: static_library('unit_support', 'support/unit.c',
-    dependencies: [base, cmocka],
+    dependencies: [libgymfs, cmocka],
     build_by_default: false),
   include_directories: 'support',
   dependencies: cmocka)
@@ -29,26 +29,26 @@ view_support = declare_dependency(
     'support/view/seeds.c',
     'support/view/tree.c',
     'support/view/usage.c',
-    dependencies: [base, cmocka]),
+    dependencies: [libgymfs, cmocka]),
   include_directories: 'support/view',
-  dependencies: [base, cmocka])
+  dependencies: [libgymfs, cmocka])
 
 # Programs that call a module, and what each links. 'a/b' is built from a/test_b.c.
 unit_tests = {
-  'gymfs/lib/collections': base,
-  'gymfs/lib/file_io': base,
-  'gymfs/lib/numbers': base,
-  'gymfs/lib/path': base,
-  'gymfs/lib/pattern': base,
-  'gymfs/lib/process': base,
-  'gymfs/lib/quoting': base,
-  'gymfs/overlay/hash_spread': layer,
-  'gymfs/session/shared_access': layer,
-  'gymfs/settings': base,
-  'launcher/run/acp/acp_messages': [net, declare_dependency(sources: acp_message_sources)],
-  'launcher/run/agent/providers': [net, declare_dependency(sources: provider_sources)],
-  'launcher/run/gymsh/rules': rules,
-  'launcher/run/net/net_policy': net,
+  'gymfs/lib/collections': libgymfs,
+  'gymfs/lib/file_io': libgymfs,
+  'gymfs/lib/numbers': libgymfs,
+  'gymfs/lib/path': libgymfs,
+  'gymfs/lib/pattern': libgymfs,
+  'gymfs/lib/process': libgymfs,
+  'gymfs/lib/quoting': libgymfs,
+  'gymfs/overlay/hash_spread': libgymfs,
+  'gymfs/session/shared_access': libgymfs,
+  'gymfs/settings': libgymfs,
+  'launcher/run/acp/acp_messages': libgym,
+  'launcher/run/agent/providers': libgym,
+  'launcher/run/gymsh/rules': libgym,
+  'launcher/run/net/net_policy': libgym,
 }
 
 # Programs that make system calls on a mounted view, and their other sources.
@@ -99,7 +99,7 @@ fail_alloc = shared_module('fail_alloc', 'support/faults/fail_alloc.c',
 executable('fault', 'support/faults/fault.c',
   c_args: '-DFAIL_ALLOC_LIBRARY="@0@"'.format(fail_alloc.full_path()),
   link_depends: fail_alloc,
-  dependencies: [dependency('libseccomp'), threads])
+  dependencies: [seccomp, threads])
 
 # ./dev coverage compiles this itself, before any other file. Here it is built for ./dev lint.
 static_library('counts', 'coverage/counts.c')

@@ -1,13 +1,13 @@
 #include "git/ignore.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/log.h"
-#include "base/path.h"
-#include "base/pattern.h"
-#include "base/quote.h"
-#include "base/size.h"
-#include "base/text.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/pattern.h"
+#include "lib/quote.h"
+#include "lib/size.h"
+#include "lib/str.h"
 
 #include <string.h>
 

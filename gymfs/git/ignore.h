@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/buf.h"
 #include "git/repository.h"
+#include "lib/buf.h"
 
 /* Appends the file at `path` in the tree whose rules are wanted. */
 typedef int rules_reader(void *tree, const char *path, struct buf *out);

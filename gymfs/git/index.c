@@ -1,9 +1,9 @@
 #include "git/index.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "git/run.h"
+#include "git/git_cmd.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
 
 #include <endian.h>
 #include <fcntl.h>

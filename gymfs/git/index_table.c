@@ -1,10 +1,10 @@
 #include "git/index_table.h"
 
-#include "base/alloc.h"
-#include "base/buf.h"
-#include "base/hash.h"
-#include "base/path.h"
 #include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/buf.h"
+#include "lib/hash.h"
+#include "lib/path.h"
 
 #include <string.h>
 

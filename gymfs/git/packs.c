@@ -1,14 +1,14 @@
 #include "git/packs.h"
 
-#include "base/alloc.h"
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/scratch.h"
-#include "base/text.h"
+#include "git/git_cmd.h"
 #include "git/object_id.h"
-#include "git/run.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/str.h"
+#include "lib/tmpdir.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* The packs of one of the host's repositories. A pack's name has no suffix: "pack-1f0c...". */
 #pragma once
 
-#include "base/buf.h"
-#include "base/vec.h"
+#include "lib/buf.h"
+#include "lib/vec.h"
 
 /* Files without a name. */
 struct pack_files {

@@ -1,8 +1,8 @@
 #include "git/raw_diff.h"
 
-#include "base/alloc.h"
-#include "base/process.h"
-#include "git/run.h"
+#include "git/git_cmd.h"
+#include "lib/alloc.h"
+#include "lib/process.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What git's diff commands say of the files that a commit or an index adds or changes. */
 #pragma once
 
-#include "base/buf.h"
-#include "base/vec.h"
+#include "lib/buf.h"
+#include "lib/vec.h"
 
 /* After a diff command, these make it print what is read here, whatever the config says. */
 #define RAW_DIFF "--raw", "-z", "--no-abbrev", "--no-ext-diff", "-M100%", "--diff-filter=d"

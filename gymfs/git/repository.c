@@ -1,12 +1,12 @@
 #include "git/repository.h"
 
-#include "base/alloc.h"
-#include "base/dir.h"
-#include "base/environment.h"
-#include "base/path.h"
-#include "base/process.h"
-#include "base/text.h"
-#include "git/run.h"
+#include "git/git_cmd.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/env.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/str.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

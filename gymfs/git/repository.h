@@ -1,7 +1,7 @@
 /* What the project's own git repository says about it. A project need not have one. */
 #pragma once
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 #include <stdbool.h>
 

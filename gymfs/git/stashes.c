@@ -1,10 +1,10 @@
 #include "git/stashes.h"
 
-#include "base/path.h"
-#include "base/process.h"
-#include "base/text.h"
+#include "git/git_cmd.h"
 #include "git/packs.h"
-#include "git/run.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/str.h"
 
 #include <string.h>
 

@@ -1,30 +1,6 @@
-review_sources = files(
-  'change.c',
-  'combine.c',
-  'commits.c',
-  'committed.c',
-  'content.c',
-  'databases.c',
-  'discard.c',
-  'groups.c',
-  'history.c',
-  'housekeeping.c',
-  'idle.c',
-  'judge.c',
-  'lineage.c',
-  'links.c',
-  'objects.c',
-  'paths.c',
-  'project.c',
-  'reach.c',
-  'relate.c',
-  'renames.c',
-  'reverts.c',
-  'review.c',
-  'sensitive.c',
-  'side.c',
-  'staged.c',
-  'store_work.c',
-  'stores.c',
-  'strays.c',
-)
+subdir('changes')
+subdir('export')
+subdir('merge')
+subdir('text')
+subdir('trash')
+subdir('ui')

@@ -1,9 +1,9 @@
 #include "fuzz.h"
 
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
 
 #include <fcntl.h>
 #include <stdio.h>

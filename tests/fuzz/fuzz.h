@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "base/alloc.h"
-#include "base/buf.h"
+#include "lib/alloc.h"
+#include "lib/buf.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 /* ACP: an input is a stream of messages, and each goes through the filters of both directions. */
-#include "acp/filter.h"
-#include "acp/rpc.h"
-#include "base/path.h"
-#include "base/vec.h"
 #include "fuzz.h"
+#include "lib/path.h"
+#include "lib/vec.h"
+#include "run/acp/allowlist.h"
+#include "run/acp/rpc.h"
 
 static const struct places PLACES = {.project = "/real", .opened = "/opened", .view = "/view"};
 

@@ -1,9 +1,9 @@
 /* A command line, from its words to the verdict of the default rules. Nothing is run. */
-#include "base/quote.h"
 #include "fuzz.h"
-#include "policy/normal_form.h"
-#include "policy/syntax.h"
-#include "policy/verdict.h"
+#include "lib/quote.h"
+#include "run/gymsh/match.h"
+#include "run/gymsh/normal_form.h"
+#include "run/gymsh/syntax.h"
 
 #define HOME "/home/me"
 

@@ -1,9 +1,9 @@
 /* The control socket. Each line of an input is a request to the sample session's daemon. */
-#include "base/file.h"
-#include "fs/control.h"
+#include "daemon/control_server.h"
 #include "fuzz.h"
-#include "layer/control.h"
+#include "lib/file.h"
 #include "sample_session.h"
+#include "session/control_client.h"
 
 #include <sys/socket.h>
 #include <sys/un.h>

@@ -2,14 +2,14 @@
  * git's files. An input is taken as a config file to censor, and as each file of a repository that
  * a session has made: its index, HEAD, a branch, packed-refs and the logs.
  */
-#include "base/path.h"
-#include "base/text.h"
-#include "branch/refs.h"
 #include "fuzz.h"
-#include "git/censor.h"
 #include "git/index.h"
-#include "review/commits.h"
-#include "review/stores.h"
+#include "git/redact.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/pending_refs.h"
+#include "review/changes/stores.h"
+#include "review/export/refs.h"
 #include "sample_session.h"
 
 #include <fcntl.h>

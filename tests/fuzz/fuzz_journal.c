@@ -3,8 +3,8 @@
  * that follow the sample session's own journal. Checksums are added here, or no mutation would get
  * past them.
  */
-#include "base/file.h"
 #include "fuzz.h"
+#include "lib/file.h"
 #include "sample_session.h"
 
 #include <sys/param.h>

@@ -1,10 +1,10 @@
 /* gitignore patterns. The first line of an input is a path, and the rest is a .gitignore. */
-#include "base/glob.h"
-#include "base/path.h"
-#include "base/pattern.h"
-#include "base/text.h"
 #include "fuzz.h"
 #include "git/ignore.h"
+#include "lib/glob.h"
+#include "lib/path.h"
+#include "lib/pattern.h"
+#include "lib/str.h"
 
 #include <fnmatch.h>
 

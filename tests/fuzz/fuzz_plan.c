@@ -1,8 +1,8 @@
 /* The record of a merge. An input is what lies between its first line and its checksum. */
-#include "base/hash.h"
-#include "base/path.h"
 #include "fuzz.h"
-#include "merge/codec.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "review/merge/plan_format.h"
 
 #include <endian.h>
 

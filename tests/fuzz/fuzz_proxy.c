@@ -1,7 +1,7 @@
 /* What the proxy reads: an input is taken as a client's request, and as a server's answer. */
 #include "fuzz.h"
-#include "net/reply.h"
-#include "net/request.h"
+#include "run/net/http_request.h"
+#include "run/net/http_response.h"
 
 /* As the proxy does: all that has come is parsed again, until that gives a result. */
 static enum request_status parse_in_pieces(const struct buf *input, struct request *request)

@@ -1,10 +1,10 @@
 /* A settings file: as the project's .gym.ini, as the user's own, and as opencode-bwrap.conf. */
-#include "base/duration.h"
-#include "base/settings_bwrap.h"
-#include "base/settings_keys.h"
-#include "base/text.h"
+#include "config/settings_bwrap.h"
+#include "config/settings_keys.h"
 #include "fuzz.h"
-#include "policy/rules.h"
+#include "lib/duration.h"
+#include "lib/str.h"
+#include "run/gymsh/rules.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FILE_NAME "project/.gym.ini"

@@ -2,12 +2,12 @@
  * The small readers of text. An input is taken as a file's name, as opencode's config, as a login
  * that the sandbox has refreshed, and as a session.json.
  */
-#include "base/json.h"
-#include "base/quote.h"
 #include "fuzz.h"
-#include "opencode/jsonc.h"
-#include "opencode/provider_config.h"
-#include "opencode/tokens.h"
+#include "lib/json.h"
+#include "lib/quote.h"
+#include "run/agent/opencode/jsonc.h"
+#include "run/agent/opencode/provider_config.h"
+#include "run/agent/opencode/tokens.h"
 #include "sample_session.h"
 
 static void require_inert(const char *text)

@@ -1,8 +1,8 @@
 /* Makes a target into a test: it tries each file of a folder at its full size, and prints TAP. */
 #include "fuzz.h"
 
-#include "base/dir.h"
-#include "base/file.h"
+#include "lib/dir.h"
+#include "lib/file.h"
 
 #include <fcntl.h>
 #include <stdio.h>

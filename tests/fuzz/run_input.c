@@ -1,9 +1,9 @@
 /* From a file of the corpus to a call of the target. */
 #include "fuzz.h"
 
-#include "base/dir.h"
-#include "base/path.h"
-#include "base/text.h"
+#include "lib/dir.h"
+#include "lib/path.h"
+#include "lib/str.h"
 
 #include <ctype.h>
 #include <fcntl.h>

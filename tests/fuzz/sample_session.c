@@ -1,12 +1,12 @@
 #include "sample_session.h"
 
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "fuzz.h"
-#include "layer/change.h"
-#include "layer/snapshot.h"
-#include "layer/view.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "overlay/changeset.h"
+#include "overlay/ops.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

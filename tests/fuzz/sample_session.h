@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "layer/layer.h"
+#include "overlay/overlay.h"
 
 #define SAMPLE_PROJECT "project"
 #define SAMPLE_SESSION "session"

@@ -1,13 +1,13 @@
 /* Both sides of those limits of docs/parsers.md that no test of a module has. */
-#include "base/file.h"
-#include "base/settings_reader.h"
-#include "git/censor.h"
+#include "config/settings_reader.h"
 #include "git/ignore.h"
 #include "git/index.h"
-#include "layer/control.h"
-#include "layer/record.h"
-#include "policy/verdict.h"
+#include "git/redact.h"
+#include "lib/file.h"
+#include "overlay/journal/record.h"
+#include "run/gymsh/match.h"
 #include "sample_session.h"
+#include "session/control_client.h"
 #include "unit.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "base/default_settings.h"
-#include "base/pattern.h"
-#include "base/settings.h"
+#include "config/default_settings.h"
+#include "config/settings.h"
+#include "lib/pattern.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/path.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

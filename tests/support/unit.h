@@ -1,8 +1,8 @@
 /* What the unit tests share. */
 #pragma once
 
-#include "base/alloc.h"
-#include "base/buf.h"
+#include "lib/alloc.h"
+#include "lib/buf.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

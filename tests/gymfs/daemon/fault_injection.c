@@ -1,8 +1,8 @@
 #include "fault_injection.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/hash.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
 #include "seeds.h"
 
 #include <sys/mount.h>

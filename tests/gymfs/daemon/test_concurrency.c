@@ -4,9 +4,9 @@
  *
  * A seed fixes the host's operations and the workers' choices, but not who comes first.
  */
-#include "base/alloc.h"
-#include "base/file.h"
 #include "fixture.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
 #include "model.h"
 #include "seeds.h"
 #include "tree.h"

@@ -1,8 +1,8 @@
 /* Copy-up, rename and compaction, with each call of the daemon's failing in turn. */
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/hash.h"
 #include "fault_injection.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
 #include "tree.h"
 #include "usage.h"
 

@@ -3,9 +3,9 @@
  * replays or compacts its session. Each operation that was answered must be there after the next
  * mount, and the one that was not must be whole or absent.
  */
-#include "base/alloc.h"
-#include "base/path.h"
 #include "fixture.h"
+#include "lib/alloc.h"
+#include "lib/path.h"
 #include "reference_tree.h"
 #include "seeds.h"
 #include "tree.h"

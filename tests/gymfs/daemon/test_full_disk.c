@@ -1,7 +1,7 @@
 /* The disk under the session fills up: a small tmpfs, in a mount namespace of this program's own.
  */
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "usage.h"
 
 #include <sys/mount.h>

@@ -2,10 +2,10 @@
  * The daemon is killed while the kernel keeps one of its threads waiting for a lock, and the lock's
  * holder waits for the daemon.
  */
-#include "base/alloc.h"
-#include "base/dir.h"
-#include "base/file.h"
 #include "fixture.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* More entries than one reply holds, and more files than the daemon has descriptors. */
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "tree.h"
 #include "usage.h"
 

@@ -1,11 +1,11 @@
 #include "workers.h"
 
-#include "base/alloc.h"
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/path.h"
 #include "child.h"
 #include "files.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/path.h"
 #include "model.h"
 #include "tree.h"
 

@@ -1,7 +1,7 @@
 /* Processes that make the model's random operations in one part of the view, all at once. */
 #pragma once
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "base/hash.h"
-#include "base/table.h"
-#include "base/vec.h"
+#include "lib/hash.h"
+#include "lib/table.h"
+#include "lib/vec.h"
 
 struct item {
     unsigned key;

@@ -1,8 +1,8 @@
 /* Files and directories, by descriptor. */
 #include "unit.h"
 
-#include "base/dir.h"
-#include "base/file.h"
+#include "lib/dir.h"
+#include "lib/file.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,9 +1,9 @@
 /* Sizes, durations and counts. */
 #include "unit.h"
 
-#include "base/duration.h"
-#include "base/number.h"
-#include "base/size.h"
+#include "lib/duration.h"
+#include "lib/number.h"
+#include "lib/size.h"
 
 typedef int parser(const char *text, uint64_t *number);
 

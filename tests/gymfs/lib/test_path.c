@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "base/environment.h"
-#include "base/path.h"
+#include "lib/env.h"
+#include "lib/path.h"
 
 static void paths_are_joined_and_split(UNUSED void **state)
 {

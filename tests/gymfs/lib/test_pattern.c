@@ -1,10 +1,10 @@
 #include "unit.h"
 
-#include "base/dir.h"
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
-#include "base/pattern.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/pattern.h"
 
 #include <fcntl.h>
 

@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "base/environment.h"
-#include "base/file.h"
-#include "base/process.h"
-#include "base/socket.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/socket.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

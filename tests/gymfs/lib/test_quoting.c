@@ -1,9 +1,9 @@
 /* Text on its way to a terminal, a shell or JSON. */
 #include "unit.h"
 
-#include "base/json.h"
-#include "base/quote.h"
-#include "base/suggest.h"
+#include "lib/json.h"
+#include "lib/quote.h"
+#include "lib/suggest.h"
 
 static void only_well_formed_utf8_has_a_length(UNUSED void **state)
 {

@@ -1,5 +1,5 @@
-#include "files.h"
 #include "posix_calls.h"
+#include "files.h"
 
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>

@@ -1,9 +1,9 @@
 /* What the layer's speed rests on: no table of it may fill with items of one hash. */
-#include "base/dir.h"
-#include "base/path.h"
-#include "layer/change.h"
-#include "layer/revert.h"
-#include "layer/view.h"
+#include "lib/dir.h"
+#include "lib/path.h"
+#include "overlay/ops.h"
+#include "overlay/update/restore_lower.h"
+#include "overlay/view.h"
 #include "unit.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The project stays live under the view. Each test first has the kernel cache what then changes. */
-#include "base/alloc.h"
-#include "base/file.h"
 #include "fixture.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
 #include "tree.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Names that other overlays reserve, cut short or choke on. */
-#include "base/alloc.h"
-#include "base/path.h"
 #include "fixture.h"
+#include "lib/alloc.h"
+#include "lib/path.h"
 
 #include <limits.h>
 

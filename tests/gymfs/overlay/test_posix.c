@@ -5,8 +5,8 @@
  *
  * An ordinary user is every caller and every owner.
  */
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "model.h"
 #include "posix_calls.h"
 #include "seeds.h"

@@ -1,6 +1,6 @@
 /* Each call that takes space meets the same limits as write(). */
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "tree.h"
 #include "usage.h"
 

@@ -1,6 +1,6 @@
 /* Link counts, times and listings where both the host and the session have a say. */
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "tree.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 /* cmocka, and assertions for system calls. */
 #pragma once
 
-#include "base/cleanup.h"
+#include "lib/cleanup.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

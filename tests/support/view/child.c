@@ -1,8 +1,8 @@
 #include "child.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
 #include "files.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

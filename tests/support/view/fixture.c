@@ -1,8 +1,8 @@
 #include "fixture.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/path.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
 #include "tree.h"
 
 #include <linux/capability.h>

@@ -7,9 +7,9 @@
  */
 #pragma once
 
-#include "base/json.h"
 #include "child.h"
 #include "files.h"
+#include "lib/json.h"
 
 #define SESSION "state/session"
 #define UPPER SESSION "/upper"

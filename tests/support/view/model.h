@@ -1,7 +1,7 @@
 /* The model test's random operations. Each is applied to the view and to a plain directory. */
 #pragma once
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 #include <stdint.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "model.h"
 
-#include "base/hash.h"
 #include "files.h"
+#include "lib/hash.h"
 #include "tree.h"
 
 #include <sys/mman.h>

@@ -1,10 +1,10 @@
 /* What the seed decides: the project, and each operation. */
 #include "model.h"
 
-#include "base/alloc.h"
-#include "base/hash.h"
-#include "base/path.h"
 #include "files.h"
+#include "lib/alloc.h"
+#include "lib/hash.h"
+#include "lib/path.h"
 #include "tree.h"
 
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 #include "reference_tree.h"
 
-#include "base/alloc.h"
 #include "fixture.h"
+#include "lib/alloc.h"
 #include "tree.h"
 #include "usage.h"
 

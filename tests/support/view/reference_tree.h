@@ -1,7 +1,7 @@
 /* A view and a plain copy of its project, to which the same operations are done. */
 #pragma once
 
-#include "base/cleanup.h"
+#include "lib/cleanup.h"
 #include "model.h"
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 #include "seeds.h"
 
-#include "base/alloc.h"
-#include "base/vec.h"
+#include "lib/alloc.h"
+#include "lib/vec.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "tree.h"
 
-#include "base/alloc.h"
-#include "base/file.h"
-#include "base/hash.h"
-#include "base/path.h"
 #include "files.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* All that is in a directory, read once, to compare with another directory or a later reading. */
 #pragma once
 
-#include "base/vec.h"
+#include "lib/vec.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The framing of the editor's protocol, on chosen and on seeded random input, and its paths. */
-#include "acp/filter.h"
-#include "acp/rpc.h"
-#include "base/hash.h"
+#include "lib/hash.h"
+#include "run/acp/allowlist.h"
+#include "run/acp/rpc.h"
 #include "unit.h"
 
 #define START "{\"jsonrpc\":\"2.0\","

@@ -1,8 +1,8 @@
 /* Which hosts the user's opencode settings allow. Nothing here connects. */
 #include "unit.h"
 
-#include "opencode/jsonc.h"
-#include "opencode/providers.h"
+#include "run/agent/opencode/jsonc.h"
+#include "run/agent/opencode/providers.h"
 
 #define CONFIG ".config/opencode/"
 #define NO_ENV ((const char *[]){NULL})

@@ -1,10 +1,10 @@
 /* No command line in here is ever run. */
 #include "unit.h"
 
-#include "base/socket.h"
-#include "policy/normal_form.h"
-#include "policy/report.h"
-#include "policy/syntax.h"
+#include "lib/socket.h"
+#include "run/gymsh/audit_msg.h"
+#include "run/gymsh/normal_form.h"
+#include "run/gymsh/syntax.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

@@ -1,11 +1,11 @@
 /* Names, lists, the classifier and the parser. Nothing here connects, or looks a name up. */
 #include "unit.h"
 
-#include "net/address.h"
-#include "net/npm.h"
-#include "net/reply.h"
-#include "net/request.h"
-#include "net/upstream.h"
+#include "run/net/address.h"
+#include "run/net/http_request.h"
+#include "run/net/http_response.h"
+#include "run/net/npm.h"
+#include "run/net/upstream.h"
 #include <sys/resource.h>
 
 #define EACH(item, ...)                                                                            \

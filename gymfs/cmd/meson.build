@@ -1,0 +1,9 @@
+daemon_libraries += static_library('cmd',
+  'arguments.c',
+  'fsck.c',
+  'mount.c',
+  'mounted_views.c',
+  'serve.c',
+  'status.c',
+  'unmount.c',
+  kwargs: gymfs_library_options)

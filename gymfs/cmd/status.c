@@ -1,0 +1,161 @@
+#include "cmd/commands.h"
+#include "cmd/mounted_views.h"
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/quote.h"
+#include "lib/size.h"
+#include "session/control_client.h"
+#include "session/event_log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    SHOWN_EVENTS = 10
+};
+
+static int ask_daemon(const struct session *session, const char *mountpoint, json_t *status)
+{
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "status"));
+    AUTO_JSON json_t *reply = NULL;
+    AUTO_FREE char *word = quote_shell(mountpoint);
+    int r = control_call(session, request, &reply);
+
+    /* A daemon mounts before it listens. By the time that its view answers, it does both. */
+    if (r == -ECONNREFUSED && !view_is_dead(mountpoint))
+        r = control_call(session, request, &reply);
+    if (r == -ECONNREFUSED)
+        return fail(r,
+                    "the daemon of session %s is gone. Its changes are safe: mount it again, or "
+                    "run `gymfs unmount %s`",
+                    session->name, word);
+    if (r < 0)
+        return fail_errno(r, "cannot ask the daemon of session %s", session->name);
+    json_set_text(status, "name", session->name);
+    json_set_text(status, "project", session->project);
+    json_set_text(status, "dir", session->dir);
+    json_set_text(status, "mountpoint", mountpoint);
+    json_object_update(status, reply);
+    json_object_set_new(status, "refusals", events_read(session, "quota"));
+    json_object_set_new(status, "overshoots", events_read(session, "overshoot"));
+    json_object_set_new(status, "hidden", events_read(session, "hidden"));
+    return 0;
+}
+
+static char *shown_text(const json_t *object, const char *key)
+{
+    AUTO_FREE char *text = json_get_text(object, key);
+
+    return quote_name(text ? text : "");
+}
+
+static void print_field(const char *label, const json_t *status, const char *key)
+{
+    AUTO_FREE char *text = shown_text(status, key);
+
+    printf("%-11s %s\n", label, text);
+}
+
+static void print_usage(const json_t *usage)
+{
+    uint64_t files = json_get_count(usage, "files");
+
+    printf("Written     %s in %" PRIu64 " file%s\n",
+           size_format(json_get_count(usage, "bytes")).text, files, files == 1 ? "" : "s");
+    printf("Limits      %s; %s; %s\n",
+           limit_describe(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text,
+           limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,
+           limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
+}
+
+static void print_requests(json_t *requests)
+{
+    const char *name;
+    json_t *count;
+
+    printf("Requests    %" PRIu64, json_get_count(requests, "total"));
+    json_object_foreach (requests, name, count) {
+        if (json_integer_value(count) > 0 && strcmp(name, "total") != 0)
+            printf(", %s %lld", name, json_integer_value(count));
+    }
+    putchar('\n');
+}
+
+static void print_event(const json_t *event)
+{
+    AUTO_FREE char *path = shown_text(event, "path");
+    AUTO_FREE char *key = shown_text(event, "limit");
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (strcmp(key, limit_key(limit)) == 0)
+            printf("  %s: over %s (`gym limit %s` raises it)\n", path,
+                   limit_describe(limit, json_get_count(event, "max")).text, limit_flag(limit));
+    }
+}
+
+static void print_events(const char *label, const json_t *events)
+{
+    size_t count = json_array_size(events);
+
+    printf("%-11s %zu%s\n", label, count, count > SHOWN_EVENTS ? "; the latest:" : "");
+    for (size_t i = count > SHOWN_EVENTS ? count - SHOWN_EVENTS : 0; i < count; i++)
+        print_event(json_array_get(events, i));
+}
+
+static void print_hidden(const json_t *events)
+{
+    AUTO_STRINGS struct vec paths = {0};
+
+    events_paths(events, &paths);
+    AUTO_FREE char *names = quote_names(&paths);
+    if (paths.count > 0)
+        printf("Hidden      %s\n", names);
+}
+
+static void print_status(const json_t *status)
+{
+    print_field("Session", status, "name");
+    print_field("Project", status, "project");
+    print_field("Stored in", status, "dir");
+    print_usage(json_object_get(status, "usage"));
+    print_requests(json_object_get(status, "requests"));
+    print_hidden(json_object_get(status, "hidden"));
+    print_events("Refusals", json_object_get(status, "refusals"));
+    if (json_array_size(json_object_get(status, "overshoots")) > 0)
+        print_events("Overshoots", json_object_get(status, "overshoots"));
+}
+
+static int run(const struct arguments *arguments)
+{
+    AUTO_FREE char *mountpoint = NULL;
+    AUTO_FREE char *session_dir = NULL;
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_JSON json_t *status = json_object();
+
+    if (find_view(arguments->operands[0], &mountpoint, &session_dir) < 0 ||
+        session_open(session_dir, &session) < 0 || ask_daemon(session, mountpoint, status) < 0)
+        return EXIT_FAILURE;
+    if (arguments->options[OPTION_JSON])
+        json_print(status);
+    else
+        print_status(status);
+    return EXIT_SUCCESS;
+}
+
+const struct command STATUS_COMMAND = {
+    .name = "status",
+    .help =
+        "Usage: gymfs status MOUNTPOINT [--json]\n"
+        "\n"
+        "Show a view's usage, limits, refusals and request counts. When this returns, the view\n"
+        "shows every edit that the host made before it.\n"
+        "\n"
+        "  --json  one object, for scripts\n"
+        "\n"
+        "Examples:\n"
+        "  gymfs status /mnt/gym\n"
+        "  gymfs status /mnt/gym --json | jq .usage.bytes\n",
+    .options = OPTION_BIT(JSON),
+    .operands = {"MOUNTPOINT"},
+    .run = run,
+};

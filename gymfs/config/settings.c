@@ -1,0 +1,229 @@
+#include "config/settings.h"
+
+#include "config/default_settings.h"
+#include "config/settings_bwrap.h"
+#include "config/settings_flags.h"
+#include "config/settings_patterns.h"
+#include "config/settings_values.h"
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/size.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define SYSTEM_FILE "/etc/gym/gym.ini"
+#define IMAGE_VARIABLE "SANDBOX_DOCKER_IMAGE"
+#define PROJECT_FILE ".gym.ini"
+
+enum {
+    LARGEST_FILE = 1024 * 1024
+};
+
+struct target {
+    struct settings *settings;
+    enum trust trust;
+};
+
+typedef int file_reader(struct settings *settings, const char *file, const struct buf *text);
+
+static enum value_end end_of_value(const struct key *key)
+{
+    if (key->kind == KEY_PATTERNS || key->kind == KEY_SHAPES || key->kind == KEY_REGEXES)
+        return VALUE_TO_LINE_END;
+    return key->kind == KEY_VARIABLES ? VALUE_ASSIGNMENT : VALUE_TO_COMMENT;
+}
+
+static int on_line(const struct settings_line *line, void *context)
+{
+    const struct target *target = context;
+    const struct key *key = key_named(line->section, line->key);
+
+    if (!key)
+        return key_reject(line);
+    AUTO_FREE char *value = settings_value(line->value, end_of_value(key));
+    AUTO_FREE char *pattern =
+        key->kind == KEY_PATTERNS
+            ? pattern_of_line(value, settings_is_quoted(line->value), target->settings->project)
+            : NULL;
+    return settings_take(target->settings, &(struct proposal){key, pattern ?: value, line->place,
+                                                              line->comment, target->trust});
+}
+
+static int load_text(struct settings *settings, const char *file, const struct buf *text,
+                     enum trust trust)
+{
+    return settings_read(file, text, on_line, &(struct target){settings, trust});
+}
+
+static int take_ini(struct settings *settings, const char *file, const struct buf *text)
+{
+    return load_text(settings, file, text, TRUST_USER);
+}
+
+static int load_defaults(struct settings *settings)
+{
+    AUTO_BUF struct buf text = {0};
+
+    buf_add_string(&text, DEFAULT_SETTINGS);
+    return load_text(settings, "conf/gym.ini", &text, TRUST_BUILT_IN);
+}
+
+static int fail_to_read(int error, const char *path)
+{
+    if (error == -EFBIG)
+        return fail(error, "%s is too large for a settings file, which may have %s", path,
+                    size_format(LARGEST_FILE).text);
+    return fail_errno(error, "cannot read the settings in %s", path);
+}
+
+/* The user chose it, so it may be a pipe. */
+static int load_file(struct settings *settings, const char *path, file_reader *take)
+{
+    AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    AUTO_BUF struct buf text = {0};
+    int r = fd < 0 ? fd : read_all(fd, LARGEST_FILE, &text);
+
+    return r < 0 ? fail_to_read(r, path) : take(settings, path, &text);
+}
+
+static int load_if_present(struct settings *settings, const char *path, file_reader *take)
+{
+    int r = checked(access(path, F_OK));
+
+    if (r == -ENOENT || r == -ENOTDIR)
+        return 0;
+    return r < 0 ? fail_to_read(r, path) : load_file(settings, path, take);
+}
+
+static int load_user_file(struct settings *settings, const char *name, file_reader *take)
+{
+    AUTO_FREE char *path = user_path(USER_CONFIG, name);
+
+    return path ? load_if_present(settings, path, take) : 0;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat left;
+    struct stat right;
+
+    return stat(a, &left) == 0 && stat(b, &right) == 0 && is_same_inode(&left, &right);
+}
+
+/* The clone's author may link to any file of the user's, and a message would quote its lines. */
+static int check_linked_file(const char *path, const char *project, const struct buf *text)
+{
+    AUTO_SETTINGS struct settings trial = {.project = project};
+
+    log_mute(true);
+    int r = load_text(&trial, path, text, TRUST_PROJECT);
+    log_mute(false);
+    return r == 0 ? 0
+                  : fail(r,
+                         "%s is a symlink to a file that holds no valid settings; "
+                         "`gym config --config %s` names the mistake",
+                         path, PROJECT_FILE);
+}
+
+/* It is never skipped, or the secrets that it hides would show. */
+static int load_project_file(struct settings *settings, const char *project, const char *config)
+{
+    AUTO_FREE char *path = path_join(project, PROJECT_FILE);
+    AUTO_BUF struct buf text = {0};
+    struct stat own;
+    struct stat st;
+    int r = checked(lstat(path, &own));
+
+    if (r == -ENOENT || r == -ENOTDIR || (config && is_same_file(path, config)))
+        return 0;
+    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
+    if (r == 0)
+        r = read_path(path, LARGEST_FILE, &text);
+    if (r < 0)
+        return fail_to_read(r, path);
+    if (S_ISLNK(own.st_mode))
+        r = check_linked_file(path, project, &text);
+    return r < 0 ? r : load_text(settings, path, &text, TRUST_PROJECT);
+}
+
+static int load_variables(struct settings *settings)
+{
+    const char *image = env_get(IMAGE_VARIABLE);
+
+    if (image)
+        settings_take(settings, &(struct proposal){key_named("sandbox", "image"), image,
+                                                   IMAGE_VARIABLE, NULL, TRUST_USER});
+    return settings_take_bwrap_variables(settings);
+}
+
+/* Records that the key `cause` of the same section has changed what `name` holds. */
+static void note_overruled(struct settings *settings, const char *section, const char *name,
+                           const char *cause)
+{
+    const struct setting *source = settings_latest(settings, section, cause);
+    AUTO_FREE char *origin =
+        xasprintf("from %s, %s", cause, source->built_in ? "a default" : source->origin);
+
+    settings_note(settings, &(struct proposal){key_named(section, name), source->value, origin,
+                                               NULL, TRUST_USER});
+}
+
+/* Where one key bounds another, so that no reader has to remember it. */
+static void reconcile(struct settings *settings)
+{
+    uint64_t most = settings->bash_max_timeout_ms;
+
+    if (!settings->sandbox_enabled) {
+        settings->mode = MODE_NONE;
+        note_overruled(settings, "sandbox", "mode", "enabled");
+    }
+    if (most > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > most)) {
+        settings->bash_timeout_ms = most;
+        note_overruled(settings, "bash", "timeout", "max_timeout");
+    }
+}
+
+int settings_load(const char *project, const struct settings_flags *flags,
+                  struct settings *settings)
+{
+    settings->project = project;
+    int r = load_defaults(settings);
+
+    if (r == 0)
+        r = load_if_present(settings, SYSTEM_FILE, take_ini);
+    if (r == 0)
+        r = load_user_file(settings, "opencode/opencode-bwrap.conf", settings_take_bwrap_file);
+    if (r == 0)
+        r = load_user_file(settings, "gym/gym.ini", take_ini);
+    if (r == 0 && project)
+        r = load_project_file(settings, project, flags->config);
+    if (r == 0 && flags->config)
+        r = load_file(settings, flags->config, take_ini);
+    if (r == 0)
+        r = load_variables(settings);
+    if (r == 0)
+        r = settings_take_flags(settings, flags);
+    if (r == 0)
+        reconcile(settings);
+    else
+        settings_clear(settings);
+    return r;
+}
+
+const struct setting *settings_latest(const struct settings *settings, const char *section,
+                                      const char *key)
+{
+    const struct setting *latest = NULL;
+
+    VEC_EACH (const struct setting *, setting, &settings->taken) {
+        if (strcmp(setting->section, section) == 0 && strcmp(setting->key, key) == 0)
+            latest = setting;
+    }
+    return latest;
+}

@@ -1,0 +1,123 @@
+/* The settings in force, from conf/gym.ini up to the flags. */
+#pragma once
+
+#include "config/limits.h"
+#include "lib/vec.h"
+
+#include <stdbool.h>
+
+/* What the command line said. All zeros is "nothing". */
+struct settings_flags {
+    const char *config; /* --config FILE */
+    struct limits limits;
+    bool has_timeout;
+    uint64_t timeout_ms;
+    struct vec others; /* private to settings_flag() */
+};
+
+/* One line of a file, or one flag, that was taken. */
+struct setting {
+    const char *section;
+    const char *key;
+    char *value;
+    char *origin;  /* "FILE:LINE", a flag, or the name of a variable */
+    char *comment; /* the nearest comment line above, up to a blank line, without "#"; or NULL */
+    bool built_in;
+};
+
+enum mode {
+    MODE_PROCESS,
+    MODE_DIRECTORY,
+    MODE_DOCKER,
+    MODE_NONE,
+};
+
+enum network_reach {
+    NETWORK_LISTED, /* the model's provider and `allow_hosts` */
+    NETWORK_OPEN,   /* --network */
+    NETWORK_CLOSED, /* --no-network */
+};
+
+struct bind {
+    const char *spec; /* SRC[:DEST] */
+    bool writable;
+    bool only_dir; /* as in opencode-bwrap.conf */
+    const char *origin;
+};
+
+/* A list holds strings, oldest first, unless it says otherwise. A limit of 0 means none. */
+struct settings {
+    const char *project; /* as given to settings_load() */
+
+    bool sandbox_enabled; /* if it is off, `mode` is MODE_NONE */
+    enum mode mode;
+    bool persist;
+    const char *image;
+    struct vec binds; /* struct bind */
+    struct vec path;  /* struct setting: folders for the end of the sandbox's PATH */
+    struct vec env;   /* struct setting: NAME or NAME=VALUE */
+
+    struct vec toolchains; /* lines, as conf/gym.ini explains them */
+    struct vec toolchain_secrets;
+
+    bool bash_enabled;
+    uint64_t bash_timeout_ms; /* never above bash_max_timeout_ms */
+    uint64_t bash_max_timeout_ms;
+    struct vec block; /* struct setting: regexes that PCRE2 compiles */
+    struct vec allow; /* the same */
+
+    bool write_enabled;
+    struct vec large; /* patterns free of the limit on a file's size */
+
+    bool read_enabled;
+    bool allow_outside_sandbox;
+    bool hide_ignored;
+    struct vec hide;     /* patterns of secrets */
+    struct vec hide_key; /* patterns of files that are secrets only if they hold a private key */
+    struct vec hide_content; /* regexes of credentials */
+    struct vec show;         /* patterns that win over all hiding */
+
+    struct limits limits;
+    uint64_t timeout_ms; /* for a whole run */
+    uint64_t tmp_size;   /* in bytes */
+
+    enum network_reach network;
+    struct vec allow_hosts; /* struct setting: as typed, for the network's code to check */
+
+    struct vec sensitive; /* patterns that a merge holds back */
+
+    struct vec taken; /* every struct setting, oldest first; owns the text of all the above */
+};
+
+#define AUTO_SETTINGS AUTO(settings_clear)
+
+enum flag_form {
+    FLAG_UNKNOWN,
+    FLAG_BARE,   /* --persist --network --no-network --hide-ignored */
+    FLAG_VALUED, /* --config --mode --image --bind-ro --bind-rw --env --hide --show --allow-host
+                    --timeout --max-file-size --max-disk --max-files */
+};
+
+enum flag_form settings_flag_form(const char *flag);
+/*
+ * Takes any of those flags. `value` is NULL for a bare one, and must outlast `flags`. A bad value
+ * is logged here or by settings_load().
+ */
+int settings_flag(struct settings_flags *flags, const char *flag, const char *value);
+/* Takes the value of a limit's flag. Logs a bad one. */
+int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value);
+void settings_flags_clear(struct settings_flags *flags);
+
+/*
+ * Fills `settings`, which starts as all zeros. Later wins: the built-in conf/gym.ini,
+ * /etc/gym/gym.ini, opencode-bwrap.conf, the user's file, the project's .gym.ini, --config,
+ * variables, flags. `project` may be NULL. Logs its failures, and what it skips in the project's
+ * file.
+ */
+int settings_load(const char *project, const struct settings_flags *flags,
+                  struct settings *settings);
+/* The last setting of this key that was taken, or NULL. */
+const struct setting *settings_latest(const struct settings *settings, const char *section,
+                                      const char *key);
+const char *mode_name(enum mode mode);
+void settings_clear(struct settings *settings);

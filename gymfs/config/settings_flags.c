@@ -1,0 +1,118 @@
+#include "config/settings_flags.h"
+
+#include "config/settings_patterns.h"
+#include "config/settings_values.h"
+#include "lib/alloc.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* It closes more than `enabled = false` does, so no key stands for it. */
+#define NO_NETWORK "--no-network"
+
+enum flag_form settings_flag_form(const char *flag)
+{
+    const struct key *key = key_of_flag(flag);
+
+    if (strcmp(flag, NO_NETWORK) == 0)
+        return FLAG_BARE;
+    if (!key)
+        return strcmp(flag, "--config") == 0 ? FLAG_VALUED : FLAG_UNKNOWN;
+    return key->kind == KEY_SWITCH || key->kind == KEY_NETWORK ? FLAG_BARE : FLAG_VALUED;
+}
+
+int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value)
+{
+    int r = settings_parse_flag(limit_flag(limit), value, &flags->limits.max[limit]);
+
+    if (r == 0)
+        flags->limits.chosen |= 1U << limit;
+    return r;
+}
+
+static int take_timeout(struct settings_flags *flags, const char *value)
+{
+    int r = settings_parse_flag("--timeout", value, &flags->timeout_ms);
+
+    if (r == 0)
+        flags->has_timeout = true;
+    return r;
+}
+
+static int add_other(struct settings_flags *flags, const char *flag, const char *value)
+{
+    bool closes = strcmp(flag, NO_NETWORK) == 0;
+    const struct key *key = key_of_flag(closes ? "--network" : flag);
+
+    if (!key)
+        return -EINVAL;
+    struct proposal *proposal = xzalloc(sizeof *proposal);
+    *proposal = (struct proposal){key, value ? value : "true", key->flag, NULL, TRUST_USER};
+    if (closes)
+        *proposal = (struct proposal){key, "false", NO_NETWORK, NULL, TRUST_USER};
+    vec_push(&flags->others, proposal);
+    return 0;
+}
+
+int settings_flag(struct settings_flags *flags, const char *flag, const char *value)
+{
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (strcmp(flag, limit_flag(limit)) == 0)
+            return settings_flag_limit(flags, limit, value);
+    }
+    if (strcmp(flag, "--timeout") == 0)
+        return take_timeout(flags, value);
+    if (strcmp(flag, "--config") != 0)
+        return add_other(flags, flag, value);
+    flags->config = value;
+    return 0;
+}
+
+void settings_flags_clear(struct settings_flags *flags)
+{
+    vec_free_items(&flags->others);
+}
+
+static void take_number(struct settings *settings, const char *flag, uint64_t number,
+                        uint64_t *field)
+{
+    AUTO_FREE char *text = xasprintf("%" PRIu64, number);
+
+    *field = number;
+    settings_note(settings, &(struct proposal){key_of_flag(flag), text, flag, NULL, TRUST_USER});
+}
+
+static int take_other(struct settings *settings, struct proposal proposal)
+{
+    AUTO_FREE char *pattern = NULL;
+
+    if (proposal.key->kind == KEY_PATTERNS)
+        proposal.value = pattern = pattern_of_flag(proposal.value, settings->project);
+    return settings_take(settings, &proposal);
+}
+
+int settings_take_flags(struct settings *settings, const struct settings_flags *flags)
+{
+    const struct limits *limits = &flags->limits;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (limits->chosen & 1U << limit)
+            take_number(settings, limit_flag(limit), limits->max[limit],
+                        &settings->limits.max[limit]);
+    }
+    settings->limits.chosen = limits->chosen;
+    if (flags->has_timeout)
+        take_number(settings, "--timeout", flags->timeout_ms, &settings->timeout_ms);
+    VEC_EACH (const struct proposal *, proposal, &flags->others) {
+        int r = take_other(settings, *proposal);
+        if (r < 0)
+            return r;
+        if (strcmp(proposal->origin, NO_NETWORK) == 0)
+            settings->network = NETWORK_CLOSED;
+        /* Someone who asks for a mode must get it, whatever a file has turned off. */
+        if (proposal->key->kind == KEY_MODE)
+            settings_take(settings, &(struct proposal){key_named("sandbox", "enabled"), "true",
+                                                       proposal->origin, NULL, TRUST_USER});
+    }
+    return 0;
+}

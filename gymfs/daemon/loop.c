@@ -1,0 +1,218 @@
+#include "daemon/loop.h"
+
+#include "daemon/control_server.h"
+#include "daemon/operations.h"
+#include "daemon/watch.h"
+#include "daemon/watchdog.h"
+#include "lib/clock.h"
+#include "lib/log.h"
+#include "lib/signals.h"
+#include "session/control_client.h"
+
+#include <fcntl.h>
+#include <linux/fuse.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+/*
+ * A program that works through files sends its next request within microseconds, sooner than we
+ * could fall asleep and be woken. So while requests come that fast we poll for the next one.
+ */
+#define SPIN (50 * MICROSECOND)
+/* How long a stream of requests may keep us from everything else. */
+#define BURST (250 * MICROSECOND)
+
+enum source_of_work {
+    FROM_KERNEL,
+    FROM_HOST,
+    FROM_WORKERS,
+    FROM_NOTIFIER,
+    FROM_CLIENTS,
+    FROM_SIGNALS,
+    SOURCES_OF_WORK,
+};
+
+struct loop {
+    struct daemon *daemon;
+    struct pollfd polled[SOURCES_OF_WORK];
+    struct undertaker undertaker;
+    struct fuse_buf request;
+    int64_t last_reply;
+    int64_t next_project_check;
+    bool may_spin;
+    bool is_brisk;
+    bool is_stopping;
+    struct job flush;
+};
+
+static bool asks_for_attrs(const struct fuse_in_header *request)
+{
+    return request->opcode == FUSE_GETATTR;
+}
+
+/* Returns whether requests were still coming, or an error. */
+static int serve_burst(struct loop *loop)
+{
+    struct daemon *daemon = loop->daemon;
+    int64_t now = monotonic_ns();
+
+    for (int64_t end = now + BURST; now < end; now = monotonic_ns()) {
+        int size = fuse_session_receive_buf(daemon->fuse, &loop->request);
+        if (size <= 0 || !asks_for_attrs(loop->request.mem))
+            attr_batch_send(&daemon->attr_batch);
+        if (size > 0) {
+            undertaker_note(&loop->undertaker, loop->request.mem);
+            loop->is_brisk = now - loop->last_reply < 2 * SPIN;
+            request_serve(daemon, loop->request.mem, (size_t)size);
+            loop->last_reply = monotonic_ns();
+        } else if (size != -EAGAIN && size != -EINTR) {
+            return size;
+        }
+        unpark_after_forgets(daemon, size == -EAGAIN);
+        bool is_waiting = daemon->workers.unfinished > 0;
+        if (size < 0 &&
+            (!loop->may_spin || !loop->is_brisk || is_waiting || now - loop->last_reply > SPIN))
+            return 0;
+    }
+    return 1;
+}
+
+static void flush_mapped_pages(struct job *job)
+{
+    const char *mountpoint = CONTAINER_OF(job, struct loop, flush)->daemon->options.mountpoint;
+    AUTO_CLOSE int fd = mountpoint ? open(mountpoint, O_RDONLY | O_CLOEXEC) : -1;
+
+    if (fd >= 0)
+        syncfs(fd);
+}
+
+static void nothing_more(UNUSED struct job *job)
+{
+}
+
+/* Jobs may be waiting for the kernel, and the kernel for us, so we serve on until they are done. */
+static void begin_to_stop(struct loop *loop)
+{
+    loop->is_stopping = true;
+    loop->polled[FROM_HOST].fd = -1;
+    close_fd(&loop->polled[FROM_CLIENTS].fd);
+    close_fd(&loop->polled[FROM_SIGNALS].fd);
+    loop->flush = (struct job){.run = flush_mapped_pages, .done = nothing_more};
+    pool_submit(&loop->daemon->workers, &loop->flush);
+}
+
+static bool is_done(const struct loop *loop)
+{
+    const struct daemon *daemon = loop->daemon;
+
+    return fuse_session_exited(daemon->fuse) ||
+           (loop->is_stopping && daemon->workers.unfinished + daemon->notifier.unfinished == 0);
+}
+
+static void check_project_if_due(struct loop *loop)
+{
+    int64_t now = monotonic_ns();
+
+    if (loop->is_stopping || !watch_needs_checks(loop->daemon) || now < loop->next_project_check)
+        return;
+    loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
+    watch_check_project(loop->daemon);
+}
+
+static void attend_to_the_rest(struct loop *loop, bool is_busy)
+{
+    struct daemon *daemon = loop->daemon;
+    int resting_ms = watch_needs_checks(daemon) ? PROJECT_CHECK_MS : -1;
+    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : resting_ms;
+
+    check_project_if_due(loop);
+    if (poll(loop->polled, SOURCES_OF_WORK, is_busy ? 0 : idle_ms) <= 0)
+        return;
+    if (loop->polled[FROM_HOST].revents)
+        watch_drain(daemon);
+    if (loop->polled[FROM_WORKERS].revents)
+        pool_finish(&daemon->workers);
+    if (loop->polled[FROM_NOTIFIER].revents)
+        pool_finish(&daemon->notifier);
+    if (loop->polled[FROM_CLIENTS].revents)
+        control_accept(daemon, loop->polled[FROM_CLIENTS].fd);
+    if (loop->polled[FROM_SIGNALS].revents)
+        begin_to_stop(loop);
+}
+
+static int open_signals(void)
+{
+    sigset_t stops = SIGNAL_SET(SIGTERM, SIGINT, SIGHUP);
+
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+    return checked(signalfd(-1, &stops, SFD_CLOEXEC));
+}
+
+static bool has_several_cpus(void)
+{
+    cpu_set_t cpus;
+
+    return sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
+}
+
+static int start(struct loop *loop)
+{
+    struct daemon *daemon = loop->daemon;
+    /* Unbounded: a worker that waits for the kernel may depend on one that has yet to start. */
+    int workers = pool_start(&daemon->workers, SIZE_MAX);
+    int notifier = pool_start(&daemon->notifier, 1);
+
+    watch_start(daemon);
+    const int fds[SOURCES_OF_WORK] = {
+        [FROM_KERNEL] = fuse_session_fd(daemon->fuse),
+        [FROM_HOST] = daemon->inotify_fd,
+        [FROM_WORKERS] = workers < 0 ? workers : daemon->workers.done_fd,
+        [FROM_NOTIFIER] = notifier < 0 ? notifier : daemon->notifier.done_fd,
+        [FROM_CLIENTS] = control_listen(daemon->layer->session),
+        [FROM_SIGNALS] = open_signals(),
+    };
+    int r = checked(fcntl(fds[FROM_KERNEL], F_SETFL, O_NONBLOCK));
+    if (r == 0)
+        r = undertaker_start(&loop->undertaker, daemon->fuse);
+    for (size_t i = 0; i < SOURCES_OF_WORK; i++) {
+        loop->polled[i] = (struct pollfd){.fd = fds[i], .events = POLLIN};
+        if (fds[i] < 0 && i != FROM_HOST)
+            r = fds[i];
+    }
+    return r;
+}
+
+static void stop(struct loop *loop)
+{
+    struct daemon *daemon = loop->daemon;
+
+    unlinkat(daemon->layer->session->dir_fd, CONTROL_NAME, 0);
+    close_fd(&loop->polled[FROM_CLIENTS].fd);
+    close_fd(&loop->polled[FROM_SIGNALS].fd);
+    /* Nobody is left to hear the answer to these, and the kernel's references are void. */
+    parking_clear(&daemon->parking);
+    pool_stop(&daemon->workers);
+    pool_stop(&daemon->notifier);
+    undertaker_dismiss(&loop->undertaker);
+    watch_stop(daemon);
+    listings_drop(daemon, NULL);
+    free(loop->request.mem);
+}
+
+int daemon_run(struct daemon *daemon)
+{
+    struct loop loop = {.daemon = daemon, .may_spin = has_several_cpus()};
+    int r = start(&loop);
+
+    while (r >= 0 && !is_done(&loop)) {
+        r = serve_burst(&loop);
+        attr_batch_send(&daemon->attr_batch);
+        layer_maintain(daemon->layer);
+        if (r >= 0 && !is_done(&loop))
+            attend_to_the_rest(&loop, r > 0);
+    }
+    stop(&loop);
+    return r < 0 ? fail_errno(r, "cannot serve session %s", daemon->layer->session->name) : 0;
+}

@@ -1,0 +1,136 @@
+/*
+ * fsync: the file, the names that lead to it in upper/, and then the journal. So as on ext4 it
+ * keeps the way to the file too. The caller could not see to that: it cannot know that a copy-up
+ * has made new directories.
+ */
+#include "daemon/operations.h"
+#include "daemon/reply.h"
+#include "lib/alloc.h"
+#include "lib/durable.h"
+#include "lib/file.h"
+#include "overlay/upper.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+/* It has descriptors of its own: the layer may close the cached ones at any time. */
+struct sync_job {
+    struct job job;
+    fuse_req_t req;
+    struct node *node;
+    const struct session *unsynced_session;
+    uint64_t journal_writes;
+    bool was_in_upper;
+    bool data_only;  /* of the first descriptor */
+    bool everything; /* the file system of the first descriptor, in place of them all */
+    int fds[MOST_SINGLE_SYNCS + 2];
+    size_t count;
+    int result;
+};
+
+static int sync_all(const struct sync_job *job)
+{
+    int r = job->everything ? checked(syncfs(job->fds[0])) : 0;
+
+    for (size_t i = 0; r == 0 && !job->everything && i < job->count; i++)
+        r = checked(job->data_only && i == 0 ? fdatasync(job->fds[i]) : fsync(job->fds[i]));
+    return r == 0 && job->unsynced_session ? session_sync(job->unsynced_session) : r;
+}
+
+static void run_sync(struct job *base)
+{
+    struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
+
+    if (job->result == 0)
+        job->result = sync_all(job);
+}
+
+static void find_unsynced_names(const struct node *node, struct vec *entries)
+{
+    for (struct entry *name = node->names; name; name = name->next_name) {
+        for (struct entry *above = name; above; above = above->dir->names) {
+            if (!above->is_synced && above->dir->in_upper)
+                vec_push(entries, above);
+        }
+    }
+}
+
+static void note_success(struct daemon *daemon, const struct sync_job *job)
+{
+    AUTO_VEC struct vec entries = {0};
+
+    daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
+    daemon->session_is_synced = true;
+    /* No name has changed meanwhile if the journal has not. */
+    if (job->was_in_upper && job->journal_writes == daemon->layer->journal.writes)
+        find_unsynced_names(job->node, &entries);
+    VEC_EACH (struct entry *, entry, &entries)
+        entry->is_synced = true;
+}
+
+static void sync_done(struct job *base)
+{
+    AUTO_FREE struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
+    struct daemon *daemon = daemon_of(job->req);
+
+    if (job->result == 0)
+        note_success(daemon, job);
+    for (size_t i = 0; i < job->count; i++)
+        close_fd(&job->fds[i]);
+    node_unref(daemon->layer, job->node, 1);
+    reply_result(job->req, job->result);
+}
+
+static int add_copy_of(struct sync_job *job, int fd, bool is_dir)
+{
+    if (fd >= 0)
+        fd = is_dir ? open_beneath(fd, "", O_RDONLY | O_DIRECTORY, 0)
+                    : checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    if (fd >= 0)
+        job->fds[job->count++] = fd;
+    return MIN(fd, 0);
+}
+
+static int gather(struct daemon *daemon, struct sync_job *job)
+{
+    AUTO_VEC struct vec entries = {0};
+    struct layer *layer = daemon->layer;
+    struct node *node = job->node;
+    int r = node->in_upper ? add_copy_of(job, upper_fd(layer, node), S_ISDIR(node->type)) : 0;
+
+    find_unsynced_names(node, &entries);
+    job->everything = entries.count > MOST_SINGLE_SYNCS;
+    VEC_EACH (const struct entry *, entry, &entries) {
+        if (r == 0 && !job->everything)
+            r = add_copy_of(job, upper_fd(layer, entry->dir), true);
+    }
+    if (r == 0 && (job->everything || job->journal_writes != daemon->synced_writes))
+        r = add_copy_of(job, layer->journal.fd, false);
+    return r;
+}
+
+static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only,
+                     UNUSED struct fuse_file_info *file)
+{
+    struct daemon *daemon = daemon_of(req);
+    struct node *node = node_of(req, id);
+    struct sync_job *job = xzalloc(sizeof *job);
+
+    *job = (struct sync_job){
+        .job = {.run = run_sync, .done = sync_done},
+        .req = req,
+        .node = node_ref(node),
+        .unsynced_session = daemon->session_is_synced ? NULL : daemon->layer->session,
+        .journal_writes = daemon->layer->journal.writes,
+        .was_in_upper = node->in_upper,
+        .data_only = data_only && node_is_written(node),
+    };
+    job->result = gather(daemon, job);
+    pool_submit(&daemon->workers, &job->job);
+}
+
+void add_sync_operations(struct fuse_lowlevel_ops *ops)
+{
+    ops->fsync = on_fsync;
+    ops->fsyncdir = on_fsync;
+}

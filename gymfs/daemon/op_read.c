@@ -1,0 +1,88 @@
+/* Reading contents. The kernel caches them, so each request comes once. */
+#include "daemon/cache_validate.h"
+#include "daemon/operations.h"
+#include "daemon/reply.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "overlay/merge_base.h"
+#include "overlay/read_log.h"
+#include "overlay/view.h"
+
+#include <fcntl.h>
+
+/* A short read that ends at the size that the file just had needs no second one to confirm it. */
+static ssize_t read_range(int fd, char *bytes, size_t size, off_t offset, off_t file_size)
+{
+    ssize_t length = pread(fd, bytes, size, offset);
+
+    if (length < 0)
+        return negative_errno();
+    if (offset + length == file_size)
+        return length;
+    ssize_t more = pread_full(fd, bytes + length, size - (size_t)length, offset + length);
+    return more < 0 ? more : length + more;
+}
+
+static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+                    struct fuse_file_info *file)
+{
+    struct daemon *daemon = daemon_of(req);
+    struct node *node = node_of(req, id);
+    AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
+    struct stat host;
+    bool is_hosts = !node->in_upper && !node->gone && node->origin &&
+                    view_stat_for_reading(daemon->layer, node, &host) == 0;
+    off_t host_size = is_hosts ? host.st_size : -1;
+    int r = host_size < 0 ? 0
+                          : catch_up_with_host(daemon, node, host_size, offset + (off_t)size,
+                                               file->flags & O_DIRECT);
+    int fd = r < 0 ? r : view_file_fd(daemon->layer, node);
+    ssize_t length = fd < 0 ? fd : read_range(fd, bytes, size, offset, host_size);
+
+    if (length < 0) {
+        reply_result(req, (int)length);
+        return;
+    }
+    node->was_read = true;
+    fuse_reply_buf(req, bytes, (size_t)length);
+    /* After the reply, so that the reader does not wait for it. */
+    if (is_hosts && offset == 0 && length == host_size)
+        reads_note_whole(daemon->layer, node, &host, bytes);
+    else if (!node->in_upper)
+        reads_note(daemon->layer, node, fd);
+    else if (offset == 0)
+        merge_base_note_read(daemon->layer, node);
+}
+
+static void on_readlink(fuse_req_t req, fuse_ino_t id)
+{
+    struct node *node = node_of(req, id);
+    AUTO_FREE char *target = NULL;
+    int r = view_read_link(daemon_of(req)->layer, node, &target);
+
+    node->was_read = true;
+    if (r < 0)
+        reply_result(req, r);
+    else
+        fuse_reply_readlink(req, target);
+}
+
+/* SEEK_DATA and SEEK_HOLE; the kernel does the rest by itself. */
+static void on_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
+                     UNUSED struct fuse_file_info *file)
+{
+    int fd = view_file_fd(daemon_of(req)->layer, node_of(req, id));
+    off_t found = fd < 0 ? -1 : lseek(fd, offset, whence);
+
+    if (found < 0)
+        reply_result(req, fd < 0 ? fd : negative_errno());
+    else
+        fuse_reply_lseek(req, found);
+}
+
+void add_read_operations(struct fuse_lowlevel_ops *ops)
+{
+    ops->read = on_read;
+    ops->readlink = on_readlink;
+    ops->lseek = on_lseek;
+}

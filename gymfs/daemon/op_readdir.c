@@ -1,0 +1,187 @@
+/*
+ * Without OPENDIR there is no handle to keep a reader's place, so the offset has to: names come in
+ * the order of their hashes, and a name's offset is its hash. That holds whatever is added or
+ * removed meanwhile. The sorted listing is kept between requests only to save work.
+ */
+#include "daemon/operations.h"
+#include "daemon/reply.h"
+#include "lib/alloc.h"
+#include "lib/hash.h"
+#include "overlay/view.h"
+
+#include <string.h>
+
+enum {
+    AFTER_DOT = 1,
+    AFTER_DOT_DOT,
+    FIRST_NAME_OFFSET,
+};
+
+struct listed {
+    off_t offset;
+    const char *name;
+};
+
+struct listing {
+    const struct node *dir;
+    struct vec names;
+    struct listed items[];
+};
+
+struct page {
+    fuse_req_t req;
+    char *bytes;
+    size_t length;
+    size_t capacity;
+};
+
+static int compare_offsets(const void *a, const void *b)
+{
+    off_t left = ((const struct listed *)a)->offset;
+    off_t right = ((const struct listed *)b)->offset;
+
+    return (left > right) - (left < right);
+}
+
+static struct listing *sorted_listing(const struct node *dir, struct vec names)
+{
+    struct listing *listing = xzalloc(sizeof *listing + names.count * sizeof *listing->items);
+    struct listed *items = listing->items;
+
+    listing->dir = dir;
+    listing->names = names;
+    for (size_t i = 0; i < names.count; i++) {
+        items[i].name = names.items[i];
+        items[i].offset = (off_t)(hash_string(items[i].name) >> 2) + FIRST_NAME_OFFSET;
+    }
+    qsort(items, names.count, sizeof *items, compare_offsets);
+    /* Names with one hash must not hide each other. */
+    for (size_t i = 1; i < names.count; i++) {
+        if (items[i].offset <= items[i - 1].offset)
+            items[i].offset = items[i - 1].offset + 1;
+    }
+    return listing;
+}
+
+static void drop(struct listing **listing)
+{
+    if (*listing)
+        vec_free_items(&(*listing)->names);
+    free(TAKE_PTR(*listing));
+}
+
+static struct listing **slot_for(struct daemon *daemon, const struct node *dir)
+{
+    return &daemon->listings[hash_number((uintptr_t)dir) % OPEN_LISTINGS];
+}
+
+void listings_drop(struct daemon *daemon, const struct node *dir)
+{
+    struct listing **slot = slot_for(daemon, dir);
+
+    if (*slot && (*slot)->dir == dir)
+        drop(slot);
+    for (size_t i = 0; !dir && i < OPEN_LISTINGS; i++)
+        drop(&daemon->listings[i]);
+}
+
+/* A reader that starts gets a new one. One that goes on need not see what was added since. */
+static int listing_for(struct daemon *daemon, struct node *dir, off_t offset,
+                       const struct listing **listing)
+{
+    struct listing **slot = slot_for(daemon, dir);
+
+    if (offset == 0 || !*slot || (*slot)->dir != dir) {
+        struct vec names = {0};
+        int r = view_list(daemon->layer, dir, &names);
+        if (r < 0)
+            return r;
+        drop(slot);
+        *slot = sorted_listing(dir, names);
+    }
+    *listing = *slot;
+    return 0;
+}
+
+static size_t first_after(const struct listing *listing, off_t offset)
+{
+    size_t low = 0;
+
+    for (size_t high = listing->names.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (listing->items[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool has_room(const struct page *page, const char *name)
+{
+    return fuse_add_direntry_plus(page->req, NULL, 0, name, NULL, 0) <=
+           page->capacity - page->length;
+}
+
+static void add(struct page *page, const char *name, const struct fuse_entry_param *entry,
+                off_t offset)
+{
+    page->length += fuse_add_direntry_plus(page->req, page->bytes + page->length,
+                                           page->capacity - page->length, name, entry, offset);
+}
+
+static void add_dots(struct page *page, const struct node *dir, off_t offset)
+{
+    struct fuse_entry_param entry = {.attr = {.st_mode = S_IFDIR, .st_ino = dir->ino}};
+    const char *name;
+    const struct node *parent = node_parent(dir, &name);
+
+    if (offset < AFTER_DOT)
+        add(page, ".", &entry, AFTER_DOT);
+    if (parent && parent->ino)
+        entry.attr.st_ino = parent->ino;
+    if (offset < AFTER_DOT_DOT)
+        add(page, "..", &entry, AFTER_DOT_DOT);
+}
+
+static void add_child(struct page *page, struct node *dir, const struct listed *item)
+{
+    struct daemon *daemon = daemon_of(page->req);
+    /* A name that cannot be looked up is still a name. The C library skips inode number 0. */
+    struct fuse_entry_param entry = {.attr.st_ino = UINT32_MAX};
+    struct node *node;
+    struct stat st;
+    int r = view_lookup(daemon->layer, dir, item->name, &node, &st);
+
+    if (r == 0)
+        entry = describe_entry(daemon, dir, node, &st);
+    if (r != -ENOENT)
+        add(page, item->name, &entry, item->offset);
+}
+
+static void on_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
+                           UNUSED struct fuse_file_info *file)
+{
+    struct node *dir = node_of(req, id);
+    const struct listing *listing;
+    int r = listing_for(daemon_of(req), dir, offset, &listing);
+
+    if (r < 0) {
+        reply_result(req, r);
+        return;
+    }
+    AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
+    struct page page = {.req = req, .bytes = bytes, .capacity = size};
+    add_dots(&page, dir, offset);
+    for (size_t i = first_after(listing, offset);
+         i < listing->names.count && has_room(&page, listing->items[i].name); i++)
+        add_child(&page, dir, &listing->items[i]);
+    if (page.length == 0)
+        listings_drop(daemon_of(req), dir);
+    fuse_reply_buf(req, bytes, page.length);
+}
+
+void add_readdir_operations(struct fuse_lowlevel_ops *ops)
+{
+    ops->readdirplus = on_readdirplus;
+}

@@ -1,0 +1,79 @@
+#include "daemon/request_stats.h"
+
+#include <linux/fuse.h>
+
+static const char *const NAMES[COUNTED_OPCODES] = {
+    [FUSE_LOOKUP] = "lookup",
+    [FUSE_FORGET] = "forget",
+    [FUSE_GETATTR] = "getattr",
+    [FUSE_SETATTR] = "setattr",
+    [FUSE_READLINK] = "readlink",
+    [FUSE_SYMLINK] = "symlink",
+    [FUSE_MKNOD] = "mknod",
+    [FUSE_MKDIR] = "mkdir",
+    [FUSE_UNLINK] = "unlink",
+    [FUSE_RMDIR] = "rmdir",
+    [FUSE_RENAME] = "rename",
+    [FUSE_LINK] = "link",
+    [FUSE_OPEN] = "open",
+    [FUSE_READ] = "read",
+    [FUSE_WRITE] = "write",
+    [FUSE_STATFS] = "statfs",
+    [FUSE_RELEASE] = "release",
+    [FUSE_FSYNC] = "fsync",
+    [FUSE_SETXATTR] = "setxattr",
+    [FUSE_GETXATTR] = "getxattr",
+    [FUSE_LISTXATTR] = "listxattr",
+    [FUSE_REMOVEXATTR] = "removexattr",
+    [FUSE_FLUSH] = "flush",
+    [FUSE_OPENDIR] = "opendir",
+    [FUSE_FSYNCDIR] = "fsyncdir",
+    [FUSE_CREATE] = "create",
+    [FUSE_IOCTL] = "ioctl",
+    [FUSE_BATCH_FORGET] = "batch_forget",
+    [FUSE_FALLOCATE] = "fallocate",
+    [FUSE_READDIRPLUS] = "readdirplus",
+    [FUSE_RENAME2] = "rename2",
+    [FUSE_LSEEK] = "lseek",
+    [FUSE_COPY_FILE_RANGE] = "copy_file_range",
+};
+
+void requests_count(struct request_counts *counts, const void *message)
+{
+    const struct fuse_in_header *header = message;
+
+    counts->total++;
+    if (header->opcode < COUNTED_OPCODES)
+        counts->by_opcode[header->opcode]++;
+}
+
+struct view_activity requests_activity(const struct request_counts *counts)
+{
+    static const enum fuse_opcode passive[] = {
+        FUSE_INIT,   FUSE_STATFS,  FUSE_OPENDIR,     FUSE_OPEN,   FUSE_FLUSH,
+        FUSE_LOOKUP, FUSE_GETATTR, FUSE_READDIRPLUS, FUSE_FORGET, FUSE_BATCH_FORGET,
+    };
+    struct view_activity activity = {.all = counts->total - counts->by_opcode[FUSE_IOCTL],
+                                     .lookups = counts->by_opcode[FUSE_LOOKUP]};
+
+    activity.work = activity.all;
+    for (size_t i = 0; i < LENGTH(passive); i++)
+        activity.work -= counts->by_opcode[passive[i]];
+    return activity;
+}
+
+json_t *requests_to_json(const struct request_counts *counts)
+{
+    json_t *object = json_object();
+    uint64_t other = counts->total;
+
+    json_set_count(object, "total", counts->total);
+    for (size_t opcode = 0; opcode < COUNTED_OPCODES; opcode++) {
+        if (!NAMES[opcode])
+            continue;
+        json_set_count(object, NAMES[opcode], counts->by_opcode[opcode]);
+        other -= counts->by_opcode[opcode];
+    }
+    json_set_count(object, "other", other);
+    return object;
+}

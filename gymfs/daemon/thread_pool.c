@@ -1,0 +1,142 @@
+#include "daemon/thread_pool.h"
+
+#include "lib/alloc.h"
+#include "lib/log.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+enum {
+    MOMENT_MS = 2,
+    MOST_MOMENTS = 50,
+};
+
+static void enqueue(struct job_queue *queue, struct job *job)
+{
+    job->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = job;
+    queue->last = job;
+    queue->length++;
+}
+
+static struct job *dequeue(struct job_queue *queue)
+{
+    struct job *job = queue->first;
+
+    if (job) {
+        queue->first = job->next;
+        queue->length--;
+    }
+    return job;
+}
+
+int pool_start(struct pool *pool, size_t most_threads)
+{
+    *pool = (struct pool){
+        .most_threads = most_threads,
+        .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .has_work = PTHREAD_COND_INITIALIZER,
+    };
+    return pool->done_fd < 0 ? negative_errno() : 0;
+}
+
+static struct job *await_job(struct pool *pool)
+{
+    pool->idle_threads++;
+    while (!pool->waiting.first && !pool->stopping)
+        pthread_cond_wait(&pool->has_work, &pool->lock);
+    pool->idle_threads--;
+    return dequeue(&pool->waiting);
+}
+
+static void *work(void *context)
+{
+    struct pool *pool = context;
+
+    pthread_mutex_lock(&pool->lock);
+    for (struct job *job; (job = await_job(pool));) {
+        pthread_mutex_unlock(&pool->lock);
+        job->run(job);
+        pthread_mutex_lock(&pool->lock);
+        enqueue(&pool->ran, job);
+        if (pool->ran.length == 1)
+            eventfd_write(pool->done_fd, 1);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void add_thread(struct pool *pool)
+{
+    AUTO_FREE pthread_t *thread = xzalloc(sizeof *thread);
+    int error = pthread_create(thread, NULL, work, pool);
+
+    if (error == 0)
+        vec_push(&pool->threads, TAKE_PTR(thread));
+    if (pool->threads.count == 0) {
+        /* As for memory: the session survives an exit, but no caller survives a hang. */
+        log_with_cause(-error, "cannot start a thread");
+        end_as_if_killed();
+    }
+}
+
+void pool_submit(struct pool *pool, struct job *job)
+{
+    pool->unfinished++;
+    pthread_mutex_lock(&pool->lock);
+    enqueue(&pool->waiting, job);
+    bool is_short_handed = pool->waiting.length > pool->idle_threads;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->has_work);
+    if (is_short_handed && pool->threads.count < pool->most_threads)
+        add_thread(pool);
+}
+
+void pool_finish(struct pool *pool)
+{
+    eventfd_t count;
+
+    eventfd_read(pool->done_fd, &count);
+    pthread_mutex_lock(&pool->lock);
+    struct job_queue ran = pool->ran;
+    pool->ran = (struct job_queue){0};
+    pthread_mutex_unlock(&pool->lock);
+
+    for (struct job *job; (job = dequeue(&ran));) {
+        pool->unfinished--;
+        job->done(job);
+    }
+}
+
+static void await_some(struct pool *pool, int patience_ms)
+{
+    if (poll(&(struct pollfd){.fd = pool->done_fd, .events = POLLIN}, 1, patience_ms) > 0)
+        pool_finish(pool);
+}
+
+void pool_let_begin(struct pool *pool)
+{
+    bool all_begun = false;
+
+    for (int round = 0; round < MOST_MOMENTS && pool->unfinished > 0 && !all_begun; round++) {
+        pthread_mutex_lock(&pool->lock);
+        all_begun = pool->waiting.length == 0;
+        pthread_mutex_unlock(&pool->lock);
+        await_some(pool, MOMENT_MS);
+    }
+}
+
+void pool_stop(struct pool *pool)
+{
+    while (pool->unfinished > 0)
+        await_some(pool, -1);
+    pthread_mutex_lock(&pool->lock);
+    pool->stopping = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+    VEC_EACH (const pthread_t *, thread, &pool->threads)
+        pthread_join(*thread, NULL);
+    vec_free_items(&pool->threads);
+    close_fd(&pool->done_fd);
+}

@@ -1,0 +1,43 @@
+/* Threads for work that blocks. They start when there is work, and sleep when there is none. */
+#pragma once
+
+#include "lib/vec.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Embedded in whatever describes the work. */
+struct job {
+    void (*run)(struct job *job);  /* on a thread of the pool */
+    void (*done)(struct job *job); /* then on the request thread; it frees the job */
+    struct job *next;
+};
+
+struct job_queue {
+    struct job *first;
+    struct job *last;
+    size_t length;
+};
+
+struct pool {
+    size_t most_threads;
+    size_t unfinished; /* submitted, and not yet `done` */
+    int done_fd;       /* readable when pool_finish() has something to do */
+    struct vec threads;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t has_work;
+    struct job_queue waiting;
+    struct job_queue ran;
+    size_t idle_threads;
+    bool stopping;
+};
+
+int pool_start(struct pool *pool, size_t most_threads);
+void pool_submit(struct pool *pool, struct job *job);
+/* Calls `done` for each job that has run. */
+void pool_finish(struct pool *pool);
+/* Waits until every job has ended or has been under way for a moment, but not for long. */
+void pool_let_begin(struct pool *pool);
+/* Waits for all jobs. */
+void pool_stop(struct pool *pool);

@@ -1,0 +1,349 @@
+#include "daemon/watch.h"
+
+#include "daemon/invalidate.h"
+#include "daemon/project_path.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/id_map.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "overlay/nlink_dir.h"
+#include "overlay/secrets/secrets.h"
+#include "overlay/stat.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
+#include <sys/statfs.h>
+
+#define NAME_EVENTS (IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO)
+/* Writing through a mapping raises no event before the close. */
+#define CONTENT_EVENTS (IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+
+/* Types of file system that not every version of the kernel's headers names. */
+#define BCACHEFS 0xca451a4e
+#define JFS 0x3153464a
+#define NTFS3 0x7366746e
+#define ZFS 0x2fc12fc1
+
+enum {
+    GRACE_PERIOD_US = 400
+};
+
+/*
+ * inotify accepts a watch on any file system, but reports only what goes through this kernel. On
+ * NFS, 9p or FUSE that is not every edit. To take a local one for one of those only costs speed.
+ */
+static bool reports_every_edit(int fd)
+{
+    static const uint32_t local[] = {
+        EXT4_SUPER_MAGIC,
+        XFS_SUPER_MAGIC,
+        BTRFS_SUPER_MAGIC,
+        F2FS_SUPER_MAGIC,
+        TMPFS_MAGIC,
+        RAMFS_MAGIC,
+        OVERLAYFS_SUPER_MAGIC,
+        ECRYPTFS_SUPER_MAGIC,
+        MSDOS_SUPER_MAGIC,
+        EXFAT_SUPER_MAGIC,
+        NILFS_SUPER_MAGIC,
+        REISERFS_SUPER_MAGIC,
+        SQUASHFS_MAGIC,
+        EROFS_SUPER_MAGIC_V1,
+        BCACHEFS,
+        JFS,
+        NTFS3,
+        ZFS,
+    };
+    struct statfs fs;
+
+    if (fstatfs(fd, &fs) < 0)
+        return false;
+    for (size_t i = 0; i < LENGTH(local); i++) {
+        if ((uint32_t)fs.f_type == local[i])
+            return true;
+    }
+    return false;
+}
+
+static void do_without_watch(struct daemon *daemon, struct source *source)
+{
+    source->watch = WATCH_FAILED;
+    daemon->lacks_watches = true;
+}
+
+static void add_watch(void *context, struct source *source, int fd)
+{
+    struct daemon *daemon = context;
+
+    if (daemon->inotify_fd < 0 || !reports_every_edit(fd)) {
+        do_without_watch(daemon, source);
+        return;
+    }
+    int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
+                                  NAME_EVENTS | CONTENT_EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
+    if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
+        log_warning("out of inotify watches, so the view is slower; raise "
+                    "fs.inotify.max_user_watches");
+    /* It can be taken if the host has just moved the directory; that event will bring us back. */
+    if (watch < 0 || registry_find(&daemon->watches, (uint64_t)watch)) {
+        do_without_watch(daemon, source);
+        return;
+    }
+    source->watch = watch;
+    registry_add(&daemon->watches, (uint64_t)watch, source);
+}
+
+static void remove_watch(void *context, struct source *source)
+{
+    struct daemon *daemon = context;
+
+    inotify_rm_watch(daemon->inotify_fd, source->watch);
+    registry_remove(&daemon->watches, (uint64_t)source->watch, source);
+}
+
+static void on_name_changed(void *context, struct node *dir, const char *name)
+{
+    notify_name(context, dir, name);
+    notify_node(context, dir);
+}
+
+static void on_node_changed(void *context, struct node *node)
+{
+    notify_node(context, node);
+}
+
+static void on_attrs_changed(void *context, struct node *node)
+{
+    if (notify_attrs_now(context, node) < 0)
+        notify_node(context, node);
+}
+
+static const struct layer_observer OBSERVER = {
+    .watch = add_watch,
+    .unwatch = remove_watch,
+    .name_changed = on_name_changed,
+    .node_changed = on_node_changed,
+    .attrs_changed = on_attrs_changed,
+};
+
+/* The caller holds a reference. `may_be_new`: its origin may have come or gone, not just changed.
+ */
+static void refresh_node(struct daemon *daemon, struct node *node, bool may_be_new)
+{
+    struct sighting seen;
+    const char *name = "";
+
+    if (!node->origin || node_is_written(node))
+        return;
+    bool is_lost = node_look_at_origin(daemon->layer, node, &seen) < 0;
+    /* A file that was replaced keeps its pages, for whoever still has it open. */
+    if (!node->origin)
+        return;
+    struct node *dir = node_parent(node, &name);
+    bool has_successor = may_be_new && !node_is_plain(node);
+
+    /* A live name is left alone: invalidating it would cut off working directories and mounts. */
+    if (dir && (is_lost || (has_successor && !S_ISDIR(node->type))))
+        on_name_changed(daemon, dir, name);
+    else if (dir && has_successor) /* its listing has the inode number */
+        notify_node(daemon, dir);
+    if (!S_ISDIR(node->type)) /* it may be a censored copy */
+        fd_cache_drop(&daemon->layer->node_fds, &node->fd);
+    notify_node(daemon, node);
+}
+
+/* The kernel may have cached that there is no such name. */
+static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, const char *name)
+{
+    const struct source *source = source_find(dir->origin, name);
+
+    if (!entry_find(dir, name) && !(source && source->node && node_is_plain(source->node)))
+        notify_name(daemon, dir, name);
+}
+
+static void refresh_names(struct daemon *daemon, struct node *dir)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    source_list(daemon->layer, dir->origin, &names);
+    VEC_EACH (const char *, name, &names)
+        refresh_unknown_name(daemon, dir, name);
+    notify_node(daemon, dir);
+}
+
+static void refresh_tree(struct daemon *daemon, struct source *top)
+{
+    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec nodes = {0};
+
+    /* Nodes, with references, because refreshing one may free sources. */
+    source_close_tree(daemon->layer, top);
+    source_collect(top, &sources);
+    VEC_EACH (const struct source *, source, &sources) {
+        if (source->node)
+            vec_push(&nodes, node_ref(source->node));
+    }
+    VEC_EACH (struct node *, node, &nodes) {
+        refresh_node(daemon, node, true);
+        if (S_ISDIR(node->type) && node->origin)
+            refresh_names(daemon, node);
+    }
+    VEC_EACH (struct node *, node, &nodes)
+        node_unref(daemon->layer, node, 1);
+}
+
+static void handle_name_event(struct daemon *daemon, struct source *parent, const char *name)
+{
+    AUTO_REF struct node_ref dir = {daemon->layer, parent->node ? node_ref(parent->node) : NULL};
+    struct source *source = source_find(parent, name);
+
+    subdirs_note(parent, name);
+    if (source)
+        refresh_tree(daemon, source);
+    if (dir.node) {
+        refresh_unknown_name(daemon, dir.node, name);
+        notify_node(daemon, dir.node);
+    }
+}
+
+static void handle_content_event(struct daemon *daemon, struct source *source)
+{
+    if (!source || !source->node)
+        return;
+    AUTO_REF struct node_ref changed = {daemon->layer, node_ref(source->node)};
+    refresh_node(daemon, changed.node, false);
+}
+
+/* An event names one link of a file, but all of them have changed. */
+static void refresh_other_links(struct daemon *daemon, struct source *dir, const char *name)
+{
+    struct sighting seen;
+
+    if (source_look_inside(daemon->layer, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
+        seen.st.st_nlink < 2)
+        return;
+    TABLE_MATCHES (link, &daemon->layer->seen, seen.fingerprint) {
+        struct node *node = CONTAINER_OF(link, struct node, seen_as);
+        if (!node->in_upper)
+            notify_node(daemon, node);
+    }
+}
+
+/* IN_IGNORED: the directory was removed, or its file system unmounted. */
+static bool affects_all_names(struct daemon *daemon, const struct inotify_event *event)
+{
+    return event->mask & IN_IGNORED ||
+           (event->len > 0 && secrets_notice_edit(daemon->layer, event->name));
+}
+
+/*
+ * The project's own watch tells nothing of it being moved or removed. Where these cannot either, or
+ * the project is gone, the path is looked at now and then.
+ */
+static void watch_way_to_project(struct daemon *daemon)
+{
+    AUTO_FREE char *dir = path_parent(daemon->layer->session->project);
+    AUTO_CLOSE int parent = open(dir, O_PATH | O_CLOEXEC);
+    const uint32_t always = IN_MOVE_SELF | IN_MASK_ADD;
+
+    daemon->way_is_watched =
+        reports_every_edit(parent) &&
+        inotify_add_watch(daemon->inotify_fd, dir,
+                          always | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE) >= 0;
+    for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
+        *slash = '\0';
+        inotify_add_watch(daemon->inotify_fd, dir, always);
+    }
+}
+
+void watch_check_project(struct daemon *daemon)
+{
+    bool was_gone = daemon->project_is_gone;
+    bool is_replaced = project_path_follow(daemon);
+
+    if (is_replaced || (was_gone && !daemon->project_is_gone))
+        watch_way_to_project(daemon);
+    if (is_replaced)
+        refresh_tree(daemon, daemon->layer->project);
+}
+
+bool watch_needs_checks(const struct daemon *daemon)
+{
+    return !daemon->options.unwatched && (daemon->project_is_gone || !daemon->way_is_watched);
+}
+
+static bool may_move_project(const struct daemon *daemon, const struct inotify_event *event)
+{
+    return event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
+           (event->len > 0 && strcmp(event->name, path_name(daemon->layer->session->project)) == 0);
+}
+
+static void handle(struct daemon *daemon, const struct inotify_event *event)
+{
+    struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
+
+    if (!dir && may_move_project(daemon, event))
+        watch_check_project(daemon);
+    if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
+        refresh_other_links(daemon, dir, event->name);
+    if (dir && event->len > 0)
+        secrets_reconsider(daemon->layer, dir, event->name);
+    if (event->mask & IN_Q_OVERFLOW)
+        refresh_tree(daemon, daemon->layer->project);
+    else if (dir && affects_all_names(daemon, event))
+        refresh_tree(daemon, dir);
+    else if (dir && event->mask & NAME_EVENTS)
+        handle_name_event(daemon, dir, event->name);
+    else if (dir)
+        handle_content_event(daemon, event->len > 0 ? source_find(dir, event->name) : dir);
+}
+
+void watch_drain(struct daemon *daemon)
+{
+    _Alignas(struct inotify_event) char events[16 * 1024];
+    int queued = 0;
+
+    /* Only what is there now, or a busy host would keep us from the kernel's requests. */
+    ioctl(daemon->inotify_fd, FIONREAD, &queued);
+    for (ssize_t length; queued > 0; queued -= (int)length) {
+        length = read(daemon->inotify_fd, events, sizeof events);
+        if (length <= 0)
+            return;
+        for (ssize_t at = 0; at < length;) {
+            const struct inotify_event *event = (const void *)(events + at);
+            handle(daemon, event);
+            at += (ssize_t)(sizeof *event + event->len);
+        }
+    }
+}
+
+void watch_start(struct daemon *daemon)
+{
+    daemon->inotify_fd = daemon->options.unwatched ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (daemon->inotify_fd < 0 && !daemon->options.unwatched)
+        log_warning("cannot watch the project, so the view is slower; raise "
+                    "fs.inotify.max_user_instances");
+    if (daemon->inotify_fd >= 0)
+        watch_way_to_project(daemon);
+    /* What loading has opened has no watch yet. */
+    source_close_tree(daemon->layer, daemon->layer->project);
+    daemon->layer->observer = &OBSERVER;
+    daemon->layer->observer_context = daemon;
+}
+
+void watch_stop(struct daemon *daemon)
+{
+    source_close_tree(daemon->layer, daemon->layer->project);
+    daemon->layer->observer = NULL;
+    /*
+     * Removing watches starts an SRCU grace period in the kernel, and closing waits for another.
+     * That one is quick only if the first is over. If not, it takes several clock ticks.
+     */
+    if (daemon->inotify_fd >= 0)
+        usleep(GRACE_PERIOD_US);
+    close_fd(&daemon->inotify_fd);
+}

@@ -1,0 +1,126 @@
+#include "daemon/watchdog.h"
+
+#include "lib/cleanup.h"
+#include "lib/file.h"
+#include "lib/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum {
+    PATIENCE_MS = 10,
+    NUMBER_STEP = 2, /* the odd number after a request's is that of its interrupt */
+    LEAST_REACH = 1 << 20,
+};
+
+/* The kernel ignores an answer that nobody waits for. */
+static void refuse(struct fuse_session *fuse, uint64_t number)
+{
+    struct fuse_out_header reply = {.len = sizeof reply, .error = -ENOTCONN, .unique = number};
+
+    if (number != 0) /* that would be a notification */
+        write_all(fuse_session_fd(fuse), &reply, sizeof reply);
+}
+
+static bool ends_within(int pidfd, int wait_ms)
+{
+    return poll(&(struct pollfd){.fd = pidfd, .events = POLLIN}, 1, wait_ms) != 0;
+}
+
+/*
+ * Which requests the daemon had read but not answered died with it. But the kernel counts them up,
+ * so trying the numbers on both sides of the latest comes to each of them, and mostly at once.
+ */
+static void refuse_until_gone(struct fuse_session *fuse, int daemon, uint64_t latest)
+{
+    struct fuse_buf request = {0};
+    uint64_t reach = MAX(latest, LEAST_REACH);
+
+    latest -= latest % NUMBER_STEP;
+    for (uint64_t away = 0; !ends_within(daemon, away < reach ? 0 : PATIENCE_MS);
+         away += NUMBER_STEP) {
+        refuse(fuse, latest + away);
+        refuse(fuse, latest - MIN(away, latest));
+        if (fuse_session_receive_buf(fuse, &request) > 0)
+            refuse(fuse, ((const struct fuse_in_header *)request.mem)->unique);
+    }
+}
+
+/* This signal comes when the thread that forked us dies, whatever the daemon's others do. */
+static void await_death(pid_t daemon)
+{
+    siginfo_t sent = {0};
+    sigset_t all;
+
+    sigfillset(&all);
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGHUP);
+    while (getppid() == daemon && sent.si_pid != daemon)
+        sigwaitinfo(&all, &sent);
+}
+
+static void live(const struct undertaker *undertaker, struct fuse_session *fuse, pid_t daemon,
+                 int pidfd)
+{
+    process_withdraw("gym-undertaker");
+    await_death(daemon);
+    if (*undertaker->latest != 0 && !ends_within(pidfd, PATIENCE_MS))
+        refuse_until_gone(fuse, pidfd, *undertaker->latest);
+}
+
+/*
+ * Nothing may wait for the child: not the session's lock, nor a caller's pipe. So the daemon goes
+ * on only once the child has closed all but these two, and a daemon that dies then leaves no lock.
+ */
+static pid_t fork_keeping(int one, int other)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return negative_errno();
+    AUTO_CLOSE int reader = ends[0];
+    pid_t child = checked(fork());
+    if (child == 0)
+        close_all_but(0, (int[]){one, other, reader, ends[1]}, 4);
+    close(ends[1]);
+    if (child > 0)
+        TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = reader}, 1, -1));
+    return child;
+}
+
+int undertaker_start(struct undertaker *undertaker, struct fuse_session *fuse)
+{
+    pid_t daemon = getpid();
+    AUTO_CLOSE int pidfd = checked(pidfd_open(daemon, 0));
+
+    *undertaker = (struct undertaker){0};
+    if (pidfd < 0)
+        return pidfd;
+    void *shared =
+        mmap(NULL, sizeof(uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return negative_errno();
+    undertaker->latest = shared;
+    undertaker->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
+    if (undertaker->pid == 0) {
+        live(undertaker, fuse, daemon, pidfd);
+        _exit(EXIT_SUCCESS);
+    }
+    return MIN(undertaker->pid, 0);
+}
+
+void undertaker_dismiss(struct undertaker *undertaker)
+{
+    if (undertaker->pid > 0) {
+        kill(undertaker->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(undertaker->pid, NULL, 0));
+    }
+    if (undertaker->latest)
+        munmap(undertaker->latest, sizeof(uint64_t));
+    *undertaker = (struct undertaker){0};
+}

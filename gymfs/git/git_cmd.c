@@ -1,0 +1,133 @@
+#include "git/git_cmd.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/io_error.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/signals.h"
+#include "lib/str.h"
+#include "lib/vec.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* A question must not start a fetch, as it would in a partial clone, nor write the index. */
+static const char *const ALWAYS[] = {
+    "LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0", NULL,
+};
+
+static const char *const PRISTINE[] = {
+    "GIT_DIR=/dev/null",
+    "GIT_CONFIG_NOSYSTEM=1",
+    "GIT_ATTR_NOSYSTEM=1",
+    NULL,
+};
+
+/* Only what finds the user's config: inside a git hook, GIT_DIR would name another repository. */
+static bool is_passed_on(const char *variable, bool pristine)
+{
+    if (starts_with(variable, "PATH="))
+        return true;
+    return !pristine && (starts_with(variable, "HOME=") || starts_with(variable, "GIT_CONFIG_") ||
+                         starts_with(variable, "XDG_CONFIG_HOME="));
+}
+
+static void make_environment(bool pristine, struct vec *variables)
+{
+    argv_add(variables, ALWAYS);
+    if (pristine)
+        argv_add(variables, PRISTINE);
+    for (char **variable = environ; *variable; variable++) {
+        if (is_passed_on(*variable, pristine))
+            vec_push(variables, xstrdup(*variable));
+    }
+}
+
+static int run_with(const struct git_job *job, const int streams[3])
+{
+    AUTO_STRINGS struct vec argv = {0};
+    AUTO_STRINGS struct vec variables = {0};
+
+    argv_add(&argv, WORDS("git", "-C", job->dir, "-c", "core.fsmonitor="));
+    argv_add(&argv, job->args);
+    make_environment(job->pristine, &variables);
+    if (job->without_index || job->index)
+        vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", job->index ?: ""));
+    if (job->objects)
+        vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", job->objects));
+    if (job->runner.run)
+        return job->runner.run(job->runner.place, &argv, &variables, streams);
+    return process_call(&(struct launch){.argv = WORDS_OF(&argv),
+                                         .env = WORDS_OF(&variables),
+                                         .fds = {streams[0], streams[1], streams[2]}});
+}
+
+static int open_input(const struct git_job *job)
+{
+    if (job->input_fd)
+        return checked(fcntl(*job->input_fd, F_DUPFD_CLOEXEC, 0));
+    return job->input ? memory_file(job->input->data, job->input->length) : memory_file(NULL, 0);
+}
+
+/* Files rather than pipes, so that neither side can ever wait for the other. */
+int git_run(const struct git_job *job, int output_fd)
+{
+    AUTO_CLOSE int input_fd = open_input(job);
+    AUTO_CLOSE int error_fd =
+        job->errors ? memory_file(NULL, 0) : checked(open("/dev/null", O_WRONLY | O_CLOEXEC));
+
+    if (input_fd < 0 || error_fd < 0)
+        return input_fd < 0 ? input_fd : error_fd;
+    int r = run_with(job, (int[]){input_fd, output_fd, error_fd});
+    if (job->errors)
+        read_back(error_fd, job->errors);
+    if (r == -EINTR && !job->runner.run && !signals_waiting()) {
+        log_error("git was killed, perhaps for lack of memory");
+        mishap_note(-EIO);
+    }
+    return r;
+}
+
+int git_capture(const struct git_job *job, struct buf *output)
+{
+    AUTO_CLOSE int fd = memory_file(NULL, 0);
+    int status = fd < 0 ? fd : git_run(job, fd);
+
+    if (status < 0)
+        return status;
+    int r = read_back(fd, output);
+    return r < 0 ? r : status;
+}
+
+int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count)
+{
+    const char *args[] = {"--git-dir", git_dir, "cat-file", "--batch-check=known", NULL};
+    AUTO_BUF struct buf answers = {0};
+    int r = git_capture(&(struct git_job){.dir = "/", .args = args, .input = ids}, &answers);
+
+    if (r != 0)
+        return r < 0 ? r : -EIO;
+    char *rest = answers.data;
+    for (size_t i = 0; i < count && rest; i++)
+        known[i] = strcmp(strsep(&rest, "\n"), "known") == 0;
+    return 0;
+}
+
+/* "SIZE\nBYTES\n", or "ID missing\n" */
+int git_split_blobs(const struct buf *answer, struct buf *blobs, size_t count)
+{
+    for (size_t i = 0, at = 0; i < count && at < answer->length; i++) {
+        char *end = NULL;
+        size_t size = strtoull(answer->data + at, &end, 10);
+        at += strcspn(answer->data + at, "\n") + 1;
+        if (*end != '\n')
+            continue;
+        if (at > answer->length || size > answer->length - at)
+            return -EIO;
+        buf_add(&blobs[i], answer->data + at, size);
+        at += size + 1;
+    }
+    return 0;
+}

@@ -1,0 +1,198 @@
+#include "git/loose_blobs.h"
+
+#include "git/loose_objects.h"
+#include "git/staged_changes.h"
+#include "git/stashes.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "lib/table.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+enum {
+    COMMIT_START = 2048 /* reaches the subject of a stash, which is never signed */
+};
+
+struct object {
+    struct table_link link;
+    enum blob_kind kind;
+    char id[];
+};
+
+struct blobs {
+    char *git_dir;
+    blob_judge *is_secret;
+    void *context;
+    struct table objects; /* all that were loose at some survey */
+    struct vec stagings;  /* one for each work tree */
+    uint64_t stamp;       /* theirs, at the last survey */
+};
+
+/* Ids, one a line. */
+struct new_commits {
+    struct buf plain;
+    struct buf stashes;
+};
+
+static void new_commits_clear(struct new_commits *commits)
+{
+    buf_clear(&commits->plain);
+    buf_clear(&commits->stashes);
+}
+
+struct blobs *blobs_new(const char *git_dir, blob_judge *is_secret, void *context)
+{
+    struct blobs *blobs = xzalloc(sizeof *blobs);
+
+    *blobs =
+        (struct blobs){.git_dir = xstrdup(git_dir), .is_secret = is_secret, .context = context};
+    return blobs;
+}
+
+static struct object *find(const struct blobs *blobs, const char *id)
+{
+    TABLE_MATCHES (link, &blobs->objects, hash_string(id)) {
+        struct object *object = CONTAINER_OF(link, struct object, link);
+        if (strcmp(object->id, id) == 0)
+            return object;
+    }
+    return NULL;
+}
+
+static bool is_part_of_stash(const char *commit)
+{
+    const char *subject = strstr(commit, "\n\n") ?: "";
+    const char *parent = strstr(commit, "\nparent ");
+    bool is_merge = parent && strstr(parent + 1, "\nparent ");
+
+    if (is_merge)
+        return starts_with(subject, "\n\nWIP on ") || starts_with(subject, "\n\nOn ");
+    return starts_with(subject, parent ? "\n\nindex on " : "\n\nuntracked files on ");
+}
+
+static void add_object(struct blobs *blobs, const char *id, struct new_commits *commits)
+{
+    AUTO_BUF struct buf body = {0};
+    int type = loose_read(blobs->git_dir, id, 0, &body);
+    struct object *object = xzalloc(sizeof *object + strlen(id) + 1);
+
+    object->kind = type == LOOSE_BLOB || type < 0 ? BLOB_NAMELESS : BLOB_PLAIN;
+    memcpy(object->id, id, strlen(id) + 1);
+    table_add(&blobs->objects, &object->link, hash_string(id));
+    if (type != LOOSE_COMMIT || loose_read(blobs->git_dir, id, COMMIT_START, &body) < 0)
+        return;
+    struct buf *list = is_part_of_stash(body.data) ? &commits->stashes : &commits->plain;
+    buf_add_string(list, id);
+    buf_add_char(list, '\n');
+}
+
+static void name_blobs(struct blobs *blobs, const struct raw_diff *diff, bool is_committed)
+{
+    VEC_EACH (const struct raw_change *, change, &diff->changes) {
+        struct object *object = find(blobs, change->id);
+        if (!object || object->kind == BLOB_PLAIN)
+            continue;
+        bool is_secret =
+            !is_committed && change->is_added && blobs->is_secret(blobs->context, change);
+        object->kind = is_secret ? BLOB_SECRET : BLOB_PLAIN;
+    }
+}
+
+static void name_by_stash(void *blobs, const struct raw_diff *diff)
+{
+    name_blobs(blobs, diff, false);
+}
+
+static void add_staging(struct blobs *blobs, const char *git_dir)
+{
+    VEC_EACH (const struct staging *, known, &blobs->stagings) {
+        if (strcmp(known->git_dir, git_dir) == 0)
+            return;
+    }
+    vec_push(&blobs->stagings, staging_new(git_dir));
+}
+
+static void find_work_trees(struct blobs *blobs)
+{
+    AUTO_FREE char *dir = path_join(blobs->git_dir, "worktrees");
+    AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    AUTO_STRINGS struct vec names = {0};
+
+    add_staging(blobs, blobs->git_dir);
+    if (fd >= 0)
+        list_dir(fd, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *git_dir = path_join(dir, name);
+        add_staging(blobs, git_dir);
+    }
+}
+
+static uint64_t update_stagings(struct blobs *blobs)
+{
+    uint64_t stamp = 0;
+
+    VEC_EACH (struct staging *, staging, &blobs->stagings)
+        stamp = hash_number(stamp ^ staging_update(staging));
+    return stamp;
+}
+
+static void forget_objects(struct blobs *blobs)
+{
+    AUTO_STRINGS struct vec all = {0};
+
+    TABLE_EACH (link, &blobs->objects)
+        vec_push(&all, CONTAINER_OF(link, struct object, link));
+    table_clear(&blobs->objects);
+}
+
+static void survey(struct blobs *blobs)
+{
+    AUTO(new_commits_clear) struct new_commits commits = {0};
+    AUTO_STRINGS struct vec ids = {0};
+    AUTO_RAW_DIFF struct raw_diff committed = {0};
+    unsigned mark = mishap_mark();
+
+    find_work_trees(blobs);
+    blobs->stamp = update_stagings(blobs);
+    loose_list(blobs->git_dir, &ids);
+    VEC_EACH (const char *, id, &ids) {
+        if (!find(blobs, id))
+            add_object(blobs, id, &commits);
+    }
+    raw_diff_of_commits(blobs->git_dir, &commits.plain, &committed);
+    name_blobs(blobs, &committed, true);
+    stashes_diff(blobs->git_dir, &commits.stashes, name_by_stash, blobs);
+    VEC_EACH (const struct staging *, staging, &blobs->stagings)
+        name_blobs(blobs, &staging->diff, false);
+    if (mishap_since(mark))
+        forget_objects(blobs);
+}
+
+enum blob_kind blobs_kind(struct blobs *blobs, const char *id)
+{
+    const struct object *object = find(blobs, id);
+    AUTO_BUF struct buf none = {0};
+
+    if (object ? object->kind == BLOB_PLAIN
+               : loose_read(blobs->git_dir, id, 0, &none) != LOOSE_BLOB)
+        return BLOB_PLAIN;
+    if (!object || update_stagings(blobs) != blobs->stamp)
+        survey(blobs);
+    object = find(blobs, id);
+    return object ? object->kind : BLOB_NAMELESS;
+}
+
+void blobs_free(struct blobs *blobs)
+{
+    forget_objects(blobs);
+    VEC_EACH (struct staging *, staging, &blobs->stagings)
+        staging_free(staging);
+    vec_clear(&blobs->stagings);
+    free(blobs->git_dir);
+    free(blobs);
+}

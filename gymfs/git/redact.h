@@ -1,0 +1,15 @@
+/* Credentials in a git config file, or in a reflog, which quotes `git pull URL`. */
+#pragma once
+
+#include "lib/buf.h"
+
+#include <stdbool.h>
+
+/*
+ * Takes the logins and queries out of URLs, and blanks each entry that is named like a credential
+ * or sets one. Spaces make up for what goes, so the file keeps its size. Returns whether there were
+ * any.
+ */
+bool censor_git_file(struct buf *text);
+/* Whether it starts with the heading of a section, but for comments. */
+bool looks_like_git_config(const struct buf *text);

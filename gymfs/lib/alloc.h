@@ -1,0 +1,20 @@
+/*
+ * Allocation that does not fail. Running out of memory ends the process, which a session survives
+ * as it survives a kill; that spares every caller an error path that no test could cover well.
+ * The same goes for what libc and the other libraries allocate: malloc() never returns NULL.
+ */
+#pragma once
+
+#include "lib/cleanup.h"
+
+#define FRESH __attribute__((returns_nonnull, warn_unused_result))
+
+/* For a process that cannot go on, and has said why. */
+_Noreturn void end_as_if_killed(void);
+/* Passes on what another library allocated, and ends the process if that is NULL. */
+FRESH void *allocated(void *memory);
+FRESH void *xzalloc(size_t size);
+FRESH void *xreallocarray(void *memory, size_t count, size_t size);
+FRESH char *xstrdup(const char *text);
+FRESH char *xstrndup(const char *text, size_t length);
+FRESH char *xasprintf(const char *format, ...) PRINTF(1, 2);

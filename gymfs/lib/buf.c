@@ -1,0 +1,88 @@
+#include "lib/buf.h"
+
+#include "lib/alloc.h"
+
+#include <ctype.h>
+#include <string.h>
+
+char *buf_reserve(struct buf *buf, size_t extra)
+{
+    size_t needed = buf->length + extra + 1;
+
+    if (!buf->data || needed > buf->capacity) {
+        buf->capacity = needed > buf->capacity * 2 ? needed + 64 : buf->capacity * 2;
+        buf->data = xreallocarray(buf->data, buf->capacity, 1);
+        buf->data[buf->length] = '\0';
+    }
+    return buf->data + buf->length;
+}
+
+size_t buf_room(const struct buf *buf)
+{
+    return buf->capacity > buf->length ? buf->capacity - buf->length - 1 : 0;
+}
+
+void buf_advance(struct buf *buf, size_t length)
+{
+    buf->length += length;
+    buf->data[buf->length] = '\0';
+}
+
+void buf_add(struct buf *buf, const void *bytes, size_t length)
+{
+    char *end = buf_reserve(buf, length);
+
+    if (length > 0)
+        memcpy(end, bytes, length);
+    buf_advance(buf, length);
+}
+
+void buf_add_char(struct buf *buf, char c)
+{
+    buf_add(buf, &c, 1);
+}
+
+void buf_add_string(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text));
+}
+
+void buf_crlf_to_lf(struct buf *buf)
+{
+    size_t length = 0;
+
+    for (size_t i = 0; i < buf->length; i++) {
+        if (buf->data[i] != '\r' || buf->data[i + 1] != '\n')
+            buf->data[length++] = buf->data[i];
+    }
+    if (length < buf->length)
+        buf->data[length] = '\0';
+    buf->length = length;
+}
+
+char *buf_take(struct buf *buf)
+{
+    buf_reserve(buf, 0);
+    char *text = buf->data;
+
+    *buf = (struct buf){0};
+    return text;
+}
+
+void buf_clear(struct buf *buf)
+{
+    free(buf->data);
+    *buf = (struct buf){0};
+}
+
+void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end)
+{
+    for (; at < end; at++) {
+        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            buf_add_char(buf, (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16));
+            at += 2;
+        } else {
+            buf_add_char(buf, *at);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+#include "lib/dependency_dirs.h"
+
+#include "lib/str.h"
+
+bool is_dependency_folder(const char *name)
+{
+    static const char *const names[] = {
+        "node_modules",  "bower_components",
+        ".pnpm-store",   "vendor",
+        "site-packages", ".venv",
+        "venv",          ".tox",
+        ".nox",          "deps",
+        "Pods",
+    };
+
+    return IS_ONE_OF(name, names);
+}

@@ -1,0 +1,120 @@
+#include "lib/dir.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int list_dir(int dir_fd, const char *path, struct vec *names)
+{
+    AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    _Alignas(struct dirent64) char block[32 * 1024];
+    ssize_t length;
+
+    if (fd < 0)
+        return fd;
+    while ((length = getdents64(fd, block, sizeof block)) > 0) {
+        for (ssize_t at = 0; at < length;) {
+            const struct dirent64 *item = (const void *)(block + at);
+            if (strcmp(item->d_name, ".") != 0 && strcmp(item->d_name, "..") != 0)
+                vec_push(names, xstrdup(item->d_name));
+            at += item->d_reclen;
+        }
+    }
+    return checked((int)length);
+}
+
+int make_dirs(const char *path, mode_t mode)
+{
+    AUTO_FREE char *prefix = xasprintf("%s/", path);
+
+    for (char *slash = strchr(prefix + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (access(prefix, F_OK) < 0 && mkdir(prefix, mode) < 0 && errno != EEXIST)
+            return negative_errno();
+        *slash = '/';
+    }
+    return 0;
+}
+
+/*
+ * Its owner may have made it read-only. It is a directory, so no link is followed. Someone else's
+ * may be writable all the same, so a failure is left for the removal to find.
+ */
+static void open_up(int dir_fd, const char *name)
+{
+    UNUSED int r = fchmodat(dir_fd, name, 0700, 0);
+}
+
+/* Removes what can go at once, and adds the directories that are not empty to `remaining`. */
+static int remove_leaves(int dir_fd, struct vec *remaining)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = list_dir(dir_fd, "", &names);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, name, &names) {
+        if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
+            continue;
+        if (errno == EISDIR && unlinkat(dir_fd, name, AT_REMOVEDIR) == 0)
+            continue;
+        if (errno != ENOTEMPTY)
+            return negative_errno();
+        open_up(dir_fd, name);
+        vec_push(remaining, xstrdup(name));
+    }
+    return 0;
+}
+
+static int step_into(int *fd, const char *name)
+{
+    int next = checked(openat(*fd, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+
+    if (next < 0)
+        return next;
+    close_fd(fd);
+    *fd = next;
+    return 0;
+}
+
+/*
+ * One descriptor and no recursion, whatever the depth. `todo` holds the directories still to enter;
+ * an entered one stays there, under an empty string that marks the way back up.
+ */
+int empty_dir(int dir_fd)
+{
+    AUTO_STRINGS struct vec todo = {0};
+    AUTO_CLOSE int fd = open_beneath(dir_fd, "", O_PATH | O_DIRECTORY, 0);
+    int r = fd < 0 ? fd : remove_leaves(fd, &todo);
+
+    while (r == 0 && todo.count > 0) {
+        const char *top = todo.items[todo.count - 1];
+        if (*top) {
+            vec_push(&todo, xstrdup(""));
+            r = step_into(&fd, top);
+            r = r < 0 ? r : remove_leaves(fd, &todo);
+        } else {
+            free(vec_pop(&todo));
+            AUTO_FREE char *name = vec_pop(&todo);
+            r = step_into(&fd, "..");
+            r = r < 0 ? r : checked(unlinkat(fd, name, AT_REMOVEDIR));
+        }
+    }
+    return r;
+}
+
+int remove_tree(int dir_fd, const char *name)
+{
+    int r = checked(unlinkat(dir_fd, name, 0));
+
+    if (r != -EISDIR)
+        return r == -ENOENT ? 0 : r;
+    open_up(dir_fd, name);
+    AUTO_CLOSE int fd = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
+    r = fd < 0 ? fd : empty_dir(fd);
+    return r < 0 ? r : checked(unlinkat(dir_fd, name, AT_REMOVEDIR));
+}

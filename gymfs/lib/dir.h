@@ -1,0 +1,15 @@
+/* Directories. Results are a negative errno on failure. */
+#pragma once
+
+#include "lib/vec.h"
+
+#include <sys/types.h>
+
+/* Appends the names in the directory `path` beneath `dir_fd`, less "." and "..", in no order. */
+int list_dir(int dir_fd, const char *path, struct vec *names);
+/* mkdir -p */
+int make_dirs(const char *path, mode_t mode);
+/* Removes all that is inside the directory, at any depth, without following a symlink. */
+int empty_dir(int dir_fd);
+/* Removes `name`, be it a directory or not. */
+int remove_tree(int dir_fd, const char *name);

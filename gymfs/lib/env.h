@@ -1,0 +1,32 @@
+/* What the variables say of the user's folders and programs. The caller frees what is not const. */
+#pragma once
+
+#include "lib/vec.h"
+
+enum user_folder {
+    USER_HOME,
+    USER_CONFIG,
+    USER_CACHE,
+    USER_DATA,
+    USER_STATE,
+};
+
+/* Like getenv(), but NULL for an empty value too. */
+const char *env_get(const char *name);
+/* The value of `name` among NAME=VALUE entries, or NULL. */
+const char *env_find(const struct vec *entries, const char *name);
+
+/* The folder's variable, and where the XDG specification puts it in HOME without that. */
+const char *user_folder_variable(enum user_folder folder);
+const char *user_folder_default(enum user_folder folder);
+/* `name` in that folder, as it is spelled; "" gives the folder. NULL if the user has no home. */
+char *user_path(enum user_folder folder, const char *name);
+
+/* Appends a copy of each entry of a list such as PATH, which may be NULL, less the empty ones. */
+void search_path_split(const char *list, struct vec *entries);
+/* The program that execvp() would run, as PATH spells it; or NULL. */
+char *program_find(const char *name);
+/* The real path of the program that is running. Logs its failures. */
+int program_own(char **path);
+/* The real path of another of the programs that are installed together. Logs its failures. */
+int program_beside(const char *name, char **path);

@@ -1,0 +1,34 @@
+/* What is mounted where on the host. */
+#pragma once
+
+#include "lib/vec.h"
+
+#include <stdbool.h>
+
+struct host_mount {
+    char *device;
+    char *root; /* the folder of that device which shows at `point` */
+    char *point;
+    char *type;
+    char *source;
+};
+
+#define AUTO_HOST_MOUNTS AUTO(host_mounts_clear)
+
+/* Appends them, each after those that it covers; or none, with a negative errno. */
+int host_mounts_read(struct vec *mounts);
+/* The one that holds `path`, which has no symlinks; or NULL. */
+const struct host_mount *host_mount_of(const struct vec *mounts, const char *path);
+/* Appends the other paths under which bind mounts show the directory `path`. */
+void host_mounts_aliases(const struct vec *mounts, const char *path, struct vec *aliases);
+/* Its source is then the session's directory. */
+bool host_mount_is_view(const struct host_mount *mount);
+/* Where the whole view of the session in `dir` shows, for the caller to free; or NULL. */
+char *host_mounts_find_view(const char *dir);
+void host_mounts_clear(struct vec *mounts);
+
+/*
+ * Unmounts, for an ordinary user through fusermount3, which says why if it fails (-EBUSY). -ENOPKG
+ * if that program is missing.
+ */
+int host_mount_remove(const char *point, bool lazily);

@@ -1,0 +1,32 @@
+/* Paths as text. Inside a project they are relative, with no "." or "..", and the root is "". */
+#pragma once
+
+#include "lib/vec.h"
+
+#include <stdbool.h>
+
+char *path_join(const char *dir, const char *name);
+/* `path` if it is absolute, and else that from `dir`. */
+char *path_from(const char *dir, const char *path);
+/* The same from an absolute, tidy `dir`, less ".", ".." and spare slashes. No disk has a say. */
+char *path_tidy(const char *dir, const char *path);
+/* All before the last component: "" for "a", and "/" for "/a". The caller frees it. */
+char *path_parent(const char *path);
+/* The last component, as a pointer into `path`. */
+const char *path_name(const char *path);
+/* Appends a copy of each component. */
+void path_split(const char *path, struct vec *names);
+/* Joins components that were gathered from the last to the first, and frees them. */
+char *path_from_leaf(struct vec *names);
+/* Whether it is a path inside a project, other than the root, with names that a disk can hold. */
+bool path_is_plain(const char *path);
+/* Whether `path` is `dir` or lies beneath it. */
+bool path_is_within(const char *path, const char *dir);
+/* For such a path: the way to it from `dir`, as a pointer into `path`. */
+const char *path_relative(const char *path, const char *dir);
+/* The same for any path: "" for `dir` itself, and NULL if it does not lie within. */
+const char *path_beneath(const char *path, const char *dir);
+/* For a path within `from`: the same place within `to`. The caller frees it. */
+char *path_rebase(const char *path, const char *from, const char *to);
+/* Like realpath(), but the last components need not exist yet. */
+int path_resolve(const char *path, char **resolved);

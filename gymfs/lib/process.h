@@ -1,0 +1,60 @@
+/* This process and its children. Results are a negative errno on failure. */
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/vec.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WORDS_OF(vec) ((const char *const *)(vec)->items)
+
+enum {
+    MOST_PASSED_FDS = 5,
+    STATUS_SIGNAL_BASE = 128,
+};
+
+/* A program to start. It gets no blocked signal, and no descriptor but these. */
+struct launch {
+    const char *const *argv;  /* the first is looked up on PATH */
+    const char *const *env;   /* NULL for the caller's */
+    const char *dir;          /* likewise */
+    int fds[MOST_PASSED_FDS]; /* what it has as 0, 1, 2 and so on; -1 gives /dev/null */
+    int extra_fds;            /* how many of them follow the standard three */
+    bool detached;            /* in a session of its own, where no signal of the terminal arrives */
+};
+
+struct capture {
+    int original;
+    int record;
+};
+
+/* Appends a copy of each word, up to a NULL. */
+void argv_add(struct vec *argv, const char *const *words);
+
+pid_t process_start(const struct launch *launch);
+/* The child's exit status; -EINTR if a signal has ended it. */
+int process_wait(pid_t child);
+/* Both of these. */
+int process_call(const struct launch *launch);
+/* A status from wait() as a shell has it, where a signal counts from STATUS_SIGNAL_BASE. */
+int shell_status(int wait_status);
+
+/*
+ * The first thing for main() to do. It undoes two things that a caller can leave behind: a closed
+ * standard stream, in whose place the next file to be opened would get every message; and an
+ * ignored SIGCHLD, with which no child leaves a status. Logs its failures.
+ */
+int process_begin(void);
+/* For a forked helper: blocks every signal, leaves the terminal's session, and shows as `name`. */
+void process_withdraw(const char *name);
+/* Leads its standard streams to /dev/null, since whoever reads them waits for every writer to go.
+ */
+void process_release_streams(void);
+/* Waits a second. False, at once, if SIGTERM is pending or `parent` is gone. */
+bool process_rests(pid_t parent);
+
+/* Between these two, what this process writes to standard error is kept, and then appended. */
+struct capture errors_capture(void);
+void errors_release(struct capture *capture, struct buf *said);

@@ -1,0 +1,143 @@
+#include "lib/socket.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/un.h>
+
+/* A packet with room for one descriptor. */
+struct envelope {
+    struct msghdr header;
+    struct iovec body;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static struct sockaddr_un address_in(int dir_fd, const char *name)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    snprintf(address.sun_path, sizeof address.sun_path, "%s/%s", fd_path(dir_fd).text, name);
+    return address;
+}
+
+int socket_listen_in(int dir_fd, const char *name, int type)
+{
+    struct sockaddr_un address = address_in(dir_fd, name);
+
+    if (unlinkat(dir_fd, name, 0) < 0 && errno != ENOENT)
+        return negative_errno();
+    AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(fd, SOMAXCONN) < 0)
+        return negative_errno();
+    return take_fd(&fd);
+}
+
+int socket_connect_in(int dir_fd, const char *name, int type)
+{
+    struct sockaddr_un address = address_in(dir_fd, name);
+    AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_CLOEXEC, 0);
+
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0)
+        return errno == ENOENT ? -ECONNREFUSED : negative_errno();
+    return take_fd(&fd);
+}
+
+int socket_pair(int *near_end, int *far_end)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return negative_errno();
+    *near_end = ends[0];
+    *far_end = ends[1];
+    return 0;
+}
+
+/* How many PID namespaces have a number for the process; 0 if that cannot be told. */
+static size_t count_pid_namespaces(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
+    AUTO_BUF struct buf status = {0};
+    size_t count = 0;
+
+    if (read_path(path, SIZE_MAX, &status) < 0 || status.length == 0)
+        return 0;
+    const char *line = strstr(status.data, "\nNSpid:");
+    if (!line)
+        return 1;
+    while (*++line && *line != '\n')
+        count += *line == '\t';
+    return count;
+}
+
+/* The kernel does not tell of a process with another group, as after `newgrp`. */
+static bool has_other_user_namespace(pid_t pid)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/ns/user", pid);
+    struct stat theirs;
+    struct stat ours;
+
+    return stat(path, &theirs) == 0 && stat("/proc/self/ns/user", &ours) == 0 &&
+           !is_same_inode(&theirs, &ours);
+}
+
+/* Every sandbox has a PID namespace that it cannot leave. A container may have no other. */
+bool socket_peer_is_on_host(int fd, struct ucred *peer)
+{
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &(socklen_t){sizeof *peer}) < 0 ||
+        peer->uid != geteuid() || has_other_user_namespace(peer->pid))
+        return false;
+    size_t theirs = count_pid_namespaces(peer->pid);
+    return theirs > 0 && theirs == count_pid_namespaces(getpid());
+}
+
+/* Without its padding, in which a peer could slip a second descriptor through. */
+static void envelope_init(struct envelope *envelope, void *bytes, size_t length)
+{
+    *envelope = (struct envelope){.body = {bytes, length}};
+    envelope->header = (struct msghdr){.msg_iov = &envelope->body,
+                                       .msg_iovlen = 1,
+                                       .msg_control = envelope->control,
+                                       .msg_controllen = CMSG_LEN(sizeof(int))};
+}
+
+int socket_send(int fd, const void *bytes, size_t length, int parcel)
+{
+    AUTO_BUF struct buf packet = {0};
+    struct envelope envelope;
+
+    buf_add(&packet, bytes, length);
+    envelope_init(&envelope, packet.data, length);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    *rights = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof parcel), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &parcel, sizeof parcel);
+    if (parcel < 0)
+        envelope.header.msg_controllen = 0;
+    return sendmsg(fd, &envelope.header, MSG_NOSIGNAL) < 0 ? negative_errno() : 0;
+}
+
+int socket_receive(int fd, void *bytes, size_t length, int *parcel)
+{
+    AUTO_CLOSE int arrived = -1;
+    struct envelope envelope;
+    ssize_t count;
+
+    envelope_init(&envelope, bytes, length);
+    /* A peer that left a packet unread causes one ECONNRESET, ahead of its own last words. */
+    do {
+        count = recvmsg(fd, &envelope.header, MSG_CMSG_CLOEXEC);
+    } while (count < 0 && (errno == EINTR || errno == ECONNRESET));
+    if (count < 0)
+        return negative_errno();
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    if (rights)
+        memcpy(&arrived, CMSG_DATA(rights), sizeof arrived);
+    if ((size_t)count != length)
+        return count == 0 ? -EPIPE : -EPROTO;
+    *parcel = take_fd(&arrived);
+    return 0;
+}

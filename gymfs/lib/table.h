@@ -1,0 +1,39 @@
+/*
+ * A hash table whose items embed a `struct table_link`, so that it allocates nothing per item.
+ * It knows hashes only: the caller compares keys. All zeros is an empty table.
+ */
+#pragma once
+
+#include "lib/cleanup.h"
+
+#include <stdint.h>
+
+struct table_link {
+    struct table_link *next;
+    uint64_t hash;
+};
+
+struct table {
+    struct table_link **buckets;
+    uint32_t size;
+    uint32_t count;
+};
+
+/* Visits the links that have this hash. */
+#define TABLE_MATCHES(link, table, hash)                                                           \
+    for (struct table_link * (link) = table_find(table, hash); (link);                             \
+         (link) = table_find_next(link))
+
+/* Visits every link. The table must not change meanwhile. */
+#define TABLE_EACH(link, table)                                                                    \
+    for (struct table_link * (link) = table_next(table, NULL); (link);                             \
+         (link) = table_next(table, link))
+
+void table_add(struct table *table, struct table_link *link, uint64_t hash);
+/* A table that becomes empty holds no memory. */
+void table_remove(struct table *table, struct table_link *link);
+struct table_link *table_find(const struct table *table, uint64_t hash);
+struct table_link *table_find_next(const struct table_link *link);
+struct table_link *table_next(const struct table *table, const struct table_link *link);
+/* Empties the table and leaves the items to their owner. */
+void table_clear(struct table *table);

@@ -1,0 +1,250 @@
+#include "overlay/journal/journal.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/str.h"
+#include "session/session_dir.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#define STAGED_NAME "work/journal"
+#define DAMAGED_NAME JOURNAL_NAME ".damaged" /* then ".2", ".3" and so on */
+
+enum {
+    RESERVE = 1 << 20
+};
+
+static int read_whole(const struct session *session, struct buf *file, struct timespec *modified)
+{
+    AUTO_CLOSE int fd = open_regular(session->dir_fd, JOURNAL_NAME);
+    struct stat st;
+    int r = fd < 0 ? fd : checked(fstat(fd, &st));
+
+    if (r < 0)
+        return r;
+    *modified = st.st_mtim;
+    return st.st_size > LARGEST_JOURNAL ? -EFBIG : read_all(fd, SIZE_MAX, file);
+}
+
+int journal_read(const struct session *session, struct journal *journal, frame_visitor *visit,
+                 void *context)
+{
+    AUTO_BUF struct buf file = {0};
+    struct extent extent;
+    int r = read_whole(session, &file, &journal->modified);
+
+    if (r == -ENOENT)
+        return session_damaged(session, "its journal is missing");
+    if (r == -EFBIG)
+        return fail(r,
+                    "%s/" JOURNAL_NAME " is larger than any that gym writes; the session's files "
+                    "are plain files in %s/upper",
+                    session->dir, session->dir);
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
+    r = frames_visit(&file, visit, context, &extent);
+    journal->sealed = (off_t)extent.sealed;
+    journal->length = (off_t)extent.good;
+    journal->ended_in_zeros = extent.ends_in_zeros;
+    if (r == 0)
+        return 0;
+    AUTO_FREE char *cause = xasprintf("its journal cannot be read past byte %zu", extent.good);
+    return session_damaged(session, cause);
+}
+
+int journal_verify(const struct session *session)
+{
+    struct journal journal = {0};
+
+    return journal_read(session, &journal, NULL, NULL);
+}
+
+int journal_create(const struct session *session)
+{
+    AUTO_BUF struct buf header = {0};
+
+    frames_add_header(&header, 0);
+    return replace_file(session->dir_fd, JOURNAL_NAME, header.data, header.length, false);
+}
+
+bool journal_is_blank(int dir_fd)
+{
+    struct stat st;
+
+    return fstatat(dir_fd, JOURNAL_NAME, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+           st.st_size <= FRAMES_START;
+}
+
+/* Asks only for what is missing: on tmpfs, a call that fails gives back all of its range. */
+static bool reserve(struct journal *journal, off_t length)
+{
+    off_t start = MAX(journal->reserved, journal->length);
+    off_t end = journal->length + length;
+
+    /* A file system that cannot allocate ahead just goes without a reserve. */
+    if (end > start && fallocate(journal->fd, FALLOC_FL_KEEP_SIZE, start, end - start) < 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return false;
+    journal->reserved = MAX(start, end);
+    return true;
+}
+
+int journal_reserve(struct journal *journal, enum reserve_claim claim)
+{
+    off_t must_stay = claim == RESERVE_UNTOUCHED ? RESERVE / 2 : RESERVE / 16;
+
+    /* The other half is for deleting, so that no session ever outgrows its reader. */
+    if (journal->length > LARGEST_JOURNAL / 2 && claim != RESERVE_FOR_FREEING)
+        return -ENOSPC;
+    if (journal->reserved - journal->length > RESERVE / 2 || reserve(journal, RESERVE))
+        return 0;
+    return claim == RESERVE_FOR_FREEING || reserve(journal, must_stay) ? 0 : -ENOSPC;
+}
+
+int journal_begin_writing(const struct session *session, struct journal *journal)
+{
+    struct stat st;
+
+    journal->fd = open_beneath(session->dir_fd, JOURNAL_NAME, O_WRONLY, 0);
+    if (journal->fd < 0)
+        return journal->fd;
+    if (fstat(journal->fd, &st) < 0)
+        return negative_errno();
+    if (st.st_size > journal->length && ftruncate(journal->fd, journal->length) < 0)
+        return negative_errno();
+    journal_reserve(journal, RESERVE_UNTOUCHED);
+    return 0;
+}
+
+void journal_close(struct journal *journal)
+{
+    close_fd(&journal->fd);
+    buf_clear(&journal->pending);
+}
+
+int journal_flush(struct journal *journal)
+{
+    int r =
+        pwrite_all(journal->fd, journal->pending.data, journal->pending.length, journal->length);
+
+    if (r < 0) {
+        /* Half a frame behind a later, shorter one would read as damage. */
+        if (ftruncate(journal->fd, journal->length) == 0)
+            journal->reserved = 0;
+        return r;
+    }
+    journal->length += (off_t)journal->pending.length;
+    journal->pending.length = 0;
+    journal->writes++;
+    return 0;
+}
+
+int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload)
+{
+    size_t pending = journal->pending.length;
+
+    frame_add(&journal->pending, kind, payload);
+    int r = journal_flush(journal);
+    if (r < 0)
+        journal->pending.length = pending;
+    return r;
+}
+
+static int write_whole(int fd, const struct buf *frames)
+{
+    AUTO_BUF struct buf header = {0};
+
+    frames_add_header(&header, frames->length);
+    int r = write_all(fd, header.data, header.length);
+    if (r == 0)
+        r = write_all(fd, frames->data, frames->length);
+    return r < 0 ? r : checked(fsync(fd));
+}
+
+int journal_rewrite(const struct session *session, struct journal *journal,
+                    const struct buf *frames)
+{
+    off_t length = FRAMES_START + (off_t)frames->length;
+    struct journal fresh = {.sealed = length, .length = length, .writes = journal->writes};
+
+    fresh.fd = open_beneath(session->dir_fd, STAGED_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh, RESERVE_UNTOUCHED);
+    if (r == 0)
+        r = write_whole(fresh.fd, frames);
+    if (r == 0)
+        r = checked(renameat(session->dir_fd, STAGED_NAME, session->dir_fd, JOURNAL_NAME));
+    if (r < 0) {
+        journal_close(&fresh);
+        unlinkat(session->dir_fd, STAGED_NAME, 0);
+        return r;
+    }
+    journal_close(journal);
+    *journal = fresh;
+    return folder_sync(session->dir_fd);
+}
+
+bool journal_is_damaged_name(const char *name)
+{
+    if (!starts_with(name, DAMAGED_NAME))
+        return false;
+    const char *rest = name + strlen(DAMAGED_NAME);
+    size_t digits = *rest == '.' ? strspn(rest + 1, "0123456789") : 0;
+
+    rest += digits > 0 ? 1 + digits : 0;
+    return !*rest || strcmp(rest, ".new") == 0;
+}
+
+/* The session's lock keeps the name free between the look and the write. */
+static int keep_damaged(int dir_fd, const struct buf *file)
+{
+    for (unsigned number = 1;; number++) {
+        AUTO_FREE char *name =
+            number == 1 ? xstrdup(DAMAGED_NAME) : xasprintf(DAMAGED_NAME ".%u", number);
+        struct stat st;
+        int r = checked(fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW));
+        if (r < 0)
+            return r == -ENOENT ? replace_file(dir_fd, name, file->data, file->length, true) : r;
+    }
+}
+
+static int set_aside(const struct session *session, const struct buf *file,
+                     const struct buf *frames)
+{
+    AUTO(journal_close) struct journal fresh = {.fd = -1};
+    int r = file->length == 0 ? 0 : keep_damaged(session->dir_fd, file);
+
+    if (r == 0)
+        r = journal_rewrite(session, &fresh, frames);
+    return r < 0 ? fail_errno(r, "cannot write to the session in %s", session->dir) : 0;
+}
+
+/*
+ * A compaction states all covers before the names that go with them. So a part of it would turn
+ * renamed files into deleted ones, and only all of it will do.
+ */
+int journal_salvage(const struct session *session, enum salvage salvage)
+{
+    AUTO_BUF struct buf file = {0};
+    struct timespec modified;
+    struct extent extent = {0};
+    struct buf frames = {0};
+    int r = read_whole(session, &file, &modified);
+
+    if (r < 0 && r != -ENOENT)
+        return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
+    if (r == 0 && salvage == SALVAGE_GOOD_FRAMES && frames_visit(&file, NULL, NULL, &extent) == 0)
+        return 0;
+    if (extent.good > 0 && extent.good >= extent.sealed)
+        frames =
+            (struct buf){.data = file.data + FRAMES_START, .length = extent.good - FRAMES_START};
+    r = set_aside(session, &file, &frames);
+    if (r == 0)
+        log_warning("session %s: %s deletions, renames and changes of mode went with the journal; "
+                    "the project's files show in their place",
+                    session->name, frames.length > 0 ? "the later" : "all");
+    return r;
+}

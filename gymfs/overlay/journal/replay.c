@@ -1,0 +1,122 @@
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/id_map.h"
+#include "lib/log.h"
+#include "overlay/journal/load.h"
+#include "overlay/journal/record.h"
+
+#include <fcntl.h>
+
+struct replay {
+    struct layer *layer;
+    bool has_intent; /* the last frame was an intent, and waits for the next to decide it */
+    struct witness witness;
+    struct buf records;
+};
+
+static int apply_intent(struct replay *replay)
+{
+    replay->has_intent = false;
+    return records_apply(replay->layer, replay->records.data, replay->records.length);
+}
+
+static int hold_intent(struct replay *replay, const struct frame *frame)
+{
+    int used = witness_decode(frame->bytes, frame->length, &replay->witness);
+
+    if (used < 0)
+        return used;
+    replay->records.length = 0;
+    buf_add(&replay->records, frame->bytes + used, frame->length - (size_t)used);
+    replay->has_intent = true;
+    return 0;
+}
+
+static int visit(void *context, const struct frame *frame)
+{
+    struct replay *replay = context;
+
+    if (frame->kind == FRAME_CANCEL) {
+        replay->has_intent = false;
+        return 0;
+    }
+    if (replay->has_intent && apply_intent(replay) < 0)
+        return -EUCLEAN;
+    if (frame->kind == FRAME_INTENT)
+        return hold_intent(replay, frame);
+    if (frame->kind == FRAME_CHANGE)
+        return records_apply(replay->layer, frame->bytes, frame->length);
+    return -EUCLEAN;
+}
+
+/* Directories that hold each other would be out of the root's reach. */
+static int check_is_tree(const struct layer *layer)
+{
+    AUTO_VEC struct vec entries = {0};
+    size_t reached = 1;
+
+    entry_collect(layer->root, &entries);
+    VEC_EACH (const struct entry *, entry, &entries)
+        reached += entry == entry->node->names;
+    return reached == layer->nodes.count ? 0 : -EUCLEAN;
+}
+
+static int witnessed_ino(const struct layer *layer, const struct witness *witness, uint64_t *ino)
+{
+    const struct node *dir = registry_find(&layer->nodes, witness->dir);
+    struct stat st;
+
+    if (!dir)
+        return -EUCLEAN;
+    AUTO_FREE char *path = node_path(dir, witness->name);
+    AUTO_CLOSE int fd = open_beneath(layer->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
+    int r = fd < 0 ? fd : checked(fstat(fd, &st));
+    if (r < 0 && r != -ENOENT && r != -ENOTDIR && r != -ELOOP)
+        return r;
+    *ino = r < 0 ? 0 : st.st_ino;
+    return 0;
+}
+
+/* The verdict is queued as a frame, so that it stands whatever happens to upper/ next. */
+static int decide_last_intent(struct replay *replay)
+{
+    struct layer *layer = replay->layer;
+    uint64_t ino;
+    int r = witnessed_ino(layer, &replay->witness, &ino);
+
+    if (r < 0)
+        return r;
+    bool happened = ino != replay->witness.ino;
+    frame_add(&layer->journal.pending, happened ? FRAME_CHANGE : FRAME_CANCEL, &(struct buf){0});
+    layer->intent_open = true;
+    r = happened ? apply_intent(replay) : 0;
+    return r < 0 ? r : check_is_tree(layer);
+}
+
+static int conclude(struct replay *replay)
+{
+    const struct session *session = replay->layer->session;
+    int r = check_is_tree(replay->layer);
+
+    if (r == 0 && replay->has_intent)
+        r = decide_last_intent(replay);
+    if (r == -EUCLEAN)
+        return session_damaged(session, "its journal contradicts itself");
+    return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
+}
+
+int layer_replay(struct layer *layer)
+{
+    struct replay replay = {.layer = layer};
+    int r = journal_read(layer->session, &layer->journal, visit, &replay);
+
+    if (r == 0)
+        r = conclude(&replay);
+    if (r == 0 && layer->journal.ended_in_zeros)
+        vec_push(&layer->repairs,
+                 xasprintf("the journal runs into zeros at byte %lld, as after a power cut; any "
+                           "later deletions, renames and changes of mode are undone",
+                           (long long)layer->journal.length));
+    buf_clear(&replay.records);
+    return r;
+}

@@ -1,0 +1,29 @@
+/* The values that records are made of: LEB128 numbers, times, and names behind their length. */
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/stat_data.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+void put_number(struct buf *out, uint64_t number);
+void put_time(struct buf *out, struct timespec time);
+void put_name(struct buf *out, const char *name);
+void put_identity(struct buf *out, const struct identity *identity);
+
+/* Once `bad` is set it stays set and all reads give zeros, so one check at the end is enough. */
+struct reader {
+    const char *at;
+    const char *end;
+    bool bad;
+};
+
+uint64_t get_number(struct reader *in);
+struct timespec get_time(struct reader *in);
+struct identity get_identity(struct reader *in);
+/* What put_name() wrote, of any length, for the caller to free. */
+char *get_text(struct reader *in);
+/* Only what can name an entry in a directory is good. */
+void get_name(struct reader *in, char name[static 256]);

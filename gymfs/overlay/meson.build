@@ -1,0 +1,31 @@
+gymfs_libraries += static_library('overlay',
+  'backups.c',
+  'changeset.c',
+  'copy_batch.c',
+  'copy_up.c',
+  'create.c',
+  'cut_short.c',
+  'git_dir.c',
+  'lower.c',
+  'merge_base.c',
+  'nlink_dir.c',
+  'nlink_file.c',
+  'node.c',
+  'overlay.c',
+  'prune.c',
+  'read_log.c',
+  'record_node.c',
+  'remove.c',
+  'rename.c',
+  'set_attrs.c',
+  'sqlite_files.c',
+  'stat.c',
+  'temp_name.c',
+  'upper.c',
+  'view.c',
+  'xattrs.c',
+  kwargs: gymfs_library_options)
+
+subdir('journal')
+subdir('secrets')
+subdir('update')

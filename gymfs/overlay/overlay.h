@@ -1,0 +1,103 @@
+/*
+ * A session laid over its project, in memory. There are two trees:
+ *
+ *   sources  (lower.h)  paths in the project. A source is *covered* once the session has taken its
+ *                        entry out of its place, by deleting, renaming or changing it.
+ *   entries  (node.h)    the names that the session holds in the view.
+ *
+ * A node is a file of the view. Its *origin* is the source that it came from, if any. A directory
+ * shows its entries, and then those children of its origin that are not covered. So a deletion is a
+ * cover, and a rename is a cover and an entry, whatever the size of what is renamed.
+ *
+ * One thread uses a layer. The rest of this folder, from the bottom up:
+ *
+ *   the directory   session.h, event_log.h, control_client.h, repair.h
+ *   the journal     varint.h, record.h, frame.h, journal.h; txn.h writes it and load.h reads it
+ *   the view        view.h and stat.h read it; ops.h and copy_up.h change it, after record_node.h
+ *   the project     secrets.h hides parts of it, and merge_base.h keeps its old bytes; prune.h,
+ *                   nlink_dir.h and nlink_file.h keep names and link counts true as the host edits
+ * it what is kept    read_log.h lists the versions that the session has seen, backups.h holds what
+ * it has renamed, and cut_short.h marks what it had no room to finish review          changeset.h
+ * reads a session, and update.h has it give up what was merged
+ */
+#pragma once
+
+#include "lib/fd_cache.h"
+#include "lib/pattern.h"
+#include "lib/table.h"
+#include "overlay/journal/journal.h"
+#include "overlay/usage.h"
+
+struct node;
+struct source;
+
+/* How the daemon hears of what the kernel must hear of. */
+struct layer_observer {
+    /* A project directory is about to be read for the first time. Sets `source->watch`. */
+    void (*watch)(void *context, struct source *source, int fd);
+    void (*unwatch)(void *context, struct source *source);
+    /* These three report only changes that the kernel did not ask for. */
+    void (*name_changed)(void *context, struct node *dir, const char *name);
+    void (*node_changed)(void *context, struct node *node);
+    void (*attrs_changed)(void *context, struct node *node); /* and not its contents */
+};
+
+struct layer {
+    struct session *session;
+    bool writable; /* if not, changes stay in memory */
+    bool changed;  /* since the journal was last compacted at rest */
+    uid_t uid;
+    gid_t gid;
+
+    int project_fd;
+    dev_t project_dev;
+    bool is_git_dir;
+    int upper_fd;
+    int work_fd;
+    int bases_fd;
+    struct fd_cache source_fds;
+    struct fd_cache node_fds;
+
+    struct source *project;
+    struct node *root;
+    struct table sources;   /* registry, by id */
+    struct table nodes;     /* registry, by id */
+    struct table kept_inos; /* registry of the nodes that keep an inode number, by that number */
+    struct table orphans;   /* registry of the nodes that are gone but still in use, by address */
+    struct table seen;      /* nodes by fingerprint: the names of one file in the project */
+    struct table covers;    /* by the inode number that was covered, if any */
+    uint64_t last_id;
+
+    struct journal journal;
+    bool intent_open; /* the journal's last frame is an intent */
+    off_t compact_at;
+
+    struct vec copy_batch; /* see copy_batch.h */
+    struct usage usage;
+    uint64_t base_bytes;
+    uint64_t backup_bytes;
+    struct vec due_backups;
+    struct patterns large;
+    struct index_table *index; /* see layer_index() */
+    struct reads *reads;
+    struct secrets *secrets;
+    struct vec repairs; /* what loading found amiss, as sentences */
+
+    const struct layer_observer *observer;
+    void *observer_context;
+};
+
+#define AUTO_LAYER AUTO(layer_close)
+
+enum layer_access {
+    LAYER_READ,
+    LAYER_WRITE, /* needs the session's lock */
+};
+
+/* Writes nothing to a session that it refuses. Logs its failures. */
+int layer_open(struct session *session, enum layer_access access, struct layer **layer);
+void layer_close(struct layer **layer);
+/* What git holds of the project. It is read at the first call. */
+const struct index_table *layer_index(struct layer *layer);
+/* Call between operations: compacts the journal once it is mostly history. */
+void layer_maintain(struct layer *layer);

@@ -1,0 +1,377 @@
+#include "overlay/read_log.h"
+
+#include "git/git_cmd.h"
+#include "git/index_table.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "overlay/git_dir.h"
+#include "overlay/journal/frame.h"
+#include "overlay/journal/varint.h"
+#include "overlay/merge_base.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const char LIST_NAME[] = "reads";
+static const char BYTES_NAME[] = "versions";
+
+enum {
+    LARGEST_VERSION = 1 << 20,
+    /* One search can read a whole project, and must leave room for what the host edits later. */
+    ALLOWANCE_FOR_OLD = 16 << 20,
+    ALLOWANCE = 64 << 20,
+    MOST_PENDING = 32 << 10,
+    MOST_PENDING_BYTES = 256 << 10,
+};
+
+struct listed_read {
+    struct table_link link; /* by the hash of the path */
+    struct read read;
+    uint64_t number;
+};
+
+struct reads {
+    struct table listed;
+    bool exists;
+    struct buf pending;       /* records */
+    struct buf pending_bytes; /* they end at `bytes_length` */
+    int list_fd;
+    int bytes_fd;
+    off_t list_length;
+    uint64_t bytes_length;
+};
+
+static void put_read(struct buf *out, uint64_t path_hash, const struct read *read)
+{
+    put_number(out, read->kind);
+    put_number(out, path_hash);
+    put_number(out, read->size);
+    put_time(out, read->mtime);
+    put_name(out, object_id_name(&read->id).text);
+    put_number(out, read->has_bytes);
+    if (!read->has_bytes)
+        return;
+    put_number(out, read->offset);
+    put_number(out, read->checksum);
+}
+
+static struct read get_read(struct reader *in, uint64_t *path_hash)
+{
+    struct read read = {.kind = get_number(in) & 3};
+
+    *path_hash = get_number(in);
+    read.size = get_number(in);
+    read.mtime = get_time(in);
+    AUTO_FREE char *id = get_text(in);
+    read.id = object_id_parse(id ?: "");
+    read.has_bytes = get_number(in) != 0;
+    read.offset = read.has_bytes ? get_number(in) : 0;
+    read.checksum = read.has_bytes ? get_number(in) : 0;
+    return read;
+}
+
+static void list(struct reads *reads, uint64_t path_hash, const struct read *read)
+{
+    struct listed_read *listed = xzalloc(sizeof *listed);
+
+    *listed = (struct listed_read){.read = *read, .number = reads->listed.count};
+    table_add(&reads->listed, &listed->link, path_hash);
+    if (read->has_bytes)
+        reads->bytes_length = MAX(reads->bytes_length, read->offset + read->size);
+}
+
+static int list_frame(void *reads, const struct frame *frame)
+{
+    struct reader in = {.at = frame->bytes, .end = frame->bytes + frame->length};
+
+    while (!in.bad && in.at < in.end) {
+        uint64_t path_hash;
+        struct read read = get_read(&in, &path_hash);
+        if (!in.bad)
+            list(reads, path_hash, &read);
+    }
+    return 0;
+}
+
+/* The list is read at its first use, so that it delays no start. */
+static struct reads *loaded(struct layer *layer)
+{
+    AUTO_BUF struct buf file = {0};
+    struct extent extent;
+
+    if (layer->reads)
+        return layer->reads;
+    struct reads *reads = layer->reads = xzalloc(sizeof *reads);
+    reads->list_fd = reads->bytes_fd = -1;
+    reads->exists = read_file(layer->session->dir_fd, LIST_NAME, SIZE_MAX, &file) != -ENOENT;
+    frames_visit(&file, list_frame, reads, &extent);
+    reads->list_length = (off_t)extent.good;
+    return reads;
+}
+
+static bool open_list(const struct layer *layer, struct reads *reads)
+{
+    if (reads->list_fd >= 0)
+        return true;
+    reads->list_fd = open_beneath(layer->session->dir_fd, LIST_NAME, O_WRONLY | O_CREAT, 0600);
+    return reads->list_fd >= 0 && ftruncate(reads->list_fd, reads->list_length) == 0;
+}
+
+static void flush_bytes(const struct layer *layer, struct reads *reads)
+{
+    struct buf *bytes = &reads->pending_bytes;
+
+    if (bytes->length == 0)
+        return;
+    if (reads->bytes_fd < 0)
+        reads->bytes_fd =
+            open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+    if (reads->bytes_fd >= 0)
+        pwrite_all(reads->bytes_fd, bytes->data, bytes->length,
+                   (off_t)(reads->bytes_length - bytes->length));
+    buf_clear(bytes);
+}
+
+void reads_flush(struct layer *layer)
+{
+    struct reads *reads = layer->reads;
+    AUTO_BUF struct buf frames = {0};
+
+    if (!reads || reads->pending.length == 0)
+        return;
+    flush_bytes(layer, reads);
+    if (!open_list(layer, reads))
+        return;
+    if (reads->list_length == 0)
+        frames_add_header(&frames, 0);
+    frame_add(&frames, FRAME_CHANGE, &reads->pending);
+    if (pwrite_all(reads->list_fd, frames.data, frames.length, reads->list_length) < 0)
+        return;
+    reads->list_length += (off_t)frames.length;
+    reads->pending.length = 0;
+}
+
+static void add(struct layer *layer, const char *path, const struct read *read)
+{
+    struct reads *reads = loaded(layer);
+    size_t before = reads->pending.length;
+
+    list(reads, hash_string(path), read);
+    put_read(&reads->pending, hash_string(path), read);
+    if (reads->pending.length / MOST_PENDING != before / MOST_PENDING ||
+        reads->pending_bytes.length > MOST_PENDING_BYTES)
+        reads_flush(layer);
+}
+
+int reads_begin(struct layer *layer)
+{
+    struct session *session = layer->session;
+    AUTO_VEC struct vec sources = {0};
+    AUTO_BUF struct buf records = {0};
+    AUTO_BUF struct buf file = {0};
+    int r = checked(faccessat(session->dir_fd, LIST_NAME, F_OK, AT_SYMLINK_NOFOLLOW));
+
+    if (r != -ENOENT)
+        return r;
+    source_collect(layer->project, &sources);
+    VEC_EACH (const struct source *, source, &sources) {
+        struct identity was = source_cover(source).was;
+        AUTO_FREE char *path = S_ISREG(was.mode) ? source_path(source) : NULL;
+        if (path)
+            put_read(&records, hash_string(path),
+                     &(struct read){.size = was.size, .mtime = was.mtime});
+    }
+    if (records.length > 0) {
+        frames_add_header(&file, 0);
+        frame_add(&file, FRAME_CHANGE, &records);
+    }
+    r = session->is_old_format ? session_save(session) : 0;
+    return r < 0
+               ? r
+               : replace_file(session->dir_fd, LIST_NAME, file.data, file.length, file.length > 0);
+}
+
+void reads_close(struct layer *layer)
+{
+    reads_flush(layer);
+    AUTO_FREE struct reads *reads = TAKE_PTR(layer->reads);
+    AUTO_STRINGS struct vec all = {0};
+
+    if (!reads)
+        return;
+    TABLE_EACH (link, &reads->listed)
+        vec_push(&all, CONTAINER_OF(link, struct listed_read, link));
+    table_clear(&reads->listed);
+    buf_clear(&reads->pending);
+    buf_clear(&reads->pending_bytes);
+    close_fd(&reads->list_fd);
+    close_fd(&reads->bytes_fd);
+}
+
+bool read_is_of(const struct read *read, const struct identity *file)
+{
+    return read->kind <= READ_MERGED && read->size == file->size &&
+           same_time(read->mtime, file->mtime);
+}
+
+static bool is_listed(struct layer *layer, const char *path, const struct identity *file,
+                      enum read_kind at_least)
+{
+    TABLE_MATCHES (link, &loaded(layer)->listed, hash_string(path)) {
+        const struct read *read = &CONTAINER_OF(link, struct listed_read, link)->read;
+        if (read->kind >= at_least && read_is_of(read, file))
+            return true;
+    }
+    return false;
+}
+
+static bool has_room(struct layer *layer, const struct identity *file)
+{
+    bool is_old = !is_later(file->ctime, layer->session->created);
+
+    return file->size <= LARGEST_VERSION &&
+           loaded(layer)->bytes_length + file->size <= (is_old ? ALLOWANCE_FOR_OLD : ALLOWANCE);
+}
+
+/* Where a version's bytes are to be had: in memory, or else in a file, or nowhere. */
+struct contents {
+    const char *bytes;
+    int fd;
+};
+
+static void keep_bytes(struct layer *layer, const char *path, const struct identity *file,
+                       struct contents contents, struct read *read)
+{
+    struct reads *reads = loaded(layer);
+
+    if (!has_room(layer, file) || !may_be_source(layer, path, file))
+        return;
+    char *room = buf_reserve(&reads->pending_bytes, file->size);
+    if (contents.bytes)
+        memcpy(room, contents.bytes, file->size);
+    else if (contents.fd < 0 || pread_full(contents.fd, room, file->size, 0) != (ssize_t)file->size)
+        return;
+    if (looks_binary(room, file->size))
+        return;
+    read->has_bytes = true;
+    read->offset = reads->bytes_length;
+    read->checksum = hash_bytes(room, file->size);
+    buf_advance(&reads->pending_bytes, file->size);
+}
+
+static bool counts(const struct layer *layer, const struct node *node)
+{
+    return layer->writable && !node->in_upper && node->origin &&
+           !source_is_in_git(layer, node->origin);
+}
+
+static void note_version(struct layer *layer, const struct source *source, const struct stat *st,
+                         struct contents contents)
+{
+    AUTO_FREE char *path = source_path(source);
+    struct identity file = identity_of(st);
+
+    if (is_listed(layer, path, &file, READ_FILE))
+        return;
+
+    struct read read = {READ_FILE, file.size, .mtime = file.mtime};
+    const struct object_id *blob = index_table_find_blob(layer_index(layer), path, st);
+    if (blob)
+        read.id = *blob;
+    else
+        keep_bytes(layer, path, &file, contents, &read);
+    add(layer, path, &read);
+}
+
+void reads_note(struct layer *layer, const struct node *node, int fd)
+{
+    struct stat st;
+
+    if (counts(layer, node) && fstat(fd, &st) == 0)
+        note_version(layer, node->origin, &st, (struct contents){.fd = fd});
+}
+
+void reads_note_whole(struct layer *layer, const struct node *node, const struct stat *st,
+                      const char *bytes)
+{
+    if (counts(layer, node))
+        note_version(layer, node->origin, st, (struct contents){bytes, -1});
+}
+
+void reads_note_merged(struct layer *layer, const char *path, const struct identity *version,
+                       int fd)
+{
+    struct read read = {READ_MERGED, version->size, .mtime = version->mtime};
+
+    if (is_listed(layer, path, version, READ_MERGED))
+        return;
+    /* A merge of what was built or installed would use up the allowance. */
+    if (!patterns_match(&layer->large, path, false) || index_table_has(layer_index(layer), path))
+        keep_bytes(layer, path, version, (struct contents){.fd = fd}, &read);
+    add(layer, path, &read);
+}
+
+void reads_note_none(struct layer *layer, const char *path)
+{
+    if (table_find(&loaded(layer)->listed, hash_string(path)))
+        add(layer, path, &(struct read){.kind = READ_NONE});
+}
+
+void reads_note_head(struct layer *layer, const struct source *git_dir)
+{
+    AUTO_FREE char *inside = source_path(git_dir);
+    AUTO_FREE char *path = path_tidy(layer->session->project, inside);
+    AUTO_BUF struct buf answer = {0};
+    const struct git_job job = {
+        .dir = "/", .args = WORDS("--git-dir", path, "rev-parse", "--quiet", "--verify", "HEAD")};
+
+    if (git_capture(&job, &answer) == 0 && answer.data)
+        add(layer, path, &(struct read){READ_HEAD, .id = object_id_parse(answer.data)});
+}
+
+bool reads_are_known(struct layer *layer)
+{
+    return loaded(layer)->exists;
+}
+
+static int compare_ages(const void *a, const void *b)
+{
+    uint64_t left = CONTAINER_OF(*(struct read *const *)a, struct listed_read, read)->number;
+    uint64_t right = CONTAINER_OF(*(struct read *const *)b, struct listed_read, read)->number;
+
+    return (left > right) - (left < right);
+}
+
+void reads_find(struct layer *layer, const char *path, struct vec *found)
+{
+    TABLE_MATCHES (link, &loaded(layer)->listed, hash_string(path))
+        vec_push(found, &CONTAINER_OF(link, struct listed_read, link)->read);
+    vec_sort(found, compare_ages);
+}
+
+int reads_load_bytes(const struct layer *layer, const struct read *read, struct buf *out)
+{
+    if (!read->has_bytes || read->size > LARGEST_VERSION)
+        return -ENODATA;
+
+    AUTO_CLOSE int fd = open_regular(layer->session->dir_fd, BYTES_NAME);
+    char *room = buf_reserve(out, read->size);
+    if (fd < 0 || pread_full(fd, room, read->size, (off_t)read->offset) != (ssize_t)read->size ||
+        hash_bytes(room, read->size) != read->checksum)
+        return -ENODATA;
+    buf_advance(out, read->size);
+    return 0;
+}
+
+struct object_id reads_find_head(struct layer *layer, const char *git_dir)
+{
+    AUTO_VEC struct vec found = {0};
+
+    reads_find(layer, git_dir, &found);
+    const struct read *last = vec_pop(&found);
+    return last ? last->id : (struct object_id){0};
+}

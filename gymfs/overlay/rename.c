@@ -1,0 +1,226 @@
+/* A rename moves an entry. What is in upper/ moves along; the project's is only covered. */
+#include "overlay/backups.h"
+#include "overlay/merge_base.h"
+#include "overlay/ops.h"
+#include "overlay/record_node.h"
+#include "overlay/stat.h"
+#include "overlay/upper.h"
+#include "overlay/view.h"
+
+#include <stdio.h>
+
+struct end {
+    struct place place;
+    struct node_ref ref; /* no node if the name is free */
+};
+
+static void end_release(struct end *end)
+{
+    node_ref_release(&end->ref);
+}
+
+static int look_up(struct layer *layer, struct end *end)
+{
+    struct stat st;
+
+    return view_lookup(layer, end->place.dir, end->place.name, &end->ref.node, &st);
+}
+
+static int check_types(const struct node *moved, const struct node *other, unsigned flags)
+{
+    if (flags & RENAME_EXCHANGE)
+        return other ? 0 : -ENOENT;
+    if (!other)
+        return 0;
+    if (flags & RENAME_NOREPLACE)
+        return -EEXIST;
+    if (S_ISDIR(moved->type) == S_ISDIR(other->type))
+        return 0;
+    return S_ISDIR(moved->type) ? -ENOTDIR : -EISDIR;
+}
+
+/* The kernel has checked this against its cache; a cycle would cost too much to rely on that. */
+static bool is_beneath(const struct node *dir, const struct node *top)
+{
+    while (dir != top && dir->names)
+        dir = dir->names->dir;
+    return dir == top;
+}
+
+static void collect_followers(struct layer *layer, struct node *dir, struct vec *dirs)
+{
+    TABLE_EACH (link, &dir->origin->children) {
+        const struct source *child = CONTAINER_OF(link, struct source, link);
+        if (child->cover || !child->node)
+            continue;
+        if (child->node->id)
+            vec_push(dirs, child->node);
+        else /* the watcher would no longer find the directory that this name is in */
+            announce_name(layer, dir, child->name);
+    }
+}
+
+/*
+ * A directory whose origin the host has removed must not take in, and so hide, what appears there
+ * later. Nor must those inside it that have no cover.
+ */
+static int leave_origin(struct txn *txn, struct node *top)
+{
+    AUTO_VEC struct vec dirs = {0};
+
+    vec_push(&dirs, top);
+    VEC_EACH (struct node *, dir, &dirs) {
+        struct attrs attrs = node_attrs(dir);
+        int r = node_own_all(txn->layer, dir, &attrs);
+        if (r < 0)
+            return r;
+        if (dir == top)
+            attrs.ctime = file_clock(txn->layer);
+        txn_update(txn, dir, NULL, &attrs);
+        collect_followers(txn->layer, dir, &dirs);
+    }
+    return 0;
+}
+
+/* The move shows in the change time, which a written file gets from the rename in upper/. */
+static int mark_moved(struct txn *txn, struct node *node)
+{
+    struct attrs attrs = node_attrs(node);
+    int r = txn_cover_origin(txn, node);
+
+    if (r < 0 || node_is_written(node))
+        return r;
+    if (node_has_lost_origin(node) && !node->origin->cover)
+        return leave_origin(txn, node);
+    r = node_own_times(txn->layer, node, &attrs);
+    if (r < 0)
+        return r;
+    attrs.ctime = file_clock(txn->layer);
+    txn_update(txn, node, node->origin, &attrs);
+    return 0;
+}
+
+static int prepare_move(struct txn *txn, struct node *node, struct place to)
+{
+    int r = node_claim(txn->layer, node);
+
+    if (r == 0 && is_beneath(to.dir, node))
+        r = -EINVAL;
+    if (r == 0 && node->in_upper)
+        r = dir_materialize(txn->layer, to.dir);
+    if (r == 0)
+        r = mark_moved(txn, node);
+    if (r == 0)
+        txn_name(txn, to.dir, to.name, node->id);
+    return r;
+}
+
+static int rename_in_upper(struct layer *layer, struct place from, struct place to, unsigned flags)
+{
+    int from_fd = upper_fd(layer, from.dir);
+    int to_fd = from_fd < 0 ? from_fd : upper_fd(layer, to.dir);
+
+    return to_fd < 0 ? to_fd : checked(renameat2(from_fd, from.name, to_fd, to.name, flags));
+}
+
+static int commit_move(struct txn *txn, struct place from, struct place to, unsigned flags)
+{
+    int r = txn_intend(txn, from.dir, from.name);
+
+    return r < 0 ? r : txn_finish(txn, rename_in_upper(txn->layer, from, to, flags));
+}
+
+static int exchange(struct txn *txn, const struct end *a, const struct end *b)
+{
+    int r = prepare_move(txn, a->ref.node, b->place);
+
+    if (r == 0)
+        r = prepare_move(txn, b->ref.node, a->place);
+    if (r < 0)
+        return r;
+    if (a->ref.node->in_upper)
+        return commit_move(txn, a->place, b->place, b->ref.node->in_upper ? RENAME_EXCHANGE : 0);
+    return b->ref.node->in_upper ? commit_move(txn, b->place, a->place, 0) : txn_commit(txn);
+}
+
+static int replace(struct txn *txn, const struct end *from, const struct end *to)
+{
+    struct node *replaced = to->ref.node;
+    int r = prepare_move(txn, from->ref.node, to->place);
+
+    if (r == 0 && replaced)
+        r = removal_prepare(txn, to->place, replaced);
+    if (r < 0)
+        return r;
+    txn_name(txn, from->place.dir, from->place.name, 0);
+    if (from->ref.node->in_upper)
+        r = commit_move(txn, from->place, to->place, 0);
+    else
+        r = replaced ? removal_commit(txn, to->place, replaced) : txn_commit(txn);
+    if (r == 0 && replaced)
+        removal_complete(txn->layer, replaced);
+    return r;
+}
+
+static char *name_in_project(const struct node *node)
+{
+    return node && node->origin && !node->in_upper ? source_path(node->origin) : NULL;
+}
+
+/* The kernel keeps a directory's listing when it moves, with the old parent's number in "..". */
+static void announce_new_parent(const struct layer *layer, const struct end *end,
+                                const struct node *parent)
+{
+    if (S_ISDIR(end->ref.node->type) && end->place.dir != parent)
+        announce_node(layer, end->ref.node);
+}
+
+static int rename_ends(struct layer *layer, const struct end *from, const struct end *to,
+                       bool exchanges)
+{
+    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    AUTO_FREE char *old_name = exchanges ? NULL : name_in_project(to->ref.node);
+    int r = dir_begin_change(layer, from->place.dir);
+
+    if (r == 0)
+        r = dir_begin_change(layer, to->place.dir);
+    if (r == 0)
+        r = exchanges ? exchange(&txn, from, to) : replace(&txn, from, to);
+    if (r < 0)
+        return r;
+    dir_end_change(layer, from->place.dir);
+    dir_end_change(layer, to->place.dir);
+    merge_base_keep_at(layer, to->place.dir, to->place.name);
+    /* A file that was moved here and is now saved by rename: its base is under its old name. */
+    if (old_name)
+        merge_base_keep(layer, source_find_path(layer, old_name));
+    backups_keep(layer, from->ref.node);
+    announce_new_parent(layer, from, to->place.dir);
+    if (exchanges) {
+        backups_keep(layer, to->ref.node);
+        merge_base_keep_at(layer, from->place.dir, from->place.name);
+        announce_new_parent(layer, to, from->place.dir);
+    }
+    return 0;
+}
+
+int view_rename(struct layer *layer, struct place from, struct place to, unsigned flags)
+{
+    AUTO(end_release) struct end source = {from, {.layer = layer}};
+    AUTO(end_release) struct end target = {to, {.layer = layer}};
+
+    if (flags & ~(unsigned)(RENAME_EXCHANGE | RENAME_NOREPLACE))
+        return -EINVAL;
+    int r = look_up(layer, &source);
+    if (r < 0)
+        return r;
+    r = look_up(layer, &target);
+    if (r == 0 || r == -ENOENT)
+        r = check_types(source.ref.node, target.ref.node, flags);
+    if (r < 0 || source.ref.node == target.ref.node)
+        return r;
+    bool exchanges = flags & RENAME_EXCHANGE;
+    if (!exchanges && target.ref.node && S_ISDIR(target.ref.node->type))
+        r = view_require_empty(layer, target.ref.node);
+    return r < 0 ? r : rename_ends(layer, &source, &target, exchanges);
+}

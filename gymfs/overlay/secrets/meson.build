@@ -1,0 +1,9 @@
+gymfs_libraries += static_library('overlay_secrets',
+  'git_secrets.c',
+  'hidden_paths.c',
+  'packed_secrets.c',
+  'secret_rules.c',
+  'secrets.c',
+  'stored_secrets.c',
+  'tracked_paths.c',
+  kwargs: gymfs_library_options)

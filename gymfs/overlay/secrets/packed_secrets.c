@@ -1,0 +1,148 @@
+#include "overlay/secrets/packed_secrets.h"
+
+#include "git/git_cmd.h"
+#include "git/packs.h"
+#include "lib/alloc.h"
+#include "lib/hash.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/str.h"
+
+#include <string.h>
+
+#define ALL_BUT_THE_STASH "--exclude=refs/stash", "--all"
+
+struct known_pack {
+    char *name;
+    bool has_secret;
+    bool was_copied;
+    struct pack_files copy;
+};
+
+static void forget_packs(struct packed_secrets *packed)
+{
+    VEC_EACH (struct known_pack *, pack, &packed->packs) {
+        free(pack->name);
+        close_fd(&pack->copy.pack);
+        close_fd(&pack->copy.index);
+    }
+    vec_free_items(&packed->packs);
+}
+
+static uint64_t hash_strings(const struct vec *strings)
+{
+    uint64_t hash = 0;
+
+    VEC_EACH (const char *, string, strings)
+        hash = hash_number(hash ^ hash_string(string));
+    return hash;
+}
+
+static void ask(const struct packed_secrets *packed, const char *const *args, struct buf *answer)
+{
+    git_capture(&(struct git_job){.dir = packed->git_dir, .args = args}, answer);
+    buf_add_char(answer, '\n');
+}
+
+/* A .env may be a plain copy of a committed .env.example, and the history needs that blob. */
+static void drop_committed(const struct packed_secrets *packed, struct vec *ids)
+{
+    AUTO_STRINGS struct vec all = *ids;
+    AUTO_BUF struct buf history = {0};
+
+    *ids = (struct vec){0};
+    if (all.count == 0)
+        return;
+    ask(packed,
+        WORDS("--git-dir", packed->git_dir, "rev-list", "--objects", "--no-object-names",
+              "--missing=allow-any", "--use-bitmap-index", ALL_BUT_THE_STASH),
+        &history);
+    VEC_EACH (const char *, id, &all) {
+        if (!strstr(history.data, id))
+            vec_push(ids, xstrdup(id));
+    }
+}
+
+/* The history is walked only if a suspect is packed, and again only when a ref has moved. */
+void packed_secrets_update(struct packed_secrets *packed, const struct vec *suspects)
+{
+    AUTO_STRINGS struct vec packs = {0};
+    AUTO_STRINGS struct vec ids = {0};
+    AUTO_BUF struct buf tips = {0};
+    uint64_t grounds = 0;
+
+    packed->has_suspects = suspects->count > 0;
+    if (packed->has_suspects)
+        packs_list(packed->git_dir, ".idx", &packs);
+    VEC_EACH (const char *, pack, &packs)
+        pack_find_objects(packed->git_dir, pack, suspects, &ids);
+    vec_sort_unique(&ids);
+    if (ids.count > 0) {
+        ask(packed, WORDS("--git-dir", packed->git_dir, "rev-list", "--no-walk", ALL_BUT_THE_STASH),
+            &tips);
+        grounds = hash_strings(&ids) ^ hash_string(tips.data);
+    }
+    if (grounds == packed->grounds)
+        return;
+    packed->grounds = grounds;
+    drop_committed(packed, &ids);
+    if (hash_strings(&ids) == hash_strings(&packed->ids))
+        return;
+    forget_packs(packed);
+    vec_free_items(&packed->ids);
+    vec_push_copies(&packed->ids, &ids);
+}
+
+/* NULL if it has no index, as while git writes it. */
+static struct known_pack *pack_of(struct packed_secrets *packed, const char *file)
+{
+    AUTO_FREE char *name = xstrndup(file, (size_t)((strrchr(file, '.') ?: file) - file));
+    AUTO_STRINGS struct vec found = {0};
+
+    VEC_EACH (struct known_pack *, known, &packed->packs) {
+        if (strcmp(known->name, name) == 0)
+            return known;
+    }
+    if (pack_find_objects(packed->git_dir, name, &packed->ids, &found) < 0)
+        return NULL;
+    struct known_pack *pack = xzalloc(sizeof *pack);
+    *pack = (struct known_pack){TAKE_PTR(name), found.count > 0, .copy = {-EIO, -EIO}};
+    vec_push(&packed->packs, pack);
+    return pack;
+}
+
+/* Bitmaps and the like go by places in the real pack, and git can do without them. */
+bool packed_secrets_hide(struct packed_secrets *packed, const char *name)
+{
+    if (!packed->has_suspects || ends_with(name, ".idx") || ends_with(name, ".keep") ||
+        ends_with(name, ".promisor"))
+        return false;
+    if (starts_with(name, "multi-pack-index"))
+        return packed->ids.count > 0;
+    const struct known_pack *pack = pack_of(packed, name);
+    return !pack || (pack->has_secret && !ends_with(name, ".pack"));
+}
+
+int packed_secrets_substitute(struct packed_secrets *packed, const char *name)
+{
+    bool is_index = ends_with(name, ".idx");
+    struct known_pack *pack = packed->ids.count > 0 && (is_index || ends_with(name, ".pack"))
+                                  ? pack_of(packed, name)
+                                  : NULL;
+
+    if (!pack || !pack->has_secret)
+        return -ENOENT;
+    if (!pack->was_copied &&
+        pack_copy_without(packed->git_dir, pack->name, &packed->ids, &pack->copy) < 0)
+        log_warning("git in the view cannot read %s of %s: it holds a hidden file, and no copy "
+                    "without that could be made; make room in TMPDIR, or --show the file",
+                    pack->name, packed->git_dir);
+    pack->was_copied = true;
+    return is_index ? pack->copy.index : pack->copy.pack;
+}
+
+void packed_secrets_clear(struct packed_secrets *packed)
+{
+    forget_packs(packed);
+    vec_free_items(&packed->ids);
+}

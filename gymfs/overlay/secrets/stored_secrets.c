@@ -1,0 +1,196 @@
+#include "overlay/secrets/stored_secrets.h"
+
+#include "git/added_files.h"
+#include "git/loose_objects.h"
+#include "git/repository.h"
+#include "git/stashes.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/process.h"
+
+#include <string.h>
+
+struct search {
+    struct git_store *store;
+    struct vec *found;
+};
+
+/* A work tree outside the project has its paths taken as they are. */
+static char *path_in_project(struct git_store *store, const struct raw_change *change)
+{
+    if (!store->work_tree) {
+        AUTO_FREE char *top = work_tree_of(store->path);
+        const char *inside = top ? path_beneath(top, store->project) : NULL;
+        store->work_tree = xstrdup(inside ?: "");
+    }
+    return path_join(store->work_tree, change->path);
+}
+
+static bool is_loose_secret(void *context, const struct raw_change *added)
+{
+    struct git_store *store = context;
+    AUTO_FREE char *path = path_in_project(store, added);
+    AUTO_BUF struct buf text = {0};
+
+    loose_read(store->objects_owner, added->id, LARGEST_SEARCHED + 1, &text);
+    return is_secret_file(store->rules, path, &text);
+}
+
+struct git_store *git_store_new(const char *path, const char *project, struct secret_rules *rules)
+{
+    AUTO_FREE char *parent = path_parent(path);
+    bool is_linked = strcmp(path, project) != 0 && strcmp(path_name(parent), "worktrees") == 0;
+    struct git_store *store = xzalloc(sizeof *store);
+
+    *store = (struct git_store){.project = project,
+                                .rules = rules,
+                                .path = xstrdup(path),
+                                .objects_owner = path_tidy(path, is_linked ? "../.." : "."),
+                                .blobs = blobs_new(path, is_loose_secret, store),
+                                .staging = staging_new(path),
+                                .index_fd = -ENOENT};
+    store->packed.git_dir = store->path;
+    return store;
+}
+
+void git_store_free(struct git_store *store)
+{
+    free(store->path);
+    free(store->objects_owner);
+    free(store->work_tree);
+    blobs_free(store->blobs);
+    staging_free(store->staging);
+    vec_free_items(&store->staged);
+    close_fd(&store->index_fd);
+    vec_free_items(&store->stashed);
+    packed_secrets_clear(&store->packed);
+    free(store);
+}
+
+static void note_if_secret(void *context, struct raw_change *added, const struct buf *text)
+{
+    const struct search *search = context;
+    AUTO_FREE char *path = path_in_project(search->store, added);
+
+    if (is_secret_file(search->store->rules, path, text) &&
+        !staging_is_committed(search->store->staging, added))
+        vec_push(search->found, added);
+}
+
+static void find_secrets(struct git_store *store, const struct raw_diff *diff, struct vec *found)
+{
+    struct search search = {store, found};
+    AUTO_VEC struct vec to_read = {0};
+
+    VEC_EACH (struct raw_change *, change, &diff->changes) {
+        if (!change->is_added)
+            continue;
+        AUTO_FREE char *path = path_in_project(store, change);
+        if (is_judged_by_contents(store->rules, path))
+            vec_push(&to_read, change);
+        else
+            note_if_secret(&search, change, &(struct buf){0});
+    }
+    added_read(store->objects_owner, &to_read, LARGEST_SEARCHED, note_if_secret, &search);
+}
+
+static void add_ids(struct vec *ids, const struct vec *changes)
+{
+    VEC_EACH (const struct raw_change *, change, changes)
+        vec_push(ids, xstrdup(change->id));
+    vec_sort_unique(ids);
+}
+
+/* With an entry whose blob it cannot read, git could neither commit nor stash. */
+void git_store_update_index(struct git_store *store)
+{
+    unsigned mark = mishap_mark();
+    uint64_t stamp = staging_update(store->staging);
+    AUTO_VEC struct vec secrets = {0};
+    AUTO_BUF struct buf index = {0};
+
+    if (stamp == store->index_stamp)
+        return;
+    find_secrets(store, &store->staging->diff, &secrets);
+    vec_free_items(&store->staged);
+    add_ids(&store->staged, &secrets);
+    close_fd(&store->index_fd);
+    store->index_fd =
+        secrets.count > 0 && staging_index_without(store->staging, &secrets, &index) == 0
+            ? memory_file(index.data, index.length)
+            : -ENOENT;
+    store->index_stamp = mishap_since(mark) ? 0 : stamp;
+}
+
+static void note_stashed(void *context, const struct raw_diff *diff)
+{
+    const struct search *search = context;
+    AUTO_VEC struct vec secrets = {0};
+
+    find_secrets(search->store, diff, &secrets);
+    add_ids(search->found, &secrets);
+}
+
+void git_store_update_stashes(struct git_store *store)
+{
+    unsigned mark = mishap_mark();
+    uint64_t stamp = stamp_of_entries(
+        store->path, WORDS("refs/stash", "logs/refs/stash", "reftable", "objects/pack"));
+    AUTO_BUF struct buf listed = {0};
+    AUTO_BUF struct buf dropped = {0};
+    AUTO_STRINGS struct vec ids = {0};
+
+    if (stamp == store->stash_stamp)
+        return;
+    stashes_list(store->path, &listed);
+    stashes_diff(store->path, &listed, note_stashed, &(struct search){store, &ids});
+    store->has_secret_stash = ids.count > 0;
+    stashes_list_dropped(store->path, &dropped);
+    stashes_diff(store->path, &dropped, note_stashed, &(struct search){store, &ids});
+    vec_push_copies(&store->stashed, &ids);
+    vec_sort_unique(&store->stashed);
+    store->stash_stamp = mishap_since(mark) ? 0 : stamp;
+}
+
+/* A blob that an index also has as a file that shows must stay. */
+static void list_suspects(const struct git_store *store, const struct vec *users,
+                          struct vec *suspects)
+{
+    AUTO_STRINGS struct vec all = {0};
+    AUTO_STRINGS struct vec shown = {0};
+
+    vec_push_copies(&all, &store->stashed);
+    VEC_EACH (const struct git_store *, user, users) {
+        vec_push_copies(&all, &user->staged);
+        VEC_EACH (const struct raw_change *, change, &user->staging->diff.changes) {
+            if (!vec_has_string(&user->staged, change->id))
+                vec_push(&shown, xstrdup(change->id));
+        }
+    }
+    vec_sort_strings(&shown);
+    VEC_EACH (const char *, id, &all) {
+        if (!vec_has_string(&shown, id))
+            vec_push(suspects, xstrdup(id));
+    }
+    vec_sort_unique(suspects);
+}
+
+void git_store_update_packs(struct git_store *store, const struct vec *users)
+{
+    unsigned mark = mishap_mark();
+    AUTO_STRINGS struct vec suspects = {0};
+
+    git_store_update_stashes(store);
+    uint64_t stamp = store->stash_stamp;
+    VEC_EACH (struct git_store *, user, users) {
+        git_store_update_index(user);
+        stamp = hash_number(stamp ^ user->index_stamp);
+    }
+    if (stamp == store->pack_stamp)
+        return;
+    list_suspects(store, users, &suspects);
+    packed_secrets_update(&store->packed, &suspects);
+    store->pack_stamp = mishap_since(mark) ? 0 : stamp;
+}

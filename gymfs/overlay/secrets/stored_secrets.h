@@ -1,0 +1,41 @@
+/* Where one of the host's git directories has stored secrets: its index, stashes and objects. */
+#pragma once
+
+#include "git/loose_blobs.h"
+#include "git/staged_changes.h"
+#include "overlay/secrets/packed_secrets.h"
+#include "overlay/secrets/secret_rules.h"
+
+struct git_store {
+    const char *project;
+    struct secret_rules *rules;
+    char *path;
+    char *objects_owner; /* the git directory that has its objects */
+    char *work_tree;     /* its path in the project; NULL until it is needed */
+    struct blobs *blobs;
+
+    /* As of git_store_update_index(). */
+    struct staging *staging;
+    uint64_t index_stamp;
+    struct vec staged; /* the ids of secrets; sorted */
+    int index_fd;      /* the index without them; -ENOENT if the real one will do */
+
+    /* As of git_store_update_stashes(). */
+    uint64_t stash_stamp;
+    bool has_secret_stash;
+    struct vec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
+
+    /* As of git_store_update_packs(). */
+    uint64_t pack_stamp;
+    struct packed_secrets packed;
+};
+
+/* `project` and `rules` must outlive it. */
+struct git_store *git_store_new(const char *path, const char *project, struct secret_rules *rules);
+void git_store_free(struct git_store *store);
+
+/* These cost a few system calls unless the host has changed something. */
+void git_store_update_index(struct git_store *store);
+void git_store_update_stashes(struct git_store *store);
+/* `users` are the stores of all its work trees, itself included. */
+void git_store_update_packs(struct git_store *store, const struct vec *users);

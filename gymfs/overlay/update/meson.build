@@ -1,0 +1,11 @@
+gymfs_libraries += static_library('overlay_update',
+  'drop_changes.c',
+  'drop_merged.c',
+  'expand_redirects.c',
+  'refresh_stat.c',
+  'restore_lower.c',
+  'restore_version.c',
+  'unmerge.c',
+  'update.c',
+  'update_json.c',
+  kwargs: gymfs_library_options)

@@ -1,0 +1,237 @@
+/* Puts back a version that the session gave up in a merge, and that the project never had. */
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/id_map.h"
+#include "lib/path.h"
+#include "overlay/ops.h"
+#include "overlay/record_node.h"
+#include "overlay/update/passes.h"
+#include "overlay/update/restore_lower.h"
+#include "overlay/upper.h"
+#include "overlay/view.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MOST_SINGLE_SYNCS = 16
+};
+
+/* A step's version, on its way from work/ to its name. */
+struct version {
+    const struct amend_step *step;
+    char staged[32];
+    struct stat wanted;
+    int result; /* of staging it */
+};
+
+static struct stat own_status(const struct layer *layer, mode_t mode)
+{
+    return (struct stat){.st_mode = mode, .st_uid = layer->uid, .st_gid = layer->gid};
+}
+
+/* Leaves `found` empty if the name is free. */
+static int look_up(struct layer *layer, struct place place, struct node_ref *found)
+{
+    struct stat st;
+    int r = view_lookup(layer, place.dir, place.name, &found->node, &st);
+
+    return r == -ENOENT ? 0 : r;
+}
+
+/* Unlike rmdir, this does not mind what the project has in a directory. */
+static int take_out(struct layer *layer, struct place place, struct node *node)
+{
+    AUTO_TXN struct txn txn = {.layer = layer};
+    int r = removal_prepare(&txn, place, node);
+
+    if (r == 0 && node->id)
+        txn_name(&txn, place.dir, place.name, 0);
+    if (r == 0)
+        r = removal_commit(&txn, place, node);
+    if (r == 0)
+        removal_complete(layer, node);
+    announce_name(layer, place.dir, place.name);
+    return r;
+}
+
+/* Replaces `at` with its directory `name`, which is made if need be. */
+static int enter(struct layer *layer, struct node_ref *at, const char *name, mode_t mode)
+{
+    AUTO_REF struct node_ref parent = {layer, TAKE_PTR(at->node)};
+    struct place place = {parent.node, name};
+    struct stat wanted = own_status(layer, mode);
+    int r = look_up(layer, place, at);
+
+    if (r < 0 || (at->node && S_ISDIR(at->node->type)))
+        return r;
+    if (at->node)
+        r = at->node->id ? -ENOTDIR : take_out(layer, place, at->node);
+    node_ref_release(at);
+    if (r == 0)
+        r = view_create(layer, place.dir, name, &wanted, NULL, &at->node);
+    announce_name(layer, place.dir, name);
+    return r;
+}
+
+static int enter_parent(struct layer *layer, const char *path, struct node_ref *at)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = 0;
+
+    at->node = node_ref(layer->root);
+    path_split(path, &names);
+    for (size_t i = 0; r == 0 && i + 1 < names.count; i++)
+        r = enter(layer, at, names.items[i], S_IFDIR | 0755);
+    return r;
+}
+
+static int reinstate_dir(struct layer *layer, struct node_ref *at, const struct amend_step *step)
+{
+    const struct attr_change change = attr_change_of_mode(step->version.mode);
+    int r = enter(layer, at, path_name(step->path), step->version.mode);
+
+    if (r == 0)
+        r = view_set_attrs(layer, at->node, &change);
+    if (r == 0)
+        announce_node(layer, at->node);
+    return r;
+}
+
+/* Sets the size that is wanted. */
+static int stage(struct layer *layer, struct version *version, bool durable)
+{
+    const char *file = version->step->version.file;
+    struct stat *wanted = &version->wanted;
+    AUTO_CLOSE int from = file ? open_regular(layer->session->dir_fd, file) : -1;
+    AUTO_BUF struct buf target = {0};
+    struct stat st = {0};
+    int r = file && from < 0 ? from : 0;
+
+    if (r == 0 && file)
+        r = checked(fstat(from, &st));
+    if (r == 0 && S_ISLNK(wanted->st_mode))
+        r = read_all(from, PATH_MAX, &target);
+    if (r < 0)
+        return r;
+    if (S_ISREG(wanted->st_mode))
+        wanted->st_size = st.st_size;
+    else if (target.data)
+        wanted->st_size = (off_t)strlen(target.data);
+    unlinkat(layer->work_fd, version->staged, 0);
+    AUTO_CLOSE int to = upper_make(layer->work_fd, version->staged, wanted, target.data);
+    if (to < 0 || !S_ISREG(wanted->st_mode))
+        return to < 0 ? to : 0;
+    r = copy_contents(from, to, st.st_size);
+    if (r == 0)
+        r = checked(fchmod(to, upper_mode(wanted->st_mode)));
+    return r < 0 || !durable ? r : checked(fsync(to));
+}
+
+/* One change, so that a kill never leaves the name empty. `shown` is plain, or NULL. */
+static int publish(struct layer *layer, struct place place, struct node *shown,
+                   const struct version *version)
+{
+    const struct stat *wanted = &version->wanted;
+    AUTO_TXN struct txn txn = {.layer = layer};
+    struct attrs attrs = {.own = version->step->is_cut_short ? CUT_SHORT : 0};
+    int r = shown ? txn_cover_origin(&txn, shown) : 0;
+
+    upper_fit(layer, wanted, &attrs);
+    uint64_t id = txn_new_node(&txn, wanted->st_mode & S_IFMT, NULL, &attrs);
+    txn_name(&txn, place.dir, place.name, id);
+    if (r == 0)
+        r = txn_intend(&txn, place.dir, place.name);
+    if (r == 0)
+        r = txn_finish(&txn, checked(renameat(layer->work_fd, version->staged,
+                                              upper_fd(layer, place.dir), place.name)));
+    if (r < 0)
+        return r;
+    struct node *node = registry_find(&layer->nodes, id);
+    node_set_in_upper(layer, node, true);
+    node_set_size(layer, node, (uint64_t)wanted->st_size);
+    if (shown)
+        node_detach(layer, shown);
+    announce_name(layer, place.dir, place.name);
+    return 0;
+}
+
+static int reinstate_file(struct layer *layer, struct place place, const struct version *version)
+{
+    AUTO_REF struct node_ref shown = {.layer = layer};
+    mode_t mode = version->wanted.st_mode;
+    int r = look_up(layer, place, &shown);
+
+    if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !mode)) {
+        r = take_out(layer, place, shown.node);
+        node_ref_release(&shown);
+    }
+    if (r < 0 || !mode)
+        return r;
+    r = node_claim(layer, place.dir);
+    if (r == 0)
+        r = dir_materialize(layer, place.dir);
+    return r < 0 ? r : publish(layer, place, shown.node, version);
+}
+
+static bool has_moved_on(struct layer *layer, const struct amend_step *step)
+{
+    const struct source *source = source_at(layer, step->path);
+    const struct entry *entry = entry_at(layer, step->path);
+
+    if (source->cover || !entry)
+        return source->cover;
+    if (!S_ISDIR(entry->node->type))
+        return true;
+    return entry->node->entries.count > 0 && !S_ISDIR(step->version.mode);
+}
+
+static int hold_version(struct layer *layer, const struct version *version)
+{
+    const struct amend_step *step = version->step;
+    AUTO_REF struct node_ref at = {.layer = layer};
+    struct stat st;
+
+    if (has_moved_on(layer, step))
+        return 0;
+    if (version->result < 0)
+        return version->result;
+    if (!step->version.mode && view_walk(layer, step->path, &at.node, &st) < 0)
+        return 0;
+    node_ref_release(&at);
+    int r = enter_parent(layer, step->path, &at);
+    if (r < 0)
+        return r == -ENOTDIR ? 0 : r;
+    if (S_ISDIR(step->version.mode))
+        return reinstate_dir(layer, &at, step);
+    return reinstate_file(layer, (struct place){at.node, path_name(step->path)}, version);
+}
+
+/* One that fails does not stop the others. Returns the first failure. */
+int layer_hold_versions(struct layer *layer, const struct amend_step *steps, size_t count)
+{
+    AUTO_FREE struct version *versions = xzalloc((count + 1) * sizeof *versions);
+    size_t files = 0;
+    size_t due = 0;
+    int r = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        mode_t mode = steps[i].version.mode;
+        if (steps[i].hold != HOLD_VERSION || has_moved_on(layer, &steps[i]))
+            continue;
+        struct version *version = &versions[due++];
+        *version = (struct version){.step = &steps[i], .wanted = own_status(layer, mode)};
+        snprintf(version->staged, sizeof version->staged, "reinstated-%zu", i);
+        if (mode && !S_ISDIR(mode))
+            version->result = stage(layer, version, ++files <= MOST_SINGLE_SYNCS);
+    }
+    int synced = files > MOST_SINGLE_SYNCS ? checked(syncfs(layer->work_fd)) : 0;
+    for (size_t i = 0; i < due; i++) {
+        int result = synced < 0 ? synced : hold_version(layer, &versions[i]);
+        r = r < 0 ? r : result;
+        unlinkat(layer->work_fd, versions[i].staged, 0);
+    }
+    return r;
+}

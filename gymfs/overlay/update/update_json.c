@@ -1,0 +1,113 @@
+#include "overlay/update/update_json.h"
+
+#include "lib/alloc.h"
+
+#include <sys/param.h>
+
+#define IDENTITY_FORMAT "[IIIIIII]"
+
+static void set_identity(json_t *object, const char *key, const struct identity *is)
+{
+    if (!is->mode)
+        return;
+    json_t *array =
+        json_pack(IDENTITY_FORMAT, (json_int_t)is->mode, (json_int_t)is->ino, (json_int_t)is->size,
+                  (json_int_t)is->mtime.tv_sec, (json_int_t)is->mtime.tv_nsec,
+                  (json_int_t)is->ctime.tv_sec, (json_int_t)is->ctime.tv_nsec);
+    json_object_set_new(object, key, allocated(array));
+}
+
+static struct identity identity_at(const json_t *object, const char *key)
+{
+    json_t *array = json_object_get(object, key);
+    json_int_t n[7] = {0};
+
+    if (array)
+        json_unpack(array, IDENTITY_FORMAT, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6]);
+    return (struct identity){
+        (uint32_t)n[0], (uint64_t)n[1], (uint64_t)n[2], {n[3], n[4]}, {n[5], n[6]}};
+}
+
+static void set_text(json_t *object, const char *key, const char *text)
+{
+    if (text)
+        json_set_text(object, key, text);
+}
+
+static const char *text_at(const json_t *object, const char *key, struct amend_storage *storage)
+{
+    char *text = json_get_text(object, key);
+
+    if (text)
+        vec_push(&storage->texts, text);
+    return text;
+}
+
+static json_t *step_to_json(const struct amend_step *step)
+{
+    json_t *object = allocated(json_object());
+
+    set_text(object, "path", step->path);
+    set_identity(object, "entry", &step->entry);
+    set_identity(object, "base", &step->base);
+    set_text(object, "base_file", step->base_file);
+    json_set_count(object, "mode", step->version.mode);
+    set_text(object, "file", step->version.file);
+    set_text(object, "keep_as", step->keep_as);
+    set_text(object, "from", step->from);
+    json_set_count(object, "base_has_moved", step->base_has_moved);
+    json_set_count(object, "hold", step->hold);
+    json_set_count(object, "remake", step->remake);
+    json_set_count(object, "is_cut_short", step->is_cut_short);
+    return object;
+}
+
+static struct amend_step step_from_json(const json_t *object, struct amend_storage *storage)
+{
+    return (struct amend_step){
+        .path = text_at(object, "path", storage),
+        .entry = identity_at(object, "entry"),
+        .base = identity_at(object, "base"),
+        .base_file = text_at(object, "base_file", storage),
+        .version = {(mode_t)json_get_count(object, "mode"), text_at(object, "file", storage)},
+        .keep_as = text_at(object, "keep_as", storage),
+        .from = text_at(object, "from", storage),
+        .base_has_moved = json_get_count(object, "base_has_moved") != 0,
+        .hold = (enum hold)json_get_count(object, "hold"),
+        .remake = (enum remake)MIN(json_get_count(object, "remake"), REMAKE_REFUSED),
+        .is_cut_short = json_get_count(object, "is_cut_short") != 0,
+    };
+}
+
+json_t *amend_to_json(const struct amend_request *request)
+{
+    json_t *steps = allocated(json_array());
+
+    for (size_t i = 0; i < request->count; i++)
+        json_array_append_new(steps, step_to_json(&request->steps[i]));
+    return allocated(
+        json_pack("{sssiso}", "op", "amend", "amendment", request->amendment, "steps", steps));
+}
+
+int amend_from_json(const json_t *json, struct amend_storage *storage,
+                    struct amend_request *request)
+{
+    const json_t *steps = json_object_get(json, "steps");
+    uint64_t amendment = json_get_count(json, "amendment");
+
+    if (amendment >= AMENDMENTS)
+        return -EINVAL;
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        struct amend_step step = step_from_json(json_array_get(steps, i), storage);
+        buf_add(&storage->steps, &step, sizeof step);
+    }
+    *request = (struct amend_request){(enum amendment)amendment, (void *)storage->steps.data,
+                                      json_array_size(steps)};
+    return 0;
+}
+
+void amend_storage_clear(struct amend_storage *storage)
+{
+    buf_clear(&storage->steps);
+    vec_free_items(&storage->texts);
+}

@@ -1,0 +1,81 @@
+#include "overlay/upper.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
+
+#include <fcntl.h>
+
+void upper_fit(const struct layer *layer, const struct stat *wanted, struct attrs *attrs)
+{
+    if (attrs->own & OWN_MODE || upper_mode(wanted->st_mode) != (wanted->st_mode & ALLPERMS)) {
+        attrs->own |= OWN_MODE;
+        attrs->mode = wanted->st_mode & ALLPERMS;
+    }
+    if (attrs->own & OWN_OWNER || wanted->st_uid != layer->uid || wanted->st_gid != layer->gid) {
+        attrs->own |= OWN_OWNER;
+        attrs->uid = wanted->st_uid;
+        attrs->gid = wanted->st_gid;
+    }
+}
+
+/* Opens the whole way from the nearest open directory at once, so only one descriptor is cached. */
+static int open_from_nearest(struct layer *layer, struct node *node, int flags)
+{
+    AUTO_VEC struct vec names = {0};
+
+    for (; !node->fd && node->names; node = node->names->dir)
+        vec_push(&names, xstrdup(node->names->name));
+    AUTO_FREE char *path = path_from_leaf(&names);
+    int dir_fd = node->fd ? fd_cache_use(&layer->node_fds, node->fd) : layer->upper_fd;
+    return open_beneath(dir_fd, path, flags, 0);
+}
+
+int upper_fd(struct layer *layer, struct node *node)
+{
+    int flags = O_PATH | O_NOFOLLOW;
+
+    if (node == layer->root)
+        return layer->upper_fd;
+    if (node->fd)
+        return fd_cache_use(&layer->node_fds, node->fd);
+    if (!node->in_upper || !node->names)
+        return -ENOENT;
+    if (S_ISREG(node->type))
+        flags = (layer->writable ? O_RDWR : O_RDONLY) | O_NONBLOCK;
+    return fd_cache_put(&layer->node_fds, &node->fd, open_from_nearest(layer, node, flags));
+}
+
+int upper_ino(struct layer *layer, struct node *dir, const char *name, uint64_t *ino)
+{
+    struct stat st;
+    int dir_fd = upper_fd(layer, dir);
+    int r = dir_fd < 0 ? dir_fd : checked(fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW));
+
+    if (r < 0 && r != -ENOENT)
+        return r;
+    *ino = r < 0 ? 0 : st.st_ino;
+    return 0;
+}
+
+int upper_make(int dir_fd, const char *name, const struct stat *wanted, const char *target)
+{
+    mode_t type = wanted->st_mode & S_IFMT;
+    mode_t mode = upper_mode(wanted->st_mode);
+    int r;
+
+    if (S_ISREG(type))
+        return open_beneath(dir_fd, name, O_RDWR | O_CREAT | O_EXCL, mode);
+    if (S_ISDIR(type))
+        r = checked(mkdirat(dir_fd, name, mode));
+    else if (S_ISLNK(type))
+        r = checked(symlinkat(target, dir_fd, name));
+    else
+        r = checked(mknodat(dir_fd, name, type | mode, wanted->st_rdev));
+    if (r < 0)
+        return r;
+    int fd = open_beneath(dir_fd, name, O_PATH | O_NOFOLLOW, 0);
+    if (fd < 0)
+        unlinkat(dir_fd, name, S_ISDIR(type) ? AT_REMOVEDIR : 0);
+    return fd;
+}

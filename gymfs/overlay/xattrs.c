@@ -1,0 +1,150 @@
+#include "overlay/xattrs.h"
+
+#include "lib/file.h"
+#include "lib/str.h"
+#include "overlay/ops.h"
+#include "overlay/record_node.h"
+#include "overlay/upper.h"
+#include "overlay/view.h"
+
+#include <string.h>
+#include <sys/xattr.h>
+
+/* ext4's limit for one file, applied on any disk, because the quota does not count them. */
+enum {
+    MOST_BYTES = 4096
+};
+
+bool xattr_is_shown(const char *name)
+{
+    return starts_with(name, "user.");
+}
+
+static int list_shown(int fd, struct buf *names)
+{
+    AUTO_BUF struct buf all = {0};
+    ssize_t length = listxattr(fd_path(fd).text, NULL, 0);
+
+    if (length > 0)
+        length = listxattr(fd_path(fd).text, buf_reserve(&all, (size_t)length), (size_t)length);
+    if (length < 0)
+        return errno == EOPNOTSUPP ? 0 : negative_errno();
+    for (ssize_t at = 0; at < length; at += (ssize_t)strlen(all.data + at) + 1) {
+        if (xattr_is_shown(all.data + at))
+            buf_add(names, all.data + at, strlen(all.data + at) + 1);
+    }
+    return 0;
+}
+
+static int copy_xattr(int from, int to, const char *name, size_t *total)
+{
+    char value[MOST_BYTES];
+    int size = checked((int)getxattr(fd_path(from).text, name, value, sizeof value));
+
+    if (size < 0)
+        return size;
+    *total += strlen(name) + (size_t)size;
+    return checked(setxattr(fd_path(to).text, name, value, (size_t)size, 0));
+}
+
+int copy_xattrs(int from, int to)
+{
+    AUTO_BUF struct buf names = {0};
+    unsigned mark = mishap_mark();
+    size_t total = 0;
+
+    list_shown(from, &names);
+    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
+        int r = copy_xattr(from, to, names.data + at, &total);
+        /* ENOSPC is also how ext4 says that one file has too many. */
+        if (r == -EDQUOT || (r == -ENOSPC && total < MOST_BYTES / 8))
+            return r;
+    }
+    return mishap_since(mark);
+}
+
+/* -ENODATA for a node that has nowhere to keep any. */
+static int carrier_fd(struct layer *layer, struct node *node)
+{
+    if (S_ISREG(node->type))
+        return view_file_fd(layer, node);
+    if (!S_ISDIR(node->type))
+        return -ENODATA;
+    bool in_origin = node->origin && !(node_attrs(node).own & OWN_XATTRS);
+    int fd = in_origin ? source_dir_fd(layer, node->origin) : upper_fd(layer, node);
+    return fd == -ENOENT ? -ENODATA : fd;
+}
+
+ssize_t view_get_xattr(struct layer *layer, struct node *node, const char *name, void *value,
+                       size_t size)
+{
+    int fd = xattr_is_shown(name) ? carrier_fd(layer, node) : -ENODATA;
+
+    if (fd < 0)
+        return fd;
+    ssize_t length = getxattr(fd_path(fd).text, name, value, size);
+    return length < 0 ? negative_errno() : length;
+}
+
+int view_list_xattrs(struct layer *layer, struct node *node, struct buf *names)
+{
+    int fd = carrier_fd(layer, node);
+
+    if (fd < 0)
+        return fd == -ENODATA ? 0 : fd;
+    return list_shown(fd, names);
+}
+
+static int own_directory_xattrs(struct layer *layer, struct node *dir)
+{
+    int r = node_claim(layer, dir);
+
+    if (r == 0)
+        r = dir_materialize(layer, dir);
+    struct attrs attrs = node_attrs(dir);
+    if (r < 0 || !dir->origin || attrs.own & OWN_XATTRS)
+        return r;
+    unsigned mark = mishap_mark();
+    r = copy_xattrs(source_dir_fd(layer, dir->origin), upper_fd(layer, dir));
+    if (r == 0)
+        r = mishap_since(mark);
+    attrs.own |= OWN_XATTRS;
+    return r < 0 ? r : node_store(layer, dir, &attrs);
+}
+
+static size_t bytes_besides(int fd, const char *name)
+{
+    AUTO_BUF struct buf names = {0};
+    size_t total = 0;
+
+    list_shown(fd, &names);
+    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
+        ssize_t size = getxattr(fd_path(fd).text, names.data + at, NULL, 0);
+        if (size >= 0 && strcmp(names.data + at, name) != 0)
+            total += strlen(names.data + at) + (size_t)size;
+    }
+    return total;
+}
+
+static int change_xattr(int fd, const char *name, const void *value, size_t size, int flags)
+{
+    if (!value)
+        return checked(removexattr(fd_path(fd).text, name));
+    if (bytes_besides(fd, name) + strlen(name) + size > MOST_BYTES)
+        return -ENOSPC;
+    return checked(setxattr(fd_path(fd).text, name, value, size, flags));
+}
+
+int view_set_xattr(struct layer *layer, struct node *node, const char *name, const void *value,
+                   size_t size, int flags)
+{
+    int r = S_ISDIR(node->type) ? own_directory_xattrs(layer, node) : 0;
+    int fd = r < 0 ? r : upper_fd(layer, node);
+
+    r = fd < 0 ? fd : change_xattr(fd, name, value, size, flags);
+    if (r < 0 || !S_ISDIR(node->type))
+        return r;
+    /* A directory's change time is in the journal. */
+    struct attr_change nothing = attr_change_of_nothing();
+    return view_set_attrs(layer, node, &nothing);
+}

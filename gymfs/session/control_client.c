@@ -1,0 +1,134 @@
+#include "session/control_client.h"
+
+#include "lib/alloc.h"
+#include "lib/buf.h"
+#include "lib/lock.h"
+#include "lib/log.h"
+#include "lib/signals.h"
+#include "lib/socket.h"
+
+#include <poll.h>
+#include <string.h>
+
+enum {
+    LONGEST_MESSAGE = 1 << 30,
+    CHUNK = 64 * 1024,
+    QUIET_WAIT_MS = 1000,
+};
+
+int control_listen(const struct session *session)
+{
+    return socket_listen_in(session->dir_fd, CONTROL_NAME, SOCK_STREAM | SOCK_NONBLOCK);
+}
+
+/*
+ * Until it is `ready` for that. Only a suspended daemon is given up on: it drops the request of a
+ * caller that has gone, while a busy one may be halfway through it.
+ */
+static int await_daemon(const struct session *session, int fd, short ready)
+{
+    struct pollfd connection = {.fd = fd, .events = ready};
+    struct ucred daemon = {0};
+    bool has_spoken = false;
+
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon});
+    while (TEMP_FAILURE_RETRY(poll(&connection, 1, QUIET_WAIT_MS)) == 0) {
+        if (!holder_is_suspended(daemon.pid))
+            continue;
+        if (!has_spoken)
+            log_error("waiting for the daemon of session %s: process %d, which is suspended; "
+                      "resume it, or end it",
+                      session->name, daemon.pid);
+        has_spoken = true;
+        if (signals_waiting())
+            return -EINTR;
+    }
+    return 0;
+}
+
+/* `to` is the session whose daemon gets it, or NULL for a reply. */
+static int send_line(int fd, const json_t *message, const struct session *to)
+{
+    AUTO_FREE char *line = allocated(json_dumps(message, JSON_COMPACT));
+    size_t length = strlen(line) + 1;
+
+    line[length - 1] = '\n';
+    for (size_t done = 0; done < length;) {
+        ssize_t n = send(fd, line + done, length - done, MSG_NOSIGNAL | (to ? MSG_DONTWAIT : 0));
+        int r = n < 0 && errno != EINTR ? negative_errno() : 0;
+        if (r == -EAGAIN && to)
+            r = await_daemon(to, fd, POLLOUT);
+        if (r < 0)
+            return r;
+        done += n < 0 ? 0 : (size_t)n;
+    }
+    return 0;
+}
+
+int control_send(int fd, const json_t *message)
+{
+    return send_line(fd, message, NULL);
+}
+
+int control_receive(int fd, json_t **message)
+{
+    AUTO_BUF struct buf line = {0};
+
+    for (const char *end = NULL; !end;) {
+        char *chunk = buf_reserve(&line, CHUNK);
+        ssize_t n = TEMP_FAILURE_RETRY(recv(fd, chunk, CHUNK, 0));
+        if (n <= 0)
+            return n == 0 ? -ECONNRESET : negative_errno();
+        end = memchr(chunk, '\n', (size_t)n);
+        buf_advance(&line, (size_t)(end ? end - chunk : n));
+        if (line.length > LONGEST_MESSAGE)
+            return -EPROTO;
+    }
+    AUTO_JSON json_t *parsed = json_loadb(line.data, line.length, 0, NULL);
+    if (!json_is_object(parsed))
+        return -EPROTO;
+    *message = TAKE_PTR(parsed);
+    return 0;
+}
+
+/* Returns the connection. */
+static int converse(const struct session *session, const json_t *request, json_t **reply)
+{
+    AUTO_CLOSE int fd = socket_connect_in(session->dir_fd, CONTROL_NAME, SOCK_STREAM);
+    AUTO_JSON json_t *answer = NULL;
+
+    if (fd < 0)
+        return fd;
+    int r = send_line(fd, request, session);
+    /* A daemon that refuses the caller may have answered and hung up already. */
+    if (r == 0 || r == -EPIPE)
+        r = await_daemon(session, fd, POLLIN);
+    if (r == 0)
+        r = control_receive(fd, &answer);
+    if (r == 0)
+        r = -(int)json_get_count(answer, "errno");
+    if (r == -EKEYREJECTED)
+        return fail(-EPERM,
+                    "session %s answers only the user who started it, from outside any sandbox or "
+                    "container",
+                    session->name);
+    if (r < 0)
+        return r == -EPIPE || r == -ECONNRESET ? -ECONNREFUSED : r;
+    if (reply)
+        *reply = TAKE_PTR(answer);
+    return take_fd(&fd);
+}
+
+int control_call(const struct session *session, const json_t *request, json_t **reply)
+{
+    AUTO_CLOSE int fd = converse(session, request, reply);
+
+    return fd < 0 ? fd : 0;
+}
+
+int control_pause(const struct session *session)
+{
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "pause"));
+
+    return converse(session, request, NULL);
+}

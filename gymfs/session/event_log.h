@@ -1,0 +1,20 @@
+/*
+ * The session's log: one JSON object a line, each with "time" (Unix seconds) and "event". Any
+ * process on the host may add to it; the sandbox cannot reach it. docs/log.md lists the events.
+ *
+ * It is bounded, and a flood must not be a way to erase it. So the first 8 MiB always stay. After
+ * those it keeps the latest 2 to 4 MiB, and a "gap" event stands for what it has dropped.
+ */
+#pragma once
+
+#include "lib/json.h"
+#include "session/session.h"
+
+/* Adds "time" and "event" to `fields`, and appends it. */
+int events_add(const struct session *session, const char *event, json_t *fields);
+/* An array of the events of this kind (NULL: of all), oldest first, for the caller to release. */
+json_t *events_read(const struct session *session, const char *event);
+/* Adds the "path"s in such an array, and leaves `paths` sorted, with each once. */
+void events_paths(const json_t *events, struct vec *paths);
+/* Whether an item of that array is of this kind. */
+bool event_is(const json_t *item, const char *event);

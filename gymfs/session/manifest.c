@@ -1,0 +1,212 @@
+#include "session/manifest.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/json.h"
+#include "lib/log.h"
+#include "lib/str.h"
+
+#include <string.h>
+
+enum {
+    LARGEST_MANIFEST = 16 << 20
+};
+
+static const char *const LIST_KEYS[PATTERN_LISTS] = {
+    [PATTERNS_LARGE] = "large",         [PATTERNS_HIDE] = "hide",
+    [PATTERNS_HIDE_KEY] = "hide_key",   [PATTERNS_SHOW] = "show",
+    [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
+};
+
+static json_t *limits_to_json(const struct limits *limits)
+{
+    json_t *all = json_object();
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        json_t *one = json_object();
+        json_set_count(one, "max", limits->max[limit]);
+        json_object_set_new(one, "chosen", json_boolean(limits->chosen & 1U << limit));
+        json_object_set_new(all, limit_key(limit), one);
+    }
+    return all;
+}
+
+static bool limits_from_json(const json_t *all, struct limits *limits)
+{
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const json_t *one = json_object_get(all, limit_key(limit));
+        if (!json_is_integer(json_object_get(one, "max")))
+            return false;
+        limits->max[limit] = json_get_count(one, "max");
+        if (json_is_true(json_object_get(one, "chosen")))
+            limits->chosen |= 1U << limit;
+    }
+    return true;
+}
+
+static json_t *patterns_to_json(const struct vec *patterns)
+{
+    json_t *all = json_array();
+
+    VEC_EACH (const char *, pattern, patterns) {
+        json_t *one = json_object();
+        json_set_text(one, "pattern", pattern);
+        json_array_append_new(all, one);
+    }
+    return all;
+}
+
+static bool patterns_from_json(const json_t *all, struct vec *patterns)
+{
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        char *pattern = json_get_text(json_array_get(all, i), "pattern");
+        if (!pattern)
+            return false;
+        vec_push(patterns, pattern);
+    }
+    return json_is_array(all);
+}
+
+int manifest_write(const struct session *session, bool durable)
+{
+    AUTO_JSON json_t *root = json_object();
+
+    json_set_count(root, "format", SESSION_FORMAT);
+    json_set_text(root, "project", session->project);
+    if (session->prompt)
+        json_set_text(root, "prompt", session->prompt);
+    json_set_count(root, "created", (uint64_t)session->created.tv_sec);
+    json_set_count(root, "created_ns", (uint64_t)session->created.tv_nsec);
+    json_object_set_new(root, "persist", json_boolean(session->persist));
+    json_object_set_new(root, "limits", limits_to_json(&session->limits));
+    json_object_set_new(root, "hide_ignored", json_boolean(session->hide_ignored));
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        json_object_set_new(root, LIST_KEYS[list], patterns_to_json(&session->patterns[list]));
+
+    AUTO_FREE char *text = allocated(json_dumps(root, JSON_INDENT(2)));
+    AUTO_FREE char *lines = xasprintf("%s\n", text);
+    /* It could not be read again, and the session would be lost with it. */
+    if (strlen(lines) > LARGEST_MANIFEST)
+        return -EFBIG;
+    return replace_file(session->dir_fd, MANIFEST_NAME, lines, strlen(lines), durable);
+}
+
+static void forget_fields(struct session *session)
+{
+    free(TAKE_PTR(session->project));
+    free(TAKE_PTR(session->prompt));
+    session->limits = (struct limits){0};
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        vec_free_items(&session->patterns[list]);
+}
+
+static bool fields_from_json(const json_t *root, struct session *session)
+{
+    forget_fields(session);
+    session->project = json_get_text(root, "project");
+    session->prompt = json_get_text(root, "prompt");
+    session->created.tv_sec = (time_t)json_get_count(root, "created");
+    session->created.tv_nsec = (long)json_get_count(root, "created_ns");
+    session->persist = json_is_true(json_object_get(root, "persist"));
+    session->hide_ignored = json_is_true(json_object_get(root, "hide_ignored"));
+    for (size_t list = 0; list < PATTERN_LISTS; list++) {
+        const json_t *all = json_object_get(root, LIST_KEYS[list]);
+        bool is_optional = list == PATTERNS_HIDE_CONTENT;
+        if ((all || !is_optional) && !patterns_from_json(all, &session->patterns[list]))
+            return false;
+    }
+    return session->project && *session->project == '/' &&
+           limits_from_json(json_object_get(root, "limits"), &session->limits);
+}
+
+int manifest_read(struct session *session)
+{
+    AUTO_BUF struct buf text = {0};
+    int r = read_file(session->dir_fd, MANIFEST_NAME, LARGEST_MANIFEST, &text);
+
+    if (r == -ENOENT)
+        return fail(r,
+                    "%s is not a session, or is a damaged one: it has no " MANIFEST_NAME
+                    ". If it was one, the files that it wrote are in %s/upper.",
+                    session->dir, session->dir);
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/" MANIFEST_NAME, session->dir);
+
+    AUTO_JSON json_t *root = json_loadb(text.data, text.length, 0, NULL);
+    json_int_t format = json_integer_value(json_object_get(root, "format"));
+    if (format > SESSION_FORMAT)
+        return fail(-EPROTONOSUPPORT,
+                    "session %s is in format %lld, from a newer gym; this one reads format %d. "
+                    "Upgrade gym to open it.",
+                    session->name, format, SESSION_FORMAT);
+    session->is_old_format = format < SESSION_FORMAT;
+    if (format < 1 || !fields_from_json(root, session))
+        return fail(-EUCLEAN,
+                    "session %s is damaged: " MANIFEST_NAME " cannot be understood. The files that "
+                    "it wrote are plain files in %s/upper; take what you need, and then remove %s.",
+                    session->name, session->dir, session->dir);
+    return 0;
+}
+
+/*
+ * People type ./notes where a pattern is due, and as a pattern that would match nothing. To hide
+ * too much is the safer mistake, so there "./" may be any directory.
+ */
+static char *as_pattern(const char *line, bool hides)
+{
+    return starts_with(line, "./") ? xasprintf("%s%s", hides ? "**" : "", line + 1) : xstrdup(line);
+}
+
+/* A pattern that guards the user stays once the session has had it, unless it is an exception. */
+static bool take_patterns(struct session *session, enum pattern_list list, const struct vec *wanted)
+{
+    bool guards = list != PATTERNS_LARGE && list != PATTERNS_SHOW;
+    struct vec *stored = &session->patterns[list];
+    AUTO_STRINGS struct vec old = *stored;
+
+    *stored = (struct vec){0};
+    VEC_EACH (const char *, line, wanted)
+        vec_push(stored, list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, guards));
+    VEC_EACH (const char *, line, &old) {
+        if (guards && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
+            vec_push(stored, xstrdup(line));
+    }
+    for (size_t i = 0; i < old.count && i < stored->count; i++) {
+        if (strcmp(old.items[i], stored->items[i]) != 0)
+            return true;
+    }
+    return old.count != stored->count;
+}
+
+/* A limit that a flag once set outlasts the settings files. */
+static bool take_limits(struct limits *limits, const struct limits *wanted)
+{
+    bool changed = (wanted->chosen & ~limits->chosen) != 0;
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (limits->chosen & ~wanted->chosen & 1U << limit)
+            continue;
+        changed |= limits->max[limit] != wanted->max[limit];
+        limits->max[limit] = wanted->max[limit];
+    }
+    limits->chosen |= wanted->chosen;
+    return changed;
+}
+
+/* What guards the user is remembered, so that forgetting a flag on resuming uncovers nothing. */
+bool manifest_take_settings(struct session *session, const struct settings *settings)
+{
+    bool changed = (settings->persist && !session->persist) ||
+                   (settings->hide_ignored && !session->hide_ignored);
+
+    session->persist |= settings->persist;
+    session->hide_ignored |= settings->hide_ignored;
+    changed |= take_limits(&session->limits, &settings->limits);
+    changed |= take_patterns(session, PATTERNS_LARGE, &settings->large);
+    changed |= take_patterns(session, PATTERNS_HIDE, &settings->hide);
+    changed |= take_patterns(session, PATTERNS_HIDE_KEY, &settings->hide_key);
+    changed |= take_patterns(session, PATTERNS_HIDE_CONTENT, &settings->hide_content);
+    changed |= take_patterns(session, PATTERNS_SHOW, &settings->show);
+    changed |= take_patterns(session, PATTERNS_SENSITIVE, &settings->sensitive);
+    return changed;
+}

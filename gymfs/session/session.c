@@ -1,0 +1,224 @@
+#include "session/session.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "overlay/journal/journal.h"
+#include "overlay/secrets/secrets.h"
+#include "session/manifest.h"
+#include "session/session_dir.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+void session_release(struct session **session)
+{
+    struct session *gone = TAKE_PTR(*session);
+
+    if (!gone)
+        return;
+    free(gone->name);
+    free(gone->dir);
+    free(gone->project);
+    free(gone->prompt);
+    for (size_t list = 0; list < PATTERN_LISTS; list++)
+        vec_free_items(&gone->patterns[list]);
+    close_fd(&gone->dir_fd);
+    close_fd(&gone->lock_fd);
+    free(gone);
+}
+
+int session_damaged(const struct session *session, const char *cause)
+{
+    AUTO_FREE char *flag = session_flag(session);
+
+    return fail(-EUCLEAN,
+                "session %s is damaged: %s. It was left as it is; the files that it wrote are "
+                "plain files in %s/upper. `gymfs fsck --repair %s` keeps them all, and makes it "
+                "usable again.",
+                session->name, cause, session->dir, flag);
+}
+
+static struct session *session_at(const char *dir, int dir_fd)
+{
+    struct session *session = xzalloc(sizeof *session);
+
+    *session = (struct session){
+        .name = session_name_of_dir(dir), .dir = xstrdup(dir), .dir_fd = dir_fd, .lock_fd = -1};
+    return session;
+}
+
+static int open_directory(const char *dir, struct session **session)
+{
+    AUTO_FREE char *name = session_name_of_dir(dir);
+    int fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+    if (fd == -ENOENT)
+        return fail(fd, "there is no session %s in %s; `gym list --all` shows the sessions", name,
+                    dir);
+    if (fd < 0)
+        return fail_errno(fd, "cannot open the session in %s", dir);
+    *session = session_at(dir, fd);
+    return 0;
+}
+
+int session_open(const char *dir, struct session **session)
+{
+    AUTO_SESSION struct session *opened = NULL;
+    int r = open_directory(dir, &opened);
+
+    if (r == 0)
+        r = manifest_read(opened);
+    if (r == 0)
+        *session = TAKE_PTR(opened);
+    return r;
+}
+
+int session_lock(struct session *session)
+{
+    struct flock whole = {.l_type = F_WRLCK};
+    struct stat st;
+
+    if (session->lock_fd >= 0)
+        return 0;
+    AUTO_CLOSE int fd = open_beneath(session->dir_fd, LOCK_NAME, O_RDWR | O_CREAT, 0600);
+    if (fd < 0)
+        return fd;
+    if (fcntl(fd, F_OFD_SETLK, &whole) < 0)
+        return errno == EAGAIN || errno == EACCES ? -EBUSY : negative_errno();
+    if (fstat(fd, &st) < 0)
+        return negative_errno();
+    /* The last holder may have removed the session before it let go. */
+    if (st.st_nlink == 0)
+        return -ENOENT;
+    session->lock_fd = take_fd(&fd);
+    return 0;
+}
+
+bool session_dir_is_locked(int dir_fd)
+{
+    AUTO_CLOSE int fd = open_beneath(dir_fd, LOCK_NAME, O_RDONLY, 0);
+    struct flock whole = {.l_type = F_WRLCK};
+
+    return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+}
+
+bool session_is_running(const struct session *session)
+{
+    return session->lock_fd < 0 && session_dir_is_locked(session->dir_fd);
+}
+
+static int lock_or_explain(struct session *session)
+{
+    int r = session_lock(session);
+
+    if (r == -EBUSY)
+        return fail(r, "session %s is already running; stop it first, or choose another with -n",
+                    session->name);
+    return r < 0 ? fail_errno(r, "cannot lock the session in %s", session->dir) : 0;
+}
+
+/* Whoever makes or removes a session holds its lock, or has left nothing else in the folder. */
+static bool is_in_transit(const struct session *session)
+{
+    struct stat st;
+
+    if (faccessat(session->dir_fd, MANIFEST_NAME, F_OK, 0) == 0)
+        return false;
+    return session_is_running(session) || folder_is_unused(session->dir_fd) ||
+           (fstat(session->dir_fd, &st) == 0 && st.st_nlink == 0);
+}
+
+int session_open_listed(const char *dir, struct session **session)
+{
+    int fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+
+    if (fd < 0)
+        return fd == -ENOENT ? -ESTALE : session_open(dir, session);
+    AUTO_SESSION struct session *opened = session_at(dir, fd);
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+    int r = is_in_transit(opened) ? -ESTALE : manifest_read(opened);
+    if (r == 0)
+        *session = TAKE_PTR(opened);
+    return r;
+}
+
+static int create(struct session *session, const char *project, const struct settings *settings)
+{
+    int r = lock_or_explain(session);
+
+    if (r < 0)
+        return r;
+    if (!folder_is_unused(session->dir_fd))
+        return fail(-EBUSY, "session %s was just started by someone else; choose another with -n",
+                    session->name);
+    session->is_new = true;
+    session->project = xstrdup(project);
+    clock_gettime(CLOCK_REALTIME, &session->created);
+    manifest_take_settings(session, settings);
+    r = folder_populate(session);
+    if (r < 0) {
+        empty_dir(session->dir_fd);
+        rmdir(session->dir);
+        return fail_errno(r, "cannot create a session in %s", session->dir);
+    }
+    return 0;
+}
+
+static int resume(struct session *session, const char *project, const struct settings *settings)
+{
+    int r = manifest_read(session);
+
+    if (r < 0)
+        return r;
+    if (strcmp(session->project, project) != 0)
+        return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
+                    session->name, session->project);
+    r = lock_or_explain(session);
+    /* The lock's last holder may have changed it since. */
+    if (r == 0)
+        r = manifest_read(session);
+    if (r < 0 || !manifest_take_settings(session, settings))
+        return r;
+    /* Nothing is written to a damaged session, new settings included. */
+    r = journal_verify(session);
+    if (r < 0)
+        return r;
+    r = session_save(session);
+    if (r == 0)
+        r = checked(fsync(session->dir_fd));
+    return r < 0 ? fail_errno(r, "cannot store new settings in %s", session->dir) : 0;
+}
+
+int session_start(const char *dir, const char *project, const struct settings *settings,
+                  struct session **session)
+{
+    AUTO_SESSION struct session *started = NULL;
+
+    if (path_is_within(dir, project) || path_is_within(project, dir))
+        return fail(-EINVAL,
+                    "the session directory %s and the project %s lie one inside the other, so the "
+                    "view would hold itself; choose a place outside with --session-dir",
+                    dir, project);
+    int r = make_dirs(dir, 0700);
+    if (r < 0)
+        return fail_errno(r, "cannot create %s (--session-dir chooses another place)", dir);
+    r = open_directory(dir, &started);
+    if (r < 0)
+        return r;
+    r = folder_is_unused(started->dir_fd) ? create(started, project, settings)
+                                          : resume(started, project, settings);
+    if (r < 0)
+        return r;
+    secrets_check_flags(project, settings);
+    *session = TAKE_PTR(started);
+    return 0;
+}
+
+int session_save(const struct session *session)
+{
+    return manifest_write(session, true);
+}

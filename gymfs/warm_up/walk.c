@@ -1,0 +1,198 @@
+#include "warm_up/walk.h"
+
+#include "git/ignore.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    BYTES_FOR_A_NAME = 1536, /* the kernel's inode and dentry, and the daemon's node */
+    SHARE_OF_MEMORY = 32,
+    SHARE_OF_WATCHES = 4, /* a quarter, since the user's editor wants them too */
+    /* A `git status` that starts at once asks from twenty threads, and would outrun a few. */
+    THREADS = 24,
+    LARGEST_RULES = 1 << 20,
+};
+
+static const struct repository TOP_ONLY = {.prefix = ""};
+
+struct walk {
+    int view_fd;
+    int project_fd;
+    dev_t device;
+    pthread_t threads[THREADS];
+    size_t thread_count;
+    atomic_long names_left;
+    atomic_long watches_left;
+    atomic_bool is_over;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t has_news;
+    bool is_paused;
+    struct ignore ignore;
+    struct vec waiting; /* paths */
+    size_t under_way;
+};
+
+/* The project's and not the view's, whose reading would pass for somebody's work. */
+static int read_rules(void *project_fd, const char *path, struct buf *out)
+{
+    return read_file(*(int *)project_fd, path, LARGEST_RULES, out);
+}
+
+static long names_allowed(void)
+{
+    return sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_FOR_A_NAME;
+}
+
+static long watches_allowed(void)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (read_path("/proc/sys/fs/inotify/max_user_watches", SIZE_MAX, &text) < 0)
+        return 0;
+    return strtol(text.data, NULL, 10) / SHARE_OF_WATCHES;
+}
+
+static bool is_within_bounds(const struct walk *walk)
+{
+    return !walk->is_over && walk->names_left > 0 && walk->watches_left > 0;
+}
+
+static void read_names(struct walk *walk, DIR *stream, const char *path, struct vec *subdirs)
+{
+    for (const struct dirent *item; is_within_bounds(walk) && (item = readdir(stream));) {
+        const char *name = item->d_name;
+        walk->names_left--;
+        if (item->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+            continue;
+        /* Its attributes have cost a watch, whether it is entered or not. */
+        walk->watches_left--;
+        if (strcmp(name, ".git") != 0)
+            vec_push(subdirs, path_join(path, name));
+    }
+}
+
+/*
+ * The kernel reports the closing of every new file until the daemon has declined one open. Not any
+ * file will do: one that is deleted meanwhile counts against the quota for as long as it is held.
+ */
+static void provoke_an_open(const struct walk *walk)
+{
+    AUTO_CLOSE int fd = open_regular(walk->view_fd, ".git/HEAD");
+}
+
+static void list(struct walk *walk, const char *path, struct vec *subdirs)
+{
+    AUTO_CLOSE int fd = open_beneath(walk->view_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    struct stat st;
+
+    if (fd < 0 || fstat(fd, &st) < 0 || st.st_dev != walk->device)
+        return;
+    DIR *stream = allocated(fdopendir(take_fd(&fd)));
+    read_names(walk, stream, path, subdirs);
+    /* A listing makes the kernel doubt the access time, and ask again at the next stat. */
+    fstat(dirfd(stream), &st);
+    closedir(stream);
+}
+
+static bool has_run_out(const struct walk *walk)
+{
+    return !is_within_bounds(walk) || (walk->waiting.count == 0 && walk->under_way == 0);
+}
+
+/* With the lock held. NULL once the walk is over. */
+static char *take_next(struct walk *walk)
+{
+    while (!has_run_out(walk) && (walk->is_paused || walk->waiting.count == 0))
+        pthread_cond_wait(&walk->has_news, &walk->lock);
+    if (!has_run_out(walk))
+        return vec_pop(&walk->waiting);
+    walk->is_over = true;
+    pthread_cond_broadcast(&walk->has_news);
+    return NULL;
+}
+
+static void visit(struct walk *walk, const char *path)
+{
+    AUTO_VEC struct vec subdirs = {0};
+
+    walk->under_way++;
+    pthread_mutex_unlock(&walk->lock);
+    if (!*path)
+        provoke_an_open(walk);
+    list(walk, path, &subdirs);
+    pthread_mutex_lock(&walk->lock);
+    walk->under_way--;
+    VEC_EACH (char *, subdir, &subdirs) {
+        if (ignore_match(&walk->ignore, subdir, true) == 0)
+            vec_push(&walk->waiting, subdir);
+        else
+            free(subdir);
+    }
+    if (subdirs.count > 0)
+        pthread_cond_broadcast(&walk->has_news);
+}
+
+static void *work(void *context)
+{
+    struct walk *walk = context;
+
+    pthread_mutex_lock(&walk->lock);
+    for (char *path; (path = take_next(walk)); free(path))
+        visit(walk, path);
+    pthread_mutex_unlock(&walk->lock);
+    return NULL;
+}
+
+struct walk *walk_start(int view_fd, int project_fd)
+{
+    struct walk *walk = xzalloc(sizeof *walk);
+    struct stat st = {0};
+
+    fstat(view_fd, &st);
+    *walk = (struct walk){.view_fd = view_fd,
+                          .project_fd = project_fd,
+                          .device = st.st_dev,
+                          .names_left = names_allowed(),
+                          .watches_left = watches_allowed(),
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .has_news = PTHREAD_COND_INITIALIZER};
+    ignore_start(&walk->ignore, read_rules, &walk->project_fd, &TOP_ONLY);
+    vec_push(&walk->waiting, xstrdup(""));
+    while (walk->thread_count < THREADS &&
+           pthread_create(&walk->threads[walk->thread_count], NULL, work, walk) == 0)
+        walk->thread_count++;
+    return walk;
+}
+
+void walk_set_paused(struct walk *walk, bool is_paused)
+{
+    pthread_mutex_lock(&walk->lock);
+    walk->is_paused = is_paused;
+    pthread_cond_broadcast(&walk->has_news);
+    pthread_mutex_unlock(&walk->lock);
+}
+
+bool walk_is_over(const struct walk *walk)
+{
+    return walk->is_over || walk->thread_count == 0;
+}
+
+void walk_stop(struct walk *walk)
+{
+    walk->is_over = true;
+    walk_set_paused(walk, false);
+    while (walk->thread_count > 0)
+        pthread_join(walk->threads[--walk->thread_count], NULL);
+    vec_free_items(&walk->waiting);
+    ignore_clear(&walk->ignore);
+    free(walk);
+}

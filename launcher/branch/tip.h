@@ -1,7 +1,0 @@
-/* gym/NAME itself: the view's HEAD, and on top of it what is uncommitted. */
-#pragma once
-
-#include "branch/job.h"
-
-/* Adds its move, unless there is nothing to show. `inner_tips` is as in entries.h. Logs. */
-int tip_plan(struct branch_job *job, const struct vec *inner_tips);

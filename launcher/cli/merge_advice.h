@@ -1,8 +1,0 @@
-/* What `gym merge` says when conflicts stop it. */
-#pragma once
-
-#include "cli/reviewing.h"
-#include "review/review.h"
-
-/* 0 if no change that is taken is in conflict. Else it lists them and the ways on, and fails. */
-int merge_refuse_conflicts(const struct request *request, const struct review *review);

@@ -1,9 +1,0 @@
-/* Puts a run's plan together, from the parts that each folder of the launcher provides. */
-#pragma once
-
-#include "cli/run.h"
-#include "opencode/opencode.h"
-
-/* If the run is opencode's, this also begins `opencode`. Logs its failures. */
-int run_plan(const struct run *run, const struct session *session, struct opencode_run *opencode,
-             struct plan *plan);

@@ -1,0 +1,258 @@
+/* gym doctor: what this machine lacks, and the fix. */
+#include "cmd/commands.h"
+#include "config/settings.h"
+#include "installed.h"
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/options.h"
+#include "lib/quote.h"
+#include "review/changes/find_project.h"
+#include "run/agent/opencode/opencode.h"
+#include "run/backend/container/engine.h"
+#include "run/sandbox/probes.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+enum {
+    ENOUGH_WATCHES = 65536
+};
+
+static const char HELP[] =
+    "Usage: gym doctor [OPTIONS]\n"
+    "\n"
+    "Tries what gym needs on this machine, with your settings, and says how to get what is\n"
+    "missing. It changes nothing. Exit status: 0 if gym can run here, else 1.\n"
+    "\n"
+    "  --mode MODE    try this mode; docker checks the engine and the image\n"
+    "  --image IMAGE  try this image\n"
+    "\n"
+    "Examples:\n"
+    "  gym doctor\n"
+    "  gym doctor --mode docker\n"
+    "  gym doctor | grep -v '^ok'\n";
+
+struct checkup {
+    char **options; /* as they were typed, up to a NULL */
+    struct settings_flags flags;
+    enum mode mode;
+    char *image;
+    bool failed;
+};
+
+static void pass(const char *subject)
+{
+    printf("ok    %s\n", subject);
+}
+
+/* Without what is `needed` gym cannot start; without the rest, only a part of it is lost. */
+static void lack(struct checkup *checkup, bool needed, const char *subject, const char *advice)
+{
+    printf("%s  %s\n", needed ? "FAIL" : "warn", subject);
+    while (*advice) {
+        size_t length = strcspn(advice, "\n");
+        fputs("      ", stdout);
+        print_inert(stdout, advice, length);
+        putchar('\n');
+        advice += length + (advice[length] == '\n');
+    }
+    checkup->failed |= needed;
+}
+
+static void check_settings(struct checkup *checkup)
+{
+    AUTO_SETTINGS struct settings settings = {0};
+    AUTO_FREE char *project = NULL;
+
+    project_find(".", false, &project);
+    if (settings_load(project, &checkup->flags, &settings) < 0) {
+        lack(checkup, true, "settings", "Correct the line that is named above.");
+        return;
+    }
+    checkup->mode = settings.mode;
+    checkup->image = xstrdup(settings.image);
+    pass("settings");
+}
+
+static void check_kernel(struct checkup *checkup)
+{
+    struct utsname system = {0};
+
+    uname(&system);
+    if (strverscmp(system.release, "5.12") >= 0)
+        pass("Linux 5.12 or later");
+    else
+        lack(checkup, checkup->mode == MODE_PROCESS, "Linux 5.12 or later", "Upgrade the kernel.");
+}
+
+static char *apparmor_advice(void)
+{
+    AUTO_FREE char *profile = quote_shell(GYM_APPARMOR_PROFILE);
+
+    return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
+                     "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
+                     "  sudo apparmor_parser -r /etc/apparmor.d/gym",
+                     profile);
+}
+
+static char *namespace_advice(int error)
+{
+    if (error == -ENOSPC)
+        return xstrdup("Their limit is 0, or used up:\n"
+                       "  sudo sysctl user.max_user_namespaces=15000");
+    if (probe_sysctl("kernel/unprivileged_userns_clone") == 0)
+        return xstrdup("They are off for ordinary users:\n"
+                       "  sudo sysctl kernel.unprivileged_userns_clone=1");
+    if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
+        return apparmor_advice();
+    return xstrdup("A container or a chroot around gym usually forbids them. Run gym outside it.");
+}
+
+static void check_namespaces(struct checkup *checkup)
+{
+    int r = probe_namespaces();
+
+    if (r == 0) {
+        pass("user namespaces");
+        return;
+    }
+    AUTO_FREE char *fix = namespace_advice(r);
+    AUTO_FREE char *advice = xasprintf(
+        "%s\nWithout them, --mode directory guards the project, but not the machine.", fix);
+    lack(checkup, checkup->mode == MODE_PROCESS, "user namespaces", advice);
+}
+
+static void check_fuse(struct checkup *checkup)
+{
+    int r = probe_fuse();
+    bool is_denied = r == -EACCES || r == -EPERM;
+
+    if (r == 0) {
+        pass("/dev/fuse");
+        return;
+    }
+    AUTO_FREE char *advice =
+        xasprintf("It cannot be opened (%s):\n  sudo %s\nA container needs --device /dev/fuse.",
+                  strerror(-r), is_denied ? "chmod 666 /dev/fuse" : "modprobe fuse");
+    lack(checkup, checkup->mode != MODE_NONE, "/dev/fuse", advice);
+}
+
+static void check_program(struct checkup *checkup, bool needed, const char *name,
+                          const char *advice)
+{
+    AUTO_FREE char *program = program_find(name);
+
+    if (program)
+        pass(name);
+    else
+        lack(checkup, needed, name, advice);
+}
+
+static void check_engine(struct checkup *checkup)
+{
+    AUTO_PLAN struct plan plan = {0};
+    AUTO_FREE char *image = quote_name(checkup->image);
+
+    if (engine_plan(&plan, checkup->image) < 0) {
+        lack(checkup, true, "Podman or Docker, with the image", "Follow the advice above.");
+        return;
+    }
+    AUTO_FREE char *subject =
+        xasprintf("%s%s, with the image %s", plan.engine.rootless ? "rootless " : "",
+                  engine_name(&plan.engine), image);
+    pass(subject);
+}
+
+static void check_opencode(struct checkup *checkup)
+{
+    AUTO_FREE char *program = NULL;
+
+    if (opencode_find(&program) == 0)
+        pass("opencode");
+    else
+        lack(checkup, false, "opencode",
+             "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
+}
+
+static void check_watches(struct checkup *checkup)
+{
+    long most = probe_sysctl("fs/inotify/max_user_watches");
+
+    if (most < 0 || most >= ENOUGH_WATCHES)
+        pass("inotify watches");
+    else
+        lack(checkup, false, "inotify watches",
+             "A large project will be slower, because there are few:\n"
+             "  sudo sysctl fs.inotify.max_user_watches=524288");
+}
+
+static void check_trial(struct checkup *checkup)
+{
+    AUTO_FREE char *subject = xasprintf("a trial run in %s mode", mode_name(checkup->mode));
+    AUTO_BUF struct buf messages = {0};
+
+    if (probe_run(checkup->options, &messages) == 0)
+        pass(subject);
+    else
+        lack(checkup, true, subject,
+             messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
+}
+
+static void examine(struct checkup *checkup)
+{
+    check_settings(checkup);
+    check_kernel(checkup);
+    check_namespaces(checkup);
+    check_fuse(checkup);
+    check_program(checkup, checkup->mode == MODE_DIRECTORY, "fusermount3",
+                  "--mode directory and `gymfs mount` need it. Install the package fuse3.");
+    if (checkup->mode == MODE_DOCKER)
+        check_engine(checkup);
+    check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
+    check_opencode(checkup);
+    check_program(checkup, false, "rg",
+                  "opencode searches with it, and cannot download it in the sandbox. Install "
+                  "ripgrep.");
+    check_watches(checkup);
+    if (!checkup->failed)
+        check_trial(checkup);
+}
+
+static void checkup_clear(struct checkup *checkup)
+{
+    settings_flags_clear(&checkup->flags);
+    free(checkup->image);
+}
+
+static int read_options(struct checkup *checkup, bool *help)
+{
+    struct option_reader reader = {.rest = checkup->options};
+
+    while (option_next(&reader)) {
+        if (option_is(&reader, "--help") || option_is(&reader, "-h"))
+            *help = true;
+        else if (option_with_value(&reader, "--mode"))
+            reader.error = settings_flag(&checkup->flags, "--mode", reader.value);
+        else if (option_with_value(&reader, "--image"))
+            reader.error = settings_flag(&checkup->flags, "--image", reader.value);
+        else
+            option_refuse(&reader, "; see `gym doctor --help`");
+    }
+    return reader.error;
+}
+
+int command_doctor(UNUSED int argc, char **argv)
+{
+    AUTO(checkup_clear) struct checkup checkup = {.options = argv + 1, .mode = MODE_PROCESS};
+    bool help = false;
+
+    if (read_options(&checkup, &help) < 0)
+        return EXIT_USAGE;
+    if (help)
+        return fputs(HELP, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    /* So that what other parts of gym log stands next to the check that it belongs to. */
+    setlinebuf(stdout);
+    examine(&checkup);
+    puts(checkup.failed ? "\ngym cannot run here yet." : "\ngym can run here.");
+    return checkup.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}

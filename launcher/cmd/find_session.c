@@ -1,0 +1,190 @@
+#include "cmd/find_session.h"
+
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/host_mounts.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "review/changes/review.h"
+#include "review/ui/status_list.h"
+
+#include <string.h>
+
+/* What a session has to offer, the least first. */
+enum worth {
+    WORTH_NOTHING,
+    WORTH_COMMITS,
+    WORTH_CHANGES,
+};
+
+struct listed {
+    char *dir;
+    struct timespec created;
+};
+
+static int newest_first(const void *a, const void *b)
+{
+    const struct listed *left = *(struct listed *const *)a;
+    const struct listed *right = *(struct listed *const *)b;
+
+    if (!same_time(left->created, right->created))
+        return is_later(left->created, right->created) ? -1 : 1;
+    return strcmp(left->dir, right->dir);
+}
+
+static void add_listed(struct vec *found, const char *dir, struct timespec created)
+{
+    struct listed *listed = xzalloc(sizeof *listed);
+
+    *listed = (struct listed){xstrdup(dir), created};
+    vec_push(found, listed);
+}
+
+/* A project may be any folder of a work tree, but a repository in it is a project apart. */
+static bool is_around(const char *project, const char *dir, const char *top)
+{
+    return path_is_within(dir, project) && (!top || path_is_within(project, top));
+}
+
+/* With no `place`, those of all projects. */
+static int gather(const char *place, struct vec *dirs, struct vec *unreadable)
+{
+    AUTO_FREE char *top = place ? work_tree_around(place) : NULL;
+    AUTO_STRINGS struct vec all = {0};
+    AUTO_STRINGS struct vec found = {0};
+    int r = sessions_list(&all);
+
+    vec_sort_strings(&all);
+    VEC_EACH (const char *, dir, &all) {
+        AUTO_SESSION struct session *session = NULL;
+        int opened = session_open_listed(dir, &session);
+        if (opened == 0 && (!place || is_around(session->project, place, top)))
+            add_listed(&found, dir, session->created);
+        else if (opened < 0 && opened != -ESTALE)
+            vec_push(unreadable, xstrdup(dir));
+    }
+    vec_sort(&found, newest_first);
+    VEC_EACH (const struct listed *, listed, &found)
+        vec_push(dirs, listed->dir);
+    return r;
+}
+
+int sessions_all(struct vec *dirs, struct vec *unreadable)
+{
+    return gather(NULL, dirs, unreadable);
+}
+
+/* Anyone can name a mount's source, so it counts only if it is one of the user's sessions. */
+static int add_session_of_view(const char *dir, struct vec *dirs)
+{
+    AUTO_STRINGS struct vec all = {0};
+    AUTO_HOST_MOUNTS struct vec mounts = {0};
+    int r = sessions_list(&all);
+
+    host_mounts_read(&mounts);
+    const struct host_mount *mount = host_mount_of(&mounts, dir);
+    if (!mount || !host_mount_is_view(mount))
+        return r;
+    VEC_EACH (const char *, listed, &all) {
+        AUTO_FREE char *resolved = realpath(listed, NULL);
+        if (resolved && strcmp(resolved, mount->source) == 0)
+            vec_push(dirs, xstrdup(listed));
+    }
+    return r;
+}
+
+int sessions_around(const char *dir, struct vec *dirs)
+{
+    AUTO_STRINGS struct vec unreadable = {0};
+    int r = gather(dir, dirs, &unreadable);
+
+    return r < 0 || dirs->count > 0 ? r : add_session_of_view(dir, dirs);
+}
+
+void session_leave_view(const struct session *session, char **dir)
+{
+    AUTO_FREE char *view = host_mounts_find_view(session->dir);
+
+    if (!view || !path_is_within(*dir, view))
+        return;
+    AUTO_FREE char *in_view = *dir;
+    *dir = path_rebase(in_view, view, session->project);
+}
+
+/* A session that cannot be read may hold anything, so it is never passed over in silence. */
+static enum worth worth_of(const char *dir, enum caution caution)
+{
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_REVIEW struct review review = {0};
+    int r = session_open_listed(dir, &session);
+
+    if (r == -ESTALE)
+        return WORTH_NOTHING;
+    if (r < 0 || review_glance(session, &review) < 0 || review.changes.count > 0)
+        return WORTH_CHANGES;
+    if (review_is_spent(&review))
+        return WORTH_NOTHING;
+    return caution == CAUTION_ANY_WORK ? WORTH_CHANGES : WORTH_COMMITS;
+}
+
+/* Appends the sessions that share the highest worth, and returns that. */
+static enum worth keep_worthiest(const struct vec *dirs, enum caution caution, struct vec *best)
+{
+    enum worth highest = WORTH_NOTHING;
+
+    VEC_EACH (char *, dir, dirs) {
+        enum worth worth = dirs->count > 1 ? worth_of(dir, caution) : WORTH_NOTHING;
+        if (worth > highest) {
+            highest = worth;
+            vec_clear(best);
+        }
+        if (worth == highest)
+            vec_push(best, dir);
+    }
+    return highest;
+}
+
+static int ask_for_name(const struct vec *dirs)
+{
+    log_error("%zu sessions of this project hold unmerged work; choose one:", dirs->count);
+    VEC_EACH (const char *, dir, dirs) {
+        AUTO_SESSION struct session *session = NULL;
+        if (session_open_listed(dir, &session) < 0)
+            continue;
+        AUTO_FREE char *flag = session_flag(session);
+        AUTO_FREE char *prompt = listing_prompt(session);
+        fprintf(stderr, "  %s%s%s\n", flag, *prompt ? "    " : "", prompt);
+    }
+    return -ENOTUNIQ;
+}
+
+static int locate_around(const char *dir, enum caution caution, char **session_dir)
+{
+    AUTO_STRINGS struct vec around = {0};
+    AUTO_VEC struct vec best = {0};
+    int r = sessions_around(dir, &around);
+
+    if (r < 0)
+        return r;
+    enum worth worth = keep_worthiest(&around, caution, &best);
+    const char *newest = vec_at(&best, 0);
+    if (!newest)
+        return fail(-ENOENT,
+                    "no session belongs to %s; go to its project, or name it with -n (`gym list "
+                    "--all` has the names)",
+                    dir);
+    if (caution != CAUTION_NONE && worth > WORTH_NOTHING && best.count > 1)
+        return ask_for_name(&best);
+    *session_dir = xstrdup(newest);
+    return 0;
+}
+
+int session_choose(const struct session_choice *choice, const char *dir, enum caution caution,
+                   struct session **session)
+{
+    AUTO_FREE char *session_dir = NULL;
+    int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
+                                        : locate_around(dir, caution, &session_dir);
+
+    return r < 0 ? r : session_open(session_dir, session);
+}

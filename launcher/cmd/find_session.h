@@ -1,0 +1,27 @@
+/* Finding the session that a command is about. */
+#pragma once
+
+#include "session/session.h"
+
+/* When a command must be told which session, rather than take the newest. */
+enum caution {
+    CAUTION_NONE,
+    CAUTION_CHANGES,  /* if several have changes, or none has and several have commits */
+    CAUTION_ANY_WORK, /* if several are not spent */
+};
+
+/*
+ * These append the directories of sessions, the newest first, for session_open_listed(). Open one
+ * at a time: there may be more of them than descriptors. Each that cannot be read is logged.
+ */
+int sessions_all(struct vec *dirs, struct vec *unreadable);
+/* Those of the project around `dir`; or else the one whose mounted view `dir` is in. */
+int sessions_around(const char *dir, struct vec *dirs);
+/* If `*dir` is in the session's mounted view, replaces it with the same place in the project. */
+void session_leave_view(const struct session *session, char **dir);
+/*
+ * Opens the session that `choice` names. If it names none: the newest of the project around `dir`,
+ * those with work in them first. Logs its failures.
+ */
+int session_choose(const struct session_choice *choice, const char *dir, enum caution caution,
+                   struct session **session);

@@ -1,0 +1,207 @@
+#include "cmd/commands.h"
+#include "cmd/find_session.h"
+#include "cmd/review_command.h"
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "lib/size.h"
+#include "review/changes/kept_files.h"
+#include "review/changes/pending_refs.h"
+#include "review/changes/renames.h"
+#include "review/trash/trash_entry.h"
+#include "review/ui/status_json.h"
+#include "review/ui/status_list.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+static const char HELP[] = "Usage: gym list [--all] [--json]\n"
+                           "\n"
+                           "Lists the sessions that are running or hold work, the newest first.\n"
+                           "\n"
+                           "  --all     also the spent ones, and what is in the trash\n"
+                           "  --json    an array of objects, for scripts\n"
+                           "\n"
+                           "Examples:\n"
+                           "  gym list\n"
+                           "  gym list --all --json | jq -r '.[].name'\n";
+
+static const char *const TITLES[] = {"NAME", "STATE",   "AGE",   "CHANGES",
+                                     "SIZE", "PROJECT", "PROMPT"};
+
+enum {
+    COLUMNS = LENGTH(TITLES),
+};
+
+static char *format_age(time_t since)
+{
+    static const struct {
+        long seconds;
+        char letter;
+    } units[] = {{24L * 60 * 60, 'd'}, {60L * 60, 'h'}, {60, 'm'}};
+    long age = MAX(time(NULL) - since, 0);
+
+    for (size_t i = 0; i < LENGTH(units); i++) {
+        if (age >= units[i].seconds)
+            return xasprintf("%ld%c", age / units[i].seconds, units[i].letter);
+    }
+    return xasprintf("%lds", age);
+}
+
+static const char *state_of(const struct review *review)
+{
+    if (session_is_running(review->session))
+        return "running";
+    return review_is_spent(review) ? "spent" : "stopped";
+}
+
+static const char *describe_waiting(const struct review *review)
+{
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_contents)
+            return " +commits";
+    }
+    return review->waiting.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
+}
+
+static void add_row(const struct review *review, struct vec *cells)
+{
+    const struct session *session = review->session;
+
+    vec_push(cells, quote_name(session->name));
+    vec_push(cells, xstrdup(state_of(review)));
+    vec_push(cells, format_age(session->created.tv_sec));
+    vec_push(cells, xasprintf("%zu%s", review_count(review), describe_waiting(review)));
+    vec_push(cells, xstrdup(size_format(review->snapshot->usage.bytes).text));
+    vec_push(cells, quote_name(session->project));
+    vec_push(cells, listing_prompt(session));
+}
+
+/* `session` is NULL if it cannot even be opened. */
+static void add_unavailable(const char *dir, const struct session *session, json_t *reports,
+                            struct vec *cells)
+{
+    AUTO_FREE char *name = session_name_of_dir(dir);
+
+    json_array_append_new(reports, report_unavailable(dir, session));
+    vec_push(cells, quote_name(name));
+    vec_push(cells, xstrdup("unavailable"));
+    vec_push(cells, session ? format_age(session->created.tv_sec) : xstrdup("?"));
+    vec_push(cells, xstrdup("?"));
+    vec_push(cells, xstrdup("?"));
+    vec_push(cells, quote_name(session ? session->project : "?"));
+    vec_push(cells, session ? listing_prompt(session) : xstrdup(""));
+}
+
+static void print_row(const char *const *row, const size_t *widths)
+{
+    size_t last = *row[COLUMNS - 1] ? COLUMNS - 1 : COLUMNS - 2;
+
+    for (size_t column = 0; column < last; column++)
+        printf("%-*s  ", (int)widths[column], row[column]);
+    puts(row[last]);
+}
+
+static void print_table(const struct vec *cells)
+{
+    size_t widths[COLUMNS];
+
+    for (size_t column = 0; column < COLUMNS; column++)
+        widths[column] = strlen(TITLES[column]);
+    for (size_t i = 0; i < cells->count; i++)
+        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->items[i]));
+    print_row(TITLES, widths);
+    for (size_t i = 0; i < cells->count; i += COLUMNS)
+        print_row((const char *const *)cells->items + i, widths);
+}
+
+static void add_session(const char *dir, bool also_spent, json_t *reports, struct vec *cells)
+{
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_REVIEW struct review review = {0};
+    int r = session_open_listed(dir, &session);
+
+    if (r == -ESTALE)
+        return;
+    if (r < 0 || review_glance(session, &review) < 0) {
+        add_unavailable(dir, session, reports, cells);
+    } else if (also_spent || strcmp(state_of(&review), "spent") != 0) {
+        renames_find(&review);
+        json_array_append_new(reports, report_session(&review));
+        add_row(&review, cells);
+    }
+}
+
+static json_t *report_trashed(const struct trash_entry *entry, const struct session *session)
+{
+    json_t *report = report_unavailable(entry->session_dir, session);
+    json_t *trash = allocated(json_object());
+
+    json_set_text(trash, "kind", trash_kind_name(entry->kind));
+    json_set_text(trash, "dir", entry->dir);
+    json_set_count(trash, "time", (uint64_t)entry->made);
+    json_set_count(trash, "expires", (uint64_t)trash_entry_expiry(entry));
+    json_set_count(trash, "changes", entry->changes);
+    json_set_count(trash, "bytes", entry->bytes);
+    json_object_set_new(report, "trash", trash);
+    return report;
+}
+
+static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
+{
+    static const char *const states[TRASH_KINDS] = {"discarded", "discarded-paths", "displaced",
+                                                    "home-only"};
+    AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+    AUTO_SESSION struct session *session = NULL;
+
+    if (trash_entry_open(dir, &entry) < 0)
+        return;
+    trash_entry_session(&entry, &session);
+    json_array_append_new(reports, report_trashed(&entry, session));
+    vec_push(cells, quote_name(entry.name));
+    vec_push(cells, xstrdup(states[entry.kind]));
+    vec_push(cells, format_age(entry.made));
+    vec_push(cells, xasprintf("%" PRIu64, entry.changes));
+    vec_push(cells, xstrdup(size_format(entry.bytes).text));
+    vec_push(cells, quote_name(entry.project));
+    vec_push(cells, session ? listing_prompt(session) : xstrdup(""));
+}
+
+static int list(const struct request *request)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_JSON json_t *reports = allocated(json_array());
+    AUTO_STRINGS struct vec cells = {0};
+    AUTO_STRINGS struct vec unreadable = {0};
+    AUTO_STRINGS struct vec trashed = {0};
+    int r = sessions_all(&dirs, &unreadable);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, dir, &dirs)
+        add_session(dir, request->options & OPTION_ALL, reports, &cells);
+    VEC_EACH (const char *, dir, &unreadable)
+        add_unavailable(dir, NULL, reports, &cells);
+    if (request->options & OPTION_ALL)
+        trash_list(&trashed);
+    VEC_EACH (const char *, dir, &trashed)
+        add_trashed(dir, reports, &cells);
+    if (request->options & OPTION_JSON)
+        json_print(reports);
+    else if (cells.count > 0)
+        print_table(&cells);
+    else
+        fputs(dirs.count ? "No session holds any work.\n" : "There are no sessions.\n", stderr);
+    return 0;
+}
+
+int command_list(int argc, char **argv)
+{
+    static const struct review_command command = {
+        .help = HELP,
+        .accepts = OPTION_ALL | OPTION_JSON,
+        .run = list,
+    };
+
+    return review_command_run(&command, argc, argv);
+}

@@ -1,0 +1,118 @@
+#include "review/merge/merge.h"
+#include "cmd/commands.h"
+#include "cmd/merge_advice.h"
+#include "cmd/merge_report.h"
+#include "cmd/review_command.h"
+#include "lib/log.h"
+#include "review/changes/path_args.h"
+#include "review/changes/resolve.h"
+#include "review/changes/select.h"
+#include "review/merge/review_lock.h"
+#include "review/trash/trash.h"
+#include "review/ui/interactive/interactive.h"
+
+static const char HELP[] =
+    "Usage: gym merge [-n NAME] [-p] [--dry-run] [--ignored] [--sensitive]\n"
+    "                 [--prefer host|session | --markers] [--no-undo] [PATH...]\n"
+    "\n"
+    "Brings a session's changes into the project, and combines them with your own edits.\n"
+    "With any conflict, nothing is written. What is not taken stays in the session.\n"
+    "\n" SESSION_OPTIONS_HELP
+    "  -p, --patch          choose hunk by hunk, with the keys of `git add -p`\n"
+    "  --dry-run            only say what would be merged\n"
+    "  --ignored            also the files that git ignores\n"
+    "  --sensitive          also the files that tools on the host run unasked\n"
+    "  --prefer SIDE        settle conflicts for the host (the project) or the session\n"
+    "  --markers            merge conflicting text with <<<<<<< markers, to edit afterwards\n"
+    "  --no-undo            keep nothing for gym undo; what it displaces goes to the trash\n"
+    "\n"
+    "Examples:\n"
+    "  gym merge\n"
+    "  gym merge -n fix-login src README.md\n"
+    "  gym merge -p src\n"
+    "  gym merge --prefer host package-lock.json\n"
+    "  gym merge .envrc     (a sensitive file, by its exact path)\n";
+
+static int ask(const struct request *request, struct selection *selection, struct review *asked)
+{
+    int r = review_take(request->session, asked);
+
+    if (r == 0)
+        r = paths_resolve(asked, request->dir, &request->arguments, &selection->paths);
+    if (r < 0)
+        return r;
+    select_for_merge(asked, selection);
+    return pick_ask(asked);
+}
+
+static int land(const struct request *request, struct review *review)
+{
+    AUTO_MERGE_PLAN struct merge_plan plan = {0};
+
+    resolve_conflicts(review, request->remedy);
+    int r = merge_refuse_conflicts(request, review);
+    if (r < 0)
+        return r;
+    r = merge_plan_make(review, &plan);
+    if (r < 0)
+        return fail(r, "nothing was merged; the session keeps all its changes");
+    plan.forgoes_undo = request->options & OPTION_NO_UNDO;
+    if (request->options & OPTION_DRY_RUN)
+        return 0;
+    r = merge_run(&plan);
+    if (r == 0)
+        trash_old_merges(request->session, plan.forgoes_undo);
+    return r;
+}
+
+/* `asked` is NULL without -p. With it, the selection has its paths already. */
+static int merge_selection(const struct request *request, struct selection *selection,
+                           struct review *asked)
+{
+    bool dry_run = request->options & OPTION_DRY_RUN;
+    AUTO_TURN struct turn turn = NO_TURN;
+    AUTO_REVIEW struct review review = {.is_thorough = true};
+    AUTO_VEC struct vec declined = {0};
+    int r = dry_run ? 0 : turn_take(request->session, &turn);
+
+    if (r == 0)
+        r = review_take(request->session, &review);
+    if (r == 0 && !asked)
+        r = paths_resolve(&review, request->dir, &request->arguments, &selection->paths);
+    if (r < 0)
+        return r;
+    select_for_merge(&review, selection);
+    if (asked)
+        pick_carry_over(asked, &review, &declined);
+    r = land(request, &review);
+    if (r == 0)
+        merge_report(&review, &selection->paths, &declined, dry_run);
+    return r;
+}
+
+static int merge(const struct request *request)
+{
+    AUTO_REVIEW struct review asked = {.is_thorough = true};
+    AUTO_SELECTION struct selection selection = {
+        .ignored = request->options & OPTION_IGNORED,
+        .sensitive = request->options & OPTION_SENSITIVE,
+    };
+
+    if (!(request->options & OPTION_PATCH))
+        return merge_selection(request, &selection, NULL);
+    int r = ask(request, &selection, &asked);
+    return r < 0 ? r : merge_selection(request, &selection, &asked);
+}
+
+int command_merge(int argc, char **argv)
+{
+    static const struct review_command command = {
+        .help = HELP,
+        .accepts = OPTION_SESSION | OPTION_PATHS | OPTION_PATCH | OPTION_DRY_RUN | OPTION_IGNORED |
+                   OPTION_SENSITIVE | OPTION_REMEDY | OPTION_NO_UNDO,
+        .caution = CAUTION_CHANGES,
+        .run = merge,
+    };
+
+    return review_command_run(&command, argc, argv);
+}

@@ -1,0 +1,127 @@
+#include "cmd/merge_report.h"
+
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "review/changes/path_args.h"
+#include "review/ui/status_list.h"
+
+static void print_section(const char *heading, const struct vec *changes, bool shorten)
+{
+    if (changes->count > 0)
+        printf("%s:\n", heading);
+    listing_print(stdout, changes, shorten);
+}
+
+/* `gym status` searches less far, and may have listed as source a file that is then named by path.
+ */
+static void print_sensitive(const struct review *review)
+{
+    AUTO_VEC struct vec members = {0};
+    AUTO_VEC struct vec taken = {0};
+
+    listing_of_group(review, GROUP_SENSITIVE, &members);
+    VEC_EACH (struct change *, change, &members) {
+        if (change->fate == FATE_TAKEN)
+            vec_push(&taken, change);
+    }
+    print_section("Of those, sensitive (tools run them unasked)", &taken, false);
+}
+
+static void print_taken(const struct review *review, bool dry_run)
+{
+    AUTO_FREE char *project = quote_name(review->session->project);
+    AUTO_VEC struct vec taken = {0};
+    AUTO_VEC struct vec yielded = {0};
+
+    listing_of_fate(review, FATE_TAKEN, &taken);
+    listing_of_fate(review, FATE_YIELDED, &yielded);
+    if (taken.count > 0)
+        printf("%s %zu change%s into %s:\n", dry_run ? "Would merge" : "Merged", taken.count,
+               plural(taken.count), project);
+    else if (yielded.count == 0)
+        puts("Nothing to merge.");
+    listing_print(stdout, &taken, !dry_run);
+    print_sensitive(review);
+    print_section(dry_run ? "Would drop, for the project's side"
+                          : "Dropped, for the project's side",
+                  &yielded, false);
+}
+
+static void print_unfinished(const struct review *review)
+{
+    AUTO_VEC struct vec partial = {0};
+    AUTO_VEC struct vec marked = {0};
+
+    VEC_EACH (struct change *, change, &review->changes) {
+        const struct blend *blend = change->fate == FATE_TAKEN ? change->blend : NULL;
+        if (blend && blend->is_partial)
+            vec_push(&partial, change);
+        if (blend && blend->has_markers)
+            vec_push(&marked, change);
+    }
+    print_section("Only in part; the rest stays in the session", &partial, false);
+    if (marked.count > 0)
+        puts("With conflict markers, for you to edit:");
+    VEC_EACH (const struct change *, change, &marked) {
+        AUTO_FREE char *name = quote_name(change->path);
+        printf("  %s\n", name);
+    }
+}
+
+static void print_held(const struct review *review)
+{
+    static const char *const reasons[GROUP_COUNT] = {
+        [GROUP_SENSITIVE] = "as sensitive (merge with --sensitive, or by exact path)",
+        [GROUP_SOURCE] = "because they cannot land without others that are held back",
+        [GROUP_IGNORED] = "as ignored by git (merge with --ignored, or by path)",
+    };
+    AUTO_VEC struct vec cut_short = {0};
+
+    for (enum change_group group = 0; group < GROUP_COUNT; group++) {
+        AUTO_VEC struct vec members = {0};
+        AUTO_VEC struct vec held = {0};
+        listing_of_group(review, group, &members);
+        VEC_EACH (struct change *, change, &members) {
+            if (change->fate == FATE_HELD)
+                vec_push(change->delta->is_cut_short ? &cut_short : &held, change);
+        }
+        if (held.count > 0)
+            printf("Held back %s:\n", reasons[group]);
+        listing_print(stdout, &held, false);
+    }
+    print_section("Held back as cut short (have it written again, or merge it by exact path)",
+                  &cut_short, false);
+}
+
+/* A directory that holds nothing of the session's to delete has no change of its own. */
+static bool was_to_go(const struct review *review, const struct vec *paths, const char *path)
+{
+    AUTO_FREE char *dir = path_parent(path);
+    const struct change *change = change_find(&review->changes, dir);
+
+    return change ? change->fate == FATE_TAKEN : paths->count == 0 || paths_match(paths, dir);
+}
+
+static void print_staying(const struct review *review, const struct vec *paths)
+{
+    const char *heading = "Left in place, as they are not the session's to delete or move:\n";
+
+    VEC_EACH (const char *, path, &review->staying) {
+        if (!was_to_go(review, paths, path))
+            continue;
+        AUTO_FREE char *name = quote_name(path);
+        printf("%s  %s\n", heading, name);
+        heading = "";
+    }
+}
+
+void merge_report(const struct review *review, const struct vec *paths, const struct vec *declined,
+                  bool dry_run)
+{
+    print_taken(review, dry_run);
+    print_unfinished(review);
+    print_staying(review, paths);
+    print_section("Left in the session", declined, false);
+    print_held(review);
+    listing_print_waiting(stdout, review, true);
+}

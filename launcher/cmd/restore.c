@@ -1,0 +1,86 @@
+#include "review/trash/restore.h"
+#include "cmd/commands.h"
+#include "cmd/review_command.h"
+#include "lib/quote.h"
+#include "review/ui/status_json.h"
+#include "review/ui/status_list.h"
+
+#include <string.h>
+
+static const char HELP[] =
+    "Usage: gym restore [-n NAME] [--json]\n"
+    "\n"
+    "Brings back what was last put in the trash, within 7 days: a session or changes that were\n"
+    "discarded or collected, or files that a merge displaced. They return as a session's changes;\n"
+    "the project is not touched. Run it again for what went before. If the name is taken, or the\n"
+    "session has changed those paths since, they get a session such as NAME-2.\n"
+    "\n"
+    "  -n, --name NAME      the session that it came from; by default any of the project's\n"
+    "  --session-dir DIR    the same, by its directory\n"
+    "  -C DIR               run as if started in DIR\n"
+    "  --json               the session that has it now, as in gym list\n"
+    "\n"
+    "Examples:\n"
+    "  gym list --all\n"
+    "  gym restore -n fix-login\n";
+
+static void print_restored(const struct trash_entry *entry, const struct session *session)
+{
+    AUTO_FREE char *name = quote_name(session->name);
+    AUTO_FREE char *flag = session_flag(session);
+    size_t count = entry->changes;
+
+    if (entry->kind == TRASH_DISPLACED)
+        printf("Restored %zu file%s that a merge displaced, as changes of the session %s; `gym "
+               "merge %s PATH` puts one back in the project.\n",
+               count, plural(count), name, flag);
+    else if (entry->kind == TRASH_CHANGES)
+        printf("Restored %zu change%s to the session %s.\n", count, plural(count), name);
+    else if (strcmp(entry->session_dir, session->dir) == 0)
+        printf("Restored the session %s.\n", name);
+    else
+        printf("Restored the session %s as %s, since its place is taken.\n", entry->name, name);
+    printf("See `gym status %s`.\n", flag);
+}
+
+static void print_json(struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+    AUTO_JSON json_t *report = review_glance(session, &review) == 0
+                                   ? report_session(&review)
+                                   : report_unavailable(session->dir, session);
+
+    json_print(report);
+}
+
+static int restore_last(const struct request *request)
+{
+    AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_FREE char *dir = NULL;
+    int r = restore_choose(&request->choice, request->dir, &entry);
+
+    if (r == 0)
+        r = restore(&entry, &dir);
+    if (r == 0)
+        r = session_open(dir, &session);
+    if (!session)
+        return r;
+    if (request->options & OPTION_JSON)
+        print_json(session);
+    else
+        print_restored(&entry, session);
+    return 0;
+}
+
+int command_restore(int argc, char **argv)
+{
+    static const struct review_command command = {
+        .help = HELP,
+        .accepts = OPTION_SESSION | OPTION_JSON,
+        .finds_own_session = true,
+        .run = restore_last,
+    };
+
+    return review_command_run(&command, argc, argv);
+}

@@ -1,0 +1,104 @@
+#include "review/merge/undo.h"
+#include "cmd/commands.h"
+#include "cmd/review_command.h"
+#include "lib/alloc.h"
+#include "lib/io_error.h"
+#include "lib/log.h"
+#include "lib/quote.h"
+#include "review/merge/merge_log.h"
+#include "review/merge/review_lock.h"
+#include "review/ui/status_list.h"
+#include "review/ui/summary.h"
+
+static const char HELP[] =
+    "Usage: gym undo [-n NAME]\n"
+    "\n"
+    "Takes the project's last merge back: the project gets its old files, and the session\n"
+    "its changes. If a merged file has been edited since, nothing is written.\n"
+    "\n"
+    "  -n, --name NAME      the session; by default the one that was merged last\n"
+    "  --session-dir DIR    the session, by its directory\n"
+    "  -C DIR               run as if started in DIR\n"
+    "\n"
+    "Examples:\n"
+    "  gym undo\n"
+    "  gym undo -n fix-login\n";
+
+static int locate_last_merged(const char *dir, char **session_dir)
+{
+    AUTO_STRINGS struct vec around = {0};
+    const char *last = NULL;
+    struct timespec latest = {0};
+    unsigned mark = mishap_mark();
+    int r = sessions_around(dir, &around);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, candidate, &around) {
+        AUTO_SESSION struct session *session = NULL;
+        struct timespec time;
+        if (session_open_listed(candidate, &session) == 0 && record_has_merge(session, &time) &&
+            (!last || is_later(time, latest))) {
+            last = candidate;
+            latest = time;
+        }
+    }
+    r = mishap_since(mark);
+    if (r < 0)
+        return fail_errno(r, "cannot find the last merge in %s", dir);
+    if (!last)
+        return fail(-ENOENT, "there is no merge to undo in %s", dir);
+    *session_dir = xstrdup(last);
+    return 0;
+}
+
+static int refuse(const struct vec *paths, const char *reason, const char *way_on)
+{
+    if (paths->count == 0)
+        return 0;
+    log_error("%zu path%s %s, so nothing was undone:", paths->count, plural(paths->count), reason);
+    listing_print_paths(stderr, "", paths);
+    fprintf(stderr, "%s\n", way_on);
+    return -ECANCELED;
+}
+
+static int undo(const struct request *request)
+{
+    struct session *session = request->session;
+    AUTO_TURN struct turn turn = NO_TURN;
+    AUTO_FREE char *project = quote_name(session->project);
+    AUTO_UNDO struct undo undo = {0};
+    int r = turn_take(session, &turn);
+
+    if (r == 0)
+        r = undo_plan(session, &undo);
+    if (r == 0)
+        r = refuse(&undo.edited, "changed since the merge",
+                   "Put them back as they were merged, and undo again. If you have committed the "
+                   "merge, `git stash` does that.");
+    if (r == 0)
+        r = refuse(&undo.hidden, "became hidden from the session",
+                   "It cannot take back what it does not see. Start it with `--show PATH`, and "
+                   "undo again.");
+    if (r == 0)
+        r = undo_run(&undo);
+    if (r < 0)
+        return r;
+    printf("Took a merge back from %s.\n", project);
+    listing_print_paths(stdout, "Left in place, as they hold other files now:\n", &undo.staying);
+    listing_print_paths(stdout, "Deleted since the merge, so not back in the session:\n",
+                        &undo.missing);
+    return summary_print(stdout, session);
+}
+
+int command_undo(int argc, char **argv)
+{
+    static const struct review_command command = {
+        .help = HELP,
+        .accepts = OPTION_SESSION,
+        .locate = locate_last_merged,
+        .run = undo,
+    };
+
+    return review_command_run(&command, argc, argv);
+}

@@ -1,7 +1,0 @@
-/* Copies one entry with all that is known about it, for where it cannot be moved or linked. */
-#pragma once
-
-#include "merge/spot.h"
-
-/* A directory's copy is empty, and open to its owner. With `durable`, contents are synced. */
-int clone_entry(const struct spot *from, const struct spot *to, bool durable);

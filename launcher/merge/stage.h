@@ -1,7 +1,0 @@
-/* Makes what a step is to bring, whole, under its spare name. */
-#pragma once
-
-#include "merge/plan.h"
-
-/* Sets `step->after`. -EIDRM if a running session has removed the file since the review. */
-int stage_step(const struct merge_plan *plan, struct step *step);

@@ -1,8 +1,0 @@
-/* The dialogue about one sheet, with the keys of `git add -p`. Answers are lines of standard input.
- */
-#pragma once
-
-#include "pick/sheet.h"
-
-/* Returns false if the user has quit, or the input has ended. The answers so far stand. */
-bool ask_about(struct sheet *sheet, const char *project);

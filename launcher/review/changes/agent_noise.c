@@ -1,0 +1,143 @@
+#include "review/changes/agent_noise.h"
+
+#include "lib/alloc.h"
+#include "lib/json.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/content.h"
+
+#include <string.h>
+
+static const char FOLDER[] = ".opencode/";
+static const char PLUGIN[] = "@opencode-ai/plugin";
+static const char SCHEMA[] = "{\n  \"$schema\": \"https://opencode.ai/config.json\",";
+/* What installing its plugin package leaves in FOLDER, beside package.json. */
+static const char *const INSTALLED[] = {"node_modules", "package-lock.json", "bun.lock"};
+
+enum {
+    MAX_CONFIG_SIZE = 1 << 20
+};
+
+static bool is_installed(const char *path)
+{
+    for (size_t i = 0; i < LENGTH(INSTALLED); i++) {
+        if (path_is_within(path, INSTALLED[i]))
+            return true;
+    }
+    return false;
+}
+
+/* The rest of a path that leads through FOLDER, or NULL. */
+static const char *inside_folder(const char *path)
+{
+    for (const char *found = path; (found = strstr(found, FOLDER)); found++) {
+        if (found == path || found[-1] == '/')
+            return found + strlen(FOLDER);
+    }
+    return NULL;
+}
+
+static char *read_text(struct snapshot *snapshot, const struct change *change, enum version version)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (!S_ISREG(change->mode) || change->mode != (change->delta->base.mode ?: change->mode))
+        return NULL;
+    if (content_read(snapshot, change, version, MAX_CONFIG_SIZE, &text) < 0)
+        return NULL;
+    return strlen(text.data) == text.length ? buf_take(&text) : NULL;
+}
+
+static bool only_gains_schema(struct snapshot *snapshot, const struct change *change)
+{
+    AUTO_FREE char *before = read_text(snapshot, change, VERSION_BASE);
+    AUTO_FREE char *after = read_text(snapshot, change, VERSION_VIEW);
+
+    if (!before || !after)
+        return false;
+    /* opencode drops a byte order mark as it reads the file. */
+    const char *text = before + bom_length(before);
+    const char *brace = text + strspn(text, " \t\r\n");
+    AUTO_FREE char *expected = *brace == '{' ? xasprintf("%s%s", SCHEMA, brace + 1) : NULL;
+    return expected && strcmp(after, expected) == 0;
+}
+
+static bool only_ignores_the_install(struct snapshot *snapshot, const struct change *change)
+{
+    AUTO_FREE char *text = read_text(snapshot, change, VERSION_VIEW);
+    char *rest = text;
+
+    if (!text || !*text)
+        return false;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        if (*line && !is_installed(line) && strcmp(line, "package.json") != 0 &&
+            strcmp(line, ".gitignore") != 0)
+            return false;
+    }
+    return true;
+}
+
+static json_t *package_without_plugin(const char *text)
+{
+    json_t *package = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *dependencies = json_object_get(package, "dependencies");
+
+    json_object_del(dependencies, PLUGIN);
+    if (json_is_object(dependencies) && json_object_size(dependencies) == 0)
+        json_object_del(package, "dependencies");
+    return package;
+}
+
+static bool only_gains_plugin(struct snapshot *snapshot, const struct change *change)
+{
+    AUTO_FREE char *old_text =
+        change->kind == CHANGE_ADDED ? xstrdup("{}") : read_text(snapshot, change, VERSION_BASE);
+    AUTO_FREE char *new_text = read_text(snapshot, change, VERSION_VIEW);
+    AUTO_JSON json_t *before = package_without_plugin(old_text);
+    AUTO_JSON json_t *after = package_without_plugin(new_text);
+
+    return new_text && strstr(new_text, PLUGIN) && json_equal(before, after);
+}
+
+/* Once the agent has asked for other packages, what got installed is its work too. */
+static bool follows_from_plugin(struct snapshot *snapshot, const struct vec *changes,
+                                const struct change *change, const char *inside)
+{
+    AUTO_FREE char *path =
+        xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
+    const struct change *package = change_find(changes, path);
+
+    return !package || only_gains_plugin(snapshot, package);
+}
+
+static bool is_housekeeping(struct snapshot *snapshot, const struct vec *changes,
+                            const struct change *change)
+{
+    const char *name = path_name(change->path);
+    const char *inside = inside_folder(change->path);
+
+    if (change->delta->from)
+        return false;
+    if (strcmp(name, "opencode.json") == 0 || strcmp(name, "opencode.jsonc") == 0)
+        return change->kind == CHANGE_MODIFIED && only_gains_schema(snapshot, change);
+    if (!inside || !change->mode)
+        return false;
+    if (strcmp(inside, ".gitignore") == 0)
+        return change->kind == CHANGE_ADDED && only_ignores_the_install(snapshot, change);
+    if (strcmp(inside, "package.json") == 0)
+        return only_gains_plugin(snapshot, change);
+    return is_installed(inside) && follows_from_plugin(snapshot, changes, change, inside);
+}
+
+void housekeeping_drop(struct snapshot *snapshot, struct vec *changes)
+{
+    AUTO_VEC struct vec chores = {0};
+    struct vec work = {0};
+
+    VEC_EACH (struct change *, change, changes)
+        vec_push(is_housekeeping(snapshot, changes, change) ? &chores : &work, change);
+    VEC_EACH (struct change *, chore, &chores)
+        change_free(chore);
+    vec_clear(changes);
+    *changes = work;
+}

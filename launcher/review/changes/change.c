@@ -1,0 +1,167 @@
+#include "review/changes/change.h"
+
+#include "lib/alloc.h"
+#include "lib/path.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+void change_drop_blend(struct change *change)
+{
+    if (change->blend) {
+        buf_clear(&change->blend->result);
+        buf_clear(&change->blend->taken);
+    }
+    free(TAKE_PTR(change->blend));
+}
+
+void change_free(struct change *change)
+{
+    change_drop_blend(change);
+    buf_clear(&change->old_text);
+    free(change->target);
+    free(change);
+}
+
+static int compare_path(const void *path, const void *item)
+{
+    return strcmp(path, (*(struct change *const *)item)->path);
+}
+
+struct change *change_find(const struct vec *changes, const char *path)
+{
+    return vec_search(changes, path, compare_path);
+}
+
+void change_insert(struct vec *changes, struct change *change)
+{
+    size_t at = changes->count;
+
+    vec_push(changes, change);
+    for (; at > 0 && compare_path(change->path, &changes->items[at - 1]) < 0; at--)
+        changes->items[at] = changes->items[at - 1];
+    changes->items[at] = change;
+}
+
+bool change_any_within(const struct vec *changes, const char *dir)
+{
+    AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
+    size_t low = 0;
+
+    for (size_t high = changes->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (compare_path(inside, &changes->items[middle]) > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct change *next = vec_at(changes, low);
+    return (next && path_is_within(next->path, dir)) || change_find(changes, dir);
+}
+
+bool change_is_ignored(const struct change *change)
+{
+    return change->ignored_top > 0 && change->group != GROUP_SOURCE;
+}
+
+bool change_makes_dir(const struct change *change)
+{
+    return S_ISDIR(change->mode) && !S_ISDIR(change->delta->base.mode);
+}
+
+bool change_removes_dir(const struct change *change)
+{
+    return S_ISDIR(change->delta->base.mode) && !S_ISDIR(change->mode);
+}
+
+bool change_is_implied(const struct change *change)
+{
+    return change->holds_changes &&
+           (change->kind == CHANGE_ADDED || change->kind == CHANGE_DELETED);
+}
+
+struct change *change_other_end(const struct change *change)
+{
+    if (change->kind == CHANGE_RENAMED)
+        return change->origin;
+    bool was_renamed = change->successor && change->successor->kind == CHANGE_RENAMED;
+    return was_renamed ? change->successor : NULL;
+}
+
+struct change *change_old_end(struct change *change)
+{
+    return change->kind == CHANGE_RENAMED ? change->origin : change;
+}
+
+struct change *change_contested_end(struct change *change)
+{
+    return change->conflict ? change : change_old_end(change);
+}
+
+mode_t change_base_mode(const struct change *change)
+{
+    return (change->kind == CHANGE_RENAMED ? change->origin : change)->delta->base.mode;
+}
+
+bool change_is_listed(const struct change *change)
+{
+    if (change->kind == CHANGE_DELETED && change_other_end(change))
+        return false;
+    return change->conflict || !change_is_implied(change);
+}
+
+enum change_group change_listed_group(const struct change *change)
+{
+    const struct change *other = change_other_end(change);
+
+    return other ? MIN(change->group, other->group) : change->group;
+}
+
+enum conflict change_listed_conflict(const struct change *change)
+{
+    const struct change *other = change_other_end(change);
+
+    return change->conflict || !other ? change->conflict : other->conflict;
+}
+
+const char *change_kind_name(enum change_kind kind)
+{
+    static const char *const names[] = {
+        [CHANGE_ADDED] = "added",     [CHANGE_MODIFIED] = "modified", [CHANGE_DELETED] = "deleted",
+        [CHANGE_RENAMED] = "renamed", [CHANGE_MODE] = "mode",         [CHANGE_TYPE] = "type",
+    };
+
+    return names[kind];
+}
+
+const char *change_group_name(enum change_group group)
+{
+    static const char *const names[] = {
+        [GROUP_SENSITIVE] = "sensitive",
+        [GROUP_SOURCE] = "source",
+        [GROUP_IGNORED] = "ignored",
+    };
+
+    return names[group];
+}
+
+const char *conflict_reason(enum conflict conflict)
+{
+    static const char *const reasons[] = {
+        [CONFLICT_NONE] = "none",
+        [CONFLICT_HOST_CHANGED] = "changed in the project too",
+        [CONFLICT_HOST_ADDED] = "added to the project too",
+        [CONFLICT_HOST_DELETED] = "gone from the project",
+        [CONFLICT_HOST_FILLED] = "the project's directory holds other files",
+        [CONFLICT_OBSTRUCTED] = "a parent is no longer a directory in the project",
+        [CONFLICT_UNREADABLE] = "cannot be read in the project",
+        [CONFLICT_ORIGIN_LOST] = "its original is gone from the project",
+        [CONFLICT_REVERTS] = "would undo an edit made in the project",
+        [CONFLICT_FILTERED] = "may undo an edit made in the project, behind a git filter",
+        [CONFLICT_UNSEEN] = "would overwrite work in the project that the session never read",
+        [CONFLICT_DATABASE] = "the project's database has changed too, or is open",
+        [CONFLICT_HIDDEN] = "the project has a hidden file of this name",
+    };
+
+    return reasons[conflict];
+}

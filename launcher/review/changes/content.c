@@ -1,0 +1,168 @@
+#include "review/changes/content.h"
+
+#include "lib/file.h"
+#include "review/changes/tree_reader.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* Files are streamed. Only what is small by nature is in memory: a target, or a kept base. */
+struct content {
+    int fd; /* negative: see `bytes` */
+    struct buf bytes;
+};
+
+#define AUTO_CONTENT AUTO(content_close)
+
+static void content_close(struct content *content)
+{
+    close_fd(&content->fd);
+    buf_clear(&content->bytes);
+}
+
+struct identity content_identity(const struct change *change, enum version version)
+{
+    if (version == VERSION_BASE)
+        return change->delta->base;
+    if (version == VERSION_HOST)
+        return identity_of(&change->host);
+    return change->mode ? identity_of(&change->delta->now) : (struct identity){0};
+}
+
+/* For as long as the host leaves it alone, the base is the project's own entry. */
+static enum version where_kept(const struct change *change, enum version version)
+{
+    bool on_host = change->host_is_base || identity_matches(&change->delta->base, &change->host);
+
+    return version == VERSION_BASE && on_host ? VERSION_HOST : version;
+}
+
+static int open_link(struct snapshot *snapshot, const struct change *change, enum side side,
+                     struct content *content)
+{
+    AUTO_FREE char *target = NULL;
+    int r = side == SIDE_HOST ? side_read_link(snapshot, side, change->path, &target) : 0;
+
+    if (r == 0)
+        buf_add_string(&content->bytes, target ? target : change->target);
+    return r;
+}
+
+static int content_open(struct snapshot *snapshot, const struct change *change,
+                        enum version version, struct content *content)
+{
+    version = where_kept(change, version);
+    if (version == VERSION_BASE)
+        return snapshot_read_base(snapshot, change->delta, &content->bytes);
+
+    enum side side = version == VERSION_HOST ? SIDE_HOST : SIDE_VIEW;
+    if (S_ISLNK(content_identity(change, version).mode))
+        return open_link(snapshot, change, side, content);
+    content->fd = side_open(snapshot, side, change->path);
+    return content->fd < 0 ? content->fd : 0;
+}
+
+static int load(struct content *content, size_t limit)
+{
+    struct stat st;
+
+    if (content->fd < 0)
+        return 0;
+    if (fstat(content->fd, &st) < 0)
+        return negative_errno();
+    if ((uint64_t)st.st_size > limit)
+        return -EFBIG;
+    buf_reserve(&content->bytes, (size_t)st.st_size + 1); /* one more, to find the end */
+    return read_all(content->fd, limit, &content->bytes);
+}
+
+static bool same_bytes(struct content *a, struct content *b, size_t size)
+{
+    if (a->fd >= 0 && b->fd >= 0)
+        return same_contents(a->fd, b->fd) > 0;
+    if (load(a, size) < 0 || load(b, size) < 0 || a->bytes.length != b->bytes.length)
+        return false;
+    return a->bytes.length == 0 || memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0;
+}
+
+bool content_is_untouched(const struct change *change)
+{
+    return change->delta->borrowed && !change->delta->from;
+}
+
+bool content_same(struct snapshot *snapshot, const struct change *change, enum version a,
+                  enum version b)
+{
+    struct identity left = content_identity(change, a);
+    struct identity right = content_identity(change, b);
+
+    if (!same_type(left.mode, right.mode))
+        return false;
+    if (!S_ISREG(left.mode) && !S_ISLNK(left.mode))
+        return true;
+    if (where_kept(change, a) == where_kept(change, b))
+        return true;
+    if ((a == VERSION_VIEW || b == VERSION_VIEW) && content_is_untouched(change))
+        return true;
+    if (left.size != right.size)
+        return false;
+
+    AUTO_CONTENT struct content first = {.fd = -1};
+    AUTO_CONTENT struct content second = {.fd = -1};
+    return left.size == 0 || (content_open(snapshot, change, a, &first) == 0 &&
+                              content_open(snapshot, change, b, &second) == 0 &&
+                              same_bytes(&first, &second, left.size));
+}
+
+bool content_differs(struct snapshot *snapshot, const struct change *old, const struct change *new)
+{
+    AUTO_CONTENT struct content first = {.fd = -1};
+    AUTO_CONTENT struct content second = {.fd = -1};
+    uint64_t size = old->delta->base.size;
+
+    return size != (uint64_t) new->delta->now.st_size ||
+           content_open(snapshot, old, VERSION_BASE, &first) < 0 ||
+           content_open(snapshot, new, VERSION_VIEW, &second) < 0 ||
+           !same_bytes(&first, &second, size);
+}
+
+int content_copy(struct snapshot *snapshot, const struct change *change, enum version version,
+                 int to)
+{
+    AUTO_CONTENT struct content content = {.fd = -1};
+    struct stat st;
+    int r = content_open(snapshot, change, version, &content);
+
+    if (r < 0)
+        return r;
+    if (content.fd < 0)
+        return write_all(to, content.bytes.data, content.bytes.length);
+    return fstat(content.fd, &st) < 0 ? negative_errno()
+                                      : copy_contents(content.fd, to, st.st_size);
+}
+
+int content_read(struct snapshot *snapshot, const struct change *change, enum version version,
+                 size_t limit, struct buf *out)
+{
+    AUTO_CONTENT struct content content = {.fd = -1};
+    int r = content_open(snapshot, change, version, &content);
+
+    if (r == 0)
+        r = load(&content, limit);
+    if (r == 0)
+        buf_add(out, content.bytes.data, content.bytes.length);
+    return r;
+}
+
+int content_store(const struct scratch *scratch, const char *name, struct snapshot *snapshot,
+                  const struct change *change, enum version version)
+{
+    if (signals_waiting())
+        return -EINTR;
+
+    AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    int r = fd < 0 ? fd : content_copy(snapshot, change, version, fd);
+    if (r < 0)
+        unlinkat(scratch->fd, name, 0);
+    return r;
+}

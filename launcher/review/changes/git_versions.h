@@ -1,0 +1,50 @@
+/*
+ * What one of the project's repositories holds. Each function asks git for many files at once, and
+ * none makes git run a filter. `top` is the repository's work tree, and names start there.
+ */
+#pragma once
+
+#include "git/object_id.h"
+#include "review/changes/review.h"
+
+/* Where git may have a version of a file. */
+enum git_place {
+    IN_INDEX,
+    IN_HEAD,
+    IN_PINNED_HEAD, /* the commit that the session's own git set out from; else HEAD */
+    IN_FIRST_HEAD,  /* HEAD when the session began */
+    GIT_PLACES,
+};
+
+struct git_version {
+    mode_t mode; /* git's; 0 if it has no such file there */
+    struct object_id id;
+};
+
+struct git_file {
+    char *name;
+    struct identity file;
+
+    /* What the survey finds. */
+    struct git_version in[GIT_PLACES];
+    bool is_staged; /* `file` is what the index has */
+    bool is_sparse;
+};
+
+/*
+ * Fills in `files`, which are sorted by name. IN_FIRST_HEAD takes the reflog, and so is HEAD unless
+ * it is asked for. After a failure, the places that git could not tell are empty. -ENODATA if
+ * the repository has no commit yet.
+ */
+int committed_survey(const struct review *review, const char *top, struct vec *files,
+                     bool wants_first_head);
+
+struct blob_request {
+    struct object_id id;
+    struct buf *bytes;
+    bool *was_read; /* not if the blob is missing, or too big for a text */
+};
+
+int committed_read(const char *top, const struct blob_request *requests, size_t count);
+/* Sets `filtered[N]` if a checkout changes more in the Nth name than its line endings. */
+int committed_is_filtered(const char *top, const struct vec *names, bool *filtered);

@@ -1,0 +1,132 @@
+#include "review/changes/groups.h"
+
+#include "git/ignore.h"
+#include "git/index.h"
+#include "lib/alloc.h"
+#include "lib/path.h"
+#include "review/changes/sensitive_targets.h"
+#include "review/changes/tree_reader.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+static void mark_ignored(struct review *review, const struct repository *repository,
+                         rules_reader *reader)
+{
+    AUTO_IGNORE struct ignore ignore;
+
+    ignore_start(&ignore, reader, review->snapshot, repository);
+    VEC_EACH (struct change *, change, &review->changes) {
+        mode_t mode = change->mode ? change->mode : change->delta->base.mode;
+        size_t top = ignore_match(&ignore, change->path, S_ISDIR(mode));
+        if (top > 0) {
+            change->group = GROUP_IGNORED;
+            change->ignored_top = change->ignored_top ? MIN(top, change->ignored_top) : top;
+        }
+    }
+}
+
+static void mark_source(struct change *change)
+{
+    if (change && change->group == GROUP_IGNORED)
+        change->group = GROUP_SOURCE;
+}
+
+/* The index is the one thing that grows with the project, so one pass serves both its uses. */
+struct tracked_search {
+    struct vec *links;     /* gets the tracked symlinks */
+    struct vec ignored;    /* changes, sorted */
+    struct vec submodules; /* those that hold such a change */
+    const char *dir;       /* the project's path in its work tree */
+    const char *inside;    /* the submodule that is being read, or "" */
+};
+
+static void tracked_search_clear(struct tracked_search *search)
+{
+    vec_clear(&search->ignored);
+    vec_free_items(&search->submodules);
+}
+
+static void read_entry(const struct index_entry *entry, void *context)
+{
+    struct tracked_search *search = context;
+    AUTO_FREE char *joined = *search->inside ? path_join(search->inside, entry->path) : NULL;
+    const char *path = joined ?: path_beneath(entry->path, search->dir);
+
+    if (path && S_ISLNK(entry->mode))
+        vec_push(search->links, xstrdup(path));
+    if (path && entry->mode != MODE_SUBMODULE)
+        mark_source(change_find(&search->ignored, path));
+    else if (path && *entry->path && *path && change_any_within(&search->ignored, path))
+        vec_push(&search->submodules, xstrdup(path));
+}
+
+/* A submodule that was never checked out is a plain folder, and tracks nothing. */
+static int read_submodule(const struct review *review, struct tracked_search *search,
+                          const char *path)
+{
+    AUTO_FREE char *top = path_join(review->session->project, path);
+    AUTO_FREE char *dot_git = path_join(path, ".git");
+
+    search->inside = path;
+    if (!side_mode(review->snapshot, SIDE_HOST, dot_git))
+        return 0;
+    return index_each_tracked(top, read_entry, search);
+}
+
+static void read_tracked(struct review *review, const struct repository *repository,
+                         struct vec *links)
+{
+    AUTO(tracked_search_clear)
+    struct tracked_search search = {.links = links, .dir = repository->prefix, .inside = ""};
+
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change->group == GROUP_IGNORED)
+            vec_push(&search.ignored, change);
+    }
+    bool unknown = index_each_tracked(repository->top, read_entry, &search) < 0;
+    VEC_EACH (const char *, path, &search.submodules)
+        unknown |= read_submodule(review, &search, path) < 0;
+    /* If git will not say, any file that the project had may be tracked. */
+    VEC_EACH (struct change *, change, &search.ignored) {
+        if (unknown && change->delta->base.mode)
+            mark_source(change);
+    }
+}
+
+static void mark_sensitive(struct review *review, struct sensitive *sensitive)
+{
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (sensitive_match(sensitive, change))
+            change->group = GROUP_SENSITIVE;
+    }
+}
+
+/* A file that moves into or out of sight is one change, and it is in sight. */
+static void unmark_renamed(struct review *review)
+{
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change_listed_group(change) != GROUP_IGNORED)
+            mark_source(change);
+    }
+}
+
+int groups_assign(struct review *review)
+{
+    AUTO_REPOSITORY struct repository repository = {0};
+    AUTO_STRINGS struct vec links = {0};
+    AUTO_SENSITIVE struct sensitive sensitive;
+    int r = sensitive_start(&sensitive, review);
+
+    if (r < 0)
+        return r;
+    repository_survey(review->session->project, &repository);
+    mark_ignored(review, &repository, side_read_host);
+    mark_ignored(review, &repository, side_read_view);
+    if (repository.top)
+        read_tracked(review, &repository, &links);
+    reach_find(&sensitive, &repository, &links);
+    mark_sensitive(review, &sensitive);
+    unmark_renamed(review);
+    return 0;
+}

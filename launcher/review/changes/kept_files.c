@@ -1,0 +1,148 @@
+#include "review/changes/kept_files.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "overlay/update/update.h"
+#include "run/sandbox/kept_session.h"
+#include "run/spec/kept_dirs.h"
+#include "run/spec/user.h"
+
+#include <fcntl.h>
+
+/* One kept directory. */
+struct survey {
+    const char *project;
+    const char *dir;
+    char *upper;
+    char *place;
+    int fd;
+    bool leaves_out_dots;
+};
+
+static bool is_dir(int dir_fd, const char *path)
+{
+    AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_PATH | O_DIRECTORY, 0);
+
+    return fd >= 0;
+}
+
+static bool holds_a_file(int dir_fd, const char *top)
+{
+    AUTO_STRINGS struct vec pending = {0};
+
+    vec_push(&pending, xstrdup(top));
+    while (pending.count > 0) {
+        AUTO_FREE char *path = vec_pop(&pending);
+        AUTO_STRINGS struct vec names = {0};
+        int r = list_dir(dir_fd, path, &names);
+        if (r < 0 && r != -ENOENT)
+            return true;
+        VEC_EACH (const char *, name, &names)
+            vec_push(&pending, path_join(path, name));
+    }
+    return false;
+}
+
+static void add_file(const struct survey *survey, const char *path, struct vec *files)
+{
+    struct kept_file *file = xzalloc(sizeof *file);
+
+    *file = (struct kept_file){path_join(survey->place, path), path_join(survey->upper, path),
+                               xstrdup(survey->dir), xstrdup(path), is_dir(survey->fd, path)};
+    vec_push(files, file);
+}
+
+/* The directories on the way to the project are gym's, so what is in them is named instead. */
+static void list_one(const struct survey *survey, struct vec *files)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    vec_push(&dirs, xstrdup(""));
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_STRINGS struct vec names = {0};
+        if (list_dir(survey->fd, dir, &names) < 0)
+            add_file(survey, dir, files);
+        vec_sort_strings(&names);
+        VEC_EACH (const char *, name, &names) {
+            AUTO_FREE char *path = path_join(dir, name);
+            AUTO_FREE char *shown = path_join(survey->place, path);
+            if (survey->leaves_out_dots && is_in_dot_folder(shown, survey->place))
+                continue;
+            if (path_is_within(survey->project, shown) && is_dir(survey->fd, path))
+                vec_push(&dirs, TAKE_PTR(path));
+            else if (holds_a_file(survey->fd, path))
+                add_file(survey, path, files);
+        }
+    }
+}
+
+static void list_all(const struct session *session, bool with_dots, struct vec *files)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    kept_list(session, &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        bool is_home = starts_with(path_name(dir), KEPT_HOME);
+        AUTO_FREE char *upper = path_join(dir, "upper");
+        AUTO_FREE char *place =
+            is_home ? user_home() ?: xstrdup("~") : path_parent(session->project);
+        AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
+        if (fd != -ENOENT)
+            list_one(
+                &(struct survey){session->project, dir, upper, place, fd, is_home && !with_dots},
+                files);
+    }
+}
+
+void kept_files_list(const struct session *session, struct vec *files)
+{
+    list_all(session, false, files);
+}
+
+void kept_files_clear(struct vec *files)
+{
+    VEC_EACH (struct kept_file *, file, files) {
+        free(file->path);
+        free(file->stored);
+        free(file->owner);
+        free(file->name);
+    }
+    vec_free_items(files);
+}
+
+static bool has_any(const struct session *session, bool with_dots)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+
+    list_all(session, with_dots, &files);
+    return files.count > 0;
+}
+
+bool kept_files_have_work(const struct session *session)
+{
+    return has_any(session, false);
+}
+
+bool kept_files_exist(const struct session *session)
+{
+    return has_any(session, true) || holds_a_file(session->dir_fd, KEPT_DIR "/" KEPT_OVERLAYS);
+}
+
+int kept_files_discard(const struct session *session)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+    int r = 0;
+
+    kept_files_list(session, &files);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        AUTO_SESSION struct session *owner = NULL;
+        if (r == 0)
+            r = session_open(file->owner, &owner);
+        if (r == 0)
+            r = session_amend(owner, AMEND_DISCARD, &(struct amend_step){.path = file->name}, 1);
+    }
+    return r;
+}

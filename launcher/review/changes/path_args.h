@@ -1,0 +1,14 @@
+/* The PATH arguments of a command. */
+#pragma once
+
+#include "review/changes/review.h"
+
+/*
+ * Appends each argument as a path in the project, sorted. As in git they start at `dir`; from
+ * outside the project they start at its root. One that matches no change and no stale file is an
+ * error. Logs its failures.
+ */
+int paths_resolve(const struct review *review, const char *dir, const struct vec *arguments,
+                  struct vec *paths);
+/* The longest of the sorted `paths` that `path` is at or beneath, or NULL. */
+const char *paths_match(const struct vec *paths, const char *path);

@@ -1,0 +1,251 @@
+#include "review/changes/pending_refs.h"
+
+#include "git/git_cmd.h"
+#include "git/index.h"
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/tree_reader.h"
+#include "session/manifest.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id)
+{
+    struct waiting_ref *ref = xzalloc(sizeof *ref);
+
+    *ref = (struct waiting_ref){xstrdup(git_dir), xstrdup(name), .id = xstrdup(id)};
+    return ref;
+}
+
+struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id)
+{
+    struct waiting_ref *ref = waiting_ref_new(git_dir, name, id);
+
+    ref->is_contents = true;
+    return ref;
+}
+
+char *waiting_file_path(const struct waiting_ref *file)
+{
+    return *file->name ? path_join(file->git_dir, file->name) : xstrdup(file->git_dir);
+}
+
+void waiting_ref_free(struct waiting_ref *ref)
+{
+    free(ref->git_dir);
+    free(ref->name);
+    free(ref->id);
+    free(ref);
+}
+
+const char *find_autostash(const char *path)
+{
+    static const char *const names[] = {"/rebase-merge/autostash", "/rebase-apply/autostash",
+                                        "/MERGE_AUTOSTASH"};
+
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        if (ends_with(path, names[i]))
+            return path + strlen(path) - strlen(names[i]);
+    }
+    return NULL;
+}
+
+const char *find_linked_part(const char *inside)
+{
+    for (const char *part = inside; (part = strstr(part, "/worktrees/")); part++) {
+        if (!starts_with(strchrnul(part + strlen("/worktrees/"), '/'), "/modules/"))
+            return part;
+    }
+    return NULL;
+}
+
+bool is_object_id(const char *word)
+{
+    size_t length = word ? strlen(word) : 0;
+
+    return (length == SHA1_DIGITS || length == SHA256_DIGITS) &&
+           strspn(word, "0123456789abcdefABCDEF") == length;
+}
+
+static bool holds_refs(const struct store_file *file)
+{
+    static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
+
+    return IS_ONE_OF(file->own_name, names) || starts_with(file->own_name, "refs/") ||
+           find_autostash(file->delta->path);
+}
+
+/* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
+static void parse_line(const char *git_dir, const char *file, char *line, struct vec *refs)
+{
+    const char *first = strsep(&line, " \t\r");
+    const char *second = strsep(&line, " \t\r");
+
+    if (!is_object_id(first))
+        return;
+    if (strcmp(file, "logs/refs/stash") == 0 && is_object_id(second))
+        vec_push(refs, waiting_ref_new(git_dir, "refs/stash", second));
+    else if (strcmp(file, "packed-refs") == 0 && second)
+        vec_push(refs, waiting_ref_new(git_dir, second, first));
+    else
+        vec_push(refs, waiting_ref_new(git_dir, file, first));
+}
+
+static void read_refs(const struct store_work *work, const struct store_file *file,
+                      struct vec *refs)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (!holds_refs(file) ||
+        side_read(work->store->snapshot, SIDE_VIEW, file->delta->path, &text) < 0)
+        return;
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+        parse_line(work->dir, file->name, line, refs);
+}
+
+static int compare_refs(const void *a, const void *b)
+{
+    const struct waiting_ref *left = *(struct waiting_ref *const *)a;
+    const struct waiting_ref *right = *(struct waiting_ref *const *)b;
+
+    return strcmp(left->name, right->name) ?: strcmp(left->id, right->id);
+}
+
+bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id)
+{
+    AUTO_FREE char *name = xasprintf("objects/%.2s/%s", id, id + strnlen(id, 2));
+    AUTO_FREE char *path = path_join(git_dir, name);
+    const struct delta *delta = snapshot_find(snapshot, path);
+
+    return delta && S_ISREG(delta->now.st_mode) && !delta->borrowed;
+}
+
+static void add_line(struct buf *lines, const char *line)
+{
+    buf_add_string(lines, line);
+    buf_add_char(lines, '\n');
+}
+
+/* Appends the commits that `ids` lead to and no ref does; if that cannot be told, `ids`. */
+static void list_dangling(const char *git_dir, const struct buf *ids, struct buf *dangling)
+{
+    const char *args[] = {"--git-dir", git_dir, "rev-list", "--stdin", "--not", "--all", NULL};
+    const struct git_job job = {.dir = "/", .args = args, .input = ids, .without_index = true};
+
+    if (ids->length > 0 && git_capture(&job, dangling) != 0)
+        buf_add_string(dangling, ids->data);
+}
+
+/* A repository that git cannot read has none of the objects. */
+static void ask_project(const struct store_work *work, const char *git_dir, const struct vec *refs,
+                        bool *known)
+{
+    const struct snapshot *snapshot = work->store->snapshot;
+    const char *inside = path_relative(work->dir, work->store->prefix);
+    AUTO_BUF struct buf ids = {0};
+    AUTO_BUF struct buf brought = {0};
+    AUTO_BUF struct buf dangling = {0};
+
+    VEC_EACH (const struct waiting_ref *, ref, refs)
+        add_line(&ids, ref->id);
+    git_has_objects(git_dir, &ids, known, refs->count);
+    VEC_EACH (const struct waiting_ref *, ref, refs) {
+        if (known[ref_at] && commits_made_in(snapshot, inside, ref->id))
+            add_line(&brought, ref->id);
+    }
+    list_dangling(git_dir, &brought, &dangling);
+    VEC_EACH (const struct waiting_ref *, ref, refs) {
+        if (dangling.length > 0 && commits_made_in(snapshot, inside, ref->id))
+            known[ref_at] &= !strstr(dangling.data, ref->id);
+    }
+}
+
+/* A branch or a tag on one of the project's own commits brings nothing but its name. */
+static bool is_only_a_name(const struct store_work *work, const struct waiting_ref *ref)
+{
+    return starts_with(ref->name, "refs/") && strcmp(ref->name, "refs/stash") != 0 &&
+           !vec_has_string(&work->objects, ref->id);
+}
+
+/* Sets `is_contents` for those whose name is new to the project, and takes them for unknown. */
+static void find_new_names(const struct store_work *work, const char *git_dir,
+                           const struct vec *refs, bool *known)
+{
+    const char *args[] = {"--git-dir", git_dir, "for-each-ref", "--format=%(refname)", NULL};
+    AUTO_BUF struct buf text = {0};
+    AUTO_VEC struct vec names = {0};
+    bool has_asked = false;
+
+    VEC_EACH (struct waiting_ref *, ref, refs) {
+        if (!known[ref_at] || !is_only_a_name(work, ref))
+            continue;
+        if (!has_asked) {
+            has_asked = true;
+            git_capture(&(struct git_job){.dir = "/", .args = args}, &text);
+            for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+                vec_push(&names, line);
+            vec_sort_strings(&names);
+        }
+        known[ref_at] = vec_has_string(&names, ref->name);
+        ref->is_contents = !known[ref_at];
+    }
+}
+
+/* Moves the refs that the project lacks to `waiting`, and frees the rest. */
+static bool keep_unknown(const struct store_work *work, struct vec *refs, struct vec *waiting)
+{
+    AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
+    AUTO_FREE char *git_dir = refs->count > 0 ? store_work_host_dir(work) : NULL;
+    bool has_commits = false;
+
+    vec_sort(refs, compare_refs);
+    if (git_dir) {
+        ask_project(work, git_dir, refs, known);
+        find_new_names(work, git_dir, refs, known);
+    }
+    for (size_t i = 0; i < refs->count; i++) {
+        struct waiting_ref *ref = refs->items[i];
+        bool repeats =
+            i + 1 < refs->count && compare_refs(refs->items + i, refs->items + i + 1) == 0;
+        has_commits |= !known[i] && !ref->is_contents;
+        if (known[i] || repeats)
+            waiting_ref_free(ref);
+        else
+            vec_push(waiting, ref);
+    }
+    return has_commits;
+}
+
+bool commits_add_refs(const struct store_work *work, struct vec *waiting)
+{
+    AUTO_VEC struct vec refs = {0};
+
+    VEC_EACH (const struct store_file *, file, &work->files)
+        read_refs(work, file, &refs);
+    return keep_unknown(work, &refs, waiting);
+}
+
+bool commits_add_strays(const struct store_work *work, const struct vec *strays,
+                        struct vec *waiting)
+{
+    AUTO_VEC struct vec own = {0};
+
+    VEC_EACH (const struct waiting_ref *, stray, strays) {
+        if (strcmp(stray->git_dir, work->dir) == 0 && vec_has_string(&work->objects, stray->id))
+            vec_push(&own, waiting_ref_new(stray->git_dir, stray->name, stray->id));
+    }
+    return keep_unknown(work, &own, waiting);
+}
+
+int commits_open_outer(const struct session *session, struct session **outer)
+{
+    AUTO_FREE char *dir = path_join(session->dir, OUTER_GIT_SESSION);
+    int r = checked(faccessat(session->dir_fd, OUTER_GIT_SESSION "/" MANIFEST_NAME, F_OK, 0));
+
+    if (r == -ENOENT)
+        return 0;
+    return r < 0 ? fail_errno(r, "cannot open the session in %s", dir) : session_open(dir, outer);
+}

@@ -1,0 +1,42 @@
+/*
+ * Commits and stashes that only the session holds. Its refs are read as plain, untrusted files, and
+ * the project's repositories are asked whether they have what the refs point at. A commit that the
+ * session made must also be on a ref there, or `git gc` would take it.
+ */
+#pragma once
+
+#include "review/changes/store_work.h"
+
+struct waiting_ref {
+    char *git_dir;    /* ".git", also if that is a file; or a submodule's or nested repository's */
+    char *name;       /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
+    char *id;         /* "" if there is none */
+    bool is_contents; /* it is no commit, so gym branch cannot bring it */
+    bool is_file;     /* nor an object: `name` is a file or a folder in the store, or "" for all */
+    bool is_obeyed;   /* that file is a hook or config */
+};
+
+/* Opens that session; NULL if there is none. Logs its failures. */
+int commits_open_outer(const struct session *session, struct session **outer);
+/* Appends the refs that the project lacks, and returns whether it lacks a commit of theirs. */
+bool commits_add_refs(const struct store_work *work, struct vec *waiting);
+/* The same for those of `strays` (dangling.h) that the session made in this repository. */
+bool commits_add_strays(const struct store_work *work, const struct vec *strays,
+                        struct vec *waiting);
+/* Whether it wrote the object as a loose file. Its packs prove nothing: they may hold anyone's. */
+bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id);
+/*
+ * The "/worktrees/NAME/..." that ends a path in a git directory, or NULL. A linked work tree's
+ * submodules lie there too, but do not count: they are repositories of their own.
+ */
+const char *find_linked_part(const char *inside);
+/* The slash before its name, if the path is where a rebase or a merge notes its stash; or NULL. */
+const char *find_autostash(const char *path);
+
+struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
+struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id);
+/* As a path of the project, for the caller to free. */
+char *waiting_file_path(const struct waiting_ref *file);
+void waiting_ref_free(struct waiting_ref *ref);
+/* `word` may be NULL. */
+bool is_object_id(const char *word);

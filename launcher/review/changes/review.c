@@ -1,0 +1,115 @@
+#include "review/changes/review.h"
+
+#include "lib/log.h"
+#include "review/changes/agent_noise.h"
+#include "review/changes/classify.h"
+#include "review/changes/content.h"
+#include "review/changes/content_merge.h"
+#include "review/changes/databases.h"
+#include "review/changes/groups.h"
+#include "review/changes/kept_files.h"
+#include "review/changes/link_changes.h"
+#include "review/changes/lost_edits.h"
+#include "review/changes/pending_refs.h"
+#include "review/changes/stores.h"
+
+int review_check(const struct review *review)
+{
+    int r = mishap_since(review->mishap_mark);
+
+    return r < 0 ? fail_errno(r, "cannot review session %s", review->session->name) : 0;
+}
+
+int review_glance(struct session *session, struct review *review)
+{
+    review->session = session;
+    review->mishap_mark = mishap_mark();
+    review->is_final = session->lock_fd >= 0;
+    int r = snapshot_take(session, &review->snapshot);
+
+    if (r == 0)
+        r = judge_deltas(review);
+    if (r < 0)
+        return r;
+    housekeeping_drop(review->snapshot, &review->changes);
+    relate_changes(review);
+    stores_judge(review);
+    return review_check(review);
+}
+
+static void flag_hidden(struct review *review)
+{
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change->host.st_mode && snapshot_hides(review->snapshot, change->delta))
+            change->conflict = CONFLICT_HIDDEN;
+    }
+}
+
+int review_take(struct session *session, struct review *review)
+{
+    int r = review_glance(session, review);
+
+    if (r < 0 || review->changes.count == 0)
+        return r;
+    databases_join(review);
+    r = groups_assign(review);
+    if (r < 0)
+        return r;
+    databases_share_group(review);
+    flag_hidden(review);
+    reverts_find(review);
+    combine_find(review);
+    combine_blends(review->snapshot, &review->changes, REMEDY_NONE);
+    return review_check(review);
+}
+
+static void free_changes(struct vec *changes)
+{
+    VEC_EACH (struct change *, change, changes)
+        change_free(change);
+    vec_clear(changes);
+}
+
+void review_clear(struct review *review)
+{
+    free_changes(&review->changes);
+    free_changes(&review->agreed);
+    free_changes(&review->stale);
+    vec_free_items(&review->staying);
+    VEC_EACH (struct waiting_ref *, ref, &review->waiting)
+        waiting_ref_free(ref);
+    vec_clear(&review->waiting);
+    snapshot_release(&review->snapshot);
+}
+
+size_t review_count(const struct review *review)
+{
+    size_t count = 0;
+
+    VEC_EACH (const struct change *, change, &review->changes)
+        count += change_is_listed(change);
+    return count;
+}
+
+bool review_is_spent(const struct review *review)
+{
+    return review->changes.count == 0 && review->waiting.count == 0 &&
+           !kept_files_have_work(review->session);
+}
+
+bool review_is_own_work(const struct review *review, const struct change *agreed)
+{
+    return agreed->mode != agreed->delta->base.mode ||
+           !content_same(review->snapshot, agreed, VERSION_VIEW, VERSION_BASE);
+}
+
+bool review_is_empty(const struct review *review)
+{
+    if (!review_is_spent(review) || review->wrote_store)
+        return false;
+    VEC_EACH (const struct change *, agreed, &review->agreed) {
+        if (review_is_own_work(review, agreed))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,286 @@
+#include "review/changes/stores.h"
+
+#include "git/gitfile.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "overlay/git_dir.h"
+#include "review/changes/dangling.h"
+#include "review/changes/tree_reader.h"
+#include "review/changes/unsaved_index.h"
+#include "review/changes/written_objects.h"
+
+#include <fnmatch.h>
+
+/* git makes these again from the rest, or from the work tree. opencode names the project in one. */
+static const char *const DERIVED[] = {
+    "COMMIT_EDITMSG",
+    "commondir",
+    "objects/info/packs",
+    "objects/info/commit-graph*",
+    "objects/pack/multi-pack-index*",
+    "objects/pack/*.bitmap",
+    "objects/pack/*.mtimes",
+    "objects/pack/*.rev",
+    "opencode",
+};
+
+static const char *const LISTS_OF_IDS[] = {
+    "refs/*", "logs/*", "*HEAD", "packed-refs", "info/refs", "AUTO_MERGE", "MERGE_AUTOSTASH",
+};
+
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The base of a file that is shown without its credentials is a file in memory, made to copy it. */
+static bool is_censored_copy(const struct delta *delta)
+{
+    return delta->base.mode == (S_IFREG | ACCESSPERMS) && !delta->from &&
+           same_time(delta->base.mtime, delta->base.ctime) &&
+           is_later(delta->base.mtime, delta->now.st_mtim);
+}
+
+/* The copies that the daemon makes to hold git's state still keep the time of their originals. */
+static bool was_written(const struct delta *delta)
+{
+    const struct stat *now = &delta->now;
+
+    if (!S_ISREG(now->st_mode) && !S_ISLNK(now->st_mode))
+        return false;
+    if (is_censored_copy(delta))
+        return false;
+    if (delta->from || now->st_mode != delta->base.mode)
+        return true;
+    return !delta->borrowed && !same_time(now->st_mtim, delta->base.mtime);
+}
+
+static bool host_has_same(struct snapshot *snapshot, const struct delta *delta)
+{
+    if (side_mode(snapshot, SIDE_HOST, delta->path) != delta->now.st_mode)
+        return false;
+    if (S_ISLNK(delta->now.st_mode)) {
+        AUTO_FREE char *ours = NULL;
+        AUTO_FREE char *theirs = NULL;
+        return side_read_link(snapshot, SIDE_VIEW, delta->path, &ours) == 0 &&
+               side_read_link(snapshot, SIDE_HOST, delta->path, &theirs) == 0 &&
+               strcmp(ours, theirs) == 0;
+    }
+    AUTO_CLOSE int ours = side_open(snapshot, SIDE_VIEW, delta->path);
+    AUTO_CLOSE int theirs = side_open(snapshot, SIDE_HOST, delta->path);
+    return ours >= 0 && theirs >= 0 && same_contents(ours, theirs) == 1;
+}
+
+/* A submodule has a repository of its own inside that of its parent, which has a HEAD. */
+static char *find_store_dir(const struct git_store *store, const char *path)
+{
+    const char *end = after_store(path);
+    const char *modules = strstr(end, "/modules/");
+
+    for (const char *slash = modules; slash && (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
+        if (git_store_has(store, dir, "HEAD") && git_store_has(store, dir, "config"))
+            end = slash;
+    }
+    return xstrndup(path, (size_t)(end - path));
+}
+
+static struct store_work *work_in(const struct git_store *store, const char *dir, struct vec *all)
+{
+    VEC_EACH (struct store_work *, work, all) {
+        if (strcmp(work->dir, dir) == 0)
+            return work;
+    }
+    struct store_work *work = xzalloc(sizeof *work);
+    *work = (struct store_work){.store = store, .dir = xstrdup(dir)};
+    vec_push(all, work);
+    return work;
+}
+
+static void add_written(const struct git_store *store, const struct delta *delta, struct vec *all)
+{
+    AUTO_FREE char *path = path_join(store->prefix, delta->path);
+
+    if (!after_store(path) || !was_written(delta) ||
+        strstr(path, "/objects/pack/" HELD_PACK_PREFIX))
+        return;
+    AUTO_FREE char *dir = find_store_dir(store, path);
+    struct store_file *file = xzalloc(sizeof *file);
+    file->delta = delta;
+    file->name = delta->path + strlen(delta->path) - strlen(path_relative(path, dir));
+    const char *linked = starts_with(file->name, "worktrees/")
+                             ? strchr(file->name + strlen("worktrees/"), '/')
+                             : NULL;
+    file->own_name = linked ? linked + 1 : file->name;
+    vec_push(&work_in(store, dir, all)->files, file);
+}
+
+static void work_free(struct store_work *work)
+{
+    free(work->dir);
+    vec_free_items(&work->files);
+    vec_free_items(&work->objects);
+    free(work);
+}
+
+static bool line_names_objects(char *line)
+{
+    if (!*line || starts_with(line, "ref: ") || starts_with(line, "# pack-refs"))
+        return true;
+    line += *line == '^';
+    return is_object_id(strsep(&line, " \t\r"));
+}
+
+static bool is_list_of_ids(struct snapshot *snapshot, const struct store_file *file)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (!matches_any(file->own_name, LISTS_OF_IDS, LENGTH(LISTS_OF_IDS)) ||
+        side_read(snapshot, SIDE_VIEW, file->delta->path, &text) < 0)
+        return false;
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
+        if (!line_names_objects(line))
+            return false;
+    }
+    return true;
+}
+
+/* A work tree's .git file only says where its store is, and directory mode rewrites it. */
+static bool is_pointer(struct snapshot *snapshot, const struct store_file *file)
+{
+    AUTO_FREE char *line = *file->name ? NULL : side_first_line(snapshot, file->delta->path);
+
+    return line && starts_with(line, GITDIR_PREFIX);
+}
+
+static bool is_bookkeeping(const struct store_work *work, const struct store_file *file)
+{
+    struct snapshot *snapshot = work->store->snapshot;
+
+    /* `git status` has Git LFS store the files that it compares. */
+    if (starts_with(file->name, "lfs/"))
+        return work->objects.count == 0;
+    return staged_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
+           is_list_of_ids(snapshot, file) || is_pointer(snapshot, file);
+}
+
+static bool is_hook_or_config(const struct store_file *file)
+{
+    const char *name = path_name(file->name);
+
+    if (starts_with(file->own_name, "hooks"))
+        return !ends_with(name, ".sample");
+    return starts_with(name, "config") || strcmp(name, "hgrc") == 0;
+}
+
+/* Hooks and config go by their names, and the rest by the topmost folder that tells anything. */
+static void add_file(const struct store_work *work, const struct store_file *file,
+                     struct vec *waiting)
+{
+    const struct git_store *store = work->store;
+    bool is_obeyed = is_hook_or_config(file);
+    bool shows_parts =
+        after_dot_git(work->dir) &&
+        side_mode(store->snapshot, SIDE_HOST, path_relative(work->dir, store->prefix));
+    const char *end = shows_parts ? strchrnul(file->name, '/') : file->name;
+    AUTO_FREE char *name =
+        is_obeyed ? xstrdup(file->name) : xstrndup(file->name, (size_t)(end - file->name));
+
+    VEC_EACH (const struct waiting_ref *, other, waiting) {
+        if (other->is_file && strcmp(other->name, name) == 0 &&
+            strcmp(other->git_dir, work->dir) == 0)
+            return;
+    }
+    struct waiting_ref *ref = waiting_contents_new(work->dir, name, "");
+    ref->is_file = true;
+    ref->is_obeyed = is_obeyed;
+    vec_push(waiting, ref);
+}
+
+/* Returns whether it wrote more than bookkeeping. */
+static bool judge_files(const struct store_work *work, struct vec *waiting)
+{
+    bool wrote = false;
+
+    VEC_EACH (const struct store_file *, file, &work->files) {
+        if (file->holds_objects || (after_dot_git(work->dir) && is_bookkeeping(work, file)))
+            continue;
+        wrote = true;
+        if (host_has_same(work->store->snapshot, file->delta))
+            continue;
+        if (starts_with(file->name, "lfs/objects/") && is_object_id(path_name(file->name)))
+            vec_push(waiting,
+                     waiting_contents_new(work->dir, "lfs/objects", path_name(file->name)));
+        else
+            add_file(work, file, waiting);
+    }
+    return wrote;
+}
+
+/* Most of the objects that the project lacks are in the history of a commit, if one waits. */
+static void judge_objects(const struct store_work *work, const struct vec *strays,
+                          struct vec *waiting)
+{
+    AUTO_VEC struct vec lacking = {0};
+
+    if (commits_add_refs(work, waiting))
+        return;
+    bool has_strays = commits_add_strays(work, strays, waiting);
+    objects_list_lacking(work, &lacking);
+    staged_judge(work, &lacking, waiting);
+    if (!has_strays && lacking.count > 0)
+        vec_push(waiting, waiting_contents_new(work->dir, "objects", lacking.items[0]));
+}
+
+static void judge_store(const struct git_store *store, struct review *review)
+{
+    AUTO_VEC struct vec all = {0};
+    AUTO_VEC struct vec strays = {0};
+
+    VEC_EACH (const struct delta *, delta, &store->snapshot->deltas)
+        add_written(store, delta, &all);
+    if (all.count > 0)
+        strays_find(store, &strays);
+    VEC_EACH (struct store_work *, work, &all) {
+        if (after_dot_git(work->dir)) {
+            objects_read(work);
+            judge_objects(work, &strays, &review->waiting);
+        }
+        review->wrote_store |= judge_files(work, &review->waiting) || work->objects.count > 0;
+        work_free(work);
+    }
+    VEC_EACH (struct waiting_ref *, stray, &strays)
+        waiting_ref_free(stray);
+}
+
+static int judge_outer(struct review *review)
+{
+    AUTO_SESSION struct session *outer = NULL;
+    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    int r = commits_open_outer(review->session, &outer);
+
+    if (outer)
+        r = snapshot_take(outer, &snapshot);
+    if (snapshot)
+        judge_store(&(struct git_store){outer, snapshot, ".git", review->snapshot,
+                                        review->session->project},
+                    review);
+    return r;
+}
+
+void stores_judge(struct review *review)
+{
+    const struct session *session = review->session;
+
+    judge_store(
+        &(struct git_store){session, review->snapshot, "", review->snapshot, session->project},
+        review);
+    if (judge_outer(review) < 0)
+        vec_push(&review->waiting, waiting_ref_new(".git", "HEAD", ""));
+}

@@ -1,0 +1,213 @@
+#include "review/changes/unsaved_index.h"
+
+#include "git/git_cmd.h"
+#include "git/index.h"
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/str.h"
+#include "review/changes/pending_refs.h"
+#include "review/changes/tree_reader.h"
+#include "review/changes/written_objects.h"
+
+struct index_search {
+    const struct store_work *work;
+    const struct vec *lacking;
+    const char *place;  /* of its work tree in the project; NULL if that is not known */
+    const char *linked; /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
+    struct vec staged;  /* the ids of `lacking` that were found */
+    struct vec unsure;  /* struct waiting_ref: the project's file may hold the same */
+    struct buf files;   /* those files, one a line */
+    struct vec *waiting;
+};
+
+/* A split index keeps most of its entries in a shared one. */
+bool staged_is_index(const struct store_file *file)
+{
+    return strcmp(file->own_name, "index") == 0 || starts_with(file->own_name, "sharedindex.");
+}
+
+/* git's own test of whether a file is as it was staged. */
+static bool view_has(struct snapshot *work_tree, const char *path, const struct index_entry *entry)
+{
+    struct stat st;
+
+    return snapshot_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
+           same_time(st.st_mtim, entry->modified);
+}
+
+/* `git add -N` stages one in place of the file. */
+static bool is_empty_blob(const char *id)
+{
+    return strcmp(id, "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391") == 0 ||
+           strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
+}
+
+static bool host_may_have(struct snapshot *work_tree, const char *path,
+                          const struct index_entry *entry)
+{
+    struct stat st;
+
+    return host_stat(work_tree->project_fd, path, &st) == 0 && S_ISREG(st.st_mode) &&
+           (uint32_t)st.st_size == entry->size;
+}
+
+static void check_entry(const struct index_entry *entry, void *context)
+{
+    struct index_search *search = context;
+    const struct git_store *store = search->work->store;
+    char id[SHA256_DIGITS + 1];
+
+    object_id_format(entry->id, strlen(search->lacking->items[0]), id);
+    if (!vec_has_string(search->lacking, id))
+        return;
+    vec_push(&search->staged, xstrdup(id));
+    AUTO_FREE char *path = search->place ? path_join(search->place, entry->path) : NULL;
+    if (is_empty_blob(id) || (path && view_has(store->work_tree, path, entry)))
+        return;
+
+    AUTO_FREE char *index = path_join(search->linked, "index");
+    AUTO_FREE char *name = xasprintf("%s:%s", index, entry->path);
+    bool is_unsure = path && host_may_have(store->work_tree, path, entry);
+    vec_push(is_unsure ? &search->unsure : search->waiting,
+             waiting_contents_new(search->work->dir, name, id));
+    if (!is_unsure)
+        return;
+    AUTO_FREE char *full = path_join(store->project, path);
+    AUTO_FREE char *quoted = quote_name(full);
+    buf_add_string(&search->files, quoted);
+    buf_add_char(&search->files, '\n');
+}
+
+/* What a merge has taken to the project is there, although the project's git lacks it. */
+static void compare_with_files(struct index_search *search)
+{
+    AUTO_FREE char *git_dir = store_work_host_dir(search->work);
+    const char *args[] = {GIT_STREAM_BIG_FILES, "--git-dir",     git_dir, "hash-object",
+                          "--no-filters",       "--stdin-paths", NULL};
+    AUTO_BUF struct buf ids = {0};
+
+    if (git_dir && search->unsure.count > 0)
+        git_capture(&(struct git_job){.dir = "/", .args = args, .input = &search->files}, &ids);
+    char *rest = ids.data;
+    VEC_EACH (struct waiting_ref *, ref, &search->unsure) {
+        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
+            waiting_ref_free(ref);
+        else
+            vec_push(search->waiting, ref);
+    }
+    vec_clear(&search->unsure);
+    buf_clear(&search->files);
+}
+
+/* The session's config is not to be trusted, so only the project can say where a submodule is. */
+static char *find_place(const struct store_work *work)
+{
+    if (strcmp(path_name(work->dir), ".git") == 0)
+        return path_parent(work->dir);
+
+    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE char *top = git_dir ? work_tree_of(git_dir) : NULL;
+    const char *place = top ? path_beneath(top, work->store->project) : NULL;
+    return place ? xstrdup(place) : NULL;
+}
+
+/*
+ * Its "gitdir" names the work tree's .git file, and that one names `linked`. The way there starts
+ * wherever the view was mounted, so each tail of it is tried.
+ */
+static char *find_linked_place(const struct git_store *store, const char *index, const char *linked)
+{
+    AUTO_FREE char *own_dir = path_parent(index);
+    AUTO_FREE char *file = path_join(own_dir, "gitdir");
+    AUTO_FREE char *way = side_first_line(store->snapshot, file);
+
+    for (const char *tail = way; tail && (tail = strchr(tail, '/'));) {
+        tail++;
+        AUTO_FREE char *back = path_is_plain(tail) ? side_first_line(store->work_tree, tail) : NULL;
+        if (back && ends_with(back, linked))
+            return path_parent(tail);
+    }
+    return NULL;
+}
+
+static void search_index(const struct store_file *index, struct index_search *search)
+{
+    const struct git_store *store = search->work->store;
+    AUTO_FREE char *linked = path_parent(index->name);
+    AUTO_FREE char *place =
+        *linked ? find_linked_place(store, index->delta->path, linked) : find_place(search->work);
+    AUTO_CLOSE int fd = side_open(store->snapshot, SIDE_VIEW, index->delta->path);
+
+    search->place = place;
+    search->linked = !place || *place ? linked : "";
+    if (fd >= 0)
+        index_each(fd, strlen(search->lacking->items[0]), check_entry, search);
+}
+
+struct digest {
+    size_t id_digits;
+    uint64_t sum;
+};
+
+static void add_to_digest(const struct index_entry *entry, void *context)
+{
+    struct digest *digest = context;
+
+    digest->sum += hash_number(hash_string(entry->path) + entry->mode +
+                               hash_bytes(entry->id, digest->id_digits / 2));
+}
+
+/* Of the paths, modes and ids, which a refresh leaves alone. Nothing tells the length of an id. */
+static int digest_index(struct snapshot *snapshot, enum side side, const char *path, uint64_t *sum)
+{
+    static const size_t lengths[] = {SHA1_DIGITS, SHA256_DIGITS};
+    int r = -EUCLEAN;
+
+    for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
+        AUTO_CLOSE int fd = side_open(snapshot, side, path);
+        struct digest digest = {lengths[i], 0};
+        r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
+        *sum = digest.sum;
+    }
+    return r;
+}
+
+/* Only the index that the session began with can tell, and only the project has that. */
+static bool was_changed(struct snapshot *snapshot, const struct delta *index)
+{
+    struct stat st;
+    uint64_t ours;
+    uint64_t theirs;
+
+    return host_stat(snapshot->project_fd, index->path, &st) == 0 &&
+           identity_matches(&index->base, &st) &&
+           digest_index(snapshot, SIDE_VIEW, index->path, &ours) == 0 &&
+           digest_index(snapshot, SIDE_HOST, index->path, &theirs) == 0 && ours != theirs;
+}
+
+void staged_judge(const struct store_work *work, struct vec *lacking, struct vec *waiting)
+{
+    struct index_search search = {work, lacking, .waiting = waiting};
+    struct vec rest = {0};
+
+    VEC_EACH (const struct store_file *, file, &work->files) {
+        if (!staged_is_index(file))
+            continue;
+        if (lacking->count > 0)
+            search_index(file, &search);
+        else if (work->objects.count == 0 && was_changed(work->store->snapshot, file->delta))
+            vec_push(waiting, waiting_contents_new(work->dir, file->name, ""));
+    }
+    compare_with_files(&search);
+    vec_sort_strings(&search.staged);
+    VEC_EACH (char *, id, lacking) {
+        if (!vec_has_string(&search.staged, id))
+            vec_push(&rest, id);
+    }
+    vec_free_items(&search.staged);
+    vec_clear(lacking);
+    *lacking = rest;
+}

@@ -1,0 +1,161 @@
+#include "review/export/candidate_paths.h"
+
+#include "lib/alloc.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/tree_reader.h"
+
+#include <string.h>
+
+static int compare_to_entry(const void *path, const void *item)
+{
+    return strcmp(path, (*(struct tree_path *const *)item)->path);
+}
+
+static struct tree_path *entries_get(const struct vec *entries, const char *path)
+{
+    return vec_search(entries, path, compare_to_entry);
+}
+
+void entries_clear(struct vec *entries)
+{
+    VEC_EACH (struct tree_path *, entry, entries) {
+        free(entry->path);
+        free(entry->name);
+        free(entry->old.id);
+        free(entry->known.id);
+    }
+    vec_free_items(entries);
+}
+
+static void add_changed(const struct branch_job *job, struct vec *paths)
+{
+    const struct review *review = job->review;
+    struct vec *cut_short = &job->report->cut_short;
+
+    VEC_EACH (const struct change *, change, &review->changes)
+        vec_push(change->delta->is_cut_short ? cut_short : paths, xstrdup(change->path));
+    vec_sort_unique(cut_short);
+    VEC_EACH (const struct change *, change, &review->agreed) {
+        if (review_is_own_work(review, change))
+            vec_push(paths, xstrdup(change->path));
+    }
+}
+
+/* Appends pairs of items: ":MODE MODE ID ID STATUS", `ours` first, and a name. */
+static int compare_with_head(const struct branch_job *job, const char *ours, struct vec *records)
+{
+    const struct git *bench = &job->workshop.bench;
+    const char *theirs = job->head.id;
+    AUTO_BUF struct buf text = {0};
+
+    if (same_id(ours, theirs) || (!ours && !theirs))
+        return 0;
+    AUTO_FREE char *empty = git_id(bench, WORDS("hash-object", "-t", "tree", "--stdin"));
+    int r = git_do(bench, (struct git_call){
+                              WORDS("diff-tree", "-r", "-z", ours ?: empty, theirs ?: empty, "--"),
+                              .output = &text});
+    split_output(&text, '\0', records);
+    return r;
+}
+
+/* It has the project's bytes again, which the session's HEAD may not have. */
+static void add_restored(const struct branch_job *job, const struct vec *records, struct vec *paths)
+{
+    const struct review *review = job->review;
+
+    for (size_t i = 1; i < records->count; i += 2) {
+        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
+        if (path && (change_find(&review->agreed, path) || change_find(&review->stale, path)))
+            vec_push(paths, TAKE_PTR(path));
+    }
+}
+
+/* A file that the session has made, committed and deleted leaves no change behind. */
+static void add_vanished(const struct branch_job *job, const struct vec *records, struct vec *paths)
+{
+    for (size_t i = 1; i < records->count; i += 2) {
+        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
+        if (path && ends_with(records->items[i - 1], " A") && path_is_plain(path) &&
+            !S_ISREG(side_mode(job->review->snapshot, SIDE_VIEW, path)))
+            vec_push(paths, TAKE_PTR(path));
+    }
+}
+
+static void add_dirs_above(const char *path, const char *last, struct vec *paths)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        size_t length = (size_t)(slash - path);
+        if (strncmp(path, last, length + 1) != 0)
+            vec_push(paths, xstrndup(path, length));
+    }
+}
+
+static void make_entries(const struct target *target, const struct vec *wanted, struct vec *entries)
+{
+    AUTO_STRINGS struct vec paths = {0};
+
+    VEC_EACH (const char *, path, wanted) {
+        vec_push(&paths, xstrdup(path));
+        add_dirs_above(path, path_at > 0 ? wanted->items[path_at - 1] : "", &paths);
+    }
+    vec_sort_unique(&paths);
+    VEC_EACH (const char *, path, &paths) {
+        char *name =
+            path_is_plain(path) && !after_store(path) ? target_name_of(target, path) : NULL;
+        if (!name)
+            continue;
+        struct tree_path *entry = xzalloc(sizeof *entry);
+        *entry =
+            (struct tree_path){xstrdup(path), name, .only_leads = !vec_has_string(wanted, path)};
+        vec_push(entries, entry);
+    }
+}
+
+static int look_up_old(const struct branch_job *job, const struct vec *entries)
+{
+    AUTO_FREE struct object *objects = xzalloc((entries->count + 1) * sizeof *objects);
+    AUTO_VEC struct vec names = {0};
+
+    VEC_EACH (const struct tree_path *, entry, entries)
+        vec_push(&names, entry->name);
+    int r = tree_look_up(&job->workshop.bench, job->head.id, &names, objects);
+    VEC_EACH (struct tree_path *, entry, entries)
+        entry->old = objects[entry_at];
+    return r;
+}
+
+static void note_submodules(const struct vec *inner_tips, const struct vec *entries)
+{
+    VEC_EACH (const struct ref *, tip, inner_tips) {
+        struct tree_path *entry = entries_get(entries, tip->name);
+        if (entry && entry->old.mode == MODE_SUBMODULE && !entry->known.mode)
+            entry->known = (struct object){MODE_SUBMODULE, xstrdup(tip->id)};
+    }
+}
+
+int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries)
+{
+    AUTO_STRINGS struct vec since_project = {0};
+    AUTO_STRINGS struct vec since_start = {0};
+    AUTO_STRINGS struct vec wanted = {0};
+    bool has_one_past = same_id(job->start, job->target.head);
+    int r = compare_with_head(job, job->target.head, &since_project);
+
+    if (r == 0 && !has_one_past)
+        r = compare_with_head(job, job->start, &since_start);
+    if (r < 0)
+        return r;
+    add_changed(job, &wanted);
+    add_restored(job, &since_project, &wanted);
+    add_restored(job, &since_start, &wanted);
+    add_vanished(job, has_one_past ? &since_project : &since_start, &wanted);
+    VEC_EACH (const struct ref *, tip, inner_tips)
+        vec_push(&wanted, xstrdup(tip->name));
+    vec_sort_unique(&wanted);
+
+    make_entries(&job->target, &wanted, entries);
+    r = look_up_old(job, entries);
+    note_submodules(inner_tips, entries);
+    return r;
+}

@@ -1,0 +1,35 @@
+/*
+ * The paths at which the session's work may differ from its HEAD: what it has changed, and what it
+ * has committed and then taken back in the view.
+ */
+#pragma once
+
+#include "git/index.h"
+#include "review/export/repo_export.h"
+#include "review/export/trees.h"
+
+/* What `git add` would do to a file's bytes. */
+enum conversion {
+    CONVERSION_NONE,
+    CONVERSION_TO_LF,
+    CONVERSION_GUESSED,
+    CONVERSION_FILTER,
+};
+
+struct tree_path {
+    char *path;          /* in the project */
+    char *name;          /* in the repository */
+    bool only_leads;     /* to others */
+    struct object old;   /* in the view's HEAD */
+    struct object known; /* if set, what the view has, with no need to read it */
+    enum conversion conversion;
+};
+
+#define AUTO_ENTRIES AUTO(entries_clear)
+
+/*
+ * Appends those paths and the directories above them, sorted. `inner_tips` are refs, from the
+ * places of the repositories within this one to their new commits. Logs its failures.
+ */
+int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries);
+void entries_clear(struct vec *entries);

@@ -1,0 +1,321 @@
+#include "review/export/commit_copies.h"
+
+#include "git/index.h"
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/pending_refs.h"
+#include "review/export/separate_edits.h"
+
+#define DRAFT "refs/heads/copy"
+
+/* What a commit does at one path, against its first parent. */
+struct edit_record {
+    char *name;
+    char *path; /* NULL if it lies outside the project */
+    struct file_state state;
+};
+
+struct commit {
+    struct vec ids; /* its own, and then its parents' */
+    struct vec records;
+};
+
+static void commits_clear(struct vec *commits)
+{
+    VEC_EACH (struct commit *, commit, commits) {
+        VEC_EACH (struct edit_record *, record, &commit->records) {
+            free(record->name);
+            free(record->path);
+            file_state_clear(&record->state);
+        }
+        vec_free_items(&commit->records);
+        vec_free_items(&commit->ids);
+    }
+    vec_free_items(commits);
+}
+
+const char *copy_of(const struct branch_job *job, const char *id)
+{
+    if (!id)
+        return NULL;
+    return refs_find(&job->target.copies, id) ?: refs_find(&job->new_copies, id) ?: id;
+}
+
+/* Parents first. One that the target has, or has a copy of, is settled. */
+static int list_commits(const struct branch_job *job, const char *id, struct vec *commits)
+{
+    AUTO_BUF struct buf revisions = {0};
+    AUTO_BUF struct buf text = {0};
+    AUTO_STRINGS struct vec lines = {0};
+
+    add_revision(&revisions, "", id);
+    add_revision(&revisions, "^", job->target.head);
+    target_exclude_refs(&job->target, NULL, &revisions);
+    VEC_EACH (const struct ref *, copy, &job->target.copies)
+        add_revision(&revisions, "^", copy->name);
+    VEC_EACH (const struct ref *, copy, &job->new_copies)
+        add_revision(&revisions, "^", copy->name);
+    int r = git_do(&job->workshop.bench,
+                   (struct git_call){WORDS("rev-list", "--topo-order", "--reverse", "--parents",
+                                           "--ignore-missing", "--stdin"),
+                                     &revisions, .output = &text});
+    split_output(&text, '\n', &lines);
+    VEC_EACH (char *, line, &lines) {
+        struct commit *commit = xzalloc(sizeof *commit);
+        split_output(&(struct buf){.data = line, .length = strlen(line)}, ' ', &commit->ids);
+        vec_push(commits, commit);
+    }
+    return r;
+}
+
+/* ":MODE MODE ID ID STATUS" */
+static void add_record(const struct target *target, char *facts, const char *name,
+                       struct commit *commit)
+{
+    struct edit_record *record = xzalloc(sizeof *record);
+
+    strsep(&facts, " ");
+    record->state.mode = (mode_t)strtoul(strsep(&facts, " ") ?: "", NULL, 8);
+    strsep(&facts, " ");
+    record->state.id = record->state.mode ? xstrdup(strsep(&facts, " ") ?: "") : NULL;
+    record->name = xstrdup(name);
+    record->path = target_path_of(target, name);
+    vec_push(&commit->records, record);
+}
+
+static int read_records(const struct branch_job *job, const struct vec *commits, struct vec *paths)
+{
+    AUTO_BUF struct buf pairs = {0};
+    AUTO_BUF struct buf text = {0};
+    AUTO_STRINGS struct vec fields = {0};
+    size_t begun = 0;
+
+    VEC_EACH (const struct commit *, commit, commits) {
+        buf_add_string(&pairs, commit->ids.items[0]);
+        add_revision(&pairs, commit->ids.count > 1 ? " " : "", vec_at(&commit->ids, 1) ?: "");
+    }
+    int r =
+        git_do(&job->workshop.bench,
+               (struct git_call){WORDS("diff-tree", "--stdin", "-r", "--root", "--always", "-z"),
+                                 &pairs, .output = &text});
+    split_output(&text, '\0', &fields);
+    for (size_t i = 0; i < fields.count; i++) {
+        char *field = fields.items[i];
+        if (*field != ':')
+            begun++;
+        else if (begun > 0 && begun <= commits->count && ++i < fields.count)
+            add_record(&job->target, field, fields.items[i], commits->items[begun - 1]);
+    }
+    VEC_EACH (const struct commit *, commit, commits) {
+        VEC_EACH (const struct edit_record *, record, &commit->records) {
+            if (record->path && path_is_plain(record->path))
+                vec_push(paths, xstrdup(record->path));
+        }
+    }
+    vec_sort_unique(paths);
+    return r;
+}
+
+static const struct uncommitted *work_in(const struct vec *found, const struct edit_record *record)
+{
+    return record->path && record->state.mode != MODE_SUBMODULE
+               ? uncommitted_at(found, record->path)
+               : NULL;
+}
+
+/* For fast-import, which must hear of a deletion before the same name becomes a directory. */
+struct commands {
+    struct buf deletions;
+    struct buf others;
+    bool differ; /* from the commit's own edits */
+};
+
+static void commands_clear(struct commands *commands)
+{
+    buf_clear(&commands->deletions);
+    buf_clear(&commands->others);
+}
+
+static void put_record(const struct branch_job *job, const struct uncommitted *work,
+                       struct edit_record *record, struct commands *commands)
+{
+    AUTO_FILE_STATE struct file_state own = {0};
+    enum separation result = work ? separate(work, &record->state, &own) : SEPARATION_NEEDLESS;
+    const struct file_state *state = result == SEPARATION_DONE ? &own : &record->state;
+
+    buf_clear(&record->state.bytes);
+    if (result != SEPARATION_FAILED)
+        put_file_state(state->mode ? &commands->others : &commands->deletions, record->name, state);
+    if (result == SEPARATION_NEEDLESS)
+        return;
+    commands->differ = true;
+    vec_push(result == SEPARATION_DONE ? &job->report->swept : &job->report->mixed,
+             xstrdup(record->path));
+}
+
+static int write_tree(const struct branch_job *job, const char *parent,
+                      const struct commands *commands, char **tree)
+{
+    AUTO_BUF struct buf input = {0};
+
+    buf_add_string(&input, "commit " DRAFT "\ncommitter gym <> 0 +0000\ndata 0\n");
+    add_revision(&input, "from ", parent);
+    buf_add_string(&input, commands->deletions.data ?: "");
+    buf_add(&input, commands->others.data ?: "", commands->others.length);
+    int r = git_do(&job->workshop.bench,
+                   (struct git_call){WORDS("fast-import", "--quiet", "--force"), .input = &input});
+    if (r < 0)
+        return r;
+    *tree = workshop_peel(&job->workshop, DRAFT, "tree");
+    return *tree ? 0 : fail(-EIO, "git has made no tree for the copy of a commit");
+}
+
+/* Its other headers and its message stay, but for a signature, which would no longer hold. */
+static void add_rest(const struct buf *original, struct buf *text)
+{
+    const char *end = original->data + original->length;
+    bool is_kept = true;
+    const char *line = original->data;
+
+    while (line < end && *line != '\n') {
+        const char *next = memchr(line, '\n', (size_t)(end - line)) ?: end - 1;
+        if (*line != ' ')
+            is_kept = !starts_with(line, "tree ") && !starts_with(line, "parent ") &&
+                      !starts_with(line, "gpgsig") && !starts_with(line, "mergetag ");
+        if (is_kept)
+            buf_add(text, line, (size_t)(next + 1 - line));
+        line = next + 1;
+    }
+    buf_add(text, line, (size_t)(end - line));
+}
+
+static int write_copy(struct branch_job *job, const struct commit *commit,
+                      const struct commands *commands)
+{
+    const struct git *bench = &job->workshop.bench;
+    const char *id = commit->ids.items[0];
+    AUTO_FREE char *tree = NULL;
+    AUTO_BUF struct buf original = {0};
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf copy = {0};
+    int r = write_tree(job, copy_of(job, vec_at(&commit->ids, 1)), commands, &tree);
+
+    if (r == 0)
+        r = git_do(bench, (struct git_call){WORDS("cat-file", "commit", id), .output = &original});
+    if (r < 0)
+        return r;
+    add_revision(&text, "tree ", tree);
+    for (size_t i = 1; i < commit->ids.count; i++)
+        add_revision(&text, "parent ", copy_of(job, commit->ids.items[i]));
+    add_rest(&original, &text);
+    r = git_do(bench, (struct git_call){WORDS("hash-object", "-t", "commit", "-w", "--stdin"),
+                                        &text, .output = &copy});
+    if (r < 0)
+        return r;
+    copy.data[strcspn(copy.data, "\n")] = '\0';
+    if (!is_object_id(id) || !is_object_id(copy.data))
+        return fail(-EIO, "git has made no copy of a commit");
+    refs_add(&job->new_copies, id, copy.data);
+    refs_sort(&job->new_copies);
+    return 0;
+}
+
+static int copy_if_needed(struct branch_job *job, const struct vec *found,
+                          const struct commit *commit)
+{
+    AUTO(commands_clear) struct commands commands = {0};
+    AUTO_VEC struct vec states = {0};
+
+    VEC_EACH (struct edit_record *, record, &commit->records) {
+        if (work_in(found, record))
+            vec_push(&states, &record->state);
+    }
+    /* The user may have left a commit of their own behind, by a rebase. */
+    if (states.count > 0 && !workshop_session_wrote(&job->workshop, commit->ids.items[0]))
+        return 0;
+    int r = file_states_load(job, &states);
+    if (r < 0)
+        return r;
+    VEC_EACH (struct edit_record *, record, &commit->records)
+        put_record(job, work_in(found, record), record, &commands);
+    VEC_EACH (const char *, id, &commit->ids)
+        commands.differ |= copy_of(job, id) != id;
+    return commands.differ ? write_copy(job, commit, &commands) : 0;
+}
+
+int copies_make(struct branch_job *job, const char *id)
+{
+    AUTO(commits_clear) struct vec commits = {0};
+    AUTO_UNCOMMITTED struct vec found = {0};
+    AUTO_STRINGS struct vec paths = {0};
+
+    if (!id || !job->workshop.stock.has_session_objects)
+        return 0;
+    int r = list_commits(job, id, &commits);
+    if (r == 0 && commits.count > 0)
+        r = read_records(job, &commits, &paths);
+    if (r == 0)
+        r = uncommitted_find(job, &paths, &found);
+    for (size_t i = 0; r == 0 && i < commits.count; i++)
+        r = copy_if_needed(job, &found, commits.items[i]);
+    return r;
+}
+
+/* A commit of the session's is the user's too, once they have merged it or its copy. */
+static const char *as_users(const struct branch_job *job, const char *answer, const char *id)
+{
+    const char *copy = copy_of(job, id);
+
+    if (ends_with(answer, " missing"))
+        return id;
+    return copy != id && git_is_ancestor(&job->workshop.bench, copy, job->target.head) ? copy
+                                                                                       : NULL;
+}
+
+static char *find_start(const struct branch_job *job)
+{
+    const struct git *bench = &job->workshop.bench;
+    AUTO_BUF struct buf revisions = {0};
+    AUTO_BUF struct buf ids = {0};
+    AUTO_BUF struct buf answers = {0};
+    AUTO_STRINGS struct vec lines = {0};
+    AUTO_BUF struct buf newest = {0};
+
+    add_revision(&revisions, "", job->head.id);
+    add_revision(&revisions, "^", job->target.head);
+    target_exclude_refs(&job->target, GYM_HEADS, &revisions);
+    git_affirms(bench, (struct git_call){WORDS("rev-list", "--topo-order", "--boundary", "--stdin"),
+                                         &revisions, .output = &ids});
+    if (ids.length == 0)
+        return xstrdup(job->head.id);
+    git_affirms(&job->workshop.theirs, (struct git_call){WORDS("cat-file", "--batch-check=known"),
+                                                         &ids, .output = &answers});
+    split_output(&ids, '\n', &lines);
+    buf_clear(&revisions);
+    char *rest = answers.data;
+    VEC_EACH (const char *, line, &lines) {
+        const char *start = *line == '-' ? NULL : as_users(job, strsep(&rest, "\n") ?: "", line);
+        if (start)
+            return xstrdup(start);
+        add_revision(&revisions, "", *line == '-' ? line + 1 : NULL);
+    }
+    if (revisions.length > 0)
+        git_affirms(bench, (struct git_call){WORDS("rev-list", "-1", "--topo-order", "--stdin"),
+                                             &revisions, .output = &newest});
+    return newest.length > 0 ? xstrndup(newest.data, strcspn(newest.data, "\n")) : NULL;
+}
+
+int copies_begin(struct branch_job *job)
+{
+    AUTO_FREE char *head = job->head.id ? xstrdup(job->head.id) : NULL;
+
+    if (!head)
+        return 0;
+    job->start = same_id(head, job->target.head) ? xstrdup(head) : find_start(job);
+    int r = copies_make(job, head);
+    free(job->head.id);
+    job->head.id = xstrdup(copy_of(job, head));
+    return r;
+}

@@ -1,0 +1,7 @@
+/* gym/NAME itself: the view's HEAD, and on top of it what is uncommitted. */
+#pragma once
+
+#include "review/export/repo_export.h"
+
+/* Adds its move, unless there is nothing to show. `inner_tips` is as in candidate_paths.h. Logs. */
+int tip_plan(struct branch_job *job, const struct vec *inner_tips);

@@ -1,0 +1,141 @@
+#include "review/export/plumbing.h"
+
+#include "git/git_cmd.h"
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "review/changes/pending_refs.h"
+
+#include <string.h>
+
+static int run_in_cell(const void *cell, const struct vec *argv, const struct vec *variables,
+                       const int streams[3])
+{
+    return cell_run(cell, argv, variables, streams);
+}
+
+static int run(const struct git *git, const struct git_call *call, struct buf *errors)
+{
+    AUTO_STRINGS struct vec args = {0};
+    AUTO_BUF struct buf unwanted = {0};
+    struct buf *output = call->output ?: &unwanted;
+
+    argv_add(&args, WORDS("--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c",
+                          "hook.reference-transaction.enabled=false", GIT_STREAM_BIG_FILES));
+    /* A session counts as spent as soon as the project has its commits, so those are synced. */
+    argv_add(&args, git->is_bare ? WORDS(GIT_NO_SYNC, "--git-dir", ".")
+                                 : WORDS("-c", "core.fsync=committed"));
+    argv_add(&args, call->args);
+    buf_add_string(output, "");
+    if (call->input_fd && lseek(*call->input_fd, 0, SEEK_SET) < 0)
+        return negative_errno();
+
+    const struct git_job job = {.dir = git->dir,
+                                .args = WORDS_OF(&args),
+                                .input = call->input,
+                                .input_fd = call->input_fd,
+                                .errors = errors,
+                                .pristine = git->is_bare,
+                                .without_index = !call->needs_index,
+                                .runner = {git->cell ? run_in_cell : NULL, git->cell}};
+    return call->output_fd ? git_run(&job, *call->output_fd) : git_capture(&job, output);
+}
+
+static const char *command_name(const char *const *args)
+{
+    while (strcmp(*args, "-c") == 0)
+        args += 2;
+    return *args;
+}
+
+int git_do(const struct git *git, struct git_call call)
+{
+    AUTO_BUF struct buf errors = {0};
+    int r = run(git, &call, &errors);
+
+    if (r <= 0)
+        return r < 0 ? fail_errno(r, "cannot run git %s", command_name(call.args)) : 0;
+    while (errors.length > 0 && errors.data[errors.length - 1] == '\n')
+        errors.data[--errors.length] = '\0';
+    return fail(-EIO, "git %s failed%s%s: %s", command_name(call.args), git->is_bare ? "" : " in ",
+                git->is_bare ? "" : git->dir,
+                errors.length > 0 ? errors.data : "it gave no reason");
+}
+
+bool git_affirms(const struct git *git, struct git_call call)
+{
+    return run(git, &call, NULL) == 0;
+}
+
+char *git_line(const struct git *git, const char *const *args)
+{
+    AUTO_BUF struct buf line = {0};
+
+    if (!git_affirms(git, (struct git_call){args, .output = &line}) || line.length < 2)
+        return NULL;
+    return xstrndup(line.data, line.length - 1);
+}
+
+char *git_id(const struct git *git, const char *const *args)
+{
+    AUTO_FREE char *line = git_line(git, args);
+
+    return is_object_id(line) ? TAKE_PTR(line) : NULL;
+}
+
+bool git_is_ancestor(const struct git *git, const char *id, const char *of)
+{
+    return id && of &&
+           git_affirms(git,
+                       (struct git_call){.args = WORDS("merge-base", "--is-ancestor", id, of)});
+}
+
+int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions)
+{
+    AUTO_BUF struct buf revisions = {0};
+    AUTO_BUF struct buf count = {0};
+
+    add_revision(&revisions, "", id);
+    buf_add_string(&revisions, exclusions->data ?: "");
+    if (!git_affirms(git, (struct git_call){WORDS("rev-list", "--count", "--stdin"), &revisions,
+                                            .output = &count}))
+        return -ENOENT;
+    return *count.data != '0';
+}
+
+int git_read_blobs(const struct git *git, const struct vec *ids, struct buf *blobs)
+{
+    AUTO_BUF struct buf lines = {0};
+    AUTO_BUF struct buf answer = {0};
+
+    if (ids->count == 0)
+        return 0;
+    VEC_EACH (const char *, id, ids)
+        add_revision(&lines, "", id);
+    int r = git_do(git, (struct git_call){WORDS(GIT_PRINT_BLOBS), &lines, .output = &answer});
+    if (r == 0 && git_split_blobs(&answer, blobs, ids->count) < 0)
+        return fail(-EIO, "git cat-file has cut its answer short");
+    return r;
+}
+
+void split_output(const struct buf *text, char separator, struct vec *items)
+{
+    for (size_t at = 0, length; at < text->length; at += length + 1) {
+        length = (size_t)(strchrnul(text->data + at, separator) - (text->data + at));
+        if (length > 0)
+            vec_push(items, xstrndup(text->data + at, length));
+    }
+}
+
+void add_revision(struct buf *input, const char *sign, const char *id)
+{
+    if (!id)
+        return;
+    buf_add_string(input, sign);
+    buf_add_string(input, id);
+    buf_add_char(input, '\n');
+}
+
+bool same_id(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}

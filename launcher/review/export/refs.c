@@ -1,0 +1,151 @@
+#include "review/export/refs.h"
+
+#include "lib/alloc.h"
+#include "lib/path.h"
+#include "lib/str.h"
+#include "review/changes/pending_refs.h"
+#include "review/changes/tree_reader.h"
+#include "review/export/plumbing.h"
+
+static const char SYMBOLIC[] = "ref: ";
+
+void refs_add(struct vec *refs, const char *name, const char *id)
+{
+    struct ref *ref = xzalloc(sizeof *ref);
+
+    *ref = (struct ref){xstrdup(name), xstrdup(id)};
+    vec_push(refs, ref);
+}
+
+void refs_parse(const struct buf *text, struct vec *refs)
+{
+    AUTO_STRINGS struct vec lines = {0};
+
+    split_output(text, '\n', &lines);
+    VEC_EACH (char *, line, &lines) {
+        const char *id = strsep(&line, " ");
+        if (line && is_object_id(id))
+            refs_add(refs, line, id);
+    }
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(struct ref *const *)a)->name, (*(struct ref *const *)b)->name);
+}
+
+static int compare_to_name(const void *name, const void *item)
+{
+    return strcmp(name, (*(struct ref *const *)item)->name);
+}
+
+void refs_sort(struct vec *refs)
+{
+    vec_sort(refs, compare_names);
+}
+
+const char *refs_find(const struct vec *refs, const char *name)
+{
+    const struct ref *ref = vec_search(refs, name, compare_to_name);
+
+    return ref ? ref->id : NULL;
+}
+
+void refs_clear(struct vec *refs)
+{
+    VEC_EACH (struct ref *, ref, refs) {
+        free(ref->name);
+        free(ref->id);
+    }
+    vec_free_items(refs);
+}
+
+static int read_in(const struct git_files *files, const char *dir, const char *name,
+                   struct buf *text)
+{
+    AUTO_FREE char *path = path_join(dir, name);
+
+    return side_read(files->snapshot, SIDE_VIEW, path, text);
+}
+
+static char *read_first_line(const struct git_files *files, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = path_join(dir, name);
+
+    return side_first_line(files->snapshot, path);
+}
+
+static void read_loose(const struct git_files *files, struct vec *refs)
+{
+    AUTO_STRINGS struct vec names = {0};
+
+    vec_push(&names, xstrdup("refs/heads"));
+    vec_push(&names, xstrdup("refs/tags"));
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(files->common_dir, name);
+        AUTO_FREE char *id = read_first_line(files, files->common_dir, name);
+        AUTO_STRINGS struct vec children = {0};
+        if (is_object_id(id) && !ends_with(name, ".lock"))
+            refs_add(refs, name, id);
+        snapshot_list(files->snapshot, path, &children);
+        VEC_EACH (const char *, child, &children)
+            vec_push(&names, path_join(name, child));
+    }
+}
+
+/* The loose ones first, so that none is missed if git packs them meanwhile. */
+void refs_of_session(const struct git_files *files, struct vec *refs)
+{
+    AUTO_REFS struct vec packed = {0};
+    AUTO_BUF struct buf text = {0};
+
+    read_loose(files, refs);
+    refs_sort(refs);
+    const size_t loose_count = refs->count;
+    read_in(files, files->common_dir, "packed-refs", &text);
+    refs_parse(&text, &packed);
+    VEC_EACH (const struct ref *, ref, &packed) {
+        const struct vec loose = {.items = refs->items, .count = loose_count};
+        bool is_wanted = starts_with(ref->name, HEADS) || starts_with(ref->name, TAGS);
+        if (is_wanted && !refs_find(&loose, ref->name))
+            refs_add(refs, ref->name, ref->id);
+    }
+    refs_sort(refs);
+}
+
+/* Each is a line "OLD ID ..." of the log. Without a log there is only the newest. */
+void refs_stashes(const struct git_files *files, struct vec *ids)
+{
+    AUTO_FREE char *newest = read_first_line(files, files->common_dir, "refs/stash");
+    AUTO_BUF struct buf log = {0};
+    AUTO_STRINGS struct vec lines = {0};
+
+    if (is_object_id(newest))
+        vec_push(ids, xstrdup(newest));
+    read_in(files, files->common_dir, "logs/refs/stash", &log);
+    split_output(&log, '\n', &lines);
+    VEC_EACH (char *, line, &lines) {
+        strsep(&line, " ");
+        const char *id = strsep(&line, " ");
+        if (is_object_id(id) && !same_id(id, newest))
+            vec_push(ids, xstrdup(id));
+    }
+}
+
+int refs_read_head(const struct git_files *files, const struct vec *refs, struct head *head)
+{
+    AUTO_FREE char *line = read_first_line(files, files->own_dir, "HEAD");
+
+    if (!line)
+        return -ENOENT;
+    if (is_object_id(line)) {
+        head->id = TAKE_PTR(line);
+        return 0;
+    }
+    if (!starts_with(line, SYMBOLIC))
+        return -EINVAL;
+    head->branch = xstrdup(line + strlen(SYMBOLIC));
+    const char *id = refs_find(refs, head->branch);
+    head->id = id ? xstrdup(id) : NULL;
+    return 0;
+}

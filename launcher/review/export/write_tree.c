@@ -1,0 +1,254 @@
+/* By fast-import, which loads only the directories that change; an index would list them all. */
+#include "review/export/write_tree.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "review/changes/content.h"
+#include "review/changes/tree_reader.h"
+#include "review/export/eol.h"
+#include "review/export/exclude.h"
+#include "review/export/separate_edits.h"
+
+#include <string.h>
+
+#define DRAFT "refs/heads/draft"
+#define DATA_LINE "data %020zu\n" /* of one width, so that it can be filled in afterwards */
+
+enum {
+    CHUNK_SIZE = 64 << 10
+};
+
+struct writer {
+    const struct branch_job *job;
+    struct snapshot *snapshot;
+    FILE *stream;
+    const struct vec *uncommitted;
+    bool trusts_modes;
+};
+
+static void put_command(FILE *stream, const char *command, const struct tree_path *entry)
+{
+    AUTO_FREE char *name = tree_quoted_name(entry->name);
+
+    fprintf(stream, "%s %s\n", command, name);
+}
+
+static void put_object(FILE *stream, const struct tree_path *entry, mode_t mode, const char *id)
+{
+    AUTO_FREE char *command = xasprintf("M %o %s", (unsigned)mode, id);
+
+    put_command(stream, command, entry);
+}
+
+static void put_data(FILE *stream, const char *bytes, size_t length)
+{
+    fprintf(stream, DATA_LINE, length);
+    fwrite(bytes, 1, length, stream);
+}
+
+/* The size is known only afterwards: a running session may still be writing the file. */
+static int put_streamed(FILE *stream, int fd)
+{
+    char chunk[CHUNK_SIZE];
+    off_t start = ftello(stream);
+    size_t size = 0;
+    ssize_t length = CHUNK_SIZE;
+
+    put_data(stream, "", 0);
+    while (length == CHUNK_SIZE && (length = pread_full(fd, chunk, CHUNK_SIZE, (off_t)size)) > 0) {
+        fwrite(chunk, 1, (size_t)length, stream);
+        size += (size_t)length;
+    }
+    if (length < 0)
+        return (int)length;
+    if (fseeko(stream, start, SEEK_SET) < 0)
+        return negative_errno();
+    fprintf(stream, DATA_LINE, size);
+    return checked(fseeko(stream, 0, SEEK_END));
+}
+
+static int put_converted(FILE *stream, int fd)
+{
+    AUTO_BUF struct buf text = {0};
+    int r = read_all(fd, SIZE_MAX, &text);
+
+    buf_crlf_to_lf(&text);
+    if (r == 0)
+        put_data(stream, text.data, text.length);
+    return r;
+}
+
+static mode_t file_mode(const struct writer *writer, const struct tree_path *entry, mode_t mode)
+{
+    if (!writer->trusts_modes)
+        mode = S_ISREG(entry->old.mode) ? entry->old.mode : 0;
+    return S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
+}
+
+static int put_file(const struct writer *writer, const struct tree_path *entry, mode_t mode)
+{
+    struct branch_report *report = writer->job->report;
+    bool is_filtered = entry->conversion == CONVERSION_FILTER;
+    AUTO_CLOSE int fd = side_open(writer->snapshot, SIDE_VIEW, entry->path);
+
+    if (is_filtered || fd == -EACCES) {
+        vec_push(is_filtered ? &report->filtered : &report->unreadable, xstrdup(entry->path));
+        return 0;
+    }
+    if (fd < 0)
+        return fd;
+    put_object(writer->stream, entry, file_mode(writer, entry, mode), "inline");
+    return entry->conversion == CONVERSION_TO_LF ? put_converted(writer->stream, fd)
+                                                 : put_streamed(writer->stream, fd);
+}
+
+static int put_link(const struct writer *writer, const struct tree_path *entry)
+{
+    AUTO_FREE char *target = NULL;
+    int r = side_read_link(writer->snapshot, SIDE_VIEW, entry->path, &target);
+
+    if (r < 0)
+        return r;
+    put_object(writer->stream, entry, S_IFLNK, "inline");
+    put_data(writer->stream, target, strlen(target));
+    return 0;
+}
+
+/* A directory goes with its last file, so that the hidden ones in it stay. */
+static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode)
+{
+    bool stays = S_ISDIR(entry->old.mode) || (entry->old.mode == MODE_SUBMODULE && S_ISDIR(mode));
+
+    if (entry->old.mode && !stays)
+        put_command(stream, "D", entry);
+}
+
+static void read_view(const struct writer *writer, const struct tree_path *entry, mode_t mode,
+                      struct file_state *view)
+{
+    AUTO_CLOSE int fd = S_ISREG(mode) ? side_open(writer->snapshot, SIDE_VIEW, entry->path) : -1;
+    AUTO_FREE char *target = NULL;
+
+    view->mode = S_ISREG(mode) ? file_mode(writer, entry, mode) : S_IFLNK;
+    if (S_ISREG(mode))
+        view->has_bytes = fd >= 0 && read_all(fd, MAX_TEXT_SIZE, &view->bytes) == 0;
+    else
+        view->has_bytes = side_read_link(writer->snapshot, SIDE_VIEW, entry->path, &target) == 0;
+    buf_add_string(&view->bytes, target ?: "");
+    if (entry->conversion == CONVERSION_TO_LF)
+        buf_crlf_to_lf(&view->bytes);
+}
+
+/* Returns whether that has settled the entry. */
+static bool put_without_users_work(const struct writer *writer, const struct tree_path *entry,
+                                   mode_t mode)
+{
+    const struct uncommitted *work = uncommitted_at(writer->uncommitted, entry->path);
+    const struct branch_job *job = writer->job;
+    AUTO_FILE_STATE struct file_state view = {0};
+    AUTO_FILE_STATE struct file_state own = {0};
+    AUTO_BUF struct buf command = {0};
+
+    if (!work || !git_mode(mode) || entry->conversion == CONVERSION_FILTER)
+        return false;
+    read_view(writer, entry, mode, &view);
+    enum separation result = separate(work, &view, &own);
+    if (result == SEPARATION_NEEDLESS)
+        return false;
+    /* Not even the new name or mode of a file that is all the user's can be committed. */
+    if (result == SEPARATION_FAILED ||
+        (!own.mode && change_find(&job->review->changes, entry->path)))
+        vec_push(&job->report->mixed, xstrdup(entry->path));
+    if (result == SEPARATION_DONE) {
+        put_file_state(&command, entry->name, &own);
+        fwrite(command.data, 1, command.length, writer->stream);
+    }
+    return true;
+}
+
+static int put_entry(const struct writer *writer, const struct tree_path *entry)
+{
+    mode_t mode = side_mode(writer->snapshot, SIDE_VIEW, entry->path);
+    int r = -ENOENT;
+
+    if (entry->known.mode) {
+        put_object(writer->stream, entry, entry->known.mode, entry->known.id);
+        return 0;
+    }
+    if (put_without_users_work(writer, entry, mode))
+        return 0;
+    if (S_ISREG(mode))
+        r = put_file(writer, entry, mode);
+    else if (S_ISLNK(mode))
+        r = put_link(writer, entry);
+    if (r != -ENOENT)
+        return r < 0 ? fail_errno(r, "cannot copy %s to a temporary file", entry->path) : 0;
+    put_absence(writer->stream, entry, mode);
+    return 0;
+}
+
+static int write_commands(const struct branch_job *job, const struct vec *entries,
+                          const struct vec *uncommitted, int fd)
+{
+    const struct writer writer = {
+        .job = job,
+        .snapshot = job->review->snapshot,
+        .stream = fopen(fd_path(fd).text, "we"),
+        .uncommitted = uncommitted,
+        .trusts_modes = target_config_is_on(&job->target, "core.filemode", true),
+    };
+    int r = 0;
+
+    if (!writer.stream)
+        return fail_errno(negative_errno(), "cannot open a temporary file");
+    fputs("commit " DRAFT "\ncommitter gym <> 0 +0000\ndata 0\n", writer.stream);
+    if (job->head.id)
+        fprintf(writer.stream, "from %s\n", job->head.id);
+    for (size_t i = 0; r == 0 && i < entries->count; i++)
+        r = put_entry(&writer, entries->items[i]);
+    bool is_whole = !ferror(writer.stream);
+    if (fclose(writer.stream) == 0 && is_whole)
+        return r;
+    return r < 0 ? r : fail(-EIO, "cannot write in %s (TMPDIR)", job->workshop.stock.scratch.dir);
+}
+
+/* Uncompressed: most of it was in the last snapshot too, and is not delivered again. */
+static int import(const struct branch_job *job, const struct vec *entries)
+{
+    AUTO_CLOSE int fd = workshop_temporary(&job->workshop);
+    AUTO_UNCOMMITTED struct vec uncommitted = {0};
+    AUTO_VEC struct vec paths = {0};
+
+    VEC_EACH (const struct tree_path *, entry, entries) {
+        if (entry->conversion != CONVERSION_FILTER &&
+            side_mode(job->review->snapshot, SIDE_VIEW, entry->path))
+            vec_push(&paths, entry->path);
+    }
+    int r = fd < 0 ? fd : uncommitted_find(job, &paths, &uncommitted);
+    if (r == 0)
+        r = write_commands(job, entries, &uncommitted, fd);
+    if (r < 0)
+        return r;
+    return git_do(&job->workshop.bench,
+                  (struct git_call){WORDS("-c", "pack.compression=0", "fast-import", "--quiet"),
+                                    .input_fd = &fd});
+}
+
+int view_tree_write(const struct branch_job *job, const struct vec *inner_tips, char **tree)
+{
+    AUTO_ENTRIES struct vec entries = {0};
+    AUTO_VEC struct vec passed = {0};
+    int r = entries_find(job, inner_tips, &entries);
+
+    if (r < 0)
+        return r;
+    sieve_entries(job, inner_tips, &entries, &passed);
+    r = convert_decide(job, &passed);
+    if (r == 0)
+        r = import(job, &passed);
+    if (r < 0)
+        return r;
+    *tree = workshop_peel(&job->workshop, DRAFT, "tree");
+    return *tree ? 0 : fail(-EIO, "git has made no tree of the view");
+}

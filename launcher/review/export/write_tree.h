@@ -1,0 +1,7 @@
+/* The session's HEAD with its changes, as `git add -A` would take them, less the user's work. */
+#pragma once
+
+#include "review/export/repo_export.h"
+
+/* Writes it in the workshop. `inner_tips` is as in candidate_paths.h. Logs its failures. */
+int view_tree_write(const struct branch_job *job, const struct vec *inner_tips, char **tree);

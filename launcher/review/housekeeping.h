@@ -1,7 +1,0 @@
-/* What opencode writes into any project that it starts in, which is not the agent's work. */
-#pragma once
-
-#include "review/change.h"
-
-/* Frees and takes out of `changes` those that are housekeeping and nothing more. */
-void housekeeping_drop(struct snapshot *snapshot, struct vec *changes);

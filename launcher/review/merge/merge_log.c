@@ -1,0 +1,286 @@
+#include "review/merge/merge_log.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/durable.h"
+#include "lib/file.h"
+#include "lib/io_error.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "review/merge/pending_link.h"
+#include "review/merge/plan_format.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define MERGES "merges"
+#define PENDING_NAME "pending"
+#define PENDING MERGES "/" PENDING_NAME
+#define BEHIND MERGES "/behind"
+
+enum {
+    MERGES_KEPT = 10
+};
+
+static char *path_in_merge(uint64_t number, const char *name)
+{
+    return xasprintf(MERGES "/%" PRIu64 "%s%s", number, *name ? "/" : "", name);
+}
+
+char *record_path(const struct merge_plan *plan, const char *name)
+{
+    return path_in_merge(plan->number, name);
+}
+
+bool record_is_pending(const char *session_dir)
+{
+    AUTO_FREE char *pending = path_join(session_dir, PENDING);
+    AUTO_FREE char *behind = path_join(session_dir, BEHIND);
+
+    return checked(access(pending, F_OK)) == 0 || checked(access(behind, F_OK)) == 0;
+}
+
+bool record_bars_project(const struct session *session)
+{
+    return checked(faccessat(session->dir_fd, PENDING, F_OK, 0)) == 0;
+}
+
+static bool is_behind(const struct session *session)
+{
+    return checked(faccessat(session->dir_fd, BEHIND, F_OK, 0)) == 0;
+}
+
+/* 0 if there is none. A folder without a plan holds what a merge could not give back. */
+static uint64_t last_number(const struct session *session, const char *holding)
+{
+    AUTO_STRINGS struct vec names = {0};
+    uint64_t last = 0;
+
+    list_dir(session->dir_fd, MERGES, &names);
+    VEC_EACH (const char *, name, &names) {
+        uint64_t number = strtoull(name, NULL, 10);
+        AUTO_FREE char *path = path_in_merge(number, holding);
+        if (number > last && checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0)
+            last = number;
+    }
+    return last;
+}
+
+bool record_has_merge(const struct session *session, struct timespec *time)
+{
+    AUTO_FREE char *path = path_in_merge(last_number(session, "plan"), "plan");
+    AUTO_CLOSE int fd = open_regular(session->dir_fd, path);
+
+    if (fd >= 0 && time)
+        *time = codec_read_time(fd);
+    return fd >= 0;
+}
+
+static int open_folder(struct merge_plan *plan)
+{
+    AUTO_FREE char *path = record_path(plan, "");
+
+    plan->folder_fd = open_beneath(plan->session->dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    return MIN(plan->folder_fd, 0);
+}
+
+static int load(struct session *session, const char *path, struct merge_plan *plan)
+{
+    AUTO_BUF struct buf bytes = {0};
+    int r = merge_plan_begin(session, plan);
+
+    if (r < 0)
+        return r;
+    r = read_file(session->dir_fd, path, SIZE_MAX, &bytes);
+    if (r == 0 && codec_decode(&bytes, plan) < 0)
+        return fail(-EUCLEAN,
+                    "%s/%s is damaged or from a newer gym. What that merge replaced is in the "
+                    "folder beside it, or in the project under names that begin with .gym-; take "
+                    "what you need, and then remove the file",
+                    session->dir, path);
+    if (r == 0)
+        r = open_folder(plan);
+    /* A kill may have come before the folder was made, or after it was removed. */
+    if (r == -ENOENT && plan->number)
+        return 0;
+    return r < 0 ? fail_errno(r, "cannot read %s/%s", session->dir, path) : 0;
+}
+
+int record_load_pending(struct session *session, struct merge_plan *plan)
+{
+    int r = load(session, is_behind(session) ? BEHIND : PENDING, plan);
+
+    plan->is_behind = is_behind(session);
+    return r;
+}
+
+int record_load_merge(struct session *session, uint64_t number, struct merge_plan *plan)
+{
+    AUTO_FREE char *path = path_in_merge(number, "plan");
+
+    return load(session, path, plan);
+}
+
+int record_load_last(struct session *session, struct merge_plan *plan)
+{
+    unsigned mark = mishap_mark();
+    uint64_t number = last_number(session, "plan");
+    int r = mishap_since(mark);
+
+    if (r < 0)
+        return fail_errno(r, "cannot find the last merge of session %s", session->name);
+    if (!number)
+        return fail(-ENOENT, "session %s has no merge to undo", session->name);
+    return record_load_merge(session, number, plan);
+}
+
+static int open_merges(const struct session *session)
+{
+    return open_beneath(session->dir_fd, MERGES, O_RDONLY | O_DIRECTORY, 0);
+}
+
+static int store(struct merge_plan *plan, enum plan_state state)
+{
+    AUTO_CLOSE int merges = open_merges(plan->session);
+    AUTO_BUF struct buf bytes = {0};
+
+    codec_encode(plan, state, &bytes);
+    int r =
+        merges < 0 ? merges : replace_file(merges, PENDING_NAME, bytes.data, bytes.length, true);
+    if (r < 0)
+        return r;
+    plan->state = state;
+    return checked(fsync(merges));
+}
+
+static int begin(struct merge_plan *plan)
+{
+    const struct session *session = plan->session;
+    int r = checked(mkdirat(session->dir_fd, MERGES, 0700));
+
+    if (r == 0 || r == -EEXIST)
+        r = session_sync(session);
+    if (r < 0)
+        return r;
+    unsigned mark = mishap_mark();
+    if (!plan->is_undo)
+        plan->number = last_number(session, "") + 1;
+    r = mishap_since(mark);
+    if (r < 0)
+        return r;
+    signpost_put_up(session);
+    r = store(plan, PLAN_STAGING);
+
+    AUTO_FREE char *folder = record_path(plan, "");
+    if (r == 0 && !plan->is_undo)
+        r = checked(mkdirat(session->dir_fd, folder, 0700));
+    return r < 0 ? r : open_folder(plan);
+}
+
+int record_advance(struct merge_plan *plan, enum plan_state state)
+{
+    if (plan->state == PLAN_UNRECORDED && is_behind(plan->session))
+        return fail(-EBUSY,
+                    "session %s must first catch up with its last merge; mend the cause "
+                    "above",
+                    plan->session->name);
+    int r = plan->state == PLAN_UNRECORDED ? begin(plan) : store(plan, state);
+    return r < 0 ? fail_errno(r, "cannot record the %s in %s", merge_plan_name(plan),
+                              plan->session->dir)
+                 : 0;
+}
+
+/* The plan goes first, so that no undo ever meets half a folder. */
+static int drop_folder(const struct session *session, uint64_t number)
+{
+    AUTO_FREE char *plan = path_in_merge(number, "plan");
+    AUTO_FREE char *name = xasprintf("%" PRIu64, number);
+    AUTO_CLOSE int merges = open_merges(session);
+
+    if (merges < 0)
+        return merges;
+    if (unlinkat(session->dir_fd, plan, 0) < 0 && errno != ENOENT)
+        return negative_errno();
+    int r = remove_tree(merges, name);
+    return r == -ENOENT ? 0 : r;
+}
+
+int record_drop_folder(const struct merge_plan *plan)
+{
+    int r = plan->folder_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
+
+    return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
+}
+
+uint64_t record_find_expired(const struct session *session)
+{
+    AUTO_STRINGS struct vec names = {0};
+    uint64_t last = last_number(session, "plan");
+    uint64_t oldest = last;
+
+    list_dir(session->dir_fd, MERGES, &names);
+    VEC_EACH (const char *, name, &names) {
+        uint64_t number = strtoull(name, NULL, 10);
+        AUTO_FREE char *path = path_in_merge(number, "plan");
+        if (number < oldest && checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0)
+            oldest = number;
+    }
+    return oldest + MERGES_KEPT <= last ? oldest : 0;
+}
+
+int record_fall_behind(struct merge_plan *plan)
+{
+    int dir_fd = plan->session->dir_fd;
+
+    if (!plan->is_behind && renameat(dir_fd, PENDING, dir_fd, BEHIND) < 0)
+        return fail_errno(negative_errno(), "cannot write to %s", plan->session->dir);
+    plan->is_behind = true;
+    return 0;
+}
+
+int record_close(struct merge_plan *plan)
+{
+    int dir_fd = plan->session->dir_fd;
+    bool stays = plan->state == PLAN_LANDED && !plan->is_undo && plan->folder_fd >= 0;
+    const char *path = plan->is_behind ? BEHIND : PENDING;
+    int r = checked(stays ? renameat(dir_fd, path, plan->folder_fd, "plan")
+                          : unlinkat(dir_fd, path, 0));
+
+    if (r < 0 && r != -ENOENT)
+        return fail_errno(r, "cannot end the %s in %s", merge_plan_name(plan), plan->session->dir);
+    /* Or a power cut could bring the record back, to be acted on in a project that has moved on. */
+    AUTO_CLOSE int merges = open_merges(plan->session);
+    if (merges >= 0)
+        fsync(merges);
+    if (!is_behind(plan->session))
+        signpost_take_down(plan->session->dir);
+    return 0;
+}
+
+static int add_merged(struct session *session, uint64_t number, struct vec *paths)
+{
+    AUTO_FREE char *path = path_in_merge(number, "plan");
+    AUTO_MERGE_PLAN struct merge_plan plan = {0};
+
+    if (checked(faccessat(session->dir_fd, path, F_OK, 0)) < 0)
+        return 0;
+    int r = record_load_merge(session, number, &plan);
+    VEC_EACH (const struct step *, step, &plan.steps)
+        vec_push(paths, xstrdup(step->path));
+    return r;
+}
+
+int record_list_merged(struct session *session, struct vec *paths)
+{
+    AUTO_STRINGS struct vec names = {0};
+    int r = 0;
+
+    list_dir(session->dir_fd, MERGES, &names);
+    for (size_t i = 0; r == 0 && i < names.count; i++)
+        r = add_merged(session, strtoull(names.items[i], NULL, 10), paths);
+    vec_sort_unique(paths);
+    return r;
+}

@@ -1,0 +1,110 @@
+#include "review/merge/merge_plan.h"
+
+#include "lib/alloc.h"
+#include "lib/log.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    LARGE_PLAN = 128
+};
+
+int merge_plan_begin(struct session *session, struct merge_plan *plan)
+{
+    int fd = checked(open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
+
+    if (fd < 0)
+        return fail_errno(fd, "session %s needs its project back at %s", session->name,
+                          session->project);
+    *plan = (struct merge_plan){.session = session, .project_fd = fd, .folder_fd = -1};
+    clock_gettime(CLOCK_REALTIME, &plan->time);
+    return 0;
+}
+
+void merge_plan_clear(struct merge_plan *plan)
+{
+    if (!plan->session)
+        return;
+    VEC_EACH (struct step *, step, &plan->steps) {
+        free(step->path);
+        free(step->spare);
+    }
+    VEC_EACH (struct handover *, handover, &plan->handovers) {
+        free(handover->path);
+        free(handover->from);
+        free(handover->version_file);
+        free(handover->base_file);
+    }
+    vec_free_items(&plan->steps);
+    vec_free_items(&plan->handovers);
+    vec_clear(&plan->reclaims);
+    vec_free_items(&plan->quiet_dirs);
+    close_fd(&plan->project_fd);
+    close_fd(&plan->folder_fd);
+    *plan = (struct merge_plan){0};
+}
+
+struct step *merge_plan_add(struct merge_plan *plan, enum action action, const char *path,
+                            mode_t mode)
+{
+    struct step *step = xzalloc(sizeof *step);
+
+    *step = (struct step){
+        .action = action, .path = xstrdup(path), .number = plan->steps.count, .mode = mode};
+    vec_push(&plan->steps, step);
+    return step;
+}
+
+/* A directory is emptied before it goes, and made before it is filled. */
+static int compare_to_step(enum action action, const char *path, const struct step *step)
+{
+    if (action != step->action)
+        return action < step->action ? -1 : 1;
+    return action == ACTION_REMOVE ? strcmp(step->path, path) : strcmp(path, step->path);
+}
+
+static int compare_steps(const void *a, const void *b)
+{
+    const struct step *left = *(struct step *const *)a;
+
+    return compare_to_step(left->action, left->path, *(struct step *const *)b);
+}
+
+void merge_plan_sort(struct merge_plan *plan)
+{
+    vec_sort(&plan->steps, compare_steps);
+}
+
+struct step_key {
+    enum action action;
+    const char *path;
+};
+
+static int compare_key(const void *a, const void *b)
+{
+    const struct step_key *key = a;
+
+    return compare_to_step(key->action, key->path, *(struct step *const *)b);
+}
+
+struct step *step_find(const struct vec *steps, enum action action, const char *path)
+{
+    return vec_search(steps, &(struct step_key){action, path}, compare_key);
+}
+
+bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step)
+{
+    return step->rides ||
+           (step->action == ACTION_CREATE && step_find(&plan->steps, ACTION_REMOVE, step->path));
+}
+
+bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
+{
+    return plan->is_undo || plan->steps.count + plan->handovers.count > LARGE_PLAN;
+}
+
+const char *merge_plan_name(const struct merge_plan *plan)
+{
+    return plan->is_undo ? "undo" : "merge";
+}

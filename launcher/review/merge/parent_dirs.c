@@ -1,0 +1,189 @@
+#include "review/merge/parent_dirs.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/table.h"
+#include "overlay/temp_name.h"
+#include "review/changes/host_edits.h"
+#include "review/changes/tree_reader.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* A directory in which steps are taken. */
+struct place {
+    struct table_link link;
+    char *path;
+    const char *anchor; /* the nearest directory, this one included, that outlasts the merge */
+};
+
+struct planner {
+    struct merge_plan *plan;
+    struct vec given; /* the steps that it came with, sorted */
+    struct history history;
+    struct table places_by_path;
+    struct vec places;
+    uint32_t salt;
+};
+
+static void planner_clear(struct planner *planner)
+{
+    VEC_EACH (struct place *, place, &planner->places)
+        free(place->path);
+    vec_free_items(&planner->places);
+    vec_clear(&planner->given);
+    table_clear(&planner->places_by_path);
+    history_clear(&planner->history);
+}
+
+static struct place *find_place(const struct planner *planner, const char *path)
+{
+    TABLE_MATCHES (link, &planner->places_by_path, hash_string(path)) {
+        struct place *place = CONTAINER_OF(link, struct place, link);
+        if (strcmp(place->path, path) == 0)
+            return place;
+    }
+    return NULL;
+}
+
+static struct place *add_place(struct planner *planner, const char *path)
+{
+    struct place *place = xzalloc(sizeof *place);
+
+    place->path = xstrdup(path);
+    table_add(&planner->places_by_path, &place->link, hash_string(path));
+    vec_push(&planner->places, place);
+    return place;
+}
+
+static int check_writable(int project_fd, const char *dir)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0);
+
+    return fd < 0 ? fd : checked(faccessat(fd, ".", W_OK | X_OK, AT_EACCESS));
+}
+
+/*
+ * The session knew of a directory that has been read-only all along, and had its way in it. One
+ * that the user has closed since is meant to stay closed.
+ */
+static int make_writable(struct planner *planner, const char *dir, const struct stat *st, bool goes)
+{
+    struct identity identity = identity_of(st);
+
+    if (step_find(&planner->given, ACTION_OPEN, dir))
+        return 0;
+    int r = check_writable(planner->plan->project_fd, dir);
+    if (r != -EACCES || st->st_uid != geteuid())
+        return r;
+    if (!goes && history_blames_host(&planner->history, &identity))
+        return r;
+    merge_plan_add(planner->plan, ACTION_OPEN, dir, goes ? 0 : st->st_mode)->before = identity;
+    return 0;
+}
+
+/* The host has removed a directory in which the plan has something to put. */
+static void make_again(struct merge_plan *plan, const char *dir)
+{
+    mode_t mode = plan->review ? side_mode(plan->review->snapshot, SIDE_VIEW, dir) : 0;
+
+    merge_plan_add(plan, ACTION_CREATE, dir, S_ISDIR(mode) ? mode : S_IFDIR | 0755);
+}
+
+/* Sees to it that the place will exist and be writable, and makes it its own anchor if it lasts. */
+static int prepare_place(struct planner *planner, struct place *place)
+{
+    bool goes = step_find(&planner->given, ACTION_REMOVE, place->path);
+    const struct step *creation = step_find(&planner->given, ACTION_CREATE, place->path);
+    struct stat st;
+
+    if (creation && S_ISDIR(creation->mode))
+        return 0;
+    int r = host_stat(planner->plan->project_fd, place->path, &st);
+    if (r < 0 && r != -ENOTDIR)
+        return r;
+    if (!S_ISDIR(st.st_mode)) {
+        make_again(planner->plan, place->path);
+        return 0;
+    }
+    struct identity identity = identity_of(&st);
+    if (!history_blames_host(&planner->history, &identity))
+        vec_push(&planner->plan->quiet_dirs, xstrdup(place->path));
+    if (!goes)
+        place->anchor = place->path;
+    return make_writable(planner, place->path, &st, goes);
+}
+
+/* Prepares `dir` and the directories above it, as far as its anchor. Logs its failures. */
+static int find_anchor(struct planner *planner, const char *dir, const char **anchor)
+{
+    AUTO_FREE char *path = xstrdup(dir);
+    size_t first_new = planner->places.count;
+    struct place *place;
+
+    while (!(place = find_place(planner, path))) {
+        place = add_place(planner, path);
+        int r = prepare_place(planner, place);
+        if (r < 0)
+            return fail_errno(r, "cannot write to the directory %s", *path ? path : ".");
+        if (place->anchor)
+            break;
+        free(path);
+        path = path_parent(place->path);
+    }
+    for (size_t i = first_new; i < planner->places.count; i++)
+        ((struct place *)planner->places.items[i])->anchor = place->anchor;
+    *anchor = place->anchor;
+    return 0;
+}
+
+static int assign_spare(struct planner *planner, struct step *step, size_t number)
+{
+    AUTO_FREE char *dir = path_parent(step->path);
+    const struct step *carrier = step_find(&planner->given, ACTION_CREATE, dir);
+
+    if (carrier && step->action == ACTION_CREATE) {
+        step->spare = path_join(carrier->spare, path_name(step->path));
+        step->rides = true;
+        return 0;
+    }
+    AUTO_FREE char *name = spare_name(planner->salt, number);
+    const char *anchor = NULL;
+    int r = find_anchor(planner, dir, &anchor);
+    if (r < 0)
+        return r;
+    step->spare = path_join(anchor, name);
+    /* Moving a directory to another parent writes its "..". */
+    if (step->action == ACTION_REMOVE && S_ISDIR(step->before.mode) && strcmp(anchor, dir) != 0)
+        return find_anchor(planner, step->path, &anchor);
+    return 0;
+}
+
+int places_arrange(struct merge_plan *plan)
+{
+    AUTO(planner_clear)
+    struct planner planner = {
+        .plan = plan,
+        .history.session = plan->session,
+        .salt = (uint32_t)(hash_bytes(&plan->time, sizeof plan->time) ^ (uint64_t)getpid()),
+    };
+    int r = 0;
+
+    merge_plan_sort(plan);
+    VEC_EACH (struct step *, step, &plan->steps)
+        vec_push(&planner.given, step);
+    /* This adds steps as it goes, for the directories that the others need. */
+    for (size_t i = 0; r == 0 && i < plan->steps.count; i++) {
+        struct step *step = plan->steps.items[i];
+        const char *anchor = NULL;
+        if (step->action == ACTION_OPEN)
+            r = find_anchor(&planner, step->path, &anchor);
+        else if (step->action != ACTION_CHMOD)
+            r = assign_spare(&planner, step, i);
+    }
+    merge_plan_sort(plan);
+    return r;
+}

@@ -1,0 +1,13 @@
+/*
+ * While a merge is under way, a symlink in $XDG_STATE_HOME/gym/merging/ leads to its session. So
+ * any gym command finds a merge that was cut short, in whatever session, by one look.
+ */
+#pragma once
+
+#include "session/session.h"
+
+/* If that fails, the merge is still found by the next command that opens this session. */
+void signpost_put_up(const struct session *session);
+void signpost_take_down(const char *session_dir);
+/* Appends the sessions' directories. */
+void signposts_read(struct vec *session_dirs);

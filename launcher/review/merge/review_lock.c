@@ -1,0 +1,192 @@
+#include "review/merge/review_lock.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/lock.h"
+#include "lib/log.h"
+#include "review/merge/merge_log.h"
+#include "review/merge/pending_link.h"
+#include "review/merge/recover.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    QUIET_WAIT_MS = 1000 /* most turns are over in a moment, and not worth a word */
+};
+
+/* Not the project's folder itself, which other programs lock for their own ends. */
+static int open_project_lock(const struct session *session)
+{
+    AUTO_FREE char *dir = user_path(USER_STATE, "gym/locks");
+    int r = dir ? make_dirs(dir, 0700) : -ENOENT;
+
+    if (r == 0) {
+        AUTO_FREE char *path = xasprintf("%s/%016" PRIx64, dir, hash_string(session->project));
+        r = checked(open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+    }
+    /* A --session-dir needs no state folder. The merge's own checks then guard the project. */
+    if (r == -ENOENT || r == -ENOTDIR || r == -EACCES || r == -EROFS)
+        return open_beneath(session->dir_fd, "bases", O_RDONLY | O_DIRECTORY, 0);
+    return r;
+}
+
+/* Whoever has the turn may be merging this very session, and would wait for its lock. */
+static int await(struct session *session, int fd, const char *place)
+{
+    AUTO_FREE char *what = xasprintf("in %s", place);
+    int r = fd < 0 ? fd : lock_try(fd);
+
+    if (r == -EWOULDBLOCK) {
+        close_fd(&session->lock_fd);
+        r = lock_await(fd, QUIET_WAIT_MS, what);
+    }
+    if (r == -EINTR)
+        return fail(r, "interrupted while waiting; session %s stays as it is", session->name);
+    return r < 0 ? fail_errno(r, "cannot lock %s", place) : 0;
+}
+
+/* The folder is merely one that is always there, unless the session is damaged. */
+static int await_work(struct session *session, struct turn *turn)
+{
+    AUTO_FREE char *place = xasprintf("session %s", session->name);
+
+    turn->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
+    return turn->session == -ENOENT ? 0 : await(session, turn->session, place);
+}
+
+int turn_await_end(struct session *session)
+{
+    AUTO_TURN struct turn turn = NO_TURN;
+
+    return await_work(session, &turn);
+}
+
+static int await_session(struct session *session, struct turn *turn)
+{
+    int r = await_work(session, turn);
+
+    if (r < 0)
+        return r;
+    r = session_lock(session);
+    return r < 0 && r != -EBUSY ? fail_errno(r, "cannot lock the session %s", session->name) : 0;
+}
+
+/* NULL, without a word, if the session is gone. */
+static struct session *open_if_there(const char *dir)
+{
+    struct session *session = NULL;
+
+    if (checked(access(dir, F_OK)) == 0)
+        session_open(dir, &session);
+    return session;
+}
+
+static int recover(struct session *session)
+{
+    int r = merge_recover(session);
+    unsigned mark = mishap_mark();
+
+    if (!record_is_pending(session->dir) && mishap_since(mark) == 0)
+        signpost_take_down(session->dir);
+    return r;
+}
+
+static int recover_others(const struct session *own)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    signposts_read(&dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_SESSION struct session *other = strcmp(dir, own->dir) == 0 ? NULL : open_if_there(dir);
+        int r = other && strcmp(other->project, own->project) == 0 ? recover(other) : 0;
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+/* A record that was overlooked would be overwritten, and its merge stay half done. */
+static int recover_all(struct session *session)
+{
+    unsigned mark = mishap_mark();
+    int r = recover_others(session);
+
+    if (r == 0)
+        r = merge_recover(session);
+    if (r < 0)
+        return r;
+    r = mishap_since(mark);
+    return r < 0 ? fail_errno(r, "cannot look for unfinished merges in %s", session->project) : 0;
+}
+
+/* A session can outlive its project, and must still be discarded in good order. */
+static bool has_project(const struct session *session)
+{
+    AUTO_CLOSE int fd = checked(open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
+
+    return fd != -ENOENT && fd != -ENOTDIR;
+}
+
+int turn_take(struct session *session, struct turn *turn)
+{
+    turn->project = open_project_lock(session);
+    int r = await(session, turn->project, session->project);
+
+    if (r == 0)
+        r = await_session(session, turn);
+    return r == 0 && has_project(session) ? recover_all(session) : r;
+}
+
+int turn_take_session(struct session *session, struct turn *turn)
+{
+    unsigned mark = mishap_mark();
+    int r = await_session(session, turn);
+
+    if (r < 0 || (!record_is_pending(session->dir) && mishap_since(mark) == 0))
+        return r;
+    turn_end(turn);
+    return turn_take(session, turn);
+}
+
+void turn_end(struct turn *turn)
+{
+    close_fd(&turn->session);
+    close_fd(&turn->project);
+}
+
+/* Whoever has the turn is either still at that merge, or will end it. */
+static void recover_unless_busy(struct session *session)
+{
+    AUTO_CLOSE int turn = has_project(session) ? open_project_lock(session) : -1;
+
+    if (turn >= 0 && lock_try(turn) == 0)
+        recover(session);
+}
+
+void turn_mend(const char *session_dir)
+{
+    AUTO_SESSION struct session *session =
+        record_is_pending(session_dir) ? open_if_there(session_dir) : NULL;
+
+    if (session)
+        recover_unless_busy(session);
+}
+
+void turn_mend_all(void)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    signposts_read(&dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_SESSION struct session *session = open_if_there(dir);
+        if (session)
+            recover_unless_busy(session);
+        else if (access(dir, F_OK) < 0 && errno == ENOENT)
+            signpost_take_down(dir);
+    }
+}

@@ -1,7 +1,0 @@
-/* The commits that HEAD has moved away from without carrying their work on, for `gym branch`. */
-#pragma once
-
-#include "review/commits.h"
-
-/* Appends a struct waiting_ref for each, whether the project has it or not. */
-void strays_find(const struct git_store *store, struct vec *strays);

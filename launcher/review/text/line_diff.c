@@ -1,0 +1,246 @@
+#include "review/text/line_diff.h"
+
+#include "git/git_cmd.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/str.h"
+#include "lib/tmpdir.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static const char FILE_START[] = "diff --git a/a/";
+
+static size_t next_line(const struct buf *bytes, size_t at)
+{
+    const char *newline = memchr(bytes->data + at, '\n', bytes->length - at);
+
+    return newline ? (size_t)(newline - bytes->data) + 1 : bytes->length;
+}
+
+struct text text_of(const struct buf *bytes)
+{
+    struct text text = {.bytes = bytes->data ?: ""};
+
+    for (size_t at = 0; bytes->data && at < bytes->length; at = next_line(bytes, at))
+        text.count++;
+    text.starts = xzalloc((text.count + 1) * sizeof *text.starts);
+    for (size_t i = 0; i < text.count; i++)
+        text.starts[i + 1] = next_line(bytes, text.starts[i]);
+    return text;
+}
+
+size_t text_size(const struct text *text, struct span span)
+{
+    return text->starts[span.end] - text->starts[span.start];
+}
+
+void text_copy(const struct text *text, struct span span, struct buf *out)
+{
+    buf_add(out, text->bytes + text->starts[span.start], text_size(text, span));
+}
+
+static bool same_spans(const struct text *a, struct span in_a, const struct text *b,
+                       struct span in_b)
+{
+    size_t size = text_size(a, in_a);
+
+    return size == text_size(b, in_b) &&
+           memcmp(a->bytes + a->starts[in_a.start], b->bytes + b->starts[in_b.start], size) == 0;
+}
+
+bool text_same_line(const struct text *a, size_t in_a, const struct text *b, size_t in_b)
+{
+    return same_spans(a, (struct span){in_a, in_a + 1}, b, (struct span){in_b, in_b + 1});
+}
+
+void text_clear(struct text *text)
+{
+    free(TAKE_PTR(text->starts));
+}
+
+static bool has_both_runs(const struct edit *edit)
+{
+    return edit->old.start < edit->old.end && edit->new.start < edit->new.end;
+}
+
+struct edit edit_trim(struct edit edit, const struct text *old, const struct text *new)
+{
+    while (has_both_runs(&edit) && text_same_line(old, edit.old.start, new, edit.new.start)) {
+        edit.old.start++;
+        edit.new.start++;
+    }
+    while (has_both_runs(&edit) && text_same_line(old, edit.old.end - 1, new, edit.new.end - 1)) {
+        edit.old.end--;
+        edit.new.end--;
+    }
+    return edit;
+}
+
+struct comparison comparison_of(const struct buf *old, const struct buf *new)
+{
+    return (struct comparison){.old = text_of(old), .new = text_of(new)};
+}
+
+void comparison_clear(struct comparison *comparison)
+{
+    text_clear(&comparison->old);
+    text_clear(&comparison->new);
+    free(TAKE_PTR(comparison->edits));
+}
+
+static struct span whole(const struct text *text)
+{
+    return (struct span){0, text->count};
+}
+
+static bool differs(const struct comparison *comparison)
+{
+    return !same_spans(&comparison->old, whole(&comparison->old), &comparison->new,
+                       whole(&comparison->new));
+}
+
+static int export_text(const struct scratch *scratch, char side, size_t index,
+                       const struct text *text)
+{
+    AUTO_FREE char *name = xasprintf("%c/%zu", side, index);
+    AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+
+    return fd < 0 ? fd : write_all(fd, text->bytes, text_size(text, whole(text)));
+}
+
+static int export_all(const struct scratch *scratch, const struct vec *comparisons)
+{
+    int r = checked(mkdirat(scratch->fd, "a", 0700));
+
+    if (r == 0)
+        r = checked(mkdirat(scratch->fd, "b", 0700));
+    for (size_t i = 0; r == 0 && i < comparisons->count; i++) {
+        const struct comparison *comparison = comparisons->items[i];
+        r = signals_waiting() ? -EINTR : export_text(scratch, 'a', i, &comparison->old);
+        if (r == 0)
+            r = export_text(scratch, 'b', i, &comparison->new);
+    }
+    return r < 0 ? fail_errno(r, "cannot write to %s", scratch->dir) : 0;
+}
+
+/* With no context at all, git would cut off the common tail first and place some edits otherwise.
+ */
+static int ask_git(const struct vec *comparisons, enum edit_style style, struct buf *account)
+{
+    const char *placing =
+        style == EDITS_AS_IN_DIFF ? "--indent-heuristic" : "--no-indent-heuristic";
+    const char *args[] = {"diff", "--no-index", "--no-renames", "--text", "-U1", placing, "a",
+                          "b",    NULL};
+    AUTO_SCRATCH struct scratch scratch = {0};
+    int r = scratch_open(&scratch);
+
+    if (r == 0)
+        r = export_all(&scratch, comparisons);
+    if (r < 0)
+        return r;
+    r = git_capture(&(struct git_job){.dir = scratch.dir, .args = args, .pristine = true}, account);
+    if (r < 0)
+        return fail_errno(r, "comparing lines needs the git program, which did not run");
+    return r > 1 ? fail(-EIO, "git diff failed with status %d", r) : 0;
+}
+
+/* The first line of a range such as "12,3". An empty one is told by the line before it. */
+static size_t range_start(const char *range)
+{
+    char *rest = NULL;
+    size_t number = strtoull(range, &rest, 10);
+
+    return starts_with(rest, ",0 ") ? number : number - 1;
+}
+
+/* `edit` is the one under way, which ends where the account has got to. */
+static void finish_edit(struct edit *edit, struct buf *edits)
+{
+    if (edit->old.start < edit->old.end || edit->new.start < edit->new.end)
+        buf_add(edits, edit, sizeof *edit);
+    edit->old.start = edit->old.end;
+    edit->new.start = edit->new.end;
+}
+
+static void read_line(const char *line, struct edit *edit, struct buf *edits)
+{
+    if (*line == '@' || *line == ' ')
+        finish_edit(edit, edits);
+    if (*line == '@') {
+        edit->old.start = edit->old.end = range_start(line + strlen("@@ -"));
+        edit->new.start = edit->new.end = range_start(strchrnul(line, '+'));
+    } else if (*line == ' ') {
+        edit->old.start = ++edit->old.end;
+        edit->new.start = ++edit->new.end;
+    } else {
+        edit->old.end += *line == '-';
+        edit->new.end += *line == '+';
+    }
+}
+
+/* Reads the hunks that follow a file's first line, and returns where the next file starts. */
+static size_t read_edits(const struct buf *account, size_t at, struct comparison *comparison)
+{
+    AUTO_BUF struct buf edits = {0};
+    struct edit edit = {0};
+
+    while (at < account->length && account->data[at] != '@')
+        at = next_line(account, at);
+    for (; at < account->length && account->data[at] != *FILE_START; at = next_line(account, at))
+        read_line(account->data + at, &edit, &edits);
+    finish_edit(&edit, &edits);
+    comparison->count = edits.length / sizeof edit;
+    comparison->edits = (void *)buf_take(&edits);
+    return at;
+}
+
+/* Whether all that lies outside the edits is the same in both texts, so that none was missed. */
+static bool is_explained(const struct comparison *comparison)
+{
+    const struct text *old = &comparison->old;
+    const struct text *new = &comparison->new;
+    struct edit kept = {0};
+
+    for (size_t i = 0; i < comparison->count; i++) {
+        const struct edit *edit = &comparison->edits[i];
+        kept.old.end = edit->old.start;
+        kept.new.end = edit->new.start;
+        if (edit->old.end > old->count || edit->new.end > new->count ||
+            !same_spans(old, kept.old, new, kept.new))
+            return false;
+        kept.old.start = edit->old.end;
+        kept.new.start = edit->new.end;
+    }
+    kept.old.end = old->count;
+    kept.new.end = new->count;
+    return same_spans(old, kept.old, new, kept.new);
+}
+
+static int read_account(const struct buf *account, const struct vec *comparisons)
+{
+    for (size_t at = 0; at < account->length && starts_with(account->data + at, FILE_START);) {
+        struct comparison *comparison =
+            vec_at(comparisons, strtoull(account->data + at + strlen(FILE_START), NULL, 10));
+        at = comparison ? read_edits(account, at, comparison) : account->length;
+    }
+    VEC_EACH (const struct comparison *, comparison, comparisons) {
+        if (!is_explained(comparison))
+            return fail(-EIO, "git diff gave an incomplete answer");
+    }
+    return 0;
+}
+
+int comparisons_run(const struct vec *comparisons, enum edit_style style)
+{
+    AUTO_VEC struct vec differing = {0};
+    AUTO_BUF struct buf account = {0};
+
+    VEC_EACH (struct comparison *, comparison, comparisons) {
+        if (differs(comparison))
+            vec_push(&differing, comparison);
+    }
+    int r = differing.count > 0 ? ask_git(&differing, style, &account) : 0;
+    return r < 0 ? r : read_account(&account, &differing);
+}

@@ -1,0 +1,111 @@
+#include "review/trash/expiry.h"
+
+#include "lib/log.h"
+#include "lib/size.h"
+#include "review/trash/trash_entry.h"
+
+#include <sys/param.h>
+#include <sys/statvfs.h>
+
+#define MOST_BYTES (UINT64_C(5) << 30)
+
+enum {
+    SHARE_OF_DISK = 10, /* a tenth */
+    /* A new entry has no lock yet in its first instant. */
+    LEFTOVER_SECONDS = 60,
+};
+
+static bool is_due(const char *dir, struct trash_entry *entry)
+{
+    time_t now = time(NULL);
+    int r = trash_entry_open(dir, entry);
+
+    return now >= (r == -ENOENT ? entry->made + LEFTOVER_SECONDS : trash_entry_expiry(entry));
+}
+
+/* Every command comes through here, so it looks no further than to the first that has time left. */
+void trash_expire(void)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    trash_list(&dirs);
+    for (size_t i = dirs.count; i-- > 0;) {
+        AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+        if (is_due(dirs.items[i], &entry))
+            trash_entry_remove(&entry);
+        else if (entry.contents_fd >= 0)
+            return;
+    }
+}
+
+static uint64_t bound_of(const struct trash_entry *entry)
+{
+    struct statvfs disk;
+
+    if (fstatvfs(entry->fd, &disk) < 0 || disk.f_blocks == 0)
+        return MOST_BYTES;
+    return MIN(MOST_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
+}
+
+static void trim(const struct vec *dirs, bool homes, uint64_t *bytes)
+{
+    size_t count = 0;
+
+    VEC_EACH (const char *, dir, dirs) {
+        AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+        if (is_due(dir, &entry)) {
+            trash_entry_remove(&entry);
+            continue;
+        }
+        if (entry.contents_fd < 0 || (entry.kind == TRASH_HOME) != homes)
+            continue;
+        uint64_t bound = bound_of(&entry);
+        *bytes += entry.bytes;
+        if (count++ > 0 && *bytes > bound && trash_entry_remove(&entry) == 0 && !homes)
+            log_warning("the trash holds %s at most, so what it had of session %s has gone early",
+                        size_format(bound).text, entry.name);
+    }
+}
+
+/* Caches get only the room that work leaves. */
+void trash_trim(void)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    uint64_t bytes = 0;
+
+    trash_list(&dirs);
+    trim(&dirs, false, &bytes);
+    trim(&dirs, true, &bytes);
+}
+
+void trash_count(struct trash_tally *tally)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    trash_list(&dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+        tally->entries += trash_entry_open(dir, &entry) == 0;
+        tally->bytes += entry.bytes;
+    }
+}
+
+int trash_empty(struct trash_tally *tally)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    int result = 0;
+
+    trash_list(&dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+        bool is_complete = trash_entry_open(dir, &entry) == 0;
+        int r = trash_entry_remove(&entry);
+        if (r == 0) {
+            tally->entries += is_complete;
+            tally->bytes += entry.bytes;
+        } else if (r != -EWOULDBLOCK && r != -ENOENT) {
+            result = fail_errno(r, "cannot remove %s", dir);
+        }
+    }
+    return result;
+}

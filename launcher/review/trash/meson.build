@@ -1,0 +1,10 @@
+launcher_libraries += static_library('review_trash',
+  'disposable.c',
+  'expiry.c',
+  'link_tree.c',
+  'restore.c',
+  'trash_changes.c',
+  'trash_entry.c',
+  'trash_merges.c',
+  'trash_session.c',
+  kwargs: launcher_library_options)

@@ -1,0 +1,129 @@
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "review/merge/merge_log.h"
+#include "review/trash/expiry.h"
+#include "review/trash/link_tree.h"
+#include "review/trash/trash.h"
+#include "review/trash/trash_entry.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct displaced {
+    const char *path;
+    char *name; /* in the merge's folder (undo_files.h) */
+    struct stat st;
+};
+
+static void displaced_clear(struct vec *all)
+{
+    VEC_EACH (struct displaced *, file, all)
+        free(file->name);
+    vec_free_items(all);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp((*(struct displaced *const *)a)->path, (*(struct displaced *const *)b)->path);
+}
+
+static int list_displaced(const struct merge_plan *plan, struct vec *all)
+{
+    VEC_EACH (const struct step *, step, &plan->steps) {
+        AUTO_FREE char *name = xasprintf("%" PRIu64 ".old", step->number);
+        struct stat st;
+        if (!step_displaces(step) || (!S_ISREG(step->before.mode) && !S_ISLNK(step->before.mode)))
+            continue;
+        if (fstatat(plan->folder_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0) {
+            if (errno != ENOENT)
+                return negative_errno();
+            continue;
+        }
+        struct displaced *file = xzalloc(sizeof *file);
+        *file = (struct displaced){step->path, TAKE_PTR(name), st};
+        vec_push(all, file);
+    }
+    vec_sort(all, compare_paths);
+    return 0;
+}
+
+/* A step wants a symlink's target in a file. What has other names may yet be edited by those. */
+static int save(struct carrier *carrier, const struct displaced *file)
+{
+    AUTO_FREE char *target = NULL;
+
+    if (S_ISLNK(file->st.st_mode)) {
+        int r = read_link(carrier->from_fd, file->name, &target);
+        return r < 0 ? r : replace_file(carrier->to_fd, file->name, target, strlen(target), true);
+    }
+    carrier->may_link = file->st.st_nlink == 1 && file->st.st_mode & S_IRUSR;
+    return carry(carrier, file->name);
+}
+
+static int save_all(const struct merge_plan *plan, const struct vec *all)
+{
+    AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
+    AUTO_BUF struct buf steps = {0};
+    int r = trash_entry_begin(plan->session, TRASH_DISPLACED, &entry);
+    AUTO_CARRIER struct carrier carrier = {.from_fd = plan->folder_fd, .to_fd = entry.contents_fd};
+
+    for (size_t i = 0; r == 0 && i < all->count; i++) {
+        const struct displaced *file = all->items[i];
+        const struct amend_step step = {
+            .path = file->path, .version = {file->st.st_mode, file->name}, .hold = HOLD_VERSION};
+        buf_add(&steps, &step, sizeof step);
+        r = save(&carrier, file);
+    }
+    entry.changes = all->count;
+    entry.bytes = carrier.bytes;
+    entry.has_copies = carrier.has_copies;
+    if (r == 0)
+        r = trash_entry_store_steps(&entry, plan->session, &steps);
+    return r < 0 ? r : trash_entry_finish(&entry);
+}
+
+static int trash_displaced(const struct merge_plan *plan)
+{
+    AUTO(displaced_clear) struct vec all = {0};
+    int r = list_displaced(plan, &all);
+
+    if (r == 0 && all.count > 0)
+        r = save_all(plan, &all);
+    if (r < 0)
+        return fail_errno(r, "what a merge displaced stays in %s/merges, and not in the trash",
+                          plan->session->dir);
+    /* The record of an old merge goes whole, with its plan first. */
+    for (size_t i = 0; plan->forgoes_undo && i < all.count; i++)
+        unlinkat(plan->folder_fd, ((struct displaced *)all.items[i])->name, 0);
+    if (all.count > 0)
+        trash_trim();
+    return 0;
+}
+
+static void trash_last(struct session *session)
+{
+    AUTO_MERGE_PLAN struct merge_plan plan = {0};
+
+    if (record_has_merge(session, NULL) && record_load_last(session, &plan) == 0 &&
+        plan.forgoes_undo)
+        trash_displaced(&plan);
+}
+
+static bool trash_oldest(struct session *session)
+{
+    AUTO_MERGE_PLAN struct merge_plan plan = {0};
+    uint64_t number = record_find_expired(session);
+
+    return number && record_load_merge(session, number, &plan) == 0 && plan.folder_fd >= 0 &&
+           trash_displaced(&plan) == 0 && record_drop_folder(&plan) == 0;
+}
+
+void trash_old_merges(struct session *session, bool last_too)
+{
+    while (trash_oldest(session))
+        continue;
+    if (last_too)
+        trash_last(session);
+}

@@ -1,0 +1,176 @@
+#include "review/ui/interactive/hunk_print.h"
+
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "review/ui/color.h"
+#include "review/ui/status_list.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    OVERVIEW_WIDTH = 60
+};
+
+static void add_lines(char sign, const struct text *text, struct span span, struct buf *out)
+{
+    for (size_t i = span.start; i < span.end; i++) {
+        buf_add_char(out, sign);
+        text_copy(text, (struct span){i, i + 1}, out);
+        if (out->data[out->length - 1] != '\n')
+            buf_add_string(out, "\n\\ No newline at end of file\n");
+    }
+}
+
+static struct span with_context(const struct edit *edits, size_t count, struct span room)
+{
+    size_t start = edits[0].old.start;
+    size_t end = edits[count - 1].old.end;
+
+    return (struct span){start - MIN(CONTEXT_LINES, start - room.start),
+                         end + MIN(CONTEXT_LINES, room.end - end)};
+}
+
+/* Both ranges start at the base's line: where the hunk ends up depends on the other answers. */
+static void add_ranges(const struct edit *edits, size_t count, struct span extent, struct buf *out)
+{
+    size_t old_length = extent.end - extent.start;
+    size_t new_length = old_length;
+
+    for (size_t i = 0; i < count; i++)
+        new_length += edits[i].new.end - edits[i].new.start - edits[i].old.end + edits[i].old.start;
+    AUTO_FREE char *line = xasprintf("@@ -%zu,%zu +%zu,%zu @@\n", extent.start + (old_length > 0),
+                                     old_length, extent.start + (new_length > 0), new_length);
+    buf_add_string(out, line);
+}
+
+void display_as_patch(const struct sheet *sheet, size_t index, struct buf *out)
+{
+    const struct hunk *hunk = sheet->hunks.items[index];
+    const struct text *base = &sheet->by_session.old;
+
+    for (size_t i = 0; i < hunk->count;) {
+        size_t count = edits_together(hunk->edits + i, hunk->count - i);
+        struct span rest = with_context(hunk->edits + i, count, sheet_room(sheet, index));
+        add_ranges(hunk->edits + i, count, rest, out);
+        for (; count > 0; count--) {
+            const struct edit *edit = &hunk->edits[i++];
+            add_lines(' ', base, (struct span){rest.start, edit->old.start}, out);
+            add_lines('-', base, edit->old, out);
+            add_lines('+', hunk->source, edit->new, out);
+            rest.start = edit->old.end;
+        }
+        add_lines(' ', base, rest, out);
+    }
+}
+
+struct span display_extent(const struct sheet *sheet, size_t index)
+{
+    const struct hunk *hunk = sheet->hunks.items[index];
+
+    return with_context(hunk->edits, hunk->count, sheet_room(sheet, index));
+}
+
+void display_title(const struct sheet *sheet)
+{
+    const struct change *change = sheet->change;
+    AUTO_FREE char *name = listing_name(change);
+    AUTO_FREE char *title =
+        xasprintf("%s %s%s\n", change_kind_name(change->kind), name,
+                  change_listed_group(change) == GROUP_SENSITIVE ? "  (sensitive)" : "");
+
+    ink_show(INK_HEADER, title, strlen(title));
+    if (change_listed_conflict(change) && sheet->by_host.count == 0)
+        printf("CONFLICT: %s\n", conflict_reason(change_listed_conflict(change)));
+}
+
+static void show_modes(const struct change *change)
+{
+    mode_t old_mode = change_base_mode(change);
+
+    if (old_mode && old_mode != change->mode)
+        printf("old mode %o\n", old_mode);
+    if (change->mode && old_mode != change->mode)
+        printf("new mode %o\n", change->mode);
+}
+
+/* What stands in for the lines of a change that has none. */
+static void show_contents(const struct sheet *sheet)
+{
+    const struct change *change = sheet->change;
+    mode_t mode = change->mode ?: change->delta->base.mode;
+    AUTO_FREE char *target = change->target ? quote_name(change->target) : NULL;
+
+    if (target)
+        printf("links to %s\n", target);
+    else if (S_ISREG(mode) && change->kind != CHANGE_MODE && !change->delta->borrowed)
+        puts("Contents not shown: binary, very large, or without a base");
+}
+
+static bool is_all_crlf(const struct text *text)
+{
+    for (size_t i = 1; i <= text->count; i++) {
+        size_t end = text->starts[i];
+        if (text->bytes[end - 1] == '\n' && (end < 2 || text->bytes[end - 2] != '\r'))
+            return false;
+    }
+    return true;
+}
+
+/* Where line endings differ, that may be the change, and it has to show. */
+static void show_patch(const struct buf *patch, bool hides_cr)
+{
+    AUTO_TEXT struct text lines = text_of(patch);
+
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.bytes + lines.starts[i];
+        size_t length = text_size(&lines, (struct span){i, i + 1}) - 1;
+        ink_show(ink_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
+        putchar('\n');
+    }
+}
+
+void display_hunk(const struct sheet *sheet, size_t index)
+{
+    const struct hunk *hunk = sheet->hunks.items[index];
+    AUTO_BUF struct buf patch = {0};
+
+    if (hunk->kind != HUNK_LINES)
+        show_modes(sheet->change);
+    if (!sheet->is_text)
+        show_contents(sheet);
+    display_as_patch(sheet, index, &patch);
+
+    show_patch(&patch, is_all_crlf(&sheet->by_session.old) && is_all_crlf(&sheet->by_session.new) &&
+                           is_all_crlf(hunk->source));
+    if (sheet_clashes(sheet, hunk))
+        puts("CONFLICT: the project has changed these lines too, or the ones next to them");
+}
+
+static void show_first_change(const struct sheet *sheet, const struct hunk *hunk)
+{
+    const struct edit *edit = hunk->edits;
+    bool adds = edit->new.start < edit->new.end;
+    const struct text *text = adds ? hunk->source : &sheet->by_session.old;
+    size_t line = adds ? edit->new.start : edit->old.start;
+    const char *bytes = text->bytes + text->starts[line];
+    size_t length = strcspn(bytes, "\r\n");
+
+    printf("line %-5zu %c", edit->old.start + 1, adds ? '+' : '-');
+    print_inert(stdout, bytes, MIN(length, OVERVIEW_WIDTH));
+}
+
+void display_overview(const struct sheet *sheet)
+{
+    static const char signs[] = {[ANSWER_OPEN] = ' ', [ANSWER_YES] = '+', [ANSWER_NO] = '-'};
+    size_t number = 0;
+
+    VEC_EACH (const struct hunk *, hunk, &sheet->hunks) {
+        printf("%c%2zu: ", signs[hunk->answer], ++number);
+        if (hunk->kind == HUNK_MODE)
+            fputs("mode change", stdout);
+        else
+            show_first_change(sheet, hunk);
+        putchar('\n');
+    }
+}

@@ -1,0 +1,19 @@
+/*
+ * `gym merge -p`. The user may think for minutes, so the questions are asked without the project's
+ * turn, about a review of their own. The answers are then carried over to a fresh one.
+ */
+#pragma once
+
+#include "review/changes/review.h"
+
+/*
+ * Asks about each listed change that is taken. Those that were accepted stay so, and the blend of a
+ * text file holds what was shown and accepted. Logs its failures.
+ */
+int pick_ask(struct review *review);
+/*
+ * Narrows what `fresh` takes to what was accepted in `asked`, and appends its other listed changes
+ * to `declined`. Text is taken as it was shown, whatever the session has written since. Anything
+ * else that is no longer what was shown is declined, with a warning.
+ */
+void pick_carry_over(struct review *asked, struct review *fresh, struct vec *declined);

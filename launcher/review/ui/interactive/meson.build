@@ -1,0 +1,8 @@
+launcher_libraries += static_library('review_ui_interactive',
+  'editor.c',
+  'file_hunks.c',
+  'hunk_edit.c',
+  'hunk_print.c',
+  'interactive.c',
+  'prompt.c',
+  kwargs: launcher_library_options)

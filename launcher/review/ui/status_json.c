@@ -1,0 +1,140 @@
+#include "review/ui/status_json.h"
+
+#include "lib/alloc.h"
+#include "review/changes/kept_files.h"
+#include "review/changes/pending_refs.h"
+#include "review/ui/status_list.h"
+
+static void set_flag(json_t *object, const char *key, bool flag)
+{
+    json_object_set_new(object, key, json_boolean(flag));
+}
+
+static json_t *report_usage(const struct review *review)
+{
+    json_t *usage = allocated(json_object());
+
+    json_set_count(usage, "bytes", review->snapshot->usage.bytes);
+    json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
+    json_set_count(usage, "files", review->snapshot->usage.files);
+    json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
+    return usage;
+}
+
+static json_t *report_waiting(const struct review *review)
+{
+    json_t *refs = allocated(json_array());
+
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (ref->is_file)
+            continue;
+        json_t *item = allocated(json_object());
+        json_set_text(item, "git_dir", ref->git_dir);
+        json_set_text(item, "ref", ref->name);
+        json_set_text(item, "id", ref->id);
+        json_array_append_new(refs, item);
+    }
+    return refs;
+}
+
+static json_t *report_store_files(const struct review *review)
+{
+    json_t *files = allocated(json_array());
+
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_file)
+            continue;
+        AUTO_FREE char *path = waiting_file_path(ref);
+        json_t *item = allocated(json_object());
+        json_set_text(item, "path", path);
+        set_flag(item, "hook_or_config", ref->is_obeyed);
+        json_array_append_new(files, item);
+    }
+    return files;
+}
+
+static json_t *report_outside(const struct session *session)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+    json_t *items = allocated(json_array());
+
+    kept_files_list(session, &files);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        json_t *item = allocated(json_object());
+        json_set_text(item, "path", file->path);
+        json_set_text(item, "stored", file->stored);
+        json_array_append_new(items, item);
+    }
+    return items;
+}
+
+static json_t *report_facts(const char *dir, const struct session *session)
+{
+    AUTO_FREE char *name = session_name_of_dir(dir);
+    json_t *report = allocated(json_object());
+
+    json_set_text(report, "name", name);
+    json_set_text(report, "dir", dir);
+    if (!session)
+        return report;
+    json_set_text(report, "project", session->project);
+    if (session->prompt)
+        json_set_text(report, "prompt", session->prompt);
+    json_set_count(report, "created", (uint64_t)session->created.tv_sec);
+    set_flag(report, "running", session_is_running(session));
+    return report;
+}
+
+json_t *report_unavailable(const char *dir, const struct session *session)
+{
+    json_t *report = report_facts(dir, session);
+
+    set_flag(report, "available", false);
+    set_flag(report, "spent", false);
+    return report;
+}
+
+json_t *report_session(const struct review *review)
+{
+    json_t *report = report_facts(review->session->dir, review->session);
+
+    set_flag(report, "available", true);
+    set_flag(report, "spent", review_is_spent(review));
+    json_object_set_new(report, "usage", report_usage(review));
+    json_object_set_new(report, "commits", report_waiting(review));
+    json_object_set_new(report, "store_files", report_store_files(review));
+    json_object_set_new(report, "outside", report_outside(review->session));
+    return report;
+}
+
+static json_t *report_change(const struct change *change)
+{
+    json_t *item = allocated(json_object());
+    enum conflict conflict = change_listed_conflict(change);
+
+    json_set_text(item, "path", change->path);
+    json_set_text(item, "kind", change_kind_name(change->kind));
+    if (change->kind == CHANGE_RENAMED)
+        json_set_text(item, "from", change->origin->path);
+    json_set_text(item, "group", change_group_name(change_listed_group(change)));
+    if (change->delta->is_cut_short)
+        set_flag(item, "cut_short", true);
+    set_flag(item, "conflict", conflict);
+    if (conflict)
+        json_set_text(item, "reason", conflict_reason(conflict));
+    return item;
+}
+
+json_t *report_status(const struct review *review)
+{
+    json_t *report = report_session(review);
+    json_t *items = allocated(json_array());
+    AUTO_VEC struct vec changes = {0};
+
+    for (enum change_group group = 0; group < GROUP_COUNT; group++)
+        listing_of_group(review, group, &changes);
+    VEC_EACH (const struct change *, change, &changes)
+        json_array_append_new(items, report_change(change));
+    json_object_set_new(report, "changes", items);
+    return report;
+}

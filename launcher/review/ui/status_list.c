@@ -1,0 +1,235 @@
+#include "review/ui/status_list.h"
+
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "review/changes/pending_refs.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    SHORT_LINES = 5, /* of each kind */
+    SHORT_PROMPT = 50,
+};
+
+struct listing {
+    FILE *out;
+    bool shorten;
+    size_t shown[CHANGE_KINDS];
+    size_t omitted[CHANGE_KINDS];
+};
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+char *listing_prompt(const struct session *session)
+{
+    const char *prompt = session->prompt ?: "";
+    size_t length = utf8_prefix(prompt, MIN(strcspn(prompt, "\r\n"), SHORT_PROMPT));
+    AUTO_FREE char *start = xasprintf("%.*s%s", (int)length, prompt, prompt[length] ? "..." : "");
+
+    return quote_name(start);
+}
+
+static char *quote_entry(const char *path, mode_t mode)
+{
+    AUTO_FREE char *name = xasprintf("%s%s", path, S_ISDIR(mode) ? "/" : "");
+
+    return quote_name(name);
+}
+
+char *listing_name(const struct change *change)
+{
+    mode_t mode = change->mode ? change->mode : change->delta->base.mode;
+    AUTO_FREE char *name = quote_entry(change->path, mode);
+
+    if (change->kind != CHANGE_RENAMED)
+        return TAKE_PTR(name);
+    AUTO_FREE char *from = quote_entry(change->origin->path, mode);
+    return xasprintf("%s -> %s", from, name);
+}
+
+void listing_of_group(const struct review *review, enum change_group group, struct vec *changes)
+{
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change_is_listed(change) && change_listed_group(change) == group)
+            vec_push(changes, change);
+    }
+}
+
+void listing_of_fate(const struct review *review, enum fate fate, struct vec *changes)
+{
+    for (enum change_group group = 0; group < GROUP_COUNT; group++) {
+        AUTO_VEC struct vec members = {0};
+        listing_of_group(review, group, &members);
+        VEC_EACH (struct change *, change, &members) {
+            if (change->fate == fate)
+                vec_push(changes, change);
+        }
+    }
+}
+
+static const char *type_name(mode_t mode)
+{
+    if (S_ISREG(mode))
+        return "file";
+    if (S_ISDIR(mode))
+        return "directory";
+    return S_ISLNK(mode) ? "symlink" : "special file";
+}
+
+/* What the kind and the name alone would not tell. */
+static void print_details(FILE *out, const struct change *change)
+{
+    mode_t base_mode = change_base_mode(change);
+    bool new_mode = base_mode && change->mode && base_mode != change->mode;
+    bool set_id = S_ISREG(change->mode) && change->mode & (S_ISUID | S_ISGID);
+
+    if (change->kind == CHANGE_TYPE)
+        fprintf(out, "  (%s -> %s)", type_name(base_mode), type_name(change->mode));
+    else if (new_mode)
+        fprintf(out, "  (%o -> %o)", base_mode & ALLPERMS, change->mode & ALLPERMS);
+    else if (set_id)
+        fprintf(out, "  (mode %o)", change->mode & ALLPERMS);
+    if (change->target) {
+        AUTO_FREE char *target = quote_name(change->target);
+        fprintf(out, "  (links to %s)", target);
+    }
+    if (change->delta->is_cut_short)
+        fputs("  (cut short by a full quota or disk)", out);
+    if (change_listed_conflict(change))
+        fprintf(out, "  CONFLICT: %s", conflict_reason(change_listed_conflict(change)));
+}
+
+static bool has_room(struct listing *listing, enum change_kind kind, size_t count)
+{
+    if (!listing->shorten || listing->shown[kind]++ < SHORT_LINES)
+        return true;
+    listing->omitted[kind] += count;
+    return false;
+}
+
+static void print_change(struct listing *listing, const struct change *change)
+{
+    if (!has_room(listing, change->kind, 1))
+        return;
+
+    AUTO_FREE char *name = listing_name(change);
+    fprintf(listing->out, "  %-9s %s", change_kind_name(change->kind), name);
+    print_details(listing->out, change);
+    fputc('\n', listing->out);
+}
+
+static bool is_folded(const struct change *change)
+{
+    return change_listed_group(change) == GROUP_IGNORED && change->path[change->ignored_top] &&
+           !change_listed_conflict(change);
+}
+
+/* Prints the run of changes in one ignored directory that begins at `start`; returns its end. */
+static size_t print_folded(struct listing *listing, const struct vec *changes, size_t start)
+{
+    const struct change *first = changes->items[start];
+    AUTO_FREE char *top = xstrndup(first->path, first->ignored_top + 1);
+    AUTO_FREE char *name = quote_name(top);
+    size_t counts[CHANGE_KINDS] = {0};
+    size_t end = start;
+
+    for (const struct change *next; (next = vec_at(changes, end)); end++) {
+        if (!is_folded(next) || strncmp(next->path, top, strlen(top)) != 0)
+            break;
+        counts[next->kind]++;
+    }
+    for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+        if (counts[kind] > 0 && has_room(listing, kind, counts[kind]))
+            fprintf(listing->out, "  %-9s %s  (%zu file%s)\n", change_kind_name(kind), name,
+                    counts[kind], plural(counts[kind]));
+    }
+    return end;
+}
+
+void listing_print(FILE *out, const struct vec *changes, bool shorten)
+{
+    struct listing listing = {.out = out, .shorten = shorten};
+
+    for (size_t i = 0; i < changes->count;) {
+        if (is_folded(changes->items[i]))
+            i = print_folded(&listing, changes, i);
+        else
+            print_change(&listing, changes->items[i++]);
+    }
+    for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
+        if (listing.omitted[kind] > 0)
+            fprintf(out, "  %-9s ... and %zu more\n", change_kind_name(kind),
+                    listing.omitted[kind]);
+    }
+}
+
+void listing_print_paths(FILE *out, const char *heading, const struct vec *paths)
+{
+    if (paths->count > 0)
+        fputs(heading, out);
+    VEC_EACH (const char *, path, paths) {
+        AUTO_FREE char *name = quote_name(path);
+        fprintf(out, "  %s\n", name);
+    }
+}
+
+static void print_waiting_ref(FILE *out, const struct waiting_ref *ref)
+{
+    AUTO_FREE char *name = quote_name(ref->name);
+    AUTO_FREE char *git_dir = quote_name(ref->git_dir);
+
+    if (ref->is_file) {
+        AUTO_FREE char *path = waiting_file_path(ref);
+        AUTO_FREE char *shown = quote_name(path);
+        fprintf(out, "  %-9s %s\n", "written", shown);
+        return;
+    }
+    fprintf(out, "  %-9.9s %s", *ref->id ? ref->id : "changed", name);
+    if (strcmp(ref->git_dir, ".git") != 0)
+        fprintf(out, "  (in %s)", git_dir);
+    fputc('\n', out);
+}
+
+void listing_print_refs(FILE *out, const struct vec *refs, bool shorten)
+{
+    size_t shown = shorten && refs->count > SHORT_LINES ? SHORT_LINES : refs->count;
+
+    for (size_t i = 0; i < shown; i++)
+        print_waiting_ref(out, refs->items[i]);
+    if (shown < refs->count)
+        fprintf(out, "  ... and %zu more\n", refs->count - shown);
+}
+
+void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
+{
+    AUTO_FREE char *flag = session_flag(review->session);
+    AUTO_VEC struct vec commits = {0};
+    AUTO_VEC struct vec obeyed = {0};
+    AUTO_VEC struct vec contents = {0};
+
+    VEC_EACH (struct waiting_ref *, ref, &review->waiting) {
+        struct vec *others = ref->is_obeyed ? &obeyed : &contents;
+        vec_push(ref->is_contents ? others : &commits, ref);
+    }
+    if (commits.count > 0)
+        fprintf(out,
+                "Commits that only the session has (a merge takes files; `gym branch %s` takes "
+                "these):\n",
+                flag);
+    listing_print_refs(out, &commits, shorten);
+    if (obeyed.count > 0)
+        fputs("Hooks and config that the session wrote (never merged; read them before you copy "
+              "them):\n",
+              out);
+    listing_print_refs(out, &obeyed, shorten);
+    if (contents.count > 0)
+        fprintf(out,
+                "Other work that only the session's version control has (no merge or branch "
+                "takes these; see `gym shell %s`):\n",
+                flag);
+    listing_print_refs(out, &contents, shorten);
+}

@@ -1,0 +1,130 @@
+#include "review/ui/summary.h"
+
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "lib/size.h"
+#include "review/changes/kept_files.h"
+#include "review/changes/pending_refs.h"
+#include "review/ui/status_list.h"
+
+enum {
+    MOST_KEPT_LINES = 10
+};
+
+static const char *const HEADINGS[GROUP_COUNT] = {
+    [GROUP_SENSITIVE] =
+        "Sensitive (tools run these unasked; merged with --sensitive or by exact path)",
+    [GROUP_SOURCE] = "Source",
+    [GROUP_IGNORED] = "Ignored by git (merged with --ignored or by path)",
+};
+
+static void print_title(FILE *out, const struct review *review)
+{
+    AUTO_FREE char *name = quote_name(review->session->name);
+    size_t count = review_count(review);
+    size_t conflicts = 0;
+
+    VEC_EACH (const struct change *, change, &review->changes)
+        conflicts += change_is_listed(change) && change_listed_conflict(change);
+    if (count == 0)
+        fprintf(out, "Session %s has no changes%s", name,
+                kept_files_have_work(review->session) ? " to the project" : "");
+    else
+        fprintf(out, "Session %s has %zu change%s", name, count, plural(count));
+    if (conflicts > 0)
+        fprintf(out, ", %zu in conflict", conflicts);
+    fputs(".\n", out);
+}
+
+static void print_facts(FILE *out, const struct review *review)
+{
+    const struct session *session = review->session;
+    AUTO_FREE char *project = quote_name(session->project);
+    uint64_t max = session->limits.max[LIMIT_DISK];
+
+    fprintf(out, "It is %s on %s and uses %s", session_is_running(session) ? "running" : "stopped",
+            project, size_format(review->snapshot->usage.bytes).text);
+    if (max > 0)
+        fprintf(out, " of %s", size_format(max).text);
+    fputs(".\n", out);
+}
+
+static bool has_commits(const struct review *review)
+{
+    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+        if (!ref->is_contents)
+            return true;
+    }
+    return false;
+}
+
+static void print_next(FILE *out, const struct review *review, bool shorten)
+{
+    AUTO_FREE char *flag = session_flag(review->session);
+
+    fputs("\nNext:\n", out);
+    if (shorten)
+        fprintf(out, "  gym status %s     list everything\n", flag);
+    if (review->changes.count > 0) {
+        fprintf(out, "  gym diff %s       read the changes\n", flag);
+        fprintf(out, "  gym merge %s      bring them into the project\n", flag);
+    }
+    if (has_commits(review))
+        fprintf(out, "  gym branch %s     bring its commits to a branch\n", flag);
+    fprintf(out, "  gym discard %s    drop the session's work\n", flag);
+}
+
+void summary_print_kept(FILE *out, const struct session *session, bool shorten)
+{
+    AUTO_KEPT_FILES struct vec files = {0};
+
+    kept_files_list(session, &files);
+    if (files.count > 0)
+        fputs("\nWritten outside the project (kept in the session, and never merged):\n", out);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        if (shorten && file_at == MOST_KEPT_LINES) {
+            fprintf(out, "  and %zu more\n", files.count - file_at);
+            return;
+        }
+        AUTO_FREE char *path = xasprintf("%s%s", file->path, file->is_dir ? "/" : "");
+        AUTO_FREE char *name = quote_name(path);
+        AUTO_FREE char *stored = quote_shell(file->stored);
+        fprintf(out, "  %s\n    lies at %s\n", name, stored);
+    }
+}
+
+static void print_body(FILE *out, const struct review *review, bool shorten)
+{
+    for (enum change_group group = 0; group < GROUP_COUNT; group++) {
+        AUTO_VEC struct vec changes = {0};
+        listing_of_group(review, group, &changes);
+        if (changes.count > 0)
+            fprintf(out, "\n%s:\n", HEADINGS[group]);
+        listing_print(out, &changes, shorten);
+    }
+    if (review->waiting.count > 0)
+        fputc('\n', out);
+    listing_print_waiting(out, review, shorten);
+    summary_print_kept(out, review->session, shorten);
+    if (!review_is_spent(review))
+        print_next(out, review, shorten);
+}
+
+int summary_print(FILE *out, struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+    int r = review_take(session, &review);
+
+    if (r < 0)
+        return r;
+    print_title(out, &review);
+    print_body(out, &review, true);
+    return 0;
+}
+
+void summary_print_full(FILE *out, const struct review *review)
+{
+    print_title(out, review);
+    print_facts(out, review);
+    print_body(out, review, false);
+}

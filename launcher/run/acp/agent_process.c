@@ -1,0 +1,198 @@
+#include "run/acp/agent_process.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/quote.h"
+#include "run/acp/parent_watch.h"
+#include "run/acp/rpc.h"
+#include "run/sandbox/run_result.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+
+enum {
+    STREAMS = 3,
+    MOST_LAST_WORDS = 2048,
+};
+
+struct pipes {
+    int ours[STREAMS];
+    int theirs[STREAMS];
+};
+
+static void pipes_close(struct pipes *pipes)
+{
+    for (int stream = 0; stream < STREAMS; stream++) {
+        close_fd(&pipes->ours[stream]);
+        close_fd(&pipes->theirs[stream]);
+    }
+}
+
+static int pipes_open(struct pipes *pipes)
+{
+    for (int stream = 0; stream < STREAMS; stream++) {
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return negative_errno();
+        pipes->ours[stream] = ends[stream == STDIN_FILENO];
+        pipes->theirs[stream] = ends[stream != STDIN_FILENO];
+        fcntl(pipes->ours[stream], F_SETFL, O_NONBLOCK);
+    }
+    return 0;
+}
+
+/* An editor may kill its child's whole group. Outside that, the run can still end in order. */
+static bool leave_relay(const struct pipes *pipes, const sigset_t *mask)
+{
+    setsid();
+    for (int stream = 0; stream < STREAMS; stream++) {
+        if (dup2(pipes->theirs[stream], stream) < 0)
+            return false;
+    }
+    close_range(STREAMS, ~0U, 0);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    return true;
+}
+
+static struct agent *agent_new(pid_t pid, struct pipes *pipes, const char *session_dir)
+{
+    struct agent *agent = xzalloc(sizeof *agent);
+
+    agent->pid = pid;
+    agent->wire.output = take_fd(&pipes->ours[STDIN_FILENO]);
+    agent->wire.input = take_fd(&pipes->ours[STDOUT_FILENO]);
+    agent->errors = take_fd(&pipes->ours[STDERR_FILENO]);
+    agent->session_dir = session_dir ? xstrdup(session_dir) : NULL;
+    agent->held = allocated(json_array());
+    agent->questions = allocated(json_object());
+    agent->conversations = allocated(json_object());
+    return agent;
+}
+
+int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,
+                const sigset_t *mask, struct agent **started)
+{
+    AUTO(pipes_close) struct pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
+    int r = pipes_open(&pipes);
+    pid_t pid = r < 0 ? r : checked(fork());
+
+    if (pid < 0)
+        return pid;
+    if (pid == 0)
+        _exit(leave_relay(&pipes, mask) ? setup->run(dir, session_dir, setup->context)
+                                        : STATUS_FAILED);
+    pid_t guard = guard_start(pid);
+    if (guard < 0) {
+        kill(pid, SIGKILL);
+        waitpid(pid, NULL, 0);
+        return guard;
+    }
+    *started = agent_new(pid, &pipes, session_dir);
+    (*started)->guard = guard;
+    return 0;
+}
+
+int acp_announce(const struct session *session, const char *view)
+{
+    json_t *params = allocated(json_object());
+    AUTO_BUF struct buf line = {0};
+
+    json_set_text(params, "session", session->dir);
+    json_set_text(params, "view", view);
+    AUTO_JSON json_t *message = rpc_call(NULL, "announce", params);
+    frame_write(message, &line);
+    int r = write_all(STDOUT_FILENO, line.data, line.length);
+    return r < 0 ? fail_errno(r, "cannot reach the relay to the editor") : 0;
+}
+
+void agent_take_announcement(struct agent *agent, const struct frame *frame)
+{
+    free(agent->session_dir);
+    agent->session_dir = json_get_text(frame->params, "session");
+    agent->view = json_get_text(frame->params, "view");
+}
+
+static void keep_last_words(struct buf *words, const char *bytes, size_t length)
+{
+    buf_add(words, bytes, length);
+    if (words->length <= MOST_LAST_WORDS)
+        return;
+    const char *tail = words->data + words->length - MOST_LAST_WORDS;
+    const char *newline = memchr(tail, '\n', MOST_LAST_WORDS - 1);
+    const char *start = newline ? newline + 1 : tail;
+    words->length -= (size_t)(start - words->data);
+    memmove(words->data, start, words->length + 1);
+}
+
+bool agent_pass_errors(struct agent *agent)
+{
+    char chunk[BUFSIZ];
+    ssize_t length = read(agent->errors, chunk, sizeof chunk);
+
+    if (length == 0)
+        close_fd(&agent->errors);
+    if (length <= 0)
+        return false;
+    print_inert(stderr, chunk, (size_t)length);
+    keep_last_words(&agent->last_words, chunk, (size_t)length);
+    return true;
+}
+
+bool agent_reap(struct agent *agent, int *status)
+{
+    int how;
+
+    if (waitpid(agent->pid, &how, WNOHANG) != agent->pid)
+        return false;
+    waitpid(agent->guard, NULL, 0);
+    *status = shell_status(how);
+    return true;
+}
+
+void agent_free(struct agent *agent)
+{
+    while (agent->calls.count > 0)
+        agent_drop_call(agent, agent->calls.items[0]);
+    vec_clear(&agent->calls);
+    wire_clear(&agent->wire);
+    close_fd(&agent->errors);
+    buf_clear(&agent->last_words);
+    free(agent->session_dir);
+    free(agent->view);
+    json_decref(agent->held);
+    json_decref(agent->questions);
+    json_decref(agent->conversations);
+    free(agent);
+}
+
+struct call *agent_expect(struct agent *agent, const json_t *request)
+{
+    struct call *call = xzalloc(sizeof *call);
+
+    call->id = json_incref(json_object_get(request, "id"));
+    call->method = xstrdup(rpc_text(request, "method"));
+    call->params = RPC_PICK(json_object_get(request, "params"), "sessionId", "cwd", "cursor");
+    vec_push(&agent->calls, call);
+    return call;
+}
+
+struct call *agent_find_call(const struct agent *agent, const json_t *id)
+{
+    VEC_EACH (struct call *, call, &agent->calls) {
+        if (json_equal(call->id, id))
+            return call;
+    }
+    return NULL;
+}
+
+void agent_drop_call(struct agent *agent, struct call *call)
+{
+    vec_remove(&agent->calls, call);
+    json_decref(call->id);
+    json_decref(call->params);
+    free(call->method);
+    free(call);
+}

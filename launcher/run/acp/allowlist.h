@@ -1,0 +1,22 @@
+/*
+ * What may cross between the editor and the agent. The editor acts on the host, with all the user's
+ * rights, so the agent may only show things there and ask for permission. All else is left out,
+ * whether gym knows it or not. docs/editors.md gives the reason for each rule.
+ */
+#pragma once
+
+#include "run/acp/path_map.h"
+#include "run/acp/rpc_message.h"
+
+/* Whether this call of the agent's may reach the editor. */
+bool filter_admits(const struct frame *call);
+/*
+ * Drops the extensions from a message of the agent's, and what would have the editor open something
+ * outside the project. Spells the other paths as the editor does.
+ */
+void filter_for_editor(json_t *message, const struct places *places);
+/* Takes from a call of the editor's what would lead out of the sandbox, and moves its paths. */
+void filter_for_agent(json_t *call, const struct places *places);
+
+/* What the editor is told in place of the agent's `result` of "initialize", which may be NULL. */
+json_t *filter_introduction(const json_t *result);

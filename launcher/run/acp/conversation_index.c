@@ -1,0 +1,131 @@
+#include "run/acp/conversation_index.h"
+
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "run/acp/rpc.h"
+#include "run/agent/opencode/conversation.h"
+#include "session/event_log.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#define EVENT "prompt"
+
+enum {
+    LONGEST_TITLE = 80
+};
+
+/* The start of the prompt's first line of text, in whole characters. */
+static char *title_of(const json_t *prompt)
+{
+    const char *text = NULL;
+
+    for (size_t i = 0; !text && i < json_array_size(prompt); i++)
+        text = rpc_text(json_array_get(prompt, i), "text");
+    text = text ? text + strspn(text, " \t\r\n") : "";
+    return xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, LONGEST_TITLE)));
+}
+
+void catalog_note(const char *session_dir, const char *dir, const json_t *params)
+{
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_JSON json_t *fields = allocated(json_object());
+    AUTO_FREE char *title = title_of(json_object_get(params, "prompt"));
+
+    json_set_text(fields, "text", title);
+    json_set_text(fields, "conversation", rpc_text(params, "sessionId"));
+    json_set_text(fields, "dir", dir);
+    if (session_open(session_dir, &session) == 0)
+        events_add(session, EVENT, fields);
+}
+
+static json_t *time_of(const json_t *event)
+{
+    time_t when = (time_t)json_get_count(event, "time");
+    char text[32] = "";
+    struct tm utc;
+
+    if (gmtime_r(&when, &utc))
+        strftime(text, sizeof text, "%FT%T.000Z", &utc);
+    return json_string(text);
+}
+
+/* A conversation's first prompt is its title, and its last one its time. */
+static void add_event(json_t *by_id, const json_t *event)
+{
+    const char *id = rpc_text(event, "conversation");
+    const char *dir = rpc_text(event, "dir");
+
+    if (!id || !dir)
+        return;
+    if (!json_object_get(by_id, id))
+        json_object_set_new(by_id, id,
+                            json_pack("{ss ss ss?}", "sessionId", id, "cwd", dir, "title",
+                                      rpc_text(event, "text")));
+    json_object_set_new(json_object_get(by_id, id), "updatedAt", time_of(event));
+}
+
+/* Adds the session's conversations, if it is one of the project's. */
+static void read_session(const char *session_dir, const char *project, json_t *by_id)
+{
+    AUTO_SESSION struct session *session = NULL;
+
+    if (session_open_listed(session_dir, &session) < 0 ||
+        (project && strcmp(session->project, project) != 0))
+        return;
+    AUTO_JSON json_t *events = events_read(session, EVENT);
+    for (size_t i = 0; i < json_array_size(events); i++)
+        add_event(by_id, json_array_get(events, i));
+}
+
+static bool is_in(const json_t *entry, const char *dir)
+{
+    AUTO_FREE char *real = realpath(rpc_text(entry, "cwd"), NULL);
+
+    return real && strcmp(real, dir) == 0;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return strcmp(rpc_text(*(json_t *const *)b, "updatedAt") ?: "",
+                  rpc_text(*(json_t *const *)a, "updatedAt") ?: "");
+}
+
+void catalog_complete(json_t *entries, const char *project, const char *dir)
+{
+    AUTO_JSON json_t *by_id = allocated(json_object());
+    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_VEC struct vec all = {0};
+
+    sessions_list(&dirs);
+    VEC_EACH (const char *, session_dir, &dirs)
+        read_session(session_dir, project, by_id);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        vec_push(&all, json_incref(json_array_get(entries, i)));
+        json_object_del(by_id, rpc_text(all.items[i], "sessionId") ?: "");
+    }
+    for (void *at = json_object_iter(by_id); at; at = json_object_iter_next(by_id, at)) {
+        if (!dir || is_in(json_object_iter_value(at), dir))
+            vec_push(&all, json_incref(json_object_iter_value(at)));
+    }
+    vec_sort(&all, compare_times);
+    json_array_clear(entries);
+    VEC_EACH (json_t *, entry, &all)
+        json_array_append_new(entries, entry);
+}
+
+/* One that began in a terminal has left no event. */
+char *catalog_find(const char *project, const char *id)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    char *found = NULL;
+
+    sessions_list(&dirs);
+    VEC_EACH (const char *, session_dir, &dirs) {
+        AUTO_JSON json_t *by_id = allocated(json_object());
+        read_session(session_dir, project, by_id);
+        if (json_object_get(by_id, id))
+            return xstrdup(session_dir);
+    }
+    return *id && conversation_find(project, id, &found) == 0 ? found : NULL;
+}

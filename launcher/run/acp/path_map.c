@@ -1,0 +1,100 @@
+#include "run/acp/path_map.h"
+
+#include "lib/alloc.h"
+#include "lib/buf.h"
+#include "lib/path.h"
+#include "lib/str.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+#define FILE_SCHEME "file://"
+
+static char *moved(const char *path, const char *from, const char *to)
+{
+    return path_is_within(path, from) ? xasprintf("%s%s", to, path + strlen(from)) : NULL;
+}
+
+char *place_for_agent(const struct places *places, const char *path)
+{
+    return moved(path, places->opened, places->view) ?: moved(path, places->project, places->view);
+}
+
+char *place_for_editor(const struct places *places, const char *path)
+{
+    return moved(path, places->view, places->opened);
+}
+
+/* A conversation that began in another mode has the project's own path. */
+bool place_is_in_project(const struct places *places, const char *path)
+{
+    return (path_is_within(path, places->view) || path_is_within(path, places->project)) &&
+           !strstr(path, "/../") && !ends_with(path, "/..");
+}
+
+/* What follows `dir` in the path of a URI, however much of that is percent-encoded; or NULL. */
+static const char *past_encoded(const char *path, const char *dir)
+{
+    for (; *dir; dir++) {
+        char escape[4];
+        snprintf(escape, sizeof escape, "%%%02x", (unsigned char)*dir);
+        if (strncasecmp(path, escape, strlen(escape)) == 0)
+            path += strlen(escape);
+        else if (*path++ != *dir)
+            return NULL;
+    }
+    return strchr("/?#", *path) ? path : NULL;
+}
+
+static void add_encoded(struct buf *uri, const char *path)
+{
+    for (; *path; path++) {
+        char escape[4];
+        snprintf(escape, sizeof escape, "%%%02X", (unsigned char)*path);
+        if (isalnum((unsigned char)*path) || strchr("/-._~", *path))
+            buf_add_char(uri, *path);
+        else
+            buf_add_string(uri, escape);
+    }
+}
+
+char *place_uri_for_agent(const struct places *places, const char *uri)
+{
+    AUTO_BUF struct buf result = {0};
+
+    if (!starts_with(uri, FILE_SCHEME))
+        return NULL;
+    const char *path = uri + strlen(FILE_SCHEME);
+    const char *rest = past_encoded(path, places->opened) ?: past_encoded(path, places->project);
+    if (!rest)
+        return NULL;
+    buf_add_string(&result, FILE_SCHEME);
+    add_encoded(&result, places->view);
+    buf_add_string(&result, rest);
+    return buf_take(&result);
+}
+
+char *place_of_uri(const char *uri)
+{
+    AUTO_BUF struct buf path = {0};
+    const char *at = starts_with(uri, FILE_SCHEME) ? strchr(uri + strlen(FILE_SCHEME), '/') : NULL;
+
+    if (!at)
+        return NULL;
+    buf_add_percent_decoded(&path, at, at + strcspn(at, "?#"));
+    return buf_take(&path);
+}
+
+char *place_spelling(const char *project, const char *real, const char *spelled)
+{
+    const char *below = real + strlen(project);
+    AUTO_FREE char *top = xstrdup(spelled);
+    AUTO_FREE char *resolved = NULL;
+
+    while (ends_with(top, "/"))
+        top[strlen(top) - 1] = '\0';
+    if (ends_with(top, below))
+        top[strlen(top) - strlen(below)] = '\0';
+    resolved = realpath(top, NULL);
+    return resolved && strcmp(resolved, project) == 0 ? TAKE_PTR(top) : xstrdup(project);
+}

@@ -1,0 +1,238 @@
+#include "run/acp/rpc_message.h"
+
+#include "lib/str.h"
+#include "run/acp/rpc.h"
+
+#include <ctype.h>
+
+#define BLANKS " \t\r"
+
+enum {
+    ESCAPE_LENGTH = 6, /* \uXXXX */
+    LONGEST_ID = 256,
+};
+
+/* What one pass over a line shows, be it JSON or not. */
+struct survey {
+    size_t depth;
+    size_t deepest;
+    size_t values;
+    const char *id; /* where the value of the top level's "id" starts */
+    bool has_method;
+    bool has_outcome;
+};
+
+/* Whether `text` starts with the escape of a surrogate whose second digit is one of these. */
+static bool is_surrogate(const char *text, const char *digits)
+{
+    return starts_with(text, "\\u") && tolower((unsigned char)text[2]) == 'd' && text[3] &&
+           strchr(digits, tolower((unsigned char)text[3])) && isxdigit((unsigned char)text[4]) &&
+           isxdigit((unsigned char)text[5]);
+}
+
+/*
+ * Returns the end of the string whose contents start at `at`. JavaScript leaves half a surrogate
+ * pair where it shortens a text, and jansson refuses that, so it becomes U+FFFD on the way.
+ */
+static char *pass_string(char *at)
+{
+    while (*(at += strcspn(at, "\"\\")) == '\\') {
+        if (is_surrogate(at, "89ab") && is_surrogate(at + ESCAPE_LENGTH, "cdef"))
+            at += ESCAPE_LENGTH;
+        else if (is_surrogate(at, "89abcdef"))
+            memcpy(at, "\\ufffd", ESCAPE_LENGTH); // NOLINT(bugprone-not-null-terminated-result)
+        at += at[1] ? 2 : 1;
+    }
+    return *at ? at + 1 : at;
+}
+
+static void note_member(struct survey *survey, const char *name, const char *end)
+{
+    const char *colon = end + strspn(end, BLANKS);
+
+    if (survey->depth != 1 || *colon != ':')
+        return;
+    if (starts_with(name, "\"id\""))
+        survey->id = colon + 1;
+    survey->has_method |= starts_with(name, "\"method\"");
+    survey->has_outcome |= starts_with(name, "\"result\"") || starts_with(name, "\"error\"");
+}
+
+static struct survey survey_line(char *at)
+{
+    struct survey survey = {0};
+
+    while (*at) {
+        const char *start = at++;
+        if (*start == '"') {
+            at = pass_string(at);
+            note_member(&survey, start, at);
+        } else if (*start == '{' || *start == '[') {
+            survey.values++;
+            if (++survey.depth > survey.deepest)
+                survey.deepest = survey.depth;
+        } else if (*start == '}' || *start == ']') {
+            survey.depth -= survey.depth > 0;
+        } else {
+            survey.values += *start == ',';
+        }
+    }
+    return survey;
+}
+
+static bool is_id(const json_t *id)
+{
+    return json_is_integer(id) || (json_is_string(id) && json_string_length(id) <= LONGEST_ID);
+}
+
+static json_t *salvage_id(const char *text)
+{
+    AUTO_JSON json_t *id =
+        json_loadb(text, strnlen(text, LONGEST_ID), JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+
+    return is_id(id) ? TAKE_PTR(id) : NULL;
+}
+
+static struct frame refusal(const struct survey *survey, enum rpc_error code, const char *fault)
+{
+    json_t *id = survey->id ? salvage_id(survey->id) : NULL;
+
+    return (struct frame){.kind = FRAME_REFUSED,
+                          .message = id,
+                          .id = id,
+                          .fault = fault,
+                          .code = code,
+                          .is_answer = survey->has_outcome && !survey->has_method};
+}
+
+static const char *fault_of_call(const json_t *message)
+{
+    const json_t *id = json_object_get(message, "id");
+    const json_t *params = json_object_get(message, "params");
+
+    if (!rpc_text(message, "method"))
+        return "has a method that is no name";
+    if (json_object_get(message, "result") || json_object_get(message, "error"))
+        return "is both a call and an answer";
+    if (id && !is_id(id))
+        return "has an id that is no whole number or short string";
+    if (params && !json_is_object(params) && !json_is_array(params) && !json_is_null(params))
+        return "has parameters that are no object or array";
+    return NULL;
+}
+
+static const char *fault_of_answer(const json_t *message)
+{
+    const json_t *id = json_object_get(message, "id");
+    const json_t *error = json_object_get(message, "error");
+
+    if (!json_object_get(message, "result") == !error)
+        return "needs one of a method, a result and an error";
+    if (!is_id(id) && !json_is_null(id))
+        return "is an answer without an id";
+    if (error && (!json_is_integer(json_object_get(error, "code")) ||
+                  !json_is_string(json_object_get(error, "message"))))
+        return "has an error without a code or a message";
+    return NULL;
+}
+
+static const char *fault_of(const json_t *message)
+{
+    const char *version = rpc_text(message, "jsonrpc");
+
+    if (json_is_array(message))
+        return "is a batch";
+    if (!version || strcmp(version, "2.0") != 0)
+        return "is not JSON-RPC 2.0";
+    return json_object_get(message, "method") ? fault_of_call(message) : fault_of_answer(message);
+}
+
+static struct frame accept_message(const json_t *parsed)
+{
+    json_t *message = RPC_PICK(parsed, "jsonrpc", "id", "method", "params", "result", "error");
+    struct frame frame = {.kind = FRAME_RESPONSE,
+                          .message = message,
+                          .id = json_object_get(message, "id"),
+                          .method = rpc_text(message, "method"),
+                          .params = json_object_get(message, "params")};
+
+    if (frame.method)
+        frame.kind = frame.id ? FRAME_REQUEST : FRAME_NOTIFICATION;
+    return frame;
+}
+
+static struct frame parse_line(char *line, size_t length, bool overflowed)
+{
+    struct survey survey = survey_line(line);
+    json_error_t error;
+
+    if (overflowed)
+        return refusal(&survey, RPC_INVALID_REQUEST, "is larger than 32 MiB");
+    if (survey.deepest > FRAME_MOST_DEPTH)
+        return refusal(&survey, RPC_INVALID_REQUEST, "is nested more than 100 deep");
+    if (survey.values > FRAME_MOST_VALUES)
+        return refusal(&survey, RPC_INVALID_REQUEST, "holds more than a million values");
+    /* The survey has stopped there, so it does not speak for the rest. */
+    if (strlen(line) < length)
+        return refusal(&survey, RPC_PARSE_ERROR, "holds a NUL byte");
+
+    AUTO_JSON json_t *parsed =
+        json_loadb(line, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
+    if (!parsed && json_error_code(&error) == json_error_duplicate_key)
+        return refusal(&survey, RPC_INVALID_REQUEST, "has the same key twice");
+    if (!parsed)
+        return refusal(&survey, RPC_PARSE_ERROR, "is not JSON in UTF-8");
+    const char *fault = fault_of(parsed);
+    return fault ? refusal(&survey, RPC_INVALID_REQUEST, fault) : accept_message(parsed);
+}
+
+/* False for a blank line. */
+static bool end_line(struct framer *framer, struct frame *frame)
+{
+    AUTO_BUF struct buf line = framer->line;
+    bool overflowed = framer->overflowed;
+    size_t start = bom_length(line.data);
+
+    *framer = (struct framer){0};
+    start += strspn(line.data + start, BLANKS);
+    if (start == line.length && !overflowed)
+        return false;
+    *frame = parse_line(line.data + start, line.length - start, overflowed);
+    return true;
+}
+
+bool frame_next(struct framer *framer, const char **bytes, size_t *length, struct frame *frame)
+{
+    while (*length > 0) {
+        const char *newline = memchr(*bytes, '\n', *length);
+        size_t part = newline ? (size_t)(newline - *bytes) : *length;
+        size_t room = FRAME_MOST_BYTES - framer->line.length;
+
+        buf_add(&framer->line, *bytes, part < room ? part : room);
+        framer->overflowed |= part > room;
+        *bytes += part + (newline != NULL);
+        *length -= part + (newline != NULL);
+        if (newline && end_line(framer, frame))
+            return true;
+    }
+    return false;
+}
+
+void frame_clear(struct frame *frame)
+{
+    json_decref(frame->message);
+    *frame = (struct frame){0};
+}
+
+static int append(const char *bytes, size_t length, void *out)
+{
+    buf_add(out, bytes, length);
+    return 0;
+}
+
+/* In ASCII, because some readers also end a line at U+0085 or U+2028. */
+void frame_write(const json_t *message, struct buf *out)
+{
+    json_dump_callback(message, append, out, JSON_COMPACT | JSON_ENSURE_ASCII);
+    buf_add_char(out, '\n');
+}

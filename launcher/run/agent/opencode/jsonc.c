@@ -1,0 +1,90 @@
+#include "run/agent/opencode/jsonc.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/str.h"
+
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+enum {
+    MAX_FILE_SIZE = 64 << 20
+};
+
+static char *skip_string(char *quote)
+{
+    char *at = quote + 1;
+
+    while (*at && *at != '"')
+        at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at ? at + 1 : at;
+}
+
+/* NULL unless a whole comment starts here. */
+static char *end_of_comment(char *at)
+{
+    if (at[0] == '/' && at[1] == '/')
+        return at + strcspn(at, "\r\n");
+    char *end = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+    return end ? end + 2 : NULL;
+}
+
+/* Line ends stay, so that jansson's line numbers are the file's. */
+static char *blank_out(char *from, const char *to)
+{
+    for (; from < to; from++) {
+        if (*from != '\n')
+            *from = ' ';
+    }
+    return from;
+}
+
+static void make_strict(char *text)
+{
+    char *last = NULL; /* the start of the token before this one */
+
+    for (char *at = text; *(at += strspn(at, BLANKS));) {
+        const char *comment_end = end_of_comment(at);
+        if (comment_end) {
+            at = blank_out(at, comment_end);
+            continue;
+        }
+        if (*at == '/') /* no JSON, and each later one would search the whole text again */
+            return;
+        if ((*at == '}' || *at == ']') && last && *last == ',')
+            *last = ' ';
+        last = at;
+        at = *at == '"' ? skip_string(at) : at + 1;
+    }
+}
+
+json_t *jsonc_parse(const char *text, json_error_t *error)
+{
+    AUTO_FREE char *strict = xstrdup(text + bom_length(text));
+
+    make_strict(strict);
+    if (!strict[strspn(strict, BLANKS)])
+        return allocated(json_object());
+    return json_loads(strict, 0, error);
+}
+
+int jsonc_read_text(const char *path, struct buf *text)
+{
+    buf_add_string(text, "");
+    return read_path(path, MAX_FILE_SIZE, text);
+}
+
+int jsonc_load(const char *path, json_t **value, json_error_t *error)
+{
+    AUTO_BUF struct buf text = {0};
+    int r = jsonc_read_text(path, &text);
+
+    if (r < 0)
+        return r;
+    json_t *parsed = jsonc_parse(text.data, error);
+    if (!parsed)
+        return -EBADMSG;
+    *value = parsed;
+    return 0;
+}

@@ -1,0 +1,70 @@
+#include "run/agent/opencode/system_prompt.h"
+
+#include "lib/alloc.h"
+#include "lib/duration.h"
+#include "lib/size.h"
+
+#include <stdio.h>
+
+static void tell_of_files(FILE *out, const struct plan *plan, const struct session *session)
+{
+    const uint64_t *max = session->limits.max;
+
+    fputs("You are in a gym sandbox. What you write in the project is kept apart until the user "
+          "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
+          out);
+    if (is_walled(plan->mode))
+        fputs("- The system is read-only, and /tmp is lost at exit. What you write in the home "
+              "folder or beside the project is kept, but never merged.\n",
+              out);
+    if (max[LIMIT_DISK] > 0)
+        fprintf(out, "- Your changes may take %s in all.\n", size_format(max[LIMIT_DISK]).text);
+    if (max[LIMIT_FILE_SIZE] > 0)
+        fprintf(out, "- A file may have %s, except in dependency and build folders.\n",
+                size_format(max[LIMIT_FILE_SIZE]).text);
+}
+
+static void tell_of_network(FILE *out, const struct settings *settings)
+{
+    fputs("- The network is closed", out);
+    if (settings->network == NETWORK_LISTED) {
+        VEC_EACH (const struct setting *, host, &settings->allow_hosts)
+            fprintf(out, "%s%s", host_at == 0 ? ", except for " : ", ", host->value);
+    }
+    fputs(". The user can open a host with --allow-host.\n", out);
+}
+
+static void tell_of_commands(FILE *out, const struct settings *settings)
+{
+    if (settings->bash_timeout_ms > 0)
+        fprintf(out, "- A command is stopped after %s, unless you give it a longer timeout.\n",
+                duration_format(settings->bash_timeout_ms).text);
+    if (settings->bash_max_timeout_ms > 0)
+        fprintf(out, "- No command may run for more than %s.\n",
+                duration_format(settings->bash_max_timeout_ms).text);
+    fputs("- The shell, gymsh, is bash behind rules that block a few commands and say why.\n", out);
+}
+
+char *briefing_text(const struct plan *plan, const struct session *session,
+                    const struct settings *settings)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *out = allocated(open_memstream(&text, &length));
+
+    if (plan->mode == MODE_NONE)
+        fputs("You run under gym, but with no sandbox: you work on the user's real files.\n", out);
+    else
+        tell_of_files(out, plan, session);
+    if (!plan->host_network)
+        tell_of_network(out, settings);
+    fputs(settings->read_enabled ? "" : "- Reading files is turned off.\n", out);
+    fputs(settings->write_enabled ? "" : "- Writing files is turned off.\n", out);
+    if (settings->bash_enabled)
+        tell_of_commands(out, settings);
+    else
+        fputs("- Running commands is turned off.\n", out);
+    fputs("If a limit is in your way, tell the user. Do not try to get around it.\n", out);
+    fclose(out);
+    return allocated(text);
+}

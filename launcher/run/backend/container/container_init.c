@@ -1,0 +1,173 @@
+#include "run/backend/container/container_init.h"
+
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/signals.h"
+#include "lib/socket.h"
+#include "run/backend/container/bootstrap.h"
+#include "run/net/netns_helper.h"
+#include "run/sandbox/channel.h"
+#include "run/sandbox/gymfs_mounts.h"
+#include "run/sandbox/init.h"
+#include "run/sandbox/job_control.h"
+#include "run/sandbox/namespaces.h"
+#include "run/sandbox/run_result.h"
+#include "run/sandbox/stdin_ro.h"
+
+#include <fcntl.h>
+#include <pty.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static int make_file(const struct mount *file)
+{
+    AUTO_FREE char *parent = path_parent(file->target);
+    int r = make_dirs(parent, 0755);
+    AUTO_CLOSE int dir_fd = r < 0 ? r : checked(open(parent, O_PATH | O_CLOEXEC));
+
+    if (dir_fd < 0)
+        return dir_fd;
+    if (file->kind == MOUNT_LINK)
+        return checked(symlinkat(file->source, dir_fd, path_name(file->target)));
+    return replace_file(dir_fd, path_name(file->target), file->source, strlen(file->source), false);
+}
+
+/* Where a link cannot be made, a volume stands in for it (volumes.h). */
+static int make_links_and_drafts(const struct plan *plan)
+{
+    VEC_EACH (const struct mount *, file, &plan->mounts) {
+        int r = make_file(file);
+        if (r < 0 && file->kind == MOUNT_DRAFT)
+            return fail_errno(r, "cannot write %s in the container", file->target);
+    }
+    return 0;
+}
+
+/* The user's terminal belongs to another session, so job control needs one of the container's. */
+static int make_terminal(int channel)
+{
+    AUTO_CLOSE int master = -1;
+    AUTO_CLOSE int slave = -1;
+    struct termios modes;
+    struct winsize size = {0};
+
+    if (tcgetattr(STDIN_FILENO, &modes) < 0 || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
+        return 0;
+    setsid();
+    if (openpty(&master, &slave, NULL, &modes, &size) < 0 || ioctl(slave, TIOCSCTTY, 0) < 0)
+        return fail_errno(negative_errno(), "cannot make a terminal in the container");
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (isatty(fd))
+            dup2(slave, fd);
+    }
+    return channel_send_fds(channel, &master, 1);
+}
+
+/* Returns the channel to it. */
+static int start_porter(void)
+{
+    AUTO_CLOSE int near_end = -1;
+    AUTO_CLOSE int far_end = -1;
+    int r = socket_pair(&near_end, &far_end);
+    pid_t porter = r < 0 ? r : checked(fork());
+
+    if (porter == 0) {
+        prctl(PR_SET_NAME, "porter");
+        porter_serve(far_end);
+        _exit(EXIT_SUCCESS);
+    }
+    return porter < 0 ? porter : take_fd(&near_end);
+}
+
+static int open_network(const struct plan *plan, int channel)
+{
+    AUTO_CLOSE int porter = plan->host_network ? -1 : start_porter();
+    struct message answer;
+
+    if (!plan->host_network && porter < 0)
+        return fail_errno(porter, "cannot serve the container's network");
+    channel_post(channel, &(struct message){.kind = MESSAGE_FURNISHED, .fd = porter});
+    return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED ? 0 : -ECANCELED;
+}
+
+static int live_as_init(const struct plan *plan, int channel, const sigset_t *mask)
+{
+    if (init_begin(channel, -1) < 0)
+        return STATUS_FAILED;
+    setpgid(0, 0);
+    tcsetpgrp(STDIN_FILENO, getpid());
+    AUTO_CLOSE int input = input_protect_with(HANDOVER_INPUT);
+    int status = init_run(plan, channel, mask);
+    input_catch_up(input);
+    return status;
+}
+
+/* Returns the status to exit with once init has ended, and -1 until then. */
+static int reap(pid_t init)
+{
+    int status;
+
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        /* It keeps the time limit, so it must not stay stopped. */
+        if (pid == init && WIFSTOPPED(status))
+            kill(init, SIGCONT);
+        else if (pid == init)
+            return shell_status(status);
+    }
+    return -1;
+}
+
+static int outlast(pid_t init)
+{
+    sigset_t awaited = SIGNAL_SET(SIGCHLD, SIGTERM);
+    siginfo_t info;
+    int status;
+
+    while ((status = reap(init)) < 0) {
+        /* A sender without a number here is the engine, told to stop the container. */
+        if (sigwaitinfo(&awaited, &info) == SIGTERM && info.si_pid == 0)
+            kill(-1, SIGTERM);
+    }
+    return status;
+}
+
+static int furnish(struct plan *plan, sigset_t *mask)
+{
+    AUTO_CLOSE int channel = handover_receive(plan, mask);
+
+    if (channel < 0)
+        return fail_errno(channel, "the container cannot reach gym");
+    if (make_links_and_drafts(plan) < 0 || views_enter(plan->start_dir) < 0 ||
+        open_network(plan, channel) < 0 || make_terminal(channel) < 0)
+        return -ECANCELED;
+    return take_fd(&channel);
+}
+
+int container_init_main(void)
+{
+    static struct plan plan = {.mode = MODE_DOCKER};
+    sigset_t mask;
+
+    /* Anywhere else, "every process" would be the user's. */
+    if (getpid() != 1) {
+        log_error("this is for the first process of a container that gym has started");
+        return STATUS_FAILED;
+    }
+    job_block_signals();
+    int channel = confine_seal() < 0 ? -1 : furnish(&plan, &mask);
+    if (channel < 0)
+        return STATUS_FAILED;
+    pid_t init = checked(fork());
+    if (init == 0)
+        _exit(live_as_init(&plan, channel, &mask));
+    if (init < 0)
+        log_with_cause(init, "cannot start the command");
+    int status = init < 0 ? STATUS_FAILED : outlast(init);
+    channel_send(channel, MESSAGE_EXITED, status);
+    return status;
+}

@@ -1,0 +1,210 @@
+#include "run/backend/container/container_monitor.h"
+
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/socket.h"
+#include "run/backend/container/bootstrap.h"
+#include "run/backend/container/console.h"
+#include "run/backend/container/engine.h"
+#include "run/backend/container/volumes.h"
+#include "run/sandbox/channel.h"
+#include "run/sandbox/job_control.h"
+#include "run/sandbox/run_result.h"
+
+#include <fcntl.h>
+#include <sys/pidfd.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+enum {
+    PATIENCE_MS = 30000 /* for the engine to remove a container that has ended */
+};
+
+enum slot {
+    FROM_INIT,
+    FROM_GYM,
+    SIGNALS,
+    CONSOLE,
+    SLOTS = CONSOLE + CONSOLE_SLOTS,
+};
+
+struct steward {
+    int gym;
+    int init;
+    int signals;
+    int status; /* -1 until init has told it */
+    struct console console;
+};
+
+/* The image had a hand in what runs there, so no other message gets through to gym. */
+static bool is_news(enum message_kind kind)
+{
+    return kind == MESSAGE_READY || kind == MESSAGE_SUSPENDED || kind == MESSAGE_TERMINAL ||
+           kind == MESSAGE_MINUTE_LEFT || kind == MESSAGE_TIMED_OUT;
+}
+
+static bool pass_out(struct steward *steward)
+{
+    struct message message;
+
+    if (!channel_receive(steward->init, &message))
+        return false;
+    AUTO_CLOSE int fd = message.fd;
+    if (message.kind == MESSAGE_SUSPENDED) {
+        console_release(&steward->console);
+        steward->console.suspended = true;
+    }
+    if (message.kind == MESSAGE_DESCRIPTOR && fcntl(fd, F_SETFL, O_NONBLOCK) == 0)
+        steward->console.master = take_fd(&fd);
+    else if (message.kind == MESSAGE_EXITED)
+        steward->status = message.signal;
+    else if (message.kind == MESSAGE_FURNISHED)
+        channel_post(steward->gym, &message);
+    else if (is_news(message.kind))
+        channel_send(steward->gym, message.kind, message.signal);
+    return true;
+}
+
+static bool pass_in(struct steward *steward)
+{
+    struct message message;
+
+    if (!channel_receive(steward->gym, &message))
+        return false;
+    if (message.kind == MESSAGE_SIGNAL_JOB && message.signal == SIGCONT)
+        steward->console.suspended = false;
+    channel_send(steward->init, message.kind, message.signal);
+    return true;
+}
+
+/* The user's terminal takes this process for the job. */
+static void on_signal(struct steward *steward)
+{
+    struct signalfd_siginfo info;
+
+    if (read(steward->signals, &info, sizeof info) != sizeof info || info.ssi_code != SI_KERNEL)
+        return;
+    if (info.ssi_signo == SIGWINCH) {
+        console_resize(&steward->console);
+        return;
+    }
+    channel_send(steward->gym, MESSAGE_TERMINAL, (int)info.ssi_signo);
+    channel_send(steward->init, MESSAGE_SIGNAL_JOB, (int)info.ssi_signo);
+}
+
+static void mediate(struct steward *steward)
+{
+    for (bool both_there = true; both_there;) {
+        struct pollfd slots[SLOTS] = {[FROM_INIT] = {steward->init, POLLIN, 0},
+                                      [FROM_GYM] = {steward->gym, POLLIN, 0},
+                                      [SIGNALS] = {steward->signals, POLLIN, 0}};
+        if (poll(slots, SLOTS, console_prepare(&steward->console, slots + CONSOLE)) <= 0)
+            continue;
+        console_serve(&steward->console, slots + CONSOLE);
+        if (slots[SIGNALS].revents)
+            on_signal(steward);
+        if (slots[FROM_INIT].revents)
+            both_there = pass_out(steward);
+        else if (slots[FROM_GYM].revents)
+            both_there = pass_in(steward);
+    }
+}
+
+/* Returns the status that init has told, or -1. */
+static int attend(const struct commission *commission, int gym, int init)
+{
+    struct steward steward = {gym, init, job_open_signals(), -1, {.master = -1}};
+
+    if (handover_send(init, commission->plan, commission->mask) == 0)
+        mediate(&steward);
+    console_release(&steward.console);
+    close_fd(&steward.console.master);
+    close_fd(&steward.signals);
+    return steward.status;
+}
+
+/* Returns init's channel; -ECHILD if the engine has given up, and -ECANCELED if gym has. */
+static int await_call(int listener, int client, int gym)
+{
+    struct pollfd slots[] = {{listener, POLLIN, 0}, {client, POLLIN, 0}, {gym, 0, 0}};
+
+    while (poll(slots, LENGTH(slots), -1) < 0)
+        continue;
+    if (slots[0].revents)
+        return checked(accept4(listener, NULL, NULL, SOCK_CLOEXEC));
+    return slots[2].revents ? -ECANCELED : -ECHILD;
+}
+
+/* The engine's program exits with the status of the container's first process. */
+static int await_exit(int client)
+{
+    siginfo_t end = {0};
+
+    if (poll(&(struct pollfd){client, POLLIN, 0}, 1, PATIENCE_MS) == 0)
+        pidfd_send_signal(client, SIGKILL, NULL, 0);
+    waitid(P_PIDFD, (id_t)client, &end, WEXITED);
+    return end.si_code == CLD_EXITED ? end.si_status : -ECHILD;
+}
+
+static int start_client(const struct commission *commission, int complaints)
+{
+    const struct engine *engine = &commission->plan->engine;
+    int r = engine_note(engine, commission->name, commission->stage->fd);
+    pid_t pid = r < 0 ? r
+                      : engine_start(engine, WORDS_OF(commission->args),
+                                     (int[]){-1, complaints, complaints});
+
+    r = pid < 0 ? pid : checked(pidfd_open(pid, 0));
+    return r < 0 ? fail_errno(r, "cannot run %s", engine_name(engine)) : r;
+}
+
+static int explain(const struct engine *engine, int complaints, const char *failure)
+{
+    AUTO_FREE char *said = engine_said(complaints);
+
+    log_error("%s %s:\n%s", engine_name(engine), failure, *said ? said : "It gave no reason.");
+    return STATUS_FAILED;
+}
+
+static int run_container(const struct commission *commission, int gym, int listener)
+{
+    const struct engine *engine = &commission->plan->engine;
+    AUTO_CLOSE int complaints = memory_file(NULL, 0);
+    AUTO_CLOSE int client = start_client(commission, complaints);
+    int init = client < 0 ? client : await_call(listener, client, gym);
+
+    /* Nobody else may call: what is handed over is for init alone. */
+    close(listener);
+    if (client < 0)
+        return STATUS_FAILED;
+    int told = init < 0 ? -1 : attend(commission, gym, init);
+    if (init >= 0)
+        close(init);
+    int status = await_exit(client);
+    if (init == -ECANCELED)
+        return STATUS_FAILED;
+    if (init < 0)
+        return explain(engine, complaints, "cannot start the container");
+    /* Otherwise something went wrong in the engine, and the container may be left. */
+    if (status >= 0 && status == told)
+        engine_forget(commission->stage->fd);
+    if (told >= 0 || status > 0)
+        return told >= 0 ? told : status;
+    return explain(engine, complaints, "has lost the container");
+}
+
+int steward_run(const struct commission *commission, int channel)
+{
+    if (volumes_mount_views(commission->plan, commission->session, commission->stage, channel) < 0)
+        return STATUS_FAILED;
+    int listener = socket_listen_in(commission->stage->fd, STEWARD_SOCKET, SOCK_SEQPACKET);
+    if (listener < 0) {
+        log_with_cause(listener, "cannot make a socket in %s", commission->stage->dir);
+        return STATUS_FAILED;
+    }
+    int status = run_container(commission, channel, listener);
+    engine_remove_noted(commission->stage->fd);
+    return status;
+}

@@ -1,0 +1,271 @@
+#include "run/backend/container/engine.h"
+
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/json.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/quote.h"
+#include "lib/str.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#define NOTE "container"
+#define LOCAL "unix://"
+
+enum {
+    LONGEST_NOTE = 4096
+};
+
+struct answer {
+    int status; /* the exit status, or a negative errno */
+    char *output;
+    char *complaint;
+};
+
+#define AUTO_ANSWER AUTO(answer_clear)
+
+/* What speaks against the engines that were tried. */
+struct search {
+    const char *image;
+    struct buf faults;
+    const char *lacks_image; /* the name of the first that works */
+};
+
+static void answer_clear(struct answer *answer)
+{
+    free(answer->output);
+    free(answer->complaint);
+}
+
+const char *engine_name(const struct engine *engine)
+{
+    return engine->kind == ENGINE_PODMAN ? "podman" : "docker";
+}
+
+bool engine_is_stranger(const struct engine *engine)
+{
+    return engine->kind == ENGINE_DOCKER && !engine->rootless && geteuid() != 0;
+}
+
+/* The first option holds the program to the engine that was checked, whatever its settings say. */
+static void spell_command(const struct engine *engine, const char *const *args, struct vec *argv)
+{
+    vec_push(argv, xstrdup(engine_name(engine)));
+    if (engine->kind == ENGINE_PODMAN)
+        vec_push(argv, xstrdup("--remote=false"));
+    else if (*engine->socket)
+        vec_push(argv, xasprintf("--host=%s", engine->socket));
+    argv_add(argv, args);
+}
+
+/* Podman leaves processes behind, which must not hold the project. */
+pid_t engine_start(const struct engine *engine, const char *const *args, const int streams[3])
+{
+    AUTO_STRINGS struct vec argv = {0};
+
+    spell_command(engine, args, &argv);
+    return process_start(&(struct launch){
+        .argv = WORDS_OF(&argv),
+        .dir = "/",
+        .fds = {streams[0], streams[1], streams[2]},
+        /* Only `run` outlasts the start, after which the terminal's signals are the command's. */
+        .detached = strcmp(*args, "run") == 0,
+    });
+}
+
+char *engine_said(int fd)
+{
+    AUTO_BUF struct buf text = {0};
+
+    read_back(fd, &text);
+    while (text.length > 0 && text.data[text.length - 1] == '\n')
+        text.length--;
+    return xstrndup(text.data ?: "", text.length);
+}
+
+static struct answer ask(const struct engine *engine, const char *const *args)
+{
+    AUTO_CLOSE int output = memory_file(NULL, 0);
+    AUTO_CLOSE int complaint = memory_file(NULL, 0);
+    pid_t pid = engine_start(engine, args, (int[]){-1, output, complaint});
+    int status = pid < 0 ? pid : process_wait(pid);
+
+    return (struct answer){status, engine_said(output), engine_said(complaint)};
+}
+
+static bool reject(struct search *search, const struct engine *engine, const char *fault)
+{
+    AUTO_FREE char *line = xasprintf("\n  %s: %s", engine_name(engine), fault);
+
+    buf_add_string(&search->faults, line);
+    return false;
+}
+
+static bool reject_for(struct search *search, const struct engine *engine,
+                       const struct answer *answer)
+{
+    if (answer->status == -ENOENT)
+        return reject(search, engine, "it is not installed");
+    if (answer->status < 0)
+        return reject(search, engine, strerror(-answer->status));
+    return reject(search, engine, *answer->complaint ? answer->complaint : "no engine answers");
+}
+
+/* Asks no engine: a remote one is to learn nothing of this run. */
+static bool locate_docker(struct search *search, struct engine *engine)
+{
+    AUTO_ANSWER struct answer context =
+        ask(engine, WORDS("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"));
+    const char *host = env_get("DOCKER_HOST") ?: context.output;
+
+    if (context.status != 0)
+        return reject_for(search, engine, &context);
+    if (!starts_with(host, LOCAL) || strlen(host) >= sizeof engine->socket)
+        return reject(search, engine,
+                      "it points at a remote engine, which cannot see this machine's files. Unset "
+                      "DOCKER_HOST, or run: docker context use default");
+    snprintf(engine->socket, sizeof engine->socket, "%s", host);
+    return true;
+}
+
+static bool examine_docker(struct search *search, struct engine *engine)
+{
+    AUTO_ANSWER struct answer info = ask(
+        engine, WORDS("info", "--format", "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}}"));
+
+    if (info.status != 0 || !starts_with(info.output, "linux "))
+        return reject_for(search, engine, &info);
+    if (strstr(info.output, "Docker Desktop"))
+        return reject(search, engine,
+                      "Docker Desktop runs its engine in a virtual machine, which cannot see the "
+                      "view. With Docker Engine installed, run: docker context use default");
+    engine->rootless = strstr(info.output, "name=rootless") != NULL;
+    return true;
+}
+
+static void take_variables(const json_t *variables, struct plan *plan)
+{
+    plan_set_env(plan, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    plan_set_env(plan, "LANG", "C.UTF-8");
+    for (size_t i = 0; i < json_array_size(variables); i++) {
+        const char *entry = json_string_value(json_array_get(variables, i));
+        if (entry)
+            plan_put_env(plan, entry);
+    }
+}
+
+static void take_volumes(json_t *volumes, struct plan *plan)
+{
+    for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at)) {
+        const char *path = json_object_iter_key(at);
+        AUTO_FREE char *dir = xasprintf("/%s", path + strspn(path, "/"));
+        while (ends_with(dir, "/"))
+            dir[strlen(dir) - 1] = '\0';
+        if (*dir)
+            vec_push(&plan->image_volumes, TAKE_PTR(dir));
+    }
+}
+
+static bool take_image(const struct search *search, struct engine *engine, struct plan *plan)
+{
+    AUTO_ANSWER struct answer found = ask(engine, WORDS("image", "inspect", "--", search->image));
+    AUTO_JSON json_t *images = json_loads(found.output, 0, NULL);
+    const json_t *image = json_array_get(images, 0);
+    const json_t *config = json_object_get(image, "Config");
+    const char *id = json_string_value(json_object_get(image, "Id"));
+
+    if (found.status != 0 || !id)
+        return false;
+    snprintf(engine->image, sizeof engine->image, "%s", id);
+    plan->engine = *engine;
+    take_variables(json_object_get(config, "Env"), plan);
+    /* Podman can be told to ignore them. */
+    if (engine->kind == ENGINE_DOCKER)
+        take_volumes(json_object_get(config, "Volumes"), plan);
+    return true;
+}
+
+/* Each call is slow, so only a failure gets the second one, which tells its cause. */
+static bool try_podman(struct search *search, struct plan *plan)
+{
+    struct engine podman = {.kind = ENGINE_PODMAN, .rootless = geteuid() != 0};
+
+    if (take_image(search, &podman, plan))
+        return true;
+    AUTO_ANSWER struct answer exists = ask(&podman, WORDS("image", "exists", "--", search->image));
+    if (exists.status != 0 && exists.status != 1)
+        return reject_for(search, &podman, &exists);
+    search->lacks_image = engine_name(&podman);
+    return false;
+}
+
+static bool try_docker(struct search *search, struct plan *plan)
+{
+    struct engine docker = {.kind = ENGINE_DOCKER};
+
+    if (!locate_docker(search, &docker) || !examine_docker(search, &docker))
+        return false;
+    if (take_image(search, &docker, plan))
+        return true;
+    search->lacks_image = search->lacks_image ?: engine_name(&docker);
+    return false;
+}
+
+static int explain(const struct search *search)
+{
+    AUTO_FREE char *image = quote_shell(search->image);
+
+    if (search->lacks_image)
+        return fail(-ENOENT,
+                    "%s does not have the image %s, and gym pulls none. --image chooses another, "
+                    "and this fetches it:\n  %s pull %s",
+                    search->lacks_image, image, search->lacks_image, image);
+    return fail(-ENOENT,
+                "the mode docker needs Podman or Docker on this machine.%s\n"
+                "Install podman or start Docker's engine; --mode process needs neither.",
+                search->faults.data);
+}
+
+int engine_plan(struct plan *plan, const char *image)
+{
+    struct search search = {.image = image};
+    int r = try_podman(&search, plan) || try_docker(&search, plan) ? 0 : explain(&search);
+
+    buf_clear(&search.faults);
+    return r;
+}
+
+/* The container's name on one line, and then Docker's socket. */
+int engine_note(const struct engine *engine, const char *name, int dir_fd)
+{
+    AUTO_FREE char *note = xasprintf("%s\n%s", name, engine->socket);
+
+    return replace_file(dir_fd, NOTE, note, strlen(note), false);
+}
+
+void engine_forget(int dir_fd)
+{
+    unlinkat(dir_fd, NOTE, 0);
+}
+
+void engine_remove_noted(int dir_fd)
+{
+    AUTO_BUF struct buf note = {0};
+
+    if (read_file(dir_fd, NOTE, LONGEST_NOTE, &note) < 0 || note.length == 0)
+        return;
+    char *socket = note.data;
+    const char *name = strsep(&socket, "\n");
+    if (!socket || !starts_with(name, "gym-") || (*socket && !starts_with(socket, LOCAL)))
+        return;
+    struct engine engine = {.kind = *socket ? ENGINE_DOCKER : ENGINE_PODMAN};
+    snprintf(engine.socket, sizeof engine.socket, "%s", socket);
+    /* Podman's rm would first wait ten seconds for the container to stop. */
+    AUTO_ANSWER struct answer killed = ask(&engine, WORDS("kill", name));
+    AUTO_ANSWER struct answer removed = ask(&engine, WORDS("rm", "--force", "--volumes", name));
+    engine_forget(dir_fd);
+}

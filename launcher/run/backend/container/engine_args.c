@@ -1,0 +1,132 @@
+#include "run/backend/container/engine_args.h"
+
+#include "lib/alloc.h"
+#include "lib/buf.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/quote.h"
+#include "run/backend/container/volumes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const FOR_BOTH[] = {
+    "run",
+    "--rm",
+    "--pull=never",
+    "--read-only",
+    "--cap-drop=ALL",
+    "--security-opt=no-new-privileges",
+    /* SELinux would deny the view, and relabelling is no way out: it changes the user's files. */
+    "--security-opt=label=disable",
+    "--ipc=private",
+    "--init=false",
+    "--no-healthcheck",
+    "--log-driver=none",
+    "--workdir=/",
+    NULL,
+};
+
+static const char *const FOR_PODMAN[] = {
+    "--pid=private",
+    "--uts=private",
+    "--http-proxy=false",
+    "--image-volume=ignore",
+    /* Else, under a systemd service, the container gets a way to that service's manager. */
+    "--sdnotify=ignore",
+    NULL,
+};
+
+/* Both engines read the value of --mount as a line of CSV. */
+static char *field(const char *key, const char *value)
+{
+    AUTO_BUF struct buf text = {0};
+
+    buf_add_char(&text, '"');
+    buf_add_string(&text, key);
+    buf_add_char(&text, '=');
+    for (; *value; value++) {
+        if (*value == '"')
+            buf_add_char(&text, '"');
+        buf_add_char(&text, *value);
+    }
+    buf_add_char(&text, '"');
+    return buf_take(&text);
+}
+
+/* Docker has no option against devices, and leaves them to its cgroup. */
+static void push_bind(const struct engine *engine, const struct volume *volume, struct vec *args)
+{
+    AUTO_FREE char *source = field("source", volume->source);
+    AUTO_FREE char *target = field("target", volume->target);
+
+    vec_push(args, xasprintf("--mount=type=bind,%s,%s%s%s", source, target,
+                             volume->read_only ? ",readonly" : "",
+                             engine->kind == ENGINE_PODMAN ? ",nosuid,nodev" : ""));
+}
+
+/* Docker's --mount can give a tmpfs no owner, and its --tmpfs ends the path at a colon. */
+static void push_tmpfs(const struct plan *plan, const char *path, struct vec *args)
+{
+    const struct engine *engine = &plan->engine;
+    AUTO_FREE char *target = field("target", path);
+
+    if (engine->kind == ENGINE_DOCKER && !strchr(path, ':'))
+        vec_push(args, xasprintf("--tmpfs=%s:exec,mode=700,uid=%u,gid=%u,size=%" PRIu64, path,
+                                 engine_uid(engine), engine_gid(engine), plan->scratch_size));
+    else
+        vec_push(args,
+                 xasprintf("--mount=type=tmpfs,%s,tmpfs-size=%" PRIu64 ",%s", target,
+                           plan->scratch_size,
+                           engine->kind == ENGINE_DOCKER ? "tmpfs-mode=1777"
+                                                         : "tmpfs-mode=700,U=true,notmpcopyup"));
+}
+
+/* An engine keeps paths in JSON, and its reader of CSV drops a return before a newline. */
+static int check_path(const char *path)
+{
+    const char *rest = path;
+
+    for (size_t length; *rest && (length = utf8_length(rest, strlen(rest))) > 0;)
+        rest += length;
+    if (!*rest && !strstr(path, "\r\n"))
+        return 0;
+    AUTO_FREE char *name = quote_name(path);
+    return fail(-EILSEQ,
+                "a container cannot mount %s, whose name is not plain UTF-8; rename it, "
+                "or use --mode process",
+                name);
+}
+
+static void push_identity(const struct plan *plan, const char *name, struct vec *args)
+{
+    const struct engine *engine = &plan->engine;
+
+    vec_push(args, xasprintf("--name=%s", name));
+    vec_push(args, xstrdup("--hostname=" SANDBOX_HOSTNAME));
+    vec_push(args, xasprintf("--network=%s", plan->host_network ? "host" : "none"));
+    /* In a daemon's remapped namespace, the user's number would be someone else's. */
+    vec_push(args, xasprintf("--userns=%s", has_own_mounts(engine) ? "keep-id" : "host"));
+    vec_push(args, xasprintf("--user=%u:%u", engine_uid(engine), engine_gid(engine)));
+}
+
+int container_command(const struct plan *plan, const char *name, const struct vec *volumes,
+                      const struct vec *entry, struct vec *args)
+{
+    argv_add(args, FOR_BOTH);
+    if (plan->engine.kind == ENGINE_PODMAN)
+        argv_add(args, FOR_PODMAN);
+    push_identity(plan, name, args);
+    VEC_EACH (const struct volume *, volume, volumes) {
+        if (check_path(volume->target) < 0 || (volume->source && check_path(volume->source) < 0))
+            return -EILSEQ;
+        if (volume->source)
+            push_bind(&plan->engine, volume, args);
+        else
+            push_tmpfs(plan, volume->target, args);
+    }
+    vec_push(args, xasprintf("--entrypoint=%s", (const char *)entry->items[0]));
+    vec_push(args, xstrdup(plan->engine.image));
+    argv_add(args, WORDS_OF(entry) + 1);
+    return 0;
+}

@@ -1,0 +1,14 @@
+/*
+ * The engine's command line. Any user of the machine can read it, so it holds paths and no more:
+ * the command and its environment go through bootstrap.h.
+ */
+#pragma once
+
+#include "run/spec/spec.h"
+
+/*
+ * Appends the arguments from "run" on. `volumes` are from volumes_make(), and `entry` starts the
+ * container's first process. Logs its failures.
+ */
+int container_command(const struct plan *plan, const char *name, const struct vec *volumes,
+                      const struct vec *entry, struct vec *args);

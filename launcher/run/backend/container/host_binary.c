@@ -1,0 +1,116 @@
+#include "run/backend/container/host_binary.h"
+
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/quote.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#define LIBRARIES PORTABLE_DIR "/lib"
+#define LOADER LIBRARIES "/ld.so"
+#define PROGRAMS PORTABLE_DIR "/libexec"
+#define LENT PORTABLE_DIR "/bin"
+
+static char *find_loader(void)
+{
+    Dl_info loader;
+
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return dladdr((void *)getauxval(AT_BASE), &loader) ? realpath(loader.dli_fname, NULL) : NULL;
+}
+
+/* Appends the loader's lines, of the form "NAME => PATH (ADDRESS)". */
+static void list_libraries(const char *loader, const char *program, struct buf *lines)
+{
+    AUTO_CLOSE int output = memory_file(NULL, 0);
+
+    process_call(
+        &(struct launch){.argv = WORDS(loader, "--list", program), .fds = {-1, output, -1}});
+    read_back(output, lines);
+}
+
+static bool plan_library(struct plan *plan, char *line)
+{
+    static const char arrow[] = " => ";
+    char *path = strstr(line, arrow);
+    char *address = strrchr(line, ' ');
+
+    if (!path)
+        return false;
+    *path = *address = '\0';
+    AUTO_FREE char *real = realpath(path + strlen(arrow), NULL);
+    AUTO_FREE char *place = path_join(LIBRARIES, path_name(line + strspn(line, "\t")));
+    if (real)
+        plan_mount(plan, MOUNT_READ_ONLY, real, place);
+    return real != NULL;
+}
+
+/* False for a program that is linked statically. */
+static bool plan_libraries(struct plan *plan, const char *program)
+{
+    AUTO_FREE char *loader = find_loader();
+    AUTO_BUF struct buf lines = {0};
+    bool has_any = false;
+
+    if (loader)
+        list_libraries(loader, program, &lines);
+    for (char *rest = lines.data, *line; (line = strsep(&rest, "\n"));)
+        has_any |= plan_library(plan, line);
+    if (has_any)
+        plan_mount(plan, MOUNT_READ_ONLY, loader, LOADER);
+    return has_any;
+}
+
+void portable_plan(struct plan *plan, const char *program, const char *name, struct vec *words)
+{
+    char *place = path_join(PROGRAMS, path_name(name));
+
+    plan_mount(plan, MOUNT_READ_ONLY, program, place);
+    if (plan_libraries(plan, program))
+        argv_add(words, WORDS(LOADER, "--library-path", LIBRARIES, "--argv0", name));
+    vec_push(words, place);
+}
+
+void portable_plan_at(struct plan *plan, const char *program, const char *place)
+{
+    AUTO_STRINGS struct vec words = {0};
+
+    portable_plan(plan, program, place, &words);
+    AUTO_FREE char *command = quote_command(&words);
+    AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\"\n", command);
+    plan_mount(plan, MOUNT_TEXT, script, place);
+}
+
+/* A version manager's script of that name would be of no use without the manager. */
+static bool is_binary(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char magic[SELFMAG];
+
+    return access(path, X_OK) == 0 && pread_full(fd, magic, SELFMAG, 0) == SELFMAG &&
+           memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+void portable_lend(struct plan *plan, const char *name)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_FREE char *place = path_join(LENT, name);
+
+    search_path_split(getenv("PATH"), &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_FREE char *path = path_join(dir, name);
+        AUTO_FREE char *real = realpath(path, NULL);
+        if (real && !path_is_within(real, plan->project) && is_binary(real)) {
+            portable_plan_at(plan, real, place);
+            plan_append_path(plan, LENT);
+            return;
+        }
+    }
+}

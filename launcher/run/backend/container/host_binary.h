@@ -1,0 +1,20 @@
+/*
+ * The host's programs in a container. An image may have an older C library than the host, or
+ * another one, and lacks gym's libraries. So each program brings its libraries along, and is
+ * started through the host's loader. The image's own programs notice none of that.
+ */
+#pragma once
+
+#include "run/spec/spec.h"
+
+#define PORTABLE_DIR "/.gym"
+
+/*
+ * Shows the host's `program` with all that it needs, and appends the words that start it, up to its
+ * first argument. `name` becomes its argv[0].
+ */
+void portable_plan(struct plan *plan, const char *program, const char *name, struct vec *words);
+/* Makes `place` a program that does the same, by way of the image's /bin/sh. */
+void portable_plan_at(struct plan *plan, const char *program, const char *place);
+/* Lends the host's program of this name, if there is one, at the end of the plan's PATH. */
+void portable_lend(struct plan *plan, const char *name);

@@ -1,0 +1,12 @@
+launcher_libraries += static_library('run_backend_container',
+  'bootstrap.c',
+  'console.c',
+  'container.c',
+  'container_init.c',
+  'container_monitor.c',
+  'engine.c',
+  'engine_args.c',
+  'host_binary.c',
+  'volumes.c',
+  'volumes_views.c',
+  kwargs: launcher_library_options)

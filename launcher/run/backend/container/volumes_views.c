@@ -1,0 +1,90 @@
+/*
+ * Rootless Podman keeps a user and a mount namespace from one call to the next, and sees the host's
+ * later mounts only where / is shared. So its views are mounted in those namespaces. There they can
+ * also admit the container's runtime, which is not the user, without `user_allow_other`.
+ */
+#include "run/backend/container/volumes.h"
+
+#include "lib/file.h"
+#include "lib/log.h"
+#include "run/backend/container/engine.h"
+#include "run/sandbox/gymfs_mounts.h"
+
+#include <sched.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+static int mount_each(const struct plan *plan, const struct session *session,
+                      const struct stage *stage, int channel)
+{
+    bool allow_other = has_own_mounts(&plan->engine) || engine_is_stranger(&plan->engine);
+
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        if (!is_served(mount) || is_overlaid(plan, mount))
+            continue;
+        AUTO_FREE char *place = volume_place(stage, mount_at);
+        int r =
+            views_mount(plan, session, mount_at, (struct view_site){place, allow_other, channel});
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int enter_namespaces_of(int lodger)
+{
+    char number[16] = "";
+
+    if (read(lodger, number, sizeof number - 1) <= 0)
+        return -ECHILD;
+    AUTO_CLOSE int pidfd = checked(pidfd_open((pid_t)strtol(number, NULL, 10), 0));
+    return pidfd < 0 ? pidfd : checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS));
+}
+
+/* A shell in those namespaces gives its process id, and stays until its input ends. */
+static int enter_podman(const struct engine *engine)
+{
+    static const char *const lodge[] = {"unshare", "/bin/sh", "-c", "echo $$; read line", NULL};
+    AUTO_CLOSE int complaints = memory_file(NULL, 0);
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(negative_errno(), "cannot call podman");
+    pid_t podman = engine_start(engine, lodge, (int[]){ends[1], ends[1], complaints});
+    close(ends[1]);
+    int r = podman < 0 ? podman : enter_namespaces_of(ends[0]);
+    close(ends[0]);
+    if (podman > 0)
+        waitpid(podman, NULL, 0);
+    if (r != -ECHILD)
+        return r < 0 ? fail_errno(r, "cannot enter Podman's namespaces") : 0;
+    AUTO_FREE char *said = engine_said(complaints);
+    return fail(r, "`podman unshare` fails:\n%s", said);
+}
+
+int volumes_mount_views(const struct plan *plan, const struct session *session,
+                        const struct stage *stage, int channel)
+{
+    int status = 0;
+
+    if (!has_own_mounts(&plan->engine))
+        return mount_each(plan, session, stage, channel);
+    pid_t child = checked(fork());
+    if (child == 0)
+        _exit(enter_podman(&plan->engine) < 0 || mount_each(plan, session, stage, channel) < 0);
+    if (child < 0)
+        return fail_errno(child, "cannot mount the view");
+    return waitpid(child, &status, 0) == child && status == 0 ? 0 : -EIO;
+}
+
+/* Removing a folder detaches what other namespaces have mounted on it. */
+void volumes_unmount_views(const struct plan *plan, const struct stage *stage)
+{
+    stage_unmount(stage);
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        AUTO_FREE char *place = volume_place(stage, mount_at);
+        if (is_served(mount))
+            rmdir(place);
+    }
+}

@@ -1,0 +1,128 @@
+#include "run/backend/directory/rewrite_gitfiles.h"
+
+#include "git/gitfile.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "run/backend/directory/fake_root.h"
+#include "run/backend/directory/find_files.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static char *relative_way(const char *dir, const char *destination)
+{
+    AUTO_FREE char *shared = xstrdup(dir);
+    AUTO_BUF struct buf way = {0};
+
+    while (!path_is_within(destination, shared)) {
+        AUTO_FREE char *below = shared;
+        shared = path_parent(below);
+        buf_add_string(&way, "/..");
+    }
+    buf_add_string(&way, strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
+    return xstrdup(way.length > 0 ? way.data + 1 : ".");
+}
+
+/* A file of git's that holds a path. */
+struct pointer {
+    const char *dir;
+    const char *name;
+    const char *prefix;
+    const char *destination;
+};
+
+static int make_relative(const struct plan *plan, const struct session *session,
+                         const struct pointer *pointer)
+{
+    AUTO_FREE char *dir = layout_path(plan, session, pointer->dir);
+    AUTO_FREE char *spelled = git_pointer_read(dir, pointer->name, pointer->prefix);
+    AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
+
+    if (!spelled || strcmp(spelled, way) == 0)
+        return 0;
+    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, way);
+    AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
+    if (r < 0)
+        return fail_errno(r, "cannot lead the view's %s away from the real repository",
+                          pointer->name);
+    return 0;
+}
+
+/* Where a view shows the host's `path`; NULL if none does. */
+static char *place_in_view(const struct plan *plan, const char *path)
+{
+    if (path_is_within(path, plan->project))
+        return xstrdup(path);
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        if (mount->kind == MOUNT_GIT_VIEW && path_is_within(path, mount->source))
+            return path_rebase(path, mount->source, mount->target);
+    }
+    return NULL;
+}
+
+/* The session may have changed the file, or put a symlink to the host on the way to it. */
+static bool view_still_has(const char *view_dir, const char *spelled)
+{
+    AUTO_FREE char *real = realpath(view_dir, NULL);
+    AUTO_FREE char *seen = git_pointer_read(view_dir, ".git", GITDIR_PREFIX);
+
+    return real && seen && strcmp(real, view_dir) == 0 && strcmp(seen, spelled) == 0;
+}
+
+static int redirect_nested(const struct plan *plan, const struct session *session, const char *dir)
+{
+    AUTO_FREE char *spelled = git_pointer_read(dir, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *real = spelled && *spelled == '/' ? realpath(spelled, NULL) : NULL;
+    AUTO_FREE char *view_dir = layout_path(plan, session, dir);
+
+    if (!real || !view_still_has(view_dir, spelled))
+        return 0;
+    AUTO_FREE char *place = place_in_view(plan, real);
+    if (place && !plan->read_only)
+        return make_relative(plan, session, &(struct pointer){dir, ".git", GITDIR_PREFIX, place});
+    log_warning("directory mode cannot protect %s: git in %s changes that real repository", real,
+                dir);
+    return 0;
+}
+
+static bool is_dot_git(const char *name, UNUSED bool is_link)
+{
+    return strcmp(name, ".git") == 0;
+}
+
+/* No list has them all: a work tree in the project can belong to any repository. */
+static int redirect_all_nested(const struct plan *plan, const struct session *session)
+{
+    AUTO_STRINGS struct vec found = {0};
+
+    search_tree(plan->project, SIZE_MAX, is_dot_git, &found);
+    VEC_EACH (const char *, path, &found) {
+        AUTO_FREE char *file = path_join(plan->project, path);
+        AUTO_FREE char *dir = path_parent(file);
+        int r = strcmp(dir, plan->project) == 0 ? 0 : redirect_nested(plan, session, dir);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int redirect_own(const struct plan *plan, const struct session *session)
+{
+    const struct pointer to_own = {plan->project, ".git", GITDIR_PREFIX, plan->git_dir};
+    const struct pointer to_common = {plan->git_dir, "commondir", "", plan->common_dir};
+    int r = make_relative(plan, session, &to_own);
+
+    return r < 0 ? r : make_relative(plan, session, &to_common);
+}
+
+int git_pointers_redirect(const struct plan *plan, const struct session *session)
+{
+    if (plan->mode != MODE_DIRECTORY)
+        return 0;
+    int r = plan->git_dir && !plan->read_only ? redirect_own(plan, session) : 0;
+
+    return r < 0 ? r : redirect_all_nested(plan, session);
+}

@@ -1,0 +1,9 @@
+launcher_libraries += static_library('run_backend',
+  'backend.c',
+  'no_namespaces.c',
+  'none.c',
+  'process_backend.c',
+  kwargs: launcher_library_options)
+
+subdir('container')
+subdir('directory')

@@ -1,0 +1,10 @@
+/* Process mode: the plan, in namespaces (namespaces.h) and a root of its own (rootfs.h). */
+#pragma once
+
+#include "run/sandbox/run_result.h"
+#include "run/spec/spec.h"
+#include "session/session.h"
+
+#include <signal.h>
+
+struct outcome process_run(struct plan *plan, const struct session *session, const sigset_t *mask);

@@ -1,0 +1,114 @@
+/*
+ * gymsh, opencode's shell: it judges a command, reports it, and has bash run it.
+ *
+ * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
+ * at all for a terminal that the user opens. It shows the model the output but not the status.
+ */
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "run/gymsh/audit_msg.h"
+#include "run/gymsh/match.h"
+#include "run/gymsh/shell_wait.h"
+#include "run/sandbox/run_result.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+
+static const char HELP[] =
+    "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
+    "\n"
+    "The shell that gym gives opencode. It refuses what the command rules block, limits a\n"
+    "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
+
+/* Returns the folder that gym has made for it. No variable has a say in which that is. */
+static int load_rules(const char *own_path, struct rules *rules)
+{
+    AUTO_FREE char *dir = path_parent(own_path);
+    AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
+    AUTO_BUF struct buf text = {0};
+    int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
+
+    if (r == 0)
+        r = rules_decode(text.data, rules);
+    if (r == -ENOENT)
+        return fail(r, "only gym can start this shell; `gym check 'COMMAND LINE'` tries the rules");
+    return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
+}
+
+/* Fills the report, and says why if it is a refusal. */
+static void judge(const struct rules *rules, const char *command, struct report *report)
+{
+    AUTO_REFUSAL struct refusal refusal = {0};
+
+    REPORT_SET(report->command, command);
+    if (!refuses_line(rules, command, &refusal))
+        return;
+    AUTO_FREE char *text = refusal_describe(&refusal);
+    log_error("%s\nNo part of the command was run. Do not work around the rule: do the task "
+              "without this, or ask the user.",
+              text);
+    report->kind = REPORT_BLOCKED;
+    REPORT_SET(report->rule, refusal.rule);
+    REPORT_SET(report->reason, refusal.reason);
+}
+
+static int become_shell(char **argv)
+{
+    static char bash[] = "bash";
+    static char sh[] = "sh";
+
+    argv[0] = bash;
+    execvp(bash, argv);
+    execv("/bin/bash", argv);
+    argv[0] = sh;
+    execv("/bin/sh", argv);
+    log_with_cause(negative_errno(), "cannot start bash or /bin/sh");
+    return STATUS_NOT_FOUND;
+}
+
+static void tell_host(int dir_fd, const struct report *report)
+{
+    AUTO_CLOSE int host = report_send(dir_fd, report);
+
+    if (host < 0)
+        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
+    else
+        report_await(host, -1);
+}
+
+/* `command` is NULL for a terminal, in which the user types and no rule applies. */
+static int run(char **argv, const char *command)
+{
+    AUTO_RULES struct rules rules = {0};
+    AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
+    struct report report = {.kind = REPORT_COMMAND};
+
+    if (dir_fd < 0)
+        return STATUS_FAILED;
+    judge(&rules, command ? command : "bash", &report);
+    tell_host(dir_fd, &report);
+    if (report.kind == REPORT_BLOCKED)
+        return STATUS_NOT_EXECUTABLE;
+    int shell = command ? supervise_fork() : 0;
+    if (shell < 0) {
+        log_with_cause(shell, "cannot start the command");
+        return STATUS_FAILED;
+    }
+    return shell == 0 ? become_shell(argv)
+                      : supervise_shell(shell, rules.max_timeout_ms, dir_fd, command);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 2 && strcmp(argv[1], "-c") == 0)
+        return run(argv, argv[2]);
+    if (argc == 1 && isatty(STDIN_FILENO))
+        return run(argv, NULL);
+    if (argc == 2 && strcmp(argv[1], "--version") == 0)
+        return puts("gymsh " GYM_VERSION) < 0 ? STATUS_FAILED : 0;
+    bool asked = argc == 2 && strcmp(argv[1], "--help") == 0;
+    fputs(HELP, asked ? stdout : stderr);
+    return asked ? 0 : STATUS_FAILED;
+}

@@ -1,0 +1,216 @@
+#include "run/gymsh/match.h"
+
+#include "lib/alloc.h"
+#include "lib/quote.h"
+#include "run/gymsh/normal_form.h"
+#include "run/gymsh/syntax.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+    /* PCRE2's own limit starts anew for each line, rule and place in the line. This one does not.
+     */
+    MOST_STEPS = 50 * 1000 * 1000,
+    BYTES_IN_A_STEP = 16,
+    MATCH_LIMIT = 10 * 1000 * 1000,
+    DEPTH_LIMIT = 1000 * 1000,
+    HEAP_LIMIT_KIB = 256 * 1024,
+    LONGEST_SHOWN_MATCH = 200,
+};
+
+struct meter {
+    size_t steps;
+    size_t position;
+};
+
+struct matcher {
+    const struct rules *rules;
+    pcre2_code **codes; /* one for each rule; NULL if it does not compile */
+    pcre2_match_context *limits;
+    pcre2_match_data *data;
+    struct meter *meter;
+};
+
+static bool spend_step(struct meter *meter, size_t bytes)
+{
+    meter->steps += 1 + bytes / BYTES_IN_A_STEP;
+    return meter->steps <= MOST_STEPS;
+}
+
+/* PCRE2 calls this before each item of a regex. One item can pass over much of the line. */
+static int count_step(pcre2_callout_block *block, void *context)
+{
+    struct meter *meter = context;
+    size_t from = meter->position;
+
+    meter->position = block->current_position;
+    return spend_step(meter, MAX(from, meter->position) - MIN(from, meter->position))
+               ? 0
+               : PCRE2_ERROR_MATCHLIMIT;
+}
+
+/* The calls make a regex several times as large, which one of many kilobytes has no room for. */
+static pcre2_code *compile(const char *pattern)
+{
+    PCRE2_SPTR text = (PCRE2_SPTR)pattern;
+    PCRE2_SIZE offset;
+    int error;
+
+    return pcre2_compile(text, strlen(pattern), PCRE2_AUTO_CALLOUT, &error, &offset, NULL)
+               ?: pcre2_compile(text, strlen(pattern), 0, &error, &offset, NULL);
+}
+
+static struct matcher matcher_make(const struct rules *rules)
+{
+    struct matcher matcher = {
+        .rules = rules,
+        .codes = xzalloc((rules->list.count + 1) * sizeof *matcher.codes),
+        .limits = allocated(pcre2_match_context_create(NULL)),
+        .data = allocated(pcre2_match_data_create(1, NULL)),
+        .meter = xzalloc(sizeof *matcher.meter),
+    };
+
+    pcre2_set_callout(matcher.limits, count_step, matcher.meter);
+    pcre2_set_match_limit(matcher.limits, MATCH_LIMIT);
+    pcre2_set_depth_limit(matcher.limits, DEPTH_LIMIT);
+    pcre2_set_heap_limit(matcher.limits, HEAP_LIMIT_KIB);
+    VEC_EACH (const struct rule *, rule, &rules->list)
+        matcher.codes[rule_at] = compile(rule->pattern);
+    return matcher;
+}
+
+static void matcher_clear(struct matcher *matcher)
+{
+    for (size_t i = 0; i < matcher->rules->list.count; i++)
+        pcre2_code_free(matcher->codes[i]);
+    free(matcher->codes);
+    free(matcher->meter);
+    pcre2_match_context_free(matcher->limits);
+    pcre2_match_data_free(matcher->data);
+}
+
+/* 1 or 0; negative if PCRE2 gave up. */
+static int match(const struct matcher *matcher, size_t index, const char *line)
+{
+    size_t length = strlen(line);
+
+    matcher->meter->position = 0;
+    if (!spend_step(matcher->meter, length))
+        return PCRE2_ERROR_MATCHLIMIT;
+    int r = pcre2_match(matcher->codes[index], (PCRE2_SPTR)line, length, 0, 0, matcher->data,
+                        matcher->limits);
+    if (r == PCRE2_ERROR_NOMATCH)
+        return 0;
+    return r < 0 ? r : 1;
+}
+
+/* Otherwise `allow = ^curl` would also let curl be piped into a shell. */
+static bool speaks_of_pipes(const struct rule *rule)
+{
+    return strstr(rule->pattern, "\\|") || strstr(rule->pattern, "[|]");
+}
+
+static bool is_lifted(const struct matcher *matcher, const struct rule *block, const char *line,
+                      bool is_pipe)
+{
+    VEC_EACH (const struct rule *, rule, &matcher->rules->list) {
+        if (rule->allows && rule->rank >= block->rank && (!is_pipe || speaks_of_pipes(rule)) &&
+            match(matcher, rule_at, line) > 0)
+            return true;
+    }
+    return false;
+}
+
+static char *shortened(const char *line)
+{
+    size_t length = utf8_prefix(line, LONGEST_SHOWN_MATCH);
+
+    return xasprintf("%.*s%s", (int)length, line, line[length] ? "..." : "");
+}
+
+static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe,
+                   struct refusal *refusal)
+{
+    VEC_EACH (const struct rule *, rule, &matcher->rules->list) {
+        if (rule->allows || (is_pipe && !speaks_of_pipes(rule)))
+            continue;
+        int r = match(matcher, rule_at, line);
+        if (r == 0 || is_lifted(matcher, rule, line, is_pipe))
+            continue;
+        *refusal = (struct refusal){
+            .rule = xstrdup(rule->name),
+            .reason = xstrdup(r > 0 ? rule->reason
+                                    : "its regex takes too long on this command; shorten the "
+                                      "command, or simplify the regex"),
+            .origin = xstrdup(rule->origin),
+            .match = shortened(line),
+        };
+        return true;
+    }
+    return false;
+}
+
+static bool refuses_form(const struct rules *rules, const struct normal_form *form,
+                         struct refusal *refusal)
+{
+    AUTO(matcher_clear) struct matcher matcher = matcher_make(rules);
+
+    VEC_EACH (const char *, line, &form->actions) {
+        if (blocks(&matcher, line, false, refusal))
+            return true;
+    }
+    VEC_EACH (const char *, line, &form->pipes) {
+        if (blocks(&matcher, line, true, refusal))
+            return true;
+    }
+    return false;
+}
+
+static bool refuse_unread(int error, struct refusal *refusal)
+{
+    refusal->rule = xstrdup("too-complex");
+    refusal->reason = error == -ELOOP ? xasprintf("it nests more than %d levels deep; split it up",
+                                                  DEEPEST_NESTING)
+                                      : xstrdup("it is too large to check; split it up");
+    return true;
+}
+
+bool refuses_line(const struct rules *rules, const char *line, struct refusal *refusal)
+{
+    AUTO_NORMAL_FORM struct normal_form form = {0};
+
+    if (!rules->shell_enabled) {
+        refusal->rule = xstrdup("bash-disabled");
+        refusal->reason = xstrdup("the settings turn all commands off ([bash] enabled = false)");
+        return true;
+    }
+    int r = normal_form_of_line(line, rules->home, &form);
+    return r < 0 ? refuse_unread(r, refusal) : refuses_form(rules, &form, refusal);
+}
+
+bool refuses_argv(const struct rules *rules, const struct vec *argv, struct refusal *refusal)
+{
+    AUTO_NORMAL_FORM struct normal_form form = {0};
+    int r = normal_form_of_argv(argv, rules->home, &form);
+
+    return r < 0 ? refuse_unread(r, refusal) : refuses_form(rules, &form, refusal);
+}
+
+char *refusal_describe(const struct refusal *refusal)
+{
+    if (!refusal->origin)
+        return xasprintf("blocked by the rule %s: %s", refusal->rule, refusal->reason);
+    return xasprintf("blocked by the rule %s: %s\n  matched: %s\n  set at:  %s", refusal->rule,
+                     refusal->reason, refusal->match, refusal->origin);
+}
+
+void refusal_clear(struct refusal *refusal)
+{
+    free(TAKE_PTR(refusal->rule));
+    free(TAKE_PTR(refusal->reason));
+    free(TAKE_PTR(refusal->origin));
+    free(TAKE_PTR(refusal->match));
+}

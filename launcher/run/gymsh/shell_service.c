@@ -1,0 +1,146 @@
+#include "run/gymsh/shell_service.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/socket.h"
+#include "run/backend/container/host_binary.h"
+#include "run/gymsh/audit_msg.h"
+#include "run/gymsh/audit_server.h"
+#include "run/gymsh/match.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+/* On the sandbox's read-only root, so that no folder on the way can be renamed. */
+#define DIR_INSIDE PORTABLE_DIR
+
+int policy_check_argv(const struct settings *settings, const struct vec *argv)
+{
+    AUTO_RULES struct rules rules = {0};
+    AUTO_REFUSAL struct refusal refusal = {0};
+
+    rules_from_settings(settings, &rules);
+    if (!refuses_argv(&rules, argv, &refusal))
+        return 0;
+    AUTO_FREE char *text = refusal_describe(&refusal);
+    return fail(-EPERM, "%s", text);
+}
+
+/* Never $TMPDIR, which may lie in the project. */
+static int make_folder(char **dir)
+{
+    const char *const places[] = {getenv("XDG_RUNTIME_DIR"), "/tmp"};
+
+    for (size_t i = 0; i < LENGTH(places); i++) {
+        if (!places[i] || *places[i] != '/')
+            continue;
+        AUTO_FREE char *pattern = path_join(places[i], "gymsh-XXXXXX");
+        if (mkdtemp(pattern))
+            return path_resolve(pattern, dir);
+    }
+    return negative_errno();
+}
+
+static void remove_folder(const char *dir)
+{
+    AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+    if (fd >= 0 && empty_dir(fd) == 0)
+        rmdir(dir);
+}
+
+/* Returns the listening socket. */
+static int furnish_folder(const struct policy_service *service)
+{
+    AUTO_CLOSE int fd = checked(open(service->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    int r = fd < 0 ? fd : checked(symlinkat(service->program, fd, SHELL_NAME));
+
+    if (r == 0)
+        r = replace_file(fd, RULES_NAME, service->rules, strlen(service->rules), false);
+    return r < 0 ? r : socket_listen_in(fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
+}
+
+/* The scribe's whole life. It also clears up after a gym that was killed. */
+static void live(const char *dir, int listener, const struct session *session, uint64_t timeout_ms,
+                 pid_t gym)
+{
+    process_withdraw("gym-commands");
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
+    /* The session's lock and the pipes of gym's caller must not wait for this process. */
+    close_all_but(0, (int[]){listener, session->dir_fd}, 2);
+    if (getppid() == gym)
+        scribe_run(listener, session, timeout_ms);
+    remove_folder(dir);
+}
+
+static int fork_scribe(struct policy_service *service, int listener, const struct session *session,
+                       uint64_t timeout_ms)
+{
+    pid_t gym = getpid();
+    sigset_t all;
+    sigset_t mask;
+
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &mask);
+    int r = checked(fork());
+    if (r == 0) {
+        live(service->dir, listener, session, timeout_ms, gym);
+        _exit(0);
+    }
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    service->scribe = r < 0 ? 0 : r;
+    return r;
+}
+
+int policy_start(struct policy_service *service, const struct settings *settings,
+                 const struct session *session)
+{
+    AUTO_RULES struct rules rules = {0};
+    /* opencode would quietly use bash in place of a shell that is missing. */
+    int r = program_beside(SHELL_NAME, &service->program);
+
+    if (r < 0)
+        return r;
+    rules_from_settings(settings, &rules);
+    service->rules = rules_encode(&rules);
+    r = make_folder(&service->dir);
+    if (r < 0)
+        return fail_errno(r, "cannot make a folder for gymsh in $XDG_RUNTIME_DIR or /tmp");
+    AUTO_CLOSE int listener = furnish_folder(service);
+    r = listener < 0 ? listener : fork_scribe(service, listener, session, rules.max_timeout_ms);
+    return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
+}
+
+char *policy_plan(const struct policy_service *service, struct plan *plan)
+{
+    if (!is_walled(plan->mode))
+        return path_join(service->dir, SHELL_NAME);
+    AUTO_FREE char *socket = path_join(service->dir, SOCKET_NAME);
+    if (plan->mode == MODE_DOCKER)
+        portable_plan_at(plan, service->program, DIR_INSIDE "/" SHELL_NAME);
+    else
+        plan_mount(plan, MOUNT_READ_ONLY, service->program, DIR_INSIDE "/" SHELL_NAME);
+    plan_mount(plan, MOUNT_TEXT, service->rules, DIR_INSIDE "/" RULES_NAME);
+    plan_mount(plan, MOUNT_READ_ONLY, socket, DIR_INSIDE "/" SOCKET_NAME);
+    return xstrdup(DIR_INSIDE "/" SHELL_NAME);
+}
+
+void policy_stop(struct policy_service *service)
+{
+    if (service->scribe > 0 && kill(service->scribe, SIGTERM) == 0)
+        waitpid(service->scribe, NULL, 0);
+    if (service->dir)
+        remove_folder(service->dir);
+    free(service->program);
+    free(service->dir);
+    free(service->rules);
+    *service = (struct policy_service){0};
+}

@@ -1,0 +1,145 @@
+#include "run/gymsh/shell_wait.h"
+
+#include "lib/duration.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/signals.h"
+#include "run/gymsh/audit_msg.h"
+#include "run/sandbox/proc_tree.h"
+#include "run/sandbox/run_result.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+
+enum {
+    GRACE_MS = 2000,    /* from TERM to KILL */
+    PATIENCE_MS = 1000, /* with a full pipe, or a busy host */
+};
+
+struct shell {
+    int pid;
+    int status; /* negative while it runs */
+};
+
+static sigset_t handled_signals(void)
+{
+    return SIGNAL_SET(SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD, SIGPIPE,
+                      SIGWINCH);
+}
+
+int supervise_fork(void)
+{
+    sigset_t handled = handled_signals();
+    sigset_t mask;
+
+    if (getpgrp() != getpid() && setpgid(0, 0) < 0)
+        return negative_errno();
+    int r = kin_adopt();
+    if (r < 0)
+        return r;
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &handled, &mask);
+    int child = checked(fork());
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+    }
+    return child;
+}
+
+static void set_alarm(uint64_t ms)
+{
+    const struct itimerval limit = {.it_value = {(time_t)(ms / 1000), (long)(ms % 1000) * 1000}};
+
+    setitimer(ITIMER_REAL, &limit, NULL);
+}
+
+/* Reaps the shell and the orphans that have ended. Returns whether any process is left. */
+static bool reap(struct shell *shell)
+{
+    int status;
+    int pid;
+
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (pid == shell->pid)
+            shell->status = shell_status(status);
+    }
+    return pid == 0;
+}
+
+/* Takes one signal. Returns -ETIMEDOUT for the alarm, -ECANCELED for TERM, and otherwise 0. */
+static int await_signal(const struct shell *shell)
+{
+    sigset_t handled = handled_signals();
+    siginfo_t info;
+    int number = sigwaitinfo(&handled, &info);
+
+    if (number < 0 || number == SIGCHLD)
+        return 0;
+    if (number == SIGTERM)
+        return -ECANCELED;
+    if (number == SIGALRM && info.si_code == SI_KERNEL)
+        return -ETIMEDOUT;
+    /* A terminal's signal has reached the whole group, and a broken pipe here is gymsh's own. */
+    if (shell->status < 0 && info.si_code != SI_KERNEL && info.si_pid != getpid())
+        kill(shell->pid, number);
+    return 0;
+}
+
+/* Returns 0 once the shell has ended of itself, or the error of await_signal(). */
+static int await_shell(struct shell *shell)
+{
+    sigset_t pending;
+
+    while (reap(shell) && shell->status < 0) {
+        int r = await_signal(shell);
+        if (r < 0)
+            return r;
+    }
+    /* A TERM for the group can end the shell before it is taken here. */
+    sigpending(&pending);
+    return sigismember(&pending, SIGTERM) ? -ECANCELED : 0;
+}
+
+static void end_descendants(struct shell *shell)
+{
+    kin_signal(SIGTERM);
+    kin_signal(SIGCONT);
+    set_alarm(GRACE_MS);
+    while (reap(shell) && await_signal(shell) != -ETIMEDOUT)
+        continue;
+    kin_end();
+}
+
+static void announce(uint64_t ms, int dir_fd, const char *command)
+{
+    struct report report = {.kind = REPORT_TIMEOUT};
+
+    REPORT_SET(report.command, command);
+    AUTO_CLOSE int connection = report_send(dir_fd, &report);
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, PATIENCE_MS) > 0)
+        log_error("timed out: no command may run longer than %s ([bash] max_timeout), so this one "
+                  "was ended. Split the work, or start it in the background with its output in a "
+                  "file.",
+                  duration_format(ms).text);
+    if (connection >= 0)
+        report_await(connection, PATIENCE_MS);
+}
+
+int supervise_shell(int pid, uint64_t ms, int dir_fd, const char *command)
+{
+    struct shell shell = {.pid = pid, .status = -1};
+
+    set_alarm(ms);
+    int r = await_shell(&shell);
+    if (r == -ETIMEDOUT)
+        announce(ms, dir_fd, command);
+    if (r < 0)
+        end_descendants(&shell);
+    if (r == -ETIMEDOUT)
+        return STATUS_TIMED_OUT;
+    return shell.status < 0 ? STATUS_SIGNAL_BASE + SIGKILL : shell.status;
+}

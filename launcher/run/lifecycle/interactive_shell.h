@@ -1,0 +1,10 @@
+/*
+ * The command of `gym shell`. An agent can write HOME, also while the shell runs. So the shell
+ * takes its start-up file from gym, and leaves no history there.
+ */
+#pragma once
+
+#include "run/lifecycle/lifecycle.h"
+#include "run/spec/spec.h"
+
+void run_shell_plan(const struct run *run, const struct session *session, struct plan *plan);

@@ -1,0 +1,132 @@
+/* gym, gym run, gym shell and gym resume: a command in a sandbox, from its options to its exit. */
+#include "cmd/commands.h"
+#include "cmd/run_help.h"
+#include "lib/duration.h"
+#include "lib/log.h"
+#include "review/export/autocommit.h"
+#include "run/acp/acp.h"
+#include "run/agent/opencode/state_quota.h"
+#include "run/backend/backend.h"
+#include "run/backend/directory/fake_root.h"
+#include "run/lifecycle/build_spec.h"
+#include "run/lifecycle/exit_prompt.h"
+#include "run/lifecycle/run_session.h"
+#include "run/sandbox/job_control.h"
+
+static int announce(const struct plan *plan, const struct session *session)
+{
+    AUTO_FREE char *view = layout_path(plan, session, plan->project);
+
+    return acp_announce(session, view);
+}
+
+static struct outcome run_sandbox(const struct run *run, struct run_session *life,
+                                  const sigset_t *mask)
+{
+    struct session *session = life->session;
+    AUTO_OPENCODE_RUN struct opencode_run opencode = {
+        .program = run->opencode,
+        .arguments = &run->options.others,
+        .request = &run->request,
+        .settings = &run->settings,
+        .session = session,
+    };
+    AUTO_PLAN struct plan plan = {0};
+
+    if (run_plan(run, session, &opencode, &plan) < 0 ||
+        (run->options.kind == RUN_ACP && announce(&plan, session) < 0))
+        return (struct outcome){.status = STATUS_FAILED};
+    run_session_share(life, &plan);
+    run_session_log_start(session, &plan);
+    struct outcome outcome = mode_run(&plan, session, mask);
+    opencode_end(&opencode);
+    if (outcome.timed_out)
+        log_error("the time limit of %s ended the command; --timeout raises it",
+                  duration_format(plan.timeout_ms).text);
+    if (run->opencode && history_check(session) < 0)
+        outcome.status = STATUS_FAILED;
+    run_session_log_exit(session, outcome.status);
+    return outcome;
+}
+
+/* With --discard the branch is to be the only copy, so the session stays for what that lacks. */
+static struct outcome run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
+{
+    struct sync sync;
+
+    if (sync_start(life->session, run->settings.mode, &sync) < 0)
+        return (struct outcome){.status = STATUS_FAILED};
+    struct outcome outcome = run_sandbox(run, life, mask);
+    sync_stop(&sync);
+    int r = outcome.started ? sync_finish(&sync, run->options.quiet) : 0;
+    if (r > 0 && run->options.discard)
+        log_warning(
+            "the branches lack some of its work, so session %s is kept in spite of --discard",
+            life->session->name);
+    run->options.discard &= r == 0;
+    return outcome;
+}
+
+/* Sets `unmerged` to the session's directory, if it is left with work to decide on. */
+static struct outcome run_in_session(struct run *run, const sigset_t *mask, char **unmerged)
+{
+    AUTO_RUN_SESSION struct run_session life = {0};
+    struct outcome outcome = {.status = STATUS_FAILED};
+    int r = run_session_begin(&life, run);
+
+    if (r == 0)
+        outcome = run->options.sync ? run_synced(run, &life, mask) : run_sandbox(run, &life, mask);
+    else if (r == -EKEYREJECTED)
+        outcome.status = STATUS_NOT_EXECUTABLE;
+    *unmerged = run_session_end(&life, run, &outcome);
+    return outcome;
+}
+
+int run_start(struct run *run)
+{
+    AUTO_FREE char *unmerged = NULL;
+    int status = run_prepare(run);
+
+    if (status != 0)
+        return status;
+
+    /* From here on there is a session to look after, so no signal may end gym. */
+    sigset_t mask = job_block_signals();
+    struct outcome outcome = run_in_session(run, &mask, &unmerged);
+    if (outcome.interrupted)
+        job_die_interrupted();
+    if (unmerged && run->options.kind != RUN_ONCE)
+        run_offer(unmerged, &mask);
+    return outcome.status;
+}
+
+static int start(enum run_kind kind, char **words)
+{
+    AUTO_RUN struct run run = {.options.kind = kind};
+
+    if (run_options_parse(words, &run.options) < 0)
+        return STATUS_FAILED;
+    if (run.options.help)
+        return run_help_print(kind) < 0 ? STATUS_FAILED : 0;
+    return run_start(&run);
+}
+
+int command_interface(UNUSED int argc, char **argv)
+{
+    return start(RUN_INTERFACE, argv + 1);
+}
+
+int command_run(UNUSED int argc, char **argv)
+{
+    return start(RUN_ONCE, argv + 1);
+}
+
+int command_shell(UNUSED int argc, char **argv)
+{
+    return start(RUN_SHELL, argv + 1);
+}
+
+int command_resume(UNUSED int argc, char **argv)
+{
+    return start(RUN_RESUME, argv + 1);
+}

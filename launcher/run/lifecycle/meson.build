@@ -1,0 +1,12 @@
+launcher_libraries += static_library('run_lifecycle',
+  'build_spec.c',
+  'exit_prompt.c',
+  'exit_warnings.c',
+  'interactive_shell.c',
+  'join.c',
+  'lifecycle.c',
+  'prepare.c',
+  'run_session.c',
+  'select_session.c',
+  'shared_config.c',
+  kwargs: launcher_library_options)

@@ -1,0 +1,148 @@
+/* All that can go wrong before there is a session. */
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "review/changes/find_project.h"
+#include "run/agent/opencode/program.h"
+#include "run/gymsh/shell_service.h"
+#include "run/lifecycle/lifecycle.h"
+#include "run/sandbox/run_result.h"
+#include "run/spec/user.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static int check_streams(void)
+{
+    struct stat st;
+
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fstat(fd, &st) == 0 && S_ISDIR(st.st_mode))
+            return fail(-EISDIR, "a standard stream is a directory, which would lead out of the "
+                                 "sandbox; redirect it from a file, or use --bind-ro");
+    }
+    return 0;
+}
+
+/* A view of the home directory would show every key and login in it. */
+static int check_project(const char *project, const char *start_dir)
+{
+    AUTO_FREE char *home = user_home();
+
+    if (strcmp(project, "/") != 0 && !(home && path_is_within(home, project)))
+        return 0;
+    if (strcmp(project, start_dir) != 0)
+        return fail(-EPERM,
+                    "the git work tree around %s is %s, which holds your home directory and so "
+                    "cannot be a project; add --only-dir",
+                    start_dir, project);
+    return fail(-EPERM,
+                "%s holds your home directory, so it cannot be a project; go to a "
+                "project's folder, or name one with -C",
+                project);
+}
+
+static int find_project(struct run *run)
+{
+    int r = project_find(run->options.dir, run->options.only_dir, &run->project);
+
+    if (r < 0)
+        return r;
+    r = path_resolve(run->options.dir, &run->start_dir);
+    return r < 0 ? fail_errno(r, "cannot start in %s", run->options.dir)
+                 : check_project(run->project, run->start_dir);
+}
+
+/* Someone who asks for one of these counts on it. */
+static int check_mode(const struct run *run)
+{
+    const struct settings *settings = &run->settings;
+    const struct setting *host = vec_at(&settings->allow_hosts, 0);
+    const struct setting *image = settings_latest(settings, "sandbox", "image");
+    const char *mode = mode_name(settings->mode);
+
+    if (settings->mode != MODE_DOCKER && image && strcmp(image->origin, "--image") == 0)
+        return fail(-EINVAL, "the mode %s has no container for --image; add --mode docker", mode);
+    if (settings->mode == MODE_NONE && run->options.sync)
+        return fail(-EINVAL, "the mode none has no view for --sync to commit; use another mode");
+    if (settings->mode == MODE_NONE && run->options.discard)
+        return fail(-EINVAL, "the mode none writes the real project, so --discard could drop "
+                             "nothing; use another mode");
+    if (is_walled(settings->mode) || settings->network == NETWORK_OPEN)
+        return 0;
+    if (settings->network == NETWORK_CLOSED || host)
+        return fail(-EINVAL,
+                    "the mode %s cannot limit the network, as %s asks; use --mode process, or "
+                    "--network to do without the limit",
+                    mode, settings->network == NETWORK_CLOSED ? "--no-network" : host->origin);
+    return 0;
+}
+
+static int choose_shell(struct run *run)
+{
+    static const char *const fallbacks[] = {"/bin/bash", "/bin/sh"};
+    const char *shell = getenv("SHELL");
+
+    for (size_t i = 0; !shell || *shell != '/' || access(shell, X_OK) < 0; i++) {
+        if (i == LENGTH(fallbacks))
+            return fail(-ENOENT, "there is no shell to run; set SHELL");
+        shell = fallbacks[i];
+    }
+    run->shell = xstrdup(shell);
+    return 0;
+}
+
+static int find_command(struct run *run)
+{
+    if (run->options.kind == RUN_SHELL)
+        return choose_shell(run) < 0 ? STATUS_NOT_FOUND : 0;
+    if (run->options.command.count == 0)
+        return opencode_find(&run->opencode) < 0 ? STATUS_NOT_FOUND : 0;
+    int r = policy_check_argv(&run->settings, &run->options.command);
+    if (r < 0)
+        return r == -EPERM ? STATUS_NOT_EXECUTABLE : STATUS_FAILED;
+    return 0;
+}
+
+/* The default time limit is for a run that nobody is there to end. */
+static bool is_attended(enum run_kind kind)
+{
+    return kind == RUN_ACP || isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) ||
+           isatty(STDERR_FILENO);
+}
+
+static void drop_default_timeout(struct settings *settings)
+{
+    const struct setting *timeout = settings_latest(settings, "limits", "timeout");
+
+    if (timeout && timeout->built_in)
+        settings->timeout_ms = 0;
+}
+
+int run_prepare(struct run *run)
+{
+    enum run_kind kind = run->options.kind;
+
+    run->request.interactive = kind == RUN_INTERFACE || kind == RUN_RESUME;
+    run->request.serves_editor = kind == RUN_ACP;
+    if (opencode_read_arguments(&run->options.others, &run->request) < 0)
+        return STATUS_FAILED;
+    if (check_streams() < 0 || find_project(run) < 0)
+        return STATUS_FAILED;
+    if (settings_load(run->project, &run->options.settings, &run->settings) < 0)
+        return STATUS_FAILED;
+    if (is_attended(kind))
+        drop_default_timeout(&run->settings);
+    return check_mode(run) < 0 ? STATUS_FAILED : find_command(run);
+}
+
+void run_clear(struct run *run)
+{
+    run_options_clear(&run->options);
+    settings_clear(&run->settings);
+    opencode_request_clear(&run->request);
+    free(run->opencode);
+    free(run->shell);
+    free(run->project);
+    free(run->start_dir);
+}

@@ -1,0 +1,277 @@
+#include "run/lifecycle/run_session.h"
+
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/quote.h"
+#include "lib/str.h"
+#include "review/changes/kept_files.h"
+#include "review/merge/merge_log.h"
+#include "review/merge/review_lock.h"
+#include "review/trash/trash.h"
+#include "review/trash/trash_entry.h"
+#include "review/ui/summary.h"
+#include "run/agent/opencode/conversation.h"
+#include "run/gymsh/shell_service.h"
+#include "run/lifecycle/exit_warnings.h"
+#include "run/lifecycle/join.h"
+#include "run/lifecycle/select_session.h"
+#include "run/lifecycle/shared_config.h"
+#include "run/net/gateway.h"
+#include "session/event_log.h"
+
+#include <string.h>
+
+/* What the session is started to do; "" if that has yet to be typed. */
+static char *purpose_of(const struct run *run)
+{
+    if (run->options.kind == RUN_SHELL)
+        return xstrdup("shell");
+    if (run->options.kind == RUN_ACP)
+        return xstrdup("editor");
+    if (run->request.interactive)
+        return xstrdup(run->request.first_prompt ? run->request.first_prompt : "");
+    return run->opencode ? xstrdup(run->request.prompt) : quote_command(&run->options.command);
+}
+
+/* The summary is of all that has happened since the first command began, whichever prints it. */
+static void state_terms(const struct run_session *life, const struct run *run)
+{
+    json_t *terms = life->company.terms;
+
+    run_terms_state(run, terms);
+    json_set_text(terms, "options", run->options.repeated.data ?: "");
+    json_object_set_new(terms, "earlier_refusals", events_read(life->session, "host_refused"));
+    json_object_set_new(terms, "earlier_quota_hits", events_read(life->session, "quota"));
+}
+
+static int start_or_join(struct run_session *life, struct run *run, const char *dir)
+{
+    struct company *company = &life->company;
+
+    company_init(company);
+    int r = run_join(run, dir, company, &life->session);
+    if (r == 0 && !life->session)
+        r = session_start(dir, run->project, &run->settings, &life->session);
+    company->session = life->session;
+    if (r < 0)
+        return r;
+    if (!company->has_joined)
+        state_terms(life, run);
+    else if (run->options.command.count > 0 &&
+             policy_check_argv(&run->settings, &run->options.command) < 0)
+        return -EKEYREJECTED;
+    return 0;
+}
+
+int run_session_begin(struct run_session *life, struct run *run)
+{
+    AUTO_FREE char *purpose = purpose_of(run);
+    AUTO_FREE char *dir = NULL;
+    int r = run_locate(run, purpose, &dir);
+
+    if (r < 0)
+        return r;
+    r = start_or_join(life, run, dir);
+    if (r < 0)
+        return r;
+    if (life->session->is_new && *purpose) {
+        life->session->prompt = TAKE_PTR(purpose);
+        r = session_save(life->session);
+    }
+    if (r < 0)
+        return fail_errno(r, "cannot write the session in %s", dir);
+    return run_take_up_conversation(run, life->session);
+}
+
+void run_session_share(struct run_session *life, struct plan *plan)
+{
+    plan->company = &life->company;
+    plan->joins = life->company.has_joined && run_terms_mode(life->company.terms) == MODE_PROCESS;
+    if (!is_joinable(plan->mode))
+        company_announce(&life->company);
+}
+
+void run_session_log_start(const struct session *session, const struct plan *plan)
+{
+    AUTO_JSON json_t *fields = allocated(json_object());
+    AUTO_FREE char *command = quote_command(&plan->argv);
+
+    json_set_text(fields, "command", command);
+    json_set_text(fields, "mode", mode_name(plan->mode));
+    events_add(session, plan->company->has_joined ? "join" : "start", fields);
+}
+
+void run_session_log_exit(const struct session *session, int status)
+{
+    AUTO_JSON json_t *fields = allocated(json_object());
+
+    json_set_count(fields, "status", (uint64_t)status);
+    events_add(session, "exit", fields);
+}
+
+/* The first command's options made the sandbox what it is, whichever command ends last. */
+static char *options_to_repeat(const struct run_session *life, const struct run *run)
+{
+    AUTO_FREE char *firsts = json_get_text(life->company.terms, "options") ?: xstrdup("");
+    const char *own = run->options.repeated.data ?: "";
+
+    return xasprintf("%s%s", firsts, run->opencode && strcmp(own, firsts) != 0 ? own : "");
+}
+
+/* The interface has just printed `opencode -s ID`, which would not find the conversation. */
+static void print_way_back(const struct run_session *life, const struct run *run)
+{
+    AUTO_FREE char *flag = session_flag(life->session);
+    const char *name = starts_with(flag, "-n ") ? flag + strlen("-n ") : flag;
+    AUTO_FREE char *repeated = options_to_repeat(life, run);
+
+    fprintf(stderr, "\nTo continue the conversation%s:\n  gym resume %s%s\n",
+            run->request.interactive ? " (`opencode -s` would run outside the sandbox)" : "", name,
+            repeated);
+    if (!run->request.interactive)
+        fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
+}
+
+/* The summary then names this session in the command that raises the limit. */
+static bool has_hit_quota(const struct run_session *life)
+{
+    AUTO_JSON json_t *hits = events_read(life->session, "quota");
+
+    return !json_equal(hits, json_object_get(life->company.terms, "earlier_quota_hits"));
+}
+
+/* Not the work of another command; nor, for a mistyped command, that of earlier runs. */
+static bool may_discard(const struct run_session *life, const struct outcome *outcome)
+{
+    const struct session *session = life->session;
+
+    if (life->company.was_shared || session->lock_fd < 0)
+        return false;
+    if (session->is_new ||
+        (outcome->status != STATUS_NOT_FOUND && outcome->status != STATUS_NOT_EXECUTABLE))
+        return true;
+    log_warning("the command could not be run, so session %s is kept in spite of --discard",
+                session->name);
+    return false;
+}
+
+/* Its folder may hold the only copy of what that replaced. */
+static bool may_have_merge(const struct session *session)
+{
+    unsigned mark = mishap_mark();
+
+    return record_has_merge(session, NULL) || mishap_since(mark) < 0;
+}
+
+/* The dot-folders of HOME hold mostly caches, which are no reason for sessions to pile up. */
+static void remove_empty(struct session *session, bool quiet)
+{
+    AUTO_FREE char *flag = session_flag(session);
+    bool has_dot_folders = kept_files_exist(session);
+
+    if ((has_dot_folders && trash_home(session) < 0) || session_remove(session) < 0 || quiet)
+        return;
+    if (has_dot_folders)
+        fprintf(stderr, "No changes. For %d days, `gym restore %s` brings its HOME back.\n",
+                TRASH_DAYS, flag);
+    else
+        fputs("No changes.\n", stderr);
+}
+
+/* Returns whether it has listed unmerged work. */
+static bool sum_up(const struct run_session *life, const struct run *run,
+                   const struct outcome *outcome)
+{
+    struct session *session = life->session;
+    bool has_view = run->settings.mode != MODE_NONE;
+    bool is_silent = run->options.quiet || !has_view;
+    bool has_conversation = conversation_is_in(session, NULL);
+    bool is_anothers =
+        session->lock_fd < 0 || json_object_get(life->company.terms, TERM_MOUNTED_VIEW);
+    bool is_named = run->options.session.name || run->options.session.dir;
+    bool is_wanted = session->persist || is_named || is_anothers || has_conversation ||
+                     outcome->timed_out || outcome->view_failed || has_hit_quota(life) ||
+                     may_have_merge(session);
+    AUTO_REVIEW struct review review = {0};
+
+    if (is_wanted && is_silent)
+        return false;
+    bool is_known = review_glance(session, &review) == 0;
+    if (!is_wanted && is_known && review_is_empty(&review)) {
+        remove_empty(session, is_silent);
+        return false;
+    }
+    if (is_silent)
+        return false;
+    summary_print(stderr, session);
+    if (has_conversation)
+        print_way_back(life, run);
+    return is_known && !review_is_spent(&review);
+}
+
+static bool is_new_and_empty(struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+
+    return session->is_new && !conversation_is_in(session, NULL) && !may_have_merge(session) &&
+           review_glance(session, &review) == 0 && review_is_empty(&review);
+}
+
+static void discard(struct session *session, bool quiet)
+{
+    AUTO_FREE char *flag = session_flag(session);
+
+    if (is_new_and_empty(session))
+        remove_empty(session, quiet);
+    else if (trash_session(session) == 0 && session_remove(session) == 0 && !quiet)
+        fprintf(stderr,
+                "The changes were discarded. For %d days, `gym restore %s` brings them back.\n",
+                TRASH_DAYS, flag);
+}
+
+/* Returns whether this command was the last. */
+static bool leave(struct run_session *life, const struct run *run, const struct outcome *outcome)
+{
+    bool others_remain = company_leave(&life->company);
+
+    if (outcome->started && life->company.was_shared && run->options.discard)
+        log_warning("another command has joined session %s, so it is kept in spite of --discard",
+                    life->session->name);
+    if (outcome->started && others_remain && !run->options.quiet)
+        fprintf(stderr, "Session %s goes on: another command is still running in it.\n",
+                life->session->name);
+    return !others_remain;
+}
+
+char *run_session_end(struct run_session *life, const struct run *run,
+                      const struct outcome *outcome)
+{
+    struct session *session = life->session;
+
+    if (!session || !leave(life, run, outcome))
+        return NULL;
+    if (!outcome->started && !life->company.was_shared) {
+        if (session->is_new)
+            session_remove(session);
+        return NULL;
+    }
+    if (!run->options.quiet) {
+        notices_print(stderr, session);
+        gateway_print_refusals(stderr, session,
+                               json_object_get(life->company.terms, "earlier_refusals"));
+    }
+    /* A merge of this session may still be under way. */
+    AUTO_TURN struct turn turn = NO_TURN;
+    if (turn_take_session(session, &turn) < 0)
+        return NULL;
+    if (!run->options.discard || !may_discard(life, outcome))
+        return sum_up(life, run, outcome) ? xstrdup(session->dir) : NULL;
+    discard(session, run->options.quiet);
+    return NULL;
+}
+
+void run_session_clear(struct run_session *life)
+{
+    session_release(&life->session);
+    company_clear(&life->company);
+}

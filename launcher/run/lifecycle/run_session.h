@@ -1,0 +1,33 @@
+/* The life of a session around one run: chosen or made, then kept, summed up or removed. */
+#pragma once
+
+#include "lib/json.h"
+#include "run/lifecycle/lifecycle.h"
+#include "run/sandbox/join_group.h"
+#include "run/sandbox/run_result.h"
+#include "run/spec/spec.h"
+
+struct run_session {
+    struct session *session; /* locked, unless it was running already */
+    struct company company;
+};
+
+#define AUTO_RUN_SESSION AUTO(run_session_clear)
+
+/*
+ * Starts the session or joins it (join.h). For `gym resume`, this sets run->request.resumes.
+ * Logs its failures; -EKEYREJECTED if the rules of a running session block the command.
+ */
+int run_session_begin(struct run_session *life, struct run *run);
+/* Tells a finished plan who else is in the session. */
+void run_session_share(struct run_session *life, struct plan *plan);
+void run_session_log_start(const struct session *session, const struct plan *plan);
+void run_session_log_exit(const struct session *session, int status);
+/*
+ * Unless other commands remain in the session, removes it or keeps it, and says which on standard
+ * error. If that summary has listed unmerged work, returns the session's directory, for the caller
+ * to free; else NULL.
+ */
+char *run_session_end(struct run_session *life, const struct run *run,
+                      const struct outcome *outcome);
+void run_session_clear(struct run_session *life);

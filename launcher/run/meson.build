@@ -1,0 +1,8 @@
+subdir('acp')
+subdir('agent')
+subdir('backend')
+subdir('gymsh')
+subdir('lifecycle')
+subdir('net')
+subdir('sandbox')
+subdir('spec')

@@ -1,0 +1,88 @@
+#include "run/net/gateway.h"
+
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/process.h"
+#include "lib/socket.h"
+#include "run/net/listeners.h"
+#include "run/net/netns_helper.h"
+#include "run/net/server.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+
+/* The gateway's whole life. Its one message on the lifeline is the result of its start. */
+static void live(const struct net_plan *plan, const struct session *session, pid_t init, int porter,
+                 int lifeline)
+{
+    static struct vec doors;
+
+    process_withdraw("gym-gateway");
+    /* Holding the session's lock or the view's descriptor would keep those alive. */
+    close_all_but(STDERR_FILENO + 1, (int[]){session->dir_fd, lifeline, porter}, 3);
+    porter_adopt(porter);
+    int r = doors_open(plan, init, &doors);
+    process_release_streams();
+    send(lifeline, &r, sizeof r, MSG_NOSIGNAL);
+    if (r == 0)
+        server_run(plan, session, &doors, lifeline);
+    porter_stop();
+}
+
+static int await_start(int lifeline)
+{
+    int result;
+
+    if (TEMP_FAILURE_RETRY(recv(lifeline, &result, sizeof result, 0)) != sizeof result)
+        return fail(-EIO, "the sandbox's network gateway died as it started");
+    return result;
+}
+
+int gateway_start(const struct net_plan *plan, const struct session *session, pid_t init,
+                  int porter, struct gateway *gateway)
+{
+    AUTO_CLOSE int near_end = -1;
+    AUTO_CLOSE int far_end = -1;
+
+    if ((!init || plan->is_shared) && plan->published.count == 0)
+        return 0;
+    int r = socket_pair(&near_end, &far_end);
+    pid_t pid = r < 0 ? r : checked(fork());
+    if (pid == 0) {
+        live(plan, session, init, porter, far_end);
+        _exit(EXIT_SUCCESS);
+    }
+    close_fd(&far_end);
+    if (pid < 0)
+        return fail_errno(pid, "cannot start the sandbox's network gateway");
+    *gateway = (struct gateway){pid, take_fd(&near_end)};
+    r = await_start(gateway->lifeline);
+    if (r < 0)
+        gateway_stop(gateway);
+    return r;
+}
+
+void gateway_stop(struct gateway *gateway)
+{
+    int status = 0;
+
+    if (gateway->pid == 0)
+        return;
+    /* Unlike close(), this tells even if another child of gym's has inherited the descriptor. */
+    shutdown(gateway->lifeline, SHUT_RDWR);
+    kill(gateway->pid, SIGCONT);
+    TEMP_FAILURE_RETRY(waitpid(gateway->pid, &status, 0));
+    if (WIFSIGNALED(status))
+        log_warning("the sandbox's network gateway died (%s), which closed the allowed hosts and "
+                    "published ports; the next start has them again",
+                    strsignal(WTERMSIG(status)));
+    gateway_abandon(gateway);
+}
+
+void gateway_abandon(struct gateway *gateway)
+{
+    if (gateway->pid != 0)
+        close(gateway->lifeline);
+    *gateway = (struct gateway){0};
+}

@@ -1,0 +1,27 @@
+/* Tells the session's log of each host once, and of a bounded number. Threads may share it. */
+#pragma once
+
+#include "run/net/endpoint.h"
+#include "session/session.h"
+
+#include <pthread.h>
+
+/* The "reason" of a "host_refused" event. */
+#define REFUSED_UNLISTED "not allowed"
+#define REFUSED_PRIVATE "private address"
+#define REFUSED_SPECIAL "reserved address"
+#define REFUSED_CLOSED "no network"
+#define REFUSED_MALFORMED "malformed name"
+
+struct ledger {
+    const struct session *session;
+    pthread_mutex_t lock;
+    struct vec reached;
+    struct vec refused;
+};
+
+void ledger_reached(struct ledger *ledger, const struct endpoint *target);
+/* A malformed name is recorded as an empty one. */
+void ledger_refused(struct ledger *ledger, const struct endpoint *target, const char *reason);
+/* What was refused, why, and the flag that allows it, for the caller to free. */
+char *refusal_explain(const struct endpoint *target, const char *reason);

@@ -1,0 +1,181 @@
+#include "run/net/http_request.h"
+
+#include "lib/alloc.h"
+#include "lib/number.h"
+
+#include <string.h>
+
+#define TOKEN_CHARACTERS                                                                           \
+    "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+
+/* They speak to this proxy, or are written anew. */
+static const char *const DROPPED_HEADERS[] = {
+    "Connection", "Host", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "TE", "Upgrade",
+};
+
+size_t head_length(const char *bytes, size_t length)
+{
+    const char *end = bytes + length;
+
+    for (const char *at = bytes; at < end && (at = memchr(at, '\n', (size_t)(end - at)));) {
+        at++;
+        at += at < end && *at == '\r';
+        if (at < end && *at == '\n')
+            return (size_t)(at + 1 - bytes);
+    }
+    return 0;
+}
+
+static bool has_stray_control(const char *head, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)head[i];
+        bool ends_line = c == '\n' || (c == '\r' && head[i + 1] == '\n');
+        if ((c < ' ' || c == 0x7f) && c != '\t' && !ends_line)
+            return true;
+    }
+    return false;
+}
+
+static bool is_token(const char *text)
+{
+    return *text && !text[strspn(text, TOKEN_CHARACTERS)];
+}
+
+/* Cuts the next line out of a head, which always ends in an empty one. */
+static char *take_line(char **rest)
+{
+    char *line = strsep(rest, "\n");
+
+    *strchrnul(line, '\r') = '\0';
+    return line;
+}
+
+static char *trim(char *text)
+{
+    text += strspn(text, " \t");
+    for (char *end = text + strlen(text); end > text && strchr(" \t", end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+static enum request_status take_target(struct request *request, const char *target)
+{
+    struct url url;
+
+    if (request->tunnel) {
+        if (!endpoint_parse(target, &url.endpoint) || !url.endpoint.port)
+            return REQUEST_BAD_HOST;
+        request->target = url.endpoint;
+        return REQUEST_COMPLETE;
+    }
+    if (strncasecmp(target, "http://", strlen("http://")) != 0 || strchr(target, '\t'))
+        return REQUEST_MALFORMED;
+    if (!url_parse(target, &url) || url.user)
+        return REQUEST_BAD_HOST;
+    request->target = url.endpoint;
+    request->path = url.path;
+    return REQUEST_COMPLETE;
+}
+
+static enum request_status take_first_line(struct request *request, char *line)
+{
+    request->method = strsep(&line, " ");
+    const char *target = strsep(&line, " ");
+    request->version = line;
+
+    if (!line || !is_token(request->method) ||
+        (strcmp(line, "HTTP/1.1") != 0 && strcmp(line, "HTTP/1.0") != 0))
+        return REQUEST_MALFORMED;
+    request->tunnel = strcasecmp(request->method, "CONNECT") == 0;
+    return take_target(request, target);
+}
+
+/* A body's end may be stated once, and in a way that the request's version knows. */
+static bool take_framing(struct request *request, const char *name, const char *value, bool *framed)
+{
+    bool chunked = strcasecmp(name, "Transfer-Encoding") == 0;
+
+    if (!chunked && strcasecmp(name, "Content-Length") != 0)
+        return true;
+    if (*framed)
+        return false;
+    *framed = true;
+    request->body.part = chunked ? BODY_SIZE_START : BODY_COUNTED;
+    if (chunked)
+        return strcasecmp(value, "chunked") == 0 && strcmp(request->version, "HTTP/1.1") == 0;
+    return count_parse(value, &request->body.left) == 0;
+}
+
+static void keep_header(struct request *request, const char *name, const char *value)
+{
+    for (size_t i = 0; i < LENGTH(DROPPED_HEADERS); i++) {
+        if (strcasecmp(name, DROPPED_HEADERS[i]) == 0)
+            return;
+    }
+    AUTO_FREE char *line = xasprintf("%s: %s\r\n", name, value);
+    buf_add_string(&request->headers, line);
+}
+
+static enum request_status take_headers(struct request *request, char *rest)
+{
+    bool framed = false;
+
+    for (char *line; *(line = take_line(&rest));) {
+        const char *name = strsep(&line, ":");
+        if (!line || !is_token(name))
+            return REQUEST_MALFORMED;
+        const char *value = trim(line);
+        if (!take_framing(request, name, value, &framed))
+            return REQUEST_MALFORMED;
+        keep_header(request, name, value);
+    }
+    return REQUEST_COMPLETE;
+}
+
+enum request_status request_parse(const char *bytes, size_t length, struct request *request)
+{
+    request->length = head_length(bytes, length < MAX_HEAD_SIZE ? length : MAX_HEAD_SIZE);
+    if (request->length == 0)
+        return length < MAX_HEAD_SIZE ? REQUEST_PARTIAL : REQUEST_TOO_LARGE;
+    if (has_stray_control(bytes, request->length))
+        return REQUEST_MALFORMED;
+    char *rest = request->text = xstrndup(bytes, request->length);
+    enum request_status status = take_first_line(request, take_line(&rest));
+
+    return status == REQUEST_COMPLETE ? take_headers(request, rest) : status;
+}
+
+static char *format_plain(const struct request *request, const char *authorization)
+{
+    struct endpoint target = request->target;
+
+    if (target.port == HTTP_PORT)
+        target.port = 0;
+    struct endpoint_text host = endpoint_format(&target);
+    AUTO_FREE char *origin = authorization ? xasprintf("http://%s", host.text) : xstrdup("");
+    return xasprintf("%s %s%s%s %s\r\nHost: %s\r\n%s%sConnection: close\r\n\r\n", request->method,
+                     origin, *request->path == '/' ? "" : "/", request->path, request->version,
+                     host.text, request->headers.length ? request->headers.data : "",
+                     authorization ? authorization : "");
+}
+
+void request_format(const struct request *request, const char *authorization, struct buf *head)
+{
+    struct endpoint_text host = endpoint_format(&request->target);
+    AUTO_FREE char *text = NULL;
+
+    if (!request->tunnel)
+        text = format_plain(request, authorization);
+    else if (authorization)
+        text = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", host.text, host.text,
+                         authorization);
+    buf_add_string(head, text ? text : "");
+}
+
+void request_clear(struct request *request)
+{
+    free(request->text);
+    buf_clear(&request->headers);
+    *request = (struct request){0};
+}

@@ -1,0 +1,240 @@
+#include "run/net/proxy.h"
+
+#include "lib/alloc.h"
+#include "lib/str.h"
+#include "run/net/http_request.h"
+#include "run/net/pump.h"
+#include "run/net/tcp.h"
+#include "run/net/upstream.h"
+
+#include <netdb.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BAD_REQUEST "400 Bad Request"
+#define FORBIDDEN "403 Forbidden"
+#define HEAD_TOO_LARGE "431 Request Header Fields Too Large"
+#define BAD_GATEWAY "502 Bad Gateway"
+#define UNAVAILABLE "503 Service Unavailable"
+
+enum {
+    HEAD_PATIENCE_MS = 30000,
+    PARTING_PATIENCE_MS = 2000,
+    MAX_MESSAGE_SIZE = 1024,
+};
+
+struct exchange {
+    const struct net_plan *plan;
+    struct ledger *ledger;
+    int client;
+    struct buf received; /* from the client: the head, and whatever came with it */
+    struct request request;
+    struct reply reply;
+    struct endpoint_text target;
+};
+
+/* The message is in the status line too: of a refused tunnel, clients show nothing else. */
+static void send_answer(int client, const char *status, const char *message)
+{
+    AUTO_FREE char *body = xasprintf("gym: %s\n", message);
+    AUTO_FREE char *answer = xasprintf("HTTP/1.1 %s (gym: %s)\r\nContent-Type: text/plain\r\n"
+                                       "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
+                                       status, message, strlen(body), body);
+
+    send(client, answer, strlen(answer), MSG_NOSIGNAL);
+    shutdown(client, SHUT_WR);
+}
+
+/* Answers the client, and returns a negative errno. */
+PRINTF(3, 4)
+static int refuse(struct exchange *exchange, const char *status, const char *format, ...)
+{
+    int64_t deadline = deadline_in(PARTING_PATIENCE_MS);
+    char message[MAX_MESSAGE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    send_answer(exchange->client, status, message);
+    /* Closing on a client that is still sending would reset it before it reads the answer. */
+    do {
+        exchange->received.length = 0;
+    } while (stream_receive(exchange->client, &exchange->received, deadline) > 0);
+    return -ECONNREFUSED;
+}
+
+static int refuse_host(struct exchange *exchange, const char *reason)
+{
+    AUTO_FREE char *explanation = refusal_explain(&exchange->request.target, reason);
+
+    ledger_refused(exchange->ledger, &exchange->request.target, reason);
+    return refuse(exchange, FORBIDDEN, "the sandbox refused a connection to %s", explanation);
+}
+
+static int read_request(struct exchange *exchange)
+{
+    int64_t deadline = deadline_in(HEAD_PATIENCE_MS);
+    struct buf *received = &exchange->received;
+    enum request_status status = REQUEST_PARTIAL;
+
+    while (status == REQUEST_PARTIAL) {
+        if (stream_receive(exchange->client, received, deadline) <= 0)
+            return -ECONNABORTED;
+        status = request_parse(received->data, received->length, &exchange->request);
+    }
+    if (status == REQUEST_TOO_LARGE)
+        return refuse(exchange, HEAD_TOO_LARGE, "the head is over %d bytes", MAX_HEAD_SIZE);
+    if (status == REQUEST_MALFORMED)
+        return refuse(exchange, BAD_REQUEST,
+                      "this proxy takes well-formed CONNECT and http:// requests");
+    if (status == REQUEST_BAD_HOST)
+        return refuse_host(exchange, REFUSED_MALFORMED);
+    exchange->target = endpoint_format(&exchange->request.target);
+    return 0;
+}
+
+/* Looks the target up once, and leaves the addresses that may be connected to. */
+static int check_target(struct exchange *exchange, bool chained, struct addresses *addresses)
+{
+    const struct endpoint *target = &exchange->request.target;
+    const struct net_rule *rule = net_plan_find(exchange->plan, target);
+
+    if (!rule)
+        return refuse_host(exchange, exchange->plan->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
+    if (chained && rule->configured)
+        return 0;
+    int error = addresses_resolve(target, addresses);
+    /* Behind a proxy, this machine often knows no outside names. */
+    if (error && chained)
+        return 0;
+    if (error)
+        return refuse(exchange, BAD_GATEWAY, "cannot find %s: %s", target->host,
+                      gai_strerror(error));
+    size_t found = addresses->count;
+    bool is_special = address_classify(&addresses->items[0]) == ADDRESS_SPECIAL;
+    addresses_filter(addresses, rule);
+    /* A proxy picks an address for itself, so all of them must do. */
+    if (addresses->count == 0 || (chained && addresses->count < found))
+        return refuse_host(exchange, is_special ? REFUSED_SPECIAL : REFUSED_PRIVATE);
+    return 0;
+}
+
+static int reach_server(struct exchange *exchange, const struct addresses *addresses)
+{
+    int fd = stream_connect(addresses, stream_socket);
+
+    if (fd < 0)
+        return refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
+                      strerror(-fd));
+    return fd;
+}
+
+static int reach_proxy(struct exchange *exchange, const char *url, struct upstream_proxy *proxy)
+{
+    struct addresses addresses;
+
+    if (!upstream_proxy_parse(url, proxy))
+        return refuse(exchange, BAD_GATEWAY, "the user's own proxy is no http:// proxy");
+    int error = addresses_resolve(&proxy->endpoint, &addresses);
+    int fd = error ? -EHOSTUNREACH : stream_connect(&addresses, stream_socket);
+    if (fd < 0)
+        return refuse(exchange, BAD_GATEWAY, "cannot connect to the user's own proxy: %s",
+                      error ? gai_strerror(error) : strerror(-fd));
+    return fd;
+}
+
+/* The status of a proxy's answer, or 0 if it gave none. */
+static long read_status(int proxy, struct buf *answer, int64_t deadline)
+{
+    do {
+        if (answer->length > MAX_HEAD_SIZE || stream_receive(proxy, answer, deadline) <= 0)
+            return 0;
+    } while (head_length(answer->data, answer->length) == 0);
+    if (!starts_with(answer->data, "HTTP/"))
+        return 0;
+    return strtol(strchrnul(answer->data, ' '), NULL, 10);
+}
+
+/*
+ * No byte of the client's reaches the user's proxy before it has agreed, or it would read them as
+ * another request. Nor does its answer reach the client, for it may quote the password.
+ */
+static int extend_tunnel(struct exchange *exchange, const char *authorization, struct flow *inward)
+{
+    int64_t deadline = deadline_in(HEAD_PATIENCE_MS);
+    AUTO_BUF struct buf head = {0};
+    AUTO_BUF struct buf answer = {0};
+
+    request_format(&exchange->request, authorization, &head);
+    int r = stream_send(inward->from, head.data, head.length, deadline);
+    long status = r < 0 ? 0 : read_status(inward->from, &answer, deadline);
+    if (status == 0)
+        return refuse(exchange, BAD_GATEWAY, "the user's own proxy gave no answer");
+    if (status / 100 != 2)
+        return refuse(exchange, BAD_GATEWAY, "the user's own proxy answered %ld for %s", status,
+                      exchange->target.text);
+    size_t length = head_length(answer.data, answer.length);
+    flow_add(inward, answer.data + length, answer.length - length);
+    return 0;
+}
+
+static void converse(struct exchange *exchange, int server, const char *authorization)
+{
+    struct request *request = &exchange->request;
+    struct flow outward = {.from = exchange->client};
+    struct flow inward = {.from = server};
+
+    if (request->tunnel) {
+        buf_add_string(&inward.pending, "HTTP/1.1 200 Connection established\r\n\r\n");
+        if (authorization && extend_tunnel(exchange, authorization, &inward) < 0) {
+            buf_clear(&inward.pending);
+            return;
+        }
+    } else {
+        request_format(request, authorization, &outward.pending);
+        outward.body = &request->body;
+        inward.reply = &exchange->reply;
+    }
+    flow_add(&outward, exchange->received.data + request->length,
+             exchange->received.length - request->length);
+    ledger_reached(exchange->ledger, &request->target);
+    relay(&outward, &inward);
+}
+
+static void serve_request(struct exchange *exchange)
+{
+    const struct request *request = &exchange->request;
+    const char *url = upstream_choose(&exchange->plan->upstream, &request->target, request->tunnel);
+    AUTO_UPSTREAM_PROXY struct upstream_proxy proxy = {0};
+    struct addresses addresses;
+
+    if (check_target(exchange, url, &addresses) < 0)
+        return;
+    /* Its answer would be the request as the user's proxy got it, password included. */
+    if (url && strcasecmp(request->method, "TRACE") == 0) {
+        refuse(exchange, FORBIDDEN, "TRACE does not pass through the user's own proxy");
+        return;
+    }
+    AUTO_CLOSE int server =
+        url ? reach_proxy(exchange, url, &proxy) : reach_server(exchange, &addresses);
+    if (server >= 0)
+        converse(exchange, server, proxy.authorization);
+}
+
+void proxy_serve(int client, const struct net_plan *plan, struct ledger *ledger)
+{
+    struct exchange exchange = {.plan = plan, .ledger = ledger, .client = client};
+
+    if (read_request(&exchange) == 0)
+        serve_request(&exchange);
+    request_clear(&exchange.request);
+    buf_clear(&exchange.reply.held);
+    buf_clear(&exchange.received);
+}
+
+void proxy_turn_away(int client)
+{
+    send_answer(client, UNAVAILABLE, "the sandbox has too many open connections");
+}

@@ -1,0 +1,29 @@
+/* Copies bytes both ways between two sockets. */
+#pragma once
+
+#include "lib/buf.h"
+#include "run/net/http_body.h"
+#include "run/net/http_response.h"
+
+#include <stdbool.h>
+
+/* One direction. */
+struct flow {
+    int from;
+    struct buf pending;  /* goes to the other socket first; relay() frees it */
+    struct body *body;   /* if not NULL, nothing passes after its end */
+    struct reply *reply; /* if not NULL, what passes is the answer to a plain request */
+
+    size_t sent; /* of `pending` */
+    bool at_end;
+    bool ended; /* and the other socket has been told */
+};
+
+/* Queues bytes that were read from the flow's socket before the relay began. */
+void flow_add(struct flow *flow, const char *bytes, size_t length);
+/*
+ * Returns when both flows have ended, or one of the sockets has broken; then closing the other
+ * resets it, so that a transfer that was cut short cannot pass for a whole one. It reads no faster
+ * than the other side takes, and hands the end of one direction on while the other continues.
+ */
+void relay(struct flow *a, struct flow *b);

@@ -1,0 +1,159 @@
+#include "run/sandbox/detached_mount.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+enum {
+    /* An empty file takes kernel memory too, so the number of files is bounded with the size. */
+    BYTES_PER_FILE = 4096,
+    SPARE_FILES = 1024,
+};
+
+struct fs_option {
+    const char *key;
+    const char *value; /* NULL for a flag */
+};
+
+/* `options` ends with a NULL key. */
+static int new_file_system(const char *type, const struct fs_option *options, unsigned attributes)
+{
+    AUTO_CLOSE int fs = checked(fsopen(type, FSOPEN_CLOEXEC));
+
+    if (fs < 0)
+        return fs;
+    for (; options->key; options++) {
+        unsigned command = options->value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG;
+        if (fsconfig(fs, command, options->key, options->value, 0) < 0)
+            return negative_errno();
+    }
+    if (fsconfig(fs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return negative_errno();
+    return checked(fsmount(fs, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID));
+}
+
+int tree_in_memory(const char *mode, uint64_t size)
+{
+    AUTO_FREE char *bytes = xasprintf("%" PRIu64, size);
+    AUTO_FREE char *files = xasprintf("%" PRIu64, size ? size / BYTES_PER_FILE + SPARE_FILES : 0);
+    const struct fs_option options[] = {{"mode", mode}, {"size", bytes}, {"nr_inodes", files}, {0}};
+
+    return new_file_system("tmpfs", options, MOUNT_ATTR_NODEV);
+}
+
+int tree_of_view(int device, bool read_only)
+{
+    AUTO_FREE char *fd = xasprintf("%d", device);
+    AUTO_FREE char *uid = xasprintf("%u", geteuid());
+    AUTO_FREE char *gid = xasprintf("%u", getegid());
+    const struct fs_option options[] = {{"source", "gymfs"},
+                                        {"subtype", "gymfs"},
+                                        {"fd", fd},
+                                        {"rootmode", "40000"},
+                                        {"user_id", uid},
+                                        {"group_id", gid},
+                                        {"default_permissions", NULL},
+                                        {read_only ? "ro" : NULL, NULL},
+                                        {0}};
+
+    return new_file_system("fuse", options, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
+}
+
+int tree_copy(int dir_fd, const char *path, unsigned attributes)
+{
+    struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID};
+    AUTO_CLOSE int tree =
+        checked(open_tree(dir_fd, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE));
+
+    if (tree < 0)
+        return tree;
+    if (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change) < 0)
+        return negative_errno();
+    return take_fd(&tree);
+}
+
+static int text_file(const char *text, int store_fd, unsigned attributes)
+{
+    int r = replace_file(store_fd, "text", text, strlen(text), false);
+
+    return r < 0 ? r : tree_copy(store_fd, "text", attributes);
+}
+
+/* The layers go by descriptor: overlayfs gives commas and colons in a path a meaning. */
+static int overlay(const char *source, int store_fd, unsigned attributes)
+{
+    AUTO_CLOSE int lower_fd = checked(open(source, O_PATH | O_DIRECTORY | O_CLOEXEC));
+
+    if (lower_fd < 0)
+        return lower_fd;
+    if (mkdirat(store_fd, "work", 0700) < 0)
+        return negative_errno();
+    struct fd_path lower = fd_path(lower_fd);
+    struct fd_path store = fd_path(store_fd);
+    AUTO_FREE char *upper = path_join(store.text, TREE_UPPER);
+    AUTO_FREE char *work = xasprintf("%s/work", store.text);
+    const struct fs_option options[] = {
+        {"lowerdir", lower.text}, {"upperdir", upper}, {"workdir", work}, {"userxattr", NULL}, {0}};
+    return new_file_system("overlay", options, MOUNT_ATTR_NODEV | attributes);
+}
+
+static int cover(int store_fd)
+{
+    int r = checked(mkdirat(store_fd, "empty", 0755));
+
+    return r < 0 ? r : tree_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+}
+
+/* Through an overlay, a socket leads nowhere. What cannot lie under one, such as vfat, stays out.
+ */
+static int sealed_layer(const char *source, int store_fd)
+{
+    int tree = overlay(source, store_fd, MOUNT_ATTR_RDONLY);
+
+    return tree < 0 ? cover(store_fd) : tree;
+}
+
+int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
+{
+    static const struct fs_option none[] = {{0}};
+    static const struct fs_option ptys[] = {{"mode", "620"}, {"ptmxmode", "666"}, {0}};
+
+    switch (mount->kind) {
+    case MOUNT_READ_ONLY:
+        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+    case MOUNT_READ_WRITE:
+        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
+    case MOUNT_OVERLAY:
+        return overlay(mount->source, store_fd, 0);
+    case MOUNT_SEALED:
+        return sealed_layer(mount->source, store_fd);
+    case MOUNT_DEVICE:
+        /* The device can still be written, but its owner cannot chmod the host's node. */
+        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_RDONLY);
+    case MOUNT_SCRATCH:
+        return tree_in_memory("700", plan->scratch_size);
+    case MOUNT_COVER:
+        return cover(store_fd);
+    case MOUNT_TEXT:
+        return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+    case MOUNT_DRAFT:
+        return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV);
+    case MOUNT_PROC:
+        return new_file_system("proc", none, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
+    case MOUNT_PTYS:
+        return new_file_system("devpts", ptys, MOUNT_ATTR_NOEXEC);
+    case MOUNT_VIEW:
+    case MOUNT_GIT_VIEW:
+    case MOUNT_HOME:
+    case MOUNT_PARENT:
+    case MOUNT_LINK:
+        break;
+    }
+    return -EINVAL;
+}

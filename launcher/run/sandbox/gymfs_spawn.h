@@ -1,0 +1,20 @@
+/* The gymfs process that serves a sandbox's view. It runs on the host, out of the sandbox's reach.
+ */
+#pragma once
+
+#include "session/session.h"
+
+struct daemon_flags {
+    bool user_is_root; /* the view was mounted in a user namespace that calls the user 0 */
+    bool unwatched;    /* its project is not worth one of the user's few inotify instances */
+};
+
+/*
+ * Starts it in a session of its own, where no signal of the terminal arrives, and returns a pidfd
+ * that becomes readable when it exits. It shares the session's lock. Logs its failures.
+ */
+int daemon_start(const struct session *session, int fuse_fd, struct daemon_flags flags);
+/* Waits for it to exit, once the sandbox is gone. It may be the child of another gym. */
+void daemon_await(int pidfd);
+/* The same for its parent. Logs and fails unless it ended well. */
+int daemon_finish(int pidfd);

@@ -1,0 +1,14 @@
+/* Makes one tree of plain files hold what another does. */
+#pragma once
+
+#include "lib/vec.h"
+
+/*
+ * The paths in `spared`, which is sorted, are left as they are on both sides, and the directories
+ * on the way to them are never removed. Files become hard links where they can, and else copies.
+ * Their owner can read and write all that arrives; special files do not. Returns 1 if anything
+ * but those directories has changed, else 0. It may be cut off and called again.
+ */
+int mirror_tree(int from, int to, const struct vec *spared);
+/* The same, but what `to` alone has, or has in a later version, stays. */
+int mirror_newer(int from, int to, const struct vec *spared);

@@ -1,0 +1,125 @@
+#include "run/sandbox/namespaces.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "run/sandbox/probes.h"
+#include "run/sandbox/seccomp.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+static const char *cause_of_denial(int error)
+{
+    if (error == -ENOSPC)
+        return "The limit on namespaces is 0 or used up. Root can raise it: "
+               "sysctl user.max_user_namespaces=15000";
+    if (probe_sysctl("kernel/unprivileged_userns_clone") == 0)
+        return "They are switched off for ordinary users. Root can allow them: "
+               "sysctl kernel.unprivileged_userns_clone=1";
+    if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
+        return "AppArmor restricts them. Root can give gym a profile with the rule `userns,` or "
+               "lift the restriction: sysctl kernel.apparmor_restrict_unprivileged_userns=0";
+    return "A container, a chroot or another sandbox around gym usually forbids them: run gym "
+           "outside it, or let it create user namespaces and mounts.";
+}
+
+static int explain(const struct plan *plan, int error)
+{
+    if (error == -ENOMEM || error == -EAGAIN || error == -EMFILE)
+        return fail_errno(error, "cannot start the sandbox");
+    return fail(error,
+                "the sandbox needs user namespaces, which are denied here (%s).\n%s\n"
+                "`gym doctor` checks this machine.%s",
+                strerror(-error), cause_of_denial(error), plan->advice ?: "");
+}
+
+pid_t confine_fork(const struct plan *plan)
+{
+    unsigned long flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
+                          (plan->joins ? CLONE_PARENT : CLONE_NEWUSER) |
+                          (plan->host_network || plan->net.is_shared ? 0 : CLONE_NEWNET);
+    pid_t pid = checked((pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL));
+
+    return pid < 0 ? explain(plan, pid) : pid;
+}
+
+static int write_text(const char *path, const char *text)
+{
+    AUTO_CLOSE int fd = checked(open(path, O_WRONLY | O_CLOEXEC));
+
+    return fd < 0 ? fd : write_all(fd, text, strlen(text));
+}
+
+static int map_ids(uid_t uid, gid_t gid)
+{
+    AUTO_FREE char *users = xasprintf("%u %u 1", uid, uid);
+    AUTO_FREE char *groups = xasprintf("%u %u 1", gid, gid);
+    int r = write_text("/proc/self/setgroups", "deny");
+
+    if (r == 0)
+        r = write_text("/proc/self/uid_map", users);
+    return r < 0 ? r : write_text("/proc/self/gid_map", groups);
+}
+
+static int raise_loopback(void)
+{
+    struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
+    AUTO_CLOSE int fd = checked(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+
+    return fd < 0 ? fd : checked(ioctl(fd, SIOCSIFFLAGS, &request));
+}
+
+int confine_furnish(const struct plan *plan, uid_t uid, gid_t gid)
+{
+    int r = plan->joins ? 0 : map_ids(uid, gid);
+
+    /* What the host mounts later stays out: it would not be read-only. */
+    if (r == 0)
+        r = checked(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
+    if (r == 0)
+        r = checked(sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)));
+    if (r == 0 && !plan->host_network)
+        r = raise_loopback();
+    /* AppArmor lets the namespaces be made, and denies what is done in them. */
+    return r < 0 ? explain(plan, r) : 0;
+}
+
+/*
+ * With the bounding set empty, not even uid 0 gets a capability back from execve(). An ordinary
+ * user outside a namespace may not empty it, and no_new_privs stands in.
+ */
+static int drop_capabilities(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+
+    for (unsigned long capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++) {
+        if (prctl(PR_CAPBSET_DROP, capability) < 0 && errno != EPERM)
+            return negative_errno();
+    }
+    return checked((int)syscall(SYS_capset, &header, none));
+}
+
+int confine_seal(void)
+{
+    /* This process is a copy of gym: its memory and its environment are not for the command. */
+    int r = checked(prctl(PR_SET_DUMPABLE, 0UL));
+
+    if (r == 0)
+        r = drop_capabilities();
+    if (r == 0)
+        r = checked(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL));
+    if (r == 0)
+        r = filter_install();
+    return r < 0 ? fail_errno(r, "cannot drop the sandbox's privileges") : 0;
+}

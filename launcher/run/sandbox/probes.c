@@ -1,0 +1,103 @@
+#include "run/sandbox/probes.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+enum {
+    LONGEST_MESSAGES = 1 << 16
+};
+
+/* AppArmor lets the namespaces be made, and denies what is done in them. */
+int probe_namespaces(void)
+{
+    pid_t child = fork();
+
+    if (child == 0) {
+        bool works = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+                     mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
+        _exit(works ? 0 : errno);
+    }
+    int status = child < 0 ? negative_errno() : process_wait(child);
+    return status > 0 ? -status : status;
+}
+
+int probe_fuse(void)
+{
+    AUTO_CLOSE int fd = checked(open("/dev/fuse", O_RDWR | O_CLOEXEC));
+
+    return fd < 0 ? fd : 0;
+}
+
+long probe_sysctl(const char *name)
+{
+    AUTO_FREE char *path = path_join("/proc/sys", name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char text[32] = "";
+
+    return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : -1;
+}
+
+static int call_gym(const char *dir, char *const *options, int messages_fd)
+{
+    AUTO_STRINGS struct vec argv = {0};
+    AUTO_FREE char *gym = NULL;
+    int r = program_own(&gym);
+
+    if (r < 0)
+        return r;
+    argv_add(&argv, WORDS(gym, "run", "-q", "--only-dir", "-C", "project", "--session-dir",
+                          "session", "--config", "gym.ini"));
+    argv_add(&argv, (const char *const *)options);
+    argv_add(&argv, WORDS("--", "/bin/sh", "-c", ":"));
+    return process_call(
+        &(struct launch){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, messages_fd}});
+}
+
+static int run_in(const char *dir, int dir_fd, char *const *options, struct buf *messages)
+{
+    /* It is the machine that is on trial, not the user's rules. */
+    static const char settings[] = "[sandbox]\npersist = false\n[bash]\nenabled = true\n";
+    AUTO_CLOSE int log = checked(openat(dir_fd, "log", O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    int r = log < 0 ? log : checked(mkdirat(dir_fd, "project", 0700));
+
+    if (r == 0)
+        r = replace_file(dir_fd, "gym.ini", settings, strlen(settings), false);
+    if (r == 0)
+        r = call_gym(dir, options, log);
+    read_file(dir_fd, "log", LONGEST_MESSAGES, messages);
+    return r > 0 ? -ECANCELED : r;
+}
+
+/* Beside the sessions, which tries their disk too. */
+int probe_run(char *const *options, struct buf *messages)
+{
+    AUTO_FREE char *state = user_path(USER_STATE, "");
+    AUTO_FREE char *dir = state ? path_join(state, "gym-doctor-XXXXXX") : NULL;
+    int r = dir ? make_dirs(state, 0700) : -ENOENT;
+
+    if (r == 0 && !mkdtemp(dir))
+        r = negative_errno();
+    if (r < 0) {
+        AUTO_FREE char *text =
+            xasprintf("cannot keep sessions in %s (XDG_STATE_HOME moves them): %s",
+                      state ? state : "~/.local/state", strerror(-r));
+        buf_add_string(messages, text);
+        return r;
+    }
+    AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options, messages);
+    empty_dir(dir_fd);
+    rmdir(dir);
+    return r;
+}

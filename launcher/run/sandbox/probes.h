@@ -1,0 +1,16 @@
+/* Finds out what this machine allows, by trying it. */
+#pragma once
+
+#include "lib/buf.h"
+
+/* Makes a user and a mount namespace in a child, and mounts in them. 0 or a negative errno. */
+int probe_namespaces(void);
+/* Opens /dev/fuse. 0 or a negative errno. */
+int probe_fuse(void);
+/*
+ * Runs an empty command through `gym run`, with the user's settings and `options`, in a project and
+ * a session that are removed again. 0 or a negative errno; appends what gym said to `messages`.
+ */
+int probe_run(char *const *options, struct buf *messages);
+/* The number in /proc/sys/NAME, or -1 if this kernel has none. */
+long probe_sysctl(const char *name);

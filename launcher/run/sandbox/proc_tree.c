@@ -1,0 +1,157 @@
+#include "run/sandbox/proc_tree.h"
+
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/number.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+enum {
+    MAX_PROC_FILE = 8 << 20,
+    MAX_ROUNDS = 2000, /* a process that hangs in the kernel must not hold gym for ever */
+    PAUSE_US = 2000,
+};
+
+struct process {
+    pid_t pid;
+    pid_t parent;
+    bool is_kin;
+};
+
+static pid_t pid_from(const char *digits)
+{
+    return (pid_t)strtol(digits, NULL, 10);
+}
+
+/* The numbers in the /proc of another PID namespace would mean other processes here. */
+static bool proc_is_ours(void)
+{
+    AUTO_FREE char *self = NULL;
+
+    return read_link(AT_FDCWD, "/proc/self", &self) == 0 && pid_from(self) == getpid();
+}
+
+static bool read_about(pid_t pid, const char *name, struct buf *text)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+
+    return read_path(path, MAX_PROC_FILE, text) == 0 && text->length > 0;
+}
+
+/* "PID (NAME) STATE PARENT ...", where NAME can hold anything. */
+static pid_t parent_of(pid_t pid)
+{
+    AUTO_BUF struct buf text = {0};
+    const char *name_end = read_about(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
+
+    return name_end && strlen(name_end) > strlen(") S ") ? pid_from(name_end + strlen(") S ")) : 0;
+}
+
+static void list_processes(struct vec *processes)
+{
+    AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
+    AUTO_STRINGS struct vec names = {0};
+
+    if (proc < 0 || !proc_is_ours() || list_dir(proc, "", &names) < 0)
+        return;
+    VEC_EACH (const char *, name, &names) {
+        if (!is_whole_number(name))
+            continue;
+        struct process *process = xzalloc(sizeof *process);
+        process->pid = pid_from(name);
+        process->parent = parent_of(process->pid);
+        vec_push(processes, process);
+    }
+}
+
+static void add_children(const struct vec *processes, pid_t parent, struct vec *kin)
+{
+    VEC_EACH (struct process *, process, processes) {
+        if (process->parent == parent && !process->is_kin) {
+            process->is_kin = true;
+            vec_push(kin, process);
+        }
+    }
+}
+
+int kin_adopt(void)
+{
+    if (!proc_is_ours())
+        return fail(-ENOENT, "cannot follow the command's processes, because /proc is missing or "
+                             "is another PID namespace's; mount one: mount -t proc proc /proc");
+    int r = checked(prctl(PR_SET_CHILD_SUBREAPER, 1UL));
+    return r < 0 ? fail_errno(r, "cannot follow the command's processes") : 0;
+}
+
+unsigned kin_signal(int signal)
+{
+    AUTO(vec_free_items) struct vec processes = {0};
+    AUTO_VEC struct vec kin = {0};
+    unsigned count = 0;
+
+    list_processes(&processes);
+    add_children(&processes, getpid(), &kin);
+    VEC_EACH (const struct process *, process, &kin) {
+        add_children(&processes, process->pid, &kin);
+        count += kill(process->pid, signal) == 0;
+    }
+    return count;
+}
+
+static bool has_children_after_reaping(void)
+{
+    pid_t reaped;
+
+    do {
+        reaped = waitpid(-1, NULL, WNOHANG | __WALL);
+    } while (reaped > 0);
+    return reaped == 0;
+}
+
+/* What was forked during one round is found in the next. */
+void kin_end(void)
+{
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        if (!has_children_after_reaping() || kin_signal(SIGKILL) == 0)
+            return;
+        usleep(PAUSE_US);
+    }
+}
+
+static bool is_marked(pid_t pid, const char *entry)
+{
+    AUTO_BUF struct buf entries = {0};
+
+    if (!read_about(pid, "environ", &entries))
+        return false;
+    for (size_t at = 0; at < entries.length; at += strlen(entries.data + at) + 1) {
+        if (strcmp(entries.data + at, entry) == 0)
+            return true;
+    }
+    return false;
+}
+
+static unsigned kill_marked(const char *entry)
+{
+    AUTO(vec_free_items) struct vec processes = {0};
+    unsigned count = 0;
+
+    list_processes(&processes);
+    VEC_EACH (const struct process *, process, &processes) {
+        if (process->pid != getpid() && is_marked(process->pid, entry))
+            count += kill(process->pid, SIGKILL) == 0;
+    }
+    return count;
+}
+
+void kin_end_marked(const char *entry)
+{
+    for (int round = 0; round < MAX_ROUNDS && kill_marked(entry) > 0; round++)
+        usleep(PAUSE_US);
+}

@@ -1,0 +1,14 @@
+/*
+ * The root of process mode. All that the plan takes from the host is taken first; then the host's
+ * root is dropped, and only then are mount points made. So no symlink, whoever planted it, can
+ * lead a mount or a mkdir to the host.
+ */
+#pragma once
+
+#include "run/spec/spec.h"
+
+/*
+ * Moves this process into the plan's root and its start directory. On the way it sends each view's
+ * descriptor over `channel`, and waits for a daemon to answer on it. Logs its failures.
+ */
+int root_enter(const struct plan *plan, int channel);

@@ -1,0 +1,215 @@
+#include "run/sandbox/tool_sandbox.h"
+
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/socket.h"
+#include "run/sandbox/channel.h"
+#include "run/sandbox/init.h"
+#include "run/sandbox/namespaces.h"
+#include "run/sandbox/rootfs.h"
+#include "run/sandbox/run_result.h"
+#include "run/spec/system.h"
+#include "run/spec/user.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+/*
+ * A run is four descriptors from gym, and MESSAGE_EXITED from init. The first is a file of strings:
+ * the variables, an empty one, and the arguments. The others are the standard streams.
+ */
+enum {
+    STREAMS = 3
+};
+
+/*
+ * Damaged input can make a tool spin, and under --sync nobody may be there to end it. Memory has no
+ * such bound: a tool that is refused some just fails, which could pass for its answer.
+ */
+enum {
+    MOST_CPU_SECONDS = 60 * 60
+};
+
+/* In a session of its own it has no terminal, and cannot signal gym's process group. */
+static void exec_tool(const char *program, const struct buf *words, const int *streams)
+{
+    struct vec variables = {0};
+    struct vec argv = {0};
+    char *word = words->data;
+
+    for (; *word; word += strlen(word) + 1)
+        vec_push(&variables, word);
+    for (word++; word < words->data + words->length; word += strlen(word) + 1)
+        vec_push(&argv, word);
+    for (int fd = 0; fd < STREAMS; fd++)
+        dup2(streams[fd], fd);
+    setsid();
+    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
+    if (argv.items)
+        execve(program, (char **)argv.items, (char **)variables.items);
+    log_with_cause(negative_errno(), "cannot run %s confined", program);
+    _exit(STATUS_NOT_EXECUTABLE);
+}
+
+/* What is left running could still write the output while gym reads it. */
+static int await_tool(pid_t tool)
+{
+    int status = process_wait(tool);
+
+    kill(-1, SIGKILL);
+    while (wait(NULL) > 0)
+        continue;
+    return status;
+}
+
+static int serve_run(const char *program, int channel)
+{
+    AUTO_CLOSE int file = channel_receive_fd(channel);
+    AUTO_CLOSE int input = channel_receive_fd(channel);
+    AUTO_CLOSE int output = channel_receive_fd(channel);
+    AUTO_CLOSE int errors = channel_receive_fd(channel);
+    AUTO_BUF struct buf words = {0};
+    int r = errors < 0 ? errors : read_all(file, SIZE_MAX, &words);
+    pid_t tool = r < 0 ? r : checked(fork());
+
+    if (tool == 0)
+        exec_tool(program, &words, (int[]){input, output, errors});
+    return tool < 0 ? tool : await_tool(tool);
+}
+
+/* Ctrl-C must end a tool that hangs, and PID 1 gets only the signals that it has a handler for. */
+static void heed_signals(void)
+{
+    static const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigset_t none;
+
+    for (size_t i = 0; i < LENGTH(ending); i++) {
+        if (signal(ending[i], _exit) == SIG_IGN)
+            signal(ending[i], SIG_IGN);
+    }
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void live_inside(const struct plan *plan, const char *program, int channel, uid_t uid,
+                        gid_t gid)
+{
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
+    if (init_begin(channel, -1) < 0 || confine_furnish(plan, uid, gid) < 0 ||
+        root_enter(plan, channel) < 0 || confine_seal() < 0)
+        return;
+    AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
+    channel_post(channel, &(struct message){.kind = MESSAGE_READY, .fd = root});
+    heed_signals();
+    for (int status; (status = serve_run(program, channel)) >= 0;)
+        channel_send(channel, MESSAGE_EXITED, status);
+}
+
+void cell_plan(const struct session *session, struct plan *plan)
+{
+    *plan = (struct plan){
+        .mode = MODE_PROCESS, .project = session->project, .start_dir = "/", .home = user_home()};
+    plan_programs(plan);
+    plan_show_installed(plan, MOUNT_DEVICE, "/dev/null");
+    plan_show_installed(plan, MOUNT_DEVICE, "/dev/urandom");
+    /* Any of these may lie in /usr. */
+    plan_hide(plan, session->project);
+    plan_hide(plan, session->dir);
+    if (plan->home)
+        plan_hide(plan, plan->home);
+}
+
+static char *find_shown(const struct plan *plan, const char *tool)
+{
+    AUTO_STRINGS struct vec dirs = {0};
+
+    search_path_split(getenv("PATH"), &dirs);
+    search_path_split("/usr/local/bin:/usr/bin:/bin", &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_FREE char *spelled = path_join(dir, tool);
+        AUTO_FREE char *real = realpath(spelled, NULL);
+        const struct mount *mount = real ? plan_mount_holding(plan, real) : NULL;
+        if (mount && mount->kind == MOUNT_READ_ONLY && access(real, X_OK) == 0)
+            return TAKE_PTR(real);
+    }
+    return NULL;
+}
+
+int cell_open(const struct plan *plan, const char *tool, int log_fd, struct cell *cell)
+{
+    AUTO_FREE char *program = find_shown(plan, tool);
+    uid_t uid = geteuid();
+    gid_t gid = getegid();
+    AUTO_CLOSE int channel = -1;
+    AUTO_CLOSE int inits_channel = -1;
+
+    if (!program)
+        return fail(-ENOENT, "%s is not among the system's programs, as in /usr/bin", tool);
+    int r = socket_pair(&channel, &inits_channel);
+    if (r < 0)
+        return fail_errno(r, "cannot confine %s", tool);
+    pid_t init = confine_fork(plan);
+    if (init == 0) {
+        dup2(log_fd, STDERR_FILENO);
+        live_inside(plan, program, inits_channel, uid, gid);
+        _exit(STATUS_FAILED);
+    }
+    close_fd(&inits_channel);
+    if (init < 0)
+        return init;
+    int root = channel_receive_fd(channel);
+    *cell = (struct cell){init, take_fd(&channel), root};
+    if (root < 0)
+        cell_close(cell);
+    return root < 0 ? root : 0;
+}
+
+static void add_strings(struct buf *words, const struct vec *strings)
+{
+    VEC_EACH (const char *, string, strings)
+        buf_add(words, string, strlen(string) + 1);
+}
+
+int cell_run(const struct cell *cell, const struct vec *argv, const struct vec *variables,
+             const int streams[3])
+{
+    AUTO_CLOSE int file = memory_file(NULL, 0);
+    const int fds[] = {file, streams[0], streams[1], streams[2]};
+    AUTO_BUF struct buf words = {0};
+    struct message answer;
+
+    add_strings(&words, variables);
+    buf_add_char(&words, '\0');
+    add_strings(&words, argv);
+    int r = file < 0 ? file : pwrite_all(file, words.data, words.length, 0);
+    if (r == 0)
+        r = channel_send_fds(cell->channel, fds, LENGTH(fds));
+    if (r == 0 && channel_receive(cell->channel, &answer))
+        return answer.signal;
+    shutdown(cell->channel, SHUT_RDWR);
+    return r == 0 || r == -EPIPE ? -EINTR : r;
+}
+
+bool cell_has_ended(const struct cell *cell)
+{
+    return cell->init > 0 && channel_is_closed(cell->channel);
+}
+
+void cell_close(struct cell *cell)
+{
+    if (cell->init <= 0)
+        return;
+    close_fd(&cell->root);
+    close_fd(&cell->channel);
+    kill(cell->init, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(cell->init, NULL, 0));
+    cell->init = 0;
+}

@@ -1,0 +1,13 @@
+/* What the user lets in with --bind-ro and --bind-rw, and what even those never show. */
+#pragma once
+
+#include "config/settings.h"
+#include "run/spec/spec.h"
+
+/*
+ * Adds the binds, then keeps the real project, gym's state and `session_dir` out of all that the
+ * plan shows, so it comes last. Logs its failures.
+ */
+int plan_binds(struct plan *plan, const struct vec *binds, const char *session_dir);
+/* Whether the absolute `path` of the sandbox lies in one of the binds. */
+bool binds_provide(const struct vec *binds, const char *path);

@@ -1,0 +1,13 @@
+/*
+ * The git directory of a linked work tree or a submodule lies outside the project. It gets a view
+ * of its own, at its own path.
+ */
+#pragma once
+
+#include "run/spec/spec.h"
+
+/*
+ * Adds that view, if the project needs one, and keeps the real directory out of all else that the
+ * plan shows. Logs its failures.
+ */
+int outer_git_plan(struct plan *plan);

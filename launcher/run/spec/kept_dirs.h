@@ -1,0 +1,17 @@
+/*
+ * The directories outside the project whose files live in the session: HOME, and the project's
+ * parent, where `git worktree add ../NAME` writes. kept_session.h stores them.
+ */
+#pragma once
+
+#include "run/spec/spec.h"
+
+/* Whether it is, or lies in, an entry of `home` whose name starts with a dot. */
+bool is_in_dot_folder(const char *path, const char *home);
+/*
+ * The project's parent, for the caller to free; or NULL if that needs no keeping of its own: it is
+ * part of HOME, a temporary folder itself, or cannot be written.
+ */
+char *kept_parent(const struct plan *plan);
+/* For the modes that have walls, once all else is planned. */
+void plan_kept(struct plan *plan);

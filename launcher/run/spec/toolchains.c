@@ -1,0 +1,238 @@
+#include "run/spec/toolchains.h"
+
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/path.h"
+#include "run/spec/binds.h"
+#include "run/spec/toolchain_files.h"
+#include "run/spec/user.h"
+
+#include <glob.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* One word of a toolchain's line: [VARIABLE=]FOLDER[+], [VARIABLE=]FOLDER/{PARTS} or VARIABLE. */
+struct member {
+    const char *variable; /* or NULL */
+    char *path;           /* as it is spelled on this machine, or NULL */
+    const char *parts;    /* with commas between them, or NULL for the whole folder */
+    bool writable;
+    bool is_glob;
+};
+
+struct search {
+    struct plan *plan;
+    const struct settings *settings;
+    struct vec entries; /* the absolute folders of PATH that exist, as spelled */
+    struct vec reals;   /* the same, without symlinks */
+};
+
+static void search_clear(struct search *search)
+{
+    vec_free_items(&search->entries);
+    vec_free_items(&search->reals);
+}
+
+static void members_clear(struct vec *members)
+{
+    VEC_EACH (struct member *, member, members)
+        free(member->path);
+    vec_free_items(members);
+}
+
+static bool take_suffix(char *text, char suffix)
+{
+    size_t length = strlen(text);
+    bool has_it = length > 0 && text[length - 1] == suffix;
+
+    if (has_it)
+        text[length - 1] = '\0';
+    return has_it;
+}
+
+/* Cuts `word` up, and points into it. */
+static struct member *parse_member(char *word)
+{
+    struct member *member = xzalloc(sizeof *member);
+
+    if (!strchr("/~$", *word))
+        member->variable = strsep(&word, "=");
+    if (!word)
+        return member;
+    char *braces = strstr(word, "/{");
+    if (braces && take_suffix(braces, '}')) {
+        *braces = '\0';
+        member->parts = braces + strlen("/{");
+    }
+    member->writable = take_suffix(word, '+');
+
+    const char *moved = member->variable ? getenv(member->variable) : NULL;
+    bool is_moved = moved && *moved == '/';
+    member->path = is_moved ? xstrdup(moved) : user_expand(word);
+    member->is_glob = !is_moved && strchr(word, '*');
+    return member;
+}
+
+/* A variable may well name a folder that holds far more than a toolchain: GOPATH=$HOME. */
+static bool is_shared(const struct plan *plan, const char *real)
+{
+    static const char *const in_home[] = {".cache", ".config", ".local/share", ".local/state"};
+    static const char *const in_root[] = {"/usr/local", "/opt", "/var/tmp", "/tmp", "/run", "/etc"};
+
+    for (size_t i = 0; i < LENGTH(in_home); i++) {
+        AUTO_FREE char *dir = path_join(plan->home, in_home[i]);
+        if (path_is_within(dir, real))
+            return true;
+    }
+    for (size_t i = 0; i < LENGTH(in_root); i++) {
+        if (path_is_within(in_root[i], real))
+            return true;
+    }
+    return false;
+}
+
+/* The real path of what may be shown, or NULL. */
+static char *resolve(const struct plan *plan, const char *path, struct stat *st)
+{
+    AUTO_FREE char *real = path && *path == '/' ? realpath(path, NULL) : NULL;
+
+    return real && !is_shared(plan, real) && stat(real, st) == 0 ? TAKE_PTR(real) : NULL;
+}
+
+static bool is_program(const struct stat *st)
+{
+    return S_ISREG(st->st_mode) && st->st_mode & S_IXUSR;
+}
+
+/* Whether PATH leads into this folder, or to this program. Makes those spellings work inside. */
+static bool follow_path(const struct search *search, const char *path)
+{
+    struct stat st;
+    AUTO_FREE char *real = resolve(search->plan, path, &st);
+    AUTO_FREE char *parent = real ? path_parent(path) : NULL;
+    bool found = false;
+
+    for (size_t i = 0; real && i < search->entries.count; i++) {
+        const char *entry = search->entries.items[i];
+        if (path_is_within(entry, path) || path_is_within(search->reals.items[i], real)) {
+            plan_mirror_links(search->plan, entry);
+            found = true;
+        }
+        found |= is_program(&st) && strcmp(entry, parent) == 0;
+    }
+    return found;
+}
+
+static void show_whole(struct plan *plan, const char *path, bool writable)
+{
+    struct stat st;
+    AUTO_FREE char *real = resolve(plan, path, &st);
+
+    if (!real)
+        return;
+    if (S_ISDIR(st.st_mode) || is_program(&st))
+        plan_show_installed(plan, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_READ_ONLY,
+                            path);
+    else if (S_ISREG(st.st_mode))
+        plan_settings_file(plan, path);
+}
+
+static void show_parts(struct plan *plan, const char *dir, const char *real, const char *parts)
+{
+    AUTO_FREE char *names = xstrdup(parts);
+    char *rest = names;
+
+    /* As in HOME: room for lock files, and nothing but the parts. */
+    if (!path_is_within(real, plan->home))
+        plan_mount(plan, MOUNT_SCRATCH, NULL, real);
+    plan_mirror_links(plan, dir);
+    for (char *name; (name = strsep(&rest, ","));) {
+        bool writable = take_suffix(name, '+');
+        AUTO_FREE char *part = path_join(real, name);
+        if (*name)
+            show_whole(plan, part, writable);
+    }
+}
+
+static void show(const struct search *search, const struct member *member, const char *path)
+{
+    struct stat st;
+    AUTO_FREE char *real = resolve(search->plan, path, &st);
+
+    if (!real || path_is_within(real, search->plan->project))
+        return;
+    /* Someone who binds ~/.cargo wants that folder as it is, and their writes kept. */
+    if (binds_provide(&search->settings->binds, real))
+        return;
+    if (member->parts && S_ISDIR(st.st_mode))
+        show_parts(search->plan, path, real, member->parts);
+    else
+        show_whole(search->plan, path, member->writable);
+    plan_cover_secrets(search->plan, real, &search->settings->toolchain_secrets);
+}
+
+static bool is_planned(const struct plan *plan, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+
+    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+        if (real && mount->kind == MOUNT_SCRATCH && strcmp(mount->target, real) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Each match stands alone, and yields to a line that has chosen parts of that folder. */
+static void show_matches(const struct search *search, const struct member *member)
+{
+    glob_t found = {0};
+
+    glob(member->path, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        if (follow_path(search, path) && !is_planned(search->plan, path))
+            show(search, member, path);
+    }
+    globfree(&found);
+}
+
+static void plan_toolchain(const struct search *search, const char *line)
+{
+    AUTO_FREE char *words = xstrdup(line);
+    AUTO(members_clear) struct vec members = {0};
+    char *rest = NULL;
+    bool is_used = false;
+
+    for (char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
+        vec_push(&members, parse_member(word));
+    VEC_EACH (const struct member *, member, &members) {
+        if (member->is_glob)
+            show_matches(search, member);
+        else
+            is_used |= follow_path(search, member->path);
+    }
+    if (!is_used)
+        return;
+    VEC_EACH (const struct member *, member, &members) {
+        show(search, member, member->path);
+        if (member->variable)
+            plan_forward_env(search->plan, member->variable);
+    }
+}
+
+void plan_toolchains(struct plan *plan, const struct settings *settings)
+{
+    AUTO(search_clear) struct search search = {.plan = plan, .settings = settings};
+    AUTO_STRINGS struct vec entries = {0};
+
+    search_path_split(getenv("PATH"), &entries);
+    VEC_EACH (const char *, entry, &entries) {
+        char *real = *entry == '/' ? realpath(entry, NULL) : NULL;
+        if (!real)
+            continue;
+        vec_push(&search.entries, xstrdup(entry));
+        vec_push(&search.reals, real);
+    }
+    VEC_EACH (const char *, line, &settings->toolchains)
+        plan_toolchain(&search, line);
+}

@@ -1,7 +1,0 @@
-/* execvp() gives one error for a missing program and for its missing interpreter. */
-#pragma once
-
-#include "base/settings.h"
-
-/* Logs which it was. Call it with the command's own PATH, folder and root. */
-void missing_explain(const char *command, enum mode mode);

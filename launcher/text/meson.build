@@ -1,5 +1,0 @@
-text_sources = files(
-  'edits.c',
-  'fates.c',
-  'weave.c',
-)
