@@ -76,7 +76,7 @@ static int dispatch(char **words)
 
 int main(int argc, char **argv)
 {
-    if (process_begin() < 0)
+    if (process_sanitize() < 0)
         return EXIT_FAILURE;
     if (argc < 2) {
         fputs(HELP, stderr);

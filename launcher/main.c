@@ -119,13 +119,13 @@ int main(int argc, char **argv)
 {
     if (argc == 1 && strcmp(argv[0], CONTAINER_INIT) == 0)
         return container_init_main();
-    if (process_begin() < 0)
+    if (process_sanitize() < 0)
         return STATUS_FAILED;
-    stage_sweep();
-    turn_mend_all();
+    rundir_sweep();
+    recover_pending_merges();
     trash_expire();
     if (argc < 2)
-        return command_interface(argc, argv);
+        return command_tui(argc, argv);
     const struct command *command = find_command(argv[1]);
     if (command)
         return command->run(argc - 1, argv + 1);
@@ -136,6 +136,6 @@ int main(int argc, char **argv)
     else if (strcmp(argv[1], "--version") == 0)
         puts("gym " GYM_VERSION);
     else
-        return starts_interface(argv[1]) ? command_interface(argc, argv) : refuse_unknown(argv[1]);
+        return starts_interface(argv[1]) ? command_tui(argc, argv) : refuse_unknown(argv[1]);
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -8,15 +8,15 @@
 
 #include <inttypes.h>
 
-static void check_bases(struct layer *layer)
+static void check_bases(struct overlay *overlay)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    merge_bases_find_lost(layer, &sources);
-    VEC_EACH (const struct source *, source, &sources) {
-        AUTO_FREE char *path = source_path(source);
+    merge_bases_find_lost(overlay, &lowers);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        AUTO_FREE char *path = lower_path(lower);
         AUTO_FREE char *shown = quote_name(path);
-        vec_push(&layer->repairs,
+        vec_push(&overlay->repairs,
                  xasprintf("%s has lost its merge base; a host edit of it is a conflict", shown));
     }
 }
@@ -24,21 +24,21 @@ static void check_bases(struct layer *layer)
 static int check(struct session *session)
 {
     AUTO_FREE char *flag = session_flag(session);
-    AUTO_LAYER struct layer *layer = NULL;
-    int r = layer_open(session, LAYER_READ, &layer);
+    AUTO_OVERLAY struct overlay *overlay = NULL;
+    int r = overlay_open(session, OVERLAY_READ, &overlay);
 
     if (r < 0)
         return r;
-    check_bases(layer);
-    VEC_EACH (const char *, finding, &layer->repairs)
+    check_bases(overlay);
+    VEC_EACH (const char *, finding, &overlay->repairs)
         log_error("%s", finding);
-    if (layer->repairs.count > 0)
+    if (overlay->repairs.count > 0)
         return fail(-EUCLEAN,
                     "session %s is damaged, but can be mounted and reviewed as it is; `gymfs fsck "
                     "--repair %s` accepts that state",
                     session->name, flag);
-    printf("Session %s is clean: %" PRIu64 " file%s, %s.\n", session->name, layer->usage.files,
-           layer->usage.files == 1 ? "" : "s", size_format(layer->usage.bytes).text);
+    printf("Session %s is clean: %" PRIu64 " file%s, %s.\n", session->name, overlay->usage.files,
+           overlay->usage.files == 1 ? "" : "s", size_format(overlay->usage.bytes).text);
     return 0;
 }
 

@@ -45,7 +45,7 @@ static int find_project(const char *typed, char **project)
 /* The same command must come to the same session again. */
 static char *default_name(const struct places *places)
 {
-    AUTO_FREE char *stem = session_name_from(path_name(places->project));
+    AUTO_FREE char *stem = session_name_from(path_basename(places->project));
     uint64_t hash = hash_number(hash_string(places->project)) ^ hash_string(places->mountpoint);
 
     return xasprintf("%s-%08x", stem, (unsigned)hash);
@@ -95,7 +95,7 @@ static int clear_mountpoint(const char *mountpoint)
         return unmount_view(mountpoint, true);
     AUTO_FREE char *word = quote_shell(mountpoint);
     return fail(-EBUSY, "session %s is already mounted on %s; `gymfs unmount %s` frees it",
-                path_name(mounted), mountpoint, word);
+                path_basename(mounted), mountpoint, word);
 }
 
 static int make_mountpoint(const char *mountpoint)
@@ -116,11 +116,11 @@ static int make_mountpoint(const char *mountpoint)
     return r < 0 ? fail_errno(r, "cannot use %s as the mount point", mountpoint) : 0;
 }
 
-static void announce_hidden(struct layer *layer)
+static void announce_hidden(struct overlay *overlay)
 {
     AUTO_STRINGS struct vec hidden = {0};
 
-    secrets_list_top(layer, &hidden);
+    secrets_list_top(overlay, &hidden);
     if (hidden.count == 0)
         return;
     AUTO_FREE char *names = quote_names(&hidden);
@@ -129,7 +129,7 @@ static void announce_hidden(struct layer *layer)
 
 static void announce(const struct daemon *daemon)
 {
-    const struct session *session = daemon->layer->session;
+    const struct session *session = daemon->overlay->session;
     const char *mountpoint = daemon->options.mountpoint;
     AUTO_FREE char *flag = session_flag(session);
     AUTO_FREE char *word = quote_shell(mountpoint);
@@ -138,7 +138,7 @@ static void announce(const struct daemon *daemon)
     printf("  review   gym diff %s\n", flag);
     printf("  merge    gym merge %s\n", flag);
     printf("  unmount  gymfs unmount %s\n", word);
-    announce_hidden(daemon->layer);
+    announce_hidden(daemon->overlay);
     fflush(stdout);
 }
 
@@ -157,7 +157,7 @@ static int leave_terminal(const struct session *session)
 /* The daemon is the child's now, so the parent ends without releasing anything of it. */
 static _Noreturn void await_view(const struct daemon *daemon)
 {
-    const struct session *session = daemon->layer->session;
+    const struct session *session = daemon->overlay->session;
     struct statfs fs;
 
     /* Should the child die, this is what lets the statfs() fail and not hang. */
@@ -172,7 +172,7 @@ static _Noreturn void await_view(const struct daemon *daemon)
 
 static int serve(struct daemon *daemon, bool in_foreground)
 {
-    warm_up_mount(daemon->layer->session->project, daemon->options.mountpoint);
+    warm_up_mount(daemon->overlay->session->project, daemon->options.mountpoint);
     if (in_foreground) {
         announce(daemon);
         return daemon_run(daemon);
@@ -182,7 +182,7 @@ static int serve(struct daemon *daemon, bool in_foreground)
         return fail_errno(negative_errno(), "cannot start the daemon");
     if (child > 0)
         await_view(daemon);
-    int r = leave_terminal(daemon->layer->session);
+    int r = leave_terminal(daemon->overlay->session);
     return r < 0 ? r : daemon_run(daemon);
 }
 

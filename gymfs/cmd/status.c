@@ -36,9 +36,9 @@ static int ask_daemon(const struct session *session, const char *mountpoint, jso
     json_set_text(status, "dir", session->dir);
     json_set_text(status, "mountpoint", mountpoint);
     json_object_update(status, reply);
-    json_object_set_new(status, "refusals", events_read(session, "quota"));
-    json_object_set_new(status, "overshoots", events_read(session, "overshoot"));
-    json_object_set_new(status, "hidden", events_read(session, "hidden"));
+    json_object_set_new(status, "refusals", event_log_read(session, "quota"));
+    json_object_set_new(status, "overshoots", event_log_read(session, "overshoot"));
+    json_object_set_new(status, "hidden", event_log_read(session, "hidden"));
     return 0;
 }
 

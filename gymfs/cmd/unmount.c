@@ -6,7 +6,7 @@
 #include <fcntl.h>
 
 enum {
-    PATIENCE_MS = 60 * 1000,
+    TIMEOUT_MS = 60 * 1000,
     QUIET_WAIT_MS = 2000,
     RETRY_MS = 2,
 };
@@ -15,19 +15,19 @@ static int await_release(const char *session_dir)
 {
     AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-    for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
+    for (int waited = 0; waited < TIMEOUT_MS; waited += RETRY_MS) {
         if (!session_dir_is_locked(fd))
             return 0;
         if (waited == QUIET_WAIT_MS)
             log_error("the view is unmounted; waiting for session %s to end, and for any gym "
                       "command that has joined it",
-                      path_name(session_dir));
+                      path_basename(session_dir));
         usleep(RETRY_MS * 1000);
     }
     return fail(-EBUSY,
                 "session %s is still running: its view is also mounted somewhere else, such as in "
                 "a container or a gym command that has joined it; it ends when that mount does",
-                path_name(session_dir));
+                path_basename(session_dir));
 }
 
 static int run(const struct arguments *arguments)

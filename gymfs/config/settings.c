@@ -21,7 +21,7 @@
 #define PROJECT_FILE ".gym.ini"
 
 enum {
-    LARGEST_FILE = 1024 * 1024
+    MAX_FILE = 1024 * 1024
 };
 
 struct target {
@@ -50,8 +50,9 @@ static int on_line(const struct settings_line *line, void *context)
         key->kind == KEY_PATTERNS
             ? pattern_of_line(value, settings_is_quoted(line->value), target->settings->project)
             : NULL;
-    return settings_take(target->settings, &(struct proposal){key, pattern ?: value, line->place,
-                                                              line->comment, target->trust});
+    return settings_take(
+        target->settings,
+        &(struct setting_input){key, pattern ?: value, line->place, line->comment, target->trust});
 }
 
 static int load_text(struct settings *settings, const char *file, const struct buf *text,
@@ -77,7 +78,7 @@ static int fail_to_read(int error, const char *path)
 {
     if (error == -EFBIG)
         return fail(error, "%s is too large for a settings file, which may have %s", path,
-                    size_format(LARGEST_FILE).text);
+                    size_format(MAX_FILE).text);
     return fail_errno(error, "cannot read the settings in %s", path);
 }
 
@@ -86,7 +87,7 @@ static int load_file(struct settings *settings, const char *path, file_reader *t
 {
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     AUTO_BUF struct buf text = {0};
-    int r = fd < 0 ? fd : read_all(fd, LARGEST_FILE, &text);
+    int r = fd < 0 ? fd : read_all(fd, MAX_FILE, &text);
 
     return r < 0 ? fail_to_read(r, path) : take(settings, path, &text);
 }
@@ -144,7 +145,7 @@ static int load_project_file(struct settings *settings, const char *project, con
     if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
         return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
     if (r == 0)
-        r = read_path(path, LARGEST_FILE, &text);
+        r = read_path(path, MAX_FILE, &text);
     if (r < 0)
         return fail_to_read(r, path);
     if (S_ISLNK(own.st_mode))
@@ -157,8 +158,8 @@ static int load_variables(struct settings *settings)
     const char *image = env_get(IMAGE_VARIABLE);
 
     if (image)
-        settings_take(settings, &(struct proposal){key_named("sandbox", "image"), image,
-                                                   IMAGE_VARIABLE, NULL, TRUST_USER});
+        settings_take(settings, &(struct setting_input){key_named("sandbox", "image"), image,
+                                                        IMAGE_VARIABLE, NULL, TRUST_USER});
     return settings_take_bwrap_variables(settings);
 }
 
@@ -170,8 +171,8 @@ static void note_overruled(struct settings *settings, const char *section, const
     AUTO_FREE char *origin =
         xasprintf("from %s, %s", cause, source->built_in ? "a default" : source->origin);
 
-    settings_note(settings, &(struct proposal){key_named(section, name), source->value, origin,
-                                               NULL, TRUST_USER});
+    settings_note(settings, &(struct setting_input){key_named(section, name), source->value, origin,
+                                                    NULL, TRUST_USER});
 }
 
 /* Where one key bounds another, so that no reader has to remember it. */
@@ -221,7 +222,7 @@ const struct setting *settings_latest(const struct settings *settings, const cha
 {
     const struct setting *latest = NULL;
 
-    VEC_EACH (const struct setting *, setting, &settings->taken) {
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (strcmp(setting->section, section) == 0 && strcmp(setting->key, key) == 0)
             latest = setting;
     }

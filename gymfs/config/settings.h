@@ -32,7 +32,7 @@ enum mode {
     MODE_NONE,
 };
 
-enum network_reach {
+enum network_mode {
     NETWORK_LISTED, /* the model's provider and `allow_hosts` */
     NETWORK_OPEN,   /* --network */
     NETWORK_CLOSED, /* --no-network */
@@ -81,12 +81,12 @@ struct settings {
     uint64_t timeout_ms; /* for a whole run */
     uint64_t tmp_size;   /* in bytes */
 
-    enum network_reach network;
+    enum network_mode network;
     struct vec allow_hosts; /* struct setting: as typed, for the network's code to check */
 
     struct vec sensitive; /* patterns that a merge holds back */
 
-    struct vec taken; /* every struct setting, oldest first; owns the text of all the above */
+    struct vec entries; /* every struct setting, oldest first; owns the text of all the above */
 };
 
 #define AUTO_SETTINGS AUTO(settings_clear)

@@ -18,8 +18,8 @@ static const struct {
 
 static int take(struct settings *settings, const char *key, const char *value, const char *origin)
 {
-    return settings_take(
-        settings, &(struct proposal){key_named("sandbox", key), value, origin, NULL, TRUST_USER});
+    return settings_take(settings, &(struct setting_input){key_named("sandbox", key), value, origin,
+                                                           NULL, TRUST_USER});
 }
 
 /* The next word, which may be in quotes; NULL at the end of the line or at a comment. */

@@ -46,11 +46,11 @@ static int add_other(struct settings_flags *flags, const char *flag, const char 
 
     if (!key)
         return -EINVAL;
-    struct proposal *proposal = xzalloc(sizeof *proposal);
-    *proposal = (struct proposal){key, value ? value : "true", key->flag, NULL, TRUST_USER};
+    struct setting_input *input = xzalloc(sizeof *input);
+    *input = (struct setting_input){key, value ? value : "true", key->flag, NULL, TRUST_USER};
     if (closes)
-        *proposal = (struct proposal){key, "false", NO_NETWORK, NULL, TRUST_USER};
-    vec_push(&flags->others, proposal);
+        *input = (struct setting_input){key, "false", NO_NETWORK, NULL, TRUST_USER};
+    vec_push(&flags->others, input);
     return 0;
 }
 
@@ -79,16 +79,17 @@ static void take_number(struct settings *settings, const char *flag, uint64_t nu
     AUTO_FREE char *text = xasprintf("%" PRIu64, number);
 
     *field = number;
-    settings_note(settings, &(struct proposal){key_of_flag(flag), text, flag, NULL, TRUST_USER});
+    settings_note(settings,
+                  &(struct setting_input){key_of_flag(flag), text, flag, NULL, TRUST_USER});
 }
 
-static int take_other(struct settings *settings, struct proposal proposal)
+static int take_other(struct settings *settings, struct setting_input input)
 {
     AUTO_FREE char *pattern = NULL;
 
-    if (proposal.key->kind == KEY_PATTERNS)
-        proposal.value = pattern = pattern_of_flag(proposal.value, settings->project);
-    return settings_take(settings, &proposal);
+    if (input.key->kind == KEY_PATTERNS)
+        input.value = pattern = pattern_of_flag(input.value, settings->project);
+    return settings_take(settings, &input);
 }
 
 int settings_take_flags(struct settings *settings, const struct settings_flags *flags)
@@ -103,16 +104,16 @@ int settings_take_flags(struct settings *settings, const struct settings_flags *
     settings->limits.chosen = limits->chosen;
     if (flags->has_timeout)
         take_number(settings, "--timeout", flags->timeout_ms, &settings->timeout_ms);
-    VEC_EACH (const struct proposal *, proposal, &flags->others) {
-        int r = take_other(settings, *proposal);
+    VEC_EACH (const struct setting_input *, input, &flags->others) {
+        int r = take_other(settings, *input);
         if (r < 0)
             return r;
-        if (strcmp(proposal->origin, NO_NETWORK) == 0)
+        if (strcmp(input->origin, NO_NETWORK) == 0)
             settings->network = NETWORK_CLOSED;
         /* Someone who asks for a mode must get it, whatever a file has turned off. */
-        if (proposal->key->kind == KEY_MODE)
-            settings_take(settings, &(struct proposal){key_named("sandbox", "enabled"), "true",
-                                                       proposal->origin, NULL, TRUST_USER});
+        if (input->key->kind == KEY_MODE)
+            settings_take(settings, &(struct setting_input){key_named("sandbox", "enabled"), "true",
+                                                            input->origin, NULL, TRUST_USER});
     }
     return 0;
 }

@@ -11,7 +11,7 @@ enum key_kind {
     KEY_DURATION, /* uint64_t */
     KEY_SWITCH,   /* bool */
     KEY_MODE,     /* enum mode */
-    KEY_NETWORK,  /* enum network_reach */
+    KEY_NETWORK,  /* enum network_mode */
     KEY_TEXT,     /* const char * */
 
     /* These are lists. */
@@ -24,7 +24,7 @@ enum key_kind {
     KEY_BINDS,     /* of struct bind */
 };
 
-enum project_may {
+enum project_policy {
     PROJECT_NOTHING,
     PROJECT_TIGHTEN, /* lower a number but not to 0, make a switch safer, add an entry without "!"
                       */
@@ -35,7 +35,7 @@ struct key {
     const char *name;
     size_t field; /* in struct settings */
     enum key_kind kind;
-    enum project_may project_may;
+    enum project_policy project_policy;
     const char *flag; /* NULL if it has none */
 };
 

@@ -150,7 +150,7 @@ int pattern_check(const struct key *key, const char *subject, const char *patter
         return fail(-EINVAL,
                     "%s takes a gitignore pattern such as dist/ or *.bin, at most %d folders deep; "
                     "'%.80s' matches nothing",
-                    subject, PATTERN_MOST_NAMES, pattern);
+                    subject, PATTERN_MAX_NAMES, pattern);
     if (doubt)
         log_warning("%s takes all of '%.80s' as its pattern; %s", subject, pattern, doubt->fix);
     return 0;

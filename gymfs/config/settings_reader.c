@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-struct reader {
+struct varint_reader {
     const char *file;
     char *unread; /* NULL after the last line */
     unsigned number;
@@ -53,7 +53,7 @@ static char *trimmed(const char *text, size_t length)
     return xstrndup(start, (size_t)(end - start));
 }
 
-static const char *take_line(struct reader *reader)
+static const char *take_line(struct varint_reader *reader)
 {
     char *line = reader->unread;
     char *end = line + strcspn(line, "\r\n");
@@ -79,7 +79,7 @@ static char *head_of(const char *line, const char **rest)
 
 static char *feed_inih(char *buffer, int size, void *stream)
 {
-    struct reader *reader = stream;
+    struct varint_reader *reader = stream;
 
     if (!reader->unread || reader->result < 0)
         return NULL;
@@ -98,18 +98,18 @@ static char *feed_inih(char *buffer, int size, void *stream)
     return buffer;
 }
 
-static void hand_over(struct reader *reader, const struct settings_line *line)
+static void hand_over(struct varint_reader *reader, const struct settings_line *line)
 {
-    if (++reader->settings > MOST_SETTINGS)
-        reader->result = fail(-E2BIG, "%s: a file may hold %d settings; remove some", line->place,
-                              MOST_SETTINGS);
+    if (++reader->settings > MAX_SETTINGS)
+        reader->result =
+            fail(-E2BIG, "%s: a file may hold %d settings; remove some", line->place, MAX_SETTINGS);
     else
         reader->result = reader->handler(line, reader->context);
 }
 
 static int on_setting(void *user, const char *section, const char *key, UNUSED const char *empty)
 {
-    struct reader *reader = user;
+    struct varint_reader *reader = user;
     AUTO_FREE char *place = xasprintf("%s:%u", reader->file, reader->number);
     AUTO_FREE char *bare_section = trimmed(section, strlen(section));
     struct settings_line line = {place, bare_section, key, reader->value, reader->comment};
@@ -129,10 +129,10 @@ int settings_read_lines(const char *file, const struct buf *text, settings_handl
                         void *context)
 {
     AUTO_FREE char *lines = text->length > 0 ? xstrdup(text->data) : NULL;
-    struct reader reader = {.unread = lines,
-                            .handler = handler,
-                            .context = context,
-                            .result = check_encoding(file, text)};
+    struct varint_reader reader = {.unread = lines,
+                                   .handler = handler,
+                                   .context = context,
+                                   .result = check_encoding(file, text)};
 
     while (reader.unread && reader.result == 0) {
         const char *line = take_line(&reader);
@@ -151,7 +151,8 @@ int settings_read(const char *file, const struct buf *text, settings_handler *ha
     if (r < 0 || text->length == 0)
         return r;
     AUTO_FREE char *lines = xstrdup(text->data);
-    struct reader reader = {.file = file, .unread = lines, .handler = handler, .context = context};
+    struct varint_reader reader = {
+        .file = file, .unread = lines, .handler = handler, .context = context};
     int bad_line = ini_parse_stream(feed_inih, &reader, on_setting, &reader);
     if (bad_line != 0)
         return fail(-EINVAL, "%s:%d: a line holds one of: [section], key = value, # comment", file,

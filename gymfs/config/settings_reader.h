@@ -8,7 +8,7 @@
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes along with text from a web page */
 
 enum {
-    MOST_SETTINGS = 10000 /* in one file */
+    MAX_SETTINGS = 10000 /* in one file */
 };
 
 struct settings_line {

@@ -31,7 +31,7 @@ static const char *const MODES[] = {"process", "directory", "docker", "none"};
 
 struct change {
     struct settings *settings;
-    const struct proposal *proposal;
+    const struct setting_input *input;
     const char *subject; /* "FILE:LINE: key", or a flag */
     const char *value;
     void *field;
@@ -47,28 +47,28 @@ static void *field_of(struct settings *settings, const struct key *key)
     return (char *)settings + key->field;
 }
 
-struct setting *settings_note(struct settings *settings, const struct proposal *proposal)
+struct setting *settings_note(struct settings *settings, const struct setting_input *input)
 {
     struct setting *setting = xzalloc(sizeof *setting);
 
-    *setting = (struct setting){.section = proposal->key->section,
-                                .key = proposal->key->name,
-                                .value = xstrdup(proposal->value),
-                                .origin = xstrdup(proposal->origin),
-                                .built_in = proposal->trust == TRUST_BUILT_IN};
-    if (proposal->comment)
-        setting->comment = xstrndup(proposal->comment, LONGEST_COMMENT);
-    vec_push(&settings->taken, setting);
+    *setting = (struct setting){.section = input->key->section,
+                                .key = input->key->name,
+                                .value = xstrdup(input->value),
+                                .origin = xstrdup(input->origin),
+                                .built_in = input->trust == TRUST_BUILT_IN};
+    if (input->comment)
+        setting->comment = xstrndup(input->comment, LONGEST_COMMENT);
+    vec_push(&settings->entries, setting);
     return setting;
 }
 
 /* The change as a setting that is taken; or NULL, with a warning, if it may not be made. */
 static struct setting *admit(const struct change *change, bool tightens, const char *only)
 {
-    bool may_tighten = change->proposal->key->project_may == PROJECT_TIGHTEN;
+    bool may_tighten = change->input->key->project_policy == PROJECT_TIGHTEN;
 
-    if (change->proposal->trust != TRUST_PROJECT || (may_tighten && tightens))
-        return settings_note(change->settings, change->proposal);
+    if (change->input->trust != TRUST_PROJECT || (may_tighten && tightens))
+        return settings_note(change->settings, change->input);
     log_warning("%s is skipped, because a project may %s; to trust the file, name it with --config",
                 change->subject, may_tighten ? only : "not set it");
     return NULL;
@@ -83,7 +83,7 @@ static bool hides(const struct change *change)
 /* A project that repeats what is in force anyway is not warned. */
 static bool admit_choice(const struct change *change, bool differs, bool tightens)
 {
-    if (!differs && change->proposal->trust == TRUST_PROJECT)
+    if (!differs && change->input->trust == TRUST_PROJECT)
         return false;
     return admit(change, tightens, hides(change) ? "only turn it on" : "only turn it off");
 }
@@ -105,7 +105,7 @@ static int set_number(const struct change *change)
 {
     uint64_t *limit = change->field;
     uint64_t number = 0;
-    int r = parse_number(change->proposal->key->kind, change->subject, change->value, &number);
+    int r = parse_number(change->input->key->kind, change->subject, change->value, &number);
     bool tightens = *limit == 0 || (number > 0 && number <= *limit);
 
     if (r == 0 && admit(change, tightens, "only lower it"))
@@ -137,9 +137,9 @@ static int set_switch(const struct change *change)
 
 static int set_network(const struct change *change)
 {
-    enum network_reach *reach = change->field;
+    enum network_mode *reach = change->field;
     int on = parse_switch(change);
-    enum network_reach wanted = on ? NETWORK_OPEN : NETWORK_LISTED;
+    enum network_mode wanted = on ? NETWORK_OPEN : NETWORK_LISTED;
 
     if (on >= 0 && admit_choice(change, wanted != *reach, false))
         *reach = wanted;
@@ -202,12 +202,12 @@ static int check_variable(const struct change *change)
 
 static int check_text(const struct change *change)
 {
-    enum key_kind kind = change->proposal->key->kind;
+    enum key_kind kind = change->input->key->kind;
 
-    if (change->proposal->trust == TRUST_BUILT_IN)
+    if (change->input->trust == TRUST_BUILT_IN)
         return 0;
     if (kind == KEY_PATTERNS)
-        return pattern_check(change->proposal->key, change->subject, change->value);
+        return pattern_check(change->input->key, change->subject, change->value);
     if (kind != KEY_VARIABLES && strstr(change->value, NO_BREAK_SPACE))
         log_warning("%s has a no-break space in '%.80s', which is not taken for a space; type it "
                     "anew if you meant one",
@@ -233,7 +233,7 @@ static struct bind *new_bind(const struct setting *setting)
 
 static int set_text(const struct change *change)
 {
-    enum key_kind kind = change->proposal->key->kind;
+    enum key_kind kind = change->input->key->kind;
     bool tightens = kind != KEY_PATTERNS || *change->value != '!';
     int r = check_text(change);
     struct setting *setting =
@@ -252,13 +252,13 @@ static int set_text(const struct change *change)
     return 0;
 }
 
-int settings_take(struct settings *settings, const struct proposal *proposal)
+int settings_take(struct settings *settings, const struct setting_input *input)
 {
-    const struct key *key = proposal->key;
-    bool is_flag = key_of_flag(proposal->origin) == key;
+    const struct key *key = input->key;
+    bool is_flag = key_of_flag(input->origin) == key;
     AUTO_FREE char *subject =
-        is_flag ? xstrdup(proposal->origin) : xasprintf("%s: %s", proposal->origin, key->name);
-    struct change change = {settings, proposal, subject, proposal->value, field_of(settings, key)};
+        is_flag ? xstrdup(input->origin) : xasprintf("%s: %s", input->origin, key->name);
+    struct change change = {settings, input, subject, input->value, field_of(settings, key)};
 
     switch (key->kind) {
     case KEY_SIZE:
@@ -290,11 +290,11 @@ void settings_clear(struct settings *settings)
         if (key_is_list(key))
             vec_clear(field_of(settings, key));
     }
-    VEC_EACH (struct setting *, setting, &settings->taken) {
+    VEC_EACH (struct setting *, setting, &settings->entries) {
         free(setting->value);
         free(setting->origin);
         free(setting->comment);
     }
-    vec_free_items(&settings->taken);
+    vec_free_items(&settings->entries);
     *settings = (struct settings){0};
 }

@@ -11,7 +11,7 @@ enum trust {
 };
 
 /* A value on its way into the settings. */
-struct proposal {
+struct setting_input {
     const struct key *key;
     const char *value;
     const char *origin;  /* as in struct setting */
@@ -20,8 +20,8 @@ struct proposal {
 };
 
 /* Logs a bad value, and one that is skipped for want of trust. */
-int settings_take(struct settings *settings, const struct proposal *proposal);
-/* Only adds to settings->taken, for a value that is in its field already. */
-struct setting *settings_note(struct settings *settings, const struct proposal *proposal);
+int settings_take(struct settings *settings, const struct setting_input *input);
+/* Only adds to settings->entries, for a value that is in its field already. */
+struct setting *settings_note(struct settings *settings, const struct setting_input *input);
 /* Reads the value of a numeric key's flag. Logs a bad one. */
 int settings_parse_flag(const char *flag, const char *value, uint64_t *number);

@@ -15,18 +15,20 @@ static uint32_t current_thread(const struct daemon *daemon)
     return request->pid ? request->pid : ANYBODY;
 }
 
-void overtaken_note_asker(const struct daemon *daemon, struct node *node)
+void attr_race_note_asker(const struct daemon *daemon, struct node *node)
 {
     uint32_t thread = current_thread(daemon);
 
-    node->told.asker = node->told.asker == NOBODY || node->told.asker == thread ? thread : ANYBODY;
+    node->kernel_cached.asker =
+        node->kernel_cached.asker == NOBODY || node->kernel_cached.asker == thread ? thread
+                                                                                   : ANYBODY;
 }
 
-void overtaken_discard(struct daemon *daemon, struct node *node)
+void attr_race_discard(struct daemon *daemon, struct node *node)
 {
-    uint32_t asker = node->told.asker;
+    uint32_t asker = node->kernel_cached.asker;
 
-    node->told.asker = NOBODY;
+    node->kernel_cached.asker = NOBODY;
     if (asker == ANYBODY || (asker != NOBODY && asker != current_thread(daemon)))
-        notify_attrs_now(daemon, node);
+        invalidate_attrs_now(daemon, node);
 }

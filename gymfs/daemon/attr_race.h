@@ -12,6 +12,6 @@
 #include "daemon/daemon.h"
 
 /* The node's attributes go to whoever sent the request that is being served. */
-void overtaken_note_asker(const struct daemon *daemon, struct node *node);
+void attr_race_note_asker(const struct daemon *daemon, struct node *node);
 /* After that request has changed the node, and before its answer. */
-void overtaken_discard(struct daemon *daemon, struct node *node);
+void attr_race_discard(struct daemon *daemon, struct node *node);

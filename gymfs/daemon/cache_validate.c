@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-uint64_t stamp_of(const struct stat *st)
+uint64_t data_version(const struct stat *st)
 {
     const int64_t parts[] = {st->st_size, st->st_mtim.tv_sec, st->st_mtim.tv_nsec,
                              st->st_ctim.tv_sec, st->st_ctim.tv_nsec};
@@ -21,28 +21,29 @@ uint64_t stamp_of(const struct stat *st)
 /* Whether the kernel may hold pages from before the host's last edit. */
 static bool has_stale_pages(const struct node *node, const struct stat *st)
 {
-    return node->was_read && node->origin && !node->in_upper && node->told.stamp != stamp_of(st);
+    return node->was_read && node->origin && !node->in_upper &&
+           node->kernel_cached.stamp != data_version(st);
 }
 
-bool note_attrs_told(struct node *node, const struct stat *st)
+bool cache_note_attrs(struct node *node, const struct stat *st)
 {
     /* The new size counts only once whoever asked runs again, and a reader may come first. */
-    if (node->told.stamp && node->told.size != st->st_size)
-        node->told.of_an_edit = true;
-    node->told.size = st->st_size;
-    node->told.largest_size = MAX(node->told.largest_size, st->st_size);
+    if (node->kernel_cached.stamp && node->kernel_cached.size != st->st_size)
+        node->kernel_cached.of_an_edit = true;
+    node->kernel_cached.size = st->st_size;
+    node->kernel_cached.largest_size = MAX(node->kernel_cached.largest_size, st->st_size);
     if (has_stale_pages(node, st))
         return false;
-    node->told.stamp = stamp_of(st);
+    node->kernel_cached.stamp = data_version(st);
     return true;
 }
 
-bool must_drop_pages(struct node *node, const struct stat *st)
+bool cache_must_drop_pages(struct node *node, const struct stat *st)
 {
     /* Given another size, the kernel drops them by itself. */
-    bool must = has_stale_pages(node, st) && st->st_size == node->told.size;
+    bool must = has_stale_pages(node, st) && st->st_size == node->kernel_cached.size;
 
-    node->told.stamp = stamp_of(st);
+    node->kernel_cached.stamp = data_version(st);
     if (must)
         node->was_read = false;
     return must;
@@ -53,8 +54,8 @@ static void note_first_pages(struct daemon *daemon, struct node *node)
 {
     struct stat st;
 
-    if (!node->was_read && node_stat(daemon->layer, node, &st) == 0)
-        node->told.stamp = stamp_of(&st);
+    if (!node->was_read && node_stat(daemon->overlay, node, &st) == 0)
+        node->kernel_cached.stamp = data_version(&st);
 }
 
 /*
@@ -66,20 +67,19 @@ static void note_first_pages(struct daemon *daemon, struct node *node)
  * For a file that has shrunk, it is this read's answer that would be discarded, and padded with
  * zeros. Failing the kernel's read-ahead makes it send a new read, unseen by the reader.
  */
-int catch_up_with_host(struct daemon *daemon, struct node *node, off_t size, off_t end,
-                       bool is_direct)
+int cache_validate(struct daemon *daemon, struct node *node, off_t size, off_t end, bool is_direct)
 {
-    bool may_be_padded = size < node->told.largest_size && end > size && !is_direct;
+    bool may_be_padded = size < node->kernel_cached.largest_size && end > size && !is_direct;
 
-    if (size == node->told.size && !may_be_padded && !node->told.of_an_edit)
+    if (size == node->kernel_cached.size && !may_be_padded && !node->kernel_cached.of_an_edit)
         return 0;
     watch_drain(daemon);
     pool_let_begin(&daemon->notifier);
-    notify_attrs_now(daemon, node);
-    node->told.of_an_edit = false;
+    invalidate_attrs_now(daemon, node);
+    node->kernel_cached.of_an_edit = false;
     note_first_pages(daemon, node);
     if (!may_be_padded)
         return 0;
-    node->told.size = node->told.largest_size = size;
+    node->kernel_cached.size = node->kernel_cached.largest_size = size;
     return -ESTALE;
 }

@@ -20,19 +20,19 @@ enum {
 
 /* Queued behind the notices, so that the client finds the kernel up to date. */
 struct answer {
-    struct job job;
+    struct work_item job;
     json_t *reply;
     int client;
     bool outwaits_timeouts;
 };
 
-static void pass_barrier(struct job *job)
+static void pass_barrier(struct work_item *job)
 {
     if (CONTAINER_OF(job, struct answer, job)->outwaits_timeouts)
         usleep(2 * UNWATCHED_TIMEOUT_MS * 1000);
 }
 
-static void send_answer(struct job *job)
+static void send_answer(struct work_item *job)
 {
     AUTO_FREE struct answer *answer = CONTAINER_OF(job, struct answer, job);
 
@@ -56,16 +56,16 @@ static void answer_after_notices(struct daemon *daemon, int client, json_t *repl
 
 static json_t *status(const struct daemon *daemon)
 {
-    const uint64_t *max = daemon->layer->session->limits.max;
+    const uint64_t *max = daemon->overlay->session->limits.max;
     json_t *usage = json_object();
 
-    json_set_count(usage, "bytes", daemon->layer->usage.bytes);
+    json_set_count(usage, "bytes", daemon->overlay->usage.bytes);
     json_set_count(usage, "max_bytes", max[LIMIT_DISK]);
-    json_set_count(usage, "files", daemon->layer->usage.files);
+    json_set_count(usage, "files", daemon->overlay->usage.files);
     json_set_count(usage, "max_files", max[LIMIT_FILES]);
     json_set_count(usage, "max_file_size", max[LIMIT_FILE_SIZE]);
     return allocated(json_pack("{sisoso}", "pid", getpid(), "usage", usage, "requests",
-                               requests_to_json(&daemon->counts)));
+                               request_stats_to_json(&daemon->counts)));
 }
 
 static json_t *outcome(int r)
@@ -93,21 +93,21 @@ static json_t *carry_out(struct daemon *daemon, const json_t *request)
     if (asks_for(request, "status"))
         return status(daemon);
     if (asks_for(request, "amend"))
-        return outcome(layer_amend(daemon->layer, request));
+        return outcome(overlay_update(daemon->overlay, request));
     if (asks_for(request, "limit"))
-        return outcome(session_take_limits(daemon->layer->session, request));
+        return outcome(session_take_limits(daemon->overlay->session, request));
     return outcome(asks_for(request, "barrier") ? 0 : -EOPNOTSUPP);
 }
 
 /* Its request is not read, so a sandbox cannot hold the view up with one either. */
 static bool admit(int client)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     struct ucred peer;
 
     if (socket_peer_is_on_host(client, &peer))
         return true;
-    AUTO_JSON json_t *refusal = outcome(mishap_since(mark) ?: -EKEYREJECTED);
+    AUTO_JSON json_t *refusal = outcome(io_error_since(mark) ?: -EKEYREJECTED);
     control_send(client, refusal);
     return false;
 }
@@ -131,7 +131,7 @@ void control_accept(struct daemon *daemon, int listener)
     watch_drain(daemon);
     if (watch_needs_checks(daemon))
         watch_check_project(daemon);
-    backups_finish(daemon->layer);
+    backups_finish(daemon->overlay);
     if (asks_for(request, "pause"))
         pause_for(client);
     else

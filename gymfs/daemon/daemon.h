@@ -30,7 +30,7 @@ enum {
 
 struct daemon {
     struct daemon_options options;
-    struct layer *layer;
+    struct overlay *overlay;
     struct fuse_session *fuse;
 
     struct pool workers;
@@ -38,10 +38,10 @@ struct daemon {
     struct parking parking;
     struct attr_batch attr_batch;
     struct listing *listings[OPEN_LISTINGS];
-    struct request_counts counts;
+    struct request_stats counts;
 
     int inotify_fd;
-    struct table watches; /* registry of sources, by watch descriptor */
+    struct table watches; /* id map of lower paths, by watch descriptor */
     bool lacks_watches;
     bool way_is_watched;  /* the directories above the project */
     bool project_is_gone; /* and the user has been told */
@@ -59,7 +59,7 @@ static inline struct daemon *daemon_of(fuse_req_t req)
 static inline struct node *node_of(fuse_req_t req, fuse_ino_t id)
 {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return id == FUSE_ROOT_ID ? daemon_of(req)->layer->root : (struct node *)(uintptr_t)id;
+    return id == FUSE_ROOT_ID ? daemon_of(req)->overlay->root : (struct node *)(uintptr_t)id;
 }
 
 static inline fuse_ino_t id_of(const struct node *node)

@@ -8,7 +8,7 @@
 
 /* The files that are still the project's, each referenced. */
 struct pin {
-    struct layer *layer;
+    struct overlay *overlay;
     struct vec files;
     struct usage cost;
 };
@@ -16,17 +16,17 @@ struct pin {
 static void pin_release(struct pin *pin)
 {
     VEC_EACH (struct node *, file, &pin->files)
-        node_unref(pin->layer, file, 1);
+        node_unref(pin->overlay, file, 1);
     vec_clear(&pin->files);
 }
 
 /* Returns the file, or NULL if there is none to copy. */
 static struct node *add_file(struct pin *pin, struct node *dir, const char *name)
 {
-    AUTO_REF struct node_ref found = {.layer = pin->layer};
+    AUTO_REF struct node_ref found = {.overlay = pin->overlay};
     struct stat st;
 
-    if (view_lookup(pin->layer, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
+    if (view_lookup(pin->overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
         found.node->in_upper)
         return NULL;
     pin->cost.bytes += (uint64_t)st.st_size;
@@ -41,21 +41,21 @@ static struct node *add_file(struct pin *pin, struct node *dir, const char *name
  */
 static int pin_database(struct daemon *daemon, struct node *dir, const char *name)
 {
-    AUTO(pin_release) struct pin pin = {.layer = daemon->layer};
+    AUTO(pin_release) struct pin pin = {.overlay = daemon->overlay};
     struct node *database = add_file(&pin, dir, name);
 
-    if (!database || !is_database(view_file_fd(pin.layer, database)))
+    if (!database || !is_database(view_file_fd(pin.overlay, database)))
         return 0;
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *side = side_file_name(name, which);
         add_file(&pin, dir, side);
     }
-    int r = quota_admit(daemon, dir, name, pin.cost);
+    int r = quota_check(daemon, dir, name, pin.cost);
     for (size_t i = 0; r == 0 && i < pin.files.count; i++)
-        r = copy_batch_add(pin.layer, pin.files.items[i]);
-    int published = copy_batch_publish(pin.layer);
+        r = copy_batch_add(pin.overlay, pin.files.items[i]);
+    int published = copy_batch_publish(pin.overlay);
     VEC_EACH (struct node *, file, &pin.files)
-        notify_node(daemon, file);
+        invalidate_node(daemon, file);
     return r < 0 ? r : published;
 }
 

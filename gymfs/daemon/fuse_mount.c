@@ -26,15 +26,15 @@ static void prepare_process(void)
 int daemon_new(struct session *session, const struct daemon_options *options,
                struct daemon **daemon)
 {
-    struct layer *layer;
+    struct overlay *overlay;
 
     prepare_process();
-    int r = layer_open(session, LAYER_WRITE, &layer);
+    int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
     *daemon = xzalloc(sizeof **daemon);
     (*daemon)->options = *options;
-    (*daemon)->layer = layer;
+    (*daemon)->overlay = overlay;
     return 0;
 }
 
@@ -64,14 +64,14 @@ static int check_device(void)
     return 0;
 }
 
-/* The source is the session's directory: that is how the other commands find it. */
+/* The lower path is the session's directory: that is how the other commands find it. */
 static char *options_for(const struct daemon *daemon, struct mount_flags flags)
 {
-    AUTO_FREE char *source = xasprintf("fsname=%s", daemon->layer->session->dir);
+    AUTO_FREE char *lower = xasprintf("fsname=%s", daemon->overlay->session->dir);
     char *options = NULL;
 
     fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
-    fuse_opt_add_opt_escaped(&options, source);
+    fuse_opt_add_opt_escaped(&options, lower);
     if (flags.read_only)
         fuse_opt_add_opt(&options, "ro");
     if (flags.allow_other)
@@ -116,6 +116,6 @@ void daemon_release(struct daemon **daemon)
         fuse_session_unmount(gone->fuse);
         fuse_session_destroy(gone->fuse);
     }
-    layer_close(&gone->layer);
+    overlay_close(&gone->overlay);
     free(gone);
 }

@@ -17,5 +17,5 @@ int daemon_new(struct session *session, const struct daemon_options *options,
 int daemon_mount(struct daemon *daemon, struct mount_flags flags);
 /* Takes over a /dev/fuse descriptor that someone else has mounted. */
 int daemon_attach(struct daemon *daemon, int fuse_fd);
-/* Unmounts what daemon_mount() mounted, and closes the layer. */
+/* Unmounts what daemon_mount() mounted, and closes the overlay. */
 void daemon_release(struct daemon **daemon);

@@ -17,7 +17,7 @@
 #include <string.h>
 
 enum {
-    MOST_TRIES = 5
+    MAX_TRIES = 5
 };
 
 /*
@@ -34,24 +34,24 @@ enum turn {
 
 /* Everything here is referenced. */
 struct pin {
-    struct layer *layer;
+    struct overlay *overlay;
     struct vec dirs;
     struct vec nodes[TURNS];
     struct usage cost;
 };
 
-static void unref_all(struct layer *layer, struct vec *nodes)
+static void unref_all(struct overlay *overlay, struct vec *nodes)
 {
     VEC_EACH (struct node *, node, nodes)
-        node_unref(layer, node, 1);
+        node_unref(overlay, node, 1);
     vec_clear(nodes);
 }
 
 static void pin_release(struct pin *pin)
 {
     for (size_t turn = 0; turn < TURNS; turn++)
-        unref_all(pin->layer, &pin->nodes[turn]);
-    unref_all(pin->layer, &pin->dirs);
+        unref_all(pin->overlay, &pin->nodes[turn]);
+    unref_all(pin->overlay, &pin->dirs);
 }
 
 static bool holds_state(const char *name)
@@ -76,7 +76,7 @@ static int survey_name(struct pin *pin, struct node *dir, const char *name)
     bool is_top = dir == pin->dirs.items[0];
     struct node *node;
     struct stat st;
-    int r = view_lookup(pin->layer, dir, name, &node, &st);
+    int r = view_lookup(pin->overlay, dir, name, &node, &st);
 
     if (r < 0)
         return r == -ENOENT ? 0 : r;
@@ -98,7 +98,7 @@ static int survey(struct pin *pin, struct node *git_dir)
     vec_push(&pin->dirs, node_ref(git_dir));
     VEC_EACH (struct node *, dir, &pin->dirs) {
         AUTO_STRINGS struct vec names = {0};
-        int r = view_list(pin->layer, dir, &names);
+        int r = view_list(pin->overlay, dir, &names);
         for (size_t i = 0; r == 0 && i < names.count; i++)
             r = survey_name(pin, dir, names.items[i]);
         if (r < 0)
@@ -110,14 +110,14 @@ static int survey(struct pin *pin, struct node *git_dir)
 static int copy(struct daemon *daemon, struct node *node)
 {
     struct stat st;
-    int r = node_claim(daemon->layer, node);
+    int r = node_record(daemon->overlay, node);
 
     if (r == 0)
-        r = node_stat(daemon->layer, node, &st);
+        r = node_stat(daemon->overlay, node, &st);
     if (r == 0)
-        r = copy_batch_add(daemon->layer, node);
-    if (r == 0 && node->told.stamp && node->told.stamp != stamp_of(&st))
-        notify_node(daemon, node);
+        r = copy_batch_add(daemon->overlay, node);
+    if (r == 0 && node->kernel_cached.stamp && node->kernel_cached.stamp != data_version(&st))
+        invalidate_node(daemon, node);
     return r;
 }
 
@@ -128,10 +128,10 @@ static int take_nodes(struct daemon *daemon, const struct pin *pin)
     for (size_t turn = 0; turn < TURNS; turn++) {
         VEC_EACH (struct node *, node, &pin->nodes[turn]) {
             if (r == 0)
-                r = turn == TURN_LIVE ? node_claim(pin->layer, node) : copy(daemon, node);
+                r = turn == TURN_LIVE ? node_record(pin->overlay, node) : copy(daemon, node);
         }
     }
-    int published = copy_batch_publish(pin->layer);
+    int published = copy_batch_publish(pin->overlay);
     return r < 0 ? r : published;
 }
 
@@ -141,35 +141,35 @@ static int close_dirs(const struct pin *pin)
     for (size_t i = pin->dirs.count; i-- > 0;) {
         struct node *dir = pin->dirs.items[i];
         struct attrs attrs = node_attrs(dir);
-        int r = node_claim(pin->layer, dir);
-        attrs.own |= OWN_NAMES;
+        int r = node_record(pin->overlay, dir);
+        attrs.overrides |= OPAQUE;
         if (r == 0)
-            r = node_store(pin->layer, dir, &attrs);
+            r = node_store(pin->overlay, dir, &attrs);
         if (r < 0)
             return r;
     }
     return 0;
 }
 
-static int try_pin(struct daemon *daemon, struct node *git_dir, struct place made)
+static int try_pin(struct daemon *daemon, struct node *git_dir, struct dir_name made)
 {
-    AUTO(pin_release) struct pin pin = {.layer = daemon->layer};
+    AUTO(pin_release) struct pin pin = {.overlay = daemon->overlay};
 
     watch_drain(daemon);
     int r = survey(&pin, git_dir);
     if (r == 0)
-        r = quota_admit(daemon, made.dir, made.name, pin.cost);
+        r = quota_check(daemon, made.dir, made.name, pin.cost);
     if (r < 0)
         return r;
-    reads_note_head(daemon->layer, git_dir->origin);
+    read_log_note_head(daemon->overlay, git_dir->origin);
     r = take_nodes(daemon, &pin);
     return r < 0 ? r : close_dirs(&pin);
 }
 
-static bool needs_pin(struct layer *layer, const struct node *dir)
+static bool needs_pin(struct overlay *overlay, const struct node *dir)
 {
-    return dir->origin && !(node_attrs(dir).own & OWN_NAMES) &&
-           source_is_git_dir(layer, dir->origin);
+    return dir->origin && !(node_attrs(dir).overrides & OPAQUE) &&
+           lower_is_git_dir(overlay, dir->origin);
 }
 
 int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
@@ -179,14 +179,14 @@ int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
     int r = 0;
 
     for (struct node *above = dir; above; above = node_parent(above, &unused)) {
-        if (needs_pin(daemon->layer, above))
+        if (needs_pin(daemon->overlay, above))
             vec_push(&git_dirs, above);
     }
     /* The outermost first, since it has the refs. On ESTALE the host got in between. */
     for (struct node *git_dir; r == 0 && (git_dir = vec_pop(&git_dirs));) {
         r = -ESTALE;
-        for (int tries = 0; r == -ESTALE && tries < MOST_TRIES; tries++)
-            r = try_pin(daemon, git_dir, (struct place){dir, name});
+        for (int tries = 0; r == -ESTALE && tries < MAX_TRIES; tries++)
+            r = try_pin(daemon, git_dir, (struct dir_name){dir, name});
         if (r == 0)
             git_objects_hold_staged(daemon, git_dir);
     }

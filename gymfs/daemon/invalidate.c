@@ -24,7 +24,7 @@ static int tell(struct fuse_session *fuse, enum fuse_notify_code code, struct io
 }
 
 /* The attributes, and the pages from `offset` on unless that is -1. A `length` of 0 means all. */
-static int invalidate_node(struct fuse_session *fuse, fuse_ino_t node, off_t offset, off_t length)
+static int send_inval_inode(struct fuse_session *fuse, fuse_ino_t node, off_t offset, off_t length)
 {
     struct fuse_notify_inval_inode_out body = {.ino = node, .off = offset, .len = length};
 
@@ -32,7 +32,7 @@ static int invalidate_node(struct fuse_session *fuse, fuse_ino_t node, off_t off
                 (struct iovec){0});
 }
 
-static void invalidate_name(struct fuse_session *fuse, fuse_ino_t dir, char *name)
+static void send_inval_entry(struct fuse_session *fuse, fuse_ino_t dir, char *name)
 {
     struct fuse_notify_inval_entry_out body = {.parent = dir, .namelen = (uint32_t)strlen(name)};
 
@@ -41,7 +41,7 @@ static void invalidate_name(struct fuse_session *fuse, fuse_ino_t dir, char *nam
 }
 
 struct notice {
-    struct job job;
+    struct work_item job;
     struct fuse_session *fuse;
     fuse_ino_t node; /* 0 if it is about the name alone */
     fuse_ino_t dir;
@@ -49,7 +49,7 @@ struct notice {
     char name[];
 };
 
-static void send_notice(struct job *job)
+static void send_notice(struct work_item *job)
 {
     struct notice *notice = CONTAINER_OF(job, struct notice, job);
 
@@ -58,20 +58,20 @@ static void send_notice(struct job *job)
      * name in the directory waits for that.
      */
     if (notice->node_is_dir)
-        invalidate_name(notice->fuse, notice->node, (char[]){NO_NAME});
+        send_inval_entry(notice->fuse, notice->node, (char[]){NO_NAME});
     /*
      * ENOENT may only mean that the kernel has yet to act on our reply to a lookup, with the old
      * attributes in it. Invalidating the name waits for that lookup to end.
      */
-    if (notice->node && invalidate_node(notice->fuse, notice->node, 0, 0) != -ENOENT)
+    if (notice->node && send_inval_inode(notice->fuse, notice->node, 0, 0) != -ENOENT)
         return;
     if (notice->dir)
-        invalidate_name(notice->fuse, notice->dir, notice->name);
+        send_inval_entry(notice->fuse, notice->dir, notice->name);
     if (notice->node)
-        invalidate_node(notice->fuse, notice->node, 0, 0);
+        send_inval_inode(notice->fuse, notice->node, 0, 0);
 }
 
-static void free_notice(struct job *job)
+static void free_notice(struct work_item *job)
 {
     free(CONTAINER_OF(job, struct notice, job));
 }
@@ -81,7 +81,7 @@ static void submit(struct daemon *daemon, const struct node *node, const struct 
 {
     struct notice *notice = xzalloc(sizeof *notice + strlen(name) + 1);
 
-    notice->job = (struct job){.run = send_notice, .done = free_notice};
+    notice->job = (struct work_item){.run = send_notice, .done = free_notice};
     notice->fuse = daemon->fuse;
     notice->node = node ? id_of(node) : 0;
     notice->node_is_dir = node && S_ISDIR(node->type);
@@ -95,30 +95,30 @@ static bool kernel_may_know(const struct node *node)
     return node && (node->refs > 0 || node->id == ROOT_ID);
 }
 
-void notify_name(struct daemon *daemon, const struct node *dir, const char *name)
+void invalidate_name(struct daemon *daemon, const struct node *dir, const char *name)
 {
     if (kernel_may_know(dir))
         submit(daemon, NULL, dir, name);
 }
 
-int notify_attrs_now(struct daemon *daemon, const struct node *node)
+int invalidate_attrs_now(struct daemon *daemon, const struct node *node)
 {
-    return invalidate_node(daemon->fuse, id_of(node), -1, 0);
+    return send_inval_inode(daemon->fuse, id_of(node), -1, 0);
 }
 
 /*
  * The kernel discards any attributes that are on their way while it is notified. So where there
  * are no pages to drop it is told at once, and not at some moment between two later requests.
  */
-void notify_node(struct daemon *daemon, struct node *node)
+void invalidate_node(struct daemon *daemon, struct node *node)
 {
     const char *name = "";
 
     if (!kernel_may_know(node))
         return;
     if (!S_ISDIR(node->type) && !node->in_upper) {
-        node->told.of_an_edit = true;
-        if (!node->was_read && notify_attrs_now(daemon, node) == 0)
+        node->kernel_cached.of_an_edit = true;
+        if (!node->was_read && invalidate_attrs_now(daemon, node) == 0)
             return;
         node->was_read = false;
     }
@@ -128,7 +128,7 @@ void notify_node(struct daemon *daemon, struct node *node)
 
 /* For a worker: the notifier may be waiting for a lock that this very request holds. */
 struct late_reply {
-    struct job job;
+    struct work_item job;
     struct fuse_session *fuse;
     fuse_req_t req;
     fuse_ino_t node;
@@ -137,14 +137,14 @@ struct late_reply {
     struct stat st;
 };
 
-static void drop_pages(struct job *job)
+static void drop_pages(struct work_item *job)
 {
     const struct late_reply *late = CONTAINER_OF(job, struct late_reply, job);
 
-    invalidate_node(late->fuse, late->node, late->offset, (off_t)late->written);
+    send_inval_inode(late->fuse, late->node, late->offset, (off_t)late->written);
 }
 
-static void reply_late(struct job *job)
+static void reply_late(struct work_item *job)
 {
     AUTO_FREE struct late_reply *late = CONTAINER_OF(job, struct late_reply, job);
 
@@ -159,19 +159,20 @@ static void submit_late(fuse_req_t req, const struct node *node, const struct la
     struct late_reply *late = xzalloc(sizeof *late);
 
     *late = *reply;
-    late->job = (struct job){.run = drop_pages, .done = reply_late};
+    late->job = (struct work_item){.run = drop_pages, .done = reply_late};
     late->fuse = daemon_of(req)->fuse;
     late->req = req;
     late->node = id_of(node);
     pool_submit(&daemon_of(req)->workers, &late->job);
 }
 
-void reply_attr_after_notify(fuse_req_t req, const struct node *node, const struct stat *st)
+void reply_attr_after_invalidate(fuse_req_t req, const struct node *node, const struct stat *st)
 {
     submit_late(req, node, &(struct late_reply){.st = *st});
 }
 
-void reply_write_after_notify(fuse_req_t req, const struct node *node, off_t offset, size_t count)
+void reply_write_after_invalidate(fuse_req_t req, const struct node *node, off_t offset,
+                                  size_t count)
 {
     submit_late(req, node, &(struct late_reply){.offset = offset, .written = count});
 }

@@ -24,27 +24,27 @@
 /* How long a stream of requests may keep us from everything else. */
 #define BURST (250 * MICROSECOND)
 
-enum source_of_work {
+enum lower_of_work {
     FROM_KERNEL,
     FROM_HOST,
     FROM_WORKERS,
     FROM_NOTIFIER,
     FROM_CLIENTS,
     FROM_SIGNALS,
-    SOURCES_OF_WORK,
+    LOWERS_OF_WORK,
 };
 
 struct loop {
     struct daemon *daemon;
-    struct pollfd polled[SOURCES_OF_WORK];
-    struct undertaker undertaker;
+    struct pollfd polled[LOWERS_OF_WORK];
+    struct watchdog watchdog;
     struct fuse_buf request;
     int64_t last_reply;
     int64_t next_project_check;
     bool may_spin;
     bool is_brisk;
     bool is_stopping;
-    struct job flush;
+    struct work_item flush;
 };
 
 static bool asks_for_attrs(const struct fuse_in_header *request)
@@ -63,7 +63,7 @@ static int serve_burst(struct loop *loop)
         if (size <= 0 || !asks_for_attrs(loop->request.mem))
             attr_batch_send(&daemon->attr_batch);
         if (size > 0) {
-            undertaker_note(&loop->undertaker, loop->request.mem);
+            watchdog_note(&loop->watchdog, loop->request.mem);
             loop->is_brisk = now - loop->last_reply < 2 * SPIN;
             request_serve(daemon, loop->request.mem, (size_t)size);
             loop->last_reply = monotonic_ns();
@@ -79,7 +79,7 @@ static int serve_burst(struct loop *loop)
     return 1;
 }
 
-static void flush_mapped_pages(struct job *job)
+static void flush_mapped_pages(struct work_item *job)
 {
     const char *mountpoint = CONTAINER_OF(job, struct loop, flush)->daemon->options.mountpoint;
     AUTO_CLOSE int fd = mountpoint ? open(mountpoint, O_RDONLY | O_CLOEXEC) : -1;
@@ -88,7 +88,7 @@ static void flush_mapped_pages(struct job *job)
         syncfs(fd);
 }
 
-static void nothing_more(UNUSED struct job *job)
+static void nothing_more(UNUSED struct work_item *job)
 {
 }
 
@@ -99,7 +99,7 @@ static void begin_to_stop(struct loop *loop)
     loop->polled[FROM_HOST].fd = -1;
     close_fd(&loop->polled[FROM_CLIENTS].fd);
     close_fd(&loop->polled[FROM_SIGNALS].fd);
-    loop->flush = (struct job){.run = flush_mapped_pages, .done = nothing_more};
+    loop->flush = (struct work_item){.run = flush_mapped_pages, .done = nothing_more};
     pool_submit(&loop->daemon->workers, &loop->flush);
 }
 
@@ -128,7 +128,7 @@ static void attend_to_the_rest(struct loop *loop, bool is_busy)
     int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : resting_ms;
 
     check_project_if_due(loop);
-    if (poll(loop->polled, SOURCES_OF_WORK, is_busy ? 0 : idle_ms) <= 0)
+    if (poll(loop->polled, LOWERS_OF_WORK, is_busy ? 0 : idle_ms) <= 0)
         return;
     if (loop->polled[FROM_HOST].revents)
         watch_drain(daemon);
@@ -165,18 +165,18 @@ static int start(struct loop *loop)
     int notifier = pool_start(&daemon->notifier, 1);
 
     watch_start(daemon);
-    const int fds[SOURCES_OF_WORK] = {
+    const int fds[LOWERS_OF_WORK] = {
         [FROM_KERNEL] = fuse_session_fd(daemon->fuse),
         [FROM_HOST] = daemon->inotify_fd,
         [FROM_WORKERS] = workers < 0 ? workers : daemon->workers.done_fd,
         [FROM_NOTIFIER] = notifier < 0 ? notifier : daemon->notifier.done_fd,
-        [FROM_CLIENTS] = control_listen(daemon->layer->session),
+        [FROM_CLIENTS] = control_listen(daemon->overlay->session),
         [FROM_SIGNALS] = open_signals(),
     };
     int r = checked(fcntl(fds[FROM_KERNEL], F_SETFL, O_NONBLOCK));
     if (r == 0)
-        r = undertaker_start(&loop->undertaker, daemon->fuse);
-    for (size_t i = 0; i < SOURCES_OF_WORK; i++) {
+        r = watchdog_start(&loop->watchdog, daemon->fuse);
+    for (size_t i = 0; i < LOWERS_OF_WORK; i++) {
         loop->polled[i] = (struct pollfd){.fd = fds[i], .events = POLLIN};
         if (fds[i] < 0 && i != FROM_HOST)
             r = fds[i];
@@ -188,14 +188,14 @@ static void stop(struct loop *loop)
 {
     struct daemon *daemon = loop->daemon;
 
-    unlinkat(daemon->layer->session->dir_fd, CONTROL_NAME, 0);
+    unlinkat(daemon->overlay->session->dir_fd, CONTROL_NAME, 0);
     close_fd(&loop->polled[FROM_CLIENTS].fd);
     close_fd(&loop->polled[FROM_SIGNALS].fd);
     /* Nobody is left to hear the answer to these, and the kernel's references are void. */
     parking_clear(&daemon->parking);
     pool_stop(&daemon->workers);
     pool_stop(&daemon->notifier);
-    undertaker_dismiss(&loop->undertaker);
+    watchdog_stop(&loop->watchdog);
     watch_stop(daemon);
     listings_drop(daemon, NULL);
     free(loop->request.mem);
@@ -209,10 +209,10 @@ int daemon_run(struct daemon *daemon)
     while (r >= 0 && !is_done(&loop)) {
         r = serve_burst(&loop);
         attr_batch_send(&daemon->attr_batch);
-        layer_maintain(daemon->layer);
+        overlay_maybe_compact(daemon->overlay);
         if (r >= 0 && !is_done(&loop))
             attend_to_the_rest(&loop, r > 0);
     }
     stop(&loop);
-    return r < 0 ? fail_errno(r, "cannot serve session %s", daemon->layer->session->name) : 0;
+    return r < 0 ? fail_errno(r, "cannot serve session %s", daemon->overlay->session->name) : 0;
 }

@@ -13,9 +13,9 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-/* It has descriptors of its own: the layer may close the cached ones at any time. */
+/* It has descriptors of its own: the overlay may close the cached ones at any time. */
 struct sync_job {
-    struct job job;
+    struct work_item job;
     fuse_req_t req;
     struct node *node;
     const struct session *unsynced_session;
@@ -23,7 +23,7 @@ struct sync_job {
     bool was_in_upper;
     bool data_only;  /* of the first descriptor */
     bool everything; /* the file system of the first descriptor, in place of them all */
-    int fds[MOST_SINGLE_SYNCS + 2];
+    int fds[MAX_SINGLE_SYNCS + 2];
     size_t count;
     int result;
 };
@@ -37,7 +37,7 @@ static int sync_all(const struct sync_job *job)
     return r == 0 && job->unsynced_session ? session_sync(job->unsynced_session) : r;
 }
 
-static void run_sync(struct job *base)
+static void run_sync(struct work_item *base)
 {
     struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
 
@@ -47,8 +47,8 @@ static void run_sync(struct job *base)
 
 static void find_unsynced_names(const struct node *node, struct vec *entries)
 {
-    for (struct entry *name = node->names; name; name = name->next_name) {
-        for (struct entry *above = name; above; above = above->dir->names) {
+    for (struct dentry *name = node->names; name; name = name->next_name) {
+        for (struct dentry *above = name; above; above = above->dir->names) {
             if (!above->is_synced && above->dir->in_upper)
                 vec_push(entries, above);
         }
@@ -62,13 +62,13 @@ static void note_success(struct daemon *daemon, const struct sync_job *job)
     daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
     daemon->session_is_synced = true;
     /* No name has changed meanwhile if the journal has not. */
-    if (job->was_in_upper && job->journal_writes == daemon->layer->journal.writes)
+    if (job->was_in_upper && job->journal_writes == daemon->overlay->journal.writes)
         find_unsynced_names(job->node, &entries);
-    VEC_EACH (struct entry *, entry, &entries)
+    VEC_EACH (struct dentry *, entry, &entries)
         entry->is_synced = true;
 }
 
-static void sync_done(struct job *base)
+static void sync_done(struct work_item *base)
 {
     AUTO_FREE struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
     struct daemon *daemon = daemon_of(job->req);
@@ -77,7 +77,7 @@ static void sync_done(struct job *base)
         note_success(daemon, job);
     for (size_t i = 0; i < job->count; i++)
         close_fd(&job->fds[i]);
-    node_unref(daemon->layer, job->node, 1);
+    node_unref(daemon->overlay, job->node, 1);
     reply_result(job->req, job->result);
 }
 
@@ -94,18 +94,18 @@ static int add_copy_of(struct sync_job *job, int fd, bool is_dir)
 static int gather(struct daemon *daemon, struct sync_job *job)
 {
     AUTO_VEC struct vec entries = {0};
-    struct layer *layer = daemon->layer;
+    struct overlay *overlay = daemon->overlay;
     struct node *node = job->node;
-    int r = node->in_upper ? add_copy_of(job, upper_fd(layer, node), S_ISDIR(node->type)) : 0;
+    int r = node->in_upper ? add_copy_of(job, upper_fd(overlay, node), S_ISDIR(node->type)) : 0;
 
     find_unsynced_names(node, &entries);
-    job->everything = entries.count > MOST_SINGLE_SYNCS;
-    VEC_EACH (const struct entry *, entry, &entries) {
+    job->everything = entries.count > MAX_SINGLE_SYNCS;
+    VEC_EACH (const struct dentry *, entry, &entries) {
         if (r == 0 && !job->everything)
-            r = add_copy_of(job, upper_fd(layer, entry->dir), true);
+            r = add_copy_of(job, upper_fd(overlay, entry->dir), true);
     }
     if (r == 0 && (job->everything || job->journal_writes != daemon->synced_writes))
-        r = add_copy_of(job, layer->journal.fd, false);
+        r = add_copy_of(job, overlay->journal.fd, false);
     return r;
 }
 
@@ -120,8 +120,8 @@ static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only,
         .job = {.run = run_sync, .done = sync_done},
         .req = req,
         .node = node_ref(node),
-        .unsynced_session = daemon->session_is_synced ? NULL : daemon->layer->session,
-        .journal_writes = daemon->layer->journal.writes,
+        .unsynced_session = daemon->session_is_synced ? NULL : daemon->overlay->session,
+        .journal_writes = daemon->overlay->journal.writes,
         .was_in_upper = node->in_upper,
         .data_only = data_only && node_is_written(node),
     };

@@ -11,7 +11,7 @@ static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
     struct node *dir = node_of(req, parent);
     struct node *node;
     struct stat st;
-    int r = view_lookup(daemon_of(req)->layer, dir, name, &node, &st);
+    int r = view_lookup(daemon_of(req)->overlay, dir, name, &node, &st);
 
     if (r == 0)
         reply_entry(req, dir, node, &st, NULL);
@@ -25,13 +25,13 @@ static void on_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_in
 {
     struct node *node = node_of(req, id);
     struct stat st;
-    int r = node_stat(daemon_of(req)->layer, node, &st);
+    int r = node_stat(daemon_of(req)->overlay, node, &st);
 
     if (r < 0) {
         reply_result(req, r);
-    } else if (must_drop_pages(node, &st)) {
-        st = as_presented(daemon_of(req), node, &st);
-        reply_attr_after_notify(req, node, &st);
+    } else if (cache_must_drop_pages(node, &st)) {
+        st = stat_for_kernel(daemon_of(req), node, &st);
+        reply_attr_after_invalidate(req, node, &st);
     } else {
         reply_attr_in_batch(req, node, &st);
     }
@@ -43,7 +43,7 @@ static void forget(fuse_req_t req, fuse_ino_t id, uint64_t count)
 
     if (S_ISDIR(node->type))
         listings_drop(daemon_of(req), node);
-    node_unref(daemon_of(req)->layer, node, count);
+    node_unref(daemon_of(req)->overlay, node, count);
 }
 
 static void on_forget(fuse_req_t req, fuse_ino_t id, uint64_t count)

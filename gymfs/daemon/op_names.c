@@ -16,36 +16,36 @@
 static void reply_new_name(fuse_req_t req, struct node *dir, struct node *node,
                            const struct fuse_file_info *file)
 {
-    AUTO_REF struct node_ref ref = {daemon_of(req)->layer, node};
+    AUTO_REF struct node_ref ref = {daemon_of(req)->overlay, node};
     struct stat st;
-    int r = node_stat(ref.layer, node, &st);
+    int r = node_stat(ref.overlay, node, &st);
 
-    overtaken_discard(daemon_of(req), dir);
+    attr_race_discard(daemon_of(req), dir);
     if (r == 0)
         reply_entry(req, dir, TAKE_PTR(ref.node), &st, file);
     else
         reply_result(req, r);
 }
 
-static int admit_name(struct daemon *daemon, struct place place, uint64_t bytes)
+static int admit_name(struct daemon *daemon, struct dir_name place, uint64_t bytes)
 {
     int r = git_pin_before(daemon, place.dir, place.name);
 
-    return r < 0 ? r : quota_admit(daemon, place.dir, place.name, (struct usage){bytes, 1});
+    return r < 0 ? r : quota_check(daemon, place.dir, place.name, (struct usage){bytes, 1});
 }
 
-static void make(fuse_req_t req, struct place place, struct stat wanted, const char *target,
+static void make(fuse_req_t req, struct dir_name place, struct stat wanted, const char *target,
                  const struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node;
     int r = admit_name(daemon, place, target ? strlen(target) : 0);
 
-    wanted.st_uid = daemon->options.squash_owner ? daemon->layer->uid : fuse_req_ctx(req)->uid;
-    wanted.st_gid = daemon->options.squash_owner ? daemon->layer->gid : fuse_req_ctx(req)->gid;
+    wanted.st_uid = daemon->options.squash_owner ? daemon->overlay->uid : fuse_req_ctx(req)->uid;
+    wanted.st_gid = daemon->options.squash_owner ? daemon->overlay->gid : fuse_req_ctx(req)->gid;
     if (r == 0)
-        r = view_create(daemon->layer, place.dir, place.name, &wanted, target, &node);
-    cut_short_note_create(daemon->layer, place.dir, place.name, r);
+        r = view_create(daemon->overlay, place.dir, place.name, &wanted, target, &node);
+    cut_short_note_create(daemon->overlay, place.dir, place.name, r);
     /* The host has only just made it. ESTALE has the kernel look again, and open that file. */
     if (r == -EEXIST && file && !(file->flags & O_EXCL))
         r = -ESTALE;
@@ -55,9 +55,9 @@ static void make(fuse_req_t req, struct place place, struct stat wanted, const c
         reply_result(req, r);
 }
 
-static struct place place_of(fuse_req_t req, fuse_ino_t parent, const char *name)
+static struct dir_name place_of(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
-    return (struct place){node_of(req, parent), name};
+    return (struct dir_name){node_of(req, parent), name};
 }
 
 static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
@@ -90,13 +90,13 @@ static void on_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, co
          NULL);
 }
 
-static int add_link(struct daemon *daemon, struct node *node, struct place place)
+static int add_link(struct daemon *daemon, struct node *node, struct dir_name place)
 {
-    int r = node->in_upper ? 0 : writable_up_to(daemon, node, 0);
+    int r = node->in_upper ? 0 : prepare_write(daemon, node, 0);
 
     if (r >= 0)
         r = admit_name(daemon, place, 0);
-    return r < 0 ? r : view_link(daemon->layer, node, place.dir, place.name);
+    return r < 0 ? r : view_link(daemon->overlay, node, place.dir, place.name);
 }
 
 static void on_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char *name)
@@ -110,12 +110,12 @@ static void on_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char
         reply_result(req, r);
 }
 
-static void remove_name(fuse_req_t req, struct place place, bool is_dir)
+static void remove_name(fuse_req_t req, struct dir_name place, bool is_dir)
 {
-    int r = view_remove(daemon_of(req)->layer, place.dir, place.name, is_dir);
+    int r = view_remove(daemon_of(req)->overlay, place.dir, place.name, is_dir);
 
     if (r == 0)
-        overtaken_discard(daemon_of(req), place.dir);
+        attr_race_discard(daemon_of(req), place.dir);
     reply_result(req, r);
 }
 
@@ -129,21 +129,21 @@ static void on_rmdir(fuse_req_t req, fuse_ino_t parent, const char *name)
     remove_name(req, place_of(req, parent, name), true);
 }
 
-static void discard_after_rename(struct daemon *daemon, struct place place)
+static void discard_after_rename(struct daemon *daemon, struct dir_name place)
 {
-    const struct entry *arrived = entry_find(place.dir, place.name);
+    const struct dentry *arrived = dentry_find(place.dir, place.name);
 
-    overtaken_discard(daemon, place.dir);
+    attr_race_discard(daemon, place.dir);
     if (arrived)
-        overtaken_discard(daemon, arrived->node);
+        attr_race_discard(daemon, arrived->node);
 }
 
 static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned flags)
 {
-    struct place from = place_of(req, parent, name);
-    struct place to = place_of(req, new_parent, new_name);
-    int r = view_rename(daemon_of(req)->layer, from, to, flags);
+    struct dir_name from = place_of(req, parent, name);
+    struct dir_name to = place_of(req, new_parent, new_name);
+    int r = view_rename(daemon_of(req)->overlay, from, to, flags);
 
     if (r == 0) {
         discard_after_rename(daemon_of(req), from);

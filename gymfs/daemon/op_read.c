@@ -30,13 +30,13 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     struct node *node = node_of(req, id);
     AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
     struct stat host;
-    bool is_hosts = !node->in_upper && !node->gone && node->origin &&
-                    view_stat_for_reading(daemon->layer, node, &host) == 0;
+    bool is_hosts = !node->in_upper && !node->unlinked && node->origin &&
+                    view_stat_for_reading(daemon->overlay, node, &host) == 0;
     off_t host_size = is_hosts ? host.st_size : -1;
     int r = host_size < 0 ? 0
-                          : catch_up_with_host(daemon, node, host_size, offset + (off_t)size,
-                                               file->flags & O_DIRECT);
-    int fd = r < 0 ? r : view_file_fd(daemon->layer, node);
+                          : cache_validate(daemon, node, host_size, offset + (off_t)size,
+                                           file->flags & O_DIRECT);
+    int fd = r < 0 ? r : view_file_fd(daemon->overlay, node);
     ssize_t length = fd < 0 ? fd : read_range(fd, bytes, size, offset, host_size);
 
     if (length < 0) {
@@ -47,18 +47,18 @@ static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
     fuse_reply_buf(req, bytes, (size_t)length);
     /* After the reply, so that the reader does not wait for it. */
     if (is_hosts && offset == 0 && length == host_size)
-        reads_note_whole(daemon->layer, node, &host, bytes);
+        read_log_note_whole(daemon->overlay, node, &host, bytes);
     else if (!node->in_upper)
-        reads_note(daemon->layer, node, fd);
+        read_log_note(daemon->overlay, node, fd);
     else if (offset == 0)
-        merge_base_note_read(daemon->layer, node);
+        merge_base_note_read(daemon->overlay, node);
 }
 
 static void on_readlink(fuse_req_t req, fuse_ino_t id)
 {
     struct node *node = node_of(req, id);
     AUTO_FREE char *target = NULL;
-    int r = view_read_link(daemon_of(req)->layer, node, &target);
+    int r = view_read_link(daemon_of(req)->overlay, node, &target);
 
     node->was_read = true;
     if (r < 0)
@@ -71,7 +71,7 @@ static void on_readlink(fuse_req_t req, fuse_ino_t id)
 static void on_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
                      UNUSED struct fuse_file_info *file)
 {
-    int fd = view_file_fd(daemon_of(req)->layer, node_of(req, id));
+    int fd = view_file_fd(daemon_of(req)->overlay, node_of(req, id));
     off_t found = fd < 0 ? -1 : lseek(fd, offset, whence);
 
     if (found < 0)

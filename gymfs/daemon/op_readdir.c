@@ -93,7 +93,7 @@ static int listing_for(struct daemon *daemon, struct node *dir, off_t offset,
 
     if (offset == 0 || !*slot || (*slot)->dir != dir) {
         struct vec names = {0};
-        int r = view_list(daemon->layer, dir, &names);
+        int r = view_list(daemon->overlay, dir, &names);
         if (r < 0)
             return r;
         drop(slot);
@@ -151,7 +151,7 @@ static void add_child(struct page *page, struct node *dir, const struct listed *
     struct fuse_entry_param entry = {.attr.st_ino = UINT32_MAX};
     struct node *node;
     struct stat st;
-    int r = view_lookup(daemon->layer, dir, item->name, &node, &st);
+    int r = view_lookup(daemon->overlay, dir, item->name, &node, &st);
 
     if (r == 0)
         entry = describe_entry(daemon, dir, node, &st);

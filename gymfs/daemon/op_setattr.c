@@ -14,14 +14,14 @@
 
 static int resize(struct daemon *daemon, struct node *node, off_t size)
 {
-    int fd = writable_with_size(daemon, node, (uint64_t)size);
+    int fd = prepare_truncate(daemon, node, (uint64_t)size);
     int r = fd < 0 ? fd : checked(ftruncate(fd, size));
 
     if (r < 0)
-        return cut_short_note_write(daemon->layer, node, r);
+        return cut_short_note_write(daemon->overlay, node, r);
     if ((uint64_t)size <= node->size)
-        cut_short_set(daemon->layer, node, false);
-    node_set_size(daemon->layer, node, (uint64_t)size);
+        cut_short_set(daemon->overlay, node, false);
+    node_set_size(daemon->overlay, node, (uint64_t)size);
     return 0;
 }
 
@@ -47,12 +47,12 @@ static struct attr_change wanted_change(const struct stat *st, int fields)
 }
 
 /* Where the user is 0, that is the one owner that a file can be given. */
-static void translate_owner(const struct layer *layer, struct attr_change *change)
+static void translate_owner(const struct overlay *overlay, struct attr_change *change)
 {
     if (change->uid != (uid_t)-1)
-        change->uid = layer->uid;
+        change->uid = overlay->uid;
     if (change->gid != (gid_t)-1)
-        change->gid = layer->gid;
+        change->gid = overlay->gid;
 }
 
 /* A truncation, a chown, or the request with no field that comes before a write. */
@@ -74,14 +74,14 @@ static void on_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int f
     if (r == 0 && fields & FUSE_SET_ATTR_MTIME_NOW)
         r = git_objects_before_touch(daemon, node);
     if (daemon->options.user_is_root)
-        translate_owner(daemon->layer, &change);
+        translate_owner(daemon->overlay, &change);
     if (r == 0 && may_cost_set_id(fields))
-        r = set_id_amend(req, node, &change);
+        r = set_id_adjust(req, node, &change);
     /* With no field at all it is a chown that changes nothing but the change time. */
     if (r == 0 && (fields & METADATA || change.sets_mode || !(fields & FUSE_SET_ATTR_SIZE)))
-        r = view_set_attrs(daemon->layer, node, &change);
+        r = view_set_attrs(daemon->overlay, node, &change);
     if (r == 0)
-        r = node_stat(daemon->layer, node, &st);
+        r = node_stat(daemon->overlay, node, &st);
     if (r == 0)
         reply_attr(req, node, &st);
     else

@@ -26,19 +26,19 @@ static void show_bytes(struct statvfs *fs, uint64_t max, uint64_t used)
 
 static void on_statfs(fuse_req_t req, UNUSED fuse_ino_t id)
 {
-    const struct layer *layer = daemon_of(req)->layer;
-    const uint64_t *max = layer->session->limits.max;
+    const struct overlay *overlay = daemon_of(req)->overlay;
+    const uint64_t *max = overlay->session->limits.max;
     struct statvfs fs;
 
-    if (fstatvfs(layer->upper_fd, &fs) < 0) {
+    if (fstatvfs(overlay->upper_fd, &fs) < 0) {
         reply_result(req, negative_errno());
         return;
     }
     if (max[LIMIT_DISK])
-        show_bytes(&fs, max[LIMIT_DISK], layer->usage.bytes);
+        show_bytes(&fs, max[LIMIT_DISK], overlay->usage.bytes);
     if (max[LIMIT_FILES]) {
         fs.f_files = max[LIMIT_FILES];
-        fs.f_ffree = fs.f_favail = left_of(fs.f_files, layer->usage.files);
+        fs.f_ffree = fs.f_favail = left_of(fs.f_files, overlay->usage.files);
     }
     fs.f_namemax = MIN(fs.f_namemax, NAME_MAX);
     fuse_reply_statfs(req, &fs);

@@ -21,17 +21,17 @@ enum {
     LONGEST_COPY = 8 << 20
 };
 
-static void note_end(struct layer *layer, struct node *node, uint64_t end)
+static void note_end(struct overlay *overlay, struct node *node, uint64_t end)
 {
     if (end > node->size)
-        node_set_size(layer, node, end);
+        node_set_size(overlay, node, end);
 }
 
 /*
  * The kernel appends at the size that it has cached, and does not ask again first. If the host has
  * appended since, that is in the middle of the host's text.
  */
-static off_t true_offset(struct layer *layer, struct node *node, off_t offset,
+static off_t true_offset(struct overlay *overlay, struct node *node, off_t offset,
                          const struct fuse_file_info *file)
 {
     struct stat st;
@@ -40,7 +40,7 @@ static off_t true_offset(struct layer *layer, struct node *node, off_t offset,
         return offset;
     if (node->in_upper)
         return (off_t)node->size;
-    return node_stat(layer, node, &st) == 0 ? st.st_size : offset;
+    return node_stat(overlay, node, &st) == 0 ? st.st_size : offset;
 }
 
 static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off_t asked,
@@ -48,25 +48,26 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t si
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
-    off_t offset = true_offset(daemon->layer, node, asked, file);
-    int fd = file->writepage ? writable_for_write_back(daemon, node)
-                             : writable_up_to(daemon, node, (uint64_t)offset + size);
+    off_t offset = true_offset(daemon->overlay, node, asked, file);
+    int fd = file->writepage ? prepare_write_back(daemon, node)
+                             : prepare_write(daemon, node, (uint64_t)offset + size);
     bool is_direct = file->fh == DIRECT_HANDLE && !file->writepage;
     int r = fd >= 0 && is_direct ? set_id_drop(req, node) : fd;
     ssize_t written = r < 0 ? -1 : pwrite(fd, bytes, size, offset);
 
     if (written < 0) {
-        reply_result(req, cut_short_note_write(daemon->layer, node, r < 0 ? r : negative_errno()));
+        reply_result(req,
+                     cut_short_note_write(daemon->overlay, node, r < 0 ? r : negative_errno()));
         return;
     }
-    note_end(daemon->layer, node, (uint64_t)(offset + written));
+    note_end(daemon->overlay, node, (uint64_t)(offset + written));
     if (file->writepage)
-        overtaken_discard(daemon, node);
+        attr_race_discard(daemon, node);
     if (offset != asked)
-        notify_node(daemon, node);
+        invalidate_node(daemon, node);
     /* The kernel does not reliably drop what others have cached of a range written directly. */
     if (is_direct && node->was_read && written > 0)
-        reply_write_after_notify(req, node, offset, (size_t)written);
+        reply_write_after_invalidate(req, node, offset, (size_t)written);
     else
         fuse_reply_write(req, (size_t)written);
 }
@@ -78,7 +79,7 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t si
 static int allocate(struct daemon *daemon, struct node *node, int mode, off_t offset, off_t length)
 {
     uint64_t end = (uint64_t)offset + (uint64_t)length;
-    int fd = writable_up_to(daemon, node, mode & FALLOC_FL_PUNCH_HOLE ? 0 : end);
+    int fd = prepare_write(daemon, node, mode & FALLOC_FL_PUNCH_HOLE ? 0 : end);
     const struct timespec only_mtime[] = {{.tv_nsec = UTIME_OMIT}, {.tv_nsec = UTIME_NOW}};
     struct stat st;
 
@@ -89,8 +90,8 @@ static int allocate(struct daemon *daemon, struct node *node, int mode, off_t of
     int r = checked(length > 0 ? fallocate(fd, mode, offset, length) : futimens(fd, only_mtime));
     /* One that fails on a full disk may have grown the file part of the way. */
     if (fstat(fd, &st) == 0)
-        node_set_size(daemon->layer, node, (uint64_t)st.st_size);
-    overtaken_discard(daemon, node);
+        node_set_size(daemon->overlay, node, (uint64_t)st.st_size);
+    attr_race_discard(daemon, node);
     return r;
 }
 
@@ -101,7 +102,7 @@ static void on_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, 
     struct node *node = node_of(req, id);
     int r = allocate(daemon, node, mode, offset, length);
 
-    reply_result(req, cut_short_note_write(daemon->layer, node, r));
+    reply_result(req, cut_short_note_write(daemon->overlay, node, r));
 }
 
 struct position {
@@ -113,23 +114,23 @@ static ssize_t copy_range(struct daemon *daemon, struct position from, struct po
                           size_t length)
 {
     struct stat st;
-    int r = node_stat(daemon->layer, from.node, &st);
+    int r = node_stat(daemon->overlay, from.node, &st);
 
     if (r < 0 || from.offset >= st.st_size)
         return r;
     /* Callers ask for far more than there is, and only what there is counts against the quota. */
     length = MIN(MIN(length, LONGEST_COPY), (size_t)(st.st_size - from.offset));
-    int to_fd = writable_up_to(daemon, to.node, (uint64_t)to.offset + length);
-    int from_fd = to_fd < 0 ? to_fd : view_file_fd(daemon->layer, from.node);
+    int to_fd = prepare_write(daemon, to.node, (uint64_t)to.offset + length);
+    int from_fd = to_fd < 0 ? to_fd : view_file_fd(daemon->overlay, from.node);
     if (from_fd < 0)
         return from_fd;
-    reads_note(daemon->layer, from.node, from_fd);
+    read_log_note(daemon->overlay, from.node, from_fd);
     /* On EXDEV or EOPNOTSUPP the kernel falls back to reads and writes. */
     ssize_t copied = copy_file_range(from_fd, &from.offset, to_fd, &to.offset, length, 0);
     if (copied < 0)
         return errno == ENOSYS || errno == EINVAL ? -EOPNOTSUPP : negative_errno();
     if (copied > 0)
-        note_end(daemon->layer, to.node, (uint64_t)to.offset);
+        note_end(daemon->overlay, to.node, (uint64_t)to.offset);
     return copied;
 }
 
@@ -143,7 +144,7 @@ static void on_copy_file_range(fuse_req_t req, fuse_ino_t from, off_t from_offse
 
     if (copied < 0)
         reply_result(req,
-                     cut_short_note_write(daemon_of(req)->layer, node_of(req, to), (int)copied));
+                     cut_short_note_write(daemon_of(req)->overlay, node_of(req, to), (int)copied));
     else
         fuse_reply_write(req, (size_t)copied);
 }

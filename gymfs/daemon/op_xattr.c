@@ -26,21 +26,21 @@ static void on_getxattr(fuse_req_t req, fuse_ino_t id, const char *name, size_t 
     AUTO_FREE char *value = xreallocarray(NULL, size, 1);
 
     reply_bytes(req, value,
-                view_get_xattr(daemon_of(req)->layer, node_of(req, id), name, value, size), size);
+                view_get_xattr(daemon_of(req)->overlay, node_of(req, id), name, value, size), size);
 }
 
 static void on_listxattr(fuse_req_t req, fuse_ino_t id, size_t size)
 {
     AUTO_BUF struct buf names = {0};
-    int r = view_list_xattrs(daemon_of(req)->layer, node_of(req, id), &names);
+    int r = view_list_xattrs(daemon_of(req)->overlay, node_of(req, id), &names);
 
     reply_bytes(req, names.data, r < 0 ? r : (ssize_t)names.length, size);
 }
 
 /* A call that is bound to fail must not copy the file. */
-static int check_flags(struct layer *layer, struct node *node, const char *name, int flags)
+static int check_flags(struct overlay *overlay, struct node *node, const char *name, int flags)
 {
-    ssize_t length = flags ? view_get_xattr(layer, node, name, NULL, 0) : 0;
+    ssize_t length = flags ? view_get_xattr(overlay, node, name, NULL, 0) : 0;
 
     if (flags & XATTR_CREATE && length >= 0)
         return -EEXIST;
@@ -52,13 +52,13 @@ static int change(struct daemon *daemon, struct node *node, const char *name, co
 {
     if (!xattr_is_shown(name))
         return value ? -EOPNOTSUPP : -ENODATA;
-    int r = check_flags(daemon->layer, node, name, flags);
+    int r = check_flags(daemon->overlay, node, name, flags);
     if (r == 0 && !S_ISDIR(node->type))
-        r = writable_up_to(daemon, node, 0);
+        r = prepare_write(daemon, node, 0);
     if (r < 0)
         return r;
-    r = view_set_xattr(daemon->layer, node, name, value, size, flags);
-    overtaken_discard(daemon, node);
+    r = view_set_xattr(daemon->overlay, node, name, value, size, flags);
+    attr_race_discard(daemon, node);
     return r;
 }
 

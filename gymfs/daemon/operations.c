@@ -35,7 +35,7 @@ static void on_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNU
                      UNUSED struct fuse_file_info *file, UNUSED unsigned flags,
                      UNUSED const void *in, UNUSED size_t in_size, UNUSED size_t out_size)
 {
-    struct view_activity activity = requests_activity(&daemon_of(req)->counts);
+    struct view_activity activity = request_stats_activity(&daemon_of(req)->counts);
 
     if (command == VIEW_IOC_ACTIVITY)
         fuse_reply_ioctl(req, 0, &activity, sizeof activity);

@@ -11,29 +11,29 @@
 #define WAIT_FOR_DRAIN SECOND
 
 struct parked {
-    struct attempt attempt;
+    struct request_state attempt;
     const struct node *copied;
     uint64_t files_then;
     _Alignas(uint64_t) char message[];
 };
 
-static void serve(struct daemon *daemon, struct attempt attempt)
+static void serve(struct daemon *daemon, struct request_state attempt)
 {
     daemon->parking.current = attempt;
-    daemon->parking.mishap_mark = mishap_mark();
+    daemon->parking.io_error_seq = io_error_seq();
     fuse_session_process_buf(daemon->fuse,
                              &(struct fuse_buf){.mem = attempt.message, .size = attempt.size});
 }
 
 void request_serve(struct daemon *daemon, void *message, size_t size)
 {
-    requests_count(&daemon->counts, message);
-    serve(daemon, (struct attempt){.message = message, .size = size});
+    request_stats_count(&daemon->counts, message);
+    serve(daemon, (struct request_state){.message = message, .size = size});
 }
 
 static struct parked *park(struct daemon *daemon, struct vec *lot)
 {
-    const struct attempt *current = &daemon->parking.current;
+    const struct request_state *current = &daemon->parking.current;
     struct parked *parked = xzalloc(sizeof *parked + current->size);
 
     parked->attempt = *current;
@@ -73,10 +73,10 @@ void unpark_after_copy(struct daemon *daemon, const struct node *node, int resul
 
 int park_for_forgets(struct daemon *daemon)
 {
-    if (daemon->layer->orphans.count == 0 || daemon->parking.current.gave_up)
+    if (daemon->overlay->open_unlinked.count == 0 || daemon->parking.current.gave_up)
         return 0;
     struct parked *parked = park(daemon, &daemon->parking.for_forgets);
-    parked->files_then = daemon->layer->usage.files;
+    parked->files_then = daemon->overlay->usage.files;
     if (!parked->attempt.deadline)
         parked->attempt.deadline = monotonic_ns() + WAIT_FOR_FORGETS;
     return PARKED;
@@ -92,7 +92,7 @@ void unpark_after_forgets(struct daemon *daemon, bool is_drained)
     VEC_EACH (struct parked *, parked, &all) {
         parked->attempt.gave_up =
             now > parked->attempt.deadline + (is_drained ? 0 : WAIT_FOR_DRAIN);
-        if (!parked->attempt.gave_up && daemon->layer->usage.files >= parked->files_then) {
+        if (!parked->attempt.gave_up && daemon->overlay->usage.files >= parked->files_then) {
             vec_push(&daemon->parking.for_forgets, parked);
             continue;
         }

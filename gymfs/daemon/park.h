@@ -17,7 +17,7 @@ struct node;
 /* What a handler returns, in place of an error, when it has parked its request. */
 #define PARKED (-ERESTART)
 
-struct attempt {
+struct request_state {
     void *message;
     size_t size;
     int copy_error;   /* the copy-up that it waited for has failed */
@@ -26,8 +26,8 @@ struct attempt {
 };
 
 struct parking {
-    struct attempt current;
-    unsigned mishap_mark; /* of its start */
+    struct request_state current;
+    unsigned io_error_seq; /* of its start */
     struct vec for_copies;
     struct vec for_forgets;
 };

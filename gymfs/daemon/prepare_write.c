@@ -18,7 +18,7 @@ struct need {
 };
 
 struct copy_job {
-    struct job job;
+    struct work_item job;
     struct daemon *daemon;
     struct copy_up copy;
     uint64_t stamp;
@@ -30,26 +30,27 @@ static int finish(struct copy_job *job)
     struct daemon *daemon = job->daemon;
     struct node *node = job->copy.node;
     struct stat st;
-    bool host_was_quiet = node_stat(daemon->layer, node, &st) == 0 && stamp_of(&st) == job->stamp &&
-                          node->told.stamp == job->stamp;
+    bool host_was_quiet = node_stat(daemon->overlay, node, &st) == 0 &&
+                          data_version(&st) == job->stamp &&
+                          node->kernel_cached.stamp == job->stamp;
     /* A read that overtook the parked write has cached the bytes that it is about to replace. */
     bool may_have_old_pages = node->was_read && job->copy.length > 0;
-    int r = copy_up_finish(daemon->layer, &job->copy);
+    int r = copy_up_finish(daemon->overlay, &job->copy);
 
     if (!host_was_quiet || may_have_old_pages)
-        notify_node(daemon, node);
+        invalidate_node(daemon, node);
     return r;
 }
 
-static void run_copy(struct job *job)
+static void run_copy(struct work_item *job)
 {
     copy_up_run(&CONTAINER_OF(job, struct copy_job, job)->copy);
 }
 
-static void copy_done(struct job *base)
+static void copy_done(struct work_item *base)
 {
     AUTO_FREE struct copy_job *job = CONTAINER_OF(base, struct copy_job, job);
-    AUTO_REF struct node_ref file = {job->daemon->layer, node_ref(job->copy.node)};
+    AUTO_REF struct node_ref file = {job->daemon->overlay, node_ref(job->copy.node)};
 
     file.node->copying = false;
     unpark_after_copy(job->daemon, file.node, finish(job));
@@ -59,13 +60,13 @@ static int start_copy(struct daemon *daemon, struct node *node, const struct sta
                       uint64_t at_most)
 {
     AUTO_FREE struct copy_job *job = xzalloc(sizeof *job);
-    int r = copy_up_begin(daemon->layer, node, (off_t)at_most, &job->copy);
+    int r = copy_up_begin(daemon->overlay, node, (off_t)at_most, &job->copy);
 
     if (r < 0)
         return r;
-    job->job = (struct job){.run = run_copy, .done = copy_done};
+    job->job = (struct work_item){.run = run_copy, .done = copy_done};
     job->daemon = daemon;
-    job->stamp = stamp_of(st);
+    job->stamp = data_version(st);
     /* The usual case, O_TRUNC, has nothing to copy and nothing to wait for. */
     if (job->copy.length == 0) {
         copy_up_run(&job->copy);
@@ -85,14 +86,14 @@ static int copy_up(struct daemon *daemon, struct node *node, struct need need)
         return daemon->parking.current.copy_error;
     if (node->copying)
         return park_for_copy(daemon, node);
-    int r = node_stat(daemon->layer, node, &st);
+    int r = node_stat(daemon->overlay, node, &st);
     if (r < 0)
         return r;
     uint64_t size = MIN(MAX((uint64_t)st.st_size, need.at_least), need.at_most);
     if (need.is_forced)
         quota_note_size(daemon, node, size);
     else
-        r = quota_admit_size(daemon, node, size);
+        r = quota_check_size(daemon, node, size);
     /* Not just `size`: a copy without what the host has appended since would be merged as a cut. */
     return r < 0 ? r : start_copy(daemon, node, &st, need.at_most);
 }
@@ -104,22 +105,22 @@ static int writable(struct daemon *daemon, struct node *node, struct need need)
 
     if (r < 0 && (r == PARKED || !need.is_forced))
         return r;
-    r = node->in_upper ? quota_admit_size(daemon, node, need.at_least)
+    r = node->in_upper ? quota_check_size(daemon, node, need.at_least)
                        : copy_up(daemon, node, need);
-    return r < 0 ? r : upper_fd(daemon->layer, node);
+    return r < 0 ? r : upper_fd(daemon->overlay, node);
 }
 
-int writable_up_to(struct daemon *daemon, struct node *node, uint64_t end)
+int prepare_write(struct daemon *daemon, struct node *node, uint64_t end)
 {
     return writable(daemon, node, (struct need){.at_least = end, .at_most = INT64_MAX});
 }
 
-int writable_with_size(struct daemon *daemon, struct node *node, uint64_t size)
+int prepare_truncate(struct daemon *daemon, struct node *node, uint64_t size)
 {
     return writable(daemon, node, (struct need){.at_least = size, .at_most = size});
 }
 
-int writable_for_write_back(struct daemon *daemon, struct node *node)
+int prepare_write_back(struct daemon *daemon, struct node *node)
 {
     return writable(daemon, node, (struct need){.at_most = INT64_MAX, .is_forced = true});
 }

@@ -12,12 +12,12 @@ static void record(const struct session *session, const char *event)
     AUTO_JSON json_t *fields = json_object();
 
     json_set_text(fields, "path", session->project);
-    events_add(session, event, fields);
+    event_log_add(session, event, fields);
 }
 
 static void note_absence(struct daemon *daemon)
 {
-    const struct session *session = daemon->layer->session;
+    const struct session *session = daemon->overlay->session;
 
     if (daemon->project_is_gone)
         return;
@@ -38,12 +38,12 @@ static int open_anew(const char *project)
 
 bool project_path_follow(struct daemon *daemon)
 {
-    struct layer *layer = daemon->layer;
-    const struct session *session = layer->session;
+    struct overlay *overlay = daemon->overlay;
+    const struct session *session = overlay->session;
     struct stat shown;
     struct stat named;
 
-    if (fstat(layer->project_fd, &shown) == 0 && stat(session->project, &named) == 0 &&
+    if (fstat(overlay->project_fd, &shown) == 0 && stat(session->project, &named) == 0 &&
         is_same_inode(&shown, &named)) {
         daemon->project_is_gone = false;
         return false;
@@ -51,11 +51,11 @@ bool project_path_follow(struct daemon *daemon)
     AUTO_CLOSE int fd = open_anew(session->project);
     if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP)
         note_absence(daemon);
-    if (fd < 0 || fstat(fd, &named) < 0 || dup3(fd, layer->project_fd, O_CLOEXEC) < 0)
+    if (fd < 0 || fstat(fd, &named) < 0 || dup3(fd, overlay->project_fd, O_CLOEXEC) < 0)
         return false;
     daemon->project_is_gone = false;
-    layer->project_dev = named.st_dev;
-    secrets_notice_edit(layer, ".gitignore");
+    overlay->project_dev = named.st_dev;
+    secrets_notice_edit(overlay, ".gitignore");
     record(session, "project_replaced");
     log_warning("%s is a new directory; the view shows that from now on, with the session's "
                 "changes on top",

@@ -8,7 +8,7 @@
 #include "daemon/daemon.h"
 
 /*
- * Returns whether the layer has turned to another directory, which voids all that is cached. While
- * there is none at the path, it stays with the old one. Tells the user and the log of both.
+ * Returns whether the overlay has turned to another directory, which voids all that is cached.
+ * While there is none at the path, it stays with the old one. Tells the user and the log of both.
  */
 bool project_path_follow(struct daemon *daemon);

@@ -15,28 +15,28 @@ static bool exceeds(uint64_t used, uint64_t more, uint64_t max)
     return more > 0 && max > 0 && (used > max || more > max - used);
 }
 
-static bool is_large(const struct layer *layer, const struct demand *demand)
+static bool is_large(const struct overlay *overlay, const struct demand *demand)
 {
     const struct node *node = demand->node;
 
-    return (node->gone && node->was_large) || view_is_large(layer, node, demand->name);
+    return (node->unlinked && node->was_large) || view_is_size_exempt(overlay, node, demand->name);
 }
 
 /* LIMIT_COUNT if there is none. */
-static enum limit limit_in_the_way(const struct layer *layer, const struct demand *demand)
+static enum limit limit_in_the_way(const struct overlay *overlay, const struct demand *demand)
 {
-    const uint64_t *max = layer->session->limits.max;
+    const uint64_t *max = overlay->session->limits.max;
 
-    if (exceeds(0, demand->file_size, max[LIMIT_FILE_SIZE]) && !is_large(layer, demand))
+    if (exceeds(0, demand->file_size, max[LIMIT_FILE_SIZE]) && !is_large(overlay, demand))
         return LIMIT_FILE_SIZE;
-    if (exceeds(layer->usage.bytes, demand->more.bytes, max[LIMIT_DISK]))
+    if (exceeds(overlay->usage.bytes, demand->more.bytes, max[LIMIT_DISK]))
         return LIMIT_DISK;
-    if (exceeds(layer->usage.files, demand->more.files, max[LIMIT_FILES]))
+    if (exceeds(overlay->usage.files, demand->more.files, max[LIMIT_FILES]))
         return LIMIT_FILES;
     return LIMIT_COUNT;
 }
 
-static void record(const struct layer *layer, const char *event, const struct demand *demand,
+static void record(const struct overlay *overlay, const char *event, const struct demand *demand,
                    enum limit limit)
 {
     AUTO_JSON json_t *fields = json_object();
@@ -44,23 +44,23 @@ static void record(const struct layer *layer, const char *event, const struct de
 
     json_set_text(fields, "path", *path ? path : "(an unlinked file)");
     json_set_text(fields, "limit", limit_key(limit));
-    json_set_count(fields, "max", layer->session->limits.max[limit]);
-    events_add(layer->session, event, fields);
+    json_set_count(fields, "max", overlay->session->limits.max[limit]);
+    event_log_add(overlay->session, event, fields);
 }
 
 static int admit(struct daemon *daemon, const struct demand *demand)
 {
-    enum limit limit = limit_in_the_way(daemon->layer, demand);
+    enum limit limit = limit_in_the_way(daemon->overlay, demand);
 
     if (limit == LIMIT_COUNT)
         return 0;
     if (limit != LIMIT_FILE_SIZE && park_for_forgets(daemon) == PARKED)
         return PARKED;
-    record(daemon->layer, "quota", demand, limit);
+    record(daemon->overlay, "quota", demand, limit);
     return limit == LIMIT_FILE_SIZE ? -EFBIG : -EDQUOT;
 }
 
-int quota_admit(struct daemon *daemon, const struct node *dir, const char *name, struct usage more)
+int quota_check(struct daemon *daemon, const struct node *dir, const char *name, struct usage more)
 {
     return admit(daemon, &(struct demand){dir, name, .more = more});
 }
@@ -73,7 +73,7 @@ static struct demand demand_for_size(const struct node *node, uint64_t size)
     return (struct demand){node, "", growth > 0 ? size : 0, {growth, !node->in_upper}};
 }
 
-int quota_admit_size(struct daemon *daemon, const struct node *node, uint64_t size)
+int quota_check_size(struct daemon *daemon, const struct node *node, uint64_t size)
 {
     struct demand demand = demand_for_size(node, size);
 
@@ -83,8 +83,8 @@ int quota_admit_size(struct daemon *daemon, const struct node *node, uint64_t si
 void quota_note_size(struct daemon *daemon, const struct node *node, uint64_t size)
 {
     struct demand demand = demand_for_size(node, size);
-    enum limit limit = limit_in_the_way(daemon->layer, &demand);
+    enum limit limit = limit_in_the_way(daemon->overlay, &demand);
 
     if (limit != LIMIT_COUNT)
-        record(daemon->layer, "overshoot", &demand, limit);
+        record(daemon->overlay, "overshoot", &demand, limit);
 }

@@ -9,8 +9,8 @@
 #include "daemon/daemon.h"
 
 /* `more` is needed in order to make `name`. */
-int quota_admit(struct daemon *daemon, const struct node *dir, const char *name, struct usage more);
+int quota_check(struct daemon *daemon, const struct node *dir, const char *name, struct usage more);
 /* The file is to be in upper/, with this size. */
-int quota_admit_size(struct daemon *daemon, const struct node *node, uint64_t size);
+int quota_check_size(struct daemon *daemon, const struct node *node, uint64_t size);
 /* The same for a change that cannot be refused: records it if it passes a limit. */
 void quota_note_size(struct daemon *daemon, const struct node *node, uint64_t size);

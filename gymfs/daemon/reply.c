@@ -20,7 +20,7 @@ void reply_result(fuse_req_t req, int r)
         fuse_reply_err(req, -r);
 }
 
-static double timeout_under(const struct source *dir)
+static double timeout_under(const struct lower *dir)
 {
     return dir && dir->watch == WATCH_FAILED ? UNWATCHED_TIMEOUT_MS / 1000.0 : FOREVER;
 }
@@ -32,28 +32,28 @@ double name_timeout(const struct node *dir)
 
 /*
  * Stale pages get a timeout of 0, so that a getattr follows and drops them. So does a link count
- * that may rest on a failed look, which is why as_presented() comes first.
+ * that may rest on a failed look, which is why stat_for_kernel() comes first.
  */
 static double attr_timeout(const struct daemon *daemon, struct node *node, const struct stat *st)
 {
-    overtaken_note_asker(daemon, node);
+    attr_race_note_asker(daemon, node);
     if (!node->origin || node_is_written(node))
         return FOREVER;
-    if (!note_attrs_told(node, st) || mishap_since(daemon->parking.mishap_mark) < 0)
+    if (!cache_note_attrs(node, st) || io_error_since(daemon->parking.io_error_seq) < 0)
         return 0;
     double timeout = timeout_under(S_ISDIR(node->type) ? node->origin : node->origin->parent);
     return S_ISREG(node->type) && st->st_nlink > 1 ? MIN(timeout, LINKED_TIMEOUT) : timeout;
 }
 
-struct stat as_presented(const struct daemon *daemon, struct node *node, const struct stat *st)
+struct stat stat_for_kernel(const struct daemon *daemon, struct node *node, const struct stat *st)
 {
     struct stat presented = *st;
 
-    if (S_ISDIR(node->type) && !node->gone)
-        presented.st_nlink = subdirs_link_count(daemon->layer, node, st);
+    if (S_ISDIR(node->type) && !node->unlinked)
+        presented.st_nlink = nlink_dir_count(daemon->overlay, node, st);
     if (daemon->options.squash_owner) {
-        presented.st_uid = daemon->options.user_is_root ? 0 : daemon->layer->uid;
-        presented.st_gid = daemon->options.user_is_root ? 0 : daemon->layer->gid;
+        presented.st_uid = daemon->options.user_is_root ? 0 : daemon->overlay->uid;
+        presented.st_gid = daemon->options.user_is_root ? 0 : daemon->overlay->gid;
     }
     return presented;
 }
@@ -61,7 +61,7 @@ struct stat as_presented(const struct daemon *daemon, struct node *node, const s
 struct fuse_entry_param describe_entry(const struct daemon *daemon, const struct node *dir,
                                        struct node *node, const struct stat *st)
 {
-    struct stat presented = as_presented(daemon, node, st);
+    struct stat presented = stat_for_kernel(daemon, node, st);
 
     return (struct fuse_entry_param){
         .ino = id_of(node),
@@ -78,12 +78,12 @@ void reply_entry(fuse_req_t req, const struct node *dir, struct node *node, cons
     struct fuse_entry_param entry = describe_entry(daemon, dir, node, st);
 
     if ((file ? fuse_reply_create(req, &entry, file) : fuse_reply_entry(req, &entry)) < 0)
-        node_unref(daemon->layer, node, 1);
+        node_unref(daemon->overlay, node, 1);
 }
 
 void reply_attr(fuse_req_t req, struct node *node, const struct stat *st)
 {
-    struct stat presented = as_presented(daemon_of(req), node, st);
+    struct stat presented = stat_for_kernel(daemon_of(req), node, st);
 
     fuse_reply_attr(req, &presented, attr_timeout(daemon_of(req), node, st));
 }
@@ -91,7 +91,7 @@ void reply_attr(fuse_req_t req, struct node *node, const struct stat *st)
 void reply_attr_in_batch(fuse_req_t req, struct node *node, const struct stat *st)
 {
     struct daemon *daemon = daemon_of(req);
-    struct stat presented = as_presented(daemon, node, st);
+    struct stat presented = stat_for_kernel(daemon, node, st);
 
     attr_batch_add(&daemon->attr_batch,
                    &(struct attr_reply){req, presented, attr_timeout(daemon, node, st)});

@@ -19,4 +19,4 @@ void reply_entry(fuse_req_t req, const struct node *dir, struct node *node, cons
                  const struct fuse_file_info *file);
 void reply_attr(fuse_req_t req, struct node *node, const struct stat *st);
 void reply_attr_in_batch(fuse_req_t req, struct node *node, const struct stat *st);
-struct stat as_presented(const struct daemon *daemon, struct node *node, const struct stat *st);
+struct stat stat_for_kernel(const struct daemon *daemon, struct node *node, const struct stat *st);

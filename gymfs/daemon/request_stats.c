@@ -38,7 +38,7 @@ static const char *const NAMES[COUNTED_OPCODES] = {
     [FUSE_COPY_FILE_RANGE] = "copy_file_range",
 };
 
-void requests_count(struct request_counts *counts, const void *message)
+void request_stats_count(struct request_stats *counts, const void *message)
 {
     const struct fuse_in_header *header = message;
 
@@ -47,7 +47,7 @@ void requests_count(struct request_counts *counts, const void *message)
         counts->by_opcode[header->opcode]++;
 }
 
-struct view_activity requests_activity(const struct request_counts *counts)
+struct view_activity request_stats_activity(const struct request_stats *counts)
 {
     static const enum fuse_opcode passive[] = {
         FUSE_INIT,   FUSE_STATFS,  FUSE_OPENDIR,     FUSE_OPEN,   FUSE_FLUSH,
@@ -62,7 +62,7 @@ struct view_activity requests_activity(const struct request_counts *counts)
     return activity;
 }
 
-json_t *requests_to_json(const struct request_counts *counts)
+json_t *request_stats_to_json(const struct request_stats *counts)
 {
     json_t *object = json_object();
     uint64_t other = counts->total;

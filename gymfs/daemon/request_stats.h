@@ -8,12 +8,12 @@ enum {
     COUNTED_OPCODES = 64
 };
 
-struct request_counts {
+struct request_stats {
     uint64_t total;
     uint64_t by_opcode[COUNTED_OPCODES];
 };
 
 /* `message` is a request as read from /dev/fuse. */
-void requests_count(struct request_counts *counts, const void *message);
-struct view_activity requests_activity(const struct request_counts *counts);
-json_t *requests_to_json(const struct request_counts *counts);
+void request_stats_count(struct request_stats *counts, const void *message);
+struct view_activity request_stats_activity(const struct request_stats *counts);
+json_t *request_stats_to_json(const struct request_stats *counts);

@@ -22,14 +22,14 @@ static bool is_outside_group(fuse_req_t req, gid_t group)
     return count >= 0;
 }
 
-int set_id_amend(fuse_req_t req, struct node *node, struct attr_change *change)
+int set_id_adjust(fuse_req_t req, struct node *node, struct attr_change *change)
 {
     uid_t caller = fuse_req_ctx(req)->uid;
     struct stat st;
 
     if (caller == 0 || S_ISDIR(node->type) || (change->sets_mode && !(change->mode & S_ISGID)))
         return 0;
-    int r = node_stat(daemon_of(req)->layer, node, &st);
+    int r = node_stat(daemon_of(req)->overlay, node, &st);
     if (r < 0)
         return r;
     /* Anyone may chown(-1, -1), and that reaches us as the same request as a write's. */
@@ -49,10 +49,10 @@ int set_id_drop(fuse_req_t req, struct node *node)
 
     if (!(mode & (S_ISUID | S_ISGID)) || fuse_req_ctx(req)->uid == 0)
         return 0;
-    int r = set_id_amend(req, node, &change);
+    int r = set_id_adjust(req, node, &change);
     if (r < 0 || change.mode == mode)
         return r;
-    r = view_set_attrs(daemon_of(req)->layer, node, &change);
-    notify_attrs_now(daemon_of(req), node);
+    r = view_set_attrs(daemon_of(req)->overlay, node, &change);
+    invalidate_attrs_now(daemon_of(req), node);
     return r;
 }

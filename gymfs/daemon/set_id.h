@@ -8,6 +8,6 @@
 #include "overlay/ops.h"
 
 /* Adds the loss of a set-group-id bit that the kernel has spared because S_IXGRP is not set. */
-int set_id_amend(fuse_req_t req, struct node *node, struct attr_change *change);
+int set_id_adjust(fuse_req_t req, struct node *node, struct attr_change *change);
 /* Before a write to a written file that skips the page cache. */
 int set_id_drop(fuse_req_t req, struct node *node);

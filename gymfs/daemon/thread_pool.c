@@ -8,10 +8,10 @@
 
 enum {
     MOMENT_MS = 2,
-    MOST_MOMENTS = 50,
+    MAX_MOMENTS = 50,
 };
 
-static void enqueue(struct job_queue *queue, struct job *job)
+static void enqueue(struct work_queue *queue, struct work_item *job)
 {
     job->next = NULL;
     *(queue->first ? &queue->last->next : &queue->first) = job;
@@ -19,9 +19,9 @@ static void enqueue(struct job_queue *queue, struct job *job)
     queue->length++;
 }
 
-static struct job *dequeue(struct job_queue *queue)
+static struct work_item *dequeue(struct work_queue *queue)
 {
-    struct job *job = queue->first;
+    struct work_item *job = queue->first;
 
     if (job) {
         queue->first = job->next;
@@ -41,7 +41,7 @@ int pool_start(struct pool *pool, size_t most_threads)
     return pool->done_fd < 0 ? negative_errno() : 0;
 }
 
-static struct job *await_job(struct pool *pool)
+static struct work_item *await_job(struct pool *pool)
 {
     pool->idle_threads++;
     while (!pool->waiting.first && !pool->stopping)
@@ -55,7 +55,7 @@ static void *work(void *context)
     struct pool *pool = context;
 
     pthread_mutex_lock(&pool->lock);
-    for (struct job *job; (job = await_job(pool));) {
+    for (struct work_item *job; (job = await_job(pool));) {
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
@@ -77,11 +77,11 @@ static void add_thread(struct pool *pool)
     if (pool->threads.count == 0) {
         /* As for memory: the session survives an exit, but no caller survives a hang. */
         log_with_cause(-error, "cannot start a thread");
-        end_as_if_killed();
+        die_sigkill();
     }
 }
 
-void pool_submit(struct pool *pool, struct job *job)
+void pool_submit(struct pool *pool, struct work_item *job)
 {
     pool->unfinished++;
     pthread_mutex_lock(&pool->lock);
@@ -99,11 +99,11 @@ void pool_finish(struct pool *pool)
 
     eventfd_read(pool->done_fd, &count);
     pthread_mutex_lock(&pool->lock);
-    struct job_queue ran = pool->ran;
-    pool->ran = (struct job_queue){0};
+    struct work_queue ran = pool->ran;
+    pool->ran = (struct work_queue){0};
     pthread_mutex_unlock(&pool->lock);
 
-    for (struct job *job; (job = dequeue(&ran));) {
+    for (struct work_item *job; (job = dequeue(&ran));) {
         pool->unfinished--;
         job->done(job);
     }
@@ -119,7 +119,7 @@ void pool_let_begin(struct pool *pool)
 {
     bool all_begun = false;
 
-    for (int round = 0; round < MOST_MOMENTS && pool->unfinished > 0 && !all_begun; round++) {
+    for (int round = 0; round < MAX_MOMENTS && pool->unfinished > 0 && !all_begun; round++) {
         pthread_mutex_lock(&pool->lock);
         all_begun = pool->waiting.length == 0;
         pthread_mutex_unlock(&pool->lock);

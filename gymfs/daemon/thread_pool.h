@@ -7,15 +7,15 @@
 #include <stdbool.h>
 
 /* Embedded in whatever describes the work. */
-struct job {
-    void (*run)(struct job *job);  /* on a thread of the pool */
-    void (*done)(struct job *job); /* then on the request thread; it frees the job */
-    struct job *next;
+struct work_item {
+    void (*run)(struct work_item *job);  /* on a thread of the pool */
+    void (*done)(struct work_item *job); /* then on the request thread; it frees the job */
+    struct work_item *next;
 };
 
-struct job_queue {
-    struct job *first;
-    struct job *last;
+struct work_queue {
+    struct work_item *first;
+    struct work_item *last;
     size_t length;
 };
 
@@ -27,14 +27,14 @@ struct pool {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_work;
-    struct job_queue waiting;
-    struct job_queue ran;
+    struct work_queue waiting;
+    struct work_queue ran;
     size_t idle_threads;
     bool stopping;
 };
 
 int pool_start(struct pool *pool, size_t most_threads);
-void pool_submit(struct pool *pool, struct job *job);
+void pool_submit(struct pool *pool, struct work_item *job);
 /* Calls `done` for each job that has run. */
 void pool_finish(struct pool *pool);
 /* Waits until every job has ended or has been under way for a moment, but not for long. */

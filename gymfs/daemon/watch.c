@@ -69,18 +69,18 @@ static bool reports_every_edit(int fd)
     return false;
 }
 
-static void do_without_watch(struct daemon *daemon, struct source *source)
+static void do_without_watch(struct daemon *daemon, struct lower *lower)
 {
-    source->watch = WATCH_FAILED;
+    lower->watch = WATCH_FAILED;
     daemon->lacks_watches = true;
 }
 
-static void add_watch(void *context, struct source *source, int fd)
+static void add_watch(void *context, struct lower *lower, int fd)
 {
     struct daemon *daemon = context;
 
     if (daemon->inotify_fd < 0 || !reports_every_edit(fd)) {
-        do_without_watch(daemon, source);
+        do_without_watch(daemon, lower);
         return;
     }
     int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
@@ -89,40 +89,40 @@ static void add_watch(void *context, struct source *source, int fd)
         log_warning("out of inotify watches, so the view is slower; raise "
                     "fs.inotify.max_user_watches");
     /* It can be taken if the host has just moved the directory; that event will bring us back. */
-    if (watch < 0 || registry_find(&daemon->watches, (uint64_t)watch)) {
-        do_without_watch(daemon, source);
+    if (watch < 0 || id_map_find(&daemon->watches, (uint64_t)watch)) {
+        do_without_watch(daemon, lower);
         return;
     }
-    source->watch = watch;
-    registry_add(&daemon->watches, (uint64_t)watch, source);
+    lower->watch = watch;
+    id_map_add(&daemon->watches, (uint64_t)watch, lower);
 }
 
-static void remove_watch(void *context, struct source *source)
+static void remove_watch(void *context, struct lower *lower)
 {
     struct daemon *daemon = context;
 
-    inotify_rm_watch(daemon->inotify_fd, source->watch);
-    registry_remove(&daemon->watches, (uint64_t)source->watch, source);
+    inotify_rm_watch(daemon->inotify_fd, lower->watch);
+    id_map_remove(&daemon->watches, (uint64_t)lower->watch, lower);
 }
 
 static void on_name_changed(void *context, struct node *dir, const char *name)
 {
-    notify_name(context, dir, name);
-    notify_node(context, dir);
+    invalidate_name(context, dir, name);
+    invalidate_node(context, dir);
 }
 
 static void on_node_changed(void *context, struct node *node)
 {
-    notify_node(context, node);
+    invalidate_node(context, node);
 }
 
 static void on_attrs_changed(void *context, struct node *node)
 {
-    if (notify_attrs_now(context, node) < 0)
-        notify_node(context, node);
+    if (invalidate_attrs_now(context, node) < 0)
+        invalidate_node(context, node);
 }
 
-static const struct layer_observer OBSERVER = {
+static const struct overlay_observer OBSERVER = {
     .watch = add_watch,
     .unwatch = remove_watch,
     .name_changed = on_name_changed,
@@ -134,58 +134,58 @@ static const struct layer_observer OBSERVER = {
  */
 static void refresh_node(struct daemon *daemon, struct node *node, bool may_be_new)
 {
-    struct sighting seen;
+    struct lower_status seen;
     const char *name = "";
 
     if (!node->origin || node_is_written(node))
         return;
-    bool is_lost = node_look_at_origin(daemon->layer, node, &seen) < 0;
+    bool is_lost = node_stat_origin(daemon->overlay, node, &seen) < 0;
     /* A file that was replaced keeps its pages, for whoever still has it open. */
     if (!node->origin)
         return;
     struct node *dir = node_parent(node, &name);
-    bool has_successor = may_be_new && !node_is_plain(node);
+    bool has_successor = may_be_new && !node_is_lower_only(node);
 
     /* A live name is left alone: invalidating it would cut off working directories and mounts. */
     if (dir && (is_lost || (has_successor && !S_ISDIR(node->type))))
         on_name_changed(daemon, dir, name);
     else if (dir && has_successor) /* its listing has the inode number */
-        notify_node(daemon, dir);
+        invalidate_node(daemon, dir);
     if (!S_ISDIR(node->type)) /* it may be a censored copy */
-        fd_cache_drop(&daemon->layer->node_fds, &node->fd);
-    notify_node(daemon, node);
+        fd_cache_drop(&daemon->overlay->node_fds, &node->fd);
+    invalidate_node(daemon, node);
 }
 
 /* The kernel may have cached that there is no such name. */
 static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, const char *name)
 {
-    const struct source *source = source_find(dir->origin, name);
+    const struct lower *lower = lower_find(dir->origin, name);
 
-    if (!entry_find(dir, name) && !(source && source->node && node_is_plain(source->node)))
-        notify_name(daemon, dir, name);
+    if (!dentry_find(dir, name) && !(lower && lower->node && node_is_lower_only(lower->node)))
+        invalidate_name(daemon, dir, name);
 }
 
 static void refresh_names(struct daemon *daemon, struct node *dir)
 {
     AUTO_STRINGS struct vec names = {0};
 
-    source_list(daemon->layer, dir->origin, &names);
+    lower_list(daemon->overlay, dir->origin, &names);
     VEC_EACH (const char *, name, &names)
         refresh_unknown_name(daemon, dir, name);
-    notify_node(daemon, dir);
+    invalidate_node(daemon, dir);
 }
 
-static void refresh_tree(struct daemon *daemon, struct source *top)
+static void refresh_tree(struct daemon *daemon, struct lower *top)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
     AUTO_VEC struct vec nodes = {0};
 
-    /* Nodes, with references, because refreshing one may free sources. */
-    source_close_tree(daemon->layer, top);
-    source_collect(top, &sources);
-    VEC_EACH (const struct source *, source, &sources) {
-        if (source->node)
-            vec_push(&nodes, node_ref(source->node));
+    /* Nodes, with references, because refreshing one may free lower paths. */
+    lower_close_tree(daemon->overlay, top);
+    lower_collect(top, &lowers);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        if (lower->node)
+            vec_push(&nodes, node_ref(lower->node));
     }
     VEC_EACH (struct node *, node, &nodes) {
         refresh_node(daemon, node, true);
@@ -193,43 +193,43 @@ static void refresh_tree(struct daemon *daemon, struct source *top)
             refresh_names(daemon, node);
     }
     VEC_EACH (struct node *, node, &nodes)
-        node_unref(daemon->layer, node, 1);
+        node_unref(daemon->overlay, node, 1);
 }
 
-static void handle_name_event(struct daemon *daemon, struct source *parent, const char *name)
+static void handle_name_event(struct daemon *daemon, struct lower *parent, const char *name)
 {
-    AUTO_REF struct node_ref dir = {daemon->layer, parent->node ? node_ref(parent->node) : NULL};
-    struct source *source = source_find(parent, name);
+    AUTO_REF struct node_ref dir = {daemon->overlay, parent->node ? node_ref(parent->node) : NULL};
+    struct lower *lower = lower_find(parent, name);
 
-    subdirs_note(parent, name);
-    if (source)
-        refresh_tree(daemon, source);
+    nlink_dir_note(parent, name);
+    if (lower)
+        refresh_tree(daemon, lower);
     if (dir.node) {
         refresh_unknown_name(daemon, dir.node, name);
-        notify_node(daemon, dir.node);
+        invalidate_node(daemon, dir.node);
     }
 }
 
-static void handle_content_event(struct daemon *daemon, struct source *source)
+static void handle_content_event(struct daemon *daemon, struct lower *lower)
 {
-    if (!source || !source->node)
+    if (!lower || !lower->node)
         return;
-    AUTO_REF struct node_ref changed = {daemon->layer, node_ref(source->node)};
+    AUTO_REF struct node_ref changed = {daemon->overlay, node_ref(lower->node)};
     refresh_node(daemon, changed.node, false);
 }
 
 /* An event names one link of a file, but all of them have changed. */
-static void refresh_other_links(struct daemon *daemon, struct source *dir, const char *name)
+static void refresh_other_links(struct daemon *daemon, struct lower *dir, const char *name)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
-    if (source_look_inside(daemon->layer, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
+    if (lower_stat_unfiltered(daemon->overlay, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
         seen.st.st_nlink < 2)
         return;
-    TABLE_MATCHES (link, &daemon->layer->seen, seen.fingerprint) {
-        struct node *node = CONTAINER_OF(link, struct node, seen_as);
+    TABLE_MATCHES (link, &daemon->overlay->seen, seen.inode_key) {
+        struct node *node = CONTAINER_OF(link, struct node, by_inode_key);
         if (!node->in_upper)
-            notify_node(daemon, node);
+            invalidate_node(daemon, node);
     }
 }
 
@@ -237,7 +237,7 @@ static void refresh_other_links(struct daemon *daemon, struct source *dir, const
 static bool affects_all_names(struct daemon *daemon, const struct inotify_event *event)
 {
     return event->mask & IN_IGNORED ||
-           (event->len > 0 && secrets_notice_edit(daemon->layer, event->name));
+           (event->len > 0 && secrets_notice_edit(daemon->overlay, event->name));
 }
 
 /*
@@ -246,7 +246,7 @@ static bool affects_all_names(struct daemon *daemon, const struct inotify_event 
  */
 static void watch_way_to_project(struct daemon *daemon)
 {
-    AUTO_FREE char *dir = path_parent(daemon->layer->session->project);
+    AUTO_FREE char *dir = path_dirname(daemon->overlay->session->project);
     AUTO_CLOSE int parent = open(dir, O_PATH | O_CLOEXEC);
     const uint32_t always = IN_MOVE_SELF | IN_MASK_ADD;
 
@@ -268,7 +268,7 @@ void watch_check_project(struct daemon *daemon)
     if (is_replaced || (was_gone && !daemon->project_is_gone))
         watch_way_to_project(daemon);
     if (is_replaced)
-        refresh_tree(daemon, daemon->layer->project);
+        refresh_tree(daemon, daemon->overlay->project);
 }
 
 bool watch_needs_checks(const struct daemon *daemon)
@@ -279,27 +279,28 @@ bool watch_needs_checks(const struct daemon *daemon)
 static bool may_move_project(const struct daemon *daemon, const struct inotify_event *event)
 {
     return event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
-           (event->len > 0 && strcmp(event->name, path_name(daemon->layer->session->project)) == 0);
+           (event->len > 0 &&
+            strcmp(event->name, path_basename(daemon->overlay->session->project)) == 0);
 }
 
 static void handle(struct daemon *daemon, const struct inotify_event *event)
 {
-    struct source *dir = registry_find(&daemon->watches, (uint64_t)event->wd);
+    struct lower *dir = id_map_find(&daemon->watches, (uint64_t)event->wd);
 
     if (!dir && may_move_project(daemon, event))
         watch_check_project(daemon);
     if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
         refresh_other_links(daemon, dir, event->name);
     if (dir && event->len > 0)
-        secrets_reconsider(daemon->layer, dir, event->name);
+        secrets_reconsider(daemon->overlay, dir, event->name);
     if (event->mask & IN_Q_OVERFLOW)
-        refresh_tree(daemon, daemon->layer->project);
+        refresh_tree(daemon, daemon->overlay->project);
     else if (dir && affects_all_names(daemon, event))
         refresh_tree(daemon, dir);
     else if (dir && event->mask & NAME_EVENTS)
         handle_name_event(daemon, dir, event->name);
     else if (dir)
-        handle_content_event(daemon, event->len > 0 ? source_find(dir, event->name) : dir);
+        handle_content_event(daemon, event->len > 0 ? lower_find(dir, event->name) : dir);
 }
 
 void watch_drain(struct daemon *daemon)
@@ -330,15 +331,15 @@ void watch_start(struct daemon *daemon)
     if (daemon->inotify_fd >= 0)
         watch_way_to_project(daemon);
     /* What loading has opened has no watch yet. */
-    source_close_tree(daemon->layer, daemon->layer->project);
-    daemon->layer->observer = &OBSERVER;
-    daemon->layer->observer_context = daemon;
+    lower_close_tree(daemon->overlay, daemon->overlay->project);
+    daemon->overlay->observer = &OBSERVER;
+    daemon->overlay->observer_context = daemon;
 }
 
 void watch_stop(struct daemon *daemon)
 {
-    source_close_tree(daemon->layer, daemon->layer->project);
-    daemon->layer->observer = NULL;
+    lower_close_tree(daemon->overlay, daemon->overlay->project);
+    daemon->overlay->observer = NULL;
     /*
      * Removing watches starts an SRCU grace period in the kernel, and closing waits for another.
      * That one is quick only if the first is over. If not, it takes several clock ticks.

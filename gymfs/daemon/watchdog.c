@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 enum {
-    PATIENCE_MS = 10,
+    TIMEOUT_MS = 10,
     NUMBER_STEP = 2, /* the odd number after a request's is that of its interrupt */
     LEAST_REACH = 1 << 20,
 };
@@ -43,7 +43,7 @@ static void refuse_until_gone(struct fuse_session *fuse, int daemon, uint64_t la
     uint64_t reach = MAX(latest, LEAST_REACH);
 
     latest -= latest % NUMBER_STEP;
-    for (uint64_t away = 0; !ends_within(daemon, away < reach ? 0 : PATIENCE_MS);
+    for (uint64_t away = 0; !ends_within(daemon, away < reach ? 0 : TIMEOUT_MS);
          away += NUMBER_STEP) {
         refuse(fuse, latest + away);
         refuse(fuse, latest - MIN(away, latest));
@@ -64,13 +64,13 @@ static void await_death(pid_t daemon)
         sigwaitinfo(&all, &sent);
 }
 
-static void live(const struct undertaker *undertaker, struct fuse_session *fuse, pid_t daemon,
+static void live(const struct watchdog *watchdog, struct fuse_session *fuse, pid_t daemon,
                  int pidfd)
 {
-    process_withdraw("gym-undertaker");
+    process_detach_helper("gym-undertaker");
     await_death(daemon);
-    if (*undertaker->latest != 0 && !ends_within(pidfd, PATIENCE_MS))
-        refuse_until_gone(fuse, pidfd, *undertaker->latest);
+    if (*watchdog->latest != 0 && !ends_within(pidfd, TIMEOUT_MS))
+        refuse_until_gone(fuse, pidfd, *watchdog->latest);
 }
 
 /*
@@ -93,34 +93,34 @@ static pid_t fork_keeping(int one, int other)
     return child;
 }
 
-int undertaker_start(struct undertaker *undertaker, struct fuse_session *fuse)
+int watchdog_start(struct watchdog *watchdog, struct fuse_session *fuse)
 {
     pid_t daemon = getpid();
     AUTO_CLOSE int pidfd = checked(pidfd_open(daemon, 0));
 
-    *undertaker = (struct undertaker){0};
+    *watchdog = (struct watchdog){0};
     if (pidfd < 0)
         return pidfd;
     void *shared =
         mmap(NULL, sizeof(uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         return negative_errno();
-    undertaker->latest = shared;
-    undertaker->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
-    if (undertaker->pid == 0) {
-        live(undertaker, fuse, daemon, pidfd);
+    watchdog->latest = shared;
+    watchdog->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
+    if (watchdog->pid == 0) {
+        live(watchdog, fuse, daemon, pidfd);
         _exit(EXIT_SUCCESS);
     }
-    return MIN(undertaker->pid, 0);
+    return MIN(watchdog->pid, 0);
 }
 
-void undertaker_dismiss(struct undertaker *undertaker)
+void watchdog_stop(struct watchdog *watchdog)
 {
-    if (undertaker->pid > 0) {
-        kill(undertaker->pid, SIGKILL);
-        TEMP_FAILURE_RETRY(waitpid(undertaker->pid, NULL, 0));
+    if (watchdog->pid > 0) {
+        kill(watchdog->pid, SIGKILL);
+        TEMP_FAILURE_RETRY(waitpid(watchdog->pid, NULL, 0));
     }
-    if (undertaker->latest)
-        munmap(undertaker->latest, sizeof(uint64_t));
-    *undertaker = (struct undertaker){0};
+    if (watchdog->latest)
+        munmap(watchdog->latest, sizeof(uint64_t));
+    *watchdog = (struct watchdog){0};
 }

@@ -5,7 +5,7 @@
  * lock's holder may be waiting for an answer of ours. The kernel fails such requests once /dev/fuse
  * is closed, but that very thread keeps it open: after a kill, both would be stuck for good.
  *
- * So the undertaker sleeps until the daemon's first thread is dead, and then fails every request
+ * So the watchdog sleeps until the daemon's first thread is dead, and then fails every request
  * until the others are dead too. Only a privileged process could abort the connection instead.
  */
 #pragma once
@@ -14,16 +14,16 @@
 
 #include <linux/fuse.h>
 
-struct undertaker {
+struct watchdog {
     pid_t pid;
     uint64_t *latest; /* shared: the number of the last request that the daemon read */
 };
 
-/* Call it before there is a second thread. undertaker_dismiss() follows in any case. */
-int undertaker_start(struct undertaker *undertaker, struct fuse_session *fuse);
-void undertaker_dismiss(struct undertaker *undertaker);
+/* Call it before there is a second thread. watchdog_stop() follows in any case. */
+int watchdog_start(struct watchdog *watchdog, struct fuse_session *fuse);
+void watchdog_stop(struct watchdog *watchdog);
 
-static inline void undertaker_note(struct undertaker *undertaker, const void *request)
+static inline void watchdog_note(struct watchdog *watchdog, const void *request)
 {
-    *undertaker->latest = ((const struct fuse_in_header *)request)->unique;
+    *watchdog->latest = ((const struct fuse_in_header *)request)->unique;
 }

@@ -14,7 +14,7 @@ enum {
 struct reading {
     const char *git_dir;
     size_t most;
-    added_visitor *visit;
+    added_file_visitor *visit;
     void *context;
     struct vec packed;
 };
@@ -31,7 +31,7 @@ static void list_small(const struct reading *reading, struct buf *small)
         buf_add_string(&ids, change->id);
         buf_add_char(&ids, '\n');
     }
-    git_capture(&(struct git_job){.dir = "/", .args = args, .input = &ids}, &sizes);
+    git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = &ids}, &sizes);
     char *rest = sizes.data;
     VEC_EACH (const struct raw_change *, change, &reading->packed) {
         const char *size = strsep(&rest, "\n") ?: "";
@@ -48,7 +48,7 @@ static void read_packed(struct reading *reading)
     AUTO_BUF struct buf answer = {0};
 
     list_small(reading, &ids);
-    git_capture(&(struct git_job){.dir = "/", .args = args, .input = &ids}, &answer);
+    git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = &ids}, &answer);
     git_split_blobs(&answer, texts, reading->packed.count);
     VEC_EACH (struct raw_change *, change, &reading->packed) {
         reading->visit(reading->context, change, &texts[change_at]);
@@ -57,8 +57,8 @@ static void read_packed(struct reading *reading)
     vec_clear(&reading->packed);
 }
 
-void added_read(const char *git_dir, const struct vec *changes, size_t most, added_visitor *visit,
-                void *context)
+void added_files_read(const char *git_dir, const struct vec *changes, size_t most,
+                      added_file_visitor *visit, void *context)
 {
     struct reading reading = {.git_dir = git_dir, .most = most, .visit = visit, .context = context};
 

@@ -3,8 +3,8 @@
 
 #include "git/raw_diff.h"
 
-typedef void added_visitor(void *context, struct raw_change *added, const struct buf *text);
+typedef void added_file_visitor(void *context, struct raw_change *added, const struct buf *text);
 
 /* Visits each change, in no order. A text of over `most` bytes is cut after one more, or empty. */
-void added_read(const char *git_dir, const struct vec *changes, size_t most, added_visitor *visit,
-                void *context);
+void added_files_read(const char *git_dir, const struct vec *changes, size_t most,
+                      added_file_visitor *visit, void *context);

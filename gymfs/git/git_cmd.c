@@ -45,7 +45,7 @@ static void make_environment(bool pristine, struct vec *variables)
     }
 }
 
-static int run_with(const struct git_job *job, const int streams[3])
+static int run_with(const struct git_cmd *job, const int streams[3])
 {
     AUTO_STRINGS struct vec argv = {0};
     AUTO_STRINGS struct vec variables = {0};
@@ -59,12 +59,12 @@ static int run_with(const struct git_job *job, const int streams[3])
         vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", job->objects));
     if (job->runner.run)
         return job->runner.run(job->runner.place, &argv, &variables, streams);
-    return process_call(&(struct launch){.argv = WORDS_OF(&argv),
-                                         .env = WORDS_OF(&variables),
-                                         .fds = {streams[0], streams[1], streams[2]}});
+    return process_call(&(struct spawn_options){.argv = WORDS_OF(&argv),
+                                                .env = WORDS_OF(&variables),
+                                                .fds = {streams[0], streams[1], streams[2]}});
 }
 
-static int open_input(const struct git_job *job)
+static int open_input(const struct git_cmd *job)
 {
     if (job->input_fd)
         return checked(fcntl(*job->input_fd, F_DUPFD_CLOEXEC, 0));
@@ -72,7 +72,7 @@ static int open_input(const struct git_job *job)
 }
 
 /* Files rather than pipes, so that neither side can ever wait for the other. */
-int git_run(const struct git_job *job, int output_fd)
+int git_run(const struct git_cmd *job, int output_fd)
 {
     AUTO_CLOSE int input_fd = open_input(job);
     AUTO_CLOSE int error_fd =
@@ -85,12 +85,12 @@ int git_run(const struct git_job *job, int output_fd)
         read_back(error_fd, job->errors);
     if (r == -EINTR && !job->runner.run && !signals_waiting()) {
         log_error("git was killed, perhaps for lack of memory");
-        mishap_note(-EIO);
+        io_error_note(-EIO);
     }
     return r;
 }
 
-int git_capture(const struct git_job *job, struct buf *output)
+int git_capture(const struct git_cmd *job, struct buf *output)
 {
     AUTO_CLOSE int fd = memory_file(NULL, 0);
     int status = fd < 0 ? fd : git_run(job, fd);
@@ -105,7 +105,7 @@ int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, siz
 {
     const char *args[] = {"--git-dir", git_dir, "cat-file", "--batch-check=known", NULL};
     AUTO_BUF struct buf answers = {0};
-    int r = git_capture(&(struct git_job){.dir = "/", .args = args, .input = ids}, &answers);
+    int r = git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = ids}, &answers);
 
     if (r != 0)
         return r < 0 ? r : -EIO;

@@ -22,7 +22,7 @@ struct git_runner {
     const void *place;
 };
 
-struct git_job {
+struct git_cmd {
     const char *dir;
     const char *const *args; /* what follows "git", up to a NULL */
     const struct buf *input; /* or NULL */
@@ -36,10 +36,10 @@ struct git_job {
     struct git_runner runner; /* all zeros for the host */
 };
 
-/* Returns git's exit status. If the host's git is killed, that is a mishap (io_error.h). */
-int git_run(const struct git_job *job, int output_fd);
+/* Returns git's exit status. If the host's git is killed, that is an I/O error (io_error.h). */
+int git_run(const struct git_cmd *job, int output_fd);
 /* The same, appending the output to `output`. */
-int git_capture(const struct git_job *job, struct buf *output);
+int git_capture(const struct git_cmd *job, struct buf *output);
 /* Asks the repository at `git_dir` for objects, one id a line, and sets `known[N]` for line N. */
 int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count);
 /* Fills `blobs[N]` with the object that line N asked for. One that is missing stays empty. */

@@ -11,7 +11,7 @@ enum {
     MAX_POINTER_SIZE = 1 << 20
 };
 
-char *git_pointer_read(const char *dir, const char *name, const char *prefix)
+char *gitfile_read(const char *dir, const char *name, const char *prefix)
 {
     AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_BUF struct buf text = {0};

@@ -4,4 +4,4 @@
 #define GITDIR_PREFIX "gitdir: "
 
 /* The path after `prefix`, or where a symlink leads, as it is spelled; NULL if there is none. */
-char *git_pointer_read(const char *dir, const char *name, const char *prefix);
+char *gitfile_read(const char *dir, const char *name, const char *prefix);

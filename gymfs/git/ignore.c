@@ -13,14 +13,14 @@
 
 /* For all the files that bear on one directory. A rule takes far more memory than its text. */
 enum {
-    MOST_FILES = 128,
-    MOST_BYTES = 4 << 20,
-    MOST_NAMES = 200 * 1000,
+    MAX_FILES = 128,
+    MAX_BYTES = 4 << 20,
+    MAX_NAMES = 200 * 1000,
 };
 
 /* git itself reaches no deeper: that is PATH_MAX in names of one letter. */
 enum {
-    MOST_LEVELS = 2048
+    MAX_LEVELS = 2048
 };
 
 struct load {
@@ -70,7 +70,7 @@ static bool has_room(struct level *level, const char *path, const struct buf *te
     load.bytes += text->length;
     for (size_t i = 0; i < text->length; i++)
         load.names += text->data[i] == '\n' || text->data[i] == '/';
-    if (load.files <= MOST_FILES && load.bytes <= MOST_BYTES && load.names <= MOST_NAMES) {
+    if (load.files <= MAX_FILES && load.bytes <= MAX_BYTES && load.names <= MAX_NAMES) {
         level->load = load;
         return true;
     }
@@ -78,7 +78,7 @@ static bool has_room(struct level *level, const char *path, const struct buf *te
     log_warning(
         "%s is skipped: the ignore rules for one folder may come from %d files, with %s and "
         "%d lines and slashes in all",
-        shown, MOST_FILES, size_format(MOST_BYTES).text, MOST_NAMES);
+        shown, MAX_FILES, size_format(MAX_BYTES).text, MAX_NAMES);
     return false;
 }
 
@@ -95,7 +95,7 @@ static void add_outer_file(struct level *level, const char *dir, const char *nam
 {
     AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
     AUTO_BUF struct buf text = {0};
-    int r = path ? read_path(path, MOST_BYTES, &text) : -ENOENT;
+    int r = path ? read_path(path, MAX_BYTES, &text) : -ENOENT;
 
     if (has_room(level, path, &text) && r == 0)
         add_lines(level, &text);
@@ -123,9 +123,9 @@ static bool rules_ignore(const struct ignore *ignore, const char *path, bool is_
         const struct level *level = ignore->levels.items[i];
         if (level->patterns.rules.count == 0)
             continue;
-        enum pattern_verdict verdict =
-            patterns_judge(&level->patterns, path + skip_dir(level->dir), is_dir);
-        if (verdict != PATTERN_SILENT)
+        enum pattern_result verdict =
+            patterns_match_exact(&level->patterns, path + skip_dir(level->dir), is_dir);
+        if (verdict != PATTERN_UNMATCHED)
             return verdict == PATTERN_MATCHED;
     }
     return false;
@@ -136,7 +136,7 @@ static bool descend(struct ignore *ignore, const char *path)
 {
     const char *slash = strchr(path + skip_dir(innermost(ignore)->dir), '/');
 
-    if (!slash || innermost(ignore)->ignored || ignore->levels.count > MOST_LEVELS)
+    if (!slash || innermost(ignore)->ignored || ignore->levels.count > MAX_LEVELS)
         return false;
     AUTO_FREE char *dir = xstrndup(path, (size_t)(slash - path));
     bool ignored = rules_ignore(ignore, dir, true);
@@ -177,7 +177,7 @@ void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
 size_t ignore_match(struct ignore *ignore, const char *path, bool is_dir)
 {
     AUTO_FREE char *full = path_join(ignore->prefix, path);
-    AUTO_FREE char *dir = path_parent(full);
+    AUTO_FREE char *dir = path_dirname(full);
     size_t outside = skip_dir(ignore->prefix);
 
     while (!path_is_within(dir, innermost(ignore)->dir))

@@ -27,12 +27,12 @@ enum {
     NAME_SIZE = 4,
     EXTENSION_HEADER_SIZE = 8,
     WINDOW_SIZE = 256 << 10,
-    LONGEST_ENTRY = 2 * INDEX_LONGEST_PATH,
-    MOST_EXTENSIONS = 64, /* git has a dozen kinds, and writes each once */
+    LONGEST_ENTRY = 2 * INDEX_MAX_PATH,
+    MAX_EXTENSIONS = 64, /* git has a dozen kinds, and writes each once */
 };
 
 /* It reads rather than maps, because a running session can cut its index short at any time. */
-struct reader {
+struct varint_reader {
     int fd;
     unsigned char *window;
     off_t end_offset; /* of `end`, in the file */
@@ -43,23 +43,23 @@ struct reader {
     struct buf path;
 };
 
-static void reader_clear(struct reader *reader)
+static void reader_clear(struct varint_reader *reader)
 {
     free(reader->window);
     buf_clear(&reader->path);
 }
 
-static size_t left_in(const struct reader *reader)
+static size_t left_in(const struct varint_reader *reader)
 {
     return (size_t)(reader->end - reader->at);
 }
 
-static off_t offset_of(const struct reader *reader)
+static off_t offset_of(const struct varint_reader *reader)
 {
     return reader->end_offset - (off_t)left_in(reader);
 }
 
-static void move_window(struct reader *reader, off_t offset)
+static void move_window(struct varint_reader *reader, off_t offset)
 {
     ssize_t length = pread_full(reader->fd, reader->window, WINDOW_SIZE, offset);
 
@@ -77,7 +77,7 @@ static uint32_t number_at(const unsigned char *bytes)
 }
 
 /* How much of the last path to drop, in the variable-length form of git's packs. */
-static size_t read_dropped(struct reader *reader)
+static size_t read_dropped(struct varint_reader *reader)
 {
     size_t dropped = 0;
 
@@ -91,7 +91,7 @@ static size_t read_dropped(struct reader *reader)
     return SIZE_MAX;
 }
 
-static const char *read_short_path(struct reader *reader)
+static const char *read_short_path(struct varint_reader *reader)
 {
     size_t dropped = read_dropped(reader);
     const unsigned char *nul = memchr(reader->at, '\0', left_in(reader));
@@ -104,7 +104,7 @@ static const char *read_short_path(struct reader *reader)
     return reader->path.data;
 }
 
-static const char *read_padded_path(struct reader *reader, const unsigned char *entry)
+static const char *read_padded_path(struct varint_reader *reader, const unsigned char *entry)
 {
     const char *path = (const char *)reader->at;
     const unsigned char *nul = memchr(path, '\0', left_in(reader));
@@ -116,7 +116,7 @@ static const char *read_padded_path(struct reader *reader, const unsigned char *
     return path;
 }
 
-static bool read_entry(struct reader *reader, struct index_entry *entry)
+static bool read_entry(struct varint_reader *reader, struct index_entry *entry)
 {
     size_t fixed = ID_AT + reader->id_size + FLAGS_SIZE;
 
@@ -137,14 +137,14 @@ static bool read_entry(struct reader *reader, struct index_entry *entry)
         .modified = {number_at(start + MODIFIED_AT), number_at(start + MODIFIED_AT + 4)},
         .changed = {number_at(start + CHANGED_AT), number_at(start + CHANGED_AT + 4)},
         .is_sparse = has_more_flags && (start[fixed] & SKIPS_WORK_TREE)};
-    return entry->path && strnlen(entry->path, LONGEST_ENTRY) <= INDEX_LONGEST_PATH;
+    return entry->path && strnlen(entry->path, LONGEST_ENTRY) <= INDEX_MAX_PATH;
 }
 
 /* Each extension has a name and a size. The file ends in a checksum, as long as an id. */
-static int check_extensions(struct reader *reader)
+static int check_extensions(struct varint_reader *reader)
 {
     for (int count = 0; left_in(reader) >= EXTENSION_HEADER_SIZE + reader->id_size; count++) {
-        if (count == MOST_EXTENSIONS)
+        if (count == MAX_EXTENSIONS)
             return -EUCLEAN;
         if (memcmp(reader->at, "link", NAME_SIZE) == 0)
             return -EREMOTE;
@@ -156,7 +156,8 @@ static int check_extensions(struct reader *reader)
 
 int index_each(int fd, size_t id_digits, index_visitor *visit, void *context)
 {
-    AUTO(reader_clear) struct reader reader = {fd, xzalloc(WINDOW_SIZE), .id_size = id_digits / 2};
+    AUTO(reader_clear)
+    struct varint_reader reader = {fd, xzalloc(WINDOW_SIZE), .id_size = id_digits / 2};
     struct index_entry entry;
 
     move_window(&reader, 0);
@@ -174,7 +175,7 @@ int index_each(int fd, size_t id_digits, index_visitor *visit, void *context)
 
 static int ask(const char *top, const char *const *args, struct buf *answer)
 {
-    int r = git_capture(&(struct git_job){.dir = top, .args = args}, answer);
+    int r = git_capture(&(struct git_cmd){.dir = top, .args = args}, answer);
 
     return r > 0 ? -EIO : r;
 }

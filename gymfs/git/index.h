@@ -8,7 +8,7 @@
 
 enum {
     MODE_SUBMODULE = 0160000,
-    INDEX_LONGEST_PATH = 32 << 10,
+    INDEX_MAX_PATH = 32 << 10,
 };
 
 struct index_entry {

@@ -40,7 +40,7 @@ static void add_entry(const struct index_entry *entry, void *context)
     AUTO_FREE char *full = path_join(loader->top, entry->path);
     const char *path = path_beneath(full, loader->project);
 
-    if (!path || !path_is_plain(path))
+    if (!path || !path_is_safe(path))
         return;
     if (entry->mode == MODE_SUBMODULE) {
         AUTO_FREE char *top = work_tree_around(full);

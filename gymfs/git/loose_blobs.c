@@ -26,7 +26,7 @@ struct object {
 
 struct blobs {
     char *git_dir;
-    blob_judge *is_secret;
+    blob_classifier *is_secret;
     void *context;
     struct table objects; /* all that were loose at some survey */
     struct vec stagings;  /* one for each work tree */
@@ -45,7 +45,7 @@ static void new_commits_clear(struct new_commits *commits)
     buf_clear(&commits->stashes);
 }
 
-struct blobs *blobs_new(const char *git_dir, blob_judge *is_secret, void *context)
+struct blobs *blobs_new(const char *git_dir, blob_classifier *is_secret, void *context)
 {
     struct blobs *blobs = xzalloc(sizeof *blobs);
 
@@ -110,11 +110,11 @@ static void name_by_stash(void *blobs, const struct raw_diff *diff)
 
 static void add_staging(struct blobs *blobs, const char *git_dir)
 {
-    VEC_EACH (const struct staging *, known, &blobs->stagings) {
+    VEC_EACH (const struct staged_changes *, known, &blobs->stagings) {
         if (strcmp(known->git_dir, git_dir) == 0)
             return;
     }
-    vec_push(&blobs->stagings, staging_new(git_dir));
+    vec_push(&blobs->stagings, staged_changes_new(git_dir));
 }
 
 static void find_work_trees(struct blobs *blobs)
@@ -136,8 +136,8 @@ static uint64_t update_stagings(struct blobs *blobs)
 {
     uint64_t stamp = 0;
 
-    VEC_EACH (struct staging *, staging, &blobs->stagings)
-        stamp = hash_number(stamp ^ staging_update(staging));
+    VEC_EACH (struct staged_changes *, staging, &blobs->stagings)
+        stamp = hash_number(stamp ^ staged_changes_update(staging));
     return stamp;
 }
 
@@ -155,7 +155,7 @@ static void survey(struct blobs *blobs)
     AUTO(new_commits_clear) struct new_commits commits = {0};
     AUTO_STRINGS struct vec ids = {0};
     AUTO_RAW_DIFF struct raw_diff committed = {0};
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
 
     find_work_trees(blobs);
     blobs->stamp = update_stagings(blobs);
@@ -167,9 +167,9 @@ static void survey(struct blobs *blobs)
     raw_diff_of_commits(blobs->git_dir, &commits.plain, &committed);
     name_blobs(blobs, &committed, true);
     stashes_diff(blobs->git_dir, &commits.stashes, name_by_stash, blobs);
-    VEC_EACH (const struct staging *, staging, &blobs->stagings)
+    VEC_EACH (const struct staged_changes *, staging, &blobs->stagings)
         name_blobs(blobs, &staging->diff, false);
-    if (mishap_since(mark))
+    if (io_error_since(mark))
         forget_objects(blobs);
 }
 
@@ -190,8 +190,8 @@ enum blob_kind blobs_kind(struct blobs *blobs, const char *id)
 void blobs_free(struct blobs *blobs)
 {
     forget_objects(blobs);
-    VEC_EACH (struct staging *, staging, &blobs->stagings)
-        staging_free(staging);
+    VEC_EACH (struct staged_changes *, staging, &blobs->stagings)
+        staged_changes_free(staging);
     vec_clear(&blobs->stagings);
     free(blobs->git_dir);
     free(blobs);

@@ -17,8 +17,8 @@ enum blob_kind {
 };
 
 /* Judges a file that an index or a stash adds. */
-typedef bool blob_judge(void *context, const struct raw_change *added);
+typedef bool blob_classifier(void *context, const struct raw_change *added);
 
-struct blobs *blobs_new(const char *git_dir, blob_judge *is_secret, void *context);
+struct blobs *blobs_new(const char *git_dir, blob_classifier *is_secret, void *context);
 enum blob_kind blobs_kind(struct blobs *blobs, const char *id);
 void blobs_free(struct blobs *blobs);

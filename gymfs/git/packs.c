@@ -60,7 +60,7 @@ int pack_list_objects(const char *git_dir, const char *pack, const struct vec *l
 
     if (fd < 0)
         return fd;
-    if (git_capture(&(struct git_job){.dir = git_dir, .args = args, .input_fd = &fd}, &text) != 0)
+    if (git_capture(&(struct git_cmd){.dir = git_dir, .args = args, .input_fd = &fd}, &text) != 0)
         return -EIO;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, " ");
@@ -74,7 +74,7 @@ int pack_list_objects(const char *git_dir, const char *pack, const struct vec *l
 }
 
 /* git writes its temporary files among the objects, so it gets a folder that borrows the host's. */
-static int lend_objects(const char *git_dir, const struct scratch *scratch)
+static int lend_objects(const char *git_dir, const struct tmpdir *scratch)
 {
     AUTO_FREE char *objects = path_join(git_dir, "objects");
     int r = checked(mkdirat(scratch->fd, "info", 0700));
@@ -84,21 +84,22 @@ static int lend_objects(const char *git_dir, const struct scratch *scratch)
     return r < 0 ? r : replace_file(scratch->fd, "info/alternates", "host", strlen("host"), false);
 }
 
-/* Deltas are reused. git writes out in full what was a delta against an object that is left out. */
-static int write_pack(const char *git_dir, const struct scratch *scratch, const struct buf *ids,
+/* Touched paths are reused. git writes out in full what was a touched path against an object that
+ * is left out. */
+static int write_pack(const char *git_dir, const struct tmpdir *scratch, const struct buf *ids,
                       struct buf *checksum)
 {
     AUTO_FREE char *start = path_join(scratch->dir, "copy");
     const char *const *args =
         WORDS("--git-dir", git_dir, "-c", "pack.packSizeLimit=0", "pack-objects", "-q",
               "--window=0", "--delta-base-offset", start);
-    const struct git_job job = {
+    const struct git_cmd job = {
         .dir = git_dir, .args = args, .input = ids, .objects = scratch->dir};
 
     return git_capture(&job, checksum) == 0 ? 0 : -EIO;
 }
 
-static int open_written(const struct scratch *scratch, const struct buf *checksum,
+static int open_written(const struct tmpdir *scratch, const struct buf *checksum,
                         const char *suffix)
 {
     const char *line = checksum->data ?: "";
@@ -110,13 +111,13 @@ static int open_written(const struct scratch *scratch, const struct buf *checksu
 int pack_copy_without(const char *git_dir, const char *pack, const struct vec *left_out,
                       struct pack_files *copy)
 {
-    AUTO_SCRATCH struct scratch scratch = {0};
+    AUTO_TMPDIR struct tmpdir scratch = {0};
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf checksum = {0};
     int r = pack_list_objects(git_dir, pack, left_out, &ids);
 
     if (r == 0)
-        r = scratch_open(&scratch);
+        r = tmpdir_open(&scratch);
     if (r == 0)
         r = lend_objects(git_dir, &scratch);
     if (r == 0)

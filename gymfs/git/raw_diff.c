@@ -44,7 +44,7 @@ int raw_diff_read(const char *git_dir, const char *const *command, const struct 
     argv_add(&args, WORDS("--git-dir", git_dir));
     argv_add(&args, command);
     raw_diff_clear(diff);
-    int r = git_capture(&(struct git_job){.dir = git_dir, .args = WORDS_OF(&args), .input = input},
+    int r = git_capture(&(struct git_cmd){.dir = git_dir, .args = WORDS_OF(&args), .input = input},
                         &diff->text);
     parse(diff);
     return r > 0 ? -EIO : r;

@@ -161,7 +161,7 @@ static void cut_proxy_login(char *entry)
 }
 
 /* `line` ends in a NUL, at `length`. `in_secret` tells each line whether it continues one. */
-static bool censor_line(char *line, size_t length, bool *in_secret)
+static bool redact_line(char *line, size_t length, bool *in_secret)
 {
     bool goes_on = has_ending(line, line + length, "\\");
 
@@ -184,7 +184,7 @@ static bool censor_line(char *line, size_t length, bool *in_secret)
     return left < length;
 }
 
-static bool censor_lines(struct buf *text)
+static bool redact_lines(struct buf *text)
 {
     bool had_any = false;
     bool in_secret = false;
@@ -194,7 +194,7 @@ static bool censor_lines(struct buf *text)
         size_t length = strcspn(line, "\r\n");
         char end = line[length];
         line[length] = '\0';
-        had_any |= censor_line(line, length, &in_secret);
+        had_any |= redact_line(line, length, &in_secret);
         line[length] = end;
         at += length + 1 + (end == '\r' && line[length + 1] == '\n');
     }
@@ -202,11 +202,11 @@ static bool censor_lines(struct buf *text)
 }
 
 /* What a cut brings together may be another login. */
-bool censor_git_file(struct buf *text)
+bool redact_git_file(struct buf *text)
 {
     bool had_any = false;
 
-    while (censor_lines(text))
+    while (redact_lines(text))
         had_any = true;
     return had_any;
 }

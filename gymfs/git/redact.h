@@ -10,6 +10,6 @@
  * or sets one. Spaces make up for what goes, so the file keeps its size. Returns whether there were
  * any.
  */
-bool censor_git_file(struct buf *text);
+bool redact_git_file(struct buf *text);
 /* Whether it starts with the heading of a section, but for comments. */
 bool looks_like_git_config(const struct buf *text);

@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 
 enum {
-    MOST_INCLUDES = 64 /* conditional ones, which may include each other under ever longer paths */
+    MAX_INCLUDES = 64 /* conditional ones, which may include each other under ever longer paths */
 };
 
 /* .git is a file in a linked work tree or a submodule. A stray, empty .git folder is neither. */
@@ -36,7 +36,7 @@ char *work_tree_around(const char *dir)
         if (strcmp(top, "/") == 0)
             return NULL;
         AUTO_FREE char *below = top;
-        top = path_parent(below);
+        top = path_dirname(below);
     }
     return TAKE_PTR(top);
 }
@@ -45,7 +45,7 @@ static char *ask_unresolved(const char *dir, const char *const *args)
 {
     AUTO_BUF struct buf answer = {0};
 
-    if (git_capture(&(struct git_job){.dir = dir, .args = args}, &answer) != 0 || answer.length < 2)
+    if (git_capture(&(struct git_cmd){.dir = dir, .args = args}, &answer) != 0 || answer.length < 2)
         return NULL;
     answer.data[answer.length - 1] = '\0';
     return path_from(dir, answer.data);
@@ -62,7 +62,7 @@ char *repository_ask_path(const char *dir, const char *const *args)
 char *work_tree_of(const char *git_dir)
 {
     if (ends_with(git_dir, "/.git"))
-        return path_parent(git_dir);
+        return path_dirname(git_dir);
     return repository_ask_path(
         git_dir, (const char *[]){"--git-dir", ".", "rev-parse", "--show-toplevel", NULL});
 }
@@ -72,7 +72,7 @@ static char *ask_config(const char *dir, const char *key)
     return repository_ask_path(dir, (const char *[]){"config", "--path", "--get", key, NULL});
 }
 
-void repository_survey(const char *project, struct repository *repository)
+void repository_discover(const char *project, struct repository *repository)
 {
     repository->top = work_tree_around(project);
     repository->prefix = repository->top ? path_relative(project, repository->top) : "";
@@ -175,7 +175,7 @@ static void read_entry(struct config_search *search, const char *file, char *ent
         add_words(search, entry, " \t\n\"'`;&|()<>=");
         add_words(search, entry, "\"'");
     } else if (fnmatch("include*.path", key, 0) == 0) {
-        AUTO_FREE char *dir = path_parent(file);
+        AUTO_FREE char *dir = path_dirname(file);
         AUTO_FREE char *included = expanded(dir, entry);
         add_once(&search->files, included);
         if (starts_with(key, "includeif.") && access(included, R_OK) == 0)
@@ -188,7 +188,7 @@ static void read_config(struct config_search *search, const char *const *args)
     static const char origin_is_file[] = "file:";
     AUTO_BUF struct buf answer = {0};
 
-    git_capture(&(struct git_job){.dir = search->dir, .args = args}, &answer);
+    git_capture(&(struct git_cmd){.dir = search->dir, .args = args}, &answer);
     for (size_t at = 0; at < answer.length;) {
         const char *origin = answer.data + at;
         char *entry = answer.data + MIN(at + strlen(origin) + 1, answer.length);
@@ -203,7 +203,7 @@ static void read_config(struct config_search *search, const char *const *args)
 static void search_config(struct config_search *search)
 {
     read_config(search, WORDS("config", "--list", "--show-origin", "-z"));
-    for (size_t i = 0; i < search->includes.count && i < MOST_INCLUDES; i++)
+    for (size_t i = 0; i < search->includes.count && i < MAX_INCLUDES; i++)
         read_config(search, WORDS("config", "--list", "--show-origin", "-z", "--includes", "--file",
                                   search->includes.items[i]));
 }
@@ -216,7 +216,7 @@ void repository_list_config(const char *dir, struct vec *paths)
     vec_push_copies(paths, &search.files);
 }
 
-void repository_list_obeyed(const char *dir, struct vec *paths)
+void repository_list_config_and_hooks(const char *dir, struct vec *paths)
 {
     AUTO(config_search_clear) struct config_search search = {.dir = dir};
 

@@ -20,7 +20,7 @@ char *work_tree_around(const char *dir);
 char *work_tree_of(const char *git_dir);
 
 /* Fills `repository`, which starts as all zeros. `project` must outlive it. */
-void repository_survey(const char *project, struct repository *repository);
+void repository_discover(const char *project, struct repository *repository);
 void repository_clear(struct repository *repository);
 /* The one path that git prints, made absolute; NULL if it prints none. */
 char *repository_ask_path(const char *dir, const char *const *args);
@@ -31,4 +31,4 @@ void repository_list_config(const char *dir, struct vec *paths);
  * its entries, the config files, all that they include, and each word of a hook's command in them.
  * The paths are absolute, but not resolved, and need not exist.
  */
-void repository_list_obeyed(const char *dir, struct vec *paths);
+void repository_list_config_and_hooks(const char *dir, struct vec *paths);

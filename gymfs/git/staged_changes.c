@@ -11,12 +11,12 @@
 #include <string.h>
 
 enum {
-    LARGEST_INDEX = 1 << 30
+    MAX_INDEX = 1 << 30
 };
 
-struct staging *staging_new(const char *git_dir)
+struct staged_changes *staged_changes_new(const char *git_dir)
 {
-    struct staging *staging = xzalloc(sizeof *staging);
+    struct staged_changes *staging = xzalloc(sizeof *staging);
 
     staging->git_dir = xstrdup(git_dir);
     return staging;
@@ -47,31 +47,33 @@ static int compare_paths(const void *a, const void *b)
     return compare_to_path((*(struct raw_change *const *)a)->path, b);
 }
 
-uint64_t staging_update(struct staging *staging)
+uint64_t staged_changes_update(struct staged_changes *staging)
 {
     const char *const *command = WORDS("-c", "diff.relative=false", "diff", "--cached", RAW_DIFF,
                                        "--ita-visible-in-index", "--ignore-submodules");
     /* A commit may leave the index alone, but shows in the reflog or in the branches' folder. */
     uint64_t stamp = stamp_of_entries(
         staging->git_dir, WORDS("index", "HEAD", "logs/HEAD", "refs/heads", "reftable"));
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
 
     if (stamp == staging->stamp)
         return stamp;
     raw_diff_read(staging->git_dir, command, NULL, &staging->diff);
     vec_sort(&staging->diff.changes, compare_paths);
-    staging->stamp = mishap_since(mark) ? 0 : stamp;
+    staging->stamp = io_error_since(mark) ? 0 : stamp;
     return staging->stamp;
 }
 
-const struct raw_change *staging_find_added(const struct staging *staging, const char *path)
+const struct raw_change *staged_changes_find_added(const struct staged_changes *staging,
+                                                   const char *path)
 {
     const struct raw_change *change = vec_search(&staging->diff.changes, path, compare_to_path);
 
     return change && change->is_added ? change : NULL;
 }
 
-bool staging_is_committed(const struct staging *staging, const struct raw_change *change)
+bool staged_change_is_committed(const struct staged_changes *staging,
+                                const struct raw_change *change)
 {
     AUTO_FREE char *version = xasprintf("--find-object=%s", change->id);
     AUTO_FREE char *path = xasprintf(":(top,literal)%s", change->path);
@@ -82,7 +84,7 @@ bool staging_is_committed(const struct staging *staging, const struct raw_change
               "CHERRY_PICK_HEAD", "REBASE_HEAD", "--", path);
     AUTO_BUF struct buf answer = {0};
 
-    return git_capture(&(struct git_job){.dir = staging->git_dir, .args = args}, &answer) == 0 &&
+    return git_capture(&(struct git_cmd){.dir = staging->git_dir, .args = args}, &answer) == 0 &&
            answer.length > 0;
 }
 
@@ -100,30 +102,30 @@ static int remove_entries(const char *git_dir, const char *index, const struct v
         buf_add(&lines, line, strlen(line) + 1);
     }
     int r = git_capture(
-        &(struct git_job){.dir = git_dir, .args = args, .input = &lines, .index = index}, &answer);
+        &(struct git_cmd){.dir = git_dir, .args = args, .input = &lines, .index = index}, &answer);
     return r > 0 ? -EIO : r;
 }
 
-int staging_index_without(const struct staging *staging, const struct vec *changes,
-                          struct buf *index)
+int staged_changes_index_without(const struct staged_changes *staging, const struct vec *changes,
+                                 struct buf *index)
 {
     AUTO_FREE char *path = path_join(staging->git_dir, "index");
-    AUTO_SCRATCH struct scratch scratch = {0};
+    AUTO_TMPDIR struct tmpdir scratch = {0};
     AUTO_BUF struct buf whole = {0};
-    int r = read_path(path, LARGEST_INDEX, &whole);
+    int r = read_path(path, MAX_INDEX, &whole);
 
     if (r == 0)
-        r = scratch_open(&scratch);
+        r = tmpdir_open(&scratch);
     if (r == 0)
         r = replace_file(scratch.fd, "index", whole.data, whole.length, false);
     if (r < 0)
         return r;
     AUTO_FREE char *copy = path_join(scratch.dir, "index");
     r = remove_entries(staging->git_dir, copy, changes);
-    return r < 0 ? r : read_path(copy, LARGEST_INDEX, index);
+    return r < 0 ? r : read_path(copy, MAX_INDEX, index);
 }
 
-void staging_free(struct staging *staging)
+void staged_changes_free(struct staged_changes *staging)
 {
     free(staging->git_dir);
     raw_diff_clear(&staging->diff);

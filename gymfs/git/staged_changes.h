@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-struct staging {
+struct staged_changes {
     char *git_dir; /* the one that has the index */
     uint64_t stamp;
     struct raw_diff diff; /* sorted by path */
@@ -14,14 +14,16 @@ struct staging {
 /* Changes whenever one of the entries does. `names` ends in a NULL. */
 uint64_t stamp_of_entries(const char *git_dir, const char *const *names);
 
-struct staging *staging_new(const char *git_dir);
+struct staged_changes *staged_changes_new(const char *git_dir);
 /* Brings `diff` up to date, and returns `stamp`, which changes with it. */
-uint64_t staging_update(struct staging *staging);
+uint64_t staged_changes_update(struct staged_changes *staging);
 /* The change that adds this path, or NULL. */
-const struct raw_change *staging_find_added(const struct staging *staging, const char *path);
+const struct raw_change *staged_changes_find_added(const struct staged_changes *staging,
+                                                   const char *path);
 /* Whether a commit has that version anyway, as in a merge. It may walk the whole history. */
-bool staging_is_committed(const struct staging *staging, const struct raw_change *change);
+bool staged_change_is_committed(const struct staged_changes *staging,
+                                const struct raw_change *change);
 /* Appends the index as it would be without these changes, each of which adds a path. */
-int staging_index_without(const struct staging *staging, const struct vec *changes,
-                          struct buf *index);
-void staging_free(struct staging *staging);
+int staged_changes_index_without(const struct staged_changes *staging, const struct vec *changes,
+                                 struct buf *index);
+void staged_changes_free(struct staged_changes *staging);

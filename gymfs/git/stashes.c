@@ -29,7 +29,7 @@ void stashes_list(const char *git_dir, struct buf *commits)
 
     if (!has_entry(git_dir, "logs/refs/stash") && !has_entry(git_dir, "reftable"))
         return;
-    git_capture(&(struct git_job){.dir = git_dir, .args = args}, &text);
+    git_capture(&(struct git_cmd){.dir = git_dir, .args = args}, &text);
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n")) && *line;) {
         add_line(commits, strsep(&line, " "));
         strsep(&line, " "); /* the first parent is the commit that it was made on */
@@ -50,7 +50,7 @@ void stashes_list_dropped(const char *git_dir, struct buf *commits)
     VEC_EACH (const char *, pack, &packs)
         pack_list_objects(git_dir, pack, &(struct vec){0}, &objects);
     if (objects.length > 0)
-        git_capture(&(struct git_job){.dir = git_dir, .args = args, .input = &objects}, commits);
+        git_capture(&(struct git_cmd){.dir = git_dir, .args = args, .input = &objects}, commits);
 }
 
 /* git gives up at a commit whose tree or parent is gone, so then each is asked for by itself. */

@@ -19,8 +19,8 @@ struct tracked *tracked_new(const char *dir)
     tracked->dir = xstrdup(dir);
     tracked->index = top ? repository_ask_path(dir, args) : NULL;
     if (tracked->index) {
-        AUTO_FREE char *git_dir = path_parent(tracked->index);
-        tracked->staging = staging_new(git_dir);
+        AUTO_FREE char *git_dir = path_dirname(tracked->index);
+        tracked->staging = staged_changes_new(git_dir);
         tracked->prefix = xstrdup(path_relative(dir, top));
     }
     return tracked;
@@ -45,8 +45,8 @@ static void reload(struct tracked *tracked)
     vec_clear(&tracked->sorted);
     buf_clear(names);
     if (tracked->staging)
-        staging_update(tracked->staging);
-    if (git_capture(&(struct git_job){.dir = tracked->dir, .args = args}, names) != 0)
+        staged_changes_update(tracked->staging);
+    if (git_capture(&(struct git_cmd){.dir = tracked->dir, .args = args}, names) != 0)
         return;
     for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1)
         vec_push(&tracked->sorted, names->data + at);
@@ -86,15 +86,15 @@ static const struct raw_change *find_added(const struct tracked *tracked, const 
     if (tracked->staging->diff.changes.count == 0)
         return NULL;
     AUTO_FREE char *from_top = path_join(tracked->prefix, path);
-    return staging_find_added(tracked->staging, from_top);
+    return staged_changes_find_added(tracked->staging, from_top);
 }
 
 bool tracked_is_new(struct tracked *tracked, const char *path)
 {
-    staging_update(tracked->staging);
+    staged_changes_update(tracked->staging);
     const struct raw_change *added = find_added(tracked, path);
 
-    return added && !staging_is_committed(tracked->staging, added);
+    return added && !staged_change_is_committed(tracked->staging, added);
 }
 
 bool tracked_in_head(struct tracked *tracked, const char *path)
@@ -108,7 +108,7 @@ void tracked_free(struct tracked *tracked)
     free(tracked->index);
     free(tracked->prefix);
     if (tracked->staging)
-        staging_free(tracked->staging);
+        staged_changes_free(tracked->staging);
     buf_clear(&tracked->names);
     vec_clear(&tracked->sorted);
     free(tracked);

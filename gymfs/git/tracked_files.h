@@ -12,7 +12,7 @@ struct tracked {
     struct stat index_status;
     struct buf names;
     struct vec sorted; /* pointers into `names` */
-    struct staging *staging;
+    struct staged_changes *staging;
     char *prefix; /* the path of `dir` in its work tree */
 };
 

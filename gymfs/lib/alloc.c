@@ -17,7 +17,7 @@
 #endif
 
 /* Not abort(), which could leave a core file in the project. */
-void end_as_if_killed(void)
+void die_sigkill(void)
 {
     raise(SIGKILL);
     _exit(128 + SIGKILL); /* the first process of a namespace cannot kill itself */
@@ -27,7 +27,7 @@ void *allocated(void *memory)
 {
     if (!memory) {
         log_error("out of memory; no work is lost, so free some or raise its limit, and try again");
-        end_as_if_killed();
+        die_sigkill();
     }
     return memory;
 }

@@ -7,14 +7,14 @@
 
 #include "lib/cleanup.h"
 
-#define FRESH __attribute__((returns_nonnull, warn_unused_result))
+#define RETURNS_NONNULL __attribute__((returns_nonnull, warn_unused_result))
 
 /* For a process that cannot go on, and has said why. */
-_Noreturn void end_as_if_killed(void);
+_Noreturn void die_sigkill(void);
 /* Passes on what another library allocated, and ends the process if that is NULL. */
-FRESH void *allocated(void *memory);
-FRESH void *xzalloc(size_t size);
-FRESH void *xreallocarray(void *memory, size_t count, size_t size);
-FRESH char *xstrdup(const char *text);
-FRESH char *xstrndup(const char *text, size_t length);
-FRESH char *xasprintf(const char *format, ...) PRINTF(1, 2);
+RETURNS_NONNULL void *allocated(void *memory);
+RETURNS_NONNULL void *xzalloc(size_t size);
+RETURNS_NONNULL void *xreallocarray(void *memory, size_t count, size_t size);
+RETURNS_NONNULL char *xstrdup(const char *text);
+RETURNS_NONNULL char *xstrndup(const char *text, size_t length);
+RETURNS_NONNULL char *xasprintf(const char *format, ...) PRINTF(1, 2);

@@ -55,7 +55,7 @@ static inline int negative_errno(void)
 {
     int r = -errno;
 
-    mishap_note(r);
+    io_error_note(r);
     return r < 0 ? r : -EIO;
 }
 

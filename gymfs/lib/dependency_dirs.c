@@ -2,7 +2,7 @@
 
 #include "lib/str.h"
 
-bool is_dependency_folder(const char *name)
+bool is_dependency_dir(const char *name)
 {
     static const char *const names[] = {
         "node_modules",  "bower_components",

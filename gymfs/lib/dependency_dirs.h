@@ -3,4 +3,4 @@
 
 #include <stdbool.h>
 
-bool is_dependency_folder(const char *name);
+bool is_dependency_dir(const char *name);

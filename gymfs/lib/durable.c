@@ -29,7 +29,7 @@ int sync_path(int dir_fd, const char *path)
     return fd < 0 ? fd : checked(fsync(fd));
 }
 
-int sync_way_to(int dir_fd)
+int sync_dir_and_parents(int dir_fd)
 {
     AUTO_CLOSE int at = open_beneath(dir_fd, "", O_RDONLY, 0);
     struct stat below = {0};

@@ -5,10 +5,10 @@
 #pragma once
 
 enum {
-    MOST_SINGLE_SYNCS = 64 /* beyond this, one syncfs() is cheaper */
+    MAX_SINGLE_SYNCS = 64 /* beyond this, one syncfs() is cheaper */
 };
 
 /* The file or directory at `path` beneath `dir_fd`. Anything else, or nothing, needs no sync. */
 int sync_path(int dir_fd, const char *path);
 /* The directory, and each one above it that make_dirs() could have written to. */
-int sync_way_to(int dir_fd);
+int sync_dir_and_parents(int dir_fd);

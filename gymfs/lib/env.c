@@ -38,18 +38,18 @@ const char *env_find(const struct vec *entries, const char *name)
     return NULL;
 }
 
-const char *user_folder_variable(enum user_folder folder)
+const char *user_dir_variable(enum user_dir folder)
 {
     return FOLDERS[folder].variable;
 }
 
-const char *user_folder_default(enum user_folder folder)
+const char *user_dir_default(enum user_dir folder)
 {
     return FOLDERS[folder].in_home;
 }
 
 /* A variable that holds a relative path counts for nothing. */
-char *user_path(enum user_folder folder, const char *name)
+char *user_path(enum user_dir folder, const char *name)
 {
     const char *chosen = getenv(FOLDERS[folder].variable);
     const char *home = getenv("HOME");
@@ -110,7 +110,7 @@ int program_beside(const char *name, char **path)
 
     if (r < 0)
         return r;
-    AUTO_FREE char *dir = path_parent(own);
+    AUTO_FREE char *dir = path_dirname(own);
     AUTO_FREE char *installed = path_join(dir, name);
     AUTO_FREE char *built = xasprintf("%s/../%s/%s", dir, name, name);
     *path = is_program(installed) ? realpath(installed, NULL)

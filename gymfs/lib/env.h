@@ -3,7 +3,7 @@
 
 #include "lib/vec.h"
 
-enum user_folder {
+enum user_dir {
     USER_HOME,
     USER_CONFIG,
     USER_CACHE,
@@ -17,10 +17,10 @@ const char *env_get(const char *name);
 const char *env_find(const struct vec *entries, const char *name);
 
 /* The folder's variable, and where the XDG specification puts it in HOME without that. */
-const char *user_folder_variable(enum user_folder folder);
-const char *user_folder_default(enum user_folder folder);
+const char *user_dir_variable(enum user_dir folder);
+const char *user_dir_default(enum user_dir folder);
 /* `name` in that folder, as it is spelled; "" gives the folder. NULL if the user has no home. */
-char *user_path(enum user_folder folder, const char *name);
+char *user_path(enum user_dir folder, const char *name);
 
 /* Appends a copy of each entry of a list such as PATH, which may be NULL, less the empty ones. */
 void search_path_split(const char *list, struct vec *entries);

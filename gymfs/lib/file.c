@@ -59,7 +59,7 @@ int open_regular(int dir_fd, const char *path)
     return S_ISREG(st.st_mode) ? take_fd(&fd) : -EINVAL;
 }
 
-int open_unnoticed(int dir_fd, const char *path)
+int open_noatime(int dir_fd, const char *path)
 {
     const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
     int fd = open_beneath(dir_fd, path, flags | O_NOATIME, 0);

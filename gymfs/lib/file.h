@@ -17,7 +17,7 @@ int open_beneath(int dir_fd, const char *path, int flags, mode_t mode);
 /* Opens a regular file for reading. Anything else is -EINVAL, and a FIFO does not block. */
 int open_regular(int dir_fd, const char *path);
 /* Opens for reading, without blocking, and leaves the access time alone where it may. */
-int open_unnoticed(int dir_fd, const char *path);
+int open_noatime(int dir_fd, const char *path);
 
 /* "/proc/self/fd/N", for the calls that take no descriptor. */
 struct fd_path {

@@ -124,8 +124,9 @@ int host_mount_remove(const char *point, bool lazily)
 
     if (r != -EPERM)
         return r;
-    r = process_call(&(struct launch){.argv = WORDS("fusermount3", lazily ? "-uz" : "-u", point),
-                                      .fds = {-1, -1, STDERR_FILENO},
-                                      .detached = true});
+    r = process_call(
+        &(struct spawn_options){.argv = WORDS("fusermount3", lazily ? "-uz" : "-u", point),
+                                .fds = {-1, -1, STDERR_FILENO},
+                                .detached = true});
     return r == 0 ? 0 : r == -ENOENT ? -ENOPKG : -EBUSY;
 }

@@ -14,41 +14,41 @@ static void *item_of(struct table_link *link)
     return link ? CONTAINER_OF(link, struct registration, link)->item : NULL;
 }
 
-void registry_add(struct table *registry, uint64_t number, void *item)
+void id_map_add(struct table *id_map, uint64_t number, void *item)
 {
     struct registration *registration = xzalloc(sizeof *registration);
 
     registration->item = item;
-    table_add(registry, &registration->link, hash_number(number));
+    table_add(id_map, &registration->link, hash_number(number));
 }
 
-void registry_remove(struct table *registry, uint64_t number, const void *item)
+void id_map_remove(struct table *id_map, uint64_t number, const void *item)
 {
-    TABLE_MATCHES (link, registry, hash_number(number)) {
+    TABLE_MATCHES (link, id_map, hash_number(number)) {
         if (item_of(link) == item) {
-            table_remove(registry, link);
+            table_remove(id_map, link);
             free(CONTAINER_OF(link, struct registration, link));
             return;
         }
     }
 }
 
-void *registry_find(const struct table *registry, uint64_t number)
+void *id_map_find(const struct table *id_map, uint64_t number)
 {
-    return item_of(table_find(registry, hash_number(number)));
+    return item_of(table_find(id_map, hash_number(number)));
 }
 
-void registry_list(const struct table *registry, struct vec *items)
+void id_map_list(const struct table *id_map, struct vec *items)
 {
-    TABLE_EACH (link, registry)
+    TABLE_EACH (link, id_map)
         vec_push(items, item_of(link));
 }
 
-void registry_clear(struct table *registry)
+void id_map_clear(struct table *id_map)
 {
     AUTO_STRINGS struct vec registrations = {0};
 
-    TABLE_EACH (link, registry)
+    TABLE_EACH (link, id_map)
         vec_push(&registrations, CONTAINER_OF(link, struct registration, link));
-    table_clear(registry);
+    table_clear(id_map);
 }

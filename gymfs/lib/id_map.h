@@ -4,9 +4,9 @@
 #include "lib/table.h"
 #include "lib/vec.h"
 
-void registry_add(struct table *registry, uint64_t number, void *item);
-void registry_remove(struct table *registry, uint64_t number, const void *item);
-void *registry_find(const struct table *registry, uint64_t number);
-void registry_clear(struct table *registry);
+void id_map_add(struct table *id_map, uint64_t number, void *item);
+void id_map_remove(struct table *id_map, uint64_t number, const void *item);
+void *id_map_find(const struct table *id_map, uint64_t number);
+void id_map_clear(struct table *id_map);
 /* Appends all items, in no order. */
-void registry_list(const struct table *registry, struct vec *items);
+void id_map_list(const struct table *id_map, struct vec *items);

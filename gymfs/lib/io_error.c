@@ -5,7 +5,7 @@
 static _Thread_local unsigned count;
 static _Thread_local int latest;
 
-void mishap_note(int error)
+void io_error_note(int error)
 {
     if (error == -EIO || error == -ENOMEM || error == -EMFILE || error == -ENFILE) {
         count++;
@@ -13,12 +13,12 @@ void mishap_note(int error)
     }
 }
 
-unsigned mishap_mark(void)
+unsigned io_error_seq(void)
 {
     return count;
 }
 
-int mishap_since(unsigned mark)
+int io_error_since(unsigned mark)
 {
     return count == mark ? 0 : latest;
 }

@@ -14,7 +14,7 @@
 enum {
     RETRY_MS = 5,
     MOMENT_MS = 1000,
-    LARGEST_PROC_FILE = 16 << 20,
+    MAX_PROC_FILE = 16 << 20,
     LONGEST_COMMAND = 80,
 };
 
@@ -30,7 +30,7 @@ static long find_holder(int fd)
     AUTO_BUF struct buf locks = {0};
     struct stat st;
 
-    if (fstat(fd, &st) < 0 || read_path("/proc/locks", LARGEST_PROC_FILE, &locks) < 0)
+    if (fstat(fd, &st) < 0 || read_path("/proc/locks", MAX_PROC_FILE, &locks) < 0)
         return 0;
     AUTO_FREE char *inode = xasprintf(":%ju ", (uintmax_t)st.st_ino);
     for (char *rest = locks.data, *line; (line = strsep(&rest, "\n"));) {
@@ -45,7 +45,7 @@ static bool read_of_process(long pid, const char *name, struct buf *text)
 {
     AUTO_FREE char *path = xasprintf("/proc/%ld/%s", pid, name);
 
-    return read_path(path, LARGEST_PROC_FILE, text) == 0 && text->length > 0;
+    return read_path(path, MAX_PROC_FILE, text) == 0 && text->length > 0;
 }
 
 bool holder_is_suspended(long pid)

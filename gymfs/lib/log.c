@@ -24,7 +24,7 @@ PRINTF(3, 0) static void emit(const char *label, int error, const char *format, 
     vsnprintf(message, sizeof message, format, args);
     flockfile(stderr);
     fprintf(stderr, "%s: %s", program_invocation_short_name, label);
-    print_inert(stderr, message, strlen(message));
+    print_escaped(stderr, message, strlen(message));
     fprintf(stderr, "%s%s\n", error ? ": " : "", error ? strerror(-error) : "");
     funlockfile(stderr);
     errno = saved;

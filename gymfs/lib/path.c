@@ -18,7 +18,7 @@ char *path_from(const char *dir, const char *path)
     return path_join(*path == '/' ? "" : dir, path);
 }
 
-char *path_tidy(const char *dir, const char *path)
+char *path_normalize(const char *dir, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
     char *tidy = xstrdup(*path == '/' ? "/" : dir);
@@ -28,12 +28,12 @@ char *path_tidy(const char *dir, const char *path)
         if (strcmp(name, ".") == 0)
             continue;
         AUTO_FREE char *before = tidy;
-        tidy = strcmp(name, "..") == 0 ? path_parent(before) : path_join(before, name);
+        tidy = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
     }
     return tidy;
 }
 
-char *path_parent(const char *path)
+char *path_dirname(const char *path)
 {
     const char *slash = strrchr(path, '/');
 
@@ -42,7 +42,7 @@ char *path_parent(const char *path)
     return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
 }
 
-const char *path_name(const char *path)
+const char *path_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');
 
@@ -58,7 +58,7 @@ void path_split(const char *path, struct vec *names)
     }
 }
 
-char *path_from_leaf(struct vec *names)
+char *path_join_reversed(struct vec *names)
 {
     AUTO_BUF struct buf path = {0};
 
@@ -71,7 +71,7 @@ char *path_from_leaf(struct vec *names)
     return buf_take(&path);
 }
 
-bool path_is_plain(const char *path)
+bool path_is_safe(const char *path)
 {
     for (const char *name = path;; name++) {
         size_t length = strcspn(name, "/");
@@ -121,7 +121,7 @@ static int resolve_step(char **dir, const char *name)
     if (!next && strcmp(name, ".") == 0)
         return 0;
     if (!next)
-        next = strcmp(name, "..") == 0 ? path_parent(*dir) : TAKE_PTR(joined);
+        next = strcmp(name, "..") == 0 ? path_dirname(*dir) : TAKE_PTR(joined);
     free(*dir);
     *dir = next;
     return 0;

@@ -9,17 +9,17 @@ char *path_join(const char *dir, const char *name);
 /* `path` if it is absolute, and else that from `dir`. */
 char *path_from(const char *dir, const char *path);
 /* The same from an absolute, tidy `dir`, less ".", ".." and spare slashes. No disk has a say. */
-char *path_tidy(const char *dir, const char *path);
+char *path_normalize(const char *dir, const char *path);
 /* All before the last component: "" for "a", and "/" for "/a". The caller frees it. */
-char *path_parent(const char *path);
+char *path_dirname(const char *path);
 /* The last component, as a pointer into `path`. */
-const char *path_name(const char *path);
+const char *path_basename(const char *path);
 /* Appends a copy of each component. */
 void path_split(const char *path, struct vec *names);
 /* Joins components that were gathered from the last to the first, and frees them. */
-char *path_from_leaf(struct vec *names);
+char *path_join_reversed(struct vec *names);
 /* Whether it is a path inside a project, other than the root, with names that a disk can hold. */
-bool path_is_plain(const char *path);
+bool path_is_safe(const char *path);
 /* Whether `path` is `dir` or lies beneath it. */
 bool path_is_within(const char *path, const char *dir);
 /* For such a path: the way to it from `dir`, as a pointer into `path`. */

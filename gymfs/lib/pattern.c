@@ -17,14 +17,14 @@ struct run {
 
 struct rule {
     struct vec runs;
-    enum pattern_verdict verdict;
+    enum pattern_result verdict;
     bool only_dirs;
 };
 
 struct name {
     const char *text;
     size_t length;
-    enum pattern_verdict verdict; /* of the path that ends here */
+    enum pattern_result verdict; /* of the path that ends here */
 };
 
 struct query {
@@ -63,7 +63,7 @@ static bool compile(struct rule *rule, const char *text)
     text += *text == '/';
     for (size_t names = 1;; names++, text += *text == '/' ? 1 : 2) {
         const char *start = text;
-        struct glob *glob = names <= PATTERN_MOST_NAMES ? glob_compile(&text) : NULL;
+        struct glob *glob = names <= PATTERN_MAX_NAMES ? glob_compile(&text) : NULL;
         if (!glob)
             return false;
         size_t length = (size_t)(text - start);
@@ -171,7 +171,7 @@ static struct name *judge_names(const struct patterns *patterns, const char *pat
     query->names = xreallocarray(NULL, most, sizeof *query->names);
     while (*path) {
         size_t length = (size_t)(strchrnul(path, '/') - path);
-        query->names[query->count++] = (struct name){path, length, PATTERN_SILENT};
+        query->names[query->count++] = (struct name){path, length, PATTERN_UNMATCHED};
         path += length + (path[length] == '/');
     }
     VEC_EACH (const struct rule *, rule, &patterns->rules)
@@ -179,12 +179,13 @@ static struct name *judge_names(const struct patterns *patterns, const char *pat
     return query->names;
 }
 
-enum pattern_verdict patterns_judge(const struct patterns *patterns, const char *path, bool is_dir)
+enum pattern_result patterns_match_exact(const struct patterns *patterns, const char *path,
+                                         bool is_dir)
 {
     struct query query = {.is_dir = is_dir};
     AUTO_FREE struct name *names = judge_names(patterns, path, &query);
 
-    return query.count > 0 ? names[query.count - 1].verdict : PATTERN_SILENT;
+    return query.count > 0 ? names[query.count - 1].verdict : PATTERN_UNMATCHED;
 }
 
 bool patterns_match(const struct patterns *patterns, const char *path, bool is_dir)

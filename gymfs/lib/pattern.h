@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 enum {
-    PATTERN_MOST_NAMES = 128
+    PATTERN_MAX_NAMES = 128
 };
 
 struct patterns {
@@ -15,10 +15,10 @@ struct patterns {
 
 #define AUTO_PATTERNS AUTO(patterns_clear)
 
-enum pattern_verdict {
-    PATTERN_SILENT,  /* no rule speaks of the path */
-    PATTERN_MATCHED, /* the last rule that does is a plain one */
-    PATTERN_NEGATED, /* the last rule that does starts with "!" */
+enum pattern_result {
+    PATTERN_UNMATCHED, /* no rule speaks of the path */
+    PATTERN_MATCHED,   /* the last rule that does is a plain one */
+    PATTERN_NEGATED,   /* the last rule that does starts with "!" */
 };
 
 /*
@@ -28,7 +28,8 @@ enum pattern_verdict {
 void patterns_add(struct patterns *patterns, const char *line);
 void patterns_add_all(struct patterns *patterns, const struct vec *lines);
 /* What the rules say of exactly this path, which is relative to where they apply. */
-enum pattern_verdict patterns_judge(const struct patterns *patterns, const char *path, bool is_dir);
+enum pattern_result patterns_match_exact(const struct patterns *patterns, const char *path,
+                                         bool is_dir);
 /* Whether git would ignore the path: it is matched, or a directory above it is. */
 bool patterns_match(const struct patterns *patterns, const char *path, bool is_dir);
 void patterns_clear(struct patterns *patterns);

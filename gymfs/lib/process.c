@@ -19,10 +19,10 @@ void argv_add(struct vec *argv, const char *const *words)
 }
 
 /* A descriptor that sits where an earlier one is about to go is first copied further up. */
-static int plan_descriptors(const struct launch *launch, posix_spawn_file_actions_t *actions)
+static int plan_descriptors(const struct spawn_options *launch, posix_spawn_file_actions_t *actions)
 {
     int count = STDERR_FILENO + 1 + launch->extra_fds;
-    int sources[MOST_PASSED_FDS];
+    int sources[MAX_PASSED_FDS];
     int spare = count;
     int error = 0;
 
@@ -41,7 +41,7 @@ static int plan_descriptors(const struct launch *launch, posix_spawn_file_action
     return error ? -error : -posix_spawn_file_actions_addclosefrom_np(actions, count);
 }
 
-pid_t process_start(const struct launch *launch)
+pid_t process_start(const struct spawn_options *launch)
 {
     AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
     AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
@@ -79,7 +79,7 @@ int process_wait(pid_t child)
     return WIFEXITED(status) ? WEXITSTATUS(status) : -EINTR;
 }
 
-int process_call(const struct launch *launch)
+int process_call(const struct spawn_options *launch)
 {
     pid_t child = process_start(launch);
 
@@ -92,7 +92,7 @@ int shell_status(int wait_status)
                                     : WEXITSTATUS(wait_status);
 }
 
-int process_begin(void)
+int process_sanitize(void)
 {
     signal(SIGCHLD, SIG_DFL);
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -102,7 +102,7 @@ int process_begin(void)
     return 0;
 }
 
-void process_withdraw(const char *name)
+void process_detach_helper(const char *name)
 {
     sigset_t all;
 
@@ -120,7 +120,7 @@ void process_release_streams(void)
         dup2(null, fd);
 }
 
-bool process_rests(pid_t parent)
+bool sleep_unless_stopped(pid_t parent)
 {
     sigset_t dismissal = SIGNAL_SET(SIGTERM);
 

@@ -11,18 +11,18 @@
 #define WORDS_OF(vec) ((const char *const *)(vec)->items)
 
 enum {
-    MOST_PASSED_FDS = 5,
+    MAX_PASSED_FDS = 5,
     STATUS_SIGNAL_BASE = 128,
 };
 
 /* A program to start. It gets no blocked signal, and no descriptor but these. */
-struct launch {
-    const char *const *argv;  /* the first is looked up on PATH */
-    const char *const *env;   /* NULL for the caller's */
-    const char *dir;          /* likewise */
-    int fds[MOST_PASSED_FDS]; /* what it has as 0, 1, 2 and so on; -1 gives /dev/null */
-    int extra_fds;            /* how many of them follow the standard three */
-    bool detached;            /* in a session of its own, where no signal of the terminal arrives */
+struct spawn_options {
+    const char *const *argv; /* the first is looked up on PATH */
+    const char *const *env;  /* NULL for the caller's */
+    const char *dir;         /* likewise */
+    int fds[MAX_PASSED_FDS]; /* what it has as 0, 1, 2 and so on; -1 gives /dev/null */
+    int extra_fds;           /* how many of them follow the standard three */
+    bool detached;           /* in a session of its own, where no signal of the terminal arrives */
 };
 
 struct capture {
@@ -33,11 +33,11 @@ struct capture {
 /* Appends a copy of each word, up to a NULL. */
 void argv_add(struct vec *argv, const char *const *words);
 
-pid_t process_start(const struct launch *launch);
+pid_t process_start(const struct spawn_options *launch);
 /* The child's exit status; -EINTR if a signal has ended it. */
 int process_wait(pid_t child);
 /* Both of these. */
-int process_call(const struct launch *launch);
+int process_call(const struct spawn_options *launch);
 /* A status from wait() as a shell has it, where a signal counts from STATUS_SIGNAL_BASE. */
 int shell_status(int wait_status);
 
@@ -46,14 +46,14 @@ int shell_status(int wait_status);
  * standard stream, in whose place the next file to be opened would get every message; and an
  * ignored SIGCHLD, with which no child leaves a status. Logs its failures.
  */
-int process_begin(void);
+int process_sanitize(void);
 /* For a forked helper: blocks every signal, leaves the terminal's session, and shows as `name`. */
-void process_withdraw(const char *name);
+void process_detach_helper(const char *name);
 /* Leads its standard streams to /dev/null, since whoever reads them waits for every writer to go.
  */
 void process_release_streams(void);
 /* Waits a second. False, at once, if SIGTERM is pending or `parent` is gone. */
-bool process_rests(pid_t parent);
+bool sleep_unless_stopped(pid_t parent);
 
 /* Between these two, what this process writes to standard error is kept, and then appended. */
 struct capture errors_capture(void);

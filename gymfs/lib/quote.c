@@ -61,7 +61,7 @@ static size_t printable_length(const char *bytes, size_t available)
     return control || moves_text(code) ? 0 : length;
 }
 
-void print_inert(FILE *out, const char *bytes, size_t length)
+void print_escaped(FILE *out, const char *bytes, size_t length)
 {
     size_t written = 0;
 

@@ -11,7 +11,7 @@ size_t utf8_length(const char *bytes, size_t available);
 /* How much of `text` fits in `most` bytes without a character being cut. */
 size_t utf8_prefix(const char *text, size_t most);
 /* Writes text, with control characters (but newline and tab) and bad UTF-8 as octal escapes. */
-void print_inert(FILE *out, const char *bytes, size_t length);
+void print_escaped(FILE *out, const char *bytes, size_t length);
 /* A name on one line: as it is if that is safe, else in double quotes with C escapes, as in git. */
 char *quote_name(const char *name);
 /* The first few of them, as "a, b, c and 4 more". */

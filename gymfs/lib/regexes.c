@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 enum {
-    MOST_STEPS = 1000000
+    MAX_STEPS = 1000000
 };
 
 struct regex {
@@ -31,7 +31,7 @@ static struct regex *compile(const char *line)
                                 &offset, NULL);
     regex->match = allocated(pcre2_match_data_create(1, NULL));
     regex->limits = allocated(pcre2_match_context_create(NULL));
-    pcre2_set_match_limit(regex->limits, MOST_STEPS);
+    pcre2_set_match_limit(regex->limits, MAX_STEPS);
     if (regex->code)
         pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE);
     return regex;

@@ -104,7 +104,7 @@ static void envelope_init(struct envelope *envelope, void *bytes, size_t length)
                                        .msg_controllen = CMSG_LEN(sizeof(int))};
 }
 
-int socket_send(int fd, const void *bytes, size_t length, int parcel)
+int socket_send(int fd, const void *bytes, size_t length, int passed_fd)
 {
     AUTO_BUF struct buf packet = {0};
     struct envelope envelope;
@@ -113,14 +113,14 @@ int socket_send(int fd, const void *bytes, size_t length, int parcel)
     envelope_init(&envelope, packet.data, length);
     struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
     *rights = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof parcel), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(rights), &parcel, sizeof parcel);
-    if (parcel < 0)
+        .cmsg_len = CMSG_LEN(sizeof passed_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(rights), &passed_fd, sizeof passed_fd);
+    if (passed_fd < 0)
         envelope.header.msg_controllen = 0;
     return sendmsg(fd, &envelope.header, MSG_NOSIGNAL) < 0 ? negative_errno() : 0;
 }
 
-int socket_receive(int fd, void *bytes, size_t length, int *parcel)
+int socket_receive(int fd, void *bytes, size_t length, int *passed_fd)
 {
     AUTO_CLOSE int arrived = -1;
     struct envelope envelope;
@@ -138,6 +138,6 @@ int socket_receive(int fd, void *bytes, size_t length, int *parcel)
         memcpy(&arrived, CMSG_DATA(rights), sizeof arrived);
     if ((size_t)count != length)
         return count == 0 ? -EPIPE : -EPROTO;
-    *parcel = take_fd(&arrived);
+    *passed_fd = take_fd(&arrived);
     return 0;
 }

@@ -20,10 +20,10 @@ int socket_pair(int *near_end, int *far_end);
  */
 bool socket_peer_is_on_host(int fd, struct ucred *peer);
 
-/* Sends one packet, and a copy of the descriptor `parcel` unless that is negative. */
-int socket_send(int fd, const void *bytes, size_t length, int parcel);
+/* Sends one packet, and a copy of the descriptor `passed_fd` unless that is negative. */
+int socket_send(int fd, const void *bytes, size_t length, int passed_fd);
 /*
- * Waits for one packet of `length` bytes. `parcel` is the descriptor that came along, or -1.
+ * Waits for one packet of `length` bytes. `passed_fd` is the descriptor that came along, or -1.
  * -EPIPE once the peer is gone and all that it sent has been read; -EPROTO for a shorter packet.
  */
-int socket_receive(int fd, void *bytes, size_t length, int *parcel);
+int socket_receive(int fd, void *bytes, size_t length, int *passed_fd);

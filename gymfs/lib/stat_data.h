@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-struct identity {
+struct stat_data {
     uint32_t mode; /* 0: there was no entry */
     uint64_t ino;
     uint64_t size;
@@ -28,21 +28,21 @@ static inline bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static inline struct identity identity_of(const struct stat *st)
+static inline struct stat_data stat_data_of(const struct stat *st)
 {
-    return (struct identity){st->st_mode, st->st_ino, (uint64_t)st->st_size, st->st_mtim,
-                             st->st_ctim};
+    return (struct stat_data){st->st_mode, st->st_ino, (uint64_t)st->st_size, st->st_mtim,
+                              st->st_ctim};
 }
 
-static inline bool same_identity(const struct identity *a, const struct identity *b)
+static inline bool same_stat_data(const struct stat_data *a, const struct stat_data *b)
 {
     return a->mode == b->mode && a->ino == b->ino && a->size == b->size &&
            same_time(a->mtime, b->mtime) && same_time(a->ctime, b->ctime);
 }
 
-static inline bool identity_matches(const struct identity *identity, const struct stat *st)
+static inline bool stat_data_matches(const struct stat_data *identity, const struct stat *st)
 {
-    struct identity now = identity_of(st);
+    struct stat_data now = stat_data_of(st);
 
-    return same_identity(identity, &now);
+    return same_stat_data(identity, &now);
 }

@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-int scratch_open(struct scratch *scratch)
+int tmpdir_open(struct tmpdir *scratch)
 {
     const char *chosen = getenv("TMPDIR");
     const char *parent = chosen && *chosen == '/' ? chosen : "/tmp";
@@ -20,7 +20,7 @@ int scratch_open(struct scratch *scratch)
     return 0;
 }
 
-void scratch_remove(struct scratch *scratch)
+void tmpdir_remove(struct tmpdir *scratch)
 {
     if (!scratch->dir)
         return;

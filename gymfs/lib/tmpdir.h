@@ -6,14 +6,14 @@
 
 #include "lib/signals.h"
 
-struct scratch {
+struct tmpdir {
     char *dir; /* NULL until it is opened */
     int fd;
     sigset_t signals; /* deferred for as long as the folder exists */
 };
 
-#define AUTO_SCRATCH AUTO(scratch_remove)
+#define AUTO_TMPDIR AUTO(tmpdir_remove)
 
 /* Logs its failures. */
-int scratch_open(struct scratch *scratch);
-void scratch_remove(struct scratch *scratch);
+int tmpdir_open(struct tmpdir *scratch);
+void tmpdir_remove(struct tmpdir *scratch);

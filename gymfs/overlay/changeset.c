@@ -14,52 +14,53 @@
 #include <fcntl.h>
 #include <string.h>
 
-static void delta_free(struct delta *delta)
+static void touched_free(struct touched_path *touched)
 {
-    free(delta->path);
-    free(delta->from);
-    if (delta->other_base)
-        buf_clear(delta->other_base);
-    free(delta->other_base);
-    free(delta);
+    free(touched->path);
+    free(touched->from);
+    if (touched->other_base)
+        buf_clear(touched->other_base);
+    free(touched->other_base);
+    free(touched);
 }
 
-static struct delta *delta_new(const char *dir, const char *name, struct node *node,
-                               struct source *source)
+static struct touched_path *touched_new(const char *dir, const char *name, struct node *node,
+                                        struct lower *lower)
 {
-    struct delta *delta = xzalloc(sizeof *delta);
+    struct touched_path *touched = xzalloc(sizeof *touched);
 
-    *delta = (struct delta){.path = path_join(dir, name), .node = node, .source = source};
-    delta->base = source_cover(source).was;
-    delta->remake = source_cover(source).remake;
-    delta->is_cut_short = node ? node_attrs(node).own & CUT_SHORT : delta->remake == REMAKE_REFUSED;
-    return delta;
+    *touched = (struct touched_path){.path = path_join(dir, name), .node = node, .lower = lower};
+    touched->base = lower_mask(lower).was;
+    touched->remake = lower_mask(lower).remake;
+    touched->is_cut_short =
+        node ? node_attrs(node).overrides & CUT_SHORT : touched->remake == REMAKE_REFUSED;
+    return touched;
 }
 
 /* Pairs what the session holds in a directory with what it knows of the project's at that path. */
-static void add_children(const struct delta *dir, struct vec *all)
+static void add_children(const struct touched_path *dir, struct vec *all)
 {
     if (dir->node) {
         TABLE_EACH (link, &dir->node->entries) {
-            const struct entry *entry = CONTAINER_OF(link, struct entry, link);
-            struct source *source = source_find(dir->source, entry->name);
-            vec_push(all, delta_new(dir->path, entry->name, entry->node, source));
+            const struct dentry *entry = CONTAINER_OF(link, struct dentry, link);
+            struct lower *lower = lower_find(dir->lower, entry->name);
+            vec_push(all, touched_new(dir->path, entry->name, entry->node, lower));
         }
     }
-    if (dir->source) {
-        TABLE_EACH (link, &dir->source->children) {
-            struct source *source = CONTAINER_OF(link, struct source, link);
-            if (source->id && !(dir->node && entry_find(dir->node, source->name)))
-                vec_push(all, delta_new(dir->path, source->name, NULL, source));
+    if (dir->lower) {
+        TABLE_EACH (link, &dir->lower->children) {
+            struct lower *lower = CONTAINER_OF(link, struct lower, link);
+            if (lower->id && !(dir->node && dentry_find(dir->node, lower->name)))
+                vec_push(all, touched_new(dir->path, lower->name, NULL, lower));
         }
     }
 }
 
 /* A second name of a file that is still where it was is no rename. */
-static char *moved_from(const struct layer *layer, const struct node *node)
+static char *moved_from(const struct overlay *overlay, const struct node *node)
 {
-    AUTO_FREE char *from = node->origin ? source_path(node->origin) : NULL;
-    const struct entry *there = from ? entry_at(layer, from) : NULL;
+    AUTO_FREE char *from = node->origin ? lower_path(node->origin) : NULL;
+    const struct dentry *there = from ? dentry_at(overlay, from) : NULL;
 
     return there && there->node == node ? NULL : TAKE_PTR(from);
 }
@@ -68,100 +69,102 @@ static char *moved_from(const struct layer *layer, const struct node *node)
 static struct stat last_known(const struct node *node)
 {
     struct attrs attrs = node_attrs(node);
-    struct identity was = source_cover(node->origin).was;
+    struct stat_data was = lower_mask(node->origin).was;
 
     return (struct stat){
-        .st_mode = node->type | ((attrs.own & OWN_MODE ? attrs.mode : was.mode) & ALLPERMS),
+        .st_mode =
+            node->type | ((attrs.overrides & OVERRIDE_MODE ? attrs.mode : was.mode) & ALLPERMS),
         .st_size = (off_t)was.size,
     };
 }
 
-static int describe(struct layer *layer, struct delta *delta)
+static int describe(struct overlay *overlay, struct touched_path *touched)
 {
-    struct node *node = delta->node;
-    struct sighting seen;
-    int r = node_stat(layer, node, &delta->now);
+    struct node *node = touched->node;
+    struct lower_status seen;
+    int r = node_stat(overlay, node, &touched->now);
 
-    delta->from = moved_from(layer, node);
-    delta->borrowed = !S_ISDIR(node->type) && !node->in_upper;
+    touched->from = moved_from(overlay, node);
+    touched->data_in_lower = !S_ISDIR(node->type) && !node->in_upper;
     if (S_ISDIR(node->type)) {
-        delta->origin_lost =
-            delta->from || (node->origin && node_look_at_origin(layer, node, &seen) < 0);
-    } else if (r < 0 && delta->borrowed && node->origin) {
-        delta->origin_lost = true;
-        delta->now = last_known(node);
+        touched->origin_lost =
+            touched->from || (node->origin && node_stat_origin(overlay, node, &seen) < 0);
+    } else if (r < 0 && touched->data_in_lower && node->origin) {
+        touched->origin_lost = true;
+        touched->now = last_known(node);
         r = 0;
-    } else if (delta->borrowed && delta->from) {
-        delta->is_backup = source_look(layer, node->origin, &seen) == -ENOENT;
+    } else if (touched->data_in_lower && touched->from) {
+        touched->is_backup = lower_stat(overlay, node->origin, &seen) == -ENOENT;
     }
     return r;
 }
 
-static bool may_differ(const struct delta *delta)
+static bool may_differ(const struct touched_path *touched)
 {
-    const struct node *node = delta->node;
+    const struct node *node = touched->node;
 
-    if (!*delta->path)
+    if (!*touched->path)
         return false;
     bool only_leads_to_changes =
-        node && S_ISDIR(node->type) && node->origin && node->origin == delta->source;
-    return delta->base.mode || (node && !only_leads_to_changes);
+        node && S_ISDIR(node->type) && node->origin && node->origin == touched->lower;
+    return touched->base.mode || (node && !only_leads_to_changes);
 }
 
 /* The session only touched it, and then the host removed it. */
-static bool is_moot(const struct delta *delta)
+static bool is_moot(const struct touched_path *touched)
 {
-    return delta->origin_lost && !delta->from && delta->now.st_mode == delta->base.mode;
+    return touched->origin_lost && !touched->from && touched->now.st_mode == touched->base.mode;
 }
 
 static int compare_paths(const void *a, const void *b)
 {
-    return strcmp((*(struct delta *const *)a)->path, (*(struct delta *const *)b)->path);
+    return strcmp((*(struct touched_path *const *)a)->path,
+                  (*(struct touched_path *const *)b)->path);
 }
 
-static int list_deltas(struct layer *layer, struct vec *deltas)
+static int list_touched_paths(struct overlay *overlay, struct vec *touched_paths)
 {
     AUTO_VEC struct vec all = {0};
     int r = 0;
 
-    vec_push(&all, delta_new("", "", layer->root, layer->project));
-    VEC_EACH (struct delta *, delta, &all) {
-        add_children(delta, &all);
-        if (r == 0 && may_differ(delta) && delta->node)
-            r = describe(layer, delta);
-        if (may_differ(delta) && !is_moot(delta))
-            vec_push(deltas, delta);
+    vec_push(&all, touched_new("", "", overlay->root, overlay->project));
+    VEC_EACH (struct touched_path *, touched, &all) {
+        add_children(touched, &all);
+        if (r == 0 && may_differ(touched) && touched->node)
+            r = describe(overlay, touched);
+        if (may_differ(touched) && !is_moot(touched))
+            vec_push(touched_paths, touched);
         else
-            delta_free(delta);
+            touched_free(touched);
     }
-    vec_sort(deltas, compare_paths);
+    vec_sort(touched_paths, compare_paths);
     return r;
 }
 
-static int read_session(struct session *session, struct snapshot *snapshot)
+static int read_session(struct session *session, struct changeset *changeset)
 {
-    int r = layer_open(session, LAYER_READ, &snapshot->layer);
+    int r = overlay_open(session, OVERLAY_READ, &changeset->overlay);
 
     if (r < 0)
         return r;
-    snapshot->usage = snapshot->layer->usage;
-    snapshot->project_fd = snapshot->layer->project_fd;
-    snapshot->has_moves = layer_has_moves(snapshot->layer);
-    r = layer_unfold(snapshot->layer);
+    changeset->usage = changeset->overlay->usage;
+    changeset->project_fd = changeset->overlay->project_fd;
+    changeset->has_moves = overlay_has_moves(changeset->overlay);
+    r = overlay_expand_redirects(changeset->overlay);
     if (r == 0)
-        r = list_deltas(snapshot->layer, &snapshot->deltas);
+        r = list_touched_paths(changeset->overlay, &changeset->touched_paths);
     return r < 0 ? fail_errno(r, "cannot read the changes of session %s", session->name) : 0;
 }
 
 /* The journal and upper/ must be of one moment, so a reading of a moving session is dropped. */
-int snapshot_take(struct session *session, struct snapshot **snapshot)
+int changeset_read(struct session *session, struct changeset **changeset)
 {
     enum {
-        MOST_READINGS = 20
+        MAX_READINGS = 20
     };
 
-    for (int reading = 0; reading < MOST_READINGS; reading++) {
-        AUTO_SNAPSHOT struct snapshot *taken = xzalloc(sizeof *taken);
+    for (int reading = 0; reading < MAX_READINGS; reading++) {
+        AUTO_CHANGESET struct changeset *taken = xzalloc(sizeof *taken);
         struct pause pause;
         int r = pause_begin(session, &pause);
         if (r < 0)
@@ -170,143 +173,146 @@ int snapshot_take(struct session *session, struct snapshot **snapshot)
         if (!pause_end(&pause))
             continue;
         if (r == 0)
-            *snapshot = TAKE_PTR(taken);
+            *changeset = TAKE_PTR(taken);
         return r;
     }
     return fail(-EBUSY, "session %s keeps changing while it is read; try again once it is quiet",
                 session->name);
 }
 
-void snapshot_release(struct snapshot **snapshot)
+void changeset_release(struct changeset **changeset)
 {
-    struct snapshot *gone = TAKE_PTR(*snapshot);
+    struct changeset *gone = TAKE_PTR(*changeset);
 
     if (!gone)
         return;
-    VEC_EACH (struct delta *, delta, &gone->deltas)
-        delta_free(delta);
-    vec_clear(&gone->deltas);
-    layer_close(&gone->layer);
+    VEC_EACH (struct touched_path *, touched, &gone->touched_paths)
+        touched_free(touched);
+    vec_clear(&gone->touched_paths);
+    overlay_close(&gone->overlay);
     free(gone);
 }
 
 /* A written file needs no look at the project, nor does the way to it. */
-static int find(struct snapshot *snapshot, const char *path, mode_t type, struct node_ref *found)
+static int find(struct changeset *changeset, const char *path, mode_t type, struct node_ref *found)
 {
-    const struct entry *held = entry_at(snapshot->layer, path);
+    const struct dentry *held = dentry_at(changeset->overlay, path);
     struct stat st;
 
-    found->layer = snapshot->layer;
+    found->overlay = changeset->overlay;
     if (held && node_is_written(held->node) && held->node->type == type) {
         found->node = node_ref(held->node);
         return 0;
     }
-    int r = view_walk(snapshot->layer, path, &found->node, &st);
+    int r = view_walk(changeset->overlay, path, &found->node, &st);
     if (r < 0 || found->node->type == type)
         return r;
     return S_ISDIR(type) ? -ENOTDIR : -EINVAL;
 }
 
-static int compare_to_delta(const void *path, const void *item)
+static int compare_to_touched(const void *path, const void *item)
 {
-    return strcmp(path, (*(struct delta *const *)item)->path);
+    return strcmp(path, (*(struct touched_path *const *)item)->path);
 }
 
-const struct delta *snapshot_find(const struct snapshot *snapshot, const char *path)
+const struct touched_path *changeset_find(const struct changeset *changeset, const char *path)
 {
-    return vec_search(&snapshot->deltas, path, compare_to_delta);
+    return vec_search(&changeset->touched_paths, path, compare_to_touched);
 }
 
-int snapshot_stat(struct snapshot *snapshot, const char *path, struct stat *st)
+int changeset_stat(struct changeset *changeset, const char *path, struct stat *st)
 {
-    AUTO_REF struct node_ref found = {.layer = snapshot->layer};
+    AUTO_REF struct node_ref found = {.overlay = changeset->overlay};
 
-    return view_walk(snapshot->layer, path, &found.node, st);
+    return view_walk(changeset->overlay, path, &found.node, st);
 }
 
-int snapshot_open(struct snapshot *snapshot, const char *path)
+int changeset_open(struct changeset *changeset, const char *path)
 {
     AUTO_REF struct node_ref file = {0};
-    int r = find(snapshot, path, S_IFREG, &file);
-    int fd = r < 0 ? r : view_file_fd(snapshot->layer, file.node);
+    int r = find(changeset, path, S_IFREG, &file);
+    int fd = r < 0 ? r : view_file_fd(changeset->overlay, file.node);
 
     if (fd < 0)
         return fd;
     /* The caller gets the open file to itself, with an offset of its own. */
     fd = checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    fd_cache_drop(&snapshot->layer->node_fds, &file.node->fd);
+    fd_cache_drop(&changeset->overlay->node_fds, &file.node->fd);
     return fd;
 }
 
-int snapshot_read_link(struct snapshot *snapshot, const char *path, char **target)
+int changeset_read_link(struct changeset *changeset, const char *path, char **target)
 {
     AUTO_REF struct node_ref link = {0};
-    int r = find(snapshot, path, S_IFLNK, &link);
+    int r = find(changeset, path, S_IFLNK, &link);
 
-    return r < 0 ? r : view_read_link(snapshot->layer, link.node, target);
+    return r < 0 ? r : view_read_link(changeset->overlay, link.node, target);
 }
 
-int snapshot_list(struct snapshot *snapshot, const char *path, struct vec *names)
+int changeset_list(struct changeset *changeset, const char *path, struct vec *names)
 {
     AUTO_REF struct node_ref dir = {0};
-    int r = find(snapshot, path, S_IFDIR, &dir);
+    int r = find(changeset, path, S_IFDIR, &dir);
 
-    return r < 0 ? r : view_list(snapshot->layer, dir.node, names);
+    return r < 0 ? r : view_list(changeset->overlay, dir.node, names);
 }
 
-static bool is_hidden(struct layer *layer, struct source *source)
+static bool is_hidden(struct overlay *overlay, struct lower *lower)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
-    return source_look_inside(layer, source->parent, source->name, &seen) == 0 &&
-           (secrets_hide(layer, source, &seen) || secrets_is_censored(layer, source));
+    return lower_stat_unfiltered(overlay, lower->parent, lower->name, &seen) == 0 &&
+           (secrets_hide(overlay, lower, &seen) || secrets_is_redacted(overlay, lower));
 }
 
 /* The session's merge wrote the file, and nobody has since: it holds nothing of the user's. */
-static bool is_own_merge(struct layer *layer, const struct delta *delta)
+static bool is_own_merge(struct overlay *overlay, const struct touched_path *touched)
 {
     AUTO_VEC struct vec reads = {0};
-    struct sighting seen;
+    struct lower_status seen;
 
-    if (source_look_inside(layer, delta->source->parent, delta->source->name, &seen) < 0 ||
-        !identity_matches(&delta->base, &seen.st))
+    if (lower_stat_unfiltered(overlay, touched->lower->parent, touched->lower->name, &seen) < 0 ||
+        !stat_data_matches(&touched->base, &seen.st))
         return false;
-    reads_find(layer, delta->path, &reads);
-    const struct read *last = vec_pop(&reads);
-    return last && last->kind == READ_MERGED && read_is_of(last, &delta->base);
+    read_log_find(overlay, touched->path, &reads);
+    const struct read_version *last = vec_pop(&reads);
+    return last && last->kind == READ_MERGED && read_is_of(last, &touched->base);
 }
 
-bool snapshot_hides(struct snapshot *snapshot, const struct delta *delta)
+bool changeset_hides(struct changeset *changeset, const struct touched_path *touched)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct source *source = snapshot->layer->project;
+    struct lower *lower = changeset->overlay->project;
 
-    /* The session has seen the directories above what it covers. */
-    if (delta->base.mode && !delta->is_unshown)
-        return is_hidden(snapshot->layer, delta->source) && !is_own_merge(snapshot->layer, delta);
-    path_split(delta->path, &names);
+    /* The session has seen the directories above what it masks. */
+    if (touched->base.mode && !touched->is_unshown)
+        return is_hidden(changeset->overlay, touched->lower) &&
+               !is_own_merge(changeset->overlay, touched);
+    path_split(touched->path, &names);
     VEC_EACH (const char *, name, &names) {
-        source = source_get(source, name);
-        if (is_hidden(snapshot->layer, source))
+        lower = lower_get(lower, name);
+        if (is_hidden(changeset->overlay, lower))
             return true;
     }
     return false;
 }
 
-int snapshot_read_base(struct snapshot *snapshot, const struct delta *delta, struct buf *out)
+int changeset_read_base(struct changeset *changeset, const struct touched_path *touched,
+                        struct buf *out)
 {
-    if (delta->other_base) {
-        buf_add(out, delta->other_base->data, delta->other_base->length);
+    if (touched->other_base) {
+        buf_add(out, touched->other_base->data, touched->other_base->length);
         return 0;
     }
-    int r = merge_base_read(snapshot->layer, delta->source, out);
+    int r = merge_base_read(changeset->overlay, touched->lower, out);
     return r == -EUCLEAN ? -ENODATA : r;
 }
 
-void snapshot_set_base(struct snapshot *snapshot, const struct delta *delta,
-                       const struct identity *base, const struct buf *bytes)
+void changeset_set_base(struct changeset *changeset, const struct touched_path *touched,
+                        const struct stat_data *base, const struct buf *bytes)
 {
-    struct delta *own = vec_search(&snapshot->deltas, delta->path, compare_to_delta);
+    struct touched_path *own =
+        vec_search(&changeset->touched_paths, touched->path, compare_to_touched);
 
     own->base = *base;
     if (!bytes)
@@ -316,14 +322,14 @@ void snapshot_set_base(struct snapshot *snapshot, const struct delta *delta,
     buf_add(own->other_base, bytes->data ?: "", bytes->length);
 }
 
-const struct delta *snapshot_add_unshown(struct snapshot *snapshot, const char *path,
-                                         const struct identity *entry)
+const struct touched_path *changeset_add_unshown(struct changeset *changeset, const char *path,
+                                                 const struct stat_data *entry)
 {
-    struct delta *delta = delta_new("", path, NULL, NULL);
+    struct touched_path *touched = touched_new("", path, NULL, NULL);
 
-    delta->base = *entry;
-    delta->is_unshown = true;
-    vec_push(&snapshot->deltas, delta);
-    vec_sort(&snapshot->deltas, compare_paths);
-    return delta;
+    touched->base = *entry;
+    touched->is_unshown = true;
+    vec_push(&changeset->touched_paths, touched);
+    vec_sort(&changeset->touched_paths, compare_paths);
+    return touched;
 }

@@ -12,7 +12,7 @@
 struct copy_up {
     struct node *node;
     struct stat original;
-    off_t length;      /* counted in the layer's usage from the first step on */
+    off_t length;      /* counted in the overlay's usage from the first step on */
     bool durable;      /* whether the second step syncs it */
     bool forgoes_base; /* for a copy that is made to keep the bytes, not to change them */
     int from;
@@ -22,10 +22,10 @@ struct copy_up {
 };
 
 /* Takes no more than the first `most` bytes, for a file that is about to be truncated. */
-int copy_up_begin(struct layer *layer, struct node *node, off_t most, struct copy_up *copy);
+int copy_up_begin(struct overlay *overlay, struct node *node, off_t most, struct copy_up *copy);
 /* Touches nothing but `copy`. */
 void copy_up_run(struct copy_up *copy);
-int copy_up_finish(struct layer *layer, struct copy_up *copy);
+int copy_up_finish(struct overlay *overlay, struct copy_up *copy);
 
 /* All three steps, for the whole file. For many files there is copy_batch.h. */
-int copy_up_now(struct layer *layer, struct node *node);
+int copy_up_now(struct overlay *overlay, struct node *node);

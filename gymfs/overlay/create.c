@@ -10,28 +10,28 @@
 #include <fcntl.h>
 #include <string.h>
 
-static int prepare_name(struct layer *layer, struct node *dir, const char *name)
+static int prepare_name(struct overlay *overlay, struct node *dir, const char *name)
 {
-    AUTO_REF struct node_ref taken = {.layer = layer};
+    AUTO_REF struct node_ref taken = {.overlay = overlay};
     struct stat st;
-    int r = view_lookup(layer, dir, name, &taken.node, &st);
+    int r = view_lookup(overlay, dir, name, &taken.node, &st);
 
     if (r != -ENOENT)
         return r < 0 ? r : -EEXIST;
-    r = dir_begin_change(layer, dir);
-    return r < 0 ? r : dir_materialize(layer, dir);
+    r = dir_begin_change(overlay, dir);
+    return r < 0 ? r : copy_up_dir(overlay, dir);
 }
 
-static void complete_name(struct layer *layer, struct node *dir, const char *name)
+static void complete_name(struct overlay *overlay, struct node *dir, const char *name)
 {
-    dir_end_change(layer, dir);
-    merge_base_keep_at(layer, dir, name);
+    dir_end_change(overlay, dir);
+    merge_base_keep_at(overlay, dir, name);
 }
 
-static int inherit_group(struct layer *layer, struct node *dir, struct stat *wanted)
+static int inherit_group(struct overlay *overlay, struct node *dir, struct stat *wanted)
 {
     struct stat parent;
-    int r = node_stat(layer, dir, &parent);
+    int r = node_stat(overlay, dir, &parent);
 
     if (r == 0 && parent.st_mode & S_ISGID) {
         wanted->st_gid = parent.st_gid;
@@ -40,68 +40,68 @@ static int inherit_group(struct layer *layer, struct node *dir, struct stat *wan
     return r;
 }
 
-static struct attrs first_attrs(const struct layer *layer, const struct stat *wanted)
+static struct attrs first_attrs(const struct overlay *overlay, const struct stat *wanted)
 {
     struct attrs attrs = {0};
 
     if (S_ISDIR(wanted->st_mode)) {
-        attrs.own = OWN_MODE | OWN_TIMES;
-        attrs.atime = attrs.mtime = attrs.ctime = file_clock(layer);
+        attrs.overrides = OVERRIDE_MODE | OVERRIDE_TIMES;
+        attrs.atime = attrs.mtime = attrs.ctime = file_clock(overlay);
     }
-    upper_fit(layer, wanted, &attrs);
+    upper_attr_overrides(overlay, wanted, &attrs);
     return attrs;
 }
 
-int view_create(struct layer *layer, struct node *dir, const char *name, const struct stat *wanted,
-                const char *target, struct node **node)
+int view_create(struct overlay *overlay, struct node *dir, const char *name,
+                const struct stat *wanted, const char *target, struct node **node)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.overlay = overlay};
     struct stat st = *wanted;
-    int r = prepare_name(layer, dir, name);
+    int r = prepare_name(overlay, dir, name);
 
     if (r == 0)
-        r = inherit_group(layer, dir, &st);
+        r = inherit_group(overlay, dir, &st);
     if (r < 0)
         return r;
-    struct attrs attrs = first_attrs(layer, &st);
+    struct attrs attrs = first_attrs(overlay, &st);
     uint64_t id = txn_new_node(&txn, st.st_mode & S_IFMT, NULL, &attrs);
     txn_name(&txn, dir, name, id);
-    r = txn_intend(&txn, dir, name);
-    int fd = r < 0 ? r : txn_finish(&txn, upper_make(upper_fd(layer, dir), name, &st, target));
+    r = txn_prepare(&txn, dir, name);
+    int fd = r < 0 ? r : txn_complete(&txn, upper_make(upper_fd(overlay, dir), name, &st, target));
     if (fd < 0)
         return fd;
 
-    *node = node_ref(registry_find(&layer->nodes, id));
-    node_set_in_upper(layer, *node, true);
-    node_set_size(layer, *node, target ? strlen(target) : 0);
-    fd_cache_put(&layer->node_fds, &(*node)->fd, fd);
-    complete_name(layer, dir, name);
+    *node = node_ref(id_map_find(&overlay->nodes, id));
+    node_set_in_upper(overlay, *node, true);
+    node_set_size(overlay, *node, target ? strlen(target) : 0);
+    fd_cache_put(&overlay->node_fds, &(*node)->fd, fd);
+    complete_name(overlay, dir, name);
     if (!S_ISDIR(st.st_mode))
-        merge_base_note_remake(layer, dir, name);
+        merge_base_note_remake(overlay, dir, name);
     return 0;
 }
 
-static int link_in_upper(struct layer *layer, const struct entry *old, struct node *dir,
+static int link_in_upper(struct overlay *overlay, const struct dentry *old, struct node *dir,
                          const char *name)
 {
-    int old_fd = upper_fd(layer, old->dir);
-    int new_fd = old_fd < 0 ? old_fd : upper_fd(layer, dir);
+    int old_fd = upper_fd(overlay, old->dir);
+    int new_fd = old_fd < 0 ? old_fd : upper_fd(overlay, dir);
 
     return new_fd < 0 ? new_fd : checked(linkat(old_fd, old->name, new_fd, name, 0));
 }
 
-int view_link(struct layer *layer, struct node *node, struct node *dir, const char *name)
+int view_link(struct overlay *overlay, struct node *node, struct node *dir, const char *name)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
-    int r = node->gone ? -ENOENT : prepare_name(layer, dir, name);
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    int r = node->unlinked ? -ENOENT : prepare_name(overlay, dir, name);
 
     if (r < 0)
         return r;
     txn_name(&txn, dir, name, node->id);
-    r = txn_intend(&txn, dir, name);
+    r = txn_prepare(&txn, dir, name);
     if (r == 0)
-        r = txn_finish(&txn, link_in_upper(layer, node->names, dir, name));
+        r = txn_complete(&txn, link_in_upper(overlay, node->names, dir, name));
     if (r == 0)
-        complete_name(layer, dir, name);
+        complete_name(overlay, dir, name);
     return r;
 }

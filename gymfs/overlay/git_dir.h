@@ -9,6 +9,6 @@
 /* Whether the project is itself one: a bare repository, or what linked work trees share. */
 bool project_is_git_dir(int project_fd);
 /* Whether it lies beneath a git directory. */
-bool source_is_in_git(const struct layer *layer, const struct source *source);
+bool lower_is_in_git(const struct overlay *overlay, const struct lower *lower);
 /* A .git, or within one the directory of a submodule or of a linked work tree. */
-bool source_is_git_dir(struct layer *layer, struct source *dir);
+bool lower_is_git_dir(struct overlay *overlay, struct lower *dir);

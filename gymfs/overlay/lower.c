@@ -14,137 +14,137 @@
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
-static struct source *new_source(const char *name)
+static struct lower *new_lower(const char *name)
 {
-    struct source *source = xzalloc(sizeof *source + strlen(name) + 1);
+    struct lower *lower = xzalloc(sizeof *lower + strlen(name) + 1);
 
-    memcpy(source->name, name, strlen(name) + 1);
-    return source;
+    memcpy(lower->name, name, strlen(name) + 1);
+    return lower;
 }
 
-struct source *source_new_root(void)
+struct lower *lower_new_root(void)
 {
-    return new_source("");
+    return new_lower("");
 }
 
-struct source *source_find(const struct source *parent, const char *name)
+struct lower *lower_find(const struct lower *parent, const char *name)
 {
     if (!parent)
         return NULL;
     TABLE_MATCHES (link, &parent->children, hash_string(name)) {
-        struct source *child = CONTAINER_OF(link, struct source, link);
+        struct lower *child = CONTAINER_OF(link, struct lower, link);
         if (strcmp(child->name, name) == 0)
             return child;
     }
     return NULL;
 }
 
-struct source *source_get(struct source *parent, const char *name)
+struct lower *lower_get(struct lower *parent, const char *name)
 {
-    struct source *child = source_find(parent, name);
+    struct lower *child = lower_find(parent, name);
 
     if (!child) {
-        child = new_source(name);
+        child = new_lower(name);
         child->parent = parent;
         table_add(&parent->children, &child->link, hash_string(name));
     }
     return child;
 }
 
-struct source *source_find_path(const struct layer *layer, const char *path)
+struct lower *lower_find_path(const struct overlay *overlay, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct source *source = layer->project;
+    struct lower *lower = overlay->project;
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names)
-        source = source_find(source, name);
-    return source;
+        lower = lower_find(lower, name);
+    return lower;
 }
 
-static void close_source(struct layer *layer, struct source *source)
+static void close_lower(struct overlay *overlay, struct lower *lower)
 {
-    fd_cache_drop(&layer->source_fds, &source->fd);
-    if (source->watch > 0 && layer->observer)
-        layer->observer->unwatch(layer->observer_context, source);
-    source->watch = WATCH_NONE;
-    subdirs_forget(source);
+    fd_cache_drop(&overlay->lower_fds, &lower->fd);
+    if (lower->watch > 0 && overlay->observer)
+        overlay->observer->unwatch(overlay->observer_context, lower);
+    lower->watch = WATCH_NONE;
+    nlink_dir_forget(lower);
 }
 
-/* A merge makes an empty cover for each name that it adds, and those would be one long chain. */
-static bool is_listed(const struct cover *cover)
+/* A merge makes an empty mask for each name that it adds, and those would be one long chain. */
+static bool is_listed(const struct mask *mask)
 {
-    return cover->was.ino != 0;
+    return mask->was.ino != 0;
 }
 
-static void free_cover(struct layer *layer, struct source *source)
+static void free_mask(struct overlay *overlay, struct lower *lower)
 {
-    if (!source->cover)
+    if (!lower->mask)
         return;
-    AUTO_FREE struct listed_cover *listed = CONTAINER_OF(source->cover, struct listed_cover, cover);
-    if (is_listed(&listed->cover))
-        table_remove(&layer->covers, &listed->link);
-    source->cover = NULL;
+    AUTO_FREE struct listed_mask *listed = CONTAINER_OF(lower->mask, struct listed_mask, mask);
+    if (is_listed(&listed->mask))
+        table_remove(&overlay->masks, &listed->link);
+    lower->mask = NULL;
 }
 
-void source_free(struct layer *layer, struct source *source)
+void lower_free(struct overlay *overlay, struct lower *lower)
 {
-    close_source(layer, source);
-    if (source->parent)
-        table_remove(&source->parent->children, &source->link);
-    free_cover(layer, source);
-    free(source);
+    close_lower(overlay, lower);
+    if (lower->parent)
+        table_remove(&lower->parent->children, &lower->link);
+    free_mask(overlay, lower);
+    free(lower);
 }
 
-void source_prune(struct layer *layer, struct source *source)
+void lower_prune(struct overlay *overlay, struct lower *lower)
 {
-    while (source && source->parent && !source->node && !source->cover && !source->id &&
-           source->children.count == 0) {
-        struct source *parent = source->parent;
-        source_free(layer, source);
-        source = parent;
+    while (lower && lower->parent && !lower->node && !lower->mask && !lower->id &&
+           lower->children.count == 0) {
+        struct lower *parent = lower->parent;
+        lower_free(overlay, lower);
+        lower = parent;
     }
 }
 
-void source_collect(struct source *top, struct vec *sources)
+void lower_collect(struct lower *top, struct vec *lowers)
 {
-    size_t next = sources->count;
+    size_t next = lowers->count;
 
-    vec_push(sources, top);
-    for (; next < sources->count; next++) {
-        const struct source *source = sources->items[next];
-        TABLE_EACH (link, &source->children)
-            vec_push(sources, CONTAINER_OF(link, struct source, link));
+    vec_push(lowers, top);
+    for (; next < lowers->count; next++) {
+        const struct lower *lower = lowers->items[next];
+        TABLE_EACH (link, &lower->children)
+            vec_push(lowers, CONTAINER_OF(link, struct lower, link));
     }
 }
 
-char *source_path(const struct source *source)
+char *lower_path(const struct lower *lower)
 {
     AUTO_VEC struct vec names = {0};
 
-    for (; source->parent; source = source->parent)
-        vec_push(&names, xstrdup(source->name));
-    return path_from_leaf(&names);
+    for (; lower->parent; lower = lower->parent)
+        vec_push(&names, xstrdup(lower->name));
+    return path_join_reversed(&names);
 }
 
-void source_set_cover(struct layer *layer, struct source *source, const struct cover *cover)
+void lower_set_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask)
 {
-    subdirs_note(source->parent, source->name);
-    free_cover(layer, source);
-    if (!cover)
+    nlink_dir_note(lower->parent, lower->name);
+    free_mask(overlay, lower);
+    if (!mask)
         return;
-    struct listed_cover *listed = xzalloc(sizeof *listed);
-    *listed = (struct listed_cover){.cover = *cover, .source = source};
-    if (is_listed(cover))
-        table_add(&layer->covers, &listed->link, hash_number(cover->was.ino));
-    source->cover = &listed->cover;
+    struct listed_mask *listed = xzalloc(sizeof *listed);
+    *listed = (struct listed_mask){.mask = *mask, .lower = lower};
+    if (is_listed(mask))
+        table_add(&overlay->masks, &listed->link, hash_number(mask->was.ino));
+    lower->mask = &listed->mask;
 }
 
-void source_register(struct layer *layer, struct source *source, uint64_t id)
+void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id)
 {
-    source->id = id;
-    layer->last_id = MAX(layer->last_id, id);
-    registry_add(&layer->sources, id, source);
+    lower->id = id;
+    overlay->last_id = MAX(overlay->last_id, id);
+    id_map_add(&overlay->lowers, id, lower);
 }
 
 /* Whatever stands in the way, a file or a symlink, the path is not in the project. */
@@ -153,35 +153,35 @@ static int as_absence(int r)
     return r == -ENOTDIR || r == -ELOOP ? -ENOENT : r;
 }
 
-static int watched(struct layer *layer, struct source *source, int fd)
+static int watched(struct overlay *overlay, struct lower *lower, int fd)
 {
-    if (fd >= 0 && source->watch == WATCH_NONE && layer->observer)
-        layer->observer->watch(layer->observer_context, source, fd);
+    if (fd >= 0 && lower->watch == WATCH_NONE && overlay->observer)
+        overlay->observer->watch(overlay->observer_context, lower, fd);
     return fd;
 }
 
-int source_dir_fd(struct layer *layer, struct source *source)
+int lower_dir_fd(struct overlay *overlay, struct lower *lower)
 {
     AUTO_VEC struct vec closed = {0};
 
-    for (; source->parent && !source->fd; source = source->parent)
-        vec_push(&closed, source);
-    int fd = source->fd ? fd_cache_use(&layer->source_fds, source->fd) : layer->project_fd;
-    watched(layer, source, fd);
-    while (fd >= 0 && (source = vec_pop(&closed))) {
-        fd = open_beneath(fd, source->name, O_PATH | O_DIRECTORY, 0);
-        watched(layer, source, fd_cache_put(&layer->source_fds, &source->fd, fd));
+    for (; lower->parent && !lower->fd; lower = lower->parent)
+        vec_push(&closed, lower);
+    int fd = lower->fd ? fd_cache_use(&overlay->lower_fds, lower->fd) : overlay->project_fd;
+    watched(overlay, lower, fd);
+    while (fd >= 0 && (lower = vec_pop(&closed))) {
+        fd = open_beneath(fd, lower->name, O_PATH | O_DIRECTORY, 0);
+        watched(overlay, lower, fd_cache_put(&overlay->lower_fds, &lower->fd, fd));
     }
     return as_absence(fd);
 }
 
-void source_close_tree(struct layer *layer, struct source *top)
+void lower_close_tree(struct overlay *overlay, struct lower *top)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    source_collect(top, &sources);
-    VEC_EACH (struct source *, source, &sources)
-        close_source(layer, source);
+    lower_collect(top, &lowers);
+    VEC_EACH (struct lower *, lower, &lowers)
+        close_lower(overlay, lower);
 }
 
 static struct timespec as_timespec(struct statx_timestamp time)
@@ -189,7 +189,7 @@ static struct timespec as_timespec(struct statx_timestamp time)
     return (struct timespec){time.tv_sec, time.tv_nsec};
 }
 
-static int look_at(int dir_fd, const char *name, struct sighting *seen)
+static int look_at(int dir_fd, const char *name, struct lower_status *seen)
 {
     struct statx x;
 
@@ -212,56 +212,57 @@ static int look_at(int dir_fd, const char *name, struct sighting *seen)
         .st_ctim = as_timespec(x.stx_ctime),
     };
     uint64_t birth = (uint64_t)x.stx_btime.tv_sec << 30 | x.stx_btime.tv_nsec;
-    seen->fingerprint = hash_number(hash_number(hash_number(birth) ^ seen->st.st_dev) ^ x.stx_ino);
+    seen->inode_key = hash_number(hash_number(hash_number(birth) ^ seen->st.st_dev) ^ x.stx_ino);
     return 0;
 }
 
-int source_look_inside(struct layer *layer, struct source *dir, const char *name,
-                       struct sighting *seen)
+int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
+                          struct lower_status *seen)
 {
-    int dir_fd = source_dir_fd(layer, dir);
+    int dir_fd = lower_dir_fd(overlay, dir);
 
     return dir_fd < 0 ? dir_fd : look_at(dir_fd, name, seen);
 }
 
-int source_look(struct layer *layer, struct source *source, struct sighting *seen)
+int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *seen)
 {
-    int r = source_look_inside(layer, source->parent ? source->parent : source, source->name, seen);
+    int r =
+        lower_stat_unfiltered(overlay, lower->parent ? lower->parent : lower, lower->name, seen);
 
-    return r == 0 && secrets_hide(layer, source, seen) ? -ENOENT : r;
+    return r == 0 && secrets_hide(overlay, lower, seen) ? -ENOENT : r;
 }
 
-int source_open(struct layer *layer, struct source *source, struct sighting *seen)
+int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *seen)
 {
-    int dir_fd = source_dir_fd(layer, source->parent);
+    int dir_fd = lower_dir_fd(overlay, lower->parent);
 
     if (dir_fd < 0)
         return dir_fd;
-    AUTO_CLOSE int fd = open_unnoticed(dir_fd, source->name);
+    AUTO_CLOSE int fd = open_noatime(dir_fd, lower->name);
     int r = fd < 0 ? as_absence(fd) : look_at(fd, "", seen);
     if (r < 0)
         return r;
-    if (!S_ISREG(seen->st.st_mode) || secrets_hide(layer, source, seen))
+    if (!S_ISREG(seen->st.st_mode) || secrets_hide(overlay, lower, seen))
         return -ENOENT;
-    return secrets_censor(layer, source, &seen->st, take_fd(&fd));
+    return secrets_redact(overlay, lower, &seen->st, take_fd(&fd));
 }
 
-int source_read_link(struct layer *layer, struct source *source, char **target)
+int lower_read_link(struct overlay *overlay, struct lower *lower, char **target)
 {
-    int dir_fd = source_dir_fd(layer, source->parent);
-    int r = dir_fd < 0 ? dir_fd : read_link(dir_fd, source->name, target);
+    int dir_fd = lower_dir_fd(overlay, lower->parent);
+    int r = dir_fd < 0 ? dir_fd : read_link(dir_fd, lower->name, target);
 
     return r == -EINVAL ? -ENOENT : r;
 }
 
-int source_list(struct layer *layer, struct source *source, struct vec *names)
+int lower_list(struct overlay *overlay, struct lower *lower, struct vec *names)
 {
-    int fd = source_dir_fd(layer, source);
+    int fd = lower_dir_fd(overlay, lower);
     AUTO_STRINGS struct vec all = {0};
     int r = fd < 0 ? fd : list_dir(fd, "", &all);
 
     for (size_t i = 0; i < all.count; i++) {
-        if (!secrets_unlist(layer, source, all.items[i]))
+        if (!secrets_unlist(overlay, lower, all.items[i]))
             vec_push(names, TAKE_PTR(all.items[i]));
     }
     return r;

@@ -1,13 +1,13 @@
 /*
- * The paths of the project that are in use. A source is a path and not a file: whatever the host
- * puts there is what it means. Nothing here writes to the project.
+ * The paths of the project that are in use. A lower path is a path and not a file: whatever the
+ * host puts there is what it means. Nothing here writes to the project.
  */
 #pragma once
 
 #include "lib/stat_data.h"
 #include "overlay/overlay.h"
 
-/* How the view's file at a covered path came about. */
+/* How the view's file at a masked path came about. */
 enum remake {
     REMAKE_NONE,     /* by changing the project's, or by renaming another over it */
     REMAKE_CHECKOUT, /* by deleting it and making a new one, perhaps in a checkout by git */
@@ -15,17 +15,17 @@ enum remake {
     REMAKE_REFUSED,  /* it was deleted, and there was no room for the new one */
 };
 
-struct cover {
-    struct identity was;
+struct mask {
+    struct stat_data was;
     bool has_base; /* bases/ID holds the bytes */
     uint64_t base_hash;
     enum remake remake;
 };
 
-struct listed_cover {
-    struct cover cover;
-    struct table_link link; /* in the layer's covers */
-    struct source *source;
+struct listed_mask {
+    struct mask mask;
+    struct table_link link; /* in the overlay's masks */
+    struct lower *lower;
 };
 
 enum {
@@ -33,63 +33,63 @@ enum {
     WATCH_FAILED = -1,
 };
 
-struct source {
+struct lower {
     struct table_link link;
-    struct source *parent;
+    struct lower *parent;
     struct table children;
     struct node *node; /* the one whose origin this is */
-    struct cover *cover;
+    struct mask *mask;
     struct cached_fd *fd;
     struct subdirs *subdirs;
-    uint64_t id;         /* 0 until the journal mentions it */
-    uint64_t cleared_on; /* the grounds on which it was last found to be no secret */
-    uint64_t stashed;    /* a mark of the session's text that git has removed; see merge_base.c */
-    int watch;           /* the observer's number for it, or WATCH_* */
-    bool is_unmatched;   /* a directory that no pattern for secrets matches, nor any above it */
+    uint64_t id;          /* 0 until the journal mentions it */
+    uint64_t visible_key; /* the grounds on which it was last found to be no secret */
+    uint64_t stashed;     /* a mark of the session's text that git has removed; see merge_base.c */
+    int watch;            /* the observer's number for it, or WATCH_* */
+    bool is_unmatched;    /* a directory that no pattern for secrets matches, nor any above it */
     char name[];
 };
 
 enum {
-    NO_FILE = 1 /* the fingerprint of what is missing, so that whatever comes next is a successor */
+    NO_FILE = 1 /* the inode key of what is missing, so that whatever comes next is a successor */
 };
 
-struct sighting {
+struct lower_status {
     struct stat st;
-    uint64_t fingerprint; /* tells this file from its successor, even if that reuses its number */
+    uint64_t inode_key; /* tells this file from its successor, even if that reuses its number */
 };
 
-/* All zeros if there is no source, or it is not covered. */
-static inline struct cover source_cover(const struct source *source)
+/* All zeros if there is no lower path, or it is not masked. */
+static inline struct mask lower_mask(const struct lower *lower)
 {
-    return source && source->cover ? *source->cover : (struct cover){0};
+    return lower && lower->mask ? *lower->mask : (struct mask){0};
 }
 
-struct source *source_new_root(void);
-struct source *source_find(const struct source *parent, const char *name);
-/* Finds or adds. One that nothing comes to refer to needs a source_prune(). */
-struct source *source_get(struct source *parent, const char *name);
-struct source *source_find_path(const struct layer *layer, const char *path);
+struct lower *lower_new_root(void);
+struct lower *lower_find(const struct lower *parent, const char *name);
+/* Finds or adds. One that nothing comes to refer to needs a lower_prune(). */
+struct lower *lower_get(struct lower *parent, const char *name);
+struct lower *lower_find_path(const struct overlay *overlay, const char *path);
 /* For one that has no children, and that nothing else refers to. */
-void source_free(struct layer *layer, struct source *source);
-/* Frees the source, and then its parents, for as long as nothing refers to them. */
-void source_prune(struct layer *layer, struct source *source);
+void lower_free(struct overlay *overlay, struct lower *lower);
+/* Frees the lower path, and then its parents, for as long as nothing refers to them. */
+void lower_prune(struct overlay *overlay, struct lower *lower);
 /* Appends `top` and all beneath it, parents first. */
-void source_collect(struct source *top, struct vec *sources);
-char *source_path(const struct source *source);
-/* NULL uncovers. */
-void source_set_cover(struct layer *layer, struct source *source, const struct cover *cover);
-void source_register(struct layer *layer, struct source *source, uint64_t id);
+void lower_collect(struct lower *top, struct vec *lowers);
+char *lower_path(const struct lower *lower);
+/* NULL unmasks. */
+void lower_set_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask);
+void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id);
 
-/* An O_PATH descriptor that stays the layer's. -ENOENT if the project has no directory there. */
-int source_dir_fd(struct layer *layer, struct source *source);
+/* An O_PATH descriptor that stays the overlay's. -ENOENT if the project has no directory there. */
+int lower_dir_fd(struct overlay *overlay, struct lower *lower);
 /* Lets go of the descriptors and watches at and beneath a directory that the host has replaced. */
-void source_close_tree(struct layer *layer, struct source *top);
-/* What secrets.h hides is -ENOENT, here and in source_open(). */
-int source_look(struct layer *layer, struct source *source, struct sighting *seen);
-/* For a name that may have no source. Nothing is hidden from this. */
-int source_look_inside(struct layer *layer, struct source *dir, const char *name,
-                       struct sighting *seen);
+void lower_close_tree(struct overlay *overlay, struct lower *top);
+/* What secrets.h hides is -ENOENT, here and in lower_open(). */
+int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *seen);
+/* For a name that may have no lower path. Nothing is hidden from this. */
+int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
+                          struct lower_status *seen);
 /* A regular file, for reading; the caller closes it. -ENOENT if something else is there. */
-int source_open(struct layer *layer, struct source *source, struct sighting *seen);
-int source_read_link(struct layer *layer, struct source *source, char **target);
-int source_list(struct layer *layer, struct source *source, struct vec *names);
+int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *seen);
+int lower_read_link(struct overlay *overlay, struct lower *lower, char **target);
+int lower_list(struct overlay *overlay, struct lower *lower, struct vec *names);

@@ -18,124 +18,124 @@ struct base_name {
     char text[24];
 };
 
-static struct base_name base_name(const struct source *source)
+static struct base_name base_name(const struct lower *lower)
 {
     struct base_name name;
 
-    snprintf(name.text, sizeof name.text, "%" PRIu64, source->id);
+    snprintf(name.text, sizeof name.text, "%" PRIu64, lower->id);
     return name;
 }
 
-bool may_be_source(struct layer *layer, const char *path, const struct identity *file)
+bool may_be_source(struct overlay *overlay, const char *path, const struct stat_data *file)
 {
-    return !patterns_match(&layer->large, path, false) ||
-           is_later(file->ctime, layer->session->created) ||
-           index_table_has(layer_index(layer), path);
+    return !patterns_match(&overlay->large, path, false) ||
+           is_later(file->ctime, overlay->session->created) ||
+           index_table_has(overlay_index(overlay), path);
 }
 
-static bool is_worth_keeping(struct layer *layer, const struct source *source)
+static bool is_worth_keeping(struct overlay *overlay, const struct lower *lower)
 {
-    const struct cover *cover = source->cover;
-    uint64_t allowance = layer->session->limits.max[LIMIT_DISK];
+    const struct mask *mask = lower->mask;
+    uint64_t allowance = overlay->session->limits.max[LIMIT_DISK];
 
-    if (!cover || cover->has_base || !(S_ISREG(cover->was.mode) || S_ISLNK(cover->was.mode)))
+    if (!mask || mask->has_base || !(S_ISREG(mask->was.mode) || S_ISLNK(mask->was.mode)))
         return false;
-    if (cover->was.size > LARGEST_BASE || source_is_in_git(layer, source) ||
-        (allowance && layer->base_bytes + cover->was.size > allowance))
+    if (mask->was.size > MAX_BASE_SIZE || lower_is_in_git(overlay, lower) ||
+        (allowance && overlay->base_bytes + mask->was.size > allowance))
         return false;
-    AUTO_FREE char *path = source_path(source);
-    return may_be_source(layer, path, &cover->was);
+    AUTO_FREE char *path = lower_path(lower);
+    return may_be_source(overlay, path, &mask->was);
 }
 
-/* Past the hiding of secrets: a covered file was visible as it is, or a merge has just made it. */
-static int read_origin(struct layer *layer, struct source *source, struct buf *bytes)
+/* Past the hiding of secrets: a masked file was visible as it is, or a merge has just made it. */
+static int read_origin(struct overlay *overlay, struct lower *lower, struct buf *bytes)
 {
     AUTO_FREE char *target = NULL;
-    int dir_fd = source_dir_fd(layer, source->parent);
+    int dir_fd = lower_dir_fd(overlay, lower->parent);
 
     if (dir_fd < 0)
         return dir_fd;
-    if (S_ISREG(source->cover->was.mode))
-        return read_file(dir_fd, source->name, LARGEST_BASE, bytes);
-    int r = read_link(dir_fd, source->name, &target);
+    if (S_ISREG(lower->mask->was.mode))
+        return read_file(dir_fd, lower->name, MAX_BASE_SIZE, bytes);
+    int r = read_link(dir_fd, lower->name, &target);
     if (r == 0)
         buf_add_string(bytes, target);
     return r;
 }
 
 /* Asked after the read, this also shows that the host did not write during it. */
-static bool is_as_covered(struct layer *layer, struct source *source)
+static bool is_as_masked(struct overlay *overlay, struct lower *lower)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
-    return source_look_inside(layer, source->parent, source->name, &seen) == 0 &&
-           identity_matches(&source->cover->was, &seen.st);
+    return lower_stat_unfiltered(overlay, lower->parent, lower->name, &seen) == 0 &&
+           stat_data_matches(&lower->mask->was, &seen.st);
 }
 
-static void write_base(struct layer *layer, struct source *source, const struct buf *bytes)
+static void write_base(struct overlay *overlay, struct lower *lower, const struct buf *bytes)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.overlay = overlay};
     AUTO_CLOSE int fd =
-        open_beneath(layer->bases_fd, base_name(source).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        open_beneath(overlay->bases_fd, base_name(lower).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     int r = fd < 0 ? fd : write_all(fd, bytes->data, bytes->length);
-    struct cover cover = *source->cover;
+    struct mask mask = *lower->mask;
 
-    cover.has_base = true;
-    cover.base_hash = hash_bytes(bytes->data, bytes->length);
-    txn_cover(&txn, source, &cover);
+    mask.has_base = true;
+    mask.base_hash = hash_bytes(bytes->data, bytes->length);
+    txn_mask(&txn, lower, &mask);
     if (r == 0 && txn_commit(&txn) == 0)
-        layer->base_bytes += bytes->length;
+        overlay->base_bytes += bytes->length;
     else
-        unlinkat(layer->bases_fd, base_name(source).text, 0);
+        unlinkat(overlay->bases_fd, base_name(lower).text, 0);
 }
 
-void merge_base_keep(struct layer *layer, struct source *source)
+void merge_base_keep(struct overlay *overlay, struct lower *lower)
 {
     AUTO_BUF struct buf bytes = {0};
 
-    if (!source || !is_worth_keeping(layer, source) || read_origin(layer, source, &bytes) < 0 ||
-        looks_binary(bytes.data, bytes.length) || !is_as_covered(layer, source))
+    if (!lower || !is_worth_keeping(overlay, lower) || read_origin(overlay, lower, &bytes) < 0 ||
+        looks_binary(bytes.data, bytes.length) || !is_as_masked(overlay, lower))
         return;
-    write_base(layer, source, &bytes);
+    write_base(overlay, lower, &bytes);
 }
 
-void merge_base_keep_file(struct layer *layer, struct source *source, const char *file)
+void merge_base_keep_file(struct overlay *overlay, struct lower *lower, const char *file)
 {
     AUTO_BUF struct buf bytes = {0};
 
-    if (!source->cover->has_base &&
-        read_file(layer->session->dir_fd, file, LARGEST_BASE, &bytes) == 0)
-        write_base(layer, source, &bytes);
+    if (!lower->mask->has_base &&
+        read_file(overlay->session->dir_fd, file, MAX_BASE_SIZE, &bytes) == 0)
+        write_base(overlay, lower, &bytes);
 }
 
 /* NULL unless the project's path of that name is in use. */
-static struct source *source_beneath(const struct node *dir, const char *name)
+static struct lower *lower_beneath(const struct node *dir, const char *name)
 {
     AUTO_VEC struct vec made = {0};
 
-    /* A directory that was removed and made again has no origin, but its path still has covers. */
+    /* A directory that was removed and made again has no origin, but its path still has masks. */
     for (; !dir->origin && dir->names; dir = dir->names->dir)
         vec_push(&made, dir->names->name);
-    const struct source *source = dir->origin;
+    const struct lower *lower = dir->origin;
     while (made.count > 0)
-        source = source_find(source, vec_pop(&made));
-    return source_find(source, name);
+        lower = lower_find(lower, vec_pop(&made));
+    return lower_find(lower, name);
 }
 
-void merge_base_keep_at(struct layer *layer, const struct node *dir, const char *name)
+void merge_base_keep_at(struct overlay *overlay, const struct node *dir, const char *name)
 {
-    merge_base_keep(layer, source_beneath(dir, name));
+    merge_base_keep(overlay, lower_beneath(dir, name));
 }
 
-static void set_remake(struct layer *layer, struct source *source, enum remake remake)
+static void set_remake(struct overlay *overlay, struct lower *lower, enum remake remake)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
-    struct cover cover = *source->cover;
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    struct mask mask = *lower->mask;
 
-    if (cover.remake == remake)
+    if (mask.remake == remake)
         return;
-    cover.remake = remake;
-    txn_cover(&txn, source, &cover);
+    mask.remake = remake;
+    txn_mask(&txn, lower, &mask);
     if (txn_commit(&txn) < 0)
         txn_queue(&txn);
 }
@@ -144,133 +144,132 @@ static void set_remake(struct layer *layer, struct source *source, enum remake r
  * git locks its index for as long as it checks files out. `git apply` and editors, which make files
  * anew too, do not. If the git directory is out of sight, there is no telling.
  */
-static bool git_may_be_checking_out(struct layer *layer, struct node *dir)
+static bool git_may_be_checking_out(struct overlay *overlay, struct node *dir)
 {
     const char *unused;
 
     for (; dir; dir = node_parent(dir, &unused)) {
-        AUTO_REF struct node_ref git = {.layer = layer};
+        AUTO_REF struct node_ref git = {.overlay = overlay};
         struct stat st;
-        if (view_lookup(layer, dir, ".git", &git.node, &st) == 0)
-            return !S_ISDIR(st.st_mode) || entry_find(git.node, "index.lock");
+        if (view_lookup(overlay, dir, ".git", &git.node, &st) == 0)
+            return !S_ISDIR(st.st_mode) || dentry_find(git.node, "index.lock");
     }
     return true;
 }
 
-static bool tracks_remake(const struct layer *layer, const struct source *source)
+static bool tracks_remake(const struct overlay *overlay, const struct lower *lower)
 {
-    return source_cover(source).was.mode && !source_is_in_git(layer, source);
+    return lower_mask(lower).was.mode && !lower_is_in_git(overlay, lower);
 }
 
 /* 0 if the file cannot be read. */
-static uint64_t hash_written(struct layer *layer, struct node *file)
+static uint64_t hash_written(struct overlay *overlay, struct node *file)
 {
     AUTO_BUF struct buf bytes = {0};
 
-    if (!S_ISREG(file->type) || !file->in_upper || file->size > LARGEST_BASE)
+    if (!S_ISREG(file->type) || !file->in_upper || file->size > MAX_BASE_SIZE)
         return 0;
     char *room = buf_reserve(&bytes, file->size);
-    ssize_t length = pread_full(upper_fd(layer, file), room, file->size, 0);
+    ssize_t length = pread_full(upper_fd(overlay, file), room, file->size, 0);
     return length == (ssize_t)file->size ? hash_bytes(room, file->size) : 0;
 }
 
 /* The base is part of it, so that the mark lapses when a merge brings another. */
-static uint64_t stash_mark(const struct cover *cover, uint64_t hash)
+static uint64_t stash_mark(const struct mask *mask, uint64_t hash)
 {
-    return hash ? hash ^ hash_number(cover->base_hash) : 0;
+    return hash ? hash ^ hash_number(mask->base_hash) : 0;
 }
 
-void merge_base_note_removal(struct layer *layer, struct node *dir, const char *name,
+void merge_base_note_removal(struct overlay *overlay, struct node *dir, const char *name,
                              struct node *file)
 {
-    struct source *source = file->in_upper ? source_beneath(dir, name) : NULL;
-    struct cover cover = source_cover(source);
+    struct lower *lower = file->in_upper ? lower_beneath(dir, name) : NULL;
+    struct mask mask = lower_mask(lower);
 
-    if (cover.has_base && cover.remake != REMAKE_CHECKOUT && git_may_be_checking_out(layer, dir))
-        source->stashed = stash_mark(&cover, hash_written(layer, file));
+    if (mask.has_base && mask.remake != REMAKE_CHECKOUT && git_may_be_checking_out(overlay, dir))
+        lower->stashed = stash_mark(&mask, hash_written(overlay, file));
 }
 
-void merge_base_note_remake(struct layer *layer, struct node *dir, const char *name)
+void merge_base_note_remake(struct overlay *overlay, struct node *dir, const char *name)
 {
-    struct source *source = source_beneath(dir, name);
+    struct lower *lower = lower_beneath(dir, name);
 
-    if (tracks_remake(layer, source) && source->cover->remake != REMAKE_CHECKOUT)
-        set_remake(layer, source,
-                   git_may_be_checking_out(layer, dir) ? REMAKE_CHECKOUT : REMAKE_PLAIN);
+    if (tracks_remake(overlay, lower) && lower->mask->remake != REMAKE_CHECKOUT)
+        set_remake(overlay, lower,
+                   git_may_be_checking_out(overlay, dir) ? REMAKE_CHECKOUT : REMAKE_PLAIN);
 }
 
-void merge_base_note_refusal(struct layer *layer, const struct node *dir, const char *name)
+void merge_base_note_refusal(struct overlay *overlay, const struct node *dir, const char *name)
 {
-    struct source *source = source_beneath(dir, name);
+    struct lower *lower = lower_beneath(dir, name);
 
-    if (tracks_remake(layer, source))
-        set_remake(layer, source, REMAKE_REFUSED);
+    if (tracks_remake(overlay, lower))
+        set_remake(overlay, lower, REMAKE_REFUSED);
 }
 
-void merge_base_note_read(struct layer *layer, struct node *file)
+void merge_base_note_read(struct overlay *overlay, struct node *file)
 {
-    struct source *source =
-        file->names ? source_beneath(file->names->dir, file->names->name) : NULL;
-    struct cover cover = source_cover(source);
+    struct lower *lower = file->names ? lower_beneath(file->names->dir, file->names->name) : NULL;
+    struct mask mask = lower_mask(lower);
 
-    if (cover.remake != REMAKE_CHECKOUT || !cover.has_base ||
-        (cover.was.size != file->size && !source->stashed))
+    if (mask.remake != REMAKE_CHECKOUT || !mask.has_base ||
+        (mask.was.size != file->size && !lower->stashed))
         return;
-    uint64_t hash = hash_written(layer, file);
-    if (hash && (hash == cover.base_hash || stash_mark(&cover, hash) == source->stashed))
-        set_remake(layer, source, REMAKE_PLAIN);
+    uint64_t hash = hash_written(overlay, file);
+    if (hash && (hash == mask.base_hash || stash_mark(&mask, hash) == lower->stashed))
+        set_remake(overlay, lower, REMAKE_PLAIN);
 }
 
-int merge_base_read(const struct layer *layer, const struct source *source, struct buf *out)
+int merge_base_read(const struct overlay *overlay, const struct lower *lower, struct buf *out)
 {
     AUTO_BUF struct buf bytes = {0};
 
-    if (!source || !source->cover || !source->cover->has_base)
+    if (!lower || !lower->mask || !lower->mask->has_base)
         return -ENODATA;
-    int r = read_file(layer->bases_fd, base_name(source).text, LARGEST_BASE, &bytes);
+    int r = read_file(overlay->bases_fd, base_name(lower).text, MAX_BASE_SIZE, &bytes);
     if (r < 0 && r != -ENOENT && r != -EFBIG)
         return r;
-    if (r < 0 || hash_bytes(bytes.data, bytes.length) != source->cover->base_hash)
+    if (r < 0 || hash_bytes(bytes.data, bytes.length) != lower->mask->base_hash)
         return -EUCLEAN;
     buf_add(out, bytes.data, bytes.length);
     return 0;
 }
 
-void merge_base_abandon(struct layer *layer, const struct cover *old)
+void merge_base_abandon(struct overlay *overlay, const struct mask *old)
 {
     if (old->has_base)
-        layer->base_bytes -= old->was.size;
+        overlay->base_bytes -= old->was.size;
 }
 
-void merge_base_drop(struct layer *layer, const struct source *source, const struct cover *old)
+void merge_base_drop(struct overlay *overlay, const struct lower *lower, const struct mask *old)
 {
-    if (old->has_base && unlinkat(layer->bases_fd, base_name(source).text, 0) == 0)
-        layer->base_bytes -= old->was.size;
+    if (old->has_base && unlinkat(overlay->bases_fd, base_name(lower).text, 0) == 0)
+        overlay->base_bytes -= old->was.size;
 }
 
-void merge_bases_find_lost(struct layer *layer, struct vec *lost)
+void merge_bases_find_lost(struct overlay *overlay, struct vec *lost)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    source_collect(layer->project, &sources);
-    VEC_EACH (struct source *, source, &sources) {
+    lower_collect(overlay->project, &lowers);
+    VEC_EACH (struct lower *, lower, &lowers) {
         AUTO_BUF struct buf bytes = {0};
-        int r = merge_base_read(layer, source, &bytes);
+        int r = merge_base_read(overlay, lower, &bytes);
         if (r < 0 && r != -ENODATA)
-            vec_push(lost, source);
+            vec_push(lost, lower);
     }
 }
 
-void merge_bases_tidy(struct layer *layer)
+void merge_bases_tidy(struct overlay *overlay)
 {
     AUTO_STRINGS struct vec names = {0};
 
-    list_dir(layer->bases_fd, "", &names);
+    list_dir(overlay->bases_fd, "", &names);
     VEC_EACH (const char *, name, &names) {
-        const struct source *source = registry_find(&layer->sources, strtoull(name, NULL, 10));
-        if (source && source->cover && source->cover->has_base)
-            layer->base_bytes += source->cover->was.size;
+        const struct lower *lower = id_map_find(&overlay->lowers, strtoull(name, NULL, 10));
+        if (lower && lower->mask && lower->mask->has_base)
+            overlay->base_bytes += lower->mask->was.size;
         else
-            unlinkat(layer->bases_fd, name, 0);
+            unlinkat(overlay->bases_fd, name, 0);
     }
 }

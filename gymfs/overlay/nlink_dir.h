@@ -1,7 +1,7 @@
 /*
  * A directory's link count is 2 and one for each subdirectory. Where host and session both have a
  * say, that is the project's count, plus the session's subdirectories, less those of the project
- * that are *masked* by a cover or an entry. The kernel asks after every change, so the masked ones
+ * that are *masked* by a mask or an entry. The kernel asks after every change, so the masked ones
  * are remembered, and only the names that have changed since are looked at.
  */
 #pragma once
@@ -9,8 +9,8 @@
 #include "overlay/node.h"
 
 /* For a directory whose node_stat() gave `st`. It drops the directory's abandoned entries. */
-nlink_t subdirs_link_count(struct layer *layer, struct node *dir, const struct stat *st);
+nlink_t nlink_dir_count(struct overlay *overlay, struct node *dir, const struct stat *st);
 /* Call when `name` may have become, or ceased to be, a masked subdirectory. `dir` may be NULL. */
-void subdirs_note(struct source *dir, const char *name);
+void nlink_dir_note(struct lower *dir, const char *name);
 /* The same for all names. */
-void subdirs_forget(struct source *dir);
+void nlink_dir_forget(struct lower *dir);

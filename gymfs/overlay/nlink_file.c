@@ -4,53 +4,53 @@
 
 #include <sys/param.h>
 
-static bool has_left(const struct source *covered)
+static bool has_left(const struct lower *masked)
 {
-    const struct node *node = covered->node;
+    const struct node *node = masked->node;
 
-    return !node || node->gone || node_attrs(node).own & OWN_INO;
+    return !node || node->unlinked || node_attrs(node).overrides & OVERRIDE_INO;
 }
 
 /* 0 if there is no file. */
-static uint64_t fingerprint_at(struct layer *layer, struct source *source)
+static uint64_t inode_key_at(struct overlay *overlay, struct lower *lower)
 {
-    struct sighting seen;
-    int r = source_look_inside(layer, source->parent, source->name, &seen);
+    struct lower_status seen;
+    int r = lower_stat_unfiltered(overlay, lower->parent, lower->name, &seen);
 
-    return r < 0 ? 0 : seen.fingerprint;
+    return r < 0 ? 0 : seen.inode_key;
 }
 
-nlink_t hard_links_count(struct layer *layer, const struct sighting *seen)
+nlink_t nlink_file_count(struct overlay *overlay, const struct lower_status *seen)
 {
     nlink_t count = seen->st.st_nlink;
 
     if (count < 2)
         return count;
-    TABLE_MATCHES (link, &layer->covers, hash_number(seen->st.st_ino)) {
-        struct source *covered = CONTAINER_OF(link, struct listed_cover, link)->source;
-        if (count > 1 && has_left(covered) && fingerprint_at(layer, covered) == seen->fingerprint)
+    TABLE_MATCHES (link, &overlay->masks, hash_number(seen->st.st_ino)) {
+        struct lower *masked = CONTAINER_OF(link, struct listed_mask, link)->lower;
+        if (count > 1 && has_left(masked) && inode_key_at(overlay, masked) == seen->inode_key)
             count--;
     }
     return count;
 }
 
-static void announce(struct layer *layer, uint64_t fingerprint, const struct node *known)
+static void announce(struct overlay *overlay, uint64_t inode_key, const struct node *known)
 {
-    TABLE_MATCHES (link, &layer->seen, fingerprint) {
-        struct node *other = CONTAINER_OF(link, struct node, seen_as);
+    TABLE_MATCHES (link, &overlay->seen, inode_key) {
+        struct node *other = CONTAINER_OF(link, struct node, by_inode_key);
         if (other != known && !other->in_upper)
-            layer->observer->attrs_changed(layer->observer_context, other);
+            overlay->observer->attrs_changed(overlay->observer_context, other);
     }
 }
 
-void hard_links_note_leaving(struct layer *layer, const struct node *node)
+void nlink_file_note_leaving(struct overlay *overlay, const struct node *node)
 {
-    if (layer->observer && !S_ISDIR(node->type) && !node_has_lost_origin(node))
-        announce(layer, node->seen_as.hash, node);
+    if (overlay->observer && !S_ISDIR(node->type) && !node_has_lost_origin(node))
+        announce(overlay, node->by_inode_key.hash, node);
 }
 
-void hard_links_note_return(struct layer *layer, struct source *source)
+void nlink_file_note_return(struct overlay *overlay, struct lower *lower)
 {
-    if (layer->observer)
-        announce(layer, fingerprint_at(layer, source), source->node);
+    if (overlay->observer)
+        announce(overlay, inode_key_at(overlay, lower), lower->node);
 }

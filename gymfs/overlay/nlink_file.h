@@ -7,7 +7,7 @@
 #include "overlay/node.h"
 
 /* The link count of the names that have not left the file that was seen. */
-nlink_t hard_links_count(struct layer *layer, const struct sighting *seen);
+nlink_t nlink_file_count(struct overlay *overlay, const struct lower_status *seen);
 /* These two tell the observer that the file's other names may have another count. */
-void hard_links_note_leaving(struct layer *layer, const struct node *node);
-void hard_links_note_return(struct layer *layer, struct source *source);
+void nlink_file_note_leaving(struct overlay *overlay, const struct node *node);
+void nlink_file_note_return(struct overlay *overlay, struct lower *lower);

@@ -24,201 +24,203 @@ struct node *node_ref(struct node *node)
     return node;
 }
 
-void node_unref(struct layer *layer, struct node *node, uint64_t count)
+void node_unref(struct overlay *overlay, struct node *node, uint64_t count)
 {
     node->refs -= MIN(count, node->refs);
     if (node->refs == 0 && !node->id)
-        node_free(layer, node);
+        node_free(overlay, node);
 }
 
 void node_ref_release(struct node_ref *ref)
 {
     if (ref->node)
-        node_unref(ref->layer, TAKE_PTR(ref->node), 1);
+        node_unref(ref->overlay, TAKE_PTR(ref->node), 1);
 }
 
-void announce_name(const struct layer *layer, struct node *dir, const char *name)
+void observe_name_change(const struct overlay *overlay, struct node *dir, const char *name)
 {
-    if (dir && layer->observer)
-        layer->observer->name_changed(layer->observer_context, dir, name);
+    if (dir && overlay->observer)
+        overlay->observer->name_changed(overlay->observer_context, dir, name);
 }
 
-void announce_node(const struct layer *layer, struct node *node)
+void observe_node_change(const struct overlay *overlay, struct node *node)
 {
-    if (layer->observer)
-        layer->observer->node_changed(layer->observer_context, node);
+    if (overlay->observer)
+        overlay->observer->node_changed(overlay->observer_context, node);
 }
 
-static void recount_files(struct layer *layer, struct node *node)
+static void recount_files(struct overlay *overlay, struct node *node)
 {
-    layer->usage.files -= node->charged_files;
+    overlay->usage.files -= node->charged_files;
     /* A directory that keeps an inode number came from the project. */
     if (S_ISDIR(node->type))
-        node->charged_files = node->links > 0 && !node->origin && !(node_attrs(node).own & OWN_INO);
+        node->charged_files =
+            node->links > 0 && !node->origin && !(node_attrs(node).overrides & OVERRIDE_INO);
     else
         node->charged_files = node->in_upper ? MAX(node->links, 1) : 0;
-    layer->usage.files += node->charged_files;
+    overlay->usage.files += node->charged_files;
 }
 
-void node_set_size(struct layer *layer, struct node *node, uint64_t size)
+void node_set_size(struct overlay *overlay, struct node *node, uint64_t size)
 {
-    layer->usage.bytes += size - node->size;
+    overlay->usage.bytes += size - node->size;
     node->size = size;
 }
 
-void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper)
+void node_set_in_upper(struct overlay *overlay, struct node *node, bool in_upper)
 {
     node->in_upper = in_upper;
     if (!in_upper)
-        node_set_size(layer, node, 0);
-    recount_files(layer, node);
+        node_set_size(overlay, node, 0);
+    recount_files(overlay, node);
 }
 
-/* All nodes that have lost their file have one fingerprint, and would make one long chain. */
-static bool is_listed(uint64_t fingerprint)
+/* All nodes that have lost their file have one inode key, and would make one long chain. */
+static bool is_listed(uint64_t inode_key)
 {
-    return fingerprint && fingerprint != NO_FILE;
+    return inode_key && inode_key != NO_FILE;
 }
 
-void node_set_fingerprint(struct layer *layer, struct node *node, uint64_t fingerprint)
+void node_set_inode_key(struct overlay *overlay, struct node *node, uint64_t inode_key)
 {
-    if (node->seen_as.hash == fingerprint)
+    if (node->by_inode_key.hash == inode_key)
         return;
-    if (is_listed(node->seen_as.hash))
-        table_remove(&layer->seen, &node->seen_as);
-    node->seen_as.hash = fingerprint;
-    if (is_listed(fingerprint))
-        table_add(&layer->seen, &node->seen_as, fingerprint);
+    if (is_listed(node->by_inode_key.hash))
+        table_remove(&overlay->seen, &node->by_inode_key);
+    node->by_inode_key.hash = inode_key;
+    if (is_listed(inode_key))
+        table_add(&overlay->seen, &node->by_inode_key, inode_key);
 }
 
-void node_set_origin(struct layer *layer, struct node *node, struct source *origin)
+void node_set_origin(struct overlay *overlay, struct node *node, struct lower *origin)
 {
-    struct source *old = node->origin;
+    struct lower *old = node->origin;
 
     if (origin == old)
         return;
     node->origin = origin;
-    node_set_fingerprint(layer, node, 0);
-    subdirs_forget(origin);
-    subdirs_forget(old);
+    node_set_inode_key(overlay, node, 0);
+    nlink_dir_forget(origin);
+    nlink_dir_forget(old);
     if (origin)
         origin->node = node;
     if (old)
         old->node = NULL;
-    source_prune(layer, old);
-    recount_files(layer, node);
+    lower_prune(overlay, old);
+    recount_files(overlay, node);
 }
 
-void node_set_attrs(struct layer *layer, struct node *node, const struct attrs *attrs)
+void node_set_attrs(struct overlay *overlay, struct node *node, const struct attrs *attrs)
 {
-    if (node->attrs && node->attrs->own & OWN_INO)
-        registry_remove(&layer->kept_inos, node->attrs->ino, node);
-    else if (attrs && attrs->own & OWN_INO)
-        hard_links_note_leaving(layer, node);
-    if (!attrs || !attrs->own) {
+    if (node->attrs && node->attrs->overrides & OVERRIDE_INO)
+        id_map_remove(&overlay->kept_inos, node->attrs->ino, node);
+    else if (attrs && attrs->overrides & OVERRIDE_INO)
+        nlink_file_note_leaving(overlay, node);
+    if (!attrs || !attrs->overrides) {
         free(TAKE_PTR(node->attrs));
         return;
     }
     if (!node->attrs)
         node->attrs = xzalloc(sizeof *node->attrs);
     *node->attrs = *attrs;
-    if (attrs->own & OWN_INO) {
+    if (attrs->overrides & OVERRIDE_INO) {
         node->ino = attrs->ino;
-        registry_add(&layer->kept_inos, attrs->ino, node);
-        recount_files(layer, node);
+        id_map_add(&overlay->kept_inos, attrs->ino, node);
+        recount_files(overlay, node);
     }
 }
 
-void node_register(struct layer *layer, struct node *node, uint64_t id)
+void node_register(struct overlay *overlay, struct node *node, uint64_t id)
 {
     node->id = id;
-    layer->last_id = MAX(layer->last_id, id);
-    registry_add(&layer->nodes, id, node);
+    overlay->last_id = MAX(overlay->last_id, id);
+    id_map_add(&overlay->nodes, id, node);
 }
 
-static void shed_backing(struct layer *layer, struct node *node)
+static void shed_backing(struct overlay *overlay, struct node *node)
 {
-    fd_cache_drop(&layer->node_fds, &node->fd);
-    node_set_fingerprint(layer, node, 0);
-    node_set_attrs(layer, node, NULL);
-    node_set_in_upper(layer, node, false);
-    if (node->gone)
-        registry_remove(&layer->orphans, (uintptr_t)node, node);
+    fd_cache_drop(&overlay->node_fds, &node->fd);
+    node_set_inode_key(overlay, node, 0);
+    node_set_attrs(overlay, node, NULL);
+    node_set_in_upper(overlay, node, false);
+    if (node->unlinked)
+        id_map_remove(&overlay->open_unlinked, (uintptr_t)node, node);
 }
 
-void node_free(struct layer *layer, struct node *node)
+void node_free(struct overlay *overlay, struct node *node)
 {
-    shed_backing(layer, node);
-    node_set_origin(layer, node, NULL);
+    shed_backing(overlay, node);
+    node_set_origin(overlay, node, NULL);
     if (node->id)
-        registry_remove(&layer->nodes, node->id, node);
+        id_map_remove(&overlay->nodes, node->id, node);
     free(node);
 }
 
-void node_revive(struct layer *layer, struct node *node, struct source *origin)
+void node_reattach(struct overlay *overlay, struct node *node, struct lower *origin)
 {
-    shed_backing(layer, node);
-    node_set_origin(layer, node, origin);
-    node->gone = false;
+    shed_backing(overlay, node);
+    node_set_origin(overlay, node, origin);
+    node->unlinked = false;
     /* SQLite, for one, stops writing to a database whose number has changed. */
-    node_set_attrs(layer, node, &(struct attrs){.own = node->ino ? OWN_INO : 0, .ino = node->ino});
+    node_set_attrs(overlay, node,
+                   &(struct attrs){.overrides = node->ino ? OVERRIDE_INO : 0, .ino = node->ino});
 }
 
-static void retire_one(struct layer *layer, struct node *node)
+static void retire_one(struct overlay *overlay, struct node *node)
 {
-    if (node->gone || node->links > 0)
+    if (node->unlinked || node->links > 0)
         return;
     if (node->id)
-        registry_remove(&layer->nodes, node->id, node);
+        id_map_remove(&overlay->nodes, node->id, node);
     node->id = 0;
-    node->gone = true;
-    hard_links_note_leaving(layer, node);
-    registry_add(&layer->orphans, (uintptr_t)node, node);
+    node->unlinked = true;
+    nlink_file_note_leaving(overlay, node);
+    id_map_add(&overlay->open_unlinked, (uintptr_t)node, node);
     if (S_ISDIR(node->type)) {
-        fd_cache_drop(&layer->node_fds, &node->fd);
+        fd_cache_drop(&overlay->node_fds, &node->fd);
         node->in_upper = false;
     } else if (node->in_upper) {
-        fd_cache_pin(&layer->node_fds, node->fd);
+        fd_cache_pin(&overlay->node_fds, node->fd);
     }
-    node_unref(layer, node, 0);
+    node_unref(overlay, node, 0);
 }
 
-void node_retire(struct layer *layer, struct node *node)
+void node_unlink(struct overlay *overlay, struct node *node)
 {
     AUTO_VEC struct vec beneath = {0};
 
-    entry_collect(node, &beneath);
-    for (struct entry *entry; (entry = vec_pop(&beneath));) {
+    dentry_collect(node, &beneath);
+    for (struct dentry *entry; (entry = vec_pop(&beneath));) {
         struct node *child = entry->node;
-        entry_remove(layer, entry);
-        retire_one(layer, child);
+        dentry_remove(overlay, entry);
+        retire_one(overlay, child);
     }
-    retire_one(layer, node);
+    retire_one(overlay, node);
 }
 
-void node_detach(struct layer *layer, struct node *node)
+void node_detach(struct overlay *overlay, struct node *node)
 {
     /* With the descriptor, whoever has the file open can read on, as on any disk. */
-    fd_cache_pin(&layer->node_fds, node->fd);
-    node_set_origin(layer, node, NULL);
-    retire_one(layer, node);
+    fd_cache_pin(&overlay->node_fds, node->fd);
+    node_set_origin(overlay, node, NULL);
+    retire_one(overlay, node);
 }
 
-struct entry *entry_find(const struct node *dir, const char *name)
+struct dentry *dentry_find(const struct node *dir, const char *name)
 {
     if (dir->entries.count == 0)
         return NULL;
     TABLE_MATCHES (link, &dir->entries, hash_string(name)) {
-        struct entry *entry = CONTAINER_OF(link, struct entry, link);
+        struct dentry *entry = CONTAINER_OF(link, struct dentry, link);
         if (strcmp(entry->name, name) == 0)
             return entry;
     }
     return NULL;
 }
 
-void entry_add(struct layer *layer, struct node *dir, const char *name, struct node *node)
+void dentry_add(struct overlay *overlay, struct node *dir, const char *name, struct node *node)
 {
-    struct entry *entry = xzalloc(sizeof *entry + strlen(name) + 1);
+    struct dentry *entry = xzalloc(sizeof *entry + strlen(name) + 1);
 
     memcpy(entry->name, name, strlen(name) + 1);
     entry->dir = dir;
@@ -227,47 +229,47 @@ void entry_add(struct layer *layer, struct node *dir, const char *name, struct n
     node->names = entry;
     node->links++;
     dir->subdirs += S_ISDIR(node->type);
-    subdirs_note(dir->origin, name);
+    nlink_dir_note(dir->origin, name);
     table_add(&dir->entries, &entry->link, hash_string(name));
-    recount_files(layer, node);
+    recount_files(overlay, node);
 }
 
-void entry_remove(struct layer *layer, struct entry *entry)
+void dentry_remove(struct overlay *overlay, struct dentry *entry)
 {
     struct node *node = entry->node;
-    struct entry **place = &node->names;
+    struct dentry **place = &node->names;
 
     while (*place != entry)
         place = &(*place)->next_name;
     *place = entry->next_name;
     node->links--;
     entry->dir->subdirs -= S_ISDIR(node->type);
-    subdirs_note(entry->dir->origin, entry->name);
+    nlink_dir_note(entry->dir->origin, entry->name);
     table_remove(&entry->dir->entries, &entry->link);
-    recount_files(layer, node);
+    recount_files(overlay, node);
     free(entry);
 }
 
-struct entry *entry_at(const struct layer *layer, const char *path)
+struct dentry *dentry_at(const struct overlay *overlay, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct entry *entry = NULL;
+    struct dentry *entry = NULL;
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
-        entry = entry_find(entry ? entry->node : layer->root, name);
+        entry = dentry_find(entry ? entry->node : overlay->root, name);
         if (!entry)
             break;
     }
     return entry;
 }
 
-void entry_collect(const struct node *dir, struct vec *entries)
+void dentry_collect(const struct node *dir, struct vec *entries)
 {
     for (size_t next = entries->count; dir; next++) {
         TABLE_EACH (link, &dir->entries)
-            vec_push(entries, CONTAINER_OF(link, struct entry, link));
-        const struct entry *entry = vec_at(entries, next);
+            vec_push(entries, CONTAINER_OF(link, struct dentry, link));
+        const struct dentry *entry = vec_at(entries, next);
         dir = entry ? entry->node : NULL;
     }
 }
@@ -291,28 +293,28 @@ char *node_path(const struct node *dir, const char *name)
     if (*name)
         vec_push(&names, xstrdup(name));
     /* A plain node stands beneath the nearest held one among its origin's parents. */
-    const struct source *source = dir->id ? NULL : dir->origin;
-    for (; source && !(source->node && source->node->id); source = source->parent)
-        vec_push(&names, xstrdup(source->name));
-    for (dir = source ? source->node : dir; dir->names; dir = dir->names->dir)
+    const struct lower *lower = dir->id ? NULL : dir->origin;
+    for (; lower && !(lower->node && lower->node->id); lower = lower->parent)
+        vec_push(&names, xstrdup(lower->name));
+    for (dir = lower ? lower->node : dir; dir->names; dir = dir->names->dir)
         vec_push(&names, xstrdup(dir->names->name));
-    return path_from_leaf(&names);
+    return path_join_reversed(&names);
 }
 
-bool node_is_at_home(const struct node *node)
+bool node_name_unchanged(const struct node *node)
 {
     return node->origin && node->links == 1 && node->names->dir->origin == node->origin->parent &&
            strcmp(node->names->name, node->origin->name) == 0;
 }
 
-bool node_is_in_place(const struct node *node)
+bool node_path_unchanged(const struct node *node)
 {
-    const struct source *source = node->origin;
+    const struct lower *lower = node->origin;
 
-    for (; source && source->parent && node->names; source = source->parent) {
-        if (strcmp(node->names->name, source->name) != 0)
+    for (; lower && lower->parent && node->names; lower = lower->parent) {
+        if (strcmp(node->names->name, lower->name) != 0)
             return false;
         node = node->names->dir;
     }
-    return source && !source->parent && node->id == ROOT_ID;
+    return lower && !lower->parent && node->id == ROOT_ID;
 }

@@ -14,26 +14,27 @@
 #include "overlay/lower.h"
 
 enum {
-    ROOT_ID = 1 /* of the root node, and of the root source */
+    ROOT_ID = 1 /* of the root node, and of the root lower path */
 };
 
-enum own_attr {
-    OWN_MODE = 1 << 0,
-    OWN_OWNER = 1 << 1,
-    OWN_TIMES = 1 << 2, /* but a file in upper/ carries its times itself */
-    OWN_INO = 1 << 3,
-    OWN_XATTRS = 1 << 4, /* a directory's are in upper/, although it has an origin */
+enum attr_flag {
+    OVERRIDE_MODE = 1 << 0,
+    OVERRIDE_OWNER = 1 << 1,
+    OVERRIDE_TIMES = 1 << 2, /* but a file in upper/ carries its times itself */
+    OVERRIDE_INO = 1 << 3,
+    OVERRIDE_XATTRS = 1 << 4, /* a directory's are in upper/, although it has an origin */
     /* A directory's times move on in memory only; after a crash they are estimated. */
-    TIMES_IN_FLUX = 1 << 5,
-    OWN_NAMES = 1 << 6,       /* a directory shows its entries alone, although it has an origin */
-    OUTLIVES_ORIGIN = 1 << 7, /* a directory's names were changed after the host had removed it */
-    WAS_COPIED = 1 << 8, /* a file is no longer borrowed, unless a power cut has taken the copy */
-    CUT_SHORT = 1 << 9,  /* see cut_short.h */
+    TIMES_DIRTY = 1 << 5,
+    OPAQUE = 1 << 6, /* a directory shows its entries alone, although it has an origin */
+    KEEP_IF_LOWER_GONE =
+        1 << 7,         /* a directory's names were changed after the host had removed it */
+    COPIED_UP = 1 << 8, /* a file is no longer borrowed, unless a power cut has taken the copy */
+    CUT_SHORT = 1 << 9, /* see cut_short.h */
 };
 
 /* What the view shows in place of what the backing file says. */
 struct attrs {
-    uint32_t own;
+    uint32_t overrides;
     mode_t mode;
     uid_t uid;
     gid_t gid;
@@ -44,20 +45,20 @@ struct attrs {
     struct timespec origin_mtime; /* own times hold until the host changes this */
 };
 
-struct entry {
+struct dentry {
     struct table_link link;
     struct node *dir;
     struct node *node;
-    struct entry *next_name; /* of the same node */
-    bool found_in_upper;     /* while loading */
-    bool is_synced;          /* the daemon's: a power cut would keep it in upper/ */
+    struct dentry *next_name; /* of the same node */
+    bool found_in_upper;      /* while loading */
+    bool is_synced;           /* the daemon's: a power cut would keep it in upper/ */
     char name[];
 };
 
 struct node {
-    struct table_link seen_as; /* its hash is the origin's last fingerprint, or 0 */
-    struct source *origin;
-    struct entry *names;
+    struct table_link by_inode_key; /* its hash is the origin's last inode key, or 0 */
+    struct lower *origin;
+    struct dentry *names;
     struct table entries;
     struct attrs *attrs;
     struct cached_fd *fd;
@@ -70,7 +71,7 @@ struct node {
     uint32_t charged_files;
     mode_t type;
     bool in_upper : 1;
-    bool gone : 1;
+    bool unlinked : 1;
     bool was_large : 1; /* its last name was free of the limit on a file's size */
 
     /* The daemon's; see cache_validate.h. */
@@ -82,26 +83,26 @@ struct node {
         off_t largest_size; /* the kernel may have discarded the later ones */
         bool of_an_edit;    /* since its last read */
         uint32_t asker;     /* see attr_race.h */
-    } told;
+    } kernel_cached;
 };
 
 struct node *node_new(mode_t type);
 struct node *node_ref(struct node *node);
 /* Frees a node that is left with no reference and no name. */
-void node_unref(struct layer *layer, struct node *node, uint64_t count);
-void node_free(struct layer *layer, struct node *node);
+void node_unref(struct overlay *overlay, struct node *node, uint64_t count);
+void node_free(struct overlay *overlay, struct node *node);
 
 /* A reference that ends with its scope. */
 struct node_ref {
-    struct layer *layer;
+    struct overlay *overlay;
     struct node *node;
 };
 #define AUTO_REF AUTO(node_ref_release)
 void node_ref_release(struct node_ref *ref);
 
-static inline bool node_is_plain(const struct node *node)
+static inline bool node_is_lower_only(const struct node *node)
 {
-    return !node->id && !node->gone;
+    return !node->id && !node->unlinked;
 }
 
 /* Whether the contents are in upper/ alone. A directory there only holds the written files. */
@@ -114,15 +115,15 @@ static inline bool node_is_written(const struct node *node)
  * Whether it is gone because the host removed or replaced it. Whoever opened its name a moment too
  * early means to change the successor, so a change must fail (-ESTALE) rather than go nowhere.
  */
-static inline bool node_is_detached(const struct node *node)
+static inline bool node_is_stale(const struct node *node)
 {
-    return node->gone && !node->origin && !node->in_upper && !S_ISDIR(node->type);
+    return node->unlinked && !node->origin && !node->in_upper && !S_ISDIR(node->type);
 }
 
 /* Whether the last look found that the host has taken the node's file from its origin. */
 static inline bool node_has_lost_origin(const struct node *node)
 {
-    return node->seen_as.hash == NO_FILE;
+    return node->by_inode_key.hash == NO_FILE;
 }
 
 static inline struct attrs node_attrs(const struct node *node)
@@ -133,45 +134,45 @@ static inline struct attrs node_attrs(const struct node *node)
 /* Then it shows its origin again, which is not what it last held. */
 static inline bool node_has_lost_copy(const struct node *node)
 {
-    return node_attrs(node).own & WAS_COPIED && !node->in_upper;
+    return node_attrs(node).overrides & COPIED_UP && !node->in_upper;
 }
 
-static inline bool dir_falls_through(const struct node *dir)
+static inline bool dir_is_merged(const struct node *dir)
 {
-    return dir->origin && !dir->gone && !(dir->attrs && dir->attrs->own & OWN_NAMES);
+    return dir->origin && !dir->unlinked && !(dir->attrs && dir->attrs->overrides & OPAQUE);
 }
 
 /* These two tell the observer, if there is one, and unless the node is NULL. */
-void announce_name(const struct layer *layer, struct node *dir, const char *name);
-void announce_node(const struct layer *layer, struct node *node);
+void observe_name_change(const struct overlay *overlay, struct node *dir, const char *name);
+void observe_node_change(const struct overlay *overlay, struct node *node);
 
-void node_register(struct layer *layer, struct node *node, uint64_t id);
-void node_set_origin(struct layer *layer, struct node *node, struct source *origin);
-void node_set_fingerprint(struct layer *layer, struct node *node, uint64_t fingerprint);
-void node_set_attrs(struct layer *layer, struct node *node, const struct attrs *attrs);
-/* These two keep the layer's usage. */
-void node_set_in_upper(struct layer *layer, struct node *node, bool in_upper);
-void node_set_size(struct layer *layer, struct node *node, uint64_t size);
+void node_register(struct overlay *overlay, struct node *node, uint64_t id);
+void node_set_origin(struct overlay *overlay, struct node *node, struct lower *origin);
+void node_set_inode_key(struct overlay *overlay, struct node *node, uint64_t inode_key);
+void node_set_attrs(struct overlay *overlay, struct node *node, const struct attrs *attrs);
+/* These two keep the overlay's usage. */
+void node_set_in_upper(struct overlay *overlay, struct node *node, bool in_upper);
+void node_set_size(struct overlay *overlay, struct node *node, uint64_t size);
 /* Takes a node that has no name left out of the view, with all beneath it. It may be freed. */
-void node_retire(struct layer *layer, struct node *node);
+void node_unlink(struct overlay *overlay, struct node *node);
 /* Retires a plain node whose file the host has removed or replaced. */
-void node_detach(struct layer *layer, struct node *node);
+void node_detach(struct overlay *overlay, struct node *node);
 /* Makes a node that is gone the plain node of `origin`, with the inode number that it had. */
-void node_revive(struct layer *layer, struct node *node, struct source *origin);
+void node_reattach(struct overlay *overlay, struct node *node, struct lower *origin);
 
-struct entry *entry_find(const struct node *dir, const char *name);
-void entry_add(struct layer *layer, struct node *dir, const char *name, struct node *node);
+struct dentry *dentry_find(const struct node *dir, const char *name);
+void dentry_add(struct overlay *overlay, struct node *dir, const char *name, struct node *node);
 /* Leaves it to the caller to retire the node. */
-void entry_remove(struct layer *layer, struct entry *entry);
-struct entry *entry_at(const struct layer *layer, const char *path);
+void dentry_remove(struct overlay *overlay, struct dentry *entry);
+struct dentry *dentry_at(const struct overlay *overlay, const char *path);
 /* Appends the entries beneath `dir`, at any depth, parents first. */
-void entry_collect(const struct node *dir, struct vec *entries);
+void dentry_collect(const struct node *dir, struct vec *entries);
 
 /* A directory that shows the node, and its name there. NULL for the root, or if there is none. */
 struct node *node_parent(const struct node *node, const char **name);
 /* The path of `name` in `dir`; `name` may be "". */
 char *node_path(const struct node *dir, const char *name);
 /* Whether a held node stands where its directory would show its origin anyway. */
-bool node_is_at_home(const struct node *node);
+bool node_name_unchanged(const struct node *node);
 /* Whether a held node's path in the view is its origin's path in the project. */
-bool node_is_in_place(const struct node *node);
+bool node_path_unchanged(const struct node *node);

@@ -7,20 +7,20 @@
 #include "overlay/journal/txn.h"
 
 /* `wanted` gives type, mode, owner and device number. The caller gets a reference to the node. */
-int view_create(struct layer *layer, struct node *dir, const char *name, const struct stat *wanted,
-                const char *target, struct node **node);
+int view_create(struct overlay *overlay, struct node *dir, const char *name,
+                const struct stat *wanted, const char *target, struct node **node);
 /* The node must be in upper/. */
-int view_link(struct layer *layer, struct node *node, struct node *dir, const char *name);
+int view_link(struct overlay *overlay, struct node *node, struct node *dir, const char *name);
 /* unlink(2), or rmdir(2) if `is_dir`. */
-int view_remove(struct layer *layer, struct node *dir, const char *name, bool is_dir);
+int view_remove(struct overlay *overlay, struct node *dir, const char *name, bool is_dir);
 
-struct place {
+struct dir_name {
     struct node *dir;
     const char *name;
 };
 
 /* renameat2(2). No contents are copied. */
-int view_rename(struct layer *layer, struct place from, struct place to, unsigned flags);
+int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags);
 
 struct attr_change {
     bool sets_mode;
@@ -48,13 +48,13 @@ static inline struct attr_change attr_change_of_mode(mode_t mode)
 }
 
 /* No contents are copied. */
-int view_set_attrs(struct layer *layer, struct node *node, const struct attr_change *change);
+int view_set_attrs(struct overlay *overlay, struct node *node, const struct attr_change *change);
 
 /* Shared by removing and renaming: what must be done before and after `node` loses this name. */
-int removal_prepare(struct txn *txn, struct place place, struct node *node);
-void removal_complete(struct layer *layer, struct node *node);
+int removal_prepare(struct txn *txn, struct dir_name place, struct node *node);
+void removal_complete(struct overlay *overlay, struct node *node);
 /* Writes the change, with the removal of the name from upper/ if it is there. */
-int removal_commit(struct txn *txn, struct place place, const struct node *node);
+int removal_commit(struct txn *txn, struct dir_name place, const struct node *node);
 /* The same, but the file moves to `keep_as` in the session's folder, if that is given and works. */
-int removal_commit_keeping(struct txn *txn, struct place place, const struct node *node,
+int removal_commit_keeping(struct txn *txn, struct dir_name place, const struct node *node,
                            const char *keep_as);

@@ -16,15 +16,15 @@
 #include <fcntl.h>
 
 enum {
-    CACHED_SOURCE_FDS = 128,
+    CACHED_LOWER_FDS = 128,
     CACHED_NODE_FDS = 256,
 };
 
-static struct layer *new_layer(struct session *session)
+static struct overlay *new_overlay(struct session *session)
 {
-    struct layer *layer = xzalloc(sizeof *layer);
+    struct overlay *overlay = xzalloc(sizeof *overlay);
 
-    *layer = (struct layer){
+    *overlay = (struct overlay){
         .session = session,
         .uid = geteuid(),
         .gid = getegid(),
@@ -33,29 +33,29 @@ static struct layer *new_layer(struct session *session)
         .work_fd = -1,
         .bases_fd = -1,
         .journal.fd = -1,
-        .project = source_new_root(),
+        .project = lower_new_root(),
         .root = node_new(S_IFDIR),
         .secrets = secrets_new(session),
     };
-    fd_cache_init(&layer->source_fds, CACHED_SOURCE_FDS);
-    fd_cache_init(&layer->node_fds, CACHED_NODE_FDS);
-    source_register(layer, layer->project, ROOT_ID);
-    node_register(layer, layer->root, ROOT_ID);
-    node_set_origin(layer, layer->root, layer->project);
-    node_set_in_upper(layer, layer->root, true);
-    patterns_add_all(&layer->large, &session->patterns[PATTERNS_LARGE]);
-    return layer;
+    fd_cache_init(&overlay->lower_fds, CACHED_LOWER_FDS);
+    fd_cache_init(&overlay->node_fds, CACHED_NODE_FDS);
+    lower_register(overlay, overlay->project, ROOT_ID);
+    node_register(overlay, overlay->root, ROOT_ID);
+    node_set_origin(overlay, overlay->root, overlay->project);
+    node_set_in_upper(overlay, overlay->root, true);
+    patterns_add_all(&overlay->large, &session->patterns[PATTERNS_LARGE]);
+    return overlay;
 }
 
-static int open_project(struct layer *layer)
+static int open_project(struct overlay *overlay)
 {
-    const struct session *session = layer->session;
+    const struct session *session = overlay->session;
     struct stat st;
 
-    layer->project_fd = open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (layer->project_fd >= 0 && fstat(layer->project_fd, &st) == 0) {
-        layer->project_dev = st.st_dev;
-        layer->is_git_dir = project_is_git_dir(layer->project_fd);
+    overlay->project_fd = open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (overlay->project_fd >= 0 && fstat(overlay->project_fd, &st) == 0) {
+        overlay->project_dev = st.st_dev;
+        overlay->is_git_dir = project_is_git_dir(overlay->project_fd);
         return 0;
     }
     return fail_errno(negative_errno(),
@@ -74,107 +74,107 @@ static int open_part(const struct session *session, const char *name, int *fd)
     return *fd < 0 ? fail_errno(*fd, "cannot open %s/%s", session->dir, name) : 0;
 }
 
-static int load(struct layer *layer)
+static int load(struct overlay *overlay)
 {
-    const struct session *session = layer->session;
-    int r = open_project(layer);
+    const struct session *session = overlay->session;
+    int r = open_project(overlay);
 
     if (r == 0)
-        r = open_part(session, "upper", &layer->upper_fd);
+        r = open_part(session, "upper", &overlay->upper_fd);
     if (r == 0)
-        r = open_part(session, "work", &layer->work_fd);
+        r = open_part(session, "work", &overlay->work_fd);
     if (r == 0)
-        r = open_part(session, "bases", &layer->bases_fd);
+        r = open_part(session, "bases", &overlay->bases_fd);
     if (r == 0)
-        r = layer_replay(layer);
+        r = overlay_replay(overlay);
     if (r < 0)
         return r;
-    r = layer_scan(layer);
+    r = overlay_scan_upper(overlay);
     return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
 }
 
-static int begin_writing(struct layer *layer)
+static int begin_writing(struct overlay *overlay)
 {
-    int r = journal_begin_writing(layer->session, &layer->journal);
+    int r = journal_begin_writing(overlay->session, &overlay->journal);
 
     if (r == 0)
-        r = empty_dir(layer->work_fd);
+        r = empty_dir(overlay->work_fd);
     if (r == 0)
-        r = reads_begin(layer);
+        r = read_log_begin(overlay);
     if (r < 0)
-        return fail_errno(r, "cannot write to the session in %s", layer->session->dir);
-    VEC_EACH (const char *, repair, &layer->repairs)
-        log_warning("session %s: %s", layer->session->name, repair);
-    merge_bases_tidy(layer);
-    backups_tidy(layer);
-    layer_compact_at_rest(layer);
+        return fail_errno(r, "cannot write to the session in %s", overlay->session->dir);
+    VEC_EACH (const char *, repair, &overlay->repairs)
+        log_warning("session %s: %s", overlay->session->name, repair);
+    merge_bases_tidy(overlay);
+    backups_tidy(overlay);
+    overlay_compact(overlay);
     return 0;
 }
 
-int layer_open(struct session *session, enum layer_access access, struct layer **layer)
+int overlay_open(struct session *session, enum overlay_access access, struct overlay **overlay)
 {
-    AUTO_LAYER struct layer *opened = new_layer(session);
+    AUTO_OVERLAY struct overlay *opened = new_overlay(session);
 
-    opened->writable = access == LAYER_WRITE;
+    opened->writable = access == OVERLAY_WRITE;
     int r = load(opened);
     if (r == 0 && opened->writable)
         r = begin_writing(opened);
     if (r == 0)
-        *layer = TAKE_PTR(opened);
+        *overlay = TAKE_PTR(opened);
     return r;
 }
 
-const struct index_table *layer_index(struct layer *layer)
+const struct index_table *overlay_index(struct overlay *overlay)
 {
-    if (!layer->index)
-        layer->index = index_table_load(layer->session->project);
-    return layer->index;
+    if (!overlay->index)
+        overlay->index = index_table_load(overlay->session->project);
+    return overlay->index;
 }
 
-static void free_nodes(struct layer *layer)
+static void free_nodes(struct overlay *overlay)
 {
     AUTO_VEC struct vec nodes = {0};
 
-    registry_list(&layer->nodes, &nodes);
-    registry_list(&layer->orphans, &nodes);
+    id_map_list(&overlay->nodes, &nodes);
+    id_map_list(&overlay->open_unlinked, &nodes);
     VEC_EACH (struct node *, node, &nodes) {
         while (node->names)
-            entry_remove(layer, node->names);
+            dentry_remove(overlay, node->names);
     }
     VEC_EACH (struct node *, node, &nodes)
-        node_free(layer, node);
+        node_free(overlay, node);
 }
 
-static void free_sources(struct layer *layer)
+static void free_lowers(struct overlay *overlay)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    source_collect(layer->project, &sources);
-    for (struct source *source; (source = vec_pop(&sources));) {
-        if (source->node) {
-            source->node->origin = NULL;
-            node_free(layer, source->node);
+    lower_collect(overlay->project, &lowers);
+    for (struct lower *lower; (lower = vec_pop(&lowers));) {
+        if (lower->node) {
+            lower->node->origin = NULL;
+            node_free(overlay, lower->node);
         }
-        registry_remove(&layer->sources, source->id, source);
-        source_free(layer, source);
+        id_map_remove(&overlay->lowers, lower->id, lower);
+        lower_free(overlay, lower);
     }
 }
 
-void layer_close(struct layer **layer)
+void overlay_close(struct overlay **overlay)
 {
-    struct layer *closed = TAKE_PTR(*layer);
+    struct overlay *closed = TAKE_PTR(*overlay);
 
     if (!closed)
         return;
     closed->observer = NULL;
     backups_finish(closed);
     if (closed->compact_at > 0) /* it was opened for writing, and with success */
-        layer_compact_at_rest(closed);
+        overlay_compact(closed);
     journal_close(&closed->journal);
-    reads_close(closed);
+    read_log_close(closed);
     index_table_free(closed->index);
     free_nodes(closed);
-    free_sources(closed);
+    free_lowers(closed);
     close_fd(&closed->project_fd);
     close_fd(&closed->upper_fd);
     close_fd(&closed->work_fd);

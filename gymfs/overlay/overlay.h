@@ -1,15 +1,15 @@
 /*
  * A session laid over its project, in memory. There are two trees:
  *
- *   sources  (lower.h)  paths in the project. A source is *covered* once the session has taken its
- *                        entry out of its place, by deleting, renaming or changing it.
- *   entries  (node.h)    the names that the session holds in the view.
+ *   lower paths  (lower.h)  paths in the project. A lower path is *masked* once the session has
+ * taken its entry out of its place, by deleting, renaming or changing it. entries  (node.h)    the
+ * names that the session holds in the view.
  *
- * A node is a file of the view. Its *origin* is the source that it came from, if any. A directory
- * shows its entries, and then those children of its origin that are not covered. So a deletion is a
- * cover, and a rename is a cover and an entry, whatever the size of what is renamed.
+ * A node is a file of the view. Its *origin* is the lower path that it came from, if any. A
+ * directory shows its entries, and then those children of its origin that are not masked. So a
+ * deletion is a mask, and a rename is a mask and an entry, whatever the size of what is renamed.
  *
- * One thread uses a layer. The rest of this folder, from the bottom up:
+ * One thread uses an overlay. The rest of this folder, from the bottom up:
  *
  *   the directory   session.h, event_log.h, control_client.h, repair.h
  *   the journal     varint.h, record.h, frame.h, journal.h; txn.h writes it and load.h reads it
@@ -29,20 +29,20 @@
 #include "overlay/usage.h"
 
 struct node;
-struct source;
+struct lower;
 
 /* How the daemon hears of what the kernel must hear of. */
-struct layer_observer {
-    /* A project directory is about to be read for the first time. Sets `source->watch`. */
-    void (*watch)(void *context, struct source *source, int fd);
-    void (*unwatch)(void *context, struct source *source);
+struct overlay_observer {
+    /* A project directory is about to be read for the first time. Sets `lower->watch`. */
+    void (*watch)(void *context, struct lower *lower, int fd);
+    void (*unwatch)(void *context, struct lower *lower);
     /* These three report only changes that the kernel did not ask for. */
     void (*name_changed)(void *context, struct node *dir, const char *name);
     void (*node_changed)(void *context, struct node *node);
     void (*attrs_changed)(void *context, struct node *node); /* and not its contents */
 };
 
-struct layer {
+struct overlay {
     struct session *session;
     bool writable; /* if not, changes stay in memory */
     bool changed;  /* since the journal was last compacted at rest */
@@ -55,17 +55,17 @@ struct layer {
     int upper_fd;
     int work_fd;
     int bases_fd;
-    struct fd_cache source_fds;
+    struct fd_cache lower_fds;
     struct fd_cache node_fds;
 
-    struct source *project;
+    struct lower *project;
     struct node *root;
-    struct table sources;   /* registry, by id */
-    struct table nodes;     /* registry, by id */
-    struct table kept_inos; /* registry of the nodes that keep an inode number, by that number */
-    struct table orphans;   /* registry of the nodes that are gone but still in use, by address */
-    struct table seen;      /* nodes by fingerprint: the names of one file in the project */
-    struct table covers;    /* by the inode number that was covered, if any */
+    struct table lowers;        /* id map, by id */
+    struct table nodes;         /* id map, by id */
+    struct table kept_inos;     /* id map of the nodes that keep an inode number, by that number */
+    struct table open_unlinked; /* id map of the nodes that are gone but still in use, by address */
+    struct table seen;          /* nodes by inode key: the names of one file in the project */
+    struct table masks;         /* by the inode number that was masked, if any */
     uint64_t last_id;
 
     struct journal journal;
@@ -78,26 +78,26 @@ struct layer {
     uint64_t backup_bytes;
     struct vec due_backups;
     struct patterns large;
-    struct index_table *index; /* see layer_index() */
-    struct reads *reads;
+    struct index_table *index; /* see overlay_index() */
+    struct read_log *reads;
     struct secrets *secrets;
     struct vec repairs; /* what loading found amiss, as sentences */
 
-    const struct layer_observer *observer;
+    const struct overlay_observer *observer;
     void *observer_context;
 };
 
-#define AUTO_LAYER AUTO(layer_close)
+#define AUTO_OVERLAY AUTO(overlay_close)
 
-enum layer_access {
-    LAYER_READ,
-    LAYER_WRITE, /* needs the session's lock */
+enum overlay_access {
+    OVERLAY_READ,
+    OVERLAY_WRITE, /* needs the session's lock */
 };
 
 /* Writes nothing to a session that it refuses. Logs its failures. */
-int layer_open(struct session *session, enum layer_access access, struct layer **layer);
-void layer_close(struct layer **layer);
+int overlay_open(struct session *session, enum overlay_access access, struct overlay **overlay);
+void overlay_close(struct overlay **overlay);
 /* What git holds of the project. It is read at the first call. */
-const struct index_table *layer_index(struct layer *layer);
+const struct index_table *overlay_index(struct overlay *overlay);
 /* Call between operations: compacts the journal once it is mostly history. */
-void layer_maintain(struct layer *layer);
+void overlay_maybe_compact(struct overlay *overlay);

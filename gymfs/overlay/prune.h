@@ -8,7 +8,7 @@
 #include "overlay/node.h"
 
 /* Returns whether the entry was one of those, and is now freed. */
-bool drop_if_abandoned(struct layer *layer, struct entry *entry);
-void drop_abandoned_in(struct layer *layer, const struct node *dir);
+bool prune_if_abandoned(struct overlay *overlay, struct dentry *entry);
+void prune_dir(struct overlay *overlay, const struct node *dir);
 /* The same for the entry at `path`, and those above it. */
-void drop_abandoned_along(struct layer *layer, const char *path);
+void prune_path(struct overlay *overlay, const char *path);

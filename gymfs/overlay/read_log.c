@@ -20,21 +20,21 @@ static const char LIST_NAME[] = "reads";
 static const char BYTES_NAME[] = "versions";
 
 enum {
-    LARGEST_VERSION = 1 << 20,
+    MAX_VERSION_SIZE = 1 << 20,
     /* One search can read a whole project, and must leave room for what the host edits later. */
     ALLOWANCE_FOR_OLD = 16 << 20,
     ALLOWANCE = 64 << 20,
-    MOST_PENDING = 32 << 10,
-    MOST_PENDING_BYTES = 256 << 10,
+    MAX_PENDING = 32 << 10,
+    MAX_PENDING_BYTES = 256 << 10,
 };
 
 struct listed_read {
     struct table_link link; /* by the hash of the path */
-    struct read read;
+    struct read_version read;
     uint64_t number;
 };
 
-struct reads {
+struct read_log {
     struct table listed;
     bool exists;
     struct buf pending;       /* records */
@@ -45,7 +45,7 @@ struct reads {
     uint64_t bytes_length;
 };
 
-static void put_read(struct buf *out, uint64_t path_hash, const struct read *read)
+static void put_read(struct buf *out, uint64_t path_hash, const struct read_version *read)
 {
     put_number(out, read->kind);
     put_number(out, path_hash);
@@ -59,9 +59,9 @@ static void put_read(struct buf *out, uint64_t path_hash, const struct read *rea
     put_number(out, read->checksum);
 }
 
-static struct read get_read(struct reader *in, uint64_t *path_hash)
+static struct read_version get_read(struct varint_reader *in, uint64_t *path_hash)
 {
-    struct read read = {.kind = get_number(in) & 3};
+    struct read_version read = {.kind = get_number(in) & 3};
 
     *path_hash = get_number(in);
     read.size = get_number(in);
@@ -74,7 +74,7 @@ static struct read get_read(struct reader *in, uint64_t *path_hash)
     return read;
 }
 
-static void list(struct reads *reads, uint64_t path_hash, const struct read *read)
+static void list(struct read_log *reads, uint64_t path_hash, const struct read_version *read)
 {
     struct listed_read *listed = xzalloc(sizeof *listed);
 
@@ -86,11 +86,11 @@ static void list(struct reads *reads, uint64_t path_hash, const struct read *rea
 
 static int list_frame(void *reads, const struct frame *frame)
 {
-    struct reader in = {.at = frame->bytes, .end = frame->bytes + frame->length};
+    struct varint_reader in = {.at = frame->bytes, .end = frame->bytes + frame->length};
 
     while (!in.bad && in.at < in.end) {
         uint64_t path_hash;
-        struct read read = get_read(&in, &path_hash);
+        struct read_version read = get_read(&in, &path_hash);
         if (!in.bad)
             list(reads, path_hash, &read);
     }
@@ -98,30 +98,30 @@ static int list_frame(void *reads, const struct frame *frame)
 }
 
 /* The list is read at its first use, so that it delays no start. */
-static struct reads *loaded(struct layer *layer)
+static struct read_log *loaded(struct overlay *overlay)
 {
     AUTO_BUF struct buf file = {0};
-    struct extent extent;
+    struct valid_range extent;
 
-    if (layer->reads)
-        return layer->reads;
-    struct reads *reads = layer->reads = xzalloc(sizeof *reads);
+    if (overlay->reads)
+        return overlay->reads;
+    struct read_log *reads = overlay->reads = xzalloc(sizeof *reads);
     reads->list_fd = reads->bytes_fd = -1;
-    reads->exists = read_file(layer->session->dir_fd, LIST_NAME, SIZE_MAX, &file) != -ENOENT;
+    reads->exists = read_file(overlay->session->dir_fd, LIST_NAME, SIZE_MAX, &file) != -ENOENT;
     frames_visit(&file, list_frame, reads, &extent);
     reads->list_length = (off_t)extent.good;
     return reads;
 }
 
-static bool open_list(const struct layer *layer, struct reads *reads)
+static bool open_list(const struct overlay *overlay, struct read_log *reads)
 {
     if (reads->list_fd >= 0)
         return true;
-    reads->list_fd = open_beneath(layer->session->dir_fd, LIST_NAME, O_WRONLY | O_CREAT, 0600);
+    reads->list_fd = open_beneath(overlay->session->dir_fd, LIST_NAME, O_WRONLY | O_CREAT, 0600);
     return reads->list_fd >= 0 && ftruncate(reads->list_fd, reads->list_length) == 0;
 }
 
-static void flush_bytes(const struct layer *layer, struct reads *reads)
+static void flush_bytes(const struct overlay *overlay, struct read_log *reads)
 {
     struct buf *bytes = &reads->pending_bytes;
 
@@ -129,22 +129,22 @@ static void flush_bytes(const struct layer *layer, struct reads *reads)
         return;
     if (reads->bytes_fd < 0)
         reads->bytes_fd =
-            open_beneath(layer->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+            open_beneath(overlay->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
     if (reads->bytes_fd >= 0)
         pwrite_all(reads->bytes_fd, bytes->data, bytes->length,
                    (off_t)(reads->bytes_length - bytes->length));
     buf_clear(bytes);
 }
 
-void reads_flush(struct layer *layer)
+void read_log_flush(struct overlay *overlay)
 {
-    struct reads *reads = layer->reads;
+    struct read_log *reads = overlay->reads;
     AUTO_BUF struct buf frames = {0};
 
     if (!reads || reads->pending.length == 0)
         return;
-    flush_bytes(layer, reads);
-    if (!open_list(layer, reads))
+    flush_bytes(overlay, reads);
+    if (!open_list(overlay, reads))
         return;
     if (reads->list_length == 0)
         frames_add_header(&frames, 0);
@@ -155,35 +155,35 @@ void reads_flush(struct layer *layer)
     reads->pending.length = 0;
 }
 
-static void add(struct layer *layer, const char *path, const struct read *read)
+static void add(struct overlay *overlay, const char *path, const struct read_version *read)
 {
-    struct reads *reads = loaded(layer);
+    struct read_log *reads = loaded(overlay);
     size_t before = reads->pending.length;
 
     list(reads, hash_string(path), read);
     put_read(&reads->pending, hash_string(path), read);
-    if (reads->pending.length / MOST_PENDING != before / MOST_PENDING ||
-        reads->pending_bytes.length > MOST_PENDING_BYTES)
-        reads_flush(layer);
+    if (reads->pending.length / MAX_PENDING != before / MAX_PENDING ||
+        reads->pending_bytes.length > MAX_PENDING_BYTES)
+        read_log_flush(overlay);
 }
 
-int reads_begin(struct layer *layer)
+int read_log_begin(struct overlay *overlay)
 {
-    struct session *session = layer->session;
-    AUTO_VEC struct vec sources = {0};
+    struct session *session = overlay->session;
+    AUTO_VEC struct vec lowers = {0};
     AUTO_BUF struct buf records = {0};
     AUTO_BUF struct buf file = {0};
     int r = checked(faccessat(session->dir_fd, LIST_NAME, F_OK, AT_SYMLINK_NOFOLLOW));
 
     if (r != -ENOENT)
         return r;
-    source_collect(layer->project, &sources);
-    VEC_EACH (const struct source *, source, &sources) {
-        struct identity was = source_cover(source).was;
-        AUTO_FREE char *path = S_ISREG(was.mode) ? source_path(source) : NULL;
+    lower_collect(overlay->project, &lowers);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        struct stat_data was = lower_mask(lower).was;
+        AUTO_FREE char *path = S_ISREG(was.mode) ? lower_path(lower) : NULL;
         if (path)
             put_read(&records, hash_string(path),
-                     &(struct read){.size = was.size, .mtime = was.mtime});
+                     &(struct read_version){.size = was.size, .mtime = was.mtime});
     }
     if (records.length > 0) {
         frames_add_header(&file, 0);
@@ -195,10 +195,10 @@ int reads_begin(struct layer *layer)
                : replace_file(session->dir_fd, LIST_NAME, file.data, file.length, file.length > 0);
 }
 
-void reads_close(struct layer *layer)
+void read_log_close(struct overlay *overlay)
 {
-    reads_flush(layer);
-    AUTO_FREE struct reads *reads = TAKE_PTR(layer->reads);
+    read_log_flush(overlay);
+    AUTO_FREE struct read_log *reads = TAKE_PTR(overlay->reads);
     AUTO_STRINGS struct vec all = {0};
 
     if (!reads)
@@ -212,29 +212,29 @@ void reads_close(struct layer *layer)
     close_fd(&reads->bytes_fd);
 }
 
-bool read_is_of(const struct read *read, const struct identity *file)
+bool read_is_of(const struct read_version *read, const struct stat_data *file)
 {
     return read->kind <= READ_MERGED && read->size == file->size &&
            same_time(read->mtime, file->mtime);
 }
 
-static bool is_listed(struct layer *layer, const char *path, const struct identity *file,
+static bool is_listed(struct overlay *overlay, const char *path, const struct stat_data *file,
                       enum read_kind at_least)
 {
-    TABLE_MATCHES (link, &loaded(layer)->listed, hash_string(path)) {
-        const struct read *read = &CONTAINER_OF(link, struct listed_read, link)->read;
+    TABLE_MATCHES (link, &loaded(overlay)->listed, hash_string(path)) {
+        const struct read_version *read = &CONTAINER_OF(link, struct listed_read, link)->read;
         if (read->kind >= at_least && read_is_of(read, file))
             return true;
     }
     return false;
 }
 
-static bool has_room(struct layer *layer, const struct identity *file)
+static bool has_room(struct overlay *overlay, const struct stat_data *file)
 {
-    bool is_old = !is_later(file->ctime, layer->session->created);
+    bool is_old = !is_later(file->ctime, overlay->session->created);
 
-    return file->size <= LARGEST_VERSION &&
-           loaded(layer)->bytes_length + file->size <= (is_old ? ALLOWANCE_FOR_OLD : ALLOWANCE);
+    return file->size <= MAX_VERSION_SIZE &&
+           loaded(overlay)->bytes_length + file->size <= (is_old ? ALLOWANCE_FOR_OLD : ALLOWANCE);
 }
 
 /* Where a version's bytes are to be had: in memory, or else in a file, or nowhere. */
@@ -243,12 +243,12 @@ struct contents {
     int fd;
 };
 
-static void keep_bytes(struct layer *layer, const char *path, const struct identity *file,
-                       struct contents contents, struct read *read)
+static void keep_bytes(struct overlay *overlay, const char *path, const struct stat_data *file,
+                       struct contents contents, struct read_version *read)
 {
-    struct reads *reads = loaded(layer);
+    struct read_log *reads = loaded(overlay);
 
-    if (!has_room(layer, file) || !may_be_source(layer, path, file))
+    if (!has_room(overlay, file) || !may_be_source(overlay, path, file))
         return;
     char *room = buf_reserve(&reads->pending_bytes, file->size);
     if (contents.bytes)
@@ -263,102 +263,106 @@ static void keep_bytes(struct layer *layer, const char *path, const struct ident
     buf_advance(&reads->pending_bytes, file->size);
 }
 
-static bool counts(const struct layer *layer, const struct node *node)
+static bool counts(const struct overlay *overlay, const struct node *node)
 {
-    return layer->writable && !node->in_upper && node->origin &&
-           !source_is_in_git(layer, node->origin);
+    return overlay->writable && !node->in_upper && node->origin &&
+           !lower_is_in_git(overlay, node->origin);
 }
 
-static void note_version(struct layer *layer, const struct source *source, const struct stat *st,
+static void note_version(struct overlay *overlay, const struct lower *lower, const struct stat *st,
                          struct contents contents)
 {
-    AUTO_FREE char *path = source_path(source);
-    struct identity file = identity_of(st);
+    AUTO_FREE char *path = lower_path(lower);
+    struct stat_data file = stat_data_of(st);
 
-    if (is_listed(layer, path, &file, READ_FILE))
+    if (is_listed(overlay, path, &file, READ_FILE))
         return;
 
-    struct read read = {READ_FILE, file.size, .mtime = file.mtime};
-    const struct object_id *blob = index_table_find_blob(layer_index(layer), path, st);
+    struct read_version read = {READ_FILE, file.size, .mtime = file.mtime};
+    const struct object_id *blob = index_table_find_blob(overlay_index(overlay), path, st);
     if (blob)
         read.id = *blob;
     else
-        keep_bytes(layer, path, &file, contents, &read);
-    add(layer, path, &read);
+        keep_bytes(overlay, path, &file, contents, &read);
+    add(overlay, path, &read);
 }
 
-void reads_note(struct layer *layer, const struct node *node, int fd)
+void read_log_note(struct overlay *overlay, const struct node *node, int fd)
 {
     struct stat st;
 
-    if (counts(layer, node) && fstat(fd, &st) == 0)
-        note_version(layer, node->origin, &st, (struct contents){.fd = fd});
+    if (counts(overlay, node) && fstat(fd, &st) == 0)
+        note_version(overlay, node->origin, &st, (struct contents){.fd = fd});
 }
 
-void reads_note_whole(struct layer *layer, const struct node *node, const struct stat *st,
-                      const char *bytes)
+void read_log_note_whole(struct overlay *overlay, const struct node *node, const struct stat *st,
+                         const char *bytes)
 {
-    if (counts(layer, node))
-        note_version(layer, node->origin, st, (struct contents){bytes, -1});
+    if (counts(overlay, node))
+        note_version(overlay, node->origin, st, (struct contents){bytes, -1});
 }
 
-void reads_note_merged(struct layer *layer, const char *path, const struct identity *version,
-                       int fd)
+void read_log_note_merged(struct overlay *overlay, const char *path,
+                          const struct stat_data *version, int fd)
 {
-    struct read read = {READ_MERGED, version->size, .mtime = version->mtime};
+    struct read_version read = {READ_MERGED, version->size, .mtime = version->mtime};
 
-    if (is_listed(layer, path, version, READ_MERGED))
+    if (is_listed(overlay, path, version, READ_MERGED))
         return;
     /* A merge of what was built or installed would use up the allowance. */
-    if (!patterns_match(&layer->large, path, false) || index_table_has(layer_index(layer), path))
-        keep_bytes(layer, path, version, (struct contents){.fd = fd}, &read);
-    add(layer, path, &read);
+    if (!patterns_match(&overlay->large, path, false) ||
+        index_table_has(overlay_index(overlay), path))
+        keep_bytes(overlay, path, version, (struct contents){.fd = fd}, &read);
+    add(overlay, path, &read);
 }
 
-void reads_note_none(struct layer *layer, const char *path)
+void read_log_note_none(struct overlay *overlay, const char *path)
 {
-    if (table_find(&loaded(layer)->listed, hash_string(path)))
-        add(layer, path, &(struct read){.kind = READ_NONE});
+    if (table_find(&loaded(overlay)->listed, hash_string(path)))
+        add(overlay, path, &(struct read_version){.kind = READ_NONE});
 }
 
-void reads_note_head(struct layer *layer, const struct source *git_dir)
+void read_log_note_head(struct overlay *overlay, const struct lower *git_dir)
 {
-    AUTO_FREE char *inside = source_path(git_dir);
-    AUTO_FREE char *path = path_tidy(layer->session->project, inside);
+    AUTO_FREE char *inside = lower_path(git_dir);
+    AUTO_FREE char *path = path_normalize(overlay->session->project, inside);
     AUTO_BUF struct buf answer = {0};
-    const struct git_job job = {
+    const struct git_cmd job = {
         .dir = "/", .args = WORDS("--git-dir", path, "rev-parse", "--quiet", "--verify", "HEAD")};
 
     if (git_capture(&job, &answer) == 0 && answer.data)
-        add(layer, path, &(struct read){READ_HEAD, .id = object_id_parse(answer.data)});
+        add(overlay, path, &(struct read_version){READ_HEAD, .id = object_id_parse(answer.data)});
 }
 
-bool reads_are_known(struct layer *layer)
+bool read_log_exists(struct overlay *overlay)
 {
-    return loaded(layer)->exists;
+    return loaded(overlay)->exists;
 }
 
 static int compare_ages(const void *a, const void *b)
 {
-    uint64_t left = CONTAINER_OF(*(struct read *const *)a, struct listed_read, read)->number;
-    uint64_t right = CONTAINER_OF(*(struct read *const *)b, struct listed_read, read)->number;
+    uint64_t left =
+        CONTAINER_OF(*(struct read_version *const *)a, struct listed_read, read)->number;
+    uint64_t right =
+        CONTAINER_OF(*(struct read_version *const *)b, struct listed_read, read)->number;
 
     return (left > right) - (left < right);
 }
 
-void reads_find(struct layer *layer, const char *path, struct vec *found)
+void read_log_find(struct overlay *overlay, const char *path, struct vec *found)
 {
-    TABLE_MATCHES (link, &loaded(layer)->listed, hash_string(path))
+    TABLE_MATCHES (link, &loaded(overlay)->listed, hash_string(path))
         vec_push(found, &CONTAINER_OF(link, struct listed_read, link)->read);
     vec_sort(found, compare_ages);
 }
 
-int reads_load_bytes(const struct layer *layer, const struct read *read, struct buf *out)
+int read_log_load_bytes(const struct overlay *overlay, const struct read_version *read,
+                        struct buf *out)
 {
-    if (!read->has_bytes || read->size > LARGEST_VERSION)
+    if (!read->has_bytes || read->size > MAX_VERSION_SIZE)
         return -ENODATA;
 
-    AUTO_CLOSE int fd = open_regular(layer->session->dir_fd, BYTES_NAME);
+    AUTO_CLOSE int fd = open_regular(overlay->session->dir_fd, BYTES_NAME);
     char *room = buf_reserve(out, read->size);
     if (fd < 0 || pread_full(fd, room, read->size, (off_t)read->offset) != (ssize_t)read->size ||
         hash_bytes(room, read->size) != read->checksum)
@@ -367,11 +371,11 @@ int reads_load_bytes(const struct layer *layer, const struct read *read, struct 
     return 0;
 }
 
-struct object_id reads_find_head(struct layer *layer, const char *git_dir)
+struct object_id read_log_find_head(struct overlay *overlay, const char *git_dir)
 {
     AUTO_VEC struct vec found = {0};
 
-    reads_find(layer, git_dir, &found);
-    const struct read *last = vec_pop(&found);
+    read_log_find(overlay, git_dir, &found);
+    const struct read_version *last = vec_pop(&found);
     return last ? last->id : (struct object_id){0};
 }

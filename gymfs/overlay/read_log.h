@@ -19,7 +19,7 @@ enum read_kind {
     READ_HEAD,   /* no file: `id` is the HEAD of a git directory when it was pinned */
 };
 
-struct read {
+struct read_version {
     enum read_kind kind;
     uint64_t size;
     struct timespec mtime;
@@ -29,30 +29,32 @@ struct read {
     uint64_t checksum;
 };
 
-/* Makes the list if there is none. A session of format 1 has then seen all that it covers. */
-int reads_begin(struct layer *layer);
+/* Makes the list if there is none. A session of format 1 has then seen all that it masks. */
+int read_log_begin(struct overlay *overlay);
 /* Called before each change, so that the list is never behind the journal. */
-void reads_flush(struct layer *layer);
-void reads_close(struct layer *layer);
+void read_log_flush(struct overlay *overlay);
+void read_log_close(struct overlay *overlay);
 
 /* The session reads `fd`, the contents of a node. It counts if those are the project's. */
-void reads_note(struct layer *layer, const struct node *node, int fd);
+void read_log_note(struct overlay *overlay, const struct node *node, int fd);
 /* The same without a system call, where all of the project's file is at hand. */
-void reads_note_whole(struct layer *layer, const struct node *node, const struct stat *st,
-                      const char *bytes);
+void read_log_note_whole(struct overlay *overlay, const struct node *node, const struct stat *st,
+                         const char *bytes);
 /* `fd` has the bytes, or is negative. */
-void reads_note_merged(struct layer *layer, const char *path, const struct identity *version,
-                       int fd);
-void reads_note_none(struct layer *layer, const char *path);
-void reads_note_head(struct layer *layer, const struct source *git_dir);
+void read_log_note_merged(struct overlay *overlay, const char *path,
+                          const struct stat_data *version, int fd);
+void read_log_note_none(struct overlay *overlay, const char *path);
+void read_log_note_head(struct overlay *overlay, const struct lower *git_dir);
 
 /* False for a session of format 1 that has not been written since. */
-bool reads_are_known(struct layer *layer);
-/* Appends the `struct read`s of a project path, the oldest first. They stay the layer's. */
-void reads_find(struct layer *layer, const char *path, struct vec *found);
+bool read_log_exists(struct overlay *overlay);
+/* Appends the `struct read_version`s of a project path, the oldest first. They stay the overlay's.
+ */
+void read_log_find(struct overlay *overlay, const char *path, struct vec *found);
 /* The size and the modification time tell a version, since a move or a chmod leaves them alone. */
-bool read_is_of(const struct read *read, const struct identity *file);
+bool read_is_of(const struct read_version *read, const struct stat_data *file);
 /* Appends the version's bytes; -ENODATA if they were not kept, or are lost. */
-int reads_load_bytes(const struct layer *layer, const struct read *read, struct buf *out);
+int read_log_load_bytes(const struct overlay *overlay, const struct read_version *read,
+                        struct buf *out);
 /* Of size 0 if that git directory, given by its absolute path, was not pinned. */
-struct object_id reads_find_head(struct layer *layer, const char *git_dir);
+struct object_id read_log_find_head(struct overlay *overlay, const char *git_dir);

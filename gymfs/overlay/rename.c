@@ -1,4 +1,4 @@
-/* A rename moves an entry. What is in upper/ moves along; the project's is only covered. */
+/* A rename moves an entry. What is in upper/ moves along; the project's is only masked. */
 #include "overlay/backups.h"
 #include "overlay/merge_base.h"
 #include "overlay/ops.h"
@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 struct end {
-    struct place place;
+    struct dir_name place;
     struct node_ref ref; /* no node if the name is free */
 };
 
@@ -19,11 +19,11 @@ static void end_release(struct end *end)
     node_ref_release(&end->ref);
 }
 
-static int look_up(struct layer *layer, struct end *end)
+static int look_up(struct overlay *overlay, struct end *end)
 {
     struct stat st;
 
-    return view_lookup(layer, end->place.dir, end->place.name, &end->ref.node, &st);
+    return view_lookup(overlay, end->place.dir, end->place.name, &end->ref.node, &st);
 }
 
 static int check_types(const struct node *moved, const struct node *other, unsigned flags)
@@ -47,22 +47,22 @@ static bool is_beneath(const struct node *dir, const struct node *top)
     return dir == top;
 }
 
-static void collect_followers(struct layer *layer, struct node *dir, struct vec *dirs)
+static void collect_followers(struct overlay *overlay, struct node *dir, struct vec *dirs)
 {
     TABLE_EACH (link, &dir->origin->children) {
-        const struct source *child = CONTAINER_OF(link, struct source, link);
-        if (child->cover || !child->node)
+        const struct lower *child = CONTAINER_OF(link, struct lower, link);
+        if (child->mask || !child->node)
             continue;
         if (child->node->id)
             vec_push(dirs, child->node);
         else /* the watcher would no longer find the directory that this name is in */
-            announce_name(layer, dir, child->name);
+            observe_name_change(overlay, dir, child->name);
     }
 }
 
 /*
  * A directory whose origin the host has removed must not take in, and so hide, what appears there
- * later. Nor must those inside it that have no cover.
+ * later. Nor must those inside it that have no mask.
  */
 static int leave_origin(struct txn *txn, struct node *top)
 {
@@ -71,13 +71,13 @@ static int leave_origin(struct txn *txn, struct node *top)
     vec_push(&dirs, top);
     VEC_EACH (struct node *, dir, &dirs) {
         struct attrs attrs = node_attrs(dir);
-        int r = node_own_all(txn->layer, dir, &attrs);
+        int r = node_freeze_all(txn->overlay, dir, &attrs);
         if (r < 0)
             return r;
         if (dir == top)
-            attrs.ctime = file_clock(txn->layer);
+            attrs.ctime = file_clock(txn->overlay);
         txn_update(txn, dir, NULL, &attrs);
-        collect_followers(txn->layer, dir, &dirs);
+        collect_followers(txn->overlay, dir, &dirs);
     }
     return 0;
 }
@@ -86,28 +86,28 @@ static int leave_origin(struct txn *txn, struct node *top)
 static int mark_moved(struct txn *txn, struct node *node)
 {
     struct attrs attrs = node_attrs(node);
-    int r = txn_cover_origin(txn, node);
+    int r = txn_mask_origin(txn, node);
 
     if (r < 0 || node_is_written(node))
         return r;
-    if (node_has_lost_origin(node) && !node->origin->cover)
+    if (node_has_lost_origin(node) && !node->origin->mask)
         return leave_origin(txn, node);
-    r = node_own_times(txn->layer, node, &attrs);
+    r = node_freeze_times(txn->overlay, node, &attrs);
     if (r < 0)
         return r;
-    attrs.ctime = file_clock(txn->layer);
+    attrs.ctime = file_clock(txn->overlay);
     txn_update(txn, node, node->origin, &attrs);
     return 0;
 }
 
-static int prepare_move(struct txn *txn, struct node *node, struct place to)
+static int prepare_move(struct txn *txn, struct node *node, struct dir_name to)
 {
-    int r = node_claim(txn->layer, node);
+    int r = node_record(txn->overlay, node);
 
     if (r == 0 && is_beneath(to.dir, node))
         r = -EINVAL;
     if (r == 0 && node->in_upper)
-        r = dir_materialize(txn->layer, to.dir);
+        r = copy_up_dir(txn->overlay, to.dir);
     if (r == 0)
         r = mark_moved(txn, node);
     if (r == 0)
@@ -115,19 +115,20 @@ static int prepare_move(struct txn *txn, struct node *node, struct place to)
     return r;
 }
 
-static int rename_in_upper(struct layer *layer, struct place from, struct place to, unsigned flags)
+static int rename_in_upper(struct overlay *overlay, struct dir_name from, struct dir_name to,
+                           unsigned flags)
 {
-    int from_fd = upper_fd(layer, from.dir);
-    int to_fd = from_fd < 0 ? from_fd : upper_fd(layer, to.dir);
+    int from_fd = upper_fd(overlay, from.dir);
+    int to_fd = from_fd < 0 ? from_fd : upper_fd(overlay, to.dir);
 
     return to_fd < 0 ? to_fd : checked(renameat2(from_fd, from.name, to_fd, to.name, flags));
 }
 
-static int commit_move(struct txn *txn, struct place from, struct place to, unsigned flags)
+static int commit_move(struct txn *txn, struct dir_name from, struct dir_name to, unsigned flags)
 {
-    int r = txn_intend(txn, from.dir, from.name);
+    int r = txn_prepare(txn, from.dir, from.name);
 
-    return r < 0 ? r : txn_finish(txn, rename_in_upper(txn->layer, from, to, flags));
+    return r < 0 ? r : txn_complete(txn, rename_in_upper(txn->overlay, from, to, flags));
 }
 
 static int exchange(struct txn *txn, const struct end *a, const struct end *b)
@@ -158,69 +159,69 @@ static int replace(struct txn *txn, const struct end *from, const struct end *to
     else
         r = replaced ? removal_commit(txn, to->place, replaced) : txn_commit(txn);
     if (r == 0 && replaced)
-        removal_complete(txn->layer, replaced);
+        removal_complete(txn->overlay, replaced);
     return r;
 }
 
 static char *name_in_project(const struct node *node)
 {
-    return node && node->origin && !node->in_upper ? source_path(node->origin) : NULL;
+    return node && node->origin && !node->in_upper ? lower_path(node->origin) : NULL;
 }
 
 /* The kernel keeps a directory's listing when it moves, with the old parent's number in "..". */
-static void announce_new_parent(const struct layer *layer, const struct end *end,
+static void announce_new_parent(const struct overlay *overlay, const struct end *end,
                                 const struct node *parent)
 {
     if (S_ISDIR(end->ref.node->type) && end->place.dir != parent)
-        announce_node(layer, end->ref.node);
+        observe_node_change(overlay, end->ref.node);
 }
 
-static int rename_ends(struct layer *layer, const struct end *from, const struct end *to,
+static int rename_ends(struct overlay *overlay, const struct end *from, const struct end *to,
                        bool exchanges)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
     AUTO_FREE char *old_name = exchanges ? NULL : name_in_project(to->ref.node);
-    int r = dir_begin_change(layer, from->place.dir);
+    int r = dir_begin_change(overlay, from->place.dir);
 
     if (r == 0)
-        r = dir_begin_change(layer, to->place.dir);
+        r = dir_begin_change(overlay, to->place.dir);
     if (r == 0)
         r = exchanges ? exchange(&txn, from, to) : replace(&txn, from, to);
     if (r < 0)
         return r;
-    dir_end_change(layer, from->place.dir);
-    dir_end_change(layer, to->place.dir);
-    merge_base_keep_at(layer, to->place.dir, to->place.name);
+    dir_end_change(overlay, from->place.dir);
+    dir_end_change(overlay, to->place.dir);
+    merge_base_keep_at(overlay, to->place.dir, to->place.name);
     /* A file that was moved here and is now saved by rename: its base is under its old name. */
     if (old_name)
-        merge_base_keep(layer, source_find_path(layer, old_name));
-    backups_keep(layer, from->ref.node);
-    announce_new_parent(layer, from, to->place.dir);
+        merge_base_keep(overlay, lower_find_path(overlay, old_name));
+    backups_keep(overlay, from->ref.node);
+    announce_new_parent(overlay, from, to->place.dir);
     if (exchanges) {
-        backups_keep(layer, to->ref.node);
-        merge_base_keep_at(layer, from->place.dir, from->place.name);
-        announce_new_parent(layer, to, from->place.dir);
+        backups_keep(overlay, to->ref.node);
+        merge_base_keep_at(overlay, from->place.dir, from->place.name);
+        announce_new_parent(overlay, to, from->place.dir);
     }
     return 0;
 }
 
-int view_rename(struct layer *layer, struct place from, struct place to, unsigned flags)
+int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags)
 {
-    AUTO(end_release) struct end source = {from, {.layer = layer}};
-    AUTO(end_release) struct end target = {to, {.layer = layer}};
+    AUTO(end_release) struct end lower = {from, {.overlay = overlay}};
+    AUTO(end_release) struct end target = {to, {.overlay = overlay}};
 
     if (flags & ~(unsigned)(RENAME_EXCHANGE | RENAME_NOREPLACE))
         return -EINVAL;
-    int r = look_up(layer, &source);
+    int r = look_up(overlay, &lower);
     if (r < 0)
         return r;
-    r = look_up(layer, &target);
+    r = look_up(overlay, &target);
     if (r == 0 || r == -ENOENT)
-        r = check_types(source.ref.node, target.ref.node, flags);
-    if (r < 0 || source.ref.node == target.ref.node)
+        r = check_types(lower.ref.node, target.ref.node, flags);
+    if (r < 0 || lower.ref.node == target.ref.node)
         return r;
     bool exchanges = flags & RENAME_EXCHANGE;
     if (!exchanges && target.ref.node && S_ISDIR(target.ref.node->type))
-        r = view_require_empty(layer, target.ref.node);
-    return r < 0 ? r : rename_ends(layer, &source, &target, exchanges);
+        r = view_require_empty(overlay, target.ref.node);
+    return r < 0 ? r : rename_ends(overlay, &lower, &target, exchanges);
 }

@@ -28,16 +28,17 @@ static struct stat changed_status(struct stat st, const struct attr_change *chan
     return st;
 }
 
-static int change_written(struct layer *layer, struct node *node, const struct stat *wanted,
+static int change_written(struct overlay *overlay, struct node *node, const struct stat *wanted,
                           const struct attr_change *change)
 {
     struct attrs attrs = node_attrs(node);
-    int fd = upper_fd(layer, node);
+    int fd = upper_fd(overlay, node);
     int r = fd < 0 ? fd : 0;
 
-    upper_fit(layer, wanted, &attrs);
-    if (r == 0 && (change->sets_mode || sets_owner(change)) && attrs.own & (OWN_MODE | OWN_OWNER))
-        r = node_store(layer, node, &attrs);
+    upper_attr_overrides(overlay, wanted, &attrs);
+    if (r == 0 && (change->sets_mode || sets_owner(change)) &&
+        attrs.overrides & (OVERRIDE_MODE | OVERRIDE_OWNER))
+        r = node_store(overlay, node, &attrs);
     if (r == 0 && change->sets_mode && !S_ISLNK(node->type)) {
         mode_t mode = upper_mode(wanted->st_mode);
         r = checked(S_ISREG(node->type) ? fchmod(fd, mode) : chmod(fd_path(fd).text, mode));
@@ -59,51 +60,51 @@ static void change_attrs(struct attrs *attrs, const struct stat *wanted,
                          const struct attr_change *change, struct timespec now)
 {
     if (change->sets_mode) {
-        attrs->own |= OWN_MODE;
+        attrs->overrides |= OVERRIDE_MODE;
         attrs->mode = wanted->st_mode & ALLPERMS;
     }
     if (sets_owner(change)) {
-        attrs->own |= OWN_OWNER;
+        attrs->overrides |= OVERRIDE_OWNER;
         attrs->uid = wanted->st_uid;
         attrs->gid = wanted->st_gid;
     }
     set_time(&attrs->atime, change->times[0], now);
     set_time(&attrs->mtime, change->times[1], now);
     attrs->ctime = now;
-    attrs->own &= ~(uint32_t)TIMES_IN_FLUX;
+    attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
 }
 
-static int change_borrowed(struct layer *layer, struct node *node, const struct stat *wanted,
+static int change_borrowed(struct overlay *overlay, struct node *node, const struct stat *wanted,
                            const struct attr_change *change)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.overlay = overlay};
     struct attrs attrs = node_attrs(node);
-    int r = node->gone ? 0 : node_claim(layer, node);
+    int r = node->unlinked ? 0 : node_record(overlay, node);
 
     if (r == 0)
-        r = node_own_times(layer, node, &attrs);
-    /* The cover remembers a directory's old mode, for the merge. */
-    if (r == 0 && change->sets_mode && !node->gone)
-        r = txn_cover_origin(&txn, node);
+        r = node_freeze_times(overlay, node, &attrs);
+    /* The mask remembers a directory's old mode, for the merge. */
+    if (r == 0 && change->sets_mode && !node->unlinked)
+        r = txn_mask_origin(&txn, node);
     if (r < 0)
         return r;
     txn_queue(&txn);
-    change_attrs(&attrs, wanted, change, file_clock(layer));
+    change_attrs(&attrs, wanted, change, file_clock(overlay));
     if (!S_ISDIR(node->type) && wanted->st_nlink > 1) {
-        attrs.own |= OWN_INO;
+        attrs.overrides |= OVERRIDE_INO;
         attrs.ino = fresh_ino(node->id);
     }
-    return node_store(layer, node, &attrs);
+    return node_store(overlay, node, &attrs);
 }
 
-int view_set_attrs(struct layer *layer, struct node *node, const struct attr_change *change)
+int view_set_attrs(struct overlay *overlay, struct node *node, const struct attr_change *change)
 {
     struct stat st;
-    int r = node_stat(layer, node, &st);
+    int r = node_stat(overlay, node, &st);
 
-    if (r < 0 || node_is_detached(node))
+    if (r < 0 || node_is_stale(node))
         return r < 0 ? r : -ESTALE;
     st = changed_status(st, change);
-    return node_is_written(node) ? change_written(layer, node, &st, change)
-                                 : change_borrowed(layer, node, &st, change);
+    return node_is_written(node) ? change_written(overlay, node, &st, change)
+                                 : change_borrowed(overlay, node, &st, change);
 }

@@ -38,12 +38,12 @@ bool is_database(int fd)
            memcmp(start, magic, sizeof magic) == 0;
 }
 
-bool side_file_is_superseded(struct layer *layer, const struct node *dir, const char *name)
+bool side_file_is_superseded(struct overlay *overlay, const struct node *dir, const char *name)
 {
     enum side_file which;
     AUTO_FREE char *owner = side_file_owner(name, &which);
-    const struct entry *entry = owner ? entry_find(dir, owner) : NULL;
+    const struct dentry *entry = owner ? dentry_find(dir, owner) : NULL;
 
     return entry && S_ISREG(entry->node->type) && entry->node->in_upper &&
-           is_database(upper_fd(layer, entry->node));
+           is_database(upper_fd(overlay, entry->node));
 }

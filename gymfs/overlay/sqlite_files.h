@@ -20,4 +20,4 @@ char *side_file_owner(const char *name, enum side_file *which);
 /* Whether the file begins as a database does. `fd` may be an error. */
 bool is_database(int fd);
 /* Whether the session has its own version of the database that `name` is a side file of. */
-bool side_file_is_superseded(struct layer *layer, const struct node *dir, const char *name);
+bool side_file_is_superseded(struct overlay *overlay, const struct node *dir, const char *name);

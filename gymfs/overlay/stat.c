@@ -19,76 +19,76 @@ uint64_t fresh_ino(uint64_t id)
 }
 
 /* The project's own number wherever possible: git hashes every file whose number has changed. */
-static uint64_t shown_ino(const struct layer *layer, const struct stat *st)
+static uint64_t shown_ino(const struct overlay *overlay, const struct stat *st)
 {
     uint64_t ino = st->st_ino;
 
-    if (st->st_dev != layer->project_dev)
+    if (st->st_dev != overlay->project_dev)
         ino ^= (hash_number(st->st_dev) % 255 + 1) << DEVICE_SHIFT;
-    while (registry_find(&layer->kept_inos, ino))
+    while (id_map_find(&overlay->kept_inos, ino))
         ino += GENERATION_STEP;
     return ino;
 }
 
 /* What was open, and what number was shown, belonged to a file that is no longer there. */
-static void let_go_of_origin(struct layer *layer, struct node *node)
+static void let_go_of_origin(struct overlay *overlay, struct node *node)
 {
-    hard_links_note_leaving(layer, node);
+    nlink_file_note_leaving(overlay, node);
     if (S_ISDIR(node->type))
-        source_close_tree(layer, node->origin);
+        lower_close_tree(overlay, node->origin);
     else if (node->id)
-        fd_cache_drop(&layer->node_fds, &node->fd);
-    if ((node->id || S_ISDIR(node->type)) && !(node_attrs(node).own & OWN_INO))
+        fd_cache_drop(&overlay->node_fds, &node->fd);
+    if ((node->id || S_ISDIR(node->type)) && !(node_attrs(node).overrides & OVERRIDE_INO))
         node->ino = 0;
 }
 
 /* The watcher cannot tell the kernel of this name afterwards, as nothing here remembers it. */
-static void detach(struct layer *layer, struct node *node)
+static void detach(struct overlay *overlay, struct node *node)
 {
     const char *name = "";
     struct node *dir = node_parent(node, &name);
 
-    announce_name(layer, dir, name);
-    node_detach(layer, node);
+    observe_name_change(overlay, dir, name);
+    node_detach(overlay, node);
 }
 
 /* A directory, and a file that the session holds, follow their origin to its successor. */
-int node_check_origin(struct layer *layer, struct node *node, int result,
-                      const struct sighting *seen)
+int node_check_origin(struct overlay *overlay, struct node *node, int result,
+                      const struct lower_status *seen)
 {
     if (result < 0 && result != -ENOENT)
         return result;
     bool exists = result >= 0 && (seen->st.st_mode & S_IFMT) == node->type;
-    bool replaced = exists && node->seen_as.hash && node->seen_as.hash != seen->fingerprint;
+    bool replaced = exists && node->by_inode_key.hash && node->by_inode_key.hash != seen->inode_key;
 
     if (!exists || replaced)
-        let_go_of_origin(layer, node);
+        let_go_of_origin(overlay, node);
     if (!node->id && (!exists || (replaced && !S_ISDIR(node->type)))) {
-        detach(layer, node);
+        detach(overlay, node);
         return -ESTALE;
     }
-    node_set_fingerprint(layer, node, exists ? seen->fingerprint : NO_FILE);
+    node_set_inode_key(overlay, node, exists ? seen->inode_key : NO_FILE);
     return exists ? 0 : -ESTALE;
 }
 
-static int look(struct layer *layer, const struct node *node, struct sighting *seen)
+static int look(struct overlay *overlay, const struct node *node, struct lower_status *seen)
 {
-    int r = source_look(layer, node->origin, seen);
+    int r = lower_stat(overlay, node->origin, seen);
 
     if (r != -ENOENT)
         return r;
-    AUTO_CLOSE int backup = backup_open(layer, node, seen);
+    AUTO_CLOSE int backup = backup_open(overlay, node, seen);
     return backup < 0 ? backup : 0;
 }
 
-int node_look_at_origin(struct layer *layer, struct node *node, struct sighting *seen)
+int node_stat_origin(struct overlay *overlay, struct node *node, struct lower_status *seen)
 {
-    int r = node_check_origin(layer, node, look(layer, node, seen), seen);
+    int r = node_check_origin(overlay, node, look(overlay, node, seen), seen);
 
     /* Only a directory's own watch reports that its times move, so that comes before the look. */
-    if (r == 0 && S_ISDIR(node->type) && layer->observer && node->origin->watch == WATCH_NONE) {
-        source_dir_fd(layer, node->origin);
-        r = node_check_origin(layer, node, source_look(layer, node->origin, seen), seen);
+    if (r == 0 && S_ISDIR(node->type) && overlay->observer && node->origin->watch == WATCH_NONE) {
+        lower_dir_fd(overlay, node->origin);
+        r = node_check_origin(overlay, node, lower_stat(overlay, node->origin, seen), seen);
     }
     return r;
 }
@@ -97,13 +97,13 @@ static void show_attrs(const struct node *node, struct stat *st)
 {
     const struct attrs *attrs = node->attrs;
 
-    if (attrs->own & OWN_MODE)
+    if (attrs->overrides & OVERRIDE_MODE)
         st->st_mode = node->type | attrs->mode;
-    if (attrs->own & OWN_OWNER) {
+    if (attrs->overrides & OVERRIDE_OWNER) {
         st->st_uid = attrs->uid;
         st->st_gid = attrs->gid;
     }
-    if (!(attrs->own & OWN_TIMES) || node_is_written(node))
+    if (!(attrs->overrides & OVERRIDE_TIMES) || node_is_written(node))
         return;
     bool has_origin = st->st_ino != 0;
     if (!has_origin || same_time(st->st_mtim, attrs->origin_mtime)) {
@@ -115,12 +115,13 @@ static void show_attrs(const struct node *node, struct stat *st)
 
 static nlink_t shown_links(const struct node *node, const struct stat *backing)
 {
-    if (node->gone)
+    if (node->unlinked)
         return 0;
     if (!S_ISDIR(node->type))
-        return node->id && (node->in_upper || node_attrs(node).own & OWN_INO) ? node->links
-                                                                              : backing->st_nlink;
-    return dir_falls_through(node) ? backing->st_nlink : 2 + node->subdirs;
+        return node->id && (node->in_upper || node_attrs(node).overrides & OVERRIDE_INO)
+                   ? node->links
+                   : backing->st_nlink;
+    return dir_is_merged(node) ? backing->st_nlink : 2 + node->subdirs;
 }
 
 static void show(struct node *node, struct stat *st)
@@ -133,108 +134,109 @@ static void show(struct node *node, struct stat *st)
     st->st_ino = node->ino;
 }
 
-void node_stat_from(struct layer *layer, struct node *node, const struct sighting *seen,
+void node_stat_from(struct overlay *overlay, struct node *node, const struct lower_status *seen,
                     struct stat *st)
 {
     if (!node->ino)
-        node->ino = shown_ino(layer, &seen->st);
+        node->ino = shown_ino(overlay, &seen->st);
     *st = seen->st;
     if (!S_ISDIR(node->type))
-        st->st_nlink = hard_links_count(layer, seen);
+        st->st_nlink = nlink_file_count(overlay, seen);
     show(node, st);
 }
 
 /* For a directory that the session made, or whose origin the host has removed. */
-static struct stat blank_directory(const struct layer *layer)
+static struct stat blank_directory(const struct overlay *overlay)
 {
     return (struct stat){
         .st_mode = S_IFDIR | 0755,
         .st_nlink = 2,
-        .st_uid = layer->uid,
-        .st_gid = layer->gid,
+        .st_uid = overlay->uid,
+        .st_gid = overlay->gid,
         .st_size = 4096,
         .st_blksize = 4096,
         .st_blocks = 8,
     };
 }
 
-static int stat_without_origin(struct layer *layer, struct node *node, struct stat *st)
+static int stat_without_origin(struct overlay *overlay, struct node *node, struct stat *st)
 {
     if (S_ISDIR(node->type) && (node->id || node->attrs)) {
-        *st = blank_directory(layer);
+        *st = blank_directory(overlay);
         return 0;
     }
-    if (!node->in_upper && !(node->gone && node->fd))
+    if (!node->in_upper && !(node->unlinked && node->fd))
         return -ESTALE;
-    int fd = upper_fd(layer, node);
+    int fd = upper_fd(overlay, node);
     return fd < 0 ? fd : checked(fstat(fd, st));
 }
 
-static int stat_node(struct layer *layer, struct node *node, struct stat *st,
+static int stat_node(struct overlay *overlay, struct node *node, struct stat *st,
                      struct timespec *origin_mtime)
 {
     if (node->origin && !node_is_written(node)) {
-        struct sighting seen;
-        int r = node_look_at_origin(layer, node, &seen);
+        struct lower_status seen;
+        int r = node_stat_origin(overlay, node, &seen);
         if (r == 0) {
-            node_stat_from(layer, node, &seen, st);
+            node_stat_from(overlay, node, &seen, st);
             *origin_mtime = seen.st.st_mtim;
         }
         if (r != -ESTALE)
             return r;
     }
-    int r = stat_without_origin(layer, node, st);
+    int r = stat_without_origin(overlay, node, st);
     if (r == 0)
         show(node, st);
     return r;
 }
 
-int node_stat(struct layer *layer, struct node *node, struct stat *st)
+int node_stat(struct overlay *overlay, struct node *node, struct stat *st)
 {
     struct timespec origin_mtime;
 
-    return stat_node(layer, node, st, &origin_mtime);
+    return stat_node(overlay, node, st, &origin_mtime);
 }
 
-static int own_times(struct layer *layer, struct node *node, struct attrs *attrs, struct stat *st)
+static int own_times(struct overlay *overlay, struct node *node, struct attrs *attrs,
+                     struct stat *st)
 {
-    int r = stat_node(layer, node, st, &attrs->origin_mtime);
+    int r = stat_node(overlay, node, st, &attrs->origin_mtime);
 
     if (r < 0)
         return r;
-    attrs->own |= OWN_TIMES;
+    attrs->overrides |= OVERRIDE_TIMES;
     attrs->atime = st->st_atim;
     attrs->mtime = st->st_mtim;
     attrs->ctime = st->st_ctim;
     return 0;
 }
 
-int node_own_times(struct layer *layer, struct node *node, struct attrs *attrs)
+int node_freeze_times(struct overlay *overlay, struct node *node, struct attrs *attrs)
 {
     struct stat st;
 
-    return own_times(layer, node, attrs, &st);
+    return own_times(overlay, node, attrs, &st);
 }
 
-int node_own_all(struct layer *layer, struct node *node, struct attrs *attrs)
+int node_freeze_all(struct overlay *overlay, struct node *node, struct attrs *attrs)
 {
     struct stat st;
-    int r = own_times(layer, node, attrs, &st);
+    int r = own_times(overlay, node, attrs, &st);
 
     if (r < 0)
         return r;
-    attrs->own |= OWN_MODE | OWN_INO;
+    attrs->overrides |= OVERRIDE_MODE | OVERRIDE_INO;
     attrs->ino = st.st_ino;
-    upper_fit(layer, &st, attrs);
+    upper_attr_overrides(overlay, &st, attrs);
     return 0;
 }
 
-struct timespec file_clock(const struct layer *layer)
+struct timespec file_clock(const struct overlay *overlay)
 {
     struct timespec now;
     struct stat st;
 
-    if (futimens(layer->work_fd, NULL) == 0 && fstat(layer->work_fd, &st) == 0)
+    if (futimens(overlay->work_fd, NULL) == 0 && fstat(overlay->work_fd, &st) == 0)
         return st.st_ctim;
     clock_gettime(CLOCK_REALTIME, &now);
     return now;

@@ -7,12 +7,12 @@
 
 #define PREFIX ".gym-"
 
-char *spare_name(uint32_t salt, size_t number)
+char *temp_name_make(uint32_t salt, size_t number)
 {
     return xasprintf(PREFIX "%08" PRIx32 "-%zu", salt, number);
 }
 
-bool is_spare_name(const char *name)
+bool is_temp_name(const char *name)
 {
     if (!starts_with(name, PREFIX))
         return false;

@@ -6,6 +6,6 @@
 #include <stdint.h>
 
 /* For the caller to free. */
-char *spare_name(uint32_t salt, size_t number);
+char *temp_name_make(uint32_t salt, size_t number);
 /* Also with a "~" behind it. */
-bool is_spare_name(const char *name);
+bool is_temp_name(const char *name);

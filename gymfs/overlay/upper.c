@@ -6,50 +6,53 @@
 
 #include <fcntl.h>
 
-void upper_fit(const struct layer *layer, const struct stat *wanted, struct attrs *attrs)
+void upper_attr_overrides(const struct overlay *overlay, const struct stat *wanted,
+                          struct attrs *attrs)
 {
-    if (attrs->own & OWN_MODE || upper_mode(wanted->st_mode) != (wanted->st_mode & ALLPERMS)) {
-        attrs->own |= OWN_MODE;
+    if (attrs->overrides & OVERRIDE_MODE ||
+        upper_mode(wanted->st_mode) != (wanted->st_mode & ALLPERMS)) {
+        attrs->overrides |= OVERRIDE_MODE;
         attrs->mode = wanted->st_mode & ALLPERMS;
     }
-    if (attrs->own & OWN_OWNER || wanted->st_uid != layer->uid || wanted->st_gid != layer->gid) {
-        attrs->own |= OWN_OWNER;
+    if (attrs->overrides & OVERRIDE_OWNER || wanted->st_uid != overlay->uid ||
+        wanted->st_gid != overlay->gid) {
+        attrs->overrides |= OVERRIDE_OWNER;
         attrs->uid = wanted->st_uid;
         attrs->gid = wanted->st_gid;
     }
 }
 
 /* Opens the whole way from the nearest open directory at once, so only one descriptor is cached. */
-static int open_from_nearest(struct layer *layer, struct node *node, int flags)
+static int open_from_nearest(struct overlay *overlay, struct node *node, int flags)
 {
     AUTO_VEC struct vec names = {0};
 
     for (; !node->fd && node->names; node = node->names->dir)
         vec_push(&names, xstrdup(node->names->name));
-    AUTO_FREE char *path = path_from_leaf(&names);
-    int dir_fd = node->fd ? fd_cache_use(&layer->node_fds, node->fd) : layer->upper_fd;
+    AUTO_FREE char *path = path_join_reversed(&names);
+    int dir_fd = node->fd ? fd_cache_use(&overlay->node_fds, node->fd) : overlay->upper_fd;
     return open_beneath(dir_fd, path, flags, 0);
 }
 
-int upper_fd(struct layer *layer, struct node *node)
+int upper_fd(struct overlay *overlay, struct node *node)
 {
     int flags = O_PATH | O_NOFOLLOW;
 
-    if (node == layer->root)
-        return layer->upper_fd;
+    if (node == overlay->root)
+        return overlay->upper_fd;
     if (node->fd)
-        return fd_cache_use(&layer->node_fds, node->fd);
+        return fd_cache_use(&overlay->node_fds, node->fd);
     if (!node->in_upper || !node->names)
         return -ENOENT;
     if (S_ISREG(node->type))
-        flags = (layer->writable ? O_RDWR : O_RDONLY) | O_NONBLOCK;
-    return fd_cache_put(&layer->node_fds, &node->fd, open_from_nearest(layer, node, flags));
+        flags = (overlay->writable ? O_RDWR : O_RDONLY) | O_NONBLOCK;
+    return fd_cache_put(&overlay->node_fds, &node->fd, open_from_nearest(overlay, node, flags));
 }
 
-int upper_ino(struct layer *layer, struct node *dir, const char *name, uint64_t *ino)
+int upper_ino(struct overlay *overlay, struct node *dir, const char *name, uint64_t *ino)
 {
     struct stat st;
-    int dir_fd = upper_fd(layer, dir);
+    int dir_fd = upper_fd(overlay, dir);
     int r = dir_fd < 0 ? dir_fd : checked(fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW));
 
     if (r < 0 && r != -ENOENT)

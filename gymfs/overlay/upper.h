@@ -12,14 +12,15 @@ static inline mode_t upper_mode(mode_t mode)
 }
 
 /* Adds to `attrs` whatever a file in upper/ cannot carry of this mode and owner. */
-void upper_fit(const struct layer *layer, const struct stat *wanted, struct attrs *attrs);
+void upper_attr_overrides(const struct overlay *overlay, const struct stat *wanted,
+                          struct attrs *attrs);
 
 /*
- * For a node that is in upper/. The descriptor stays the layer's, and is good until some hundred
+ * For a node that is in upper/. The descriptor stays the overlay's, and is good until some hundred
  * others have been used. It is O_PATH for all but regular files.
  */
-int upper_fd(struct layer *layer, struct node *node);
+int upper_fd(struct overlay *overlay, struct node *node);
 /* The inode number of `name` in the directory's counterpart, or 0 if there is none. */
-int upper_ino(struct layer *layer, struct node *dir, const char *name, uint64_t *ino);
+int upper_ino(struct overlay *overlay, struct node *dir, const char *name, uint64_t *ino);
 /* Makes a file of any type, and returns a descriptor as upper_fd() would, for the caller. */
 int upper_make(int dir_fd, const char *name, const struct stat *wanted, const char *target);

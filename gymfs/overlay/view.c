@@ -14,168 +14,169 @@
 #include <sys/param.h>
 
 /* Gives the caller a reference. -ESTALE if the node turns out to have left the view. */
-static int take_known(struct layer *layer, struct node *node, struct node **found, struct stat *st)
+static int take_known(struct overlay *overlay, struct node *node, struct node **found,
+                      struct stat *st)
 {
-    AUTO_REF struct node_ref ref = {layer, node_ref(node)};
-    int r = node_stat(layer, node, st);
+    AUTO_REF struct node_ref ref = {overlay, node_ref(node)};
+    int r = node_stat(overlay, node, st);
 
-    if (node->gone)
+    if (node->unlinked)
         return -ESTALE;
     if (r == 0)
         *found = TAKE_PTR(ref.node);
     return r;
 }
 
-static int take_new(struct layer *layer, struct source *source, struct node **found,
+static int take_new(struct overlay *overlay, struct lower *lower, struct node **found,
                     struct stat *st)
 {
-    struct sighting seen;
-    int r = source_look(layer, source, &seen);
+    struct lower_status seen;
+    int r = lower_stat(overlay, lower, &seen);
 
     if (r < 0) {
-        source_prune(layer, source);
+        lower_prune(overlay, lower);
         return r;
     }
     struct node *node = node_new(seen.st.st_mode & S_IFMT);
-    node_set_origin(layer, node, source);
-    node_set_fingerprint(layer, node, seen.fingerprint);
+    node_set_origin(overlay, node, lower);
+    node_set_inode_key(overlay, node, seen.inode_key);
     if (S_ISDIR(node->type)) {
         /* Watching it now spares node_stat() a look that it would have to repeat. */
-        if (layer->observer)
-            source_dir_fd(layer, source);
-        return take_known(layer, node, found, st);
+        if (overlay->observer)
+            lower_dir_fd(overlay, lower);
+        return take_known(overlay, node, found, st);
     }
-    node_stat_from(layer, node, &seen, st);
+    node_stat_from(overlay, node, &seen, st);
     *found = node_ref(node);
     return 0;
 }
 
-static int lookup_in_origin(struct layer *layer, struct node *dir, const char *name,
+static int lookup_in_origin(struct overlay *overlay, struct node *dir, const char *name,
                             struct node **found, struct stat *st)
 {
-    const struct source *source = source_find(dir->origin, name);
-    struct node *known = source ? source->node : NULL;
+    const struct lower *lower = lower_find(dir->origin, name);
+    struct node *known = lower ? lower->node : NULL;
 
-    if (!dir_falls_through(dir) || (source && source->cover) || (known && known->id) ||
-        side_file_is_superseded(layer, dir, name))
+    if (!dir_is_merged(dir) || (lower && lower->mask) || (known && known->id) ||
+        side_file_is_superseded(overlay, dir, name))
         return -ENOENT;
-    if (known && known->gone) {
-        node_detach(layer, known);
+    if (known && known->unlinked) {
+        node_detach(overlay, known);
     } else if (known) {
-        int r = take_known(layer, known, found, st);
+        int r = take_known(overlay, known, found, st);
         if (r != -ESTALE)
             return r;
     }
-    return take_new(layer, source_get(dir->origin, name), found, st);
+    return take_new(overlay, lower_get(dir->origin, name), found, st);
 }
 
-int view_lookup(struct layer *layer, struct node *dir, const char *name, struct node **node,
+int view_lookup(struct overlay *overlay, struct node *dir, const char *name, struct node **node,
                 struct stat *st)
 {
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
-    struct entry *entry = entry_find(dir, name);
-    int r = entry && !drop_if_abandoned(layer, entry)
-                ? take_known(layer, entry->node, node, st)
-                : lookup_in_origin(layer, dir, name, node, st);
+    struct dentry *entry = dentry_find(dir, name);
+    int r = entry && !prune_if_abandoned(overlay, entry)
+                ? take_known(overlay, entry->node, node, st)
+                : lookup_in_origin(overlay, dir, name, node, st);
     return r == -ESTALE ? -ENOENT : r;
 }
 
-int view_walk(struct layer *layer, const char *path, struct node **node, struct stat *st)
+int view_walk(struct overlay *overlay, const char *path, struct node **node, struct stat *st)
 {
     AUTO_STRINGS struct vec names = {0};
-    AUTO_REF struct node_ref at = {layer, node_ref(layer->root)};
+    AUTO_REF struct node_ref at = {overlay, node_ref(overlay->root)};
 
     path_split(path, &names);
-    int r = names.count == 0 ? node_stat(layer, at.node, st) : 0;
+    int r = names.count == 0 ? node_stat(overlay, at.node, st) : 0;
     for (size_t i = 0; r == 0 && i < names.count; i++) {
-        AUTO_REF struct node_ref dir = {layer, TAKE_PTR(at.node)};
+        AUTO_REF struct node_ref dir = {overlay, TAKE_PTR(at.node)};
         if (strcmp(names.items[i], ".") == 0 || strcmp(names.items[i], "..") == 0)
             return -EINVAL;
         if (!S_ISDIR(dir.node->type))
             return -ENOTDIR;
-        r = view_lookup(layer, dir.node, names.items[i], &at.node, st);
+        r = view_lookup(overlay, dir.node, names.items[i], &at.node, st);
     }
     if (r == 0)
         *node = TAKE_PTR(at.node);
     return r;
 }
 
-int view_list(struct layer *layer, struct node *dir, struct vec *names)
+int view_list(struct overlay *overlay, struct node *dir, struct vec *names)
 {
     AUTO_STRINGS struct vec in_origin = {0};
-    int r = dir_falls_through(dir) ? source_list(layer, dir->origin, &in_origin) : 0;
+    int r = dir_is_merged(dir) ? lower_list(overlay, dir->origin, &in_origin) : 0;
 
     if (r < 0 && r != -ENOENT)
         return r;
     for (size_t i = 0; i < in_origin.count; i++) {
-        const struct source *source = source_find(dir->origin, in_origin.items[i]);
-        if (!(source && source->cover) && !entry_find(dir, in_origin.items[i]))
+        const struct lower *lower = lower_find(dir->origin, in_origin.items[i]);
+        if (!(lower && lower->mask) && !dentry_find(dir, in_origin.items[i]))
             vec_push(names, TAKE_PTR(in_origin.items[i]));
     }
     TABLE_EACH (link, &dir->entries)
-        vec_push(names, xstrdup(CONTAINER_OF(link, struct entry, link)->name));
+        vec_push(names, xstrdup(CONTAINER_OF(link, struct dentry, link)->name));
     return 0;
 }
 
-int view_require_empty(struct layer *layer, struct node *dir)
+int view_require_empty(struct overlay *overlay, struct node *dir)
 {
     AUTO_STRINGS struct vec names = {0};
-    int r = view_list(layer, dir, &names);
+    int r = view_list(overlay, dir, &names);
 
     if (r < 0)
         return r;
     VEC_EACH (const char *, name, &names) {
-        AUTO_REF struct node_ref child = {.layer = layer};
+        AUTO_REF struct node_ref child = {.overlay = overlay};
         struct stat st;
-        r = view_lookup(layer, dir, name, &child.node, &st);
+        r = view_lookup(overlay, dir, name, &child.node, &st);
         if (r != -ENOENT)
             return r < 0 ? r : -ENOTEMPTY;
     }
     return 0;
 }
 
-static int open_origin(struct layer *layer, struct node *node, struct sighting *seen)
+static int open_origin(struct overlay *overlay, struct node *node, struct lower_status *seen)
 {
     if (!node->origin)
         return -ESTALE;
-    AUTO_CLOSE int fd = source_open(layer, node->origin, seen);
+    AUTO_CLOSE int fd = lower_open(overlay, node->origin, seen);
     if (fd == -ENOENT)
-        fd = backup_open(layer, node, seen);
-    int r = node_check_origin(layer, node, fd, seen);
-    return r < 0 ? r : fd_cache_put(&layer->node_fds, &node->fd, take_fd(&fd));
+        fd = backup_open(overlay, node, seen);
+    int r = node_check_origin(overlay, node, fd, seen);
+    return r < 0 ? r : fd_cache_put(&overlay->node_fds, &node->fd, take_fd(&fd));
 }
 
-int view_file_fd(struct layer *layer, struct node *node)
+int view_file_fd(struct overlay *overlay, struct node *node)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
-    return node->fd || node->in_upper ? upper_fd(layer, node) : open_origin(layer, node, &seen);
+    return node->fd || node->in_upper ? upper_fd(overlay, node) : open_origin(overlay, node, &seen);
 }
 
-int view_stat_for_reading(struct layer *layer, struct node *node, struct stat *st)
+int view_stat_for_reading(struct overlay *overlay, struct node *node, struct stat *st)
 {
-    struct sighting seen;
-    int r = node->fd ? node_look_at_origin(layer, node, &seen) : open_origin(layer, node, &seen);
+    struct lower_status seen;
+    int r = node->fd ? node_stat_origin(overlay, node, &seen) : open_origin(overlay, node, &seen);
 
     if (r >= 0)
         *st = seen.st;
     return MIN(r, 0);
 }
 
-int view_read_link(struct layer *layer, struct node *node, char **target)
+int view_read_link(struct overlay *overlay, struct node *node, char **target)
 {
     if (node->in_upper) {
-        int fd = upper_fd(layer, node);
+        int fd = upper_fd(overlay, node);
         return fd < 0 ? fd : read_link(fd, "", target);
     }
-    int r = node->origin ? source_read_link(layer, node->origin, target) : -ENOENT;
+    int r = node->origin ? lower_read_link(overlay, node->origin, target) : -ENOENT;
     return r == -ENOENT ? -ESTALE : r;
 }
 
-bool view_is_large(const struct layer *layer, const struct node *dir, const char *name)
+bool view_is_size_exempt(const struct overlay *overlay, const struct node *dir, const char *name)
 {
     AUTO_FREE char *path = node_path(dir, name);
 
-    return patterns_match(&layer->large, path, false);
+    return patterns_match(&overlay->large, path, false);
 }

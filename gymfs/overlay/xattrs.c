@@ -12,7 +12,7 @@
 
 /* ext4's limit for one file, applied on any disk, because the quota does not count them. */
 enum {
-    MOST_BYTES = 4096
+    MAX_BYTES = 4096
 };
 
 bool xattr_is_shown(const char *name)
@@ -38,7 +38,7 @@ static int list_shown(int fd, struct buf *names)
 
 static int copy_xattr(int from, int to, const char *name, size_t *total)
 {
-    char value[MOST_BYTES];
+    char value[MAX_BYTES];
     int size = checked((int)getxattr(fd_path(from).text, name, value, sizeof value));
 
     if (size < 0)
@@ -50,35 +50,35 @@ static int copy_xattr(int from, int to, const char *name, size_t *total)
 int copy_xattrs(int from, int to)
 {
     AUTO_BUF struct buf names = {0};
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     size_t total = 0;
 
     list_shown(from, &names);
     for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
         int r = copy_xattr(from, to, names.data + at, &total);
         /* ENOSPC is also how ext4 says that one file has too many. */
-        if (r == -EDQUOT || (r == -ENOSPC && total < MOST_BYTES / 8))
+        if (r == -EDQUOT || (r == -ENOSPC && total < MAX_BYTES / 8))
             return r;
     }
-    return mishap_since(mark);
+    return io_error_since(mark);
 }
 
 /* -ENODATA for a node that has nowhere to keep any. */
-static int carrier_fd(struct layer *layer, struct node *node)
+static int carrier_fd(struct overlay *overlay, struct node *node)
 {
     if (S_ISREG(node->type))
-        return view_file_fd(layer, node);
+        return view_file_fd(overlay, node);
     if (!S_ISDIR(node->type))
         return -ENODATA;
-    bool in_origin = node->origin && !(node_attrs(node).own & OWN_XATTRS);
-    int fd = in_origin ? source_dir_fd(layer, node->origin) : upper_fd(layer, node);
+    bool in_origin = node->origin && !(node_attrs(node).overrides & OVERRIDE_XATTRS);
+    int fd = in_origin ? lower_dir_fd(overlay, node->origin) : upper_fd(overlay, node);
     return fd == -ENOENT ? -ENODATA : fd;
 }
 
-ssize_t view_get_xattr(struct layer *layer, struct node *node, const char *name, void *value,
+ssize_t view_get_xattr(struct overlay *overlay, struct node *node, const char *name, void *value,
                        size_t size)
 {
-    int fd = xattr_is_shown(name) ? carrier_fd(layer, node) : -ENODATA;
+    int fd = xattr_is_shown(name) ? carrier_fd(overlay, node) : -ENODATA;
 
     if (fd < 0)
         return fd;
@@ -86,30 +86,30 @@ ssize_t view_get_xattr(struct layer *layer, struct node *node, const char *name,
     return length < 0 ? negative_errno() : length;
 }
 
-int view_list_xattrs(struct layer *layer, struct node *node, struct buf *names)
+int view_list_xattrs(struct overlay *overlay, struct node *node, struct buf *names)
 {
-    int fd = carrier_fd(layer, node);
+    int fd = carrier_fd(overlay, node);
 
     if (fd < 0)
         return fd == -ENODATA ? 0 : fd;
     return list_shown(fd, names);
 }
 
-static int own_directory_xattrs(struct layer *layer, struct node *dir)
+static int own_directory_xattrs(struct overlay *overlay, struct node *dir)
 {
-    int r = node_claim(layer, dir);
+    int r = node_record(overlay, dir);
 
     if (r == 0)
-        r = dir_materialize(layer, dir);
+        r = copy_up_dir(overlay, dir);
     struct attrs attrs = node_attrs(dir);
-    if (r < 0 || !dir->origin || attrs.own & OWN_XATTRS)
+    if (r < 0 || !dir->origin || attrs.overrides & OVERRIDE_XATTRS)
         return r;
-    unsigned mark = mishap_mark();
-    r = copy_xattrs(source_dir_fd(layer, dir->origin), upper_fd(layer, dir));
+    unsigned mark = io_error_seq();
+    r = copy_xattrs(lower_dir_fd(overlay, dir->origin), upper_fd(overlay, dir));
     if (r == 0)
-        r = mishap_since(mark);
-    attrs.own |= OWN_XATTRS;
-    return r < 0 ? r : node_store(layer, dir, &attrs);
+        r = io_error_since(mark);
+    attrs.overrides |= OVERRIDE_XATTRS;
+    return r < 0 ? r : node_store(overlay, dir, &attrs);
 }
 
 static size_t bytes_besides(int fd, const char *name)
@@ -130,21 +130,21 @@ static int change_xattr(int fd, const char *name, const void *value, size_t size
 {
     if (!value)
         return checked(removexattr(fd_path(fd).text, name));
-    if (bytes_besides(fd, name) + strlen(name) + size > MOST_BYTES)
+    if (bytes_besides(fd, name) + strlen(name) + size > MAX_BYTES)
         return -ENOSPC;
     return checked(setxattr(fd_path(fd).text, name, value, size, flags));
 }
 
-int view_set_xattr(struct layer *layer, struct node *node, const char *name, const void *value,
+int view_set_xattr(struct overlay *overlay, struct node *node, const char *name, const void *value,
                    size_t size, int flags)
 {
-    int r = S_ISDIR(node->type) ? own_directory_xattrs(layer, node) : 0;
-    int fd = r < 0 ? r : upper_fd(layer, node);
+    int r = S_ISDIR(node->type) ? own_directory_xattrs(overlay, node) : 0;
+    int fd = r < 0 ? r : upper_fd(overlay, node);
 
     r = fd < 0 ? fd : change_xattr(fd, name, value, size, flags);
     if (r < 0 || !S_ISDIR(node->type))
         return r;
     /* A directory's change time is in the journal. */
     struct attr_change nothing = attr_change_of_nothing();
-    return view_set_attrs(layer, node, &nothing);
+    return view_set_attrs(overlay, node, &nothing);
 }

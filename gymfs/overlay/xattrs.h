@@ -4,10 +4,10 @@
 #include "overlay/node.h"
 
 /* As the system calls. A file's must be in upper/ before they are changed; NULL removes one. */
-ssize_t view_get_xattr(struct layer *layer, struct node *node, const char *name, void *value,
+ssize_t view_get_xattr(struct overlay *overlay, struct node *node, const char *name, void *value,
                        size_t size);
-int view_list_xattrs(struct layer *layer, struct node *node, struct buf *names);
-int view_set_xattr(struct layer *layer, struct node *node, const char *name, const void *value,
+int view_list_xattrs(struct overlay *overlay, struct node *node, struct buf *names);
+int view_set_xattr(struct overlay *overlay, struct node *node, const char *name, const void *value,
                    size_t size, int flags);
 
 bool xattr_is_shown(const char *name);

@@ -63,7 +63,7 @@ static void rotate(const struct session *session)
     renameat(session->dir_fd, LATEST_NAME, session->dir_fd, OLDER_NAME);
 }
 
-int events_add(const struct session *session, const char *event, json_t *fields)
+int event_log_add(const struct session *session, const char *event, json_t *fields)
 {
     if (!has_reached(session, FIRST_NAME, FIRST_SIZE))
         return append(session, FIRST_NAME, event, fields);
@@ -105,7 +105,7 @@ static bool is_same_file(int a, int b)
 }
 
 /* Opened from the newest on, so that a rotation meanwhile repeats a file rather than skips one. */
-json_t *events_read(const struct session *session, const char *event)
+json_t *event_log_read(const struct session *session, const char *event)
 {
     AUTO_CLOSE int latest = open_regular(session->dir_fd, LATEST_NAME);
     AUTO_CLOSE int older = open_regular(session->dir_fd, OLDER_NAME);

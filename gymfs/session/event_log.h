@@ -11,9 +11,9 @@
 #include "session/session.h"
 
 /* Adds "time" and "event" to `fields`, and appends it. */
-int events_add(const struct session *session, const char *event, json_t *fields);
+int event_log_add(const struct session *session, const char *event, json_t *fields);
 /* An array of the events of this kind (NULL: of all), oldest first, for the caller to release. */
-json_t *events_read(const struct session *session, const char *event);
+json_t *event_log_read(const struct session *session, const char *event);
 /* Adds the "path"s in such an array, and leaves `paths` sorted, with each once. */
 void events_paths(const json_t *events, struct vec *paths);
 /* Whether an item of that array is of this kind. */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_MANIFEST = 16 << 20
+    MAX_MANIFEST = 16 << 20
 };
 
 static const char *const LIST_KEYS[PATTERN_LISTS] = {
@@ -86,7 +86,7 @@ int manifest_write(const struct session *session, bool durable)
     AUTO_FREE char *text = allocated(json_dumps(root, JSON_INDENT(2)));
     AUTO_FREE char *lines = xasprintf("%s\n", text);
     /* It could not be read again, and the session would be lost with it. */
-    if (strlen(lines) > LARGEST_MANIFEST)
+    if (strlen(lines) > MAX_MANIFEST)
         return -EFBIG;
     return replace_file(session->dir_fd, MANIFEST_NAME, lines, strlen(lines), durable);
 }
@@ -122,7 +122,7 @@ static bool fields_from_json(const json_t *root, struct session *session)
 int manifest_read(struct session *session)
 {
     AUTO_BUF struct buf text = {0};
-    int r = read_file(session->dir_fd, MANIFEST_NAME, LARGEST_MANIFEST, &text);
+    int r = read_file(session->dir_fd, MANIFEST_NAME, MAX_MANIFEST, &text);
 
     if (r == -ENOENT)
         return fail(r,

@@ -128,7 +128,7 @@ static bool is_in_transit(const struct session *session)
 
     if (faccessat(session->dir_fd, MANIFEST_NAME, F_OK, 0) == 0)
         return false;
-    return session_is_running(session) || folder_is_unused(session->dir_fd) ||
+    return session_is_running(session) || session_dir_is_unused(session->dir_fd) ||
            (fstat(session->dir_fd, &st) == 0 && st.st_nlink == 0);
 }
 
@@ -152,14 +152,14 @@ static int create(struct session *session, const char *project, const struct set
 
     if (r < 0)
         return r;
-    if (!folder_is_unused(session->dir_fd))
+    if (!session_dir_is_unused(session->dir_fd))
         return fail(-EBUSY, "session %s was just started by someone else; choose another with -n",
                     session->name);
     session->is_new = true;
     session->project = xstrdup(project);
     clock_gettime(CLOCK_REALTIME, &session->created);
     manifest_take_settings(session, settings);
-    r = folder_populate(session);
+    r = session_dir_populate(session);
     if (r < 0) {
         empty_dir(session->dir_fd);
         rmdir(session->dir);
@@ -209,8 +209,8 @@ int session_start(const char *dir, const char *project, const struct settings *s
     r = open_directory(dir, &started);
     if (r < 0)
         return r;
-    r = folder_is_unused(started->dir_fd) ? create(started, project, settings)
-                                          : resume(started, project, settings);
+    r = session_dir_is_unused(started->dir_fd) ? create(started, project, settings)
+                                               : resume(started, project, settings);
     if (r < 0)
         return r;
     secrets_check_flags(project, settings);

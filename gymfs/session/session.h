@@ -11,7 +11,7 @@
 #define LOCK_NAME "lock"
 #define DAEMON_LOG_NAME "daemon.log"
 /* The folder, within a session's, of the session on a git directory outside the project. */
-#define OUTER_GIT_SESSION "git-dir"
+#define EXTERNAL_GITDIR_SESSION "git-dir"
 
 enum {
     SESSION_FORMAT = 2
@@ -53,8 +53,8 @@ struct session_choice {
 };
 
 /* $XDG_STATE_HOME/gym/sessions, which may not exist yet. Logs its failures. */
-int sessions_home(char **dir);
-/* Appends the directories in sessions_home(), in no order. Logs its failures. */
+int sessions_dir(char **dir);
+/* Appends the directories in sessions_dir(), in no order. Logs its failures. */
 int sessions_list(struct vec *dirs);
 /* Logs a bad name, and both choices or neither. */
 int session_check_choice(const struct session_choice *choice);
@@ -64,8 +64,8 @@ int session_locate(const struct session_choice *choice, char **dir);
 char *session_name_from(const char *text);
 /* The name of the session that lives in `dir`, for the caller to free. */
 char *session_name_of_dir(const char *dir);
-/* Whether it is in sessions_home(), so that -n finds it. */
-bool session_is_at_home(const struct session *session);
+/* Whether it is in sessions_dir(), so that -n finds it. */
+bool session_is_in_state_dir(const struct session *session);
 /* "-n NAME" or "--session-dir DIR", quoted for a shell, for the caller to free. */
 char *session_flag(const struct session *session);
 

@@ -14,7 +14,7 @@
 #include <sys/xattr.h>
 
 enum {
-    READERS_PATIENCE_MS = 2000,
+    READERS_TIMEOUT_MS = 2000,
     RETRY_MS = 2,
 };
 
@@ -36,7 +36,7 @@ static bool holds_nothing_of_worth(int dir_fd, const char *name)
 }
 
 /* An empty manifest is what a power cut leaves of one that was never synced. */
-bool folder_is_unused(int dir_fd)
+bool session_dir_is_unused(int dir_fd)
 {
     AUTO_STRINGS struct vec names = {0};
     struct stat st;
@@ -52,7 +52,7 @@ bool folder_is_unused(int dir_fd)
     return true;
 }
 
-int folder_make_dirs(const struct session *session)
+int session_dir_make_subdirs(const struct session *session)
 {
     for (size_t i = 0; i < LENGTH(DIRS); i++) {
         if (mkdirat(session->dir_fd, DIRS[i], 0700) < 0 && errno != EEXIST)
@@ -62,19 +62,19 @@ int folder_make_dirs(const struct session *session)
 }
 
 /* The manifest comes last: a directory that has one is a whole session. */
-int folder_populate(const struct session *session)
+int session_dir_populate(const struct session *session)
 {
     /* An inherited ACL or set-group-id bit would alter the files that are written below. */
     fremovexattr(session->dir_fd, "system.posix_acl_default");
     int r = checked(fchmod(session->dir_fd, 0700));
     if (r == 0)
-        r = folder_make_dirs(session);
+        r = session_dir_make_subdirs(session);
     if (r == 0)
         r = journal_create(session);
     return r < 0 ? r : manifest_write(session, false);
 }
 
-int folder_sync(int dir_fd)
+int session_dir_sync(int dir_fd)
 {
     int r = sync_path(dir_fd, MANIFEST_NAME);
 
@@ -100,16 +100,18 @@ int session_sync(const struct session *session)
             faccessat(outer, JOURNAL_NAME, F_OK, 0) == 0)
             r = sync_own_files(outer);
     }
-    return r < 0 ? r : sync_way_to(session->dir_fd);
+    return r < 0 ? r : sync_dir_and_parents(session->dir_fd);
 }
 
 static bool is_part_of_session(const char *name)
 {
     static const char *const parts[] = {
-        MANIFEST_NAME,     JOURNAL_NAME, "log",     "log.gap",
-        "log.older",       "log.latest", "merged",  "merges",
-        OUTER_GIT_SESSION, "opencode",   "logins",  "usher",
-        "reads",           "versions",   "backups", "kept",
+        MANIFEST_NAME, JOURNAL_NAME, "log",
+        "log.gap",     "log.older",  "log.latest",
+        "merged",      "merges",     EXTERNAL_GITDIR_SESSION,
+        "opencode",    "logins",     "usher",
+        "reads",       "versions",   "backups",
+        "kept",
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, PASSING) || IS_ONE_OF(name, parts) ||
@@ -119,7 +121,7 @@ static bool is_part_of_session(const char *name)
 /* Those that have found the manifest may finish. */
 static void await_readers(const struct session *session)
 {
-    for (int waited = 0; waited < READERS_PATIENCE_MS; waited += RETRY_MS) {
+    for (int waited = 0; waited < READERS_TIMEOUT_MS; waited += RETRY_MS) {
         struct flock whole = {.l_type = F_WRLCK};
         if (fcntl(session->dir_fd, F_OFD_GETLK, &whole) < 0 || whole.l_type == F_UNLCK)
             return;
@@ -128,10 +130,10 @@ static void await_readers(const struct session *session)
 }
 
 /* A --session-dir is the user's choice, and they may have put files of their own in it. */
-int folder_list_parts(const struct session *session, struct vec *parts)
+int session_dir_list(const struct session *session, struct vec *parts)
 {
     AUTO_STRINGS struct vec names = {0};
-    bool is_all_ours = session_is_at_home(session);
+    bool is_all_ours = session_is_in_state_dir(session);
     int r = list_dir(session->dir_fd, "", &names);
 
     VEC_EACH (const char *, name, &names) {
@@ -147,7 +149,7 @@ int session_remove(struct session *session)
 
     unlinkat(session->dir_fd, MANIFEST_NAME, 0);
     await_readers(session);
-    int r = folder_list_parts(session, &names);
+    int r = session_dir_list(session, &names);
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && strcmp(name, LOCK_NAME) != 0)
             r = remove_tree(session->dir_fd, name);

@@ -4,12 +4,12 @@
 #include "session/session.h"
 
 /* Whether it holds nothing, or only what a crash leaves of a session that was just being made. */
-bool folder_is_unused(int dir_fd);
+bool session_dir_is_unused(int dir_fd);
 /* Makes an unused folder a session. That is too common to wait for the disk. */
-int folder_populate(const struct session *session);
+int session_dir_populate(const struct session *session);
 /* Makes those of upper/, work/ and bases/ that are missing. */
-int folder_make_dirs(const struct session *session);
+int session_dir_make_subdirs(const struct session *session);
 /* Appends the names in the folder that are the session's. */
-int folder_list_parts(const struct session *session, struct vec *parts);
+int session_dir_list(const struct session *session, struct vec *parts);
 /* The manifest, and the names in the folder; less than session_sync(). */
-int folder_sync(int dir_fd);
+int session_dir_sync(int dir_fd);

@@ -48,7 +48,7 @@ char *session_name_from(const char *text)
     return name.length > 0 ? buf_take(&name) : xstrdup("session");
 }
 
-int sessions_home(char **dir)
+int sessions_dir(char **dir)
 {
     AUTO_FREE char *home = user_path(USER_STATE, "gym/sessions");
 
@@ -64,7 +64,7 @@ int sessions_list(struct vec *dirs)
 {
     AUTO_STRINGS struct vec names = {0};
     AUTO_FREE char *home = NULL;
-    int r = sessions_home(&home);
+    int r = sessions_dir(&home);
 
     if (r < 0)
         return r;
@@ -103,7 +103,7 @@ int session_locate(const struct session_choice *choice, char **dir)
         r = path_resolve(choice->dir, dir);
         return r < 0 ? fail_errno(r, "cannot use '%s' as a session directory", choice->dir) : 0;
     }
-    r = sessions_home(&home);
+    r = sessions_dir(&home);
     if (r == 0)
         *dir = path_join(home, choice->name);
     return r;
@@ -111,23 +111,23 @@ int session_locate(const struct session_choice *choice, char **dir)
 
 char *session_name_of_dir(const char *dir)
 {
-    const char *name = path_name(dir);
+    const char *name = path_basename(dir);
 
     return is_valid_name(name) ? xstrdup(name) : session_name_from(name);
 }
 
-bool session_is_at_home(const struct session *session)
+bool session_is_in_state_dir(const struct session *session)
 {
-    AUTO_FREE char *parent = path_parent(session->dir);
+    AUTO_FREE char *parent = path_dirname(session->dir);
     AUTO_FREE char *home = NULL;
 
-    return sessions_home(&home) == 0 && strcmp(parent, home) == 0 &&
-           strcmp(path_name(session->dir), session->name) == 0;
+    return sessions_dir(&home) == 0 && strcmp(parent, home) == 0 &&
+           strcmp(path_basename(session->dir), session->name) == 0;
 }
 
 char *session_flag(const struct session *session)
 {
-    if (session_is_at_home(session))
+    if (session_is_in_state_dir(session))
         return xasprintf("-n %s", session->name);
     AUTO_FREE char *dir = quote_shell(session->dir);
     return xasprintf("--session-dir %s", dir);

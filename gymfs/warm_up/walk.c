@@ -18,7 +18,7 @@ enum {
     SHARE_OF_WATCHES = 4, /* a quarter, since the user's editor wants them too */
     /* A `git status` that starts at once asks from twenty threads, and would outrun a few. */
     THREADS = 24,
-    LARGEST_RULES = 1 << 20,
+    MAX_RULES = 1 << 20,
 };
 
 static const struct repository TOP_ONLY = {.prefix = ""};
@@ -44,7 +44,7 @@ struct walk {
 /* The project's and not the view's, whose reading would pass for somebody's work. */
 static int read_rules(void *project_fd, const char *path, struct buf *out)
 {
-    return read_file(*(int *)project_fd, path, LARGEST_RULES, out);
+    return read_file(*(int *)project_fd, path, MAX_RULES, out);
 }
 
 static long names_allowed(void)

@@ -20,7 +20,7 @@
 enum {
     HEAD_START_MS = 50, /* of a sandbox's command */
     NAP_MS = 10,
-    MOST_NAPS = 3000,
+    MAX_NAPS = 3000,
     NAPS_OF_CALM = 30, /* a compiler is silent for a while with each file, and no less busy */
     LOOKUPS_IN_A_STORM = 100,
     NO_DESCRIPTOR = 255,
@@ -70,7 +70,7 @@ static bool sit_out_work(struct walker *walker)
 
     for (int calm_naps = 0; calm_naps < NAPS_OF_CALM;) {
         uint64_t all_before = walker->seen.all;
-        if (++walker->naps > MOST_NAPS || !look_after(walker, NAP_MS))
+        if (++walker->naps > MAX_NAPS || !look_after(walker, NAP_MS))
             return false;
         if (walker->seen.work != at_last_work.work)
             at_last_work = walker->seen;

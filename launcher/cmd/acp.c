@@ -66,7 +66,7 @@ int command_acp(UNUSED int argc, char **argv)
     AUTO_BUF struct buf said = {0};
     struct acp_setup setup = {.run = run_agent, .context = &run};
 
-    environment_complete();
+    desktop_env_complete();
     if (read_command_line_aloud(argv + 1, &run.options, &setup, &said) < 0)
         setup.failure = said.data ?: "gym acp has wrong arguments; see `gym acp --help`";
     else if (run.options.help)

@@ -27,25 +27,25 @@ static void print_left_behind(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
-    if (review_glance(session, &review) < 0 || review.waiting.count == 0)
+    if (review_quick(session, &review) < 0 || review.waiting.count == 0)
         return;
     puts("\nThese cannot be brought to a branch, and stay in the session:");
-    listing_print_refs(stdout, &review.waiting, false);
+    status_list_print_refs(stdout, &review.waiting, false);
 }
 
-static int branch(const struct request *request)
+static int branch(const struct cmd_args *args)
 {
-    const struct branch_request wanted = {BRANCH_ON_REQUEST,
-                                          .unconfined = request->options & OPTION_UNCONFINED,
-                                          .message = request->message};
-    AUTO_BRANCH_REPORT struct branch_report report = {0};
-    int r = branch_bring(request->session, &wanted, &report);
+    const struct export_request wanted = {EXPORT_ON_REQUEST,
+                                          .unconfined = args->options & OPTION_UNCONFINED,
+                                          .message = args->message};
+    AUTO_BRANCH_SUMMARY struct branch_summary report = {0};
+    int r = export_branches(args->session, &wanted, &report);
 
     if (r == 0 && report.lines.count == 0)
         puts("There is no commit and no file to make a branch of.");
-    branch_report_print(stdout, &report);
+    branch_summary_print(stdout, &report);
     if (r == 0)
-        print_left_behind(request->session);
+        print_left_behind(args->session);
     return r;
 }
 

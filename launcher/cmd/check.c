@@ -86,7 +86,7 @@ static int load_rules(const struct check *check, struct rules *rules)
 static void print_line(const char *indent, const char *text)
 {
     fputs(indent, stdout);
-    print_inert(stdout, text, strlen(text));
+    print_escaped(stdout, text, strlen(text));
     putchar('\n');
 }
 
@@ -106,7 +106,7 @@ int command_check(UNUSED int argc, char **argv)
 {
     struct check check = {.dir = "."};
     AUTO_RULES struct rules rules = {0};
-    AUTO_REFUSAL struct refusal refusal = {0};
+    AUTO_DENIAL struct denial denial = {0};
 
     if (parse(argv + 1, &check) < 0)
         return EXIT_USAGE;
@@ -116,11 +116,11 @@ int command_check(UNUSED int argc, char **argv)
         return EXIT_USAGE;
     if (check.explains)
         explain(check.line, rules.home);
-    if (!refuses_line(&rules, check.line, &refusal)) {
+    if (!rules_deny_line(&rules, check.line, &denial)) {
         puts("allowed");
         return EXIT_SUCCESS;
     }
-    AUTO_FREE char *text = refusal_describe(&refusal);
+    AUTO_FREE char *text = denial_describe(&denial);
     print_line("", text);
     return EXIT_FAILURE;
 }

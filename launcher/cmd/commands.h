@@ -5,7 +5,7 @@ enum {
     EXIT_USAGE = 2 /* of the reviewing commands, beside EXIT_SUCCESS and EXIT_FAILURE */
 };
 
-int command_interface(int argc, char **argv);
+int command_tui(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_shell(int argc, char **argv);
 int command_acp(int argc, char **argv);

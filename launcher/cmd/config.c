@@ -117,12 +117,12 @@ static void print_line(const struct setting *setting, const char *value)
     AUTO_FREE char *line = xasprintf("%-*s # %s\n", ORIGIN_COLUMN - 1, assignment,
                                      setting->built_in ? "default" : setting->origin);
 
-    print_inert(stdout, line, strlen(line));
+    print_escaped(stdout, line, strlen(line));
 }
 
 static void print_list(const struct settings *settings, const struct key *key)
 {
-    VEC_EACH (const struct setting *, setting, &settings->taken) {
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (strcmp(setting->section, key->section) != 0 || strcmp(setting->key, key->name) != 0)
             continue;
         const char *equals = key->kind == KEY_VARIABLES ? strchr(setting->value, '=') : NULL;

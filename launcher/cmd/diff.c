@@ -32,29 +32,29 @@ static void mention_ignored(const struct review *review)
 {
     AUTO_VEC struct vec held = {0};
 
-    listing_of_fate(review, FATE_HELD, &held);
+    status_list_of_fate(review, SELECT_WITHHELD, &held);
     if (held.count == 0 || fflush(stdout) != 0)
         return;
     fputs("Ignored by git, and shown only with --ignored or by path:\n", stderr);
-    listing_print(stderr, &held, true);
+    status_list_print(stderr, &held, true);
 }
 
-static int diff(const struct request *request)
+static int diff(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_SELECTION struct selection selection = {
-        .ignored = request->options & OPTION_IGNORED,
+    AUTO_CHANGE_FILTER struct change_filter filter = {
+        .ignored = args->options & OPTION_IGNORED,
         .sensitive = true,
     };
-    int r = review_take(request->session, &review);
+    int r = review_full(args->session, &review);
 
     if (r == 0)
-        r = paths_resolve(&review, request->dir, &request->arguments, &selection.paths);
+        r = path_args_resolve(&review, args->dir, &args->arguments, &filter.paths);
     if (r < 0)
         return r;
-    select_for_diff(&review, &selection);
-    r = print(&review, request->options);
-    r = ink_finish() ?: r;
+    select_for_diff(&review, &filter);
+    r = print(&review, args->options);
+    r = color_finish() ?: r;
     if (r == 0)
         r = review_check(&review);
     if (r == 0)

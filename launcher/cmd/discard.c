@@ -26,16 +26,16 @@ static const char HELP[] =
     "  gym discard -n fix-login\n"
     "  gym discard -y package-lock.json\n";
 
-static int confirm(const struct request *request, const char *what)
+static int confirm(const struct cmd_args *args, const char *what)
 {
-    AUTO_FREE char *name = quote_name(request->session->name);
+    AUTO_FREE char *name = quote_name(args->session->name);
     AUTO_FREE char *answer = NULL;
     size_t size = 0;
 
     if (!isatty(STDIN_FILENO))
         return fail(-EPERM, "there is no terminal to ask on; add -y to discard %s %s", what, name);
     fprintf(stderr, "Discard %s %s?%s [y/N] ", what, name,
-            request->options & OPTION_NOW ? " This cannot be undone." : "");
+            args->options & OPTION_NOW ? " This cannot be undone." : "");
     if (getline(&answer, &size, stdin) > 0 &&
         (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0))
         return 0;
@@ -47,7 +47,7 @@ static void print_discarded(const struct review *review, const struct vec *paths
     size_t stale = 0;
 
     VEC_EACH (const struct change *, change, &review->stale)
-        stale += paths_match(paths, change->path) != NULL;
+        stale += path_args_match(paths, change->path) != NULL;
     if (changes > 0 || stale == 0)
         printf("Discarded %zu change%s.\n", changes, plural(changes));
     if (stale > 0)
@@ -68,79 +68,79 @@ static int trash_selected(const struct review *review, const struct vec *paths)
 {
     AUTO_REVIEW struct review now = {0};
     AUTO_STRINGS struct vec all = {0};
-    int r = review_glance(review->session, &now);
+    int r = review_quick(review->session, &now);
 
     vec_push_copies(&all, paths);
     VEC_EACH (const struct change *, change, &review->changes) {
-        if (change->fate == FATE_TAKEN)
+        if (change->selection == SELECT_MERGE)
             vec_push(&all, xstrdup(change->path));
     }
     vec_sort_unique(&all);
     return r < 0 ? r : trash_changes(&now, &all);
 }
 
-static int discard_some(const struct request *request)
+static int discard_some(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
     AUTO_STRINGS struct vec paths = {0};
     AUTO_VEC struct vec taken = {0};
-    int r = review_take(request->session, &review);
+    int r = review_full(args->session, &review);
 
     if (r == 0)
-        r = paths_resolve(&review, request->dir, &request->arguments, &paths);
+        r = path_args_resolve(&review, args->dir, &args->arguments, &paths);
     if (r < 0)
         return r;
     discard_select(&review, &paths);
-    listing_of_fate(&review, FATE_TAKEN, &taken);
-    if (!(request->options & OPTION_YES)) {
-        listing_print(stderr, &taken, true);
-        r = confirm(request, "these changes of the session");
+    status_list_of_fate(&review, SELECT_MERGE, &taken);
+    if (!(args->options & OPTION_YES)) {
+        status_list_print(stderr, &taken, true);
+        r = confirm(args, "these changes of the session");
     }
     if (r < 0)
         return r;
 
-    AUTO_TURN struct turn turn = NO_TURN;
-    r = turn_take_session(request->session, &turn);
-    int kept = r < 0 || request->options & OPTION_NOW ? r : trash_selected(&review, &paths);
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    r = review_lock_take_session(args->session, &lock);
+    int kept = r < 0 || args->options & OPTION_NOW ? r : trash_selected(&review, &paths);
     r = kept < 0 ? kept : discard_selected(&review, &paths);
     if (r < 0)
         return r;
     print_discarded(&review, &paths, taken.count);
     if (kept)
-        print_way_back(request->session);
-    else if (taken.count > 0 && !(request->options & OPTION_NOW))
+        print_way_back(args->session);
+    else if (taken.count > 0 && !(args->options & OPTION_NOW))
         puts("The trash does not keep dependency and build folders.");
     return 0;
 }
 
 /* A session that cannot be reviewed, say because its project is gone, can still go. */
-static int confirm_everything(const struct request *request)
+static int confirm_everything(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
     AUTO_VEC struct vec changes = {0};
 
-    if (review_take(request->session, &review) == 0) {
-        listing_of_fate(&review, FATE_LEFT, &changes);
-        listing_print(stderr, &changes, true);
-        listing_print_waiting(stderr, &review, true);
+    if (review_full(args->session, &review) == 0) {
+        status_list_of_fate(&review, SELECT_SKIP, &changes);
+        status_list_print(stderr, &changes, true);
+        status_list_print_pending(stderr, &review, true);
     }
-    summary_print_kept(stderr, request->session, true);
-    return confirm(request, "all of the session");
+    summary_print_kept(stderr, args->session, true);
+    return confirm(args, "all of the session");
 }
 
-static int discard_everything(const struct request *request)
+static int discard_everything(const struct cmd_args *args)
 {
-    struct session *session = request->session;
+    struct session *session = args->session;
     AUTO_FREE char *name = quote_name(session->name);
-    int r = request->options & OPTION_YES ? 0 : confirm_everything(request);
+    int r = args->options & OPTION_YES ? 0 : confirm_everything(args);
 
     if (r < 0)
         return r;
 
-    AUTO_TURN struct turn turn = NO_TURN;
-    r = turn_take_session(session, &turn);
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    r = review_lock_take_session(session, &lock);
     bool running = session->lock_fd < 0;
-    bool keeps = !(request->options & OPTION_NOW);
+    bool keeps = !(args->options & OPTION_NOW);
     if (r == 0 && keeps)
         r = trash_session(session);
     if (r == 0)
@@ -155,9 +155,9 @@ static int discard_everything(const struct request *request)
     return 0;
 }
 
-static int discard(const struct request *request)
+static int discard(const struct cmd_args *args)
 {
-    return request->arguments.count > 0 ? discard_some(request) : discard_everything(request);
+    return args->arguments.count > 0 ? discard_some(args) : discard_everything(args);
 }
 
 int command_discard(int argc, char **argv)
@@ -165,7 +165,7 @@ int command_discard(int argc, char **argv)
     static const struct review_command command = {
         .help = HELP,
         .accepts = OPTION_SESSION | OPTION_PATHS | OPTION_YES | OPTION_NOW,
-        .caution = CAUTION_ANY_WORK,
+        .ambiguity = AMBIGUOUS_IF_WORK,
         .run = discard,
     };
 

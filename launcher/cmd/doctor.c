@@ -52,7 +52,7 @@ static void lack(struct checkup *checkup, bool needed, const char *subject, cons
     while (*advice) {
         size_t length = strcspn(advice, "\n");
         fputs("      ", stdout);
-        print_inert(stdout, advice, length);
+        print_escaped(stdout, advice, length);
         putchar('\n');
         advice += length + (advice[length] == '\n');
     }
@@ -150,16 +150,16 @@ static void check_program(struct checkup *checkup, bool needed, const char *name
 
 static void check_engine(struct checkup *checkup)
 {
-    AUTO_PLAN struct plan plan = {0};
+    AUTO_SPEC struct sandbox_spec spec = {0};
     AUTO_FREE char *image = quote_name(checkup->image);
 
-    if (engine_plan(&plan, checkup->image) < 0) {
+    if (engine_spec(&spec, checkup->image) < 0) {
         lack(checkup, true, "Podman or Docker, with the image", "Follow the advice above.");
         return;
     }
     AUTO_FREE char *subject =
-        xasprintf("%s%s, with the image %s", plan.engine.rootless ? "rootless " : "",
-                  engine_name(&plan.engine), image);
+        xasprintf("%s%s, with the image %s", spec.engine.rootless ? "rootless " : "",
+                  engine_name(&spec.engine), image);
     pass(subject);
 }
 

@@ -112,7 +112,7 @@ void session_leave_view(const struct session *session, char **dir)
 }
 
 /* A session that cannot be read may hold anything, so it is never passed over in silence. */
-static enum worth worth_of(const char *dir, enum caution caution)
+static enum worth worth_of(const char *dir, enum ambiguity ambiguity)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
@@ -120,20 +120,20 @@ static enum worth worth_of(const char *dir, enum caution caution)
 
     if (r == -ESTALE)
         return WORTH_NOTHING;
-    if (r < 0 || review_glance(session, &review) < 0 || review.changes.count > 0)
+    if (r < 0 || review_quick(session, &review) < 0 || review.changes.count > 0)
         return WORTH_CHANGES;
-    if (review_is_spent(&review))
+    if (review_is_clean(&review))
         return WORTH_NOTHING;
-    return caution == CAUTION_ANY_WORK ? WORTH_CHANGES : WORTH_COMMITS;
+    return ambiguity == AMBIGUOUS_IF_WORK ? WORTH_CHANGES : WORTH_COMMITS;
 }
 
 /* Appends the sessions that share the highest worth, and returns that. */
-static enum worth keep_worthiest(const struct vec *dirs, enum caution caution, struct vec *best)
+static enum worth keep_worthiest(const struct vec *dirs, enum ambiguity ambiguity, struct vec *best)
 {
     enum worth highest = WORTH_NOTHING;
 
     VEC_EACH (char *, dir, dirs) {
-        enum worth worth = dirs->count > 1 ? worth_of(dir, caution) : WORTH_NOTHING;
+        enum worth worth = dirs->count > 1 ? worth_of(dir, ambiguity) : WORTH_NOTHING;
         if (worth > highest) {
             highest = worth;
             vec_clear(best);
@@ -152,13 +152,13 @@ static int ask_for_name(const struct vec *dirs)
         if (session_open_listed(dir, &session) < 0)
             continue;
         AUTO_FREE char *flag = session_flag(session);
-        AUTO_FREE char *prompt = listing_prompt(session);
+        AUTO_FREE char *prompt = status_list_prompt(session);
         fprintf(stderr, "  %s%s%s\n", flag, *prompt ? "    " : "", prompt);
     }
     return -ENOTUNIQ;
 }
 
-static int locate_around(const char *dir, enum caution caution, char **session_dir)
+static int locate_around(const char *dir, enum ambiguity ambiguity, char **session_dir)
 {
     AUTO_STRINGS struct vec around = {0};
     AUTO_VEC struct vec best = {0};
@@ -166,25 +166,25 @@ static int locate_around(const char *dir, enum caution caution, char **session_d
 
     if (r < 0)
         return r;
-    enum worth worth = keep_worthiest(&around, caution, &best);
+    enum worth worth = keep_worthiest(&around, ambiguity, &best);
     const char *newest = vec_at(&best, 0);
     if (!newest)
         return fail(-ENOENT,
                     "no session belongs to %s; go to its project, or name it with -n (`gym list "
                     "--all` has the names)",
                     dir);
-    if (caution != CAUTION_NONE && worth > WORTH_NOTHING && best.count > 1)
+    if (ambiguity != AMBIGUOUS_NEVER && worth > WORTH_NOTHING && best.count > 1)
         return ask_for_name(&best);
     *session_dir = xstrdup(newest);
     return 0;
 }
 
-int session_choose(const struct session_choice *choice, const char *dir, enum caution caution,
+int session_choose(const struct session_choice *choice, const char *dir, enum ambiguity ambiguity,
                    struct session **session)
 {
     AUTO_FREE char *session_dir = NULL;
     int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
-                                        : locate_around(dir, caution, &session_dir);
+                                        : locate_around(dir, ambiguity, &session_dir);
 
     return r < 0 ? r : session_open(session_dir, session);
 }

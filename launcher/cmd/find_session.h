@@ -4,10 +4,10 @@
 #include "session/session.h"
 
 /* When a command must be told which session, rather than take the newest. */
-enum caution {
-    CAUTION_NONE,
-    CAUTION_CHANGES,  /* if several have changes, or none has and several have commits */
-    CAUTION_ANY_WORK, /* if several are not spent */
+enum ambiguity {
+    AMBIGUOUS_NEVER,
+    AMBIGUOUS_IF_CHANGES, /* if several have changes, or none has and several have commits */
+    AMBIGUOUS_IF_WORK,    /* if several are not spent */
 };
 
 /*
@@ -23,5 +23,5 @@ void session_leave_view(const struct session *session, char **dir);
  * Opens the session that `choice` names. If it names none: the newest of the project around `dir`,
  * those with work in them first. Logs its failures.
  */
-int session_choose(const struct session_choice *choice, const char *dir, enum caution caution,
+int session_choose(const struct session_choice *choice, const char *dir, enum ambiguity ambiguity,
                    struct session **session);

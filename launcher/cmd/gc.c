@@ -34,32 +34,32 @@ static time_t days_spent(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
-    if (session->persist || session_is_running(session) || review_glance(session, &review) < 0 ||
-        !review_is_spent(&review))
+    if (session->persist || session_is_running(session) || review_quick(session, &review) < 0 ||
+        !review_is_clean(&review))
         return 0;
-    return (time(NULL) - idle_since(&review)) / DAY;
+    return (time(NULL) - session_last_used(&review)) / DAY;
 }
 
 /* 1 if it is gone. It may have been used since the first look, so it is judged again. */
-static int remove_if_still_due(const struct request *request, struct session *session)
+static int remove_if_still_due(const struct cmd_args *args, struct session *session)
 {
-    AUTO_TURN struct turn turn = NO_TURN;
-    int r = turn_take_session(session, &turn);
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    int r = review_lock_take_session(session, &lock);
 
     if (r < 0)
         return r;
     if (session->lock_fd < 0 || days_spent(session) < KEPT_DAYS)
         return 0;
-    r = request->options & OPTION_NOW ? 0 : trash_session(session);
+    r = args->options & OPTION_NOW ? 0 : trash_session(session);
     if (r == 0)
         r = session_remove(session);
     return r < 0 ? r : 1;
 }
 
 /* 1 if it is gone, or would be. */
-static int collect(const struct request *request, const char *dir)
+static int collect(const struct cmd_args *args, const char *dir)
 {
-    bool dry_run = request->options & OPTION_DRY_RUN;
+    bool dry_run = args->options & OPTION_DRY_RUN;
     AUTO_SESSION struct session *session = NULL;
     time_t days = session_open_listed(dir, &session) < 0 ? 0 : days_spent(session);
 
@@ -68,7 +68,7 @@ static int collect(const struct request *request, const char *dir)
 
     AUTO_FREE char *name = quote_name(session->name);
     AUTO_FREE char *project = quote_name(session->project);
-    int r = dry_run ? 1 : remove_if_still_due(request, session);
+    int r = dry_run ? 1 : remove_if_still_due(args, session);
     if (r > 0)
         printf("%s %s, of %s, spent for %jd days.\n", dry_run ? "Would remove" : "Removed", name,
                project, (intmax_t)days);
@@ -77,7 +77,7 @@ static int collect(const struct request *request, const char *dir)
 
 static int empty_trash(bool dry_run)
 {
-    struct trash_tally tally = {0};
+    struct trash_total tally = {0};
     int r = 0;
 
     if (dry_run)
@@ -89,7 +89,7 @@ static int empty_trash(bool dry_run)
     return r;
 }
 
-static int gc(const struct request *request)
+static int gc(const struct cmd_args *args)
 {
     AUTO_STRINGS struct vec dirs = {0};
     AUTO_STRINGS struct vec unreadable = {0};
@@ -97,15 +97,15 @@ static int gc(const struct request *request)
     int result = sessions_all(&dirs, &unreadable);
 
     VEC_EACH (const char *, dir, &dirs) {
-        int r = collect(request, dir);
+        int r = collect(args, dir);
         found |= r != 0;
         result = r < 0 ? r : result;
     }
-    if (request->options & OPTION_NOW)
-        return empty_trash(request->options & OPTION_DRY_RUN) ?: result;
+    if (args->options & OPTION_NOW)
+        return empty_trash(args->options & OPTION_DRY_RUN) ?: result;
     if (result == 0 && !found)
         printf("Nothing to remove: no session has been spent for %d days.\n", KEPT_DAYS);
-    else if (found && !(request->options & OPTION_DRY_RUN))
+    else if (found && !(args->options & OPTION_DRY_RUN))
         printf("For %d days, `gym restore -n NAME` brings one back.\n", TRASH_DAYS);
     return result;
 }

@@ -37,7 +37,7 @@ static int set_limits(struct session *session, const struct limits *wanted)
     int r = session_set_limits(session, wanted);
 
     if (r == 0)
-        r = commits_open_outer(session, &outer);
+        r = gitdir_session_open(session, &outer);
     if (r == 0)
         r = pass_on(outer, wanted);
     kept_list(session, &kept_dirs);
@@ -49,17 +49,17 @@ static int set_limits(struct session *session, const struct limits *wanted)
     return r;
 }
 
-static int set_and_show(const struct request *request)
+static int set_and_show(const struct cmd_args *args)
 {
-    const struct limits *wanted = &request->flags.limits;
-    int r = wanted->chosen ? set_limits(request->session, wanted) : 0;
+    const struct limits *wanted = &args->flags.limits;
+    int r = wanted->chosen ? set_limits(args->session, wanted) : 0;
 
     if (r < 0)
         return r;
-    printf("Limits of session %s:\n", request->session->name);
+    printf("Limits of session %s:\n", args->session->name);
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         const struct limits *limits =
-            wanted->chosen & 1U << limit ? wanted : &request->session->limits;
+            wanted->chosen & 1U << limit ? wanted : &args->session->limits;
         printf("  %-16s %s\n", limit_flag(limit), limit_describe(limit, limits->max[limit]).text);
     }
     return 0;

@@ -52,12 +52,12 @@ static const char *state_of(const struct review *review)
 {
     if (session_is_running(review->session))
         return "running";
-    return review_is_spent(review) ? "spent" : "stopped";
+    return review_is_clean(review) ? "spent" : "stopped";
 }
 
 static const char *describe_waiting(const struct review *review)
 {
-    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (!ref->is_contents)
             return " +commits";
     }
@@ -72,9 +72,9 @@ static void add_row(const struct review *review, struct vec *cells)
     vec_push(cells, xstrdup(state_of(review)));
     vec_push(cells, format_age(session->created.tv_sec));
     vec_push(cells, xasprintf("%zu%s", review_count(review), describe_waiting(review)));
-    vec_push(cells, xstrdup(size_format(review->snapshot->usage.bytes).text));
+    vec_push(cells, xstrdup(size_format(review->changeset->usage.bytes).text));
     vec_push(cells, quote_name(session->project));
-    vec_push(cells, listing_prompt(session));
+    vec_push(cells, status_list_prompt(session));
 }
 
 /* `session` is NULL if it cannot even be opened. */
@@ -83,14 +83,14 @@ static void add_unavailable(const char *dir, const struct session *session, json
 {
     AUTO_FREE char *name = session_name_of_dir(dir);
 
-    json_array_append_new(reports, report_unavailable(dir, session));
+    json_array_append_new(reports, json_of_unavailable(dir, session));
     vec_push(cells, quote_name(name));
     vec_push(cells, xstrdup("unavailable"));
     vec_push(cells, session ? format_age(session->created.tv_sec) : xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, quote_name(session ? session->project : "?"));
-    vec_push(cells, session ? listing_prompt(session) : xstrdup(""));
+    vec_push(cells, session ? status_list_prompt(session) : xstrdup(""));
 }
 
 static void print_row(const char *const *row, const size_t *widths)
@@ -123,18 +123,18 @@ static void add_session(const char *dir, bool also_spent, json_t *reports, struc
 
     if (r == -ESTALE)
         return;
-    if (r < 0 || review_glance(session, &review) < 0) {
+    if (r < 0 || review_quick(session, &review) < 0) {
         add_unavailable(dir, session, reports, cells);
     } else if (also_spent || strcmp(state_of(&review), "spent") != 0) {
         renames_find(&review);
-        json_array_append_new(reports, report_session(&review));
+        json_array_append_new(reports, json_of_session(&review));
         add_row(&review, cells);
     }
 }
 
 static json_t *report_trashed(const struct trash_entry *entry, const struct session *session)
 {
-    json_t *report = report_unavailable(entry->session_dir, session);
+    json_t *report = json_of_unavailable(entry->session_dir, session);
     json_t *trash = allocated(json_object());
 
     json_set_text(trash, "kind", trash_kind_name(entry->kind));
@@ -164,10 +164,10 @@ static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
     vec_push(cells, xasprintf("%" PRIu64, entry.changes));
     vec_push(cells, xstrdup(size_format(entry.bytes).text));
     vec_push(cells, quote_name(entry.project));
-    vec_push(cells, session ? listing_prompt(session) : xstrdup(""));
+    vec_push(cells, session ? status_list_prompt(session) : xstrdup(""));
 }
 
-static int list(const struct request *request)
+static int list(const struct cmd_args *args)
 {
     AUTO_STRINGS struct vec dirs = {0};
     AUTO_JSON json_t *reports = allocated(json_array());
@@ -179,14 +179,14 @@ static int list(const struct request *request)
     if (r < 0)
         return r;
     VEC_EACH (const char *, dir, &dirs)
-        add_session(dir, request->options & OPTION_ALL, reports, &cells);
+        add_session(dir, args->options & OPTION_ALL, reports, &cells);
     VEC_EACH (const char *, dir, &unreadable)
         add_unavailable(dir, NULL, reports, &cells);
-    if (request->options & OPTION_ALL)
+    if (args->options & OPTION_ALL)
         trash_list(&trashed);
     VEC_EACH (const char *, dir, &trashed)
         add_trashed(dir, reports, &cells);
-    if (request->options & OPTION_JSON)
+    if (args->options & OPTION_JSON)
         json_print(reports);
     else if (cells.count > 0)
         print_table(&cells);

@@ -57,11 +57,11 @@ static void print_event(json_t *event)
     putchar('\n');
 }
 
-static int show_log(const struct request *request)
+static int show_log(const struct cmd_args *args)
 {
-    AUTO_JSON json_t *events = events_read(request->session, NULL);
+    AUTO_JSON json_t *events = event_log_read(args->session, NULL);
 
-    if (request->options & OPTION_JSON) {
+    if (args->options & OPTION_JSON) {
         json_print(events);
         return 0;
     }

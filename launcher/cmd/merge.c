@@ -33,75 +33,75 @@ static const char HELP[] =
     "  gym merge --prefer host package-lock.json\n"
     "  gym merge .envrc     (a sensitive file, by its exact path)\n";
 
-static int ask(const struct request *request, struct selection *selection, struct review *asked)
+static int ask(const struct cmd_args *args, struct change_filter *filter, struct review *asked)
 {
-    int r = review_take(request->session, asked);
+    int r = review_full(args->session, asked);
 
     if (r == 0)
-        r = paths_resolve(asked, request->dir, &request->arguments, &selection->paths);
+        r = path_args_resolve(asked, args->dir, &args->arguments, &filter->paths);
     if (r < 0)
         return r;
-    select_for_merge(asked, selection);
-    return pick_ask(asked);
+    select_for_merge(asked, filter);
+    return interactive_ask(asked);
 }
 
-static int land(const struct request *request, struct review *review)
+static int apply_plan(const struct cmd_args *args, struct review *review)
 {
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
 
-    resolve_conflicts(review, request->remedy);
-    int r = merge_refuse_conflicts(request, review);
+    resolve_conflicts(review, args->strategy);
+    int r = merge_refuse_conflicts(args, review);
     if (r < 0)
         return r;
     r = merge_plan_make(review, &plan);
     if (r < 0)
         return fail(r, "nothing was merged; the session keeps all its changes");
-    plan.forgoes_undo = request->options & OPTION_NO_UNDO;
-    if (request->options & OPTION_DRY_RUN)
+    plan.no_undo = args->options & OPTION_NO_UNDO;
+    if (args->options & OPTION_DRY_RUN)
         return 0;
     r = merge_run(&plan);
     if (r == 0)
-        trash_old_merges(request->session, plan.forgoes_undo);
+        trash_old_merges(args->session, plan.no_undo);
     return r;
 }
 
 /* `asked` is NULL without -p. With it, the selection has its paths already. */
-static int merge_selection(const struct request *request, struct selection *selection,
+static int merge_selection(const struct cmd_args *args, struct change_filter *filter,
                            struct review *asked)
 {
-    bool dry_run = request->options & OPTION_DRY_RUN;
-    AUTO_TURN struct turn turn = NO_TURN;
+    bool dry_run = args->options & OPTION_DRY_RUN;
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     AUTO_REVIEW struct review review = {.is_thorough = true};
     AUTO_VEC struct vec declined = {0};
-    int r = dry_run ? 0 : turn_take(request->session, &turn);
+    int r = dry_run ? 0 : review_lock_take(args->session, &lock);
 
     if (r == 0)
-        r = review_take(request->session, &review);
+        r = review_full(args->session, &review);
     if (r == 0 && !asked)
-        r = paths_resolve(&review, request->dir, &request->arguments, &selection->paths);
+        r = path_args_resolve(&review, args->dir, &args->arguments, &filter->paths);
     if (r < 0)
         return r;
-    select_for_merge(&review, selection);
+    select_for_merge(&review, filter);
     if (asked)
-        pick_carry_over(asked, &review, &declined);
-    r = land(request, &review);
+        interactive_carry_over(asked, &review, &declined);
+    r = apply_plan(args, &review);
     if (r == 0)
-        merge_report(&review, &selection->paths, &declined, dry_run);
+        merge_report(&review, &filter->paths, &declined, dry_run);
     return r;
 }
 
-static int merge(const struct request *request)
+static int merge(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review asked = {.is_thorough = true};
-    AUTO_SELECTION struct selection selection = {
-        .ignored = request->options & OPTION_IGNORED,
-        .sensitive = request->options & OPTION_SENSITIVE,
+    AUTO_CHANGE_FILTER struct change_filter filter = {
+        .ignored = args->options & OPTION_IGNORED,
+        .sensitive = args->options & OPTION_SENSITIVE,
     };
 
-    if (!(request->options & OPTION_PATCH))
-        return merge_selection(request, &selection, NULL);
-    int r = ask(request, &selection, &asked);
-    return r < 0 ? r : merge_selection(request, &selection, &asked);
+    if (!(args->options & OPTION_PATCH))
+        return merge_selection(args, &filter, NULL);
+    int r = ask(args, &filter, &asked);
+    return r < 0 ? r : merge_selection(args, &filter, &asked);
 }
 
 int command_merge(int argc, char **argv)
@@ -109,8 +109,8 @@ int command_merge(int argc, char **argv)
     static const struct review_command command = {
         .help = HELP,
         .accepts = OPTION_SESSION | OPTION_PATHS | OPTION_PATCH | OPTION_DRY_RUN | OPTION_IGNORED |
-                   OPTION_SENSITIVE | OPTION_REMEDY | OPTION_NO_UNDO,
-        .caution = CAUTION_CHANGES,
+                   OPTION_SENSITIVE | OPTION_STRATEGY | OPTION_NO_UNDO,
+        .ambiguity = AMBIGUOUS_IF_CHANGES,
         .run = merge,
     };
 

@@ -10,17 +10,17 @@
 #include <string.h>
 
 enum {
-    MOST_PATHS = 8 /* in one command */
+    MAX_PATHS = 8 /* in one command */
 };
 
 static const struct {
-    enum remedy remedy;
+    enum conflict_strategy strategy;
     const char *flag;
     const char *effect;
 } REMEDIES[] = {
-    {REMEDY_HOST, "--prefer host", "keep the project's side where they clash"},
-    {REMEDY_SESSION, "--prefer session", "take the session's side where they clash"},
-    {REMEDY_MARKERS, "--markers", "merge with conflict markers, and edit the files afterwards"},
+    {STRATEGY_PROJECT, "--prefer host", "keep the project's side where they clash"},
+    {STRATEGY_SESSION, "--prefer session", "take the session's side where they clash"},
+    {STRATEGY_MARKERS, "--markers", "merge with conflict markers, and edit the files afterwards"},
 };
 
 static void print_word(const char *word)
@@ -32,11 +32,11 @@ static void print_word(const char *word)
 }
 
 /* As a PATH argument has to be spelled in the directory that the command runs in. */
-static void print_path(const struct request *request, const char *path)
+static void print_path(const struct cmd_args *args, const char *path)
 {
-    const char *project = request->session->project;
+    const char *project = args->session->project;
     AUTO_FREE char *full = path_join(project, path);
-    AUTO_FREE char *dir = xstrdup(path_is_within(request->dir, project) ? request->dir : project);
+    AUTO_FREE char *dir = xstrdup(path_is_within(args->dir, project) ? args->dir : project);
     AUTO_BUF struct buf relative = {0};
 
     while (!path_is_within(full, dir) || strcmp(full, dir) == 0) {
@@ -48,25 +48,25 @@ static void print_path(const struct request *request, const char *path)
 }
 
 /* A command gets a line to itself, since not every shell takes a comment behind it. */
-static void print_command(const struct request *request, const char *name)
+static void print_command(const struct cmd_args *args, const char *name)
 {
-    AUTO_FREE char *flag = session_flag(request->session);
+    AUTO_FREE char *flag = session_flag(args->session);
     AUTO_FREE char *current = realpath(".", NULL);
 
     fprintf(stderr, "    gym %s %s", name, flag);
-    if (current && strcmp(current, request->dir) != 0) {
+    if (current && strcmp(current, args->dir) != 0) {
         fputs(" -C", stderr);
-        print_word(request->dir);
+        print_word(args->dir);
     }
 }
 
-static void print_merge(const struct request *request, const char *flag)
+static void print_merge(const struct cmd_args *args, const char *flag)
 {
-    print_command(request, "merge");
-    fputs(request->options & OPTION_PATCH ? " -p" : "", stderr);
-    fputs(request->options & OPTION_IGNORED ? " --ignored" : "", stderr);
-    fputs(request->options & OPTION_SENSITIVE ? " --sensitive" : "", stderr);
-    fputs(request->options & OPTION_NO_UNDO ? " --no-undo" : "", stderr);
+    print_command(args, "merge");
+    fputs(args->options & OPTION_PATCH ? " -p" : "", stderr);
+    fputs(args->options & OPTION_IGNORED ? " --ignored" : "", stderr);
+    fputs(args->options & OPTION_SENSITIVE ? " --sensitive" : "", stderr);
+    fputs(args->options & OPTION_NO_UNDO ? " --no-undo" : "", stderr);
     if (flag)
         fprintf(stderr, " %s", flag);
 }
@@ -74,75 +74,75 @@ static void print_merge(const struct request *request, const char *flag)
 static void print_heading(const char *effect, const struct vec *changes)
 {
     fprintf(stderr, "  To %s", effect);
-    if (changes->count > MOST_PATHS)
-        fprintf(stderr, " (here the first %d of %zu)", MOST_PATHS, changes->count);
+    if (changes->count > MAX_PATHS)
+        fprintf(stderr, " (here the first %d of %zu)", MAX_PATHS, changes->count);
     fputs(":\n", stderr);
 }
 
-static void print_paths(const struct request *request, const struct vec *changes)
+static void print_paths(const struct cmd_args *args, const struct vec *changes)
 {
-    for (size_t i = 0; i < changes->count && i < MOST_PATHS; i++)
-        print_path(request, ((const struct change *)changes->items[i])->path);
+    for (size_t i = 0; i < changes->count && i < MAX_PATHS; i++)
+        print_path(args, ((const struct change *)changes->items[i])->path);
     fputc('\n', stderr);
 }
 
-/* A remedy for all of the conflicts repeats the command. One for some of them names those. */
-static void offer_remedy(const struct request *request, const struct review *review,
-                         const struct vec *conflicts, size_t index)
+/* A strategy for all of the conflicts repeats the command. One for some of them names those. */
+static void offer_strategy(const struct cmd_args *args, const struct review *review,
+                           const struct vec *conflicts, size_t index)
 {
     AUTO_VEC struct vec helped = {0};
 
     VEC_EACH (struct change *, change, conflicts) {
-        if (resolve_can(review, change, REMEDIES[index].remedy))
+        if (resolve_can(review, change, REMEDIES[index].strategy))
             vec_push(&helped, change);
     }
     if (helped.count == conflicts->count) {
         print_heading(REMEDIES[index].effect, &(struct vec){0});
-        print_merge(request, REMEDIES[index].flag);
-        VEC_EACH (const char *, argument, &request->arguments)
+        print_merge(args, REMEDIES[index].flag);
+        VEC_EACH (const char *, argument, &args->arguments)
             print_word(argument);
         fputc('\n', stderr);
     } else if (helped.count > 0) {
         print_heading(REMEDIES[index].effect, &helped);
-        print_merge(request, REMEDIES[index].flag);
-        print_paths(request, &helped);
+        print_merge(args, REMEDIES[index].flag);
+        print_paths(args, &helped);
     }
 }
 
-static void offer_paths(const struct request *request, const struct vec *clean,
+static void offer_paths(const struct cmd_args *args, const struct vec *clean,
                         const struct vec *conflicts)
 {
     if (clean->count > 0) {
         print_heading("merge other changes now, by path", clean);
-        print_merge(request, NULL);
-        print_paths(request, clean);
+        print_merge(args, NULL);
+        print_paths(args, clean);
     }
     print_heading("read the session's side, or to drop it", conflicts);
-    print_command(request, "diff");
-    print_paths(request, conflicts);
-    print_command(request, "discard");
-    print_paths(request, conflicts);
+    print_command(args, "diff");
+    print_paths(args, conflicts);
+    print_command(args, "discard");
+    print_paths(args, conflicts);
 }
 
-int merge_refuse_conflicts(const struct request *request, const struct review *review)
+int merge_refuse_conflicts(const struct cmd_args *args, const struct review *review)
 {
     AUTO_VEC struct vec taken = {0};
     AUTO_VEC struct vec conflicts = {0};
     AUTO_VEC struct vec clean = {0};
 
-    listing_of_fate(review, FATE_TAKEN, &taken);
+    status_list_of_fate(review, SELECT_MERGE, &taken);
     VEC_EACH (struct change *, change, &taken)
         vec_push(change_listed_conflict(change) ? &conflicts : &clean, change);
     if (conflicts.count == 0)
         return 0;
     fflush(stdout);
     log_error("%zu conflict%s, so nothing was merged:", conflicts.count, plural(conflicts.count));
-    listing_print(stderr, &conflicts, false);
+    status_list_print(stderr, &conflicts, false);
     fputs("Ways on:\n", stderr);
     for (size_t i = 0; i < LENGTH(REMEDIES); i++) {
-        if (REMEDIES[i].remedy != request->remedy)
-            offer_remedy(request, review, &conflicts, i);
+        if (REMEDIES[i].strategy != args->strategy)
+            offer_strategy(args, review, &conflicts, i);
     }
-    offer_paths(request, &clean, &conflicts);
+    offer_paths(args, &clean, &conflicts);
     return -ECANCELED;
 }

@@ -9,7 +9,7 @@ static void print_section(const char *heading, const struct vec *changes, bool s
 {
     if (changes->count > 0)
         printf("%s:\n", heading);
-    listing_print(stdout, changes, shorten);
+    status_list_print(stdout, changes, shorten);
 }
 
 /* `gym status` searches less far, and may have listed as source a file that is then named by path.
@@ -19,9 +19,9 @@ static void print_sensitive(const struct review *review)
     AUTO_VEC struct vec members = {0};
     AUTO_VEC struct vec taken = {0};
 
-    listing_of_group(review, GROUP_SENSITIVE, &members);
+    status_list_of_group(review, GROUP_SENSITIVE, &members);
     VEC_EACH (struct change *, change, &members) {
-        if (change->fate == FATE_TAKEN)
+        if (change->selection == SELECT_MERGE)
             vec_push(&taken, change);
     }
     print_section("Of those, sensitive (tools run them unasked)", &taken, false);
@@ -33,14 +33,14 @@ static void print_taken(const struct review *review, bool dry_run)
     AUTO_VEC struct vec taken = {0};
     AUTO_VEC struct vec yielded = {0};
 
-    listing_of_fate(review, FATE_TAKEN, &taken);
-    listing_of_fate(review, FATE_YIELDED, &yielded);
+    status_list_of_fate(review, SELECT_MERGE, &taken);
+    status_list_of_fate(review, SELECT_TAKE_PROJECT, &yielded);
     if (taken.count > 0)
         printf("%s %zu change%s into %s:\n", dry_run ? "Would merge" : "Merged", taken.count,
                plural(taken.count), project);
     else if (yielded.count == 0)
         puts("Nothing to merge.");
-    listing_print(stdout, &taken, !dry_run);
+    status_list_print(stdout, &taken, !dry_run);
     print_sensitive(review);
     print_section(dry_run ? "Would drop, for the project's side"
                           : "Dropped, for the project's side",
@@ -53,10 +53,11 @@ static void print_unfinished(const struct review *review)
     AUTO_VEC struct vec marked = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
-        const struct blend *blend = change->fate == FATE_TAKEN ? change->blend : NULL;
-        if (blend && blend->is_partial)
+        const struct merged_text *merged_text =
+            change->selection == SELECT_MERGE ? change->merged_text : NULL;
+        if (merged_text && merged_text->is_partial)
             vec_push(&partial, change);
-        if (blend && blend->has_markers)
+        if (merged_text && merged_text->has_markers)
             vec_push(&marked, change);
     }
     print_section("Only in part; the rest stays in the session", &partial, false);
@@ -80,14 +81,14 @@ static void print_held(const struct review *review)
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct vec members = {0};
         AUTO_VEC struct vec held = {0};
-        listing_of_group(review, group, &members);
+        status_list_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
-            if (change->fate == FATE_HELD)
-                vec_push(change->delta->is_cut_short ? &cut_short : &held, change);
+            if (change->selection == SELECT_WITHHELD)
+                vec_push(change->touched->is_cut_short ? &cut_short : &held, change);
         }
         if (held.count > 0)
             printf("Held back %s:\n", reasons[group]);
-        listing_print(stdout, &held, false);
+        status_list_print(stdout, &held, false);
     }
     print_section("Held back as cut short (have it written again, or merge it by exact path)",
                   &cut_short, false);
@@ -96,17 +97,18 @@ static void print_held(const struct review *review)
 /* A directory that holds nothing of the session's to delete has no change of its own. */
 static bool was_to_go(const struct review *review, const struct vec *paths, const char *path)
 {
-    AUTO_FREE char *dir = path_parent(path);
+    AUTO_FREE char *dir = path_dirname(path);
     const struct change *change = change_find(&review->changes, dir);
 
-    return change ? change->fate == FATE_TAKEN : paths->count == 0 || paths_match(paths, dir);
+    return change ? change->selection == SELECT_MERGE
+                  : paths->count == 0 || path_args_match(paths, dir);
 }
 
 static void print_staying(const struct review *review, const struct vec *paths)
 {
     const char *heading = "Left in place, as they are not the session's to delete or move:\n";
 
-    VEC_EACH (const char *, path, &review->staying) {
+    VEC_EACH (const char *, path, &review->kept_paths) {
         if (!was_to_go(review, paths, path))
             continue;
         AUTO_FREE char *name = quote_name(path);
@@ -123,5 +125,5 @@ void merge_report(const struct review *review, const struct vec *paths, const st
     print_staying(review, paths);
     print_section("Left in the session", declined, false);
     print_held(review);
-    listing_print_waiting(stdout, review, true);
+    status_list_print_pending(stdout, review, true);
 }

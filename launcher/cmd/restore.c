@@ -46,19 +46,19 @@ static void print_restored(const struct trash_entry *entry, const struct session
 static void print_json(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_JSON json_t *report = review_glance(session, &review) == 0
-                                   ? report_session(&review)
-                                   : report_unavailable(session->dir, session);
+    AUTO_JSON json_t *report = review_quick(session, &review) == 0
+                                   ? json_of_session(&review)
+                                   : json_of_unavailable(session->dir, session);
 
     json_print(report);
 }
 
-static int restore_last(const struct request *request)
+static int restore_last(const struct cmd_args *args)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_SESSION struct session *session = NULL;
     AUTO_FREE char *dir = NULL;
-    int r = restore_choose(&request->choice, request->dir, &entry);
+    int r = trash_choose(&args->choice, args->dir, &entry);
 
     if (r == 0)
         r = restore(&entry, &dir);
@@ -66,7 +66,7 @@ static int restore_last(const struct request *request)
         r = session_open(dir, &session);
     if (!session)
         return r;
-    if (request->options & OPTION_JSON)
+    if (args->options & OPTION_JSON)
         print_json(session);
     else
         print_restored(&entry, session);

@@ -36,22 +36,22 @@ struct parser {
     struct session_choice choice;
     const char *dir;
     bool wants_help;
-    struct request *request;
+    struct cmd_args *args;
 };
 
-static void request_clear(struct request *request)
+static void request_clear(struct cmd_args *args)
 {
-    session_release(&request->session);
-    free(request->dir);
-    settings_flags_clear(&request->flags);
-    vec_clear(&request->arguments);
+    session_release(&args->session);
+    free(args->dir);
+    settings_flags_clear(&args->flags);
+    vec_clear(&args->arguments);
 }
 
 static bool take_switch(struct parser *parser)
 {
     for (size_t i = 0; i < LENGTH(SWITCHES); i++) {
         if (parser->accepts & SWITCHES[i].option && option_is(&parser->reader, SWITCHES[i].name)) {
-            parser->request->options |= SWITCHES[i].option;
+            parser->args->options |= SWITCHES[i].option;
             return true;
         }
     }
@@ -79,38 +79,38 @@ static bool take_limit(struct parser *parser)
 
     for (enum limit limit = 0; parser->accepts & OPTION_LIMITS && limit < LIMIT_COUNT; limit++) {
         if (option_with_value(reader, limit_flag(limit))) {
-            reader->error = settings_flag_limit(&parser->request->flags, limit, reader->value);
+            reader->error = settings_flag_limit(&parser->args->flags, limit, reader->value);
             return true;
         }
     }
     return false;
 }
 
-static int choose_remedy(struct request *request, enum remedy remedy)
+static int choose_strategy(struct cmd_args *args, enum conflict_strategy strategy)
 {
-    if (request->remedy != REMEDY_NONE && request->remedy != remedy)
+    if (args->strategy != STRATEGY_NONE && args->strategy != strategy)
         return fail(-EINVAL, "give only one of --prefer host, --prefer session and --markers");
-    request->remedy = remedy;
+    args->strategy = strategy;
     return 0;
 }
 
-static int choose_side(struct request *request, const char *side)
+static int choose_side(struct cmd_args *args, const char *side)
 {
     if (strcmp(side, "host") != 0 && strcmp(side, "session") != 0)
         return fail(-EINVAL, "--prefer takes host (the project's side) or session, not '%s'", side);
-    return choose_remedy(request, strcmp(side, "host") == 0 ? REMEDY_HOST : REMEDY_SESSION);
+    return choose_strategy(args, strcmp(side, "host") == 0 ? STRATEGY_PROJECT : STRATEGY_SESSION);
 }
 
-static bool take_remedy(struct parser *parser)
+static bool take_strategy(struct parser *parser)
 {
     struct option_reader *reader = &parser->reader;
 
-    if (!(parser->accepts & OPTION_REMEDY))
+    if (!(parser->accepts & OPTION_STRATEGY))
         return false;
     if (option_is(reader, "--markers"))
-        reader->error = choose_remedy(parser->request, REMEDY_MARKERS);
+        reader->error = choose_strategy(parser->args, STRATEGY_MARKERS);
     else if (option_with_value(reader, "--prefer"))
-        reader->error = choose_side(parser->request, reader->value);
+        reader->error = choose_side(parser->args, reader->value);
     else
         return false;
     return true;
@@ -123,9 +123,9 @@ static bool take_message(struct parser *parser)
     if (!(parser->accepts & OPTION_MESSAGE) ||
         (!option_with_value(reader, "-m") && !option_with_value(reader, "--message")))
         return false;
-    if (parser->request->message)
+    if (parser->args->message)
         reader->error = fail(-EINVAL, "give -m once; a message may have several lines");
-    parser->request->message = reader->value;
+    parser->args->message = reader->value;
     return true;
 }
 
@@ -134,7 +134,7 @@ static void take_option(struct parser *parser)
     if (option_is(&parser->reader, "--help") || option_is(&parser->reader, "-h"))
         parser->wants_help = true;
     else if (!take_switch(parser) && !take_session_option(parser) && !take_limit(parser) &&
-             !take_remedy(parser) && !take_message(parser))
+             !take_strategy(parser) && !take_message(parser))
         option_refuse(&parser->reader, "");
 }
 
@@ -146,14 +146,14 @@ static int parse_path(struct parser *parser, char *word)
     /* It is most likely an unset variable, and must not come to mean "everything". */
     if (!*word)
         return fail(-EINVAL, "an empty PATH names nothing; use . for the current directory");
-    vec_push(&parser->request->arguments, word);
+    vec_push(&parser->args->arguments, word);
     return 0;
 }
 
 static int check_together(const struct parser *parser)
 {
     AUTO_FREE char *session_dir = NULL;
-    unsigned options = parser->request->options;
+    unsigned options = parser->args->options;
 
     if (options & OPTION_STAT && options & OPTION_NAME_STATUS)
         return fail(-EINVAL, "give --stat or --name-status, not both");
@@ -180,36 +180,36 @@ static const char *starting_dir(const struct parser *parser)
 {
     AUTO_FREE char *current = getcwd(NULL, 0);
     bool is_named = parser->choice.name || parser->choice.dir;
-    bool needs_dir = parser->request->arguments.count > 0;
+    bool needs_dir = parser->args->arguments.count > 0;
 
     return !current && is_named && !needs_dir ? "/" : parser->dir;
 }
 
 static int open_session(const struct review_command *command, const struct parser *parser)
 {
-    struct request *request = parser->request;
+    struct cmd_args *args = parser->args;
     struct session_choice choice = parser->choice;
     AUTO_FREE char *located = NULL;
-    unsigned mark = mishap_mark();
-    int r = project_find(starting_dir(parser), true, &request->dir);
+    unsigned mark = io_error_seq();
+    int r = project_find(starting_dir(parser), true, &args->dir);
 
-    request->choice = choice;
+    args->choice = choice;
     if (command->finds_own_session)
         return r;
     if (r == 0 && command->locate && !choice.name && !choice.dir) {
-        r = command->locate(request->dir, &located);
+        r = command->locate(args->dir, &located);
         choice.dir = located;
     }
     if (r == 0)
-        r = session_choose(&choice, request->dir, command->caution, &request->session);
+        r = session_choose(&choice, args->dir, command->ambiguity, &args->session);
     if (r < 0)
         return r;
     /* A session that could not be read was passed over, and may be the one that is meant. */
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     if (r < 0)
         return fail_errno(r, "cannot tell which session is meant");
-    session_leave_view(request->session, &request->dir);
-    turn_mend(request->session->dir);
+    session_leave_view(args->session, &args->dir);
+    recover_pending_merge(args->session->dir);
     return 0;
 }
 
@@ -217,13 +217,13 @@ static int carry_out(const struct review_command *command, const struct parser *
 {
     int r = command->accepts & OPTION_SESSION ? open_session(command, parser) : 0;
 
-    return r < 0 ? r : command->run(parser->request);
+    return r < 0 ? r : command->run(parser->args);
 }
 
 int review_command_run(const struct review_command *command, UNUSED int argc, char **argv)
 {
-    AUTO(request_clear) struct request request = {0};
-    struct parser parser = {command->accepts, {.rest = argv + 1}, .dir = ".", .request = &request};
+    AUTO(request_clear) struct cmd_args args = {0};
+    struct parser parser = {command->accepts, {.rest = argv + 1}, .dir = ".", .args = &args};
     int r = 0;
 
     if (parse(&parser) < 0) {

@@ -17,33 +17,33 @@ enum review_option {
     OPTION_YES = 1 << 9,
     OPTION_LIMITS = 1 << 10, /* --max-file-size, --max-disk and --max-files */
     OPTION_PATCH = 1 << 11,
-    OPTION_REMEDY = 1 << 12, /* --prefer and --markers */
+    OPTION_STRATEGY = 1 << 12, /* --prefer and --markers */
     OPTION_NO_UNDO = 1 << 13,
     OPTION_UNCONFINED = 1 << 14,
     OPTION_NOW = 1 << 15,
     OPTION_MESSAGE = 1 << 16,
 };
 
-struct request {
-    unsigned options;             /* those that were given */
-    struct session *session;      /* with OPTION_SESSION */
-    struct session_choice choice; /* likewise, as it was typed */
-    char *dir;                    /* where the command is run, resolved */
-    struct settings_flags flags;  /* with OPTION_LIMITS */
-    enum remedy remedy;           /* with OPTION_REMEDY */
-    const char *message;          /* with OPTION_MESSAGE, or NULL */
-    struct vec arguments;         /* the PATHs, as they were typed */
+struct cmd_args {
+    unsigned options;                /* those that were given */
+    struct session *session;         /* with OPTION_SESSION */
+    struct session_choice choice;    /* likewise, as it was typed */
+    char *dir;                       /* where the command is run, resolved */
+    struct settings_flags flags;     /* with OPTION_LIMITS */
+    enum conflict_strategy strategy; /* with OPTION_STRATEGY */
+    const char *message;             /* with OPTION_MESSAGE, or NULL */
+    struct vec arguments;            /* the PATHs, as they were typed */
 };
 
 struct review_command {
     const char *help;
     unsigned accepts;
-    enum caution caution;
+    enum ambiguity ambiguity;
     bool finds_own_session; /* the request then has only `choice` and `dir` */
     /* If not NULL, this finds the session when none is named. Logs its failures. */
     int (*locate)(const char *dir, char **session_dir);
     /* Returns a negative errno, and logs its failures. */
-    int (*run)(const struct request *request);
+    int (*run)(const struct cmd_args *args);
 };
 
 int review_command_run(const struct review_command *command, int argc, char **argv);

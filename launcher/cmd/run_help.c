@@ -6,11 +6,11 @@ static const struct {
     const char *usage;
     const char *examples;
 } HELP[] = {
-    [RUN_INTERFACE] = {"Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
-                       "\n"
-                       "Runs opencode's terminal interface in a sandbox.\n",
-                       "  gym\n"
-                       "  gym ~/src/app --allow-host npm --publish 3000\n"},
+    [RUN_TUI] = {"Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
+                 "\n"
+                 "Runs opencode's terminal interface in a sandbox.\n",
+                 "  gym\n"
+                 "  gym ~/src/app --allow-host npm --publish 3000\n"},
     [RUN_ONCE] = {"Usage: gym run [OPTIONS] PROMPT [opencode's arguments]\n"
                   "       gym run [OPTIONS] -- COMMAND [ARG...]\n"
                   "\n"

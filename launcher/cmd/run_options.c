@@ -182,7 +182,7 @@ static bool take_operand(struct run_options *options, char *word, bool is_first)
 {
     if (*word == '-')
         return false;
-    if (options->kind == RUN_INTERFACE && is_first) {
+    if (options->kind == RUN_TUI && is_first) {
         options->dir = word;
         note_for_repeat(options, "-C", word);
         return true;

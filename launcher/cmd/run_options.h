@@ -5,8 +5,8 @@
 #include "session/session.h"
 
 enum run_kind {
-    RUN_INTERFACE, /* gym */
-    RUN_ONCE,      /* gym run */
+    RUN_TUI,  /* gym */
+    RUN_ONCE, /* gym run */
     RUN_SHELL,
     RUN_RESUME,
     RUN_ACP,

@@ -13,15 +13,15 @@ static const char HELP[] =
     "  gym status\n"
     "  gym status -n fix-login --json | jq -r '.changes[] | select(.conflict) | .path'\n";
 
-static int status(const struct request *request)
+static int status(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
-    int r = review_take(request->session, &review);
+    int r = review_full(args->session, &review);
 
     if (r < 0)
         return r;
-    if (request->options & OPTION_JSON) {
-        AUTO_JSON json_t *report = report_status(&review);
+    if (args->options & OPTION_JSON) {
+        AUTO_JSON json_t *report = json_of_status(&review);
         json_print(report);
     } else {
         summary_print_full(stdout, &review);

@@ -29,7 +29,7 @@ static int locate_last_merged(const char *dir, char **session_dir)
     AUTO_STRINGS struct vec around = {0};
     const char *last = NULL;
     struct timespec latest = {0};
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     int r = sessions_around(dir, &around);
 
     if (r < 0)
@@ -37,13 +37,13 @@ static int locate_last_merged(const char *dir, char **session_dir)
     VEC_EACH (const char *, candidate, &around) {
         AUTO_SESSION struct session *session = NULL;
         struct timespec time;
-        if (session_open_listed(candidate, &session) == 0 && record_has_merge(session, &time) &&
+        if (session_open_listed(candidate, &session) == 0 && merge_log_has_entry(session, &time) &&
             (!last || is_later(time, latest))) {
             last = candidate;
             latest = time;
         }
     }
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     if (r < 0)
         return fail_errno(r, "cannot find the last merge in %s", dir);
     if (!last)
@@ -57,18 +57,18 @@ static int refuse(const struct vec *paths, const char *reason, const char *way_o
     if (paths->count == 0)
         return 0;
     log_error("%zu path%s %s, so nothing was undone:", paths->count, plural(paths->count), reason);
-    listing_print_paths(stderr, "", paths);
+    status_list_print_paths(stderr, "", paths);
     fprintf(stderr, "%s\n", way_on);
     return -ECANCELED;
 }
 
-static int undo(const struct request *request)
+static int undo(const struct cmd_args *args)
 {
-    struct session *session = request->session;
-    AUTO_TURN struct turn turn = NO_TURN;
+    struct session *session = args->session;
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     AUTO_FREE char *project = quote_name(session->project);
     AUTO_UNDO struct undo undo = {0};
-    int r = turn_take(session, &turn);
+    int r = review_lock_take(session, &lock);
 
     if (r == 0)
         r = undo_plan(session, &undo);
@@ -85,9 +85,10 @@ static int undo(const struct request *request)
     if (r < 0)
         return r;
     printf("Took a merge back from %s.\n", project);
-    listing_print_paths(stdout, "Left in place, as they hold other files now:\n", &undo.staying);
-    listing_print_paths(stdout, "Deleted since the merge, so not back in the session:\n",
-                        &undo.missing);
+    status_list_print_paths(stdout, "Left in place, as they hold other files now:\n",
+                            &undo.kept_paths);
+    status_list_print_paths(stdout, "Deleted since the merge, so not back in the session:\n",
+                            &undo.missing);
     return summary_print(stdout, session);
 }
 

@@ -48,7 +48,7 @@ bool same_bytes(const struct buf *a, const struct buf *b)
 
 void put_bytes(const char *path, const struct buf *bytes)
 {
-    AUTO_FREE char *dir = path_parent(path);
+    AUTO_FREE char *dir = path_dirname(path);
 
     if (*dir && access(dir, F_OK) < 0)
         require(make_dirs(dir, 0755) == 0);

@@ -5,21 +5,23 @@
 #include "run/acp/allowlist.h"
 #include "run/acp/rpc.h"
 
-static const struct places PLACES = {.project = "/real", .opened = "/opened", .view = "/view"};
+static const struct path_map PLACES = {.project = "/real", .opened = "/opened", .view = "/view"};
 
-static void note_frames(struct framer *framer, const char *bytes, size_t length, struct buf *notes)
+static void note_frames(struct line_reader *reader, const char *bytes, size_t length,
+                        struct buf *notes)
 {
-    for (struct frame frame; frame_next(framer, &bytes, &length, &frame); frame_clear(&frame)) {
-        AUTO_JSON json_t *note = json_pack("[i s? O?]", frame.kind, frame.fault, frame.message);
-        frame_write(allocated(note), notes);
+    for (struct rpc_message rpc; rpc_message_next(reader, &bytes, &length, &rpc);
+         rpc_message_clear(&rpc)) {
+        AUTO_JSON json_t *note = json_pack("[i s? O?]", rpc.kind, rpc.fault, rpc.message);
+        rpc_message_write(allocated(note), notes);
     }
-    require(length == 0 && framer->line.length <= FRAME_MOST_BYTES);
+    require(length == 0 && reader->line.length <= RPC_MAX_BYTES);
 }
 
 static void check_pieces(const struct buf *input)
 {
     struct pieces pieces = pieces_of(input->data, input->length);
-    struct framer framers[2] = {0};
+    struct line_reader framers[2] = {0};
     AUTO_BUF struct buf whole = {0};
     AUTO_BUF struct buf joined = {0};
 
@@ -34,16 +36,16 @@ static void check_pieces(const struct buf *input)
 /* What is passed on is one line of ASCII that says the same. */
 static void check_written(const json_t *message)
 {
-    AUTO_FRAME struct frame again = {0};
+    AUTO_RPC_MESSAGE struct rpc_message again = {0};
     AUTO_BUF struct buf line = {0};
-    struct framer framer = {0};
+    struct line_reader reader = {0};
 
-    frame_write(message, &line);
+    rpc_message_write(message, &line);
     for (size_t i = 0; i + 1 < line.length; i++)
         require((unsigned char)line.data[i] >= ' ' && (unsigned char)line.data[i] < 0x80);
     const char *bytes = line.data;
     size_t length = line.length;
-    require(frame_next(&framer, &bytes, &length, &again) && length == 0);
+    require(rpc_message_next(&reader, &bytes, &length, &again) && length == 0);
     require(json_equal(again.message, message));
 }
 
@@ -79,55 +81,56 @@ static void check_shown(json_t *value, struct vec *pending)
         vec_push(pending, item);
 }
 
-static void check_for_editor(const struct frame *frame)
+static void check_for_editor(const struct rpc_message *rpc)
 {
-    AUTO_JSON json_t *message = json_deep_copy(frame->message);
+    AUTO_JSON json_t *message = json_deep_copy(rpc->message);
     AUTO_VEC struct vec pending = {0};
 
-    if (frame->method && filter_admits(frame))
-        require(!strstr(frame->method, "fs/") && !strstr(frame->method, "terminal/"));
+    if (rpc->method && allowlist_has_call(rpc))
+        require(!strstr(rpc->method, "fs/") && !strstr(rpc->method, "terminal/"));
     filter_for_editor(message, &PLACES);
     vec_push(&pending, message);
     VEC_EACH (json_t *, value, &pending)
         check_shown(value, &pending);
 
-    AUTO_JSON json_t *told = filter_introduction(json_object_get(frame->message, "result"));
+    AUTO_JSON json_t *told = filter_init_result(json_object_get(rpc->message, "result"));
     require(json_array_size(json_object_get(told, "authMethods")) == 1);
 }
 
-static void check_for_agent(const struct frame *frame)
+static void check_for_agent(const struct rpc_message *rpc)
 {
-    const json_t *params = frame->params;
+    const json_t *params = rpc->params;
 
-    filter_for_agent(frame->message, &PLACES);
+    filter_for_agent(rpc->message, &PLACES);
     require(json_array_size(json_object_get(params, "mcpServers")) == 0);
     require(!path_is_within(rpc_text(params, "cwd") ?: "", PLACES.project));
-    if (rpc_is(frame->method, "initialize"))
+    if (rpc_is(rpc->method, "initialize"))
         require(!json_is_true(
             json_object_get(json_object_get(params, "clientCapabilities"), "terminal")));
 }
 
-static void check_frame(const struct frame *frame)
+static void check_frame(const struct rpc_message *rpc)
 {
-    if (frame->kind == FRAME_REFUSED) {
-        AUTO_JSON json_t *answer = rpc_error(frame->id, frame->code, "It %s", frame->fault);
+    if (rpc->kind == RPC_REFUSED) {
+        AUTO_JSON json_t *answer = rpc_error(rpc->id, rpc->code, "It %s", rpc->fault);
         check_written(answer);
         return;
     }
-    check_written(frame->message);
-    check_for_editor(frame);
-    check_for_agent(frame);
+    check_written(rpc->message);
+    check_for_editor(rpc);
+    check_for_agent(rpc);
 }
 
 void fuzz_one(const struct buf *input)
 {
-    struct framer framer = {0};
+    struct line_reader reader = {0};
     const char *bytes = input->data;
     size_t length = input->length;
 
     if (is_small(input))
         check_pieces(input);
-    for (struct frame frame; frame_next(&framer, &bytes, &length, &frame); frame_clear(&frame))
-        check_frame(&frame);
-    buf_clear(&framer.line);
+    for (struct rpc_message rpc; rpc_message_next(&reader, &bytes, &length, &rpc);
+         rpc_message_clear(&rpc))
+        check_frame(&rpc);
+    buf_clear(&reader.line);
 }

@@ -22,10 +22,10 @@ static const struct rules *default_rules(void)
 
 static void check_verdict(const char *line, bool is_read)
 {
-    AUTO_REFUSAL struct refusal refusal = {0};
-    bool refused = refuses_line(default_rules(), line, &refusal);
+    AUTO_DENIAL struct denial denial = {0};
+    bool refused = rules_deny_line(default_rules(), line, &denial);
 
-    require(refused ? refusal.rule && refusal.reason : is_read);
+    require(refused ? denial.rule && denial.reason : is_read);
 }
 
 static void require_same_lines(const struct vec *lines, const struct vec *more, size_t skipped)
@@ -64,7 +64,7 @@ static void check_quoted(const char *text)
 
     require(script->pipelines.count == 1);
     const struct pipeline *pipeline = script->pipelines.items[0];
-    const struct command *command = pipeline->commands.items[0];
+    const struct shell_command *command = pipeline->commands.items[0];
     require(pipeline->commands.count == 1 && command->words.count == 2);
     const struct word *word = command->words.items[1];
     require(strcmp(word->text, text) == 0 && word->substitutions.count == 0);

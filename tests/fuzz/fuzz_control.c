@@ -8,11 +8,11 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-static void ignore_watch(UNUSED void *context, UNUSED struct source *source, UNUSED int fd)
+static void ignore_watch(UNUSED void *context, UNUSED struct lower *source, UNUSED int fd)
 {
 }
 
-static void ignore_unwatch(UNUSED void *context, UNUSED struct source *source)
+static void ignore_unwatch(UNUSED void *context, UNUSED struct lower *source)
 {
 }
 
@@ -24,8 +24,8 @@ static void ignore_node(UNUSED void *context, UNUSED struct node *node)
 {
 }
 
-/* There is no kernel to tell, but a layer that is observed takes other paths. */
-static const struct layer_observer OBSERVER = {
+/* There is no kernel to tell, but an overlay that is observed takes other paths. */
+static const struct overlay_observer OBSERVER = {
     .watch = ignore_watch,
     .unwatch = ignore_unwatch,
     .name_changed = ignore_name,
@@ -89,10 +89,10 @@ static void ask(struct daemon *daemon, int listener, const char *line, size_t le
 
 static void serve(struct daemon *daemon, const struct buf *input)
 {
-    AUTO_CLOSE int listener = control_listen(daemon->layer->session);
+    AUTO_CLOSE int listener = control_listen(daemon->overlay->session);
     const char *end = input->data + input->length;
 
-    daemon->layer->observer = &OBSERVER;
+    daemon->overlay->observer = &OBSERVER;
     for (const char *line = input->data, *stop; (stop = memchr(line, '\n', (size_t)(end - line)));
          line = stop + 1)
         ask(daemon, listener, line, (size_t)(stop + 1 - line));
@@ -108,10 +108,10 @@ static void check_served(const struct buf *input)
 
     if (daemon.notifier.most_threads == 0)
         require(pool_start(&daemon.notifier, 1) == 0);
-    require(layer_open(session, LAYER_WRITE, &daemon.layer) == 0);
+    require(overlay_open(session, OVERLAY_WRITE, &daemon.overlay) == 0);
     serve(&daemon, input);
-    sample_describe(daemon.layer, &description);
-    layer_close(&daemon.layer);
+    sample_describe(daemon.overlay, &description);
+    overlay_close(&daemon.overlay);
 
     require(session_open(session->dir, &stored) == 0);
     require(memcmp(stored->limits.max, session->limits.max, sizeof stored->limits.max) == 0);

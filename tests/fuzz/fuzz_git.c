@@ -23,16 +23,16 @@ static const char *const OTHER_NAMES[] = {
     "logs/HEAD",
 };
 
-static void check_censored(const struct buf *input)
+static void check_redacted(const struct buf *input)
 {
     AUTO_BUF struct buf text = {0};
 
     buf_add(&text, input->data, input->length);
-    bool had_any = censor_git_file(&text);
+    bool had_any = redact_git_file(&text);
     require(text.length == input->length && had_any == !same_bytes(&text, input));
     for (size_t i = 0; i < text.length; i++)
         require((text.data[i] == '\n') == (input->data[i] == '\n'));
-    require(!censor_git_file(&text));
+    require(!redact_git_file(&text));
 }
 
 /* A login is taken out wherever in a file its line stands. */
@@ -42,13 +42,13 @@ static void check_login_goes(const struct buf *input)
 
     buf_add(&text, input->data, input->length);
     buf_add_string(&text, " https://me:marker@example.org/a.git\n");
-    require(censor_git_file(&text));
+    require(redact_git_file(&text));
     require(!memmem(text.data + input->length, text.length - input->length, "marker", 6));
 }
 
 static void count_entry(const struct index_entry *entry, void *count)
 {
-    require(strlen(entry->path) <= INDEX_LONGEST_PATH);
+    require(strlen(entry->path) <= INDEX_MAX_PATH);
     ++*(size_t *)count;
 }
 
@@ -66,10 +66,10 @@ static void check_index(const struct buf *input, size_t digits)
 }
 
 /* The ids become words of git's command lines and input. */
-static void check_refs(struct session *session, struct snapshot *snapshot)
+static void check_refs(struct session *session, struct changeset *changeset)
 {
     char dir[] = ".git";
-    const struct git_files files = {session, snapshot, dir, dir};
+    const struct git_files files = {session, changeset, dir, dir};
     AUTO_REFS struct vec refs = {0};
     AUTO_STRINGS struct vec ids = {0};
     struct head head = {0};
@@ -87,14 +87,14 @@ static void check_refs(struct session *session, struct snapshot *snapshot)
         require(is_object_id(id));
 }
 
-static void check_waiting(struct session *session, struct snapshot *snapshot)
+static void check_waiting(struct session *session, struct changeset *changeset)
 {
-    struct review review = {.session = session, .snapshot = snapshot};
+    struct review review = {.session = session, .changeset = changeset};
 
-    stores_judge(&review);
-    VEC_EACH (struct waiting_ref *, ref, &review.waiting) {
+    stores_find_pending(&review);
+    VEC_EACH (struct pending_ref *, ref, &review.waiting) {
         require(strcmp(ref->git_dir, ".git") == 0 && (!*ref->id || is_object_id(ref->id)));
-        waiting_ref_free(ref);
+        pending_ref_free(ref);
     }
     vec_clear(&review.waiting);
 }
@@ -113,18 +113,18 @@ static void make_repository(const struct buf *input)
 void fuzz_one(const struct buf *input)
 {
     static struct session *session;
-    static struct snapshot *snapshot;
+    static struct changeset *changeset;
 
     if (!session) {
         session = sample_start();
         make_repository(input);
-        require(snapshot_take(session, &snapshot) == 0);
+        require(changeset_read(session, &changeset) == 0);
     }
     put_bytes(GIT_DIR "index", input);
-    check_censored(input);
+    check_redacted(input);
     check_login_goes(input);
     check_index(input, SHA1_DIGITS);
     check_index(input, SHA256_DIGITS);
-    check_refs(session, snapshot);
-    check_waiting(session, snapshot);
+    check_refs(session, changeset);
+    check_waiting(session, changeset);
 }

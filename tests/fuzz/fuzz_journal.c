@@ -55,7 +55,7 @@ void fuzz_one(const struct buf *input)
 {
     AUTO_BUF struct buf file = {0};
     AUTO_BUF struct buf description = {0};
-    struct layer *layer = NULL;
+    struct overlay *overlay = NULL;
 
     if (!session) {
         session = sample_start();
@@ -63,13 +63,13 @@ void fuzz_one(const struct buf *input)
     }
     assemble(input, &file);
     put_bytes(SAMPLE_SESSION "/journal", &file);
-    int r = layer_open(session, LAYER_WRITE, &layer);
+    int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0) {
         require(r == -EUCLEAN);
         require_left_alone(&file);
         return;
     }
-    sample_describe(layer, &description);
-    layer_close(&layer);
+    sample_describe(overlay, &description);
+    overlay_close(&overlay);
     sample_require_reopens(session, &description);
 }

@@ -30,18 +30,18 @@ static size_t matched_length(const struct patterns *patterns, const char *path, 
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
         AUTO_FREE char *start = xstrndup(path, (size_t)(end - path));
-        if (patterns_judge(patterns, start, is_dir || *end) == PATTERN_MATCHED)
+        if (patterns_match_exact(patterns, start, is_dir || *end) == PATTERN_MATCHED)
             return strlen(start);
     }
     return 0;
 }
 
-static enum pattern_verdict verdict_of(const char *line, const char *path, bool is_dir)
+static enum pattern_result verdict_of(const char *line, const char *path, bool is_dir)
 {
     AUTO_PATTERNS struct patterns patterns = {0};
 
     patterns_add(&patterns, line);
-    return patterns_judge(&patterns, path, is_dir);
+    return patterns_match_exact(&patterns, path, is_dir);
 }
 
 /* The C library has other rules for classes. */
@@ -60,14 +60,14 @@ static void check_rules(const char *text, const char *path, bool is_dir, size_t 
 {
     AUTO_PATTERNS struct patterns patterns = {0};
     AUTO_FREE char *lines = xstrdup(text);
-    enum pattern_verdict last = PATTERN_SILENT;
+    enum pattern_result last = PATTERN_UNMATCHED;
 
     for (char *rest = lines, *line; (line = strsep(&rest, "\n"));) {
         patterns_add(&patterns, line);
         last = verdict_of(line, path, is_dir) ?: last;
-        check_against_libc(line, path_name(path));
+        check_against_libc(line, path_basename(path));
     }
-    require(patterns_judge(&patterns, path, is_dir) == last);
+    require(patterns_match_exact(&patterns, path, is_dir) == last);
     require(matched_length(&patterns, path, is_dir) == ignored);
     require(patterns_match(&patterns, path, is_dir) == (ignored > 0));
 }
@@ -83,9 +83,9 @@ static void check_matches_itself(const char *path)
         buf_add_char(&rule, *c);
         names += *c == '/';
     }
-    bool fits = names <= PATTERN_MOST_NAMES;
-    require(verdict_of(rule.data + 1, path, false) == (fits ? PATTERN_MATCHED : PATTERN_SILENT));
-    require(verdict_of(rule.data, path, false) == (fits ? PATTERN_NEGATED : PATTERN_SILENT));
+    bool fits = names <= PATTERN_MAX_NAMES;
+    require(verdict_of(rule.data + 1, path, false) == (fits ? PATTERN_MATCHED : PATTERN_UNMATCHED));
+    require(verdict_of(rule.data, path, false) == (fits ? PATTERN_NEGATED : PATTERN_UNMATCHED));
 }
 
 void fuzz_one(const struct buf *input)
@@ -96,7 +96,7 @@ void fuzz_one(const struct buf *input)
     strsep(&rules, "\n");
     bool is_dir = ends_with(path, "/");
     path[strlen(path) - is_dir] = '\0';
-    if (!rules || !path_is_plain(path))
+    if (!rules || !path_is_safe(path))
         return;
     size_t ignored = ignored_length(rules, path, is_dir);
     if (!is_small(input) || starts_with(rules, "\xef\xbb\xbf"))

@@ -16,17 +16,17 @@ static struct merge_plan empty_plan(void)
 static int decode(const struct buf *bytes, struct buf *encoded)
 {
     AUTO_MERGE_PLAN struct merge_plan plan = empty_plan();
-    int r = codec_decode(bytes, &plan);
+    int r = plan_format_decode(bytes, &plan);
 
     if (r < 0)
         return r;
     VEC_EACH (const struct step *, step, &plan.steps) {
-        require(!*step->path || path_is_plain(step->path));
-        require(!(step_brings(step) || step_displaces(step)) || path_is_plain(step->spare));
+        require(!*step->path || path_is_safe(step->path));
+        require(!(step_brings(step) || step_displaces(step)) || path_is_safe(step->temp_path));
     }
-    VEC_EACH (const struct handover *, handover, &plan.handovers)
-        require(path_is_plain(handover->path));
-    codec_encode(&plan, plan.state, encoded);
+    VEC_EACH (const struct merged_change *, merged_change, &plan.merged_changes)
+        require(path_is_safe(merged_change->path));
+    plan_format_encode(&plan, plan.state, encoded);
     return 0;
 }
 

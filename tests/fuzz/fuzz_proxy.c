@@ -4,7 +4,7 @@
 #include "run/net/http_response.h"
 
 /* As the proxy does: all that has come is parsed again, until that gives a result. */
-static enum request_status parse_in_pieces(const struct buf *input, struct request *request)
+static enum request_status parse_in_pieces(const struct buf *input, struct http_request *request)
 {
     struct pieces pieces = pieces_of(input->data, input->length);
     enum request_status status = REQUEST_PARTIAL;
@@ -12,7 +12,7 @@ static enum request_status parse_in_pieces(const struct buf *input, struct reque
 
     while (status == REQUEST_PARTIAL && next_piece(&pieces)) {
         buf_add(&received, pieces.at, pieces.length);
-        status = request_parse(received.data, received.length, request);
+        status = http_request_parse(received.data, received.length, request);
     }
     return status;
 }
@@ -22,7 +22,7 @@ static bool same_endpoint(const struct endpoint *a, const struct endpoint *b)
     return strcmp(a->host, b->host) == 0 && a->port == b->port;
 }
 
-static void require_same_request(const struct request *a, const struct request *b)
+static void require_same_request(const struct http_request *a, const struct http_request *b)
 {
     require(a->tunnel == b->tunnel && same_endpoint(&a->target, &b->target));
     if (a->tunnel)
@@ -54,36 +54,36 @@ static void check_head(const struct buf *head)
 }
 
 /* The user's own proxy must read in it what was checked here. */
-static void check_passed_on(const struct request *request)
+static void check_passed_on(const struct http_request *request)
 {
-    AUTO_REQUEST struct request again = {0};
+    AUTO_HTTP_REQUEST struct http_request again = {0};
     AUTO_BUF struct buf head = {0};
 
-    request_format(request, "", &head);
+    http_request_format(request, "", &head);
     check_head(&head);
     if (head.length > MAX_HEAD_SIZE)
         return;
-    require(request_parse(head.data, head.length, &again) == REQUEST_COMPLETE);
+    require(http_request_parse(head.data, head.length, &again) == REQUEST_COMPLETE);
     require_same_request(request, &again);
 }
 
-static void check_body(struct body whole, const char *bytes, size_t length)
+static void check_body(struct http_body whole, const char *bytes, size_t length)
 {
     struct pieces pieces = pieces_of(bytes, length);
-    struct body body = whole;
+    struct http_body body = whole;
     size_t taken = 0;
 
     while (next_piece(&pieces))
-        taken += body_take(&body, pieces.at, pieces.length);
-    require(taken == body_take(&whole, bytes, length));
+        taken += http_body_take(&body, pieces.at, pieces.length);
+    require(taken == http_body_take(&whole, bytes, length));
     require(body.part == whole.part && body.left == whole.left);
 }
 
 static void check_request(const struct buf *input)
 {
-    AUTO_REQUEST struct request request = {0};
-    AUTO_REQUEST struct request joined = {0};
-    enum request_status status = request_parse(input->data, input->length, &request);
+    AUTO_HTTP_REQUEST struct http_request request = {0};
+    AUTO_HTTP_REQUEST struct http_request joined = {0};
+    enum request_status status = http_request_parse(input->data, input->length, &request);
 
     require(parse_in_pieces(input, &joined) == status);
     require(status != REQUEST_PARTIAL || input->length < MAX_HEAD_SIZE);
@@ -99,15 +99,15 @@ static void check_request(const struct buf *input)
 static void pass_reply(const struct buf *input, bool in_pieces, struct buf *out)
 {
     struct pieces pieces = pieces_of(input->data, input->length);
-    struct reply reply = {0};
+    struct http_response reply = {0};
 
     while (in_pieces && next_piece(&pieces)) {
-        reply_take(&reply, pieces.at, pieces.length, out);
+        http_response_take(&reply, pieces.at, pieces.length, out);
         require(reply.held.length <= MAX_HEAD_SIZE);
     }
     if (!in_pieces)
-        reply_take(&reply, input->data, input->length, out);
-    reply_take(&reply, "", 0, out);
+        http_response_take(&reply, input->data, input->length, out);
+    http_response_take(&reply, "", 0, out);
     require(reply.held.length == 0);
 }
 

@@ -18,19 +18,19 @@ static void check_number(const struct key *key, const uint64_t *usual, const uin
 {
     bool is_lower = *now > 0 && (*usual == 0 || *now < *usual);
 
-    require(*now == *usual || (key->project_may == PROJECT_TIGHTEN && is_lower));
+    require(*now == *usual || (key->project_policy == PROJECT_TIGHTEN && is_lower));
 }
 
 static void check_switch(const struct key *key, const bool *usual, const bool *now)
 {
-    require(*now == *usual || (key->project_may == PROJECT_TIGHTEN && !*now));
+    require(*now == *usual || (key->project_policy == PROJECT_TIGHTEN && !*now));
 }
 
 static void check_list(const struct key *key, const struct vec *usual, const struct vec *now)
 {
     require(now->count >= usual->count);
     for (size_t i = usual->count; i < now->count; i++) {
-        require(key->project_may == PROJECT_TIGHTEN);
+        require(key->project_policy == PROJECT_TIGHTEN);
         require(key->kind != KEY_PATTERNS || !starts_with(now->items[i], "!"));
     }
 }
@@ -100,7 +100,7 @@ void fuzz_one(const struct buf *input)
     AUTO_SETTINGS struct settings users = {0};
     AUTO_SETTINGS struct settings bwraps = {0};
 
-    if (usual.taken.count == 0)
+    if (usual.entries.count == 0)
         require(settings_load(NULL, &(struct settings_flags){0}, &usual) == 0);
     if (is_small(input))
         check_saved_on_windows(input);

@@ -11,7 +11,7 @@
 
 /* Far above what an input needs, and far below what one that was slow has taken. */
 enum {
-    MOST_CPU_SECONDS = 60
+    MAX_CPU_SECONDS = 60
 };
 
 static _Noreturn void try_file(int dir_fd, const char *name)
@@ -19,7 +19,7 @@ static _Noreturn void try_file(int dir_fd, const char *name)
     AUTO_BUF struct buf bytes = {0};
 
     require(read_file(dir_fd, name, SIZE_MAX, &bytes) == 0);
-    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_CPU_SECONDS, MAX_CPU_SECONDS});
     /* Only the stream is replaced: a sanitizer's report goes to the descriptor. */
     stderr = allocated(fopen("/dev/null", "we"));
     fuzz_try(bytes.data, bytes.length, SIZE_MAX);

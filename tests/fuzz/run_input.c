@@ -21,10 +21,10 @@ static char *folder;
 
 static void remove_folder(void)
 {
-    AUTO_FREE char *parent = path_parent(folder);
+    AUTO_FREE char *parent = path_dirname(folder);
     AUTO_CLOSE int fd = open(parent, O_PATH | O_CLOEXEC);
 
-    remove_tree(fd, path_name(folder));
+    remove_tree(fd, path_basename(folder));
 }
 
 static void enter_folder(void)

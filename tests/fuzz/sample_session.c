@@ -24,33 +24,35 @@ static void make_project(void)
     require(symlink("kept", SAMPLE_PROJECT "/link") == 0);
 }
 
-static struct node_ref create(struct layer *layer, struct node *dir, const char *name, mode_t mode)
+static struct node_ref create(struct overlay *overlay, struct node *dir, const char *name,
+                              mode_t mode)
 {
-    const struct stat wanted = {.st_mode = mode, .st_uid = layer->uid, .st_gid = layer->gid};
-    struct node_ref made = {.layer = layer};
+    const struct stat wanted = {.st_mode = mode, .st_uid = overlay->uid, .st_gid = overlay->gid};
+    struct node_ref made = {.overlay = overlay};
 
-    require(view_create(layer, dir, name, &wanted, NULL, &made.node) == 0);
+    require(view_create(overlay, dir, name, &wanted, NULL, &made.node) == 0);
     return made;
 }
 
-static void make_changes(struct layer *layer)
+static void make_changes(struct overlay *overlay)
 {
     const struct attr_change executable = attr_change_of_mode(0755);
-    struct node *root = layer->root;
-    AUTO_REF struct node_ref found = {.layer = layer};
+    struct node *root = overlay->root;
+    AUTO_REF struct node_ref found = {.overlay = overlay};
     struct stat st;
 
-    require(view_remove(layer, root, "gone", false) == 0);
-    require(view_remove(layer, root, "edited", false) == 0);
-    require(view_rename(layer, (struct place){root, "lib"}, (struct place){root, "moved"}, 0) == 0);
-    require(view_walk(layer, "mode", &found.node, &st) == 0);
-    require(view_set_attrs(layer, found.node, &executable) == 0);
+    require(view_remove(overlay, root, "gone", false) == 0);
+    require(view_remove(overlay, root, "edited", false) == 0);
+    require(view_rename(overlay, (struct dir_name){root, "lib"}, (struct dir_name){root, "moved"},
+                        0) == 0);
+    require(view_walk(overlay, "mode", &found.node, &st) == 0);
+    require(view_set_attrs(overlay, found.node, &executable) == 0);
 
-    AUTO_REF UNUSED struct node_ref edited = create(layer, root, "edited", S_IFREG | 0644);
-    AUTO_REF struct node_ref file = create(layer, root, "new", S_IFREG | 0644);
-    AUTO_REF struct node_ref dir = create(layer, root, "new-dir", S_IFDIR | 0755);
-    AUTO_REF UNUSED struct node_ref inner = create(layer, dir.node, "file", S_IFREG | 0644);
-    require(view_link(layer, file.node, root, "twin") == 0);
+    AUTO_REF UNUSED struct node_ref edited = create(overlay, root, "edited", S_IFREG | 0644);
+    AUTO_REF struct node_ref file = create(overlay, root, "new", S_IFREG | 0644);
+    AUTO_REF struct node_ref dir = create(overlay, root, "new-dir", S_IFDIR | 0755);
+    AUTO_REF UNUSED struct node_ref inner = create(overlay, dir.node, "file", S_IFREG | 0644);
+    require(view_link(overlay, file.node, root, "twin") == 0);
 }
 
 struct session *sample_start(void)
@@ -58,58 +60,59 @@ struct session *sample_start(void)
     AUTO_CLOSE int here = open(".", O_PATH | O_CLOEXEC);
     AUTO_FREE char *dir = path_join(getenv("HOME"), SAMPLE_SESSION);
     AUTO_FREE char *project = path_join(getenv("HOME"), SAMPLE_PROJECT);
-    AUTO_LAYER struct layer *layer = NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
     struct session *session = NULL;
 
     if (access(project, F_OK) < 0)
         make_project();
     remove_tree(here, SAMPLE_SESSION);
     require(session_start(dir, project, &(struct settings){0}, &session) == 0);
-    require(layer_open(session, LAYER_WRITE, &layer) == 0);
-    make_changes(layer);
+    require(overlay_open(session, OVERLAY_WRITE, &overlay) == 0);
+    make_changes(overlay);
     return session;
 }
 
-static void describe_path(struct layer *layer, const char *path, struct vec *paths, struct buf *out)
+static void describe_path(struct overlay *overlay, const char *path, struct vec *paths,
+                          struct buf *out)
 {
-    AUTO_REF struct node_ref found = {.layer = layer};
+    AUTO_REF struct node_ref found = {.overlay = overlay};
     AUTO_STRINGS struct vec names = {0};
     struct stat st;
 
-    if (view_walk(layer, path, &found.node, &st) < 0)
+    if (view_walk(overlay, path, &found.node, &st) < 0)
         return;
     AUTO_FREE char *line = xasprintf("%s %o %u:%u %jd\n", path, st.st_mode, st.st_uid, st.st_gid,
                                      S_ISDIR(st.st_mode) ? 0 : (intmax_t)st.st_size);
     buf_add_string(out, line);
     if (S_ISDIR(st.st_mode))
-        view_list(layer, found.node, &names);
+        view_list(overlay, found.node, &names);
     vec_sort_strings(&names);
     VEC_EACH (const char *, name, &names) {
-        require(path_is_plain(name) && !strchr(name, '/'));
+        require(path_is_safe(name) && !strchr(name, '/'));
         vec_push(paths, path_join(path, name));
     }
 }
 
-void sample_describe(struct layer *layer, struct buf *out)
+void sample_describe(struct overlay *overlay, struct buf *out)
 {
     AUTO_STRINGS struct vec paths = {0};
 
     vec_push(&paths, xstrdup(""));
     VEC_EACH (const char *, path, &paths)
-        describe_path(layer, path, &paths, out);
-    AUTO_FREE char *usage = xasprintf("%" PRIu64 " bytes\n", layer->usage.bytes);
+        describe_path(overlay, path, &paths, out);
+    AUTO_FREE char *usage = xasprintf("%" PRIu64 " bytes\n", overlay->usage.bytes);
     buf_add_string(out, usage);
 }
 
 void sample_require_reopens(struct session *session, const struct buf *description)
 {
-    AUTO_LAYER struct layer *layer = NULL;
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
     AUTO_BUF struct buf again = {0};
 
-    require(layer_open(session, LAYER_READ, &layer) == 0);
-    require(layer->repairs.count == 0);
-    sample_describe(layer, &again);
+    require(overlay_open(session, OVERLAY_READ, &overlay) == 0);
+    require(overlay->repairs.count == 0);
+    sample_describe(overlay, &again);
     require(same_bytes(&again, description));
-    require(snapshot_take(session, &snapshot) == 0);
+    require(changeset_read(session, &changeset) == 0);
 }

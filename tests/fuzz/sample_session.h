@@ -15,6 +15,6 @@
 /* Makes the session anew, and returns it locked. The project is made once. */
 struct session *sample_start(void);
 /* Appends all that the view shows, but for times and inode numbers. */
-void sample_describe(struct layer *layer, struct buf *out);
+void sample_describe(struct overlay *overlay, struct buf *out);
 /* Requires that the stopped session opens with nothing to mend, and is as described. */
 void sample_require_reopens(struct session *session, const struct buf *description);

@@ -46,9 +46,9 @@ static void the_number_of_settings_is_limited(UNUSED void **state)
 {
     AUTO_SETTINGS struct settings settings = {0};
 
-    assert_ok(load_repeated("[read]\n", "hide = a\n", MOST_SETTINGS, "", &settings));
+    assert_ok(load_repeated("[read]\n", "hide = a\n", MAX_SETTINGS, "", &settings));
     assert_string_equal(captured_stderr(), "");
-    assert_int_equal(load_repeated("[read]\n", "hide = a\n", MOST_SETTINGS + 1, "", &settings),
+    assert_int_equal(load_repeated("[read]\n", "hide = a\n", MAX_SETTINGS + 1, "", &settings),
                      -E2BIG);
     assert_contains(captured_stderr(), "gym.ini:10002: a file may hold 10000 settings");
     assert_ok(load_repeated("[read]\n#", "a", 5000, "\nhide = a", &settings));
@@ -60,9 +60,9 @@ static void a_pattern_that_is_too_deep_is_refused(UNUSED void **state)
 {
     AUTO_SETTINGS struct settings settings = {0};
 
-    assert_ok(load_repeated("[read]\nhide = ", "a/", PATTERN_MOST_NAMES, "", &settings));
+    assert_ok(load_repeated("[read]\nhide = ", "a/", PATTERN_MAX_NAMES, "", &settings));
     assert_string_equal(captured_stderr(), "");
-    assert_int_equal(load_repeated("[read]\nhide = ", "a/", PATTERN_MOST_NAMES, "b", &settings),
+    assert_int_equal(load_repeated("[read]\nhide = ", "a/", PATTERN_MAX_NAMES, "b", &settings),
                      -EINVAL);
     assert_contains(captured_stderr(), "at most 128 folders deep");
 }
@@ -105,13 +105,13 @@ static void assert_verdict(const char *piece, size_t count, const char *reason)
     AUTO_FREE char *line = repeated("", piece, count, "");
     AUTO_SETTINGS struct settings settings = {0};
     AUTO_RULES struct rules rules = {0};
-    AUTO_REFUSAL struct refusal refusal = {0};
+    AUTO_DENIAL struct denial denial = {0};
 
     assert_ok(settings_load(NULL, &(struct settings_flags){0}, &settings));
     rules_from_settings(&settings, &rules);
-    assert_int_equal(refuses_line(&rules, line, &refusal), reason != NULL);
+    assert_int_equal(rules_deny_line(&rules, line, &denial), reason != NULL);
     if (reason)
-        assert_contains(refusal.reason, reason);
+        assert_contains(denial.reason, reason);
 }
 
 static void all_regexes_share_one_limit(UNUSED void **state)
@@ -144,8 +144,8 @@ static int read_index(size_t path_length, size_t extensions)
 
 static void an_index_has_short_paths_and_few_extensions(UNUSED void **state)
 {
-    assert_int_equal(read_index(INDEX_LONGEST_PATH, 64), 0);
-    assert_int_equal(read_index(INDEX_LONGEST_PATH + 1, 0), -EUCLEAN);
+    assert_int_equal(read_index(INDEX_MAX_PATH, 64), 0);
+    assert_int_equal(read_index(INDEX_MAX_PATH + 1, 0), -EUCLEAN);
     assert_int_equal(read_index(1, 65), -EUCLEAN);
 }
 
@@ -193,14 +193,15 @@ static void a_journal_stops_growing_before_it_is_refused(UNUSED void **state)
 {
     AUTO_SESSION struct session *session = sample_start();
     AUTO_CLOSE int fd = open_beneath(session->dir_fd, "journal", O_WRONLY, 0);
-    struct journal journal = {.fd = fd, .length = LARGEST_JOURNAL / 2, .reserved = LARGEST_JOURNAL};
+    struct journal journal = {
+        .fd = fd, .length = MAX_JOURNAL_SIZE / 2, .reserved = MAX_JOURNAL_SIZE};
 
     assert_ok(journal_reserve(&journal, RESERVE_UNTOUCHED));
     journal.length++;
     assert_int_equal(journal_reserve(&journal, RESERVE_UNTOUCHED), -ENOSPC);
     assert_ok(journal_reserve(&journal, RESERVE_FOR_FREEING));
 
-    assert_ok(ftruncate(fd, LARGEST_JOURNAL + 1));
+    assert_ok(ftruncate(fd, MAX_JOURNAL_SIZE + 1));
     capture_stderr();
     assert_int_equal(journal_verify(session), -EFBIG);
     assert_contains(captured_stderr(), "is larger than any that gym writes");
@@ -210,18 +211,18 @@ static void a_journal_has_no_limit_on_depth(UNUSED void **state)
 {
     const size_t depth = 100000;
     AUTO_SESSION struct session *session = sample_start();
-    AUTO_LAYER struct layer *layer = NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
     AUTO_BUF struct buf records = {0};
 
-    assert_ok(layer_open(session, LAYER_WRITE, &layer));
-    size_t nodes = layer->nodes.count;
+    assert_ok(overlay_open(session, OVERLAY_WRITE, &overlay));
+    size_t nodes = overlay->nodes.count;
     for (uint64_t parent = ROOT_ID, id = 1000; id < 1000 + depth; parent = id++) {
         record_node(&records, id, S_IFDIR, NULL, &(struct attrs){0});
         record_name(&records, &(struct node){.id = parent}, "deep", id);
     }
-    assert_ok(journal_append(&layer->journal, FRAME_CHANGE, &records));
-    AUTO_LAYER struct layer *replayed = NULL;
-    assert_ok(layer_open(session, LAYER_READ, &replayed));
+    assert_ok(journal_append(&overlay->journal, FRAME_CHANGE, &records));
+    AUTO_OVERLAY struct overlay *replayed = NULL;
+    assert_ok(overlay_open(session, OVERLAY_READ, &replayed));
     assert_int_equal(replayed->nodes.count, nodes + depth);
 }
 
@@ -240,7 +241,7 @@ static void a_login_is_redacted_wherever_git_would_read_it(UNUSED void **state)
     AUTO_BUF struct buf text = {0};
 
     buf_add_string(&text, "[http \"a]\"] extraHeader = one \\\r\ntwo\r\n\tproxy = b\r\n");
-    assert_true(censor_git_file(&text));
+    assert_true(redact_git_file(&text));
     assert_string_equal(text.data, "[http \"a]\"]                    \r\n   \r\n\tproxy = b\r\n");
 }
 

@@ -313,7 +313,7 @@ static void flags_win_over_files(UNUSED void **state)
     assert_contains(messages, ": --mode takes process");
 }
 
-static void a_project_may_tighten(UNUSED void **state)
+static void a_project_policy_tighten(UNUSED void **state)
 {
     put_file(USER_FILE, "[limits]\nmax_files = 0");
     assert_ok(load(PROJECT_FILE, "[limits]\nmax_files = 2000000\ntimeout = 5m\n"
@@ -339,7 +339,7 @@ static void a_project_may_tighten(UNUSED void **state)
     assert_contains(messages, "only turn it on");
 }
 
-static void a_project_may_not_loosen(UNUSED void **state)
+static void a_project_policy_not_loosen(UNUSED void **state)
 {
     static const char *const texts[] = {
         "[limits]\nmax_disk_usage = 501M", "[limits]\nmax_disk_usage = 0",
@@ -358,7 +358,7 @@ static void a_project_may_not_loosen(UNUSED void **state)
     }
 }
 
-static void a_project_may_let_nothing_in(UNUSED void **state)
+static void a_project_policy_let_nothing_in(UNUSED void **state)
 {
     static const char *const texts[] = {
         "[sandbox]\nenabled = false",
@@ -381,11 +381,11 @@ static void a_project_may_let_nothing_in(UNUSED void **state)
     };
 
     assert_ok(load(USER_FILE, "[bash]\nenabled = false"));
-    size_t taken = settings.taken.count;
+    size_t taken = settings.entries.count;
     for (size_t i = 0; i < LENGTH(texts); i++) {
         assert_ok(load(PROJECT_FILE, texts[i]));
         assert_contains(messages, "--config");
-        assert_int_equal(settings.taken.count, taken);
+        assert_int_equal(settings.entries.count, taken);
         assert_int_equal(settings.mode, MODE_PROCESS);
         assert_int_equal(settings.network, NETWORK_LISTED);
         assert_false(settings.bash_enabled || settings.allow_outside_sandbox);
@@ -455,9 +455,9 @@ int main(void)
         scratch_test(mistakes_name_the_line_and_the_fix),
         scratch_test(files_that_cannot_be_read_are_named),
         scratch_test(flags_are_checked),
-        scratch_test(a_project_may_tighten),
-        scratch_test(a_project_may_not_loosen),
-        scratch_test(a_project_may_let_nothing_in),
+        scratch_test(a_project_policy_tighten),
+        scratch_test(a_project_policy_not_loosen),
+        scratch_test(a_project_policy_let_nothing_in),
         scratch_test(the_config_flag_makes_a_project_file_trusted),
         scratch_test(a_project_file_must_be_small_and_regular),
         scratch_test(a_linked_project_file_counts_and_is_not_trusted),

@@ -33,7 +33,7 @@ int leave_scratch(void **state)
 
 void put_file(const char *path, const char *text)
 {
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_dirname(path);
 
     assert_ok(make_dirs(parent, 0755));
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);

@@ -21,16 +21,16 @@ static void end_frame(struct draft *draft, size_t at_least)
     draft->records.length = 0;
 }
 
-static void add_sources(struct layer *layer, struct draft *draft)
+static void add_lowers(struct overlay *overlay, struct draft *draft)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    source_collect(layer->project, &sources);
-    VEC_EACH (const struct source *, source, &sources) {
-        if (source->id && source->parent)
-            record_source(&draft->records, source);
-        if (source->cover)
-            record_cover(&draft->records, source, source->cover);
+    lower_collect(overlay->project, &lowers);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        if (lower->id && lower->parent)
+            record_lower(&draft->records, lower);
+        if (lower->mask)
+            record_mask(&draft->records, lower, lower->mask);
         end_frame(draft, FRAME_TARGET);
     }
 }
@@ -43,13 +43,13 @@ static void add_node(struct draft *draft, const struct node *node)
 }
 
 /* A node goes in the same frame as a name of it, or replay would retire it at once. */
-static void add_nodes(struct layer *layer, struct draft *draft)
+static void add_nodes(struct overlay *overlay, struct draft *draft)
 {
     AUTO_VEC struct vec entries = {0};
 
-    add_node(draft, layer->root);
-    entry_collect(layer->root, &entries);
-    VEC_EACH (const struct entry *, entry, &entries) {
+    add_node(draft, overlay->root);
+    dentry_collect(overlay->root, &entries);
+    VEC_EACH (const struct dentry *, entry, &entries) {
         add_node(draft, entry->node);
         record_name(&draft->records, entry->dir, entry->name, entry->node->id);
         end_frame(draft, FRAME_TARGET);
@@ -57,68 +57,68 @@ static void add_nodes(struct layer *layer, struct draft *draft)
 }
 
 /* Children first, so that a parent is judged by the children that stay. */
-static void forget_idle_sources(struct layer *layer)
+static void forget_idle_lowers(struct overlay *overlay)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
 
-    source_collect(layer->project, &sources);
-    for (struct source *source; (source = vec_pop(&sources)) && source->parent;) {
-        if (source->node || source->cover || source->children.count > 0)
+    lower_collect(overlay->project, &lowers);
+    for (struct lower *lower; (lower = vec_pop(&lowers)) && lower->parent;) {
+        if (lower->node || lower->mask || lower->children.count > 0)
             continue;
-        registry_remove(&layer->sources, source->id, source);
-        source_free(layer, source);
+        id_map_remove(&overlay->lowers, lower->id, lower);
+        lower_free(overlay, lower);
     }
 }
 
 /* On a full disk this fails, and the longer journal serves as well. */
-static int compact(struct layer *layer)
+static int compact(struct overlay *overlay)
 {
     struct draft draft = {0};
 
-    forget_idle_sources(layer);
-    add_sources(layer, &draft);
-    add_nodes(layer, &draft);
+    forget_idle_lowers(overlay);
+    add_lowers(overlay, &draft);
+    add_nodes(overlay, &draft);
     end_frame(&draft, 1);
-    int r = journal_rewrite(layer->session, &layer->journal, &draft.frames);
+    int r = journal_rewrite(overlay->session, &overlay->journal, &draft.frames);
     if (r == 0)
-        layer->intent_open = false;
+        overlay->intent_open = false;
     buf_clear(&draft.frames);
     buf_clear(&draft.records);
     return r;
 }
 
-static void plan_next(struct layer *layer)
+static void plan_next(struct overlay *overlay)
 {
-    layer->compact_at = 2 * layer->journal.length + JOURNAL_SLACK;
+    overlay->compact_at = 2 * overlay->journal.length + JOURNAL_SLACK;
 }
 
-static void fix_times(struct layer *layer)
+static void fix_times(struct overlay *overlay)
 {
     AUTO_VEC struct vec nodes = {0};
 
-    registry_list(&layer->nodes, &nodes);
+    id_map_list(&overlay->nodes, &nodes);
     VEC_EACH (struct node *, node, &nodes) {
         if (node->attrs)
-            node->attrs->own &= ~(uint32_t)TIMES_IN_FLUX;
+            node->attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
     }
 }
 
-void layer_compact_at_rest(struct layer *layer)
+void overlay_compact(struct overlay *overlay)
 {
-    if (layer->changed || layer->journal.length != layer->journal.sealed) {
-        fix_times(layer);
-        if (compact(layer) == 0)
-            layer->changed = false;
+    if (overlay->changed || overlay->journal.length != overlay->journal.synced) {
+        fix_times(overlay);
+        if (compact(overlay) == 0)
+            overlay->changed = false;
         else
-            journal_flush(&layer->journal);
+            journal_flush(&overlay->journal);
     }
-    plan_next(layer);
+    plan_next(overlay);
 }
 
-void layer_maintain(struct layer *layer)
+void overlay_maybe_compact(struct overlay *overlay)
 {
-    if (layer->journal.length < layer->compact_at)
+    if (overlay->journal.length < overlay->compact_at)
         return;
-    compact(layer);
-    plan_next(layer);
+    compact(overlay);
+    plan_next(overlay);
 }

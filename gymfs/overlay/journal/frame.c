@@ -15,7 +15,7 @@ enum {
 /* On disk, numbers are little-endian. */
 struct file_header {
     char magic[8];
-    uint64_t sealed;
+    uint64_t synced;
     uint64_t checksum;
 };
 
@@ -29,9 +29,9 @@ struct frame_header {
     uint32_t checksum;
 };
 
-static struct file_header file_header_for(size_t sealed)
+static struct file_header file_header_for(size_t synced)
 {
-    struct file_header header = {.magic = MAGIC, .sealed = htole64(sealed)};
+    struct file_header header = {.magic = MAGIC, .synced = htole64(synced)};
 
     header.checksum = htole64(hash_bytes(&header, offsetof(struct file_header, checksum)));
     return header;
@@ -92,9 +92,9 @@ static bool runs_into_zeros(const struct buf *file, size_t start, size_t end)
 }
 
 /* For the first frame that is not good: is that the work of a crash, or damage? */
-static int judge_end(const struct buf *file, size_t end, struct extent *extent)
+static int judge_end(const struct buf *file, size_t end, struct valid_range *extent)
 {
-    if (extent->good < extent->sealed)
+    if (extent->good < extent->synced)
         return -EUCLEAN;
     if (end > file->length)
         return 0;
@@ -102,18 +102,19 @@ static int judge_end(const struct buf *file, size_t end, struct extent *extent)
     return extent->ends_in_zeros ? 0 : -EUCLEAN;
 }
 
-int frames_visit(const struct buf *file, frame_visitor *visit, void *context, struct extent *extent)
+int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
+                 struct valid_range *extent)
 {
     struct file_header header = {0};
 
-    *extent = (struct extent){0};
+    *extent = (struct valid_range){0};
     if (file->length >= sizeof header)
         memcpy(&header, file->data, sizeof header);
-    struct file_header expected = file_header_for(le64toh(header.sealed));
+    struct file_header expected = file_header_for(le64toh(header.synced));
     if (memcmp(&header, &expected, sizeof header) != 0)
         return -EUCLEAN;
 
-    *extent = (struct extent){.sealed = le64toh(header.sealed), .good = sizeof header};
+    *extent = (struct valid_range){.synced = le64toh(header.synced), .good = sizeof header};
     for (size_t end;; extent->good = end) {
         struct frame frame;
         if (!parse_frame(file, extent->good, &frame, &end))

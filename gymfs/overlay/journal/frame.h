@@ -17,7 +17,7 @@ enum {
 
 enum frame_kind {
     FRAME_CHANGE = 1, /* records */
-    FRAME_INTENT,     /* a witness, then records that hold if one step in upper/ succeeded */
+    FRAME_INTENT,     /* an intent check, then records that hold if one step in upper/ succeeded */
     FRAME_CANCEL,     /* the intent just before this failed; any other frame confirms it */
 };
 
@@ -28,8 +28,8 @@ struct frame {
 };
 
 /* How far a journal is good. Both lengths are 0 if not even its header is. */
-struct extent {
-    size_t sealed;
+struct valid_range {
+    size_t synced;
     size_t good;
     bool ends_in_zeros; /* and frames may have followed them */
 };
@@ -42,4 +42,4 @@ void frame_add(struct buf *frames, enum frame_kind kind, const struct buf *paylo
 typedef int frame_visitor(void *context, const struct frame *frame);
 /* `visit` may be NULL. -EUCLEAN for damage; `extent` is set even then. */
 int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
-                 struct extent *extent);
+                 struct valid_range *extent);

@@ -27,14 +27,14 @@ static int read_whole(const struct session *session, struct buf *file, struct ti
     if (r < 0)
         return r;
     *modified = st.st_mtim;
-    return st.st_size > LARGEST_JOURNAL ? -EFBIG : read_all(fd, SIZE_MAX, file);
+    return st.st_size > MAX_JOURNAL_SIZE ? -EFBIG : read_all(fd, SIZE_MAX, file);
 }
 
 int journal_read(const struct session *session, struct journal *journal, frame_visitor *visit,
                  void *context)
 {
     AUTO_BUF struct buf file = {0};
-    struct extent extent;
+    struct valid_range extent;
     int r = read_whole(session, &file, &journal->modified);
 
     if (r == -ENOENT)
@@ -47,7 +47,7 @@ int journal_read(const struct session *session, struct journal *journal, frame_v
     if (r < 0)
         return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
     r = frames_visit(&file, visit, context, &extent);
-    journal->sealed = (off_t)extent.sealed;
+    journal->synced = (off_t)extent.synced;
     journal->length = (off_t)extent.good;
     journal->ended_in_zeros = extent.ends_in_zeros;
     if (r == 0)
@@ -93,12 +93,12 @@ static bool reserve(struct journal *journal, off_t length)
     return true;
 }
 
-int journal_reserve(struct journal *journal, enum reserve_claim claim)
+int journal_reserve(struct journal *journal, enum reserve_level claim)
 {
     off_t must_stay = claim == RESERVE_UNTOUCHED ? RESERVE / 2 : RESERVE / 16;
 
     /* The other half is for deleting, so that no session ever outgrows its reader. */
-    if (journal->length > LARGEST_JOURNAL / 2 && claim != RESERVE_FOR_FREEING)
+    if (journal->length > MAX_JOURNAL_SIZE / 2 && claim != RESERVE_FOR_FREEING)
         return -ENOSPC;
     if (journal->reserved - journal->length > RESERVE / 2 || reserve(journal, RESERVE))
         return 0;
@@ -169,7 +169,7 @@ int journal_rewrite(const struct session *session, struct journal *journal,
                     const struct buf *frames)
 {
     off_t length = FRAMES_START + (off_t)frames->length;
-    struct journal fresh = {.sealed = length, .length = length, .writes = journal->writes};
+    struct journal fresh = {.synced = length, .length = length, .writes = journal->writes};
 
     fresh.fd = open_beneath(session->dir_fd, STAGED_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh, RESERVE_UNTOUCHED);
@@ -184,7 +184,7 @@ int journal_rewrite(const struct session *session, struct journal *journal,
     }
     journal_close(journal);
     *journal = fresh;
-    return folder_sync(session->dir_fd);
+    return session_dir_sync(session->dir_fd);
 }
 
 bool journal_is_damaged_name(const char *name)
@@ -223,22 +223,22 @@ static int set_aside(const struct session *session, const struct buf *file,
 }
 
 /*
- * A compaction states all covers before the names that go with them. So a part of it would turn
+ * A compaction states all masks before the names that go with them. So a part of it would turn
  * renamed files into deleted ones, and only all of it will do.
  */
-int journal_salvage(const struct session *session, enum salvage salvage)
+int journal_truncate_damaged(const struct session *session, enum journal_repair salvage)
 {
     AUTO_BUF struct buf file = {0};
     struct timespec modified;
-    struct extent extent = {0};
+    struct valid_range extent = {0};
     struct buf frames = {0};
     int r = read_whole(session, &file, &modified);
 
     if (r < 0 && r != -ENOENT)
         return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
-    if (r == 0 && salvage == SALVAGE_GOOD_FRAMES && frames_visit(&file, NULL, NULL, &extent) == 0)
+    if (r == 0 && salvage == KEEP_GOOD_FRAMES && frames_visit(&file, NULL, NULL, &extent) == 0)
         return 0;
-    if (extent.good > 0 && extent.good >= extent.sealed)
+    if (extent.good > 0 && extent.good >= extent.synced)
         frames =
             (struct buf){.data = file.data + FRAMES_START, .length = extent.good - FRAMES_START};
     r = set_aside(session, &file, &frames);

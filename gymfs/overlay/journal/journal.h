@@ -11,10 +11,10 @@
 
 #define JOURNAL_NAME "journal"
 
-#define LARGEST_JOURNAL ((off_t)16 << 30)
+#define MAX_JOURNAL_SIZE ((off_t)16 << 30)
 
 /* On a full disk, how far a change may eat into the space that the journal keeps in reserve. */
-enum reserve_claim {
+enum reserve_level {
     RESERVE_UNTOUCHED,
     RESERVE_FOR_DELETING, /* and for renaming, which needs no other room either */
     RESERVE_FOR_FREEING, /* deleting a written file is the way out, so the last of it is for that */
@@ -22,7 +22,7 @@ enum reserve_claim {
 
 struct journal {
     int fd;
-    off_t sealed;             /* the length in the header */
+    off_t synced;             /* the length in the header */
     off_t length;             /* where the next frame goes */
     off_t reserved;           /* disk space is allocated up to here */
     struct timespec modified; /* when it was read: the time of its last write */
@@ -49,20 +49,20 @@ void journal_close(struct journal *journal);
 int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload);
 int journal_flush(struct journal *journal);
 /* Keeps disk space allocated ahead. -ENOSPC if what is left of it is not for this claim. */
-int journal_reserve(struct journal *journal, enum reserve_claim claim);
+int journal_reserve(struct journal *journal, enum reserve_level claim);
 /* Replaces all frames, durably and in one rename. */
 int journal_rewrite(const struct session *session, struct journal *journal,
                     const struct buf *frames);
 
-enum salvage {
-    SALVAGE_GOOD_FRAMES,
-    SALVAGE_NOTHING,
+enum journal_repair {
+    KEEP_GOOD_FRAMES,
+    KEEP_NO_FRAMES,
 };
 
 /*
  * Replaces a damaged or missing journal with the frames before the damage, and keeps the old one
  * beside it, under a name that no earlier one has. Logs what it did, and its failures.
  */
-int journal_salvage(const struct session *session, enum salvage salvage);
+int journal_truncate_damaged(const struct session *session, enum journal_repair salvage);
 /* Whether it is such a name, or what a kill leaves of one that was being written. */
 bool journal_is_damaged_name(const char *name);

@@ -1,11 +1,11 @@
-/* The steps of layer_open(), and their counterpart. */
+/* The steps of overlay_open(), and their counterpart. */
 #pragma once
 
 #include "overlay/node.h"
 
 /* Builds both trees from the journal. Logs its failures. */
-int layer_replay(struct layer *layer);
+int overlay_replay(struct overlay *overlay);
 /* Finds out what is in upper/. Where that contradicts the journal, the written files win. */
-int layer_scan(struct layer *layer);
+int overlay_scan_upper(struct overlay *overlay);
 /* While no request is served: seals the journal, with the times that only memory had. */
-void layer_compact_at_rest(struct layer *layer);
+void overlay_compact(struct overlay *overlay);

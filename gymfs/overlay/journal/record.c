@@ -5,16 +5,16 @@
 #include "overlay/nlink_file.h"
 
 enum record_kind {
-    RECORD_SOURCE = 1,
-    RECORD_COVER,
-    RECORD_UNCOVER,
+    RECORD_LOWER = 1,
+    RECORD_MASK,
+    RECORD_UNMASK,
     RECORD_NODE,
     RECORD_NAME,
 };
 
 struct application {
-    struct layer *layer;
-    struct reader in;
+    struct overlay *overlay;
+    struct varint_reader in;
     /* Referenced until the frame ends: within it, as in an exchange, a node may be nameless. */
     struct vec touched;
 };
@@ -25,118 +25,118 @@ static void touch(struct application *app, struct node *node)
 }
 
 /* An id of 0 is "none"; any other must be known. */
-static void *get_item(struct reader *in, const struct table *registry)
+static void *get_item(struct varint_reader *in, const struct table *id_map)
 {
     uint64_t id = get_number(in);
-    void *item = id ? registry_find(registry, id) : NULL;
+    void *item = id ? id_map_find(id_map, id) : NULL;
 
     in->bad |= id && !item;
     return item;
 }
 
-void record_source(struct buf *out, const struct source *source)
+void record_lower(struct buf *out, const struct lower *lower)
 {
-    put_number(out, RECORD_SOURCE);
-    put_number(out, source->id);
-    put_number(out, source->parent->id);
-    put_name(out, source->name);
+    put_number(out, RECORD_LOWER);
+    put_number(out, lower->id);
+    put_number(out, lower->parent->id);
+    put_name(out, lower->name);
 }
 
-static bool apply_source(struct application *app)
+static bool apply_lower(struct application *app)
 {
-    struct layer *layer = app->layer;
+    struct overlay *overlay = app->overlay;
     uint64_t id = get_number(&app->in);
-    struct source *parent = get_item(&app->in, &layer->sources);
+    struct lower *parent = get_item(&app->in, &overlay->lowers);
     char name[256];
 
     get_name(&app->in, name);
-    if (app->in.bad || !id || !parent || registry_find(&layer->sources, id))
+    if (app->in.bad || !id || !parent || id_map_find(&overlay->lowers, id))
         return false;
-    struct source *source = source_get(parent, name);
+    struct lower *lower = lower_get(parent, name);
     /* A compaction that failed has dropped the older id from memory, but not from the file. */
-    if (source->id)
-        registry_remove(&layer->sources, source->id, source);
-    source_register(layer, source, id);
+    if (lower->id)
+        id_map_remove(&overlay->lowers, lower->id, lower);
+    lower_register(overlay, lower, id);
     return true;
 }
 
-void record_cover(struct buf *out, const struct source *source, const struct cover *cover)
+void record_mask(struct buf *out, const struct lower *lower, const struct mask *mask)
 {
-    put_number(out, cover ? RECORD_COVER : RECORD_UNCOVER);
-    put_number(out, source->id);
-    if (!cover)
+    put_number(out, mask ? RECORD_MASK : RECORD_UNMASK);
+    put_number(out, lower->id);
+    if (!mask)
         return;
-    put_identity(out, &cover->was);
-    put_number(out, cover->has_base | cover->remake << 1);
-    put_number(out, cover->base_hash);
+    put_stat_data(out, &mask->was);
+    put_number(out, mask->has_base | mask->remake << 1);
+    put_number(out, mask->base_hash);
 }
 
-static struct cover get_cover(struct reader *in)
+static struct mask get_mask(struct varint_reader *in)
 {
-    struct cover cover;
+    struct mask mask;
 
-    cover.was = get_identity(in);
+    mask.was = get_stat_data(in);
     uint64_t flags = get_number(in);
-    cover.has_base = flags & 1;
-    cover.remake = flags >> 1 & 3;
-    cover.base_hash = get_number(in);
-    return cover;
+    mask.has_base = flags & 1;
+    mask.remake = flags >> 1 & 3;
+    mask.base_hash = get_number(in);
+    return mask;
 }
 
-static bool apply_cover(struct application *app, bool covered)
+static bool apply_mask(struct application *app, bool masked)
 {
-    struct source *source = get_item(&app->in, &app->layer->sources);
-    struct cover cover = covered ? get_cover(&app->in) : (struct cover){0};
+    struct lower *lower = get_item(&app->in, &app->overlay->lowers);
+    struct mask mask = masked ? get_mask(&app->in) : (struct mask){0};
 
-    if (app->in.bad || !source || !source->parent)
+    if (app->in.bad || !lower || !lower->parent)
         return false;
-    source_set_cover(app->layer, source, covered ? &cover : NULL);
-    if (!covered)
-        hard_links_note_return(app->layer, source);
+    lower_set_mask(app->overlay, lower, masked ? &mask : NULL);
+    if (!masked)
+        nlink_file_note_return(app->overlay, lower);
     return true;
 }
 
 static void put_attrs(struct buf *out, const struct attrs *attrs)
 {
-    put_number(out, attrs->own);
-    if (attrs->own & OWN_MODE)
+    put_number(out, attrs->overrides);
+    if (attrs->overrides & OVERRIDE_MODE)
         put_number(out, attrs->mode);
-    if (attrs->own & OWN_OWNER) {
+    if (attrs->overrides & OVERRIDE_OWNER) {
         put_number(out, attrs->uid);
         put_number(out, attrs->gid);
     }
-    if (attrs->own & OWN_TIMES) {
+    if (attrs->overrides & OVERRIDE_TIMES) {
         put_time(out, attrs->atime);
         put_time(out, attrs->mtime);
         put_time(out, attrs->ctime);
         put_time(out, attrs->origin_mtime);
     }
-    if (attrs->own & OWN_INO)
+    if (attrs->overrides & OVERRIDE_INO)
         put_number(out, attrs->ino);
 }
 
-static struct attrs get_attrs(struct reader *in)
+static struct attrs get_attrs(struct varint_reader *in)
 {
-    struct attrs attrs = {.own = (uint32_t)get_number(in)};
+    struct attrs attrs = {.overrides = (uint32_t)get_number(in)};
 
-    if (attrs.own & OWN_MODE)
+    if (attrs.overrides & OVERRIDE_MODE)
         attrs.mode = get_number(in) & ALLPERMS;
-    if (attrs.own & OWN_OWNER) {
+    if (attrs.overrides & OVERRIDE_OWNER) {
         attrs.uid = (uid_t)get_number(in);
         attrs.gid = (gid_t)get_number(in);
     }
-    if (attrs.own & OWN_TIMES) {
+    if (attrs.overrides & OVERRIDE_TIMES) {
         attrs.atime = get_time(in);
         attrs.mtime = get_time(in);
         attrs.ctime = get_time(in);
         attrs.origin_mtime = get_time(in);
     }
-    if (attrs.own & OWN_INO)
+    if (attrs.overrides & OVERRIDE_INO)
         attrs.ino = get_number(in);
     return attrs;
 }
 
-void record_node(struct buf *out, uint64_t id, mode_t type, const struct source *origin,
+void record_node(struct buf *out, uint64_t id, mode_t type, const struct lower *origin,
                  const struct attrs *attrs)
 {
     put_number(out, RECORD_NODE);
@@ -146,36 +146,36 @@ void record_node(struct buf *out, uint64_t id, mode_t type, const struct source 
     put_attrs(out, attrs);
 }
 
-/* A source is the origin of one node at a time. */
-static void take_origin(struct layer *layer, struct node *node, struct source *origin)
+/* A lower path is the origin of one node at a time. */
+static void take_origin(struct overlay *overlay, struct node *node, struct lower *origin)
 {
     struct node *former = origin ? origin->node : NULL;
 
     if (former && former != node && former->id)
-        node_set_origin(layer, former, NULL);
+        node_set_origin(overlay, former, NULL);
     else if (former && former != node)
-        node_detach(layer, former);
-    node_set_origin(layer, node, origin);
+        node_detach(overlay, former);
+    node_set_origin(overlay, node, origin);
 }
 
 static bool apply_node(struct application *app)
 {
-    struct layer *layer = app->layer;
+    struct overlay *overlay = app->overlay;
     uint64_t id = get_number(&app->in);
     mode_t type = get_number(&app->in) & S_IFMT;
-    struct source *origin = get_item(&app->in, &layer->sources);
+    struct lower *origin = get_item(&app->in, &overlay->lowers);
     struct attrs attrs = get_attrs(&app->in);
-    struct node *node = registry_find(&layer->nodes, id);
+    struct node *node = id_map_find(&overlay->nodes, id);
 
     if (app->in.bad || !id || (node && node->type != type) ||
-        (id == ROOT_ID) != (origin == layer->project))
+        (id == ROOT_ID) != (origin == overlay->project))
         return false;
     if (!node) {
         node = node_new(type);
-        node_register(layer, node, id);
+        node_register(overlay, node, id);
     }
-    take_origin(layer, node, origin);
-    node_set_attrs(layer, node, &attrs);
+    take_origin(overlay, node, origin);
+    node_set_attrs(overlay, node, &attrs);
     touch(app, node);
     return true;
 }
@@ -190,22 +190,22 @@ void record_name(struct buf *out, const struct node *dir, const char *name, uint
 
 static bool apply_name(struct application *app)
 {
-    struct layer *layer = app->layer;
-    struct node *dir = get_item(&app->in, &layer->nodes);
+    struct overlay *overlay = app->overlay;
+    struct node *dir = get_item(&app->in, &overlay->nodes);
     char name[256];
 
     get_name(&app->in, name);
-    struct node *node = get_item(&app->in, &layer->nodes);
-    if (app->in.bad || !dir || !S_ISDIR(dir->type) || node == layer->root)
+    struct node *node = get_item(&app->in, &overlay->nodes);
+    if (app->in.bad || !dir || !S_ISDIR(dir->type) || node == overlay->root)
         return false;
-    struct entry *former = entry_find(dir, name);
+    struct dentry *former = dentry_find(dir, name);
     if (former) {
         touch(app, former->node);
-        entry_remove(layer, former);
+        dentry_remove(overlay, former);
     }
     if (node) {
         touch(app, node);
-        entry_add(layer, dir, name, node);
+        dentry_add(overlay, dir, name, node);
     }
     return true;
 }
@@ -213,12 +213,12 @@ static bool apply_name(struct application *app)
 static bool apply_next(struct application *app)
 {
     switch (get_number(&app->in)) {
-    case RECORD_SOURCE:
-        return apply_source(app);
-    case RECORD_COVER:
-        return apply_cover(app, true);
-    case RECORD_UNCOVER:
-        return apply_cover(app, false);
+    case RECORD_LOWER:
+        return apply_lower(app);
+    case RECORD_MASK:
+        return apply_mask(app, true);
+    case RECORD_UNMASK:
+        return apply_mask(app, false);
     case RECORD_NODE:
         return apply_node(app);
     case RECORD_NAME:
@@ -228,9 +228,9 @@ static bool apply_next(struct application *app)
     }
 }
 
-int records_apply(struct layer *layer, const char *bytes, size_t length)
+int records_apply(struct overlay *overlay, const char *bytes, size_t length)
 {
-    struct application app = {.layer = layer, .in = {.at = bytes, .end = bytes + length}};
+    struct application app = {.overlay = overlay, .in = {.at = bytes, .end = bytes + length}};
     bool good = true;
 
     while (good && app.in.at < app.in.end)
@@ -239,27 +239,27 @@ int records_apply(struct layer *layer, const char *bytes, size_t length)
     VEC_EACH (const struct node *, node, &app.touched)
         good &= !S_ISDIR(node->type) || node->links <= 1;
     VEC_EACH (struct node *, node, &app.touched) {
-        if (good && node->links == 0 && node != layer->root)
-            node_retire(layer, node);
-        node_unref(layer, node, 1);
+        if (good && node->links == 0 && node != overlay->root)
+            node_unlink(overlay, node);
+        node_unref(overlay, node, 1);
     }
     vec_clear(&app.touched);
     return good ? 0 : -EUCLEAN;
 }
 
-void witness_encode(struct buf *out, const struct node *dir, const char *name, uint64_t ino)
+void intent_check_encode(struct buf *out, const struct node *dir, const char *name, uint64_t ino)
 {
     put_number(out, dir->id);
     put_name(out, name);
     put_number(out, ino);
 }
 
-int witness_decode(const char *bytes, size_t length, struct witness *witness)
+int intent_check_decode(const char *bytes, size_t length, struct intent_check *intent_check)
 {
-    struct reader in = {.at = bytes, .end = bytes + length};
+    struct varint_reader in = {.at = bytes, .end = bytes + length};
 
-    witness->dir = get_number(&in);
-    get_name(&in, witness->name);
-    witness->ino = get_number(&in);
+    intent_check->dir = get_number(&in);
+    get_name(&in, intent_check->name);
+    intent_check->ino = get_number(&in);
     return in.bad ? -EUCLEAN : (int)(in.at - bytes);
 }

@@ -8,21 +8,21 @@
 #include <fcntl.h>
 
 struct replay {
-    struct layer *layer;
+    struct overlay *overlay;
     bool has_intent; /* the last frame was an intent, and waits for the next to decide it */
-    struct witness witness;
+    struct intent_check intent_check;
     struct buf records;
 };
 
 static int apply_intent(struct replay *replay)
 {
     replay->has_intent = false;
-    return records_apply(replay->layer, replay->records.data, replay->records.length);
+    return records_apply(replay->overlay, replay->records.data, replay->records.length);
 }
 
 static int hold_intent(struct replay *replay, const struct frame *frame)
 {
-    int used = witness_decode(frame->bytes, frame->length, &replay->witness);
+    int used = intent_check_decode(frame->bytes, frame->length, &replay->intent_check);
 
     if (used < 0)
         return used;
@@ -45,31 +45,32 @@ static int visit(void *context, const struct frame *frame)
     if (frame->kind == FRAME_INTENT)
         return hold_intent(replay, frame);
     if (frame->kind == FRAME_CHANGE)
-        return records_apply(replay->layer, frame->bytes, frame->length);
+        return records_apply(replay->overlay, frame->bytes, frame->length);
     return -EUCLEAN;
 }
 
 /* Directories that hold each other would be out of the root's reach. */
-static int check_is_tree(const struct layer *layer)
+static int check_is_tree(const struct overlay *overlay)
 {
     AUTO_VEC struct vec entries = {0};
     size_t reached = 1;
 
-    entry_collect(layer->root, &entries);
-    VEC_EACH (const struct entry *, entry, &entries)
+    dentry_collect(overlay->root, &entries);
+    VEC_EACH (const struct dentry *, entry, &entries)
         reached += entry == entry->node->names;
-    return reached == layer->nodes.count ? 0 : -EUCLEAN;
+    return reached == overlay->nodes.count ? 0 : -EUCLEAN;
 }
 
-static int witnessed_ino(const struct layer *layer, const struct witness *witness, uint64_t *ino)
+static int witnessed_ino(const struct overlay *overlay, const struct intent_check *intent_check,
+                         uint64_t *ino)
 {
-    const struct node *dir = registry_find(&layer->nodes, witness->dir);
+    const struct node *dir = id_map_find(&overlay->nodes, intent_check->dir);
     struct stat st;
 
     if (!dir)
         return -EUCLEAN;
-    AUTO_FREE char *path = node_path(dir, witness->name);
-    AUTO_CLOSE int fd = open_beneath(layer->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
+    AUTO_FREE char *path = node_path(dir, intent_check->name);
+    AUTO_CLOSE int fd = open_beneath(overlay->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
     int r = fd < 0 ? fd : checked(fstat(fd, &st));
     if (r < 0 && r != -ENOENT && r != -ENOTDIR && r != -ELOOP)
         return r;
@@ -80,23 +81,23 @@ static int witnessed_ino(const struct layer *layer, const struct witness *witnes
 /* The verdict is queued as a frame, so that it stands whatever happens to upper/ next. */
 static int decide_last_intent(struct replay *replay)
 {
-    struct layer *layer = replay->layer;
+    struct overlay *overlay = replay->overlay;
     uint64_t ino;
-    int r = witnessed_ino(layer, &replay->witness, &ino);
+    int r = witnessed_ino(overlay, &replay->intent_check, &ino);
 
     if (r < 0)
         return r;
-    bool happened = ino != replay->witness.ino;
-    frame_add(&layer->journal.pending, happened ? FRAME_CHANGE : FRAME_CANCEL, &(struct buf){0});
-    layer->intent_open = true;
+    bool happened = ino != replay->intent_check.ino;
+    frame_add(&overlay->journal.pending, happened ? FRAME_CHANGE : FRAME_CANCEL, &(struct buf){0});
+    overlay->intent_open = true;
     r = happened ? apply_intent(replay) : 0;
-    return r < 0 ? r : check_is_tree(layer);
+    return r < 0 ? r : check_is_tree(overlay);
 }
 
 static int conclude(struct replay *replay)
 {
-    const struct session *session = replay->layer->session;
-    int r = check_is_tree(replay->layer);
+    const struct session *session = replay->overlay->session;
+    int r = check_is_tree(replay->overlay);
 
     if (r == 0 && replay->has_intent)
         r = decide_last_intent(replay);
@@ -105,18 +106,18 @@ static int conclude(struct replay *replay)
     return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
 }
 
-int layer_replay(struct layer *layer)
+int overlay_replay(struct overlay *overlay)
 {
-    struct replay replay = {.layer = layer};
-    int r = journal_read(layer->session, &layer->journal, visit, &replay);
+    struct replay replay = {.overlay = overlay};
+    int r = journal_read(overlay->session, &overlay->journal, visit, &replay);
 
     if (r == 0)
         r = conclude(&replay);
-    if (r == 0 && layer->journal.ended_in_zeros)
-        vec_push(&layer->repairs,
+    if (r == 0 && overlay->journal.ended_in_zeros)
+        vec_push(&overlay->repairs,
                  xasprintf("the journal runs into zeros at byte %lld, as after a power cut; any "
                            "later deletions, renames and changes of mode are undone",
-                           (long long)layer->journal.length));
+                           (long long)overlay->journal.length));
     buf_clear(&replay.records);
     return r;
 }

@@ -1,6 +1,6 @@
 /*
  * After a kill the journal and upper/ agree. After a power cut either may be ahead, and a person
- * may have moved files by hand. Each mend is queued as a change, and noted in `layer->repairs`.
+ * may have moved files by hand. Each mend is queued as a change, and noted in `overlay->repairs`.
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -13,60 +13,60 @@
 #include <fcntl.h>
 
 struct scan {
-    struct layer *layer;
+    struct overlay *overlay;
     uint64_t last_known_id;
     struct vec dirs;     /* found so far, parents first */
-    struct table linked; /* registry of the files with several names, by their number in upper/ */
+    struct table linked; /* id map of the files with several names, by their number in upper/ */
 };
 
 static void scan_clear(struct scan *scan)
 {
     vec_clear(&scan->dirs);
-    registry_clear(&scan->linked);
+    id_map_clear(&scan->linked);
 }
 
-static void note_repair(struct layer *layer, const struct node *dir, const char *name,
+static void note_repair(struct overlay *overlay, const struct node *dir, const char *name,
                         const char *finding)
 {
     AUTO_FREE char *path = node_path(dir, name);
     AUTO_FREE char *shown = quote_name(path);
 
-    vec_push(&layer->repairs, xasprintf("%s %s", shown, finding));
+    vec_push(&overlay->repairs, xasprintf("%s %s", shown, finding));
 }
 
 /* The project's directory of that name goes on showing through, unless the session removed it. */
-static struct source *likely_origin(struct layer *layer, struct node *dir, const char *name)
+static struct lower *likely_origin(struct overlay *overlay, struct node *dir, const char *name)
 {
     if (!dir->origin)
         return NULL;
-    struct source *source = source_get(dir->origin, name);
-    if (!source->cover && !source->node && source_dir_fd(layer, source) >= 0)
-        return source;
-    source_prune(layer, source);
+    struct lower *lower = lower_get(dir->origin, name);
+    if (!lower->mask && !lower->node && lower_dir_fd(overlay, lower) >= 0)
+        return lower;
+    lower_prune(overlay, lower);
     return NULL;
 }
 
 /* What was moved to a name that is now given up must not count as deleted from where it was. */
-static void uncover_origins(struct txn *txn, struct entry *top)
+static void unmask_origins(struct txn *txn, struct dentry *top)
 {
     AUTO_VEC struct vec entries = {0};
 
     vec_push(&entries, top);
-    entry_collect(top->node, &entries);
-    VEC_EACH (const struct entry *, entry, &entries) {
+    dentry_collect(top->node, &entries);
+    VEC_EACH (const struct dentry *, entry, &entries) {
         const struct node *node = entry->node;
-        if (node->links == 1 && node->origin && node->origin->cover)
-            txn_cover(txn, node->origin, NULL);
+        if (node->links == 1 && node->origin && node->origin->mask)
+            txn_mask(txn, node->origin, NULL);
     }
 }
 
-static uint64_t new_node_for(struct txn *txn, struct source *origin, const struct stat *st)
+static uint64_t new_node_for(struct txn *txn, struct lower *origin, const struct stat *st)
 {
     struct attrs attrs = {.atime = st->st_atim, .mtime = st->st_mtim, .ctime = st->st_ctim};
 
     if (S_ISDIR(st->st_mode) && !origin) {
-        attrs.own = OWN_MODE | OWN_OWNER | OWN_TIMES;
-        upper_fit(txn->layer, st, &attrs);
+        attrs.overrides = OVERRIDE_MODE | OVERRIDE_OWNER | OVERRIDE_TIMES;
+        upper_attr_overrides(txn->overlay, st, &attrs);
     }
     return txn_new_node(txn, st->st_mode & S_IFMT, origin, &attrs);
 }
@@ -75,34 +75,34 @@ static uint64_t new_node_for(struct txn *txn, struct source *origin, const struc
 static void take_in(struct scan *scan, struct node *dir, const char *name, const struct stat *st,
                     const struct node *twin)
 {
-    struct layer *layer = scan->layer;
-    AUTO_TXN struct txn txn = {.layer = layer};
-    struct entry *former = entry_find(dir, name);
-    struct source *origin = S_ISDIR(st->st_mode) ? likely_origin(layer, dir, name) : NULL;
+    struct overlay *overlay = scan->overlay;
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    struct dentry *former = dentry_find(dir, name);
+    struct lower *origin = S_ISDIR(st->st_mode) ? likely_origin(overlay, dir, name) : NULL;
     bool is_in_added_dir = dir->id > scan->last_known_id && !dir->origin;
 
     if (former || !(origin || is_in_added_dir))
-        note_repair(layer, dir, name, "is in upper/ but not in the journal; it counts as added");
+        note_repair(overlay, dir, name, "is in upper/ but not in the journal; it counts as added");
     if (former)
-        uncover_origins(&txn, former);
+        unmask_origins(&txn, former);
     txn_name(&txn, dir, name, twin ? twin->id : new_node_for(&txn, origin, st));
     txn_queue(&txn);
 }
 
 /* The directory's times were last stored before its last change, which was no later than this. */
-static void estimate_times(struct layer *layer, struct node *dir, struct timespec latest)
+static void estimate_times(struct overlay *overlay, struct node *dir, struct timespec latest)
 {
-    if (!dir->attrs || !(dir->attrs->own & TIMES_IN_FLUX))
+    if (!dir->attrs || !(dir->attrs->overrides & TIMES_DIRTY))
         return;
-    struct sighting seen;
-    if (dir->origin && source_look(layer, dir->origin, &seen) == 0)
+    struct lower_status seen;
+    if (dir->origin && lower_stat(overlay, dir->origin, &seen) == 0)
         dir->attrs->origin_mtime = seen.st.st_mtim;
     dir->attrs->mtime = dir->attrs->ctime = latest;
-    layer->changed = true;
+    overlay->changed = true;
 }
 
 /* The names of one node must be one file in upper/, or all but one file would be out of sight. */
-static bool agrees(const struct entry *entry, const struct stat *st, const struct node *twin)
+static bool agrees(const struct dentry *entry, const struct stat *st, const struct node *twin)
 {
     if (!entry || entry->node->type != (st->st_mode & S_IFMT))
         return false;
@@ -113,27 +113,27 @@ static void account_for(struct scan *scan, struct node *dir, const char *name,
                         const struct stat *st)
 {
     bool is_linked = !S_ISDIR(st->st_mode) && st->st_nlink > 1;
-    const struct node *twin = is_linked ? registry_find(&scan->linked, st->st_ino) : NULL;
+    const struct node *twin = is_linked ? id_map_find(&scan->linked, st->st_ino) : NULL;
 
-    if (!agrees(entry_find(dir, name), st, twin))
+    if (!agrees(dentry_find(dir, name), st, twin))
         take_in(scan, dir, name, st, twin);
-    struct entry *entry = entry_find(dir, name);
+    struct dentry *entry = dentry_find(dir, name);
     entry->found_in_upper = true;
-    node_set_in_upper(scan->layer, entry->node, true);
+    node_set_in_upper(scan->overlay, entry->node, true);
     if (is_linked && !twin)
-        registry_add(&scan->linked, st->st_ino, entry->node);
+        id_map_add(&scan->linked, st->st_ino, entry->node);
     if (S_ISDIR(st->st_mode))
         vec_push(&scan->dirs, entry->node);
     else
-        node_set_size(scan->layer, entry->node, (uint64_t)st->st_size);
+        node_set_size(scan->overlay, entry->node, (uint64_t)st->st_size);
     if (!S_ISDIR(st->st_mode) && entry->node->origin && entry->node->attrs)
-        entry->node->attrs->own |= WAS_COPIED; /* that record may not have been written yet */
+        entry->node->attrs->overrides |= COPIED_UP; /* that record may not have been written yet */
 }
 
 static int scan_dir(struct scan *scan, struct node *dir)
 {
     AUTO_STRINGS struct vec names = {0};
-    int fd = upper_fd(scan->layer, dir);
+    int fd = upper_fd(scan->overlay, dir);
     int r = fd < 0 ? fd : list_dir(fd, "", &names);
 
     for (size_t i = 0; r == 0 && i < names.count; i++) {
@@ -146,7 +146,7 @@ static int scan_dir(struct scan *scan, struct node *dir)
     return r;
 }
 
-static bool is_missing(const struct entry *entry)
+static bool is_missing(const struct dentry *entry)
 {
     const struct node *node = entry->node;
 
@@ -154,40 +154,40 @@ static bool is_missing(const struct entry *entry)
            (node->in_upper || !node->origin || node->links > 1);
 }
 
-static void drop_missing(struct layer *layer, struct entry *entry)
+static void drop_missing(struct overlay *overlay, struct dentry *entry)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.overlay = overlay};
     struct node *node = entry->node;
 
-    note_repair(layer, entry->dir, entry->name, "is in the journal but missing from upper/");
+    note_repair(overlay, entry->dir, entry->name, "is in the journal but missing from upper/");
     /* Bring the project's file back, lest the loss be merged as a deletion. */
     AUTO_FREE char *path = node_path(entry->dir, entry->name);
-    struct source *hidden = entry->dir->origin ? source_find(entry->dir->origin, entry->name)
-                                               : source_find_path(layer, path);
-    if (hidden && hidden->cover && (!hidden->node || (hidden->node == node && node->links == 1)))
-        txn_cover(&txn, hidden, NULL);
+    struct lower *hidden = entry->dir->origin ? lower_find(entry->dir->origin, entry->name)
+                                              : lower_find_path(overlay, path);
+    if (hidden && hidden->mask && (!hidden->node || (hidden->node == node && node->links == 1)))
+        txn_mask(&txn, hidden, NULL);
     txn_name(&txn, entry->dir, entry->name, 0);
     txn_queue(&txn);
 }
 
-int layer_scan(struct layer *layer)
+int overlay_scan_upper(struct overlay *overlay)
 {
-    AUTO(scan_clear) struct scan scan = {.layer = layer, .last_known_id = layer->last_id};
+    AUTO(scan_clear) struct scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
     AUTO_VEC struct vec entries = {0};
-    struct timespec latest = layer->journal.modified;
+    struct timespec latest = overlay->journal.modified;
 
-    vec_push(&scan.dirs, layer->root);
+    vec_push(&scan.dirs, overlay->root);
     VEC_EACH (struct node *, dir, &scan.dirs) {
         int r = scan_dir(&scan, dir);
         if (r < 0)
             return r;
     }
-    estimate_times(layer, layer->root, latest);
-    entry_collect(layer->root, &entries);
-    VEC_EACH (struct entry *, entry, &entries) {
-        estimate_times(layer, entry->node, latest);
+    estimate_times(overlay, overlay->root, latest);
+    dentry_collect(overlay->root, &entries);
+    VEC_EACH (struct dentry *, entry, &entries) {
+        estimate_times(overlay, entry->node, latest);
         if (is_missing(entry))
-            drop_missing(layer, entry);
+            drop_missing(overlay, entry);
     }
     return 0;
 }

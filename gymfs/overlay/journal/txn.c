@@ -10,45 +10,44 @@ void txn_release(struct txn *txn)
     buf_clear(&txn->records);
 }
 
-static void queue_frame(struct layer *layer, enum frame_kind kind, const struct buf *payload)
+static void queue_frame(struct overlay *overlay, enum frame_kind kind, const struct buf *payload)
 {
-    if (layer->writable)
-        frame_add(&layer->journal.pending, kind, payload);
+    if (overlay->writable)
+        frame_add(&overlay->journal.pending, kind, payload);
 }
 
-void txn_declare(struct layer *layer, struct source *source)
+void lower_assign_id(struct overlay *overlay, struct lower *lower)
 {
     AUTO_VEC struct vec unknown = {0};
     AUTO_BUF struct buf records = {0};
 
-    for (; source && !source->id; source = source->parent)
-        vec_push(&unknown, source);
-    while ((source = vec_pop(&unknown))) {
-        source_register(layer, source, layer->last_id + 1);
-        record_source(&records, source);
+    for (; lower && !lower->id; lower = lower->parent)
+        vec_push(&unknown, lower);
+    while ((lower = vec_pop(&unknown))) {
+        lower_register(overlay, lower, overlay->last_id + 1);
+        record_lower(&records, lower);
     }
     if (records.length > 0)
-        queue_frame(layer, FRAME_CHANGE, &records);
+        queue_frame(overlay, FRAME_CHANGE, &records);
 }
 
-void txn_cover(struct txn *txn, struct source *source, const struct cover *cover)
+void txn_mask(struct txn *txn, struct lower *lower, const struct mask *mask)
 {
-    txn_declare(txn->layer, source);
-    record_cover(&txn->records, source, cover);
+    lower_assign_id(txn->overlay, lower);
+    record_mask(&txn->records, lower, mask);
 }
 
-uint64_t txn_new_node(struct txn *txn, mode_t type, struct source *origin,
-                      const struct attrs *attrs)
+uint64_t txn_new_node(struct txn *txn, mode_t type, struct lower *origin, const struct attrs *attrs)
 {
-    txn_declare(txn->layer, origin);
-    record_node(&txn->records, ++txn->layer->last_id, type, origin, attrs);
-    return txn->layer->last_id;
+    lower_assign_id(txn->overlay, origin);
+    record_node(&txn->records, ++txn->overlay->last_id, type, origin, attrs);
+    return txn->overlay->last_id;
 }
 
-void txn_update(struct txn *txn, const struct node *node, struct source *origin,
+void txn_update(struct txn *txn, const struct node *node, struct lower *origin,
                 const struct attrs *attrs)
 {
-    txn_declare(txn->layer, origin);
+    lower_assign_id(txn->overlay, origin);
     record_node(&txn->records, node->id, node->type, origin, attrs);
 }
 
@@ -60,31 +59,31 @@ void txn_name(struct txn *txn, const struct node *dir, const char *name, uint64_
 static void apply(struct txn *txn)
 {
     if (txn->records.length > 0 &&
-        records_apply(txn->layer, txn->records.data, txn->records.length) < 0) {
-        log_error("internal error: a change of session %s is void", txn->layer->session->name);
+        records_apply(txn->overlay, txn->records.data, txn->records.length) < 0) {
+        log_error("internal error: a change of session %s is void", txn->overlay->session->name);
         abort();
     }
     txn->records.length = 0;
-    txn->layer->changed = true;
+    txn->overlay->changed = true;
 }
 
 int txn_check_room(struct txn *txn)
 {
-    return txn->layer->writable ? journal_reserve(&txn->layer->journal, txn->claim) : 0;
+    return txn->overlay->writable ? journal_reserve(&txn->overlay->journal, txn->claim) : 0;
 }
 
 static int append(struct txn *txn, enum frame_kind kind, const struct buf *payload)
 {
-    struct layer *layer = txn->layer;
+    struct overlay *overlay = txn->overlay;
 
-    if (!layer->writable)
+    if (!overlay->writable)
         return 0;
-    reads_flush(layer);
+    read_log_flush(overlay);
     int r = txn_check_room(txn);
     if (r == 0)
-        r = journal_append(&layer->journal, kind, payload);
+        r = journal_append(&overlay->journal, kind, payload);
     if (r == 0)
-        layer->intent_open = kind == FRAME_INTENT;
+        overlay->intent_open = kind == FRAME_INTENT;
     return r;
 }
 
@@ -99,38 +98,38 @@ int txn_commit(struct txn *txn)
 
 void txn_queue(struct txn *txn)
 {
-    queue_frame(txn->layer, FRAME_CHANGE, &txn->records);
+    queue_frame(txn->overlay, FRAME_CHANGE, &txn->records);
     apply(txn);
 }
 
-int txn_intend(struct txn *txn, struct node *dir, const char *name)
+int txn_prepare(struct txn *txn, struct node *dir, const char *name)
 {
     AUTO_BUF struct buf payload = {0};
     uint64_t ino;
-    int r = upper_ino(txn->layer, dir, name, &ino);
+    int r = upper_ino(txn->overlay, dir, name, &ino);
 
     if (r < 0)
         return r;
-    witness_encode(&payload, dir, name, ino);
+    intent_check_encode(&payload, dir, name, ino);
     buf_add(&payload, txn->records.data, txn->records.length);
     return append(txn, FRAME_INTENT, &payload);
 }
 
-int txn_finish(struct txn *txn, int step)
+int txn_complete(struct txn *txn, int step)
 {
     if (step >= 0) {
         apply(txn);
         return step;
     }
-    /* If this cannot be written now it stays pending, and until then the witness tells. */
-    queue_frame(txn->layer, FRAME_CANCEL, &(struct buf){0});
-    journal_flush(&txn->layer->journal);
+    /* If this cannot be written now it stays pending, and until then the intent check tells. */
+    queue_frame(txn->overlay, FRAME_CANCEL, &(struct buf){0});
+    journal_flush(&txn->overlay->journal);
     return step;
 }
 
-int txn_confirm_last(struct layer *layer)
+int txn_flush(struct overlay *overlay)
 {
-    AUTO_TXN struct txn nothing = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn nothing = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
 
-    return layer->intent_open || layer->journal.pending.length > 0 ? txn_commit(&nothing) : 0;
+    return overlay->intent_open || overlay->journal.pending.length > 0 ? txn_commit(&nothing) : 0;
 }

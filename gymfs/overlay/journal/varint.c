@@ -15,7 +15,7 @@ void put_number(struct buf *out, uint64_t number)
     buf_advance(out, length);
 }
 
-uint64_t get_number(struct reader *in)
+uint64_t get_number(struct varint_reader *in)
 {
     uint64_t number = 0;
 
@@ -35,7 +35,7 @@ void put_time(struct buf *out, struct timespec time)
     put_number(out, (uint64_t)time.tv_nsec);
 }
 
-struct timespec get_time(struct reader *in)
+struct timespec get_time(struct varint_reader *in)
 {
     struct timespec time;
 
@@ -44,7 +44,7 @@ struct timespec get_time(struct reader *in)
     return time;
 }
 
-void put_identity(struct buf *out, const struct identity *identity)
+void put_stat_data(struct buf *out, const struct stat_data *identity)
 {
     put_number(out, identity->mode);
     put_number(out, identity->ino);
@@ -53,9 +53,9 @@ void put_identity(struct buf *out, const struct identity *identity)
     put_time(out, identity->ctime);
 }
 
-struct identity get_identity(struct reader *in)
+struct stat_data get_stat_data(struct varint_reader *in)
 {
-    struct identity identity;
+    struct stat_data identity;
 
     identity.mode = (uint32_t)get_number(in);
     identity.ino = get_number(in);
@@ -65,7 +65,7 @@ struct identity get_identity(struct reader *in)
     return identity;
 }
 
-char *get_text(struct reader *in)
+char *get_text(struct varint_reader *in)
 {
     uint64_t length = get_number(in);
 
@@ -82,7 +82,7 @@ void put_name(struct buf *out, const char *name)
     buf_add_string(out, name);
 }
 
-void get_name(struct reader *in, char name[static 256])
+void get_name(struct varint_reader *in, char name[static 256])
 {
     uint64_t length = get_number(in);
 

@@ -11,19 +11,19 @@
 void put_number(struct buf *out, uint64_t number);
 void put_time(struct buf *out, struct timespec time);
 void put_name(struct buf *out, const char *name);
-void put_identity(struct buf *out, const struct identity *identity);
+void put_stat_data(struct buf *out, const struct stat_data *identity);
 
 /* Once `bad` is set it stays set and all reads give zeros, so one check at the end is enough. */
-struct reader {
+struct varint_reader {
     const char *at;
     const char *end;
     bool bad;
 };
 
-uint64_t get_number(struct reader *in);
-struct timespec get_time(struct reader *in);
-struct identity get_identity(struct reader *in);
+uint64_t get_number(struct varint_reader *in);
+struct timespec get_time(struct varint_reader *in);
+struct stat_data get_stat_data(struct varint_reader *in);
 /* What put_name() wrote, of any length, for the caller to free. */
-char *get_text(struct reader *in);
+char *get_text(struct varint_reader *in);
 /* Only what can name an entry in a directory is good. */
-void get_name(struct reader *in, char name[static 256]);
+void get_name(struct varint_reader *in, char name[static 256]);

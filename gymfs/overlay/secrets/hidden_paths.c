@@ -10,60 +10,60 @@
 
 #include <string.h>
 
-void withheld_add(struct table *withheld, const struct layer *layer, const char *path)
+void hidden_paths_add(struct table *withheld, const struct overlay *overlay, const char *path)
 {
-    if (layer->observer && !registry_find(withheld, hash_string(path)))
-        registry_add(withheld, hash_string(path), xstrdup(path));
+    if (overlay->observer && !id_map_find(withheld, hash_string(path)))
+        id_map_add(withheld, hash_string(path), xstrdup(path));
 }
 
 /* Has the kernel ask again. */
-static void reconsider(struct layer *layer, const char *path)
+static void reconsider(struct overlay *overlay, const char *path)
 {
-    AUTO_FREE char *dir_path = path_parent(path);
-    const struct source *dir = source_find_path(layer, dir_path);
-    const struct source *source = source_find(dir, path_name(path));
+    AUTO_FREE char *dir_path = path_dirname(path);
+    const struct lower *dir = lower_find_path(overlay, dir_path);
+    const struct lower *lower = lower_find(dir, path_basename(path));
 
-    if (source && source->node && !source->node->in_upper) {
-        fd_cache_drop(&layer->node_fds, &source->node->fd);
-        announce_node(layer, source->node);
-        announce_node(layer, dir->node);
-    } else if (dir && dir->node && !entry_find(dir->node, path_name(path))) {
-        announce_name(layer, dir->node, path_name(path));
+    if (lower && lower->node && !lower->node->in_upper) {
+        fd_cache_drop(&overlay->node_fds, &lower->node->fd);
+        observe_node_change(overlay, lower->node);
+        observe_node_change(overlay, dir->node);
+    } else if (dir && dir->node && !dentry_find(dir->node, path_basename(path))) {
+        observe_name_change(overlay, dir->node, path_basename(path));
     }
 }
 
 /* git takes the lock of HEAD for each commit, and removes it last. A pack's index comes last too.
  */
-static bool may_change_all(struct layer *layer, struct source *dir, const char *name)
+static bool may_change_all(struct overlay *overlay, struct lower *dir, const char *name)
 {
     if (strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0)
-        return source_is_git_dir(layer, dir);
-    return (strcmp(name, "stash") == 0 || ends_with(name, ".idx")) && source_is_in_git(layer, dir);
+        return lower_is_git_dir(overlay, dir);
+    return (strcmp(name, "stash") == 0 || ends_with(name, ".idx")) && lower_is_in_git(overlay, dir);
 }
 
-void withheld_reconsider(struct table *withheld, struct layer *layer, struct source *dir,
-                         const char *name)
+void hidden_paths_reconsider(struct table *withheld, struct overlay *overlay, struct lower *dir,
+                             const char *name)
 {
     if (withheld->count == 0)
         return;
-    AUTO_FREE char *dir_path = source_path(dir);
+    AUTO_FREE char *dir_path = lower_path(dir);
     AUTO_FREE char *edited = path_join(dir_path, name);
     AUTO_STRINGS struct vec paths = {0};
 
-    if (may_change_all(layer, dir, name))
-        registry_list(withheld, &paths);
-    else if (registry_find(withheld, hash_string(edited)))
-        vec_push(&paths, registry_find(withheld, hash_string(edited)));
+    if (may_change_all(overlay, dir, name))
+        id_map_list(withheld, &paths);
+    else if (id_map_find(withheld, hash_string(edited)))
+        vec_push(&paths, id_map_find(withheld, hash_string(edited)));
     VEC_EACH (const char *, path, &paths) {
-        registry_remove(withheld, hash_string(path), path);
-        reconsider(layer, path);
+        id_map_remove(withheld, hash_string(path), path);
+        reconsider(overlay, path);
     }
 }
 
-void withheld_clear(struct table *withheld)
+void hidden_paths_clear(struct table *withheld)
 {
     AUTO_STRINGS struct vec paths = {0};
 
-    registry_list(withheld, &paths);
-    registry_clear(withheld);
+    id_map_list(withheld, &paths);
+    id_map_clear(withheld);
 }

@@ -40,7 +40,7 @@ static uint64_t hash_strings(const struct vec *strings)
 
 static void ask(const struct packed_secrets *packed, const char *const *args, struct buf *answer)
 {
-    git_capture(&(struct git_job){.dir = packed->git_dir, .args = args}, answer);
+    git_capture(&(struct git_cmd){.dir = packed->git_dir, .args = args}, answer);
     buf_add_char(answer, '\n');
 }
 

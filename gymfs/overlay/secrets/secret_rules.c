@@ -31,7 +31,7 @@ bool holds_credential(struct secret_rules *rules, const struct buf *text)
 {
     AUTO_BUF struct buf narrow = {0};
 
-    if (text->length == 0 || text->length > LARGEST_SEARCHED)
+    if (text->length == 0 || text->length > MAX_SEARCHED_SIZE)
         return false;
     if (!starts_with(text->data, "\xff\xfe") && !starts_with(text->data, "\xfe\xff"))
         return regexes_match(&rules->shapes, text);
@@ -48,7 +48,7 @@ static bool is_in_dependencies(const char *path)
 
     path_split(path, &names);
     for (size_t i = 0; i + 1 < names.count; i++) {
-        if (is_dependency_folder(names.items[i]))
+        if (is_dependency_dir(names.items[i]))
             return true;
     }
     return false;

@@ -6,7 +6,7 @@
 #include "session/session.h"
 
 enum {
-    LARGEST_SEARCHED = 64 << 10 /* a larger file is not searched for credentials */
+    MAX_SEARCHED_SIZE = 64 << 10 /* a larger file is not searched for credentials */
 };
 
 struct secret_rules {
@@ -25,5 +25,5 @@ bool may_hold_key(const struct buf *text);
 bool holds_credential(struct secret_rules *rules, const struct buf *text);
 /* Whether is_secret_file() may look at the text. */
 bool is_judged_by_contents(const struct secret_rules *rules, const char *path);
-/* All the rules, for a file that git does not track. `text` may be cut after LARGEST_SEARCHED. */
+/* All the rules, for a file that git does not track. `text` may be cut after MAX_SEARCHED_SIZE. */
 bool is_secret_file(struct secret_rules *rules, const char *path, const struct buf *text);

@@ -1,6 +1,6 @@
 /*
  * What the view leaves out. It is decided by an entry's path and bytes in the project, and by the
- * project's own index and ignore rules, so nothing that happens in the view can uncover it. And it
+ * project's own index and ignore rules, so nothing that happens in the view can unmask it. And it
  * is decided when the entry is looked at, so a start costs nothing, whatever the size of the
  * project.
  */
@@ -15,18 +15,19 @@ void secrets_free(struct secrets *secrets);
  * `seen` is what is there now, and gets the size that the view shows. A session that is being
  * served logs each hidden path once.
  */
-bool secrets_hide(struct layer *layer, struct source *source, struct sighting *seen);
+bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *seen);
 /* For a file of the work tree that secrets_hide() let pass: whether credentials are cut from it. */
-bool secrets_is_censored(const struct layer *layer, const struct source *source);
+bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lower);
 /* Whether a listing leaves the name out: a blob that may be a secret's, and only its id finds. */
-bool secrets_unlist(struct layer *layer, struct source *dir, const char *name);
+bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name);
 /* Takes over a file's descriptor, and returns it or one for the same file without credentials. */
-int secrets_censor(struct layer *layer, const struct source *source, const struct stat *st, int fd);
+int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,
+                   int fd);
 /* Call when the host has changed `name`. Returns whether that may hide or show its neighbours. */
-bool secrets_notice_edit(struct layer *layer, const char *name);
+bool secrets_notice_edit(struct overlay *overlay, const char *name);
 /* Call then too: it announces the hidden names that the change may have brought back. */
-void secrets_reconsider(struct layer *layer, struct source *dir, const char *name);
+void secrets_reconsider(struct overlay *overlay, struct lower *dir, const char *name);
 /* Warns of each --hide that names what git tracks, and so hides nothing. */
 void secrets_check_flags(const char *project, const struct settings *settings);
 /* Appends the names in the project's top directory that are hidden. */
-void secrets_list_top(struct layer *layer, struct vec *hidden);
+void secrets_list_top(struct overlay *overlay, struct vec *hidden);

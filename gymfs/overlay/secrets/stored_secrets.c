@@ -13,12 +13,12 @@
 #include <string.h>
 
 struct search {
-    struct git_store *store;
+    struct stored_secrets *store;
     struct vec *found;
 };
 
 /* A work tree outside the project has its paths taken as they are. */
-static char *path_in_project(struct git_store *store, const struct raw_change *change)
+static char *path_in_project(struct stored_secrets *store, const struct raw_change *change)
 {
     if (!store->work_tree) {
         AUTO_FREE char *top = work_tree_of(store->path);
@@ -30,38 +30,40 @@ static char *path_in_project(struct git_store *store, const struct raw_change *c
 
 static bool is_loose_secret(void *context, const struct raw_change *added)
 {
-    struct git_store *store = context;
+    struct stored_secrets *store = context;
     AUTO_FREE char *path = path_in_project(store, added);
     AUTO_BUF struct buf text = {0};
 
-    loose_read(store->objects_owner, added->id, LARGEST_SEARCHED + 1, &text);
+    loose_read(store->objects_owner, added->id, MAX_SEARCHED_SIZE + 1, &text);
     return is_secret_file(store->rules, path, &text);
 }
 
-struct git_store *git_store_new(const char *path, const char *project, struct secret_rules *rules)
+struct stored_secrets *stored_secrets_new(const char *path, const char *project,
+                                          struct secret_rules *rules)
 {
-    AUTO_FREE char *parent = path_parent(path);
-    bool is_linked = strcmp(path, project) != 0 && strcmp(path_name(parent), "worktrees") == 0;
-    struct git_store *store = xzalloc(sizeof *store);
+    AUTO_FREE char *parent = path_dirname(path);
+    bool is_linked = strcmp(path, project) != 0 && strcmp(path_basename(parent), "worktrees") == 0;
+    struct stored_secrets *store = xzalloc(sizeof *store);
 
-    *store = (struct git_store){.project = project,
+    *store =
+        (struct stored_secrets){.project = project,
                                 .rules = rules,
                                 .path = xstrdup(path),
-                                .objects_owner = path_tidy(path, is_linked ? "../.." : "."),
+                                .objects_owner = path_normalize(path, is_linked ? "../.." : "."),
                                 .blobs = blobs_new(path, is_loose_secret, store),
-                                .staging = staging_new(path),
+                                .staging = staged_changes_new(path),
                                 .index_fd = -ENOENT};
     store->packed.git_dir = store->path;
     return store;
 }
 
-void git_store_free(struct git_store *store)
+void stored_secrets_free(struct stored_secrets *store)
 {
     free(store->path);
     free(store->objects_owner);
     free(store->work_tree);
     blobs_free(store->blobs);
-    staging_free(store->staging);
+    staged_changes_free(store->staging);
     vec_free_items(&store->staged);
     close_fd(&store->index_fd);
     vec_free_items(&store->stashed);
@@ -75,11 +77,12 @@ static void note_if_secret(void *context, struct raw_change *added, const struct
     AUTO_FREE char *path = path_in_project(search->store, added);
 
     if (is_secret_file(search->store->rules, path, text) &&
-        !staging_is_committed(search->store->staging, added))
+        !staged_change_is_committed(search->store->staging, added))
         vec_push(search->found, added);
 }
 
-static void find_secrets(struct git_store *store, const struct raw_diff *diff, struct vec *found)
+static void find_secrets(struct stored_secrets *store, const struct raw_diff *diff,
+                         struct vec *found)
 {
     struct search search = {store, found};
     AUTO_VEC struct vec to_read = {0};
@@ -93,7 +96,7 @@ static void find_secrets(struct git_store *store, const struct raw_diff *diff, s
         else
             note_if_secret(&search, change, &(struct buf){0});
     }
-    added_read(store->objects_owner, &to_read, LARGEST_SEARCHED, note_if_secret, &search);
+    added_files_read(store->objects_owner, &to_read, MAX_SEARCHED_SIZE, note_if_secret, &search);
 }
 
 static void add_ids(struct vec *ids, const struct vec *changes)
@@ -104,10 +107,10 @@ static void add_ids(struct vec *ids, const struct vec *changes)
 }
 
 /* With an entry whose blob it cannot read, git could neither commit nor stash. */
-void git_store_update_index(struct git_store *store)
+void stored_secrets_update_index(struct stored_secrets *store)
 {
-    unsigned mark = mishap_mark();
-    uint64_t stamp = staging_update(store->staging);
+    unsigned mark = io_error_seq();
+    uint64_t stamp = staged_changes_update(store->staging);
     AUTO_VEC struct vec secrets = {0};
     AUTO_BUF struct buf index = {0};
 
@@ -118,10 +121,10 @@ void git_store_update_index(struct git_store *store)
     add_ids(&store->staged, &secrets);
     close_fd(&store->index_fd);
     store->index_fd =
-        secrets.count > 0 && staging_index_without(store->staging, &secrets, &index) == 0
+        secrets.count > 0 && staged_changes_index_without(store->staging, &secrets, &index) == 0
             ? memory_file(index.data, index.length)
             : -ENOENT;
-    store->index_stamp = mishap_since(mark) ? 0 : stamp;
+    store->index_stamp = io_error_since(mark) ? 0 : stamp;
 }
 
 static void note_stashed(void *context, const struct raw_diff *diff)
@@ -133,9 +136,9 @@ static void note_stashed(void *context, const struct raw_diff *diff)
     add_ids(search->found, &secrets);
 }
 
-void git_store_update_stashes(struct git_store *store)
+void stored_secrets_update_stashes(struct stored_secrets *store)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     uint64_t stamp = stamp_of_entries(
         store->path, WORDS("refs/stash", "logs/refs/stash", "reftable", "objects/pack"));
     AUTO_BUF struct buf listed = {0};
@@ -151,18 +154,18 @@ void git_store_update_stashes(struct git_store *store)
     stashes_diff(store->path, &dropped, note_stashed, &(struct search){store, &ids});
     vec_push_copies(&store->stashed, &ids);
     vec_sort_unique(&store->stashed);
-    store->stash_stamp = mishap_since(mark) ? 0 : stamp;
+    store->stash_stamp = io_error_since(mark) ? 0 : stamp;
 }
 
 /* A blob that an index also has as a file that shows must stay. */
-static void list_suspects(const struct git_store *store, const struct vec *users,
+static void list_suspects(const struct stored_secrets *store, const struct vec *users,
                           struct vec *suspects)
 {
     AUTO_STRINGS struct vec all = {0};
     AUTO_STRINGS struct vec shown = {0};
 
     vec_push_copies(&all, &store->stashed);
-    VEC_EACH (const struct git_store *, user, users) {
+    VEC_EACH (const struct stored_secrets *, user, users) {
         vec_push_copies(&all, &user->staged);
         VEC_EACH (const struct raw_change *, change, &user->staging->diff.changes) {
             if (!vec_has_string(&user->staged, change->id))
@@ -177,20 +180,20 @@ static void list_suspects(const struct git_store *store, const struct vec *users
     vec_sort_unique(suspects);
 }
 
-void git_store_update_packs(struct git_store *store, const struct vec *users)
+void stored_secrets_update_packs(struct stored_secrets *store, const struct vec *users)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     AUTO_STRINGS struct vec suspects = {0};
 
-    git_store_update_stashes(store);
+    stored_secrets_update_stashes(store);
     uint64_t stamp = store->stash_stamp;
-    VEC_EACH (struct git_store *, user, users) {
-        git_store_update_index(user);
+    VEC_EACH (struct stored_secrets *, user, users) {
+        stored_secrets_update_index(user);
         stamp = hash_number(stamp ^ user->index_stamp);
     }
     if (stamp == store->pack_stamp)
         return;
     list_suspects(store, users, &suspects);
     packed_secrets_update(&store->packed, &suspects);
-    store->pack_stamp = mishap_since(mark) ? 0 : stamp;
+    store->pack_stamp = io_error_since(mark) ? 0 : stamp;
 }

@@ -6,7 +6,7 @@
 #include "overlay/secrets/packed_secrets.h"
 #include "overlay/secrets/secret_rules.h"
 
-struct git_store {
+struct stored_secrets {
     const char *project;
     struct secret_rules *rules;
     char *path;
@@ -14,28 +14,29 @@ struct git_store {
     char *work_tree;     /* its path in the project; NULL until it is needed */
     struct blobs *blobs;
 
-    /* As of git_store_update_index(). */
-    struct staging *staging;
+    /* As of stored_secrets_update_index(). */
+    struct staged_changes *staging;
     uint64_t index_stamp;
     struct vec staged; /* the ids of secrets; sorted */
     int index_fd;      /* the index without them; -ENOENT if the real one will do */
 
-    /* As of git_store_update_stashes(). */
+    /* As of stored_secrets_update_stashes(). */
     uint64_t stash_stamp;
     bool has_secret_stash;
     struct vec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
 
-    /* As of git_store_update_packs(). */
+    /* As of stored_secrets_update_packs(). */
     uint64_t pack_stamp;
     struct packed_secrets packed;
 };
 
 /* `project` and `rules` must outlive it. */
-struct git_store *git_store_new(const char *path, const char *project, struct secret_rules *rules);
-void git_store_free(struct git_store *store);
+struct stored_secrets *stored_secrets_new(const char *path, const char *project,
+                                          struct secret_rules *rules);
+void stored_secrets_free(struct stored_secrets *store);
 
 /* These cost a few system calls unless the host has changed something. */
-void git_store_update_index(struct git_store *store);
-void git_store_update_stashes(struct git_store *store);
+void stored_secrets_update_index(struct stored_secrets *store);
+void stored_secrets_update_stashes(struct stored_secrets *store);
 /* `users` are the stores of all its work trees, itself included. */
-void git_store_update_packs(struct git_store *store, const struct vec *users);
+void stored_secrets_update_packs(struct stored_secrets *store, const struct vec *users);

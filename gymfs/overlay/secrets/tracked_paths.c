@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static struct tracked *index_of(struct indexes *indexes, const char *dir)
+static struct tracked *index_of(struct tracked_paths *indexes, const char *dir)
 {
     VEC_EACH (struct tracked *, known, &indexes->all) {
         if (strcmp(known->dir, dir) == 0)
@@ -18,61 +18,62 @@ static struct tracked *index_of(struct indexes *indexes, const char *dir)
     return tracked;
 }
 
-static struct tracked *index_around(struct indexes *indexes, struct layer *layer,
-                                    struct source *top)
+static struct tracked *index_around(struct tracked_paths *indexes, struct overlay *overlay,
+                                    struct lower *top)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
-    while (top->parent && source_look_inside(layer, top, ".git", &seen) < 0)
+    while (top->parent && lower_stat_unfiltered(overlay, top, ".git", &seen) < 0)
         top = top->parent;
-    AUTO_FREE char *prefix = source_path(top);
-    const char *project = layer->session->project;
+    AUTO_FREE char *prefix = lower_path(top);
+    const char *project = overlay->session->project;
     AUTO_FREE char *dir = *prefix ? path_join(project, prefix) : xstrdup(project);
     return index_of(indexes, dir);
 }
 
-static const char *path_in(const struct layer *layer, const struct tracked *index, const char *path)
+static const char *path_in(const struct overlay *overlay, const struct tracked *index,
+                           const char *path)
 {
-    return path_relative(path, path_relative(index->dir, layer->session->project));
+    return path_relative(path, path_relative(index->dir, overlay->session->project));
 }
 
-const char *indexes_work_tree(struct indexes *indexes, struct layer *layer,
-                              const struct source *source)
+const char *tracked_paths_work_tree(struct tracked_paths *indexes, struct overlay *overlay,
+                                    const struct lower *lower)
 {
-    return index_around(indexes, layer, source->parent)->dir;
+    return index_around(indexes, overlay, lower->parent)->dir;
 }
 
-bool indexes_have(struct indexes *indexes, struct layer *layer, const struct source *source,
-                  const char *path)
+bool tracked_paths_have(struct tracked_paths *indexes, struct overlay *overlay,
+                        const struct lower *lower, const char *path)
 {
-    struct tracked *index = index_around(indexes, layer, source->parent);
+    struct tracked *index = index_around(indexes, overlay, lower->parent);
 
-    return tracked_has(index, path_in(layer, index, path));
+    return tracked_has(index, path_in(overlay, index, path));
 }
 
-bool indexes_have_committed(struct indexes *indexes, struct layer *layer,
-                            const struct source *source, const char *path)
+bool tracked_paths_have_committed(struct tracked_paths *indexes, struct overlay *overlay,
+                                  const struct lower *lower, const char *path)
 {
-    struct tracked *index = index_around(indexes, layer, source->parent);
-    const char *inside = path_in(layer, index, path);
+    struct tracked *index = index_around(indexes, overlay, lower->parent);
+    const char *inside = path_in(overlay, index, path);
 
     return tracked_has(index, inside) && !tracked_is_new(index, inside);
 }
 
-bool indexes_have_in_head(struct indexes *indexes, struct layer *layer, const struct source *source,
-                          const char *path)
+bool tracked_paths_have_in_head(struct tracked_paths *indexes, struct overlay *overlay,
+                                const struct lower *lower, const char *path)
 {
-    AUTO_FREE char *dir = path_parent(path);
+    AUTO_FREE char *dir = path_dirname(path);
 
     if (!indexes->last_dir || strcmp(indexes->last_dir, dir) != 0) {
-        indexes->last = index_around(indexes, layer, source->parent);
+        indexes->last = index_around(indexes, overlay, lower->parent);
         free(indexes->last_dir);
         indexes->last_dir = TAKE_PTR(dir);
     }
-    return tracked_in_head(indexes->last, path_in(layer, indexes->last, path));
+    return tracked_in_head(indexes->last, path_in(overlay, indexes->last, path));
 }
 
-void indexes_clear(struct indexes *indexes)
+void tracked_paths_clear(struct tracked_paths *indexes)
 {
     VEC_EACH (struct tracked *, tracked, &indexes->all)
         tracked_free(tracked);

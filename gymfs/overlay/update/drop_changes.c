@@ -3,70 +3,70 @@
 #include "overlay/update/passes.h"
 #include "overlay/update/restore_lower.h"
 
-static void collect_entries(struct layer *layer, const char *path, struct vec *entries)
+static void collect_entries(struct overlay *overlay, const char *path, struct vec *entries)
 {
-    struct entry *top = entry_at(layer, path);
+    struct dentry *top = dentry_at(overlay, path);
 
     if (top)
         vec_push(entries, top);
     if (top || !*path)
-        entry_collect(top ? top->node : layer->root, entries);
+        dentry_collect(top ? top->node : overlay->root, entries);
 }
 
-int layer_drop_entries(struct layer *layer, const struct amend_step *step)
+int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
 {
     AUTO_VEC struct vec entries = {0};
     int r = 0;
 
-    collect_entries(layer, step->path, &entries);
+    collect_entries(overlay, step->path, &entries);
     while (r == 0 && entries.count > 0)
-        r = entry_revert(layer, vec_pop(&entries));
+        r = dentry_revert(overlay, vec_pop(&entries));
     return r;
 }
 
-static int adopt_kept_dirs(struct layer *layer, const char *path)
+static int adopt_kept_dirs(struct overlay *overlay, const char *path)
 {
     AUTO_VEC struct vec entries = {0};
-    int r = *path ? 0 : dir_adopt(layer, layer->root, layer->project, false);
+    int r = *path ? 0 : dir_set_origin(overlay, overlay->root, overlay->project, false);
 
-    collect_entries(layer, path, &entries);
+    collect_entries(overlay, path, &entries);
     for (size_t i = 0; r == 0 && i < entries.count; i++) {
-        const struct entry *entry = entries.items[i];
-        r = dir_adopt(layer, entry->node, source_at_entry(layer, entry), false);
+        const struct dentry *entry = entries.items[i];
+        r = dir_set_origin(overlay, entry->node, lower_at_entry(overlay, entry), false);
     }
     return r;
 }
 
-static int uncover_tree(struct layer *layer, struct source *top)
+static int unmask_tree(struct overlay *overlay, struct lower *top)
 {
     AUTO_VEC struct vec all = {0};
-    AUTO_VEC struct vec covered = {0};
+    AUTO_VEC struct vec masked = {0};
 
-    /* Covered sources have ids, so they outlast whatever the loop below prunes. */
-    source_collect(top, &all);
-    VEC_EACH (struct source *, source, &all) {
-        if (source->cover)
-            vec_push(&covered, source);
+    /* Masked lower paths have ids, so they outlast whatever the loop below prunes. */
+    lower_collect(top, &all);
+    VEC_EACH (struct lower *, lower, &all) {
+        if (lower->mask)
+            vec_push(&masked, lower);
     }
-    VEC_EACH (struct source *, source, &covered) {
-        int r = source_uncover(layer, source);
+    VEC_EACH (struct lower *, lower, &masked) {
+        int r = lower_unmask(overlay, lower);
         if (r < 0)
             return r;
     }
     return 0;
 }
 
-int layer_restore(struct layer *layer, const struct amend_step *step)
+int pass_restore_lower(struct overlay *overlay, const struct update_step *step)
 {
-    int r = open_way_to(layer, step->path);
+    int r = unmask_parents(overlay, step->path);
 
     if (r == 0)
-        r = adopt_kept_dirs(layer, step->path);
-    return r < 0 ? r : uncover_tree(layer, source_at(layer, step->path));
+        r = adopt_kept_dirs(overlay, step->path);
+    return r < 0 ? r : unmask_tree(overlay, lower_at(overlay, step->path));
 }
 
-int layer_drop_abandoned(struct layer *layer, const struct amend_step *step)
+int pass_prune(struct overlay *overlay, const struct update_step *step)
 {
-    drop_abandoned_along(layer, step->path);
+    prune_path(overlay, step->path);
     return 0;
 }

@@ -14,111 +14,112 @@
 #include <string.h>
 
 /*
- * An empty cover keeps what lands out of the view until it is settled. If the session deletes its
+ * An empty mask keeps what lands out of the view until it is settled. If the session deletes its
  * own file meanwhile, that is then a deletion of what has landed.
  */
-static int reserve(struct layer *layer, const char *path)
+static int reserve(struct overlay *overlay, const char *path)
 {
-    struct source *source = source_at(layer, path);
+    struct lower *lower = lower_at(overlay, path);
 
-    return source->cover ? 0 : source_replace_cover(layer, source, &(struct cover){0});
+    return lower->mask ? 0 : lower_replace_mask(overlay, lower, &(struct mask){0});
 }
 
-int layer_release(struct layer *layer, const struct amend_step *step)
+int pass_detach(struct overlay *overlay, const struct update_step *step)
 {
-    const struct source *source = source_find_path(layer, step->path);
-    struct node *node = source ? source->node : NULL;
+    const struct lower *lower = lower_find_path(overlay, step->path);
+    struct node *node = lower ? lower->node : NULL;
 
     if (!node)
-        return layer->observer ? reserve(layer, step->path) : 0;
-    if (!node->id || S_ISDIR(node->type) || node->in_upper || node_is_in_place(node))
+        return overlay->observer ? reserve(overlay, step->path) : 0;
+    if (!node->id || S_ISDIR(node->type) || node->in_upper || node_path_unchanged(node))
         return 0;
-    int r = copy_batch_add(layer, node);
-    announce_node(layer, node);
+    int r = copy_batch_add(overlay, node);
+    observe_node_change(overlay, node);
     return r == -ESTALE ? 0 : r;
 }
 
-static bool has_bytes(struct layer *layer, struct node *node, int fd)
+static bool has_bytes(struct overlay *overlay, struct node *node, int fd)
 {
-    int own = fd < 0 ? fd : view_file_fd(layer, node);
+    int own = fd < 0 ? fd : view_file_fd(overlay, node);
 
     return own >= 0 && same_contents(own, fd) == 1;
 }
 
-static bool has_target(struct layer *layer, struct node *node, const char *target)
+static bool has_target(struct overlay *overlay, struct node *node, const char *target)
 {
     AUTO_FREE char *own = NULL;
 
-    return target && view_read_link(layer, node, &own) == 0 && strcmp(own, target) == 0;
+    return target && view_read_link(overlay, node, &own) == 0 && strcmp(own, target) == 0;
 }
 
 /* These two go by the bytes themselves: they come before the session's only copy is deleted. */
-static bool shows_source(struct layer *layer, struct node *node, struct source *source,
-                         const struct identity *landed)
+static bool shows_lower(struct overlay *overlay, struct node *node, struct lower *lower,
+                        const struct stat_data *landed)
 {
     AUTO_FREE char *target = NULL;
-    struct sighting seen;
+    struct lower_status seen;
 
     if (S_ISREG(node->type)) {
-        AUTO_CLOSE int fd = source_open(layer, source, &seen);
-        return fd >= 0 && identity_matches(landed, &seen.st) && has_bytes(layer, node, fd);
+        AUTO_CLOSE int fd = lower_open(overlay, lower, &seen);
+        return fd >= 0 && stat_data_matches(landed, &seen.st) && has_bytes(overlay, node, fd);
     }
-    if (source_look(layer, source, &seen) < 0 || !identity_matches(landed, &seen.st))
+    if (lower_stat(overlay, lower, &seen) < 0 || !stat_data_matches(landed, &seen.st))
         return false;
     return !S_ISLNK(node->type) ||
-           (source_read_link(layer, source, &target) == 0 && has_target(layer, node, target));
+           (lower_read_link(overlay, lower, &target) == 0 && has_target(overlay, node, target));
 }
 
-static bool shows_file(struct layer *layer, struct node *node, const char *file)
+static bool shows_file(struct overlay *overlay, struct node *node, const char *file)
 {
-    AUTO_CLOSE int fd = open_regular(layer->session->dir_fd, file);
+    AUTO_CLOSE int fd = open_regular(overlay->session->dir_fd, file);
     AUTO_BUF struct buf target = {0};
 
     if (S_ISREG(node->type))
-        return has_bytes(layer, node, fd);
-    return fd >= 0 && read_all(fd, PATH_MAX, &target) == 0 && has_target(layer, node, target.data);
+        return has_bytes(overlay, node, fd);
+    return fd >= 0 && read_all(fd, PATH_MAX, &target) == 0 &&
+           has_target(overlay, node, target.data);
 }
 
-static bool has_mode(struct layer *layer, struct node *node, mode_t mode)
+static bool has_mode(struct overlay *overlay, struct node *node, mode_t mode)
 {
     struct stat st;
 
-    return node_stat(layer, node, &st) == 0 && st.st_mode == mode;
+    return node_stat(overlay, node, &st) == 0 && st.st_mode == mode;
 }
 
-static bool shows_what_was_merged(struct layer *layer, struct node *node, struct source *source,
-                                  const struct amend_step *step)
+static bool shows_what_was_merged(struct overlay *overlay, struct node *node, struct lower *lower,
+                                  const struct update_step *step)
 {
-    struct sighting seen;
+    struct lower_status seen;
 
     /* The session's copy is kept, so this can do without a look at the bytes. */
     if (step->is_unchanged && step->keep_as && step->version.mode == step->entry.mode)
-        return source_look(layer, source, &seen) == 0 && identity_matches(&step->entry, &seen.st);
+        return lower_stat(overlay, lower, &seen) == 0 && stat_data_matches(&step->entry, &seen.st);
     if (!step->version.file)
-        return has_mode(layer, node, step->entry.mode) &&
-               shows_source(layer, node, source, &step->entry);
-    return has_mode(layer, node, step->version.mode) && source_look(layer, source, &seen) == 0 &&
-           shows_file(layer, node, step->version.file);
+        return has_mode(overlay, node, step->entry.mode) &&
+               shows_lower(overlay, node, lower, &step->entry);
+    return has_mode(overlay, node, step->version.mode) && lower_stat(overlay, lower, &seen) == 0 &&
+           shows_file(overlay, node, step->version.file);
 }
 
-static int let_go(struct layer *layer, struct entry *entry, struct source *source,
+static int let_go(struct overlay *overlay, struct dentry *entry, struct lower *lower,
                   const char *keep_as)
 {
-    AUTO_REF struct node_ref file = {layer, node_ref(entry->node)};
+    AUTO_REF struct node_ref file = {overlay, node_ref(entry->node)};
     struct node *dir = entry->dir;
     bool is_last_name = file.node->links == 1;
-    int r = source->node == file.node && is_last_name ? 0 : source_disown(layer, source);
+    int r = lower->node == file.node && is_last_name ? 0 : lower_clear_origin(overlay, lower);
 
     if (r == 0)
-        r = entry_hand_over(layer, entry, source, keep_as);
+        r = dentry_drop_merged(overlay, entry, lower, keep_as);
     if (r < 0)
         return r;
     /* The same node goes on as the project's file, so open descriptors and locks do too. */
     if (is_last_name)
-        node_revive(layer, file.node, source);
+        node_reattach(overlay, file.node, lower);
     else
-        announce_name(layer, dir, source->name);
-    announce_node(layer, dir);
+        observe_name_change(overlay, dir, lower->name);
+    observe_node_change(overlay, dir);
     return 0;
 }
 
@@ -126,76 +127,77 @@ static int let_go(struct layer *layer, struct entry *entry, struct source *sourc
  * A version that the project never had as such must match no entry there. Its number and change
  * time are the old base's, as they tell whether the host worked on the file during the session.
  */
-static struct identity identity_of_version(const struct layer *layer, const struct amend_step *step)
+static struct stat_data identity_of_version(const struct overlay *overlay,
+                                            const struct update_step *step)
 {
     struct stat st = {0};
 
-    checked(fstatat(layer->session->dir_fd, step->version.file, &st, AT_SYMLINK_NOFOLLOW));
-    return (struct identity){.mode = step->version.mode,
-                             .ino = step->base.ino,
-                             .size = (uint64_t)st.st_size,
-                             .ctime = step->base.ctime};
+    checked(fstatat(overlay->session->dir_fd, step->version.file, &st, AT_SYMLINK_NOFOLLOW));
+    return (struct stat_data){.mode = step->version.mode,
+                              .ino = step->base.ino,
+                              .size = (uint64_t)st.st_size,
+                              .ctime = step->base.ctime};
 }
 
-static int rebase(struct layer *layer, struct source *source, const struct amend_step *step)
+static int rebase(struct overlay *overlay, struct lower *lower, const struct update_step *step)
 {
-    struct cover cover = {.was =
-                              step->version.file ? identity_of_version(layer, step) : step->entry};
-    bool stays = source->node && source->node->id && node_is_in_place(source->node);
-    int r = stays ? 0 : source_disown(layer, source);
+    struct mask mask = {.was =
+                            step->version.file ? identity_of_version(overlay, step) : step->entry};
+    bool stays = lower->node && lower->node->id && node_path_unchanged(lower->node);
+    int r = stays ? 0 : lower_clear_origin(overlay, lower);
 
     if (r == 0)
-        r = source_replace_cover(layer, source, &cover);
+        r = lower_replace_mask(overlay, lower, &mask);
     if (r == 0 && step->version.file)
-        merge_base_keep_file(layer, source, step->version.file);
+        merge_base_keep_file(overlay, lower, step->version.file);
     if (r == 0 && !step->version.file && S_ISREG(step->entry.mode))
-        reads_note_merged(layer, step->path, &step->entry, -1);
+        read_log_note_merged(overlay, step->path, &step->entry, -1);
     return r;
 }
 
 /* The session knows its own version, and may write it out again after the host has moved on. */
-static void note_merged(struct layer *layer, struct node *file, const struct amend_step *step)
+static void note_merged(struct overlay *overlay, struct node *file, const struct update_step *step)
 {
     const char *kept = step->version.file;
-    AUTO_CLOSE int kept_fd = kept ? open_regular(layer->session->dir_fd, kept) : -1;
-    int fd = kept ? kept_fd : view_file_fd(layer, file);
+    AUTO_CLOSE int kept_fd = kept ? open_regular(overlay->session->dir_fd, kept) : -1;
+    int fd = kept ? kept_fd : view_file_fd(overlay, file);
     struct stat st;
 
-    if (fd < 0 || (kept && node_stat(layer, file, &st) < 0))
+    if (fd < 0 || (kept && node_stat(overlay, file, &st) < 0))
         return;
-    struct identity version = kept ? identity_of(&st) : step->entry;
-    reads_note_merged(layer, step->path, &version, fd);
+    struct stat_data version = kept ? stat_data_of(&st) : step->entry;
+    read_log_note_merged(overlay, step->path, &version, fd);
 }
 
-int layer_settle(struct layer *layer, const struct amend_step *step)
+int pass_drop_merged(struct overlay *overlay, const struct update_step *step)
 {
     if (!step->entry.mode)
-        return source_uncover(layer, source_find_path(layer, step->path));
-    struct source *source = source_at(layer, step->path);
-    struct entry *entry = entry_at(layer, step->path);
+        return lower_unmask(overlay, lower_find_path(overlay, step->path));
+    struct lower *lower = lower_at(overlay, step->path);
+    struct dentry *entry = dentry_at(overlay, step->path);
     if (!entry)
-        return source->cover ? rebase(layer, source, step) : 0;
+        return lower->mask ? rebase(overlay, lower, step) : 0;
 
-    int r = open_way_to(layer, step->path);
+    int r = unmask_parents(overlay, step->path);
     if (r < 0)
         return r;
     if (S_ISDIR(entry->node->type) && S_ISDIR(step->entry.mode)) {
-        r = dir_adopt(layer, entry->node, source, true);
-        return r == -ENOENT ? rebase(layer, source, step) : r;
+        r = dir_set_origin(overlay, entry->node, lower, true);
+        return r == -ENOENT ? rebase(overlay, lower, step) : r;
     }
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     /* A power cut during an earlier try may have kept the removal, and lost the record of it. */
-    if (entry->dir->origin != source->parent ||
+    if (entry->dir->origin != lower->parent ||
         !(node_has_lost_copy(entry->node) ||
-          shows_what_was_merged(layer, entry->node, source, step)))
-        return mishap_since(mark) ?: rebase(layer, source, step);
+          shows_what_was_merged(overlay, entry->node, lower, step)))
+        return io_error_since(mark) ?: rebase(overlay, lower, step);
     if (S_ISREG(entry->node->type) && entry->node->in_upper)
-        note_merged(layer, entry->node, step);
-    return let_go(layer, entry, source, S_ISREG(entry->node->type) ? step->keep_as : NULL);
+        note_merged(overlay, entry->node, step);
+    return let_go(overlay, entry, lower, S_ISREG(entry->node->type) ? step->keep_as : NULL);
 }
 
-static bool holds_no_newer_work(struct layer *layer, struct node *node,
-                                const struct amend_step *step)
+static bool holds_no_newer_work(struct overlay *overlay, struct node *node,
+                                const struct update_step *step)
 {
     if (node->type != (step->version.mode & S_IFMT))
         return false;
@@ -203,26 +205,28 @@ static bool holds_no_newer_work(struct layer *layer, struct node *node,
         return node->entries.count == 0;
     if (!node->in_upper || S_ISFIFO(node->type))
         return true;
-    return step->version.file && shows_file(layer, node, step->version.file);
+    return step->version.file && shows_file(overlay, node, step->version.file);
 }
 
-int layer_yield_entry(struct layer *layer, const struct amend_step *step)
+int pass_take_project_entry(struct overlay *overlay, const struct update_step *step)
 {
-    struct entry *entry = entry_at(layer, step->path);
+    struct dentry *entry = dentry_at(overlay, step->path);
 
-    return entry && holds_no_newer_work(layer, entry->node, step) ? entry_revert(layer, entry) : 0;
+    return entry && holds_no_newer_work(overlay, entry->node, step) ? dentry_revert(overlay, entry)
+                                                                    : 0;
 }
 
-int layer_yield_cover(struct layer *layer, const struct amend_step *step)
+int pass_take_project_mask(struct overlay *overlay, const struct update_step *step)
 {
-    struct source *source = source_at(layer, step->path);
-    struct entry *entry = entry_at(layer, step->path);
+    struct lower *lower = lower_at(overlay, step->path);
+    struct dentry *entry = dentry_at(overlay, step->path);
 
-    if (entry && (!S_ISDIR(entry->node->type) || source_dir_fd(layer, source) < 0))
+    if (entry && (!S_ISDIR(entry->node->type) || lower_dir_fd(overlay, lower) < 0))
         return 0;
-    int r = open_way_to(layer, step->path);
+    int r = unmask_parents(overlay, step->path);
     /* The session has a file above it, and that has not yielded. */
     if (r < 0)
         return r == -ENOTDIR ? 0 : r;
-    return entry ? dir_adopt(layer, entry->node, source, false) : source_uncover(layer, source);
+    return entry ? dir_set_origin(overlay, entry->node, lower, false)
+                 : lower_unmask(overlay, lower);
 }

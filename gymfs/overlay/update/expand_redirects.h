@@ -8,6 +8,6 @@
 
 #include "overlay/node.h"
 
-int layer_unfold(struct layer *layer);
+int overlay_expand_redirects(struct overlay *overlay);
 /* Whether the view shows something of the project under another name. */
-bool layer_has_moves(const struct layer *layer);
+bool overlay_has_moves(const struct overlay *overlay);

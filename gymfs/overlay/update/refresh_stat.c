@@ -1,4 +1,4 @@
-/* Keeps covers true when gym itself has moved what they speak of, and so changed its ctime. */
+/* Keeps masks true when gym itself has moved what they speak of, and so changed its ctime. */
 #include "lib/alloc.h"
 #include "lib/id_map.h"
 #include "overlay/journal/txn.h"
@@ -6,78 +6,78 @@
 #include "overlay/update/passes.h"
 #include "overlay/update/restore_lower.h"
 
-static int follow(struct layer *layer, struct source *source, const struct identity *now)
+static int follow(struct overlay *overlay, struct lower *lower, const struct stat_data *now)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
-    AUTO_FREE char *path = source_path(source);
-    struct cover cover = *source->cover;
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_FREE char *path = lower_path(lower);
+    struct mask mask = *lower->mask;
 
-    cover.was = *now;
-    txn_cover(&txn, source, &cover);
+    mask.was = *now;
+    txn_mask(&txn, lower, &mask);
     int r = txn_commit(&txn);
     /* A mere deletion needs no base. */
-    if (r == 0 && (source->node || entry_at(layer, path)))
-        merge_base_keep(layer, source);
+    if (r == 0 && (lower->node || dentry_at(overlay, path)))
+        merge_base_keep(overlay, lower);
     return r;
 }
 
-static bool is_about(const struct amend_step *step, const struct source *source)
+static bool is_about(const struct update_step *step, const struct lower *lower)
 {
-    return step && source && source->cover && same_identity(&step->base, &source->cover->was);
+    return step && lower && lower->mask && same_stat_data(&step->base, &lower->mask->was);
 }
 
-static int follow_own_paths(struct layer *layer, const struct amend_step *steps, size_t count)
+static int follow_own_paths(struct overlay *overlay, const struct update_step *steps, size_t count)
 {
     int r = 0;
 
     for (size_t i = 0; r == 0 && i < count; i++) {
-        struct source *source = source_find_path(layer, steps[i].path);
-        if (is_about(&steps[i], source))
-            r = follow(layer, source, &steps[i].entry);
+        struct lower *lower = lower_find_path(overlay, steps[i].path);
+        if (is_about(&steps[i], lower))
+            r = follow(overlay, lower, &steps[i].entry);
     }
     return r;
 }
 
 static int compare_inos(const void *a, const void *b)
 {
-    uint64_t left = ((const struct amend_step *)a)->base.ino;
-    uint64_t right = ((const struct amend_step *)b)->base.ino;
+    uint64_t left = ((const struct update_step *)a)->base.ino;
+    uint64_t right = ((const struct update_step *)b)->base.ino;
 
     return (left > right) - (left < right);
 }
 
 /*
- * The other names of a file, which share its ctime. Also what a release has left: empty covers, and
+ * The other names of a file, which share its ctime. Also what a release has left: empty masks, and
  * copies that have no base.
  */
-static int follow_others(struct layer *layer, const struct amend_step *sorted, size_t count)
+static int follow_others(struct overlay *overlay, const struct update_step *sorted, size_t count)
 {
-    AUTO_VEC struct vec sources = {0};
+    AUTO_VEC struct vec lowers = {0};
     int r = 0;
 
-    registry_list(&layer->sources, &sources);
-    VEC_EACH (struct source *, source, &sources) {
-        if (r < 0 || !source->cover)
+    id_map_list(&overlay->lowers, &lowers);
+    VEC_EACH (struct lower *, lower, &lowers) {
+        if (r < 0 || !lower->mask)
             continue;
-        struct amend_step key = {.base = source->cover->was};
-        const struct amend_step *step = bsearch(&key, sorted, count, sizeof key, compare_inos);
+        struct update_step key = {.base = lower->mask->was};
+        const struct update_step *step = bsearch(&key, sorted, count, sizeof key, compare_inos);
         if (!key.base.mode)
-            r = source_uncover(layer, source);
-        else if (is_about(step, source) && step->entry.ino == key.base.ino)
-            r = follow(layer, source, &step->entry);
-        else if (source->node && node_is_written(source->node) && !node_is_in_place(source->node))
-            merge_base_keep(layer, source);
+            r = lower_unmask(overlay, lower);
+        else if (is_about(step, lower) && step->entry.ino == key.base.ino)
+            r = follow(overlay, lower, &step->entry);
+        else if (lower->node && node_is_written(lower->node) && !node_path_unchanged(lower->node))
+            merge_base_keep(overlay, lower);
     }
     return r;
 }
 
-int layer_follow(struct layer *layer, const struct amend_step *steps, size_t count)
+int pass_refresh_stat(struct overlay *overlay, const struct update_step *steps, size_t count)
 {
-    AUTO_FREE struct amend_step *sorted = xreallocarray(NULL, count + 1, sizeof *sorted);
-    int r = follow_own_paths(layer, steps, count);
+    AUTO_FREE struct update_step *sorted = xreallocarray(NULL, count + 1, sizeof *sorted);
+    int r = follow_own_paths(overlay, steps, count);
 
     for (size_t i = 0; i < count; i++)
         sorted[i] = steps[i];
     qsort(sorted, count, sizeof *sorted, compare_inos);
-    return r < 0 ? r : follow_others(layer, sorted, count);
+    return r < 0 ? r : follow_others(overlay, sorted, count);
 }

@@ -9,197 +9,199 @@
 #include "overlay/stat.h"
 #include "overlay/upper.h"
 
-struct source *source_at(struct layer *layer, const char *path)
+struct lower *lower_at(struct overlay *overlay, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct source *source = layer->project;
+    struct lower *lower = overlay->project;
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names)
-        source = source_get(source, name);
-    txn_declare(layer, source);
-    return source;
+        lower = lower_get(lower, name);
+    lower_assign_id(overlay, lower);
+    return lower;
 }
 
 /* The kernel may remember them as missing, from while the session had the database. */
-static void announce_side_files(struct layer *layer, struct place database)
+static void announce_side_files(struct overlay *overlay, struct dir_name database)
 {
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *name = side_file_name(database.name, which);
-        announce_name(layer, database.dir, name);
+        observe_name_change(overlay, database.dir, name);
     }
-    announce_node(layer, database.dir);
+    observe_node_change(overlay, database.dir);
 }
 
-int entry_hand_over(struct layer *layer, struct entry *entry, struct source *beneath,
-                    const char *keep_as)
+int dentry_drop_merged(struct overlay *overlay, struct dentry *entry, struct lower *beneath,
+                       const char *keep_as)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
-    AUTO_REF struct node_ref dropped = {layer, node_ref(entry->node)};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_REF struct node_ref dropped = {overlay, node_ref(entry->node)};
     AUTO_FREE char *name = xstrdup(entry->name);
-    struct place place = {entry->dir, name};
-    struct cover old = source_cover(beneath);
+    struct dir_name place = {entry->dir, name};
+    struct mask old = lower_mask(beneath);
     /* In a running view it may be open. */
-    int r = layer->observer && node_is_written(dropped.node) ? upper_fd(layer, dropped.node) : 0;
+    int r =
+        overlay->observer && node_is_written(dropped.node) ? upper_fd(overlay, dropped.node) : 0;
 
     bool is_live_database = r > 0 && S_ISREG(dropped.node->type) && is_database(r);
 
     txn_name(&txn, place.dir, name, 0);
     if (beneath)
-        txn_cover(&txn, beneath, NULL);
+        txn_mask(&txn, beneath, NULL);
     if (r >= 0)
         r = removal_commit_keeping(&txn, place, dropped.node, keep_as);
     if (r == 0 && keep_as)
-        merge_base_abandon(layer, &old);
+        merge_base_abandon(overlay, &old);
     else if (r == 0)
-        merge_base_drop(layer, beneath, &old);
-    announce_node(layer, dropped.node);
+        merge_base_drop(overlay, beneath, &old);
+    observe_node_change(overlay, dropped.node);
     if (is_live_database)
-        announce_side_files(layer, place);
+        announce_side_files(overlay, place);
     return r;
 }
 
-int entry_drop(struct layer *layer, struct entry *entry)
+int dentry_drop(struct overlay *overlay, struct dentry *entry)
 {
-    return entry_hand_over(layer, entry, NULL, NULL);
+    return dentry_drop_merged(overlay, entry, NULL, NULL);
 }
 
-struct source *source_at_entry(struct layer *layer, const struct entry *entry)
+struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry)
 {
     AUTO_FREE char *path = node_path(entry->dir, entry->name);
 
-    return source_at(layer, path);
+    return lower_at(overlay, path);
 }
 
-int entry_revert(struct layer *layer, struct entry *entry)
+int dentry_revert(struct overlay *overlay, struct dentry *entry)
 {
     AUTO_FREE char *name = xstrdup(entry->name);
     struct node *dir = entry->dir;
 
-    if (S_ISDIR(entry->node->type) && source_dir_fd(layer, source_at_entry(layer, entry)) >= 0)
+    if (S_ISDIR(entry->node->type) && lower_dir_fd(overlay, lower_at_entry(overlay, entry)) >= 0)
         return 0;
-    int r = entry_drop(layer, entry);
-    announce_name(layer, dir, name);
+    int r = dentry_drop(overlay, entry);
+    observe_name_change(overlay, dir, name);
     return r;
 }
 
-static int cut_from_origin(struct layer *layer, struct node *node)
+static int cut_from_origin(struct overlay *overlay, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
     bool borrows = !S_ISDIR(node->type) && !node->in_upper && !node_has_lost_copy(node);
-    int r = borrows ? copy_up_now(layer, node) : 0;
+    int r = borrows ? copy_up_now(overlay, node) : 0;
     struct attrs attrs = node_attrs(node);
 
     if (r == -ESTALE) /* it borrowed from nothing */
-        return entry_drop(layer, node->names);
+        return dentry_drop(overlay, node->names);
     if (S_ISDIR(node->type))
-        r = node_own_all(layer, node, &attrs);
+        r = node_freeze_all(overlay, node, &attrs);
     if (r < 0)
         return r;
     txn_update(&txn, node, NULL, &attrs);
     return txn_commit(&txn);
 }
 
-int source_disown(struct layer *layer, struct source *source)
+int lower_clear_origin(struct overlay *overlay, struct lower *lower)
 {
-    if (!source->node)
+    if (!lower->node)
         return 0;
-    AUTO_REF struct node_ref owner = {layer, node_ref(source->node)};
-    int r = owner.node->id ? cut_from_origin(layer, owner.node) : 0;
-    if (r == 0 && source->node)
-        node_detach(layer, owner.node);
+    AUTO_REF struct node_ref owner = {overlay, node_ref(lower->node)};
+    int r = owner.node->id ? cut_from_origin(overlay, owner.node) : 0;
+    if (r == 0 && lower->node)
+        node_detach(overlay, owner.node);
     return r;
 }
 
-int source_replace_cover(struct layer *layer, struct source *source, const struct cover *cover)
+int lower_replace_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
-    struct cover old = source_cover(source);
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    struct mask old = lower_mask(lower);
 
-    txn_cover(&txn, source, cover);
+    txn_mask(&txn, lower, mask);
     int r = txn_commit(&txn);
     if (r < 0)
         return r;
-    merge_base_drop(layer, source, &old);
-    merge_base_keep(layer, source);
+    merge_base_drop(overlay, lower, &old);
+    merge_base_keep(overlay, lower);
     return 0;
 }
 
-int source_uncover(struct layer *layer, struct source *source)
+int lower_unmask(struct overlay *overlay, struct lower *lower)
 {
-    if (!source || !source->cover)
+    if (!lower || !lower->mask)
         return 0;
-    int r = source_disown(layer, source);
+    int r = lower_clear_origin(overlay, lower);
     if (r == 0)
-        r = source_replace_cover(layer, source, NULL);
-    announce_name(layer, source->parent->node, source->name);
+        r = lower_replace_mask(overlay, lower, NULL);
+    observe_name_change(overlay, lower->parent->node, lower->name);
     return r;
 }
 
 /* A change of the mode that has not been merged stays one, against the mode that is there now. */
-static int take_as_origin(struct layer *layer, struct node *dir, struct source *source,
+static int take_as_origin(struct overlay *overlay, struct node *dir, struct lower *lower,
                           const struct stat *st, bool keep_mode)
 {
-    AUTO_TXN struct txn txn = {.layer = layer, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(dir);
-    bool differs = keep_mode && attrs.own & OWN_MODE && attrs.mode != (st->st_mode & ALLPERMS);
+    bool differs =
+        keep_mode && attrs.overrides & OVERRIDE_MODE && attrs.mode != (st->st_mode & ALLPERMS);
 
-    attrs.own &= OWN_INO | OWN_XATTRS | (differs ? OWN_MODE : 0);
-    txn_update(&txn, dir, source, &attrs);
+    attrs.overrides &= OVERRIDE_INO | OVERRIDE_XATTRS | (differs ? OVERRIDE_MODE : 0);
+    txn_update(&txn, dir, lower, &attrs);
     int r = txn_commit(&txn);
-    if (r < 0 || !source->parent)
+    if (r < 0 || !lower->parent)
         return r;
-    return source_replace_cover(layer, source,
-                                differs ? &(struct cover){.was = identity_of(st)} : NULL);
+    return lower_replace_mask(overlay, lower,
+                              differs ? &(struct mask){.was = stat_data_of(st)} : NULL);
 }
 
-int dir_adopt(struct layer *layer, struct node *dir, struct source *source, bool keep_mode)
+int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lower, bool keep_mode)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct sighting seen;
-    int r = source_look(layer, source, &seen);
+    struct lower_status seen;
+    int r = lower_stat(overlay, lower, &seen);
 
     if (r < 0 || !S_ISDIR(seen.st.st_mode))
         return r < 0 ? r : -ENOENT;
-    if (dir->origin != source) {
-        r = source_disown(layer, source);
-        source_list(layer, source, &names);
+    if (dir->origin != lower) {
+        r = lower_clear_origin(overlay, lower);
+        lower_list(overlay, lower, &names);
     }
     if (r == 0)
-        r = take_as_origin(layer, dir, source, &seen.st, keep_mode);
+        r = take_as_origin(overlay, dir, lower, &seen.st, keep_mode);
     /* The kernel may remember that these names did not exist. */
     VEC_EACH (const char *, name, &names) {
-        if (!entry_find(dir, name))
-            announce_name(layer, dir, name);
+        if (!dentry_find(dir, name))
+            observe_name_change(overlay, dir, name);
     }
-    announce_node(layer, dir);
+    observe_node_change(overlay, dir);
     return r;
 }
 
-static int open_step(struct layer *layer, struct node *dir, struct source *source)
+static int open_step(struct overlay *overlay, struct node *dir, struct lower *lower)
 {
     if (dir && !S_ISDIR(dir->type))
         return -ENOTDIR;
     if (dir)
-        return dir->origin == source ? 0 : dir_adopt(layer, dir, source, true);
-    return source_uncover(layer, source);
+        return dir->origin == lower ? 0 : dir_set_origin(overlay, dir, lower, true);
+    return lower_unmask(overlay, lower);
 }
 
-int open_way_to(struct layer *layer, const char *path)
+int unmask_parents(struct overlay *overlay, const char *path)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct source *source = layer->project;
-    struct node *dir = layer->root;
+    struct lower *lower = overlay->project;
+    struct node *dir = overlay->root;
 
     path_split(path, &names);
     for (size_t i = 0; i + 1 < names.count; i++) {
-        source = source_get(source, names.items[i]);
-        txn_declare(layer, source);
-        if (source_dir_fd(layer, source) < 0)
+        lower = lower_get(lower, names.items[i]);
+        lower_assign_id(overlay, lower);
+        if (lower_dir_fd(overlay, lower) < 0)
             return 0;
-        const struct entry *entry = dir ? entry_find(dir, source->name) : NULL;
+        const struct dentry *entry = dir ? dentry_find(dir, lower->name) : NULL;
         dir = entry ? entry->node : NULL;
-        int r = open_step(layer, dir, source);
+        int r = open_step(overlay, dir, lower);
         if (r < 0)
             return r;
     }

@@ -3,23 +3,23 @@
 
 #include "overlay/node.h"
 
-/* Makes the source nobody's origin. Whatever was moved away from it keeps its contents. */
-int source_disown(struct layer *layer, struct source *source);
-/* Writes a new cover, or with NULL none, in place of the source's. */
-int source_replace_cover(struct layer *layer, struct source *source, const struct cover *cover);
+/* Makes the lower path nobody's origin. Whatever was moved away from it keeps its contents. */
+int lower_clear_origin(struct overlay *overlay, struct lower *lower);
+/* Writes a new mask, or with NULL none, in place of the lower path's. */
+int lower_replace_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask);
 /* Both: the project's entry shows again. */
-int source_uncover(struct layer *layer, struct source *source);
+int lower_unmask(struct overlay *overlay, struct lower *lower);
 /* Lets the project's directory show through `dir`, which has the same path. */
-int dir_adopt(struct layer *layer, struct node *dir, struct source *source, bool keep_mode);
+int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lower, bool keep_mode);
 /* Makes each directory above `path` that the project has show in the view, and adopt it. */
-int open_way_to(struct layer *layer, const char *path);
+int unmask_parents(struct overlay *overlay, const char *path);
 /* Removes the entry and its file in upper/. */
-int entry_drop(struct layer *layer, struct entry *entry);
-/* The same, and in that step it uncovers `beneath`. For `keep_as`, see removal_commit_keeping(). */
-int entry_hand_over(struct layer *layer, struct entry *entry, struct source *beneath,
-                    const char *keep_as);
+int dentry_drop(struct overlay *overlay, struct dentry *entry);
+/* The same, and in that step it unmasks `beneath`. For `keep_as`, see removal_commit_keeping(). */
+int dentry_drop_merged(struct overlay *overlay, struct dentry *entry, struct lower *beneath,
+                       const char *keep_as);
 /* Removes it, but keeps a directory that the project has too: someone may be working in it. */
-int entry_revert(struct layer *layer, struct entry *entry);
-/* The source at `path`, declared, so that it stays. */
-struct source *source_at(struct layer *layer, const char *path);
-struct source *source_at_entry(struct layer *layer, const struct entry *entry);
+int dentry_revert(struct overlay *overlay, struct dentry *entry);
+/* The lower path at `path`, declared, so that it stays. */
+struct lower *lower_at(struct overlay *overlay, const char *path);
+struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry);

@@ -16,35 +16,35 @@
 #include <string.h>
 
 enum {
-    MOST_SINGLE_SYNCS = 16
+    MAX_SINGLE_SYNCS = 16
 };
 
 /* A step's version, on its way from work/ to its name. */
 struct version {
-    const struct amend_step *step;
+    const struct update_step *step;
     char staged[32];
     struct stat wanted;
     int result; /* of staging it */
 };
 
-static struct stat own_status(const struct layer *layer, mode_t mode)
+static struct stat own_status(const struct overlay *overlay, mode_t mode)
 {
-    return (struct stat){.st_mode = mode, .st_uid = layer->uid, .st_gid = layer->gid};
+    return (struct stat){.st_mode = mode, .st_uid = overlay->uid, .st_gid = overlay->gid};
 }
 
 /* Leaves `found` empty if the name is free. */
-static int look_up(struct layer *layer, struct place place, struct node_ref *found)
+static int look_up(struct overlay *overlay, struct dir_name place, struct node_ref *found)
 {
     struct stat st;
-    int r = view_lookup(layer, place.dir, place.name, &found->node, &st);
+    int r = view_lookup(overlay, place.dir, place.name, &found->node, &st);
 
     return r == -ENOENT ? 0 : r;
 }
 
 /* Unlike rmdir, this does not mind what the project has in a directory. */
-static int take_out(struct layer *layer, struct place place, struct node *node)
+static int take_out(struct overlay *overlay, struct dir_name place, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.layer = layer};
+    AUTO_TXN struct txn txn = {.overlay = overlay};
     int r = removal_prepare(&txn, place, node);
 
     if (r == 0 && node->id)
@@ -52,60 +52,61 @@ static int take_out(struct layer *layer, struct place place, struct node *node)
     if (r == 0)
         r = removal_commit(&txn, place, node);
     if (r == 0)
-        removal_complete(layer, node);
-    announce_name(layer, place.dir, place.name);
+        removal_complete(overlay, node);
+    observe_name_change(overlay, place.dir, place.name);
     return r;
 }
 
 /* Replaces `at` with its directory `name`, which is made if need be. */
-static int enter(struct layer *layer, struct node_ref *at, const char *name, mode_t mode)
+static int enter(struct overlay *overlay, struct node_ref *at, const char *name, mode_t mode)
 {
-    AUTO_REF struct node_ref parent = {layer, TAKE_PTR(at->node)};
-    struct place place = {parent.node, name};
-    struct stat wanted = own_status(layer, mode);
-    int r = look_up(layer, place, at);
+    AUTO_REF struct node_ref parent = {overlay, TAKE_PTR(at->node)};
+    struct dir_name place = {parent.node, name};
+    struct stat wanted = own_status(overlay, mode);
+    int r = look_up(overlay, place, at);
 
     if (r < 0 || (at->node && S_ISDIR(at->node->type)))
         return r;
     if (at->node)
-        r = at->node->id ? -ENOTDIR : take_out(layer, place, at->node);
+        r = at->node->id ? -ENOTDIR : take_out(overlay, place, at->node);
     node_ref_release(at);
     if (r == 0)
-        r = view_create(layer, place.dir, name, &wanted, NULL, &at->node);
-    announce_name(layer, place.dir, name);
+        r = view_create(overlay, place.dir, name, &wanted, NULL, &at->node);
+    observe_name_change(overlay, place.dir, name);
     return r;
 }
 
-static int enter_parent(struct layer *layer, const char *path, struct node_ref *at)
+static int enter_parent(struct overlay *overlay, const char *path, struct node_ref *at)
 {
     AUTO_STRINGS struct vec names = {0};
     int r = 0;
 
-    at->node = node_ref(layer->root);
+    at->node = node_ref(overlay->root);
     path_split(path, &names);
     for (size_t i = 0; r == 0 && i + 1 < names.count; i++)
-        r = enter(layer, at, names.items[i], S_IFDIR | 0755);
+        r = enter(overlay, at, names.items[i], S_IFDIR | 0755);
     return r;
 }
 
-static int reinstate_dir(struct layer *layer, struct node_ref *at, const struct amend_step *step)
+static int reinstate_dir(struct overlay *overlay, struct node_ref *at,
+                         const struct update_step *step)
 {
     const struct attr_change change = attr_change_of_mode(step->version.mode);
-    int r = enter(layer, at, path_name(step->path), step->version.mode);
+    int r = enter(overlay, at, path_basename(step->path), step->version.mode);
 
     if (r == 0)
-        r = view_set_attrs(layer, at->node, &change);
+        r = view_set_attrs(overlay, at->node, &change);
     if (r == 0)
-        announce_node(layer, at->node);
+        observe_node_change(overlay, at->node);
     return r;
 }
 
 /* Sets the size that is wanted. */
-static int stage(struct layer *layer, struct version *version, bool durable)
+static int stage(struct overlay *overlay, struct version *version, bool durable)
 {
     const char *file = version->step->version.file;
     struct stat *wanted = &version->wanted;
-    AUTO_CLOSE int from = file ? open_regular(layer->session->dir_fd, file) : -1;
+    AUTO_CLOSE int from = file ? open_regular(overlay->session->dir_fd, file) : -1;
     AUTO_BUF struct buf target = {0};
     struct stat st = {0};
     int r = file && from < 0 ? from : 0;
@@ -120,8 +121,8 @@ static int stage(struct layer *layer, struct version *version, bool durable)
         wanted->st_size = st.st_size;
     else if (target.data)
         wanted->st_size = (off_t)strlen(target.data);
-    unlinkat(layer->work_fd, version->staged, 0);
-    AUTO_CLOSE int to = upper_make(layer->work_fd, version->staged, wanted, target.data);
+    unlinkat(overlay->work_fd, version->staged, 0);
+    AUTO_CLOSE int to = upper_make(overlay->work_fd, version->staged, wanted, target.data);
     if (to < 0 || !S_ISREG(wanted->st_mode))
         return to < 0 ? to : 0;
     r = copy_contents(from, to, st.st_size);
@@ -131,86 +132,87 @@ static int stage(struct layer *layer, struct version *version, bool durable)
 }
 
 /* One change, so that a kill never leaves the name empty. `shown` is plain, or NULL. */
-static int publish(struct layer *layer, struct place place, struct node *shown,
+static int publish(struct overlay *overlay, struct dir_name place, struct node *shown,
                    const struct version *version)
 {
     const struct stat *wanted = &version->wanted;
-    AUTO_TXN struct txn txn = {.layer = layer};
-    struct attrs attrs = {.own = version->step->is_cut_short ? CUT_SHORT : 0};
-    int r = shown ? txn_cover_origin(&txn, shown) : 0;
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    struct attrs attrs = {.overrides = version->step->is_cut_short ? CUT_SHORT : 0};
+    int r = shown ? txn_mask_origin(&txn, shown) : 0;
 
-    upper_fit(layer, wanted, &attrs);
+    upper_attr_overrides(overlay, wanted, &attrs);
     uint64_t id = txn_new_node(&txn, wanted->st_mode & S_IFMT, NULL, &attrs);
     txn_name(&txn, place.dir, place.name, id);
     if (r == 0)
-        r = txn_intend(&txn, place.dir, place.name);
+        r = txn_prepare(&txn, place.dir, place.name);
     if (r == 0)
-        r = txn_finish(&txn, checked(renameat(layer->work_fd, version->staged,
-                                              upper_fd(layer, place.dir), place.name)));
+        r = txn_complete(&txn, checked(renameat(overlay->work_fd, version->staged,
+                                                upper_fd(overlay, place.dir), place.name)));
     if (r < 0)
         return r;
-    struct node *node = registry_find(&layer->nodes, id);
-    node_set_in_upper(layer, node, true);
-    node_set_size(layer, node, (uint64_t)wanted->st_size);
+    struct node *node = id_map_find(&overlay->nodes, id);
+    node_set_in_upper(overlay, node, true);
+    node_set_size(overlay, node, (uint64_t)wanted->st_size);
     if (shown)
-        node_detach(layer, shown);
-    announce_name(layer, place.dir, place.name);
+        node_detach(overlay, shown);
+    observe_name_change(overlay, place.dir, place.name);
     return 0;
 }
 
-static int reinstate_file(struct layer *layer, struct place place, const struct version *version)
+static int reinstate_file(struct overlay *overlay, struct dir_name place,
+                          const struct version *version)
 {
-    AUTO_REF struct node_ref shown = {.layer = layer};
+    AUTO_REF struct node_ref shown = {.overlay = overlay};
     mode_t mode = version->wanted.st_mode;
-    int r = look_up(layer, place, &shown);
+    int r = look_up(overlay, place, &shown);
 
     if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !mode)) {
-        r = take_out(layer, place, shown.node);
+        r = take_out(overlay, place, shown.node);
         node_ref_release(&shown);
     }
     if (r < 0 || !mode)
         return r;
-    r = node_claim(layer, place.dir);
+    r = node_record(overlay, place.dir);
     if (r == 0)
-        r = dir_materialize(layer, place.dir);
-    return r < 0 ? r : publish(layer, place, shown.node, version);
+        r = copy_up_dir(overlay, place.dir);
+    return r < 0 ? r : publish(overlay, place, shown.node, version);
 }
 
-static bool has_moved_on(struct layer *layer, const struct amend_step *step)
+static bool has_moved_on(struct overlay *overlay, const struct update_step *step)
 {
-    const struct source *source = source_at(layer, step->path);
-    const struct entry *entry = entry_at(layer, step->path);
+    const struct lower *lower = lower_at(overlay, step->path);
+    const struct dentry *entry = dentry_at(overlay, step->path);
 
-    if (source->cover || !entry)
-        return source->cover;
+    if (lower->mask || !entry)
+        return lower->mask;
     if (!S_ISDIR(entry->node->type))
         return true;
     return entry->node->entries.count > 0 && !S_ISDIR(step->version.mode);
 }
 
-static int hold_version(struct layer *layer, const struct version *version)
+static int hold_version(struct overlay *overlay, const struct version *version)
 {
-    const struct amend_step *step = version->step;
-    AUTO_REF struct node_ref at = {.layer = layer};
+    const struct update_step *step = version->step;
+    AUTO_REF struct node_ref at = {.overlay = overlay};
     struct stat st;
 
-    if (has_moved_on(layer, step))
+    if (has_moved_on(overlay, step))
         return 0;
     if (version->result < 0)
         return version->result;
-    if (!step->version.mode && view_walk(layer, step->path, &at.node, &st) < 0)
+    if (!step->version.mode && view_walk(overlay, step->path, &at.node, &st) < 0)
         return 0;
     node_ref_release(&at);
-    int r = enter_parent(layer, step->path, &at);
+    int r = enter_parent(overlay, step->path, &at);
     if (r < 0)
         return r == -ENOTDIR ? 0 : r;
     if (S_ISDIR(step->version.mode))
-        return reinstate_dir(layer, &at, step);
-    return reinstate_file(layer, (struct place){at.node, path_name(step->path)}, version);
+        return reinstate_dir(overlay, &at, step);
+    return reinstate_file(overlay, (struct dir_name){at.node, path_basename(step->path)}, version);
 }
 
 /* One that fails does not stop the others. Returns the first failure. */
-int layer_hold_versions(struct layer *layer, const struct amend_step *steps, size_t count)
+int overlay_hold_versions(struct overlay *overlay, const struct update_step *steps, size_t count)
 {
     AUTO_FREE struct version *versions = xzalloc((count + 1) * sizeof *versions);
     size_t files = 0;
@@ -219,19 +221,19 @@ int layer_hold_versions(struct layer *layer, const struct amend_step *steps, siz
 
     for (size_t i = 0; i < count; i++) {
         mode_t mode = steps[i].version.mode;
-        if (steps[i].hold != HOLD_VERSION || has_moved_on(layer, &steps[i]))
+        if (steps[i].unmerge != UNMERGE_VERSION || has_moved_on(overlay, &steps[i]))
             continue;
         struct version *version = &versions[due++];
-        *version = (struct version){.step = &steps[i], .wanted = own_status(layer, mode)};
+        *version = (struct version){.step = &steps[i], .wanted = own_status(overlay, mode)};
         snprintf(version->staged, sizeof version->staged, "reinstated-%zu", i);
         if (mode && !S_ISDIR(mode))
-            version->result = stage(layer, version, ++files <= MOST_SINGLE_SYNCS);
+            version->result = stage(overlay, version, ++files <= MAX_SINGLE_SYNCS);
     }
-    int synced = files > MOST_SINGLE_SYNCS ? checked(syncfs(layer->work_fd)) : 0;
+    int synced = files > MAX_SINGLE_SYNCS ? checked(syncfs(overlay->work_fd)) : 0;
     for (size_t i = 0; i < due; i++) {
-        int result = synced < 0 ? synced : hold_version(layer, &versions[i]);
+        int result = synced < 0 ? synced : hold_version(overlay, &versions[i]);
         r = r < 0 ? r : result;
-        unlinkat(layer->work_fd, versions[i].staged, 0);
+        unlinkat(overlay->work_fd, versions[i].staged, 0);
     }
     return r;
 }

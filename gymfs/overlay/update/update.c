@@ -11,40 +11,40 @@
 #include "session/control_client.h"
 
 enum {
-    PATIENCE_MS = 30 * 1000,
+    TIMEOUT_MS = 30 * 1000,
     RETRY_MS = 10,
-    MOST_PASSES = 5,
+    MAX_PASSES = 5,
 };
 
 struct pass {
-    int (*take)(struct layer *layer, const struct amend_step *step);
+    int (*take)(struct overlay *overlay, const struct update_step *step);
     bool children_first;
-    int (*take_all)(struct layer *layer, const struct amend_step *steps, size_t count);
+    int (*take_all)(struct overlay *overlay, const struct update_step *steps, size_t count);
 };
 
 /* Each pass goes over all steps before the next begins. */
-static const struct pass PASSES[AMENDMENTS][MOST_PASSES] = {
-    [AMEND_RELEASE] = {{.take = layer_release}},
-    [AMEND_SETTLE] = {{.take = layer_settle}},
-    [AMEND_YIELD] = {{.take = layer_yield_entry, .children_first = true},
-                     {.take = layer_yield_cover},
-                     {.take = layer_drop_abandoned}},
-    [AMEND_RECLAIM] = {{.take = layer_hold_shown, .children_first = true},
-                       {.take = layer_disown_shown},
-                       {.take_all = layer_hold_versions},
-                       {.take = layer_restore_base},
-                       {.take = layer_restore_origin}},
-    [AMEND_DISCARD] = {{.take = layer_drop_entries},
-                       {.take = layer_restore},
-                       {.take = layer_drop_abandoned}},
+static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
+    [UPDATE_PRE_MERGE] = {{.take = pass_detach}},
+    [UPDATE_POST_MERGE] = {{.take = pass_drop_merged}},
+    [UPDATE_TAKE_PROJECT] = {{.take = pass_take_project_entry, .children_first = true},
+                             {.take = pass_take_project_mask},
+                             {.take = pass_prune}},
+    [UPDATE_PRE_UNDO] = {{.take = pass_record_shown, .children_first = true},
+                         {.take = pass_detach_shown},
+                         {.take_all = overlay_hold_versions},
+                         {.take = pass_restore_base},
+                         {.take = pass_restore_origin}},
+    [UPDATE_DISCARD] = {{.take = pass_drop_entries},
+                        {.take = pass_restore_lower},
+                        {.take = pass_prune}},
 };
 
 static bool is_plain_or_absent(const char *path)
 {
-    return !path || path_is_plain(path);
+    return !path || path_is_safe(path);
 }
 
-static bool names_plain_files(const struct amend_step *step)
+static bool names_plain_files(const struct update_step *step)
 {
     return is_plain_or_absent(step->from) && is_plain_or_absent(step->base_file) &&
            is_plain_or_absent(step->version.file) && is_plain_or_absent(step->keep_as);
@@ -56,66 +56,66 @@ static bool has_type_or_is_absent(mode_t mode)
 }
 
 /* A name that the journal could not hold, or that leaves the session, must never get that far. */
-static bool is_sound(const struct amend_request *request)
+static bool is_sound(const struct update_request *request)
 {
     for (size_t i = 0; i < request->count; i++) {
-        const struct amend_step *step = &request->steps[i];
+        const struct update_step *step = &request->steps[i];
         if (!step->path || !names_plain_files(step) || !has_type_or_is_absent(step->version.mode))
             return false;
-        if (*step->path ? !path_is_plain(step->path) : request->amendment != AMEND_DISCARD)
+        if (*step->path ? !path_is_safe(step->path) : request->op != UPDATE_DISCARD)
             return false;
     }
     return true;
 }
 
 /* One that fails does not stop the others, which may have been begun. Returns the first failure. */
-static int make_pass(struct layer *layer, const struct amend_request *request,
+static int make_pass(struct overlay *overlay, const struct update_request *request,
                      const struct pass *pass)
 {
-    int r = pass->take_all ? pass->take_all(layer, request->steps, request->count) : 0;
+    int r = pass->take_all ? pass->take_all(overlay, request->steps, request->count) : 0;
 
     for (size_t i = 0; pass->take && i < request->count; i++) {
         size_t next = pass->children_first ? request->count - 1 - i : i;
-        int result = pass->take(layer, &request->steps[next]);
+        int result = pass->take(overlay, &request->steps[next]);
         r = r < 0 ? r : result;
     }
-    int published = copy_batch_publish(layer);
+    int published = copy_batch_publish(overlay);
     return r < 0 || published == -ESTALE ? r : published;
 }
 
-static int make_passes(struct layer *layer, const struct amend_request *request)
+static int make_passes(struct overlay *overlay, const struct update_request *request)
 {
-    uint64_t files = layer->usage.files;
-    int r = is_sound(request) ? layer_unfold(layer) : -EINVAL;
+    uint64_t files = overlay->usage.files;
+    int r = is_sound(request) ? overlay_expand_redirects(overlay) : -EINVAL;
 
-    if (r == 0 && request->amendment == AMEND_FOLLOW)
-        return layer_follow(layer, request->steps, request->count);
-    for (size_t i = 0; r == 0 && i < MOST_PASSES; i++)
-        r = make_pass(layer, request, &PASSES[request->amendment][i]);
+    if (r == 0 && request->op == UPDATE_REFRESH_STAT)
+        return pass_refresh_stat(overlay, request->steps, request->count);
+    for (size_t i = 0; r == 0 && i < MAX_PASSES; i++)
+        r = make_pass(overlay, request, &PASSES[request->op][i]);
     if (r == 0)
-        r = journal_flush(&layer->journal);
+        r = journal_flush(&overlay->journal);
     /* The project is about to lose what the session has just taken over. */
-    bool took_over = request->amendment == AMEND_RECLAIM ||
-                     (request->amendment == AMEND_RELEASE && layer->usage.files != files);
-    return r == 0 && took_over ? checked(syncfs(layer->upper_fd)) : r;
+    bool took_over = request->op == UPDATE_PRE_UNDO ||
+                     (request->op == UPDATE_PRE_MERGE && overlay->usage.files != files);
+    return r == 0 && took_over ? checked(syncfs(overlay->upper_fd)) : r;
 }
 
-/* A step leaves alone what it cannot read, so after a mishap the amendment must be made again. */
-static int apply(struct layer *layer, const struct amend_request *request)
+/* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */
+static int apply(struct overlay *overlay, const struct update_request *request)
 {
-    unsigned mark = mishap_mark();
-    int r = make_passes(layer, request);
+    unsigned mark = io_error_seq();
+    int r = make_passes(overlay, request);
 
-    return r < 0 ? r : mishap_since(mark);
+    return r < 0 ? r : io_error_since(mark);
 }
 
-int layer_amend(struct layer *layer, const json_t *request)
+int overlay_update(struct overlay *overlay, const json_t *request)
 {
-    AUTO_AMEND_STORAGE struct amend_storage storage = {0};
-    struct amend_request received;
-    int r = amend_from_json(request, &storage, &received);
+    AUTO_UPDATE_STORAGE struct update_storage storage = {0};
+    struct update_request received;
+    int r = update_from_json(request, &storage, &received);
 
-    return r < 0 ? r : apply(layer, &received);
+    return r < 0 ? r : apply(overlay, &received);
 }
 
 static int explained(const struct session *session, int r)
@@ -134,7 +134,7 @@ static int explained(const struct session *session, int r)
  */
 static int lock_or_ask(struct session *session, const json_t *request)
 {
-    for (int waited = 0; waited < PATIENCE_MS; waited += RETRY_MS) {
+    for (int waited = 0; waited < TIMEOUT_MS; waited += RETRY_MS) {
         int r = session_lock(session);
         if (r == 0)
             return 1;
@@ -148,18 +148,18 @@ static int lock_or_ask(struct session *session, const json_t *request)
                 session->name);
 }
 
-int session_amend(struct session *session, enum amendment amendment, const struct amend_step *steps,
-                  size_t count)
+int session_update(struct session *session, enum update_op op, const struct update_step *steps,
+                   size_t count)
 {
-    const struct amend_request request = {amendment, steps, count};
-    AUTO_JSON json_t *json = session->lock_fd < 0 ? amend_to_json(&request) : NULL;
-    AUTO_LAYER struct layer *layer = NULL;
+    const struct update_request request = {op, steps, count};
+    AUTO_JSON json_t *json = session->lock_fd < 0 ? update_to_json(&request) : NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
     int r = lock_or_ask(session, json);
 
     if (r <= 0)
         return r;
-    r = layer_open(session, LAYER_WRITE, &layer);
-    return r < 0 ? r : explained(session, apply(layer, &request));
+    r = overlay_open(session, OVERLAY_WRITE, &overlay);
+    return r < 0 ? r : explained(session, apply(overlay, &request));
 }
 
 int session_take_limits(struct session *session, const json_t *request)

@@ -6,7 +6,7 @@
 
 #define IDENTITY_FORMAT "[IIIIIII]"
 
-static void set_identity(json_t *object, const char *key, const struct identity *is)
+static void set_identity(json_t *object, const char *key, const struct stat_data *is)
 {
     if (!is->mode)
         return;
@@ -17,14 +17,14 @@ static void set_identity(json_t *object, const char *key, const struct identity 
     json_object_set_new(object, key, allocated(array));
 }
 
-static struct identity identity_at(const json_t *object, const char *key)
+static struct stat_data identity_at(const json_t *object, const char *key)
 {
     json_t *array = json_object_get(object, key);
     json_int_t n[7] = {0};
 
     if (array)
         json_unpack(array, IDENTITY_FORMAT, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6]);
-    return (struct identity){
+    return (struct stat_data){
         (uint32_t)n[0], (uint64_t)n[1], (uint64_t)n[2], {n[3], n[4]}, {n[5], n[6]}};
 }
 
@@ -34,7 +34,7 @@ static void set_text(json_t *object, const char *key, const char *text)
         json_set_text(object, key, text);
 }
 
-static const char *text_at(const json_t *object, const char *key, struct amend_storage *storage)
+static const char *text_at(const json_t *object, const char *key, struct update_storage *storage)
 {
     char *text = json_get_text(object, key);
 
@@ -43,7 +43,7 @@ static const char *text_at(const json_t *object, const char *key, struct amend_s
     return text;
 }
 
-static json_t *step_to_json(const struct amend_step *step)
+static json_t *step_to_json(const struct update_step *step)
 {
     json_t *object = allocated(json_object());
 
@@ -56,15 +56,15 @@ static json_t *step_to_json(const struct amend_step *step)
     set_text(object, "keep_as", step->keep_as);
     set_text(object, "from", step->from);
     json_set_count(object, "base_has_moved", step->base_has_moved);
-    json_set_count(object, "hold", step->hold);
+    json_set_count(object, "hold", step->unmerge);
     json_set_count(object, "remake", step->remake);
     json_set_count(object, "is_cut_short", step->is_cut_short);
     return object;
 }
 
-static struct amend_step step_from_json(const json_t *object, struct amend_storage *storage)
+static struct update_step step_from_json(const json_t *object, struct update_storage *storage)
 {
-    return (struct amend_step){
+    return (struct update_step){
         .path = text_at(object, "path", storage),
         .entry = identity_at(object, "entry"),
         .base = identity_at(object, "base"),
@@ -73,40 +73,40 @@ static struct amend_step step_from_json(const json_t *object, struct amend_stora
         .keep_as = text_at(object, "keep_as", storage),
         .from = text_at(object, "from", storage),
         .base_has_moved = json_get_count(object, "base_has_moved") != 0,
-        .hold = (enum hold)json_get_count(object, "hold"),
+        .unmerge = (enum unmerge_how)json_get_count(object, "hold"),
         .remake = (enum remake)MIN(json_get_count(object, "remake"), REMAKE_REFUSED),
         .is_cut_short = json_get_count(object, "is_cut_short") != 0,
     };
 }
 
-json_t *amend_to_json(const struct amend_request *request)
+json_t *update_to_json(const struct update_request *request)
 {
     json_t *steps = allocated(json_array());
 
     for (size_t i = 0; i < request->count; i++)
         json_array_append_new(steps, step_to_json(&request->steps[i]));
     return allocated(
-        json_pack("{sssiso}", "op", "amend", "amendment", request->amendment, "steps", steps));
+        json_pack("{sssiso}", "op", "amend", "amendment", request->op, "steps", steps));
 }
 
-int amend_from_json(const json_t *json, struct amend_storage *storage,
-                    struct amend_request *request)
+int update_from_json(const json_t *json, struct update_storage *storage,
+                     struct update_request *request)
 {
     const json_t *steps = json_object_get(json, "steps");
-    uint64_t amendment = json_get_count(json, "amendment");
+    uint64_t op = json_get_count(json, "amendment");
 
-    if (amendment >= AMENDMENTS)
+    if (op >= UPDATE_OPS)
         return -EINVAL;
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        struct amend_step step = step_from_json(json_array_get(steps, i), storage);
+        struct update_step step = step_from_json(json_array_get(steps, i), storage);
         buf_add(&storage->steps, &step, sizeof step);
     }
-    *request = (struct amend_request){(enum amendment)amendment, (void *)storage->steps.data,
-                                      json_array_size(steps)};
+    *request = (struct update_request){(enum update_op)op, (void *)storage->steps.data,
+                                       json_array_size(steps)};
     return 0;
 }
 
-void amend_storage_clear(struct amend_storage *storage)
+void update_storage_clear(struct update_storage *storage)
 {
     buf_clear(&storage->steps);
     vec_free_items(&storage->texts);

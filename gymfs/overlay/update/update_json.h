@@ -1,26 +1,26 @@
-/* Amendments, as they travel over the control socket. */
+/* Updates, as they travel over the control socket. */
 #pragma once
 
 #include "lib/buf.h"
 #include "lib/vec.h"
 #include "overlay/update/update.h"
 
-struct amend_request {
-    enum amendment amendment;
-    const struct amend_step *steps;
+struct update_request {
+    enum update_op op;
+    const struct update_step *steps;
     size_t count;
 };
 
 /* What a request that was received points into. */
-struct amend_storage {
+struct update_storage {
     struct buf steps;
     struct vec texts;
 };
 
-#define AUTO_AMEND_STORAGE AUTO(amend_storage_clear)
+#define AUTO_UPDATE_STORAGE AUTO(update_storage_clear)
 
-json_t *amend_to_json(const struct amend_request *request);
+json_t *update_to_json(const struct update_request *request);
 /* -EINVAL if it makes no sense. */
-int amend_from_json(const json_t *json, struct amend_storage *storage,
-                    struct amend_request *request);
-void amend_storage_clear(struct amend_storage *storage);
+int update_from_json(const json_t *json, struct update_storage *storage,
+                     struct update_request *request);
+void update_storage_clear(struct update_storage *storage);

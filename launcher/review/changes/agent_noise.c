@@ -37,21 +37,22 @@ static const char *inside_folder(const char *path)
     return NULL;
 }
 
-static char *read_text(struct snapshot *snapshot, const struct change *change, enum version version)
+static char *read_text(struct changeset *changeset, const struct change *change,
+                       enum version version)
 {
     AUTO_BUF struct buf text = {0};
 
-    if (!S_ISREG(change->mode) || change->mode != (change->delta->base.mode ?: change->mode))
+    if (!S_ISREG(change->mode) || change->mode != (change->touched->base.mode ?: change->mode))
         return NULL;
-    if (content_read(snapshot, change, version, MAX_CONFIG_SIZE, &text) < 0)
+    if (content_read(changeset, change, version, MAX_CONFIG_SIZE, &text) < 0)
         return NULL;
     return strlen(text.data) == text.length ? buf_take(&text) : NULL;
 }
 
-static bool only_gains_schema(struct snapshot *snapshot, const struct change *change)
+static bool only_gains_schema(struct changeset *changeset, const struct change *change)
 {
-    AUTO_FREE char *before = read_text(snapshot, change, VERSION_BASE);
-    AUTO_FREE char *after = read_text(snapshot, change, VERSION_VIEW);
+    AUTO_FREE char *before = read_text(changeset, change, VERSION_BASE);
+    AUTO_FREE char *after = read_text(changeset, change, VERSION_VIEW);
 
     if (!before || !after)
         return false;
@@ -62,9 +63,9 @@ static bool only_gains_schema(struct snapshot *snapshot, const struct change *ch
     return expected && strcmp(after, expected) == 0;
 }
 
-static bool only_ignores_the_install(struct snapshot *snapshot, const struct change *change)
+static bool only_ignores_the_install(struct changeset *changeset, const struct change *change)
 {
-    AUTO_FREE char *text = read_text(snapshot, change, VERSION_VIEW);
+    AUTO_FREE char *text = read_text(changeset, change, VERSION_VIEW);
     char *rest = text;
 
     if (!text || !*text)
@@ -88,11 +89,11 @@ static json_t *package_without_plugin(const char *text)
     return package;
 }
 
-static bool only_gains_plugin(struct snapshot *snapshot, const struct change *change)
+static bool only_gains_plugin(struct changeset *changeset, const struct change *change)
 {
     AUTO_FREE char *old_text =
-        change->kind == CHANGE_ADDED ? xstrdup("{}") : read_text(snapshot, change, VERSION_BASE);
-    AUTO_FREE char *new_text = read_text(snapshot, change, VERSION_VIEW);
+        change->kind == CHANGE_ADDED ? xstrdup("{}") : read_text(changeset, change, VERSION_BASE);
+    AUTO_FREE char *new_text = read_text(changeset, change, VERSION_VIEW);
     AUTO_JSON json_t *before = package_without_plugin(old_text);
     AUTO_JSON json_t *after = package_without_plugin(new_text);
 
@@ -100,42 +101,42 @@ static bool only_gains_plugin(struct snapshot *snapshot, const struct change *ch
 }
 
 /* Once the agent has asked for other packages, what got installed is its work too. */
-static bool follows_from_plugin(struct snapshot *snapshot, const struct vec *changes,
+static bool follows_from_plugin(struct changeset *changeset, const struct vec *changes,
                                 const struct change *change, const char *inside)
 {
     AUTO_FREE char *path =
         xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
     const struct change *package = change_find(changes, path);
 
-    return !package || only_gains_plugin(snapshot, package);
+    return !package || only_gains_plugin(changeset, package);
 }
 
-static bool is_housekeeping(struct snapshot *snapshot, const struct vec *changes,
+static bool is_housekeeping(struct changeset *changeset, const struct vec *changes,
                             const struct change *change)
 {
-    const char *name = path_name(change->path);
+    const char *name = path_basename(change->path);
     const char *inside = inside_folder(change->path);
 
-    if (change->delta->from)
+    if (change->touched->from)
         return false;
     if (strcmp(name, "opencode.json") == 0 || strcmp(name, "opencode.jsonc") == 0)
-        return change->kind == CHANGE_MODIFIED && only_gains_schema(snapshot, change);
+        return change->kind == CHANGE_MODIFIED && only_gains_schema(changeset, change);
     if (!inside || !change->mode)
         return false;
     if (strcmp(inside, ".gitignore") == 0)
-        return change->kind == CHANGE_ADDED && only_ignores_the_install(snapshot, change);
+        return change->kind == CHANGE_ADDED && only_ignores_the_install(changeset, change);
     if (strcmp(inside, "package.json") == 0)
-        return only_gains_plugin(snapshot, change);
-    return is_installed(inside) && follows_from_plugin(snapshot, changes, change, inside);
+        return only_gains_plugin(changeset, change);
+    return is_installed(inside) && follows_from_plugin(changeset, changes, change, inside);
 }
 
-void housekeeping_drop(struct snapshot *snapshot, struct vec *changes)
+void agent_noise_drop(struct changeset *changeset, struct vec *changes)
 {
     AUTO_VEC struct vec chores = {0};
     struct vec work = {0};
 
     VEC_EACH (struct change *, change, changes)
-        vec_push(is_housekeeping(snapshot, changes, change) ? &chores : &work, change);
+        vec_push(is_housekeeping(changeset, changes, change) ? &chores : &work, change);
     VEC_EACH (struct change *, chore, &chores)
         change_free(chore);
     vec_clear(changes);

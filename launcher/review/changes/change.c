@@ -6,18 +6,18 @@
 #include <string.h>
 #include <sys/param.h>
 
-void change_drop_blend(struct change *change)
+void change_drop_merged_text(struct change *change)
 {
-    if (change->blend) {
-        buf_clear(&change->blend->result);
-        buf_clear(&change->blend->taken);
+    if (change->merged_text) {
+        buf_clear(&change->merged_text->result);
+        buf_clear(&change->merged_text->taken);
     }
-    free(TAKE_PTR(change->blend));
+    free(TAKE_PTR(change->merged_text));
 }
 
 void change_free(struct change *change)
 {
-    change_drop_blend(change);
+    change_drop_merged_text(change);
     buf_clear(&change->old_text);
     free(change->target);
     free(change);
@@ -66,12 +66,12 @@ bool change_is_ignored(const struct change *change)
 
 bool change_makes_dir(const struct change *change)
 {
-    return S_ISDIR(change->mode) && !S_ISDIR(change->delta->base.mode);
+    return S_ISDIR(change->mode) && !S_ISDIR(change->touched->base.mode);
 }
 
 bool change_removes_dir(const struct change *change)
 {
-    return S_ISDIR(change->delta->base.mode) && !S_ISDIR(change->mode);
+    return S_ISDIR(change->touched->base.mode) && !S_ISDIR(change->mode);
 }
 
 bool change_is_implied(const struct change *change)
@@ -100,7 +100,7 @@ struct change *change_contested_end(struct change *change)
 
 mode_t change_base_mode(const struct change *change)
 {
-    return (change->kind == CHANGE_RENAMED ? change->origin : change)->delta->base.mode;
+    return (change->kind == CHANGE_RENAMED ? change->origin : change)->touched->base.mode;
 }
 
 bool change_is_listed(const struct change *change)

@@ -47,18 +47,18 @@ enum conflict {
 };
 
 /* What a command is to do with a change. */
-enum fate {
-    FATE_LEFT,
-    FATE_TAKEN,
-    FATE_HELD,    /* asked for, but held back */
-    FATE_YIELDED, /* the project's side wins: nothing is written, and the session lets go */
+enum selection {
+    SELECT_SKIP,
+    SELECT_MERGE,
+    SELECT_WITHHELD,     /* asked for, but held back */
+    SELECT_TAKE_PROJECT, /* the project's side wins: nothing is written, and the session lets go */
 };
 
 /*
  * What a merge writes in place of the view's version of a text file: that version combined with the
  * host's edits, or only some of its hunks.
  */
-struct blend {
+struct merged_text {
     struct buf result;
     mode_t mode; /* 0 until there is a result */
     /* The session's side, with nothing of the host's: the view's file as it was read. */
@@ -74,7 +74,7 @@ struct blend {
 };
 
 struct change {
-    const struct delta *delta;
+    const struct touched_path *touched;
     const char *path;
     mode_t mode;      /* the view's; 0: it has no entry */
     char *target;     /* of the view's symlink, read once: what was judged is what lands */
@@ -83,8 +83,9 @@ struct change {
     enum change_kind kind;
     enum change_group group;
     enum conflict conflict;
-    enum fate fate;
-    struct blend *blend; /* the change's own; NULL if the view's version lands as it is */
+    enum selection selection;
+    struct merged_text
+        *merged_text;    /* the change's own; NULL if the view's version lands as it is */
     struct buf old_text; /* with CONFLICT_REVERTS: what the session's text derives from, if known */
     size_t ignored_top;  /* if git ignores it: how much of `path` is the topmost ignored entry */
 
@@ -93,16 +94,16 @@ struct change {
     struct change *successor; /* a change whose origin this is */
     struct change *database;  /* the first of the changes to a database and its side files */
     bool holds_changes;
-    bool host_is_base; /* whatever its identity says, the host has done no work on it */
-    bool is_agreed;    /* the session made it, and the project has come to the same */
-    bool is_moot;      /* its base was revised, to the very version that the view has */
+    bool host_is_base;      /* whatever its identity says, the host has done no work on it */
+    bool is_already_merged; /* the session made it, and the project has come to the same */
+    bool is_moot;           /* its base was revised, to the very version that the view has */
     bool base_was_seen;
     bool base_holds_users_work; /* that git lacks */
     bool stays; /* a deleted directory in which the project has more than the session deleted */
 };
 
 void change_free(struct change *change);
-void change_drop_blend(struct change *change);
+void change_drop_merged_text(struct change *change);
 /* Looks a path up in changes that are sorted by path. */
 struct change *change_find(const struct vec *changes, const char *path);
 /* Puts a change among them. */

@@ -18,29 +18,29 @@ static mode_t mergeable_mode(mode_t mode, mode_t host_mode)
     return same_type(mode, host_mode) ? host_mode : 0;
 }
 
-static struct change *change_new(struct snapshot *snapshot, const struct delta *delta)
+static struct change *change_new(struct changeset *changeset, const struct touched_path *touched)
 {
     struct change *change = xzalloc(sizeof *change);
-    int r = host_stat(snapshot->project_fd, delta->path, &change->host);
+    int r = host_stat(changeset->project_fd, touched->path, &change->host);
 
-    change->delta = delta;
-    change->path = delta->path;
-    change->mode = mergeable_mode(delta->now.st_mode, change->host.st_mode);
+    change->touched = touched;
+    change->path = touched->path;
+    change->mode = mergeable_mode(touched->now.st_mode, change->host.st_mode);
     change->group = GROUP_SOURCE;
     if (r < 0)
         change->conflict = r == -ENOTDIR ? CONFLICT_OBSTRUCTED : CONFLICT_UNREADABLE;
     return change;
 }
 
-static bool host_agrees(struct snapshot *snapshot, const struct change *change)
+static bool host_agrees(struct changeset *changeset, const struct change *change)
 {
     return change->conflict != CONFLICT_UNREADABLE && change->mode == change->host.st_mode &&
-           content_same(snapshot, change, VERSION_VIEW, VERSION_HOST);
+           content_same(changeset, change, VERSION_VIEW, VERSION_HOST);
 }
 
 static enum change_kind kind_of(const struct change *change, bool same_content)
 {
-    mode_t base_mode = change->delta->base.mode;
+    mode_t base_mode = change->touched->base.mode;
 
     if (!base_mode)
         return CHANGE_ADDED;
@@ -51,98 +51,98 @@ static enum change_kind kind_of(const struct change *change, bool same_content)
     return same_content ? CHANGE_MODE : CHANGE_MODIFIED;
 }
 
-static bool host_still_has_base(struct snapshot *snapshot, const struct change *change)
+static bool host_still_has_base(struct changeset *changeset, const struct change *change)
 {
-    if (change->host.st_mode != change->delta->base.mode)
+    if (change->host.st_mode != change->touched->base.mode)
         return false;
     /* A chmod overwrites no bytes, so the host is free to edit them. */
     return content_is_untouched(change) ||
-           content_same(snapshot, change, VERSION_BASE, VERSION_HOST);
+           content_same(changeset, change, VERSION_BASE, VERSION_HOST);
 }
 
-static enum conflict conflict_of(struct snapshot *snapshot, const struct change *change)
+static enum conflict conflict_of(struct changeset *changeset, const struct change *change)
 {
-    if (change->delta->origin_lost || change->delta->is_backup)
+    if (change->touched->origin_lost || change->touched->is_backup)
         return CONFLICT_ORIGIN_LOST;
-    if (change->conflict || host_still_has_base(snapshot, change))
+    if (change->conflict || host_still_has_base(changeset, change))
         return change->conflict;
-    if (!change->delta->base.mode)
+    if (!change->touched->base.mode)
         return CONFLICT_HOST_ADDED;
     return change->host.st_mode ? CONFLICT_HOST_CHANGED : CONFLICT_HOST_DELETED;
 }
 
 /* Sets the kind and the conflict, and says whether there is a change at all. */
-static bool weigh(struct snapshot *snapshot, struct change *change)
+static bool weigh(struct changeset *changeset, struct change *change)
 {
-    bool same_content = content_same(snapshot, change, VERSION_VIEW, VERSION_BASE);
-    bool as_it_was = same_content && change->mode == change->delta->base.mode;
+    bool same_content = content_same(changeset, change, VERSION_VIEW, VERSION_BASE);
+    bool as_it_was = same_content && change->mode == change->touched->base.mode;
     bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->host.st_mode);
 
-    if ((as_it_was || both_made_dir) && !change->delta->origin_lost)
+    if ((as_it_was || both_made_dir) && !change->touched->origin_lost)
         return false;
     change->kind = kind_of(change, same_content);
-    change->conflict = conflict_of(snapshot, change);
+    change->conflict = conflict_of(changeset, change);
     return true;
 }
 
 /* For a path that is no change, although the project differs from the view. */
 static bool is_stale(const struct change *change)
 {
-    return change->mode && !S_ISDIR(change->mode) && !change->delta->from && !change->conflict;
+    return change->mode && !S_ISDIR(change->mode) && !change->touched->from && !change->conflict;
 }
 
-static int judge_delta(struct review *review, const struct delta *delta)
+static int judge_touched(struct review *review, const struct touched_path *touched)
 {
-    struct snapshot *snapshot = review->snapshot;
-    struct change *change = change_new(snapshot, delta);
+    struct changeset *changeset = review->changeset;
+    struct change *change = change_new(changeset, touched);
     int r = 0;
 
-    if (S_ISLNK(change->mode) && delta->origin_lost)
+    if (S_ISLNK(change->mode) && touched->origin_lost)
         change->target = xstrdup("");
     else if (S_ISLNK(change->mode))
-        r = side_read_link(snapshot, SIDE_VIEW, change->path, &change->target);
+        r = side_read_link(changeset, SIDE_VIEW, change->path, &change->target);
 
-    if (r == 0 && !delta->origin_lost && host_agrees(snapshot, change))
-        vec_push(&review->agreed, change);
-    else if (r == 0 && weigh(snapshot, change))
+    if (r == 0 && !touched->origin_lost && host_agrees(changeset, change))
+        vec_push(&review->already_merged, change);
+    else if (r == 0 && weigh(changeset, change))
         vec_push(&review->changes, change);
     else if (r == 0 && is_stale(change))
         vec_push(&review->stale, change);
     else
         change_free(change);
-    /* A running session may have removed the symlink since the snapshot. */
+    /* A running session may have removed the symlink since the changeset. */
     return r == -ENOENT ? 0 : r;
 }
 
-int judge_deltas(struct review *review)
+int classify_changes(struct review *review)
 {
-    VEC_EACH (const struct delta *, delta, &review->snapshot->deltas) {
-        int r = after_store(delta->path) ? 0 : judge_delta(review, delta);
+    VEC_EACH (const struct touched_path *, touched, &review->changeset->touched_paths) {
+        int r = after_store(touched->path) ? 0 : judge_touched(review, touched);
         if (r < 0)
-            return fail_errno(r, "cannot read %s in the session", delta->path);
+            return fail_errno(r, "cannot read %s in the session", touched->path);
     }
     return 0;
 }
 
 /* A base without a time matches no entry of the project. */
-void judge_set_base(const struct review *review, struct change *change, const struct buf *bytes)
+void change_set_base(const struct review *review, struct change *change, const struct buf *bytes)
 {
-    struct identity base = change->delta->base;
+    struct stat_data base = change->touched->base;
 
     base.size = bytes->length;
     base.mtime = (struct timespec){0};
     change->host_is_base = false;
-    snapshot_set_base(review->snapshot, change->delta, &base, bytes);
+    changeset_set_base(review->changeset, change->touched, &base, bytes);
 }
 
-bool judge_again(struct review *review, struct change *change)
+bool classify_again(struct review *review, struct change *change)
 {
     change->conflict = CONFLICT_NONE;
-    return weigh(review->snapshot, change);
+    return weigh(review->changeset, change);
 }
 
 /* Backwards, so that a directory comes after all that it holds. */
-void judge_set_aside(struct review *review, const struct vec *moot)
+void changes_drop_unchanged(struct review *review, const struct vec *moot)
 {
     struct vec *changes = &review->changes;
 
@@ -178,30 +178,30 @@ static struct change *take_from(struct vec *list, const char *path)
     return NULL;
 }
 
-static struct change *unshown_change(struct snapshot *snapshot, const char *path)
+static struct change *unshown_change(struct changeset *changeset, const char *path)
 {
     struct stat st;
 
-    if (host_stat(snapshot->project_fd, path, &st) < 0 || !S_ISREG(st.st_mode) ||
-        snapshot_find(snapshot, path) || side_mode(snapshot, SIDE_VIEW, path))
+    if (host_stat(changeset->project_fd, path, &st) < 0 || !S_ISREG(st.st_mode) ||
+        changeset_find(changeset, path) || side_mode(changeset, SIDE_VIEW, path))
         return NULL;
-    struct identity entry = identity_of(&st);
-    return change_new(snapshot, snapshot_add_unshown(snapshot, path, &entry));
+    struct stat_data entry = stat_data_of(&st);
+    return change_new(changeset, changeset_add_unshown(changeset, path, &entry));
 }
 
-struct change *judge_as_change(struct review *review, const char *path, bool may_be_unshown)
+struct change *change_force(struct review *review, const char *path, bool may_be_unshown)
 {
-    const struct delta *delta = snapshot_find(review->snapshot, path);
+    const struct touched_path *touched = changeset_find(review->changeset, path);
     struct change *change = NULL;
 
-    if (delta && S_ISREG(delta->now.st_mode))
-        change = take_from(&review->stale, path) ?: take_from(&review->agreed, path);
+    if (touched && S_ISREG(touched->now.st_mode))
+        change = take_from(&review->stale, path) ?: take_from(&review->already_merged, path);
     else if (may_be_unshown)
-        change = unshown_change(review->snapshot, path);
+        change = unshown_change(review->changeset, path);
     if (!change)
         return NULL;
 
-    AUTO_FREE char *dir = path_parent(path);
+    AUTO_FREE char *dir = path_dirname(path);
     change->kind = kind_of(change, false);
     change->parent = change_find(&review->changes, dir);
     change_insert(&review->changes, change);

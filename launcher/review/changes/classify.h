@@ -4,15 +4,15 @@
 #include "review/changes/review.h"
 
 /* Fills `changes`, with kind and conflict set, `agreed` and `stale`. Logs its failures. */
-int judge_deltas(struct review *review);
+int classify_changes(struct review *review);
 /* For a change whose base has been revised. False if it is no change after all. */
-bool judge_again(struct review *review, struct change *change);
+bool classify_again(struct review *review, struct change *change);
 /* Gives a change the base that has these bytes, and the mode of its present one. */
-void judge_set_base(const struct review *review, struct change *change, const struct buf *bytes);
+void change_set_base(const struct review *review, struct change *change, const struct buf *bytes);
 /* Makes such changes stale, along with the new directories that hold nothing else. */
-void judge_set_aside(struct review *review, const struct vec *moot);
+void changes_drop_unchanged(struct review *review, const struct vec *moot);
 /*
  * Makes a change of a file that is none on its own, so that a merge writes the view's version; NULL
  * if neither side has one. With `may_be_unshown`, also where the session has touched nothing.
  */
-struct change *judge_as_change(struct review *review, const char *path, bool may_be_unshown);
+struct change *change_force(struct review *review, const char *path, bool may_be_unshown);

@@ -20,45 +20,45 @@ static void content_close(struct content *content)
     buf_clear(&content->bytes);
 }
 
-struct identity content_identity(const struct change *change, enum version version)
+struct stat_data content_stat_data(const struct change *change, enum version version)
 {
     if (version == VERSION_BASE)
-        return change->delta->base;
+        return change->touched->base;
     if (version == VERSION_HOST)
-        return identity_of(&change->host);
-    return change->mode ? identity_of(&change->delta->now) : (struct identity){0};
+        return stat_data_of(&change->host);
+    return change->mode ? stat_data_of(&change->touched->now) : (struct stat_data){0};
 }
 
 /* For as long as the host leaves it alone, the base is the project's own entry. */
 static enum version where_kept(const struct change *change, enum version version)
 {
-    bool on_host = change->host_is_base || identity_matches(&change->delta->base, &change->host);
+    bool on_host = change->host_is_base || stat_data_matches(&change->touched->base, &change->host);
 
     return version == VERSION_BASE && on_host ? VERSION_HOST : version;
 }
 
-static int open_link(struct snapshot *snapshot, const struct change *change, enum side side,
+static int open_link(struct changeset *changeset, const struct change *change, enum side side,
                      struct content *content)
 {
     AUTO_FREE char *target = NULL;
-    int r = side == SIDE_HOST ? side_read_link(snapshot, side, change->path, &target) : 0;
+    int r = side == SIDE_HOST ? side_read_link(changeset, side, change->path, &target) : 0;
 
     if (r == 0)
         buf_add_string(&content->bytes, target ? target : change->target);
     return r;
 }
 
-static int content_open(struct snapshot *snapshot, const struct change *change,
+static int content_open(struct changeset *changeset, const struct change *change,
                         enum version version, struct content *content)
 {
     version = where_kept(change, version);
     if (version == VERSION_BASE)
-        return snapshot_read_base(snapshot, change->delta, &content->bytes);
+        return changeset_read_base(changeset, change->touched, &content->bytes);
 
     enum side side = version == VERSION_HOST ? SIDE_HOST : SIDE_VIEW;
-    if (S_ISLNK(content_identity(change, version).mode))
-        return open_link(snapshot, change, side, content);
-    content->fd = side_open(snapshot, side, change->path);
+    if (S_ISLNK(content_stat_data(change, version).mode))
+        return open_link(changeset, change, side, content);
+    content->fd = side_open(changeset, side, change->path);
     return content->fd < 0 ? content->fd : 0;
 }
 
@@ -87,14 +87,14 @@ static bool same_bytes(struct content *a, struct content *b, size_t size)
 
 bool content_is_untouched(const struct change *change)
 {
-    return change->delta->borrowed && !change->delta->from;
+    return change->touched->data_in_lower && !change->touched->from;
 }
 
-bool content_same(struct snapshot *snapshot, const struct change *change, enum version a,
+bool content_same(struct changeset *changeset, const struct change *change, enum version a,
                   enum version b)
 {
-    struct identity left = content_identity(change, a);
-    struct identity right = content_identity(change, b);
+    struct stat_data left = content_stat_data(change, a);
+    struct stat_data right = content_stat_data(change, b);
 
     if (!same_type(left.mode, right.mode))
         return false;
@@ -109,29 +109,30 @@ bool content_same(struct snapshot *snapshot, const struct change *change, enum v
 
     AUTO_CONTENT struct content first = {.fd = -1};
     AUTO_CONTENT struct content second = {.fd = -1};
-    return left.size == 0 || (content_open(snapshot, change, a, &first) == 0 &&
-                              content_open(snapshot, change, b, &second) == 0 &&
+    return left.size == 0 || (content_open(changeset, change, a, &first) == 0 &&
+                              content_open(changeset, change, b, &second) == 0 &&
                               same_bytes(&first, &second, left.size));
 }
 
-bool content_differs(struct snapshot *snapshot, const struct change *old, const struct change *new)
+bool content_differs(struct changeset *changeset, const struct change *old,
+                     const struct change *new)
 {
     AUTO_CONTENT struct content first = {.fd = -1};
     AUTO_CONTENT struct content second = {.fd = -1};
-    uint64_t size = old->delta->base.size;
+    uint64_t size = old->touched->base.size;
 
-    return size != (uint64_t) new->delta->now.st_size ||
-           content_open(snapshot, old, VERSION_BASE, &first) < 0 ||
-           content_open(snapshot, new, VERSION_VIEW, &second) < 0 ||
+    return size != (uint64_t) new->touched->now.st_size ||
+           content_open(changeset, old, VERSION_BASE, &first) < 0 ||
+           content_open(changeset, new, VERSION_VIEW, &second) < 0 ||
            !same_bytes(&first, &second, size);
 }
 
-int content_copy(struct snapshot *snapshot, const struct change *change, enum version version,
+int content_copy(struct changeset *changeset, const struct change *change, enum version version,
                  int to)
 {
     AUTO_CONTENT struct content content = {.fd = -1};
     struct stat st;
-    int r = content_open(snapshot, change, version, &content);
+    int r = content_open(changeset, change, version, &content);
 
     if (r < 0)
         return r;
@@ -141,11 +142,11 @@ int content_copy(struct snapshot *snapshot, const struct change *change, enum ve
                                       : copy_contents(content.fd, to, st.st_size);
 }
 
-int content_read(struct snapshot *snapshot, const struct change *change, enum version version,
+int content_read(struct changeset *changeset, const struct change *change, enum version version,
                  size_t limit, struct buf *out)
 {
     AUTO_CONTENT struct content content = {.fd = -1};
-    int r = content_open(snapshot, change, version, &content);
+    int r = content_open(changeset, change, version, &content);
 
     if (r == 0)
         r = load(&content, limit);
@@ -154,14 +155,14 @@ int content_read(struct snapshot *snapshot, const struct change *change, enum ve
     return r;
 }
 
-int content_store(const struct scratch *scratch, const char *name, struct snapshot *snapshot,
+int content_store(const struct tmpdir *scratch, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version)
 {
     if (signals_waiting())
         return -EINTR;
 
     AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    int r = fd < 0 ? fd : content_copy(snapshot, change, version, fd);
+    int r = fd < 0 ? fd : content_copy(changeset, change, version, fd);
     if (r < 0)
         unlinkat(scratch->fd, name, 0);
     return r;

@@ -17,105 +17,106 @@ struct job {
 };
 
 struct batch {
-    struct snapshot *snapshot;
-    enum remedy remedy;
-    void (*finish)(struct job *job, enum remedy remedy);
+    struct changeset *changeset;
+    enum conflict_strategy strategy;
+    void (*finish)(struct job *job, enum conflict_strategy strategy);
     struct vec jobs;
     struct vec comparisons;
     size_t bytes;
 };
 
-bool combine_read_text(struct snapshot *snapshot, const struct change *change, enum version version,
-                       struct buf *out)
+bool content_merge_read_text(struct changeset *changeset, const struct change *change,
+                             enum version version, struct buf *out)
 {
-    return S_ISREG(content_identity(change, version).mode) &&
-           content_read(snapshot, change, version, MAX_TEXT_SIZE, out) == 0 &&
+    return S_ISREG(content_stat_data(change, version).mode) &&
+           content_read(changeset, change, version, MAX_TEXT_SIZE, out) == 0 &&
            !looks_binary(out->data, out->length);
 }
 
-bool combine_start(struct snapshot *snapshot, struct change *change)
+bool content_merge_start(struct changeset *changeset, struct change *change)
 {
     AUTO_BUF struct buf view = {0};
 
-    if (change->blend)
+    if (change->merged_text)
         return true;
-    if (!combine_read_text(snapshot, change, VERSION_VIEW, &view))
+    if (!content_merge_read_text(changeset, change, VERSION_VIEW, &view))
         return false;
-    change->blend = xzalloc(sizeof *change->blend);
-    *change->blend = (struct blend){.taken = view, .taken_mode = change->mode};
+    change->merged_text = xzalloc(sizeof *change->merged_text);
+    *change->merged_text = (struct merged_text){.taken = view, .taken_mode = change->mode};
     view = (struct buf){0};
     return true;
 }
 
-static bool has_text(struct snapshot *snapshot, const struct change *change, enum version version)
+static bool has_text(struct changeset *changeset, const struct change *change, enum version version)
 {
     AUTO_BUF struct buf text = {0};
 
-    return combine_read_text(snapshot, change, version, &text);
+    return content_merge_read_text(changeset, change, version, &text);
 }
 
-bool combine_start_three_way(struct snapshot *snapshot, struct change *change)
+bool content_merge_start_three_way(struct changeset *changeset, struct change *change)
 {
     const struct change *old = change_old_end(change);
 
     /* A file that was only moved shows the host's lines as it is, whatever its new mode. */
-    if (change->delta->borrowed)
-        return change != old && old->host.st_mode == old->delta->base.mode;
-    if (!has_text(snapshot, old, VERSION_BASE) || !has_text(snapshot, old, VERSION_HOST) ||
-        !combine_start(snapshot, change))
+    if (change->touched->data_in_lower)
+        return change != old && old->host.st_mode == old->touched->base.mode;
+    if (!has_text(changeset, old, VERSION_BASE) || !has_text(changeset, old, VERSION_HOST) ||
+        !content_merge_start(changeset, change))
         return false;
-    change->blend->is_three_way = true;
+    change->merged_text->is_three_way = true;
     return true;
 }
 
-void combine_find(struct review *review)
+void content_merge_find(struct review *review)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         struct change *old = change_old_end(change);
         if (old->conflict == CONFLICT_HOST_CHANGED && S_ISREG(change->mode) &&
-            combine_start_three_way(review->snapshot, change))
+            content_merge_start_three_way(review->changeset, change))
             old->conflict = CONFLICT_NONE;
     }
 }
 
 /* A set-id bit that the host gave its own contents does not pass to others. */
-mode_t combine_modes(const struct change *old, mode_t session, enum remedy remedy)
+mode_t content_merge_modes(const struct change *old, mode_t session,
+                           enum conflict_strategy strategy)
 {
-    mode_t base = old->delta->base.mode;
+    mode_t base = old->touched->base.mode;
     mode_t host = old->host.st_mode;
 
     if (host == base || host == session)
         return session;
     if (session == base && !(host & (S_ISUID | S_ISGID)))
         return host;
-    if (remedy == REMEDY_HOST || remedy == REMEDY_SESSION)
-        return remedy == REMEDY_HOST ? host : session;
+    if (strategy == STRATEGY_PROJECT || strategy == STRATEGY_SESSION)
+        return strategy == STRATEGY_PROJECT ? host : session;
     return 0;
 }
 
-static void finish_with_base(struct job *job, enum remedy remedy)
+static void finish_with_base(struct job *job, enum conflict_strategy strategy)
 {
     struct change *old = change_old_end(job->change);
-    struct blend *blend = job->change->blend;
-    bool clashes = weave(&job->by_host, &job->by_session, remedy, &blend->result) > 0;
+    struct merged_text *merged_text = job->change->merged_text;
+    bool clashes = merge3(&job->by_host, &job->by_session, strategy, &merged_text->result) > 0;
 
-    if (clashes && remedy == REMEDY_NONE)
+    if (clashes && strategy == STRATEGY_NONE)
         return;
-    blend->mode = combine_modes(old, blend->taken_mode, remedy);
-    blend->has_markers = clashes && remedy == REMEDY_MARKERS;
-    if (blend->mode)
+    merged_text->mode = content_merge_modes(old, merged_text->taken_mode, strategy);
+    merged_text->has_markers = clashes && strategy == STRATEGY_MARKERS;
+    if (merged_text->mode)
         old->conflict = CONFLICT_NONE;
 }
 
-static void finish_without_base(struct job *job, enum remedy remedy)
+static void finish_without_base(struct job *job, enum conflict_strategy strategy)
 {
     struct change *contested = change_contested_end(job->change);
-    struct blend *blend = job->change->blend;
+    struct merged_text *merged_text = job->change->merged_text;
 
-    weave_without_base(&job->by_session, &blend->result);
-    blend->mode = combine_modes(contested, blend->taken_mode, remedy);
-    blend->has_markers = job->by_session.count > 0;
-    if (blend->mode)
+    merge3_without_base(&job->by_session, &merged_text->result);
+    merged_text->mode = content_merge_modes(contested, merged_text->taken_mode, strategy);
+    merged_text->has_markers = job->by_session.count > 0;
+    if (merged_text->mode)
         contested->conflict = CONFLICT_NONE;
 }
 
@@ -134,8 +135,8 @@ static void batch_run(struct batch *batch)
 
     VEC_EACH (struct job *, job, &batch->jobs) {
         if (r == 0) {
-            buf_clear(&job->change->blend->result);
-            batch->finish(job, batch->remedy);
+            buf_clear(&job->change->merged_text->result);
+            batch->finish(job, batch->strategy);
         }
         job_free(job);
     }
@@ -167,35 +168,36 @@ static void add_with_base(struct batch *batch, struct change *change)
     struct job *job = job_new(change);
 
     old->conflict = CONFLICT_HOST_CHANGED;
-    if (!combine_read_text(batch->snapshot, old, VERSION_BASE, &job->base) ||
-        !combine_read_text(batch->snapshot, old, VERSION_HOST, &job->host)) {
+    if (!content_merge_read_text(batch->changeset, old, VERSION_BASE, &job->base) ||
+        !content_merge_read_text(batch->changeset, old, VERSION_HOST, &job->host)) {
         job_free(job);
         return;
     }
     job->by_host = comparison_of(&job->base, &job->host);
-    job->by_session = comparison_of(&job->base, &change->blend->taken);
+    job->by_session = comparison_of(&job->base, &change->merged_text->taken);
     vec_push(&batch->comparisons, &job->by_host);
     batch_add(batch, job);
 }
 
-static void take_as_it_is(struct blend *blend)
+static void take_as_it_is(struct merged_text *merged_text)
 {
-    buf_clear(&blend->result);
-    buf_add(&blend->result, blend->taken.data ?: "", blend->taken.length);
-    blend->mode = blend->taken_mode;
+    buf_clear(&merged_text->result);
+    buf_add(&merged_text->result, merged_text->taken.data ?: "", merged_text->taken.length);
+    merged_text->mode = merged_text->taken_mode;
 }
 
-void combine_blends(struct snapshot *snapshot, const struct vec *changes, enum remedy remedy)
+void content_merge_run(struct changeset *changeset, const struct vec *changes,
+                       enum conflict_strategy strategy)
 {
-    struct batch batch = {snapshot, remedy, .finish = finish_with_base};
+    struct batch batch = {changeset, strategy, .finish = finish_with_base};
 
     VEC_EACH (struct change *, change, changes) {
-        if (!change->blend || change->blend->mode || change_old_end(change)->conflict)
+        if (!change->merged_text || change->merged_text->mode || change_old_end(change)->conflict)
             continue;
-        if (change->blend->is_three_way)
+        if (change->merged_text->is_three_way)
             add_with_base(&batch, change);
         else
-            take_as_it_is(change->blend);
+            take_as_it_is(change->merged_text);
     }
     batch_run(&batch);
 }
@@ -204,19 +206,19 @@ static void add_without_base(struct batch *batch, struct change *change)
 {
     struct job *job = job_new(change);
 
-    if (!combine_read_text(batch->snapshot, change_contested_end(change), VERSION_HOST,
-                           &job->host) ||
-        !combine_start(batch->snapshot, change)) {
+    if (!content_merge_read_text(batch->changeset, change_contested_end(change), VERSION_HOST,
+                                 &job->host) ||
+        !content_merge_start(batch->changeset, change)) {
         job_free(job);
         return;
     }
-    job->by_session = comparison_of(&job->host, &change->blend->taken);
+    job->by_session = comparison_of(&job->host, &change->merged_text->taken);
     batch_add(batch, job);
 }
 
-void combine_without_base(struct snapshot *snapshot, const struct vec *changes)
+void content_merge_without_base(struct changeset *changeset, const struct vec *changes)
 {
-    struct batch batch = {snapshot, REMEDY_MARKERS, .finish = finish_without_base};
+    struct batch batch = {changeset, STRATEGY_MARKERS, .finish = finish_without_base};
 
     VEC_EACH (struct change *, change, changes)
         add_without_base(&batch, change);

@@ -3,5 +3,5 @@
 
 #include "review/changes/pending_refs.h"
 
-/* Appends a struct waiting_ref for each, whether the project has it or not. */
-void strays_find(const struct git_store *store, struct vec *strays);
+/* Appends a struct pending_ref for each, whether the project has it or not. */
+void dangling_find(const struct git_store *store, struct vec *dangling);

@@ -25,9 +25,9 @@ static void members_clear(struct members *members)
         free(members->paths[i]);
 }
 
-static bool has_database(struct snapshot *snapshot, enum side side, const char *path)
+static bool has_database(struct changeset *changeset, enum side side, const char *path)
 {
-    AUTO_CLOSE int fd = side_open(snapshot, side, path);
+    AUTO_CLOSE int fd = side_open(changeset, side, path);
 
     return is_database(fd);
 }
@@ -44,11 +44,11 @@ static void find_databases(const struct review *review, struct vec *paths)
         enum side_file which;
         AUTO_FREE char *owner = side_file_owner(change->path, &which);
         const char *path = owner ?: change->path;
-        if (!owner && !may_be_database(change->mode, (uint64_t)change->delta->now.st_size) &&
+        if (!owner && !may_be_database(change->mode, (uint64_t)change->touched->now.st_size) &&
             !may_be_database(change->host.st_mode, (uint64_t)change->host.st_size))
             continue;
-        if (has_database(review->snapshot, SIDE_VIEW, path) ||
-            has_database(review->snapshot, SIDE_HOST, path))
+        if (has_database(review->changeset, SIDE_VIEW, path) ||
+            has_database(review->changeset, SIDE_HOST, path))
             vec_push(paths, xstrdup(path));
     }
     vec_sort_unique(paths);
@@ -58,25 +58,26 @@ static void find_databases(const struct review *review, struct vec *paths)
 static bool holds_data(const struct change *change, size_t member)
 {
     return change && member != 1 + SIDE_FILE_SHM &&
-           (member == 0 || change->delta->base.size > 0 || change->delta->now.st_size > 0);
+           (member == 0 || change->touched->base.size > 0 || change->touched->now.st_size > 0);
 }
 
 static bool host_has_moved_on(struct review *review, const char *path, size_t member)
 {
     const struct change *change = change_find(&review->changes, path);
 
-    /* Without a delta the view shows the host's database, but the host's side file it may not. */
-    if (!snapshot_find(review->snapshot, path))
-        return member > 0 && side_mode(review->snapshot, SIDE_HOST, path);
+    /* Without a touched path the view shows the host's database, but the host's side file it may
+     * not. */
+    if (!changeset_find(review->changeset, path))
+        return member > 0 && side_mode(review->changeset, SIDE_HOST, path);
     if (member == 1 + SIDE_FILE_SHM)
         return false;
     return change ? change->conflict : change_find(&review->stale, path) != NULL;
 }
 
 /* Whoever has it open would go on with the old file, and write a log for that. */
-static bool is_open_on_host(struct snapshot *snapshot, const char *path)
+static bool is_open_on_host(struct changeset *changeset, const char *path)
 {
-    AUTO_CLOSE int fd = side_open(snapshot, SIDE_HOST, path);
+    AUTO_CLOSE int fd = side_open(changeset, SIDE_HOST, path);
     struct flock whole = {.l_type = F_WRLCK};
 
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
@@ -96,7 +97,7 @@ static bool is_changed(const struct review *review, const struct members *member
     return has_data;
 }
 
-/* No remedy helps with the other conflicts, so those stay. */
+/* No strategy helps with the other conflicts, so those stay. */
 static bool is_about_versions(enum conflict conflict)
 {
     return !conflict || conflict == CONFLICT_HOST_CHANGED || conflict == CONFLICT_HOST_ADDED ||
@@ -105,14 +106,14 @@ static bool is_about_versions(enum conflict conflict)
 
 static void join(struct review *review, const struct members *members)
 {
-    bool is_contested = is_open_on_host(review->snapshot, members->paths[0]);
+    bool is_contested = is_open_on_host(review->changeset, members->paths[0]);
     struct change *first = NULL;
 
     for (size_t i = 0; i < MEMBERS; i++)
         is_contested |= host_has_moved_on(review, members->paths[i], i);
     for (size_t i = 0; i < MEMBERS; i++) {
         struct change *change = change_find(&review->changes, members->paths[i])
-                                    ?: judge_as_change(review, members->paths[i], i > 0);
+                                    ?: change_force(review, members->paths[i], i > 0);
         if (!change)
             continue;
         first = first ?: change;
@@ -142,7 +143,7 @@ void databases_join(struct review *review)
                 vec_push(&moot, change);
         }
     }
-    judge_set_aside(review, &moot);
+    changes_drop_unchanged(review, &moot);
 }
 
 void databases_share_group(struct review *review)

@@ -12,16 +12,16 @@
 /* The directories that were made to hold a moved file go with it, unless they hold more. */
 static void take_with_new_dirs(struct change *change)
 {
-    change->fate = FATE_TAKEN;
+    change->selection = SELECT_MERGE;
     while ((change = change->parent) && change->kind == CHANGE_ADDED)
-        change->fate = FATE_TAKEN;
+        change->selection = SELECT_MERGE;
 }
 
 static void take_other_end(const struct change *change)
 {
     /* A file that was moved over another returns to its old name too, if that is still free. */
     if (change->origin && change->origin->kind == CHANGE_DELETED)
-        change->origin->fate = FATE_TAKEN;
+        change->origin->selection = SELECT_MERGE;
     else if (change_other_end(change))
         take_with_new_dirs(change_other_end(change));
 }
@@ -31,27 +31,27 @@ void discard_select(struct review *review, const struct vec *paths)
     const struct vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes) {
-        if (paths_match(paths, change->path)) {
-            change->fate = FATE_TAKEN;
+        if (path_args_match(paths, change->path)) {
+            change->selection = SELECT_MERGE;
             take_other_end(change);
             if (change->database)
-                change->database->fate = FATE_TAKEN;
+                change->database->selection = SELECT_MERGE;
         }
     }
     VEC_EACH (struct change *, change, changes) {
         if (change->database)
-            change->fate = change->database->fate;
+            change->selection = change->database->selection;
     }
     for (size_t i = changes->count; i-- > 0;) {
         const struct change *change = changes->items[i];
-        if (change->fate != FATE_TAKEN && change->parent)
-            change->parent->fate = FATE_LEFT;
+        if (change->selection != SELECT_MERGE && change->parent)
+            change->parent->selection = SELECT_SKIP;
     }
 }
 
 static bool holds_commits(const struct review *now, const char *path)
 {
-    VEC_EACH (const struct waiting_ref *, ref, &now->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &now->waiting) {
         if (path_is_within(ref->git_dir, path))
             return true;
     }
@@ -60,24 +60,24 @@ static bool holds_commits(const struct review *now, const char *path)
 
 static int discard_paths(struct session *session, const struct vec *paths)
 {
-    AUTO_FREE struct amend_step *steps = xzalloc((paths->count + 1) * sizeof *steps);
+    AUTO_FREE struct update_step *steps = xzalloc((paths->count + 1) * sizeof *steps);
 
     VEC_EACH (const char *, path, paths)
         steps[path_at].path = path;
-    return session_amend(session, AMEND_DISCARD, steps, paths->count);
+    return session_update(session, UPDATE_DISCARD, steps, paths->count);
 }
 
 /*
  * Directory mode changes the .git files of work trees to lead away from the real repository, so
  * those stay for as long as the session runs.
  */
-static void list_pointers(const struct session *session, const struct snapshot *snapshot,
+static void list_pointers(const struct session *session, const struct changeset *changeset,
                           struct vec *pointers)
 {
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
-        if (session->lock_fd < 0 && S_ISREG(delta->base.mode) && S_ISREG(delta->now.st_mode) &&
-            strcmp(path_name(delta->path), ".git") == 0)
-            vec_push(pointers, delta->path);
+    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
+        if (session->lock_fd < 0 && S_ISREG(touched->base.mode) && S_ISREG(touched->now.st_mode) &&
+            strcmp(path_basename(touched->path), ".git") == 0)
+            vec_push(pointers, touched->path);
     }
 }
 
@@ -103,7 +103,7 @@ static char *branch_off(const char *path, const struct vec *pointers)
 }
 
 /* Appends the paths that make up all that the session has in `top`, less the pointers. */
-static void list_all_in(const struct snapshot *snapshot, const char *top,
+static void list_all_in(const struct changeset *changeset, const char *top,
                         const struct vec *pointers, struct vec *paths)
 {
     const char *last = NULL;
@@ -112,8 +112,8 @@ static void list_all_in(const struct snapshot *snapshot, const char *top,
         vec_push(paths, xstrdup(top));
         return;
     }
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
-        const char *path = delta->path;
+    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
+        const char *path = touched->path;
         if (!path_is_within(path, top) || (last && path_is_within(path, last)))
             continue;
         char *branch = branch_off(path, pointers);
@@ -129,7 +129,7 @@ static void list_whole(const struct review *now, const struct vec *paths,
 {
     VEC_EACH (const char *, path, paths) {
         if (!holds_commits(now, path))
-            list_all_in(now->snapshot, path, pointers, whole);
+            list_all_in(now->changeset, path, pointers, whole);
     }
     vec_sort_strings(whole);
 }
@@ -141,19 +141,19 @@ int discard_selected(const struct review *review, const struct vec *paths)
     AUTO_VEC struct vec pointers = {0};
     AUTO_STRINGS struct vec whole = {0};
     AUTO_STRINGS struct vec doomed = {0};
-    int r = review_glance(review->session, &now);
+    int r = review_quick(review->session, &now);
 
     if (r < 0)
         return r;
-    list_pointers(now.session, now.snapshot, &pointers);
+    list_pointers(now.session, now.changeset, &pointers);
     list_whole(&now, paths, &pointers, &whole);
     VEC_EACH (const struct change *, change, &review->changes) {
-        if (change->fate == FATE_TAKEN && !paths_match(&whole, change->path) &&
+        if (change->selection == SELECT_MERGE && !path_args_match(&whole, change->path) &&
             !holds_commits(&now, change->path) && !holds_any(change->path, &pointers))
             vec_push(&doomed, xstrdup(change->path));
     }
     VEC_EACH (const struct change *, stale, &review->stale) {
-        if (paths_match(paths, stale->path) && !paths_match(&whole, stale->path))
+        if (path_args_match(paths, stale->path) && !path_args_match(&whole, stale->path))
             vec_push(&doomed, xstrdup(stale->path));
     }
     VEC_EACH (const char *, path, &whole)
@@ -163,15 +163,15 @@ int discard_selected(const struct review *review, const struct vec *paths)
 
 static int empty(struct session *session)
 {
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
     AUTO_VEC struct vec pointers = {0};
     AUTO_STRINGS struct vec paths = {0};
-    int r = snapshot_take(session, &snapshot);
+    int r = changeset_read(session, &changeset);
 
     if (r < 0)
         return r;
-    list_pointers(session, snapshot, &pointers);
-    list_all_in(snapshot, "", &pointers, &paths);
+    list_pointers(session, changeset, &pointers);
+    list_all_in(changeset, "", &pointers, &paths);
     return discard_paths(session, &paths);
 }
 
@@ -181,11 +181,11 @@ int discard_all(struct session *session)
 
     if (session->lock_fd >= 0)
         return session_remove(session);
-    int r = commits_open_outer(session, &outer);
+    int r = gitdir_session_open(session, &outer);
     if (outer) {
         /* If a daemon holds the lock, the request goes to that. */
         session_lock(outer);
-        r = session_amend(outer, AMEND_DISCARD, &(struct amend_step){.path = ""}, 1);
+        r = session_update(outer, UPDATE_DISCARD, &(struct update_step){.path = ""}, 1);
     }
     if (r >= 0)
         r = kept_files_discard(session);

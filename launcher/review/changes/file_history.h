@@ -10,7 +10,7 @@
 #include "review/text/line_diff.h"
 
 enum {
-    MOST_EARLIER_READS = 8
+    MAX_EARLIER_READS = 8
 };
 
 struct file_version {
@@ -20,7 +20,7 @@ struct file_version {
     struct comparison comparison; /* for the caller's use */
 };
 
-struct lineage {
+struct file_history {
     struct change *change; /* whose base is in question */
     struct change
         *landing; /* that has the session's version: itself, a rename's new end, or NULL */
@@ -35,27 +35,28 @@ struct lineage {
     bool loses_log;  /* a database, whose log with the user's latest rows the session has removed */
     bool is_touched; /* only time stamps may set the host's file apart from a base that is lost */
     bool is_filtered;
-    const struct read *read_of_base;
-    const struct read *reads[MOST_EARLIER_READS]; /* before that one, the latest first */
+    const struct read_version *read_of_base;
+    const struct read_version *reads[MAX_EARLIER_READS]; /* before that one, the latest first */
     size_t read_count;
 
-    /* Between lineages_load() and lineage_unload(). */
+    /* Between file_histories_load() and file_history_unload(). */
     struct file_version base; /* the host's file, if that is touched */
     struct file_version view;
     struct file_version host; /* only if that has moved on from the base */
     struct file_version in_git[GIT_PLACES];
-    struct file_version read[MOST_EARLIER_READS];
+    struct file_version read[MAX_EARLIER_READS];
     bool base_is_recovered; /* the session did not keep it, but has read it */
 };
 
 /* Appends one for each change to a file or a symlink, those of a work tree together. */
-void lineages_find(const struct review *review, const struct vec *changes, struct vec *lineages);
-void lineages_free(struct vec *lineages);
-/* Reads the bytes of all versions. The lineages share one work tree. */
-void lineages_load(const struct review *review, const struct vec *lineages);
-void lineage_unload(struct lineage *lineage);
+void file_histories_find(const struct review *review, const struct vec *changes,
+                         struct vec *file_histories);
+void file_histories_free(struct vec *file_histories);
+/* Reads the bytes of all versions. The file histories share one work tree. */
+void file_histories_load(const struct review *review, const struct vec *file_histories);
+void file_history_unload(struct file_history *file_history);
 
 bool file_versions_same(const struct file_version *a, const struct file_version *b);
 bool file_version_is_text(const struct file_version *version);
 /* Whether git has the base there. Unless it is loaded, only the index can tell. */
-bool lineage_base_is_in(const struct lineage *lineage, enum git_place place);
+bool file_history_base_is_in(const struct file_history *file_history, enum git_place place);

@@ -19,14 +19,14 @@
 /* git tries each name on each entry that it meets, so beyond this it is quicker to list them all.
  */
 enum {
-    MOST_NAMES = 500,
-    MOST_NAME_BYTES = 100 << 10,
+    MAX_NAMES = 500,
+    MAX_NAME_BYTES = 100 << 10,
 };
 
 static int ask(const char *dir, const char *const *args, const struct buf *input,
                struct buf *answer)
 {
-    int r = git_capture(&(struct git_job){.dir = dir, .args = args, .input = input}, answer);
+    int r = git_capture(&(struct git_cmd){.dir = dir, .args = args, .input = input}, answer);
 
     return r > 0 ? -EIO : r;
 }
@@ -85,7 +85,7 @@ static int survey_commit(const char *top, const char *commit, const struct vec *
                           commit, "--"));
     VEC_EACH (const struct git_file *, file, files)
         bytes += strlen(file->name);
-    for (size_t i = 0; files->count <= MOST_NAMES && bytes <= MOST_NAME_BYTES && i < files->count;
+    for (size_t i = 0; files->count <= MAX_NAMES && bytes <= MAX_NAME_BYTES && i < files->count;
          i++)
         vec_push(&args, xstrdup(((const struct git_file *)files->items[i])->name));
     int r = ask(top, WORDS_OF(&args), NULL, &answer);
@@ -99,26 +99,26 @@ static bool has_no_commit(const char *top)
     const char *args[] = {OWN_GIT_DIR, "rev-parse", "--quiet", "--verify", "HEAD", NULL};
     AUTO_BUF struct buf id = {0};
 
-    return git_capture(&(struct git_job){.dir = top, .args = args}, &id) == 1;
+    return git_capture(&(struct git_cmd){.dir = top, .args = args}, &id) == 1;
 }
 
 /* The git directory of a linked work tree lies outside the project, under a session of its own. */
 static struct object_id find_pinned_head(const struct review *review, const char *top)
 {
-    AUTO_FREE char *pointer = git_pointer_read(top, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *pointer = gitfile_read(top, ".git", GITDIR_PREFIX);
     AUTO_FREE char *named = path_from(top, pointer ?: ".git");
     AUTO_FREE char *git_dir = NULL;
     AUTO_SESSION struct session *outer = NULL;
-    AUTO_LAYER struct layer *layer = NULL;
+    AUTO_OVERLAY struct overlay *layer = NULL;
 
     if (path_resolve(named, &git_dir) < 0)
         return (struct object_id){0};
     if (path_is_within(git_dir, review->session->project))
-        return reads_find_head(review->snapshot->layer, git_dir);
-    if (commits_open_outer(review->session, &outer) < 0 || !outer ||
-        layer_open(outer, LAYER_READ, &layer) < 0)
+        return read_log_find_head(review->changeset->overlay, git_dir);
+    if (gitdir_session_open(review->session, &outer) < 0 || !outer ||
+        overlay_open(outer, OVERLAY_READ, &layer) < 0)
         return (struct object_id){0};
-    return reads_find_head(layer, git_dir);
+    return read_log_find_head(layer, git_dir);
 }
 
 /*
@@ -130,7 +130,7 @@ static bool was_made_during(const struct session *session, const char *objects, 
     AUTO_FREE char *path = xasprintf("%s/%.2s/%s", objects, id, id + 2);
     struct stat st;
 
-    return checked(stat(path, &st)) == 0 && history_is_during(session, st.st_mtim);
+    return checked(stat(path, &st)) == 0 && is_during_session(session, st.st_mtim);
 }
 
 /* Leaves `head` alone if the reflog does not reach back that far. */
@@ -166,8 +166,8 @@ static int survey_first_head(const struct session *session, const char *top,
     return first.size ? survey_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) : r;
 }
 
-int committed_survey(const struct review *review, const char *top, struct vec *files,
-                     bool wants_first_head)
+int git_versions_find(const struct review *review, const char *top, struct vec *files,
+                      bool wants_first_head)
 {
     int r = index_each_tracked(top, note_entry, files);
 
@@ -214,7 +214,7 @@ static int find_readable(const char *top, const struct blob_request *requests, s
     return r;
 }
 
-int committed_read(const char *top, const struct blob_request *requests, size_t count)
+int git_versions_read(const char *top, const struct blob_request *requests, size_t count)
 {
     AUTO_FREE struct buf *blobs = xzalloc((count + 1) * sizeof *blobs);
     AUTO_BUF struct buf ids = {0};
@@ -235,7 +235,7 @@ int committed_read(const char *top, const struct blob_request *requests, size_t 
     return r;
 }
 
-int committed_is_filtered(const char *top, const struct vec *names, bool *filtered)
+int git_versions_are_filtered(const char *top, const struct vec *names, bool *filtered)
 {
     enum {
         ATTRIBUTES = 3,
@@ -249,7 +249,7 @@ int committed_is_filtered(const char *top, const struct vec *names, bool *filter
 
     add_terminated(&input, names, '\0');
     int r = git_capture(
-        &(struct git_job){.dir = top, .args = args, .input = &input, .without_index = true},
+        &(struct git_cmd){.dir = top, .args = args, .input = &input, .without_index = true},
         &answer);
     for (size_t n = 0, at = 0; r == 0 && at < answer.length; n++) {
         const char *field = answer.data + at;

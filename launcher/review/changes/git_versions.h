@@ -23,7 +23,7 @@ struct git_version {
 
 struct git_file {
     char *name;
-    struct identity file;
+    struct stat_data file;
 
     /* What the survey finds. */
     struct git_version in[GIT_PLACES];
@@ -36,8 +36,8 @@ struct git_file {
  * it is asked for. After a failure, the places that git could not tell are empty. -ENODATA if
  * the repository has no commit yet.
  */
-int committed_survey(const struct review *review, const char *top, struct vec *files,
-                     bool wants_first_head);
+int git_versions_find(const struct review *review, const char *top, struct vec *files,
+                      bool wants_first_head);
 
 struct blob_request {
     struct object_id id;
@@ -45,6 +45,6 @@ struct blob_request {
     bool *was_read; /* not if the blob is missing, or too big for a text */
 };
 
-int committed_read(const char *top, const struct blob_request *requests, size_t count);
+int git_versions_read(const char *top, const struct blob_request *requests, size_t count);
 /* Sets `filtered[N]` if a checkout changes more in the Nth name than its line endings. */
-int committed_is_filtered(const char *top, const struct vec *names, bool *filtered);
+int git_versions_are_filtered(const char *top, const struct vec *names, bool *filtered);

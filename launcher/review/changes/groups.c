@@ -15,9 +15,9 @@ static void mark_ignored(struct review *review, const struct repository *reposit
 {
     AUTO_IGNORE struct ignore ignore;
 
-    ignore_start(&ignore, reader, review->snapshot, repository);
+    ignore_start(&ignore, reader, review->changeset, repository);
     VEC_EACH (struct change *, change, &review->changes) {
-        mode_t mode = change->mode ? change->mode : change->delta->base.mode;
+        mode_t mode = change->mode ? change->mode : change->touched->base.mode;
         size_t top = ignore_match(&ignore, change->path, S_ISDIR(mode));
         if (top > 0) {
             change->group = GROUP_IGNORED;
@@ -69,7 +69,7 @@ static int read_submodule(const struct review *review, struct tracked_search *se
     AUTO_FREE char *dot_git = path_join(path, ".git");
 
     search->inside = path;
-    if (!side_mode(review->snapshot, SIDE_HOST, dot_git))
+    if (!side_mode(review->changeset, SIDE_HOST, dot_git))
         return 0;
     return index_each_tracked(top, read_entry, search);
 }
@@ -89,7 +89,7 @@ static void read_tracked(struct review *review, const struct repository *reposit
         unknown |= read_submodule(review, &search, path) < 0;
     /* If git will not say, any file that the project had may be tracked. */
     VEC_EACH (struct change *, change, &search.ignored) {
-        if (unknown && change->delta->base.mode)
+        if (unknown && change->touched->base.mode)
             mark_source(change);
     }
 }
@@ -120,12 +120,12 @@ int groups_assign(struct review *review)
 
     if (r < 0)
         return r;
-    repository_survey(review->session->project, &repository);
+    repository_discover(review->session->project, &repository);
     mark_ignored(review, &repository, side_read_host);
     mark_ignored(review, &repository, side_read_view);
     if (repository.top)
         read_tracked(review, &repository, &links);
-    reach_find(&sensitive, &repository, &links);
+    sensitive_targets_find(&sensitive, &repository, &links);
     mark_sensitive(review, &sensitive);
     unmark_renamed(review);
     return 0;

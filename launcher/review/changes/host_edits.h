@@ -9,7 +9,7 @@
 #include "lib/stat_data.h"
 #include "session/session.h"
 
-struct history {
+struct host_edits {
     const struct session *session;
     struct buf marks; /* sorted, once loaded */
     bool loaded;
@@ -17,23 +17,23 @@ struct history {
     bool last_dir_was_moved;
 };
 
-#define AUTO_HISTORY AUTO(history_clear)
+#define AUTO_HOST_EDITS AUTO(host_edits_clear)
 
-bool history_is_during(const struct session *session, struct timespec time);
+bool is_during_session(const struct session *session, struct timespec time);
 /* Whether the entry was last changed after the session began, and not by one of its merges. */
-bool history_blames_host(struct history *history, const struct identity *entry);
+bool host_edits_include(struct host_edits *host_edits, const struct stat_data *entry);
 /* Whether the host has moved a directory above the path since then, which leaves its times alone.
  */
-bool history_was_moved(struct history *history, int project_fd, const char *path);
+bool host_edits_moved(struct host_edits *host_edits, int project_fd, const char *path);
 /*
  * Whether the entry, or the lack of one, is the session's own work on top of what git has. An
  * entry that has nothing but a mode asks about the mode.
  */
-bool history_is_own(struct history *history, const char *path, const struct identity *entry);
-void history_clear(struct history *history);
+bool is_own_merge(struct host_edits *host_edits, const char *path, const struct stat_data *entry);
+void host_edits_clear(struct host_edits *host_edits);
 
 /* Notes, in `marks`, an entry as a merge has left it. */
-void history_mark(struct buf *marks, const struct identity *entry);
-void history_mark_own(struct buf *marks, const char *path, const struct identity *entry);
+void merge_marks_add(struct buf *marks, const struct stat_data *entry);
+void merge_marks_add_own(struct buf *marks, const char *path, const struct stat_data *entry);
 /* Merges into one project take turns, so this needs no lock of its own. */
-int history_append(const struct session *session, const struct buf *marks);
+int merge_marks_append(const struct session *session, const struct buf *marks);

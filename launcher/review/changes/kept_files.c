@@ -85,10 +85,10 @@ static void list_all(const struct session *session, bool with_dots, struct vec *
 
     kept_list(session, &dirs);
     VEC_EACH (const char *, dir, &dirs) {
-        bool is_home = starts_with(path_name(dir), KEPT_HOME);
+        bool is_home = starts_with(path_basename(dir), KEPT_HOME);
         AUTO_FREE char *upper = path_join(dir, "upper");
         AUTO_FREE char *place =
-            is_home ? user_home() ?: xstrdup("~") : path_parent(session->project);
+            is_home ? user_home() ?: xstrdup("~") : path_dirname(session->project);
         AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
         if (fd != -ENOENT)
             list_one(
@@ -142,7 +142,7 @@ int kept_files_discard(const struct session *session)
         if (r == 0)
             r = session_open(file->owner, &owner);
         if (r == 0)
-            r = session_amend(owner, AMEND_DISCARD, &(struct amend_step){.path = file->name}, 1);
+            r = session_update(owner, UPDATE_DISCARD, &(struct update_step){.path = file->name}, 1);
     }
     return r;
 }

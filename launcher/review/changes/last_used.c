@@ -58,16 +58,16 @@ static time_t last_branched(const struct session *session)
     return latest;
 }
 
-time_t idle_since(const struct review *review)
+time_t session_last_used(const struct review *review)
 {
     time_t branched = last_branched(review->session);
     time_t latest = last_written(review->session);
 
-    VEC_EACH (const struct change *, agreed, &review->agreed) {
-        const struct identity *base = &agreed->delta->base;
-        if (identity_matches(base, &agreed->host) || (!base->mode && !agreed->host.st_mode))
+    VEC_EACH (const struct change *, agreed, &review->already_merged) {
+        const struct stat_data *base = &agreed->touched->base;
+        if (stat_data_matches(base, &agreed->host) || (!base->mode && !agreed->host.st_mode))
             continue;
-        time_t changed = last_changed_on_host(review->snapshot->project_fd, agreed->path);
+        time_t changed = last_changed_on_host(review->changeset->project_fd, agreed->path);
         latest = MAX(latest, changed);
     }
     return MAX(latest, branched);

@@ -8,4 +8,4 @@
  * started, stopped, written or merged, or at which the project came to agree with one of its
  * changes. Reading a session does not move it. If that cannot be told, it is now.
  */
-time_t idle_since(const struct review *review);
+time_t session_last_used(const struct review *review);

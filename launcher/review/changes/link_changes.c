@@ -7,16 +7,16 @@
 static bool holds_survivors(struct review *review, const struct change *dir)
 {
     AUTO_STRINGS struct vec names = {0};
-    bool holds = list_dir(review->snapshot->project_fd, dir->path, &names) < 0;
+    bool holds = list_dir(review->changeset->project_fd, dir->path, &names) < 0;
 
     if (holds)
-        vec_push(&review->staying, xstrdup(dir->path));
+        vec_push(&review->kept_paths, xstrdup(dir->path));
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir->path, name);
         const struct change *child = change_find(&review->changes, path);
         holds |= !child || child->stays;
         if (!child)
-            vec_push(&review->staying, TAKE_PTR(path));
+            vec_push(&review->kept_paths, TAKE_PTR(path));
     }
     return holds;
 }
@@ -40,7 +40,7 @@ static void link_parents(struct review *review)
         if (has_nothing_to_do(change))
             continue;
 
-        AUTO_FREE char *dir = path_parent(change->path);
+        AUTO_FREE char *dir = path_dirname(change->path);
         change->parent = change_find(changes, dir);
         if (change->parent)
             change->parent->holds_changes = true;
@@ -54,33 +54,34 @@ static void set_idle_aside(struct review *review)
 
     *changes = (struct vec){0};
     VEC_EACH (struct change *, change, &all)
-        vec_push(has_nothing_to_do(change) ? &review->agreed : changes, change);
+        vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
 }
 
 /* Nothing is in the way if the session itself makes a directory of what stands there. */
 static void clear_obstruction(struct change *change)
 {
     if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
-        change_makes_dir(change->parent) && !change->delta->base.mode)
+        change_makes_dir(change->parent) && !change->touched->base.mode)
         change->conflict = CONFLICT_NONE;
 }
 
 static bool is_rename(const struct change *origin, const struct change *change)
 {
     return change->kind == CHANGE_ADDED && origin->kind == CHANGE_DELETED &&
-           same_type(change->mode, origin->delta->base.mode);
+           same_type(change->mode, origin->touched->base.mode);
 }
 
 /* A file that was only moved shows the host's later edits, and takes them to its new name. */
 static bool carries_host_edit(const struct change *origin, const struct change *change)
 {
-    return origin->conflict == CONFLICT_HOST_CHANGED && change->delta->borrowed &&
+    return origin->conflict == CONFLICT_HOST_CHANGED && change->touched->data_in_lower &&
            S_ISREG(change->mode) && change->mode == origin->host.st_mode;
 }
 
 static void link_origin(const struct vec *changes, struct change *change)
 {
-    struct change *origin = change->delta->from ? change_find(changes, change->delta->from) : NULL;
+    struct change *origin =
+        change->touched->from ? change_find(changes, change->touched->from) : NULL;
 
     if (!origin || S_ISDIR(change->mode))
         return;
@@ -96,12 +97,12 @@ static void link_origin(const struct vec *changes, struct change *change)
         origin->conflict = CONFLICT_NONE;
 }
 
-void relate_changes(struct review *review)
+void link_changes(struct review *review)
 {
     struct vec *changes = &review->changes;
 
     link_parents(review);
-    vec_sort_strings(&review->staying);
+    vec_sort_strings(&review->kept_paths);
     set_idle_aside(review);
     VEC_EACH (struct change *, change, changes) {
         clear_obstruction(change);

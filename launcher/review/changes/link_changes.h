@@ -4,4 +4,4 @@
 #include "review/changes/review.h"
 
 /* Links the changes, revises their conflicts, fills `staying`, and drops what has nothing to do. */
-void relate_changes(struct review *review);
+void link_changes(struct review *review);

@@ -15,21 +15,22 @@ enum {
 
 struct judgement {
     struct review *review;
-    struct vec batch; /* lineages of one work tree */
+    struct vec batch; /* file histories of one work tree */
     uint64_t bytes;
     struct vec comparisons;
     bool comparisons_failed;
     struct vec moot; /* changes */
 };
 
-static bool is_committed(const struct lineage *file)
+static bool is_committed(const struct file_history *file)
 {
-    return lineage_base_is_in(file, IN_HEAD) || lineage_base_is_in(file, IN_PINNED_HEAD) ||
-           lineage_base_is_in(file, IN_FIRST_HEAD);
+    return file_history_base_is_in(file, IN_HEAD) ||
+           file_history_base_is_in(file, IN_PINNED_HEAD) ||
+           file_history_base_is_in(file, IN_FIRST_HEAD);
 }
 
 /* Where git has no say, the user's work is what they did during the session. */
-static bool is_users_work(const struct lineage *file)
+static bool is_users_work(const struct file_history *file)
 {
     if (*file->top && file->loses_log)
         return true;
@@ -37,23 +38,23 @@ static bool is_users_work(const struct lineage *file)
 }
 
 /* Whether the user has committed another version since the session's git took its own way. */
-static bool pin_is_behind(const struct lineage *file)
+static bool pin_is_behind(const struct file_history *file)
 {
     return !object_id_same(&file->git.in[IN_PINNED_HEAD].id, &file->git.in[IN_HEAD].id);
 }
 
-static bool may_be_checkout(const struct lineage *file)
+static bool may_be_checkout(const struct file_history *file)
 {
-    return *file->top && file->landing && file->change->delta->remake == REMAKE_CHECKOUT;
+    return *file->top && file->landing && file->change->touched->remake == REMAKE_CHECKOUT;
 }
 
 /* Most changes are to a file that was committed all along, and need no look at any bytes. */
-static bool needs_bytes(const struct lineage *file)
+static bool needs_bytes(const struct file_history *file)
 {
     const struct change *change = file->change;
     const struct git_version *in = file->git.in;
 
-    if (!change->delta->base.mode)
+    if (!change->touched->base.mode)
         return !file->is_own && !file->git.is_sparse &&
                (file->read_count > 0 || in[IN_INDEX].mode || in[IN_HEAD].mode ||
                 in[IN_PINNED_HEAD].mode);
@@ -63,7 +64,7 @@ static bool needs_bytes(const struct lineage *file)
 }
 
 /* The version that the session's derives from, as far as what it has read can tell. */
-static struct file_version *last_seen(struct lineage *file)
+static struct file_version *last_seen(struct file_history *file)
 {
     if (file->change->base_was_seen || may_be_checkout(file))
         return &file->base;
@@ -83,10 +84,10 @@ static void compare(struct judgement *judgement, const struct file_version *old,
 }
 
 /* Returns whether there is anything to tell from that comparison. */
-static bool compare_earlier(struct judgement *judgement, struct lineage *file,
+static bool compare_earlier(struct judgement *judgement, struct file_history *file,
                             struct file_version *earlier)
 {
-    const struct file_version *seen = file->change->delta->base.mode ? last_seen(file) : NULL;
+    const struct file_version *seen = file->change->touched->base.mode ? last_seen(file) : NULL;
 
     if (!earlier->exists || (seen && file_versions_same(seen, earlier)))
         return false;
@@ -97,11 +98,11 @@ static bool compare_earlier(struct judgement *judgement, struct lineage *file,
     return seen;
 }
 
-static void start_comparisons(struct judgement *judgement, struct lineage *file)
+static void start_comparisons(struct judgement *judgement, struct file_history *file)
 {
     bool needs_view = may_be_checkout(file);
 
-    if (!file->landing || file->landing->delta->borrowed || file->is_touched)
+    if (!file->landing || file->landing->touched->data_in_lower || file->is_touched)
         return;
     for (size_t i = 0; i < GIT_PLACES; i++)
         needs_view |= compare_earlier(judgement, file, &file->in_git[i]);
@@ -125,7 +126,7 @@ static bool drops_lines(const struct comparison *comparison)
  * An old copy keeps none of the edits between the two. And after a checkout, a line that looks like
  * a further edit of one of them is not.
  */
-static bool goes_back_to(struct lineage *file, const struct file_version *earlier)
+static bool goes_back_to(struct file_history *file, const struct file_version *earlier)
 {
     const struct file_version *seen = last_seen(file);
     const struct file_version *view = &file->view;
@@ -140,30 +141,30 @@ static bool goes_back_to(struct lineage *file, const struct file_version *earlie
     if (!earlier->exists)
         return may_be_checkout(file) ? drops_lines(&view->comparison) : view->bytes.length == 0;
 
-    struct fates fates = fates_trace(&earlier->comparison, &view->comparison);
-    return may_be_checkout(file) ? fates.undone + fates.changed > 0
-                                 : fates.undone > 0 && fates.kept == 0;
+    struct line_survival survival = line_survival_trace(&earlier->comparison, &view->comparison);
+    return may_be_checkout(file) ? survival.undone + survival.changed > 0
+                                 : survival.undone > 0 && survival.kept == 0;
 }
 
 /* Whether it keeps nothing of what came after `earlier`, so that it is an edit of that alone. */
-static bool derives_from(struct lineage *file, const struct file_version *earlier)
+static bool derives_from(struct file_history *file, const struct file_version *earlier)
 {
     if (!file_version_is_text(earlier) || !goes_back_to(file, earlier))
         return false;
     return file_versions_same(&file->view, earlier) ||
            (file_version_is_text(last_seen(file)) && file_version_is_text(&file->view) &&
-            fates_trace(&earlier->comparison, &file->view.comparison).kept == 0);
+            line_survival_trace(&earlier->comparison, &file->view.comparison).kept == 0);
 }
 
 /* Only a filter's own program could tell what git's version looks like in the work tree. */
-static bool may_go_back_behind_filter(struct lineage *file)
+static bool may_go_back_behind_filter(struct file_history *file)
 {
     return file->is_filtered && file->in_git[IN_HEAD].exists &&
            (is_users_work(file) || pin_is_behind(file)) &&
            goes_back_to(file, &(struct file_version){0});
 }
 
-static bool resets_users_work(struct lineage *file)
+static bool resets_users_work(struct file_history *file)
 {
     const struct file_version *head = &file->in_git[IN_HEAD];
     const struct file_version *staged = &file->in_git[IN_INDEX];
@@ -175,7 +176,7 @@ static bool resets_users_work(struct lineage *file)
 }
 
 /* The oldest of the versions that it read to which the session's goes back, or NULL. */
-static const struct file_version *find_old_copy(struct lineage *file)
+static const struct file_version *find_old_copy(struct file_history *file)
 {
     for (size_t i = file->read_count; i-- > 0;) {
         if (goes_back_to(file, &file->read[i]))
@@ -186,7 +187,7 @@ static const struct file_version *find_old_copy(struct lineage *file)
 
 static void weigh_again(struct judgement *judgement, struct change *change)
 {
-    if (judge_again(judgement->review, change))
+    if (classify_again(judgement->review, change))
         return;
     if (change->origin || change->successor || change->database)
         change->conflict = CONFLICT_REVERTS;
@@ -194,7 +195,7 @@ static void weigh_again(struct judgement *judgement, struct change *change)
         vec_push(&judgement->moot, change);
 }
 
-static enum conflict rebase(struct judgement *judgement, struct lineage *file,
+static enum conflict rebase(struct judgement *judgement, struct file_history *file,
                             const struct file_version *version)
 {
     struct change *change = file->change;
@@ -204,11 +205,11 @@ static enum conflict rebase(struct judgement *judgement, struct lineage *file,
         return CONFLICT_NONE;
     if (!version->has_bytes)
         return CONFLICT_UNSEEN;
-    judge_set_base(judgement->review, change, &version->bytes);
+    change_set_base(judgement->review, change, &version->bytes);
     return CONFLICT_NONE;
 }
 
-static enum conflict judge_checkout(struct judgement *judgement, struct lineage *file)
+static enum conflict judge_checkout(struct judgement *judgement, struct file_history *file)
 {
     const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
     const struct file_version *first = &file->in_git[IN_FIRST_HEAD];
@@ -221,16 +222,16 @@ static enum conflict judge_checkout(struct judgement *judgement, struct lineage 
         return find_old_copy(file) ? CONFLICT_REVERTS : rebase(judgement, file, &file->base);
     if (file->read_count > 0)
         return find_old_copy(file) ? rebase(judgement, file, find_old_copy(file)) : CONFLICT_NONE;
-    if (!file->is_new || lineage_base_is_in(file, IN_FIRST_HEAD) || !goes_back_to(file, first))
+    if (!file->is_new || file_history_base_is_in(file, IN_FIRST_HEAD) || !goes_back_to(file, first))
         return CONFLICT_NONE;
     return first->exists && !file->is_filtered ? rebase(judgement, file, first) : CONFLICT_UNSEEN;
 }
 
-static enum conflict judge_edit(struct judgement *judgement, struct lineage *file)
+static enum conflict judge_edit(struct judgement *judgement, struct file_history *file)
 {
     const struct file_version *seen = last_seen(file);
     bool is_news = (file->has_commits && is_users_work(file)) ||
-                   (file->is_new && !lineage_base_is_in(file, IN_FIRST_HEAD));
+                   (file->is_new && !file_history_base_is_in(file, IN_FIRST_HEAD));
     bool is_unseen = !file->change->base_was_seen && is_news;
     bool is_blind = is_unseen && file->read_count == 0;
 
@@ -246,7 +247,7 @@ static enum conflict judge_edit(struct judgement *judgement, struct lineage *fil
     return rebase(judgement, file, is_unseen || read_other ? seen : &file->base);
 }
 
-static enum conflict judge_rewrite(struct judgement *judgement, struct lineage *file)
+static enum conflict judge_rewrite(struct judgement *judgement, struct file_history *file)
 {
     const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
 
@@ -263,18 +264,18 @@ static enum conflict judge_rewrite(struct judgement *judgement, struct lineage *
     return may_be_checkout(file) ? judge_checkout(judgement, file) : judge_edit(judgement, file);
 }
 
-static enum conflict judge_removal(const struct lineage *file)
+static enum conflict judge_removal(const struct file_history *file)
 {
     if (is_users_work(file))
         return CONFLICT_REVERTS;
-    if (!*file->top || !file->is_new || lineage_base_is_in(file, IN_FIRST_HEAD))
+    if (!*file->top || !file->is_new || file_history_base_is_in(file, IN_FIRST_HEAD))
         return CONFLICT_NONE;
     /* To the session's git, a file that was committed after the pin is an untracked one. */
     bool is_meant = file->change->base_was_seen && file->git.in[IN_PINNED_HEAD].mode;
     return is_meant ? CONFLICT_NONE : CONFLICT_REVERTS;
 }
 
-static bool brings_back(const struct judgement *judgement, const struct lineage *file,
+static bool brings_back(const struct judgement *judgement, const struct file_history *file,
                         const struct file_version *earlier)
 {
     if (!earlier->exists || file_versions_same(earlier, &file->view))
@@ -283,7 +284,7 @@ static bool brings_back(const struct judgement *judgement, const struct lineage 
            !file_version_is_text(&file->view) || comparison_keeps_half(&earlier->comparison);
 }
 
-static void judge_addition(struct judgement *judgement, struct lineage *file)
+static void judge_addition(struct judgement *judgement, struct file_history *file)
 {
     const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
 
@@ -296,11 +297,11 @@ static void judge_addition(struct judgement *judgement, struct lineage *file)
         file->change->conflict = CONFLICT_HOST_DELETED;
 }
 
-static bool has_mode_of_checkout(const struct lineage *file)
+static bool has_mode_of_checkout(const struct file_history *file)
 {
     mode_t mode = file->change->mode;
     mode_t mask = umask(0);
-    bool is_gits = git_mode(mode) == git_mode(file->change->delta->base.mode);
+    bool is_gits = git_mode(mode) == git_mode(file->change->touched->base.mode);
 
     umask(mask);
     for (size_t i = 0; i < GIT_PLACES; i++)
@@ -309,33 +310,33 @@ static bool has_mode_of_checkout(const struct lineage *file)
 }
 
 /* The mode that git gives to a file that it writes is not the session's choice. */
-static void rebase_mode(const struct review *review, const struct lineage *file)
+static void rebase_mode(const struct review *review, const struct file_history *file)
 {
     struct change *change = file->change;
-    struct identity base = change->delta->base;
+    struct stat_data base = change->touched->base;
 
-    if (!*file->top || file->has_own_mode || file->landing != change || !change->delta->remake ||
+    if (!*file->top || file->has_own_mode || file->landing != change || !change->touched->remake ||
         base.mode == change->mode || !has_mode_of_checkout(file))
         return;
-    change->host_is_base = identity_matches(&base, &change->host);
+    change->host_is_base = stat_data_matches(&base, &change->host);
     base.mode = change->mode;
-    snapshot_set_base(review->snapshot, change->delta, &base, NULL);
+    changeset_set_base(review->changeset, change->touched, &base, NULL);
 }
 
 /* A branch switch and back moves a file's times, and is no edit. */
-static void judge_touched(struct lineage *file)
+static void judge_touched(struct file_history *file)
 {
     struct change *change = file->change;
 
     if (file->git.in[IN_FIRST_HEAD].mode != git_mode(change->host.st_mode) ||
-        !lineage_base_is_in(file, IN_FIRST_HEAD))
+        !file_history_base_is_in(file, IN_FIRST_HEAD))
         return;
     change->conflict = CONFLICT_NONE;
     change->host_is_base = true;
 }
 
 /* With it, a merge that prefers the host can still take the session's other lines. */
-static void keep_old_text(struct judgement *judgement, struct lineage *file)
+static void keep_old_text(struct judgement *judgement, struct file_history *file)
 {
     if (judgement->comparisons_failed || file->git_failed || file->is_filtered)
         return;
@@ -345,12 +346,12 @@ static void keep_old_text(struct judgement *judgement, struct lineage *file)
         buf_add(&file->change->old_text, old->bytes.data ?: "", old->bytes.length);
 }
 
-static void judge_base(struct judgement *judgement, struct lineage *file)
+static void judge_base(struct judgement *judgement, struct file_history *file)
 {
     struct change *change = file->change;
-    struct identity covered = change->delta->base;
-    bool keeps_bytes =
-        change->kind == CHANGE_MODE || (change->successor && change->successor->delta->borrowed);
+    struct stat_data covered = change->touched->base;
+    bool keeps_bytes = change->kind == CHANGE_MODE ||
+                       (change->successor && change->successor->touched->data_in_lower);
     enum conflict conflict = CONFLICT_NONE;
 
     change->base_holds_users_work = is_users_work(file);
@@ -363,15 +364,15 @@ static void judge_base(struct judgement *judgement, struct lineage *file)
     rebase_mode(judgement->review, file);
     if (conflict)
         change->conflict = conflict;
-    else if (!same_identity(&covered, &change->delta->base))
+    else if (!same_stat_data(&covered, &change->touched->base))
         weigh_again(judgement, change);
 }
 
-static void judge(struct judgement *judgement, struct lineage *file)
+static void judge(struct judgement *judgement, struct file_history *file)
 {
     if (file->is_touched)
         judge_touched(file);
-    else if (file->change->delta->base.mode)
+    else if (file->change->touched->base.mode)
         judge_base(judgement, file);
     else if (file->view.exists)
         judge_addition(judgement, file);
@@ -381,49 +382,49 @@ static void judge_batch(struct judgement *judgement)
 {
     if (judgement->batch.count == 0)
         return;
-    lineages_load(judgement->review, &judgement->batch);
-    VEC_EACH (struct lineage *, file, &judgement->batch)
+    file_histories_load(judgement->review, &judgement->batch);
+    VEC_EACH (struct file_history *, file, &judgement->batch)
         start_comparisons(judgement, file);
     judgement->comparisons_failed = comparisons_run(&judgement->comparisons, EDITS_AS_IN_MERGE) < 0;
-    VEC_EACH (struct lineage *, file, &judgement->batch) {
+    VEC_EACH (struct file_history *, file, &judgement->batch) {
         judge(judgement, file);
-        lineage_unload(file);
+        file_history_unload(file);
     }
     vec_clear(&judgement->batch);
     vec_clear(&judgement->comparisons);
     judgement->bytes = 0;
 }
 
-static void add_to_batch(struct judgement *judgement, struct lineage *file)
+static void add_to_batch(struct judgement *judgement, struct file_history *file)
 {
-    const struct lineage *first = vec_at(&judgement->batch, 0);
-    const struct delta *delta = file->change->delta;
+    const struct file_history *first = vec_at(&judgement->batch, 0);
+    const struct touched_path *touched = file->change->touched;
 
     if (first && (judgement->bytes >= BATCH_BYTES || strcmp(first->top, file->top) != 0))
         judge_batch(judgement);
     vec_push(&judgement->batch, file);
-    judgement->bytes += MAX(delta->base.size, (uint64_t)delta->now.st_size);
+    judgement->bytes += MAX(touched->base.size, (uint64_t)touched->now.st_size);
 }
 
 static void judge_changes(struct review *review, const struct vec *changes)
 {
-    AUTO(lineages_free) struct vec files = {0};
+    AUTO(file_histories_free) struct vec files = {0};
     struct judgement judgement = {.review = review};
 
-    lineages_find(review, changes, &files);
-    VEC_EACH (struct lineage *, file, &files) {
+    file_histories_find(review, changes, &files);
+    VEC_EACH (struct file_history *, file, &files) {
         if (needs_bytes(file))
             add_to_batch(&judgement, file);
         else
             judge(&judgement, file);
     }
     judge_batch(&judgement);
-    judge_set_aside(review, &judgement.moot);
+    changes_drop_unchanged(review, &judgement.moot);
     vec_clear(&judgement.moot);
 }
 
 /* A checkout that brings an old name back is no rename, so those are looked for only afterwards. */
-void reverts_find(struct review *review)
+void lost_edits_find(struct review *review)
 {
     AUTO_VEC struct vec unpaired = {0};
     AUTO_VEC struct vec old_ends = {0};

@@ -14,4 +14,4 @@
  * Revises bases and conflicts, and may find that a change is none. On the way it finds the renames
  * that only contents can tell. It needs the groups.
  */
-void reverts_find(struct review *review);
+void lost_edits_find(struct review *review);

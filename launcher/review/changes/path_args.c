@@ -17,7 +17,7 @@ static char *inside_project(const char *project, const char *path)
         AUTO_FREE char *head = xstrndup(path, (size_t)(end - path));
         AUTO_FREE char *resolved = realpath(head, NULL);
         if (!resolved)
-            mishap_note(-errno);
+            io_error_note(-errno);
         else if (strcmp(resolved, project) == 0)
             return xstrdup(end + (*end == '/'));
     }
@@ -31,7 +31,7 @@ static int refuse_unmatched(const struct session *session, const char *argument)
 
     sessions_list(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
-        if (strcmp(path_name(dir), argument) == 0)
+        if (strcmp(path_basename(dir), argument) == 0)
             return fail(-ENOENT,
                         "'%s' matches no change; for the session of that name, write -n %s",
                         argument, argument);
@@ -39,14 +39,15 @@ static int refuse_unmatched(const struct session *session, const char *argument)
     return fail(-ENOENT, "'%s' matches no change; `gym status %s` lists them", argument, flag);
 }
 
-int paths_resolve(const struct review *review, const char *dir, const struct vec *arguments,
-                  struct vec *paths)
+int path_args_resolve(const struct review *review, const char *dir, const struct vec *arguments,
+                      struct vec *paths)
 {
     const char *project = review->session->project;
 
     VEC_EACH (const char *, argument, arguments) {
         /* The path may exist in the view alone, or be a symlink that has changed. */
-        AUTO_FREE char *full = path_tidy(path_is_within(dir, project) ? dir : project, argument);
+        AUTO_FREE char *full =
+            path_normalize(path_is_within(dir, project) ? dir : project, argument);
         char *path = inside_project(project, full);
         if (!path)
             return fail(-EINVAL, "%s is outside the project, %s", argument, project);
@@ -63,7 +64,7 @@ static int compare_path(const void *path, const void *item)
     return strcmp(path, *(char *const *)item);
 }
 
-const char *paths_match(const struct vec *paths, const char *path)
+const char *path_args_match(const struct vec *paths, const char *path)
 {
     if (paths->count == 0)
         return NULL;

@@ -12,28 +12,28 @@
 #include <fcntl.h>
 #include <string.h>
 
-struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id)
+struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const char *id)
 {
-    struct waiting_ref *ref = xzalloc(sizeof *ref);
+    struct pending_ref *ref = xzalloc(sizeof *ref);
 
-    *ref = (struct waiting_ref){xstrdup(git_dir), xstrdup(name), .id = xstrdup(id)};
+    *ref = (struct pending_ref){xstrdup(git_dir), xstrdup(name), .id = xstrdup(id)};
     return ref;
 }
 
-struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id)
+struct pending_ref *pending_contents_new(const char *git_dir, const char *name, const char *id)
 {
-    struct waiting_ref *ref = waiting_ref_new(git_dir, name, id);
+    struct pending_ref *ref = pending_ref_new(git_dir, name, id);
 
     ref->is_contents = true;
     return ref;
 }
 
-char *waiting_file_path(const struct waiting_ref *file)
+char *pending_file_path(const struct pending_ref *file)
 {
     return *file->name ? path_join(file->git_dir, file->name) : xstrdup(file->git_dir);
 }
 
-void waiting_ref_free(struct waiting_ref *ref)
+void pending_ref_free(struct pending_ref *ref)
 {
     free(ref->git_dir);
     free(ref->name);
@@ -75,7 +75,7 @@ static bool holds_refs(const struct store_file *file)
     static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
 
     return IS_ONE_OF(file->own_name, names) || starts_with(file->own_name, "refs/") ||
-           find_autostash(file->delta->path);
+           find_autostash(file->touched->path);
 }
 
 /* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
@@ -87,11 +87,11 @@ static void parse_line(const char *git_dir, const char *file, char *line, struct
     if (!is_object_id(first))
         return;
     if (strcmp(file, "logs/refs/stash") == 0 && is_object_id(second))
-        vec_push(refs, waiting_ref_new(git_dir, "refs/stash", second));
+        vec_push(refs, pending_ref_new(git_dir, "refs/stash", second));
     else if (strcmp(file, "packed-refs") == 0 && second)
-        vec_push(refs, waiting_ref_new(git_dir, second, first));
+        vec_push(refs, pending_ref_new(git_dir, second, first));
     else
-        vec_push(refs, waiting_ref_new(git_dir, file, first));
+        vec_push(refs, pending_ref_new(git_dir, file, first));
 }
 
 static void read_refs(const struct store_work *work, const struct store_file *file,
@@ -100,7 +100,7 @@ static void read_refs(const struct store_work *work, const struct store_file *fi
     AUTO_BUF struct buf text = {0};
 
     if (!holds_refs(file) ||
-        side_read(work->store->snapshot, SIDE_VIEW, file->delta->path, &text) < 0)
+        side_read(work->store->changeset, SIDE_VIEW, file->touched->path, &text) < 0)
         return;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
         parse_line(work->dir, file->name, line, refs);
@@ -108,19 +108,19 @@ static void read_refs(const struct store_work *work, const struct store_file *fi
 
 static int compare_refs(const void *a, const void *b)
 {
-    const struct waiting_ref *left = *(struct waiting_ref *const *)a;
-    const struct waiting_ref *right = *(struct waiting_ref *const *)b;
+    const struct pending_ref *left = *(struct pending_ref *const *)a;
+    const struct pending_ref *right = *(struct pending_ref *const *)b;
 
     return strcmp(left->name, right->name) ?: strcmp(left->id, right->id);
 }
 
-bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id)
+bool session_wrote_object(const struct changeset *changeset, const char *git_dir, const char *id)
 {
     AUTO_FREE char *name = xasprintf("objects/%.2s/%s", id, id + strnlen(id, 2));
     AUTO_FREE char *path = path_join(git_dir, name);
-    const struct delta *delta = snapshot_find(snapshot, path);
+    const struct touched_path *touched = changeset_find(changeset, path);
 
-    return delta && S_ISREG(delta->now.st_mode) && !delta->borrowed;
+    return touched && S_ISREG(touched->now.st_mode) && !touched->data_in_lower;
 }
 
 static void add_line(struct buf *lines, const char *line)
@@ -133,7 +133,7 @@ static void add_line(struct buf *lines, const char *line)
 static void list_dangling(const char *git_dir, const struct buf *ids, struct buf *dangling)
 {
     const char *args[] = {"--git-dir", git_dir, "rev-list", "--stdin", "--not", "--all", NULL};
-    const struct git_job job = {.dir = "/", .args = args, .input = ids, .without_index = true};
+    const struct git_cmd job = {.dir = "/", .args = args, .input = ids, .without_index = true};
 
     if (ids->length > 0 && git_capture(&job, dangling) != 0)
         buf_add_string(dangling, ids->data);
@@ -143,28 +143,28 @@ static void list_dangling(const char *git_dir, const struct buf *ids, struct buf
 static void ask_project(const struct store_work *work, const char *git_dir, const struct vec *refs,
                         bool *known)
 {
-    const struct snapshot *snapshot = work->store->snapshot;
+    const struct changeset *changeset = work->store->changeset;
     const char *inside = path_relative(work->dir, work->store->prefix);
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf brought = {0};
     AUTO_BUF struct buf dangling = {0};
 
-    VEC_EACH (const struct waiting_ref *, ref, refs)
+    VEC_EACH (const struct pending_ref *, ref, refs)
         add_line(&ids, ref->id);
     git_has_objects(git_dir, &ids, known, refs->count);
-    VEC_EACH (const struct waiting_ref *, ref, refs) {
-        if (known[ref_at] && commits_made_in(snapshot, inside, ref->id))
+    VEC_EACH (const struct pending_ref *, ref, refs) {
+        if (known[ref_at] && session_wrote_object(changeset, inside, ref->id))
             add_line(&brought, ref->id);
     }
     list_dangling(git_dir, &brought, &dangling);
-    VEC_EACH (const struct waiting_ref *, ref, refs) {
-        if (dangling.length > 0 && commits_made_in(snapshot, inside, ref->id))
+    VEC_EACH (const struct pending_ref *, ref, refs) {
+        if (dangling.length > 0 && session_wrote_object(changeset, inside, ref->id))
             known[ref_at] &= !strstr(dangling.data, ref->id);
     }
 }
 
 /* A branch or a tag on one of the project's own commits brings nothing but its name. */
-static bool is_only_a_name(const struct store_work *work, const struct waiting_ref *ref)
+static bool is_only_a_name(const struct store_work *work, const struct pending_ref *ref)
 {
     return starts_with(ref->name, "refs/") && strcmp(ref->name, "refs/stash") != 0 &&
            !vec_has_string(&work->objects, ref->id);
@@ -179,12 +179,12 @@ static void find_new_names(const struct store_work *work, const char *git_dir,
     AUTO_VEC struct vec names = {0};
     bool has_asked = false;
 
-    VEC_EACH (struct waiting_ref *, ref, refs) {
+    VEC_EACH (struct pending_ref *, ref, refs) {
         if (!known[ref_at] || !is_only_a_name(work, ref))
             continue;
         if (!has_asked) {
             has_asked = true;
-            git_capture(&(struct git_job){.dir = "/", .args = args}, &text);
+            git_capture(&(struct git_cmd){.dir = "/", .args = args}, &text);
             for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
                 vec_push(&names, line);
             vec_sort_strings(&names);
@@ -207,19 +207,19 @@ static bool keep_unknown(const struct store_work *work, struct vec *refs, struct
         find_new_names(work, git_dir, refs, known);
     }
     for (size_t i = 0; i < refs->count; i++) {
-        struct waiting_ref *ref = refs->items[i];
+        struct pending_ref *ref = refs->items[i];
         bool repeats =
             i + 1 < refs->count && compare_refs(refs->items + i, refs->items + i + 1) == 0;
         has_commits |= !known[i] && !ref->is_contents;
         if (known[i] || repeats)
-            waiting_ref_free(ref);
+            pending_ref_free(ref);
         else
             vec_push(waiting, ref);
     }
     return has_commits;
 }
 
-bool commits_add_refs(const struct store_work *work, struct vec *waiting)
+bool pending_refs_add(const struct store_work *work, struct vec *waiting)
 {
     AUTO_VEC struct vec refs = {0};
 
@@ -228,22 +228,22 @@ bool commits_add_refs(const struct store_work *work, struct vec *waiting)
     return keep_unknown(work, &refs, waiting);
 }
 
-bool commits_add_strays(const struct store_work *work, const struct vec *strays,
-                        struct vec *waiting)
+bool pending_refs_add_dangling(const struct store_work *work, const struct vec *dangling,
+                               struct vec *waiting)
 {
     AUTO_VEC struct vec own = {0};
 
-    VEC_EACH (const struct waiting_ref *, stray, strays) {
+    VEC_EACH (const struct pending_ref *, stray, dangling) {
         if (strcmp(stray->git_dir, work->dir) == 0 && vec_has_string(&work->objects, stray->id))
-            vec_push(&own, waiting_ref_new(stray->git_dir, stray->name, stray->id));
+            vec_push(&own, pending_ref_new(stray->git_dir, stray->name, stray->id));
     }
     return keep_unknown(work, &own, waiting);
 }
 
-int commits_open_outer(const struct session *session, struct session **outer)
+int gitdir_session_open(const struct session *session, struct session **outer)
 {
-    AUTO_FREE char *dir = path_join(session->dir, OUTER_GIT_SESSION);
-    int r = checked(faccessat(session->dir_fd, OUTER_GIT_SESSION "/" MANIFEST_NAME, F_OK, 0));
+    AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
+    int r = checked(faccessat(session->dir_fd, EXTERNAL_GITDIR_SESSION "/" MANIFEST_NAME, F_OK, 0));
 
     if (r == -ENOENT)
         return 0;

@@ -7,7 +7,7 @@
 
 #include "review/changes/store_work.h"
 
-struct waiting_ref {
+struct pending_ref {
     char *git_dir;    /* ".git", also if that is a file; or a submodule's or nested repository's */
     char *name;       /* "refs/heads/fix", "HEAD", "refs/stash"; or "logs/HEAD", "index:PATH" */
     char *id;         /* "" if there is none */
@@ -17,14 +17,14 @@ struct waiting_ref {
 };
 
 /* Opens that session; NULL if there is none. Logs its failures. */
-int commits_open_outer(const struct session *session, struct session **outer);
+int gitdir_session_open(const struct session *session, struct session **outer);
 /* Appends the refs that the project lacks, and returns whether it lacks a commit of theirs. */
-bool commits_add_refs(const struct store_work *work, struct vec *waiting);
-/* The same for those of `strays` (dangling.h) that the session made in this repository. */
-bool commits_add_strays(const struct store_work *work, const struct vec *strays,
-                        struct vec *waiting);
+bool pending_refs_add(const struct store_work *work, struct vec *waiting);
+/* The same for those of `dangling` (dangling.h) that the session made in this repository. */
+bool pending_refs_add_dangling(const struct store_work *work, const struct vec *dangling,
+                               struct vec *waiting);
 /* Whether it wrote the object as a loose file. Its packs prove nothing: they may hold anyone's. */
-bool commits_made_in(const struct snapshot *snapshot, const char *git_dir, const char *id);
+bool session_wrote_object(const struct changeset *changeset, const char *git_dir, const char *id);
 /*
  * The "/worktrees/NAME/..." that ends a path in a git directory, or NULL. A linked work tree's
  * submodules lie there too, but do not count: they are repositories of their own.
@@ -33,10 +33,10 @@ const char *find_linked_part(const char *inside);
 /* The slash before its name, if the path is where a rebase or a merge notes its stash; or NULL. */
 const char *find_autostash(const char *path);
 
-struct waiting_ref *waiting_ref_new(const char *git_dir, const char *name, const char *id);
-struct waiting_ref *waiting_contents_new(const char *git_dir, const char *name, const char *id);
+struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const char *id);
+struct pending_ref *pending_contents_new(const char *git_dir, const char *name, const char *id);
 /* As a path of the project, for the caller to free. */
-char *waiting_file_path(const struct waiting_ref *file);
-void waiting_ref_free(struct waiting_ref *ref);
+char *pending_file_path(const struct pending_ref *file);
+void pending_ref_free(struct pending_ref *ref);
 /* `word` may be NULL. */
 bool is_object_id(const char *word);

@@ -43,14 +43,15 @@ static bool is_free_to_pair(const struct review *review, const struct change *ch
 
     if (change->conflict == CONFLICT_REVERTS)
         return change->kind == CHANGE_DELETED;
-    return !change->conflict || (change->conflict == CONFLICT_HOST_CHANGED &&
-                                 snapshot_read_base(review->snapshot, change->delta, &base) == 0);
+    return !change->conflict ||
+           (change->conflict == CONFLICT_HOST_CHANGED &&
+            changeset_read_base(review->changeset, change->touched, &base) == 0);
 }
 
 static void find_ends(const struct review *review, enum change_kind kind, struct vec *ends)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        const struct stat *st = kind == CHANGE_ADDED ? &change->delta->now : &change->host;
+        const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->host;
         if (change->kind != kind || !S_ISREG(st->st_mode) || st->st_size == 0 ||
             change->group == GROUP_IGNORED || !is_unpaired(change) ||
             !is_free_to_pair(review, change))
@@ -63,9 +64,9 @@ static void find_ends(const struct review *review, enum change_kind kind, struct
 }
 
 /* A deletion leaves its bytes in the project, or the host's edit of them. */
-static int open_end(struct snapshot *snapshot, const struct end *end)
+static int open_end(struct changeset *changeset, const struct end *end)
 {
-    return side_open(snapshot, end->change->mode ? SIDE_VIEW : SIDE_HOST, end->change->path);
+    return side_open(changeset, end->change->mode ? SIDE_VIEW : SIDE_HOST, end->change->path);
 }
 
 static void sample_line(struct end *end, const char *start, const char *stop)
@@ -86,14 +87,14 @@ static void sample_line(struct end *end, const char *start, const char *stop)
     end->sample[at] = hash;
 }
 
-static void read_end(struct snapshot *snapshot, struct end *end)
+static void read_end(struct changeset *changeset, struct end *end)
 {
     if (end->is_read)
         return;
 
     size_t size = MIN(end->size, HEAD_SIZE);
     AUTO_FREE char *head = xzalloc(size);
-    AUTO_CLOSE int fd = open_end(snapshot, end);
+    AUTO_CLOSE int fd = open_end(changeset, end);
     ssize_t length = fd < 0 ? fd : pread_full(fd, head, size, 0);
     end->is_read = true;
     if (length <= 0)
@@ -136,8 +137,8 @@ static int compare_heads(const void *a, const void *b)
 static int compare_names(const void *a, const void *b)
 {
     return compare_heads(a, b)
-               ?: strcmp(path_name((*(struct end *const *)a)->change->path),
-                         path_name((*(struct end *const *)b)->change->path));
+               ?: strcmp(path_basename((*(struct end *const *)a)->change->path),
+                         path_basename((*(struct end *const *)b)->change->path));
 }
 
 /* So that equal files in a copied folder pair up in the same order. */
@@ -149,29 +150,29 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* Appends and reads those of `ends` that are as big as one of `others`, sorted by size. */
-static void keep_same_size(struct snapshot *snapshot, const struct vec *ends,
+static void keep_same_size(struct changeset *changeset, const struct vec *ends,
                            const struct vec *others, struct vec *kept)
 {
     VEC_EACH (struct end *, end, ends) {
         if (vec_search(others, &end, compare_sizes)) {
-            read_end(snapshot, end);
+            read_end(changeset, end);
             vec_push(kept, end);
         }
     }
     vec_sort(kept, compare_paths);
 }
 
-static bool are_equal(struct snapshot *snapshot, const struct end *old, const struct end *new)
+static bool are_equal(struct changeset *changeset, const struct end *old, const struct end *new)
 {
-    AUTO_CLOSE int old_fd = open_end(snapshot, old);
-    AUTO_CLOSE int new_fd = open_end(snapshot, new);
+    AUTO_CLOSE int old_fd = open_end(changeset, old);
+    AUTO_CLOSE int new_fd = open_end(changeset, new);
 
     return old_fd >= 0 && new_fd >= 0 && same_contents(old_fd, new_fd) > 0;
 }
 
 /* Walks both sorted lists in step, and tries the ends that `compare` cannot tell apart. */
-static void join_in_order(struct snapshot *snapshot, const struct vec *olds, const struct vec *news,
-                          int (*compare)(const void *, const void *))
+static void join_in_order(struct changeset *changeset, const struct vec *olds,
+                          const struct vec *news, int (*compare)(const void *, const void *))
 {
     for (size_t i = 0, j = 0; i < olds->count && j < news->count;) {
         const struct end *old = olds->items[i];
@@ -179,24 +180,24 @@ static void join_in_order(struct snapshot *snapshot, const struct vec *olds, con
         int order = !is_unpaired(old->change)   ? -1
                     : !is_unpaired(new->change) ? 1
                                                 : compare(&old, &new);
-        if (order == 0 && are_equal(snapshot, old, new))
+        if (order == 0 && are_equal(changeset, old, new))
             join(old, new);
         i += order <= 0;
         j += order >= 0;
     }
 }
 
-static void join_equal(struct snapshot *snapshot, struct vec *deleted, struct vec *added)
+static void join_equal(struct changeset *changeset, struct vec *deleted, struct vec *added)
 {
     AUTO_VEC struct vec olds = {0};
     AUTO_VEC struct vec news = {0};
 
     vec_sort(deleted, compare_sizes);
     vec_sort(added, compare_sizes);
-    keep_same_size(snapshot, deleted, added, &olds);
-    keep_same_size(snapshot, added, deleted, &news);
-    join_in_order(snapshot, &olds, &news, compare_names);
-    join_in_order(snapshot, &olds, &news, compare_heads);
+    keep_same_size(changeset, deleted, added, &olds);
+    keep_same_size(changeset, added, deleted, &news);
+    join_in_order(changeset, &olds, &news, compare_names);
+    join_in_order(changeset, &olds, &news, compare_heads);
 }
 
 /* The share of their lines that both have, judged by the lowest hashes of all. */
@@ -215,7 +216,8 @@ static size_t percent_alike(const struct end *a, const struct end *b)
 }
 
 /* The one of `others` that is most like `end`, or NULL if none is like it. */
-static struct end *most_alike(struct snapshot *snapshot, struct end *end, const struct vec *others)
+static struct end *most_alike(struct changeset *changeset, struct end *end,
+                              const struct vec *others)
 {
     struct end *best = NULL;
     size_t best_percent = ALIKE_PERCENT - 1;
@@ -224,8 +226,8 @@ static struct end *most_alike(struct snapshot *snapshot, struct end *end, const 
         if (!is_unpaired(other->change) || other->change->group != end->change->group ||
             MIN(end->size, other->size) < MAX(end->size, other->size) / 3)
             continue;
-        read_end(snapshot, end);
-        read_end(snapshot, other);
+        read_end(changeset, end);
+        read_end(changeset, other);
         size_t percent = percent_alike(end, other);
         if (percent > best_percent) {
             best = other;
@@ -245,7 +247,7 @@ static void keep_unpaired(const struct vec *ends, struct vec *kept)
     }
 }
 
-static void join_alike(struct snapshot *snapshot, const struct vec *deleted,
+static void join_alike(struct changeset *changeset, const struct vec *deleted,
                        const struct vec *added)
 {
     AUTO_VEC struct vec olds = {0};
@@ -256,8 +258,8 @@ static void join_alike(struct snapshot *snapshot, const struct vec *deleted,
     if (olds.count > MAX_COMPARED || news.count > MAX_COMPARED)
         return;
     VEC_EACH (struct end *, old, &olds) {
-        struct end *match = most_alike(snapshot, old, &news);
-        if (match && most_alike(snapshot, match, &olds) == old)
+        struct end *match = most_alike(changeset, old, &news);
+        if (match && most_alike(changeset, match, &olds) == old)
             join(old, match);
     }
 }
@@ -272,6 +274,6 @@ void renames_find(struct review *review)
         find_ends(review, CHANGE_ADDED, &added);
     if (added.count == 0)
         return;
-    join_equal(review->snapshot, &deleted, &added);
-    join_alike(review->snapshot, &deleted, &added);
+    join_equal(review->changeset, &deleted, &added);
+    join_alike(review->changeset, &deleted, &added);
 }

@@ -9,7 +9,7 @@ static bool host_dir_is_empty(const struct review *review, const struct change *
 {
     AUTO_STRINGS struct vec names = {0};
 
-    return list_dir(review->snapshot->project_fd, change->path, &names) == 0 && names.count == 0;
+    return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
 }
 
 /* Whether putting the view's entry in place of the host's costs no more than that one entry. */
@@ -18,7 +18,7 @@ static bool can_displace(const struct review *review, const struct change *chang
     mode_t host_mode = change->host.st_mode;
 
     if (!change->mode)
-        return same_type(host_mode, change->delta->base.mode);
+        return same_type(host_mode, change->touched->base.mode);
     if (!S_ISDIR(host_mode) || S_ISDIR(change->mode))
         return true;
     return change_removes_dir(change) ? !change->stays : host_dir_is_empty(review, change);
@@ -45,7 +45,7 @@ static bool session_can_win(const struct review *review, const struct change *ch
     case CONFLICT_DATABASE:
         return can_displace(review, change);
     case CONFLICT_ORIGIN_LOST:
-        return is_lost_dir(change) || (change->delta->is_backup && can_displace(review, change));
+        return is_lost_dir(change) || (change->touched->is_backup && can_displace(review, change));
     case CONFLICT_HOST_FILLED:
     case CONFLICT_OBSTRUCTED:
     case CONFLICT_UNREADABLE:
@@ -70,7 +70,7 @@ static bool is_about_contents(enum conflict conflict)
 
 static bool is_three_way(const struct change *change)
 {
-    return change->blend && change->blend->is_three_way;
+    return change->merged_text && change->merged_text->is_three_way;
 }
 
 /* Markers show two sides. A rename that meets the host at both of its ends has three. */
@@ -90,18 +90,19 @@ static bool can_take_markers(const struct review *review, struct change *change)
     AUTO_BUF struct buf view = {0};
 
     return has_two_sides(change) &&
-           combine_read_text(review->snapshot, contested, VERSION_HOST, &host) &&
-           combine_read_text(review->snapshot, change, VERSION_VIEW, &view) &&
-           combine_modes(contested, change->mode, REMEDY_MARKERS);
+           content_merge_read_text(review->changeset, contested, VERSION_HOST, &host) &&
+           content_merge_read_text(review->changeset, change, VERSION_VIEW, &view) &&
+           content_merge_modes(contested, change->mode, STRATEGY_MARKERS);
 }
 
-bool resolve_can(const struct review *review, struct change *change, enum remedy remedy)
+bool resolve_can(const struct review *review, struct change *change,
+                 enum conflict_strategy strategy)
 {
     const struct change *old = change_old_end(change);
 
-    if (remedy == REMEDY_MARKERS)
+    if (strategy == STRATEGY_MARKERS)
         return can_take_markers(review, change);
-    if (remedy == REMEDY_HOST)
+    if (strategy == STRATEGY_PROJECT)
         return host_can_win(change) && host_can_win(old);
     return session_can_win(review, change) && session_can_win(review, old);
 }
@@ -118,7 +119,7 @@ static void prefer_session(const struct review *review, const struct vec *taken)
     }
 }
 
-/* Under a remedy this is so only if git has failed, which is no reason to drop the whole file. */
+/* Under a strategy this is so only if git has failed, which is no reason to drop the whole file. */
 static bool clashes_by_lines(struct change *change)
 {
     struct change *landing = change->kind == CHANGE_DELETED ? change_other_end(change) : change;
@@ -132,9 +133,9 @@ static void prefer_host(struct review *review, const struct vec *taken)
         if (is_lost_dir(change) && change->holds_changes)
             change->conflict = CONFLICT_NONE;
         if (change->conflict && host_can_win(change) && !clashes_by_lines(change))
-            select_yield(change);
+            select_take_project(change);
     }
-    select_follow_yields(review);
+    select_follow_take_project(review);
 }
 
 static void mark_the_rest(const struct review *review, const struct vec *taken)
@@ -145,7 +146,7 @@ static void mark_the_rest(const struct review *review, const struct vec *taken)
         if (has_two_sides(change))
             vec_push(&contested, change);
     }
-    combine_without_base(review->snapshot, &contested);
+    content_merge_without_base(review->changeset, &contested);
 }
 
 /*
@@ -153,36 +154,37 @@ static void mark_the_rest(const struct review *review, const struct vec *taken)
  * the session's text undoes that edit. Against the old text that it derives from, it does not.
  */
 static void merge_around_revert(const struct review *review, struct change *change,
-                                enum remedy remedy)
+                                enum conflict_strategy strategy)
 {
-    bool keeps_edit = remedy == REMEDY_HOST && change->old_text.length > 0 && !change->blend;
+    bool keeps_edit =
+        strategy == STRATEGY_PROJECT && change->old_text.length > 0 && !change->merged_text;
 
     if (change->conflict != CONFLICT_REVERTS || change->kind != CHANGE_MODIFIED ||
-        change->delta->borrowed || !(keeps_edit || remedy == REMEDY_SESSION))
+        change->touched->data_in_lower || !(keeps_edit || strategy == STRATEGY_SESSION))
         return;
     if (keeps_edit)
-        judge_set_base(review, change, &change->old_text);
-    if (combine_start_three_way(review->snapshot, change))
+        change_set_base(review, change, &change->old_text);
+    if (content_merge_start_three_way(review->changeset, change))
         change->conflict = CONFLICT_NONE;
 }
 
-void resolve_conflicts(struct review *review, enum remedy remedy)
+void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
 {
     AUTO_VEC struct vec taken = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
-        if (change->fate != FATE_TAKEN)
+        if (change->selection != SELECT_MERGE)
             continue;
         vec_push(&taken, change);
-        merge_around_revert(review, change, remedy);
+        merge_around_revert(review, change, strategy);
         if (clashes_by_lines(change))
             change->conflict = CONFLICT_NONE;
     }
-    if (remedy == REMEDY_SESSION)
+    if (strategy == STRATEGY_SESSION)
         prefer_session(review, &taken);
-    combine_blends(review->snapshot, &taken, remedy);
-    if (remedy == REMEDY_HOST)
+    content_merge_run(review->changeset, &taken, strategy);
+    if (strategy == STRATEGY_PROJECT)
         prefer_host(review, &taken);
-    if (remedy == REMEDY_MARKERS)
+    if (strategy == STRATEGY_MARKERS)
         mark_the_rest(review, &taken);
 }

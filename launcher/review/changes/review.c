@@ -15,39 +15,39 @@
 
 int review_check(const struct review *review)
 {
-    int r = mishap_since(review->mishap_mark);
+    int r = io_error_since(review->io_error_seq);
 
     return r < 0 ? fail_errno(r, "cannot review session %s", review->session->name) : 0;
 }
 
-int review_glance(struct session *session, struct review *review)
+int review_quick(struct session *session, struct review *review)
 {
     review->session = session;
-    review->mishap_mark = mishap_mark();
+    review->io_error_seq = io_error_seq();
     review->is_final = session->lock_fd >= 0;
-    int r = snapshot_take(session, &review->snapshot);
+    int r = changeset_read(session, &review->changeset);
 
     if (r == 0)
-        r = judge_deltas(review);
+        r = classify_changes(review);
     if (r < 0)
         return r;
-    housekeeping_drop(review->snapshot, &review->changes);
-    relate_changes(review);
-    stores_judge(review);
+    agent_noise_drop(review->changeset, &review->changes);
+    link_changes(review);
+    stores_find_pending(review);
     return review_check(review);
 }
 
 static void flag_hidden(struct review *review)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        if (change->host.st_mode && snapshot_hides(review->snapshot, change->delta))
+        if (change->host.st_mode && changeset_hides(review->changeset, change->touched))
             change->conflict = CONFLICT_HIDDEN;
     }
 }
 
-int review_take(struct session *session, struct review *review)
+int review_full(struct session *session, struct review *review)
 {
-    int r = review_glance(session, review);
+    int r = review_quick(session, review);
 
     if (r < 0 || review->changes.count == 0)
         return r;
@@ -57,9 +57,9 @@ int review_take(struct session *session, struct review *review)
         return r;
     databases_share_group(review);
     flag_hidden(review);
-    reverts_find(review);
-    combine_find(review);
-    combine_blends(review->snapshot, &review->changes, REMEDY_NONE);
+    lost_edits_find(review);
+    content_merge_find(review);
+    content_merge_run(review->changeset, &review->changes, STRATEGY_NONE);
     return review_check(review);
 }
 
@@ -73,13 +73,13 @@ static void free_changes(struct vec *changes)
 void review_clear(struct review *review)
 {
     free_changes(&review->changes);
-    free_changes(&review->agreed);
+    free_changes(&review->already_merged);
     free_changes(&review->stale);
-    vec_free_items(&review->staying);
-    VEC_EACH (struct waiting_ref *, ref, &review->waiting)
-        waiting_ref_free(ref);
+    vec_free_items(&review->kept_paths);
+    VEC_EACH (struct pending_ref *, ref, &review->waiting)
+        pending_ref_free(ref);
     vec_clear(&review->waiting);
-    snapshot_release(&review->snapshot);
+    changeset_release(&review->changeset);
 }
 
 size_t review_count(const struct review *review)
@@ -91,7 +91,7 @@ size_t review_count(const struct review *review)
     return count;
 }
 
-bool review_is_spent(const struct review *review)
+bool review_is_clean(const struct review *review)
 {
     return review->changes.count == 0 && review->waiting.count == 0 &&
            !kept_files_have_work(review->session);
@@ -99,15 +99,15 @@ bool review_is_spent(const struct review *review)
 
 bool review_is_own_work(const struct review *review, const struct change *agreed)
 {
-    return agreed->mode != agreed->delta->base.mode ||
-           !content_same(review->snapshot, agreed, VERSION_VIEW, VERSION_BASE);
+    return agreed->mode != agreed->touched->base.mode ||
+           !content_same(review->changeset, agreed, VERSION_VIEW, VERSION_BASE);
 }
 
 bool review_is_empty(const struct review *review)
 {
-    if (!review_is_spent(review) || review->wrote_store)
+    if (!review_is_clean(review) || review->wrote_store)
         return false;
-    VEC_EACH (const struct change *, agreed, &review->agreed) {
+    VEC_EACH (const struct change *, agreed, &review->already_merged) {
         if (review_is_own_work(review, agreed))
             return false;
     }

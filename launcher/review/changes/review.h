@@ -8,26 +8,26 @@
 
 struct review {
     struct session *session;
-    struct snapshot *snapshot;
-    struct vec changes; /* sorted by path */
-    struct vec agreed;  /* touched, but nothing is left to do: a merge lets go of these */
-    struct vec stale;   /* files rewritten with the base's bytes, which hide a later host edit */
-    struct vec staying; /* paths that the project has in directories that the session deleted */
-    struct vec waiting; /* struct waiting_ref */
-    bool wrote_store;   /* in .git or the like, and be it only what the project has too */
-    bool is_final;      /* taken under the session's lock, so the view cannot move on */
-    bool is_thorough;   /* the caller's to set beforehand; see symlink_scan.h */
-    unsigned mishap_mark;
+    struct changeset *changeset;
+    struct vec changes;        /* sorted by path */
+    struct vec already_merged; /* touched, but nothing is left to do: a merge lets go of these */
+    struct vec stale;      /* files rewritten with the base's bytes, which hide a later host edit */
+    struct vec kept_paths; /* paths that the project has in directories that the session deleted */
+    struct vec waiting;    /* struct pending_ref */
+    bool wrote_store;      /* in .git or the like, and be it only what the project has too */
+    bool is_final;         /* taken under the session's lock, so the view cannot move on */
+    bool is_thorough;      /* the caller's to set beforehand; see symlink_scan.h */
+    unsigned io_error_seq;
 };
 
 #define AUTO_REVIEW AUTO(review_clear)
 
 /* Fills `review`, which starts empty. The session must outlive it. Logs its failures. */
-int review_take(struct session *session, struct review *review);
+int review_full(struct session *session, struct review *review);
 /* The cheap part of that, enough to count: all is `source`, and some conflicts are missing. */
-int review_glance(struct session *session, struct review *review);
+int review_quick(struct session *session, struct review *review);
 /*
- * Fails, and logs why, if there was a mishap (io_error.h) since the review began. Those two end
+ * Fails, and logs why, if there was an I/O error (io_error.h) since the review began. Those two end
  * with this; whoever reads on calls it again before acting.
  */
 int review_check(const struct review *review);
@@ -36,7 +36,7 @@ void review_clear(struct review *review);
 /* The number of changes that people see. */
 size_t review_count(const struct review *review);
 /* Whether the project has, for now, all the work that the session holds. */
-bool review_is_spent(const struct review *review);
+bool review_is_clean(const struct review *review);
 /* Whether it holds none, so that nothing would be missed if the project went back. */
 bool review_is_empty(const struct review *review);
 /* For one of `agreed`: whether it would be a change, had the project not come to agree. */

@@ -4,64 +4,64 @@
 
 #include <string.h>
 
-void selection_clear(struct selection *selection)
+void change_filter_clear(struct change_filter *filter)
 {
-    vec_free_items(&selection->paths);
+    vec_free_items(&filter->paths);
 }
 
-static bool is_asked_for(const struct selection *selection, const struct change *change)
+static bool is_asked_for(const struct change_filter *filter, const struct change *change)
 {
     const struct change *other = change_other_end(change);
 
-    return selection->paths.count == 0 || paths_match(&selection->paths, change->path) ||
-           (other && paths_match(&selection->paths, other->path));
+    return filter->paths.count == 0 || path_args_match(&filter->paths, change->path) ||
+           (other && path_args_match(&filter->paths, other->path));
 }
 
-static bool is_named_exactly(const struct selection *selection, const struct change *change)
+static bool is_named_exactly(const struct change_filter *filter, const struct change *change)
 {
-    const char *path = change ? paths_match(&selection->paths, change->path) : NULL;
+    const char *path = change ? path_args_match(&filter->paths, change->path) : NULL;
 
     return path && strcmp(path, change->path) == 0;
 }
 
 /* As with `git add`, naming a directory above what is ignored does not name that. */
-static bool is_named_in_ignored(const struct selection *selection, const struct change *change)
+static bool is_named_in_ignored(const struct change_filter *filter, const struct change *change)
 {
-    const char *path = change ? paths_match(&selection->paths, change->path) : NULL;
+    const char *path = change ? path_args_match(&filter->paths, change->path) : NULL;
 
     return path && strlen(path) >= change->ignored_top;
 }
 
-static bool is_permitted(const struct selection *selection, const struct change *change)
+static bool is_permitted(const struct change_filter *filter, const struct change *change)
 {
     const struct change *other = change_other_end(change);
 
     if (change->group == GROUP_SOURCE || change_is_implied(change))
         return true;
     if (change->group == GROUP_IGNORED)
-        return selection->ignored || is_named_in_ignored(selection, change) ||
-               is_named_in_ignored(selection, other);
+        return filter->ignored || is_named_in_ignored(filter, change) ||
+               is_named_in_ignored(filter, other);
     /* What a rename puts in place has to be named itself; what it removes need not be. */
-    return selection->sensitive || is_named_exactly(selection, change) ||
-           (!change->mode && is_named_exactly(selection, other));
+    return filter->sensitive || is_named_exactly(filter, change) ||
+           (!change->mode && is_named_exactly(filter, other));
 }
 
-static bool may_land(const struct selection *selection, const struct change *change)
+static bool may_land(const struct change_filter *filter, const struct change *change)
 {
     /* To name a database is to name its side files. */
     const struct change *named = change->database ?: change;
 
-    if (change->delta->is_cut_short && !is_named_exactly(selection, change) &&
-        !is_named_exactly(selection, named))
+    if (change->touched->is_cut_short && !is_named_exactly(filter, change) &&
+        !is_named_exactly(filter, named))
         return false;
-    return is_permitted(selection, change) || is_permitted(selection, named);
+    return is_permitted(filter, change) || is_permitted(filter, named);
 }
 
-void select_for_diff(struct review *review, const struct selection *selection)
+void select_for_diff(struct review *review, const struct change_filter *filter)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        if (is_asked_for(selection, change))
-            change->fate = is_permitted(selection, change) ? FATE_TAKEN : FATE_HELD;
+        if (is_asked_for(filter, change))
+            change->selection = is_permitted(filter, change) ? SELECT_MERGE : SELECT_WITHHELD;
     }
 }
 
@@ -104,17 +104,17 @@ static void spread(const struct vec *changes, need_rule *rule)
 
 static bool hold_needer(struct change *needer, struct change *needed)
 {
-    if (needed->fate != FATE_HELD || needer->fate == FATE_HELD)
+    if (needed->selection != SELECT_WITHHELD || needer->selection == SELECT_WITHHELD)
         return false;
-    needer->fate = FATE_HELD;
+    needer->selection = SELECT_WITHHELD;
     return true;
 }
 
 static bool take_needed(struct change *needer, struct change *needed)
 {
-    if (needer->fate != FATE_TAKEN || needed->fate == FATE_TAKEN)
+    if (needer->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
         return false;
-    needed->fate = FATE_TAKEN;
+    needed->selection = SELECT_MERGE;
     return true;
 }
 
@@ -128,30 +128,30 @@ static void take_emptied_dirs(const struct vec *changes)
 {
     VEC_EACH (struct change *, change, changes) {
         if (is_emptied_dir(change))
-            change->fate = FATE_TAKEN;
+            change->selection = SELECT_MERGE;
     }
     for (size_t i = changes->count; i-- > 0;) {
         const struct change *change = changes->items[i];
-        if (change->fate != FATE_TAKEN && is_emptied_dir(change->parent))
-            change->parent->fate = FATE_LEFT;
+        if (change->selection != SELECT_MERGE && is_emptied_dir(change->parent))
+            change->parent->selection = SELECT_SKIP;
     }
 }
 
-void select_for_merge(struct review *review, const struct selection *selection)
+void select_for_merge(struct review *review, const struct change_filter *filter)
 {
     const struct vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes)
-        change->fate = may_land(selection, change) ? FATE_LEFT : FATE_HELD;
+        change->selection = may_land(filter, change) ? SELECT_SKIP : SELECT_WITHHELD;
     spread(changes, hold_needer);
-    VEC_EACH (struct change *, agreed, &review->agreed)
-        agreed->fate = is_asked_for(selection, agreed) ? FATE_TAKEN : FATE_LEFT;
+    VEC_EACH (struct change *, agreed, &review->already_merged)
+        agreed->selection = is_asked_for(filter, agreed) ? SELECT_MERGE : SELECT_SKIP;
 
     VEC_EACH (struct change *, change, changes) {
-        if (!is_asked_for(selection, change) || !change_is_listed(change))
-            change->fate = FATE_LEFT;
-        else if (change->fate != FATE_HELD)
-            change->fate = FATE_TAKEN;
+        if (!is_asked_for(filter, change) || !change_is_listed(change))
+            change->selection = SELECT_SKIP;
+        else if (change->selection != SELECT_WITHHELD)
+            change->selection = SELECT_MERGE;
     }
     spread(changes, take_needed);
     take_emptied_dirs(changes);
@@ -159,9 +159,9 @@ void select_for_merge(struct review *review, const struct selection *selection)
 
 static bool hold_if_left_alone(struct change *needer, struct change *needed)
 {
-    if (needer->fate != FATE_TAKEN || needed->fate == FATE_TAKEN)
+    if (needer->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
         return false;
-    needer->fate = change_is_listed(needer) ? FATE_HELD : FATE_LEFT;
+    needer->selection = change_is_listed(needer) ? SELECT_WITHHELD : SELECT_SKIP;
     return true;
 }
 
@@ -170,23 +170,25 @@ void select_decline(struct review *review, const struct vec *declined)
     const struct vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, declined)
-        change->fate = FATE_LEFT;
+        change->selection = SELECT_SKIP;
     spread(changes, hold_if_left_alone);
     VEC_EACH (struct change *, change, changes) {
         if (!change_is_listed(change))
-            change->fate = FATE_LEFT;
+            change->selection = SELECT_SKIP;
     }
     spread(changes, take_needed);
     take_emptied_dirs(changes);
 }
 
 /* To yield would drop the hunks that were left for later, too. */
-void select_yield(struct change *change)
+void select_take_project(struct change *change)
 {
-    change->fate = change->blend && change->blend->is_partial ? FATE_HELD : FATE_YIELDED;
-    if (change->fate == FATE_YIELDED)
+    change->selection = change->merged_text && change->merged_text->is_partial
+                            ? SELECT_WITHHELD
+                            : SELECT_TAKE_PROJECT;
+    if (change->selection == SELECT_TAKE_PROJECT)
         change->conflict = CONFLICT_NONE;
-    change_drop_blend(change);
+    change_drop_merged_text(change);
 }
 
 /* A new file under a moved one's old name is work of its own, so it is only held back. */
@@ -194,26 +196,29 @@ static bool follow_yield(struct change *needer, struct change *needed)
 {
     bool is_own_work = needed->origin == needer && change_other_end(needed) != needer;
 
-    if (needer->fate != FATE_TAKEN || needed->fate != FATE_YIELDED || is_own_work)
+    if (needer->selection != SELECT_MERGE || needed->selection != SELECT_TAKE_PROJECT ||
+        is_own_work)
         return hold_if_left_alone(needer, needed);
-    select_yield(needer);
+    select_take_project(needer);
     return true;
 }
 
-void select_follow_yields(struct review *review)
+void select_follow_take_project(struct review *review)
 {
     const struct vec *changes = &review->changes;
 
     spread(changes, follow_yield);
-    /* A new directory shares the fate of what is in it, and stays for whatever stays. */
+    /* A new directory shares the selection of what is in it, and stays for whatever stays. */
     VEC_EACH (struct change *, change, changes) {
-        if (change->fate == FATE_TAKEN && change_is_implied(change) && change_makes_dir(change))
-            change->fate = FATE_YIELDED;
+        if (change->selection == SELECT_MERGE && change_is_implied(change) &&
+            change_makes_dir(change))
+            change->selection = SELECT_TAKE_PROJECT;
     }
     for (size_t i = changes->count; i-- > 0;) {
         const struct change *change = changes->items[i];
         struct change *dir = change->parent;
-        if (dir && change_makes_dir(dir) && dir->fate != FATE_TAKEN && change->fate != FATE_YIELDED)
-            dir->fate = change->fate == FATE_TAKEN ? FATE_TAKEN : FATE_LEFT;
+        if (dir && change_makes_dir(dir) && dir->selection != SELECT_MERGE &&
+            change->selection != SELECT_TAKE_PROJECT)
+            dir->selection = change->selection == SELECT_MERGE ? SELECT_MERGE : SELECT_SKIP;
     }
 }

@@ -3,25 +3,26 @@
 
 #include "review/changes/review.h"
 
-struct selection {
+struct change_filter {
     struct vec paths; /* in the project; none means all */
     bool ignored;
     bool sensitive;
 };
 
-#define AUTO_SELECTION AUTO(selection_clear)
+#define AUTO_CHANGE_FILTER AUTO(change_filter_clear)
 
-/* Sets each change's fate from the paths and the groups alone. A rename is taken whole. */
-void select_for_diff(struct review *review, const struct selection *selection);
+/* Sets each change's selection from the paths and the groups alone. A rename is taken whole. */
+void select_for_diff(struct review *review, const struct change_filter *filter);
 /*
  * Sets the fates so that no content is lost: a change brings along those that it needs, such as the
  * other end of its rename, and is held back with them if they are.
  */
-void select_for_merge(struct review *review, const struct selection *selection);
+void select_for_merge(struct review *review, const struct change_filter *filter);
 /* After that: leaves these listed changes in the session, and holds back those that need them. */
 void select_decline(struct review *review, const struct vec *declined);
-/* Gives a change up for the project's side. select_follow_yields() must come after the last. */
-void select_yield(struct change *change);
+/* Gives a change up for the project's side. select_follow_take_project() must come after the last.
+ */
+void select_take_project(struct change *change);
 /* What makes no sense without a change that has yielded yields too, or else is held back. */
-void select_follow_yields(struct review *review);
-void selection_clear(struct selection *selection);
+void select_follow_take_project(struct review *review);
+void change_filter_clear(struct change_filter *filter);

@@ -53,12 +53,12 @@ static char *literal_start(const char *pattern)
 {
     AUTO_FREE char *start = xstrndup(pattern, strcspn(pattern, "*?[\\"));
 
-    return pattern[strlen(start)] ? path_parent(start) : TAKE_PTR(start);
+    return pattern[strlen(start)] ? path_dirname(start) : TAKE_PTR(start);
 }
 
 void sensitive_list_beneath(const struct sensitive *sensitive, const char *path, struct vec *rests)
 {
-    AUTO_FREE char *step = xasprintf("/%s/", path_name(path));
+    AUTO_FREE char *step = xasprintf("/%s/", path_basename(path));
 
     VEC_EACH (const char *, line, &sensitive->lines) {
         if (*line == '!' || !strchr(line, '/'))
@@ -108,7 +108,7 @@ static bool follow(struct walk *walk, const char *target, const char *project)
 
     if (++walk->hops > MAX_LINK_HOPS || (absolute && !path_is_within(target, project)))
         return false;
-    replace(&walk->at, absolute ? xstrdup("") : path_parent(walk->at));
+    replace(&walk->at, absolute ? xstrdup("") : path_dirname(walk->at));
     replace(&walk->rest, xasprintf("%s/%s", target + (absolute ? strlen(project) : 0), walk->rest));
     return true;
 }
@@ -122,15 +122,15 @@ static bool step(struct walk *walk, const struct review *review)
     replace(&walk->rest, xstrdup(walk->rest + length + (walk->rest[length] == '/')));
     if (strcmp(name, "..") == 0) {
         bool at_root = !*walk->at;
-        replace(&walk->at, path_parent(walk->at));
+        replace(&walk->at, path_dirname(walk->at));
         return !at_root;
     }
     if (!*name || strcmp(name, ".") == 0)
         return true;
     replace(&walk->at, path_join(walk->at, name));
-    if (!S_ISLNK(side_mode(review->snapshot, SIDE_VIEW, walk->at)))
+    if (!S_ISLNK(side_mode(review->changeset, SIDE_VIEW, walk->at)))
         return !after_store(name);
-    return side_read_link(review->snapshot, SIDE_VIEW, walk->at, &target) == 0 &&
+    return side_read_link(review->changeset, SIDE_VIEW, walk->at, &target) == 0 &&
            follow(walk, target, review->session->project);
 }
 
@@ -145,34 +145,34 @@ static bool leaves_project(const struct review *review, const struct change *lin
     return !inside;
 }
 
-static bool holds(struct snapshot *snapshot, const char *dir, const char *name)
+static bool holds(struct changeset *changeset, const char *dir, const char *name)
 {
     AUTO_FREE char *path = path_join(dir, name);
 
-    return side_mode(snapshot, SIDE_VIEW, path) || side_mode(snapshot, SIDE_HOST, path);
+    return side_mode(changeset, SIDE_VIEW, path) || side_mode(changeset, SIDE_HOST, path);
 }
 
 /* git takes such a folder for a repository, and obeys its config, when a shell prompt enters it. */
-static bool looks_bare(struct snapshot *snapshot, const char *dir)
+static bool looks_bare(struct changeset *changeset, const char *dir)
 {
-    return holds(snapshot, dir, "HEAD") &&
-           (holds(snapshot, dir, "commondir") ||
-            (holds(snapshot, dir, "objects") && holds(snapshot, dir, "refs")));
+    return holds(changeset, dir, "HEAD") &&
+           (holds(changeset, dir, "commondir") ||
+            (holds(changeset, dir, "objects") && holds(changeset, dir, "refs")));
 }
 
 static bool in_bare_repository(struct sensitive *sensitive, const char *path)
 {
-    AUTO_FREE char *dir = path_parent(path);
+    AUTO_FREE char *dir = path_dirname(path);
     /* What lies above a directory that was found harmless is harmless too. */
     AUTO_FREE char *cleared = sensitive->last_in_bare ? NULL : TAKE_PTR(sensitive->last_dir);
 
     replace(&sensitive->last_dir, xstrdup(dir));
     sensitive->last_in_bare = false;
     while (!cleared || !path_is_within(cleared, dir)) {
-        sensitive->last_in_bare = looks_bare(sensitive->review->snapshot, dir);
+        sensitive->last_in_bare = looks_bare(sensitive->review->changeset, dir);
         if (sensitive->last_in_bare || !*dir)
             break;
-        replace(&dir, path_parent(dir));
+        replace(&dir, path_dirname(dir));
     }
     return sensitive->last_in_bare;
 }
@@ -180,9 +180,9 @@ static bool in_bare_repository(struct sensitive *sensitive, const char *path)
 bool sensitive_match(struct sensitive *sensitive, const struct change *change)
 {
     bool is_link = S_ISLNK(change->mode);
-    bool as_dir = is_link || S_ISDIR(change->mode) || S_ISDIR(change->delta->base.mode);
+    bool as_dir = is_link || S_ISDIR(change->mode) || S_ISDIR(change->touched->base.mode);
 
-    if (paths_match(&sensitive->reached, change->path))
+    if (path_args_match(&sensitive->reached, change->path))
         return true;
     if (change->group == GROUP_IGNORED && sensitive_in_dependencies(sensitive, change->path))
         return false;
@@ -203,7 +203,7 @@ bool sensitive_in_dependencies(const struct sensitive *sensitive, const char *pa
     for (char *slash = strchr(dir, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         /* The packages in a folder such as .opencode are loaded unasked, like the rest of it. */
-        if (is_dependency_folder(path_name(dir)))
+        if (is_dependency_dir(path_basename(dir)))
             return !sensitive_has_name(sensitive, dir, true);
         *slash = '/';
     }

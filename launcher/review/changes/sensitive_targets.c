@@ -20,7 +20,7 @@ struct link {
 struct search {
     struct sensitive *sensitive;
     const char *project;
-    struct link_search in_project;
+    struct symlink_scan in_project;
     struct vec links;
     struct vec ends;   /* reached, but not yet searched for symlinks */
     struct vec passed; /* symlinks on the way to what may be only a part of their target */
@@ -35,12 +35,12 @@ static void search_clear(struct search *search)
     vec_free_items(&search->links);
     vec_clear(&search->ends);
     vec_clear(&search->passed);
-    link_search_clear(&search->in_project);
+    symlink_scan_clear(&search->in_project);
 }
 
 static char *destination_of(const char *link, const char *target)
 {
-    AUTO_FREE char *dir = path_parent(link);
+    AUTO_FREE char *dir = path_dirname(link);
 
     return path_from(dir, target);
 }
@@ -80,7 +80,7 @@ static char *follow_once(struct search *search, const char *path, bool is_merged
         if (!*name || strcmp(name, ".") == 0)
             continue;
         AUTO_FREE char *before = at;
-        at = strcmp(name, "..") == 0 ? path_parent(before) : path_join(before, name);
+        at = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
         target = target_at(search, at, is_merged);
     }
     add_if_inside(search->project, at, target ? &search->passed : &search->ends);
@@ -110,7 +110,7 @@ static void follow_repository(struct search *search, const char *dir)
 {
     AUTO_STRINGS struct vec paths = {0};
 
-    repository_list_obeyed(dir, &paths);
+    repository_list_config_and_hooks(dir, &paths);
     VEC_EACH (const char *, path, &paths)
         follow(search, path);
 }
@@ -149,7 +149,7 @@ static void add_found_links(struct search *search)
 {
     for (char *found; (found = vec_pop(&search->in_project.links)); free(found)) {
         AUTO_FREE char *target = NULL;
-        if (side_read_link(search->sensitive->review->snapshot, SIDE_HOST, found, &target) == 0)
+        if (side_read_link(search->sensitive->review->changeset, SIDE_HOST, found, &target) == 0)
             add_link(search, found, target);
     }
 }
@@ -159,11 +159,11 @@ static void take_ends(struct search *search)
     struct vec *reached = &search->sensitive->reached;
 
     for (char *end; (end = vec_pop(&search->ends));) {
-        if (paths_match(reached, end)) {
+        if (path_args_match(reached, end)) {
             free(end);
             continue;
         }
-        link_search_extend(&search->in_project, end);
+        symlink_scan_extend(&search->in_project, end);
         vec_push(reached, end);
         vec_sort_strings(reached);
     }
@@ -173,20 +173,20 @@ static void follow_sensitive_links(struct search *search)
 {
     VEC_EACH (struct link *, link, &search->links) {
         if (!link->followed && (sensitive_has_name(search->sensitive, link->path, true) ||
-                                paths_match(&search->sensitive->reached, link->path))) {
+                                path_args_match(&search->sensitive->reached, link->path))) {
             link->followed = true;
             follow(search, link->destination);
         }
     }
 }
 
-void reach_find(struct sensitive *sensitive, const struct repository *repository,
-                const struct vec *tracked_links)
+void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
+                            const struct vec *tracked_links)
 {
     AUTO(search_clear)
     struct search search = {.sensitive = sensitive, .project = sensitive->review->session->project};
 
-    link_search_run(&search.in_project, sensitive, repository, tracked_links);
+    symlink_scan_run(&search.in_project, sensitive, repository, tracked_links);
     follow_repository(&search, repository->top ?: search.project);
     VEC_EACH (const char *, top, &search.in_project.repositories)
         follow_repository(&search, top);

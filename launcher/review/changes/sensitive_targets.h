@@ -8,5 +8,5 @@
 #include "review/changes/sensitive.h"
 
 /* Fills `sensitive->reached`. symlink_scan.h says which of the project's symlinks it knows of. */
-void reach_find(struct sensitive *sensitive, const struct repository *repository,
-                const struct vec *tracked_links);
+void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
+                            const struct vec *tracked_links);

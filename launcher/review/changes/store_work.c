@@ -8,7 +8,7 @@ bool git_store_has(const struct git_store *store, const char *dir, const char *n
     AUTO_FREE char *path = path_join(path_relative(dir, store->prefix), name);
     struct stat st;
 
-    return snapshot_stat(store->snapshot, path, &st) == 0 && st.st_size > 0;
+    return changeset_stat(store->changeset, path, &st) == 0 && st.st_size > 0;
 }
 
 char *store_work_host_dir(const struct store_work *work)
@@ -16,7 +16,7 @@ char *store_work_host_dir(const struct store_work *work)
     const struct git_store *store = work->store;
     const char *inside = path_relative(work->dir, store->prefix);
 
-    if (!S_ISDIR(side_mode(store->snapshot, SIDE_HOST, inside)))
+    if (!S_ISDIR(side_mode(store->changeset, SIDE_HOST, inside)))
         return NULL;
     return path_join(store->session->project, inside);
 }

@@ -6,14 +6,14 @@
 /* The files of stores: in the project, or where the project's .git file leads. */
 struct git_store {
     const struct session *session;
-    struct snapshot *snapshot;
-    const char *prefix;         /* what makes a path of this session into one of the project */
-    struct snapshot *work_tree; /* the project's */
+    struct changeset *changeset;
+    const char *prefix;          /* what makes a path of this session into one of the project */
+    struct changeset *work_tree; /* the project's */
     const char *project;
 };
 
 struct store_file {
-    const struct delta *delta;
+    const struct touched_path *touched;
     const char *name;     /* within its store; "" if the store is this one file */
     const char *own_name; /* the same, less the "worktrees/NAME/" of a linked work tree */
     bool holds_objects;

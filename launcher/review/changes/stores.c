@@ -40,40 +40,40 @@ static bool matches_any(const char *name, const char *const *patterns, size_t co
 }
 
 /* The base of a file that is shown without its credentials is a file in memory, made to copy it. */
-static bool is_censored_copy(const struct delta *delta)
+static bool is_redacted_copy(const struct touched_path *touched)
 {
-    return delta->base.mode == (S_IFREG | ACCESSPERMS) && !delta->from &&
-           same_time(delta->base.mtime, delta->base.ctime) &&
-           is_later(delta->base.mtime, delta->now.st_mtim);
+    return touched->base.mode == (S_IFREG | ACCESSPERMS) && !touched->from &&
+           same_time(touched->base.mtime, touched->base.ctime) &&
+           is_later(touched->base.mtime, touched->now.st_mtim);
 }
 
 /* The copies that the daemon makes to hold git's state still keep the time of their originals. */
-static bool was_written(const struct delta *delta)
+static bool was_written(const struct touched_path *touched)
 {
-    const struct stat *now = &delta->now;
+    const struct stat *now = &touched->now;
 
     if (!S_ISREG(now->st_mode) && !S_ISLNK(now->st_mode))
         return false;
-    if (is_censored_copy(delta))
+    if (is_redacted_copy(touched))
         return false;
-    if (delta->from || now->st_mode != delta->base.mode)
+    if (touched->from || now->st_mode != touched->base.mode)
         return true;
-    return !delta->borrowed && !same_time(now->st_mtim, delta->base.mtime);
+    return !touched->data_in_lower && !same_time(now->st_mtim, touched->base.mtime);
 }
 
-static bool host_has_same(struct snapshot *snapshot, const struct delta *delta)
+static bool host_has_same(struct changeset *changeset, const struct touched_path *touched)
 {
-    if (side_mode(snapshot, SIDE_HOST, delta->path) != delta->now.st_mode)
+    if (side_mode(changeset, SIDE_HOST, touched->path) != touched->now.st_mode)
         return false;
-    if (S_ISLNK(delta->now.st_mode)) {
+    if (S_ISLNK(touched->now.st_mode)) {
         AUTO_FREE char *ours = NULL;
         AUTO_FREE char *theirs = NULL;
-        return side_read_link(snapshot, SIDE_VIEW, delta->path, &ours) == 0 &&
-               side_read_link(snapshot, SIDE_HOST, delta->path, &theirs) == 0 &&
+        return side_read_link(changeset, SIDE_VIEW, touched->path, &ours) == 0 &&
+               side_read_link(changeset, SIDE_HOST, touched->path, &theirs) == 0 &&
                strcmp(ours, theirs) == 0;
     }
-    AUTO_CLOSE int ours = side_open(snapshot, SIDE_VIEW, delta->path);
-    AUTO_CLOSE int theirs = side_open(snapshot, SIDE_HOST, delta->path);
+    AUTO_CLOSE int ours = side_open(changeset, SIDE_VIEW, touched->path);
+    AUTO_CLOSE int theirs = side_open(changeset, SIDE_HOST, touched->path);
     return ours >= 0 && theirs >= 0 && same_contents(ours, theirs) == 1;
 }
 
@@ -103,17 +103,18 @@ static struct store_work *work_in(const struct git_store *store, const char *dir
     return work;
 }
 
-static void add_written(const struct git_store *store, const struct delta *delta, struct vec *all)
+static void add_written(const struct git_store *store, const struct touched_path *touched,
+                        struct vec *all)
 {
-    AUTO_FREE char *path = path_join(store->prefix, delta->path);
+    AUTO_FREE char *path = path_join(store->prefix, touched->path);
 
-    if (!after_store(path) || !was_written(delta) ||
+    if (!after_store(path) || !was_written(touched) ||
         strstr(path, "/objects/pack/" HELD_PACK_PREFIX))
         return;
     AUTO_FREE char *dir = find_store_dir(store, path);
     struct store_file *file = xzalloc(sizeof *file);
-    file->delta = delta;
-    file->name = delta->path + strlen(delta->path) - strlen(path_relative(path, dir));
+    file->touched = touched;
+    file->name = touched->path + strlen(touched->path) - strlen(path_relative(path, dir));
     const char *linked = starts_with(file->name, "worktrees/")
                              ? strchr(file->name + strlen("worktrees/"), '/')
                              : NULL;
@@ -137,12 +138,12 @@ static bool line_names_objects(char *line)
     return is_object_id(strsep(&line, " \t\r"));
 }
 
-static bool is_list_of_ids(struct snapshot *snapshot, const struct store_file *file)
+static bool is_list_of_ids(struct changeset *changeset, const struct store_file *file)
 {
     AUTO_BUF struct buf text = {0};
 
     if (!matches_any(file->own_name, LISTS_OF_IDS, LENGTH(LISTS_OF_IDS)) ||
-        side_read(snapshot, SIDE_VIEW, file->delta->path, &text) < 0)
+        side_read(changeset, SIDE_VIEW, file->touched->path, &text) < 0)
         return false;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         if (!line_names_objects(line))
@@ -152,27 +153,27 @@ static bool is_list_of_ids(struct snapshot *snapshot, const struct store_file *f
 }
 
 /* A work tree's .git file only says where its store is, and directory mode rewrites it. */
-static bool is_pointer(struct snapshot *snapshot, const struct store_file *file)
+static bool is_pointer(struct changeset *changeset, const struct store_file *file)
 {
-    AUTO_FREE char *line = *file->name ? NULL : side_first_line(snapshot, file->delta->path);
+    AUTO_FREE char *line = *file->name ? NULL : side_first_line(changeset, file->touched->path);
 
     return line && starts_with(line, GITDIR_PREFIX);
 }
 
 static bool is_bookkeeping(const struct store_work *work, const struct store_file *file)
 {
-    struct snapshot *snapshot = work->store->snapshot;
+    struct changeset *changeset = work->store->changeset;
 
     /* `git status` has Git LFS store the files that it compares. */
     if (starts_with(file->name, "lfs/"))
         return work->objects.count == 0;
-    return staged_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
-           is_list_of_ids(snapshot, file) || is_pointer(snapshot, file);
+    return store_file_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
+           is_list_of_ids(changeset, file) || is_pointer(changeset, file);
 }
 
 static bool is_hook_or_config(const struct store_file *file)
 {
-    const char *name = path_name(file->name);
+    const char *name = path_basename(file->name);
 
     if (starts_with(file->own_name, "hooks"))
         return !ends_with(name, ".sample");
@@ -187,17 +188,17 @@ static void add_file(const struct store_work *work, const struct store_file *fil
     bool is_obeyed = is_hook_or_config(file);
     bool shows_parts =
         after_dot_git(work->dir) &&
-        side_mode(store->snapshot, SIDE_HOST, path_relative(work->dir, store->prefix));
+        side_mode(store->changeset, SIDE_HOST, path_relative(work->dir, store->prefix));
     const char *end = shows_parts ? strchrnul(file->name, '/') : file->name;
     AUTO_FREE char *name =
         is_obeyed ? xstrdup(file->name) : xstrndup(file->name, (size_t)(end - file->name));
 
-    VEC_EACH (const struct waiting_ref *, other, waiting) {
+    VEC_EACH (const struct pending_ref *, other, waiting) {
         if (other->is_file && strcmp(other->name, name) == 0 &&
             strcmp(other->git_dir, work->dir) == 0)
             return;
     }
-    struct waiting_ref *ref = waiting_contents_new(work->dir, name, "");
+    struct pending_ref *ref = pending_contents_new(work->dir, name, "");
     ref->is_file = true;
     ref->is_obeyed = is_obeyed;
     vec_push(waiting, ref);
@@ -212,11 +213,11 @@ static bool judge_files(const struct store_work *work, struct vec *waiting)
         if (file->holds_objects || (after_dot_git(work->dir) && is_bookkeeping(work, file)))
             continue;
         wrote = true;
-        if (host_has_same(work->store->snapshot, file->delta))
+        if (host_has_same(work->store->changeset, file->touched))
             continue;
-        if (starts_with(file->name, "lfs/objects/") && is_object_id(path_name(file->name)))
+        if (starts_with(file->name, "lfs/objects/") && is_object_id(path_basename(file->name)))
             vec_push(waiting,
-                     waiting_contents_new(work->dir, "lfs/objects", path_name(file->name)));
+                     pending_contents_new(work->dir, "lfs/objects", path_basename(file->name)));
         else
             add_file(work, file, waiting);
     }
@@ -224,63 +225,63 @@ static bool judge_files(const struct store_work *work, struct vec *waiting)
 }
 
 /* Most of the objects that the project lacks are in the history of a commit, if one waits. */
-static void judge_objects(const struct store_work *work, const struct vec *strays,
+static void judge_objects(const struct store_work *work, const struct vec *dangling,
                           struct vec *waiting)
 {
     AUTO_VEC struct vec lacking = {0};
 
-    if (commits_add_refs(work, waiting))
+    if (pending_refs_add(work, waiting))
         return;
-    bool has_strays = commits_add_strays(work, strays, waiting);
-    objects_list_lacking(work, &lacking);
-    staged_judge(work, &lacking, waiting);
-    if (!has_strays && lacking.count > 0)
-        vec_push(waiting, waiting_contents_new(work->dir, "objects", lacking.items[0]));
+    bool has_dangling = pending_refs_add_dangling(work, dangling, waiting);
+    written_objects_list_lacking(work, &lacking);
+    unsaved_index_check(work, &lacking, waiting);
+    if (!has_dangling && lacking.count > 0)
+        vec_push(waiting, pending_contents_new(work->dir, "objects", lacking.items[0]));
 }
 
 static void judge_store(const struct git_store *store, struct review *review)
 {
     AUTO_VEC struct vec all = {0};
-    AUTO_VEC struct vec strays = {0};
+    AUTO_VEC struct vec dangling = {0};
 
-    VEC_EACH (const struct delta *, delta, &store->snapshot->deltas)
-        add_written(store, delta, &all);
+    VEC_EACH (const struct touched_path *, touched, &store->changeset->touched_paths)
+        add_written(store, touched, &all);
     if (all.count > 0)
-        strays_find(store, &strays);
+        dangling_find(store, &dangling);
     VEC_EACH (struct store_work *, work, &all) {
         if (after_dot_git(work->dir)) {
-            objects_read(work);
-            judge_objects(work, &strays, &review->waiting);
+            written_objects_read(work);
+            judge_objects(work, &dangling, &review->waiting);
         }
         review->wrote_store |= judge_files(work, &review->waiting) || work->objects.count > 0;
         work_free(work);
     }
-    VEC_EACH (struct waiting_ref *, stray, &strays)
-        waiting_ref_free(stray);
+    VEC_EACH (struct pending_ref *, stray, &dangling)
+        pending_ref_free(stray);
 }
 
 static int judge_outer(struct review *review)
 {
     AUTO_SESSION struct session *outer = NULL;
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
-    int r = commits_open_outer(review->session, &outer);
+    AUTO_CHANGESET struct changeset *changeset = NULL;
+    int r = gitdir_session_open(review->session, &outer);
 
     if (outer)
-        r = snapshot_take(outer, &snapshot);
-    if (snapshot)
-        judge_store(&(struct git_store){outer, snapshot, ".git", review->snapshot,
+        r = changeset_read(outer, &changeset);
+    if (changeset)
+        judge_store(&(struct git_store){outer, changeset, ".git", review->changeset,
                                         review->session->project},
                     review);
     return r;
 }
 
-void stores_judge(struct review *review)
+void stores_find_pending(struct review *review)
 {
     const struct session *session = review->session;
 
     judge_store(
-        &(struct git_store){session, review->snapshot, "", review->snapshot, session->project},
+        &(struct git_store){session, review->changeset, "", review->changeset, session->project},
         review);
     if (judge_outer(review) < 0)
-        vec_push(&review->waiting, waiting_ref_new(".git", "HEAD", ""));
+        vec_push(&review->waiting, pending_ref_new(".git", "HEAD", ""));
 }

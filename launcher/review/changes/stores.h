@@ -9,4 +9,4 @@
 #include "review/changes/review.h"
 
 /* Fills `review->waiting` and `review->wrote_store`. Whatever cannot be told counts as waiting. */
-void stores_judge(struct review *review);
+void stores_find_pending(struct review *review);

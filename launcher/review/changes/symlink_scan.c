@@ -34,12 +34,12 @@ static void contents_clear(struct contents *contents)
     vec_free_items(&contents->dirs);
 }
 
-static struct snapshot *snapshot_of(const struct link_search *search)
+static struct changeset *changeset_of(const struct symlink_scan *search)
 {
-    return search->sensitive->review->snapshot;
+    return search->sensitive->review->changeset;
 }
 
-static void sort_entry(struct link_search *search, const char *dir, const char *name, mode_t type,
+static void sort_entry(struct symlink_scan *search, const char *dir, const char *name, mode_t type,
                        struct contents *contents)
 {
     contents->has_git |= strcmp(name, ".git") == 0;
@@ -48,7 +48,7 @@ static void sort_entry(struct link_search *search, const char *dir, const char *
         return;
 
     AUTO_FREE char *path = path_join(dir, name);
-    type = type ?: side_mode(snapshot_of(search), SIDE_HOST, path);
+    type = type ?: side_mode(changeset_of(search), SIDE_HOST, path);
     if (S_ISLNK(type))
         vec_push(&search->links, TAKE_PTR(path));
     else if (S_ISDIR(type))
@@ -56,10 +56,10 @@ static void sort_entry(struct link_search *search, const char *dir, const char *
 }
 
 /* Not list_dir(): the types that come with the names save a call for each file. */
-static void list(struct link_search *search, const char *dir, struct contents *contents)
+static void list(struct symlink_scan *search, const char *dir, struct contents *contents)
 {
     AUTO_CLOSE int fd =
-        open_beneath(snapshot_of(search)->project_fd, dir, O_RDONLY | O_DIRECTORY, 0);
+        open_beneath(changeset_of(search)->project_fd, dir, O_RDONLY | O_DIRECTORY, 0);
     DIR *stream = fd < 0 ? NULL : fdopendir(fd);
 
     if (!stream)
@@ -73,7 +73,7 @@ static void list(struct link_search *search, const char *dir, struct contents *c
 }
 
 /* In a folder that is too big to list, the names that the patterns spell out are looked up. */
-static void probe(struct link_search *search, const char *dir, struct contents *contents)
+static void probe(struct symlink_scan *search, const char *dir, struct contents *contents)
 {
     VEC_EACH (const char *, line, &search->sensitive->lines) {
         AUTO_STRINGS struct vec names = {0};
@@ -83,21 +83,21 @@ static void probe(struct link_search *search, const char *dir, struct contents *
     }
 }
 
-static bool holds_dependencies(const struct link_search *search, const char *dir)
+static bool holds_dependencies(const struct symlink_scan *search, const char *dir)
 {
     AUTO_FREE char *inside = xasprintf("%s/", dir);
 
     return sensitive_in_dependencies(search->sensitive, inside);
 }
 
-static bool is_worth_listing(struct link_search *search, const char *dir)
+static bool is_worth_listing(struct symlink_scan *search, const char *dir)
 {
     return !*dir ||
            (!holds_dependencies(search, dir) && (sensitive_has_name(search->sensitive, dir, true) ||
                                                  ignore_match(&search->ignore, dir, true) == 0));
 }
 
-static bool was_seen(const struct link_search *search, const char *dir)
+static bool was_seen(const struct symlink_scan *search, const char *dir)
 {
     TABLE_MATCHES (link, &search->seen, hash_string(dir)) {
         if (strcmp(CONTAINER_OF(link, struct seen_dir, link)->path, dir) == 0)
@@ -107,7 +107,7 @@ static bool was_seen(const struct link_search *search, const char *dir)
 }
 
 /* False if it was there already. */
-static bool add_near(struct link_search *search, const char *dir)
+static bool add_near(struct symlink_scan *search, const char *dir)
 {
     if (was_seen(search, dir))
         return false;
@@ -119,10 +119,10 @@ static bool add_near(struct link_search *search, const char *dir)
     return true;
 }
 
-static void add_dirs_above_changes(struct link_search *search)
+static void add_dirs_above_changes(struct symlink_scan *search)
 {
     VEC_EACH (const struct change *, change, &search->sensitive->review->changes) {
-        AUTO_FREE char *dir = path_parent(change->path);
+        AUTO_FREE char *dir = path_dirname(change->path);
         while (add_near(search, dir))
             *(strrchr(dir, '/') ?: dir) = '\0';
     }
@@ -144,12 +144,12 @@ static void add_if_link(const struct index_entry *entry, void *context)
         vec_push(search->links, xstrdup(path));
 }
 
-void links_list_tracked(const char *top, const char *project, struct vec *links)
+void symlinks_list_tracked(const char *top, const char *project, struct vec *links)
 {
     index_each_tracked(top, add_if_link, &(struct tracked_search){top, project, links});
 }
 
-static void add_tracked(struct link_search *search, const struct vec *links)
+static void add_tracked(struct symlink_scan *search, const struct vec *links)
 {
     VEC_EACH (const char *, path, links) {
         if (sensitive_is_on_the_way(search->sensitive, path) &&
@@ -159,22 +159,22 @@ static void add_tracked(struct link_search *search, const struct vec *links)
 }
 
 /* Each repository costs processes, so those in which nothing has changed are passed over. */
-static void add_if_repository(struct link_search *search, const char *dir)
+static void add_if_repository(struct symlink_scan *search, const char *dir)
 {
     const struct review *review = search->sensitive->review;
     AUTO_FREE char *dot_git = path_join(dir, ".git");
     AUTO_STRINGS struct vec links = {0};
 
     if (!*dir || !change_any_within(&review->changes, dir) ||
-        !side_mode(review->snapshot, SIDE_HOST, dot_git))
+        !side_mode(review->changeset, SIDE_HOST, dot_git))
         return;
     char *top = path_join(review->session->project, dir);
     vec_push(&search->repositories, top);
-    links_list_tracked(top, review->session->project, &links);
+    symlinks_list_tracked(top, review->session->project, &links);
     add_tracked(search, &links);
 }
 
-static void list_near(struct link_search *search, const char *dir)
+static void list_near(struct symlink_scan *search, const char *dir)
 {
     AUTO(contents_clear) struct contents contents = {.names_left = NEAR_NAMES};
 
@@ -191,7 +191,7 @@ static void list_near(struct link_search *search, const char *dir)
 }
 
 /* A level at a time, so that one big branch does not use up the allowance. */
-static void list_far(struct link_search *search)
+static void list_far(struct symlink_scan *search)
 {
     struct contents contents = {.dirs = search->far, .names_left = FAR_NAMES};
     size_t folders_left = FAR_FOLDERS;
@@ -205,7 +205,7 @@ static void list_far(struct link_search *search)
     search->far = contents.dirs;
 }
 
-static void list_everywhere(struct link_search *search)
+static void list_everywhere(struct symlink_scan *search)
 {
     AUTO(contents_clear) struct contents contents = {.names_left = SIZE_MAX};
 
@@ -220,16 +220,16 @@ static void list_everywhere(struct link_search *search)
     }
 }
 
-void link_search_run(struct link_search *search, const struct sensitive *sensitive,
-                     const struct repository *repository, const struct vec *tracked_links)
+void symlink_scan_run(struct symlink_scan *search, const struct sensitive *sensitive,
+                      const struct repository *repository, const struct vec *tracked_links)
 {
-    *search = (struct link_search){.sensitive = sensitive};
+    *search = (struct symlink_scan){.sensitive = sensitive};
     if (sensitive->review->is_thorough) {
         list_everywhere(search);
         add_tracked(search, tracked_links);
         return;
     }
-    ignore_start(&search->ignore, side_read_host, snapshot_of(search), repository);
+    ignore_start(&search->ignore, side_read_host, changeset_of(search), repository);
     add_dirs_above_changes(search);
     VEC_EACH (const struct seen_dir *, dir, &search->near) {
         if (is_worth_listing(search, dir->path))
@@ -239,7 +239,7 @@ void link_search_run(struct link_search *search, const struct sensitive *sensiti
     list_far(search);
 }
 
-void link_search_extend(struct link_search *search, const char *path)
+void symlink_scan_extend(struct symlink_scan *search, const char *path)
 {
     AUTO(contents_clear) struct contents contents = {.names_left = SIZE_MAX};
 
@@ -253,7 +253,7 @@ void link_search_extend(struct link_search *search, const char *path)
     }
 }
 
-void link_search_clear(struct link_search *search)
+void symlink_scan_clear(struct symlink_scan *search)
 {
     VEC_EACH (struct seen_dir *, dir, &search->near)
         free(dir->path);

@@ -13,7 +13,7 @@
 #include "lib/table.h"
 #include "review/changes/sensitive.h"
 
-struct link_search {
+struct symlink_scan {
     struct vec links;        /* paths, in no order; one may come twice */
     struct vec repositories; /* the nested work trees that were looked into */
 
@@ -25,10 +25,10 @@ struct link_search {
 };
 
 /* Appends the symlinks that the work tree `top` tracks, as paths in the project. */
-void links_list_tracked(const char *top, const char *project, struct vec *links);
+void symlinks_list_tracked(const char *top, const char *project, struct vec *links);
 /* `sensitive` and `repository` must outlive the search. `tracked_links` are the repository's. */
-void link_search_run(struct link_search *search, const struct sensitive *sensitive,
-                     const struct repository *repository, const struct vec *tracked_links);
+void symlink_scan_run(struct symlink_scan *search, const struct sensitive *sensitive,
+                      const struct repository *repository, const struct vec *tracked_links);
 /* Goes on in a path that has turned out to be sensitive, if it is a folder, to any depth. */
-void link_search_extend(struct link_search *search, const char *path);
-void link_search_clear(struct link_search *search);
+void symlink_scan_extend(struct symlink_scan *search, const char *path);
+void symlink_scan_clear(struct symlink_scan *search);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_READ = 64 << 20
+    MAX_READ = 64 << 20
 };
 
 int host_stat(int project_fd, const char *path, struct stat *st)
@@ -23,59 +23,59 @@ int host_stat(int project_fd, const char *path, struct stat *st)
     return fd < 0 ? fd : checked(fstat(fd, st));
 }
 
-mode_t side_mode(struct snapshot *snapshot, enum side side, const char *path)
+mode_t side_mode(struct changeset *changeset, enum side side, const char *path)
 {
     struct stat st;
-    int r = side == SIDE_HOST ? host_stat(snapshot->project_fd, path, &st)
-                              : snapshot_stat(snapshot, path, &st);
+    int r = side == SIDE_HOST ? host_stat(changeset->project_fd, path, &st)
+                              : changeset_stat(changeset, path, &st);
 
     return r < 0 ? 0 : st.st_mode;
 }
 
-int side_open(struct snapshot *snapshot, enum side side, const char *path)
+int side_open(struct changeset *changeset, enum side side, const char *path)
 {
     if (side == SIDE_VIEW) {
-        int fd = snapshot_open(snapshot, path);
+        int fd = changeset_open(changeset, path);
         return fd == -ENOTDIR || fd == -ESTALE ? -ENOENT : fd;
     }
-    mode_t mode = side_mode(snapshot, side, path);
+    mode_t mode = side_mode(changeset, side, path);
     if (!S_ISREG(mode))
         return mode ? -EINVAL : -ENOENT;
-    return open_regular(snapshot->project_fd, path);
+    return open_regular(changeset->project_fd, path);
 }
 
-int side_read(struct snapshot *snapshot, enum side side, const char *path, struct buf *out)
+int side_read(struct changeset *changeset, enum side side, const char *path, struct buf *out)
 {
-    AUTO_CLOSE int fd = side_open(snapshot, side, path);
+    AUTO_CLOSE int fd = side_open(changeset, side, path);
 
-    return fd < 0 ? fd : read_all(fd, LARGEST_READ, out);
+    return fd < 0 ? fd : read_all(fd, MAX_READ, out);
 }
 
-int side_read_host(void *snapshot, const char *path, struct buf *out)
+int side_read_host(void *changeset, const char *path, struct buf *out)
 {
-    return side_read(snapshot, SIDE_HOST, path, out);
+    return side_read(changeset, SIDE_HOST, path, out);
 }
 
-int side_read_view(void *snapshot, const char *path, struct buf *out)
+int side_read_view(void *changeset, const char *path, struct buf *out)
 {
-    return side_read(snapshot, SIDE_VIEW, path, out);
+    return side_read(changeset, SIDE_VIEW, path, out);
 }
 
-char *side_first_line(struct snapshot *snapshot, const char *path)
+char *side_first_line(struct changeset *changeset, const char *path)
 {
     AUTO_BUF struct buf text = {0};
 
-    if (side_read(snapshot, SIDE_VIEW, path, &text) < 0 || text.length == 0)
+    if (side_read(changeset, SIDE_VIEW, path, &text) < 0 || text.length == 0)
         return NULL;
     return xstrndup(text.data, strcspn(text.data, "\r\n"));
 }
 
-int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target)
+int side_read_link(struct changeset *changeset, enum side side, const char *path, char **target)
 {
     if (side == SIDE_VIEW)
-        return snapshot_read_link(snapshot, path, target);
+        return changeset_read_link(changeset, path, target);
 
-    AUTO_CLOSE int fd = open_beneath(snapshot->project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    AUTO_CLOSE int fd = open_beneath(changeset->project_fd, path, O_PATH | O_NOFOLLOW, 0);
     return fd < 0 ? fd : read_link(fd, "", target);
 }
 

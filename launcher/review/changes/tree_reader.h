@@ -11,17 +11,17 @@ enum side {
 /* 0 and a mode of 0 if nothing is there; -ENOTDIR and the same if a parent is no directory. */
 int host_stat(int project_fd, const char *path, struct stat *st);
 /* 0 if nothing is there, or if it cannot be seen. */
-mode_t side_mode(struct snapshot *snapshot, enum side side, const char *path);
+mode_t side_mode(struct changeset *changeset, enum side side, const char *path);
 /* A regular file, for reading; the caller closes it. Nothing else is ever opened. */
-int side_open(struct snapshot *snapshot, enum side side, const char *path);
+int side_open(struct changeset *changeset, enum side side, const char *path);
 /* Appends a regular file's bytes; -EFBIG if they are too many for the text files that gym reads. */
-int side_read(struct snapshot *snapshot, enum side side, const char *path, struct buf *out);
+int side_read(struct changeset *changeset, enum side side, const char *path, struct buf *out);
 /* The same, as the `rules_reader` of ignore.h. */
-int side_read_host(void *snapshot, const char *path, struct buf *out);
-int side_read_view(void *snapshot, const char *path, struct buf *out);
+int side_read_host(void *changeset, const char *path, struct buf *out);
+int side_read_view(void *changeset, const char *path, struct buf *out);
 /* Of a file in the view, without its ending. NULL if the file is empty or cannot be read. */
-char *side_first_line(struct snapshot *snapshot, const char *path);
-int side_read_link(struct snapshot *snapshot, enum side side, const char *path, char **target);
+char *side_first_line(struct changeset *changeset, const char *path);
+int side_read_link(struct changeset *changeset, enum side side, const char *path, char **target);
 
 /* What follows the path's first ".git", in any spelling: "" or "/...". NULL if it has none. */
 const char *after_dot_git(const char *path);

@@ -18,23 +18,23 @@ struct index_search {
     const char *place;  /* of its work tree in the project; NULL if that is not known */
     const char *linked; /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
     struct vec staged;  /* the ids of `lacking` that were found */
-    struct vec unsure;  /* struct waiting_ref: the project's file may hold the same */
+    struct vec unsure;  /* struct pending_ref: the project's file may hold the same */
     struct buf files;   /* those files, one a line */
     struct vec *waiting;
 };
 
 /* A split index keeps most of its entries in a shared one. */
-bool staged_is_index(const struct store_file *file)
+bool store_file_is_index(const struct store_file *file)
 {
     return strcmp(file->own_name, "index") == 0 || starts_with(file->own_name, "sharedindex.");
 }
 
 /* git's own test of whether a file is as it was staged. */
-static bool view_has(struct snapshot *work_tree, const char *path, const struct index_entry *entry)
+static bool view_has(struct changeset *work_tree, const char *path, const struct index_entry *entry)
 {
     struct stat st;
 
-    return snapshot_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
+    return changeset_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
            same_time(st.st_mtim, entry->modified);
 }
 
@@ -45,7 +45,7 @@ static bool is_empty_blob(const char *id)
            strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
 }
 
-static bool host_may_have(struct snapshot *work_tree, const char *path,
+static bool host_may_have(struct changeset *work_tree, const char *path,
                           const struct index_entry *entry)
 {
     struct stat st;
@@ -72,7 +72,7 @@ static void check_entry(const struct index_entry *entry, void *context)
     AUTO_FREE char *name = xasprintf("%s:%s", index, entry->path);
     bool is_unsure = path && host_may_have(store->work_tree, path, entry);
     vec_push(is_unsure ? &search->unsure : search->waiting,
-             waiting_contents_new(search->work->dir, name, id));
+             pending_contents_new(search->work->dir, name, id));
     if (!is_unsure)
         return;
     AUTO_FREE char *full = path_join(store->project, path);
@@ -90,11 +90,11 @@ static void compare_with_files(struct index_search *search)
     AUTO_BUF struct buf ids = {0};
 
     if (git_dir && search->unsure.count > 0)
-        git_capture(&(struct git_job){.dir = "/", .args = args, .input = &search->files}, &ids);
+        git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = &search->files}, &ids);
     char *rest = ids.data;
-    VEC_EACH (struct waiting_ref *, ref, &search->unsure) {
+    VEC_EACH (struct pending_ref *, ref, &search->unsure) {
         if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
-            waiting_ref_free(ref);
+            pending_ref_free(ref);
         else
             vec_push(search->waiting, ref);
     }
@@ -105,8 +105,8 @@ static void compare_with_files(struct index_search *search)
 /* The session's config is not to be trusted, so only the project can say where a submodule is. */
 static char *find_place(const struct store_work *work)
 {
-    if (strcmp(path_name(work->dir), ".git") == 0)
-        return path_parent(work->dir);
+    if (strcmp(path_basename(work->dir), ".git") == 0)
+        return path_dirname(work->dir);
 
     AUTO_FREE char *git_dir = store_work_host_dir(work);
     AUTO_FREE char *top = git_dir ? work_tree_of(git_dir) : NULL;
@@ -120,15 +120,15 @@ static char *find_place(const struct store_work *work)
  */
 static char *find_linked_place(const struct git_store *store, const char *index, const char *linked)
 {
-    AUTO_FREE char *own_dir = path_parent(index);
+    AUTO_FREE char *own_dir = path_dirname(index);
     AUTO_FREE char *file = path_join(own_dir, "gitdir");
-    AUTO_FREE char *way = side_first_line(store->snapshot, file);
+    AUTO_FREE char *way = side_first_line(store->changeset, file);
 
     for (const char *tail = way; tail && (tail = strchr(tail, '/'));) {
         tail++;
-        AUTO_FREE char *back = path_is_plain(tail) ? side_first_line(store->work_tree, tail) : NULL;
+        AUTO_FREE char *back = path_is_safe(tail) ? side_first_line(store->work_tree, tail) : NULL;
         if (back && ends_with(back, linked))
-            return path_parent(tail);
+            return path_dirname(tail);
     }
     return NULL;
 }
@@ -136,10 +136,10 @@ static char *find_linked_place(const struct git_store *store, const char *index,
 static void search_index(const struct store_file *index, struct index_search *search)
 {
     const struct git_store *store = search->work->store;
-    AUTO_FREE char *linked = path_parent(index->name);
+    AUTO_FREE char *linked = path_dirname(index->name);
     AUTO_FREE char *place =
-        *linked ? find_linked_place(store, index->delta->path, linked) : find_place(search->work);
-    AUTO_CLOSE int fd = side_open(store->snapshot, SIDE_VIEW, index->delta->path);
+        *linked ? find_linked_place(store, index->touched->path, linked) : find_place(search->work);
+    AUTO_CLOSE int fd = side_open(store->changeset, SIDE_VIEW, index->touched->path);
 
     search->place = place;
     search->linked = !place || *place ? linked : "";
@@ -161,13 +161,14 @@ static void add_to_digest(const struct index_entry *entry, void *context)
 }
 
 /* Of the paths, modes and ids, which a refresh leaves alone. Nothing tells the length of an id. */
-static int digest_index(struct snapshot *snapshot, enum side side, const char *path, uint64_t *sum)
+static int digest_index(struct changeset *changeset, enum side side, const char *path,
+                        uint64_t *sum)
 {
     static const size_t lengths[] = {SHA1_DIGITS, SHA256_DIGITS};
     int r = -EUCLEAN;
 
     for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
-        AUTO_CLOSE int fd = side_open(snapshot, side, path);
+        AUTO_CLOSE int fd = side_open(changeset, side, path);
         struct digest digest = {lengths[i], 0};
         r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
         *sum = digest.sum;
@@ -176,30 +177,30 @@ static int digest_index(struct snapshot *snapshot, enum side side, const char *p
 }
 
 /* Only the index that the session began with can tell, and only the project has that. */
-static bool was_changed(struct snapshot *snapshot, const struct delta *index)
+static bool was_changed(struct changeset *changeset, const struct touched_path *index)
 {
     struct stat st;
     uint64_t ours;
     uint64_t theirs;
 
-    return host_stat(snapshot->project_fd, index->path, &st) == 0 &&
-           identity_matches(&index->base, &st) &&
-           digest_index(snapshot, SIDE_VIEW, index->path, &ours) == 0 &&
-           digest_index(snapshot, SIDE_HOST, index->path, &theirs) == 0 && ours != theirs;
+    return host_stat(changeset->project_fd, index->path, &st) == 0 &&
+           stat_data_matches(&index->base, &st) &&
+           digest_index(changeset, SIDE_VIEW, index->path, &ours) == 0 &&
+           digest_index(changeset, SIDE_HOST, index->path, &theirs) == 0 && ours != theirs;
 }
 
-void staged_judge(const struct store_work *work, struct vec *lacking, struct vec *waiting)
+void unsaved_index_check(const struct store_work *work, struct vec *lacking, struct vec *waiting)
 {
     struct index_search search = {work, lacking, .waiting = waiting};
     struct vec rest = {0};
 
     VEC_EACH (const struct store_file *, file, &work->files) {
-        if (!staged_is_index(file))
+        if (!store_file_is_index(file))
             continue;
         if (lacking->count > 0)
             search_index(file, &search);
-        else if (work->objects.count == 0 && was_changed(work->store->snapshot, file->delta))
-            vec_push(waiting, waiting_contents_new(work->dir, file->name, ""));
+        else if (work->objects.count == 0 && was_changed(work->store->changeset, file->touched))
+            vec_push(waiting, pending_contents_new(work->dir, file->name, ""));
     }
     compare_with_files(&search);
     vec_sort_strings(&search.staged);

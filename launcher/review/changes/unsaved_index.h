@@ -3,10 +3,10 @@
 
 #include "review/changes/store_work.h"
 
-bool staged_is_index(const struct store_file *file);
+bool store_file_is_index(const struct store_file *file);
 /*
- * Takes the objects that an index has out of `lacking`, and appends a struct waiting_ref for each
+ * Takes the objects that an index has out of `lacking`, and appends a struct pending_ref for each
  * that no file has any more. An index that was more than refreshed waits too, if nothing else
  * tells of that.
  */
-void staged_judge(const struct store_work *work, struct vec *lacking, struct vec *waiting);
+void unsaved_index_check(const struct store_work *work, struct vec *lacking, struct vec *waiting);

@@ -30,7 +30,7 @@ static bool read_loose(const struct store_file *file, struct vec *ids)
     if (fnmatch("objects/[0-9a-f][0-9a-f]/*", file->name, FNM_PATHNAME) != 0)
         return false;
     AUTO_FREE char *id =
-        xasprintf("%.2s%s", file->name + strlen("objects/"), path_name(file->name));
+        xasprintf("%.2s%s", file->name + strlen("objects/"), path_basename(file->name));
     if (!is_object_id(id))
         return false;
     vec_push(ids, TAKE_PTR(id));
@@ -38,15 +38,16 @@ static bool read_loose(const struct store_file *file, struct vec *ids)
 }
 
 /* A pack is named by a checksum that is as long as its ids. */
-static bool read_pack_index(struct snapshot *snapshot, const struct store_file *file,
+static bool read_pack_index(struct changeset *changeset, const struct store_file *file,
                             struct vec *ids)
 {
-    size_t digits = strlen(path_name(file->name)) > SHA256_DIGITS ? SHA256_DIGITS : SHA1_DIGITS;
+    size_t digits = strlen(path_basename(file->name)) > SHA256_DIGITS ? SHA256_DIGITS : SHA1_DIGITS;
     AUTO_BUF struct buf bytes = {0};
     struct pack_index_head head;
 
     if (fnmatch("objects/pack/*.idx", file->name, FNM_PATHNAME) != 0 ||
-        side_read(snapshot, SIDE_VIEW, file->delta->path, &bytes) < 0 || bytes.length < sizeof head)
+        side_read(changeset, SIDE_VIEW, file->touched->path, &bytes) < 0 ||
+        bytes.length < sizeof head)
         return false;
     memcpy(&head, bytes.data, sizeof head);
     size_t count = be32toh(head.counts[UINT8_MAX]);
@@ -66,12 +67,12 @@ static char *pack_of_index(const char *name)
     return xasprintf("%.*spack", (int)(strlen(name) - strlen("idx")), name);
 }
 
-void objects_read(struct store_work *work)
+void written_objects_read(struct store_work *work)
 {
     AUTO_STRINGS struct vec packs = {0};
 
     VEC_EACH (struct store_file *, file, &work->files) {
-        if (read_pack_index(work->store->snapshot, file, &work->objects)) {
+        if (read_pack_index(work->store->changeset, file, &work->objects)) {
             file->holds_objects = true;
             vec_push(&packs, pack_of_index(file->name));
         }
@@ -83,7 +84,7 @@ void objects_read(struct store_work *work)
     vec_sort_unique(&work->objects);
 }
 
-void objects_list_lacking(const struct store_work *work, struct vec *lacking)
+void written_objects_list_lacking(const struct store_work *work, struct vec *lacking)
 {
     AUTO_FREE char *git_dir = store_work_host_dir(work);
     AUTO_FREE bool *known = xzalloc((work->objects.count + 1) * sizeof *known);

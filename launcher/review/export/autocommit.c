@@ -37,7 +37,7 @@ struct watcher {
     bool unconfined;
     uint64_t activity;
     unsigned quiet;   /* ticks since the last write */
-    unsigned waited;  /* ticks since a snapshot fell due; 0 if none is */
+    unsigned waited;  /* ticks since an autocommit fell due; 0 if none is */
     unsigned backoff; /* ticks to wait after a failure */
     char *complaint;  /* the last that was logged */
 };
@@ -52,12 +52,12 @@ static char *without_program_name(const struct buf *messages)
 }
 
 /* Sets `complaint` to what would have gone to standard error. */
-static int bring_silently(struct session *session, const struct branch_request *request,
-                          struct branch_report *report, char **complaint)
+static int bring_silently(struct session *session, const struct export_request *request,
+                          struct branch_summary *report, char **complaint)
 {
     AUTO_BUF struct buf messages = {0};
     struct capture capture = errors_capture();
-    int r = branch_bring(session, request, report);
+    int r = export_branches(session, request, report);
 
     errors_release(&capture, &messages);
     *complaint = without_program_name(&messages);
@@ -69,13 +69,13 @@ static void log_failure(const struct session *session, const char *complaint)
     AUTO_JSON json_t *fields = allocated(json_object());
 
     json_set_text(fields, "reason", complaint);
-    events_add(session, "sync_failed", fields);
+    event_log_add(session, "sync_failed", fields);
 }
 
-static void take_snapshot(struct watcher *watcher)
+static void take_autocommit(struct watcher *watcher)
 {
-    const struct branch_request request = {BRANCH_SNAPSHOT, .unconfined = watcher->unconfined};
-    AUTO_BRANCH_REPORT struct branch_report report = {0};
+    const struct export_request request = {EXPORT_AUTOCOMMIT, .unconfined = watcher->unconfined};
+    AUTO_BRANCH_SUMMARY struct branch_summary report = {0};
     AUTO_FREE char *complaint = NULL;
     bool failed = bring_silently(watcher->session, &request, &report, &complaint) < 0;
 
@@ -104,7 +104,7 @@ static uint64_t activity_of(const struct session *session)
 static void tick(struct watcher *watcher)
 {
     if (!watcher->outer)
-        commits_open_outer(watcher->session, &watcher->outer);
+        gitdir_session_open(watcher->session, &watcher->outer);
     uint64_t activity = activity_of(watcher->session) + activity_of(watcher->outer);
     bool was_written = activity != watcher->activity;
 
@@ -116,16 +116,16 @@ static void tick(struct watcher *watcher)
         watcher->waited++;
     if (watcher->waited > watcher->backoff &&
         (watcher->quiet >= QUIET_TICKS || watcher->waited > LONGEST_WAIT))
-        take_snapshot(watcher);
+        take_autocommit(watcher);
 }
 
 /*
- * With gym's descriptors it would keep the session locked. SIGTERM comes from sync_stop(), or with
- * gym's death.
+ * With gym's descriptors it would keep the session locked. SIGTERM comes from autocommit_stop(), or
+ * with gym's death.
  */
 static void leave_gym(void)
 {
-    process_withdraw("gym-sync");
+    process_detach_helper("gym-sync");
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     process_release_streams();
     closefrom(STDERR_FILENO + 1);
@@ -138,16 +138,16 @@ static void watch(const char *dir, bool unconfined, pid_t gym)
     leave_gym();
     if (session_open(dir, &watcher.session) < 0)
         return;
-    while (process_rests(gym))
+    while (sleep_unless_stopped(gym))
         tick(&watcher);
 }
 
-int sync_start(struct session *session, enum mode mode, struct sync *sync)
+int autocommit_start(struct session *session, enum mode mode, struct autocommit *sync)
 {
     /* A command without walls could do all that its objects might make git do. */
     bool unconfined = !is_walled(mode) && probe_namespaces() < 0;
     pid_t gym = getpid();
-    int r = branch_check(session, unconfined);
+    int r = export_check(session, unconfined);
 
     if (r < 0)
         return fail(r, "--sync cannot work until that is put right");
@@ -158,12 +158,12 @@ int sync_start(struct session *session, enum mode mode, struct sync *sync)
     }
     if (pid < 0)
         return fail_errno(pid, "cannot start a process for --sync");
-    *sync = (struct sync){session, pid, unconfined};
+    *sync = (struct autocommit){session, pid, unconfined};
     return 0;
 }
 
 /* The watcher has left the terminal, so Ctrl-C would not reach a git of its that hangs. */
-void sync_stop(const struct sync *sync)
+void autocommit_stop(const struct autocommit *sync)
 {
     sigset_t news = SIGNAL_SET(SIGCHLD, SIGINT);
 
@@ -176,7 +176,7 @@ void sync_stop(const struct sync *sync)
 
 static void warn_of_earlier_failures(const struct session *session)
 {
-    AUTO_JSON json_t *events = events_read(session, NULL);
+    AUTO_JSON json_t *events = event_log_read(session, NULL);
     AUTO_FREE char *reason = NULL;
 
     for (size_t i = json_array_size(events); !reason && i-- > 0;) {
@@ -198,10 +198,10 @@ static bool has_change(const struct review *review, const struct vec *paths)
     return false;
 }
 
-static int has_left_work(struct session *session, const struct branch_report *report)
+static int has_left_work(struct session *session, const struct branch_summary *report)
 {
     AUTO_REVIEW struct review review = {0};
-    int r = review_glance(session, &review);
+    int r = review_quick(session, &review);
 
     if (r < 0)
         return r;
@@ -210,17 +210,17 @@ static int has_left_work(struct session *session, const struct branch_report *re
            has_change(&review, &report->unreadable) || has_change(&review, &report->cut_short);
 }
 
-int sync_finish(const struct sync *sync, bool quiet)
+int autocommit_finish(const struct autocommit *sync, bool quiet)
 {
     struct session *session = sync->session;
-    const struct branch_request request = {BRANCH_LAST_SNAPSHOT, .unconfined = sync->unconfined};
-    AUTO_BRANCH_REPORT struct branch_report report = {0};
+    const struct export_request request = {EXPORT_LAST_AUTOCOMMIT, .unconfined = sync->unconfined};
+    AUTO_BRANCH_SUMMARY struct branch_summary report = {0};
     AUTO_FREE char *complaint = NULL;
     AUTO_FREE char *flag = session_flag(session);
     int r = bring_silently(session, &request, &report, &complaint);
 
     if (!quiet)
-        branch_report_print(stderr, &report);
+        branch_summary_print(stderr, &report);
     if (r == 0) {
         warn_of_earlier_failures(session);
         return has_left_work(session, &report);

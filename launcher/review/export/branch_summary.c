@@ -5,35 +5,36 @@
 
 #include <string.h>
 
-void branch_report_print(FILE *out, const struct branch_report *report)
+void branch_summary_print(FILE *out, const struct branch_summary *report)
 {
     VEC_EACH (const char *, line, &report->lines) {
-        print_inert(out, line, strlen(line));
+        print_escaped(out, line, strlen(line));
         fputc('\n', out);
     }
-    listing_print_paths(
+    status_list_print_paths(
         out, "\nSensitive (tools run these unasked; read them before you check anything out):\n",
         &report->sensitive);
-    listing_print_paths(out, "\nYour own uncommitted work was taken out of the agent's commits:\n",
-                        &report->swept);
-    listing_print_paths(
+    status_list_print_paths(
+        out, "\nYour own uncommitted work was taken out of the agent's commits:\n", &report->swept);
+    status_list_print_paths(
         out,
         "\nLeft out, since the session's edits cannot be told from your uncommitted "
         "ones (`gym merge` takes them):\n",
         &report->mixed);
-    listing_print_paths(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
-                        &report->filtered);
-    listing_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
-    listing_print_paths(out, "\nLeft out, since a full quota or disk cut them short:\n",
-                        &report->cut_short);
-    listing_print_paths(
+    status_list_print_paths(out,
+                            "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
+                            &report->filtered);
+    status_list_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
+    status_list_print_paths(out, "\nLeft out, since a full quota or disk cut them short:\n",
+                            &report->cut_short);
+    status_list_print_paths(
         out,
         "\nLeft out, since these work trees get no branch of their own (`gym merge` "
         "takes their files):\n",
         &report->branchless);
 }
 
-void branch_report_clear(struct branch_report *report)
+void branch_summary_clear(struct branch_summary *report)
 {
     vec_free_items(&report->lines);
     vec_free_items(&report->sensitive);

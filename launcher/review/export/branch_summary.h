@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 /* All are strings. */
-struct branch_report {
+struct branch_summary {
     struct vec lines;     /* one for each branch, and for what the user may want to do */
-    struct vec sensitive; /* paths; not for BRANCH_SNAPSHOT */
+    struct vec sensitive; /* paths; not for EXPORT_AUTOCOMMIT */
     struct vec swept;     /* paths at which the user's work was taken out of the agent's commits */
     struct vec filtered;  /* paths that were left out, as are the next */
     struct vec unreadable;
@@ -17,7 +17,7 @@ struct branch_report {
     struct vec branchless; /* folders with changes, which git sets apart but which get no branch */
 };
 
-#define AUTO_BRANCH_REPORT AUTO(branch_report_clear)
+#define AUTO_BRANCH_SUMMARY AUTO(branch_summary_clear)
 
-void branch_report_print(FILE *out, const struct branch_report *report);
-void branch_report_clear(struct branch_report *report);
+void branch_summary_print(FILE *out, const struct branch_summary *report);
+void branch_summary_clear(struct branch_summary *report);

@@ -9,17 +9,17 @@
 
 static int compare_to_entry(const void *path, const void *item)
 {
-    return strcmp(path, (*(struct tree_path *const *)item)->path);
+    return strcmp(path, (*(struct candidate_path *const *)item)->path);
 }
 
-static struct tree_path *entries_get(const struct vec *entries, const char *path)
+static struct candidate_path *entries_get(const struct vec *entries, const char *path)
 {
     return vec_search(entries, path, compare_to_entry);
 }
 
-void entries_clear(struct vec *entries)
+void candidate_paths_clear(struct vec *entries)
 {
-    VEC_EACH (struct tree_path *, entry, entries) {
+    VEC_EACH (struct candidate_path *, entry, entries) {
         free(entry->path);
         free(entry->name);
         free(entry->old.id);
@@ -28,25 +28,26 @@ void entries_clear(struct vec *entries)
     vec_free_items(entries);
 }
 
-static void add_changed(const struct branch_job *job, struct vec *paths)
+static void add_changed(const struct repo_export *export, struct vec *paths)
 {
-    const struct review *review = job->review;
-    struct vec *cut_short = &job->report->cut_short;
+    const struct review *review = export->review;
+    struct vec *cut_short = &export->report->cut_short;
 
     VEC_EACH (const struct change *, change, &review->changes)
-        vec_push(change->delta->is_cut_short ? cut_short : paths, xstrdup(change->path));
+        vec_push(change->touched->is_cut_short ? cut_short : paths, xstrdup(change->path));
     vec_sort_unique(cut_short);
-    VEC_EACH (const struct change *, change, &review->agreed) {
+    VEC_EACH (const struct change *, change, &review->already_merged) {
         if (review_is_own_work(review, change))
             vec_push(paths, xstrdup(change->path));
     }
 }
 
 /* Appends pairs of items: ":MODE MODE ID ID STATUS", `ours` first, and a name. */
-static int compare_with_head(const struct branch_job *job, const char *ours, struct vec *records)
+static int compare_with_head(const struct repo_export *export, const char *ours,
+                             struct vec *records)
 {
-    const struct git *bench = &job->workshop.bench;
-    const char *theirs = job->head.id;
+    const struct git *bench = &export->quarantine.work_git;
+    const char *theirs = export->head.id;
     AUTO_BUF struct buf text = {0};
 
     if (same_id(ours, theirs) || (!ours && !theirs))
@@ -60,24 +61,27 @@ static int compare_with_head(const struct branch_job *job, const char *ours, str
 }
 
 /* It has the project's bytes again, which the session's HEAD may not have. */
-static void add_restored(const struct branch_job *job, const struct vec *records, struct vec *paths)
+static void add_restored(const struct repo_export *export, const struct vec *records,
+                         struct vec *paths)
 {
-    const struct review *review = job->review;
+    const struct review *review = export->review;
 
     for (size_t i = 1; i < records->count; i += 2) {
-        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
-        if (path && (change_find(&review->agreed, path) || change_find(&review->stale, path)))
+        AUTO_FREE char *path = dest_repo_path_of(&export->dest, records->items[i]);
+        if (path &&
+            (change_find(&review->already_merged, path) || change_find(&review->stale, path)))
             vec_push(paths, TAKE_PTR(path));
     }
 }
 
 /* A file that the session has made, committed and deleted leaves no change behind. */
-static void add_vanished(const struct branch_job *job, const struct vec *records, struct vec *paths)
+static void add_vanished(const struct repo_export *export, const struct vec *records,
+                         struct vec *paths)
 {
     for (size_t i = 1; i < records->count; i += 2) {
-        AUTO_FREE char *path = target_path_of(&job->target, records->items[i]);
-        if (path && ends_with(records->items[i - 1], " A") && path_is_plain(path) &&
-            !S_ISREG(side_mode(job->review->snapshot, SIDE_VIEW, path)))
+        AUTO_FREE char *path = dest_repo_path_of(&export->dest, records->items[i]);
+        if (path && ends_with(records->items[i - 1], " A") && path_is_safe(path) &&
+            !S_ISREG(side_mode(export->review->changeset, SIDE_VIEW, path)))
             vec_push(paths, TAKE_PTR(path));
     }
 }
@@ -91,7 +95,8 @@ static void add_dirs_above(const char *path, const char *last, struct vec *paths
     }
 }
 
-static void make_entries(const struct target *target, const struct vec *wanted, struct vec *entries)
+static void make_entries(const struct dest_repo *dest, const struct vec *wanted,
+                         struct vec *entries)
 {
     AUTO_STRINGS struct vec paths = {0};
 
@@ -102,25 +107,25 @@ static void make_entries(const struct target *target, const struct vec *wanted, 
     vec_sort_unique(&paths);
     VEC_EACH (const char *, path, &paths) {
         char *name =
-            path_is_plain(path) && !after_store(path) ? target_name_of(target, path) : NULL;
+            path_is_safe(path) && !after_store(path) ? dest_repo_name_of(dest, path) : NULL;
         if (!name)
             continue;
-        struct tree_path *entry = xzalloc(sizeof *entry);
-        *entry =
-            (struct tree_path){xstrdup(path), name, .only_leads = !vec_has_string(wanted, path)};
+        struct candidate_path *entry = xzalloc(sizeof *entry);
+        *entry = (struct candidate_path){xstrdup(path), name,
+                                         .only_leads = !vec_has_string(wanted, path)};
         vec_push(entries, entry);
     }
 }
 
-static int look_up_old(const struct branch_job *job, const struct vec *entries)
+static int look_up_old(const struct repo_export *export, const struct vec *entries)
 {
     AUTO_FREE struct object *objects = xzalloc((entries->count + 1) * sizeof *objects);
     AUTO_VEC struct vec names = {0};
 
-    VEC_EACH (const struct tree_path *, entry, entries)
+    VEC_EACH (const struct candidate_path *, entry, entries)
         vec_push(&names, entry->name);
-    int r = tree_look_up(&job->workshop.bench, job->head.id, &names, objects);
-    VEC_EACH (struct tree_path *, entry, entries)
+    int r = tree_look_up(&export->quarantine.work_git, export->head.id, &names, objects);
+    VEC_EACH (struct candidate_path *, entry, entries)
         entry->old = objects[entry_at];
     return r;
 }
@@ -128,34 +133,35 @@ static int look_up_old(const struct branch_job *job, const struct vec *entries)
 static void note_submodules(const struct vec *inner_tips, const struct vec *entries)
 {
     VEC_EACH (const struct ref *, tip, inner_tips) {
-        struct tree_path *entry = entries_get(entries, tip->name);
+        struct candidate_path *entry = entries_get(entries, tip->name);
         if (entry && entry->old.mode == MODE_SUBMODULE && !entry->known.mode)
             entry->known = (struct object){MODE_SUBMODULE, xstrdup(tip->id)};
     }
 }
 
-int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries)
+int candidate_paths_find(const struct repo_export *export, const struct vec *inner_tips,
+                         struct vec *entries)
 {
     AUTO_STRINGS struct vec since_project = {0};
     AUTO_STRINGS struct vec since_start = {0};
     AUTO_STRINGS struct vec wanted = {0};
-    bool has_one_past = same_id(job->start, job->target.head);
-    int r = compare_with_head(job, job->target.head, &since_project);
+    bool has_one_past = same_id(export->start, export->dest.head);
+    int r = compare_with_head(export, export->dest.head, &since_project);
 
     if (r == 0 && !has_one_past)
-        r = compare_with_head(job, job->start, &since_start);
+        r = compare_with_head(export, export->start, &since_start);
     if (r < 0)
         return r;
-    add_changed(job, &wanted);
-    add_restored(job, &since_project, &wanted);
-    add_restored(job, &since_start, &wanted);
-    add_vanished(job, has_one_past ? &since_project : &since_start, &wanted);
+    add_changed(export, &wanted);
+    add_restored(export, &since_project, &wanted);
+    add_restored(export, &since_start, &wanted);
+    add_vanished(export, has_one_past ? &since_project : &since_start, &wanted);
     VEC_EACH (const struct ref *, tip, inner_tips)
         vec_push(&wanted, xstrdup(tip->name));
     vec_sort_unique(&wanted);
 
-    make_entries(&job->target, &wanted, entries);
-    r = look_up_old(job, entries);
+    make_entries(&export->dest, &wanted, entries);
+    r = look_up_old(export, entries);
     note_submodules(inner_tips, entries);
     return r;
 }

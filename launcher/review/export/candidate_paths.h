@@ -16,7 +16,7 @@ enum conversion {
     CONVERSION_FILTER,
 };
 
-struct tree_path {
+struct candidate_path {
     char *path;          /* in the project */
     char *name;          /* in the repository */
     bool only_leads;     /* to others */
@@ -25,11 +25,12 @@ struct tree_path {
     enum conversion conversion;
 };
 
-#define AUTO_ENTRIES AUTO(entries_clear)
+#define AUTO_CANDIDATE_PATHS AUTO(candidate_paths_clear)
 
 /*
  * Appends those paths and the directories above them, sorted. `inner_tips` are refs, from the
  * places of the repositories within this one to their new commits. Logs its failures.
  */
-int entries_find(const struct branch_job *job, const struct vec *inner_tips, struct vec *entries);
-void entries_clear(struct vec *entries);
+int candidate_paths_find(const struct repo_export *export, const struct vec *inner_tips,
+                         struct vec *entries);
+void candidate_paths_clear(struct vec *entries);

@@ -36,28 +36,28 @@ static void commits_clear(struct vec *commits)
     vec_free_items(commits);
 }
 
-const char *copy_of(const struct branch_job *job, const char *id)
+const char *copy_of(const struct repo_export *export, const char *id)
 {
     if (!id)
         return NULL;
-    return refs_find(&job->target.copies, id) ?: refs_find(&job->new_copies, id) ?: id;
+    return refs_find(&export->dest.copies, id) ?: refs_find(&export->new_copies, id) ?: id;
 }
 
-/* Parents first. One that the target has, or has a copy of, is settled. */
-static int list_commits(const struct branch_job *job, const char *id, struct vec *commits)
+/* Parents first. One that the destination has, or has a copy of, is settled. */
+static int list_commits(const struct repo_export *export, const char *id, struct vec *commits)
 {
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf text = {0};
     AUTO_STRINGS struct vec lines = {0};
 
     add_revision(&revisions, "", id);
-    add_revision(&revisions, "^", job->target.head);
-    target_exclude_refs(&job->target, NULL, &revisions);
-    VEC_EACH (const struct ref *, copy, &job->target.copies)
+    add_revision(&revisions, "^", export->dest.head);
+    dest_repo_exclude_refs(&export->dest, NULL, &revisions);
+    VEC_EACH (const struct ref *, copy, &export->dest.copies)
         add_revision(&revisions, "^", copy->name);
-    VEC_EACH (const struct ref *, copy, &job->new_copies)
+    VEC_EACH (const struct ref *, copy, &export->new_copies)
         add_revision(&revisions, "^", copy->name);
-    int r = git_do(&job->workshop.bench,
+    int r = git_do(&export->quarantine.work_git,
                    (struct git_call){WORDS("rev-list", "--topo-order", "--reverse", "--parents",
                                            "--ignore-missing", "--stdin"),
                                      &revisions, .output = &text});
@@ -71,7 +71,7 @@ static int list_commits(const struct branch_job *job, const char *id, struct vec
 }
 
 /* ":MODE MODE ID ID STATUS" */
-static void add_record(const struct target *target, char *facts, const char *name,
+static void add_record(const struct dest_repo *dest, char *facts, const char *name,
                        struct commit *commit)
 {
     struct edit_record *record = xzalloc(sizeof *record);
@@ -81,11 +81,12 @@ static void add_record(const struct target *target, char *facts, const char *nam
     strsep(&facts, " ");
     record->state.id = record->state.mode ? xstrdup(strsep(&facts, " ") ?: "") : NULL;
     record->name = xstrdup(name);
-    record->path = target_path_of(target, name);
+    record->path = dest_repo_path_of(dest, name);
     vec_push(&commit->records, record);
 }
 
-static int read_records(const struct branch_job *job, const struct vec *commits, struct vec *paths)
+static int read_records(const struct repo_export *export, const struct vec *commits,
+                        struct vec *paths)
 {
     AUTO_BUF struct buf pairs = {0};
     AUTO_BUF struct buf text = {0};
@@ -97,7 +98,7 @@ static int read_records(const struct branch_job *job, const struct vec *commits,
         add_revision(&pairs, commit->ids.count > 1 ? " " : "", vec_at(&commit->ids, 1) ?: "");
     }
     int r =
-        git_do(&job->workshop.bench,
+        git_do(&export->quarantine.work_git,
                (struct git_call){WORDS("diff-tree", "--stdin", "-r", "--root", "--always", "-z"),
                                  &pairs, .output = &text});
     split_output(&text, '\0', &fields);
@@ -106,11 +107,11 @@ static int read_records(const struct branch_job *job, const struct vec *commits,
         if (*field != ':')
             begun++;
         else if (begun > 0 && begun <= commits->count && ++i < fields.count)
-            add_record(&job->target, field, fields.items[i], commits->items[begun - 1]);
+            add_record(&export->dest, field, fields.items[i], commits->items[begun - 1]);
     }
     VEC_EACH (const struct commit *, commit, commits) {
         VEC_EACH (const struct edit_record *, record, &commit->records) {
-            if (record->path && path_is_plain(record->path))
+            if (record->path && path_is_safe(record->path))
                 vec_push(paths, xstrdup(record->path));
         }
     }
@@ -138,7 +139,7 @@ static void commands_clear(struct commands *commands)
     buf_clear(&commands->others);
 }
 
-static void put_record(const struct branch_job *job, const struct uncommitted *work,
+static void put_record(const struct repo_export *export, const struct uncommitted *work,
                        struct edit_record *record, struct commands *commands)
 {
     AUTO_FILE_STATE struct file_state own = {0};
@@ -151,11 +152,11 @@ static void put_record(const struct branch_job *job, const struct uncommitted *w
     if (result == SEPARATION_NEEDLESS)
         return;
     commands->differ = true;
-    vec_push(result == SEPARATION_DONE ? &job->report->swept : &job->report->mixed,
+    vec_push(result == SEPARATION_DONE ? &export->report->swept : &export->report->mixed,
              xstrdup(record->path));
 }
 
-static int write_tree(const struct branch_job *job, const char *parent,
+static int write_tree(const struct repo_export *export, const char *parent,
                       const struct commands *commands, char **tree)
 {
     AUTO_BUF struct buf input = {0};
@@ -164,11 +165,11 @@ static int write_tree(const struct branch_job *job, const char *parent,
     add_revision(&input, "from ", parent);
     buf_add_string(&input, commands->deletions.data ?: "");
     buf_add(&input, commands->others.data ?: "", commands->others.length);
-    int r = git_do(&job->workshop.bench,
+    int r = git_do(&export->quarantine.work_git,
                    (struct git_call){WORDS("fast-import", "--quiet", "--force"), .input = &input});
     if (r < 0)
         return r;
-    *tree = workshop_peel(&job->workshop, DRAFT, "tree");
+    *tree = quarantine_peel(&export->quarantine, DRAFT, "tree");
     return *tree ? 0 : fail(-EIO, "git has made no tree for the copy of a commit");
 }
 
@@ -191,16 +192,16 @@ static void add_rest(const struct buf *original, struct buf *text)
     buf_add(text, line, (size_t)(end - line));
 }
 
-static int write_copy(struct branch_job *job, const struct commit *commit,
+static int write_copy(struct repo_export *export, const struct commit *commit,
                       const struct commands *commands)
 {
-    const struct git *bench = &job->workshop.bench;
+    const struct git *bench = &export->quarantine.work_git;
     const char *id = commit->ids.items[0];
     AUTO_FREE char *tree = NULL;
     AUTO_BUF struct buf original = {0};
     AUTO_BUF struct buf text = {0};
     AUTO_BUF struct buf copy = {0};
-    int r = write_tree(job, copy_of(job, vec_at(&commit->ids, 1)), commands, &tree);
+    int r = write_tree(export, copy_of(export, vec_at(&commit->ids, 1)), commands, &tree);
 
     if (r == 0)
         r = git_do(bench, (struct git_call){WORDS("cat-file", "commit", id), .output = &original});
@@ -208,7 +209,7 @@ static int write_copy(struct branch_job *job, const struct commit *commit,
         return r;
     add_revision(&text, "tree ", tree);
     for (size_t i = 1; i < commit->ids.count; i++)
-        add_revision(&text, "parent ", copy_of(job, commit->ids.items[i]));
+        add_revision(&text, "parent ", copy_of(export, commit->ids.items[i]));
     add_rest(&original, &text);
     r = git_do(bench, (struct git_call){WORDS("hash-object", "-t", "commit", "-w", "--stdin"),
                                         &text, .output = &copy});
@@ -217,12 +218,12 @@ static int write_copy(struct branch_job *job, const struct commit *commit,
     copy.data[strcspn(copy.data, "\n")] = '\0';
     if (!is_object_id(id) || !is_object_id(copy.data))
         return fail(-EIO, "git has made no copy of a commit");
-    refs_add(&job->new_copies, id, copy.data);
-    refs_sort(&job->new_copies);
+    refs_add(&export->new_copies, id, copy.data);
+    refs_sort(&export->new_copies);
     return 0;
 }
 
-static int copy_if_needed(struct branch_job *job, const struct vec *found,
+static int copy_if_needed(struct repo_export *export, const struct vec *found,
                           const struct commit *commit)
 {
     AUTO(commands_clear) struct commands commands = {0};
@@ -233,89 +234,90 @@ static int copy_if_needed(struct branch_job *job, const struct vec *found,
             vec_push(&states, &record->state);
     }
     /* The user may have left a commit of their own behind, by a rebase. */
-    if (states.count > 0 && !workshop_session_wrote(&job->workshop, commit->ids.items[0]))
+    if (states.count > 0 && !quarantine_session_wrote(&export->quarantine, commit->ids.items[0]))
         return 0;
-    int r = file_states_load(job, &states);
+    int r = file_states_load(export, &states);
     if (r < 0)
         return r;
     VEC_EACH (struct edit_record *, record, &commit->records)
-        put_record(job, work_in(found, record), record, &commands);
+        put_record(export, work_in(found, record), record, &commands);
     VEC_EACH (const char *, id, &commit->ids)
-        commands.differ |= copy_of(job, id) != id;
-    return commands.differ ? write_copy(job, commit, &commands) : 0;
+        commands.differ |= copy_of(export, id) != id;
+    return commands.differ ? write_copy(export, commit, &commands) : 0;
 }
 
-int copies_make(struct branch_job *job, const char *id)
+int copies_make(struct repo_export *export, const char *id)
 {
     AUTO(commits_clear) struct vec commits = {0};
     AUTO_UNCOMMITTED struct vec found = {0};
     AUTO_STRINGS struct vec paths = {0};
 
-    if (!id || !job->workshop.stock.has_session_objects)
+    if (!id || !export->quarantine.store.has_session_objects)
         return 0;
-    int r = list_commits(job, id, &commits);
+    int r = list_commits(export, id, &commits);
     if (r == 0 && commits.count > 0)
-        r = read_records(job, &commits, &paths);
+        r = read_records(export, &commits, &paths);
     if (r == 0)
-        r = uncommitted_find(job, &paths, &found);
+        r = uncommitted_find(export, &paths, &found);
     for (size_t i = 0; r == 0 && i < commits.count; i++)
-        r = copy_if_needed(job, &found, commits.items[i]);
+        r = copy_if_needed(export, &found, commits.items[i]);
     return r;
 }
 
 /* A commit of the session's is the user's too, once they have merged it or its copy. */
-static const char *as_users(const struct branch_job *job, const char *answer, const char *id)
+static const char *as_users(const struct repo_export *export, const char *answer, const char *id)
 {
-    const char *copy = copy_of(job, id);
+    const char *copy = copy_of(export, id);
 
     if (ends_with(answer, " missing"))
         return id;
-    return copy != id && git_is_ancestor(&job->workshop.bench, copy, job->target.head) ? copy
-                                                                                       : NULL;
+    return copy != id && git_is_ancestor(&export->quarantine.work_git, copy, export->dest.head)
+               ? copy
+               : NULL;
 }
 
-static char *find_start(const struct branch_job *job)
+static char *find_start(const struct repo_export *export)
 {
-    const struct git *bench = &job->workshop.bench;
+    const struct git *bench = &export->quarantine.work_git;
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf answers = {0};
     AUTO_STRINGS struct vec lines = {0};
     AUTO_BUF struct buf newest = {0};
 
-    add_revision(&revisions, "", job->head.id);
-    add_revision(&revisions, "^", job->target.head);
-    target_exclude_refs(&job->target, GYM_HEADS, &revisions);
-    git_affirms(bench, (struct git_call){WORDS("rev-list", "--topo-order", "--boundary", "--stdin"),
-                                         &revisions, .output = &ids});
+    add_revision(&revisions, "", export->head.id);
+    add_revision(&revisions, "^", export->dest.head);
+    dest_repo_exclude_refs(&export->dest, GYM_HEADS, &revisions);
+    git_test(bench, (struct git_call){WORDS("rev-list", "--topo-order", "--boundary", "--stdin"),
+                                      &revisions, .output = &ids});
     if (ids.length == 0)
-        return xstrdup(job->head.id);
-    git_affirms(&job->workshop.theirs, (struct git_call){WORDS("cat-file", "--batch-check=known"),
-                                                         &ids, .output = &answers});
+        return xstrdup(export->head.id);
+    git_test(&export->quarantine.session_git,
+             (struct git_call){WORDS("cat-file", "--batch-check=known"), &ids, .output = &answers});
     split_output(&ids, '\n', &lines);
     buf_clear(&revisions);
     char *rest = answers.data;
     VEC_EACH (const char *, line, &lines) {
-        const char *start = *line == '-' ? NULL : as_users(job, strsep(&rest, "\n") ?: "", line);
+        const char *start = *line == '-' ? NULL : as_users(export, strsep(&rest, "\n") ?: "", line);
         if (start)
             return xstrdup(start);
         add_revision(&revisions, "", *line == '-' ? line + 1 : NULL);
     }
     if (revisions.length > 0)
-        git_affirms(bench, (struct git_call){WORDS("rev-list", "-1", "--topo-order", "--stdin"),
-                                             &revisions, .output = &newest});
+        git_test(bench, (struct git_call){WORDS("rev-list", "-1", "--topo-order", "--stdin"),
+                                          &revisions, .output = &newest});
     return newest.length > 0 ? xstrndup(newest.data, strcspn(newest.data, "\n")) : NULL;
 }
 
-int copies_begin(struct branch_job *job)
+int copies_begin(struct repo_export *export)
 {
-    AUTO_FREE char *head = job->head.id ? xstrdup(job->head.id) : NULL;
+    AUTO_FREE char *head = export->head.id ? xstrdup(export->head.id) : NULL;
 
     if (!head)
         return 0;
-    job->start = same_id(head, job->target.head) ? xstrdup(head) : find_start(job);
-    int r = copies_make(job, head);
-    free(job->head.id);
-    job->head.id = xstrdup(copy_of(job, head));
+    export->start = same_id(head, export->dest.head) ? xstrdup(head) : find_start(export);
+    int r = copies_make(export, head);
+    free(export->head.id);
+    export->head.id = xstrdup(copy_of(export, head));
     return r;
 }

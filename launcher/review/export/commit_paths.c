@@ -14,7 +14,7 @@ struct touch {
     struct buf target; /* of a symlink */
 };
 
-void touched_clear(struct vec *touched)
+void commit_paths_clear(struct vec *touched)
 {
     VEC_EACH (struct touch *, touch, touched) {
         free(touch->path);
@@ -36,10 +36,11 @@ static mode_t read_facts(char *facts, const char **id)
     return (mode_t)strtoul(mode, NULL, 8);
 }
 
-static int read_targets(const struct target *target, const struct vec *links, const struct vec *ids)
+static int read_targets(const struct dest_repo *dest, const struct vec *links,
+                        const struct vec *ids)
 {
     AUTO_FREE struct buf *blobs = xzalloc((links->count + 1) * sizeof *blobs);
-    int r = git_read_blobs(&target->git, ids, blobs);
+    int r = git_read_blobs(&dest->git, ids, blobs);
 
     VEC_EACH (struct touch *, link, links)
         link->target = blobs[link_at];
@@ -47,14 +48,14 @@ static int read_targets(const struct target *target, const struct vec *links, co
 }
 
 /* `records` are pairs of items: the facts, and a name. */
-static int add_touches(const struct target *target, const struct vec *records, struct vec *touched)
+static int add_touches(const struct dest_repo *dest, const struct vec *records, struct vec *touched)
 {
     AUTO_VEC struct vec links = {0};
     AUTO_STRINGS struct vec ids = {0};
 
     for (size_t i = 1; i < records->count; i += 2) {
         const char *id = "";
-        char *path = target_path_of(target, records->items[i]);
+        char *path = dest_repo_path_of(dest, records->items[i]);
         if (!path)
             continue;
         struct touch *touch = xzalloc(sizeof *touch);
@@ -65,41 +66,41 @@ static int add_touches(const struct target *target, const struct vec *records, s
             vec_push(&ids, xstrdup(id));
         }
     }
-    return read_targets(target, &links, &ids);
+    return read_targets(dest, &links, &ids);
 }
 
 /* Every commit counts, not only the last: a checkout or a bisection may stop at any. */
-static int list_touched(const struct target *target, struct buf *revisions, struct vec *touched)
+static int list_touched(const struct dest_repo *dest, struct buf *revisions, struct vec *touched)
 {
     AUTO_BUF struct buf commits = {0};
     AUTO_BUF struct buf text = {0};
     AUTO_STRINGS struct vec records = {0};
 
-    target_exclude_refs(target, GYM_HEADS, revisions);
-    int r = git_do(&target->git,
+    dest_repo_exclude_refs(dest, GYM_HEADS, revisions);
+    int r = git_do(&dest->git,
                    (struct git_call){WORDS("rev-list", "--stdin"), revisions, .output = &commits});
     if (r == 0)
-        r = git_do(&target->git, (struct git_call){WORDS("diff-tree", "--stdin", "-r", "-c",
-                                                         "--root", "-z", "--no-commit-id", "--raw"),
-                                                   &commits, .output = &text});
+        r = git_do(&dest->git, (struct git_call){WORDS("diff-tree", "--stdin", "-r", "-c", "--root",
+                                                       "-z", "--no-commit-id", "--raw"),
+                                                 &commits, .output = &text});
     split_output(&text, '\0', &records);
-    return r < 0 ? r : add_touches(target, &records, touched);
+    return r < 0 ? r : add_touches(dest, &records, touched);
 }
 
-int touched_add(const struct branch_job *job, struct vec *touched)
+int commit_paths_add(const struct repo_export *export, struct vec *touched)
 {
     AUTO_BUF struct buf revisions = {0};
 
-    VEC_EACH (const struct move *, move, &job->moves)
-        add_revision(&revisions, "", move->state == MOVE_REFUSED ? NULL : move->new);
-    return revisions.length > 0 ? list_touched(&job->target, &revisions, touched) : 0;
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates)
+        add_revision(&revisions, "", update->state == REF_UPDATE_REFUSED ? NULL : update->new);
+    return revisions.length > 0 ? list_touched(&export->dest, &revisions, touched) : 0;
 }
 
 /* A path need not be one of the changes: it may be merged already, or on another branch. */
 static bool is_sensitive(struct sensitive *sensitive, const struct touch *touch)
 {
     const struct change change = {
-        .delta = &(struct delta){0},
+        .touched = &(struct touched_path){0},
         .path = touch->path,
         .mode = touch->target.length > 0 ? S_IFLNK : S_IFREG,
         .target = touch->target.data,
@@ -109,8 +110,8 @@ static bool is_sensitive(struct sensitive *sensitive, const struct touch *touch)
     return sensitive_match(sensitive, &change);
 }
 
-void touched_list_sensitive(const struct review *review, const struct vec *touched,
-                            struct vec *paths)
+void commit_paths_list_sensitive(const struct review *review, const struct vec *touched,
+                                 struct vec *paths)
 {
     const struct session *session = review->session;
     AUTO_REPOSITORY struct repository repository = {0};
@@ -119,10 +120,10 @@ void touched_list_sensitive(const struct review *review, const struct vec *touch
 
     /* Bad settings are logged, and are no reason to name nothing. */
     sensitive_start(&sensitive, review);
-    repository_survey(session->project, &repository);
+    repository_discover(session->project, &repository);
     if (repository.top)
-        links_list_tracked(repository.top, session->project, &links);
-    reach_find(&sensitive, &repository, &links);
+        symlinks_list_tracked(repository.top, session->project, &links);
+    sensitive_targets_find(&sensitive, &repository, &links);
     VEC_EACH (const struct touch *, touch, touched) {
         if (is_sensitive(&sensitive, touch))
             vec_push(paths, xstrdup(touch->path));

@@ -1,6 +1,6 @@
 /*
  * The paths that the commits on gym's branches change. The real repository is asked, once it has
- * them: a pack of the session's could hide one from the workshop.
+ * them: a pack of the session's could hide one from the quarantine.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
  * Appends what each commit on the job's branches does, unless a branch of the user's has it too.
  * Logs its failures.
  */
-int touched_add(const struct branch_job *job, struct vec *touched);
+int commit_paths_add(const struct repo_export *export, struct vec *touched);
 /* Appends those of the paths that are sensitive, sorted. */
-void touched_list_sensitive(const struct review *review, const struct vec *touched,
-                            struct vec *paths);
-void touched_clear(struct vec *touched);
+void commit_paths_list_sensitive(const struct review *review, const struct vec *touched,
+                                 struct vec *paths);
+void commit_paths_clear(struct vec *touched);

@@ -11,105 +11,104 @@
 #include <fcntl.h>
 #include <limits.h>
 
-static int find_top(const char *project, struct target *target)
+static int find_top(const char *project, struct dest_repo *dest)
 {
-    if (*target->place) {
-        target->git.dir = path_join(project, target->place);
+    if (*dest->repo_path) {
+        dest->git.dir = path_join(project, dest->repo_path);
         return 0;
     }
-    target->git.dir = work_tree_around(project);
-    if (!target->git.dir)
+    dest->git.dir = work_tree_around(project);
+    if (!dest->git.dir)
         return fail(-ENOENT,
                     "%s is in no git repository, so there is no place for a branch; run `git init` "
                     "there first. `gym merge` needs no repository",
                     project);
-    target->lead = path_beneath(project, target->git.dir);
+    dest->lead = path_beneath(project, dest->git.dir);
     return 0;
 }
 
-static int ask_dir(const struct target *target, const char *question, char **dir)
+static int ask_dir(const struct dest_repo *dest, const char *question, char **dir)
 {
     AUTO_BUF struct buf line = {0};
-    int r = git_do(&target->git, (struct git_call){WORDS("rev-parse", question), .output = &line});
+    int r = git_do(&dest->git, (struct git_call){WORDS("rev-parse", question), .output = &line});
 
     if (r < 0)
         return r;
     AUTO_FREE char *spelled = xstrndup(line.data, line.length - 1);
-    AUTO_FREE char *path = path_from(target->git.dir, spelled);
+    AUTO_FREE char *path = path_from(dest->git.dir, spelled);
     r = path_resolve(path, dir);
     return r < 0 ? fail_errno(r, "cannot find %s", path) : 0;
 }
 
-static int read_config(struct target *target)
+static int read_config(struct dest_repo *dest)
 {
     AUTO_BUF struct buf text = {0};
-    int r =
-        git_do(&target->git, (struct git_call){WORDS("config", "--list", "-z"), .output = &text});
+    int r = git_do(&dest->git, (struct git_call){WORDS("config", "--list", "-z"), .output = &text});
 
-    split_output(&text, '\0', &target->config);
-    const char *storage = target_config(target, "extensions.refstorage");
+    split_output(&text, '\0', &dest->config);
+    const char *storage = dest_repo_config(dest, "extensions.refstorage");
     if (storage && strcmp(storage, "files") != 0)
         return fail(-EOPNOTSUPP,
                     "%s keeps its refs as %s, which gym cannot read in a session; `git refs "
                     "migrate --ref-format=files` changes that for new sessions",
-                    target->git.dir, storage);
-    target->format = xstrdup(target_config(target, "extensions.objectformat") ?: "sha1");
+                    dest->git.dir, storage);
+    dest->format = xstrdup(dest_repo_config(dest, "extensions.objectformat") ?: "sha1");
     return r;
 }
 
-static int read_refs(struct target *target)
+static int read_refs(struct dest_repo *dest)
 {
     AUTO_BUF struct buf text = {0};
     AUTO_REFS struct vec all = {0};
-    int r = git_do(&target->git,
+    int r = git_do(&dest->git,
                    (struct git_call){WORDS("for-each-ref", "--format=%(objectname) %(refname)"),
                                      .output = &text});
 
     refs_parse(&text, &all);
     VEC_EACH (const struct ref *, ref, &all) {
         if (starts_with(ref->name, GYM_COPIES))
-            refs_add(&target->copies, ref->name + strlen(GYM_COPIES), ref->id);
+            refs_add(&dest->copies, ref->name + strlen(GYM_COPIES), ref->id);
         else if (!starts_with(ref->name, GYM_ORIGINALS))
-            refs_add(&target->refs, ref->name, ref->id);
+            refs_add(&dest->refs, ref->name, ref->id);
     }
-    refs_sort(&target->copies);
-    refs_sort(&target->refs);
-    target->head = git_line(&target->git, WORDS("rev-parse", "--verify", "-q", "HEAD^{commit}"));
+    refs_sort(&dest->copies);
+    refs_sort(&dest->refs);
+    dest->head = git_line(&dest->git, WORDS("rev-parse", "--verify", "-q", "HEAD^{commit}"));
     return r;
 }
 
-int target_open(const char *project, const char *place, struct target *target)
+int dest_repo_open(const char *project, const char *place, struct dest_repo *dest)
 {
-    *target = (struct target){.place = xstrdup(place), .lead = ""};
-    int r = find_top(project, target);
+    *dest = (struct dest_repo){.repo_path = xstrdup(place), .lead = ""};
+    int r = find_top(project, dest);
 
     if (r == 0)
-        r = ask_dir(target, "--git-dir", &target->git_dir);
+        r = ask_dir(dest, "--git-dir", &dest->git_dir);
     if (r == 0)
-        r = ask_dir(target, "--git-common-dir", &target->common_dir);
+        r = ask_dir(dest, "--git-common-dir", &dest->common_dir);
     if (r == 0)
-        r = read_config(target);
-    return r < 0 ? r : read_refs(target);
+        r = read_config(dest);
+    return r < 0 ? r : read_refs(dest);
 }
 
-void target_clear(struct target *target)
+void dest_repo_clear(struct dest_repo *dest)
 {
-    free(target->git.dir);
-    free(target->place);
-    free(target->git_dir);
-    free(target->common_dir);
-    free(target->format);
-    free(target->head);
-    refs_clear(&target->refs);
-    refs_clear(&target->copies);
-    vec_free_items(&target->config);
+    free(dest->git.dir);
+    free(dest->repo_path);
+    free(dest->git_dir);
+    free(dest->common_dir);
+    free(dest->format);
+    free(dest->head);
+    refs_clear(&dest->refs);
+    refs_clear(&dest->copies);
+    vec_free_items(&dest->config);
 }
 
-const char *target_config(const struct target *target, const char *key)
+const char *dest_repo_config(const struct dest_repo *dest, const char *key)
 {
     const char *value = NULL;
 
-    VEC_EACH (const char *, entry, &target->config) {
+    VEC_EACH (const char *, entry, &dest->config) {
         const char *rest = starts_with(entry, key) ? entry + strlen(key) : NULL;
         if (rest && (*rest == '\n' || !*rest))
             value = *rest ? rest + 1 : "true";
@@ -117,10 +116,10 @@ const char *target_config(const struct target *target, const char *key)
     return value;
 }
 
-bool target_config_is_on(const struct target *target, const char *key, bool by_default)
+bool dest_repo_config_is_on(const struct dest_repo *dest, const char *key, bool by_default)
 {
     static const char *const off[] = {"false", "no", "off", "0", ""};
-    const char *value = target_config(target, key);
+    const char *value = dest_repo_config(dest, key);
 
     for (size_t i = 0; value && i < LENGTH(off); i++) {
         if (strcasecmp(value, off[i]) == 0)
@@ -129,26 +128,26 @@ bool target_config_is_on(const struct target *target, const char *key, bool by_d
     return value || by_default;
 }
 
-static char *move_path(const char *path, const char *from, const char *to)
+static char *ref_update_path(const char *path, const char *from, const char *to)
 {
     const char *rest = path_beneath(path, from);
 
     return rest && *rest ? path_join(to, rest) : NULL;
 }
 
-char *target_name_of(const struct target *target, const char *path)
+char *dest_repo_name_of(const struct dest_repo *dest, const char *path)
 {
-    return move_path(path, target->place, target->lead);
+    return ref_update_path(path, dest->repo_path, dest->lead);
 }
 
-char *target_path_of(const struct target *target, const char *name)
+char *dest_repo_path_of(const struct dest_repo *dest, const char *name)
 {
-    return move_path(name, target->lead, target->place);
+    return ref_update_path(name, dest->lead, dest->repo_path);
 }
 
-void target_exclude_refs(const struct target *target, const char *except, struct buf *revisions)
+void dest_repo_exclude_refs(const struct dest_repo *dest, const char *except, struct buf *revisions)
 {
-    VEC_EACH (const struct ref *, ref, &target->refs) {
+    VEC_EACH (const struct ref *, ref, &dest->refs) {
         if (!except || !starts_with(ref->name, except))
             add_revision(revisions, "^", ref->id);
     }
@@ -164,16 +163,16 @@ static bool file_holds(const char *dir, const char *name, const char *line)
 }
 
 /* HEAD is detached during a rebase, which ends by setting the branch. */
-static char *find_rebase(const struct target *target, const char *ref)
+static char *find_rebase(const struct dest_repo *dest, const char *ref)
 {
-    AUTO_FREE char *linked = path_join(target->common_dir, "worktrees");
+    AUTO_FREE char *linked = path_join(dest->common_dir, "worktrees");
     AUTO_CLOSE int linked_fd = open(linked, O_PATH | O_CLOEXEC);
     AUTO_STRINGS struct vec names = {0};
 
     list_dir(linked_fd, "", &names);
     vec_push(&names, xstrdup(""));
     VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *dir = *name ? path_join(linked, name) : xstrdup(target->common_dir);
+        AUTO_FREE char *dir = *name ? path_join(linked, name) : xstrdup(dest->common_dir);
         if (file_holds(dir, "rebase-merge/head-name", ref) ||
             file_holds(dir, "rebase-apply/head-name", ref))
             return TAKE_PTR(dir);
@@ -181,15 +180,15 @@ static char *find_rebase(const struct target *target, const char *ref)
     return NULL;
 }
 
-char *target_find_checkout(const struct target *target, const char *ref)
+char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *wanted = xasprintf("branch %s", ref);
     AUTO_BUF struct buf text = {0};
     AUTO_STRINGS struct vec lines = {0};
-    const char *work_tree = target->git.dir;
+    const char *work_tree = dest->git.dir;
 
-    git_affirms(&target->git,
-                (struct git_call){WORDS("worktree", "list", "--porcelain"), .output = &text});
+    git_test(&dest->git,
+             (struct git_call){WORDS("worktree", "list", "--porcelain"), .output = &text});
     split_output(&text, '\n', &lines);
     VEC_EACH (const char *, line, &lines) {
         if (starts_with(line, "worktree "))
@@ -197,5 +196,5 @@ char *target_find_checkout(const struct target *target, const char *ref)
         if (strcmp(line, wanted) == 0)
             return xstrdup(work_tree);
     }
-    return find_rebase(target, ref);
+    return find_rebase(dest, ref);
 }

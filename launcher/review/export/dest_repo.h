@@ -7,9 +7,9 @@
 #define GYM_COPIES "refs/gym/copies/"
 #define GYM_ORIGINALS "refs/gym/originals/"
 
-struct target {
+struct dest_repo {
     struct git git;   /* in the top of its work tree */
-    char *place;      /* of that top in the project; "" if it is the project's, or above it */
+    char *repo_path;  /* of that top in the project; "" if it is the project's, or above it */
     const char *lead; /* the project's path beneath that top, else "" */
     char *git_dir;
     char *common_dir;
@@ -20,19 +20,21 @@ struct target {
     struct vec config; /* "KEY\nVALUE" */
 };
 
-/* `project` must outlive the target. Logs its failures, such as that there is no repository. */
-int target_open(const char *project, const char *place, struct target *target);
-void target_clear(struct target *target);
+/* `project` must outlive the destination. Logs its failures, such as that there is no repository.
+ */
+int dest_repo_open(const char *project, const char *place, struct dest_repo *dest);
+void dest_repo_clear(struct dest_repo *dest);
 
 /* The value, or NULL. The key's section and name are in lower case. */
-const char *target_config(const struct target *target, const char *key);
-bool target_config_is_on(const struct target *target, const char *key, bool by_default);
+const char *dest_repo_config(const struct dest_repo *dest, const char *key);
+bool dest_repo_config_is_on(const struct dest_repo *dest, const char *key, bool by_default);
 
 /* A path of the project as git names it, and the reverse; NULL if it has no such name. */
-char *target_name_of(const struct target *target, const char *path);
-char *target_path_of(const struct target *target, const char *name);
+char *dest_repo_name_of(const struct dest_repo *dest, const char *path);
+char *dest_repo_path_of(const struct dest_repo *dest, const char *name);
 
 /* Adds "^ID" for each ref but those whose names start with `except`, which may be NULL. */
-void target_exclude_refs(const struct target *target, const char *except, struct buf *revisions);
+void dest_repo_exclude_refs(const struct dest_repo *dest, const char *except,
+                            struct buf *revisions);
 /* Where the branch is checked out or being rebased, for the caller to free; or NULL. */
-char *target_find_checkout(const struct target *target, const char *ref);
+char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref);

@@ -24,20 +24,20 @@ static bool has_value(const char *value)
     return !is(value, "unspecified") && !is(value, "unset");
 }
 
-static bool has_driver(const struct target *target, const char *filter)
+static bool has_driver(const struct dest_repo *dest, const char *filter)
 {
     AUTO_FREE char *clean = xasprintf("filter.%s.clean", filter);
     AUTO_FREE char *process = xasprintf("filter.%s.process", filter);
 
-    return target_config(target, clean) || target_config(target, process);
+    return dest_repo_config(dest, clean) || dest_repo_config(dest, process);
 }
 
-static enum conversion conversion_of(const struct target *target, const char *const *values)
+static enum conversion conversion_of(const struct dest_repo *dest, const char *const *values)
 {
     const char *text = values[ATTRIBUTE_TEXT];
 
     if (has_value(values[ATTRIBUTE_ENCODING]) ||
-        (has_value(values[ATTRIBUTE_FILTER]) && has_driver(target, values[ATTRIBUTE_FILTER])))
+        (has_value(values[ATTRIBUTE_FILTER]) && has_driver(dest, values[ATTRIBUTE_FILTER])))
         return CONVERSION_FILTER;
     if (is(text, "unset"))
         return CONVERSION_NONE;
@@ -45,8 +45,8 @@ static enum conversion conversion_of(const struct target *target, const char *co
         return CONVERSION_GUESSED;
     if (is(text, "set") || has_value(values[ATTRIBUTE_EOL]))
         return CONVERSION_TO_LF;
-    return target_config_is_on(target, "core.autocrlf", false) ? CONVERSION_GUESSED
-                                                               : CONVERSION_NONE;
+    return dest_repo_config_is_on(dest, "core.autocrlf", false) ? CONVERSION_GUESSED
+                                                                : CONVERSION_NONE;
 }
 
 /* "NAME\0ATTRIBUTE\0VALUE\0" */
@@ -61,22 +61,22 @@ static const char *next_value(const struct buf *answers, size_t *at)
     return field;
 }
 
-static int ask_attributes(const struct target *target, const struct vec *entries)
+static int ask_attributes(const struct dest_repo *dest, const struct vec *entries)
 {
     AUTO_BUF struct buf names = {0};
     AUTO_BUF struct buf answers = {0};
     size_t at = 0;
 
-    VEC_EACH (const struct tree_path *, entry, entries)
+    VEC_EACH (const struct candidate_path *, entry, entries)
         buf_add(&names, entry->name, strlen(entry->name) + 1);
-    int r = git_do(&target->git, (struct git_call){WORDS("check-attr", "--stdin", "-z", "text",
-                                                         "eol", "filter", "working-tree-encoding"),
-                                                   &names, .output = &answers});
-    VEC_EACH (struct tree_path *, entry, entries) {
+    int r = git_do(&dest->git, (struct git_call){WORDS("check-attr", "--stdin", "-z", "text", "eol",
+                                                       "filter", "working-tree-encoding"),
+                                                 &names, .output = &answers});
+    VEC_EACH (struct candidate_path *, entry, entries) {
         const char *values[ATTRIBUTES];
         for (size_t i = 0; i < ATTRIBUTES; i++)
             values[i] = next_value(&answers, &at);
-        entry->conversion = conversion_of(target, values);
+        entry->conversion = conversion_of(dest, values);
     }
     return r;
 }
@@ -88,15 +88,15 @@ static bool is_crlf_text(const struct buf *text)
 }
 
 /* As in git, a guess leaves a file alone that was committed with CRLF. */
-static int spare_committed_crlf(const struct branch_job *job, const struct vec *entries)
+static int spare_committed_crlf(const struct repo_export *export, const struct vec *entries)
 {
     AUTO_FREE struct buf *blobs = xzalloc((entries->count + 1) * sizeof *blobs);
     AUTO_VEC struct vec ids = {0};
 
-    VEC_EACH (const struct tree_path *, entry, entries)
+    VEC_EACH (const struct candidate_path *, entry, entries)
         vec_push(&ids, entry->old.id);
-    int r = git_read_blobs(&job->workshop.bench, &ids, blobs);
-    VEC_EACH (struct tree_path *, entry, entries) {
+    int r = git_read_blobs(&export->quarantine.work_git, &ids, blobs);
+    VEC_EACH (struct candidate_path *, entry, entries) {
         if (is_crlf_text(&blobs[entry_at]))
             entry->conversion = CONVERSION_NONE;
         buf_clear(&blobs[entry_at]);
@@ -104,20 +104,20 @@ static int spare_committed_crlf(const struct branch_job *job, const struct vec *
     return r;
 }
 
-int convert_decide(const struct branch_job *job, const struct vec *entries)
+int eol_decide(const struct repo_export *export, const struct vec *entries)
 {
     AUTO_VEC struct vec doubtful = {0};
-    int r = ask_attributes(&job->target, entries);
+    int r = ask_attributes(&export->dest, entries);
 
-    VEC_EACH (struct tree_path *, entry, entries) {
+    VEC_EACH (struct candidate_path *, entry, entries) {
         AUTO_BUF struct buf text = {0};
         if (entry->conversion != CONVERSION_GUESSED)
             continue;
-        bool has_crlf = side_read(job->review->snapshot, SIDE_VIEW, entry->path, &text) == 0 &&
+        bool has_crlf = side_read(export->review->changeset, SIDE_VIEW, entry->path, &text) == 0 &&
                         is_crlf_text(&text);
         entry->conversion = has_crlf ? CONVERSION_TO_LF : CONVERSION_NONE;
         if (has_crlf && S_ISREG(entry->old.mode))
             vec_push(&doubtful, entry);
     }
-    return r < 0 ? r : spare_committed_crlf(job, &doubtful);
+    return r < 0 ? r : spare_committed_crlf(export, &doubtful);
 }

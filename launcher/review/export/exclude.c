@@ -9,8 +9,8 @@
 #include <string.h>
 
 struct sieve {
-    const struct branch_job *job;
-    struct snapshot *snapshot;
+    const struct repo_export *export;
+    struct changeset *changeset;
     struct repository repository;
     struct ignore host_rules;
     struct ignore view_rules;
@@ -22,9 +22,9 @@ struct sieve {
 
 static int read_rules(const struct sieve *sieve, enum side side, const char *path, struct buf *out)
 {
-    AUTO_FREE char *full = path_join(sieve->job->target.place, path);
+    AUTO_FREE char *full = path_join(sieve->export->dest.repo_path, path);
 
-    return side_read(sieve->snapshot, side, full, out);
+    return side_read(sieve->changeset, side, full, out);
 }
 
 static int read_host_rules(void *sieve, const char *path, struct buf *out)
@@ -39,10 +39,10 @@ static int read_view_rules(void *sieve, const char *path, struct buf *out)
 
 static void sieve_start(struct sieve *sieve)
 {
-    const struct target *target = &sieve->job->target;
-    const struct session *session = sieve->job->review->session;
+    const struct dest_repo *dest = &sieve->export->dest;
+    const struct session *session = sieve->export->review->session;
 
-    repository_survey(*target->place ? target->git.dir : session->project, &sieve->repository);
+    repository_discover(*dest->repo_path ? dest->git.dir : session->project, &sieve->repository);
     ignore_start(&sieve->host_rules, read_host_rules, sieve, &sieve->repository);
     ignore_start(&sieve->view_rules, read_view_rules, sieve, &sieve->repository);
     patterns_add_all(&sieve->hide, &session->patterns[PATTERNS_HIDE]);
@@ -61,18 +61,18 @@ static void sieve_clear(struct sieve *sieve)
     vec_clear(&sieve->inner);
 }
 
-static bool is_repository(const struct sieve *sieve, const struct tree_path *entry)
+static bool is_repository(const struct sieve *sieve, const struct candidate_path *entry)
 {
     AUTO_FREE char *dot_git = path_join(entry->path, ".git");
 
     if (entry->old.mode)
         return entry->old.mode == MODE_SUBMODULE;
-    return side_mode(sieve->snapshot, SIDE_HOST, dot_git) != 0;
+    return side_mode(sieve->changeset, SIDE_HOST, dot_git) != 0;
 }
 
 static bool is_in_inner_repository(const struct sieve *sieve, const char *path)
 {
-    VEC_EACH (const struct tree_path *, inner, &sieve->inner) {
+    VEC_EACH (const struct candidate_path *, inner, &sieve->inner) {
         if (path_is_within(path, inner->path))
             return true;
     }
@@ -81,7 +81,7 @@ static bool is_in_inner_repository(const struct sieve *sieve, const char *path)
 
 static bool is_ignored(struct sieve *sieve, const char *path)
 {
-    const char *inside = path_beneath(path, sieve->job->target.place);
+    const char *inside = path_beneath(path, sieve->export->dest.repo_path);
 
     return ignore_match(&sieve->host_rules, inside, false) > 0 ||
            ignore_match(&sieve->view_rules, inside, false) > 0;
@@ -97,21 +97,21 @@ static bool is_secret(const struct sieve *sieve, const char *path)
     if (patterns_match(&sieve->hide, path, false))
         return true;
     return patterns_match(&sieve->hide_key, path, false) &&
-           side_read(sieve->snapshot, SIDE_VIEW, path, &text) == 0 &&
+           side_read(sieve->changeset, SIDE_VIEW, path, &text) == 0 &&
            memmem(text.data, text.length, "PRIVATE KEY", strlen("PRIVATE KEY"));
 }
 
 /* HEAD may have it all the same: the user can stop tracking a file while the session runs. */
 static bool is_hidden_from_view(const struct sieve *sieve, const char *path)
 {
-    const struct delta *delta = snapshot_find(sieve->snapshot, path);
-    bool is_out_of_sight = delta ? snapshot_hides(sieve->snapshot, delta)
-                                 : !side_mode(sieve->snapshot, SIDE_VIEW, path);
+    const struct touched_path *touched = changeset_find(sieve->changeset, path);
+    bool is_out_of_sight = touched ? changeset_hides(sieve->changeset, touched)
+                                   : !side_mode(sieve->changeset, SIDE_VIEW, path);
 
-    return is_out_of_sight && side_mode(sieve->snapshot, SIDE_HOST, path);
+    return is_out_of_sight && side_mode(sieve->changeset, SIDE_HOST, path);
 }
 
-static bool may_enter(struct sieve *sieve, const struct tree_path *entry)
+static bool may_enter(struct sieve *sieve, const struct candidate_path *entry)
 {
     bool is_tracked = entry->old.mode && !S_ISDIR(entry->old.mode);
 
@@ -140,19 +140,21 @@ static bool has_change_inside(const struct review *review, const char *dir)
 
 static void report_branchless(const struct sieve *sieve, const struct vec *inner_tips)
 {
-    VEC_EACH (const struct tree_path *, inner, &sieve->inner) {
-        if (!has_tip(inner_tips, inner->path) && has_change_inside(sieve->job->review, inner->path))
-            vec_push(&sieve->job->report->branchless, xstrdup(inner->path));
+    VEC_EACH (const struct candidate_path *, inner, &sieve->inner) {
+        if (!has_tip(inner_tips, inner->path) &&
+            has_change_inside(sieve->export->review, inner->path))
+            vec_push(&sieve->export->report->branchless, xstrdup(inner->path));
     }
 }
 
-void sieve_entries(const struct branch_job *job, const struct vec *inner_tips,
+void exclude_paths(const struct repo_export *export, const struct vec *inner_tips,
                    const struct vec *entries, struct vec *passed)
 {
-    AUTO(sieve_clear) struct sieve sieve = {.job = job, .snapshot = job->review->snapshot};
+    AUTO(sieve_clear)
+    struct sieve sieve = {.export = export, .changeset = export->review->changeset};
 
     sieve_start(&sieve);
-    VEC_EACH (struct tree_path *, entry, entries) {
+    VEC_EACH (struct candidate_path *, entry, entries) {
         if (is_in_inner_repository(&sieve, entry->path))
             continue;
         if (is_repository(&sieve, entry))

@@ -8,5 +8,5 @@
  * and none that belongs to a repository within this one. Such a repository goes into the report if
  * it has changes and is none of `inner_tips`.
  */
-void sieve_entries(const struct branch_job *job, const struct vec *inner_tips,
+void exclude_paths(const struct repo_export *export, const struct vec *inner_tips,
                    const struct vec *entries, struct vec *passed);

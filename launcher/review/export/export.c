@@ -17,91 +17,92 @@
 #include <fcntl.h>
 
 enum {
-    MOST_TRIES = 4,
+    MAX_TRIES = 4,
     QUIET_WAIT_MS = 5000,
 };
 
-static void round_clear(struct round *round)
+static void round_clear(struct export_pass *pass)
 {
-    review_clear(&round->review);
-    snapshot_release(&round->outer);
-    session_release(&round->outer_session);
-    refs_clear(&round->tips);
-    touched_clear(&round->touched);
+    review_clear(&pass->review);
+    changeset_release(&pass->outer);
+    session_release(&pass->outer_session);
+    refs_clear(&pass->tips);
+    commit_paths_clear(&pass->touched);
 }
 
 /* Fails if any was refused. */
-static int conclude(struct round *round, const struct branch_job *job, const struct move *tip)
+static int conclude(struct export_pass *pass, const struct repo_export *export,
+                    const struct ref_update *tip)
 {
     int r = 0;
 
-    if (tip && tip->state != MOVE_REFUSED)
-        refs_add(&round->tips, job->target.place, tip->new);
-    if (round->request->purpose != BRANCH_SNAPSHOT) {
-        moves_report(job);
-        r = touched_add(job, &round->touched);
+    if (tip && tip->state != REF_UPDATE_REFUSED)
+        refs_add(&pass->tips, export->dest.repo_path, tip->new);
+    if (pass->request->purpose != EXPORT_AUTOCOMMIT) {
+        ref_updates_report(export);
+        r = commit_paths_add(export, &pass->touched);
     }
-    return moves_have_refusal(job) ? -EBUSY : r;
+    return ref_updates_have_refusal(export) ? -EBUSY : r;
 }
 
-static int bring_to(struct round *round, const char *place)
+static int bring_to(struct export_pass *pass, const char *place)
 {
-    AUTO_BRANCH_JOB struct branch_job job;
+    AUTO_REPO_EXPORT struct repo_export export;
     AUTO_VEC struct vec inner_tips = {0};
     AUTO_BUF struct buf tags = {0};
-    int r = branch_job_open(round, place, &job);
+    int r = repo_export_open(pass, place, &export);
 
-    VEC_EACH (struct ref *, tip, &round->tips) {
+    VEC_EACH (struct ref *, tip, &pass->tips) {
         if (path_is_within(tip->name, place))
             vec_push(&inner_tips, tip);
     }
     if (r == 0)
-        r = copies_begin(&job);
+        r = copies_begin(&export);
     if (r == 0)
-        r = tip_plan(&job, &inner_tips);
+        r = head_commit_plan(&export, &inner_tips);
     if (r < 0)
         return r;
-    const struct move *tip = vec_at(&job.moves, 0);
-    r = sidelines_plan(&job, &tags);
+    const struct ref_update *tip = vec_at(&export.ref_updates, 0);
+    r = extra_refs_plan(&export, &tags);
     if (r == 0)
-        r = workshop_check(&job.workshop);
+        r = quarantine_check(&export.quarantine);
     /* A file or a ref that could not be read has passed for one that is gone. */
     if (r == 0)
-        r = review_check(&round->review);
+        r = review_check(&pass->review);
     if (r == 0)
-        r = moves_apply(&job, &tags);
-    return r < 0 ? r : conclude(round, &job, tip);
+        r = ref_updates_apply(&export, &tags);
+    return r < 0 ? r : conclude(pass, &export, tip);
 }
 
-static int review_sessions(struct round *round, struct session *session)
+static int review_sessions(struct export_pass *pass, struct session *session)
 {
-    round->review.is_thorough = true;
-    int r = review_glance(session, &round->review);
+    pass->review.is_thorough = true;
+    int r = review_quick(session, &pass->review);
 
     if (r < 0)
         return r;
     /* It takes a file's true base to tell the session's lines from the user's. */
-    reverts_find(&round->review);
-    r = commits_open_outer(session, &round->outer_session);
-    return round->outer_session ? snapshot_take(round->outer_session, &round->outer) : r;
+    lost_edits_find(&pass->review);
+    r = gitdir_session_open(session, &pass->outer_session);
+    return pass->outer_session ? changeset_read(pass->outer_session, &pass->outer) : r;
 }
 
 /* The innermost first, so that a submodule's commit is there for the one around it to name. */
-static int bring_all(struct round *round, struct session *session)
+static int bring_all(struct export_pass *pass, struct session *session)
 {
     AUTO_STRINGS struct vec places = {0};
-    int r = review_sessions(round, session);
+    int r = review_sessions(pass, session);
 
     if (r < 0)
         return r;
-    places_find(&round->review, round->outer_session, round->outer, &places);
+    find_repos(&pass->review, pass->outer_session, pass->outer, &places);
     for (size_t i = places.count; r != -EAGAIN && i-- > 0;)
-        r = bring_to(round, places.items[i]) ?: r;
-    vec_sort_unique(&round->report->swept);
-    vec_sort_unique(&round->report->mixed);
-    if (round->touched.count > 0)
-        touched_list_sensitive(&round->review, &round->touched, &round->report->sensitive);
-    return r < 0 ? r : review_check(&round->review);
+        r = bring_to(pass, places.items[i]) ?: r;
+    vec_sort_unique(&pass->report->swept);
+    vec_sort_unique(&pass->report->mixed);
+    if (pass->touched.count > 0)
+        commit_paths_list_sensitive(&pass->review, &pass->touched, &pass->report->sensitive);
+    return r < 0 ? r : review_check(&pass->review);
 }
 
 /* Or an older state could land after a newer. The folder is merely one that is always there. */
@@ -114,44 +115,45 @@ static int take_turn(const struct session *session)
     return r < 0 ? fail_errno(r, "cannot lock the session %s", session->name) : take_fd(&fd);
 }
 
-int branch_bring(struct session *session, const struct branch_request *request,
-                 struct branch_report *report)
+int export_branches(struct session *session, const struct export_request *request,
+                    struct branch_summary *report)
 {
-    AUTO_CLOSE int turn = take_turn(session);
+    AUTO_CLOSE int lock = take_turn(session);
 
-    if (turn < 0)
-        return turn;
+    if (lock < 0)
+        return lock;
     for (int tries = 1;; tries++) {
         AUTO(round_clear)
-        struct round round = {request, report, .is_repeat = tries > 1,
-                              .may_repeat = tries < MOST_TRIES && session_is_running(session)};
-        int r = bring_all(&round, session);
+        struct export_pass pass = {request, report, .is_repeat = tries > 1,
+                                   .may_repeat = tries < MAX_TRIES && session_is_running(session)};
+        int r = bring_all(&pass, session);
         if (r != -EAGAIN)
             return r;
-        if (!round.may_repeat)
+        if (!pass.may_repeat)
             return fail(r, "git is busy in session %s; try again", session->name);
-        branch_report_clear(report);
+        branch_summary_clear(report);
     }
 }
 
-int branch_check(struct session *session, bool unconfined)
+int export_check(struct session *session, bool unconfined)
 {
     const struct review review = {.session = session};
-    const struct branch_request request = {BRANCH_SNAPSHOT, .unconfined = unconfined};
-    AUTO_BRANCH_JOB struct branch_job job = {&review, .request = &request};
-    int r = target_open(session->project, "", &job.target);
+    const struct export_request request = {EXPORT_AUTOCOMMIT, .unconfined = unconfined};
+    AUTO_REPO_EXPORT struct repo_export export = {&review, .request = &request};
+    int r = dest_repo_open(session->project, "", &export.dest);
 
     if (r == 0)
-        r = workshop_open(&job.target, &job.files, &job.workshop);
+        r = quarantine_open(&export.dest, &export.files, &export.quarantine);
     if (r == 0)
-        r = branch_job_confine(&job);
+        r = repo_export_confine(&export);
     if (r < 0)
         return r;
-    struct move *move = move_new(&job, "");
-    vec_push(&job.moves, move);
-    /* The first snapshot will have both the last one and HEAD in its history. */
-    const char *start =
-        git_is_ancestor(&job.target.git, move->old, move->last) ? move->last : job.target.head;
-    move->new = start ? xstrdup(start) : NULL;
-    return move_check(&job, move);
+    struct ref_update *update = ref_update_new(&export, "");
+    vec_push(&export.ref_updates, update);
+    /* The first autocommit will have both the last one and HEAD in its history. */
+    const char *start = git_is_ancestor(&export.dest.git, update->old, update->last)
+                            ? update->last
+                            : export.dest.head;
+    update->new = start ? xstrdup(start) : NULL;
+    return ref_update_check(&export, update);
 }

@@ -5,7 +5,7 @@
  * (repo_export.h):
  *
  *   1. Read the real repository (dest_repo.h) and the session's refs (refs.h), and lay both sides'
- *      objects out in a workshop (quarantine.h).
+ *      objects out in a quarantine (quarantine.h).
  *   2. Copy the commits that hold the user's uncommitted work, without it (commit_copies.h).
  *   3. Make the session's changes into a tree (write_tree.h), and that into the commit for gym/NAME
  * (head_commit.h).
@@ -17,14 +17,14 @@
 #include "review/changes/review.h"
 #include "review/export/branch_summary.h"
 
-enum branch_purpose {
-    BRANCH_ON_REQUEST,
-    BRANCH_SNAPSHOT,      /* earlier ones stay in the history; stashes and the like can wait */
-    BRANCH_LAST_SNAPSHOT, /* nothing waits any more */
+enum export_purpose {
+    EXPORT_ON_REQUEST,
+    EXPORT_AUTOCOMMIT,      /* earlier ones stay in the history; stashes and the like can wait */
+    EXPORT_LAST_AUTOCOMMIT, /* nothing waits any more */
 };
 
-struct branch_request {
-    enum branch_purpose purpose;
+struct export_request {
+    enum export_purpose purpose;
     bool unconfined;     /* the host's git may read the session's objects */
     const char *message; /* of gym's commit, or NULL */
 };
@@ -33,7 +33,7 @@ struct branch_request {
  * A branch that must not move is a failure, but the others are still brought. Calls for one session
  * take turns. Logs its failures.
  */
-int branch_bring(struct session *session, const struct branch_request *request,
-                 struct branch_report *report);
-/* Whether snapshots can be taken, as far as that can be told beforehand. Logs why not. */
-int branch_check(struct session *session, bool unconfined);
+int export_branches(struct session *session, const struct export_request *request,
+                    struct branch_summary *report);
+/* Whether autocommits can be taken, as far as that can be told beforehand. Logs why not. */
+int export_check(struct session *session, bool unconfined);

@@ -8,4 +8,4 @@
  * pushed, so none is made: its object goes to `tags`, as a revision, and the report has the
  * command.
  */
-int sidelines_plan(struct branch_job *job, struct buf *tags);
+int extra_refs_plan(struct repo_export *export, struct buf *tags);

@@ -25,7 +25,7 @@ static void add_if_repository(const struct review *review, const char *dir, stru
 {
     AUTO_FREE char *dot_git = path_join(dir, ".git");
 
-    if (!side_mode(review->snapshot, SIDE_HOST, dot_git))
+    if (!side_mode(review->changeset, SIDE_HOST, dot_git))
         return;
     AUTO_FREE char *full = path_join(review->session->project, dir);
     AUTO_FREE char *top = work_tree_around(full);
@@ -48,14 +48,14 @@ static void add_around_changes(const struct review *review, struct vec *places)
     }
 }
 
-/* The git directories, as paths in the snapshot, in which the session has written objects. */
-static void list_written(const struct snapshot *snapshot, bool is_git_dir, struct vec *git_dirs)
+/* The git directories, as paths in the changeset, in which the session has written objects. */
+static void list_written(const struct changeset *changeset, bool is_git_dir, struct vec *git_dirs)
 {
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
-        const char *inside = is_git_dir ? delta->path : after_dot_git(delta->path);
+    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
+        const char *inside = is_git_dir ? touched->path : after_dot_git(touched->path);
         const char *objects = inside ? strstr(inside, "/objects/") : NULL;
-        if (objects && S_ISREG(delta->now.st_mode))
-            vec_push(git_dirs, xstrndup(delta->path, (size_t)(objects - delta->path)));
+        if (objects && S_ISREG(touched->now.st_mode))
+            vec_push(git_dirs, xstrndup(touched->path, (size_t)(objects - touched->path)));
     }
     vec_sort_unique(git_dirs);
 }
@@ -72,15 +72,15 @@ static void add_work_tree(const struct review *review, const char *git_dir, stru
 }
 
 static void add_written(const struct review *review, const char *root,
-                        const struct snapshot *snapshot, struct vec *places)
+                        const struct changeset *changeset, struct vec *places)
 {
     AUTO_STRINGS struct vec git_dirs = {0};
 
-    list_written(snapshot, snapshot != review->snapshot, &git_dirs);
+    list_written(changeset, changeset != review->changeset, &git_dirs);
     VEC_EACH (const char *, inside, &git_dirs) {
         AUTO_FREE char *git_dir = path_join(root, inside);
         struct stat st;
-        if (host_stat(snapshot->project_fd, inside, &st) == 0 && S_ISDIR(st.st_mode))
+        if (host_stat(changeset->project_fd, inside, &st) == 0 && S_ISDIR(st.st_mode))
             add_work_tree(review, git_dir, places);
     }
 }
@@ -97,12 +97,12 @@ static void add_outer_ones(const struct review *review, struct vec *places)
     }
 }
 
-void places_find(const struct review *review, const struct session *outer_session,
-                 const struct snapshot *outer, struct vec *places)
+void find_repos(const struct review *review, const struct session *outer_session,
+                const struct changeset *outer, struct vec *places)
 {
     vec_push(places, xstrdup(""));
     add_around_changes(review, places);
-    add_written(review, review->session->project, review->snapshot, places);
+    add_written(review, review->session->project, review->changeset, places);
     if (outer)
         add_written(review, outer_session->project, outer, places);
     vec_sort_unique(places);

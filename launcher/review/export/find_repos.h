@@ -5,8 +5,8 @@
 
 /*
  * Appends "" and the paths of those within, sorted. A repository that only the session has is none
- * of them, nor is another work tree of the project's own. `outer` is the snapshot of
+ * of them, nor is another work tree of the project's own. `outer` is the changeset of
  * `outer_session`; both may be NULL.
  */
-void places_find(const struct review *review, const struct session *outer_session,
-                 const struct snapshot *outer, struct vec *places);
+void find_repos(const struct review *review, const struct session *outer_session,
+                const struct changeset *outer, struct vec *places);

@@ -7,10 +7,10 @@
 
 #include <string.h>
 
-static int run_in_cell(const void *cell, const struct vec *argv, const struct vec *variables,
+static int run_in_cell(const void *sandbox, const struct vec *argv, const struct vec *variables,
                        const int streams[3])
 {
-    return cell_run(cell, argv, variables, streams);
+    return tool_sandbox_run(sandbox, argv, variables, streams);
 }
 
 static int run(const struct git *git, const struct git_call *call, struct buf *errors)
@@ -29,15 +29,15 @@ static int run(const struct git *git, const struct git_call *call, struct buf *e
     if (call->input_fd && lseek(*call->input_fd, 0, SEEK_SET) < 0)
         return negative_errno();
 
-    const struct git_job job = {.dir = git->dir,
-                                .args = WORDS_OF(&args),
-                                .input = call->input,
-                                .input_fd = call->input_fd,
-                                .errors = errors,
-                                .pristine = git->is_bare,
-                                .without_index = !call->needs_index,
-                                .runner = {git->cell ? run_in_cell : NULL, git->cell}};
-    return call->output_fd ? git_run(&job, *call->output_fd) : git_capture(&job, output);
+    const struct git_cmd export = {.dir = git->dir,
+                                   .args = WORDS_OF(&args),
+                                   .input = call->input,
+                                   .input_fd = call->input_fd,
+                                   .errors = errors,
+                                   .pristine = git->is_bare,
+                                   .without_index = !call->needs_index,
+                                   .runner = {git->sandbox ? run_in_cell : NULL, git->sandbox}};
+    return call->output_fd ? git_run(&export, *call->output_fd) : git_capture(&export, output);
 }
 
 static const char *command_name(const char *const *args)
@@ -61,7 +61,7 @@ int git_do(const struct git *git, struct git_call call)
                 errors.length > 0 ? errors.data : "it gave no reason");
 }
 
-bool git_affirms(const struct git *git, struct git_call call)
+bool git_test(const struct git *git, struct git_call call)
 {
     return run(git, &call, NULL) == 0;
 }
@@ -70,7 +70,7 @@ char *git_line(const struct git *git, const char *const *args)
 {
     AUTO_BUF struct buf line = {0};
 
-    if (!git_affirms(git, (struct git_call){args, .output = &line}) || line.length < 2)
+    if (!git_test(git, (struct git_call){args, .output = &line}) || line.length < 2)
         return NULL;
     return xstrndup(line.data, line.length - 1);
 }
@@ -85,8 +85,7 @@ char *git_id(const struct git *git, const char *const *args)
 bool git_is_ancestor(const struct git *git, const char *id, const char *of)
 {
     return id && of &&
-           git_affirms(git,
-                       (struct git_call){.args = WORDS("merge-base", "--is-ancestor", id, of)});
+           git_test(git, (struct git_call){.args = WORDS("merge-base", "--is-ancestor", id, of)});
 }
 
 int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions)
@@ -96,8 +95,8 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
 
     add_revision(&revisions, "", id);
     buf_add_string(&revisions, exclusions->data ?: "");
-    if (!git_affirms(git, (struct git_call){WORDS("rev-list", "--count", "--stdin"), &revisions,
-                                            .output = &count}))
+    if (!git_test(git, (struct git_call){WORDS("rev-list", "--count", "--stdin"), &revisions,
+                                         .output = &count}))
         return -ENOENT;
     return *count.data != '0';
 }

@@ -1,4 +1,4 @@
-/* git's plumbing, run in a repository of the project's or in the workshop. No hook ever runs. */
+/* git's plumbing, run in a repository of the project's or in the quarantine. No hook ever runs. */
 #pragma once
 
 #include "lib/buf.h"
@@ -11,7 +11,7 @@
 struct git {
     char *dir;
     bool is_bare; /* `dir` is a repository of gym's making, which obeys no config of the user's */
-    const struct cell *cell; /* where it runs, and where `dir` is; NULL for the host */
+    const struct tool_sandbox *sandbox; /* where it runs, and where `dir` is; NULL for the host */
 };
 
 struct git_call {
@@ -29,7 +29,7 @@ struct git_call {
 /* For what must work. Logs its failures, in git's words. */
 int git_do(const struct git *git, struct git_call call);
 /* For a question, whose answer is the exit status. */
-bool git_affirms(const struct git *git, struct git_call call);
+bool git_test(const struct git *git, struct git_call call);
 /* The one line that git prints, for the caller to free; NULL if it fails or prints none. */
 char *git_line(const struct git *git, const char *const *args);
 /* The same, but NULL also if that is no object's id. */

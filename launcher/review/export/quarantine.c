@@ -8,55 +8,58 @@
 #include <endian.h>
 #include <fcntl.h>
 
-#define CHECKED_PACK "checked.pack" /* beside the repositories, where no cell sees it */
+#define CHECKED_PACK "checked.pack" /* beside the repositories, where no tool sandbox sees it */
 
 enum {
-    MOST_LOOSE_OBJECTS = 100, /* as git's fetch.unpackLimit */
+    MAX_LOOSE_OBJECTS = 100, /* as git's fetch.unpackLimit */
     PACK_COUNT_AT = 8,
 };
 
-static void place_git(struct workshop *workshop, const char *top, const struct cell *cell)
+static void place_git(struct quarantine *quarantine, const char *top,
+                      const struct tool_sandbox *sandbox)
 {
-    free(workshop->theirs.dir);
-    free(workshop->bench.dir);
-    workshop->theirs = (struct git){path_join(top, THEIRS), .is_bare = true, .cell = cell};
-    workshop->bench = (struct git){path_join(top, BENCH), .is_bare = true, .cell = cell};
+    free(quarantine->session_git.dir);
+    free(quarantine->work_git.dir);
+    quarantine->session_git =
+        (struct git){path_join(top, SESSION_GIT), .is_bare = true, .sandbox = sandbox};
+    quarantine->work_git =
+        (struct git){path_join(top, WORK_GIT), .is_bare = true, .sandbox = sandbox};
 }
 
-int workshop_open(const struct target *target, const struct git_files *files,
-                  struct workshop *workshop)
+int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
+                    struct quarantine *quarantine)
 {
-    int r = stock_gather(target, files, &workshop->stock);
+    int r = quarantine_objects_gather(dest, files, &quarantine->store);
 
     if (r == 0)
-        place_git(workshop, workshop->stock.scratch.dir, NULL);
+        place_git(quarantine, quarantine->store.scratch.dir, NULL);
     return r;
 }
 
-int workshop_confine(struct workshop *workshop, const struct session *session)
+int quarantine_confine(struct quarantine *quarantine, const struct session *session)
 {
-    place_git(workshop, "/", &workshop->cell);
-    return stock_confine(&workshop->stock, session, &workshop->cell);
+    place_git(quarantine, "/", &quarantine->sandbox);
+    return quarantine_objects_confine(&quarantine->store, session, &quarantine->sandbox);
 }
 
-int workshop_check(const struct workshop *workshop)
+int quarantine_check(const struct quarantine *quarantine)
 {
-    if (cell_has_ended(&workshop->cell))
+    if (tool_sandbox_has_ended(&quarantine->sandbox))
         return fail(-EINTR, "git was killed while it read the session's objects");
     return 0;
 }
 
-void workshop_close(struct workshop *workshop)
+void quarantine_close(struct quarantine *quarantine)
 {
-    cell_close(&workshop->cell);
-    free(workshop->theirs.dir);
-    free(workshop->bench.dir);
-    stock_remove(&workshop->stock);
+    tool_sandbox_close(&quarantine->sandbox);
+    free(quarantine->session_git.dir);
+    free(quarantine->work_git.dir);
+    quarantine_objects_remove(&quarantine->store);
 }
 
-int workshop_temporary(const struct workshop *workshop)
+int quarantine_temporary(const struct quarantine *quarantine)
 {
-    const struct scratch *scratch = &workshop->stock.scratch;
+    const struct tmpdir *scratch = &quarantine->store.scratch;
     int fd = open_beneath(scratch->fd, "temporary", O_RDWR | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
@@ -65,58 +68,59 @@ int workshop_temporary(const struct workshop *workshop)
     return fd;
 }
 
-bool workshop_session_wrote(const struct workshop *workshop, const char *id)
+bool quarantine_session_wrote(const struct quarantine *quarantine, const char *id)
 {
-    return git_affirms(&workshop->theirs, (struct git_call){.args = WORDS("cat-file", "-e", id)});
+    return git_test(&quarantine->session_git,
+                    (struct git_call){.args = WORDS("cat-file", "-e", id)});
 }
 
-char *workshop_peel(const struct workshop *workshop, const char *name, const char *type)
+char *quarantine_peel(const struct quarantine *quarantine, const char *name, const char *type)
 {
     if (!name)
         return NULL;
     AUTO_FREE char *peeled = xasprintf("%s^{%s}", name, type);
-    return git_id(&workshop->bench, WORDS("rev-parse", "--verify", "-q", peeled));
+    return git_id(&quarantine->work_git, WORDS("rev-parse", "--verify", "-q", peeled));
 }
 
 /*
  * Returns a copy of the pack that has passed. With --strict, git also refuses an object that refers
  * to a missing one.
  */
-static int check_pack(const struct workshop *workshop, int pack, const struct target *target)
+static int check_pack(const struct quarantine *quarantine, int pack, const struct dest_repo *dest)
 {
-    AUTO_FREE char *copy = path_join(workshop->stock.scratch.dir, CHECKED_PACK);
-    int r = git_do(&target->git,
+    AUTO_FREE char *copy = path_join(quarantine->store.scratch.dir, CHECKED_PACK);
+    int r = git_do(&dest->git,
                    (struct git_call){WORDS(GIT_NO_SYNC, "index-pack", "--strict", "--stdin", copy),
                                      .input_fd = &pack});
 
     if (r < 0)
         return r;
-    r = open_regular(workshop->stock.scratch.fd, CHECKED_PACK);
+    r = open_regular(quarantine->store.scratch.fd, CHECKED_PACK);
     return r < 0 ? fail_errno(r, "cannot read %s", copy) : r;
 }
 
-static int import_pack(int pack, const struct target *target)
+static int import_pack(int pack, const struct dest_repo *dest)
 {
     const char *const *loose = WORDS("unpack-objects", "-q");
     const char *const *packed = WORDS("index-pack", "--stdin");
     uint32_t count = 0;
 
     pread_full(pack, &count, sizeof count, PACK_COUNT_AT);
-    return git_do(
-        &target->git,
-        (struct git_call){be32toh(count) > MOST_LOOSE_OBJECTS ? packed : loose, .input_fd = &pack});
+    return git_do(&dest->git, (struct git_call){be32toh(count) > MAX_LOOSE_OBJECTS ? packed : loose,
+                                                .input_fd = &pack});
 }
 
-int workshop_deliver(const struct workshop *workshop, const struct buf *revisions,
-                     const struct target *target)
+int quarantine_migrate(const struct quarantine *quarantine, const struct buf *revisions,
+                       const struct dest_repo *dest)
 {
-    AUTO_CLOSE int pack = workshop_temporary(workshop);
+    AUTO_CLOSE int pack = quarantine_temporary(quarantine);
 
     if (pack < 0)
         return pack;
-    int r = git_do(&workshop->bench, (struct git_call){WORDS("pack-objects", "--revs",
-                                                             "--no-reuse-object", "--stdout", "-q"),
-                                                       .input = revisions, .output_fd = &pack});
-    AUTO_CLOSE int passed = r < 0 ? r : check_pack(workshop, pack, target);
-    return passed < 0 ? passed : import_pack(passed, target);
+    int r = git_do(
+        &quarantine->work_git,
+        (struct git_call){WORDS("pack-objects", "--revs", "--no-reuse-object", "--stdout", "-q"),
+                          .input = revisions, .output_fd = &pack});
+    AUTO_CLOSE int passed = r < 0 ? r : check_pack(quarantine, pack, dest);
+    return passed < 0 ? passed : import_pack(passed, dest);
 }

@@ -14,10 +14,10 @@ static char *signature(const struct session *session)
                      session->created.tv_nsec);
 }
 
-/* Snapshots drop nothing, so they may also go on from an earlier session of the same name. */
-static bool is_signed(const struct branch_job *job, const char *message, bool builds_on)
+/* Autocommits drop nothing, so they may also go on from an earlier session of the same name. */
+static bool is_signed(const struct repo_export *export, const char *message, bool builds_on)
 {
-    const struct session *session = job->review->session;
+    const struct session *session = export->review->session;
     AUTO_FREE char *ours =
         builds_on ? xasprintf("session %s of ", session->name) : signature(session);
 
@@ -29,64 +29,63 @@ static bool is_signed(const struct branch_job *job, const char *message, bool bu
  * Oldest first, so that `places` are those where gym had put the branch until then. A commit of
  * which git cannot tell is kept.
  */
-static void read_log(const struct branch_job *job, struct move *move, bool builds_on)
+static void read_log(const struct repo_export *export, struct ref_update *update, bool builds_on)
 {
-    const struct target *target = &job->target;
+    const struct dest_repo *dest = &export->dest;
     AUTO_BUF struct buf log = {0};
     AUTO_BUF struct buf places = {0};
     AUTO_REFS struct vec entries = {0};
 
-    git_affirms(&target->git,
-                (struct git_call){WORDS("log", "--walk-reflogs", "--no-show-signature",
-                                        "--format=%H %gs", move->ref, "--"),
-                                  .output = &log});
+    git_test(&dest->git, (struct git_call){WORDS("log", "--walk-reflogs", "--no-show-signature",
+                                                 "--format=%H %gs", update->ref, "--"),
+                                           .output = &log});
     refs_parse(&log, &entries);
     for (size_t i = entries.count; i-- > 0;) {
         const struct ref *entry = entries.items[i];
-        if (is_signed(job, entry->name, builds_on)) {
-            free(move->last);
-            move->last = xstrdup(entry->id);
-            move->has_snapshots |= starts_with(entry->name, BY_SYNC);
+        if (is_signed(export, entry->name, builds_on)) {
+            free(update->last);
+            update->last = xstrdup(entry->id);
+            update->has_autocommits |= starts_with(entry->name, BY_SYNC);
             add_revision(&places, "^", entry->id);
-        } else if (git_is_ancestor(&target->git, entry->id, move->old) &&
-                   git_is_beyond(&target->git, entry->id, &places) != 0) {
-            vec_push(&move->kept, xstrdup(entry->id));
+        } else if (git_is_ancestor(&dest->git, entry->id, update->old) &&
+                   git_is_beyond(&dest->git, entry->id, &places) != 0) {
+            vec_push(&update->kept, xstrdup(entry->id));
         }
     }
-    if (git_is_beyond(&target->git, move->old, &places) != 0)
-        vec_push(&move->kept, xstrdup(move->old));
+    if (git_is_beyond(&dest->git, update->old, &places) != 0)
+        vec_push(&update->kept, xstrdup(update->old));
 }
 
-char *move_ref_name(const struct branch_job *job, const char *suffix)
+char *ref_update_ref_name(const struct repo_export *export, const char *suffix)
 {
-    return xasprintf(GYM_HEADS "%s%s", job->review->session->name, suffix);
+    return xasprintf(GYM_HEADS "%s%s", export->review->session->name, suffix);
 }
 
-struct move *move_new(const struct branch_job *job, const char *suffix)
+struct ref_update *ref_update_new(const struct repo_export *export, const char *suffix)
 {
-    struct move *move = xzalloc(sizeof *move);
+    struct ref_update *update = xzalloc(sizeof *update);
 
-    move->ref = move_ref_name(job, suffix);
-    move->old = refs_find(&job->target.refs, move->ref);
-    if (move->old)
-        read_log(job, move, !*suffix && is_snapshot(job));
-    return move;
+    update->ref = ref_update_ref_name(export, suffix);
+    update->old = refs_find(&export->dest.refs, update->ref);
+    if (update->old)
+        read_log(export, update, !*suffix && is_autocommit(export));
+    return update;
 }
 
-void move_free(struct move *move)
+void ref_update_free(struct ref_update *update)
 {
-    free(move->ref);
-    free(move->last);
-    vec_free_items(&move->kept);
-    free(move->new);
-    free(move->contents);
-    free(move);
+    free(update->ref);
+    free(update->last);
+    vec_free_items(&update->kept);
+    free(update->new);
+    free(update->contents);
+    free(update);
 }
 
-static bool drops_commits(const struct git *git, const struct move *move)
+static bool drops_commits(const struct git *git, const struct ref_update *update)
 {
-    VEC_EACH (const char *, id, &move->kept) {
-        if (!git_is_ancestor(git, id, move->new))
+    VEC_EACH (const char *, id, &update->kept) {
+        if (!git_is_ancestor(git, id, update->new))
             return true;
     }
     return false;
@@ -98,89 +97,90 @@ static void add_field(struct buf *commands, const char *field)
 }
 
 /* The branches move together, so one that is locked or obstructed would hold up the others. */
-static int rehearse(const struct branch_job *job, const struct move *move)
+static int rehearse(const struct repo_export *export, const struct ref_update *update)
 {
     AUTO_BUF struct buf commands = {0};
 
     buf_add_string(&commands, "verify ");
-    add_field(&commands, move->ref);
-    add_field(&commands, move->old ?: "");
+    add_field(&commands, update->ref);
+    add_field(&commands, update->old ?: "");
     return git_do(
-        &job->target.git,
+        &export->dest.git,
         (struct git_call){WORDS("update-ref", "--no-deref", "--stdin", "-z"), .input = &commands});
 }
 
-int move_check(const struct branch_job *job, const struct move *move)
+int ref_update_check(const struct repo_export *export, const struct ref_update *update)
 {
-    const char *top = job->target.git.dir;
-    AUTO_FREE char *name = quote_shell(move->ref + strlen(HEADS));
-    AUTO_FREE char *checkout = target_find_checkout(&job->target, move->ref);
+    const char *top = export->dest.git.dir;
+    AUTO_FREE char *name = quote_shell(update->ref + strlen(HEADS));
+    AUTO_FREE char *checkout = dest_repo_find_checkout(&export->dest, update->ref);
 
     if (checkout)
         return fail(-EBUSY,
                     "%s is checked out in %s, so it is not moved; switch to another branch there, "
                     "or run `git switch --detach`",
                     name, checkout);
-    if (refs_find(&job->target.refs, HEADS "gym"))
+    if (refs_find(&export->dest.refs, HEADS "gym"))
         return fail(-EEXIST,
                     "%s has a branch named gym, so git cannot make %s; rename it with `git branch "
                     "-m gym NEW-NAME`",
                     top, name);
-    if (drops_commits(&job->workshop.bench, move))
+    if (drops_commits(&export->quarantine.work_git, update))
         return fail(-EEXIST,
                     "%s in %s has commits that are not this session's, so it is not moved; keep "
                     "them under another name with `git branch -m %s NEW-NAME`",
                     name, top, name);
-    return rehearse(job, move);
+    return rehearse(export, update);
 }
 
-static bool is_needless(const struct branch_job *job, const struct move *move)
+static bool is_needless(const struct repo_export *export, const struct ref_update *update)
 {
-    return same_id(move->new, move->old) ||
-           (same_id(move->new, move->last) &&
-            git_is_ancestor(&job->workshop.bench, move->new, move->old));
+    return same_id(update->new, update->old) ||
+           (same_id(update->new, update->last) &&
+            git_is_ancestor(&export->quarantine.work_git, update->new, update->old));
 }
 
-void moves_add(struct branch_job *job, struct move *move, const char *new, const char *contents)
+void ref_updates_add(struct repo_export *export, struct ref_update *update, const char *new,
+                     const char *contents)
 {
-    move->new = xstrdup(new);
-    move->contents = xstrdup(contents);
-    if (is_needless(job, move))
-        move->state = MOVE_NEEDLESS;
-    else if (move_check(job, move) < 0)
-        move->state = MOVE_REFUSED;
-    vec_push(&job->moves, move);
+    update->new = xstrdup(new);
+    update->contents = xstrdup(contents);
+    if (is_needless(export, update))
+        update->state = REF_UPDATE_NEEDLESS;
+    else if (ref_update_check(export, update) < 0)
+        update->state = REF_UPDATE_REFUSED;
+    vec_push(&export->ref_updates, update);
 }
 
-bool moves_have_refusal(const struct branch_job *job)
+bool ref_updates_have_refusal(const struct repo_export *export)
 {
-    VEC_EACH (const struct move *, move, &job->moves) {
-        if (move->state == MOVE_REFUSED)
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        if (update->state == REF_UPDATE_REFUSED)
             return true;
     }
     return false;
 }
 
-static int update_refs(const struct branch_job *job, const struct buf *commands)
+static int update_refs(const struct repo_export *export, const struct buf *commands)
 {
-    AUTO_FREE char *ours = signature(job->review->session);
-    AUTO_FREE char *message = xasprintf("%s%s", is_snapshot(job) ? BY_SYNC : BY_BRANCH, ours);
+    AUTO_FREE char *ours = signature(export->review->session);
+    AUTO_FREE char *message = xasprintf("%s%s", is_autocommit(export) ? BY_SYNC : BY_BRANCH, ours);
 
-    return git_do(&job->target.git,
+    return git_do(&export->dest.git,
                   (struct git_call){WORDS("update-ref", "--no-deref", "--create-reflog", "-m",
                                           message, "--stdin", "-z"),
                                     .input = commands});
 }
 
-/* The workshop believes what a pack of the session's says, even of a commit of the project's. */
-static int confirm(const struct branch_job *job)
+/* The quarantine believes what a pack of the session's says, even of a commit of the project's. */
+static int confirm(const struct repo_export *export)
 {
-    VEC_EACH (const struct move *, move, &job->moves) {
-        if (move->state == MOVE_DUE && drops_commits(&job->target.git, move))
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        if (update->state == REF_UPDATE_DUE && drops_commits(&export->dest.git, update))
             return fail(-EUCLEAN,
                         "session %s has git objects that are not what their names say, so no "
                         "branch is moved; take its files with `gym merge`",
-                        job->review->session->name);
+                        export->review->session->name);
     }
     return 0;
 }
@@ -197,56 +197,58 @@ static void add_ref(const char *start, const char *name, const char *id, struct 
 }
 
 /* An original that a ref leads to no longer waits, so that takes a branch for its copy. */
-static void add_copies(const struct branch_job *job, struct buf *revisions, struct buf *commands)
+static void add_copies(const struct repo_export *export, struct buf *revisions,
+                       struct buf *commands)
 {
-    if (moves_have_refusal(job))
+    if (ref_updates_have_refusal(export))
         return;
-    VEC_EACH (const struct ref *, copy, &job->new_copies) {
+    VEC_EACH (const struct ref *, copy, &export->new_copies) {
         add_ref(GYM_ORIGINALS, copy->name, copy->name, revisions, commands);
         add_ref(GYM_COPIES, copy->name, copy->id, revisions, commands);
     }
 }
 
-int moves_apply(const struct branch_job *job, const struct buf *extras)
+int ref_updates_apply(const struct repo_export *export, const struct buf *extras)
 {
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf commands = {0};
 
     buf_add_string(&revisions, extras->data ?: "");
-    VEC_EACH (const struct move *, move, &job->moves) {
-        if (move->state != MOVE_DUE)
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        if (update->state != REF_UPDATE_DUE)
             continue;
-        add_revision(&revisions, "", move->new);
+        add_revision(&revisions, "", update->new);
         buf_add_string(&commands, "update ");
-        add_field(&commands, move->ref);
-        add_field(&commands, move->new);
-        add_field(&commands, move->old ?: "");
+        add_field(&commands, update->ref);
+        add_field(&commands, update->new);
+        add_field(&commands, update->old ?: "");
     }
-    add_copies(job, &revisions, &commands);
+    add_copies(export, &revisions, &commands);
     if (revisions.length == 0)
         return 0;
-    target_exclude_refs(&job->target, NULL, &revisions);
-    add_revision(&revisions, "^", job->target.head);
-    int r = workshop_deliver(&job->workshop, &revisions, &job->target);
+    dest_repo_exclude_refs(&export->dest, NULL, &revisions);
+    add_revision(&revisions, "^", export->dest.head);
+    int r = quarantine_migrate(&export->quarantine, &revisions, &export->dest);
     if (r == 0)
-        r = confirm(job);
-    return r < 0 ? r : update_refs(job, &commands);
+        r = confirm(export);
+    return r < 0 ? r : update_refs(export, &commands);
 }
 
-static char *describe(const struct branch_job *job, const struct move *move)
+static char *describe(const struct repo_export *export, const struct ref_update *update)
 {
-    AUTO_FREE char *name = quote_name(move->ref + strlen(HEADS));
-    AUTO_FREE char *place = quote_name(job->target.place);
-    const char *state = move->old ? "Updated" : "Made";
+    AUTO_FREE char *name = quote_name(update->ref + strlen(HEADS));
+    AUTO_FREE char *place = quote_name(export->dest.repo_path);
+    const char *state = update->old ? "Updated" : "Made";
 
-    return xasprintf("%s %s%s%s (%.9s): %s.", move->state == MOVE_NEEDLESS ? "Up to date:" : state,
-                     name, *place ? " in " : "", place, move->new, move->contents);
+    return xasprintf("%s %s%s%s (%.9s): %s.",
+                     update->state == REF_UPDATE_NEEDLESS ? "Up to date:" : state, name,
+                     *place ? " in " : "", place, update->new, update->contents);
 }
 
-void moves_report(const struct branch_job *job)
+void ref_updates_report(const struct repo_export *export)
 {
-    VEC_EACH (const struct move *, move, &job->moves) {
-        if (move->state != MOVE_REFUSED)
-            vec_push(&job->report->lines, describe(job, move));
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        if (update->state != REF_UPDATE_REFUSED)
+            vec_push(&export->report->lines, describe(export, update));
     }
 }

@@ -7,35 +7,36 @@
 
 #include "review/export/repo_export.h"
 
-enum move_state {
-    MOVE_DUE,
-    MOVE_NEEDLESS,
-    MOVE_REFUSED,
+enum ref_update_state {
+    REF_UPDATE_DUE,
+    REF_UPDATE_NEEDLESS,
+    REF_UPDATE_REFUSED,
 };
 
-struct move {
+struct ref_update {
     char *ref;
     const char *old; /* NULL if the branch is new */
     char *last;      /* where gym last put it, or NULL */
     struct vec kept; /* the ids of the commits that must stay on it */
-    bool has_snapshots;
+    bool has_autocommits;
 
     char *new;
     char *contents; /* in words */
-    enum move_state state;
+    enum ref_update_state state;
 };
 
 /* The ref of gym/NAME, with `suffix` after that, for the caller to free. */
-char *move_ref_name(const struct branch_job *job, const char *suffix);
+char *ref_update_ref_name(const struct repo_export *export, const char *suffix);
 /* A move of that ref, which has yet to get its destination. */
-struct move *move_new(const struct branch_job *job, const char *suffix);
-void move_free(struct move *move);
-/* Logs why the branch cannot go to `move->new`. */
-int move_check(const struct branch_job *job, const struct move *move);
+struct ref_update *ref_update_new(const struct repo_export *export, const char *suffix);
+void ref_update_free(struct ref_update *update);
+/* Logs why the branch cannot go to `update->new`. */
+int ref_update_check(const struct repo_export *export, const struct ref_update *update);
 /* Takes the move over, and decides its state. Logs a refusal. */
-void moves_add(struct branch_job *job, struct move *move, const char *new, const char *contents);
-bool moves_have_refusal(const struct branch_job *job);
+void ref_updates_add(struct repo_export *export, struct ref_update *update, const char *new,
+                     const char *contents);
+bool ref_updates_have_refusal(const struct repo_export *export);
 /* Delivers the objects, `extras` among them, and moves the branches. Logs its failures. */
-int moves_apply(const struct branch_job *job, const struct buf *extras);
+int ref_updates_apply(const struct repo_export *export, const struct buf *extras);
 /* Adds a line to the report for each branch that is in place. */
-void moves_report(const struct branch_job *job);
+void ref_updates_report(const struct repo_export *export);

@@ -65,14 +65,14 @@ static int read_in(const struct git_files *files, const char *dir, const char *n
 {
     AUTO_FREE char *path = path_join(dir, name);
 
-    return side_read(files->snapshot, SIDE_VIEW, path, text);
+    return side_read(files->changeset, SIDE_VIEW, path, text);
 }
 
 static char *read_first_line(const struct git_files *files, const char *dir, const char *name)
 {
     AUTO_FREE char *path = path_join(dir, name);
 
-    return side_first_line(files->snapshot, path);
+    return side_first_line(files->changeset, path);
 }
 
 static void read_loose(const struct git_files *files, struct vec *refs)
@@ -87,7 +87,7 @@ static void read_loose(const struct git_files *files, struct vec *refs)
         AUTO_STRINGS struct vec children = {0};
         if (is_object_id(id) && !ends_with(name, ".lock"))
             refs_add(refs, name, id);
-        snapshot_list(files->snapshot, path, &children);
+        changeset_list(files->changeset, path, &children);
         VEC_EACH (const char *, child, &children)
             vec_push(&names, path_join(name, child));
     }

@@ -24,9 +24,9 @@ void refs_clear(struct vec *refs);
 /* Where a session shows a repository's own files. */
 struct git_files {
     struct session *session;
-    struct snapshot *snapshot; /* NULL if it shows none, as below the work tree's top */
-    char *own_dir;             /* with the work tree's HEAD */
-    char *common_dir;          /* with the refs and the objects */
+    struct changeset *changeset; /* NULL if it shows none, as below the work tree's top */
+    char *own_dir;               /* with the work tree's HEAD */
+    char *common_dir;            /* with the refs and the objects */
 };
 
 /* Appends the branches and tags, sorted. */

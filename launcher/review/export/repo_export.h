@@ -7,46 +7,47 @@
 #define GYM_HEADS HEADS "gym/"
 
 /* One try at all of a session's repositories. */
-struct round {
-    const struct branch_request *request;
-    struct branch_report *report;
+struct export_pass {
+    const struct export_request *request;
+    struct branch_summary *report;
     bool is_repeat;
     bool may_repeat;
     struct review review;
     struct session *outer_session; /* on a git directory outside the project, or NULL */
-    struct snapshot *outer;
+    struct changeset *outer;
     struct vec tips;    /* refs, from the places that are done to their gym/NAME */
     struct vec touched; /* see commit_paths.h */
 };
 
-struct branch_job {
+struct repo_export {
     const struct review *review;
-    const struct branch_request *request;
-    struct branch_report *report;
-    struct target target;
+    const struct export_request *request;
+    struct branch_summary *report;
+    struct dest_repo dest;
     struct git_files files;
-    struct snapshot *own_snapshot; /* for `files`, if the review's is too old */
+    struct changeset *own_changeset; /* for `files`, if the review's is too old */
     struct vec session_refs;
     struct head head;      /* the view's */
     char *start;           /* the user's newest commit in that one's history, or NULL */
-    struct vec new_copies; /* as the target's `copies`; see commit_copies.h */
-    struct workshop workshop;
-    struct vec moves; /* struct move */
-    int failure;      /* the first in planning a sideline, which stops none of the others */
+    struct vec new_copies; /* as the destination's `copies`; see commit_copies.h */
+    struct quarantine quarantine;
+    struct vec ref_updates; /* struct ref_update */
+    int failure;            /* the first in planning a sideline, which stops none of the others */
 };
 
-#define AUTO_BRANCH_JOB AUTO(branch_job_clear)
+#define AUTO_REPO_EXPORT AUTO(repo_export_clear)
 
-static inline bool is_snapshot(const struct branch_job *job)
+static inline bool is_autocommit(const struct repo_export *export)
 {
-    return job->request->purpose != BRANCH_ON_REQUEST;
+    return export->request->purpose != EXPORT_ON_REQUEST;
 }
 
 /*
- * Fills `job` for the repository at `place`. Logs its failures, except
+ * Fills `export` for the repository at `place`. Logs its failures, except
  * for -EAGAIN: the session's git is at work.
  */
-int branch_job_open(const struct round *round, const char *place, struct branch_job *job);
-/* The part of that which moves the workshop's git into a cell, unless the request forgoes one. */
-int branch_job_confine(struct branch_job *job);
-void branch_job_clear(struct branch_job *job);
+int repo_export_open(const struct export_pass *pass, const char *place, struct repo_export *export);
+/* The part of that which moves the quarantine's git into a tool sandbox, unless the request forgoes
+ * one. */
+int repo_export_confine(struct repo_export *export);
+void repo_export_clear(struct repo_export *export);

@@ -61,7 +61,7 @@ static bool merge_lines(const struct uncommitted *work, const struct file_state 
     vec_push(&both, &back);
     vec_push(&both, &onward);
     return comparisons_run(&both, EDITS_AS_IN_MERGE) == 0 &&
-           weave(&back, &onward, REMEDY_NONE, out) == 0;
+           merge3(&back, &onward, STRATEGY_NONE, out) == 0;
 }
 
 static mode_t own_mode(const struct uncommitted *work, const struct file_state *given)

@@ -27,8 +27,8 @@ struct suspect {
 };
 
 struct search {
-    const struct branch_job *job;
-    struct history history;
+    const struct repo_export *export;
+    struct host_edits history;
     struct vec batch;
     size_t bytes;
     struct vec *found;
@@ -73,18 +73,18 @@ static int load_sizes(const struct git *git, const struct vec *states, struct ve
     return r;
 }
 
-int file_states_load(const struct branch_job *job, const struct vec *states)
+int file_states_load(const struct repo_export *export, const struct vec *states)
 {
     AUTO_VEC struct vec small = {0};
     AUTO_VEC struct vec ids = {0};
-    int r = load_sizes(&job->workshop.bench, states, &small);
+    int r = load_sizes(&export->quarantine.work_git, states, &small);
 
     if (r < 0)
         return r;
     AUTO_FREE struct buf *blobs = xzalloc((small.count + 1) * sizeof *blobs);
     VEC_EACH (const struct file_state *, state, &small)
         vec_push(&ids, state->id);
-    r = git_read_blobs(&job->workshop.bench, &ids, blobs);
+    r = git_read_blobs(&export->quarantine.work_git, &ids, blobs);
     VEC_EACH (struct file_state *, state, &small) {
         state->bytes = blobs[state_at];
         state->has_bytes = r == 0;
@@ -102,14 +102,14 @@ static void work_free(struct uncommitted *work)
 
 static int look_up(const struct search *search, bool in_head, struct vec *states)
 {
-    const struct branch_job *job = search->job;
+    const struct repo_export *export = search->export;
     AUTO_FREE struct object *objects = xzalloc((search->batch.count + 1) * sizeof *objects);
     AUTO_VEC struct vec names = {0};
 
     VEC_EACH (const struct suspect *, suspect, &search->batch)
         vec_push(&names, suspect->name);
-    int r = tree_look_up(&job->workshop.bench, in_head ? job->target.head : job->start, &names,
-                         objects);
+    int r = tree_look_up(&export->quarantine.work_git, in_head ? export->dest.head : export->start,
+                         &names, objects);
     VEC_EACH (struct suspect *, suspect, &search->batch) {
         struct file_state *state = in_head ? &suspect->in_head : &suspect->work->committed;
         struct object object = objects[suspect_at];
@@ -125,8 +125,8 @@ static int look_up(const struct search *search, bool in_head, struct vec *states
 static const struct file_state *version_in_head(const struct search *search,
                                                 const struct suspect *suspect)
 {
-    return same_id(search->job->start, search->job->target.head) ? &suspect->work->committed
-                                                                 : &suspect->in_head;
+    return same_id(search->export->start, search->export->dest.head) ? &suspect->work->committed
+                                                                     : &suspect->in_head;
 }
 
 static bool has_crlf(const struct buf *text)
@@ -153,7 +153,8 @@ static void compare_bytes(const struct search *search, struct suspect *suspect)
     const struct file_state *in_head = version_in_head(search, suspect);
 
     if (S_ISREG(users->mode) && S_ISREG(committed->mode) &&
-        (suspect->lacks_mode || !target_config_is_on(&search->job->target, "core.filemode", true)))
+        (suspect->lacks_mode ||
+         !dest_repo_config_is_on(&search->export->dest, "core.filemode", true)))
         users->mode = committed->mode;
     if (S_ISREG(committed->mode) && committed->has_bytes && !has_crlf(&committed->bytes) &&
         has_crlf(&users->bytes) && !looks_binary(users->bytes.data, users->bytes.length))
@@ -178,9 +179,8 @@ static void compare_ids(const struct search *search)
         vec_push(&asked, suspect);
     }
     if (asked.count > 0)
-        git_affirms(
-            &search->job->target.git,
-            (struct git_call){WORDS("hash-object", "--stdin-paths"), &names, .output = &ids});
+        git_test(&search->export->dest.git,
+                 (struct git_call){WORDS("hash-object", "--stdin-paths"), &names, .output = &ids});
     char *rest = ids.data;
     VEC_EACH (struct suspect *, suspect, &asked) {
         struct file_state *users = &suspect->work->users;
@@ -195,10 +195,10 @@ static int judge_batch(struct search *search)
     AUTO_VEC struct vec states = {0};
     int r = look_up(search, false, &states);
 
-    if (r == 0 && !same_id(search->job->start, search->job->target.head))
+    if (r == 0 && !same_id(search->export->start, search->export->dest.head))
         r = look_up(search, true, &states);
     if (r == 0)
-        r = file_states_load(search->job, &states);
+        r = file_states_load(search->export, &states);
     VEC_EACH (struct suspect *, suspect, &search->batch)
         compare_bytes(search, suspect);
     compare_ids(search);
@@ -220,7 +220,7 @@ static const struct change *find_touched(const struct review *review, const char
 {
     const struct change *change = change_find(&review->changes, path);
 
-    change = change ?: change_find(&review->agreed, path);
+    change = change ?: change_find(&review->already_merged, path);
     return change ?: change_find(&review->stale, path);
 }
 
@@ -229,11 +229,11 @@ static const struct change *find_touched(const struct review *review, const char
 static void add_suspect(struct search *search, const char *path, const struct change *old,
                         enum version version, bool is_untouched)
 {
-    struct identity entry = content_identity(old, version);
-    char *name = target_name_of(&search->job->target, old->path);
+    struct stat_data entry = content_stat_data(old, version);
+    char *name = dest_repo_name_of(&search->export->dest, old->path);
 
     if (!name || (!git_mode(entry.mode) && (entry.mode || !is_untouched)) ||
-        history_is_own(&search->history, old->path, &entry)) {
+        is_own_merge(&search->history, old->path, &entry)) {
         free(name);
         return;
     }
@@ -241,10 +241,11 @@ static void add_suspect(struct search *search, const char *path, const struct ch
     *work = (struct uncommitted){.path = xstrdup(path),
                                  .users = {.mode = git_mode(entry.mode), .size = entry.size},
                                  .was_seen = old->base_was_seen};
-    work->users.has_bytes = entry.mode && content_read(search->job->review->snapshot, old, version,
-                                                       MAX_TEXT_SIZE, &work->users.bytes) == 0;
+    work->users.has_bytes =
+        entry.mode && content_read(search->export->review->changeset, old, version, MAX_TEXT_SIZE,
+                                   &work->users.bytes) == 0;
     struct suspect *suspect = xzalloc(sizeof *suspect);
-    *suspect = (struct suspect){work, name, .is_on_host = identity_matches(&entry, &old->host)};
+    *suspect = (struct suspect){work, name, .is_on_host = stat_data_matches(&entry, &old->host)};
     vec_push(&search->batch, suspect);
     search->bytes += work->users.bytes.length;
 }
@@ -253,16 +254,16 @@ static void add_suspect(struct search *search, const char *path, const struct ch
  */
 static void add_last_read(struct search *search, const char *path, const struct stat *host)
 {
-    struct layer *layer = search->job->review->snapshot->layer;
-    const struct identity now = identity_of(host);
-    AUTO_FREE char *name = target_name_of(&search->job->target, path);
+    struct overlay *layer = search->export->review->changeset->overlay;
+    const struct stat_data now = stat_data_of(host);
+    AUTO_FREE char *name = dest_repo_name_of(&search->export->dest, path);
     AUTO_VEC struct vec reads = {0};
     AUTO_BUF struct buf bytes = {0};
 
-    reads_find(layer, path, &reads);
-    const struct read *read = vec_pop(&reads);
+    read_log_find(layer, path, &reads);
+    const struct read_version *read = vec_pop(&reads);
     if (!name || !read || read->kind != READ_FILE || read_is_of(read, &now) ||
-        reads_load_bytes(layer, read, &bytes) < 0)
+        read_log_load_bytes(layer, read, &bytes) < 0)
         return;
     struct uncommitted *work = xzalloc(sizeof *work);
     *work = (struct uncommitted){
@@ -278,34 +279,34 @@ static void add_last_read(struct search *search, const char *path, const struct 
 /* Of two suspects for one path, the first that is not cleared counts. */
 static void consider(struct search *search, const char *path)
 {
-    const struct review *review = search->job->review;
+    const struct review *review = search->export->review;
     const struct change *change = find_touched(review, path);
-    struct change on_host = {.delta = &(struct delta){0}, .path = path};
+    struct change on_host = {.touched = &(struct touched_path){0}, .path = path};
 
     if (!change) {
-        host_stat(review->snapshot->project_fd, path, &on_host.host);
+        host_stat(review->changeset->project_fd, path, &on_host.host);
         add_suspect(search, path, &on_host, VERSION_HOST, true);
         add_last_read(search, path, &on_host.host);
         return;
     }
     const struct change *old = change->origin ?: change;
-    bool shows_host = change->delta->borrowed && old->host.st_mode;
+    bool shows_host = change->touched->data_in_lower && old->host.st_mode;
     add_suspect(search, path, old, shows_host ? VERSION_HOST : VERSION_BASE, false);
 }
 
 static int note_merged(struct session *session, const struct vec *found)
 {
     AUTO_STRINGS struct vec merged = {0};
-    int r = found->count > 0 ? record_list_merged(session, &merged) : 0;
+    int r = found->count > 0 ? merge_log_list_merged(session, &merged) : 0;
 
     VEC_EACH (struct uncommitted *, work, found)
         work->was_merged = vec_has_string(&merged, work->path);
     return r;
 }
 
-int uncommitted_find(const struct branch_job *job, const struct vec *paths, struct vec *found)
+int uncommitted_find(const struct repo_export *export, const struct vec *paths, struct vec *found)
 {
-    struct search search = {job, {.session = job->review->session}, .found = found};
+    struct search search = {export, {.session = export->review->session}, .found = found};
     int r = 0;
 
     for (size_t i = 0; r == 0 && i < paths->count; i++) {
@@ -314,8 +315,8 @@ int uncommitted_find(const struct branch_job *job, const struct vec *paths, stru
         if (search.batch.count > 0 && (is_full || i + 1 == paths->count))
             r = judge_batch(&search);
     }
-    history_clear(&search.history);
-    return r < 0 ? r : note_merged(job->review->session, found);
+    host_edits_clear(&search.history);
+    return r < 0 ? r : note_merged(export->review->session, found);
 }
 
 static int compare_to_work(const void *path, const void *item)

@@ -29,12 +29,12 @@ struct uncommitted {
 #define AUTO_UNCOMMITTED AUTO(uncommitted_clear)
 
 /* Appends those of the sorted paths at which there is such work. Logs its failures. */
-int uncommitted_find(const struct branch_job *job, const struct vec *paths, struct vec *found);
+int uncommitted_find(const struct repo_export *export, const struct vec *paths, struct vec *found);
 /* NULL if there is none at that path. */
 const struct uncommitted *uncommitted_at(const struct vec *found, const char *path);
 void uncommitted_clear(struct vec *found);
 
 /* Fills each state that has an id with the blob's size and bytes. Logs its failures. */
-int file_states_load(const struct branch_job *job, const struct vec *states);
+int file_states_load(const struct repo_export *export, const struct vec *states);
 bool file_states_same(const struct file_state *a, const struct file_state *b);
 void file_state_clear(struct file_state *state);

@@ -20,21 +20,22 @@ enum {
 };
 
 struct writer {
-    const struct branch_job *job;
-    struct snapshot *snapshot;
+    const struct repo_export *export;
+    struct changeset *changeset;
     FILE *stream;
     const struct vec *uncommitted;
     bool trusts_modes;
 };
 
-static void put_command(FILE *stream, const char *command, const struct tree_path *entry)
+static void put_command(FILE *stream, const char *command, const struct candidate_path *entry)
 {
     AUTO_FREE char *name = tree_quoted_name(entry->name);
 
     fprintf(stream, "%s %s\n", command, name);
 }
 
-static void put_object(FILE *stream, const struct tree_path *entry, mode_t mode, const char *id)
+static void put_object(FILE *stream, const struct candidate_path *entry, mode_t mode,
+                       const char *id)
 {
     AUTO_FREE char *command = xasprintf("M %o %s", (unsigned)mode, id);
 
@@ -79,18 +80,19 @@ static int put_converted(FILE *stream, int fd)
     return r;
 }
 
-static mode_t file_mode(const struct writer *writer, const struct tree_path *entry, mode_t mode)
+static mode_t file_mode(const struct writer *writer, const struct candidate_path *entry,
+                        mode_t mode)
 {
     if (!writer->trusts_modes)
         mode = S_ISREG(entry->old.mode) ? entry->old.mode : 0;
     return S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
 }
 
-static int put_file(const struct writer *writer, const struct tree_path *entry, mode_t mode)
+static int put_file(const struct writer *writer, const struct candidate_path *entry, mode_t mode)
 {
-    struct branch_report *report = writer->job->report;
+    struct branch_summary *report = writer->export->report;
     bool is_filtered = entry->conversion == CONVERSION_FILTER;
-    AUTO_CLOSE int fd = side_open(writer->snapshot, SIDE_VIEW, entry->path);
+    AUTO_CLOSE int fd = side_open(writer->changeset, SIDE_VIEW, entry->path);
 
     if (is_filtered || fd == -EACCES) {
         vec_push(is_filtered ? &report->filtered : &report->unreadable, xstrdup(entry->path));
@@ -103,20 +105,20 @@ static int put_file(const struct writer *writer, const struct tree_path *entry, 
                                                  : put_streamed(writer->stream, fd);
 }
 
-static int put_link(const struct writer *writer, const struct tree_path *entry)
+static int put_link(const struct writer *writer, const struct candidate_path *entry)
 {
-    AUTO_FREE char *target = NULL;
-    int r = side_read_link(writer->snapshot, SIDE_VIEW, entry->path, &target);
+    AUTO_FREE char *dest = NULL;
+    int r = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &dest);
 
     if (r < 0)
         return r;
     put_object(writer->stream, entry, S_IFLNK, "inline");
-    put_data(writer->stream, target, strlen(target));
+    put_data(writer->stream, dest, strlen(dest));
     return 0;
 }
 
 /* A directory goes with its last file, so that the hidden ones in it stay. */
-static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode)
+static void put_absence(FILE *stream, const struct candidate_path *entry, mode_t mode)
 {
     bool stays = S_ISDIR(entry->old.mode) || (entry->old.mode == MODE_SUBMODULE && S_ISDIR(mode));
 
@@ -124,28 +126,28 @@ static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode
         put_command(stream, "D", entry);
 }
 
-static void read_view(const struct writer *writer, const struct tree_path *entry, mode_t mode,
+static void read_view(const struct writer *writer, const struct candidate_path *entry, mode_t mode,
                       struct file_state *view)
 {
-    AUTO_CLOSE int fd = S_ISREG(mode) ? side_open(writer->snapshot, SIDE_VIEW, entry->path) : -1;
-    AUTO_FREE char *target = NULL;
+    AUTO_CLOSE int fd = S_ISREG(mode) ? side_open(writer->changeset, SIDE_VIEW, entry->path) : -1;
+    AUTO_FREE char *dest = NULL;
 
     view->mode = S_ISREG(mode) ? file_mode(writer, entry, mode) : S_IFLNK;
     if (S_ISREG(mode))
         view->has_bytes = fd >= 0 && read_all(fd, MAX_TEXT_SIZE, &view->bytes) == 0;
     else
-        view->has_bytes = side_read_link(writer->snapshot, SIDE_VIEW, entry->path, &target) == 0;
-    buf_add_string(&view->bytes, target ?: "");
+        view->has_bytes = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &dest) == 0;
+    buf_add_string(&view->bytes, dest ?: "");
     if (entry->conversion == CONVERSION_TO_LF)
         buf_crlf_to_lf(&view->bytes);
 }
 
 /* Returns whether that has settled the entry. */
-static bool put_without_users_work(const struct writer *writer, const struct tree_path *entry,
+static bool put_without_users_work(const struct writer *writer, const struct candidate_path *entry,
                                    mode_t mode)
 {
     const struct uncommitted *work = uncommitted_at(writer->uncommitted, entry->path);
-    const struct branch_job *job = writer->job;
+    const struct repo_export *export = writer->export;
     AUTO_FILE_STATE struct file_state view = {0};
     AUTO_FILE_STATE struct file_state own = {0};
     AUTO_BUF struct buf command = {0};
@@ -158,8 +160,8 @@ static bool put_without_users_work(const struct writer *writer, const struct tre
         return false;
     /* Not even the new name or mode of a file that is all the user's can be committed. */
     if (result == SEPARATION_FAILED ||
-        (!own.mode && change_find(&job->review->changes, entry->path)))
-        vec_push(&job->report->mixed, xstrdup(entry->path));
+        (!own.mode && change_find(&export->review->changes, entry->path)))
+        vec_push(&export->report->mixed, xstrdup(entry->path));
     if (result == SEPARATION_DONE) {
         put_file_state(&command, entry->name, &own);
         fwrite(command.data, 1, command.length, writer->stream);
@@ -167,9 +169,9 @@ static bool put_without_users_work(const struct writer *writer, const struct tre
     return true;
 }
 
-static int put_entry(const struct writer *writer, const struct tree_path *entry)
+static int put_entry(const struct writer *writer, const struct candidate_path *entry)
 {
-    mode_t mode = side_mode(writer->snapshot, SIDE_VIEW, entry->path);
+    mode_t mode = side_mode(writer->changeset, SIDE_VIEW, entry->path);
     int r = -ENOENT;
 
     if (entry->known.mode) {
@@ -188,67 +190,68 @@ static int put_entry(const struct writer *writer, const struct tree_path *entry)
     return 0;
 }
 
-static int write_commands(const struct branch_job *job, const struct vec *entries,
+static int write_commands(const struct repo_export *export, const struct vec *entries,
                           const struct vec *uncommitted, int fd)
 {
     const struct writer writer = {
-        .job = job,
-        .snapshot = job->review->snapshot,
+        .export = export,
+        .changeset = export->review->changeset,
         .stream = fopen(fd_path(fd).text, "we"),
         .uncommitted = uncommitted,
-        .trusts_modes = target_config_is_on(&job->target, "core.filemode", true),
+        .trusts_modes = dest_repo_config_is_on(&export->dest, "core.filemode", true),
     };
     int r = 0;
 
     if (!writer.stream)
         return fail_errno(negative_errno(), "cannot open a temporary file");
     fputs("commit " DRAFT "\ncommitter gym <> 0 +0000\ndata 0\n", writer.stream);
-    if (job->head.id)
-        fprintf(writer.stream, "from %s\n", job->head.id);
+    if (export->head.id)
+        fprintf(writer.stream, "from %s\n", export->head.id);
     for (size_t i = 0; r == 0 && i < entries->count; i++)
         r = put_entry(&writer, entries->items[i]);
     bool is_whole = !ferror(writer.stream);
     if (fclose(writer.stream) == 0 && is_whole)
         return r;
-    return r < 0 ? r : fail(-EIO, "cannot write in %s (TMPDIR)", job->workshop.stock.scratch.dir);
+    return r < 0 ? r
+                 : fail(-EIO, "cannot write in %s (TMPDIR)", export->quarantine.store.scratch.dir);
 }
 
-/* Uncompressed: most of it was in the last snapshot too, and is not delivered again. */
-static int import(const struct branch_job *job, const struct vec *entries)
+/* Uncompressed: most of it was in the last changeset too, and is not delivered again. */
+static int import(const struct repo_export *export, const struct vec *entries)
 {
-    AUTO_CLOSE int fd = workshop_temporary(&job->workshop);
+    AUTO_CLOSE int fd = quarantine_temporary(&export->quarantine);
     AUTO_UNCOMMITTED struct vec uncommitted = {0};
     AUTO_VEC struct vec paths = {0};
 
-    VEC_EACH (const struct tree_path *, entry, entries) {
+    VEC_EACH (const struct candidate_path *, entry, entries) {
         if (entry->conversion != CONVERSION_FILTER &&
-            side_mode(job->review->snapshot, SIDE_VIEW, entry->path))
+            side_mode(export->review->changeset, SIDE_VIEW, entry->path))
             vec_push(&paths, entry->path);
     }
-    int r = fd < 0 ? fd : uncommitted_find(job, &paths, &uncommitted);
+    int r = fd < 0 ? fd : uncommitted_find(export, &paths, &uncommitted);
     if (r == 0)
-        r = write_commands(job, entries, &uncommitted, fd);
+        r = write_commands(export, entries, &uncommitted, fd);
     if (r < 0)
         return r;
-    return git_do(&job->workshop.bench,
+    return git_do(&export->quarantine.work_git,
                   (struct git_call){WORDS("-c", "pack.compression=0", "fast-import", "--quiet"),
                                     .input_fd = &fd});
 }
 
-int view_tree_write(const struct branch_job *job, const struct vec *inner_tips, char **tree)
+int write_view_tree(const struct repo_export *export, const struct vec *inner_tips, char **tree)
 {
-    AUTO_ENTRIES struct vec entries = {0};
+    AUTO_CANDIDATE_PATHS struct vec entries = {0};
     AUTO_VEC struct vec passed = {0};
-    int r = entries_find(job, inner_tips, &entries);
+    int r = candidate_paths_find(export, inner_tips, &entries);
 
     if (r < 0)
         return r;
-    sieve_entries(job, inner_tips, &entries, &passed);
-    r = convert_decide(job, &passed);
+    exclude_paths(export, inner_tips, &entries, &passed);
+    r = eol_decide(export, &passed);
     if (r == 0)
-        r = import(job, &passed);
+        r = import(export, &passed);
     if (r < 0)
         return r;
-    *tree = workshop_peel(&job->workshop, DRAFT, "tree");
+    *tree = quarantine_peel(&export->quarantine, DRAFT, "tree");
     return *tree ? 0 : fail(-EIO, "git has made no tree of the view");
 }

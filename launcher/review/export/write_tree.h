@@ -3,5 +3,5 @@
 
 #include "review/export/repo_export.h"
 
-/* Writes it in the workshop. `inner_tips` is as in candidate_paths.h. Logs its failures. */
-int view_tree_write(const struct branch_job *job, const struct vec *inner_tips, char **tree);
+/* Writes it in the quarantine. `inner_tips` is as in candidate_paths.h. Logs its failures. */
+int write_view_tree(const struct repo_export *export, const struct vec *inner_tips, char **tree);

@@ -36,7 +36,7 @@ typedef int phase(struct landing *landing, struct step *step);
 
 static uint64_t work_of_staging(const struct step *step)
 {
-    off_t size = step->change && step_brings(step) ? step->change->delta->now.st_size : 0;
+    off_t size = step->change && step_brings(step) ? step->change->touched->now.st_size : 0;
 
     return 1 + (uint64_t)size / BYTES_LIKE_A_FILE;
 }
@@ -45,8 +45,8 @@ static uint64_t work_of_staging(const struct step *step)
 static int stage(struct landing *landing, struct step *step)
 {
     const struct merge_plan *plan = landing->plan;
-    int r =
-        step->action == ACTION_OPEN ? step_take(plan->project_fd, step) : stage_step(plan, step);
+    int r = step->action == ACTION_MAKE_WRITABLE ? step_take(plan->project_fd, step)
+                                                 : step_write_temp(plan, step);
 
     progress_add(&landing->progress, work_of_staging(step) - 1);
     return r;
@@ -63,13 +63,13 @@ static int publish(struct landing *landing, struct step *step)
 {
     if (step->taken)
         return 0;
-    keep_ahead(landing->plan, step);
+    undo_save_ahead(landing->plan, step);
     return step_take(landing->plan->project_fd, step);
 }
 
 static int keep(struct landing *landing, struct step *step)
 {
-    return keep_displaced(landing->plan, step);
+    return undo_save_displaced(landing->plan, step);
 }
 
 static int explain(const struct merge_plan *plan, phase *failed, const struct step *step, int r)
@@ -111,12 +111,12 @@ static int run_phase(struct landing *landing, phase *run)
 static int stage_all(struct landing *landing)
 {
     struct merge_plan *plan = landing->plan;
-    int r = record_advance(plan, PLAN_STAGING);
+    int r = merge_log_advance(plan, PLAN_WRITING_TEMP);
 
     if (r == 0)
-        r = settle_prepare(plan);
+        r = update_session_before(plan);
     if (r == 0)
-        r = keep_versions(plan);
+        r = undo_save_versions(plan);
     if (r == 0)
         r = run_phase(landing, stage);
     if (r == 0)
@@ -124,7 +124,7 @@ static int stage_all(struct landing *landing)
     if (r == 0)
         r = merge_plan_sync_session(plan);
     if (r == 0)
-        r = record_advance(plan, PLAN_PUBLISHING);
+        r = merge_log_advance(plan, PLAN_PUBLISHING);
     return r < 0 ? r : run_phase(landing, check);
 }
 
@@ -136,7 +136,7 @@ static int publish_all(struct landing *landing)
         r = run_phase(landing, keep);
     if (r == 0)
         r = merge_plan_sync(landing->plan);
-    return r < 0 ? r : record_advance(landing->plan, PLAN_LANDED);
+    return r < 0 ? r : merge_log_advance(landing->plan, PLAN_APPLIED);
 }
 
 /* Whether the failure is the host's doing, so that trying again would be in vain. */
@@ -147,10 +147,10 @@ static bool is_final(int r)
 
 static int sweep(const struct merge_plan *plan, struct step *step)
 {
-    int r = step_sweep(plan->project_fd, step);
+    int r = step_remove_temp(plan->project_fd, step);
 
     if (r < 0)
-        log_with_cause(r, "cannot remove the temporary %s", step->spare);
+        log_with_cause(r, "cannot remove the temporary %s", step->temp_path);
     return is_final(r) ? 0 : r;
 }
 
@@ -165,7 +165,7 @@ static int tidy_project(const struct merge_plan *plan)
     }
     for (size_t i = plan->steps.count; i-- > 0;) {
         struct step *step = plan->steps.items[i];
-        int r = step_seal(plan->project_fd, step);
+        int r = step_final_chmod(plan->project_fd, step);
         if (r < 0 && !is_final(r))
             result = fail_errno(r, "cannot set the mode of %s", step->path);
     }
@@ -181,23 +181,24 @@ static bool may_pass(int r)
 /* An entry that could not be looked at would pass for the host's work, so that takes another go. */
 static int settle(struct merge_plan *plan)
 {
-    unsigned mark = mishap_mark();
-    int r = plan->state == PLAN_LANDED ? settle_landed(plan) : settle_restored(plan);
+    unsigned mark = io_error_seq();
+    int r = plan->state == PLAN_APPLIED ? update_session_applied(plan)
+                                        : update_session_rolled_back(plan);
 
     if (r < 0)
         return r;
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     return r < 0 ? fail_errno(r, "cannot update session %s", plan->session->name) : 0;
 }
 
 /* A session that never catches up has lost nothing: it holds copies, and sees false conflicts. */
-int land_catch_up(struct merge_plan *plan)
+int apply_update_session(struct merge_plan *plan)
 {
     int r = settle(plan);
 
     if (r == 0)
         r = merge_plan_sync_session(plan);
-    int ended = may_pass(r) ? record_fall_behind(plan) : record_close(plan);
+    int ended = may_pass(r) ? merge_log_defer_update(plan) : merge_log_close(plan);
 
     return r < 0 ? r : ended;
 }
@@ -208,17 +209,17 @@ static int finish(struct merge_plan *plan)
 
     if (r == 0)
         r = merge_plan_sync(plan);
-    return r < 0 ? r : land_catch_up(plan);
+    return r < 0 ? r : apply_update_session(plan);
 }
 
 static int reverse(const struct merge_plan *plan, struct step *step)
 {
-    int r = keep_return(plan, step);
+    int r = undo_unfetch(plan, step);
 
     if (r < 0 || !step->taken)
         return r;
     r = step_take_back(plan->project_fd, step);
-    return r < 0 ? r : keep_return(plan, step);
+    return r < 0 ? r : undo_unfetch(plan, step);
 }
 
 static void explain_staying(const struct merge_plan *plan, const struct step *step, int r)
@@ -228,15 +229,16 @@ static void explain_staying(const struct merge_plan *plan, const struct step *st
 
     if (!step_displaces(step))
         log_error("cannot take back the change to %s: %s", step->path, cause);
-    else if (host_stat(plan->project_fd, step->spare, &st) == 0 && !st.st_mode)
+    else if (host_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
         log_error("cannot put %s back: what it was has been moved or removed", step->path);
     else
-        log_error("cannot put %s back; what it was is now %s: %s", step->path, step->spare, cause);
+        log_error("cannot put %s back; what it was is now %s: %s", step->path, step->temp_path,
+                  cause);
 }
 
 static int take_back(const struct merge_plan *plan, struct step *step)
 {
-    int r = step->taken ? keep_give_back(plan, step) : 0;
+    int r = step->taken ? undo_unsave_displaced(plan, step) : 0;
 
     if (r < 0)
         return fail_errno(r, "cannot put %s back; what it was is in %s/merges", step->path,
@@ -251,13 +253,13 @@ static int take_back(const struct merge_plan *plan, struct step *step)
 static void follow_carriers(const struct merge_plan *plan)
 {
     VEC_EACH (struct step *, step, &plan->steps) {
-        AUTO_FREE char *dir = step->rides ? path_parent(step->path) : NULL;
-        const struct step *carrier = dir ? step_find(&plan->steps, ACTION_CREATE, dir) : NULL;
-        step->taken |= carrier && carrier->taken;
+        AUTO_FREE char *dir = step->in_new_parent ? path_dirname(step->path) : NULL;
+        const struct step *linker = dir ? step_find(&plan->steps, ACTION_CREATE, dir) : NULL;
+        step->taken |= linker && linker->taken;
     }
 }
 
-int land_roll_back(struct merge_plan *plan)
+int apply_roll_back(struct merge_plan *plan)
 {
     bool is_whole = true;
     int r = 0;
@@ -273,17 +275,17 @@ int land_roll_back(struct merge_plan *plan)
     if (r < 0)
         return r;
     if (is_whole && !plan->is_undo)
-        r = record_drop_folder(plan);
+        r = merge_log_remove_dir(plan);
     if (r < 0)
         return fail_errno(r, "cannot tidy %s", plan->session->dir);
-    r = land_catch_up(plan);
-    return r < 0 && record_bars_project(plan->session) ? r : !is_whole;
+    r = apply_update_session(plan);
+    return r < 0 && merge_log_blocks_project(plan->session) ? r : !is_whole;
 }
 
 static void give_up(struct merge_plan *plan)
 {
     const char *name = merge_plan_name(plan);
-    int r = plan->state == PLAN_UNRECORDED ? record_close(plan) : land_roll_back(plan);
+    int r = plan->state == PLAN_UNRECORDED ? merge_log_close(plan) : apply_roll_back(plan);
 
     if (r < 0)
         log_error("the %s is half done; the next gym command finishes it or takes it back", name);
@@ -304,7 +306,7 @@ static struct progress show_progress(const struct merge_plan *plan)
     return progress_begin(plan->is_undo ? "Undoing" : "Merging", total);
 }
 
-int land(struct merge_plan *plan)
+int apply_plan(struct merge_plan *plan)
 {
     AUTO_SIGNALS sigset_t signals = signals_defer();
     AUTO(landing_end) struct landing landing = {plan, show_progress(plan)};
@@ -317,9 +319,9 @@ int land(struct merge_plan *plan)
     if (r == 0)
         return 0;
     progress_end(&landing.progress);
-    if (plan->state == PLAN_LANDED)
+    if (plan->state == PLAN_APPLIED)
         log_error("the %s is in the project%s", merge_plan_name(plan),
-                  record_is_pending(plan->session->dir)
+                  merge_log_is_pending(plan->session->dir)
                       ? "; the next gym command tidies up after it"
                       : "");
     else
@@ -327,10 +329,10 @@ int land(struct merge_plan *plan)
     return r;
 }
 
-int land_rest(struct merge_plan *plan)
+int apply_resume(struct merge_plan *plan)
 {
     struct landing landing = {.plan = plan};
-    int r = plan->state == PLAN_LANDED ? 0 : publish_all(&landing);
+    int r = plan->state == PLAN_APPLIED ? 0 : publish_all(&landing);
 
     return r < 0 ? r : finish(plan);
 }

@@ -5,26 +5,26 @@
 
 #include <stdbool.h>
 
-struct spot {
+struct at_path {
     int dir_fd; /* a negative errno if the directory cannot be reached */
     const char *name;
     bool owns_fd;
 };
 
-#define AUTO_SPOT AUTO(spot_close)
+#define AUTO_AT_PATH AUTO(at_path_close)
 
 /* `path` must outlive the spot. */
-struct spot spot_open(int project_fd, const char *path);
-void spot_close(struct spot *spot);
+struct at_path at_path_open(int project_fd, const char *path);
+void at_path_close(struct at_path *at);
 
 /* Renames, but never over something else (-EEXIST). */
-int spot_move(int project_fd, const char *from, const char *to);
+int at_path_move(int project_fd, const char *from, const char *to);
 /* Exchanges two entries, neither of them a directory. */
-int spot_swap(int project_fd, const char *a, const char *b);
+int at_path_swap(int project_fd, const char *a, const char *b);
 /* Some file systems take three renames for that. Ends such a swap, one way or the other. */
-int spot_mend_swap(int project_fd, const char *a, const char *b);
+int at_path_finish_swap(int project_fd, const char *a, const char *b);
 /* Removes a file or an empty directory. */
-int spot_remove(int project_fd, const char *path);
+int at_path_remove(int project_fd, const char *path);
 
 /* Whether the failure only says that a name, or a directory on the way to it, is not there. */
 static inline bool is_absence(int r)

@@ -6,9 +6,9 @@
 #include <stdint.h>
 
 enum {
-    LARGEST_DIGESTED = 1 << 20
+    MAX_HASHED_SIZE = 1 << 20
 };
 
 /* Of a file's bytes or a symlink's target. Never 0, which stands for none. */
-uint64_t digest_of(const char *bytes, size_t length);
-bool digest_matches(int project_fd, const char *path, uint64_t digest);
+uint64_t content_hash(const char *bytes, size_t length);
+bool content_hash_matches(int project_fd, const char *path, uint64_t hash);

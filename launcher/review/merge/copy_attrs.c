@@ -29,7 +29,7 @@ static int copy_xattr(const char *from, int to, const char *name)
     return r == -ENODATA || (is_label && (r == -EPERM || r == -EACCES)) ? 0 : r;
 }
 
-int inherit_xattrs(int from, int to, bool same_bytes)
+int copy_attrs(int from, int to, bool same_bytes)
 {
     AUTO_FREE char *names = xreallocarray(NULL, XATTR_LIST_MAX, 1);
     struct fd_path source = fd_path(from);
@@ -52,14 +52,14 @@ int inherit_xattrs(int from, int to, bool same_bytes)
     return r;
 }
 
-int inherit_owner(const struct spot *spot, const struct stat *old)
+int copy_owner(const struct at_path *at, const struct stat *old)
 {
     int flags = AT_SYMLINK_NOFOLLOW;
 
-    if (fchownat(spot->dir_fd, spot->name, old->st_uid, old->st_gid, flags) == 0)
+    if (fchownat(at->dir_fd, at->name, old->st_uid, old->st_gid, flags) == 0)
         return KEPT_OWNER;
     if (errno != EPERM && errno != EINVAL)
         return negative_errno();
-    bool has_group = fchownat(spot->dir_fd, spot->name, (uid_t)-1, old->st_gid, flags) == 0;
+    bool has_group = fchownat(at->dir_fd, at->name, (uid_t)-1, old->st_gid, flags) == 0;
     return has_group ? KEPT_GROUP : KEPT_NEITHER;
 }

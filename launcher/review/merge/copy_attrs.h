@@ -12,6 +12,6 @@ enum {
 };
 
 /* Returns KEPT_*: only root can give a file away, and anyone else gets it, as with any editor. */
-int inherit_owner(const struct spot *spot, const struct stat *old);
+int copy_owner(const struct at_path *at, const struct stat *old);
 /* Extended attributes and ACLs. `from` may be O_PATH. */
-int inherit_xattrs(int from, int to, bool same_bytes);
+int copy_attrs(int from, int to, bool same_bytes);

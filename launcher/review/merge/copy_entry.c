@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
-static int clone_file(const struct spot *from, const struct spot *to, const struct stat *st)
+static int clone_file(const struct at_path *from, const struct at_path *to, const struct stat *st)
 {
     AUTO_CLOSE int source = open_regular(from->dir_fd, from->name);
 
@@ -17,7 +17,7 @@ static int clone_file(const struct spot *from, const struct spot *to, const stru
     return r < 0 ? r : take_fd(&fd);
 }
 
-static int clone_dir(const struct spot *to)
+static int clone_dir(const struct at_path *to)
 {
     int r = checked(mkdirat(to->dir_fd, to->name, 0700));
     int fd = r < 0 ? r : open_beneath(to->dir_fd, to->name, O_RDONLY | O_DIRECTORY, 0);
@@ -27,7 +27,8 @@ static int clone_dir(const struct spot *to)
     return fd;
 }
 
-static int clone_special(const struct spot *from, const struct spot *to, const struct stat *st)
+static int clone_special(const struct at_path *from, const struct at_path *to,
+                         const struct stat *st)
 {
     AUTO_FREE char *target = NULL;
 
@@ -37,7 +38,7 @@ static int clone_special(const struct spot *from, const struct spot *to, const s
     return r < 0 ? r : checked(symlinkat(target, to->dir_fd, to->name));
 }
 
-static int set_mode_and_times(const struct spot *to, const struct stat *st)
+static int set_mode_and_times(const struct at_path *to, const struct stat *st)
 {
     const struct timespec times[] = {st->st_atim, st->st_mtim};
     mode_t mode = (st->st_mode & ALLPERMS) | (S_ISDIR(st->st_mode) ? S_IRWXU : 0);
@@ -47,7 +48,7 @@ static int set_mode_and_times(const struct spot *to, const struct stat *st)
     return checked(utimensat(to->dir_fd, to->name, times, AT_SYMLINK_NOFOLLOW));
 }
 
-int clone_entry(const struct spot *from, const struct spot *to, bool durable)
+int copy_entry(const struct at_path *from, const struct at_path *to, bool durable)
 {
     AUTO_CLOSE int source = open_beneath(from->dir_fd, from->name, O_PATH | O_NOFOLLOW, 0);
     AUTO_CLOSE int fd = -1;
@@ -63,9 +64,9 @@ int clone_entry(const struct spot *from, const struct spot *to, bool durable)
     else
         r = clone_special(from, to, &st);
     if (r >= 0)
-        r = inherit_owner(to, &st);
+        r = copy_owner(to, &st);
     if (r >= 0 && fd >= 0)
-        r = inherit_xattrs(source, fd, true);
+        r = copy_attrs(source, fd, true);
     if (r >= 0)
         r = set_mode_and_times(to, &st);
     return r >= 0 && fd >= 0 && durable ? checked(fsync(fd)) : r;

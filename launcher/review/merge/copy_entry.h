@@ -4,4 +4,4 @@
 #include "review/merge/at_path.h"
 
 /* A directory's copy is empty, and open to its owner. With `durable`, contents are synced. */
-int clone_entry(const struct spot *from, const struct spot *to, bool durable);
+int copy_entry(const struct at_path *from, const struct at_path *to, bool durable);

@@ -53,12 +53,12 @@ static int sync_paths(const struct merge_plan *plan, int dir_fd, struct vec *pat
 /* A file that is staged was synced as it was written. */
 static void add_step(struct vec *paths, const struct step *step)
 {
-    add(paths, path_parent(step->path));
-    if (step->spare)
-        add(paths, path_parent(step->spare));
-    if (step->spare && S_ISDIR(step->mode))
-        add(paths, xstrdup(step->spare));
-    if (!step->spare || S_ISDIR(step->mode))
+    add(paths, path_dirname(step->path));
+    if (step->temp_path)
+        add(paths, path_dirname(step->temp_path));
+    if (step->temp_path && S_ISDIR(step->mode))
+        add(paths, xstrdup(step->temp_path));
+    if (!step->temp_path || S_ISDIR(step->mode))
         add(paths, xstrdup(step->path));
 }
 
@@ -78,14 +78,14 @@ int merge_plan_sync(const struct merge_plan *plan)
     if (r < 0)
         return r;
     vec_free_items(&paths);
-    add(&paths, record_path(plan, ""));
+    add(&paths, merge_log_path(plan, ""));
     return explained(plan->session->dir, sync_paths(plan, plan->session->dir_fd, &paths, &last));
 }
 
 static void add_way_in_upper(struct vec *paths, const char *path)
 {
     for (char *way = path_join("upper", path); way;
-         way = strchr(way, '/') ? path_parent(way) : NULL)
+         way = strchr(way, '/') ? path_dirname(way) : NULL)
         vec_push(paths, way);
 }
 
@@ -95,10 +95,10 @@ int merge_plan_sync_session(const struct merge_plan *plan)
     int dir_fd = plan->session->dir_fd;
 
     add(&paths, xstrdup(""));
-    add(&paths, record_path(plan, ""));
-    VEC_EACH (const struct handover *, handover, &plan->handovers) {
+    add(&paths, merge_log_path(plan, ""));
+    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
         if (!merge_plan_syncs_in_bulk(plan))
-            add_way_in_upper(&paths, handover->path);
+            add_way_in_upper(&paths, merged_change->path);
     }
     int r = sync_paths(plan, dir_fd, &paths, &(dev_t){0});
     return explained(plan->session->dir, r < 0 ? r : sync_path(dir_fd, JOURNAL_NAME));

@@ -10,7 +10,7 @@
 
 static mode_t landing_mode(const struct change *change)
 {
-    return change->blend ? change->blend->mode : change->mode;
+    return change->merged_text ? change->merged_text->mode : change->mode;
 }
 
 static struct step *add_step(struct merge_plan *plan, enum action action,
@@ -21,7 +21,7 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
 
     step->change = change;
     if (action != ACTION_CREATE) {
-        step->before = identity_of(&change->host);
+        step->before = stat_data_of(&change->host);
         step->is_linked = !S_ISDIR(change->host.st_mode) && change->host.st_nlink > 1;
     }
     return step;
@@ -30,7 +30,7 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
 /* A chmod would reach the file's other names too, wherever they are. */
 static bool takes_only_chmod(const struct change *change)
 {
-    if (change->kind != CHANGE_MODE || change->blend || change->host.st_nlink != 1)
+    if (change->kind != CHANGE_MODE || change->merged_text || change->host.st_nlink != 1)
         return false;
     return same_type(change->host.st_mode, change->mode);
 }
@@ -42,7 +42,7 @@ static struct step *add_steps(struct merge_plan *plan, const struct change *chan
     struct step *last = NULL;
 
     if (S_ISDIR(host_mode) && S_ISDIR(change->mode))
-        return add_step(plan, ACTION_OPEN, change);
+        return add_step(plan, ACTION_MAKE_WRITABLE, change);
     if (takes_only_chmod(change))
         return add_step(plan, ACTION_CHMOD, change);
     if (host_mode && change->mode && !S_ISDIR(host_mode) && !S_ISDIR(change->mode))
@@ -52,60 +52,62 @@ static struct step *add_steps(struct merge_plan *plan, const struct change *chan
     return change->mode ? add_step(plan, ACTION_CREATE, change) : last;
 }
 
-static enum hold way_to_hold(const struct change *change, const struct step *step)
+static enum unmerge_how way_to_hold(const struct change *change, const struct step *step)
 {
     if (!step)
-        return change->delta->origin_lost ? HOLD_CONTENTS : HOLD_VERSION;
-    if (change->blend)
-        return change->blend->is_partial ? HOLD_CONTENTS : HOLD_VERSION;
-    return content_is_untouched(change) ? HOLD_MODE : HOLD_CONTENTS;
+        return change->touched->origin_lost ? UNMERGE_CONTENTS : UNMERGE_VERSION;
+    if (change->merged_text)
+        return change->merged_text->is_partial ? UNMERGE_CONTENTS : UNMERGE_VERSION;
+    return content_is_untouched(change) ? UNMERGE_MODE : UNMERGE_CONTENTS;
 }
 
 /* A file that was only renamed has followed the host's edits, so all of those are in its base. */
-static struct identity base_of(const struct change *change)
+static struct stat_data base_of(const struct change *change)
 {
     const struct change *heir = change->successor;
     bool has_followed =
-        change->fate == FATE_TAKEN && !change->mode && heir && heir->delta->borrowed;
+        change->selection == SELECT_MERGE && !change->mode && heir && heir->touched->data_in_lower;
 
-    if (change->delta->is_unshown)
-        return (struct identity){0};
-    return has_followed ? identity_of(&change->host) : change->delta->base;
+    if (change->touched->is_unshown)
+        return (struct stat_data){0};
+    return has_followed ? stat_data_of(&change->host) : change->touched->base;
 }
 
-static void add_handover(struct merge_plan *plan, const struct change *change, struct step *step)
+static void add_merged_change(struct merge_plan *plan, const struct change *change,
+                              struct step *step)
 {
-    struct handover *handover = xzalloc(sizeof *handover);
+    struct merged_change *merged_change = xzalloc(sizeof *merged_change);
 
-    *handover = (struct handover){
+    *merged_change = (struct merged_change){
         .path = xstrdup(change->path),
         .from = change->origin ? xstrdup(change->origin->path) : NULL,
         .step = step,
-        .hold = way_to_hold(change, step),
-        .remake = change->delta->remake,
-        .is_cut_short = change->delta->is_cut_short,
-        .mode = step && change->blend ? change->blend->taken_mode : change->mode,
+        .unmerge = way_to_hold(change, step),
+        .remake = change->touched->remake,
+        .is_cut_short = change->touched->is_cut_short,
+        .mode = step && change->merged_text ? change->merged_text->taken_mode : change->mode,
         .base = base_of(change),
         .change = change,
     };
-    vec_push(&plan->handovers, handover);
+    vec_push(&plan->merged_changes, merged_change);
 }
 
-static int compare_handovers(const void *a, const void *b)
+static int compare_merged_changes(const void *a, const void *b)
 {
-    return strcmp((*(struct handover *const *)a)->path, (*(struct handover *const *)b)->path);
+    return strcmp((*(struct merged_change *const *)a)->path,
+                  (*(struct merged_change *const *)b)->path);
 }
 
 /* The project may have these from another session's merge, and lose them when that is undone. */
 static void hand_over_agreed(struct merge_plan *plan)
 {
-    VEC_EACH (struct change *, change, &plan->review->agreed) {
-        change->is_agreed =
+    VEC_EACH (struct change *, change, &plan->review->already_merged) {
+        change->is_already_merged =
             !change->stays && !change->conflict && review_is_own_work(plan->review, change);
-        if (change->is_agreed)
-            add_handover(plan, change, NULL);
+        if (change->is_already_merged)
+            add_merged_change(plan, change, NULL);
     }
-    vec_sort(&plan->handovers, compare_handovers);
+    vec_sort(&plan->merged_changes, compare_merged_changes);
 }
 
 int merge_plan_make(struct review *review, struct merge_plan *plan)
@@ -116,18 +118,19 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
         return r;
     plan->review = review;
     VEC_EACH (const struct change *, change, &review->changes) {
-        struct step *step = change->fate == FATE_TAKEN ? add_steps(plan, change) : NULL;
+        struct step *step = change->selection == SELECT_MERGE ? add_steps(plan, change) : NULL;
         /* A deleted directory that stays yields, so that the view shows what kept it. */
-        if (step || change->fate == FATE_YIELDED || (change->fate == FATE_TAKEN && change->stays))
-            add_handover(plan, change, step);
+        if (step || change->selection == SELECT_TAKE_PROJECT ||
+            (change->selection == SELECT_MERGE && change->stays))
+            add_merged_change(plan, change, step);
     }
     hand_over_agreed(plan);
-    r = places_arrange(plan);
+    r = parent_dirs_arrange(plan);
     return r < 0 ? r : review_check(review);
 }
 
 int merge_run(struct merge_plan *plan)
 {
     /* With nothing to write, there is nothing to record or to undo either. */
-    return plan->handovers.count > 0 ? land(plan) : settle_landed(plan);
+    return plan->merged_changes.count > 0 ? apply_plan(plan) : update_session_applied(plan);
 }

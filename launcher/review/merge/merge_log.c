@@ -30,12 +30,12 @@ static char *path_in_merge(uint64_t number, const char *name)
     return xasprintf(MERGES "/%" PRIu64 "%s%s", number, *name ? "/" : "", name);
 }
 
-char *record_path(const struct merge_plan *plan, const char *name)
+char *merge_log_path(const struct merge_plan *plan, const char *name)
 {
     return path_in_merge(plan->number, name);
 }
 
-bool record_is_pending(const char *session_dir)
+bool merge_log_is_pending(const char *session_dir)
 {
     AUTO_FREE char *pending = path_join(session_dir, PENDING);
     AUTO_FREE char *behind = path_join(session_dir, BEHIND);
@@ -43,12 +43,12 @@ bool record_is_pending(const char *session_dir)
     return checked(access(pending, F_OK)) == 0 || checked(access(behind, F_OK)) == 0;
 }
 
-bool record_bars_project(const struct session *session)
+bool merge_log_blocks_project(const struct session *session)
 {
     return checked(faccessat(session->dir_fd, PENDING, F_OK, 0)) == 0;
 }
 
-static bool is_behind(const struct session *session)
+static bool session_update_pending(const struct session *session)
 {
     return checked(faccessat(session->dir_fd, BEHIND, F_OK, 0)) == 0;
 }
@@ -69,19 +69,19 @@ static uint64_t last_number(const struct session *session, const char *holding)
     return last;
 }
 
-bool record_has_merge(const struct session *session, struct timespec *time)
+bool merge_log_has_entry(const struct session *session, struct timespec *time)
 {
     AUTO_FREE char *path = path_in_merge(last_number(session, "plan"), "plan");
     AUTO_CLOSE int fd = open_regular(session->dir_fd, path);
 
     if (fd >= 0 && time)
-        *time = codec_read_time(fd);
+        *time = plan_format_read_time(fd);
     return fd >= 0;
 }
 
 static int open_folder(struct merge_plan *plan)
 {
-    AUTO_FREE char *path = record_path(plan, "");
+    AUTO_FREE char *path = merge_log_path(plan, "");
 
     plan->folder_fd = open_beneath(plan->session->dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
     return MIN(plan->folder_fd, 0);
@@ -95,7 +95,7 @@ static int load(struct session *session, const char *path, struct merge_plan *pl
     if (r < 0)
         return r;
     r = read_file(session->dir_fd, path, SIZE_MAX, &bytes);
-    if (r == 0 && codec_decode(&bytes, plan) < 0)
+    if (r == 0 && plan_format_decode(&bytes, plan) < 0)
         return fail(-EUCLEAN,
                     "%s/%s is damaged or from a newer gym. What that merge replaced is in the "
                     "folder beside it, or in the project under names that begin with .gym-; take "
@@ -109,32 +109,32 @@ static int load(struct session *session, const char *path, struct merge_plan *pl
     return r < 0 ? fail_errno(r, "cannot read %s/%s", session->dir, path) : 0;
 }
 
-int record_load_pending(struct session *session, struct merge_plan *plan)
+int merge_log_load_pending(struct session *session, struct merge_plan *plan)
 {
-    int r = load(session, is_behind(session) ? BEHIND : PENDING, plan);
+    int r = load(session, session_update_pending(session) ? BEHIND : PENDING, plan);
 
-    plan->is_behind = is_behind(session);
+    plan->session_update_pending = session_update_pending(session);
     return r;
 }
 
-int record_load_merge(struct session *session, uint64_t number, struct merge_plan *plan)
+int merge_log_load_merge(struct session *session, uint64_t number, struct merge_plan *plan)
 {
     AUTO_FREE char *path = path_in_merge(number, "plan");
 
     return load(session, path, plan);
 }
 
-int record_load_last(struct session *session, struct merge_plan *plan)
+int merge_log_load_last(struct session *session, struct merge_plan *plan)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     uint64_t number = last_number(session, "plan");
-    int r = mishap_since(mark);
+    int r = io_error_since(mark);
 
     if (r < 0)
         return fail_errno(r, "cannot find the last merge of session %s", session->name);
     if (!number)
         return fail(-ENOENT, "session %s has no merge to undo", session->name);
-    return record_load_merge(session, number, plan);
+    return merge_log_load_merge(session, number, plan);
 }
 
 static int open_merges(const struct session *session)
@@ -147,7 +147,7 @@ static int store(struct merge_plan *plan, enum plan_state state)
     AUTO_CLOSE int merges = open_merges(plan->session);
     AUTO_BUF struct buf bytes = {0};
 
-    codec_encode(plan, state, &bytes);
+    plan_format_encode(plan, state, &bytes);
     int r =
         merges < 0 ? merges : replace_file(merges, PENDING_NAME, bytes.data, bytes.length, true);
     if (r < 0)
@@ -165,24 +165,24 @@ static int begin(struct merge_plan *plan)
         r = session_sync(session);
     if (r < 0)
         return r;
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     if (!plan->is_undo)
         plan->number = last_number(session, "") + 1;
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     if (r < 0)
         return r;
-    signpost_put_up(session);
-    r = store(plan, PLAN_STAGING);
+    pending_link_create(session);
+    r = store(plan, PLAN_WRITING_TEMP);
 
-    AUTO_FREE char *folder = record_path(plan, "");
+    AUTO_FREE char *folder = merge_log_path(plan, "");
     if (r == 0 && !plan->is_undo)
         r = checked(mkdirat(session->dir_fd, folder, 0700));
     return r < 0 ? r : open_folder(plan);
 }
 
-int record_advance(struct merge_plan *plan, enum plan_state state)
+int merge_log_advance(struct merge_plan *plan, enum plan_state state)
 {
-    if (plan->state == PLAN_UNRECORDED && is_behind(plan->session))
+    if (plan->state == PLAN_UNRECORDED && session_update_pending(plan->session))
         return fail(-EBUSY,
                     "session %s must first catch up with its last merge; mend the cause "
                     "above",
@@ -208,14 +208,14 @@ static int drop_folder(const struct session *session, uint64_t number)
     return r == -ENOENT ? 0 : r;
 }
 
-int record_drop_folder(const struct merge_plan *plan)
+int merge_log_remove_dir(const struct merge_plan *plan)
 {
     int r = plan->folder_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
 
     return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
 }
 
-uint64_t record_find_expired(const struct session *session)
+uint64_t merge_log_find_expired(const struct session *session)
 {
     AUTO_STRINGS struct vec names = {0};
     uint64_t last = last_number(session, "plan");
@@ -231,21 +231,21 @@ uint64_t record_find_expired(const struct session *session)
     return oldest + MERGES_KEPT <= last ? oldest : 0;
 }
 
-int record_fall_behind(struct merge_plan *plan)
+int merge_log_defer_update(struct merge_plan *plan)
 {
     int dir_fd = plan->session->dir_fd;
 
-    if (!plan->is_behind && renameat(dir_fd, PENDING, dir_fd, BEHIND) < 0)
+    if (!plan->session_update_pending && renameat(dir_fd, PENDING, dir_fd, BEHIND) < 0)
         return fail_errno(negative_errno(), "cannot write to %s", plan->session->dir);
-    plan->is_behind = true;
+    plan->session_update_pending = true;
     return 0;
 }
 
-int record_close(struct merge_plan *plan)
+int merge_log_close(struct merge_plan *plan)
 {
     int dir_fd = plan->session->dir_fd;
-    bool stays = plan->state == PLAN_LANDED && !plan->is_undo && plan->folder_fd >= 0;
-    const char *path = plan->is_behind ? BEHIND : PENDING;
+    bool stays = plan->state == PLAN_APPLIED && !plan->is_undo && plan->folder_fd >= 0;
+    const char *path = plan->session_update_pending ? BEHIND : PENDING;
     int r = checked(stays ? renameat(dir_fd, path, plan->folder_fd, "plan")
                           : unlinkat(dir_fd, path, 0));
 
@@ -255,8 +255,8 @@ int record_close(struct merge_plan *plan)
     AUTO_CLOSE int merges = open_merges(plan->session);
     if (merges >= 0)
         fsync(merges);
-    if (!is_behind(plan->session))
-        signpost_take_down(plan->session->dir);
+    if (!session_update_pending(plan->session))
+        pending_link_remove(plan->session->dir);
     return 0;
 }
 
@@ -267,13 +267,13 @@ static int add_merged(struct session *session, uint64_t number, struct vec *path
 
     if (checked(faccessat(session->dir_fd, path, F_OK, 0)) < 0)
         return 0;
-    int r = record_load_merge(session, number, &plan);
+    int r = merge_log_load_merge(session, number, &plan);
     VEC_EACH (const struct step *, step, &plan.steps)
         vec_push(paths, xstrdup(step->path));
     return r;
 }
 
-int record_list_merged(struct session *session, struct vec *paths)
+int merge_log_list_merged(struct session *session, struct vec *paths)
 {
     AUTO_STRINGS struct vec names = {0};
     int r = 0;

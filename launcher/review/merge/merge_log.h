@@ -13,31 +13,31 @@
 #include "review/merge/merge_plan.h"
 
 /* Whether a merge or an undo is under way, or was cut short. */
-bool record_is_pending(const char *session_dir);
+bool merge_log_is_pending(const char *session_dir);
 /* The same, if it may have left the project half done. */
-bool record_bars_project(const struct session *session);
+bool merge_log_blocks_project(const struct session *session);
 /* Whether the session has a merge that has not been undone. If so, `time` may get its time. */
-bool record_has_merge(const struct session *session, struct timespec *time);
+bool merge_log_has_entry(const struct session *session, struct timespec *time);
 /* The number of its oldest merge, if it has more than it keeps the means to undo; else 0. */
-uint64_t record_find_expired(const struct session *session);
+uint64_t merge_log_find_expired(const struct session *session);
 
 /* These fill a plan that starts as all zeros, and log their failures. */
-int record_load_pending(struct session *session, struct merge_plan *plan);
-int record_load_merge(struct session *session, uint64_t number, struct merge_plan *plan);
-int record_load_last(struct session *session, struct merge_plan *plan);
+int merge_log_load_pending(struct session *session, struct merge_plan *plan);
+int merge_log_load_merge(struct session *session, uint64_t number, struct merge_plan *plan);
+int merge_log_load_last(struct session *session, struct merge_plan *plan);
 /* Appends the paths that the merges on record have written, sorted. Logs its failures. */
-int record_list_merged(struct session *session, struct vec *paths);
+int merge_log_list_merged(struct session *session, struct vec *paths);
 
 /*
  * Makes the plan the pending one, durably. The first time, a merge gets its number and its folder.
  * Even after a failure, `plan->state` says what the record says. Logs its failures.
  */
-int record_advance(struct merge_plan *plan, enum plan_state state);
+int merge_log_advance(struct merge_plan *plan, enum plan_state state);
 /* For when the session cannot be brought up to date now. It needs no room on the disk. */
-int record_fall_behind(struct merge_plan *plan);
+int merge_log_defer_update(struct merge_plan *plan);
 /* The plan is pending no longer. A merge that has landed stays on record. Logs its failures. */
-int record_close(struct merge_plan *plan);
+int merge_log_close(struct merge_plan *plan);
 /* Removes the plan's folder, durably: to do so twice would move the ctime of its links twice. */
-int record_drop_folder(const struct merge_plan *plan);
+int merge_log_remove_dir(const struct merge_plan *plan);
 /* The path, from the session's folder, of `name` in the plan's. The caller frees it. */
-char *record_path(const struct merge_plan *plan, const char *name);
+char *merge_log_path(const struct merge_plan *plan, const char *name);

@@ -28,17 +28,17 @@ void merge_plan_clear(struct merge_plan *plan)
         return;
     VEC_EACH (struct step *, step, &plan->steps) {
         free(step->path);
-        free(step->spare);
+        free(step->temp_path);
     }
-    VEC_EACH (struct handover *, handover, &plan->handovers) {
-        free(handover->path);
-        free(handover->from);
-        free(handover->version_file);
-        free(handover->base_file);
+    VEC_EACH (struct merged_change *, merged_change, &plan->merged_changes) {
+        free(merged_change->path);
+        free(merged_change->from);
+        free(merged_change->version_file);
+        free(merged_change->base_file);
     }
     vec_free_items(&plan->steps);
-    vec_free_items(&plan->handovers);
-    vec_clear(&plan->reclaims);
+    vec_free_items(&plan->merged_changes);
+    vec_clear(&plan->unmerges);
     vec_free_items(&plan->quiet_dirs);
     close_fd(&plan->project_fd);
     close_fd(&plan->folder_fd);
@@ -95,13 +95,13 @@ struct step *step_find(const struct vec *steps, enum action action, const char *
 
 bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step)
 {
-    return step->rides ||
+    return step->in_new_parent ||
            (step->action == ACTION_CREATE && step_find(&plan->steps, ACTION_REMOVE, step->path));
 }
 
 bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
 {
-    return plan->is_undo || plan->steps.count + plan->handovers.count > LARGE_PLAN;
+    return plan->is_undo || plan->steps.count + plan->merged_changes.count > LARGE_PLAN;
 }
 
 const char *merge_plan_name(const struct merge_plan *plan)

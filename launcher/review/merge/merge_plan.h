@@ -2,9 +2,9 @@
  * A merge, or the undoing of one, as a list of steps. Each is one rename or one chmod, and can be
  * taken back.
  *
- * A step's *spare* is a temporary name in the nearest directory that outlasts the merge. What is to
- * land is staged there, and what is to go is parked there, so nothing is destroyed until every step
- * has been taken.
+ * A step's *temporary name* is a temporary name in the nearest directory that outlasts the merge.
+ * What is to land is staged there, and what is to go is parked there, so nothing is destroyed until
+ * every step has been taken.
  */
 #pragma once
 
@@ -13,46 +13,47 @@
 
 /* In the order in which they are taken. */
 enum action {
-    ACTION_OPEN,    /* make a directory writable for the duration; it ends with `mode` */
-    ACTION_REMOVE,  /* path -> spare */
-    ACTION_CREATE,  /* spare -> path */
-    ACTION_REPLACE, /* spare <-> path, neither of them a directory */
-    ACTION_CHMOD,   /* of a file */
+    ACTION_MAKE_WRITABLE, /* make a directory writable for the duration; it ends with `mode` */
+    ACTION_REMOVE,        /* path -> temporary name */
+    ACTION_CREATE,        /* temporary name -> path */
+    ACTION_REPLACE,       /* temporary name <-> path, neither of them a directory */
+    ACTION_CHMOD,         /* of a file */
     ACTIONS,
 };
 
 struct step {
     enum action action;
     char *path;
-    char *spare;              /* NULL for ACTION_OPEN and ACTION_CHMOD */
-    uint64_t number;          /* names what it displaces; in an undo, what it brings back */
-    mode_t mode;              /* what `path` ends with; 0 if it goes */
-    struct identity before;   /* what must be at `path` */
-    struct identity after;    /* what the step puts there */
-    struct identity original; /* in an undo: `after`, as it was before the merge */
-    uint64_t digest;          /* of the bytes that land, or 0 if they are too many */
-    bool is_linked;           /* `before` has other names */
-    bool rides; /* it is staged inside its new directory, and comes with that one's rename */
+    char *temp_path;           /* NULL for ACTION_MAKE_WRITABLE and ACTION_CHMOD */
+    uint64_t number;           /* names what it displaces; in an undo, what it brings back */
+    mode_t mode;               /* what `path` ends with; 0 if it goes */
+    struct stat_data before;   /* what must be at `path` */
+    struct stat_data after;    /* what the step puts there */
+    struct stat_data original; /* in an undo: `after`, as it was before the merge */
+    uint64_t hash;             /* of the bytes that land, or 0 if they are too many */
+    bool is_linked;            /* `before` has other names */
+    bool
+        in_new_parent; /* it is staged inside its new directory, and comes with that one's rename */
 
     /* The rest is not recorded. */
     const struct change *change; /* NULL for a directory that the merge merely needs */
-    struct identity survivor;    /* `before` with its new ctime, if it lives on */
+    struct stat_data other_link; /* `before` with its new ctime, if it lives on */
     bool taken;
     bool was_taken;     /* and perhaps taken back */
     bool is_kept_ahead; /* what it displaces was in the merge's folder before it was taken */
-    bool is_swept;
+    bool temp_is_removed;
 };
 
 /* A change that the session gives up, with what it takes to give it back. */
-struct handover {
+struct merged_change {
     char *path;
     char *from;        /* or NULL */
     struct step *step; /* that leaves `path` as it ends; NULL if the change yields */
-    enum hold hold;
+    enum unmerge_how unmerge;
     enum remake remake;
     bool is_cut_short;
     mode_t mode; /* of the session's version */
-    struct identity base;
+    struct stat_data base;
     char *version_file; /* these two are named from the session's folder, or NULL */
     char *base_file;
     const struct change *change; /* not recorded */
@@ -61,9 +62,9 @@ struct handover {
 /* How far the record on the disk says that it has come. */
 enum plan_state {
     PLAN_UNRECORDED,
-    PLAN_STAGING,    /* no entry of the project has moved */
-    PLAN_PUBLISHING, /* all is staged and synced, and any of the steps may have been taken */
-    PLAN_LANDED,     /* all were, and there is no way back */
+    PLAN_WRITING_TEMP, /* no entry of the project has moved */
+    PLAN_PUBLISHING,   /* all is staged and synced, and any of the steps may have been taken */
+    PLAN_APPLIED,      /* all were, and there is no way back */
     PLAN_STATES,
 };
 
@@ -75,14 +76,15 @@ struct merge_plan {
     struct timespec time;
     enum plan_state state;
     bool is_undo;
-    bool forgoes_undo;
+    bool no_undo;
     struct vec steps;
-    struct vec handovers; /* sorted by path */
+    struct vec merged_changes; /* sorted by path */
 
     /* The rest is not recorded. */
-    bool is_behind;        /* see merge_log.h */
-    struct review *review; /* of a merge that is being made */
-    struct vec reclaims;   /* of an undo that is being made: the merge's handovers that go back */
+    bool session_update_pending; /* see merge_log.h */
+    struct review *review;       /* of a merge that is being made */
+    struct vec
+        unmerges; /* of an undo that is being made: the merge's merged changes that go back */
     struct vec quiet_dirs; /* in which it writes, and the host has not during the session */
 };
 

@@ -14,7 +14,7 @@
 #include <string.h>
 
 /* A directory in which steps are taken. */
-struct place {
+struct dir_name {
     struct table_link link;
     char *path;
     const char *anchor; /* the nearest directory, this one included, that outlasts the merge */
@@ -23,7 +23,7 @@ struct place {
 struct planner {
     struct merge_plan *plan;
     struct vec given; /* the steps that it came with, sorted */
-    struct history history;
+    struct host_edits history;
     struct table places_by_path;
     struct vec places;
     uint32_t salt;
@@ -31,27 +31,27 @@ struct planner {
 
 static void planner_clear(struct planner *planner)
 {
-    VEC_EACH (struct place *, place, &planner->places)
+    VEC_EACH (struct dir_name *, place, &planner->places)
         free(place->path);
     vec_free_items(&planner->places);
     vec_clear(&planner->given);
     table_clear(&planner->places_by_path);
-    history_clear(&planner->history);
+    host_edits_clear(&planner->history);
 }
 
-static struct place *find_place(const struct planner *planner, const char *path)
+static struct dir_name *find_place(const struct planner *planner, const char *path)
 {
     TABLE_MATCHES (link, &planner->places_by_path, hash_string(path)) {
-        struct place *place = CONTAINER_OF(link, struct place, link);
+        struct dir_name *place = CONTAINER_OF(link, struct dir_name, link);
         if (strcmp(place->path, path) == 0)
             return place;
     }
     return NULL;
 }
 
-static struct place *add_place(struct planner *planner, const char *path)
+static struct dir_name *add_place(struct planner *planner, const char *path)
 {
-    struct place *place = xzalloc(sizeof *place);
+    struct dir_name *place = xzalloc(sizeof *place);
 
     place->path = xstrdup(path);
     table_add(&planner->places_by_path, &place->link, hash_string(path));
@@ -72,29 +72,30 @@ static int check_writable(int project_fd, const char *dir)
  */
 static int make_writable(struct planner *planner, const char *dir, const struct stat *st, bool goes)
 {
-    struct identity identity = identity_of(st);
+    struct stat_data identity = stat_data_of(st);
 
-    if (step_find(&planner->given, ACTION_OPEN, dir))
+    if (step_find(&planner->given, ACTION_MAKE_WRITABLE, dir))
         return 0;
     int r = check_writable(planner->plan->project_fd, dir);
     if (r != -EACCES || st->st_uid != geteuid())
         return r;
-    if (!goes && history_blames_host(&planner->history, &identity))
+    if (!goes && host_edits_include(&planner->history, &identity))
         return r;
-    merge_plan_add(planner->plan, ACTION_OPEN, dir, goes ? 0 : st->st_mode)->before = identity;
+    merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, goes ? 0 : st->st_mode)->before =
+        identity;
     return 0;
 }
 
 /* The host has removed a directory in which the plan has something to put. */
 static void make_again(struct merge_plan *plan, const char *dir)
 {
-    mode_t mode = plan->review ? side_mode(plan->review->snapshot, SIDE_VIEW, dir) : 0;
+    mode_t mode = plan->review ? side_mode(plan->review->changeset, SIDE_VIEW, dir) : 0;
 
     merge_plan_add(plan, ACTION_CREATE, dir, S_ISDIR(mode) ? mode : S_IFDIR | 0755);
 }
 
 /* Sees to it that the place will exist and be writable, and makes it its own anchor if it lasts. */
-static int prepare_place(struct planner *planner, struct place *place)
+static int prepare_place(struct planner *planner, struct dir_name *place)
 {
     bool goes = step_find(&planner->given, ACTION_REMOVE, place->path);
     const struct step *creation = step_find(&planner->given, ACTION_CREATE, place->path);
@@ -109,8 +110,8 @@ static int prepare_place(struct planner *planner, struct place *place)
         make_again(planner->plan, place->path);
         return 0;
     }
-    struct identity identity = identity_of(&st);
-    if (!history_blames_host(&planner->history, &identity))
+    struct stat_data identity = stat_data_of(&st);
+    if (!host_edits_include(&planner->history, &identity))
         vec_push(&planner->plan->quiet_dirs, xstrdup(place->path));
     if (!goes)
         place->anchor = place->path;
@@ -122,7 +123,7 @@ static int find_anchor(struct planner *planner, const char *dir, const char **an
 {
     AUTO_FREE char *path = xstrdup(dir);
     size_t first_new = planner->places.count;
-    struct place *place;
+    struct dir_name *place;
 
     while (!(place = find_place(planner, path))) {
         place = add_place(planner, path);
@@ -132,37 +133,37 @@ static int find_anchor(struct planner *planner, const char *dir, const char **an
         if (place->anchor)
             break;
         free(path);
-        path = path_parent(place->path);
+        path = path_dirname(place->path);
     }
     for (size_t i = first_new; i < planner->places.count; i++)
-        ((struct place *)planner->places.items[i])->anchor = place->anchor;
+        ((struct dir_name *)planner->places.items[i])->anchor = place->anchor;
     *anchor = place->anchor;
     return 0;
 }
 
 static int assign_spare(struct planner *planner, struct step *step, size_t number)
 {
-    AUTO_FREE char *dir = path_parent(step->path);
-    const struct step *carrier = step_find(&planner->given, ACTION_CREATE, dir);
+    AUTO_FREE char *dir = path_dirname(step->path);
+    const struct step *linker = step_find(&planner->given, ACTION_CREATE, dir);
 
-    if (carrier && step->action == ACTION_CREATE) {
-        step->spare = path_join(carrier->spare, path_name(step->path));
-        step->rides = true;
+    if (linker && step->action == ACTION_CREATE) {
+        step->temp_path = path_join(linker->temp_path, path_basename(step->path));
+        step->in_new_parent = true;
         return 0;
     }
-    AUTO_FREE char *name = spare_name(planner->salt, number);
+    AUTO_FREE char *name = temp_name_make(planner->salt, number);
     const char *anchor = NULL;
     int r = find_anchor(planner, dir, &anchor);
     if (r < 0)
         return r;
-    step->spare = path_join(anchor, name);
+    step->temp_path = path_join(anchor, name);
     /* Moving a directory to another parent writes its "..". */
     if (step->action == ACTION_REMOVE && S_ISDIR(step->before.mode) && strcmp(anchor, dir) != 0)
         return find_anchor(planner, step->path, &anchor);
     return 0;
 }
 
-int places_arrange(struct merge_plan *plan)
+int parent_dirs_arrange(struct merge_plan *plan)
 {
     AUTO(planner_clear)
     struct planner planner = {
@@ -179,7 +180,7 @@ int places_arrange(struct merge_plan *plan)
     for (size_t i = 0; r == 0 && i < plan->steps.count; i++) {
         struct step *step = plan->steps.items[i];
         const char *anchor = NULL;
-        if (step->action == ACTION_OPEN)
+        if (step->action == ACTION_MAKE_WRITABLE)
             r = find_anchor(&planner, step->path, &anchor);
         else if (step->action != ACTION_CHMOD)
             r = assign_spare(&planner, step, i);

@@ -4,7 +4,7 @@
 #include "review/merge/merge_plan.h"
 
 /*
- * Gives each step its spare, adds steps for the directories that must be opened or made, and sorts
- * them all. Writes nothing. Logs its failures.
+ * Gives each step its temporary name, adds steps for the directories that must be opened or made,
+ * and sorts them all. Writes nothing. Logs its failures.
  */
-int places_arrange(struct merge_plan *plan);
+int parent_dirs_arrange(struct merge_plan *plan);

@@ -26,16 +26,16 @@ static char *name_for(const char *session_dir)
     return xasprintf("%016" PRIx64, hash_string(session_dir));
 }
 
-void signpost_put_up(const struct session *session)
+void pending_link_create(const struct session *session)
 {
     AUTO_CLOSE int dir = open_signposts(true);
     AUTO_FREE char *name = name_for(session->dir);
 
     if (dir >= 0 && symlinkat(session->dir, dir, name) == 0)
-        sync_way_to(dir);
+        sync_dir_and_parents(dir);
 }
 
-void signpost_take_down(const char *session_dir)
+void pending_link_remove(const char *session_dir)
 {
     AUTO_CLOSE int dir = open_signposts(false);
     AUTO_FREE char *name = name_for(session_dir);
@@ -44,7 +44,7 @@ void signpost_take_down(const char *session_dir)
         unlinkat(dir, name, 0);
 }
 
-void signposts_read(struct vec *session_dirs)
+void pending_links_read(struct vec *session_dirs)
 {
     AUTO_CLOSE int dir = open_signposts(false);
     AUTO_STRINGS struct vec names = {0};

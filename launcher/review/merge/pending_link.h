@@ -7,7 +7,7 @@
 #include "session/session.h"
 
 /* If that fails, the merge is still found by the next command that opens this session. */
-void signpost_put_up(const struct session *session);
-void signpost_take_down(const char *session_dir);
+void pending_link_create(const struct session *session);
+void pending_link_remove(const char *session_dir);
 /* Appends the sessions' directories. */
-void signposts_read(struct vec *session_dirs);
+void pending_links_read(struct vec *session_dirs);

@@ -3,8 +3,8 @@
 
 #include "review/merge/merge_plan.h"
 
-void codec_encode(const struct merge_plan *plan, enum plan_state state, struct buf *out);
+void plan_format_encode(const struct merge_plan *plan, enum plan_state state, struct buf *out);
 /* Fills an empty plan. -EUCLEAN if the bytes are not a whole one. */
-int codec_decode(const struct buf *bytes, struct merge_plan *plan);
+int plan_format_decode(const struct buf *bytes, struct merge_plan *plan);
 /* The time of the plan in a file, without reading the rest; all zeros if there is none. */
-struct timespec codec_read_time(int fd);
+struct timespec plan_format_read_time(int fd);

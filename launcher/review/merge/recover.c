@@ -16,7 +16,7 @@ static int look(const struct merge_plan *plan, const char *path, struct stat *st
     return r == -ENOTDIR ? 0 : r;
 }
 
-static bool is_file(const struct identity *identity, const struct stat *st)
+static bool is_file(const struct stat_data *identity, const struct stat *st)
 {
     return (identity->mode & S_IFMT) == (st->st_mode & S_IFMT) && identity->ino == st->st_ino;
 }
@@ -31,14 +31,14 @@ static bool shows_newcomer(const struct merge_plan *plan, const struct step *ste
 }
 
 /*
- * Each step is one system call, so the project itself tells whether it was taken. Any spare may be
- * gone, as after `git clean`.
+ * Each step is one system call, so the project itself tells whether it was taken. Any temporary
+ * name may be gone, as after `git clean`.
  */
 static bool shows_as_taken(const struct merge_plan *plan, const struct step *step,
                            const struct stat *at_path, const struct stat *at_spare)
 {
     switch (step->action) {
-    case ACTION_OPEN:
+    case ACTION_MAKE_WRITABLE:
         return is_file(&step->before, at_path) && at_path->st_mode == (step->before.mode | S_IRWXU);
     case ACTION_CHMOD:
         return is_file(&step->before, at_path) && at_path->st_mode == step->mode;
@@ -54,14 +54,14 @@ static bool shows_as_taken(const struct merge_plan *plan, const struct step *ste
 
 static int gather(const struct merge_plan *plan, struct step *step)
 {
-    int r = keep_give_back(plan, step);
+    int r = undo_unsave_displaced(plan, step);
 
     if (is_absence(r)) {
-        step->taken = true; /* and its spare is gone since, as the roll-back will report */
+        step->taken = true; /* and its temporary name is gone since, as the roll-back will report */
         return 0;
     }
     return r == 0 && step->action == ACTION_REPLACE
-               ? spot_mend_swap(plan->project_fd, step->spare, step->path)
+               ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)
                : r;
 }
 
@@ -70,28 +70,28 @@ static int probe(const struct merge_plan *plan, struct step *step)
     struct stat at_path = {0};
     struct stat at_spare = {0};
 
-    if (plan->state == PLAN_STAGING && step->action != ACTION_OPEN)
+    if (plan->state == PLAN_WRITING_TEMP && step->action != ACTION_MAKE_WRITABLE)
         return 0;
     /* All were opened before publishing began, and one may have been moved away since. */
-    if (plan->state == PLAN_PUBLISHING && step->action == ACTION_OPEN) {
+    if (plan->state == PLAN_PUBLISHING && step->action == ACTION_MAKE_WRITABLE) {
         step->taken = step->was_taken = true;
         return 0;
     }
     int r = gather(plan, step);
     if (r == 0)
         r = look(plan, step->path, &at_path);
-    if (r == 0 && step->spare)
-        r = look(plan, step->spare, &at_spare);
+    if (r == 0 && step->temp_path)
+        r = look(plan, step->temp_path, &at_spare);
     if (r < 0)
         return fail_errno(r, "cannot tell what became of %s", step->path);
     step->was_taken = true; /* perhaps, and taken back */
     step->taken |= shows_as_taken(plan, step, &at_path, &at_spare);
-    if (step->taken && !step->spare)
-        step->after = identity_of(&at_path);
+    if (step->taken && !step->temp_path)
+        step->after = stat_data_of(&at_path);
     return 0;
 }
 
-static bool holds(const struct merge_plan *plan, const char *path, const struct identity *identity)
+static bool holds(const struct merge_plan *plan, const char *path, const struct stat_data *identity)
 {
     struct stat st;
 
@@ -103,7 +103,7 @@ static bool can_go_on(const struct merge_plan *plan, const struct step *step)
 {
     if (step->taken)
         return !step_displaces(step) || step_check_displaced(plan->project_fd, step) == 0;
-    if (step_brings(step) && !holds(plan, step->spare, &step->after))
+    if (step_brings(step) && !holds(plan, step->temp_path, &step->after))
         return false;
     return step_has_way_cleared(plan, step) || holds(plan, step->path, &step->before);
 }
@@ -121,12 +121,12 @@ static bool can_finish(const struct merge_plan *plan)
 static int probe_all(struct merge_plan *plan)
 {
     VEC_EACH (struct step *, step, &plan->steps) {
-        int r = plan->state == PLAN_LANDED || plan->is_behind ? 0 : probe(plan, step);
+        int r = plan->state == PLAN_APPLIED || plan->session_update_pending ? 0 : probe(plan, step);
         if (r < 0)
             return r;
-        step->taken |= plan->state == PLAN_LANDED;
-        step->was_taken |= plan->is_behind && plan->state == PLAN_PUBLISHING;
-        r = step->taken && step_brings(step) ? step_follow_landed(plan->project_fd, step) : 0;
+        step->taken |= plan->state == PLAN_APPLIED;
+        step->was_taken |= plan->session_update_pending && plan->state == PLAN_PUBLISHING;
+        r = step->taken && step_brings(step) ? step_refresh_applied(plan->project_fd, step) : 0;
         if (r < 0)
             return fail_errno(r, "cannot tell what became of %s", step->path);
     }
@@ -139,15 +139,16 @@ static int conclude(struct merge_plan *plan, const char **outcome)
 
     if (r < 0)
         return r;
-    *outcome = plan->is_behind && plan->state != PLAN_LANDED ? "taken back" : "finished";
-    if (plan->is_behind)
-        return land_catch_up(plan);
-    if (plan->state == PLAN_LANDED || can_finish(plan)) {
-        r = land_rest(plan);
-        if (r == 0 || plan->state == PLAN_LANDED)
+    *outcome =
+        plan->session_update_pending && plan->state != PLAN_APPLIED ? "taken back" : "finished";
+    if (plan->session_update_pending)
+        return apply_update_session(plan);
+    if (plan->state == PLAN_APPLIED || can_finish(plan)) {
+        r = apply_resume(plan);
+        if (r == 0 || plan->state == PLAN_APPLIED)
             return r;
     }
-    r = land_roll_back(plan);
+    r = apply_roll_back(plan);
     *outcome = r == 0 ? "taken back" : "taken back, except as said above";
     return r;
 }
@@ -157,14 +158,14 @@ int merge_recover(struct session *session)
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
     const char *outcome = NULL;
 
-    if (!record_is_pending(session->dir))
+    if (!merge_log_is_pending(session->dir))
         return 0;
 
     AUTO_SIGNALS sigset_t signals = signals_defer();
-    int r = record_load_pending(session, &plan);
+    int r = merge_log_load_pending(session, &plan);
     if (r == 0)
         r = conclude(&plan, &outcome);
-    if (r < 0 && !record_bars_project(session))
+    if (r < 0 && !merge_log_blocks_project(session))
         return 0;
     if (r < 0)
         return fail(r,

@@ -51,24 +51,24 @@ static int await(struct session *session, int fd, const char *place)
 }
 
 /* The folder is merely one that is always there, unless the session is damaged. */
-static int await_work(struct session *session, struct turn *turn)
+static int await_work(struct session *session, struct review_lock *lock)
 {
     AUTO_FREE char *place = xasprintf("session %s", session->name);
 
-    turn->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
-    return turn->session == -ENOENT ? 0 : await(session, turn->session, place);
+    lock->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
+    return lock->session == -ENOENT ? 0 : await(session, lock->session, place);
 }
 
-int turn_await_end(struct session *session)
+int review_lock_await(struct session *session)
 {
-    AUTO_TURN struct turn turn = NO_TURN;
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
 
-    return await_work(session, &turn);
+    return await_work(session, &lock);
 }
 
-static int await_session(struct session *session, struct turn *turn)
+static int await_session(struct session *session, struct review_lock *lock)
 {
-    int r = await_work(session, turn);
+    int r = await_work(session, lock);
 
     if (r < 0)
         return r;
@@ -89,10 +89,10 @@ static struct session *open_if_there(const char *dir)
 static int recover(struct session *session)
 {
     int r = merge_recover(session);
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
 
-    if (!record_is_pending(session->dir) && mishap_since(mark) == 0)
-        signpost_take_down(session->dir);
+    if (!merge_log_is_pending(session->dir) && io_error_since(mark) == 0)
+        pending_link_remove(session->dir);
     return r;
 }
 
@@ -100,7 +100,7 @@ static int recover_others(const struct session *own)
 {
     AUTO_STRINGS struct vec dirs = {0};
 
-    signposts_read(&dirs);
+    pending_links_read(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_SESSION struct session *other = strcmp(dir, own->dir) == 0 ? NULL : open_if_there(dir);
         int r = other && strcmp(other->project, own->project) == 0 ? recover(other) : 0;
@@ -113,14 +113,14 @@ static int recover_others(const struct session *own)
 /* A record that was overlooked would be overwritten, and its merge stay half done. */
 static int recover_all(struct session *session)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     int r = recover_others(session);
 
     if (r == 0)
         r = merge_recover(session);
     if (r < 0)
         return r;
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     return r < 0 ? fail_errno(r, "cannot look for unfinished merges in %s", session->project) : 0;
 }
 
@@ -132,61 +132,61 @@ static bool has_project(const struct session *session)
     return fd != -ENOENT && fd != -ENOTDIR;
 }
 
-int turn_take(struct session *session, struct turn *turn)
+int review_lock_take(struct session *session, struct review_lock *lock)
 {
-    turn->project = open_project_lock(session);
-    int r = await(session, turn->project, session->project);
+    lock->project = open_project_lock(session);
+    int r = await(session, lock->project, session->project);
 
     if (r == 0)
-        r = await_session(session, turn);
+        r = await_session(session, lock);
     return r == 0 && has_project(session) ? recover_all(session) : r;
 }
 
-int turn_take_session(struct session *session, struct turn *turn)
+int review_lock_take_session(struct session *session, struct review_lock *lock)
 {
-    unsigned mark = mishap_mark();
-    int r = await_session(session, turn);
+    unsigned mark = io_error_seq();
+    int r = await_session(session, lock);
 
-    if (r < 0 || (!record_is_pending(session->dir) && mishap_since(mark) == 0))
+    if (r < 0 || (!merge_log_is_pending(session->dir) && io_error_since(mark) == 0))
         return r;
-    turn_end(turn);
-    return turn_take(session, turn);
+    review_lock_release(lock);
+    return review_lock_take(session, lock);
 }
 
-void turn_end(struct turn *turn)
+void review_lock_release(struct review_lock *lock)
 {
-    close_fd(&turn->session);
-    close_fd(&turn->project);
+    close_fd(&lock->session);
+    close_fd(&lock->project);
 }
 
 /* Whoever has the turn is either still at that merge, or will end it. */
 static void recover_unless_busy(struct session *session)
 {
-    AUTO_CLOSE int turn = has_project(session) ? open_project_lock(session) : -1;
+    AUTO_CLOSE int lock = has_project(session) ? open_project_lock(session) : -1;
 
-    if (turn >= 0 && lock_try(turn) == 0)
+    if (lock >= 0 && lock_try(lock) == 0)
         recover(session);
 }
 
-void turn_mend(const char *session_dir)
+void recover_pending_merge(const char *session_dir)
 {
     AUTO_SESSION struct session *session =
-        record_is_pending(session_dir) ? open_if_there(session_dir) : NULL;
+        merge_log_is_pending(session_dir) ? open_if_there(session_dir) : NULL;
 
     if (session)
         recover_unless_busy(session);
 }
 
-void turn_mend_all(void)
+void recover_pending_merges(void)
 {
     AUTO_STRINGS struct vec dirs = {0};
 
-    signposts_read(&dirs);
+    pending_links_read(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_SESSION struct session *session = open_if_there(dir);
         if (session)
             recover_unless_busy(session);
         else if (access(dir, F_OK) < 0 && errno == ENOENT)
-            signpost_take_down(dir);
+            pending_link_remove(dir);
     }
 }

@@ -6,28 +6,28 @@
 
 #include "session/session.h"
 
-struct turn {
+struct review_lock {
     int project; /* the descriptors that hold the two locks, or -1 */
     int session;
 };
 
-#define NO_TURN                                                                                    \
+#define REVIEW_LOCK_INIT                                                                           \
     {                                                                                              \
         -1, -1                                                                                     \
     }
-#define AUTO_TURN AUTO(turn_end)
+#define AUTO_REVIEW_LOCK AUTO(review_lock_release)
 
 /*
  * Waits for both turns, without the session's lock, and then locks the session unless it is
- * running. `turn` starts as NO_TURN. Logs its failures.
+ * running. `lock` starts as REVIEW_LOCK_INIT. Logs its failures.
  */
-int turn_take(struct session *session, struct turn *turn);
+int review_lock_take(struct session *session, struct review_lock *lock);
 /* The same for a command that leaves the project alone, and so waits for no other session's. */
-int turn_take_session(struct session *session, struct turn *turn);
-void turn_end(struct turn *turn);
+int review_lock_take_session(struct session *session, struct review_lock *lock);
+void review_lock_release(struct review_lock *lock);
 /* Waits until nobody has the session's turn, and takes nothing. Logs its failures. */
-int turn_await_end(struct session *session);
+int review_lock_await(struct session *session);
 
 /* These only end merges that were cut short: that of one session, and those of all. */
-void turn_mend(const char *session_dir);
-void turn_mend_all(void);
+void recover_pending_merge(const char *session_dir);
+void recover_pending_merges(void);

@@ -8,17 +8,17 @@
 
 #include <fcntl.h>
 
-bool is_same_entry(const struct identity *identity, const struct stat *st)
+bool is_same_entry(const struct stat_data *identity, const struct stat *st)
 {
-    struct identity moved = *identity;
+    struct stat_data moved = *identity;
 
     if (S_ISDIR(identity->mode))
         return S_ISDIR(st->st_mode) && identity->ino == st->st_ino;
     moved.ctime = st->st_ctim;
-    return identity_matches(&moved, st);
+    return stat_data_matches(&moved, st);
 }
 
-int step_follow(int project_fd, const char *path, struct identity *identity)
+int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity)
 {
     struct stat st;
     int r = host_stat(project_fd, path, &st);
@@ -27,20 +27,20 @@ int step_follow(int project_fd, const char *path, struct identity *identity)
         return r;
     if (!is_same_entry(identity, &st))
         return -ESTALE;
-    *identity = identity_of(&st);
+    *identity = stat_data_of(&st);
     return 0;
 }
 
-int step_follow_landed(int project_fd, struct step *step)
+int step_refresh_applied(int project_fd, struct step *step)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
 
-    step_follow(project_fd, step->path, &step->after);
-    return mishap_since(mark);
+    step_refresh_stat(project_fd, step->path, &step->after);
+    return io_error_since(mark);
 }
 
 /* Changes the mode of the entry that `identity` describes, and of no other. */
-static int set_mode(int project_fd, const char *path, mode_t mode, struct identity *identity)
+static int set_mode(int project_fd, const char *path, mode_t mode, struct stat_data *identity)
 {
     AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
     struct stat st;
@@ -56,19 +56,19 @@ static int set_mode(int project_fd, const char *path, mode_t mode, struct identi
     identity->mode = mode;
     if (fstat(fd, &st) < 0)
         return negative_errno();
-    *identity = identity_of(&st);
+    *identity = stat_data_of(&st);
     return 0;
 }
 
 int step_check(int project_fd, const struct step *step)
 {
-    const struct identity *judged = &step->before;
+    const struct stat_data *judged = &step->before;
     struct stat st;
     int r = host_stat(project_fd, step->path, &st);
 
     if (r < 0 && r != -ENOTDIR)
         return r;
-    bool same = S_ISDIR(judged->mode) ? is_same_entry(judged, &st) : identity_matches(judged, &st);
+    bool same = S_ISDIR(judged->mode) ? is_same_entry(judged, &st) : stat_data_matches(judged, &st);
     return same ? 0 : -ESTALE;
 }
 
@@ -76,29 +76,29 @@ int step_check(int project_fd, const struct step *step)
 int step_check_displaced(int project_fd, const struct step *step)
 {
     AUTO_STRINGS struct vec names = {0};
-    struct identity displaced = step->before;
-    int r = step_follow(project_fd, step->spare, &displaced);
+    struct stat_data displaced = step->before;
+    int r = step_refresh_stat(project_fd, step->temp_path, &displaced);
 
     if (r == 0 && S_ISDIR(displaced.mode))
-        r = list_dir(project_fd, step->spare, &names);
+        r = list_dir(project_fd, step->temp_path, &names);
     return names.count > 0 ? -ESTALE : r;
 }
 
 static int act(int project_fd, struct step *step)
 {
     switch (step->action) {
-    case ACTION_OPEN:
+    case ACTION_MAKE_WRITABLE:
         step->after = step->before;
         return set_mode(project_fd, step->path, step->before.mode | S_IRWXU, &step->after);
     case ACTION_CHMOD:
         step->after = step->before;
         return set_mode(project_fd, step->path, step->mode, &step->after);
     case ACTION_REMOVE:
-        return spot_move(project_fd, step->path, step->spare);
+        return at_path_move(project_fd, step->path, step->temp_path);
     case ACTION_CREATE:
-        return spot_move(project_fd, step->spare, step->path);
+        return at_path_move(project_fd, step->temp_path, step->path);
     case ACTION_REPLACE:
-        return spot_swap(project_fd, step->spare, step->path);
+        return at_path_swap(project_fd, step->temp_path, step->path);
     default:
         return -EINVAL;
     }
@@ -107,29 +107,29 @@ static int act(int project_fd, struct step *step)
 /* A chmod may have worked although the look at its result has failed. */
 static bool has_changed_mode(const struct step *step)
 {
-    return (step->action == ACTION_OPEN || step->action == ACTION_CHMOD) &&
+    return (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD) &&
            step->after.mode != step->before.mode;
 }
 
 int step_take(int project_fd, struct step *step)
 {
-    int r = step->rides ? 0 : act(project_fd, step);
+    int r = step->in_new_parent ? 0 : act(project_fd, step);
 
     if (r == 0 || has_changed_mode(step))
         step->taken = step->was_taken = true;
     if (r < 0)
         return r == -EEXIST ? -ESTALE : r;
-    if (step_brings(step) && !step->rides)
-        r = step_follow_landed(project_fd, step);
+    if (step_brings(step) && !step->in_new_parent)
+        r = step_refresh_applied(project_fd, step);
     return r == 0 && step_displaces(step) ? step_check_displaced(project_fd, step) : r;
 }
 
 static int act_in_reverse(int project_fd, struct step *step)
 {
-    if (step->action == ACTION_OPEN || step->action == ACTION_CHMOD)
+    if (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD)
         return set_mode(project_fd, step->path, step->before.mode, &step->after);
     if (step->action == ACTION_REMOVE)
-        return spot_move(project_fd, step->spare, step->path);
+        return at_path_move(project_fd, step->temp_path, step->path);
 
     /* What has landed is the host's from then on: once it is edited or filled, it stays. */
     struct stat st;
@@ -138,8 +138,8 @@ static int act_in_reverse(int project_fd, struct step *step)
         return r;
     if (!is_same_entry(&step->after, &st))
         return -ESTALE;
-    return step->action == ACTION_CREATE ? spot_remove(project_fd, step->path)
-                                         : spot_swap(project_fd, step->spare, step->path);
+    return step->action == ACTION_CREATE ? at_path_remove(project_fd, step->path)
+                                         : at_path_swap(project_fd, step->temp_path, step->path);
 }
 
 int step_take_back(int project_fd, struct step *step)
@@ -154,34 +154,35 @@ int step_take_back(int project_fd, struct step *step)
 /* That moves the ctime of the file's other names. */
 static int remove_link(int project_fd, struct step *step)
 {
-    AUTO_CLOSE int fd = open_beneath(project_fd, step->spare, O_PATH | O_NOFOLLOW, 0);
+    AUTO_CLOSE int fd = open_beneath(project_fd, step->temp_path, O_PATH | O_NOFOLLOW, 0);
     struct stat st;
-    int r = fd < 0 ? fd : spot_remove(project_fd, step->spare);
+    int r = fd < 0 ? fd : at_path_remove(project_fd, step->temp_path);
 
     if (r == 0 && fstat(fd, &st) == 0 && st.st_nlink > 0 && is_same_entry(&step->before, &st))
-        step->survivor = identity_of(&st);
+        step->other_link = stat_data_of(&st);
     return r;
 }
 
-int step_sweep(int project_fd, struct step *step)
+int step_remove_temp(int project_fd, struct step *step)
 {
-    if (!step->spare || step->is_swept || (step->taken && step->action == ACTION_CREATE))
+    if (!step->temp_path || step->temp_is_removed || (step->taken && step->action == ACTION_CREATE))
         return 0;
 
-    int r = step->is_linked ? remove_link(project_fd, step) : spot_remove(project_fd, step->spare);
+    int r = step->is_linked ? remove_link(project_fd, step)
+                            : at_path_remove(project_fd, step->temp_path);
     return is_absence(r) ? 0 : r;
 }
 
 static int restore_time(int project_fd, const struct step *step)
 {
-    AUTO_SPOT struct spot spot = spot_open(project_fd, step->path);
+    AUTO_AT_PATH struct at_path at = at_path_open(project_fd, step->path);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, step->original.mtime};
 
-    return spot.dir_fd < 0 ? spot.dir_fd
-                           : checked(utimensat(spot.dir_fd, spot.name, times, AT_SYMLINK_NOFOLLOW));
+    return at.dir_fd < 0 ? at.dir_fd
+                         : checked(utimensat(at.dir_fd, at.name, times, AT_SYMLINK_NOFOLLOW));
 }
 
-int step_seal(int project_fd, struct step *step)
+int step_final_chmod(int project_fd, struct step *step)
 {
     if (!S_ISDIR(step->mode))
         return 0;

@@ -5,19 +5,20 @@
 
 /* Whether the project's entry is still the one that was judged. */
 int step_check(int project_fd, const struct step *step);
-/* The same for what a step that was taken has parked under its spare name. */
+/* The same for what a step that was taken has parked under its temporary name name. */
 int step_check_displaced(int project_fd, const struct step *step);
 /* Even if it fails, `step->taken` may say that there is something to take back. */
 int step_take(int project_fd, struct step *step);
 int step_take_back(int project_fd, struct step *step);
-/* Removes whatever is under the spare name. For a step that stands taken, there is no way back. */
-int step_sweep(int project_fd, struct step *step);
+/* Removes whatever is under the temporary name name. For a step that stands taken, there is no way
+ * back. */
+int step_remove_temp(int project_fd, struct step *step);
 /* Gives a directory that the step made or opened its final mode. */
-int step_seal(int project_fd, struct step *step);
+int step_final_chmod(int project_fd, struct step *step);
 
-/* As identity_matches(), but blind to what a rename does, and to what goes on in a directory. */
-bool is_same_entry(const struct identity *identity, const struct stat *st);
+/* As stat_data_matches(), but blind to what a rename does, and to what goes on in a directory. */
+bool is_same_entry(const struct stat_data *identity, const struct stat *st);
 /* Brings `identity` up to date, if the entry at `path` has at most been moved since. */
-int step_follow(int project_fd, const char *path, struct identity *identity);
-/* Fails only for a mishap. If the host has edited it, `after` stays behind to tell of that. */
-int step_follow_landed(int project_fd, struct step *step);
+int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity);
+/* Fails only for an I/O error. If the host has edited it, `after` stays behind to tell of that. */
+int step_refresh_applied(int project_fd, struct step *step);

@@ -16,12 +16,12 @@
 /* Checking out another branch and back moves a file's times, and is no edit. */
 static bool is_as_merged(const struct undo *undo, const struct step *step, const struct stat *st)
 {
-    if (identity_matches(&step->after, st))
+    if (stat_data_matches(&step->after, st))
         return true;
     if (st->st_mode != step->after.mode || (uint64_t)st->st_size != step->after.size)
         return false;
-    if (step->digest)
-        return digest_matches(undo->plan.project_fd, step->path, step->digest);
+    if (step->hash)
+        return content_hash_matches(undo->plan.project_fd, step->path, step->hash);
     return !S_ISREG(st->st_mode) || same_time(st->st_mtim, step->after.mtime);
 }
 
@@ -31,7 +31,7 @@ static void reverse(struct undo *undo, const struct step *step, enum action acti
     struct step *back = merge_plan_add(&undo->plan, action, step->path, step->before.mode);
 
     back->number = step->number;
-    back->before = identity_of(now);
+    back->before = stat_data_of(now);
     back->original = step->before;
 }
 
@@ -50,7 +50,7 @@ static bool holds_other_files(const struct undo *undo, const char *dir)
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir, name);
         if (!step_find(&undo->merge.steps, ACTION_CREATE, path) ||
-            vec_search(&undo->staying, path, compare_backwards))
+            vec_search(&undo->kept_paths, path, compare_backwards))
             return true;
     }
     return false;
@@ -60,7 +60,7 @@ static bool holds_other_files(const struct undo *undo, const char *dir)
 static bool is_as_before(const struct undo *undo, const struct step *step, const struct stat *now)
 {
     return step && git_mode(now->st_mode) == git_mode(step->before.mode) &&
-           keep_is_back(&undo->merge, step, now);
+           undo_is_restored(&undo->merge, step, now);
 }
 
 static bool count_as_undone(struct undo *undo, const struct step *step)
@@ -80,7 +80,7 @@ static bool undo_creation(struct undo *undo, const struct step *step, const stru
         return false;
     bool stays = S_ISDIR(step->mode) && holds_other_files(undo, step->path);
     if (stays)
-        vec_push(&undo->staying, step->path);
+        vec_push(&undo->kept_paths, step->path);
     else
         reverse(undo, step, ACTION_REMOVE, now);
     return !(stays && took_a_place);
@@ -89,7 +89,7 @@ static bool undo_creation(struct undo *undo, const struct step *step, const stru
 static bool undo_removal(struct undo *undo, const struct step *step, const struct stat *now,
                          bool is_obstructed)
 {
-    AUTO_FREE char *dir = path_parent(step->path);
+    AUTO_FREE char *dir = path_dirname(step->path);
 
     if (is_as_before(undo, step, now))
         return count_as_undone(undo, step);
@@ -142,36 +142,36 @@ static int undo_steps(struct undo *undo)
     }
     vec_sort_strings(&undo->edited);
     vec_sort_strings(&undo->undone);
-    vec_sort_strings(&undo->staying);
+    vec_sort_strings(&undo->kept_paths);
     return 0;
 }
 
 /* Returns false if the session's version was not kept. */
-static bool hold_kept_version(const struct merge_plan *merge, struct handover *handover,
+static bool hold_kept_version(const struct merge_plan *merge, struct merged_change *merged_change,
                               size_t number)
 {
-    AUTO_FREE char *path = keep_version_path(merge, number);
-    bool has_bytes = S_ISREG(handover->mode) || S_ISLNK(handover->mode);
+    AUTO_FREE char *path = undo_version_path(merge, number);
+    bool has_bytes = S_ISREG(merged_change->mode) || S_ISLNK(merged_change->mode);
 
-    if (handover->version_file || handover->hold == HOLD_MODE)
+    if (merged_change->version_file || merged_change->unmerge == UNMERGE_MODE)
         return true;
     if (has_bytes && checked(faccessat(merge->session->dir_fd, path, F_OK, 0)) < 0)
         return false;
-    handover->version_file = has_bytes ? TAKE_PTR(path) : NULL;
-    handover->hold = HOLD_VERSION;
+    merged_change->version_file = has_bytes ? TAKE_PTR(path) : NULL;
+    merged_change->unmerge = UNMERGE_VERSION;
     return true;
 }
 
 /* What is back in the project is another file than the base, so only the bytes can show it the
  * same. */
-static void keep_base_bytes(const struct merge_plan *merge, struct handover *handover)
+static void keep_base_bytes(const struct merge_plan *merge, struct merged_change *merged_change)
 {
-    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, handover->path)
-                                  ?: step_find(&merge->steps, ACTION_REMOVE, handover->path);
+    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, merged_change->path)
+                                  ?: step_find(&merge->steps, ACTION_REMOVE, merged_change->path);
 
-    if (step && S_ISREG(step->before.mode) && same_identity(&step->before, &handover->base) &&
-        !handover->base_file)
-        handover->base_file = keep_displaced_path(merge, step);
+    if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged_change->base) &&
+        !merged_change->base_file)
+        merged_change->base_file = undo_displaced_path(merge, step);
 }
 
 /* What the project has lost since the merge comes from the merge's folder instead. */
@@ -179,40 +179,42 @@ static void replace_undone(struct undo *undo)
 {
     const struct merge_plan *merge = &undo->merge;
 
-    VEC_EACH (struct handover *, handover, &merge->handovers) {
-        if (!vec_has_string(&undo->undone, handover->path) || !handover->step)
+    VEC_EACH (struct merged_change *, merged_change, &merge->merged_changes) {
+        if (!vec_has_string(&undo->undone, merged_change->path) || !merged_change->step)
             continue;
-        keep_base_bytes(merge, handover);
-        if (!hold_kept_version(merge, handover, handover_at))
-            vec_push(&undo->missing, handover->path);
+        keep_base_bytes(merge, merged_change);
+        if (!hold_kept_version(merge, merged_change, merged_change_at))
+            vec_push(&undo->missing, merged_change->path);
     }
 }
 
 static void list_reclaims(struct undo *undo)
 {
-    VEC_EACH (struct handover *, handover, &undo->merge.handovers) {
-        bool comes_back = handover->step ? !vec_has_string(&undo->staying, handover->path)
-                                         : handover->hold == HOLD_VERSION;
+    VEC_EACH (struct merged_change *, merged_change, &undo->merge.merged_changes) {
+        bool comes_back = merged_change->step
+                              ? !vec_has_string(&undo->kept_paths, merged_change->path)
+                              : merged_change->unmerge == UNMERGE_VERSION;
         if (comes_back)
-            vec_push(&undo->plan.reclaims, handover);
+            vec_push(&undo->plan.unmerges, merged_change);
     }
 }
 
-static bool is_out_of_reach(struct snapshot *snapshot, const struct step *step)
+static bool is_out_of_reach(struct changeset *changeset, const struct step *step)
 {
-    return step->before.mode && snapshot_hides(snapshot, &(struct delta){.path = step->path}) &&
-           !side_mode(snapshot, SIDE_VIEW, step->path);
+    return step->before.mode &&
+           changeset_hides(changeset, &(struct touched_path){.path = step->path}) &&
+           !side_mode(changeset, SIDE_VIEW, step->path);
 }
 
 static int find_hidden(struct undo *undo)
 {
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
-    int r = snapshot_take(undo->plan.session, &snapshot);
+    AUTO_CHANGESET struct changeset *changeset = NULL;
+    int r = changeset_read(undo->plan.session, &changeset);
 
     if (r < 0)
         return r;
     VEC_EACH (struct step *, step, &undo->plan.steps) {
-        if (is_out_of_reach(snapshot, step))
+        if (is_out_of_reach(changeset, step))
             vec_push(&undo->hidden, step->path);
     }
     vec_sort_strings(&undo->hidden);
@@ -221,9 +223,9 @@ static int find_hidden(struct undo *undo)
 
 static int make_plan(struct session *session, struct undo *undo)
 {
-    int r = record_load_last(session, &undo->merge);
+    int r = merge_log_load_last(session, &undo->merge);
 
-    if (r == 0 && undo->merge.forgoes_undo)
+    if (r == 0 && undo->merge.no_undo)
         return fail(-ENOENT, "the last merge of session %s was made with --no-undo", session->name);
     if (r == 0)
         r = merge_plan_begin(session, &undo->plan);
@@ -236,23 +238,23 @@ static int make_plan(struct session *session, struct undo *undo)
     list_reclaims(undo);
     if (r == 0)
         r = find_hidden(undo);
-    return r < 0 || undo->edited.count > 0 ? r : places_arrange(&undo->plan);
+    return r < 0 || undo->edited.count > 0 ? r : parent_dirs_arrange(&undo->plan);
 }
 
 int undo_plan(struct session *session, struct undo *undo)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
     int r = make_plan(session, undo);
 
     if (r < 0)
         return r;
-    r = mishap_since(mark);
+    r = io_error_since(mark);
     return r < 0 ? fail_errno(r, "cannot tell what to undo in session %s", session->name) : 0;
 }
 
 int undo_run(struct undo *undo)
 {
-    return land(&undo->plan);
+    return apply_plan(&undo->plan);
 }
 
 void undo_clear(struct undo *undo)
@@ -261,7 +263,7 @@ void undo_clear(struct undo *undo)
     vec_clear(&undo->hidden);
     vec_clear(&undo->undone);
     vec_clear(&undo->missing);
-    vec_clear(&undo->staying);
+    vec_clear(&undo->kept_paths);
     merge_plan_clear(&undo->plan);
     merge_plan_clear(&undo->merge);
 }

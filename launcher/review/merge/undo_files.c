@@ -35,54 +35,58 @@ static int save(const struct merge_plan *plan, const struct change *change, stru
     if (fd < 0)
         return fd;
     int r = bytes ? write_all(fd, bytes->data, bytes->length)
-                  : content_copy(plan->review->snapshot, change, VERSION_VIEW, fd);
+                  : content_copy(plan->review->changeset, change, VERSION_VIEW, fd);
     if (r == 0 && !merge_plan_syncs_in_bulk(plan))
         r = checked(fsync(fd));
     if (r == 0)
-        *file = record_path(plan, name.text);
+        *file = merge_log_path(plan, name.text);
     return r;
 }
 
-char *keep_version_path(const struct merge_plan *plan, size_t number)
+char *undo_version_path(const struct merge_plan *plan, size_t number)
 {
-    return record_path(plan, kept_name(number, "new").text);
+    return merge_log_path(plan, kept_name(number, "new").text);
 }
 
-static int keep_version(const struct merge_plan *plan, struct handover *handover, size_t number)
+static int keep_version(const struct merge_plan *plan, struct merged_change *merged_change,
+                        size_t number)
 {
-    const struct change *change = handover->change;
+    const struct change *change = merged_change->change;
     struct kept_name name = kept_name(number, "new");
 
-    if (handover->step && change->blend)
-        return save(plan, change, name, &change->blend->taken, &handover->version_file);
-    if (handover->hold == HOLD_VERSION && (S_ISREG(change->mode) || S_ISLNK(change->mode)))
-        return save(plan, change, name, NULL, &handover->version_file);
+    if (merged_change->step && change->merged_text)
+        return save(plan, change, name, &change->merged_text->taken, &merged_change->version_file);
+    if (merged_change->unmerge == UNMERGE_VERSION &&
+        (S_ISREG(change->mode) || S_ISLNK(change->mode)))
+        return save(plan, change, name, NULL, &merged_change->version_file);
     /* A regular file moves here when the session lets go of it. */
     AUTO_FREE char *target_file = NULL;
-    return change->target && !plan->forgoes_undo ? save(plan, change, name, NULL, &target_file) : 0;
+    return change->target && !plan->no_undo ? save(plan, change, name, NULL, &target_file) : 0;
 }
 
-static int keep_base(const struct merge_plan *plan, struct handover *handover, size_t number)
+static int keep_base(const struct merge_plan *plan, struct merged_change *merged_change,
+                     size_t number)
 {
-    const struct change *change = handover->change;
+    const struct change *change = merged_change->change;
     AUTO_BUF struct buf bytes = {0};
 
-    if (plan->forgoes_undo || (handover->step && identity_matches(&handover->base, &change->host)))
+    if (plan->no_undo ||
+        (merged_change->step && stat_data_matches(&merged_change->base, &change->host)))
         return 0;
-    int r = snapshot_read_base(plan->review->snapshot, change->delta, &bytes);
+    int r = changeset_read_base(plan->review->changeset, change->touched, &bytes);
     if (r < 0)
         return r == -ENODATA ? 0 : r;
-    return save(plan, change, kept_name(number, "base"), &bytes, &handover->base_file);
+    return save(plan, change, kept_name(number, "base"), &bytes, &merged_change->base_file);
 }
 
-int keep_versions(struct merge_plan *plan)
+int undo_save_versions(struct merge_plan *plan)
 {
-    VEC_EACH (struct handover *, handover, &plan->handovers) {
-        int r = keep_version(plan, handover, handover_at);
+    VEC_EACH (struct merged_change *, merged_change, &plan->merged_changes) {
+        int r = keep_version(plan, merged_change, merged_change_at);
         if (r == 0)
-            r = keep_base(plan, handover, handover_at);
+            r = keep_base(plan, merged_change, merged_change_at);
         if (r < 0)
-            return fail_errno(r, "cannot set the session's %s aside in %s", handover->path,
+            return fail_errno(r, "cannot set the session's %s aside in %s", merged_change->path,
                               plan->session->dir);
     }
     return 0;
@@ -99,60 +103,60 @@ static bool is_kept(const struct merge_plan *plan, const struct step *step)
  */
 static bool may_move(const struct merge_plan *plan, const struct step *step)
 {
-    return !S_ISDIR(step->before.mode) && !(plan->forgoes_undo && step->is_linked);
+    return !S_ISDIR(step->before.mode) && !(plan->no_undo && step->is_linked);
 }
 
-static int copy_to_folder(const struct merge_plan *plan, const struct spot *from,
+static int copy_to_folder(const struct merge_plan *plan, const struct at_path *from,
                           struct kept_name name)
 {
-    return clone_entry(from, &(struct spot){plan->folder_fd, name.text, false},
-                       !merge_plan_syncs_in_bulk(plan));
+    return copy_entry(from, &(struct at_path){plan->folder_fd, name.text, false},
+                      !merge_plan_syncs_in_bulk(plan));
 }
 
 static int set_aside(const struct merge_plan *plan, struct step *step, struct kept_name name)
 {
-    AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
+    AUTO_AT_PATH struct at_path temp_path = at_path_open(plan->project_fd, step->temp_path);
 
-    if (spare.dir_fd < 0)
-        return spare.dir_fd;
+    if (temp_path.dir_fd < 0)
+        return temp_path.dir_fd;
     bool moves = may_move(plan, step);
-    if (moves && renameat(spare.dir_fd, spare.name, plan->folder_fd, name.text) == 0) {
-        step->is_swept = true;
+    if (moves && renameat(temp_path.dir_fd, temp_path.name, plan->folder_fd, name.text) == 0) {
+        step->temp_is_removed = true;
         return 0;
     }
     if (moves && errno != EXDEV)
         return negative_errno();
-    return copy_to_folder(plan, &spare, name);
+    return copy_to_folder(plan, &temp_path, name);
 }
 
-void keep_ahead(const struct merge_plan *plan, struct step *step)
+void undo_save_ahead(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
 
     if (!is_kept(plan, step) || S_ISDIR(step->before.mode))
         return;
-    AUTO_SPOT struct spot spot = spot_open(plan->project_fd, step->path);
-    int r = spot.dir_fd < 0 ? spot.dir_fd
+    AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
+    int r = at.dir_fd < 0 ? at.dir_fd
             : may_move(plan, step)
-                ? checked(linkat(spot.dir_fd, spot.name, plan->folder_fd, name.text, 0))
+                ? checked(linkat(at.dir_fd, at.name, plan->folder_fd, name.text, 0))
                 : -EXDEV;
     step->was_taken |= r == 0; /* as far as its ctime goes */
     if (r == -EXDEV)
-        r = copy_to_folder(plan, &spot, name);
+        r = copy_to_folder(plan, &at, name);
     if (r < 0)
         unlinkat(plan->folder_fd, name.text, 0);
     step->is_kept_ahead = r >= 0;
 }
 
-int keep_displaced(const struct merge_plan *plan, struct step *step)
+int undo_save_displaced(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
 
     if (!is_kept(plan, step) || step->is_kept_ahead ||
-        (plan->forgoes_undo && S_ISDIR(step->before.mode)))
+        (plan->no_undo && S_ISDIR(step->before.mode)))
         return 0;
     int r = set_aside(plan, step, name);
-    if (r >= 0 || !plan->forgoes_undo)
+    if (r >= 0 || !plan->no_undo)
         return r;
     unlinkat(plan->folder_fd, name.text, 0);
     log_with_cause(r, "the old %s is not kept in the trash", step->path);
@@ -161,12 +165,12 @@ int keep_displaced(const struct merge_plan *plan, struct step *step)
 
 /*
  * 1 if the project still has what the step displaces, so that what was kept is only a copy. A power
- * cut can keep that copy, and lose the rename to the spare name.
+ * cut can keep that copy, and lose the rename to the temporary name name.
  */
 static int was_only_copied(const struct merge_plan *plan, const struct step *step)
 {
     struct stat st;
-    int r = host_stat(plan->project_fd, step->spare, &st);
+    int r = host_stat(plan->project_fd, step->temp_path, &st);
 
     if (r < 0 || st.st_mode)
         return r < 0 ? r : 1;
@@ -174,7 +178,7 @@ static int was_only_copied(const struct merge_plan *plan, const struct step *ste
     return r < 0 && r != -ENOTDIR ? r : is_same_entry(&step->before, &st);
 }
 
-int keep_give_back(const struct merge_plan *plan, struct step *step)
+int undo_unsave_displaced(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
     struct stat st;
@@ -183,23 +187,23 @@ int keep_give_back(const struct merge_plan *plan, struct step *step)
         return 0;
     if (fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT ? 0 : negative_errno();
-    AUTO_SPOT struct spot spare = spot_open(plan->project_fd, step->spare);
-    int r = spare.dir_fd < 0 ? spare.dir_fd : was_only_copied(plan, step);
+    AUTO_AT_PATH struct at_path temp_path = at_path_open(plan->project_fd, step->temp_path);
+    int r = temp_path.dir_fd < 0 ? temp_path.dir_fd : was_only_copied(plan, step);
     if (r != 0)
-        return r < 0 ? r : spot_remove(plan->folder_fd, name.text);
-    step->is_swept = false;
-    r = checked(renameat(plan->folder_fd, name.text, spare.dir_fd, spare.name));
+        return r < 0 ? r : at_path_remove(plan->folder_fd, name.text);
+    step->temp_is_removed = false;
+    r = checked(renameat(plan->folder_fd, name.text, temp_path.dir_fd, temp_path.name));
     if (r != -EXDEV)
         return r;
-    r = clone_entry(&(struct spot){plan->folder_fd, name.text, false}, &spare, true);
+    r = copy_entry(&(struct at_path){plan->folder_fd, name.text, false}, &temp_path, true);
     if (r >= 0)
         return 0;
     /* Half a copy would pass for the old file. */
-    spot_remove(plan->project_fd, step->spare);
+    at_path_remove(plan->project_fd, step->temp_path);
     return r;
 }
 
-void keep_look(const struct merge_plan *plan, struct step *step)
+void undo_find_other_link(const struct merge_plan *plan, struct step *step)
 {
     struct kept_name name = kept_name(step->number, "old");
     struct stat st;
@@ -207,25 +211,26 @@ void keep_look(const struct merge_plan *plan, struct step *step)
     if (step->is_linked && is_kept(plan, step) &&
         fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
         is_same_entry(&step->before, &st))
-        step->survivor = identity_of(&st);
+        step->other_link = stat_data_of(&st);
 }
 
-char *keep_displaced_path(const struct merge_plan *plan, const struct step *step)
+char *undo_displaced_path(const struct merge_plan *plan, const struct step *step)
 {
-    return record_path(plan, kept_name(step->number, "old").text);
+    return merge_log_path(plan, kept_name(step->number, "old").text);
 }
 
 static bool has_same_target(const struct merge_plan *plan, const struct step *step)
 {
-    AUTO_SPOT struct spot spot = spot_open(plan->project_fd, step->path);
+    AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
     AUTO_FREE char *old = NULL;
     AUTO_FREE char *now = NULL;
 
     return read_link(plan->folder_fd, kept_name(step->number, "old").text, &old) == 0 &&
-           read_link(spot.dir_fd, spot.name, &now) == 0 && strcmp(old, now) == 0;
+           read_link(at.dir_fd, at.name, &now) == 0 && strcmp(old, now) == 0;
 }
 
-bool keep_is_back(const struct merge_plan *plan, const struct step *step, const struct stat *now)
+bool undo_is_restored(const struct merge_plan *plan, const struct step *step,
+                      const struct stat *now)
 {
     if (!same_type(now->st_mode, step->before.mode))
         return false;
@@ -237,16 +242,16 @@ bool keep_is_back(const struct merge_plan *plan, const struct step *step, const 
     return old_fd >= 0 && now_fd >= 0 && same_contents(old_fd, now_fd) == 1;
 }
 
-int keep_fetch(const struct merge_plan *plan, const struct step *step, const struct spot *spot)
+int undo_fetch(const struct merge_plan *plan, const struct step *step, const struct at_path *at)
 {
     struct kept_name name = kept_name(step->number, "old");
 
     /* Another user's file cannot be linked, and a copy would not be theirs. */
     if (!S_ISDIR(step->mode) &&
-        (linkat(plan->folder_fd, name.text, spot->dir_fd, spot->name, 0) == 0 ||
-         (errno == EPERM && renameat(plan->folder_fd, name.text, spot->dir_fd, spot->name) == 0)))
+        (linkat(plan->folder_fd, name.text, at->dir_fd, at->name, 0) == 0 ||
+         (errno == EPERM && renameat(plan->folder_fd, name.text, at->dir_fd, at->name) == 0)))
         return 0;
-    return clone_entry(&(struct spot){plan->folder_fd, name.text, false}, spot, false);
+    return copy_entry(&(struct at_path){plan->folder_fd, name.text, false}, at, false);
 }
 
 static bool was_moved_out(const struct merge_plan *plan, const struct step *step)
@@ -259,18 +264,18 @@ static bool was_moved_out(const struct merge_plan *plan, const struct step *step
            errno == ENOENT;
 }
 
-int keep_return(const struct merge_plan *plan, struct step *step)
+int undo_unfetch(const struct merge_plan *plan, struct step *step)
 {
     if (!was_moved_out(plan, step) || (step->taken && step->action == ACTION_REPLACE))
         return 0;
-    unsigned mark = mishap_mark();
-    if (step->taken && step_follow(plan->project_fd, step->path, &step->after) < 0)
-        return mishap_since(mark);
+    unsigned mark = io_error_seq();
+    if (step->taken && step_refresh_stat(plan->project_fd, step->path, &step->after) < 0)
+        return io_error_since(mark);
 
-    AUTO_SPOT struct spot spot =
-        spot_open(plan->project_fd, step->taken ? step->path : step->spare);
-    int r = spot.dir_fd < 0 ? spot.dir_fd
-                            : checked(renameat(spot.dir_fd, spot.name, plan->folder_fd,
-                                               kept_name(step->number, "old").text));
+    AUTO_AT_PATH struct at_path at =
+        at_path_open(plan->project_fd, step->taken ? step->path : step->temp_path);
+    int r = at.dir_fd < 0 ? at.dir_fd
+                          : checked(renameat(at.dir_fd, at.name, plan->folder_fd,
+                                             kept_name(step->number, "old").text));
     return r == -ENOENT ? 0 : r;
 }

@@ -11,35 +11,34 @@
 
 #include <string.h>
 
-static void add(struct buf *list, struct amend_step step)
+static void add(struct buf *list, struct update_step step)
 {
     buf_add(list, &step, sizeof step);
 }
 
-static int amend(const struct merge_plan *plan, enum amendment amendment, const struct buf *list)
+static int update(const struct merge_plan *plan, enum update_op op, const struct buf *list)
 {
-    return session_amend(plan->session, amendment, (void *)list->data,
-                         list->length / sizeof(struct amend_step));
+    return session_update(plan->session, op, (void *)list->data,
+                          list->length / sizeof(struct update_step));
 }
 
-static int amend_if_any(const struct merge_plan *plan, enum amendment amendment,
-                        const struct buf *list)
+static int update_if_any(const struct merge_plan *plan, enum update_op op, const struct buf *list)
 {
-    return list->length > 0 ? amend(plan, amendment, list) : 0;
+    return list->length > 0 ? update(plan, op, list) : 0;
 }
 
-static struct amend_step describe(const struct handover *handover)
+static struct update_step describe(const struct merged_change *merged_change)
 {
-    return (struct amend_step){
-        .path = handover->path,
-        .entry = handover->step ? handover->step->after : (struct identity){0},
-        .base = handover->base,
-        .base_file = handover->base_file,
-        .version = {handover->mode, handover->version_file},
-        .from = handover->from,
-        .hold = handover->hold,
-        .remake = handover->remake,
-        .is_cut_short = handover->is_cut_short,
+    return (struct update_step){
+        .path = merged_change->path,
+        .entry = merged_change->step ? merged_change->step->after : (struct stat_data){0},
+        .base = merged_change->base,
+        .base_file = merged_change->base_file,
+        .version = {merged_change->mode, merged_change->version_file},
+        .from = merged_change->from,
+        .unmerge = merged_change->unmerge,
+        .remake = merged_change->remake,
+        .is_cut_short = merged_change->is_cut_short,
     };
 }
 
@@ -48,13 +47,13 @@ static int release(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
 
-    if (plan->review->is_final && !plan->review->snapshot->has_moves)
+    if (plan->review->is_final && !plan->review->changeset->has_moves)
         return 0;
-    VEC_EACH (const struct handover *, handover, &plan->handovers) {
-        if (handover->step && handover->step->spare)
-            add(&list, (struct amend_step){.path = handover->path});
+    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
+        if (merged_change->step && merged_change->step->temp_path)
+            add(&list, (struct update_step){.path = merged_change->path});
     }
-    return amend(plan, AMEND_RELEASE, &list);
+    return update(plan, UPDATE_PRE_MERGE, &list);
 }
 
 static int reclaim(const struct merge_plan *undo)
@@ -62,20 +61,20 @@ static int reclaim(const struct merge_plan *undo)
     AUTO_VEC struct vec origins = {0};
     AUTO_BUF struct buf list = {0};
 
-    VEC_EACH (const struct handover *, handover, &undo->reclaims) {
-        if (handover->from)
-            vec_push(&origins, handover->from);
+    VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
+        if (merged_change->from)
+            vec_push(&origins, merged_change->from);
     }
     vec_sort_strings(&origins);
-    VEC_EACH (const struct handover *, handover, &undo->reclaims) {
-        struct amend_step step = describe(handover);
-        step.base_has_moved = vec_has_string(&origins, handover->path);
+    VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
+        struct update_step step = describe(merged_change);
+        step.base_has_moved = vec_has_string(&origins, merged_change->path);
         add(&list, step);
     }
-    return amend(undo, AMEND_RECLAIM, &list);
+    return update(undo, UPDATE_PRE_UNDO, &list);
 }
 
-int settle_prepare(const struct merge_plan *plan)
+int update_session_before(const struct merge_plan *plan)
 {
     return plan->is_undo ? reclaim(plan) : release(plan);
 }
@@ -85,14 +84,14 @@ static void mark_quiet_dirs(const struct merge_plan *plan, struct buf *marks)
     VEC_EACH (const char *, dir, &plan->quiet_dirs) {
         struct stat st;
         host_stat(plan->project_fd, dir, &st);
-        struct identity identity = identity_of(&st);
+        struct stat_data identity = stat_data_of(&st);
         if (S_ISDIR(identity.mode))
-            history_mark(marks, &identity);
+            merge_marks_add(marks, &identity);
     }
 }
 
 /* What lands carries on any edit of the host's, which the session must not revert unnoticed. */
-static bool holds_hosts_work(struct history *history, const struct step *step)
+static bool holds_hosts_work(struct host_edits *history, const struct step *step)
 {
     const struct change *change = step->change;
 
@@ -100,17 +99,17 @@ static bool holds_hosts_work(struct history *history, const struct step *step)
         return false;
     /* A plan that was read from its record cannot tell where a new file came from. */
     if (!change)
-        return history_blames_host(history, &step->before);
+        return host_edits_include(history, &step->before);
     const struct change *old = change->origin ?: change;
-    bool has_hosts_bytes = change->blend || change->delta->borrowed;
-    struct identity seen = has_hosts_bytes ? identity_of(&old->host) : old->delta->base;
-    return !old->host_is_base && history_blames_host(history, &seen);
+    bool has_hosts_bytes = change->merged_text || change->touched->data_in_lower;
+    struct stat_data seen = has_hosts_bytes ? stat_data_of(&old->host) : old->touched->base;
+    return !old->host_is_base && host_edits_include(history, &seen);
 }
 
 static bool had_users_work(const struct change *change)
 {
     bool host_moved_on = change->host.st_mode && !change->host_is_base &&
-                         !identity_matches(&change->delta->base, &change->host);
+                         !stat_data_matches(&change->touched->base, &change->host);
 
     return change->base_holds_users_work || host_moved_on;
 }
@@ -129,48 +128,48 @@ static bool leaves_own_mode(const struct step *step)
 {
     const struct change *change = step->change;
 
-    return step->taken && change && S_ISREG(change->delta->base.mode) && S_ISREG(change->mode) &&
-           change->mode != change->delta->base.mode;
+    return step->taken && change && S_ISREG(change->touched->base.mode) && S_ISREG(change->mode) &&
+           change->mode != change->touched->base.mode;
 }
 
-/* `moved` has an amend_step for each entry that has merely been moved about. */
+/* `moved` has an update_step for each entry that has merely been moved about. */
 static int remember(const struct merge_plan *plan, const struct buf *moved)
 {
-    const struct amend_step *moves = (void *)moved->data;
-    AUTO_HISTORY struct history history = {.session = plan->session};
+    const struct update_step *moves = (void *)moved->data;
+    AUTO_HOST_EDITS struct host_edits history = {.session = plan->session};
     AUTO_BUF struct buf marks = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
         if (step->taken && step->after.mode && !step->original.mode &&
             !holds_hosts_work(&history, step))
-            history_mark(&marks, &step->after);
+            merge_marks_add(&marks, &step->after);
         if (leaves_own_work(step))
-            history_mark_own(&marks, step->path, &step->after);
+            merge_marks_add_own(&marks, step->path, &step->after);
         if (leaves_own_mode(step))
-            history_mark_own(&marks, step->path, &(struct identity){.mode = step->mode});
+            merge_marks_add_own(&marks, step->path, &(struct stat_data){.mode = step->mode});
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
-        if (!history_blames_host(&history, &moves[i].base))
-            history_mark(&marks, &moves[i].entry);
+        if (!host_edits_include(&history, &moves[i].base))
+            merge_marks_add(&marks, &moves[i].entry);
     }
     mark_quiet_dirs(plan, &marks);
-    int r = marks.length > 0 ? history_append(history.session, &marks) : 0;
+    int r = marks.length > 0 ? merge_marks_append(history.session, &marks) : 0;
     return r < 0 ? fail_errno(r, "cannot update session %s", plan->session->name) : 0;
 }
 
 /* `is` may be older than the entry's last move. */
-static void add_move(const struct merge_plan *plan, const char *path, const struct identity *was,
-                     struct identity is, struct buf *moved)
+static void add_move(const struct merge_plan *plan, const char *path, const struct stat_data *was,
+                     struct stat_data is, struct buf *moved)
 {
-    if (was->mode && step_follow(plan->project_fd, path, &is) == 0)
-        add(moved, (struct amend_step){.path = path, .base = *was, .entry = is});
+    if (was->mode && step_refresh_stat(plan->project_fd, path, &is) == 0)
+        add(moved, (struct update_step){.path = path, .base = *was, .entry = is});
 }
 
 static int follow(const struct merge_plan *plan, const struct buf *moved)
 {
     int r = remember(plan, moved);
 
-    return r < 0 ? r : amend_if_any(plan, AMEND_FOLLOW, moved);
+    return r < 0 ? r : update_if_any(plan, UPDATE_REFRESH_STAT, moved);
 }
 
 /* The changes that remain must not take a ctime that the merge has moved for a host's edit. */
@@ -179,17 +178,17 @@ static int follow_other_names(const struct merge_plan *plan)
     AUTO_BUF struct buf moved = {0};
 
     VEC_EACH (struct step *, step, &plan->steps) {
-        keep_look(plan, step);
-        if (step->survivor.mode)
-            add(&moved, (struct amend_step){
-                            .path = step->path, .base = step->before, .entry = step->survivor});
+        undo_find_other_link(plan, step);
+        if (step->other_link.mode)
+            add(&moved, (struct update_step){
+                            .path = step->path, .base = step->before, .entry = step->other_link});
     }
     return follow(plan, &moved);
 }
 
 static bool is_left(const struct change *change)
 {
-    return change->fate != FATE_TAKEN && change->fate != FATE_YIELDED;
+    return change->selection != SELECT_MERGE && change->selection != SELECT_TAKE_PROJECT;
 }
 
 static bool lies_in_what_is_left(const struct review *review, const char *path)
@@ -209,9 +208,9 @@ static bool lies_in_what_is_left(const struct review *review, const char *path)
 static void list_awaited_origins(const struct review *review, struct vec *paths)
 {
     VEC_EACH (const struct change *, change, &review->changes) {
-        const struct delta *delta = change->delta;
-        if (is_left(change) && (delta->origin_lost || delta->is_backup) && delta->from)
-            vec_push(paths, delta->from);
+        const struct touched_path *touched = change->touched;
+        if (is_left(change) && (touched->origin_lost || touched->is_backup) && touched->from)
+            vec_push(paths, touched->from);
     }
     vec_sort_strings(paths);
 }
@@ -221,13 +220,13 @@ static void add_agreed(const struct review *review, struct buf *landed, struct b
     AUTO_VEC struct vec awaited = {0};
 
     list_awaited_origins(review, &awaited);
-    VEC_EACH (const struct change *, agreed, &review->agreed) {
+    VEC_EACH (const struct change *, agreed, &review->already_merged) {
         if (vec_has_string(&awaited, agreed->path))
             continue;
         if (!agreed->stays)
-            add(landed, (struct amend_step){agreed->path, .entry = identity_of(&agreed->host)});
-        else if (agreed->fate == FATE_TAKEN && !lies_in_what_is_left(review, agreed->path))
-            add(yielded, (struct amend_step){.path = agreed->path});
+            add(landed, (struct update_step){agreed->path, .entry = stat_data_of(&agreed->host)});
+        else if (agreed->selection == SELECT_MERGE && !lies_in_what_is_left(review, agreed->path))
+            add(yielded, (struct update_step){.path = agreed->path});
     }
 }
 
@@ -243,20 +242,20 @@ static int hand_over(const struct merge_plan *plan)
     AUTO_BUF struct buf yielded = {0};
     AUTO_STRINGS struct vec names = {0};
 
-    VEC_EACH (const struct handover *, handover, &plan->handovers) {
+    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
         /* What the project had already is settled below, where the review is at hand. */
-        if (handover->change && handover->change->is_agreed)
+        if (merged_change->change && merged_change->change->is_already_merged)
             continue;
-        struct amend_step step = describe(handover);
+        struct update_step step = describe(merged_change);
         step.is_unchanged = plan->review && plan->review->is_final;
-        if (!plan->forgoes_undo && !handover->version_file)
-            step.keep_as = own(&names, keep_version_path(plan, handover_at));
-        add(handover->step ? &landed : &yielded, step);
+        if (!plan->no_undo && !merged_change->version_file)
+            step.keep_as = own(&names, undo_version_path(plan, merged_change_at));
+        add(merged_change->step ? &landed : &yielded, step);
     }
     if (plan->review)
         add_agreed(plan->review, &landed, &yielded);
-    int r = amend_if_any(plan, AMEND_SETTLE, &landed);
-    return r < 0 ? r : amend_if_any(plan, AMEND_YIELD, &yielded);
+    int r = update_if_any(plan, UPDATE_POST_MERGE, &landed);
+    return r < 0 ? r : update_if_any(plan, UPDATE_TAKE_PROJECT, &yielded);
 }
 
 /* A running session may have written to them since the review, so there they stay. */
@@ -267,15 +266,15 @@ static int drop_stale(const struct merge_plan *plan)
     if (!plan->review || !plan->review->is_final)
         return 0;
     VEC_EACH (const struct change *, stale, &plan->review->stale)
-        add(&list, (struct amend_step){.path = stale->path});
-    return amend_if_any(plan, AMEND_DISCARD, &list);
+        add(&list, (struct update_step){.path = stale->path});
+    return update_if_any(plan, UPDATE_DISCARD, &list);
 }
 
 /* A file that was put back may have been written meanwhile, through a descriptor or another name.
  */
 static void add_return(const struct merge_plan *undo, const struct step *step, struct buf *moved)
 {
-    struct identity was = step->original;
+    struct stat_data was = step->original;
 
     if (step->action == ACTION_CHMOD) {
         was = step->before;
@@ -290,7 +289,7 @@ static void add_return(const struct merge_plan *undo, const struct step *step, s
 static int settle_undone(const struct merge_plan *undo)
 {
     AUTO_BUF struct buf moved = {0};
-    int r = record_drop_folder(undo);
+    int r = merge_log_remove_dir(undo);
 
     if (r < 0)
         return fail_errno(r, "cannot forget the merge in %s", undo->session->dir);
@@ -299,7 +298,7 @@ static int settle_undone(const struct merge_plan *undo)
     return follow(undo, &moved);
 }
 
-int settle_landed(struct merge_plan *plan)
+int update_session_applied(struct merge_plan *plan)
 {
     if (plan->is_undo)
         return settle_undone(plan);
@@ -314,12 +313,12 @@ int settle_landed(struct merge_plan *plan)
 static int hand_over_again(const struct merge_plan *undo)
 {
     AUTO_MERGE_PLAN struct merge_plan merge = {0};
-    int r = record_load_merge(undo->session, undo->number, &merge);
+    int r = merge_log_load_merge(undo->session, undo->number, &merge);
 
     if (r < 0)
         return r;
     VEC_EACH (struct step *, step, &merge.steps) {
-        r = step->after.mode ? step_follow_landed(merge.project_fd, step) : 0;
+        r = step->after.mode ? step_refresh_applied(merge.project_fd, step) : 0;
         if (r < 0)
             return fail_errno(r, "cannot read %s in the project", step->path);
     }
@@ -327,7 +326,7 @@ static int hand_over_again(const struct merge_plan *undo)
     return r < 0 ? r : merge_plan_sync_session(&merge);
 }
 
-int settle_restored(struct merge_plan *plan)
+int update_session_rolled_back(struct merge_plan *plan)
 {
     AUTO_BUF struct buf moved = {0};
 
@@ -337,6 +336,6 @@ int settle_restored(struct merge_plan *plan)
     }
     int r = remember(plan, &moved);
     if (r == 0)
-        r = amend(plan, AMEND_FOLLOW, &moved);
+        r = update(plan, UPDATE_REFRESH_STAT, &moved);
     return r == 0 && plan->is_undo ? hand_over_again(plan) : r;
 }

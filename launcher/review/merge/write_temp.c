@@ -10,9 +10,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-static int keep_owner(const struct spot *spot, const struct change *old)
+static int keep_owner(const struct at_path *at, const struct change *old)
 {
-    int r = inherit_owner(spot, &old->host);
+    int r = copy_owner(at, &old->host);
 
     if (r > KEPT_OWNER)
         log_warning("%s cannot keep its %s", old->path,
@@ -28,48 +28,48 @@ static const struct change *predecessor(const struct change *change)
     return same_type(old->host.st_mode, change->mode) ? old : NULL;
 }
 
-static int inherit(int project_fd, const struct spot *spot, int fd, const struct change *old)
+static int inherit(int project_fd, const struct at_path *at, int fd, const struct change *old)
 {
     AUTO_CLOSE int old_fd = open_beneath(project_fd, old->path, O_PATH | O_NOFOLLOW, 0);
-    int r = old_fd < 0 ? old_fd : keep_owner(spot, old);
+    int r = old_fd < 0 ? old_fd : keep_owner(at, old);
 
-    return r < 0 ? r : inherit_xattrs(old_fd, fd, false);
+    return r < 0 ? r : copy_attrs(old_fd, fd, false);
 }
 
 static int write_bytes(struct step *step, int fd, const struct buf *bytes)
 {
-    step->digest = digest_of(bytes->data, bytes->length);
+    step->hash = content_hash(bytes->data, bytes->length);
     return write_all(fd, bytes->data, bytes->length);
 }
 
-static int fill(struct snapshot *snapshot, struct step *step, int fd)
+static int fill(struct changeset *changeset, struct step *step, int fd)
 {
     const struct change *change = step->change;
-    const struct stat *st = &change->delta->now;
+    const struct stat *st = &change->touched->now;
     AUTO_BUF struct buf bytes = {0};
     bool has_holes = st->st_blocks * S_BLKSIZE < st->st_size;
 
-    if (change->blend)
-        return write_bytes(step, fd, &change->blend->result);
-    int r = has_holes || st->st_size > LARGEST_DIGESTED
+    if (change->merged_text)
+        return write_bytes(step, fd, &change->merged_text->result);
+    int r = has_holes || st->st_size > MAX_HASHED_SIZE
                 ? -EFBIG
-                : content_read(snapshot, change, VERSION_VIEW, LARGEST_DIGESTED, &bytes);
+                : content_read(changeset, change, VERSION_VIEW, MAX_HASHED_SIZE, &bytes);
     if (r == -EFBIG)
-        return content_copy(snapshot, change, VERSION_VIEW, fd);
+        return content_copy(changeset, change, VERSION_VIEW, fd);
     return r < 0 ? r : write_bytes(step, fd, &bytes);
 }
 
 /* The file gets the time of the merge, so that the host's build sees that it is new. */
-static int stage_file(const struct merge_plan *plan, struct step *step, const struct spot *spot)
+static int stage_file(const struct merge_plan *plan, struct step *step, const struct at_path *at)
 {
     const struct change *old = predecessor(step->change);
-    AUTO_CLOSE int fd = open_beneath(spot->dir_fd, spot->name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    int r = fd < 0 ? fd : fill(plan->review->snapshot, step, fd);
+    AUTO_CLOSE int fd = open_beneath(at->dir_fd, at->name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    int r = fd < 0 ? fd : fill(plan->review->changeset, step, fd);
 
-    if (r == -ENOENT && fd >= 0 && !step->change->delta->borrowed)
+    if (r == -ENOENT && fd >= 0 && !step->change->touched->data_in_lower)
         return -EIDRM;
     if (r == 0 && old)
-        r = inherit(plan->project_fd, spot, fd, old);
+        r = inherit(plan->project_fd, at, fd, old);
     if (r == 0)
         r = checked(fchmod(fd, step->mode & ALLPERMS));
     if (r == 0 && !merge_plan_syncs_in_bulk(plan))
@@ -77,49 +77,49 @@ static int stage_file(const struct merge_plan *plan, struct step *step, const st
     return r;
 }
 
-static int stage_link(struct step *step, const struct spot *spot)
+static int stage_link(struct step *step, const struct at_path *at)
 {
     const struct change *old = predecessor(step->change);
     const char *target = step->change->target;
-    int r = checked(symlinkat(target, spot->dir_fd, spot->name));
+    int r = checked(symlinkat(target, at->dir_fd, at->name));
 
-    step->digest = digest_of(target, strlen(target));
-    return r == 0 && old ? keep_owner(spot, old) : r;
+    step->hash = content_hash(target, strlen(target));
+    return r == 0 && old ? keep_owner(at, old) : r;
 }
 
 /* A directory stays open to its owner until the merge has filled it. */
-static int stage_node(mode_t mode, const struct spot *spot)
+static int stage_node(mode_t mode, const struct at_path *at)
 {
-    int r = S_ISDIR(mode) ? mkdirat(spot->dir_fd, spot->name, 0700)
-                          : mkfifoat(spot->dir_fd, spot->name, 0600);
+    int r =
+        S_ISDIR(mode) ? mkdirat(at->dir_fd, at->name, 0700) : mkfifoat(at->dir_fd, at->name, 0600);
 
     if (r < 0)
         return negative_errno();
     mode_t permissions = (mode & ALLPERMS) | (S_ISDIR(mode) ? S_IRWXU : 0);
-    return checked(fchmodat(spot->dir_fd, spot->name, permissions, AT_SYMLINK_NOFOLLOW));
+    return checked(fchmodat(at->dir_fd, at->name, permissions, AT_SYMLINK_NOFOLLOW));
 }
 
-static int stage_at(const struct merge_plan *plan, struct step *step, const struct spot *spot)
+static int stage_at(const struct merge_plan *plan, struct step *step, const struct at_path *at)
 {
     if (step->original.mode)
-        return keep_fetch(plan, step, spot);
+        return undo_fetch(plan, step, at);
     if (S_ISREG(step->mode))
-        return stage_file(plan, step, spot);
-    return S_ISLNK(step->mode) ? stage_link(step, spot) : stage_node(step->mode, spot);
+        return stage_file(plan, step, at);
+    return S_ISLNK(step->mode) ? stage_link(step, at) : stage_node(step->mode, at);
 }
 
-int stage_step(const struct merge_plan *plan, struct step *step)
+int step_write_temp(const struct merge_plan *plan, struct step *step)
 {
     if (!step_brings(step))
         return 0;
 
-    AUTO_SPOT struct spot spot = spot_open(plan->project_fd, step->spare);
+    AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->temp_path);
     struct stat st;
-    int r = spot.dir_fd < 0 ? spot.dir_fd : stage_at(plan, step, &spot);
+    int r = at.dir_fd < 0 ? at.dir_fd : stage_at(plan, step, &at);
 
     if (r == 0)
-        r = checked(fstatat(spot.dir_fd, spot.name, &st, AT_SYMLINK_NOFOLLOW));
+        r = checked(fstatat(at.dir_fd, at.name, &st, AT_SYMLINK_NOFOLLOW));
     if (r == 0)
-        step->after = identity_of(&st);
+        step->after = stat_data_of(&st);
     return r;
 }

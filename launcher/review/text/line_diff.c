@@ -101,7 +101,7 @@ static bool differs(const struct comparison *comparison)
                        whole(&comparison->new));
 }
 
-static int export_text(const struct scratch *scratch, char side, size_t index,
+static int export_text(const struct tmpdir *scratch, char side, size_t index,
                        const struct text *text)
 {
     AUTO_FREE char *name = xasprintf("%c/%zu", side, index);
@@ -110,7 +110,7 @@ static int export_text(const struct scratch *scratch, char side, size_t index,
     return fd < 0 ? fd : write_all(fd, text->bytes, text_size(text, whole(text)));
 }
 
-static int export_all(const struct scratch *scratch, const struct vec *comparisons)
+static int export_all(const struct tmpdir *scratch, const struct vec *comparisons)
 {
     int r = checked(mkdirat(scratch->fd, "a", 0700));
 
@@ -133,14 +133,14 @@ static int ask_git(const struct vec *comparisons, enum edit_style style, struct 
         style == EDITS_AS_IN_DIFF ? "--indent-heuristic" : "--no-indent-heuristic";
     const char *args[] = {"diff", "--no-index", "--no-renames", "--text", "-U1", placing, "a",
                           "b",    NULL};
-    AUTO_SCRATCH struct scratch scratch = {0};
-    int r = scratch_open(&scratch);
+    AUTO_TMPDIR struct tmpdir scratch = {0};
+    int r = tmpdir_open(&scratch);
 
     if (r == 0)
         r = export_all(&scratch, comparisons);
     if (r < 0)
         return r;
-    r = git_capture(&(struct git_job){.dir = scratch.dir, .args = args, .pristine = true}, account);
+    r = git_capture(&(struct git_cmd){.dir = scratch.dir, .args = args, .pristine = true}, account);
     if (r < 0)
         return fail_errno(r, "comparing lines needs the git program, which did not run");
     return r > 1 ? fail(-EIO, "git diff failed with status %d", r) : 0;

@@ -38,28 +38,29 @@ static bool changes(const struct edit *later, const struct edit *back)
            back->old.start < later->old.end;
 }
 
-struct fates fates_trace(const struct comparison *to_earlier, const struct comparison *to_later)
+struct line_survival line_survival_trace(const struct comparison *to_earlier,
+                                         const struct comparison *to_later)
 {
-    struct fates fates = {0};
+    struct line_survival survival = {0};
     size_t first = 0;
 
     for (size_t i = 0; i < to_earlier->count; i++) {
         const struct edit *back = &to_earlier->edits[i];
-        size_t *fate = &fates.kept;
+        size_t *selection = &survival.kept;
         while (first < to_later->count && to_later->edits[first].old.end < back->old.start)
             first++;
-        for (size_t j = first; j < to_later->count && fate == &fates.kept; j++) {
+        for (size_t j = first; j < to_later->count && selection == &survival.kept; j++) {
             const struct edit *later = &to_later->edits[j];
             if (later->old.start > back->old.end)
                 break;
             if (undoes(to_later, later, to_earlier, back))
-                fate = &fates.undone;
+                selection = &survival.undone;
             else if (changes(later, back))
-                fate = &fates.changed;
+                selection = &survival.changed;
         }
-        ++*fate;
+        ++*selection;
     }
-    return fates;
+    return survival;
 }
 
 bool comparison_keeps_half(const struct comparison *comparison)

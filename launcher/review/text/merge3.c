@@ -66,16 +66,16 @@ static void add_marked(const struct text *host, const struct text *session, stru
 
 /* Adds a part that both sides have edited, and returns whether they clash. */
 static bool add_contested(const struct text *host, const struct text *session, struct edit part,
-                          enum remedy remedy, struct buf *out)
+                          enum conflict_strategy strategy, struct buf *out)
 {
     struct edit clash = edit_trim(part, host, session);
     bool clashes = clash.old.start < clash.old.end || clash.new.start < clash.new.end;
 
-    if (clashes && remedy == REMEDY_MARKERS) {
+    if (clashes && strategy == STRATEGY_MARKERS) {
         text_copy(host, (struct span){part.old.start, clash.old.start}, out);
         add_marked(host, session, clash, out);
         text_copy(host, (struct span){clash.old.end, part.old.end}, out);
-    } else if (remedy == REMEDY_SESSION) {
+    } else if (strategy == STRATEGY_SESSION) {
         text_copy(session, part.new, out);
     } else {
         text_copy(host, part.old, out);
@@ -85,7 +85,7 @@ static bool add_contested(const struct text *host, const struct text *session, s
 
 /* Adds the edits that hang together from `knot`, a place in the base, and widens it to them. */
 static bool add_knot(struct strand *host, struct strand *session, struct span *knot,
-                     enum remedy remedy, struct buf *out)
+                     enum conflict_strategy strategy, struct buf *out)
 {
     struct edit part = {{.start = follow(host, knot->start)},
                         {.start = follow(session, knot->start)}};
@@ -97,7 +97,8 @@ static bool add_knot(struct strand *host, struct strand *session, struct span *k
     part.old.end = follow(host, knot->end);
     part.new.end = follow(session, knot->end);
     if (host->next > host_before && session->next > session_before)
-        return add_contested(&host->comparison->new, &session->comparison->new, part, remedy, out);
+        return add_contested(&host->comparison->new, &session->comparison->new, part, strategy,
+                             out);
     if (host->next > host_before)
         text_copy(&host->comparison->new, part.old, out);
     else
@@ -105,8 +106,8 @@ static bool add_knot(struct strand *host, struct strand *session, struct span *k
     return false;
 }
 
-size_t weave(const struct comparison *host, const struct comparison *session, enum remedy remedy,
-             struct buf *out)
+size_t merge3(const struct comparison *host, const struct comparison *session,
+              enum conflict_strategy strategy, struct buf *out)
 {
     struct strand host_strand = {.comparison = host};
     struct strand session_strand = {.comparison = session};
@@ -118,13 +119,13 @@ size_t weave(const struct comparison *host, const struct comparison *session, en
         size_t start = MIN(next_start(&host_strand), next_start(&session_strand));
         text_copy(base, (struct span){knot.end, start}, out);
         knot = (struct span){start, start};
-        clashes += add_knot(&host_strand, &session_strand, &knot, remedy, out);
+        clashes += add_knot(&host_strand, &session_strand, &knot, strategy, out);
     }
     text_copy(base, (struct span){knot.end, base->count}, out);
     return clashes;
 }
 
-void weave_without_base(const struct comparison *host_to_session, struct buf *out)
+void merge3_without_base(const struct comparison *host_to_session, struct buf *out)
 {
     const struct text *host = &host_to_session->old;
     size_t done = 0;

@@ -17,8 +17,8 @@ static char *find_folder(const struct patterns *builds, const struct change *cha
         if (!*end && !S_ISDIR(change->mode))
             break;
         AUTO_FREE char *dir = xstrndup(change->path, (size_t)(end - change->path));
-        if (is_dependency_folder(path_name(dir)) ||
-            patterns_judge(builds, dir, true) == PATTERN_MATCHED)
+        if (is_dependency_dir(path_basename(dir)) ||
+            patterns_match_exact(builds, dir, true) == PATTERN_MATCHED)
             return TAKE_PTR(dir);
     }
     return NULL;
@@ -30,8 +30,9 @@ static bool is_newly_installed(struct review *review, const char *folder)
 {
     static const char *const ambiguous[] = {"vendor", "deps"};
 
-    return is_dependency_folder(path_name(folder)) && !IS_ONE_OF(path_name(folder), ambiguous) &&
-           !side_mode(review->snapshot, SIDE_HOST, folder);
+    return is_dependency_dir(path_basename(folder)) &&
+           !IS_ONE_OF(path_basename(folder), ambiguous) &&
+           !side_mode(review->changeset, SIDE_HOST, folder);
 }
 
 static bool may_be_source(struct review *review, const struct change *change, const char *folder)
@@ -39,14 +40,14 @@ static bool may_be_source(struct review *review, const struct change *change, co
     if (change->group == GROUP_IGNORED || change_is_implied(change))
         return false;
     /* The group of a sensitive file does not tell whether git tracks it. */
-    if (change->kind != CHANGE_ADDED || change->delta->from)
+    if (change->kind != CHANGE_ADDED || change->touched->from)
         return true;
     return !change_is_ignored(change) && !is_newly_installed(review, folder);
 }
 
 static bool holds_store_work(const struct review *review, const char *folder)
 {
-    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (path_is_within(ref->git_dir, folder))
             return true;
     }
@@ -60,7 +61,7 @@ static void read_build_folders(struct patterns *builds)
 
     if (settings_load(NULL, &(struct settings_flags){0}, &settings) < 0)
         return;
-    VEC_EACH (const struct setting *, setting, &settings.taken) {
+    VEC_EACH (const struct setting *, setting, &settings.entries) {
         if (setting->built_in && strcmp(setting->key, "large") == 0)
             patterns_add(builds, setting->value);
     }
@@ -83,7 +84,7 @@ void disposable_list(struct review *review, struct vec *folders)
         if (may_be_source(review, change, folder))
             vec_push(&with_source, xstrdup(folder));
     }
-    if (mishap_since(review->mishap_mark) < 0)
+    if (io_error_since(review->io_error_seq) < 0)
         return;
     vec_sort_unique(&all);
     vec_sort_unique(&with_source);

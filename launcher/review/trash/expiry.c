@@ -7,7 +7,7 @@
 #include <sys/param.h>
 #include <sys/statvfs.h>
 
-#define MOST_BYTES (UINT64_C(5) << 30)
+#define MAX_BYTES (UINT64_C(5) << 30)
 
 enum {
     SHARE_OF_DISK = 10, /* a tenth */
@@ -43,8 +43,8 @@ static uint64_t bound_of(const struct trash_entry *entry)
     struct statvfs disk;
 
     if (fstatvfs(entry->fd, &disk) < 0 || disk.f_blocks == 0)
-        return MOST_BYTES;
-    return MIN(MOST_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
+        return MAX_BYTES;
+    return MIN(MAX_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
 }
 
 static void trim(const struct vec *dirs, bool homes, uint64_t *bytes)
@@ -78,7 +78,7 @@ void trash_trim(void)
     trim(&dirs, true, &bytes);
 }
 
-void trash_count(struct trash_tally *tally)
+void trash_count(struct trash_total *tally)
 {
     AUTO_STRINGS struct vec dirs = {0};
 
@@ -90,7 +90,7 @@ void trash_count(struct trash_tally *tally)
     }
 }
 
-int trash_empty(struct trash_tally *tally)
+int trash_empty(struct trash_total *tally)
 {
     AUTO_STRINGS struct vec dirs = {0};
     int result = 0;

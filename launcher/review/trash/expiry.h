@@ -8,11 +8,11 @@ void trash_expire(void);
 /* Removes the oldest until the rest are within the trash's bound. The newest always stays. */
 void trash_trim(void);
 
-struct trash_tally {
+struct trash_total {
     uint64_t entries;
     uint64_t bytes;
 };
 
-void trash_count(struct trash_tally *tally);
+void trash_count(struct trash_total *tally);
 /* Adds what it has removed to `tally`. Logs its failures. */
-int trash_empty(struct trash_tally *tally);
+int trash_empty(struct trash_total *tally);

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-struct carrier {
+struct tree_linker {
     int from_fd;
     int to_fd;
     bool may_link;  /* nobody will write to the originals again */
@@ -14,10 +14,10 @@ struct carrier {
     struct table linked; /* the copies of files that have more names */
 };
 
-#define AUTO_CARRIER AUTO(carrier_clear)
+#define AUTO_TREE_LINKER AUTO(tree_linker_clear)
 
 /* `path` gets the same path in `to_fd`. What vanishes meanwhile is left out. */
-int carry(struct carrier *carrier, const char *path);
+int link_tree(struct tree_linker *linker, const char *path);
 /* The same for all that `from_fd` holds. */
-int carry_all(struct carrier *carrier);
-void carrier_clear(struct carrier *carrier);
+int link_tree_all(struct tree_linker *linker);
+void tree_linker_clear(struct tree_linker *linker);

@@ -28,7 +28,7 @@ enum {
     LONGEST_STEM = 180,
 };
 
-int restore_choose(const struct session_choice *choice, const char *dir, struct trash_entry *entry)
+int trash_choose(const struct session_choice *choice, const char *dir, struct trash_entry *entry)
 {
     AUTO_STRINGS struct vec entries = {0};
     AUTO_FREE char *top = work_tree_around(dir);
@@ -58,20 +58,21 @@ int restore_choose(const struct session_choice *choice, const char *dir, struct 
 /* The manifest comes last: a directory that has one is a whole session. */
 static int carry_session(int from_fd, int to_fd)
 {
-    AUTO_CARRIER struct carrier carrier = {.from_fd = from_fd, .to_fd = to_fd, .may_link = true};
+    AUTO_TREE_LINKER struct tree_linker linker = {
+        .from_fd = from_fd, .to_fd = to_fd, .may_link = true};
     AUTO_STRINGS struct vec names = {0};
     int r = list_dir(from_fd, "", &names);
 
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && strcmp(name, MANIFEST_NAME) != 0 && strcmp(name, LOCK_NAME) != 0)
-            r = carry(&carrier, name);
+            r = link_tree(&linker, name);
     }
     if (r == 0)
         r = checked(syncfs(to_fd));
     if (r == 0)
-        r = carry(&carrier, MANIFEST_NAME);
+        r = link_tree(&linker, MANIFEST_NAME);
     if (r == 0)
-        return folder_sync(to_fd);
+        return session_dir_sync(to_fd);
     VEC_EACH (const char *, name, &names)
         remove_tree(to_fd, name);
     return r;
@@ -99,7 +100,7 @@ static int copy_to(const struct trash_entry *entry, const char *name, const char
 /* A rename takes the place of an empty folder, and of nothing else. */
 static int move_to(const struct trash_entry *entry, const char *name, const char *dir)
 {
-    AUTO_FREE char *parent = path_parent(dir);
+    AUTO_FREE char *parent = path_dirname(dir);
     int r = make_dirs(parent, 0700);
 
     if (r == 0)
@@ -108,7 +109,7 @@ static int move_to(const struct trash_entry *entry, const char *name, const char
         return copy_to(entry, name, dir);
     AUTO_CLOSE int fd = r < 0 ? r : checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (fd >= 0)
-        sync_way_to(fd);
+        sync_dir_and_parents(fd);
     return r;
 }
 
@@ -125,7 +126,7 @@ static int place(const struct trash_entry *entry, const char *name, char **dir)
     *dir = xstrdup(entry->session_dir);
     if (move_to(entry, name, *dir) == 0)
         return 0;
-    int r = sessions_home(&home);
+    int r = sessions_dir(&home);
     if (r == 0)
         r = make_dirs(home, 0700);
     if (r < 0)
@@ -152,25 +153,25 @@ static int bring_files(const struct trash_entry *entry, const struct session *se
     AUTO_FREE char *dir = path_join(session->dir, ARRIVALS);
     int r = make_dirs(dir, 0700);
     AUTO_CLOSE int fd = r < 0 ? r : open_beneath(session->dir_fd, ARRIVALS, O_RDONLY, 0);
-    AUTO_CARRIER struct carrier carrier = {
+    AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = entry->contents_fd, .to_fd = fd, .may_link = true};
 
     r = fd < 0 ? fd : empty_dir(fd);
-    return r < 0 ? r : carry_all(&carrier);
+    return r < 0 ? r : link_tree_all(&linker);
 }
 
 static int bring_seen(const struct trash_entry *entry, int session_fd)
 {
     AUTO_CLOSE int fd = open_beneath(entry->contents_fd, TRASH_SEEN, O_RDONLY, 0);
-    AUTO_CARRIER struct carrier carrier = {.from_fd = fd, .to_fd = session_fd};
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = fd, .to_fd = session_fd};
 
     if (fd < 0)
         return fd == -ENOENT ? 0 : fd;
-    return carry_all(&carrier);
+    return link_tree_all(&linker);
 }
 
 /* A displaced file becomes a change to whatever the project has in its place by now. */
-static int reclaim(const struct trash_entry *entry, const struct amend_request *request,
+static int reclaim(const struct trash_entry *entry, const struct update_request *request,
                    struct session *session)
 {
     AUTO_CLOSE int project_fd = checked(open(session->project, O_PATH | O_CLOEXEC));
@@ -178,57 +179,57 @@ static int reclaim(const struct trash_entry *entry, const struct amend_request *
     AUTO_BUF struct buf steps = {0};
 
     for (size_t i = 0; i < request->count; i++) {
-        struct amend_step step = request->steps[i];
+        struct update_step step = request->steps[i];
         struct stat st;
         step.base_file = name_arrival(step.base_file, &names);
         step.version.file = name_arrival(step.version.file, &names);
         if (entry->kind == TRASH_DISPLACED && host_stat(project_fd, step.path, &st) == 0)
-            step.base = identity_of(&st);
+            step.base = stat_data_of(&st);
         buf_add(&steps, &step, sizeof step);
     }
     int r = bring_files(entry, session);
     if (r == 0)
-        r = session_amend(session, AMEND_RECLAIM, (void *)steps.data, request->count);
+        r = session_update(session, UPDATE_PRE_UNDO, (void *)steps.data, request->count);
     remove_tree(session->dir_fd, ARRIVALS);
     return r;
 }
 
 /* Whether the session has a version of its own at the step's path, or no folder above it. */
-static bool is_in_the_way(const struct snapshot *snapshot, const struct amend_step *step)
+static bool is_in_the_way(const struct changeset *changeset, const struct update_step *step)
 {
-    const struct delta *own = snapshot_find(snapshot, step->path);
+    const struct touched_path *own = changeset_find(changeset, step->path);
     AUTO_FREE char *above = xstrdup(step->path);
 
     if (own && !(S_ISDIR(own->now.st_mode) && S_ISDIR(step->version.mode)))
         return true;
     for (char *slash; (slash = strrchr(above, '/'));) {
         *slash = '\0';
-        own = snapshot_find(snapshot, above);
+        own = changeset_find(changeset, above);
         if (own && !S_ISDIR(own->now.st_mode))
             return true;
     }
     return false;
 }
 
-static bool holds_within(const struct snapshot *snapshot, const char *dir)
+static bool holds_within(const struct changeset *changeset, const char *dir)
 {
-    VEC_EACH (const struct delta *, delta, &snapshot->deltas) {
-        if (delta->now.st_mode && path_is_within(delta->path, dir))
+    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
+        if (touched->now.st_mode && path_is_within(touched->path, dir))
             return true;
     }
     return false;
 }
 
-static bool has_room_for(struct session *session, const struct amend_request *request)
+static bool has_room_for(struct session *session, const struct update_request *request)
 {
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
 
-    if (snapshot_take(session, &snapshot) < 0)
+    if (changeset_read(session, &changeset) < 0)
         return false;
     for (size_t i = 0; i < request->count; i++) {
-        const struct amend_step *step = &request->steps[i];
+        const struct update_step *step = &request->steps[i];
         bool removes_dir = S_ISDIR(step->base.mode) && !S_ISDIR(step->version.mode);
-        if (is_in_the_way(snapshot, step) || (removes_dir && holds_within(snapshot, step->path)))
+        if (is_in_the_way(changeset, step) || (removes_dir && holds_within(changeset, step->path)))
             return false;
     }
     return true;
@@ -252,7 +253,7 @@ static struct session *find_origin(const struct trash_entry *entry, const struct
     return NULL;
 }
 
-static int reclaim_in_fresh(const struct trash_entry *entry, const struct amend_request *request,
+static int reclaim_in_fresh(const struct trash_entry *entry, const struct update_request *request,
                             const struct session *was)
 {
     AUTO_FREE char *dir = path_join(entry->dir, FRESH_NAME);
@@ -264,7 +265,7 @@ static int reclaim_in_fresh(const struct trash_entry *entry, const struct amend_
         r = checked(mkdirat(entry->fd, FRESH_NAME, 0700));
     AUTO_CLOSE int fd = r < 0 ? r : open_beneath(entry->fd, FRESH_NAME, O_RDONLY | O_DIRECTORY, 0);
     pattern.dir_fd = fd;
-    r = fd < 0 ? fd : folder_populate(&pattern);
+    r = fd < 0 ? fd : session_dir_populate(&pattern);
     if (r == 0)
         r = bring_seen(entry, fd);
     if (r == 0)
@@ -276,9 +277,9 @@ static int reclaim_in_fresh(const struct trash_entry *entry, const struct amend_
 
 static int restore_files(const struct trash_entry *entry, char **dir)
 {
-    AUTO_AMEND_STORAGE struct amend_storage storage = {0};
+    AUTO_UPDATE_STORAGE struct update_storage storage = {0};
     AUTO_SESSION struct session *was = NULL;
-    struct amend_request request;
+    struct update_request request;
     int r = trash_entry_load_steps(entry, &storage, &request);
 
     if (r == 0)
@@ -286,8 +287,8 @@ static int restore_files(const struct trash_entry *entry, char **dir)
     if (!was)
         return r;
     AUTO_SESSION struct session *origin = find_origin(entry, was);
-    AUTO_TURN struct turn turn = NO_TURN;
-    r = origin ? turn_take_session(origin, &turn) : 0;
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    r = origin ? review_lock_take_session(origin, &lock) : 0;
     if (r < 0)
         return r;
     if (origin && has_room_for(origin, &request)) {

@@ -14,7 +14,7 @@
 #include <sys/param.h>
 
 struct saver {
-    struct snapshot *snapshot;
+    struct changeset *changeset;
     struct trash_entry *entry;
     struct vec names; /* of the files, which the steps point to */
     struct buf steps;
@@ -39,7 +39,7 @@ static int save(struct saver *saver, const struct change *change, const struct b
     if (fd < 0)
         return fd;
     int r = bytes ? write_all(fd, bytes->data, bytes->length)
-                  : content_copy(saver->snapshot, change, VERSION_VIEW, fd);
+                  : content_copy(saver->changeset, change, VERSION_VIEW, fd);
     if (r == 0 && fstat(fd, &st) == 0)
         saver->entry->bytes += (uint64_t)st.st_blocks * S_BLKSIZE;
     saver->entry->has_copies = true;
@@ -49,18 +49,18 @@ static int save(struct saver *saver, const struct change *change, const struct b
 
 static int save_change(struct saver *saver, const struct change *change)
 {
-    const struct delta *delta = change->delta;
-    struct amend_step step = {
+    const struct touched_path *touched = change->touched;
+    struct update_step step = {
         .path = change->path,
-        .base = delta->base,
+        .base = touched->base,
         .version.mode = change->mode,
-        .from = S_ISDIR(change->mode) ? NULL : delta->from,
-        .hold = HOLD_VERSION,
-        .remake = delta->remake,
-        .is_cut_short = delta->is_cut_short,
+        .from = S_ISDIR(change->mode) ? NULL : touched->from,
+        .unmerge = UNMERGE_VERSION,
+        .remake = touched->remake,
+        .is_cut_short = touched->is_cut_short,
     };
     AUTO_BUF struct buf base = {0};
-    int r = delta->base.mode ? snapshot_read_base(saver->snapshot, delta, &base) : -ENODATA;
+    int r = touched->base.mode ? changeset_read_base(saver->changeset, touched, &base) : -ENODATA;
 
     r = r == 0 ? save(saver, change, &base, &step.base_file) : r == -ENODATA ? 0 : r;
     if (r == 0 && (S_ISREG(change->mode) || S_ISLNK(change->mode)))
@@ -76,13 +76,13 @@ static int save_seen(const struct session *session, struct trash_entry *entry)
     static const char *const names[] = {"reads", "versions", "merged"};
     int r = checked(mkdirat(entry->contents_fd, TRASH_SEEN, 0700));
     AUTO_CLOSE int fd = r < 0 ? r : open_beneath(entry->contents_fd, TRASH_SEEN, O_RDONLY, 0);
-    AUTO_CARRIER struct carrier carrier = {.from_fd = session->dir_fd, .to_fd = fd};
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = session->dir_fd, .to_fd = fd};
 
     r = MIN(fd, 0);
     for (size_t i = 0; r == 0 && i < LENGTH(names); i++)
-        r = carry(&carrier, names[i]);
-    entry->bytes += carrier.bytes;
-    entry->has_copies |= carrier.has_copies;
+        r = link_tree(&linker, names[i]);
+    entry->bytes += linker.bytes;
+    entry->has_copies |= linker.has_copies;
     return r;
 }
 
@@ -98,12 +98,12 @@ static void choose(struct review *review, const struct vec *paths, struct vec *c
 
     disposable_list(review, &disposable);
     VEC_EACH (struct change *, change, &review->changes) {
-        if (paths_match(paths, change->path) && !paths_match(&disposable, change->path) &&
-            (!change->delta->origin_lost || S_ISDIR(change->mode)))
+        if (path_args_match(paths, change->path) && !path_args_match(&disposable, change->path) &&
+            (!change->touched->origin_lost || S_ISDIR(change->mode)))
             vec_push(chosen, change);
     }
-    VEC_EACH (struct change *, agreed, &review->agreed) {
-        if (paths_match(paths, agreed->path) && !paths_match(&disposable, agreed->path) &&
+    VEC_EACH (struct change *, agreed, &review->already_merged) {
+        if (path_args_match(paths, agreed->path) && !path_args_match(&disposable, agreed->path) &&
             review_is_own_work(review, agreed))
             vec_push(chosen, agreed);
     }
@@ -113,7 +113,7 @@ static void choose(struct review *review, const struct vec *paths, struct vec *c
 int trash_changes(struct review *review, const struct vec *paths)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
-    AUTO(saver_clear) struct saver saver = {.snapshot = review->snapshot, .entry = &entry};
+    AUTO(saver_clear) struct saver saver = {.changeset = review->changeset, .entry = &entry};
     AUTO_VEC struct vec chosen = {0};
 
     choose(review, paths, &chosen);

@@ -180,7 +180,7 @@ int trash_entry_finish(struct trash_entry *entry)
     if (r == 0)
         r = store_json(entry->fd, ABOUT_NAME, about);
     if (r == 0)
-        r = sync_way_to(entry->fd);
+        r = sync_dir_and_parents(entry->fd);
     entry->is_unfinished = r < 0;
     return r;
 }
@@ -188,9 +188,9 @@ int trash_entry_finish(struct trash_entry *entry)
 int trash_entry_store_steps(struct trash_entry *entry, const struct session *session,
                             const struct buf *steps)
 {
-    const struct amend_request request = {AMEND_RECLAIM, (void *)steps->data,
-                                          steps->length / sizeof(struct amend_step)};
-    AUTO_JSON json_t *json = amend_to_json(&request);
+    const struct update_request request = {UPDATE_PRE_UNDO, (void *)steps->data,
+                                           steps->length / sizeof(struct update_step)};
+    AUTO_JSON json_t *json = update_to_json(&request);
     struct session copy = *session;
 
     copy.dir_fd = entry->contents_fd;
@@ -198,11 +198,11 @@ int trash_entry_store_steps(struct trash_entry *entry, const struct session *ses
     return r < 0 ? r : store_json(entry->contents_fd, STEPS_NAME, json);
 }
 
-int trash_entry_load_steps(const struct trash_entry *entry, struct amend_storage *storage,
-                           struct amend_request *request)
+int trash_entry_load_steps(const struct trash_entry *entry, struct update_storage *storage,
+                           struct update_request *request)
 {
     AUTO_JSON json_t *json = NULL;
     int r = load_json(entry->contents_fd, STEPS_NAME, &json);
 
-    return r < 0 ? r : amend_from_json(json, storage, request);
+    return r < 0 ? r : update_from_json(json, storage, request);
 }

@@ -69,5 +69,5 @@ int trash_entry_finish(struct trash_entry *entry);
 /* For the two kinds that are no whole session: `steps` bring the files in contents/ back. */
 int trash_entry_store_steps(struct trash_entry *entry, const struct session *session,
                             const struct buf *steps);
-int trash_entry_load_steps(const struct trash_entry *entry, struct amend_storage *storage,
-                           struct amend_request *request);
+int trash_entry_load_steps(const struct trash_entry *entry, struct update_storage *storage,
+                           struct update_request *request);

@@ -50,16 +50,16 @@ static int list_displaced(const struct merge_plan *plan, struct vec *all)
 }
 
 /* A step wants a symlink's target in a file. What has other names may yet be edited by those. */
-static int save(struct carrier *carrier, const struct displaced *file)
+static int save(struct tree_linker *linker, const struct displaced *file)
 {
     AUTO_FREE char *target = NULL;
 
     if (S_ISLNK(file->st.st_mode)) {
-        int r = read_link(carrier->from_fd, file->name, &target);
-        return r < 0 ? r : replace_file(carrier->to_fd, file->name, target, strlen(target), true);
+        int r = read_link(linker->from_fd, file->name, &target);
+        return r < 0 ? r : replace_file(linker->to_fd, file->name, target, strlen(target), true);
     }
-    carrier->may_link = file->st.st_nlink == 1 && file->st.st_mode & S_IRUSR;
-    return carry(carrier, file->name);
+    linker->may_link = file->st.st_nlink == 1 && file->st.st_mode & S_IRUSR;
+    return link_tree(linker, file->name);
 }
 
 static int save_all(const struct merge_plan *plan, const struct vec *all)
@@ -67,18 +67,20 @@ static int save_all(const struct merge_plan *plan, const struct vec *all)
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_BUF struct buf steps = {0};
     int r = trash_entry_begin(plan->session, TRASH_DISPLACED, &entry);
-    AUTO_CARRIER struct carrier carrier = {.from_fd = plan->folder_fd, .to_fd = entry.contents_fd};
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = plan->folder_fd,
+                                                  .to_fd = entry.contents_fd};
 
     for (size_t i = 0; r == 0 && i < all->count; i++) {
         const struct displaced *file = all->items[i];
-        const struct amend_step step = {
-            .path = file->path, .version = {file->st.st_mode, file->name}, .hold = HOLD_VERSION};
+        const struct update_step step = {.path = file->path,
+                                         .version = {file->st.st_mode, file->name},
+                                         .unmerge = UNMERGE_VERSION};
         buf_add(&steps, &step, sizeof step);
-        r = save(&carrier, file);
+        r = save(&linker, file);
     }
     entry.changes = all->count;
-    entry.bytes = carrier.bytes;
-    entry.has_copies = carrier.has_copies;
+    entry.bytes = linker.bytes;
+    entry.has_copies = linker.has_copies;
     if (r == 0)
         r = trash_entry_store_steps(&entry, plan->session, &steps);
     return r < 0 ? r : trash_entry_finish(&entry);
@@ -95,7 +97,7 @@ static int trash_displaced(const struct merge_plan *plan)
         return fail_errno(r, "what a merge displaced stays in %s/merges, and not in the trash",
                           plan->session->dir);
     /* The record of an old merge goes whole, with its plan first. */
-    for (size_t i = 0; plan->forgoes_undo && i < all.count; i++)
+    for (size_t i = 0; plan->no_undo && i < all.count; i++)
         unlinkat(plan->folder_fd, ((struct displaced *)all.items[i])->name, 0);
     if (all.count > 0)
         trash_trim();
@@ -106,18 +108,18 @@ static void trash_last(struct session *session)
 {
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
 
-    if (record_has_merge(session, NULL) && record_load_last(session, &plan) == 0 &&
-        plan.forgoes_undo)
+    if (merge_log_has_entry(session, NULL) && merge_log_load_last(session, &plan) == 0 &&
+        plan.no_undo)
         trash_displaced(&plan);
 }
 
 static bool trash_oldest(struct session *session)
 {
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
-    uint64_t number = record_find_expired(session);
+    uint64_t number = merge_log_find_expired(session);
 
-    return number && record_load_merge(session, number, &plan) == 0 && plan.folder_fd >= 0 &&
-           trash_displaced(&plan) == 0 && record_drop_folder(&plan) == 0;
+    return number && merge_log_load_merge(session, number, &plan) == 0 && plan.folder_fd >= 0 &&
+           trash_displaced(&plan) == 0 && merge_log_remove_dir(&plan) == 0;
 }
 
 void trash_old_merges(struct session *session, bool last_too)

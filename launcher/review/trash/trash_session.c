@@ -30,16 +30,16 @@ static size_t drop_disposable(struct session *session)
     AUTO_BUF struct buf steps = {0};
     size_t count = 0;
 
-    if (review_glance(session, &review) < 0)
+    if (review_quick(session, &review) < 0)
         return 0;
     disposable_list(&review, &folders);
     VEC_EACH (const char *, folder, &folders)
-        buf_add(&steps, &(struct amend_step){.path = folder}, sizeof(struct amend_step));
+        buf_add(&steps, &(struct update_step){.path = folder}, sizeof(struct update_step));
     /* A daemon also brings its journal up to date for this. */
     if (folders.count > 0 || session->lock_fd < 0)
-        session_amend(session, AMEND_DISCARD, (void *)steps.data, folders.count);
+        session_update(session, UPDATE_DISCARD, (void *)steps.data, folders.count);
     VEC_EACH (const struct change *, change, &review.changes)
-        count += change_is_listed(change) && !paths_match(&folders, change->path);
+        count += change_is_listed(change) && !path_args_match(&folders, change->path);
     return count;
 }
 
@@ -54,55 +54,55 @@ static size_t drop_disposable_silently(struct session *session)
 }
 
 /* A part may be a session of its own, with a daemon of its own. */
-static int carry_part(struct carrier *carrier, const struct session *session, const char *name)
+static int carry_part(struct tree_linker *linker, const struct session *session, const char *name)
 {
     AUTO_FREE char *dir = path_join(session->dir, name);
     AUTO_FREE char *manifest = path_join(name, MANIFEST_NAME);
     AUTO_SESSION struct session *inner = NULL;
     struct pause pause;
 
-    if (carrier->may_link || faccessat(session->dir_fd, manifest, F_OK, 0) < 0)
-        return carry(carrier, name);
+    if (linker->may_link || faccessat(session->dir_fd, manifest, F_OK, 0) < 0)
+        return link_tree(linker, name);
     int r = session_open(dir, &inner);
     if (r == 0)
         r = pause_begin(inner, &pause);
     if (r < 0)
         return r;
-    r = carry(carrier, name);
+    r = link_tree(linker, name);
     return pause_end(&pause) ? r : -EBUSY;
 }
 
 /* Each kept directory is copied whole, since its journal knows all its files. */
-static int carry_kept_work(struct carrier *carrier, const struct session *session)
+static int carry_kept_work(struct tree_linker *linker, const struct session *session)
 {
     AUTO_STRINGS struct vec dirs = {0};
 
     if (!kept_files_have_work(session))
         return 0;
-    int r = checked(mkdirat(carrier->to_fd, KEPT_DIR, 0700));
+    int r = checked(mkdirat(linker->to_fd, KEPT_DIR, 0700));
     if (r == 0)
         r = kept_list(session, &dirs);
     for (size_t i = 0; r == 0 && i < dirs.count; i++)
-        r = carry_part(carrier, session, path_relative(dirs.items[i], session->dir));
+        r = carry_part(linker, session, path_relative(dirs.items[i], session->dir));
     return r;
 }
 
 static int carry_parts(const struct session *session, struct trash_entry *entry)
 {
     bool is_stopped = session->lock_fd >= 0;
-    AUTO_CARRIER struct carrier carrier = {
+    AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = session->dir_fd, .to_fd = entry->contents_fd, .may_link = is_stopped};
     AUTO_STRINGS struct vec names = {0};
-    int r = folder_list_parts(session, &names);
+    int r = session_dir_list(session, &names);
 
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && !IS_ONE_OF(name, PASSING) && (is_stopped || !IS_ONE_OF(name, STAYING)))
-            r = carry_part(&carrier, session, name);
+            r = carry_part(&linker, session, name);
     }
     if (r == 0 && !is_stopped)
-        r = carry_kept_work(&carrier, session);
-    entry->bytes = carrier.bytes;
-    entry->has_copies = carrier.has_copies;
+        r = carry_kept_work(&linker, session);
+    entry->bytes = linker.bytes;
+    entry->has_copies = linker.has_copies;
     return r;
 }
 

@@ -70,7 +70,7 @@ static void pack(struct packer *packer, unsigned char *bytes, size_t length, int
     }
 }
 
-int literal_print(int fd)
+int binary_patch_print(int fd)
 {
     AUTO(packer_clear) struct packer packer = {0};
     unsigned char bytes[CHUNK_SIZE];

@@ -2,4 +2,4 @@
 #pragma once
 
 /* Prints "literal SIZE", the encoded bytes and an empty line. A negative `fd` is an empty file. */
-int literal_print(int fd);
+int binary_patch_print(int fd);

@@ -9,15 +9,15 @@
 #include <string.h>
 
 static const char *const COLOURS[] = {
-    [INK_HEADER] = "\033[1m",
-    [INK_HUNK] = "\033[36m",
-    [INK_ADDED] = "\033[32m",
-    [INK_REMOVED] = "\033[31m",
+    [COLOR_HEADER] = "\033[1m",
+    [COLOR_HUNK] = "\033[36m",
+    [COLOR_ADDED] = "\033[32m",
+    [COLOR_REMOVED] = "\033[31m",
 };
 
 static struct pager pager;
 
-bool ink_on_terminal(void)
+bool color_on_terminal(void)
 {
     static int answer = -1;
 
@@ -39,42 +39,42 @@ static void page_once(void)
 {
     static bool tried;
 
-    if (!tried && ink_on_terminal())
+    if (!tried && color_on_terminal())
         pager_start(&pager);
     tried = true;
 }
 
-enum ink ink_of_line(const char *line)
+enum color color_of_line(const char *line)
 {
     if (*line == '+' || *line == '-')
-        return *line == '+' ? INK_ADDED : INK_REMOVED;
-    return *line == '@' ? INK_HUNK : INK_PLAIN;
+        return *line == '+' ? COLOR_ADDED : COLOR_REMOVED;
+    return *line == '@' ? COLOR_HUNK : COLOR_PLAIN;
 }
 
-void ink_show(enum ink ink, const char *bytes, size_t length)
+void color_show(enum color color, const char *bytes, size_t length)
 {
-    if (ink == INK_PLAIN || length == 0 || !ink_on_terminal() || !wants_colour()) {
-        print_inert(stdout, bytes, length);
+    if (color == COLOR_PLAIN || length == 0 || !color_on_terminal() || !wants_colour()) {
+        print_escaped(stdout, bytes, length);
     } else {
         bool ends_line = bytes[length - 1] == '\n';
-        fputs(COLOURS[ink], stdout);
-        print_inert(stdout, bytes, length - ends_line);
+        fputs(COLOURS[color], stdout);
+        print_escaped(stdout, bytes, length - ends_line);
         fputs(ends_line ? "\033[m\n" : "\033[m", stdout);
     }
 }
 
-void ink_write(enum ink ink, const char *bytes, size_t length)
+void color_write(enum color color, const char *bytes, size_t length)
 {
     page_once();
     if (ferror(stdout))
         return;
-    if (ink_on_terminal())
-        ink_show(ink, bytes, length);
+    if (color_on_terminal())
+        color_show(color, bytes, length);
     else
         fwrite(bytes, 1, length, stdout);
 }
 
-void ink_print(enum ink ink, const char *format, ...)
+void color_print(enum color color, const char *format, ...)
 {
     AUTO_FREE char *text = NULL;
     va_list args;
@@ -82,10 +82,10 @@ void ink_print(enum ink ink, const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    ink_write(ink, allocated(length < 0 ? NULL : text), (size_t)length);
+    color_write(color, allocated(length < 0 ? NULL : text), (size_t)length);
 }
 
-int ink_finish(void)
+int color_finish(void)
 {
     return pager_finish(&pager);
 }

@@ -5,22 +5,22 @@
 
 #include <stdbool.h>
 
-enum ink {
-    INK_PLAIN,
-    INK_HEADER,
-    INK_HUNK,
-    INK_ADDED,
-    INK_REMOVED,
+enum color {
+    COLOR_PLAIN,
+    COLOR_HEADER,
+    COLOR_HUNK,
+    COLOR_ADDED,
+    COLOR_REMOVED,
 };
 
 /* Whether standard output is a terminal, or was before the pager took its place. */
-bool ink_on_terminal(void);
+bool color_on_terminal(void);
 /* That of a line in a patch's hunks. */
-enum ink ink_of_line(const char *line);
+enum color color_of_line(const char *line);
 /* Writes as to a terminal, wherever the output goes, but with no pager. */
-void ink_show(enum ink ink, const char *bytes, size_t length);
+void color_show(enum color color, const char *bytes, size_t length);
 /* On a terminal, the first of these starts the pager. */
-void ink_write(enum ink ink, const char *bytes, size_t length);
-void ink_print(enum ink ink, const char *format, ...) PRINTF(2, 3);
+void color_write(enum color color, const char *bytes, size_t length);
+void color_print(enum color color, const char *format, ...) PRINTF(2, 3);
 /* Waits for the pager. Logs its failures. */
-int ink_finish(void);
+int color_finish(void);

@@ -22,35 +22,35 @@ struct tally {
 };
 
 /* Takes git's line for this item, if there is one: "ADDED\tREMOVED\tNAME", with "-" for binary. */
-static void read_counts(struct pairs *pairs, size_t index, struct tally *tally)
+static void read_counts(struct filepairs *pairs, size_t index, struct tally *tally)
 {
     const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
     char *rest = NULL;
 
-    if (!tab || !pairs_names(tab, index))
+    if (!tab || !filepairs_names(tab, index))
         return;
     tally->binary = *pairs->line == '-';
     if (!tally->binary) {
         tally->added += strtoull(pairs->line, &rest, 10);
         tally->removed += strtoull(rest, NULL, 10);
     }
-    pairs_advance(pairs);
+    filepairs_advance(pairs);
 }
 
-static void count_lines(struct pairs *pairs, struct vec *tallies)
+static void count_lines(struct filepairs *pairs, struct vec *tallies)
 {
     const struct change *last = NULL;
     struct tally *tally = NULL;
 
     for (size_t i = 0; i < pairs->items.count; i++) {
-        const struct pair *pair = pairs->items.items[i];
+        const struct filepair *pair = pairs->items.items[i];
         const struct change *change = pair->new ? pair->new : pair->old;
         if (pair->left_out)
             continue;
         /* A change of type is two pairs, but one line. */
         if (!tally || change != last) {
             tally = xzalloc(sizeof *tally);
-            tally->name = listing_name(change);
+            tally->name = status_list_name(change);
             vec_push(tallies, tally);
         }
         read_counts(pairs, i, tally);
@@ -59,13 +59,13 @@ static void count_lines(struct pairs *pairs, struct vec *tallies)
     }
 }
 
-static void print_bar(enum ink ink, char sign, size_t lines, size_t most)
+static void print_bar(enum color color, char sign, size_t lines, size_t most)
 {
     char bar[MAX_BAR];
     size_t length = most <= MAX_BAR ? lines : (lines * MAX_BAR + most - 1) / most;
 
     memset(bar, sign, length);
-    ink_write(ink, bar, length);
+    color_write(color, bar, length);
 }
 
 static void print_tally(const struct tally *tally, int name_width, size_t most)
@@ -73,15 +73,15 @@ static void print_tally(const struct tally *tally, int name_width, size_t most)
     int count_width = MAX(snprintf(NULL, 0, "%zu", most), 3);
     size_t lines = tally->added + tally->removed;
 
-    ink_print(INK_PLAIN, " %-*s | ", name_width, tally->name);
+    color_print(COLOR_PLAIN, " %-*s | ", name_width, tally->name);
     if (tally->binary) {
-        ink_print(INK_PLAIN, "%*s\n", count_width, "Bin");
+        color_print(COLOR_PLAIN, "%*s\n", count_width, "Bin");
         return;
     }
-    ink_print(INK_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
-    print_bar(INK_ADDED, '+', tally->added, most);
-    print_bar(INK_REMOVED, '-', tally->removed, most);
-    ink_print(INK_PLAIN, "\n");
+    color_print(COLOR_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
+    print_bar(COLOR_ADDED, '+', tally->added, most);
+    print_bar(COLOR_REMOVED, '-', tally->removed, most);
+    color_print(COLOR_PLAIN, "\n");
 }
 
 static void print_tallies(const struct vec *tallies)
@@ -98,16 +98,16 @@ static void print_tallies(const struct vec *tallies)
     }
     VEC_EACH (const struct tally *, tally, tallies)
         print_tally(tally, (int)name_width, most);
-    ink_print(INK_PLAIN, " %zu file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n",
-              tallies->count, plural(tallies->count), total.added, plural(total.added),
-              total.removed, plural(total.removed));
+    color_print(COLOR_PLAIN, " %zu file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n",
+                tallies->count, plural(tallies->count), total.added, plural(total.added),
+                total.removed, plural(total.removed));
 }
 
 int diff_print_stat(const struct review *review)
 {
-    AUTO_PAIRS struct pairs pairs = {0};
+    AUTO_FILEPAIRS struct filepairs pairs = {0};
     AUTO_STRINGS struct vec tallies = {0};
-    int r = pairs_compare(review, "--numstat", &pairs);
+    int r = filepairs_compare(review, "--numstat", &pairs);
 
     if (r < 0)
         return r;
@@ -127,13 +127,13 @@ int diff_print_names(const struct review *review)
     };
     AUTO_VEC struct vec changes = {0};
 
-    listing_of_fate(review, FATE_TAKEN, &changes);
+    status_list_of_fate(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes) {
         AUTO_FREE char *from =
             change->kind == CHANGE_RENAMED ? quote_name(change->origin->path) : NULL;
         AUTO_FREE char *name = quote_name(change->path);
-        ink_print(INK_PLAIN, "%c\t%s%s%s\n", letters[change->kind], from ? from : "",
-                  from ? "\t" : "", name);
+        color_print(COLOR_PLAIN, "%c\t%s%s%s\n", letters[change->kind], from ? from : "",
+                    from ? "\t" : "", name);
     }
     return 0;
 }

@@ -9,23 +9,24 @@
 
 #include <stdio.h>
 
-struct pair {
+struct filepair {
     const struct change *old; /* whose base is the old side; NULL for a new file */
     const struct change *new; /* whose view is the new side; NULL for a deleted one */
     bool left_out;
-    bool is_big; /* its contents differ, but are too big for the account; see pairs_open_big() */
+    bool
+        is_big; /* its contents differ, but are too big for the account; see filepairs_open_big() */
 };
 
-struct pairs {
+struct filepairs {
     struct vec items;
-    FILE *account; /* git's output, in the order of `items`; silent on equal contents */
-    char *line;    /* the next line of it, or NULL at its end */
+    FILE *diff_output; /* git's output, in the order of `items`; silent on equal contents */
+    char *line;        /* the next line of it, or NULL at its end */
     size_t length;
     size_t capacity;
 };
 
 /* Copies of the sides of a big pair, which hold still, and git's ids for them. */
-struct big_pair {
+struct big_filepair {
     int fds[2];                   /* the old side and the new; negative for none */
     char ids[2][SHA1_DIGITS + 1]; /* all zeros for none */
 };
@@ -34,20 +35,21 @@ struct big_pair {
     {                                                                                              \
         .fds = { -1, -1 }                                                                          \
     }
-#define AUTO_BIG_PAIR AUTO(big_pair_close)
-#define AUTO_PAIRS AUTO(pairs_clear)
+#define AUTO_BIG_PAIR AUTO(big_filepair_close)
+#define AUTO_FILEPAIRS AUTO(filepairs_clear)
 
 /*
  * Compares the listed changes that are taken, the sensitive ones first. `format` is an option of
  * `git diff`. Warns of what a patch cannot carry, and logs its failures.
  */
-int pairs_compare(const struct review *review, const char *format, struct pairs *pairs);
+int filepairs_compare(const struct review *review, const char *format, struct filepairs *pairs);
 /* Fills `big`, which starts as BIG_PAIR_NONE. Logs its failures. */
-int pairs_open_big(const struct review *review, const struct pair *pair, struct big_pair *big);
-void big_pair_close(struct big_pair *big);
+int filepairs_open_big(const struct review *review, const struct filepair *pair,
+                       struct big_filepair *big);
+void big_filepair_close(struct big_filepair *big);
 /* These read the next line, or the one at `offset`. review_check() tells if one has failed. */
-void pairs_advance(struct pairs *pairs);
-void pairs_seek(struct pairs *pairs, off_t offset);
+void filepairs_advance(struct filepairs *pairs);
+void filepairs_seek(struct filepairs *pairs, off_t offset);
 /* Whether `text`, the part of a line in which git names a file, is about this item. */
-bool pairs_names(const char *text, size_t index);
-void pairs_clear(struct pairs *pairs);
+bool filepairs_names(const char *text, size_t index);
+void filepairs_clear(struct filepairs *pairs);

@@ -20,7 +20,7 @@ static char *configured_pager(void)
     const char *args[] = {"--git-dir", "/dev/null", "config", "-z", "--get", "core.pager", NULL};
     AUTO_BUF struct buf answer = {0};
 
-    if (git_capture(&(struct git_job){.dir = "/", .args = args}, &answer) != 0)
+    if (git_capture(&(struct git_cmd){.dir = "/", .args = args}, &answer) != 0)
         return NULL;
     return buf_take(&answer);
 }

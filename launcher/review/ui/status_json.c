@@ -14,9 +14,9 @@ static json_t *report_usage(const struct review *review)
 {
     json_t *usage = allocated(json_object());
 
-    json_set_count(usage, "bytes", review->snapshot->usage.bytes);
+    json_set_count(usage, "bytes", review->changeset->usage.bytes);
     json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
-    json_set_count(usage, "files", review->snapshot->usage.files);
+    json_set_count(usage, "files", review->changeset->usage.files);
     json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
     return usage;
 }
@@ -25,7 +25,7 @@ static json_t *report_waiting(const struct review *review)
 {
     json_t *refs = allocated(json_array());
 
-    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (ref->is_file)
             continue;
         json_t *item = allocated(json_object());
@@ -41,10 +41,10 @@ static json_t *report_store_files(const struct review *review)
 {
     json_t *files = allocated(json_array());
 
-    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (!ref->is_file)
             continue;
-        AUTO_FREE char *path = waiting_file_path(ref);
+        AUTO_FREE char *path = pending_file_path(ref);
         json_t *item = allocated(json_object());
         json_set_text(item, "path", path);
         set_flag(item, "hook_or_config", ref->is_obeyed);
@@ -85,7 +85,7 @@ static json_t *report_facts(const char *dir, const struct session *session)
     return report;
 }
 
-json_t *report_unavailable(const char *dir, const struct session *session)
+json_t *json_of_unavailable(const char *dir, const struct session *session)
 {
     json_t *report = report_facts(dir, session);
 
@@ -94,12 +94,12 @@ json_t *report_unavailable(const char *dir, const struct session *session)
     return report;
 }
 
-json_t *report_session(const struct review *review)
+json_t *json_of_session(const struct review *review)
 {
     json_t *report = report_facts(review->session->dir, review->session);
 
     set_flag(report, "available", true);
-    set_flag(report, "spent", review_is_spent(review));
+    set_flag(report, "spent", review_is_clean(review));
     json_object_set_new(report, "usage", report_usage(review));
     json_object_set_new(report, "commits", report_waiting(review));
     json_object_set_new(report, "store_files", report_store_files(review));
@@ -117,7 +117,7 @@ static json_t *report_change(const struct change *change)
     if (change->kind == CHANGE_RENAMED)
         json_set_text(item, "from", change->origin->path);
     json_set_text(item, "group", change_group_name(change_listed_group(change)));
-    if (change->delta->is_cut_short)
+    if (change->touched->is_cut_short)
         set_flag(item, "cut_short", true);
     set_flag(item, "conflict", conflict);
     if (conflict)
@@ -125,14 +125,14 @@ static json_t *report_change(const struct change *change)
     return item;
 }
 
-json_t *report_status(const struct review *review)
+json_t *json_of_status(const struct review *review)
 {
-    json_t *report = report_session(review);
+    json_t *report = json_of_session(review);
     json_t *items = allocated(json_array());
     AUTO_VEC struct vec changes = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++)
-        listing_of_group(review, group, &changes);
+        status_list_of_group(review, group, &changes);
     VEC_EACH (const struct change *, change, &changes)
         json_array_append_new(items, report_change(change));
     json_object_set_new(report, "changes", items);

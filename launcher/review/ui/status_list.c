@@ -24,7 +24,7 @@ const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-char *listing_prompt(const struct session *session)
+char *status_list_prompt(const struct session *session)
 {
     const char *prompt = session->prompt ?: "";
     size_t length = utf8_prefix(prompt, MIN(strcspn(prompt, "\r\n"), SHORT_PROMPT));
@@ -40,9 +40,9 @@ static char *quote_entry(const char *path, mode_t mode)
     return quote_name(name);
 }
 
-char *listing_name(const struct change *change)
+char *status_list_name(const struct change *change)
 {
-    mode_t mode = change->mode ? change->mode : change->delta->base.mode;
+    mode_t mode = change->mode ? change->mode : change->touched->base.mode;
     AUTO_FREE char *name = quote_entry(change->path, mode);
 
     if (change->kind != CHANGE_RENAMED)
@@ -51,7 +51,7 @@ char *listing_name(const struct change *change)
     return xasprintf("%s -> %s", from, name);
 }
 
-void listing_of_group(const struct review *review, enum change_group group, struct vec *changes)
+void status_list_of_group(const struct review *review, enum change_group group, struct vec *changes)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         if (change_is_listed(change) && change_listed_group(change) == group)
@@ -59,13 +59,13 @@ void listing_of_group(const struct review *review, enum change_group group, stru
     }
 }
 
-void listing_of_fate(const struct review *review, enum fate fate, struct vec *changes)
+void status_list_of_fate(const struct review *review, enum selection selection, struct vec *changes)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct vec members = {0};
-        listing_of_group(review, group, &members);
+        status_list_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
-            if (change->fate == fate)
+            if (change->selection == selection)
                 vec_push(changes, change);
         }
     }
@@ -97,7 +97,7 @@ static void print_details(FILE *out, const struct change *change)
         AUTO_FREE char *target = quote_name(change->target);
         fprintf(out, "  (links to %s)", target);
     }
-    if (change->delta->is_cut_short)
+    if (change->touched->is_cut_short)
         fputs("  (cut short by a full quota or disk)", out);
     if (change_listed_conflict(change))
         fprintf(out, "  CONFLICT: %s", conflict_reason(change_listed_conflict(change)));
@@ -116,7 +116,7 @@ static void print_change(struct listing *listing, const struct change *change)
     if (!has_room(listing, change->kind, 1))
         return;
 
-    AUTO_FREE char *name = listing_name(change);
+    AUTO_FREE char *name = status_list_name(change);
     fprintf(listing->out, "  %-9s %s", change_kind_name(change->kind), name);
     print_details(listing->out, change);
     fputc('\n', listing->out);
@@ -150,7 +150,7 @@ static size_t print_folded(struct listing *listing, const struct vec *changes, s
     return end;
 }
 
-void listing_print(FILE *out, const struct vec *changes, bool shorten)
+void status_list_print(FILE *out, const struct vec *changes, bool shorten)
 {
     struct listing listing = {.out = out, .shorten = shorten};
 
@@ -167,7 +167,7 @@ void listing_print(FILE *out, const struct vec *changes, bool shorten)
     }
 }
 
-void listing_print_paths(FILE *out, const char *heading, const struct vec *paths)
+void status_list_print_paths(FILE *out, const char *heading, const struct vec *paths)
 {
     if (paths->count > 0)
         fputs(heading, out);
@@ -177,13 +177,13 @@ void listing_print_paths(FILE *out, const char *heading, const struct vec *paths
     }
 }
 
-static void print_waiting_ref(FILE *out, const struct waiting_ref *ref)
+static void print_waiting_ref(FILE *out, const struct pending_ref *ref)
 {
     AUTO_FREE char *name = quote_name(ref->name);
     AUTO_FREE char *git_dir = quote_name(ref->git_dir);
 
     if (ref->is_file) {
-        AUTO_FREE char *path = waiting_file_path(ref);
+        AUTO_FREE char *path = pending_file_path(ref);
         AUTO_FREE char *shown = quote_name(path);
         fprintf(out, "  %-9s %s\n", "written", shown);
         return;
@@ -194,7 +194,7 @@ static void print_waiting_ref(FILE *out, const struct waiting_ref *ref)
     fputc('\n', out);
 }
 
-void listing_print_refs(FILE *out, const struct vec *refs, bool shorten)
+void status_list_print_refs(FILE *out, const struct vec *refs, bool shorten)
 {
     size_t shown = shorten && refs->count > SHORT_LINES ? SHORT_LINES : refs->count;
 
@@ -204,14 +204,14 @@ void listing_print_refs(FILE *out, const struct vec *refs, bool shorten)
         fprintf(out, "  ... and %zu more\n", refs->count - shown);
 }
 
-void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
+void status_list_print_pending(FILE *out, const struct review *review, bool shorten)
 {
     AUTO_FREE char *flag = session_flag(review->session);
     AUTO_VEC struct vec commits = {0};
     AUTO_VEC struct vec obeyed = {0};
     AUTO_VEC struct vec contents = {0};
 
-    VEC_EACH (struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (struct pending_ref *, ref, &review->waiting) {
         struct vec *others = ref->is_obeyed ? &obeyed : &contents;
         vec_push(ref->is_contents ? others : &commits, ref);
     }
@@ -220,16 +220,16 @@ void listing_print_waiting(FILE *out, const struct review *review, bool shorten)
                 "Commits that only the session has (a merge takes files; `gym branch %s` takes "
                 "these):\n",
                 flag);
-    listing_print_refs(out, &commits, shorten);
+    status_list_print_refs(out, &commits, shorten);
     if (obeyed.count > 0)
         fputs("Hooks and config that the session wrote (never merged; read them before you copy "
               "them):\n",
               out);
-    listing_print_refs(out, &obeyed, shorten);
+    status_list_print_refs(out, &obeyed, shorten);
     if (contents.count > 0)
         fprintf(out,
                 "Other work that only the session's version control has (no merge or branch "
                 "takes these; see `gym shell %s`):\n",
                 flag);
-    listing_print_refs(out, &contents, shorten);
+    status_list_print_refs(out, &contents, shorten);
 }

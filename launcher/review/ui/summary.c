@@ -8,7 +8,7 @@
 #include "review/ui/status_list.h"
 
 enum {
-    MOST_KEPT_LINES = 10
+    MAX_KEPT_LINES = 10
 };
 
 static const char *const HEADINGS[GROUP_COUNT] = {
@@ -43,7 +43,7 @@ static void print_facts(FILE *out, const struct review *review)
     uint64_t max = session->limits.max[LIMIT_DISK];
 
     fprintf(out, "It is %s on %s and uses %s", session_is_running(session) ? "running" : "stopped",
-            project, size_format(review->snapshot->usage.bytes).text);
+            project, size_format(review->changeset->usage.bytes).text);
     if (max > 0)
         fprintf(out, " of %s", size_format(max).text);
     fputs(".\n", out);
@@ -51,7 +51,7 @@ static void print_facts(FILE *out, const struct review *review)
 
 static bool has_commits(const struct review *review)
 {
-    VEC_EACH (const struct waiting_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (!ref->is_contents)
             return true;
     }
@@ -82,7 +82,7 @@ void summary_print_kept(FILE *out, const struct session *session, bool shorten)
     if (files.count > 0)
         fputs("\nWritten outside the project (kept in the session, and never merged):\n", out);
     VEC_EACH (const struct kept_file *, file, &files) {
-        if (shorten && file_at == MOST_KEPT_LINES) {
+        if (shorten && file_at == MAX_KEPT_LINES) {
             fprintf(out, "  and %zu more\n", files.count - file_at);
             return;
         }
@@ -97,23 +97,23 @@ static void print_body(FILE *out, const struct review *review, bool shorten)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct vec changes = {0};
-        listing_of_group(review, group, &changes);
+        status_list_of_group(review, group, &changes);
         if (changes.count > 0)
             fprintf(out, "\n%s:\n", HEADINGS[group]);
-        listing_print(out, &changes, shorten);
+        status_list_print(out, &changes, shorten);
     }
     if (review->waiting.count > 0)
         fputc('\n', out);
-    listing_print_waiting(out, review, shorten);
+    status_list_print_pending(out, review, shorten);
     summary_print_kept(out, review->session, shorten);
-    if (!review_is_spent(review))
+    if (!review_is_clean(review))
         print_next(out, review, shorten);
 }
 
 int summary_print(FILE *out, struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
-    int r = review_take(session, &review);
+    int r = review_full(session, &review);
 
     if (r < 0)
         return r;

@@ -51,7 +51,7 @@ struct loop {
 
 struct sender {
     struct relay *relay;
-    struct agent *agent;
+    struct agent_process *agent;
 };
 
 static void advance(struct loop *loop, enum phase phase)
@@ -60,22 +60,22 @@ static void advance(struct loop *loop, enum phase phase)
         return;
     loop->phase = phase;
     loop->deadline = monotonic_ms() + PHASE_MS[phase];
-    VEC_EACH (const struct agent *, agent, &loop->relay.agents) {
+    VEC_EACH (const struct agent_process *, agent, &loop->relay.agents) {
         if (phase == PHASE_TERMINATING || phase == PHASE_KILLING)
             kill(agent->pid, phase == PHASE_KILLING ? SIGKILL : SIGTERM);
     }
 }
 
-static void on_editors_frame(struct frame *frame, void *relay)
+static void on_editors_frame(struct rpc_message *rpc, void *relay)
 {
-    relay_from_editor(relay, frame);
+    relay_from_editor(relay, rpc);
 }
 
-static void on_agents_frame(struct frame *frame, void *context)
+static void on_agents_frame(struct rpc_message *rpc, void *context)
 {
     const struct sender *sender = context;
 
-    relay_from_agent(sender->relay, sender->agent, frame);
+    relay_from_agent(sender->relay, sender->agent, rpc);
 }
 
 static bool is_listening(const struct loop *loop)
@@ -83,36 +83,36 @@ static bool is_listening(const struct loop *loop)
     return loop->phase < PHASE_CLOSING && loop->relay.editor.input >= 0;
 }
 
-static bool keeps_up(const struct wire *editor)
+static bool keeps_up(const struct rpc_conn *editor)
 {
-    return wire_backlog(editor) < EDITOR_IS_BEHIND;
+    return rpc_conn_backlog(editor) < EDITOR_IS_BEHIND;
 }
 
-static bool hear_agent(struct relay *relay, struct agent *agent)
+static bool hear_agent(struct relay *relay, struct agent_process *agent)
 {
-    return agent->wire.input >= 0 &&
-           wire_receive(&agent->wire, on_agents_frame, &(struct sender){relay, agent});
+    return agent->conn.input >= 0 &&
+           rpc_conn_receive(&agent->conn, on_agents_frame, &(struct sender){relay, agent});
 }
 
-static void serve_agent(struct relay *relay, struct agent *agent)
+static void serve_agent(struct relay *relay, struct agent_process *agent)
 {
     agent_pass_errors(agent);
     if (keeps_up(&relay->editor))
         hear_agent(relay, agent);
-    wire_flush(&agent->wire);
+    rpc_conn_flush(&agent->conn);
 }
 
 /* Each agent first gets all that was meant for it. */
 static void end_inputs(const struct relay *relay)
 {
-    VEC_EACH (struct agent *, agent, &relay->agents) {
-        if (wire_backlog(&agent->wire) == 0 && json_array_size(agent->held) == 0)
-            wire_hang_up(&agent->wire);
+    VEC_EACH (struct agent_process *, agent, &relay->agents) {
+        if (rpc_conn_backlog(&agent->conn) == 0 && json_array_size(agent->queued) == 0)
+            rpc_conn_hang_up(&agent->conn);
     }
 }
 
 /* Returns whether the agent was gone. Its status is gym's, unless gym has ended it. */
-static bool reap_agent(struct loop *loop, struct agent *agent)
+static bool reap_agent(struct loop *loop, struct agent_process *agent)
 {
     int status;
 
@@ -122,7 +122,7 @@ static bool reap_agent(struct loop *loop, struct agent *agent)
         continue;
     for (int i = 0; i < LAST_READS && agent_pass_errors(agent); i++)
         continue;
-    relay_bury(&loop->relay, agent, status);
+    relay_reap_agent(&loop->relay, agent, status);
     bool counts = loop->phase >= PHASE_DRAINING || loop->relay.is_over || loop->relay.failure;
     if (counts && loop->phase < PHASE_TERMINATING && loop->status == 0)
         loop->status = status;
@@ -133,7 +133,7 @@ static void take_signals(struct loop *loop)
 {
     for (struct signalfd_siginfo info; read(loop->signals, &info, sizeof info) == sizeof info;) {
         if (info.ssi_signo == SIGCHLD) {
-            VEC_EACH (struct agent *, agent, &loop->relay.agents)
+            VEC_EACH (struct agent_process *, agent, &loop->relay.agents)
                 agent_at -= reap_agent(loop, agent);
         } else if (info.ssi_signo != SIGPIPE) {
             loop->status = STATUS_SIGNAL_BASE + (int)info.ssi_signo;
@@ -144,7 +144,7 @@ static void take_signals(struct loop *loop)
 
 static bool is_starting(const struct relay *relay)
 {
-    VEC_EACH (const struct agent *, agent, &relay->agents) {
+    VEC_EACH (const struct agent_process *, agent, &relay->agents) {
         if (!agent->has_initialized && agent->calls.count > 0)
             return true;
     }
@@ -164,14 +164,14 @@ static void choose_phase(struct loop *loop)
     if (relay->is_over || relay->editor.output < 0)
         advance(loop, PHASE_CLOSING);
     if (loop->phase >= PHASE_CLOSING && relay->agents.count == 0 &&
-        wire_backlog(&relay->editor) == 0)
+        rpc_conn_backlog(&relay->editor) == 0)
         advance(loop, PHASE_DONE);
 }
 
-static struct pollfd *watch_wire(struct pollfd *slot, const struct wire *wire, bool reads)
+static struct pollfd *watch_wire(struct pollfd *slot, const struct rpc_conn *conn, bool reads)
 {
-    *slot++ = (struct pollfd){reads ? wire->input : -1, POLLIN, 0};
-    *slot++ = (struct pollfd){wire_backlog(wire) > 0 ? wire->output : -1, POLLOUT, 0};
+    *slot++ = (struct pollfd){reads ? conn->input : -1, POLLIN, 0};
+    *slot++ = (struct pollfd){rpc_conn_backlog(conn) > 0 ? conn->output : -1, POLLOUT, 0};
     return slot;
 }
 
@@ -184,8 +184,8 @@ static void await_work(const struct loop *loop)
     int64_t left = loop->deadline - monotonic_ms();
 
     *slot++ = (struct pollfd){loop->signals, POLLIN, 0};
-    VEC_EACH (const struct agent *, agent, &relay->agents) {
-        slot = watch_wire(slot, &agent->wire, keeps_up(&relay->editor));
+    VEC_EACH (const struct agent_process *, agent, &relay->agents) {
+        slot = watch_wire(slot, &agent->conn, keeps_up(&relay->editor));
         *slot++ = (struct pollfd){agent->errors, POLLIN, 0};
     }
     poll(slots, (nfds_t)(slot - slots),
@@ -199,10 +199,10 @@ static void run_loop(struct loop *loop)
     for (;;) {
         take_signals(loop);
         if (is_listening(loop))
-            wire_receive(&relay->editor, on_editors_frame, relay);
-        VEC_EACH (struct agent *, agent, &relay->agents)
+            rpc_conn_receive(&relay->editor, on_editors_frame, relay);
+        VEC_EACH (struct agent_process *, agent, &relay->agents)
             serve_agent(relay, agent);
-        wire_flush(&relay->editor);
+        rpc_conn_flush(&relay->editor);
         choose_phase(loop);
         if (loop->phase == PHASE_DONE)
             return;
@@ -250,7 +250,7 @@ static void restore_streams(const struct loop *loop)
 static int begin(struct relay *relay)
 {
     const struct acp_setup *setup = relay->setup;
-    struct agent *agent = NULL;
+    struct agent_process *agent = NULL;
 
     if (setup->failure) {
         relay->failure = xstrdup(setup->failure);
@@ -258,7 +258,7 @@ static int begin(struct relay *relay)
     }
     if (!setup->dir)
         return 0;
-    int r = relay_settle(relay, setup->dir);
+    int r = relay_set_project(relay, setup->dir);
     if (r == 0)
         r = relay_agent(relay, NULL, &agent);
     if (r == 0)

@@ -15,7 +15,7 @@
 
 enum {
     STREAMS = 3,
-    MOST_LAST_WORDS = 2048,
+    MAX_LAST_WORDS = 2048,
 };
 
 struct pipes {
@@ -57,23 +57,23 @@ static bool leave_relay(const struct pipes *pipes, const sigset_t *mask)
     return true;
 }
 
-static struct agent *agent_new(pid_t pid, struct pipes *pipes, const char *session_dir)
+static struct agent_process *agent_new(pid_t pid, struct pipes *pipes, const char *session_dir)
 {
-    struct agent *agent = xzalloc(sizeof *agent);
+    struct agent_process *agent = xzalloc(sizeof *agent);
 
     agent->pid = pid;
-    agent->wire.output = take_fd(&pipes->ours[STDIN_FILENO]);
-    agent->wire.input = take_fd(&pipes->ours[STDOUT_FILENO]);
+    agent->conn.output = take_fd(&pipes->ours[STDIN_FILENO]);
+    agent->conn.input = take_fd(&pipes->ours[STDOUT_FILENO]);
     agent->errors = take_fd(&pipes->ours[STDERR_FILENO]);
     agent->session_dir = session_dir ? xstrdup(session_dir) : NULL;
-    agent->held = allocated(json_array());
-    agent->questions = allocated(json_object());
+    agent->queued = allocated(json_array());
+    agent->pending_requests = allocated(json_object());
     agent->conversations = allocated(json_object());
     return agent;
 }
 
 int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,
-                const sigset_t *mask, struct agent **started)
+                const sigset_t *mask, struct agent_process **started)
 {
     AUTO(pipes_close) struct pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
     int r = pipes_open(&pipes);
@@ -84,14 +84,14 @@ int agent_start(const struct acp_setup *setup, const char *dir, const char *sess
     if (pid == 0)
         _exit(leave_relay(&pipes, mask) ? setup->run(dir, session_dir, setup->context)
                                         : STATUS_FAILED);
-    pid_t guard = guard_start(pid);
-    if (guard < 0) {
+    pid_t parent_watch = parent_watch_start(pid);
+    if (parent_watch < 0) {
         kill(pid, SIGKILL);
         waitpid(pid, NULL, 0);
-        return guard;
+        return parent_watch;
     }
     *started = agent_new(pid, &pipes, session_dir);
-    (*started)->guard = guard;
+    (*started)->parent_watch = parent_watch;
     return 0;
 }
 
@@ -103,31 +103,31 @@ int acp_announce(const struct session *session, const char *view)
     json_set_text(params, "session", session->dir);
     json_set_text(params, "view", view);
     AUTO_JSON json_t *message = rpc_call(NULL, "announce", params);
-    frame_write(message, &line);
+    rpc_message_write(message, &line);
     int r = write_all(STDOUT_FILENO, line.data, line.length);
     return r < 0 ? fail_errno(r, "cannot reach the relay to the editor") : 0;
 }
 
-void agent_take_announcement(struct agent *agent, const struct frame *frame)
+void agent_take_announcement(struct agent_process *agent, const struct rpc_message *rpc)
 {
     free(agent->session_dir);
-    agent->session_dir = json_get_text(frame->params, "session");
-    agent->view = json_get_text(frame->params, "view");
+    agent->session_dir = json_get_text(rpc->params, "session");
+    agent->view = json_get_text(rpc->params, "view");
 }
 
 static void keep_last_words(struct buf *words, const char *bytes, size_t length)
 {
     buf_add(words, bytes, length);
-    if (words->length <= MOST_LAST_WORDS)
+    if (words->length <= MAX_LAST_WORDS)
         return;
-    const char *tail = words->data + words->length - MOST_LAST_WORDS;
-    const char *newline = memchr(tail, '\n', MOST_LAST_WORDS - 1);
+    const char *tail = words->data + words->length - MAX_LAST_WORDS;
+    const char *newline = memchr(tail, '\n', MAX_LAST_WORDS - 1);
     const char *start = newline ? newline + 1 : tail;
     words->length -= (size_t)(start - words->data);
     memmove(words->data, start, words->length + 1);
 }
 
-bool agent_pass_errors(struct agent *agent)
+bool agent_pass_errors(struct agent_process *agent)
 {
     char chunk[BUFSIZ];
     ssize_t length = read(agent->errors, chunk, sizeof chunk);
@@ -136,39 +136,39 @@ bool agent_pass_errors(struct agent *agent)
         close_fd(&agent->errors);
     if (length <= 0)
         return false;
-    print_inert(stderr, chunk, (size_t)length);
-    keep_last_words(&agent->last_words, chunk, (size_t)length);
+    print_escaped(stderr, chunk, (size_t)length);
+    keep_last_words(&agent->stderr_tail, chunk, (size_t)length);
     return true;
 }
 
-bool agent_reap(struct agent *agent, int *status)
+bool agent_reap(struct agent_process *agent, int *status)
 {
     int how;
 
     if (waitpid(agent->pid, &how, WNOHANG) != agent->pid)
         return false;
-    waitpid(agent->guard, NULL, 0);
+    waitpid(agent->parent_watch, NULL, 0);
     *status = shell_status(how);
     return true;
 }
 
-void agent_free(struct agent *agent)
+void agent_free(struct agent_process *agent)
 {
     while (agent->calls.count > 0)
         agent_drop_call(agent, agent->calls.items[0]);
     vec_clear(&agent->calls);
-    wire_clear(&agent->wire);
+    rpc_conn_clear(&agent->conn);
     close_fd(&agent->errors);
-    buf_clear(&agent->last_words);
+    buf_clear(&agent->stderr_tail);
     free(agent->session_dir);
     free(agent->view);
-    json_decref(agent->held);
-    json_decref(agent->questions);
+    json_decref(agent->queued);
+    json_decref(agent->pending_requests);
     json_decref(agent->conversations);
     free(agent);
 }
 
-struct call *agent_expect(struct agent *agent, const json_t *request)
+struct call *agent_expect(struct agent_process *agent, const json_t *request)
 {
     struct call *call = xzalloc(sizeof *call);
 
@@ -179,7 +179,7 @@ struct call *agent_expect(struct agent *agent, const json_t *request)
     return call;
 }
 
-struct call *agent_find_call(const struct agent *agent, const json_t *id)
+struct call *agent_find_call(const struct agent_process *agent, const json_t *id)
 {
     VEC_EACH (struct call *, call, &agent->calls) {
         if (json_equal(call->id, id))
@@ -188,7 +188,7 @@ struct call *agent_find_call(const struct agent *agent, const json_t *id)
     return NULL;
 }
 
-void agent_drop_call(struct agent *agent, struct call *call)
+void agent_drop_call(struct agent_process *agent, struct call *call)
 {
     vec_remove(&agent->calls, call);
     json_decref(call->id);

@@ -10,7 +10,7 @@ enum {
     PROTOCOL_VERSION = 1 /* the one whose methods these rules were made for */
 };
 
-typedef char *mover(const struct places *places, const char *path);
+typedef char *mover(const struct path_map *path_map, const char *path);
 
 /* The protocol gains new kinds within a version, and those need not be for display alone. */
 static bool is_for_display(const json_t *update)
@@ -32,19 +32,20 @@ static bool is_for_display(const json_t *update)
     return IS_ONE_OF(rpc_text(update, "sessionUpdate") ?: "", kinds);
 }
 
-bool filter_admits(const struct frame *call)
+bool allowlist_has_call(const struct rpc_message *call)
 {
-    if (call->kind == FRAME_REQUEST)
+    if (call->kind == RPC_REQUEST)
         return rpc_is(call->method, "session/request_permission");
     if (rpc_is(call->method, "session/update"))
         return is_for_display(json_object_get(call->params, "update"));
     return rpc_is(call->method, "$/cancel_request");
 }
 
-static void move_member(json_t *object, const char *key, mover *move, const struct places *places)
+static void move_member(json_t *object, const char *key, mover *move,
+                        const struct path_map *path_map)
 {
     const char *path = rpc_text(object, key);
-    AUTO_FREE char *moved = path ? move(places, path) : NULL;
+    AUTO_FREE char *moved = path ? move(path_map, path) : NULL;
 
     if (moved)
         json_object_set_new(object, key, json_string(moved));
@@ -58,35 +59,35 @@ static void push_children(struct vec *pending, json_t *value)
         vec_push(pending, json_object_iter_value(at));
 }
 
-static bool is_projects(const json_t *object, const char *key, const struct places *places)
+static bool is_projects(const json_t *object, const char *key, const struct path_map *path_map)
 {
-    return place_is_in_project(places, rpc_text(object, key) ?: "");
+    return path_map_is_in_project(path_map, rpc_text(object, key) ?: "");
 }
 
-static bool may_be_listed(const char *list, const json_t *item, const struct places *places)
+static bool may_be_listed(const char *list, const json_t *item, const struct path_map *path_map)
 {
     const char *type = rpc_text(item, "type");
 
     if (rpc_is(list, "sessions"))
-        return is_projects(item, "cwd", places);
+        return is_projects(item, "cwd", path_map);
     if (rpc_is(list, "locations") || rpc_is(type, "diff"))
-        return is_projects(item, "path", places);
+        return is_projects(item, "path", path_map);
     return rpc_is(type, "content");
 }
 
-static json_t *listable(const char *list, const json_t *items, const struct places *places)
+static json_t *listable(const char *list, const json_t *items, const struct path_map *path_map)
 {
     json_t *kept = allocated(json_array());
 
     for (size_t i = 0; i < json_array_size(items); i++) {
-        if (may_be_listed(list, json_array_get(items, i), places))
+        if (may_be_listed(list, json_array_get(items, i), path_map))
             json_array_append(kept, json_array_get(items, i));
     }
     return kept;
 }
 
 /* An editor opens these, some unasked. Outside the project, a path means another file to it. */
-static void drop_ways_out(json_t *object, const struct places *places)
+static void drop_ways_out(json_t *object, const struct path_map *path_map)
 {
     static const char *const lists[] = {"locations", "content", "sessions"};
 
@@ -94,21 +95,21 @@ static void drop_ways_out(json_t *object, const struct places *places)
     for (size_t i = 0; i < LENGTH(lists); i++) {
         const json_t *items = json_object_get(object, lists[i]);
         if (json_is_array(items))
-            json_object_set_new(object, lists[i], listable(lists[i], items, places));
+            json_object_set_new(object, lists[i], listable(lists[i], items, path_map));
     }
 }
 
 /* A way to log in can name a command for the editor to run, and an error can offer such ways. */
-void filter_for_editor(json_t *message, const struct places *places)
+void filter_for_editor(json_t *message, const struct path_map *path_map)
 {
     AUTO_VEC struct vec pending = {0};
 
     for (json_t *value = message; value; value = vec_pop(&pending)) {
         json_object_del(value, "_meta");
         json_object_del(value, "authMethods");
-        drop_ways_out(value, places);
-        move_member(value, "path", place_for_editor, places);
-        move_member(value, "cwd", place_for_editor, places);
+        drop_ways_out(value, path_map);
+        move_member(value, "path", path_map_for_editor, path_map);
+        move_member(value, "cwd", path_map_for_editor, path_map);
         push_children(&pending, value);
     }
 }
@@ -141,16 +142,16 @@ static void withhold_servers(json_t *params)
         json_object_set_new(params, "mcpServers", json_array());
 }
 
-static void move_attachments(const json_t *prompt, const struct places *places)
+static void move_attachments(const json_t *prompt, const struct path_map *path_map)
 {
     for (size_t i = 0; i < json_array_size(prompt); i++) {
         json_t *block = json_array_get(prompt, i);
-        move_member(block, "uri", place_uri_for_agent, places);
-        move_member(json_object_get(block, "resource"), "uri", place_uri_for_agent, places);
+        move_member(block, "uri", path_map_uri_for_agent, path_map);
+        move_member(json_object_get(block, "resource"), "uri", path_map_uri_for_agent, path_map);
     }
 }
 
-void filter_for_agent(json_t *call, const struct places *places)
+void filter_for_agent(json_t *call, const struct path_map *path_map)
 {
     json_t *params = json_object_get(call, "params");
 
@@ -158,8 +159,8 @@ void filter_for_agent(json_t *call, const struct places *places)
         limit_capabilities(params);
     withhold_servers(params);
     json_object_del(params, "additionalDirectories");
-    move_member(params, "cwd", place_for_agent, places);
-    move_attachments(json_object_get(params, "prompt"), places);
+    move_member(params, "cwd", path_map_for_agent, path_map);
+    move_attachments(json_object_get(params, "prompt"), path_map);
 }
 
 /* What opencode 1.19.5 can do, for an editor that asks before there is a project to start it in. */
@@ -180,7 +181,7 @@ static json_t *relayed_capabilities(const json_t *offered)
     return kept;
 }
 
-json_t *filter_introduction(const json_t *result)
+json_t *filter_init_result(const json_t *result)
 {
     json_t *told = RPC_PICK(result, "agentInfo");
 

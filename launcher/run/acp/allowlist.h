@@ -9,14 +9,14 @@
 #include "run/acp/rpc_message.h"
 
 /* Whether this call of the agent's may reach the editor. */
-bool filter_admits(const struct frame *call);
+bool allowlist_has_call(const struct rpc_message *call);
 /*
  * Drops the extensions from a message of the agent's, and what would have the editor open something
  * outside the project. Spells the other paths as the editor does.
  */
-void filter_for_editor(json_t *message, const struct places *places);
+void filter_for_editor(json_t *message, const struct path_map *path_map);
 /* Takes from a call of the editor's what would lead out of the sandbox, and moves its paths. */
-void filter_for_agent(json_t *call, const struct places *places);
+void filter_for_agent(json_t *call, const struct path_map *path_map);
 
 /* What the editor is told in place of the agent's `result` of "initialize", which may be NULL. */
-json_t *filter_introduction(const json_t *result);
+json_t *filter_init_result(const json_t *result);

@@ -10,7 +10,7 @@
 static bool is_hidden(const char *session_dir, const char *file)
 {
     AUTO_SESSION struct session *session = NULL;
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
 
     if (session_open(session_dir, &session) < 0)
         return true;
@@ -18,8 +18,8 @@ static bool is_hidden(const char *session_dir, const char *file)
     if (!inside)
         return false;
     AUTO_FREE char *path = xstrdup(inside);
-    return snapshot_take(session, &snapshot) < 0 ||
-           snapshot_hides(snapshot, &(struct delta){.path = path});
+    return changeset_read(session, &changeset) < 0 ||
+           changeset_hides(changeset, &(struct touched_path){.path = path});
 }
 
 void attachments_withhold(json_t *prompt, const char *session_dir)
@@ -27,7 +27,7 @@ void attachments_withhold(json_t *prompt, const char *session_dir)
     for (size_t i = 0; i < json_array_size(prompt); i++) {
         const json_t *resource = json_object_get(json_array_get(prompt, i), "resource");
         const char *uri = json_string_value(json_object_get(resource, "uri"));
-        AUTO_FREE char *spelled = uri ? place_of_uri(uri) : NULL;
+        AUTO_FREE char *spelled = uri ? path_map_of_uri(uri) : NULL;
         AUTO_FREE char *file = spelled ? realpath(spelled, NULL) : NULL;
         if (!file || !is_hidden(session_dir, file))
             continue;

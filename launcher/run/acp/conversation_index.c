@@ -26,7 +26,7 @@ static char *title_of(const json_t *prompt)
     return xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, LONGEST_TITLE)));
 }
 
-void catalog_note(const char *session_dir, const char *dir, const json_t *params)
+void conversation_index_note(const char *session_dir, const char *dir, const json_t *params)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_JSON json_t *fields = allocated(json_object());
@@ -36,7 +36,7 @@ void catalog_note(const char *session_dir, const char *dir, const json_t *params
     json_set_text(fields, "conversation", rpc_text(params, "sessionId"));
     json_set_text(fields, "dir", dir);
     if (session_open(session_dir, &session) == 0)
-        events_add(session, EVENT, fields);
+        event_log_add(session, EVENT, fields);
 }
 
 static json_t *time_of(const json_t *event)
@@ -73,7 +73,7 @@ static void read_session(const char *session_dir, const char *project, json_t *b
     if (session_open_listed(session_dir, &session) < 0 ||
         (project && strcmp(session->project, project) != 0))
         return;
-    AUTO_JSON json_t *events = events_read(session, EVENT);
+    AUTO_JSON json_t *events = event_log_read(session, EVENT);
     for (size_t i = 0; i < json_array_size(events); i++)
         add_event(by_id, json_array_get(events, i));
 }
@@ -91,7 +91,7 @@ static int compare_times(const void *a, const void *b)
                   rpc_text(*(json_t *const *)a, "updatedAt") ?: "");
 }
 
-void catalog_complete(json_t *entries, const char *project, const char *dir)
+void conversation_index_complete(json_t *entries, const char *project, const char *dir)
 {
     AUTO_JSON json_t *by_id = allocated(json_object());
     AUTO_STRINGS struct vec dirs = {0};
@@ -115,7 +115,7 @@ void catalog_complete(json_t *entries, const char *project, const char *dir)
 }
 
 /* One that began in a terminal has left no event. */
-char *catalog_find(const char *project, const char *id)
+char *conversation_index_find(const char *project, const char *id)
 {
     AUTO_STRINGS struct vec dirs = {0};
     char *found = NULL;

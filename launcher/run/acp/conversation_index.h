@@ -7,11 +7,11 @@
 #include "lib/json.h"
 
 /* Notes the parameters of a "session/prompt", in a conversation that was opened in `dir`. */
-void catalog_note(const char *session_dir, const char *dir, const json_t *params);
+void conversation_index_note(const char *session_dir, const char *dir, const json_t *params);
 /*
  * Adds what `entries`, an array for "session/list", lacks, and puts the newest first. `project` and
  * `dir` narrow that down, unless they are NULL.
  */
-void catalog_complete(json_t *entries, const char *project, const char *dir);
+void conversation_index_complete(json_t *entries, const char *project, const char *dir);
 /* The directory of the project's session that holds it, for the caller to free; or NULL. */
-char *catalog_find(const char *project, const char *id);
+char *conversation_index_find(const char *project, const char *id);

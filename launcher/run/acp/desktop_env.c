@@ -75,7 +75,7 @@ static void find_opencode(void)
         setenv("OPENCODE_BIN", program, 1);
 }
 
-void environment_complete(void)
+void desktop_env_complete(void)
 {
     AUTO_FREE char *home = user_home();
 

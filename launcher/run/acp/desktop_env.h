@@ -5,4 +5,4 @@
  * Gives gym's own environment a HOME, and the system's folders at the end of PATH. If opencode is
  * on none of those, but where an installer usually puts it, sets OPENCODE_BIN.
  */
-void environment_complete(void);
+void desktop_env_complete(void);

@@ -53,119 +53,120 @@ static json_t *check_directory(const struct relay *relay, json_t *id, const json
 }
 
 /* Leaves the path without symlinks and "..", so that the agent opens what was checked. */
-static json_t *enter_directory(struct relay *relay, const struct frame *frame)
+static json_t *enter_directory(struct relay *relay, const struct rpc_message *rpc)
 {
-    const json_t *cwd = json_object_get(frame->params, "cwd");
-    const json_t *more = json_object_get(frame->params, "additionalDirectories");
-    json_t *refusal = check_directory(relay, frame->id, cwd);
+    const json_t *cwd = json_object_get(rpc->params, "cwd");
+    const json_t *more = json_object_get(rpc->params, "additionalDirectories");
+    json_t *refusal = check_directory(relay, rpc->id, cwd);
     AUTO_FREE char *real = real_directory(cwd);
 
     if (refusal)
         return refusal;
-    if (!real || (!relay->project && relay_settle(relay, json_string_value(cwd)) < 0))
-        return rpc_error(frame->id, RPC_FAILED, "gym cannot open %s.", json_string_value(cwd));
+    if (!real || (!relay->project && relay_set_project(relay, json_string_value(cwd)) < 0))
+        return rpc_error(rpc->id, RPC_FAILED, "gym cannot open %s.", json_string_value(cwd));
     for (size_t i = 0; !refusal && i < json_array_size(more); i++)
-        refusal = check_directory(relay, frame->id, json_array_get(more, i));
+        refusal = check_directory(relay, rpc->id, json_array_get(more, i));
 
     free(relay->opened);
-    relay->opened = place_spelling(relay->project, real, json_string_value(cwd));
-    if (!refusal && json_object_set_new(frame->params, "cwd", json_string(real)) < 0)
-        return rpc_error(frame->id, RPC_FAILED, "gym cannot open %s: the name is not UTF-8.", real);
+    relay->opened = path_map_spelling(relay->project, real, json_string_value(cwd));
+    if (!refusal && json_object_set_new(rpc->params, "cwd", json_string(real)) < 0)
+        return rpc_error(rpc->id, RPC_FAILED, "gym cannot open %s: the name is not UTF-8.", real);
     return refusal;
 }
 
-static json_t *answer_without_project(struct relay *relay, const struct frame *frame)
+static json_t *answer_without_project(struct relay *relay, const struct rpc_message *rpc)
 {
-    if (rpc_is(frame->method, "initialize")) {
+    if (rpc_is(rpc->method, "initialize")) {
         relay->is_introduced = true;
-        return rpc_result(frame->id, filter_introduction(NULL));
+        return rpc_result(rpc->id, filter_init_result(NULL));
     }
-    if (rpc_is(frame->method, "session/list")) {
+    if (rpc_is(rpc->method, "session/list")) {
         json_t *entries = allocated(json_array());
-        catalog_complete(entries, NULL, NULL);
-        return rpc_result(frame->id, json_pack("{so}", "sessions", entries));
+        conversation_index_complete(entries, NULL, NULL);
+        return rpc_result(rpc->id, json_pack("{so}", "sessions", entries));
     }
-    return rpc_error(frame->id, RPC_INVALID_REQUEST, "gym has no project before \"session/new\".");
+    return rpc_error(rpc->id, RPC_INVALID_REQUEST, "gym has no project before \"session/new\".");
 }
 
 /* A conversation that no session is known to hold goes to this start's own agent, which may. */
-static int choose_agent(struct relay *relay, const struct frame *frame, struct agent **agent)
+static int choose_agent(struct relay *relay, const struct rpc_message *rpc,
+                        struct agent_process **agent)
 {
-    const char *id = rpc_text(frame->params, "sessionId");
+    const char *id = rpc_text(rpc->params, "sessionId");
     AUTO_FREE char *session_dir = NULL;
 
     *agent = relay_holder(relay, id);
     if (*agent)
         return 0;
     if (id && !relay->setup->one_session &&
-        (opens(frame->method) || rpc_is(frame->method, "session/delete")))
-        session_dir = catalog_find(relay->project, id);
+        (opens(rpc->method) || rpc_is(rpc->method, "session/delete")))
+        session_dir = conversation_index_find(relay->project, id);
     return relay_agent(relay, session_dir, agent);
 }
 
-static void pass_call(struct relay *relay, struct agent *agent, const struct frame *frame)
+static void pass_call(struct relay *relay, struct agent_process *agent,
+                      const struct rpc_message *rpc)
 {
-    if (frame->id)
-        agent_expect(agent, frame->message);
-    json_array_append(agent->held, frame->message);
+    if (rpc->id)
+        agent_expect(agent, rpc->message);
+    json_array_append(agent->queued, rpc->message);
     relay_deliver(relay, agent);
 }
 
-static json_t *pass_request(struct relay *relay, const struct frame *frame)
+static json_t *pass_request(struct relay *relay, const struct rpc_message *rpc)
 {
-    const char *id = rpc_text(frame->params, "sessionId") ?: "";
+    const char *id = rpc_text(rpc->params, "sessionId") ?: "";
     const json_t *lost = json_object_get(relay->lost, id);
-    struct agent *agent = NULL;
+    struct agent_process *agent = NULL;
 
-    if (lost && !opens(frame->method) && !relay_holder(relay, id))
-        return rpc_error(frame->id, RPC_FAILED,
+    if (lost && !opens(rpc->method) && !relay_holder(relay, id))
+        return rpc_error(rpc->id, RPC_FAILED,
                          "This conversation's agent has ended (status %d). Its work is kept; open "
                          "the conversation again to go on.",
                          (int)json_integer_value(lost));
-    int r = choose_agent(relay, frame, &agent);
+    int r = choose_agent(relay, rpc, &agent);
     if (r < 0)
-        return rpc_error(frame->id, RPC_FAILED, "gym cannot start the agent: %s", strerror(-r));
-    if (wire_is_clogged(&agent->wire))
-        return rpc_error(frame->id, RPC_FAILED, "The agent has stopped reading; restart it.");
+        return rpc_error(rpc->id, RPC_FAILED, "gym cannot start the agent: %s", strerror(-r));
+    if (rpc_conn_is_clogged(&agent->conn))
+        return rpc_error(rpc->id, RPC_FAILED, "The agent has stopped reading; restart it.");
     /* Already now, because the editor need not wait for the answer before it goes on. */
-    if (reopens(frame->method))
-        json_object_set(agent->conversations, id, json_object_get(frame->params, "cwd"));
-    pass_call(relay, agent, frame);
+    if (reopens(rpc->method))
+        json_object_set(agent->conversations, id, json_object_get(rpc->params, "cwd"));
+    pass_call(relay, agent, rpc);
     return NULL;
 }
 
-static json_t *take_request(struct relay *relay, const struct frame *frame)
+static json_t *take_request(struct relay *relay, const struct rpc_message *rpc)
 {
     if (relay->failure) {
         relay->is_over = true;
-        return rpc_error(frame->id, RPC_FAILED, "%s", relay->failure);
+        return rpc_error(rpc->id, RPC_FAILED, "%s", relay->failure);
     }
-    if (rpc_is(frame->method, "authenticate"))
-        return rpc_result(frame->id, json_object());
-    if (opens(frame->method) || json_is_string(json_object_get(frame->params, "cwd"))) {
-        json_t *refusal = enter_directory(relay, frame);
+    if (rpc_is(rpc->method, "authenticate"))
+        return rpc_result(rpc->id, json_object());
+    if (opens(rpc->method) || json_is_string(json_object_get(rpc->params, "cwd"))) {
+        json_t *refusal = enter_directory(relay, rpc);
         if (refusal)
             return refusal;
     }
-    json_t *answer =
-        relay->project ? pass_request(relay, frame) : answer_without_project(relay, frame);
-    if (rpc_is(frame->method, "initialize") && !relay->greeting)
-        relay->greeting = json_deep_copy(frame->params);
+    json_t *answer = relay->project ? pass_request(relay, rpc) : answer_without_project(relay, rpc);
+    if (rpc_is(rpc->method, "initialize") && !relay->init_params)
+        relay->init_params = json_deep_copy(rpc->params);
     return answer;
 }
 
-static void take_notification(struct relay *relay, const struct frame *frame)
+static void take_notification(struct relay *relay, const struct rpc_message *rpc)
 {
-    struct agent *addressee = relay_holder(relay, rpc_text(frame->params, "sessionId"));
+    struct agent_process *addressee = relay_holder(relay, rpc_text(rpc->params, "sessionId"));
 
-    VEC_EACH (struct agent *, agent, &relay->agents) {
-        if (agent_find_call(agent, json_object_get(frame->params, "requestId")))
+    VEC_EACH (struct agent_process *, agent, &relay->agents) {
+        if (agent_find_call(agent, json_object_get(rpc->params, "requestId")))
             addressee = agent;
     }
     if (!addressee)
         addressee = relay->own;
-    if (addressee && !wire_is_clogged(&addressee->wire))
-        pass_call(relay, addressee, frame);
+    if (addressee && !rpc_conn_is_clogged(&addressee->conn))
+        pass_call(relay, addressee, rpc);
 }
 
 /* Takes over `answer`, and gives it the id that the agent has asked under. */
@@ -174,46 +175,46 @@ static void pass_answer(const struct relay *relay, const json_t *id, json_t *ans
     AUTO_JSON json_t *owned = answer;
     const char *key = json_string_value(id) ?: "";
 
-    VEC_EACH (struct agent *, agent, &relay->agents) {
-        if (!json_object_get(agent->questions, key))
+    VEC_EACH (struct agent_process *, agent, &relay->agents) {
+        if (!json_object_get(agent->pending_requests, key))
             continue;
-        json_object_set(answer, "id", json_object_get(agent->questions, key));
-        json_object_del(agent->questions, key);
-        wire_send(&agent->wire, TAKE_PTR(owned));
+        json_object_set(answer, "id", json_object_get(agent->pending_requests, key));
+        json_object_del(agent->pending_requests, key);
+        rpc_conn_send(&agent->conn, TAKE_PTR(owned));
         return;
     }
 }
 
-static void take_refused(struct relay *relay, const struct frame *frame)
+static void take_refused(struct relay *relay, const struct rpc_message *rpc)
 {
-    json_t *error = rpc_error(frame->id, frame->code,
-                              "gym has refused the editor's message: it %s.", frame->fault);
+    json_t *error =
+        rpc_error(rpc->id, rpc->code, "gym has refused the editor's message: it %s.", rpc->fault);
 
-    log_warning("a message of the editor's is refused: it %s", frame->fault);
-    if (frame->is_answer)
-        pass_answer(relay, frame->id, error);
+    log_warning("a message of the editor's is refused: it %s", rpc->fault);
+    if (rpc->is_answer)
+        pass_answer(relay, rpc->id, error);
     else
-        wire_send(&relay->editor, error);
+        rpc_conn_send(&relay->editor, error);
 }
 
-void relay_from_editor(struct relay *relay, struct frame *frame)
+void relay_from_editor(struct relay *relay, struct rpc_message *rpc)
 {
     json_t *answer = NULL;
 
-    switch (frame->kind) {
-    case FRAME_REQUEST:
-        answer = take_request(relay, frame);
+    switch (rpc->kind) {
+    case RPC_REQUEST:
+        answer = take_request(relay, rpc);
         break;
-    case FRAME_NOTIFICATION:
-        take_notification(relay, frame);
+    case RPC_NOTIFICATION:
+        take_notification(relay, rpc);
         break;
-    case FRAME_RESPONSE:
-        pass_answer(relay, frame->id, json_incref(frame->message));
+    case RPC_RESPONSE:
+        pass_answer(relay, rpc->id, json_incref(rpc->message));
         break;
-    case FRAME_REFUSED:
-        take_refused(relay, frame);
+    case RPC_REFUSED:
+        take_refused(relay, rpc);
         break;
     }
     if (answer)
-        wire_send(&relay->editor, answer);
+        rpc_conn_send(&relay->editor, answer);
 }

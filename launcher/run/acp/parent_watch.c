@@ -24,7 +24,7 @@ static void stand_guard(int run, int relay)
         pidfd_send_signal(exits[0].fd, SIGKILL, NULL, 0);
 }
 
-pid_t guard_start(pid_t run)
+pid_t parent_watch_start(pid_t run)
 {
     AUTO_CLOSE int run_fd = pidfd_open(run, 0);
     AUTO_CLOSE int own_fd = run_fd < 0 ? -1 : pidfd_open(getpid(), 0);

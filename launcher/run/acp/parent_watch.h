@@ -11,4 +11,4 @@ enum {
  * Starts a child that exits with the caller's child `run`. If the caller dies first, it sends `run`
  * TERM, and later KILL. Returns its pid.
  */
-pid_t guard_start(pid_t run);
+pid_t parent_watch_start(pid_t run);

@@ -15,20 +15,21 @@ static char *moved(const char *path, const char *from, const char *to)
     return path_is_within(path, from) ? xasprintf("%s%s", to, path + strlen(from)) : NULL;
 }
 
-char *place_for_agent(const struct places *places, const char *path)
+char *path_map_for_agent(const struct path_map *path_map, const char *path)
 {
-    return moved(path, places->opened, places->view) ?: moved(path, places->project, places->view);
+    return moved(path, path_map->opened, path_map->view)
+               ?: moved(path, path_map->project, path_map->view);
 }
 
-char *place_for_editor(const struct places *places, const char *path)
+char *path_map_for_editor(const struct path_map *path_map, const char *path)
 {
-    return moved(path, places->view, places->opened);
+    return moved(path, path_map->view, path_map->opened);
 }
 
 /* A conversation that began in another mode has the project's own path. */
-bool place_is_in_project(const struct places *places, const char *path)
+bool path_map_is_in_project(const struct path_map *path_map, const char *path)
 {
-    return (path_is_within(path, places->view) || path_is_within(path, places->project)) &&
+    return (path_is_within(path, path_map->view) || path_is_within(path, path_map->project)) &&
            !strstr(path, "/../") && !ends_with(path, "/..");
 }
 
@@ -58,23 +59,24 @@ static void add_encoded(struct buf *uri, const char *path)
     }
 }
 
-char *place_uri_for_agent(const struct places *places, const char *uri)
+char *path_map_uri_for_agent(const struct path_map *path_map, const char *uri)
 {
     AUTO_BUF struct buf result = {0};
 
     if (!starts_with(uri, FILE_SCHEME))
         return NULL;
     const char *path = uri + strlen(FILE_SCHEME);
-    const char *rest = past_encoded(path, places->opened) ?: past_encoded(path, places->project);
+    const char *rest =
+        past_encoded(path, path_map->opened) ?: past_encoded(path, path_map->project);
     if (!rest)
         return NULL;
     buf_add_string(&result, FILE_SCHEME);
-    add_encoded(&result, places->view);
+    add_encoded(&result, path_map->view);
     buf_add_string(&result, rest);
     return buf_take(&result);
 }
 
-char *place_of_uri(const char *uri)
+char *path_map_of_uri(const char *uri)
 {
     AUTO_BUF struct buf path = {0};
     const char *at = starts_with(uri, FILE_SCHEME) ? strchr(uri + strlen(FILE_SCHEME), '/') : NULL;
@@ -85,7 +87,7 @@ char *place_of_uri(const char *uri)
     return buf_take(&path);
 }
 
-char *place_spelling(const char *project, const char *real, const char *spelled)
+char *path_map_spelling(const char *project, const char *real, const char *spelled)
 {
     const char *below = real + strlen(project);
     AUTO_FREE char *top = xstrdup(spelled);

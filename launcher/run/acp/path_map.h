@@ -6,22 +6,22 @@
 
 #include <stdbool.h>
 
-struct places {
+struct path_map {
     const char *project; /* on the host, without symlinks */
     const char *opened;  /* as the editor spells it */
     const char *view;    /* where the agent has it */
 };
 
 /* Each returns NULL for what lies outside the project, and else a string for the caller to free. */
-char *place_for_agent(const struct places *places, const char *path);
-char *place_uri_for_agent(const struct places *places, const char *uri);
-char *place_for_editor(const struct places *places, const char *path);
+char *path_map_for_agent(const struct path_map *path_map, const char *path);
+char *path_map_uri_for_agent(const struct path_map *path_map, const char *uri);
+char *path_map_for_editor(const struct path_map *path_map, const char *path);
 
 /* The path that a file: URI names on the host, for the caller to free; else NULL. */
-char *place_of_uri(const char *uri);
+char *path_map_of_uri(const char *uri);
 
 /* Whether a path of the agent's lies in the project. One with ".." in it does not. */
-bool place_is_in_project(const struct places *places, const char *path);
+bool path_map_is_in_project(const struct path_map *path_map, const char *path);
 
 /* How an editor that calls the directory `real` by the name `spelled` would call `project`. */
-char *place_spelling(const char *project, const char *real, const char *spelled);
+char *path_map_spelling(const char *project, const char *real, const char *spelled);

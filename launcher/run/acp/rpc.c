@@ -48,7 +48,7 @@ static json_t *inert_string(const char *text)
     size_t length = 0;
     FILE *out = allocated(open_memstream(&inert, &length));
 
-    print_inert(out, text, strlen(text));
+    print_escaped(out, text, strlen(text));
     fclose(out);
     return json_stringn(inert, length);
 }

@@ -4,89 +4,89 @@
 
 enum {
     CHUNK = 64 * 1024,
-    MOST_BACKLOG = 4 * FRAME_MOST_BYTES,
+    MAX_BACKLOG = 4 * RPC_MAX_BYTES,
 };
 
-static void hand_over(struct wire *wire, const char *bytes, size_t length, frame_handler *handle,
-                      void *context)
+static void hand_over(struct rpc_conn *conn, const char *bytes, size_t length,
+                      rpc_message_handler *handle, void *context)
 {
-    for (struct frame frame; frame_next(&wire->framer, &bytes, &length, &frame);) {
-        handle(&frame, context);
-        frame_clear(&frame);
+    for (struct rpc_message rpc; rpc_message_next(&conn->reader, &bytes, &length, &rpc);) {
+        handle(&rpc, context);
+        rpc_message_clear(&rpc);
     }
 }
 
-bool wire_receive(struct wire *wire, frame_handler *handle, void *context)
+bool rpc_conn_receive(struct rpc_conn *conn, rpc_message_handler *handle, void *context)
 {
     char chunk[CHUNK];
-    ssize_t length = read(wire->input, chunk, sizeof chunk);
+    ssize_t length = read(conn->input, chunk, sizeof chunk);
 
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     if (length > 0) {
-        hand_over(wire, chunk, (size_t)length, handle, context);
+        hand_over(conn, chunk, (size_t)length, handle, context);
         return true;
     }
     /* The last line needs no newline. */
-    hand_over(wire, "\n", 1, handle, context);
-    close_fd(&wire->input);
+    hand_over(conn, "\n", 1, handle, context);
+    close_fd(&conn->input);
     return false;
 }
 
-void wire_send(struct wire *wire, json_t *message)
+void rpc_conn_send(struct rpc_conn *conn, json_t *message)
 {
-    if (wire->output >= 0)
-        frame_write(message, &wire->queue);
+    if (conn->output >= 0)
+        rpc_message_write(message, &conn->queue);
     json_decref(message);
 }
 
 /* Only once half is sent, so that each byte is moved at most once on average. */
-static void drop_sent(struct wire *wire)
+static void drop_sent(struct rpc_conn *conn)
 {
-    size_t backlog = wire_backlog(wire);
+    size_t backlog = rpc_conn_backlog(conn);
 
-    if (wire->sent < backlog)
+    if (conn->sent < backlog)
         return;
-    memmove(wire->queue.data, wire->queue.data + wire->sent, backlog);
-    wire->queue.length = backlog;
-    wire->sent = 0;
+    memmove(conn->queue.data, conn->queue.data + conn->sent, backlog);
+    conn->queue.length = backlog;
+    conn->sent = 0;
     if (backlog == 0)
-        buf_clear(&wire->queue);
+        buf_clear(&conn->queue);
 }
 
-void wire_flush(struct wire *wire)
+void rpc_conn_flush(struct rpc_conn *conn)
 {
-    if (wire_backlog(wire) == 0)
+    if (rpc_conn_backlog(conn) == 0)
         return;
-    ssize_t length = write(wire->output, wire->queue.data + wire->sent, wire_backlog(wire));
+    ssize_t length = write(conn->output, conn->queue.data + conn->sent, rpc_conn_backlog(conn));
     if (length >= 0) {
-        wire->sent += (size_t)length;
-        drop_sent(wire);
+        conn->sent += (size_t)length;
+        drop_sent(conn);
     } else if (errno != EAGAIN && errno != EINTR) {
-        wire_hang_up(wire);
+        rpc_conn_hang_up(conn);
     }
 }
 
-size_t wire_backlog(const struct wire *wire)
+size_t rpc_conn_backlog(const struct rpc_conn *conn)
 {
-    return wire->queue.length - wire->sent;
+    return conn->queue.length - conn->sent;
 }
 
-bool wire_is_clogged(const struct wire *wire)
+bool rpc_conn_is_clogged(const struct rpc_conn *conn)
 {
-    return wire_backlog(wire) > MOST_BACKLOG;
+    return rpc_conn_backlog(conn) > MAX_BACKLOG;
 }
 
-void wire_hang_up(struct wire *wire)
+void rpc_conn_hang_up(struct rpc_conn *conn)
 {
-    close_fd(&wire->output);
-    buf_clear(&wire->queue);
-    wire->sent = 0;
+    close_fd(&conn->output);
+    buf_clear(&conn->queue);
+    conn->sent = 0;
 }
 
-void wire_clear(struct wire *wire)
+void rpc_conn_clear(struct rpc_conn *conn)
 {
-    wire_hang_up(wire);
-    close_fd(&wire->input);
-    buf_clear(&wire->framer.line);
+    rpc_conn_hang_up(conn);
+    close_fd(&conn->input);
+    buf_clear(&conn->reader.line);
 }

@@ -3,26 +3,26 @@
 
 #include "run/acp/rpc_message.h"
 
-struct wire {
+struct rpc_conn {
     int input;  /* non-blocking; -1 once it has ended */
     int output; /* likewise */
-    struct framer framer;
+    struct line_reader reader;
     struct buf queue;
     size_t sent; /* of the queue */
 };
 
-typedef void frame_handler(struct frame *frame, void *context);
+typedef void rpc_message_handler(struct rpc_message *rpc, void *context);
 
 /* Reads once, and hands over each message that this completes. False if nothing was there. */
-bool wire_receive(struct wire *wire, frame_handler *handle, void *context);
+bool rpc_conn_receive(struct rpc_conn *conn, rpc_message_handler *handle, void *context);
 /* Queues the message, and takes it over. */
-void wire_send(struct wire *wire, json_t *message);
+void rpc_conn_send(struct rpc_conn *conn, json_t *message);
 /* Writes as much as the other side takes now. */
-void wire_flush(struct wire *wire);
+void rpc_conn_flush(struct rpc_conn *conn);
 /* The bytes that are queued. */
-size_t wire_backlog(const struct wire *wire);
+size_t rpc_conn_backlog(const struct rpc_conn *conn);
 /* Whether the other side has left so much unread that it is to be sent nothing more. */
-bool wire_is_clogged(const struct wire *wire);
+bool rpc_conn_is_clogged(const struct rpc_conn *conn);
 /* Ends the output, and drops what is queued for it. */
-void wire_hang_up(struct wire *wire);
-void wire_clear(struct wire *wire);
+void rpc_conn_hang_up(struct rpc_conn *conn);
+void rpc_conn_clear(struct rpc_conn *conn);

@@ -93,16 +93,17 @@ static json_t *salvage_id(const char *text)
     return is_id(id) ? TAKE_PTR(id) : NULL;
 }
 
-static struct frame refusal(const struct survey *survey, enum rpc_error code, const char *fault)
+static struct rpc_message refusal(const struct survey *survey, enum rpc_error code,
+                                  const char *fault)
 {
     json_t *id = survey->id ? salvage_id(survey->id) : NULL;
 
-    return (struct frame){.kind = FRAME_REFUSED,
-                          .message = id,
-                          .id = id,
-                          .fault = fault,
-                          .code = code,
-                          .is_answer = survey->has_outcome && !survey->has_method};
+    return (struct rpc_message){.kind = RPC_REFUSED,
+                                .message = id,
+                                .id = id,
+                                .fault = fault,
+                                .code = code,
+                                .is_answer = survey->has_outcome && !survey->has_method};
 }
 
 static const char *fault_of_call(const json_t *message)
@@ -147,30 +148,30 @@ static const char *fault_of(const json_t *message)
     return json_object_get(message, "method") ? fault_of_call(message) : fault_of_answer(message);
 }
 
-static struct frame accept_message(const json_t *parsed)
+static struct rpc_message accept_message(const json_t *parsed)
 {
     json_t *message = RPC_PICK(parsed, "jsonrpc", "id", "method", "params", "result", "error");
-    struct frame frame = {.kind = FRAME_RESPONSE,
-                          .message = message,
-                          .id = json_object_get(message, "id"),
-                          .method = rpc_text(message, "method"),
-                          .params = json_object_get(message, "params")};
+    struct rpc_message rpc = {.kind = RPC_RESPONSE,
+                              .message = message,
+                              .id = json_object_get(message, "id"),
+                              .method = rpc_text(message, "method"),
+                              .params = json_object_get(message, "params")};
 
-    if (frame.method)
-        frame.kind = frame.id ? FRAME_REQUEST : FRAME_NOTIFICATION;
-    return frame;
+    if (rpc.method)
+        rpc.kind = rpc.id ? RPC_REQUEST : RPC_NOTIFICATION;
+    return rpc;
 }
 
-static struct frame parse_line(char *line, size_t length, bool overflowed)
+static struct rpc_message parse_line(char *line, size_t length, bool overflowed)
 {
     struct survey survey = survey_line(line);
     json_error_t error;
 
     if (overflowed)
         return refusal(&survey, RPC_INVALID_REQUEST, "is larger than 32 MiB");
-    if (survey.deepest > FRAME_MOST_DEPTH)
+    if (survey.deepest > RPC_MAX_DEPTH)
         return refusal(&survey, RPC_INVALID_REQUEST, "is nested more than 100 deep");
-    if (survey.values > FRAME_MOST_VALUES)
+    if (survey.values > RPC_MAX_VALUES)
         return refusal(&survey, RPC_INVALID_REQUEST, "holds more than a million values");
     /* The survey has stopped there, so it does not speak for the rest. */
     if (strlen(line) < length)
@@ -187,41 +188,42 @@ static struct frame parse_line(char *line, size_t length, bool overflowed)
 }
 
 /* False for a blank line. */
-static bool end_line(struct framer *framer, struct frame *frame)
+static bool end_line(struct line_reader *reader, struct rpc_message *rpc)
 {
-    AUTO_BUF struct buf line = framer->line;
-    bool overflowed = framer->overflowed;
+    AUTO_BUF struct buf line = reader->line;
+    bool overflowed = reader->overflowed;
     size_t start = bom_length(line.data);
 
-    *framer = (struct framer){0};
+    *reader = (struct line_reader){0};
     start += strspn(line.data + start, BLANKS);
     if (start == line.length && !overflowed)
         return false;
-    *frame = parse_line(line.data + start, line.length - start, overflowed);
+    *rpc = parse_line(line.data + start, line.length - start, overflowed);
     return true;
 }
 
-bool frame_next(struct framer *framer, const char **bytes, size_t *length, struct frame *frame)
+bool rpc_message_next(struct line_reader *reader, const char **bytes, size_t *length,
+                      struct rpc_message *rpc)
 {
     while (*length > 0) {
         const char *newline = memchr(*bytes, '\n', *length);
         size_t part = newline ? (size_t)(newline - *bytes) : *length;
-        size_t room = FRAME_MOST_BYTES - framer->line.length;
+        size_t room = RPC_MAX_BYTES - reader->line.length;
 
-        buf_add(&framer->line, *bytes, part < room ? part : room);
-        framer->overflowed |= part > room;
+        buf_add(&reader->line, *bytes, part < room ? part : room);
+        reader->overflowed |= part > room;
         *bytes += part + (newline != NULL);
         *length -= part + (newline != NULL);
-        if (newline && end_line(framer, frame))
+        if (newline && end_line(reader, rpc))
             return true;
     }
     return false;
 }
 
-void frame_clear(struct frame *frame)
+void rpc_message_clear(struct rpc_message *rpc)
 {
-    json_decref(frame->message);
-    *frame = (struct frame){0};
+    json_decref(rpc->message);
+    *rpc = (struct rpc_message){0};
 }
 
 static int append(const char *bytes, size_t length, void *out)
@@ -231,7 +233,7 @@ static int append(const char *bytes, size_t length, void *out)
 }
 
 /* In ASCII, because some readers also end a line at U+0085 or U+2028. */
-void frame_write(const json_t *message, struct buf *out)
+void rpc_message_write(const json_t *message, struct buf *out)
 {
     json_dump_callback(message, append, out, JSON_COMPACT | JSON_ENSURE_ASCII);
     buf_add_char(out, '\n');

@@ -2,8 +2,8 @@
  * From bytes to JSON-RPC messages, one a line. Nothing here does I/O or keeps global state, so any
  * input can be tried on it.
  *
- * No line is ever passed on as it came. It is parsed, and frame_write() spells the result anew, so
- * the receiver cannot read into it what gym did not.
+ * No line is ever passed on as it came. It is parsed, and rpc_message_write() spells the result
+ * anew, so the receiver cannot read into it what gym did not.
  */
 #pragma once
 
@@ -13,16 +13,16 @@
 #include <stdbool.h>
 
 enum {
-    FRAME_MOST_BYTES = 32 << 20,
-    FRAME_MOST_DEPTH = 100,
-    FRAME_MOST_VALUES = 1000 * 1000, /* a parsed value takes far more memory than its text */
+    RPC_MAX_BYTES = 32 << 20,
+    RPC_MAX_DEPTH = 100,
+    RPC_MAX_VALUES = 1000 * 1000, /* a parsed value takes far more memory than its text */
 };
 
-enum frame_kind {
-    FRAME_REQUEST,
-    FRAME_NOTIFICATION,
-    FRAME_RESPONSE,
-    FRAME_REFUSED,
+enum rpc_kind {
+    RPC_REQUEST,
+    RPC_NOTIFICATION,
+    RPC_RESPONSE,
+    RPC_REFUSED,
 };
 
 enum rpc_error {
@@ -33,8 +33,8 @@ enum rpc_error {
     RPC_FAILED = -32603,
 };
 
-struct frame {
-    enum frame_kind kind;
+struct rpc_message {
+    enum rpc_kind kind;
     json_t *message;    /* with the members that JSON-RPC defines, and no other */
     json_t *id;         /* within `message`, or NULL */
     const char *method; /* likewise */
@@ -47,11 +47,11 @@ struct frame {
     bool is_answer;
 };
 
-#define AUTO_FRAME AUTO(frame_clear)
+#define AUTO_RPC_MESSAGE AUTO(rpc_message_clear)
 
 /* The line that a stream is in the middle of. All zeros is the start of a stream. */
-struct framer {
-    struct buf line; /* never more than FRAME_MOST_BYTES */
+struct line_reader {
+    struct buf line; /* never more than RPC_MAX_BYTES */
     bool overflowed;
 };
 
@@ -59,7 +59,8 @@ struct framer {
  * Consumes bytes up to the end of the next message, and returns whether there was one. Blank lines,
  * a carriage return and a byte order mark count for nothing.
  */
-bool frame_next(struct framer *framer, const char **bytes, size_t *length, struct frame *frame);
-void frame_clear(struct frame *frame);
+bool rpc_message_next(struct line_reader *reader, const char **bytes, size_t *length,
+                      struct rpc_message *rpc);
+void rpc_message_clear(struct rpc_message *rpc);
 /* Appends one line of ASCII. */
-void frame_write(const json_t *message, struct buf *out);
+void rpc_message_write(const json_t *message, struct buf *out);

@@ -20,7 +20,7 @@ static void mix(struct tally *tally, uint64_t number)
 /* A directory's times also move for what is no change, such as opencode's housekeeping. */
 static void mix_change(struct tally *tally, const struct change *change)
 {
-    const struct stat *now = &change->delta->now;
+    const struct stat *now = &change->touched->now;
 
     mix(tally, hash_string(change->path));
     mix(tally, change->mode);
@@ -36,24 +36,24 @@ static struct tally take_tally(struct session *session)
     AUTO_REVIEW struct review review = {0};
     struct tally tally = {0};
 
-    if (review_glance(session, &review) < 0)
+    if (review_quick(session, &review) < 0)
         return tally;
     VEC_EACH (const struct change *, change, &review.changes)
         mix_change(&tally, change);
-    VEC_EACH (const struct waiting_ref *, ref, &review.waiting)
+    VEC_EACH (const struct pending_ref *, ref, &review.waiting)
         mix(&tally, hash_string(ref->id));
     tally.changes = review_count(&review);
     return tally;
 }
 
-uint64_t changes_fingerprint(const char *session_dir)
+uint64_t turn_changes_hash(const char *session_dir)
 {
     AUTO_SESSION struct session *session = NULL;
 
     return session_open(session_dir, &session) < 0 ? 0 : take_tally(session).fingerprint;
 }
 
-char *changes_line(const char *session_dir, uint64_t before)
+char *turn_changes_line(const char *session_dir, uint64_t before)
 {
     AUTO_SESSION struct session *session = NULL;
 

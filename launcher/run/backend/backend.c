@@ -8,22 +8,23 @@
 #include "run/spec/external_gitdir.h"
 #include "run/spec/kept_dirs.h"
 
-struct outcome mode_run(struct plan *plan, const struct session *session, const sigset_t *mask)
+struct run_result backend_run(struct sandbox_spec *spec, const struct session *session,
+                              const sigset_t *mask)
 {
-    const struct outcome failed = {.status = STATUS_FAILED};
+    const struct run_result failed = {.status = STATUS_FAILED};
 
-    switch (plan->mode) {
+    switch (spec->mode) {
     case MODE_PROCESS:
     case MODE_DOCKER:
-        if (outer_git_plan(plan) < 0)
+        if (spec_add_external_gitdir(spec) < 0)
             return failed;
-        plan_kept(plan);
-        alternates_warn(plan);
-        return (plan->mode == MODE_DOCKER ? docker_run : process_run)(plan, session, mask);
+        spec_add_kept_dirs(spec);
+        alternates_warn(spec);
+        return (spec->mode == MODE_DOCKER ? container_run : process_run)(spec, session, mask);
     case MODE_DIRECTORY:
-        return outer_git_plan(plan) < 0 ? failed : directory_run(plan, session, mask);
+        return spec_add_external_gitdir(spec) < 0 ? failed : directory_run(spec, session, mask);
     case MODE_NONE:
-        return none_run(plan, session, mask);
+        return none_run(spec, session, mask);
     }
     return failed;
 }

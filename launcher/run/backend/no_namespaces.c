@@ -10,23 +10,22 @@
 #include "run/sandbox/monitor.h"
 #include "run/sandbox/proc_tree.h"
 
-static int run_on_stage(const struct supervisor *supervisor, const struct stage *stage,
-                        const sigset_t *mask)
+static int run_on_rundir(const struct monitor *monitor, const struct rundir *rundir,
+                         const sigset_t *mask)
 {
-    const struct plan *plan = supervisor->plan;
-    int channel = supervisor->inits_channel;
-    AUTO_FREE char *start_dir = layout_path(plan, supervisor->session, plan->start_dir);
+    const struct sandbox_spec *spec = monitor->spec;
+    int channel = monitor->inits_channel;
+    AUTO_FREE char *start_dir = fake_root_path(spec, monitor->session, spec->start_dir);
 
-    if (init_begin(channel, stage->fd) < 0 || kin_adopt() < 0 ||
-        layout_make(plan, supervisor->session, stage, channel) < 0 || views_enter(start_dir) < 0 ||
-        git_pointers_redirect(plan, supervisor->session) < 0 ||
-        !channel_ask(channel, MESSAGE_FURNISHED))
+    if (init_begin(channel, rundir->fd) < 0 || become_subreaper() < 0 ||
+        fake_root_make(spec, monitor->session, rundir, channel) < 0 ||
+        enter_start_dir(start_dir) < 0 || rewrite_gitfiles(spec, monitor->session) < 0 ||
+        !channel_ask(channel, MESSAGE_ROOTFS_READY))
         return STATUS_FAILED;
-    return init_run(plan, channel, mask);
+    return init_run(spec, channel, mask);
 }
 
-static pid_t start_init(const struct supervisor *supervisor, struct stage *stage,
-                        const sigset_t *mask)
+static pid_t start_init(const struct monitor *monitor, struct rundir *rundir, const sigset_t *mask)
 {
     pid_t init = checked(fork());
 
@@ -34,35 +33,36 @@ static pid_t start_init(const struct supervisor *supervisor, struct stage *stage
         return init < 0 ? fail_errno(init, "cannot start the command") : init;
     /* From the start, so that a kill of gym's process group leaves someone to clear up. */
     setpgid(0, 0);
-    int status = run_on_stage(supervisor, stage, mask);
-    kin_end();
-    if (channel_is_closed(supervisor->inits_channel))
-        stage_remove(stage);
+    int status = run_on_rundir(monitor, rundir, mask);
+    proc_tree_kill();
+    if (channel_is_closed(monitor->inits_channel))
+        rundir_remove(rundir);
     _exit(status);
 }
 
-struct outcome staged_run(struct plan *plan, const struct session *session, const sigset_t *mask)
+struct run_result run_without_namespaces(struct sandbox_spec *spec, const struct session *session,
+                                         const sigset_t *mask)
 {
-    struct supervisor supervisor;
-    struct stage stage = {.fd = -1};
-    int r = supervisor_begin(&supervisor, plan, session);
+    struct monitor monitor;
+    struct rundir rundir = {.fd = -1};
+    int r = monitor_begin(&monitor, spec, session);
 
-    plan->host_network = true;
+    spec->host_network = true;
     if (r == 0)
-        r = stage_create(session, &stage);
-    if (r == 0 && plan->mode == MODE_DIRECTORY)
-        r = kept_stage_fill(plan, session, &stage);
+        r = rundir_create(session, &rundir);
+    if (r == 0 && spec->mode == MODE_DIRECTORY)
+        r = kept_rundir_fill(spec, session, &rundir);
     if (r == 0)
-        plan_set_env(plan, STAGE_VARIABLE, stage.dir);
-    pid_t init = r < 0 ? r : start_init(&supervisor, &stage, mask);
-    if (init > 0 && !supervisor_watch(&supervisor, init))
-        stage_end_processes(&stage);
-    stage_unmount(&stage);
-    struct outcome outcome = supervisor_end(&supervisor);
+        spec_set_env(spec, RUNDIR_VARIABLE, rundir.dir);
+    pid_t init = r < 0 ? r : start_init(&monitor, &rundir, mask);
+    if (init > 0 && !monitor_watch(&monitor, init))
+        rundir_end_processes(&rundir);
+    rundir_unmount(&rundir);
+    struct run_result result = monitor_end(&monitor);
     /* A command that has joined may have its logins mounted on those links. */
-    if (!company_leave(plan->company))
-        layout_withdraw(plan, session);
-    /* The session must stay for the next gym command to save the stage to. */
-    outcome.view_failed |= !stage_remove(&stage);
-    return outcome;
+    if (!join_group_leave(spec->join_group))
+        fake_root_withdraw(spec, session);
+    /* The session must stay for the next gym command to save the run directory to. */
+    result.view_failed |= !rundir_remove(&rundir);
+    return result;
 }

@@ -1,6 +1,7 @@
 /*
  * A run without namespaces, as directory.h and none.h have it. Here init does what the kernel does
- * for process mode: it ends what the command left, and after a kill of gym it removes the stage.
+ * for process mode: it ends what the command left, and after a kill of gym it removes the run
+ * directory.
  */
 #pragma once
 
@@ -10,4 +11,5 @@
 
 #include <signal.h>
 
-struct outcome staged_run(struct plan *plan, const struct session *session, const sigset_t *mask);
+struct run_result run_without_namespaces(struct sandbox_spec *spec, const struct session *session,
+                                         const sigset_t *mask);

@@ -6,33 +6,34 @@
 
 #include <string.h>
 
-/* HOME, TMPDIR and the like: what the plan sets to lead into folders that this mode lacks. */
-static bool names_scratch(const struct plan *plan, const char *entry)
+/* HOME, TMPDIR and the like: what the spec sets to lead into folders that this mode lacks. */
+static bool names_scratch(const struct sandbox_spec *spec, const char *entry)
 {
     const char *value = strchr(entry, '=') + 1;
-    const struct mount *mount = *value == '/' ? plan_mount_holding(plan, value) : NULL;
+    const struct mount *mount = *value == '/' ? spec_mount_holding(spec, value) : NULL;
 
     return mount && starts_empty(mount) &&
            (strcmp(value, mount->target) == 0 || starts_with(entry, "XDG_"));
 }
 
-static void restore_environment(struct plan *plan)
+static void restore_environment(struct sandbox_spec *spec)
 {
-    AUTO_STRINGS struct vec planned = plan->env;
+    AUTO_STRINGS struct vec planned = spec->env;
 
-    plan->env = (struct vec){0};
-    plan_forward_env(plan, "*");
-    plan_set_env(plan, "PWD", plan->start_dir);
+    spec->env = (struct vec){0};
+    spec_forward_env(spec, "*");
+    spec_set_env(spec, "PWD", spec->start_dir);
     VEC_EACH (const char *, entry, &planned) {
-        if (!names_scratch(plan, entry))
-            plan_put_env(plan, entry);
+        if (!names_scratch(spec, entry))
+            spec_put_env(spec, entry);
     }
 }
 
-struct outcome none_run(struct plan *plan, const struct session *session, const sigset_t *mask)
+struct run_result none_run(struct sandbox_spec *spec, const struct session *session,
+                           const sigset_t *mask)
 {
-    restore_environment(plan);
+    restore_environment(spec);
     log_warning("mode none: there is no view and no isolation. The command changes the real "
                 "project, and reaches all that you can.");
-    return staged_run(plan, session, mask);
+    return run_without_namespaces(spec, session, mask);
 }

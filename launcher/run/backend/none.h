@@ -7,4 +7,5 @@
 
 #include <signal.h>
 
-struct outcome none_run(struct plan *plan, const struct session *session, const sigset_t *mask);
+struct run_result none_run(struct sandbox_spec *spec, const struct session *session,
+                           const sigset_t *mask);

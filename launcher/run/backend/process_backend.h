@@ -1,4 +1,4 @@
-/* Process mode: the plan, in namespaces (namespaces.h) and a root of its own (rootfs.h). */
+/* Process mode: the spec, in namespaces (namespaces.h) and a root of its own (rootfs.h). */
 #pragma once
 
 #include "run/sandbox/run_result.h"
@@ -7,4 +7,5 @@
 
 #include <signal.h>
 
-struct outcome process_run(struct plan *plan, const struct session *session, const sigset_t *mask);
+struct run_result process_run(struct sandbox_spec *spec, const struct session *session,
+                              const sigset_t *mask);

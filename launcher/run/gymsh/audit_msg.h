@@ -12,26 +12,26 @@
 #define RULES_NAME "rules"
 #define SOCKET_NAME "socket"
 
-enum report_kind {
-    REPORT_COMMAND,
-    REPORT_BLOCKED,
-    REPORT_TIMEOUT,
+enum audit_kind {
+    AUDIT_COMMAND,
+    AUDIT_BLOCKED,
+    AUDIT_TIMEOUT,
 };
 
-struct report {
+struct audit_msg {
     uint32_t kind;
-    char rule[256];   /* REPORT_BLOCKED only */
+    char rule[256];   /* AUDIT_BLOCKED only */
     char reason[512]; /* likewise */
     char command[4096];
 };
 
 /* Sets one of a report's texts. What does not fit ends in "...". */
-#define REPORT_SET(field, text) report_set(field, sizeof(field), text)
-void report_set(char *field, size_t size, const char *text);
+#define AUDIT_MSG_SET(field, text) audit_msg_set(field, sizeof(field), text)
+void audit_msg_set(char *field, size_t size, const char *text);
 
 /* Takes the folder that holds the socket, and returns the connection or a negative errno. */
-int report_send(int dir_fd, const struct report *report);
-/* Waits until the host has closed what report_send() returned. Negative `ms` is no limit. */
-void report_await(int connection, int ms);
+int audit_msg_send(int dir_fd, const struct audit_msg *report);
+/* Waits until the host has closed what audit_msg_send() returned. Negative `ms` is no limit. */
+void audit_msg_await(int connection, int ms);
 /* Does not wait. The texts come back terminated, whatever was sent. -EPROTO if it is no report. */
-int report_receive(int connection, struct report *report);
+int audit_msg_receive(int connection, struct audit_msg *report);

@@ -12,34 +12,34 @@
 #include <sys/socket.h>
 
 enum {
-    MOST_SILENT_CLIENTS = 64,
-    LISTENER = MOST_SILENT_CLIENTS,
+    MAX_SILENT_CLIENTS = 64,
+    LISTENER = MAX_SILENT_CLIENTS,
     SIGNALS,
     SLOTS,
 };
 
-struct scribe {
+struct audit_server {
     const struct session *session;
     uint64_t max_timeout_ms;
     struct pollfd slots[SLOTS]; /* first the clients that have not spoken yet, as a ring */
     size_t oldest;
 };
 
-static void log_report(const struct scribe *scribe, const struct report *report)
+static void log_report(const struct audit_server *audit_server, const struct audit_msg *report)
 {
     static const char *const events[] = {
-        [REPORT_COMMAND] = "command", [REPORT_BLOCKED] = "blocked", [REPORT_TIMEOUT] = "timeout"};
+        [AUDIT_COMMAND] = "command", [AUDIT_BLOCKED] = "blocked", [AUDIT_TIMEOUT] = "timeout"};
     AUTO_JSON json_t *fields = allocated(json_object());
 
     json_set_text(fields, "command", report->command);
-    if (report->kind == REPORT_BLOCKED) {
+    if (report->kind == AUDIT_BLOCKED) {
         json_set_text(fields, "rule", report->rule);
         json_set_text(fields, "reason", report->reason);
-    } else if (report->kind == REPORT_TIMEOUT) {
-        json_set_count(fields, "ms", scribe->max_timeout_ms);
+    } else if (report->kind == AUDIT_TIMEOUT) {
+        json_set_count(fields, "ms", audit_server->max_timeout_ms);
     }
     /* A full disk must not keep the command from running: it may be the one that makes room. */
-    events_add(scribe->session, events[report->kind], fields);
+    event_log_add(audit_server->session, events[report->kind], fields);
 }
 
 /* Without a daemon there is no view to bring up to date. */
@@ -51,31 +51,31 @@ static void pass_barrier(const struct session *session)
 }
 
 /* Closes the connection, unless nothing has arrived on it yet. */
-static void serve(const struct scribe *scribe, int *client)
+static void serve(const struct audit_server *audit_server, int *client)
 {
-    struct report report;
-    int r = report_receive(*client, &report);
+    struct audit_msg report;
+    int r = audit_msg_receive(*client, &report);
 
     if (r == 0) {
-        log_report(scribe, &report);
-        if (report.kind == REPORT_COMMAND)
-            pass_barrier(scribe->session);
+        log_report(audit_server, &report);
+        if (report.kind == AUDIT_COMMAND)
+            pass_barrier(audit_server->session);
     }
     if (r != -EAGAIN)
         close_fd(client);
 }
 
 /* A silent client takes the place of the one that has been silent longest. */
-static bool admit(struct scribe *scribe)
+static bool admit(struct audit_server *audit_server)
 {
-    int client = accept4(scribe->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+    int client = accept4(audit_server->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
 
     if (client < 0)
         return false;
-    serve(scribe, &client);
+    serve(audit_server, &client);
     if (client >= 0) {
-        int *slot = &scribe->slots[scribe->oldest++ % MOST_SILENT_CLIENTS].fd;
-        serve(scribe, slot);
+        int *slot = &audit_server->slots[audit_server->oldest++ % MAX_SILENT_CLIENTS].fd;
+        serve(audit_server, slot);
         close_fd(slot);
         *slot = client;
     }
@@ -89,26 +89,26 @@ static int open_term_signal(void)
     return signalfd(-1, &term, SFD_CLOEXEC);
 }
 
-void scribe_run(int listener, const struct session *session, uint64_t max_timeout_ms)
+void audit_server_run(int listener, const struct session *session, uint64_t max_timeout_ms)
 {
-    struct scribe scribe = {.session = session, .max_timeout_ms = max_timeout_ms};
+    struct audit_server audit_server = {.session = session, .max_timeout_ms = max_timeout_ms};
     AUTO_CLOSE int signals = open_term_signal();
 
     for (size_t i = 0; i < SLOTS; i++)
-        scribe.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
-    scribe.slots[LISTENER].fd = listener;
-    scribe.slots[SIGNALS].fd = signals;
-    while (signals >= 0 && !scribe.slots[SIGNALS].revents) {
-        if (poll(scribe.slots, SLOTS, -1) < 0)
+        audit_server.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    audit_server.slots[LISTENER].fd = listener;
+    audit_server.slots[SIGNALS].fd = signals;
+    while (signals >= 0 && !audit_server.slots[SIGNALS].revents) {
+        if (poll(audit_server.slots, SLOTS, -1) < 0)
             continue;
-        for (size_t i = 0; i < MOST_SILENT_CLIENTS; i++) {
-            if (scribe.slots[i].revents)
-                serve(&scribe, &scribe.slots[i].fd);
+        for (size_t i = 0; i < MAX_SILENT_CLIENTS; i++) {
+            if (audit_server.slots[i].revents)
+                serve(&audit_server, &audit_server.slots[i].fd);
         }
-        admit(&scribe);
+        admit(&audit_server);
     }
     /* Nobody new gets in, so this ends. */
     shutdown(listener, SHUT_RD);
-    while (admit(&scribe))
+    while (admit(&audit_server))
         continue;
 }

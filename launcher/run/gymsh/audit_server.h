@@ -7,4 +7,4 @@
  * Serves until SIGTERM, which the caller has blocked, and then takes the reports that are already
  * sent.
  */
-void scribe_run(int listener, const struct session *session, uint64_t max_timeout_ms);
+void audit_server_run(int listener, const struct session *session, uint64_t max_timeout_ms);

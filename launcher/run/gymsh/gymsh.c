@@ -25,7 +25,7 @@ static const char HELP[] =
 /* Returns the folder that gym has made for it. No variable has a say in which that is. */
 static int load_rules(const char *own_path, struct rules *rules)
 {
-    AUTO_FREE char *dir = path_parent(own_path);
+    AUTO_FREE char *dir = path_dirname(own_path);
     AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
     AUTO_BUF struct buf text = {0};
     int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
@@ -38,20 +38,20 @@ static int load_rules(const char *own_path, struct rules *rules)
 }
 
 /* Fills the report, and says why if it is a refusal. */
-static void judge(const struct rules *rules, const char *command, struct report *report)
+static void judge(const struct rules *rules, const char *command, struct audit_msg *report)
 {
-    AUTO_REFUSAL struct refusal refusal = {0};
+    AUTO_DENIAL struct denial denial = {0};
 
-    REPORT_SET(report->command, command);
-    if (!refuses_line(rules, command, &refusal))
+    AUDIT_MSG_SET(report->command, command);
+    if (!rules_deny_line(rules, command, &denial))
         return;
-    AUTO_FREE char *text = refusal_describe(&refusal);
+    AUTO_FREE char *text = denial_describe(&denial);
     log_error("%s\nNo part of the command was run. Do not work around the rule: do the task "
               "without this, or ask the user.",
               text);
-    report->kind = REPORT_BLOCKED;
-    REPORT_SET(report->rule, refusal.rule);
-    REPORT_SET(report->reason, refusal.reason);
+    report->kind = AUDIT_BLOCKED;
+    AUDIT_MSG_SET(report->rule, denial.rule);
+    AUDIT_MSG_SET(report->reason, denial.reason);
 }
 
 static int become_shell(char **argv)
@@ -68,14 +68,14 @@ static int become_shell(char **argv)
     return STATUS_NOT_FOUND;
 }
 
-static void tell_host(int dir_fd, const struct report *report)
+static void tell_host(int dir_fd, const struct audit_msg *report)
 {
-    AUTO_CLOSE int host = report_send(dir_fd, report);
+    AUTO_CLOSE int host = audit_msg_send(dir_fd, report);
 
     if (host < 0)
         log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
     else
-        report_await(host, -1);
+        audit_msg_await(host, -1);
 }
 
 /* `command` is NULL for a terminal, in which the user types and no rule applies. */
@@ -83,21 +83,21 @@ static int run(char **argv, const char *command)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
-    struct report report = {.kind = REPORT_COMMAND};
+    struct audit_msg report = {.kind = AUDIT_COMMAND};
 
     if (dir_fd < 0)
         return STATUS_FAILED;
     judge(&rules, command ? command : "bash", &report);
     tell_host(dir_fd, &report);
-    if (report.kind == REPORT_BLOCKED)
+    if (report.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
-    int shell = command ? supervise_fork() : 0;
+    int shell = command ? shell_fork() : 0;
     if (shell < 0) {
         log_with_cause(shell, "cannot start the command");
         return STATUS_FAILED;
     }
     return shell == 0 ? become_shell(argv)
-                      : supervise_shell(shell, rules.max_timeout_ms, dir_fd, command);
+                      : shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
 }
 
 int main(int argc, char **argv)

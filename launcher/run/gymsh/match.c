@@ -13,7 +13,7 @@
 enum {
     /* PCRE2's own limit starts anew for each line, rule and place in the line. This one does not.
      */
-    MOST_STEPS = 50 * 1000 * 1000,
+    MAX_STEPS = 50 * 1000 * 1000,
     BYTES_IN_A_STEP = 16,
     MATCH_LIMIT = 10 * 1000 * 1000,
     DEPTH_LIMIT = 1000 * 1000,
@@ -37,7 +37,7 @@ struct matcher {
 static bool spend_step(struct meter *meter, size_t bytes)
 {
     meter->steps += 1 + bytes / BYTES_IN_A_STEP;
-    return meter->steps <= MOST_STEPS;
+    return meter->steps <= MAX_STEPS;
 }
 
 /* PCRE2 calls this before each item of a regex. One item can pass over much of the line. */
@@ -132,7 +132,7 @@ static char *shortened(const char *line)
 }
 
 static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe,
-                   struct refusal *refusal)
+                   struct denial *denial)
 {
     VEC_EACH (const struct rule *, rule, &matcher->rules->list) {
         if (rule->allows || (is_pipe && !speaks_of_pipes(rule)))
@@ -140,7 +140,7 @@ static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe
         int r = match(matcher, rule_at, line);
         if (r == 0 || is_lifted(matcher, rule, line, is_pipe))
             continue;
-        *refusal = (struct refusal){
+        *denial = (struct denial){
             .rule = xstrdup(rule->name),
             .reason = xstrdup(r > 0 ? rule->reason
                                     : "its regex takes too long on this command; shorten the "
@@ -154,63 +154,63 @@ static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe
 }
 
 static bool refuses_form(const struct rules *rules, const struct normal_form *form,
-                         struct refusal *refusal)
+                         struct denial *denial)
 {
     AUTO(matcher_clear) struct matcher matcher = matcher_make(rules);
 
     VEC_EACH (const char *, line, &form->actions) {
-        if (blocks(&matcher, line, false, refusal))
+        if (blocks(&matcher, line, false, denial))
             return true;
     }
     VEC_EACH (const char *, line, &form->pipes) {
-        if (blocks(&matcher, line, true, refusal))
+        if (blocks(&matcher, line, true, denial))
             return true;
     }
     return false;
 }
 
-static bool refuse_unread(int error, struct refusal *refusal)
+static bool refuse_unread(int error, struct denial *denial)
 {
-    refusal->rule = xstrdup("too-complex");
-    refusal->reason = error == -ELOOP ? xasprintf("it nests more than %d levels deep; split it up",
-                                                  DEEPEST_NESTING)
-                                      : xstrdup("it is too large to check; split it up");
+    denial->rule = xstrdup("too-complex");
+    denial->reason = error == -ELOOP
+                         ? xasprintf("it nests more than %d levels deep; split it up", MAX_NESTING)
+                         : xstrdup("it is too large to check; split it up");
     return true;
 }
 
-bool refuses_line(const struct rules *rules, const char *line, struct refusal *refusal)
+bool rules_deny_line(const struct rules *rules, const char *line, struct denial *denial)
 {
     AUTO_NORMAL_FORM struct normal_form form = {0};
 
     if (!rules->shell_enabled) {
-        refusal->rule = xstrdup("bash-disabled");
-        refusal->reason = xstrdup("the settings turn all commands off ([bash] enabled = false)");
+        denial->rule = xstrdup("bash-disabled");
+        denial->reason = xstrdup("the settings turn all commands off ([bash] enabled = false)");
         return true;
     }
     int r = normal_form_of_line(line, rules->home, &form);
-    return r < 0 ? refuse_unread(r, refusal) : refuses_form(rules, &form, refusal);
+    return r < 0 ? refuse_unread(r, denial) : refuses_form(rules, &form, denial);
 }
 
-bool refuses_argv(const struct rules *rules, const struct vec *argv, struct refusal *refusal)
+bool rules_deny_argv(const struct rules *rules, const struct vec *argv, struct denial *denial)
 {
     AUTO_NORMAL_FORM struct normal_form form = {0};
     int r = normal_form_of_argv(argv, rules->home, &form);
 
-    return r < 0 ? refuse_unread(r, refusal) : refuses_form(rules, &form, refusal);
+    return r < 0 ? refuse_unread(r, denial) : refuses_form(rules, &form, denial);
 }
 
-char *refusal_describe(const struct refusal *refusal)
+char *denial_describe(const struct denial *denial)
 {
-    if (!refusal->origin)
-        return xasprintf("blocked by the rule %s: %s", refusal->rule, refusal->reason);
-    return xasprintf("blocked by the rule %s: %s\n  matched: %s\n  set at:  %s", refusal->rule,
-                     refusal->reason, refusal->match, refusal->origin);
+    if (!denial->origin)
+        return xasprintf("blocked by the rule %s: %s", denial->rule, denial->reason);
+    return xasprintf("blocked by the rule %s: %s\n  matched: %s\n  set at:  %s", denial->rule,
+                     denial->reason, denial->match, denial->origin);
 }
 
-void refusal_clear(struct refusal *refusal)
+void denial_clear(struct denial *denial)
 {
-    free(TAKE_PTR(refusal->rule));
-    free(TAKE_PTR(refusal->reason));
-    free(TAKE_PTR(refusal->origin));
-    free(TAKE_PTR(refusal->match));
+    free(TAKE_PTR(denial->rule));
+    free(TAKE_PTR(denial->reason));
+    free(TAKE_PTR(denial->origin));
+    free(TAKE_PTR(denial->match));
 }

@@ -25,7 +25,7 @@ struct stream {
 #define AUTO_STREAM AUTO(stream_clear)
 
 /* Where a command stands. */
-struct place {
+struct dir_name {
     const struct stream *input; /* may be NULL */
     struct stream *output;
     const char *function; /* the one that it is part of, or NULL */
@@ -38,8 +38,8 @@ struct walk {
     size_t spent;
 };
 
-static void visit_script(struct walk *walk, const struct script *script, struct place place);
-static void visit_words(struct walk *walk, struct words command, struct place place);
+static void visit_script(struct walk *walk, const struct script *script, struct dir_name place);
+static void visit_words(struct walk *walk, struct words command, struct dir_name place);
 
 static void stream_clear(struct stream *stream)
 {
@@ -88,13 +88,13 @@ static void add_pipes(struct walk *walk, const struct stream *stream, const char
 }
 
 /* A command line that only appears on the way, as that of `sh -c` does. `text` may be NULL. */
-static void visit_text(struct walk *walk, const char *text, struct place place)
+static void visit_text(struct walk *walk, const char *text, struct dir_name place)
 {
     if (text && can_afford(walk, strlen(text) * COST_OF_A_PARSED_BYTE))
         visit_script(walk, syntax_parse(&walk->syntax, text), place);
 }
 
-static void visit_substitutions(struct walk *walk, struct word *word, struct place place)
+static void visit_substitutions(struct walk *walk, struct word *word, struct dir_name place)
 {
     VEC_EACH (const struct script *, script, &word->substitutions) {
         AUTO_STREAM struct stream output = {0};
@@ -109,7 +109,7 @@ static void visit_substitutions(struct walk *walk, struct word *word, struct pla
 }
 
 /* The commands in >(...), which read what the command around them has written. */
-static void visit_readers(struct walk *walk, struct word *word, struct place place)
+static void visit_readers(struct walk *walk, struct word *word, struct dir_name place)
 {
     const struct stream written = {.writers = place.output->writers, .earlier = place.input};
     AUTO_STREAM struct stream output = {0};
@@ -122,7 +122,7 @@ static void visit_readers(struct walk *walk, struct word *word, struct place pla
     }
 }
 
-static void visit_xargs(struct walk *walk, struct words command, struct place place)
+static void visit_xargs(struct walk *walk, struct words command, struct dir_name place)
 {
     const char *known = text_of(place.input);
     char *input = syntax_keep(&walk->syntax, xstrdup(known ? known : ""));
@@ -139,33 +139,33 @@ static void visit_xargs(struct walk *walk, struct words command, struct place pl
     visit_words(walk, words_of(&words), place);
 }
 
-static void visit_errand(struct walk *walk, struct errand errand, struct place place)
+static void visit_wrapped(struct walk *walk, struct wrapped_cmd wrapped, struct dir_name place)
 {
-    if (errand.kind == ERRAND_SCRIPT || errand.kind == ERRAND_SCRIPT_FILE)
-        add_pipes(walk, &(struct stream){.writers = errand.words.items[0]->sources}, ANY_SHELL);
-    if (errand.kind == ERRAND_COMMAND) {
-        visit_words(walk, errand.words, place);
-    } else if (errand.kind == ERRAND_ON_INPUT) {
-        visit_xargs(walk, errand.words, place);
-    } else if (errand.kind == ERRAND_SCRIPT) {
-        AUTO_FREE char *text = join_words(errand.words, ' ');
+    if (wrapped.kind == WRAPPED_SCRIPT || wrapped.kind == WRAPPED_SCRIPT_FILE)
+        add_pipes(walk, &(struct stream){.writers = wrapped.words.items[0]->sources}, ANY_SHELL);
+    if (wrapped.kind == WRAPPED_COMMAND) {
+        visit_words(walk, wrapped.words, place);
+    } else if (wrapped.kind == WRAPPED_ON_INPUT) {
+        visit_xargs(walk, wrapped.words, place);
+    } else if (wrapped.kind == WRAPPED_SCRIPT) {
+        AUTO_FREE char *text = join_words(wrapped.words, ' ');
         visit_text(walk, text, place);
-    } else if (errand.kind == ERRAND_READ_INPUT) {
+    } else if (wrapped.kind == WRAPPED_READ_INPUT) {
         const struct stream *input = TAKE_PTR(place.input);
         add_pipes(walk, input, ANY_SHELL);
         visit_text(walk, text_of(input), place);
     }
 }
 
-static void visit_words(struct walk *walk, struct words command, struct place place)
+static void visit_words(struct walk *walk, struct words command, struct dir_name place)
 {
     if (command.count == 0 || !can_afford(walk, 0) || !syntax_enter(&walk->syntax))
         return;
-    char *line = add_line(walk, &walk->form->actions, spell_command(command, walk->syntax.home));
+    char *line = add_line(walk, &walk->form->actions, unparse_command(command, walk->syntax.home));
     add_pipes(walk, place.input, line);
     vec_push(&place.output->writers, line);
     place.output->text = output_of(&walk->syntax, command, text_of(place.input));
-    visit_errand(walk, errand_of(command), place);
+    visit_wrapped(walk, wrapped_cmd_of(command), place);
     if (strcmp(program_of(command), "find") == 0) {
         for (struct words rest = command; rest.count > 0;)
             visit_words(walk, next_find_action(&rest), place);
@@ -173,13 +173,13 @@ static void visit_words(struct walk *walk, struct words command, struct place pl
     syntax_leave(&walk->syntax);
 }
 
-static void add_forking_call(struct walk *walk, struct words command, struct place place)
+static void add_forking_call(struct walk *walk, struct words command, struct dir_name place)
 {
     if (!place.function || !place.is_forked || command.count == 0 ||
         strcmp(command.items[0]->text, place.function) != 0)
         return;
-    AUTO_FREE char *name = spell_word(command.items[0], walk->syntax.home);
-    AUTO_FREE char *call = spell_command(command, walk->syntax.home);
+    AUTO_FREE char *name = unparse_word(command.items[0], walk->syntax.home);
+    AUTO_FREE char *call = unparse_command(command, walk->syntax.home);
     add_line(walk, &walk->form->actions, xasprintf("%s() { %s & }", name, call));
 }
 
@@ -193,14 +193,15 @@ static void add_redirect(struct walk *walk, const struct redirect *redirect, str
         input->text = redirect->kind == REDIRECT_TEXT ? target->text : NULL;
     }
     if (redirect->kind != REDIRECT_TEXT) {
-        AUTO_FREE char *file = spell_word(target, walk->syntax.home);
+        AUTO_FREE char *file = unparse_word(target, walk->syntax.home);
         char sign = redirect->kind == REDIRECT_WRITE ? '>' : '<';
         add_line(walk, &walk->form->actions, xasprintf("%c %s", sign, file));
     }
 }
 
-static void for_each_word(struct walk *walk, const struct command *command, struct place place,
-                          void (*visit)(struct walk *, struct word *, struct place))
+static void for_each_word(struct walk *walk, const struct shell_command *command,
+                          struct dir_name place,
+                          void (*visit)(struct walk *, struct word *, struct dir_name))
 {
     VEC_EACH (struct word *, word, &command->data)
         visit(walk, word, place);
@@ -210,7 +211,8 @@ static void for_each_word(struct walk *walk, const struct command *command, stru
         visit(walk, redirect->target, place);
 }
 
-static void visit_command(struct walk *walk, const struct command *command, struct place place)
+static void visit_command(struct walk *walk, const struct shell_command *command,
+                          struct dir_name place)
 {
     struct stream input = {.text = text_of(place.input), .earlier = place.input};
 
@@ -229,23 +231,24 @@ static void visit_command(struct walk *walk, const struct command *command, stru
     for_each_word(walk, command, place, visit_readers);
 }
 
-static void visit_pipeline(struct walk *walk, const struct pipeline *pipeline, struct place place)
+static void visit_pipeline(struct walk *walk, const struct pipeline *pipeline,
+                           struct dir_name place)
 {
     AUTO_STREAM struct stream pipe = {.text = text_of(place.input), .earlier = place.input};
-    struct place stage = place;
+    struct dir_name rundir = place;
 
-    stage.input = &pipe;
-    stage.is_forked |= pipeline->in_background || pipeline->commands.count > 1;
-    VEC_EACH (const struct command *, command, &pipeline->commands) {
+    rundir.input = &pipe;
+    rundir.is_forked |= pipeline->in_background || pipeline->commands.count > 1;
+    VEC_EACH (const struct shell_command *, command, &pipeline->commands) {
         AUTO_STREAM struct stream output = {0};
-        stage.output = &output;
-        visit_command(walk, command, stage);
+        rundir.output = &output;
+        visit_command(walk, command, rundir);
         stream_append(&pipe, &output);
     }
     stream_append(place.output, &pipe);
 }
 
-static void visit_script(struct walk *walk, const struct script *script, struct place place)
+static void visit_script(struct walk *walk, const struct script *script, struct dir_name place)
 {
     if (!syntax_enter(&walk->syntax))
         return;
@@ -275,9 +278,9 @@ int normal_form_of_line(const char *line, const char *home, struct normal_form *
     AUTO_STREAM struct stream output = {0};
     struct walk walk = walk_begin(home, form);
 
-    if (strlen(line) > LONGEST_COMMAND_LINE)
+    if (strlen(line) > MAX_COMMAND_LINE)
         return -E2BIG;
-    visit_text(&walk, line, (struct place){.output = &output});
+    visit_text(&walk, line, (struct dir_name){.output = &output});
     return walk_end(&walk);
 }
 
@@ -289,7 +292,7 @@ int normal_form_of_argv(const struct vec *argv, const char *home, struct normal_
 
     VEC_EACH (const char *, text, argv)
         vec_push(&words, syntax_word(&walk.syntax, text));
-    visit_words(&walk, words_of(&words), (struct place){.output = &output});
+    visit_words(&walk, words_of(&words), (struct dir_name){.output = &output});
     return walk_end(&walk);
 }
 

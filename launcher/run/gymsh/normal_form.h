@@ -7,7 +7,7 @@
 #include "lib/vec.h"
 
 enum {
-    LONGEST_COMMAND_LINE = 1 << 20
+    MAX_COMMAND_LINE = 1 << 20
 };
 
 struct normal_form {

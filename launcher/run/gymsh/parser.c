@@ -1,7 +1,7 @@
 #include "run/gymsh/parser.h"
 
 static struct script *parse_script(struct parser *parser, const char *closer);
-static struct command *parse_command(struct parser *parser);
+static struct shell_command *parse_command(struct parser *parser);
 
 bool parser_enter(struct parser *parser)
 {
@@ -38,7 +38,7 @@ static bool take_keyword(struct parser *parser, const char *keyword)
 }
 
 /* `word` may be NULL. */
-static bool add_data(struct parser *parser, struct command *command, struct word *word)
+static bool add_data(struct parser *parser, struct shell_command *command, struct word *word)
 {
     if (word)
         syntax_push(parser->syntax, &command->data, word);
@@ -46,7 +46,7 @@ static bool add_data(struct parser *parser, struct command *command, struct word
 }
 
 /* Words up to and with `closer`. An operator among them starts no command. */
-static void parse_data(struct parser *parser, struct command *command, const char *closer)
+static void parse_data(struct parser *parser, struct shell_command *command, const char *closer)
 {
     for (skip_blank_lines(parser); *parser->at; skip_blank_lines(parser)) {
         if (parser_take(parser, closer))
@@ -56,7 +56,8 @@ static void parse_data(struct parser *parser, struct command *command, const cha
     }
 }
 
-static void append_command(struct parser *parser, struct script *script, struct command *command)
+static void append_command(struct parser *parser, struct script *script,
+                           struct shell_command *command)
 {
     struct pipeline *pipeline = syntax_new(parser->syntax, sizeof *pipeline);
 
@@ -67,7 +68,7 @@ static void append_command(struct parser *parser, struct script *script, struct 
 /* The "a | b)" before a branch of `case`, as a command that holds only data. */
 static void parse_patterns(struct parser *parser, struct script *script)
 {
-    struct command *command = syntax_new(parser->syntax, sizeof *command);
+    struct shell_command *command = syntax_new(parser->syntax, sizeof *command);
 
     skip_blank_lines(parser);
     if (!sees_keyword(parser, "esac"))
@@ -76,7 +77,7 @@ static void parse_patterns(struct parser *parser, struct script *script)
 }
 
 /* The "WORD in" after `for` or `case`. False if there is no "in". */
-static bool parse_head(struct parser *parser, struct command *command)
+static bool parse_head(struct parser *parser, struct shell_command *command)
 {
     parser_skip_blanks(parser);
     add_data(parser, command, parse_word(parser));
@@ -84,7 +85,7 @@ static bool parse_head(struct parser *parser, struct command *command)
     return take_keyword(parser, "in");
 }
 
-static void parse_loop_head(struct parser *parser, struct command *command)
+static void parse_loop_head(struct parser *parser, struct shell_command *command)
 {
     parser_skip_blanks(parser);
     if (add_data(parser, command, parse_arithmetic(parser)) || !parse_head(parser, command))
@@ -127,7 +128,7 @@ static bool take_empty_parentheses(struct parser *parser)
     return *inside == ')';
 }
 
-static void parse_function_body(struct parser *parser, struct command *command,
+static void parse_function_body(struct parser *parser, struct shell_command *command,
                                 const struct word *name)
 {
     skip_blank_lines(parser);
@@ -139,7 +140,7 @@ static void parse_function_body(struct parser *parser, struct command *command,
     syntax_leave(parser->syntax);
 }
 
-static void parse_function(struct parser *parser, struct command *command)
+static void parse_function(struct parser *parser, struct shell_command *command)
 {
     parser_skip_blanks(parser);
     const struct word *name = parse_word(parser);
@@ -148,7 +149,7 @@ static void parse_function(struct parser *parser, struct command *command)
 }
 
 /* False unless a compound command is next. */
-static bool parse_compound(struct parser *parser, struct command *command)
+static bool parse_compound(struct parser *parser, struct shell_command *command)
 {
     if (add_data(parser, command, parse_arithmetic(parser)))
         return true;
@@ -190,7 +191,7 @@ static bool is_assignment(const char *text)
 }
 
 /* False at the command's end. */
-static bool parse_argument(struct parser *parser, struct command *command)
+static bool parse_argument(struct parser *parser, struct shell_command *command)
 {
     bool assigns = is_assignment(parser->at);
     struct word *word = parse_word(parser);
@@ -221,9 +222,9 @@ static bool take_leading_keyword(struct parser *parser)
     return false;
 }
 
-static struct command *parse_command(struct parser *parser)
+static struct shell_command *parse_command(struct parser *parser)
 {
-    struct command *command = syntax_new(parser->syntax, sizeof *command);
+    struct shell_command *command = syntax_new(parser->syntax, sizeof *command);
 
     while (take_leading_keyword(parser))
         continue;

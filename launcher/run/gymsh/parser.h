@@ -47,6 +47,6 @@ struct word *parse_arithmetic(struct parser *parser);
 struct word *parse_expanding(struct syntax *syntax, const char *text);
 
 /* False unless a redirect is next. */
-bool parse_redirect(struct parser *parser, struct command *command);
+bool parse_redirect(struct parser *parser, struct shell_command *command);
 /* Reads the awaited here-documents, from the start of a line. */
 void parse_here_documents(struct parser *parser);

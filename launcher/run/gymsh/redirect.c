@@ -58,7 +58,7 @@ static void await_document(struct parser *parser, struct redirect *redirect, boo
     vec_push(&parser->awaited, document);
 }
 
-bool parse_redirect(struct parser *parser, struct command *command)
+bool parse_redirect(struct parser *parser, struct shell_command *command)
 {
     const struct redirect_operator *sign = take_operator(parser);
 

@@ -58,7 +58,7 @@ void rules_from_settings(const struct settings *settings, struct rules *rules)
     rules->shell_enabled = settings->bash_enabled;
     rules->max_timeout_ms = settings->bash_max_timeout_ms;
     rules->home = users_home();
-    VEC_EACH (const struct setting *, setting, &settings->taken) {
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (is_rule(setting))
             add_rule(rules, setting);
     }

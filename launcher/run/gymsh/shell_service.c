@@ -20,17 +20,17 @@
 #include <sys/wait.h>
 
 /* On the sandbox's read-only root, so that no folder on the way can be renamed. */
-#define DIR_INSIDE PORTABLE_DIR
+#define DIR_INSIDE HOST_BINARY_DIR
 
-int policy_check_argv(const struct settings *settings, const struct vec *argv)
+int rules_check_argv(const struct settings *settings, const struct vec *argv)
 {
     AUTO_RULES struct rules rules = {0};
-    AUTO_REFUSAL struct refusal refusal = {0};
+    AUTO_DENIAL struct denial denial = {0};
 
     rules_from_settings(settings, &rules);
-    if (!refuses_argv(&rules, argv, &refusal))
+    if (!rules_deny_argv(&rules, argv, &denial))
         return 0;
-    AUTO_FREE char *text = refusal_describe(&refusal);
+    AUTO_FREE char *text = denial_describe(&denial);
     return fail(-EPERM, "%s", text);
 }
 
@@ -58,7 +58,7 @@ static void remove_folder(const char *dir)
 }
 
 /* Returns the listening socket. */
-static int furnish_folder(const struct policy_service *service)
+static int furnish_folder(const struct shell_service *service)
 {
     AUTO_CLOSE int fd = checked(open(service->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     int r = fd < 0 ? fd : checked(symlinkat(service->program, fd, SHELL_NAME));
@@ -68,21 +68,21 @@ static int furnish_folder(const struct policy_service *service)
     return r < 0 ? r : socket_listen_in(fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
 }
 
-/* The scribe's whole life. It also clears up after a gym that was killed. */
+/* The audit server's whole life. It also clears up after a gym that was killed. */
 static void live(const char *dir, int listener, const struct session *session, uint64_t timeout_ms,
                  pid_t gym)
 {
-    process_withdraw("gym-commands");
+    process_detach_helper("gym-commands");
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     /* The session's lock and the pipes of gym's caller must not wait for this process. */
     close_all_but(0, (int[]){listener, session->dir_fd}, 2);
     if (getppid() == gym)
-        scribe_run(listener, session, timeout_ms);
+        audit_server_run(listener, session, timeout_ms);
     remove_folder(dir);
 }
 
-static int fork_scribe(struct policy_service *service, int listener, const struct session *session,
-                       uint64_t timeout_ms)
+static int fork_audit_server(struct shell_service *service, int listener,
+                             const struct session *session, uint64_t timeout_ms)
 {
     pid_t gym = getpid();
     sigset_t all;
@@ -96,12 +96,12 @@ static int fork_scribe(struct policy_service *service, int listener, const struc
         _exit(0);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    service->scribe = r < 0 ? 0 : r;
+    service->audit_server = r < 0 ? 0 : r;
     return r;
 }
 
-int policy_start(struct policy_service *service, const struct settings *settings,
-                 const struct session *session)
+int shell_service_start(struct shell_service *service, const struct settings *settings,
+                        const struct session *session)
 {
     AUTO_RULES struct rules rules = {0};
     /* opencode would quietly use bash in place of a shell that is missing. */
@@ -115,32 +115,33 @@ int policy_start(struct policy_service *service, const struct settings *settings
     if (r < 0)
         return fail_errno(r, "cannot make a folder for gymsh in $XDG_RUNTIME_DIR or /tmp");
     AUTO_CLOSE int listener = furnish_folder(service);
-    r = listener < 0 ? listener : fork_scribe(service, listener, session, rules.max_timeout_ms);
+    r = listener < 0 ? listener
+                     : fork_audit_server(service, listener, session, rules.max_timeout_ms);
     return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
 }
 
-char *policy_plan(const struct policy_service *service, struct plan *plan)
+char *shell_service_add_to_spec(const struct shell_service *service, struct sandbox_spec *spec)
 {
-    if (!is_walled(plan->mode))
+    if (!is_walled(spec->mode))
         return path_join(service->dir, SHELL_NAME);
     AUTO_FREE char *socket = path_join(service->dir, SOCKET_NAME);
-    if (plan->mode == MODE_DOCKER)
-        portable_plan_at(plan, service->program, DIR_INSIDE "/" SHELL_NAME);
+    if (spec->mode == MODE_DOCKER)
+        host_binary_add_at(spec, service->program, DIR_INSIDE "/" SHELL_NAME);
     else
-        plan_mount(plan, MOUNT_READ_ONLY, service->program, DIR_INSIDE "/" SHELL_NAME);
-    plan_mount(plan, MOUNT_TEXT, service->rules, DIR_INSIDE "/" RULES_NAME);
-    plan_mount(plan, MOUNT_READ_ONLY, socket, DIR_INSIDE "/" SOCKET_NAME);
+        spec_mount(spec, MOUNT_BIND_RO, service->program, DIR_INSIDE "/" SHELL_NAME);
+    spec_mount(spec, MOUNT_DATA_RO, service->rules, DIR_INSIDE "/" RULES_NAME);
+    spec_mount(spec, MOUNT_BIND_RO, socket, DIR_INSIDE "/" SOCKET_NAME);
     return xstrdup(DIR_INSIDE "/" SHELL_NAME);
 }
 
-void policy_stop(struct policy_service *service)
+void shell_service_stop(struct shell_service *service)
 {
-    if (service->scribe > 0 && kill(service->scribe, SIGTERM) == 0)
-        waitpid(service->scribe, NULL, 0);
+    if (service->audit_server > 0 && kill(service->audit_server, SIGTERM) == 0)
+        waitpid(service->audit_server, NULL, 0);
     if (service->dir)
         remove_folder(service->dir);
     free(service->program);
     free(service->dir);
     free(service->rules);
-    *service = (struct policy_service){0};
+    *service = (struct shell_service){0};
 }

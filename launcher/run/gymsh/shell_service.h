@@ -11,26 +11,26 @@
 #include "session/session.h"
 
 /* For `gym run -- COMMAND`. -EPERM if a rule blocks it. Logs that, and its other failures. */
-int policy_check_argv(const struct settings *settings, const struct vec *argv);
+int rules_check_argv(const struct settings *settings, const struct vec *argv);
 
 /* What stands behind gymsh on the host. All zeros is one that has not started. */
-struct policy_service {
-    char *program; /* the host's gymsh */
-    char *dir;     /* temporary: the socket, the rules and a link to gymsh */
-    char *rules;   /* as gymsh reads them */
-    pid_t scribe;  /* the process that takes its reports */
+struct shell_service {
+    char *program;      /* the host's gymsh */
+    char *dir;          /* temporary: the socket, the rules and a link to gymsh */
+    char *rules;        /* as gymsh reads them */
+    pid_t audit_server; /* the process that takes its reports */
 };
 
 /*
- * Starts a child process that serves gymsh until policy_stop() or gym's death. `session` need
- * not have a daemon. Logs its failures.
+ * Starts a child process that serves gymsh until shell_service_stop() or gym's death. `session`
+ * need not have a daemon. Logs its failures.
  */
-int policy_start(struct policy_service *service, const struct settings *settings,
-                 const struct session *session);
+int shell_service_start(struct shell_service *service, const struct settings *settings,
+                        const struct session *session);
 /*
  * Returns the path to give opencode as its shell, for the caller to free. In process and docker
- * mode it adds gymsh, the rules and the socket to the plan, all read-only.
+ * mode it adds gymsh, the rules and the socket to the spec, all read-only.
  */
-char *policy_plan(const struct policy_service *service, struct plan *plan);
+char *shell_service_add_to_spec(const struct shell_service *service, struct sandbox_spec *spec);
 /* Once it returns, all that gymsh has reported is in the log. Call it before the session goes. */
-void policy_stop(struct policy_service *service);
+void shell_service_stop(struct shell_service *service);

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 
 enum {
-    GRACE_MS = 2000,    /* from TERM to KILL */
-    PATIENCE_MS = 1000, /* with a full pipe, or a busy host */
+    GRACE_MS = 2000,   /* from TERM to KILL */
+    TIMEOUT_MS = 1000, /* with a full pipe, or a busy host */
 };
 
 struct shell {
@@ -30,14 +30,14 @@ static sigset_t handled_signals(void)
                       SIGWINCH);
 }
 
-int supervise_fork(void)
+int shell_fork(void)
 {
     sigset_t handled = handled_signals();
     sigset_t mask;
 
     if (getpgrp() != getpid() && setpgid(0, 0) < 0)
         return negative_errno();
-    int r = kin_adopt();
+    int r = become_subreaper();
     if (r < 0)
         return r;
     signal(SIGCHLD, SIG_DFL);
@@ -106,30 +106,30 @@ static int await_shell(struct shell *shell)
 
 static void end_descendants(struct shell *shell)
 {
-    kin_signal(SIGTERM);
-    kin_signal(SIGCONT);
+    proc_tree_signal(SIGTERM);
+    proc_tree_signal(SIGCONT);
     set_alarm(GRACE_MS);
     while (reap(shell) && await_signal(shell) != -ETIMEDOUT)
         continue;
-    kin_end();
+    proc_tree_kill();
 }
 
 static void announce(uint64_t ms, int dir_fd, const char *command)
 {
-    struct report report = {.kind = REPORT_TIMEOUT};
+    struct audit_msg report = {.kind = AUDIT_TIMEOUT};
 
-    REPORT_SET(report.command, command);
-    AUTO_CLOSE int connection = report_send(dir_fd, &report);
-    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, PATIENCE_MS) > 0)
+    AUDIT_MSG_SET(report.command, command);
+    AUTO_CLOSE int connection = audit_msg_send(dir_fd, &report);
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, TIMEOUT_MS) > 0)
         log_error("timed out: no command may run longer than %s ([bash] max_timeout), so this one "
                   "was ended. Split the work, or start it in the background with its output in a "
                   "file.",
                   duration_format(ms).text);
     if (connection >= 0)
-        report_await(connection, PATIENCE_MS);
+        audit_msg_await(connection, TIMEOUT_MS);
 }
 
-int supervise_shell(int pid, uint64_t ms, int dir_fd, const char *command)
+int shell_wait(int pid, uint64_t ms, int dir_fd, const char *command)
 {
     struct shell shell = {.pid = pid, .status = -1};
 

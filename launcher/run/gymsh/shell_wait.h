@@ -8,10 +8,10 @@
 #include <stdint.h>
 
 /* Like fork(), with a negative errno. The caller is a group's leader and a subreaper afterwards. */
-int supervise_fork(void);
+int shell_fork(void);
 /*
  * Passes signals on to the shell `pid`, and returns the status to exit with. After `ms`, unless
  * that is 0, the socket in `dir_fd` gets a report and standard error a message. Then, or when TERM
  * arrives, every descendant gets TERM, and later KILL.
  */
-int supervise_shell(int pid, uint64_t ms, int dir_fd, const char *command);
+int shell_wait(int pid, uint64_t ms, int dir_fd, const char *command);

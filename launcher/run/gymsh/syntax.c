@@ -12,7 +12,7 @@ struct word *syntax_word(struct syntax *syntax, const char *text)
 
 bool syntax_enter(struct syntax *syntax)
 {
-    syntax->is_too_deep |= syntax->depth == DEEPEST_NESTING;
+    syntax->is_too_deep |= syntax->depth == MAX_NESTING;
     if (syntax->is_too_deep)
         return false;
     syntax->depth++;

@@ -12,7 +12,7 @@
 
 enum {
     /* Of groups, substitutions, wrappers and `sh -c` together. It bounds every recursion here. */
-    DEEPEST_NESTING = 64
+    MAX_NESTING = 64
 };
 
 struct script {
@@ -46,7 +46,7 @@ struct redirect {
 };
 
 /* A simple command has `words`. A group, loop, conditional or function has a `body`. */
-struct command {
+struct shell_command {
     struct vec words;
     struct vec data; /* words that are no arguments: assignments, patterns, a loop's list */
     struct vec redirects;

@@ -38,7 +38,7 @@ static void add_word(struct buf *out, const struct word *word, const char *home)
         add_text(out, "", word->text, word->is_literal);
 }
 
-char *spell_word(const struct word *word, const char *home)
+char *unparse_word(const struct word *word, const char *home)
 {
     AUTO_BUF struct buf out = {0};
 
@@ -55,7 +55,7 @@ static const char *spell_program(struct words command)
     return is_below_here ? path : program_of(command);
 }
 
-char *spell_command(struct words command, const char *home)
+char *unparse_command(struct words command, const char *home)
 {
     AUTO_BUF struct buf out = {0};
 

@@ -47,7 +47,7 @@ static bool is_pwd(const struct script *script)
     const struct pipeline *pipeline = script->pipelines.items[0];
     if (pipeline->commands.count != 1)
         return false;
-    const struct command *command = pipeline->commands.items[0];
+    const struct shell_command *command = pipeline->commands.items[0];
     const struct word *program = command->words.count > 0 ? command->words.items[0] : NULL;
     return program && strcmp(program->text, "pwd") == 0;
 }

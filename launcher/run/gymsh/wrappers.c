@@ -7,7 +7,7 @@
 
 struct wrapper {
     const char *names; /* each list here is separated by spaces */
-    enum errand_kind kind;
+    enum wrapped_kind kind;
     unsigned operands;  /* that stand before the command */
     const char *valued; /* options that take a value */
     const char *script; /* options whose value is a command line */
@@ -15,30 +15,30 @@ struct wrapper {
 };
 
 static const struct wrapper WRAPPERS[] = {
-    {"builtin busybox nohup setsid", .kind = ERRAND_COMMAND},
-    {"chroot", ERRAND_COMMAND, .operands = 1},
-    {"chrt taskset", ERRAND_COMMAND, .operands = 1, .idle = "-p --pid"},
-    {"command", ERRAND_COMMAND, .idle = "-v -V"},
-    {"env", ERRAND_COMMAND, .valued = "-a -C -u --argv0 --chdir --unset",
+    {"builtin busybox nohup setsid", .kind = WRAPPED_COMMAND},
+    {"chroot", WRAPPED_COMMAND, .operands = 1},
+    {"chrt taskset", WRAPPED_COMMAND, .operands = 1, .idle = "-p --pid"},
+    {"command", WRAPPED_COMMAND, .idle = "-v -V"},
+    {"env", WRAPPED_COMMAND, .valued = "-a -C -u --argv0 --chdir --unset",
      .script = "-S --split-string"},
-    {"eval", .kind = ERRAND_SCRIPT},
-    {"exec", ERRAND_COMMAND, .valued = "-a"},
-    {"flock", ERRAND_COMMAND, .operands = 1, .valued = "-E -w --conflict-exit-code --timeout",
+    {"eval", .kind = WRAPPED_SCRIPT},
+    {"exec", WRAPPED_COMMAND, .valued = "-a"},
+    {"flock", WRAPPED_COMMAND, .operands = 1, .valued = "-E -w --conflict-exit-code --timeout",
      .script = "-c --command"},
-    {"ionice", ERRAND_COMMAND, .valued = "-c -n --class --classdata", .idle = "-p -P -u"},
-    {"nice", ERRAND_COMMAND, .valued = "-n --adjustment"},
-    {"source .", .kind = ERRAND_SCRIPT_FILE},
-    {"stdbuf", ERRAND_COMMAND, .valued = "-e -i -o --error --input --output"},
-    {"strace ltrace", ERRAND_COMMAND, .valued = "-a -e -E -o -p -P -s -u"},
-    {"su", ERRAND_NONE, .operands = 1, .valued = "-g -G -s", .script = "-c --command"},
-    {"sudo doas pkexec", ERRAND_COMMAND,
+    {"ionice", WRAPPED_COMMAND, .valued = "-c -n --class --classdata", .idle = "-p -P -u"},
+    {"nice", WRAPPED_COMMAND, .valued = "-n --adjustment"},
+    {"source .", .kind = WRAPPED_SCRIPT_FILE},
+    {"stdbuf", WRAPPED_COMMAND, .valued = "-e -i -o --error --input --output"},
+    {"strace ltrace", WRAPPED_COMMAND, .valued = "-a -e -E -o -p -P -s -u"},
+    {"su", WRAPPED_NONE, .operands = 1, .valued = "-g -G -s", .script = "-c --command"},
+    {"sudo doas pkexec", WRAPPED_COMMAND,
      .valued = "-C -D -g -h -p -R -r -T -t -U -u --chdir --group --host --prompt --user"},
-    {"time", ERRAND_COMMAND, .valued = "-f -o --format --output"},
-    {"timeout", ERRAND_COMMAND, .operands = 1, .valued = "-k -s --kill-after --signal"},
-    {"trap", ERRAND_SCRIPT, .idle = "-l -p"},
-    {"unshare", ERRAND_COMMAND, .valued = "-G -R -S -w --root --setgid --setuid --wd"},
-    {"watch", ERRAND_SCRIPT, .valued = "-n -q --equexit --interval"},
-    {"xargs", ERRAND_ON_INPUT,
+    {"time", WRAPPED_COMMAND, .valued = "-f -o --format --output"},
+    {"timeout", WRAPPED_COMMAND, .operands = 1, .valued = "-k -s --kill-after --signal"},
+    {"trap", WRAPPED_SCRIPT, .idle = "-l -p"},
+    {"unshare", WRAPPED_COMMAND, .valued = "-G -R -S -w --root --setgid --setuid --wd"},
+    {"watch", WRAPPED_SCRIPT, .valued = "-n -q --equexit --interval"},
+    {"xargs", WRAPPED_ON_INPUT,
      .valued = "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-chars --max-procs"},
 };
 
@@ -70,14 +70,14 @@ static struct words after(struct words words, size_t count)
     return (struct words){words.items + count, words.count - count};
 }
 
-static struct errand errand_for_one(enum errand_kind kind, struct words words)
+static struct wrapped_cmd wrapped_for_one(enum wrapped_kind kind, struct words words)
 {
-    return (struct errand){words.count > 0 ? kind : ERRAND_NONE, {words.items, 1}};
+    return (struct wrapped_cmd){words.count > 0 ? kind : WRAPPED_NONE, {words.items, 1}};
 }
 
 const char *program_of(struct words command)
 {
-    return path_name(first(command));
+    return path_basename(first(command));
 }
 
 /* Whether `argument` is one of `options`, or is a cluster such as -iu that ends with one. */
@@ -96,25 +96,26 @@ static bool ends_with_option(const struct wrapper *wrapper, const char *argument
     return false;
 }
 
-static struct errand errand_of_wrapper(const struct wrapper *wrapper, struct words rest)
+static struct wrapped_cmd wrapped_of_wrapper(const struct wrapper *wrapper, struct words rest)
 {
     unsigned operands = wrapper->operands;
-    bool takes_variables = wrapper->kind == ERRAND_COMMAND;
+    bool takes_variables = wrapper->kind == WRAPPED_COMMAND;
 
     for (; rest.count > 0; rest = after(rest, 1)) {
         const char *argument = first(rest);
         if (ends_with_option(wrapper, argument, wrapper->idle))
             break;
         if (ends_with_option(wrapper, argument, wrapper->script))
-            return (struct errand){rest.count > 1 ? ERRAND_SCRIPT : ERRAND_NONE, after(rest, 1)};
+            return (struct wrapped_cmd){rest.count > 1 ? WRAPPED_SCRIPT : WRAPPED_NONE,
+                                        after(rest, 1)};
         if (ends_with_option(wrapper, argument, wrapper->valued))
             rest = after(rest, 1);
         else if (*argument == '-' || (takes_variables && strchr(argument, '=')))
             continue;
         else if (operands-- == 0)
-            return (struct errand){wrapper->kind, rest};
+            return (struct wrapped_cmd){wrapper->kind, rest};
     }
-    return (struct errand){ERRAND_NONE};
+    return (struct wrapped_cmd){WRAPPED_NONE};
 }
 
 static bool has_letter(const char *option, char letter)
@@ -122,7 +123,7 @@ static bool has_letter(const char *option, char letter)
     return option[0] == '-' && option[1] != '-' && strchr(option, letter);
 }
 
-static struct errand errand_of_shell(struct words rest)
+static struct wrapped_cmd wrapped_of_shell(struct words rest)
 {
     bool has_script = false;
     bool reads_input = false;
@@ -133,17 +134,17 @@ static struct errand errand_of_shell(struct words rest)
         if (strcmp(option, "--") == 0)
             break;
         if (has_letter(option, 'n'))
-            return (struct errand){ERRAND_NONE};
+            return (struct wrapped_cmd){WRAPPED_NONE};
         has_script |= has_letter(option, 'c');
         reads_input |= has_letter(option, 's');
         if ((option[1] != '-' && strpbrk(option, "oO")) || is_among(option, "--rcfile --init-file"))
             rest = after(rest, 1);
     }
     if (has_script)
-        return errand_for_one(ERRAND_SCRIPT, rest);
+        return wrapped_for_one(WRAPPED_SCRIPT, rest);
     if (reads_input || rest.count == 0)
-        return (struct errand){.kind = ERRAND_READ_INPUT};
-    return errand_for_one(ERRAND_SCRIPT_FILE, rest);
+        return (struct wrapped_cmd){.kind = WRAPPED_READ_INPUT};
+    return wrapped_for_one(WRAPPED_SCRIPT_FILE, rest);
 }
 
 static bool is_shell(struct words command)
@@ -154,29 +155,30 @@ static bool is_shell(struct words command)
            starts_with(text, "${SHELL:");
 }
 
-static struct errand look_up_errand(struct words command)
+static struct wrapped_cmd look_up_wrapped(struct words command)
 {
     const char *program = program_of(command);
 
     if (is_shell(command))
-        return errand_of_shell(after(command, 1));
+        return wrapped_of_shell(after(command, 1));
     for (size_t i = 0; i < LENGTH(WRAPPERS); i++) {
         if (is_among(program, WRAPPERS[i].names))
-            return errand_of_wrapper(&WRAPPERS[i], after(command, 1));
+            return wrapped_of_wrapper(&WRAPPERS[i], after(command, 1));
     }
-    return (struct errand){ERRAND_NONE};
+    return (struct wrapped_cmd){WRAPPED_NONE};
 }
 
-struct errand errand_of(struct words command)
+struct wrapped_cmd wrapped_cmd_of(struct words command)
 {
-    struct errand errand = look_up_errand(command);
+    struct wrapped_cmd wrapped = look_up_wrapped(command);
 
-    if (errand.kind == ERRAND_SCRIPT_FILE && is_among(first(errand.words), "/dev/stdin /dev/fd/0"))
-        errand.kind = ERRAND_READ_INPUT;
+    if (wrapped.kind == WRAPPED_SCRIPT_FILE &&
+        is_among(first(wrapped.words), "/dev/stdin /dev/fd/0"))
+        wrapped.kind = WRAPPED_READ_INPUT;
     /* The rest are signals. */
     if (strcmp(program_of(command), "trap") == 0)
-        return errand_for_one(errand.kind, errand.words);
-    return errand;
+        return wrapped_for_one(wrapped.kind, wrapped.words);
+    return wrapped;
 }
 
 struct words next_find_action(struct words *rest)

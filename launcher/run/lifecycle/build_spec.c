@@ -14,57 +14,57 @@
 #include "run/spec/user_env.h"
 
 /* The user's own spelling of the way to the project, symlinks and all, works inside too. */
-static void plan_spelling(struct plan *plan, const char *dir)
+static void spec_spelling(struct sandbox_spec *spec, const char *dir)
 {
     const char *here = getenv("PWD");
     AUTO_FREE char *spelled = *dir == '/' || !here ? xstrdup(dir) : path_join(here, dir);
 
     if (*spelled == '/')
-        plan_mirror_links(plan, spelled);
+        spec_copy_symlinks(spec, spelled);
 }
 
-static void plan_files(const struct run *run, struct plan *plan)
+static void spec_files(const struct run *run, struct sandbox_spec *spec)
 {
-    plan_system(plan);
-    plan_user(plan);
-    plan_certificates(plan);
-    if (run->settings.allow_outside_sandbox && plan->mode == MODE_PROCESS)
-        plan_outside(plan);
-    if (run->settings.allow_outside_sandbox && plan->mode == MODE_DOCKER)
+    spec_add_system(spec);
+    spec_add_user(spec);
+    spec_add_certificates(spec);
+    if (run->settings.allow_outside_sandbox && spec->mode == MODE_PROCESS)
+        spec_add_host_root(spec);
+    if (run->settings.allow_outside_sandbox && spec->mode == MODE_DOCKER)
         log_warning("allow_outside_sandbox has no effect in a container; --bind-ro lets more in");
-    if (plan->mode != MODE_DOCKER)
-        plan_toolchains(plan, &run->settings);
-    plan_view(plan);
-    plan_spelling(plan, run->options.dir);
+    if (spec->mode != MODE_DOCKER)
+        spec_add_toolchains(spec, &run->settings);
+    spec_add_view(spec);
+    spec_spelling(spec, run->options.dir);
 }
 
 /* With --no-network the hosts are only checked: it closes those of the settings too. */
-static int plan_network(const struct run *run, struct plan *plan)
+static int spec_network(const struct run *run, struct sandbox_spec *spec)
 {
-    AUTO_NET_PLAN struct net_plan unused = {0};
-    struct net_plan *hosts = plan->net.closed ? &unused : &plan->net;
+    AUTO_NET_POLICY struct net_policy unused = {0};
+    struct net_policy *hosts = spec->net.closed ? &unused : &spec->net;
     int r = 0;
 
     VEC_EACH (const struct setting *, host, &run->settings.allow_hosts) {
         if (r == 0)
-            r = net_plan_allow(hosts, host->origin, host->value);
+            r = net_policy_allow(hosts, host->origin, host->value);
     }
     VEC_EACH (const char *, ports, &run->options.published) {
         if (r == 0)
-            r = net_plan_publish(&plan->net, ports);
+            r = net_policy_publish(&spec->net, ports);
     }
     return r;
 }
 
-static int plan_command(const struct run *run, const struct session *session,
-                        struct opencode_run *opencode, struct plan *plan)
+static int spec_command(const struct run *run, const struct session *session,
+                        struct opencode_run *opencode, struct sandbox_spec *spec)
 {
     if (run->opencode)
-        return opencode_plan(opencode, plan);
+        return opencode_spec(opencode, spec);
     VEC_EACH (const char *, word, &run->options.command)
-        vec_push(&plan->argv, xstrdup(word));
+        vec_push(&spec->argv, xstrdup(word));
     if (run->shell)
-        run_shell_plan(run, session, plan);
+        spec_add_interactive_shell(run, session, spec);
     return 0;
 }
 
@@ -77,12 +77,12 @@ static uint64_t kept_size(const struct settings *settings, const struct session 
     return is_set ? session->limits.max[LIMIT_DISK] : settings->tmp_size;
 }
 
-int run_plan(const struct run *run, const struct session *session, struct opencode_run *opencode,
-             struct plan *plan)
+int build_spec(const struct run *run, const struct session *session, struct opencode_run *opencode,
+               struct sandbox_spec *spec)
 {
     const struct settings *settings = &run->settings;
 
-    *plan = (struct plan){
+    *spec = (struct sandbox_spec){
         .mode = settings->mode,
         .project = run->project,
         .start_dir = run->start_dir,
@@ -90,20 +90,20 @@ int run_plan(const struct run *run, const struct session *session, struct openco
         .read_only = !settings->write_enabled,
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
-        .scratch_size = settings->tmp_size,
+        .tmpfs_size = settings->tmp_size,
         .kept_size = kept_size(settings, session),
     };
-    if (plan->mode == MODE_DOCKER && engine_plan(plan, settings->image) < 0)
+    if (spec->mode == MODE_DOCKER && engine_spec(spec, settings->image) < 0)
         return -ENOENT;
-    plan_files(run, plan);
-    int r = plan_network(run, plan);
+    spec_files(run, spec);
+    int r = spec_network(run, spec);
     if (r == 0)
-        r = plan_command(run, session, opencode, plan);
+        r = spec_command(run, session, opencode, spec);
     if (r == 0)
-        r = plan_grants(plan, settings);
+        r = spec_add_user_env(spec, settings);
     if (r == 0 && run->opencode)
-        r = opencode_begin(opencode, plan);
-    if (r == 0 && !plan->host_network)
-        net_plan_use_own_proxy(&plan->net);
-    return r < 0 ? r : plan_binds(plan, &settings->binds, session->dir);
+        r = opencode_begin(opencode, spec);
+    if (r == 0 && !spec->host_network)
+        net_policy_use_own_proxy(&spec->net);
+    return r < 0 ? r : spec_add_binds(spec, &settings->binds, session->dir);
 }

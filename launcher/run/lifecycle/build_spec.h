@@ -1,9 +1,9 @@
-/* Puts a run's plan together, from the parts that each folder of the launcher provides. */
+/* Puts a run's spec together, from the parts that each folder of the launcher provides. */
 #pragma once
 
 #include "run/agent/opencode/opencode.h"
 #include "run/lifecycle/lifecycle.h"
 
 /* If the run is opencode's, this also begins `opencode`. Logs its failures. */
-int run_plan(const struct run *run, const struct session *session, struct opencode_run *opencode,
-             struct plan *plan);
+int build_spec(const struct run *run, const struct session *session, struct opencode_run *opencode,
+               struct sandbox_spec *spec);

@@ -81,7 +81,7 @@ static bool carry_out(const struct choice *choice, const char *session_dir)
     return child > 0 && process_wait(child) == 0;
 }
 
-void run_offer(const char *session_dir, const sigset_t *mask)
+void exit_prompt(const char *session_dir, const sigset_t *mask)
 {
     if (!has_terminal() || was_asked_to_go())
         return;

@@ -7,4 +7,4 @@
  * Asks only if someone is at the terminal, and keeps the session unless told otherwise. The session
  * must be unlocked. `mask` is from job_block_signals(), whose work this undoes.
  */
-void run_offer(const char *session_dir, const sigset_t *mask);
+void exit_prompt(const char *session_dir, const sigset_t *mask);

@@ -70,9 +70,9 @@ static void print_limit(FILE *out, const struct session *session, const json_t *
             limit_describe(limit, max).text, names, flag, limit_flag(limit), more);
 }
 
-void notices_print(FILE *out, const struct session *session)
+void exit_warnings_print(FILE *out, const struct session *session)
 {
-    AUTO_JSON json_t *log = events_read(session, NULL);
+    AUTO_JSON json_t *log = event_log_read(session, NULL);
 
     print_hidden(out, log, "secret", "Hid as secrets:");
     print_hidden(out, log, "credentials", "Hid the credentials in");

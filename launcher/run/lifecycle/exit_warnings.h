@@ -7,4 +7,4 @@
 #include <stdio.h>
 
 /* What was hidden, and each quota that was hit, since the last "start" event. */
-void notices_print(FILE *out, const struct session *session);
+void exit_warnings_print(FILE *out, const struct session *session);

@@ -24,81 +24,84 @@ static const struct {
 
 /* Returns where the command finds it. One that the user has bound to HOME is theirs, and is read.
  */
-static char *plan_start_up(const struct run *run, const struct session *session, struct plan *plan,
-                           const char *name, const char *lines)
+static char *spec_start_up(const struct run *run, const struct session *session,
+                           struct sandbox_spec *spec, const char *name, const char *lines)
 {
-    AUTO_FREE char *own = path_join(plan->home, name);
+    AUTO_FREE char *own = path_join(spec->home, name);
     AUTO_FREE char *word = quote_shell(name);
     bool is_bound = binds_provide(&run->settings.binds, own);
     AUTO_FREE char *text =
         is_bound ? xasprintf("%s[ ! -f ~/%s ] || . ~/%s\n", lines, word, word) : xstrdup(lines);
     AUTO_FREE char *place = path_join(START_UP_DIR, name);
 
-    plan_mount(plan, MOUNT_TEXT, text, place);
-    return layout_path(plan, session, place);
+    spec_mount(spec, MOUNT_DATA_RO, text, place);
+    return fake_root_path(spec, session, place);
 }
 
-static char *plan_bash(const struct run *run, const struct session *session, struct plan *plan)
+static char *spec_bash(const struct run *run, const struct session *session,
+                       struct sandbox_spec *spec)
 {
-    AUTO_FREE char *keys = path_join(plan->home, ".inputrc");
+    AUTO_FREE char *keys = path_join(spec->home, ".inputrc");
 
     if (!binds_provide(&run->settings.binds, keys))
-        plan_set_env(plan, "INPUTRC", "/etc/inputrc");
-    return plan_start_up(run, session, plan, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
+        spec_set_env(spec, "INPUTRC", "/etc/inputrc");
+    return spec_start_up(run, session, spec, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
 }
 
-static void plan_zsh(const struct run *run, const struct session *session, struct plan *plan)
+static void spec_zsh(const struct run *run, const struct session *session,
+                     struct sandbox_spec *spec)
 {
-    AUTO_FREE char *file = plan_start_up(run, session, plan, ".zshrc", "PS1='(gym) %~ %# '\n");
-    AUTO_FREE char *dir = path_parent(file);
+    AUTO_FREE char *file = spec_start_up(run, session, spec, ".zshrc", "PS1='(gym) %~ %# '\n");
+    AUTO_FREE char *dir = path_dirname(file);
 
-    plan_set_env(plan, "ZDOTDIR", dir);
+    spec_set_env(spec, "ZDOTDIR", dir);
 }
 
-static void plan_other(const char *name, struct plan *plan)
+static void spec_other(const char *name, struct sandbox_spec *spec)
 {
-    plan_set_env(plan, "PS1", "(gym) $ ");
-    plan_set_env(plan, "ENV", "/dev/null");
+    spec_set_env(spec, "PS1", "(gym) $ ");
+    spec_set_env(spec, "ENV", "/dev/null");
     for (size_t i = 0; i < LENGTH(OTHER_SHELLS); i++) {
         if (strcmp(name, OTHER_SHELLS[i].shell) == 0)
-            argv_add(&plan->argv, OTHER_SHELLS[i].options);
+            argv_add(&spec->argv, OTHER_SHELLS[i].options);
     }
 }
 
 /* The user's shell if the image has one of that name, else bash, else sh. */
-static void plan_images_shell(const struct run *run, const struct session *session,
-                              struct plan *plan)
+static void spec_images_shell(const struct run *run, const struct session *session,
+                              struct sandbox_spec *spec)
 {
     static const char choice[] =
         "rc=$1; shift; SHELL=$(command -v \"$0\") || { SHELL=$(command -v bash || echo /bin/sh); "
         "set --; }; case $SHELL in */bash) set -- --rcfile \"$rc\";; esac; export SHELL; "
         "exec \"$SHELL\" \"$@\"";
-    AUTO_FREE char *file = plan_bash(run, session, plan);
+    AUTO_FREE char *file = spec_bash(run, session, spec);
 
-    argv_add(&plan->argv, WORDS("/bin/sh", "-c", choice, path_name(run->shell), file));
-    plan_zsh(run, session, plan);
-    plan_other(path_name(run->shell), plan);
+    argv_add(&spec->argv, WORDS("/bin/sh", "-c", choice, path_basename(run->shell), file));
+    spec_zsh(run, session, spec);
+    spec_other(path_basename(run->shell), spec);
 }
 
-void run_shell_plan(const struct run *run, const struct session *session, struct plan *plan)
+void spec_add_interactive_shell(const struct run *run, const struct session *session,
+                                struct sandbox_spec *spec)
 {
-    const char *name = path_name(run->shell);
+    const char *name = path_basename(run->shell);
 
-    if (plan->mode == MODE_DOCKER) {
-        plan_images_shell(run, session, plan);
+    if (spec->mode == MODE_DOCKER) {
+        spec_images_shell(run, session, spec);
         return;
     }
-    vec_push(&plan->argv, xstrdup(run->shell));
-    plan_show(plan, MOUNT_READ_ONLY, run->shell);
-    plan_set_env(plan, "SHELL", run->shell);
-    if (plan->mode == MODE_NONE)
+    vec_push(&spec->argv, xstrdup(run->shell));
+    spec_expose(spec, MOUNT_BIND_RO, run->shell);
+    spec_set_env(spec, "SHELL", run->shell);
+    if (spec->mode == MODE_NONE)
         return;
     if (strcmp(name, "bash") == 0) {
-        AUTO_FREE char *file = plan_bash(run, session, plan);
-        argv_add(&plan->argv, WORDS("--rcfile", file));
+        AUTO_FREE char *file = spec_bash(run, session, spec);
+        argv_add(&spec->argv, WORDS("--rcfile", file));
     } else if (strcmp(name, "zsh") == 0) {
-        plan_zsh(run, session, plan);
+        spec_zsh(run, session, spec);
     } else {
-        plan_other(name, plan);
+        spec_other(name, spec);
     }
 }

@@ -7,4 +7,5 @@
 #include "run/lifecycle/lifecycle.h"
 #include "run/spec/spec.h"
 
-void run_shell_plan(const struct run *run, const struct session *session, struct plan *plan);
+void spec_add_interactive_shell(const struct run *run, const struct session *session,
+                                struct sandbox_spec *spec);

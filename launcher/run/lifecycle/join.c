@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
     RETRY_MS = 10,
 };
 
@@ -46,36 +46,36 @@ static int check_can_borrow(const struct run *run, const struct session *session
                 session->name, mode_name(run->settings.mode), word);
 }
 
-static int enter_sandbox(struct run *run, struct company *company)
+static int enter_sandbox(struct run *run, struct join_group *join_group)
 {
-    enum mode mode = run_terms_mode(company->terms);
-    AUTO_FREE char *view = json_get_text(company->terms, TERM_STAGED_VIEW);
+    enum mode mode = shared_config_mode(join_group->shared_config);
+    AUTO_FREE char *view = json_get_text(join_group->shared_config, SHARED_RUNDIR_VIEW);
 
     if (!is_joinable(mode)) {
-        /* Such an usher has not counted this command in. */
-        close_fd(&company->usher);
-        return refuse_mode(company->session, mode);
+        /* Such a join server has not counted this command in. */
+        close_fd(&join_group->join_server);
+        return refuse_mode(join_group->session, mode);
     }
-    int r = view ? check_can_borrow(run, company->session, view) : 0;
-    return r < 0 ? r : run_terms_accept(run, company->session, company->terms);
+    int r = view ? check_can_borrow(run, join_group->session, view) : 0;
+    return r < 0 ? r : shared_config_accept(run, join_group->session, join_group->shared_config);
 }
 
-static int borrow_view(const struct run *run, struct company *company, const char *view)
+static int borrow_view(const struct run *run, struct join_group *join_group, const char *view)
 {
-    int r = check_can_borrow(run, company->session, view);
+    int r = check_can_borrow(run, join_group->session, view);
 
-    json_set_text(company->terms, TERM_MOUNTED_VIEW, view);
-    return r < 0 ? r : run_terms_check_view(run, company->session);
+    json_set_text(join_group->shared_config, SHARED_MOUNTED_VIEW, view);
+    return r < 0 ? r : shared_config_check_view(run, join_group->session);
 }
 
 /* -EAGAIN if what holds the session offers no way in. */
-static int find_way_in(struct run *run, struct company *company)
+static int find_way_in(struct run *run, struct join_group *join_group)
 {
-    const struct session *session = company->session;
-    int r = company_join(company);
+    const struct session *session = join_group->session;
+    int r = join_group_enter(join_group);
 
     if (r == 0)
-        return enter_sandbox(run, company);
+        return enter_sandbox(run, join_group);
     if (r == -EPERM)
         return fail(r,
                     "session %s can be joined only by the user and group that started it, from "
@@ -84,18 +84,18 @@ static int find_way_in(struct run *run, struct company *company)
     if (r != -ECONNREFUSED)
         return fail_errno(r, "cannot join session %s", session->name);
     AUTO_FREE char *view = host_mounts_find_view(session->dir);
-    return view ? borrow_view(run, company, view) : -EAGAIN;
+    return view ? borrow_view(run, join_group, view) : -EAGAIN;
 }
 
 /* A merge holds a session while it has its turn, and the daemon of a killed gym for a moment. */
-static int await_way_in(struct run *run, struct company *company)
+static int await_way_in(struct run *run, struct join_group *join_group)
 {
     int r = -EAGAIN;
 
-    for (int waited = 0; waited < PATIENCE_MS && session_is_running(company->session) &&
-                         (r = find_way_in(run, company)) == -EAGAIN;
+    for (int waited = 0; waited < TIMEOUT_MS && session_is_running(join_group->session) &&
+                         (r = find_way_in(run, join_group)) == -EAGAIN;
          waited += RETRY_MS) {
-        int ended = turn_await_end(company->session);
+        int ended = review_lock_await(join_group->session);
         if (ended < 0)
             return ended;
         usleep(RETRY_MS * 1000);
@@ -121,23 +121,24 @@ static int finish_joining(const struct run *run, const struct session *session)
 }
 
 /* What is wrong with the folder or the project, session_start() explains. */
-int run_join(struct run *run, const char *dir, struct company *company, struct session **session)
+int run_join(struct run *run, const char *dir, struct join_group *join_group,
+             struct session **session)
 {
     if (path_is_within(dir, run->project))
         return 0;
-    int r = company_arrive(company, dir);
+    int r = join_group_lock(join_group, dir);
     if (r == -EINTR)
-        return fail(r, "interrupted while waiting for session %s", path_name(dir));
-    if (r < 0 || !is_running(company->gate))
+        return fail(r, "interrupted while waiting for session %s", path_basename(dir));
+    if (r < 0 || !is_running(join_group->join_lock))
         return 0;
     r = session_open(dir, session);
     if (r < 0)
         return r;
-    company->session = *session;
-    r = strcmp((*session)->project, run->project) == 0 ? await_way_in(run, company) : -EAGAIN;
+    join_group->session = *session;
+    r = strcmp((*session)->project, run->project) == 0 ? await_way_in(run, join_group) : -EAGAIN;
     if (r != -EAGAIN)
         return r < 0 ? r : finish_joining(run, *session);
-    company->session = NULL;
+    join_group->session = NULL;
     session_release(session);
     return 0;
 }

@@ -13,15 +13,15 @@
 #include "run/lifecycle/run_session.h"
 #include "run/sandbox/job_control.h"
 
-static int announce(const struct plan *plan, const struct session *session)
+static int announce(const struct sandbox_spec *spec, const struct session *session)
 {
-    AUTO_FREE char *view = layout_path(plan, session, plan->project);
+    AUTO_FREE char *view = fake_root_path(spec, session, spec->project);
 
     return acp_announce(session, view);
 }
 
-static struct outcome run_sandbox(const struct run *run, struct run_session *life,
-                                  const sigset_t *mask)
+static struct run_result run_sandbox(const struct run *run, struct run_session *life,
+                                     const sigset_t *mask)
 {
     struct session *session = life->session;
     AUTO_OPENCODE_RUN struct opencode_run opencode = {
@@ -31,55 +31,55 @@ static struct outcome run_sandbox(const struct run *run, struct run_session *lif
         .settings = &run->settings,
         .session = session,
     };
-    AUTO_PLAN struct plan plan = {0};
+    AUTO_SPEC struct sandbox_spec spec = {0};
 
-    if (run_plan(run, session, &opencode, &plan) < 0 ||
-        (run->options.kind == RUN_ACP && announce(&plan, session) < 0))
-        return (struct outcome){.status = STATUS_FAILED};
-    run_session_share(life, &plan);
-    run_session_log_start(session, &plan);
-    struct outcome outcome = mode_run(&plan, session, mask);
+    if (build_spec(run, session, &opencode, &spec) < 0 ||
+        (run->options.kind == RUN_ACP && announce(&spec, session) < 0))
+        return (struct run_result){.status = STATUS_FAILED};
+    run_session_share(life, &spec);
+    run_session_log_start(session, &spec);
+    struct run_result result = backend_run(&spec, session, mask);
     opencode_end(&opencode);
-    if (outcome.timed_out)
+    if (result.timed_out)
         log_error("the time limit of %s ended the command; --timeout raises it",
-                  duration_format(plan.timeout_ms).text);
-    if (run->opencode && history_check(session) < 0)
-        outcome.status = STATUS_FAILED;
-    run_session_log_exit(session, outcome.status);
-    return outcome;
+                  duration_format(spec.timeout_ms).text);
+    if (run->opencode && state_quota_check(session) < 0)
+        result.status = STATUS_FAILED;
+    run_session_log_exit(session, result.status);
+    return result;
 }
 
 /* With --discard the branch is to be the only copy, so the session stays for what that lacks. */
-static struct outcome run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
+static struct run_result run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
 {
-    struct sync sync;
+    struct autocommit sync;
 
-    if (sync_start(life->session, run->settings.mode, &sync) < 0)
-        return (struct outcome){.status = STATUS_FAILED};
-    struct outcome outcome = run_sandbox(run, life, mask);
-    sync_stop(&sync);
-    int r = outcome.started ? sync_finish(&sync, run->options.quiet) : 0;
+    if (autocommit_start(life->session, run->settings.mode, &sync) < 0)
+        return (struct run_result){.status = STATUS_FAILED};
+    struct run_result result = run_sandbox(run, life, mask);
+    autocommit_stop(&sync);
+    int r = result.started ? autocommit_finish(&sync, run->options.quiet) : 0;
     if (r > 0 && run->options.discard)
         log_warning(
             "the branches lack some of its work, so session %s is kept in spite of --discard",
             life->session->name);
     run->options.discard &= r == 0;
-    return outcome;
+    return result;
 }
 
 /* Sets `unmerged` to the session's directory, if it is left with work to decide on. */
-static struct outcome run_in_session(struct run *run, const sigset_t *mask, char **unmerged)
+static struct run_result run_in_session(struct run *run, const sigset_t *mask, char **unmerged)
 {
     AUTO_RUN_SESSION struct run_session life = {0};
-    struct outcome outcome = {.status = STATUS_FAILED};
+    struct run_result result = {.status = STATUS_FAILED};
     int r = run_session_begin(&life, run);
 
     if (r == 0)
-        outcome = run->options.sync ? run_synced(run, &life, mask) : run_sandbox(run, &life, mask);
+        result = run->options.sync ? run_synced(run, &life, mask) : run_sandbox(run, &life, mask);
     else if (r == -EKEYREJECTED)
-        outcome.status = STATUS_NOT_EXECUTABLE;
-    *unmerged = run_session_end(&life, run, &outcome);
-    return outcome;
+        result.status = STATUS_NOT_EXECUTABLE;
+    *unmerged = run_session_end(&life, run, &result);
+    return result;
 }
 
 int run_start(struct run *run)
@@ -92,12 +92,12 @@ int run_start(struct run *run)
 
     /* From here on there is a session to look after, so no signal may end gym. */
     sigset_t mask = job_block_signals();
-    struct outcome outcome = run_in_session(run, &mask, &unmerged);
-    if (outcome.interrupted)
+    struct run_result result = run_in_session(run, &mask, &unmerged);
+    if (result.interrupted)
         job_die_interrupted();
     if (unmerged && run->options.kind != RUN_ONCE)
-        run_offer(unmerged, &mask);
-    return outcome.status;
+        exit_prompt(unmerged, &mask);
+    return result.status;
 }
 
 static int start(enum run_kind kind, char **words)
@@ -111,9 +111,9 @@ static int start(enum run_kind kind, char **words)
     return run_start(&run);
 }
 
-int command_interface(UNUSED int argc, char **argv)
+int command_tui(UNUSED int argc, char **argv)
 {
-    return start(RUN_INTERFACE, argv + 1);
+    return start(RUN_TUI, argv + 1);
 }
 
 int command_run(UNUSED int argc, char **argv)

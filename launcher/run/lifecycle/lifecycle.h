@@ -7,9 +7,9 @@
 struct run {
     struct run_options options;
     struct settings settings;
-    struct opencode_request request; /* all zeros unless opencode runs */
-    char *opencode;                  /* its program, or NULL for another command */
-    char *shell;                     /* for gym shell, else NULL */
+    struct opencode_args request; /* all zeros unless opencode runs */
+    char *opencode;               /* its program, or NULL for another command */
+    char *shell;                  /* for gym shell, else NULL */
     char *project;
     char *start_dir;
 };

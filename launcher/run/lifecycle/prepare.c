@@ -98,7 +98,7 @@ static int find_command(struct run *run)
         return choose_shell(run) < 0 ? STATUS_NOT_FOUND : 0;
     if (run->options.command.count == 0)
         return opencode_find(&run->opencode) < 0 ? STATUS_NOT_FOUND : 0;
-    int r = policy_check_argv(&run->settings, &run->options.command);
+    int r = rules_check_argv(&run->settings, &run->options.command);
     if (r < 0)
         return r == -EPERM ? STATUS_NOT_EXECUTABLE : STATUS_FAILED;
     return 0;
@@ -123,7 +123,7 @@ int run_prepare(struct run *run)
 {
     enum run_kind kind = run->options.kind;
 
-    run->request.interactive = kind == RUN_INTERFACE || kind == RUN_RESUME;
+    run->request.interactive = kind == RUN_TUI || kind == RUN_RESUME;
     run->request.serves_editor = kind == RUN_ACP;
     if (opencode_read_arguments(&run->options.others, &run->request) < 0)
         return STATUS_FAILED;
@@ -140,7 +140,7 @@ void run_clear(struct run *run)
 {
     run_options_clear(&run->options);
     settings_clear(&run->settings);
-    opencode_request_clear(&run->request);
+    opencode_args_clear(&run->request);
     free(run->opencode);
     free(run->shell);
     free(run->project);

@@ -36,29 +36,31 @@ static char *purpose_of(const struct run *run)
 /* The summary is of all that has happened since the first command began, whichever prints it. */
 static void state_terms(const struct run_session *life, const struct run *run)
 {
-    json_t *terms = life->company.terms;
+    json_t *shared_config = life->join_group.shared_config;
 
-    run_terms_state(run, terms);
-    json_set_text(terms, "options", run->options.repeated.data ?: "");
-    json_object_set_new(terms, "earlier_refusals", events_read(life->session, "host_refused"));
-    json_object_set_new(terms, "earlier_quota_hits", events_read(life->session, "quota"));
+    shared_config_publish(run, shared_config);
+    json_set_text(shared_config, "options", run->options.repeated.data ?: "");
+    json_object_set_new(shared_config, "earlier_refusals",
+                        event_log_read(life->session, "host_refused"));
+    json_object_set_new(shared_config, "earlier_quota_hits",
+                        event_log_read(life->session, "quota"));
 }
 
 static int start_or_join(struct run_session *life, struct run *run, const char *dir)
 {
-    struct company *company = &life->company;
+    struct join_group *join_group = &life->join_group;
 
-    company_init(company);
-    int r = run_join(run, dir, company, &life->session);
+    join_group_init(join_group);
+    int r = run_join(run, dir, join_group, &life->session);
     if (r == 0 && !life->session)
         r = session_start(dir, run->project, &run->settings, &life->session);
-    company->session = life->session;
+    join_group->session = life->session;
     if (r < 0)
         return r;
-    if (!company->has_joined)
+    if (!join_group->has_joined)
         state_terms(life, run);
     else if (run->options.command.count > 0 &&
-             policy_check_argv(&run->settings, &run->options.command) < 0)
+             rules_check_argv(&run->settings, &run->options.command) < 0)
         return -EKEYREJECTED;
     return 0;
 }
@@ -67,7 +69,7 @@ int run_session_begin(struct run_session *life, struct run *run)
 {
     AUTO_FREE char *purpose = purpose_of(run);
     AUTO_FREE char *dir = NULL;
-    int r = run_locate(run, purpose, &dir);
+    int r = select_session(run, purpose, &dir);
 
     if (r < 0)
         return r;
@@ -80,25 +82,26 @@ int run_session_begin(struct run_session *life, struct run *run)
     }
     if (r < 0)
         return fail_errno(r, "cannot write the session in %s", dir);
-    return run_take_up_conversation(run, life->session);
+    return select_conversation(run, life->session);
 }
 
-void run_session_share(struct run_session *life, struct plan *plan)
+void run_session_share(struct run_session *life, struct sandbox_spec *spec)
 {
-    plan->company = &life->company;
-    plan->joins = life->company.has_joined && run_terms_mode(life->company.terms) == MODE_PROCESS;
-    if (!is_joinable(plan->mode))
-        company_announce(&life->company);
+    spec->join_group = &life->join_group;
+    spec->joins = life->join_group.has_joined &&
+                  shared_config_mode(life->join_group.shared_config) == MODE_PROCESS;
+    if (!is_joinable(spec->mode))
+        join_group_announce(&life->join_group);
 }
 
-void run_session_log_start(const struct session *session, const struct plan *plan)
+void run_session_log_start(const struct session *session, const struct sandbox_spec *spec)
 {
     AUTO_JSON json_t *fields = allocated(json_object());
-    AUTO_FREE char *command = quote_command(&plan->argv);
+    AUTO_FREE char *command = quote_command(&spec->argv);
 
     json_set_text(fields, "command", command);
-    json_set_text(fields, "mode", mode_name(plan->mode));
-    events_add(session, plan->company->has_joined ? "join" : "start", fields);
+    json_set_text(fields, "mode", mode_name(spec->mode));
+    event_log_add(session, spec->join_group->has_joined ? "join" : "start", fields);
 }
 
 void run_session_log_exit(const struct session *session, int status)
@@ -106,13 +109,14 @@ void run_session_log_exit(const struct session *session, int status)
     AUTO_JSON json_t *fields = allocated(json_object());
 
     json_set_count(fields, "status", (uint64_t)status);
-    events_add(session, "exit", fields);
+    event_log_add(session, "exit", fields);
 }
 
 /* The first command's options made the sandbox what it is, whichever command ends last. */
 static char *options_to_repeat(const struct run_session *life, const struct run *run)
 {
-    AUTO_FREE char *firsts = json_get_text(life->company.terms, "options") ?: xstrdup("");
+    AUTO_FREE char *firsts =
+        json_get_text(life->join_group.shared_config, "options") ?: xstrdup("");
     const char *own = run->options.repeated.data ?: "";
 
     return xasprintf("%s%s", firsts, run->opencode && strcmp(own, firsts) != 0 ? own : "");
@@ -135,20 +139,20 @@ static void print_way_back(const struct run_session *life, const struct run *run
 /* The summary then names this session in the command that raises the limit. */
 static bool has_hit_quota(const struct run_session *life)
 {
-    AUTO_JSON json_t *hits = events_read(life->session, "quota");
+    AUTO_JSON json_t *hits = event_log_read(life->session, "quota");
 
-    return !json_equal(hits, json_object_get(life->company.terms, "earlier_quota_hits"));
+    return !json_equal(hits, json_object_get(life->join_group.shared_config, "earlier_quota_hits"));
 }
 
 /* Not the work of another command; nor, for a mistyped command, that of earlier runs. */
-static bool may_discard(const struct run_session *life, const struct outcome *outcome)
+static bool may_discard(const struct run_session *life, const struct run_result *result)
 {
     const struct session *session = life->session;
 
-    if (life->company.was_shared || session->lock_fd < 0)
+    if (life->join_group.was_shared || session->lock_fd < 0)
         return false;
     if (session->is_new ||
-        (outcome->status != STATUS_NOT_FOUND && outcome->status != STATUS_NOT_EXECUTABLE))
+        (result->status != STATUS_NOT_FOUND && result->status != STATUS_NOT_EXECUTABLE))
         return true;
     log_warning("the command could not be run, so session %s is kept in spite of --discard",
                 session->name);
@@ -158,9 +162,9 @@ static bool may_discard(const struct run_session *life, const struct outcome *ou
 /* Its folder may hold the only copy of what that replaced. */
 static bool may_have_merge(const struct session *session)
 {
-    unsigned mark = mishap_mark();
+    unsigned mark = io_error_seq();
 
-    return record_has_merge(session, NULL) || mishap_since(mark) < 0;
+    return merge_log_has_entry(session, NULL) || io_error_since(mark) < 0;
 }
 
 /* The dot-folders of HOME hold mostly caches, which are no reason for sessions to pile up. */
@@ -180,23 +184,23 @@ static void remove_empty(struct session *session, bool quiet)
 
 /* Returns whether it has listed unmerged work. */
 static bool sum_up(const struct run_session *life, const struct run *run,
-                   const struct outcome *outcome)
+                   const struct run_result *result)
 {
     struct session *session = life->session;
     bool has_view = run->settings.mode != MODE_NONE;
     bool is_silent = run->options.quiet || !has_view;
     bool has_conversation = conversation_is_in(session, NULL);
-    bool is_anothers =
-        session->lock_fd < 0 || json_object_get(life->company.terms, TERM_MOUNTED_VIEW);
+    bool is_anothers = session->lock_fd < 0 ||
+                       json_object_get(life->join_group.shared_config, SHARED_MOUNTED_VIEW);
     bool is_named = run->options.session.name || run->options.session.dir;
     bool is_wanted = session->persist || is_named || is_anothers || has_conversation ||
-                     outcome->timed_out || outcome->view_failed || has_hit_quota(life) ||
+                     result->timed_out || result->view_failed || has_hit_quota(life) ||
                      may_have_merge(session);
     AUTO_REVIEW struct review review = {0};
 
     if (is_wanted && is_silent)
         return false;
-    bool is_known = review_glance(session, &review) == 0;
+    bool is_known = review_quick(session, &review) == 0;
     if (!is_wanted && is_known && review_is_empty(&review)) {
         remove_empty(session, is_silent);
         return false;
@@ -206,7 +210,7 @@ static bool sum_up(const struct run_session *life, const struct run *run,
     summary_print(stderr, session);
     if (has_conversation)
         print_way_back(life, run);
-    return is_known && !review_is_spent(&review);
+    return is_known && !review_is_clean(&review);
 }
 
 static bool is_new_and_empty(struct session *session)
@@ -214,7 +218,7 @@ static bool is_new_and_empty(struct session *session)
     AUTO_REVIEW struct review review = {0};
 
     return session->is_new && !conversation_is_in(session, NULL) && !may_have_merge(session) &&
-           review_glance(session, &review) == 0 && review_is_empty(&review);
+           review_quick(session, &review) == 0 && review_is_empty(&review);
 }
 
 static void discard(struct session *session, bool quiet)
@@ -230,42 +234,42 @@ static void discard(struct session *session, bool quiet)
 }
 
 /* Returns whether this command was the last. */
-static bool leave(struct run_session *life, const struct run *run, const struct outcome *outcome)
+static bool leave(struct run_session *life, const struct run *run, const struct run_result *result)
 {
-    bool others_remain = company_leave(&life->company);
+    bool others_remain = join_group_leave(&life->join_group);
 
-    if (outcome->started && life->company.was_shared && run->options.discard)
+    if (result->started && life->join_group.was_shared && run->options.discard)
         log_warning("another command has joined session %s, so it is kept in spite of --discard",
                     life->session->name);
-    if (outcome->started && others_remain && !run->options.quiet)
+    if (result->started && others_remain && !run->options.quiet)
         fprintf(stderr, "Session %s goes on: another command is still running in it.\n",
                 life->session->name);
     return !others_remain;
 }
 
 char *run_session_end(struct run_session *life, const struct run *run,
-                      const struct outcome *outcome)
+                      const struct run_result *result)
 {
     struct session *session = life->session;
 
-    if (!session || !leave(life, run, outcome))
+    if (!session || !leave(life, run, result))
         return NULL;
-    if (!outcome->started && !life->company.was_shared) {
+    if (!result->started && !life->join_group.was_shared) {
         if (session->is_new)
             session_remove(session);
         return NULL;
     }
     if (!run->options.quiet) {
-        notices_print(stderr, session);
+        exit_warnings_print(stderr, session);
         gateway_print_refusals(stderr, session,
-                               json_object_get(life->company.terms, "earlier_refusals"));
+                               json_object_get(life->join_group.shared_config, "earlier_refusals"));
     }
     /* A merge of this session may still be under way. */
-    AUTO_TURN struct turn turn = NO_TURN;
-    if (turn_take_session(session, &turn) < 0)
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    if (review_lock_take_session(session, &lock) < 0)
         return NULL;
-    if (!run->options.discard || !may_discard(life, outcome))
-        return sum_up(life, run, outcome) ? xstrdup(session->dir) : NULL;
+    if (!run->options.discard || !may_discard(life, result))
+        return sum_up(life, run, result) ? xstrdup(session->dir) : NULL;
     discard(session, run->options.quiet);
     return NULL;
 }
@@ -273,5 +277,5 @@ char *run_session_end(struct run_session *life, const struct run *run,
 void run_session_clear(struct run_session *life)
 {
     session_release(&life->session);
-    company_clear(&life->company);
+    join_group_clear(&life->join_group);
 }

@@ -9,7 +9,7 @@
 
 struct run_session {
     struct session *session; /* locked, unless it was running already */
-    struct company company;
+    struct join_group join_group;
 };
 
 #define AUTO_RUN_SESSION AUTO(run_session_clear)
@@ -19,9 +19,9 @@ struct run_session {
  * Logs its failures; -EKEYREJECTED if the rules of a running session block the command.
  */
 int run_session_begin(struct run_session *life, struct run *run);
-/* Tells a finished plan who else is in the session. */
-void run_session_share(struct run_session *life, struct plan *plan);
-void run_session_log_start(const struct session *session, const struct plan *plan);
+/* Tells a finished spec who else is in the session. */
+void run_session_share(struct run_session *life, struct sandbox_spec *spec);
+void run_session_log_start(const struct session *session, const struct sandbox_spec *spec);
 void run_session_log_exit(const struct session *session, int status);
 /*
  * Unless other commands remain in the session, removes it or keeps it, and says which on standard
@@ -29,5 +29,5 @@ void run_session_log_exit(const struct session *session, int status);
  * to free; else NULL.
  */
 char *run_session_end(struct run_session *life, const struct run *run,
-                      const struct outcome *outcome);
+                      const struct run_result *result);
 void run_session_clear(struct run_session *life);

@@ -55,7 +55,7 @@ static int check_resumable(const struct run *run, const char *dir)
 
     if (access(dir, F_OK) < 0)
         return fail(-ENOENT, "there is no session %s; `gym list --all` shows the sessions",
-                    path_name(dir));
+                    path_basename(dir));
     int r = session_open(dir, &session);
     if (r < 0 || strcmp(session->project, run->project) == 0)
         return r;
@@ -72,7 +72,7 @@ static int locate_named(const struct run *run, char **dir)
     return r == 0 && run->options.kind == RUN_RESUME ? check_resumable(run, *dir) : r;
 }
 
-int run_locate(const struct run *run, const char *purpose, char **dir)
+int select_session(const struct run *run, const char *purpose, char **dir)
 {
     const struct run_options *options = &run->options;
     bool continues = run->request.continues || options->kind == RUN_RESUME;
@@ -80,7 +80,7 @@ int run_locate(const struct run *run, const char *purpose, char **dir)
     if (options->session.name || options->session.dir)
         return locate_named(run, dir);
     if (!continues || !keeps_conversations(run))
-        return locate_fresh(*purpose ? purpose : path_name(run->project), dir);
+        return locate_fresh(*purpose ? purpose : path_basename(run->project), dir);
     if (options->discard)
         return fail(-EINVAL, "--discard would drop the earlier work of the continued session too; "
                              "if you mean that, name the session with -n");
@@ -88,7 +88,7 @@ int run_locate(const struct run *run, const char *purpose, char **dir)
 }
 
 /* A session with no conversation can be resumed too: opencode then starts one, on its files. */
-int run_take_up_conversation(struct run *run, const struct session *session)
+int select_conversation(struct run *run, const struct session *session)
 {
     const char *id = run->request.conversation_id;
 

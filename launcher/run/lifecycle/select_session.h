@@ -7,6 +7,6 @@
  * The directory of the session that is named, or of the one whose conversation goes on; else of a
  * new one, which is named after `purpose` or the project.
  */
-int run_locate(const struct run *run, const char *purpose, char **dir);
+int select_session(const struct run *run, const char *purpose, char **dir);
 /* Checks that the session has what -c or -s asks for, and sets run->request.resumes. */
-int run_take_up_conversation(struct run *run, const struct session *session);
+int select_conversation(struct run *run, const struct session *session);

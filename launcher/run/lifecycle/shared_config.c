@@ -45,7 +45,7 @@ static json_t *settings_to_json(const struct settings *settings, bool only_varia
 {
     json_t *items = allocated(json_array());
 
-    VEC_EACH (const struct setting *, setting, &settings->taken) {
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
         const struct key *key = key_of(setting);
         if (only_variables ? key->kind == KEY_VARIABLES : !is_personal(key))
             json_array_append_new(items, setting_to_json(setting));
@@ -62,12 +62,12 @@ static int take_from_json(struct settings *settings, const json_t *item)
     AUTO_FREE char *origin = json_get_text(item, "origin");
     AUTO_FREE char *comment = json_get_text(item, "comment");
     const struct key *key = key_named(section, name);
-    int r =
-        settings_take(settings, &(struct proposal){key, value, origin, comment, TRUST_BUILT_IN});
+    int r = settings_take(settings,
+                          &(struct setting_input){key, value, origin, comment, TRUST_BUILT_IN});
 
     if (r < 0)
         return r;
-    struct setting *taken = vec_at(&settings->taken, settings->taken.count - 1);
+    struct setting *taken = vec_at(&settings->entries, settings->entries.count - 1);
     taken->built_in = json_is_true(json_object_get(item, "built_in"));
     return 0;
 }
@@ -81,21 +81,21 @@ static int settings_from_json(struct settings *settings, const json_t *items)
     return r;
 }
 
-void run_terms_state(const struct run *run, json_t *terms)
+void shared_config_publish(const struct run *run, json_t *shared_config)
 {
     const struct settings *settings = &run->settings;
 
-    json_set_text(terms, "version", GYM_VERSION);
-    json_set_count(terms, "mode", settings->mode);
-    json_set_count(terms, "reach", settings->network);
-    json_set_count(terms, "sync", run->options.sync);
+    json_set_text(shared_config, "version", GYM_VERSION);
+    json_set_count(shared_config, "mode", settings->mode);
+    json_set_count(shared_config, "reach", settings->network);
+    json_set_count(shared_config, "sync", run->options.sync);
     if (is_joinable(settings->mode))
-        json_object_set_new(terms, "settings", settings_to_json(settings, false));
+        json_object_set_new(shared_config, "settings", settings_to_json(settings, false));
 }
 
-enum mode run_terms_mode(const json_t *terms)
+enum mode shared_config_mode(const json_t *shared_config)
 {
-    return (enum mode)json_get_count(terms, "mode");
+    return (enum mode)json_get_count(shared_config, "mode");
 }
 
 /* By a flag or --config. What the usual files say is a default, which the session overrules. */
@@ -111,7 +111,7 @@ static bool have_same_value(const struct settings *a, const struct settings *b,
     static const size_t sizes[] = {
         [KEY_SIZE] = sizeof(uint64_t),     [KEY_COUNT] = sizeof(uint64_t),
         [KEY_DURATION] = sizeof(uint64_t), [KEY_SWITCH] = sizeof(bool),
-        [KEY_MODE] = sizeof(enum mode),    [KEY_NETWORK] = sizeof(enum network_reach)};
+        [KEY_MODE] = sizeof(enum mode),    [KEY_NETWORK] = sizeof(enum network_mode)};
 
     return memcmp((const char *)a + key->field, (const char *)b + key->field, sizes[key->kind]) ==
            0;
@@ -121,7 +121,7 @@ static bool has_taken(const struct settings *settings, const struct setting *wan
 {
     AUTO_FREE char *value = full_value(wanted);
 
-    VEC_EACH (const struct setting *, setting, &settings->taken) {
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (key_of(setting) == key_of(wanted) && strcmp(setting->value, value) == 0)
             return true;
     }
@@ -179,7 +179,7 @@ static void take_remembered(struct settings *settings, const struct session *ses
 static int check_options(const struct run *run, const struct session *session,
                          const struct settings *running, bool only_view)
 {
-    VEC_EACH (const struct setting *, setting, &run->settings.taken) {
+    VEC_EACH (const struct setting *, setting, &run->settings.entries) {
         const struct key *key = key_of(setting);
         if (is_personal(key) || !is_asked_for(setting, run->options.settings.config))
             continue;
@@ -194,22 +194,23 @@ static int check_options(const struct run *run, const struct session *session,
     return 0;
 }
 
-int run_terms_accept(struct run *run, const struct session *session, const json_t *terms)
+int shared_config_accept(struct run *run, const struct session *session,
+                         const json_t *shared_config)
 {
-    AUTO_FREE char *version = json_get_text(terms, "version");
+    AUTO_FREE char *version = json_get_text(shared_config, "version");
     AUTO_JSON json_t *variables = settings_to_json(&run->settings, true);
     AUTO_SETTINGS struct settings running = {0};
 
     if (!version || strcmp(version, GYM_VERSION) != 0)
         return fail(-EPROTO, "session %s was started by gym %s; join it with that one",
                     session->name, version ?: "of another version");
-    int r = settings_from_json(&running, json_object_get(terms, "settings"));
+    int r = settings_from_json(&running, json_object_get(shared_config, "settings"));
     if (r == 0)
         r = settings_from_json(&running, variables);
     running.timeout_ms = run->settings.timeout_ms;
-    running.network = (enum network_reach)json_get_count(terms, "reach");
+    running.network = (enum network_mode)json_get_count(shared_config, "reach");
     /* The servers of a session in directory mode listen on the host. */
-    if (run_terms_mode(terms) == MODE_DIRECTORY)
+    if (shared_config_mode(shared_config) == MODE_DIRECTORY)
         running.network = NETWORK_OPEN;
     running.mode = MODE_PROCESS;
     take_remembered(&running, session);
@@ -218,14 +219,14 @@ int run_terms_accept(struct run *run, const struct session *session, const json_
     if (r < 0)
         return r;
     /* The branch must keep up even if this command is the one that stays. */
-    run->options.sync |= json_get_count(terms, "sync") != 0;
+    run->options.sync |= json_get_count(shared_config, "sync") != 0;
     settings_clear(&run->settings);
     run->settings = running;
     running = (struct settings){0};
     return 0;
 }
 
-int run_terms_check_view(const struct run *run, const struct session *session)
+int shared_config_check_view(const struct run *run, const struct session *session)
 {
     struct settings running = run->settings;
 

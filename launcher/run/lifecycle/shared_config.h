@@ -7,14 +7,15 @@
 #include "lib/json.h"
 #include "run/lifecycle/lifecycle.h"
 
-/* Adds the first command's settings to the terms of its company (join_group.h). */
-void run_terms_state(const struct run *run, json_t *terms);
+/* Adds the first command's settings to the shared config of its join group (join_group.h). */
+void shared_config_publish(const struct run *run, json_t *shared_config);
 /* The first command's mode. */
-enum mode run_terms_mode(const json_t *terms);
+enum mode shared_config_mode(const json_t *shared_config);
 /*
- * Puts the terms' settings in place of run->settings, unless an option asks for what they lack.
- * Logs its failures.
+ * Puts the shared config' settings in place of run->settings, unless an option asks for what they
+ * lack. Logs its failures.
  */
-int run_terms_accept(struct run *run, const struct session *session, const json_t *terms);
+int shared_config_accept(struct run *run, const struct session *session,
+                         const json_t *shared_config);
 /* The same check for a session that `gymfs mount` serves, where only the view's settings hold. */
-int run_terms_check_view(const struct run *run, const struct session *session);
+int shared_config_check_view(const struct run *run, const struct session *session);

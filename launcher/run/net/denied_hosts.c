@@ -21,7 +21,7 @@ static void print_refusal(FILE *out, const json_t *event)
 
 void gateway_print_refusals(FILE *out, const struct session *session, const json_t *earlier)
 {
-    AUTO_JSON json_t *events = events_read(session, "host_refused");
+    AUTO_JSON json_t *events = event_log_read(session, "host_refused");
     size_t count = json_array_size(events);
     size_t first = 0;
 

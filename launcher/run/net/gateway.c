@@ -12,52 +12,52 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The gateway's whole life. Its one message on the lifeline is the result of its start. */
-static void live(const struct net_plan *plan, const struct session *session, pid_t init, int porter,
-                 int lifeline)
+/* The gateway's whole life. Its one message on the keep-alive socket is the result of its start. */
+static void live(const struct net_policy *policy, const struct session *session, pid_t init,
+                 int netns_helper, int keepalive_fd)
 {
-    static struct vec doors;
+    static struct vec listeners;
 
-    process_withdraw("gym-gateway");
+    process_detach_helper("gym-gateway");
     /* Holding the session's lock or the view's descriptor would keep those alive. */
-    close_all_but(STDERR_FILENO + 1, (int[]){session->dir_fd, lifeline, porter}, 3);
-    porter_adopt(porter);
-    int r = doors_open(plan, init, &doors);
+    close_all_but(STDERR_FILENO + 1, (int[]){session->dir_fd, keepalive_fd, netns_helper}, 3);
+    netns_helper_adopt(netns_helper);
+    int r = listeners_open(policy, init, &listeners);
     process_release_streams();
-    send(lifeline, &r, sizeof r, MSG_NOSIGNAL);
+    send(keepalive_fd, &r, sizeof r, MSG_NOSIGNAL);
     if (r == 0)
-        server_run(plan, session, &doors, lifeline);
-    porter_stop();
+        server_run(policy, session, &listeners, keepalive_fd);
+    netns_helper_stop();
 }
 
-static int await_start(int lifeline)
+static int await_start(int keepalive_fd)
 {
     int result;
 
-    if (TEMP_FAILURE_RETRY(recv(lifeline, &result, sizeof result, 0)) != sizeof result)
+    if (TEMP_FAILURE_RETRY(recv(keepalive_fd, &result, sizeof result, 0)) != sizeof result)
         return fail(-EIO, "the sandbox's network gateway died as it started");
     return result;
 }
 
-int gateway_start(const struct net_plan *plan, const struct session *session, pid_t init,
-                  int porter, struct gateway *gateway)
+int gateway_start(const struct net_policy *policy, const struct session *session, pid_t init,
+                  int netns_helper, struct gateway *gateway)
 {
     AUTO_CLOSE int near_end = -1;
     AUTO_CLOSE int far_end = -1;
 
-    if ((!init || plan->is_shared) && plan->published.count == 0)
+    if ((!init || policy->is_shared) && policy->published.count == 0)
         return 0;
     int r = socket_pair(&near_end, &far_end);
     pid_t pid = r < 0 ? r : checked(fork());
     if (pid == 0) {
-        live(plan, session, init, porter, far_end);
+        live(policy, session, init, netns_helper, far_end);
         _exit(EXIT_SUCCESS);
     }
     close_fd(&far_end);
     if (pid < 0)
         return fail_errno(pid, "cannot start the sandbox's network gateway");
     *gateway = (struct gateway){pid, take_fd(&near_end)};
-    r = await_start(gateway->lifeline);
+    r = await_start(gateway->keepalive_fd);
     if (r < 0)
         gateway_stop(gateway);
     return r;
@@ -70,7 +70,7 @@ void gateway_stop(struct gateway *gateway)
     if (gateway->pid == 0)
         return;
     /* Unlike close(), this tells even if another child of gym's has inherited the descriptor. */
-    shutdown(gateway->lifeline, SHUT_RDWR);
+    shutdown(gateway->keepalive_fd, SHUT_RDWR);
     kill(gateway->pid, SIGCONT);
     TEMP_FAILURE_RETRY(waitpid(gateway->pid, &status, 0));
     if (WIFSIGNALED(status))
@@ -83,6 +83,6 @@ void gateway_stop(struct gateway *gateway)
 void gateway_abandon(struct gateway *gateway)
 {
     if (gateway->pid != 0)
-        close(gateway->lifeline);
+        close(gateway->keepalive_fd);
     *gateway = (struct gateway){0};
 }

@@ -23,45 +23,45 @@ static bool add_once(struct vec *entries, const char *text)
     return true;
 }
 
-static void record(struct ledger *ledger, const struct endpoint *target, const char *reason)
+static void record(struct host_log *host_log, const struct endpoint *target, const char *reason)
 {
-    pthread_mutex_lock(&ledger->lock);
-    if (add_once(reason ? &ledger->refused : &ledger->reached, endpoint_format(target).text)) {
+    pthread_mutex_lock(&host_log->lock);
+    if (add_once(reason ? &host_log->refused : &host_log->reached, endpoint_format(target).text)) {
         AUTO_JSON json_t *fields = allocated(json_object());
         json_set_text(fields, "host", target->host);
         json_set_count(fields, "port", target->port);
         if (reason)
             json_set_text(fields, "reason", reason);
-        events_add(ledger->session, reason ? "host_refused" : "host", fields);
+        event_log_add(host_log->session, reason ? "host_refused" : "host", fields);
     }
-    pthread_mutex_unlock(&ledger->lock);
+    pthread_mutex_unlock(&host_log->lock);
 }
 
-void ledger_reached(struct ledger *ledger, const struct endpoint *target)
+void host_log_reached(struct host_log *host_log, const struct endpoint *target)
 {
-    record(ledger, target, NULL);
+    record(host_log, target, NULL);
 }
 
-void ledger_refused(struct ledger *ledger, const struct endpoint *target, const char *reason)
+void host_log_refused(struct host_log *host_log, const struct endpoint *target, const char *reason)
 {
-    record(ledger, target, reason);
+    record(host_log, target, reason);
 }
 
 /* A private address needs the port, which otherwise is left out where it can be. */
-static char *remedy_for(const struct endpoint *target, bool is_private)
+static char *strategy_for(const struct endpoint *target, bool is_private)
 {
-    struct endpoint remedy = *target;
+    struct endpoint strategy = *target;
 
     if (port_is_web(target->port) && !is_private && !host_is_loopback(target->host))
-        remedy.port = 0;
-    return quote_shell(endpoint_format(&remedy).text);
+        strategy.port = 0;
+    return quote_shell(endpoint_format(&strategy).text);
 }
 
 char *refusal_explain(const struct endpoint *target, const char *reason)
 {
     struct endpoint_text name = endpoint_format(target);
     bool is_private = strcmp(reason, REFUSED_PRIVATE) == 0;
-    AUTO_FREE char *remedy = remedy_for(target, is_private);
+    AUTO_FREE char *strategy = strategy_for(target, is_private);
 
     if (strcmp(reason, REFUSED_MALFORMED) == 0)
         return xstrdup("a malformed host name");
@@ -69,7 +69,7 @@ char *refusal_explain(const struct endpoint *target, const char *reason)
         return xasprintf("%s, which has a link-local or reserved address", name.text);
     if (strcmp(reason, REFUSED_CLOSED) == 0)
         return xasprintf("%s; --allow-host %s in place of --no-network allows it", name.text,
-                         remedy);
+                         strategy);
     return xasprintf("%s%s; --allow-host %s allows it", name.text,
-                     is_private ? ", which has a local or private address" : "", remedy);
+                     is_private ? ", which has a local or private address" : "", strategy);
 }

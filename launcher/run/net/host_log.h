@@ -13,15 +13,15 @@
 #define REFUSED_CLOSED "no network"
 #define REFUSED_MALFORMED "malformed name"
 
-struct ledger {
+struct host_log {
     const struct session *session;
     pthread_mutex_t lock;
     struct vec reached;
     struct vec refused;
 };
 
-void ledger_reached(struct ledger *ledger, const struct endpoint *target);
+void host_log_reached(struct host_log *host_log, const struct endpoint *target);
 /* A malformed name is recorded as an empty one. */
-void ledger_refused(struct ledger *ledger, const struct endpoint *target, const char *reason);
+void host_log_refused(struct host_log *host_log, const struct endpoint *target, const char *reason);
 /* What was refused, why, and the flag that allows it, for the caller to free. */
 char *refusal_explain(const struct endpoint *target, const char *reason);

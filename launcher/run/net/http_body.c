@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 
-static bool add_digit(struct body *body, unsigned char c)
+static bool add_digit(struct http_body *body, unsigned char c)
 {
     if (!isxdigit(c) || body->left >> 56)
         return false;
@@ -12,13 +12,13 @@ static bool add_digit(struct body *body, unsigned char c)
     return true;
 }
 
-static bool expect(struct body *body, bool found, enum body_part next)
+static bool expect(struct http_body *body, bool found, enum body_part next)
 {
     body->part = next;
     return found;
 }
 
-static bool take_framing(struct body *body, unsigned char c)
+static bool take_framing(struct http_body *body, unsigned char c)
 {
     switch (body->part) {
     case BODY_SIZE_START:
@@ -40,7 +40,7 @@ static bool take_framing(struct body *body, unsigned char c)
     }
 }
 
-size_t body_take(struct body *body, const char *bytes, size_t length)
+size_t http_body_take(struct http_body *body, const char *bytes, size_t length)
 {
     size_t taken = 0;
 
@@ -52,7 +52,7 @@ size_t body_take(struct body *body, const char *bytes, size_t length)
         } else if (take_framing(body, (unsigned char)bytes[taken])) {
             taken++;
         } else {
-            *body = (struct body){0};
+            *body = (struct http_body){0};
             break;
         }
     }

@@ -21,7 +21,7 @@ enum body_part {
 };
 
 /* All zeros is a body that has ended. */
-struct body {
+struct http_body {
     enum body_part part;
     uint64_t left;
 };
@@ -30,4 +30,4 @@ struct body {
  * How many of these, the client's next bytes, belong to the body. It also ends before a byte that
  * is not in the plainest chunked form, which has no extensions and no trailers.
  */
-size_t body_take(struct body *body, const char *bytes, size_t length);
+size_t http_body_take(struct http_body *body, const char *bytes, size_t length);

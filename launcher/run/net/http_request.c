@@ -59,7 +59,7 @@ static char *trim(char *text)
     return text;
 }
 
-static enum request_status take_target(struct request *request, const char *target)
+static enum request_status take_target(struct http_request *request, const char *target)
 {
     struct url url;
 
@@ -78,7 +78,7 @@ static enum request_status take_target(struct request *request, const char *targ
     return REQUEST_COMPLETE;
 }
 
-static enum request_status take_first_line(struct request *request, char *line)
+static enum request_status take_first_line(struct http_request *request, char *line)
 {
     request->method = strsep(&line, " ");
     const char *target = strsep(&line, " ");
@@ -92,7 +92,8 @@ static enum request_status take_first_line(struct request *request, char *line)
 }
 
 /* A body's end may be stated once, and in a way that the request's version knows. */
-static bool take_framing(struct request *request, const char *name, const char *value, bool *framed)
+static bool take_framing(struct http_request *request, const char *name, const char *value,
+                         bool *framed)
 {
     bool chunked = strcasecmp(name, "Transfer-Encoding") == 0;
 
@@ -107,7 +108,7 @@ static bool take_framing(struct request *request, const char *name, const char *
     return count_parse(value, &request->body.left) == 0;
 }
 
-static void keep_header(struct request *request, const char *name, const char *value)
+static void keep_header(struct http_request *request, const char *name, const char *value)
 {
     for (size_t i = 0; i < LENGTH(DROPPED_HEADERS); i++) {
         if (strcasecmp(name, DROPPED_HEADERS[i]) == 0)
@@ -117,7 +118,7 @@ static void keep_header(struct request *request, const char *name, const char *v
     buf_add_string(&request->headers, line);
 }
 
-static enum request_status take_headers(struct request *request, char *rest)
+static enum request_status take_headers(struct http_request *request, char *rest)
 {
     bool framed = false;
 
@@ -133,7 +134,8 @@ static enum request_status take_headers(struct request *request, char *rest)
     return REQUEST_COMPLETE;
 }
 
-enum request_status request_parse(const char *bytes, size_t length, struct request *request)
+enum request_status http_request_parse(const char *bytes, size_t length,
+                                       struct http_request *request)
 {
     request->length = head_length(bytes, length < MAX_HEAD_SIZE ? length : MAX_HEAD_SIZE);
     if (request->length == 0)
@@ -146,7 +148,7 @@ enum request_status request_parse(const char *bytes, size_t length, struct reque
     return status == REQUEST_COMPLETE ? take_headers(request, rest) : status;
 }
 
-static char *format_plain(const struct request *request, const char *authorization)
+static char *format_plain(const struct http_request *request, const char *authorization)
 {
     struct endpoint target = request->target;
 
@@ -160,7 +162,8 @@ static char *format_plain(const struct request *request, const char *authorizati
                      authorization ? authorization : "");
 }
 
-void request_format(const struct request *request, const char *authorization, struct buf *head)
+void http_request_format(const struct http_request *request, const char *authorization,
+                         struct buf *head)
 {
     struct endpoint_text host = endpoint_format(&request->target);
     AUTO_FREE char *text = NULL;
@@ -173,9 +176,9 @@ void request_format(const struct request *request, const char *authorization, st
     buf_add_string(head, text ? text : "");
 }
 
-void request_clear(struct request *request)
+void http_request_clear(struct http_request *request)
 {
     free(request->text);
     buf_clear(&request->headers);
-    *request = (struct request){0};
+    *request = (struct http_request){0};
 }

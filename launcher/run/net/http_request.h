@@ -17,11 +17,11 @@ enum request_status {
     REQUEST_BAD_HOST,
 };
 
-struct request {
+struct http_request {
     struct endpoint target;
     bool tunnel;   /* CONNECT */
     size_t length; /* of the head */
-    struct body body;
+    struct http_body body;
 
     /* These point into `text`. */
     const char *method;
@@ -31,7 +31,7 @@ struct request {
     struct buf headers; /* the lines that are meant for the server */
 };
 
-#define AUTO_REQUEST AUTO(request_clear)
+#define AUTO_HTTP_REQUEST AUTO(http_request_clear)
 
 /* The length of the head that `bytes` starts with, its empty line included; 0 if it goes on. */
 size_t head_length(const char *bytes, size_t length);
@@ -39,10 +39,12 @@ size_t head_length(const char *bytes, size_t length);
  * Reads CONNECT HOST:PORT, or a request for an http:// URL, into `request`, which starts as all
  * zeros. What two servers could read in two ways is malformed.
  */
-enum request_status request_parse(const char *bytes, size_t length, struct request *request);
+enum request_status http_request_parse(const char *bytes, size_t length,
+                                       struct http_request *request);
 /*
  * Appends the head to send on: to a proxy, with its `authorization` line, or to the server itself
  * if that is NULL. The host in it is `target`, and a plain request is its connection's last.
  */
-void request_format(const struct request *request, const char *authorization, struct buf *head);
-void request_clear(struct request *request);
+void http_request_format(const struct http_request *request, const char *authorization,
+                         struct buf *head);
+void http_request_clear(struct http_request *request);

@@ -38,7 +38,7 @@ static void add_closing_head(const char *head, size_t length, struct buf *out)
 }
 
 /* False if no whole head is held. */
-static bool pass_head(struct reply *reply, struct buf *out)
+static bool pass_head(struct http_response *reply, struct buf *out)
 {
     struct buf *held = &reply->held;
     size_t length =
@@ -56,7 +56,8 @@ static bool pass_head(struct reply *reply, struct buf *out)
     return true;
 }
 
-void reply_take(struct reply *reply, const char *bytes, size_t length, struct buf *out)
+void http_response_take(struct http_response *reply, const char *bytes, size_t length,
+                        struct buf *out)
 {
     struct buf *held = &reply->held;
 

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 /* All zeros is one that has not begun. */
-struct reply {
+struct http_response {
     struct buf held; /* a head that is not whole yet; the owner frees it */
     bool past_head;  /* the rest passes as it is */
 };
@@ -18,4 +18,5 @@ struct reply {
  * Takes the server's next bytes, none at its end, and appends to `out` what the client may have
  * now. `bytes` may lie in the spare room of `out`. What is no HTTP head passes unchanged.
  */
-void reply_take(struct reply *reply, const char *bytes, size_t length, struct buf *out);
+void http_response_take(struct http_response *reply, const char *bytes, size_t length,
+                        struct buf *out);

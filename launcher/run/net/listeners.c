@@ -7,12 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static void add_door(struct vec *doors, struct door door)
+static void add_door(struct vec *listeners, struct listener listener)
 {
-    struct door *added = xzalloc(sizeof *added);
+    struct listener *added = xzalloc(sizeof *added);
 
-    *added = door;
-    vec_push(doors, added);
+    *added = listener;
+    vec_push(listeners, added);
 }
 
 static union address loopback(uint16_t port)
@@ -20,47 +20,48 @@ static union address loopback(uint16_t port)
     return (union address){.v4 = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}};
 }
 
-static int open_proxy(const struct net_plan *plan, pid_t init, struct vec *doors)
+static int open_proxy(const struct net_policy *policy, pid_t init, struct vec *listeners)
 {
-    union address address = loopback(net_plan_proxy_port(plan));
-    int r = porter_start(init);
-    int fd = r < 0 ? r : porter_listen(&address);
+    union address address = loopback(net_policy_proxy_port(policy));
+    int r = netns_helper_start(init);
+    int fd = r < 0 ? r : netns_helper_listen(&address);
 
     if (fd < 0)
         return fail_errno(fd, "cannot listen on the sandbox's loopback");
-    add_door(doors, (struct door){.kind = DOOR_PROXY, .fd = fd});
+    add_door(listeners, (struct listener){.kind = LISTENER_PROXY, .fd = fd});
     return 0;
 }
 
-/* An answer shows that the porter is inside, which it can get only until init seals itself. */
-static int await_porter(pid_t init)
+/* An answer shows that the netns helper is inside, which it can get only until init seals itself.
+ */
+static int await_netns_helper(pid_t init)
 {
-    int r = porter_start(init);
-    AUTO_CLOSE int fd = r < 0 ? r : porter_socket(AF_INET);
+    int r = netns_helper_start(init);
+    AUTO_CLOSE int fd = r < 0 ? r : netns_helper_socket(AF_INET);
 
     return fd < 0 ? fail_errno(fd, "cannot reach the sandbox's loopback") : 0;
 }
 
-static int open_forwarded(const struct endpoint *target, struct vec *doors)
+static int open_forwarded(const struct endpoint *target, struct vec *listeners)
 {
     struct addresses addresses;
 
     addresses_resolve(target, &addresses);
     for (size_t i = 0; i < addresses.count; i++) {
-        int fd = porter_listen(&addresses.items[i]);
+        int fd = netns_helper_listen(&addresses.items[i]);
         /* IPv6 may be switched off. */
         if (fd < 0 && addresses.items[i].any.sa_family == AF_INET)
             return fail_errno(fd, "cannot forward %s", endpoint_format(target).text);
         if (fd >= 0)
-            add_door(doors, (struct door){DOOR_FORWARDED, fd, *target, stream_socket});
+            add_door(listeners, (struct listener){LISTENER_FORWARDED, fd, *target, tcp_socket});
     }
     return 0;
 }
 
 /* A port cannot lead both ways: a connection would go round in circles. */
-static int check_direction(const struct net_plan *plan, const struct net_publication *publication)
+static int check_direction(const struct net_policy *policy, const struct port_map *publication)
 {
-    VEC_EACH (const struct endpoint *, forwarded, &plan->forwarded) {
+    VEC_EACH (const struct endpoint *, forwarded, &policy->forwarded) {
         if (forwarded->port == publication->port || forwarded->port == publication->host_port)
             return fail(-EADDRINUSE,
                         "cannot publish port %u, which is forwarded from this machine "
@@ -71,10 +72,10 @@ static int check_direction(const struct net_plan *plan, const struct net_publica
 }
 
 /* Returns the port on the host. */
-static int open_published(const struct net_publication *publication, pid_t init, struct vec *doors)
+static int open_published(const struct port_map *publication, pid_t init, struct vec *listeners)
 {
     union address address = loopback(publication->host_port);
-    AUTO_CLOSE int fd = stream_listen(&address);
+    AUTO_CLOSE int fd = tcp_listen(&address);
 
     if (fd < 0) {
         AUTO_FREE char *cause = fd == -EADDRINUSE ? xstrdup("is taken")
@@ -87,35 +88,35 @@ static int open_published(const struct net_publication *publication, pid_t init,
     getsockname(fd, &address.any, &(socklen_t){sizeof address});
     /* On the host's network the command listens there itself. */
     if (init || publication->host_port != publication->port)
-        add_door(doors, (struct door){DOOR_PUBLISHED,
-                                      take_fd(&fd),
-                                      {"localhost", publication->port},
-                                      init ? porter_socket : stream_socket});
+        add_door(listeners, (struct listener){LISTENER_PUBLISHED,
+                                              take_fd(&fd),
+                                              {"localhost", publication->port},
+                                              init ? netns_helper_socket : tcp_socket});
     return ntohs(address.v4.sin_port);
 }
 
-static int open_inside(const struct net_plan *plan, pid_t init, struct vec *doors)
+static int open_inside(const struct net_policy *policy, pid_t init, struct vec *listeners)
 {
-    int r = plan->is_shared ? await_porter(init) : open_proxy(plan, init, doors);
+    int r = policy->is_shared ? await_netns_helper(init) : open_proxy(policy, init, listeners);
 
-    VEC_EACH (const struct endpoint *, target, &plan->forwarded)
-        r = r < 0 || plan->is_shared ? r : open_forwarded(target, doors);
-    VEC_EACH (const struct net_publication *, publication, &plan->published)
-        r = r < 0 ? r : check_direction(plan, publication);
-    if (plan->published.count == 0)
-        porter_stop();
+    VEC_EACH (const struct endpoint *, target, &policy->forwarded)
+        r = r < 0 || policy->is_shared ? r : open_forwarded(target, listeners);
+    VEC_EACH (const struct port_map *, publication, &policy->published)
+        r = r < 0 ? r : check_direction(policy, publication);
+    if (policy->published.count == 0)
+        netns_helper_stop();
     return r;
 }
 
-int doors_open(const struct net_plan *plan, pid_t init, struct vec *doors)
+int listeners_open(const struct net_policy *policy, pid_t init, struct vec *listeners)
 {
     AUTO_STRINGS struct vec previews = {0};
-    int r = init ? open_inside(plan, init, doors) : 0;
+    int r = init ? open_inside(policy, init, listeners) : 0;
 
     if (r < 0)
         return r;
-    VEC_EACH (const struct net_publication *, publication, &plan->published) {
-        int port = open_published(publication, init, doors);
+    VEC_EACH (const struct port_map *, publication, &policy->published) {
+        int port = open_published(publication, init, listeners);
         if (port < 0)
             return port;
         vec_push(&previews,

@@ -3,14 +3,14 @@
 
 #include "run/net/tcp.h"
 
-enum door_kind {
-    DOOR_PROXY,     /* in the sandbox */
-    DOOR_FORWARDED, /* in the sandbox, to a server of the host */
-    DOOR_PUBLISHED, /* on the host, to a server of the sandbox */
+enum listener_kind {
+    LISTENER_PROXY,     /* in the sandbox */
+    LISTENER_FORWARDED, /* in the sandbox, to a server of the host */
+    LISTENER_PUBLISHED, /* on the host, to a server of the sandbox */
 };
 
-struct door {
-    enum door_kind kind;
+struct listener {
+    enum listener_kind kind;
     int fd;
     /* Where it leads, unless it is the proxy's. */
     struct endpoint target;
@@ -18,7 +18,7 @@ struct door {
 };
 
 /*
- * Appends the plan's doors, and prints the preview URLs. `init` is as for gateway_start(); the
- * porter is left running if a door needs it. Logs its failures.
+ * Appends the policy's listeners, and prints the preview URLs. `init` is as for gateway_start();
+ * the netns helper is left running if a listener needs it. Logs its failures.
  */
-int doors_open(const struct net_plan *plan, pid_t init, struct vec *doors);
+int listeners_open(const struct net_policy *policy, pid_t init, struct vec *listeners);

@@ -20,49 +20,49 @@ static void *copy_of(const void *item, size_t size)
     return memcpy(xzalloc(size), item, size);
 }
 
-static bool is_forwarded(const struct net_plan *plan, const struct endpoint *wanted)
+static bool is_forwarded(const struct net_policy *policy, const struct endpoint *wanted)
 {
-    VEC_EACH (const struct endpoint *, endpoint, &plan->forwarded) {
+    VEC_EACH (const struct endpoint *, endpoint, &policy->forwarded) {
         if (endpoint->port == wanted->port && strcmp(endpoint->host, wanted->host) == 0)
             return true;
     }
     return false;
 }
 
-void net_plan_add_rule(struct net_plan *plan, const struct net_rule *rule)
+void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule)
 {
     struct net_rule *added = copy_of(rule, sizeof *rule);
     struct endpoint *endpoint = &added->endpoint;
 
-    vec_push(&plan->allowed, added);
+    vec_push(&policy->allowed, added);
     if (!rule->configured || !host_is_loopback(endpoint->host))
         return;
     struct endpoint local = *endpoint;
     /* Whichever way the user spelled this machine, a program inside may spell it another. */
     if (!starts_with(local.host, "127.") || strcmp(local.host, "127.0.0.1") == 0)
         local = (struct endpoint){"localhost", endpoint->port};
-    if (!is_forwarded(plan, &local))
-        vec_push(&plan->forwarded, copy_of(&local, sizeof local));
+    if (!is_forwarded(policy, &local))
+        vec_push(&policy->forwarded, copy_of(&local, sizeof local));
 }
 
-static int allow_npm(struct net_plan *plan, const char *origin)
+static int allow_npm(struct net_policy *policy, const char *origin)
 {
-    AUTO_FREE char *registry = npm_registry();
+    AUTO_FREE char *id_map = npm_id_map();
     struct url url;
 
-    if (!url_parse(registry, &url))
+    if (!url_parse(id_map, &url))
         return fail(-EINVAL,
                     "%s npm: your npm's registry is no http:// or https:// URL; see `npm "
                     "config get registry`",
                     origin);
-    net_plan_add_rule(plan,
-                      &(struct net_rule){url.endpoint, .configured = !npm_is_default(registry)});
-    if (plan->npm_registry || npm_is_default(registry))
+    net_policy_add_rule(policy,
+                        &(struct net_rule){url.endpoint, .configured = !npm_is_default(id_map)});
+    if (policy->npm_id_map || npm_is_default(id_map))
         return 0;
     /* Written anew, to leave a password out. */
     if (url.endpoint.port == (url.secure ? HTTPS_PORT : HTTP_PORT))
         url.endpoint.port = 0;
-    plan->npm_registry = xasprintf("%s://%s%s", url.secure ? "https" : "http",
+    policy->npm_id_map = xasprintf("%s://%s%s", url.secure ? "https" : "http",
                                    endpoint_format(&url.endpoint).text, url.path);
     return 0;
 }
@@ -86,24 +86,24 @@ static int explain_bad_host(const char *origin, const char *text)
                 origin, text);
 }
 
-int net_plan_allow(struct net_plan *plan, const char *origin, const char *text)
+int net_policy_allow(struct net_policy *policy, const char *origin, const char *text)
 {
     struct net_rule rule = {.subdomains = starts_with(text, "*.")};
     const char *host = rule.endpoint.host;
 
     if (strcasecmp(text, "npm") == 0)
-        return allow_npm(plan, origin);
+        return allow_npm(policy, origin);
     if (!endpoint_parse(text + (rule.subdomains ? 2 : 0), &rule.endpoint) ||
         (rule.subdomains && (host_is_address(host) || host_is_loopback(host))))
         return explain_bad_host(origin, text);
     if (host_is_loopback(host) && !rule.endpoint.port)
         return fail(-EINVAL, "%s: %s needs a port, as in %s:8080", origin, text, text);
     rule.configured = !rule.subdomains && (rule.endpoint.port || host_is_address(host));
-    net_plan_add_rule(plan, &rule);
+    net_policy_add_rule(policy, &rule);
     return 0;
 }
 
-static bool parse_publication(const char *text, struct net_publication *publication)
+static bool parse_publication(const char *text, struct port_map *publication)
 {
     const char *colon = strchr(text, ':');
     AUTO_FREE char *host_port = colon ? xstrndup(text, (size_t)(colon - text)) : xstrdup(text);
@@ -112,20 +112,20 @@ static bool parse_publication(const char *text, struct net_publication *publicat
            (strcmp(host_port, "0") == 0 || port_parse(host_port, &publication->host_port));
 }
 
-int net_plan_publish(struct net_plan *plan, const char *text)
+int net_policy_publish(struct net_policy *policy, const char *text)
 {
-    struct net_publication wanted = {0};
+    struct port_map wanted = {0};
 
     if (!parse_publication(text, &wanted))
         return fail(-EINVAL,
                     "--publish takes PORT or HOSTPORT:PORT, from 1 to 65535, not \"%s\"; "
                     "it always serves on this machine's loopback",
                     text);
-    VEC_EACH (const struct net_publication *, earlier, &plan->published) {
+    VEC_EACH (const struct port_map *, earlier, &policy->published) {
         if (earlier->host_port == wanted.host_port && earlier->port == wanted.port)
             return 0;
     }
-    vec_push(&plan->published, copy_of(&wanted, sizeof wanted));
+    vec_push(&policy->published, copy_of(&wanted, sizeof wanted));
     return 0;
 }
 
@@ -163,16 +163,16 @@ static char *own_proxy(const char *name)
     return !proxy && fallback && is_usable(fallback) ? TAKE_PTR(fallback) : proxy;
 }
 
-void net_plan_use_own_proxy(struct net_plan *plan)
+void net_policy_use_own_proxy(struct net_policy *policy)
 {
-    plan->upstream = (struct net_upstream){own_proxy("http_proxy"), own_proxy("https_proxy"),
-                                           own_variable("no_proxy")};
-    VEC_EACH (const struct net_rule *, rule, &plan->allowed) {
-        const char *proxy = upstream_choose(&plan->upstream, &rule->endpoint, true);
+    policy->upstream = (struct net_upstream){own_proxy("http_proxy"), own_proxy("https_proxy"),
+                                             own_variable("no_proxy")};
+    VEC_EACH (const struct net_rule *, rule, &policy->allowed) {
+        const char *proxy = upstream_choose(&policy->upstream, &rule->endpoint, true);
         if (proxy && !is_usable(proxy)) {
             log_warning("%s is no http:// proxy, the only kind that gym can use, so %s is out of "
                         "reach; change or unset it, or use --network",
-                        proxy == plan->upstream.http ? "HTTP_PROXY" : "HTTPS_PROXY",
+                        proxy == policy->upstream.http ? "HTTP_PROXY" : "HTTPS_PROXY",
                         rule->endpoint.host);
             return;
         }
@@ -187,32 +187,32 @@ static void add_in_both_cases(struct vec *entries, const char *name, const char 
     vec_push(entries, xasprintf("%s=%s", upper, value));
 }
 
-void net_plan_variables(const struct net_plan *plan, struct vec *entries)
+void net_policy_variables(const struct net_policy *policy, struct vec *entries)
 {
-    AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%u", net_plan_proxy_port(plan));
+    AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%u", net_policy_proxy_port(policy));
 
     add_in_both_cases(entries, "http_proxy", proxy);
     add_in_both_cases(entries, "https_proxy", proxy);
     add_in_both_cases(entries, "all_proxy", proxy);
     add_in_both_cases(entries, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0,.localhost");
-    if (plan->npm_registry)
-        vec_push(entries, xasprintf("npm_config_registry=%s", plan->npm_registry));
+    if (policy->npm_id_map)
+        vec_push(entries, xasprintf("npm_config_registry=%s", policy->npm_id_map));
 }
 
-static bool is_in_use(const struct net_plan *plan, uint16_t port)
+static bool is_in_use(const struct net_policy *policy, uint16_t port)
 {
-    VEC_EACH (const struct net_publication *, publication, &plan->published) {
+    VEC_EACH (const struct port_map *, publication, &policy->published) {
         if (publication->port == port)
             return true;
     }
-    return is_forwarded(plan, &(struct endpoint){"localhost", port});
+    return is_forwarded(policy, &(struct endpoint){"localhost", port});
 }
 
-uint16_t net_plan_proxy_port(const struct net_plan *plan)
+uint16_t net_policy_proxy_port(const struct net_policy *policy)
 {
     uint16_t port = FIRST_PROXY_PORT;
 
-    while (port < UINT16_MAX && is_in_use(plan, port))
+    while (port < UINT16_MAX && is_in_use(policy, port))
         port++;
     return port;
 }
@@ -227,25 +227,26 @@ static bool admits(const struct net_rule *rule, const struct endpoint *target)
                             : strcmp(target->host, allowed->host) == 0;
 }
 
-const struct net_rule *net_plan_find(const struct net_plan *plan, const struct endpoint *target)
+const struct net_rule *net_policy_find(const struct net_policy *policy,
+                                       const struct endpoint *target)
 {
     const struct net_rule *found = NULL;
 
-    VEC_EACH (const struct net_rule *, rule, &plan->allowed) {
+    VEC_EACH (const struct net_rule *, rule, &policy->allowed) {
         if (admits(rule, target) && (!found || rule->configured))
             found = rule;
     }
     return found;
 }
 
-void net_plan_release(struct net_plan *plan)
+void net_policy_release(struct net_policy *policy)
 {
-    vec_free_items(&plan->allowed);
-    vec_free_items(&plan->forwarded);
-    vec_free_items(&plan->published);
-    free(plan->upstream.http);
-    free(plan->upstream.https);
-    free(plan->upstream.exceptions);
-    free(plan->npm_registry);
-    *plan = (struct net_plan){0};
+    vec_free_items(&policy->allowed);
+    vec_free_items(&policy->forwarded);
+    vec_free_items(&policy->published);
+    free(policy->upstream.http);
+    free(policy->upstream.https);
+    free(policy->upstream.exceptions);
+    free(policy->npm_id_map);
+    *policy = (struct net_policy){0};
 }

@@ -13,7 +13,7 @@ struct net_rule {
     bool configured;          /* the user named this very endpoint, so it may be a private one */
 };
 
-struct net_publication {
+struct port_map {
     uint16_t host_port; /* 0 means any that is free */
     uint16_t port;
 };
@@ -25,42 +25,43 @@ struct net_upstream {
     char *exceptions;
 };
 
-struct net_plan {
+struct net_policy {
     struct vec allowed;   /* struct net_rule: what the proxy admits */
     struct vec forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
-    struct vec published; /* struct net_publication */
+    struct vec published; /* struct port_map */
     struct net_upstream upstream;
-    bool closed;        /* by --no-network, which refusals then name */
-    bool is_shared;     /* another gateway has the proxy and the forwarded ports on this loopback */
-    char *npm_registry; /* for npm inside, which sees no .npmrc of the user's; or NULL */
+    bool closed;      /* by --no-network, which refusals then name */
+    bool is_shared;   /* another gateway has the proxy and the forwarded ports on this loopback */
+    char *npm_id_map; /* for npm inside, which sees no .npmrc of the user's; or NULL */
 };
 
-#define AUTO_NET_PLAN AUTO(net_plan_release)
+#define AUTO_NET_POLICY AUTO(net_policy_release)
 
 /*
  * Takes a value of --allow-host or of [network] allow: HOST[:PORT], *.DOMAIN[:PORT],
  * localhost:PORT or npm. Logs a bad one behind `origin`, such as "--allow-host".
  */
-int net_plan_allow(struct net_plan *plan, const char *origin, const char *text);
+int net_policy_allow(struct net_policy *policy, const char *origin, const char *text);
 /* Adds a rule. A configured endpoint on the loopback is forwarded too. */
-void net_plan_add_rule(struct net_plan *plan, const struct net_rule *rule);
+void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule);
 /* Takes a value of --publish: [HOSTPORT:]PORT. Logs a bad one. */
-int net_plan_publish(struct net_plan *plan, const char *text);
+int net_policy_publish(struct net_policy *policy, const char *text);
 /*
  * Chains to the proxy that gym's own environment names, if any. Call it after the rules are in: it
  * warns of a proxy that they need and that gym cannot use.
  */
-void net_plan_use_own_proxy(struct net_plan *plan);
+void net_policy_use_own_proxy(struct net_policy *policy);
 
 /*
  * Appends the NAME=VALUE entries that lead the sandbox's programs to the gateway. They cover every
  * proxy variable, and must replace the host's, which may hold a password. Call it on the finished
- * plan, and not for a sandbox on the host's network.
+ * policy, and not for a sandbox on the host's network.
  */
-void net_plan_variables(const struct net_plan *plan, struct vec *entries);
+void net_policy_variables(const struct net_policy *policy, struct vec *entries);
 /* Where the proxy listens on the sandbox's 127.0.0.1. */
-uint16_t net_plan_proxy_port(const struct net_plan *plan);
+uint16_t net_policy_proxy_port(const struct net_policy *policy);
 /* The rule that admits `target`, a configured one if there is any; or NULL. */
-const struct net_rule *net_plan_find(const struct net_plan *plan, const struct endpoint *target);
+const struct net_rule *net_policy_find(const struct net_policy *policy,
+                                       const struct endpoint *target);
 
-void net_plan_release(struct net_plan *plan);
+void net_policy_release(struct net_policy *policy);

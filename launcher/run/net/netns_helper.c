@@ -19,7 +19,7 @@ static struct {
     pthread_mutex_t lock; /* keeps each answer with its order */
     pid_t pid;
     int channel;
-} porter = {PTHREAD_MUTEX_INITIALIZER, 0, -1};
+} netns_helper = {PTHREAD_MUTEX_INITIALIZER, 0, -1};
 
 /* `result` is a descriptor, or a negative errno. */
 static void deliver(int channel, int result)
@@ -50,8 +50,8 @@ static int join(pid_t init)
 
 static int fulfil(const struct order *order)
 {
-    return order->listening ? stream_listen(&order->address)
-                            : stream_socket(order->address.any.sa_family);
+    return order->listening ? tcp_listen(&order->address)
+                            : tcp_socket(order->address.any.sa_family);
 }
 
 /* A failure to join is the answer to every order. */
@@ -64,59 +64,59 @@ static void work(int channel, int joined)
     }
 }
 
-void porter_serve(int channel)
+void netns_helper_serve(int channel)
 {
     work(channel, 0);
 }
 
-void porter_adopt(int channel)
+void netns_helper_adopt(int channel)
 {
-    porter.channel = channel;
+    netns_helper.channel = channel;
 }
 
-int porter_start(pid_t init)
+int netns_helper_start(pid_t init)
 {
     AUTO_CLOSE int far_end = -1;
 
-    if (porter.channel >= 0)
+    if (netns_helper.channel >= 0)
         return 0;
-    int r = socket_pair(&porter.channel, &far_end);
+    int r = socket_pair(&netns_helper.channel, &far_end);
     if (r < 0)
         return r;
-    porter.pid = checked(fork());
-    if (porter.pid == 0) {
+    netns_helper.pid = checked(fork());
+    if (netns_helper.pid == 0) {
         work(far_end, join(init));
         _exit(EXIT_SUCCESS);
     }
-    return porter.pid < 0 ? porter.pid : 0;
+    return netns_helper.pid < 0 ? netns_helper.pid : 0;
 }
 
 static int place(const struct order *order)
 {
-    pthread_mutex_lock(&porter.lock);
-    int r = checked((int)send(porter.channel, order, sizeof *order, MSG_NOSIGNAL));
+    pthread_mutex_lock(&netns_helper.lock);
+    int r = checked((int)send(netns_helper.channel, order, sizeof *order, MSG_NOSIGNAL));
     if (r >= 0)
-        r = collect(porter.channel);
-    pthread_mutex_unlock(&porter.lock);
+        r = collect(netns_helper.channel);
+    pthread_mutex_unlock(&netns_helper.lock);
     return r;
 }
 
-int porter_listen(const union address *address)
+int netns_helper_listen(const union address *address)
 {
     return place(&(struct order){true, *address});
 }
 
-int porter_socket(int family)
+int netns_helper_socket(int family)
 {
     return place(&(struct order){.address.any.sa_family = (sa_family_t)family});
 }
 
-void porter_stop(void)
+void netns_helper_stop(void)
 {
-    pthread_mutex_lock(&porter.lock);
-    close_fd(&porter.channel);
-    if (porter.pid > 0)
-        waitpid(porter.pid, NULL, 0);
-    porter.pid = 0;
-    pthread_mutex_unlock(&porter.lock);
+    pthread_mutex_lock(&netns_helper.lock);
+    close_fd(&netns_helper.channel);
+    if (netns_helper.pid > 0)
+        waitpid(netns_helper.pid, NULL, 0);
+    netns_helper.pid = 0;
+    pthread_mutex_unlock(&netns_helper.lock);
 }

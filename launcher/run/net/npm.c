@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#define DEFAULT_REGISTRY "https://registry.npmjs.org/"
+#define DEFAULT_ID_MAP "https://registry.npmjs.org/"
 #define BLANKS " \t"
 
 enum {
@@ -45,7 +45,7 @@ static char *expand_variables(const char *text)
 }
 
 /* The value if the line sets the registry, cut out of it in place. */
-static char *registry_in_line(char *line)
+static char *id_map_in_line(char *line)
 {
     line += bom_length(line);
     line += strspn(line, BLANKS);
@@ -68,7 +68,7 @@ static char *from_file(const char *path)
     if (!path || read_path(path, MAX_NPMRC_SIZE, &text) < 0)
         return NULL;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\r\n"));) {
-        const char *value = registry_in_line(line);
+        const char *value = id_map_in_line(line);
         last = value ? value : last;
     }
     return last ? expand_variables(last) : NULL;
@@ -84,8 +84,8 @@ static char *node_prefix(void)
         AUTO_FREE char *spelled = path_join(dir, "node");
         AUTO_FREE char *node = *dir == '/' ? realpath(spelled, NULL) : NULL;
         if (node) {
-            AUTO_FREE char *bin = path_parent(node);
-            return path_parent(bin);
+            AUTO_FREE char *bin = path_dirname(node);
+            return path_dirname(bin);
         }
     }
     return NULL;
@@ -106,20 +106,20 @@ static char *global_file(void)
     return path_join(prefix, "etc/npmrc");
 }
 
-char *npm_registry(void)
+char *npm_id_map(void)
 {
     AUTO_FREE char *user = from_environment("userconfig") ?: user_path(USER_HOME, ".npmrc");
     AUTO_FREE char *global = global_file();
-    char *registry = from_environment("registry");
+    char *id_map = from_environment("registry");
 
-    if (!registry)
-        registry = from_file(user);
-    if (!registry)
-        registry = from_file(global);
-    return registry ? registry : xstrdup(DEFAULT_REGISTRY);
+    if (!id_map)
+        id_map = from_file(user);
+    if (!id_map)
+        id_map = from_file(global);
+    return id_map ? id_map : xstrdup(DEFAULT_ID_MAP);
 }
 
-bool npm_is_default(const char *registry)
+bool npm_is_default(const char *id_map)
 {
-    return strcmp(registry, DEFAULT_REGISTRY) == 0;
+    return strcmp(id_map, DEFAULT_ID_MAP) == 0;
 }

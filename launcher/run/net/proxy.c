@@ -19,18 +19,18 @@
 #define UNAVAILABLE "503 Service Unavailable"
 
 enum {
-    HEAD_PATIENCE_MS = 30000,
-    PARTING_PATIENCE_MS = 2000,
+    HEAD_TIMEOUT_MS = 30000,
+    PARTING_TIMEOUT_MS = 2000,
     MAX_MESSAGE_SIZE = 1024,
 };
 
 struct exchange {
-    const struct net_plan *plan;
-    struct ledger *ledger;
+    const struct net_policy *policy;
+    struct host_log *host_log;
     int client;
     struct buf received; /* from the client: the head, and whatever came with it */
-    struct request request;
-    struct reply reply;
+    struct http_request request;
+    struct http_response reply;
     struct endpoint_text target;
 };
 
@@ -50,7 +50,7 @@ static void send_answer(int client, const char *status, const char *message)
 PRINTF(3, 4)
 static int refuse(struct exchange *exchange, const char *status, const char *format, ...)
 {
-    int64_t deadline = deadline_in(PARTING_PATIENCE_MS);
+    int64_t deadline = deadline_in(PARTING_TIMEOUT_MS);
     char message[MAX_MESSAGE_SIZE];
     va_list arguments;
 
@@ -61,7 +61,7 @@ static int refuse(struct exchange *exchange, const char *status, const char *for
     /* Closing on a client that is still sending would reset it before it reads the answer. */
     do {
         exchange->received.length = 0;
-    } while (stream_receive(exchange->client, &exchange->received, deadline) > 0);
+    } while (tcp_receive(exchange->client, &exchange->received, deadline) > 0);
     return -ECONNREFUSED;
 }
 
@@ -69,20 +69,20 @@ static int refuse_host(struct exchange *exchange, const char *reason)
 {
     AUTO_FREE char *explanation = refusal_explain(&exchange->request.target, reason);
 
-    ledger_refused(exchange->ledger, &exchange->request.target, reason);
+    host_log_refused(exchange->host_log, &exchange->request.target, reason);
     return refuse(exchange, FORBIDDEN, "the sandbox refused a connection to %s", explanation);
 }
 
 static int read_request(struct exchange *exchange)
 {
-    int64_t deadline = deadline_in(HEAD_PATIENCE_MS);
+    int64_t deadline = deadline_in(HEAD_TIMEOUT_MS);
     struct buf *received = &exchange->received;
     enum request_status status = REQUEST_PARTIAL;
 
     while (status == REQUEST_PARTIAL) {
-        if (stream_receive(exchange->client, received, deadline) <= 0)
+        if (tcp_receive(exchange->client, received, deadline) <= 0)
             return -ECONNABORTED;
-        status = request_parse(received->data, received->length, &exchange->request);
+        status = http_request_parse(received->data, received->length, &exchange->request);
     }
     if (status == REQUEST_TOO_LARGE)
         return refuse(exchange, HEAD_TOO_LARGE, "the head is over %d bytes", MAX_HEAD_SIZE);
@@ -99,10 +99,10 @@ static int read_request(struct exchange *exchange)
 static int check_target(struct exchange *exchange, bool chained, struct addresses *addresses)
 {
     const struct endpoint *target = &exchange->request.target;
-    const struct net_rule *rule = net_plan_find(exchange->plan, target);
+    const struct net_rule *rule = net_policy_find(exchange->policy, target);
 
     if (!rule)
-        return refuse_host(exchange, exchange->plan->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
+        return refuse_host(exchange, exchange->policy->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
     if (chained && rule->configured)
         return 0;
     int error = addresses_resolve(target, addresses);
@@ -123,7 +123,7 @@ static int check_target(struct exchange *exchange, bool chained, struct addresse
 
 static int reach_server(struct exchange *exchange, const struct addresses *addresses)
 {
-    int fd = stream_connect(addresses, stream_socket);
+    int fd = tcp_connect(addresses, tcp_socket);
 
     if (fd < 0)
         return refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
@@ -138,7 +138,7 @@ static int reach_proxy(struct exchange *exchange, const char *url, struct upstre
     if (!upstream_proxy_parse(url, proxy))
         return refuse(exchange, BAD_GATEWAY, "the user's own proxy is no http:// proxy");
     int error = addresses_resolve(&proxy->endpoint, &addresses);
-    int fd = error ? -EHOSTUNREACH : stream_connect(&addresses, stream_socket);
+    int fd = error ? -EHOSTUNREACH : tcp_connect(&addresses, tcp_socket);
     if (fd < 0)
         return refuse(exchange, BAD_GATEWAY, "cannot connect to the user's own proxy: %s",
                       error ? gai_strerror(error) : strerror(-fd));
@@ -149,7 +149,7 @@ static int reach_proxy(struct exchange *exchange, const char *url, struct upstre
 static long read_status(int proxy, struct buf *answer, int64_t deadline)
 {
     do {
-        if (answer->length > MAX_HEAD_SIZE || stream_receive(proxy, answer, deadline) <= 0)
+        if (answer->length > MAX_HEAD_SIZE || tcp_receive(proxy, answer, deadline) <= 0)
             return 0;
     } while (head_length(answer->data, answer->length) == 0);
     if (!starts_with(answer->data, "HTTP/"))
@@ -161,14 +161,15 @@ static long read_status(int proxy, struct buf *answer, int64_t deadline)
  * No byte of the client's reaches the user's proxy before it has agreed, or it would read them as
  * another request. Nor does its answer reach the client, for it may quote the password.
  */
-static int extend_tunnel(struct exchange *exchange, const char *authorization, struct flow *inward)
+static int extend_tunnel(struct exchange *exchange, const char *authorization,
+                         struct half_duplex *inward)
 {
-    int64_t deadline = deadline_in(HEAD_PATIENCE_MS);
+    int64_t deadline = deadline_in(HEAD_TIMEOUT_MS);
     AUTO_BUF struct buf head = {0};
     AUTO_BUF struct buf answer = {0};
 
-    request_format(&exchange->request, authorization, &head);
-    int r = stream_send(inward->from, head.data, head.length, deadline);
+    http_request_format(&exchange->request, authorization, &head);
+    int r = tcp_send(inward->from, head.data, head.length, deadline);
     long status = r < 0 ? 0 : read_status(inward->from, &answer, deadline);
     if (status == 0)
         return refuse(exchange, BAD_GATEWAY, "the user's own proxy gave no answer");
@@ -176,15 +177,15 @@ static int extend_tunnel(struct exchange *exchange, const char *authorization, s
         return refuse(exchange, BAD_GATEWAY, "the user's own proxy answered %ld for %s", status,
                       exchange->target.text);
     size_t length = head_length(answer.data, answer.length);
-    flow_add(inward, answer.data + length, answer.length - length);
+    half_duplex_add(inward, answer.data + length, answer.length - length);
     return 0;
 }
 
 static void converse(struct exchange *exchange, int server, const char *authorization)
 {
-    struct request *request = &exchange->request;
-    struct flow outward = {.from = exchange->client};
-    struct flow inward = {.from = server};
+    struct http_request *request = &exchange->request;
+    struct half_duplex outward = {.from = exchange->client};
+    struct half_duplex inward = {.from = server};
 
     if (request->tunnel) {
         buf_add_string(&inward.pending, "HTTP/1.1 200 Connection established\r\n\r\n");
@@ -193,20 +194,21 @@ static void converse(struct exchange *exchange, int server, const char *authoriz
             return;
         }
     } else {
-        request_format(request, authorization, &outward.pending);
+        http_request_format(request, authorization, &outward.pending);
         outward.body = &request->body;
         inward.reply = &exchange->reply;
     }
-    flow_add(&outward, exchange->received.data + request->length,
-             exchange->received.length - request->length);
-    ledger_reached(exchange->ledger, &request->target);
-    relay(&outward, &inward);
+    half_duplex_add(&outward, exchange->received.data + request->length,
+                    exchange->received.length - request->length);
+    host_log_reached(exchange->host_log, &request->target);
+    pump(&outward, &inward);
 }
 
 static void serve_request(struct exchange *exchange)
 {
-    const struct request *request = &exchange->request;
-    const char *url = upstream_choose(&exchange->plan->upstream, &request->target, request->tunnel);
+    const struct http_request *request = &exchange->request;
+    const char *url =
+        upstream_choose(&exchange->policy->upstream, &request->target, request->tunnel);
     AUTO_UPSTREAM_PROXY struct upstream_proxy proxy = {0};
     struct addresses addresses;
 
@@ -223,18 +225,18 @@ static void serve_request(struct exchange *exchange)
         converse(exchange, server, proxy.authorization);
 }
 
-void proxy_serve(int client, const struct net_plan *plan, struct ledger *ledger)
+void proxy_serve(int client, const struct net_policy *policy, struct host_log *host_log)
 {
-    struct exchange exchange = {.plan = plan, .ledger = ledger, .client = client};
+    struct exchange exchange = {.policy = policy, .host_log = host_log, .client = client};
 
     if (read_request(&exchange) == 0)
         serve_request(&exchange);
-    request_clear(&exchange.request);
+    http_request_clear(&exchange.request);
     buf_clear(&exchange.reply.held);
     buf_clear(&exchange.received);
 }
 
-void proxy_turn_away(int client)
+void proxy_reject_busy(int client)
 {
     send_answer(client, UNAVAILABLE, "the sandbox has too many open connections");
 }

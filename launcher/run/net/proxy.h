@@ -5,6 +5,6 @@
 #include "run/net/net_policy.h"
 
 /* Serves one connection to its end: a tunnel, or a single plain request. */
-void proxy_serve(int client, const struct net_plan *plan, struct ledger *ledger);
+void proxy_serve(int client, const struct net_policy *policy, struct host_log *host_log);
 /* Tells a client that there is no room for it. Does not wait. */
-void proxy_turn_away(int client);
+void proxy_reject_busy(int client);

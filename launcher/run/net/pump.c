@@ -11,37 +11,37 @@ enum {
     READ_SIZE = 64 * 1024,
     KEEP_ALIVE_SECONDS = 60,
     FLUSH_STEP_MS = 10,
-    FLUSH_PATIENCE_MS = 5000,
+    FLUSH_TIMEOUT_MS = 5000,
 };
 
 /* Counts the bytes that were just put behind `pending`. */
-static void admit(struct flow *flow, size_t length)
+static void admit(struct half_duplex *flow, size_t length)
 {
     const char *bytes = flow->pending.data + flow->pending.length;
 
     if (flow->reply && !flow->reply->past_head) {
-        reply_take(flow->reply, bytes, length, &flow->pending);
+        http_response_take(flow->reply, bytes, length, &flow->pending);
         return;
     }
-    size_t taken = flow->body ? body_take(flow->body, bytes, length) : length;
+    size_t taken = flow->body ? http_body_take(flow->body, bytes, length) : length;
 
     buf_advance(&flow->pending, taken);
     flow->at_end |= taken < length;
 }
 
-void flow_add(struct flow *flow, const char *bytes, size_t length)
+void half_duplex_add(struct half_duplex *flow, const char *bytes, size_t length)
 {
     buf_add(&flow->pending, bytes, length);
     flow->pending.length -= length;
     admit(flow, length);
 }
 
-static bool has_pending(const struct flow *flow)
+static bool has_pending(const struct half_duplex *flow)
 {
     return flow->sent < flow->pending.length;
 }
 
-static int fill(struct flow *flow)
+static int fill(struct half_duplex *flow)
 {
     flow->sent = flow->pending.length = 0;
     ssize_t count = recv(flow->from, buf_reserve(&flow->pending, READ_SIZE), READ_SIZE, 0);
@@ -54,7 +54,7 @@ static int fill(struct flow *flow)
 }
 
 /* A peer that stops reading may have answered first: that ends this direction, not the other. */
-static void drain(struct flow *flow, int to)
+static void drain(struct half_duplex *flow, int to)
 {
     size_t left = flow->pending.length - flow->sent;
     ssize_t count = send(to, flow->pending.data + flow->sent, left, MSG_NOSIGNAL);
@@ -66,7 +66,7 @@ static void drain(struct flow *flow, int to)
 }
 
 /* Does what can be done without waiting, and adds what to wait for. Fails if `from` has broken. */
-static int advance(struct flow *flow, struct pollfd *from, struct pollfd *to)
+static int advance(struct half_duplex *flow, struct pollfd *from, struct pollfd *to)
 {
     int r = flow->ended || flow->at_end || has_pending(flow) ? 0 : fill(flow);
 
@@ -96,7 +96,7 @@ static void tune(int fd)
 /* A reset drops what the socket has yet to send, and closing with input unread is one too. */
 static void await_delivery(int fd)
 {
-    for (int waited = 0, held = 0; waited < FLUSH_PATIENCE_MS; waited += FLUSH_STEP_MS) {
+    for (int waited = 0, held = 0; waited < FLUSH_TIMEOUT_MS; waited += FLUSH_STEP_MS) {
         struct tcp_info info;
         if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) < 0 ||
             info.tcpi_state == TCP_CLOSE || ioctl(fd, SIOCOUTQNSD, &held) < 0 || held == 0)
@@ -106,7 +106,7 @@ static void await_delivery(int fd)
 }
 
 /* False if one of the sockets has broken. */
-static bool copy_until_done(struct flow *a, struct flow *b)
+static bool copy_until_done(struct half_duplex *a, struct half_duplex *b)
 {
     for (;;) {
         struct pollfd ends[] = {{.fd = a->from}, {.fd = b->from}};
@@ -123,7 +123,7 @@ static bool copy_until_done(struct flow *a, struct flow *b)
     }
 }
 
-static void finish(struct flow *flow, bool whole)
+static void finish(struct half_duplex *flow, bool whole)
 {
     const struct linger reset = {.l_onoff = 1};
 
@@ -134,7 +134,7 @@ static void finish(struct flow *flow, bool whole)
     buf_clear(&flow->pending);
 }
 
-void relay(struct flow *a, struct flow *b)
+void pump(struct half_duplex *a, struct half_duplex *b)
 {
     tune(a->from);
     tune(b->from);

@@ -8,11 +8,11 @@
 #include <stdbool.h>
 
 /* One direction. */
-struct flow {
+struct half_duplex {
     int from;
-    struct buf pending;  /* goes to the other socket first; relay() frees it */
-    struct body *body;   /* if not NULL, nothing passes after its end */
-    struct reply *reply; /* if not NULL, what passes is the answer to a plain request */
+    struct buf pending;          /* goes to the other socket first; pump() frees it */
+    struct http_body *body;      /* if not NULL, nothing passes after its end */
+    struct http_response *reply; /* if not NULL, what passes is the answer to a plain request */
 
     size_t sent; /* of `pending` */
     bool at_end;
@@ -20,10 +20,10 @@ struct flow {
 };
 
 /* Queues bytes that were read from the flow's socket before the relay began. */
-void flow_add(struct flow *flow, const char *bytes, size_t length);
+void half_duplex_add(struct half_duplex *flow, const char *bytes, size_t length);
 /*
  * Returns when both flows have ended, or one of the sockets has broken; then closing the other
  * resets it, so that a transfer that was cut short cannot pass for a whole one. It reads no faster
  * than the other side takes, and hands the end of one direction on while the other continues.
  */
-void relay(struct flow *a, struct flow *b);
+void pump(struct half_duplex *a, struct half_duplex *b);

@@ -14,42 +14,42 @@ enum {
     MAX_CONNECTIONS = 1024,
     STACK_SIZE = 512 * 1024,
     PAUSE_MS = 2,
-    PARTING_PATIENCE_MS = 250,
+    PARTING_TIMEOUT_MS = 250,
 };
 
 /* Static, for the threads that outlive server_run(). */
 static struct {
-    const struct net_plan *plan;
-    struct ledger ledger;
+    const struct net_policy *policy;
+    struct host_log host_log;
     atomic_int connections;
-} server = {.ledger.lock = PTHREAD_MUTEX_INITIALIZER};
+} server = {.host_log.lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct visit {
-    const struct door *door;
+    const struct listener *listener;
     int client;
 };
 
-static void pass_through(int client, const struct door *door)
+static void pass_through(int client, const struct listener *listener)
 {
     struct addresses addresses;
 
-    addresses_resolve(&door->target, &addresses);
-    AUTO_CLOSE int target = stream_connect(&addresses, door->make_socket);
+    addresses_resolve(&listener->target, &addresses);
+    AUTO_CLOSE int target = tcp_connect(&addresses, listener->make_socket);
     if (target < 0)
         return;
-    if (door->kind == DOOR_FORWARDED)
-        ledger_reached(&server.ledger, &door->target);
-    relay(&(struct flow){.from = client}, &(struct flow){.from = target});
+    if (listener->kind == LISTENER_FORWARDED)
+        host_log_reached(&server.host_log, &listener->target);
+    pump(&(struct half_duplex){.from = client}, &(struct half_duplex){.from = target});
 }
 
 static void *serve_visit(void *argument)
 {
     AUTO_FREE struct visit *visit = argument;
 
-    if (visit->door->kind == DOOR_PROXY)
-        proxy_serve(visit->client, server.plan, &server.ledger);
+    if (visit->listener->kind == LISTENER_PROXY)
+        proxy_serve(visit->client, server.policy, &server.host_log);
     else
-        pass_through(visit->client, visit->door);
+        pass_through(visit->client, visit->listener);
     close(visit->client);
     server.connections--;
     return NULL;
@@ -69,20 +69,20 @@ static bool start_thread(struct visit *visit)
 }
 
 /* False if nobody could be let in. */
-static bool answer(const struct door *door)
+static bool answer(const struct listener *listener)
 {
-    int client = accept4(door->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int client = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
     if (client < 0)
         return false;
     struct visit *visit = xzalloc(sizeof *visit);
-    *visit = (struct visit){door, client};
+    *visit = (struct visit){listener, client};
     if (++server.connections <= MAX_CONNECTIONS && start_thread(visit))
         return true;
     server.connections--;
     free(visit);
-    if (door->kind == DOOR_PROXY)
-        proxy_turn_away(client);
+    if (listener->kind == LISTENER_PROXY)
+        proxy_reject_busy(client);
     close(client);
     return true;
 }
@@ -98,33 +98,33 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static void answer_doors(const struct vec *doors, int lifeline)
+static void answer_doors(const struct vec *listeners, int keepalive_fd)
 {
-    AUTO_FREE struct pollfd *waiting = xzalloc((doors->count + 1) * sizeof *waiting);
+    AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
 
-    VEC_EACH (const struct door *, door, doors)
-        waiting[door_at] = (struct pollfd){.fd = door->fd, .events = POLLIN};
-    waiting[doors->count] = (struct pollfd){.fd = lifeline, .events = POLLIN};
-    while (!waiting[doors->count].revents) {
-        poll(waiting, doors->count + 1, -1);
-        VEC_EACH (const struct door *, door, doors) {
-            /* Out of descriptors, the door stays readable until a connection ends. */
-            if (waiting[door_at].revents && !answer(door))
+    VEC_EACH (const struct listener *, listener, listeners)
+        waiting[listener_at] = (struct pollfd){.fd = listener->fd, .events = POLLIN};
+    waiting[listeners->count] = (struct pollfd){.fd = keepalive_fd, .events = POLLIN};
+    while (!waiting[listeners->count].revents) {
+        poll(waiting, listeners->count + 1, -1);
+        VEC_EACH (const struct listener *, listener, listeners) {
+            /* Out of descriptors, the listener stays readable until a connection ends. */
+            if (waiting[listener_at].revents && !answer(listener))
                 poll(NULL, 0, PAUSE_MS);
         }
     }
 }
 
-void server_run(const struct net_plan *plan, const struct session *session, const struct vec *doors,
-                int lifeline)
+void server_run(const struct net_policy *policy, const struct session *session,
+                const struct vec *listeners, int keepalive_fd)
 {
-    server.plan = plan;
-    server.ledger.session = session;
+    server.policy = policy;
+    server.host_log.session = session;
     raise_descriptor_limit();
-    answer_doors(doors, lifeline);
+    answer_doors(listeners, keepalive_fd);
 
     /* The sandbox's last words may still be on their way. */
-    int64_t deadline = deadline_in(PARTING_PATIENCE_MS);
+    int64_t deadline = deadline_in(PARTING_TIMEOUT_MS);
     while (server.connections > 0 && monotonic_ms() < deadline)
         poll(NULL, 0, PAUSE_MS);
 }

@@ -8,8 +8,8 @@
 #include "session/session.h"
 
 /*
- * Serves the doors (listeners.h) until `lifeline` is readable, and gives the open connections a
- * moment to finish. Threads may remain, so the process must exit then.
+ * Serves the listeners (listeners.h) until `keepalive_fd` is readable, and gives the open
+ * connections a moment to finish. Threads may remain, so the process must exit then.
  */
-void server_run(const struct net_plan *plan, const struct session *session, const struct vec *doors,
-                int lifeline);
+void server_run(const struct net_policy *policy, const struct session *session,
+                const struct vec *listeners, int keepalive_fd);

@@ -5,7 +5,7 @@
 #include <poll.h>
 
 enum {
-    CONNECT_PATIENCE_MS = 30000,
+    CONNECT_TIMEOUT_MS = 30000,
     HEAD_START_MS = 250, /* of one address over the next, as RFC 8305 suggests */
     RECEIVE_SIZE = 8192,
 };
@@ -23,14 +23,14 @@ static int poll_until(struct pollfd *waiting, size_t count, int64_t deadline)
     return r == 0 ? -ETIMEDOUT : r;
 }
 
-int stream_socket(int family)
+int tcp_socket(int family)
 {
     return checked(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
-int stream_listen(const union address *address)
+int tcp_listen(const union address *address)
 {
-    AUTO_CLOSE int fd = stream_socket(address->any.sa_family);
+    AUTO_CLOSE int fd = tcp_socket(address->any.sa_family);
 
     if (fd < 0)
         return fd;
@@ -84,9 +84,9 @@ static int await_winner(struct race *race, int64_t deadline)
     return -1;
 }
 
-int stream_connect(const struct addresses *addresses, socket_maker *make_socket)
+int tcp_connect(const struct addresses *addresses, socket_maker *make_socket)
 {
-    int64_t deadline = deadline_in(CONNECT_PATIENCE_MS);
+    int64_t deadline = deadline_in(CONNECT_TIMEOUT_MS);
     struct race race = {0};
     int fd = -1;
 
@@ -103,7 +103,7 @@ int stream_connect(const struct addresses *addresses, socket_maker *make_socket)
     return race.error && race.pending == 0 ? race.error : -ETIMEDOUT;
 }
 
-ssize_t stream_receive(int fd, struct buf *into, int64_t deadline)
+ssize_t tcp_receive(int fd, struct buf *into, int64_t deadline)
 {
     int r = poll_until(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, deadline);
 
@@ -116,7 +116,7 @@ ssize_t stream_receive(int fd, struct buf *into, int64_t deadline)
     return count;
 }
 
-int stream_send(int fd, const char *text, size_t length, int64_t deadline)
+int tcp_send(int fd, const char *text, size_t length, int64_t deadline)
 {
     for (size_t sent = 0; sent < length;) {
         int r = poll_until(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, deadline);

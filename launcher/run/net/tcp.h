@@ -10,10 +10,10 @@ typedef int socket_maker(int family);
 /* The moment `ms` from now, for the functions below. */
 int64_t deadline_in(int ms);
 
-int stream_socket(int family);
-int stream_listen(const union address *address);
+int tcp_socket(int family);
+int tcp_listen(const union address *address);
 /* Connects to one of the addresses. One that is silent holds the next up for a moment only. */
-int stream_connect(const struct addresses *addresses, socket_maker *make_socket);
+int tcp_connect(const struct addresses *addresses, socket_maker *make_socket);
 /* Appends what comes next, and returns its length: 0 at the end. */
-ssize_t stream_receive(int fd, struct buf *into, int64_t deadline);
-int stream_send(int fd, const char *text, size_t length, int64_t deadline);
+ssize_t tcp_receive(int fd, struct buf *into, int64_t deadline);
+int tcp_send(int fd, const char *text, size_t length, int64_t deadline);

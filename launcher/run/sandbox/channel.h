@@ -6,25 +6,26 @@
 
 enum message_kind {
     /* From init. */
-    MESSAGE_MOUNTED,     /* the plan's mount number `mount` waits for a daemon on `fd` */
-    MESSAGE_FURNISHED,   /* the gateway can be started; a container sends its porter as `fd` */
-    MESSAGE_READY,       /* all is set up */
-    MESSAGE_SUSPENDED,   /* `signal` has stopped the command */
-    MESSAGE_TERMINAL,    /* the terminal has sent `signal` to the sandbox */
-    MESSAGE_MINUTE_LEFT, /* of the time limit */
+    MESSAGE_MOUNTED,      /* the spec's mount number `mount` waits for a daemon on `fd` */
+    MESSAGE_ROOTFS_READY, /* the gateway can be started; a container sends its netns helper as `fd`
+                           */
+    MESSAGE_READY,        /* all is set up */
+    MESSAGE_SUSPENDED,    /* `signal` has stopped the command */
+    MESSAGE_TERMINAL,     /* the terminal has sent `signal` to the sandbox */
+    MESSAGE_MINUTE_LEFT,  /* of the time limit */
     MESSAGE_TIMED_OUT,
 
-    /* Between a container and its steward (bootstrap.h). */
+    /* Between a container and its container monitor (bootstrap.h). */
     MESSAGE_DESCRIPTOR,
     MESSAGE_EXITED, /* `signal` is the status to exit with */
 
     /* To init. */
-    MESSAGE_PROCEED,        /* the answer to MESSAGE_FURNISHED and MESSAGE_READY */
+    MESSAGE_PROCEED,        /* the answer to MESSAGE_ROOTFS_READY and MESSAGE_READY */
     MESSAGE_SIGNAL_COMMAND, /* send `signal` to the command alone */
     MESSAGE_SIGNAL_JOB,     /* send `signal` to its process group */
     MESSAGE_END,            /* end every process, as at the time limit */
 
-    /* From the usher, whose connections are channels too (join_server.h). */
+    /* From the join server, whose connections are channels too (join_server.h). */
     MESSAGE_HANDLE,        /* `fd` is the handle number `mount` */
     MESSAGE_OTHERS_REMAIN, /* the session goes on */
     MESSAGE_LAST,          /* the others have gone */

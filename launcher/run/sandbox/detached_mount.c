@@ -38,7 +38,7 @@ static int new_file_system(const char *type, const struct fs_option *options, un
     return checked(fsmount(fs, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID));
 }
 
-int tree_in_memory(const char *mode, uint64_t size)
+int detached_tmpfs(const char *mode, uint64_t size)
 {
     AUTO_FREE char *bytes = xasprintf("%" PRIu64, size);
     AUTO_FREE char *files = xasprintf("%" PRIu64, size ? size / BYTES_PER_FILE + SPARE_FILES : 0);
@@ -47,7 +47,7 @@ int tree_in_memory(const char *mode, uint64_t size)
     return new_file_system("tmpfs", options, MOUNT_ATTR_NODEV);
 }
 
-int tree_of_view(int device, bool read_only)
+int detached_view(int device, bool read_only)
 {
     AUTO_FREE char *fd = xasprintf("%d", device);
     AUTO_FREE char *uid = xasprintf("%u", geteuid());
@@ -65,7 +65,7 @@ int tree_of_view(int device, bool read_only)
     return new_file_system("fuse", options, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
 }
 
-int tree_copy(int dir_fd, const char *path, unsigned attributes)
+int detached_copy(int dir_fd, const char *path, unsigned attributes)
 {
     struct mount_attr change = {.attr_set = attributes | MOUNT_ATTR_NOSUID};
     AUTO_CLOSE int tree =
@@ -82,7 +82,7 @@ static int text_file(const char *text, int store_fd, unsigned attributes)
 {
     int r = replace_file(store_fd, "text", text, strlen(text), false);
 
-    return r < 0 ? r : tree_copy(store_fd, "text", attributes);
+    return r < 0 ? r : detached_copy(store_fd, "text", attributes);
 }
 
 /* The layers go by descriptor: overlayfs gives commas and colons in a path a meaning. */
@@ -96,7 +96,7 @@ static int overlay(const char *source, int store_fd, unsigned attributes)
         return negative_errno();
     struct fd_path lower = fd_path(lower_fd);
     struct fd_path store = fd_path(store_fd);
-    AUTO_FREE char *upper = path_join(store.text, TREE_UPPER);
+    AUTO_FREE char *upper = path_join(store.text, OVERLAY_UPPER_NAME);
     AUTO_FREE char *work = xasprintf("%s/work", store.text);
     const struct fs_option options[] = {
         {"lowerdir", lower.text}, {"upperdir", upper}, {"workdir", work}, {"userxattr", NULL}, {0}};
@@ -107,7 +107,7 @@ static int cover(int store_fd)
 {
     int r = checked(mkdirat(store_fd, "empty", 0755));
 
-    return r < 0 ? r : tree_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+    return r < 0 ? r : detached_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
 }
 
 /* Through an overlay, a socket leads nowhere. What cannot lie under one, such as vfat, stays out.
@@ -119,40 +119,40 @@ static int sealed_layer(const char *source, int store_fd)
     return tree < 0 ? cover(store_fd) : tree;
 }
 
-int tree_for(const struct plan *plan, const struct mount *mount, int store_fd)
+int detached_mount_for(const struct sandbox_spec *spec, const struct mount *mount, int store_fd)
 {
     static const struct fs_option none[] = {{0}};
     static const struct fs_option ptys[] = {{"mode", "620"}, {"ptmxmode", "666"}, {0}};
 
     switch (mount->kind) {
-    case MOUNT_READ_ONLY:
-        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
-    case MOUNT_READ_WRITE:
-        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
+    case MOUNT_BIND_RO:
+        return detached_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
+    case MOUNT_BIND_RW:
+        return detached_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
     case MOUNT_OVERLAY:
         return overlay(mount->source, store_fd, 0);
-    case MOUNT_SEALED:
+    case MOUNT_OVERLAY_RO:
         return sealed_layer(mount->source, store_fd);
     case MOUNT_DEVICE:
         /* The device can still be written, but its owner cannot chmod the host's node. */
-        return tree_copy(AT_FDCWD, mount->source, MOUNT_ATTR_RDONLY);
-    case MOUNT_SCRATCH:
-        return tree_in_memory("700", plan->scratch_size);
-    case MOUNT_COVER:
+        return detached_copy(AT_FDCWD, mount->source, MOUNT_ATTR_RDONLY);
+    case MOUNT_TMPFS:
+        return detached_tmpfs("700", spec->tmpfs_size);
+    case MOUNT_EMPTY_RO:
         return cover(store_fd);
-    case MOUNT_TEXT:
+    case MOUNT_DATA_RO:
         return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
-    case MOUNT_DRAFT:
+    case MOUNT_DATA_RW:
         return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV);
     case MOUNT_PROC:
         return new_file_system("proc", none, MOUNT_ATTR_NODEV | MOUNT_ATTR_NOEXEC);
-    case MOUNT_PTYS:
+    case MOUNT_DEVPTS:
         return new_file_system("devpts", ptys, MOUNT_ATTR_NOEXEC);
     case MOUNT_VIEW:
     case MOUNT_GIT_VIEW:
     case MOUNT_HOME:
     case MOUNT_PARENT:
-    case MOUNT_LINK:
+    case MOUNT_SYMLINK:
         break;
     }
     return -EINVAL;

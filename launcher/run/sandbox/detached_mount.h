@@ -7,17 +7,17 @@
 #include "run/spec/spec.h"
 
 /* The directory that becomes an overlay's upper layer. */
-#define TREE_UPPER "upper"
+#define OVERLAY_UPPER_NAME "upper"
 
 /* An empty file system in memory. `mode` is its root's, in octal. */
-int tree_in_memory(const char *mode, uint64_t size);
+int detached_tmpfs(const char *mode, uint64_t size);
 /* A view on the open /dev/fuse `device`, which needs no daemon until it is used. */
-int tree_of_view(int device, bool read_only);
+int detached_view(int device, bool read_only);
 /* A copy of the mounts at and beneath `path`, with these MOUNT_ATTR_* flags added. */
-int tree_copy(int dir_fd, const char *path, unsigned attributes);
+int detached_copy(int dir_fd, const char *path, unsigned attributes);
 /*
- * What a plan's mount shows, unless it is the view or a link. This needs the host's root, and a
+ * What a spec's mount shows, unless it is the view or a link. This needs the host's root, and a
  * directory `store_fd`, on an attached mount, for what the sandbox will write. That holds nothing
- * but TREE_UPPER.
+ * but OVERLAY_UPPER_NAME.
  */
-int tree_for(const struct plan *plan, const struct mount *mount, int store_fd);
+int detached_mount_for(const struct sandbox_spec *spec, const struct mount *mount, int store_fd);

@@ -35,7 +35,7 @@ static const char *where_it_was_sought(enum mode mode)
     return "";
 }
 
-void missing_explain(const char *command, enum mode mode)
+void exec_error_explain(const char *command, enum mode mode)
 {
     AUTO_FREE char *program = program_find(command);
     AUTO_FREE char *interpreter = program ? interpreter_of(program) : NULL;

@@ -4,4 +4,4 @@
 #include "config/settings.h"
 
 /* Logs which it was. Call it with the command's own PATH, folder and root. */
-void missing_explain(const char *command, enum mode mode);
+void exec_error_explain(const char *command, enum mode mode);

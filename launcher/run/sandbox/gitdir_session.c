@@ -2,10 +2,10 @@
 
 #include "lib/path.h"
 
-int git_session_start(const struct session *session, const char *common_dir,
-                      struct inner_session *outer)
+int gitdir_session_start(const struct session *session, const char *common_dir,
+                         struct inner_session *outer)
 {
-    AUTO_FREE char *dir = path_join(session->dir, OUTER_GIT_SESSION);
+    AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
     /* A bare repository can hold its work trees, and so their secrets. */
     struct settings settings = {.limits = session->limits,
                                 .hide = session->patterns[PATTERNS_HIDE],

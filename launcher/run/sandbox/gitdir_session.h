@@ -8,5 +8,5 @@
 #include "run/sandbox/inner_session.h"
 
 /* Opens or creates the second session, and locks it. Logs its failures. */
-int git_session_start(const struct session *session, const char *common_dir,
-                      struct inner_session *outer);
+int gitdir_session_start(const struct session *session, const char *common_dir,
+                         struct inner_session *outer);

@@ -16,7 +16,7 @@
 #include <fuse.h>
 #include <sys/epoll.h>
 
-int views_open_device(void)
+int open_fuse_device(void)
 {
     int fd = checked(open("/dev/fuse", O_RDWR | O_CLOEXEC));
 
@@ -29,18 +29,18 @@ int views_open_device(void)
     return fd < 0 ? fail_errno(fd, "cannot open /dev/fuse") : fd;
 }
 
-int views_mount(const struct plan *plan, const struct session *session, size_t number,
-                struct view_site site)
+int gymfs_mount_view(const struct sandbox_spec *spec, const struct session *session, size_t number,
+                     struct view_site site)
 {
     AUTO_FREE char *source = xasprintf("fsname=%s", session->dir);
     AUTO_FREE char *options = NULL;
-    AUTO_CLOSE int device = views_open_device();
+    AUTO_CLOSE int device = open_fuse_device();
 
     if (device < 0)
         return device;
     fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
     fuse_opt_add_opt_escaped(&options, source);
-    if (plan->read_only && is_view(plan->mounts.items[number]))
+    if (spec->read_only && is_view(spec->mounts.items[number]))
         fuse_opt_add_opt(&options, "ro");
     if (site.allow_other)
         fuse_opt_add_opt(&options, "allow_other");
@@ -50,31 +50,32 @@ int views_mount(const struct plan *plan, const struct session *session, size_t n
                     "cannot mount the view on %s. The mode %s needs a set-uid fusermount3 "
                     "(package fuse3), and in a container CAP_SYS_ADMIN; `gym doctor` checks this "
                     "machine.",
-                    site.place, mode_name(plan->mode));
+                    site.place, mode_name(spec->mode));
     return channel_send_mounted(site.channel, number, fuse_fd);
 }
 
-bool views_daemon_is_gone(int error)
+bool gymfs_has_failed(int error)
 {
     return error == -ENOTCONN || error == -ECONNABORTED;
 }
 
-int views_enter(const char *dir)
+int enter_start_dir(const char *dir)
 {
     int r = checked(chdir(dir));
 
-    if (r == 0 || views_daemon_is_gone(r))
+    if (r == 0 || gymfs_has_failed(r))
         return r;
     return fail_errno(r, "cannot enter %s in the session's view (-C starts elsewhere)", dir);
 }
 
-int views_begin(struct views *views, const struct session *session)
+int gymfs_mounts_begin(struct gymfs_mounts *views, const struct session *session)
 {
-    *views = (struct views){.session = session, .exits = checked(epoll_create1(EPOLL_CLOEXEC))};
+    *views =
+        (struct gymfs_mounts){.session = session, .exits = checked(epoll_create1(EPOLL_CLOEXEC))};
     return views->exits < 0 ? views->exits : 0;
 }
 
-int views_watch(const struct views *views, int pidfd)
+int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd)
 {
     struct epoll_event readable = {.events = EPOLLIN};
     int r = pidfd < 0 ? 0 : checked(epoll_ctl(views->exits, EPOLL_CTL_ADD, pidfd, &readable));
@@ -82,59 +83,60 @@ int views_watch(const struct views *views, int pidfd)
     return r < 0 ? fail_errno(r, "cannot watch gymfs") : 0;
 }
 
-static bool has_joined(const struct plan *plan)
+static bool has_joined(const struct sandbox_spec *spec)
 {
-    return plan->company && plan->company->has_joined;
+    return spec->join_group && spec->join_group->has_joined;
 }
 
-static struct inner_session *kept_session(struct views *views, const struct mount *mount)
+static struct inner_session *kept_session(struct gymfs_mounts *views, const struct mount *mount)
 {
     return mount->kind == MOUNT_HOME ? &views->home : &views->parent;
 }
 
-/* A command that joins directory mode shares none: the first command's are on its stage. */
-static int start_kept(struct views *views, const struct plan *plan, const struct mount *mount)
+/* A command that joins directory mode shares none: the first command's are on its run directory. */
+static int start_kept(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                      const struct mount *mount)
 {
-    const struct kept_request request = kept_request_for(plan, views->session, mount->kind);
+    const struct kept_request request = kept_request_for(spec, views->session, mount->kind);
     struct session *kept = NULL;
 
     if (mount->is_shared)
-        return kept_furnish_shared(plan, mount, views->session);
+        return kept_make_mountpoints_shared(spec, mount, views->session);
     int r =
-        has_joined(plan) ? kept_start_spare(&request, &kept) : kept_start_first(&request, &kept);
+        has_joined(spec) ? kept_start_unused(&request, &kept) : kept_start_first(&request, &kept);
     if (r < 0)
         return r;
     inner_session_begin(kept_session(views, mount), kept, mount->target);
-    return kept_furnish(plan, mount, kept);
+    return kept_make_mountpoints(spec, mount, kept);
 }
 
-int views_keep(struct views *views, const struct plan *plan)
+int gymfs_mounts_keep(struct gymfs_mounts *views, const struct sandbox_spec *spec)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        int r = is_kept(mount) && is_walled(plan->mode) ? start_kept(views, plan, mount) : 0;
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        int r = is_kept(mount) && is_walled(spec->mode) ? start_kept(views, spec, mount) : 0;
         if (r < 0)
             return r;
     }
     return 0;
 }
 
-static int start_daemon(struct views *views, const struct plan *plan, const struct session *session,
-                        const struct mount *mount, int fuse_fd)
+static int start_daemon(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                        const struct session *session, const struct mount *mount, int fuse_fd)
 {
-    const struct daemon_flags flags = {has_own_mounts(&plan->engine), is_kept(mount)};
-    int pidfd = daemon_start(session, fuse_fd, flags);
+    const struct gymfs_options flags = {has_own_mounts(&spec->engine), is_kept(mount)};
+    int pidfd = gymfs_spawn(session, fuse_fd, flags);
 
     if (pidfd < 0)
         return pidfd;
     struct view_daemon *daemon = xzalloc(sizeof *daemon);
     *daemon =
-        (struct view_daemon){pidfd, mount->kind, mount->kind != MOUNT_OVERLAY && !has_joined(plan)};
+        (struct view_daemon){pidfd, mount->kind, mount->kind != MOUNT_OVERLAY && !has_joined(spec)};
     vec_push(&views->daemons, daemon);
-    return views_watch(views, pidfd);
+    return gymfs_mounts_watch(views, pidfd);
 }
 
 /* Takes `fd` over. */
-static int add_upper(struct views *views, const struct mount *mount, int fd)
+static int add_upper(struct gymfs_mounts *views, const struct mount *mount, int fd)
 {
     if (fd < 0)
         return fail_errno(fd, "cannot keep what is written to %s", mount->target);
@@ -144,48 +146,48 @@ static int add_upper(struct views *views, const struct mount *mount, int fd)
     return 0;
 }
 
-static int keep_layer(struct views *views, const struct plan *plan, const struct mount *mount,
-                      struct session *layer)
+static int keep_layer(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                      const struct mount *mount, struct session *layer)
 {
     AUTO_CLOSE int upper = open_beneath(layer->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
-    int r = upper < 0 ? 0 : kept_overlay_fill(plan, mount, upper);
+    int r = upper < 0 ? 0 : kept_overlay_fill(spec, mount, upper);
 
     if (r > 0)
-        r = kept_adopt(layer);
+        r = kept_rescan(layer);
     return r < 0 ? r : add_upper(views, mount, take_fd(&upper));
 }
 
-/* Its session lies in the stage, and goes with that. */
-static int serve_overlay(struct views *views, const struct plan *plan, const struct mount *mount,
-                         int fuse_fd)
+/* Its session lies in the run directory, and goes with that. */
+static int serve_overlay(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                         const struct mount *mount, int fuse_fd)
 {
-    AUTO_FREE char *stage = stage_locate(views->session);
-    AUTO_FREE char *dir = xasprintf("%s/layer-%zu", stage, views->daemons.count);
-    struct settings settings = {.limits.max[LIMIT_DISK] = plan->scratch_size};
+    AUTO_FREE char *rundir = rundir_locate(views->session);
+    AUTO_FREE char *dir = xasprintf("%s/layer-%zu", rundir, views->daemons.count);
+    struct settings settings = {.limits.max[LIMIT_DISK] = spec->tmpfs_size};
     AUTO_SESSION struct session *layer = NULL;
     int r = session_start(dir, mount->source, &settings, &layer);
 
-    if (r == 0 && kept_overlay_is_wanted(plan, mount))
-        r = keep_layer(views, plan, mount, layer);
-    return r < 0 ? r : start_daemon(views, plan, layer, mount, fuse_fd);
+    if (r == 0 && kept_overlay_is_wanted(spec, mount))
+        r = keep_layer(views, spec, mount, layer);
+    return r < 0 ? r : start_daemon(views, spec, layer, mount, fuse_fd);
 }
 
-int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
-                int fuse_fd)
+int gymfs_mounts_serve(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                       const struct mount *mount, int fuse_fd)
 {
     if (mount->kind == MOUNT_VIEW)
-        return start_daemon(views, plan, views->session, mount, fuse_fd);
-    if (mount->kind == MOUNT_OVERLAY && plan->mode == MODE_PROCESS)
+        return start_daemon(views, spec, views->session, mount, fuse_fd);
+    if (mount->kind == MOUNT_OVERLAY && spec->mode == MODE_PROCESS)
         return add_upper(views, mount, checked(fcntl(fuse_fd, F_DUPFD_CLOEXEC, 0)));
     if (mount->kind == MOUNT_OVERLAY)
-        return serve_overlay(views, plan, mount, fuse_fd);
+        return serve_overlay(views, spec, mount, fuse_fd);
     if (is_kept(mount))
-        return start_daemon(views, plan, kept_session(views, mount)->session, mount, fuse_fd);
-    int r = git_session_start(views->session, mount->source, &views->git);
-    return r < 0 ? r : start_daemon(views, plan, views->git.session, mount, fuse_fd);
+        return start_daemon(views, spec, kept_session(views, mount)->session, mount, fuse_fd);
+    int r = gitdir_session_start(views->session, mount->source, &views->git);
+    return r < 0 ? r : start_daemon(views, spec, views->git.session, mount, fuse_fd);
 }
 
-bool views_have_new_one(const struct views *views)
+bool gymfs_mounts_have_new_one(const struct gymfs_mounts *views)
 {
     VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
         if (daemon->kind == MOUNT_VIEW)
@@ -194,19 +196,19 @@ bool views_have_new_one(const struct views *views)
     return false;
 }
 
-static void end_kept(const struct views *views, struct inner_session *kept, bool serve_on)
+static void end_kept(const struct gymfs_mounts *views, struct inner_session *kept, bool serve_on)
 {
     if (kept->session && !serve_on)
-        kept_rest(kept->session);
+        kept_trim_journal(kept->session);
     inner_session_end(views->session, kept);
 }
 
-int views_end(struct views *views, bool serve_on)
+int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
 {
     int result = 0;
 
     VEC_EACH (struct view_daemon *, daemon, &views->daemons) {
-        int r = serve_on && daemon->serves_guests ? 0 : daemon_finish(daemon->pidfd);
+        int r = serve_on && daemon->serves_joiners ? 0 : gymfs_reap(daemon->pidfd);
         result = result < 0 ? result : r;
         close_fd(&daemon->pidfd);
     }
@@ -218,12 +220,12 @@ int views_end(struct views *views, bool serve_on)
     return result;
 }
 
-int views_save_overlays(struct views *views, const struct plan *plan)
+int gymfs_mounts_save_overlays(struct gymfs_mounts *views, const struct sandbox_spec *spec)
 {
     int result = 0;
 
     VEC_EACH (struct view_upper *, upper, &views->uppers) {
-        int r = kept_overlay_save(plan, upper->mount, upper->fd);
+        int r = kept_overlay_save(spec, upper->mount, upper->fd);
         result = result < 0 ? result : r;
         close_fd(&upper->fd);
     }

@@ -1,4 +1,4 @@
-/* The mounts of a plan that gymfs serves: init mounts them, and gym starts a daemon for each. */
+/* The mounts of a spec that gymfs serves: init mounts them, and gym starts a daemon for each. */
 #pragma once
 
 #include "run/sandbox/gitdir_session.h"
@@ -7,7 +7,7 @@
 struct view_daemon {
     int pidfd;
     enum mount_kind kind;
-    bool serves_guests; /* so it may outlive this command */
+    bool serves_joiners; /* so it may outlive this command */
 };
 
 /* The upper layer of an overlay that is kept (kept_overlay.h). */
@@ -16,7 +16,7 @@ struct view_upper {
     int fd;
 };
 
-struct views {
+struct gymfs_mounts {
     const struct session *session;
     struct inner_session git;
     struct inner_session home;
@@ -27,23 +27,23 @@ struct views {
 };
 
 /* For gym. All but the first log their failures. */
-int views_begin(struct views *views, const struct session *session);
+int gymfs_mounts_begin(struct gymfs_mounts *views, const struct session *session);
 /* Starts the sessions of the kept directories, where those are views. */
-int views_keep(struct views *views, const struct plan *plan);
+int gymfs_mounts_keep(struct gymfs_mounts *views, const struct sandbox_spec *spec);
 /*
  * `mount` is a view, a kept directory or an overlay. In process mode the kernel serves an overlay,
  * and `fuse_fd` is its upper layer.
  */
-int views_serve(struct views *views, const struct plan *plan, const struct mount *mount,
-                int fuse_fd);
+int gymfs_mounts_serve(struct gymfs_mounts *views, const struct sandbox_spec *spec,
+                       const struct mount *mount, int fuse_fd);
 /* Makes `exits` tell of a daemon, which another gym may have started. `pidfd` may be -1. */
-int views_watch(const struct views *views, int pidfd);
+int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd);
 /* Whether this command has started the daemon of the project's view. */
-bool views_have_new_one(const struct views *views);
+bool gymfs_mounts_have_new_one(const struct gymfs_mounts *views);
 /* Waits for the daemons to exit, but for views that `serve_on`. Fails unless all ended well. */
-int views_end(struct views *views, bool serve_on);
+int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on);
 /* After that, saves what was written to the overlays. */
-int views_save_overlays(struct views *views, const struct plan *plan);
+int gymfs_mounts_save_overlays(struct gymfs_mounts *views, const struct sandbox_spec *spec);
 
 /* Where a view goes that is mounted outside the sandbox. */
 struct view_site {
@@ -53,14 +53,14 @@ struct view_site {
 };
 
 /*
- * For init. Mounts the plan's mount `number`, with mount(2) if that is allowed and else through
+ * For init. Mounts the spec's mount `number`, with mount(2) if that is allowed and else through
  * fusermount3. Logs its failures.
  */
-int views_mount(const struct plan *plan, const struct session *session, size_t number,
-                struct view_site site);
+int gymfs_mount_view(const struct sandbox_spec *spec, const struct session *session, size_t number,
+                     struct view_site site);
 /* Opens /dev/fuse. Logs its failures. */
-int views_open_device(void);
+int open_fuse_device(void);
 /* Whether a call in a view failed because its daemon has given up, and has said why. */
-bool views_daemon_is_gone(int error);
+bool gymfs_has_failed(int error);
 /* Goes to the start directory. Logs its failures. */
-int views_enter(const char *dir);
+int enter_start_dir(const char *dir);

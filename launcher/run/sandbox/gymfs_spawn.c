@@ -11,10 +11,10 @@
 #include <sys/wait.h>
 
 enum {
-    PATIENCE_MS = 2000
+    TIMEOUT_MS = 2000
 };
 
-int daemon_start(const struct session *session, int fuse_fd, struct daemon_flags flags)
+int gymfs_spawn(const struct session *session, int fuse_fd, struct gymfs_options flags)
 {
     AUTO_FREE char *program = NULL;
     AUTO_STRINGS struct vec argv = {0};
@@ -25,7 +25,7 @@ int daemon_start(const struct session *session, int fuse_fd, struct daemon_flags
     argv_add(&argv, WORDS(program, "serve", "--session-dir", session->dir, "--fuse-fd", "3",
                           "--lock-fd", "4", flags.user_is_root ? "--user-is-root" : NULL));
     argv_add(&argv, WORDS(flags.unwatched ? "--unwatched" : NULL));
-    pid_t pid = process_start(&(struct launch){
+    pid_t pid = process_start(&(struct spawn_options){
         .argv = WORDS_OF(&argv),
         .fds = {-1, -1, STDERR_FILENO, fuse_fd, session->lock_fd},
         .extra_fds = 2,
@@ -35,23 +35,23 @@ int daemon_start(const struct session *session, int fuse_fd, struct daemon_flags
     return r < 0 ? fail_errno(r, "cannot start %s", program) : r;
 }
 
-void daemon_await(int pidfd)
+void gymfs_wait(int pidfd)
 {
     struct pollfd exited = {.fd = pidfd, .events = POLLIN};
 
     /* It leaves with the mount, unless it is suspended or the host holds that through /proc. */
-    if (poll(&exited, 1, PATIENCE_MS) == 0) {
+    if (poll(&exited, 1, TIMEOUT_MS) == 0) {
         pidfd_send_signal(pidfd, SIGTERM, NULL, 0);
         pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
     }
     TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
 }
 
-int daemon_finish(int pidfd)
+int gymfs_reap(int pidfd)
 {
     siginfo_t end = {0};
 
-    daemon_await(pidfd);
+    gymfs_wait(pidfd);
     if (waitid(P_PIDFD, (id_t)pidfd, &end, WEXITED) < 0)
         return fail_errno(negative_errno(), "cannot wait for gymfs");
     if (end.si_code != CLD_EXITED)

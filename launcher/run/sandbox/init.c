@@ -34,23 +34,23 @@ struct init {
     int status; /* -1 until it is time to exit */
 };
 
-static int exec_command(const struct plan *plan, const sigset_t *mask)
+static int exec_command(const struct sandbox_spec *spec, const sigset_t *mask)
 {
-    char **argv = (char **)plan->argv.items;
+    char **argv = (char **)spec->argv.items;
 
     /* Without a PID namespace, nothing else ties the command to an init that is killed. */
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
     /* There, init itself stays unsealed, for fusermount3 is set-uid. */
-    if (plan->mode == MODE_DIRECTORY && confine_seal() < 0)
+    if (spec->mode == MODE_DIRECTORY && drop_privileges() < 0)
         return STATUS_FAILED;
-    environ = (char **)plan->env.items;
+    environ = (char **)spec->env.items;
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv[0], argv);
     if (errno != ENOENT && errno != ENOTDIR) {
         log_with_cause(negative_errno(), "cannot run %s", argv[0]);
         return STATUS_NOT_EXECUTABLE;
     }
-    missing_explain(argv[0], plan->mode);
+    exec_error_explain(argv[0], spec->mode);
     return STATUS_NOT_FOUND;
 }
 
@@ -67,7 +67,7 @@ static void signal_all(const struct init *init, int signal)
     if (init->has_namespace)
         kill(-1, signal);
     else
-        kin_signal(signal);
+        proc_tree_signal(signal);
 }
 
 static void begin_ending(struct init *init)
@@ -178,18 +178,18 @@ int init_begin(int channel, int other_fd)
     return r < 0 ? fail_errno(r, "cannot close descriptors (gym needs Linux 5.12)") : 0;
 }
 
-int init_run(const struct plan *plan, int channel, const sigset_t *mask)
+int init_run(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
 {
-    struct init init = {.has_namespace = is_walled(plan->mode),
+    struct init init = {.has_namespace = is_walled(spec->mode),
                         .channel = channel,
                         .signals = job_open_signals(),
                         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
-                        .owes_warning = plan->timeout_ms > WARNING_MS,
+                        .owes_warning = spec->timeout_ms > WARNING_MS,
                         .status = -1};
 
     if (!channel_ask(channel, MESSAGE_READY))
         return STATUS_FAILED;
-    int r = streams_open(&init.streams, plan->mode != MODE_NONE);
+    int r = streams_open(&init.streams, spec->mode != MODE_NONE);
     init.command = r < 0 || init.signals < 0 || init.timer < 0 ? -1 : fork();
     if (init.command < 0) {
         log_with_cause(negative_errno(), "cannot start the command");
@@ -197,9 +197,9 @@ int init_run(const struct plan *plan, int channel, const sigset_t *mask)
     }
     if (init.command == 0) {
         streams_adopt(&init.streams);
-        _exit(exec_command(plan, mask));
+        _exit(exec_command(spec, mask));
     }
     streams_begin(&init.streams);
-    set_timer(&init, plan->timeout_ms - (init.owes_warning ? WARNING_MS : 0));
+    set_timer(&init, spec->timeout_ms - (init.owes_warning ? WARNING_MS : 0));
     return serve(&init);
 }

@@ -15,4 +15,4 @@ int init_begin(int channel, int other_fd);
  * Runs the command once gym says so, and returns the status to exit with. `mask` is from
  * job_block_signals().
  */
-int init_run(const struct plan *plan, int channel, const sigset_t *mask);
+int init_run(const struct sandbox_spec *spec, int channel, const sigset_t *mask);

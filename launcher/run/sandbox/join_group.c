@@ -21,7 +21,7 @@
 enum {
     RETRY_MS = 5,
     QUIET_WAIT_MS = 5000,
-    LOCK_PATIENCE_MS = 3000,
+    LOCK_TIMEOUT_MS = 3000,
 };
 
 static const enum handle DAEMON_HANDLES[] = {
@@ -31,49 +31,52 @@ static const enum handle DAEMON_HANDLES[] = {
     [MOUNT_PARENT] = HANDLE_PARENT_DAEMON,
 };
 
-void company_init(struct company *company)
+void join_group_init(struct join_group *join_group)
 {
-    *company = (struct company){
-        .terms = allocated(json_object()), .gate = -1, .usher = -1, .handles = handles_none()};
+    *join_group = (struct join_group){.shared_config = allocated(json_object()),
+                                      .join_lock = -1,
+                                      .join_server = -1,
+                                      .handles = handles_none()};
 }
 
 /* Not by closing it: gym's children have copies of the descriptor. */
-static void pass_gate(const struct company *company)
+static void pass_gate(const struct join_group *join_group)
 {
-    flock(company->gate, LOCK_UN);
+    flock(join_group->join_lock, LOCK_UN);
 }
 
-void company_clear(struct company *company)
+void join_group_clear(struct join_group *join_group)
 {
-    if (!company->terms)
+    if (!join_group->shared_config)
         return;
-    pass_gate(company);
-    close_fd(&company->gate);
-    close_fd(&company->usher);
-    handles_close(&company->handles);
-    json_decref(TAKE_PTR(company->terms));
+    pass_gate(join_group);
+    close_fd(&join_group->join_lock);
+    close_fd(&join_group->join_server);
+    handles_close(&join_group->handles);
+    json_decref(TAKE_PTR(join_group->shared_config));
 }
 
 /* Where a file system has no such locks, the session's own lock still keeps its work safe. */
-static int await_gate(int gate, const char *dir)
+static int await_gate(int join_lock, const char *dir)
 {
-    AUTO_FREE char *what = xasprintf("to start or end in %s", path_name(dir));
+    AUTO_FREE char *what = xasprintf("to start or end in %s", path_basename(dir));
 
-    return lock_await(gate, QUIET_WAIT_MS, what) == -EINTR ? -EINTR : 0;
+    return lock_await(join_lock, QUIET_WAIT_MS, what) == -EINTR ? -EINTR : 0;
 }
 
-/* The command before may have removed the session, and the gate with it. */
-int company_arrive(struct company *company, const char *dir)
+/* The command before may have removed the session, and the join lock with it. */
+int join_group_lock(struct join_group *join_group, const char *dir)
 {
-    for (struct stat st;; close_fd(&company->gate)) {
+    for (struct stat st;; close_fd(&join_group->join_lock)) {
         int r = make_dirs(dir, 0700);
         if (r < 0)
             return r;
-        company->gate = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-        if (company->gate == -ENOENT)
+        join_group->join_lock = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (join_group->join_lock == -ENOENT)
             continue;
-        r = company->gate < 0 ? company->gate : await_gate(company->gate, dir);
-        if (r < 0 || fstat(company->gate, &st) < 0 || st.st_nlink > 0)
+        r = join_group->join_lock < 0 ? join_group->join_lock
+                                      : await_gate(join_group->join_lock, dir);
+        if (r < 0 || fstat(join_group->join_lock, &st) < 0 || st.st_nlink > 0)
             return r;
     }
 }
@@ -89,173 +92,176 @@ static json_t *read_terms(int fd)
     return pread_full(fd, text, (size_t)st.st_size, 0) < 0 ? NULL : json_loads(text, 0, NULL);
 }
 
-static int write_terms(const json_t *terms)
+static int write_terms(const json_t *shared_config)
 {
-    AUTO_FREE char *text = allocated(json_dumps(terms, JSON_COMPACT));
+    AUTO_FREE char *text = allocated(json_dumps(shared_config, JSON_COMPACT));
 
     return memory_file(text, strlen(text));
 }
 
-int company_join(struct company *company)
+int join_group_enter(struct join_group *join_group)
 {
-    AUTO_CLOSE int usher = usher_call(company->session);
+    AUTO_CLOSE int join_server = join_server_connect(join_group->session);
     struct message first;
 
-    if (usher < 0)
-        return usher;
-    if (!channel_receive(usher, &first))
+    if (join_server < 0)
+        return join_server;
+    if (!channel_receive(join_server, &first))
         return -ECONNREFUSED;
     if (first.kind != MESSAGE_HANDLE)
         return -EPERM;
     AUTO_CLOSE int file = first.fd;
-    json_t *terms = read_terms(file);
-    if (!terms)
+    json_t *shared_config = read_terms(file);
+    if (!shared_config)
         return -EPROTO;
-    json_decref(company->terms);
-    company->terms = terms;
-    company->usher = take_fd(&usher);
-    company->has_joined = company->awaits_handles = true;
-    pass_gate(company);
+    json_decref(join_group->shared_config);
+    join_group->shared_config = shared_config;
+    join_group->join_server = take_fd(&join_server);
+    join_group->has_joined = join_group->awaits_handles = true;
+    pass_gate(join_group);
     return 0;
 }
 
-void company_take_handles(struct company *company)
+void join_group_take_handles(struct join_group *join_group)
 {
-    for (struct message message; company->awaits_handles;) {
-        company->awaits_handles = channel_receive(company->usher, &message) &&
-                                  message.kind == MESSAGE_HANDLE && message.mount < HANDLES;
-        if (company->awaits_handles)
-            company->handles.fds[message.mount] = message.fd;
+    for (struct message message; join_group->awaits_handles;) {
+        join_group->awaits_handles = channel_receive(join_group->join_server, &message) &&
+                                     message.kind == MESSAGE_HANDLE && message.mount < HANDLES;
+        if (join_group->awaits_handles)
+            join_group->handles.fds[message.mount] = message.fd;
     }
 }
 
-int company_watch(struct company *company, const struct views *views)
+int join_group_watch(struct join_group *join_group, const struct gymfs_mounts *views)
 {
-    if (!company || !company->has_joined)
+    if (!join_group || !join_group->has_joined)
         return 0;
-    company_take_handles(company);
+    join_group_take_handles(join_group);
     int r = 0;
     for (size_t i = HANDLE_DAEMON; r == 0 && i < HANDLES; i++)
-        r = views_watch(views, company->handles.fds[i]);
+        r = gymfs_mounts_watch(views, join_group->handles.fds[i]);
     return r;
 }
 
 static const char *staged_term(const struct mount *view)
 {
-    return view->kind == MOUNT_VIEW ? TERM_STAGED_VIEW : TERM_STAGED_GIT_VIEW;
+    return view->kind == MOUNT_VIEW ? SHARED_RUNDIR_VIEW : SHARED_RUNDIR_GIT_VIEW;
 }
 
-char *company_view_on_host(const struct company *company, const struct mount *mount)
+char *join_group_view_on_host(const struct join_group *join_group, const struct mount *mount)
 {
-    if (!company || !is_view(mount))
+    if (!join_group || !is_view(mount))
         return NULL;
-    char *staged = json_get_text(company->terms, staged_term(mount));
-    return staged || mount->kind != MOUNT_VIEW ? staged
-                                               : json_get_text(company->terms, TERM_MOUNTED_VIEW);
+    char *staged = json_get_text(join_group->shared_config, staged_term(mount));
+    return staged || mount->kind != MOUNT_VIEW
+               ? staged
+               : json_get_text(join_group->shared_config, SHARED_MOUNTED_VIEW);
 }
 
-static void state_staged_views(const struct company *company, const struct plan *plan)
+static void state_staged_views(const struct join_group *join_group, const struct sandbox_spec *spec)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         AUTO_FREE char *place =
-            is_view(mount) ? layout_path(plan, company->session, mount->target) : NULL;
+            is_view(mount) ? fake_root_path(spec, join_group->session, mount->target) : NULL;
         if (place)
-            json_set_text(company->terms, staged_term(mount), place);
+            json_set_text(join_group->shared_config, staged_term(mount), place);
     }
 }
 
-static void start_usher(struct company *company, struct handles *handles, int lifeline)
+static void start_join_server(struct join_group *join_group, struct handles *handles,
+                              int keepalive_fd)
 {
-    int r = handles->fds[HANDLE_TERMS] = write_terms(company->terms);
+    int r = handles->fds[HANDLE_SHARED_CONFIG] = write_terms(join_group->shared_config);
 
     if (r >= 0)
-        r = company->usher = usher_start(company->session, handles, lifeline, &company->usher_pid);
+        r = join_group->join_server = join_server_start(join_group->session, handles, keepalive_fd,
+                                                        &join_group->join_server_pid);
     if (r < 0)
         log_warning("no other command can join this session: %s", strerror(-r));
-    pass_gate(company);
+    pass_gate(join_group);
 }
 
-void company_announce(struct company *company)
+void join_group_announce(struct join_group *join_group)
 {
     AUTO_HANDLES struct handles handles = handles_none();
 
-    start_usher(company, &handles, -1);
+    start_join_server(join_group, &handles, -1);
 }
 
-void company_open(struct company *company, const struct plan *plan, pid_t init,
-                  const struct views *views, const struct gateway *gateway)
+void join_group_open(struct join_group *join_group, const struct sandbox_spec *spec, pid_t init,
+                     const struct gymfs_mounts *views, const struct gateway *gateway)
 {
     AUTO_HANDLES struct handles handles = handles_none();
 
-    if (!company || !is_joinable(plan->mode))
+    if (!join_group || !is_joinable(spec->mode))
         return;
-    if (company->has_joined) {
-        channel_send(company->usher, MESSAGE_READY, 0);
+    if (join_group->has_joined) {
+        channel_send(join_group->join_server, MESSAGE_READY, 0);
         return;
     }
-    if (plan->mode == MODE_PROCESS)
-        guest_provide(plan, init, &handles, company->terms);
+    if (spec->mode == MODE_PROCESS)
+        join_sandbox_share(spec, init, &handles, join_group->shared_config);
     else
-        state_staged_views(company, plan);
+        state_staged_views(join_group, spec);
     VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
-        if (daemon->serves_guests)
+        if (daemon->serves_joiners)
             handles.fds[DAEMON_HANDLES[daemon->kind]] = fcntl(daemon->pidfd, F_DUPFD_CLOEXEC, 0);
     }
-    start_usher(company, &handles, gateway->pid ? gateway->lifeline : -1);
+    start_join_server(join_group, &handles, gateway->pid ? gateway->keepalive_fd : -1);
 }
 
 /* What a killed first command has forked holds the lock for a moment longer. */
-static int take_over(struct company *company)
+static int take_over(struct join_group *join_group)
 {
     int r = 0;
 
     for (size_t i = 0; i < HANDLE_DAEMON; i++)
-        close_fd(&company->handles.fds[i]);
+        close_fd(&join_group->handles.fds[i]);
     for (size_t i = HANDLE_DAEMON; i < HANDLES; i++) {
-        if (company->handles.fds[i] >= 0)
-            daemon_await(company->handles.fds[i]);
+        if (join_group->handles.fds[i] >= 0)
+            gymfs_wait(join_group->handles.fds[i]);
     }
-    if (json_object_get(company->terms, TERM_MOUNTED_VIEW))
+    if (json_object_get(join_group->shared_config, SHARED_MOUNTED_VIEW))
         return 0;
-    for (int waited = 0; (r = session_lock(company->session)) == -EBUSY; waited += RETRY_MS) {
-        if (waited >= LOCK_PATIENCE_MS)
+    for (int waited = 0; (r = session_lock(join_group->session)) == -EBUSY; waited += RETRY_MS) {
+        if (waited >= LOCK_TIMEOUT_MS)
             break;
         usleep(RETRY_MS * 1000);
     }
     return r;
 }
 
-/* Without the usher's word, others may be at work: nothing may then be ended or removed. */
-static enum message_kind take_leave(struct company *company)
+/* Without the join server's word, others may be at work: nothing may then be ended or removed. */
+static enum message_kind take_leave(struct join_group *join_group)
 {
     struct message answer;
 
-    company_take_handles(company);
-    channel_send(company->usher, MESSAGE_END, 0);
-    if (!channel_receive(company->usher, &answer))
+    join_group_take_handles(join_group);
+    channel_send(join_group->join_server, MESSAGE_END, 0);
+    if (!channel_receive(join_group->join_server, &answer))
         return MESSAGE_OTHERS_REMAIN;
     if (answer.kind == MESSAGE_OTHERS_REMAIN)
         return answer.kind;
-    if (!company->has_joined)
-        waitpid(company->usher_pid, NULL, 0);
-    int r = company->has_joined ? take_over(company) : 0;
+    if (!join_group->has_joined)
+        waitpid(join_group->join_server_pid, NULL, 0);
+    int r = join_group->has_joined ? take_over(join_group) : 0;
     if (r == 0)
-        usher_forget(company->session);
+        join_server_remove_socket(join_group->session);
     /* A merge may have got the lock first, and the summary waits for that anyway. */
     return r == 0 || r == -EBUSY ? answer.kind : MESSAGE_OTHERS_REMAIN;
 }
 
-bool company_leave(struct company *company)
+bool join_group_leave(struct join_group *join_group)
 {
-    if (!company || company->usher < 0)
-        return company && company->others_remain;
-    enum message_kind standing = await_gate(company->gate, company->session->dir) < 0
+    if (!join_group || join_group->join_server < 0)
+        return join_group && join_group->others_remain;
+    enum message_kind standing = await_gate(join_group->join_lock, join_group->session->dir) < 0
                                      ? MESSAGE_OTHERS_REMAIN
-                                     : take_leave(company);
-    close_fd(&company->usher);
-    company->others_remain = standing == MESSAGE_OTHERS_REMAIN;
-    company->was_shared = standing != MESSAGE_ALONE || company->has_joined;
-    if (company->others_remain)
-        close_fd(&company->session->lock_fd);
-    return company->others_remain;
+                                     : take_leave(join_group);
+    close_fd(&join_group->join_server);
+    join_group->others_remain = standing == MESSAGE_OTHERS_REMAIN;
+    join_group->was_shared = standing != MESSAGE_ALONE || join_group->has_joined;
+    if (join_group->others_remain)
+        close_fd(&join_group->session->lock_fd);
+    return join_group->others_remain;
 }

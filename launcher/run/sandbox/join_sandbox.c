@@ -15,14 +15,14 @@
 #include <sys/wait.h>
 
 /* The handle that can stand for this mount, or HANDLES. */
-static enum handle handle_for(const struct plan *plan, const struct mount *mount)
+static enum handle handle_for(const struct sandbox_spec *spec, const struct mount *mount)
 {
     if (is_view(mount))
         return mount->kind == MOUNT_VIEW ? HANDLE_VIEW : HANDLE_GIT_VIEW;
     if (is_kept(mount))
         return mount->kind == MOUNT_HOME ? HANDLE_HOME : HANDLE_PARENT;
-    bool is_tmp = mount->kind == MOUNT_SCRATCH && strcmp(mount->target, "/tmp") == 0;
-    return is_tmp && plan_mount_holding(plan, "/tmp") == mount ? HANDLE_TMP : HANDLES;
+    bool is_tmp = mount->kind == MOUNT_TMPFS && strcmp(mount->target, "/tmp") == 0;
+    return is_tmp && spec_mount_holding(spec, "/tmp") == mount ? HANDLE_TMP : HANDLES;
 }
 
 static char *rule_key(const struct net_rule *rule)
@@ -31,7 +31,7 @@ static char *rule_key(const struct net_rule *rule)
                      endpoint_format(&rule->endpoint).text);
 }
 
-static json_t *describe_network(const struct net_plan *net)
+static json_t *describe_network(const struct net_policy *net)
 {
     AUTO_STRINGS struct vec entries = {0};
     json_t *rules = allocated(json_object());
@@ -41,14 +41,15 @@ static json_t *describe_network(const struct net_plan *net)
         AUTO_FREE char *key = rule_key(rule);
         json_object_set_new(rules, key, json_true());
     }
-    net_plan_variables(net, &entries);
+    net_policy_variables(net, &entries);
     VEC_EACH (const char *, entry, &entries)
         json_array_append_new(variables, json_string(entry));
     return allocated(json_pack("{soso}", "rules", rules, "variables", variables));
 }
 
 /* Now, and not by path for each guest: by then the sandbox could have moved what is on the way. */
-void guest_provide(const struct plan *plan, pid_t init, struct handles *handles, json_t *terms)
+void join_sandbox_share(const struct sandbox_spec *spec, pid_t init, struct handles *handles,
+                        json_t *shared_config)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d", init);
     AUTO_CLOSE int process = open(path, O_PATH | O_CLOEXEC);
@@ -56,23 +57,23 @@ void guest_provide(const struct plan *plan, pid_t init, struct handles *handles,
 
     handles->fds[HANDLE_USER_NAMESPACE] = openat(process, "ns/user", O_RDONLY | O_CLOEXEC);
     handles->fds[HANDLE_MOUNT_NAMESPACE] = openat(process, "ns/mnt", O_RDONLY | O_CLOEXEC);
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        enum handle handle = handle_for(plan, mount);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        enum handle handle = handle_for(spec, mount);
         if (handle != HANDLES)
             handles->fds[handle] = open_beneath(root, mount->target + 1, O_PATH, 0);
     }
-    if (plan->host_network)
+    if (spec->host_network)
         return;
     handles->fds[HANDLE_NET_NAMESPACE] = openat(process, "ns/net", O_RDONLY | O_CLOEXEC);
-    json_object_set_new(terms, "network", describe_network(&plan->net));
+    json_object_set_new(shared_config, "network", describe_network(&spec->net));
 }
 
 /* A proxy for more hosts on the shared loopback would serve the other commands too. */
-static void plan_network(struct plan *plan, const json_t *network)
+static void spec_network(struct sandbox_spec *spec, const json_t *network)
 {
     const json_t *variables = json_object_get(network, "variables");
 
-    VEC_EACH (const struct net_rule *, rule, &plan->net.allowed) {
+    VEC_EACH (const struct net_rule *, rule, &spec->net.allowed) {
         AUTO_FREE char *key = rule_key(rule);
         if (json_object_get(json_object_get(network, "rules"), key))
             continue;
@@ -81,38 +82,38 @@ static void plan_network(struct plan *plan, const json_t *network)
                     rule->endpoint.host);
         return;
     }
-    plan->net.is_shared = true;
+    spec->net.is_shared = true;
     for (size_t i = 0; i < json_array_size(variables); i++)
-        plan_put_env(plan, json_string_value(json_array_get(variables, i)));
+        spec_put_env(spec, json_string_value(json_array_get(variables, i)));
 }
 
-int guest_plan(struct plan *plan)
+int join_sandbox_mark_shared(struct sandbox_spec *spec)
 {
-    struct company *company = plan->company;
+    struct join_group *join_group = spec->join_group;
 
-    company_take_handles(company);
-    VEC_EACH (struct mount *, mount, &plan->mounts) {
-        enum handle handle = handle_for(plan, mount);
-        mount->is_shared = handle != HANDLES && company->handles.fds[handle] >= 0;
+    join_group_take_handles(join_group);
+    VEC_EACH (struct mount *, mount, &spec->mounts) {
+        enum handle handle = handle_for(spec, mount);
+        mount->is_shared = handle != HANDLES && join_group->handles.fds[handle] >= 0;
         if (is_view(mount) && !mount->is_shared)
             return fail(-EBUSY,
                         "the running sandbox has no view of %s to share; wait for the session to "
                         "end, or choose another with -n",
                         mount->target);
     }
-    if (!plan->host_network)
-        plan_network(plan, json_object_get(company->terms, "network"));
+    if (!spec->host_network)
+        spec_network(spec, json_object_get(join_group->shared_config, "network"));
     return 0;
 }
 
 /* Each without what is mounted on it, which is the first command's own. */
-static int send_shared_mounts(const struct plan *plan, int channel)
+static int send_shared_mounts(const struct sandbox_spec *spec, int channel)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (!mount->is_shared)
             continue;
         AUTO_CLOSE int tree =
-            checked(open_tree(plan->company->handles.fds[handle_for(plan, mount)], "",
+            checked(open_tree(spec->join_group->handles.fds[handle_for(spec, mount)], "",
                               AT_EMPTY_PATH | OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC));
         int r = tree < 0 ? tree : channel_send_mounted(channel, mount_at, tree);
         if (r < 0)
@@ -125,35 +126,35 @@ static int send_shared_mounts(const struct plan *plan, int channel)
  * A mount can be copied only from inside its namespace. There is no way back to the host's from
  * there, but there is to a copy of it that the shared user namespace owns.
  */
-static int enter(const struct plan *plan, int channel)
+static int enter(const struct sandbox_spec *spec, int channel)
 {
-    const int *handles = plan->company->handles.fds;
+    const int *handles = spec->join_group->handles.fds;
 
     if (setns(handles[HANDLE_USER_NAMESPACE], CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0)
         return negative_errno();
     AUTO_CLOSE int host = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
     if (host < 0 || setns(handles[HANDLE_MOUNT_NAMESPACE], CLONE_NEWNS) < 0)
         return negative_errno();
-    int r = send_shared_mounts(plan, channel);
+    int r = send_shared_mounts(spec, channel);
     if (r == 0)
         r = checked(setns(host, CLONE_NEWNS));
-    if (r == 0 && plan->net.is_shared)
+    if (r == 0 && spec->net.is_shared)
         r = checked(setns(handles[HANDLE_NET_NAMESPACE], CLONE_NEWNET));
     return r;
 }
 
 /* Returns only in init. gym itself stays in the host's namespaces, so a child does this. */
-static void fork_from_inside(const struct plan *plan, int channel, int report)
+static void fork_from_inside(const struct sandbox_spec *spec, int channel, int report)
 {
-    int r = enter(plan, channel);
-    pid_t init = r < 0 ? fail_errno(r, "cannot join the running sandbox") : confine_fork(plan);
+    int r = enter(spec, channel);
+    pid_t init = r < 0 ? fail_errno(r, "cannot join the running sandbox") : namespaces_fork(spec);
 
     if (init == 0)
         return;
     _exit(write_all(report, &init, sizeof init) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-pid_t guest_fork(const struct plan *plan, int channel)
+pid_t join_sandbox_fork(const struct sandbox_spec *spec, int channel)
 {
     pid_t init = -ECHILD;
     int ends[2];
@@ -164,7 +165,7 @@ pid_t guest_fork(const struct plan *plan, int channel)
     AUTO_CLOSE int to_gym = ends[1];
     pid_t child = checked(fork());
     if (child == 0) {
-        fork_from_inside(plan, channel, to_gym);
+        fork_from_inside(spec, channel, to_gym);
         return 0;
     }
     if (child < 0 || waitpid(child, NULL, 0) < 0 || read(from_child, &init, sizeof init) < 0)

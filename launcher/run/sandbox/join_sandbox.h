@@ -1,5 +1,5 @@
 /*
- * The sandbox of a command that joins a session in process mode. It is built from a plan of its
+ * The sandbox of a command that joins a session in process mode. It is built from a spec of its
  * own, and shares five things with the first command's: the views, the kept directories, /tmp, the
  * network, and the user namespace that owns them.
  *
@@ -14,15 +14,16 @@
 #include "run/spec/spec.h"
 
 /*
- * For the first command, while its `init` waits short of confine_seal(): opens what is shared, and
- * adds the network's rules to the terms.
+ * For the first command, while its `init` waits short of drop_privileges(): opens what is shared,
+ * and adds the network's rules to the shared config.
  */
-void guest_provide(const struct plan *plan, pid_t init, struct handles *handles, json_t *terms);
+void join_sandbox_share(const struct sandbox_spec *spec, pid_t init, struct handles *handles,
+                        json_t *shared_config);
 
-/* Marks what is shared in the plan, whose company has joined. Logs its failures. */
-int guest_plan(struct plan *plan);
+/* Marks what is shared in the spec, whose join group has joined. Logs its failures. */
+int join_sandbox_mark_shared(struct sandbox_spec *spec);
 /*
- * Stands in for confine_fork(). It sends the shared mounts to init over gym's `channel`, in the
- * plan's order. Logs its failures.
+ * Stands in for namespaces_fork(). It sends the shared mounts to init over gym's `channel`, in the
+ * spec's order. Logs its failures.
  */
-pid_t guest_fork(const struct plan *plan, int channel);
+pid_t join_sandbox_fork(const struct sandbox_spec *spec, int channel);

@@ -13,13 +13,13 @@
 #define SOCKET_NAME "usher"
 
 enum {
-    GATEWAY_PATIENCE_MS = 3000,
+    GATEWAY_TIMEOUT_MS = 3000,
     PAUSE_MS = 20,
 };
 
-struct usher {
+struct join_server {
     struct handles handles;
-    int lifeline;
+    int keepalive_fd;
     struct pollfd *slots; /* the listener, then the commands */
     size_t count;
     bool has_admitted;
@@ -40,10 +40,11 @@ void handles_close(struct handles *handles)
         close_fd(&handles->fds[i]);
 }
 
-static void add_slot(struct usher *usher, int fd)
+static void add_slot(struct join_server *join_server, int fd)
 {
-    usher->slots = xreallocarray(usher->slots, usher->count + 1, sizeof *usher->slots);
-    usher->slots[usher->count++] = (struct pollfd){.fd = fd, .events = POLLIN};
+    join_server->slots =
+        xreallocarray(join_server->slots, join_server->count + 1, sizeof *join_server->slots);
+    join_server->slots[join_server->count++] = (struct pollfd){.fd = fd, .events = POLLIN};
 }
 
 /* The shared user namespace has a number for one group alone. */
@@ -73,89 +74,89 @@ static bool can_admit(const struct handles *handles)
     return handles->fds[HANDLE_VIEW] >= 0 || handles->fds[HANDLE_DAEMON] >= 0;
 }
 
-static void admit(struct usher *usher)
+static void admit(struct join_server *join_server)
 {
-    AUTO_CLOSE int caller = accept4(usher->slots[0].fd, NULL, NULL, SOCK_CLOEXEC);
+    AUTO_CLOSE int caller = accept4(join_server->slots[0].fd, NULL, NULL, SOCK_CLOEXEC);
 
     /* Out of descriptors, the listener stays readable until a command leaves. */
     if (caller < 0)
         poll(NULL, 0, PAUSE_MS);
     else if (!may_join(caller))
         channel_send(caller, MESSAGE_END, 0);
-    else if (hand_over(&usher->handles, caller) == 0 && can_admit(&usher->handles))
-        add_slot(usher, take_fd(&caller));
+    else if (hand_over(&join_server->handles, caller) == 0 && can_admit(&join_server->handles))
+        add_slot(join_server, take_fd(&caller));
 }
 
 /* The last command's summary needs all of the gateway's events. */
-static void close_down(struct usher *usher)
+static void close_down(struct join_server *join_server)
 {
-    close_fd(&usher->slots[0].fd);
-    handles_close(&usher->handles);
-    if (usher->has_admitted && shutdown(usher->lifeline, SHUT_WR) == 0)
-        poll(&(struct pollfd){.fd = usher->lifeline}, 1, GATEWAY_PATIENCE_MS);
+    close_fd(&join_server->slots[0].fd);
+    handles_close(&join_server->handles);
+    if (join_server->has_admitted && shutdown(join_server->keepalive_fd, SHUT_WR) == 0)
+        poll(&(struct pollfd){.fd = join_server->keepalive_fd}, 1, GATEWAY_TIMEOUT_MS);
 }
 
 /* A command that is killed says nothing, and is gone all the same. */
-static void hear(struct usher *usher, size_t slot)
+static void hear(struct join_server *join_server, size_t slot)
 {
-    int command = usher->slots[slot].fd;
+    int command = join_server->slots[slot].fd;
     struct message message;
 
     if (channel_receive(command, &message) && message.kind == MESSAGE_READY) {
-        usher->has_admitted = true;
+        join_server->has_admitted = true;
         return;
     }
-    usher->slots[slot] = usher->slots[--usher->count];
-    if (usher->count > 1) {
+    join_server->slots[slot] = join_server->slots[--join_server->count];
+    if (join_server->count > 1) {
         channel_send(command, MESSAGE_OTHERS_REMAIN, 0);
     } else {
-        close_down(usher);
-        channel_send(command, usher->has_admitted ? MESSAGE_LAST : MESSAGE_ALONE, 0);
+        close_down(join_server);
+        channel_send(command, join_server->has_admitted ? MESSAGE_LAST : MESSAGE_ALONE, 0);
     }
     close(command);
 }
 
 /* Those that were killed go first, so that the one that leaves knows whether it is the last. */
-static size_t next_to_hear(const struct usher *usher)
+static size_t next_to_hear(const struct join_server *join_server)
 {
     size_t chosen = 0;
 
-    for (size_t slot = 1; slot < usher->count; slot++) {
-        if (usher->slots[slot].revents & POLLHUP)
+    for (size_t slot = 1; slot < join_server->count; slot++) {
+        if (join_server->slots[slot].revents & POLLHUP)
             return slot;
-        chosen = usher->slots[slot].revents ? slot : chosen;
+        chosen = join_server->slots[slot].revents ? slot : chosen;
     }
     return chosen;
 }
 
-static void serve(struct usher *usher)
+static void serve(struct join_server *join_server)
 {
-    while (usher->count > 1) {
-        if (poll(usher->slots, usher->count, -1) <= 0)
+    while (join_server->count > 1) {
+        if (poll(join_server->slots, join_server->count, -1) <= 0)
             continue;
-        size_t slot = next_to_hear(usher);
+        size_t slot = next_to_hear(join_server);
         if (slot > 0)
-            hear(usher, slot);
+            hear(join_server, slot);
         else
-            admit(usher);
+            admit(join_server);
     }
 }
 
-static void live(struct usher *usher, int listener, int first)
+static void live(struct join_server *join_server, int listener, int first)
 {
-    int kept[HANDLES + 3] = {[HANDLES] = usher->lifeline, listener, first};
+    int kept[HANDLES + 3] = {[HANDLES] = join_server->keepalive_fd, listener, first};
 
-    process_withdraw("gym-usher");
-    add_slot(usher, listener);
-    add_slot(usher, first);
+    process_detach_helper("gym-usher");
+    add_slot(join_server, listener);
+    add_slot(join_server, first);
     /* The session's lock and the pipes of gym's caller must not wait for this process. */
-    memcpy(kept, usher->handles.fds, sizeof usher->handles.fds);
+    memcpy(kept, join_server->handles.fds, sizeof join_server->handles.fds);
     close_all_but(0, kept, LENGTH(kept));
-    serve(usher);
+    serve(join_server);
 }
 
-int usher_start(const struct session *session, const struct handles *handles, int lifeline,
-                pid_t *pid)
+int join_server_start(const struct session *session, const struct handles *handles,
+                      int keepalive_fd, pid_t *pid)
 {
     AUTO_CLOSE int listener =
         socket_listen_in(session->dir_fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
@@ -169,19 +170,20 @@ int usher_start(const struct session *session, const struct handles *handles, in
     if (child < 0)
         return child;
     if (child == 0) {
-        live(&(struct usher){.handles = *handles, .lifeline = lifeline}, listener, far_end);
+        live(&(struct join_server){.handles = *handles, .keepalive_fd = keepalive_fd}, listener,
+             far_end);
         _exit(EXIT_SUCCESS);
     }
     *pid = child;
     return take_fd(&near_end);
 }
 
-int usher_call(const struct session *session)
+int join_server_connect(const struct session *session)
 {
     return socket_connect_in(session->dir_fd, SOCKET_NAME, SOCK_SEQPACKET);
 }
 
-void usher_forget(const struct session *session)
+void join_server_remove_socket(const struct session *session)
 {
     unlinkat(session->dir_fd, SOCKET_NAME, 0);
 }

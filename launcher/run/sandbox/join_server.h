@@ -1,15 +1,15 @@
 /*
- * The usher lets commands into a running session. It is a process on the host, in a terminal
+ * The join server lets commands into a running session. It is a process on the host, in a terminal
  * session of its own, that belongs to none of them: it holds what they share until the last one has
  * left or is killed. Its socket is in the session's folder.
  *
  * A connection is a channel (channel.h), and stands for one command. A caller that is not the same
  * user on the host gets MESSAGE_END alone.
  *
- *   from the usher   MESSAGE_HANDLE for each handle that it has, in order, then MESSAGE_PROCEED
- *   to the usher     MESSAGE_READY, if a command that has joined gets as far as to start
- *   to the usher     MESSAGE_END
- *   from the usher   MESSAGE_OTHERS_REMAIN, MESSAGE_LAST or MESSAGE_ALONE
+ *   from the join server   MESSAGE_HANDLE for each handle that it has, in order, then
+ * MESSAGE_PROCEED to the join server     MESSAGE_READY, if a command that has joined gets as far as
+ * to start to the join server     MESSAGE_END from the join server   MESSAGE_OTHERS_REMAIN,
+ * MESSAGE_LAST or MESSAGE_ALONE
  */
 #pragma once
 
@@ -18,7 +18,7 @@
 #include <sys/types.h>
 
 enum handle {
-    HANDLE_TERMS, /* a file in memory that holds join_group.h's terms */
+    HANDLE_SHARED_CONFIG, /* a file in memory that holds join_group.h's shared config */
     HANDLE_USER_NAMESPACE,
     HANDLE_MOUNT_NAMESPACE,
     HANDLE_NET_NAMESPACE,
@@ -44,13 +44,13 @@ struct handles handles_none(void);
 void handles_close(struct handles *handles);
 
 /*
- * Forks the usher, which keeps copies of the handles, and of the gateway's `lifeline` unless that
- * is -1. With only the terms it admits nobody, but still shows them. Returns the first command's
- * connection, on which no handles arrive.
+ * Forks the join server, which keeps copies of the handles, and of the gateway's `keepalive_fd`
+ * unless that is -1. With only the shared config it admits nobody, but still shows them. Returns
+ * the first command's connection, on which no handles arrive.
  */
-int usher_start(const struct session *session, const struct handles *handles, int lifeline,
-                pid_t *pid);
-/* Returns a new connection; -ECONNREFUSED if the session has no usher. */
-int usher_call(const struct session *session);
-/* Removes the socket of an usher that has ended. */
-void usher_forget(const struct session *session);
+int join_server_start(const struct session *session, const struct handles *handles,
+                      int keepalive_fd, pid_t *pid);
+/* Returns a new connection; -ECONNREFUSED if the session has no join server. */
+int join_server_connect(const struct session *session);
+/* Removes the socket of a join server that has ended. */
+void join_server_remove_socket(const struct session *session);

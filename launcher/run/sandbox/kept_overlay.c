@@ -21,17 +21,17 @@ enum {
     LONGEST_NAME = 64,
 };
 
-bool kept_overlay_is_wanted(const struct plan *plan, const struct mount *mount)
+bool kept_overlay_is_wanted(const struct sandbox_spec *spec, const struct mount *mount)
 {
     static const char *const temporary[] = {"/tmp", "/var/tmp"};
 
-    return mount->kind == MOUNT_OVERLAY && plan->company && !IS_ONE_OF(mount->target, temporary);
+    return mount->kind == MOUNT_OVERLAY && spec->join_group && !IS_ONE_OF(mount->target, temporary);
 }
 
-static char *locate(const struct plan *plan, const struct mount *mount)
+static char *locate(const struct sandbox_spec *spec, const struct mount *mount)
 {
     return xasprintf("%s/" KEPT_DIR "/" KEPT_OVERLAYS "/%.*s-%016" PRIx64,
-                     plan->company->session->dir, LONGEST_NAME, path_name(mount->target),
+                     spec->join_group->session->dir, LONGEST_NAME, path_basename(mount->target),
                      hash_string(mount->target));
 }
 
@@ -60,10 +60,10 @@ static void spare_obstacle(int saved, const char *path, struct vec *spared)
 }
 
 /* What gym puts in the overlay, which may be copies of the user's files, and what may hold keys. */
-static void list_spared(const struct plan *plan, const struct mount *mount, int saved,
+static void list_spared(const struct sandbox_spec *spec, const struct mount *mount, int saved,
                         struct vec *spared)
 {
-    VEC_EACH (const struct mount *, inner, &plan->mounts) {
+    VEC_EACH (const struct mount *, inner, &spec->mounts) {
         const char *rest = path_beneath(inner->target, mount->target);
         if (!rest || !*rest)
             continue;
@@ -72,24 +72,24 @@ static void list_spared(const struct plan *plan, const struct mount *mount, int 
         if (inner->kind != MOUNT_OVERLAY)
             vec_push(spared, xstrdup(rest));
     }
-    VEC_EACH (const char *, path, &plan->unkept) {
+    VEC_EACH (const char *, path, &spec->unkept) {
         if (path_is_within(path, mount->source))
             vec_push(spared, xstrdup(path_relative(path, mount->source)));
     }
-    if (plan->mode == MODE_DIRECTORY)
-        layout_list_links(mount, spared);
+    if (spec->mode == MODE_DIRECTORY)
+        fake_root_list_links(mount, spared);
     vec_sort_unique(spared);
 }
 
-int kept_overlay_fill(const struct plan *plan, const struct mount *mount, int upper)
+int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount, int upper)
 {
-    AUTO_FREE char *dir = locate(plan, mount);
+    AUTO_FREE char *dir = locate(spec, mount);
     AUTO_CLOSE int saved = open_saved(dir);
     AUTO_STRINGS struct vec spared = {0};
 
     if (saved == -ENOENT)
         return 0;
-    list_spared(plan, mount, saved, &spared);
+    list_spared(spec, mount, saved, &spared);
     int r = saved < 0 ? saved : mirror_tree(saved, upper, &spared);
     if (r < 0)
         return fail_errno(r, "cannot bring the session's files in %s to %s%s", dir, mount->target,
@@ -97,7 +97,8 @@ int kept_overlay_fill(const struct plan *plan, const struct mount *mount, int up
     return r;
 }
 
-static int save(const struct plan *plan, const struct mount *mount, int upper, const char *dir)
+static int save(const struct sandbox_spec *spec, const struct mount *mount, int upper,
+                const char *dir)
 {
     AUTO_STRINGS struct vec names = {0};
     AUTO_STRINGS struct vec spared = {0};
@@ -112,16 +113,16 @@ static int save(const struct plan *plan, const struct mount *mount, int upper, c
     AUTO_CLOSE int saved = open_saved(dir);
     if (saved < 0)
         return saved == -ENOENT ? 0 : saved;
-    list_spared(plan, mount, saved, &spared);
+    list_spared(spec, mount, saved, &spared);
     /* What this layer lacks may be another command's. */
-    return plan->company->was_shared ? mirror_newer(upper, saved, &spared)
-                                     : mirror_tree(upper, saved, &spared);
+    return spec->join_group->was_shared ? mirror_newer(upper, saved, &spared)
+                                        : mirror_tree(upper, saved, &spared);
 }
 
-int kept_overlay_save(const struct plan *plan, const struct mount *mount, int upper)
+int kept_overlay_save(const struct sandbox_spec *spec, const struct mount *mount, int upper)
 {
-    AUTO_FREE char *dir = locate(plan, mount);
-    int r = save(plan, mount, upper, dir);
+    AUTO_FREE char *dir = locate(spec, mount);
+    int r = save(spec, mount, upper, dir);
 
     return r < 0 ? fail_errno(r, "cannot save what was written to %s in %s", mount->target, dir)
                  : 0;

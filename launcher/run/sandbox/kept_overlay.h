@@ -12,9 +12,9 @@
 
 #include "run/spec/spec.h"
 
-/* Not if it is no overlay, or one of a temporary folder, or if the plan has no session. */
-bool kept_overlay_is_wanted(const struct plan *plan, const struct mount *mount);
+/* Not if it is no overlay, or one of a temporary folder, or if the spec has no session. */
+bool kept_overlay_is_wanted(const struct sandbox_spec *spec, const struct mount *mount);
 /* `upper` is empty. Returns 1 if it has got any file, else 0. Logs its failures. */
-int kept_overlay_fill(const struct plan *plan, const struct mount *mount, int upper);
-/* Once nothing writes to `upper`, and the command has left its company. Logs its failures. */
-int kept_overlay_save(const struct plan *plan, const struct mount *mount, int upper);
+int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount, int upper);
+/* Once nothing writes to `upper`, and the command has left its join group. Logs its failures. */
+int kept_overlay_save(const struct sandbox_spec *spec, const struct mount *mount, int upper);

@@ -15,7 +15,7 @@
 #include <stdio.h>
 
 enum {
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
     RETRY_MS = 5,
 };
 
@@ -25,11 +25,11 @@ static const char *name_of(enum mount_kind kind)
 }
 
 /* Every limit counts as chosen, so that it replaces the one that an earlier run has left. */
-struct kept_request kept_request_for(const struct plan *plan, const struct session *session,
+struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
                                      enum mount_kind kind)
 {
     const struct limits limits = {
-        .max = {[LIMIT_DISK] = plan->kept_size, [LIMIT_FILES] = session->limits.max[LIMIT_FILES]},
+        .max = {[LIMIT_DISK] = spec->kept_size, [LIMIT_FILES] = session->limits.max[LIMIT_FILES]},
         .chosen = (1U << LIMIT_COUNT) - 1};
 
     return (struct kept_request){session->dir, name_of(kind), limits};
@@ -77,7 +77,7 @@ static int start_at(const char *dir, const struct limits *limits, struct session
     if (r == 0)
         r = session_start(dir, points, &(struct settings){.limits = *limits}, kept);
     if (r == 0)
-        unlinkat((*kept)->dir_fd, KEPT_STAGE_LINK, 0);
+        unlinkat((*kept)->dir_fd, KEPT_RUNDIR_LINK, 0);
     return r;
 }
 
@@ -86,7 +86,7 @@ int kept_start(const struct kept_request *request, struct session **kept)
 {
     AUTO_FREE char *dir = locate(request->session_dir, request->name, 1);
 
-    for (int waited = 0; waited < PATIENCE_MS && is_in_use(dir); waited += RETRY_MS)
+    for (int waited = 0; waited < TIMEOUT_MS && is_in_use(dir); waited += RETRY_MS)
         usleep(RETRY_MS * 1000);
     return start_at(dir, &request->limits, kept);
 }
@@ -117,7 +117,7 @@ static int start_numbered(const struct kept_request *request, bool must_be_new,
     return r;
 }
 
-int kept_start_spare(const struct kept_request *request, struct session **kept)
+int kept_start_unused(const struct kept_request *request, struct session **kept)
 {
     return start_numbered(request, false, kept);
 }
@@ -160,8 +160,8 @@ static int take_over(struct session *kept, const char *dir, const struct limits 
     AUTO_CLOSE int to = open_beneath(kept->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
     if (!move_free_names(from, to))
         return 0;
-    kept_adopt(other);
-    return kept_adopt(kept);
+    kept_rescan(other);
+    return kept_rescan(kept);
 }
 
 int kept_start_first(const struct kept_request *request, struct session **kept)
@@ -192,7 +192,7 @@ static bool move_aside(const struct session *kept, int dir_fd, const char *name)
 }
 
 /* A symlink counts too: it would lead the mount to a place of the sandbox's choosing. */
-bool kept_make_way(const struct session *kept, const char *path, mode_t type)
+bool kept_move_aside(const struct session *kept, const char *path, mode_t type)
 {
     AUTO_CLOSE int fd = open_beneath(kept->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
     AUTO_STRINGS struct vec names = {0};
@@ -212,22 +212,22 @@ bool kept_make_way(const struct session *kept, const char *path, mode_t type)
 }
 
 /* Loading does that, and would warn of each difference as if a power cut had made it. */
-int kept_adopt(struct session *kept)
+int kept_rescan(struct session *kept)
 {
     AUTO_BUF struct buf said = {0};
     struct capture capture = errors_capture();
-    struct layer *layer = NULL;
-    int r = layer_open(kept, LAYER_WRITE, &layer);
+    struct overlay *layer = NULL;
+    int r = overlay_open(kept, OVERLAY_WRITE, &layer);
 
-    layer_close(&layer);
-    kept_rest(kept);
+    overlay_close(&layer);
+    kept_trim_journal(kept);
     errors_release(&capture, &said);
     if (r < 0)
         write_all(STDERR_FILENO, said.data, said.length);
     return r;
 }
 
-void kept_rest(const struct session *kept)
+void kept_trim_journal(const struct session *kept)
 {
     AUTO_CLOSE int fd = open_beneath(kept->dir_fd, JOURNAL_NAME, O_WRONLY, 0);
     struct stat st;
@@ -237,13 +237,13 @@ void kept_rest(const struct session *kept)
     }
 }
 
-static int make_points(const struct plan *plan, const struct mount *mount, const char *points,
-                       bool links)
+static int make_points(const struct sandbox_spec *spec, const struct mount *mount,
+                       const char *points, bool links)
 {
-    VEC_EACH (const struct mount *, inner, &plan->mounts) {
-        if (plan_mount_around(plan, inner) != mount || (inner->kind == MOUNT_LINK) != links)
+    VEC_EACH (const struct mount *, inner, &spec->mounts) {
+        if (spec_mount_around(spec, inner) != mount || (inner->kind == MOUNT_SYMLINK) != links)
             continue;
-        int r = layout_make_point(points, path_relative(inner->target, mount->target), inner);
+        int r = fake_root_make_point(points, path_relative(inner->target, mount->target), inner);
         if (r < 0)
             return fail_errno(r, "cannot make room for %s in %s", inner->target, points);
     }
@@ -251,15 +251,16 @@ static int make_points(const struct plan *plan, const struct mount *mount, const
 }
 
 /* The links come last: where a mount has the same place, that is what is wanted. */
-static int make_points_and_links(const struct plan *plan, const struct mount *mount,
+static int make_points_and_links(const struct sandbox_spec *spec, const struct mount *mount,
                                  const char *points)
 {
-    int r = make_points(plan, mount, points, false);
+    int r = make_points(spec, mount, points, false);
 
-    return r < 0 ? r : make_points(plan, mount, points, true);
+    return r < 0 ? r : make_points(spec, mount, points, true);
 }
 
-int kept_furnish(const struct plan *plan, const struct mount *mount, struct session *kept)
+int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
+                          struct session *kept)
 {
     AUTO_CLOSE int points = checked(open(kept->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
     int r = points < 0 ? points : empty_dir(points);
@@ -267,22 +268,22 @@ int kept_furnish(const struct plan *plan, const struct mount *mount, struct sess
 
     if (r < 0)
         return fail_errno(r, "cannot empty %s", kept->project);
-    VEC_EACH (const struct mount *, inner, &plan->mounts) {
-        if (plan_mount_around(plan, inner) == mount)
-            has_moved |= kept_make_way(kept, path_relative(inner->target, mount->target),
-                                       layout_point_type(inner));
+    VEC_EACH (const struct mount *, inner, &spec->mounts) {
+        if (spec_mount_around(spec, inner) == mount)
+            has_moved |= kept_move_aside(kept, path_relative(inner->target, mount->target),
+                                         fake_root_point_type(inner));
     }
-    r = make_points_and_links(plan, mount, kept->project);
-    return r == 0 && has_moved ? kept_adopt(kept) : r;
+    r = make_points_and_links(spec, mount, kept->project);
+    return r == 0 && has_moved ? kept_rescan(kept) : r;
 }
 
-int kept_furnish_shared(const struct plan *plan, const struct mount *mount,
-                        const struct session *session)
+int kept_make_mountpoints_shared(const struct sandbox_spec *spec, const struct mount *mount,
+                                 const struct session *session)
 {
     AUTO_FREE char *dir = locate(session->dir, name_of(mount->kind), 1);
     AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
 
-    return make_points_and_links(plan, mount, points);
+    return make_points_and_links(spec, mount, points);
 }
 
 int kept_list(const struct session *session, struct vec *dirs)

@@ -18,8 +18,9 @@
 #define KEPT_PARENT "parent"
 #define KEPT_OVERLAYS "overlays" /* kept_overlay.h */
 #define KEPT_POINTS ".points"
-/* In one that is lent to a stage (kept_rundir.h): a symlink to that. Each opening removes it. */
-#define KEPT_STAGE_LINK "stage"
+/* In one that is lent to a run directory (kept_rundir.h): a symlink to that. Each opening removes
+ * it. */
+#define KEPT_RUNDIR_LINK "stage"
 
 /* What it is started with. */
 struct kept_request {
@@ -28,7 +29,7 @@ struct kept_request {
     struct limits limits;
 };
 
-struct kept_request kept_request_for(const struct plan *plan, const struct session *session,
+struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
                                      enum mount_kind kind);
 
 /* These four open or create one, and lock it. They log their failures. */
@@ -36,24 +37,25 @@ int kept_start(const struct kept_request *request, struct session **kept);
 /* The same, and it takes over each file of the numbered ones whose name it has free. */
 int kept_start_first(const struct kept_request *request, struct session **kept);
 /* The first numbered one that is not in use. */
-int kept_start_spare(const struct kept_request *request, struct session **kept);
+int kept_start_unused(const struct kept_request *request, struct session **kept);
 /* A numbered one that is new. */
 int kept_start_new(const struct kept_request *request, struct session **kept);
 
-/* Makes the mount points and links that the plan has in `mount`, anew. Logs its failures. */
-int kept_furnish(const struct plan *plan, const struct mount *mount, struct session *kept);
+/* Makes the mount points and links that the spec has in `mount`, anew. Logs its failures. */
+int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
+                          struct session *kept);
 /* For a guest, which shares the running one: adds those that are missing. Logs its failures. */
-int kept_furnish_shared(const struct plan *plan, const struct mount *mount,
-                        const struct session *session);
+int kept_make_mountpoints_shared(const struct sandbox_spec *spec, const struct mount *mount,
+                                 const struct session *session);
 /*
  * Renames what was written where `path` needs a directory, and returns whether there was any.
  * `type` is what the path itself must be, or 0 for anything.
  */
-bool kept_make_way(const struct session *kept, const char *path, mode_t type);
+bool kept_move_aside(const struct session *kept, const char *path, mode_t type);
 /* Brings the journal into line with upper/, after gym has changed that. Logs its failures. */
-int kept_adopt(struct session *kept);
+int kept_rescan(struct session *kept);
 /* Once no daemon serves it: frees the room that its journal has in reserve. */
-void kept_rest(const struct session *kept);
+void kept_trim_journal(const struct session *kept);
 
 /* Appends the folder of each one that the session has, sorted. */
 int kept_list(const struct session *session, struct vec *dirs);

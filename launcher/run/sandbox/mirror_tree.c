@@ -21,7 +21,7 @@ struct mirror {
 };
 
 /* One name, in a directory on each side. A mode of 0 means that a side lacks it. */
-struct pair {
+struct filepair {
     int from_dir;
     int to_dir;
     const char *name;
@@ -48,7 +48,7 @@ static int look(int dir_fd, const char *name, struct stat *st)
     return r == -ENOENT ? 0 : r;
 }
 
-static int open_to_owner(struct pair *pair)
+static int open_to_owner(struct filepair *pair)
 {
     mode_t now = pair->from.st_mode & ALLPERMS;
     mode_t wanted = (now & ACCESSPERMS) | (S_ISDIR(pair->from.st_mode) ? 0700 : 0600);
@@ -59,7 +59,7 @@ static int open_to_owner(struct pair *pair)
     return checked(fchmodat(pair->from_dir, pair->name, wanted, 0));
 }
 
-static bool is_same_file(const struct pair *pair)
+static bool is_same_file(const struct filepair *pair)
 {
     const struct stat *a = &pair->from;
     const struct stat *b = &pair->to;
@@ -69,7 +69,7 @@ static bool is_same_file(const struct pair *pair)
 }
 
 /* Times can be the same for other bytes: an archive gives many files one. */
-static int is_up_to_date(const struct pair *pair)
+static int is_up_to_date(const struct filepair *pair)
 {
     if (!pair->to.st_mode || !is_same_file(pair))
         return 0;
@@ -80,7 +80,7 @@ static int is_up_to_date(const struct pair *pair)
     return from >= 0 && to >= 0 ? same_contents(from, to) : 0;
 }
 
-static int copy_bytes(const struct pair *pair)
+static int copy_bytes(const struct filepair *pair)
 {
     AUTO_CLOSE int from = open_regular(pair->from_dir, pair->name);
     AUTO_CLOSE int to =
@@ -90,7 +90,7 @@ static int copy_bytes(const struct pair *pair)
     return r < 0 ? r : checked(fchmod(to, pair->from.st_mode & ALLPERMS));
 }
 
-static int copy_link(const struct pair *pair)
+static int copy_link(const struct filepair *pair)
 {
     AUTO_FREE char *target = NULL;
     int r = read_link(pair->from_dir, pair->name, &target);
@@ -98,7 +98,7 @@ static int copy_link(const struct pair *pair)
     return r < 0 ? r : checked(symlinkat(target, pair->to_dir, PARTIAL));
 }
 
-static int make_twin(const struct pair *pair)
+static int make_twin(const struct filepair *pair)
 {
     const struct timespec times[] = {pair->from.st_atim, pair->from.st_mtim};
 
@@ -109,7 +109,7 @@ static int make_twin(const struct pair *pair)
     return r < 0 ? r : checked(utimensat(pair->to_dir, PARTIAL, times, AT_SYMLINK_NOFOLLOW));
 }
 
-static int mirror_file(struct mirror *mirror, const struct pair *pair)
+static int mirror_file(struct mirror *mirror, const struct filepair *pair)
 {
     int r = is_up_to_date(pair);
 
@@ -125,7 +125,7 @@ static int mirror_file(struct mirror *mirror, const struct pair *pair)
     return r;
 }
 
-static int mirror_dir(struct mirror *mirror, const struct pair *pair, const char *path)
+static int mirror_dir(struct mirror *mirror, const struct filepair *pair, const char *path)
 {
     vec_push(&mirror->dirs, xstrdup(path));
     if (S_ISDIR(pair->to.st_mode))
@@ -135,7 +135,7 @@ static int mirror_dir(struct mirror *mirror, const struct pair *pair, const char
     return checked(mkdirat(pair->to_dir, pair->name, pair->from.st_mode & ALLPERMS));
 }
 
-static int mirror_absence(struct mirror *mirror, const struct pair *pair, const char *path)
+static int mirror_absence(struct mirror *mirror, const struct filepair *pair, const char *path)
 {
     if (S_ISDIR(pair->to.st_mode) && leads_to_spared(mirror, path)) {
         vec_push(&mirror->dirs, xstrdup(path));
@@ -145,7 +145,7 @@ static int mirror_absence(struct mirror *mirror, const struct pair *pair, const 
     return pair->to.st_mode ? remove_tree(pair->to_dir, pair->name) : 0;
 }
 
-static bool is_outdated(const struct pair *pair)
+static bool is_outdated(const struct filepair *pair)
 {
     if (!pair->from.st_mode || !pair->to.st_mode)
         return !pair->from.st_mode;
@@ -153,7 +153,7 @@ static bool is_outdated(const struct pair *pair)
            is_later(pair->to.st_mtim, pair->from.st_mtim);
 }
 
-static int mirror_entry(struct mirror *mirror, struct pair *pair, const char *path)
+static int mirror_entry(struct mirror *mirror, struct filepair *pair, const char *path)
 {
     int r = look(pair->from_dir, pair->name, &pair->from);
 
@@ -181,7 +181,7 @@ static int mirror_entries(struct mirror *mirror, const char *dir)
     vec_sort_unique(&names);
     for (size_t i = 0; r == 0 && i < names.count; i++) {
         AUTO_FREE char *path = path_join(dir, names.items[i]);
-        struct pair pair = {.from_dir = from, .to_dir = to, .name = names.items[i]};
+        struct filepair pair = {.from_dir = from, .to_dir = to, .name = names.items[i]};
         if (!vec_has_string(mirror->spared, path))
             r = mirror_entry(mirror, &pair, path);
     }

@@ -12,25 +12,25 @@
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/run_result.h"
 
-struct supervisor {
-    const struct plan *plan;
+struct monitor {
+    const struct sandbox_spec *spec;
     const struct session *session;
     pid_t init;
     int channel;
     int inits_channel; /* the other end, until init has it */
     int signals;
-    struct views views;
+    struct gymfs_mounts views;
     bool view_left_early;
     struct gateway gateway;
     int abort_status; /* not 0: gym itself has cut the start short */
     struct job job;
-    struct outcome outcome;
+    struct run_result result;
 };
 
-/* Logs its failures. supervisor_end() follows in any case. */
-int supervisor_begin(struct supervisor *supervisor, const struct plan *plan,
-                     const struct session *session);
+/* Logs its failures. monitor_end() follows in any case. */
+int monitor_begin(struct monitor *monitor, const struct sandbox_spec *spec,
+                  const struct session *session);
 /* Serves init until it is gone. Returns whether it exited by itself rather than by a signal. */
-bool supervisor_watch(struct supervisor *supervisor, pid_t init);
+bool monitor_watch(struct monitor *monitor, pid_t init);
 /* Waits for the daemons, so the views must be unmounted by now. */
-struct outcome supervisor_end(struct supervisor *supervisor);
+struct run_result monitor_end(struct monitor *monitor);

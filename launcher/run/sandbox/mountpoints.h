@@ -6,6 +6,6 @@
 #include "session/session.h"
 
 /* Before the daemon starts: a note of each mount point that the view lacks. */
-json_t *placeholders_note(const struct plan *plan, struct session *session);
+json_t *mountpoints_note(const struct sandbox_spec *spec, struct session *session);
 /* Once no sandbox uses them: discards those that are still empty. */
-void placeholders_drop(struct session *session, const json_t *notes);
+void mountpoints_drop(struct session *session, const json_t *notes);

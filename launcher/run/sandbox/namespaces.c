@@ -33,24 +33,24 @@ static const char *cause_of_denial(int error)
            "outside it, or let it create user namespaces and mounts.";
 }
 
-static int explain(const struct plan *plan, int error)
+static int explain(const struct sandbox_spec *spec, int error)
 {
     if (error == -ENOMEM || error == -EAGAIN || error == -EMFILE)
         return fail_errno(error, "cannot start the sandbox");
     return fail(error,
                 "the sandbox needs user namespaces, which are denied here (%s).\n%s\n"
                 "`gym doctor` checks this machine.%s",
-                strerror(-error), cause_of_denial(error), plan->advice ?: "");
+                strerror(-error), cause_of_denial(error), spec->advice ?: "");
 }
 
-pid_t confine_fork(const struct plan *plan)
+pid_t namespaces_fork(const struct sandbox_spec *spec)
 {
     unsigned long flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
-                          (plan->joins ? CLONE_PARENT : CLONE_NEWUSER) |
-                          (plan->host_network || plan->net.is_shared ? 0 : CLONE_NEWNET);
+                          (spec->joins ? CLONE_PARENT : CLONE_NEWUSER) |
+                          (spec->host_network || spec->net.is_shared ? 0 : CLONE_NEWNET);
     pid_t pid = checked((pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL));
 
-    return pid < 0 ? explain(plan, pid) : pid;
+    return pid < 0 ? explain(spec, pid) : pid;
 }
 
 static int write_text(const char *path, const char *text)
@@ -79,19 +79,19 @@ static int raise_loopback(void)
     return fd < 0 ? fd : checked(ioctl(fd, SIOCSIFFLAGS, &request));
 }
 
-int confine_furnish(const struct plan *plan, uid_t uid, gid_t gid)
+int namespaces_setup(const struct sandbox_spec *spec, uid_t uid, gid_t gid)
 {
-    int r = plan->joins ? 0 : map_ids(uid, gid);
+    int r = spec->joins ? 0 : map_ids(uid, gid);
 
     /* What the host mounts later stays out: it would not be read-only. */
     if (r == 0)
         r = checked(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
     if (r == 0)
         r = checked(sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)));
-    if (r == 0 && !plan->host_network)
+    if (r == 0 && !spec->host_network)
         r = raise_loopback();
     /* AppArmor lets the namespaces be made, and denies what is done in them. */
-    return r < 0 ? explain(plan, r) : 0;
+    return r < 0 ? explain(spec, r) : 0;
 }
 
 /*
@@ -110,7 +110,7 @@ static int drop_capabilities(void)
     return checked((int)syscall(SYS_capset, &header, none));
 }
 
-int confine_seal(void)
+int drop_privileges(void)
 {
     /* This process is a copy of gym: its memory and its environment are not for the command. */
     int r = checked(prctl(PR_SET_DUMPABLE, 0UL));
@@ -120,6 +120,6 @@ int confine_seal(void)
     if (r == 0)
         r = checked(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL));
     if (r == 0)
-        r = filter_install();
+        r = seccomp_install();
     return r < 0 ? fail_errno(r, "cannot drop the sandbox's privileges") : 0;
 }

@@ -1,10 +1,10 @@
 /*
  * The walls of process mode, in the order in which they go up:
  *
- *   confine_fork()        New namespaces. The child is their PID 1, with every capability in them.
- *   confine_furnish()     The user's own ids, and no others; a host name; a loopback.
+ *   namespaces_fork()        New namespaces. The child is their PID 1, with every capability in
+ * them. namespaces_setup()     The user's own ids, and no others; a host name; a loopback.
  *   (rootfs.h)        A root of its own.
- *   confine_seal()        No capability, no way to regain one, and fewer calls (seccomp.h).
+ *   drop_privileges()        No capability, no way to regain one, and fewer calls (seccomp.h).
  *
  * Directory mode has only the last. Each logs its failures.
  */
@@ -16,7 +16,7 @@
 
 /* Like fork(), with a negative errno. A guest's init is a sibling of the caller (join_sandbox.h).
  */
-pid_t confine_fork(const struct plan *plan);
-/* The ids are those from before confine_fork(). */
-int confine_furnish(const struct plan *plan, uid_t uid, gid_t gid);
-int confine_seal(void);
+pid_t namespaces_fork(const struct sandbox_spec *spec);
+/* The ids are those from before namespaces_fork(). */
+int namespaces_setup(const struct sandbox_spec *spec, uid_t uid, gid_t gid);
+int drop_privileges(void);

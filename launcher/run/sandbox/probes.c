@@ -61,7 +61,7 @@ static int call_gym(const char *dir, char *const *options, int messages_fd)
     argv_add(&argv, (const char *const *)options);
     argv_add(&argv, WORDS("--", "/bin/sh", "-c", ":"));
     return process_call(
-        &(struct launch){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, messages_fd}});
+        &(struct spawn_options){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, messages_fd}});
 }
 
 static int run_in(const char *dir, int dir_fd, char *const *options, struct buf *messages)

@@ -80,7 +80,7 @@ static void add_children(const struct vec *processes, pid_t parent, struct vec *
     }
 }
 
-int kin_adopt(void)
+int become_subreaper(void)
 {
     if (!proc_is_ours())
         return fail(-ENOENT, "cannot follow the command's processes, because /proc is missing or "
@@ -89,7 +89,7 @@ int kin_adopt(void)
     return r < 0 ? fail_errno(r, "cannot follow the command's processes") : 0;
 }
 
-unsigned kin_signal(int signal)
+unsigned proc_tree_signal(int signal)
 {
     AUTO(vec_free_items) struct vec processes = {0};
     AUTO_VEC struct vec kin = {0};
@@ -115,10 +115,10 @@ static bool has_children_after_reaping(void)
 }
 
 /* What was forked during one round is found in the next. */
-void kin_end(void)
+void proc_tree_kill(void)
 {
     for (int round = 0; round < MAX_ROUNDS; round++) {
-        if (!has_children_after_reaping() || kin_signal(SIGKILL) == 0)
+        if (!has_children_after_reaping() || proc_tree_signal(SIGKILL) == 0)
             return;
         usleep(PAUSE_US);
     }
@@ -150,7 +150,7 @@ static unsigned kill_marked(const char *entry)
     return count;
 }
 
-void kin_end_marked(const char *entry)
+void proc_tree_kill_marked(const char *entry)
 {
     for (int round = 0; round < MAX_ROUNDS && kill_marked(entry) > 0; round++)
         usleep(PAUSE_US);

@@ -2,10 +2,10 @@
 #pragma once
 
 /* Makes orphans fall to this process, so that they stay its descendants. Logs its failures. */
-int kin_adopt(void);
+int become_subreaper(void);
 /* Signals every descendant. Returns how many there were that it may signal. */
-unsigned kin_signal(int signal);
+unsigned proc_tree_signal(int signal);
 /* Kills and reaps them all. */
-void kin_end(void);
+void proc_tree_kill(void);
 /* For those whose adopter was killed: kills the processes that began with this NAME=VALUE. */
-void kin_end_marked(const char *entry);
+void proc_tree_kill_marked(const char *entry);

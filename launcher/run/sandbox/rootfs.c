@@ -19,7 +19,7 @@
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 
-/* Holds what is written to drafts and overlays. The plan's /proc then hides it. */
+/* Holds what is written to drafts and overlays. The spec's /proc then hides it. */
 #define STORE "proc"
 
 static int attach(int tree, const char *target)
@@ -28,9 +28,9 @@ static int attach(int tree, const char *target)
 }
 
 /* Makes the new root the working directory. Absolute paths still lead to the host's files. */
-static int start_root(const struct plan *plan)
+static int start_root(const struct sandbox_spec *spec)
 {
-    AUTO_CLOSE int root = tree_in_memory("755", plan->scratch_size);
+    AUTO_CLOSE int root = detached_tmpfs("755", spec->tmpfs_size);
     int r = root < 0 ? root : attach(root, "/");
 
     if (r == 0)
@@ -41,26 +41,27 @@ static int start_root(const struct plan *plan)
 }
 
 /* gym gets a mount of its own, which outlasts the sandbox and stays writable. */
-static int keep_upper(const struct plan *plan, size_t number, int store_fd, int channel)
+static int keep_upper(const struct sandbox_spec *spec, size_t number, int store_fd, int channel)
 {
-    const struct mount *mount = plan->mounts.items[number];
-    AUTO_CLOSE int upper = tree_copy(store_fd, TREE_UPPER, MOUNT_ATTR_NODEV);
-    int r = upper < 0 ? upper : kept_overlay_fill(plan, mount, upper);
+    const struct mount *mount = spec->mounts.items[number];
+    AUTO_CLOSE int upper = detached_copy(store_fd, OVERLAY_UPPER_NAME, MOUNT_ATTR_NODEV);
+    int r = upper < 0 ? upper : kept_overlay_fill(spec, mount, upper);
 
     return r < 0 ? r : channel_send_mounted(channel, number, upper);
 }
 
-static int take_tree(const struct plan *plan, const struct mount *mount, size_t number, int channel)
+static int take_tree(const struct sandbox_spec *spec, const struct mount *mount, size_t number,
+                     int channel)
 {
     AUTO_FREE char *store = xasprintf(STORE "/%zu", number);
     int r = checked(mkdir(store, 0700));
     AUTO_CLOSE int store_fd = r < 0 ? r : open_beneath(AT_FDCWD, store, O_PATH, 0);
 
-    r = store_fd < 0 ? store_fd : checked(mkdirat(store_fd, TREE_UPPER, 0700));
-    if (r == 0 && kept_overlay_is_wanted(plan, mount))
-        r = keep_upper(plan, number, store_fd, channel);
+    r = store_fd < 0 ? store_fd : checked(mkdirat(store_fd, OVERLAY_UPPER_NAME, 0700));
+    if (r == 0 && kept_overlay_is_wanted(spec, mount))
+        r = keep_upper(spec, number, store_fd, channel);
     if (r == 0)
-        r = tree_for(plan, mount, store_fd);
+        r = detached_mount_for(spec, mount, store_fd);
     if (r == -EPERM && mount->kind == MOUNT_PROC)
         return fail(r, "cannot mount a new /proc, because parts of this one are masked. In a "
                        "container, unmask them: --security-opt systempaths=unconfined");
@@ -76,11 +77,11 @@ static int receive_tree(int channel)
 
 /* After an unmount this would be the bare mount point, and no work there would reach the session.
  */
-static int take_mounted_view(const struct plan *plan, const struct mount *mount)
+static int take_mounted_view(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    AUTO_FREE char *place = company_view_on_host(plan->company, mount);
-    AUTO_CLOSE int tree =
-        tree_copy(AT_FDCWD, place, MOUNT_ATTR_NODEV | (plan->read_only ? MOUNT_ATTR_RDONLY : 0));
+    AUTO_FREE char *place = join_group_view_on_host(spec->join_group, mount);
+    AUTO_CLOSE int tree = detached_copy(
+        AT_FDCWD, place, MOUNT_ATTR_NODEV | (spec->read_only ? MOUNT_ATTR_RDONLY : 0));
     struct statfs fs = {0};
     int r = tree < 0 ? tree : checked(fstatfs(tree, &fs));
 
@@ -94,44 +95,45 @@ static int take_mounted_view(const struct plan *plan, const struct mount *mount)
     return take_fd(&tree);
 }
 
-static bool needs_daemon(const struct plan *plan, const struct mount *mount)
+static bool needs_daemon(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    AUTO_FREE char *on_host = company_view_on_host(plan->company, mount);
+    AUTO_FREE char *on_host = join_group_view_on_host(spec->join_group, mount);
 
     return (is_view(mount) || is_kept(mount)) && !mount->is_shared && !on_host;
 }
 
 /* The device is closed at once: only then does a view without a daemon fail, and not hang. */
-static int take_new_view(const struct plan *plan, size_t number, int channel)
+static int take_new_view(const struct sandbox_spec *spec, size_t number, int channel)
 {
-    const struct mount *mount = plan->mounts.items[number];
-    AUTO_CLOSE int device = views_open_device();
+    const struct mount *mount = spec->mounts.items[number];
+    AUTO_CLOSE int device = open_fuse_device();
 
     if (device < 0)
         return device;
-    AUTO_CLOSE int tree = tree_of_view(device, plan->read_only && is_view(mount));
+    AUTO_CLOSE int tree = detached_view(device, spec->read_only && is_view(mount));
     int r = tree < 0 ? tree : channel_send_mounted(channel, number, device);
     return r < 0 ? fail_errno(r, "cannot mount on %s", mount->target) : take_fd(&tree);
 }
 
-static int take_any(const struct plan *plan, const struct mount *mount, size_t number, int channel)
+static int take_any(const struct sandbox_spec *spec, const struct mount *mount, size_t number,
+                    int channel)
 {
-    if (needs_daemon(plan, mount))
-        return take_new_view(plan, number, channel);
+    if (needs_daemon(spec, mount))
+        return take_new_view(spec, number, channel);
     if (mount->is_shared)
         return receive_tree(channel);
-    return is_view(mount) ? take_mounted_view(plan, mount)
-                          : take_tree(plan, mount, number, channel);
+    return is_view(mount) ? take_mounted_view(spec, mount)
+                          : take_tree(spec, mount, number, channel);
 }
 
 /* Fills `trees` with a descriptor for each mount but the links: those with a daemon, or the rest.
  */
-static int take_trees(const struct plan *plan, bool with_daemon, int *trees, int channel)
+static int take_trees(const struct sandbox_spec *spec, bool with_daemon, int *trees, int channel)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind == MOUNT_LINK || needs_daemon(plan, mount) != with_daemon)
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_SYMLINK || needs_daemon(spec, mount) != with_daemon)
             continue;
-        int tree = take_any(plan, mount, mount_at, channel);
+        int tree = take_any(spec, mount, mount_at, channel);
         if (tree < 0)
             return tree;
         trees[mount_at] = tree;
@@ -148,7 +150,7 @@ static int drop_host_root(void)
 
 static int make_parents(const char *path)
 {
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_dirname(path);
 
     return *parent ? make_dirs(parent, 0755) : 0;
 }
@@ -176,14 +178,14 @@ static int mount_tree(int tree, const char *place)
  * Enters the mount that mount `number` goes in, and returns the way from there. A command that is
  * already running can rename what lies above that, and so could part a bind from its covers.
  */
-static const char *approach(const struct plan *plan, const int *trees, size_t number)
+static const char *approach(const struct sandbox_spec *spec, const int *trees, size_t number)
 {
-    const struct mount *mount = plan->mounts.items[number];
+    const struct mount *mount = spec->mounts.items[number];
 
     for (size_t i = number; i-- > 0;) {
-        const struct mount *outer = plan->mounts.items[i];
+        const struct mount *outer = spec->mounts.items[i];
         const char *rest = path_beneath(mount->target, outer->target);
-        if (outer->kind == MOUNT_LINK || !rest)
+        if (outer->kind == MOUNT_SYMLINK || !rest)
             continue;
         if (fchdir(trees[i]) < 0)
             break;
@@ -192,28 +194,28 @@ static const char *approach(const struct plan *plan, const int *trees, size_t nu
     return mount->target;
 }
 
-static int mount_trees(const struct plan *plan, int *trees)
+static int mount_trees(const struct sandbox_spec *spec, int *trees)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind == MOUNT_LINK)
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_SYMLINK)
             continue;
-        const char *place = approach(plan, trees, mount_at);
+        const char *place = approach(spec, trees, mount_at);
         int r = mount_tree(trees[mount_at], place);
         if (r < 0)
-            return views_daemon_is_gone(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
+            return gymfs_has_failed(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind != MOUNT_LINK)
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind != MOUNT_SYMLINK)
             close_fd(&trees[mount_at]);
     }
     return 0;
 }
 
 /* A link is a convenience: where a bind has taken its place, the bind is what the user wanted. */
-static int make_links(const struct plan *plan)
+static int make_links(const struct sandbox_spec *spec)
 {
-    VEC_EACH (const struct mount *, link, &plan->mounts) {
-        if (link->kind != MOUNT_LINK)
+    VEC_EACH (const struct mount *, link, &spec->mounts) {
+        if (link->kind != MOUNT_SYMLINK)
             continue;
         int r = make_parents(link->target);
         if (r == 0)
@@ -240,7 +242,7 @@ static int protect_proc(void)
         struct stat st;
         if (isdigit((unsigned char)*name) || (lstat(path, &st) == 0 && S_ISLNK(st.st_mode)))
             continue;
-        AUTO_CLOSE int tree = tree_copy(proc, name, MOUNT_ATTR_RDONLY);
+        AUTO_CLOSE int tree = detached_copy(proc, name, MOUNT_ATTR_RDONLY);
         r = tree < 0 ? tree : attach(tree, path);
     }
     return r;
@@ -257,25 +259,25 @@ static int make_read_only(void)
 }
 
 /* After a failure this process exits, which closes what is left in `trees`. */
-int root_enter(const struct plan *plan, int channel)
+int rootfs_enter(const struct sandbox_spec *spec, int channel)
 {
-    AUTO_FREE int *trees = xzalloc(plan->mounts.count * sizeof *trees);
+    AUTO_FREE int *trees = xzalloc(spec->mounts.count * sizeof *trees);
     mode_t users_mask = umask(022);
-    int r = start_root(plan);
+    int r = start_root(spec);
 
     /* The daemons start while the rest is made. */
     if (r == 0)
-        r = take_trees(plan, true, trees, channel);
+        r = take_trees(spec, true, trees, channel);
     if (r == 0)
-        r = take_trees(plan, false, trees, channel);
+        r = take_trees(spec, false, trees, channel);
     if (r == 0)
         r = drop_host_root();
     if (r == 0)
-        r = mount_trees(plan, trees);
+        r = mount_trees(spec, trees);
     if (r == 0)
-        r = make_links(plan);
+        r = make_links(spec);
     if (r == 0)
         r = make_read_only();
     umask(users_mask);
-    return r < 0 ? r : views_enter(plan->start_dir);
+    return r < 0 ? r : enter_start_dir(spec->start_dir);
 }

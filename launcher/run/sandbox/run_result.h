@@ -13,7 +13,7 @@ enum {
     STATUS_NOT_FOUND = 127,
 };
 
-struct outcome {
+struct run_result {
     int status; /* for gym to exit with */
     bool started;
     bool timed_out;

@@ -23,7 +23,7 @@
 
 enum {
     HASH_DIGITS = 12,
-    PATIENCE_MS = 3000,
+    TIMEOUT_MS = 3000,
     CLEARING_MS = 10000, /* an engine takes its time to remove a container */
     RETRY_MS = 5,
 };
@@ -36,8 +36,8 @@ static char *stages_in(const char *temporary)
     return real ? path_join(real, name) : NULL;
 }
 
-/* A stage inside the project would be part of the view that it holds. */
-char *stage_locate(const struct session *session)
+/* A run directory inside the project would be part of the view that it holds. */
+char *rundir_locate(const struct session *session)
 {
     AUTO_FREE char *stages = stages_in(getenv("TMPDIR"));
 
@@ -63,7 +63,7 @@ static int open_stages(const char *dir)
 }
 
 /* -ENOENT also if its last holder has removed it. */
-static int lock_stage(int stages_fd, const char *name)
+static int lock_rundir(int stages_fd, const char *name)
 {
     AUTO_CLOSE int fd = open_beneath(stages_fd, name, O_RDONLY | O_DIRECTORY, 0);
     struct stat st;
@@ -88,74 +88,75 @@ static int list_mounts(const char *dir, struct vec *points)
     return r;
 }
 
-bool stage_unmount(const struct stage *stage)
+bool rundir_unmount(const struct rundir *rundir)
 {
     AUTO_STRINGS struct vec points = {0};
     AUTO_STRINGS struct vec left = {0};
 
-    if (stage->fd < 0 || list_mounts(stage->dir, &points) < 0)
+    if (rundir->fd < 0 || list_mounts(rundir->dir, &points) < 0)
         return false;
     for (size_t i = points.count; i-- > 0;)
         host_mount_remove(points.items[i], true);
-    return list_mounts(stage->dir, &left) == 0 && left.count == 0;
+    return list_mounts(rundir->dir, &left) == 0 && left.count == 0;
 }
 
-void stage_end_processes(const struct stage *stage)
+void rundir_end_processes(const struct rundir *rundir)
 {
-    AUTO_FREE char *mark = xasprintf(STAGE_VARIABLE "=%s", stage->dir);
+    AUTO_FREE char *mark = xasprintf(RUNDIR_VARIABLE "=%s", rundir->dir);
 
-    kin_end_marked(mark);
-    engine_remove_noted(stage->fd);
+    proc_tree_kill_marked(mark);
+    engine_remove_saved(rundir->fd);
 }
 
 /* Deleting through a view that is still there would delete the session's work. */
-static int empty_stage(const struct stage *stage)
+static int empty_rundir(const struct rundir *rundir)
 {
-    int r = stage_unmount(stage) ? kept_stage_save(stage) : -EBUSY;
+    int r = rundir_unmount(rundir) ? kept_rundir_save(rundir) : -EBUSY;
 
-    return r < 0 ? r : empty_dir(stage->fd);
+    return r < 0 ? r : empty_dir(rundir->fd);
 }
 
-bool stage_remove(struct stage *stage)
+bool rundir_remove(struct rundir *rundir)
 {
-    int r = stage->fd < 0 ? 0 : empty_stage(stage);
+    int r = rundir->fd < 0 ? 0 : empty_rundir(rundir);
 
     if (r < 0)
-        log_warning("cannot save and remove %s (%s); the next run tries again", stage->dir,
+        log_warning("cannot save and remove %s (%s); the next run tries again", rundir->dir,
                     strerror(-r));
-    else if (stage->fd >= 0)
-        rmdir(stage->dir);
-    close_fd(&stage->fd);
-    free(TAKE_PTR(stage->dir));
+    else if (rundir->fd >= 0)
+        rmdir(rundir->dir);
+    close_fd(&rundir->fd);
+    free(TAKE_PTR(rundir->dir));
     return r == 0;
 }
 
-/* The run before may still be clearing up, and a sweep may take a new stage for an old one. */
-static int take_stage(int stages_fd, const char *name)
+/* The run before may still be clearing up, and a sweep may take a new run directory for an old one.
+ */
+static int take_rundir(int stages_fd, const char *name)
 {
     int fd = -EAGAIN;
 
-    for (int waited = 0; (fd == -EAGAIN || fd == -ENOENT) && waited < PATIENCE_MS;
+    for (int waited = 0; (fd == -EAGAIN || fd == -ENOENT) && waited < TIMEOUT_MS;
          waited += RETRY_MS) {
         if (waited > 0)
             usleep(RETRY_MS * 1000);
         if (mkdirat(stages_fd, name, 0700) < 0 && errno != EEXIST)
             return negative_errno();
-        fd = lock_stage(stages_fd, name);
+        fd = lock_rundir(stages_fd, name);
     }
     return fd;
 }
 
 /* No child inherits a lock of this kind, so it lasts as long as gym. The descriptor stays open. */
-static int sign_stage(const struct stage *stage, const struct session *session)
+static int sign_rundir(const struct rundir *rundir, const struct session *session)
 {
-    int fd = open_beneath(stage->fd, OWNER_LOCK, O_WRONLY | O_CREAT, 0600);
+    int fd = open_beneath(rundir->fd, OWNER_LOCK, O_WRONLY | O_CREAT, 0600);
 
     if (fd < 0)
         return fd;
     if (lockf(fd, F_LOCK, 0) < 0)
         return negative_errno();
-    return checked(symlinkat(session->dir, stage->fd, SESSION_LINK));
+    return checked(symlinkat(session->dir, rundir->fd, SESSION_LINK));
 }
 
 static bool has_lost_owner(int stages_fd, const char *name)
@@ -166,19 +167,19 @@ static bool has_lost_owner(int stages_fd, const char *name)
     return fd >= 0 && lockf(fd, F_TEST, 0) == 0;
 }
 
-int stage_create(const struct session *session, struct stage *stage)
+int rundir_create(const struct session *session, struct rundir *rundir)
 {
-    *stage = (struct stage){stage_locate(session), -1};
-    AUTO_FREE char *stages = path_parent(stage->dir);
+    *rundir = (struct rundir){rundir_locate(session), -1};
+    AUTO_FREE char *stages = path_dirname(rundir->dir);
 
     if (path_is_within(stages, session->project))
         return fail(-EINVAL, "%s lies in the project; set TMPDIR to a folder outside it", stages);
     int r = make_dirs(stages, 0700);
     AUTO_CLOSE int stages_fd = r < 0 ? r : open_stages(stages);
-    stage->fd = stages_fd < 0 ? stages_fd : take_stage(stages_fd, path_name(stage->dir));
-    r = stage->fd < 0 ? stage->fd : empty_stage(stage);
+    rundir->fd = stages_fd < 0 ? stages_fd : take_rundir(stages_fd, path_basename(rundir->dir));
+    r = rundir->fd < 0 ? rundir->fd : empty_rundir(rundir);
     if (r == 0)
-        r = sign_stage(stage, session);
+        r = sign_rundir(rundir, session);
     if (r < 0)
         return fail_errno(r, "cannot make a private folder in %s (TMPDIR chooses another place)",
                           stages);
@@ -190,7 +191,7 @@ static void await_daemon(const char *session_dir)
 {
     AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-    for (int waited = 0; waited < PATIENCE_MS && session_dir_is_locked(fd); waited += RETRY_MS)
+    for (int waited = 0; waited < TIMEOUT_MS && session_dir_is_locked(fd); waited += RETRY_MS)
         usleep(RETRY_MS * 1000);
 }
 
@@ -202,15 +203,15 @@ static void clear_if_abandoned(const char *stages, int stages_fd, const char *na
     int fd;
 
     read_link(stages_fd, link, &session_dir);
-    while ((fd = lock_stage(stages_fd, name)) == -EAGAIN && waited < CLEARING_MS &&
+    while ((fd = lock_rundir(stages_fd, name)) == -EAGAIN && waited < CLEARING_MS &&
            has_lost_owner(stages_fd, name)) {
         usleep(RETRY_MS * 1000);
         waited += RETRY_MS;
     }
     if (fd >= 0) {
-        struct stage stage = {path_join(stages, name), fd};
-        stage_end_processes(&stage);
-        stage_remove(&stage);
+        struct rundir rundir = {path_join(stages, name), fd};
+        rundir_end_processes(&rundir);
+        rundir_remove(&rundir);
     }
     if (session_dir && (fd >= 0 || waited > 0))
         await_daemon(session_dir);
@@ -230,7 +231,7 @@ static void sweep_in(const char *temporary)
     }
 }
 
-void stage_sweep(void)
+void rundir_sweep(void)
 {
     sweep_in(getenv("TMPDIR"));
     sweep_in("/tmp");

@@ -9,29 +9,29 @@
 
 #include "session/session.h"
 
-/* Holds the stage's path in the command's environment, which marks its processes. */
-#define STAGE_VARIABLE "GYM_STAGE"
+/* Holds the run directory's path in the command's environment, which marks its processes. */
+#define RUNDIR_VARIABLE "GYM_STAGE"
 
-struct stage {
+struct rundir {
     char *dir;
     int fd; /* locked, or -1 */
 };
 
 /* Absolute and without symlinks, for the caller to free. It need not exist. */
-char *stage_locate(const struct session *session);
-/* Makes an empty stage. Logs its failures. stage_remove() follows in any case. */
-int stage_create(const struct session *session, struct stage *stage);
+char *rundir_locate(const struct session *session);
+/* Makes an empty run directory. Logs its failures. rundir_remove() follows in any case. */
+int rundir_create(const struct session *session, struct rundir *rundir);
 /* Kills the processes that bear its mark, and removes its container. */
-void stage_end_processes(const struct stage *stage);
+void rundir_end_processes(const struct rundir *rundir);
 /* Detaches all that is mounted in it. Returns whether nothing is left. */
-bool stage_unmount(const struct stage *stage);
+bool rundir_unmount(const struct rundir *rundir);
 /*
  * Unmounts it, saves what belongs in the session (kept_rundir.h), and deletes it. If either fails,
- * the stage stays, with a warning, and this returns false.
+ * the run directory stays, with a warning, and this returns false.
  */
-bool stage_remove(struct stage *stage);
+bool rundir_remove(struct rundir *rundir);
 /*
- * Clears away this user's abandoned stages, with their processes and mounts, or waits for the init
- * that is doing so. Call it before any session is looked at: they may hold its lock.
+ * Clears away this user's abandoned run directories, with their processes and mounts, or waits for
+ * the init that is doing so. Call it before any session is looked at: they may hold its lock.
  */
-void stage_sweep(void);
+void rundir_sweep(void);

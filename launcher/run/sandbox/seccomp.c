@@ -93,7 +93,7 @@ static int choose_architectures(scmp_filter_ctx filter)
     return r;
 }
 
-int filter_install(void)
+int seccomp_install(void)
 {
     scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ALLOW));
     int r = choose_architectures(filter);

@@ -5,4 +5,4 @@
 #pragma once
 
 /* For this process and all that it starts. Needs no_new_privs. */
-int filter_install(void);
+int seccomp_install(void);

@@ -19,7 +19,7 @@ static bool is_input(const struct stat *file)
     return fstat(STDIN_FILENO, &st) == 0 && S_ISREG(st.st_mode) && is_same_inode(&st, file);
 }
 
-char *input_locate(void)
+char *stdin_locate(void)
 {
     AUTO_FREE char *path = realpath(fd_path(STDIN_FILENO).text, NULL);
     struct stat st;
@@ -29,7 +29,7 @@ char *input_locate(void)
     return (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY ? TAKE_PTR(path) : NULL;
 }
 
-int input_protect_with(const char *place)
+int stdin_protect_with(const char *place)
 {
     AUTO_CLOSE int twin = open(place, O_RDONLY | O_CLOEXEC);
     struct stat st;
@@ -43,15 +43,15 @@ int input_protect_with(const char *place)
 }
 
 /* By name: the descriptor's own mount is in the host's namespace, and cannot be copied. */
-int input_protect(void)
+int stdin_protect(void)
 {
-    AUTO_FREE char *path = input_locate();
-    AUTO_CLOSE int tree = path ? tree_copy(AT_FDCWD, path, MOUNT_ATTR_RDONLY) : -1;
+    AUTO_FREE char *path = stdin_locate();
+    AUTO_CLOSE int tree = path ? detached_copy(AT_FDCWD, path, MOUNT_ATTR_RDONLY) : -1;
 
-    return tree < 0 ? -1 : input_protect_with(fd_path(tree).text);
+    return tree < 0 ? -1 : stdin_protect_with(fd_path(tree).text);
 }
 
-void input_catch_up(int original)
+void stdin_catch_up(int original)
 {
     if (original >= 0)
         copy_position(STDIN_FILENO, original);

@@ -35,7 +35,7 @@ enum {
  * such bound: a tool that is refused some just fails, which could pass for its answer.
  */
 enum {
-    MOST_CPU_SECONDS = 60 * 60
+    MAX_CPU_SECONDS = 60 * 60
 };
 
 /* In a session of its own it has no terminal, and cannot signal gym's process group. */
@@ -52,7 +52,7 @@ static void exec_tool(const char *program, const struct buf *words, const int *s
     for (int fd = 0; fd < STREAMS; fd++)
         dup2(streams[fd], fd);
     setsid();
-    setrlimit(RLIMIT_CPU, &(struct rlimit){MOST_CPU_SECONDS, MOST_CPU_SECONDS});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_CPU_SECONDS, MAX_CPU_SECONDS});
     if (argv.items)
         execve(program, (char **)argv.items, (char **)variables.items);
     log_with_cause(negative_errno(), "cannot run %s confined", program);
@@ -99,12 +99,12 @@ static void heed_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void live_inside(const struct plan *plan, const char *program, int channel, uid_t uid,
-                        gid_t gid)
+static void live_inside(const struct sandbox_spec *spec, const char *program, int channel,
+                        uid_t uid, gid_t gid)
 {
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-    if (init_begin(channel, -1) < 0 || confine_furnish(plan, uid, gid) < 0 ||
-        root_enter(plan, channel) < 0 || confine_seal() < 0)
+    if (init_begin(channel, -1) < 0 || namespaces_setup(spec, uid, gid) < 0 ||
+        rootfs_enter(spec, channel) < 0 || drop_privileges() < 0)
         return;
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
     channel_post(channel, &(struct message){.kind = MESSAGE_READY, .fd = root});
@@ -113,21 +113,21 @@ static void live_inside(const struct plan *plan, const char *program, int channe
         channel_send(channel, MESSAGE_EXITED, status);
 }
 
-void cell_plan(const struct session *session, struct plan *plan)
+void tool_sandbox_plan(const struct session *session, struct sandbox_spec *spec)
 {
-    *plan = (struct plan){
+    *spec = (struct sandbox_spec){
         .mode = MODE_PROCESS, .project = session->project, .start_dir = "/", .home = user_home()};
-    plan_programs(plan);
-    plan_show_installed(plan, MOUNT_DEVICE, "/dev/null");
-    plan_show_installed(plan, MOUNT_DEVICE, "/dev/urandom");
+    spec_add_programs(spec);
+    spec_expose_installed(spec, MOUNT_DEVICE, "/dev/null");
+    spec_expose_installed(spec, MOUNT_DEVICE, "/dev/urandom");
     /* Any of these may lie in /usr. */
-    plan_hide(plan, session->project);
-    plan_hide(plan, session->dir);
-    if (plan->home)
-        plan_hide(plan, plan->home);
+    spec_hide(spec, session->project);
+    spec_hide(spec, session->dir);
+    if (spec->home)
+        spec_hide(spec, spec->home);
 }
 
-static char *find_shown(const struct plan *plan, const char *tool)
+static char *find_shown(const struct sandbox_spec *spec, const char *tool)
 {
     AUTO_STRINGS struct vec dirs = {0};
 
@@ -136,16 +136,17 @@ static char *find_shown(const struct plan *plan, const char *tool)
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_FREE char *spelled = path_join(dir, tool);
         AUTO_FREE char *real = realpath(spelled, NULL);
-        const struct mount *mount = real ? plan_mount_holding(plan, real) : NULL;
-        if (mount && mount->kind == MOUNT_READ_ONLY && access(real, X_OK) == 0)
+        const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
+        if (mount && mount->kind == MOUNT_BIND_RO && access(real, X_OK) == 0)
             return TAKE_PTR(real);
     }
     return NULL;
 }
 
-int cell_open(const struct plan *plan, const char *tool, int log_fd, struct cell *cell)
+int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log_fd,
+                      struct tool_sandbox *cell)
 {
-    AUTO_FREE char *program = find_shown(plan, tool);
+    AUTO_FREE char *program = find_shown(spec, tool);
     uid_t uid = geteuid();
     gid_t gid = getegid();
     AUTO_CLOSE int channel = -1;
@@ -156,19 +157,19 @@ int cell_open(const struct plan *plan, const char *tool, int log_fd, struct cell
     int r = socket_pair(&channel, &inits_channel);
     if (r < 0)
         return fail_errno(r, "cannot confine %s", tool);
-    pid_t init = confine_fork(plan);
+    pid_t init = namespaces_fork(spec);
     if (init == 0) {
         dup2(log_fd, STDERR_FILENO);
-        live_inside(plan, program, inits_channel, uid, gid);
+        live_inside(spec, program, inits_channel, uid, gid);
         _exit(STATUS_FAILED);
     }
     close_fd(&inits_channel);
     if (init < 0)
         return init;
     int root = channel_receive_fd(channel);
-    *cell = (struct cell){init, take_fd(&channel), root};
+    *cell = (struct tool_sandbox){init, take_fd(&channel), root};
     if (root < 0)
-        cell_close(cell);
+        tool_sandbox_close(cell);
     return root < 0 ? root : 0;
 }
 
@@ -178,8 +179,8 @@ static void add_strings(struct buf *words, const struct vec *strings)
         buf_add(words, string, strlen(string) + 1);
 }
 
-int cell_run(const struct cell *cell, const struct vec *argv, const struct vec *variables,
-             const int streams[3])
+int tool_sandbox_run(const struct tool_sandbox *cell, const struct vec *argv,
+                     const struct vec *variables, const int streams[3])
 {
     AUTO_CLOSE int file = memory_file(NULL, 0);
     const int fds[] = {file, streams[0], streams[1], streams[2]};
@@ -198,12 +199,12 @@ int cell_run(const struct cell *cell, const struct vec *argv, const struct vec *
     return r == 0 || r == -EPIPE ? -EINTR : r;
 }
 
-bool cell_has_ended(const struct cell *cell)
+bool tool_sandbox_has_ended(const struct tool_sandbox *cell)
 {
     return cell->init > 0 && channel_is_closed(cell->channel);
 }
 
-void cell_close(struct cell *cell)
+void tool_sandbox_close(struct tool_sandbox *cell)
 {
     if (cell->init <= 0)
         return;

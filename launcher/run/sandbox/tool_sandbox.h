@@ -1,7 +1,7 @@
 /*
- * A cell is process mode for a tool of gym's own that reads what a sandbox wrote: the same walls
- * (namespaces.h), around nothing but the system's programs and the files that the tool is given. It
- * stays up from one run of the tool to the next, so the walls are paid for once.
+ * A tool sandbox is process mode for a tool of gym's own that reads what a sandbox wrote: the same
+ * walls (namespaces.h), around nothing but the system's programs and the files that the tool is
+ * given. It stays up from one run of the tool to the next, so the walls are paid for once.
  */
 #pragma once
 
@@ -11,24 +11,25 @@
 #include <sys/types.h>
 
 /* All zeros is a closed one. */
-struct cell {
+struct tool_sandbox {
     pid_t init;
     int channel;
     int root; /* to look at what it shows */
 };
 
 /* The system's programs, less what is the user's. The caller adds the tool's files. */
-void cell_plan(const struct session *session, struct plan *plan);
+void tool_sandbox_plan(const struct session *session, struct sandbox_spec *spec);
 /*
- * For the first `tool` on PATH that the plan shows. The caller has one thread. Logs its failures;
+ * For the first `tool` on PATH that the spec shows. The caller has one thread. Logs its failures;
  * those in building the walls go to `log_fd`.
  */
-int cell_open(const struct plan *plan, const char *tool, int log_fd, struct cell *cell);
+int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log_fd,
+                      struct tool_sandbox *cell);
 /*
  * Returns the tool's exit status, once all that it started is gone too. A signal that kills it, or
- * that ends gym's process group, ends the cell: this run and all later ones give -EINTR.
+ * that ends gym's process group, ends the tool sandbox: this run and all later ones give -EINTR.
  */
-int cell_run(const struct cell *cell, const struct vec *argv, const struct vec *variables,
-             const int streams[3]);
-bool cell_has_ended(const struct cell *cell);
-void cell_close(struct cell *cell);
+int tool_sandbox_run(const struct tool_sandbox *cell, const struct vec *argv,
+                     const struct vec *variables, const int streams[3]);
+bool tool_sandbox_has_ended(const struct tool_sandbox *cell);
+void tool_sandbox_close(struct tool_sandbox *cell);

@@ -32,10 +32,10 @@ static void add_lenders(const char *store, struct vec *stores)
     }
 }
 
-static bool is_out_of_sight(const struct plan *plan, const char *store)
+static bool is_out_of_sight(const struct sandbox_spec *spec, const char *store)
 {
     AUTO_FREE char *real = realpath(store, NULL);
-    const struct mount *mount = real ? plan_mount_holding(plan, real) : NULL;
+    const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
 
     return real && (!mount || starts_empty(mount));
 }
@@ -47,15 +47,15 @@ void alternates_list(const char *store, struct vec *stores)
         add_lenders(stores->items[i], stores);
 }
 
-void alternates_warn(const struct plan *plan)
+void alternates_warn(const struct sandbox_spec *spec)
 {
-    AUTO_FREE char *own = path_join(plan->project, ".git");
-    AUTO_FREE char *objects = path_join(plan->common_dir ?: own, "objects");
+    AUTO_FREE char *own = path_join(spec->project, ".git");
+    AUTO_FREE char *objects = path_join(spec->common_dir ?: own, "objects");
     AUTO_STRINGS struct vec stores = {0};
 
     alternates_list(objects, &stores);
     VEC_EACH (const char *, store, &stores) {
-        if (store_at == 0 || !is_out_of_sight(plan, store))
+        if (store_at == 0 || !is_out_of_sight(spec, store))
             continue;
         AUTO_FREE char *word = quote_shell(store);
         log_warning("this repository borrows objects that the sandbox does not show; git needs "

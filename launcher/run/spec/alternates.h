@@ -9,5 +9,5 @@ enum {
 
 /* Fills the empty `stores` with `store`, a folder of objects, and all that it borrows from. */
 void alternates_list(const char *store, struct vec *stores);
-/* Names the bind for each such store that the finished plan does not show. */
-void alternates_warn(const struct plan *plan);
+/* Names the bind for each such store that the finished spec does not show. */
+void alternates_warn(const struct sandbox_spec *spec);

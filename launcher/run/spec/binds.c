@@ -112,26 +112,27 @@ static int check_source(const struct request *request, const struct guards *guar
     return r;
 }
 
-static int add_mount(struct plan *plan, const struct request *request)
+static int add_mount(struct sandbox_spec *spec, const struct request *request)
 {
     const char *destination = request->destination ? request->destination : request->source;
-    AUTO_FREE char *target = path_tidy("/", destination);
+    AUTO_FREE char *target = path_normalize("/", destination);
     AUTO_FREE char *real = realpath(target, NULL);
 
     if (*destination != '/')
         return fail(-EINVAL, "%s: the destination must be an absolute path", request->subject);
     if (strcmp(target, "/") == 0 || strcmp(target, "/workspace") == 0 ||
-        (real && strcmp(real, plan->project) == 0))
+        (real && strcmp(real, spec->project) == 0))
         return fail(-EINVAL, "%s would take the place of %s; choose another with SRC:DEST",
                     request->subject, target[1] ? "the view" : "the sandbox's root");
     if (!request->destination && *request->spelled == '/')
-        plan_mirror_links(plan, request->spelled);
-    plan_mount(plan, request->bind->writable ? MOUNT_READ_WRITE : MOUNT_READ_ONLY, request->source,
+        spec_copy_symlinks(spec, request->spelled);
+    spec_mount(spec, request->bind->writable ? MOUNT_BIND_RW : MOUNT_BIND_RO, request->source,
                target);
     return 0;
 }
 
-static int plan_bind(struct plan *plan, const struct bind *bind, const struct guards *guards)
+static int spec_bind(struct sandbox_spec *spec, const struct bind *bind,
+                     const struct guards *guards)
 {
     AUTO(request_clear) struct request request = {0};
     int r = take_apart(bind, &request);
@@ -142,10 +143,10 @@ static int plan_bind(struct plan *plan, const struct bind *bind, const struct gu
     if (r < 0)
         return fail_errno(r, "%s: cannot find the source", request.subject);
     /* A file's binds hold for every project, this one included, and the view shows it already. */
-    if (is_from_file(bind) && !request.destination && path_is_within(request.source, plan->project))
+    if (is_from_file(bind) && !request.destination && path_is_within(request.source, spec->project))
         return 0;
     r = check_source(&request, guards);
-    return r < 0 ? r : add_mount(plan, &request);
+    return r < 0 ? r : add_mount(spec, &request);
 }
 
 bool binds_provide(const struct vec *binds, const char *path)
@@ -154,7 +155,7 @@ bool binds_provide(const struct vec *binds, const char *path)
         AUTO(request_clear) struct request request = {0};
         take_apart(bind, &request);
         AUTO_FREE char *target =
-            path_tidy("/", request.destination ? request.destination : request.spelled);
+            path_normalize("/", request.destination ? request.destination : request.spelled);
         if (path_is_within(path, target))
             return true;
     }
@@ -173,45 +174,46 @@ static struct guarded guard(const struct vec *host_mounts, const char *path, con
 }
 
 /* A cover needs a directory to lie on, and other sessions may start there at any time. */
-static void make_if_shown(const struct plan *plan, const struct vec *binds, const char *state_dir)
+static void make_if_shown(const struct sandbox_spec *spec, const struct vec *binds,
+                          const char *state_dir)
 {
     bool may_show = binds->count > 0;
 
-    VEC_EACH (const struct mount *, mount, &plan->mounts)
+    VEC_EACH (const struct mount *, mount, &spec->mounts)
         may_show |= mount->source && path_is_within(state_dir, mount->target);
     if (may_show)
         make_dirs(state_dir, 0700);
 }
 
-static void hide_guarded(struct plan *plan, const struct guarded *guarded)
+static void hide_guarded(struct sandbox_spec *spec, const struct guarded *guarded)
 {
     VEC_EACH (const char *, path, &guarded->paths) {
         if (access(path, F_OK) == 0)
-            plan_hide(plan, path);
+            spec_hide(spec, path);
     }
 }
 
-int plan_binds(struct plan *plan, const struct vec *binds, const char *session_dir)
+int spec_add_binds(struct sandbox_spec *spec, const struct vec *binds, const char *session_dir)
 {
     AUTO_HOST_MOUNTS struct vec host_mounts = {0};
     AUTO_FREE char *state_dir = gym_state_dir();
 
     if (!state_dir)
         return -ENOENT;
-    make_if_shown(plan, binds, state_dir);
+    make_if_shown(spec, binds, state_dir);
     host_mounts_read(&host_mounts);
     AUTO(guards_clear)
     struct guards guards = {{
-        guard(&host_mounts, plan->project, "the real project"),
+        guard(&host_mounts, spec->project, "the real project"),
         guard(&host_mounts, state_dir, "gym's state"),
         guard(&host_mounts, session_dir, "the session"),
     }};
     VEC_EACH (const struct bind *, bind, binds) {
-        int r = plan_bind(plan, bind, &guards);
+        int r = spec_bind(spec, bind, &guards);
         if (r < 0)
             return r;
     }
     for (size_t i = 0; i < LENGTH(guards.each); i++)
-        hide_guarded(plan, &guards.each[i]);
+        hide_guarded(spec, &guards.each[i]);
     return 0;
 }

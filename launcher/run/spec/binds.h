@@ -6,8 +6,8 @@
 
 /*
  * Adds the binds, then keeps the real project, gym's state and `session_dir` out of all that the
- * plan shows, so it comes last. Logs its failures.
+ * spec shows, so it comes last. Logs its failures.
  */
-int plan_binds(struct plan *plan, const struct vec *binds, const char *session_dir);
+int spec_add_binds(struct sandbox_spec *spec, const struct vec *binds, const char *session_dir);
 /* Whether the absolute `path` of the sandbox lies in one of the binds. */
 bool binds_provide(const struct vec *binds, const char *path);

@@ -13,7 +13,7 @@
 #define COPIES "/etc/gym-certificates"
 
 enum {
-    LARGEST_BUNDLE = 8 * 1024 * 1024
+    MAX_BUNDLE = 8 * 1024 * 1024
 };
 
 static const char *const VARIABLES[] = {
@@ -26,7 +26,7 @@ static const char *const VARIABLES[] = {
 /* Only PEM will do: in any other form a private key would go unnoticed. */
 static const char *find_fault(const char *path, struct buf *text)
 {
-    int r = read_path(path, LARGEST_BUNDLE, text);
+    int r = read_path(path, MAX_BUNDLE, text);
 
     if (r < 0)
         return strerror(-r);
@@ -38,7 +38,8 @@ static const char *find_fault(const char *path, struct buf *text)
 }
 
 /* The sandbox gets the very text that was checked, whatever becomes of the file. */
-static bool copy_file(struct plan *plan, const char *variable, const char *path, const char *place)
+static bool copy_file(struct sandbox_spec *spec, const char *variable, const char *path,
+                      const char *place)
 {
     AUTO_BUF struct buf text = {0};
     const char *fault = find_fault(path, &text);
@@ -46,12 +47,12 @@ static bool copy_file(struct plan *plan, const char *variable, const char *path,
     if (fault)
         log_warning("%s: %s stays out of the sandbox: %s", variable, path, fault);
     else
-        plan_mount(plan, MOUNT_TEXT, text.data, place);
+        spec_mount(spec, MOUNT_DATA_RO, text.data, place);
     return !fault;
 }
 
 /* OpenSSL looks in a folder for names of the form HASH.N alone. */
-static bool copy_folder(struct plan *plan, const char *variable, DIR *dir, const char *path,
+static bool copy_folder(struct sandbox_spec *spec, const char *variable, DIR *dir, const char *path,
                         const char *place)
 {
     bool copied = false;
@@ -60,23 +61,24 @@ static bool copy_folder(struct plan *plan, const char *variable, DIR *dir, const
         AUTO_FREE char *from = path_join(path, entry->d_name);
         AUTO_FREE char *to = path_join(place, entry->d_name);
         if (fnmatch("????????.[0-9]", entry->d_name, 0) == 0)
-            copied |= copy_file(plan, variable, from, to);
+            copied |= copy_file(spec, variable, from, to);
     }
     return copied;
 }
 
-static bool copy(struct plan *plan, const char *variable, const char *path, const char *place)
+static bool copy(struct sandbox_spec *spec, const char *variable, const char *path,
+                 const char *place)
 {
     DIR *dir = opendir(path);
 
     if (!dir)
-        return errno != ENOENT && copy_file(plan, variable, path, place);
-    bool copied = copy_folder(plan, variable, dir, path, place);
+        return errno != ENOENT && copy_file(spec, variable, path, place);
+    bool copied = copy_folder(spec, variable, dir, path, place);
     closedir(dir);
     return copied;
 }
 
-static void plan_copies(struct plan *plan, const char *variable, const char *value)
+static void spec_copies(struct sandbox_spec *spec, const char *variable, const char *value)
 {
     AUTO_FREE char *place = path_join(COPIES, variable);
     AUTO_STRINGS struct vec paths = {0};
@@ -86,28 +88,28 @@ static void plan_copies(struct plan *plan, const char *variable, const char *val
     else
         vec_push(&paths, xstrdup(value));
     VEC_EACH (const char *, path, &paths) {
-        if (copy(plan, variable, path, place))
-            plan_set_env(plan, variable, place);
+        if (copy(spec, variable, path, place))
+            spec_set_env(spec, variable, place);
     }
 }
 
-static void plan_variable(struct plan *plan, const char *variable, const char *value)
+static void spec_variable(struct sandbox_spec *spec, const char *variable, const char *value)
 {
     AUTO_FREE char *real = realpath(value, NULL);
-    const struct mount *mount = real ? plan_mount_holding(plan, real) : NULL;
+    const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
 
     /* In the other modes the host's files are within reach where they are. */
-    if (!is_walled(plan->mode) || (mount && is_bind(mount)))
-        plan_set_env(plan, variable, real ? real : value);
+    if (!is_walled(spec->mode) || (mount && is_bind(mount)))
+        spec_set_env(spec, variable, real ? real : value);
     else
-        plan_copies(plan, variable, value);
+        spec_copies(spec, variable, value);
 }
 
-void plan_certificates(struct plan *plan)
+void spec_add_certificates(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(VARIABLES); i++) {
         const char *value = env_get(VARIABLES[i]);
         if (value)
-            plan_variable(plan, VARIABLES[i], value);
+            spec_variable(spec, VARIABLES[i], value);
     }
 }

@@ -4,7 +4,7 @@
 #include "run/spec/spec.h"
 
 /*
- * Passes SSL_CERT_FILE and its relatives on. What the plan does not show already comes in as a
+ * Passes SSL_CERT_FILE and its relatives on. What the spec does not show already comes in as a
  * read-only copy; a file that holds a private key stays out, with a warning.
  */
-void plan_certificates(struct plan *plan);
+void spec_add_certificates(struct sandbox_spec *spec);

@@ -8,6 +8,6 @@
 
 /*
  * Adds that view, if the project needs one, and keeps the real directory out of all else that the
- * plan shows. Logs its failures.
+ * spec shows. Logs its failures.
  */
-int outer_git_plan(struct plan *plan);
+int spec_add_external_gitdir(struct sandbox_spec *spec);

@@ -93,7 +93,7 @@ static void name_ignore_file(struct buf *config, const char *path)
     add_setting(config, "excludesFile", path);
 }
 
-static void plan_ignore(struct plan *plan, struct buf *config, const struct buf *listing)
+static void spec_ignore(struct sandbox_spec *spec, struct buf *config, const struct buf *listing)
 {
     const char *named = look_up(listing, "core.excludesfile", false);
     AUTO_FREE char *path = named ? user_expand(named) : user_path(USER_CONFIG, "git/ignore");
@@ -106,40 +106,40 @@ static void plan_ignore(struct plan *plan, struct buf *config, const struct buf 
     }
     if (read_path(path, MAX_IGNORE_SIZE, &patterns) < 0 || patterns.length == 0)
         return;
-    plan_mount(plan, MOUNT_TEXT, patterns.data, GIT_IGNORE_PLACE);
+    spec_mount(spec, MOUNT_DATA_RO, patterns.data, GIT_IGNORE_PLACE);
     name_ignore_file(config, GIT_IGNORE_PLACE);
 }
 
 /* Only git can follow its config's includes and their conditions. */
-void git_config_plan(struct plan *plan)
+void spec_add_git_config(struct sandbox_spec *spec)
 {
     static const char *const args[] = {"config", "--null", "--show-scope", "--list", NULL};
     AUTO_BUF struct buf listing = {0};
     AUTO_BUF struct buf config = {0};
 
-    git_capture(&(struct git_job){.dir = plan->project, .args = args}, &listing);
+    git_capture(&(struct git_cmd){.dir = spec->project, .args = args}, &listing);
     add_identity(&config, &listing);
     add_storage(&config, &listing);
-    plan_ignore(plan, &config, &listing);
+    spec_ignore(spec, &config, &listing);
     /* At git's lowest level, so that the repository's settings and `git config --global` win. */
-    plan_mount(plan, MOUNT_TEXT, config.data, GIT_CONFIG_PLACE);
+    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PLACE);
 }
 
-static const char *text_at(const struct plan *plan, const char *place)
+static const char *text_at(const struct sandbox_spec *spec, const char *place)
 {
-    const struct mount *mount = plan_mount_holding(plan, place);
+    const struct mount *mount = spec_mount_holding(spec, place);
 
-    return mount && mount->kind == MOUNT_TEXT ? mount->source : NULL;
+    return mount && mount->kind == MOUNT_DATA_RO ? mount->source : NULL;
 }
 
-void git_config_move_ignore(struct plan *plan, const char *path)
+void git_config_move_ignore(struct sandbox_spec *spec, const char *path)
 {
-    const char *before = text_at(plan, GIT_CONFIG_PLACE);
+    const char *before = text_at(spec, GIT_CONFIG_PLACE);
     AUTO_BUF struct buf config = {0};
 
-    if (!before || !text_at(plan, GIT_IGNORE_PLACE))
+    if (!before || !text_at(spec, GIT_IGNORE_PLACE))
         return;
     buf_add_string(&config, before);
     name_ignore_file(&config, path);
-    plan_mount(plan, MOUNT_TEXT, config.data, GIT_CONFIG_PLACE);
+    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PLACE);
 }

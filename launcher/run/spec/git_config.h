@@ -10,6 +10,6 @@
  * Adds the name and e-mail address that the user commits under in the real project, their global
  * ignore patterns, and the global settings that decide what git stores.
  */
-void git_config_plan(struct plan *plan);
+void spec_add_git_config(struct sandbox_spec *spec);
 /* For a mode in which the command finds GIT_IGNORE_PLACE at another `path`. */
-void git_config_move_ignore(struct plan *plan, const char *path);
+void git_config_move_ignore(struct sandbox_spec *spec, const char *path);

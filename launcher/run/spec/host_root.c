@@ -20,7 +20,7 @@
 
 enum {
     /* Each takes a descriptor while the root is built, and many machines allow 1024. */
-    MOST_MOUNTS = 900
+    MAX_MOUNTS = 900
 };
 
 static const char *const NEVER[] = {"/dev", "/proc", "/run", "/sys", "/workspace"};
@@ -50,7 +50,7 @@ static const char *const LOGINS[] = {
 };
 
 struct survey {
-    struct plan *plan;
+    struct sandbox_spec *spec;
     struct vec host_mounts;
     struct vec waiting; /* folders that come in entry by entry */
     char *state_dir;
@@ -68,20 +68,20 @@ static bool is_beneath(const char *path, const char *dir)
     return path_is_within(path, dir) && strcmp(path, dir) != 0;
 }
 
-static bool is_temporary(const struct plan *plan, const char *path)
+static bool is_temporary(const struct sandbox_spec *spec, const char *path)
 {
-    return !path_is_within(path, plan->home) &&
+    return !path_is_within(path, spec->home) &&
            (path_is_within(path, "/tmp") || path_is_within(path, "/var/tmp"));
 }
 
-static bool takes_writes(const struct plan *plan, const char *path)
+static bool takes_writes(const struct sandbox_spec *spec, const char *path)
 {
-    return is_in_dot_folder(path, plan->home) || is_temporary(plan, path);
+    return is_in_dot_folder(path, spec->home) || is_temporary(spec, path);
 }
 
-static const struct mount *planned_at(const struct plan *plan, const char *path)
+static const struct mount *planned_at(const struct sandbox_spec *spec, const char *path)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (strcmp(mount->target, path) == 0)
             return mount;
     }
@@ -90,7 +90,7 @@ static const struct mount *planned_at(const struct plan *plan, const char *path)
 
 static bool is_left_out(const struct survey *survey, const char *path)
 {
-    const struct mount *planned = planned_at(survey->plan, path);
+    const struct mount *planned = planned_at(survey->spec, path);
     const struct host_mount *mount = host_mount_of(&survey->host_mounts, path);
 
     if (IS_ONE_OF(path, NEVER))
@@ -98,19 +98,19 @@ static bool is_left_out(const struct survey *survey, const char *path)
     if (mount && (host_mount_is_view(mount) || strcmp(mount->type, "autofs") == 0 ||
                   strcmp(mount->type, "proc") == 0))
         return true;
-    return (planned && !starts_empty(planned)) || strcmp(path, survey->plan->project) == 0 ||
+    return (planned && !starts_empty(planned)) || strcmp(path, survey->spec->project) == 0 ||
            (survey->state_dir && strcmp(path, survey->state_dir) == 0);
 }
 
-/* In a folder that cannot be written, the plan's own mounts might find nothing to lie on. */
+/* In a folder that cannot be written, the spec's own mounts might find nothing to lie on. */
 static bool has_mount_beneath(const struct survey *survey, const char *dir)
 {
     VEC_EACH (const struct host_mount *, mount, &survey->host_mounts) {
         if (is_beneath(mount->point, dir))
             return true;
     }
-    VEC_EACH (const struct mount *, mount, &survey->plan->mounts) {
-        if (is_beneath(mount->target, dir) && !takes_writes(survey->plan, dir))
+    VEC_EACH (const struct mount *, mount, &survey->spec->mounts) {
+        if (is_beneath(mount->target, dir) && !takes_writes(survey->spec, dir))
             return true;
     }
     return false;
@@ -125,24 +125,24 @@ static enum mount_kind kind_for(const struct survey *survey, const char *dir)
 {
     const struct host_mount *mount = host_mount_of(&survey->host_mounts, dir);
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
-    bool is_cache = is_in_dot_folder(dir, survey->plan->home) && !is_other_disk;
+    bool is_cache = is_in_dot_folder(dir, survey->spec->home) && !is_other_disk;
 
-    return is_cache || planned_at(survey->plan, dir) ? MOUNT_OVERLAY : MOUNT_SEALED;
+    return is_cache || planned_at(survey->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
 }
 
 /* New entries of HOME, and those beside the project, must reach the session. */
-static bool is_on_way_to_kept(const struct plan *plan, const char *dir)
+static bool is_on_way_to_kept(const struct sandbox_spec *spec, const char *dir)
 {
-    return strcmp(plan->home, dir) == 0 ||
-           (path_is_within(plan->project, dir) && !is_temporary(plan, dir));
+    return strcmp(spec->home, dir) == 0 ||
+           (path_is_within(spec->project, dir) && !is_temporary(spec, dir));
 }
 
 static void show_folder(struct survey *survey, const char *dir)
 {
-    if (is_on_way_to_kept(survey->plan, dir) || has_mount_beneath(survey, dir))
+    if (is_on_way_to_kept(survey->spec, dir) || has_mount_beneath(survey, dir))
         vec_push(&survey->waiting, xstrdup(dir));
     else
-        plan_mount(survey->plan, kind_for(survey, dir), dir, dir);
+        spec_mount(survey->spec, kind_for(survey, dir), dir, dir);
 }
 
 static void show_entry(struct survey *survey, const char *path)
@@ -154,10 +154,10 @@ static void show_entry(struct survey *survey, const char *path)
     if (S_ISLNK(st.st_mode)) {
         AUTO_FREE char *real = realpath(path, NULL);
         if (real)
-            plan_link(survey->plan, real, path);
-    } else if (S_ISREG(st.st_mode) && !is_temporary(survey->plan, path) &&
+            spec_link(survey->spec, real, path);
+    } else if (S_ISREG(st.st_mode) && !is_temporary(survey->spec, path) &&
                access(path, R_OK) == 0) {
-        plan_mount(survey->plan, MOUNT_READ_ONLY, path, path);
+        spec_mount(survey->spec, MOUNT_BIND_RO, path, path);
     } else if (S_ISDIR(st.st_mode) && access(path, R_OK | X_OK) == 0) {
         show_folder(survey, path);
     }
@@ -170,42 +170,42 @@ static void show_entries(struct survey *survey, const char *dir)
 
     if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
         return;
-    if (survey->plan->mounts.count + names.count > MOST_MOUNTS) {
+    if (survey->spec->mounts.count + names.count > MAX_MOUNTS) {
         log_warning("%s has too many entries to be shown; --bind-ro shows the ones you need", dir);
         return;
     }
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir, name);
         /* It has a turn of its own, whatever becomes of the folders above it. */
-        if (strcmp(path, survey->plan->home) != 0)
+        if (strcmp(path, survey->spec->home) != 0)
             show_entry(survey, path);
     }
 }
 
-static void cover_logins(struct plan *plan)
+static void cover_logins(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(LOGINS); i++) {
-        AUTO_FREE char *path = path_join(plan->home, LOGINS[i]);
+        AUTO_FREE char *path = path_join(spec->home, LOGINS[i]);
         AUTO_FREE char *real = realpath(path, NULL);
         struct stat st;
-        if (!real || path_is_within(real, plan->project) || stat(real, &st) < 0)
+        if (!real || path_is_within(real, spec->project) || stat(real, &st) < 0)
             continue;
         if (S_ISDIR(st.st_mode))
-            plan_hide(plan, real);
+            spec_hide(spec, real);
         else if (S_ISREG(st.st_mode))
-            plan_mount(plan, MOUNT_TEXT, "", real);
+            spec_mount(spec, MOUNT_DATA_RO, "", real);
     }
 }
 
-void plan_outside(struct plan *plan)
+void spec_add_host_root(struct sandbox_spec *spec)
 {
-    AUTO(survey_clear) struct survey survey = {.plan = plan, .state_dir = gym_state_dir()};
+    AUTO(survey_clear) struct survey survey = {.spec = spec, .state_dir = gym_state_dir()};
 
     host_mounts_read(&survey.host_mounts);
     vec_push(&survey.waiting, xstrdup("/"));
-    show_entry(&survey, plan->home);
+    show_entry(&survey, spec->home);
     VEC_EACH (const char *, dir, &survey.waiting)
         show_entries(&survey, dir);
-    plan_show_installed(plan, MOUNT_READ_ONLY, "/sys");
-    cover_logins(plan);
+    spec_expose_installed(spec, MOUNT_BIND_RO, "/sys");
+    cover_logins(spec);
 }

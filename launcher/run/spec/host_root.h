@@ -6,6 +6,7 @@
 /*
  * Shows it read-only, but HOME and the temporary folders take writes, which the host never sees.
  * /dev, /proc and /run stay the sandbox's own, and the best-known logins in HOME stay out. Comes
- * after plan_user(), and before plan_view() and plan_binds(). Warns of what it has no room for.
+ * after spec_add_user(), and before spec_add_view() and spec_add_binds(). Warns of what it has no
+ * room for.
  */
-void plan_outside(struct plan *plan);
+void spec_add_host_root(struct sandbox_spec *spec);

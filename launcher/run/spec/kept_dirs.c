@@ -12,42 +12,42 @@ bool is_in_dot_folder(const char *path, const char *home)
 }
 
 /* An image has files of its own anywhere on its root, and /etc steers every program. */
-static bool can_lie_on_root(const struct plan *plan, const char *dir)
+static bool can_lie_on_root(const struct sandbox_spec *spec, const char *dir)
 {
-    return plan->mode == MODE_PROCESS && !path_is_within("/etc", dir);
+    return spec->mode == MODE_PROCESS && !path_is_within("/etc", dir);
 }
 
 /* In a dot-folder of HOME it is kept apart, so that what is written there is named. */
-static bool needs_keeping(const struct plan *plan, const char *parent)
+static bool needs_keeping(const struct sandbox_spec *spec, const char *parent)
 {
-    const struct mount *holder = plan_mount_holding(plan, parent);
+    const struct mount *holder = spec_mount_holding(spec, parent);
 
     if (holder && holder->kind == MOUNT_HOME)
-        return is_in_dot_folder(parent, plan->home);
-    if (holder && holder->kind == MOUNT_SCRATCH)
+        return is_in_dot_folder(parent, spec->home);
+    if (holder && holder->kind == MOUNT_TMPFS)
         return strcmp(holder->target, parent) != 0;
-    /* On a stage, all that leads to the view is a plain folder. */
-    if (plan->mode == MODE_DIRECTORY)
-        return !holder || !is_served(holder);
-    return !holder && can_lie_on_root(plan, parent);
+    /* On a run directory, all that leads to the view is a plain folder. */
+    if (spec->mode == MODE_DIRECTORY)
+        return !holder || !needs_gymfs(holder);
+    return !holder && can_lie_on_root(spec, parent);
 }
 
-char *kept_parent(const struct plan *plan)
+char *kept_parent(const struct sandbox_spec *spec)
 {
-    AUTO_FREE char *parent = path_parent(plan->project);
+    AUTO_FREE char *parent = path_dirname(spec->project);
 
-    return needs_keeping(plan, parent) ? TAKE_PTR(parent) : NULL;
+    return needs_keeping(spec, parent) ? TAKE_PTR(parent) : NULL;
 }
 
-void plan_kept(struct plan *plan)
+void spec_add_kept_dirs(struct sandbox_spec *spec)
 {
-    AUTO_FREE char *parent = kept_parent(plan);
+    AUTO_FREE char *parent = kept_parent(spec);
 
     if (parent)
-        plan_mount(plan, MOUNT_PARENT, NULL, parent);
+        spec_mount(spec, MOUNT_PARENT, NULL, parent);
     /* Under a bind that takes its place, there is nothing to keep. */
-    VEC_EACH (struct mount *, mount, &plan->mounts) {
-        if (is_kept(mount) && plan_mount_holding(plan, mount->target) != mount)
-            mount->kind = MOUNT_SCRATCH;
+    VEC_EACH (struct mount *, mount, &spec->mounts) {
+        if (is_kept(mount) && spec_mount_holding(spec, mount->target) != mount)
+            mount->kind = MOUNT_TMPFS;
     }
 }

@@ -12,6 +12,6 @@ bool is_in_dot_folder(const char *path, const char *home);
  * The project's parent, for the caller to free; or NULL if that needs no keeping of its own: it is
  * part of HOME, a temporary folder itself, or cannot be written.
  */
-char *kept_parent(const struct plan *plan);
+char *kept_parent(const struct sandbox_spec *spec);
 /* For the modes that have walls, once all else is planned. */
-void plan_kept(struct plan *plan);
+void spec_add_kept_dirs(struct sandbox_spec *spec);

@@ -29,91 +29,91 @@ static const char *const SETTINGS[] = {
     "/etc/{R,clang,dotnet,fpc*.cfg,gnucobol,mono,ocamlfind.conf*,php,php.d,sgml,texmf,xml}",
 };
 
-static void plan_shown(struct plan *plan, const char *pattern)
+static void spec_shown(struct sandbox_spec *spec, const char *pattern)
 {
     glob_t found = {0};
 
     if (glob(pattern, GLOB_BRACE, NULL, &found) == 0) {
         for (size_t i = 0; i < found.gl_pathc; i++)
-            plan_show_installed(plan, MOUNT_READ_ONLY, found.gl_pathv[i]);
+            spec_expose_installed(spec, MOUNT_BIND_RO, found.gl_pathv[i]);
     }
     globfree(&found);
 }
 
 /* ttyname() looks for the terminal in /dev, and the host's /dev/pts is out of sight. */
-static void plan_console(struct plan *plan)
+static void spec_console(struct sandbox_spec *spec)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         const char *terminal = ttyname(fd);
         if (terminal) {
-            plan_mount(plan, MOUNT_DEVICE, terminal, "/dev/console");
+            spec_mount(spec, MOUNT_DEVICE, terminal, "/dev/console");
             return;
         }
     }
 }
 
-static void plan_devices(struct plan *plan)
+static void spec_devices(struct sandbox_spec *spec)
 {
     static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                           "/dev/random", "/dev/urandom", "/dev/tty"};
 
     for (size_t i = 0; i < LENGTH(devices); i++)
-        plan_show_installed(plan, MOUNT_DEVICE, devices[i]);
-    plan_console(plan);
-    plan_mount(plan, MOUNT_PTYS, NULL, "/dev/pts");
-    plan_mount(plan, MOUNT_LINK, "/dev/pts/ptmx", "/dev/ptmx");
-    plan_mount(plan, MOUNT_LINK, "/proc/self/fd", "/dev/fd");
-    plan_mount(plan, MOUNT_LINK, "/proc/self/fd/0", "/dev/stdin");
-    plan_mount(plan, MOUNT_LINK, "/proc/self/fd/1", "/dev/stdout");
-    plan_mount(plan, MOUNT_LINK, "/proc/self/fd/2", "/dev/stderr");
+        spec_expose_installed(spec, MOUNT_DEVICE, devices[i]);
+    spec_console(spec);
+    spec_mount(spec, MOUNT_DEVPTS, NULL, "/dev/pts");
+    spec_mount(spec, MOUNT_SYMLINK, "/dev/pts/ptmx", "/dev/ptmx");
+    spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd", "/dev/fd");
+    spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd/0", "/dev/stdin");
+    spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd/1", "/dev/stdout");
+    spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd/2", "/dev/stderr");
 }
 
-static void plan_name_lookup(struct plan *plan)
+static void spec_name_lookup(struct sandbox_spec *spec)
 {
     AUTO_BUF struct buf hosts = {0};
 
-    if (plan->host_network) {
+    if (spec->host_network) {
         if (read_path("/etc/hosts", MAX_HOSTS_SIZE, &hosts) == 0)
             buf_add_char(&hosts, '\n');
         else
             buf_clear(&hosts);
     }
     buf_add_string(&hosts, "127.0.0.1 localhost " SANDBOX_HOSTNAME "\n::1 localhost\n");
-    plan_mount(plan, MOUNT_TEXT, hosts.data, "/etc/hosts");
+    spec_mount(spec, MOUNT_DATA_RO, hosts.data, "/etc/hosts");
 }
 
-void plan_programs(struct plan *plan)
+void spec_add_programs(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(PROGRAMS); i++)
-        plan_shown(plan, PROGRAMS[i]);
+        spec_shown(spec, PROGRAMS[i]);
 }
 
-void plan_system(struct plan *plan)
+void spec_add_system(struct sandbox_spec *spec)
 {
     static const char *const scratch[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
 
     for (size_t i = 0; i < LENGTH(scratch); i++)
-        plan_mount(plan, MOUNT_SCRATCH, NULL, scratch[i]);
-    plan_name_lookup(plan);
+        spec_mount(spec, MOUNT_TMPFS, NULL, scratch[i]);
+    spec_name_lookup(spec);
     /* The rest comes from the image and the engine. */
-    if (plan->mode == MODE_DOCKER)
+    if (spec->mode == MODE_DOCKER)
         return;
-    if (plan->host_network)
-        plan_show_installed(plan, MOUNT_READ_ONLY, "/etc/resolv.conf");
-    plan_programs(plan);
+    if (spec->host_network)
+        spec_expose_installed(spec, MOUNT_BIND_RO, "/etc/resolv.conf");
+    spec_add_programs(spec);
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
-        plan_shown(plan, SETTINGS[i]);
-    plan_mount(plan, MOUNT_PROC, NULL, "/proc");
-    plan_mount(plan, MOUNT_LINK, "/proc/self/mounts", "/etc/mtab");
-    plan_devices(plan);
+        spec_shown(spec, SETTINGS[i]);
+    spec_mount(spec, MOUNT_PROC, NULL, "/proc");
+    spec_mount(spec, MOUNT_SYMLINK, "/proc/self/mounts", "/etc/mtab");
+    spec_devices(spec);
 }
 
-void plan_view(struct plan *plan)
+void spec_add_view(struct sandbox_spec *spec)
 {
-    plan_mount(plan, MOUNT_VIEW, NULL, plan->project);
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    spec_mount(spec, MOUNT_VIEW, NULL, spec->project);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (path_is_within(mount->target, "/workspace"))
             return;
     }
-    plan_mount(plan, MOUNT_LINK, plan->project, "/workspace");
+    spec_mount(spec, MOUNT_SYMLINK, spec->project, "/workspace");
 }

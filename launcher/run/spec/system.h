@@ -3,8 +3,8 @@
 
 #include "run/spec/spec.h"
 
-void plan_system(struct plan *plan);
+void spec_add_system(struct sandbox_spec *spec);
 /* Only the least of that: programs, libraries and the time zone. */
-void plan_programs(struct plan *plan);
+void spec_add_programs(struct sandbox_spec *spec);
 /* Adds the view, which goes on top of all that was planned before, and the link /workspace. */
-void plan_view(struct plan *plan);
+void spec_add_view(struct sandbox_spec *spec);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 enum {
-    LARGEST_SETTINGS = 1 << 20
+    MAX_SETTINGS = 1 << 20
 };
 
 static bool may_hold_credential(const char *line)
@@ -44,26 +44,26 @@ static char *without_credentials(char *text)
     return buf_take(&kept);
 }
 
-void plan_settings_file(struct plan *plan, const char *path)
+void spec_add_settings_file(struct sandbox_spec *spec, const char *path)
 {
     AUTO_BUF struct buf text = {0};
 
-    if (read_path(path, LARGEST_SETTINGS, &text) < 0)
+    if (read_path(path, MAX_SETTINGS, &text) < 0)
         return;
     AUTO_FREE char *whole = buf_take(&text);
     /* A value that spans lines cannot be judged line by line. */
     if (strstr(whole, "\"\"\"") || strstr(whole, "'''"))
         return;
     AUTO_FREE char *kept = without_credentials(whole);
-    plan_mount(plan, MOUNT_TEXT, kept, path);
+    spec_mount(spec, MOUNT_DATA_RO, kept, path);
 }
 
-static bool is_shown(const struct plan *plan, const char *path)
+static bool is_shown(const struct sandbox_spec *spec, const char *path)
 {
-    const struct mount *mount = plan_mount_holding(plan, path);
+    const struct mount *mount = spec_mount_holding(spec, path);
 
-    return mount && (mount->kind == MOUNT_READ_ONLY || mount->kind == MOUNT_OVERLAY) &&
-           !path_is_within(path, plan->project);
+    return mount && (mount->kind == MOUNT_BIND_RO || mount->kind == MOUNT_OVERLAY) &&
+           !path_is_within(path, spec->project);
 }
 
 static char *glob_in(const char *dir, const char *pattern)
@@ -80,23 +80,23 @@ static char *glob_in(const char *dir, const char *pattern)
     return buf_take(&whole);
 }
 
-static void cover_file(struct plan *plan, const char *path)
+static void cover_file(struct sandbox_spec *spec, const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);
     struct stat st;
 
-    if (real && is_shown(plan, real) && stat(real, &st) == 0 && S_ISREG(st.st_mode))
-        plan_mount(plan, MOUNT_TEXT, "", real);
+    if (real && is_shown(spec, real) && stat(real, &st) == 0 && S_ISREG(st.st_mode))
+        spec_mount(spec, MOUNT_DATA_RO, "", real);
 }
 
-void plan_cover_secrets(struct plan *plan, const char *dir, const struct vec *globs)
+void spec_blank_secrets(struct sandbox_spec *spec, const char *dir, const struct vec *globs)
 {
     VEC_EACH (const char *, pattern, globs) {
         AUTO_FREE char *whole = glob_in(dir, pattern);
         glob_t found = {0};
         glob(whole, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
         for (size_t i = 0; i < found.gl_pathc; i++)
-            cover_file(plan, found.gl_pathv[i]);
+            cover_file(spec, found.gl_pathv[i]);
         globfree(&found);
     }
 }

@@ -4,6 +4,6 @@
 #include "run/spec/spec.h"
 
 /* Shows a copy of a settings file such as cargo's, less what may be a credential. */
-void plan_settings_file(struct plan *plan, const char *path);
-/* Where the plan shows a file that one of the globs finds in `dir`, it reads as empty. */
-void plan_cover_secrets(struct plan *plan, const char *dir, const struct vec *globs);
+void spec_add_settings_file(struct sandbox_spec *spec, const char *path);
+/* Where the spec shows a file that one of the globs finds in `dir`, it reads as empty. */
+void spec_blank_secrets(struct sandbox_spec *spec, const char *dir, const struct vec *globs);

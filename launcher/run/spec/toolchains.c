@@ -21,7 +21,7 @@ struct member {
 };
 
 struct search {
-    struct plan *plan;
+    struct sandbox_spec *spec;
     const struct settings *settings;
     struct vec entries; /* the absolute folders of PATH that exist, as spelled */
     struct vec reals;   /* the same, without symlinks */
@@ -74,13 +74,13 @@ static struct member *parse_member(char *word)
 }
 
 /* A variable may well name a folder that holds far more than a toolchain: GOPATH=$HOME. */
-static bool is_shared(const struct plan *plan, const char *real)
+static bool is_shared(const struct sandbox_spec *spec, const char *real)
 {
     static const char *const in_home[] = {".cache", ".config", ".local/share", ".local/state"};
     static const char *const in_root[] = {"/usr/local", "/opt", "/var/tmp", "/tmp", "/run", "/etc"};
 
     for (size_t i = 0; i < LENGTH(in_home); i++) {
-        AUTO_FREE char *dir = path_join(plan->home, in_home[i]);
+        AUTO_FREE char *dir = path_join(spec->home, in_home[i]);
         if (path_is_within(dir, real))
             return true;
     }
@@ -92,11 +92,11 @@ static bool is_shared(const struct plan *plan, const char *real)
 }
 
 /* The real path of what may be shown, or NULL. */
-static char *resolve(const struct plan *plan, const char *path, struct stat *st)
+static char *resolve(const struct sandbox_spec *spec, const char *path, struct stat *st)
 {
     AUTO_FREE char *real = path && *path == '/' ? realpath(path, NULL) : NULL;
 
-    return real && !is_shared(plan, real) && stat(real, st) == 0 ? TAKE_PTR(real) : NULL;
+    return real && !is_shared(spec, real) && stat(real, st) == 0 ? TAKE_PTR(real) : NULL;
 }
 
 static bool is_program(const struct stat *st)
@@ -108,14 +108,14 @@ static bool is_program(const struct stat *st)
 static bool follow_path(const struct search *search, const char *path)
 {
     struct stat st;
-    AUTO_FREE char *real = resolve(search->plan, path, &st);
-    AUTO_FREE char *parent = real ? path_parent(path) : NULL;
+    AUTO_FREE char *real = resolve(search->spec, path, &st);
+    AUTO_FREE char *parent = real ? path_dirname(path) : NULL;
     bool found = false;
 
     for (size_t i = 0; real && i < search->entries.count; i++) {
         const char *entry = search->entries.items[i];
         if (path_is_within(entry, path) || path_is_within(search->reals.items[i], real)) {
-            plan_mirror_links(search->plan, entry);
+            spec_copy_symlinks(search->spec, entry);
             found = true;
         }
         found |= is_program(&st) && strcmp(entry, parent) == 0;
@@ -123,60 +123,61 @@ static bool follow_path(const struct search *search, const char *path)
     return found;
 }
 
-static void show_whole(struct plan *plan, const char *path, bool writable)
+static void show_whole(struct sandbox_spec *spec, const char *path, bool writable)
 {
     struct stat st;
-    AUTO_FREE char *real = resolve(plan, path, &st);
+    AUTO_FREE char *real = resolve(spec, path, &st);
 
     if (!real)
         return;
     if (S_ISDIR(st.st_mode) || is_program(&st))
-        plan_show_installed(plan, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_READ_ONLY,
-                            path);
+        spec_expose_installed(spec, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_BIND_RO,
+                              path);
     else if (S_ISREG(st.st_mode))
-        plan_settings_file(plan, path);
+        spec_add_settings_file(spec, path);
 }
 
-static void show_parts(struct plan *plan, const char *dir, const char *real, const char *parts)
+static void show_parts(struct sandbox_spec *spec, const char *dir, const char *real,
+                       const char *parts)
 {
     AUTO_FREE char *names = xstrdup(parts);
     char *rest = names;
 
     /* As in HOME: room for lock files, and nothing but the parts. */
-    if (!path_is_within(real, plan->home))
-        plan_mount(plan, MOUNT_SCRATCH, NULL, real);
-    plan_mirror_links(plan, dir);
+    if (!path_is_within(real, spec->home))
+        spec_mount(spec, MOUNT_TMPFS, NULL, real);
+    spec_copy_symlinks(spec, dir);
     for (char *name; (name = strsep(&rest, ","));) {
         bool writable = take_suffix(name, '+');
         AUTO_FREE char *part = path_join(real, name);
         if (*name)
-            show_whole(plan, part, writable);
+            show_whole(spec, part, writable);
     }
 }
 
 static void show(const struct search *search, const struct member *member, const char *path)
 {
     struct stat st;
-    AUTO_FREE char *real = resolve(search->plan, path, &st);
+    AUTO_FREE char *real = resolve(search->spec, path, &st);
 
-    if (!real || path_is_within(real, search->plan->project))
+    if (!real || path_is_within(real, search->spec->project))
         return;
     /* Someone who binds ~/.cargo wants that folder as it is, and their writes kept. */
     if (binds_provide(&search->settings->binds, real))
         return;
     if (member->parts && S_ISDIR(st.st_mode))
-        show_parts(search->plan, path, real, member->parts);
+        show_parts(search->spec, path, real, member->parts);
     else
-        show_whole(search->plan, path, member->writable);
-    plan_cover_secrets(search->plan, real, &search->settings->toolchain_secrets);
+        show_whole(search->spec, path, member->writable);
+    spec_blank_secrets(search->spec, real, &search->settings->toolchain_secrets);
 }
 
-static bool is_planned(const struct plan *plan, const char *path)
+static bool is_planned(const struct sandbox_spec *spec, const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);
 
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (real && mount->kind == MOUNT_SCRATCH && strcmp(mount->target, real) == 0)
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (real && mount->kind == MOUNT_TMPFS && strcmp(mount->target, real) == 0)
             return true;
     }
     return false;
@@ -190,13 +191,13 @@ static void show_matches(const struct search *search, const struct member *membe
     glob(member->path, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
-        if (follow_path(search, path) && !is_planned(search->plan, path))
+        if (follow_path(search, path) && !is_planned(search->spec, path))
             show(search, member, path);
     }
     globfree(&found);
 }
 
-static void plan_toolchain(const struct search *search, const char *line)
+static void spec_toolchain(const struct search *search, const char *line)
 {
     AUTO_FREE char *words = xstrdup(line);
     AUTO(members_clear) struct vec members = {0};
@@ -216,13 +217,13 @@ static void plan_toolchain(const struct search *search, const char *line)
     VEC_EACH (const struct member *, member, &members) {
         show(search, member, member->path);
         if (member->variable)
-            plan_forward_env(search->plan, member->variable);
+            spec_forward_env(search->spec, member->variable);
     }
 }
 
-void plan_toolchains(struct plan *plan, const struct settings *settings)
+void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings)
 {
-    AUTO(search_clear) struct search search = {.plan = plan, .settings = settings};
+    AUTO(search_clear) struct search search = {.spec = spec, .settings = settings};
     AUTO_STRINGS struct vec entries = {0};
 
     search_path_split(getenv("PATH"), &entries);
@@ -234,5 +235,5 @@ void plan_toolchains(struct plan *plan, const struct settings *settings)
         vec_push(&search.reals, real);
     }
     VEC_EACH (const char *, line, &settings->toolchains)
-        plan_toolchain(&search, line);
+        spec_toolchain(&search, line);
 }

@@ -6,6 +6,6 @@
 
 /*
  * Shows the toolchains of settings->toolchains that PATH leads into, without their credentials, and
- * passes on the variables that locate them. Comes after plan_user().
+ * passes on the variables that locate them. Comes after spec_add_user().
  */
-void plan_toolchains(struct plan *plan, const struct settings *settings);
+void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings);

@@ -49,65 +49,65 @@ char *gym_state_dir(void)
 {
     AUTO_FREE char *sessions = NULL;
 
-    return sessions_home(&sessions) < 0 ? NULL : path_parent(sessions);
+    return sessions_dir(&sessions) < 0 ? NULL : path_dirname(sessions);
 }
 
-static void plan_home(struct plan *plan)
+static void spec_home(struct sandbox_spec *spec)
 {
     AUTO_FREE char *spelled = user_path(USER_HOME, "");
 
-    plan->home = user_home();
-    if (plan->home)
-        plan_mirror_links(plan, spelled);
+    spec->home = user_home();
+    if (spec->home)
+        spec_copy_symlinks(spec, spelled);
     else
-        plan->home = xstrdup("/home/user");
-    plan_mount(plan, MOUNT_HOME, NULL, plan->home);
+        spec->home = xstrdup("/home/user");
+    spec_mount(spec, MOUNT_HOME, NULL, spec->home);
 }
 
 /* Written anew: the host's files name other people, and lack an account that comes from LDAP. */
-static void plan_account(struct plan *plan)
+static void spec_account(struct sandbox_spec *spec)
 {
     const struct passwd *user = getpwuid(geteuid());
     const struct group *group = getgrgid(getegid());
-    uid_t uid = engine_uid(&plan->engine);
-    gid_t gid = engine_gid(&plan->engine);
+    uid_t uid = engine_uid(&spec->engine);
+    gid_t gid = engine_gid(&spec->engine);
     AUTO_FREE char *users =
         xasprintf("%s:x:%u:%u::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
-                  user ? user->pw_name : "user", uid, gid, plan->home);
+                  user ? user->pw_name : "user", uid, gid, spec->home);
     AUTO_FREE char *groups =
         xasprintf("%s:x:%u:\nnogroup:x:65534:\n", group ? group->gr_name : "user", gid);
 
-    plan_mount(plan, MOUNT_TEXT, users, "/etc/passwd");
-    plan_mount(plan, MOUNT_TEXT, groups, "/etc/group");
+    spec_mount(spec, MOUNT_DATA_RO, users, "/etc/passwd");
+    spec_mount(spec, MOUNT_DATA_RO, groups, "/etc/group");
 }
 
-static void plan_environment(struct plan *plan)
+static void spec_environment(struct sandbox_spec *spec)
 {
     AUTO_FREE char *runtime_dir = xasprintf("/run/user/%u", geteuid());
 
-    if (plan->mode != MODE_DOCKER) {
-        plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin");
+    if (spec->mode != MODE_DOCKER) {
+        spec_set_env(spec, "PATH", "/usr/local/bin:/usr/bin:/bin");
         for (size_t i = 0; i < LENGTH(OF_THE_SYSTEM); i++)
-            plan_forward_env(plan, OF_THE_SYSTEM[i]);
+            spec_forward_env(spec, OF_THE_SYSTEM[i]);
     }
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
-        plan_forward_env(plan, FORWARDED[i]);
+        spec_forward_env(spec, FORWARDED[i]);
     /* Node ignores the proxy variables unless it is told, and the proxy is the only way out. */
-    if (!plan->host_network)
-        plan_set_env(plan, "NODE_USE_ENV_PROXY", "1");
-    plan_set_env(plan, "TMPDIR", "/tmp");
-    for (enum user_folder folder = USER_HOME; folder <= USER_STATE; folder++) {
-        AUTO_FREE char *dir = path_join(plan->home, user_folder_default(folder));
-        plan_set_env(plan, user_folder_variable(folder), dir);
+    if (!spec->host_network)
+        spec_set_env(spec, "NODE_USE_ENV_PROXY", "1");
+    spec_set_env(spec, "TMPDIR", "/tmp");
+    for (enum user_dir folder = USER_HOME; folder <= USER_STATE; folder++) {
+        AUTO_FREE char *dir = path_join(spec->home, user_dir_default(folder));
+        spec_set_env(spec, user_dir_variable(folder), dir);
     }
-    plan_set_env(plan, "XDG_RUNTIME_DIR", runtime_dir);
-    plan_mount(plan, MOUNT_SCRATCH, NULL, runtime_dir);
+    spec_set_env(spec, "XDG_RUNTIME_DIR", runtime_dir);
+    spec_mount(spec, MOUNT_TMPFS, NULL, runtime_dir);
 }
 
-void plan_user(struct plan *plan)
+void spec_add_user(struct sandbox_spec *spec)
 {
-    plan_home(plan);
-    plan_account(plan);
-    plan_environment(plan);
-    git_config_plan(plan);
+    spec_home(spec);
+    spec_account(spec);
+    spec_environment(spec);
+    spec_add_git_config(spec);
 }

@@ -10,5 +10,5 @@ char *user_home(void);
 char *user_expand(const char *path);
 /* The folder that holds the sessions and logins, for the caller to free; or NULL. */
 char *gym_state_dir(void);
-/* Sets plan->home and the environment. */
-void plan_user(struct plan *plan);
+/* Sets spec->home and the environment. */
+void spec_add_user(struct sandbox_spec *spec);

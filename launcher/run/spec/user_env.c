@@ -10,27 +10,27 @@
 #include <string.h>
 
 /* A file may list variables that are only sometimes set; a flag is about this very run. */
-static void grant_variable(struct plan *plan, const struct setting *entry)
+static void grant_variable(struct sandbox_spec *spec, const struct setting *entry)
 {
     const char *equals = strchrnul(entry->value, '=');
     AUTO_FREE char *name = xstrndup(entry->value, (size_t)(equals - entry->value));
     const char *value = *equals ? equals + 1 : getenv(name);
 
     if (value)
-        plan_set_env(plan, name, value);
+        spec_set_env(spec, name, value);
     else if (strcmp(entry->origin, "--env") == 0)
         log_warning("--env %s: there is no such variable to pass on", name);
 }
 
-static int grant_folder(struct plan *plan, const struct settings *settings, const char *origin,
-                        const char *typed)
+static int grant_folder(struct sandbox_spec *spec, const struct settings *settings,
+                        const char *origin, const char *typed)
 {
     AUTO_FREE char *dir = user_expand(typed);
     AUTO_FREE char *home = user_home();
     AUTO_FREE char *state_dir = gym_state_dir();
     AUTO_FREE char *real = *dir == '/' ? realpath(dir, NULL) : NULL;
 
-    plan_append_path(plan, dir);
+    spec_append_path(spec, dir);
     if (!real || binds_provide(&settings->binds, dir))
         return 0;
     if (home && path_is_within(home, real))
@@ -41,19 +41,19 @@ static int grant_folder(struct plan *plan, const struct settings *settings, cons
     if (state_dir && path_is_within(real, state_dir))
         return fail(-EPERM, "%s: path %s would uncover gym's state; name a folder outside it",
                     origin, typed);
-    plan_show_installed(plan, MOUNT_READ_ONLY, dir);
+    spec_expose_installed(spec, MOUNT_BIND_RO, dir);
     return 0;
 }
 
-int plan_grants(struct plan *plan, const struct settings *settings)
+int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings)
 {
     VEC_EACH (const struct setting *, entry, &settings->env)
-        grant_variable(plan, entry);
+        grant_variable(spec, entry);
     VEC_EACH (const struct setting *, entry, &settings->path) {
         AUTO_STRINGS struct vec dirs = {0};
         search_path_split(entry->value, &dirs);
         VEC_EACH (const char *, dir, &dirs) {
-            int r = grant_folder(plan, settings, entry->origin, dir);
+            int r = grant_folder(spec, settings, entry->origin, dir);
             if (r < 0)
                 return r;
         }

@@ -6,6 +6,6 @@
 
 /*
  * Sets or passes on each `env`, then adds each `path` to the end of PATH and shows that folder.
- * Comes after all else that sets variables, and before plan_binds(). Logs its failures.
+ * Comes after all else that sets variables, and before spec_add_binds(). Logs its failures.
  */
-int plan_grants(struct plan *plan, const struct settings *settings);
+int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings);

@@ -19,7 +19,7 @@
 enum {
     ROUNDS = 3,
     OPERATIONS_IN_A_FLOOD = 10,
-    LEDGER_START = 64 * KIB,
+    HOST_LOG_START = 64 * KIB,
 };
 
 /* The host does the same to a plain copy, which shows that nobody else has written the project. */
@@ -59,8 +59,8 @@ static void assert_every_append_arrived(const char *shared_file)
     int signatures[WORKERS] = {0};
 
     OK(read_file(AT_FDCWD, shared_file, MIB, &text));
-    assert_int_equal(text.length, LEDGER_START + WORKERS * WORKER_STEPS);
-    for (size_t at = LEDGER_START; at < text.length; at++) {
+    assert_int_equal(text.length, HOST_LOG_START + WORKERS * WORKER_STEPS);
+    for (size_t at = HOST_LOG_START; at < text.length; at++) {
         assert_in_range(text.data[at], 'a', 'a' + WORKERS - 1);
         signatures[text.data[at] - 'a']++;
     }
@@ -76,7 +76,7 @@ static void race(uint64_t seed, int round)
         .root = "view/common", .shared_file = shared_file, .seed = seed * ROUNDS + (uint64_t)round};
     int flood_at = (seed + (uint64_t)round) % ROUNDS ? -1 : (int)random_upto(WORKER_STEPS);
 
-    put_sized(original, LEDGER_START);
+    put_sized(original, HOST_LOG_START);
     host_edited();
     workers_start(&workers);
     open_side(&host.project, "project/common");

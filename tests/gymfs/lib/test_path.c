@@ -9,11 +9,11 @@ static void paths_are_joined_and_split(UNUSED void **state)
     assert_new_string(path_join("", "b"), "b");
     assert_new_string(path_join("a", ""), "a");
     assert_new_string(path_join("/", "b"), "/b");
-    assert_new_string(path_parent("a/b/c"), "a/b");
-    assert_new_string(path_parent("a"), "");
-    assert_new_string(path_parent("/a"), "/");
-    assert_string_equal(path_name("a/b"), "b");
-    assert_string_equal(path_name("a"), "a");
+    assert_new_string(path_dirname("a/b/c"), "a/b");
+    assert_new_string(path_dirname("a"), "");
+    assert_new_string(path_dirname("/a"), "/");
+    assert_string_equal(path_basename("a/b"), "b");
+    assert_string_equal(path_basename("a"), "a");
 }
 
 static void containment_compares_whole_names(UNUSED void **state)
@@ -28,9 +28,9 @@ static void containment_compares_whole_names(UNUSED void **state)
 
 static void a_path_is_normalized_without_the_disk(UNUSED void **state)
 {
-    assert_new_string(path_tidy("/a/b", "../c//./d/"), "/a/c/d");
-    assert_new_string(path_tidy("/a/b", "/x/../../y"), "/y");
-    assert_new_string(path_tidy("/a", "."), "/a");
+    assert_new_string(path_normalize("/a/b", "../c//./d/"), "/a/c/d");
+    assert_new_string(path_normalize("/a/b", "/x/../../y"), "/y");
+    assert_new_string(path_normalize("/a", "."), "/a");
 }
 
 static void assert_resolves(const char *path, const char *beneath_here)

@@ -75,10 +75,10 @@ static void the_last_rule_wins_but_not_inside_a_matched_directory(UNUSED void **
     patterns_add(&patterns, "*.log");
     patterns_add(&patterns, "out/");
     patterns_add(&patterns, "!keep.log");
-    assert_int_equal(patterns_judge(&patterns, "a.log", false), PATTERN_MATCHED);
-    assert_int_equal(patterns_judge(&patterns, "out/keep.log", false), PATTERN_NEGATED);
-    assert_int_equal(patterns_judge(&patterns, "out/a", false), PATTERN_SILENT);
-    assert_int_equal(patterns_judge(&patterns, "", true), PATTERN_SILENT);
+    assert_int_equal(patterns_match_exact(&patterns, "a.log", false), PATTERN_MATCHED);
+    assert_int_equal(patterns_match_exact(&patterns, "out/keep.log", false), PATTERN_NEGATED);
+    assert_int_equal(patterns_match_exact(&patterns, "out/a", false), PATTERN_UNMATCHED);
+    assert_int_equal(patterns_match_exact(&patterns, "", true), PATTERN_UNMATCHED);
     assert_false(patterns_match(&patterns, "keep.log", false));
     assert_true(patterns_match(&patterns, "out/keep.log", false));
 }
@@ -98,7 +98,7 @@ static void a_pattern_with_many_stars_needs_no_backtracking(UNUSED void **state)
 {
     AUTO_FREE char *stars = repeated("*a", 100, "b");
     AUTO_FREE char *name = repeated("a", 255, "");
-    AUTO_FREE char *globstars = repeated("**/a/", PATTERN_MOST_NAMES / 2 - 1, "b");
+    AUTO_FREE char *globstars = repeated("**/a/", PATTERN_MAX_NAMES / 2 - 1, "b");
     AUTO_FREE char *deep_miss = repeated("a/", 200000, "c");
     AUTO_FREE char *deep_hit = repeated("a/", 200000, "b");
     AUTO_FREE char *brackets = repeated("[:", 500000, "x]");

@@ -26,9 +26,9 @@ static void a_child_gets_its_descriptors_and_no_other(UNUSED void **state)
 
     /* The descriptor has the number that /dev/null is about to get. */
     dup2(second, STDIN_FILENO);
-    int status = process_call(&(struct launch){.argv = WORDS("sh", "-c", script),
-                                               .fds = {-1, -1, -1, first, STDIN_FILENO},
-                                               .extra_fds = 2});
+    int status = process_call(&(struct spawn_options){.argv = WORDS("sh", "-c", script),
+                                                      .fds = {-1, -1, -1, first, STDIN_FILENO},
+                                                      .extra_fds = 2});
     dup2(own_input, STDIN_FILENO);
     assert_int_equal(status, 0);
     assert_holds(first, "a\n");
@@ -37,7 +37,7 @@ static void a_child_gets_its_descriptors_and_no_other(UNUSED void **state)
 
 static int call(const char *const *argv)
 {
-    return process_call(&(struct launch){.argv = argv, .fds = {-1, -1, -1}});
+    return process_call(&(struct spawn_options){.argv = argv, .fds = {-1, -1, -1}});
 }
 
 static void a_status_tells_how_the_child_ended(UNUSED void **state)
@@ -67,17 +67,17 @@ static void a_packet_carries_a_descriptor(UNUSED void **state)
     AUTO_CLOSE int file = memory_file("text", 4);
     AUTO_CLOSE int near_end = -1;
     AUTO_CLOSE int far_end = -1;
-    AUTO_CLOSE int parcel = -1;
+    AUTO_CLOSE int passed_fd = -1;
     char packet[2];
 
     assert_ok(socket_pair(&near_end, &far_end));
     assert_ok(socket_send(far_end, "a", 1, file));
     assert_ok(socket_send(far_end, "ab", 2, file));
     close_fd(&far_end);
-    assert_int_equal(socket_receive(near_end, packet, 2, &parcel), -EPROTO);
-    assert_ok(socket_receive(near_end, packet, 2, &parcel));
-    assert_holds(parcel, "text");
-    assert_int_equal(socket_receive(near_end, packet, 2, &parcel), -EPIPE);
+    assert_int_equal(socket_receive(near_end, packet, 2, &passed_fd), -EPROTO);
+    assert_ok(socket_receive(near_end, packet, 2, &passed_fd));
+    assert_holds(passed_fd, "text");
+    assert_int_equal(socket_receive(near_end, packet, 2, &passed_fd), -EPIPE);
 }
 
 int main(void)

@@ -51,7 +51,7 @@ static void file_contents_cannot_act_on_a_terminal(UNUSED void **state)
     static const char bytes[] = "a\tb\r\n\0\033\xc3\xa9\xc3";
 
     capture_stderr();
-    print_inert(stderr, bytes, sizeof bytes - 1);
+    print_escaped(stderr, bytes, sizeof bytes - 1);
     assert_string_equal(captured_stderr(), "a\tb\\015\n\\000\\033\xc3\xa9\\303");
 }
 

@@ -88,7 +88,7 @@ static void add_event(const struct session *session, const char *event)
 {
     AUTO_JSON json_t *fields = json_object();
 
-    assert_ok(events_add(session, event, fields));
+    assert_ok(event_log_add(session, event, fields));
 }
 
 static void a_torn_log_line_damages_no_other(UNUSED void **state)
@@ -97,7 +97,7 @@ static void a_torn_log_line_damages_no_other(UNUSED void **state)
 
     put_file("session/log", "{\"event\":\"first\"}\n{\"event\":\"to");
     add_event(session, "next");
-    AUTO_JSON json_t *events = events_read(session, NULL);
+    AUTO_JSON json_t *events = event_log_read(session, NULL);
     assert_int_equal(json_array_size(events), 2);
     assert_true(event_is(json_array_get(events, 1), "next"));
 }
@@ -117,7 +117,7 @@ static void one_process_at_a_time_rotates_the_log(UNUSED void **state)
     close_fd(&rotating);
     add_event(session, "after");
     assert_ok(access("session/log.older", F_OK));
-    AUTO_JSON json_t *events = events_read(session, NULL);
+    AUTO_JSON json_t *events = event_log_read(session, NULL);
     assert_int_equal(json_array_size(events), 2);
 }
 
@@ -140,11 +140,11 @@ static void a_session_that_cannot_be_paused_is_not_read(UNUSED void **state)
 {
     AUTO_SESSION struct session *running = start(&(struct settings){0});
     AUTO_SESSION struct session *session = open_again();
-    AUTO_SNAPSHOT struct snapshot *snapshot = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
     pid_t daemon = answer_once(running, EIO);
 
     capture_stderr();
-    int r = snapshot_take(session, &snapshot);
+    int r = changeset_read(session, &changeset);
     assert_contains(captured_stderr(), "cannot pause");
     assert_int_equal(r, -EIO);
     assert_int_equal(process_wait(daemon), 0);
@@ -155,16 +155,16 @@ static void a_read_fails_if_the_session_changed_after_its_pause_expired(UNUSED v
     const struct stat folder = {.st_mode = S_IFDIR | 0755};
     AUTO_SESSION struct session *running = start(&(struct settings){0});
     AUTO_SESSION struct session *session = open_again();
-    AUTO_LAYER struct layer *layer = NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
     struct node *made = NULL;
     struct pause pause;
 
-    assert_ok(layer_open(running, LAYER_WRITE, &layer));
+    assert_ok(overlay_open(running, OVERLAY_WRITE, &overlay));
     pid_t daemon = answer_once(running, 0);
     assert_ok(pause_begin(session, &pause));
     assert_int_equal(process_wait(daemon), 0);
-    assert_ok(view_create(layer, layer->root, "new", &folder, NULL, &made));
-    node_unref(layer, made, 1);
+    assert_ok(view_create(overlay, overlay->root, "new", &folder, NULL, &made));
+    node_unref(overlay, made, 1);
     assert_false(pause_end(&pause));
 
     assert_ok(pause_begin(session, &pause));

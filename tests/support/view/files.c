@@ -50,7 +50,7 @@ bool exists(const char *path)
 
 static int create_with_parents(const char *path)
 {
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_dirname(path);
 
     OK_AT(path, make_dirs(parent, 0755));
     return open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
@@ -195,7 +195,7 @@ void assert_absent(const char *path)
     check_call(lstat(path, &st), ENOENT, path, __FILE__, __LINE__);
 }
 
-static char *listing_of(const char *dir)
+static char *status_list_of(const char *dir)
 {
     AUTO_STRINGS struct vec names = {0};
     AUTO_BUF struct buf listing = {0};
@@ -212,7 +212,7 @@ static char *listing_of(const char *dir)
 
 void assert_lists(const char *dir, const char *names)
 {
-    AUTO_FREE char *found = listing_of(dir);
+    AUTO_FREE char *found = status_list_of(dir);
 
     if (strcmp(found, names) != 0)
         fail_msg("%s lists \"%s\", not \"%s\"", dir, found, names);

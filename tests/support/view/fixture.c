@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 
 enum {
-    MOST_WORDS = 40
+    MAX_WORDS = 40
 };
 
 static char *program;
@@ -106,18 +106,18 @@ static bool await_view(void)
 
 void mount_view_with(const char *const *options)
 {
-    start_daemon((const char *[MOST_WORDS]){0}, 0, options);
+    start_daemon((const char *[MAX_WORDS]){0}, 0, options);
     if (!await_view())
         fail_msg("gymfs mount ended before the view answered");
 }
 
 bool mount_with_faults(const char *const *arguments, const char *const *options)
 {
-    AUTO_FREE char *folder = path_parent(program);
+    AUTO_FREE char *folder = path_dirname(program);
     AUTO_FREE char *fault = path_join(folder, "../tests/fault");
     AUTO_CLOSE int errors = open_file("daemon-errors", O_WRONLY | O_CREAT | O_TRUNC);
     AUTO_CLOSE int own_errors = OK(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
-    const char *argv[MOST_WORDS] = {fault};
+    const char *argv[MAX_WORDS] = {fault};
 
     OK(dup2(errors, STDERR_FILENO));
     start_daemon(argv, add_words(argv, 1, arguments), options);

@@ -31,7 +31,7 @@ static void add_sparse_file(const char *path)
 {
     AUTO_CLOSE int fd = open_file(path, O_WRONLY | O_CREAT);
 
-    OK(pwrite(fd, path_name(path), 1, random_upto(100 * KIB)));
+    OK(pwrite(fd, path_basename(path), 1, random_upto(100 * KIB)));
     OK(ftruncate(fd, 100 * KIB));
 }
 

@@ -23,7 +23,7 @@ static char *from_git_config(const char *project)
 {
     const char *args[] = {"config", "--null", "--get", "core.editor", NULL};
     AUTO_BUF struct buf value = {0};
-    int status = git_capture(&(struct git_job){.dir = project, .args = args}, &value);
+    int status = git_capture(&(struct git_cmd){.dir = project, .args = args}, &value);
 
     return status == 0 && value.length > 1 ? buf_take(&value) : NULL;
 }
@@ -42,8 +42,8 @@ static int run_on(const char *editor, const char *path)
 
     fflush(stdout);
     int status =
-        process_call(&(struct launch){.argv = WORDS("/bin/sh", "-c", script, "gym", path),
-                                      .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
+        process_call(&(struct spawn_options){.argv = WORDS("/bin/sh", "-c", script, "gym", path),
+                                             .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
     if (status < 0 && status != -EINTR)
         return fail_errno(status, "cannot start the editor");
     return status == 0 ? 0
@@ -53,8 +53,8 @@ static int run_on(const char *editor, const char *path)
 int editor_run(const char *project, const char *file_name, struct buf *text)
 {
     AUTO_FREE char *editor = find_editor(project);
-    AUTO_SCRATCH struct scratch scratch = {0};
-    int r = scratch_open(&scratch);
+    AUTO_TMPDIR struct tmpdir scratch = {0};
+    int r = tmpdir_open(&scratch);
 
     if (r < 0)
         return r;

@@ -15,62 +15,63 @@ void rewrite_free(struct rewrite *rewrite)
     free(rewrite);
 }
 
-void sheets_clear(struct vec *sheets)
+void file_hunks_clear_all(struct vec *files)
 {
-    VEC_EACH (struct sheet *, sheet, sheets) {
-        VEC_EACH (struct hunk *, hunk, &sheet->hunks)
+    VEC_EACH (struct file_hunks *, file, files) {
+        VEC_EACH (struct hunk *, hunk, &file->hunks)
             rewrite_free(hunk->rewrite);
-        vec_free_items(&sheet->hunks);
-        comparison_clear(&sheet->by_session);
-        comparison_clear(&sheet->by_host);
-        buf_clear(&sheet->base);
-        buf_clear(&sheet->host);
+        vec_free_items(&file->hunks);
+        comparison_clear(&file->by_session);
+        comparison_clear(&file->by_host);
+        buf_clear(&file->base);
+        buf_clear(&file->host);
     }
-    vec_free_items(sheets);
+    vec_free_items(files);
 }
 
-static bool load_texts(struct snapshot *snapshot, struct sheet *sheet)
+static bool load_texts(struct changeset *changeset, struct file_hunks *file)
 {
-    struct change *change = sheet->change;
+    struct change *change = file->change;
     const struct change *old = change_old_end(change);
 
-    if (change->kind == CHANGE_MODE || change->delta->borrowed)
+    if (change->kind == CHANGE_MODE || change->touched->data_in_lower)
         return false;
-    if (S_ISREG(old->delta->base.mode) &&
-        !combine_read_text(snapshot, old, VERSION_BASE, &sheet->base))
+    if (S_ISREG(old->touched->base.mode) &&
+        !content_merge_read_text(changeset, old, VERSION_BASE, &file->base))
         return false;
-    return change->mode ? combine_start(snapshot, change) : S_ISREG(old->delta->base.mode);
+    return change->mode ? content_merge_start(changeset, change) : S_ISREG(old->touched->base.mode);
 }
 
-static struct sheet *sheet_new(struct snapshot *snapshot, struct change *change,
-                               struct vec *comparisons)
+static struct file_hunks *file_hunks_new(struct changeset *changeset, struct change *change,
+                                         struct vec *comparisons)
 {
-    struct sheet *sheet = xzalloc(sizeof *sheet);
+    struct file_hunks *file = xzalloc(sizeof *file);
 
-    sheet->change = change;
-    sheet->is_text = load_texts(snapshot, sheet);
-    if (!sheet->is_text) {
-        change_drop_blend(change);
-        return sheet;
+    file->change = change;
+    file->is_text = load_texts(changeset, file);
+    if (!file->is_text) {
+        change_drop_merged_text(change);
+        return file;
     }
-    const struct blend *blend = change->blend;
-    sheet->by_session = comparison_of(&sheet->base, blend ? &blend->taken : &(struct buf){0});
-    vec_push(comparisons, &sheet->by_session);
+    const struct merged_text *merged_text = change->merged_text;
+    file->by_session =
+        comparison_of(&file->base, merged_text ? &merged_text->taken : &(struct buf){0});
+    vec_push(comparisons, &file->by_session);
     if (change->kind == CHANGE_MODIFIED && change->conflict == CONFLICT_HOST_CHANGED &&
-        combine_read_text(snapshot, change, VERSION_HOST, &sheet->host)) {
-        sheet->by_host = comparison_of(&sheet->base, &sheet->host);
-        vec_push(comparisons, &sheet->by_host);
+        content_merge_read_text(changeset, change, VERSION_HOST, &file->host)) {
+        file->by_host = comparison_of(&file->base, &file->host);
+        vec_push(comparisons, &file->by_host);
     }
-    return sheet;
+    return file;
 }
 
-static void add_hunk(struct sheet *sheet, enum hunk_kind kind, const struct edit *edits,
+static void add_hunk(struct file_hunks *file, enum hunk_kind kind, const struct edit *edits,
                      size_t count)
 {
     struct hunk *hunk = xzalloc(sizeof *hunk);
 
-    *hunk = (struct hunk){kind, .edits = edits, .count = count, .source = &sheet->by_session.new};
-    vec_push(&sheet->hunks, hunk);
+    *hunk = (struct hunk){kind, .edits = edits, .count = count, .source = &file->by_session.new};
+    vec_push(&file->hunks, hunk);
 }
 
 size_t edits_together(const struct edit *edits, size_t count)
@@ -83,65 +84,65 @@ size_t edits_together(const struct edit *edits, size_t count)
     return together;
 }
 
-bool sheet_is_divisible(const struct sheet *sheet)
+bool file_hunks_is_divisible(const struct file_hunks *file)
 {
-    const struct comparison *lines = &sheet->by_session;
-    size_t most = sheet->base.length;
+    const struct comparison *lines = &file->by_session;
+    size_t most = file->base.length;
 
     for (size_t i = 0; i < lines->count; i++)
         most += text_size(&lines->new, lines->edits[i].new);
-    return lines->count > 0 && most <= LARGEST_BASE;
+    return lines->count > 0 && most <= MAX_BASE_SIZE;
 }
 
-static void add_hunks(struct sheet *sheet)
+static void add_hunks(struct file_hunks *file)
 {
-    const struct change *change = sheet->change;
-    const struct comparison *lines = &sheet->by_session;
+    const struct change *change = file->change;
+    const struct comparison *lines = &file->by_session;
 
-    if (change->kind != CHANGE_MODIFIED || !sheet_is_divisible(sheet)) {
-        add_hunk(sheet, HUNK_WHOLE, lines->edits, lines->count);
+    if (change->kind != CHANGE_MODIFIED || !file_hunks_is_divisible(file)) {
+        add_hunk(file, HUNK_WHOLE, lines->edits, lines->count);
         return;
     }
-    if (change->mode != change->delta->base.mode)
-        add_hunk(sheet, HUNK_MODE, NULL, 0);
+    if (change->mode != change->touched->base.mode)
+        add_hunk(file, HUNK_MODE, NULL, 0);
     for (size_t done = 0; done < lines->count;) {
         size_t count = edits_together(lines->edits + done, lines->count - done);
-        add_hunk(sheet, HUNK_LINES, lines->edits + done, count);
+        add_hunk(file, HUNK_LINES, lines->edits + done, count);
         done += count;
     }
 }
 
-int sheets_make(struct snapshot *snapshot, const struct vec *changes, struct vec *sheets)
+int file_hunks_make_all(struct changeset *changeset, const struct vec *changes, struct vec *files)
 {
     AUTO_VEC struct vec comparisons = {0};
 
     VEC_EACH (struct change *, change, changes)
-        vec_push(sheets, sheet_new(snapshot, change, &comparisons));
+        vec_push(files, file_hunks_new(changeset, change, &comparisons));
     int r = comparisons_run(&comparisons, EDITS_AS_IN_DIFF);
     if (r < 0)
         return r;
-    VEC_EACH (struct sheet *, sheet, sheets)
-        add_hunks(sheet);
+    VEC_EACH (struct file_hunks *, file, files)
+        add_hunks(file);
     return 0;
 }
 
-struct span sheet_room(const struct sheet *sheet, size_t index)
+struct span file_hunks_room(const struct file_hunks *file, size_t index)
 {
-    const struct hunk *before = index > 0 ? sheet->hunks.items[index - 1] : NULL;
-    const struct hunk *after = vec_at(&sheet->hunks, index + 1);
+    const struct hunk *before = index > 0 ? file->hunks.items[index - 1] : NULL;
+    const struct hunk *after = vec_at(&file->hunks, index + 1);
 
     return (struct span){
         .start = before && before->count > 0 ? before->edits[before->count - 1].old.end : 0,
-        .end = after ? after->edits[0].old.start : sheet->by_session.old.count,
+        .end = after ? after->edits[0].old.start : file->by_session.old.count,
     };
 }
 
-bool sheet_clashes(const struct sheet *sheet, const struct hunk *hunk)
+bool file_hunks_clashes(const struct file_hunks *file, const struct hunk *hunk)
 {
     for (size_t i = 0; i < hunk->count; i++) {
         struct span ours = hunk->edits[i].old;
-        for (size_t j = 0; j < sheet->by_host.count; j++) {
-            struct span theirs = sheet->by_host.edits[j].old;
+        for (size_t j = 0; j < file->by_host.count; j++) {
+            struct span theirs = file->by_host.edits[j].old;
             if (ours.start <= theirs.end && theirs.start <= ours.end)
                 return true;
         }
@@ -149,17 +150,17 @@ bool sheet_clashes(const struct sheet *sheet, const struct hunk *hunk)
     return false;
 }
 
-void sheet_split(struct sheet *sheet, size_t index)
+void file_hunks_split(struct file_hunks *file, size_t index)
 {
-    AUTO_VEC struct vec hunks = sheet->hunks;
+    AUTO_VEC struct vec hunks = file->hunks;
     AUTO_FREE struct hunk *whole = hunks.items[index];
 
-    sheet->hunks = (struct vec){0};
+    file->hunks = (struct vec){0};
     VEC_EACH (struct hunk *, hunk, &hunks) {
         if (hunk != whole)
-            vec_push(&sheet->hunks, hunk);
+            vec_push(&file->hunks, hunk);
         for (size_t i = 0; hunk == whole && i < whole->count; i++)
-            add_hunk(sheet, HUNK_LINES, whole->edits + i, 1);
+            add_hunk(file, HUNK_LINES, whole->edits + i, 1);
     }
 }
 
@@ -172,12 +173,12 @@ void hunk_rewrite(struct hunk *hunk, struct rewrite *rewrite)
     hunk->source = &rewrite->text;
 }
 
-static void apply_accepted(const struct sheet *sheet, struct buf *out)
+static void apply_accepted(const struct file_hunks *file, struct buf *out)
 {
-    const struct text *base = &sheet->by_session.old;
+    const struct text *base = &file->by_session.old;
     size_t done = 0;
 
-    VEC_EACH (const struct hunk *, hunk, &sheet->hunks) {
+    VEC_EACH (const struct hunk *, hunk, &file->hunks) {
         for (size_t i = 0; hunk->answer == ANSWER_YES && i < hunk->count; i++) {
             text_copy(base, (struct span){done, hunk->edits[i].old.start}, out);
             text_copy(hunk->source, hunk->edits[i].new, out);
@@ -187,21 +188,21 @@ static void apply_accepted(const struct sheet *sheet, struct buf *out)
     text_copy(base, (struct span){done, base->count}, out);
 }
 
-bool sheet_conclude(struct sheet *sheet)
+bool file_hunks_conclude(struct file_hunks *file)
 {
-    struct blend *blend = sheet->change->blend;
-    const struct hunk *first = sheet->hunks.items[0];
+    struct merged_text *merged_text = file->change->merged_text;
+    const struct hunk *first = file->hunks.items[0];
     struct buf taken = {0};
     bool accepted = false;
 
-    VEC_EACH (const struct hunk *, hunk, &sheet->hunks)
+    VEC_EACH (const struct hunk *, hunk, &file->hunks)
         accepted |= hunk->answer == ANSWER_YES;
-    if (!accepted || !blend)
+    if (!accepted || !merged_text)
         return accepted;
-    apply_accepted(sheet, &taken);
-    buf_clear(&blend->taken);
-    blend->taken = taken;
+    apply_accepted(file, &taken);
+    buf_clear(&merged_text->taken);
+    merged_text->taken = taken;
     if (first->kind == HUNK_MODE && first->answer != ANSWER_YES)
-        blend->taken_mode = sheet->change->delta->base.mode;
+        merged_text->taken_mode = file->change->touched->base.mode;
     return true;
 }

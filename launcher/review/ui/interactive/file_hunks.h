@@ -36,7 +36,7 @@ struct hunk {
     struct rewrite *rewrite; /* or NULL */
 };
 
-struct sheet {
+struct file_hunks {
     struct change *change;
     bool is_text; /* then the comparisons hold its lines, as they were when the sheet was made */
     struct buf base;
@@ -46,24 +46,24 @@ struct sheet {
     struct vec hunks;
 };
 
-#define AUTO_SHEETS AUTO(sheets_clear)
+#define AUTO_FILE_HUNKS AUTO(file_hunks_clear_all)
 
 /* Appends a sheet for each change. Logs its failures. */
-int sheets_make(struct snapshot *snapshot, const struct vec *changes, struct vec *sheets);
-void sheets_clear(struct vec *sheets);
+int file_hunks_make_all(struct changeset *changeset, const struct vec *changes, struct vec *files);
+void file_hunks_clear_all(struct vec *files);
 
 /* Whether the session could keep any part that is taken, as the base of the rest. */
-bool sheet_is_divisible(const struct sheet *sheet);
+bool file_hunks_is_divisible(const struct file_hunks *file);
 /* How many edits, from the first on, are close enough to share their context. */
 size_t edits_together(const struct edit *edits, size_t count);
 /* The base's lines that a hunk may be shown with: all up to the edits of its neighbours. */
-struct span sheet_room(const struct sheet *sheet, size_t index);
-bool sheet_clashes(const struct sheet *sheet, const struct hunk *hunk);
+struct span file_hunks_room(const struct file_hunks *file, size_t index);
+bool file_hunks_clashes(const struct file_hunks *file, const struct hunk *hunk);
 /* Makes a hunk of each edit. */
-void sheet_split(struct sheet *sheet, size_t index);
+void file_hunks_split(struct file_hunks *file, size_t index);
 /* Takes `rewrite` over. */
 void hunk_rewrite(struct hunk *hunk, struct rewrite *rewrite);
 void rewrite_free(struct rewrite *rewrite);
 
-/* Whether anything was accepted. If the change has a blend, that then holds just this. */
-bool sheet_conclude(struct sheet *sheet);
+/* Whether anything was accepted. If the change has a merged text, that then holds just this. */
+bool file_hunks_conclude(struct file_hunks *file);

@@ -10,18 +10,18 @@ static const char GUIDE[] =
     "# To leave a '+' line out, delete it. '+' lines may be changed or added.\n"
     "# Lines that start with # are dropped. To give up, delete everything.\n";
 
-bool hunk_edit_is_possible(const struct sheet *sheet, size_t index)
+bool hunk_edit_is_possible(const struct file_hunks *file, size_t index)
 {
-    const struct hunk *hunk = sheet->hunks.items[index];
+    const struct hunk *hunk = file->hunks.items[index];
 
     return hunk->kind == HUNK_LINES ||
-           (sheet->change->kind == CHANGE_ADDED && sheet_is_divisible(sheet));
+           (file->change->kind == CHANGE_ADDED && file_hunks_is_divisible(file));
 }
 
-void hunk_edit_draft(const struct sheet *sheet, size_t index, struct buf *draft)
+void hunk_edit_draft(const struct file_hunks *file, size_t index, struct buf *draft)
 {
     buf_add_string(draft, INTRODUCTION);
-    display_as_patch(sheet, index, draft);
+    hunk_format(file, index, draft);
     buf_add_string(draft, GUIDE);
 }
 
@@ -74,22 +74,23 @@ static bool has_crlf(const struct text *text)
 }
 
 /* gym's own lines end in LF, so they show what an editor has done to all. */
-static bool was_saved_with_crlf(const struct sheet *sheet, const char *draft)
+static bool was_saved_with_crlf(const struct file_hunks *file, const char *draft)
 {
     const char *end = strchr(draft, '\n');
 
     return (*draft == '#' || *draft == '@') && end && end[-1] == '\r' &&
-           !has_crlf(&sheet->by_session.old) && !has_crlf(&sheet->by_session.new);
+           !has_crlf(&file->by_session.old) && !has_crlf(&file->by_session.new);
 }
 
-static int read_draft(const struct sheet *sheet, const struct buf *draft, struct reading *reading)
+static int read_draft(const struct file_hunks *file, const struct buf *draft,
+                      struct reading *reading)
 {
     const char *start = draft->data ?: "";
     const char *end = start + draft->length;
     int r = 0;
 
     start += bom_length(start);
-    reading->crlf_added = was_saved_with_crlf(sheet, start);
+    reading->crlf_added = was_saved_with_crlf(file, start);
     while (r == 0 && start < end) {
         const char *stop = memchr(start, '\n', (size_t)(end - start)) ?: end;
         r = read_line(reading, start, (size_t)(stop - start));
@@ -146,18 +147,18 @@ static void reading_clear(struct reading *reading)
     buf_clear(&reading->new);
 }
 
-int hunk_edit_take(struct sheet *sheet, size_t index, const struct buf *draft)
+int hunk_edit_take(struct file_hunks *file, size_t index, const struct buf *draft)
 {
     AUTO(reading_clear) struct reading reading = {0};
-    const struct text *base = &sheet->by_session.old;
+    const struct text *base = &file->by_session.old;
     struct span replaced = {0};
-    int r = read_draft(sheet, draft, &reading);
+    int r = read_draft(file, draft, &reading);
 
     if (r < 0)
         return r;
     AUTO_TEXT struct text old = text_of(&reading.old);
-    r = locate(&old, base, display_extent(sheet, index), &replaced);
+    r = locate(&old, base, hunk_extent(file, index), &replaced);
     if (r == 0)
-        adopt(sheet->hunks.items[index], base, replaced, &reading.new);
+        adopt(file->hunks.items[index], base, replaced, &reading.new);
     return r;
 }

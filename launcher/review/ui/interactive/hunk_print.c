@@ -44,14 +44,14 @@ static void add_ranges(const struct edit *edits, size_t count, struct span exten
     buf_add_string(out, line);
 }
 
-void display_as_patch(const struct sheet *sheet, size_t index, struct buf *out)
+void hunk_format(const struct file_hunks *file, size_t index, struct buf *out)
 {
-    const struct hunk *hunk = sheet->hunks.items[index];
-    const struct text *base = &sheet->by_session.old;
+    const struct hunk *hunk = file->hunks.items[index];
+    const struct text *base = &file->by_session.old;
 
     for (size_t i = 0; i < hunk->count;) {
         size_t count = edits_together(hunk->edits + i, hunk->count - i);
-        struct span rest = with_context(hunk->edits + i, count, sheet_room(sheet, index));
+        struct span rest = with_context(hunk->edits + i, count, file_hunks_room(file, index));
         add_ranges(hunk->edits + i, count, rest, out);
         for (; count > 0; count--) {
             const struct edit *edit = &hunk->edits[i++];
@@ -64,23 +64,23 @@ void display_as_patch(const struct sheet *sheet, size_t index, struct buf *out)
     }
 }
 
-struct span display_extent(const struct sheet *sheet, size_t index)
+struct span hunk_extent(const struct file_hunks *file, size_t index)
 {
-    const struct hunk *hunk = sheet->hunks.items[index];
+    const struct hunk *hunk = file->hunks.items[index];
 
-    return with_context(hunk->edits, hunk->count, sheet_room(sheet, index));
+    return with_context(hunk->edits, hunk->count, file_hunks_room(file, index));
 }
 
-void display_title(const struct sheet *sheet)
+void hunk_print_title(const struct file_hunks *file)
 {
-    const struct change *change = sheet->change;
-    AUTO_FREE char *name = listing_name(change);
+    const struct change *change = file->change;
+    AUTO_FREE char *name = status_list_name(change);
     AUTO_FREE char *title =
         xasprintf("%s %s%s\n", change_kind_name(change->kind), name,
                   change_listed_group(change) == GROUP_SENSITIVE ? "  (sensitive)" : "");
 
-    ink_show(INK_HEADER, title, strlen(title));
-    if (change_listed_conflict(change) && sheet->by_host.count == 0)
+    color_show(COLOR_HEADER, title, strlen(title));
+    if (change_listed_conflict(change) && file->by_host.count == 0)
         printf("CONFLICT: %s\n", conflict_reason(change_listed_conflict(change)));
 }
 
@@ -95,15 +95,15 @@ static void show_modes(const struct change *change)
 }
 
 /* What stands in for the lines of a change that has none. */
-static void show_contents(const struct sheet *sheet)
+static void show_contents(const struct file_hunks *file)
 {
-    const struct change *change = sheet->change;
-    mode_t mode = change->mode ?: change->delta->base.mode;
+    const struct change *change = file->change;
+    mode_t mode = change->mode ?: change->touched->base.mode;
     AUTO_FREE char *target = change->target ? quote_name(change->target) : NULL;
 
     if (target)
         printf("links to %s\n", target);
-    else if (S_ISREG(mode) && change->kind != CHANGE_MODE && !change->delta->borrowed)
+    else if (S_ISREG(mode) && change->kind != CHANGE_MODE && !change->touched->data_in_lower)
         puts("Contents not shown: binary, very large, or without a base");
 }
 
@@ -125,52 +125,52 @@ static void show_patch(const struct buf *patch, bool hides_cr)
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.bytes + lines.starts[i];
         size_t length = text_size(&lines, (struct span){i, i + 1}) - 1;
-        ink_show(ink_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
+        color_show(color_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
         putchar('\n');
     }
 }
 
-void display_hunk(const struct sheet *sheet, size_t index)
+void hunk_print(const struct file_hunks *file, size_t index)
 {
-    const struct hunk *hunk = sheet->hunks.items[index];
+    const struct hunk *hunk = file->hunks.items[index];
     AUTO_BUF struct buf patch = {0};
 
     if (hunk->kind != HUNK_LINES)
-        show_modes(sheet->change);
-    if (!sheet->is_text)
-        show_contents(sheet);
-    display_as_patch(sheet, index, &patch);
+        show_modes(file->change);
+    if (!file->is_text)
+        show_contents(file);
+    hunk_format(file, index, &patch);
 
-    show_patch(&patch, is_all_crlf(&sheet->by_session.old) && is_all_crlf(&sheet->by_session.new) &&
+    show_patch(&patch, is_all_crlf(&file->by_session.old) && is_all_crlf(&file->by_session.new) &&
                            is_all_crlf(hunk->source));
-    if (sheet_clashes(sheet, hunk))
+    if (file_hunks_clashes(file, hunk))
         puts("CONFLICT: the project has changed these lines too, or the ones next to them");
 }
 
-static void show_first_change(const struct sheet *sheet, const struct hunk *hunk)
+static void show_first_change(const struct file_hunks *file, const struct hunk *hunk)
 {
     const struct edit *edit = hunk->edits;
     bool adds = edit->new.start < edit->new.end;
-    const struct text *text = adds ? hunk->source : &sheet->by_session.old;
+    const struct text *text = adds ? hunk->source : &file->by_session.old;
     size_t line = adds ? edit->new.start : edit->old.start;
     const char *bytes = text->bytes + text->starts[line];
     size_t length = strcspn(bytes, "\r\n");
 
     printf("line %-5zu %c", edit->old.start + 1, adds ? '+' : '-');
-    print_inert(stdout, bytes, MIN(length, OVERVIEW_WIDTH));
+    print_escaped(stdout, bytes, MIN(length, OVERVIEW_WIDTH));
 }
 
-void display_overview(const struct sheet *sheet)
+void hunk_print_overview(const struct file_hunks *file)
 {
     static const char signs[] = {[ANSWER_OPEN] = ' ', [ANSWER_YES] = '+', [ANSWER_NO] = '-'};
     size_t number = 0;
 
-    VEC_EACH (const struct hunk *, hunk, &sheet->hunks) {
+    VEC_EACH (const struct hunk *, hunk, &file->hunks) {
         printf("%c%2zu: ", signs[hunk->answer], ++number);
         if (hunk->kind == HUNK_MODE)
             fputs("mode change", stdout);
         else
-            show_first_change(sheet, hunk);
+            show_first_change(file, hunk);
         putchar('\n');
     }
 }

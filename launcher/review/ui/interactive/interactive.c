@@ -8,20 +8,20 @@
 
 #include <string.h>
 
-int pick_ask(struct review *review)
+int interactive_ask(struct review *review)
 {
     AUTO_VEC struct vec changes = {0};
-    AUTO_SHEETS struct vec sheets = {0};
+    AUTO_FILE_HUNKS struct vec files = {0};
     bool goes_on = true;
 
-    listing_of_fate(review, FATE_TAKEN, &changes);
-    int r = sheets_make(review->snapshot, &changes, &sheets);
+    status_list_of_fate(review, SELECT_MERGE, &changes);
+    int r = file_hunks_make_all(review->changeset, &changes, &files);
     if (r < 0)
         return r;
-    VEC_EACH (struct sheet *, sheet, &sheets) {
-        goes_on = goes_on && ask_about(sheet, review->session->project);
-        if (!sheet_conclude(sheet))
-            sheet->change->fate = FATE_LEFT;
+    VEC_EACH (struct file_hunks *, file, &files) {
+        goes_on = goes_on && prompt_for_hunks(file, review->session->project);
+        if (!file_hunks_conclude(file))
+            file->change->selection = SELECT_SKIP;
     }
     return 0;
 }
@@ -32,34 +32,34 @@ static bool same_base(struct change *shown, struct change *change)
     const struct change *now = change_old_end(change);
 
     return strcmp(then->path, now->path) == 0 &&
-           same_identity(&then->delta->base, &now->delta->base);
+           same_stat_data(&then->touched->base, &now->touched->base);
 }
 
 /* A borrowed file follows the host, whose edits are not in question. */
 static bool same_view(const struct change *shown, const struct change *change)
 {
-    const struct delta *then = shown->delta;
-    const struct delta *now = change->delta;
+    const struct touched_path *then = shown->touched;
+    const struct touched_path *now = change->touched;
 
-    if (shown->mode != change->mode || then->borrowed != now->borrowed ||
+    if (shown->mode != change->mode || then->data_in_lower != now->data_in_lower ||
         strcmp(then->from ?: "", now->from ?: "") != 0)
         return false;
     if (S_ISLNK(change->mode))
         return strcmp(shown->target, change->target) == 0;
-    struct identity identity = identity_of(&then->now);
-    return !S_ISREG(change->mode) || now->borrowed || identity_matches(&identity, &now->now);
+    struct stat_data identity = stat_data_of(&then->now);
+    return !S_ISREG(change->mode) || now->data_in_lower || stat_data_matches(&identity, &now->now);
 }
 
-static void take_instead(struct blend *blend, struct blend *accepted)
+static void take_instead(struct merged_text *merged_text, struct merged_text *accepted)
 {
-    const struct buf view = blend->taken;
+    const struct buf view = merged_text->taken;
 
-    blend->is_partial =
-        accepted->taken_mode != blend->taken_mode || accepted->taken.length != view.length ||
+    merged_text->is_partial =
+        accepted->taken_mode != merged_text->taken_mode || accepted->taken.length != view.length ||
         (view.length > 0 && memcmp(accepted->taken.data, view.data, view.length) != 0);
-    blend->taken = accepted->taken;
-    blend->taken_mode = accepted->taken_mode;
-    blend->mode = 0;
+    merged_text->taken = accepted->taken;
+    merged_text->taken_mode = accepted->taken_mode;
+    merged_text->mode = 0;
     accepted->taken = view;
 }
 
@@ -67,33 +67,33 @@ static bool carry_over(struct change *shown, struct review *fresh)
 {
     struct change *change = change_find(&fresh->changes, shown->path);
 
-    if (!change || change->fate != FATE_TAKEN || !same_base(shown, change))
+    if (!change || change->selection != SELECT_MERGE || !same_base(shown, change))
         return false;
-    if (!shown->blend)
+    if (!shown->merged_text)
         return same_view(shown, change);
-    if (!combine_start(fresh->snapshot, change))
+    if (!content_merge_start(fresh->changeset, change))
         return false;
-    take_instead(change->blend, shown->blend);
+    take_instead(change->merged_text, shown->merged_text);
     return true;
 }
 
-void pick_carry_over(struct review *asked, struct review *fresh, struct vec *declined)
+void interactive_carry_over(struct review *asked, struct review *fresh, struct vec *declined)
 {
     AUTO_VEC struct vec accepted = {0};
     AUTO_VEC struct vec offered = {0};
 
-    listing_of_fate(asked, FATE_TAKEN, &accepted);
+    status_list_of_fate(asked, SELECT_MERGE, &accepted);
     VEC_EACH (struct change *, shown, &accepted) {
         if (carry_over(shown, fresh))
             continue;
-        AUTO_FREE char *name = listing_name(shown);
+        AUTO_FREE char *name = status_list_name(shown);
         log_warning("%s is left out: it is no longer the change that was shown", name);
-        shown->fate = FATE_LEFT;
+        shown->selection = SELECT_SKIP;
     }
-    listing_of_fate(fresh, FATE_TAKEN, &offered);
+    status_list_of_fate(fresh, SELECT_MERGE, &offered);
     VEC_EACH (struct change *, change, &offered) {
         const struct change *shown = change_find(&asked->changes, change->path);
-        if (!shown || shown->fate != FATE_TAKEN || !change_is_listed(shown))
+        if (!shown || shown->selection != SELECT_MERGE || !change_is_listed(shown))
             vec_push(declined, change);
     }
     select_decline(fresh, declined);

@@ -7,13 +7,13 @@
 #include "review/changes/review.h"
 
 /*
- * Asks about each listed change that is taken. Those that were accepted stay so, and the blend of a
- * text file holds what was shown and accepted. Logs its failures.
+ * Asks about each listed change that is taken. Those that were accepted stay so, and the merged
+ * text of a text file holds what was shown and accepted. Logs its failures.
  */
-int pick_ask(struct review *review);
+int interactive_ask(struct review *review);
 /*
  * Narrows what `fresh` takes to what was accepted in `asked`, and appends its other listed changes
  * to `declined`. Text is taken as it was shown, whatever the session has written since. Anything
  * else that is no longer what was shown is declined, with a warning.
  */
-void pick_carry_over(struct review *asked, struct review *fresh, struct vec *declined);
+void interactive_carry_over(struct review *asked, struct review *fresh, struct vec *declined);

@@ -13,7 +13,7 @@
 #include <string.h>
 
 struct dialogue {
-    struct sheet *sheet;
+    struct file_hunks *file;
     const char *project;
     size_t at;
     bool has_quit;
@@ -29,7 +29,7 @@ struct key {
 
 static struct hunk *hunk_at(const struct dialogue *dialogue, size_t index)
 {
-    return vec_at(&dialogue->sheet->hunks, index);
+    return vec_at(&dialogue->file->hunks, index);
 }
 
 /* The line without the space around it, or NULL at the end of the input, which is to quit. */
@@ -38,7 +38,7 @@ static char *prompt(struct dialogue *dialogue, const char *question)
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
 
-    ink_show(INK_HEADER, question, strlen(question));
+    color_show(COLOR_HEADER, question, strlen(question));
     fflush(stdout);
     ssize_t length = getline(&line, &capacity, stdin);
     if (length < 0 || !isatty(STDIN_FILENO))
@@ -84,7 +84,7 @@ static bool has_previous(const struct dialogue *dialogue)
 
 static bool has_others(const struct dialogue *dialogue)
 {
-    return dialogue->sheet->hunks.count > 1;
+    return dialogue->file->hunks.count > 1;
 }
 
 static bool can_split(const struct dialogue *dialogue)
@@ -96,7 +96,7 @@ static bool can_split(const struct dialogue *dialogue)
 
 static bool can_edit(const struct dialogue *dialogue)
 {
-    return hunk_edit_is_possible(dialogue->sheet, dialogue->at);
+    return hunk_edit_is_possible(dialogue->file, dialogue->at);
 }
 
 /* As in git, the first hunk comes after the last. */
@@ -162,7 +162,7 @@ static void go_to(struct dialogue *dialogue, const char *argument)
     uint64_t number = 0;
 
     if (!*argument) {
-        display_overview(dialogue->sheet);
+        hunk_print_overview(dialogue->file);
         argument = typed = prompt(dialogue, "Go to which hunk? ");
     }
     if (!argument || !*argument)
@@ -170,17 +170,17 @@ static void go_to(struct dialogue *dialogue, const char *argument)
     if (count_parse(argument, &number) == 0 && hunk_at(dialogue, number - 1))
         dialogue->at = number - 1;
     else
-        printf("Give a number from 1 to %zu.\n", dialogue->sheet->hunks.count);
+        printf("Give a number from 1 to %zu.\n", dialogue->file->hunks.count);
 }
 
 static bool to_match(struct dialogue *dialogue, const regex_t *regex)
 {
-    size_t count = dialogue->sheet->hunks.count;
+    size_t count = dialogue->file->hunks.count;
 
     for (size_t i = 0; i < count; i++) {
         AUTO_BUF struct buf patch = {0};
         size_t index = (dialogue->at + i) % count;
-        display_as_patch(dialogue->sheet, index, &patch);
+        hunk_format(dialogue->file, index, &patch);
         if (regexec(regex, patch.data ?: "", 0, NULL, 0) == 0) {
             dialogue->at = index;
             return true;
@@ -213,7 +213,7 @@ static void search(struct dialogue *dialogue, const char *argument)
 static void split(struct dialogue *dialogue, UNUSED const char *argument)
 {
     printf("Split into %zu hunks.\n", hunk_at(dialogue, dialogue->at)->count);
-    sheet_split(dialogue->sheet, dialogue->at);
+    file_hunks_split(dialogue->file, dialogue->at);
 }
 
 static bool wants_to_edit_again(struct dialogue *dialogue)
@@ -232,11 +232,11 @@ static void edit(struct dialogue *dialogue, const char *argument)
     AUTO_BUF struct buf draft = {0};
     int r = 0;
 
-    hunk_edit_draft(dialogue->sheet, dialogue->at, &draft);
+    hunk_edit_draft(dialogue->file, dialogue->at, &draft);
     do {
         if (editor_run(dialogue->project, "hunk.diff", &draft) < 0)
             return;
-        r = hunk_edit_take(dialogue->sheet, dialogue->at, &draft);
+        r = hunk_edit_take(dialogue->file, dialogue->at, &draft);
     } while (r == -EINVAL && wants_to_edit_again(dialogue));
     if (r == 0)
         to_next_open(dialogue, argument);
@@ -273,7 +273,7 @@ static const char *subject(const struct dialogue *dialogue)
 
     if (kind == HUNK_LINES)
         return "hunk";
-    return subjects[kind == HUNK_MODE ? CHANGE_MODE : dialogue->sheet->change->kind];
+    return subjects[kind == HUNK_MODE ? CHANGE_MODE : dialogue->file->change->kind];
 }
 
 static char *make_question(const struct dialogue *dialogue)
@@ -285,7 +285,7 @@ static char *make_question(const struct dialogue *dialogue)
             buf_add(&letters, (char[]){KEYS[i].letter, ','}, 2);
     }
     return xasprintf("(%zu/%zu) Merge this %s [%s?]? ", dialogue->at + 1,
-                     dialogue->sheet->hunks.count, subject(dialogue), letters.data);
+                     dialogue->file->hunks.count, subject(dialogue), letters.data);
 }
 
 static void print_help(const struct dialogue *dialogue)
@@ -331,13 +331,13 @@ static bool is_done(const struct dialogue *dialogue)
            !has_open_before(dialogue);
 }
 
-bool ask_about(struct sheet *sheet, const char *project)
+bool prompt_for_hunks(struct file_hunks *file, const char *project)
 {
-    struct dialogue dialogue = {.sheet = sheet, .project = project};
+    struct dialogue dialogue = {.file = file, .project = project};
 
-    display_title(sheet);
+    hunk_print_title(file);
     while (!dialogue.has_quit && !is_done(&dialogue)) {
-        display_hunk(sheet, dialogue.at);
+        hunk_print(file, dialogue.at);
         while (!take_reply(&dialogue))
             continue;
     }

@@ -5,4 +5,4 @@
 #include "review/ui/interactive/file_hunks.h"
 
 /* Returns false if the user has quit, or the input has ended. The answers so far stand. */
-bool ask_about(struct sheet *sheet, const char *project);
+bool prompt_for_hunks(struct file_hunks *file, const char *project);

@@ -1,6 +1,6 @@
 /*
- * The keeper looks after opencode's state while opencode runs. It is a process on the host that
- * syncs the logins on loan (login_copy.h), and ends the run if the history outgrows its bound
+ * The agent monitor looks after opencode's state while opencode runs. It is a process on the host
+ * that syncs the logins on loan (login_copy.h), and ends the run if the history outgrows its bound
  * (state_quota.h). If gym is killed, it still saves the tokens and removes the copies.
  */
 #pragma once
@@ -10,12 +10,12 @@
 #include <sys/types.h>
 
 /* All zeros is one that has no loans and does not run. */
-struct keeper {
-    struct loan loans[LOGIN_KINDS];
+struct agent_monitor {
+    struct login_copy login_copies[LOGIN_KINDS];
     pid_t pid;
 };
 
 /* The loans are its own from here on. Needs job_block_signals(). Logs its failures. */
-int keeper_start(struct keeper *keeper, const struct session *session);
+int agent_monitor_start(struct agent_monitor *agent_monitor, const struct session *session);
 /* Returns once the loans have ended. Call it when the sandbox is gone, and before the session. */
-void keeper_stop(struct keeper *keeper);
+void agent_monitor_stop(struct agent_monitor *agent_monitor);

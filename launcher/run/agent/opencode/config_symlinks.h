@@ -7,4 +7,5 @@
  * Shows, read-only, what the links in the host's `dir` and a few levels beneath it lead to, but
  * never the whole home. `skips` may be NULL, or picks names in `dir` itself to leave out.
  */
-void plan_link_targets(struct plan *plan, const char *dir, bool (*skips)(const char *name));
+void spec_add_link_targets(struct sandbox_spec *spec, const char *dir,
+                           bool (*skips)(const char *name));

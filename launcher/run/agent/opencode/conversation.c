@@ -11,14 +11,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#define DATABASE HISTORY_DIR "/opencode.db"
+#define DATABASE OPENCODE_STATE_DIR "/opencode.db"
 #define DATABASE_JOURNAL DATABASE "-wal"
 #define ID_PREFIX "ses_"
 
 enum {
     CHUNK = 64 * 1024,
     LONGEST_ID = 256,
-    MOST_TO_SEARCH = 1 << 30,
+    MAX_TO_SEARCH = 1 << 30,
 };
 
 static bool may_contain(int dir_fd, const char *path, const char *text)
@@ -28,7 +28,7 @@ static bool may_contain(int dir_fd, const char *path, const char *text)
 
     if (fd < 0)
         return fd != -ENOENT;
-    for (off_t offset = 0; offset < MOST_TO_SEARCH; offset += CHUNK) {
+    for (off_t offset = 0; offset < MAX_TO_SEARCH; offset += CHUNK) {
         ssize_t length = pread_full(fd, chunk, sizeof chunk, offset);
         if (length == 0)
             return false;

@@ -4,7 +4,7 @@
 #include "session/session.h"
 
 /* The folder of the session that is opencode's data folder, and all that the sandbox sees of it. */
-#define HISTORY_DIR "opencode"
+#define OPENCODE_STATE_DIR "opencode"
 
 /* Whether the session holds the conversation `id`, or any if that is NULL. In doubt, it does. */
 bool conversation_is_in(const struct session *session, const char *id);

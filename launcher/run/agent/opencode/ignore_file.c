@@ -11,13 +11,13 @@
 
 static const char CONTENTS[] = ".gitignore\n";
 
-static int provide_in(struct layer *layer, const char *dir)
+static int provide_in(struct overlay *layer, const char *dir)
 {
     const struct stat wanted = {
         .st_mode = S_IFREG | 0644, .st_uid = geteuid(), .st_gid = getegid()};
     AUTO_FREE char *path = path_join(dir, ".opencode");
-    AUTO_REF struct node_ref folder = {.layer = layer};
-    AUTO_REF struct node_ref file = {.layer = layer};
+    AUTO_REF struct node_ref folder = {.overlay = layer};
+    AUTO_REF struct node_ref file = {.overlay = layer};
     struct stat st;
 
     if (view_walk(layer, path, &folder.node, &st) < 0 || !S_ISDIR(st.st_mode))
@@ -35,14 +35,14 @@ static int provide_in(struct layer *layer, const char *dir)
 int ignore_files_provide(struct session *session, const char *start_dir)
 {
     AUTO_FREE char *dir = xstrdup(path_relative(start_dir, session->project));
-    AUTO_LAYER struct layer *layer = NULL;
-    int r = layer_open(session, LAYER_WRITE, &layer);
+    AUTO_OVERLAY struct overlay *layer = NULL;
+    int r = overlay_open(session, OVERLAY_WRITE, &layer);
 
     if (r < 0)
         return r;
     while ((r = provide_in(layer, dir)) == 0 && *dir) {
         AUTO_FREE char *below = dir;
-        dir = path_parent(below);
+        dir = path_dirname(below);
     }
     return r < 0 ? fail_errno(r, "cannot write opencode's .gitignore into the session") : 0;
 }

@@ -29,13 +29,13 @@ static const char SHELL_PLUGIN[] =
     "})\n";
 
 /* Returns where opencode finds the text, for the caller to free. */
-static char *plan_text(struct plan *plan, const struct session *session, const char *name,
+static char *spec_text(struct sandbox_spec *spec, const struct session *session, const char *name,
                        const char *text)
 {
     AUTO_FREE char *path = path_join(TEXTS_DIR, name);
 
-    plan_mount(plan, MOUNT_TEXT, text, path);
-    return layout_path(plan, session, path);
+    spec_mount(spec, MOUNT_DATA_RO, text, path);
+    return fake_root_path(spec, session, path);
 }
 
 static void append(json_t *config, const char *list, const char *item)
@@ -45,31 +45,31 @@ static void append(json_t *config, const char *list, const char *item)
     json_array_append_new(json_object_get(config, list), json_string(item));
 }
 
-static void add_briefing(json_t *config, struct plan *plan, const struct session *session,
+static void add_briefing(json_t *config, struct sandbox_spec *spec, const struct session *session,
                          const struct settings *settings)
 {
-    AUTO_FREE char *text = briefing_text(plan, session, settings);
-    AUTO_FREE char *path = plan_text(plan, session, "sandbox.md", text);
+    AUTO_FREE char *text = system_prompt_text(spec, session, settings);
+    AUTO_FREE char *path = spec_text(spec, session, "sandbox.md", text);
 
     append(config, "instructions", path);
 }
 
-static void add_switches(json_t *config, struct plan *plan, const struct session *session,
+static void add_switches(json_t *config, struct sandbox_spec *spec, const struct session *session,
                          const struct settings *settings)
 {
-    AUTO_FREE char *source = switches_plugin(settings);
-    AUTO_FREE char *path = plan_text(plan, session, "switches.js", source);
+    AUTO_FREE char *source = tool_permissions_plugin(settings);
+    AUTO_FREE char *path = spec_text(spec, session, "switches.js", source);
 
     append(config, "plugin", path);
-    plan_set_env(plan, "OPENCODE_PURE", "0");
+    spec_set_env(spec, "OPENCODE_PURE", "0");
 }
 
-static void plan_timeout(struct plan *plan, uint64_t ms)
+static void spec_timeout(struct sandbox_spec *spec, uint64_t ms)
 {
     AUTO_FREE char *text =
         xasprintf("%" PRIu64, ms == 0 || ms > LONGEST_TIMEOUT_MS ? LONGEST_TIMEOUT_MS : ms);
 
-    plan_set_env(plan, "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS", text);
+    spec_set_env(spec, "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS", text);
 }
 
 static bool reaches_npm(const struct settings *settings)
@@ -85,42 +85,43 @@ static bool reaches_npm(const struct settings *settings)
  * opencode installs a package into each of its config folders at every start, and retries for over
  * a minute. The agent's own npm must go on asking, so that the summary can name what was refused.
  */
-static void plan_npm_offline(struct plan *plan, const struct session *session)
+static void spec_npm_offline(struct sandbox_spec *spec, const struct session *session)
 {
-    if (env_find(&plan->env, NPM_OFFLINE_VARIABLE))
+    if (env_find(&spec->env, NPM_OFFLINE_VARIABLE))
         return;
-    plan_set_env(plan, NPM_OFFLINE_VARIABLE, "true");
-    if (env_find(&plan->env, "BASH_ENV"))
+    spec_set_env(spec, NPM_OFFLINE_VARIABLE, "true");
+    if (env_find(&spec->env, "BASH_ENV"))
         return;
     AUTO_FREE char *script =
-        plan_text(plan, session, "bash-env", "unset BASH_ENV " NPM_OFFLINE_VARIABLE "\n");
-    plan_set_env(plan, "BASH_ENV", script);
+        spec_text(spec, session, "bash-env", "unset BASH_ENV " NPM_OFFLINE_VARIABLE "\n");
+    spec_set_env(spec, "BASH_ENV", script);
 }
 
-static void plan_downloads(struct plan *plan, const struct session *session,
+static void spec_downloads(struct sandbox_spec *spec, const struct session *session,
                            const struct settings *settings)
 {
-    if (plan->mode != MODE_NONE)
-        plan_set_env(plan, "OPENCODE_DISABLE_AUTOUPDATE", "1");
-    if (plan->host_network)
+    if (spec->mode != MODE_NONE)
+        spec_set_env(spec, "OPENCODE_DISABLE_AUTOUPDATE", "1");
+    if (spec->host_network)
         return;
-    plan_set_env(plan, "OPENCODE_DISABLE_MODELS_FETCH", "1");
-    plan_set_env(plan, "OPENCODE_DISABLE_LSP_DOWNLOAD", "1");
+    spec_set_env(spec, "OPENCODE_DISABLE_MODELS_FETCH", "1");
+    spec_set_env(spec, "OPENCODE_DISABLE_LSP_DOWNLOAD", "1");
     if (!reaches_npm(settings))
-        plan_npm_offline(plan, session);
+        spec_npm_offline(spec, session);
 }
 
 /* With any plugin, opencode's start waits for its npm install, so this one is not always added. */
-static void add_shell_plugin(json_t *config, struct plan *plan, const struct session *session)
+static void add_shell_plugin(json_t *config, struct sandbox_spec *spec,
+                             const struct session *session)
 {
-    AUTO_FREE char *path = plan_text(plan, session, "shell.js", SHELL_PLUGIN);
+    AUTO_FREE char *path = spec_text(spec, session, "shell.js", SHELL_PLUGIN);
 
     append(config, "plugin", path);
 }
 
-static int read_users_content(const struct plan *plan, json_t **config)
+static int read_users_content(const struct sandbox_spec *spec, json_t **config)
 {
-    const char *text = env_find(&plan->env, CONTENT_VARIABLE);
+    const char *text = env_find(&spec->env, CONTENT_VARIABLE);
     json_error_t error;
 
     *config = jsonc_parse(text ? text : "", &error);
@@ -132,24 +133,24 @@ static int read_users_content(const struct plan *plan, json_t **config)
     return 0;
 }
 
-int opencode_plan_config(struct plan *plan, const struct session *session,
+int opencode_spec_config(struct sandbox_spec *spec, const struct session *session,
                          const struct settings *settings, const char *shell)
 {
     AUTO_JSON json_t *config = NULL;
-    int r = read_users_content(plan, &config);
+    int r = read_users_content(spec, &config);
 
     if (r < 0)
         return r;
     if (json_object_set_new(config, "shell", json_string(shell)) < 0)
         return fail(-EILSEQ, "opencode cannot be given %s as its shell: that is not UTF-8", shell);
-    add_briefing(config, plan, session, settings);
-    if (switches_any_off(settings))
-        add_switches(config, plan, session, settings);
-    if (!plan->host_network && !reaches_npm(settings))
-        add_shell_plugin(config, plan, session);
+    add_briefing(config, spec, session, settings);
+    if (tool_permissions_needed(settings))
+        add_switches(config, spec, session, settings);
+    if (!spec->host_network && !reaches_npm(settings))
+        add_shell_plugin(config, spec, session);
     AUTO_FREE char *text = allocated(json_dumps(config, JSON_COMPACT));
-    plan_set_env(plan, CONTENT_VARIABLE, text);
-    plan_timeout(plan, settings->bash_timeout_ms);
-    plan_downloads(plan, session, settings);
+    spec_set_env(spec, CONTENT_VARIABLE, text);
+    spec_timeout(spec, settings->bash_timeout_ms);
+    spec_downloads(spec, session, settings);
     return 0;
 }

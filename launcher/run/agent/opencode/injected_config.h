@@ -7,6 +7,6 @@
 #include "run/spec/spec.h"
 #include "session/session.h"
 
-/* Keeps what the plan has in that variable already. `shell` is gymsh. Logs its failures. */
-int opencode_plan_config(struct plan *plan, const struct session *session,
+/* Keeps what the spec has in that variable already. `shell` is gymsh. Logs its failures. */
+int opencode_spec_config(struct sandbox_spec *spec, const struct session *session,
                          const struct settings *settings, const char *shell);

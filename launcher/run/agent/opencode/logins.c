@@ -87,7 +87,7 @@ static json_t *records(const struct login_store *store)
     return json_object_get(store->refreshed, store->file->name);
 }
 
-char *login_store_lineage(const struct login_store *store, const char *name)
+char *login_store_login_id(const struct login_store *store, const char *name)
 {
     AUTO_JSON json_t *tokens = tokens_of(store->file, json_object_get(store->originals, name));
     const char *refresh = json_string_value(json_object_get(tokens, store->file->refresh));
@@ -99,9 +99,9 @@ static bool descends_from_original(const struct login_store *store, const char *
 {
     const json_t *record = json_object_get(records(store), name);
     const char *recorded = json_string_value(json_object_get(record, "lineage"));
-    AUTO_FREE char *lineage = login_store_lineage(store, name);
+    AUTO_FREE char *login_id = login_store_login_id(store, name);
 
-    return recorded && lineage && strcmp(recorded, lineage) == 0;
+    return recorded && login_id && strcmp(recorded, login_id) == 0;
 }
 
 json_t *login_store_current(const struct login_store *store)
@@ -111,7 +111,8 @@ json_t *login_store_current(const struct login_store *store)
     json_t *login;
 
     json_object_foreach (logins, name, login) {
-        AUTO_JSON json_t *tokens = tokens_vet(store->file, json_object_get(records(store), name));
+        AUTO_JSON json_t *tokens =
+            tokens_validate(store->file, json_object_get(records(store), name));
         if (tokens && descends_from_original(store, name))
             json_object_update(tokens_holder(store->file, login), tokens);
     }
@@ -127,10 +128,10 @@ static int save(const struct login_store *store)
 
 int login_store_keep(struct login_store *store, const char *name, json_t *tokens)
 {
-    AUTO_FREE char *lineage = login_store_lineage(store, name);
+    AUTO_FREE char *login_id = login_store_login_id(store, name);
     json_t *record = allocated(json_copy(tokens));
 
-    json_set_text(record, "lineage", lineage);
+    json_set_text(record, "lineage", login_id);
     json_object_set_new(records(store), name, record);
     return save(store);
 }

@@ -4,9 +4,9 @@
  *   opencode/auth.json   what `gym auth login` has made; it wins over the host's opencode's
  *   tokens.json          tokens that were refreshed in a sandbox
  *
- * Those two auth.json files hold the *original* logins. Refreshed tokens carry the *lineage* of the
- * original that they descend from, and count only while that is unchanged: after a new login, or a
- * refresh on the host, the original wins again.
+ * Those two auth.json files hold the *original* logins. Refreshed tokens carry the *login id* of
+ * the original that they descend from, and count only while that is unchanged: after a new login,
+ * or a refresh on the host, the original wins again.
  */
 #pragma once
 
@@ -32,8 +32,8 @@ int login_store_open(const struct login_file *file, struct login_store *store);
 /* A new object: the originals with their latest tokens. */
 json_t *login_store_current(const struct login_store *store);
 /* For the caller to free. NULL unless `name` has an original with tokens. */
-char *login_store_lineage(const struct login_store *store, const char *name);
-/* Makes these the latest tokens of `name`, which has a lineage. They survive a power cut. */
+char *login_store_login_id(const struct login_store *store, const char *name);
+/* Makes these the latest tokens of `name`, which has a login id. They survive a power cut. */
 int login_store_keep(struct login_store *store, const char *name, json_t *tokens);
 /* Forgets the tokens whose original is gone. */
 void login_store_prune(struct login_store *store);

@@ -13,7 +13,7 @@
 #include <poll.h>
 
 enum {
-    INPUT_PATIENCE_MS = 1000
+    INPUT_TIMEOUT_MS = 1000
 };
 
 /* opencode's own options. Those that name a file are user_config.c's. */
@@ -22,86 +22,87 @@ static const char *const FORWARDED[] = {
     "OPENCODE_ENABLE_*",       "OPENCODE_EXPERIMENTAL*",
 };
 
-static void plan_arguments(const struct opencode_run *run, struct plan *plan)
+static void spec_arguments(const struct opencode_run *run, struct sandbox_spec *spec)
 {
-    vec_push(&plan->argv, xstrdup(run->program));
+    vec_push(&spec->argv, xstrdup(run->program));
     if (!run->request->interactive)
-        vec_push(&plan->argv, xstrdup(run->request->serves_editor ? "acp" : "run"));
+        vec_push(&spec->argv, xstrdup(run->request->serves_editor ? "acp" : "run"));
     VEC_EACH (const char *, argument, run->arguments)
-        vec_push(&plan->argv, xstrdup(argument));
+        vec_push(&spec->argv, xstrdup(argument));
     if (run->request->resumes)
-        vec_push(&plan->argv, xstrdup("--continue"));
+        vec_push(&spec->argv, xstrdup("--continue"));
 }
 
-int opencode_plan(struct opencode_run *run, struct plan *plan)
+int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec)
 {
-    if (run->request->pure && switches_any_off(run->settings))
+    if (run->request->pure && tool_permissions_needed(run->settings))
         return fail(-EPERM, "--pure would drop the plugin by which gym turns off bash, write or "
                             "read, as its settings ask (see `gym config`); leave it out");
-    plan_arguments(run, plan);
+    spec_arguments(run, spec);
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
-        plan_forward_env(plan, FORWARDED[i]);
-    if (plan->mode == MODE_NONE)
+        spec_forward_env(spec, FORWARDED[i]);
+    if (spec->mode == MODE_NONE)
         return 0;
-    int r = history_check(run->session);
-    if (r == 0 && plan->read_only && run->session->lock_fd >= 0)
-        r = ignore_files_provide(run->session, plan->start_dir);
+    int r = state_quota_check(run->session);
+    if (r == 0 && spec->read_only && run->session->lock_fd >= 0)
+        r = ignore_files_provide(run->session, spec->start_dir);
     if (r == 0)
-        r = opencode_plan_state(plan, run->session, run->keeper.loans);
-    plan_show(plan, MOUNT_READ_ONLY, run->program);
+        r = opencode_spec_state(spec, run->session, run->agent_monitor.login_copies);
+    spec_expose(spec, MOUNT_BIND_RO, run->program);
     /* Few images have it, and opencode cannot download it there. */
-    if (plan->mode == MODE_DOCKER)
-        portable_lend(plan, "rg");
+    if (spec->mode == MODE_DOCKER)
+        host_binary_add_to_path(spec, "rg");
     return r;
 }
 
-static void plan_providers(const struct opencode_run *run, struct plan *plan)
+static void spec_providers(const struct opencode_run *run, struct sandbox_spec *spec)
 {
-    const struct provider_clues clues = {&plan->env, run->keeper.loans[LOGINS_OF_PROVIDERS].logins,
-                                         run->request->model};
-    AUTO_FREE char *variable = providers_missing_variable(&clues);
+    const struct provider_inputs inputs = {
+        &spec->env, run->agent_monitor.login_copies[LOGINS_OF_PROVIDERS].logins,
+        run->request->model};
+    AUTO_FREE char *variable = providers_missing_variable(&inputs);
 
     if (variable)
         log_warning("opencode's only credential is the variable %s, which gym does not pass on "
                     "unasked; add --env %s",
                     variable, variable);
-    if (plan->host_network)
+    if (spec->host_network)
         return;
     if (run->settings->network == NETWORK_CLOSED)
         log_warning("with --no-network opencode cannot reach its model; without it, it reaches "
                     "the model and nothing else");
     else
-        providers_allow(&plan->net, &clues);
+        providers_allow(&spec->net, &inputs);
 }
 
 static void warn_of_silent_input(void)
 {
     struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
 
-    if (!isatty(STDIN_FILENO) && poll(&input, 1, INPUT_PATIENCE_MS) == 0)
+    if (!isatty(STDIN_FILENO) && poll(&input, 1, INPUT_TIMEOUT_MS) == 0)
         log_warning("opencode adds standard input to the prompt, and waits for it to end; if "
                     "nothing is coming, run this with </dev/null");
 }
 
-int opencode_begin(struct opencode_run *run, struct plan *plan)
+int opencode_begin(struct opencode_run *run, struct sandbox_spec *spec)
 {
-    int r = policy_start(&run->shell, run->settings, run->session);
+    int r = shell_service_start(&run->shell, run->settings, run->session);
 
     if (r < 0)
         return r;
-    if (plan->mode != MODE_NONE)
-        plan_providers(run, plan);
-    AUTO_FREE char *shell = policy_plan(&run->shell, plan);
-    r = opencode_plan_config(plan, run->session, run->settings, shell);
+    if (spec->mode != MODE_NONE)
+        spec_providers(run, spec);
+    AUTO_FREE char *shell = shell_service_add_to_spec(&run->shell, spec);
+    r = opencode_spec_config(spec, run->session, run->settings, shell);
     if (r < 0)
         return r;
     if (!run->request->serves_editor)
         warn_of_silent_input();
-    return plan->mode == MODE_NONE ? 0 : keeper_start(&run->keeper, run->session);
+    return spec->mode == MODE_NONE ? 0 : agent_monitor_start(&run->agent_monitor, run->session);
 }
 
 void opencode_end(struct opencode_run *run)
 {
-    keeper_stop(&run->keeper);
-    policy_stop(&run->shell);
+    agent_monitor_stop(&run->agent_monitor);
+    shell_service_stop(&run->shell);
 }

@@ -1,4 +1,4 @@
-/* opencode as a sandbox's command: opencode_plan(), the user's variables, then opencode_begin(). */
+/* opencode as a sandbox's command: opencode_spec(), the user's variables, then opencode_begin(). */
 #pragma once
 
 #include "run/agent/opencode/agent_monitor.h"
@@ -10,22 +10,22 @@
 struct opencode_run {
     const char *program;
     const struct vec *arguments;
-    const struct opencode_request *request;
+    const struct opencode_args *request;
     const struct settings *settings;
     struct session *session; /* locked */
 
-    struct keeper keeper;
-    struct policy_service shell;
+    struct agent_monitor agent_monitor;
+    struct shell_service shell;
 };
 
 #define AUTO_OPENCODE_RUN AUTO(opencode_end)
 
-/* Plans the program, with the user's config and logins. Logs its failures. */
-int opencode_plan(struct opencode_run *run, struct plan *plan);
+/* Specs the program, with the user's config and logins. Logs its failures. */
+int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec);
 /*
- * Adds what depends on the plan's variables and must win over them: the providers' hosts and gym's
+ * Adds what depends on the spec's variables and must win over them: the providers' hosts and gym's
  * config. Then starts what serves opencode from the host. Logs its failures.
  */
-int opencode_begin(struct opencode_run *run, struct plan *plan);
+int opencode_begin(struct opencode_run *run, struct sandbox_spec *spec);
 /* Stops that, once the sandbox is gone. May be called again. */
 void opencode_end(struct opencode_run *run);

@@ -25,7 +25,7 @@ static bool takes_next_word(const char *argument)
     return IS_ONE_OF(argument, options);
 }
 
-static void note_option(struct opencode_request *request, const char *option, const char *value)
+static void note_option(struct opencode_args *request, const char *option, const char *value)
 {
     if (is_option(option, "-s") || is_option(option, "--session")) {
         request->continues = true;
@@ -39,7 +39,7 @@ static void note_option(struct opencode_request *request, const char *option, co
     }
 }
 
-int opencode_read_arguments(const struct vec *arguments, struct opencode_request *request)
+int opencode_read_arguments(const struct vec *arguments, struct opencode_args *request)
 {
     AUTO_BUF struct buf prompt = {0};
 
@@ -66,7 +66,7 @@ int opencode_read_arguments(const struct vec *arguments, struct opencode_request
     return 0;
 }
 
-void opencode_request_clear(struct opencode_request *request)
+void opencode_args_clear(struct opencode_args *request)
 {
     free(TAKE_PTR(request->prompt));
 }

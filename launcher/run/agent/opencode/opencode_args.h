@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-struct opencode_request {
+struct opencode_args {
     bool interactive;   /* the terminal interface, else `opencode run`; set by the caller */
     bool serves_editor; /* `opencode acp` instead of either; likewise */
     char *prompt;       /* the message's words, joined; "" if there are none */
@@ -18,5 +18,5 @@ struct opencode_request {
 };
 
 /* Logs and refuses what would lead out of the sandbox. */
-int opencode_read_arguments(const struct vec *arguments, struct opencode_request *request);
-void opencode_request_clear(struct opencode_request *request);
+int opencode_read_arguments(const struct vec *arguments, struct opencode_args *request);
+void opencode_args_clear(struct opencode_args *request);

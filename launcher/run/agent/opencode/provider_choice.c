@@ -41,7 +41,7 @@ bool provider_has_variable(const struct provider_choice *choice, const json_t *e
 
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        if (name && env_value(choice->clues->env, name))
+        if (name && env_value(choice->inputs->env, name))
             return true;
     }
     return false;
@@ -125,7 +125,7 @@ static struct provider describe(const struct provider_choice *choice, const char
     const json_t *config = json_object_get(json_object_get(choice->config, "provider"), id);
 
     return (struct provider){id, config, json_object_get(config, "options"),
-                             json_object_get(choice->clues->logins, id),
+                             json_object_get(choice->inputs->logins, id),
                              json_object_get(choice->catalog, id)};
 }
 
@@ -139,25 +139,25 @@ static bool needs_cached_catalog(const struct provider_choice *choice)
         if (!provider.known && !text_at(provider.options, "baseURL"))
             return true;
     }
-    VEC_EACH (const char *, variable, choice->clues->env) {
+    VEC_EACH (const char *, variable, choice->inputs->env) {
         if (is_unknown_key(choice, variable))
             return true;
     }
     return false;
 }
 
-struct provider_choice provider_choice_make(const struct provider_clues *clues, bool warn)
+struct provider_choice provider_choice_make(const struct provider_inputs *inputs, bool warn)
 {
-    struct provider_choice choice = {.clues = clues,
-                                     .config = provider_config_load(clues->env, warn),
+    struct provider_choice choice = {.inputs = inputs,
+                                     .config = provider_config_load(inputs->env, warn),
                                      .catalog = catalog_built_in(),
                                      .chosen = allocated(json_object())};
     const char *id;
     json_t *value;
 
-    choose_by_model(&choice, clues->model);
+    choose_by_model(&choice, inputs->model);
     choose_by_config(&choice);
-    choose_keys(&choice, clues->logins);
+    choose_keys(&choice, inputs->logins);
     if (needs_cached_catalog(&choice))
         catalog_add_cached(choice.catalog);
     choose_by_variables(&choice);

@@ -13,7 +13,7 @@ struct provider {
 };
 
 struct provider_choice {
-    const struct provider_clues *clues;
+    const struct provider_inputs *inputs;
     json_t *config;
     json_t *catalog;
     json_t *chosen;       /* an object whose keys are their IDs */
@@ -23,7 +23,7 @@ struct provider_choice {
 #define AUTO_PROVIDER_CHOICE AUTO(provider_choice_clear)
 
 /* With `warn`, logs a config that cannot be read. */
-struct provider_choice provider_choice_make(const struct provider_clues *clues, bool warn);
+struct provider_choice provider_choice_make(const struct provider_inputs *inputs, bool warn);
 /* Whether enabled_providers and disabled_providers leave it on. */
 bool provider_is_enabled(const struct provider_choice *choice, const char *id);
 /* Whether one of the variables in the "env" list of `entry` is forwarded. */

@@ -105,7 +105,7 @@ static void merge_text(struct loader *loader, const char *origin, const char *te
 static bool merge_file(struct loader *loader, const char *dir, const char *name)
 {
     AUTO_FREE char *path = dir ? path_join(dir, name) : xstrdup(name);
-    AUTO_FREE char *parent = path_parent(path);
+    AUTO_FREE char *parent = path_dirname(path);
     AUTO_BUF struct buf text = {0};
     int r = jsonc_read_text(path, &text);
 

@@ -10,19 +10,19 @@
 
 #include <string.h>
 
-static bool allow_url(struct net_plan *plan, const char *text, bool configured)
+static bool allow_url(struct net_policy *policy, const char *text, bool configured)
 {
     struct url url;
 
     if (!text || !url_parse(text, &url))
         return false;
     configured |= host_is_loopback(url.endpoint.host);
-    net_plan_add_rule(plan, &(struct net_rule){url.endpoint, .configured = configured});
+    net_policy_add_rule(policy, &(struct net_rule){url.endpoint, .configured = configured});
     return true;
 }
 
 /* Whether the config gives a URL here, usable or not. */
-static bool allow_configured(struct net_plan *plan, const char *id, const char *text)
+static bool allow_configured(struct net_policy *policy, const char *id, const char *text)
 {
     AUTO_FREE char *variable = provider_config_unforwarded(text);
 
@@ -30,7 +30,7 @@ static bool allow_configured(struct net_plan *plan, const char *id, const char *
         log_warning("the URL of the provider %s needs %s, which stays outside the sandbox; add "
                     "--env %s",
                     id, variable, variable);
-    else if (text && !allow_url(plan, text, true))
+    else if (text && !allow_url(policy, text, true))
         log_warning("the URL of the provider %s is no valid http:// or https:// URL", id);
     return text;
 }
@@ -64,8 +64,8 @@ static const char *fill_blank(char *blank, const struct provider *provider, cons
     return blank;
 }
 
-static bool allow_template(struct net_plan *plan, const char *text, const struct provider *provider,
-                           const struct vec *env)
+static bool allow_template(struct net_policy *policy, const char *text,
+                           const struct provider *provider, const struct vec *env)
 {
     AUTO_BUF struct buf url = {0};
     bool configured = false;
@@ -80,10 +80,10 @@ static bool allow_template(struct net_plan *plan, const char *text, const struct
         text = close + 1;
     }
     buf_add_string(&url, text);
-    return allow_url(plan, url.data, configured);
+    return allow_url(policy, url.data, configured);
 }
 
-static bool allow_known(struct net_plan *plan, const char *key, const struct provider *provider,
+static bool allow_known(struct net_policy *policy, const char *key, const struct provider *provider,
                         const struct vec *env)
 {
     const json_t *templates = json_object_get(provider->known, key);
@@ -91,49 +91,49 @@ static bool allow_known(struct net_plan *plan, const char *key, const struct pro
 
     for (size_t i = 0; i < json_array_size(templates); i++) {
         const char *text = json_string_value(json_array_get(templates, i));
-        any |= text && allow_template(plan, text, provider, env);
+        any |= text && allow_template(policy, text, provider, env);
     }
     return any;
 }
 
 /* A single model may have a server of its own. */
-static bool allow_models(struct net_plan *plan, const struct provider *provider)
+static bool allow_models(struct net_policy *policy, const struct provider *provider)
 {
     const char *name;
     json_t *model;
     bool any = false;
 
     json_object_foreach (json_object_get(provider->config, "models"), name, model)
-        any |= allow_configured(plan, provider->id,
+        any |= allow_configured(policy, provider->id,
                                 text_at(json_object_get(model, "provider"), "api"));
     return any;
 }
 
-static void allow_provider(struct net_plan *plan, const struct provider *provider,
+static void allow_provider(struct net_policy *policy, const struct provider *provider,
                            const struct vec *env)
 {
     const char *login_type = text_at(provider->login, "type");
     /* An organisation's login has its server's URL for an ID. */
-    bool found = allow_url(plan, provider->id, true) ||
-                 allow_configured(plan, provider->id, text_at(provider->options, "endpoint")) ||
-                 allow_configured(plan, provider->id, text_at(provider->options, "baseURL")) ||
-                 allow_configured(plan, provider->id, text_at(provider->config, "api")) ||
-                 allow_known(plan, "urls", provider, env);
+    bool found = allow_url(policy, provider->id, true) ||
+                 allow_configured(policy, provider->id, text_at(provider->options, "endpoint")) ||
+                 allow_configured(policy, provider->id, text_at(provider->options, "baseURL")) ||
+                 allow_configured(policy, provider->id, text_at(provider->config, "api")) ||
+                 allow_known(policy, "urls", provider, env);
 
-    found |= allow_models(plan, provider);
+    found |= allow_models(policy, provider);
     if (login_type && strcmp(login_type, "oauth") == 0)
-        allow_known(plan, "oauth", provider, env);
+        allow_known(policy, "oauth", provider, env);
     if (!found)
         log_warning("gym knows no host for the provider %s; if you use it, add --allow-host HOST",
                     provider->id);
 }
 
-void providers_allow(struct net_plan *plan, const struct provider_clues *clues)
+void providers_allow(struct net_policy *policy, const struct provider_inputs *inputs)
 {
-    AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(clues, true);
+    AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(inputs, true);
 
     VEC_EACH (const struct provider *, provider, &choice.providers)
-        allow_provider(plan, provider, clues->env);
+        allow_provider(policy, provider, inputs->env);
 }
 
 static bool has_credential(const struct provider_choice *choice, const struct provider *provider)
@@ -167,9 +167,9 @@ static char *variable_of(const struct provider *provider)
     return name ? name : variable_on_host(provider->known, true);
 }
 
-char *providers_missing_variable(const struct provider_clues *clues)
+char *providers_missing_variable(const struct provider_inputs *inputs)
 {
-    AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(clues, false);
+    AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(inputs, false);
     AUTO_FREE char *name = NULL;
     const char *id;
     json_t *entry;

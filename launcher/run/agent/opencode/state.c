@@ -24,9 +24,9 @@ struct folder {
 
 #define AUTO_FOLDER AUTO(folder_clear)
 
-static struct folder folder_of(const struct plan *plan, enum user_folder folder)
+static struct folder folder_of(const struct sandbox_spec *spec, enum user_dir folder)
 {
-    char *inside = xasprintf("%s/%s/opencode", plan->home, user_folder_default(folder));
+    char *inside = xasprintf("%s/%s/opencode", spec->home, user_dir_default(folder));
 
     return (struct folder){user_path(folder, "opencode") ?: xstrdup(inside), inside};
 }
@@ -38,26 +38,26 @@ static void folder_clear(struct folder *folder)
 }
 
 /* Where the host has none, it is a plain folder of HOME. */
-static void plan_folder(struct plan *plan, const struct folder *folder)
+static void spec_folder(struct sandbox_spec *spec, const struct folder *folder)
 {
     AUTO_FREE char *real = realpath(folder->on_host, NULL);
 
     if (!real)
         return;
-    plan_show(plan, MOUNT_OVERLAY, real);
-    plan_link(plan, real, folder->inside);
+    spec_expose(spec, MOUNT_OVERLAY, real);
+    spec_link(spec, real, folder->inside);
 }
 
-static void show_in_home(struct plan *plan, enum mount_kind kind, const char *name)
+static void show_in_home(struct sandbox_spec *spec, enum mount_kind kind, const char *name)
 {
-    AUTO_FREE char *path = path_join(plan->home, name);
+    AUTO_FREE char *path = path_join(spec->home, name);
 
-    plan_show(plan, kind, path);
-    plan_link_targets(plan, path, NULL);
+    spec_expose(spec, kind, path);
+    spec_add_link_targets(spec, path, NULL);
 }
 
 /* A copy in memory of one JSON file. It is there even if the host has none, to catch writes. */
-static int plan_copy(struct plan *plan, const struct folder *folder, const char *name)
+static int spec_copy(struct sandbox_spec *spec, const struct folder *folder, const char *name)
 {
     AUTO_FREE char *source = path_join(folder->on_host, name);
     AUTO_FREE char *target = path_join(folder->inside, name);
@@ -66,52 +66,54 @@ static int plan_copy(struct plan *plan, const struct folder *folder, const char 
 
     if (r < 0 && r != -ENOENT)
         return fail_errno(r, "cannot read %s", source);
-    plan_mount(plan, MOUNT_DRAFT, text.length > 0 ? text.data : "{}", target);
+    spec_mount(spec, MOUNT_DATA_RW, text.length > 0 ? text.data : "{}", target);
     return 0;
 }
 
-static int plan_data(struct plan *plan, const struct session *session, struct loan *loans)
+static int spec_data(struct sandbox_spec *spec, const struct session *session,
+                     struct login_copy *login_copies)
 {
-    AUTO_FOLDER struct folder data = folder_of(plan, USER_DATA);
-    AUTO_FREE char *history = path_join(session->dir, HISTORY_DIR);
+    AUTO_FOLDER struct folder data = folder_of(spec, USER_DATA);
+    AUTO_FREE char *history = path_join(session->dir, OPENCODE_STATE_DIR);
 
-    if (mkdirat(session->dir_fd, HISTORY_DIR, 0700) < 0 && errno != EEXIST)
+    if (mkdirat(session->dir_fd, OPENCODE_STATE_DIR, 0700) < 0 && errno != EEXIST)
         return fail_errno(negative_errno(), "cannot create %s", history);
-    plan_mount(plan, MOUNT_READ_WRITE, history, data.inside);
+    spec_mount(spec, MOUNT_BIND_RW, history, data.inside);
     for (size_t i = 0; i < LOGIN_KINDS; i++) {
         AUTO_FREE char *target = path_join(data.inside, LOGIN_FILES[i].name);
-        int r = loan_make(&loans[i], &LOGIN_FILES[i], session);
+        int r = login_copy_make(&login_copies[i], &LOGIN_FILES[i], session);
         if (r < 0)
             return r;
-        plan_mount(plan, MOUNT_READ_WRITE, loans[i].path, target);
+        spec_mount(spec, MOUNT_BIND_RW, login_copies[i].path, target);
     }
     return 0;
 }
 
 /* The last model and the interface's settings. The rest holds prompts from other projects. */
-static int plan_preferences(struct plan *plan)
+static int spec_preferences(struct sandbox_spec *spec)
 {
-    AUTO_FOLDER struct folder state = folder_of(plan, USER_STATE);
+    AUTO_FOLDER struct folder state = folder_of(spec, USER_STATE);
 
-    plan_mount(plan, MOUNT_SCRATCH, NULL, state.inside);
-    int r = plan_copy(plan, &state, "model.json");
-    return r < 0 ? r : plan_copy(plan, &state, "kv.json");
+    spec_mount(spec, MOUNT_TMPFS, NULL, state.inside);
+    int r = spec_copy(spec, &state, "model.json");
+    return r < 0 ? r : spec_copy(spec, &state, "kv.json");
 }
 
-int opencode_plan_state(struct plan *plan, const struct session *session, struct loan *loans)
+int opencode_spec_state(struct sandbox_spec *spec, const struct session *session,
+                        struct login_copy *login_copies)
 {
-    AUTO_FOLDER struct folder cache = folder_of(plan, USER_CACHE);
-    AUTO_FOLDER struct folder config = folder_of(plan, USER_CONFIG);
+    AUTO_FOLDER struct folder cache = folder_of(spec, USER_CACHE);
+    AUTO_FOLDER struct folder config = folder_of(spec, USER_CONFIG);
 
-    plan_folder(plan, &cache);
-    plan_folder(plan, &config);
-    show_in_home(plan, MOUNT_OVERLAY, ".opencode");
-    show_in_home(plan, MOUNT_READ_ONLY, ".claude/CLAUDE.md");
-    show_in_home(plan, MOUNT_READ_ONLY, ".claude/skills");
-    show_in_home(plan, MOUNT_READ_ONLY, ".agents");
-    plan_show(plan, MOUNT_READ_ONLY, "/etc/opencode");
-    int r = plan_user_config(plan, config.on_host, config.inside);
+    spec_folder(spec, &cache);
+    spec_folder(spec, &config);
+    show_in_home(spec, MOUNT_OVERLAY, ".opencode");
+    show_in_home(spec, MOUNT_BIND_RO, ".claude/CLAUDE.md");
+    show_in_home(spec, MOUNT_BIND_RO, ".claude/skills");
+    show_in_home(spec, MOUNT_BIND_RO, ".agents");
+    spec_expose(spec, MOUNT_BIND_RO, "/etc/opencode");
+    int r = spec_add_user_config(spec, config.on_host, config.inside);
     if (r == 0)
-        r = plan_preferences(plan);
-    return r < 0 ? r : plan_data(plan, session, loans);
+        r = spec_preferences(spec);
+    return r < 0 ? r : spec_data(spec, session, login_copies);
 }

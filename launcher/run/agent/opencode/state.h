@@ -8,5 +8,6 @@
 #include "run/spec/spec.h"
 #include "session/session.h"
 
-/* Needs plan->home. Makes one of the `loans` for each of LOGIN_FILES. Logs its failures. */
-int opencode_plan_state(struct plan *plan, const struct session *session, struct loan *loans);
+/* Needs spec->home. Makes one of the `login_copies` for each of LOGIN_FILES. Logs its failures. */
+int opencode_spec_state(struct sandbox_spec *spec, const struct session *session,
+                        struct login_copy *login_copies);

@@ -50,8 +50,8 @@ static bool exceeds(const struct session *session, uint64_t bound)
     AUTO_STRINGS struct vec pending = {0};
     uint64_t size = 0;
 
-    vec_push(&pending, xstrdup(HISTORY_DIR));
-    vec_push(&pending, xstrdup(LOANS_DIR));
+    vec_push(&pending, xstrdup(OPENCODE_STATE_DIR));
+    vec_push(&pending, xstrdup(LOGIN_COPIES_DIR));
     while (pending.count > 0 && size <= bound) {
         AUTO_FREE char *path = vec_pop(&pending);
         /* opencode makes no such path, and to follow it could take without end. */
@@ -72,18 +72,18 @@ static uint64_t present_bound(const struct session *session)
     return limit == 0 || limit > SMALLEST_BOUND ? limit : SMALLEST_BOUND;
 }
 
-bool history_is_too_large(const struct session *session)
+bool state_is_too_large(const struct session *session)
 {
     uint64_t bound = present_bound(session);
 
     return bound > 0 && exceeds(session, bound);
 }
 
-int history_check(const struct session *session)
+int state_quota_check(const struct session *session)
 {
     AUTO_FREE char *flag = session_flag(session);
 
-    if (!history_is_too_large(session))
+    if (!state_is_too_large(session))
         return 0;
     return fail(-EDQUOT,
                 "opencode cannot go on in this session, because its history has grown past %s. "

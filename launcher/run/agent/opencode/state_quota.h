@@ -1,6 +1,6 @@
 /*
- * The bound on what opencode keeps in a session: its database, snapshots and logs. They may take as
- * much as the session's disk limit again. Nothing is ever deleted to make room.
+ * The bound on what opencode keeps in a session: its database, changesets and logs. They may take
+ * as much as the session's disk limit again. Nothing is ever deleted to make room.
  */
 #pragma once
 
@@ -9,6 +9,6 @@
 #include <stdbool.h>
 
 /* By the limit that the session has now, which `gym limit` may have changed. */
-bool history_is_too_large(const struct session *session);
+bool state_is_too_large(const struct session *session);
 /* -EDQUOT if it is. Logs that, with the command that raises the limit. */
-int history_check(const struct session *session);
+int state_quota_check(const struct session *session);

@@ -6,14 +6,14 @@
 
 #include <stdio.h>
 
-static void tell_of_files(FILE *out, const struct plan *plan, const struct session *session)
+static void tell_of_files(FILE *out, const struct sandbox_spec *spec, const struct session *session)
 {
     const uint64_t *max = session->limits.max;
 
     fputs("You are in a gym sandbox. What you write in the project is kept apart until the user "
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
-    if (is_walled(plan->mode))
+    if (is_walled(spec->mode))
         fputs("- The system is read-only, and /tmp is lost at exit. What you write in the home "
               "folder or beside the project is kept, but never merged.\n",
               out);
@@ -45,18 +45,18 @@ static void tell_of_commands(FILE *out, const struct settings *settings)
     fputs("- The shell, gymsh, is bash behind rules that block a few commands and say why.\n", out);
 }
 
-char *briefing_text(const struct plan *plan, const struct session *session,
-                    const struct settings *settings)
+char *system_prompt_text(const struct sandbox_spec *spec, const struct session *session,
+                         const struct settings *settings)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *out = allocated(open_memstream(&text, &length));
 
-    if (plan->mode == MODE_NONE)
+    if (spec->mode == MODE_NONE)
         fputs("You run under gym, but with no sandbox: you work on the user's real files.\n", out);
     else
-        tell_of_files(out, plan, session);
-    if (!plan->host_network)
+        tell_of_files(out, spec, session);
+    if (!spec->host_network)
         tell_of_network(out, settings);
     fputs(settings->read_enabled ? "" : "- Reading files is turned off.\n", out);
     fputs(settings->write_enabled ? "" : "- Writing files is turned off.\n", out);

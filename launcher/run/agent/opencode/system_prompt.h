@@ -4,6 +4,6 @@
 #include "run/spec/spec.h"
 #include "session/session.h"
 
-/* Needs the plan's network. The caller frees it. */
-char *briefing_text(const struct plan *plan, const struct session *session,
-                    const struct settings *settings);
+/* Needs the spec's network. The caller frees it. */
+char *system_prompt_text(const struct sandbox_spec *spec, const struct session *session,
+                         const struct settings *settings);

@@ -24,7 +24,7 @@ static bool is_token(const json_t *value)
     return text && length <= LONGEST_TOKEN;
 }
 
-json_t *tokens_vet(const struct login_file *file, const json_t *fields)
+json_t *tokens_validate(const struct login_file *file, const json_t *fields)
 {
     json_t *access_token = json_object_get(fields, file->access);
     json_t *refresh_token = json_object_get(fields, file->refresh);
@@ -46,5 +46,5 @@ json_t *tokens_holder(const struct login_file *file, json_t *login)
 
 json_t *tokens_of(const struct login_file *file, json_t *login)
 {
-    return tokens_vet(file, tokens_holder(file, login));
+    return tokens_validate(file, tokens_holder(file, login));
 }

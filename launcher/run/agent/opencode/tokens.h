@@ -28,8 +28,8 @@ extern const struct login_file LOGIN_FILES[LOGIN_KINDS];
  * A new object with the token fields of `fields` alone, which may be any JSON or NULL. NULL unless
  * they are all there, short, and fit for an HTTP header.
  */
-json_t *tokens_vet(const struct login_file *file, const json_t *fields);
+json_t *tokens_validate(const struct login_file *file, const json_t *fields);
 /* The object in `login` that has the tokens, or NULL. */
 json_t *tokens_holder(const struct login_file *file, json_t *login);
-/* tokens_vet() of tokens_holder(). */
+/* tokens_validate() of tokens_holder(). */
 json_t *tokens_of(const struct login_file *file, json_t *login);

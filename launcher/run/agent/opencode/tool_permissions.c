@@ -21,12 +21,12 @@ static const char PLUGIN[] =
     "  },\n"
     "})\n";
 
-bool switches_any_off(const struct settings *settings)
+bool tool_permissions_needed(const struct settings *settings)
 {
     return !settings->bash_enabled || !settings->write_enabled || !settings->read_enabled;
 }
 
-char *switches_plugin(const struct settings *settings)
+char *tool_permissions_plugin(const struct settings *settings)
 {
     return xasprintf(
         "const OFF = new Map(Object.entries({%s%s%s}))\n%s",

@@ -9,6 +9,6 @@
 
 #include "config/settings.h"
 
-bool switches_any_off(const struct settings *settings);
+bool tool_permissions_needed(const struct settings *settings);
 /* The plugin's source, for the caller to free. */
-char *switches_plugin(const struct settings *settings);
+char *tool_permissions_plugin(const struct settings *settings);

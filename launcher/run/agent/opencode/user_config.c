@@ -24,7 +24,7 @@ static bool is_config_name(const char *name)
 }
 
 /* An entry is a pattern. A relative one is the project's, and so in the view. */
-static void show_instructions(struct plan *plan, const char *entry)
+static void show_instructions(struct sandbox_spec *spec, const char *entry)
 {
     AUTO_FREE char *pattern = user_expand(entry);
     glob_t found = {0};
@@ -32,16 +32,16 @@ static void show_instructions(struct plan *plan, const char *entry)
     if (*pattern == '/' && glob(pattern, GLOB_BRACE | GLOB_MARK, NULL, &found) == 0) {
         for (char **path = found.gl_pathv; *path; path++) {
             if ((*path)[strlen(*path) - 1] != '/')
-                plan_show(plan, MOUNT_READ_ONLY, *path);
+                spec_expose(spec, MOUNT_BIND_RO, *path);
         }
     }
     globfree(&found);
 }
 
 /* opencode does not start without the file of each {file:PATH}. Parsing drops those in comments. */
-static void show_named_files(struct plan *plan, const char *config_path)
+static void show_named_files(struct sandbox_spec *spec, const char *config_path)
 {
-    AUTO_FREE char *dir = path_parent(config_path);
+    AUTO_FREE char *dir = path_dirname(config_path);
     AUTO_JSON json_t *config = NULL;
     struct stat st;
 
@@ -51,21 +51,21 @@ static void show_named_files(struct plan *plan, const char *config_path)
     for (size_t i = 0; i < json_array_size(instructions); i++) {
         const char *entry = json_string_value(json_array_get(instructions, i));
         if (entry)
-            show_instructions(plan, entry);
+            show_instructions(spec, entry);
     }
     AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);
     for (const char *at = text; at && (at = strstr(at, FILE_MARK));) {
         at += strlen(FILE_MARK);
         AUTO_FREE char *name = xstrndup(at, strcspn(at, "}"));
         AUTO_FREE char *path =
-            starts_with(name, "~/") ? path_join(plan->home, name + 2) : path_from(dir, name);
+            starts_with(name, "~/") ? path_join(spec->home, name + 2) : path_from(dir, name);
         if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
-            plan_show(plan, MOUNT_READ_ONLY, path);
+            spec_expose(spec, MOUNT_BIND_RO, path);
     }
 }
 
 /* opencode merges all the files that it finds, so the others are blanked. */
-static int replace_config(struct plan *plan, const char *dir, const char *inside)
+static int replace_config(struct sandbox_spec *spec, const char *dir, const char *inside)
 {
     AUTO_FREE char *replacement = path_join(dir, REPLACEMENT_NAME);
     AUTO_BUF struct buf text = {0};
@@ -78,60 +78,60 @@ static int replace_config(struct plan *plan, const char *dir, const char *inside
         AUTO_FREE char *target = path_join(inside, CONFIG_NAMES[i]);
         bool is_main = strcmp(CONFIG_NAMES[i], MAIN_NAME) == 0;
         if (is_main || access(original, F_OK) == 0)
-            plan_mount(plan, MOUNT_DRAFT, is_main && text.length > 0 ? text.data : "{}", target);
+            spec_mount(spec, MOUNT_DATA_RW, is_main && text.length > 0 ? text.data : "{}", target);
     }
-    show_named_files(plan, replacement);
+    show_named_files(spec, replacement);
     return 0;
 }
 
 /* One in the project is left to the view, and is not read here: it is not the user's own. */
-static void plan_variable(struct plan *plan, const char *variable, enum mount_kind kind)
+static void spec_variable(struct sandbox_spec *spec, const char *variable, enum mount_kind kind)
 {
     const char *value = getenv(variable);
     AUTO_FREE char *real = value ? realpath(value, NULL) : NULL;
 
     if (!real)
         return;
-    plan_show(plan, kind, real);
-    plan_link_targets(plan, real, NULL);
-    plan_set_env(plan, variable, real);
-    if (kind == MOUNT_READ_ONLY && !path_is_within(real, plan->project))
-        show_named_files(plan, real);
+    spec_expose(spec, kind, real);
+    spec_add_link_targets(spec, real, NULL);
+    spec_set_env(spec, variable, real);
+    if (kind == MOUNT_BIND_RO && !path_is_within(real, spec->project))
+        show_named_files(spec, real);
 }
 
 /* They may hold keys, and opencode rewrites them unasked, to add a "$schema". */
-static void keep_configs_out(struct plan *plan)
+static void keep_configs_out(struct sandbox_spec *spec)
 {
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         for (size_t i = 0; mount->kind == MOUNT_OVERLAY && i < LENGTH(CONFIG_NAMES); i++) {
             AUTO_FREE char *path = path_join(mount->source, CONFIG_NAMES[i]);
             char *real = realpath(path, NULL);
             if (!real)
                 continue;
-            vec_push(&plan->unkept, real);
-            vec_push(&plan->unkept, TAKE_PTR(path));
+            vec_push(&spec->unkept, real);
+            vec_push(&spec->unkept, TAKE_PTR(path));
         }
     }
 }
 
-int plan_user_config(struct plan *plan, const char *on_host, const char *inside)
+int spec_add_user_config(struct sandbox_spec *spec, const char *on_host, const char *inside)
 {
     AUTO_FREE char *dir = realpath(on_host, NULL);
     AUTO_FREE char *replacement = path_join(on_host, REPLACEMENT_NAME);
 
-    plan_variable(plan, "OPENCODE_CONFIG", MOUNT_READ_ONLY);
-    plan_variable(plan, "OPENCODE_TUI_CONFIG", MOUNT_READ_ONLY);
-    plan_variable(plan, "OPENCODE_CONFIG_DIR", MOUNT_OVERLAY);
-    keep_configs_out(plan);
-    if (!dir || path_is_within(dir, plan->project))
+    spec_variable(spec, "OPENCODE_CONFIG", MOUNT_BIND_RO);
+    spec_variable(spec, "OPENCODE_TUI_CONFIG", MOUNT_BIND_RO);
+    spec_variable(spec, "OPENCODE_CONFIG_DIR", MOUNT_OVERLAY);
+    keep_configs_out(spec);
+    if (!dir || path_is_within(dir, spec->project))
         return 0;
     bool is_replaced = access(replacement, F_OK) == 0;
-    plan_link_targets(plan, dir, is_replaced ? is_config_name : NULL);
+    spec_add_link_targets(spec, dir, is_replaced ? is_config_name : NULL);
     if (is_replaced)
-        return replace_config(plan, dir, inside);
+        return replace_config(spec, dir, inside);
     for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
         AUTO_FREE char *path = path_join(dir, CONFIG_NAMES[i]);
-        show_named_files(plan, path);
+        show_named_files(spec, path);
     }
     return 0;
 }

@@ -3,5 +3,5 @@
 
 #include "run/spec/spec.h"
 
-/* `on_host` is opencode's config folder, which the plan shows already, at `inside`. Logs. */
-int plan_user_config(struct plan *plan, const char *on_host, const char *inside);
+/* `on_host` is opencode's config folder, which the spec shows already, at `inside`. Logs. */
+int spec_add_user_config(struct sandbox_spec *spec, const char *on_host, const char *inside);

@@ -30,12 +30,12 @@ enum tag {
     TAG_DRAFT,
 };
 
-static void add_head(struct buf *orders, const struct plan *plan, const sigset_t *mask)
+static void add_head(struct buf *orders, const struct sandbox_spec *spec, const sigset_t *mask)
 {
-    struct head head = {.timeout_ms = plan->timeout_ms,
+    struct head head = {.timeout_ms = spec->timeout_ms,
                         .blocked = *mask,
                         .umask = umask(0),
-                        .host_network = plan->host_network};
+                        .host_network = spec->host_network};
 
     umask(head.umask);
     for (int number = 1; number < NSIG; number++) {
@@ -51,66 +51,66 @@ static void add_text(struct buf *orders, enum tag tag, const char *text)
     buf_add(orders, text, strlen(text) + 1);
 }
 
-static void add_texts(struct buf *orders, const struct plan *plan)
+static void add_texts(struct buf *orders, const struct sandbox_spec *spec)
 {
-    add_text(orders, TAG_START_DIR, plan->start_dir);
-    VEC_EACH (const char *, argument, &plan->argv)
+    add_text(orders, TAG_START_DIR, spec->start_dir);
+    VEC_EACH (const char *, argument, &spec->argv)
         add_text(orders, TAG_ARGUMENT, argument);
-    VEC_EACH (const char *, variable, &plan->env)
+    VEC_EACH (const char *, variable, &spec->env)
         add_text(orders, TAG_VARIABLE, variable);
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (mount->kind != MOUNT_LINK && !is_written_inside(plan, mount))
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind != MOUNT_SYMLINK && !is_written_inside(spec, mount))
             continue;
         add_text(orders, TAG_SOURCE, mount->source);
-        add_text(orders, mount->kind == MOUNT_LINK ? TAG_LINK : TAG_DRAFT, mount->target);
+        add_text(orders, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DRAFT, mount->target);
     }
 }
 
-int handover_send(int channel, const struct plan *plan, const sigset_t *mask)
+int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask)
 {
     AUTO_BUF struct buf orders = {0};
 
-    add_head(&orders, plan, mask);
-    add_texts(&orders, plan);
+    add_head(&orders, spec, mask);
+    add_texts(&orders, spec);
     AUTO_CLOSE int file = memory_file(orders.data, orders.length);
     const int fds[] = {file, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     return file < 0 ? file : channel_send_fds(channel, fds, LENGTH(fds));
 }
 
-static void take_head(const char *bytes, struct plan *plan, sigset_t *mask)
+static void take_head(const char *bytes, struct sandbox_spec *spec, sigset_t *mask)
 {
     struct head head;
 
     memcpy(&head, bytes, sizeof head);
-    plan->timeout_ms = head.timeout_ms;
-    plan->host_network = head.host_network;
+    spec->timeout_ms = head.timeout_ms;
+    spec->host_network = head.host_network;
     *mask = head.blocked;
     umask(head.umask);
     for (int number = 1; number < NSIG; number++)
         signal(number, sigismember(&head.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
 }
 
-/* The plan points into the texts. */
-static void take_texts(const char *next, const char *end, struct plan *plan)
+/* The spec points into the texts. */
+static void take_texts(const char *next, const char *end, struct sandbox_spec *spec)
 {
     const char *source = NULL;
 
     for (; next < end; next += strlen(next) + 1) {
         const char *text = next + 1;
         if (*next == TAG_START_DIR)
-            plan->start_dir = text;
+            spec->start_dir = text;
         else if (*next == TAG_ARGUMENT)
-            vec_push(&plan->argv, xstrdup(text));
+            vec_push(&spec->argv, xstrdup(text));
         else if (*next == TAG_VARIABLE)
-            vec_push(&plan->env, xstrdup(text));
+            vec_push(&spec->env, xstrdup(text));
         else if (*next == TAG_SOURCE)
             source = text;
         else
-            plan_mount(plan, *next == TAG_LINK ? MOUNT_LINK : MOUNT_DRAFT, source, text);
+            spec_mount(spec, *next == TAG_LINK ? MOUNT_SYMLINK : MOUNT_DATA_RW, source, text);
     }
 }
 
-static int receive_orders(int channel, struct plan *plan, sigset_t *mask)
+static int receive_orders(int channel, struct sandbox_spec *spec, sigset_t *mask)
 {
     static struct buf orders;
     AUTO_CLOSE int file = channel_receive_fd(channel);
@@ -118,19 +118,19 @@ static int receive_orders(int channel, struct plan *plan, sigset_t *mask)
 
     if (r < 0 || orders.length < sizeof(struct head))
         return r < 0 ? r : -EPROTO;
-    take_head(orders.data, plan, mask);
-    take_texts(orders.data + sizeof(struct head), orders.data + orders.length, plan);
+    take_head(orders.data, spec, mask);
+    take_texts(orders.data + sizeof(struct head), orders.data + orders.length, spec);
     return 0;
 }
 
-int handover_receive(struct plan *plan, sigset_t *mask)
+int bootstrap_receive(struct sandbox_spec *spec, sigset_t *mask)
 {
     AUTO_CLOSE int channel = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    const struct sockaddr_un address = {AF_UNIX, HANDOVER_SOCKET};
+    const struct sockaddr_un address = {AF_UNIX, BOOTSTRAP_SOCKET};
 
     if (channel < 0 || connect(channel, (const struct sockaddr *)&address, sizeof address) < 0)
         return negative_errno();
-    int r = receive_orders(channel, plan, mask);
+    int r = receive_orders(channel, spec, mask);
     for (int fd = STDIN_FILENO; r >= 0 && fd <= STDERR_FILENO; fd++) {
         AUTO_CLOSE int stream = channel_receive_fd(channel);
         r = stream < 0 ? stream : checked(dup2(stream, fd));

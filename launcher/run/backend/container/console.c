@@ -8,7 +8,7 @@
 enum {
     CHUNK = 16384,
     /* More than a terminal holds, so that only a writer that goes on and on is cut short. */
-    MOST_CHUNKS_PENDING = 64,
+    MAX_CHUNKS_PENDING = 64,
     /* No signal tells a running job that `fg` has given it the terminal. */
     BACKGROUND_POLL_MS = 100,
 };
@@ -129,7 +129,7 @@ void console_serve(struct console *console, const struct pollfd slots[CONSOLE_SL
 
 void console_release(struct console *console)
 {
-    for (int i = 0; i < MOST_CHUNKS_PENDING && pass_output(console) > 0; i++)
+    for (int i = 0; i < MAX_CHUNKS_PENDING && pass_output(console) > 0; i++)
         continue;
     restore_modes(console);
 }

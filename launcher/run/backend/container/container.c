@@ -41,7 +41,7 @@ static bool may_allow_others(void)
 
 static int check_engine(const struct engine *engine)
 {
-    if (!engine_is_stranger(engine) || may_allow_others())
+    if (!engine_is_rootful(engine) || may_allow_others())
         return 0;
     return fail(-EPERM, "Docker's engine runs as root, and may enter your view only with "
                         "`" ALLOW_OTHER "` in " FUSE_CONF ". This adds it:\n"
@@ -50,81 +50,87 @@ static int check_engine(const struct engine *engine)
 }
 
 /* Adds what gym needs for itself in there, and appends the words that start the first process. */
-static int plan_own_parts(struct plan *plan, const struct stage *stage, struct vec *entry)
+static int spec_own_parts(struct sandbox_spec *spec, const struct rundir *rundir, struct vec *entry)
 {
     AUTO_FREE char *gym = NULL;
-    AUTO_FREE char *stages = path_parent(stage->dir);
-    AUTO_FREE char *socket = path_join(stage->dir, STEWARD_SOCKET);
-    AUTO_FREE char *input = input_locate();
+    AUTO_FREE char *stages = path_dirname(rundir->dir);
+    AUTO_FREE char *socket = path_join(rundir->dir, CONTAINER_MONITOR_SOCKET);
+    AUTO_FREE char *input = stdin_locate();
     int r = program_own(&gym);
 
     if (r < 0)
         return r;
-    plan_hide(plan, stages);
-    portable_plan(plan, gym, CONTAINER_INIT, entry);
-    plan_mount(plan, MOUNT_READ_ONLY, socket, HANDOVER_SOCKET);
+    spec_hide(spec, stages);
+    host_binary_add(spec, gym, CONTAINER_INIT, entry);
+    spec_mount(spec, MOUNT_BIND_RO, socket, BOOTSTRAP_SOCKET);
     if (input)
-        plan_mount(plan, MOUNT_READ_ONLY, input, HANDOVER_INPUT);
+        spec_mount(spec, MOUNT_BIND_RO, input, BOOTSTRAP_INPUT);
     return 0;
 }
 
-static int prepare(struct plan *plan, const struct stage *stage, const char *name, struct vec *args)
+static int prepare(struct sandbox_spec *spec, const struct rundir *rundir, const char *name,
+                   struct vec *args)
 {
     AUTO_STRINGS struct vec entry = {0};
     AUTO_VOLUMES struct vec volumes = {0};
-    int r = plan_own_parts(plan, stage, &entry);
+    int r = spec_own_parts(spec, rundir, &entry);
 
     if (r == 0)
-        r = volumes_make(plan, stage, &volumes);
-    return r < 0 ? r : container_command(plan, name, &volumes, &entry, args);
+        r = volumes_make(spec, rundir, &volumes);
+    return r < 0 ? r : engine_run_args(spec, name, &volumes, &entry, args);
 }
 
-static pid_t start_steward(const struct commission *commission, struct stage *stage, int channel)
+static pid_t start_container_monitor(const struct container_monitor_args *monitor_args,
+                                     struct rundir *rundir, int channel)
 {
-    pid_t steward = checked(fork());
+    pid_t container_monitor = checked(fork());
 
-    if (steward != 0)
-        return steward < 0 ? fail_errno(steward, "cannot start the container") : steward;
+    if (container_monitor != 0)
+        return container_monitor < 0 ? fail_errno(container_monitor, "cannot start the container")
+                                     : container_monitor;
     /* From the start, so that a kill of gym's process group leaves someone to clear up. */
     setpgid(0, 0);
-    if (init_begin(channel, stage->fd) < 0)
+    if (init_begin(channel, rundir->fd) < 0)
         _exit(STATUS_FAILED);
     prctl(PR_SET_NAME, "gym-steward");
-    int status = steward_run(commission, channel);
+    int status = container_monitor_run(monitor_args, channel);
     if (channel_is_closed(channel))
-        stage_remove(stage);
+        rundir_remove(rundir);
     _exit(status);
 }
 
-static void run_on_stage(struct plan *plan, struct supervisor *supervisor, struct stage *stage,
-                         const sigset_t *mask)
+static void run_on_rundir(struct sandbox_spec *spec, struct monitor *monitor, struct rundir *rundir,
+                          const sigset_t *mask)
 {
-    AUTO_FREE char *name = xasprintf("gym-%s-%d", path_name(stage->dir), getpid());
+    AUTO_FREE char *name = xasprintf("gym-%s-%d", path_basename(rundir->dir), getpid());
     AUTO_STRINGS struct vec args = {0};
-    const struct commission commission = {plan, supervisor->session, stage, name, &args, mask};
-    int r = prepare(plan, stage, name, &args);
-    pid_t steward = r < 0 ? r : start_steward(&commission, stage, supervisor->inits_channel);
+    const struct container_monitor_args monitor_args = {spec, monitor->session, rundir, name, &args,
+                                                        mask};
+    int r = prepare(spec, rundir, name, &args);
+    pid_t container_monitor =
+        r < 0 ? r : start_container_monitor(&monitor_args, rundir, monitor->inits_channel);
 
-    if (steward > 0 && !supervisor_watch(supervisor, steward))
-        stage_end_processes(stage);
-    volumes_unmount_views(plan, stage);
+    if (container_monitor > 0 && !monitor_watch(monitor, container_monitor))
+        rundir_end_processes(rundir);
+    volumes_unmount_views(spec, rundir);
 }
 
-struct outcome docker_run(struct plan *plan, const struct session *session, const sigset_t *mask)
+struct run_result container_run(struct sandbox_spec *spec, const struct session *session,
+                                const sigset_t *mask)
 {
-    struct supervisor supervisor;
-    struct stage stage = {.fd = -1};
+    struct monitor monitor;
+    struct rundir rundir = {.fd = -1};
     struct session amendable = *session;
 
-    if (check_engine(&plan->engine) < 0)
-        return (struct outcome){.status = STATUS_FAILED};
-    if (!plan->host_network)
-        plan_proxy(plan);
-    AUTO_JSON json_t *placeholders = placeholders_note(plan, &amendable);
-    if (supervisor_begin(&supervisor, plan, session) == 0 && stage_create(session, &stage) == 0)
-        run_on_stage(plan, &supervisor, &stage, mask);
-    struct outcome outcome = supervisor_end(&supervisor);
-    placeholders_drop(&amendable, placeholders);
-    stage_remove(&stage);
-    return outcome;
+    if (check_engine(&spec->engine) < 0)
+        return (struct run_result){.status = STATUS_FAILED};
+    if (!spec->host_network)
+        spec_add_proxy(spec);
+    AUTO_JSON json_t *placeholders = mountpoints_note(spec, &amendable);
+    if (monitor_begin(&monitor, spec, session) == 0 && rundir_create(session, &rundir) == 0)
+        run_on_rundir(spec, &monitor, &rundir, mask);
+    struct run_result result = monitor_end(&monitor);
+    mountpoints_drop(&amendable, placeholders);
+    rundir_remove(&rundir);
+    return result;
 }

@@ -1,10 +1,10 @@
 /*
- * Docker mode: the plan, carried out in a container of Podman or Docker (engine.h).
+ * Docker mode: the spec, carried out in a container of Podman or Docker (engine.h).
  *
  *   gym ─┬─ gymfs, gateway        as in every mode (monitor.h)
- *        └─ steward ── podman or docker ┄┄ container (container_init.h)
+ *        └─ container monitor ── podman or docker ┄┄ container (container_init.h)
  *
- * The image gives the system, and the plan's mounts become volumes (volumes.h). gym
+ * The image gives the system, and the spec's mounts become volumes (volumes.h). gym
  * itself is the container's first process (host_binary.h), so the time limit, the signals and the
  * filter are the same code as in process mode, and the container ends when gym does.
  */
@@ -16,4 +16,5 @@
 
 #include <signal.h>
 
-struct outcome docker_run(struct plan *plan, const struct session *session, const sigset_t *mask);
+struct run_result container_run(struct sandbox_spec *spec, const struct session *session,
+                                const sigset_t *mask);

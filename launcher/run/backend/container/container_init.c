@@ -26,23 +26,24 @@
 
 static int make_file(const struct mount *file)
 {
-    AUTO_FREE char *parent = path_parent(file->target);
+    AUTO_FREE char *parent = path_dirname(file->target);
     int r = make_dirs(parent, 0755);
     AUTO_CLOSE int dir_fd = r < 0 ? r : checked(open(parent, O_PATH | O_CLOEXEC));
 
     if (dir_fd < 0)
         return dir_fd;
-    if (file->kind == MOUNT_LINK)
-        return checked(symlinkat(file->source, dir_fd, path_name(file->target)));
-    return replace_file(dir_fd, path_name(file->target), file->source, strlen(file->source), false);
+    if (file->kind == MOUNT_SYMLINK)
+        return checked(symlinkat(file->source, dir_fd, path_basename(file->target)));
+    return replace_file(dir_fd, path_basename(file->target), file->source, strlen(file->source),
+                        false);
 }
 
 /* Where a link cannot be made, a volume stands in for it (volumes.h). */
-static int make_links_and_drafts(const struct plan *plan)
+static int make_links_and_drafts(const struct sandbox_spec *spec)
 {
-    VEC_EACH (const struct mount *, file, &plan->mounts) {
+    VEC_EACH (const struct mount *, file, &spec->mounts) {
         int r = make_file(file);
-        if (r < 0 && file->kind == MOUNT_DRAFT)
+        if (r < 0 && file->kind == MOUNT_DATA_RW)
             return fail_errno(r, "cannot write %s in the container", file->target);
     }
     return 0;
@@ -69,41 +70,41 @@ static int make_terminal(int channel)
 }
 
 /* Returns the channel to it. */
-static int start_porter(void)
+static int start_netns_helper(void)
 {
     AUTO_CLOSE int near_end = -1;
     AUTO_CLOSE int far_end = -1;
     int r = socket_pair(&near_end, &far_end);
-    pid_t porter = r < 0 ? r : checked(fork());
+    pid_t netns_helper = r < 0 ? r : checked(fork());
 
-    if (porter == 0) {
+    if (netns_helper == 0) {
         prctl(PR_SET_NAME, "porter");
-        porter_serve(far_end);
+        netns_helper_serve(far_end);
         _exit(EXIT_SUCCESS);
     }
-    return porter < 0 ? porter : take_fd(&near_end);
+    return netns_helper < 0 ? netns_helper : take_fd(&near_end);
 }
 
-static int open_network(const struct plan *plan, int channel)
+static int open_network(const struct sandbox_spec *spec, int channel)
 {
-    AUTO_CLOSE int porter = plan->host_network ? -1 : start_porter();
+    AUTO_CLOSE int netns_helper = spec->host_network ? -1 : start_netns_helper();
     struct message answer;
 
-    if (!plan->host_network && porter < 0)
-        return fail_errno(porter, "cannot serve the container's network");
-    channel_post(channel, &(struct message){.kind = MESSAGE_FURNISHED, .fd = porter});
+    if (!spec->host_network && netns_helper < 0)
+        return fail_errno(netns_helper, "cannot serve the container's network");
+    channel_post(channel, &(struct message){.kind = MESSAGE_ROOTFS_READY, .fd = netns_helper});
     return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED ? 0 : -ECANCELED;
 }
 
-static int live_as_init(const struct plan *plan, int channel, const sigset_t *mask)
+static int live_as_init(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
 {
     if (init_begin(channel, -1) < 0)
         return STATUS_FAILED;
     setpgid(0, 0);
     tcsetpgrp(STDIN_FILENO, getpid());
-    AUTO_CLOSE int input = input_protect_with(HANDOVER_INPUT);
-    int status = init_run(plan, channel, mask);
-    input_catch_up(input);
+    AUTO_CLOSE int input = stdin_protect_with(BOOTSTRAP_INPUT);
+    int status = init_run(spec, channel, mask);
+    stdin_catch_up(input);
     return status;
 }
 
@@ -136,21 +137,21 @@ static int outlast(pid_t init)
     return status;
 }
 
-static int furnish(struct plan *plan, sigset_t *mask)
+static int furnish(struct sandbox_spec *spec, sigset_t *mask)
 {
-    AUTO_CLOSE int channel = handover_receive(plan, mask);
+    AUTO_CLOSE int channel = bootstrap_receive(spec, mask);
 
     if (channel < 0)
         return fail_errno(channel, "the container cannot reach gym");
-    if (make_links_and_drafts(plan) < 0 || views_enter(plan->start_dir) < 0 ||
-        open_network(plan, channel) < 0 || make_terminal(channel) < 0)
+    if (make_links_and_drafts(spec) < 0 || enter_start_dir(spec->start_dir) < 0 ||
+        open_network(spec, channel) < 0 || make_terminal(channel) < 0)
         return -ECANCELED;
     return take_fd(&channel);
 }
 
 int container_init_main(void)
 {
-    static struct plan plan = {.mode = MODE_DOCKER};
+    static struct sandbox_spec spec = {.mode = MODE_DOCKER};
     sigset_t mask;
 
     /* Anywhere else, "every process" would be the user's. */
@@ -159,12 +160,12 @@ int container_init_main(void)
         return STATUS_FAILED;
     }
     job_block_signals();
-    int channel = confine_seal() < 0 ? -1 : furnish(&plan, &mask);
+    int channel = drop_privileges() < 0 ? -1 : furnish(&spec, &mask);
     if (channel < 0)
         return STATUS_FAILED;
     pid_t init = checked(fork());
     if (init == 0)
-        _exit(live_as_init(&plan, channel, &mask));
+        _exit(live_as_init(&spec, channel, &mask));
     if (init < 0)
         log_with_cause(init, "cannot start the command");
     int status = init < 0 ? STATUS_FAILED : outlast(init);

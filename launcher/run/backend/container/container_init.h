@@ -2,7 +2,7 @@
  * gym, as the first process of a container.
  *
  *   PID 1 ─┬─ init (init.h) ── command
- *          └─ porter (netns_helper.h)
+ *          └─ netns helper (netns_helper.h)
  *
  * init cannot be PID 1 here. The engine makes that the leader of a terminal session, and the kernel
  * lets no Ctrl-Z stop the process group of a leader.

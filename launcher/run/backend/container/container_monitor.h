@@ -1,26 +1,26 @@
 /*
- * The steward stands in for init on the host, because a container's processes are the engine's
- * children and not gym's. It mounts the views, starts the container, and carries init's messages
- * (channel.h) and its terminal (console.h) both ways.
+ * The container monitor stands in for init on the host, because a container's processes are the
+ * engine's children and not gym's. It mounts the views, starts the container, and carries init's
+ * messages (channel.h) and its terminal (console.h) both ways.
  */
 #pragma once
 
 #include "run/sandbox/rundir.h"
 #include "run/spec/spec.h"
 
-#define STEWARD_SOCKET "steward" /* on the stage */
+#define CONTAINER_MONITOR_SOCKET "steward" /* on the run directory */
 
-struct commission {
-    const struct plan *plan;
+struct container_monitor_args {
+    const struct sandbox_spec *spec;
     const struct session *session;
-    const struct stage *stage;
+    const struct rundir *rundir;
     const char *name;       /* the container's */
-    const struct vec *args; /* from container_command() */
+    const struct vec *args; /* from engine_run_args() */
     const sigset_t *mask;
 };
 
 /*
- * The steward's whole life. Returns the command's status once the container is gone, which it is
- * soon after gym has closed `channel`. Logs its failures.
+ * The container monitor's whole life. Returns the command's status once the container is gone,
+ * which it is soon after gym has closed `channel`. Logs its failures.
  */
-int steward_run(const struct commission *commission, int channel);
+int container_monitor_run(const struct container_monitor_args *monitor_args, int channel);

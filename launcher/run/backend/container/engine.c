@@ -46,13 +46,13 @@ const char *engine_name(const struct engine *engine)
     return engine->kind == ENGINE_PODMAN ? "podman" : "docker";
 }
 
-bool engine_is_stranger(const struct engine *engine)
+bool engine_is_rootful(const struct engine *engine)
 {
     return engine->kind == ENGINE_DOCKER && !engine->rootless && geteuid() != 0;
 }
 
 /* The first option holds the program to the engine that was checked, whatever its settings say. */
-static void spell_command(const struct engine *engine, const char *const *args, struct vec *argv)
+static void unparse_command(const struct engine *engine, const char *const *args, struct vec *argv)
 {
     vec_push(argv, xstrdup(engine_name(engine)));
     if (engine->kind == ENGINE_PODMAN)
@@ -67,8 +67,8 @@ pid_t engine_start(const struct engine *engine, const char *const *args, const i
 {
     AUTO_STRINGS struct vec argv = {0};
 
-    spell_command(engine, args, &argv);
-    return process_start(&(struct launch){
+    unparse_command(engine, args, &argv);
+    return process_start(&(struct spawn_options){
         .argv = WORDS_OF(&argv),
         .dir = "/",
         .fds = {streams[0], streams[1], streams[2]},
@@ -77,7 +77,7 @@ pid_t engine_start(const struct engine *engine, const char *const *args, const i
     });
 }
 
-char *engine_said(int fd)
+char *engine_stderr(int fd)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -94,7 +94,7 @@ static struct answer ask(const struct engine *engine, const char *const *args)
     pid_t pid = engine_start(engine, args, (int[]){-1, output, complaint});
     int status = pid < 0 ? pid : process_wait(pid);
 
-    return (struct answer){status, engine_said(output), engine_said(complaint)};
+    return (struct answer){status, engine_stderr(output), engine_stderr(complaint)};
 }
 
 static bool reject(struct search *search, const struct engine *engine, const char *fault)
@@ -147,18 +147,18 @@ static bool examine_docker(struct search *search, struct engine *engine)
     return true;
 }
 
-static void take_variables(const json_t *variables, struct plan *plan)
+static void take_variables(const json_t *variables, struct sandbox_spec *spec)
 {
-    plan_set_env(plan, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-    plan_set_env(plan, "LANG", "C.UTF-8");
+    spec_set_env(spec, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+    spec_set_env(spec, "LANG", "C.UTF-8");
     for (size_t i = 0; i < json_array_size(variables); i++) {
         const char *entry = json_string_value(json_array_get(variables, i));
         if (entry)
-            plan_put_env(plan, entry);
+            spec_put_env(spec, entry);
     }
 }
 
-static void take_volumes(json_t *volumes, struct plan *plan)
+static void take_volumes(json_t *volumes, struct sandbox_spec *spec)
 {
     for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at)) {
         const char *path = json_object_iter_key(at);
@@ -166,11 +166,12 @@ static void take_volumes(json_t *volumes, struct plan *plan)
         while (ends_with(dir, "/"))
             dir[strlen(dir) - 1] = '\0';
         if (*dir)
-            vec_push(&plan->image_volumes, TAKE_PTR(dir));
+            vec_push(&spec->image_volumes, TAKE_PTR(dir));
     }
 }
 
-static bool take_image(const struct search *search, struct engine *engine, struct plan *plan)
+static bool take_image(const struct search *search, struct engine *engine,
+                       struct sandbox_spec *spec)
 {
     AUTO_ANSWER struct answer found = ask(engine, WORDS("image", "inspect", "--", search->image));
     AUTO_JSON json_t *images = json_loads(found.output, 0, NULL);
@@ -181,20 +182,20 @@ static bool take_image(const struct search *search, struct engine *engine, struc
     if (found.status != 0 || !id)
         return false;
     snprintf(engine->image, sizeof engine->image, "%s", id);
-    plan->engine = *engine;
-    take_variables(json_object_get(config, "Env"), plan);
+    spec->engine = *engine;
+    take_variables(json_object_get(config, "Env"), spec);
     /* Podman can be told to ignore them. */
     if (engine->kind == ENGINE_DOCKER)
-        take_volumes(json_object_get(config, "Volumes"), plan);
+        take_volumes(json_object_get(config, "Volumes"), spec);
     return true;
 }
 
 /* Each call is slow, so only a failure gets the second one, which tells its cause. */
-static bool try_podman(struct search *search, struct plan *plan)
+static bool try_podman(struct search *search, struct sandbox_spec *spec)
 {
     struct engine podman = {.kind = ENGINE_PODMAN, .rootless = geteuid() != 0};
 
-    if (take_image(search, &podman, plan))
+    if (take_image(search, &podman, spec))
         return true;
     AUTO_ANSWER struct answer exists = ask(&podman, WORDS("image", "exists", "--", search->image));
     if (exists.status != 0 && exists.status != 1)
@@ -203,13 +204,13 @@ static bool try_podman(struct search *search, struct plan *plan)
     return false;
 }
 
-static bool try_docker(struct search *search, struct plan *plan)
+static bool try_docker(struct search *search, struct sandbox_spec *spec)
 {
     struct engine docker = {.kind = ENGINE_DOCKER};
 
     if (!locate_docker(search, &docker) || !examine_docker(search, &docker))
         return false;
-    if (take_image(search, &docker, plan))
+    if (take_image(search, &docker, spec))
         return true;
     search->lacks_image = search->lacks_image ?: engine_name(&docker);
     return false;
@@ -230,29 +231,29 @@ static int explain(const struct search *search)
                 search->faults.data);
 }
 
-int engine_plan(struct plan *plan, const char *image)
+int engine_spec(struct sandbox_spec *spec, const char *image)
 {
     struct search search = {.image = image};
-    int r = try_podman(&search, plan) || try_docker(&search, plan) ? 0 : explain(&search);
+    int r = try_podman(&search, spec) || try_docker(&search, spec) ? 0 : explain(&search);
 
     buf_clear(&search.faults);
     return r;
 }
 
 /* The container's name on one line, and then Docker's socket. */
-int engine_note(const struct engine *engine, const char *name, int dir_fd)
+int engine_save_id(const struct engine *engine, const char *name, int dir_fd)
 {
     AUTO_FREE char *note = xasprintf("%s\n%s", name, engine->socket);
 
     return replace_file(dir_fd, NOTE, note, strlen(note), false);
 }
 
-void engine_forget(int dir_fd)
+void engine_drop_id(int dir_fd)
 {
     unlinkat(dir_fd, NOTE, 0);
 }
 
-void engine_remove_noted(int dir_fd)
+void engine_remove_saved(int dir_fd)
 {
     AUTO_BUF struct buf note = {0};
 
@@ -267,5 +268,5 @@ void engine_remove_noted(int dir_fd)
     /* Podman's rm would first wait ten seconds for the container to stop. */
     AUTO_ANSWER struct answer killed = ask(&engine, WORDS("kill", name));
     AUTO_ANSWER struct answer removed = ask(&engine, WORDS("rm", "--force", "--volumes", name));
-    engine_forget(dir_fd);
+    engine_drop_id(dir_fd);
 }

@@ -66,18 +66,18 @@ static void push_bind(const struct engine *engine, const struct volume *volume, 
 }
 
 /* Docker's --mount can give a tmpfs no owner, and its --tmpfs ends the path at a colon. */
-static void push_tmpfs(const struct plan *plan, const char *path, struct vec *args)
+static void push_tmpfs(const struct sandbox_spec *spec, const char *path, struct vec *args)
 {
-    const struct engine *engine = &plan->engine;
+    const struct engine *engine = &spec->engine;
     AUTO_FREE char *target = field("target", path);
 
     if (engine->kind == ENGINE_DOCKER && !strchr(path, ':'))
         vec_push(args, xasprintf("--tmpfs=%s:exec,mode=700,uid=%u,gid=%u,size=%" PRIu64, path,
-                                 engine_uid(engine), engine_gid(engine), plan->scratch_size));
+                                 engine_uid(engine), engine_gid(engine), spec->tmpfs_size));
     else
         vec_push(args,
                  xasprintf("--mount=type=tmpfs,%s,tmpfs-size=%" PRIu64 ",%s", target,
-                           plan->scratch_size,
+                           spec->tmpfs_size,
                            engine->kind == ENGINE_DOCKER ? "tmpfs-mode=1777"
                                                          : "tmpfs-mode=700,U=true,notmpcopyup"));
 }
@@ -98,35 +98,35 @@ static int check_path(const char *path)
                 name);
 }
 
-static void push_identity(const struct plan *plan, const char *name, struct vec *args)
+static void push_identity(const struct sandbox_spec *spec, const char *name, struct vec *args)
 {
-    const struct engine *engine = &plan->engine;
+    const struct engine *engine = &spec->engine;
 
     vec_push(args, xasprintf("--name=%s", name));
     vec_push(args, xstrdup("--hostname=" SANDBOX_HOSTNAME));
-    vec_push(args, xasprintf("--network=%s", plan->host_network ? "host" : "none"));
+    vec_push(args, xasprintf("--network=%s", spec->host_network ? "host" : "none"));
     /* In a daemon's remapped namespace, the user's number would be someone else's. */
     vec_push(args, xasprintf("--userns=%s", has_own_mounts(engine) ? "keep-id" : "host"));
     vec_push(args, xasprintf("--user=%u:%u", engine_uid(engine), engine_gid(engine)));
 }
 
-int container_command(const struct plan *plan, const char *name, const struct vec *volumes,
-                      const struct vec *entry, struct vec *args)
+int engine_run_args(const struct sandbox_spec *spec, const char *name, const struct vec *volumes,
+                    const struct vec *entry, struct vec *args)
 {
     argv_add(args, FOR_BOTH);
-    if (plan->engine.kind == ENGINE_PODMAN)
+    if (spec->engine.kind == ENGINE_PODMAN)
         argv_add(args, FOR_PODMAN);
-    push_identity(plan, name, args);
+    push_identity(spec, name, args);
     VEC_EACH (const struct volume *, volume, volumes) {
         if (check_path(volume->target) < 0 || (volume->source && check_path(volume->source) < 0))
             return -EILSEQ;
         if (volume->source)
-            push_bind(&plan->engine, volume, args);
+            push_bind(&spec->engine, volume, args);
         else
-            push_tmpfs(plan, volume->target, args);
+            push_tmpfs(spec, volume->target, args);
     }
     vec_push(args, xasprintf("--entrypoint=%s", (const char *)entry->items[0]));
-    vec_push(args, xstrdup(plan->engine.image));
+    vec_push(args, xstrdup(spec->engine.image));
     argv_add(args, WORDS_OF(entry) + 1);
     return 0;
 }

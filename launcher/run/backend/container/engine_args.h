@@ -10,5 +10,5 @@
  * Appends the arguments from "run" on. `volumes` are from volumes_make(), and `entry` starts the
  * container's first process. Logs its failures.
  */
-int container_command(const struct plan *plan, const char *name, const struct vec *volumes,
-                      const struct vec *entry, struct vec *args);
+int engine_run_args(const struct sandbox_spec *spec, const char *name, const struct vec *volumes,
+                    const struct vec *entry, struct vec *args);

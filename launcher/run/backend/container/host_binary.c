@@ -13,10 +13,10 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#define LIBRARIES PORTABLE_DIR "/lib"
+#define LIBRARIES HOST_BINARY_DIR "/lib"
 #define LOADER LIBRARIES "/ld.so"
-#define PROGRAMS PORTABLE_DIR "/libexec"
-#define LENT PORTABLE_DIR "/bin"
+#define PROGRAMS HOST_BINARY_DIR "/libexec"
+#define LENT HOST_BINARY_DIR "/bin"
 
 static char *find_loader(void)
 {
@@ -32,11 +32,11 @@ static void list_libraries(const char *loader, const char *program, struct buf *
     AUTO_CLOSE int output = memory_file(NULL, 0);
 
     process_call(
-        &(struct launch){.argv = WORDS(loader, "--list", program), .fds = {-1, output, -1}});
+        &(struct spawn_options){.argv = WORDS(loader, "--list", program), .fds = {-1, output, -1}});
     read_back(output, lines);
 }
 
-static bool plan_library(struct plan *plan, char *line)
+static bool spec_library(struct sandbox_spec *spec, char *line)
 {
     static const char arrow[] = " => ";
     char *path = strstr(line, arrow);
@@ -46,14 +46,14 @@ static bool plan_library(struct plan *plan, char *line)
         return false;
     *path = *address = '\0';
     AUTO_FREE char *real = realpath(path + strlen(arrow), NULL);
-    AUTO_FREE char *place = path_join(LIBRARIES, path_name(line + strspn(line, "\t")));
+    AUTO_FREE char *place = path_join(LIBRARIES, path_basename(line + strspn(line, "\t")));
     if (real)
-        plan_mount(plan, MOUNT_READ_ONLY, real, place);
+        spec_mount(spec, MOUNT_BIND_RO, real, place);
     return real != NULL;
 }
 
 /* False for a program that is linked statically. */
-static bool plan_libraries(struct plan *plan, const char *program)
+static bool spec_libraries(struct sandbox_spec *spec, const char *program)
 {
     AUTO_FREE char *loader = find_loader();
     AUTO_BUF struct buf lines = {0};
@@ -62,30 +62,31 @@ static bool plan_libraries(struct plan *plan, const char *program)
     if (loader)
         list_libraries(loader, program, &lines);
     for (char *rest = lines.data, *line; (line = strsep(&rest, "\n"));)
-        has_any |= plan_library(plan, line);
+        has_any |= spec_library(spec, line);
     if (has_any)
-        plan_mount(plan, MOUNT_READ_ONLY, loader, LOADER);
+        spec_mount(spec, MOUNT_BIND_RO, loader, LOADER);
     return has_any;
 }
 
-void portable_plan(struct plan *plan, const char *program, const char *name, struct vec *words)
+void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
+                     struct vec *words)
 {
-    char *place = path_join(PROGRAMS, path_name(name));
+    char *place = path_join(PROGRAMS, path_basename(name));
 
-    plan_mount(plan, MOUNT_READ_ONLY, program, place);
-    if (plan_libraries(plan, program))
+    spec_mount(spec, MOUNT_BIND_RO, program, place);
+    if (spec_libraries(spec, program))
         argv_add(words, WORDS(LOADER, "--library-path", LIBRARIES, "--argv0", name));
     vec_push(words, place);
 }
 
-void portable_plan_at(struct plan *plan, const char *program, const char *place)
+void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *place)
 {
     AUTO_STRINGS struct vec words = {0};
 
-    portable_plan(plan, program, place, &words);
+    host_binary_add(spec, program, place, &words);
     AUTO_FREE char *command = quote_command(&words);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\"\n", command);
-    plan_mount(plan, MOUNT_TEXT, script, place);
+    spec_mount(spec, MOUNT_DATA_RO, script, place);
 }
 
 /* A version manager's script of that name would be of no use without the manager. */
@@ -98,7 +99,7 @@ static bool is_binary(const char *path)
            memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-void portable_lend(struct plan *plan, const char *name)
+void host_binary_add_to_path(struct sandbox_spec *spec, const char *name)
 {
     AUTO_STRINGS struct vec dirs = {0};
     AUTO_FREE char *place = path_join(LENT, name);
@@ -107,9 +108,9 @@ void portable_lend(struct plan *plan, const char *name)
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_FREE char *path = path_join(dir, name);
         AUTO_FREE char *real = realpath(path, NULL);
-        if (real && !path_is_within(real, plan->project) && is_binary(real)) {
-            portable_plan_at(plan, real, place);
-            plan_append_path(plan, LENT);
+        if (real && !path_is_within(real, spec->project) && is_binary(real)) {
+            host_binary_add_at(spec, real, place);
+            spec_append_path(spec, LENT);
             return;
         }
     }

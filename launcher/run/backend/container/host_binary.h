@@ -7,14 +7,15 @@
 
 #include "run/spec/spec.h"
 
-#define PORTABLE_DIR "/.gym"
+#define HOST_BINARY_DIR "/.gym"
 
 /*
  * Shows the host's `program` with all that it needs, and appends the words that start it, up to its
  * first argument. `name` becomes its argv[0].
  */
-void portable_plan(struct plan *plan, const char *program, const char *name, struct vec *words);
+void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
+                     struct vec *words);
 /* Makes `place` a program that does the same, by way of the image's /bin/sh. */
-void portable_plan_at(struct plan *plan, const char *program, const char *place);
-/* Lends the host's program of this name, if there is one, at the end of the plan's PATH. */
-void portable_lend(struct plan *plan, const char *name);
+void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *place);
+/* Lends the host's program of this name, if there is one, at the end of the spec's PATH. */
+void host_binary_add_to_path(struct sandbox_spec *spec, const char *name);

@@ -15,17 +15,17 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-static int mount_each(const struct plan *plan, const struct session *session,
-                      const struct stage *stage, int channel)
+static int mount_each(const struct sandbox_spec *spec, const struct session *session,
+                      const struct rundir *rundir, int channel)
 {
-    bool allow_other = has_own_mounts(&plan->engine) || engine_is_stranger(&plan->engine);
+    bool allow_other = has_own_mounts(&spec->engine) || engine_is_rootful(&spec->engine);
 
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        if (!is_served(mount) || is_overlaid(plan, mount))
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (!needs_gymfs(mount) || is_overlaid(spec, mount))
             continue;
-        AUTO_FREE char *place = volume_place(stage, mount_at);
-        int r =
-            views_mount(plan, session, mount_at, (struct view_site){place, allow_other, channel});
+        AUTO_FREE char *place = volume_place(rundir, mount_at);
+        int r = gymfs_mount_view(spec, session, mount_at,
+                                 (struct view_site){place, allow_other, channel});
         if (r < 0)
             return r;
     }
@@ -59,32 +59,32 @@ static int enter_podman(const struct engine *engine)
         waitpid(podman, NULL, 0);
     if (r != -ECHILD)
         return r < 0 ? fail_errno(r, "cannot enter Podman's namespaces") : 0;
-    AUTO_FREE char *said = engine_said(complaints);
+    AUTO_FREE char *said = engine_stderr(complaints);
     return fail(r, "`podman unshare` fails:\n%s", said);
 }
 
-int volumes_mount_views(const struct plan *plan, const struct session *session,
-                        const struct stage *stage, int channel)
+int volumes_mount_views(const struct sandbox_spec *spec, const struct session *session,
+                        const struct rundir *rundir, int channel)
 {
     int status = 0;
 
-    if (!has_own_mounts(&plan->engine))
-        return mount_each(plan, session, stage, channel);
+    if (!has_own_mounts(&spec->engine))
+        return mount_each(spec, session, rundir, channel);
     pid_t child = checked(fork());
     if (child == 0)
-        _exit(enter_podman(&plan->engine) < 0 || mount_each(plan, session, stage, channel) < 0);
+        _exit(enter_podman(&spec->engine) < 0 || mount_each(spec, session, rundir, channel) < 0);
     if (child < 0)
         return fail_errno(child, "cannot mount the view");
     return waitpid(child, &status, 0) == child && status == 0 ? 0 : -EIO;
 }
 
 /* Removing a folder detaches what other namespaces have mounted on it. */
-void volumes_unmount_views(const struct plan *plan, const struct stage *stage)
+void volumes_unmount_views(const struct sandbox_spec *spec, const struct rundir *rundir)
 {
-    stage_unmount(stage);
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
-        AUTO_FREE char *place = volume_place(stage, mount_at);
-        if (is_served(mount))
+    rundir_unmount(rundir);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        AUTO_FREE char *place = volume_place(rundir, mount_at);
+        if (needs_gymfs(mount))
             rmdir(place);
     }
 }

@@ -1,4 +1,4 @@
-/* Directory mode: the plan, laid out in a temporary folder (fake_root.h). No namespaces. */
+/* Directory mode: the spec, laid out in a temporary folder (fake_root.h). No namespaces. */
 #pragma once
 
 #include "run/sandbox/run_result.h"
@@ -7,5 +7,5 @@
 
 #include <signal.h>
 
-struct outcome directory_run(struct plan *plan, const struct session *session,
-                             const sigset_t *mask);
+struct run_result directory_run(struct sandbox_spec *spec, const struct session *session,
+                                const sigset_t *mask);

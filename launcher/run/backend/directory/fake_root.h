@@ -1,6 +1,6 @@
 /*
- * A plan's mounts, where there is no mount namespace: each lies at its own path beneath the stage's
- * folder "root", so relative paths between them hold.
+ * A spec's mounts, where there is no mount namespace: each lies at its own path beneath the run
+ * directory's folder "root", so relative paths between them hold.
  *
  *   views, overlays              mounts of gymfs
  *   scratch folders and texts    plain folders and files
@@ -15,27 +15,29 @@
 #include "run/sandbox/rundir.h"
 #include "run/spec/spec.h"
 
-#define LAYOUT_ROOT "root"
+#define FAKE_ROOT_NAME "root"
 
-/* Whether what `mount` holds is found on the stage alone, and not at its path on the host. */
-bool layout_moves(const struct plan *plan, const struct mount *mount);
-/* Whether the stage gets an entry for it. */
-bool layout_has(const struct plan *plan, const struct mount *mount);
+/* Whether what `mount` holds is found on the run directory alone, and not at its path on the host.
+ */
+bool fake_root_moves(const struct sandbox_spec *spec, const struct mount *mount);
+/* Whether the run directory gets an entry for it. */
+bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount);
 /*
- * Where the command finds the plan's absolute `path`, for the caller to free. Call it after the
+ * Where the command finds the spec's absolute `path`, for the caller to free. Call it after the
  * mount is planned, for a path that goes into an argument, a text or a part of a variable.
  */
-char *layout_path(const struct plan *plan, const struct session *session, const char *path);
+char *fake_root_path(const struct sandbox_spec *spec, const struct session *session,
+                     const char *path);
 /* Sends each view's descriptor over `channel`. Logs its failures. */
-int layout_make(const struct plan *plan, const struct session *session, const struct stage *stage,
-                int channel);
-/* Removes the links that layout_make() had to put in folders of the session. */
-void layout_withdraw(const struct plan *plan, const struct session *session);
+int fake_root_make(const struct sandbox_spec *spec, const struct session *session,
+                   const struct rundir *rundir, int channel);
+/* Removes the links that fake_root_make() had to put in folders of the session. */
+void fake_root_withdraw(const struct sandbox_spec *spec, const struct session *session);
 
 /* Appends the symlinks in `overlay` that directory mode may replace, from its top. */
-void layout_list_links(const struct mount *overlay, struct vec *paths);
+void fake_root_list_links(const struct mount *overlay, struct vec *paths);
 
 /* S_IFDIR or S_IFREG: what `mount` must be mounted on. 0 for a link. */
-mode_t layout_point_type(const struct mount *mount);
+mode_t fake_root_point_type(const struct mount *mount);
 /* Makes that, or the link, at `path` in the host's folder `base`, unless something is there. */
-int layout_make_point(const char *base, const char *path, const struct mount *mount);
+int fake_root_make_point(const char *base, const char *path, const struct mount *mount);

@@ -39,8 +39,8 @@ static void search_dir(const char *top, const char *dir, bool (*wanted)(const ch
     closedir(listing);
 }
 
-void search_tree(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
-                 struct vec *paths)
+void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
+                struct vec *paths)
 {
     AUTO_STRINGS struct vec dirs = {0};
 

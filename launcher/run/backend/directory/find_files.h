@@ -9,5 +9,5 @@
  * Appends the paths, relative to `top`, of the entries that are no directories and are `wanted`,
  * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
  */
-void search_tree(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
-                 struct vec *paths);
+void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
+                struct vec *paths);

@@ -18,7 +18,7 @@ static char *relative_way(const char *dir, const char *destination)
 
     while (!path_is_within(destination, shared)) {
         AUTO_FREE char *below = shared;
-        shared = path_parent(below);
+        shared = path_dirname(below);
         buf_add_string(&way, "/..");
     }
     buf_add_string(&way, strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
@@ -33,11 +33,11 @@ struct pointer {
     const char *destination;
 };
 
-static int make_relative(const struct plan *plan, const struct session *session,
+static int make_relative(const struct sandbox_spec *spec, const struct session *session,
                          const struct pointer *pointer)
 {
-    AUTO_FREE char *dir = layout_path(plan, session, pointer->dir);
-    AUTO_FREE char *spelled = git_pointer_read(dir, pointer->name, pointer->prefix);
+    AUTO_FREE char *dir = fake_root_path(spec, session, pointer->dir);
+    AUTO_FREE char *spelled = gitfile_read(dir, pointer->name, pointer->prefix);
     AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
 
     if (!spelled || strcmp(spelled, way) == 0)
@@ -52,11 +52,11 @@ static int make_relative(const struct plan *plan, const struct session *session,
 }
 
 /* Where a view shows the host's `path`; NULL if none does. */
-static char *place_in_view(const struct plan *plan, const char *path)
+static char *place_in_view(const struct sandbox_spec *spec, const char *path)
 {
-    if (path_is_within(path, plan->project))
+    if (path_is_within(path, spec->project))
         return xstrdup(path);
-    VEC_EACH (const struct mount *, mount, &plan->mounts) {
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind == MOUNT_GIT_VIEW && path_is_within(path, mount->source))
             return path_rebase(path, mount->source, mount->target);
     }
@@ -67,22 +67,23 @@ static char *place_in_view(const struct plan *plan, const char *path)
 static bool view_still_has(const char *view_dir, const char *spelled)
 {
     AUTO_FREE char *real = realpath(view_dir, NULL);
-    AUTO_FREE char *seen = git_pointer_read(view_dir, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *seen = gitfile_read(view_dir, ".git", GITDIR_PREFIX);
 
     return real && seen && strcmp(real, view_dir) == 0 && strcmp(seen, spelled) == 0;
 }
 
-static int redirect_nested(const struct plan *plan, const struct session *session, const char *dir)
+static int redirect_nested(const struct sandbox_spec *spec, const struct session *session,
+                           const char *dir)
 {
-    AUTO_FREE char *spelled = git_pointer_read(dir, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *spelled = gitfile_read(dir, ".git", GITDIR_PREFIX);
     AUTO_FREE char *real = spelled && *spelled == '/' ? realpath(spelled, NULL) : NULL;
-    AUTO_FREE char *view_dir = layout_path(plan, session, dir);
+    AUTO_FREE char *view_dir = fake_root_path(spec, session, dir);
 
     if (!real || !view_still_has(view_dir, spelled))
         return 0;
-    AUTO_FREE char *place = place_in_view(plan, real);
-    if (place && !plan->read_only)
-        return make_relative(plan, session, &(struct pointer){dir, ".git", GITDIR_PREFIX, place});
+    AUTO_FREE char *place = place_in_view(spec, real);
+    if (place && !spec->read_only)
+        return make_relative(spec, session, &(struct pointer){dir, ".git", GITDIR_PREFIX, place});
     log_warning("directory mode cannot protect %s: git in %s changes that real repository", real,
                 dir);
     return 0;
@@ -94,35 +95,35 @@ static bool is_dot_git(const char *name, UNUSED bool is_link)
 }
 
 /* No list has them all: a work tree in the project can belong to any repository. */
-static int redirect_all_nested(const struct plan *plan, const struct session *session)
+static int redirect_all_nested(const struct sandbox_spec *spec, const struct session *session)
 {
     AUTO_STRINGS struct vec found = {0};
 
-    search_tree(plan->project, SIZE_MAX, is_dot_git, &found);
+    find_files(spec->project, SIZE_MAX, is_dot_git, &found);
     VEC_EACH (const char *, path, &found) {
-        AUTO_FREE char *file = path_join(plan->project, path);
-        AUTO_FREE char *dir = path_parent(file);
-        int r = strcmp(dir, plan->project) == 0 ? 0 : redirect_nested(plan, session, dir);
+        AUTO_FREE char *file = path_join(spec->project, path);
+        AUTO_FREE char *dir = path_dirname(file);
+        int r = strcmp(dir, spec->project) == 0 ? 0 : redirect_nested(spec, session, dir);
         if (r < 0)
             return r;
     }
     return 0;
 }
 
-static int redirect_own(const struct plan *plan, const struct session *session)
+static int redirect_own(const struct sandbox_spec *spec, const struct session *session)
 {
-    const struct pointer to_own = {plan->project, ".git", GITDIR_PREFIX, plan->git_dir};
-    const struct pointer to_common = {plan->git_dir, "commondir", "", plan->common_dir};
-    int r = make_relative(plan, session, &to_own);
+    const struct pointer to_own = {spec->project, ".git", GITDIR_PREFIX, spec->git_dir};
+    const struct pointer to_common = {spec->git_dir, "commondir", "", spec->common_dir};
+    int r = make_relative(spec, session, &to_own);
 
-    return r < 0 ? r : make_relative(plan, session, &to_common);
+    return r < 0 ? r : make_relative(spec, session, &to_common);
 }
 
-int git_pointers_redirect(const struct plan *plan, const struct session *session)
+int rewrite_gitfiles(const struct sandbox_spec *spec, const struct session *session)
 {
-    if (plan->mode != MODE_DIRECTORY)
+    if (spec->mode != MODE_DIRECTORY)
         return 0;
-    int r = plan->git_dir && !plan->read_only ? redirect_own(plan, session) : 0;
+    int r = spec->git_dir && !spec->read_only ? redirect_own(spec, session) : 0;
 
-    return r < 0 ? r : redirect_all_nested(plan, session);
+    return r < 0 ? r : redirect_all_nested(spec, session);
 }

@@ -8,4 +8,4 @@
  * Makes the ways there relative, in the mounted views, which is right in process mode too. It warns
  * of a nested work tree for which that cannot be done. Logs its failures.
  */
-int git_pointers_redirect(const struct plan *plan, const struct session *session);
+int rewrite_gitfiles(const struct sandbox_spec *spec, const struct session *session);

@@ -10,19 +10,20 @@
  */
 static char *digest(const char *bytes, size_t length, size_t step)
 {
-    struct framer framer = {0};
+    struct line_reader reader = {0};
     AUTO_BUF struct buf out = {0};
 
     while (length > 0) {
         size_t piece = step < length ? step : length;
         length -= piece;
-        for (struct frame frame; frame_next(&framer, &bytes, &piece, &frame); frame_clear(&frame)) {
+        for (struct rpc_message rpc; rpc_message_next(&reader, &bytes, &piece, &rpc);
+             rpc_message_clear(&rpc)) {
             AUTO_JSON json_t *error =
-                frame.fault ? rpc_error(frame.id, frame.code, "%s", frame.fault) : NULL;
-            frame_write(error ?: frame.message, &out);
+                rpc.fault ? rpc_error(rpc.id, rpc.code, "%s", rpc.fault) : NULL;
+            rpc_message_write(error ?: rpc.message, &out);
         }
     }
-    buf_clear(&framer.line);
+    buf_clear(&reader.line);
     return buf_take(&out);
 }
 
@@ -92,11 +93,11 @@ static void limits_hold_and_the_next_message_is_read(UNUSED void **state)
     char blanks[1025] = "";
 
     memset(blanks, ' ', sizeof blanks - 1);
-    assert_repeated("[", "]", FRAME_MOST_DEPTH - 2, "passed");
-    assert_repeated("[", "]", FRAME_MOST_DEPTH - 1, "nested more than 100 deep");
-    assert_repeated("0,", "", FRAME_MOST_VALUES, "more than a million values");
-    assert_repeated(blanks, "", FRAME_MOST_BYTES / 1024 - 1, "passed");
-    assert_repeated(blanks, "", FRAME_MOST_BYTES / 1024, "larger than 32 MiB");
+    assert_repeated("[", "]", RPC_MAX_DEPTH - 2, "passed");
+    assert_repeated("[", "]", RPC_MAX_DEPTH - 1, "nested more than 100 deep");
+    assert_repeated("0,", "", RPC_MAX_VALUES, "more than a million values");
+    assert_repeated(blanks, "", RPC_MAX_BYTES / 1024 - 1, "passed");
+    assert_repeated(blanks, "", RPC_MAX_BYTES / 1024, "larger than 32 MiB");
 }
 
 static void mutate(struct buf *input, uint64_t seed)
@@ -127,17 +128,17 @@ static void damaged_input_reads_the_same_however_it_is_split(UNUSED void **state
 
 static void paths_move_only_within_the_project(UNUSED void **state)
 {
-    const struct places places = {"/real/app", "/my \xc3\xa4pp", "/tmp/v iew"};
+    const struct path_map path_map = {"/real/app", "/my \xc3\xa4pp", "/tmp/v iew"};
 
-    assert_new_string(place_for_agent(&places, "/real/app"), "/tmp/v iew");
-    assert_new_string(place_for_editor(&places, "/tmp/v iew/a"), "/my \xc3\xa4pp/a");
-    assert_new_string(place_uri_for_agent(&places, "file:///my%20%c3%A4pp/a%20b#L1"),
+    assert_new_string(path_map_for_agent(&path_map, "/real/app"), "/tmp/v iew");
+    assert_new_string(path_map_for_editor(&path_map, "/tmp/v iew/a"), "/my \xc3\xa4pp/a");
+    assert_new_string(path_map_uri_for_agent(&path_map, "file:///my%20%c3%A4pp/a%20b#L1"),
                       "file:///tmp/v%20iew/a%20b#L1");
-    assert_new_string(place_uri_for_agent(&places, "file:///real/app"), "file:///tmp/v%20iew");
-    assert_null(place_for_agent(&places, "/real/apple"));
-    assert_null(place_uri_for_agent(&places, "file:///real/apple"));
-    assert_null(place_uri_for_agent(&places, "file:///real"));
-    assert_null(place_uri_for_agent(&places, "https:///real/app"));
+    assert_new_string(path_map_uri_for_agent(&path_map, "file:///real/app"), "file:///tmp/v%20iew");
+    assert_null(path_map_for_agent(&path_map, "/real/apple"));
+    assert_null(path_map_uri_for_agent(&path_map, "file:///real/apple"));
+    assert_null(path_map_uri_for_agent(&path_map, "file:///real"));
+    assert_null(path_map_uri_for_agent(&path_map, "https:///real/app"));
 }
 
 int main(void)

@@ -38,11 +38,11 @@ static char *hosts(const char **entries, const char *logins_text)
 {
     AUTO_STRINGS struct vec env = env_of(entries);
     AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
-    AUTO_NET_PLAN struct net_plan plan = {0};
+    AUTO_NET_POLICY struct net_policy policy = {0};
     struct buf out = {0};
 
-    providers_allow(&plan, &(struct provider_clues){.env = &env, .logins = logins});
-    VEC_EACH (const struct net_rule *, rule, &plan.allowed) {
+    providers_allow(&policy, &(struct provider_inputs){.env = &env, .logins = logins});
+    VEC_EACH (const struct net_rule *, rule, &policy.allowed) {
         buf_add_string(&out, out.length ? " " : "");
         buf_add_string(&out, rule->configured ? "!" : "");
         buf_add_string(&out, endpoint_format(&rule->endpoint).text);
@@ -55,7 +55,7 @@ static char *missing(const char **entries, const char *logins_text)
     AUTO_STRINGS struct vec env = env_of(entries);
     AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
     char *name =
-        providers_missing_variable(&(struct provider_clues){.env = &env, .logins = logins});
+        providers_missing_variable(&(struct provider_inputs){.env = &env, .logins = logins});
 
     return name ? name : xstrdup("");
 }

@@ -148,12 +148,12 @@ static void size_and_nesting_are_limited(UNUSED void **state)
                                           "if ", "f() ", "env ", "eval ", "<(",      "$(("};
 
     for (size_t i = 0; i < LENGTH(openers); i++) {
-        assert_int_equal(judge_repeated(openers[i], DEEPEST_NESTING / 4), 0);
+        assert_int_equal(judge_repeated(openers[i], MAX_NESTING / 4), 0);
         assert_int_equal(judge_repeated(openers[i], 20000), -ELOOP);
     }
     assert_int_equal(judge_repeated("a b;", 30000), 0);
-    assert_int_equal(judge_repeated("a", LONGEST_COMMAND_LINE), 0);
-    assert_int_equal(judge_repeated("a", LONGEST_COMMAND_LINE + 1), -E2BIG);
+    assert_int_equal(judge_repeated("a", MAX_COMMAND_LINE), 0);
+    assert_int_equal(judge_repeated("a", MAX_COMMAND_LINE + 1), -E2BIG);
     assert_int_equal(judge_repeated("a|", 30000), -E2BIG);
 }
 
@@ -185,9 +185,9 @@ static void a_long_text_is_cut_between_characters(UNUSED void **state)
 {
     char field[8];
 
-    REPORT_SET(field, "1234567");
+    AUDIT_MSG_SET(field, "1234567");
     assert_string_equal(field, "1234567");
-    REPORT_SET(field, "123\xc3\xa9xyz");
+    AUDIT_MSG_SET(field, "123\xc3\xa9xyz");
     assert_string_equal(field, "123...");
 }
 
@@ -195,20 +195,20 @@ static void a_report_is_checked_on_arrival(UNUSED void **state)
 {
     AUTO_CLOSE int dir = open(".", O_PATH);
     AUTO_CLOSE int listener = socket_listen_in(dir, SOCKET_NAME, SOCK_SEQPACKET);
-    struct report sent;
-    struct report got;
+    struct audit_msg sent;
+    struct audit_msg got;
 
     memset(&sent, 'x', sizeof sent);
-    AUTO_CLOSE int client = report_send(dir, &sent);
+    AUTO_CLOSE int client = audit_msg_send(dir, &sent);
     AUTO_CLOSE int host = accept(listener, NULL, NULL);
-    assert_int_equal(report_receive(host, &got), -EPROTO);
-    assert_int_equal(report_receive(host, &got), -EAGAIN);
+    assert_int_equal(audit_msg_receive(host, &got), -EPROTO);
+    assert_int_equal(audit_msg_receive(host, &got), -EAGAIN);
 
-    sent.kind = REPORT_BLOCKED;
+    sent.kind = AUDIT_BLOCKED;
     send(client, &sent, sizeof sent - 1, 0);
-    assert_int_equal(report_receive(host, &got), -EPROTO);
+    assert_int_equal(audit_msg_receive(host, &got), -EPROTO);
     send(client, &sent, sizeof sent, 0);
-    assert_int_equal(report_receive(host, &got), 0);
+    assert_int_equal(audit_msg_receive(host, &got), 0);
     assert_int_equal(strlen(got.rule), sizeof got.rule - 1);
     assert_int_equal(strlen(got.reason), sizeof got.reason - 1);
     assert_int_equal(strlen(got.command), sizeof got.command - 1);

@@ -55,29 +55,29 @@ static void malformed_names_are_refused(UNUSED void **state)
 
 static void an_allow_list_admits_only_its_hosts(UNUSED void **state)
 {
-    AUTO_NET_PLAN struct net_plan plan = {0};
+    AUTO_NET_POLICY struct net_policy policy = {0};
 
     for (EACH(text, "a.test", "b.test:8443", "*.c.test", "a.test:443"))
-        assert_ok(net_plan_allow(&plan, "--allow-host", *text));
+        assert_ok(net_policy_allow(&policy, "--allow-host", *text));
     for (EACH(text, "a.test:80", "x.c.test:443", "x.y.c.test:80"))
-        assert_false(net_plan_find(&plan, (struct endpoint[]){endpoint_of(*text)})->configured);
+        assert_false(net_policy_find(&policy, (struct endpoint[]){endpoint_of(*text)})->configured);
     for (EACH(text, "A.test.:443", "b.test:8443"))
-        assert_true(net_plan_find(&plan, (struct endpoint[]){endpoint_of(*text)})->configured);
+        assert_true(net_policy_find(&policy, (struct endpoint[]){endpoint_of(*text)})->configured);
     for (EACH(text, "a.test:22", "x.a.test:443", "b.test:443", "c.test:443", "xc.test:443",
               "x.c.test.d:443"))
-        assert_null(net_plan_find(&plan, (struct endpoint[]){endpoint_of(*text)}));
-    assert_int_equal(plan.forwarded.count, 0);
+        assert_null(net_policy_find(&policy, (struct endpoint[]){endpoint_of(*text)}));
+    assert_int_equal(policy.forwarded.count, 0);
 }
 
 static void a_local_port_is_forwarded_once_and_the_proxy_takes_another(UNUSED void **state)
 {
-    AUTO_NET_PLAN struct net_plan plan = {0};
+    AUTO_NET_POLICY struct net_policy policy = {0};
 
-    assert_int_equal(net_plan_proxy_port(&plan), 28128);
+    assert_int_equal(net_policy_proxy_port(&policy), 28128);
     for (EACH(text, "localhost:28128", "127.0.0.1:28128", "[::1]:28128", "0.0.0.0:28128"))
-        assert_ok(net_plan_allow(&plan, "--allow-host", *text));
-    assert_int_equal(plan.forwarded.count, 1);
-    assert_int_equal(net_plan_proxy_port(&plan), 28129);
+        assert_ok(net_policy_allow(&policy, "--allow-host", *text));
+    assert_int_equal(policy.forwarded.count, 1);
+    assert_int_equal(net_policy_proxy_port(&policy), 28129);
 }
 
 /* How many of a bare name, a configured name and a spelled-out address may lead to it. */
@@ -147,38 +147,38 @@ static void npm_settings_are_read_in_npms_order(UNUSED void **state)
               "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_GLOBALCONFIG"))
         unsetenv(*name);
     setenv("npm_config_globalconfig", "global", 1);
-    assert_new_string(npm_registry(), "https://registry.npmjs.org/");
+    assert_new_string(npm_id_map(), "https://registry.npmjs.org/");
     put_file("global", "registry=https://global.test/\n");
-    assert_new_string(npm_registry(), "https://global.test/");
+    assert_new_string(npm_id_map(), "https://global.test/");
     put_file(".npmrc",
              "registry = \"https://${WHO}.test/\" ; mine\r\n@a:registry=https://no.test\n");
     setenv("WHO", "user", 1);
-    assert_new_string(npm_registry(), "https://user.test/");
+    assert_new_string(npm_id_map(), "https://user.test/");
     setenv("NPM_CONFIG_REGISTRY", "https://variable.test", 1);
-    assert_new_string(npm_registry(), "https://variable.test");
+    assert_new_string(npm_id_map(), "https://variable.test");
 }
 
 static enum request_status status_of(const char *bytes, size_t length)
 {
-    AUTO_REQUEST struct request request = {0};
+    AUTO_HTTP_REQUEST struct http_request request = {0};
 
-    return request_parse(bytes, length, &request);
+    return http_request_parse(bytes, length, &request);
 }
 
 static void a_plain_request_is_written_anew(UNUSED void **state)
 {
     const char text[] = "PUT http://A.test?q HTTP/1.1\r\nHost: b.test\nproxy-authorization: x\r\n"
                         "Content-Length:  2 \r\nConnection: keep-alive\r\n\r\n";
-    AUTO_REQUEST struct request request = {0};
+    AUTO_HTTP_REQUEST struct http_request request = {0};
     AUTO_BUF struct buf head = {0};
 
     for (size_t length = 0; length < strlen(text); length++)
         assert_int_equal(status_of(text, length), REQUEST_PARTIAL);
-    assert_int_equal(request_parse(text, strlen(text), &request), REQUEST_COMPLETE);
-    request_format(&request, NULL, &head);
+    assert_int_equal(http_request_parse(text, strlen(text), &request), REQUEST_COMPLETE);
+    http_request_format(&request, NULL, &head);
     assert_string_equal(head.data, "PUT /?q HTTP/1.1\r\nHost: a.test\r\nContent-Length: 2\r\n"
                                    "Connection: close\r\n\r\n");
-    assert_int_equal(body_take(&request.body, "abc", 3), 2);
+    assert_int_equal(http_body_take(&request.body, "abc", 3), 2);
 }
 
 static void an_ambiguous_request_is_refused(UNUSED void **state)
@@ -205,14 +205,14 @@ static void a_chunked_body_ends_in_the_same_place_however_it_arrives(UNUSED void
     const char text[] = "A\r\n0\r\n\r\n56789\r\n1\r\nx\r\n0\r\n\r\nGET";
 
     for (size_t cut = 0; cut <= strlen(text); cut++) {
-        struct body body = {.part = BODY_SIZE_START};
-        size_t first = body_take(&body, text, cut);
-        assert_int_equal(first + body_take(&body, text + cut, strlen(text) - cut),
+        struct http_body body = {.part = BODY_SIZE_START};
+        size_t first = http_body_take(&body, text, cut);
+        assert_int_equal(first + http_body_take(&body, text + cut, strlen(text) - cut),
                          strlen(text) - 3);
     }
     for (EACH(odd, "1;x\r\n", "1\nx", "\r\n", "1\r\nxy", "fffffffffffffffff\r\n"))
-        assert_true(body_take(&(struct body){.part = BODY_SIZE_START}, *odd, strlen(*odd)) <
-                    strlen(*odd));
+        assert_true(http_body_take(&(struct http_body){.part = BODY_SIZE_START}, *odd,
+                                   strlen(*odd)) < strlen(*odd));
 }
 
 static void an_answer_says_close_however_it_arrives(UNUSED void **state)
@@ -222,9 +222,9 @@ static void an_answer_says_close_however_it_arrives(UNUSED void **state)
 
     for (size_t cut = 1; cut < strlen(text); cut++) {
         AUTO_BUF struct buf out = {0};
-        struct reply reply = {0};
-        reply_take(&reply, text, cut, &out);
-        reply_take(&reply, text + cut, strlen(text) - cut, &out);
+        struct http_response reply = {0};
+        http_response_take(&reply, text, cut, &out);
+        http_response_take(&reply, text + cut, strlen(text) - cut, &out);
         assert_string_equal(out.data, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n"
                                       "Connection: close\r\n\r\nConnection: body\r\n\r\n");
     }
@@ -234,9 +234,9 @@ static void an_answer_with_no_whole_head_passes_unchanged(UNUSED void **state)
 {
     for (EACH(text, "HTTP/1.1 200 OK\r\nA", "HT", "other\r\n\r\n")) {
         AUTO_BUF struct buf out = {0};
-        struct reply reply = {0};
-        reply_take(&reply, *text, strlen(*text), &out);
-        reply_take(&reply, "", 0, &out);
+        struct http_response reply = {0};
+        http_response_take(&reply, *text, strlen(*text), &out);
+        http_response_take(&reply, "", 0, &out);
         assert_string_equal(out.data, *text);
     }
 }
