@@ -10,7 +10,7 @@
 
 static void check_bases(struct overlay *overlay)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     merge_bases_find_lost(overlay, &lowers);
     VEC_EACH (const struct lower *, lower, &lowers) {

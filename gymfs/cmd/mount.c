@@ -118,7 +118,7 @@ static int make_mountpoint(const char *mountpoint)
 
 static void announce_hidden(struct overlay *overlay)
 {
-    AUTO_STRINGS struct vec hidden = {0};
+    AUTO_OWNED struct strvec hidden = {0};
 
     secrets_list_top(overlay, &hidden);
     if (hidden.count == 0)

@@ -10,7 +10,7 @@
 
 char *mounted_session(const char *mountpoint)
 {
-    AUTO_HOST_MOUNTS struct vec mounts = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};
 
     host_mounts_read(&mounts);
     const struct host_mount *top = host_mount_of(&mounts, mountpoint);

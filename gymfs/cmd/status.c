@@ -104,7 +104,7 @@ static void print_events(const char *label, const json_t *events)
 
 static void print_hidden(const json_t *events)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     events_paths(events, &paths);
     AUTO_FREE char *names = quote_names(&paths);

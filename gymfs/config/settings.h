@@ -6,13 +6,15 @@
 
 #include <stdbool.h>
 
+DEFINE_VEC(setting_input_vec, struct setting_input);
+
 /* What the command line said. All zeros is "nothing". */
 struct settings_flags {
     const char *config; /* --config FILE */
     struct limits limits;
     bool has_timeout;
     uint64_t timeout_ms;
-    struct vec others; /* private to settings_flag() */
+    struct setting_input_vec others; /* private to settings_flag() */
 };
 
 /* One line of a file, or one flag, that was taken. */
@@ -24,6 +26,8 @@ struct setting {
     char *comment; /* the nearest comment line above, up to a blank line, without "#"; or NULL */
     bool built_in;
 };
+
+DEFINE_VEC(setting_vec, struct setting);
 
 enum mode {
     MODE_PROCESS,
@@ -45,6 +49,8 @@ struct bind {
     const char *origin;
 };
 
+DEFINE_VEC(bind_vec, struct bind);
+
 /* A list holds strings, oldest first, unless it says otherwise. A limit of 0 means none. */
 struct settings {
     const char *project; /* as given to settings_load() */
@@ -53,40 +59,41 @@ struct settings {
     enum mode mode;
     bool persist;
     const char *image;
-    struct vec binds; /* struct bind */
-    struct vec path;  /* struct setting: folders for the end of the sandbox's PATH */
-    struct vec env;   /* struct setting: NAME or NAME=VALUE */
+    struct bind_vec binds;   /* struct bind */
+    struct setting_vec path; /* struct setting: folders for the end of the sandbox's PATH */
+    struct setting_vec env;  /* struct setting: NAME or NAME=VALUE */
 
-    struct vec toolchains; /* lines, as conf/gym.ini explains them */
-    struct vec toolchain_secrets;
+    struct strvec toolchains; /* lines, as conf/gym.ini explains them */
+    struct strvec toolchain_secrets;
 
     bool bash_enabled;
     uint64_t bash_timeout_ms; /* never above bash_max_timeout_ms */
     uint64_t bash_max_timeout_ms;
-    struct vec block; /* struct setting: regexes that PCRE2 compiles */
-    struct vec allow; /* the same */
+    struct setting_vec block; /* struct setting: regexes that PCRE2 compiles */
+    struct setting_vec allow; /* the same */
 
     bool write_enabled;
-    struct vec large; /* patterns free of the limit on a file's size */
+    struct strvec large; /* patterns free of the limit on a file's size */
 
     bool read_enabled;
     bool allow_outside_sandbox;
     bool hide_ignored;
-    struct vec hide;     /* patterns of secrets */
-    struct vec hide_key; /* patterns of files that are secrets only if they hold a private key */
-    struct vec hide_content; /* regexes of credentials */
-    struct vec show;         /* patterns that win over all hiding */
+    struct strvec hide;     /* patterns of secrets */
+    struct strvec hide_key; /* patterns of files that are secrets only if they hold a private key */
+    struct strvec hide_content; /* regexes of credentials */
+    struct strvec show;         /* patterns that win over all hiding */
 
     struct limits limits;
     uint64_t timeout_ms; /* for a whole run */
     uint64_t tmp_size;   /* in bytes */
 
     enum network_mode network;
-    struct vec allow_hosts; /* struct setting: as typed, for the network's code to check */
+    struct setting_vec allow_hosts; /* struct setting: as typed, for the network's code to check */
 
-    struct vec sensitive; /* patterns that a merge holds back */
+    struct strvec sensitive; /* patterns that a merge holds back */
 
-    struct vec entries; /* every struct setting, oldest first; owns the text of all the above */
+    struct setting_vec
+        entries; /* every struct setting, oldest first; owns the text of all the above */
 };
 
 #define AUTO_SETTINGS AUTO(settings_clear)

@@ -244,11 +244,11 @@ static int set_text(const struct change *change)
     if (kind == KEY_TEXT)
         *(const char **)change->field = setting->value;
     else if (kind == KEY_BINDS)
-        vec_push(change->field, new_bind(setting));
+        vec_push((struct bind_vec *)change->field, new_bind(setting));
     else if (kind == KEY_LINES || kind == KEY_PATTERNS || kind == KEY_SHAPES)
-        vec_push(change->field, setting->value);
+        vec_push((struct strvec *)change->field, setting->value);
     else
-        vec_push(change->field, setting);
+        vec_push((struct setting_vec *)change->field, setting);
     return 0;
 }
 
@@ -288,7 +288,7 @@ void settings_clear(struct settings *settings)
     vec_free_items(&settings->binds);
     EACH_KEY (key) {
         if (key_is_list(key))
-            vec_clear(field_of(settings, key));
+            raw_vec_clear(field_of(settings, key));
     }
     VEC_EACH (struct setting *, setting, &settings->entries) {
         free(setting->value);

@@ -3,6 +3,7 @@
 
 #include "config/settings.h"
 #include "config/settings_keys.h"
+#include "lib/vec.h"
 
 enum trust {
     TRUST_BUILT_IN, /* the tests have checked it, so start-up does not */

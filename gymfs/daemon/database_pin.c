@@ -9,7 +9,7 @@
 /* The files that are still the project's, each referenced. */
 struct pin {
     struct overlay *overlay;
-    struct vec files;
+    struct node_vec files;
     struct usage cost;
 };
 

@@ -152,7 +152,7 @@ static void hold_packed(const struct holding *holding)
 
 struct index_search {
     const struct staged_changes *staging;
-    struct vec shown; /* the staged additions that the index has */
+    struct strvec shown; /* the staged additions that the index has */
 };
 
 static void note_if_added(const struct index_entry *entry, void *context)
@@ -174,7 +174,7 @@ static void list_shown(struct overlay *overlay, struct node *git_dir, struct ind
 
     if (fd == 0 && S_ISREG(st.st_mode) && (fd = view_file_fd(overlay, index.node)) >= 0)
         index_each(fd, strlen(any->id), note_if_added, search);
-    vec_sort_strings(&search->shown);
+    strvec_sort(&search->shown);
 }
 
 void git_objects_hold_staged(struct daemon *daemon, struct node *git_dir)
@@ -192,7 +192,7 @@ void git_objects_hold_staged(struct daemon *daemon, struct node *git_dir)
     list_shown(daemon->overlay, git_dir, &search);
     VEC_EACH (const struct raw_change *, change, &holding.staging->diff.changes)
         hold_blob(&holding, change->id,
-                  !change->is_added || vec_has_string(&search.shown, change->path));
+                  !change->is_added || strvec_has(&search.shown, change->path));
     vec_free_items(&search.shown);
     copy_batch_publish(daemon->overlay);
     if (holding.packed.length > 0)

@@ -35,12 +35,12 @@ enum turn {
 /* Everything here is referenced. */
 struct pin {
     struct overlay *overlay;
-    struct vec dirs;
-    struct vec nodes[TURNS];
+    struct node_vec dirs;
+    struct node_vec nodes[TURNS];
     struct usage cost;
 };
 
-static void unref_all(struct overlay *overlay, struct vec *nodes)
+static void unref_all(struct overlay *overlay, struct node_vec *nodes)
 {
     VEC_EACH (struct node *, node, nodes)
         node_unref(overlay, node, 1);
@@ -97,7 +97,7 @@ static int survey(struct pin *pin, struct node *git_dir)
 {
     vec_push(&pin->dirs, node_ref(git_dir));
     VEC_EACH (struct node *, dir, &pin->dirs) {
-        AUTO_STRINGS struct vec names = {0};
+        AUTO_OWNED struct strvec names = {0};
         int r = view_list(pin->overlay, dir, &names);
         for (size_t i = 0; r == 0 && i < names.count; i++)
             r = survey_name(pin, dir, names.items[i]);
@@ -174,7 +174,7 @@ static bool needs_pin(struct overlay *overlay, const struct node *dir)
 
 int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
 {
-    AUTO_VEC struct vec git_dirs = {0};
+    AUTO_VEC struct node_vec git_dirs = {0};
     const char *unused;
     int r = 0;
 

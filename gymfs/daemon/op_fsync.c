@@ -45,7 +45,7 @@ static void run_sync(struct work_item *base)
         job->result = sync_all(job);
 }
 
-static void find_unsynced_names(const struct node *node, struct vec *entries)
+static void find_unsynced_names(const struct node *node, struct dentry_vec *entries)
 {
     for (struct dentry *name = node->names; name; name = name->next_name) {
         for (struct dentry *above = name; above; above = above->dir->names) {
@@ -57,7 +57,7 @@ static void find_unsynced_names(const struct node *node, struct vec *entries)
 
 static void note_success(struct daemon *daemon, const struct sync_job *job)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
 
     daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
     daemon->session_is_synced = true;
@@ -93,7 +93,7 @@ static int add_copy_of(struct sync_job *job, int fd, bool is_dir)
 
 static int gather(struct daemon *daemon, struct sync_job *job)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     struct overlay *overlay = daemon->overlay;
     struct node *node = job->node;
     int r = node->in_upper ? add_copy_of(job, upper_fd(overlay, node), S_ISDIR(node->type)) : 0;

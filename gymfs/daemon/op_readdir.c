@@ -24,7 +24,7 @@ struct listed {
 
 struct listing {
     const struct node *dir;
-    struct vec names;
+    struct strvec names;
     struct listed items[];
 };
 
@@ -43,7 +43,7 @@ static int compare_offsets(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static struct listing *sorted_listing(const struct node *dir, struct vec names)
+static struct listing *sorted_listing(const struct node *dir, struct strvec names)
 {
     struct listing *listing = xzalloc(sizeof *listing + names.count * sizeof *listing->items);
     struct listed *items = listing->items;
@@ -92,7 +92,7 @@ static int listing_for(struct daemon *daemon, struct node *dir, off_t offset,
     struct listing **slot = slot_for(daemon, dir);
 
     if (offset == 0 || !*slot || (*slot)->dir != dir) {
-        struct vec names = {0};
+        struct strvec names = {0};
         int r = view_list(daemon->overlay, dir, &names);
         if (r < 0)
             return r;

@@ -31,7 +31,7 @@ void request_serve(struct daemon *daemon, void *message, size_t size)
     serve(daemon, (struct request_state){.message = message, .size = size});
 }
 
-static struct parked *park(struct daemon *daemon, struct vec *lot)
+static struct parked *park(struct daemon *daemon, struct parked_vec *lot)
 {
     const struct request_state *current = &daemon->parking.current;
     struct parked *parked = xzalloc(sizeof *parked + current->size);
@@ -42,11 +42,11 @@ static struct parked *park(struct daemon *daemon, struct vec *lot)
     return parked;
 }
 
-static struct vec take_all(struct vec *lot)
+static struct parked_vec take_all(struct parked_vec *lot)
 {
-    struct vec all = *lot;
+    struct parked_vec all = *lot;
 
-    *lot = (struct vec){0};
+    *lot = (struct parked_vec){0};
     return all;
 }
 
@@ -58,7 +58,7 @@ int park_for_copy(struct daemon *daemon, const struct node *node)
 
 void unpark_after_copy(struct daemon *daemon, const struct node *node, int result)
 {
-    AUTO_VEC struct vec all = take_all(&daemon->parking.for_copies);
+    AUTO_VEC struct parked_vec all = take_all(&daemon->parking.for_copies);
 
     VEC_EACH (struct parked *, parked, &all) {
         if (parked->copied != node) {
@@ -86,7 +86,7 @@ void unpark_after_forgets(struct daemon *daemon, bool is_drained)
 {
     if (daemon->parking.for_forgets.count == 0)
         return;
-    AUTO_VEC struct vec all = take_all(&daemon->parking.for_forgets);
+    AUTO_VEC struct parked_vec all = take_all(&daemon->parking.for_forgets);
     int64_t now = monotonic_ns();
 
     VEC_EACH (struct parked *, parked, &all) {

@@ -25,11 +25,13 @@ struct request_state {
     bool gave_up;
 };
 
+DEFINE_VEC(parked_vec, struct parked);
+
 struct parking {
     struct request_state current;
     unsigned io_error_seq; /* of its start */
-    struct vec for_copies;
-    struct vec for_forgets;
+    struct parked_vec for_copies;
+    struct parked_vec for_forgets;
 };
 
 /* Serves a request that has just been read. */

@@ -19,11 +19,13 @@ struct work_queue {
     size_t length;
 };
 
+DEFINE_VEC(pthread_vec, pthread_t);
+
 struct pool {
     size_t most_threads;
     size_t unfinished; /* submitted, and not yet `done` */
     int done_fd;       /* readable when pool_finish() has something to do */
-    struct vec threads;
+    struct pthread_vec threads;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t has_work;

@@ -167,7 +167,7 @@ static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, 
 
 static void refresh_names(struct daemon *daemon, struct node *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     lower_list(daemon->overlay, dir->origin, &names);
     VEC_EACH (const char *, name, &names)
@@ -177,8 +177,8 @@ static void refresh_names(struct daemon *daemon, struct node *dir)
 
 static void refresh_tree(struct daemon *daemon, struct lower *top)
 {
-    AUTO_VEC struct vec lowers = {0};
-    AUTO_VEC struct vec nodes = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
+    AUTO_VEC struct node_vec nodes = {0};
 
     /* Nodes, with references, because refreshing one may free lower paths. */
     lower_close_tree(daemon->overlay, top);

@@ -16,7 +16,7 @@ struct reading {
     size_t most;
     added_file_visitor *visit;
     void *context;
-    struct vec packed;
+    struct raw_change_vec packed;
 };
 
 /* A line that names no object keeps the answers in step. */
@@ -57,7 +57,7 @@ static void read_packed(struct reading *reading)
     vec_clear(&reading->packed);
 }
 
-void added_files_read(const char *git_dir, const struct vec *changes, size_t most,
+void added_files_read(const char *git_dir, const struct raw_change_vec *changes, size_t most,
                       added_file_visitor *visit, void *context)
 {
     struct reading reading = {.git_dir = git_dir, .most = most, .visit = visit, .context = context};

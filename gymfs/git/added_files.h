@@ -6,5 +6,5 @@
 typedef void added_file_visitor(void *context, struct raw_change *added, const struct buf *text);
 
 /* Visits each change, in no order. A text of over `most` bytes is cut after one more, or empty. */
-void added_files_read(const char *git_dir, const struct vec *changes, size_t most,
+void added_files_read(const char *git_dir, const struct raw_change_vec *changes, size_t most,
                       added_file_visitor *visit, void *context);

@@ -34,7 +34,7 @@ static bool is_passed_on(const char *variable, bool pristine)
                          starts_with(variable, "XDG_CONFIG_HOME="));
 }
 
-static void make_environment(bool pristine, struct vec *variables)
+static void make_environment(bool pristine, struct strvec *variables)
 {
     argv_add(variables, ALWAYS);
     if (pristine)
@@ -47,8 +47,8 @@ static void make_environment(bool pristine, struct vec *variables)
 
 static int run_with(const struct git_cmd *job, const int streams[3])
 {
-    AUTO_STRINGS struct vec argv = {0};
-    AUTO_STRINGS struct vec variables = {0};
+    AUTO_OWNED struct strvec argv = {0};
+    AUTO_OWNED struct strvec variables = {0};
 
     argv_add(&argv, WORDS("git", "-C", job->dir, "-c", "core.fsmonitor="));
     argv_add(&argv, job->args);

@@ -17,7 +17,7 @@
 
 /* Starts git somewhere else than on the host, and returns its exit status. */
 struct git_runner {
-    int (*run)(const void *place, const struct vec *argv, const struct vec *variables,
+    int (*run)(const void *place, const struct strvec *argv, const struct strvec *variables,
                const int streams[3]);
     const void *place;
 };

@@ -6,15 +6,18 @@
 
 #include "git/repository.h"
 #include "lib/buf.h"
+#include "lib/vec.h"
 
 /* Appends the file at `path` in the tree whose rules are wanted. */
 typedef int rules_reader(void *tree, const char *path, struct buf *out);
+
+DEFINE_VEC(level_vec, struct level);
 
 struct ignore {
     rules_reader *read;
     void *tree;
     const char *prefix;
-    struct vec levels; /* the rules from the outside in, down to the last path's directory */
+    struct level_vec levels; /* the rules from the outside in, down to the last path's directory */
 };
 
 #define AUTO_IGNORE AUTO(ignore_clear)

@@ -21,8 +21,8 @@ struct index_table {
 struct loader {
     struct index_table *table;
     const char *project;
-    const char *top; /* the work tree that is being read */
-    struct vec tops; /* all that were found */
+    const char *top;    /* the work tree that is being read */
+    struct strvec tops; /* all that were found */
 };
 
 /* Of what the index stores about a file, in as many bits. */

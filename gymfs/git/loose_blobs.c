@@ -24,13 +24,15 @@ struct object {
     char id[];
 };
 
+DEFINE_VEC(object_vec, struct object);
+
 struct blobs {
     char *git_dir;
     blob_classifier *is_secret;
     void *context;
-    struct table objects; /* all that were loose at some survey */
-    struct vec stagings;  /* one for each work tree */
-    uint64_t stamp;       /* theirs, at the last survey */
+    struct table objects;               /* all that were loose at some survey */
+    struct staged_changes_vec stagings; /* one for each work tree */
+    uint64_t stamp;                     /* theirs, at the last survey */
 };
 
 /* Ids, one a line. */
@@ -121,7 +123,7 @@ static void find_work_trees(struct blobs *blobs)
 {
     AUTO_FREE char *dir = path_join(blobs->git_dir, "worktrees");
     AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     add_staging(blobs, blobs->git_dir);
     if (fd >= 0)
@@ -143,7 +145,7 @@ static uint64_t update_stagings(struct blobs *blobs)
 
 static void forget_objects(struct blobs *blobs)
 {
-    AUTO_STRINGS struct vec all = {0};
+    AUTO_OWNED struct object_vec all = {0};
 
     TABLE_EACH (link, &blobs->objects)
         vec_push(&all, CONTAINER_OF(link, struct object, link));
@@ -153,7 +155,7 @@ static void forget_objects(struct blobs *blobs)
 static void survey(struct blobs *blobs)
 {
     AUTO(new_commits_clear) struct new_commits commits = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_OWNED struct strvec ids = {0};
     AUTO_RAW_DIFF struct raw_diff committed = {0};
     unsigned mark = io_error_seq();
 

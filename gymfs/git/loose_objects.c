@@ -28,9 +28,9 @@ bool loose_is_place(const char *dir, const char *name)
            (is_hex(name, SHA1_DIGITS - DIR_DIGITS) || is_hex(name, SHA256_DIGITS - DIR_DIGITS));
 }
 
-static void list_one_dir(int objects_fd, const char *dir, struct vec *ids)
+static void list_one_dir(int objects_fd, const char *dir, struct strvec *ids)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     list_dir(objects_fd, dir, &names);
     VEC_EACH (const char *, name, &names) {
@@ -39,11 +39,11 @@ static void list_one_dir(int objects_fd, const char *dir, struct vec *ids)
     }
 }
 
-void loose_list(const char *git_dir, struct vec *ids)
+void loose_list(const char *git_dir, struct strvec *ids)
 {
     AUTO_FREE char *objects = path_join(git_dir, "objects");
     AUTO_CLOSE int fd = checked(open(objects, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     if (fd >= 0)
         list_dir(fd, "", &dirs);

@@ -13,11 +13,11 @@
 #include <fcntl.h>
 #include <string.h>
 
-void packs_list(const char *git_dir, const char *suffix, struct vec *packs)
+void packs_list(const char *git_dir, const char *suffix, struct strvec *packs)
 {
     AUTO_FREE char *dir = path_join(git_dir, "objects/pack");
     AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (fd >= 0)
         list_dir(fd, "", &names);
@@ -35,8 +35,8 @@ static int open_index(const char *git_dir, const char *pack)
 }
 
 /* Each version of the index has the ids as plain bytes. */
-int pack_find_objects(const char *git_dir, const char *pack, const struct vec *ids,
-                      struct vec *found)
+int pack_find_objects(const char *git_dir, const char *pack, const struct strvec *ids,
+                      struct strvec *found)
 {
     AUTO_CLOSE int fd = open_index(git_dir, pack);
     AUTO_BUF struct buf index = {0};
@@ -51,7 +51,7 @@ int pack_find_objects(const char *git_dir, const char *pack, const struct vec *i
 }
 
 /* git prints "OFFSET ID (CHECKSUM)". */
-int pack_list_objects(const char *git_dir, const char *pack, const struct vec *left_out,
+int pack_list_objects(const char *git_dir, const char *pack, const struct strvec *left_out,
                       struct buf *lines)
 {
     const char *const *args = WORDS("--git-dir", git_dir, "show-index");
@@ -65,7 +65,7 @@ int pack_list_objects(const char *git_dir, const char *pack, const struct vec *l
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, " ");
         const char *id = strsep(&line, " ");
-        if (!id || vec_has_string(left_out, id))
+        if (!id || strvec_has(left_out, id))
             continue;
         buf_add_string(lines, id);
         buf_add_char(lines, '\n');
@@ -108,7 +108,7 @@ static int open_written(const struct tmpdir *scratch, const struct buf *checksum
     return open_regular(scratch->fd, name);
 }
 
-int pack_copy_without(const char *git_dir, const char *pack, const struct vec *left_out,
+int pack_copy_without(const char *git_dir, const char *pack, const struct strvec *left_out,
                       struct pack_files *copy)
 {
     AUTO_TMPDIR struct tmpdir scratch = {0};

@@ -39,7 +39,7 @@ static void parse(struct raw_diff *diff)
 int raw_diff_read(const char *git_dir, const char *const *command, const struct buf *input,
                   struct raw_diff *diff)
 {
-    AUTO_STRINGS struct vec args = {0};
+    AUTO_OWNED struct strvec args = {0};
 
     argv_add(&args, WORDS("--git-dir", git_dir));
     argv_add(&args, command);

@@ -13,9 +13,11 @@ struct raw_change {
     bool is_added;  /* and not merely moved */
 };
 
+DEFINE_VEC(raw_change_vec, struct raw_change);
+
 struct raw_diff {
     struct buf text;
-    struct vec changes; /* they point into `text` */
+    struct raw_change_vec changes; /* they point into `text` */
 };
 
 #define AUTO_RAW_DIFF AUTO(raw_diff_clear)

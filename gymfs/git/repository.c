@@ -95,11 +95,11 @@ void repository_clear(struct repository *repository)
     free(repository->excludes);
 }
 
-static void list_hooks(const char *dir, struct vec *paths)
+static void list_hooks(const char *dir, struct strvec *paths)
 {
     char *hooks = ask_unresolved(dir, (const char *[]){"rev-parse", "--git-path", "hooks", NULL});
     AUTO_CLOSE int fd = hooks ? checked(open(hooks, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (hooks)
         vec_push(paths, hooks);
@@ -111,9 +111,9 @@ static void list_hooks(const char *dir, struct vec *paths)
 
 struct config_search {
     const char *dir;
-    struct vec files;
-    struct vec includes; /* those of the files that git may not have read */
-    struct vec programs;
+    struct strvec files;
+    struct strvec includes; /* those of the files that git may not have read */
+    struct strvec programs;
 };
 
 static void config_search_clear(struct config_search *search)
@@ -130,7 +130,7 @@ static char *expanded(const char *dir, const char *path)
     return home && starts_with(path, "~/") ? path_join(home, path + 2) : path_from(dir, path);
 }
 
-static void add_unless_folder(char *path, struct vec *paths)
+static void add_unless_folder(char *path, struct strvec *paths)
 {
     struct stat st;
 
@@ -157,7 +157,7 @@ static void add_words(struct config_search *search, const char *command, const c
     }
 }
 
-static void add_once(struct vec *paths, const char *path)
+static void add_once(struct strvec *paths, const char *path)
 {
     if (!is_one_of(path, (void *)paths->items, paths->count))
         vec_push(paths, xstrdup(path));
@@ -208,20 +208,20 @@ static void search_config(struct config_search *search)
                                   search->includes.items[i]));
 }
 
-void repository_list_config(const char *dir, struct vec *paths)
+void repository_list_config(const char *dir, struct strvec *paths)
 {
     AUTO(config_search_clear) struct config_search search = {.dir = dir};
 
     search_config(&search);
-    vec_push_copies(paths, &search.files);
+    strvec_push_copies(paths, &search.files);
 }
 
-void repository_list_config_and_hooks(const char *dir, struct vec *paths)
+void repository_list_config_and_hooks(const char *dir, struct strvec *paths)
 {
     AUTO(config_search_clear) struct config_search search = {.dir = dir};
 
     list_hooks(dir, paths);
     search_config(&search);
-    vec_push_copies(paths, &search.files);
-    vec_push_copies(paths, &search.programs);
+    strvec_push_copies(paths, &search.files);
+    strvec_push_copies(paths, &search.programs);
 }

@@ -25,10 +25,10 @@ void repository_clear(struct repository *repository);
 /* The one path that git prints, made absolute; NULL if it prints none. */
 char *repository_ask_path(const char *dir, const char *const *args);
 /* Appends the config files of `dir` and all that they include, as the next function does. */
-void repository_list_config(const char *dir, struct vec *paths);
+void repository_list_config(const char *dir, struct strvec *paths);
 /*
  * Appends what git runs or obeys in `dir`, a work tree or a folder outside any: the hooks folder,
  * its entries, the config files, all that they include, and each word of a hook's command in them.
  * The paths are absolute, but not resolved, and need not exist.
  */
-void repository_list_config_and_hooks(const char *dir, struct vec *paths);
+void repository_list_config_and_hooks(const char *dir, struct strvec *paths);

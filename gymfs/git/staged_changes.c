@@ -88,7 +88,8 @@ bool staged_change_is_committed(const struct staged_changes *staging,
            answer.length > 0;
 }
 
-static int remove_entries(const char *git_dir, const char *index, const struct vec *changes)
+static int remove_entries(const char *git_dir, const char *index,
+                          const struct raw_change_vec *changes)
 {
     const char *const *args = WORDS("--git-dir", git_dir, "-c", "core.hooksPath=/dev/null", "-c",
                                     "hook.post-index-change.enabled=false", "-c",
@@ -106,8 +107,8 @@ static int remove_entries(const char *git_dir, const char *index, const struct v
     return r > 0 ? -EIO : r;
 }
 
-int staged_changes_index_without(const struct staged_changes *staging, const struct vec *changes,
-                                 struct buf *index)
+int staged_changes_index_without(const struct staged_changes *staging,
+                                 const struct raw_change_vec *changes, struct buf *index)
 {
     AUTO_FREE char *path = path_join(staging->git_dir, "index");
     AUTO_TMPDIR struct tmpdir scratch = {0};

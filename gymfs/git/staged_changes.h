@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/raw_diff.h"
+#include "lib/vec.h"
 
 #include <stdint.h>
 
@@ -10,6 +11,8 @@ struct staged_changes {
     uint64_t stamp;
     struct raw_diff diff; /* sorted by path */
 };
+
+DEFINE_VEC(staged_changes_vec, struct staged_changes);
 
 /* Changes whenever one of the entries does. `names` ends in a NULL. */
 uint64_t stamp_of_entries(const char *git_dir, const char *const *names);
@@ -24,6 +27,6 @@ const struct raw_change *staged_changes_find_added(const struct staged_changes *
 bool staged_change_is_committed(const struct staged_changes *staging,
                                 const struct raw_change *change);
 /* Appends the index as it would be without these changes, each of which adds a path. */
-int staged_changes_index_without(const struct staged_changes *staging, const struct vec *changes,
-                                 struct buf *index);
+int staged_changes_index_without(const struct staged_changes *staging,
+                                 const struct raw_change_vec *changes, struct buf *index);
 void staged_changes_free(struct staged_changes *staging);

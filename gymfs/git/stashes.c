@@ -43,12 +43,12 @@ void stashes_list_dropped(const char *git_dir, struct buf *commits)
     const char *const *args =
         WORDS("--git-dir", git_dir, "rev-list", "--no-walk", "--ignore-missing", "--stdin",
               "--grep=^untracked files on ", "--grep=^index on ");
-    AUTO_STRINGS struct vec packs = {0};
+    AUTO_OWNED struct strvec packs = {0};
     AUTO_BUF struct buf objects = {0};
 
     packs_list(git_dir, ".mtimes", &packs);
     VEC_EACH (const char *, pack, &packs)
-        pack_list_objects(git_dir, pack, &(struct vec){0}, &objects);
+        pack_list_objects(git_dir, pack, &(struct strvec){0}, &objects);
     if (objects.length > 0)
         git_capture(&(struct git_cmd){.dir = git_dir, .args = args, .input = &objects}, commits);
 }

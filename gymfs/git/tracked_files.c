@@ -53,7 +53,7 @@ static void reload(struct tracked *tracked)
 }
 
 /* git lists them in the order of their bytes. */
-static const char *first_from(const struct vec *sorted, const char *path)
+static const char *first_from(const struct strvec *sorted, const char *path)
 {
     size_t low = 0;
 

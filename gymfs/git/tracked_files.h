@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/staged_changes.h"
+#include "lib/vec.h"
 
 #include <stdbool.h>
 #include <sys/stat.h>
@@ -11,10 +12,12 @@ struct tracked {
     char *index; /* NULL if git cannot tell, and then nothing is tracked */
     struct stat index_status;
     struct buf names;
-    struct vec sorted; /* pointers into `names` */
+    struct strvec sorted; /* pointers into `names` */
     struct staged_changes *staging;
     char *prefix; /* the path of `dir` in its work tree */
 };
+
+DEFINE_VEC(tracked_vec, struct tracked);
 
 /* `dir` is a work tree, or a directory in one. */
 struct tracked *tracked_new(const char *dir);

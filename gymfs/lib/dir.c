@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int list_dir(int dir_fd, const char *path, struct vec *names)
+int list_dir(int dir_fd, const char *path, struct strvec *names)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
     _Alignas(struct dirent64) char block[32 * 1024];
@@ -50,9 +50,9 @@ static void open_up(int dir_fd, const char *name)
 }
 
 /* Removes what can go at once, and adds the directories that are not empty to `remaining`. */
-static int remove_leaves(int dir_fd, struct vec *remaining)
+static int remove_leaves(int dir_fd, struct strvec *remaining)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = list_dir(dir_fd, "", &names);
 
     if (r < 0)
@@ -87,7 +87,7 @@ static int step_into(int *fd, const char *name)
  */
 int empty_dir(int dir_fd)
 {
-    AUTO_STRINGS struct vec todo = {0};
+    AUTO_OWNED struct strvec todo = {0};
     AUTO_CLOSE int fd = open_beneath(dir_fd, "", O_PATH | O_DIRECTORY, 0);
     int r = fd < 0 ? fd : remove_leaves(fd, &todo);
 

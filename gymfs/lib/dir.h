@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* Appends the names in the directory `path` beneath `dir_fd`, less "." and "..", in no order. */
-int list_dir(int dir_fd, const char *path, struct vec *names);
+int list_dir(int dir_fd, const char *path, struct strvec *names);
 /* mkdir -p */
 int make_dirs(const char *path, mode_t mode);
 /* Removes all that is inside the directory, at any depth, without following a symlink. */

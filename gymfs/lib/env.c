@@ -27,7 +27,7 @@ const char *env_get(const char *name)
     return value && *value ? value : NULL;
 }
 
-const char *env_find(const struct vec *entries, const char *name)
+const char *env_find(const struct strvec *entries, const char *name)
 {
     size_t length = strlen(name);
 
@@ -64,7 +64,7 @@ char *user_path(enum user_dir folder, const char *name)
     return dir ? path_join(dir, name) : NULL;
 }
 
-void search_path_split(const char *list, struct vec *entries)
+void search_path_split(const char *list, struct strvec *entries)
 {
     while (list && *list) {
         size_t length = strcspn(list, ":");
@@ -83,7 +83,7 @@ static bool is_program(const char *path)
 
 char *program_find(const char *name)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     if (strchr(name, '/'))
         return is_program(name) ? xstrdup(name) : NULL;

@@ -14,7 +14,7 @@ enum user_dir {
 /* Like getenv(), but NULL for an empty value too. */
 const char *env_get(const char *name);
 /* The value of `name` among NAME=VALUE entries, or NULL. */
-const char *env_find(const struct vec *entries, const char *name);
+const char *env_find(const struct strvec *entries, const char *name);
 
 /* The folder's variable, and where the XDG specification puts it in HOME without that. */
 const char *user_dir_variable(enum user_dir folder);
@@ -23,7 +23,7 @@ const char *user_dir_default(enum user_dir folder);
 char *user_path(enum user_dir folder, const char *name);
 
 /* Appends a copy of each entry of a list such as PATH, which may be NULL, less the empty ones. */
-void search_path_split(const char *list, struct vec *entries);
+void search_path_split(const char *list, struct strvec *entries);
 /* The program that execvp() would run, as PATH spells it; or NULL. */
 char *program_find(const char *name);
 /* The real path of the program that is running. Logs its failures. */

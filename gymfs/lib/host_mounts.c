@@ -29,7 +29,7 @@ static char *take_field(char **rest)
 }
 
 /* ID PARENT DEVICE ROOT POINT OPTIONS [TAG...] - TYPE ... */
-static void add_line(struct vec *mounts, char *line)
+static void add_line(struct host_mount_vec *mounts, char *line)
 {
     char *after_tags = strstr(line, " - ");
 
@@ -48,7 +48,7 @@ static void add_line(struct vec *mounts, char *line)
     vec_push(mounts, mount);
 }
 
-int host_mounts_read(struct vec *mounts)
+int host_mounts_read(struct host_mount_vec *mounts)
 {
     AUTO_BUF struct buf table = {0};
     int r = read_path("/proc/self/mountinfo", SIZE_MAX, &table);
@@ -58,7 +58,7 @@ int host_mounts_read(struct vec *mounts)
     return r;
 }
 
-const struct host_mount *host_mount_of(const struct vec *mounts, const char *path)
+const struct host_mount *host_mount_of(const struct host_mount_vec *mounts, const char *path)
 {
     const struct host_mount *innermost = NULL;
 
@@ -77,7 +77,7 @@ bool host_mount_is_view(const struct host_mount *mount)
 
 char *host_mounts_find_view(const char *dir)
 {
-    AUTO_HOST_MOUNTS struct vec mounts = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};
 
     host_mounts_read(&mounts);
     VEC_EACH (const struct host_mount *, mount, &mounts) {
@@ -88,7 +88,8 @@ char *host_mounts_find_view(const char *dir)
     return NULL;
 }
 
-void host_mounts_aliases(const struct vec *mounts, const char *path, struct vec *aliases)
+void host_mounts_aliases(const struct host_mount_vec *mounts, const char *path,
+                         struct strvec *aliases)
 {
     const struct host_mount *own = host_mount_of(mounts, path);
     struct stat wanted;
@@ -106,7 +107,7 @@ void host_mounts_aliases(const struct vec *mounts, const char *path, struct vec 
     }
 }
 
-void host_mounts_clear(struct vec *mounts)
+void host_mounts_clear(struct host_mount_vec *mounts)
 {
     VEC_EACH (struct host_mount *, mount, mounts) {
         free(mount->device);

@@ -9,6 +9,8 @@ struct registration {
     void *item;
 };
 
+DEFINE_VEC(registration_vec, struct registration);
+
 static void *item_of(struct table_link *link)
 {
     return link ? CONTAINER_OF(link, struct registration, link)->item : NULL;
@@ -38,15 +40,15 @@ void *id_map_find(const struct table *id_map, uint64_t number)
     return item_of(table_find(id_map, hash_number(number)));
 }
 
-void id_map_list(const struct table *id_map, struct vec *items)
+void id_map_list(const struct table *id_map, struct raw_vec *items)
 {
     TABLE_EACH (link, id_map)
-        vec_push(items, item_of(link));
+        raw_vec_push(items, item_of(link));
 }
 
 void id_map_clear(struct table *id_map)
 {
-    AUTO_STRINGS struct vec registrations = {0};
+    AUTO_OWNED struct registration_vec registrations = {0};
 
     TABLE_EACH (link, id_map)
         vec_push(&registrations, CONTAINER_OF(link, struct registration, link));

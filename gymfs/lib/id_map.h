@@ -9,4 +9,4 @@ void id_map_remove(struct table *id_map, uint64_t number, const void *item);
 void *id_map_find(const struct table *id_map, uint64_t number);
 void id_map_clear(struct table *id_map);
 /* Appends all items, in no order. */
-void id_map_list(const struct table *id_map, struct vec *items);
+void id_map_list(const struct table *id_map, struct raw_vec *items);

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "lib/cleanup.h"
+#include "lib/vec.h"
 
 #include <jansson.h>
 #include <stdint.h>
+
+DEFINE_VEC(json_vec, json_t);
 
 #define AUTO_JSON AUTO(json_release)
 

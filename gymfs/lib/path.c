@@ -20,7 +20,7 @@ char *path_from(const char *dir, const char *path)
 
 char *path_normalize(const char *dir, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     char *tidy = xstrdup(*path == '/' ? "/" : dir);
 
     path_split(path, &names);
@@ -49,7 +49,7 @@ const char *path_basename(const char *path)
     return slash ? slash + 1 : path;
 }
 
-void path_split(const char *path, struct vec *names)
+void path_split(const char *path, struct strvec *names)
 {
     for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
         size_t length = strcspn(path, "/");
@@ -58,7 +58,7 @@ void path_split(const char *path, struct vec *names)
     }
 }
 
-char *path_join_reversed(struct vec *names)
+char *path_join_reversed(struct strvec *names)
 {
     AUTO_BUF struct buf path = {0};
 
@@ -135,7 +135,7 @@ int path_resolve(const char *path, char **resolved)
     if (!dir)
         return negative_errno();
 
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
         int r = resolve_step(&dir, name);

@@ -15,9 +15,9 @@ char *path_dirname(const char *path);
 /* The last component, as a pointer into `path`. */
 const char *path_basename(const char *path);
 /* Appends a copy of each component. */
-void path_split(const char *path, struct vec *names);
+void path_split(const char *path, struct strvec *names);
 /* Joins components that were gathered from the last to the first, and frees them. */
-char *path_join_reversed(struct vec *names);
+char *path_join_reversed(struct strvec *names);
 /* Whether it is a path inside a project, other than the root, with names that a disk can hold. */
 bool path_is_safe(const char *path);
 /* Whether `path` is `dir` or lies beneath it. */

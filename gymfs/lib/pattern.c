@@ -10,13 +10,17 @@
 
 #include <string.h>
 
+DEFINE_VEC(glob_vec, struct glob);
+
 struct run {
-    struct vec globs;
+    struct glob_vec globs;
     bool floats; /* any number of directories may come before it */
 };
 
-struct rule {
-    struct vec runs;
+DEFINE_VEC(run_vec, struct run);
+
+struct pattern {
+    struct run_vec runs;
     enum pattern_result verdict;
     bool only_dirs;
 };
@@ -34,7 +38,7 @@ struct query {
     bool with_parents;
 };
 
-static void rule_free(struct rule *rule)
+static void rule_free(struct pattern *rule)
 {
     VEC_EACH (struct run *, run, &rule->runs) {
         VEC_EACH (struct glob *, glob, &run->globs)
@@ -46,7 +50,7 @@ static void rule_free(struct rule *rule)
 }
 
 /* A glob that floats starts a run, and so does the first. */
-static void add_glob(struct rule *rule, struct glob *glob, bool floats)
+static void add_glob(struct pattern *rule, struct glob *glob, bool floats)
 {
     if (floats || rule->runs.count == 0)
         vec_push(&rule->runs, xzalloc(sizeof(struct run)));
@@ -56,7 +60,7 @@ static void add_glob(struct rule *rule, struct glob *glob, bool floats)
     vec_push(&run->globs, glob);
 }
 
-static bool compile(struct rule *rule, const char *text)
+static bool compile(struct pattern *rule, const char *text)
 {
     bool floats = !strchr(text, '/');
 
@@ -105,7 +109,7 @@ void patterns_add(struct patterns *patterns, const char *line)
 
     if (*line == '#' || length == 0)
         return;
-    struct rule *rule = xzalloc(sizeof *rule);
+    struct pattern *rule = xzalloc(sizeof *rule);
     rule->verdict = negated ? PATTERN_NEGATED : PATTERN_MATCHED;
     rule->only_dirs = line[negated + length - 1] == '/';
 
@@ -139,7 +143,7 @@ static bool find_run(const struct run *run, const struct query *query, size_t *a
     return false;
 }
 
-static void apply(const struct rule *rule, const struct query *query)
+static void apply(const struct pattern *rule, const struct query *query)
 {
     const struct run *last = rule->runs.items[rule->runs.count - 1];
     size_t width = last->globs.count;
@@ -174,7 +178,7 @@ static struct name *judge_names(const struct patterns *patterns, const char *pat
         query->names[query->count++] = (struct name){path, length, PATTERN_UNMATCHED};
         path += length + (path[length] == '/');
     }
-    VEC_EACH (const struct rule *, rule, &patterns->rules)
+    VEC_EACH (const struct pattern *, rule, &patterns->rules)
         apply(rule, query);
     return query->names;
 }
@@ -202,12 +206,12 @@ bool patterns_match(const struct patterns *patterns, const char *path, bool is_d
 
 void patterns_clear(struct patterns *patterns)
 {
-    VEC_EACH (struct rule *, rule, &patterns->rules)
+    VEC_EACH (struct pattern *, rule, &patterns->rules)
         rule_free(rule);
     vec_clear(&patterns->rules);
 }
 
-void patterns_add_all(struct patterns *patterns, const struct vec *lines)
+void patterns_add_all(struct patterns *patterns, const struct strvec *lines)
 {
     VEC_EACH (const char *, line, lines)
         patterns_add(patterns, line);

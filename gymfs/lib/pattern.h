@@ -9,8 +9,10 @@ enum {
     PATTERN_MAX_NAMES = 128
 };
 
+DEFINE_VEC(pattern_vec, struct pattern);
+
 struct patterns {
-    struct vec rules;
+    struct pattern_vec rules;
 };
 
 #define AUTO_PATTERNS AUTO(patterns_clear)
@@ -26,7 +28,7 @@ enum pattern_result {
  * that is malformed or has too many names between its slashes.
  */
 void patterns_add(struct patterns *patterns, const char *line);
-void patterns_add_all(struct patterns *patterns, const struct vec *lines);
+void patterns_add_all(struct patterns *patterns, const struct strvec *lines);
 /* What the rules say of exactly this path, which is relative to where they apply. */
 enum pattern_result patterns_match_exact(const struct patterns *patterns, const char *path,
                                          bool is_dir);

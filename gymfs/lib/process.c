@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-void argv_add(struct vec *argv, const char *const *words)
+void argv_add(struct strvec *argv, const char *const *words)
 {
     for (; *words; words++)
         vec_push(argv, xstrdup(*words));
@@ -45,8 +45,8 @@ pid_t process_start(const struct spawn_options *launch)
 {
     AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
     AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
-    AUTO_STRINGS struct vec argv = {0};
-    AUTO_STRINGS struct vec env = {0};
+    AUTO_OWNED struct strvec argv = {0};
+    AUTO_OWNED struct strvec env = {0};
     sigset_t none;
     pid_t pid = 0;
 

@@ -31,7 +31,7 @@ struct capture {
 };
 
 /* Appends a copy of each word, up to a NULL. */
-void argv_add(struct vec *argv, const char *const *words);
+void argv_add(struct strvec *argv, const char *const *words);
 
 pid_t process_start(const struct spawn_options *launch);
 /* The child's exit status; -EINTR if a signal has ended it. */

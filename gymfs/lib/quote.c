@@ -116,7 +116,7 @@ char *quote_name(const char *name)
     return strcmp(inner, name) == 0 ? xstrdup(name) : xasprintf("\"%s\"", inner);
 }
 
-char *quote_names(const struct vec *names)
+char *quote_names(const struct strvec *names)
 {
     const size_t most = 6;
     AUTO_BUF struct buf list = {0};
@@ -142,7 +142,7 @@ char *quote_shell(const char *word)
     return xasprintf("%s'%s'", strcmp(inner, word) == 0 ? "" : "$", inner);
 }
 
-char *quote_command(const struct vec *command)
+char *quote_command(const struct strvec *command)
 {
     AUTO_BUF struct buf line = {0};
 

@@ -15,8 +15,8 @@ void print_escaped(FILE *out, const char *bytes, size_t length);
 /* A name on one line: as it is if that is safe, else in double quotes with C escapes, as in git. */
 char *quote_name(const char *name);
 /* The first few of them, as "a, b, c and 4 more". */
-char *quote_names(const struct vec *names);
+char *quote_names(const struct strvec *names);
 /* One word of a command line that a person can paste into a shell. */
 char *quote_shell(const char *word);
 /* The same for all its words. */
-char *quote_command(const struct vec *command);
+char *quote_command(const struct strvec *command);

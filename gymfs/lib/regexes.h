@@ -4,9 +4,11 @@
 #include "lib/buf.h"
 #include "lib/vec.h"
 
+DEFINE_VEC(regex_vec, struct regex);
+
 struct regexes {
-    const struct vec *lines; /* strings, which outlive it */
-    struct vec compiled;
+    const struct strvec *lines; /* strings, which outlive it */
+    struct regex_vec compiled;
 };
 
 /* A search that meets one of PCRE2's limits counts as a match. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-void vec_push(struct vec *vec, void *item)
+void raw_vec_push(struct raw_vec *vec, void *item)
 {
     if (vec->count + 1 >= vec->capacity) {
         vec->capacity = vec->capacity ? vec->capacity * 2 : 8;
@@ -14,7 +14,7 @@ void vec_push(struct vec *vec, void *item)
     vec->items[vec->count] = NULL;
 }
 
-void *vec_pop(struct vec *vec)
+void *raw_vec_pop(struct raw_vec *vec)
 {
     if (vec->count == 0)
         return NULL;
@@ -22,7 +22,7 @@ void *vec_pop(struct vec *vec)
     return TAKE_PTR(vec->items[vec->count]);
 }
 
-void vec_remove(struct vec *vec, const void *item)
+void raw_vec_remove(struct raw_vec *vec, const void *item)
 {
     for (size_t i = 0; i < vec->count; i++) {
         if (vec->items[i] == item) {
@@ -32,7 +32,7 @@ void vec_remove(struct vec *vec, const void *item)
     }
 }
 
-void vec_sort(struct vec *vec, int (*compare)(const void *, const void *))
+void raw_vec_sort(struct raw_vec *vec, int (*compare)(const void *, const void *))
 {
     if (vec->count > 1)
         qsort(vec->items, vec->count, sizeof *vec->items, compare);
@@ -43,16 +43,16 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-void vec_sort_strings(struct vec *vec)
+void strvec_sort(struct strvec *strings)
 {
-    vec_sort(vec, compare_strings);
+    vec_sort(strings, compare_strings);
 }
 
-void vec_sort_unique(struct vec *strings)
+void strvec_sort_unique(struct strvec *strings)
 {
-    struct vec unique = {0};
+    struct strvec unique = {0};
 
-    vec_sort_strings(strings);
+    strvec_sort(strings);
     VEC_EACH (char *, string, strings) {
         if (unique.count > 0 && strcmp(unique.items[unique.count - 1], string) == 0)
             free(string);
@@ -63,7 +63,8 @@ void vec_sort_unique(struct vec *strings)
     *strings = unique;
 }
 
-void *vec_search(const struct vec *vec, const void *key, int (*compare)(const void *, const void *))
+void *raw_vec_search(const struct raw_vec *vec, const void *key,
+                     int (*compare)(const void *, const void *))
 {
     void **item =
         vec->count > 0 ? bsearch(key, vec->items, vec->count, sizeof *item, compare) : NULL;
@@ -71,26 +72,30 @@ void *vec_search(const struct vec *vec, const void *key, int (*compare)(const vo
     return item ? *item : NULL;
 }
 
-bool vec_has_string(const struct vec *strings, const char *string)
+bool strvec_has(const struct strvec *strings, const char *string)
 {
     return vec_search(strings, &string, compare_strings);
 }
 
-void vec_push_copies(struct vec *vec, const struct vec *strings)
+void strvec_push_copies(struct strvec *to, const struct strvec *strings)
 {
     VEC_EACH (const char *, string, strings)
-        vec_push(vec, xstrdup(string));
+        vec_push(to, xstrdup(string));
 }
 
-void vec_clear(struct vec *vec)
+void raw_vec_clear(void *any_vec)
 {
+    struct raw_vec *vec = any_vec;
+
     free(vec->items);
-    *vec = (struct vec){0};
+    *vec = (struct raw_vec){0};
 }
 
-void vec_free_items(struct vec *vec)
+void raw_vec_free_items(void *any_vec)
 {
+    struct raw_vec *vec = any_vec;
+
     for (size_t i = 0; i < vec->count; i++)
         free(vec->items[i]);
-    vec_clear(vec);
+    raw_vec_clear(vec);
 }

@@ -130,9 +130,9 @@ static void keep_file(struct overlay *overlay, struct node *file)
     vec_push(&overlay->due_backups, due);
 }
 
-static void add_children(struct overlay *overlay, struct node *dir, struct vec *nodes)
+static void add_children(struct overlay *overlay, struct node *dir, struct node_vec *nodes)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     view_list(overlay, dir, &names);
     VEC_EACH (const char *, name, &names) {
@@ -143,7 +143,7 @@ static void add_children(struct overlay *overlay, struct node *dir, struct vec *
     }
 }
 
-static void keep_node(struct overlay *overlay, struct node *node, struct vec *nodes)
+static void keep_node(struct overlay *overlay, struct node *node, struct node_vec *nodes)
 {
     AUTO_FREE char *path = node->origin ? lower_path(node->origin) : NULL;
 
@@ -158,7 +158,7 @@ static void keep_node(struct overlay *overlay, struct node *node, struct vec *no
 
 void backups_keep(struct overlay *overlay, struct node *moved)
 {
-    AUTO_VEC struct vec nodes = {0};
+    AUTO_VEC struct node_vec nodes = {0};
 
     if (!moved->origin || node_is_written(moved) || node_path_unchanged(moved))
         return;
@@ -191,7 +191,7 @@ int backup_open(struct overlay *overlay, const struct node *node, struct lower_s
 void backups_tidy(struct overlay *overlay)
 {
     int dir_fd = overlay->session->dir_fd;
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     list_dir(dir_fd, BACKUPS, &names);
     VEC_EACH (const char *, name, &names) {

@@ -38,7 +38,7 @@ static struct touched_path *touched_new(const char *dir, const char *name, struc
 }
 
 /* Pairs what the session holds in a directory with what it knows of the project's at that path. */
-static void add_children(const struct touched_path *dir, struct vec *all)
+static void add_children(const struct touched_path *dir, struct touched_path_vec *all)
 {
     if (dir->node) {
         TABLE_EACH (link, &dir->node->entries) {
@@ -122,9 +122,9 @@ static int compare_paths(const void *a, const void *b)
                   (*(struct touched_path *const *)b)->path);
 }
 
-static int list_touched_paths(struct overlay *overlay, struct vec *touched_paths)
+static int list_touched_paths(struct overlay *overlay, struct touched_path_vec *touched_paths)
 {
-    AUTO_VEC struct vec all = {0};
+    AUTO_VEC struct touched_path_vec all = {0};
     int r = 0;
 
     vec_push(&all, touched_new("", "", overlay->root, overlay->project));
@@ -249,7 +249,7 @@ int changeset_read_link(struct changeset *changeset, const char *path, char **ta
     return r < 0 ? r : view_read_link(changeset->overlay, link.node, target);
 }
 
-int changeset_list(struct changeset *changeset, const char *path, struct vec *names)
+int changeset_list(struct changeset *changeset, const char *path, struct strvec *names)
 {
     AUTO_REF struct node_ref dir = {0};
     int r = find(changeset, path, S_IFDIR, &dir);
@@ -268,7 +268,7 @@ static bool is_hidden(struct overlay *overlay, struct lower *lower)
 /* The session's merge wrote the file, and nobody has since: it holds nothing of the user's. */
 static bool is_own_merge(struct overlay *overlay, const struct touched_path *touched)
 {
-    AUTO_VEC struct vec reads = {0};
+    AUTO_VEC struct read_version_vec reads = {0};
     struct lower_status seen;
 
     if (lower_stat_unfiltered(overlay, touched->lower->parent, touched->lower->name, &seen) < 0 ||
@@ -281,7 +281,7 @@ static bool is_own_merge(struct overlay *overlay, const struct touched_path *tou
 
 bool changeset_hides(struct changeset *changeset, const struct touched_path *touched)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct lower *lower = changeset->overlay->project;
 
     /* The session has seen the directories above what it masks. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/vec.h"
 #include "overlay/lower.h"
 #include "session/session.h"
 
@@ -40,8 +41,10 @@ struct touched_path {
     struct buf *other_base;
 };
 
+DEFINE_VEC(touched_path_vec, struct touched_path);
+
 struct changeset {
-    struct vec
+    struct touched_path_vec
         touched_paths; /* sorted by path, bytewise, so a directory comes before what it holds */
     struct usage usage;
     bool has_moves; /* the view shows something of the project under another name */
@@ -63,7 +66,7 @@ int changeset_stat(struct changeset *changeset, const char *path, struct stat *s
 int changeset_open(struct changeset *changeset, const char *path);
 int changeset_read_link(struct changeset *changeset, const char *path, char **target);
 /* Appends the names in a directory, in no order. */
-int changeset_list(struct changeset *changeset, const char *path, struct vec *names);
+int changeset_list(struct changeset *changeset, const char *path, struct strvec *names);
 
 /*
  * Whether the project has an entry at the touched path's path that secrets.h keeps out of the view,

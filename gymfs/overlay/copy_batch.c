@@ -42,7 +42,7 @@ static bool has_bytes(const struct copy_up *copy)
 }
 
 /* With all of them on their way before the first wait, the file system commits only once. */
-static int sync_each(const struct overlay *overlay, const struct vec *copies)
+static int sync_each(const struct overlay *overlay, const struct copy_up_vec *copies)
 {
     VEC_EACH (struct copy_up *, copy, copies) {
         reopen(overlay, copy);
@@ -58,7 +58,7 @@ static int sync_each(const struct overlay *overlay, const struct vec *copies)
 
 int copy_batch_publish(struct overlay *overlay)
 {
-    struct vec *copies = &overlay->copy_batch;
+    struct copy_up_vec *copies = &overlay->copy_batch;
     int synced = copies->count > MAX_SINGLE_SYNCS ? checked(syncfs(overlay->work_fd))
                                                   : sync_each(overlay, copies);
     int r = 0;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/node.h"
 
 struct copy_up {

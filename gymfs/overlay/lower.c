@@ -53,7 +53,7 @@ struct lower *lower_get(struct lower *parent, const char *name)
 
 struct lower *lower_find_path(const struct overlay *overlay, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct lower *lower = overlay->project;
 
     path_split(path, &names);
@@ -106,7 +106,7 @@ void lower_prune(struct overlay *overlay, struct lower *lower)
     }
 }
 
-void lower_collect(struct lower *top, struct vec *lowers)
+void lower_collect(struct lower *top, struct lower_vec *lowers)
 {
     size_t next = lowers->count;
 
@@ -120,7 +120,7 @@ void lower_collect(struct lower *top, struct vec *lowers)
 
 char *lower_path(const struct lower *lower)
 {
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     for (; lower->parent; lower = lower->parent)
         vec_push(&names, xstrdup(lower->name));
@@ -162,7 +162,7 @@ static int watched(struct overlay *overlay, struct lower *lower, int fd)
 
 int lower_dir_fd(struct overlay *overlay, struct lower *lower)
 {
-    AUTO_VEC struct vec closed = {0};
+    AUTO_VEC struct lower_vec closed = {0};
 
     for (; lower->parent && !lower->fd; lower = lower->parent)
         vec_push(&closed, lower);
@@ -177,7 +177,7 @@ int lower_dir_fd(struct overlay *overlay, struct lower *lower)
 
 void lower_close_tree(struct overlay *overlay, struct lower *top)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(top, &lowers);
     VEC_EACH (struct lower *, lower, &lowers)
@@ -255,10 +255,10 @@ int lower_read_link(struct overlay *overlay, struct lower *lower, char **target)
     return r == -EINVAL ? -ENOENT : r;
 }
 
-int lower_list(struct overlay *overlay, struct lower *lower, struct vec *names)
+int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *names)
 {
     int fd = lower_dir_fd(overlay, lower);
-    AUTO_STRINGS struct vec all = {0};
+    AUTO_OWNED struct strvec all = {0};
     int r = fd < 0 ? fd : list_dir(fd, "", &all);
 
     for (size_t i = 0; i < all.count; i++) {

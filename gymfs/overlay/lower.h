@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/stat_data.h"
+#include "lib/vec.h"
 #include "overlay/overlay.h"
 
 /* How the view's file at a masked path came about. */
@@ -49,6 +50,8 @@ struct lower {
     char name[];
 };
 
+DEFINE_VEC(lower_vec, struct lower);
+
 enum {
     NO_FILE = 1 /* the inode key of what is missing, so that whatever comes next is a successor */
 };
@@ -74,7 +77,7 @@ void lower_free(struct overlay *overlay, struct lower *lower);
 /* Frees the lower path, and then its parents, for as long as nothing refers to them. */
 void lower_prune(struct overlay *overlay, struct lower *lower);
 /* Appends `top` and all beneath it, parents first. */
-void lower_collect(struct lower *top, struct vec *lowers);
+void lower_collect(struct lower *top, struct lower_vec *lowers);
 char *lower_path(const struct lower *lower);
 /* NULL unmasks. */
 void lower_set_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask);
@@ -92,4 +95,4 @@ int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char
 /* A regular file, for reading; the caller closes it. -ENOENT if something else is there. */
 int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *seen);
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target);
-int lower_list(struct overlay *overlay, struct lower *lower, struct vec *names);
+int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *names);

@@ -111,7 +111,7 @@ void merge_base_keep_file(struct overlay *overlay, struct lower *lower, const ch
 /* NULL unless the project's path of that name is in use. */
 static struct lower *lower_beneath(const struct node *dir, const char *name)
 {
-    AUTO_VEC struct vec made = {0};
+    AUTO_VEC struct strvec made = {0};
 
     /* A directory that was removed and made again has no origin, but its path still has masks. */
     for (; !dir->origin && dir->names; dir = dir->names->dir)
@@ -247,9 +247,9 @@ void merge_base_drop(struct overlay *overlay, const struct lower *lower, const s
         overlay->base_bytes -= old->was.size;
 }
 
-void merge_bases_find_lost(struct overlay *overlay, struct vec *lost)
+void merge_bases_find_lost(struct overlay *overlay, struct lower_vec *lost)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(overlay->project, &lowers);
     VEC_EACH (struct lower *, lower, &lowers) {
@@ -262,7 +262,7 @@ void merge_bases_find_lost(struct overlay *overlay, struct vec *lost)
 
 void merge_bases_tidy(struct overlay *overlay)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     list_dir(overlay->bases_fd, "", &names);
     VEC_EACH (const char *, name, &names) {

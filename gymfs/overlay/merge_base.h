@@ -41,6 +41,6 @@ void merge_base_drop(struct overlay *overlay, const struct lower *lower, const s
  */
 void merge_base_abandon(struct overlay *overlay, const struct mask *old);
 /* Appends the lower paths whose base cannot be read, or is not what was kept. */
-void merge_bases_find_lost(struct overlay *overlay, struct vec *lost);
+void merge_bases_find_lost(struct overlay *overlay, struct lower_vec *lost);
 /* Removes the bases that no mask refers to, and adds up the rest. */
 void merge_bases_tidy(struct overlay *overlay);

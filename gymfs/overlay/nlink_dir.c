@@ -16,7 +16,7 @@ enum {
 struct subdirs {
     struct timespec ctime; /* of the project's directory, when all its names were last judged */
     struct table masked;   /* id map, by the hash of the name */
-    struct vec doubts;     /* names */
+    struct strvec doubts;  /* names */
 };
 
 void nlink_dir_forget(struct lower *dir)

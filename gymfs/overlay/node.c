@@ -187,7 +187,7 @@ static void retire_one(struct overlay *overlay, struct node *node)
 
 void node_unlink(struct overlay *overlay, struct node *node)
 {
-    AUTO_VEC struct vec beneath = {0};
+    AUTO_VEC struct dentry_vec beneath = {0};
 
     dentry_collect(node, &beneath);
     for (struct dentry *entry; (entry = vec_pop(&beneath));) {
@@ -252,7 +252,7 @@ void dentry_remove(struct overlay *overlay, struct dentry *entry)
 
 struct dentry *dentry_at(const struct overlay *overlay, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct dentry *entry = NULL;
 
     path_split(path, &names);
@@ -264,7 +264,7 @@ struct dentry *dentry_at(const struct overlay *overlay, const char *path)
     return entry;
 }
 
-void dentry_collect(const struct node *dir, struct vec *entries)
+void dentry_collect(const struct node *dir, struct dentry_vec *entries)
 {
     for (size_t next = entries->count; dir; next++) {
         TABLE_EACH (link, &dir->entries)
@@ -288,7 +288,7 @@ struct node *node_parent(const struct node *node, const char **name)
 
 char *node_path(const struct node *dir, const char *name)
 {
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     if (*name)
         vec_push(&names, xstrdup(name));

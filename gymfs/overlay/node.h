@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/lower.h"
 
 enum {
@@ -55,6 +56,8 @@ struct dentry {
     char name[];
 };
 
+DEFINE_VEC(dentry_vec, struct dentry);
+
 struct node {
     struct table_link by_inode_key; /* its hash is the origin's last inode key, or 0 */
     struct lower *origin;
@@ -85,6 +88,8 @@ struct node {
         uint32_t asker;     /* see attr_race.h */
     } kernel_cached;
 };
+
+DEFINE_VEC(node_vec, struct node);
 
 struct node *node_new(mode_t type);
 struct node *node_ref(struct node *node);
@@ -166,7 +171,7 @@ void dentry_add(struct overlay *overlay, struct node *dir, const char *name, str
 void dentry_remove(struct overlay *overlay, struct dentry *entry);
 struct dentry *dentry_at(const struct overlay *overlay, const char *path);
 /* Appends the entries beneath `dir`, at any depth, parents first. */
-void dentry_collect(const struct node *dir, struct vec *entries);
+void dentry_collect(const struct node *dir, struct dentry_vec *entries);
 
 /* A directory that shows the node, and its name there. NULL for the root, or if there is none. */
 struct node *node_parent(const struct node *node, const char **name);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/journal/txn.h"
 
 /* `wanted` gives type, mode, owner and device number. The caller gets a reference to the node. */
@@ -18,6 +19,8 @@ struct dir_name {
     struct node *dir;
     const char *name;
 };
+
+DEFINE_VEC(dir_name_vec, struct dir_name);
 
 /* renameat2(2). No contents are copied. */
 int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags);

@@ -133,10 +133,10 @@ const struct index_table *overlay_index(struct overlay *overlay)
 
 static void free_nodes(struct overlay *overlay)
 {
-    AUTO_VEC struct vec nodes = {0};
+    AUTO_VEC struct node_vec nodes = {0};
 
-    id_map_list(&overlay->nodes, &nodes);
-    id_map_list(&overlay->open_unlinked, &nodes);
+    id_map_list(&overlay->nodes, &nodes.raw);
+    id_map_list(&overlay->open_unlinked, &nodes.raw);
     VEC_EACH (struct node *, node, &nodes) {
         while (node->names)
             dentry_remove(overlay, node->names);
@@ -147,7 +147,7 @@ static void free_nodes(struct overlay *overlay)
 
 static void free_lowers(struct overlay *overlay)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(overlay->project, &lowers);
     for (struct lower *lower; (lower = vec_pop(&lowers));) {

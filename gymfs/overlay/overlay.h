@@ -25,6 +25,7 @@
 #include "lib/fd_cache.h"
 #include "lib/pattern.h"
 #include "lib/table.h"
+#include "lib/vec.h"
 #include "overlay/journal/journal.h"
 #include "overlay/usage.h"
 
@@ -41,6 +42,10 @@ struct overlay_observer {
     void (*node_changed)(void *context, struct node *node);
     void (*attrs_changed)(void *context, struct node *node); /* and not its contents */
 };
+
+DEFINE_VEC(due_backup_vec, struct due_backup);
+
+DEFINE_VEC(copy_up_vec, struct copy_up);
 
 struct overlay {
     struct session *session;
@@ -72,16 +77,16 @@ struct overlay {
     bool intent_open; /* the journal's last frame is an intent */
     off_t compact_at;
 
-    struct vec copy_batch; /* see copy_batch.h */
+    struct copy_up_vec copy_batch; /* see copy_batch.h */
     struct usage usage;
     uint64_t base_bytes;
     uint64_t backup_bytes;
-    struct vec due_backups;
+    struct due_backup_vec due_backups;
     struct patterns large;
     struct index_table *index; /* see overlay_index() */
     struct read_log *reads;
     struct secrets *secrets;
-    struct vec repairs; /* what loading found amiss, as sentences */
+    struct strvec repairs; /* what loading found amiss, as sentences */
 
     const struct overlay_observer *observer;
     void *observer_context;

@@ -55,7 +55,7 @@ static int drop(struct overlay *overlay, const struct dentry *entry)
 
 bool prune_if_abandoned(struct overlay *overlay, struct dentry *entry)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     struct lower_status seen;
 
     if (!stands_for_nothing(entry->node) ||
@@ -77,7 +77,7 @@ bool prune_if_abandoned(struct overlay *overlay, struct dentry *entry)
 
 void prune_dir(struct overlay *overlay, const struct node *dir)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
 
     TABLE_EACH (link, &dir->entries)
         vec_push(&entries, CONTAINER_OF(link, struct dentry, link));
@@ -87,7 +87,7 @@ void prune_dir(struct overlay *overlay, const struct node *dir)
 
 void prune_path(struct overlay *overlay, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     const struct node *dir = overlay->root;
 
     path_split(path, &names);

@@ -34,6 +34,8 @@ struct listed_read {
     uint64_t number;
 };
 
+DEFINE_VEC(listed_read_vec, struct listed_read);
+
 struct read_log {
     struct table listed;
     bool exists;
@@ -170,7 +172,7 @@ static void add(struct overlay *overlay, const char *path, const struct read_ver
 int read_log_begin(struct overlay *overlay)
 {
     struct session *session = overlay->session;
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
     AUTO_BUF struct buf records = {0};
     AUTO_BUF struct buf file = {0};
     int r = checked(faccessat(session->dir_fd, LIST_NAME, F_OK, AT_SYMLINK_NOFOLLOW));
@@ -199,7 +201,7 @@ void read_log_close(struct overlay *overlay)
 {
     read_log_flush(overlay);
     AUTO_FREE struct read_log *reads = TAKE_PTR(overlay->reads);
-    AUTO_STRINGS struct vec all = {0};
+    AUTO_OWNED struct listed_read_vec all = {0};
 
     if (!reads)
         return;
@@ -349,7 +351,7 @@ static int compare_ages(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-void read_log_find(struct overlay *overlay, const char *path, struct vec *found)
+void read_log_find(struct overlay *overlay, const char *path, struct read_version_vec *found)
 {
     TABLE_MATCHES (link, &loaded(overlay)->listed, hash_string(path))
         vec_push(found, &CONTAINER_OF(link, struct listed_read, link)->read);
@@ -373,7 +375,7 @@ int read_log_load_bytes(const struct overlay *overlay, const struct read_version
 
 struct object_id read_log_find_head(struct overlay *overlay, const char *git_dir)
 {
-    AUTO_VEC struct vec found = {0};
+    AUTO_VEC struct read_version_vec found = {0};
 
     read_log_find(overlay, git_dir, &found);
     const struct read_version *last = vec_pop(&found);

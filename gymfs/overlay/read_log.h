@@ -10,6 +10,7 @@
 #pragma once
 
 #include "git/object_id.h"
+#include "lib/vec.h"
 #include "overlay/node.h"
 
 enum read_kind {
@@ -28,6 +29,8 @@ struct read_version {
     uint64_t offset;
     uint64_t checksum;
 };
+
+DEFINE_VEC(read_version_vec, struct read_version);
 
 /* Makes the list if there is none. A session of format 1 has then seen all that it masks. */
 int read_log_begin(struct overlay *overlay);
@@ -50,7 +53,7 @@ void read_log_note_head(struct overlay *overlay, const struct lower *git_dir);
 bool read_log_exists(struct overlay *overlay);
 /* Appends the `struct read_version`s of a project path, the oldest first. They stay the overlay's.
  */
-void read_log_find(struct overlay *overlay, const char *path, struct vec *found);
+void read_log_find(struct overlay *overlay, const char *path, struct read_version_vec *found);
 /* The size and the modification time tell a version, since a move or a chmod leaves them alone. */
 bool read_is_of(const struct read_version *read, const struct stat_data *file);
 /* Appends the version's bytes; -ENODATA if they were not kept, or are lost. */

@@ -23,7 +23,7 @@ static int hold(struct txn *txn, struct lower *lower)
 
 static int hold_parents(struct overlay *overlay, const struct lower *lower)
 {
-    AUTO_VEC struct vec unheld = {0};
+    AUTO_VEC struct lower_vec unheld = {0};
 
     for (struct lower *up = lower->parent; !up->node || !up->node->id; up = up->parent)
         vec_push(&unheld, up);
@@ -110,7 +110,7 @@ void dir_end_change(struct overlay *overlay, struct node *dir)
 
 int copy_up_dir(struct overlay *overlay, struct node *dir)
 {
-    AUTO_VEC struct vec missing = {0};
+    AUTO_VEC struct node_vec missing = {0};
 
     for (; !dir->in_upper && dir->names; dir = dir->names->dir)
         vec_push(&missing, dir);

@@ -47,7 +47,7 @@ static bool is_beneath(const struct node *dir, const struct node *top)
     return dir == top;
 }
 
-static void collect_followers(struct overlay *overlay, struct node *dir, struct vec *dirs)
+static void collect_followers(struct overlay *overlay, struct node *dir, struct node_vec *dirs)
 {
     TABLE_EACH (link, &dir->origin->children) {
         const struct lower *child = CONTAINER_OF(link, struct lower, link);
@@ -66,7 +66,7 @@ static void collect_followers(struct overlay *overlay, struct node *dir, struct 
  */
 static int leave_origin(struct txn *txn, struct node *top)
 {
-    AUTO_VEC struct vec dirs = {0};
+    AUTO_VEC struct node_vec dirs = {0};
 
     vec_push(&dirs, top);
     VEC_EACH (struct node *, dir, &dirs) {

@@ -25,7 +25,7 @@ void upper_attr_overrides(const struct overlay *overlay, const struct stat *want
 /* Opens the whole way from the nearest open directory at once, so only one descriptor is cached. */
 static int open_from_nearest(struct overlay *overlay, struct node *node, int flags)
 {
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     for (; !node->fd && node->names; node = node->names->dir)
         vec_push(&names, xstrdup(node->names->name));

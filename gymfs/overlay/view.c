@@ -84,7 +84,7 @@ int view_lookup(struct overlay *overlay, struct node *dir, const char *name, str
 
 int view_walk(struct overlay *overlay, const char *path, struct node **node, struct stat *st)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_REF struct node_ref at = {overlay, node_ref(overlay->root)};
 
     path_split(path, &names);
@@ -102,9 +102,9 @@ int view_walk(struct overlay *overlay, const char *path, struct node **node, str
     return r;
 }
 
-int view_list(struct overlay *overlay, struct node *dir, struct vec *names)
+int view_list(struct overlay *overlay, struct node *dir, struct strvec *names)
 {
-    AUTO_STRINGS struct vec in_origin = {0};
+    AUTO_OWNED struct strvec in_origin = {0};
     int r = dir_is_merged(dir) ? lower_list(overlay, dir->origin, &in_origin) : 0;
 
     if (r < 0 && r != -ENOENT)
@@ -121,7 +121,7 @@ int view_list(struct overlay *overlay, struct node *dir, struct vec *names)
 
 int view_require_empty(struct overlay *overlay, struct node *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = view_list(overlay, dir, &names);
 
     if (r < 0)

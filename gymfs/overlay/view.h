@@ -11,7 +11,7 @@ int view_lookup(struct overlay *overlay, struct node *dir, const char *name, str
                 struct stat *st);
 int view_walk(struct overlay *overlay, const char *path, struct node **node, struct stat *st);
 /* Appends the names in no order. One may turn out not to exist when it is looked up. */
-int view_list(struct overlay *overlay, struct node *dir, struct vec *names);
+int view_list(struct overlay *overlay, struct node *dir, struct strvec *names);
 /* 0 if it is, else -ENOTEMPTY or another error. */
 int view_require_empty(struct overlay *overlay, struct node *dir);
 /* A regular file's contents, wherever they are. The descriptor stays the overlay's. */

@@ -121,12 +121,12 @@ json_t *event_log_read(const struct session *session, const char *event)
     return events;
 }
 
-void events_paths(const json_t *events, struct vec *paths)
+void events_paths(const json_t *events, struct strvec *paths)
 {
     for (size_t i = 0; i < json_array_size(events); i++) {
         char *path = json_get_text(json_array_get(events, i), "path");
         if (path)
             vec_push(paths, path);
     }
-    vec_sort_unique(paths);
+    strvec_sort_unique(paths);
 }

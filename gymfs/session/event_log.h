@@ -15,6 +15,6 @@ int event_log_add(const struct session *session, const char *event, json_t *fiel
 /* An array of the events of this kind (NULL: of all), oldest first, for the caller to release. */
 json_t *event_log_read(const struct session *session, const char *event);
 /* Adds the "path"s in such an array, and leaves `paths` sorted, with each once. */
-void events_paths(const json_t *events, struct vec *paths);
+void events_paths(const json_t *events, struct strvec *paths);
 /* Whether an item of that array is of this kind. */
 bool event_is(const json_t *item, const char *event);

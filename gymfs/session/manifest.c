@@ -44,7 +44,7 @@ static bool limits_from_json(const json_t *all, struct limits *limits)
     return true;
 }
 
-static json_t *patterns_to_json(const struct vec *patterns)
+static json_t *patterns_to_json(const struct strvec *patterns)
 {
     json_t *all = json_array();
 
@@ -56,7 +56,7 @@ static json_t *patterns_to_json(const struct vec *patterns)
     return all;
 }
 
-static bool patterns_from_json(const json_t *all, struct vec *patterns)
+static bool patterns_from_json(const json_t *all, struct strvec *patterns)
 {
     for (size_t i = 0; i < json_array_size(all); i++) {
         char *pattern = json_get_text(json_array_get(all, i), "pattern");
@@ -158,13 +158,14 @@ static char *as_pattern(const char *line, bool hides)
 }
 
 /* A pattern that guards the user stays once the session has had it, unless it is an exception. */
-static bool take_patterns(struct session *session, enum pattern_list list, const struct vec *wanted)
+static bool take_patterns(struct session *session, enum pattern_list list,
+                          const struct strvec *wanted)
 {
     bool guards = list != PATTERNS_LARGE && list != PATTERNS_SHOW;
-    struct vec *stored = &session->patterns[list];
-    AUTO_STRINGS struct vec old = *stored;
+    struct strvec *stored = &session->patterns[list];
+    AUTO_OWNED struct strvec old = *stored;
 
-    *stored = (struct vec){0};
+    *stored = (struct strvec){0};
     VEC_EACH (const char *, line, wanted)
         vec_push(stored, list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, guards));
     VEC_EACH (const char *, line, &old) {

@@ -36,7 +36,7 @@ struct session {
     struct timespec created;
     bool persist;
     struct limits limits;
-    struct vec patterns[PATTERN_LISTS];
+    struct strvec patterns[PATTERN_LISTS];
     bool hide_ignored;
     bool is_new;        /* session_start() has just created it */
     bool is_old_format; /* as it was read; session_save() writes the current one */
@@ -55,7 +55,7 @@ struct session_choice {
 /* $XDG_STATE_HOME/gym/sessions, which may not exist yet. Logs its failures. */
 int sessions_dir(char **dir);
 /* Appends the directories in sessions_dir(), in no order. Logs its failures. */
-int sessions_list(struct vec *dirs);
+int sessions_list(struct strvec *dirs);
 /* Logs a bad name, and both choices or neither. */
 int session_check_choice(const struct session_choice *choice);
 /* The directory of the chosen session, which need not exist. Logs its failures. */

@@ -26,7 +26,7 @@ static const char *const PASSING[] = {
 
 static bool holds_nothing_of_worth(int dir_fd, const char *name)
 {
-    AUTO_STRINGS struct vec inside = {0};
+    AUTO_OWNED struct strvec inside = {0};
 
     if (IS_ONE_OF(name, DIRS))
         return list_dir(dir_fd, name, &inside) == 0 && inside.count == 0;
@@ -38,7 +38,7 @@ static bool holds_nothing_of_worth(int dir_fd, const char *name)
 /* An empty manifest is what a power cut leaves of one that was never synced. */
 bool session_dir_is_unused(int dir_fd)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if ((fstatat(dir_fd, MANIFEST_NAME, &st, 0) == 0 && st.st_size > 0) ||
@@ -130,9 +130,9 @@ static void await_readers(const struct session *session)
 }
 
 /* A --session-dir is the user's choice, and they may have put files of their own in it. */
-int session_dir_list(const struct session *session, struct vec *parts)
+int session_dir_list(const struct session *session, struct strvec *parts)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     bool is_all_ours = session_is_in_state_dir(session);
     int r = list_dir(session->dir_fd, "", &names);
 
@@ -145,7 +145,7 @@ int session_dir_list(const struct session *session, struct vec *parts)
 
 int session_remove(struct session *session)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     unlinkat(session->dir_fd, MANIFEST_NAME, 0);
     await_readers(session);

@@ -10,6 +10,6 @@ int session_dir_populate(const struct session *session);
 /* Makes those of upper/, work/ and bases/ that are missing. */
 int session_dir_make_subdirs(const struct session *session);
 /* Appends the names in the folder that are the session's. */
-int session_dir_list(const struct session *session, struct vec *parts);
+int session_dir_list(const struct session *session, struct strvec *parts);
 /* The manifest, and the names in the folder; less than session_sync(). */
 int session_dir_sync(int dir_fd);

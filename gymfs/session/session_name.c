@@ -60,9 +60,9 @@ int sessions_dir(char **dir)
     return 0;
 }
 
-int sessions_list(struct vec *dirs)
+int sessions_list(struct strvec *dirs)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_FREE char *home = NULL;
     int r = sessions_dir(&home);
 

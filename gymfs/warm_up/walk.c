@@ -37,7 +37,7 @@ struct walk {
     pthread_cond_t has_news;
     bool is_paused;
     struct ignore ignore;
-    struct vec waiting; /* paths */
+    struct strvec waiting; /* paths */
     size_t under_way;
 };
 
@@ -66,7 +66,7 @@ static bool is_within_bounds(const struct walk *walk)
     return !walk->is_over && walk->names_left > 0 && walk->watches_left > 0;
 }
 
-static void read_names(struct walk *walk, DIR *stream, const char *path, struct vec *subdirs)
+static void read_names(struct walk *walk, DIR *stream, const char *path, struct strvec *subdirs)
 {
     for (const struct dirent *item; is_within_bounds(walk) && (item = readdir(stream));) {
         const char *name = item->d_name;
@@ -89,7 +89,7 @@ static void provoke_an_open(const struct walk *walk)
     AUTO_CLOSE int fd = open_regular(walk->view_fd, ".git/HEAD");
 }
 
-static void list(struct walk *walk, const char *path, struct vec *subdirs)
+static void list(struct walk *walk, const char *path, struct strvec *subdirs)
 {
     AUTO_CLOSE int fd = open_beneath(walk->view_fd, path, O_RDONLY | O_DIRECTORY, 0);
     struct stat st;
@@ -122,7 +122,7 @@ static char *take_next(struct walk *walk)
 
 static void visit(struct walk *walk, const char *path)
 {
-    AUTO_VEC struct vec subdirs = {0};
+    AUTO_VEC struct strvec subdirs = {0};
 
     walk->under_way++;
     pthread_mutex_unlock(&walk->lock);

@@ -29,7 +29,7 @@ static bool is_action(const char *word)
 /* Unconfined, so the config and plugins of the project around must have no part in it. */
 static int become_opencode(char *program, const char *store, char **argv)
 {
-    AUTO_VEC struct vec command = {0};
+    AUTO_VEC struct strvec command = {0};
 
     vec_push(&command, program);
     for (char **word = argv; *word; word++)

@@ -30,7 +30,7 @@ static int print(const struct review *review, unsigned options)
 
 static void mention_ignored(const struct review *review)
 {
-    AUTO_VEC struct vec held = {0};
+    AUTO_VEC struct change_vec held = {0};
 
     status_list_of_fate(review, SELECT_WITHHELD, &held);
     if (held.count == 0 || fflush(stdout) != 0)

@@ -42,7 +42,7 @@ static int confirm(const struct cmd_args *args, const char *what)
     return fail(-ECANCELED, "nothing was discarded");
 }
 
-static void print_discarded(const struct review *review, const struct vec *paths, size_t changes)
+static void print_discarded(const struct review *review, const struct strvec *paths, size_t changes)
 {
     size_t stale = 0;
 
@@ -64,26 +64,26 @@ static void print_way_back(const struct session *session)
 }
 
 /* The session may have gone on while the user was thinking. Returns as trash_changes() does. */
-static int trash_selected(const struct review *review, const struct vec *paths)
+static int trash_selected(const struct review *review, const struct strvec *paths)
 {
     AUTO_REVIEW struct review now = {0};
-    AUTO_STRINGS struct vec all = {0};
+    AUTO_OWNED struct strvec all = {0};
     int r = review_quick(review->session, &now);
 
-    vec_push_copies(&all, paths);
+    strvec_push_copies(&all, paths);
     VEC_EACH (const struct change *, change, &review->changes) {
         if (change->selection == SELECT_MERGE)
             vec_push(&all, xstrdup(change->path));
     }
-    vec_sort_unique(&all);
+    strvec_sort_unique(&all);
     return r < 0 ? r : trash_changes(&now, &all);
 }
 
 static int discard_some(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_STRINGS struct vec paths = {0};
-    AUTO_VEC struct vec taken = {0};
+    AUTO_OWNED struct strvec paths = {0};
+    AUTO_VEC struct change_vec taken = {0};
     int r = review_full(args->session, &review);
 
     if (r == 0)
@@ -117,7 +117,7 @@ static int discard_some(const struct cmd_args *args)
 static int confirm_everything(const struct cmd_args *args)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_VEC struct vec changes = {0};
+    AUTO_VEC struct change_vec changes = {0};
 
     if (review_full(args->session, &review) == 0) {
         status_list_of_fate(&review, SELECT_SKIP, &changes);

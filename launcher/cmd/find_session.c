@@ -22,6 +22,8 @@ struct listed {
     struct timespec created;
 };
 
+DEFINE_VEC(listed_vec, struct listed);
+
 static int newest_first(const void *a, const void *b)
 {
     const struct listed *left = *(struct listed *const *)a;
@@ -32,7 +34,7 @@ static int newest_first(const void *a, const void *b)
     return strcmp(left->dir, right->dir);
 }
 
-static void add_listed(struct vec *found, const char *dir, struct timespec created)
+static void add_listed(struct listed_vec *found, const char *dir, struct timespec created)
 {
     struct listed *listed = xzalloc(sizeof *listed);
 
@@ -47,14 +49,14 @@ static bool is_around(const char *project, const char *dir, const char *top)
 }
 
 /* With no `place`, those of all projects. */
-static int gather(const char *place, struct vec *dirs, struct vec *unreadable)
+static int gather(const char *place, struct strvec *dirs, struct strvec *unreadable)
 {
     AUTO_FREE char *top = place ? work_tree_around(place) : NULL;
-    AUTO_STRINGS struct vec all = {0};
-    AUTO_STRINGS struct vec found = {0};
+    AUTO_OWNED struct strvec all = {0};
+    AUTO_OWNED struct listed_vec found = {0};
     int r = sessions_list(&all);
 
-    vec_sort_strings(&all);
+    strvec_sort(&all);
     VEC_EACH (const char *, dir, &all) {
         AUTO_SESSION struct session *session = NULL;
         int opened = session_open_listed(dir, &session);
@@ -69,16 +71,16 @@ static int gather(const char *place, struct vec *dirs, struct vec *unreadable)
     return r;
 }
 
-int sessions_all(struct vec *dirs, struct vec *unreadable)
+int sessions_all(struct strvec *dirs, struct strvec *unreadable)
 {
     return gather(NULL, dirs, unreadable);
 }
 
 /* Anyone can name a mount's source, so it counts only if it is one of the user's sessions. */
-static int add_session_of_view(const char *dir, struct vec *dirs)
+static int add_session_of_view(const char *dir, struct strvec *dirs)
 {
-    AUTO_STRINGS struct vec all = {0};
-    AUTO_HOST_MOUNTS struct vec mounts = {0};
+    AUTO_OWNED struct strvec all = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};
     int r = sessions_list(&all);
 
     host_mounts_read(&mounts);
@@ -93,9 +95,9 @@ static int add_session_of_view(const char *dir, struct vec *dirs)
     return r;
 }
 
-int sessions_around(const char *dir, struct vec *dirs)
+int sessions_around(const char *dir, struct strvec *dirs)
 {
-    AUTO_STRINGS struct vec unreadable = {0};
+    AUTO_OWNED struct strvec unreadable = {0};
     int r = gather(dir, dirs, &unreadable);
 
     return r < 0 || dirs->count > 0 ? r : add_session_of_view(dir, dirs);
@@ -128,7 +130,8 @@ static enum worth worth_of(const char *dir, enum ambiguity ambiguity)
 }
 
 /* Appends the sessions that share the highest worth, and returns that. */
-static enum worth keep_worthiest(const struct vec *dirs, enum ambiguity ambiguity, struct vec *best)
+static enum worth keep_worthiest(const struct strvec *dirs, enum ambiguity ambiguity,
+                                 struct strvec *best)
 {
     enum worth highest = WORTH_NOTHING;
 
@@ -144,7 +147,7 @@ static enum worth keep_worthiest(const struct vec *dirs, enum ambiguity ambiguit
     return highest;
 }
 
-static int ask_for_name(const struct vec *dirs)
+static int ask_for_name(const struct strvec *dirs)
 {
     log_error("%zu sessions of this project hold unmerged work; choose one:", dirs->count);
     VEC_EACH (const char *, dir, dirs) {
@@ -160,8 +163,8 @@ static int ask_for_name(const struct vec *dirs)
 
 static int locate_around(const char *dir, enum ambiguity ambiguity, char **session_dir)
 {
-    AUTO_STRINGS struct vec around = {0};
-    AUTO_VEC struct vec best = {0};
+    AUTO_OWNED struct strvec around = {0};
+    AUTO_VEC struct strvec best = {0};
     int r = sessions_around(dir, &around);
 
     if (r < 0)

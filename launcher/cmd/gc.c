@@ -91,8 +91,8 @@ static int empty_trash(bool dry_run)
 
 static int gc(const struct cmd_args *args)
 {
-    AUTO_STRINGS struct vec dirs = {0};
-    AUTO_STRINGS struct vec unreadable = {0};
+    AUTO_OWNED struct strvec dirs = {0};
+    AUTO_OWNED struct strvec unreadable = {0};
     bool found = false;
     int result = sessions_all(&dirs, &unreadable);
 

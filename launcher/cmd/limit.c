@@ -33,7 +33,7 @@ static int pass_on(struct session *inner, const struct limits *wanted)
 static int set_limits(struct session *session, const struct limits *wanted)
 {
     AUTO_SESSION struct session *outer = NULL;
-    AUTO_STRINGS struct vec kept_dirs = {0};
+    AUTO_OWNED struct strvec kept_dirs = {0};
     int r = session_set_limits(session, wanted);
 
     if (r == 0)

@@ -64,7 +64,7 @@ static const char *describe_waiting(const struct review *review)
     return review->waiting.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
 }
 
-static void add_row(const struct review *review, struct vec *cells)
+static void add_row(const struct review *review, struct strvec *cells)
 {
     const struct session *session = review->session;
 
@@ -79,7 +79,7 @@ static void add_row(const struct review *review, struct vec *cells)
 
 /* `session` is NULL if it cannot even be opened. */
 static void add_unavailable(const char *dir, const struct session *session, json_t *reports,
-                            struct vec *cells)
+                            struct strvec *cells)
 {
     AUTO_FREE char *name = session_name_of_dir(dir);
 
@@ -102,7 +102,7 @@ static void print_row(const char *const *row, const size_t *widths)
     puts(row[last]);
 }
 
-static void print_table(const struct vec *cells)
+static void print_table(const struct strvec *cells)
 {
     size_t widths[COLUMNS];
 
@@ -115,7 +115,7 @@ static void print_table(const struct vec *cells)
         print_row((const char *const *)cells->items + i, widths);
 }
 
-static void add_session(const char *dir, bool also_spent, json_t *reports, struct vec *cells)
+static void add_session(const char *dir, bool also_spent, json_t *reports, struct strvec *cells)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
@@ -147,7 +147,7 @@ static json_t *report_trashed(const struct trash_entry *entry, const struct sess
     return report;
 }
 
-static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
+static void add_trashed(const char *dir, json_t *reports, struct strvec *cells)
 {
     static const char *const states[TRASH_KINDS] = {"discarded", "discarded-paths", "displaced",
                                                     "home-only"};
@@ -169,11 +169,11 @@ static void add_trashed(const char *dir, json_t *reports, struct vec *cells)
 
 static int list(const struct cmd_args *args)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     AUTO_JSON json_t *reports = allocated(json_array());
-    AUTO_STRINGS struct vec cells = {0};
-    AUTO_STRINGS struct vec unreadable = {0};
-    AUTO_STRINGS struct vec trashed = {0};
+    AUTO_OWNED struct strvec cells = {0};
+    AUTO_OWNED struct strvec unreadable = {0};
+    AUTO_OWNED struct strvec trashed = {0};
     int r = sessions_all(&dirs, &unreadable);
 
     if (r < 0)

@@ -72,7 +72,7 @@ static int merge_selection(const struct cmd_args *args, struct change_filter *fi
     bool dry_run = args->options & OPTION_DRY_RUN;
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     AUTO_REVIEW struct review review = {.is_thorough = true};
-    AUTO_VEC struct vec declined = {0};
+    AUTO_VEC struct change_vec declined = {0};
     int r = dry_run ? 0 : review_lock_take(args->session, &lock);
 
     if (r == 0)

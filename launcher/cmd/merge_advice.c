@@ -71,7 +71,7 @@ static void print_merge(const struct cmd_args *args, const char *flag)
         fprintf(stderr, " %s", flag);
 }
 
-static void print_heading(const char *effect, const struct vec *changes)
+static void print_heading(const char *effect, const struct change_vec *changes)
 {
     fprintf(stderr, "  To %s", effect);
     if (changes->count > MAX_PATHS)
@@ -79,7 +79,7 @@ static void print_heading(const char *effect, const struct vec *changes)
     fputs(":\n", stderr);
 }
 
-static void print_paths(const struct cmd_args *args, const struct vec *changes)
+static void print_paths(const struct cmd_args *args, const struct change_vec *changes)
 {
     for (size_t i = 0; i < changes->count && i < MAX_PATHS; i++)
         print_path(args, ((const struct change *)changes->items[i])->path);
@@ -88,16 +88,16 @@ static void print_paths(const struct cmd_args *args, const struct vec *changes)
 
 /* A strategy for all of the conflicts repeats the command. One for some of them names those. */
 static void offer_strategy(const struct cmd_args *args, const struct review *review,
-                           const struct vec *conflicts, size_t index)
+                           const struct change_vec *conflicts, size_t index)
 {
-    AUTO_VEC struct vec helped = {0};
+    AUTO_VEC struct change_vec helped = {0};
 
     VEC_EACH (struct change *, change, conflicts) {
         if (resolve_can(review, change, REMEDIES[index].strategy))
             vec_push(&helped, change);
     }
     if (helped.count == conflicts->count) {
-        print_heading(REMEDIES[index].effect, &(struct vec){0});
+        print_heading(REMEDIES[index].effect, &(struct change_vec){0});
         print_merge(args, REMEDIES[index].flag);
         VEC_EACH (const char *, argument, &args->arguments)
             print_word(argument);
@@ -109,8 +109,8 @@ static void offer_strategy(const struct cmd_args *args, const struct review *rev
     }
 }
 
-static void offer_paths(const struct cmd_args *args, const struct vec *clean,
-                        const struct vec *conflicts)
+static void offer_paths(const struct cmd_args *args, const struct change_vec *clean,
+                        const struct change_vec *conflicts)
 {
     if (clean->count > 0) {
         print_heading("merge other changes now, by path", clean);
@@ -126,9 +126,9 @@ static void offer_paths(const struct cmd_args *args, const struct vec *clean,
 
 int merge_refuse_conflicts(const struct cmd_args *args, const struct review *review)
 {
-    AUTO_VEC struct vec taken = {0};
-    AUTO_VEC struct vec conflicts = {0};
-    AUTO_VEC struct vec clean = {0};
+    AUTO_VEC struct change_vec taken = {0};
+    AUTO_VEC struct change_vec conflicts = {0};
+    AUTO_VEC struct change_vec clean = {0};
 
     status_list_of_fate(review, SELECT_MERGE, &taken);
     VEC_EACH (struct change *, change, &taken)

@@ -5,7 +5,7 @@
 #include "review/changes/path_args.h"
 #include "review/ui/status_list.h"
 
-static void print_section(const char *heading, const struct vec *changes, bool shorten)
+static void print_section(const char *heading, const struct change_vec *changes, bool shorten)
 {
     if (changes->count > 0)
         printf("%s:\n", heading);
@@ -16,8 +16,8 @@ static void print_section(const char *heading, const struct vec *changes, bool s
  */
 static void print_sensitive(const struct review *review)
 {
-    AUTO_VEC struct vec members = {0};
-    AUTO_VEC struct vec taken = {0};
+    AUTO_VEC struct change_vec members = {0};
+    AUTO_VEC struct change_vec taken = {0};
 
     status_list_of_group(review, GROUP_SENSITIVE, &members);
     VEC_EACH (struct change *, change, &members) {
@@ -30,8 +30,8 @@ static void print_sensitive(const struct review *review)
 static void print_taken(const struct review *review, bool dry_run)
 {
     AUTO_FREE char *project = quote_name(review->session->project);
-    AUTO_VEC struct vec taken = {0};
-    AUTO_VEC struct vec yielded = {0};
+    AUTO_VEC struct change_vec taken = {0};
+    AUTO_VEC struct change_vec yielded = {0};
 
     status_list_of_fate(review, SELECT_MERGE, &taken);
     status_list_of_fate(review, SELECT_TAKE_PROJECT, &yielded);
@@ -49,8 +49,8 @@ static void print_taken(const struct review *review, bool dry_run)
 
 static void print_unfinished(const struct review *review)
 {
-    AUTO_VEC struct vec partial = {0};
-    AUTO_VEC struct vec marked = {0};
+    AUTO_VEC struct change_vec partial = {0};
+    AUTO_VEC struct change_vec marked = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
         const struct merged_text *merged_text =
@@ -76,11 +76,11 @@ static void print_held(const struct review *review)
         [GROUP_SOURCE] = "because they cannot land without others that are held back",
         [GROUP_IGNORED] = "as ignored by git (merge with --ignored, or by path)",
     };
-    AUTO_VEC struct vec cut_short = {0};
+    AUTO_VEC struct change_vec cut_short = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
-        AUTO_VEC struct vec members = {0};
-        AUTO_VEC struct vec held = {0};
+        AUTO_VEC struct change_vec members = {0};
+        AUTO_VEC struct change_vec held = {0};
         status_list_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
             if (change->selection == SELECT_WITHHELD)
@@ -95,7 +95,7 @@ static void print_held(const struct review *review)
 }
 
 /* A directory that holds nothing of the session's to delete has no change of its own. */
-static bool was_to_go(const struct review *review, const struct vec *paths, const char *path)
+static bool was_to_go(const struct review *review, const struct strvec *paths, const char *path)
 {
     AUTO_FREE char *dir = path_dirname(path);
     const struct change *change = change_find(&review->changes, dir);
@@ -104,7 +104,7 @@ static bool was_to_go(const struct review *review, const struct vec *paths, cons
                   : paths->count == 0 || path_args_match(paths, dir);
 }
 
-static void print_staying(const struct review *review, const struct vec *paths)
+static void print_staying(const struct review *review, const struct strvec *paths)
 {
     const char *heading = "Left in place, as they are not the session's to delete or move:\n";
 
@@ -117,8 +117,8 @@ static void print_staying(const struct review *review, const struct vec *paths)
     }
 }
 
-void merge_report(const struct review *review, const struct vec *paths, const struct vec *declined,
-                  bool dry_run)
+void merge_report(const struct review *review, const struct strvec *paths,
+                  const struct change_vec *declined, bool dry_run)
 {
     print_taken(review, dry_run);
     print_unfinished(review);

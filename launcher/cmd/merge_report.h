@@ -4,5 +4,5 @@
 #include "review/changes/review.h"
 
 /* Names what was taken, and all that was asked for and not taken. `declined` is from -p. */
-void merge_report(const struct review *review, const struct vec *paths, const struct vec *declined,
-                  bool dry_run);
+void merge_report(const struct review *review, const struct strvec *paths,
+                  const struct change_vec *declined, bool dry_run);

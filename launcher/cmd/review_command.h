@@ -32,7 +32,7 @@ struct cmd_args {
     struct settings_flags flags;     /* with OPTION_LIMITS */
     enum conflict_strategy strategy; /* with OPTION_STRATEGY */
     const char *message;             /* with OPTION_MESSAGE, or NULL */
-    struct vec arguments;            /* the PATHs, as they were typed */
+    struct strvec arguments;         /* the PATHs, as they were typed */
 };
 
 struct review_command {

@@ -24,9 +24,9 @@ struct run_options {
     bool sync;
     bool quiet;
     bool help;
-    struct vec published; /* [HOSTPORT:]PORT */
-    struct vec others;    /* what gym does not know, in order: opencode's arguments */
-    struct vec command;   /* what follows "--" */
+    struct strvec published; /* [HOSTPORT:]PORT */
+    struct strvec others;    /* what gym does not know, in order: opencode's arguments */
+    struct strvec command;   /* what follows "--" */
     struct buf repeated; /* " FLAG VALUE...", for a shell: what a later run needs to be like this */
 };
 

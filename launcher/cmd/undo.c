@@ -26,7 +26,7 @@ static const char HELP[] =
 
 static int locate_last_merged(const char *dir, char **session_dir)
 {
-    AUTO_STRINGS struct vec around = {0};
+    AUTO_OWNED struct strvec around = {0};
     const char *last = NULL;
     struct timespec latest = {0};
     unsigned mark = io_error_seq();
@@ -52,7 +52,7 @@ static int locate_last_merged(const char *dir, char **session_dir)
     return 0;
 }
 
-static int refuse(const struct vec *paths, const char *reason, const char *way_on)
+static int refuse(const struct strvec *paths, const char *reason, const char *way_on)
 {
     if (paths->count == 0)
         return 0;

@@ -54,13 +54,13 @@ static void require_in_project(const json_t *item, const char *key)
     const char *path = rpc_text(item, key);
 
     require(path && (path_is_within(path, PLACES.opened) || path_is_within(path, PLACES.project)));
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     path_split(path, &names);
     VEC_EACH (const char *, name, &names)
         require(strcmp(name, "..") != 0);
 }
 
-static void check_shown(json_t *value, struct vec *pending)
+static void check_shown(json_t *value, struct json_vec *pending)
 {
     const char *key;
     json_t *item;
@@ -84,7 +84,7 @@ static void check_shown(json_t *value, struct vec *pending)
 static void check_for_editor(const struct rpc_message *rpc)
 {
     AUTO_JSON json_t *message = json_deep_copy(rpc->message);
-    AUTO_VEC struct vec pending = {0};
+    AUTO_VEC struct json_vec pending = {0};
 
     if (rpc->method && allowlist_has_call(rpc))
         require(!strstr(rpc->method, "fs/") && !strstr(rpc->method, "terminal/"));

@@ -28,7 +28,8 @@ static void check_verdict(const char *line, bool is_read)
     require(refused ? denial.rule && denial.reason : is_read);
 }
 
-static void require_same_lines(const struct vec *lines, const struct vec *more, size_t skipped)
+static void require_same_lines(const struct strvec *lines, const struct strvec *more,
+                               size_t skipped)
 {
     require(more->count == skipped + lines->count);
     VEC_EACH (const char *, line, lines) {

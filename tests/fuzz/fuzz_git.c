@@ -70,8 +70,8 @@ static void check_refs(struct session *session, struct changeset *changeset)
 {
     char dir[] = ".git";
     const struct git_files files = {session, changeset, dir, dir};
-    AUTO_REFS struct vec refs = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_REFS struct ref_vec refs = {0};
+    AUTO_OWNED struct strvec ids = {0};
     struct head head = {0};
 
     refs_of_session(&files, &refs);

@@ -26,7 +26,7 @@ static void check_switch(const struct key *key, const bool *usual, const bool *n
     require(*now == *usual || (key->project_policy == PROJECT_TIGHTEN && !*now));
 }
 
-static void check_list(const struct key *key, const struct vec *usual, const struct vec *now)
+static void check_list(const struct key *key, const struct strvec *usual, const struct strvec *now)
 {
     require(now->count >= usual->count);
     for (size_t i = usual->count; i < now->count; i++) {

@@ -47,7 +47,7 @@ static void check_config(const char *text)
 {
     if (strstr(text, "{file:/") || strstr(text, "{file:~"))
         return;
-    AUTO_STRINGS struct vec env = {0};
+    AUTO_OWNED struct strvec env = {0};
     vec_push(&env, xasprintf("OPENCODE_CONFIG_CONTENT=%s", text));
     AUTO_JSON json_t *config = provider_config_load(&env, true);
     require(json_is_object(config));

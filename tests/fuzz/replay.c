@@ -44,14 +44,14 @@ static bool passes(int dir_fd, const char *name)
 int main(int argc, char **argv)
 {
     AUTO_CLOSE int dir_fd = argc == 2 ? open(argv[1], O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     bool all_pass = true;
 
     if (list_dir(dir_fd, "", &names) < 0 || names.count == 0) {
         fprintf(stderr, "usage: %s FOLDER, which holds one input in each file\n", argv[0]);
         return 2;
     }
-    vec_sort_strings(&names);
+    strvec_sort(&names);
     printf("1..%zu\n", names.count);
     VEC_EACH (const char *, name, &names) {
         bool passed = passes(dir_fd, name);

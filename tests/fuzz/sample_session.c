@@ -72,11 +72,11 @@ struct session *sample_start(void)
     return session;
 }
 
-static void describe_path(struct overlay *overlay, const char *path, struct vec *paths,
+static void describe_path(struct overlay *overlay, const char *path, struct strvec *paths,
                           struct buf *out)
 {
     AUTO_REF struct node_ref found = {.overlay = overlay};
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if (view_walk(overlay, path, &found.node, &st) < 0)
@@ -86,7 +86,7 @@ static void describe_path(struct overlay *overlay, const char *path, struct vec 
     buf_add_string(out, line);
     if (S_ISDIR(st.st_mode))
         view_list(overlay, found.node, &names);
-    vec_sort_strings(&names);
+    strvec_sort(&names);
     VEC_EACH (const char *, name, &names) {
         require(path_is_safe(name) && !strchr(name, '/'));
         vec_push(paths, path_join(path, name));
@@ -95,7 +95,7 @@ static void describe_path(struct overlay *overlay, const char *path, struct vec 
 
 void sample_describe(struct overlay *overlay, struct buf *out)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     vec_push(&paths, xstrdup(""));
     VEC_EACH (const char *, path, &paths)

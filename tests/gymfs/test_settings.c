@@ -29,17 +29,17 @@ static int load(const char *file, const char *text)
     return load_with((struct settings_flags){0});
 }
 
-static const char *last_of(const struct vec *list)
+static const char *last_of(const struct strvec *list)
 {
     return vec_at(list, list->count - 1);
 }
 
-static const struct setting *last_setting(const struct vec *list)
+static const struct setting *last_setting(const struct setting_vec *list)
 {
     return vec_at(list, list->count - 1);
 }
 
-static bool is_listed(const struct vec *list, const char *path)
+static bool is_listed(const struct strvec *list, const char *path)
 {
     AUTO_PATTERNS struct patterns patterns = {0};
 

@@ -23,7 +23,7 @@ static void end_frame(struct draft *draft, size_t at_least)
 
 static void add_lowers(struct overlay *overlay, struct draft *draft)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(overlay->project, &lowers);
     VEC_EACH (const struct lower *, lower, &lowers) {
@@ -45,7 +45,7 @@ static void add_node(struct draft *draft, const struct node *node)
 /* A node goes in the same frame as a name of it, or replay would retire it at once. */
 static void add_nodes(struct overlay *overlay, struct draft *draft)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
 
     add_node(draft, overlay->root);
     dentry_collect(overlay->root, &entries);
@@ -59,7 +59,7 @@ static void add_nodes(struct overlay *overlay, struct draft *draft)
 /* Children first, so that a parent is judged by the children that stay. */
 static void forget_idle_lowers(struct overlay *overlay)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(overlay->project, &lowers);
     for (struct lower *lower; (lower = vec_pop(&lowers)) && lower->parent;) {
@@ -94,9 +94,9 @@ static void plan_next(struct overlay *overlay)
 
 static void fix_times(struct overlay *overlay)
 {
-    AUTO_VEC struct vec nodes = {0};
+    AUTO_VEC struct node_vec nodes = {0};
 
-    id_map_list(&overlay->nodes, &nodes);
+    id_map_list(&overlay->nodes, &nodes.raw);
     VEC_EACH (struct node *, node, &nodes) {
         if (node->attrs)
             node->attrs->overrides &= ~(uint32_t)TIMES_DIRTY;

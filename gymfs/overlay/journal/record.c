@@ -16,7 +16,7 @@ struct application {
     struct overlay *overlay;
     struct varint_reader in;
     /* Referenced until the frame ends: within it, as in an exchange, a node may be nameless. */
-    struct vec touched;
+    struct node_vec touched;
 };
 
 static void touch(struct application *app, struct node *node)

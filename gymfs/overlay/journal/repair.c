@@ -15,7 +15,7 @@ static int reopen(struct session *session, enum journal_repair salvage, struct o
 static int forget_lost_bases(struct overlay *overlay)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     merge_bases_find_lost(overlay, &lowers);
     VEC_EACH (struct lower *, lower, &lowers)

@@ -52,7 +52,7 @@ static int visit(void *context, const struct frame *frame)
 /* Directories that hold each other would be out of the root's reach. */
 static int check_is_tree(const struct overlay *overlay)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     size_t reached = 1;
 
     dentry_collect(overlay->root, &entries);

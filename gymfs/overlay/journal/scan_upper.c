@@ -15,8 +15,8 @@
 struct scan {
     struct overlay *overlay;
     uint64_t last_known_id;
-    struct vec dirs;     /* found so far, parents first */
-    struct table linked; /* id map of the files with several names, by their number in upper/ */
+    struct node_vec dirs; /* found so far, parents first */
+    struct table linked;  /* id map of the files with several names, by their number in upper/ */
 };
 
 static void scan_clear(struct scan *scan)
@@ -49,7 +49,7 @@ static struct lower *likely_origin(struct overlay *overlay, struct node *dir, co
 /* What was moved to a name that is now given up must not count as deleted from where it was. */
 static void unmask_origins(struct txn *txn, struct dentry *top)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
 
     vec_push(&entries, top);
     dentry_collect(top->node, &entries);
@@ -132,7 +132,7 @@ static void account_for(struct scan *scan, struct node *dir, const char *name,
 
 static int scan_dir(struct scan *scan, struct node *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int fd = upper_fd(scan->overlay, dir);
     int r = fd < 0 ? fd : list_dir(fd, "", &names);
 
@@ -173,7 +173,7 @@ static void drop_missing(struct overlay *overlay, struct dentry *entry)
 int overlay_scan_upper(struct overlay *overlay)
 {
     AUTO(scan_clear) struct scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     struct timespec latest = overlay->journal.modified;
 
     vec_push(&scan.dirs, overlay->root);

@@ -18,7 +18,7 @@ static void queue_frame(struct overlay *overlay, enum frame_kind kind, const str
 
 void lower_assign_id(struct overlay *overlay, struct lower *lower)
 {
-    AUTO_VEC struct vec unknown = {0};
+    AUTO_VEC struct lower_vec unknown = {0};
     AUTO_BUF struct buf records = {0};
 
     for (; lower && !lower->id; lower = lower->parent)

@@ -15,7 +15,7 @@
 struct git_secrets {
     const char *project;
     struct secret_rules *rules;
-    struct vec stores;
+    struct stored_secrets_vec stores;
 };
 
 struct git_secrets *git_secrets_new(const char *project, struct secret_rules *rules)
@@ -78,8 +78,8 @@ static struct packed_secrets *packs_of(struct git_secrets *secrets, struct store
 {
     AUTO_FREE char *dir = path_join(store->path, "worktrees");
     AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_STRINGS struct vec names = {0};
-    AUTO_VEC struct vec users = {0};
+    AUTO_OWNED struct strvec names = {0};
+    AUTO_VEC struct stored_secrets_vec users = {0};
 
     vec_push(&users, store);
     if (fd >= 0)

@@ -48,10 +48,10 @@ void hidden_paths_reconsider(struct table *withheld, struct overlay *overlay, st
         return;
     AUTO_FREE char *dir_path = lower_path(dir);
     AUTO_FREE char *edited = path_join(dir_path, name);
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     if (may_change_all(overlay, dir, name))
-        id_map_list(withheld, &paths);
+        id_map_list(withheld, &paths.raw);
     else if (id_map_find(withheld, hash_string(edited)))
         vec_push(&paths, id_map_find(withheld, hash_string(edited)));
     VEC_EACH (const char *, path, &paths) {
@@ -62,8 +62,8 @@ void hidden_paths_reconsider(struct table *withheld, struct overlay *overlay, st
 
 void hidden_paths_clear(struct table *withheld)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
-    id_map_list(withheld, &paths);
+    id_map_list(withheld, &paths.raw);
     id_map_clear(withheld);
 }

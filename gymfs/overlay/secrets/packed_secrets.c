@@ -29,7 +29,7 @@ static void forget_packs(struct packed_secrets *packed)
     vec_free_items(&packed->packs);
 }
 
-static uint64_t hash_strings(const struct vec *strings)
+static uint64_t hash_strings(const struct strvec *strings)
 {
     uint64_t hash = 0;
 
@@ -45,12 +45,12 @@ static void ask(const struct packed_secrets *packed, const char *const *args, st
 }
 
 /* A .env may be a plain copy of a committed .env.example, and the history needs that blob. */
-static void drop_committed(const struct packed_secrets *packed, struct vec *ids)
+static void drop_committed(const struct packed_secrets *packed, struct strvec *ids)
 {
-    AUTO_STRINGS struct vec all = *ids;
+    AUTO_OWNED struct strvec all = *ids;
     AUTO_BUF struct buf history = {0};
 
-    *ids = (struct vec){0};
+    *ids = (struct strvec){0};
     if (all.count == 0)
         return;
     ask(packed,
@@ -64,10 +64,10 @@ static void drop_committed(const struct packed_secrets *packed, struct vec *ids)
 }
 
 /* The history is walked only if a suspect is packed, and again only when a ref has moved. */
-void packed_secrets_update(struct packed_secrets *packed, const struct vec *suspects)
+void packed_secrets_update(struct packed_secrets *packed, const struct strvec *suspects)
 {
-    AUTO_STRINGS struct vec packs = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_OWNED struct strvec packs = {0};
+    AUTO_OWNED struct strvec ids = {0};
     AUTO_BUF struct buf tips = {0};
     uint64_t grounds = 0;
 
@@ -76,7 +76,7 @@ void packed_secrets_update(struct packed_secrets *packed, const struct vec *susp
         packs_list(packed->git_dir, ".idx", &packs);
     VEC_EACH (const char *, pack, &packs)
         pack_find_objects(packed->git_dir, pack, suspects, &ids);
-    vec_sort_unique(&ids);
+    strvec_sort_unique(&ids);
     if (ids.count > 0) {
         ask(packed, WORDS("--git-dir", packed->git_dir, "rev-list", "--no-walk", ALL_BUT_THE_STASH),
             &tips);
@@ -90,14 +90,14 @@ void packed_secrets_update(struct packed_secrets *packed, const struct vec *susp
         return;
     forget_packs(packed);
     vec_free_items(&packed->ids);
-    vec_push_copies(&packed->ids, &ids);
+    strvec_push_copies(&packed->ids, &ids);
 }
 
 /* NULL if it has no index, as while git writes it. */
 static struct known_pack *pack_of(struct packed_secrets *packed, const char *file)
 {
     AUTO_FREE char *name = xstrndup(file, (size_t)((strrchr(file, '.') ?: file) - file));
-    AUTO_STRINGS struct vec found = {0};
+    AUTO_OWNED struct strvec found = {0};
 
     VEC_EACH (struct known_pack *, known, &packed->packs) {
         if (strcmp(known->name, name) == 0)

@@ -8,16 +8,18 @@
 
 #include <stdint.h>
 
+DEFINE_VEC(known_pack_vec, struct known_pack);
+
 struct packed_secrets {
     const char *git_dir; /* the owner's to set, and to keep */
     bool has_suspects;
-    struct vec ids;   /* of the packed blobs that no ref leads to but the stash; sorted */
-    uint64_t grounds; /* what `ids` were made from */
-    struct vec packs;
+    struct strvec ids; /* of the packed blobs that no ref leads to but the stash; sorted */
+    uint64_t grounds;  /* what `ids` were made from */
+    struct known_pack_vec packs;
 };
 
 /* `suspects` are the sorted ids of secrets' blobs, loose or packed. */
-void packed_secrets_update(struct packed_secrets *packed, const struct vec *suspects);
+void packed_secrets_update(struct packed_secrets *packed, const struct strvec *suspects);
 /* For a name in objects/pack. */
 bool packed_secrets_hide(struct packed_secrets *packed, const char *name);
 /* The file to show in its place, which stays the owner's; -ENOENT if the real one will do. */

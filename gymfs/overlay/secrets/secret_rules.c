@@ -44,7 +44,7 @@ bool holds_credential(struct secret_rules *rules, const struct buf *text)
 
 static bool is_in_dependencies(const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     path_split(path, &names);
     for (size_t i = 0; i + 1 < names.count; i++) {

@@ -130,7 +130,7 @@ static bool is_in_dependencies(const struct lower *lower)
 static bool is_included_config(struct overlay *overlay, const struct lower *lower,
                                const struct stat *st)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
     struct stat included;
 
     repository_list_config(tracked_paths_work_tree(&overlay->secrets->indexes, overlay, lower),
@@ -353,9 +353,9 @@ bool secrets_notice_edit(struct overlay *overlay, const char *name)
     return true;
 }
 
-void secrets_list_top(struct overlay *overlay, struct vec *hidden)
+void secrets_list_top(struct overlay *overlay, struct strvec *hidden)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     lower_list(overlay, overlay->project, &names);
     VEC_EACH (const char *, name, &names) {
@@ -366,7 +366,7 @@ void secrets_list_top(struct overlay *overlay, struct vec *hidden)
             vec_push(hidden, xstrdup(name));
         lower_prune(overlay, lower);
     }
-    vec_sort_strings(hidden);
+    strvec_sort(hidden);
 }
 
 void secrets_check_flags(const char *project, const struct settings *settings)

@@ -30,4 +30,4 @@ void secrets_reconsider(struct overlay *overlay, struct lower *dir, const char *
 /* Warns of each --hide that names what git tracks, and so hides nothing. */
 void secrets_check_flags(const char *project, const struct settings *settings);
 /* Appends the names in the project's top directory that are hidden. */
-void secrets_list_top(struct overlay *overlay, struct vec *hidden);
+void secrets_list_top(struct overlay *overlay, struct strvec *hidden);

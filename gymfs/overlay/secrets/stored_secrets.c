@@ -12,9 +12,14 @@
 
 #include <string.h>
 
-struct search {
+struct diff_search {
     struct stored_secrets *store;
-    struct vec *found;
+    struct raw_change_vec *found;
+};
+
+struct stash_search {
+    struct stored_secrets *store;
+    struct strvec *ids;
 };
 
 /* A work tree outside the project has its paths taken as they are. */
@@ -73,7 +78,7 @@ void stored_secrets_free(struct stored_secrets *store)
 
 static void note_if_secret(void *context, struct raw_change *added, const struct buf *text)
 {
-    const struct search *search = context;
+    const struct diff_search *search = context;
     AUTO_FREE char *path = path_in_project(search->store, added);
 
     if (is_secret_file(search->store->rules, path, text) &&
@@ -82,10 +87,10 @@ static void note_if_secret(void *context, struct raw_change *added, const struct
 }
 
 static void find_secrets(struct stored_secrets *store, const struct raw_diff *diff,
-                         struct vec *found)
+                         struct raw_change_vec *found)
 {
-    struct search search = {store, found};
-    AUTO_VEC struct vec to_read = {0};
+    struct diff_search search = {store, found};
+    AUTO_VEC struct raw_change_vec to_read = {0};
 
     VEC_EACH (struct raw_change *, change, &diff->changes) {
         if (!change->is_added)
@@ -99,11 +104,11 @@ static void find_secrets(struct stored_secrets *store, const struct raw_diff *di
     added_files_read(store->objects_owner, &to_read, MAX_SEARCHED_SIZE, note_if_secret, &search);
 }
 
-static void add_ids(struct vec *ids, const struct vec *changes)
+static void add_ids(struct strvec *ids, const struct raw_change_vec *changes)
 {
     VEC_EACH (const struct raw_change *, change, changes)
         vec_push(ids, xstrdup(change->id));
-    vec_sort_unique(ids);
+    strvec_sort_unique(ids);
 }
 
 /* With an entry whose blob it cannot read, git could neither commit nor stash. */
@@ -111,7 +116,7 @@ void stored_secrets_update_index(struct stored_secrets *store)
 {
     unsigned mark = io_error_seq();
     uint64_t stamp = staged_changes_update(store->staging);
-    AUTO_VEC struct vec secrets = {0};
+    AUTO_VEC struct raw_change_vec secrets = {0};
     AUTO_BUF struct buf index = {0};
 
     if (stamp == store->index_stamp)
@@ -129,11 +134,11 @@ void stored_secrets_update_index(struct stored_secrets *store)
 
 static void note_stashed(void *context, const struct raw_diff *diff)
 {
-    const struct search *search = context;
-    AUTO_VEC struct vec secrets = {0};
+    const struct stash_search *search = context;
+    AUTO_VEC struct raw_change_vec secrets = {0};
 
     find_secrets(search->store, diff, &secrets);
-    add_ids(search->found, &secrets);
+    add_ids(search->ids, &secrets);
 }
 
 void stored_secrets_update_stashes(struct stored_secrets *store)
@@ -143,47 +148,48 @@ void stored_secrets_update_stashes(struct stored_secrets *store)
         store->path, WORDS("refs/stash", "logs/refs/stash", "reftable", "objects/pack"));
     AUTO_BUF struct buf listed = {0};
     AUTO_BUF struct buf dropped = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_OWNED struct strvec ids = {0};
 
     if (stamp == store->stash_stamp)
         return;
     stashes_list(store->path, &listed);
-    stashes_diff(store->path, &listed, note_stashed, &(struct search){store, &ids});
+    stashes_diff(store->path, &listed, note_stashed, &(struct stash_search){store, &ids});
     store->has_secret_stash = ids.count > 0;
     stashes_list_dropped(store->path, &dropped);
-    stashes_diff(store->path, &dropped, note_stashed, &(struct search){store, &ids});
-    vec_push_copies(&store->stashed, &ids);
-    vec_sort_unique(&store->stashed);
+    stashes_diff(store->path, &dropped, note_stashed, &(struct stash_search){store, &ids});
+    strvec_push_copies(&store->stashed, &ids);
+    strvec_sort_unique(&store->stashed);
     store->stash_stamp = io_error_since(mark) ? 0 : stamp;
 }
 
 /* A blob that an index also has as a file that shows must stay. */
-static void list_suspects(const struct stored_secrets *store, const struct vec *users,
-                          struct vec *suspects)
+static void list_suspects(const struct stored_secrets *store,
+                          const struct stored_secrets_vec *users, struct strvec *suspects)
 {
-    AUTO_STRINGS struct vec all = {0};
-    AUTO_STRINGS struct vec shown = {0};
+    AUTO_OWNED struct strvec all = {0};
+    AUTO_OWNED struct strvec shown = {0};
 
-    vec_push_copies(&all, &store->stashed);
+    strvec_push_copies(&all, &store->stashed);
     VEC_EACH (const struct stored_secrets *, user, users) {
-        vec_push_copies(&all, &user->staged);
+        strvec_push_copies(&all, &user->staged);
         VEC_EACH (const struct raw_change *, change, &user->staging->diff.changes) {
-            if (!vec_has_string(&user->staged, change->id))
+            if (!strvec_has(&user->staged, change->id))
                 vec_push(&shown, xstrdup(change->id));
         }
     }
-    vec_sort_strings(&shown);
+    strvec_sort(&shown);
     VEC_EACH (const char *, id, &all) {
-        if (!vec_has_string(&shown, id))
+        if (!strvec_has(&shown, id))
             vec_push(suspects, xstrdup(id));
     }
-    vec_sort_unique(suspects);
+    strvec_sort_unique(suspects);
 }
 
-void stored_secrets_update_packs(struct stored_secrets *store, const struct vec *users)
+void stored_secrets_update_packs(struct stored_secrets *store,
+                                 const struct stored_secrets_vec *users)
 {
     unsigned mark = io_error_seq();
-    AUTO_STRINGS struct vec suspects = {0};
+    AUTO_OWNED struct strvec suspects = {0};
 
     stored_secrets_update_stashes(store);
     uint64_t stamp = store->stash_stamp;

@@ -3,6 +3,7 @@
 
 #include "git/loose_blobs.h"
 #include "git/staged_changes.h"
+#include "lib/vec.h"
 #include "overlay/secrets/packed_secrets.h"
 #include "overlay/secrets/secret_rules.h"
 
@@ -17,18 +18,20 @@ struct stored_secrets {
     /* As of stored_secrets_update_index(). */
     struct staged_changes *staging;
     uint64_t index_stamp;
-    struct vec staged; /* the ids of secrets; sorted */
-    int index_fd;      /* the index without them; -ENOENT if the real one will do */
+    struct strvec staged; /* the ids of secrets; sorted */
+    int index_fd;         /* the index without them; -ENOENT if the real one will do */
 
     /* As of stored_secrets_update_stashes(). */
     uint64_t stash_stamp;
     bool has_secret_stash;
-    struct vec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
+    struct strvec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
 
     /* As of stored_secrets_update_packs(). */
     uint64_t pack_stamp;
     struct packed_secrets packed;
 };
+
+DEFINE_VEC(stored_secrets_vec, struct stored_secrets);
 
 /* `project` and `rules` must outlive it. */
 struct stored_secrets *stored_secrets_new(const char *path, const char *project,
@@ -39,4 +42,5 @@ void stored_secrets_free(struct stored_secrets *store);
 void stored_secrets_update_index(struct stored_secrets *store);
 void stored_secrets_update_stashes(struct stored_secrets *store);
 /* `users` are the stores of all its work trees, itself included. */
-void stored_secrets_update_packs(struct stored_secrets *store, const struct vec *users);
+void stored_secrets_update_packs(struct stored_secrets *store,
+                                 const struct stored_secrets_vec *users);

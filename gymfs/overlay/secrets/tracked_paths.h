@@ -4,12 +4,13 @@
  */
 #pragma once
 
+#include "git/tracked_files.h"
 #include "overlay/lower.h"
 
 /* All zeros has asked no repository yet. */
 struct tracked_paths {
-    struct vec all; /* struct tracked, one for each work tree */
-    char *last_dir; /* which spares its other files the search for their work tree */
+    struct tracked_vec all; /* struct tracked, one for each work tree */
+    char *last_dir;         /* which spares its other files the search for their work tree */
     struct tracked *last;
 };
 

@@ -3,7 +3,7 @@
 #include "overlay/update/passes.h"
 #include "overlay/update/restore_lower.h"
 
-static void collect_entries(struct overlay *overlay, const char *path, struct vec *entries)
+static void collect_entries(struct overlay *overlay, const char *path, struct dentry_vec *entries)
 {
     struct dentry *top = dentry_at(overlay, path);
 
@@ -15,7 +15,7 @@ static void collect_entries(struct overlay *overlay, const char *path, struct ve
 
 int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     int r = 0;
 
     collect_entries(overlay, step->path, &entries);
@@ -26,7 +26,7 @@ int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
 
 static int adopt_kept_dirs(struct overlay *overlay, const char *path)
 {
-    AUTO_VEC struct vec entries = {0};
+    AUTO_VEC struct dentry_vec entries = {0};
     int r = *path ? 0 : dir_set_origin(overlay, overlay->root, overlay->project, false);
 
     collect_entries(overlay, path, &entries);
@@ -39,8 +39,8 @@ static int adopt_kept_dirs(struct overlay *overlay, const char *path)
 
 static int unmask_tree(struct overlay *overlay, struct lower *top)
 {
-    AUTO_VEC struct vec all = {0};
-    AUTO_VEC struct vec masked = {0};
+    AUTO_VEC struct lower_vec all = {0};
+    AUTO_VEC struct lower_vec masked = {0};
 
     /* Masked lower paths have ids, so they outlast whatever the loop below prunes. */
     lower_collect(top, &all);

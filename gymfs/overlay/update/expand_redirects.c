@@ -7,7 +7,7 @@
 
 static int claim_children(struct overlay *overlay, struct node *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = lower_dir_fd(overlay, dir->origin);
 
     if (r >= 0)
@@ -44,9 +44,9 @@ static int unfold_dir(struct overlay *overlay, struct node *dir)
 
 bool overlay_has_moves(const struct overlay *overlay)
 {
-    AUTO_VEC struct vec nodes = {0};
+    AUTO_VEC struct node_vec nodes = {0};
 
-    id_map_list(&overlay->nodes, &nodes);
+    id_map_list(&overlay->nodes, &nodes.raw);
     VEC_EACH (const struct node *, node, &nodes) {
         if (node->origin && !node_is_written(node) && !node_path_unchanged(node))
             return true;
@@ -56,7 +56,7 @@ bool overlay_has_moves(const struct overlay *overlay)
 
 int overlay_expand_redirects(struct overlay *overlay)
 {
-    AUTO_VEC struct vec dirs = {0};
+    AUTO_VEC struct node_vec dirs = {0};
 
     vec_push(&dirs, overlay->root);
     VEC_EACH (struct node *, dir, &dirs) {

@@ -52,10 +52,10 @@ static int compare_inos(const void *a, const void *b)
  */
 static int follow_others(struct overlay *overlay, const struct update_step *sorted, size_t count)
 {
-    AUTO_VEC struct vec lowers = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
     int r = 0;
 
-    id_map_list(&overlay->lowers, &lowers);
+    id_map_list(&overlay->lowers, &lowers.raw);
     VEC_EACH (struct lower *, lower, &lowers) {
         if (r < 0 || !lower->mask)
             continue;

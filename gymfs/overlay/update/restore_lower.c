@@ -11,7 +11,7 @@
 
 struct lower *lower_at(struct overlay *overlay, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct lower *lower = overlay->project;
 
     path_split(path, &names);
@@ -157,7 +157,7 @@ static int take_as_origin(struct overlay *overlay, struct node *dir, struct lowe
 
 int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lower, bool keep_mode)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct lower_status seen;
     int r = lower_stat(overlay, lower, &seen);
 
@@ -189,7 +189,7 @@ static int open_step(struct overlay *overlay, struct node *dir, struct lower *lo
 
 int unmask_parents(struct overlay *overlay, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct lower *lower = overlay->project;
     struct node *dir = overlay->root;
 

@@ -78,7 +78,7 @@ static int enter(struct overlay *overlay, struct node_ref *at, const char *name,
 
 static int enter_parent(struct overlay *overlay, const char *path, struct node_ref *at)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = 0;
 
     at->node = node_ref(overlay->root);

@@ -14,7 +14,7 @@ struct update_request {
 /* What a request that was received points into. */
 struct update_storage {
     struct buf steps;
-    struct vec texts;
+    struct strvec texts;
 };
 
 #define AUTO_UPDATE_STORAGE AUTO(update_storage_clear)

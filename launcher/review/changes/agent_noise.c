@@ -101,7 +101,7 @@ static bool only_gains_plugin(struct changeset *changeset, const struct change *
 }
 
 /* Once the agent has asked for other packages, what got installed is its work too. */
-static bool follows_from_plugin(struct changeset *changeset, const struct vec *changes,
+static bool follows_from_plugin(struct changeset *changeset, const struct change_vec *changes,
                                 const struct change *change, const char *inside)
 {
     AUTO_FREE char *path =
@@ -111,7 +111,7 @@ static bool follows_from_plugin(struct changeset *changeset, const struct vec *c
     return !package || only_gains_plugin(changeset, package);
 }
 
-static bool is_housekeeping(struct changeset *changeset, const struct vec *changes,
+static bool is_housekeeping(struct changeset *changeset, const struct change_vec *changes,
                             const struct change *change)
 {
     const char *name = path_basename(change->path);
@@ -130,10 +130,10 @@ static bool is_housekeeping(struct changeset *changeset, const struct vec *chang
     return is_installed(inside) && follows_from_plugin(changeset, changes, change, inside);
 }
 
-void agent_noise_drop(struct changeset *changeset, struct vec *changes)
+void agent_noise_drop(struct changeset *changeset, struct change_vec *changes)
 {
-    AUTO_VEC struct vec chores = {0};
-    struct vec work = {0};
+    AUTO_VEC struct change_vec chores = {0};
+    struct change_vec work = {0};
 
     VEC_EACH (struct change *, change, changes)
         vec_push(is_housekeeping(changeset, changes, change) ? &chores : &work, change);

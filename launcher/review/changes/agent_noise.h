@@ -4,4 +4,4 @@
 #include "review/changes/change.h"
 
 /* Frees and takes out of `changes` those that are housekeeping and nothing more. */
-void agent_noise_drop(struct changeset *changeset, struct vec *changes);
+void agent_noise_drop(struct changeset *changeset, struct change_vec *changes);

@@ -28,12 +28,12 @@ static int compare_path(const void *path, const void *item)
     return strcmp(path, (*(struct change *const *)item)->path);
 }
 
-struct change *change_find(const struct vec *changes, const char *path)
+struct change *change_find(const struct change_vec *changes, const char *path)
 {
     return vec_search(changes, path, compare_path);
 }
 
-void change_insert(struct vec *changes, struct change *change)
+void change_insert(struct change_vec *changes, struct change *change)
 {
     size_t at = changes->count;
 
@@ -43,7 +43,7 @@ void change_insert(struct vec *changes, struct change *change)
     changes->items[at] = change;
 }
 
-bool change_any_within(const struct vec *changes, const char *dir)
+bool change_any_within(const struct change_vec *changes, const char *dir)
 {
     AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
     size_t low = 0;

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/changeset.h"
 
 enum change_kind {
@@ -102,14 +103,16 @@ struct change {
     bool stays; /* a deleted directory in which the project has more than the session deleted */
 };
 
+DEFINE_VEC(change_vec, struct change);
+
 void change_free(struct change *change);
 void change_drop_merged_text(struct change *change);
 /* Looks a path up in changes that are sorted by path. */
-struct change *change_find(const struct vec *changes, const char *path);
+struct change *change_find(const struct change_vec *changes, const char *path);
 /* Puts a change among them. */
-void change_insert(struct vec *changes, struct change *change);
+void change_insert(struct change_vec *changes, struct change *change);
 /* Whether one of such changes is at or beneath `dir`. */
-bool change_any_within(const struct vec *changes, const char *dir);
+bool change_any_within(const struct change_vec *changes, const char *dir);
 
 /* Also if it is sensitive, and so in that group. */
 bool change_is_ignored(const struct change *change);

@@ -142,9 +142,9 @@ bool classify_again(struct review *review, struct change *change)
 }
 
 /* Backwards, so that a directory comes after all that it holds. */
-void changes_drop_unchanged(struct review *review, const struct vec *moot)
+void changes_drop_unchanged(struct review *review, const struct change_vec *moot)
 {
-    struct vec *changes = &review->changes;
+    struct change_vec *changes = &review->changes;
 
     if (moot->count == 0)
         return;
@@ -161,13 +161,13 @@ void changes_drop_unchanged(struct review *review, const struct vec *moot)
             change->parent->holds_changes = true;
         }
     }
-    AUTO_VEC struct vec all = *changes;
-    *changes = (struct vec){0};
+    AUTO_VEC struct change_vec all = *changes;
+    *changes = (struct change_vec){0};
     VEC_EACH (struct change *, change, &all)
         change_insert(change->is_moot ? &review->stale : changes, change);
 }
 
-static struct change *take_from(struct vec *list, const char *path)
+static struct change *take_from(struct change_vec *list, const char *path)
 {
     VEC_EACH (struct change *, change, list) {
         if (strcmp(change->path, path) == 0) {

@@ -10,7 +10,7 @@ bool classify_again(struct review *review, struct change *change);
 /* Gives a change the base that has these bytes, and the mode of its present one. */
 void change_set_base(const struct review *review, struct change *change, const struct buf *bytes);
 /* Makes such changes stale, along with the new directories that hold nothing else. */
-void changes_drop_unchanged(struct review *review, const struct vec *moot);
+void changes_drop_unchanged(struct review *review, const struct change_vec *moot);
 /*
  * Makes a change of a file that is none on its own, so that a merge writes the view's version; NULL
  * if neither side has one. With `may_be_unshown`, also where the session has touched nothing.

@@ -16,12 +16,14 @@ struct job {
     struct comparison by_session;
 };
 
+DEFINE_VEC(job_vec, struct job);
+
 struct batch {
     struct changeset *changeset;
     enum conflict_strategy strategy;
     void (*finish)(struct job *job, enum conflict_strategy strategy);
-    struct vec jobs;
-    struct vec comparisons;
+    struct job_vec jobs;
+    struct comparison_vec comparisons;
     size_t bytes;
 };
 
@@ -186,7 +188,7 @@ static void take_as_it_is(struct merged_text *merged_text)
     merged_text->mode = merged_text->taken_mode;
 }
 
-void content_merge_run(struct changeset *changeset, const struct vec *changes,
+void content_merge_run(struct changeset *changeset, const struct change_vec *changes,
                        enum conflict_strategy strategy)
 {
     struct batch batch = {changeset, strategy, .finish = finish_with_base};
@@ -216,7 +218,7 @@ static void add_without_base(struct batch *batch, struct change *change)
     batch_add(batch, job);
 }
 
-void content_merge_without_base(struct changeset *changeset, const struct vec *changes)
+void content_merge_without_base(struct changeset *changeset, const struct change_vec *changes)
 {
     struct batch batch = {changeset, STRATEGY_MARKERS, .finish = finish_without_base};
 

@@ -27,7 +27,7 @@ void content_merge_find(struct review *review);
  * Where the sides clash and the strategy does not help, or where git fails, it is in conflict
  * afterwards.
  */
-void content_merge_run(struct changeset *changeset, const struct vec *changes,
+void content_merge_run(struct changeset *changeset, const struct change_vec *changes,
                        enum conflict_strategy strategy);
 /* Lifts the conflict of each text file among `changes`, by marking all where the sides differ. */
-void content_merge_without_base(struct changeset *changeset, const struct vec *changes);
+void content_merge_without_base(struct changeset *changeset, const struct change_vec *changes);

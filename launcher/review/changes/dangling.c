@@ -21,14 +21,14 @@ static bool carries_on(const char *move)
     return false;
 }
 
-static void add_left(const char *git_dir, const char *id, struct vec *dangling)
+static void add_left(const char *git_dir, const char *id, struct pending_ref_vec *dangling)
 {
     if (is_object_id(id) && id[strspn(id, "0")])
         vec_push(dangling, pending_ref_new(git_dir, "logs/HEAD", id));
 }
 
 /* Each line is "OLD NEW WHO WHEN\tMOVE". Some moves have none, such as `git switch --orphan`. */
-static void read_log_lines(const char *git_dir, char *text, struct vec *dangling)
+static void read_log_lines(const char *git_dir, char *text, struct pending_ref_vec *dangling)
 {
     const char *head = NULL;
 
@@ -45,7 +45,7 @@ static void read_log_lines(const char *git_dir, char *text, struct vec *dangling
 }
 
 static void read_log(const struct git_store *store, const struct touched_path *touched,
-                     const char *path, struct vec *dangling)
+                     const char *path, struct pending_ref_vec *dangling)
 {
     const char *name = find_linked_part(after_dot_git(path)) ?: strstr(path, "/logs/HEAD");
     AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
@@ -59,7 +59,7 @@ static void read_log(const struct git_store *store, const struct touched_path *t
 
 /* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
 static void read_rebase(const struct git_store *store, const struct touched_path *touched,
-                        const char *path, struct vec *dangling)
+                        const char *path, struct pending_ref_vec *dangling)
 {
     const char *name = find_linked_part(after_dot_git(path))
                            ?: path + strlen(path) - strlen("/rebase-merge/orig-head");
@@ -70,7 +70,7 @@ static void read_rebase(const struct git_store *store, const struct touched_path
         vec_push(dangling, pending_ref_new(git_dir, name + 1, id));
 }
 
-void dangling_find(const struct git_store *store, struct vec *dangling)
+void dangling_find(const struct git_store *store, struct pending_ref_vec *dangling)
 {
     VEC_EACH (struct touched_path *, touched, &store->changeset->touched_paths) {
         AUTO_FREE char *path = path_join(store->prefix, touched->path);

@@ -38,7 +38,7 @@ static bool may_be_database(mode_t mode, uint64_t size)
 }
 
 /* Appends the paths of the databases that have a change. */
-static void find_databases(const struct review *review, struct vec *paths)
+static void find_databases(const struct review *review, struct strvec *paths)
 {
     VEC_EACH (const struct change *, change, &review->changes) {
         enum side_file which;
@@ -51,7 +51,7 @@ static void find_databases(const struct review *review, struct vec *paths)
             has_database(review->changeset, SIDE_HOST, path))
             vec_push(paths, xstrdup(path));
     }
-    vec_sort_unique(paths);
+    strvec_sort_unique(paths);
 }
 
 /* A program that only reads a database still writes its index, and removes an empty log. */
@@ -84,7 +84,7 @@ static bool is_open_on_host(struct changeset *changeset, const char *path)
 }
 
 static bool is_changed(const struct review *review, const struct members *members,
-                       struct vec *found)
+                       struct change_vec *found)
 {
     bool has_data = false;
 
@@ -125,13 +125,13 @@ static void join(struct review *review, const struct members *members)
 
 void databases_join(struct review *review)
 {
-    AUTO_STRINGS struct vec paths = {0};
-    AUTO_VEC struct vec moot = {0};
+    AUTO_OWNED struct strvec paths = {0};
+    AUTO_VEC struct change_vec moot = {0};
 
     find_databases(review, &paths);
     VEC_EACH (const char *, path, &paths) {
         AUTO(members_clear) struct members members = {{xstrdup(path)}};
-        AUTO_VEC struct vec found = {0};
+        AUTO_VEC struct change_vec found = {0};
         for (enum side_file which = 0; which < SIDE_FILES; which++)
             members.paths[1 + which] = side_file_name(path, which);
         if (is_changed(review, &members, &found)) {

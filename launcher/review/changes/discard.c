@@ -26,9 +26,9 @@ static void take_other_end(const struct change *change)
         take_with_new_dirs(change_other_end(change));
 }
 
-void discard_select(struct review *review, const struct vec *paths)
+void discard_select(struct review *review, const struct strvec *paths)
 {
-    const struct vec *changes = &review->changes;
+    const struct change_vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes) {
         if (path_args_match(paths, change->path)) {
@@ -58,7 +58,7 @@ static bool holds_commits(const struct review *now, const char *path)
     return false;
 }
 
-static int discard_paths(struct session *session, const struct vec *paths)
+static int discard_paths(struct session *session, const struct strvec *paths)
 {
     AUTO_FREE struct update_step *steps = xzalloc((paths->count + 1) * sizeof *steps);
 
@@ -72,7 +72,7 @@ static int discard_paths(struct session *session, const struct vec *paths)
  * those stay for as long as the session runs.
  */
 static void list_pointers(const struct session *session, const struct changeset *changeset,
-                          struct vec *pointers)
+                          struct strvec *pointers)
 {
     VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
         if (session->lock_fd < 0 && S_ISREG(touched->base.mode) && S_ISREG(touched->now.st_mode) &&
@@ -81,7 +81,7 @@ static void list_pointers(const struct session *session, const struct changeset 
     }
 }
 
-static bool holds_any(const char *dir, const struct vec *paths)
+static bool holds_any(const char *dir, const struct strvec *paths)
 {
     VEC_EACH (const char *, path, paths) {
         if (path_is_within(path, dir))
@@ -91,7 +91,7 @@ static bool holds_any(const char *dir, const struct vec *paths)
 }
 
 /* The shortest start of `path` that holds none of the pointers, or NULL. */
-static char *branch_off(const char *path, const struct vec *pointers)
+static char *branch_off(const char *path, const struct strvec *pointers)
 {
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
@@ -104,7 +104,7 @@ static char *branch_off(const char *path, const struct vec *pointers)
 
 /* Appends the paths that make up all that the session has in `top`, less the pointers. */
 static void list_all_in(const struct changeset *changeset, const char *top,
-                        const struct vec *pointers, struct vec *paths)
+                        const struct strvec *pointers, struct strvec *paths)
 {
     const char *last = NULL;
 
@@ -124,23 +124,23 @@ static void list_all_in(const struct changeset *changeset, const char *top,
 }
 
 /* A path goes whole, with files that were merely touched, unless that would take commits. */
-static void list_whole(const struct review *now, const struct vec *paths,
-                       const struct vec *pointers, struct vec *whole)
+static void list_whole(const struct review *now, const struct strvec *paths,
+                       const struct strvec *pointers, struct strvec *whole)
 {
     VEC_EACH (const char *, path, paths) {
         if (!holds_commits(now, path))
             list_all_in(now->changeset, path, pointers, whole);
     }
-    vec_sort_strings(whole);
+    strvec_sort(whole);
 }
 
-int discard_selected(const struct review *review, const struct vec *paths)
+int discard_selected(const struct review *review, const struct strvec *paths)
 {
     /* The session may have made commits while the user was thinking. */
     AUTO_REVIEW struct review now = {0};
-    AUTO_VEC struct vec pointers = {0};
-    AUTO_STRINGS struct vec whole = {0};
-    AUTO_STRINGS struct vec doomed = {0};
+    AUTO_VEC struct strvec pointers = {0};
+    AUTO_OWNED struct strvec whole = {0};
+    AUTO_OWNED struct strvec doomed = {0};
     int r = review_quick(review->session, &now);
 
     if (r < 0)
@@ -164,8 +164,8 @@ int discard_selected(const struct review *review, const struct vec *paths)
 static int empty(struct session *session)
 {
     AUTO_CHANGESET struct changeset *changeset = NULL;
-    AUTO_VEC struct vec pointers = {0};
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_VEC struct strvec pointers = {0};
+    AUTO_OWNED struct strvec paths = {0};
     int r = changeset_read(session, &changeset);
 
     if (r < 0)

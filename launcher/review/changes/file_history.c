@@ -85,7 +85,7 @@ static bool counts_as_seen(struct overlay *layer, const struct stat_data *base)
 static void find_reads(struct overlay *layer, struct file_history *file_history)
 {
     const struct stat_data *base = &file_history->change->touched->base;
-    AUTO_VEC struct vec reads = {0};
+    AUTO_VEC struct read_version_vec reads = {0};
     bool is_superseded = false;
 
     read_log_find(layer, file_history->change->path, &reads);
@@ -144,11 +144,11 @@ static int compare_file_histories(const void *a, const void *b)
 }
 
 /* Returns how many of the file histories from `start` on share a work tree. */
-static size_t survey_work_tree(const struct review *review, const struct vec *file_histories,
-                               size_t start)
+static size_t survey_work_tree(const struct review *review,
+                               const struct file_history_vec *file_histories, size_t start)
 {
     const char *top = ((const struct file_history *)file_histories->items[start])->top;
-    AUTO_VEC struct vec files = {0};
+    AUTO_VEC struct git_file_vec files = {0};
     bool has_new = false;
 
     for (struct file_history *next;
@@ -165,8 +165,8 @@ static size_t survey_work_tree(const struct review *review, const struct vec *fi
     return files.count;
 }
 
-void file_histories_find(const struct review *review, const struct vec *changes,
-                         struct vec *file_histories)
+void file_histories_find(const struct review *review, const struct change_vec *changes,
+                         struct file_history_vec *file_histories)
 {
     AUTO(finder_clear) struct finder finder = {review, .host_edits.session = review->session};
 
@@ -197,7 +197,7 @@ void file_history_unload(struct file_history *file_history)
         version_clear(&file_history->read[i]);
 }
 
-void file_histories_free(struct vec *file_histories)
+void file_histories_free(struct file_history_vec *file_histories)
 {
     VEC_EACH (struct file_history *, file_history, file_histories) {
         free(file_history->top);
@@ -295,10 +295,10 @@ static void match_checkout(struct file_history *file_history)
     }
 }
 
-static int find_filtered(const char *top, const struct vec *file_histories)
+static int find_filtered(const char *top, const struct file_history_vec *file_histories)
 {
     AUTO_FREE bool *filtered = xzalloc(file_histories->count * sizeof *filtered);
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     VEC_EACH (const struct file_history *, file_history, file_histories)
         vec_push(&names, file_history->git.name);
@@ -308,7 +308,7 @@ static int find_filtered(const char *top, const struct vec *file_histories)
     return r;
 }
 
-void file_histories_load(const struct review *review, const struct vec *file_histories)
+void file_histories_load(const struct review *review, const struct file_history_vec *file_histories)
 {
     const char *top = ((const struct file_history *)file_histories->items[0])->top;
     AUTO_BUF struct buf requests = {0};

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/read_log.h"
 #include "review/changes/git_versions.h"
 #include "review/changes/host_edits.h"
@@ -48,12 +49,15 @@ struct file_history {
     bool base_is_recovered; /* the session did not keep it, but has read it */
 };
 
+DEFINE_VEC(file_history_vec, struct file_history);
+
 /* Appends one for each change to a file or a symlink, those of a work tree together. */
-void file_histories_find(const struct review *review, const struct vec *changes,
-                         struct vec *file_histories);
-void file_histories_free(struct vec *file_histories);
+void file_histories_find(const struct review *review, const struct change_vec *changes,
+                         struct file_history_vec *file_histories);
+void file_histories_free(struct file_history_vec *file_histories);
 /* Reads the bytes of all versions. The file histories share one work tree. */
-void file_histories_load(const struct review *review, const struct vec *file_histories);
+void file_histories_load(const struct review *review,
+                         const struct file_history_vec *file_histories);
 void file_history_unload(struct file_history *file_history);
 
 bool file_versions_same(const struct file_version *a, const struct file_version *b);

@@ -31,7 +31,7 @@ static int ask(const char *dir, const char *const *args, const struct buf *input
     return r > 0 ? -EIO : r;
 }
 
-static void add_terminated(struct buf *out, const struct vec *items, char terminator)
+static void add_terminated(struct buf *out, const struct strvec *items, char terminator)
 {
     VEC_EACH (const char *, item, items) {
         buf_add_string(out, item);
@@ -44,8 +44,9 @@ static int compare_to_file(const void *name, const void *item)
     return strcmp(name, (*(struct git_file *const *)item)->name);
 }
 
-static void note_entry(const struct index_entry *entry, void *files)
+static void note_entry(const struct index_entry *entry, void *context)
 {
+    const struct git_file_vec *files = context;
     struct git_file *found = vec_search(files, entry->path, compare_to_file);
 
     if (!found || entry->mode == MODE_SUBMODULE)
@@ -56,14 +57,14 @@ static void note_entry(const struct index_entry *entry, void *files)
                                                              found->file.mtime, found->file.ctime);
 }
 
-static void copy_place(const struct vec *files, enum git_place from, enum git_place to)
+static void copy_place(const struct git_file_vec *files, enum git_place from, enum git_place to)
 {
     VEC_EACH (struct git_file *, file, files)
         file->in[to] = file->in[from];
 }
 
 /* "MODE TYPE ID\tNAME" */
-static void note_listed(const char *record, const struct vec *files, enum git_place place)
+static void note_listed(const char *record, const struct git_file_vec *files, enum git_place place)
 {
     const char *tab = strchr(record, '\t');
     const char *id = tab ? memrchr(record, ' ', (size_t)(tab - record)) : NULL;
@@ -74,10 +75,10 @@ static void note_listed(const char *record, const struct vec *files, enum git_pl
         file->in[place] = (struct git_version){mode, object_id_parse(id + 1)};
 }
 
-static int survey_commit(const char *top, const char *commit, const struct vec *files,
+static int survey_commit(const char *top, const char *commit, const struct git_file_vec *files,
                          enum git_place place)
 {
-    AUTO_STRINGS struct vec args = {0};
+    AUTO_OWNED struct strvec args = {0};
     AUTO_BUF struct buf answer = {0};
     size_t bytes = 0;
 
@@ -158,7 +159,7 @@ static int find_first_head(const struct session *session, const char *top, struc
 }
 
 static int survey_first_head(const struct session *session, const char *top,
-                             const struct vec *files)
+                             const struct git_file_vec *files)
 {
     struct object_id first = {0};
     int r = find_first_head(session, top, &first);
@@ -166,7 +167,7 @@ static int survey_first_head(const struct session *session, const char *top,
     return first.size ? survey_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) : r;
 }
 
-int git_versions_find(const struct review *review, const char *top, struct vec *files,
+int git_versions_find(const struct review *review, const char *top, struct git_file_vec *files,
                       bool wants_first_head)
 {
     int r = index_each_tracked(top, note_entry, files);
@@ -235,7 +236,7 @@ int git_versions_read(const char *top, const struct blob_request *requests, size
     return r;
 }
 
-int git_versions_are_filtered(const char *top, const struct vec *names, bool *filtered)
+int git_versions_are_filtered(const char *top, const struct strvec *names, bool *filtered)
 {
     enum {
         ATTRIBUTES = 3,

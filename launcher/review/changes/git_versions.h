@@ -5,6 +5,7 @@
 #pragma once
 
 #include "git/object_id.h"
+#include "lib/vec.h"
 #include "review/changes/review.h"
 
 /* Where git may have a version of a file. */
@@ -31,12 +32,14 @@ struct git_file {
     bool is_sparse;
 };
 
+DEFINE_VEC(git_file_vec, struct git_file);
+
 /*
  * Fills in `files`, which are sorted by name. IN_FIRST_HEAD takes the reflog, and so is HEAD unless
  * it is asked for. After a failure, the places that git could not tell are empty. -ENODATA if
  * the repository has no commit yet.
  */
-int git_versions_find(const struct review *review, const char *top, struct vec *files,
+int git_versions_find(const struct review *review, const char *top, struct git_file_vec *files,
                       bool wants_first_head);
 
 struct blob_request {
@@ -47,4 +50,4 @@ struct blob_request {
 
 int git_versions_read(const char *top, const struct blob_request *requests, size_t count);
 /* Sets `filtered[N]` if a checkout changes more in the Nth name than its line endings. */
-int git_versions_are_filtered(const char *top, const struct vec *names, bool *filtered);
+int git_versions_are_filtered(const char *top, const struct strvec *names, bool *filtered);

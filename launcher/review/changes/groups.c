@@ -34,11 +34,11 @@ static void mark_source(struct change *change)
 
 /* The index is the one thing that grows with the project, so one pass serves both its uses. */
 struct tracked_search {
-    struct vec *links;     /* gets the tracked symlinks */
-    struct vec ignored;    /* changes, sorted */
-    struct vec submodules; /* those that hold such a change */
-    const char *dir;       /* the project's path in its work tree */
-    const char *inside;    /* the submodule that is being read, or "" */
+    struct strvec *links;      /* gets the tracked symlinks */
+    struct change_vec ignored; /* changes, sorted */
+    struct strvec submodules;  /* those that hold such a change */
+    const char *dir;           /* the project's path in its work tree */
+    const char *inside;        /* the submodule that is being read, or "" */
 };
 
 static void tracked_search_clear(struct tracked_search *search)
@@ -75,7 +75,7 @@ static int read_submodule(const struct review *review, struct tracked_search *se
 }
 
 static void read_tracked(struct review *review, const struct repository *repository,
-                         struct vec *links)
+                         struct strvec *links)
 {
     AUTO(tracked_search_clear)
     struct tracked_search search = {.links = links, .dir = repository->prefix, .inside = ""};
@@ -114,7 +114,7 @@ static void unmark_renamed(struct review *review)
 int groups_assign(struct review *review)
 {
     AUTO_REPOSITORY struct repository repository = {0};
-    AUTO_STRINGS struct vec links = {0};
+    AUTO_OWNED struct strvec links = {0};
     AUTO_SENSITIVE struct sensitive sensitive;
     int r = sensitive_start(&sensitive, review);
 

@@ -31,12 +31,12 @@ static bool is_dir(int dir_fd, const char *path)
 
 static bool holds_a_file(int dir_fd, const char *top)
 {
-    AUTO_STRINGS struct vec pending = {0};
+    AUTO_OWNED struct strvec pending = {0};
 
     vec_push(&pending, xstrdup(top));
     while (pending.count > 0) {
         AUTO_FREE char *path = vec_pop(&pending);
-        AUTO_STRINGS struct vec names = {0};
+        AUTO_OWNED struct strvec names = {0};
         int r = list_dir(dir_fd, path, &names);
         if (r < 0 && r != -ENOENT)
             return true;
@@ -46,7 +46,7 @@ static bool holds_a_file(int dir_fd, const char *top)
     return false;
 }
 
-static void add_file(const struct survey *survey, const char *path, struct vec *files)
+static void add_file(const struct survey *survey, const char *path, struct kept_file_vec *files)
 {
     struct kept_file *file = xzalloc(sizeof *file);
 
@@ -56,16 +56,16 @@ static void add_file(const struct survey *survey, const char *path, struct vec *
 }
 
 /* The directories on the way to the project are gym's, so what is in them is named instead. */
-static void list_one(const struct survey *survey, struct vec *files)
+static void list_one(const struct survey *survey, struct kept_file_vec *files)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     vec_push(&dirs, xstrdup(""));
     VEC_EACH (const char *, dir, &dirs) {
-        AUTO_STRINGS struct vec names = {0};
+        AUTO_OWNED struct strvec names = {0};
         if (list_dir(survey->fd, dir, &names) < 0)
             add_file(survey, dir, files);
-        vec_sort_strings(&names);
+        strvec_sort(&names);
         VEC_EACH (const char *, name, &names) {
             AUTO_FREE char *path = path_join(dir, name);
             AUTO_FREE char *shown = path_join(survey->place, path);
@@ -79,9 +79,9 @@ static void list_one(const struct survey *survey, struct vec *files)
     }
 }
 
-static void list_all(const struct session *session, bool with_dots, struct vec *files)
+static void list_all(const struct session *session, bool with_dots, struct kept_file_vec *files)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     kept_list(session, &dirs);
     VEC_EACH (const char *, dir, &dirs) {
@@ -97,12 +97,12 @@ static void list_all(const struct session *session, bool with_dots, struct vec *
     }
 }
 
-void kept_files_list(const struct session *session, struct vec *files)
+void kept_files_list(const struct session *session, struct kept_file_vec *files)
 {
     list_all(session, false, files);
 }
 
-void kept_files_clear(struct vec *files)
+void kept_files_clear(struct kept_file_vec *files)
 {
     VEC_EACH (struct kept_file *, file, files) {
         free(file->path);
@@ -115,7 +115,7 @@ void kept_files_clear(struct vec *files)
 
 static bool has_any(const struct session *session, bool with_dots)
 {
-    AUTO_KEPT_FILES struct vec files = {0};
+    AUTO_KEPT_FILES struct kept_file_vec files = {0};
 
     list_all(session, with_dots, &files);
     return files.count > 0;
@@ -133,7 +133,7 @@ bool kept_files_exist(const struct session *session)
 
 int kept_files_discard(const struct session *session)
 {
-    AUTO_KEPT_FILES struct vec files = {0};
+    AUTO_KEPT_FILES struct kept_file_vec files = {0};
     int r = 0;
 
     kept_files_list(session, &files);

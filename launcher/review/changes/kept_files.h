@@ -1,6 +1,7 @@
 /* What a session has written outside the project (kept_session.h). Reading that needs no lock. */
 #pragma once
 
+#include "lib/vec.h"
 #include "session/session.h"
 
 /* A file, or a directory that holds any, in HOME or beside the project. */
@@ -12,11 +13,13 @@ struct kept_file {
     bool is_dir;
 };
 
+DEFINE_VEC(kept_file_vec, struct kept_file);
+
 #define AUTO_KEPT_FILES AUTO(kept_files_clear)
 
 /* Appends those that may be someone's work, which leaves out the dot-folders of HOME. */
-void kept_files_list(const struct session *session, struct vec *files);
-void kept_files_clear(struct vec *files);
+void kept_files_list(const struct session *session, struct kept_file_vec *files);
+void kept_files_clear(struct kept_file_vec *files);
 /* Whether that list has any. What cannot be read counts. */
 bool kept_files_have_work(const struct session *session);
 /* The same, with the dot-folders and the overlays. */

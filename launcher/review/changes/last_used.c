@@ -13,7 +13,7 @@
 /* Each use writes the journal, the log or a record of a merge, and those are all at the top. */
 static time_t last_written(const struct session *session)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     time_t latest = 0;
 
     if (list_dir(session->dir_fd, "", &names) < 0)
@@ -45,7 +45,7 @@ static time_t last_branched(const struct session *session)
     AUTO_FREE char *logs = repository_ask_path(session->project, args);
     AUTO_CLOSE int fd = logs ? open(logs, O_PATH | O_CLOEXEC) : -1;
     AUTO_FREE char *others = xasprintf("%s-", session->name);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     time_t latest = 0;
 
     list_dir(fd, "", &names);

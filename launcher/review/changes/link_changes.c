@@ -6,7 +6,7 @@
 
 static bool holds_survivors(struct review *review, const struct change *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     bool holds = list_dir(review->changeset->project_fd, dir->path, &names) < 0;
 
     if (holds)
@@ -29,7 +29,7 @@ static bool has_nothing_to_do(const struct change *change)
 /* Backwards, so that a directory comes after all that it holds. */
 static void link_parents(struct review *review)
 {
-    const struct vec *changes = &review->changes;
+    const struct change_vec *changes = &review->changes;
 
     for (size_t i = changes->count; i-- > 0;) {
         struct change *change = changes->items[i];
@@ -49,10 +49,10 @@ static void link_parents(struct review *review)
 
 static void set_idle_aside(struct review *review)
 {
-    struct vec *changes = &review->changes;
-    AUTO_VEC struct vec all = *changes;
+    struct change_vec *changes = &review->changes;
+    AUTO_VEC struct change_vec all = *changes;
 
-    *changes = (struct vec){0};
+    *changes = (struct change_vec){0};
     VEC_EACH (struct change *, change, &all)
         vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
 }
@@ -78,7 +78,7 @@ static bool carries_host_edit(const struct change *origin, const struct change *
            S_ISREG(change->mode) && change->mode == origin->host.st_mode;
 }
 
-static void link_origin(const struct vec *changes, struct change *change)
+static void link_origin(const struct change_vec *changes, struct change *change)
 {
     struct change *origin =
         change->touched->from ? change_find(changes, change->touched->from) : NULL;
@@ -99,10 +99,10 @@ static void link_origin(const struct vec *changes, struct change *change)
 
 void link_changes(struct review *review)
 {
-    struct vec *changes = &review->changes;
+    struct change_vec *changes = &review->changes;
 
     link_parents(review);
-    vec_sort_strings(&review->kept_paths);
+    strvec_sort(&review->kept_paths);
     set_idle_aside(review);
     VEC_EACH (struct change *, change, changes) {
         clear_obstruction(change);

@@ -15,11 +15,11 @@ enum {
 
 struct judgement {
     struct review *review;
-    struct vec batch; /* file histories of one work tree */
+    struct file_history_vec batch; /* file histories of one work tree */
     uint64_t bytes;
-    struct vec comparisons;
+    struct comparison_vec comparisons;
     bool comparisons_failed;
-    struct vec moot; /* changes */
+    struct change_vec moot; /* changes */
 };
 
 static bool is_committed(const struct file_history *file)
@@ -406,9 +406,9 @@ static void add_to_batch(struct judgement *judgement, struct file_history *file)
     judgement->bytes += MAX(touched->base.size, (uint64_t)touched->now.st_size);
 }
 
-static void judge_changes(struct review *review, const struct vec *changes)
+static void judge_changes(struct review *review, const struct change_vec *changes)
 {
-    AUTO(file_histories_free) struct vec files = {0};
+    AUTO(file_histories_free) struct file_history_vec files = {0};
     struct judgement judgement = {.review = review};
 
     file_histories_find(review, changes, &files);
@@ -426,8 +426,8 @@ static void judge_changes(struct review *review, const struct vec *changes)
 /* A checkout that brings an old name back is no rename, so those are looked for only afterwards. */
 void lost_edits_find(struct review *review)
 {
-    AUTO_VEC struct vec unpaired = {0};
-    AUTO_VEC struct vec old_ends = {0};
+    AUTO_VEC struct change_vec unpaired = {0};
+    AUTO_VEC struct change_vec old_ends = {0};
 
     judge_changes(review, &review->changes);
     VEC_EACH (struct change *, change, &review->changes) {

@@ -26,7 +26,7 @@ static char *inside_project(const char *project, const char *path)
 
 static int refuse_unmatched(const struct session *session, const char *argument)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     AUTO_FREE char *flag = session_flag(session);
 
     sessions_list(&dirs);
@@ -39,8 +39,8 @@ static int refuse_unmatched(const struct session *session, const char *argument)
     return fail(-ENOENT, "'%s' matches no change; `gym status %s` lists them", argument, flag);
 }
 
-int path_args_resolve(const struct review *review, const char *dir, const struct vec *arguments,
-                      struct vec *paths)
+int path_args_resolve(const struct review *review, const char *dir, const struct strvec *arguments,
+                      struct strvec *paths)
 {
     const char *project = review->session->project;
 
@@ -55,7 +55,7 @@ int path_args_resolve(const struct review *review, const char *dir, const struct
         if (!change_any_within(&review->changes, path) && !change_any_within(&review->stale, path))
             return refuse_unmatched(review->session, argument);
     }
-    vec_sort_strings(paths);
+    strvec_sort(paths);
     return 0;
 }
 
@@ -64,7 +64,7 @@ static int compare_path(const void *path, const void *item)
     return strcmp(path, *(char *const *)item);
 }
 
-const char *path_args_match(const struct vec *paths, const char *path)
+const char *path_args_match(const struct strvec *paths, const char *path)
 {
     if (paths->count == 0)
         return NULL;

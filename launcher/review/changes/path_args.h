@@ -8,7 +8,7 @@
  * outside the project they start at its root. One that matches no change and no stale file is an
  * error. Logs its failures.
  */
-int path_args_resolve(const struct review *review, const char *dir, const struct vec *arguments,
-                      struct vec *paths);
+int path_args_resolve(const struct review *review, const char *dir, const struct strvec *arguments,
+                      struct strvec *paths);
 /* The longest of the sorted `paths` that `path` is at or beneath, or NULL. */
-const char *path_args_match(const struct vec *paths, const char *path);
+const char *path_args_match(const struct strvec *paths, const char *path);

@@ -79,7 +79,8 @@ static bool holds_refs(const struct store_file *file)
 }
 
 /* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
-static void parse_line(const char *git_dir, const char *file, char *line, struct vec *refs)
+static void parse_line(const char *git_dir, const char *file, char *line,
+                       struct pending_ref_vec *refs)
 {
     const char *first = strsep(&line, " \t\r");
     const char *second = strsep(&line, " \t\r");
@@ -95,7 +96,7 @@ static void parse_line(const char *git_dir, const char *file, char *line, struct
 }
 
 static void read_refs(const struct store_work *work, const struct store_file *file,
-                      struct vec *refs)
+                      struct pending_ref_vec *refs)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -140,8 +141,8 @@ static void list_dangling(const char *git_dir, const struct buf *ids, struct buf
 }
 
 /* A repository that git cannot read has none of the objects. */
-static void ask_project(const struct store_work *work, const char *git_dir, const struct vec *refs,
-                        bool *known)
+static void ask_project(const struct store_work *work, const char *git_dir,
+                        const struct pending_ref_vec *refs, bool *known)
 {
     const struct changeset *changeset = work->store->changeset;
     const char *inside = path_relative(work->dir, work->store->prefix);
@@ -167,16 +168,16 @@ static void ask_project(const struct store_work *work, const char *git_dir, cons
 static bool is_only_a_name(const struct store_work *work, const struct pending_ref *ref)
 {
     return starts_with(ref->name, "refs/") && strcmp(ref->name, "refs/stash") != 0 &&
-           !vec_has_string(&work->objects, ref->id);
+           !strvec_has(&work->objects, ref->id);
 }
 
 /* Sets `is_contents` for those whose name is new to the project, and takes them for unknown. */
 static void find_new_names(const struct store_work *work, const char *git_dir,
-                           const struct vec *refs, bool *known)
+                           const struct pending_ref_vec *refs, bool *known)
 {
     const char *args[] = {"--git-dir", git_dir, "for-each-ref", "--format=%(refname)", NULL};
     AUTO_BUF struct buf text = {0};
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
     bool has_asked = false;
 
     VEC_EACH (struct pending_ref *, ref, refs) {
@@ -187,15 +188,16 @@ static void find_new_names(const struct store_work *work, const char *git_dir,
             git_capture(&(struct git_cmd){.dir = "/", .args = args}, &text);
             for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
                 vec_push(&names, line);
-            vec_sort_strings(&names);
+            strvec_sort(&names);
         }
-        known[ref_at] = vec_has_string(&names, ref->name);
+        known[ref_at] = strvec_has(&names, ref->name);
         ref->is_contents = !known[ref_at];
     }
 }
 
 /* Moves the refs that the project lacks to `waiting`, and frees the rest. */
-static bool keep_unknown(const struct store_work *work, struct vec *refs, struct vec *waiting)
+static bool keep_unknown(const struct store_work *work, struct pending_ref_vec *refs,
+                         struct pending_ref_vec *waiting)
 {
     AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
     AUTO_FREE char *git_dir = refs->count > 0 ? store_work_host_dir(work) : NULL;
@@ -219,22 +221,23 @@ static bool keep_unknown(const struct store_work *work, struct vec *refs, struct
     return has_commits;
 }
 
-bool pending_refs_add(const struct store_work *work, struct vec *waiting)
+bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *waiting)
 {
-    AUTO_VEC struct vec refs = {0};
+    AUTO_VEC struct pending_ref_vec refs = {0};
 
     VEC_EACH (const struct store_file *, file, &work->files)
         read_refs(work, file, &refs);
     return keep_unknown(work, &refs, waiting);
 }
 
-bool pending_refs_add_dangling(const struct store_work *work, const struct vec *dangling,
-                               struct vec *waiting)
+bool pending_refs_add_dangling(const struct store_work *work,
+                               const struct pending_ref_vec *dangling,
+                               struct pending_ref_vec *waiting)
 {
-    AUTO_VEC struct vec own = {0};
+    AUTO_VEC struct pending_ref_vec own = {0};
 
     VEC_EACH (const struct pending_ref *, stray, dangling) {
-        if (strcmp(stray->git_dir, work->dir) == 0 && vec_has_string(&work->objects, stray->id))
+        if (strcmp(stray->git_dir, work->dir) == 0 && strvec_has(&work->objects, stray->id))
             vec_push(&own, pending_ref_new(stray->git_dir, stray->name, stray->id));
     }
     return keep_unknown(work, &own, waiting);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "review/changes/store_work.h"
 
 struct pending_ref {
@@ -16,13 +17,16 @@ struct pending_ref {
     bool is_obeyed;   /* that file is a hook or config */
 };
 
+DEFINE_VEC(pending_ref_vec, struct pending_ref);
+
 /* Opens that session; NULL if there is none. Logs its failures. */
 int gitdir_session_open(const struct session *session, struct session **outer);
 /* Appends the refs that the project lacks, and returns whether it lacks a commit of theirs. */
-bool pending_refs_add(const struct store_work *work, struct vec *waiting);
+bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *waiting);
 /* The same for those of `dangling` (dangling.h) that the session made in this repository. */
-bool pending_refs_add_dangling(const struct store_work *work, const struct vec *dangling,
-                               struct vec *waiting);
+bool pending_refs_add_dangling(const struct store_work *work,
+                               const struct pending_ref_vec *dangling,
+                               struct pending_ref_vec *waiting);
 /* Whether it wrote the object as a loose file. Its packs prove nothing: they may hold anyone's. */
 bool session_wrote_object(const struct changeset *changeset, const char *git_dir, const char *id);
 /*

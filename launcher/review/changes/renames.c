@@ -28,6 +28,8 @@ struct end {
     bool is_read;
 };
 
+DEFINE_VEC(end_vec, struct end);
+
 static bool is_unpaired(const struct change *change)
 {
     return !change->origin && !change->successor;
@@ -48,7 +50,7 @@ static bool is_free_to_pair(const struct review *review, const struct change *ch
             changeset_read_base(review->changeset, change->touched, &base) == 0);
 }
 
-static void find_ends(const struct review *review, enum change_kind kind, struct vec *ends)
+static void find_ends(const struct review *review, enum change_kind kind, struct end_vec *ends)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->host;
@@ -150,8 +152,8 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* Appends and reads those of `ends` that are as big as one of `others`, sorted by size. */
-static void keep_same_size(struct changeset *changeset, const struct vec *ends,
-                           const struct vec *others, struct vec *kept)
+static void keep_same_size(struct changeset *changeset, const struct end_vec *ends,
+                           const struct end_vec *others, struct end_vec *kept)
 {
     VEC_EACH (struct end *, end, ends) {
         if (vec_search(others, &end, compare_sizes)) {
@@ -171,8 +173,8 @@ static bool are_equal(struct changeset *changeset, const struct end *old, const 
 }
 
 /* Walks both sorted lists in step, and tries the ends that `compare` cannot tell apart. */
-static void join_in_order(struct changeset *changeset, const struct vec *olds,
-                          const struct vec *news, int (*compare)(const void *, const void *))
+static void join_in_order(struct changeset *changeset, const struct end_vec *olds,
+                          const struct end_vec *news, int (*compare)(const void *, const void *))
 {
     for (size_t i = 0, j = 0; i < olds->count && j < news->count;) {
         const struct end *old = olds->items[i];
@@ -187,10 +189,10 @@ static void join_in_order(struct changeset *changeset, const struct vec *olds,
     }
 }
 
-static void join_equal(struct changeset *changeset, struct vec *deleted, struct vec *added)
+static void join_equal(struct changeset *changeset, struct end_vec *deleted, struct end_vec *added)
 {
-    AUTO_VEC struct vec olds = {0};
-    AUTO_VEC struct vec news = {0};
+    AUTO_VEC struct end_vec olds = {0};
+    AUTO_VEC struct end_vec news = {0};
 
     vec_sort(deleted, compare_sizes);
     vec_sort(added, compare_sizes);
@@ -217,7 +219,7 @@ static size_t percent_alike(const struct end *a, const struct end *b)
 
 /* The one of `others` that is most like `end`, or NULL if none is like it. */
 static struct end *most_alike(struct changeset *changeset, struct end *end,
-                              const struct vec *others)
+                              const struct end_vec *others)
 {
     struct end *best = NULL;
     size_t best_percent = ALIKE_PERCENT - 1;
@@ -237,7 +239,7 @@ static struct end *most_alike(struct changeset *changeset, struct end *end,
     return best;
 }
 
-static void keep_unpaired(const struct vec *ends, struct vec *kept)
+static void keep_unpaired(const struct end_vec *ends, struct end_vec *kept)
 {
     VEC_EACH (struct end *, end, ends) {
         const struct change *change = end->change;
@@ -247,11 +249,11 @@ static void keep_unpaired(const struct vec *ends, struct vec *kept)
     }
 }
 
-static void join_alike(struct changeset *changeset, const struct vec *deleted,
-                       const struct vec *added)
+static void join_alike(struct changeset *changeset, const struct end_vec *deleted,
+                       const struct end_vec *added)
 {
-    AUTO_VEC struct vec olds = {0};
-    AUTO_VEC struct vec news = {0};
+    AUTO_VEC struct end_vec olds = {0};
+    AUTO_VEC struct end_vec news = {0};
 
     keep_unpaired(deleted, &olds);
     keep_unpaired(added, &news);
@@ -266,8 +268,8 @@ static void join_alike(struct changeset *changeset, const struct vec *deleted,
 
 void renames_find(struct review *review)
 {
-    AUTO_STRINGS struct vec deleted = {0};
-    AUTO_STRINGS struct vec added = {0};
+    AUTO_OWNED struct end_vec deleted = {0};
+    AUTO_OWNED struct end_vec added = {0};
 
     find_ends(review, CHANGE_DELETED, &deleted);
     if (deleted.count > 0)

@@ -7,7 +7,7 @@
 
 static bool host_dir_is_empty(const struct review *review, const struct change *change)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
 }
@@ -107,7 +107,7 @@ bool resolve_can(const struct review *review, struct change *change,
     return session_can_win(review, change) && session_can_win(review, old);
 }
 
-static void prefer_session(const struct review *review, const struct vec *taken)
+static void prefer_session(const struct review *review, const struct change_vec *taken)
 {
     VEC_EACH (struct change *, change, taken) {
         if (!change->conflict || !session_can_win(review, change))
@@ -127,7 +127,7 @@ static bool clashes_by_lines(struct change *change)
     return landing && is_three_way(landing) && change->conflict == CONFLICT_HOST_CHANGED;
 }
 
-static void prefer_host(struct review *review, const struct vec *taken)
+static void prefer_host(struct review *review, const struct change_vec *taken)
 {
     VEC_EACH (struct change *, change, taken) {
         if (is_lost_dir(change) && change->holds_changes)
@@ -138,9 +138,9 @@ static void prefer_host(struct review *review, const struct vec *taken)
     select_follow_take_project(review);
 }
 
-static void mark_the_rest(const struct review *review, const struct vec *taken)
+static void mark_the_rest(const struct review *review, const struct change_vec *taken)
 {
-    AUTO_VEC struct vec contested = {0};
+    AUTO_VEC struct change_vec contested = {0};
 
     VEC_EACH (struct change *, change, taken) {
         if (has_two_sides(change))
@@ -170,7 +170,7 @@ static void merge_around_revert(const struct review *review, struct change *chan
 
 void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
 {
-    AUTO_VEC struct vec taken = {0};
+    AUTO_VEC struct change_vec taken = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
         if (change->selection != SELECT_MERGE)

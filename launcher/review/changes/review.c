@@ -63,7 +63,7 @@ int review_full(struct session *session, struct review *review)
     return review_check(review);
 }
 
-static void free_changes(struct vec *changes)
+static void free_changes(struct change_vec *changes)
 {
     VEC_EACH (struct change *, change, changes)
         change_free(change);

@@ -5,18 +5,22 @@
 #pragma once
 
 #include "review/changes/change.h"
+#include "review/changes/pending_refs.h"
 
 struct review {
     struct session *session;
     struct changeset *changeset;
-    struct vec changes;        /* sorted by path */
-    struct vec already_merged; /* touched, but nothing is left to do: a merge lets go of these */
-    struct vec stale;      /* files rewritten with the base's bytes, which hide a later host edit */
-    struct vec kept_paths; /* paths that the project has in directories that the session deleted */
-    struct vec waiting;    /* struct pending_ref */
-    bool wrote_store;      /* in .git or the like, and be it only what the project has too */
-    bool is_final;         /* taken under the session's lock, so the view cannot move on */
-    bool is_thorough;      /* the caller's to set beforehand; see symlink_scan.h */
+    struct change_vec changes; /* sorted by path */
+    struct change_vec
+        already_merged; /* touched, but nothing is left to do: a merge lets go of these */
+    struct change_vec
+        stale; /* files rewritten with the base's bytes, which hide a later host edit */
+    struct strvec
+        kept_paths; /* paths that the project has in directories that the session deleted */
+    struct pending_ref_vec waiting; /* struct pending_ref */
+    bool wrote_store; /* in .git or the like, and be it only what the project has too */
+    bool is_final;    /* taken under the session's lock, so the view cannot move on */
+    bool is_thorough; /* the caller's to set beforehand; see symlink_scan.h */
     unsigned io_error_seq;
 };
 

@@ -91,7 +91,7 @@ static bool apply_to_needs(struct change *change, need_rule *rule)
 }
 
 /* Until nothing changes. Going both ways crosses a whole tree, down or up, in one round. */
-static void spread(const struct vec *changes, need_rule *rule)
+static void spread(const struct change_vec *changes, need_rule *rule)
 {
     for (bool moved_on = true; moved_on;) {
         moved_on = false;
@@ -124,7 +124,7 @@ static bool is_emptied_dir(const struct change *change)
 }
 
 /* A deleted directory goes with the last of its contents. */
-static void take_emptied_dirs(const struct vec *changes)
+static void take_emptied_dirs(const struct change_vec *changes)
 {
     VEC_EACH (struct change *, change, changes) {
         if (is_emptied_dir(change))
@@ -139,7 +139,7 @@ static void take_emptied_dirs(const struct vec *changes)
 
 void select_for_merge(struct review *review, const struct change_filter *filter)
 {
-    const struct vec *changes = &review->changes;
+    const struct change_vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes)
         change->selection = may_land(filter, change) ? SELECT_SKIP : SELECT_WITHHELD;
@@ -165,9 +165,9 @@ static bool hold_if_left_alone(struct change *needer, struct change *needed)
     return true;
 }
 
-void select_decline(struct review *review, const struct vec *declined)
+void select_decline(struct review *review, const struct change_vec *declined)
 {
-    const struct vec *changes = &review->changes;
+    const struct change_vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, declined)
         change->selection = SELECT_SKIP;
@@ -205,7 +205,7 @@ static bool follow_yield(struct change *needer, struct change *needed)
 
 void select_follow_take_project(struct review *review)
 {
-    const struct vec *changes = &review->changes;
+    const struct change_vec *changes = &review->changes;
 
     spread(changes, follow_yield);
     /* A new directory shares the selection of what is in it, and stays for whatever stays. */

@@ -4,7 +4,7 @@
 #include "review/changes/review.h"
 
 struct change_filter {
-    struct vec paths; /* in the project; none means all */
+    struct strvec paths; /* in the project; none means all */
     bool ignored;
     bool sensitive;
 };
@@ -19,7 +19,7 @@ void select_for_diff(struct review *review, const struct change_filter *filter);
  */
 void select_for_merge(struct review *review, const struct change_filter *filter);
 /* After that: leaves these listed changes in the session, and holds back those that need them. */
-void select_decline(struct review *review, const struct vec *declined);
+void select_decline(struct review *review, const struct change_vec *declined);
 /* Gives a change up for the project's side. select_follow_take_project() must come after the last.
  */
 void select_take_project(struct change *change);

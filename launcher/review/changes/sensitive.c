@@ -17,8 +17,8 @@ int sensitive_start(struct sensitive *sensitive, const struct review *review)
     int r = settings_load(session->project, &(struct settings_flags){0}, &settings);
 
     *sensitive = (struct sensitive){.review = review};
-    vec_push_copies(&sensitive->lines, &settings.sensitive);
-    vec_push_copies(&sensitive->lines, &session->patterns[PATTERNS_SENSITIVE]);
+    strvec_push_copies(&sensitive->lines, &settings.sensitive);
+    strvec_push_copies(&sensitive->lines, &session->patterns[PATTERNS_SENSITIVE]);
     patterns_add_all(&sensitive->patterns, &sensitive->lines);
     return r;
 }
@@ -56,7 +56,8 @@ static char *literal_start(const char *pattern)
     return pattern[strlen(start)] ? path_dirname(start) : TAKE_PTR(start);
 }
 
-void sensitive_list_beneath(const struct sensitive *sensitive, const char *path, struct vec *rests)
+void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
+                            struct strvec *rests)
 {
     AUTO_FREE char *step = xasprintf("/%s/", path_basename(path));
 
@@ -72,7 +73,7 @@ void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
 
 bool sensitive_is_on_the_way(const struct sensitive *sensitive, const char *path)
 {
-    AUTO_STRINGS struct vec rests = {0};
+    AUTO_OWNED struct strvec rests = {0};
 
     sensitive_list_beneath(sensitive, path, &rests);
     return rests.count > 0 || sensitive_has_name(sensitive, path, true);

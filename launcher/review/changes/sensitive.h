@@ -10,8 +10,8 @@ enum {
 
 struct sensitive {
     const struct review *review;
-    struct vec lines;   /* the settings' patterns, as they were written */
-    struct vec reached; /* sorted paths; see sensitive_targets.h */
+    struct strvec lines;   /* the settings' patterns, as they were written */
+    struct strvec reached; /* sorted paths; see sensitive_targets.h */
     struct patterns patterns;
     char *last_dir; /* of the last path, and whether that lies in a bare repository */
     bool last_in_bare;
@@ -29,7 +29,8 @@ bool sensitive_match(struct sensitive *sensitive, const struct change *change);
 /* Whether a pattern matches the path. */
 bool sensitive_has_name(const struct sensitive *sensitive, const char *path, bool is_dir);
 /* Appends what the patterns name inside a directory of this name: "workflows" for ".github". */
-void sensitive_list_beneath(const struct sensitive *sensitive, const char *path, struct vec *rests);
+void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
+                            struct strvec *rests);
 /* Whether a directory at this path would be sensitive, or a pattern names something inside it. */
 bool sensitive_is_on_the_way(const struct sensitive *sensitive, const char *path);
 /* Whether the path lies among installed packages, where the host's tools do not look. */

@@ -17,13 +17,15 @@ struct link {
     bool followed;
 };
 
+DEFINE_VEC(link_vec, struct link);
+
 struct search {
     struct sensitive *sensitive;
     const char *project;
     struct symlink_scan in_project;
-    struct vec links;
-    struct vec ends;   /* reached, but not yet searched for symlinks */
-    struct vec passed; /* symlinks on the way to what may be only a part of their target */
+    struct link_vec links;
+    struct strvec ends;   /* reached, but not yet searched for symlinks */
+    struct strvec passed; /* symlinks on the way to what may be only a part of their target */
 };
 
 static void search_clear(struct search *search)
@@ -45,7 +47,7 @@ static char *destination_of(const char *link, const char *target)
     return path_from(dir, target);
 }
 
-static void add_if_inside(const char *project, const char *path, struct vec *paths)
+static void add_if_inside(const char *project, const char *path, struct strvec *paths)
 {
     const char *inside = path_beneath(path, project);
 
@@ -108,7 +110,7 @@ static void follow(struct search *search, const char *path)
 
 static void follow_repository(struct search *search, const char *dir)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     repository_list_config_and_hooks(dir, &paths);
     VEC_EACH (const char *, path, &paths)
@@ -118,7 +120,7 @@ static void follow_repository(struct search *search, const char *dir)
 /* Behind a symlink named .github, only the workflows count. */
 static void follow_to_patterns(struct search *search, const struct link *link)
 {
-    AUTO_STRINGS struct vec rests = {0};
+    AUTO_OWNED struct strvec rests = {0};
 
     sensitive_list_beneath(search->sensitive, link->path, &rests);
     VEC_EACH (const char *, rest, &rests) {
@@ -156,7 +158,7 @@ static void add_found_links(struct search *search)
 
 static void take_ends(struct search *search)
 {
-    struct vec *reached = &search->sensitive->reached;
+    struct strvec *reached = &search->sensitive->reached;
 
     for (char *end; (end = vec_pop(&search->ends));) {
         if (path_args_match(reached, end)) {
@@ -165,7 +167,7 @@ static void take_ends(struct search *search)
         }
         symlink_scan_extend(&search->in_project, end);
         vec_push(reached, end);
-        vec_sort_strings(reached);
+        strvec_sort(reached);
     }
 }
 
@@ -181,7 +183,7 @@ static void follow_sensitive_links(struct search *search)
 }
 
 void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
-                            const struct vec *tracked_links)
+                            const struct strvec *tracked_links)
 {
     AUTO(search_clear)
     struct search search = {.sensitive = sensitive, .project = sensitive->review->session->project};
@@ -198,5 +200,5 @@ void sensitive_targets_find(struct sensitive *sensitive, const struct repository
     } while (search.ends.count > 0);
     for (char *path; (path = vec_pop(&search.passed));)
         vec_push(&sensitive->reached, path);
-    vec_sort_strings(&sensitive->reached);
+    strvec_sort(&sensitive->reached);
 }

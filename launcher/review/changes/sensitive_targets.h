@@ -9,4 +9,4 @@
 
 /* Fills `sensitive->reached`. symlink_scan.h says which of the project's symlinks it knows of. */
 void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
-                            const struct vec *tracked_links);
+                            const struct strvec *tracked_links);

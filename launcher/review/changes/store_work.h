@@ -1,6 +1,7 @@
 /* What the parts of stores.h share. */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/changeset.h"
 
 /* The files of stores: in the project, or where the project's .git file leads. */
@@ -19,13 +20,17 @@ struct store_file {
     bool holds_objects;
 };
 
+DEFINE_VEC(store_file_vec, struct store_file);
+
 /* All that the session wrote in one store. */
 struct store_work {
     const struct git_store *store;
-    char *dir;          /* as a path of the project: ".git", ".git/modules/lib", "sub/.jj" */
-    struct vec files;   /* struct store_file */
-    struct vec objects; /* the ids of git's objects in those, sorted */
+    char *dir; /* as a path of the project: ".git", ".git/modules/lib", "sub/.jj" */
+    struct store_file_vec files; /* struct store_file */
+    struct strvec objects;       /* the ids of git's objects in those, sorted */
 };
+
+DEFINE_VEC(store_work_vec, struct store_work);
 
 /* Whether the view has that file, with something in it. `dir` is a path of the project. */
 bool git_store_has(const struct git_store *store, const char *dir, const char *name);

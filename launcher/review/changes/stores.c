@@ -91,7 +91,8 @@ static char *find_store_dir(const struct git_store *store, const char *path)
     return xstrndup(path, (size_t)(end - path));
 }
 
-static struct store_work *work_in(const struct git_store *store, const char *dir, struct vec *all)
+static struct store_work *work_in(const struct git_store *store, const char *dir,
+                                  struct store_work_vec *all)
 {
     VEC_EACH (struct store_work *, work, all) {
         if (strcmp(work->dir, dir) == 0)
@@ -104,7 +105,7 @@ static struct store_work *work_in(const struct git_store *store, const char *dir
 }
 
 static void add_written(const struct git_store *store, const struct touched_path *touched,
-                        struct vec *all)
+                        struct store_work_vec *all)
 {
     AUTO_FREE char *path = path_join(store->prefix, touched->path);
 
@@ -182,7 +183,7 @@ static bool is_hook_or_config(const struct store_file *file)
 
 /* Hooks and config go by their names, and the rest by the topmost folder that tells anything. */
 static void add_file(const struct store_work *work, const struct store_file *file,
-                     struct vec *waiting)
+                     struct pending_ref_vec *waiting)
 {
     const struct git_store *store = work->store;
     bool is_obeyed = is_hook_or_config(file);
@@ -205,7 +206,7 @@ static void add_file(const struct store_work *work, const struct store_file *fil
 }
 
 /* Returns whether it wrote more than bookkeeping. */
-static bool judge_files(const struct store_work *work, struct vec *waiting)
+static bool judge_files(const struct store_work *work, struct pending_ref_vec *waiting)
 {
     bool wrote = false;
 
@@ -225,10 +226,10 @@ static bool judge_files(const struct store_work *work, struct vec *waiting)
 }
 
 /* Most of the objects that the project lacks are in the history of a commit, if one waits. */
-static void judge_objects(const struct store_work *work, const struct vec *dangling,
-                          struct vec *waiting)
+static void judge_objects(const struct store_work *work, const struct pending_ref_vec *dangling,
+                          struct pending_ref_vec *waiting)
 {
-    AUTO_VEC struct vec lacking = {0};
+    AUTO_VEC struct strvec lacking = {0};
 
     if (pending_refs_add(work, waiting))
         return;
@@ -241,8 +242,8 @@ static void judge_objects(const struct store_work *work, const struct vec *dangl
 
 static void judge_store(const struct git_store *store, struct review *review)
 {
-    AUTO_VEC struct vec all = {0};
-    AUTO_VEC struct vec dangling = {0};
+    AUTO_VEC struct store_work_vec all = {0};
+    AUTO_VEC struct pending_ref_vec dangling = {0};
 
     VEC_EACH (const struct touched_path *, touched, &store->changeset->touched_paths)
         add_written(store, touched, &all);

@@ -24,7 +24,7 @@ struct seen_dir {
 
 /* What listing has found besides symlinks, and how much more it may read. */
 struct contents {
-    struct vec dirs;
+    struct strvec dirs;
     size_t names_left;
     bool has_git;
 };
@@ -76,7 +76,7 @@ static void list(struct symlink_scan *search, const char *dir, struct contents *
 static void probe(struct symlink_scan *search, const char *dir, struct contents *contents)
 {
     VEC_EACH (const char *, line, &search->sensitive->lines) {
-        AUTO_STRINGS struct vec names = {0};
+        AUTO_OWNED struct strvec names = {0};
         path_split(line, &names);
         VEC_EACH (const char *, name, &names)
             sort_entry(search, dir, name, 0, contents);
@@ -131,7 +131,7 @@ static void add_dirs_above_changes(struct symlink_scan *search)
 struct tracked_search {
     const char *top;
     const char *project;
-    struct vec *links;
+    struct strvec *links;
 };
 
 static void add_if_link(const struct index_entry *entry, void *context)
@@ -144,12 +144,12 @@ static void add_if_link(const struct index_entry *entry, void *context)
         vec_push(search->links, xstrdup(path));
 }
 
-void symlinks_list_tracked(const char *top, const char *project, struct vec *links)
+void symlinks_list_tracked(const char *top, const char *project, struct strvec *links)
 {
     index_each_tracked(top, add_if_link, &(struct tracked_search){top, project, links});
 }
 
-static void add_tracked(struct symlink_scan *search, const struct vec *links)
+static void add_tracked(struct symlink_scan *search, const struct strvec *links)
 {
     VEC_EACH (const char *, path, links) {
         if (sensitive_is_on_the_way(search->sensitive, path) &&
@@ -163,7 +163,7 @@ static void add_if_repository(struct symlink_scan *search, const char *dir)
 {
     const struct review *review = search->sensitive->review;
     AUTO_FREE char *dot_git = path_join(dir, ".git");
-    AUTO_STRINGS struct vec links = {0};
+    AUTO_OWNED struct strvec links = {0};
 
     if (!*dir || !change_any_within(&review->changes, dir) ||
         !side_mode(review->changeset, SIDE_HOST, dot_git))
@@ -221,7 +221,7 @@ static void list_everywhere(struct symlink_scan *search)
 }
 
 void symlink_scan_run(struct symlink_scan *search, const struct sensitive *sensitive,
-                      const struct repository *repository, const struct vec *tracked_links)
+                      const struct repository *repository, const struct strvec *tracked_links)
 {
     *search = (struct symlink_scan){.sensitive = sensitive};
     if (sensitive->review->is_thorough) {

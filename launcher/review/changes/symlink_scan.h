@@ -11,24 +11,27 @@
 
 #include "git/ignore.h"
 #include "lib/table.h"
+#include "lib/vec.h"
 #include "review/changes/sensitive.h"
 
+DEFINE_VEC(seen_dir_vec, struct seen_dir);
+
 struct symlink_scan {
-    struct vec links;        /* paths, in no order; one may come twice */
-    struct vec repositories; /* the nested work trees that were looked into */
+    struct strvec links;        /* paths, in no order; one may come twice */
+    struct strvec repositories; /* the nested work trees that were looked into */
 
     const struct sensitive *sensitive;
     struct ignore ignore;
     struct table seen; /* the folders that were taken for near */
-    struct vec near;
-    struct vec far;
+    struct seen_dir_vec near;
+    struct strvec far;
 };
 
 /* Appends the symlinks that the work tree `top` tracks, as paths in the project. */
-void symlinks_list_tracked(const char *top, const char *project, struct vec *links);
+void symlinks_list_tracked(const char *top, const char *project, struct strvec *links);
 /* `sensitive` and `repository` must outlive the search. `tracked_links` are the repository's. */
 void symlink_scan_run(struct symlink_scan *search, const struct sensitive *sensitive,
-                      const struct repository *repository, const struct vec *tracked_links);
+                      const struct repository *repository, const struct strvec *tracked_links);
 /* Goes on in a path that has turned out to be sensitive, if it is a folder, to any depth. */
 void symlink_scan_extend(struct symlink_scan *search, const char *path);
 void symlink_scan_clear(struct symlink_scan *search);

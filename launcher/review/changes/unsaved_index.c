@@ -14,13 +14,13 @@
 
 struct index_search {
     const struct store_work *work;
-    const struct vec *lacking;
-    const char *place;  /* of its work tree in the project; NULL if that is not known */
-    const char *linked; /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
-    struct vec staged;  /* the ids of `lacking` that were found */
-    struct vec unsure;  /* struct pending_ref: the project's file may hold the same */
-    struct buf files;   /* those files, one a line */
-    struct vec *waiting;
+    const struct strvec *lacking;
+    const char *place;    /* of its work tree in the project; NULL if that is not known */
+    const char *linked;   /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
+    struct strvec staged; /* the ids of `lacking` that were found */
+    struct pending_ref_vec unsure; /* struct pending_ref: the project's file may hold the same */
+    struct buf files;              /* those files, one a line */
+    struct pending_ref_vec *waiting;
 };
 
 /* A split index keeps most of its entries in a shared one. */
@@ -61,7 +61,7 @@ static void check_entry(const struct index_entry *entry, void *context)
     char id[SHA256_DIGITS + 1];
 
     object_id_format(entry->id, strlen(search->lacking->items[0]), id);
-    if (!vec_has_string(search->lacking, id))
+    if (!strvec_has(search->lacking, id))
         return;
     vec_push(&search->staged, xstrdup(id));
     AUTO_FREE char *path = search->place ? path_join(search->place, entry->path) : NULL;
@@ -189,10 +189,11 @@ static bool was_changed(struct changeset *changeset, const struct touched_path *
            digest_index(changeset, SIDE_HOST, index->path, &theirs) == 0 && ours != theirs;
 }
 
-void unsaved_index_check(const struct store_work *work, struct vec *lacking, struct vec *waiting)
+void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
+                         struct pending_ref_vec *waiting)
 {
     struct index_search search = {work, lacking, .waiting = waiting};
-    struct vec rest = {0};
+    struct strvec rest = {0};
 
     VEC_EACH (const struct store_file *, file, &work->files) {
         if (!store_file_is_index(file))
@@ -203,9 +204,9 @@ void unsaved_index_check(const struct store_work *work, struct vec *lacking, str
             vec_push(waiting, pending_contents_new(work->dir, file->name, ""));
     }
     compare_with_files(&search);
-    vec_sort_strings(&search.staged);
+    strvec_sort(&search.staged);
     VEC_EACH (char *, id, lacking) {
-        if (!vec_has_string(&search.staged, id))
+        if (!strvec_has(&search.staged, id))
             vec_push(&rest, id);
     }
     vec_free_items(&search.staged);

@@ -1,6 +1,7 @@
 /* What a session has staged: in the project's repository or another, in any of their work trees. */
 #pragma once
 
+#include "review/changes/pending_refs.h"
 #include "review/changes/store_work.h"
 
 bool store_file_is_index(const struct store_file *file);
@@ -9,4 +10,5 @@ bool store_file_is_index(const struct store_file *file);
  * that no file has any more. An index that was more than refreshed waits too, if nothing else
  * tells of that.
  */
-void unsaved_index_check(const struct store_work *work, struct vec *lacking, struct vec *waiting);
+void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
+                         struct pending_ref_vec *waiting);

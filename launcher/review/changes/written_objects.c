@@ -25,7 +25,7 @@ void object_id_format(const unsigned char *id, size_t digits, char *text)
     text[digits] = '\0';
 }
 
-static bool read_loose(const struct store_file *file, struct vec *ids)
+static bool read_loose(const struct store_file *file, struct strvec *ids)
 {
     if (fnmatch("objects/[0-9a-f][0-9a-f]/*", file->name, FNM_PATHNAME) != 0)
         return false;
@@ -39,7 +39,7 @@ static bool read_loose(const struct store_file *file, struct vec *ids)
 
 /* A pack is named by a checksum that is as long as its ids. */
 static bool read_pack_index(struct changeset *changeset, const struct store_file *file,
-                            struct vec *ids)
+                            struct strvec *ids)
 {
     size_t digits = strlen(path_basename(file->name)) > SHA256_DIGITS ? SHA256_DIGITS : SHA1_DIGITS;
     AUTO_BUF struct buf bytes = {0};
@@ -69,7 +69,7 @@ static char *pack_of_index(const char *name)
 
 void written_objects_read(struct store_work *work)
 {
-    AUTO_STRINGS struct vec packs = {0};
+    AUTO_OWNED struct strvec packs = {0};
 
     VEC_EACH (struct store_file *, file, &work->files) {
         if (read_pack_index(work->store->changeset, file, &work->objects)) {
@@ -77,14 +77,13 @@ void written_objects_read(struct store_work *work)
             vec_push(&packs, pack_of_index(file->name));
         }
     }
-    vec_sort_strings(&packs);
+    strvec_sort(&packs);
     VEC_EACH (struct store_file *, file, &work->files)
-        file->holds_objects |=
-            vec_has_string(&packs, file->name) || read_loose(file, &work->objects);
-    vec_sort_unique(&work->objects);
+        file->holds_objects |= strvec_has(&packs, file->name) || read_loose(file, &work->objects);
+    strvec_sort_unique(&work->objects);
 }
 
-void written_objects_list_lacking(const struct store_work *work, struct vec *lacking)
+void written_objects_list_lacking(const struct store_work *work, struct strvec *lacking)
 {
     AUTO_FREE char *git_dir = store_work_host_dir(work);
     AUTO_FREE bool *known = xzalloc((work->objects.count + 1) * sizeof *known);

@@ -189,7 +189,7 @@ static void warn_of_earlier_failures(const struct session *session)
         log_warning("--sync has caught up, but missed snapshots on the way: %s", reason);
 }
 
-static bool has_change(const struct review *review, const struct vec *paths)
+static bool has_change(const struct review *review, const struct strvec *paths)
 {
     VEC_EACH (const char *, path, paths) {
         if (change_find(&review->changes, path))

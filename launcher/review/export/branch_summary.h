@@ -7,14 +7,15 @@
 
 /* All are strings. */
 struct branch_summary {
-    struct vec lines;     /* one for each branch, and for what the user may want to do */
-    struct vec sensitive; /* paths; not for EXPORT_AUTOCOMMIT */
-    struct vec swept;     /* paths at which the user's work was taken out of the agent's commits */
-    struct vec filtered;  /* paths that were left out, as are the next */
-    struct vec unreadable;
-    struct vec cut_short;
-    struct vec mixed;      /* the session's work cannot be told from the user's */
-    struct vec branchless; /* folders with changes, which git sets apart but which get no branch */
+    struct strvec lines;     /* one for each branch, and for what the user may want to do */
+    struct strvec sensitive; /* paths; not for EXPORT_AUTOCOMMIT */
+    struct strvec swept; /* paths at which the user's work was taken out of the agent's commits */
+    struct strvec filtered; /* paths that were left out, as are the next */
+    struct strvec unreadable;
+    struct strvec cut_short;
+    struct strvec mixed; /* the session's work cannot be told from the user's */
+    struct strvec
+        branchless; /* folders with changes, which git sets apart but which get no branch */
 };
 
 #define AUTO_BRANCH_SUMMARY AUTO(branch_summary_clear)

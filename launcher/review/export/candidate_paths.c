@@ -12,12 +12,13 @@ static int compare_to_entry(const void *path, const void *item)
     return strcmp(path, (*(struct candidate_path *const *)item)->path);
 }
 
-static struct candidate_path *entries_get(const struct vec *entries, const char *path)
+static struct candidate_path *entries_get(const struct candidate_path_vec *entries,
+                                          const char *path)
 {
     return vec_search(entries, path, compare_to_entry);
 }
 
-void candidate_paths_clear(struct vec *entries)
+void candidate_paths_clear(struct candidate_path_vec *entries)
 {
     VEC_EACH (struct candidate_path *, entry, entries) {
         free(entry->path);
@@ -28,14 +29,14 @@ void candidate_paths_clear(struct vec *entries)
     vec_free_items(entries);
 }
 
-static void add_changed(const struct repo_export *export, struct vec *paths)
+static void add_changed(const struct repo_export *export, struct strvec *paths)
 {
     const struct review *review = export->review;
-    struct vec *cut_short = &export->report->cut_short;
+    struct strvec *cut_short = &export->report->cut_short;
 
     VEC_EACH (const struct change *, change, &review->changes)
         vec_push(change->touched->is_cut_short ? cut_short : paths, xstrdup(change->path));
-    vec_sort_unique(cut_short);
+    strvec_sort_unique(cut_short);
     VEC_EACH (const struct change *, change, &review->already_merged) {
         if (review_is_own_work(review, change))
             vec_push(paths, xstrdup(change->path));
@@ -44,7 +45,7 @@ static void add_changed(const struct repo_export *export, struct vec *paths)
 
 /* Appends pairs of items: ":MODE MODE ID ID STATUS", `ours` first, and a name. */
 static int compare_with_head(const struct repo_export *export, const char *ours,
-                             struct vec *records)
+                             struct strvec *records)
 {
     const struct git *bench = &export->quarantine.work_git;
     const char *theirs = export->head.id;
@@ -61,8 +62,8 @@ static int compare_with_head(const struct repo_export *export, const char *ours,
 }
 
 /* It has the project's bytes again, which the session's HEAD may not have. */
-static void add_restored(const struct repo_export *export, const struct vec *records,
-                         struct vec *paths)
+static void add_restored(const struct repo_export *export, const struct strvec *records,
+                         struct strvec *paths)
 {
     const struct review *review = export->review;
 
@@ -75,8 +76,8 @@ static void add_restored(const struct repo_export *export, const struct vec *rec
 }
 
 /* A file that the session has made, committed and deleted leaves no change behind. */
-static void add_vanished(const struct repo_export *export, const struct vec *records,
-                         struct vec *paths)
+static void add_vanished(const struct repo_export *export, const struct strvec *records,
+                         struct strvec *paths)
 {
     for (size_t i = 1; i < records->count; i += 2) {
         AUTO_FREE char *path = dest_repo_path_of(&export->dest, records->items[i]);
@@ -86,7 +87,7 @@ static void add_vanished(const struct repo_export *export, const struct vec *rec
     }
 }
 
-static void add_dirs_above(const char *path, const char *last, struct vec *paths)
+static void add_dirs_above(const char *path, const char *last, struct strvec *paths)
 {
     for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
         size_t length = (size_t)(slash - path);
@@ -95,32 +96,32 @@ static void add_dirs_above(const char *path, const char *last, struct vec *paths
     }
 }
 
-static void make_entries(const struct dest_repo *dest, const struct vec *wanted,
-                         struct vec *entries)
+static void make_entries(const struct dest_repo *dest, const struct strvec *wanted,
+                         struct candidate_path_vec *entries)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     VEC_EACH (const char *, path, wanted) {
         vec_push(&paths, xstrdup(path));
         add_dirs_above(path, path_at > 0 ? wanted->items[path_at - 1] : "", &paths);
     }
-    vec_sort_unique(&paths);
+    strvec_sort_unique(&paths);
     VEC_EACH (const char *, path, &paths) {
         char *name =
             path_is_safe(path) && !after_store(path) ? dest_repo_name_of(dest, path) : NULL;
         if (!name)
             continue;
         struct candidate_path *entry = xzalloc(sizeof *entry);
-        *entry = (struct candidate_path){xstrdup(path), name,
-                                         .only_leads = !vec_has_string(wanted, path)};
+        *entry =
+            (struct candidate_path){xstrdup(path), name, .only_leads = !strvec_has(wanted, path)};
         vec_push(entries, entry);
     }
 }
 
-static int look_up_old(const struct repo_export *export, const struct vec *entries)
+static int look_up_old(const struct repo_export *export, const struct candidate_path_vec *entries)
 {
     AUTO_FREE struct object *objects = xzalloc((entries->count + 1) * sizeof *objects);
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     VEC_EACH (const struct candidate_path *, entry, entries)
         vec_push(&names, entry->name);
@@ -130,7 +131,8 @@ static int look_up_old(const struct repo_export *export, const struct vec *entri
     return r;
 }
 
-static void note_submodules(const struct vec *inner_tips, const struct vec *entries)
+static void note_submodules(const struct ref_vec *inner_tips,
+                            const struct candidate_path_vec *entries)
 {
     VEC_EACH (const struct ref *, tip, inner_tips) {
         struct candidate_path *entry = entries_get(entries, tip->name);
@@ -139,12 +141,12 @@ static void note_submodules(const struct vec *inner_tips, const struct vec *entr
     }
 }
 
-int candidate_paths_find(const struct repo_export *export, const struct vec *inner_tips,
-                         struct vec *entries)
+int candidate_paths_find(const struct repo_export *export, const struct ref_vec *inner_tips,
+                         struct candidate_path_vec *entries)
 {
-    AUTO_STRINGS struct vec since_project = {0};
-    AUTO_STRINGS struct vec since_start = {0};
-    AUTO_STRINGS struct vec wanted = {0};
+    AUTO_OWNED struct strvec since_project = {0};
+    AUTO_OWNED struct strvec since_start = {0};
+    AUTO_OWNED struct strvec wanted = {0};
     bool has_one_past = same_id(export->start, export->dest.head);
     int r = compare_with_head(export, export->dest.head, &since_project);
 
@@ -158,7 +160,7 @@ int candidate_paths_find(const struct repo_export *export, const struct vec *inn
     add_vanished(export, has_one_past ? &since_project : &since_start, &wanted);
     VEC_EACH (const struct ref *, tip, inner_tips)
         vec_push(&wanted, xstrdup(tip->name));
-    vec_sort_unique(&wanted);
+    strvec_sort_unique(&wanted);
 
     make_entries(&export->dest, &wanted, entries);
     r = look_up_old(export, entries);

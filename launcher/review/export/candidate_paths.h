@@ -5,6 +5,7 @@
 #pragma once
 
 #include "git/index.h"
+#include "lib/vec.h"
 #include "review/export/repo_export.h"
 #include "review/export/trees.h"
 
@@ -25,12 +26,14 @@ struct candidate_path {
     enum conversion conversion;
 };
 
+DEFINE_VEC(candidate_path_vec, struct candidate_path);
+
 #define AUTO_CANDIDATE_PATHS AUTO(candidate_paths_clear)
 
 /*
  * Appends those paths and the directories above them, sorted. `inner_tips` are refs, from the
  * places of the repositories within this one to their new commits. Logs its failures.
  */
-int candidate_paths_find(const struct repo_export *export, const struct vec *inner_tips,
-                         struct vec *entries);
-void candidate_paths_clear(struct vec *entries);
+int candidate_paths_find(const struct repo_export *export, const struct ref_vec *inner_tips,
+                         struct candidate_path_vec *entries);
+void candidate_paths_clear(struct candidate_path_vec *entries);

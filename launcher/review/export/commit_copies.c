@@ -17,12 +17,16 @@ struct edit_record {
     struct file_state state;
 };
 
+DEFINE_VEC(edit_record_vec, struct edit_record);
+
 struct commit {
-    struct vec ids; /* its own, and then its parents' */
-    struct vec records;
+    struct strvec ids; /* its own, and then its parents' */
+    struct edit_record_vec records;
 };
 
-static void commits_clear(struct vec *commits)
+DEFINE_VEC(commit_vec, struct commit);
+
+static void commits_clear(struct commit_vec *commits)
 {
     VEC_EACH (struct commit *, commit, commits) {
         VEC_EACH (struct edit_record *, record, &commit->records) {
@@ -44,11 +48,12 @@ const char *copy_of(const struct repo_export *export, const char *id)
 }
 
 /* Parents first. One that the destination has, or has a copy of, is settled. */
-static int list_commits(const struct repo_export *export, const char *id, struct vec *commits)
+static int list_commits(const struct repo_export *export, const char *id,
+                        struct commit_vec *commits)
 {
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf text = {0};
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec lines = {0};
 
     add_revision(&revisions, "", id);
     add_revision(&revisions, "^", export->dest.head);
@@ -85,12 +90,12 @@ static void add_record(const struct dest_repo *dest, char *facts, const char *na
     vec_push(&commit->records, record);
 }
 
-static int read_records(const struct repo_export *export, const struct vec *commits,
-                        struct vec *paths)
+static int read_records(const struct repo_export *export, const struct commit_vec *commits,
+                        struct strvec *paths)
 {
     AUTO_BUF struct buf pairs = {0};
     AUTO_BUF struct buf text = {0};
-    AUTO_STRINGS struct vec fields = {0};
+    AUTO_OWNED struct strvec fields = {0};
     size_t begun = 0;
 
     VEC_EACH (const struct commit *, commit, commits) {
@@ -115,11 +120,12 @@ static int read_records(const struct repo_export *export, const struct vec *comm
                 vec_push(paths, xstrdup(record->path));
         }
     }
-    vec_sort_unique(paths);
+    strvec_sort_unique(paths);
     return r;
 }
 
-static const struct uncommitted *work_in(const struct vec *found, const struct edit_record *record)
+static const struct uncommitted *work_in(const struct uncommitted_vec *found,
+                                         const struct edit_record *record)
 {
     return record->path && record->state.mode != MODE_SUBMODULE
                ? uncommitted_at(found, record->path)
@@ -223,11 +229,11 @@ static int write_copy(struct repo_export *export, const struct commit *commit,
     return 0;
 }
 
-static int copy_if_needed(struct repo_export *export, const struct vec *found,
+static int copy_if_needed(struct repo_export *export, const struct uncommitted_vec *found,
                           const struct commit *commit)
 {
     AUTO(commands_clear) struct commands commands = {0};
-    AUTO_VEC struct vec states = {0};
+    AUTO_VEC struct file_state_vec states = {0};
 
     VEC_EACH (struct edit_record *, record, &commit->records) {
         if (work_in(found, record))
@@ -248,9 +254,9 @@ static int copy_if_needed(struct repo_export *export, const struct vec *found,
 
 int copies_make(struct repo_export *export, const char *id)
 {
-    AUTO(commits_clear) struct vec commits = {0};
-    AUTO_UNCOMMITTED struct vec found = {0};
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO(commits_clear) struct commit_vec commits = {0};
+    AUTO_UNCOMMITTED struct uncommitted_vec found = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     if (!id || !export->quarantine.store.has_session_objects)
         return 0;
@@ -282,7 +288,7 @@ static char *find_start(const struct repo_export *export)
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf answers = {0};
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec lines = {0};
     AUTO_BUF struct buf newest = {0};
 
     add_revision(&revisions, "", export->head.id);

@@ -14,7 +14,7 @@ struct touch {
     struct buf target; /* of a symlink */
 };
 
-void commit_paths_clear(struct vec *touched)
+void commit_paths_clear(struct touch_vec *touched)
 {
     VEC_EACH (struct touch *, touch, touched) {
         free(touch->path);
@@ -36,8 +36,8 @@ static mode_t read_facts(char *facts, const char **id)
     return (mode_t)strtoul(mode, NULL, 8);
 }
 
-static int read_targets(const struct dest_repo *dest, const struct vec *links,
-                        const struct vec *ids)
+static int read_targets(const struct dest_repo *dest, const struct touch_vec *links,
+                        const struct strvec *ids)
 {
     AUTO_FREE struct buf *blobs = xzalloc((links->count + 1) * sizeof *blobs);
     int r = git_read_blobs(&dest->git, ids, blobs);
@@ -48,10 +48,11 @@ static int read_targets(const struct dest_repo *dest, const struct vec *links,
 }
 
 /* `records` are pairs of items: the facts, and a name. */
-static int add_touches(const struct dest_repo *dest, const struct vec *records, struct vec *touched)
+static int add_touches(const struct dest_repo *dest, const struct strvec *records,
+                       struct touch_vec *touched)
 {
-    AUTO_VEC struct vec links = {0};
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_VEC struct touch_vec links = {0};
+    AUTO_OWNED struct strvec ids = {0};
 
     for (size_t i = 1; i < records->count; i += 2) {
         const char *id = "";
@@ -70,11 +71,12 @@ static int add_touches(const struct dest_repo *dest, const struct vec *records, 
 }
 
 /* Every commit counts, not only the last: a checkout or a bisection may stop at any. */
-static int list_touched(const struct dest_repo *dest, struct buf *revisions, struct vec *touched)
+static int list_touched(const struct dest_repo *dest, struct buf *revisions,
+                        struct touch_vec *touched)
 {
     AUTO_BUF struct buf commits = {0};
     AUTO_BUF struct buf text = {0};
-    AUTO_STRINGS struct vec records = {0};
+    AUTO_OWNED struct strvec records = {0};
 
     dest_repo_exclude_refs(dest, GYM_HEADS, revisions);
     int r = git_do(&dest->git,
@@ -87,7 +89,7 @@ static int list_touched(const struct dest_repo *dest, struct buf *revisions, str
     return r < 0 ? r : add_touches(dest, &records, touched);
 }
 
-int commit_paths_add(const struct repo_export *export, struct vec *touched)
+int commit_paths_add(const struct repo_export *export, struct touch_vec *touched)
 {
     AUTO_BUF struct buf revisions = {0};
 
@@ -110,12 +112,12 @@ static bool is_sensitive(struct sensitive *sensitive, const struct touch *touch)
     return sensitive_match(sensitive, &change);
 }
 
-void commit_paths_list_sensitive(const struct review *review, const struct vec *touched,
-                                 struct vec *paths)
+void commit_paths_list_sensitive(const struct review *review, const struct touch_vec *touched,
+                                 struct strvec *paths)
 {
     const struct session *session = review->session;
     AUTO_REPOSITORY struct repository repository = {0};
-    AUTO_STRINGS struct vec links = {0};
+    AUTO_OWNED struct strvec links = {0};
     AUTO_SENSITIVE struct sensitive sensitive;
 
     /* Bad settings are logged, and are no reason to name nothing. */
@@ -128,5 +130,5 @@ void commit_paths_list_sensitive(const struct review *review, const struct vec *
         if (is_sensitive(&sensitive, touch))
             vec_push(paths, xstrdup(touch->path));
     }
-    vec_sort_unique(paths);
+    strvec_sort_unique(paths);
 }

@@ -10,8 +10,8 @@
  * Appends what each commit on the job's branches does, unless a branch of the user's has it too.
  * Logs its failures.
  */
-int commit_paths_add(const struct repo_export *export, struct vec *touched);
+int commit_paths_add(const struct repo_export *export, struct touch_vec *touched);
 /* Appends those of the paths that are sensitive, sorted. */
-void commit_paths_list_sensitive(const struct review *review, const struct vec *touched,
-                                 struct vec *paths);
-void commit_paths_clear(struct vec *touched);
+void commit_paths_list_sensitive(const struct review *review, const struct touch_vec *touched,
+                                 struct strvec *paths);
+void commit_paths_clear(struct touch_vec *touched);

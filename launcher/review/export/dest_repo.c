@@ -59,7 +59,7 @@ static int read_config(struct dest_repo *dest)
 static int read_refs(struct dest_repo *dest)
 {
     AUTO_BUF struct buf text = {0};
-    AUTO_REFS struct vec all = {0};
+    AUTO_REFS struct ref_vec all = {0};
     int r = git_do(&dest->git,
                    (struct git_call){WORDS("for-each-ref", "--format=%(objectname) %(refname)"),
                                      .output = &text});
@@ -167,7 +167,7 @@ static char *find_rebase(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *linked = path_join(dest->common_dir, "worktrees");
     AUTO_CLOSE int linked_fd = open(linked, O_PATH | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     list_dir(linked_fd, "", &names);
     vec_push(&names, xstrdup(""));
@@ -184,7 +184,7 @@ char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *wanted = xasprintf("branch %s", ref);
     AUTO_BUF struct buf text = {0};
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec lines = {0};
     const char *work_tree = dest->git.dir;
 
     git_test(&dest->git,

@@ -13,11 +13,11 @@ struct dest_repo {
     const char *lead; /* the project's path beneath that top, else "" */
     char *git_dir;
     char *common_dir;
-    char *format;      /* of its object ids */
-    char *head;        /* NULL if it is unborn */
-    struct vec refs;   /* all but those above, sorted */
-    struct vec copies; /* refs, from a commit's id to that of its copy; sorted */
-    struct vec config; /* "KEY\nVALUE" */
+    char *format;          /* of its object ids */
+    char *head;            /* NULL if it is unborn */
+    struct ref_vec refs;   /* all but those above, sorted */
+    struct ref_vec copies; /* refs, from a commit's id to that of its copy; sorted */
+    struct strvec config;  /* "KEY\nVALUE" */
 };
 
 /* `project` must outlive the destination. Logs its failures, such as that there is no repository.

@@ -61,7 +61,7 @@ static const char *next_value(const struct buf *answers, size_t *at)
     return field;
 }
 
-static int ask_attributes(const struct dest_repo *dest, const struct vec *entries)
+static int ask_attributes(const struct dest_repo *dest, const struct candidate_path_vec *entries)
 {
     AUTO_BUF struct buf names = {0};
     AUTO_BUF struct buf answers = {0};
@@ -88,10 +88,11 @@ static bool is_crlf_text(const struct buf *text)
 }
 
 /* As in git, a guess leaves a file alone that was committed with CRLF. */
-static int spare_committed_crlf(const struct repo_export *export, const struct vec *entries)
+static int spare_committed_crlf(const struct repo_export *export,
+                                const struct candidate_path_vec *entries)
 {
     AUTO_FREE struct buf *blobs = xzalloc((entries->count + 1) * sizeof *blobs);
-    AUTO_VEC struct vec ids = {0};
+    AUTO_VEC struct strvec ids = {0};
 
     VEC_EACH (const struct candidate_path *, entry, entries)
         vec_push(&ids, entry->old.id);
@@ -104,9 +105,9 @@ static int spare_committed_crlf(const struct repo_export *export, const struct v
     return r;
 }
 
-int eol_decide(const struct repo_export *export, const struct vec *entries)
+int eol_decide(const struct repo_export *export, const struct candidate_path_vec *entries)
 {
-    AUTO_VEC struct vec doubtful = {0};
+    AUTO_VEC struct candidate_path_vec doubtful = {0};
     int r = ask_attributes(&export->dest, entries);
 
     VEC_EACH (struct candidate_path *, entry, entries) {

@@ -7,4 +7,4 @@
 #include "review/export/candidate_paths.h"
 
 /* Sets each entry's conversion, to any but CONVERSION_GUESSED. Logs its failures. */
-int eol_decide(const struct repo_export *export, const struct vec *entries);
+int eol_decide(const struct repo_export *export, const struct candidate_path_vec *entries);

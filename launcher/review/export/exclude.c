@@ -17,7 +17,8 @@ struct sieve {
     struct patterns hide;
     struct patterns hide_key;
     struct patterns show;
-    struct vec inner; /* the entries that are repositories, as far as they have been passed */
+    struct candidate_path_vec
+        inner; /* the entries that are repositories, as far as they have been passed */
 };
 
 static int read_rules(const struct sieve *sieve, enum side side, const char *path, struct buf *out)
@@ -120,7 +121,7 @@ static bool may_enter(struct sieve *sieve, const struct candidate_path *entry)
     return !is_hidden_from_view(sieve, entry->path);
 }
 
-static bool has_tip(const struct vec *tips, const char *place)
+static bool has_tip(const struct ref_vec *tips, const char *place)
 {
     VEC_EACH (const struct ref *, tip, tips) {
         if (strcmp(tip->name, place) == 0)
@@ -138,7 +139,7 @@ static bool has_change_inside(const struct review *review, const char *dir)
     return false;
 }
 
-static void report_branchless(const struct sieve *sieve, const struct vec *inner_tips)
+static void report_branchless(const struct sieve *sieve, const struct ref_vec *inner_tips)
 {
     VEC_EACH (const struct candidate_path *, inner, &sieve->inner) {
         if (!has_tip(inner_tips, inner->path) &&
@@ -147,8 +148,8 @@ static void report_branchless(const struct sieve *sieve, const struct vec *inner
     }
 }
 
-void exclude_paths(const struct repo_export *export, const struct vec *inner_tips,
-                   const struct vec *entries, struct vec *passed)
+void exclude_paths(const struct repo_export *export, const struct ref_vec *inner_tips,
+                   const struct candidate_path_vec *entries, struct candidate_path_vec *passed)
 {
     AUTO(sieve_clear)
     struct sieve sieve = {.export = export, .changeset = export->review->changeset};

@@ -8,5 +8,5 @@
  * and none that belongs to a repository within this one. Such a repository goes into the report if
  * it has changes and is none of `inner_tips`.
  */
-void exclude_paths(const struct repo_export *export, const struct vec *inner_tips,
-                   const struct vec *entries, struct vec *passed);
+void exclude_paths(const struct repo_export *export, const struct ref_vec *inner_tips,
+                   const struct candidate_path_vec *entries, struct candidate_path_vec *passed);

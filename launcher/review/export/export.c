@@ -48,7 +48,7 @@ static int conclude(struct export_pass *pass, const struct repo_export *export,
 static int bring_to(struct export_pass *pass, const char *place)
 {
     AUTO_REPO_EXPORT struct repo_export export;
-    AUTO_VEC struct vec inner_tips = {0};
+    AUTO_VEC struct ref_vec inner_tips = {0};
     AUTO_BUF struct buf tags = {0};
     int r = repo_export_open(pass, place, &export);
 
@@ -90,7 +90,7 @@ static int review_sessions(struct export_pass *pass, struct session *session)
 /* The innermost first, so that a submodule's commit is there for the one around it to name. */
 static int bring_all(struct export_pass *pass, struct session *session)
 {
-    AUTO_STRINGS struct vec places = {0};
+    AUTO_OWNED struct strvec places = {0};
     int r = review_sessions(pass, session);
 
     if (r < 0)
@@ -98,8 +98,8 @@ static int bring_all(struct export_pass *pass, struct session *session)
     find_repos(&pass->review, pass->outer_session, pass->outer, &places);
     for (size_t i = places.count; r != -EAGAIN && i-- > 0;)
         r = bring_to(pass, places.items[i]) ?: r;
-    vec_sort_unique(&pass->report->swept);
-    vec_sort_unique(&pass->report->mixed);
+    strvec_sort_unique(&pass->report->swept);
+    strvec_sort_unique(&pass->report->mixed);
     if (pass->touched.count > 0)
         commit_paths_list_sensitive(&pass->review, &pass->touched, &pass->report->sensitive);
     return r < 0 ? r : review_check(&pass->review);

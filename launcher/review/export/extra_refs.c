@@ -125,7 +125,7 @@ static void plan_by_id(struct repo_export *export, const char *id, const struct 
  * The user's own are among the ids, but known and not made in the session. The last come first:
  * they may hold the others.
  */
-static void plan_unknown(struct repo_export *export, const struct vec *ids,
+static void plan_unknown(struct repo_export *export, const struct strvec *ids,
                          const struct nameless *kind)
 {
     AUTO_FREE bool *known = xzalloc((ids->count + 1) * sizeof *known);
@@ -145,14 +145,14 @@ static void plan_unknown(struct repo_export *export, const struct vec *ids,
 }
 
 /* Those of other repositories are among them, and fall out later: this quarantine lacks them. */
-static void list_abandoned(const struct repo_export *export, struct vec *ids)
+static void list_abandoned(const struct repo_export *export, struct strvec *ids)
 {
     const struct git_files *files = &export->files;
     struct changeset *work_tree = export->review->changeset;
     const struct git_store store = {files->session, files->changeset,
                                     files->session == export->review->session ? "" : ".git",
                                     work_tree, export->review->session->project};
-    AUTO_VEC struct vec dangling = {0};
+    AUTO_VEC struct pending_ref_vec dangling = {0};
 
     dangling_find(&store, &dangling);
     VEC_EACH (struct pending_ref *, stray, &dangling) {
@@ -167,7 +167,7 @@ static void list_abandoned(const struct repo_export *export, struct vec *ids)
 }
 
 /* Here too, those of other repositories fall out later. */
-static void list_autostashes(const struct repo_export *export, struct vec *ids)
+static void list_autostashes(const struct repo_export *export, struct strvec *ids)
 {
     VEC_EACH (const struct pending_ref *, ref, &export->review->waiting) {
         AUTO_FREE char *path = path_join(ref->git_dir, ref->name);
@@ -194,7 +194,7 @@ static void list_dropped(const struct repo_export *export, struct buf *dropped)
 /* Those that an earlier run has brought count too, if their branch is about to leave them. */
 static void plan_abandoned(struct repo_export *export)
 {
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_OWNED struct strvec ids = {0};
     AUTO_BUF struct buf dropped = {0};
 
     list_abandoned(export, &ids);
@@ -212,7 +212,7 @@ static void plan_abandoned(struct repo_export *export)
 
 int extra_refs_plan(struct repo_export *export, struct buf *tags)
 {
-    AUTO_STRINGS struct vec ids = {0};
+    AUTO_OWNED struct strvec ids = {0};
 
     VEC_EACH (const struct ref *, ref, &export->session_refs) {
         if (starts_with(ref->name, HEADS) && !is_in_project_too(export, ref))

@@ -21,7 +21,7 @@ static bool shares_branches(const char *top, const char *project)
     return inner && outer && strcmp(inner, outer) == 0;
 }
 
-static void add_if_repository(const struct review *review, const char *dir, struct vec *places)
+static void add_if_repository(const struct review *review, const char *dir, struct strvec *places)
 {
     AUTO_FREE char *dot_git = path_join(dir, ".git");
 
@@ -33,7 +33,7 @@ static void add_if_repository(const struct review *review, const char *dir, stru
         vec_push(places, xstrdup(dir));
 }
 
-static void add_around_changes(const struct review *review, struct vec *places)
+static void add_around_changes(const struct review *review, struct strvec *places)
 {
     const char *last = "";
 
@@ -49,7 +49,8 @@ static void add_around_changes(const struct review *review, struct vec *places)
 }
 
 /* The git directories, as paths in the changeset, in which the session has written objects. */
-static void list_written(const struct changeset *changeset, bool is_git_dir, struct vec *git_dirs)
+static void list_written(const struct changeset *changeset, bool is_git_dir,
+                         struct strvec *git_dirs)
 {
     VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
         const char *inside = is_git_dir ? touched->path : after_dot_git(touched->path);
@@ -57,11 +58,11 @@ static void list_written(const struct changeset *changeset, bool is_git_dir, str
         if (objects && S_ISREG(touched->now.st_mode))
             vec_push(git_dirs, xstrndup(touched->path, (size_t)(objects - touched->path)));
     }
-    vec_sort_unique(git_dirs);
+    strvec_sort_unique(git_dirs);
 }
 
 /* Only a git directory of the project's own is asked where its work tree is. */
-static void add_work_tree(const struct review *review, const char *git_dir, struct vec *places)
+static void add_work_tree(const struct review *review, const char *git_dir, struct strvec *places)
 {
     const char *project = review->session->project;
     AUTO_FREE char *top = work_tree_of(git_dir);
@@ -72,9 +73,9 @@ static void add_work_tree(const struct review *review, const char *git_dir, stru
 }
 
 static void add_written(const struct review *review, const char *root,
-                        const struct changeset *changeset, struct vec *places)
+                        const struct changeset *changeset, struct strvec *places)
 {
-    AUTO_STRINGS struct vec git_dirs = {0};
+    AUTO_OWNED struct strvec git_dirs = {0};
 
     list_written(changeset, changeset != review->changeset, &git_dirs);
     VEC_EACH (const char *, inside, &git_dirs) {
@@ -86,7 +87,7 @@ static void add_written(const struct review *review, const char *root,
 }
 
 /* A submodule's new commit is a change to each repository around it. */
-static void add_outer_ones(const struct review *review, struct vec *places)
+static void add_outer_ones(const struct review *review, struct strvec *places)
 {
     for (size_t i = 0, count = places->count; i < count; i++) {
         const char *place = places->items[i];
@@ -98,14 +99,14 @@ static void add_outer_ones(const struct review *review, struct vec *places)
 }
 
 void find_repos(const struct review *review, const struct session *outer_session,
-                const struct changeset *outer, struct vec *places)
+                const struct changeset *outer, struct strvec *places)
 {
     vec_push(places, xstrdup(""));
     add_around_changes(review, places);
     add_written(review, review->session->project, review->changeset, places);
     if (outer)
         add_written(review, outer_session->project, outer, places);
-    vec_sort_unique(places);
+    strvec_sort_unique(places);
     add_outer_ones(review, places);
-    vec_sort_unique(places);
+    strvec_sort_unique(places);
 }

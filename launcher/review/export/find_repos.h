@@ -9,4 +9,4 @@
  * `outer_session`; both may be NULL.
  */
 void find_repos(const struct review *review, const struct session *outer_session,
-                const struct changeset *outer, struct vec *places);
+                const struct changeset *outer, struct strvec *places);

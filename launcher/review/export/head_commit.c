@@ -150,7 +150,7 @@ static const char *contents_of(const struct draft *draft, const char *id, bool h
                            : "the session's HEAD, and a commit of what is uncommitted";
 }
 
-int head_commit_plan(struct repo_export *export, const struct vec *inner_tips)
+int head_commit_plan(struct repo_export *export, const struct ref_vec *inner_tips)
 {
     AUTO(draft_clear) struct draft draft = {.export = export, .head = export->head.id};
     AUTO_FREE char *id = NULL;

@@ -4,4 +4,4 @@
 #include "review/export/repo_export.h"
 
 /* Adds its move, unless there is nothing to show. `inner_tips` is as in candidate_paths.h. Logs. */
-int head_commit_plan(struct repo_export *export, const struct vec *inner_tips);
+int head_commit_plan(struct repo_export *export, const struct ref_vec *inner_tips);

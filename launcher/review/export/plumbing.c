@@ -7,15 +7,15 @@
 
 #include <string.h>
 
-static int run_in_cell(const void *sandbox, const struct vec *argv, const struct vec *variables,
-                       const int streams[3])
+static int run_in_cell(const void *sandbox, const struct strvec *argv,
+                       const struct strvec *variables, const int streams[3])
 {
     return tool_sandbox_run(sandbox, argv, variables, streams);
 }
 
 static int run(const struct git *git, const struct git_call *call, struct buf *errors)
 {
-    AUTO_STRINGS struct vec args = {0};
+    AUTO_OWNED struct strvec args = {0};
     AUTO_BUF struct buf unwanted = {0};
     struct buf *output = call->output ?: &unwanted;
 
@@ -101,7 +101,7 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
     return *count.data != '0';
 }
 
-int git_read_blobs(const struct git *git, const struct vec *ids, struct buf *blobs)
+int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *blobs)
 {
     AUTO_BUF struct buf lines = {0};
     AUTO_BUF struct buf answer = {0};
@@ -116,7 +116,7 @@ int git_read_blobs(const struct git *git, const struct vec *ids, struct buf *blo
     return r;
 }
 
-void split_output(const struct buf *text, char separator, struct vec *items)
+void split_output(const struct buf *text, char separator, struct strvec *items)
 {
     for (size_t at = 0, length; at < text->length; at += length + 1) {
         length = (size_t)(strchrnul(text->data + at, separator) - (text->data + at));

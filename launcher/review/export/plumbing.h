@@ -42,10 +42,10 @@ bool git_is_ancestor(const struct git *git, const char *id, const char *of);
  */
 int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions);
 /* Fills `blobs[N]` with the object that has the Nth id, if there is one. Logs its failures. */
-int git_read_blobs(const struct git *git, const struct vec *ids, struct buf *blobs);
+int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *blobs);
 
 /* Appends a copy of each item of `text` that is not empty. */
-void split_output(const struct buf *text, char separator, struct vec *items);
+void split_output(const struct buf *text, char separator, struct strvec *items);
 /* Adds a line of input for rev-list and its kin. `sign` is "" or "^". A NULL `id` adds nothing. */
 void add_revision(struct buf *input, const char *sign, const char *id);
 /* Either may be NULL. */

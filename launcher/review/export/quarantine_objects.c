@@ -85,7 +85,7 @@ static int take_target(struct quarantine_objects *store, const struct dest_repo 
 {
     AUTO_FREE char *objects = path_join(dest->common_dir, "objects");
     AUTO_FREE char *shallow = path_join(dest->common_dir, "shallow");
-    AUTO_STRINGS struct vec stores = {0};
+    AUTO_OWNED struct strvec stores = {0};
     AUTO_BUF struct buf alternates = {0};
     int r = lend_to_bench(store, shallow, "shallow");
 

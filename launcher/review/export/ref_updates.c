@@ -34,7 +34,7 @@ static void read_log(const struct repo_export *export, struct ref_update *update
     const struct dest_repo *dest = &export->dest;
     AUTO_BUF struct buf log = {0};
     AUTO_BUF struct buf places = {0};
-    AUTO_REFS struct vec entries = {0};
+    AUTO_REFS struct ref_vec entries = {0};
 
     git_test(&dest->git, (struct git_call){WORDS("log", "--walk-reflogs", "--no-show-signature",
                                                  "--format=%H %gs", update->ref, "--"),

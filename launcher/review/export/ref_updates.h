@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "review/export/repo_export.h"
 
 enum ref_update_state {
@@ -15,9 +16,9 @@ enum ref_update_state {
 
 struct ref_update {
     char *ref;
-    const char *old; /* NULL if the branch is new */
-    char *last;      /* where gym last put it, or NULL */
-    struct vec kept; /* the ids of the commits that must stay on it */
+    const char *old;    /* NULL if the branch is new */
+    char *last;         /* where gym last put it, or NULL */
+    struct strvec kept; /* the ids of the commits that must stay on it */
     bool has_autocommits;
 
     char *new;

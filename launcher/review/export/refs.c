@@ -9,7 +9,7 @@
 
 static const char SYMBOLIC[] = "ref: ";
 
-void refs_add(struct vec *refs, const char *name, const char *id)
+void refs_add(struct ref_vec *refs, const char *name, const char *id)
 {
     struct ref *ref = xzalloc(sizeof *ref);
 
@@ -17,9 +17,9 @@ void refs_add(struct vec *refs, const char *name, const char *id)
     vec_push(refs, ref);
 }
 
-void refs_parse(const struct buf *text, struct vec *refs)
+void refs_parse(const struct buf *text, struct ref_vec *refs)
 {
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec lines = {0};
 
     split_output(text, '\n', &lines);
     VEC_EACH (char *, line, &lines) {
@@ -39,19 +39,19 @@ static int compare_to_name(const void *name, const void *item)
     return strcmp(name, (*(struct ref *const *)item)->name);
 }
 
-void refs_sort(struct vec *refs)
+void refs_sort(struct ref_vec *refs)
 {
     vec_sort(refs, compare_names);
 }
 
-const char *refs_find(const struct vec *refs, const char *name)
+const char *refs_find(const struct ref_vec *refs, const char *name)
 {
     const struct ref *ref = vec_search(refs, name, compare_to_name);
 
     return ref ? ref->id : NULL;
 }
 
-void refs_clear(struct vec *refs)
+void refs_clear(struct ref_vec *refs)
 {
     VEC_EACH (struct ref *, ref, refs) {
         free(ref->name);
@@ -75,16 +75,16 @@ static char *read_first_line(const struct git_files *files, const char *dir, con
     return side_first_line(files->changeset, path);
 }
 
-static void read_loose(const struct git_files *files, struct vec *refs)
+static void read_loose(const struct git_files *files, struct ref_vec *refs)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     vec_push(&names, xstrdup("refs/heads"));
     vec_push(&names, xstrdup("refs/tags"));
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(files->common_dir, name);
         AUTO_FREE char *id = read_first_line(files, files->common_dir, name);
-        AUTO_STRINGS struct vec children = {0};
+        AUTO_OWNED struct strvec children = {0};
         if (is_object_id(id) && !ends_with(name, ".lock"))
             refs_add(refs, name, id);
         changeset_list(files->changeset, path, &children);
@@ -94,9 +94,9 @@ static void read_loose(const struct git_files *files, struct vec *refs)
 }
 
 /* The loose ones first, so that none is missed if git packs them meanwhile. */
-void refs_of_session(const struct git_files *files, struct vec *refs)
+void refs_of_session(const struct git_files *files, struct ref_vec *refs)
 {
-    AUTO_REFS struct vec packed = {0};
+    AUTO_REFS struct ref_vec packed = {0};
     AUTO_BUF struct buf text = {0};
 
     read_loose(files, refs);
@@ -105,7 +105,7 @@ void refs_of_session(const struct git_files *files, struct vec *refs)
     read_in(files, files->common_dir, "packed-refs", &text);
     refs_parse(&text, &packed);
     VEC_EACH (const struct ref *, ref, &packed) {
-        const struct vec loose = {.items = refs->items, .count = loose_count};
+        const struct ref_vec loose = {.items = refs->items, .count = loose_count};
         bool is_wanted = starts_with(ref->name, HEADS) || starts_with(ref->name, TAGS);
         if (is_wanted && !refs_find(&loose, ref->name))
             refs_add(refs, ref->name, ref->id);
@@ -114,11 +114,11 @@ void refs_of_session(const struct git_files *files, struct vec *refs)
 }
 
 /* Each is a line "OLD ID ..." of the log. Without a log there is only the newest. */
-void refs_stashes(const struct git_files *files, struct vec *ids)
+void refs_stashes(const struct git_files *files, struct strvec *ids)
 {
     AUTO_FREE char *newest = read_first_line(files, files->common_dir, "refs/stash");
     AUTO_BUF struct buf log = {0};
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec lines = {0};
 
     if (is_object_id(newest))
         vec_push(ids, xstrdup(newest));
@@ -132,7 +132,7 @@ void refs_stashes(const struct git_files *files, struct vec *ids)
     }
 }
 
-int refs_read_head(const struct git_files *files, const struct vec *refs, struct head *head)
+int refs_read_head(const struct git_files *files, const struct ref_vec *refs, struct head *head)
 {
     AUTO_FREE char *line = read_first_line(files, files->own_dir, "HEAD");
 

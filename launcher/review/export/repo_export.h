@@ -6,6 +6,8 @@
 
 #define GYM_HEADS HEADS "gym/"
 
+DEFINE_VEC(touch_vec, struct touch);
+
 /* One try at all of a session's repositories. */
 struct export_pass {
     const struct export_request *request;
@@ -15,9 +17,11 @@ struct export_pass {
     struct review review;
     struct session *outer_session; /* on a git directory outside the project, or NULL */
     struct changeset *outer;
-    struct vec tips;    /* refs, from the places that are done to their gym/NAME */
-    struct vec touched; /* see commit_paths.h */
+    struct ref_vec tips;      /* refs, from the places that are done to their gym/NAME */
+    struct touch_vec touched; /* see commit_paths.h */
 };
+
+DEFINE_VEC(ref_update_vec, struct ref_update);
 
 struct repo_export {
     const struct review *review;
@@ -26,13 +30,13 @@ struct repo_export {
     struct dest_repo dest;
     struct git_files files;
     struct changeset *own_changeset; /* for `files`, if the review's is too old */
-    struct vec session_refs;
-    struct head head;      /* the view's */
-    char *start;           /* the user's newest commit in that one's history, or NULL */
-    struct vec new_copies; /* as the destination's `copies`; see commit_copies.h */
+    struct ref_vec session_refs;
+    struct head head;          /* the view's */
+    char *start;               /* the user's newest commit in that one's history, or NULL */
+    struct ref_vec new_copies; /* as the destination's `copies`; see commit_copies.h */
     struct quarantine quarantine;
-    struct vec ref_updates; /* struct ref_update */
-    int failure;            /* the first in planning a sideline, which stops none of the others */
+    struct ref_update_vec ref_updates; /* struct ref_update */
+    int failure; /* the first in planning a sideline, which stops none of the others */
 };
 
 #define AUTO_REPO_EXPORT AUTO(repo_export_clear)

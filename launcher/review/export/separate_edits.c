@@ -21,28 +21,28 @@ static bool has_word(const char *line)
     return *line != '\0';
 }
 
-static void list_lines(const struct file_state *state, struct vec *lines)
+static void list_lines(const struct file_state *state, struct strvec *lines)
 {
     AUTO_BUF struct buf text = {0};
 
     buf_add(&text, state->bytes.data ?: "", state->bytes.length);
     buf_crlf_to_lf(&text);
     split_output(&text, '\n', lines);
-    vec_sort_unique(lines);
+    strvec_sort_unique(lines);
 }
 
 /* A line of nothing but brackets is nobody's in particular. */
 static bool holds_users_line(const struct uncommitted *work, const struct file_state *given)
 {
-    AUTO_STRINGS struct vec users = {0};
-    AUTO_STRINGS struct vec committed = {0};
-    AUTO_STRINGS struct vec lines = {0};
+    AUTO_OWNED struct strvec users = {0};
+    AUTO_OWNED struct strvec committed = {0};
+    AUTO_OWNED struct strvec lines = {0};
 
     list_lines(&work->users, &users);
     list_lines(&work->committed, &committed);
     list_lines(given, &lines);
     VEC_EACH (const char *, line, &users) {
-        if (has_word(line) && !vec_has_string(&committed, line) && vec_has_string(&lines, line))
+        if (has_word(line) && !strvec_has(&committed, line) && strvec_has(&lines, line))
             return true;
     }
     return false;
@@ -56,7 +56,7 @@ static bool merge_lines(const struct uncommitted *work, const struct file_state 
     struct comparison back = comparison_of(&work->users.bytes, &work->committed.bytes);
     AUTO(comparison_clear)
     struct comparison onward = comparison_of(&work->users.bytes, &given->bytes);
-    AUTO_VEC struct vec both = {0};
+    AUTO_VEC struct comparison_vec both = {0};
 
     vec_push(&both, &back);
     vec_push(&both, &onward);

@@ -27,7 +27,7 @@ static void read_answer(char *line, struct object *object)
         object->id = xstrndup(line, strcspn(line, "\t"));
 }
 
-int tree_look_up(const struct git *git, const char *commit, const struct vec *names,
+int tree_look_up(const struct git *git, const char *commit, const struct strvec *names,
                  struct object *objects)
 {
     AUTO_BUF struct buf questions = {0};

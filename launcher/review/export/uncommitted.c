@@ -26,12 +26,14 @@ struct suspect {
     bool is_cleared;
 };
 
+DEFINE_VEC(suspect_vec, struct suspect);
+
 struct search {
     const struct repo_export *export;
     struct host_edits history;
-    struct vec batch;
+    struct suspect_vec batch;
     size_t bytes;
-    struct vec *found;
+    struct uncommitted_vec *found;
 };
 
 void file_state_clear(struct file_state *state)
@@ -50,7 +52,8 @@ bool file_states_same(const struct file_state *a, const struct file_state *b)
            (a->bytes.length == 0 || memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0);
 }
 
-static int load_sizes(const struct git *git, const struct vec *states, struct vec *small)
+static int load_sizes(const struct git *git, const struct file_state_vec *states,
+                      struct file_state_vec *small)
 {
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf sizes = {0};
@@ -73,10 +76,10 @@ static int load_sizes(const struct git *git, const struct vec *states, struct ve
     return r;
 }
 
-int file_states_load(const struct repo_export *export, const struct vec *states)
+int file_states_load(const struct repo_export *export, const struct file_state_vec *states)
 {
-    AUTO_VEC struct vec small = {0};
-    AUTO_VEC struct vec ids = {0};
+    AUTO_VEC struct file_state_vec small = {0};
+    AUTO_VEC struct strvec ids = {0};
     int r = load_sizes(&export->quarantine.work_git, states, &small);
 
     if (r < 0)
@@ -100,11 +103,11 @@ static void work_free(struct uncommitted *work)
     free(work);
 }
 
-static int look_up(const struct search *search, bool in_head, struct vec *states)
+static int look_up(const struct search *search, bool in_head, struct file_state_vec *states)
 {
     const struct repo_export *export = search->export;
     AUTO_FREE struct object *objects = xzalloc((search->batch.count + 1) * sizeof *objects);
-    AUTO_VEC struct vec names = {0};
+    AUTO_VEC struct strvec names = {0};
 
     VEC_EACH (const struct suspect *, suspect, &search->batch)
         vec_push(&names, suspect->name);
@@ -165,7 +168,7 @@ static void compare_bytes(const struct search *search, struct suspect *suspect)
 /* For a file that is too big to hold, or that a filter changes on its way into a commit. */
 static void compare_ids(const struct search *search)
 {
-    AUTO_VEC struct vec asked = {0};
+    AUTO_VEC struct suspect_vec asked = {0};
     AUTO_BUF struct buf names = {0};
     AUTO_BUF struct buf ids = {0};
 
@@ -192,7 +195,7 @@ static void compare_ids(const struct search *search)
 
 static int judge_batch(struct search *search)
 {
-    AUTO_VEC struct vec states = {0};
+    AUTO_VEC struct file_state_vec states = {0};
     int r = look_up(search, false, &states);
 
     if (r == 0 && !same_id(search->export->start, search->export->dest.head))
@@ -257,7 +260,7 @@ static void add_last_read(struct search *search, const char *path, const struct 
     struct overlay *layer = search->export->review->changeset->overlay;
     const struct stat_data now = stat_data_of(host);
     AUTO_FREE char *name = dest_repo_name_of(&search->export->dest, path);
-    AUTO_VEC struct vec reads = {0};
+    AUTO_VEC struct read_version_vec reads = {0};
     AUTO_BUF struct buf bytes = {0};
 
     read_log_find(layer, path, &reads);
@@ -294,17 +297,18 @@ static void consider(struct search *search, const char *path)
     add_suspect(search, path, old, shows_host ? VERSION_HOST : VERSION_BASE, false);
 }
 
-static int note_merged(struct session *session, const struct vec *found)
+static int note_merged(struct session *session, const struct uncommitted_vec *found)
 {
-    AUTO_STRINGS struct vec merged = {0};
+    AUTO_OWNED struct strvec merged = {0};
     int r = found->count > 0 ? merge_log_list_merged(session, &merged) : 0;
 
     VEC_EACH (struct uncommitted *, work, found)
-        work->was_merged = vec_has_string(&merged, work->path);
+        work->was_merged = strvec_has(&merged, work->path);
     return r;
 }
 
-int uncommitted_find(const struct repo_export *export, const struct vec *paths, struct vec *found)
+int uncommitted_find(const struct repo_export *export, const struct strvec *paths,
+                     struct uncommitted_vec *found)
 {
     struct search search = {export, {.session = export->review->session}, .found = found};
     int r = 0;
@@ -324,12 +328,12 @@ static int compare_to_work(const void *path, const void *item)
     return strcmp(path, (*(struct uncommitted *const *)item)->path);
 }
 
-const struct uncommitted *uncommitted_at(const struct vec *found, const char *path)
+const struct uncommitted *uncommitted_at(const struct uncommitted_vec *found, const char *path)
 {
     return vec_search(found, path, compare_to_work);
 }
 
-void uncommitted_clear(struct vec *found)
+void uncommitted_clear(struct uncommitted_vec *found)
 {
     VEC_EACH (struct uncommitted *, work, found)
         work_free(work);

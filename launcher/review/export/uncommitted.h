@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "review/export/repo_export.h"
 #include "review/export/trees.h"
 
@@ -16,6 +17,8 @@ struct file_state {
     struct buf bytes;
 };
 
+DEFINE_VEC(file_state_vec, struct file_state);
+
 #define AUTO_FILE_STATE AUTO(file_state_clear)
 
 struct uncommitted {
@@ -26,15 +29,18 @@ struct uncommitted {
     bool was_merged;             /* so `users` holds work of the session's too */
 };
 
+DEFINE_VEC(uncommitted_vec, struct uncommitted);
+
 #define AUTO_UNCOMMITTED AUTO(uncommitted_clear)
 
 /* Appends those of the sorted paths at which there is such work. Logs its failures. */
-int uncommitted_find(const struct repo_export *export, const struct vec *paths, struct vec *found);
+int uncommitted_find(const struct repo_export *export, const struct strvec *paths,
+                     struct uncommitted_vec *found);
 /* NULL if there is none at that path. */
-const struct uncommitted *uncommitted_at(const struct vec *found, const char *path);
-void uncommitted_clear(struct vec *found);
+const struct uncommitted *uncommitted_at(const struct uncommitted_vec *found, const char *path);
+void uncommitted_clear(struct uncommitted_vec *found);
 
 /* Fills each state that has an id with the blob's size and bytes. Logs its failures. */
-int file_states_load(const struct repo_export *export, const struct vec *states);
+int file_states_load(const struct repo_export *export, const struct file_state_vec *states);
 bool file_states_same(const struct file_state *a, const struct file_state *b);
 void file_state_clear(struct file_state *state);

@@ -23,7 +23,7 @@ struct writer {
     const struct repo_export *export;
     struct changeset *changeset;
     FILE *stream;
-    const struct vec *uncommitted;
+    const struct uncommitted_vec *uncommitted;
     bool trusts_modes;
 };
 
@@ -190,8 +190,9 @@ static int put_entry(const struct writer *writer, const struct candidate_path *e
     return 0;
 }
 
-static int write_commands(const struct repo_export *export, const struct vec *entries,
-                          const struct vec *uncommitted, int fd)
+static int write_commands(const struct repo_export *export,
+                          const struct candidate_path_vec *entries,
+                          const struct uncommitted_vec *uncommitted, int fd)
 {
     const struct writer writer = {
         .export = export,
@@ -217,11 +218,11 @@ static int write_commands(const struct repo_export *export, const struct vec *en
 }
 
 /* Uncompressed: most of it was in the last changeset too, and is not delivered again. */
-static int import(const struct repo_export *export, const struct vec *entries)
+static int import(const struct repo_export *export, const struct candidate_path_vec *entries)
 {
     AUTO_CLOSE int fd = quarantine_temporary(&export->quarantine);
-    AUTO_UNCOMMITTED struct vec uncommitted = {0};
-    AUTO_VEC struct vec paths = {0};
+    AUTO_UNCOMMITTED struct uncommitted_vec uncommitted = {0};
+    AUTO_VEC struct strvec paths = {0};
 
     VEC_EACH (const struct candidate_path *, entry, entries) {
         if (entry->conversion != CONVERSION_FILTER &&
@@ -238,10 +239,10 @@ static int import(const struct repo_export *export, const struct vec *entries)
                                     .input_fd = &fd});
 }
 
-int write_view_tree(const struct repo_export *export, const struct vec *inner_tips, char **tree)
+int write_view_tree(const struct repo_export *export, const struct ref_vec *inner_tips, char **tree)
 {
-    AUTO_CANDIDATE_PATHS struct vec entries = {0};
-    AUTO_VEC struct vec passed = {0};
+    AUTO_CANDIDATE_PATHS struct candidate_path_vec entries = {0};
+    AUTO_VEC struct candidate_path_vec passed = {0};
     int r = candidate_paths_find(export, inner_tips, &entries);
 
     if (r < 0)

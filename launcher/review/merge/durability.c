@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Takes `path` over. Most that come twice come in a row. */
-static void add(struct vec *paths, char *path)
+static void add(struct strvec *paths, char *path)
 {
     if (paths->count > 0 && strcmp(paths->items[paths->count - 1], path) == 0)
         free(path);
@@ -37,12 +37,12 @@ static int sync_file_system(int dir_fd, const char *path, dev_t *last)
     return checked(syncfs(fd));
 }
 
-static int sync_paths(const struct merge_plan *plan, int dir_fd, struct vec *paths, dev_t *last)
+static int sync_paths(const struct merge_plan *plan, int dir_fd, struct strvec *paths, dev_t *last)
 {
     bool in_bulk = merge_plan_syncs_in_bulk(plan);
     int r = 0;
 
-    vec_sort_strings(paths);
+    strvec_sort(paths);
     VEC_EACH (const char *, path, paths) {
         if (r == 0 && (path_at == 0 || strcmp(path, paths->items[path_at - 1]) != 0))
             r = in_bulk ? sync_file_system(dir_fd, path, last) : sync_path(dir_fd, path);
@@ -51,7 +51,7 @@ static int sync_paths(const struct merge_plan *plan, int dir_fd, struct vec *pat
 }
 
 /* A file that is staged was synced as it was written. */
-static void add_step(struct vec *paths, const struct step *step)
+static void add_step(struct strvec *paths, const struct step *step)
 {
     add(paths, path_dirname(step->path));
     if (step->temp_path)
@@ -69,7 +69,7 @@ static int explained(const char *place, int r)
 
 int merge_plan_sync(const struct merge_plan *plan)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
     dev_t last = 0;
 
     VEC_EACH (const struct step *, step, &plan->steps)
@@ -82,7 +82,7 @@ int merge_plan_sync(const struct merge_plan *plan)
     return explained(plan->session->dir, sync_paths(plan, plan->session->dir_fd, &paths, &last));
 }
 
-static void add_way_in_upper(struct vec *paths, const char *path)
+static void add_way_in_upper(struct strvec *paths, const char *path)
 {
     for (char *way = path_join("upper", path); way;
          way = strchr(way, '/') ? path_dirname(way) : NULL)
@@ -91,7 +91,7 @@ static void add_way_in_upper(struct vec *paths, const char *path)
 
 int merge_plan_sync_session(const struct merge_plan *plan)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
     int dir_fd = plan->session->dir_fd;
 
     add(&paths, xstrdup(""));

@@ -56,7 +56,7 @@ static bool session_update_pending(const struct session *session)
 /* 0 if there is none. A folder without a plan holds what a merge could not give back. */
 static uint64_t last_number(const struct session *session, const char *holding)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     uint64_t last = 0;
 
     list_dir(session->dir_fd, MERGES, &names);
@@ -217,7 +217,7 @@ int merge_log_remove_dir(const struct merge_plan *plan)
 
 uint64_t merge_log_find_expired(const struct session *session)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     uint64_t last = last_number(session, "plan");
     uint64_t oldest = last;
 
@@ -260,7 +260,7 @@ int merge_log_close(struct merge_plan *plan)
     return 0;
 }
 
-static int add_merged(struct session *session, uint64_t number, struct vec *paths)
+static int add_merged(struct session *session, uint64_t number, struct strvec *paths)
 {
     AUTO_FREE char *path = path_in_merge(number, "plan");
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
@@ -273,14 +273,14 @@ static int add_merged(struct session *session, uint64_t number, struct vec *path
     return r;
 }
 
-int merge_log_list_merged(struct session *session, struct vec *paths)
+int merge_log_list_merged(struct session *session, struct strvec *paths)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = 0;
 
     list_dir(session->dir_fd, MERGES, &names);
     for (size_t i = 0; r == 0 && i < names.count; i++)
         r = add_merged(session, strtoull(names.items[i], NULL, 10), paths);
-    vec_sort_unique(paths);
+    strvec_sort_unique(paths);
     return r;
 }

@@ -26,7 +26,7 @@ int merge_log_load_pending(struct session *session, struct merge_plan *plan);
 int merge_log_load_merge(struct session *session, uint64_t number, struct merge_plan *plan);
 int merge_log_load_last(struct session *session, struct merge_plan *plan);
 /* Appends the paths that the merges on record have written, sorted. Logs its failures. */
-int merge_log_list_merged(struct session *session, struct vec *paths);
+int merge_log_list_merged(struct session *session, struct strvec *paths);
 
 /*
  * Makes the plan the pending one, durably. The first time, a merge gets its number and its folder.

@@ -88,9 +88,11 @@ static int compare_key(const void *a, const void *b)
     return compare_to_step(key->action, key->path, *(struct step *const *)b);
 }
 
-struct step *step_find(const struct vec *steps, enum action action, const char *path)
+struct step *step_find(const struct step_vec *steps, enum action action, const char *path)
 {
-    return vec_search(steps, &(struct step_key){action, path}, compare_key);
+    const struct step_key key = {action, path};
+
+    return vec_search(steps, &key, compare_key);
 }
 
 bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "overlay/update/update.h"
 #include "review/changes/review.h"
 
@@ -44,6 +45,8 @@ struct step {
     bool temp_is_removed;
 };
 
+DEFINE_VEC(step_vec, struct step);
+
 /* A change that the session gives up, with what it takes to give it back. */
 struct merged_change {
     char *path;
@@ -58,6 +61,8 @@ struct merged_change {
     char *base_file;
     const struct change *change; /* not recorded */
 };
+
+DEFINE_VEC(merged_change_vec, struct merged_change);
 
 /* How far the record on the disk says that it has come. */
 enum plan_state {
@@ -77,15 +82,15 @@ struct merge_plan {
     enum plan_state state;
     bool is_undo;
     bool no_undo;
-    struct vec steps;
-    struct vec merged_changes; /* sorted by path */
+    struct step_vec steps;
+    struct merged_change_vec merged_changes; /* sorted by path */
 
     /* The rest is not recorded. */
     bool session_update_pending; /* see merge_log.h */
     struct review *review;       /* of a merge that is being made */
-    struct vec
+    struct merged_change_vec
         unmerges; /* of an undo that is being made: the merge's merged changes that go back */
-    struct vec quiet_dirs; /* in which it writes, and the host has not during the session */
+    struct strvec quiet_dirs; /* in which it writes, and the host has not during the session */
 };
 
 #define AUTO_MERGE_PLAN AUTO(merge_plan_clear)
@@ -98,7 +103,7 @@ struct step *merge_plan_add(struct merge_plan *plan, enum action action, const c
                             mode_t mode);
 void merge_plan_sort(struct merge_plan *plan);
 /* In steps that are sorted; NULL if there is none. */
-struct step *step_find(const struct vec *steps, enum action action, const char *path);
+struct step *step_find(const struct step_vec *steps, enum action action, const char *path);
 
 /* Whether another step answers for `path` being free: one that empties it, or brings its parent. */
 bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step);

@@ -20,12 +20,14 @@ struct dir_name {
     const char *anchor; /* the nearest directory, this one included, that outlasts the merge */
 };
 
+DEFINE_VEC(dir_name_vec, struct dir_name);
+
 struct planner {
     struct merge_plan *plan;
-    struct vec given; /* the steps that it came with, sorted */
+    struct step_vec given; /* the steps that it came with, sorted */
     struct host_edits history;
     struct table places_by_path;
-    struct vec places;
+    struct dir_name_vec places;
     uint32_t salt;
 };
 

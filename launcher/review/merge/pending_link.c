@@ -44,10 +44,10 @@ void pending_link_remove(const char *session_dir)
         unlinkat(dir, name, 0);
 }
 
-void pending_links_read(struct vec *session_dirs)
+void pending_links_read(struct strvec *session_dirs)
 {
     AUTO_CLOSE int dir = open_signposts(false);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (dir >= 0)
         list_dir(dir, "", &names);

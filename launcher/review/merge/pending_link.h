@@ -10,4 +10,4 @@
 void pending_link_create(const struct session *session);
 void pending_link_remove(const char *session_dir);
 /* Appends the sessions' directories. */
-void pending_links_read(struct vec *session_dirs);
+void pending_links_read(struct strvec *session_dirs);

@@ -98,7 +98,7 @@ static int recover(struct session *session)
 
 static int recover_others(const struct session *own)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     pending_links_read(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
@@ -179,7 +179,7 @@ void recover_pending_merge(const char *session_dir)
 
 void recover_pending_merges(void)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     pending_links_read(&dirs);
     VEC_EACH (const char *, dir, &dirs) {

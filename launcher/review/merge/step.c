@@ -75,7 +75,7 @@ int step_check(int project_fd, const struct step *step)
 /* No rename can be made to depend on what it displaces, so look at that once it is out of reach. */
 int step_check_displaced(int project_fd, const struct step *step)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat_data displaced = step->before;
     int r = step_refresh_stat(project_fd, step->temp_path, &displaced);
 

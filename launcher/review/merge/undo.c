@@ -43,7 +43,7 @@ static int compare_backwards(const void *path, const void *item)
 
 static bool holds_other_files(const struct undo *undo, const char *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (list_dir(undo->plan.project_fd, dir, &names) < 0)
         return true;
@@ -140,9 +140,9 @@ static int undo_steps(struct undo *undo)
         if (!undo_step(undo, step, &now, r == -ENOTDIR))
             vec_push(&undo->edited, step->path);
     }
-    vec_sort_strings(&undo->edited);
-    vec_sort_strings(&undo->undone);
-    vec_sort_strings(&undo->kept_paths);
+    strvec_sort(&undo->edited);
+    strvec_sort(&undo->undone);
+    strvec_sort(&undo->kept_paths);
     return 0;
 }
 
@@ -180,7 +180,7 @@ static void replace_undone(struct undo *undo)
     const struct merge_plan *merge = &undo->merge;
 
     VEC_EACH (struct merged_change *, merged_change, &merge->merged_changes) {
-        if (!vec_has_string(&undo->undone, merged_change->path) || !merged_change->step)
+        if (!strvec_has(&undo->undone, merged_change->path) || !merged_change->step)
             continue;
         keep_base_bytes(merge, merged_change);
         if (!hold_kept_version(merge, merged_change, merged_change_at))
@@ -191,9 +191,8 @@ static void replace_undone(struct undo *undo)
 static void list_reclaims(struct undo *undo)
 {
     VEC_EACH (struct merged_change *, merged_change, &undo->merge.merged_changes) {
-        bool comes_back = merged_change->step
-                              ? !vec_has_string(&undo->kept_paths, merged_change->path)
-                              : merged_change->unmerge == UNMERGE_VERSION;
+        bool comes_back = merged_change->step ? !strvec_has(&undo->kept_paths, merged_change->path)
+                                              : merged_change->unmerge == UNMERGE_VERSION;
         if (comes_back)
             vec_push(&undo->plan.unmerges, merged_change);
     }
@@ -217,7 +216,7 @@ static int find_hidden(struct undo *undo)
         if (is_out_of_reach(changeset, step))
             vec_push(&undo->hidden, step->path);
     }
-    vec_sort_strings(&undo->hidden);
+    strvec_sort(&undo->hidden);
     return 0;
 }
 

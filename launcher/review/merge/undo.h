@@ -7,11 +7,12 @@ struct undo {
     struct merge_plan merge;
     struct merge_plan plan;
     /* Paths, which are the plans'. */
-    struct vec edited;     /* changed since the merge: while there is one, nothing can be undone */
-    struct vec hidden;     /* likewise: the session no longer sees them, so cannot take them back */
-    struct vec undone;     /* as before the merge already, as after `git checkout` or `git clean` */
-    struct vec missing;    /* those of them whose merged version was not kept */
-    struct vec kept_paths; /* directories that the merge added, and that hold other files by now */
+    struct strvec edited;  /* changed since the merge: while there is one, nothing can be undone */
+    struct strvec hidden;  /* likewise: the session no longer sees them, so cannot take them back */
+    struct strvec undone;  /* as before the merge already, as after `git checkout` or `git clean` */
+    struct strvec missing; /* those of them whose merged version was not kept */
+    struct strvec
+        kept_paths; /* directories that the merge added, and that hold other files by now */
 };
 
 #define AUTO_UNDO AUTO(undo_clear)

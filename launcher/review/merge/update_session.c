@@ -58,17 +58,17 @@ static int release(const struct merge_plan *plan)
 
 static int reclaim(const struct merge_plan *undo)
 {
-    AUTO_VEC struct vec origins = {0};
+    AUTO_VEC struct strvec origins = {0};
     AUTO_BUF struct buf list = {0};
 
     VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
         if (merged_change->from)
             vec_push(&origins, merged_change->from);
     }
-    vec_sort_strings(&origins);
+    strvec_sort(&origins);
     VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
         struct update_step step = describe(merged_change);
-        step.base_has_moved = vec_has_string(&origins, merged_change->path);
+        step.base_has_moved = strvec_has(&origins, merged_change->path);
         add(&list, step);
     }
     return update(undo, UPDATE_PRE_UNDO, &list);
@@ -205,23 +205,23 @@ static bool lies_in_what_is_left(const struct review *review, const char *path)
 }
 
 /* The host may yet put them back, and until then the changes that are left stay conflicts. */
-static void list_awaited_origins(const struct review *review, struct vec *paths)
+static void list_awaited_origins(const struct review *review, struct strvec *paths)
 {
     VEC_EACH (const struct change *, change, &review->changes) {
         const struct touched_path *touched = change->touched;
         if (is_left(change) && (touched->origin_lost || touched->is_backup) && touched->from)
             vec_push(paths, touched->from);
     }
-    vec_sort_strings(paths);
+    strvec_sort(paths);
 }
 
 static void add_agreed(const struct review *review, struct buf *landed, struct buf *yielded)
 {
-    AUTO_VEC struct vec awaited = {0};
+    AUTO_VEC struct strvec awaited = {0};
 
     list_awaited_origins(review, &awaited);
     VEC_EACH (const struct change *, agreed, &review->already_merged) {
-        if (vec_has_string(&awaited, agreed->path))
+        if (strvec_has(&awaited, agreed->path))
             continue;
         if (!agreed->stays)
             add(landed, (struct update_step){agreed->path, .entry = stat_data_of(&agreed->host)});
@@ -230,7 +230,7 @@ static void add_agreed(const struct review *review, struct buf *landed, struct b
     }
 }
 
-static const char *own(struct vec *names, char *name)
+static const char *own(struct strvec *names, char *name)
 {
     vec_push(names, name);
     return name;
@@ -240,7 +240,7 @@ static int hand_over(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf landed = {0};
     AUTO_BUF struct buf yielded = {0};
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
         /* What the project had already is settled below, where the review is at hand. */

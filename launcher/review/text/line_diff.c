@@ -110,7 +110,7 @@ static int export_text(const struct tmpdir *scratch, char side, size_t index,
     return fd < 0 ? fd : write_all(fd, text->bytes, text_size(text, whole(text)));
 }
 
-static int export_all(const struct tmpdir *scratch, const struct vec *comparisons)
+static int export_all(const struct tmpdir *scratch, const struct comparison_vec *comparisons)
 {
     int r = checked(mkdirat(scratch->fd, "a", 0700));
 
@@ -127,7 +127,8 @@ static int export_all(const struct tmpdir *scratch, const struct vec *comparison
 
 /* With no context at all, git would cut off the common tail first and place some edits otherwise.
  */
-static int ask_git(const struct vec *comparisons, enum edit_style style, struct buf *account)
+static int ask_git(const struct comparison_vec *comparisons, enum edit_style style,
+                   struct buf *account)
 {
     const char *placing =
         style == EDITS_AS_IN_DIFF ? "--indent-heuristic" : "--no-indent-heuristic";
@@ -218,7 +219,7 @@ static bool is_explained(const struct comparison *comparison)
     return same_spans(old, kept.old, new, kept.new);
 }
 
-static int read_account(const struct buf *account, const struct vec *comparisons)
+static int read_account(const struct buf *account, const struct comparison_vec *comparisons)
 {
     for (size_t at = 0; at < account->length && starts_with(account->data + at, FILE_START);) {
         struct comparison *comparison =
@@ -232,9 +233,9 @@ static int read_account(const struct buf *account, const struct vec *comparisons
     return 0;
 }
 
-int comparisons_run(const struct vec *comparisons, enum edit_style style)
+int comparisons_run(const struct comparison_vec *comparisons, enum edit_style style)
 {
-    AUTO_VEC struct vec differing = {0};
+    AUTO_VEC struct comparison_vec differing = {0};
     AUTO_BUF struct buf account = {0};
 
     VEC_EACH (struct comparison *, comparison, comparisons) {

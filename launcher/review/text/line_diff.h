@@ -43,6 +43,8 @@ struct comparison {
     size_t count;
 };
 
+DEFINE_VEC(comparison_vec, struct comparison);
+
 /* Where an edit goes that could be told in several ways. */
 enum edit_style {
     EDITS_AS_IN_MERGE, /* as in `git merge-file` */
@@ -52,5 +54,5 @@ enum edit_style {
 /* The bytes must outlive it. It has no edits until comparisons_run(). */
 struct comparison comparison_of(const struct buf *old, const struct buf *new);
 /* One git process serves them all, and no config or attribute affects it. Logs its failures. */
-int comparisons_run(const struct vec *comparisons, enum edit_style style);
+int comparisons_run(const struct comparison_vec *comparisons, enum edit_style style);
 void comparison_clear(struct comparison *comparison);

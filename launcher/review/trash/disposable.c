@@ -67,11 +67,11 @@ static void read_build_folders(struct patterns *builds)
     }
 }
 
-void disposable_list(struct review *review, struct vec *folders)
+void disposable_list(struct review *review, struct strvec *folders)
 {
     AUTO_PATTERNS struct patterns builds = {0};
-    AUTO_STRINGS struct vec all = {0};
-    AUTO_STRINGS struct vec with_source = {0};
+    AUTO_OWNED struct strvec all = {0};
+    AUTO_OWNED struct strvec with_source = {0};
 
     read_build_folders(&builds);
     VEC_EACH (const struct change *, change, &review->changes) {
@@ -86,10 +86,10 @@ void disposable_list(struct review *review, struct vec *folders)
     }
     if (io_error_since(review->io_error_seq) < 0)
         return;
-    vec_sort_unique(&all);
-    vec_sort_unique(&with_source);
+    strvec_sort_unique(&all);
+    strvec_sort_unique(&with_source);
     VEC_EACH (const char *, folder, &all) {
-        if (!vec_has_string(&with_source, folder) && !holds_store_work(review, folder))
+        if (!strvec_has(&with_source, folder) && !holds_store_work(review, folder))
             vec_push(folders, xstrdup(folder));
     }
 }

@@ -26,7 +26,7 @@ static bool is_due(const char *dir, struct trash_entry *entry)
 /* Every command comes through here, so it looks no further than to the first that has time left. */
 void trash_expire(void)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     trash_list(&dirs);
     for (size_t i = dirs.count; i-- > 0;) {
@@ -47,7 +47,7 @@ static uint64_t bound_of(const struct trash_entry *entry)
     return MIN(MAX_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
 }
 
-static void trim(const struct vec *dirs, bool homes, uint64_t *bytes)
+static void trim(const struct strvec *dirs, bool homes, uint64_t *bytes)
 {
     size_t count = 0;
 
@@ -70,7 +70,7 @@ static void trim(const struct vec *dirs, bool homes, uint64_t *bytes)
 /* Caches get only the room that work leaves. */
 void trash_trim(void)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     uint64_t bytes = 0;
 
     trash_list(&dirs);
@@ -80,7 +80,7 @@ void trash_trim(void)
 
 void trash_count(struct trash_total *tally)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     trash_list(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
@@ -92,7 +92,7 @@ void trash_count(struct trash_total *tally)
 
 int trash_empty(struct trash_total *tally)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     int result = 0;
 
     trash_list(&dirs);

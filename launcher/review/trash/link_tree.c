@@ -63,9 +63,9 @@ static int carry_one(struct tree_linker *linker, const char *path)
     return r < 0 ? r : 1;
 }
 
-static int add_children(const struct tree_linker *linker, const char *dir, struct vec *paths)
+static int add_children(const struct tree_linker *linker, const char *dir, struct strvec *paths)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = list_dir(linker->from_fd, dir, &names);
 
     VEC_EACH (const char *, name, &names)
@@ -93,8 +93,8 @@ static void put_back_times(const struct tree_linker *linker, const char *dir)
 
 int link_tree(struct tree_linker *linker, const char *path)
 {
-    AUTO_STRINGS struct vec paths = {0};
-    AUTO_VEC struct vec dirs = {0};
+    AUTO_OWNED struct strvec paths = {0};
+    AUTO_VEC struct strvec dirs = {0};
 
     vec_push(&paths, xstrdup(path));
     VEC_EACH (char *, next, &paths) {
@@ -113,7 +113,7 @@ int link_tree(struct tree_linker *linker, const char *path)
 
 int link_tree_all(struct tree_linker *linker)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = list_dir(linker->from_fd, "", &names);
 
     for (size_t i = 0; r == 0 && i < names.count; i++)
@@ -123,8 +123,8 @@ int link_tree_all(struct tree_linker *linker)
 
 void tree_linker_clear(struct tree_linker *linker)
 {
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
-    id_map_list(&linker->linked, &paths);
+    id_map_list(&linker->linked, &paths.raw);
     id_map_clear(&linker->linked);
 }

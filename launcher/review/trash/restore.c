@@ -30,7 +30,7 @@ enum {
 
 int trash_choose(const struct session_choice *choice, const char *dir, struct trash_entry *entry)
 {
-    AUTO_STRINGS struct vec entries = {0};
+    AUTO_OWNED struct strvec entries = {0};
     AUTO_FREE char *top = work_tree_around(dir);
     AUTO_FREE char *wanted = NULL;
     int r = choice->name || choice->dir ? session_locate(choice, &wanted) : 0;
@@ -60,7 +60,7 @@ static int carry_session(int from_fd, int to_fd)
 {
     AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = from_fd, .to_fd = to_fd, .may_link = true};
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = list_dir(from_fd, "", &names);
 
     VEC_EACH (const char *, name, &names) {
@@ -82,7 +82,7 @@ static int carry_session(int from_fd, int to_fd)
 static int copy_to(const struct trash_entry *entry, const char *name, const char *dir)
 {
     AUTO_CLOSE int from_fd = open_beneath(entry->fd, name, O_RDONLY | O_DIRECTORY, 0);
-    AUTO_STRINGS struct vec present = {0};
+    AUTO_OWNED struct strvec present = {0};
     int r = from_fd < 0 ? from_fd : make_dirs(dir, 0700);
     AUTO_CLOSE int to_fd = r < 0 ? r : checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 
@@ -140,7 +140,7 @@ static int place(const struct trash_entry *entry, const char *name, char **dir)
     return r;
 }
 
-static const char *name_arrival(const char *file, struct vec *names)
+static const char *name_arrival(const char *file, struct strvec *names)
 {
     if (!file)
         return NULL;
@@ -175,7 +175,7 @@ static int reclaim(const struct trash_entry *entry, const struct update_request 
                    struct session *session)
 {
     AUTO_CLOSE int project_fd = checked(open(session->project, O_PATH | O_CLOEXEC));
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_BUF struct buf steps = {0};
 
     for (size_t i = 0; i < request->count; i++) {
@@ -238,7 +238,7 @@ static bool has_room_for(struct session *session, const struct update_request *r
 /* It may have been discarded and restored under another name since. NULL if it is gone. */
 static struct session *find_origin(const struct trash_entry *entry, const struct session *was)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     vec_push(&dirs, xstrdup(entry->session_dir));
     sessions_list(&dirs);

@@ -11,7 +11,7 @@ int trash_session(struct session *session);
 /* All of a stopped one that has nothing but files in the dot-folders of HOME. */
 int trash_home(struct session *session);
 /* Its work at and beneath the sorted `paths`. Returns 1 if the trash has got any, else 0. */
-int trash_changes(struct review *review, const struct vec *paths);
+int trash_changes(struct review *review, const struct strvec *paths);
 /*
  * After a merge: drops the records that are too old to undo, and puts in the trash what they
  * displaced; `last_too` is for --no-undo. What cannot go there stays in the session.

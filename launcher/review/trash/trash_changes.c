@@ -16,7 +16,7 @@
 struct saver {
     struct changeset *changeset;
     struct trash_entry *entry;
-    struct vec names; /* of the files, which the steps point to */
+    struct strvec names; /* of the files, which the steps point to */
     struct buf steps;
 };
 
@@ -92,9 +92,9 @@ static int compare_paths(const void *a, const void *b)
 }
 
 /* A file whose bytes the host has taken away has none to keep. */
-static void choose(struct review *review, const struct vec *paths, struct vec *chosen)
+static void choose(struct review *review, const struct strvec *paths, struct change_vec *chosen)
 {
-    AUTO_STRINGS struct vec disposable = {0};
+    AUTO_OWNED struct strvec disposable = {0};
 
     disposable_list(review, &disposable);
     VEC_EACH (struct change *, change, &review->changes) {
@@ -110,11 +110,11 @@ static void choose(struct review *review, const struct vec *paths, struct vec *c
     vec_sort(chosen, compare_paths);
 }
 
-int trash_changes(struct review *review, const struct vec *paths)
+int trash_changes(struct review *review, const struct strvec *paths)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO(saver_clear) struct saver saver = {.changeset = review->changeset, .entry = &entry};
-    AUTO_VEC struct vec chosen = {0};
+    AUTO_VEC struct change_vec chosen = {0};
 
     choose(review, paths, &chosen);
     if (chosen.count == 0)

@@ -38,15 +38,15 @@ static char *trash_dir(void)
 }
 
 /* Their names are times. */
-void trash_list(struct vec *dirs)
+void trash_list(struct strvec *dirs)
 {
     AUTO_FREE char *trash = trash_dir();
     AUTO_CLOSE int fd = trash ? checked(open(trash, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (fd >= 0)
         list_dir(fd, "", &names);
-    vec_sort_strings(&names);
+    strvec_sort(&names);
     for (size_t i = names.count; i-- > 0;)
         vec_push(dirs, path_join(trash, names.items[i]));
 }

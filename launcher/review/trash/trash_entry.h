@@ -50,7 +50,7 @@ struct trash_entry {
 #define AUTO_TRASH_ENTRY AUTO(trash_entry_clear)
 
 /* Appends the entries' folders, the newest first, complete or not. */
-void trash_list(struct vec *dirs);
+void trash_list(struct strvec *dirs);
 /* `entry` starts as NO_TRASH_ENTRY. -ENOENT if it is not complete; it can still be removed then. */
 int trash_entry_open(const char *dir, struct trash_entry *entry);
 /* The session that it came from, as it was then; only its fields are of use. Logs its failures. */

@@ -17,7 +17,9 @@ struct displaced {
     struct stat st;
 };
 
-static void displaced_clear(struct vec *all)
+DEFINE_VEC(displaced_vec, struct displaced);
+
+static void displaced_clear(struct displaced_vec *all)
 {
     VEC_EACH (struct displaced *, file, all)
         free(file->name);
@@ -29,7 +31,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp((*(struct displaced *const *)a)->path, (*(struct displaced *const *)b)->path);
 }
 
-static int list_displaced(const struct merge_plan *plan, struct vec *all)
+static int list_displaced(const struct merge_plan *plan, struct displaced_vec *all)
 {
     VEC_EACH (const struct step *, step, &plan->steps) {
         AUTO_FREE char *name = xasprintf("%" PRIu64 ".old", step->number);
@@ -62,7 +64,7 @@ static int save(struct tree_linker *linker, const struct displaced *file)
     return link_tree(linker, file->name);
 }
 
-static int save_all(const struct merge_plan *plan, const struct vec *all)
+static int save_all(const struct merge_plan *plan, const struct displaced_vec *all)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_BUF struct buf steps = {0};
@@ -88,7 +90,7 @@ static int save_all(const struct merge_plan *plan, const struct vec *all)
 
 static int trash_displaced(const struct merge_plan *plan)
 {
-    AUTO(displaced_clear) struct vec all = {0};
+    AUTO(displaced_clear) struct displaced_vec all = {0};
     int r = list_displaced(plan, &all);
 
     if (r == 0 && all.count > 0)

@@ -26,7 +26,7 @@ static const char *const STAYING[] = {"merges", "opencode", KEPT_DIR};
 static size_t drop_disposable(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_STRINGS struct vec folders = {0};
+    AUTO_OWNED struct strvec folders = {0};
     AUTO_BUF struct buf steps = {0};
     size_t count = 0;
 
@@ -75,7 +75,7 @@ static int carry_part(struct tree_linker *linker, const struct session *session,
 /* Each kept directory is copied whole, since its journal knows all its files. */
 static int carry_kept_work(struct tree_linker *linker, const struct session *session)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     if (!kept_files_have_work(session))
         return 0;
@@ -92,7 +92,7 @@ static int carry_parts(const struct session *session, struct trash_entry *entry)
     bool is_stopped = session->lock_fd >= 0;
     AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = session->dir_fd, .to_fd = entry->contents_fd, .may_link = is_stopped};
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = session_dir_list(session, &names);
 
     VEC_EACH (const char *, name, &names) {

@@ -21,6 +21,8 @@ struct tally {
     bool binary;
 };
 
+DEFINE_VEC(tally_vec, struct tally);
+
 /* Takes git's line for this item, if there is one: "ADDED\tREMOVED\tNAME", with "-" for binary. */
 static void read_counts(struct filepairs *pairs, size_t index, struct tally *tally)
 {
@@ -37,7 +39,7 @@ static void read_counts(struct filepairs *pairs, size_t index, struct tally *tal
     filepairs_advance(pairs);
 }
 
-static void count_lines(struct filepairs *pairs, struct vec *tallies)
+static void count_lines(struct filepairs *pairs, struct tally_vec *tallies)
 {
     const struct change *last = NULL;
     struct tally *tally = NULL;
@@ -84,7 +86,7 @@ static void print_tally(const struct tally *tally, int name_width, size_t most)
     color_print(COLOR_PLAIN, "\n");
 }
 
-static void print_tallies(const struct vec *tallies)
+static void print_tallies(const struct tally_vec *tallies)
 {
     struct tally total = {0};
     size_t name_width = 0;
@@ -106,7 +108,7 @@ static void print_tallies(const struct vec *tallies)
 int diff_print_stat(const struct review *review)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
-    AUTO_STRINGS struct vec tallies = {0};
+    AUTO_OWNED struct tally_vec tallies = {0};
     int r = filepairs_compare(review, "--numstat", &pairs);
 
     if (r < 0)
@@ -125,7 +127,7 @@ int diff_print_names(const struct review *review)
         [CHANGE_ADDED] = 'A',   [CHANGE_MODIFIED] = 'M', [CHANGE_DELETED] = 'D',
         [CHANGE_RENAMED] = 'R', [CHANGE_MODE] = 'M',     [CHANGE_TYPE] = 'T',
     };
-    AUTO_VEC struct vec changes = {0};
+    AUTO_VEC struct change_vec changes = {0};
 
     status_list_of_fate(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes) {

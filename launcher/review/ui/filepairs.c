@@ -150,7 +150,7 @@ static int run_diff(const struct tmpdir *scratch, const char *format, struct fil
 
 int filepairs_compare(const struct review *review, const char *format, struct filepairs *pairs)
 {
-    AUTO_VEC struct vec changes = {0};
+    AUTO_VEC struct change_vec changes = {0};
     AUTO_TMPDIR struct tmpdir scratch = {0};
 
     status_list_of_fate(review, SELECT_MERGE, &changes);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "git/index.h"
+#include "lib/vec.h"
 #include "review/changes/review.h"
 
 #include <stdio.h>
@@ -17,8 +18,10 @@ struct filepair {
         is_big; /* its contents differ, but are too big for the account; see filepairs_open_big() */
 };
 
+DEFINE_VEC(filepair_vec, struct filepair);
+
 struct filepairs {
-    struct vec items;
+    struct filepair_vec items;
     FILE *diff_output; /* git's output, in the order of `items`; silent on equal contents */
     char *line;        /* the next line of it, or NULL at its end */
     size_t length;

@@ -55,7 +55,7 @@ static json_t *report_store_files(const struct review *review)
 
 static json_t *report_outside(const struct session *session)
 {
-    AUTO_KEPT_FILES struct vec files = {0};
+    AUTO_KEPT_FILES struct kept_file_vec files = {0};
     json_t *items = allocated(json_array());
 
     kept_files_list(session, &files);
@@ -129,7 +129,7 @@ json_t *json_of_status(const struct review *review)
 {
     json_t *report = json_of_session(review);
     json_t *items = allocated(json_array());
-    AUTO_VEC struct vec changes = {0};
+    AUTO_VEC struct change_vec changes = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++)
         status_list_of_group(review, group, &changes);

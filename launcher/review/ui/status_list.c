@@ -51,7 +51,8 @@ char *status_list_name(const struct change *change)
     return xasprintf("%s -> %s", from, name);
 }
 
-void status_list_of_group(const struct review *review, enum change_group group, struct vec *changes)
+void status_list_of_group(const struct review *review, enum change_group group,
+                          struct change_vec *changes)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         if (change_is_listed(change) && change_listed_group(change) == group)
@@ -59,10 +60,11 @@ void status_list_of_group(const struct review *review, enum change_group group, 
     }
 }
 
-void status_list_of_fate(const struct review *review, enum selection selection, struct vec *changes)
+void status_list_of_fate(const struct review *review, enum selection selection,
+                         struct change_vec *changes)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
-        AUTO_VEC struct vec members = {0};
+        AUTO_VEC struct change_vec members = {0};
         status_list_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
             if (change->selection == selection)
@@ -129,7 +131,7 @@ static bool is_folded(const struct change *change)
 }
 
 /* Prints the run of changes in one ignored directory that begins at `start`; returns its end. */
-static size_t print_folded(struct listing *listing, const struct vec *changes, size_t start)
+static size_t print_folded(struct listing *listing, const struct change_vec *changes, size_t start)
 {
     const struct change *first = changes->items[start];
     AUTO_FREE char *top = xstrndup(first->path, first->ignored_top + 1);
@@ -150,7 +152,7 @@ static size_t print_folded(struct listing *listing, const struct vec *changes, s
     return end;
 }
 
-void status_list_print(FILE *out, const struct vec *changes, bool shorten)
+void status_list_print(FILE *out, const struct change_vec *changes, bool shorten)
 {
     struct listing listing = {.out = out, .shorten = shorten};
 
@@ -167,7 +169,7 @@ void status_list_print(FILE *out, const struct vec *changes, bool shorten)
     }
 }
 
-void status_list_print_paths(FILE *out, const char *heading, const struct vec *paths)
+void status_list_print_paths(FILE *out, const char *heading, const struct strvec *paths)
 {
     if (paths->count > 0)
         fputs(heading, out);
@@ -194,7 +196,7 @@ static void print_waiting_ref(FILE *out, const struct pending_ref *ref)
     fputc('\n', out);
 }
 
-void status_list_print_refs(FILE *out, const struct vec *refs, bool shorten)
+void status_list_print_refs(FILE *out, const struct pending_ref_vec *refs, bool shorten)
 {
     size_t shown = shorten && refs->count > SHORT_LINES ? SHORT_LINES : refs->count;
 
@@ -207,12 +209,12 @@ void status_list_print_refs(FILE *out, const struct vec *refs, bool shorten)
 void status_list_print_pending(FILE *out, const struct review *review, bool shorten)
 {
     AUTO_FREE char *flag = session_flag(review->session);
-    AUTO_VEC struct vec commits = {0};
-    AUTO_VEC struct vec obeyed = {0};
-    AUTO_VEC struct vec contents = {0};
+    AUTO_VEC struct pending_ref_vec commits = {0};
+    AUTO_VEC struct pending_ref_vec obeyed = {0};
+    AUTO_VEC struct pending_ref_vec contents = {0};
 
     VEC_EACH (struct pending_ref *, ref, &review->waiting) {
-        struct vec *others = ref->is_obeyed ? &obeyed : &contents;
+        struct pending_ref_vec *others = ref->is_obeyed ? &obeyed : &contents;
         vec_push(ref->is_contents ? others : &commits, ref);
     }
     if (commits.count > 0)

@@ -13,19 +13,19 @@ char *status_list_prompt(const struct session *session);
 char *status_list_name(const struct change *change);
 /* The listed changes of one group, in the order of their paths. */
 void status_list_of_group(const struct review *review, enum change_group group,
-                          struct vec *changes);
+                          struct change_vec *changes);
 /* The same for one selection, group after group. */
 void status_list_of_fate(const struct review *review, enum selection selection,
-                         struct vec *changes);
+                         struct change_vec *changes);
 
 /*
  * Prints a line for each change, but only one for all that lie in one ignored directory. With
  * `shorten`, each kind gets a few lines, so that no kind can bury another.
  */
-void status_list_print(FILE *out, const struct vec *changes, bool shorten);
+void status_list_print(FILE *out, const struct change_vec *changes, bool shorten);
 /* Prints a line for each path, after `heading`; nothing if there are none. */
-void status_list_print_paths(FILE *out, const char *heading, const struct vec *paths);
+void status_list_print_paths(FILE *out, const char *heading, const struct strvec *paths);
 /* Prints a line for each struct pending_ref. */
-void status_list_print_refs(FILE *out, const struct vec *refs, bool shorten);
+void status_list_print_refs(FILE *out, const struct pending_ref_vec *refs, bool shorten);
 /* The review's, under headings that say how to get at them; nothing if there are none. */
 void status_list_print_pending(FILE *out, const struct review *review, bool shorten);

@@ -76,7 +76,7 @@ static void print_next(FILE *out, const struct review *review, bool shorten)
 
 void summary_print_kept(FILE *out, const struct session *session, bool shorten)
 {
-    AUTO_KEPT_FILES struct vec files = {0};
+    AUTO_KEPT_FILES struct kept_file_vec files = {0};
 
     kept_files_list(session, &files);
     if (files.count > 0)
@@ -96,7 +96,7 @@ void summary_print_kept(FILE *out, const struct session *session, bool shorten)
 static void print_body(FILE *out, const struct review *review, bool shorten)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
-        AUTO_VEC struct vec changes = {0};
+        AUTO_VEC struct change_vec changes = {0};
         status_list_of_group(review, group, &changes);
         if (changes.count > 0)
             fprintf(out, "\n%s:\n", HEADINGS[group]);

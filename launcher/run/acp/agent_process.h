@@ -1,6 +1,7 @@
 /* One sandboxed agent, as the relay sees it: a child process, and what is under way with it. */
 #pragma once
 
+#include "lib/vec.h"
 #include "run/acp/acp.h"
 #include "run/acp/rpc_conn.h"
 
@@ -14,6 +15,8 @@ struct call {
     bool is_relays;   /* the editor does not wait for the answer */
     uint64_t changes; /* for a prompt: turn_changes_hash() as the turn began */
 };
+
+DEFINE_VEC(call_vec, struct call);
 
 struct agent_process {
     pid_t pid;
@@ -29,10 +32,12 @@ struct agent_process {
     uint64_t refusals; /* of its messages */
 
     json_t *queued;           /* an array of the calls that wait for those two steps */
-    struct vec calls;         /* struct call */
+    struct call_vec calls;    /* struct call */
     json_t *pending_requests; /* the ids of its own open requests, by the id that the editor sees */
     json_t *conversations;    /* the directory of each that it has open, by id */
 };
+
+DEFINE_VEC(agent_process_vec, struct agent_process);
 
 /* The child starts with the signal mask `mask`, and is ended if the caller dies. */
 int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,

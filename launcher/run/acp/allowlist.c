@@ -51,7 +51,7 @@ static void move_member(json_t *object, const char *key, mover *move,
         json_object_set_new(object, key, json_string(moved));
 }
 
-static void push_children(struct vec *pending, json_t *value)
+static void push_children(struct json_vec *pending, json_t *value)
 {
     for (size_t i = 0; i < json_array_size(value); i++)
         vec_push(pending, json_array_get(value, i));
@@ -102,7 +102,7 @@ static void drop_ways_out(json_t *object, const struct path_map *path_map)
 /* A way to log in can name a command for the editor to run, and an error can offer such ways. */
 void filter_for_editor(json_t *message, const struct path_map *path_map)
 {
-    AUTO_VEC struct vec pending = {0};
+    AUTO_VEC struct json_vec pending = {0};
 
     for (json_t *value = message; value; value = vec_pop(&pending)) {
         json_object_del(value, "_meta");

@@ -94,8 +94,8 @@ static int compare_times(const void *a, const void *b)
 void conversation_index_complete(json_t *entries, const char *project, const char *dir)
 {
     AUTO_JSON json_t *by_id = allocated(json_object());
-    AUTO_STRINGS struct vec dirs = {0};
-    AUTO_VEC struct vec all = {0};
+    AUTO_OWNED struct strvec dirs = {0};
+    AUTO_VEC struct json_vec all = {0};
 
     sessions_list(&dirs);
     VEC_EACH (const char *, session_dir, &dirs)
@@ -117,7 +117,7 @@ void conversation_index_complete(json_t *entries, const char *project, const cha
 /* One that began in a terminal has left no event. */
 char *conversation_index_find(const char *project, const char *id)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     char *found = NULL;
 
     sessions_list(&dirs);

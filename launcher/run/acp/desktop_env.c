@@ -14,7 +14,7 @@
 static void complete_path(void)
 {
     static const char *const system_dirs[] = {"/usr/local/bin", "/usr/bin", "/bin"};
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     AUTO_BUF struct buf path = {0};
 
     search_path_split(getenv("PATH"), &dirs);

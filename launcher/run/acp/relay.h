@@ -13,7 +13,7 @@ struct relay {
     char *start_dir; /* in the project */
     char *opened;    /* the project as the editor spells it */
 
-    struct vec agents;
+    struct agent_process_vec agents;
     struct agent_process *own; /* the one on this start's own session, or NULL */
     json_t *init_params;       /* the editor's parameters of "initialize", for each later agent */
     bool is_introduced;

@@ -18,9 +18,9 @@ static bool names_scratch(const struct sandbox_spec *spec, const char *entry)
 
 static void restore_environment(struct sandbox_spec *spec)
 {
-    AUTO_STRINGS struct vec planned = spec->env;
+    AUTO_OWNED struct strvec planned = spec->env;
 
-    spec->env = (struct vec){0};
+    spec->env = (struct strvec){0};
     spec_forward_env(spec, "*");
     spec_set_env(spec, "PWD", spec->start_dir);
     VEC_EACH (const char *, entry, &planned) {

@@ -191,7 +191,7 @@ bool rules_deny_line(const struct rules *rules, const char *line, struct denial 
     return r < 0 ? refuse_unread(r, denial) : refuses_form(rules, &form, denial);
 }
 
-bool rules_deny_argv(const struct rules *rules, const struct vec *argv, struct denial *denial)
+bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struct denial *denial)
 {
     AUTO_NORMAL_FORM struct normal_form form = {0};
     int r = normal_form_of_argv(argv, rules->home, &form);

@@ -16,7 +16,7 @@ struct denial {
 /* For gymsh, which also refuses everything while [bash] is not enabled. */
 bool rules_deny_line(const struct rules *rules, const char *line, struct denial *denial);
 /* For a command that is started without a shell. */
-bool rules_deny_argv(const struct rules *rules, const struct vec *argv, struct denial *denial);
+bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struct denial *denial);
 /* Some lines that start with "blocked", without the last newline, for the caller to free. */
 char *denial_describe(const struct denial *denial);
 void denial_clear(struct denial *denial);

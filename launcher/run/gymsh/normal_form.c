@@ -17,7 +17,7 @@ enum {
 
 /* What flows through a pipe. */
 struct stream {
-    struct vec writers;           /* the lines of the commands that wrote to it */
+    struct strvec writers;        /* the lines of the commands that wrote to it */
     const char *text;             /* what they wrote, where the command line tells */
     const struct stream *earlier; /* what they read, which may have passed through */
 };
@@ -53,7 +53,7 @@ static void stream_append(struct stream *stream, const struct stream *more)
     stream->text = more->text;
 }
 
-static struct words words_of(const struct vec *words)
+static struct words words_of(const struct word_vec *words)
 {
     return (struct words){(struct word **)words->items, words->count};
 }
@@ -70,7 +70,7 @@ static bool can_afford(struct walk *walk, size_t cost)
     return walk->spent <= BUDGET;
 }
 
-static char *add_line(struct walk *walk, struct vec *lines, char *line)
+static char *add_line(struct walk *walk, struct strvec *lines, char *line)
 {
     can_afford(walk, strlen(line) + COST_OF_A_LINE);
     vec_push(lines, line);
@@ -126,7 +126,7 @@ static void visit_xargs(struct walk *walk, struct words command, struct dir_name
 {
     const char *known = text_of(place.input);
     char *input = syntax_keep(&walk->syntax, xstrdup(known ? known : ""));
-    AUTO_VEC struct vec words = {0};
+    AUTO_VEC struct word_vec words = {0};
     char *rest = NULL;
 
     if (!can_afford(walk, strlen(input) * COST_OF_A_PARSED_BYTE))
@@ -284,10 +284,10 @@ int normal_form_of_line(const char *line, const char *home, struct normal_form *
     return walk_end(&walk);
 }
 
-int normal_form_of_argv(const struct vec *argv, const char *home, struct normal_form *form)
+int normal_form_of_argv(const struct strvec *argv, const char *home, struct normal_form *form)
 {
     AUTO_STREAM struct stream output = {0};
-    AUTO_VEC struct vec words = {0};
+    AUTO_VEC struct word_vec words = {0};
     struct walk walk = walk_begin(home, form);
 
     VEC_EACH (const char *, text, argv)

@@ -11,8 +11,8 @@ enum {
 };
 
 struct normal_form {
-    struct vec actions; /* "rm -rf build", "> out.txt", "f() { f & }" */
-    struct vec pipes;   /* "curl URL | sh": each writer with each reader after it */
+    struct strvec actions; /* "rm -rf build", "> out.txt", "f() { f & }" */
+    struct strvec pipes;   /* "curl URL | sh": each writer with each reader after it */
 };
 
 #define AUTO_NORMAL_FORM AUTO(normal_form_clear)
@@ -22,5 +22,5 @@ struct normal_form {
  * is too large or nested too deeply.
  */
 int normal_form_of_line(const char *line, const char *home, struct normal_form *form);
-int normal_form_of_argv(const struct vec *argv, const char *home, struct normal_form *form);
+int normal_form_of_argv(const struct strvec *argv, const char *home, struct normal_form *form);
 void normal_form_clear(struct normal_form *form);

@@ -5,17 +5,20 @@
 #pragma once
 
 #include "lib/str.h"
+#include "lib/vec.h"
 #include "run/gymsh/syntax.h"
 
 #include <string.h>
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
+DEFINE_VEC(here_document_vec, struct here_document);
+
 struct parser {
     struct syntax *syntax;
     const char *at;
     unsigned open_parentheses;
-    struct vec awaited; /* the here-documents that start after the next newline */
+    struct here_document_vec awaited; /* the here-documents that start after the next newline */
 };
 
 static inline bool parser_sees(const struct parser *parser, const char *text)

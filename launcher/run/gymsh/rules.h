@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "lib/vec.h"
 
 struct rule {
     char *pattern;
@@ -12,12 +13,14 @@ struct rule {
     bool allows;
 };
 
+DEFINE_VEC(rule_vec, struct rule);
+
 /* All zeros is an empty one. */
 struct rules {
     bool shell_enabled;
     uint64_t max_timeout_ms;
     char *home; /* may be NULL */
-    struct vec list;
+    struct rule_vec list;
 };
 
 #define AUTO_RULES AUTO(rules_clear)

@@ -22,7 +22,7 @@
 /* On the sandbox's read-only root, so that no folder on the way can be renamed. */
 #define DIR_INSIDE HOST_BINARY_DIR
 
-int rules_check_argv(const struct settings *settings, const struct vec *argv)
+int rules_check_argv(const struct settings *settings, const struct strvec *argv)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_DENIAL struct denial denial = {0};

@@ -11,7 +11,7 @@
 #include "session/session.h"
 
 /* For `gym run -- COMMAND`. -EPERM if a rule blocks it. Logs that, and its other failures. */
-int rules_check_argv(const struct settings *settings, const struct vec *argv);
+int rules_check_argv(const struct settings *settings, const struct strvec *argv);
 
 /* What stands behind gymsh on the host. All zeros is one that has not started. */
 struct shell_service {

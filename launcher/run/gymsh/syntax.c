@@ -35,17 +35,17 @@ void *syntax_new(struct syntax *syntax, size_t size)
     return syntax_keep(syntax, xzalloc(size));
 }
 
-void syntax_push(struct syntax *syntax, struct vec *list, void *item)
+void syntax_push_raw(struct syntax *syntax, struct raw_vec *list, void *item)
 {
     if (!list->items)
         vec_push(&syntax->lists, list);
-    vec_push(list, item);
+    raw_vec_push(list, item);
 }
 
 void syntax_clear(struct syntax *syntax)
 {
-    VEC_EACH (struct vec *, list, &syntax->lists)
-        vec_clear(list);
+    VEC_EACH (struct raw_vec *, list, &syntax->lists)
+        raw_vec_clear(list);
     vec_clear(&syntax->lists);
     vec_free_items(&syntax->blocks);
 }

@@ -15,23 +15,29 @@ enum {
     MAX_NESTING = 64
 };
 
+DEFINE_VEC(pipeline_vec, struct pipeline);
+DEFINE_VEC(redirect_vec, struct redirect);
+DEFINE_VEC(script_vec, struct script);
+DEFINE_VEC(shell_command_vec, struct shell_command);
+DEFINE_VEC(word_vec, struct word);
+
 struct script {
-    struct vec pipelines;
+    struct pipeline_vec pipelines;
     bool is_written_to; /* >(...) */
 };
 
 struct pipeline {
-    struct vec commands;
+    struct shell_command_vec commands;
     bool in_background;
 };
 
 struct word {
-    const char *text;         /* without quotes; a substitution is "$()", or "${PWD}" for pwd */
-    bool is_quoted;           /* in any part */
-    bool is_literal;          /* quotes took the meaning from a *, ?, [, ~ or $ */
-    bool starts_substituted;  /* its first part is the first of `substitutions` */
-    struct vec substitutions; /* struct script */
-    struct vec sources;       /* for the normal form to fill: the commands that wrote that part */
+    const char *text;        /* without quotes; a substitution is "$()", or "${PWD}" for pwd */
+    bool is_quoted;          /* in any part */
+    bool is_literal;         /* quotes took the meaning from a *, ?, [, ~ or $ */
+    bool starts_substituted; /* its first part is the first of `substitutions` */
+    struct script_vec substitutions; /* struct script */
+    struct strvec sources; /* for the normal form to fill: the commands that wrote that part */
 };
 
 enum redirect_kind {
@@ -47,20 +53,24 @@ struct redirect {
 
 /* A simple command has `words`. A group, loop, conditional or function has a `body`. */
 struct shell_command {
-    struct vec words;
-    struct vec data; /* words that are no arguments: assignments, patterns, a loop's list */
-    struct vec redirects;
+    struct word_vec words;
+    struct word_vec data; /* words that are no arguments: assignments, patterns, a loop's list */
+    struct redirect_vec redirects;
     struct script *body;
     const char *function; /* the name, if this defines one */
 };
+
+DEFINE_VEC(block_vec, void);
+
+DEFINE_VEC(list_vec, struct raw_vec);
 
 /* Owns all that is parsed with it. It starts as all zeros but for `home`. */
 struct syntax {
     const char *home; /* what $HOME stands for */
     unsigned depth;
     bool is_too_deep; /* parts were left out */
-    struct vec blocks;
-    struct vec lists;
+    struct block_vec blocks;
+    struct list_vec lists;
 };
 
 #define AUTO_SYNTAX AUTO(syntax_clear)
@@ -78,5 +88,7 @@ void *syntax_keep(struct syntax *syntax, void *block);
 /* Zeroed memory that `syntax` owns. */
 void *syntax_new(struct syntax *syntax, size_t size);
 /* vec_push() for a list inside such memory. */
-void syntax_push(struct syntax *syntax, struct vec *list, void *item);
+#define syntax_push(syntax, list, item)                                                            \
+    syntax_push_raw(syntax, &(list)->raw, VEC_CHECKED_ITEM(list, item))
+void syntax_push_raw(struct syntax *syntax, struct raw_vec *list, void *item);
 void syntax_clear(struct syntax *syntax);

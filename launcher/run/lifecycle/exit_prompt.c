@@ -66,7 +66,7 @@ static const struct choice *ask(void)
 /* In a process of its own, so that each command starts as it does from a shell. */
 static bool carry_out(const struct choice *choice, const char *session_dir)
 {
-    AUTO_STRINGS struct vec argv = {0};
+    AUTO_OWNED struct strvec argv = {0};
 
     if (!choice->command)
         return true;

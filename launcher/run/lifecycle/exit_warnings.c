@@ -33,7 +33,7 @@ static json_t *select_events(const json_t *log, const char *kind, const char *ke
 static void print_hidden(FILE *out, const json_t *log, const char *reason, const char *what)
 {
     AUTO_JSON json_t *events = select_events(log, "hidden", "reason", reason);
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     events_paths(events, &paths);
     if (paths.count == 0)
@@ -57,7 +57,7 @@ static void print_limit(FILE *out, const struct session *session, const json_t *
                         enum limit limit)
 {
     AUTO_JSON json_t *events = select_events(log, "quota", "limit", limit_key(limit));
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     events_paths(events, &paths);
     if (paths.count == 0)

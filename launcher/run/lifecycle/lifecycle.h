@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/run_options.h"
+#include "lib/vec.h"
 #include "run/agent/opencode/opencode_args.h"
 
 struct run {
@@ -13,6 +14,8 @@ struct run {
     char *project;
     char *start_dir;
 };
+
+DEFINE_VEC(run_vec, struct run);
 
 #define AUTO_RUN AUTO(run_clear)
 

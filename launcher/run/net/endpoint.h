@@ -1,6 +1,8 @@
 /* Hosts and ports, as flags, URLs and requests spell them. */
 #pragma once
 
+#include "lib/vec.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -18,6 +20,8 @@ struct endpoint {
     char host[MAX_HOST_LENGTH + 1];
     uint16_t port; /* 0 if none was given */
 };
+
+DEFINE_VEC(endpoint_vec, struct endpoint);
 
 /* An http:// or https:// URL. */
 struct url {

@@ -16,7 +16,7 @@
 static void live(const struct net_policy *policy, const struct session *session, pid_t init,
                  int netns_helper, int keepalive_fd)
 {
-    static struct vec listeners;
+    static struct listener_vec listeners;
 
     process_detach_helper("gym-gateway");
     /* Holding the session's lock or the view's descriptor would keep those alive. */

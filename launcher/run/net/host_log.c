@@ -11,7 +11,7 @@ enum {
     MAX_ENTRIES = 256
 };
 
-static bool add_once(struct vec *entries, const char *text)
+static bool add_once(struct strvec *entries, const char *text)
 {
     if (entries->count == MAX_ENTRIES)
         return false;

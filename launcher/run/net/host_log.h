@@ -16,8 +16,8 @@
 struct host_log {
     const struct session *session;
     pthread_mutex_t lock;
-    struct vec reached;
-    struct vec refused;
+    struct strvec reached;
+    struct strvec refused;
 };
 
 void host_log_reached(struct host_log *host_log, const struct endpoint *target);

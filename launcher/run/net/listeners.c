@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void add_door(struct vec *listeners, struct listener listener)
+static void add_door(struct listener_vec *listeners, struct listener listener)
 {
     struct listener *added = xzalloc(sizeof *added);
 
@@ -20,7 +20,7 @@ static union address loopback(uint16_t port)
     return (union address){.v4 = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}};
 }
 
-static int open_proxy(const struct net_policy *policy, pid_t init, struct vec *listeners)
+static int open_proxy(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
     union address address = loopback(net_policy_proxy_port(policy));
     int r = netns_helper_start(init);
@@ -42,7 +42,7 @@ static int await_netns_helper(pid_t init)
     return fd < 0 ? fail_errno(fd, "cannot reach the sandbox's loopback") : 0;
 }
 
-static int open_forwarded(const struct endpoint *target, struct vec *listeners)
+static int open_forwarded(const struct endpoint *target, struct listener_vec *listeners)
 {
     struct addresses addresses;
 
@@ -72,7 +72,8 @@ static int check_direction(const struct net_policy *policy, const struct port_ma
 }
 
 /* Returns the port on the host. */
-static int open_published(const struct port_map *publication, pid_t init, struct vec *listeners)
+static int open_published(const struct port_map *publication, pid_t init,
+                          struct listener_vec *listeners)
 {
     union address address = loopback(publication->host_port);
     AUTO_CLOSE int fd = tcp_listen(&address);
@@ -95,7 +96,7 @@ static int open_published(const struct port_map *publication, pid_t init, struct
     return ntohs(address.v4.sin_port);
 }
 
-static int open_inside(const struct net_policy *policy, pid_t init, struct vec *listeners)
+static int open_inside(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
     int r = policy->is_shared ? await_netns_helper(init) : open_proxy(policy, init, listeners);
 
@@ -108,9 +109,9 @@ static int open_inside(const struct net_policy *policy, pid_t init, struct vec *
     return r;
 }
 
-int listeners_open(const struct net_policy *policy, pid_t init, struct vec *listeners)
+int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
-    AUTO_STRINGS struct vec previews = {0};
+    AUTO_OWNED struct strvec previews = {0};
     int r = init ? open_inside(policy, init, listeners) : 0;
 
     if (r < 0)

@@ -1,6 +1,7 @@
 /* The ports that the gateway listens on. */
 #pragma once
 
+#include "lib/vec.h"
 #include "run/net/tcp.h"
 
 enum listener_kind {
@@ -17,8 +18,10 @@ struct listener {
     socket_maker *make_socket;
 };
 
+DEFINE_VEC(listener_vec, struct listener);
+
 /*
  * Appends the policy's listeners, and prints the preview URLs. `init` is as for gateway_start();
  * the netns helper is left running if a listener needs it. Logs its failures.
  */
-int listeners_open(const struct net_policy *policy, pid_t init, struct vec *listeners);
+int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners);

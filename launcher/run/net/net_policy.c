@@ -179,7 +179,7 @@ void net_policy_use_own_proxy(struct net_policy *policy)
     }
 }
 
-static void add_in_both_cases(struct vec *entries, const char *name, const char *value)
+static void add_in_both_cases(struct strvec *entries, const char *name, const char *value)
 {
     AUTO_FREE char *upper = upper_case(name);
 
@@ -187,7 +187,7 @@ static void add_in_both_cases(struct vec *entries, const char *name, const char 
     vec_push(entries, xasprintf("%s=%s", upper, value));
 }
 
-void net_policy_variables(const struct net_policy *policy, struct vec *entries)
+void net_policy_variables(const struct net_policy *policy, struct strvec *entries)
 {
     AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%u", net_policy_proxy_port(policy));
 

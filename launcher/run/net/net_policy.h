@@ -13,10 +13,14 @@ struct net_rule {
     bool configured;          /* the user named this very endpoint, so it may be a private one */
 };
 
+DEFINE_VEC(net_rule_vec, struct net_rule);
+
 struct port_map {
     uint16_t host_port; /* 0 means any that is free */
     uint16_t port;
 };
+
+DEFINE_VEC(port_map_vec, struct port_map);
 
 /* The user's own proxy, as their variables spell it. Each may be NULL. */
 struct net_upstream {
@@ -26,9 +30,10 @@ struct net_upstream {
 };
 
 struct net_policy {
-    struct vec allowed;   /* struct net_rule: what the proxy admits */
-    struct vec forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
-    struct vec published; /* struct port_map */
+    struct net_rule_vec allowed; /* struct net_rule: what the proxy admits */
+    struct endpoint_vec
+        forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
+    struct port_map_vec published; /* struct port_map */
     struct net_upstream upstream;
     bool closed;      /* by --no-network, which refusals then name */
     bool is_shared;   /* another gateway has the proxy and the forwarded ports on this loopback */
@@ -57,7 +62,7 @@ void net_policy_use_own_proxy(struct net_policy *policy);
  * proxy variable, and must replace the host's, which may hold a password. Call it on the finished
  * policy, and not for a sandbox on the host's network.
  */
-void net_policy_variables(const struct net_policy *policy, struct vec *entries);
+void net_policy_variables(const struct net_policy *policy, struct strvec *entries);
 /* Where the proxy listens on the sandbox's 127.0.0.1. */
 uint16_t net_policy_proxy_port(const struct net_policy *policy);
 /* The rule that admits `target`, a configured one if there is any; or NULL. */

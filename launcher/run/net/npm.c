@@ -77,7 +77,7 @@ static char *from_file(const char *path)
 /* npm's prefix is the folder above the one that node is in. A relative PATH is the project's. */
 static char *node_prefix(void)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     search_path_split(getenv("PATH"), &dirs);
     VEC_EACH (const char *, dir, &dirs) {

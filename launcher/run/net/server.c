@@ -98,7 +98,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static void answer_doors(const struct vec *listeners, int keepalive_fd)
+static void answer_doors(const struct listener_vec *listeners, int keepalive_fd)
 {
     AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
 
@@ -116,7 +116,7 @@ static void answer_doors(const struct vec *listeners, int keepalive_fd)
 }
 
 void server_run(const struct net_policy *policy, const struct session *session,
-                const struct vec *listeners, int keepalive_fd)
+                const struct listener_vec *listeners, int keepalive_fd)
 {
     server.policy = policy;
     server.host_log.session = session;

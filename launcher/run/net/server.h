@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "run/net/listeners.h"
 #include "run/net/net_policy.h"
 #include "session/session.h"
 
@@ -12,4 +13,4 @@
  * connections a moment to finish. Threads may remain, so the process must exit then.
  */
 void server_run(const struct net_policy *policy, const struct session *session,
-                const struct vec *listeners, int keepalive_fd);
+                const struct listener_vec *listeners, int keepalive_fd);

@@ -1,6 +1,7 @@
 /* The mounts of a spec that gymfs serves: init mounts them, and gym starts a daemon for each. */
 #pragma once
 
+#include "lib/vec.h"
 #include "run/sandbox/gitdir_session.h"
 #include "run/spec/spec.h"
 
@@ -10,20 +11,24 @@ struct view_daemon {
     bool serves_joiners; /* so it may outlive this command */
 };
 
+DEFINE_VEC(view_daemon_vec, struct view_daemon);
+
 /* The upper layer of an overlay that is kept (kept_overlay.h). */
 struct view_upper {
     const struct mount *mount;
     int fd;
 };
 
+DEFINE_VEC(view_upper_vec, struct view_upper);
+
 struct gymfs_mounts {
     const struct session *session;
     struct inner_session git;
     struct inner_session home;
     struct inner_session parent;
-    struct vec daemons; /* struct view_daemon */
-    struct vec uppers;  /* struct view_upper */
-    int exits;          /* readable once a daemon has exited */
+    struct view_daemon_vec daemons; /* struct view_daemon */
+    struct view_upper_vec uppers;   /* struct view_upper */
+    int exits;                      /* readable once a daemon has exited */
 };
 
 /* For gym. All but the first log their failures. */

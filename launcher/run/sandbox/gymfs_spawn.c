@@ -17,7 +17,7 @@ enum {
 int gymfs_spawn(const struct session *session, int fuse_fd, struct gymfs_options flags)
 {
     AUTO_FREE char *program = NULL;
-    AUTO_STRINGS struct vec argv = {0};
+    AUTO_OWNED struct strvec argv = {0};
     int r = program_beside("gymfs", &program);
 
     if (r < 0)

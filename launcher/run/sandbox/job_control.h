@@ -11,6 +11,8 @@
  */
 #pragma once
 
+#include "lib/vec.h"
+
 #include <signal.h>
 #include <stdbool.h>
 #include <termios.h>
@@ -24,6 +26,8 @@ struct job {
     bool asked_to_suspend;
     bool interrupted; /* the terminal has sent SIGINT */
 };
+
+DEFINE_VEC(job_vec, struct job);
 
 /* Blocks the signals that gym and init read from job_open_signals(). Returns the old mask. */
 sigset_t job_block_signals(void);

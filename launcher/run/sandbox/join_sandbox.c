@@ -33,7 +33,7 @@ static char *rule_key(const struct net_rule *rule)
 
 static json_t *describe_network(const struct net_policy *net)
 {
-    AUTO_STRINGS struct vec entries = {0};
+    AUTO_OWNED struct strvec entries = {0};
     json_t *rules = allocated(json_object());
     json_t *variables = allocated(json_array());
 

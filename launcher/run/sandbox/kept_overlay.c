@@ -46,7 +46,7 @@ static int open_saved(const char *dir)
 }
 
 /* A file there would stop the mount, and a symlink would lead it elsewhere. */
-static void spare_obstacle(int saved, const char *path, struct vec *spared)
+static void spare_obstacle(int saved, const char *path, struct strvec *spared)
 {
     for (const char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
@@ -61,7 +61,7 @@ static void spare_obstacle(int saved, const char *path, struct vec *spared)
 
 /* What gym puts in the overlay, which may be copies of the user's files, and what may hold keys. */
 static void list_spared(const struct sandbox_spec *spec, const struct mount *mount, int saved,
-                        struct vec *spared)
+                        struct strvec *spared)
 {
     VEC_EACH (const struct mount *, inner, &spec->mounts) {
         const char *rest = path_beneath(inner->target, mount->target);
@@ -78,14 +78,14 @@ static void list_spared(const struct sandbox_spec *spec, const struct mount *mou
     }
     if (spec->mode == MODE_DIRECTORY)
         fake_root_list_links(mount, spared);
-    vec_sort_unique(spared);
+    strvec_sort_unique(spared);
 }
 
 int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount, int upper)
 {
     AUTO_FREE char *dir = locate(spec, mount);
     AUTO_CLOSE int saved = open_saved(dir);
-    AUTO_STRINGS struct vec spared = {0};
+    AUTO_OWNED struct strvec spared = {0};
 
     if (saved == -ENOENT)
         return 0;
@@ -100,8 +100,8 @@ int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount
 static int save(const struct sandbox_spec *spec, const struct mount *mount, int upper,
                 const char *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
-    AUTO_STRINGS struct vec spared = {0};
+    AUTO_OWNED struct strvec names = {0};
+    AUTO_OWNED struct strvec spared = {0};
     int r = checked(chmod(fd_path(upper).text, 0700));
 
     if (r == 0)

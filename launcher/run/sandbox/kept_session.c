@@ -130,14 +130,14 @@ int kept_start_new(const struct kept_request *request, struct session **kept)
 /* Returns whether anything has moved. Directories that both have are gone through. */
 static bool move_free_names(int from, int to)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     bool has_moved = false;
 
     vec_push(&dirs, xstrdup(""));
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_CLOSE int from_dir = open_beneath(from, dir, O_PATH | O_DIRECTORY, 0);
         AUTO_CLOSE int to_dir = open_beneath(to, dir, O_PATH | O_DIRECTORY, 0);
-        AUTO_STRINGS struct vec names = {0};
+        AUTO_OWNED struct strvec names = {0};
         if (from_dir >= 0 && to_dir >= 0)
             list_dir(from_dir, "", &names);
         VEC_EACH (const char *, name, &names) {
@@ -195,7 +195,7 @@ static bool move_aside(const struct session *kept, int dir_fd, const char *name)
 bool kept_move_aside(const struct session *kept, const char *path, mode_t type)
 {
     AUTO_CLOSE int fd = open_beneath(kept->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     path_split(path, &names);
@@ -286,12 +286,12 @@ int kept_make_mountpoints_shared(const struct sandbox_spec *spec, const struct m
     return make_points_and_links(spec, mount, points);
 }
 
-int kept_list(const struct session *session, struct vec *dirs)
+int kept_list(const struct session *session, struct strvec *dirs)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = list_dir(session->dir_fd, KEPT_DIR, &names);
 
-    vec_sort_strings(&names);
+    strvec_sort(&names);
     VEC_EACH (const char *, name, &names) {
         if (!ends_with(name, KEPT_POINTS) && strcmp(name, KEPT_OVERLAYS) != 0)
             vec_push(dirs, locate(session->dir, name, 1));

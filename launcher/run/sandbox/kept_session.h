@@ -58,4 +58,4 @@ int kept_rescan(struct session *kept);
 void kept_trim_journal(const struct session *kept);
 
 /* Appends the folder of each one that the session has, sorted. */
-int kept_list(const struct session *session, struct vec *dirs);
+int kept_list(const struct session *session, struct strvec *dirs);

@@ -14,8 +14,8 @@
 struct mirror {
     int from;
     int to;
-    const struct vec *spared;
-    struct vec dirs; /* that are yet to be done */
+    const struct strvec *spared;
+    struct strvec dirs; /* that are yet to be done */
     bool only_newer;
     bool has_changed;
 };
@@ -173,16 +173,16 @@ static int mirror_entries(struct mirror *mirror, const char *dir)
 {
     AUTO_CLOSE int from = open_beneath(mirror->from, dir, O_PATH | O_DIRECTORY, 0);
     AUTO_CLOSE int to = open_beneath(mirror->to, dir, O_PATH | O_DIRECTORY, 0);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     int r = to < 0 ? to : list_dir(to, "", &names);
 
     if (r == 0 && from != -ENOENT)
         r = from < 0 ? from : list_dir(from, "", &names);
-    vec_sort_unique(&names);
+    strvec_sort_unique(&names);
     for (size_t i = 0; r == 0 && i < names.count; i++) {
         AUTO_FREE char *path = path_join(dir, names.items[i]);
         struct filepair pair = {.from_dir = from, .to_dir = to, .name = names.items[i]};
-        if (!vec_has_string(mirror->spared, path))
+        if (!strvec_has(mirror->spared, path))
             r = mirror_entry(mirror, &pair, path);
     }
     return r;
@@ -201,12 +201,12 @@ static int mirror_all(struct mirror mirror)
     return r < 0 ? r : mirror.has_changed;
 }
 
-int mirror_tree(int from, int to, const struct vec *spared)
+int mirror_tree(int from, int to, const struct strvec *spared)
 {
     return mirror_all((struct mirror){.from = from, .to = to, .spared = spared});
 }
 
-int mirror_newer(int from, int to, const struct vec *spared)
+int mirror_newer(int from, int to, const struct strvec *spared)
 {
     return mirror_all(
         (struct mirror){.from = from, .to = to, .spared = spared, .only_newer = true});

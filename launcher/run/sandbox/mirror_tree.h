@@ -9,6 +9,6 @@
  * Their owner can read and write all that arrives; special files do not. Returns 1 if anything
  * but those directories has changed, else 0. It may be cut off and called again.
  */
-int mirror_tree(int from, int to, const struct vec *spared);
+int mirror_tree(int from, int to, const struct strvec *spared);
 /* The same, but what `to` alone has, or has in a later version, stays. */
-int mirror_newer(int from, int to, const struct vec *spared);
+int mirror_newer(int from, int to, const struct strvec *spared);

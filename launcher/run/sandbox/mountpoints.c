@@ -49,7 +49,7 @@ json_t *mountpoints_note(const struct sandbox_spec *spec, struct session *sessio
 /* Its entries or its bytes; -1 if it is not there. */
 static off_t size_of(struct changeset *changeset, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if (changeset_stat(changeset, path, &st) < 0)

@@ -50,7 +50,7 @@ long probe_sysctl(const char *name)
 
 static int call_gym(const char *dir, char *const *options, int messages_fd)
 {
-    AUTO_STRINGS struct vec argv = {0};
+    AUTO_OWNED struct strvec argv = {0};
     AUTO_FREE char *gym = NULL;
     int r = program_own(&gym);
 

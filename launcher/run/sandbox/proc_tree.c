@@ -24,6 +24,8 @@ struct process {
     bool is_kin;
 };
 
+DEFINE_VEC(process_vec, struct process);
+
 static pid_t pid_from(const char *digits)
 {
     return (pid_t)strtol(digits, NULL, 10);
@@ -53,10 +55,10 @@ static pid_t parent_of(pid_t pid)
     return name_end && strlen(name_end) > strlen(") S ") ? pid_from(name_end + strlen(") S ")) : 0;
 }
 
-static void list_processes(struct vec *processes)
+static void list_processes(struct process_vec *processes)
 {
     AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (proc < 0 || !proc_is_ours() || list_dir(proc, "", &names) < 0)
         return;
@@ -70,7 +72,7 @@ static void list_processes(struct vec *processes)
     }
 }
 
-static void add_children(const struct vec *processes, pid_t parent, struct vec *kin)
+static void add_children(const struct process_vec *processes, pid_t parent, struct process_vec *kin)
 {
     VEC_EACH (struct process *, process, processes) {
         if (process->parent == parent && !process->is_kin) {
@@ -91,8 +93,8 @@ int become_subreaper(void)
 
 unsigned proc_tree_signal(int signal)
 {
-    AUTO(vec_free_items) struct vec processes = {0};
-    AUTO_VEC struct vec kin = {0};
+    AUTO_OWNED struct process_vec processes = {0};
+    AUTO_VEC struct process_vec kin = {0};
     unsigned count = 0;
 
     list_processes(&processes);
@@ -139,7 +141,7 @@ static bool is_marked(pid_t pid, const char *entry)
 
 static unsigned kill_marked(const char *entry)
 {
-    AUTO(vec_free_items) struct vec processes = {0};
+    AUTO_OWNED struct process_vec processes = {0};
     unsigned count = 0;
 
     list_processes(&processes);

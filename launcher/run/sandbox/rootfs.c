@@ -232,7 +232,7 @@ static int make_links(const struct sandbox_spec *spec)
  */
 static int protect_proc(void)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_CLOSE int proc = checked(open("/proc", O_PATH | O_CLOEXEC));
     int r = proc < 0 ? proc : list_dir(proc, "", &names);
 

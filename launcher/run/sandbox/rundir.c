@@ -76,9 +76,9 @@ static int lock_rundir(int stages_fd, const char *name)
 }
 
 /* Appends where things are mounted in `dir`, oldest first. */
-static int list_mounts(const char *dir, struct vec *points)
+static int list_mounts(const char *dir, struct strvec *points)
 {
-    AUTO_HOST_MOUNTS struct vec mounts = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};
     int r = host_mounts_read(&mounts);
 
     VEC_EACH (const struct host_mount *, mount, &mounts) {
@@ -90,8 +90,8 @@ static int list_mounts(const char *dir, struct vec *points)
 
 bool rundir_unmount(const struct rundir *rundir)
 {
-    AUTO_STRINGS struct vec points = {0};
-    AUTO_STRINGS struct vec left = {0};
+    AUTO_OWNED struct strvec points = {0};
+    AUTO_OWNED struct strvec left = {0};
 
     if (rundir->fd < 0 || list_mounts(rundir->dir, &points) < 0)
         return false;
@@ -221,7 +221,7 @@ static void sweep_in(const char *temporary)
 {
     AUTO_FREE char *stages = stages_in(temporary);
     AUTO_CLOSE int stages_fd = stages ? open_stages(stages) : -1;
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (stages_fd < 0 || list_dir(stages_fd, "", &names) < 0)
         return;

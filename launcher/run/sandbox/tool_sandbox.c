@@ -41,8 +41,8 @@ enum {
 /* In a session of its own it has no terminal, and cannot signal gym's process group. */
 static void exec_tool(const char *program, const struct buf *words, const int *streams)
 {
-    struct vec variables = {0};
-    struct vec argv = {0};
+    struct strvec variables = {0};
+    struct strvec argv = {0};
     char *word = words->data;
 
     for (; *word; word += strlen(word) + 1)
@@ -129,7 +129,7 @@ void tool_sandbox_plan(const struct session *session, struct sandbox_spec *spec)
 
 static char *find_shown(const struct sandbox_spec *spec, const char *tool)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     search_path_split(getenv("PATH"), &dirs);
     search_path_split("/usr/local/bin:/usr/bin:/bin", &dirs);
@@ -173,14 +173,14 @@ int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log
     return root < 0 ? root : 0;
 }
 
-static void add_strings(struct buf *words, const struct vec *strings)
+static void add_strings(struct buf *words, const struct strvec *strings)
 {
     VEC_EACH (const char *, string, strings)
         buf_add(words, string, strlen(string) + 1);
 }
 
-int tool_sandbox_run(const struct tool_sandbox *cell, const struct vec *argv,
-                     const struct vec *variables, const int streams[3])
+int tool_sandbox_run(const struct tool_sandbox *cell, const struct strvec *argv,
+                     const struct strvec *variables, const int streams[3])
 {
     AUTO_CLOSE int file = memory_file(NULL, 0);
     const int fds[] = {file, streams[0], streams[1], streams[2]};

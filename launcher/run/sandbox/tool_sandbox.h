@@ -29,7 +29,7 @@ int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log
  * Returns the tool's exit status, once all that it started is gone too. A signal that kills it, or
  * that ends gym's process group, ends the tool sandbox: this run and all later ones give -EINTR.
  */
-int tool_sandbox_run(const struct tool_sandbox *cell, const struct vec *argv,
-                     const struct vec *variables, const int streams[3]);
+int tool_sandbox_run(const struct tool_sandbox *cell, const struct strvec *argv,
+                     const struct strvec *variables, const int streams[3]);
 bool tool_sandbox_has_ended(const struct tool_sandbox *cell);
 void tool_sandbox_close(struct tool_sandbox *cell);

@@ -14,7 +14,7 @@ enum {
 };
 
 /* An absolute path keeps its spelling, because git follows that one inside. */
-static void add_lenders(const char *store, struct vec *stores)
+static void add_lenders(const char *store, struct strvec *stores)
 {
     AUTO_CLOSE int fd = open(store, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_BUF struct buf list = {0};
@@ -40,7 +40,7 @@ static bool is_out_of_sight(const struct sandbox_spec *spec, const char *store)
     return real && (!mount || starts_empty(mount));
 }
 
-void alternates_list(const char *store, struct vec *stores)
+void alternates_list(const char *store, struct strvec *stores)
 {
     vec_push(stores, xstrdup(store));
     for (size_t i = 0; i < stores->count; i++)
@@ -51,7 +51,7 @@ void alternates_warn(const struct sandbox_spec *spec)
 {
     AUTO_FREE char *own = path_join(spec->project, ".git");
     AUTO_FREE char *objects = path_join(spec->common_dir ?: own, "objects");
-    AUTO_STRINGS struct vec stores = {0};
+    AUTO_OWNED struct strvec stores = {0};
 
     alternates_list(objects, &stores);
     VEC_EACH (const char *, store, &stores) {

@@ -8,6 +8,6 @@ enum {
 };
 
 /* Fills the empty `stores` with `store`, a folder of objects, and all that it borrows from. */
-void alternates_list(const char *store, struct vec *stores);
+void alternates_list(const char *store, struct strvec *stores);
 /* Names the bind for each such store that the finished spec does not show. */
 void alternates_warn(const struct sandbox_spec *spec);

@@ -14,7 +14,7 @@
 /* A directory of the host that the sandbox must not reach. */
 struct guarded {
     const char *what;
-    struct vec paths; /* its own, then those that bind mounts give it */
+    struct strvec paths; /* its own, then those that bind mounts give it */
 };
 
 struct guards {
@@ -149,7 +149,7 @@ static int spec_bind(struct sandbox_spec *spec, const struct bind *bind,
     return r < 0 ? r : add_mount(spec, &request);
 }
 
-bool binds_provide(const struct vec *binds, const char *path)
+bool binds_provide(const struct bind_vec *binds, const char *path)
 {
     VEC_EACH (const struct bind *, bind, binds) {
         AUTO(request_clear) struct request request = {0};
@@ -162,7 +162,8 @@ bool binds_provide(const struct vec *binds, const char *path)
     return false;
 }
 
-static struct guarded guard(const struct vec *host_mounts, const char *path, const char *what)
+static struct guarded guard(const struct host_mount_vec *host_mounts, const char *path,
+                            const char *what)
 {
     struct guarded guarded = {.what = what};
 
@@ -174,7 +175,7 @@ static struct guarded guard(const struct vec *host_mounts, const char *path, con
 }
 
 /* A cover needs a directory to lie on, and other sessions may start there at any time. */
-static void make_if_shown(const struct sandbox_spec *spec, const struct vec *binds,
+static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec *binds,
                           const char *state_dir)
 {
     bool may_show = binds->count > 0;
@@ -193,9 +194,9 @@ static void hide_guarded(struct sandbox_spec *spec, const struct guarded *guarde
     }
 }
 
-int spec_add_binds(struct sandbox_spec *spec, const struct vec *binds, const char *session_dir)
+int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds, const char *session_dir)
 {
-    AUTO_HOST_MOUNTS struct vec host_mounts = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
     AUTO_FREE char *state_dir = gym_state_dir();
 
     if (!state_dir)

@@ -81,7 +81,7 @@ static bool copy(struct sandbox_spec *spec, const char *variable, const char *pa
 static void spec_copies(struct sandbox_spec *spec, const char *variable, const char *value)
 {
     AUTO_FREE char *place = path_join(COPIES, variable);
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     if (strcmp(variable, "SSL_CERT_DIR") == 0)
         search_path_split(value, &paths);

@@ -81,8 +81,8 @@ static int check_binds(const struct sandbox_spec *spec, const char *real)
 
 static int guard_real_one(struct sandbox_spec *spec)
 {
-    AUTO_HOST_MOUNTS struct vec host_mounts = {0};
-    AUTO_STRINGS struct vec places = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
+    AUTO_OWNED struct strvec places = {0};
 
     host_mounts_read(&host_mounts);
     vec_push(&places, xstrdup(spec->common_dir));

@@ -51,8 +51,8 @@ static const char *const LOGINS[] = {
 
 struct survey {
     struct sandbox_spec *spec;
-    struct vec host_mounts;
-    struct vec waiting; /* folders that come in entry by entry */
+    struct host_mount_vec host_mounts;
+    struct strvec waiting; /* folders that come in entry by entry */
     char *state_dir;
 };
 
@@ -166,7 +166,7 @@ static void show_entry(struct survey *survey, const char *path)
 static void show_entries(struct survey *survey, const char *dir)
 {
     AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
         return;

@@ -48,7 +48,7 @@ void spec_mount(struct sandbox_spec *spec, enum mount_kind kind, const char *sou
 
     /* A directory's path sorts before the paths of all that it holds. */
     vec_push(&spec->mounts, mount);
-    for (void **items = spec->mounts.items; at > 0; at--) {
+    for (struct mount **items = spec->mounts.items; at > 0; at--) {
         struct mount *before = items[at - 1];
         if (strcmp(before->target, mount->target) <= 0)
             break;
@@ -96,7 +96,7 @@ void spec_link(struct sandbox_spec *spec, const char *target, const char *place)
 
 void spec_copy_symlinks(struct sandbox_spec *spec, const char *path)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_FREE char *dir = xstrdup("/");
     struct stat st;
 
@@ -147,7 +147,7 @@ void spec_expose_installed(struct sandbox_spec *spec, enum mount_kind kind, cons
 
 void spec_hide(struct sandbox_spec *spec, const char *path)
 {
-    AUTO_STRINGS struct vec places = {0};
+    AUTO_OWNED struct strvec places = {0};
 
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (!is_from_host(mount) || !path_is_within(path, mount->source))
@@ -202,7 +202,7 @@ void spec_forward_env(struct sandbox_spec *spec, const char *pattern)
 
 void spec_add_proxy(struct sandbox_spec *spec)
 {
-    AUTO_STRINGS struct vec entries = {0};
+    AUTO_OWNED struct strvec entries = {0};
 
     net_policy_variables(&spec->net, &entries);
     VEC_EACH (const char *, entry, &entries)

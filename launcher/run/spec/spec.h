@@ -39,6 +39,8 @@ struct mount {
     bool is_shared; /* it is the one that a running sandbox has there (join_sandbox.h) */
 };
 
+DEFINE_VEC(mount_vec, struct mount);
+
 static inline bool is_view(const struct mount *mount)
 {
     return mount->kind == MOUNT_VIEW || mount->kind == MOUNT_GIT_VIEW;
@@ -86,18 +88,19 @@ struct engine {
 
 struct sandbox_spec {
     enum mode mode;
-    struct engine engine;     /* all zeros outside docker mode */
-    struct vec image_volumes; /* the folders that the engine would make writable on its own disk */
+    struct engine engine; /* all zeros outside docker mode */
+    struct strvec
+        image_volumes; /* the folders that the engine would make writable on its own disk */
     const char *project;
     const char *start_dir;
     char *git_dir;    /* set by spec_add_external_gitdir(): where the project's .git file leads, or
                          NULL */
     char *common_dir; /* the same as `git_dir`, except in a linked work tree */
     char *home;
-    struct vec mounts; /* outer ones first; of two at one target, the later is on top */
-    struct vec unkept; /* the host's files in overlays, of which no copy may reach the session */
-    struct vec env;    /* NAME=VALUE */
-    struct vec argv;
+    struct mount_vec mounts; /* outer ones first; of two at one target, the later is on top */
+    struct strvec unkept; /* the host's files in overlays, of which no copy may reach the session */
+    struct strvec env;    /* NAME=VALUE */
+    struct strvec argv;
     bool read_only;        /* the views refuse every write */
     bool host_network;     /* else there is only a loopback of the sandbox's own */
     struct net_policy net; /* what crosses from that loopback; else only `published` counts */

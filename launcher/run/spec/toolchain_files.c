@@ -89,7 +89,7 @@ static void cover_file(struct sandbox_spec *spec, const char *path)
         spec_mount(spec, MOUNT_DATA_RO, "", real);
 }
 
-void spec_blank_secrets(struct sandbox_spec *spec, const char *dir, const struct vec *globs)
+void spec_blank_secrets(struct sandbox_spec *spec, const char *dir, const struct strvec *globs)
 {
     VEC_EACH (const char *, pattern, globs) {
         AUTO_FREE char *whole = glob_in(dir, pattern);

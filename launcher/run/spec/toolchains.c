@@ -20,11 +20,13 @@ struct member {
     bool is_glob;
 };
 
+DEFINE_VEC(member_vec, struct member);
+
 struct search {
     struct sandbox_spec *spec;
     const struct settings *settings;
-    struct vec entries; /* the absolute folders of PATH that exist, as spelled */
-    struct vec reals;   /* the same, without symlinks */
+    struct strvec entries; /* the absolute folders of PATH that exist, as spelled */
+    struct strvec reals;   /* the same, without symlinks */
 };
 
 static void search_clear(struct search *search)
@@ -33,7 +35,7 @@ static void search_clear(struct search *search)
     vec_free_items(&search->reals);
 }
 
-static void members_clear(struct vec *members)
+static void members_clear(struct member_vec *members)
 {
     VEC_EACH (struct member *, member, members)
         free(member->path);
@@ -200,7 +202,7 @@ static void show_matches(const struct search *search, const struct member *membe
 static void spec_toolchain(const struct search *search, const char *line)
 {
     AUTO_FREE char *words = xstrdup(line);
-    AUTO(members_clear) struct vec members = {0};
+    AUTO(members_clear) struct member_vec members = {0};
     char *rest = NULL;
     bool is_used = false;
 
@@ -224,7 +226,7 @@ static void spec_toolchain(const struct search *search, const char *line)
 void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings)
 {
     AUTO(search_clear) struct search search = {.spec = spec, .settings = settings};
-    AUTO_STRINGS struct vec entries = {0};
+    AUTO_OWNED struct strvec entries = {0};
 
     search_path_split(getenv("PATH"), &entries);
     VEC_EACH (const char *, entry, &entries) {

@@ -50,7 +50,7 @@ int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings
     VEC_EACH (const struct setting *, entry, &settings->env)
         grant_variable(spec, entry);
     VEC_EACH (const struct setting *, entry, &settings->path) {
-        AUTO_STRINGS struct vec dirs = {0};
+        AUTO_OWNED struct strvec dirs = {0};
         search_path_split(entry->value, &dirs);
         VEC_EACH (const char *, dir, &dirs) {
             int r = grant_folder(spec, settings, entry->origin, dir);

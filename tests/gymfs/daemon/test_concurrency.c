@@ -26,12 +26,12 @@ enum {
 static struct host {
     struct side project;
     struct side plain;
-    struct vec history;
+    struct operation_vec history;
 } host;
 
 static void host_operates(void)
 {
-    AUTO_TREE struct vec tree = tree_read("plain", TREE_STATUS);
+    AUTO_TREE struct entry_vec tree = tree_read("plain", TREE_STATUS);
     struct operation *op = draw_operation(&host.plain, &tree, &host.history);
 
     vec_push(&host.history, op);
@@ -94,7 +94,7 @@ static void race(uint64_t seed, int round)
  * A project file is shown with other high bits in its number if the session holds that number. It
  * keeps them while it is in use, though the holder may be long gone.
  */
-static void assert_same_view(const struct vec *remounted, const struct vec *live)
+static void assert_same_view(const struct entry_vec *remounted, const struct entry_vec *live)
 {
     VEC_EACH (struct entry *, entry, remounted)
         entry->st.st_ino &= ~GENERATION_BITS;
@@ -105,15 +105,15 @@ static void assert_same_view(const struct vec *remounted, const struct vec *live
 
 static void compare_with_a_new_mount(void)
 {
-    AUTO_TREE struct vec probed = tree_probe("view/common");
-    AUTO_TREE struct vec live = tree_read("view/common", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec probed = tree_probe("view/common");
+    AUTO_TREE struct entry_vec live = tree_read("view/common", TREE_CONTENTS);
 
     assert_inodes_unique(&live);
     unmount_view();
     assert_fsck_clean();
     mount_view();
-    AUTO_TREE struct vec probed_anew = tree_probe("view/common");
-    AUTO_TREE struct vec remounted = tree_read("view/common", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec probed_anew = tree_probe("view/common");
+    AUTO_TREE struct entry_vec remounted = tree_read("view/common", TREE_CONTENTS);
     assert_same_view(&probed_anew, &probed);
     assert_same_view(&remounted, &live);
 }
@@ -135,8 +135,8 @@ static void the_live_view_equals_the_remounted_view(void **state)
         race(seed, round);
         compare_with_a_new_mount();
     }
-    AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
-    AUTO_TREE struct vec project = tree_read("project/common", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec plain = tree_read("plain", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec project = tree_read("project/common", TREE_CONTENTS);
     assert_trees(ALIKE, &plain, &project);
 }
 

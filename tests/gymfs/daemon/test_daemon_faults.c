@@ -14,8 +14,8 @@ enum {
 };
 
 /* The view before the scenario's act and after it, when nothing fails. */
-static struct vec before;
-static struct vec after;
+static struct entry_vec before;
+static struct entry_vec after;
 static bool has_xattrs;
 
 static void make_project(void)
@@ -36,7 +36,7 @@ static void make_project(void)
     OK(symlink("file", "project/a/link"));
     has_xattrs = setxattr("project/a/file", "user.tag", "x", 1, 0) == 0;
 
-    AUTO_TREE struct vec tree = tree_read("project", TREE_STATUS);
+    AUTO_TREE struct entry_vec tree = tree_read("project", TREE_STATUS);
     AUTO_CLOSE int project = open_file("project", O_PATH);
     /* A directory's times are only estimated after a kill. */
     VEC_EACH (const struct entry *, entry, &tree) {
@@ -45,7 +45,7 @@ static void make_project(void)
     }
 }
 
-static uint64_t digest(const struct vec *tree)
+static uint64_t digest(const struct entry_vec *tree)
 {
     uint64_t sum = 0;
 
@@ -55,10 +55,10 @@ static uint64_t digest(const struct vec *tree)
 }
 
 /* Returns the tree that the view equals: `before` or `after`. `known` may be NULL. */
-static const struct vec *assert_old_or_new(const struct vec *known)
+static const struct entry_vec *assert_old_or_new(const struct entry_vec *known)
 {
-    AUTO_TREE struct vec now = tree_read("view", TREE_CONTENTS);
-    const struct vec *expected = known ?: digest(&now) == digest(&after) ? &after : &before;
+    AUTO_TREE struct entry_vec now = tree_read("view", TREE_CONTENTS);
+    const struct entry_vec *expected = known ?: digest(&now) == digest(&after) ? &after : &before;
     struct usage usage = upper_usage();
 
     assert_trees(ALIKE, expected, &now);
@@ -83,7 +83,7 @@ static void prepare(const struct scenario *scenario)
         scenario->prepare();
 }
 
-static const struct vec *retry(const struct scenario *scenario, const struct vec *state)
+static const struct entry_vec *retry(const struct scenario *scenario, const struct entry_vec *state)
 {
     if (state != &after)
         OK(scenario->act());
@@ -102,10 +102,10 @@ static void kill_and_remount(void)
 }
 
 /* The retry of the failed act comes before a kill at one point, and after it at the next. */
-static const struct vec *check_after_recovery(const struct scenario *scenario,
-                                              struct injection injection, int error)
+static const struct entry_vec *check_after_recovery(const struct scenario *scenario,
+                                                    struct injection injection, int error)
 {
-    const struct vec *state = assert_old_or_new(error ? NULL : &after);
+    const struct entry_vec *state = assert_old_or_new(error ? NULL : &after);
 
     if (error)
         assert_int_equal(error, injection.fault->error);
@@ -117,7 +117,7 @@ static const struct vec *check_after_recovery(const struct scenario *scenario,
     return state;
 }
 
-static const struct vec *check_after_death(int error)
+static const struct entry_vec *check_after_death(int error)
 {
     assert_int_equal(unmount_with_faults(), KILLED);
     assert_said("out of memory");
@@ -141,9 +141,9 @@ static bool inject_in_act(const struct scenario *scenario, struct injection inje
     int error = scenario->act() < 0 ? errno : 0;
     bool was_injected = faults_off();
 
-    const struct vec *state = was_injected && is_fatal(injection)
-                                  ? check_after_death(error)
-                                  : check_after_recovery(scenario, injection, error);
+    const struct entry_vec *state = was_injected && is_fatal(injection)
+                                        ? check_after_death(error)
+                                        : check_after_recovery(scenario, injection, error);
     retry(scenario, assert_old_or_new(state));
     assert_lists(SESSION "/work", "");
     return was_injected;

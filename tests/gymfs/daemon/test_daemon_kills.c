@@ -123,7 +123,8 @@ static bool take_step(void)
 }
 
 /* A directory that an operation was about to change may have that time. Returns how many do. */
-static size_t allow_pending_times(const struct vec *plain, const struct vec *view, bool for_good)
+static size_t allow_pending_times(const struct entry_vec *plain, const struct entry_vec *view,
+                                  bool for_good)
 {
     size_t count = 0;
 
@@ -143,8 +144,8 @@ static size_t allow_pending_times(const struct vec *plain, const struct vec *vie
 
 static void check_unanswered(void)
 {
-    AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
-    AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec plain = tree_read("plain", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec view = tree_read("view", TREE_CONTENTS);
 
     if (allow_pending_times(&plain, &view, false) <= 2 && trees_match(ALIKE, &plain, &view) &&
         reference_knows_inodes(&view)) {

@@ -19,7 +19,7 @@ static bool is_blocked(pid_t pid)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
     AUTO_CLOSE int tasks = open_file(path, O_PATH);
-    AUTO_STRINGS struct vec threads = {0};
+    AUTO_OWNED struct strvec threads = {0};
 
     list_dir(tasks, "", &threads);
     VEC_EACH (const char *, thread, &threads) {

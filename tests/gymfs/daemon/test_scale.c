@@ -105,8 +105,8 @@ static void the_daemon_works_within_a_thousand_descriptors(UNUSED void **state)
     put_many("view/old", "edited");
     put_many("view/new", "new");
     remount_view();
-    AUTO_TREE struct vec expected = tree_read("expected", TREE_CONTENTS);
-    AUTO_TREE struct vec found = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec expected = tree_read("expected", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec found = tree_read("view", TREE_CONTENTS);
     assert_trees(ALIKE, &expected, &found);
 
     assert_int_equal(finish(start_program(ARGS("rm", "-r", "view/old", "view/new"), "output")), 0);

@@ -23,11 +23,11 @@ struct worker {
     int progress;
 };
 
-struct vec tree_probe(const char *root)
+struct entry_vec tree_probe(const char *root)
 {
     AUTO_CLOSE int root_fd = open_file(root, O_PATH | O_DIRECTORY);
-    AUTO_VEC struct vec unvisited = {0};
-    struct vec tree = {0};
+    AUTO_VEC struct strvec unvisited = {0};
+    struct entry_vec tree = {0};
 
     for (char *path = xstrdup(""); path; path = vec_pop(&unvisited)) {
         struct stat st;
@@ -47,7 +47,7 @@ struct vec tree_probe(const char *root)
 /* Has the kernel cache what the others are changing. */
 static void look_at(int root_fd, const struct entry *entry)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_BUF struct buf bytes = {0};
     AUTO_FREE char *target = NULL;
 
@@ -104,8 +104,8 @@ static bool append_to_shared_file(const struct worker *worker)
 static int work(const void *argument)
 {
     const struct worker *worker = argument;
-    AUTO_STRINGS struct vec history = {0};
-    AUTO_TREE struct vec tree = {0};
+    AUTO_OWNED struct operation_vec history = {0};
+    AUTO_TREE struct entry_vec tree = {0};
     struct side side;
     bool is_well = true;
 

@@ -31,4 +31,4 @@ void workers_finish(struct workers *workers);
  * Like tree_read() without the contents, for a tree that has only the model's names and may be
  * changing. It looks each name up and lists nothing, since a listing refreshes the kernel's names.
  */
-struct vec tree_probe(const char *root);
+struct entry_vec tree_probe(const char *root);

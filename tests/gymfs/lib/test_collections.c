@@ -57,7 +57,7 @@ static void hashes_never_change(UNUSED void **state)
 
 static void a_vector_stays_terminated_while_it_is_visited(UNUSED void **state)
 {
-    AUTO_STRINGS struct vec vec = {0};
+    AUTO_OWNED struct strvec vec = {0};
 
     assert_null(vec_pop(&vec));
     vec_push(&vec, xstrdup("99"));
@@ -67,7 +67,7 @@ static void a_vector_stays_terminated_while_it_is_visited(UNUSED void **state)
             break;
         vec_push(&vec, xasprintf("%ld", strtol(text, NULL, 10) - 1));
     }
-    vec_sort_strings(&vec);
+    strvec_sort(&vec);
     assert_string_equal(vec.items[0], "50");
     assert_new_string(vec_pop(&vec), "99");
     assert_null(vec.items[49]);

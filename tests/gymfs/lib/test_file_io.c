@@ -101,7 +101,7 @@ static void read_file_takes_only_regular_files_within_the_limit(UNUSED void **st
 static void replace_file_spares_other_links_and_leaves_nothing(UNUSED void **state)
 {
     AUTO_CLOSE int root = open_dir(".");
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     put_file("file", "old");
     put_file("dir/file", "");
@@ -154,7 +154,7 @@ static void a_copy_can_stop_early(UNUSED void **state)
 static void empty_dir_goes_to_any_depth_with_few_descriptors(UNUSED void **state)
 {
     AUTO_CLOSE int root = open_dir("root");
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct rlimit usual;
 
     free(make_chain(root, "a", 3000));

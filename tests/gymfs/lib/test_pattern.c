@@ -119,10 +119,10 @@ static size_t random_below(size_t limit)
 #define PICK(array) ((array)[random_below(LENGTH(array))])
 
 /* Every one of these names to a depth of four, as a mix of files and folders. */
-static void make_tree(struct vec *paths)
+static void make_tree(struct strvec *paths)
 {
     static const char *const names[] = {"a", "b", "ab", "a.c", "a ", "]", "-", "*", "\\", "\xe9"};
-    AUTO_VEC struct vec dirs = {0};
+    AUTO_VEC struct strvec dirs = {0};
     char root[] = "";
 
     vec_push(&dirs, root);
@@ -181,7 +181,7 @@ static char *random_rule(void)
     return buf_take(&line);
 }
 
-static void make_repository(struct vec *paths)
+static void make_repository(struct strvec *paths)
 {
     AUTO_BUF struct buf output = {0};
 
@@ -196,7 +196,7 @@ static void make_repository(struct vec *paths)
 
 /* git answers with the ignored paths, in the order of the question. Returns their number. */
 static size_t compare_with_git(const struct patterns *patterns, const char *rules,
-                               const struct vec *paths)
+                               const struct strvec *paths)
 {
     AUTO_BUF struct buf answer = {0};
     size_t ignored = 0;
@@ -219,7 +219,7 @@ static size_t compare_with_git(const struct patterns *patterns, const char *rule
 static void random_rules_match_as_in_git(UNUSED void **state)
 {
     const size_t rounds = 600;
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
     size_t telling_rounds = 0;
 
     make_repository(&paths);

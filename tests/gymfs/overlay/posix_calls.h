@@ -1,6 +1,8 @@
 /* The calls that test_posix.c tries. */
 #pragma once
 
+#include "lib/vec.h"
+
 #include <sys/types.h>
 
 /* No user or group need have these numbers. */
@@ -21,6 +23,8 @@ struct call {
     mode_t type;        /* the only type of "it" that it is tried on, or 0 */
     long (*make)(void); /* like a system call: a result, or -1 and errno */
 };
+
+DEFINE_VEC(call_vec, struct call);
 
 /* Ends with a call that has no name. */
 extern const struct call calls[];

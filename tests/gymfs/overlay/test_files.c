@@ -10,8 +10,8 @@ static void reads_fall_through(UNUSED void **state)
     OK(symlink("src/main.c", "project/link"));
     mount_view();
 
-    AUTO_TREE struct vec project = tree_read("project", TREE_CONTENTS);
-    AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec project = tree_read("project", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec view = tree_read("view", TREE_CONTENTS);
     assert_trees(IDENTICAL, &project, &view);
     assert_lists(UPPER, "");
     assert_usage(0, 0);

@@ -10,7 +10,7 @@ static ino_t inode_of(const char *path)
 
 static void assert_view_inodes_unique(void)
 {
-    AUTO_TREE struct vec tree = tree_read("view", TREE_STATUS);
+    AUTO_TREE struct entry_vec tree = tree_read("view", TREE_STATUS);
 
     assert_inodes_unique(&tree);
 }

@@ -12,7 +12,7 @@ enum {
 
 static void read_whole_view(void)
 {
-    AUTO_TREE struct vec tree = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec tree = tree_read("view", TREE_CONTENTS);
 
     assert_true(tree.count > 1);
 }
@@ -32,8 +32,8 @@ static void mount_and_cache(void)
 static void assert_view_follows(void)
 {
     host_edited();
-    AUTO_TREE struct vec project = tree_read("project", TREE_CONTENTS);
-    AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec project = tree_read("project", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec view = tree_read("view", TREE_CONTENTS);
     assert_trees(ALIKE, &project, &view);
 }
 
@@ -238,7 +238,7 @@ static void written_files_survive_the_loss_of_their_source(UNUSED void **state)
         assert_holds("view/moved/sub/deep", "deep mine");
         assert_holds("view/moved/new", "mine");
         assert_holds("view/elsewhere/sub/deep", "deep");
-        AUTO_TREE struct vec tree = tree_read("view", TREE_CONTENTS);
+        AUTO_TREE struct entry_vec tree = tree_read("view", TREE_CONTENTS);
         assert_inodes_unique(&tree);
     }
 }

@@ -38,8 +38,10 @@ struct trial {
     uid_t caller;
 };
 
+DEFINE_VEC(trial_vec, struct trial);
+
 static const mode_t types[] = {S_IFREG, S_IFDIR, S_IFLNK, S_IFIFO, S_IFSOCK, S_IFCHR};
-static struct vec trials;
+static struct trial_vec trials;
 static int scratch_fd;
 static bool is_root;
 
@@ -149,7 +151,7 @@ static void prepare(const char *root)
     }
     OK(fchdir(scratch_fd));
     /* The kernel now has all the attributes cached that the calls will outdate. */
-    struct vec cached = tree_read(root, TREE_STATUS);
+    struct entry_vec cached = tree_read(root, TREE_STATUS);
     tree_clear(&cached);
 }
 
@@ -214,7 +216,7 @@ static char *describe_entry(const struct entry *entry, struct timespec start)
                      st->st_rdev, modified, changed);
 }
 
-static int count_other_entries(const struct vec *plain, const struct vec *view,
+static int count_other_entries(const struct entry_vec *plain, const struct entry_vec *view,
                                struct timespec start)
 {
     int count = 0;
@@ -248,14 +250,14 @@ static void calls_do_what_they_do_on_disk(void **state)
 
     struct timespec start = next_file_time();
     int other_outcomes = count_other_outcomes();
-    AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
-    AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec plain = tree_read("plain", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec view = tree_read("view", TREE_CONTENTS);
     assert_int_equal(other_outcomes + count_other_entries(&plain, &view, start), 0);
     assert_trees(ALIKE, &plain, &view);
 
     unmount_view();
     mount_for_everyone();
-    AUTO_TREE struct vec remounted = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec remounted = tree_read("view", TREE_CONTENTS);
     assert_trees(IDENTICAL, &view, &remounted);
 }
 

@@ -68,7 +68,7 @@ static void reserved_blocks_cannot_pile_up(UNUSED void **state)
         if (fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, MIB) < 0)
             assert_int_equal(errno, EDQUOT);
     }
-    AUTO_TREE struct vec upper = tree_read(UPPER, TREE_STATUS);
+    AUTO_TREE struct entry_vec upper = tree_read(UPPER, TREE_STATUS);
     VEC_EACH (const struct entry *, entry, &upper)
         taken += S_ISREG(entry->st.st_mode) ? entry->st.st_blocks * 512 : 0;
     assert_in_range(taken, 0, MIB);
@@ -242,7 +242,7 @@ static void merge_bases_are_bounded_by_the_total(UNUSED void **state)
     for (char path[] = "view/a"; path[5] <= 'j'; path[5]++)
         put(path, "");
 
-    AUTO_TREE struct vec bases = tree_read(SESSION "/bases", TREE_STATUS);
+    AUTO_TREE struct entry_vec bases = tree_read(SESSION "/bases", TREE_STATUS);
     VEC_EACH (const struct entry *, entry, &bases)
         kept += S_ISREG(entry->st.st_mode) ? entry->st.st_size : 0;
     assert_in_range(kept, 1, MIB);

@@ -18,7 +18,7 @@ static nlink_t links_of(const char *path)
 static void assert_view_adds_up(void)
 {
     host_edited();
-    struct vec tree = tree_read("view", TREE_STATUS);
+    struct entry_vec tree = tree_read("view", TREE_STATUS);
     tree_clear(&tree);
 }
 
@@ -150,7 +150,7 @@ static void a_name_that_leaves_a_project_file_is_one_link_less(UNUSED void **sta
     host_edited();
 
     for (int pass = 0; pass < 2; pass++, remount_view()) {
-        AUTO_TREE struct vec tree = tree_read("view", TREE_STATUS);
+        AUTO_TREE struct entry_vec tree = tree_read("view", TREE_STATUS);
         assert_int_equal(links_of("view/kept"), 2);
         assert_inodes_unique(&tree);
     }

@@ -197,11 +197,11 @@ void assert_absent(const char *path)
 
 static char *status_list_of(const char *dir)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     AUTO_BUF struct buf listing = {0};
 
     OK_AT(dir, list_dir(AT_FDCWD, dir, &names));
-    vec_sort_strings(&names);
+    strvec_sort(&names);
     VEC_EACH (const char *, name, &names) {
         if (listing.length > 0)
             buf_add_char(&listing, ' ');

@@ -22,7 +22,7 @@ enum {
 static char *program;
 static char *scratch;
 static pid_t running_daemon;
-static struct vec project_before;
+static struct entry_vec project_before;
 
 static int run(const char *const *argv)
 {
@@ -246,15 +246,15 @@ static void remove_scratch(void)
 
 int fixture_teardown(UNUSED void **state)
 {
-    AUTO_TREE struct vec before = project_before;
+    AUTO_TREE struct entry_vec before = project_before;
 
-    project_before = (struct vec){0};
+    project_before = (struct entry_vec){0};
     /* A failed assertion jumps past its function's clean-up, and would leave the view busy. */
     closefrom(STDERR_FILENO + 1);
     OK(chdir(scratch));
     bool stopped_cleanly = stop_daemon();
     bool session_is_sound = !exists(SESSION) || fsck_is_clean();
-    AUTO_TREE struct vec after = tree_read("project", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec after = tree_read("project", TREE_CONTENTS);
     remove_scratch();
 
     assert_true(stopped_cleanly);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/vec.h"
+#include "tree.h"
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -49,6 +50,8 @@ struct operation {
     uint32_t variant;
 };
 
+DEFINE_VEC(operation_vec, struct operation);
+
 /* Ends with an action that has no name. */
 extern const struct action actions[];
 
@@ -62,5 +65,5 @@ uint32_t random_upto(uint32_t sides);
 /* Fills a project, and its plain copy if given the same seed. */
 void populate(const char *root);
 /* `tree` is what `plain` holds now, and `history` the operations so far. */
-struct operation *draw_operation(const struct side *plain, const struct vec *tree,
-                                 const struct vec *history);
+struct operation *draw_operation(const struct side *plain, const struct entry_vec *tree,
+                                 const struct operation_vec *history);

@@ -63,7 +63,7 @@ static void add_leaf(const char *path)
 /* Gives every entry a time of its own, so that the comparison sees each change to one. */
 static void age(const char *root)
 {
-    AUTO_TREE struct vec tree = tree_read(root, TREE_STATUS);
+    AUTO_TREE struct entry_vec tree = tree_read(root, TREE_STATUS);
 
     VEC_EACH (const struct entry *, entry, &tree) {
         AUTO_FREE char *path = xasprintf("%s/%s", root, entry->path);
@@ -74,7 +74,7 @@ static void age(const char *root)
 
 void populate(const char *root)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     vec_push(&dirs, xstrdup(root));
     while (dirs.count < PROJECT_DIRS) {
@@ -103,7 +103,7 @@ static void set_path(char *path, const char *dir, const char *name)
 }
 
 /* The path of an entry of this type (0: any), or "" for the root if a few tries find none. */
-static const char *draw_existing(const struct vec *tree, mode_t type)
+static const char *draw_existing(const struct entry_vec *tree, mode_t type)
 {
     for (int tries = 0; tries < 20; tries++) {
         const struct entry *entry = tree->items[random_upto((uint32_t)tree->count)];
@@ -113,7 +113,7 @@ static const char *draw_existing(const struct vec *tree, mode_t type)
     return "";
 }
 
-static bool is_taken(const char *path, const struct vec *tree)
+static bool is_taken(const char *path, const struct entry_vec *tree)
 {
     VEC_EACH (const struct entry *, entry, tree)
         if (strcmp(entry->path, path) == 0)
@@ -122,7 +122,7 @@ static bool is_taken(const char *path, const struct vec *tree)
 }
 
 /* Mostly a free name in a directory, and now and then a taken one, or one beneath a file. */
-static void draw_new(char *path, const struct vec *tree)
+static void draw_new(char *path, const struct entry_vec *tree)
 {
     do {
         const char *dir = draw_existing(tree, random_upto(20) ? S_IFDIR : 0);
@@ -139,12 +139,13 @@ static int draw_open_slot(const struct side *side)
     return slot;
 }
 
-static const struct operation *draw_recent(const struct vec *history)
+static const struct operation *draw_recent(const struct operation_vec *history)
 {
     return history->items[history->count - 1 - random_upto((uint32_t)MIN(history->count, RECENT))];
 }
 
-static void draw_path(char *path, mode_t aim, const struct vec *tree, const struct vec *history)
+static void draw_path(char *path, mode_t aim, const struct entry_vec *tree,
+                      const struct operation_vec *history)
 {
     const char *existing = aim == NEW_NAME ? "" : draw_existing(tree, aim);
 
@@ -172,7 +173,7 @@ static const struct action *draw_action(void)
 }
 
 /* Makes a rename take back a recent one, if the one drawn is a rename too. */
-static void maybe_reverse(struct operation *op, const struct vec *history)
+static void maybe_reverse(struct operation *op, const struct operation_vec *history)
 {
     const struct operation *recent = draw_recent(history);
 
@@ -182,8 +183,8 @@ static void maybe_reverse(struct operation *op, const struct vec *history)
     }
 }
 
-struct operation *draw_operation(const struct side *plain, const struct vec *tree,
-                                 const struct vec *history)
+struct operation *draw_operation(const struct side *plain, const struct entry_vec *tree,
+                                 const struct operation_vec *history)
 {
     static const mode_t modes[] = {0644, 0644, 0644, 0755, 0755, 0755, 0600, 0444, 0200, 0};
     struct operation *op = xzalloc(sizeof *op);

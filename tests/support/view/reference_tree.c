@@ -20,7 +20,7 @@ struct known_inode {
 
 struct reference reference;
 
-static struct known_inode *find_inode(const struct vec *inodes, ino_t plain)
+static struct known_inode *find_inode(const struct known_inode_vec *inodes, ino_t plain)
 {
     VEC_EACH (struct known_inode *, known_inode, inodes)
         if (known_inode->plain == plain)
@@ -31,9 +31,9 @@ static struct known_inode *find_inode(const struct vec *inodes, ino_t plain)
 /* After every operation, so that a number is forgotten before the disk can use it again. */
 static void scan_plain_copy(void)
 {
-    AUTO_STRINGS struct vec earlier = reference.inodes;
+    AUTO_OWNED struct known_inode_vec earlier = reference.inodes;
 
-    reference.inodes = (struct vec){0};
+    reference.inodes = (struct known_inode_vec){0};
     tree_clear(&reference.tree);
     reference.tree = tree_read("plain", TREE_STATUS);
     VEC_EACH (const struct entry *, entry, &reference.tree) {
@@ -45,7 +45,7 @@ static void scan_plain_copy(void)
     }
 }
 
-bool reference_knows_inodes(const struct vec *view)
+bool reference_knows_inodes(const struct entry_vec *view)
 {
     VEC_EACH (const struct entry *, entry, view) {
         const struct known_inode *known_inode = vec_at(&reference.inodes, entry_at);
@@ -57,8 +57,8 @@ bool reference_knows_inodes(const struct vec *view)
 
 void reference_compare_trees(void)
 {
-    AUTO_TREE struct vec plain = tree_read("plain", TREE_CONTENTS);
-    AUTO_TREE struct vec view = tree_read("view", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec plain = tree_read("plain", TREE_CONTENTS);
+    AUTO_TREE struct entry_vec view = tree_read("view", TREE_CONTENTS);
 
     assert_trees(ALIKE, &plain, &view);
     assert_inodes_unique(&view);
@@ -137,7 +137,7 @@ void reference_begin(uint64_t seed, void (*fill)(const char *root))
     fill("project");
     scan_plain_copy();
 
-    AUTO_TREE struct vec project = tree_read("project", TREE_STATUS);
+    AUTO_TREE struct entry_vec project = tree_read("project", TREE_STATUS);
     VEC_EACH (const struct entry *, entry, &project)
         ((struct known_inode *)reference.inodes.items[entry_at])->view = entry->st.st_ino;
 }

@@ -6,15 +6,17 @@
 
 #include <stdbool.h>
 
+DEFINE_VEC(known_inode_vec, struct known_inode);
+
 extern struct reference {
     uint64_t seed;
     bool passed;
     struct side plain;
     struct side view;
-    struct vec tree; /* the plain copy, after the latest operation */
-    struct vec inodes;
-    struct vec history;
-    struct vec log;
+    struct entry_vec tree; /* the plain copy, after the latest operation */
+    struct known_inode_vec inodes;
+    struct operation_vec history;
+    struct strvec log;
 } reference;
 
 /* Has `fill` make both project/ and plain/, from the same seed. Mounts and opens nothing. */
@@ -33,7 +35,7 @@ char *reference_do_in_plain(const struct operation *op);
 void reference_follow(const struct operation *op, const char *found);
 
 /* Whether each inode of the view's tree has the number that it had whenever it was seen before. */
-bool reference_knows_inodes(const struct vec *view);
+bool reference_knows_inodes(const struct entry_vec *view);
 void reference_compare_trees(void);
 /* Holds only while no descriptor is open, since an unlinked file is in neither tree. */
 void reference_compare_usage(void);

@@ -14,10 +14,10 @@ unsigned quick_or_soak(unsigned quick, unsigned soak)
     return wanted && strcmp(wanted, "1") == 0 ? soak : quick;
 }
 
-static struct vec test_names(unsigned count)
+static struct strvec test_names(unsigned count)
 {
     const char *given = getenv("SEEDS");
-    struct vec names = {0};
+    struct strvec names = {0};
 
     for (unsigned seed = 1; !given && seed <= count; seed++)
         vec_push(&names, xasprintf(NAME_PREFIX "%u", seed));
@@ -32,7 +32,7 @@ static struct vec test_names(unsigned count)
 
 int run_for_seeds(const struct CMUnitTest *test, unsigned count)
 {
-    AUTO_STRINGS struct vec names = test_names(count);
+    AUTO_OWNED struct strvec names = test_names(count);
     AUTO_FREE struct CMUnitTest *tests = xreallocarray(NULL, names.count, sizeof *tests);
 
     VEC_EACH (char *, name, &names) {

@@ -58,7 +58,7 @@ static struct entry *read_entry(int dir_fd, const char *dir, const struct dirent
 }
 
 static void read_children(int root_fd, const struct entry *dir, enum tree_detail detail,
-                          struct vec *tree)
+                          struct entry_vec *tree)
 {
     int fd = OK(open_beneath(root_fd, dir->path, O_RDONLY | O_DIRECTORY, 0));
     DIR *stream = allocated(fdopendir(fd));
@@ -86,11 +86,11 @@ static int by_path(const void *a, const void *b)
     return strcmp((*(struct entry *const *)a)->path, (*(struct entry *const *)b)->path);
 }
 
-struct vec tree_read(const char *root, enum tree_detail detail)
+struct entry_vec tree_read(const char *root, enum tree_detail detail)
 {
     AUTO_CLOSE int root_fd = open_file(root, O_PATH | O_DIRECTORY);
     struct entry *top = xzalloc(sizeof *top);
-    struct vec tree = {0};
+    struct entry_vec tree = {0};
 
     *top = (struct entry){.path = xstrdup(""), .st = stat_of_fd(root_fd)};
     vec_push(&tree, top);
@@ -101,7 +101,7 @@ struct vec tree_read(const char *root, enum tree_detail detail)
     return tree;
 }
 
-void tree_clear(struct vec *tree)
+void tree_clear(struct entry_vec *tree)
 {
     VEC_EACH (struct entry *, entry, tree)
         free(entry->path);
@@ -130,7 +130,8 @@ static char *describe(const struct entry *entry, enum likeness likeness)
 }
 
 /* How the first entries that differ do, or NULL. */
-static char *difference(enum likeness likeness, const struct vec *expected, const struct vec *found)
+static char *difference(enum likeness likeness, const struct entry_vec *expected,
+                        const struct entry_vec *found)
 {
     for (size_t i = 0; i < expected->count || i < found->count; i++) {
         AUTO_FREE char *left = describe(vec_at(expected, i), likeness);
@@ -141,14 +142,15 @@ static char *difference(enum likeness likeness, const struct vec *expected, cons
     return NULL;
 }
 
-bool trees_match(enum likeness likeness, const struct vec *a, const struct vec *b)
+bool trees_match(enum likeness likeness, const struct entry_vec *a, const struct entry_vec *b)
 {
     AUTO_FREE char *found = difference(likeness, a, b);
 
     return !found;
 }
 
-void assert_trees(enum likeness likeness, const struct vec *expected, const struct vec *found)
+void assert_trees(enum likeness likeness, const struct entry_vec *expected,
+                  const struct entry_vec *found)
 {
     AUTO_FREE char *how = difference(likeness, expected, found);
 
@@ -156,7 +158,7 @@ void assert_trees(enum likeness likeness, const struct vec *expected, const stru
         fail_msg("trees differ\n%s", how);
 }
 
-void assert_inodes_unique(const struct vec *tree)
+void assert_inodes_unique(const struct entry_vec *tree)
 {
     VEC_EACH (const struct entry *, entry, tree) {
         nlink_t names = 0;

@@ -16,6 +16,8 @@ struct entry {
     uint64_t contents; /* a hash of the bytes or the symlink's target; 0 if they were not read */
 };
 
+DEFINE_VEC(entry_vec, struct entry);
+
 #define AUTO_TREE AUTO(tree_clear)
 
 enum tree_detail {
@@ -29,9 +31,10 @@ enum likeness {
 };
 
 /* Sorted by path. Fails the test where readdir() and lstat() disagree on a type or a number. */
-struct vec tree_read(const char *root, enum tree_detail detail);
-void tree_clear(struct vec *tree);
-bool trees_match(enum likeness likeness, const struct vec *a, const struct vec *b);
-void assert_trees(enum likeness likeness, const struct vec *expected, const struct vec *found);
+struct entry_vec tree_read(const char *root, enum tree_detail detail);
+void tree_clear(struct entry_vec *tree);
+bool trees_match(enum likeness likeness, const struct entry_vec *a, const struct entry_vec *b);
+void assert_trees(enum likeness likeness, const struct entry_vec *expected,
+                  const struct entry_vec *found);
 /* Each inode number has as many names as its link count says, and a directory's has one. */
-void assert_inodes_unique(const struct vec *tree);
+void assert_inodes_unique(const struct entry_vec *tree);

@@ -20,7 +20,7 @@ struct usage reported_usage(void)
     return (struct usage){(uint64_t)bytes, (uint64_t)files};
 }
 
-static bool is_first_name(const struct vec *tree, const struct entry *entry)
+static bool is_first_name(const struct entry_vec *tree, const struct entry *entry)
 {
     VEC_EACH (const struct entry *, other, tree)
         if (other->st.st_ino == entry->st.st_ino)
@@ -30,7 +30,7 @@ static bool is_first_name(const struct vec *tree, const struct entry *entry)
 
 struct usage upper_usage(void)
 {
-    AUTO_TREE struct vec tree = tree_read(UPPER, TREE_STATUS);
+    AUTO_TREE struct entry_vec tree = tree_read(UPPER, TREE_STATUS);
     struct usage usage = {0};
 
     VEC_EACH (const struct entry *, entry, &tree) {

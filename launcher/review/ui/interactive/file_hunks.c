@@ -15,7 +15,7 @@ void rewrite_free(struct rewrite *rewrite)
     free(rewrite);
 }
 
-void file_hunks_clear_all(struct vec *files)
+void file_hunks_clear_all(struct file_hunks_vec *files)
 {
     VEC_EACH (struct file_hunks *, file, files) {
         VEC_EACH (struct hunk *, hunk, &file->hunks)
@@ -43,7 +43,7 @@ static bool load_texts(struct changeset *changeset, struct file_hunks *file)
 }
 
 static struct file_hunks *file_hunks_new(struct changeset *changeset, struct change *change,
-                                         struct vec *comparisons)
+                                         struct comparison_vec *comparisons)
 {
     struct file_hunks *file = xzalloc(sizeof *file);
 
@@ -112,9 +112,10 @@ static void add_hunks(struct file_hunks *file)
     }
 }
 
-int file_hunks_make_all(struct changeset *changeset, const struct vec *changes, struct vec *files)
+int file_hunks_make_all(struct changeset *changeset, const struct change_vec *changes,
+                        struct file_hunks_vec *files)
 {
-    AUTO_VEC struct vec comparisons = {0};
+    AUTO_VEC struct comparison_vec comparisons = {0};
 
     VEC_EACH (struct change *, change, changes)
         vec_push(files, file_hunks_new(changeset, change, &comparisons));
@@ -152,10 +153,10 @@ bool file_hunks_clashes(const struct file_hunks *file, const struct hunk *hunk)
 
 void file_hunks_split(struct file_hunks *file, size_t index)
 {
-    AUTO_VEC struct vec hunks = file->hunks;
+    AUTO_VEC struct hunk_vec hunks = file->hunks;
     AUTO_FREE struct hunk *whole = hunks.items[index];
 
-    file->hunks = (struct vec){0};
+    file->hunks = (struct hunk_vec){0};
     VEC_EACH (struct hunk *, hunk, &hunks) {
         if (hunk != whole)
             vec_push(&file->hunks, hunk);

@@ -1,6 +1,7 @@
 /* The questions about one change, and their answers. */
 #pragma once
 
+#include "lib/vec.h"
 #include "review/changes/change.h"
 #include "review/text/line_diff.h"
 
@@ -36,6 +37,8 @@ struct hunk {
     struct rewrite *rewrite; /* or NULL */
 };
 
+DEFINE_VEC(hunk_vec, struct hunk);
+
 struct file_hunks {
     struct change *change;
     bool is_text; /* then the comparisons hold its lines, as they were when the sheet was made */
@@ -43,14 +46,17 @@ struct file_hunks {
     struct buf host;
     struct comparison by_session;
     struct comparison by_host; /* only if some of the hunks clash with it */
-    struct vec hunks;
+    struct hunk_vec hunks;
 };
+
+DEFINE_VEC(file_hunks_vec, struct file_hunks);
 
 #define AUTO_FILE_HUNKS AUTO(file_hunks_clear_all)
 
 /* Appends a sheet for each change. Logs its failures. */
-int file_hunks_make_all(struct changeset *changeset, const struct vec *changes, struct vec *files);
-void file_hunks_clear_all(struct vec *files);
+int file_hunks_make_all(struct changeset *changeset, const struct change_vec *changes,
+                        struct file_hunks_vec *files);
+void file_hunks_clear_all(struct file_hunks_vec *files);
 
 /* Whether the session could keep any part that is taken, as the base of the rest. */
 bool file_hunks_is_divisible(const struct file_hunks *file);

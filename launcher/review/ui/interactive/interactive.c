@@ -10,8 +10,8 @@
 
 int interactive_ask(struct review *review)
 {
-    AUTO_VEC struct vec changes = {0};
-    AUTO_FILE_HUNKS struct vec files = {0};
+    AUTO_VEC struct change_vec changes = {0};
+    AUTO_FILE_HUNKS struct file_hunks_vec files = {0};
     bool goes_on = true;
 
     status_list_of_fate(review, SELECT_MERGE, &changes);
@@ -77,10 +77,10 @@ static bool carry_over(struct change *shown, struct review *fresh)
     return true;
 }
 
-void interactive_carry_over(struct review *asked, struct review *fresh, struct vec *declined)
+void interactive_carry_over(struct review *asked, struct review *fresh, struct change_vec *declined)
 {
-    AUTO_VEC struct vec accepted = {0};
-    AUTO_VEC struct vec offered = {0};
+    AUTO_VEC struct change_vec accepted = {0};
+    AUTO_VEC struct change_vec offered = {0};
 
     status_list_of_fate(asked, SELECT_MERGE, &accepted);
     VEC_EACH (struct change *, shown, &accepted) {

@@ -16,4 +16,5 @@ int interactive_ask(struct review *review);
  * to `declined`. Text is taken as it was shown, whatever the session has written since. Anything
  * else that is no longer what was shown is declined, with a warning.
  */
-void interactive_carry_over(struct review *asked, struct review *fresh, struct vec *declined);
+void interactive_carry_over(struct review *asked, struct review *fresh,
+                            struct change_vec *declined);

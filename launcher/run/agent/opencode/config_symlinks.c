@@ -22,10 +22,10 @@ static void show_target(struct sandbox_spec *spec, const char *dir, const char *
 
 /* Appends the entries that are no links to `deeper`. */
 static void visit(struct sandbox_spec *spec, const char *dir, bool (*skips)(const char *),
-                  struct vec *deeper)
+                  struct strvec *deeper)
 {
     AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     if (fd < 0 || list_dir(fd, "", &names) < 0)
         return;
@@ -44,7 +44,7 @@ void spec_add_link_targets(struct sandbox_spec *spec, const char *dir,
                            bool (*skips)(const char *name))
 {
     AUTO_FREE char *real = realpath(dir, NULL);
-    AUTO_STRINGS struct vec paths = {0};
+    AUTO_OWNED struct strvec paths = {0};
 
     /* Links in the project are not the user's own. */
     if (!real || path_is_within(real, spec->project))

@@ -67,7 +67,7 @@ static double last_used(const struct session *session)
 
 int conversation_find(const char *project, const char *id, char **session_dir)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     AUTO_SESSION struct session *newest = NULL;
     int r = sessions_list(&dirs);
 

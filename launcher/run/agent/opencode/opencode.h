@@ -9,7 +9,7 @@
 
 struct opencode_run {
     const char *program;
-    const struct vec *arguments;
+    const struct strvec *arguments;
     const struct opencode_args *request;
     const struct settings *settings;
     struct session *session; /* locked */

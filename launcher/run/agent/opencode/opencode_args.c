@@ -39,7 +39,7 @@ static void note_option(struct opencode_args *request, const char *option, const
     }
 }
 
-int opencode_read_arguments(const struct vec *arguments, struct opencode_args *request)
+int opencode_read_arguments(const struct strvec *arguments, struct opencode_args *request)
 {
     AUTO_BUF struct buf prompt = {0};
 

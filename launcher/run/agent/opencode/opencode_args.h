@@ -18,5 +18,5 @@ struct opencode_args {
 };
 
 /* Logs and refuses what would lead out of the sandbox. */
-int opencode_read_arguments(const struct vec *arguments, struct opencode_args *request);
+int opencode_read_arguments(const struct strvec *arguments, struct opencode_args *request);
 void opencode_args_clear(struct opencode_args *request);

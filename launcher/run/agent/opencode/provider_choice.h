@@ -1,6 +1,7 @@
 /* Which providers opencode will use in the sandbox. */
 #pragma once
 
+#include "lib/vec.h"
 #include "run/agent/opencode/providers.h"
 
 /* All that is known of one provider. Each object may be NULL. */
@@ -12,12 +13,14 @@ struct provider {
     const json_t *known; /* its entry in the catalog */
 };
 
+DEFINE_VEC(provider_vec, struct provider);
+
 struct provider_choice {
     const struct provider_inputs *inputs;
     json_t *config;
     json_t *catalog;
-    json_t *chosen;       /* an object whose keys are their IDs */
-    struct vec providers; /* struct provider */
+    json_t *chosen;                /* an object whose keys are their IDs */
+    struct provider_vec providers; /* struct provider */
 };
 
 #define AUTO_PROVIDER_CHOICE AUTO(provider_choice_clear)

@@ -13,12 +13,12 @@
 #define FILE_MARK "{file:"
 
 struct loader {
-    const struct vec *env;
+    const struct strvec *env;
     bool warn;
     json_t *config;
 };
 
-const char *env_value(const struct vec *env, const char *name)
+const char *env_value(const struct strvec *env, const char *name)
 {
     const char *value = env_find(env, name);
 
@@ -42,7 +42,7 @@ char *provider_config_unforwarded(const char *text)
     return mark ? argument_of(mark, ENV_MARK) : NULL;
 }
 
-static void add_variable(struct buf *out, const struct vec *env, const char *name)
+static void add_variable(struct buf *out, const struct strvec *env, const char *name)
 {
     const char *inside = env_value(env, name);
     AUTO_FREE char *mark = xasprintf(ENV_MARK "%s}", name);
@@ -69,7 +69,7 @@ static void add_file(struct buf *out, const char *dir, const char *name)
 }
 
 /* opencode does this to the text, before it parses it. */
-static char *substitute(const char *text, const struct vec *env, const char *dir)
+static char *substitute(const char *text, const struct strvec *env, const char *dir)
 {
     const char *last_brace = strrchr(text, '}');
     struct buf out = {0};
@@ -137,12 +137,12 @@ static void merge_global(struct loader *loader)
 }
 
 /* gym passes these in, whether or not they are in `env` yet. */
-static const char *opencode_variable(const struct vec *env, const char *name)
+static const char *opencode_variable(const struct strvec *env, const char *name)
 {
     return env_value(env, name) ?: env_get(name);
 }
 
-json_t *provider_config_load(const struct vec *env, bool warn)
+json_t *provider_config_load(const struct strvec *env, bool warn)
 {
     struct loader loader = {env, warn, allocated(json_object())};
     const char *file = opencode_variable(env, "OPENCODE_CONFIG");

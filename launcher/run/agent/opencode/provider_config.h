@@ -11,8 +11,8 @@
  * `env`, but stays as it is where the host alone has the variable. With `warn`, logs a file that
  * cannot be read.
  */
-json_t *provider_config_load(const struct vec *env, bool warn);
+json_t *provider_config_load(const struct strvec *env, bool warn);
 /* The NAME of the first {env:NAME} that is left in `text`, for the caller to free; or NULL. */
 char *provider_config_unforwarded(const char *text);
 /* The value of `name` among NAME=VALUE entries; NULL if it is unset or empty. */
-const char *env_value(const struct vec *env, const char *name);
+const char *env_value(const struct strvec *env, const char *name);

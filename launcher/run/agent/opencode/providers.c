@@ -35,7 +35,7 @@ static bool allow_configured(struct net_policy *policy, const char *id, const ch
     return text;
 }
 
-static const char *setting_of(const struct provider *provider, const struct vec *env,
+static const char *setting_of(const struct provider *provider, const struct strvec *env,
                               const char *name)
 {
     const json_t *holders[] = {provider->options, json_object_get(provider->login, "metadata"),
@@ -49,8 +49,8 @@ static const char *setting_of(const struct provider *provider, const struct vec 
 }
 
 /* The value of "A|B=C", which is cut up; NULL if there is none. */
-static const char *fill_blank(char *blank, const struct provider *provider, const struct vec *env,
-                              bool *configured)
+static const char *fill_blank(char *blank, const struct provider *provider,
+                              const struct strvec *env, bool *configured)
 {
     char *names = strsep(&blank, "=");
 
@@ -65,7 +65,7 @@ static const char *fill_blank(char *blank, const struct provider *provider, cons
 }
 
 static bool allow_template(struct net_policy *policy, const char *text,
-                           const struct provider *provider, const struct vec *env)
+                           const struct provider *provider, const struct strvec *env)
 {
     AUTO_BUF struct buf url = {0};
     bool configured = false;
@@ -84,7 +84,7 @@ static bool allow_template(struct net_policy *policy, const char *text,
 }
 
 static bool allow_known(struct net_policy *policy, const char *key, const struct provider *provider,
-                        const struct vec *env)
+                        const struct strvec *env)
 {
     const json_t *templates = json_object_get(provider->known, key);
     bool any = false;
@@ -110,7 +110,7 @@ static bool allow_models(struct net_policy *policy, const struct provider *provi
 }
 
 static void allow_provider(struct net_policy *policy, const struct provider *provider,
-                           const struct vec *env)
+                           const struct strvec *env)
 {
     const char *login_type = text_at(provider->login, "type");
     /* An organisation's login has its server's URL for an ID. */

@@ -22,10 +22,10 @@ enum {
 };
 
 /* The size of what is directly in the folder. Appends the folders among that to `pending`. */
-static uint64_t measure_folder(int session_fd, const char *path, struct vec *pending)
+static uint64_t measure_folder(int session_fd, const char *path, struct strvec *pending)
 {
     AUTO_CLOSE int fd = open_beneath(session_fd, path, O_PATH | O_DIRECTORY, 0);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     uint64_t size = 0;
     struct stat st;
 
@@ -47,7 +47,7 @@ static uint64_t measure_folder(int session_fd, const char *path, struct vec *pen
 
 static bool exceeds(const struct session *session, uint64_t bound)
 {
-    AUTO_STRINGS struct vec pending = {0};
+    AUTO_OWNED struct strvec pending = {0};
     uint64_t size = 0;
 
     vec_push(&pending, xstrdup(OPENCODE_STATE_DIR));

@@ -50,7 +50,8 @@ static int check_engine(const struct engine *engine)
 }
 
 /* Adds what gym needs for itself in there, and appends the words that start the first process. */
-static int spec_own_parts(struct sandbox_spec *spec, const struct rundir *rundir, struct vec *entry)
+static int spec_own_parts(struct sandbox_spec *spec, const struct rundir *rundir,
+                          struct strvec *entry)
 {
     AUTO_FREE char *gym = NULL;
     AUTO_FREE char *stages = path_dirname(rundir->dir);
@@ -69,10 +70,10 @@ static int spec_own_parts(struct sandbox_spec *spec, const struct rundir *rundir
 }
 
 static int prepare(struct sandbox_spec *spec, const struct rundir *rundir, const char *name,
-                   struct vec *args)
+                   struct strvec *args)
 {
-    AUTO_STRINGS struct vec entry = {0};
-    AUTO_VOLUMES struct vec volumes = {0};
+    AUTO_OWNED struct strvec entry = {0};
+    AUTO_VOLUMES struct volume_vec volumes = {0};
     int r = spec_own_parts(spec, rundir, &entry);
 
     if (r == 0)
@@ -103,7 +104,7 @@ static void run_on_rundir(struct sandbox_spec *spec, struct monitor *monitor, st
                           const sigset_t *mask)
 {
     AUTO_FREE char *name = xasprintf("gym-%s-%d", path_basename(rundir->dir), getpid());
-    AUTO_STRINGS struct vec args = {0};
+    AUTO_OWNED struct strvec args = {0};
     const struct container_monitor_args monitor_args = {spec, monitor->session, rundir, name, &args,
                                                         mask};
     int r = prepare(spec, rundir, name, &args);

@@ -14,8 +14,8 @@ struct container_monitor_args {
     const struct sandbox_spec *spec;
     const struct session *session;
     const struct rundir *rundir;
-    const char *name;       /* the container's */
-    const struct vec *args; /* from engine_run_args() */
+    const char *name;          /* the container's */
+    const struct strvec *args; /* from engine_run_args() */
     const sigset_t *mask;
 };
 

@@ -52,7 +52,8 @@ bool engine_is_rootful(const struct engine *engine)
 }
 
 /* The first option holds the program to the engine that was checked, whatever its settings say. */
-static void unparse_command(const struct engine *engine, const char *const *args, struct vec *argv)
+static void unparse_command(const struct engine *engine, const char *const *args,
+                            struct strvec *argv)
 {
     vec_push(argv, xstrdup(engine_name(engine)));
     if (engine->kind == ENGINE_PODMAN)
@@ -65,7 +66,7 @@ static void unparse_command(const struct engine *engine, const char *const *args
 /* Podman leaves processes behind, which must not hold the project. */
 pid_t engine_start(const struct engine *engine, const char *const *args, const int streams[3])
 {
-    AUTO_STRINGS struct vec argv = {0};
+    AUTO_OWNED struct strvec argv = {0};
 
     unparse_command(engine, args, &argv);
     return process_start(&(struct spawn_options){

@@ -55,7 +55,7 @@ static char *field(const char *key, const char *value)
 }
 
 /* Docker has no option against devices, and leaves them to its cgroup. */
-static void push_bind(const struct engine *engine, const struct volume *volume, struct vec *args)
+static void push_bind(const struct engine *engine, const struct volume *volume, struct strvec *args)
 {
     AUTO_FREE char *source = field("source", volume->source);
     AUTO_FREE char *target = field("target", volume->target);
@@ -66,7 +66,7 @@ static void push_bind(const struct engine *engine, const struct volume *volume, 
 }
 
 /* Docker's --mount can give a tmpfs no owner, and its --tmpfs ends the path at a colon. */
-static void push_tmpfs(const struct sandbox_spec *spec, const char *path, struct vec *args)
+static void push_tmpfs(const struct sandbox_spec *spec, const char *path, struct strvec *args)
 {
     const struct engine *engine = &spec->engine;
     AUTO_FREE char *target = field("target", path);
@@ -98,7 +98,7 @@ static int check_path(const char *path)
                 name);
 }
 
-static void push_identity(const struct sandbox_spec *spec, const char *name, struct vec *args)
+static void push_identity(const struct sandbox_spec *spec, const char *name, struct strvec *args)
 {
     const struct engine *engine = &spec->engine;
 
@@ -110,8 +110,9 @@ static void push_identity(const struct sandbox_spec *spec, const char *name, str
     vec_push(args, xasprintf("--user=%u:%u", engine_uid(engine), engine_gid(engine)));
 }
 
-int engine_run_args(const struct sandbox_spec *spec, const char *name, const struct vec *volumes,
-                    const struct vec *entry, struct vec *args)
+int engine_run_args(const struct sandbox_spec *spec, const char *name,
+                    const struct volume_vec *volumes, const struct strvec *entry,
+                    struct strvec *args)
 {
     argv_add(args, FOR_BOTH);
     if (spec->engine.kind == ENGINE_PODMAN)

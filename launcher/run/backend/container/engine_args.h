@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include "run/backend/container/volumes.h"
 #include "run/spec/spec.h"
 
 /*
  * Appends the arguments from "run" on. `volumes` are from volumes_make(), and `entry` starts the
  * container's first process. Logs its failures.
  */
-int engine_run_args(const struct sandbox_spec *spec, const char *name, const struct vec *volumes,
-                    const struct vec *entry, struct vec *args);
+int engine_run_args(const struct sandbox_spec *spec, const char *name,
+                    const struct volume_vec *volumes, const struct strvec *entry,
+                    struct strvec *args);

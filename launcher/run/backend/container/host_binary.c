@@ -69,7 +69,7 @@ static bool spec_libraries(struct sandbox_spec *spec, const char *program)
 }
 
 void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
-                     struct vec *words)
+                     struct strvec *words)
 {
     char *place = path_join(PROGRAMS, path_basename(name));
 
@@ -81,7 +81,7 @@ void host_binary_add(struct sandbox_spec *spec, const char *program, const char 
 
 void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *place)
 {
-    AUTO_STRINGS struct vec words = {0};
+    AUTO_OWNED struct strvec words = {0};
 
     host_binary_add(spec, program, place, &words);
     AUTO_FREE char *command = quote_command(&words);
@@ -101,7 +101,7 @@ static bool is_binary(const char *path)
 
 void host_binary_add_to_path(struct sandbox_spec *spec, const char *name)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     AUTO_FREE char *place = path_join(LENT, name);
 
     search_path_split(getenv("PATH"), &dirs);

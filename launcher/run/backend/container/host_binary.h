@@ -14,7 +14,7 @@
  * first argument. `name` becomes its argv[0].
  */
 void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
-                     struct vec *words);
+                     struct strvec *words);
 /* Makes `place` a program that does the same, by way of the image's /bin/sh. */
 void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *place);
 /* Lends the host's program of this name, if there is one, at the end of the spec's PATH. */

@@ -28,7 +28,7 @@ bool is_overlaid(const struct sandbox_spec *spec, const struct mount *mount)
 }
 
 /* The first for a target stays. */
-static void add(struct vec *volumes, const char *source, const char *target, bool read_only)
+static void add(struct volume_vec *volumes, const char *source, const char *target, bool read_only)
 {
     VEC_EACH (const struct volume *, volume, volumes) {
         if (strcmp(volume->target, target) == 0)
@@ -51,7 +51,7 @@ bool is_written_inside(const struct sandbox_spec *spec, const struct mount *moun
 }
 
 static void add_way_to(const struct sandbox_spec *spec, const struct mount *mount,
-                       struct vec *volumes)
+                       struct volume_vec *volumes)
 {
     const struct mount *outer = spec_mount_around(spec, mount);
     AUTO_FREE char *dir = xstrdup(mount->target);
@@ -85,7 +85,7 @@ static int write_text(const struct rundir *rundir, const char *place, const char
 }
 
 static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundir, size_t number,
-                     struct vec *volumes)
+                     struct volume_vec *volumes)
 {
     const struct mount *mount = spec->mounts.items[number];
     AUTO_FREE char *place = volume_place(rundir, number);
@@ -101,7 +101,7 @@ static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundi
 
 /* An engine's read-only bind leaves what is mounted beneath its source writable. */
 static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount *bind,
-                             const struct vec *host_mounts, struct vec *volumes)
+                             const struct host_mount_vec *host_mounts, struct volume_vec *volumes)
 {
     VEC_EACH (const struct host_mount *, inner, host_mounts) {
         if (!path_is_within(inner->point, bind->source) || access(inner->point, F_OK) < 0)
@@ -113,7 +113,7 @@ static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount
 }
 
 /* Whole volumes only: a path into one could lead through a symlink of the sandbox's making. */
-static void add_link(const struct mount *link, struct vec *volumes)
+static void add_link(const struct mount *link, struct volume_vec *volumes)
 {
     for (size_t i = 0, count = volumes->count; i < count; i++) {
         const struct volume *volume = volumes->items[i];
@@ -124,9 +124,9 @@ static void add_link(const struct mount *link, struct vec *volumes)
     }
 }
 
-static void add_derived(const struct sandbox_spec *spec, struct vec *volumes)
+static void add_derived(const struct sandbox_spec *spec, struct volume_vec *volumes)
 {
-    AUTO_HOST_MOUNTS struct vec host_mounts = {0};
+    AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
 
     host_mounts_read(&host_mounts);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
@@ -141,7 +141,8 @@ static void add_derived(const struct sandbox_spec *spec, struct vec *volumes)
         add(volumes, NULL, dir, false);
 }
 
-int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir, struct vec *volumes)
+int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir,
+                 struct volume_vec *volumes)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind == MOUNT_SYMLINK || is_overlaid(spec, mount) ||
@@ -160,7 +161,7 @@ int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir, s
     return 0;
 }
 
-void volumes_clear(struct vec *volumes)
+void volumes_clear(struct volume_vec *volumes)
 {
     VEC_EACH (struct volume *, volume, volumes) {
         free(volume->source);

@@ -13,6 +13,7 @@
  */
 #pragma once
 
+#include "lib/vec.h"
 #include "run/sandbox/rundir.h"
 #include "run/spec/spec.h"
 
@@ -22,18 +23,21 @@ struct volume {
     bool read_only;
 };
 
+DEFINE_VEC(volume_vec, struct volume);
+
 #define AUTO_VOLUMES AUTO(volumes_clear)
 
 /* Fills the run directory, and appends the volumes, of which no two have one target. Logs its
  * failures. */
-int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir, struct vec *volumes);
+int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir,
+                 struct volume_vec *volumes);
 /* Mounts the views where the engine can enter them, as gymfs_mount_view() does. Logs its failures.
  */
 int volumes_mount_views(const struct sandbox_spec *spec, const struct session *session,
                         const struct rundir *rundir, int channel);
 /* Takes them away again, so that their daemons exit. */
 void volumes_unmount_views(const struct sandbox_spec *spec, const struct rundir *rundir);
-void volumes_clear(struct vec *volumes);
+void volumes_clear(struct volume_vec *volumes);
 
 /* Where the spec's mount `number` lies on the run directory, for the caller to free. */
 char *volume_place(const struct rundir *rundir, size_t number);

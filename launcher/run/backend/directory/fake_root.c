@@ -70,7 +70,7 @@ bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount)
 static int open_made_dir(const char *base, const char *path)
 {
     AUTO_CLOSE int fd = checked(open(base, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     path_split(path, &names);
     for (size_t i = 0; fd >= 0 && i < names.count; i++) {
@@ -198,7 +198,7 @@ static bool is_symlink(UNUSED const char *name, bool is_link)
     return is_link;
 }
 
-void fake_root_list_links(const struct mount *overlay, struct vec *paths)
+void fake_root_list_links(const struct mount *overlay, struct strvec *paths)
 {
     find_files(overlay->source, LINK_DEPTH, is_symlink, paths);
 }
@@ -207,7 +207,7 @@ void fake_root_list_links(const struct mount *overlay, struct vec *paths)
  * directory. */
 static void keep_links_on_rundir(const struct layout *layout, const struct mount *overlay)
 {
-    AUTO_STRINGS struct vec links = {0};
+    AUTO_OWNED struct strvec links = {0};
 
     fake_root_list_links(overlay, &links);
     VEC_EACH (const char *, path, &links) {
@@ -245,7 +245,7 @@ static void link_beside(const char *source, int dir_fd, const char *name)
 {
     AUTO_CLOSE int from = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int into = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
     struct stat outer;
     struct stat inner;
 

@@ -35,7 +35,7 @@ int fake_root_make(const struct sandbox_spec *spec, const struct session *sessio
 void fake_root_withdraw(const struct sandbox_spec *spec, const struct session *session);
 
 /* Appends the symlinks in `overlay` that directory mode may replace, from its top. */
-void fake_root_list_links(const struct mount *overlay, struct vec *paths);
+void fake_root_list_links(const struct mount *overlay, struct strvec *paths);
 
 /* S_IFDIR or S_IFREG: what `mount` must be mounted on. 0 for a link. */
 mode_t fake_root_point_type(const struct mount *mount);

@@ -24,7 +24,7 @@ static bool is_entered(const char *name)
 }
 
 static void search_dir(const char *top, const char *dir, bool (*wanted)(const char *, bool),
-                       struct vec *paths, struct vec *subdirs)
+                       struct strvec *paths, struct strvec *subdirs)
 {
     AUTO_FREE char *place = path_join(top, dir);
     DIR *listing = opendir(place);
@@ -40,9 +40,9 @@ static void search_dir(const char *top, const char *dir, bool (*wanted)(const ch
 }
 
 void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
-                struct vec *paths)
+                struct strvec *paths)
 {
-    AUTO_STRINGS struct vec dirs = {0};
+    AUTO_OWNED struct strvec dirs = {0};
 
     vec_push(&dirs, xstrdup(""));
     for (size_t next = 0; depth > 0 && next < dirs.count; depth--) {

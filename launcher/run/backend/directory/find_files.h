@@ -10,4 +10,4 @@
  * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
  */
 void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
-                struct vec *paths);
+                struct strvec *paths);

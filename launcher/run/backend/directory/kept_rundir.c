@@ -22,8 +22,8 @@
 struct lent_dir {
     char *session_dir;
     char *name;
-    char *path;        /* as the spec has it */
-    struct vec spared; /* what gym lays out in it, which may be copies of the user's files */
+    char *path;           /* as the spec has it */
+    struct strvec spared; /* what gym lays out in it, which may be copies of the user's files */
 };
 
 #define AUTO_LENT_DIR AUTO(lent_dir_clear)
@@ -80,7 +80,7 @@ static void list_spared(const struct sandbox_spec *spec, struct lent_dir *dir)
             spare(dir, mount->target);
     }
     spare(dir, parent);
-    vec_sort_unique(&dir->spared);
+    strvec_sort_unique(&dir->spared);
 }
 
 static char *place_of(const struct rundir *rundir, const struct lent_dir *dir)

@@ -97,7 +97,7 @@ static bool is_dot_git(const char *name, UNUSED bool is_link)
 /* No list has them all: a work tree in the project can belong to any repository. */
 static int redirect_all_nested(const struct sandbox_spec *spec, const struct session *session)
 {
-    AUTO_STRINGS struct vec found = {0};
+    AUTO_OWNED struct strvec found = {0};
 
     find_files(spec->project, SIZE_MAX, is_dot_git, &found);
     VEC_EACH (const char *, path, &found) {

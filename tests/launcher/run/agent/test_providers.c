@@ -13,7 +13,7 @@
 /* Whoever runs the tests may have keys of their own set. */
 static int enter_bare_home(void **state)
 {
-    AUTO_STRINGS struct vec names = {0};
+    AUTO_OWNED struct strvec names = {0};
 
     for (char **entry = environ; *entry; entry++)
         vec_push(&names, xstrndup(*entry, strcspn(*entry, "=")));
@@ -24,9 +24,9 @@ static int enter_bare_home(void **state)
     return enter_scratch(state);
 }
 
-static struct vec env_of(const char **entries)
+static struct strvec env_of(const char **entries)
 {
-    struct vec env = {0};
+    struct strvec env = {0};
 
     for (; *entries; entries++)
         vec_push(&env, xstrdup(*entries));
@@ -36,7 +36,7 @@ static struct vec env_of(const char **entries)
 /* The rules, with "!" before a configured one. */
 static char *hosts(const char **entries, const char *logins_text)
 {
-    AUTO_STRINGS struct vec env = env_of(entries);
+    AUTO_OWNED struct strvec env = env_of(entries);
     AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
     AUTO_NET_POLICY struct net_policy policy = {0};
     struct buf out = {0};
@@ -52,7 +52,7 @@ static char *hosts(const char **entries, const char *logins_text)
 
 static char *missing(const char **entries, const char *logins_text)
 {
-    AUTO_STRINGS struct vec env = env_of(entries);
+    AUTO_OWNED struct strvec env = env_of(entries);
     AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
     char *name =
         providers_missing_variable(&(struct provider_inputs){.env = &env, .logins = logins});

@@ -11,7 +11,7 @@
 
 #define HOME "/home/me"
 
-static char *joined(const struct vec *lines)
+static char *joined(const struct strvec *lines)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -122,7 +122,7 @@ static void broken_syntax_hides_no_command(UNUSED void **state)
 
 static void an_argv_is_not_split_again(UNUSED void **state)
 {
-    AUTO_STRINGS struct vec argv = {0};
+    AUTO_OWNED struct strvec argv = {0};
     AUTO_NORMAL_FORM struct normal_form form = {0};
 
     vec_push(&argv, xstrdup("/usr/bin/env"));
