@@ -1,23 +1,23 @@
 #!/usr/bin/env bats
-# The rules of docs/architecture.md that a program can check.
+# The rules of docs/internals/architecture.md that a program can check.
 
 bats_load_library common.bash
 
-@test "docs/architecture.md lists every folder, and each includes only those above it" {
-    local folder folders header headers known=()
-    cd "$GYM_SOURCE"
-    mapfile -t folders < <(grep -oP '^    \K(gymfs|launcher)/\w+' docs/architecture.md)
-    for folder in "${folders[@]}"; do
-        known+=("$folder")
-        mapfile -t headers < <(grep -ohP '^#include "\K\w+(?=/)' "$folder"/*.[ch] | sort -u)
-        for header in "${headers[@]}"; do
-            # A program finds its own folder first. Only gymfs has the daemon.
-            [[ -d ${folder%/*}/$header ]] && header=${folder%/*}/$header || header=gymfs/$header
-            [[ " ${known[*]} " == *" $header "* && $folder:$header != launcher/*:gymfs/fs ]] ||
-                fail "$folder includes $header"
-        done
-    done
-    assert_equal "$(printf '%s/\n' "${known[@]}" | sort)" "$(printf '%s\n' {gymfs,launcher}/*/ | sort)"
+# Prints "DIRECTORY INCLUDED" for each edge of includes.txt.
+allowed_edges() {
+    awk '/^#/ { next } sub(/:$/, "") { from = $0; next } { for (i = 1; i <= NF; i++) print from, $i }' \
+        "$BATS_TEST_DIRNAME/includes.txt" | sort
+}
+
+# Prints "DIRECTORY INCLUDED" for each directory that the source of another includes.
+actual_edges() {
+    (cd "$GYM_SOURCE" && grep -roP --include='*.[ch]' '^#include "\K.*(?=/)' gymfs launcher) |
+        sed -E 's,/[^/:]*:, ,' | awk '$2 != "lib" && $1 != "gymfs/" $2 && $1 != "launcher/" $2' |
+        sort -u
+}
+
+@test "each directory includes just the directories that includes.txt allows it" {
+    diff <(allowed_edges) <(actual_edges)
 }
 
 @test "a banned function does not compile" {
