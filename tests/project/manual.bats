@@ -168,3 +168,21 @@ anchors() {
         ./*.md conf docs gymfs launcher | sort -u)
     ((count > 0))
 }
+
+@test "the architecture shows every source directory" {
+    local dir
+    cd "$GYM_SOURCE"
+    while read -r dir; do
+        grep -qE "^ +([a-z]+/)*${dir##*/}/" docs/internals/architecture.md || fail "not shown: $dir"
+    done < <(find gymfs launcher -type d)
+}
+
+@test "every source file that the internals name exists" {
+    local file count=0
+    cd "$GYM_SOURCE"
+    while read -r file; do
+        [[ $(find gymfs launcher tests -path "*/$file" -o -path "$file") ]] || fail "there is no $file"
+        count=$((count + 1))
+    done < <(grep -ohP '`\K[\w/]+\.(c|h|py|sh|bash|bats)(?=`)' docs/internals/*.md | sort -u)
+    ((count > 0))
+}
