@@ -1,6 +1,6 @@
 /*
  * The session's log: one JSON object a line, each with "time" (Unix seconds) and "event". Any
- * process on the host may add to it; the sandbox cannot reach it. docs/log.md lists the events.
+ * process on the host may add to it; the sandbox cannot reach it. gym-json(7) lists the events.
  *
  * It is bounded, and a flood must not be a way to erase it. So the first 8 MiB always stay. After
  * those it keeps the latest 2 to 4 MiB, and a "gap" event stands for what it has dropped.

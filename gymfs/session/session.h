@@ -1,6 +1,6 @@
 /*
  * A session's directory: its name, its project, its limits and its lock. What it has changed is
- * the business of overlay.h. docs/architecture.md describes the files.
+ * the business of overlay.h. docs/internals/formats.md describes the files.
  */
 #pragma once
 

@@ -6,7 +6,7 @@
   ./dev bench --keep /var/tmp/gym-bench generate the projects only once
 
 A missed target is printed, and is no failure. A command that fails, or whose output differs between
-file systems, ends the run with status 1. docs/performance.md has the method.
+file systems, ends the run with status 1. docs/internals/performance.md has the method.
 """
 
 import argparse

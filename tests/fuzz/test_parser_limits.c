@@ -1,4 +1,4 @@
-/* Both sides of those limits of docs/parsers.md that no test of a module has. */
+/* Both sides of those limits of gym-limits(7) that no test of a module has. */
 #include "config/settings_reader.h"
 #include "git/ignore.h"
 #include "git/index.h"

@@ -1,5 +1,5 @@
 /*
- * Brings a session to branches of the real repositories; docs/git.md says which. Of a repository
+ * Brings a session to branches of the real repositories; gym-git(7) says which. Of a repository
  * only the objects, the refs under refs/heads/gym/ and refs/gym/ and their logs are written, and of
  * the session nothing. Each repository that the session has worked in (find_repos.h) is one job
  * (repo_export.h):

@@ -1,4 +1,4 @@
-/* A plan as bytes. docs/architecture.md has the format. */
+/* A plan as bytes. docs/internals/formats.md has the format. */
 #pragma once
 
 #include "review/merge/merge_plan.h"

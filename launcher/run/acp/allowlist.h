@@ -1,7 +1,7 @@
 /*
  * What may cross between the editor and the agent. The editor acts on the host, with all the user's
  * rights, so the agent may only show things there and ask for permission. All else is left out,
- * whether gym knows it or not. docs/editors.md gives the reason for each rule.
+ * whether gym knows it or not. gym-acp(7) gives the reason for each rule.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * Carries a spec out in its mode. docs/sandbox.md says what each mode protects.
+ * Carries a spec out in its mode. gym-sandbox(7) says what each mode protects.
  *
  *   process     Every mount is a mount, in a root of its own (process_backend.h).
  *   docker      The same in a container, whose image gives the system (container.h).

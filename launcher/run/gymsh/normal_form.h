@@ -1,5 +1,5 @@
 /*
- * A command line as the rules see it: one line for each thing that it does. docs/rules.md has the
+ * A command line as the rules see it: one line for each thing that it does. gym-rules(7) has the
  * contract, since people write rules against it.
  */
 #pragma once

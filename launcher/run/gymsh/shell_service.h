@@ -1,5 +1,5 @@
 /*
- * Command rules, as the commands that start a sandbox use them. docs/rules.md has the rules.
+ * Command rules, as the commands that start a sandbox use them. gym-rules(7) has the rules.
  *
  * gymsh judges each command itself, inside the sandbox, so the host never parses a command line
  * that the sandbox wrote. It then tells a process on the host, which writes the log and passes
