@@ -120,10 +120,11 @@ static bool is_same_file(const char *a, const char *b)
 static int check_linked_file(const char *path, const char *project, const struct buf *text)
 {
     AUTO_SETTINGS struct settings trial = {.project = project};
+    struct log_capture capture;
 
-    log_mute(true);
+    log_capture_begin(&capture);
     int r = load_text(&trial, path, text, TRUST_PROJECT);
-    log_mute(false);
+    free(log_capture_end(&capture));
     return r == 0 ? 0
                   : fail(r,
                          "%s is a symlink to a file that holds no valid settings; "

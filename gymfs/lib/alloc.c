@@ -26,6 +26,7 @@ void die_sigkill(void)
 void *allocated(void *memory)
 {
     if (!memory) {
+        log_set_sink(NULL);
         log_error("out of memory; no work is lost, so free some or raise its limit, and try again");
         die_sigkill();
     }

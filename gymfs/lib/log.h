@@ -1,26 +1,41 @@
 /*
- * Messages for people, on standard error, behind the program's name. Control characters other
- * than a newline are escaped, so a name inside a message cannot act on the terminal.
+ * Messages for people, each behind the program's name. They go to the thread's sink, which is
+ * standard error unless the caller sets another. Control characters other than a newline are
+ * escaped, so a name inside a message cannot act on the terminal.
  *
- * A failure is logged once, by the layer that knows the cause and the fix. A function that logs
+ * A failure is logged once, by the function that knows the cause and the fix. A function that logs
  * says so in its header; all others only return a negative errno.
  */
 #pragma once
 
 #include "lib/cleanup.h"
 
-#include <stdbool.h>
+#include <stdio.h>
 
 void log_error(const char *format, ...) PRINTF(1, 2);
 void log_warning(const char *format, ...) PRINTF(1, 2);
 void log_with_cause(int error, const char *format, ...) PRINTF(2, 3);
-/* Drops this thread's messages until it is called with false. */
-void log_mute(bool mute);
+/* Passes on messages that were logged elsewhere: in a capture, or by another process. */
+void log_forward(const char *messages);
+
+/* Sets this thread's sink, and returns the one before. NULL stands for standard error. */
+FILE *log_set_sink(FILE *sink);
+
+/* A sink that collects messages in memory. Captures can nest. */
+struct log_capture {
+    FILE *outer_sink;
+    char *messages;
+    size_t length;
+};
+
+void log_capture_begin(struct log_capture *capture);
+/* Returns what was logged since log_capture_begin(), for the caller to free. */
+char *log_capture_end(struct log_capture *capture);
 
 /* Logs the message and yields `error`, a negative errno. */
 #define fail(error, ...) (log_error(__VA_ARGS__), (error))
 
-/* The same, with the errno's text after the message. */
+/* Like fail(), with the errno's text after the message. */
 #define fail_errno(error, ...)                                                                     \
     __extension__({                                                                                \
         int error_ = (error);                                                                      \

@@ -126,20 +126,3 @@ bool sleep_unless_stopped(pid_t parent)
 
     return getppid() == parent && sigtimedwait(&dismissal, NULL, &(struct timespec){1, 0}) < 0;
 }
-
-struct capture errors_capture(void)
-{
-    struct capture capture = {fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0), memory_file(NULL, 0)};
-
-    if (capture.original < 0 || dup2(capture.record, STDERR_FILENO) < 0)
-        close_fd(&capture.record);
-    return capture;
-}
-
-void errors_release(struct capture *capture, struct buf *said)
-{
-    if (capture->record >= 0 && dup2(capture->original, STDERR_FILENO) >= 0)
-        read_back(capture->record, said);
-    close_fd(&capture->original);
-    close_fd(&capture->record);
-}

@@ -25,11 +25,6 @@ struct spawn_options {
     bool detached;           /* in a session of its own, where no signal of the terminal arrives */
 };
 
-struct capture {
-    int original;
-    int record;
-};
-
 /* Appends a copy of each word, up to a NULL. */
 void argv_add(struct strvec *argv, const char *const *words);
 
@@ -54,7 +49,3 @@ void process_detach_helper(const char *name);
 void process_release_streams(void);
 /* Waits a second. False, at once, if SIGTERM is pending or `parent` is gone. */
 bool sleep_unless_stopped(pid_t parent);
-
-/* Between these two, what this process writes to standard error is kept, and then appended. */
-struct capture errors_capture(void);
-void errors_release(struct capture *capture, struct buf *said);

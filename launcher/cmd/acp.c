@@ -3,7 +3,8 @@
 
 #include "cmd/commands.h"
 #include "cmd/run_help.h"
-#include "lib/file.h"
+#include "cmd/run_options.h"
+#include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "review/changes/find_project.h"
@@ -34,18 +35,6 @@ static int read_command_line(char **words, struct run_options *options, struct a
     return r < 0 || options->help ? r : choose_start(options, setup);
 }
 
-/* Few editors show standard error, so what is logged meanwhile is also appended to `said`. */
-static int read_command_line_aloud(char **words, struct run_options *options,
-                                   struct acp_setup *setup, struct buf *said)
-{
-    struct capture capture = errors_capture();
-    int r = read_command_line(words, options, setup);
-
-    errors_release(&capture, said);
-    write_all(STDERR_FILENO, said->data, said->length);
-    return r;
-}
-
 /* --discard and --publish are for this start's own session: not for old work, or a port twice. */
 static int run_agent(const char *dir, const char *session_dir, void *context)
 {
@@ -57,18 +46,23 @@ static int run_agent(const char *dir, const char *session_dir, void *context)
         run->options.discard = false;
         vec_clear(&run->options.published);
     }
-    return run_start(run);
+    return run_start(run, NULL);
 }
 
 int command_acp(UNUSED int argc, char **argv)
 {
     AUTO_RUN struct run run = {.options.kind = RUN_ACP};
-    AUTO_BUF struct buf said = {0};
+    struct log_capture capture;
     struct acp_setup setup = {.run = run_agent, .context = &run};
 
     desktop_env_complete();
-    if (read_command_line_aloud(argv + 1, &run.options, &setup, &said) < 0)
-        setup.failure = said.data ?: "gym acp has wrong arguments; see `gym acp --help`";
+    /* Few editors show standard error, so the messages also go into the protocol. */
+    log_capture_begin(&capture);
+    int r = read_command_line(argv + 1, &run.options, &setup);
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    log_forward(messages);
+    if (r < 0)
+        setup.failure = *messages ? messages : "gym acp has wrong arguments; see `gym acp --help`";
     else if (run.options.help)
         return run_help_print(RUN_ACP) < 0 ? STATUS_FAILED : 0;
     return acp_serve(&setup);

@@ -222,12 +222,3 @@ int run_options_parse(char **words, struct run_options *options)
         return reader.error;
     return check_together(options, reader.past_separator);
 }
-
-void run_options_clear(struct run_options *options)
-{
-    settings_flags_clear(&options->settings);
-    vec_clear(&options->published);
-    vec_clear(&options->others);
-    vec_clear(&options->command);
-    buf_clear(&options->repeated);
-}

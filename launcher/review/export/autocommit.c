@@ -42,10 +42,9 @@ struct watcher {
     char *complaint;  /* the last that was logged */
 };
 
-static char *without_program_name(const struct buf *messages)
+static char *without_program_name(const char *text)
 {
     AUTO_FREE char *prefix = xasprintf("%s: ", program_invocation_short_name);
-    const char *text = messages->data ?: "";
 
     text += starts_with(text, prefix) ? strlen(prefix) : 0;
     return xstrndup(text, strlen(text) - ends_with(text, "\n"));
@@ -55,12 +54,12 @@ static char *without_program_name(const struct buf *messages)
 static int bring_silently(struct session *session, const struct export_request *request,
                           struct branch_summary *report, char **complaint)
 {
-    AUTO_BUF struct buf messages = {0};
-    struct capture capture = errors_capture();
-    int r = export_branches(session, request, report);
+    struct log_capture capture;
 
-    errors_release(&capture, &messages);
-    *complaint = without_program_name(&messages);
+    log_capture_begin(&capture);
+    int r = export_branches(session, request, report);
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    *complaint = without_program_name(messages);
     return r;
 }
 

@@ -213,11 +213,10 @@ static bool is_deleted(int fd)
 
 static void pass_on_messages(int log_fd)
 {
-    char text[PIPE_BUF];
-    ssize_t length = pread_full(log_fd, text, sizeof text, 0);
+    char text[PIPE_BUF] = "";
 
-    if (length > 0)
-        write_all(STDERR_FILENO, text, (size_t)length);
+    if (pread_full(log_fd, text, sizeof text - 1, 0) > 0)
+        log_forward(text);
 }
 
 int quarantine_objects_confine(const struct quarantine_objects *store,

@@ -45,11 +45,11 @@ static size_t drop_disposable(struct session *session)
 
 static size_t drop_disposable_silently(struct session *session)
 {
-    AUTO_BUF struct buf said = {0};
-    struct capture capture = errors_capture();
-    size_t count = drop_disposable(session);
+    struct log_capture capture;
 
-    errors_release(&capture, &said);
+    log_capture_begin(&capture);
+    size_t count = drop_disposable(session);
+    free(log_capture_end(&capture));
     return count;
 }
 

@@ -1,6 +1,5 @@
-/* gym, gym run, gym shell and gym resume: a command in a sandbox, from its options to its exit. */
-#include "cmd/commands.h"
-#include "cmd/run_help.h"
+#include "run/lifecycle/lifecycle.h"
+
 #include "lib/duration.h"
 #include "lib/log.h"
 #include "review/export/autocommit.h"
@@ -9,7 +8,6 @@
 #include "run/backend/backend.h"
 #include "run/backend/directory/fake_root.h"
 #include "run/lifecycle/build_spec.h"
-#include "run/lifecycle/exit_prompt.h"
 #include "run/lifecycle/run_session.h"
 #include "run/sandbox/job_control.h"
 
@@ -82,7 +80,7 @@ static struct run_result run_in_session(struct run *run, const sigset_t *mask, c
     return result;
 }
 
-int run_start(struct run *run)
+int run_start(struct run *run, unmerged_handler *on_unmerged)
 {
     AUTO_FREE char *unmerged = NULL;
     int status = run_prepare(run);
@@ -95,38 +93,7 @@ int run_start(struct run *run)
     struct run_result result = run_in_session(run, &mask, &unmerged);
     if (result.interrupted)
         job_die_interrupted();
-    if (unmerged && run->options.kind != RUN_ONCE)
-        exit_prompt(unmerged, &mask);
+    if (unmerged && on_unmerged)
+        on_unmerged(unmerged, &mask);
     return result.status;
-}
-
-static int start(enum run_kind kind, char **words)
-{
-    AUTO_RUN struct run run = {.options.kind = kind};
-
-    if (run_options_parse(words, &run.options) < 0)
-        return STATUS_FAILED;
-    if (run.options.help)
-        return run_help_print(kind) < 0 ? STATUS_FAILED : 0;
-    return run_start(&run);
-}
-
-int command_tui(UNUSED int argc, char **argv)
-{
-    return start(RUN_TUI, argv + 1);
-}
-
-int command_run(UNUSED int argc, char **argv)
-{
-    return start(RUN_ONCE, argv + 1);
-}
-
-int command_shell(UNUSED int argc, char **argv)
-{
-    return start(RUN_SHELL, argv + 1);
-}
-
-int command_resume(UNUSED int argc, char **argv)
-{
-    return start(RUN_RESUME, argv + 1);
 }

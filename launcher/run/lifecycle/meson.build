@@ -1,6 +1,5 @@
 launcher_libraries += static_library('run_lifecycle',
   'build_spec.c',
-  'exit_prompt.c',
   'exit_warnings.c',
   'interactive_shell.c',
   'join.c',

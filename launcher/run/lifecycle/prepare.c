@@ -138,7 +138,11 @@ int run_prepare(struct run *run)
 
 void run_clear(struct run *run)
 {
-    run_options_clear(&run->options);
+    settings_flags_clear(&run->options.settings);
+    vec_clear(&run->options.published);
+    vec_clear(&run->options.others);
+    vec_clear(&run->options.command);
+    buf_clear(&run->options.repeated);
     settings_clear(&run->settings);
     opencode_args_clear(&run->request);
     free(run->opencode);

@@ -94,13 +94,14 @@ int kept_start(const struct kept_request *request, struct session **kept)
 /* Another command may take the same one first, which is nothing to tell of. */
 static int start_unless_taken(const char *dir, const struct limits *limits, struct session **kept)
 {
-    AUTO_BUF struct buf said = {0};
-    struct capture capture = errors_capture();
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
     int r = start_at(dir, limits, kept);
 
-    errors_release(&capture, &said);
+    AUTO_FREE char *messages = log_capture_end(&capture);
     if (r != -EBUSY)
-        write_all(STDERR_FILENO, said.data, said.length);
+        log_forward(messages);
     return r;
 }
 
@@ -214,16 +215,17 @@ bool kept_move_aside(const struct session *kept, const char *path, mode_t type)
 /* Loading does that, and would warn of each difference as if a power cut had made it. */
 int kept_rescan(struct session *kept)
 {
-    AUTO_BUF struct buf said = {0};
-    struct capture capture = errors_capture();
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
     struct overlay *layer = NULL;
     int r = overlay_open(kept, OVERLAY_WRITE, &layer);
 
     overlay_close(&layer);
     kept_trim_journal(kept);
-    errors_release(&capture, &said);
+    AUTO_FREE char *messages = log_capture_end(&capture);
     if (r < 0)
-        write_all(STDERR_FILENO, said.data, said.length);
+        log_forward(messages);
     return r;
 }
 

@@ -159,6 +159,7 @@ int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log
         return fail_errno(r, "cannot confine %s", tool);
     pid_t init = namespaces_fork(spec);
     if (init == 0) {
+        log_set_sink(NULL);
         dup2(log_fd, STDERR_FILENO);
         live_inside(spec, program, inits_channel, uid, gid);
         _exit(STATUS_FAILED);

@@ -1,4 +1,4 @@
-#include "run/lifecycle/exit_prompt.h"
+#include "cmd/exit_prompt.h"
 
 #include "cmd/commands.h"
 #include "lib/alloc.h"
