@@ -90,9 +90,18 @@ run_sample() {
     assert_contains "$output" "is ambiguous; say one of: fuzz/acp launcher/run/acp"
 }
 
+@test "a file with a line of values runs once for each" {
+    sample '[[ $COLOR == red ]]'
+    echo '# for each COLOR: red blue' >>sample.bats
+    run -1 run_sample
+    assert_contains "$output" "1 FAILED in sample/blue"
+    assert_equal "${lines[-1]}" "1 passed, 1 failed, 0 skipped"
+}
+
 @test "every test that same-for-root.txt names is there" {
     local name regex file
     while read -r name regex; do
+        [[ $name == fuzz/* ]] || name=${name%/*}
         file=$(find "$GYM_SOURCE/tests" -name "$name.bats" -o -name "test_$name.c" -o \
             -path "*/fuzz/fuzz_${name#fuzz/}.c" -o -path "*/fuzz/test_${name#fuzz/}.c")
         [[ -f $file ]] || fail "$name is not one file: $file"

@@ -65,9 +65,14 @@ finish() {
     assert_equal "$status" "$1" || fail "$(<"$SCRATCH/err")"
 }
 
-# The process id of the daemon that serves the project to the run of start_run.
+# The process id of the daemon that serves the project. There must be only one session.
 daemon_pid() {
-    pgrep -P "$GYM_PID" -ax gymfs | awk '!/--unwatched/ { print $1 }'
+    pgrep -ax gymfs | awk -v at="$SESSIONS/" 'index($0, at) && !/--unwatched/ { print $1 }'
+}
+
+# Whether directory mode has removed its mounts and its temporary folder.
+run_folder_is_gone() {
+    ! grep -qF " $TMPDIR/" /proc/self/mounts && [[ -z $(ls -A "$TMPDIR/gym-$EUID" 2>/dev/null) ]]
 }
 
 # is_gone PID: a zombie counts.

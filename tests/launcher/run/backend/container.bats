@@ -1,14 +1,13 @@
 #!/usr/bin/env bats
 # Docker mode in real Podman: rootless for the ordinary user, and as root. A container is slow to
-# start, so each is asked several things.
+# start, so each is asked several things. every_backend.bats has what all modes share.
 # shellcheck disable=SC2016,SC2154 # The container expands the dollars; bats sets $stderr.
 
 bats_load_library podman.bash
-bats_load_library markers.bash
 bats_load_library terminal.bash
 
 setup_file() {
-    engine_setup curl sort umount unshare
+    engine_setup
 }
 
 teardown_file() {
@@ -21,34 +20,10 @@ setup() {
 
 teardown() {
     [[ ! -S $SCRATCH/tmux ]] || terminal_teardown
-    remove_markers
     opencode_teardown
 }
 
-serve_page() {
-    start_server web
-    PORT=$(<"$SCRATCH/web/port")
-    FETCH="curl -sS http://127.0.0.1:$PORT/a"
-}
-
-@test "the view is at the project's path, under quotas, and what is merged is the user's" {
-    echo old >a.txt
-    echo secret >.env
-    run -3 --separate-stderr gym run -n work --max-file-size 1K -- bash -c '
-        cat /etc/issue; pwd; id -u; uname -n; stat -c %u:%g a.txt; ls -A /workspace
-        echo new >a.txt; mkdir dir; echo made >dir/b; chmod 600 dir/b
-        head -c 2000 /dev/zero >big; rm big; exit 3'
-    assert_equal "$output" "$(printf '%s\n' "test image" "$PROJECT" "$EUID" gym "$EUID:$(id -g)" a.txt)"
-    assert_contains "$stderr" "File too large"
-    assert_file a.txt old
-    is_cleared
-    gym merge -n work
-    assert_file a.txt new
-    assert_equal "$(stat -c '%u:%g %a' dir/b)" "$EUID:$(id -g) 600"
-    assert_equal "$(find "$SCRATCH" ! -uid "$EUID")" ""
-}
-
-@test "it has the image's system, a bounded home, and of the host only what is bound" {
+@test "a container has the image's system, a bounded home, and of the host only what is bound" {
     mkdir -p "$HOME/.config/tool" "$SCRATCH/shared"
     echo private >"$HOME/notes"
     echo shown >"$HOME/.config/tool/rc"
@@ -60,25 +35,16 @@ serve_page() {
         test -e ~/notes || test -e /usr/bin/python3 || test -e /run/notify || echo absent
         touch /usr/bin/x || head -c 2000000 /dev/zero >~/big || echo bounded
         echo kept >/shared/file
-        grep -E "^(CapEff|NoNewPrivs|Seccomp):" /proc/self/status
+        cat /etc/issue; uname -n; ls -A /workspace
         cat deep/lent; ls -A /host/project /host/tmp/gym-*' \
         --bind-ro "$HOME/.config/tool" --bind-rw "$SCRATCH/shared:/shared" \
         --bind-ro "$SCRATCH:/host" --bind-ro "$SCRATCH/lent:$PROJECT/deep/lent"
     assert_equal "$(grep -v ': ' <<<"$output" | xargs)" "shown ro absent bounded \
-CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/gym-$EUID:"
+test image gym a.txt deep lent /host/project: /host/tmp/gym-$EUID:"
     assert_equal "$(stat -c %u "$SCRATCH/shared/file")" "$EUID"
     # The mount point in the project is no change.
     run -0 gym status --json
     assert_json '[.changes, (.outside | map(.path))]' "[[],[\"$HOME/big\"]]"
-}
-
-@test "it reaches no marker, until a bind and --network let some in" {
-    plant_markers
-    run -0 --separate-stderr with_handles gym run -q -n work -- "${REACH[@]}"
-    assert_reaches "$output"
-    run -0 --separate-stderr gym run -q -n work --bind-ro "$HOME" --network -- "${REACH[@]}"
-    assert_reaches "$output" "abstract-socket name" "home parent,path,proc,symlink" \
-        "listener address,proxy"
 }
 
 @test "a read-only bind is read-only all the way down, and its devices are dead" {
@@ -92,7 +58,7 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
     assert_contains "$output" "Read-only file system"
 }
 
-@test "the engine never learns the environment, --publish serves a port, and TERM ends it" {
+@test "the engine never learns the environment, --publish serves a port, and TERM ends the container" {
     export KEY=$'the-key\n"two" lines' UNASKED=1 LANG=de_DE.UTF-8
     start_run 'echo "$KEY|$FROM_IMAGE|$PATH|$LANG|${UNASKED-}"; echo ready
         /listen 8123 && echo served; sleep 600' \
@@ -130,15 +96,7 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
     assert_contains "$output" "not plain UTF-8"
 }
 
-@test "what is written in HOME and beside the project is kept, and named" {
-    run -0 --separate-stderr gym run -n work --mode docker -- sh -c 'echo 1 >~/notes; echo 2 >../x'
-    assert_contains "$stderr" "  $HOME/notes"
-    assert_contains "$stderr" "  $SCRATCH/x"
-    run -0 gym run -q -n work --mode docker -- cat "$HOME/notes" ../x
-    assert_equal "$output" $'1\n2'
-}
-
-@test "so is what is written to a folder of opencode's, but for its config" {
+@test "what is written to a folder of opencode's is kept, but for its config" {
     put "$XDG_CONFIG_HOME/opencode/opencode.json" '{"key": "marker"}'
     put "$SCRATCH/opencode" '#!/bin/sh' 'cd ~/.config/opencode; echo x >>notes; cat notes'
     chmod +x "$SCRATCH/opencode"
@@ -147,45 +105,6 @@ CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2 lent /host/project: /host/tmp/
     OPENCODE_BIN=$SCRATCH/opencode run -0 --separate-stderr gym run -q -n work --mode docker prompt </dev/null
     assert_equal "$output" $'x\nx'
     refute grep -r marker "$SESSIONS"
-}
-
-@test "a linked work tree has its git directory, and only the allowed hosts answer" {
-    serve_page
-    git_init
-    git worktree add -q "$SCRATCH/linked"
-    cd "$SCRATCH/linked"
-    run -0 inside "echo x >'$PROJECT/.git/mark'; test -f '$PROJECT/.git/HEAD'
-        $FETCH; curl -sS http://other.example.test/" --allow-host "127.0.0.1:$PORT"
-    assert_missing "$PROJECT/.git/mark"
-    assert_contains "$output" "hello /a"
-    assert_contains "$output" "--allow-host other.example.test"
-}
-
-@test "[write] off and --no-network hold" {
-    serve_page
-    printf '[write]\nenabled = false\n' >.gym.ini
-    run -7 inside "touch a || $FETCH" --allow-host "127.0.0.1:$PORT" --no-network
-    assert_contains "$output" "Read-only file system"
-}
-
-@test "--network opens all, and --sync commits the view while it runs" {
-    serve_page
-    git_init
-    run -0 inside "$FETCH"'; echo 1 >file
-        until [[ -e .git/refs/heads/gym/work ]]; do sleep 0.1; done
-        echo 2 >file' --network --sync -n work
-    assert_contains "$output" "hello /a"
-    assert_equal "$(git show gym/work{^,}:file)" $'1\n2'
-}
-
-@test "statuses: not found, blocked, and the time limit, which clears up" {
-    run -127 gym run -- python3
-    assert_contains "$output" "python3: not found in the container"
-    printf '[bash]\nblock = ^touch marker\n' >.gym.ini
-    run -126 gym run -- touch marker
-    outlasts 'sleep 600 & : >a' -n work
-    test -f "$SESSIONS/work/upper/a"
-    is_cleared
 }
 
 # Prints the path of a program that answers one request on the loopback.
@@ -211,13 +130,10 @@ END
     echo "$SCRATCH/listen"
 }
 
-@test "a kill of gym ends the container and the mount, and keeps the session" {
+@test "a running container cannot be joined, and a review right after a kill of gym finds none" {
     start_run 'touch a; echo ready; sleep 600' -n work
     run -125 gym run -n work -- true
     assert_contains "$output" "running in a container"
-    kill -KILL -- "-$GYM_PID"
-    wait_until is_cleared
-    start_run 'test -f a && echo ready; sleep 600' -n work
     kill -KILL "$GYM_PID"
     finish 137
     run -0 gym status -n work --json
@@ -240,7 +156,9 @@ END
     is_cleared
 }
 
-@test "a missing image, and an engine that fails, are explained" {
+@test "a missing image or program, and an engine that fails, are explained" {
+    run -127 gym run -- python3
+    assert_contains "$output" "python3: not found in the container"
     refused "podman pull example.test/none:1" --image example.test/none:1 -- true
     SANDBOX_DOCKER_IMAGE='' refused "podman pull ubuntu:22.04" -- true
     settings '[sandbox]' 'mode = docker' 'image = from-settings'
@@ -259,7 +177,7 @@ END
     assert_contains "$output" "FAIL  Podman or Docker"
 }
 
-@test "the terminal: input, a resize, Ctrl-Z and fg, and Ctrl-C for the script around gym" {
+@test "a container's terminal takes input, a resize, Ctrl-Z and fg, and Ctrl-C for the script around gym" {
     echo 'echo ready; read line; echo got $line $(stty size </dev/tty); sleep 600' >ask
     echo 'gym run -q -- sh ask; echo went on' >"$SCRATCH/script"
     terminal_setup

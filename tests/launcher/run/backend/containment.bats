@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # One probe (containment_probe.sh) looks for every marker by every route, from each kind of sandbox.
-# container.bats runs it in a container.
+# every_backend.bats also runs it in a container.
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
 
 bats_load_library run.bash

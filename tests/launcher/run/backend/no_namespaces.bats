@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The modes without namespaces: directory and none.
+# The modes without namespaces: directory and none. every_backend.bats has what all modes share.
 # shellcheck disable=SC2016 # The command expands the scripts.
 
 bats_load_library run.bash
@@ -7,10 +7,6 @@ bats_load_library run.bash
 # in_directory SCRIPT [OPTION...]: without gym's warning.
 in_directory() {
     inside "$1" --mode directory "${@:2}" 2> >(grep -v 'directory mode:' >&2)
-}
-
-stage_is_gone() {
-    ! grep -qF " $TMPDIR/" /proc/self/mounts && [[ -z $(ls -A "$TMPDIR/gym-$UID") ]]
 }
 
 # A child that leaves the command's session and ignores TERM. Its number goes to $SCRATCH/child.
@@ -23,32 +19,22 @@ child_is_gone() {
     is_gone "$(<"$SCRATCH/child")"
 }
 
-is_free() {
-    [[ $(gym status -n "$1" --json | jq .running) == false ]]
-}
-
 @test "directory: the command starts in a view, and gym says what stays reachable" {
     mkdir sub
-    echo old >sub/a
     run -0 --separate-stderr gym run --mode directory -n work -C sub -- \
-        bash -c 'pwd; echo new >a; readlink /proc/self/ns/{user,mnt,pid,net}'
+        bash -c 'pwd; readlink /proc/self/ns/{user,mnt,pid,net}'
     [[ ${lines[0]} == "$TMPDIR/gym-$UID/"*/project/sub ]]
     assert_equal "${lines[*]:1}" "$(readlink /proc/self/ns/{user,mnt,pid,net} | xargs)"
     # shellcheck disable=SC2154 # bats sets it.
     assert_contains "$stderr" "the network stay reachable"
-    assert_file sub/a old
-    stage_is_gone
-    gym merge -n work -C sub
-    assert_file sub/a new
 }
 
-@test "directory: a session keeps its path, and goes on in process mode" {
+@test "directory: a session keeps its path" {
     first=$(in_directory 'touch a; pwd' -n work)
     assert_equal "$(in_directory 'test -f a; pwd' -n work)" "$first"
-    inside 'test -f a' -n work
 }
 
-@test "directory: it works where user namespaces are denied, and the error says so" {
+@test "directory: a run works where user namespaces are denied, and the error says so" {
     deny='echo 0 >/proc/sys/user/max_user_namespaces'
     run -125 in_namespace "$deny" gym run -- true
     assert_contains "$output" "--mode directory"
@@ -74,23 +60,8 @@ is_free() {
     assert_equal "$output" here
 }
 
-@test "directory: the command has no privilege, and the filter" {
-    run -0 in_directory 'grep -E "^(CapEff|NoNewPrivs|Seccomp):" /proc/self/status | cut -f2'
-    assert_equal "${lines[*]}" "0000000000000000 1 2"
-}
-
-@test "directory: quotas hold, and secrets are hidden" {
-    echo KEY=1 >.env
-    run -1 in_directory 'test ! -e .env || exit 9; head -c 2M /dev/zero >big' --max-disk 1M
-    assert_contains "$output" "quota"
-}
-
-@test "directory: a bind shows in HOME, and one that needs a root is refused" {
+@test "directory: a bind that needs a root of its own is refused" {
     mkdir "$HOME/data"
-    echo here >"$HOME/data/file"
-    run -0 in_directory 'cat ~/data/file' --bind-ro "$HOME/data"
-    assert_equal "$output" here
-    assert_file "$HOME/data/file" here
     refused "--mode process" --mode directory --bind-ro "$HOME/data:/data" -- true
 }
 
@@ -112,63 +83,25 @@ is_free() {
     assert_equal "$output" 1
 }
 
-@test "a detached child is gone when gym exits" {
-    for mode in directory none; do
-        rm -f "$SCRATCH/child"
-        run -3 inside "$(detach); exit 3" --mode "$mode"
-        child_is_gone
-        stage_is_gone
-    done
-}
-
-@test "the time limit reaches every process, and leaves nothing" {
-    for mode in directory none; do
-        outlasts "rm -f $SCRATCH/child; $(detach)" --mode "$mode"
-        child_is_gone
-        stage_is_gone
-    done
-}
-
-@test "signals reach the command, and suspend it with gym" {
-    for mode in directory none; do
-        start_run 'trap "exit 7" TERM; echo ready; while sleep 0.05; do :; done' --mode "$mode"
-        kill -TSTP "$GYM_PID"
-        wait_until is_stopped "$GYM_PID"
-        kill -CONT "$GYM_PID"
-        kill -TERM "$GYM_PID"
-        finish 7
-    done
-}
-
-@test "directory: after a kill of gym nothing is left but the session" {
-    start_run "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
-    kill -KILL -- "-$GYM_PID"
-    finish 137
-    wait_until stage_is_gone
-    child_is_gone
-    wait_until is_free work
-    in_directory 'test -f work' -n work
-}
-
 @test "directory: after a kill of init, gym clears up" {
     start_run "$(detach); echo ready; sleep 600" --mode directory
     kill -KILL "$(pgrep -P "$GYM_PID" -x init)"
     finish 137
     child_is_gone
-    stage_is_gone
+    run_folder_is_gone
 }
 
-@test "directory: after a kill of both, the next run clears up" {
+@test "directory: after a kill of gym and init, the next run clears up" {
     start_run "touch work; $(detach); echo ready; sleep 600" --mode directory -n work
     init=$(pgrep -P "$GYM_PID" -x init)
     kill -STOP "$GYM_PID"
     kill -KILL "$init" "$GYM_PID"
     finish 137
     wait_until is_gone "$init"
-    refute stage_is_gone
+    refute run_folder_is_gone
     inside 'test -f work' -n work
     child_is_gone
-    stage_is_gone
+    run_folder_is_gone
 }
 
 @test "directory: another run leaves a running one alone" {
@@ -176,14 +109,6 @@ is_free() {
     in_directory true
     touch "$SCRATCH/go"
     finish 0
-}
-
-@test "directory: if the daemon dies, the command is ended and its work is kept" {
-    start_run 'touch work; echo ready; sleep 600' --mode directory -n work
-    kill -KILL "$(daemon_pid)"
-    finish 125
-    stage_is_gone
-    in_directory 'test -f work' -n work
 }
 
 @test "directory: a missing /dev/fuse or fusermount3 is an error with the fix" {
@@ -194,7 +119,7 @@ is_free() {
     assert_contains "$output" "package fuse3"
     assert_missing ran
     assert_no_session
-    stage_is_gone
+    run_folder_is_gone
 }
 
 @test "directory: a temporary folder that others can write is refused" {
@@ -202,7 +127,7 @@ is_free() {
     refused "TMPDIR chooses another place" --mode directory -- true
 }
 
-@test "none: the real project, home and environment, with a warning" {
+@test "none: the command has the real project, home and environment, with a warning" {
     TOKEN=secret run -0 inside 'touch a ~/b; echo "$TOKEN $X $PWD $TMPDIR"' --mode none --env X=1
     assert_contains "${lines[0]}" "no view and no isolation"
     assert_equal "${lines[1]}" "secret 1 $PROJECT $TMPDIR"
@@ -227,7 +152,7 @@ is_free() {
     refute grep -r changed "$HOME"/{.agents,.claude,dotfiles} "$config" "$SCRATCH/skill"
 }
 
-@test "directory: a writable bind of such a folder keeps the writes, and one inside is refused" {
+@test "directory: a writable bind of a folder of opencode's skills keeps the writes, and one inside is refused" {
     mkdir -p "$HOME/.agents/notes"
     as_opencode 'echo kept >~/.agents/new' --mode directory --bind-rw "$HOME/.agents"
     assert_file "$HOME/.agents/new" kept

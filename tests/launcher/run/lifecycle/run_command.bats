@@ -1,26 +1,8 @@
 #!/usr/bin/env bats
-# gym run -- COMMAND: its streams, its exit status, and the life of its session.
+# gym run -- COMMAND: its input, its project, and the life of its session.
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the scripts; bats sets $stderr.
 
 bats_load_library run.bash
-
-@test "writes land in the session, and the summary names the next commands" {
-    echo old >a.txt
-    run -0 --separate-stderr gym run -n work -- sh -c 'echo new >a.txt; cat a.txt'
-    assert_equal "$output" new
-    assert_contains "$stderr" a.txt
-    assert_contains "$stderr" "gym merge -n work"
-    assert_file a.txt old
-    gym merge -n work
-    assert_file a.txt new
-}
-
-@test "the standard streams pass through, byte for byte" {
-    head -c 300000 /dev/urandom >"$SCRATCH/in"
-    inside 'cat; echo aside >&2' <"$SCRATCH/in" >"$SCRATCH/out" 2>"$SCRATCH/err"
-    cmp "$SCRATCH/in" "$SCRATCH/out"
-    assert_file "$SCRATCH/err" aside
-}
 
 @test "a file on standard input is read from where it stands, and cannot be written" {
     printf '%s\n' one two three >list
@@ -41,20 +23,7 @@ bats_load_library run.bash
     assert_contains "$output" "is a directory"
 }
 
-@test "the exit status is the command's" {
-    run -0 gym run -- true
-    run -42 inside 'exit 42'
-    run -143 inside 'kill -TERM $$'
-    run -137 inside 'kill -KILL $$'
-    run -42 env --ignore-signal=CHLD gym run -- sh -c 'exit 42'
-}
-
-@test "a command that cannot run gives 126 or 127, and leaves no session" {
-    touch plain
-    run -126 gym run -- ./plain
-    assert_contains "$output" "Permission denied"
-    run -127 gym run -- no-such-command
-    assert_contains "$output" "no-such-command: not found"
+@test "a command line in place of a command gets a hint" {
     run -127 gym run -- 'true && true'
     assert_contains "$output" "a whole command line needs a shell"
     assert_no_session
@@ -168,18 +137,6 @@ bats_load_library run.bash
     mv "$SESSIONS/work/upper" "$SESSIONS/work/moved"
     run -125 gym run -n work -- true
     test -f "$SESSIONS/work/moved/a"
-}
-
-@test "the log has each start and exit" {
-    run -3 inside 'exit 3' -n work --persist
-    run -0 jq -rs 'map(.command // .status, .mode // empty) | join(", ")' "$SESSIONS/work/log"
-    assert_equal "$output" "bash -ec 'exit 3', process, 3"
-}
-
-@test "with write turned off, the view is read-only" {
-    printf '[write]\nenabled = false\n' >.gym.ini
-    run -1 inside 'touch a'
-    assert_contains "$output" "Read-only file system"
 }
 
 @test "the project is the git work tree around the start directory" {

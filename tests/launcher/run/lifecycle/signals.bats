@@ -14,11 +14,11 @@ while (got := signal.sigwait(heard)) != signal.SIGALRM:
     print(got.name[3:])
 "'
 
-# hear_all TARGET
-hear_all() {
+@test "a signal to gym's process group reaches the command once, and not the daemon" {
+    start_run "$LISTENER"
     local signals=(INT TERM HUP QUIT WINCH USR1 USR2) signal
     for signal in "${signals[@]}"; do
-        kill -"$signal" -- "$1"
+        kill -"$signal" -- "-$GYM_PID"
         wait_until said "$signal"
     done
     kill -ALRM "$GYM_PID"
@@ -26,50 +26,14 @@ hear_all() {
     assert_file "$SCRATCH/out" "$(printf '%s\n' ready "${signals[@]}")"
 }
 
-@test "a signal to gym reaches the command once" {
-    start_run "$LISTENER"
-    hear_all "$GYM_PID"
-}
-
-@test "a signal to gym's process group reaches the command once, and not the daemon" {
-    start_run "$LISTENER"
-    hear_all "-$GYM_PID"
-}
-
-@test "a hang-up keeps the session" {
-    start_run 'touch a; echo ready; sleep 600' -n work
-    kill -HUP "$GYM_PID"
-    finish 129
-    inside 'test -f a' -n work
-}
-
 @test "the command inherits ignored signals, and no blocked ones" {
     run -0 env --ignore-signal=HUP gym run -q -- grep -E '^Sig(Blk|Ign)' /proc/self/status
     assert_equal "$output" "$(env --ignore-signal=HUP grep -E '^Sig(Blk|Ign)' /proc/self/status)"
 }
 
-@test "TSTP suspends gym with the command, and CONT continues both" {
-    start_run 'echo ready; exec sleep 600'
-    command=$(pgrep -P "$(pgrep -P "$GYM_PID" -x init)")
-    kill -TSTP "$GYM_PID"
-    wait_until is_stopped "$GYM_PID"
-    is_stopped "$command"
-    refute is_stopped "$(daemon_pid)"
-    kill -CONT "$GYM_PID"
-    wait_until refute is_stopped "$command"
-    kill "$GYM_PID"
-    finish 143
-}
-
 @test "a signal to the command's own process group stays in the sandbox" {
     run -0 setsid -w bash -c 'gym run -q -- sh -c "kill -TERM 0"; echo "survived $?"'
     assert_equal "$output" "survived 143"
-}
-
-@test "the time limit sends TERM, gives 124 and keeps the session" {
-    outlasts 'trap "touch last-words; exit 0" TERM' -n work
-    assert_contains "$output" "time limit"
-    inside 'test -f last-words' -n work
 }
 
 @test "the time limit kills a command that ignores TERM" {
@@ -86,14 +50,7 @@ hear_all() {
         --timeout 30s
 }
 
-@test "a detached child is gone when gym exits" {
-    mkdir "$SCRATCH/shared"
-    inside 'exec 9>/shared/lock; flock 9; trap "" TERM HUP; setsid sleep 600 &' \
-        --bind-rw "$SCRATCH/shared:/shared"
-    flock -n "$SCRATCH/shared/lock" true
-}
-
-@test "all dies with gym, and the session can be continued" {
+@test "a kill of gym alone ends each of its processes, and the session can be continued" {
     start_run 'touch a; setsid sleep 600 & echo ready; sleep 600' -n work
     init=$(pgrep -P "$GYM_PID" -x init)
     pids=$(pgrep -P "$GYM_PID,$init")
@@ -105,14 +62,12 @@ hear_all() {
     inside 'test -f a' -n work
 }
 
-@test "if the daemon dies, the command is ended and its work is kept" {
-    for signal in KILL TERM; do
-        start_run "touch $signal; echo ready; sleep 600" -n work
-        kill -"$signal" "$(daemon_pid)"
-        finish 125
-        assert_contains "$(<"$SCRATCH/err")" "gymfs, which serves the view"
-        inside "test -f $signal" -n work
-    done
+@test "TERM for the daemon ends the command, and its work is kept" {
+    start_run 'touch a; echo ready; sleep 600' -n work
+    kill -TERM "$(daemon_pid)"
+    finish 125
+    assert_contains "$(<"$SCRATCH/err")" "gymfs, which serves the view"
+    inside 'test -f a' -n work
 }
 
 @test "gym ends even if a process of the host holds the view open" {

@@ -4,15 +4,8 @@
 
 bats_load_library run.bash
 
-@test "a file that takes the output is only ever added to" {
-    local log=$SCRATCH/log mode
-    for mode in process directory; do
-        echo old >"$log"
-        inside 'echo 1 >/dev/stdout; echo 2 >/dev/stderr; echo 3 >&2; echo 4 >/proc/self/fd/1
-            chmod 0 /dev/stdout; truncate -s 0 /dev/stdout 2>/dev/null || echo 5' --mode $mode \
-            >>"$log" 2>&1
-        assert_equal "$(grep -v ^gym: "$log" | xargs)" "old 1 2 3 4 5"
-    done
+@test "two files that take much output are only added to, also through init's descriptors" {
+    local log=$SCRATCH/log
     echo old | tee "$log" >"$log.err"
     inside 'seq 100000; echo new >/dev/stderr; (: >/proc/1/fd/1) 2>/dev/null || :' \
         >>"$log" 2>>"$log.err"

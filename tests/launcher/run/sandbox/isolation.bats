@@ -87,11 +87,6 @@ ptrace ok"
     assert_equal "${lines[*]}" "a a/mine"
 }
 
-@test "no descriptor is inherited" {
-    run -0 inside 'ls /proc/$$/fd; true' 7<"$HOME" 200<"$HOME"
-    assert_equal "${lines[*]}" "0 1 2"
-}
-
 @test "the environment is cleared, and gym's own cannot be read" {
     run -0 env -i PATH="$PATH" HOME="$HOME" TOKEN=secret LC_TIME=C TERM=dumb NO_COLOR=1 \
         https_proxy=p gym run -q --network -- env
@@ -99,14 +94,6 @@ ptrace ok"
 TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME https_proxy"
     run -1 inside 'cat /proc/1/environ'
     assert_contains "$output" "Permission denied"
-}
-
-@test "--env passes a variable on, or sets one" {
-    TOKEN='a b' run -0 inside 'echo "$TOKEN|$X|$TMPDIR|${E-unset}"' \
-        --env TOKEN --env X=1=2 --env=TMPDIR=/var/tmp --env E=
-    assert_equal "$output" "a b|1=2|/var/tmp|"
-    run -0 inside true --env NO_SUCH_VARIABLE
-    assert_contains "$output" "no such variable"
 }
 
 @test "the machine's private files and processes are absent" {
@@ -143,12 +130,6 @@ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HO
     echo 'int main(void) { return 0; }' >main.c
     inside 'cc main.c; ./a.out; awk "BEGIN {}"; head -c1 /dev/urandom >/dev/null; cat <(true)
         python3 -c "import os; os.openpty()"'
-}
-
-@test "the umask is the user's" {
-    umask 027
-    run -0 inside 'umask'
-    assert_equal "$output" 0027
 }
 
 @test "the network is a loopback, on which its own name resolves" {
