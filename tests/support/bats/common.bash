@@ -52,17 +52,18 @@ common_setup() {
 common_teardown() {
     cd / || return
     ((${#SERVERS[@]} == 0)) || kill "${SERVERS[@]}"
-    [[ -z ${SCRATCH-} ]] || unmount_beneath "$SCRATCH"
-    [[ -z ${TEST_ISOLATED-} ]] || unmount_beneath /mnt
+    [[ -z ${SCRATCH-} ]] || unmount_beneath "$SCRATCH" ${TEST_ISOLATED:+/mnt}
 }
 
-# Unmounts the FUSE mounts inside a folder, the newest first, even if they are busy or dead.
+# Unmounts the FUSE mounts inside these folders, the newest first, even if they are busy or dead.
 unmount_beneath() {
-    local point
+    local point dir
     # bats traces each command, so a loop over all mounts would cost more than most tests do.
     while read -r point; do
         printf -v point %b "${point//\\/\\0}"
-        [[ $point != "$1"/* ]] || fusermount3 -uz "$point"
+        for dir; do
+            [[ $point != "$dir"/* ]] || { fusermount3 -uz "$point" && break; }
+        done
     done < <(awk '$3 ~ /^fuse/ { all = $2 "\n" all } END { printf "%s", all }' /proc/self/mounts)
 }
 
@@ -117,7 +118,7 @@ seeds() {
 
 # put PATH [LINE...]: a file, and the folders above it. Without a line it holds its own name.
 put() {
-    mkdir -p -- "$(dirname -- "$1")"
+    [[ $1 != ?*/* || -d ${1%/*} ]] || mkdir -p -- "${1%/*}"
     printf '%s\n' "${2-$1}" "${@:3}" >"$1"
 }
 

@@ -49,7 +49,7 @@ start_with_every_step() {
 
 # numbers PATH: a file with the lines 1 to 10.
 numbers() {
-    put "$1" "$(seq 10)"
+    put "$1" {1..10}
 }
 
 # assert_lines PATH LINE...
