@@ -6,9 +6,7 @@
 #include "review/merge/review_lock.h"
 #include "review/trash/expiry.h"
 #include "run/backend/container/container_init.h"
-#include "run/sandbox/run_result.h"
 #include "run/sandbox/rundir.h"
-
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,5 +1,6 @@
 gymfs_libraries += static_library('git',
   'added_files.c',
+  'alternates.c',
   'git_cmd.c',
   'gitfile.c',
   'ignore.c',

@@ -64,6 +64,31 @@ char *user_path(enum user_dir folder, const char *name)
     return dir ? path_join(dir, name) : NULL;
 }
 
+char *user_home(void)
+{
+    AUTO_FREE char *spelled = user_path(USER_HOME, "");
+    AUTO_FREE char *real = NULL;
+
+    if (!spelled || path_resolve(spelled, &real) < 0 || strcmp(real, "/") == 0)
+        return NULL;
+    return TAKE_PTR(real);
+}
+
+char *user_expand(const char *path)
+{
+    static const char *const spellings[] = {"~", "$HOME", "${HOME}"};
+
+    for (size_t i = 0; i < LENGTH(spellings); i++) {
+        if (!path_is_within(path, spellings[i]))
+            continue;
+        const char *rest = path + strlen(spellings[i]);
+        AUTO_FREE char *home = user_path(USER_HOME, "");
+        if (home)
+            return path_join(home, rest + strspn(rest, "/"));
+    }
+    return xstrdup(path);
+}
+
 void search_path_split(const char *list, struct strvec *entries)
 {
     while (list && *list) {

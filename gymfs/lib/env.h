@@ -21,6 +21,10 @@ const char *user_dir_variable(enum user_dir folder);
 const char *user_dir_default(enum user_dir folder);
 /* `name` in that folder, as it is spelled; "" gives the folder. NULL if the user has no home. */
 char *user_path(enum user_dir folder, const char *name);
+/* The home directory without symlinks; NULL if the user has none. */
+char *user_home(void);
+/* `path` with a leading ~ or $HOME spelled out. */
+char *user_expand(const char *path);
 
 /* Appends a copy of each entry of a list such as PATH, which may be NULL, less the empty ones. */
 void search_path_split(const char *list, struct strvec *entries);

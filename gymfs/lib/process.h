@@ -11,7 +11,15 @@
 #define WORDS_OF(vec) ((const char *const *)(vec)->items)
 
 enum {
-    MAX_PASSED_FDS = 5,
+    MAX_PASSED_FDS = 5
+};
+
+/* Exit statuses of a program that runs another, as timeout(1) and the shells have them. */
+enum {
+    STATUS_TIMED_OUT = 124,
+    STATUS_FAILED = 125,
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
     STATUS_SIGNAL_BASE = 128,
 };
 

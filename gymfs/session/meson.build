@@ -1,6 +1,8 @@
 gymfs_libraries += static_library('session',
+  'agent_files.c',
   'control_client.c',
   'event_log.c',
+  'kept_dirs.c',
   'manifest.c',
   'pause.c',
   'session.c',

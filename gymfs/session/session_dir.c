@@ -1,14 +1,13 @@
 #include "session/session_dir.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/durable.h"
 #include "lib/log.h"
 #include "lib/str.h"
 #include "overlay/journal/journal.h"
+#include "session/agent_files.h"
 #include "session/control_client.h"
 #include "session/manifest.h"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -109,13 +108,12 @@ static bool is_part_of_session(const char *name)
         MANIFEST_NAME, JOURNAL_NAME, "log",
         "log.gap",     "log.older",  "log.latest",
         "merged",      "merges",     EXTERNAL_GITDIR_SESSION,
-        "opencode",    "logins",     "usher",
-        "reads",       "versions",   "backups",
-        "kept",
+        "logins",      "usher",      "reads",
+        "versions",    "backups",    "kept",
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, PASSING) || IS_ONE_OF(name, parts) ||
-           journal_is_damaged_name(name);
+           is_agent_state_dir(name) || journal_is_damaged_name(name);
 }
 
 /* Those that have found the manifest may finish. */

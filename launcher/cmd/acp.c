@@ -1,17 +1,15 @@
 /* gym acp: finds out what it is asked for, and leaves the rest to the relay. */
 #include "run/acp/acp.h"
-
 #include "cmd/commands.h"
 #include "cmd/run_help.h"
 #include "cmd/run_options.h"
+#include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "review/changes/find_project.h"
 #include "run/acp/desktop_env.h"
 #include "run/lifecycle/lifecycle.h"
-#include "run/sandbox/run_result.h"
-#include "run/spec/user.h"
 
 /* An editor that starts its agents at home or in / says only later which project it means. */
 static int choose_start(const struct run_options *options, struct acp_setup *setup)

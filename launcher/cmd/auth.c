@@ -1,11 +1,10 @@
 /* gym auth: logins of gym's own, which opencode makes on the host in gym's store. */
 #include "cmd/commands.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/vec.h"
 #include "run/agent/opencode/logins.h"
 #include "run/agent/opencode/program.h"
-#include "run/sandbox/run_result.h"
-
 #include <string.h>
 
 static const char HELP[] =

@@ -2,8 +2,7 @@
 #include "cmd/review_command.h"
 #include "overlay/update/update.h"
 #include "review/changes/pending_refs.h"
-#include "run/sandbox/kept_session.h"
-
+#include "session/kept_dirs.h"
 #include <stdio.h>
 
 static const char HELP[] =

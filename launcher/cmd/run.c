@@ -2,7 +2,7 @@
 #include "cmd/exit_prompt.h"
 #include "cmd/run_help.h"
 #include "cmd/run_options.h"
-#include "run/sandbox/run_result.h"
+#include "lib/process.h"
 
 static int start(enum run_kind kind, char **words)
 {

@@ -1,17 +1,13 @@
 #include "review/changes/agent_noise.h"
-
 #include "lib/alloc.h"
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
-
+#include "session/agent_files.h"
 #include <string.h>
 
-static const char FOLDER[] = ".opencode/";
-static const char PLUGIN[] = "@opencode-ai/plugin";
-static const char SCHEMA[] = "{\n  \"$schema\": \"https://opencode.ai/config.json\",";
-/* What installing its plugin package leaves in FOLDER, beside package.json. */
+/* What installing an agent's package leaves in its directory, beside package.json. */
 static const char *const INSTALLED[] = {"node_modules", "package-lock.json", "bun.lock"};
 
 enum {
@@ -27,12 +23,12 @@ static bool is_installed(const char *path)
     return false;
 }
 
-/* The rest of a path that leads through FOLDER, or NULL. */
-static const char *inside_folder(const char *path)
+/* The rest of a path that leads through `dir`, or NULL. */
+static const char *inside_dir(const char *path, const char *dir)
 {
-    for (const char *found = path; (found = strstr(found, FOLDER)); found++) {
+    for (const char *found = path; (found = strstr(found, dir)); found++) {
         if (found == path || found[-1] == '/')
-            return found + strlen(FOLDER);
+            return found + strlen(dir);
     }
     return NULL;
 }
@@ -49,17 +45,18 @@ static char *read_text(struct changeset *changeset, const struct change *change,
     return strlen(text.data) == text.length ? buf_take(&text) : NULL;
 }
 
-static bool only_gains_schema(struct changeset *changeset, const struct change *change)
+static bool only_gains_schema(const struct agent_files *agent, struct changeset *changeset,
+                              const struct change *change)
 {
     AUTO_FREE char *before = read_text(changeset, change, VERSION_BASE);
     AUTO_FREE char *after = read_text(changeset, change, VERSION_VIEW);
 
     if (!before || !after)
         return false;
-    /* opencode drops a byte order mark as it reads the file. */
+    /* The agent drops a byte order mark as it reads the file. */
     const char *text = before + bom_length(before);
     const char *brace = text + strspn(text, " \t\r\n");
-    AUTO_FREE char *expected = *brace == '{' ? xasprintf("%s%s", SCHEMA, brace + 1) : NULL;
+    AUTO_FREE char *expected = *brace == '{' ? xasprintf("%s%s", agent->schema, brace + 1) : NULL;
     return expected && strcmp(after, expected) == 0;
 }
 
@@ -78,56 +75,68 @@ static bool only_ignores_the_install(struct changeset *changeset, const struct c
     return true;
 }
 
-static json_t *package_without_plugin(const char *text)
+static json_t *package_without_plugin(const struct agent_files *agent, const char *text)
 {
     json_t *package = text ? json_loads(text, 0, NULL) : NULL;
     json_t *dependencies = json_object_get(package, "dependencies");
 
-    json_object_del(dependencies, PLUGIN);
+    json_object_del(dependencies, agent->package);
     if (json_is_object(dependencies) && json_object_size(dependencies) == 0)
         json_object_del(package, "dependencies");
     return package;
 }
 
-static bool only_gains_plugin(struct changeset *changeset, const struct change *change)
+static bool only_gains_plugin(const struct agent_files *agent, struct changeset *changeset,
+                              const struct change *change)
 {
     AUTO_FREE char *old_text =
         change->kind == CHANGE_ADDED ? xstrdup("{}") : read_text(changeset, change, VERSION_BASE);
     AUTO_FREE char *new_text = read_text(changeset, change, VERSION_VIEW);
-    AUTO_JSON json_t *before = package_without_plugin(old_text);
-    AUTO_JSON json_t *after = package_without_plugin(new_text);
+    AUTO_JSON json_t *before = package_without_plugin(agent, old_text);
+    AUTO_JSON json_t *after = package_without_plugin(agent, new_text);
 
-    return new_text && strstr(new_text, PLUGIN) && json_equal(before, after);
+    return new_text && strstr(new_text, agent->package) && json_equal(before, after);
 }
 
 /* Once the agent has asked for other packages, what got installed is its work too. */
-static bool follows_from_plugin(struct changeset *changeset, const struct change_vec *changes,
-                                const struct change *change, const char *inside)
+static bool follows_from_plugin(const struct agent_files *agent, struct changeset *changeset,
+                                const struct change_vec *changes, const struct change *change,
+                                const char *inside)
 {
     AUTO_FREE char *path =
         xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
     const struct change *package = change_find(changes, path);
 
-    return !package || only_gains_plugin(changeset, package);
+    return !package || only_gains_plugin(agent, changeset, package);
 }
 
-static bool is_housekeeping(struct changeset *changeset, const struct change_vec *changes,
-                            const struct change *change)
+static bool is_noise_of(const struct agent_files *agent, struct changeset *changeset,
+                        const struct change_vec *changes, const struct change *change)
 {
     const char *name = path_basename(change->path);
-    const char *inside = inside_folder(change->path);
+    const char *inside = inside_dir(change->path, agent->project_dir);
 
     if (change->touched->from)
         return false;
-    if (strcmp(name, "opencode.json") == 0 || strcmp(name, "opencode.jsonc") == 0)
-        return change->kind == CHANGE_MODIFIED && only_gains_schema(changeset, change);
+    if (IS_ONE_OF(name, agent->configs))
+        return change->kind == CHANGE_MODIFIED && only_gains_schema(agent, changeset, change);
     if (!inside || !change->mode)
         return false;
     if (strcmp(inside, ".gitignore") == 0)
         return change->kind == CHANGE_ADDED && only_ignores_the_install(changeset, change);
     if (strcmp(inside, "package.json") == 0)
-        return only_gains_plugin(changeset, change);
-    return is_installed(inside) && follows_from_plugin(changeset, changes, change, inside);
+        return only_gains_plugin(agent, changeset, change);
+    return is_installed(inside) && follows_from_plugin(agent, changeset, changes, change, inside);
+}
+
+static bool is_noise(struct changeset *changeset, const struct change_vec *changes,
+                     const struct change *change)
+{
+    for (size_t i = 0; i < AGENT_KINDS; i++) {
+        if (is_noise_of(&AGENT_FILES[i], changeset, changes, change))
+            return true;
+    }
+    return false;
 }
 
 void agent_noise_drop(struct changeset *changeset, struct change_vec *changes)
@@ -136,7 +145,7 @@ void agent_noise_drop(struct changeset *changeset, struct change_vec *changes)
     struct change_vec work = {0};
 
     VEC_EACH (struct change *, change, changes)
-        vec_push(is_housekeeping(changeset, changes, change) ? &chores : &work, change);
+        vec_push(is_noise(changeset, changes, change) ? &chores : &work, change);
     VEC_EACH (struct change *, chore, &chores)
         change_free(chore);
     vec_clear(changes);

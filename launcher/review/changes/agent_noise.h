@@ -1,4 +1,4 @@
-/* What opencode writes into any project that it starts in, which is not the agent's work. */
+/* What an agent writes into any project that it starts in, which is not its work. */
 #pragma once
 
 #include "review/changes/change.h"

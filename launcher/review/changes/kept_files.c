@@ -1,15 +1,12 @@
 #include "review/changes/kept_files.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
+#include "lib/env.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "overlay/update/update.h"
-#include "run/sandbox/kept_session.h"
-#include "run/spec/kept_dirs.h"
-#include "run/spec/user.h"
-
+#include "session/kept_dirs.h"
 #include <fcntl.h>
 
 /* One kept directory. */
@@ -69,7 +66,7 @@ static void list_one(const struct survey *survey, struct kept_file_vec *files)
         VEC_EACH (const char *, name, &names) {
             AUTO_FREE char *path = path_join(dir, name);
             AUTO_FREE char *shown = path_join(survey->place, path);
-            if (survey->leaves_out_dots && is_in_dot_folder(shown, survey->place))
+            if (survey->leaves_out_dots && is_in_dot_dir(shown, survey->place))
                 continue;
             if (path_is_within(survey->project, shown) && is_dir(survey->fd, path))
                 vec_push(&dirs, TAKE_PTR(path));

@@ -1,5 +1,4 @@
 #include "review/changes/stores.h"
-
 #include "git/gitfile.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -10,10 +9,10 @@
 #include "review/changes/tree_reader.h"
 #include "review/changes/unsaved_index.h"
 #include "review/changes/written_objects.h"
-
+#include "session/agent_files.h"
 #include <fnmatch.h>
 
-/* git makes these again from the rest, or from the work tree. opencode names the project in one. */
+/* git makes these again from the rest, or from the work tree. */
 static const char *const DERIVED[] = {
     "COMMIT_EDITMSG",
     "commondir",
@@ -23,7 +22,6 @@ static const char *const DERIVED[] = {
     "objects/pack/*.bitmap",
     "objects/pack/*.mtimes",
     "objects/pack/*.rev",
-    "opencode",
 };
 
 static const char *const LISTS_OF_IDS[] = {
@@ -169,7 +167,8 @@ static bool is_bookkeeping(const struct store_work *work, const struct store_fil
     if (starts_with(file->name, "lfs/"))
         return work->objects.count == 0;
     return store_file_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
-           is_list_of_ids(changeset, file) || is_pointer(changeset, file);
+           is_agent_git_file(file->own_name) || is_list_of_ids(changeset, file) ||
+           is_pointer(changeset, file);
 }
 
 static bool is_hook_or_config(const struct store_file *file)

@@ -1,5 +1,4 @@
 #include "review/export/autocommit.h"
-
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -8,11 +7,8 @@
 #include "review/changes/pending_refs.h"
 #include "review/changes/review.h"
 #include "review/export/export.h"
-#include "run/sandbox/probes.h"
-#include "run/spec/spec.h"
 #include "session/control_client.h"
 #include "session/event_log.h"
-
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
@@ -141,10 +137,8 @@ static void watch(const char *dir, bool unconfined, pid_t gym)
         tick(&watcher);
 }
 
-int autocommit_start(struct session *session, enum mode mode, struct autocommit *sync)
+int autocommit_start(struct session *session, bool unconfined, struct autocommit *sync)
 {
-    /* A command without walls could do all that its objects might make git do. */
-    bool unconfined = !is_walled(mode) && probe_namespaces() < 0;
     pid_t gym = getpid();
     int r = export_check(session, unconfined);
 

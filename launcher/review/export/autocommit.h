@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "config/settings.h"
 #include "session/session.h"
 
 #include <sys/types.h>
@@ -16,7 +15,7 @@ struct autocommit {
 };
 
 /* Signals must be blocked. Logs its failures, such as that no autocommit can work. */
-int autocommit_start(struct session *session, enum mode mode, struct autocommit *sync);
+int autocommit_start(struct session *session, bool unconfined, struct autocommit *sync);
 /* Lets an autocommit that is under way finish, but for Ctrl-C. SIGCHLD and SIGINT are blocked. */
 void autocommit_stop(const struct autocommit *sync);
 /*

@@ -1,13 +1,11 @@
 #include "review/export/quarantine_objects.h"
-
+#include "git/alternates.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "review/changes/tree_reader.h"
-#include "run/spec/alternates.h"
-
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -173,23 +171,23 @@ int quarantine_objects_gather(const struct dest_repo *dest, const struct git_fil
                  : 0;
 }
 
-static void spec_repository(const struct quarantine_objects *store, enum mount_kind kind,
-                            const char *name, struct sandbox_spec *spec)
+static void bind_repository(const struct quarantine_objects *store, bool writable, const char *name,
+                            struct tool_bind_vec *binds)
 {
     AUTO_FREE char *source = path_join(store->scratch.dir, name);
     AUTO_FREE char *dest = path_join("/", name);
 
-    spec_mount(spec, kind, source, dest);
+    tool_binds_add(binds, source, dest, writable);
 }
 
 /* By name: a descriptor's own mount is in the host's namespace, and cannot be copied. */
-static void spec_alternates(int fd, struct sandbox_spec *spec)
+static void bind_alternate(int fd, struct tool_bind_vec *binds)
 {
     AUTO_FREE char *source = realpath(fd_path(fd).text, NULL);
     AUTO_FREE char *dest = xasprintf("/" ALTERNATES "/%d", fd);
 
     if (source)
-        spec_mount(spec, MOUNT_BIND_RO, source, dest);
+        tool_binds_add(binds, source, dest, false);
 }
 
 /* The name may have come to mean another file meanwhile, and even one outside the session. */
@@ -224,14 +222,13 @@ int quarantine_objects_confine(const struct quarantine_objects *store,
 {
     /* A mount that fails because its pack is gone is not worth a message. */
     AUTO_CLOSE int log_fd = memory_file(NULL, 0);
-    AUTO_SPEC struct sandbox_spec spec;
+    AUTO_TOOL_BINDS struct tool_bind_vec binds = {0};
 
-    tool_sandbox_plan(session, &spec);
-    spec_repository(store, MOUNT_BIND_RO, SESSION_GIT, &spec);
-    spec_repository(store, MOUNT_BIND_RW, WORK_GIT, &spec);
+    bind_repository(store, false, SESSION_GIT, &binds);
+    bind_repository(store, true, WORK_GIT, &binds);
     for (size_t i = 0; i < store->alternates_count; i++)
-        spec_alternates(store->alternates[i], &spec);
-    int r = tool_sandbox_open(&spec, "git", log_fd, sandbox);
+        bind_alternate(store->alternates[i], &binds);
+    int r = tool_sandbox_open(session, &binds, "git", log_fd, sandbox);
     for (size_t i = 0; i < store->alternates_count; i++) {
         if (r == 0 ? !is_shown(store->alternates[i], sandbox) : is_deleted(store->alternates[i]))
             return -EAGAIN;

@@ -10,17 +10,21 @@
 #include "review/trash/link_tree.h"
 #include "review/trash/trash.h"
 #include "review/trash/trash_entry.h"
-#include "run/sandbox/kept_session.h"
+#include "session/agent_files.h"
+#include "session/kept_dirs.h"
 #include "session/manifest.h"
 #include "session/pause.h"
 #include "session/session_dir.h"
-
 #include <fcntl.h>
 
 /* These are of use to a running session alone. */
 static const char *const PASSING[] = {LOCK_NAME, "control", "usher", "logins"};
-/* A running session keeps these when it is emptied, but for the work in the last. */
-static const char *const STAYING[] = {"merges", "opencode", KEPT_DIR};
+
+/* A running session keeps these when it is emptied, but for the work in its kept directories. */
+static bool stays_while_running(const char *name)
+{
+    return strcmp(name, "merges") == 0 || strcmp(name, KEPT_DIR) == 0 || is_agent_state_dir(name);
+}
 
 /* Returns the number of changes that are left. A session that cannot be reviewed is kept whole. */
 static size_t drop_disposable(struct session *session)
@@ -96,7 +100,7 @@ static int carry_parts(const struct session *session, struct trash_entry *entry)
     int r = session_dir_list(session, &names);
 
     VEC_EACH (const char *, name, &names) {
-        if (r == 0 && !IS_ONE_OF(name, PASSING) && (is_stopped || !IS_ONE_OF(name, STAYING)))
+        if (r == 0 && !IS_ONE_OF(name, PASSING) && (is_stopped || !stays_while_running(name)))
             r = carry_part(&linker, session, name);
     }
     if (r == 0 && !is_stopped)

@@ -1,11 +1,9 @@
 #include "review/ui/pager.h"
-
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/signals.h"
-#include "run/sandbox/run_result.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>

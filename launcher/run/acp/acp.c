@@ -3,15 +3,13 @@
  * wait for each other. An agent is not read while the editor is behind, which bounds the memory.
  */
 #include "run/acp/acp.h"
-
 #include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/signals.h"
 #include "run/acp/parent_watch.h"
 #include "run/acp/relay.h"
-#include "run/sandbox/run_result.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 #include "run/acp/agent_process.h"
-
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -7,8 +6,6 @@
 #include "lib/quote.h"
 #include "run/acp/parent_watch.h"
 #include "run/acp/rpc.h"
-#include "run/sandbox/run_result.h"
-
 #include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>

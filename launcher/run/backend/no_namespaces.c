@@ -1,6 +1,6 @@
 #include "run/backend/no_namespaces.h"
-
 #include "lib/log.h"
+#include "lib/process.h"
 #include "run/backend/directory/fake_root.h"
 #include "run/backend/directory/kept_rundir.h"
 #include "run/backend/directory/rewrite_gitfiles.h"

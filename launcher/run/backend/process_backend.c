@@ -1,6 +1,6 @@
 #include "run/backend/process_backend.h"
-
 #include "lib/path.h"
+#include "lib/process.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/init.h"
 #include "run/sandbox/join_group.h"
@@ -11,7 +11,6 @@
 #include "run/sandbox/rootfs.h"
 #include "run/sandbox/rundir.h"
 #include "run/sandbox/stdin_ro.h"
-
 #include <sys/prctl.h>
 #include <sys/stat.h>
 

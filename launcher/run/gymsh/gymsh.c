@@ -7,11 +7,10 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/gymsh/match.h"
 #include "run/gymsh/shell_wait.h"
-#include "run/sandbox/run_result.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>

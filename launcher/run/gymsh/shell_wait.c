@@ -1,13 +1,10 @@
 #include "run/gymsh/shell_wait.h"
-
 #include "lib/duration.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/sandbox/proc_tree.h"
-#include "run/sandbox/run_result.h"
-
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>

@@ -1,7 +1,7 @@
 #include "run/lifecycle/lifecycle.h"
-
 #include "lib/duration.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "review/export/autocommit.h"
 #include "run/acp/acp.h"
 #include "run/agent/opencode/state_quota.h"
@@ -10,6 +10,7 @@
 #include "run/lifecycle/build_spec.h"
 #include "run/lifecycle/run_session.h"
 #include "run/sandbox/job_control.h"
+#include "run/sandbox/probes.h"
 
 static int announce(const struct sandbox_spec *spec, const struct session *session)
 {
@@ -50,9 +51,11 @@ static struct run_result run_sandbox(const struct run *run, struct run_session *
 /* With --discard the branch is to be the only copy, so the session stays for what that lacks. */
 static struct run_result run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
 {
+    /* A command that is not isolated could itself do all that its objects might make git do. */
+    bool unconfined = !is_walled(run->settings.mode) && probe_namespaces() < 0;
     struct autocommit sync;
 
-    if (autocommit_start(life->session, run->settings.mode, &sync) < 0)
+    if (autocommit_start(life->session, unconfined, &sync) < 0)
         return (struct run_result){.status = STATUS_FAILED};
     struct run_result result = run_sandbox(run, life, mask);
     autocommit_stop(&sync);

@@ -1,14 +1,13 @@
 /* All that can go wrong before there is a session. */
 #include "lib/alloc.h"
+#include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "review/changes/find_project.h"
 #include "run/agent/opencode/program.h"
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/lifecycle.h"
-#include "run/sandbox/run_result.h"
-#include "run/spec/user.h"
-
 #include <string.h>
 #include <sys/stat.h>
 

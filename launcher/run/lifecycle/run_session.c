@@ -1,7 +1,7 @@
 #include "run/lifecycle/run_session.h"
-
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "review/changes/kept_files.h"
@@ -18,7 +18,6 @@
 #include "run/lifecycle/shared_config.h"
 #include "run/net/gateway.h"
 #include "session/event_log.h"
-
 #include <string.h>
 
 /* What the session is started to do; "" if that has yet to be typed. */

@@ -1,7 +1,6 @@
 /* The life of a session around one run: chosen or made, then kept, summed up or removed. */
 #pragma once
 
-#include "lib/json.h"
 #include "run/lifecycle/lifecycle.h"
 #include "run/sandbox/join_group.h"
 #include "run/sandbox/run_result.h"

@@ -1,17 +1,16 @@
 #define FUSE_USE_VERSION 314
 
 #include "run/sandbox/gymfs_mounts.h"
-
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "run/sandbox/channel.h"
+#include "run/sandbox/gitdir_session.h"
 #include "run/sandbox/gymfs_spawn.h"
 #include "run/sandbox/join_group.h"
 #include "run/sandbox/kept_overlay.h"
 #include "run/sandbox/kept_session.h"
 #include "run/sandbox/rundir.h"
-
 #include <fcntl.h>
 #include <fuse.h>
 #include <sys/epoll.h>

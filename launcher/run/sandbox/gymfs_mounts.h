@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/vec.h"
-#include "run/sandbox/gitdir_session.h"
+#include "run/sandbox/inner_session.h"
 #include "run/spec/spec.h"
 
 struct view_daemon {

@@ -1,5 +1,4 @@
 #include "run/sandbox/init.h"
-
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -8,9 +7,7 @@
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/proc_tree.h"
-#include "run/sandbox/run_result.h"
 #include "run/sandbox/streams.h"
-
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>

@@ -12,7 +12,6 @@
  */
 #pragma once
 
-#include "lib/json.h"
 #include "run/net/gateway.h"
 #include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/join_server.h"

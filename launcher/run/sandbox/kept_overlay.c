@@ -1,5 +1,4 @@
 #include "run/sandbox/kept_overlay.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -10,9 +9,8 @@
 #include "lib/str.h"
 #include "run/backend/directory/fake_root.h"
 #include "run/sandbox/join_group.h"
-#include "run/sandbox/kept_session.h"
 #include "run/sandbox/mirror_tree.h"
-
+#include "session/kept_dirs.h"
 #include <fcntl.h>
 #include <inttypes.h>
 

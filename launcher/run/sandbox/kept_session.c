@@ -1,16 +1,13 @@
 #include "run/sandbox/kept_session.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "lib/process.h"
-#include "lib/str.h"
 #include "overlay/overlay.h"
 #include "run/backend/directory/fake_root.h"
+#include "session/kept_dirs.h"
 #include "session/manifest.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -286,17 +283,4 @@ int kept_make_mountpoints_shared(const struct sandbox_spec *spec, const struct m
     AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
 
     return make_points_and_links(spec, mount, points);
-}
-
-int kept_list(const struct session *session, struct strvec *dirs)
-{
-    AUTO_OWNED struct strvec names = {0};
-    int r = list_dir(session->dir_fd, KEPT_DIR, &names);
-
-    strvec_sort(&names);
-    VEC_EACH (const char *, name, &names) {
-        if (!ends_with(name, KEPT_POINTS) && strcmp(name, KEPT_OVERLAYS) != 0)
-            vec_push(dirs, locate(session->dir, name, 1));
-    }
-    return r == -ENOENT ? 0 : r;
 }

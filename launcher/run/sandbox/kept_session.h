@@ -13,11 +13,6 @@
 #include "run/spec/spec.h"
 #include "session/session.h"
 
-#define KEPT_DIR "kept"
-#define KEPT_HOME "home"
-#define KEPT_PARENT "parent"
-#define KEPT_OVERLAYS "overlays" /* kept_overlay.h */
-#define KEPT_POINTS ".points"
 /* In one that is lent to a run directory (kept_rundir.h): a symlink to that. Each opening removes
  * it. */
 #define KEPT_RUNDIR_LINK "stage"
@@ -56,6 +51,3 @@ bool kept_move_aside(const struct session *kept, const char *path, mode_t type);
 int kept_rescan(struct session *kept);
 /* Once no daemon serves it: frees the room that its journal has in reserve. */
 void kept_trim_journal(const struct session *kept);
-
-/* Appends the folder of each one that the session has, sorted. */
-int kept_list(const struct session *session, struct strvec *dirs);

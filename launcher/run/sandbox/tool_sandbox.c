@@ -1,5 +1,5 @@
 #include "run/sandbox/tool_sandbox.h"
-
+#include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -10,10 +10,7 @@
 #include "run/sandbox/init.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/rootfs.h"
-#include "run/sandbox/run_result.h"
 #include "run/spec/system.h"
-#include "run/spec/user.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -113,7 +110,26 @@ static void live_inside(const struct sandbox_spec *spec, const char *program, in
         channel_send(channel, MESSAGE_EXITED, status);
 }
 
-void tool_sandbox_plan(const struct session *session, struct sandbox_spec *spec)
+void tool_binds_add(struct tool_bind_vec *binds, const char *source, const char *target,
+                    bool writable)
+{
+    struct tool_bind *bind = xzalloc(sizeof *bind);
+
+    *bind = (struct tool_bind){xstrdup(source), xstrdup(target), writable};
+    vec_push(binds, bind);
+}
+
+void tool_binds_clear(struct tool_bind_vec *binds)
+{
+    VEC_EACH (struct tool_bind *, bind, binds) {
+        free(bind->source);
+        free(bind->target);
+    }
+    vec_free_items(binds);
+}
+
+static void build_tool_spec(const struct session *session, const struct tool_bind_vec *binds,
+                            struct sandbox_spec *spec)
 {
     *spec = (struct sandbox_spec){
         .mode = MODE_PROCESS, .project = session->project, .start_dir = "/", .home = user_home()};
@@ -125,6 +141,9 @@ void tool_sandbox_plan(const struct session *session, struct sandbox_spec *spec)
     spec_hide(spec, session->dir);
     if (spec->home)
         spec_hide(spec, spec->home);
+    VEC_EACH (const struct tool_bind *, bind, binds)
+        spec_mount(spec, bind->writable ? MOUNT_BIND_RW : MOUNT_BIND_RO, bind->source,
+                   bind->target);
 }
 
 static char *find_shown(const struct sandbox_spec *spec, const char *tool)
@@ -143,10 +162,13 @@ static char *find_shown(const struct sandbox_spec *spec, const char *tool)
     return NULL;
 }
 
-int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log_fd,
-                      struct tool_sandbox *cell)
+int tool_sandbox_open(const struct session *session, const struct tool_bind_vec *binds,
+                      const char *tool, int log_fd, struct tool_sandbox *sandbox)
 {
-    AUTO_FREE char *program = find_shown(spec, tool);
+    AUTO_SPEC struct sandbox_spec spec;
+
+    build_tool_spec(session, binds, &spec);
+    AUTO_FREE char *program = find_shown(&spec, tool);
     uid_t uid = geteuid();
     gid_t gid = getegid();
     AUTO_CLOSE int channel = -1;
@@ -157,20 +179,20 @@ int tool_sandbox_open(const struct sandbox_spec *spec, const char *tool, int log
     int r = socket_pair(&channel, &inits_channel);
     if (r < 0)
         return fail_errno(r, "cannot confine %s", tool);
-    pid_t init = namespaces_fork(spec);
+    pid_t init = namespaces_fork(&spec);
     if (init == 0) {
         log_set_sink(NULL);
         dup2(log_fd, STDERR_FILENO);
-        live_inside(spec, program, inits_channel, uid, gid);
+        live_inside(&spec, program, inits_channel, uid, gid);
         _exit(STATUS_FAILED);
     }
     close_fd(&inits_channel);
     if (init < 0)
         return init;
     int root = channel_receive_fd(channel);
-    *cell = (struct tool_sandbox){init, take_fd(&channel), root};
+    *sandbox = (struct tool_sandbox){init, take_fd(&channel), root};
     if (root < 0)
-        tool_sandbox_close(cell);
+        tool_sandbox_close(sandbox);
     return root < 0 ? root : 0;
 }
 
@@ -180,7 +202,7 @@ static void add_strings(struct buf *words, const struct strvec *strings)
         buf_add(words, string, strlen(string) + 1);
 }
 
-int tool_sandbox_run(const struct tool_sandbox *cell, const struct strvec *argv,
+int tool_sandbox_run(const struct tool_sandbox *sandbox, const struct strvec *argv,
                      const struct strvec *variables, const int streams[3])
 {
     AUTO_CLOSE int file = memory_file(NULL, 0);
@@ -193,25 +215,25 @@ int tool_sandbox_run(const struct tool_sandbox *cell, const struct strvec *argv,
     add_strings(&words, argv);
     int r = file < 0 ? file : pwrite_all(file, words.data, words.length, 0);
     if (r == 0)
-        r = channel_send_fds(cell->channel, fds, LENGTH(fds));
-    if (r == 0 && channel_receive(cell->channel, &answer))
+        r = channel_send_fds(sandbox->channel, fds, LENGTH(fds));
+    if (r == 0 && channel_receive(sandbox->channel, &answer))
         return answer.signal;
-    shutdown(cell->channel, SHUT_RDWR);
+    shutdown(sandbox->channel, SHUT_RDWR);
     return r == 0 || r == -EPIPE ? -EINTR : r;
 }
 
-bool tool_sandbox_has_ended(const struct tool_sandbox *cell)
+bool tool_sandbox_has_ended(const struct tool_sandbox *sandbox)
 {
-    return cell->init > 0 && channel_is_closed(cell->channel);
+    return sandbox->init > 0 && channel_is_closed(sandbox->channel);
 }
 
-void tool_sandbox_close(struct tool_sandbox *cell)
+void tool_sandbox_close(struct tool_sandbox *sandbox)
 {
-    if (cell->init <= 0)
+    if (sandbox->init <= 0)
         return;
-    close_fd(&cell->root);
-    close_fd(&cell->channel);
-    kill(cell->init, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(cell->init, NULL, 0));
-    cell->init = 0;
+    close_fd(&sandbox->root);
+    close_fd(&sandbox->channel);
+    kill(sandbox->init, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(sandbox->init, NULL, 0));
+    sandbox->init = 0;
 }

@@ -1,13 +1,12 @@
 #include "run/spec/binds.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
+#include "lib/env.h"
 #include "lib/host_mounts.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/spec/user.h"
-
 #include <string.h>
 #include <sys/stat.h>
 

@@ -1,5 +1,5 @@
 #include "run/spec/external_gitdir.h"
-
+#include "git/alternates.h"
 #include "git/gitfile.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
@@ -7,7 +7,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-
+#include "lib/quote.h"
 #include <string.h>
 
 static const char SIDE_PLACE[] = "/run/git-dir";
@@ -142,4 +142,29 @@ int spec_add_external_gitdir(struct sandbox_spec *spec)
     if (spec->read_only && spec->mode == MODE_DIRECTORY)
         name_in_variables(spec);
     return r;
+}
+
+static bool is_out_of_sight(const struct sandbox_spec *spec, const char *store)
+{
+    AUTO_FREE char *real = realpath(store, NULL);
+    const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
+
+    return real && (!mount || starts_empty(mount));
+}
+
+void spec_check_alternates(const struct sandbox_spec *spec)
+{
+    AUTO_FREE char *own = path_join(spec->project, ".git");
+    AUTO_FREE char *objects = path_join(spec->common_dir ?: own, "objects");
+    AUTO_OWNED struct strvec stores = {0};
+
+    alternates_list(objects, &stores);
+    VEC_EACH (const char *, store, &stores) {
+        if (store_at == 0 || !is_out_of_sight(spec, store))
+            continue;
+        AUTO_FREE char *word = quote_shell(store);
+        log_warning("this repository borrows objects that the sandbox does not show; git needs "
+                    "--bind-ro %s",
+                    word);
+    }
 }

@@ -11,3 +11,5 @@
  * spec shows. Logs its failures.
  */
 int spec_add_external_gitdir(struct sandbox_spec *spec);
+/* Warns of each alternate of the repository that the finished spec does not show. */
+void spec_check_alternates(const struct sandbox_spec *spec);

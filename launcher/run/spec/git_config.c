@@ -1,11 +1,8 @@
 #include "run/spec/git_config.h"
-
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
-#include "run/spec/user.h"
-
 #include <string.h>
 
 enum {

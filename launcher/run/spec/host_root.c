@@ -4,16 +4,14 @@
  * beneath it: those come in entry by entry.
  */
 #include "run/spec/host_root.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/host_mounts.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/spec/kept_dirs.h"
 #include "run/spec/user.h"
-
+#include "session/kept_dirs.h"
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,7 +74,7 @@ static bool is_temporary(const struct sandbox_spec *spec, const char *path)
 
 static bool takes_writes(const struct sandbox_spec *spec, const char *path)
 {
-    return is_in_dot_folder(path, spec->home) || is_temporary(spec, path);
+    return is_in_dot_dir(path, spec->home) || is_temporary(spec, path);
 }
 
 static const struct mount *planned_at(const struct sandbox_spec *spec, const char *path)
@@ -125,7 +123,7 @@ static enum mount_kind kind_for(const struct survey *survey, const char *dir)
 {
     const struct host_mount *mount = host_mount_of(&survey->host_mounts, dir);
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
-    bool is_cache = is_in_dot_folder(dir, survey->spec->home) && !is_other_disk;
+    bool is_cache = is_in_dot_dir(dir, survey->spec->home) && !is_other_disk;
 
     return is_cache || planned_at(survey->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
 }

@@ -1,15 +1,7 @@
 #include "run/spec/kept_dirs.h"
-
 #include "lib/path.h"
-
+#include "session/kept_dirs.h"
 #include <string.h>
-
-bool is_in_dot_folder(const char *path, const char *home)
-{
-    const char *rest = path_beneath(path, home);
-
-    return rest && *rest == '.';
-}
 
 /* An image has files of its own anywhere on its root, and /etc steers every program. */
 static bool can_lie_on_root(const struct sandbox_spec *spec, const char *dir)
@@ -23,7 +15,7 @@ static bool needs_keeping(const struct sandbox_spec *spec, const char *parent)
     const struct mount *holder = spec_mount_holding(spec, parent);
 
     if (holder && holder->kind == MOUNT_HOME)
-        return is_in_dot_folder(parent, spec->home);
+        return is_in_dot_dir(parent, spec->home);
     if (holder && holder->kind == MOUNT_TMPFS)
         return strcmp(holder->target, parent) != 0;
     /* On a run directory, all that leads to the view is a plain folder. */

@@ -6,8 +6,6 @@
 
 #include "run/spec/spec.h"
 
-/* Whether it is, or lies in, an entry of `home` whose name starts with a dot. */
-bool is_in_dot_folder(const char *path, const char *home);
 /*
  * The project's parent, for the caller to free; or NULL if that needs no keeping of its own: it is
  * part of HOME, a temporary folder itself, or cannot be written.

@@ -1,5 +1,4 @@
 launcher_libraries += static_library('run_spec',
-  'alternates.c',
   'binds.c',
   'certificates.c',
   'external_gitdir.c',

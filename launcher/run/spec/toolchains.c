@@ -1,12 +1,9 @@
 #include "run/spec/toolchains.h"
-
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/path.h"
 #include "run/spec/binds.h"
 #include "run/spec/toolchain_files.h"
-#include "run/spec/user.h"
-
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>

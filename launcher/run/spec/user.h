@@ -4,10 +4,6 @@
 
 #include "run/spec/spec.h"
 
-/* The home directory without symlinks, for the caller to free; NULL if there is none. */
-char *user_home(void);
-/* `path` with a leading ~ or $HOME spelled out, for the caller to free. */
-char *user_expand(const char *path);
 /* The folder that holds the sessions and logins, for the caller to free; or NULL. */
 char *gym_state_dir(void);
 /* Sets spec->home and the environment. */

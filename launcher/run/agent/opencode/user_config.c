@@ -1,13 +1,11 @@
 #include "run/agent/opencode/user_config.h"
-
 #include "lib/alloc.h"
+#include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/agent/opencode/config_symlinks.h"
 #include "run/agent/opencode/jsonc.h"
-#include "run/spec/user.h"
-
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,10 +1,10 @@
 #include "run/backend/container/container.h"
-
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "run/backend/container/bootstrap.h"
 #include "run/backend/container/container_init.h"
 #include "run/backend/container/container_monitor.h"
@@ -16,7 +16,6 @@
 #include "run/sandbox/monitor.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/sandbox/stdin_ro.h"
-
 #include <string.h>
 #include <sys/prctl.h>
 

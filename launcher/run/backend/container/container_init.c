@@ -1,5 +1,4 @@
 #include "run/backend/container/container_init.h"
-
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -14,9 +13,7 @@
 #include "run/sandbox/init.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/namespaces.h"
-#include "run/sandbox/run_result.h"
 #include "run/sandbox/stdin_ro.h"
-
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 #include "run/backend/container/container_monitor.h"
-
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -10,8 +9,6 @@
 #include "run/backend/container/volumes.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/job_control.h"
-#include "run/sandbox/run_result.h"
-
 #include <fcntl.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>

@@ -1,13 +1,12 @@
 #include "run/backend/directory/directory.h"
-
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/str.h"
 #include "run/backend/directory/fake_root.h"
 #include "run/backend/no_namespaces.h"
 #include "run/spec/git_config.h"
-
 #include <string.h>
 
 static int check_binds(const struct sandbox_spec *spec)

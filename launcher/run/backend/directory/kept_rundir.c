@@ -1,5 +1,4 @@
 #include "run/backend/directory/kept_rundir.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -11,8 +10,8 @@
 #include "run/sandbox/kept_session.h"
 #include "run/sandbox/mirror_tree.h"
 #include "run/spec/kept_dirs.h"
+#include "session/kept_dirs.h"
 #include "session/manifest.h"
-
 #include <fcntl.h>
 #include <string.h>
 
