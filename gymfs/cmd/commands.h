@@ -1,19 +1,7 @@
-/* The commands of gymfs. Each returns its exit status. */
+/* The commands of gymfs. Each is in the file that has its name. */
 #pragma once
 
-#include "cmd/arguments.h"
-
-enum {
-    EXIT_USAGE = 2
-};
-
-struct command {
-    const char *name;
-    const char *help;
-    unsigned options;        /* a mask of OPTION_BIT()s */
-    const char *operands[3]; /* their names; all are required */
-    int (*run)(const struct arguments *arguments);
-};
+#include "lib/command.h"
 
 extern const struct command MOUNT_COMMAND;
 extern const struct command UNMOUNT_COMMAND;

@@ -8,6 +8,21 @@
 
 #include <inttypes.h>
 
+struct fsck_args {
+    struct session_choice session;
+    bool repair;
+};
+
+#define FSCK_FIELD(member) OPTION_FIELD(struct fsck_args, member)
+
+static const struct option OPTIONS[] = {
+    {"-n", "--name", "NAME", "the session", FSCK_FIELD(session.name)},
+    {NULL, "--session-dir", "DIR", "the session, by its directory", FSCK_FIELD(session.dir)},
+    {NULL, "--repair", NULL, "make a damaged session usable again; every written file stays",
+     FSCK_FIELD(repair)},
+    {0},
+};
+
 static void check_bases(struct overlay *overlay)
 {
     AUTO_VEC struct lower_vec lowers = {0};
@@ -42,7 +57,7 @@ static int check(struct session *session)
     return 0;
 }
 
-static int examine(struct session *session, bool repairs)
+static int lock_and_check(struct session *session, bool repair)
 {
     int r = session_lock(session);
 
@@ -50,40 +65,42 @@ static int examine(struct session *session, bool repairs)
         return fail(r, "session %s is running; unmount or stop it first", session->name);
     if (r < 0)
         return fail_errno(r, "cannot lock the session in %s", session->dir);
-    r = repairs ? session_repair(session) : 0;
-    return r < 0 ? r : check(session);
+    if (repair) {
+        r = session_repair(session);
+        if (r < 0)
+            return r;
+    }
+    return check(session);
 }
 
-static int run(const struct arguments *arguments)
+static int run(char **words)
 {
-    struct session_choice choice = arguments_session(arguments);
+    struct fsck_args args = {0};
     AUTO_SESSION struct session *session = NULL;
     AUTO_FREE char *dir = NULL;
+    int status;
 
-    if (session_check_choice(&choice) < 0)
+    if (!command_parse(&FSCK_COMMAND, words, &args, NULL, &status))
+        return status;
+    if (session_check_choice(&args.session) < 0)
         return EXIT_USAGE;
-    if (session_locate(&choice, &dir) < 0 || session_open(dir, &session) < 0 ||
-        examine(session, arguments->options[OPTION_REPAIR]) < 0)
+    if (session_locate(&args.session, &dir) < 0 || session_open(dir, &session) < 0 ||
+        lock_and_check(session, args.repair) < 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;
 }
 
 const struct command FSCK_COMMAND = {
     .name = "fsck",
-    .help =
+    .summary = "verify a stopped session",
+    .usage =
         "Usage: gymfs fsck -n NAME | --session-dir DIR [--repair]\n"
         "\n"
         "Verify a stopped session: its journal, its written files and its merge bases. Nothing\n"
-        "is changed without --repair. The exit status is 0 if it is clean.\n"
-        "\n"
-        "  -n, --name NAME        the session\n"
-        "      --session-dir DIR  the session, by its directory\n"
-        "      --repair           make a damaged session usable again; every written file stays\n"
-        "\n"
-        "Examples:\n"
-        "  gymfs fsck -n upgrade\n"
-        "  gymfs fsck -n upgrade --repair\n"
-        "  gymfs fsck --session-dir /data/upgrade\n",
-    .options = OPTION_BIT(NAME) | OPTION_BIT(SESSION_DIR) | OPTION_BIT(REPAIR),
+        "is changed without --repair. The exit status is 0 if it is clean.\n",
+    .options = OPTIONS,
+    .examples = "  gymfs fsck -n upgrade\n"
+                "  gymfs fsck -n upgrade --repair\n"
+                "  gymfs fsck --session-dir /data/upgrade\n",
     .run = run,
 };

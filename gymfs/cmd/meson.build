@@ -1,5 +1,4 @@
 daemon_libraries += static_library('cmd',
-  'arguments.c',
   'fsck.c',
   'mount.c',
   'mounted_views.c',

@@ -17,17 +17,48 @@
 #include <string.h>
 #include <sys/vfs.h>
 
-struct places {
+struct mount_args {
+    struct session_choice session;
+    struct settings_flags settings;
+    struct mount_flags flags;
+    bool foreground;
+    bool xattrs;
+};
+
+#define MOUNT_FIELD(member) OPTION_FIELD(struct mount_args, member)
+#define MOUNT_SETTING SETTING_FIELD(struct mount_args, settings)
+
+static const struct option OPTIONS[] = {
+    {"-n", "--name", "NAME", "the session to create or resume", MOUNT_FIELD(session.name)},
+    {NULL, "--session-dir", "DIR", "the same, kept in DIR", MOUNT_FIELD(session.dir)},
+    {"-f", "--foreground", NULL, "serve until unmounted, and do not detach",
+     MOUNT_FIELD(foreground)},
+    {NULL, "--read-only", NULL, "refuse all changes", MOUNT_FIELD(flags.read_only)},
+    {NULL, "--allow-other", NULL, "let other users in", MOUNT_FIELD(flags.allow_other)},
+    {NULL, "--xattrs", NULL, "support user.* extended attributes (slows small writes)",
+     MOUNT_FIELD(xattrs)},
+    {NULL, "--max-file-size", "SIZE", "the limit for one file", MOUNT_SETTING},
+    {NULL, "--max-disk", "SIZE", "the limit for all written files", MOUNT_SETTING},
+    {NULL, "--max-files", "N", "the limit on their number", MOUNT_SETTING},
+    {NULL, "--hide", "PATTERN", "leave these untracked files out, besides the usual secrets",
+     MOUNT_SETTING},
+    {NULL, "--show", "PATTERN", "never leave these out", MOUNT_SETTING},
+    {NULL, "--hide-ignored", NULL, "leave out all that git ignores", MOUNT_SETTING},
+    {NULL, "--config", "FILE", "more settings", MOUNT_SETTING},
+    {0},
+};
+
+struct mount_paths {
     char *project;
     char *mountpoint;
     char *session;
 };
 
-static void places_clear(struct places *places)
+static void mount_paths_clear(struct mount_paths *paths)
 {
-    free(places->project);
-    free(places->mountpoint);
-    free(places->session);
+    free(paths->project);
+    free(paths->mountpoint);
+    free(paths->session);
 }
 
 static int find_project(const char *typed, char **project)
@@ -43,10 +74,10 @@ static int find_project(const char *typed, char **project)
 }
 
 /* The same command must come to the same session again. */
-static char *default_name(const struct places *places)
+static char *default_name(const struct mount_paths *paths)
 {
-    AUTO_FREE char *stem = session_name_from(path_basename(places->project));
-    uint64_t hash = hash_number(hash_string(places->project)) ^ hash_string(places->mountpoint);
+    AUTO_FREE char *stem = session_name_from(path_basename(paths->project));
+    uint64_t hash = hash_number(hash_string(paths->project)) ^ hash_string(paths->mountpoint);
 
     return xasprintf("%s-%08x", stem, (unsigned)hash);
 }
@@ -66,23 +97,26 @@ static int check_apart(const char *mountpoint, const char *other, const char *wh
     return 0;
 }
 
-static int find_places(const struct arguments *arguments, struct places *places)
+static int resolve_paths(const char *const *operands, struct session_choice choice,
+                         struct mount_paths *paths)
 {
-    struct session_choice choice = arguments_session(arguments);
-    int r = find_project(arguments->operands[0], &places->project);
+    int r = find_project(operands[0], &paths->project);
 
     if (r < 0)
         return r;
-    r = path_resolve(arguments->operands[1], &places->mountpoint);
+    r = path_resolve(operands[1], &paths->mountpoint);
     if (r < 0)
-        return fail_errno(r, "cannot use '%s' as the mount point", arguments->operands[1]);
-    AUTO_FREE char *name = default_name(places);
+        return fail_errno(r, "cannot use '%s' as the mount point", operands[1]);
+    AUTO_FREE char *name = default_name(paths);
     if (!choice.name && !choice.dir)
         choice.name = name;
-    r = session_locate(&choice, &places->session);
-    if (r == 0)
-        r = check_apart(places->mountpoint, places->project, "project");
-    return r < 0 ? r : check_apart(places->mountpoint, places->session, "session directory");
+    r = session_locate(&choice, &paths->session);
+    if (r < 0)
+        return r;
+    r = check_apart(paths->mountpoint, paths->project, "project");
+    if (r < 0)
+        return r;
+    return check_apart(paths->mountpoint, paths->session, "session directory");
 }
 
 static int clear_mountpoint(const char *mountpoint)
@@ -109,14 +143,16 @@ static int make_mountpoint(const char *mountpoint)
                     "you may not create the mount point %s; choose one of your own, or make it "
                     "with `sudo install -d -o \"$USER\" %s`",
                     mountpoint, word);
-    if (r == 0)
-        r = checked(stat(mountpoint, &st));
-    if (r == 0 && !S_ISDIR(st.st_mode))
-        r = -ENOTDIR;
-    return r < 0 ? fail_errno(r, "cannot use %s as the mount point", mountpoint) : 0;
+    if (r < 0)
+        return fail_errno(r, "cannot use %s as the mount point", mountpoint);
+    if (stat(mountpoint, &st) < 0)
+        return fail_errno(negative_errno(), "cannot use %s as the mount point", mountpoint);
+    if (!S_ISDIR(st.st_mode))
+        return fail_errno(-ENOTDIR, "cannot use %s as the mount point", mountpoint);
+    return 0;
 }
 
-static void announce_hidden(struct overlay *overlay)
+static void print_hidden(struct overlay *overlay)
 {
     AUTO_OWNED struct strvec hidden = {0};
 
@@ -127,7 +163,7 @@ static void announce_hidden(struct overlay *overlay)
     printf("Hidden from the view: %s. --show PATTERN lets one in.\n", names);
 }
 
-static void announce(const struct daemon *daemon)
+static void print_mounted(const struct daemon *daemon)
 {
     const struct session *session = daemon->overlay->session;
     const char *mountpoint = daemon->options.mountpoint;
@@ -138,7 +174,7 @@ static void announce(const struct daemon *daemon)
     printf("  review   gym diff %s\n", flag);
     printf("  merge    gym merge %s\n", flag);
     printf("  unmount  gymfs unmount %s\n", word);
-    announce_hidden(daemon->overlay);
+    print_hidden(daemon->overlay);
     fflush(stdout);
 }
 
@@ -166,7 +202,7 @@ static _Noreturn void await_view(const struct daemon *daemon)
         log_error("the view does not answer; see %s/" DAEMON_LOG_NAME, session->dir);
         _exit(EXIT_FAILURE);
     }
-    announce(daemon);
+    print_mounted(daemon);
     _exit(EXIT_SUCCESS);
 }
 
@@ -174,7 +210,7 @@ static int serve(struct daemon *daemon, bool in_foreground)
 {
     warm_up_mount(daemon->overlay->session->project, daemon->options.mountpoint);
     if (in_foreground) {
-        announce(daemon);
+        print_mounted(daemon);
         return daemon_run(daemon);
     }
     pid_t child = fork();
@@ -183,85 +219,70 @@ static int serve(struct daemon *daemon, bool in_foreground)
     if (child > 0)
         await_view(daemon);
     int r = leave_terminal(daemon->overlay->session);
-    return r < 0 ? r : daemon_run(daemon);
-}
-
-static int mount_session(const struct arguments *arguments, const struct places *places,
-                         const struct settings *settings)
-{
-    const char *const *given = arguments->options;
-    struct daemon_options options = {.mountpoint = places->mountpoint,
-                                     .xattrs = given[OPTION_XATTRS]};
-    struct mount_flags flags = {given[OPTION_READ_ONLY], given[OPTION_ALLOW_OTHER]};
-    AUTO_SESSION struct session *session = NULL;
-    AUTO_DAEMON struct daemon *daemon = NULL;
-    int r = session_start(places->session, places->project, settings, &session);
-
     if (r < 0)
         return r;
-    r = make_mountpoint(places->mountpoint);
-    if (r == 0)
-        r = daemon_new(session, &options, &daemon);
-    if (r == 0)
-        r = daemon_mount(daemon, flags);
-    if (r == 0)
-        return serve(daemon, given[OPTION_FOREGROUND]);
-    daemon_release(&daemon);
-    if (session->is_new)
-        session_remove(session);
-    return r;
+    return daemon_run(daemon);
 }
 
-static int run(const struct arguments *arguments)
+static int mount_session(const struct mount_args *args, const struct mount_paths *paths,
+                         const struct settings *settings)
 {
-    AUTO(places_clear) struct places places = {0};
-    AUTO_SETTINGS struct settings settings = {0};
-    struct session_choice choice = arguments_session(arguments);
+    struct daemon_options options = {.mountpoint = paths->mountpoint, .xattrs = args->xattrs};
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_DAEMON struct daemon *daemon = NULL;
 
-    if ((choice.name || choice.dir) && session_check_choice(&choice) < 0)
+    if (session_start(paths->session, paths->project, settings, &session) < 0)
+        return EXIT_FAILURE;
+    if (make_mountpoint(paths->mountpoint) < 0 || daemon_new(session, &options, &daemon) < 0 ||
+        daemon_mount(daemon, args->flags) < 0) {
+        daemon_release(&daemon);
+        if (session->is_new)
+            session_remove(session);
+        return EXIT_FAILURE;
+    }
+    return serve(daemon, args->foreground) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static void mount_args_clear(struct mount_args *args)
+{
+    settings_flags_clear(&args->settings);
+}
+
+static int run(char **words)
+{
+    AUTO(mount_args_clear) struct mount_args args = {0};
+    AUTO(mount_paths_clear) struct mount_paths paths = {0};
+    AUTO_SETTINGS struct settings settings = {0};
+    const char *operands[MAX_OPERANDS];
+    int status;
+
+    if (!command_parse(&MOUNT_COMMAND, words, &args, operands, &status))
+        return status;
+    if ((args.session.name || args.session.dir) && session_check_choice(&args.session) < 0)
         return EXIT_USAGE;
-    if (find_places(arguments, &places) < 0 ||
-        settings_load(places.project, &arguments->flags, &settings) < 0)
+    if (resolve_paths(operands, args.session, &paths) < 0 ||
+        settings_load(paths.project, &args.settings, &settings) < 0)
         return EXIT_FAILURE;
     /* A daemon that kept the caller's pipes open would keep the caller's readers waiting. */
-    if (!arguments->options[OPTION_FOREGROUND])
+    if (!args.foreground)
         closefrom(STDERR_FILENO + 1);
-    if (clear_mountpoint(places.mountpoint) < 0 || mount_session(arguments, &places, &settings) < 0)
+    if (clear_mountpoint(paths.mountpoint) < 0)
         return EXIT_FAILURE;
-    return EXIT_SUCCESS;
+    return mount_session(&args, &paths, &settings);
 }
 
 const struct command MOUNT_COMMAND = {
     .name = "mount",
-    .help =
+    .summary = "mount a view of a project",
+    .usage =
         "Usage: gymfs mount PROJECT MOUNTPOINT [OPTIONS]\n"
         "\n"
         "Show PROJECT at MOUNTPOINT. What is written there goes to a session, and the project\n"
-        "stays as it is. The same command resumes the same session.\n"
-        "\n"
-        "  -n, --name NAME           the session to create or resume\n"
-        "      --session-dir DIR     the same, kept in DIR\n"
-        "  -f, --foreground          serve until unmounted, and do not detach\n"
-        "      --read-only           refuse all changes\n"
-        "      --allow-other         let other users in\n"
-        "      --xattrs              support user.* extended attributes (slows small writes)\n"
-        "      --max-file-size SIZE  the limit for one file\n"
-        "      --max-disk SIZE       the limit for all written files\n"
-        "      --max-files N         the limit on their number\n"
-        "      --hide PATTERN        leave these untracked files out, besides the usual secrets\n"
-        "      --show PATTERN        never leave these out\n"
-        "      --hide-ignored        leave out all that git ignores\n"
-        "      --config FILE         more settings\n"
-        "\n"
-        "Sizes are bytes, or like 512K, 10M, 1.5GiB. 0 means no limit.\n"
-        "\n"
-        "Examples:\n"
-        "  gymfs mount ./project /mnt/gym\n"
-        "  gymfs mount ./project /mnt/gym -n upgrade --max-disk 2G\n",
-    .options = OPTION_BIT(NAME) | OPTION_BIT(SESSION_DIR) | OPTION_BIT(FOREGROUND) |
-               OPTION_BIT(READ_ONLY) | OPTION_BIT(ALLOW_OTHER) | OPTION_BIT(XATTRS) |
-               OPTION_BIT(MAX_FILE_SIZE) | OPTION_BIT(MAX_DISK) | OPTION_BIT(MAX_FILES) |
-               OPTION_BIT(HIDE) | OPTION_BIT(SHOW) | OPTION_BIT(HIDE_IGNORED) | OPTION_BIT(CONFIG),
+        "stays as it is. The same command resumes the same session.\n",
+    .options = OPTIONS,
+    .notes = "Sizes are bytes, or like 512K, 10M, 1.5GiB. 0 means no limit.\n",
+    .examples = "  gymfs mount ./project /mnt/gym\n"
+                "  gymfs mount ./project /mnt/gym -n upgrade --max-disk 2G\n",
     .operands = {"PROJECT", "MOUNTPOINT"},
     .run = run,
 };

@@ -9,6 +9,26 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
+struct serve_args {
+    struct session_choice session;
+    const char *fuse_fd;
+    const char *lock_fd;
+    struct daemon_options daemon;
+};
+
+#define SERVE_FIELD(member) OPTION_FIELD(struct serve_args, member)
+
+static const struct option OPTIONS[] = {
+    {NULL, "--session-dir", "DIR", "the session", SERVE_FIELD(session.dir)},
+    {NULL, "--fuse-fd", "N", "the mounted /dev/fuse", SERVE_FIELD(fuse_fd)},
+    {NULL, "--lock-fd", "N", "the session's lock", SERVE_FIELD(lock_fd)},
+    {NULL, "--user-is-root", NULL, "the view's user namespace calls the user 0",
+     SERVE_FIELD(daemon.user_is_root)},
+    {NULL, "--unwatched", NULL, "follow the project by short timeouts, without inotify",
+     SERVE_FIELD(daemon.unwatched)},
+    {0},
+};
+
 static volatile sig_atomic_t session_dir_fd = -1;
 
 static void on_parent_death(UNUSED int signal)
@@ -45,26 +65,27 @@ static int inherited_fd(const char *number)
     return (int)fd;
 }
 
-static int run(const struct arguments *arguments)
+static int run(char **words)
 {
-    struct session_choice choice = arguments_session(arguments);
-    const struct daemon_options options = {
-        .squash_owner = true,
-        .user_is_root = arguments->options[OPTION_USER_IS_ROOT] != NULL,
-        .unwatched = arguments->options[OPTION_UNWATCHED] != NULL};
+    struct serve_args args = {.daemon.squash_owner = true};
     AUTO_FREE char *dir = NULL;
     AUTO_SESSION struct session *session = NULL;
     AUTO_DAEMON struct daemon *daemon = NULL;
-    int fuse_fd = inherited_fd(arguments->options[OPTION_FUSE_FD]);
-    int lock_fd = fuse_fd < 0 ? fuse_fd : inherited_fd(arguments->options[OPTION_LOCK_FD]);
+    int status;
 
-    if (lock_fd < 0 || session_locate(&choice, &dir) < 0)
+    if (!command_parse(&SERVE_COMMAND, words, &args, NULL, &status))
+        return status;
+    int fuse_fd = inherited_fd(args.fuse_fd);
+    if (fuse_fd < 0)
+        return EXIT_USAGE;
+    int lock_fd = inherited_fd(args.lock_fd);
+    if (lock_fd < 0 || session_locate(&args.session, &dir) < 0)
         return EXIT_USAGE;
     if (session_open(dir, &session) < 0)
         return EXIT_FAILURE;
     session->lock_fd = lock_fd;
     lose_stderr_with_parent(session);
-    if (daemon_new(session, &options, &daemon) < 0 || daemon_attach(daemon, fuse_fd) < 0 ||
+    if (daemon_new(session, &args.daemon, &daemon) < 0 || daemon_attach(daemon, fuse_fd) < 0 ||
         daemon_run(daemon) < 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;
@@ -72,15 +93,13 @@ static int run(const struct arguments *arguments)
 
 const struct command SERVE_COMMAND = {
     .name = "serve",
-    .help = "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N [--user-is-root] "
-            "[--unwatched]\n"
-            "\n"
-            "Serve a view that gym has mounted inside a sandbox. This is for gym's use alone, and\n"
-            "may change from one release to the next.\n"
-            "\n"
-            "Examples:\n"
-            "  gymfs serve --session-dir /data/upgrade --fuse-fd 3 --lock-fd 4\n",
-    .options = OPTION_BIT(SESSION_DIR) | OPTION_BIT(FUSE_FD) | OPTION_BIT(LOCK_FD) |
-               OPTION_BIT(USER_IS_ROOT) | OPTION_BIT(UNWATCHED),
+    .usage =
+        "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N [--user-is-root] "
+        "[--unwatched]\n"
+        "\n"
+        "Serve a view that gym has mounted inside a sandbox. This is for gym's use alone, and\n"
+        "may change from one release to the next.\n",
+    .options = OPTIONS,
+    .examples = "  gymfs serve --session-dir /data/upgrade --fuse-fd 3 --lock-fd 4\n",
     .run = run,
 };

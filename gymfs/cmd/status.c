@@ -14,6 +14,17 @@ enum {
     SHOWN_EVENTS = 10
 };
 
+struct status_args {
+    bool json;
+};
+
+#define STATUS_FIELD(member) OPTION_FIELD(struct status_args, member)
+
+static const struct option OPTIONS[] = {
+    {NULL, "--json", NULL, "one object, for scripts", STATUS_FIELD(json)},
+    {0},
+};
+
 static int ask_daemon(const struct session *session, const char *mountpoint, json_t *status)
 {
     AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "status"));
@@ -125,17 +136,22 @@ static void print_status(const json_t *status)
         print_events("Overshoots", json_object_get(status, "overshoots"));
 }
 
-static int run(const struct arguments *arguments)
+static int run(char **words)
 {
     AUTO_FREE char *mountpoint = NULL;
     AUTO_FREE char *session_dir = NULL;
     AUTO_SESSION struct session *session = NULL;
     AUTO_JSON json_t *status = json_object();
+    struct status_args args = {0};
+    const char *typed;
+    int exit_status;
 
-    if (find_view(arguments->operands[0], &mountpoint, &session_dir) < 0 ||
+    if (!command_parse(&STATUS_COMMAND, words, &args, &typed, &exit_status))
+        return exit_status;
+    if (find_view(typed, &mountpoint, &session_dir) < 0 ||
         session_open(session_dir, &session) < 0 || ask_daemon(session, mountpoint, status) < 0)
         return EXIT_FAILURE;
-    if (arguments->options[OPTION_JSON])
+    if (args.json)
         json_print(status);
     else
         print_status(status);
@@ -144,18 +160,15 @@ static int run(const struct arguments *arguments)
 
 const struct command STATUS_COMMAND = {
     .name = "status",
-    .help =
+    .summary = "a view's usage, limits, refusals and request counts",
+    .usage =
         "Usage: gymfs status MOUNTPOINT [--json]\n"
         "\n"
         "Show a view's usage, limits, refusals and request counts. When this returns, the view\n"
-        "shows every edit that the host made before it.\n"
-        "\n"
-        "  --json  one object, for scripts\n"
-        "\n"
-        "Examples:\n"
-        "  gymfs status /mnt/gym\n"
-        "  gymfs status /mnt/gym --json | jq .usage.bytes\n",
-    .options = OPTION_BIT(JSON),
+        "shows every edit that the host made before it.\n",
+    .options = OPTIONS,
+    .examples = "  gymfs status /mnt/gym\n"
+                "  gymfs status /mnt/gym --json | jq .usage.bytes\n",
     .operands = {"MOUNTPOINT"},
     .run = run,
 };

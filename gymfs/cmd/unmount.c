@@ -2,6 +2,7 @@
 #include "cmd/mounted_views.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "session/session.h"
 
 #include <fcntl.h>
 
@@ -11,7 +12,7 @@ enum {
     RETRY_MS = 2,
 };
 
-static int await_release(const char *session_dir)
+static int await_unlock(const char *session_dir)
 {
     AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
@@ -30,29 +31,32 @@ static int await_release(const char *session_dir)
                 path_basename(session_dir));
 }
 
-static int run(const struct arguments *arguments)
+static int run(char **words)
 {
     AUTO_FREE char *mountpoint = NULL;
     AUTO_FREE char *session_dir = NULL;
-    int r = find_view(arguments->operands[0], &mountpoint, &session_dir);
+    const char *typed;
+    int status;
 
-    bool is_dead = r == 0 && view_is_dead(mountpoint);
-    if (r == 0)
-        r = unmount_view(mountpoint, is_dead);
-    if (r == 0 && !is_dead)
-        r = await_release(session_dir);
-    return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (!command_parse(&UNMOUNT_COMMAND, words, NULL, &typed, &status))
+        return status;
+    if (find_view(typed, &mountpoint, &session_dir) < 0)
+        return EXIT_FAILURE;
+    bool is_dead = view_is_dead(mountpoint);
+    if (unmount_view(mountpoint, is_dead) < 0 || (!is_dead && await_unlock(session_dir) < 0))
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
 }
 
 const struct command UNMOUNT_COMMAND = {
     .name = "unmount",
-    .help = "Usage: gymfs unmount MOUNTPOINT\n"
-            "\n"
-            "Unmount a view, and wait until its session is free. The session keeps its changes.\n"
-            "\n"
-            "Examples:\n"
-            "  gymfs unmount /mnt/gym\n"
-            "  gymfs unmount /mnt/gym && gym diff -C ./project\n",
+    .summary = "unmount a view, and keep its changes",
+    .usage = "Usage: gymfs unmount MOUNTPOINT\n"
+             "\n"
+             "Unmount a view, and wait until its session is free. The session keeps its changes.\n",
+    .options = NO_OPTIONS,
+    .examples = "  gymfs unmount /mnt/gym\n"
+                "  gymfs unmount /mnt/gym && gym diff -C ./project\n",
     .operands = {"MOUNTPOINT"},
     .run = run,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/limits.h"
-#include "lib/vec.h"
+#include "lib/options.h"
 
 #include <stdbool.h>
 
@@ -14,7 +14,7 @@ struct settings_flags {
     struct limits limits;
     bool has_timeout;
     uint64_t timeout_ms;
-    struct setting_input_vec others; /* private to settings_flag() */
+    struct setting_input_vec others; /* private to settings_flags.c */
 };
 
 /* One line of a file, or one flag, that was taken. */
@@ -98,21 +98,12 @@ struct settings {
 
 #define AUTO_SETTINGS AUTO(settings_clear)
 
-enum flag_form {
-    FLAG_UNKNOWN,
-    FLAG_BARE,   /* --persist --network --no-network --hide-ignored */
-    FLAG_VALUED, /* --config --mode --image --bind-ro --bind-rw --env --hide --show --allow-host
-                    --timeout --max-file-size --max-disk --max-files */
-};
-
-enum flag_form settings_flag_form(const char *flag);
 /*
- * Takes any of those flags. `value` is NULL for a bare one, and must outlast `flags`. A bad value
- * is logged here or by settings_load().
+ * For the row of an option that stands for a setting, or is --config. `member` is a struct
+ * settings_flags. A bad value is logged at once or by settings_load().
  */
-int settings_flag(struct settings_flags *flags, const char *flag, const char *value);
-/* Takes the value of a limit's flag. Logs a bad one. */
-int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value);
+#define SETTING_FIELD(type, member) OPTION_CALLBACK(type, member, settings_flags_set)
+option_setter settings_flags_set;
 void settings_flags_clear(struct settings_flags *flags);
 
 /*

@@ -10,18 +10,7 @@
 /* It closes more than `enabled = false` does, so no key stands for it. */
 #define NO_NETWORK "--no-network"
 
-enum flag_form settings_flag_form(const char *flag)
-{
-    const struct key *key = key_of_flag(flag);
-
-    if (strcmp(flag, NO_NETWORK) == 0)
-        return FLAG_BARE;
-    if (!key)
-        return strcmp(flag, "--config") == 0 ? FLAG_VALUED : FLAG_UNKNOWN;
-    return key->kind == KEY_SWITCH || key->kind == KEY_NETWORK ? FLAG_BARE : FLAG_VALUED;
-}
-
-int settings_flag_limit(struct settings_flags *flags, enum limit limit, const char *value)
+static int take_limit(struct settings_flags *flags, enum limit limit, const char *value)
 {
     int r = settings_parse_flag(limit_flag(limit), value, &flags->limits.max[limit]);
 
@@ -54,11 +43,13 @@ static int add_other(struct settings_flags *flags, const char *flag, const char 
     return 0;
 }
 
-int settings_flag(struct settings_flags *flags, const char *flag, const char *value)
+int settings_flags_set(void *field, const char *flag, char *value)
 {
+    struct settings_flags *flags = field;
+
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         if (strcmp(flag, limit_flag(limit)) == 0)
-            return settings_flag_limit(flags, limit, value);
+            return take_limit(flags, limit, value);
     }
     if (strcmp(flag, "--timeout") == 0)
         return take_timeout(flags, value);

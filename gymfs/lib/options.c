@@ -1,26 +1,47 @@
 #include "lib/options.h"
 
+#include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/str.h"
+#include "lib/suggest.h"
 
-#include <stdio.h>
+#include <sys/param.h>
 
-bool option_next(struct option_reader *reader)
+int option_set_bool(void *field, UNUSED const char *flag, UNUSED char *value)
 {
-    if (reader->error < 0)
-        return false;
-    if (*reader->rest && !reader->past_separator && strcmp(*reader->rest, "--") == 0) {
-        reader->past_separator = true;
-        reader->rest++;
+    *(bool *)field = true;
+    return 0;
+}
+
+int option_set_string(void *field, UNUSED const char *flag, char *value)
+{
+    *(const char **)field = value;
+    return 0;
+}
+
+int option_append_string(void *field, UNUSED const char *flag, char *value)
+{
+    vec_push((struct strvec *)field, value);
+    return 0;
+}
+
+/* Counts `*left` down over the options, those of included tables too, and returns the one at 0. */
+static const struct option *skip_options(const struct option *table, size_t *left)
+{
+    for (const struct option *row = table; row->set || row->include; row++) {
+        const struct option *found = row->include ? skip_options(row->include, left) : NULL;
+        if (found)
+            return found;
+        if (row->set && (*left)-- == 0)
+            return row;
     }
-    if (!*reader->rest)
-        return false;
-    char *word = reader->word = *reader->rest++;
-    reader->value = NULL;
-    reader->is_operand = reader->past_separator || *word != '-';
-    snprintf(reader->name, sizeof reader->name, "%.*s", (int)strcspn(word, "="), word);
-    reader->suggestion = (struct suggestion){.typed = reader->name};
-    return true;
+    return NULL;
+}
+
+/* NULL beyond the end. */
+static const struct option *option_at(const struct option *table, size_t index)
+{
+    return skip_options(table, &index);
 }
 
 static bool is_long(const char *flag)
@@ -28,51 +49,117 @@ static bool is_long(const char *flag)
     return starts_with(flag, "--");
 }
 
-/* What follows `flag` in the word, or NULL if the word does not begin with it. */
-static char *behind(struct option_reader *reader, const char *flag)
+bool is_help_flag(const char *word)
 {
-    if (reader->is_operand || reader->error < 0)
-        return NULL;
-    /* Every letter is one slip away from every other. */
-    if (is_long(flag))
-        suggestion_offer(&reader->suggestion, flag);
-    return starts_with(reader->word, flag) ? reader->word + strlen(flag) : NULL;
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-bool option_is(struct option_reader *reader, const char *flag)
+static bool is_spelled(const struct option *option, const char *flag, const char *word)
 {
-    const char *tail = behind(reader, flag);
-
-    if (tail && *tail == '=')
-        reader->error = fail(-EINVAL, "%s takes no value", flag);
-    return tail && !*tail;
-}
-
-bool option_with_value(struct option_reader *reader, const char *flag)
-{
-    char *tail = behind(reader, flag);
-
-    if (!tail || (is_long(flag) && *tail && *tail != '='))
+    if (!flag || !starts_with(word, flag))
         return false;
-    if (*tail)
-        tail += *tail == '=';
-    else if (*reader->rest && !is_long(*reader->rest))
-        tail = *reader->rest++;
-    if (*tail)
-        reader->value = tail;
-    else
-        reader->error = fail(-EINVAL, "%s needs a value", flag);
-    return *tail;
+
+    char next = word[strlen(flag)];
+    return next == '\0' || next == '=' || (option->value_name && !is_long(flag));
 }
 
-void option_refuse(struct option_reader *reader, const char *advice)
+static struct taken_option find_option(const struct option *options, const char *word)
 {
-    const char *best = reader->suggestion.best;
+    const struct option *option;
 
-    if (reader->error < 0)
-        return;
-    if (best)
-        reader->error = fail(-EINVAL, "unknown option %s; did you mean %s?", reader->name, best);
-    else
-        reader->error = fail(-EINVAL, "unknown option %s%s", reader->word, advice);
+    for (size_t i = 0; (option = option_at(options, i)); i++) {
+        if (is_spelled(option, option->long_flag, word))
+            return (struct taken_option){option, .flag = option->long_flag};
+        if (is_spelled(option, option->short_flag, word))
+            return (struct taken_option){option, .flag = option->short_flag};
+    }
+    return (struct taken_option){0};
+}
+
+int option_take(const struct option *options, char ***words, void *args, struct taken_option *taken)
+{
+    *taken = find_option(options, **words);
+    const struct option *option = taken->option;
+    if (!option)
+        return 0;
+
+    char *rest = *(*words)++ + strlen(taken->flag);
+    if (!option->value_name && *rest)
+        return fail(-EINVAL, "%s takes no value", taken->flag);
+    if (option->value_name) {
+        if (*rest)
+            rest += *rest == '=';
+        else if (**words && !is_long(**words))
+            rest = *(*words)++;
+        if (!*rest)
+            return fail(-EINVAL, "%s needs a value", taken->flag);
+        taken->value = rest;
+    }
+    return option->set((char *)args + option->field, taken->flag, taken->value);
+}
+
+int option_refuse(const struct option *options, const char *word, const char *advice)
+{
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    struct suggestion suggestion = {.typed = name};
+    const struct option *option;
+
+    /* Short flags are not offered, because every letter is one slip away from every other. */
+    suggestion_offer(&suggestion, "--help");
+    for (size_t i = 0; (option = option_at(options, i)); i++) {
+        if (option->long_flag)
+            suggestion_offer(&suggestion, option->long_flag);
+    }
+    if (suggestion.best)
+        return fail(-EINVAL, "unknown option %s; did you mean %s?", name, suggestion.best);
+    return fail(-EINVAL, "unknown option %s%s", word, advice);
+}
+
+int options_parse(const struct option *options, char **words, void *args, struct strvec *operands,
+                  const char *advice)
+{
+    while (*words && strcmp(*words, "--") != 0) {
+        struct taken_option taken;
+        if (is_help_flag(*words))
+            return 1;
+        if (**words != '-' || strcmp(*words, "-") == 0) {
+            vec_push(operands, *words++);
+            continue;
+        }
+        int r = option_take(options, &words, args, &taken);
+        if (r < 0)
+            return r;
+        if (!taken.option)
+            return option_refuse(options, *words, advice);
+    }
+    while (*words && *++words)
+        vec_push(operands, *words);
+    return 0;
+}
+
+/* "-n, --name NAME", for the caller to free. */
+static char *format_flags(const struct option *option)
+{
+    return xasprintf("%s%s%s%s%s", option->short_flag ?: "",
+                     option->short_flag && option->long_flag ? ", " : "", option->long_flag ?: "",
+                     option->value_name ? " " : "", option->value_name ?: "");
+}
+
+void options_print_help(FILE *out, const struct option *options)
+{
+    const struct option *option;
+    int width = 0;
+
+    for (size_t i = 0; (option = option_at(options, i)); i++) {
+        AUTO_FREE char *flags = format_flags(option);
+        width = MAX(width, option->help ? (int)strlen(flags) : 0);
+    }
+    for (size_t i = 0; (option = option_at(options, i)); i++) {
+        AUTO_FREE char *flags = format_flags(option);
+        for (const char *line = option->help; line && *line;) {
+            int length = (int)strcspn(line, "\n");
+            fprintf(out, "  %-*s  %.*s\n", width, line == option->help ? flags : "", length, line);
+            line += length + (line[length] == '\n');
+        }
+    }
 }

@@ -1,7 +1,6 @@
 /* gym acp: finds out what it is asked for, and leaves the rest to the relay. */
 #include "run/acp/acp.h"
 #include "cmd/commands.h"
-#include "cmd/run_help.h"
 #include "cmd/run_options.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -30,7 +29,7 @@ static int read_command_line(char **words, struct run_options *options, struct a
 
     setup->only_dir = options->only_dir;
     setup->one_session = options->session.name || options->session.dir;
-    return r < 0 || options->help ? r : choose_start(options, setup);
+    return r != 0 ? r : choose_start(options, setup);
 }
 
 /* --discard and --publish are for this start's own session: not for old work, or a port twice. */
@@ -47,7 +46,7 @@ static int run_agent(const char *dir, const char *session_dir, void *context)
     return run_start(run, NULL);
 }
 
-int command_acp(UNUSED int argc, char **argv)
+static int serve(char **words)
 {
     AUTO_RUN struct run run = {.options.kind = RUN_ACP};
     struct log_capture capture;
@@ -56,12 +55,29 @@ int command_acp(UNUSED int argc, char **argv)
     desktop_env_complete();
     /* Few editors show standard error, so the messages also go into the protocol. */
     log_capture_begin(&capture);
-    int r = read_command_line(argv + 1, &run.options, &setup);
+    int r = read_command_line(words, &run.options, &setup);
     AUTO_FREE char *messages = log_capture_end(&capture);
     log_forward(messages);
+    if (r > 0) {
+        command_print_help(&ACP_COMMAND);
+        return EXIT_SUCCESS;
+    }
     if (r < 0)
         setup.failure = *messages ? messages : "gym acp has wrong arguments; see `gym acp --help`";
-    else if (run.options.help)
-        return run_help_print(RUN_ACP) < 0 ? STATUS_FAILED : 0;
     return acp_serve(&setup);
 }
+
+const struct command ACP_COMMAND = {
+    .name = "acp",
+    .summary = "opencode in a sandbox, as an editor's agent",
+    .usage =
+        "Usage: gym acp [OPTIONS]\n"
+        "\n"
+        "Runs opencode in a sandbox, for an editor that speaks the Agent Client Protocol on\n"
+        "standard input and output. There is no time limit unless you set one.\n" RUN_HELP_SESSION,
+    .options = RUN_OPTIONS,
+    .notes = RUN_HELP_EXIT_STATUS,
+    .examples = "  gym acp\n"
+                "  gym acp -C ~/src/app -n app --allow-host npm\n",
+    .run = serve,
+};

@@ -7,31 +7,19 @@
 #include "run/agent/opencode/program.h"
 #include <string.h>
 
-static const char HELP[] =
-    "Usage: gym auth login [opencode's arguments]\n"
-    "       gym auth list\n"
-    "       gym auth logout [PROVIDER]\n"
-    "\n"
-    "Logs in to a provider for gym alone. The sandbox then uses this login instead of a copy of\n"
-    "opencode's, so a token that is renewed inside cannot log opencode out. It runs\n"
-    "`opencode auth` on the host, with a data folder of gym's own.\n"
-    "\n"
-    "Examples:\n"
-    "  gym auth login\n"
-    "  gym auth login --provider openai\n";
-
 static bool is_action(const char *word)
 {
     return strcmp(word, "login") == 0 || strcmp(word, "list") == 0 || strcmp(word, "logout") == 0;
 }
 
 /* Unconfined, so the config and plugins of the project around must have no part in it. */
-static int become_opencode(char *program, const char *store, char **argv)
+static int become_opencode(char *program, const char *store, char **words)
 {
     AUTO_VEC struct strvec command = {0};
 
     vec_push(&command, program);
-    for (char **word = argv; *word; word++)
+    vec_push(&command, (char[]){"auth"});
+    for (char **word = words; *word; word++)
         vec_push(&command, *word);
     unsetenv("OPENCODE_AUTH_CONTENT");
     unsetenv("OPENCODE_DB");
@@ -43,20 +31,39 @@ static int become_opencode(char *program, const char *store, char **argv)
     return STATUS_NOT_EXECUTABLE;
 }
 
-int command_auth(int argc, char **argv)
+static int run(char **words)
 {
     AUTO_FREE char *program = NULL;
     AUTO_FREE char *store = NULL;
 
-    for (int i = 1; i < argc; i++) {
-        if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
-            return fputs(HELP, stdout) < 0 ? STATUS_FAILED : 0;
+    for (char **word = words; *word; word++) {
+        if (is_help_flag(*word)) {
+            command_print_help(&AUTH_COMMAND);
+            return EXIT_SUCCESS;
+        }
     }
-    if (argc < 2 || !is_action(argv[1])) {
+    if (!*words || !is_action(*words)) {
         log_error("`gym auth` takes login, list or logout; see `gym auth --help`");
         return STATUS_FAILED;
     }
     if (opencode_find(&program) < 0)
         return STATUS_NOT_FOUND;
-    return login_store_dir(&store) < 0 ? STATUS_FAILED : become_opencode(program, store, argv);
+    return login_store_dir(&store) < 0 ? STATUS_FAILED : become_opencode(program, store, words);
 }
+
+const struct command AUTH_COMMAND = {
+    .name = "auth",
+    .summary = "a provider login of gym's own",
+    .usage = "Usage: gym auth login [opencode's arguments]\n"
+             "       gym auth list\n"
+             "       gym auth logout [PROVIDER]\n"
+             "\n"
+             "Logs in to a provider for gym alone. The sandbox then uses this login instead of a "
+             "copy of\n"
+             "opencode's, so a token that is renewed inside cannot log opencode out. It runs\n"
+             "`opencode auth` on the host, with a data folder of gym's own.\n",
+    .options = NO_OPTIONS,
+    .examples = "  gym auth login\n"
+                "  gym auth login --provider openai\n",
+    .run = run,
+};

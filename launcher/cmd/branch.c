@@ -2,28 +2,28 @@
 
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
+#include "lib/log.h"
 #include "review/ui/status_list.h"
 
-static const char HELP[] =
-    "Usage: gym branch [-n NAME] [-m MESSAGE] [--unconfined]\n"
-    "\n"
-    "Brings the session's commits, and one more of its uncommitted changes, to the branch "
-    "gym/NAME\n"
-    "of your repository, and its other branches to gym/NAME-BRANCH. Your own uncommitted work "
-    "stays\n"
-    "off them. Your work tree, your index, your branches and the session stay as they are.\n"
-    "\n" SESSION_OPTIONS_HELP
-    "  -m, --message MESSAGE  the message for the commit of the uncommitted changes\n"
-    "  --unconfined         let git read the session's objects outside a sandbox, as is needed\n"
-    "                       where user namespaces are denied; only for a session that you trust\n"
-    "\n"
-    "Examples:\n"
-    "  gym branch\n"
-    "  gym branch -m 'Fix the login'\n"
-    "  gym branch -n fix-login && git log -p HEAD..gym/fix-login\n"
-    "  gym branch -n my-mount --unconfined\n";
+static int set_message(void *field, const char *flag, char *value)
+{
+    if (*(const char **)field)
+        return fail(-EINVAL, "give -m once; a message may have several lines");
+    return option_set_string(field, flag, value);
+}
 
-static void print_left_behind(struct session *session)
+static const struct option OPTIONS[] = {
+    {.include = SESSION_OPTIONS},
+    {"-m", "--message", "MESSAGE", "the message for the commit of the uncommitted changes",
+     OPTION_CALLBACK(struct review_args, message, set_message)},
+    {NULL, "--unconfined", NULL,
+     "let git read the session's objects outside a sandbox, as is needed\n"
+     "where user namespaces are denied; only for a session that you trust",
+     REVIEW_FIELD(unconfined)},
+    {0},
+};
+
+static void print_unexported(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
@@ -33,29 +33,44 @@ static void print_left_behind(struct session *session)
     status_list_print_refs(stdout, &review.waiting, false);
 }
 
-static int branch(const struct cmd_args *args)
+static int branch(const struct review_args *args)
 {
-    const struct export_request wanted = {EXPORT_ON_REQUEST,
-                                          .unconfined = args->options & OPTION_UNCONFINED,
+    const struct export_request wanted = {EXPORT_ON_REQUEST, .unconfined = args->unconfined,
                                           .message = args->message};
-    AUTO_BRANCH_SUMMARY struct branch_summary report = {0};
-    int r = export_branches(args->session, &wanted, &report);
+    AUTO_BRANCH_SUMMARY struct branch_summary summary = {0};
+    int r = export_branches(args->session, &wanted, &summary);
 
-    if (r == 0 && report.lines.count == 0)
+    if (r == 0 && summary.lines.count == 0)
         puts("There is no commit and no file to make a branch of.");
-    branch_summary_print(stdout, &report);
-    if (r == 0)
-        print_left_behind(args->session);
-    return r;
+    branch_summary_print(stdout, &summary);
+    if (r < 0)
+        return r;
+    print_unexported(args->session);
+    return 0;
 }
 
-int command_branch(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_MESSAGE | OPTION_UNCONFINED,
-        .run = branch,
-    };
+    static const struct review_action action = {.run = branch};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&BRANCH_COMMAND, &action, words);
 }
+
+const struct command BRANCH_COMMAND = {
+    .name = "branch",
+    .summary = "bring commits to a branch of your repository",
+    .usage =
+        "Usage: gym branch [-n NAME] [-m MESSAGE] [--unconfined]\n"
+        "\n"
+        "Brings the session's commits, and one more of its uncommitted changes, to the branch "
+        "gym/NAME\n"
+        "of your repository, and its other branches to gym/NAME-BRANCH. Your own uncommitted work "
+        "stays\n"
+        "off them. Your work tree, your index, your branches and the session stay as they are.\n",
+    .options = OPTIONS,
+    .examples = "  gym branch\n"
+                "  gym branch -m 'Fix the login'\n"
+                "  gym branch -n fix-login && git log -p HEAD..gym/fix-login\n"
+                "  gym branch -n my-mount --unconfined\n",
+    .run = run,
+};

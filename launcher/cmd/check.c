@@ -1,7 +1,6 @@
 /* gym check: what the command rules say of a command line. */
 #include "cmd/commands.h"
 #include "lib/log.h"
-#include "lib/options.h"
 #include "lib/quote.h"
 #include "review/changes/find_project.h"
 #include "run/gymsh/match.h"
@@ -9,79 +8,25 @@
 
 #include <string.h>
 
-static const char HELP[] =
-    "Usage: gym check [OPTIONS] 'COMMAND LINE'\n"
-    "\n"
-    "Says whether the agent would be refused this command line, and by which rule. Nothing is "
-    "run.\n"
-    "\n"
-    "  --explain              also show the lines that rules are matched against\n"
-    "  -C DIR                 use the settings of the project around DIR\n"
-    "  --only-dir             the project is that directory alone\n"
-    "  --config FILE          read these settings last\n"
-    "\n"
-    "Exit status: 0 allowed, 1 blocked, 2 wrong usage or settings.\n"
-    "\n"
-    "Examples:\n"
-    "  gym check 'rm -rf build && make'\n"
-    "  gym check --explain 'env CI=1 git push -f | tee push.log'\n";
-
 #define QUOTE_IT "put the whole command line in quotes: gym check 'rm -rf build'"
 
-struct check {
-    struct settings_flags flags;
+struct check_args {
+    struct settings_flags settings;
     const char *dir;
-    const char *line;
     bool only_dir;
-    bool explains;
-    bool help;
+    bool explain;
 };
 
-static void take_option(struct option_reader *reader, struct check *check)
-{
-    if (option_is(reader, "--explain"))
-        check->explains = true;
-    else if (option_is(reader, "--only-dir"))
-        check->only_dir = true;
-    else if (option_is(reader, "--help") || option_is(reader, "-h"))
-        check->help = true;
-    else if (option_with_value(reader, "-C"))
-        check->dir = reader->value;
-    else if (option_with_value(reader, "--config"))
-        check->flags.config = reader->value;
-    else
-        option_refuse(reader, "; if it is the command's, " QUOTE_IT);
-}
+#define CHECK_FIELD(member) OPTION_FIELD(struct check_args, member)
 
-static int parse(char **words, struct check *check)
-{
-    struct option_reader reader = {.rest = words};
-
-    while (option_next(&reader)) {
-        if (!reader.is_operand)
-            take_option(&reader, check);
-        else if (check->line)
-            return fail(-EINVAL, QUOTE_IT);
-        else
-            check->line = reader.word;
-    }
-    if (reader.error == 0 && !check->line && !check->help)
-        return fail(-EINVAL, "which command line? For example: gym check 'rm -rf build'");
-    return reader.error;
-}
-
-static int load_rules(const struct check *check, struct rules *rules)
-{
-    AUTO_SETTINGS struct settings settings = {0};
-    AUTO_FREE char *project = NULL;
-    int r = project_find(check->dir, check->only_dir, &project);
-
-    if (r == 0)
-        r = settings_load(project, &check->flags, &settings);
-    if (r == 0)
-        rules_from_settings(&settings, rules);
-    return r;
-}
+static const struct option OPTIONS[] = {
+    {NULL, "--explain", NULL, "also show the lines that rules are matched against",
+     CHECK_FIELD(explain)},
+    {"-C", NULL, "DIR", "use the settings of the project around DIR", CHECK_FIELD(dir)},
+    {NULL, "--only-dir", NULL, "the project is that directory alone", CHECK_FIELD(only_dir)},
+    {NULL, "--config", "FILE", "read these settings last", CHECK_FIELD(settings.config)},
+    {0},
+};
 
 static void print_line(const char *indent, const char *text)
 {
@@ -102,21 +47,20 @@ static void explain(const char *command_line, const char *home)
         print_line("  ", line);
 }
 
-int command_check(UNUSED int argc, char **argv)
+static int check(const struct check_args *args, const char *line)
 {
-    struct check check = {.dir = "."};
+    AUTO_SETTINGS struct settings settings = {0};
+    AUTO_FREE char *project = NULL;
     AUTO_RULES struct rules rules = {0};
     AUTO_DENIAL struct denial denial = {0};
 
-    if (parse(argv + 1, &check) < 0)
+    if (project_find(args->dir, args->only_dir, &project) < 0 ||
+        settings_load(project, &args->settings, &settings) < 0)
         return EXIT_USAGE;
-    if (check.help)
-        return fputs(HELP, stdout) < 0 ? EXIT_USAGE : EXIT_SUCCESS;
-    if (load_rules(&check, &rules) < 0)
-        return EXIT_USAGE;
-    if (check.explains)
-        explain(check.line, rules.home);
-    if (!rules_deny_line(&rules, check.line, &denial)) {
+    rules_from_settings(&settings, &rules);
+    if (args->explain)
+        explain(line, rules.home);
+    if (!rules_deny_line(&rules, line, &denial)) {
         puts("allowed");
         return EXIT_SUCCESS;
     }
@@ -124,3 +68,36 @@ int command_check(UNUSED int argc, char **argv)
     print_line("", text);
     return EXIT_FAILURE;
 }
+
+static int run(char **words)
+{
+    struct check_args args = {.dir = "."};
+    AUTO_VEC struct strvec lines = {0};
+    int r = options_parse(OPTIONS, words, &args, &lines, "; if it is the command's, " QUOTE_IT);
+
+    if (r < 0)
+        return EXIT_USAGE;
+    if (r > 0) {
+        command_print_help(&CHECK_COMMAND);
+        return EXIT_SUCCESS;
+    }
+    if (lines.count == 0)
+        return fail(EXIT_USAGE, "which command line? For example: gym check 'rm -rf build'");
+    if (lines.count > 1)
+        return fail(EXIT_USAGE, QUOTE_IT);
+    return check(&args, lines.items[0]);
+}
+
+const struct command CHECK_COMMAND = {
+    .name = "check",
+    .summary = "whether the command rules block a command line",
+    .usage = "Usage: gym check [OPTIONS] 'COMMAND LINE'\n"
+             "\n"
+             "Says whether the agent would be refused this command line, and by which rule. "
+             "Nothing is run.\n",
+    .options = OPTIONS,
+    .notes = "Exit status: 0 allowed, 1 blocked, 2 wrong usage or settings.\n",
+    .examples = "  gym check 'rm -rf build && make'\n"
+                "  gym check --explain 'env CI=1 git push -f | tee push.log'\n",
+    .run = run,
+};

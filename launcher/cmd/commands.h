@@ -1,27 +1,28 @@
-/* gym's commands. Each gets its own name as argv[0], and returns the exit status. */
+/* The commands of gym. Each is in the file that has its name; run.c has all that start a sandbox.
+ */
 #pragma once
 
-enum {
-    EXIT_USAGE = 2 /* of the reviewing commands, beside EXIT_SUCCESS and EXIT_FAILURE */
-};
+#include "lib/command.h"
 
-int command_tui(int argc, char **argv);
-int command_run(int argc, char **argv);
-int command_shell(int argc, char **argv);
-int command_acp(int argc, char **argv);
-int command_resume(int argc, char **argv);
-int command_auth(int argc, char **argv);
-int command_list(int argc, char **argv);
-int command_status(int argc, char **argv);
-int command_diff(int argc, char **argv);
-int command_merge(int argc, char **argv);
-int command_undo(int argc, char **argv);
-int command_discard(int argc, char **argv);
-int command_restore(int argc, char **argv);
-int command_gc(int argc, char **argv);
-int command_branch(int argc, char **argv);
-int command_check(int argc, char **argv);
-int command_config(int argc, char **argv);
-int command_log(int argc, char **argv);
-int command_limit(int argc, char **argv);
-int command_doctor(int argc, char **argv);
+/* Plain `gym`, which starts the terminal interface of the agent. */
+extern const struct command TUI_COMMAND;
+
+extern const struct command RUN_COMMAND;
+extern const struct command SHELL_COMMAND;
+extern const struct command ACP_COMMAND;
+extern const struct command RESUME_COMMAND;
+extern const struct command AUTH_COMMAND;
+extern const struct command LIST_COMMAND;
+extern const struct command STATUS_COMMAND;
+extern const struct command DIFF_COMMAND;
+extern const struct command MERGE_COMMAND;
+extern const struct command UNDO_COMMAND;
+extern const struct command DISCARD_COMMAND;
+extern const struct command RESTORE_COMMAND;
+extern const struct command GC_COMMAND;
+extern const struct command BRANCH_COMMAND;
+extern const struct command CHECK_COMMAND;
+extern const struct command CONFIG_COMMAND;
+extern const struct command DOCTOR_COMMAND;
+extern const struct command LOG_COMMAND;
+extern const struct command LIMIT_COMMAND;

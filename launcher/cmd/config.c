@@ -1,12 +1,10 @@
 /* gym config: the settings in force, each with its origin. */
 #include "cmd/commands.h"
-#include "cmd/run_help.h"
+#include "cmd/run_options.h"
 #include "config/settings.h"
 #include "config/settings_keys.h"
 #include "lib/alloc.h"
 #include "lib/duration.h"
-#include "lib/log.h"
-#include "lib/options.h"
 #include "lib/quote.h"
 #include "review/changes/find_project.h"
 
@@ -16,66 +14,6 @@
 enum {
     ORIGIN_COLUMN = 44
 };
-
-static const char USAGE[] =
-    "Usage: gym config [-C DIR] [OPTIONS]\n"
-    "\n"
-    "Prints the settings that `gym run` would have with these options, each with its origin.\n"
-    "The values of `env` are left out.\n";
-
-static const char EXAMPLES[] = "Examples:\n"
-                               "  gym config | grep -v '# default$'\n"
-                               "  gym config --config .gym.ini --max-disk 2G\n";
-
-struct config_options {
-    struct settings_flags flags;
-    const char *dir;
-    bool only_dir;
-    bool help;
-};
-
-static void config_options_clear(struct config_options *options)
-{
-    settings_flags_clear(&options->flags);
-}
-
-static bool take_flag(struct option_reader *reader, const char *flag, struct settings_flags *flags)
-{
-    bool is_valued = settings_flag_form(flag) == FLAG_VALUED;
-
-    if (!(is_valued ? option_with_value(reader, flag) : option_is(reader, flag)))
-        return false;
-    reader->error = settings_flag(flags, flag, reader->value);
-    return true;
-}
-
-static bool take_setting(struct option_reader *reader, struct settings_flags *flags)
-{
-    EACH_KEY (key) {
-        if (key->flag && take_flag(reader, key->flag, flags))
-            return true;
-    }
-    return take_flag(reader, "--no-network", flags) || take_flag(reader, "--config", flags);
-}
-
-static int parse(char **words, struct config_options *options)
-{
-    struct option_reader reader = {.rest = words};
-
-    while (option_next(&reader)) {
-        if (reader.is_operand)
-            return fail(-EINVAL, "unexpected '%s'; see `gym config --help`", reader.word);
-        if (option_with_value(&reader, "-C"))
-            options->dir = reader.value;
-        else if (option_is(&reader, "--only-dir"))
-            options->only_dir = true;
-        else if (option_is(&reader, "--help") || option_is(&reader, "-h"))
-            options->help = true;
-        else if (!take_setting(&reader, &options->flags))
-            option_refuse(&reader, "; see `gym config --help`");
-    }
-    return reader.error;
-}
 
 /* In the largest unit that is exact, as a settings file would have it. */
 static char *size_text(uint64_t bytes)
@@ -148,20 +86,31 @@ static void print_settings(const struct settings *settings)
     }
 }
 
-int command_config(UNUSED int argc, char **argv)
+static int show_config(char **words)
 {
-    AUTO(config_options_clear) struct config_options options = {.dir = "."};
-    AUTO_SETTINGS struct settings settings = {0};
-    AUTO_FREE char *project = NULL;
+    AUTO_RUN struct run run = {.options.dir = "."};
+    struct run_options *options = &run.options;
+    int status;
 
-    if (parse(argv + 1, &options) < 0)
-        return EXIT_USAGE;
-    if (options.help)
-        return printf("%s\n%s\n%s", USAGE, SETTING_OPTIONS_HELP, EXAMPLES) < 0 ? EXIT_FAILURE
-                                                                               : EXIT_SUCCESS;
-    if (project_find(options.dir, options.only_dir, &project) < 0 ||
-        settings_load(project, &options.flags, &settings) < 0)
+    if (!command_parse(&CONFIG_COMMAND, words, options, NULL, &status))
+        return status;
+    if (project_find(options->dir, options->only_dir, &run.project) < 0 ||
+        settings_load(run.project, &options->settings, &run.settings) < 0)
         return EXIT_FAILURE;
-    print_settings(&settings);
-    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    print_settings(&run.settings);
+    return EXIT_SUCCESS;
 }
+
+const struct command CONFIG_COMMAND = {
+    .name = "config",
+    .summary = "the settings in force, each with its origin",
+    .usage =
+        "Usage: gym config [-C DIR] [OPTIONS]\n"
+        "\n"
+        "Prints the settings that `gym run` would have with these options, each with its origin.\n"
+        "The values of `env` are left out.\n",
+    .options = SETTING_OPTIONS,
+    .examples = "  gym config | grep -v '# default$'\n"
+                "  gym config --config .gym.ini --max-disk 2G\n",
+    .run = show_config,
+};

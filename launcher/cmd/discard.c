@@ -13,20 +13,14 @@
 
 #include <string.h>
 
-static const char HELP[] =
-    "Usage: gym discard [-n NAME] [-y] [--now] [PATH...]\n"
-    "\n"
-    "Drops a session's changes, after asking. The project is not touched. Without a PATH, a\n"
-    "stopped session is removed and a running one is emptied. For 7 days, `gym restore` brings\n"
-    "back all but dependency and build folders.\n"
-    "\n" SESSION_OPTIONS_HELP "  -y, --yes            do not ask\n"
-    "  --now                drop it for good, and keep nothing in the trash\n"
-    "\n"
-    "Examples:\n"
-    "  gym discard -n fix-login\n"
-    "  gym discard -y package-lock.json\n";
+static const struct option OPTIONS[] = {
+    {.include = SESSION_OPTIONS},
+    {"-y", "--yes", NULL, "do not ask", REVIEW_FIELD(yes)},
+    {NULL, "--now", NULL, "drop it for good, and keep nothing in the trash", REVIEW_FIELD(now)},
+    {0},
+};
 
-static int confirm(const struct cmd_args *args, const char *what)
+static int confirm(const struct review_args *args, const char *what)
 {
     AUTO_FREE char *name = quote_name(args->session->name);
     AUTO_FREE char *answer = NULL;
@@ -35,7 +29,7 @@ static int confirm(const struct cmd_args *args, const char *what)
     if (!isatty(STDIN_FILENO))
         return fail(-EPERM, "there is no terminal to ask on; add -y to discard %s %s", what, name);
     fprintf(stderr, "Discard %s %s?%s [y/N] ", what, name,
-            args->options & OPTION_NOW ? " This cannot be undone." : "");
+            args->now ? " This cannot be undone." : "");
     if (getline(&answer, &size, stdin) > 0 &&
         (strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0))
         return 0;
@@ -55,7 +49,7 @@ static void print_discarded(const struct review *review, const struct strvec *pa
                plural(stale));
 }
 
-static void print_way_back(const struct session *session)
+static void print_restore_advice(const struct session *session)
 {
     AUTO_FREE char *flag = session_flag(session);
 
@@ -70,51 +64,58 @@ static int trash_selected(const struct review *review, const struct strvec *path
     AUTO_OWNED struct strvec all = {0};
     int r = review_quick(review->session, &now);
 
+    if (r < 0)
+        return r;
     strvec_push_copies(&all, paths);
     VEC_EACH (const struct change *, change, &review->changes) {
         if (change->selection == SELECT_MERGE)
             vec_push(&all, xstrdup(change->path));
     }
     strvec_sort_unique(&all);
-    return r < 0 ? r : trash_changes(&now, &all);
+    return trash_changes(&now, &all);
 }
 
-static int discard_some(const struct cmd_args *args)
+static int discard_some(const struct review_args *args)
 {
     AUTO_REVIEW struct review review = {0};
     AUTO_OWNED struct strvec paths = {0};
     AUTO_VEC struct change_vec taken = {0};
     int r = review_full(args->session, &review);
 
-    if (r == 0)
-        r = path_args_resolve(&review, args->dir, &args->arguments, &paths);
+    if (r < 0)
+        return r;
+    r = path_args_resolve(&review, args->dir, &args->paths, &paths);
     if (r < 0)
         return r;
     discard_select(&review, &paths);
     status_list_of_fate(&review, SELECT_MERGE, &taken);
-    if (!(args->options & OPTION_YES)) {
+    if (!args->yes) {
         status_list_print(stderr, &taken, true);
         r = confirm(args, "these changes of the session");
+        if (r < 0)
+            return r;
     }
-    if (r < 0)
-        return r;
 
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     r = review_lock_take_session(args->session, &lock);
-    int kept = r < 0 || args->options & OPTION_NOW ? r : trash_selected(&review, &paths);
-    r = kept < 0 ? kept : discard_selected(&review, &paths);
+    if (r < 0)
+        return r;
+    int kept = args->now ? 0 : trash_selected(&review, &paths);
+    if (kept < 0)
+        return kept;
+    r = discard_selected(&review, &paths);
     if (r < 0)
         return r;
     print_discarded(&review, &paths, taken.count);
     if (kept)
-        print_way_back(args->session);
-    else if (taken.count > 0 && !(args->options & OPTION_NOW))
+        print_restore_advice(args->session);
+    else if (taken.count > 0 && !args->now)
         puts("The trash does not keep dependency and build folders.");
     return 0;
 }
 
 /* A session that cannot be reviewed, say because its project is gone, can still go. */
-static int confirm_everything(const struct cmd_args *args)
+static int confirm_everything(const struct review_args *args)
 {
     AUTO_REVIEW struct review review = {0};
     AUTO_VEC struct change_vec changes = {0};
@@ -128,46 +129,62 @@ static int confirm_everything(const struct cmd_args *args)
     return confirm(args, "all of the session");
 }
 
-static int discard_everything(const struct cmd_args *args)
+static int discard_everything(const struct review_args *args)
 {
     struct session *session = args->session;
     AUTO_FREE char *name = quote_name(session->name);
-    int r = args->options & OPTION_YES ? 0 : confirm_everything(args);
+    int r = args->yes ? 0 : confirm_everything(args);
 
     if (r < 0)
         return r;
 
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     r = review_lock_take_session(session, &lock);
+    if (r < 0)
+        return r;
     bool running = session->lock_fd < 0;
-    bool keeps = !(args->options & OPTION_NOW);
-    if (r == 0 && keeps)
+    bool keeps = !args->now;
+    if (keeps) {
         r = trash_session(session);
-    if (r == 0)
-        r = discard_all(session);
+        if (r < 0)
+            return r;
+    }
+    r = discard_all(session);
     if (r < 0)
         return r;
     printf(running ? "Emptied the session %s, which goes on running.\n"
                    : "Removed the session %s.\n",
            name);
     if (keeps)
-        print_way_back(session);
+        print_restore_advice(session);
     return 0;
 }
 
-static int discard(const struct cmd_args *args)
+static int discard(const struct review_args *args)
 {
-    return args->arguments.count > 0 ? discard_some(args) : discard_everything(args);
+    return args->paths.count > 0 ? discard_some(args) : discard_everything(args);
 }
 
-int command_discard(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_PATHS | OPTION_YES | OPTION_NOW,
-        .ambiguity = AMBIGUOUS_IF_WORK,
-        .run = discard,
-    };
+    static const struct review_action action = {discard, .takes_paths = true,
+                                                .ambiguity = AMBIGUOUS_IF_WORK};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&DISCARD_COMMAND, &action, words);
 }
+
+const struct command DISCARD_COMMAND = {
+    .name = "discard",
+    .summary = "drop changes, or a whole session",
+    .usage =
+        "Usage: gym discard [-n NAME] [-y] [--now] [PATH...]\n"
+        "\n"
+        "Drops a session's changes, after asking. The project is not touched. Without a PATH, a\n"
+        "stopped session is removed and a running one is emptied. For 7 days, `gym restore` "
+        "brings\n"
+        "back all but dependency and build folders.\n",
+    .options = OPTIONS,
+    .examples = "  gym discard -n fix-login\n"
+                "  gym discard -y package-lock.json\n",
+    .run = run,
+};

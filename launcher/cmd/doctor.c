@@ -4,7 +4,6 @@
 #include "installed.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
-#include "lib/options.h"
 #include "lib/quote.h"
 #include "review/changes/find_project.h"
 #include "run/agent/opencode/opencode.h"
@@ -18,26 +17,19 @@ enum {
     ENOUGH_WATCHES = 65536
 };
 
-static const char HELP[] =
-    "Usage: gym doctor [OPTIONS]\n"
-    "\n"
-    "Tries what gym needs on this machine, with your settings, and says how to get what is\n"
-    "missing. It changes nothing. Exit status: 0 if gym can run here, else 1.\n"
-    "\n"
-    "  --mode MODE    try this mode; docker checks the engine and the image\n"
-    "  --image IMAGE  try this image\n"
-    "\n"
-    "Examples:\n"
-    "  gym doctor\n"
-    "  gym doctor --mode docker\n"
-    "  gym doctor | grep -v '^ok'\n";
-
 struct checkup {
     char **options; /* as they were typed, up to a NULL */
     struct settings_flags flags;
     enum mode mode;
     char *image;
     bool failed;
+};
+
+static const struct option OPTIONS[] = {
+    {NULL, "--mode", "MODE", "try this mode; docker checks the engine and the image",
+     SETTING_FIELD(struct checkup, flags)},
+    {NULL, "--image", "IMAGE", "try this image", SETTING_FIELD(struct checkup, flags)},
+    {0},
 };
 
 static void pass(const char *subject)
@@ -224,35 +216,31 @@ static void checkup_clear(struct checkup *checkup)
     free(checkup->image);
 }
 
-static int read_options(struct checkup *checkup, bool *help)
+static int run(char **words)
 {
-    struct option_reader reader = {.rest = checkup->options};
+    AUTO(checkup_clear) struct checkup checkup = {.options = words, .mode = MODE_PROCESS};
+    int status;
 
-    while (option_next(&reader)) {
-        if (option_is(&reader, "--help") || option_is(&reader, "-h"))
-            *help = true;
-        else if (option_with_value(&reader, "--mode"))
-            reader.error = settings_flag(&checkup->flags, "--mode", reader.value);
-        else if (option_with_value(&reader, "--image"))
-            reader.error = settings_flag(&checkup->flags, "--image", reader.value);
-        else
-            option_refuse(&reader, "; see `gym doctor --help`");
-    }
-    return reader.error;
-}
-
-int command_doctor(UNUSED int argc, char **argv)
-{
-    AUTO(checkup_clear) struct checkup checkup = {.options = argv + 1, .mode = MODE_PROCESS};
-    bool help = false;
-
-    if (read_options(&checkup, &help) < 0)
-        return EXIT_USAGE;
-    if (help)
-        return fputs(HELP, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (!command_parse(&DOCTOR_COMMAND, words, &checkup, NULL, &status))
+        return status;
     /* So that what other parts of gym log stands next to the check that it belongs to. */
     setlinebuf(stdout);
     examine(&checkup);
     puts(checkup.failed ? "\ngym cannot run here yet." : "\ngym can run here.");
     return checkup.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+const struct command DOCTOR_COMMAND = {
+    .name = "doctor",
+    .summary = "what this machine lacks, and the fix",
+    .usage =
+        "Usage: gym doctor [OPTIONS]\n"
+        "\n"
+        "Tries what gym needs on this machine, with your settings, and says how to get what is\n"
+        "missing. It changes nothing. Exit status: 0 if gym can run here, else 1.\n",
+    .options = OPTIONS,
+    .examples = "  gym doctor\n"
+                "  gym doctor --mode docker\n"
+                "  gym doctor | grep -v '^ok'\n",
+    .run = run,
+};

@@ -3,7 +3,6 @@
 #include "cmd/commands.h"
 #include "lib/alloc.h"
 #include "lib/process.h"
-#include "lib/vec.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -13,14 +12,13 @@
 
 static const struct choice {
     const char *word;
-    const char *command_name;
-    int (*command)(int argc, char **argv);
+    const struct command *command;
     bool is_final; /* if it succeeds */
 } CHOICES[] = {
-    {"keep", NULL, NULL, true},
-    {"review", "diff", command_diff, false},
-    {"merge", "merge", command_merge, true},
-    {"discard", "discard", command_discard, true},
+    {"keep", NULL, true},
+    {"review", &DIFF_COMMAND, false},
+    {"merge", &MERGE_COMMAND, true},
+    {"discard", &DISCARD_COMMAND, true},
 };
 
 static bool has_terminal(void)
@@ -64,19 +62,15 @@ static const struct choice *ask(void)
 }
 
 /* In a process of its own, so that each command starts as it does from a shell. */
-static bool carry_out(const struct choice *choice, const char *session_dir)
+static bool run_choice(const struct choice *choice, const char *session_dir)
 {
-    AUTO_OWNED struct strvec argv = {0};
+    AUTO_FREE char *flag = xasprintf("--session-dir=%s", session_dir);
 
     if (!choice->command)
         return true;
-    vec_push(&argv, xstrdup(choice->command_name));
-    vec_push(&argv, xasprintf("--session-dir=%s", session_dir));
     pid_t child = fork();
     if (child == 0) {
-        int status = choice->command((int)argv.count, (char **)argv.items);
-        fflush(stdout);
-        _exit(status);
+        _exit(command_flush_output(choice->command->run((char *[]){flag, NULL})));
     }
     return child > 0 && process_wait(child) == 0;
 }
@@ -88,7 +82,7 @@ void exit_prompt(const char *session_dir, const sigset_t *mask)
     sigprocmask(SIG_SETMASK, mask, NULL);
     for (;;) {
         const struct choice *choice = ask();
-        if (choice && carry_out(choice, session_dir) && choice->is_final)
+        if (choice && run_choice(choice, session_dir) && choice->is_final)
             return;
     }
 }

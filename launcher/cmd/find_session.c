@@ -10,70 +10,70 @@
 
 #include <string.h>
 
-/* What a session has to offer, the least first. */
-enum worth {
-    WORTH_NOTHING,
-    WORTH_COMMITS,
-    WORTH_CHANGES,
+/* What a session holds, the least first. */
+enum session_work {
+    WORK_NONE,
+    WORK_COMMITS,
+    WORK_CHANGES,
 };
 
-struct listed {
+struct dated_session {
     char *dir;
     struct timespec created;
 };
 
-DEFINE_VEC(listed_vec, struct listed);
+DEFINE_VEC(dated_session_vec, struct dated_session);
 
 static int newest_first(const void *a, const void *b)
 {
-    const struct listed *left = *(struct listed *const *)a;
-    const struct listed *right = *(struct listed *const *)b;
+    const struct dated_session *left = *(struct dated_session *const *)a;
+    const struct dated_session *right = *(struct dated_session *const *)b;
 
     if (!same_time(left->created, right->created))
         return is_later(left->created, right->created) ? -1 : 1;
     return strcmp(left->dir, right->dir);
 }
 
-static void add_listed(struct listed_vec *found, const char *dir, struct timespec created)
+static void add_dated(struct dated_session_vec *found, const char *dir, struct timespec created)
 {
-    struct listed *listed = xzalloc(sizeof *listed);
+    struct dated_session *listed = xzalloc(sizeof *listed);
 
-    *listed = (struct listed){xstrdup(dir), created};
+    *listed = (struct dated_session){xstrdup(dir), created};
     vec_push(found, listed);
 }
 
-/* A project may be any folder of a work tree, but a repository in it is a project apart. */
+/* A project may be any directory of a work tree, but a repository in it is a project apart. */
 static bool is_around(const char *project, const char *dir, const char *top)
 {
     return path_is_within(dir, project) && (!top || path_is_within(project, top));
 }
 
-/* With no `place`, those of all projects. */
-static int gather(const char *place, struct strvec *dirs, struct strvec *unreadable)
+/* Appends the sessions of the project around `around`, or with NULL those of all projects. */
+static int list_newest_first(const char *around, struct strvec *dirs, struct strvec *unreadable)
 {
-    AUTO_FREE char *top = place ? work_tree_around(place) : NULL;
+    AUTO_FREE char *top = around ? work_tree_around(around) : NULL;
     AUTO_OWNED struct strvec all = {0};
-    AUTO_OWNED struct listed_vec found = {0};
+    AUTO_OWNED struct dated_session_vec found = {0};
     int r = sessions_list(&all);
 
     strvec_sort(&all);
     VEC_EACH (const char *, dir, &all) {
         AUTO_SESSION struct session *session = NULL;
         int opened = session_open_listed(dir, &session);
-        if (opened == 0 && (!place || is_around(session->project, place, top)))
-            add_listed(&found, dir, session->created);
+        if (opened == 0 && (!around || is_around(session->project, around, top)))
+            add_dated(&found, dir, session->created);
         else if (opened < 0 && opened != -ESTALE)
             vec_push(unreadable, xstrdup(dir));
     }
     vec_sort(&found, newest_first);
-    VEC_EACH (const struct listed *, listed, &found)
+    VEC_EACH (const struct dated_session *, listed, &found)
         vec_push(dirs, listed->dir);
     return r;
 }
 
 int sessions_all(struct strvec *dirs, struct strvec *unreadable)
 {
-    return gather(NULL, dirs, unreadable);
+    return list_newest_first(NULL, dirs, unreadable);
 }
 
 /* Anyone can name a mount's source, so it counts only if it is one of the user's sessions. */
@@ -98,7 +98,7 @@ static int add_session_of_view(const char *dir, struct strvec *dirs)
 int sessions_around(const char *dir, struct strvec *dirs)
 {
     AUTO_OWNED struct strvec unreadable = {0};
-    int r = gather(dir, dirs, &unreadable);
+    int r = list_newest_first(dir, dirs, &unreadable);
 
     return r < 0 || dirs->count > 0 ? r : add_session_of_view(dir, dirs);
 }
@@ -114,34 +114,34 @@ void session_leave_view(const struct session *session, char **dir)
 }
 
 /* A session that cannot be read may hold anything, so it is never passed over in silence. */
-static enum worth worth_of(const char *dir, enum ambiguity ambiguity)
+static enum session_work work_in(const char *dir, enum ambiguity ambiguity)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
     int r = session_open_listed(dir, &session);
 
     if (r == -ESTALE)
-        return WORTH_NOTHING;
+        return WORK_NONE;
     if (r < 0 || review_quick(session, &review) < 0 || review.changes.count > 0)
-        return WORTH_CHANGES;
+        return WORK_CHANGES;
     if (review_is_clean(&review))
-        return WORTH_NOTHING;
-    return ambiguity == AMBIGUOUS_IF_WORK ? WORTH_CHANGES : WORTH_COMMITS;
+        return WORK_NONE;
+    return ambiguity == AMBIGUOUS_IF_WORK ? WORK_CHANGES : WORK_COMMITS;
 }
 
-/* Appends the sessions that share the highest worth, and returns that. */
-static enum worth keep_worthiest(const struct strvec *dirs, enum ambiguity ambiguity,
-                                 struct strvec *best)
+/* Appends the sessions that share the highest kind of work, and returns that. */
+static enum session_work keep_those_with_most_work(const struct strvec *dirs,
+                                                   enum ambiguity ambiguity, struct strvec *best)
 {
-    enum worth highest = WORTH_NOTHING;
+    enum session_work highest = WORK_NONE;
 
     VEC_EACH (char *, dir, dirs) {
-        enum worth worth = dirs->count > 1 ? worth_of(dir, ambiguity) : WORTH_NOTHING;
-        if (worth > highest) {
-            highest = worth;
+        enum session_work work = dirs->count > 1 ? work_in(dir, ambiguity) : WORK_NONE;
+        if (work > highest) {
+            highest = work;
             vec_clear(best);
         }
-        if (worth == highest)
+        if (work == highest)
             vec_push(best, dir);
     }
     return highest;
@@ -158,7 +158,7 @@ static int ask_for_name(const struct strvec *dirs)
         AUTO_FREE char *prompt = status_list_prompt(session);
         fprintf(stderr, "  %s%s%s\n", flag, *prompt ? "    " : "", prompt);
     }
-    return -ENOTUNIQ;
+    return -EINVAL;
 }
 
 static int locate_around(const char *dir, enum ambiguity ambiguity, char **session_dir)
@@ -169,14 +169,14 @@ static int locate_around(const char *dir, enum ambiguity ambiguity, char **sessi
 
     if (r < 0)
         return r;
-    enum worth worth = keep_worthiest(&around, ambiguity, &best);
+    enum session_work work = keep_those_with_most_work(&around, ambiguity, &best);
     const char *newest = vec_at(&best, 0);
     if (!newest)
         return fail(-ENOENT,
                     "no session belongs to %s; go to its project, or name it with -n (`gym list "
                     "--all` has the names)",
                     dir);
-    if (ambiguity != AMBIGUOUS_NEVER && worth > WORTH_NOTHING && best.count > 1)
+    if (ambiguity != AMBIGUOUS_NEVER && work > WORK_NONE && best.count > 1)
         return ask_for_name(&best);
     *session_dir = xstrdup(newest);
     return 0;
@@ -189,5 +189,7 @@ int session_choose(const struct session_choice *choice, const char *dir, enum am
     int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
                                         : locate_around(dir, ambiguity, &session_dir);
 
-    return r < 0 ? r : session_open(session_dir, session);
+    if (r < 0)
+        return r;
+    return session_open(session_dir, session);
 }

@@ -10,27 +10,20 @@
 
 #include <inttypes.h>
 
-static const char HELP[] =
-    "Usage: gym gc [--dry-run] [--now]\n"
-    "\n"
-    "Moves the sessions that have been spent and unused for 7 days to the trash, in all projects,\n"
-    "with their conversations and the means to undo their merges. A session that holds work, is\n"
-    "running, is unavailable or was started with --persist always stays.\n"
-    "\n"
-    "  --dry-run    only name what would be removed\n"
-    "  --now        also empty the trash, so that `gym restore` has nothing to bring back\n"
-    "\n"
-    "Examples:\n"
-    "  gym gc --dry-run\n"
-    "  gym gc\n";
+static const struct option OPTIONS[] = {
+    {NULL, "--dry-run", NULL, "only name what would be removed", REVIEW_FIELD(dry_run)},
+    {NULL, "--now", NULL, "also empty the trash, so that `gym restore` has nothing to bring back",
+     REVIEW_FIELD(now)},
+    {0},
+};
 
 enum {
     DAY = 24 * 60 * 60,
     KEPT_DAYS = 7,
 };
 
-/* 0 if it must stay, however old it is. */
-static time_t days_spent(struct session *session)
+/* How long the session has been clean and unused; 0 if it must stay, however old it is. */
+static time_t days_unused(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
@@ -40,28 +33,31 @@ static time_t days_spent(struct session *session)
     return (time(NULL) - session_last_used(&review)) / DAY;
 }
 
-/* 1 if it is gone. It may have been used since the first look, so it is judged again. */
-static int remove_if_still_due(const struct cmd_args *args, struct session *session)
+/* Returns 1 if the session is removed. It may have been used meanwhile, so it is checked again. */
+static int remove_if_still_due(const struct review_args *args, struct session *session)
 {
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
     int r = review_lock_take_session(session, &lock);
 
     if (r < 0)
         return r;
-    if (session->lock_fd < 0 || days_spent(session) < KEPT_DAYS)
+    if (session->lock_fd < 0 || days_unused(session) < KEPT_DAYS)
         return 0;
-    r = args->options & OPTION_NOW ? 0 : trash_session(session);
-    if (r == 0)
-        r = session_remove(session);
+    if (!args->now) {
+        r = trash_session(session);
+        if (r < 0)
+            return r;
+    }
+    r = session_remove(session);
     return r < 0 ? r : 1;
 }
 
-/* 1 if it is gone, or would be. */
-static int collect(const struct cmd_args *args, const char *dir)
+/* Returns 1 if the session in `dir` is removed, or would be. */
+static int collect(const struct review_args *args, const char *dir)
 {
-    bool dry_run = args->options & OPTION_DRY_RUN;
+    bool dry_run = args->dry_run;
     AUTO_SESSION struct session *session = NULL;
-    time_t days = session_open_listed(dir, &session) < 0 ? 0 : days_spent(session);
+    time_t days = session_open_listed(dir, &session) < 0 ? 0 : days_unused(session);
 
     if (days < KEPT_DAYS)
         return 0;
@@ -77,19 +73,19 @@ static int collect(const struct cmd_args *args, const char *dir)
 
 static int empty_trash(bool dry_run)
 {
-    struct trash_total tally = {0};
+    struct trash_total total = {0};
     int r = 0;
 
     if (dry_run)
-        trash_count(&tally);
+        trash_count(&total);
     else
-        r = trash_empty(&tally);
+        r = trash_empty(&total);
     printf("%s the trash: %" PRIu64 " %s, %s.\n", dry_run ? "Would empty" : "Emptied",
-           tally.entries, tally.entries == 1 ? "entry" : "entries", size_format(tally.bytes).text);
+           total.entries, total.entries == 1 ? "entry" : "entries", size_format(total.bytes).text);
     return r;
 }
 
-static int gc(const struct cmd_args *args)
+static int gc(const struct review_args *args)
 {
     AUTO_OWNED struct strvec dirs = {0};
     AUTO_OWNED struct strvec unreadable = {0};
@@ -101,22 +97,34 @@ static int gc(const struct cmd_args *args)
         found |= r != 0;
         result = r < 0 ? r : result;
     }
-    if (args->options & OPTION_NOW)
-        return empty_trash(args->options & OPTION_DRY_RUN) ?: result;
+    if (args->now)
+        return empty_trash(args->dry_run) ?: result;
     if (result == 0 && !found)
         printf("Nothing to remove: no session has been spent for %d days.\n", KEPT_DAYS);
-    else if (found && !(args->options & OPTION_DRY_RUN))
+    else if (found && !args->dry_run)
         printf("For %d days, `gym restore -n NAME` brings one back.\n", TRASH_DAYS);
     return result;
 }
 
-int command_gc(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_DRY_RUN | OPTION_NOW,
-        .run = gc,
-    };
+    static const struct review_action action = {gc, .session_use = NO_SESSION};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&GC_COMMAND, &action, words);
 }
+
+const struct command GC_COMMAND = {
+    .name = "gc",
+    .summary = "remove sessions that have been spent for 7 days",
+    .usage = "Usage: gym gc [--dry-run] [--now]\n"
+             "\n"
+             "Moves the sessions that have been spent and unused for 7 days to the trash, in all "
+             "projects,\n"
+             "with their conversations and the means to undo their merges. A session that holds "
+             "work, is\n"
+             "running, is unavailable or was started with --persist always stays.\n",
+    .options = OPTIONS,
+    .examples = "  gym gc --dry-run\n"
+                "  gym gc\n",
+    .run = run,
+};

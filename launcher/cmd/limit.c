@@ -5,22 +5,19 @@
 #include "session/kept_dirs.h"
 #include <stdio.h>
 
-static const char HELP[] =
-    "Usage: gym limit [-n NAME] [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]\n"
-    "\n"
-    "Changes a session's quotas, at once if it is running, and shows them. 0 means no limit.\n"
-    "Lowering one removes nothing; it only stops further growth.\n"
-    "\n" SESSION_OPTIONS_HELP "\n"
-    "  --max-file-size SIZE  the limit for one written file\n"
-    "  --max-disk SIZE       the limit for all written files\n"
-    "  --max-files N         the limit on their number\n"
-    "\n"
-    "Examples:\n"
-    "  gym limit --max-disk 2G\n"
-    "  gym limit -n fix-login --max-file-size 100M --max-files 0\n";
+static const struct option OPTIONS[] = {
+    {.include = SESSION_OPTIONS},
+    {NULL, "--max-file-size", "SIZE", "the limit for one written file",
+     SETTING_FIELD(struct review_args, settings)},
+    {NULL, "--max-disk", "SIZE", "the limit for all written files",
+     SETTING_FIELD(struct review_args, settings)},
+    {NULL, "--max-files", "N", "the limit on their number",
+     SETTING_FIELD(struct review_args, settings)},
+    {0},
+};
 
-/* One that is not running gets them when it starts. */
-static int pass_on(struct session *inner, const struct limits *wanted)
+/* An inner session that is not running gets the limits when it starts. */
+static int set_inner_limits(struct session *inner, const struct limits *wanted)
 {
     struct limits shared = *wanted;
 
@@ -28,29 +25,36 @@ static int pass_on(struct session *inner, const struct limits *wanted)
     return inner && session_is_running(inner) ? session_set_limits(inner, &shared) : 0;
 }
 
-/* The sessions inside it have the same limits, apart from that on a file's size. */
+/* The inner sessions have the same limits, apart from that on a file's size. */
 static int set_limits(struct session *session, const struct limits *wanted)
 {
     AUTO_SESSION struct session *outer = NULL;
     AUTO_OWNED struct strvec kept_dirs = {0};
     int r = session_set_limits(session, wanted);
 
-    if (r == 0)
-        r = gitdir_session_open(session, &outer);
-    if (r == 0)
-        r = pass_on(outer, wanted);
+    if (r < 0)
+        return r;
+    r = gitdir_session_open(session, &outer);
+    if (r < 0)
+        return r;
+    r = set_inner_limits(outer, wanted);
+    if (r < 0)
+        return r;
     kept_list(session, &kept_dirs);
     VEC_EACH (const char *, dir, &kept_dirs) {
         AUTO_SESSION struct session *kept = NULL;
-        if (r == 0 && session_open_listed(dir, &kept) == 0)
-            r = pass_on(kept, wanted);
+        if (session_open_listed(dir, &kept) < 0)
+            continue;
+        r = set_inner_limits(kept, wanted);
+        if (r < 0)
+            return r;
     }
-    return r;
+    return 0;
 }
 
-static int set_and_show(const struct cmd_args *args)
+static int set_and_show(const struct review_args *args)
 {
-    const struct limits *wanted = &args->flags.limits;
+    const struct limits *wanted = &args->settings.limits;
     int r = wanted->chosen ? set_limits(args->session, wanted) : 0;
 
     if (r < 0)
@@ -64,13 +68,23 @@ static int set_and_show(const struct cmd_args *args)
     return 0;
 }
 
-int command_limit(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_LIMITS,
-        .run = set_and_show,
-    };
+    static const struct review_action action = {.run = set_and_show};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&LIMIT_COMMAND, &action, words);
 }
+
+const struct command LIMIT_COMMAND = {
+    .name = "limit",
+    .summary = "change a session's quotas",
+    .usage =
+        "Usage: gym limit [-n NAME] [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]\n"
+        "\n"
+        "Changes a session's quotas, at once if it is running, and shows them. 0 means no limit.\n"
+        "Lowering one removes nothing; it only stops further growth.\n",
+    .options = OPTIONS,
+    .examples = "  gym limit --max-disk 2G\n"
+                "  gym limit -n fix-login --max-file-size 100M --max-files 0\n",
+    .run = run,
+};

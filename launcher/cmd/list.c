@@ -15,16 +15,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const char HELP[] = "Usage: gym list [--all] [--json]\n"
-                           "\n"
-                           "Lists the sessions that are running or hold work, the newest first.\n"
-                           "\n"
-                           "  --all     also the spent ones, and what is in the trash\n"
-                           "  --json    an array of objects, for scripts\n"
-                           "\n"
-                           "Examples:\n"
-                           "  gym list\n"
-                           "  gym list --all --json | jq -r '.[].name'\n";
+static const struct option OPTIONS[] = {
+    {NULL, "--all", NULL, "also the spent ones, and what is in the trash", REVIEW_FIELD(all)},
+    {NULL, "--json", NULL, "an array of objects, for scripts", REVIEW_FIELD(json)},
+    {0},
+};
 
 static const char *const TITLES[] = {"NAME", "STATE",   "AGE",   "CHANGES",
                                      "SIZE", "PROJECT", "PROMPT"};
@@ -55,7 +50,7 @@ static const char *state_of(const struct review *review)
     return review_is_clean(review) ? "spent" : "stopped";
 }
 
-static const char *describe_waiting(const struct review *review)
+static const char *describe_pending(const struct review *review)
 {
     VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
         if (!ref->is_contents)
@@ -71,13 +66,13 @@ static void add_row(const struct review *review, struct strvec *cells)
     vec_push(cells, quote_name(session->name));
     vec_push(cells, xstrdup(state_of(review)));
     vec_push(cells, format_age(session->created.tv_sec));
-    vec_push(cells, xasprintf("%zu%s", review_count(review), describe_waiting(review)));
+    vec_push(cells, xasprintf("%zu%s", review_count(review), describe_pending(review)));
     vec_push(cells, xstrdup(size_format(review->changeset->usage.bytes).text));
     vec_push(cells, quote_name(session->project));
     vec_push(cells, status_list_prompt(session));
 }
 
-/* `session` is NULL if it cannot even be opened. */
+/* `session` is NULL if the one in `dir` cannot even be opened. */
 static void add_unavailable(const char *dir, const struct session *session, json_t *reports,
                             struct strvec *cells)
 {
@@ -115,7 +110,7 @@ static void print_table(const struct strvec *cells)
         print_row((const char *const *)cells->items + i, widths);
 }
 
-static void add_session(const char *dir, bool also_spent, json_t *reports, struct strvec *cells)
+static void add_session(const char *dir, bool also_clean, json_t *reports, struct strvec *cells)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
@@ -125,14 +120,14 @@ static void add_session(const char *dir, bool also_spent, json_t *reports, struc
         return;
     if (r < 0 || review_quick(session, &review) < 0) {
         add_unavailable(dir, session, reports, cells);
-    } else if (also_spent || strcmp(state_of(&review), "spent") != 0) {
+    } else if (also_clean || strcmp(state_of(&review), "spent") != 0) {
         renames_find(&review);
         json_array_append_new(reports, json_of_session(&review));
         add_row(&review, cells);
     }
 }
 
-static json_t *report_trashed(const struct trash_entry *entry, const struct session *session)
+static json_t *json_of_trashed(const struct trash_entry *entry, const struct session *session)
 {
     json_t *report = json_of_unavailable(entry->session_dir, session);
     json_t *trash = allocated(json_object());
@@ -157,7 +152,7 @@ static void add_trashed(const char *dir, json_t *reports, struct strvec *cells)
     if (trash_entry_open(dir, &entry) < 0)
         return;
     trash_entry_session(&entry, &session);
-    json_array_append_new(reports, report_trashed(&entry, session));
+    json_array_append_new(reports, json_of_trashed(&entry, session));
     vec_push(cells, quote_name(entry.name));
     vec_push(cells, xstrdup(states[entry.kind]));
     vec_push(cells, format_age(entry.made));
@@ -167,7 +162,7 @@ static void add_trashed(const char *dir, json_t *reports, struct strvec *cells)
     vec_push(cells, session ? status_list_prompt(session) : xstrdup(""));
 }
 
-static int list(const struct cmd_args *args)
+static int list(const struct review_args *args)
 {
     AUTO_OWNED struct strvec dirs = {0};
     AUTO_JSON json_t *reports = allocated(json_array());
@@ -179,14 +174,14 @@ static int list(const struct cmd_args *args)
     if (r < 0)
         return r;
     VEC_EACH (const char *, dir, &dirs)
-        add_session(dir, args->options & OPTION_ALL, reports, &cells);
+        add_session(dir, args->all, reports, &cells);
     VEC_EACH (const char *, dir, &unreadable)
         add_unavailable(dir, NULL, reports, &cells);
-    if (args->options & OPTION_ALL)
+    if (args->all)
         trash_list(&trashed);
     VEC_EACH (const char *, dir, &trashed)
         add_trashed(dir, reports, &cells);
-    if (args->options & OPTION_JSON)
+    if (args->json)
         json_print(reports);
     else if (cells.count > 0)
         print_table(&cells);
@@ -195,13 +190,21 @@ static int list(const struct cmd_args *args)
     return 0;
 }
 
-int command_list(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_ALL | OPTION_JSON,
-        .run = list,
-    };
+    static const struct review_action action = {list, .session_use = NO_SESSION};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&LIST_COMMAND, &action, words);
 }
+
+const struct command LIST_COMMAND = {
+    .name = "list",
+    .summary = "the sessions that hold work",
+    .usage = "Usage: gym list [--all] [--json]\n"
+             "\n"
+             "Lists the sessions that are running or hold work, the newest first.\n",
+    .options = OPTIONS,
+    .examples = "  gym list\n"
+                "  gym list --all --json | jq -r '.[].name'\n",
+    .run = run,
+};

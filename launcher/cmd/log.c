@@ -6,16 +6,11 @@
 
 #include <string.h>
 
-static const char HELP[] =
-    "Usage: gym log [-n NAME] [--json]\n"
-    "\n"
-    "Shows what happened in a session: commands, refusals, hosts, hidden files and quota hits.\n"
-    "The log is kept outside the sandbox.\n"
-    "\n" SESSION_OPTIONS_HELP "  --json               an array of events, for scripts\n"
-    "\n"
-    "Examples:\n"
-    "  gym log\n"
-    "  gym log -n fix-login --json | jq -r '.[] | select(.event == \"command\") | .command'\n";
+static const struct option OPTIONS[] = {
+    {.include = SESSION_OPTIONS},
+    {NULL, "--json", NULL, "an array of events, for scripts", REVIEW_FIELD(json)},
+    {0},
+};
 
 static bool is_detail(const char *key)
 {
@@ -31,7 +26,7 @@ static char *shown_value(const json_t *event, const char *key)
     return allocated(json_dumps(json_object_get(event, key), JSON_ENCODE_ANY | JSON_ENSURE_ASCII));
 }
 
-/* One line, whatever it holds: the first field is what it is about, and the rest are details. */
+/* An event takes one line, whatever it holds. Its first field is its subject. */
 static void print_event(json_t *event)
 {
     time_t when = (time_t)json_get_count(event, "time");
@@ -57,11 +52,11 @@ static void print_event(json_t *event)
     putchar('\n');
 }
 
-static int show_log(const struct cmd_args *args)
+static int show_log(const struct review_args *args)
 {
     AUTO_JSON json_t *events = event_log_read(args->session, NULL);
 
-    if (args->options & OPTION_JSON) {
+    if (args->json) {
         json_print(events);
         return 0;
     }
@@ -70,13 +65,24 @@ static int show_log(const struct cmd_args *args)
     return 0;
 }
 
-int command_log(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_JSON,
-        .run = show_log,
-    };
+    static const struct review_action action = {.run = show_log};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&LOG_COMMAND, &action, words);
 }
+
+const struct command LOG_COMMAND = {
+    .name = "log",
+    .summary = "what happened in a session",
+    .usage = "Usage: gym log [-n NAME] [--json]\n"
+             "\n"
+             "Shows what happened in a session: commands, refusals, hosts, hidden files and quota "
+             "hits.\n"
+             "The log is kept outside the sandbox.\n",
+    .options = OPTIONS,
+    .examples =
+        "  gym log\n"
+        "  gym log -n fix-login --json | jq -r '.[] | select(.event == \"command\") | .command'\n",
+    .run = run,
+};

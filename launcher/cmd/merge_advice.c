@@ -17,7 +17,7 @@ static const struct {
     enum conflict_strategy strategy;
     const char *flag;
     const char *effect;
-} REMEDIES[] = {
+} STRATEGIES[] = {
     {STRATEGY_PROJECT, "--prefer host", "keep the project's side where they clash"},
     {STRATEGY_SESSION, "--prefer session", "take the session's side where they clash"},
     {STRATEGY_MARKERS, "--markers", "merge with conflict markers, and edit the files afterwards"},
@@ -32,7 +32,7 @@ static void print_word(const char *word)
 }
 
 /* As a PATH argument has to be spelled in the directory that the command runs in. */
-static void print_path(const struct cmd_args *args, const char *path)
+static void print_path(const struct review_args *args, const char *path)
 {
     const char *project = args->session->project;
     AUTO_FREE char *full = path_join(project, path);
@@ -48,7 +48,7 @@ static void print_path(const struct cmd_args *args, const char *path)
 }
 
 /* A command gets a line to itself, since not every shell takes a comment behind it. */
-static void print_command(const struct cmd_args *args, const char *name)
+static void print_command(const struct review_args *args, const char *name)
 {
     AUTO_FREE char *flag = session_flag(args->session);
     AUTO_FREE char *current = realpath(".", NULL);
@@ -60,13 +60,13 @@ static void print_command(const struct cmd_args *args, const char *name)
     }
 }
 
-static void print_merge(const struct cmd_args *args, const char *flag)
+static void print_merge(const struct review_args *args, const char *flag)
 {
     print_command(args, "merge");
-    fputs(args->options & OPTION_PATCH ? " -p" : "", stderr);
-    fputs(args->options & OPTION_IGNORED ? " --ignored" : "", stderr);
-    fputs(args->options & OPTION_SENSITIVE ? " --sensitive" : "", stderr);
-    fputs(args->options & OPTION_NO_UNDO ? " --no-undo" : "", stderr);
+    fputs(args->patch ? " -p" : "", stderr);
+    fputs(args->ignored ? " --ignored" : "", stderr);
+    fputs(args->sensitive ? " --sensitive" : "", stderr);
+    fputs(args->no_undo ? " --no-undo" : "", stderr);
     if (flag)
         fprintf(stderr, " %s", flag);
 }
@@ -79,7 +79,7 @@ static void print_heading(const char *effect, const struct change_vec *changes)
     fputs(":\n", stderr);
 }
 
-static void print_paths(const struct cmd_args *args, const struct change_vec *changes)
+static void print_paths(const struct review_args *args, const struct change_vec *changes)
 {
     for (size_t i = 0; i < changes->count && i < MAX_PATHS; i++)
         print_path(args, ((const struct change *)changes->items[i])->path);
@@ -87,29 +87,29 @@ static void print_paths(const struct cmd_args *args, const struct change_vec *ch
 }
 
 /* A strategy for all of the conflicts repeats the command. One for some of them names those. */
-static void offer_strategy(const struct cmd_args *args, const struct review *review,
+static void offer_strategy(const struct review_args *args, const struct review *review,
                            const struct change_vec *conflicts, size_t index)
 {
     AUTO_VEC struct change_vec helped = {0};
 
     VEC_EACH (struct change *, change, conflicts) {
-        if (resolve_can(review, change, REMEDIES[index].strategy))
+        if (resolve_can(review, change, STRATEGIES[index].strategy))
             vec_push(&helped, change);
     }
     if (helped.count == conflicts->count) {
-        print_heading(REMEDIES[index].effect, &(struct change_vec){0});
-        print_merge(args, REMEDIES[index].flag);
-        VEC_EACH (const char *, argument, &args->arguments)
+        print_heading(STRATEGIES[index].effect, &(struct change_vec){0});
+        print_merge(args, STRATEGIES[index].flag);
+        VEC_EACH (const char *, argument, &args->paths)
             print_word(argument);
         fputc('\n', stderr);
     } else if (helped.count > 0) {
-        print_heading(REMEDIES[index].effect, &helped);
-        print_merge(args, REMEDIES[index].flag);
+        print_heading(STRATEGIES[index].effect, &helped);
+        print_merge(args, STRATEGIES[index].flag);
         print_paths(args, &helped);
     }
 }
 
-static void offer_paths(const struct cmd_args *args, const struct change_vec *clean,
+static void offer_paths(const struct review_args *args, const struct change_vec *clean,
                         const struct change_vec *conflicts)
 {
     if (clean->count > 0) {
@@ -124,7 +124,7 @@ static void offer_paths(const struct cmd_args *args, const struct change_vec *cl
     print_paths(args, conflicts);
 }
 
-int merge_refuse_conflicts(const struct cmd_args *args, const struct review *review)
+int merge_refuse_conflicts(const struct review_args *args, const struct review *review)
 {
     AUTO_VEC struct change_vec taken = {0};
     AUTO_VEC struct change_vec conflicts = {0};
@@ -139,8 +139,8 @@ int merge_refuse_conflicts(const struct cmd_args *args, const struct review *rev
     log_error("%zu conflict%s, so nothing was merged:", conflicts.count, plural(conflicts.count));
     status_list_print(stderr, &conflicts, false);
     fputs("Ways on:\n", stderr);
-    for (size_t i = 0; i < LENGTH(REMEDIES); i++) {
-        if (REMEDIES[i].strategy != args->strategy)
+    for (size_t i = 0; i < LENGTH(STRATEGIES); i++) {
+        if (STRATEGIES[i].strategy != args->strategy)
             offer_strategy(args, review, &conflicts, i);
     }
     offer_paths(args, &clean, &conflicts);

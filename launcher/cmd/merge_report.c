@@ -12,8 +12,7 @@ static void print_section(const char *heading, const struct change_vec *changes,
     status_list_print(stdout, changes, shorten);
 }
 
-/* `gym status` searches less far, and may have listed as source a file that is then named by path.
- */
+/* `gym status` searches less far, so the user may have taken such a file for source. */
 static void print_sensitive(const struct review *review)
 {
     AUTO_VEC struct change_vec members = {0};
@@ -31,20 +30,20 @@ static void print_taken(const struct review *review, bool dry_run)
 {
     AUTO_FREE char *project = quote_name(review->session->project);
     AUTO_VEC struct change_vec taken = {0};
-    AUTO_VEC struct change_vec yielded = {0};
+    AUTO_VEC struct change_vec dropped = {0};
 
     status_list_of_fate(review, SELECT_MERGE, &taken);
-    status_list_of_fate(review, SELECT_TAKE_PROJECT, &yielded);
+    status_list_of_fate(review, SELECT_TAKE_PROJECT, &dropped);
     if (taken.count > 0)
         printf("%s %zu change%s into %s:\n", dry_run ? "Would merge" : "Merged", taken.count,
                plural(taken.count), project);
-    else if (yielded.count == 0)
+    else if (dropped.count == 0)
         puts("Nothing to merge.");
     status_list_print(stdout, &taken, !dry_run);
     print_sensitive(review);
     print_section(dry_run ? "Would drop, for the project's side"
                           : "Dropped, for the project's side",
-                  &yielded, false);
+                  &dropped, false);
 }
 
 static void print_unfinished(const struct review *review)
@@ -69,7 +68,7 @@ static void print_unfinished(const struct review *review)
     }
 }
 
-static void print_held(const struct review *review)
+static void print_withheld(const struct review *review)
 {
     static const char *const reasons[GROUP_COUNT] = {
         [GROUP_SENSITIVE] = "as sensitive (merge with --sensitive, or by exact path)",
@@ -80,22 +79,23 @@ static void print_held(const struct review *review)
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct change_vec members = {0};
-        AUTO_VEC struct change_vec held = {0};
+        AUTO_VEC struct change_vec withheld = {0};
         status_list_of_group(review, group, &members);
         VEC_EACH (struct change *, change, &members) {
             if (change->selection == SELECT_WITHHELD)
-                vec_push(change->touched->is_cut_short ? &cut_short : &held, change);
+                vec_push(change->touched->is_cut_short ? &cut_short : &withheld, change);
         }
-        if (held.count > 0)
+        if (withheld.count > 0)
             printf("Held back %s:\n", reasons[group]);
-        status_list_print(stdout, &held, false);
+        status_list_print(stdout, &withheld, false);
     }
     print_section("Held back as cut short (have it written again, or merge it by exact path)",
                   &cut_short, false);
 }
 
 /* A directory that holds nothing of the session's to delete has no change of its own. */
-static bool was_to_go(const struct review *review, const struct strvec *paths, const char *path)
+static bool parent_was_to_go(const struct review *review, const struct strvec *paths,
+                             const char *path)
 {
     AUTO_FREE char *dir = path_dirname(path);
     const struct change *change = change_find(&review->changes, dir);
@@ -104,12 +104,12 @@ static bool was_to_go(const struct review *review, const struct strvec *paths, c
                   : paths->count == 0 || path_args_match(paths, dir);
 }
 
-static void print_staying(const struct review *review, const struct strvec *paths)
+static void print_left_in_place(const struct review *review, const struct strvec *paths)
 {
     const char *heading = "Left in place, as they are not the session's to delete or move:\n";
 
     VEC_EACH (const char *, path, &review->kept_paths) {
-        if (!was_to_go(review, paths, path))
+        if (!parent_was_to_go(review, paths, path))
             continue;
         AUTO_FREE char *name = quote_name(path);
         printf("%s  %s\n", heading, name);
@@ -122,8 +122,8 @@ void merge_report(const struct review *review, const struct strvec *paths,
 {
     print_taken(review, dry_run);
     print_unfinished(review);
-    print_staying(review, paths);
+    print_left_in_place(review, paths);
     print_section("Left in the session", declined, false);
-    print_held(review);
+    print_withheld(review);
     status_list_print_pending(stdout, review, true);
 }

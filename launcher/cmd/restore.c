@@ -7,22 +7,13 @@
 
 #include <string.h>
 
-static const char HELP[] =
-    "Usage: gym restore [-n NAME] [--json]\n"
-    "\n"
-    "Brings back what was last put in the trash, within 7 days: a session or changes that were\n"
-    "discarded or collected, or files that a merge displaced. They return as a session's changes;\n"
-    "the project is not touched. Run it again for what went before. If the name is taken, or the\n"
-    "session has changed those paths since, they get a session such as NAME-2.\n"
-    "\n"
-    "  -n, --name NAME      the session that it came from; by default any of the project's\n"
-    "  --session-dir DIR    the same, by its directory\n"
-    "  -C DIR               run as if started in DIR\n"
-    "  --json               the session that has it now, as in gym list\n"
-    "\n"
-    "Examples:\n"
-    "  gym list --all\n"
-    "  gym restore -n fix-login\n";
+static const struct option OPTIONS[] = {
+    {"-n", "--name", "NAME", "the session that it came from; by default any of the project's",
+     REVIEW_FIELD(choice.name)},
+    {.include = SESSION_DIR_OPTIONS},
+    {NULL, "--json", NULL, "the session that has it now, as in gym list", REVIEW_FIELD(json)},
+    {0},
+};
 
 static void print_restored(const struct trash_entry *entry, const struct session *session)
 {
@@ -53,34 +44,49 @@ static void print_json(struct session *session)
     json_print(report);
 }
 
-static int restore_last(const struct cmd_args *args)
+static int restore_last(const struct review_args *args)
 {
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_SESSION struct session *session = NULL;
     AUTO_FREE char *dir = NULL;
     int r = trash_choose(&args->choice, args->dir, &entry);
 
-    if (r == 0)
-        r = restore(&entry, &dir);
-    if (r == 0)
-        r = session_open(dir, &session);
-    if (!session)
+    if (r < 0)
         return r;
-    if (args->options & OPTION_JSON)
+    r = restore(&entry, &dir);
+    if (r < 0)
+        return r;
+    r = session_open(dir, &session);
+    if (r < 0)
+        return r;
+    if (args->json)
         print_json(session);
     else
         print_restored(&entry, session);
     return 0;
 }
 
-int command_restore(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_JSON,
-        .finds_own_session = true,
-        .run = restore_last,
-    };
+    static const struct review_action action = {restore_last, .session_use = FINDS_SESSION};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&RESTORE_COMMAND, &action, words);
 }
+
+const struct command RESTORE_COMMAND = {
+    .name = "restore",
+    .summary = "bring back what was dropped in the last 7 days",
+    .usage = "Usage: gym restore [-n NAME] [--json]\n"
+             "\n"
+             "Brings back what was last put in the trash, within 7 days: a session or changes that "
+             "were\n"
+             "discarded or collected, or files that a merge displaced. They return as a session's "
+             "changes;\n"
+             "the project is not touched. Run it again for what went before. If the name is taken, "
+             "or the\n"
+             "session has changed those paths since, they get a session such as NAME-2.\n",
+    .options = OPTIONS,
+    .examples = "  gym list --all\n"
+                "  gym restore -n fix-login\n",
+    .run = run,
+};

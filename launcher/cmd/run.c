@@ -1,36 +1,94 @@
+/* gym, gym run, gym shell and gym resume: the commands that start a sandbox. */
 #include "cmd/commands.h"
 #include "cmd/exit_prompt.h"
-#include "cmd/run_help.h"
 #include "cmd/run_options.h"
 #include "lib/process.h"
 
-static int start(enum run_kind kind, char **words)
+static int start(const struct command *command, enum run_kind kind, char **words)
 {
     AUTO_RUN struct run run = {.options.kind = kind};
+    int r = run_options_parse(words, &run.options);
 
-    if (run_options_parse(words, &run.options) < 0)
+    if (r < 0)
         return STATUS_FAILED;
-    if (run.options.help)
-        return run_help_print(kind) < 0 ? STATUS_FAILED : 0;
+    if (r > 0) {
+        command_print_help(command);
+        return EXIT_SUCCESS;
+    }
     return run_start(&run, kind == RUN_ONCE ? NULL : exit_prompt);
 }
 
-int command_tui(UNUSED int argc, char **argv)
+static int run_tui(char **words)
 {
-    return start(RUN_TUI, argv + 1);
+    return start(&TUI_COMMAND, RUN_TUI, words);
 }
 
-int command_run(UNUSED int argc, char **argv)
+const struct command TUI_COMMAND = {
+    .name = "",
+    .usage = "Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
+             "\n"
+             "Runs opencode's terminal interface in a sandbox.\n" RUN_HELP_SESSION,
+    .options = RUN_OPTIONS,
+    .notes = RUN_HELP_EXIT_STATUS,
+    .examples = "  gym\n"
+                "  gym ~/src/app --allow-host npm --publish 3000\n",
+    .run = run_tui,
+};
+
+static int run_once(char **words)
 {
-    return start(RUN_ONCE, argv + 1);
+    return start(&RUN_COMMAND, RUN_ONCE, words);
 }
 
-int command_shell(UNUSED int argc, char **argv)
+const struct command RUN_COMMAND = {
+    .name = "run",
+    .summary = "opencode, or any command, in a sandbox",
+    .usage = "Usage: gym run [OPTIONS] PROMPT [opencode's arguments]\n"
+             "       gym run [OPTIONS] -- COMMAND [ARG...]\n"
+             "\n"
+             "Runs opencode, or any command, in a sandbox.\n" RUN_HELP_SESSION,
+    .options = RUN_OPTIONS,
+    .notes = RUN_HELP_EXIT_STATUS,
+    .examples = "  gym run 'fix the failing test'\n"
+                "  gym run -c 'now add a changelog entry'\n"
+                "  gym run -n upgrade --allow-host npm -- npm update\n"
+                "  gym run --discard --timeout 10m -- make check\n",
+    .run = run_once,
+};
+
+static int run_shell(char **words)
 {
-    return start(RUN_SHELL, argv + 1);
+    return start(&SHELL_COMMAND, RUN_SHELL, words);
 }
 
-int command_resume(UNUSED int argc, char **argv)
+const struct command SHELL_COMMAND = {
+    .name = "shell",
+    .summary = "a shell in the sandbox",
+    .usage = "Usage: gym shell [OPTIONS]\n"
+             "\n"
+             "Runs your shell in a sandbox.\n" RUN_HELP_SESSION,
+    .options = RUN_OPTIONS,
+    .notes = RUN_HELP_EXIT_STATUS,
+    .examples = "  gym shell -n fix-login\n"
+                "  gym shell --discard --allow-host npm\n",
+    .run = run_shell,
+};
+
+static int run_resume(char **words)
 {
-    return start(RUN_RESUME, argv + 1);
+    return start(&RESUME_COMMAND, RUN_RESUME, words);
 }
+
+const struct command RESUME_COMMAND = {
+    .name = "resume",
+    .summary = "opencode again, on a session and its conversation",
+    .usage = "Usage: gym resume [NAME] [OPTIONS] [opencode's arguments]\n"
+             "\n"
+             "Runs opencode's terminal interface again, on a session and its conversation:\n"
+             "by default the one that was last used in the project.\n" RUN_HELP_SESSION,
+    .options = RUN_OPTIONS,
+    .notes = RUN_HELP_EXIT_STATUS,
+    .examples = "  gym resume\n"
+                "  gym resume fix-login --allow-host npm\n",
+    .run = run_resume,
+};

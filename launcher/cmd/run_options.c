@@ -2,80 +2,68 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "lib/options.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 
-#include <string.h>
+#define RUN_FIELD(member) OPTION_FIELD(struct run_options, member)
+#define RUN_SETTING SETTING_FIELD(struct run_options, settings)
 
-enum option_id {
-    OPTION_ONLY_DIR,
-    OPTION_PERSIST,
-    OPTION_DISCARD,
-    OPTION_SYNC,
-    OPTION_QUIET,
-    OPTION_HELP,
-    OPTION_BARE_SETTING,
-
-    /* These take a value. */
-    OPTION_NAME,
-    OPTION_SESSION_DIR,
-    OPTION_DIR,
-    OPTION_PUBLISH,
-    OPTION_SETTING,
+enum {
+    REPEATED = 1 /* the session does not remember the option, so the summary's advice repeats it */
 };
 
-static const struct option {
-    const char *flag;
-    enum option_id id;
-    bool repeated; /* the session does not remember it */
-} OPTIONS[] = {
-    {"--only-dir", OPTION_ONLY_DIR, true},
-    {"--network", OPTION_BARE_SETTING, true},
-    {"--no-network", OPTION_BARE_SETTING, true},
-    {"--hide-ignored", OPTION_BARE_SETTING, true},
-    {"--persist", OPTION_PERSIST, false},
-    {"--discard", OPTION_DISCARD, false},
-    {"--sync", OPTION_SYNC, true},
-    {"-q", OPTION_QUIET, false},
-    {"-h", OPTION_HELP, false},
-    {"--help", OPTION_HELP, false},
-    {"-n", OPTION_NAME, false},
-    {"--name", OPTION_NAME, false},
-    {"--session-dir", OPTION_SESSION_DIR, false},
-    {"-C", OPTION_DIR, true},
-    {"--dir", OPTION_DIR, true},
-    {"--cwd", OPTION_DIR, true},
-    {"--publish", OPTION_PUBLISH, true},
-    {"--mode", OPTION_SETTING, true},
-    {"--image", OPTION_SETTING, true},
-    {"--allow-host", OPTION_SETTING, true},
-    {"--timeout", OPTION_SETTING, true},
-    {"--bind-ro", OPTION_SETTING, true},
-    {"--bind-rw", OPTION_SETTING, true},
-    {"--env", OPTION_SETTING, true},
-    {"--hide", OPTION_SETTING, true},
-    {"--show", OPTION_SETTING, true},
-    {"--config", OPTION_SETTING, true},
-    {"--max-file-size", OPTION_SETTING, false},
-    {"--max-disk", OPTION_SETTING, false},
-    {"--max-files", OPTION_SETTING, false},
+const struct option SETTING_OPTIONS[] = {
+    {"-C", NULL, "DIR", "start here; the project is the git work tree around it", RUN_FIELD(dir),
+     .tag = REPEATED},
+    {NULL, "--only-dir", NULL, "the project is that directory alone", RUN_FIELD(only_dir),
+     .tag = REPEATED},
+    {NULL, "--mode", "MODE",
+     "process (the default); docker, in Podman or Docker;\n"
+     "directory, with no namespaces; none, with no view either",
+     RUN_SETTING, .tag = REPEATED},
+    {NULL, "--image", "IMAGE", "the container's image (default ubuntu:22.04)", RUN_SETTING,
+     .tag = REPEATED},
+    {NULL, "--allow-host", "HOST[:PORT]",
+     "reach this too, beside opencode's model; also *.DOMAIN, npm", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--network", NULL, "reach every host", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--no-network", NULL, "reach none, not even the model", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--timeout", "TIME",
+     "such as 90s, 30m or 2h; 0 for none (default: 1h, but\n"
+     "none at a terminal)",
+     RUN_SETTING, .tag = REPEATED},
+    {NULL, "--persist", NULL, "keep the session even without changes", RUN_SETTING},
+    {NULL, "--bind-ro", "SRC[:DEST]", "show a file or folder of the host", RUN_SETTING,
+     .tag = REPEATED},
+    {NULL, "--bind-rw", "SRC[:DEST]", "show one, and let writes go straight to the host",
+     RUN_SETTING, .tag = REPEATED},
+    {NULL, "--env", "NAME[=VALUE]", "pass on or set a variable", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--hide", "PATTERN", "keep these files of the project out of the view", RUN_SETTING,
+     .tag = REPEATED},
+    {NULL, "--show", "PATTERN", "show these, even if they look like secrets", RUN_SETTING,
+     .tag = REPEATED},
+    {NULL, "--hide-ignored", NULL, "hide all that git ignores", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--max-file-size", "SIZE", "limit each written file; 0 for no limit", RUN_SETTING},
+    {NULL, "--max-disk", "SIZE", "limit all written files together", RUN_SETTING},
+    {NULL, "--max-files", "N", "limit the number of written files", RUN_SETTING},
+    {NULL, "--config", "FILE", "read these settings last", RUN_SETTING, .tag = REPEATED},
+    {0},
 };
 
-static bool takes_value(const struct option *option)
-{
-    return option->id >= OPTION_NAME;
-}
-
-static const struct option *find_option(struct option_reader *reader)
-{
-    for (const struct option *option = OPTIONS; option < OPTIONS + LENGTH(OPTIONS); option++) {
-        if (takes_value(option) ? option_with_value(reader, option->flag)
-                                : option_is(reader, option->flag))
-            return option;
-    }
-    return NULL;
-}
+const struct option RUN_OPTIONS[] = {
+    {"-n", "--name", "NAME", "start, continue or join this session", RUN_FIELD(session.name)},
+    {NULL, "--session-dir", "DIR", "the same, for a session on any disk", RUN_FIELD(session.dir)},
+    {NULL, "--publish", "[HOSTPORT:]PORT", "serve a port of the sandbox on the host's loopback",
+     RUN_FIELD(published), .tag = REPEATED},
+    {NULL, "--discard", NULL, "put the session in the trash at exit", RUN_FIELD(discard)},
+    {NULL, "--sync", NULL, "commit the view to the branch gym/NAME whenever writes stop",
+     RUN_FIELD(sync), .tag = REPEATED},
+    {"-q", NULL, NULL, "no summary at exit", RUN_FIELD(quiet)},
+    {.include = SETTING_OPTIONS},
+    /* opencode's names for -C. */
+    {NULL, "--dir", "DIR", NULL, RUN_FIELD(dir), .tag = REPEATED},
+    {NULL, "--cwd", "DIR", NULL, RUN_FIELD(dir), .tag = REPEATED},
+    {0},
+};
 
 /* The value of a variable may be a secret, so only its name is repeated. */
 static void note_for_repeat(struct run_options *options, const char *flag, const char *value)
@@ -90,58 +78,20 @@ static void note_for_repeat(struct run_options *options, const char *flag, const
     buf_add_string(&options->repeated, quoted);
 }
 
-static int apply(struct run_options *options, const struct option *option, char *value)
-{
-    enum option_id id = option->id;
-
-    if (option->repeated)
-        note_for_repeat(options, option->flag, value);
-    options->has_dir |= id == OPTION_DIR;
-    options->only_dir |= id == OPTION_ONLY_DIR;
-    options->persist |= id == OPTION_PERSIST;
-    options->discard |= id == OPTION_DISCARD;
-    options->sync |= id == OPTION_SYNC;
-    options->quiet |= id == OPTION_QUIET;
-    options->help |= id == OPTION_HELP;
-    if (id == OPTION_NAME)
-        options->session.name = value;
-    else if (id == OPTION_SESSION_DIR)
-        options->session.dir = value;
-    else if (id == OPTION_DIR)
-        options->dir = value;
-    else if (id == OPTION_PUBLISH)
-        vec_push(&options->published, value);
-    else if (id == OPTION_SETTING || id == OPTION_BARE_SETTING || id == OPTION_PERSIST)
-        return settings_flag(&options->settings, option->flag, value);
-    return 0;
-}
-
 /* From habit with Docker. Taken as a prompt, `--network none` would open the network. */
-static bool looks_like_network_value(const char *word)
+static bool gives_network_a_value(char *const *words)
 {
     static const char *const values[] = {"none", "host", "bridge", "true", "false",
                                          "on",   "off",  "yes",    "no"};
 
-    return word && IS_ONE_OF(word, values);
+    return starts_with(words[0], "--network=") ||
+           (strcmp(words[0], "--network") == 0 && words[1] && IS_ONE_OF(words[1], values));
 }
 
-static bool gives_network_a_value(const struct option_reader *reader)
-{
-    return strcmp(reader->name, "--network") == 0 &&
-           (strchr(reader->word, '=') || looks_like_network_value(*reader->rest));
-}
-
-/* Where opencode does not run, what gym does not know is wrong. */
+/* An unknown option is the agent's. So where no agent runs, it is wrong. */
 static int refuse_option(const char *word)
 {
-    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
-    struct suggestion suggestion = {.typed = name};
-
-    for (size_t i = 0; starts_with(name, "--") && i < LENGTH(OPTIONS); i++)
-        suggestion_offer(&suggestion, OPTIONS[i].flag);
-    if (suggestion.best)
-        return fail(-EINVAL, "unknown option %s; did you mean %s?", name, suggestion.best);
-    return fail(-EINVAL, "unknown option %s; `gym run --help` lists the options", word);
+    return option_refuse(RUN_OPTIONS, word, "; `gym run --help` lists the options");
 }
 
 static int check_once(const struct run_options *options, bool has_separator)
@@ -194,31 +144,43 @@ static bool take_operand(struct run_options *options, char *word, bool is_first)
     return false;
 }
 
-static int take_word(struct run_options *options, struct option_reader *reader, bool is_first)
+static int take_word(struct run_options *options, char ***words, bool is_first)
 {
-    if (gives_network_a_value(reader))
+    struct taken_option taken;
+
+    if (gives_network_a_value(*words))
         return fail(-EINVAL, "--network takes no value: it opens the network, and --no-network "
                              "closes it");
-    const struct option *option = find_option(reader);
-    if (option)
-        return apply(options, option, reader->value);
-    if (reader->error == 0 && !take_operand(options, reader->word, is_first))
-        vec_push(&options->others, reader->word);
-    return reader->error;
+    int r = option_take(RUN_OPTIONS, words, options, &taken);
+    if (r < 0)
+        return r;
+    if (!taken.option) {
+        char *word = *(*words)++;
+        if (!take_operand(options, word, is_first))
+            vec_push(&options->others, word);
+        return 0;
+    }
+    if (taken.option->tag == REPEATED)
+        note_for_repeat(options, taken.flag, taken.value);
+    options->persist |= strcmp(taken.flag, "--persist") == 0;
+    return 0;
 }
 
 int run_options_parse(char **words, struct run_options *options)
 {
-    struct option_reader reader = {.rest = words};
+    char **rest = words;
 
-    options->dir = ".";
-    while (option_next(&reader)) {
-        if (reader.past_separator)
-            vec_push(&options->command, reader.word);
-        else
-            reader.error = take_word(options, &reader, reader.word == *words);
+    while (*rest && strcmp(*rest, "--") != 0) {
+        if (is_help_flag(*rest))
+            return 1;
+        int r = take_word(options, &rest, rest == words);
+        if (r < 0)
+            return r;
     }
-    if (reader.error < 0 || options->help)
-        return reader.error;
-    return check_together(options, reader.past_separator);
+    bool has_separator = *rest != NULL;
+    while (*rest && *++rest)
+        vec_push(&options->command, *rest);
+    options->has_dir = options->dir != NULL;
+    options->dir = options->dir ?: ".";
+    return check_together(options, has_separator);
 }

@@ -3,24 +3,20 @@
 #include "review/ui/status_json.h"
 #include "review/ui/summary.h"
 
-static const char HELP[] =
-    "Usage: gym status [-n NAME] [--json]\n"
-    "\n"
-    "Lists a session's changes by group, with their conflicts, and the commits that only it has.\n"
-    "\n" SESSION_OPTIONS_HELP "  --json               one object, for scripts\n"
-    "\n"
-    "Examples:\n"
-    "  gym status\n"
-    "  gym status -n fix-login --json | jq -r '.changes[] | select(.conflict) | .path'\n";
+static const struct option OPTIONS[] = {
+    {.include = SESSION_OPTIONS},
+    {NULL, "--json", NULL, "one object, for scripts", REVIEW_FIELD(json)},
+    {0},
+};
 
-static int status(const struct cmd_args *args)
+static int status(const struct review_args *args)
 {
     AUTO_REVIEW struct review review = {0};
     int r = review_full(args->session, &review);
 
     if (r < 0)
         return r;
-    if (args->options & OPTION_JSON) {
+    if (args->json) {
         AUTO_JSON json_t *report = json_of_status(&review);
         json_print(report);
     } else {
@@ -29,13 +25,23 @@ static int status(const struct cmd_args *args)
     return 0;
 }
 
-int command_status(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION | OPTION_JSON,
-        .run = status,
-    };
+    static const struct review_action action = {.run = status};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&STATUS_COMMAND, &action, words);
 }
+
+const struct command STATUS_COMMAND = {
+    .name = "status",
+    .summary = "what a session has changed",
+    .usage = "Usage: gym status [-n NAME] [--json]\n"
+             "\n"
+             "Lists a session's changes by group, with their conflicts, and the commits that only "
+             "it has.\n",
+    .options = OPTIONS,
+    .examples =
+        "  gym status\n"
+        "  gym status -n fix-login --json | jq -r '.changes[] | select(.conflict) | .path'\n",
+    .run = run,
+};

@@ -10,26 +10,19 @@
 #include "review/ui/status_list.h"
 #include "review/ui/summary.h"
 
-static const char HELP[] =
-    "Usage: gym undo [-n NAME]\n"
-    "\n"
-    "Takes the project's last merge back: the project gets its old files, and the session\n"
-    "its changes. If a merged file has been edited since, nothing is written.\n"
-    "\n"
-    "  -n, --name NAME      the session; by default the one that was merged last\n"
-    "  --session-dir DIR    the session, by its directory\n"
-    "  -C DIR               run as if started in DIR\n"
-    "\n"
-    "Examples:\n"
-    "  gym undo\n"
-    "  gym undo -n fix-login\n";
+static const struct option OPTIONS[] = {
+    {"-n", "--name", "NAME", "the session; by default the one that was merged last",
+     REVIEW_FIELD(choice.name)},
+    {.include = SESSION_DIR_OPTIONS},
+    {0},
+};
 
 static int locate_last_merged(const char *dir, char **session_dir)
 {
     AUTO_OWNED struct strvec around = {0};
     const char *last = NULL;
     struct timespec latest = {0};
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
     int r = sessions_around(dir, &around);
 
     if (r < 0)
@@ -43,7 +36,7 @@ static int locate_last_merged(const char *dir, char **session_dir)
             latest = time;
         }
     }
-    r = io_error_since(mark);
+    r = io_error_since(seq);
     if (r < 0)
         return fail_errno(r, "cannot find the last merge in %s", dir);
     if (!last)
@@ -52,17 +45,17 @@ static int locate_last_merged(const char *dir, char **session_dir)
     return 0;
 }
 
-static int refuse(const struct strvec *paths, const char *reason, const char *way_on)
+static int refuse(const struct strvec *paths, const char *reason, const char *advice)
 {
     if (paths->count == 0)
         return 0;
     log_error("%zu path%s %s, so nothing was undone:", paths->count, plural(paths->count), reason);
     status_list_print_paths(stderr, "", paths);
-    fprintf(stderr, "%s\n", way_on);
+    fprintf(stderr, "%s\n", advice);
     return -ECANCELED;
 }
 
-static int undo(const struct cmd_args *args)
+static int undo(const struct review_args *args)
 {
     struct session *session = args->session;
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
@@ -70,18 +63,22 @@ static int undo(const struct cmd_args *args)
     AUTO_UNDO struct undo undo = {0};
     int r = review_lock_take(session, &lock);
 
-    if (r == 0)
-        r = undo_plan(session, &undo);
-    if (r == 0)
-        r = refuse(&undo.edited, "changed since the merge",
-                   "Put them back as they were merged, and undo again. If you have committed the "
-                   "merge, `git stash` does that.");
-    if (r == 0)
-        r = refuse(&undo.hidden, "became hidden from the session",
-                   "It cannot take back what it does not see. Start it with `--show PATH`, and "
-                   "undo again.");
-    if (r == 0)
-        r = undo_run(&undo);
+    if (r < 0)
+        return r;
+    r = undo_plan(session, &undo);
+    if (r < 0)
+        return r;
+    r = refuse(&undo.edited, "changed since the merge",
+               "Put them back as they were merged, and undo again. If you have committed the "
+               "merge, `git stash` does that.");
+    if (r < 0)
+        return r;
+    r = refuse(&undo.hidden, "became hidden from the session",
+               "It cannot take back what it does not see. Start it with `--show PATH`, and "
+               "undo again.");
+    if (r < 0)
+        return r;
+    r = undo_run(&undo);
     if (r < 0)
         return r;
     printf("Took a merge back from %s.\n", project);
@@ -92,14 +89,23 @@ static int undo(const struct cmd_args *args)
     return summary_print(stdout, session);
 }
 
-int command_undo(int argc, char **argv)
+static int run(char **words)
 {
-    static const struct review_command command = {
-        .help = HELP,
-        .accepts = OPTION_SESSION,
-        .locate = locate_last_merged,
-        .run = undo,
-    };
+    static const struct review_action action = {undo, .locate = locate_last_merged};
 
-    return review_command_run(&command, argc, argv);
+    return review_command_run(&UNDO_COMMAND, &action, words);
 }
+
+const struct command UNDO_COMMAND = {
+    .name = "undo",
+    .summary = "take the last merge back",
+    .usage =
+        "Usage: gym undo [-n NAME]\n"
+        "\n"
+        "Takes the project's last merge back: the project gets its old files, and the session\n"
+        "its changes. If a merged file has been edited since, nothing is written.\n",
+    .options = OPTIONS,
+    .examples = "  gym undo\n"
+                "  gym undo -n fix-login\n",
+    .run = run,
+};

@@ -111,8 +111,8 @@ static void later_sources_win(UNUSED void **state)
                         "[write]\nmax_file_size=4\n[merge]\nsensitive=one");
     put_file(PROJECT_FILE, "[limits]\nmax_files=3\nmax_disk_usage=3\ntmp_size=3");
     put_file("extra.ini", "[limits]\nmax_files=5\nmax_disk_usage=5\n[merge]\nsensitive=two");
-    assert_ok(settings_flag_limit(&flags, LIMIT_FILES, "0"));
-    assert_ok(settings_flag(&flags, "--timeout", "0"));
+    assert_ok(settings_flags_set(&flags, "--max-files", (char[]){"0"}));
+    assert_ok(settings_flags_set(&flags, "--timeout", (char[]){"0"}));
     assert_ok(load_with(flags));
     assert_int_equal(settings.limits.max[LIMIT_FILE_SIZE], 4);
     assert_int_equal(settings.tmp_size, 3);
@@ -281,8 +281,8 @@ static void flags_are_checked(UNUSED void **state)
     struct settings_flags flags = {0};
 
     capture_stderr();
-    int bad = settings_flag_limit(&flags, LIMIT_DISK, "lots");
-    int doubtful = settings_flag(&flags, "--timeout", "30");
+    int bad = settings_flags_set(&flags, "--max-disk", (char[]){"lots"});
+    int doubtful = settings_flags_set(&flags, "--timeout", (char[]){"30"});
     messages = captured_stderr();
     assert_int_equal(bad, -EINVAL);
     assert_int_equal(flags.limits.chosen, 0);
@@ -300,15 +300,15 @@ static void flags_win_over_files(UNUSED void **state)
     assert_int_equal(settings.mode, MODE_NONE);
     assert_int_equal(settings.network, NETWORK_OPEN);
 
-    assert_ok(settings_flag(&flags, "--mode", "directory"));
-    assert_ok(settings_flag(&flags, "--no-network", NULL));
-    assert_ok(settings_flag(&flags, "--show", ".env"));
+    assert_ok(settings_flags_set(&flags, "--mode", (char[]){"directory"}));
+    assert_ok(settings_flags_set(&flags, "--no-network", NULL));
+    assert_ok(settings_flags_set(&flags, "--show", (char[]){".env"}));
     assert_ok(load_with(flags));
     assert_int_equal(settings.mode, MODE_DIRECTORY);
     assert_int_equal(settings.network, NETWORK_CLOSED);
     assert_string_equal(last_of(&settings.show), ".env");
 
-    assert_ok(settings_flag(&flags, "--mode", "jail"));
+    assert_ok(settings_flags_set(&flags, "--mode", (char[]){"jail"}));
     assert_true(load_with(flags) < 0);
     assert_contains(messages, ": --mode takes process");
 }

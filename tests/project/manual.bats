@@ -102,6 +102,23 @@ answer_to() {
     assert_has_words "$(page gymfs.1)" gymfs.1 $(flags_of gymfs)
 }
 
+@test "the man pages list no flag under a command that its table of options lacks" {
+    local program command text count=0
+    while read -r program command; do
+        text=$(part "$program.1" "$program $command( |$)")
+        case $program:$command in
+        gym:run) text+=$'\n'$(part gym.1 "OPTIONS FOR RUNNING") ;;
+        gym:status) text+=$'\n'$(part gym.1 "OPTIONS FOR REVIEWING") ;;
+        esac
+        # A flag is listed in a heading, or on the line before an indented block.
+        text=$(sed -n '/^\.SS/p; /^\.RS/{g;p}; h' <<<"$text" | grep -oE '(^|[[ ])--?[a-zA-Z][-a-z]*' |
+            tr -d '[ ' || true)
+        assert_has_words "--help $(flags_of $program $command)" "$program $command --help" $text
+        count=$((count + $(wc -w <<<"$text")))
+    done < <(all_commands)
+    ((count > 70))
+}
+
 @test "the man pages have no command that the programs lack" {
     assert_equal "$(sed -nE 's/^## (gym(fs)? [a-z]+).*/\1/p' "$DOCS"/man/*.1.scd | sort -u)" \
         "$(all_commands | sort)"

@@ -27,7 +27,6 @@ struct run_options {
     bool discard;
     bool sync;
     bool quiet;
-    bool help;
     struct strvec published; /* [HOSTPORT:]PORT */
     struct strvec others;    /* what gym does not know, in order: opencode's arguments */
     struct strvec command;   /* what follows "--" */
