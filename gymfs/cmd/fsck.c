@@ -2,7 +2,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/quote.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "overlay/journal/repair.h"
 #include "overlay/merge_base.h"
 

@@ -1,6 +1,7 @@
 #include "cmd/mounted_views.h"
 
 #include "lib/alloc.h"
+#include "lib/env.h"
 #include "lib/host_mounts.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -40,9 +41,10 @@ bool view_is_dead(const char *mountpoint)
 
 int unmount_view(const char *mountpoint, bool is_dead)
 {
+    AUTO_FREE char *fusermount = program_find("fusermount3");
     int r = host_mount_remove(mountpoint, is_dead);
 
-    if (r == -ENOPKG)
+    if (r == -ENOENT && !fusermount)
         return fail(r, "cannot unmount %s without fusermount3 (package fuse3)", mountpoint);
     if (r == -EBUSY)
         return fail(r, "%s is busy; leave it and close its files first", mountpoint);

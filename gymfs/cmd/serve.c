@@ -2,7 +2,7 @@
 #include "daemon/fuse_mount.h"
 #include "daemon/loop.h"
 #include "lib/log.h"
-#include "lib/number.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/quote.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "session/control_client.h"
 #include "session/event_log.h"
 

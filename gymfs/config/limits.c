@@ -1,6 +1,6 @@
 #include "config/limits.h"
 
-#include "lib/size.h"
+#include "lib/units.h"
 
 #include <inttypes.h>
 #include <stdio.h>

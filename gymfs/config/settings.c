@@ -10,7 +10,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "lib/size.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 #include <string.h>

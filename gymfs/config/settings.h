@@ -60,7 +60,7 @@ struct settings {
     bool persist;
     const char *image;
     struct bind_vec binds;   /* struct bind */
-    struct setting_vec path; /* struct setting: folders for the end of the sandbox's PATH */
+    struct setting_vec path; /* struct setting: directories for the end of the sandbox's PATH */
     struct setting_vec env;  /* struct setting: NAME or NAME=VALUE */
 
     struct strvec toolchains; /* lines, as conf/gym.ini explains them */

@@ -2,11 +2,9 @@
 
 #include "config/settings_patterns.h"
 #include "lib/alloc.h"
-#include "lib/duration.h"
 #include "lib/log.h"
-#include "lib/number.h"
-#include "lib/size.h"
 #include "lib/str.h"
+#include "lib/units.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>

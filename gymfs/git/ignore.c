@@ -6,8 +6,8 @@
 #include "lib/path.h"
 #include "lib/pattern.h"
 #include "lib/quote.h"
-#include "lib/size.h"
 #include "lib/str.h"
+#include "lib/units.h"
 
 #include <string.h>
 

@@ -34,8 +34,9 @@ void *allocated(void *memory)
 }
 
 /*
- * Libraries allocate through these too. Many report a failure as "no match", "no such key" or "end
- * of file", or not at all, so they never get to see one. A sanitizer needs the names for itself.
+ * Libraries allocate through malloc() and its relatives too. Many report a failure as "no match",
+ * "no such key" or "end of file", or not at all, so they never get to see one. A sanitizer needs
+ * the names for itself.
  */
 #if !IS_SANITIZED
 static struct {
@@ -44,7 +45,7 @@ static struct {
     void *(*realloc)(void *memory, size_t size);
 } next;
 
-/* At the first allocation, which may precede any constructor, but never follows a second thread. */
+/* Runs at the first allocation, which may precede any constructor, but not a second thread. */
 static void find_next(void)
 {
     if (next.malloc)

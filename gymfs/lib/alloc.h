@@ -1,7 +1,7 @@
 /*
  * Allocation that does not fail. Running out of memory ends the process, which a session survives
  * as it survives a kill; that spares every caller an error path that no test could cover well.
- * The same goes for what libc and the other libraries allocate: malloc() never returns NULL.
+ * That also holds inside libc and the other libraries: malloc() never returns NULL.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 #define RETURNS_NONNULL __attribute__((returns_nonnull, warn_unused_result))
 
-/* For a process that cannot go on, and has said why. */
+/* Ends a process that cannot go on, and has said why. */
 _Noreturn void die_sigkill(void);
 /* Passes on what another library allocated, and ends the process if that is NULL. */
 RETURNS_NONNULL void *allocated(void *memory);

@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -24,6 +25,7 @@ size_t buf_room(const struct buf *buf)
 
 void buf_advance(struct buf *buf, size_t length)
 {
+    assert(length <= buf_room(buf));
     buf->length += length;
     buf->data[buf->length] = '\0';
 }

@@ -14,11 +14,11 @@ struct buf {
 /* Makes room for `extra` more bytes and returns where they go; buf_advance() then counts them. */
 char *buf_reserve(struct buf *buf, size_t extra);
 void buf_advance(struct buf *buf, size_t length);
-/* How many more it has room for as it is. */
+/* How many more bytes fit without an allocation. */
 size_t buf_room(const struct buf *buf);
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_add_char(struct buf *buf, char c);
-/* A part of a URL, up to `end`, with each %XX as its byte. */
+/* Appends a part of a URL, up to `end`, with each %XX as its byte. */
 void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end);
 void buf_add_string(struct buf *buf, const char *text);
 /* Drops each CR that a LF follows. */

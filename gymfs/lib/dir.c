@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/str.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -41,10 +42,10 @@ int make_dirs(const char *path, mode_t mode)
 }
 
 /*
- * Its owner may have made it read-only. It is a directory, so no link is followed. Someone else's
- * may be writable all the same, so a failure is left for the removal to find.
+ * An owner may have made a directory read-only. `name` is one, so no link is followed. Someone
+ * else's may be writable all the same, so a failure is left for the removal to find.
  */
-static void open_up(int dir_fd, const char *name)
+static void make_writable(int dir_fd, const char *name)
 {
     UNUSED int r = fchmodat(dir_fd, name, 0700, 0);
 }
@@ -64,7 +65,7 @@ static int remove_leaves(int dir_fd, struct strvec *remaining)
             continue;
         if (errno != ENOTEMPTY)
             return negative_errno();
-        open_up(dir_fd, name);
+        make_writable(dir_fd, name);
         vec_push(remaining, xstrdup(name));
     }
     return 0;
@@ -81,6 +82,27 @@ static int step_into(int *fd, const char *name)
     return 0;
 }
 
+static int enter_dir(int *fd, struct strvec *todo)
+{
+    int r = step_into(fd, todo->items[todo->count - 1]);
+
+    if (r < 0)
+        return r;
+    vec_push(todo, xstrdup(""));
+    return remove_leaves(*fd, todo);
+}
+
+static int leave_dir(int *fd, struct strvec *todo)
+{
+    free(vec_pop(todo));
+    AUTO_FREE char *name = vec_pop(todo);
+    int r = step_into(fd, "..");
+
+    if (r < 0)
+        return r;
+    return checked(unlinkat(*fd, name, AT_REMOVEDIR));
+}
+
 /*
  * One descriptor and no recursion, whatever the depth. `todo` holds the directories still to enter;
  * an entered one stays there, under an empty string that marks the way back up.
@@ -89,21 +111,12 @@ int empty_dir(int dir_fd)
 {
     AUTO_OWNED struct strvec todo = {0};
     AUTO_CLOSE int fd = open_beneath(dir_fd, "", O_PATH | O_DIRECTORY, 0);
-    int r = fd < 0 ? fd : remove_leaves(fd, &todo);
 
-    while (r == 0 && todo.count > 0) {
-        const char *top = todo.items[todo.count - 1];
-        if (*top) {
-            vec_push(&todo, xstrdup(""));
-            r = step_into(&fd, top);
-            r = r < 0 ? r : remove_leaves(fd, &todo);
-        } else {
-            free(vec_pop(&todo));
-            AUTO_FREE char *name = vec_pop(&todo);
-            r = step_into(&fd, "..");
-            r = r < 0 ? r : checked(unlinkat(fd, name, AT_REMOVEDIR));
-        }
-    }
+    if (fd < 0)
+        return fd;
+    int r = remove_leaves(fd, &todo);
+    while (r == 0 && todo.count > 0)
+        r = *todo.items[todo.count - 1] ? enter_dir(&fd, &todo) : leave_dir(&fd, &todo);
     return r;
 }
 
@@ -113,8 +126,26 @@ int remove_tree(int dir_fd, const char *name)
 
     if (r != -EISDIR)
         return r == -ENOENT ? 0 : r;
-    open_up(dir_fd, name);
+    make_writable(dir_fd, name);
     AUTO_CLOSE int fd = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
-    r = fd < 0 ? fd : empty_dir(fd);
-    return r < 0 ? r : checked(unlinkat(dir_fd, name, AT_REMOVEDIR));
+    if (fd < 0)
+        return fd;
+    r = empty_dir(fd);
+    if (r < 0)
+        return r;
+    return checked(unlinkat(dir_fd, name, AT_REMOVEDIR));
+}
+
+bool is_dependency_dir(const char *name)
+{
+    static const char *const names[] = {
+        "node_modules",  "bower_components",
+        ".pnpm-store",   "vendor",
+        "site-packages", ".venv",
+        "venv",          ".tox",
+        ".nox",          "deps",
+        "Pods",
+    };
+
+    return IS_ONE_OF(name, names);
 }

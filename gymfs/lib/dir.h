@@ -3,6 +3,7 @@
 
 #include "lib/vec.h"
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Appends the names in the directory `path` beneath `dir_fd`, less "." and "..", in no order. */
@@ -13,3 +14,6 @@ int make_dirs(const char *path, mode_t mode);
 int empty_dir(int dir_fd);
 /* Removes `name`, be it a directory or not. */
 int remove_tree(int dir_fd, const char *name);
+
+/* Whether package managers install other people's code in directories of this name. */
+bool is_dependency_dir(const char *name);

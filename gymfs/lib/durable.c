@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* For what its mode does not let us open. */
+/* Stands in for fsync() of an entry whose mode does not let us open it. */
 static int sync_file_system(int dir_fd)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, "", O_RDONLY, 0);
@@ -17,10 +17,13 @@ int sync_path(int dir_fd, const char *path)
 {
     AUTO_CLOSE int found = open_beneath(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
     struct stat st;
-    int r = found < 0 ? found : checked(fstat(found, &st));
 
-    if (r < 0)
-        return r == -ENOENT || r == -ENOTDIR || r == -ELOOP ? 0 : r;
+    if (found == -ENOENT || found == -ENOTDIR || found == -ELOOP)
+        return 0;
+    if (found < 0)
+        return found;
+    if (fstat(found, &st) < 0)
+        return negative_errno();
     if (!S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode))
         return 0;
     AUTO_CLOSE int fd = checked(open(fd_path(found).text, O_RDONLY | O_CLOEXEC));

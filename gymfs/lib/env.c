@@ -12,7 +12,7 @@
 static const struct {
     const char *variable;
     const char *in_home;
-} FOLDERS[] = {
+} USER_DIRS[] = {
     [USER_HOME] = {"HOME", ""},
     [USER_CONFIG] = {"XDG_CONFIG_HOME", ".config"},
     [USER_CACHE] = {"XDG_CACHE_HOME", ".cache"},
@@ -38,20 +38,20 @@ const char *env_find(const struct strvec *entries, const char *name)
     return NULL;
 }
 
-const char *user_dir_variable(enum user_dir folder)
+const char *user_dir_variable(enum user_dir which)
 {
-    return FOLDERS[folder].variable;
+    return USER_DIRS[which].variable;
 }
 
-const char *user_dir_default(enum user_dir folder)
+const char *user_dir_default(enum user_dir which)
 {
-    return FOLDERS[folder].in_home;
+    return USER_DIRS[which].in_home;
 }
 
 /* A variable that holds a relative path counts for nothing. */
-char *user_path(enum user_dir folder, const char *name)
+char *user_path(enum user_dir which, const char *name)
 {
-    const char *chosen = getenv(FOLDERS[folder].variable);
+    const char *chosen = getenv(USER_DIRS[which].variable);
     const char *home = getenv("HOME");
 
     if (chosen && *chosen == '/')
@@ -60,7 +60,7 @@ char *user_path(enum user_dir folder, const char *name)
         const struct passwd *user = getpwuid(getuid());
         home = user ? user->pw_dir : NULL;
     }
-    AUTO_FREE char *dir = home ? path_join(home, FOLDERS[folder].in_home) : NULL;
+    AUTO_FREE char *dir = home ? path_join(home, USER_DIRS[which].in_home) : NULL;
     return dir ? path_join(dir, name) : NULL;
 }
 
@@ -127,7 +127,7 @@ int program_own(char **path)
     return *path ? 0 : fail_errno(negative_errno(), "cannot find gym's own program through /proc");
 }
 
-/* In the build, gymfs has a folder of its own. */
+/* In the build, gymfs has a directory of its own. */
 int program_beside(const char *name, char **path)
 {
     AUTO_FREE char *own = NULL;

@@ -167,8 +167,10 @@ int read_back(int fd, struct buf *out)
 int memory_file(const void *bytes, size_t length)
 {
     AUTO_CLOSE int fd = checked(memfd_create("gym", MFD_CLOEXEC));
-    int r = fd < 0 ? fd : pwrite_all(fd, bytes, length, 0);
 
+    if (fd < 0)
+        return fd;
+    int r = pwrite_all(fd, bytes, length, 0);
     return r < 0 ? r : take_fd(&fd);
 }
 
@@ -183,20 +185,28 @@ int read_link(int dir_fd, const char *name, char **target)
     return 0;
 }
 
-int replace_file(int dir_fd, const char *name, const void *bytes, size_t length, bool durable)
+static int write_new_file(int dir_fd, const char *name, const void *bytes, size_t length,
+                          bool durable)
 {
-    AUTO_FREE char *staged = xasprintf("%s.new", name);
-    AUTO_CLOSE int fd = open_beneath(dir_fd, staged, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    AUTO_CLOSE int fd = open_beneath(dir_fd, name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
 
     if (fd < 0)
         return fd;
     int r = write_all(fd, bytes, length);
-    if (r == 0 && durable)
-        r = checked(fsync(fd));
-    if (r == 0)
-        r = checked(renameat(dir_fd, staged, dir_fd, name));
+    if (r < 0 || !durable)
+        return r;
+    return checked(fsync(fd));
+}
+
+int replace_file(int dir_fd, const char *name, const void *bytes, size_t length, bool durable)
+{
+    AUTO_FREE char *temp = xasprintf("%s.new", name);
+    int r = write_new_file(dir_fd, temp, bytes, length, durable);
+
+    if (r == 0 && renameat(dir_fd, temp, dir_fd, name) < 0)
+        r = negative_errno();
     if (r < 0)
-        unlinkat(dir_fd, staged, 0);
+        unlinkat(dir_fd, temp, 0);
     return r;
 }
 

@@ -49,7 +49,7 @@ int replace_file(int dir_fd, const char *name, const void *bytes, size_t length,
 
 /* Makes the empty file `to` hold the first `length` bytes of `from`. Holes stay holes. */
 int copy_contents(int from, int to, off_t length);
-/* 1 if the two files hold the same bytes, else 0. */
+/* Returns 1 if the two files hold the same bytes, else 0. */
 int same_contents(int a, int b);
 
 static inline bool is_same_inode(const struct stat *a, const struct stat *b)

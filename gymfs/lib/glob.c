@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A step below these stands for that byte. */
+/* A step of a glob is one of these, or else a byte that stands for itself. */
 enum {
     STEP_END = 256,
     STEP_STAR,
@@ -79,7 +79,7 @@ static bool take_range(const char **text, struct byte_set *set)
     return last != 0;
 }
 
-/* All between the brackets, after any "!". The first member may be "]". */
+/* Takes all between the brackets, after any "!". The first member may be "]". */
 static bool take_members(const char **text, struct byte_set *set)
 {
     const char *bracket = *text;

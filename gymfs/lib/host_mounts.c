@@ -129,5 +129,5 @@ int host_mount_remove(const char *point, bool lazily)
         &(struct spawn_options){.argv = WORDS("fusermount3", lazily ? "-uz" : "-u", point),
                                 .fds = {-1, -1, STDERR_FILENO},
                                 .detached = true});
-    return r == 0 ? 0 : r == -ENOENT ? -ENOPKG : -EBUSY;
+    return r == 0 || r == -ENOENT ? r : -EBUSY;
 }

@@ -7,7 +7,7 @@
 
 struct host_mount {
     char *device;
-    char *root; /* the folder of that device which shows at `point` */
+    char *root; /* the directory of that device which shows at `point` */
     char *point;
     char *type;
     char *source;
@@ -17,21 +17,21 @@ DEFINE_VEC(host_mount_vec, struct host_mount);
 
 #define AUTO_HOST_MOUNTS AUTO(host_mounts_clear)
 
-/* Appends them, each after those that it covers; or none, with a negative errno. */
+/* Appends the mounts, each after those that it covers; or none, with a negative errno. */
 int host_mounts_read(struct host_mount_vec *mounts);
-/* The one that holds `path`, which has no symlinks; or NULL. */
+/* The mount that holds `path`, which has no symlinks; or NULL. */
 const struct host_mount *host_mount_of(const struct host_mount_vec *mounts, const char *path);
 /* Appends the other paths under which bind mounts show the directory `path`. */
 void host_mounts_aliases(const struct host_mount_vec *mounts, const char *path,
                          struct strvec *aliases);
-/* Its source is then the session's directory. */
+/* The source of a view is the session's directory. */
 bool host_mount_is_view(const struct host_mount *mount);
 /* Where the whole view of the session in `dir` shows, for the caller to free; or NULL. */
 char *host_mounts_find_view(const char *dir);
 void host_mounts_clear(struct host_mount_vec *mounts);
 
 /*
- * Unmounts, for an ordinary user through fusermount3, which says why if it fails (-EBUSY). -ENOPKG
+ * Unmounts, for an ordinary user through fusermount3, which says why if it fails (-EBUSY). -ENOENT
  * if that program is missing.
  */
 int host_mount_remove(const char *point, bool lazily);

@@ -18,7 +18,7 @@ unsigned io_error_seq(void)
     return count;
 }
 
-int io_error_since(unsigned mark)
+int io_error_since(unsigned seq)
 {
-    return count == mark ? 0 : latest;
+    return count == seq ? 0 : latest;
 }

@@ -5,9 +5,9 @@
  * absent. An I/O error says nothing about the file, though, so no conclusion may rest on it. Rather
  * than have every reader pass that on, negative_errno() notes it, as stdio does for ferror():
  *
- *     unsigned mark = io_error_seq();
+ *     unsigned seq = io_error_seq();
  *     ... read, and conclude ...
- *     r = io_error_since(mark);
+ *     r = io_error_since(seq);
  *
  * Each thread has its own count.
  */
@@ -16,5 +16,5 @@
 /* `error` is a negative errno, of any kind. */
 void io_error_note(int error);
 unsigned io_error_seq(void);
-/* The latest one as a negative errno, or 0 if there was none. */
-int io_error_since(unsigned mark);
+/* The latest I/O error since `seq`, as a negative errno, or 0 if there was none. */
+int io_error_since(unsigned seq);

@@ -13,9 +13,9 @@
 
 enum {
     RETRY_MS = 5,
-    MOMENT_MS = 1000,
+    UNINTERRUPTED_MS = 1000,
     MAX_PROC_FILE = 16 << 20,
-    LONGEST_COMMAND = 80,
+    MAX_COMMAND_LENGTH = 80,
 };
 
 int lock_try(int fd)
@@ -23,7 +23,9 @@ int lock_try(int fd)
     return checked(flock(fd, LOCK_EX | LOCK_NB));
 }
 
-/* Each line is "N: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE ...". btrfs has another device there.
+/*
+ * A line of /proc/locks is "N: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE ...". Only the inode is
+ * compared, because btrfs shows another device there than in stat().
  */
 static long find_holder(int fd)
 {
@@ -41,7 +43,7 @@ static long find_holder(int fd)
     return 0;
 }
 
-static bool read_of_process(long pid, const char *name, struct buf *text)
+static bool read_proc_file(long pid, const char *name, struct buf *text)
 {
     AUTO_FREE char *path = xasprintf("/proc/%ld/%s", pid, name);
 
@@ -52,7 +54,7 @@ bool holder_is_suspended(long pid)
 {
     AUTO_BUF struct buf status = {0};
 
-    return read_of_process(pid, "status", &status) && strstr(status.data, "\nState:\tT");
+    return read_proc_file(pid, "status", &status) && strstr(status.data, "\nState:\tT");
 }
 
 static char *describe_holder(int fd)
@@ -60,31 +62,32 @@ static char *describe_holder(int fd)
     AUTO_BUF struct buf words = {0};
     long pid = find_holder(fd);
 
-    if (!read_of_process(pid, "cmdline", &words))
+    if (!read_proc_file(pid, "cmdline", &words))
         return xstrdup("");
     for (size_t i = 0; i + 1 < words.length; i++) {
         if (words.data[i] == '\0' || words.data[i] == '\n')
             words.data[i] = ' ';
     }
     bool is_suspended = holder_is_suspended(pid);
-    return xasprintf(": process %ld (%.*s)%s", pid, (int)utf8_prefix(words.data, LONGEST_COMMAND),
-                     words.data, is_suspended ? ", which is suspended; resume it, or end it" : "");
+    return xasprintf(": process %ld (%.*s)%s", pid,
+                     (int)utf8_prefix(words.data, MAX_COMMAND_LENGTH), words.data,
+                     is_suspended ? ", which is suspended; resume it, or end it" : "");
 }
 
 int lock_await(int fd, int quiet_ms, const char *what)
 {
     int64_t start = monotonic_ms();
-    bool has_spoken = false;
+    bool has_logged = false;
     int r;
 
     while ((r = lock_try(fd)) == -EWOULDBLOCK) {
         int64_t waited = monotonic_ms() - start;
-        if (waited >= quiet_ms && !has_spoken) {
+        if (waited >= quiet_ms && !has_logged) {
             AUTO_FREE char *holder = describe_holder(fd);
             log_error("waiting for another gym command %s%s", what, holder);
-            has_spoken = true;
+            has_logged = true;
         }
-        if (waited >= MOMENT_MS && signals_waiting())
+        if (waited >= UNINTERRUPTED_MS && signals_waiting())
             return -EINTR;
         usleep(RETRY_MS * 1000);
     }

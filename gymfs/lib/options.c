@@ -104,7 +104,7 @@ int option_refuse(const struct option *options, const char *word, const char *ad
     struct suggestion suggestion = {.typed = name};
     const struct option *option;
 
-    /* Short flags are not offered, because every letter is one slip away from every other. */
+    /* Short flags are not offered, because every letter is one typo away from every other. */
     suggestion_offer(&suggestion, "--help");
     for (size_t i = 0; (option = option_at(options, i)); i++) {
         if (option->long_flag)

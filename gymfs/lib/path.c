@@ -21,16 +21,16 @@ char *path_from(const char *dir, const char *path)
 char *path_normalize(const char *dir, const char *path)
 {
     AUTO_OWNED struct strvec names = {0};
-    char *tidy = xstrdup(*path == '/' ? "/" : dir);
+    char *normal = xstrdup(*path == '/' ? "/" : dir);
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
         if (strcmp(name, ".") == 0)
             continue;
-        AUTO_FREE char *before = tidy;
-        tidy = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
+        AUTO_FREE char *before = normal;
+        normal = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
     }
-    return tidy;
+    return normal;
 }
 
 char *path_dirname(const char *path)

@@ -8,7 +8,7 @@
 char *path_join(const char *dir, const char *name);
 /* `path` if it is absolute, and else that from `dir`. */
 char *path_from(const char *dir, const char *path);
-/* The same from an absolute, tidy `dir`, less ".", ".." and spare slashes. No disk has a say. */
+/* path_from() an absolute, normalized `dir`, less ".", ".." and extra slashes. It reads no disk. */
 char *path_normalize(const char *dir, const char *path);
 /* All before the last component: "" for "a", and "/" for "/a". The caller frees it. */
 char *path_dirname(const char *path);
@@ -18,13 +18,13 @@ const char *path_basename(const char *path);
 void path_split(const char *path, struct strvec *names);
 /* Joins components that were gathered from the last to the first, and frees them. */
 char *path_join_reversed(struct strvec *names);
-/* Whether it is a path inside a project, other than the root, with names that a disk can hold. */
+/* Whether `path` is one inside a project, other than the root, with names that a disk can hold. */
 bool path_is_safe(const char *path);
 /* Whether `path` is `dir` or lies beneath it. */
 bool path_is_within(const char *path, const char *dir);
-/* For such a path: the way to it from `dir`, as a pointer into `path`. */
+/* The part of `path` after `dir`, within which it must lie, as a pointer into `path`. */
 const char *path_relative(const char *path, const char *dir);
-/* The same for any path: "" for `dir` itself, and NULL if it does not lie within. */
+/* Like path_relative(), for any path: "" for `dir` itself, and NULL if it does not lie within. */
 const char *path_beneath(const char *path, const char *dir);
 /* For a path within `from`: the same place within `to`. The caller frees it. */
 char *path_rebase(const char *path, const char *from, const char *to);

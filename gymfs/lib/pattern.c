@@ -1,7 +1,7 @@
 /*
  * A rule is cut at each "**" into runs of globs, one glob for each name. Placing every run but the
  * last as early as it fits never rules out a match, so nothing is tried twice, and one pass over a
- * path judges all the directories above it as well.
+ * path matches all the directories above it as well.
  */
 #include "lib/pattern.h"
 
@@ -12,27 +12,27 @@
 
 DEFINE_VEC(glob_vec, struct glob);
 
-struct run {
+struct glob_run {
     struct glob_vec globs;
     bool floats; /* any number of directories may come before it */
 };
 
-DEFINE_VEC(run_vec, struct run);
+DEFINE_VEC(glob_run_vec, struct glob_run);
 
 struct pattern {
-    struct run_vec runs;
-    enum pattern_result verdict;
+    struct glob_run_vec runs;
+    enum pattern_result result;
     bool only_dirs;
 };
 
-struct name {
+struct path_component {
     const char *text;
     size_t length;
-    enum pattern_result verdict; /* of the path that ends here */
+    enum pattern_result result; /* of the path that ends here */
 };
 
-struct query {
-    struct name *names;
+struct pattern_query {
+    struct path_component *names;
     size_t count;
     bool is_dir;
     bool with_parents;
@@ -40,7 +40,7 @@ struct query {
 
 static void rule_free(struct pattern *rule)
 {
-    VEC_EACH (struct run *, run, &rule->runs) {
+    VEC_EACH (struct glob_run *, run, &rule->runs) {
         VEC_EACH (struct glob *, glob, &run->globs)
             glob_free(glob);
         vec_clear(&run->globs);
@@ -53,8 +53,8 @@ static void rule_free(struct pattern *rule)
 static void add_glob(struct pattern *rule, struct glob *glob, bool floats)
 {
     if (floats || rule->runs.count == 0)
-        vec_push(&rule->runs, xzalloc(sizeof(struct run)));
-    struct run *run = rule->runs.items[rule->runs.count - 1];
+        vec_push(&rule->runs, xzalloc(sizeof(struct glob_run)));
+    struct glob_run *run = rule->runs.items[rule->runs.count - 1];
 
     run->floats |= floats;
     vec_push(&run->globs, glob);
@@ -110,7 +110,7 @@ void patterns_add(struct patterns *patterns, const char *line)
     if (*line == '#' || length == 0)
         return;
     struct pattern *rule = xzalloc(sizeof *rule);
-    rule->verdict = negated ? PATTERN_NEGATED : PATTERN_MATCHED;
+    rule->result = negated ? PATTERN_NEGATED : PATTERN_MATCHED;
     rule->only_dirs = line[negated + length - 1] == '/';
 
     AUTO_FREE char *text = xstrndup(line + negated, length - rule->only_dirs);
@@ -120,7 +120,7 @@ void patterns_add(struct patterns *patterns, const char *line)
         rule_free(rule);
 }
 
-static bool run_matches(const struct run *run, const struct name *names)
+static bool run_matches(const struct glob_run *run, const struct path_component *names)
 {
     for (size_t i = 0; i < run->globs.count; i++) {
         if (!glob_matches(run->globs.items[i], names[i].text, names[i].length))
@@ -130,7 +130,7 @@ static bool run_matches(const struct run *run, const struct name *names)
 }
 
 /* Moves `*at` past the first place, from there on, where the run matches. */
-static bool find_run(const struct run *run, const struct query *query, size_t *at)
+static bool find_run(const struct glob_run *run, const struct pattern_query *query, size_t *at)
 {
     for (size_t start = *at; start + run->globs.count <= query->count; start++) {
         if (run_matches(run, query->names + start)) {
@@ -143,9 +143,9 @@ static bool find_run(const struct run *run, const struct query *query, size_t *a
     return false;
 }
 
-static void apply(const struct pattern *rule, const struct query *query)
+static void apply(const struct pattern *rule, const struct pattern_query *query)
 {
-    const struct run *last = rule->runs.items[rule->runs.count - 1];
+    const struct glob_run *last = rule->runs.items[rule->runs.count - 1];
     size_t width = last->globs.count;
     size_t at = 0;
 
@@ -157,25 +157,25 @@ static void apply(const struct pattern *rule, const struct query *query)
         at = query->count - width;
     while (find_run(last, query, &at)) {
         if (!rule->only_dirs || query->is_dir || at < query->count)
-            query->names[at - 1].verdict = rule->verdict;
+            query->names[at - 1].result = rule->result;
         if (!last->floats)
             break;
         at -= width - 1;
     }
 }
 
-/* Fills in the query's names, which the caller frees, each with its verdict. */
-static struct name *judge_names(const struct patterns *patterns, const char *path,
-                                struct query *query)
+/* Fills in the query's names, which the caller frees, each with its result. */
+static struct path_component *match_names(const struct patterns *patterns, const char *path,
+                                          struct pattern_query *query)
 {
-    size_t most = 1;
+    size_t max_names = 1;
 
     for (const char *c = path; *c; c++)
-        most += *c == '/';
-    query->names = xreallocarray(NULL, most, sizeof *query->names);
+        max_names += *c == '/';
+    query->names = xreallocarray(NULL, max_names, sizeof *query->names);
     while (*path) {
         size_t length = (size_t)(strchrnul(path, '/') - path);
-        query->names[query->count++] = (struct name){path, length, PATTERN_UNMATCHED};
+        query->names[query->count++] = (struct path_component){path, length, PATTERN_UNMATCHED};
         path += length + (path[length] == '/');
     }
     VEC_EACH (const struct pattern *, rule, &patterns->rules)
@@ -186,19 +186,19 @@ static struct name *judge_names(const struct patterns *patterns, const char *pat
 enum pattern_result patterns_match_exact(const struct patterns *patterns, const char *path,
                                          bool is_dir)
 {
-    struct query query = {.is_dir = is_dir};
-    AUTO_FREE struct name *names = judge_names(patterns, path, &query);
+    struct pattern_query query = {.is_dir = is_dir};
+    AUTO_FREE struct path_component *names = match_names(patterns, path, &query);
 
-    return query.count > 0 ? names[query.count - 1].verdict : PATTERN_UNMATCHED;
+    return query.count > 0 ? names[query.count - 1].result : PATTERN_UNMATCHED;
 }
 
 bool patterns_match(const struct patterns *patterns, const char *path, bool is_dir)
 {
-    struct query query = {.is_dir = is_dir, .with_parents = true};
-    AUTO_FREE struct name *names = judge_names(patterns, path, &query);
+    struct pattern_query query = {.is_dir = is_dir, .with_parents = true};
+    AUTO_FREE struct path_component *names = match_names(patterns, path, &query);
 
     for (size_t i = 0; i < query.count; i++) {
-        if (names[i].verdict == PATTERN_MATCHED)
+        if (names[i].result == PATTERN_MATCHED)
             return true;
     }
     return false;

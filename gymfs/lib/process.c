@@ -19,19 +19,20 @@ void argv_add(struct strvec *argv, const char *const *words)
 }
 
 /* A descriptor that sits where an earlier one is about to go is first copied further up. */
-static int plan_descriptors(const struct spawn_options *launch, posix_spawn_file_actions_t *actions)
+static int add_fd_actions(const struct spawn_options *options, posix_spawn_file_actions_t *actions)
 {
-    int count = STDERR_FILENO + 1 + launch->extra_fds;
+    int count = STDERR_FILENO + 1 + options->extra_fds;
     int sources[MAX_PASSED_FDS];
-    int spare = count;
+    int next_free = count;
     int error = 0;
 
     for (int fd = 0; fd < count; fd++)
-        spare = MAX(spare, launch->fds[fd] + 1);
+        next_free = MAX(next_free, options->fds[fd] + 1);
     for (int fd = 0; !error && fd < count; fd++) {
-        sources[fd] = launch->fds[fd] >= 0 && launch->fds[fd] < fd ? spare++ : launch->fds[fd];
-        if (sources[fd] != launch->fds[fd])
-            error = posix_spawn_file_actions_adddup2(actions, launch->fds[fd], sources[fd]);
+        sources[fd] =
+            options->fds[fd] >= 0 && options->fds[fd] < fd ? next_free++ : options->fds[fd];
+        if (sources[fd] != options->fds[fd])
+            error = posix_spawn_file_actions_adddup2(actions, options->fds[fd], sources[fd]);
     }
     for (int fd = 0; !error && fd < count; fd++) {
         error = sources[fd] >= 0
@@ -41,7 +42,7 @@ static int plan_descriptors(const struct spawn_options *launch, posix_spawn_file
     return error ? -error : -posix_spawn_file_actions_addclosefrom_np(actions, count);
 }
 
-pid_t process_start(const struct spawn_options *launch)
+pid_t process_start(const struct spawn_options *options)
 {
     AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
     AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
@@ -50,23 +51,27 @@ pid_t process_start(const struct spawn_options *launch)
     sigset_t none;
     pid_t pid = 0;
 
-    if (!*launch->argv)
+    if (!*options->argv)
         return -EINVAL;
-    argv_add(&argv, launch->argv);
-    if (launch->env)
-        argv_add(&env, launch->env);
+    argv_add(&argv, options->argv);
+    if (options->env)
+        argv_add(&env, options->env);
     sigemptyset(&none);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSIGMASK | (launch->detached ? POSIX_SPAWN_SETSID : 0));
+                             POSIX_SPAWN_SETSIGMASK | (options->detached ? POSIX_SPAWN_SETSID : 0));
     posix_spawn_file_actions_init(&actions);
-    int r = plan_descriptors(launch, &actions);
-    if (r == 0 && launch->dir)
-        r = -posix_spawn_file_actions_addchdir_np(&actions, launch->dir);
-    if (r == 0)
-        r = -posix_spawnp(&pid, *launch->argv, &actions, &attributes, (char **)argv.items,
-                          launch->env ? (char **)env.items : environ);
+    int r = add_fd_actions(options, &actions);
+    if (r < 0)
+        return r;
+    if (options->dir) {
+        r = -posix_spawn_file_actions_addchdir_np(&actions, options->dir);
+        if (r < 0)
+            return r;
+    }
+    r = -posix_spawnp(&pid, *options->argv, &actions, &attributes, argv.items,
+                      options->env ? env.items : environ);
     return r < 0 ? r : pid;
 }
 
@@ -79,9 +84,9 @@ int process_wait(pid_t child)
     return WIFEXITED(status) ? WEXITSTATUS(status) : -EINTR;
 }
 
-int process_call(const struct spawn_options *launch)
+int process_call(const struct spawn_options *options)
 {
-    pid_t child = process_start(launch);
+    pid_t child = process_start(options);
 
     return child < 0 ? child : process_wait(child);
 }
@@ -122,7 +127,7 @@ void process_release_streams(void)
 
 bool sleep_unless_stopped(pid_t parent)
 {
-    sigset_t dismissal = SIGNAL_SET(SIGTERM);
+    sigset_t stop = SIGNAL_SET(SIGTERM);
 
-    return getppid() == parent && sigtimedwait(&dismissal, NULL, &(struct timespec){1, 0}) < 0;
+    return getppid() == parent && sigtimedwait(&stop, NULL, &(struct timespec){1, 0}) < 0;
 }

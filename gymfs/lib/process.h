@@ -27,7 +27,7 @@ enum {
 struct spawn_options {
     const char *const *argv; /* the first is looked up on PATH */
     const char *const *env;  /* NULL for the caller's */
-    const char *dir;         /* likewise */
+    const char *dir;         /* NULL for the caller's */
     int fds[MAX_PASSED_FDS]; /* what it has as 0, 1, 2 and so on; -1 gives /dev/null */
     int extra_fds;           /* how many of them follow the standard three */
     bool detached;           /* in a session of its own, where no signal of the terminal arrives */
@@ -36,11 +36,11 @@ struct spawn_options {
 /* Appends a copy of each word, up to a NULL. */
 void argv_add(struct strvec *argv, const char *const *words);
 
-pid_t process_start(const struct spawn_options *launch);
+pid_t process_start(const struct spawn_options *options);
 /* The child's exit status; -EINTR if a signal has ended it. */
 int process_wait(pid_t child);
-/* Both of these. */
-int process_call(const struct spawn_options *launch);
+/* Starts the program, and waits for it as process_wait() does. */
+int process_call(const struct spawn_options *options);
 /* A status from wait() as a shell has it, where a signal counts from STATUS_SIGNAL_BASE. */
 int shell_status(int wait_status);
 
@@ -52,8 +52,7 @@ int shell_status(int wait_status);
 int process_sanitize(void);
 /* For a forked helper: blocks every signal, leaves the terminal's session, and shows as `name`. */
 void process_detach_helper(const char *name);
-/* Leads its standard streams to /dev/null, since whoever reads them waits for every writer to go.
- */
+/* Points the standard streams to /dev/null, since their reader waits for every writer to go. */
 void process_release_streams(void);
 /* Waits a second. False, at once, if SIGTERM is pending or `parent` is gone. */
 bool sleep_unless_stopped(pid_t parent);

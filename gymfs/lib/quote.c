@@ -35,9 +35,9 @@ size_t utf8_length(const char *bytes, size_t available)
     return utf8_decode(bytes, available, &code);
 }
 
-size_t utf8_prefix(const char *text, size_t most)
+size_t utf8_prefix(const char *text, size_t max)
 {
-    size_t length = strnlen(text, most);
+    size_t length = strnlen(text, max);
 
     while (length > 0 && (text[length] & 0xc0) == 0x80)
         length--;
@@ -118,17 +118,17 @@ char *quote_name(const char *name)
 
 char *quote_names(const struct strvec *names)
 {
-    const size_t most = 6;
+    const size_t max = 6;
     AUTO_BUF struct buf list = {0};
 
-    for (size_t i = 0; i < names->count && i < most; i++) {
+    for (size_t i = 0; i < names->count && i < max; i++) {
         AUTO_FREE char *name = quote_name(names->items[i]);
         buf_add_string(&list, i > 0 ? ", " : "");
         buf_add_string(&list, name);
     }
-    if (names->count <= most)
+    if (names->count <= max)
         return buf_take(&list);
-    return xasprintf("%s and %zu more", list.data, names->count - most);
+    return xasprintf("%s and %zu more", list.data, names->count - max);
 }
 
 char *quote_shell(const char *word)

@@ -8,15 +8,15 @@
 
 /* The length of the well-formed UTF-8 character that `bytes` starts with, or 0. */
 size_t utf8_length(const char *bytes, size_t available);
-/* How much of `text` fits in `most` bytes without a character being cut. */
-size_t utf8_prefix(const char *text, size_t most);
+/* How much of `text` fits in `max` bytes without a character being cut. */
+size_t utf8_prefix(const char *text, size_t max);
 /* Writes text, with control characters (but newline and tab) and bad UTF-8 as octal escapes. */
 void print_escaped(FILE *out, const char *bytes, size_t length);
 /* A name on one line: as it is if that is safe, else in double quotes with C escapes, as in git. */
 char *quote_name(const char *name);
-/* The first few of them, as "a, b, c and 4 more". */
+/* The first few of the names, as "a, b, c and 4 more". */
 char *quote_names(const struct strvec *names);
 /* One word of a command line that a person can paste into a shell. */
 char *quote_shell(const char *word);
-/* The same for all its words. */
+/* A whole command line, each word as from quote_shell(). */
 char *quote_command(const struct strvec *command);

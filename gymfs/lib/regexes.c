@@ -16,7 +16,7 @@ struct regex {
     pcre2_match_context *limits;
 };
 
-struct span {
+struct match_span {
     size_t start;
     size_t end;
 };
@@ -45,7 +45,7 @@ static const struct regex *regex_at(struct regexes *regexes, size_t index)
 }
 
 /* Moves `span` on to the next match. */
-static int find(const struct regex *regex, const struct buf *text, struct span *span)
+static int find(const struct regex *regex, const struct buf *text, struct match_span *span)
 {
     if (!regex->code || span->end >= text->length)
         return PCRE2_ERROR_NOMATCH;
@@ -54,20 +54,20 @@ static int find(const struct regex *regex, const struct buf *text, struct span *
     const PCRE2_SIZE *found = pcre2_get_ovector_pointer(regex->match);
 
     if (r >= 0)
-        *span = (struct span){found[0], MIN(MAX(found[1], found[0] + 1), text->length)};
+        *span = (struct match_span){found[0], MIN(MAX(found[1], found[0] + 1), text->length)};
     return r;
 }
 
 bool regexes_match(struct regexes *regexes, const struct buf *text)
 {
     for (size_t i = 0; text->length > 0 && i < regexes->lines->count; i++) {
-        if (find(regex_at(regexes, i), text, &(struct span){0}) != PCRE2_ERROR_NOMATCH)
+        if (find(regex_at(regexes, i), text, &(struct match_span){0}) != PCRE2_ERROR_NOMATCH)
             return true;
     }
     return false;
 }
 
-static void blank(struct buf *text, struct span span)
+static void blank(struct buf *text, struct match_span span)
 {
     for (char *at = text->data + span.start; at < text->data + span.end; at++) {
         if (*at != '\n' && *at != '\r')
@@ -80,7 +80,8 @@ bool regexes_blank(struct regexes *regexes, struct buf *text)
     bool had_any = false;
 
     for (size_t i = 0; text->length > 0 && i < regexes->lines->count; i++) {
-        for (struct span span = {0}; find(regex_at(regexes, i), text, &span) >= 0; had_any = true)
+        for (struct match_span span = {0}; find(regex_at(regexes, i), text, &span) >= 0;
+             had_any = true)
             blank(text, span);
     }
     return had_any;

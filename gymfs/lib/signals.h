@@ -12,14 +12,14 @@
 
 /* `numbers` ends with 0. */
 sigset_t signal_set(const int *numbers);
-/* As after nohup. Such a signal is to be left so. */
+/* A signal that the caller of gym has ignored, as nohup does, must stay ignored. */
 bool signal_is_ignored(int number);
 
 /*
- * For as long as a command has files out that it must take back. Returns what signals_resume()
- * needs; a signal that came meanwhile takes effect then.
+ * Blocks the signals that end a command, while it has temporary files to remove. Returns what
+ * signals_resume() needs; a signal that came meanwhile takes effect then.
  */
 sigset_t signals_defer(void);
 void signals_resume(const sigset_t *before);
-/* Whether such a signal is waiting, so that long work should be given up. */
+/* Whether a deferred signal is waiting, so that long work should be given up. */
 bool signals_waiting(void);

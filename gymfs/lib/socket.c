@@ -8,7 +8,7 @@
 #include <sys/un.h>
 
 /* A packet with room for one descriptor. */
-struct envelope {
+struct fd_packet {
     struct msghdr header;
     struct iovec body;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
@@ -45,14 +45,14 @@ int socket_connect_in(int dir_fd, const char *name, int type)
     return take_fd(&fd);
 }
 
-int socket_pair(int *near_end, int *far_end)
+int socket_pair(int *parent_fd, int *child_fd)
 {
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return negative_errno();
-    *near_end = ends[0];
-    *far_end = ends[1];
+    *parent_fd = ends[0];
+    *child_fd = ends[1];
     return 0;
 }
 
@@ -94,46 +94,46 @@ bool socket_peer_is_on_host(int fd, struct ucred *peer)
     return theirs > 0 && theirs == count_pid_namespaces(getpid());
 }
 
-/* Without its padding, in which a peer could slip a second descriptor through. */
-static void envelope_init(struct envelope *envelope, void *bytes, size_t length)
+/* The control length leaves out the padding, in which a peer could pass a second descriptor. */
+static void fd_packet_init(struct fd_packet *packet, void *bytes, size_t length)
 {
-    *envelope = (struct envelope){.body = {bytes, length}};
-    envelope->header = (struct msghdr){.msg_iov = &envelope->body,
-                                       .msg_iovlen = 1,
-                                       .msg_control = envelope->control,
-                                       .msg_controllen = CMSG_LEN(sizeof(int))};
+    *packet = (struct fd_packet){.body = {bytes, length}};
+    packet->header = (struct msghdr){.msg_iov = &packet->body,
+                                     .msg_iovlen = 1,
+                                     .msg_control = packet->control,
+                                     .msg_controllen = CMSG_LEN(sizeof(int))};
 }
 
 int socket_send(int fd, const void *bytes, size_t length, int passed_fd)
 {
-    AUTO_BUF struct buf packet = {0};
-    struct envelope envelope;
+    AUTO_BUF struct buf copy = {0};
+    struct fd_packet packet;
 
-    buf_add(&packet, bytes, length);
-    envelope_init(&envelope, packet.data, length);
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    buf_add(&copy, bytes, length);
+    fd_packet_init(&packet, copy.data, length);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&packet.header);
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof passed_fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &passed_fd, sizeof passed_fd);
     if (passed_fd < 0)
-        envelope.header.msg_controllen = 0;
-    return sendmsg(fd, &envelope.header, MSG_NOSIGNAL) < 0 ? negative_errno() : 0;
+        packet.header.msg_controllen = 0;
+    return sendmsg(fd, &packet.header, MSG_NOSIGNAL) < 0 ? negative_errno() : 0;
 }
 
 int socket_receive(int fd, void *bytes, size_t length, int *passed_fd)
 {
     AUTO_CLOSE int arrived = -1;
-    struct envelope envelope;
+    struct fd_packet packet;
     ssize_t count;
 
-    envelope_init(&envelope, bytes, length);
-    /* A peer that left a packet unread causes one ECONNRESET, ahead of its own last words. */
+    fd_packet_init(&packet, bytes, length);
+    /* A peer that left a packet unread causes one ECONNRESET, ahead of its own last packets. */
     do {
-        count = recvmsg(fd, &envelope.header, MSG_CMSG_CLOEXEC);
+        count = recvmsg(fd, &packet.header, MSG_CMSG_CLOEXEC);
     } while (count < 0 && (errno == EINTR || errno == ECONNRESET));
     if (count < 0)
         return negative_errno();
-    struct cmsghdr *rights = CMSG_FIRSTHDR(&envelope.header);
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&packet.header);
     if (rights)
         memcpy(&arrived, CMSG_DATA(rights), sizeof arrived);
     if ((size_t)count != length)

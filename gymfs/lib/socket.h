@@ -1,6 +1,6 @@
 /*
  * Unix sockets. Results are a negative errno on failure; descriptors are close-on-exec. A socket is
- * named by its folder's descriptor, because a path to it may be no longer than 107 bytes.
+ * named by its directory's descriptor, because a path to it may be no longer than 107 bytes.
  */
 #pragma once
 
@@ -8,12 +8,12 @@
 #include <stddef.h>
 #include <sys/socket.h>
 
-/* Takes the place of an earlier socket of that name. `type` is as for socket(). */
+/* Replaces an earlier socket of that name. `type` is as for socket(). */
 int socket_listen_in(int dir_fd, const char *name, int type);
 /* -ECONNREFUSED if nobody listens, whether or not the name exists. */
 int socket_connect_in(int dir_fd, const char *name, int type);
-/* Two connected ends that keep packets apart. */
-int socket_pair(int *near_end, int *far_end);
+/* Makes two connected ends that keep packets apart. */
+int socket_pair(int *parent_fd, int *child_fd);
 /*
  * Whether the peer is this user, outside any sandbox. A bind can show a socket to a sandbox, whose
  * processes have the user's ids too. Sets `peer`.

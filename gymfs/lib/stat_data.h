@@ -40,9 +40,9 @@ static inline bool same_stat_data(const struct stat_data *a, const struct stat_d
            same_time(a->mtime, b->mtime) && same_time(a->ctime, b->ctime);
 }
 
-static inline bool stat_data_matches(const struct stat_data *identity, const struct stat *st)
+static inline bool stat_data_matches(const struct stat_data *data, const struct stat *st)
 {
     struct stat_data now = stat_data_of(st);
 
-    return same_stat_data(identity, &now);
+    return same_stat_data(data, &now);
 }

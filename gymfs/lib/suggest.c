@@ -8,8 +8,8 @@
 #include <sys/param.h>
 
 enum {
-    LONGEST_WORD = 48,
-    SHORTEST_PART = 3,
+    MAX_WORD_LENGTH = 48,
+    MIN_PART_LENGTH = 3,
 };
 
 static bool alike(char a, char b)
@@ -20,7 +20,7 @@ static bool alike(char a, char b)
 /* How many letters must be added, dropped, changed or swapped with their neighbour. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t cost[LONGEST_WORD + 1][LONGEST_WORD + 1] = {0};
+    size_t cost[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1] = {0};
 
     for (size_t i = 0; i <= a_length; i++) {
         for (size_t j = 0; j <= b_length; j++) {
@@ -44,14 +44,14 @@ void suggestion_offer(struct suggestion *suggestion, const char *known)
     size_t typed_length = strlen(typed);
     size_t known_length = strlen(known);
 
-    if (typed_length > LONGEST_WORD || known_length > LONGEST_WORD)
+    if (typed_length > MAX_WORD_LENGTH || known_length > MAX_WORD_LENGTH)
         return;
     size_t distance = edit_distance(typed, typed_length, known, known_length);
-    bool is_slip = distance <= (known_length + 1) / 3;
-    bool is_part = typed_length >= SHORTEST_PART && strcasestr(known, typed);
-    /* A word that was left unfinished is likelier than one with two slips. */
+    bool is_typo = distance <= (known_length + 1) / 3;
+    bool is_part = typed_length >= MIN_PART_LENGTH && strcasestr(known, typed);
+    /* A word that was left unfinished is likelier than one with two typos. */
     distance = is_part && starts_with(known, typed) ? MIN(2 * distance, 3) : 2 * distance;
-    if ((is_slip || is_part) && (!suggestion->best || distance < suggestion->distance)) {
+    if ((is_typo || is_part) && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = known;
         suggestion->distance = distance;
     }

@@ -1,6 +1,9 @@
 #include "lib/table.h"
 
 #include "lib/alloc.h"
+#include "lib/hash.h"
+
+#include <assert.h>
 
 static size_t index_of(const struct table *table, uint64_t hash)
 {
@@ -43,8 +46,8 @@ void table_remove(struct table *table, struct table_link *link)
 {
     struct table_link **place = &table->buckets[index_of(table, link->hash)];
 
-    while (*place != link)
-        place = &(*place)->next;
+    for (; *place != link; place = &(*place)->next)
+        assert(*place);
     *place = link->next;
     if (--table->count == 0)
         table_clear(table);
@@ -82,4 +85,56 @@ void table_clear(struct table *table)
 {
     free(table->buckets);
     *table = (struct table){0};
+}
+
+/* hash_number() is one to one, so the link's hash stands for the number. */
+struct id_link {
+    struct table_link link;
+    void *item;
+};
+
+DEFINE_VEC(id_link_vec, struct id_link);
+
+static void *item_of(struct table_link *link)
+{
+    return link ? CONTAINER_OF(link, struct id_link, link)->item : NULL;
+}
+
+void id_map_add(struct table *id_map, uint64_t number, void *item)
+{
+    struct id_link *id_link = xzalloc(sizeof *id_link);
+
+    id_link->item = item;
+    table_add(id_map, &id_link->link, hash_number(number));
+}
+
+void id_map_remove(struct table *id_map, uint64_t number, const void *item)
+{
+    TABLE_MATCHES (link, id_map, hash_number(number)) {
+        if (item_of(link) == item) {
+            table_remove(id_map, link);
+            free(CONTAINER_OF(link, struct id_link, link));
+            return;
+        }
+    }
+}
+
+void *id_map_find(const struct table *id_map, uint64_t number)
+{
+    return item_of(table_find(id_map, hash_number(number)));
+}
+
+void id_map_list(const struct table *id_map, struct raw_vec *items)
+{
+    TABLE_EACH (link, id_map)
+        raw_vec_push(items, item_of(link));
+}
+
+void id_map_clear(struct table *id_map)
+{
+    AUTO_OWNED struct id_link_vec links = {0};
+
+    TABLE_EACH (link, id_map)
+        vec_push(&links, CONTAINER_OF(link, struct id_link, link));
+    table_clear(id_map);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/cleanup.h"
+#include "lib/vec.h"
 
 #include <stdint.h>
 
@@ -37,3 +38,13 @@ struct table_link *table_find_next(const struct table_link *link);
 struct table_link *table_next(const struct table *table, const struct table_link *link);
 /* Empties the table and leaves the items to their owner. */
 void table_clear(struct table *table);
+
+/* An id map is a table that finds items by number. Only the few items that have a number pay for
+ * it. */
+
+void id_map_add(struct table *id_map, uint64_t number, void *item);
+void id_map_remove(struct table *id_map, uint64_t number, const void *item);
+void *id_map_find(const struct table *id_map, uint64_t number);
+void id_map_clear(struct table *id_map);
+/* Appends all items, in no order. */
+void id_map_list(const struct table *id_map, struct raw_vec *items);

@@ -6,27 +6,27 @@
 
 #include <fcntl.h>
 
-int tmpdir_open(struct tmpdir *scratch)
+int tmpdir_open(struct tmpdir *tmpdir)
 {
     const char *chosen = getenv("TMPDIR");
     const char *parent = chosen && *chosen == '/' ? chosen : "/tmp";
 
-    scratch->signals = signals_defer();
-    scratch->dir = path_join(parent, "gym-XXXXXX");
-    scratch->fd = mkdtemp(scratch->dir) ? open(scratch->dir, O_PATH | O_CLOEXEC) : -1;
-    if (scratch->fd < 0)
+    tmpdir->signals = signals_defer();
+    tmpdir->dir = path_join(parent, "gym-XXXXXX");
+    tmpdir->fd = mkdtemp(tmpdir->dir) ? open(tmpdir->dir, O_PATH | O_CLOEXEC) : -1;
+    if (tmpdir->fd < 0)
         return fail_errno(negative_errno(), "cannot make a temporary folder in %s (TMPDIR)",
                           parent);
     return 0;
 }
 
-void tmpdir_remove(struct tmpdir *scratch)
+void tmpdir_remove(struct tmpdir *tmpdir)
 {
-    if (!scratch->dir)
+    if (!tmpdir->dir)
         return;
-    if (scratch->fd >= 0 && empty_dir(scratch->fd) == 0)
-        rmdir(scratch->dir);
-    close_fd(&scratch->fd);
-    free(TAKE_PTR(scratch->dir));
-    signals_resume(&scratch->signals);
+    if (tmpdir->fd >= 0 && empty_dir(tmpdir->fd) == 0)
+        rmdir(tmpdir->dir);
+    close_fd(&tmpdir->fd);
+    free(TAKE_PTR(tmpdir->dir));
+    signals_resume(&tmpdir->signals);
 }

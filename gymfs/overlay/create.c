@@ -1,5 +1,5 @@
 /* New names: of new files, and of files that exist. */
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/merge_base.h"
 #include "overlay/ops.h"
 #include "overlay/record_node.h"

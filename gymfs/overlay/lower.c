@@ -4,8 +4,8 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/hash.h"
-#include "lib/id_map.h"
 #include "lib/path.h"
+#include "lib/table.h"
 #include "overlay/nlink_dir.h"
 #include "overlay/secrets/secrets.h"
 

@@ -4,7 +4,7 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/hash.h"
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/git_dir.h"
 #include "overlay/journal/txn.h"
 #include "overlay/upper.h"

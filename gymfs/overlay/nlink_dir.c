@@ -2,8 +2,8 @@
 
 #include "lib/alloc.h"
 #include "lib/hash.h"
-#include "lib/id_map.h"
 #include "lib/io_error.h"
+#include "lib/table.h"
 #include "overlay/prune.h"
 
 #include <sys/param.h>

@@ -2,8 +2,8 @@
 
 #include "lib/alloc.h"
 #include "lib/hash.h"
-#include "lib/id_map.h"
 #include "lib/path.h"
+#include "lib/table.h"
 #include "overlay/nlink_dir.h"
 #include "overlay/nlink_file.h"
 

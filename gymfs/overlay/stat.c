@@ -1,7 +1,7 @@
 #include "overlay/stat.h"
 
 #include "lib/hash.h"
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/backups.h"
 #include "overlay/nlink_file.h"
 #include "overlay/upper.h"

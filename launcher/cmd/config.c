@@ -4,8 +4,8 @@
 #include "config/settings.h"
 #include "config/settings_keys.h"
 #include "lib/alloc.h"
-#include "lib/duration.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/changes/find_project.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "lib/quote.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "review/changes/last_used.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/expiry.h"

@@ -3,7 +3,7 @@
 #include "cmd/review_command.h"
 #include "lib/alloc.h"
 #include "lib/quote.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "review/changes/kept_files.h"
 #include "review/changes/pending_refs.h"
 #include "review/changes/renames.h"

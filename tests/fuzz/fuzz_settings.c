@@ -2,8 +2,8 @@
 #include "config/settings_bwrap.h"
 #include "config/settings_keys.h"
 #include "fuzz.h"
-#include "lib/duration.h"
 #include "lib/str.h"
+#include "lib/units.h"
 #include "run/gymsh/rules.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -1,5 +1,5 @@
 /* Rewrites the journal as the shortest one that says the same. */
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/journal/load.h"
 #include "overlay/journal/record.h"
 

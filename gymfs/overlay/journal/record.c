@@ -1,6 +1,6 @@
 #include "overlay/journal/record.h"
 
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/journal/varint.h"
 #include "overlay/nlink_file.h"
 

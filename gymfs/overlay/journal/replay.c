@@ -1,7 +1,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "lib/id_map.h"
 #include "lib/log.h"
+#include "lib/table.h"
 #include "overlay/journal/load.h"
 #include "overlay/journal/record.h"
 

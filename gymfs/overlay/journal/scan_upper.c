@@ -4,8 +4,8 @@
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
-#include "lib/id_map.h"
 #include "lib/quote.h"
+#include "lib/table.h"
 #include "overlay/journal/load.h"
 #include "overlay/journal/txn.h"
 #include "overlay/upper.h"

@@ -2,9 +2,9 @@
 
 #include "lib/alloc.h"
 #include "lib/hash.h"
-#include "lib/id_map.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "lib/table.h"
 #include "overlay/git_dir.h"
 #include "overlay/node.h"
 

@@ -1,6 +1,6 @@
 #include "overlay/secrets/secret_rules.h"
 
-#include "lib/dependency_dirs.h"
+#include "lib/dir.h"
 #include "lib/path.h"
 #include "lib/str.h"
 

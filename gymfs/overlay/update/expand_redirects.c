@@ -1,6 +1,6 @@
 #include "overlay/update/expand_redirects.h"
 
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/record_node.h"
 #include "overlay/stat.h"
 #include "overlay/view.h"

@@ -1,6 +1,6 @@
 /* Keeps masks true when gym itself has moved what they speak of, and so changed its ctime. */
 #include "lib/alloc.h"
-#include "lib/id_map.h"
+#include "lib/table.h"
 #include "overlay/journal/txn.h"
 #include "overlay/merge_base.h"
 #include "overlay/update/passes.h"

@@ -1,8 +1,8 @@
 /* Puts back a version that the session gave up in a merge, and that the project never had. */
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "lib/id_map.h"
 #include "lib/path.h"
+#include "lib/table.h"
 #include "overlay/ops.h"
 #include "overlay/record_node.h"
 #include "overlay/update/passes.h"

@@ -2,7 +2,7 @@
 
 #include "config/settings.h"
 #include "lib/alloc.h"
-#include "lib/dependency_dirs.h"
+#include "lib/dir.h"
 #include "lib/path.h"
 #include "review/changes/path_args.h"
 #include "review/changes/tree_reader.h"

@@ -1,7 +1,7 @@
 #include "review/trash/disposable.h"
 
 #include "lib/alloc.h"
-#include "lib/dependency_dirs.h"
+#include "lib/dir.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
 #include "lib/str.h"

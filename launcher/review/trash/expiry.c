@@ -1,7 +1,7 @@
 #include "review/trash/expiry.h"
 
 #include "lib/log.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "review/trash/trash_entry.h"
 
 #include <sys/param.h>

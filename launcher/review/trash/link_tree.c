@@ -3,8 +3,8 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
-#include "lib/id_map.h"
 #include "lib/path.h"
+#include "lib/table.h"
 #include "review/merge/copy_entry.h"
 
 #include <fcntl.h>

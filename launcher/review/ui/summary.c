@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "review/changes/kept_files.h"
 #include "review/changes/pending_refs.h"
 #include "review/ui/status_list.h"

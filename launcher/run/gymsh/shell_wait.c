@@ -1,8 +1,8 @@
 #include "run/gymsh/shell_wait.h"
-#include "lib/duration.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
+#include "lib/units.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/sandbox/proc_tree.h"
 #include <poll.h>

@@ -1,7 +1,7 @@
 #include "run/lifecycle/lifecycle.h"
-#include "lib/duration.h"
 #include "lib/log.h"
 #include "lib/process.h"
+#include "lib/units.h"
 #include "review/export/autocommit.h"
 #include "run/acp/acp.h"
 #include "run/agent/opencode/state_quota.h"

@@ -1,7 +1,7 @@
 #include "run/net/address.h"
 
 #include "lib/alloc.h"
-#include "lib/number.h"
+#include "lib/units.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

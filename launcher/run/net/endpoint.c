@@ -1,8 +1,8 @@
 #include "run/net/endpoint.h"
 
 #include "lib/alloc.h"
-#include "lib/number.h"
 #include "lib/str.h"
+#include "lib/units.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>

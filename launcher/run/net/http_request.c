@@ -1,7 +1,7 @@
 #include "run/net/http_request.h"
 
 #include "lib/alloc.h"
-#include "lib/number.h"
+#include "lib/units.h"
 
 #include <string.h>
 

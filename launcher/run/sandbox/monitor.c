@@ -1,11 +1,11 @@
 #include "run/sandbox/monitor.h"
 
 #include "lib/alloc.h"
-#include "lib/duration.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/socket.h"
+#include "lib/units.h"
 #include "run/backend/directory/fake_root.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join_group.h"

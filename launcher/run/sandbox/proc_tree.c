@@ -4,7 +4,7 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/number.h"
+#include "lib/units.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,9 +1,7 @@
 /* Sizes, durations and counts. */
 #include "unit.h"
 
-#include "lib/duration.h"
-#include "lib/number.h"
-#include "lib/size.h"
+#include "lib/units.h"
 
 typedef int parser(const char *text, uint64_t *number);
 

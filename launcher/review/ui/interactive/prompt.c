@@ -1,7 +1,7 @@
 #include "review/ui/interactive/prompt.h"
 
 #include "lib/alloc.h"
-#include "lib/number.h"
+#include "lib/units.h"
 #include "review/ui/color.h"
 #include "review/ui/interactive/editor.h"
 #include "review/ui/interactive/hunk_edit.h"

@@ -5,7 +5,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "lib/size.h"
+#include "lib/units.h"
 #include "run/agent/opencode/conversation.h"
 #include "run/agent/opencode/login_copy.h"
 

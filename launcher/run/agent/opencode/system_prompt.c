@@ -1,8 +1,7 @@
 #include "run/agent/opencode/system_prompt.h"
 
 #include "lib/alloc.h"
-#include "lib/duration.h"
-#include "lib/size.h"
+#include "lib/units.h"
 
 #include <stdio.h>
 
