@@ -1,8 +1,6 @@
 #include "config/settings.h"
 
 #include "config/default_settings.h"
-#include "config/settings_bwrap.h"
-#include "config/settings_flags.h"
 #include "config/settings_patterns.h"
 #include "config/settings_values.h"
 #include "lib/alloc.h"
@@ -21,44 +19,44 @@
 #define PROJECT_FILE ".gym.ini"
 
 enum {
-    MAX_FILE = 1024 * 1024
+    MAX_FILE_SIZE = 1024 * 1024
 };
 
-struct target {
+struct ini_context {
     struct settings *settings;
     enum trust trust;
 };
 
 typedef int file_reader(struct settings *settings, const char *file, const struct buf *text);
 
-static enum value_end end_of_value(const struct key *key)
+static enum value_end end_of_value(const struct setting_key *key)
 {
-    if (key->kind == KEY_PATTERNS || key->kind == KEY_SHAPES || key->kind == KEY_REGEXES)
+    if (key->kind == KEY_PATTERNS || key->kind == KEY_CONTENT_REGEXES || key->kind == KEY_REGEXES)
         return VALUE_TO_LINE_END;
     return key->kind == KEY_VARIABLES ? VALUE_ASSIGNMENT : VALUE_TO_COMMENT;
 }
 
 static int on_line(const struct settings_line *line, void *context)
 {
-    const struct target *target = context;
-    const struct key *key = key_named(line->section, line->key);
+    const struct ini_context *ini = context;
+    const struct setting_key *key = key_find(line->section, line->key);
 
     if (!key)
         return key_reject(line);
     AUTO_FREE char *value = settings_value(line->value, end_of_value(key));
     AUTO_FREE char *pattern =
         key->kind == KEY_PATTERNS
-            ? pattern_of_line(value, settings_is_quoted(line->value), target->settings->project)
+            ? pattern_of_line(value, settings_is_quoted(line->value), ini->settings->project)
             : NULL;
     return settings_take(
-        target->settings,
-        &(struct setting_input){key, pattern ?: value, line->place, line->comment, target->trust});
+        ini->settings,
+        &(struct setting_input){key, pattern ?: value, line->location, line->comment, ini->trust});
 }
 
 static int load_text(struct settings *settings, const char *file, const struct buf *text,
                      enum trust trust)
 {
-    return settings_read(file, text, on_line, &(struct target){settings, trust});
+    return settings_read(file, text, on_line, &(struct ini_context){settings, trust});
 }
 
 static int take_ini(struct settings *settings, const char *file, const struct buf *text)
@@ -78,17 +76,19 @@ static int fail_to_read(int error, const char *path)
 {
     if (error == -EFBIG)
         return fail(error, "%s is too large for a settings file, which may have %s", path,
-                    size_format(MAX_FILE).text);
+                    size_format(MAX_FILE_SIZE).text);
     return fail_errno(error, "cannot read the settings in %s", path);
 }
 
-/* The user chose it, so it may be a pipe. */
+/* The user chose the file, so it may be a pipe. */
 static int load_file(struct settings *settings, const char *path, file_reader *take)
 {
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     AUTO_BUF struct buf text = {0};
-    int r = fd < 0 ? fd : read_all(fd, MAX_FILE, &text);
 
+    if (fd < 0)
+        return fail_to_read(fd, path);
+    int r = read_all(fd, MAX_FILE_SIZE, &text);
     return r < 0 ? fail_to_read(r, path) : take(settings, path, &text);
 }
 
@@ -125,14 +125,15 @@ static int check_linked_file(const char *path, const char *project, const struct
     log_capture_begin(&capture);
     int r = load_text(&trial, path, text, TRUST_PROJECT);
     free(log_capture_end(&capture));
-    return r == 0 ? 0
-                  : fail(r,
-                         "%s is a symlink to a file that holds no valid settings; "
-                         "`gym config --config %s` names the mistake",
-                         path, PROJECT_FILE);
+    if (r < 0)
+        return fail(r,
+                    "%s is a symlink to a file that holds no valid settings; "
+                    "`gym config --config %s` names the mistake",
+                    path, PROJECT_FILE);
+    return 0;
 }
 
-/* It is never skipped, or the secrets that it hides would show. */
+/* The project's file is never skipped, or the secrets that it hides would show. */
 static int load_project_file(struct settings *settings, const char *project, const char *config)
 {
     AUTO_FREE char *path = path_join(project, PROJECT_FILE);
@@ -143,15 +144,19 @@ static int load_project_file(struct settings *settings, const char *project, con
 
     if (r == -ENOENT || r == -ENOTDIR || (config && is_same_file(path, config)))
         return 0;
-    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
-        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
-    if (r == 0)
-        r = read_path(path, MAX_FILE, &text);
     if (r < 0)
         return fail_to_read(r, path);
-    if (S_ISLNK(own.st_mode))
+    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
+    r = read_path(path, MAX_FILE_SIZE, &text);
+    if (r < 0)
+        return fail_to_read(r, path);
+    if (S_ISLNK(own.st_mode)) {
         r = check_linked_file(path, project, &text);
-    return r < 0 ? r : load_text(settings, path, &text, TRUST_PROJECT);
+        if (r < 0)
+            return r;
+    }
+    return load_text(settings, path, &text, TRUST_PROJECT);
 }
 
 static int load_variables(struct settings *settings)
@@ -159,7 +164,7 @@ static int load_variables(struct settings *settings)
     const char *image = env_get(IMAGE_VARIABLE);
 
     if (image)
-        settings_take(settings, &(struct setting_input){key_named("sandbox", "image"), image,
+        settings_take(settings, &(struct setting_input){key_find("sandbox", "image"), image,
                                                         IMAGE_VARIABLE, NULL, TRUST_USER});
     return settings_take_bwrap_variables(settings);
 }
@@ -172,50 +177,66 @@ static void note_overruled(struct settings *settings, const char *section, const
     AUTO_FREE char *origin =
         xasprintf("from %s, %s", cause, source->built_in ? "a default" : source->origin);
 
-    settings_note(settings, &(struct setting_input){key_named(section, name), source->value, origin,
+    settings_note(settings, &(struct setting_input){key_find(section, name), source->value, origin,
                                                     NULL, TRUST_USER});
 }
 
-/* Where one key bounds another, so that no reader has to remember it. */
+/* Applies the keys that bound others, so that no user of the settings has to. */
 static void reconcile(struct settings *settings)
 {
-    uint64_t most = settings->bash_max_timeout_ms;
+    uint64_t max = settings->bash_max_timeout_ms;
 
     if (!settings->sandbox_enabled) {
         settings->mode = MODE_NONE;
         note_overruled(settings, "sandbox", "mode", "enabled");
     }
-    if (most > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > most)) {
-        settings->bash_timeout_ms = most;
+    if (max > 0 && (settings->bash_timeout_ms == 0 || settings->bash_timeout_ms > max)) {
+        settings->bash_timeout_ms = max;
         note_overruled(settings, "bash", "timeout", "max_timeout");
     }
+}
+
+static int load_files(struct settings *settings, const char *config)
+{
+    int r = load_defaults(settings);
+
+    if (r < 0)
+        return r;
+    r = load_if_present(settings, SYSTEM_FILE, take_ini);
+    if (r < 0)
+        return r;
+    r = load_user_file(settings, "opencode/opencode-bwrap.conf", settings_take_bwrap_file);
+    if (r < 0)
+        return r;
+    r = load_user_file(settings, "gym/gym.ini", take_ini);
+    if (r < 0)
+        return r;
+    if (settings->project) {
+        r = load_project_file(settings, settings->project, config);
+        if (r < 0)
+            return r;
+    }
+    return config ? load_file(settings, config, take_ini) : 0;
 }
 
 int settings_load(const char *project, const struct settings_flags *flags,
                   struct settings *settings)
 {
-    settings->project = project;
-    int r = load_defaults(settings);
+    AUTO_SETTINGS struct settings loaded = {.project = project};
+    int r = load_files(&loaded, flags->config);
 
-    if (r == 0)
-        r = load_if_present(settings, SYSTEM_FILE, take_ini);
-    if (r == 0)
-        r = load_user_file(settings, "opencode/opencode-bwrap.conf", settings_take_bwrap_file);
-    if (r == 0)
-        r = load_user_file(settings, "gym/gym.ini", take_ini);
-    if (r == 0 && project)
-        r = load_project_file(settings, project, flags->config);
-    if (r == 0 && flags->config)
-        r = load_file(settings, flags->config, take_ini);
-    if (r == 0)
-        r = load_variables(settings);
-    if (r == 0)
-        r = settings_take_flags(settings, flags);
-    if (r == 0)
-        reconcile(settings);
-    else
-        settings_clear(settings);
-    return r;
+    if (r < 0)
+        return r;
+    r = load_variables(&loaded);
+    if (r < 0)
+        return r;
+    r = settings_take_flags(&loaded, flags);
+    if (r < 0)
+        return r;
+    reconcile(&loaded);
+    *settings = loaded;
+    loaded = (struct settings){0};
+    return 0;
 }
 
 const struct setting *settings_latest(const struct settings *settings, const char *section,

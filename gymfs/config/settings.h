@@ -70,7 +70,7 @@ struct settings {
     uint64_t bash_timeout_ms; /* never above bash_max_timeout_ms */
     uint64_t bash_max_timeout_ms;
     struct setting_vec block; /* struct setting: regexes that PCRE2 compiles */
-    struct setting_vec allow; /* the same */
+    struct setting_vec allow; /* as `block` */
 
     bool write_enabled;
     struct strvec large; /* patterns free of the limit on a file's size */

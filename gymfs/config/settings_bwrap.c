@@ -1,4 +1,3 @@
-#include "config/settings_bwrap.h"
 
 #include "config/settings_values.h"
 #include "lib/alloc.h"
@@ -18,7 +17,7 @@ static const struct {
 
 static int take(struct settings *settings, const char *key, const char *value, const char *origin)
 {
-    return settings_take(settings, &(struct setting_input){key_named("sandbox", key), value, origin,
+    return settings_take(settings, &(struct setting_input){key_find("sandbox", key), value, origin,
                                                            NULL, TRUST_USER});
 }
 
@@ -36,28 +35,30 @@ static const char *take_word(char **rest)
     return quote ? start + 1 : start;
 }
 
-static int take_bind(struct settings *settings, const char *key, char *rest, const char *place)
+static int take_bind(struct settings *settings, const char *key, char *rest, const char *location)
 {
     const char *source = take_word(&rest);
     const char *destination = take_word(&rest);
 
     if (!source || take_word(&rest))
         return fail(-EINVAL, "%s: a bind takes SRC [DEST]; put a path with spaces in quotes",
-                    place);
+                    location);
     AUTO_FREE char *spec = destination ? xasprintf("%s:%s", source, destination) : xstrdup(source);
-    int r = take(settings, key, spec, place);
-    if (r == 0)
-        ((struct bind *)settings->binds.items[settings->binds.count - 1])->only_dir = true;
-    return r;
+    int r = take(settings, key, spec, location);
+    if (r < 0)
+        return r;
+    settings->binds.items[settings->binds.count - 1]->only_dir = true;
+    return 0;
 }
 
-static int take_directive(struct settings *settings, const char *key, char *rest, const char *place)
+static int take_directive(struct settings *settings, const char *key, char *rest,
+                          const char *location)
 {
-    if (key_named("sandbox", key)->kind == KEY_BINDS)
-        return take_bind(settings, key, rest, place);
+    if (key_find("sandbox", key)->kind == KEY_BINDS)
+        return take_bind(settings, key, rest, location);
     AUTO_FREE char *value =
         settings_value(rest, strcmp(key, "env") == 0 ? VALUE_ASSIGNMENT : VALUE_TO_COMMENT);
-    return take(settings, key, value, place);
+    return take(settings, key, value, location);
 }
 
 static int on_line(const struct settings_line *line, void *settings)
@@ -70,14 +71,14 @@ static int on_line(const struct settings_line *line, void *settings)
         return 0;
     for (size_t i = 0; i < LENGTH(DIRECTIVES); i++) {
         if (strcasecmp(suggestion.typed, DIRECTIVES[i].word) == 0)
-            return take_directive(settings, DIRECTIVES[i].key, rest, line->place);
+            return take_directive(settings, DIRECTIVES[i].key, rest, line->location);
         suggestion_offer(&suggestion, DIRECTIVES[i].word);
     }
     if (suggestion.best)
-        return fail(-EINVAL, "%s: unknown directive '%s'; did you mean '%s'?", line->place,
+        return fail(-EINVAL, "%s: unknown directive '%s'; did you mean '%s'?", line->location,
                     suggestion.typed, suggestion.best);
     return fail(-EINVAL, "%s: a line starts with one of: bind-ro, bind-rw, path, env, #",
-                line->place);
+                line->location);
 }
 
 int settings_take_bwrap_file(struct settings *settings, const char *file, const struct buf *text)
@@ -90,9 +91,11 @@ int settings_take_bwrap_variables(struct settings *settings)
     const char *names = getenv(PASSTHROUGH);
     AUTO_FREE char *copy = xstrdup(names ? names : "");
     char *rest = copy;
-    int r = 0;
 
-    for (const char *name; r == 0 && (name = take_word(&rest));)
-        r = take(settings, "env", name, PASSTHROUGH);
-    return r;
+    for (const char *name; (name = take_word(&rest));) {
+        int r = take(settings, "env", name, PASSTHROUGH);
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }

@@ -1,4 +1,3 @@
-#include "config/settings_flags.h"
 
 #include "config/settings_patterns.h"
 #include "config/settings_values.h"
@@ -7,31 +6,33 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* It closes more than `enabled = false` does, so no key stands for it. */
+/* This flag closes more than `enabled = false` does, so no key stands for it. */
 #define NO_NETWORK "--no-network"
 
 static int take_limit(struct settings_flags *flags, enum limit limit, const char *value)
 {
     int r = settings_parse_flag(limit_flag(limit), value, &flags->limits.max[limit]);
 
-    if (r == 0)
-        flags->limits.chosen |= 1U << limit;
-    return r;
+    if (r < 0)
+        return r;
+    flags->limits.chosen |= 1U << limit;
+    return 0;
 }
 
 static int take_timeout(struct settings_flags *flags, const char *value)
 {
     int r = settings_parse_flag("--timeout", value, &flags->timeout_ms);
 
-    if (r == 0)
-        flags->has_timeout = true;
-    return r;
+    if (r < 0)
+        return r;
+    flags->has_timeout = true;
+    return 0;
 }
 
 static int add_other(struct settings_flags *flags, const char *flag, const char *value)
 {
     bool closes = strcmp(flag, NO_NETWORK) == 0;
-    const struct key *key = key_of_flag(closes ? "--network" : flag);
+    const struct setting_key *key = key_of_flag(closes ? "--network" : flag);
 
     if (!key)
         return -EINVAL;
@@ -103,7 +104,7 @@ int settings_take_flags(struct settings *settings, const struct settings_flags *
             settings->network = NETWORK_CLOSED;
         /* Someone who asks for a mode must get it, whatever a file has turned off. */
         if (input->key->kind == KEY_MODE)
-            settings_take(settings, &(struct setting_input){key_named("sandbox", "enabled"), "true",
+            settings_take(settings, &(struct setting_input){key_find("sandbox", "enabled"), "true",
                                                             input->origin, NULL, TRUST_USER});
     }
     return 0;

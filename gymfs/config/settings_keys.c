@@ -11,7 +11,7 @@
 #define FIELD(member) offsetof(struct settings, member)
 #define LIMIT(limit) FIELD(limits.max[limit])
 
-const struct key KEYS[] = {
+const struct setting_key KEYS[] = {
     {"sandbox", "enabled", FIELD(sandbox_enabled), KEY_SWITCH, PROJECT_NOTHING, NULL},
     {"sandbox", "mode", FIELD(mode), KEY_MODE, PROJECT_NOTHING, "--mode"},
     {"sandbox", "persist", FIELD(persist), KEY_SWITCH, PROJECT_NOTHING, "--persist"},
@@ -37,7 +37,7 @@ const struct key KEYS[] = {
     {"read", "hide_ignored", FIELD(hide_ignored), KEY_SWITCH, PROJECT_TIGHTEN, "--hide-ignored"},
     {"read", "hide", FIELD(hide), KEY_PATTERNS, PROJECT_TIGHTEN, "--hide"},
     {"read", "hide_key", FIELD(hide_key), KEY_PATTERNS, PROJECT_TIGHTEN, NULL},
-    {"read", "hide_content", FIELD(hide_content), KEY_SHAPES, PROJECT_TIGHTEN, NULL},
+    {"read", "hide_content", FIELD(hide_content), KEY_CONTENT_REGEXES, PROJECT_TIGHTEN, NULL},
     {"read", "show", FIELD(show), KEY_PATTERNS, PROJECT_NOTHING, "--show"},
     {"limits", "max_disk_usage", LIMIT(LIMIT_DISK), KEY_SIZE, PROJECT_TIGHTEN, "--max-disk"},
     {"limits", "max_files", LIMIT(LIMIT_FILES), KEY_COUNT, PROJECT_TIGHTEN, "--max-files"},
@@ -49,7 +49,7 @@ const struct key KEYS[] = {
     {0},
 };
 
-const struct key *key_named(const char *section, const char *name)
+const struct setting_key *key_find(const char *section, const char *name)
 {
     EACH_KEY (key) {
         if (strcasecmp(section, key->section) == 0 && strcasecmp(name, key->name) == 0)
@@ -58,7 +58,7 @@ const struct key *key_named(const char *section, const char *name)
     return NULL;
 }
 
-const struct key *key_of_flag(const char *flag)
+const struct setting_key *key_of_flag(const char *flag)
 {
     EACH_KEY (key) {
         if (key->flag && strcmp(flag, key->flag) == 0)
@@ -117,8 +117,8 @@ int key_reject(const struct settings_line *line)
     AUTO_FREE char *hint = hint_for(line);
 
     if (!*line->section)
-        return fail(-EINVAL, "%s: '%s' comes before any [section]; %s", line->place, line->key,
+        return fail(-EINVAL, "%s: '%s' comes before any [section]; %s", line->location, line->key,
                     hint);
-    return fail(-EINVAL, "%s: unknown key '%s' in [%s]; %s", line->place, line->key, line->section,
-                hint);
+    return fail(-EINVAL, "%s: unknown key '%s' in [%s]; %s", line->location, line->key,
+                line->section, hint);
 }

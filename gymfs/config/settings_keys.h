@@ -14,14 +14,14 @@ enum key_kind {
     KEY_NETWORK,  /* enum network_mode */
     KEY_TEXT,     /* const char * */
 
-    /* These are lists. */
-    KEY_LINES,     /* of strings */
-    KEY_PATTERNS,  /* of strings */
-    KEY_SHAPES,    /* of strings, which are regexes */
-    KEY_REGEXES,   /* of struct setting */
-    KEY_WORDS,     /* of struct setting */
-    KEY_VARIABLES, /* of struct setting */
-    KEY_BINDS,     /* of struct bind */
+    /* The kinds from here on are lists. */
+    KEY_LINES,           /* of strings */
+    KEY_PATTERNS,        /* of strings */
+    KEY_CONTENT_REGEXES, /* of strings, which are regexes */
+    KEY_REGEXES,         /* of struct setting */
+    KEY_WORDS,           /* of struct setting */
+    KEY_VARIABLES,       /* of struct setting */
+    KEY_BINDS,           /* of struct bind */
 };
 
 enum project_policy {
@@ -30,7 +30,7 @@ enum project_policy {
                       */
 };
 
-struct key {
+struct setting_key {
     const char *section;
     const char *name;
     size_t field; /* in struct settings */
@@ -40,17 +40,17 @@ struct key {
 };
 
 /* Grouped by section. Ends with a NULL name. */
-extern const struct key KEYS[];
+extern const struct setting_key KEYS[];
 
-#define EACH_KEY(key) for (const struct key *(key) = KEYS; (key)->name; (key)++)
+#define EACH_KEY(key) for (const struct setting_key *(key) = KEYS; (key)->name; (key)++)
 
-static inline int key_is_list(const struct key *key)
+static inline int key_is_list(const struct setting_key *key)
 {
     return key->kind >= KEY_LINES;
 }
 
-/* NULL if there is none. */
-const struct key *key_named(const char *section, const char *name);
-const struct key *key_of_flag(const char *flag);
+/* Each returns NULL if there is no such key. */
+const struct setting_key *key_find(const char *section, const char *name);
+const struct setting_key *key_of_flag(const char *flag);
 /* Logs that the line's key is unknown, with what may have been meant. */
 int key_reject(const struct settings_line *line);

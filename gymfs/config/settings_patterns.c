@@ -13,16 +13,16 @@
 #define ONE_EACH "repeat it for each pattern"
 #define OWN_LINE "give a comment a line of its own"
 #define NO_QUOTES "leave the quotes out"
-#define TYPE_ANEW "type it anew"
+#define RETYPE "type it anew"
 
-struct doubt {
+struct suspect_text {
     const char *text;
     const char *name;
     const char *fix;
 };
 
-/* The first that a pattern holds is named. */
-static const struct doubt DOUBTS[] = {
+/* What suggests that a pattern means something else. The first that a pattern holds is named. */
+static const struct suspect_text SUSPECT_TEXTS[] = {
     {" #", "a comment", OWN_LINE},
     {"\t#", "a comment", OWN_LINE},
     {" ;", "a comment", OWN_LINE},
@@ -45,9 +45,9 @@ static const struct doubt DOUBTS[] = {
     {" ", "a space", ONE_EACH},
     {"\t", "a tab", ONE_EACH},
     {"\n", "a line break", ONE_EACH},
-    {NO_BREAK_SPACE, "a no-break space", TYPE_ANEW},
-    {"\u200b", "a zero-width space", TYPE_ANEW},
-    {"\ufeff", "a zero-width space", TYPE_ANEW},
+    {NO_BREAK_SPACE, "a no-break space", RETYPE},
+    {"\u200b", "a zero-width space", RETYPE},
+    {"\ufeff", "a zero-width space", RETYPE},
 };
 
 static bool is_escape(const char *at)
@@ -66,20 +66,20 @@ static bool holds_unescaped(const char *pattern, const char *text)
     return false;
 }
 
-static const struct doubt *doubt_about(const char *pattern)
+static const struct suspect_text *find_suspect_text(const char *pattern)
 {
-    static const struct doubt second_equals = {"=", "a second '='", "write one"};
+    static const struct suspect_text second_equals = {"=", "a second '='", "write one"};
 
     if (*pattern == '=')
         return &second_equals;
-    for (size_t i = 0; i < LENGTH(DOUBTS); i++) {
-        if (holds_unescaped(pattern, DOUBTS[i].text))
-            return &DOUBTS[i];
+    for (size_t i = 0; i < LENGTH(SUSPECT_TEXTS); i++) {
+        if (holds_unescaped(pattern, SUSPECT_TEXTS[i].text))
+            return &SUSPECT_TEXTS[i];
     }
     return NULL;
 }
 
-static char *escaped(const char *text, const char *characters)
+static char *escape(const char *text, const char *characters)
 {
     AUTO_BUF struct buf out = {0};
 
@@ -93,7 +93,7 @@ static char *escaped(const char *text, const char *characters)
     return buf_take(&out);
 }
 
-static const char *from_top(const char *value, const char *project)
+static const char *strip_project(const char *value, const char *project)
 {
     bool is_full_path = project && path_is_within(value, project) && value[strlen(project)] == '/';
 
@@ -102,24 +102,24 @@ static const char *from_top(const char *value, const char *project)
 
 char *pattern_of_line(const char *value, bool is_quoted, const char *project)
 {
-    return escaped(from_top(value, project), is_quoted ? BLANKS : "");
+    return escape(strip_project(value, project), is_quoted ? BLANKS : "");
 }
 
 char *pattern_of_flag(const char *value, const char *project)
 {
-    const char *pattern = from_top(value, project);
+    const char *pattern = strip_project(value, project);
     AUTO_FREE char *path = project ? xasprintf("%s/%s", project, pattern) : NULL;
     struct stat st;
 
-    return escaped(pattern, path && lstat(path, &st) == 0 ? ESCAPABLE : "");
+    return escape(pattern, path && lstat(path, &st) == 0 ? ESCAPABLE : "");
 }
 
-static int refuse(const char *subject, const char *pattern, const struct doubt *doubt)
+static int refuse(const char *subject, const char *pattern, const struct suspect_text *suspect)
 {
     return fail(-EINVAL,
                 "%s is ambiguous, because '%.80s' has %s; %s, or put \\ before a character that "
                 "is part of a name",
-                subject, pattern, doubt->name, doubt->fix);
+                subject, pattern, suspect->name, suspect->fix);
 }
 
 static bool leaves_project(const char *pattern)
@@ -128,14 +128,14 @@ static bool leaves_project(const char *pattern)
            starts_with(pattern, "../") || strstr(pattern, "/../") || strstr(pattern, "/./");
 }
 
-static bool guards(const struct key *key)
+static bool protects_user(const struct setting_key *key)
 {
     return strcmp(key->section, "write") != 0;
 }
 
-int pattern_check(const struct key *key, const char *subject, const char *pattern)
+int pattern_check(const struct setting_key *key, const char *subject, const char *pattern)
 {
-    const struct doubt *doubt = doubt_about(pattern);
+    const struct suspect_text *suspect = find_suspect_text(pattern);
     AUTO_PATTERNS struct patterns compiled = {0};
 
     if (leaves_project(pattern))
@@ -143,23 +143,23 @@ int pattern_check(const struct key *key, const char *subject, const char *patter
             -EINVAL,
             "%s takes a pattern that starts at the project's top folder; '%.80s' matches nothing",
             subject, pattern);
-    if (doubt && guards(key))
-        return refuse(subject, pattern, doubt);
+    if (suspect && protects_user(key))
+        return refuse(subject, pattern, suspect);
     patterns_add(&compiled, pattern);
     if (compiled.rules.count == 0)
         return fail(-EINVAL,
                     "%s takes a gitignore pattern such as dist/ or *.bin, at most %d folders deep; "
                     "'%.80s' matches nothing",
                     subject, PATTERN_MAX_NAMES, pattern);
-    if (doubt)
-        log_warning("%s takes all of '%.80s' as its pattern; %s", subject, pattern, doubt->fix);
+    if (suspect)
+        log_warning("%s takes all of '%.80s' as its pattern; %s", subject, pattern, suspect->fix);
     return 0;
 }
 
 int shell_glob_check(const char *subject, const char *glob)
 {
-    AUTO_FREE char *rest = escaped(glob, strchr(glob, '{') ? "{,}" : "");
-    const struct doubt *doubt = doubt_about(rest);
+    AUTO_FREE char *rest = escape(glob, strchr(glob, '{') ? "{,}" : "");
+    const struct suspect_text *suspect = find_suspect_text(rest);
 
-    return doubt ? refuse(subject, glob, doubt) : 0;
+    return suspect ? refuse(subject, glob, suspect) : 0;
 }

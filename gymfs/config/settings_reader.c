@@ -1,6 +1,6 @@
 /*
  * inih cuts long lines short without a word, ends a value at " ;" and joins an indented line to the
- * one before. So it is shown each line unindented and only up to the "=", and the value goes round.
+ * one before. So it is shown each line unindented and only up to the "=", and we read the value.
  */
 #include "config/settings_reader.h"
 
@@ -12,7 +12,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-struct varint_reader {
+struct ini_reader {
     const char *file;
     char *unread; /* NULL after the last line */
     unsigned number;
@@ -53,7 +53,7 @@ static char *trimmed(const char *text, size_t length)
     return xstrndup(start, (size_t)(end - start));
 }
 
-static const char *take_line(struct varint_reader *reader)
+static const char *take_line(struct ini_reader *reader)
 {
     char *line = reader->unread;
     char *end = line + strcspn(line, "\r\n");
@@ -61,7 +61,7 @@ static const char *take_line(struct varint_reader *reader)
     reader->unread = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
     reader->number++;
     *end = '\0';
-    /* On any line, because files get joined with cat. */
+    /* A byte order mark may start any line, because files get joined with cat. */
     return skip_blanks(line + bom_length(line));
 }
 
@@ -79,7 +79,7 @@ static char *head_of(const char *line, const char **rest)
 
 static char *feed_inih(char *buffer, int size, void *stream)
 {
-    struct varint_reader *reader = stream;
+    struct ini_reader *reader = stream;
 
     if (!reader->unread || reader->result < 0)
         return NULL;
@@ -98,23 +98,23 @@ static char *feed_inih(char *buffer, int size, void *stream)
     return buffer;
 }
 
-static void hand_over(struct varint_reader *reader, const struct settings_line *line)
+static void call_handler(struct ini_reader *reader, const struct settings_line *line)
 {
     if (++reader->settings > MAX_SETTINGS)
-        reader->result =
-            fail(-E2BIG, "%s: a file may hold %d settings; remove some", line->place, MAX_SETTINGS);
+        reader->result = fail(-E2BIG, "%s: a file may hold %d settings; remove some",
+                              line->location, MAX_SETTINGS);
     else
         reader->result = reader->handler(line, reader->context);
 }
 
 static int on_setting(void *user, const char *section, const char *key, UNUSED const char *empty)
 {
-    struct varint_reader *reader = user;
-    AUTO_FREE char *place = xasprintf("%s:%u", reader->file, reader->number);
+    struct ini_reader *reader = user;
+    AUTO_FREE char *location = xasprintf("%s:%u", reader->file, reader->number);
     AUTO_FREE char *bare_section = trimmed(section, strlen(section));
-    struct settings_line line = {place, bare_section, key, reader->value, reader->comment};
+    struct settings_line line = {location, bare_section, key, reader->value, reader->comment};
 
-    hand_over(reader, &line);
+    call_handler(reader, &line);
     return 1;
 }
 
@@ -129,16 +129,16 @@ int settings_read_lines(const char *file, const struct buf *text, settings_handl
                         void *context)
 {
     AUTO_FREE char *lines = text->length > 0 ? xstrdup(text->data) : NULL;
-    struct varint_reader reader = {.unread = lines,
-                                   .handler = handler,
-                                   .context = context,
-                                   .result = check_encoding(file, text)};
+    struct ini_reader reader = {.unread = lines,
+                                .handler = handler,
+                                .context = context,
+                                .result = check_encoding(file, text)};
 
     while (reader.unread && reader.result == 0) {
         const char *line = take_line(&reader);
-        AUTO_FREE char *place = xasprintf("%s:%u", file, reader.number);
+        AUTO_FREE char *location = xasprintf("%s:%u", file, reader.number);
         if (!is_blank_or_comment(line))
-            hand_over(&reader, &(struct settings_line){place, "", "", line, NULL});
+            call_handler(&reader, &(struct settings_line){location, "", "", line, NULL});
     }
     return reader.result;
 }
@@ -151,7 +151,7 @@ int settings_read(const char *file, const struct buf *text, settings_handler *ha
     if (r < 0 || text->length == 0)
         return r;
     AUTO_FREE char *lines = xstrdup(text->data);
-    struct varint_reader reader = {
+    struct ini_reader reader = {
         .file = file, .unread = lines, .handler = handler, .context = context};
     int bad_line = ini_parse_stream(feed_inih, &reader, on_setting, &reader);
     if (bad_line != 0)
@@ -184,7 +184,7 @@ static char *unquoted(const char *text)
 }
 
 /* Blanks around the "=" are dropped. A "#" straight after it is data, as in COLOR=#fff. */
-static char *assignment(const char *text)
+static char *variable_assignment(const char *text)
 {
     size_t length = length_before_comment(text);
     const char *equals = memchr(text, '=', length);
@@ -206,7 +206,7 @@ char *settings_value(const char *written, enum value_end end)
     if (quoted)
         return quoted;
     if (end == VALUE_ASSIGNMENT)
-        return assignment(written);
+        return variable_assignment(written);
     if (end == VALUE_TO_COMMENT)
         return trimmed(written, length_before_comment(written));
 

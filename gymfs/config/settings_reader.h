@@ -12,8 +12,8 @@ enum {
 };
 
 struct settings_line {
-    const char *place;   /* "FILE:LINE", for messages */
-    const char *section; /* "" before the first heading */
+    const char *location; /* "FILE:LINE", for messages */
+    const char *section;  /* "" before the first heading */
     const char *key;
     const char *value;   /* all the rest of the line, as it was written */
     const char *comment; /* the nearest comment line above, up to a blank line; or NULL */

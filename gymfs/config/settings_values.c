@@ -12,8 +12,8 @@
 #include <strings.h>
 
 enum {
-    PLAUSIBLE_MS = 10000,   /* below this, a bare number was more likely meant as seconds */
-    LONGEST_COMMENT = 1024, /* each setting below a comment keeps a copy */
+    PLAUSIBLE_MS = 10000,      /* below this, a bare number was more likely meant as seconds */
+    MAX_COMMENT_LENGTH = 1024, /* each setting below a comment keeps a copy */
 };
 
 static const struct {
@@ -27,7 +27,7 @@ static const struct {
 
 static const char *const MODES[] = {"process", "directory", "docker", "none"};
 
-struct change {
+struct assignment {
     struct settings *settings;
     const struct setting_input *input;
     const char *subject; /* "FILE:LINE: key", or a flag */
@@ -40,7 +40,7 @@ const char *mode_name(enum mode mode)
     return MODES[mode];
 }
 
-static void *field_of(struct settings *settings, const struct key *key)
+static void *field_of(struct settings *settings, const struct setting_key *key)
 {
     return (char *)settings + key->field;
 }
@@ -55,35 +55,37 @@ struct setting *settings_note(struct settings *settings, const struct setting_in
                                 .origin = xstrdup(input->origin),
                                 .built_in = input->trust == TRUST_BUILT_IN};
     if (input->comment)
-        setting->comment = xstrndup(input->comment, LONGEST_COMMENT);
+        setting->comment = xstrndup(input->comment, MAX_COMMENT_LENGTH);
     vec_push(&settings->entries, setting);
     return setting;
 }
 
-/* The change as a setting that is taken; or NULL, with a warning, if it may not be made. */
-static struct setting *admit(const struct change *change, bool tightens, const char *only)
+/* Adds the setting and returns it; or warns and returns NULL, if a project may not make it. */
+static struct setting *accept_if_trusted(const struct assignment *assignment, bool tightens,
+                                         const char *only)
 {
-    bool may_tighten = change->input->key->project_policy == PROJECT_TIGHTEN;
+    bool may_tighten = assignment->input->key->project_policy == PROJECT_TIGHTEN;
 
-    if (change->input->trust != TRUST_PROJECT || (may_tighten && tightens))
-        return settings_note(change->settings, change->input);
+    if (assignment->input->trust != TRUST_PROJECT || (may_tighten && tightens))
+        return settings_note(assignment->settings, assignment->input);
     log_warning("%s is skipped, because a project may %s; to trust the file, name it with --config",
-                change->subject, may_tighten ? only : "not set it");
+                assignment->subject, may_tighten ? only : "not set it");
     return NULL;
 }
 
-/* Every other switch allows something. */
-static bool hides(const struct change *change)
+/* Every switch but hide_ignored allows something, and so is safer when it is off. */
+static bool is_safer_when_on(const struct assignment *assignment)
 {
-    return change->field == &change->settings->hide_ignored;
+    return assignment->field == &assignment->settings->hide_ignored;
 }
 
 /* A project that repeats what is in force anyway is not warned. */
-static bool admit_choice(const struct change *change, bool differs, bool tightens)
+static bool accept_choice(const struct assignment *assignment, bool differs, bool tightens)
 {
-    if (!differs && change->input->trust == TRUST_PROJECT)
+    if (!differs && assignment->input->trust == TRUST_PROJECT)
         return false;
-    return admit(change, tightens, hides(change) ? "only turn it on" : "only turn it off");
+    return accept_if_trusted(assignment, tightens,
+                             is_safer_when_on(assignment) ? "only turn it on" : "only turn it off");
 }
 
 static int parse_number(enum key_kind kind, const char *subject, const char *text, uint64_t *number)
@@ -99,69 +101,77 @@ static int parse_number(enum key_kind kind, const char *subject, const char *tex
     return 0;
 }
 
-static int set_number(const struct change *change)
+static int set_number(const struct assignment *assignment)
 {
-    uint64_t *limit = change->field;
+    uint64_t *limit = assignment->field;
     uint64_t number = 0;
-    int r = parse_number(change->input->key->kind, change->subject, change->value, &number);
-    bool tightens = *limit == 0 || (number > 0 && number <= *limit);
+    int r =
+        parse_number(assignment->input->key->kind, assignment->subject, assignment->value, &number);
 
-    if (r == 0 && admit(change, tightens, "only lower it"))
+    if (r < 0)
+        return r;
+    bool tightens = *limit == 0 || (number > 0 && number <= *limit);
+    if (accept_if_trusted(assignment, tightens, "only lower it"))
         *limit = number;
-    return r;
+    return 0;
 }
 
-/* 1 for on, 0 for off. */
-static int parse_switch(const struct change *change)
+/* Returns 1 for on, 0 for off. */
+static int parse_switch(const struct assignment *assignment)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
 
     for (size_t i = 0; i < LENGTH(words); i++) {
-        if (strcasecmp(change->value, words[i]) == 0)
+        if (strcasecmp(assignment->value, words[i]) == 0)
             return i % 2 == 1;
     }
-    return fail(-EINVAL, "%s takes true or false, not '%.80s'", change->subject, change->value);
+    return fail(-EINVAL, "%s takes true or false, not '%.80s'", assignment->subject,
+                assignment->value);
 }
 
-static int set_switch(const struct change *change)
+static int set_switch(const struct assignment *assignment)
 {
-    bool *state = change->field;
-    int on = parse_switch(change);
+    bool *state = assignment->field;
+    int on = parse_switch(assignment);
 
-    if (on >= 0 && admit_choice(change, on != *state, on == hides(change)))
+    if (on < 0)
+        return on;
+    if (accept_choice(assignment, on != *state, on == is_safer_when_on(assignment)))
         *state = on;
-    return on < 0 ? on : 0;
+    return 0;
 }
 
-static int set_network(const struct change *change)
+static int set_network(const struct assignment *assignment)
 {
-    enum network_mode *reach = change->field;
-    int on = parse_switch(change);
+    enum network_mode *mode = assignment->field;
+    int on = parse_switch(assignment);
     enum network_mode wanted = on ? NETWORK_OPEN : NETWORK_LISTED;
 
-    if (on >= 0 && admit_choice(change, wanted != *reach, false))
-        *reach = wanted;
-    return on < 0 ? on : 0;
+    if (on < 0)
+        return on;
+    if (accept_choice(assignment, wanted != *mode, false))
+        *mode = wanted;
+    return 0;
 }
 
-static int set_mode(const struct change *change)
+static int set_mode(const struct assignment *assignment)
 {
-    enum mode *mode = change->field;
+    enum mode *mode = assignment->field;
 
     for (enum mode known = 0; known < LENGTH(MODES); known++) {
-        if (strcasecmp(change->value, MODES[known]) != 0)
+        if (strcasecmp(assignment->value, MODES[known]) != 0)
             continue;
-        if (admit_choice(change, known != *mode, false))
+        if (accept_choice(assignment, known != *mode, false))
             *mode = known;
         return 0;
     }
     return fail(-EINVAL, "%s takes process, directory, docker or none, not '%.80s'",
-                change->subject, change->value);
+                assignment->subject, assignment->value);
 }
 
-static int check_regex(const struct change *change)
+static int check_regex(const struct assignment *assignment)
 {
-    const char *regex = change->value;
+    const char *regex = assignment->value;
     PCRE2_UCHAR cause[128];
     PCRE2_SIZE offset = 0;
     int error = 0;
@@ -174,49 +184,49 @@ static int check_regex(const struct change *change)
             return fail(-EINVAL,
                         "%s is ambiguous, because '%.80s' has a comment; give it a line of its "
                         "own, or write [#] or [;] for the character",
-                        change->subject, regex);
+                        assignment->subject, regex);
         return 0;
     }
     pcre2_get_error_message(error, cause, sizeof cause);
     return fail(-EINVAL, "%s takes a PCRE2 regex; '%.80s' has an error at character %zu: %s; %s",
-                change->subject, regex, offset + (regex[offset] != '\0'), (const char *)cause,
+                assignment->subject, regex, offset + (regex[offset] != '\0'), (const char *)cause,
                 *regex == '*' ? "write .* for any text"
                               : "to match one of ( ) [ ] { } * + ? \\ itself, put \\ before it");
 }
 
 /* The value is not quoted back, because it may be a secret. */
-static int check_variable(const struct change *change)
+static int check_variable(const struct assignment *assignment)
 {
-    size_t length = strcspn(change->value, "=");
+    size_t length = strcspn(assignment->value, "=");
 
     if (length == 0)
         return fail(-EINVAL, "%s takes NAME or NAME=VALUE, and the name is missing",
-                    change->subject);
-    if (strcspn(change->value, " \t,") < length)
+                    assignment->subject);
+    if (strcspn(assignment->value, " \t,") < length)
         return fail(-EINVAL, "%s takes one NAME or NAME=VALUE; repeat it for each variable",
-                    change->subject);
+                    assignment->subject);
     return 0;
 }
 
-static int check_text(const struct change *change)
+static int check_text(const struct assignment *assignment)
 {
-    enum key_kind kind = change->input->key->kind;
+    enum key_kind kind = assignment->input->key->kind;
 
-    if (change->input->trust == TRUST_BUILT_IN)
+    if (assignment->input->trust == TRUST_BUILT_IN)
         return 0;
     if (kind == KEY_PATTERNS)
-        return pattern_check(change->input->key, change->subject, change->value);
-    if (kind != KEY_VARIABLES && strstr(change->value, NO_BREAK_SPACE))
+        return pattern_check(assignment->input->key, assignment->subject, assignment->value);
+    if (kind != KEY_VARIABLES && strstr(assignment->value, NO_BREAK_SPACE))
         log_warning("%s has a no-break space in '%.80s', which is not taken for a space; type it "
                     "anew if you meant one",
-                    change->subject, change->value);
-    if (!*change->value)
-        return fail(-EINVAL, "%s needs a value; give it one, or remove it", change->subject);
-    if (kind == KEY_REGEXES || kind == KEY_SHAPES)
-        return check_regex(change);
-    if (change->field == &change->settings->toolchain_secrets)
-        return shell_glob_check(change->subject, change->value);
-    return kind == KEY_VARIABLES ? check_variable(change) : 0;
+                    assignment->subject, assignment->value);
+    if (!*assignment->value)
+        return fail(-EINVAL, "%s needs a value; give it one, or remove it", assignment->subject);
+    if (kind == KEY_REGEXES || kind == KEY_CONTENT_REGEXES)
+        return check_regex(assignment);
+    if (assignment->field == &assignment->settings->toolchain_secrets)
+        return shell_glob_check(assignment->subject, assignment->value);
+    return kind == KEY_VARIABLES ? check_variable(assignment) : 0;
 }
 
 static struct bind *new_bind(const struct setting *setting)
@@ -229,54 +239,57 @@ static struct bind *new_bind(const struct setting *setting)
     return bind;
 }
 
-static int set_text(const struct change *change)
+static int set_text(const struct assignment *assignment)
 {
-    enum key_kind kind = change->input->key->kind;
-    bool tightens = kind != KEY_PATTERNS || *change->value != '!';
-    int r = check_text(change);
-    struct setting *setting =
-        r < 0 ? NULL : admit(change, tightens, "not make exceptions with '!'");
+    enum key_kind kind = assignment->input->key->kind;
+    bool tightens = kind != KEY_PATTERNS || *assignment->value != '!';
+    int r = check_text(assignment);
 
-    if (!setting)
+    if (r < 0)
         return r;
+    struct setting *setting =
+        accept_if_trusted(assignment, tightens, "not make exceptions with '!'");
+    if (!setting)
+        return 0;
     if (kind == KEY_TEXT)
-        *(const char **)change->field = setting->value;
+        *(const char **)assignment->field = setting->value;
     else if (kind == KEY_BINDS)
-        vec_push((struct bind_vec *)change->field, new_bind(setting));
-    else if (kind == KEY_LINES || kind == KEY_PATTERNS || kind == KEY_SHAPES)
-        vec_push((struct strvec *)change->field, setting->value);
+        vec_push((struct bind_vec *)assignment->field, new_bind(setting));
+    else if (kind == KEY_LINES || kind == KEY_PATTERNS || kind == KEY_CONTENT_REGEXES)
+        vec_push((struct strvec *)assignment->field, setting->value);
     else
-        vec_push((struct setting_vec *)change->field, setting);
+        vec_push((struct setting_vec *)assignment->field, setting);
     return 0;
 }
 
 int settings_take(struct settings *settings, const struct setting_input *input)
 {
-    const struct key *key = input->key;
+    const struct setting_key *key = input->key;
     bool is_flag = key_of_flag(input->origin) == key;
     AUTO_FREE char *subject =
         is_flag ? xstrdup(input->origin) : xasprintf("%s: %s", input->origin, key->name);
-    struct change change = {settings, input, subject, input->value, field_of(settings, key)};
+    struct assignment assignment = {settings, input, subject, input->value,
+                                    field_of(settings, key)};
 
     switch (key->kind) {
     case KEY_SIZE:
     case KEY_COUNT:
     case KEY_DURATION:
-        return set_number(&change);
+        return set_number(&assignment);
     case KEY_SWITCH:
-        return set_switch(&change);
+        return set_switch(&assignment);
     case KEY_MODE:
-        return set_mode(&change);
+        return set_mode(&assignment);
     case KEY_NETWORK:
-        return set_network(&change);
+        return set_network(&assignment);
     default:
-        return set_text(&change);
+        return set_text(&assignment);
     }
 }
 
 int settings_parse_flag(const char *flag, const char *value, uint64_t *number)
 {
-    const struct key *key = key_of_flag(flag);
+    const struct setting_key *key = key_of_flag(flag);
 
     return key ? parse_number(key->kind, flag, value, number) : -EINVAL;
 }

@@ -1,8 +1,9 @@
-/* How the value of each kind of key is checked and stored. */
+/* Putting values into the settings: each is checked by its kind of key, and then stored. */
 #pragma once
 
 #include "config/settings.h"
 #include "config/settings_keys.h"
+#include "lib/buf.h"
 #include "lib/vec.h"
 
 enum trust {
@@ -13,7 +14,7 @@ enum trust {
 
 /* A value on its way into the settings. */
 struct setting_input {
-    const struct key *key;
+    const struct setting_key *key;
     const char *value;
     const char *origin;  /* as in struct setting */
     const char *comment; /* as in struct setting */
@@ -26,3 +27,11 @@ int settings_take(struct settings *settings, const struct setting_input *input);
 struct setting *settings_note(struct settings *settings, const struct setting_input *input);
 /* Reads the value of a numeric key's flag. Logs a bad one. */
 int settings_parse_flag(const char *flag, const char *value, uint64_t *number);
+
+/* Takes the flags that settings_flags_set() has collected. Logs a bad value. */
+int settings_take_flags(struct settings *settings, const struct settings_flags *flags);
+
+/* Takes the text of an opencode-bwrap.conf, the settings of that wrapper. Logs a bad line. */
+int settings_take_bwrap_file(struct settings *settings, const char *file, const struct buf *text);
+/* Takes OPENCODE_BWRAP_PASSTHROUGH. Logs a bad name. */
+int settings_take_bwrap_variables(struct settings *settings);

@@ -26,7 +26,7 @@ static char *size_text(uint64_t bytes)
 }
 
 /* From the field, not from what was typed: another key may have overruled that. */
-static char *value_in_force(const struct settings *settings, const struct key *key)
+static char *value_in_force(const struct settings *settings, const struct setting_key *key)
 {
     const void *field = (const char *)settings + key->field;
     const uint64_t *number = field;
@@ -58,7 +58,7 @@ static void print_line(const struct setting *setting, const char *value)
     print_escaped(stdout, line, strlen(line));
 }
 
-static void print_list(const struct settings *settings, const struct key *key)
+static void print_list(const struct settings *settings, const struct setting_key *key)
 {
     VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (strcmp(setting->section, key->section) != 0 || strcmp(setting->key, key->name) != 0)

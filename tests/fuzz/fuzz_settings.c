@@ -1,6 +1,6 @@
 /* A settings file: as the project's .gym.ini, as the user's own, and as opencode-bwrap.conf. */
-#include "config/settings_bwrap.h"
 #include "config/settings_keys.h"
+#include "config/settings_values.h"
 #include "fuzz.h"
 #include "lib/str.h"
 #include "lib/units.h"
@@ -9,24 +9,25 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FILE_NAME "project/.gym.ini"
 
-static const void *field_of(const struct settings *settings, const struct key *key)
+static const void *field_of(const struct settings *settings, const struct setting_key *key)
 {
     return (const char *)settings + key->field;
 }
 
-static void check_number(const struct key *key, const uint64_t *usual, const uint64_t *now)
+static void check_number(const struct setting_key *key, const uint64_t *usual, const uint64_t *now)
 {
     bool is_lower = *now > 0 && (*usual == 0 || *now < *usual);
 
     require(*now == *usual || (key->project_policy == PROJECT_TIGHTEN && is_lower));
 }
 
-static void check_switch(const struct key *key, const bool *usual, const bool *now)
+static void check_switch(const struct setting_key *key, const bool *usual, const bool *now)
 {
     require(*now == *usual || (key->project_policy == PROJECT_TIGHTEN && !*now));
 }
 
-static void check_list(const struct key *key, const struct strvec *usual, const struct strvec *now)
+static void check_list(const struct setting_key *key, const struct strvec *usual,
+                       const struct strvec *now)
 {
     require(now->count >= usual->count);
     for (size_t i = usual->count; i < now->count; i++) {

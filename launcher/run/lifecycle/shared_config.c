@@ -11,7 +11,7 @@
 
 static const struct key *key_of(const struct setting *setting)
 {
-    return key_named(setting->section, setting->key);
+    return key_find(setting->section, setting->key);
 }
 
 static bool is_personal(const struct key *key)
@@ -61,7 +61,7 @@ static int take_from_json(struct settings *settings, const json_t *item)
     AUTO_FREE char *value = json_get_text(item, "value");
     AUTO_FREE char *origin = json_get_text(item, "origin");
     AUTO_FREE char *comment = json_get_text(item, "comment");
-    const struct key *key = key_named(section, name);
+    const struct key *key = key_find(section, name);
     int r = settings_take(settings,
                           &(struct setting_input){key, value, origin, comment, TRUST_BUILT_IN});
 
