@@ -1,4 +1,3 @@
-
 #include "config/settings_values.h"
 #include "lib/alloc.h"
 #include "lib/log.h"

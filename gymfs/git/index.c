@@ -32,7 +32,7 @@ enum {
 };
 
 /* It reads rather than maps, because a running session can cut its index short at any time. */
-struct varint_reader {
+struct index_reader {
     int fd;
     unsigned char *window;
     off_t end_offset; /* of `end`, in the file */
@@ -43,23 +43,23 @@ struct varint_reader {
     struct buf path;
 };
 
-static void reader_clear(struct varint_reader *reader)
+static void reader_clear(struct index_reader *reader)
 {
     free(reader->window);
     buf_clear(&reader->path);
 }
 
-static size_t left_in(const struct varint_reader *reader)
+static size_t left_in(const struct index_reader *reader)
 {
     return (size_t)(reader->end - reader->at);
 }
 
-static off_t offset_of(const struct varint_reader *reader)
+static off_t offset_of(const struct index_reader *reader)
 {
     return reader->end_offset - (off_t)left_in(reader);
 }
 
-static void move_window(struct varint_reader *reader, off_t offset)
+static void move_window(struct index_reader *reader, off_t offset)
 {
     ssize_t length = pread_full(reader->fd, reader->window, WINDOW_SIZE, offset);
 
@@ -77,7 +77,7 @@ static uint32_t number_at(const unsigned char *bytes)
 }
 
 /* How much of the last path to drop, in the variable-length form of git's packs. */
-static size_t read_dropped(struct varint_reader *reader)
+static size_t read_dropped(struct index_reader *reader)
 {
     size_t dropped = 0;
 
@@ -91,7 +91,7 @@ static size_t read_dropped(struct varint_reader *reader)
     return SIZE_MAX;
 }
 
-static const char *read_short_path(struct varint_reader *reader)
+static const char *read_short_path(struct index_reader *reader)
 {
     size_t dropped = read_dropped(reader);
     const unsigned char *nul = memchr(reader->at, '\0', left_in(reader));
@@ -104,7 +104,7 @@ static const char *read_short_path(struct varint_reader *reader)
     return reader->path.data;
 }
 
-static const char *read_padded_path(struct varint_reader *reader, const unsigned char *entry)
+static const char *read_padded_path(struct index_reader *reader, const unsigned char *entry)
 {
     const char *path = (const char *)reader->at;
     const unsigned char *nul = memchr(path, '\0', left_in(reader));
@@ -116,7 +116,7 @@ static const char *read_padded_path(struct varint_reader *reader, const unsigned
     return path;
 }
 
-static bool read_entry(struct varint_reader *reader, struct index_entry *entry)
+static bool read_entry(struct index_reader *reader, struct index_entry *entry)
 {
     size_t fixed = ID_AT + reader->id_size + FLAGS_SIZE;
 
@@ -141,7 +141,7 @@ static bool read_entry(struct varint_reader *reader, struct index_entry *entry)
 }
 
 /* Each extension has a name and a size. The file ends in a checksum, as long as an id. */
-static int check_extensions(struct varint_reader *reader)
+static int check_extensions(struct index_reader *reader)
 {
     for (int count = 0; left_in(reader) >= EXTENSION_HEADER_SIZE + reader->id_size; count++) {
         if (count == MAX_EXTENSIONS)
@@ -157,7 +157,7 @@ static int check_extensions(struct varint_reader *reader)
 int index_each(int fd, size_t id_digits, index_visitor *visit, void *context)
 {
     AUTO(reader_clear)
-    struct varint_reader reader = {fd, xzalloc(WINDOW_SIZE), .id_size = id_digits / 2};
+    struct index_reader reader = {fd, xzalloc(WINDOW_SIZE), .id_size = id_digits / 2};
     struct index_entry entry;
 
     move_window(&reader, 0);

@@ -70,7 +70,7 @@ static void check_round_trips(const struct settings *usual, const struct setting
 
 static int note_line(const struct settings_line *line, void *notes)
 {
-    AUTO_FREE char *note = xasprintf("%s\n%s\n%s\n%s\n%s\n", line->place, line->section, line->key,
+    AUTO_FREE char *note = xasprintf("%s\n%s\n%s\n%s\n%s\n", line->location, line->section, line->key,
                                      line->value, line->comment ?: "");
 
     buf_add_string(notes, note);

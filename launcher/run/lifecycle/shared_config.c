@@ -9,12 +9,12 @@
 
 #include <string.h>
 
-static const struct key *key_of(const struct setting *setting)
+static const struct setting_key *key_of(const struct setting *setting)
 {
     return key_find(setting->section, setting->key);
 }
 
-static bool is_personal(const struct key *key)
+static bool is_personal(const struct setting_key *key)
 {
     return key == key_of_flag("--timeout") || key == key_of_flag("--env");
 }
@@ -46,7 +46,7 @@ static json_t *settings_to_json(const struct settings *settings, bool only_varia
     json_t *items = allocated(json_array());
 
     VEC_EACH (const struct setting *, setting, &settings->entries) {
-        const struct key *key = key_of(setting);
+        const struct setting_key *key = key_of(setting);
         if (only_variables ? key->kind == KEY_VARIABLES : !is_personal(key))
             json_array_append_new(items, setting_to_json(setting));
     }
@@ -61,7 +61,7 @@ static int take_from_json(struct settings *settings, const json_t *item)
     AUTO_FREE char *value = json_get_text(item, "value");
     AUTO_FREE char *origin = json_get_text(item, "origin");
     AUTO_FREE char *comment = json_get_text(item, "comment");
-    const struct key *key = key_find(section, name);
+    const struct setting_key *key = key_find(section, name);
     int r = settings_take(settings,
                           &(struct setting_input){key, value, origin, comment, TRUST_BUILT_IN});
 
@@ -106,7 +106,7 @@ static bool is_asked_for(const struct setting *setting, const char *config)
 }
 
 static bool have_same_value(const struct settings *a, const struct settings *b,
-                            const struct key *key)
+                            const struct setting_key *key)
 {
     static const size_t sizes[] = {
         [KEY_SIZE] = sizeof(uint64_t),     [KEY_COUNT] = sizeof(uint64_t),
@@ -145,14 +145,14 @@ static bool has_pattern(const struct session *session, const struct setting *wan
     return false;
 }
 
-static bool is_quota(const struct key *key)
+static bool is_quota(const struct setting_key *key)
 {
     return key->flag && starts_with(key->flag, "--max-");
 }
 
 static int refuse(const struct setting *setting, const struct session *session)
 {
-    const struct key *key = key_of(setting);
+    const struct setting_key *key = key_of(setting);
     bool is_flag = starts_with(setting->origin, "--");
     bool shows_value = is_flag && key_is_list(key);
     AUTO_FREE char *flag = session_flag(session);
@@ -180,7 +180,7 @@ static int check_options(const struct run *run, const struct session *session,
                          const struct settings *running, bool only_view)
 {
     VEC_EACH (const struct setting *, setting, &run->settings.entries) {
-        const struct key *key = key_of(setting);
+        const struct setting_key *key = key_of(setting);
         if (is_personal(key) || !is_asked_for(setting, run->options.settings.config))
             continue;
         if (key->kind == KEY_PATTERNS && has_pattern(session, setting))

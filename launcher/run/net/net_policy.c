@@ -47,23 +47,23 @@ void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule)
 
 static int allow_npm(struct net_policy *policy, const char *origin)
 {
-    AUTO_FREE char *id_map = npm_id_map();
+    AUTO_FREE char *registry = npm_registry();
     struct url url;
 
-    if (!url_parse(id_map, &url))
+    if (!url_parse(registry, &url))
         return fail(-EINVAL,
                     "%s npm: your npm's registry is no http:// or https:// URL; see `npm "
                     "config get registry`",
                     origin);
     net_policy_add_rule(policy,
-                        &(struct net_rule){url.endpoint, .configured = !npm_is_default(id_map)});
-    if (policy->npm_id_map || npm_is_default(id_map))
+                        &(struct net_rule){url.endpoint, .configured = !npm_is_default(registry)});
+    if (policy->npm_registry || npm_is_default(registry))
         return 0;
     /* Written anew, to leave a password out. */
     if (url.endpoint.port == (url.secure ? HTTPS_PORT : HTTP_PORT))
         url.endpoint.port = 0;
-    policy->npm_id_map = xasprintf("%s://%s%s", url.secure ? "https" : "http",
-                                   endpoint_format(&url.endpoint).text, url.path);
+    policy->npm_registry = xasprintf("%s://%s%s", url.secure ? "https" : "http",
+                                     endpoint_format(&url.endpoint).text, url.path);
     return 0;
 }
 
@@ -195,8 +195,8 @@ void net_policy_variables(const struct net_policy *policy, struct strvec *entrie
     add_in_both_cases(entries, "https_proxy", proxy);
     add_in_both_cases(entries, "all_proxy", proxy);
     add_in_both_cases(entries, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0,.localhost");
-    if (policy->npm_id_map)
-        vec_push(entries, xasprintf("npm_config_registry=%s", policy->npm_id_map));
+    if (policy->npm_registry)
+        vec_push(entries, xasprintf("npm_config_registry=%s", policy->npm_registry));
 }
 
 static bool is_in_use(const struct net_policy *policy, uint16_t port)
@@ -247,6 +247,6 @@ void net_policy_release(struct net_policy *policy)
     free(policy->upstream.http);
     free(policy->upstream.https);
     free(policy->upstream.exceptions);
-    free(policy->npm_id_map);
+    free(policy->npm_registry);
     *policy = (struct net_policy){0};
 }

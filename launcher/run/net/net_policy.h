@@ -35,9 +35,9 @@ struct net_policy {
         forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
     struct port_map_vec published; /* struct port_map */
     struct net_upstream upstream;
-    bool closed;      /* by --no-network, which refusals then name */
-    bool is_shared;   /* another gateway has the proxy and the forwarded ports on this loopback */
-    char *npm_id_map; /* for npm inside, which sees no .npmrc of the user's; or NULL */
+    bool closed;        /* by --no-network, which refusals then name */
+    bool is_shared;     /* another gateway has the proxy and the forwarded ports on this loopback */
+    char *npm_registry; /* for npm inside, which sees no .npmrc of the user's; or NULL */
 };
 
 #define AUTO_NET_POLICY AUTO(net_policy_release)

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#define DEFAULT_ID_MAP "https://registry.npmjs.org/"
+#define DEFAULT_REGISTRY "https://registry.npmjs.org/"
 #define BLANKS " \t"
 
 enum {
@@ -45,7 +45,7 @@ static char *expand_variables(const char *text)
 }
 
 /* The value if the line sets the registry, cut out of it in place. */
-static char *id_map_in_line(char *line)
+static char *registry_in_line(char *line)
 {
     line += bom_length(line);
     line += strspn(line, BLANKS);
@@ -68,7 +68,7 @@ static char *from_file(const char *path)
     if (!path || read_path(path, MAX_NPMRC_SIZE, &text) < 0)
         return NULL;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\r\n"));) {
-        const char *value = id_map_in_line(line);
+        const char *value = registry_in_line(line);
         last = value ? value : last;
     }
     return last ? expand_variables(last) : NULL;
@@ -106,20 +106,20 @@ static char *global_file(void)
     return path_join(prefix, "etc/npmrc");
 }
 
-char *npm_id_map(void)
+char *npm_registry(void)
 {
     AUTO_FREE char *user = from_environment("userconfig") ?: user_path(USER_HOME, ".npmrc");
     AUTO_FREE char *global = global_file();
-    char *id_map = from_environment("registry");
+    char *registry = from_environment("registry");
 
-    if (!id_map)
-        id_map = from_file(user);
-    if (!id_map)
-        id_map = from_file(global);
-    return id_map ? id_map : xstrdup(DEFAULT_ID_MAP);
+    if (!registry)
+        registry = from_file(user);
+    if (!registry)
+        registry = from_file(global);
+    return registry ? registry : xstrdup(DEFAULT_REGISTRY);
 }
 
-bool npm_is_default(const char *id_map)
+bool npm_is_default(const char *registry)
 {
-    return strcmp(id_map, DEFAULT_ID_MAP) == 0;
+    return strcmp(registry, DEFAULT_REGISTRY) == 0;
 }

@@ -19,7 +19,7 @@ struct dialogue {
     bool has_quit;
 };
 
-struct key {
+struct setting_key {
     char letter;
     /* `argument` is what was typed behind the letter. */
     void (*press)(struct dialogue *dialogue, const char *argument);
@@ -242,7 +242,7 @@ static void edit(struct dialogue *dialogue, const char *argument)
         to_next_open(dialogue, argument);
 }
 
-static const struct key KEYS[] = {
+static const struct setting_key KEYS[] = {
     {'y', accept_one, NULL, "merge this"},
     {'n', decline_one, NULL, "leave this in the session"},
     {'q', quit, NULL, "quit: merge what was accepted so far, and leave the rest"},
@@ -258,7 +258,7 @@ static const struct key KEYS[] = {
     {'e', edit, can_edit, "edit this hunk, and merge the result"},
 };
 
-static bool is_offered(const struct dialogue *dialogue, const struct key *key)
+static bool is_offered(const struct dialogue *dialogue, const struct setting_key *key)
 {
     return !key->is_possible || key->is_possible(dialogue);
 }
@@ -298,7 +298,7 @@ static void print_help(const struct dialogue *dialogue)
 }
 
 /* The answers proper may be capitals too. */
-static const struct key *find_key(char letter)
+static const struct setting_key *find_key(char letter)
 {
     for (size_t i = 0; i < LENGTH(KEYS); i++) {
         if (KEYS[i].letter == letter || (!KEYS[i].is_possible && KEYS[i].letter == tolower(letter)))
@@ -315,7 +315,7 @@ static bool take_reply(struct dialogue *dialogue)
 
     if (!reply || !*reply || *reply == 'p')
         return true;
-    const struct key *key = find_key(*reply);
+    const struct setting_key *key = find_key(*reply);
     if (!key)
         print_help(dialogue);
     else if (!is_offered(dialogue, key))

@@ -147,15 +147,15 @@ static void npm_settings_are_read_in_npms_order(UNUSED void **state)
               "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_GLOBALCONFIG"))
         unsetenv(*name);
     setenv("npm_config_globalconfig", "global", 1);
-    assert_new_string(npm_id_map(), "https://registry.npmjs.org/");
+    assert_new_string(npm_registry(), "https://registry.npmjs.org/");
     put_file("global", "registry=https://global.test/\n");
-    assert_new_string(npm_id_map(), "https://global.test/");
+    assert_new_string(npm_registry(), "https://global.test/");
     put_file(".npmrc",
              "registry = \"https://${WHO}.test/\" ; mine\r\n@a:registry=https://no.test\n");
     setenv("WHO", "user", 1);
-    assert_new_string(npm_id_map(), "https://user.test/");
+    assert_new_string(npm_registry(), "https://user.test/");
     setenv("NPM_CONFIG_REGISTRY", "https://variable.test", 1);
-    assert_new_string(npm_id_map(), "https://variable.test");
+    assert_new_string(npm_registry(), "https://variable.test");
 }
 
 static enum request_status status_of(const char *bytes, size_t length)
