@@ -1,7 +1,6 @@
 /* What the proxy reads: an input is taken as a client's request, and as a server's answer. */
 #include "fuzz.h"
-#include "run/net/http_request.h"
-#include "run/net/http_response.h"
+#include "run/net/http.h"
 
 /* As the proxy does: all that has come is parsed again, until that gives a result. */
 static enum request_status parse_in_pieces(const struct buf *input, struct http_request *request)
@@ -45,7 +44,7 @@ static void check_head(const struct buf *head)
 {
     size_t hosts = 0;
 
-    require(head_length(head->data, head->length) == head->length);
+    require(http_head_length(head->data, head->length) == head->length);
     for (const char *at = head->data; *at; at++) {
         require((at[0] == '\r') == (at[1] == '\n'));
         hosts += *at == '\n' && strncasecmp(at + 1, "Host:", strlen("Host:")) == 0;
@@ -99,16 +98,16 @@ static void check_request(const struct buf *input)
 static void pass_reply(const struct buf *input, bool in_pieces, struct buf *out)
 {
     struct pieces pieces = pieces_of(input->data, input->length);
-    struct http_response reply = {0};
+    struct http_response response = {0};
 
     while (in_pieces && next_piece(&pieces)) {
-        http_response_take(&reply, pieces.at, pieces.length, out);
-        require(reply.held.length <= MAX_HEAD_SIZE);
+        http_response_take(&response, pieces.at, pieces.length, out);
+        require(response.buffered.length <= MAX_HEAD_SIZE);
     }
     if (!in_pieces)
-        http_response_take(&reply, input->data, input->length, out);
-    http_response_take(&reply, "", 0, out);
-    require(reply.held.length == 0);
+        http_response_take(&response, input->data, input->length, out);
+    http_response_take(&response, "", 0, out);
+    require(response.buffered.length == 0);
 }
 
 static void check_reply(const struct buf *input)

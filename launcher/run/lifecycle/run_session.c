@@ -16,7 +16,7 @@
 #include "run/lifecycle/join.h"
 #include "run/lifecycle/select_session.h"
 #include "run/lifecycle/shared_config.h"
-#include "run/net/gateway.h"
+#include "run/net/host_log.h"
 #include "session/event_log.h"
 #include <string.h>
 
@@ -260,8 +260,8 @@ char *run_session_end(struct run_session *life, const struct run *run,
     }
     if (!run->options.quiet) {
         exit_warnings_print(stderr, session);
-        gateway_print_refusals(stderr, session,
-                               json_object_get(life->join_group.shared_config, "earlier_refusals"));
+        host_log_print_refusals(
+            stderr, session, json_object_get(life->join_group.shared_config, "earlier_refusals"));
     }
     /* A merge of this session may still be under way. */
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;

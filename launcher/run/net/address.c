@@ -9,7 +9,7 @@
 #include <netdb.h>
 #include <string.h>
 
-/* The first that holds the address decides. */
+/* The first range that holds the address decides. */
 static const struct {
     const char *range;
     enum address_class class;
@@ -29,11 +29,11 @@ static const struct {
     {"2000::/3", ADDRESS_PUBLIC},
 };
 
-/* Mapped, NAT64 and 6to4. */
+/* The IPv6 ranges that embed an IPv4 address: mapped, NAT64 and 6to4. */
 static const struct {
     const char *range;
     size_t offset;
-} CARRIERS[] = {{"::ffff:0:0/96", 12}, {"64:ff9b::/96", 12}, {"2002::/16", 2}};
+} IPV4_IN_IPV6[] = {{"::ffff:0:0/96", 12}, {"64:ff9b::/96", 12}, {"2002::/16", 2}};
 
 bool address_parse(const char *text, uint16_t port, union address *address)
 {
@@ -80,13 +80,13 @@ bool address_is_in(const union address *address, const char *range)
     return address_parse(start, 0, &network) && share_prefix(address, &network, bits);
 }
 
-static union address unwrap(const union address *address)
+static union address embedded_ipv4(const union address *address)
 {
     union address inner = {.v4.sin_family = AF_INET};
 
-    for (size_t i = 0; i < LENGTH(CARRIERS); i++) {
-        if (address_is_in(address, CARRIERS[i].range)) {
-            memcpy(&inner.v4.sin_addr, address->v6.sin6_addr.s6_addr + CARRIERS[i].offset, 4);
+    for (size_t i = 0; i < LENGTH(IPV4_IN_IPV6); i++) {
+        if (address_is_in(address, IPV4_IN_IPV6[i].range)) {
+            memcpy(&inner.v4.sin_addr, address->v6.sin6_addr.s6_addr + IPV4_IN_IPV6[i].offset, 4);
             return inner;
         }
     }
@@ -95,7 +95,7 @@ static union address unwrap(const union address *address)
 
 enum address_class address_classify(const union address *address)
 {
-    union address plain = unwrap(address);
+    union address plain = embedded_ipv4(address);
 
     for (size_t i = 0; i < LENGTH(CLASSES); i++) {
         if (address_is_in(&plain, CLASSES[i].range))
@@ -105,9 +105,9 @@ enum address_class address_classify(const union address *address)
 }
 
 /* A server's own public address leads to services that its firewall keeps from the world. */
-static bool is_own(const union address *address)
+static bool is_local_interface(const union address *address)
 {
-    union address plain = unwrap(address);
+    union address plain = embedded_ipv4(address);
     struct ifaddrs *first;
     bool own = false;
 
@@ -122,13 +122,13 @@ static bool is_own(const union address *address)
     return own;
 }
 
-bool address_is_admitted(const union address *address, const struct net_rule *rule)
+bool address_is_allowed(const union address *address, const struct net_rule *rule)
 {
     enum address_class class = address_classify(address);
 
     if (class == ADDRESS_SPECIAL)
         return rule->configured && host_is_address(rule->endpoint.host);
-    return rule->configured || (class == ADDRESS_PUBLIC && !is_own(address));
+    return rule->configured || (class == ADDRESS_PUBLIC && !is_local_interface(address));
 }
 
 static bool add_literal(struct addresses *addresses, const char *text, uint16_t port)
@@ -173,7 +173,7 @@ void addresses_filter(struct addresses *addresses, const struct net_rule *rule)
     size_t kept = 0;
 
     for (size_t i = 0; i < addresses->count; i++) {
-        if (address_is_admitted(&addresses->items[i], rule))
+        if (address_is_allowed(&addresses->items[i], rule))
             addresses->items[kept++] = addresses->items[i];
     }
     addresses->count = kept;

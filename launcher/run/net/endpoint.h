@@ -35,18 +35,19 @@ struct endpoint_text {
     char text[MAX_HOST_LENGTH + sizeof "[]:65535"];
 };
 
-/* 1 to 65535, in decimal digits alone. */
+/* Takes 1 to 65535, in decimal digits alone. */
 bool port_parse(const char *text, uint16_t *port);
-/* 80 or 443: the ports of a host that is allowed without one. */
+/* Whether it is 80 or 443, the ports of a host that is allowed without one. */
 bool port_is_web(uint16_t port);
-/* "NAME", "1.2.3.4" or "[::1]", each with or without ":PORT". "127.1" and the like are refused. */
+/* Takes "NAME", "1.2.3.4" or "[::1]", each with or without ":PORT". "127.1" and the like are
+ * refused. */
 bool endpoint_parse(const char *text, struct endpoint *endpoint);
 bool url_parse(const char *text, struct url *url);
 /* The reverse of endpoint_parse(). */
 struct endpoint_text endpoint_format(const struct endpoint *endpoint);
 
 bool host_is_address(const char *host);
-/* "localhost", a name under it, or an address that means this machine everywhere. */
+/* True for "localhost", a name under it, and an address that always means this machine. */
 bool host_is_loopback(const char *host);
 /* Whether `host` is a name with one or more labels before `domain`. */
 bool host_is_under(const char *host, const char *domain);

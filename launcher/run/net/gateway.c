@@ -12,9 +12,9 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* The gateway's whole life. Its one message on the keep-alive socket is the result of its start. */
-static void live(const struct net_policy *policy, const struct session *session, pid_t init,
-                 int netns_helper, int keepalive_fd)
+/* The gateway's one message on the keep-alive socket is the result of its start. */
+static void gateway_main(const struct net_policy *policy, const struct session *session, pid_t init,
+                         int netns_helper, int keepalive_fd)
 {
     static struct listener_vec listeners;
 
@@ -42,21 +42,23 @@ static int await_start(int keepalive_fd)
 int gateway_start(const struct net_policy *policy, const struct session *session, pid_t init,
                   int netns_helper, struct gateway *gateway)
 {
-    AUTO_CLOSE int near_end = -1;
-    AUTO_CLOSE int far_end = -1;
+    AUTO_CLOSE int parent_fd = -1;
+    AUTO_CLOSE int child_fd = -1;
 
     if ((!init || policy->is_shared) && policy->published.count == 0)
         return 0;
-    int r = socket_pair(&near_end, &far_end);
-    pid_t pid = r < 0 ? r : checked(fork());
+    int r = socket_pair(&parent_fd, &child_fd);
+    if (r < 0)
+        return fail_errno(r, "cannot start the sandbox's network gateway");
+    pid_t pid = checked(fork());
     if (pid == 0) {
-        live(policy, session, init, netns_helper, far_end);
+        gateway_main(policy, session, init, netns_helper, child_fd);
         _exit(EXIT_SUCCESS);
     }
-    close_fd(&far_end);
+    close_fd(&child_fd);
     if (pid < 0)
         return fail_errno(pid, "cannot start the sandbox's network gateway");
-    *gateway = (struct gateway){pid, take_fd(&near_end)};
+    *gateway = (struct gateway){pid, take_fd(&parent_fd)};
     r = await_start(gateway->keepalive_fd);
     if (r < 0)
         gateway_stop(gateway);

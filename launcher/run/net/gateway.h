@@ -1,5 +1,5 @@
 /*
- * The gateway carries a net_plan out: it is the proxy, and it forwards and publishes ports.
+ * The gateway carries a net_policy out: it is the proxy, and it forwards and publishes ports.
  *
  *   gym ── gateway ── netns helper
  *
@@ -13,10 +13,9 @@
 #include "run/net/net_policy.h"
 #include "session/session.h"
 
-#include <stdio.h>
 #include <sys/types.h>
 
-/* All zeros is one that does not run. */
+/* All zeros is a gateway that does not run. */
 struct gateway {
     pid_t pid;
     int keepalive_fd;
@@ -40,15 +39,9 @@ struct gateway {
 int gateway_start(const struct net_policy *policy, const struct session *session, pid_t init,
                   int netns_helper, struct gateway *gateway);
 /*
- * Call it once the sandbox is gone. Returns when the gateway is, with all its events written. Warns
- * if it had been killed.
+ * Call once the sandbox is gone. Returns when the gateway has ended, with all its events written.
+ * Warns if it had been killed.
  */
 void gateway_stop(struct gateway *gateway);
-/* Leaves it running for whoever has a copy of its keep-alive socket. */
+/* Leaves the gateway running for whoever has a copy of its keep-alive socket. */
 void gateway_abandon(struct gateway *gateway);
-
-/*
- * For the exit summary: the hosts that were refused, with the flags that allow them. `earlier` is
- * event_log_read(session, "host_refused") from before the run. Prints nothing if there were none.
- */
-void gateway_print_refusals(FILE *out, const struct session *session, const json_t *earlier);

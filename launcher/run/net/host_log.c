@@ -47,21 +47,21 @@ void host_log_refused(struct host_log *host_log, const struct endpoint *target, 
     record(host_log, target, reason);
 }
 
-/* A private address needs the port, which otherwise is left out where it can be. */
-static char *strategy_for(const struct endpoint *target, bool is_private)
+/* The value of --allow-host for the target. It has no port, unless a rule needs one. */
+static char *allow_host_value(const struct endpoint *target, bool is_private)
 {
-    struct endpoint strategy = *target;
+    struct endpoint shown = *target;
 
     if (port_is_web(target->port) && !is_private && !host_is_loopback(target->host))
-        strategy.port = 0;
-    return quote_shell(endpoint_format(&strategy).text);
+        shown.port = 0;
+    return quote_shell(endpoint_format(&shown).text);
 }
 
 char *refusal_explain(const struct endpoint *target, const char *reason)
 {
     struct endpoint_text name = endpoint_format(target);
     bool is_private = strcmp(reason, REFUSED_PRIVATE) == 0;
-    AUTO_FREE char *strategy = strategy_for(target, is_private);
+    AUTO_FREE char *value = allow_host_value(target, is_private);
 
     if (strcmp(reason, REFUSED_MALFORMED) == 0)
         return xstrdup("a malformed host name");
@@ -69,7 +69,37 @@ char *refusal_explain(const struct endpoint *target, const char *reason)
         return xasprintf("%s, which has a link-local or reserved address", name.text);
     if (strcmp(reason, REFUSED_CLOSED) == 0)
         return xasprintf("%s; --allow-host %s in place of --no-network allows it", name.text,
-                         strategy);
+                         value);
     return xasprintf("%s%s; --allow-host %s allows it", name.text,
-                     is_private ? ", which has a local or private address" : "", strategy);
+                     is_private ? ", which has a local or private address" : "", value);
+}
+
+enum {
+    MAX_SHOWN = 8
+};
+
+static void print_refusal(FILE *out, const json_t *event)
+{
+    AUTO_FREE char *host = json_get_text(event, "host");
+    AUTO_FREE char *reason = json_get_text(event, "reason");
+    struct endpoint target = {.port = (uint16_t)json_get_count(event, "port")};
+
+    snprintf(target.host, sizeof target.host, "%s", host ? host : "");
+    AUTO_FREE char *explanation = refusal_explain(&target, reason ? reason : REFUSED_UNLISTED);
+    fprintf(out, "Refused a connection to %s.\n", explanation);
+}
+
+void host_log_print_refusals(FILE *out, const struct session *session, const json_t *earlier)
+{
+    AUTO_JSON json_t *events = event_log_read(session, "host_refused");
+    size_t count = json_array_size(events);
+    size_t first = 0;
+
+    while (first < count &&
+           json_equal(json_array_get(events, first), json_array_get(earlier, first)))
+        first++;
+    for (size_t i = first; i < count && i - first < MAX_SHOWN; i++)
+        print_refusal(out, json_array_get(events, i));
+    if (count - first > MAX_SHOWN)
+        fprintf(out, "Refused connections to more hosts: `gym log` lists them.\n");
 }

@@ -4,7 +4,9 @@
 #include "run/net/endpoint.h"
 #include "session/session.h"
 
+#include <jansson.h>
 #include <pthread.h>
+#include <stdio.h>
 
 /* The "reason" of a "host_refused" event. */
 #define REFUSED_UNLISTED "not allowed"
@@ -25,3 +27,10 @@ void host_log_reached(struct host_log *host_log, const struct endpoint *target);
 void host_log_refused(struct host_log *host_log, const struct endpoint *target, const char *reason);
 /* What was refused, why, and the flag that allows it, for the caller to free. */
 char *refusal_explain(const struct endpoint *target, const char *reason);
+
+/*
+ * Prints, for the exit summary, the hosts that were refused, with the flags that allow them.
+ * `earlier` is event_log_read(session, "host_refused") from before the run. Prints nothing if there
+ * were none.
+ */
+void host_log_print_refusals(FILE *out, const struct session *session, const json_t *earlier);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void add_door(struct listener_vec *listeners, struct listener listener)
+static void add_listener(struct listener_vec *listeners, struct listener listener)
 {
     struct listener *added = xzalloc(sizeof *added);
 
@@ -24,21 +24,24 @@ static int open_proxy(const struct net_policy *policy, pid_t init, struct listen
 {
     union address address = loopback(net_policy_proxy_port(policy));
     int r = netns_helper_start(init);
-    int fd = r < 0 ? r : netns_helper_listen(&address);
 
+    if (r < 0)
+        return fail_errno(r, "cannot listen on the sandbox's loopback");
+    int fd = netns_helper_listen(&address);
     if (fd < 0)
         return fail_errno(fd, "cannot listen on the sandbox's loopback");
-    add_door(listeners, (struct listener){.kind = LISTENER_PROXY, .fd = fd});
+    add_listener(listeners, (struct listener){.kind = LISTENER_PROXY, .fd = fd});
     return 0;
 }
 
-/* An answer shows that the netns helper is inside, which it can get only until init seals itself.
- */
+/* An answer shows that the helper has entered, which it can only before init drops privileges. */
 static int await_netns_helper(pid_t init)
 {
     int r = netns_helper_start(init);
-    AUTO_CLOSE int fd = r < 0 ? r : netns_helper_socket(AF_INET);
 
+    if (r < 0)
+        return fail_errno(r, "cannot reach the sandbox's loopback");
+    AUTO_CLOSE int fd = netns_helper_socket(AF_INET);
     return fd < 0 ? fail_errno(fd, "cannot reach the sandbox's loopback") : 0;
 }
 
@@ -53,16 +56,16 @@ static int open_forwarded(const struct endpoint *target, struct listener_vec *li
         if (fd < 0 && addresses.items[i].any.sa_family == AF_INET)
             return fail_errno(fd, "cannot forward %s", endpoint_format(target).text);
         if (fd >= 0)
-            add_door(listeners, (struct listener){LISTENER_FORWARDED, fd, *target, tcp_socket});
+            add_listener(listeners, (struct listener){LISTENER_FORWARDED, fd, *target, tcp_socket});
     }
     return 0;
 }
 
 /* A port cannot lead both ways: a connection would go round in circles. */
-static int check_direction(const struct net_policy *policy, const struct port_map *publication)
+static int check_direction(const struct net_policy *policy, const struct port_map *port_map)
 {
     VEC_EACH (const struct endpoint *, forwarded, &policy->forwarded) {
-        if (forwarded->port == publication->port || forwarded->port == publication->host_port)
+        if (forwarded->port == port_map->port || forwarded->port == port_map->host_port)
             return fail(-EADDRINUSE,
                         "cannot publish port %u, which is forwarded from this machine "
                         "into the sandbox; use another",
@@ -72,10 +75,10 @@ static int check_direction(const struct net_policy *policy, const struct port_ma
 }
 
 /* Returns the port on the host. */
-static int open_published(const struct port_map *publication, pid_t init,
+static int open_published(const struct port_map *port_map, pid_t init,
                           struct listener_vec *listeners)
 {
-    union address address = loopback(publication->host_port);
+    union address address = loopback(port_map->host_port);
     AUTO_CLOSE int fd = tcp_listen(&address);
 
     if (fd < 0) {
@@ -84,29 +87,48 @@ static int open_published(const struct port_map *publication, pid_t init,
         return fail(fd,
                     "cannot publish: port %u of this machine %s. --publish HOSTPORT:%u picks "
                     "another, and --publish 0:%u a free one",
-                    publication->host_port, cause, publication->port, publication->port);
+                    port_map->host_port, cause, port_map->port, port_map->port);
     }
     getsockname(fd, &address.any, &(socklen_t){sizeof address});
     /* On the host's network the command listens there itself. */
-    if (init || publication->host_port != publication->port)
-        add_door(listeners, (struct listener){LISTENER_PUBLISHED,
-                                              take_fd(&fd),
-                                              {"localhost", publication->port},
-                                              init ? netns_helper_socket : tcp_socket});
+    if (init || port_map->host_port != port_map->port)
+        add_listener(listeners, (struct listener){LISTENER_PUBLISHED,
+                                                  take_fd(&fd),
+                                                  {"localhost", port_map->port},
+                                                  init ? netns_helper_socket : tcp_socket});
     return ntohs(address.v4.sin_port);
+}
+
+static int open_proxy_and_forwarded(const struct net_policy *policy, pid_t init,
+                                    struct listener_vec *listeners)
+{
+    int r = open_proxy(policy, init, listeners);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const struct endpoint *, target, &policy->forwarded) {
+        r = open_forwarded(target, listeners);
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
 static int open_inside(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
-    int r = policy->is_shared ? await_netns_helper(init) : open_proxy(policy, init, listeners);
+    int r = policy->is_shared ? await_netns_helper(init)
+                              : open_proxy_and_forwarded(policy, init, listeners);
 
-    VEC_EACH (const struct endpoint *, target, &policy->forwarded)
-        r = r < 0 || policy->is_shared ? r : open_forwarded(target, listeners);
-    VEC_EACH (const struct port_map *, publication, &policy->published)
-        r = r < 0 ? r : check_direction(policy, publication);
+    if (r < 0)
+        return r;
+    VEC_EACH (const struct port_map *, port_map, &policy->published) {
+        r = check_direction(policy, port_map);
+        if (r < 0)
+            return r;
+    }
     if (policy->published.count == 0)
         netns_helper_stop();
-    return r;
+    return 0;
 }
 
 int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
@@ -116,14 +138,14 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
 
     if (r < 0)
         return r;
-    VEC_EACH (const struct port_map *, publication, &policy->published) {
-        int port = open_published(publication, init, listeners);
+    VEC_EACH (const struct port_map *, port_map, &policy->published) {
+        int port = open_published(port_map, init, listeners);
         if (port < 0)
             return port;
         vec_push(&previews,
-                 xasprintf("Preview of port %u: http://127.0.0.1:%d/\n", publication->port, port));
+                 xasprintf("Preview of port %u: http://127.0.0.1:%d/\n", port_map->port, port));
     }
     VEC_EACH (const char *, preview, &previews)
-        fputs(preview, stderr);
+        log_forward(preview);
     return 0;
 }

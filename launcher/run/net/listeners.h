@@ -13,7 +13,7 @@ enum listener_kind {
 struct listener {
     enum listener_kind kind;
     int fd;
-    /* Where it leads, unless it is the proxy's. */
+    /* Where a connection is passed on to, unless the listener is the proxy's. */
     struct endpoint target;
     socket_maker *make_socket;
 };

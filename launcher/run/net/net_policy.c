@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum {
-    /* No well-known server's, and below the ports that the kernel hands out. */
+    /* This port is no well-known server's, and lies below the ports that the kernel hands out. */
     FIRST_PROXY_PORT = 28128
 };
 
@@ -59,7 +59,7 @@ static int allow_npm(struct net_policy *policy, const char *origin)
                         &(struct net_rule){url.endpoint, .configured = !npm_is_default(registry)});
     if (policy->npm_registry || npm_is_default(registry))
         return 0;
-    /* Written anew, to leave a password out. */
+    /* The URL is written anew, to leave a password out. */
     if (url.endpoint.port == (url.secure ? HTTPS_PORT : HTTP_PORT))
         url.endpoint.port = 0;
     policy->npm_registry = xasprintf("%s://%s%s", url.secure ? "https" : "http",
@@ -103,20 +103,20 @@ int net_policy_allow(struct net_policy *policy, const char *origin, const char *
     return 0;
 }
 
-static bool parse_publication(const char *text, struct port_map *publication)
+static bool parse_port_map(const char *text, struct port_map *port_map)
 {
     const char *colon = strchr(text, ':');
     AUTO_FREE char *host_port = colon ? xstrndup(text, (size_t)(colon - text)) : xstrdup(text);
 
-    return port_parse(colon ? colon + 1 : text, &publication->port) &&
-           (strcmp(host_port, "0") == 0 || port_parse(host_port, &publication->host_port));
+    return port_parse(colon ? colon + 1 : text, &port_map->port) &&
+           (strcmp(host_port, "0") == 0 || port_parse(host_port, &port_map->host_port));
 }
 
 int net_policy_publish(struct net_policy *policy, const char *text)
 {
     struct port_map wanted = {0};
 
-    if (!parse_publication(text, &wanted))
+    if (!parse_port_map(text, &wanted))
         return fail(-EINVAL,
                     "--publish takes PORT or HOSTPORT:PORT, from 1 to 65535, not \"%s\"; "
                     "it always serves on this machine's loopback",
@@ -201,8 +201,8 @@ void net_policy_variables(const struct net_policy *policy, struct strvec *entrie
 
 static bool is_in_use(const struct net_policy *policy, uint16_t port)
 {
-    VEC_EACH (const struct port_map *, publication, &policy->published) {
-        if (publication->port == port)
+    VEC_EACH (const struct port_map *, port_map, &policy->published) {
+        if (port_map->port == port)
             return true;
     }
     return is_forwarded(policy, &(struct endpoint){"localhost", port});
@@ -217,7 +217,7 @@ uint16_t net_policy_proxy_port(const struct net_policy *policy)
     return port;
 }
 
-static bool admits(const struct net_rule *rule, const struct endpoint *target)
+static bool rule_allows(const struct net_rule *rule, const struct endpoint *target)
 {
     const struct endpoint *allowed = &rule->endpoint;
 
@@ -233,7 +233,7 @@ const struct net_rule *net_policy_find(const struct net_policy *policy,
     const struct net_rule *found = NULL;
 
     VEC_EACH (const struct net_rule *, rule, &policy->allowed) {
-        if (admits(rule, target) && (!found || rule->configured))
+        if (rule_allows(rule, target) && (!found || rule->configured))
             found = rule;
     }
     return found;

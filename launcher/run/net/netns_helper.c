@@ -10,19 +10,19 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-struct order {
+struct socket_request {
     bool listening;
     union address address; /* its family alone counts, unless `listening` */
 };
 
 static struct {
-    pthread_mutex_t lock; /* keeps each answer with its order */
+    pthread_mutex_t lock; /* keeps each answer with its request */
     pid_t pid;
     int channel;
 } netns_helper = {PTHREAD_MUTEX_INITIALIZER, 0, -1};
 
 /* `result` is a descriptor, or a negative errno. */
-static void deliver(int channel, int result)
+static void send_result(int channel, int result)
 {
     int r = socket_send(channel, &result, sizeof result, result);
 
@@ -30,43 +30,46 @@ static void deliver(int channel, int result)
         socket_send(channel, &r, sizeof r, -1);
 }
 
-static int collect(int channel)
+static int receive_result(int channel)
 {
     AUTO_CLOSE int fd = -1;
     int result = 0;
     int r = socket_receive(channel, &result, sizeof result, &fd);
 
-    if (r < 0 || result < 0)
-        return r < 0 ? r : result;
+    if (r < 0)
+        return r;
+    if (result < 0)
+        return result;
     return fd < 0 ? -EMFILE : take_fd(&fd);
 }
 
-static int join(pid_t init)
+static int enter_namespace(pid_t init)
 {
     AUTO_CLOSE int pidfd = checked(pidfd_open(init, 0));
 
     return pidfd < 0 ? pidfd : checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNET));
 }
 
-static int fulfil(const struct order *order)
+static int make_socket(const struct socket_request *request)
 {
-    return order->listening ? tcp_listen(&order->address)
-                            : tcp_socket(order->address.any.sa_family);
+    return request->listening ? tcp_listen(&request->address)
+                              : tcp_socket(request->address.any.sa_family);
 }
 
-/* A failure to join is the answer to every order. */
-static void work(int channel, int joined)
+/* A failure to enter the namespace is the answer to every request. */
+static void serve_requests(int channel, int enter_result)
 {
     close_all_but(0, &channel, 1);
-    for (struct order order; recv(channel, &order, sizeof order, 0) == sizeof order;) {
-        AUTO_CLOSE int result = joined < 0 ? joined : fulfil(&order);
-        deliver(channel, result);
+    for (struct socket_request request;
+         recv(channel, &request, sizeof request, 0) == sizeof request;) {
+        AUTO_CLOSE int result = enter_result < 0 ? enter_result : make_socket(&request);
+        send_result(channel, result);
     }
 }
 
 void netns_helper_serve(int channel)
 {
-    work(channel, 0);
+    serve_requests(channel, 0);
 }
 
 void netns_helper_adopt(int channel)
@@ -76,39 +79,39 @@ void netns_helper_adopt(int channel)
 
 int netns_helper_start(pid_t init)
 {
-    AUTO_CLOSE int far_end = -1;
+    AUTO_CLOSE int child_fd = -1;
 
     if (netns_helper.channel >= 0)
         return 0;
-    int r = socket_pair(&netns_helper.channel, &far_end);
+    int r = socket_pair(&netns_helper.channel, &child_fd);
     if (r < 0)
         return r;
     netns_helper.pid = checked(fork());
     if (netns_helper.pid == 0) {
-        work(far_end, join(init));
+        serve_requests(child_fd, enter_namespace(init));
         _exit(EXIT_SUCCESS);
     }
     return netns_helper.pid < 0 ? netns_helper.pid : 0;
 }
 
-static int place(const struct order *order)
+static int request_socket(const struct socket_request *request)
 {
     pthread_mutex_lock(&netns_helper.lock);
-    int r = checked((int)send(netns_helper.channel, order, sizeof *order, MSG_NOSIGNAL));
+    int r = checked((int)send(netns_helper.channel, request, sizeof *request, MSG_NOSIGNAL));
     if (r >= 0)
-        r = collect(netns_helper.channel);
+        r = receive_result(netns_helper.channel);
     pthread_mutex_unlock(&netns_helper.lock);
     return r;
 }
 
 int netns_helper_listen(const union address *address)
 {
-    return place(&(struct order){true, *address});
+    return request_socket(&(struct socket_request){true, *address});
 }
 
 int netns_helper_socket(int family)
 {
-    return place(&(struct order){.address.any.sa_family = (sa_family_t)family});
+    return request_socket(&(struct socket_request){.address.any.sa_family = (sa_family_t)family});
 }
 
 void netns_helper_stop(void)

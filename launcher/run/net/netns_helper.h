@@ -7,13 +7,11 @@
 
 #include "run/net/address.h"
 
-/* Forks: call it before there are threads. Results are a negative errno on failure. */
+/* This forks, so call it before there are threads. Results are a negative errno on failure. */
 int netns_helper_start(pid_t init);
-/* Uses the netns helper at the far end of `channel`, unless that is -1. netns_helper_start() then
- * starts none.
- */
+/* Makes netns_helper_start() use the helper at the other end of `channel`, unless that is -1. */
 void netns_helper_adopt(int channel);
-/* The life of such a netns helper, in a process that is in the sandbox already. */
+/* Runs a helper for netns_helper_adopt(), in a process that is in the sandbox already. */
 void netns_helper_serve(int channel);
 /* tcp_listen() and tcp_socket(), in the sandbox. Any thread may call them. */
 int netns_helper_listen(const union address *address);

@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/str.h"
-#include "run/net/http_request.h"
+#include "run/net/http.h"
 #include "run/net/pump.h"
 #include "run/net/tcp.h"
 #include "run/net/upstream.h"
@@ -20,17 +20,17 @@
 
 enum {
     HEAD_TIMEOUT_MS = 30000,
-    PARTING_TIMEOUT_MS = 2000,
+    CLOSE_TIMEOUT_MS = 2000,
     MAX_MESSAGE_SIZE = 1024,
 };
 
-struct exchange {
+struct proxy_exchange {
     const struct net_policy *policy;
     struct host_log *host_log;
     int client;
     struct buf received; /* from the client: the head, and whatever came with it */
     struct http_request request;
-    struct http_response reply;
+    struct http_response response;
     struct endpoint_text target;
 };
 
@@ -48,9 +48,9 @@ static void send_answer(int client, const char *status, const char *message)
 
 /* Answers the client, and returns a negative errno. */
 PRINTF(3, 4)
-static int refuse(struct exchange *exchange, const char *status, const char *format, ...)
+static int refuse(struct proxy_exchange *exchange, const char *status, const char *format, ...)
 {
-    int64_t deadline = deadline_in(PARTING_TIMEOUT_MS);
+    int64_t deadline = deadline_in(CLOSE_TIMEOUT_MS);
     char message[MAX_MESSAGE_SIZE];
     va_list arguments;
 
@@ -65,7 +65,7 @@ static int refuse(struct exchange *exchange, const char *status, const char *for
     return -ECONNREFUSED;
 }
 
-static int refuse_host(struct exchange *exchange, const char *reason)
+static int refuse_host(struct proxy_exchange *exchange, const char *reason)
 {
     AUTO_FREE char *explanation = refusal_explain(&exchange->request.target, reason);
 
@@ -73,7 +73,7 @@ static int refuse_host(struct exchange *exchange, const char *reason)
     return refuse(exchange, FORBIDDEN, "the sandbox refused a connection to %s", explanation);
 }
 
-static int read_request(struct exchange *exchange)
+static int read_request(struct proxy_exchange *exchange)
 {
     int64_t deadline = deadline_in(HEAD_TIMEOUT_MS);
     struct buf *received = &exchange->received;
@@ -96,18 +96,19 @@ static int read_request(struct exchange *exchange)
 }
 
 /* Looks the target up once, and leaves the addresses that may be connected to. */
-static int check_target(struct exchange *exchange, bool chained, struct addresses *addresses)
+static int check_target(struct proxy_exchange *exchange, bool has_upstream,
+                        struct addresses *addresses)
 {
     const struct endpoint *target = &exchange->request.target;
     const struct net_rule *rule = net_policy_find(exchange->policy, target);
 
     if (!rule)
         return refuse_host(exchange, exchange->policy->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
-    if (chained && rule->configured)
+    if (has_upstream && rule->configured)
         return 0;
     int error = addresses_resolve(target, addresses);
     /* Behind a proxy, this machine often knows no outside names. */
-    if (error && chained)
+    if (error && has_upstream)
         return 0;
     if (error)
         return refuse(exchange, BAD_GATEWAY, "cannot find %s: %s", target->host,
@@ -116,12 +117,12 @@ static int check_target(struct exchange *exchange, bool chained, struct addresse
     bool is_special = address_classify(&addresses->items[0]) == ADDRESS_SPECIAL;
     addresses_filter(addresses, rule);
     /* A proxy picks an address for itself, so all of them must do. */
-    if (addresses->count == 0 || (chained && addresses->count < found))
+    if (addresses->count == 0 || (has_upstream && addresses->count < found))
         return refuse_host(exchange, is_special ? REFUSED_SPECIAL : REFUSED_PRIVATE);
     return 0;
 }
 
-static int reach_server(struct exchange *exchange, const struct addresses *addresses)
+static int connect_to_server(struct proxy_exchange *exchange, const struct addresses *addresses)
 {
     int fd = tcp_connect(addresses, tcp_socket);
 
@@ -131,7 +132,8 @@ static int reach_server(struct exchange *exchange, const struct addresses *addre
     return fd;
 }
 
-static int reach_proxy(struct exchange *exchange, const char *url, struct upstream_proxy *proxy)
+static int connect_to_upstream(struct proxy_exchange *exchange, const char *url,
+                               struct upstream_proxy *proxy)
 {
     struct addresses addresses;
 
@@ -151,7 +153,7 @@ static long read_status(int proxy, struct buf *answer, int64_t deadline)
     do {
         if (answer->length > MAX_HEAD_SIZE || tcp_receive(proxy, answer, deadline) <= 0)
             return 0;
-    } while (head_length(answer->data, answer->length) == 0);
+    } while (http_head_length(answer->data, answer->length) == 0);
     if (!starts_with(answer->data, "HTTP/"))
         return 0;
     return strtol(strchrnul(answer->data, ' '), NULL, 10);
@@ -161,8 +163,8 @@ static long read_status(int proxy, struct buf *answer, int64_t deadline)
  * No byte of the client's reaches the user's proxy before it has agreed, or it would read them as
  * another request. Nor does its answer reach the client, for it may quote the password.
  */
-static int extend_tunnel(struct exchange *exchange, const char *authorization,
-                         struct half_duplex *inward)
+static int open_upstream_tunnel(struct proxy_exchange *exchange, const char *authorization,
+                                struct half_duplex *inward)
 {
     int64_t deadline = deadline_in(HEAD_TIMEOUT_MS);
     AUTO_BUF struct buf head = {0};
@@ -176,12 +178,12 @@ static int extend_tunnel(struct exchange *exchange, const char *authorization,
     if (status / 100 != 2)
         return refuse(exchange, BAD_GATEWAY, "the user's own proxy answered %ld for %s", status,
                       exchange->target.text);
-    size_t length = head_length(answer.data, answer.length);
+    size_t length = http_head_length(answer.data, answer.length);
     half_duplex_add(inward, answer.data + length, answer.length - length);
     return 0;
 }
 
-static void converse(struct exchange *exchange, int server, const char *authorization)
+static void forward_traffic(struct proxy_exchange *exchange, int server, const char *authorization)
 {
     struct http_request *request = &exchange->request;
     struct half_duplex outward = {.from = exchange->client};
@@ -189,14 +191,14 @@ static void converse(struct exchange *exchange, int server, const char *authoriz
 
     if (request->tunnel) {
         buf_add_string(&inward.pending, "HTTP/1.1 200 Connection established\r\n\r\n");
-        if (authorization && extend_tunnel(exchange, authorization, &inward) < 0) {
+        if (authorization && open_upstream_tunnel(exchange, authorization, &inward) < 0) {
             buf_clear(&inward.pending);
             return;
         }
     } else {
         http_request_format(request, authorization, &outward.pending);
         outward.body = &request->body;
-        inward.reply = &exchange->reply;
+        inward.response = &exchange->response;
     }
     half_duplex_add(&outward, exchange->received.data + request->length,
                     exchange->received.length - request->length);
@@ -204,7 +206,7 @@ static void converse(struct exchange *exchange, int server, const char *authoriz
     pump(&outward, &inward);
 }
 
-static void serve_request(struct exchange *exchange)
+static void serve_request(struct proxy_exchange *exchange)
 {
     const struct http_request *request = &exchange->request;
     const char *url =
@@ -214,25 +216,25 @@ static void serve_request(struct exchange *exchange)
 
     if (check_target(exchange, url, &addresses) < 0)
         return;
-    /* Its answer would be the request as the user's proxy got it, password included. */
+    /* The answer to TRACE would be the request as the user's proxy got it, password included. */
     if (url && strcasecmp(request->method, "TRACE") == 0) {
         refuse(exchange, FORBIDDEN, "TRACE does not pass through the user's own proxy");
         return;
     }
     AUTO_CLOSE int server =
-        url ? reach_proxy(exchange, url, &proxy) : reach_server(exchange, &addresses);
+        url ? connect_to_upstream(exchange, url, &proxy) : connect_to_server(exchange, &addresses);
     if (server >= 0)
-        converse(exchange, server, proxy.authorization);
+        forward_traffic(exchange, server, proxy.authorization);
 }
 
 void proxy_serve(int client, const struct net_policy *policy, struct host_log *host_log)
 {
-    struct exchange exchange = {.policy = policy, .host_log = host_log, .client = client};
+    struct proxy_exchange exchange = {.policy = policy, .host_log = host_log, .client = client};
 
     if (read_request(&exchange) == 0)
         serve_request(&exchange);
     http_request_clear(&exchange.request);
-    buf_clear(&exchange.reply.held);
+    buf_clear(&exchange.response.buffered);
     buf_clear(&exchange.received);
 }
 

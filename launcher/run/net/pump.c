@@ -15,78 +15,78 @@ enum {
 };
 
 /* Counts the bytes that were just put behind `pending`. */
-static void admit(struct half_duplex *flow, size_t length)
+static void take_received(struct half_duplex *half, size_t length)
 {
-    const char *bytes = flow->pending.data + flow->pending.length;
+    const char *bytes = half->pending.data + half->pending.length;
 
-    if (flow->reply && !flow->reply->past_head) {
-        http_response_take(flow->reply, bytes, length, &flow->pending);
+    if (half->response && !half->response->past_head) {
+        http_response_take(half->response, bytes, length, &half->pending);
         return;
     }
-    size_t taken = flow->body ? http_body_take(flow->body, bytes, length) : length;
+    size_t taken = half->body ? http_body_take(half->body, bytes, length) : length;
 
-    buf_advance(&flow->pending, taken);
-    flow->at_end |= taken < length;
+    buf_advance(&half->pending, taken);
+    half->at_end |= taken < length;
 }
 
-void half_duplex_add(struct half_duplex *flow, const char *bytes, size_t length)
+void half_duplex_add(struct half_duplex *half, const char *bytes, size_t length)
 {
-    buf_add(&flow->pending, bytes, length);
-    flow->pending.length -= length;
-    admit(flow, length);
+    buf_add(&half->pending, bytes, length);
+    half->pending.length -= length;
+    take_received(half, length);
 }
 
-static bool has_pending(const struct half_duplex *flow)
+static bool has_pending(const struct half_duplex *half)
 {
-    return flow->sent < flow->pending.length;
+    return half->sent < half->pending.length;
 }
 
-static int fill(struct half_duplex *flow)
+static int fill(struct half_duplex *half)
 {
-    flow->sent = flow->pending.length = 0;
-    ssize_t count = recv(flow->from, buf_reserve(&flow->pending, READ_SIZE), READ_SIZE, 0);
+    half->sent = half->pending.length = 0;
+    ssize_t count = recv(half->from, buf_reserve(&half->pending, READ_SIZE), READ_SIZE, 0);
 
     if (count < 0)
         return errno == EAGAIN ? 0 : negative_errno();
-    flow->at_end = count == 0;
-    admit(flow, (size_t)count);
+    half->at_end = count == 0;
+    take_received(half, (size_t)count);
     return 0;
 }
 
 /* A peer that stops reading may have answered first: that ends this direction, not the other. */
-static void drain(struct half_duplex *flow, int to)
+static void drain(struct half_duplex *half, int to)
 {
-    size_t left = flow->pending.length - flow->sent;
-    ssize_t count = send(to, flow->pending.data + flow->sent, left, MSG_NOSIGNAL);
+    size_t left = half->pending.length - half->sent;
+    ssize_t count = send(to, half->pending.data + half->sent, left, MSG_NOSIGNAL);
 
     if (count >= 0)
-        flow->sent += (size_t)count;
+        half->sent += (size_t)count;
     else if (errno != EAGAIN)
-        flow->ended = true;
+        half->ended = true;
 }
 
 /* Does what can be done without waiting, and adds what to wait for. Fails if `from` has broken. */
-static int advance(struct half_duplex *flow, struct pollfd *from, struct pollfd *to)
+static int advance(struct half_duplex *half, struct pollfd *from, struct pollfd *to)
 {
-    int r = flow->ended || flow->at_end || has_pending(flow) ? 0 : fill(flow);
+    int r = half->ended || half->at_end || has_pending(half) ? 0 : fill(half);
 
-    if (r == 0 && !flow->ended && has_pending(flow))
-        drain(flow, to->fd);
-    if (r < 0 || flow->ended)
+    if (r == 0 && !half->ended && has_pending(half))
+        drain(half, to->fd);
+    if (r < 0 || half->ended)
         return r;
-    if (has_pending(flow)) {
+    if (has_pending(half)) {
         to->events |= POLLOUT;
-    } else if (!flow->at_end) {
+    } else if (!half->at_end) {
         from->events |= POLLIN;
     } else {
         shutdown(to->fd, SHUT_WR);
-        flow->ended = true;
+        half->ended = true;
     }
     return 0;
 }
 
 /* Streamed tokens must not wait for more, and a peer that has vanished must free its place. */
-static void tune(int fd)
+static void set_tcp_options(int fd)
 {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
@@ -96,16 +96,16 @@ static void tune(int fd)
 /* A reset drops what the socket has yet to send, and closing with input unread is one too. */
 static void await_delivery(int fd)
 {
-    for (int waited = 0, held = 0; waited < FLUSH_TIMEOUT_MS; waited += FLUSH_STEP_MS) {
+    for (int waited = 0, buffered = 0; waited < FLUSH_TIMEOUT_MS; waited += FLUSH_STEP_MS) {
         struct tcp_info info;
         if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) < 0 ||
-            info.tcpi_state == TCP_CLOSE || ioctl(fd, SIOCOUTQNSD, &held) < 0 || held == 0)
+            info.tcpi_state == TCP_CLOSE || ioctl(fd, SIOCOUTQNSD, &buffered) < 0 || buffered == 0)
             return;
         poll(NULL, 0, FLUSH_STEP_MS);
     }
 }
 
-/* False if one of the sockets has broken. */
+/* Returns false if one of the sockets has broken. */
 static bool copy_until_done(struct half_duplex *a, struct half_duplex *b)
 {
     for (;;) {
@@ -123,21 +123,21 @@ static bool copy_until_done(struct half_duplex *a, struct half_duplex *b)
     }
 }
 
-static void finish(struct half_duplex *flow, bool whole)
+static void finish(struct half_duplex *half, bool whole)
 {
     const struct linger reset = {.l_onoff = 1};
 
-    if (!whole || recv(flow->from, &(char){0}, 1, MSG_PEEK) > 0)
-        await_delivery(flow->from);
+    if (!whole || recv(half->from, &(char){0}, 1, MSG_PEEK) > 0)
+        await_delivery(half->from);
     if (!whole)
-        setsockopt(flow->from, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
-    buf_clear(&flow->pending);
+        setsockopt(half->from, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+    buf_clear(&half->pending);
 }
 
 void pump(struct half_duplex *a, struct half_duplex *b)
 {
-    tune(a->from);
-    tune(b->from);
+    set_tcp_options(a->from);
+    set_tcp_options(b->from);
     bool whole = copy_until_done(a, b);
     finish(a, whole);
     finish(b, whole);

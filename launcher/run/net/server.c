@@ -14,17 +14,17 @@ enum {
     MAX_CONNECTIONS = 1024,
     STACK_SIZE = 512 * 1024,
     PAUSE_MS = 2,
-    PARTING_TIMEOUT_MS = 250,
+    CLOSE_TIMEOUT_MS = 250,
 };
 
-/* Static, for the threads that outlive server_run(). */
+/* This is static because threads may outlive server_run(). */
 static struct {
     const struct net_policy *policy;
     struct host_log host_log;
     atomic_int connections;
 } server = {.host_log.lock = PTHREAD_MUTEX_INITIALIZER};
 
-struct visit {
+struct connection {
     const struct listener *listener;
     int client;
 };
@@ -42,20 +42,20 @@ static void pass_through(int client, const struct listener *listener)
     pump(&(struct half_duplex){.from = client}, &(struct half_duplex){.from = target});
 }
 
-static void *serve_visit(void *argument)
+static void *serve_connection(void *argument)
 {
-    AUTO_FREE struct visit *visit = argument;
+    AUTO_FREE struct connection *connection = argument;
 
-    if (visit->listener->kind == LISTENER_PROXY)
-        proxy_serve(visit->client, server.policy, &server.host_log);
+    if (connection->listener->kind == LISTENER_PROXY)
+        proxy_serve(connection->client, server.policy, &server.host_log);
     else
-        pass_through(visit->client, visit->listener);
-    close(visit->client);
+        pass_through(connection->client, connection->listener);
+    close(connection->client);
     server.connections--;
     return NULL;
 }
 
-static bool start_thread(struct visit *visit)
+static bool start_thread(struct connection *connection)
 {
     pthread_attr_t attributes;
     pthread_t thread;
@@ -63,24 +63,24 @@ static bool start_thread(struct visit *visit)
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    int error = pthread_create(&thread, &attributes, serve_visit, visit);
+    int error = pthread_create(&thread, &attributes, serve_connection, connection);
     pthread_attr_destroy(&attributes);
     return error == 0;
 }
 
-/* False if nobody could be let in. */
-static bool answer(const struct listener *listener)
+/* Returns false if no connection could be accepted. */
+static bool accept_connection(const struct listener *listener)
 {
     int client = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
     if (client < 0)
         return false;
-    struct visit *visit = xzalloc(sizeof *visit);
-    *visit = (struct visit){listener, client};
-    if (++server.connections <= MAX_CONNECTIONS && start_thread(visit))
+    struct connection *connection = xzalloc(sizeof *connection);
+    *connection = (struct connection){listener, client};
+    if (++server.connections <= MAX_CONNECTIONS && start_thread(connection))
         return true;
     server.connections--;
-    free(visit);
+    free(connection);
     if (listener->kind == LISTENER_PROXY)
         proxy_reject_busy(client);
     close(client);
@@ -98,7 +98,7 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static void answer_doors(const struct listener_vec *listeners, int keepalive_fd)
+static void accept_until_stopped(const struct listener_vec *listeners, int keepalive_fd)
 {
     AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
 
@@ -109,7 +109,7 @@ static void answer_doors(const struct listener_vec *listeners, int keepalive_fd)
         poll(waiting, listeners->count + 1, -1);
         VEC_EACH (const struct listener *, listener, listeners) {
             /* Out of descriptors, the listener stays readable until a connection ends. */
-            if (waiting[listener_at].revents && !answer(listener))
+            if (waiting[listener_at].revents && !accept_connection(listener))
                 poll(NULL, 0, PAUSE_MS);
         }
     }
@@ -121,10 +121,10 @@ void server_run(const struct net_policy *policy, const struct session *session,
     server.policy = policy;
     server.host_log.session = session;
     raise_descriptor_limit();
-    answer_doors(listeners, keepalive_fd);
+    accept_until_stopped(listeners, keepalive_fd);
 
-    /* The sandbox's last words may still be on their way. */
-    int64_t deadline = deadline_in(PARTING_TIMEOUT_MS);
+    /* What the sandbox has sent last may still be on its way. */
+    int64_t deadline = deadline_in(CLOSE_TIMEOUT_MS);
     while (server.connections > 0 && monotonic_ms() < deadline)
         poll(NULL, 0, PAUSE_MS);
 }

@@ -41,34 +41,35 @@ int tcp_listen(const union address *address)
     return take_fd(&fd);
 }
 
-struct race {
+struct connect_race {
     struct pollfd attempts[MAX_ADDRESSES];
     size_t started;
     size_t pending;
     int error; /* the first, which is that of the likeliest address */
 };
 
-static void lose(struct race *race, struct pollfd *attempt, int error)
+static void fail_attempt(struct connect_race *race, struct pollfd *attempt, int error)
 {
     close_fd(&attempt->fd);
     race->pending--;
     race->error = race->error ? race->error : error;
 }
 
-static void start_attempt(struct race *race, const union address *address, socket_maker *make)
+static void start_attempt(struct connect_race *race, const union address *address,
+                          socket_maker *make)
 {
     struct pollfd *attempt = &race->attempts[race->started++];
 
     *attempt = (struct pollfd){.fd = make(address->any.sa_family), .events = POLLOUT};
     race->pending++;
     if (attempt->fd < 0)
-        lose(race, attempt, attempt->fd);
+        fail_attempt(race, attempt, attempt->fd);
     else if (connect(attempt->fd, &address->any, sizeof *address) < 0 && errno != EINPROGRESS)
-        lose(race, attempt, negative_errno());
+        fail_attempt(race, attempt, negative_errno());
 }
 
 /* The winner's socket, or -1. */
-static int await_winner(struct race *race, int64_t deadline)
+static int await_winner(struct connect_race *race, int64_t deadline)
 {
     if (race->pending == 0 || poll_until(race->attempts, race->started, deadline) < 0)
         return -1;
@@ -79,7 +80,7 @@ static int await_winner(struct race *race, int64_t deadline)
         getsockopt(each->fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error});
         if (error == 0)
             return take_fd(&each->fd);
-        lose(race, each, -error);
+        fail_attempt(race, each, -error);
     }
     return -1;
 }
@@ -87,7 +88,7 @@ static int await_winner(struct race *race, int64_t deadline)
 int tcp_connect(const struct addresses *addresses, socket_maker *make_socket)
 {
     int64_t deadline = deadline_in(CONNECT_TIMEOUT_MS);
-    struct race race = {0};
+    struct connect_race race = {0};
     int fd = -1;
 
     while (fd < 0 && race.started < addresses->count) {
@@ -120,8 +121,9 @@ int tcp_send(int fd, const char *text, size_t length, int64_t deadline)
 {
     for (size_t sent = 0; sent < length;) {
         int r = poll_until(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, deadline);
-        if (r >= 0)
-            r = checked((int)send(fd, text + sent, length - sent, MSG_NOSIGNAL));
+        if (r < 0)
+            return r;
+        r = checked((int)send(fd, text + sent, length - sent, MSG_NOSIGNAL));
         if (r < 0)
             return r;
         sent += (size_t)r;

@@ -2,8 +2,7 @@
 #include "unit.h"
 
 #include "run/net/address.h"
-#include "run/net/http_request.h"
-#include "run/net/http_response.h"
+#include "run/net/http.h"
 #include "run/net/npm.h"
 #include "run/net/upstream.h"
 #include <sys/resource.h>
@@ -84,9 +83,9 @@ static void a_local_port_is_forwarded_once_and_the_proxy_takes_another(UNUSED vo
 static void assert_admitted_by(int expected, const char *text)
 {
     union address address = address_of(text);
-    int count = address_is_admitted(&address, &(struct net_rule){{"a.test", 0}, false, false}) +
-                address_is_admitted(&address, &(struct net_rule){{"a.test", 1}, false, true}) +
-                address_is_admitted(&address, &(struct net_rule){{"::1", 1}, false, true});
+    int count = address_is_allowed(&address, &(struct net_rule){{"a.test", 0}, false, false}) +
+                address_is_allowed(&address, &(struct net_rule){{"a.test", 1}, false, true}) +
+                address_is_allowed(&address, &(struct net_rule){{"::1", 1}, false, true});
 
     if (count != expected)
         fail_msg("%d rules admit %s", count, text);
@@ -114,7 +113,7 @@ static void an_address_that_cannot_be_checked_counts_as_this_machines(UNUSED voi
     assert_ok(getrlimit(RLIMIT_NOFILE, &usual));
     assert_ok(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max}));
     bool is_admitted =
-        address_is_admitted(&address, &(struct net_rule){{"a.test", 0}, false, false});
+        address_is_allowed(&address, &(struct net_rule){{"a.test", 0}, false, false});
     assert_ok(setrlimit(RLIMIT_NOFILE, &usual));
     assert_false(is_admitted);
 }
@@ -222,9 +221,9 @@ static void an_answer_says_close_however_it_arrives(UNUSED void **state)
 
     for (size_t cut = 1; cut < strlen(text); cut++) {
         AUTO_BUF struct buf out = {0};
-        struct http_response reply = {0};
-        http_response_take(&reply, text, cut, &out);
-        http_response_take(&reply, text + cut, strlen(text) - cut, &out);
+        struct http_response response = {0};
+        http_response_take(&response, text, cut, &out);
+        http_response_take(&response, text + cut, strlen(text) - cut, &out);
         assert_string_equal(out.data, "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nA: b\r\n"
                                       "Connection: close\r\n\r\nConnection: body\r\n\r\n");
     }
@@ -234,9 +233,9 @@ static void an_answer_with_no_whole_head_passes_unchanged(UNUSED void **state)
 {
     for (EACH(text, "HTTP/1.1 200 OK\r\nA", "HT", "other\r\n\r\n")) {
         AUTO_BUF struct buf out = {0};
-        struct http_response reply = {0};
-        http_response_take(&reply, *text, strlen(*text), &out);
-        http_response_take(&reply, "", 0, &out);
+        struct http_response response = {0};
+        http_response_take(&response, *text, strlen(*text), &out);
+        http_response_take(&response, "", 0, &out);
         assert_string_equal(out.data, *text);
     }
 }

@@ -1,19 +1,22 @@
-#include "run/net/http_request.h"
+#include "run/net/http.h"
 
 #include "lib/alloc.h"
 #include "lib/units.h"
 
+#include <ctype.h>
+#include <stdbool.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define TOKEN_CHARACTERS                                                                           \
     "!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-/* They speak to this proxy, or are written anew. */
+/* These headers are meant for this proxy, or are written anew. */
 static const char *const DROPPED_HEADERS[] = {
     "Connection", "Host", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "TE", "Upgrade",
 };
 
-size_t head_length(const char *bytes, size_t length)
+size_t http_head_length(const char *bytes, size_t length)
 {
     const char *end = bytes + length;
 
@@ -92,8 +95,8 @@ static enum request_status take_first_line(struct http_request *request, char *l
 }
 
 /* A body's end may be stated once, and in a way that the request's version knows. */
-static bool take_framing(struct http_request *request, const char *name, const char *value,
-                         bool *framed)
+static bool take_length_header(struct http_request *request, const char *name, const char *value,
+                               bool *framed)
 {
     bool chunked = strcasecmp(name, "Transfer-Encoding") == 0;
 
@@ -127,7 +130,7 @@ static enum request_status take_headers(struct http_request *request, char *rest
         if (!line || !is_token(name))
             return REQUEST_MALFORMED;
         const char *value = trim(line);
-        if (!take_framing(request, name, value, &framed))
+        if (!take_length_header(request, name, value, &framed))
             return REQUEST_MALFORMED;
         keep_header(request, name, value);
     }
@@ -137,7 +140,7 @@ static enum request_status take_headers(struct http_request *request, char *rest
 enum request_status http_request_parse(const char *bytes, size_t length,
                                        struct http_request *request)
 {
-    request->length = head_length(bytes, length < MAX_HEAD_SIZE ? length : MAX_HEAD_SIZE);
+    request->length = http_head_length(bytes, length < MAX_HEAD_SIZE ? length : MAX_HEAD_SIZE);
     if (request->length == 0)
         return length < MAX_HEAD_SIZE ? REQUEST_PARTIAL : REQUEST_TOO_LARGE;
     if (has_stray_control(bytes, request->length))
@@ -181,4 +184,128 @@ void http_request_clear(struct http_request *request)
     free(request->text);
     buf_clear(&request->headers);
     *request = (struct http_request){0};
+}
+
+static bool add_digit(struct http_body *body, unsigned char c)
+{
+    if (!isxdigit(c) || body->left >> 56)
+        return false;
+    body->left = body->left * 16 + (unsigned)(isdigit(c) ? c - '0' : tolower(c) - 'a' + 10);
+    body->part = BODY_SIZE;
+    return true;
+}
+
+static bool expect(struct http_body *body, bool found, enum body_part next)
+{
+    body->part = next;
+    return found;
+}
+
+static bool take_chunk_framing(struct http_body *body, unsigned char c)
+{
+    switch (body->part) {
+    case BODY_SIZE_START:
+        return add_digit(body, c);
+    case BODY_SIZE:
+        return add_digit(body, c) || expect(body, c == '\r', BODY_SIZE_LF);
+    case BODY_SIZE_LF:
+        return expect(body, c == '\n', body->left ? BODY_CHUNK : BODY_LAST_CR);
+    case BODY_CHUNK:
+        return expect(body, c == '\r', BODY_CHUNK_LF);
+    case BODY_CHUNK_LF:
+        return expect(body, c == '\n', BODY_SIZE_START);
+    case BODY_LAST_CR:
+        return expect(body, c == '\r', BODY_LAST_LF);
+    case BODY_LAST_LF:
+        return expect(body, c == '\n', BODY_COUNTED);
+    default:
+        return false;
+    }
+}
+
+size_t http_body_take(struct http_body *body, const char *bytes, size_t length)
+{
+    size_t taken = 0;
+
+    while (taken < length) {
+        if (body->left > 0 && (body->part == BODY_COUNTED || body->part == BODY_CHUNK)) {
+            size_t count = length - taken < body->left ? length - taken : (size_t)body->left;
+            body->left -= count;
+            taken += count;
+        } else if (take_chunk_framing(body, (unsigned char)bytes[taken])) {
+            taken++;
+        } else {
+            *body = (struct http_body){0};
+            break;
+        }
+    }
+    return taken;
+}
+
+static bool starts_with_any_case(const char *text, const char *start)
+{
+    return strncasecmp(text, start, strlen(start)) == 0;
+}
+
+static bool may_be_head(const struct buf *buffered)
+{
+    size_t known = MIN(buffered->length, strlen("HTTP/"));
+
+    return strncmp(buffered->data, "HTTP/", known) == 0;
+}
+
+/* An interim head, such as 100 Continue, is followed by the real one. */
+static bool is_interim(const char *head)
+{
+    return starts_with_any_case(head + strcspn(head, " \n"), " 1");
+}
+
+static void add_closing_head(const char *head, size_t length, struct buf *out)
+{
+    for (const char *line = head, *next;; line = next) {
+        next = (const char *)rawmemchr(line, '\n') + 1;
+        if (next == head + length)
+            break;
+        if (!starts_with_any_case(line, "Connection:") &&
+            !starts_with_any_case(line, "Proxy-Connection:") &&
+            !starts_with_any_case(line, "Keep-Alive:"))
+            buf_add(out, line, (size_t)(next - line));
+    }
+    buf_add_string(out, "Connection: close\r\n\r\n");
+}
+
+/* Returns false if no whole head is buffered. */
+static bool pass_head(struct http_response *response, struct buf *out)
+{
+    struct buf *buffered = &response->buffered;
+    size_t length = may_be_head(buffered)
+                        ? http_head_length(buffered->data, MIN(buffered->length, MAX_HEAD_SIZE))
+                        : 0;
+
+    if (length == 0)
+        return false;
+    response->past_head = !is_interim(buffered->data);
+    if (response->past_head)
+        add_closing_head(buffered->data, length, out);
+    else
+        buf_add(out, buffered->data, length);
+    buffered->length -= length;
+    memmove(buffered->data, buffered->data + length, buffered->length + 1);
+    return true;
+}
+
+void http_response_take(struct http_response *response, const char *bytes, size_t length,
+                        struct buf *out)
+{
+    struct buf *buffered = &response->buffered;
+
+    buf_add(buffered, bytes, length);
+    while (!response->past_head && pass_head(response, out))
+        continue;
+    response->past_head |=
+        length == 0 || buffered->length > MAX_HEAD_SIZE || !may_be_head(buffered);
+    if (response->past_head) {
+        buf_add(out, buffered->data, buffered->length);
+        buf_clear(buffered);
+    }
 }
