@@ -4,8 +4,7 @@
 #include "lib/str.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/expiry.h"
-#include "run/backend/container/container_init.h"
-#include "run/sandbox/rundir.h"
+#include "run/backend/backend.h"
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -94,11 +93,13 @@ static int dispatch(char **words)
 
 int main(int argc, char **argv)
 {
-    if (argc == 1 && strcmp(argv[0], CONTAINER_INIT) == 0)
-        return container_init_main();
+    const struct backend *backend = argc == 1 ? backend_with_init(argv[0]) : NULL;
+
+    if (backend)
+        return backend->init_main();
     if (process_sanitize() < 0)
         return STATUS_FAILED;
-    rundir_sweep();
+    backends_clean_up();
     recover_pending_merges();
     trash_expire();
     return command_flush_output(dispatch(argv + (argc > 0)));

@@ -54,6 +54,8 @@ struct session_choice {
 
 /* $XDG_STATE_HOME/gym/sessions, which may not exist yet. Logs its failures. */
 int sessions_dir(char **dir);
+/* The directory that holds the sessions and logins, for the caller to free; or NULL. */
+char *gym_state_dir(void);
 /* Appends the directories in sessions_dir(), in no order. Logs its failures. */
 int sessions_list(struct strvec *dirs);
 /* Logs a bad name, and both choices or neither. */

@@ -60,6 +60,13 @@ int sessions_dir(char **dir)
     return 0;
 }
 
+char *gym_state_dir(void)
+{
+    AUTO_FREE char *sessions = NULL;
+
+    return sessions_dir(&sessions) < 0 ? NULL : path_dirname(sessions);
+}
+
 int sessions_list(struct strvec *dirs)
 {
     AUTO_OWNED struct strvec names = {0};

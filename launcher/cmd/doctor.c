@@ -6,10 +6,9 @@
 #include "lib/env.h"
 #include "lib/quote.h"
 #include "review/changes/find_project.h"
-#include "run/agent/opencode/opencode.h"
-#include "run/backend/container/engine.h"
+#include "run/agent/opencode/program.h"
+#include "run/backend/backend.h"
 #include "run/sandbox/probes.h"
-
 #include <string.h>
 #include <sys/utsname.h>
 
@@ -20,8 +19,8 @@ enum {
 struct checkup {
     char **options; /* as they were typed, up to a NULL */
     struct settings_flags flags;
-    enum mode mode;
-    char *image;
+    struct settings settings;
+    const struct backend *backend;
     bool failed;
 };
 
@@ -53,16 +52,16 @@ static void lack(struct checkup *checkup, bool needed, const char *subject, cons
 
 static void check_settings(struct checkup *checkup)
 {
-    AUTO_SETTINGS struct settings settings = {0};
     AUTO_FREE char *project = NULL;
 
+    /* Settings that cannot be read leave the default backend to be checked. */
+    checkup->backend = backend_of(&checkup->settings);
     project_find(".", false, &project);
-    if (settings_load(project, &checkup->flags, &settings) < 0) {
+    if (settings_load(project, &checkup->flags, &checkup->settings) < 0) {
         lack(checkup, true, "settings", "Correct the line that is named above.");
         return;
     }
-    checkup->mode = settings.mode;
-    checkup->image = xstrdup(settings.image);
+    checkup->backend = backend_of(&checkup->settings);
     pass("settings");
 }
 
@@ -74,7 +73,8 @@ static void check_kernel(struct checkup *checkup)
     if (strverscmp(system.release, "5.12") >= 0)
         pass("Linux 5.12 or later");
     else
-        lack(checkup, checkup->mode == MODE_PROCESS, "Linux 5.12 or later", "Upgrade the kernel.");
+        lack(checkup, checkup->backend->needs_namespaces, "Linux 5.12 or later",
+             "Upgrade the kernel.");
 }
 
 static char *apparmor_advice(void)
@@ -111,7 +111,7 @@ static void check_namespaces(struct checkup *checkup)
     AUTO_FREE char *fix = namespace_advice(r);
     AUTO_FREE char *advice = xasprintf(
         "%s\nWithout them, --mode directory guards the project, but not the machine.", fix);
-    lack(checkup, checkup->mode == MODE_PROCESS, "user namespaces", advice);
+    lack(checkup, checkup->backend->needs_namespaces, "user namespaces", advice);
 }
 
 static void check_fuse(struct checkup *checkup)
@@ -126,7 +126,7 @@ static void check_fuse(struct checkup *checkup)
     AUTO_FREE char *advice =
         xasprintf("It cannot be opened (%s):\n  sudo %s\nA container needs --device /dev/fuse.",
                   strerror(-r), is_denied ? "chmod 666 /dev/fuse" : "modprobe fuse");
-    lack(checkup, checkup->mode != MODE_NONE, "/dev/fuse", advice);
+    lack(checkup, checkup->backend->caps.has_view, "/dev/fuse", advice);
 }
 
 static void check_program(struct checkup *checkup, bool needed, const char *name,
@@ -140,19 +140,14 @@ static void check_program(struct checkup *checkup, bool needed, const char *name
         lack(checkup, needed, name, advice);
 }
 
-static void check_engine(struct checkup *checkup)
+static void check_backend(struct checkup *checkup)
 {
-    AUTO_SPEC struct sandbox_spec spec = {0};
-    AUTO_FREE char *image = quote_name(checkup->image);
+    AUTO_FREE char *found = checkup->backend->check(&checkup->settings);
 
-    if (engine_spec(&spec, checkup->image) < 0) {
-        lack(checkup, true, "Podman or Docker, with the image", "Follow the advice above.");
-        return;
-    }
-    AUTO_FREE char *subject =
-        xasprintf("%s%s, with the image %s", spec.engine.rootless ? "rootless " : "",
-                  engine_name(&spec.engine), image);
-    pass(subject);
+    if (found)
+        pass(found);
+    else
+        lack(checkup, true, checkup->backend->requirement, "Follow the advice above.");
 }
 
 static void check_opencode(struct checkup *checkup)
@@ -180,7 +175,7 @@ static void check_watches(struct checkup *checkup)
 
 static void check_trial(struct checkup *checkup)
 {
-    AUTO_FREE char *subject = xasprintf("a trial run in %s mode", mode_name(checkup->mode));
+    AUTO_FREE char *subject = xasprintf("a trial run in %s mode", checkup->backend->name);
     AUTO_BUF struct buf messages = {0};
 
     if (probe_run(checkup->options, &messages) == 0)
@@ -196,10 +191,10 @@ static void examine(struct checkup *checkup)
     check_kernel(checkup);
     check_namespaces(checkup);
     check_fuse(checkup);
-    check_program(checkup, checkup->mode == MODE_DIRECTORY, "fusermount3",
+    check_program(checkup, checkup->backend->needs_fusermount, "fusermount3",
                   "--mode directory and `gymfs mount` need it. Install the package fuse3.");
-    if (checkup->mode == MODE_DOCKER)
-        check_engine(checkup);
+    if (checkup->backend->check)
+        check_backend(checkup);
     check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
     check_opencode(checkup);
     check_program(checkup, false, "rg",
@@ -213,12 +208,12 @@ static void examine(struct checkup *checkup)
 static void checkup_clear(struct checkup *checkup)
 {
     settings_flags_clear(&checkup->flags);
-    free(checkup->image);
+    settings_clear(&checkup->settings);
 }
 
 static int run(char **words)
 {
-    AUTO(checkup_clear) struct checkup checkup = {.options = words, .mode = MODE_PROCESS};
+    AUTO(checkup_clear) struct checkup checkup = {.options = words};
     int status;
 
     if (!command_parse(&DOCTOR_COMMAND, words, &checkup, NULL, &status))

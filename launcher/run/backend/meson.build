@@ -3,6 +3,7 @@ launcher_libraries += static_library('run_backend',
   'no_namespaces.c',
   'none.c',
   'process_backend.c',
+  'rundir.c',
   kwargs: launcher_library_options)
 
 subdir('container')

@@ -1,99 +1,108 @@
-#include "run/backend/process_backend.h"
+/* The process backend: new namespaces (namespaces.h), and a root of its own in them (rootfs.h). */
 #include "lib/path.h"
-#include "lib/process.h"
+#include "run/backend/internal.h"
 #include "run/sandbox/channel.h"
-#include "run/sandbox/init.h"
-#include "run/sandbox/join_group.h"
-#include "run/sandbox/join_sandbox.h"
-#include "run/sandbox/monitor.h"
+#include "run/sandbox/join/join_sandbox.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/rootfs.h"
-#include "run/sandbox/rundir.h"
-#include "run/sandbox/stdin_ro.h"
+#include "run/sandbox/streams.h"
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-/* The whole life of the sandbox's first process. Returns the status to exit with. */
-static int live_inside(const struct sandbox_spec *spec, int channel, uid_t uid, gid_t gid,
-                       const sigset_t *mask)
+static const struct init_options INIT = {
+    .has_pid_namespace = true,
+    .not_found_hint =
+        " in the sandbox, which shows only the project, the system's programs and your "
+        "toolchains; --bind-ro DIR lets more in",
+};
+
+/* The sandbox's first process. Returns the status to exit with. */
+static int run_init(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
 {
     /* If gym has died already, the channel tells. */
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-    if (init_begin(channel, -1) < 0 || namespaces_setup(spec, uid, gid) < 0)
+    if (init_begin(channel, -1) < 0 || namespaces_setup(spec) < 0)
         return STATUS_FAILED;
     AUTO_CLOSE int input = stdin_protect();
     if (rootfs_enter(spec, channel) < 0 || !channel_ask(channel, MESSAGE_ROOTFS_READY) ||
         drop_privileges() < 0)
         return STATUS_FAILED;
-    int status = init_run(spec, channel, mask);
+    int status = init_run(spec, &INIT, channel, mask);
     stdin_catch_up(input);
     return status;
 }
 
-static pid_t start_init(struct monitor *monitor, const sigset_t *mask)
+/* The kernel reports init's exit only after that of every other process in the sandbox. */
+static void start_and_watch(struct monitor *monitor, const sigset_t *mask)
 {
     const struct sandbox_spec *spec = monitor->spec;
-    int channel = monitor->inits_channel;
-    uid_t uid = geteuid();
-    gid_t gid = getegid();
-    pid_t init = spec->joins ? join_sandbox_fork(spec, monitor->channel) : namespaces_fork(spec);
+    pid_t init = spec->joins_sandbox
+                     ? join_sandbox_fork(monitor->join_group, spec, monitor->channel)
+                     : namespaces_fork(spec);
 
-    if (init != 0)
-        return init;
-    int status = live_inside(spec, channel, uid, gid, mask);
-    close(channel);
-    _exit(status);
+    if (init == 0) {
+        int status = run_init(spec, monitor->inits_channel, mask);
+        close(monitor->inits_channel);
+        _exit(status);
+    }
+    if (init > 0)
+        monitor_watch(monitor, init);
 }
 
-/* The first command notes them for whichever is the last. */
-static json_t *share_placeholders(const struct sandbox_spec *spec, struct session *session)
+/* The first command notes the mount points that it makes in the view, and the last drops them. */
+static json_t *share_mountpoint_notes(struct sandbox *sandbox)
 {
-    json_t *shared_config = spec->join_group ? spec->join_group->shared_config : NULL;
+    json_t *shared_config = sandbox->join_group->shared_config;
 
-    if (spec->joins)
+    if (joins_sandbox(sandbox->join_group))
         return json_incref(json_object_get(shared_config, "placeholders"));
-    json_t *notes = mountpoints_note(spec, session);
+    json_t *notes = mountpoints_note(&sandbox->spec, sandbox->session);
     json_object_set(shared_config, "placeholders", notes);
     return notes;
 }
 
-/* They hold the views of runs in other modes. The cover needs a folder, even if none has begun. */
-static void hide_stages(struct sandbox_spec *spec, const struct session *session)
+/* Run directories hold other sessions' views. Only a directory that exists can be hidden. */
+static void hide_rundirs(struct sandbox_spec *spec)
 {
-    AUTO_FREE char *rundir = rundir_locate(session);
-    AUTO_FREE char *stages = path_dirname(rundir);
+    AUTO_FREE char *rundir = rundir_locate(spec);
+    AUTO_FREE char *parent = path_dirname(rundir);
     size_t count = spec->mounts.count;
 
-    spec_hide(spec, stages);
+    spec_hide(spec, parent);
     if (spec->mounts.count > count)
-        mkdir(stages, 0700);
+        mkdir(parent, 0700);
 }
 
-/* The kernel reports init's exit only after that of every other process in the sandbox. */
-struct run_result process_run(struct sandbox_spec *spec, const struct session *session,
-                              const sigset_t *mask)
+static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 {
-    struct monitor monitor;
-    struct session amendable = *session;
-    AUTO_JSON json_t *placeholders = share_placeholders(spec, &amendable);
+    struct sandbox_spec *spec = &sandbox->spec;
+    struct monitor monitor = monitor_for(sandbox);
 
     spec->advice = " --mode directory needs no namespaces, but leaves the rest of the machine and "
                    "the network reachable.";
-    hide_stages(spec, session);
-    if (!spec->host_network)
-        spec_add_proxy(spec);
-    if (spec->joins && join_sandbox_mark_shared(spec) < 0)
-        return (struct run_result){.status = STATUS_FAILED};
-    int r = monitor_begin(&monitor, spec, session);
-    if (r == 0)
-        r = join_group_watch(spec->join_group, &monitor.views);
-    pid_t init = r < 0 ? r : start_init(&monitor, mask);
-    if (init > 0)
-        monitor_watch(&monitor, init);
+    if (complete_own_root(spec) < 0)
+        return RUN_FAILED;
+    AUTO_JSON json_t *mountpoints = share_mountpoint_notes(sandbox);
+    hide_rundirs(spec);
+    if (join_sandbox_prepare(sandbox->join_group, spec) < 0)
+        return RUN_FAILED;
+    monitor.view_path = spec->project;
+    if (monitor_begin(&monitor) == 0)
+        start_and_watch(&monitor, mask);
     struct run_result result = monitor_end(&monitor);
-    amendable.lock_fd = session->lock_fd;
-    if (!join_group_leave(spec->join_group))
-        mountpoints_drop(&amendable, placeholders);
+    if (!sandbox->join_group->others_remain)
+        mountpoints_drop(sandbox->session, mountpoints);
     return result;
 }
+
+const struct backend PROCESS_BACKEND = {
+    .name = "process",
+    .caps = {.has_view = true,
+             .own_root = true,
+             .own_network = true,
+             .joinable = true,
+             .can_join = true},
+    .run = run,
+    .needs_namespaces = true,
+};

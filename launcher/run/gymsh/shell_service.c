@@ -1,5 +1,4 @@
 #include "run/gymsh/shell_service.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -8,19 +7,14 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/socket.h"
-#include "run/backend/container/host_binary.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/gymsh/audit_server.h"
 #include "run/gymsh/match.h"
-
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-/* On the sandbox's read-only root, so that no folder on the way can be renamed. */
-#define DIR_INSIDE HOST_BINARY_DIR
 
 int rules_check_argv(const struct settings *settings, const struct strvec *argv)
 {
@@ -72,7 +66,7 @@ static int furnish_folder(const struct shell_service *service)
 static void live(const char *dir, int listener, const struct session *session, uint64_t timeout_ms,
                  pid_t gym)
 {
-    process_detach_helper("gym-commands");
+    process_detach_helper("gym-audit");
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
     /* The session's lock and the pipes of gym's caller must not wait for this process. */
     close_all_but(0, (int[]){listener, session->dir_fd}, 2);
@@ -120,18 +114,17 @@ int shell_service_start(struct shell_service *service, const struct settings *se
     return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
 }
 
-char *shell_service_add_to_spec(const struct shell_service *service, struct sandbox_spec *spec)
+char *shell_service_add_to_sandbox(const struct shell_service *service, struct sandbox *sandbox)
 {
-    if (!is_walled(spec->mode))
+    struct sandbox_spec *spec = &sandbox->spec;
+
+    if (!spec->caps.own_root)
         return path_join(service->dir, SHELL_NAME);
     AUTO_FREE char *socket = path_join(service->dir, SOCKET_NAME);
-    if (spec->mode == MODE_DOCKER)
-        host_binary_add_at(spec, service->program, DIR_INSIDE "/" SHELL_NAME);
-    else
-        spec_mount(spec, MOUNT_BIND_RO, service->program, DIR_INSIDE "/" SHELL_NAME);
-    spec_mount(spec, MOUNT_DATA_RO, service->rules, DIR_INSIDE "/" RULES_NAME);
-    spec_mount(spec, MOUNT_BIND_RO, socket, DIR_INSIDE "/" SOCKET_NAME);
-    return xstrdup(DIR_INSIDE "/" SHELL_NAME);
+    sandbox_add_program(sandbox, service->program, SANDBOX_GYM_DIR "/" SHELL_NAME);
+    spec_mount(spec, MOUNT_DATA_RO, service->rules, SANDBOX_GYM_DIR "/" RULES_NAME);
+    spec_mount(spec, MOUNT_BIND_RO, socket, SANDBOX_GYM_DIR "/" SOCKET_NAME);
+    return xstrdup(SANDBOX_GYM_DIR "/" SHELL_NAME);
 }
 
 void shell_service_stop(struct shell_service *service)

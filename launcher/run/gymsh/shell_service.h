@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "run/spec/spec.h"
+#include "run/backend/backend.h"
 #include "session/session.h"
 
 /* For `gym run -- COMMAND`. -EPERM if a rule blocks it. Logs that, and its other failures. */
@@ -28,9 +28,9 @@ struct shell_service {
 int shell_service_start(struct shell_service *service, const struct settings *settings,
                         const struct session *session);
 /*
- * Returns the path to give opencode as its shell, for the caller to free. In process and docker
- * mode it adds gymsh, the rules and the socket to the spec, all read-only.
+ * Returns the path to give the agent as its shell, for the caller to free. A sandbox with its own
+ * root gets gymsh, the rules and the socket as read-only mounts.
  */
-char *shell_service_add_to_spec(const struct shell_service *service, struct sandbox_spec *spec);
+char *shell_service_add_to_sandbox(const struct shell_service *service, struct sandbox *sandbox);
 /* Once it returns, all that gymsh has reported is in the log. Call it before the session goes. */
 void shell_service_stop(struct shell_service *service);

@@ -1,17 +1,9 @@
 #include "run/lifecycle/build_spec.h"
-
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/backend/container/engine.h"
 #include "run/lifecycle/interactive_shell.h"
-#include "run/spec/binds.h"
-#include "run/spec/certificates.h"
-#include "run/spec/host_root.h"
-#include "run/spec/system.h"
-#include "run/spec/toolchains.h"
-#include "run/spec/user.h"
-#include "run/spec/user_env.h"
+#include "run/spec/parts.h"
 
 /* The user's own spelling of the way to the project, symlinks and all, works inside too. */
 static void spec_spelling(struct sandbox_spec *spec, const char *dir)
@@ -27,12 +19,13 @@ static void spec_files(const struct run *run, struct sandbox_spec *spec)
 {
     spec_add_system(spec);
     spec_add_user(spec);
+    spec_add_git_config(spec);
     spec_add_certificates(spec);
-    if (run->settings.allow_outside_sandbox && spec->mode == MODE_PROCESS)
+    if (run->settings.allow_outside_sandbox && spec->caps.own_root && !spec->caps.has_image)
         spec_add_host_root(spec);
-    if (run->settings.allow_outside_sandbox && spec->mode == MODE_DOCKER)
+    if (run->settings.allow_outside_sandbox && spec->caps.has_image)
         log_warning("allow_outside_sandbox has no effect in a container; --bind-ro lets more in");
-    if (spec->mode != MODE_DOCKER)
+    if (!spec->caps.has_image)
         spec_add_toolchains(spec, &run->settings);
     spec_add_view(spec);
     spec_spelling(spec, run->options.dir);
@@ -56,15 +49,17 @@ static int spec_network(const struct run *run, struct sandbox_spec *spec)
     return r;
 }
 
-static int spec_command(const struct run *run, const struct session *session,
-                        struct opencode_run *opencode, struct sandbox_spec *spec)
+static int spec_command(const struct run *run, struct opencode_run *opencode,
+                        struct sandbox *sandbox)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
+
     if (run->opencode)
         return opencode_spec(opencode, spec);
     VEC_EACH (const char *, word, &run->options.command)
         vec_push(&spec->argv, xstrdup(word));
     if (run->shell)
-        spec_add_interactive_shell(run, session, spec);
+        spec_add_interactive_shell(run, sandbox);
     return 0;
 }
 
@@ -77,33 +72,35 @@ static uint64_t kept_size(const struct settings *settings, const struct session 
     return is_set ? session->limits.max[LIMIT_DISK] : settings->tmp_size;
 }
 
-int build_spec(const struct run *run, const struct session *session, struct opencode_run *opencode,
-               struct sandbox_spec *spec)
+int build_spec(const struct run *run, struct opencode_run *opencode, struct sandbox *sandbox)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
+    const struct session *session = sandbox->session;
     const struct settings *settings = &run->settings;
 
     *spec = (struct sandbox_spec){
-        .mode = settings->mode,
+        .session_dir = session->dir,
         .project = run->project,
         .start_dir = run->start_dir,
-        .host_network = settings->network == NETWORK_OPEN || !is_walled(settings->mode),
+        .host_network =
+            settings->network == NETWORK_OPEN || !backend_of(settings)->caps.own_network,
         .read_only = !settings->write_enabled,
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
         .tmpfs_size = settings->tmp_size,
         .kept_size = kept_size(settings, session),
     };
-    if (spec->mode == MODE_DOCKER && engine_spec(spec, settings->image) < 0)
+    if (sandbox_prepare(sandbox, settings) < 0)
         return -ENOENT;
     spec_files(run, spec);
     int r = spec_network(run, spec);
     if (r == 0)
-        r = spec_command(run, session, opencode, spec);
+        r = spec_command(run, opencode, sandbox);
     if (r == 0)
         r = spec_add_user_env(spec, settings);
     if (r == 0 && run->opencode)
         r = opencode_begin(opencode, spec);
     if (r == 0 && !spec->host_network)
         net_policy_use_own_proxy(&spec->net);
-    return r < 0 ? r : spec_add_binds(spec, &settings->binds, session->dir);
+    return r < 0 ? r : spec_add_binds(spec, &settings->binds);
 }

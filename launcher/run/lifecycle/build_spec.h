@@ -5,5 +5,4 @@
 #include "run/lifecycle/lifecycle.h"
 
 /* If the run is opencode's, this also begins `opencode`. Logs its failures. */
-int build_spec(const struct run *run, const struct session *session, struct opencode_run *opencode,
-               struct sandbox_spec *spec);
+int build_spec(const struct run *run, struct opencode_run *opencode, struct sandbox *sandbox);

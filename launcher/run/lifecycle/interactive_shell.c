@@ -1,12 +1,9 @@
 #include "run/lifecycle/interactive_shell.h"
-
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-#include "run/backend/directory/fake_root.h"
-#include "run/spec/binds.h"
-
+#include "run/spec/parts.h"
 #include <string.h>
 
 #define START_UP_DIR "/run/gym-shell"
@@ -24,9 +21,10 @@ static const struct {
 
 /* Returns where the command finds it. One that the user has bound to HOME is theirs, and is read.
  */
-static char *spec_start_up(const struct run *run, const struct session *session,
-                           struct sandbox_spec *spec, const char *name, const char *lines)
+static char *spec_start_up(const struct run *run, struct sandbox *sandbox, const char *name,
+                           const char *lines)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
     AUTO_FREE char *own = path_join(spec->home, name);
     AUTO_FREE char *word = quote_shell(name);
     bool is_bound = binds_provide(&run->settings.binds, own);
@@ -35,23 +33,23 @@ static char *spec_start_up(const struct run *run, const struct session *session,
     AUTO_FREE char *place = path_join(START_UP_DIR, name);
 
     spec_mount(spec, MOUNT_DATA_RO, text, place);
-    return fake_root_path(spec, session, place);
+    return sandbox_path(sandbox, place);
 }
 
-static char *spec_bash(const struct run *run, const struct session *session,
-                       struct sandbox_spec *spec)
+static char *spec_bash(const struct run *run, struct sandbox *sandbox)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
     AUTO_FREE char *keys = path_join(spec->home, ".inputrc");
 
     if (!binds_provide(&run->settings.binds, keys))
         spec_set_env(spec, "INPUTRC", "/etc/inputrc");
-    return spec_start_up(run, session, spec, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
+    return spec_start_up(run, sandbox, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
 }
 
-static void spec_zsh(const struct run *run, const struct session *session,
-                     struct sandbox_spec *spec)
+static void spec_zsh(const struct run *run, struct sandbox *sandbox)
 {
-    AUTO_FREE char *file = spec_start_up(run, session, spec, ".zshrc", "PS1='(gym) %~ %# '\n");
+    struct sandbox_spec *spec = &sandbox->spec;
+    AUTO_FREE char *file = spec_start_up(run, sandbox, ".zshrc", "PS1='(gym) %~ %# '\n");
     AUTO_FREE char *dir = path_dirname(file);
 
     spec_set_env(spec, "ZDOTDIR", dir);
@@ -68,39 +66,39 @@ static void spec_other(const char *name, struct sandbox_spec *spec)
 }
 
 /* The user's shell if the image has one of that name, else bash, else sh. */
-static void spec_images_shell(const struct run *run, const struct session *session,
-                              struct sandbox_spec *spec)
+static void spec_images_shell(const struct run *run, struct sandbox *sandbox)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
     static const char choice[] =
         "rc=$1; shift; SHELL=$(command -v \"$0\") || { SHELL=$(command -v bash || echo /bin/sh); "
         "set --; }; case $SHELL in */bash) set -- --rcfile \"$rc\";; esac; export SHELL; "
         "exec \"$SHELL\" \"$@\"";
-    AUTO_FREE char *file = spec_bash(run, session, spec);
+    AUTO_FREE char *file = spec_bash(run, sandbox);
 
     argv_add(&spec->argv, WORDS("/bin/sh", "-c", choice, path_basename(run->shell), file));
-    spec_zsh(run, session, spec);
+    spec_zsh(run, sandbox);
     spec_other(path_basename(run->shell), spec);
 }
 
-void spec_add_interactive_shell(const struct run *run, const struct session *session,
-                                struct sandbox_spec *spec)
+void spec_add_interactive_shell(const struct run *run, struct sandbox *sandbox)
 {
+    struct sandbox_spec *spec = &sandbox->spec;
     const char *name = path_basename(run->shell);
 
-    if (spec->mode == MODE_DOCKER) {
-        spec_images_shell(run, session, spec);
+    if (spec->caps.has_image) {
+        spec_images_shell(run, sandbox);
         return;
     }
     vec_push(&spec->argv, xstrdup(run->shell));
     spec_expose(spec, MOUNT_BIND_RO, run->shell);
     spec_set_env(spec, "SHELL", run->shell);
-    if (spec->mode == MODE_NONE)
+    if (!spec->caps.has_view)
         return;
     if (strcmp(name, "bash") == 0) {
-        AUTO_FREE char *file = spec_bash(run, session, spec);
+        AUTO_FREE char *file = spec_bash(run, sandbox);
         argv_add(&spec->argv, WORDS("--rcfile", file));
     } else if (strcmp(name, "zsh") == 0) {
-        spec_zsh(run, session, spec);
+        spec_zsh(run, sandbox);
     } else {
         spec_other(name, spec);
     }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
+#include "run/backend/backend.h"
 #include "run/lifecycle/lifecycle.h"
-#include "run/spec/spec.h"
 
-void spec_add_interactive_shell(const struct run *run, const struct session *session,
-                                struct sandbox_spec *spec);
+void spec_add_interactive_shell(const struct run *run, struct sandbox *sandbox);

@@ -16,12 +16,12 @@ enum {
     RETRY_MS = 10,
 };
 
-static int refuse_mode(const struct session *session, enum mode mode)
+static int refuse_mode(const struct session *session, const struct backend *backend)
 {
     AUTO_FREE char *project = quote_shell(session->project);
     AUTO_FREE char *flag = session_flag(session);
 
-    if (mode == MODE_DOCKER)
+    if (backend->caps.has_view)
         return fail(-EBUSY,
                     "session %s is running in a container, which ends with its command, so gym "
                     "cannot join it; `gym diff %s` shows its work meanwhile, and a session that is "
@@ -38,23 +38,23 @@ static int check_can_borrow(const struct run *run, const struct session *session
 {
     AUTO_FREE char *word = quote_shell(view);
 
-    if (run->settings.mode == MODE_PROCESS)
+    if (backend_of(&run->settings)->caps.can_join)
         return 0;
     return fail(-EBUSY,
                 "session %s is running, and the mode %s cannot join it; use --mode process, or "
                 "work in its view with `cd %s`",
-                session->name, mode_name(run->settings.mode), word);
+                session->name, backend_of(&run->settings)->name, word);
 }
 
 static int enter_sandbox(struct run *run, struct join_group *join_group)
 {
-    enum mode mode = shared_config_mode(join_group->shared_config);
-    AUTO_FREE char *view = json_get_text(join_group->shared_config, SHARED_RUNDIR_VIEW);
+    const struct backend *backend = shared_config_backend(join_group->shared_config);
+    AUTO_FREE char *view = json_get_text(join_group->shared_config, SHARED_HOST_VIEW);
 
-    if (!is_joinable(mode)) {
+    if (!backend->caps.joinable) {
         /* Such a join server has not counted this command in. */
-        close_fd(&join_group->join_server);
-        return refuse_mode(join_group->session, mode);
+        close_fd(&join_group->server);
+        return refuse_mode(join_group->session, backend);
     }
     int r = view ? check_can_borrow(run, join_group->session, view) : 0;
     return r < 0 ? r : shared_config_accept(run, join_group->session, join_group->shared_config);
@@ -129,7 +129,7 @@ int run_join(struct run *run, const char *dir, struct join_group *join_group,
     int r = join_group_lock(join_group, dir);
     if (r == -EINTR)
         return fail(r, "interrupted while waiting for session %s", path_basename(dir));
-    if (r < 0 || !is_running(join_group->join_lock))
+    if (r < 0 || !is_running(join_group->lock))
         return 0;
     r = session_open(dir, session);
     if (r < 0)

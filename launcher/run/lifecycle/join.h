@@ -2,7 +2,7 @@
 #pragma once
 
 #include "run/lifecycle/lifecycle.h"
-#include "run/sandbox/join_group.h"
+#include "run/sandbox/join/join_group.h"
 
 /*
  * Waits for the join lock of the session in `dir`. If the session is running, joins it: opens

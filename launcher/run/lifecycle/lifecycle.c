@@ -6,42 +6,38 @@
 #include "run/acp/acp.h"
 #include "run/agent/opencode/state_quota.h"
 #include "run/backend/backend.h"
-#include "run/backend/directory/fake_root.h"
 #include "run/lifecycle/build_spec.h"
 #include "run/lifecycle/run_session.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/probes.h"
 
-static int announce(const struct sandbox_spec *spec, const struct session *session)
-{
-    AUTO_FREE char *view = fake_root_path(spec, session, spec->project);
-
-    return acp_announce(session, view);
-}
-
 static struct run_result run_sandbox(const struct run *run, struct run_session *life,
                                      const sigset_t *mask)
 {
     struct session *session = life->session;
+    AUTO_SANDBOX struct sandbox sandbox = {.session = session, .join_group = &life->join_group};
     AUTO_OPENCODE_RUN struct opencode_run opencode = {
         .program = run->opencode,
         .arguments = &run->options.others,
         .request = &run->request,
         .settings = &run->settings,
         .session = session,
+        .sandbox = &sandbox,
     };
-    AUTO_SPEC struct sandbox_spec spec = {0};
 
-    if (build_spec(run, session, &opencode, &spec) < 0 ||
-        (run->options.kind == RUN_ACP && announce(&spec, session) < 0))
-        return (struct run_result){.status = STATUS_FAILED};
-    run_session_share(life, &spec);
-    run_session_log_start(session, &spec);
-    struct run_result result = backend_run(&spec, session, mask);
+    if (build_spec(run, &opencode, &sandbox) < 0)
+        return RUN_FAILED;
+    AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
+    if (run->options.kind == RUN_ACP && acp_announce(session, view) < 0)
+        return RUN_FAILED;
+    if (!sandbox.spec.caps.joinable)
+        join_group_announce(&life->join_group);
+    run_session_log_start(&sandbox);
+    struct run_result result = sandbox_run(&sandbox, mask);
     opencode_end(&opencode);
     if (result.timed_out)
         log_error("the time limit of %s ended the command; --timeout raises it",
-                  duration_format(spec.timeout_ms).text);
+                  duration_format(sandbox.spec.timeout_ms).text);
     if (run->opencode && state_quota_check(session) < 0)
         result.status = STATUS_FAILED;
     run_session_log_exit(session, result.status);
@@ -52,7 +48,7 @@ static struct run_result run_sandbox(const struct run *run, struct run_session *
 static struct run_result run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
 {
     /* A command that is not isolated could itself do all that its objects might make git do. */
-    bool unconfined = !is_walled(run->settings.mode) && probe_namespaces() < 0;
+    bool unconfined = !backend_of(&run->settings)->caps.own_root && probe_namespaces() < 0;
     struct autocommit sync;
 
     if (autocommit_start(life->session, unconfined, &sync) < 0)

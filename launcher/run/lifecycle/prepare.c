@@ -58,16 +58,17 @@ static int check_mode(const struct run *run)
     const struct settings *settings = &run->settings;
     const struct setting *host = vec_at(&settings->allow_hosts, 0);
     const struct setting *image = settings_latest(settings, "sandbox", "image");
-    const char *mode = mode_name(settings->mode);
+    const struct capabilities *caps = &backend_of(settings)->caps;
+    const char *mode = backend_of(settings)->name;
 
-    if (settings->mode != MODE_DOCKER && image && strcmp(image->origin, "--image") == 0)
+    if (!caps->has_image && image && strcmp(image->origin, "--image") == 0)
         return fail(-EINVAL, "the mode %s has no container for --image; add --mode docker", mode);
-    if (settings->mode == MODE_NONE && run->options.sync)
+    if (!caps->has_view && run->options.sync)
         return fail(-EINVAL, "the mode none has no view for --sync to commit; use another mode");
-    if (settings->mode == MODE_NONE && run->options.discard)
+    if (!caps->has_view && run->options.discard)
         return fail(-EINVAL, "the mode none writes the real project, so --discard could drop "
                              "nothing; use another mode");
-    if (is_walled(settings->mode) || settings->network == NETWORK_OPEN)
+    if (caps->own_network || settings->network == NETWORK_OPEN)
         return 0;
     if (settings->network == NETWORK_CLOSED || host)
         return fail(-EINVAL,

@@ -84,23 +84,14 @@ int run_session_begin(struct run_session *life, struct run *run)
     return select_conversation(run, life->session);
 }
 
-void run_session_share(struct run_session *life, struct sandbox_spec *spec)
-{
-    spec->join_group = &life->join_group;
-    spec->joins = life->join_group.has_joined &&
-                  shared_config_mode(life->join_group.shared_config) == MODE_PROCESS;
-    if (!is_joinable(spec->mode))
-        join_group_announce(&life->join_group);
-}
-
-void run_session_log_start(const struct session *session, const struct sandbox_spec *spec)
+void run_session_log_start(const struct sandbox *sandbox)
 {
     AUTO_JSON json_t *fields = allocated(json_object());
-    AUTO_FREE char *command = quote_command(&spec->argv);
+    AUTO_FREE char *command = quote_command(&sandbox->spec.argv);
 
     json_set_text(fields, "command", command);
-    json_set_text(fields, "mode", mode_name(spec->mode));
-    event_log_add(session, spec->join_group->has_joined ? "join" : "start", fields);
+    json_set_text(fields, "mode", sandbox->backend->name);
+    event_log_add(sandbox->session, sandbox->join_group->has_joined ? "join" : "start", fields);
 }
 
 void run_session_log_exit(const struct session *session, int status)
@@ -186,7 +177,7 @@ static bool sum_up(const struct run_session *life, const struct run *run,
                    const struct run_result *result)
 {
     struct session *session = life->session;
-    bool has_view = run->settings.mode != MODE_NONE;
+    bool has_view = backend_of(&run->settings)->caps.has_view;
     bool is_silent = run->options.quiet || !has_view;
     bool has_conversation = conversation_is_in(session, NULL);
     bool is_anothers = session->lock_fd < 0 ||

@@ -1,10 +1,10 @@
 /* The life of a session around one run: chosen or made, then kept, summed up or removed. */
 #pragma once
 
+#include "run/backend/backend.h"
 #include "run/lifecycle/lifecycle.h"
-#include "run/sandbox/join_group.h"
-#include "run/sandbox/run_result.h"
-#include "run/spec/spec.h"
+#include "run/sandbox/join/join_group.h"
+#include "run/sandbox/monitor.h"
 
 struct run_session {
     struct session *session; /* locked, unless it was running already */
@@ -18,9 +18,7 @@ struct run_session {
  * Logs its failures; -EKEYREJECTED if the rules of a running session block the command.
  */
 int run_session_begin(struct run_session *life, struct run *run);
-/* Tells a finished spec who else is in the session. */
-void run_session_share(struct run_session *life, struct sandbox_spec *spec);
-void run_session_log_start(const struct session *session, const struct sandbox_spec *spec);
+void run_session_log_start(const struct sandbox *sandbox);
 void run_session_log_exit(const struct session *session, int status);
 /*
  * Unless other commands remain in the session, removes it or keeps it, and says which on standard

@@ -1,12 +1,11 @@
 #include "run/lifecycle/select_session.h"
-
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "run/agent/opencode/conversation.h"
-
+#include "run/backend/backend.h"
 #include <string.h>
 #include <sys/random.h>
 
@@ -46,7 +45,7 @@ static int locate_fresh(const char *purpose, char **dir)
 /* In the mode none, conversations are in opencode's own folder, and no session holds them. */
 static bool keeps_conversations(const struct run *run)
 {
-    return run->settings.mode != MODE_NONE;
+    return backend_of(&run->settings)->caps.has_view;
 }
 
 static int check_resumable(const struct run *run, const char *dir)

@@ -1,12 +1,9 @@
 #include "run/lifecycle/shared_config.h"
-
 #include "config/settings_values.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/sandbox/join_group.h"
-
 #include <string.h>
 
 static const struct setting_key *key_of(const struct setting *setting)
@@ -89,13 +86,13 @@ void shared_config_publish(const struct run *run, json_t *shared_config)
     json_set_count(shared_config, "mode", settings->mode);
     json_set_count(shared_config, "reach", settings->network);
     json_set_count(shared_config, "sync", run->options.sync);
-    if (is_joinable(settings->mode))
+    if (backend_of(settings)->caps.joinable)
         json_object_set_new(shared_config, "settings", settings_to_json(settings, false));
 }
 
-enum mode shared_config_mode(const json_t *shared_config)
+const struct backend *shared_config_backend(const json_t *shared_config)
 {
-    return (enum mode)json_get_count(shared_config, "mode");
+    return backend_of(&(struct settings){.mode = json_get_count(shared_config, "mode")});
 }
 
 /* By a flag or --config. What the usual files say is a default, which the session overrules. */
@@ -108,10 +105,10 @@ static bool is_asked_for(const struct setting *setting, const char *config)
 static bool have_same_value(const struct settings *a, const struct settings *b,
                             const struct setting_key *key)
 {
-    static const size_t sizes[] = {
+    const size_t sizes[] = {
         [KEY_SIZE] = sizeof(uint64_t),     [KEY_COUNT] = sizeof(uint64_t),
         [KEY_DURATION] = sizeof(uint64_t), [KEY_SWITCH] = sizeof(bool),
-        [KEY_MODE] = sizeof(enum mode),    [KEY_NETWORK] = sizeof(enum network_mode)};
+        [KEY_MODE] = sizeof a->mode,       [KEY_NETWORK] = sizeof(enum network_mode)};
 
     return memcmp((const char *)a + key->field, (const char *)b + key->field, sizes[key->kind]) ==
            0;
@@ -210,9 +207,9 @@ int shared_config_accept(struct run *run, const struct session *session,
     running.timeout_ms = run->settings.timeout_ms;
     running.network = (enum network_mode)json_get_count(shared_config, "reach");
     /* The servers of a session in directory mode listen on the host. */
-    if (shared_config_mode(shared_config) == MODE_DIRECTORY)
+    if (!shared_config_backend(shared_config)->caps.own_network)
         running.network = NETWORK_OPEN;
-    running.mode = MODE_PROCESS;
+    backend_choose_for_joining(&running);
     take_remembered(&running, session);
     if (r == 0)
         r = check_options(run, session, &running, false);

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "lib/json.h"
+#include "run/backend/backend.h"
 #include "run/lifecycle/lifecycle.h"
 
 /* Adds the first command's settings to the shared config of its join group (join_group.h). */
 void shared_config_publish(const struct run *run, json_t *shared_config);
 /* The first command's mode. */
-enum mode shared_config_mode(const json_t *shared_config);
+const struct backend *shared_config_backend(const json_t *shared_config);
 /*
  * Puts the shared config' settings in place of run->settings, unless an option asks for what they
  * lack. Logs its failures.

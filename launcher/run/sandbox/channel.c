@@ -28,11 +28,12 @@ int channel_send_mounted(int channel, size_t mount, int fuse_fd)
 
 int channel_send_fds(int channel, const int *fds, size_t count)
 {
-    int r = 0;
-
-    for (size_t i = 0; r == 0 && i < count; i++)
-        r = channel_post(channel, &(struct message){.kind = MESSAGE_DESCRIPTOR, .fd = fds[i]});
-    return r;
+    for (size_t i = 0; i < count; i++) {
+        int r = channel_post(channel, &(struct message){.kind = MESSAGE_DESCRIPTOR, .fd = fds[i]});
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
 bool channel_receive(int channel, struct message *message)
@@ -54,10 +55,10 @@ bool channel_is_closed(int channel)
     return poll(&peer, 1, 0) > 0;
 }
 
-bool channel_ask(int channel, enum message_kind news)
+bool channel_ask(int channel, enum message_kind kind)
 {
-    struct message answer = {.kind = news};
+    struct message answer = {.kind = kind};
 
-    channel_send(channel, news, 0);
+    channel_send(channel, kind, 0);
     return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED;
 }

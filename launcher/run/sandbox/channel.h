@@ -1,4 +1,4 @@
-/* What gym and the sandbox's init say to each other, over a SOCK_SEQPACKET socket pair. */
+/* A channel is a SOCK_SEQPACKET socket, on which gym and a sandbox's init exchange messages. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,15 +7,14 @@
 enum message_kind {
     /* From init. */
     MESSAGE_MOUNTED,      /* the spec's mount number `mount` waits for a daemon on `fd` */
-    MESSAGE_ROOTFS_READY, /* the gateway can be started; a container sends its netns helper as `fd`
-                           */
+    MESSAGE_ROOTFS_READY, /* the gateway can start; `fd` may lead to a netns helper */
     MESSAGE_READY,        /* all is set up */
     MESSAGE_SUSPENDED,    /* `signal` has stopped the command */
     MESSAGE_TERMINAL,     /* the terminal has sent `signal` to the sandbox */
     MESSAGE_MINUTE_LEFT,  /* of the time limit */
     MESSAGE_TIMED_OUT,
 
-    /* Between a container and its container monitor (bootstrap.h). */
+    /* Between gym and a container (bootstrap.h) or a tool sandbox. */
     MESSAGE_DESCRIPTOR,
     MESSAGE_EXITED, /* `signal` is the status to exit with */
 
@@ -44,13 +43,13 @@ void channel_send(int channel, enum message_kind kind, int signal);
 /* Sends a copy of `message->fd` along, unless that is -1. */
 int channel_post(int channel, const struct message *message);
 int channel_send_mounted(int channel, size_t mount, int fuse_fd);
-/* One MESSAGE_DESCRIPTOR for each. */
+/* Sends one MESSAGE_DESCRIPTOR for each descriptor. */
 int channel_send_fds(int channel, const int *fds, size_t count);
 /* Waits for a message. False once the peer is gone and all that it said has been read. */
 bool channel_receive(int channel, struct message *message);
-/* The same for a message that brings a descriptor. Returns that, or -ECONNRESET. */
+/* Waits for a message that brings a descriptor. Returns the descriptor, or -ECONNRESET. */
 int channel_receive_fd(int channel);
 /* Whether the peer is gone, without waiting. */
 bool channel_is_closed(int channel);
-/* Sends init's news, and returns whether gym lets it go on. */
-bool channel_ask(int channel, enum message_kind news);
+/* For init: sends a message, and returns whether gym answers with MESSAGE_PROCEED. */
+bool channel_ask(int channel, enum message_kind kind);

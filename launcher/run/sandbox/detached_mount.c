@@ -13,7 +13,7 @@
 enum {
     /* An empty file takes kernel memory too, so the number of files is bounded with the size. */
     BYTES_PER_FILE = 4096,
-    SPARE_FILES = 1024,
+    EXTRA_FILES = 1024,
 };
 
 struct fs_option {
@@ -41,7 +41,7 @@ static int new_file_system(const char *type, const struct fs_option *options, un
 int detached_tmpfs(const char *mode, uint64_t size)
 {
     AUTO_FREE char *bytes = xasprintf("%" PRIu64, size);
-    AUTO_FREE char *files = xasprintf("%" PRIu64, size ? size / BYTES_PER_FILE + SPARE_FILES : 0);
+    AUTO_FREE char *files = xasprintf("%" PRIu64, size ? size / BYTES_PER_FILE + EXTRA_FILES : 0);
     const struct fs_option options[] = {{"mode", mode}, {"size", bytes}, {"nr_inodes", files}, {0}};
 
     return new_file_system("tmpfs", options, MOUNT_ATTR_NODEV);
@@ -82,7 +82,9 @@ static int text_file(const char *text, int store_fd, unsigned attributes)
 {
     int r = replace_file(store_fd, "text", text, strlen(text), false);
 
-    return r < 0 ? r : detached_copy(store_fd, "text", attributes);
+    if (r < 0)
+        return r;
+    return detached_copy(store_fd, "text", attributes);
 }
 
 /* The layers go by descriptor: overlayfs gives commas and colons in a path a meaning. */
@@ -103,20 +105,11 @@ static int overlay(const char *source, int store_fd, unsigned attributes)
     return new_file_system("overlay", options, MOUNT_ATTR_NODEV | attributes);
 }
 
-static int cover(int store_fd)
+static int empty_dir_ro(int store_fd)
 {
-    int r = checked(mkdirat(store_fd, "empty", 0755));
-
-    return r < 0 ? r : detached_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
-}
-
-/* Through an overlay, a socket leads nowhere. What cannot lie under one, such as vfat, stays out.
- */
-static int sealed_layer(const char *source, int store_fd)
-{
-    int tree = overlay(source, store_fd, MOUNT_ATTR_RDONLY);
-
-    return tree < 0 ? cover(store_fd) : tree;
+    if (mkdirat(store_fd, "empty", 0755) < 0)
+        return negative_errno();
+    return detached_copy(store_fd, "empty", MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
 }
 
 int detached_mount_for(const struct sandbox_spec *spec, const struct mount *mount, int store_fd)
@@ -131,15 +124,18 @@ int detached_mount_for(const struct sandbox_spec *spec, const struct mount *moun
         return detached_copy(AT_FDCWD, mount->source, MOUNT_ATTR_NODEV);
     case MOUNT_OVERLAY:
         return overlay(mount->source, store_fd, 0);
-    case MOUNT_OVERLAY_RO:
-        return sealed_layer(mount->source, store_fd);
+    case MOUNT_OVERLAY_RO: {
+        /* What overlayfs does not support, such as vfat, stays out. */
+        int tree = overlay(mount->source, store_fd, MOUNT_ATTR_RDONLY);
+        return tree < 0 ? empty_dir_ro(store_fd) : tree;
+    }
     case MOUNT_DEVICE:
         /* The device can still be written, but its owner cannot chmod the host's node. */
         return detached_copy(AT_FDCWD, mount->source, MOUNT_ATTR_RDONLY);
     case MOUNT_TMPFS:
         return detached_tmpfs("700", spec->tmpfs_size);
     case MOUNT_EMPTY_RO:
-        return cover(store_fd);
+        return empty_dir_ro(store_fd);
     case MOUNT_DATA_RO:
         return text_file(mount->source, store_fd, MOUNT_ATTR_NODEV | MOUNT_ATTR_RDONLY);
     case MOUNT_DATA_RW:

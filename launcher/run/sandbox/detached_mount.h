@@ -16,8 +16,8 @@ int detached_view(int device, bool read_only);
 /* A copy of the mounts at and beneath `path`, with these MOUNT_ATTR_* flags added. */
 int detached_copy(int dir_fd, const char *path, unsigned attributes);
 /*
- * What a spec's mount shows, unless it is the view or a link. This needs the host's root, and a
- * directory `store_fd`, on an attached mount, for what the sandbox will write. That holds nothing
- * but OVERLAY_UPPER_NAME.
+ * What a spec's mount shows, unless gymfs serves the mount or it is a symlink. The host's root must
+ * still be there. `store_fd` is a directory on an attached mount that takes what the sandbox will
+ * write, and holds nothing but OVERLAY_UPPER_NAME.
  */
 int detached_mount_for(const struct sandbox_spec *spec, const struct mount *mount, int store_fd);

@@ -1,19 +1,23 @@
-#define FUSE_USE_VERSION 314
-
 #include "run/sandbox/gymfs_mounts.h"
 #include "lib/alloc.h"
-#include "lib/file.h"
+#include "lib/env.h"
 #include "lib/log.h"
-#include "run/sandbox/channel.h"
-#include "run/sandbox/gitdir_session.h"
-#include "run/sandbox/gymfs_spawn.h"
-#include "run/sandbox/join_group.h"
-#include "run/sandbox/kept_overlay.h"
-#include "run/sandbox/kept_session.h"
-#include "run/sandbox/rundir.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "run/sandbox/kept/kept_overlay.h"
+#include "run/sandbox/kept/kept_session.h"
+#include "session/event_log.h"
 #include <fcntl.h>
-#include <fuse.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
 #include <sys/epoll.h>
+#include <sys/pidfd.h>
+#include <sys/wait.h>
+
+enum {
+    EXIT_TIMEOUT_MS = 2000
+};
 
 int open_fuse_device(void)
 {
@@ -26,31 +30,6 @@ int open_fuse_device(void)
         return fail(fd, "the view needs /dev/fuse, which you may not open. Root can allow it: "
                         "chmod 666 /dev/fuse. A container needs --device /dev/fuse.");
     return fd < 0 ? fail_errno(fd, "cannot open /dev/fuse") : fd;
-}
-
-int gymfs_mount_view(const struct sandbox_spec *spec, const struct session *session, size_t number,
-                     struct view_site site)
-{
-    AUTO_FREE char *source = xasprintf("fsname=%s", session->dir);
-    AUTO_FREE char *options = NULL;
-    AUTO_CLOSE int device = open_fuse_device();
-
-    if (device < 0)
-        return device;
-    fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
-    fuse_opt_add_opt_escaped(&options, source);
-    if (spec->read_only && is_view(spec->mounts.items[number]))
-        fuse_opt_add_opt(&options, "ro");
-    if (site.allow_other)
-        fuse_opt_add_opt(&options, "allow_other");
-    AUTO_CLOSE int fuse_fd = fuse_open_channel(site.place, options);
-    if (fuse_fd < 0)
-        return fail(-EPERM,
-                    "cannot mount the view on %s. The mode %s needs a set-uid fusermount3 "
-                    "(package fuse3), and in a container CAP_SYS_ADMIN; `gym doctor` checks this "
-                    "machine.",
-                    site.place, mode_name(spec->mode));
-    return channel_send_mounted(site.channel, number, fuse_fd);
 }
 
 bool gymfs_has_failed(int error)
@@ -67,11 +46,86 @@ int enter_start_dir(const char *dir)
     return fail_errno(r, "cannot enter %s in the session's view (-C starts elsewhere)", dir);
 }
 
-int gymfs_mounts_begin(struct gymfs_mounts *views, const struct session *session)
+static void inner_session_begin(struct inner_session *inner, struct session *started,
+                                const char *path)
 {
-    *views =
-        (struct gymfs_mounts){.session = session, .exits = checked(epoll_create1(EPOLL_CLOEXEC))};
-    return views->exits < 0 ? views->exits : 0;
+    AUTO_JSON json_t *hits = event_log_read(started, "quota");
+
+    *inner = (struct inner_session){started, path, json_array_size(hits)};
+}
+
+/* Copies this run's quota hits to the log of the run's own `session`, for the summary. */
+static void inner_session_end(const struct session *session, struct inner_session *inner)
+{
+    if (!inner->session)
+        return;
+    AUTO_JSON json_t *hits = event_log_read(inner->session, "quota");
+    for (size_t i = inner->earlier_quota_hits; i < json_array_size(hits); i++) {
+        json_t *hit = json_array_get(hits, i);
+        AUTO_FREE char *inside = json_get_text(hit, "path");
+        AUTO_FREE char *path = path_join(inner->path, inside ?: "");
+        json_set_text(hit, "path", path);
+        event_log_add(session, "quota", hit);
+    }
+    session_release(&inner->session);
+}
+
+/* The session of a git directory outside the project has the run's limits, counted apart. */
+static int start_gitdir_session(struct gymfs_mounts *views, const char *common_dir)
+{
+    const struct session *session = views->session;
+    AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
+    struct session *started = NULL;
+    /* A bare repository can hold its work trees, and so their secrets. */
+    struct settings settings = {.limits = session->limits,
+                                .hide = session->patterns[PATTERNS_HIDE],
+                                .hide_key = session->patterns[PATTERNS_HIDE_KEY],
+                                .hide_content = session->patterns[PATTERNS_HIDE_CONTENT],
+                                .show = session->patterns[PATTERNS_SHOW]};
+
+    /* Packs are large, and no one file in .git/ is limited either. */
+    settings.limits.max[LIMIT_FILE_SIZE] = 0;
+    settings.limits.chosen = 0;
+    int r = session_start(dir, common_dir, &settings, &started);
+    if (r < 0)
+        return r;
+    inner_session_begin(&views->git, started, common_dir);
+    return 0;
+}
+
+static struct inner_session *kept_session(struct gymfs_mounts *views, const struct mount *mount)
+{
+    return mount->kind == MOUNT_HOME ? &views->home : &views->parent;
+}
+
+/* A command that joins starts a kept directory of its own, unless it can share the running one. */
+static int start_kept(struct gymfs_mounts *views, const struct mount *mount)
+{
+    const struct kept_request request = kept_request_for(views->spec, views->session, mount->kind);
+    struct session *kept = NULL;
+
+    if (mount->is_shared)
+        return kept_add_mountpoints(views->spec, mount);
+    int r =
+        views->has_joined ? kept_start_unused(&request, &kept) : kept_start_first(&request, &kept);
+    if (r < 0)
+        return r;
+    inner_session_begin(kept_session(views, mount), kept, mount->target);
+    return kept_make_mountpoints(views->spec, mount, kept);
+}
+
+int gymfs_mounts_begin(struct gymfs_mounts *views)
+{
+    views->exits = checked(epoll_create1(EPOLL_CLOEXEC));
+    if (views->exits < 0)
+        return fail_errno(views->exits, "cannot start the sandbox");
+    /* A kept directory holds the view, and only in a root of its own can views be nested. */
+    VEC_EACH (const struct mount *, mount, &views->spec->mounts) {
+        int r = is_kept(mount) && views->spec->caps.own_root ? start_kept(views, mount) : 0;
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
 int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd)
@@ -82,54 +136,35 @@ int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd)
     return r < 0 ? fail_errno(r, "cannot watch gymfs") : 0;
 }
 
-static bool has_joined(const struct sandbox_spec *spec)
+/* The daemon shares the session's lock, and gets no signal from the terminal. */
+static int start_daemon(struct gymfs_mounts *views, const struct session *session,
+                        const struct mount *mount, int fuse_fd)
 {
-    return spec->join_group && spec->join_group->has_joined;
-}
+    AUTO_FREE char *program = NULL;
+    AUTO_OWNED struct strvec argv = {0};
+    int r = program_beside("gymfs", &program);
 
-static struct inner_session *kept_session(struct gymfs_mounts *views, const struct mount *mount)
-{
-    return mount->kind == MOUNT_HOME ? &views->home : &views->parent;
-}
-
-/* A command that joins directory mode shares none: the first command's are on its run directory. */
-static int start_kept(struct gymfs_mounts *views, const struct sandbox_spec *spec,
-                      const struct mount *mount)
-{
-    const struct kept_request request = kept_request_for(spec, views->session, mount->kind);
-    struct session *kept = NULL;
-
-    if (mount->is_shared)
-        return kept_make_mountpoints_shared(spec, mount, views->session);
-    int r =
-        has_joined(spec) ? kept_start_unused(&request, &kept) : kept_start_first(&request, &kept);
     if (r < 0)
         return r;
-    inner_session_begin(kept_session(views, mount), kept, mount->target);
-    return kept_make_mountpoints(spec, mount, kept);
-}
-
-int gymfs_mounts_keep(struct gymfs_mounts *views, const struct sandbox_spec *spec)
-{
-    VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        int r = is_kept(mount) && is_walled(spec->mode) ? start_kept(views, spec, mount) : 0;
-        if (r < 0)
-            return r;
-    }
-    return 0;
-}
-
-static int start_daemon(struct gymfs_mounts *views, const struct sandbox_spec *spec,
-                        const struct session *session, const struct mount *mount, int fuse_fd)
-{
-    const struct gymfs_options flags = {has_own_mounts(&spec->engine), is_kept(mount)};
-    int pidfd = gymfs_spawn(session, fuse_fd, flags);
-
+    argv_add(&argv, WORDS(program, "serve", "--session-dir", session->dir, "--fuse-fd", "3",
+                          "--lock-fd", "4"));
+    if (views->user_is_root)
+        argv_add(&argv, WORDS("--user-is-root"));
+    /* A kept directory's project is not worth one of the user's few inotify instances. */
+    if (is_kept(mount))
+        argv_add(&argv, WORDS("--unwatched"));
+    pid_t pid = process_start(&(struct spawn_options){
+        .argv = WORDS_OF(&argv),
+        .fds = {-1, -1, STDERR_FILENO, fuse_fd, session->lock_fd},
+        .extra_fds = 2,
+        .detached = true,
+    });
+    int pidfd = pid < 0 ? pid : checked(pidfd_open(pid, 0));
     if (pidfd < 0)
-        return pidfd;
+        return fail_errno(pidfd, "cannot start %s", program);
     struct view_daemon *daemon = xzalloc(sizeof *daemon);
-    *daemon =
-        (struct view_daemon){pidfd, mount->kind, mount->kind != MOUNT_OVERLAY && !has_joined(spec)};
+    *daemon = (struct view_daemon){pidfd, mount->kind,
+                                   mount->kind != MOUNT_OVERLAY && !views->has_joined};
     vec_push(&views->daemons, daemon);
     return gymfs_mounts_watch(views, pidfd);
 }
@@ -139,60 +174,86 @@ static int add_upper(struct gymfs_mounts *views, const struct mount *mount, int 
 {
     if (fd < 0)
         return fail_errno(fd, "cannot keep what is written to %s", mount->target);
-    struct view_upper *upper = xzalloc(sizeof *upper);
-    *upper = (struct view_upper){mount, fd};
+    struct overlay_upper *upper = xzalloc(sizeof *upper);
+    *upper = (struct overlay_upper){mount, fd};
     vec_push(&views->uppers, upper);
     return 0;
 }
 
-static int keep_layer(struct gymfs_mounts *views, const struct sandbox_spec *spec,
-                      const struct mount *mount, struct session *layer)
+static int keep_overlay(struct gymfs_mounts *views, const struct mount *mount,
+                        struct session *layer)
 {
-    AUTO_CLOSE int upper = open_beneath(layer->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
-    int r = upper < 0 ? 0 : kept_overlay_fill(spec, mount, upper);
+    AUTO_CLOSE int upper = kept_open_upper(layer);
+    int filled = upper < 0 ? 0 : kept_overlay_fill(views->spec, mount, upper);
+    int r = filled > 0 ? kept_rescan(layer) : filled;
 
-    if (r > 0)
-        r = kept_rescan(layer);
-    return r < 0 ? r : add_upper(views, mount, take_fd(&upper));
+    if (r < 0)
+        return r;
+    return add_upper(views, mount, take_fd(&upper));
 }
 
-/* Its session lies in the run directory, and goes with that. */
-static int serve_overlay(struct gymfs_mounts *views, const struct sandbox_spec *spec,
-                         const struct mount *mount, int fuse_fd)
+static int serve_overlay(struct gymfs_mounts *views, const struct mount *mount, int fuse_fd)
 {
-    AUTO_FREE char *rundir = rundir_locate(views->session);
-    AUTO_FREE char *dir = xasprintf("%s/layer-%zu", rundir, views->daemons.count);
-    struct settings settings = {.limits.max[LIMIT_DISK] = spec->tmpfs_size};
+    AUTO_FREE char *dir = xasprintf("%s/layer-%zu", views->overlay_dir, views->daemons.count);
+    struct settings settings = {.limits.max[LIMIT_DISK] = views->spec->tmpfs_size};
     AUTO_SESSION struct session *layer = NULL;
     int r = session_start(dir, mount->source, &settings, &layer);
 
-    if (r == 0 && kept_overlay_is_wanted(spec, mount))
-        r = keep_layer(views, spec, mount, layer);
-    return r < 0 ? r : start_daemon(views, spec, layer, mount, fuse_fd);
+    if (r < 0)
+        return r;
+    r = kept_overlay_is_wanted(mount) ? keep_overlay(views, mount, layer) : 0;
+    if (r < 0)
+        return r;
+    return start_daemon(views, layer, mount, fuse_fd);
 }
 
-int gymfs_mounts_serve(struct gymfs_mounts *views, const struct sandbox_spec *spec,
-                       const struct mount *mount, int fuse_fd)
+int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, int fd)
 {
     if (mount->kind == MOUNT_VIEW)
-        return start_daemon(views, spec, views->session, mount, fuse_fd);
-    if (mount->kind == MOUNT_OVERLAY && spec->mode == MODE_PROCESS)
-        return add_upper(views, mount, checked(fcntl(fuse_fd, F_DUPFD_CLOEXEC, 0)));
+        return start_daemon(views, views->session, mount, fd);
+    if (mount->kind == MOUNT_OVERLAY && !views->overlay_dir)
+        return add_upper(views, mount, checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)));
     if (mount->kind == MOUNT_OVERLAY)
-        return serve_overlay(views, spec, mount, fuse_fd);
+        return serve_overlay(views, mount, fd);
     if (is_kept(mount))
-        return start_daemon(views, spec, kept_session(views, mount)->session, mount, fuse_fd);
-    int r = gitdir_session_start(views->session, mount->source, &views->git);
-    return r < 0 ? r : start_daemon(views, spec, views->git.session, mount, fuse_fd);
+        return start_daemon(views, kept_session(views, mount)->session, mount, fd);
+    int r = start_gitdir_session(views, mount->source);
+    if (r < 0)
+        return r;
+    return start_daemon(views, views->git.session, mount, fd);
 }
 
-bool gymfs_mounts_have_new_one(const struct gymfs_mounts *views)
+bool gymfs_mounts_have_new_view(const struct gymfs_mounts *views)
 {
     VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
         if (daemon->kind == MOUNT_VIEW)
             return true;
     }
     return false;
+}
+
+void gymfs_wait(int pidfd)
+{
+    struct pollfd exited = {.fd = pidfd, .events = POLLIN};
+
+    /* A daemon exits with its mount, unless it is stopped or the host holds the mount in /proc. */
+    if (poll(&exited, 1, EXIT_TIMEOUT_MS) == 0) {
+        pidfd_send_signal(pidfd, SIGTERM, NULL, 0);
+        pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
+    }
+    TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+}
+
+static int gymfs_reap(int pidfd)
+{
+    siginfo_t end = {0};
+
+    gymfs_wait(pidfd);
+    if (waitid(P_PIDFD, (id_t)pidfd, &end, WEXITED) < 0)
+        return fail_errno(negative_errno(), "cannot wait for gymfs");
+    if (end.si_code != CLD_EXITED)
+        return fail(-EIO, "gymfs, which serves the view, died: %s", strsignal(end.si_status));
+    return end.si_status == 0 ? 0 : fail(-EIO, "gymfs could not serve the view");
 }
 
 static void end_kept(const struct gymfs_mounts *views, struct inner_session *kept, bool serve_on)
@@ -208,7 +269,7 @@ int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
 
     VEC_EACH (struct view_daemon *, daemon, &views->daemons) {
         int r = serve_on && daemon->serves_joiners ? 0 : gymfs_reap(daemon->pidfd);
-        result = result < 0 ? result : r;
+        result = result ?: r;
         close_fd(&daemon->pidfd);
     }
     vec_free_items(&views->daemons);
@@ -219,13 +280,13 @@ int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
     return result;
 }
 
-int gymfs_mounts_save_overlays(struct gymfs_mounts *views, const struct sandbox_spec *spec)
+int gymfs_mounts_save_overlays(struct gymfs_mounts *views, bool was_shared)
 {
     int result = 0;
 
-    VEC_EACH (struct view_upper *, upper, &views->uppers) {
-        int r = kept_overlay_save(spec, upper->mount, upper->fd);
-        result = result < 0 ? result : r;
+    VEC_EACH (struct overlay_upper *, upper, &views->uppers) {
+        int r = kept_overlay_save(views->spec, upper->mount, upper->fd, was_shared);
+        result = result ?: r;
         close_fd(&upper->fd);
     }
     vec_free_items(&views->uppers);

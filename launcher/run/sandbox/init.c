@@ -1,14 +1,18 @@
 #include "run/sandbox/init.h"
+#include "lib/alloc.h"
+#include "lib/env.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
+#include "lib/str.h"
 #include "run/sandbox/channel.h"
-#include "run/sandbox/exec_error.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/proc_tree.h"
 #include "run/sandbox/streams.h"
+#include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
@@ -17,28 +21,63 @@
 enum {
     GRACE_MS = 5000, /* from TERM to KILL */
     WARNING_MS = 60 * 1000,
+    HEAD_SIZE = 256, /* all that the kernel reads of a script */
 };
 
 struct init {
-    bool has_namespace;
+    bool has_pid_namespace;
     pid_t command;
     int channel;
     int signals;
     int timer;
     struct streams streams;
-    bool owes_warning; /* the timer is set for that */
+    bool warning_is_due; /* the timer is set for the warning, and not yet for the limit */
     bool ending;
     int status; /* -1 until it is time to exit */
 };
 
-static int exec_command(const struct sandbox_spec *spec, const sigset_t *mask)
+/* NULL if `program` is no script. */
+static char *interpreter_of(const char *program)
+{
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    char head[HEAD_SIZE + 1] = {0};
+
+    if (fd < 0 || pread_full(fd, head, HEAD_SIZE, 0) < 0 || !starts_with(head, "#!"))
+        return NULL;
+    const char *name = head + 2 + strspn(head + 2, " \t");
+    return xstrndup(name, strcspn(name, " \t\n"));
+}
+
+/* execvp() gives one error for a missing program and for its missing interpreter. */
+static void explain_not_found(const char *command, const char *where)
+{
+    AUTO_FREE char *program = program_find(command);
+    AUTO_FREE char *interpreter = program ? interpreter_of(program) : NULL;
+
+    if (!program && strchr(command, ' ') && *command != '/')
+        log_error("%s: not found; a whole command line needs a shell, as in -- sh -c 'make && make "
+                  "check'",
+                  command);
+    else if (!program)
+        log_error("%s: not found%s", command, where);
+    else if (!interpreter)
+        log_error("%s: the loader that it was linked for is not found%s", command, where);
+    else if (strchr(interpreter, '\r'))
+        log_error("%s: its #! line ends in a carriage return; give it Unix line endings", command);
+    else if (access(interpreter, X_OK) == 0)
+        log_error("%s: what its interpreter %s needs is not found%s", command, interpreter, where);
+    else
+        log_error("%s: its interpreter %s is not found%s", command, interpreter, where);
+}
+
+static int exec_command(const struct sandbox_spec *spec, const struct init_options *options,
+                        const sigset_t *mask)
 {
     char **argv = (char **)spec->argv.items;
 
     /* Without a PID namespace, nothing else ties the command to an init that is killed. */
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-    /* There, init itself stays unsealed, for fusermount3 is set-uid. */
-    if (spec->mode == MODE_DIRECTORY && drop_privileges() < 0)
+    if (options->drops_privileges && drop_privileges() < 0)
         return STATUS_FAILED;
     environ = (char **)spec->env.items;
     sigprocmask(SIG_SETMASK, mask, NULL);
@@ -47,7 +86,7 @@ static int exec_command(const struct sandbox_spec *spec, const sigset_t *mask)
         log_with_cause(negative_errno(), "cannot run %s", argv[0]);
         return STATUS_NOT_EXECUTABLE;
     }
-    exec_error_explain(argv[0], spec->mode);
+    explain_not_found(argv[0], options->not_found_hint ?: "");
     return STATUS_NOT_FOUND;
 }
 
@@ -60,8 +99,8 @@ static void set_timer(const struct init *init, uint64_t ms)
 
 static void signal_all(const struct init *init, int signal)
 {
-    /* For PID 1 of a namespace, -1 is every other process in it. */
-    if (init->has_namespace)
+    /* In a PID namespace, -1 means every other process of that namespace. */
+    if (init->has_pid_namespace)
         kill(-1, signal);
     else
         proc_tree_signal(signal);
@@ -81,8 +120,8 @@ static void on_timer(struct init *init)
 {
     if (init->ending) {
         init->status = STATUS_SIGNAL_BASE + SIGKILL;
-    } else if (init->owes_warning) {
-        init->owes_warning = false;
+    } else if (init->warning_is_due) {
+        init->warning_is_due = false;
         channel_send(init->channel, MESSAGE_MINUTE_LEFT, 0);
         set_timer(init, WARNING_MS);
     } else {
@@ -175,18 +214,19 @@ int init_begin(int channel, int other_fd)
     return r < 0 ? fail_errno(r, "cannot close descriptors (gym needs Linux 5.12)") : 0;
 }
 
-int init_run(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
+int init_run(const struct sandbox_spec *spec, const struct init_options *options, int channel,
+             const sigset_t *mask)
 {
-    struct init init = {.has_namespace = is_walled(spec->mode),
+    struct init init = {.has_pid_namespace = options->has_pid_namespace,
                         .channel = channel,
                         .signals = job_open_signals(),
                         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
-                        .owes_warning = spec->timeout_ms > WARNING_MS,
+                        .warning_is_due = spec->timeout_ms > WARNING_MS,
                         .status = -1};
 
     if (!channel_ask(channel, MESSAGE_READY))
         return STATUS_FAILED;
-    int r = streams_open(&init.streams, spec->mode != MODE_NONE);
+    int r = streams_open(&init.streams, !options->passes_files);
     init.command = r < 0 || init.signals < 0 || init.timer < 0 ? -1 : fork();
     if (init.command < 0) {
         log_with_cause(negative_errno(), "cannot start the command");
@@ -194,9 +234,9 @@ int init_run(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
     }
     if (init.command == 0) {
         streams_adopt(&init.streams);
-        _exit(exec_command(spec, mask));
+        _exit(exec_command(spec, options, mask));
     }
     streams_begin(&init.streams);
-    set_timer(&init, spec->timeout_ms - (init.owes_warning ? WARNING_MS : 0));
+    set_timer(&init, spec->timeout_ms - (init.warning_is_due ? WARNING_MS : 0));
     return serve(&init);
 }

@@ -30,7 +30,7 @@ int job_open_signals(void)
 }
 
 /* Lets a signal that gym has sent itself take its usual effect. */
-static void undergo(int signal)
+static void deliver_pending(int signal)
 {
     sigset_t set = SIGNAL_SET(signal);
 
@@ -41,7 +41,7 @@ static void undergo(int signal)
 void job_die_interrupted(void)
 {
     raise(SIGINT);
-    undergo(SIGINT);
+    deliver_pending(SIGINT);
 }
 
 static bool asks_for_terminal(int signal)
@@ -49,52 +49,52 @@ static bool asks_for_terminal(int signal)
     return signal == SIGTTIN || signal == SIGTTOU;
 }
 
-static bool lend_terminal(struct job *job)
+static bool give_terminal(struct job_control *job)
 {
-    job->lent = tcgetpgrp(job->terminal) == getpgrp() &&
-                tcgetattr(job->terminal, &job->modes) == 0 &&
-                tcsetpgrp(job->terminal, job->group) == 0;
-    return job->lent;
+    job->sandbox_has_terminal = tcgetpgrp(job->terminal) == getpgrp() &&
+                                tcgetattr(job->terminal, &job->modes) == 0 &&
+                                tcsetpgrp(job->terminal, job->group) == 0;
+    return job->sandbox_has_terminal;
 }
 
-static void lend_terminal_unless_piped(struct job *job)
+static void give_terminal_unless_piped(struct job_control *job)
 {
     if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
-        lend_terminal(job);
+        give_terminal(job);
 }
 
-static void reclaim_terminal(struct job *job)
+static void take_terminal(struct job_control *job)
 {
-    if (job->lent)
+    if (job->sandbox_has_terminal)
         tcsetpgrp(job->terminal, getpgrp());
-    job->lent = false;
+    job->sandbox_has_terminal = false;
 }
 
-void job_begin(struct job *job, int channel, pid_t init)
+void job_begin(struct job_control *job, int channel, pid_t init)
 {
-    *job = (struct job){.channel = channel, .group = init};
+    *job = (struct job_control){.channel = channel, .group = init};
     setpgid(init, init);
     job->terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    lend_terminal_unless_piped(job);
+    give_terminal_unless_piped(job);
 }
 
 /* Whoever suspended the job may have taken the terminal meanwhile. */
-static void resume(struct job *job)
+static void resume(struct job_control *job)
 {
-    job->lent = tcgetpgrp(job->terminal) == job->group;
-    if (!job->lent)
-        lend_terminal_unless_piped(job);
+    job->sandbox_has_terminal = tcgetpgrp(job->terminal) == job->group;
+    if (!job->sandbox_has_terminal)
+        give_terminal_unless_piped(job);
     job->asked_to_suspend = false;
     channel_send(job->channel, MESSAGE_SIGNAL_JOB, SIGCONT);
 }
 
-void job_pass_in(struct job *job, int signal, bool from_terminal)
+void job_pass_in(struct job_control *job, int signal, bool from_terminal)
 {
     job->interrupted |= signal == SIGINT && from_terminal;
     if (signal == SIGCONT) {
         resume(job);
-    } else if (asks_for_terminal(signal) && job->lent) {
-        reclaim_terminal(job);
+    } else if (asks_for_terminal(signal) && job->sandbox_has_terminal) {
+        take_terminal(job);
         kill(0, SIGCONT);
     } else if (signal == SIGTERM || signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGALRM) {
         channel_send(job->channel, MESSAGE_SIGNAL_COMMAND, signal);
@@ -104,48 +104,48 @@ void job_pass_in(struct job *job, int signal, bool from_terminal)
     }
 }
 
-void job_pass_out(struct job *job, int signal)
+void job_pass_out(struct job_control *job, int signal)
 {
     job->interrupted |= signal == SIGINT;
     if (signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH)
         kill(0, signal);
 }
 
-/* False if gym did not stop: the kernel spares a process group that no shell looks after. */
+/* False if gym did not stop: the kernel does not stop an orphaned process group. */
 static bool stop(pid_t whom, int signal)
 {
     const struct timespec now = {0};
     sigset_t continuing = SIGNAL_SET(SIGCONT);
 
     kill(whom, signal);
-    undergo(signal);
+    deliver_pending(signal);
     return sigtimedwait(&continuing, NULL, &now) == SIGCONT;
 }
 
-void job_suspend(struct job *job, int signal)
+void job_suspend(struct job_control *job, int signal)
 {
     bool wants_terminal = asks_for_terminal(signal);
-    bool whole_group = job->terminal >= 0 && (job->lent || wants_terminal);
+    bool whole_group = job->terminal >= 0 && (job->sandbox_has_terminal || wants_terminal);
 
     /* Without a terminal there is no shell to tell, and nobody would continue gym. */
     if (job->terminal < 0 && !job->asked_to_suspend)
         return;
-    if (wants_terminal && lend_terminal(job)) {
+    if (wants_terminal && give_terminal(job)) {
         resume(job);
         return;
     }
-    reclaim_terminal(job);
+    take_terminal(job);
     bool stopped = stop(whole_group ? 0 : getpid(), wants_terminal ? signal : SIGTSTP);
-    /* It can never have the terminal, so it is hung up on, as an orphaned job would be. */
+    /* The command can never have the terminal, so it is hung up on, as an orphaned job would be. */
     if (!stopped && wants_terminal)
         channel_send(job->channel, MESSAGE_SIGNAL_JOB, SIGHUP);
     resume(job);
 }
 
-void job_end(struct job *job, bool killed)
+void job_end(struct job_control *job, bool killed)
 {
-    if (killed && job->lent)
+    if (killed && job->sandbox_has_terminal)
         tcsetattr(job->terminal, TCSANOW, &job->modes);
-    reclaim_terminal(job);
+    take_terminal(job);
     close_fd(&job->terminal);
 }

@@ -1,16 +1,13 @@
 #include "run/sandbox/monitor.h"
-
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/socket.h"
 #include "lib/units.h"
-#include "run/backend/directory/fake_root.h"
 #include "run/sandbox/channel.h"
-#include "run/sandbox/join_group.h"
+#include "run/sandbox/join/join_group.h"
 #include "warm_up/warm_up.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
@@ -18,21 +15,20 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-int monitor_begin(struct monitor *monitor, const struct sandbox_spec *spec,
-                  const struct session *session)
+int monitor_begin(struct monitor *monitor)
 {
-    *monitor = (struct monitor){.spec = spec,
-                                .session = session,
-                                .channel = -1,
-                                .inits_channel = -1,
-                                .signals = job_open_signals(),
-                                .result.status = STATUS_FAILED};
-    int r = socket_pair(&monitor->channel, &monitor->inits_channel);
-    int watching = gymfs_mounts_begin(&monitor->views, session);
-    if (r == 0)
-        r = monitor->signals < 0 ? monitor->signals : watching;
-    return r < 0 ? fail_errno(r, "cannot start the sandbox")
-                 : gymfs_mounts_keep(&monitor->views, spec);
+    monitor->channel = monitor->inits_channel = monitor->views.exits = -1;
+    monitor->result = RUN_FAILED;
+    monitor->signals = job_open_signals();
+    int r = monitor->signals < 0 ? monitor->signals
+                                 : socket_pair(&monitor->channel, &monitor->inits_channel);
+    if (r < 0)
+        return fail_errno(r, "cannot start the sandbox");
+    r = gymfs_mounts_begin(&monitor->views);
+    /* A command that has joined depends on the first command's daemons. */
+    for (size_t i = HANDLE_DAEMON; r == 0 && i < HANDLES; i++)
+        r = gymfs_mounts_watch(&monitor->views, monitor->join_group->handles.fds[i]);
+    return r;
 }
 
 static void abort_start(struct monitor *monitor, int status)
@@ -47,7 +43,7 @@ static void serve_view(struct monitor *monitor, const struct message *message)
     AUTO_CLOSE int fuse_fd = message->fd;
     const struct mount *mount = vec_at(&monitor->spec->mounts, message->mount);
 
-    if (!mount || gymfs_mounts_serve(&monitor->views, monitor->spec, mount, fuse_fd) < 0)
+    if (!mount || gymfs_mounts_serve(&monitor->views, mount, fuse_fd) < 0)
         abort_start(monitor, STATUS_FAILED);
 }
 
@@ -59,33 +55,24 @@ static void open_gateway(struct monitor *monitor, const struct message *message)
 
     if (monitor->abort_status)
         return;
-    if (gateway_start(&spec->net, monitor->session, inside, netns_helper, &monitor->gateway) < 0) {
+    if (gateway_start(&spec->net, monitor->views.session, inside, netns_helper, &monitor->gateway) <
+        0) {
         abort_start(monitor, STATUS_FAILED);
         return;
     }
-    join_group_open(spec->join_group, spec, monitor->init, &monitor->views, &monitor->gateway);
+    join_group_open(monitor->join_group, monitor->init, &monitor->views, &monitor->gateway);
     channel_send(monitor->channel, MESSAGE_PROCEED, 0);
 }
 
-/*
- * Only until init seals itself, and only a view that is new. A container's views may be in Podman's
- * namespaces.
- */
-static int open_new_view(const struct monitor *monitor)
+static void on_rootfs_ready(struct monitor *monitor, const struct message *message)
 {
-    const struct sandbox_spec *spec = monitor->spec;
+    AUTO_CLOSE int view = -1;
 
-    if (spec->mode == MODE_DOCKER || !gymfs_mounts_have_new_one(&monitor->views))
-        return -EOPNOTSUPP;
-    AUTO_FREE char *view = fake_root_path(spec, monitor->session, spec->project);
-    AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, view);
-    return checked(open(path, O_PATH | O_CLOEXEC));
-}
-
-static void on_furnished(struct monitor *monitor, const struct message *message)
-{
-    AUTO_CLOSE int view = open_new_view(monitor);
-
+    /* init's root can be opened only until init drops its privileges. */
+    if (monitor->view_path && gymfs_mounts_have_new_view(&monitor->views)) {
+        AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, monitor->view_path);
+        view = open(path, O_PATH | O_CLOEXEC);
+    }
     open_gateway(monitor, message);
     warm_up_sandbox(monitor->spec->project, view, monitor->init);
 }
@@ -113,7 +100,7 @@ static void on_message(struct monitor *monitor, const struct message *message)
     if (message->kind == MESSAGE_MOUNTED)
         serve_view(monitor, message);
     else if (message->kind == MESSAGE_ROOTFS_READY)
-        on_furnished(monitor, message);
+        on_rootfs_ready(monitor, message);
     else if (message->kind == MESSAGE_READY)
         start_command(monitor);
     else if (message->kind == MESSAGE_SUSPENDED)
@@ -148,14 +135,8 @@ static void on_signal(struct monitor *monitor)
         abort_start(monitor, STATUS_SIGNAL_BASE + signal);
 }
 
-static void on_daemon_exit(struct monitor *monitor)
-{
-    monitor->view_left_early = true;
-    channel_send(monitor->channel, MESSAGE_END, 0);
-}
-
-/* Init closes the channel before its mounts go, so a daemon that exits before then is early. */
-static void supervise(struct monitor *monitor)
+/* init closes the channel before its mounts go, so a daemon that exits before then is early. */
+static void serve_init(struct monitor *monitor)
 {
     for (struct message message;;) {
         struct pollfd waiting[] = {
@@ -164,14 +145,16 @@ static void supervise(struct monitor *monitor)
             {monitor->view_left_early ? -1 : monitor->views.exits, POLLIN, 0}};
         if (poll(waiting, LENGTH(waiting), -1) < 0)
             continue;
-        if (!waiting[0].revents && waiting[1].revents)
-            on_signal(monitor);
-        else if (!waiting[0].revents)
-            on_daemon_exit(monitor);
-        else if (channel_receive(monitor->channel, &message))
+        if (waiting[0].revents) {
+            if (!channel_receive(monitor->channel, &message))
+                return;
             on_message(monitor, &message);
-        else
-            return;
+        } else if (waiting[1].revents) {
+            on_signal(monitor);
+        } else {
+            monitor->view_left_early = true;
+            channel_send(monitor->channel, MESSAGE_END, 0);
+        }
     }
 }
 
@@ -182,7 +165,7 @@ bool monitor_watch(struct monitor *monitor, pid_t init)
 
     monitor->init = init;
     close_fd(&monitor->inits_channel);
-    supervise(monitor);
+    serve_init(monitor);
     waitpid(init, &status, 0);
     result->status = shell_status(status);
     if (result->started)
@@ -190,25 +173,19 @@ bool monitor_watch(struct monitor *monitor, pid_t init)
     return WIFEXITED(status);
 }
 
-static int finish_views(struct monitor *monitor, bool serve_on)
-{
-    int r = gymfs_mounts_end(&monitor->views, serve_on);
-    int saved = gymfs_mounts_save_overlays(&monitor->views, monitor->spec);
-
-    if (r == 0 && monitor->view_left_early)
-        return fail(-EIO, "gymfs, which serves the view, was stopped before the command ended");
-    return r < 0 ? r : saved;
-}
-
 struct run_result monitor_end(struct monitor *monitor)
 {
     struct run_result result = monitor->result;
-    bool serves_others = join_group_leave(monitor->spec->join_group) && !monitor->spec->joins;
+    bool serves_others = join_group_leave(monitor->join_group) && !monitor->spec->joins_sandbox;
 
     if (serves_others)
         gateway_abandon(&monitor->gateway);
     gateway_stop(&monitor->gateway);
-    result.view_failed = finish_views(monitor, serves_others) < 0;
+    int ended = gymfs_mounts_end(&monitor->views, serves_others);
+    int saved = gymfs_mounts_save_overlays(&monitor->views, monitor->join_group->was_shared);
+    if (ended == 0 && monitor->view_left_early)
+        log_error("gymfs, which serves the view, was stopped before the command ended");
+    result.view_failed = ended < 0 || saved < 0 || monitor->view_left_early;
     if (monitor->abort_status)
         result.status = monitor->abort_status;
     else if (result.view_failed)

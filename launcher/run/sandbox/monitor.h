@@ -1,36 +1,50 @@
 /*
- * gym's side of a run, in every mode. A mode forks init (init.h) between the first two calls.
+ * The monitor is gym's side of a running sandbox. It starts what serves the sandbox from the host,
+ * passes signals both ways, and tells how the run ended.
  *
  *   gym ─┬─ gymfs                 one for each view (gymfs_mounts.h)
  *        ├─ gateway               (gateway.h)
- *        └─ init ── command
+ *        └─ init ── command       (init.h)
+ *
+ * A backend forks init between monitor_begin() and monitor_watch().
  */
 #pragma once
 
-#include "run/net/gateway.h"
-#include "run/sandbox/gymfs_mounts.h"
+#include "lib/process.h"
 #include "run/sandbox/job_control.h"
-#include "run/sandbox/run_result.h"
+#include "run/sandbox/join/join_group.h"
+
+struct run_result {
+    int status; /* for gym to exit with */
+    bool started;
+    bool timed_out;
+    bool view_failed;
+    bool interrupted; /* Ctrl-C on the terminal ended the command */
+};
+
+#define RUN_FAILED ((struct run_result){.status = STATUS_FAILED})
 
 struct monitor {
+    /* The backend sets these, and the first part of `views`. */
     const struct sandbox_spec *spec;
-    const struct session *session;
+    struct join_group *join_group;
+    const char *view_path; /* where init has the project's view, to warm it up; or NULL */
+    struct gymfs_mounts views;
+
     pid_t init;
     int channel;
-    int inits_channel; /* the other end, until init has it */
+    int inits_channel; /* the channel's other end, until init has it */
     int signals;
-    struct gymfs_mounts views;
     bool view_left_early;
     struct gateway gateway;
-    int abort_status; /* not 0: gym itself has cut the start short */
-    struct job job;
+    int abort_status; /* not 0 if gym itself has cut the start short */
+    struct job_control job;
     struct run_result result;
 };
 
 /* Logs its failures. monitor_end() follows in any case. */
-int monitor_begin(struct monitor *monitor, const struct sandbox_spec *spec,
-                  const struct session *session);
-/* Serves init until it is gone. Returns whether it exited by itself rather than by a signal. */
+int monitor_begin(struct monitor *monitor);
+/* Serves init until it is gone. Returns whether init exited by itself rather than by a signal. */
 bool monitor_watch(struct monitor *monitor, pid_t init);
-/* Waits for the daemons, so the views must be unmounted by now. */
+/* Leaves the join group, and waits for the daemons. The views must be unmounted by now. */
 struct run_result monitor_end(struct monitor *monitor);

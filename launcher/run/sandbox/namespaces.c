@@ -46,7 +46,7 @@ static int explain(const struct sandbox_spec *spec, int error)
 pid_t namespaces_fork(const struct sandbox_spec *spec)
 {
     unsigned long flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
-                          (spec->joins ? CLONE_PARENT : CLONE_NEWUSER) |
+                          (spec->joins_sandbox ? CLONE_PARENT : CLONE_NEWUSER) |
                           (spec->host_network || spec->net.is_shared ? 0 : CLONE_NEWNET);
     pid_t pid = checked((pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL));
 
@@ -66,9 +66,12 @@ static int map_ids(uid_t uid, gid_t gid)
     AUTO_FREE char *groups = xasprintf("%u %u 1", gid, gid);
     int r = write_text("/proc/self/setgroups", "deny");
 
-    if (r == 0)
-        r = write_text("/proc/self/uid_map", users);
-    return r < 0 ? r : write_text("/proc/self/gid_map", groups);
+    if (r < 0)
+        return r;
+    r = write_text("/proc/self/uid_map", users);
+    if (r < 0)
+        return r;
+    return write_text("/proc/self/gid_map", groups);
 }
 
 static int raise_loopback(void)
@@ -79,47 +82,43 @@ static int raise_loopback(void)
     return fd < 0 ? fd : checked(ioctl(fd, SIOCSIFFLAGS, &request));
 }
 
-int namespaces_setup(const struct sandbox_spec *spec, uid_t uid, gid_t gid)
+/* Any step may be the one that is denied: AppArmor lets namespaces be made, but not be used. */
+int namespaces_setup(const struct sandbox_spec *spec)
 {
-    int r = spec->joins ? 0 : map_ids(uid, gid);
+    int r = spec->joins_sandbox ? 0 : map_ids(spec->uid, spec->gid);
 
-    /* What the host mounts later stays out: it would not be read-only. */
-    if (r == 0)
-        r = checked(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
-    if (r == 0)
-        r = checked(sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)));
-    if (r == 0 && !spec->host_network)
-        r = raise_loopback();
-    /* AppArmor lets the namespaces be made, and denies what is done in them. */
+    if (r < 0)
+        return explain(spec, r);
+    /* What the host mounts later must stay out, because it would not be read-only. */
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
+        sethostname(SANDBOX_HOSTNAME, strlen(SANDBOX_HOSTNAME)) < 0)
+        return explain(spec, negative_errno());
+    r = spec->host_network ? 0 : raise_loopback();
     return r < 0 ? explain(spec, r) : 0;
 }
 
 /*
  * With the bounding set empty, not even uid 0 gets a capability back from execve(). An ordinary
- * user outside a namespace may not empty it, and no_new_privs stands in.
+ * user outside a namespace may not empty it, and no_new_privs stands in. Sets errno on failure.
  */
-static int drop_capabilities(void)
+static bool drop_capabilities(void)
 {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
 
     for (unsigned long capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; capability++) {
         if (prctl(PR_CAPBSET_DROP, capability) < 0 && errno != EPERM)
-            return negative_errno();
+            return false;
     }
-    return checked((int)syscall(SYS_capset, &header, none));
+    return syscall(SYS_capset, &header, none) == 0;
 }
 
 int drop_privileges(void)
 {
-    /* This process is a copy of gym: its memory and its environment are not for the command. */
-    int r = checked(prctl(PR_SET_DUMPABLE, 0UL));
+    /* This process is a copy of gym, so the command must not read its memory and environment. */
+    bool dropped = prctl(PR_SET_DUMPABLE, 0UL) == 0 && drop_capabilities() &&
+                   prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0;
+    int r = dropped ? seccomp_install() : negative_errno();
 
-    if (r == 0)
-        r = drop_capabilities();
-    if (r == 0)
-        r = checked(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL));
-    if (r == 0)
-        r = seccomp_install();
     return r < 0 ? fail_errno(r, "cannot drop the sandbox's privileges") : 0;
 }

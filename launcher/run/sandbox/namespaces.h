@@ -1,22 +1,18 @@
 /*
- * The walls of process mode, in the order in which they go up:
- *
- *   namespaces_fork()        New namespaces. The child is their PID 1, with every capability in
- * them. namespaces_setup()     The user's own ids, and no others; a host name; a loopback.
- *   (rootfs.h)        A root of its own.
- *   drop_privileges()        No capability, no way to regain one, and fewer calls (seccomp.h).
- *
- * Directory mode has only the last. Each logs its failures.
+ * The steps that isolate a process. It calls them in this order, and enters a root of its own
+ * (rootfs.h) before the last. Each logs its failures.
  */
 #pragma once
 
 #include "run/spec/spec.h"
-
 #include <sys/types.h>
 
-/* Like fork(), with a negative errno. A guest's init is a sibling of the caller (join_sandbox.h).
+/*
+ * Like fork(), but the child is PID 1 of new namespaces, with every capability in them. With
+ * spec->joins_sandbox it keeps the caller's user namespace, and is the caller's sibling.
  */
 pid_t namespaces_fork(const struct sandbox_spec *spec);
-/* The ids are those from before namespaces_fork(). */
-int namespaces_setup(const struct sandbox_spec *spec, uid_t uid, gid_t gid);
+/* Maps the user's own ids and no others, sets the host name, and raises the loopback. */
+int namespaces_setup(const struct sandbox_spec *spec);
+/* Leaves no capability and no way to regain one, and installs the seccomp filter. */
 int drop_privileges(void);

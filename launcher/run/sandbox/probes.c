@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 
 enum {
-    LONGEST_MESSAGES = 1 << 16
+    MAX_MESSAGES_SIZE = 1 << 16
 };
 
 /* AppArmor lets the namespaces be made, and denies what is done in them. */
@@ -48,12 +48,21 @@ long probe_sysctl(const char *name)
     return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : -1;
 }
 
-static int call_gym(const char *dir, char *const *options, int messages_fd)
+/* Returns gym's exit status, or a negative errno. */
+static int run_in(const char *dir, int dir_fd, char *const *options)
 {
+    /* The trial is of the machine, so the user's rules must not make it fail. */
+    static const char settings[] = "[sandbox]\npersist = false\n[bash]\nenabled = true\n";
+    AUTO_CLOSE int log = openat(dir_fd, "log", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     AUTO_OWNED struct strvec argv = {0};
     AUTO_FREE char *gym = NULL;
-    int r = program_own(&gym);
 
+    if (log < 0 || mkdirat(dir_fd, "project", 0700) < 0)
+        return negative_errno();
+    int r = replace_file(dir_fd, "gym.ini", settings, strlen(settings), false);
+    if (r < 0)
+        return r;
+    r = program_own(&gym);
     if (r < 0)
         return r;
     argv_add(&argv, WORDS(gym, "run", "-q", "--only-dir", "-C", "project", "--session-dir",
@@ -61,25 +70,10 @@ static int call_gym(const char *dir, char *const *options, int messages_fd)
     argv_add(&argv, (const char *const *)options);
     argv_add(&argv, WORDS("--", "/bin/sh", "-c", ":"));
     return process_call(
-        &(struct spawn_options){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, messages_fd}});
+        &(struct spawn_options){.argv = WORDS_OF(&argv), .dir = dir, .fds = {-1, -1, log}});
 }
 
-static int run_in(const char *dir, int dir_fd, char *const *options, struct buf *messages)
-{
-    /* It is the machine that is on trial, not the user's rules. */
-    static const char settings[] = "[sandbox]\npersist = false\n[bash]\nenabled = true\n";
-    AUTO_CLOSE int log = checked(openat(dir_fd, "log", O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    int r = log < 0 ? log : checked(mkdirat(dir_fd, "project", 0700));
-
-    if (r == 0)
-        r = replace_file(dir_fd, "gym.ini", settings, strlen(settings), false);
-    if (r == 0)
-        r = call_gym(dir, options, log);
-    read_file(dir_fd, "log", LONGEST_MESSAGES, messages);
-    return r > 0 ? -ECANCELED : r;
-}
-
-/* Beside the sessions, which tries their disk too. */
+/* The trial runs beside the sessions, so that it tries their disk too. */
 int probe_run(char *const *options, struct buf *messages)
 {
     AUTO_FREE char *state = user_path(USER_STATE, "");
@@ -96,7 +90,8 @@ int probe_run(char *const *options, struct buf *messages)
         return r;
     }
     AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options, messages);
+    r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options);
+    read_file(dir_fd, "log", MAX_MESSAGES_SIZE, messages);
     empty_dir(dir_fd);
     rmdir(dir);
     return r;

@@ -9,7 +9,7 @@ int probe_namespaces(void);
 int probe_fuse(void);
 /*
  * Runs an empty command through `gym run`, with the user's settings and `options`, in a project and
- * a session that are removed again. 0 or a negative errno; appends what gym said to `messages`.
+ * a session that are removed again. Returns 0 if it works. Appends gym's messages to `messages`.
  */
 int probe_run(char *const *options, struct buf *messages);
 /* The number in /proc/sys/NAME, or -1 if this kernel has none. */

@@ -21,7 +21,7 @@ enum {
 struct process {
     pid_t pid;
     pid_t parent;
-    bool is_kin;
+    bool is_descendant;
 };
 
 DEFINE_VEC(process_vec, struct process);
@@ -39,7 +39,7 @@ static bool proc_is_ours(void)
     return read_link(AT_FDCWD, "/proc/self", &self) == 0 && pid_from(self) == getpid();
 }
 
-static bool read_about(pid_t pid, const char *name, struct buf *text)
+static bool read_proc_file(pid_t pid, const char *name, struct buf *text)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
 
@@ -50,7 +50,7 @@ static bool read_about(pid_t pid, const char *name, struct buf *text)
 static pid_t parent_of(pid_t pid)
 {
     AUTO_BUF struct buf text = {0};
-    const char *name_end = read_about(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
+    const char *name_end = read_proc_file(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
 
     return name_end && strlen(name_end) > strlen(") S ") ? pid_from(name_end + strlen(") S ")) : 0;
 }
@@ -72,12 +72,13 @@ static void list_processes(struct process_vec *processes)
     }
 }
 
-static void add_children(const struct process_vec *processes, pid_t parent, struct process_vec *kin)
+static void add_children(const struct process_vec *processes, pid_t parent,
+                         struct process_vec *descendants)
 {
     VEC_EACH (struct process *, process, processes) {
-        if (process->parent == parent && !process->is_kin) {
-            process->is_kin = true;
-            vec_push(kin, process);
+        if (process->parent == parent && !process->is_descendant) {
+            process->is_descendant = true;
+            vec_push(descendants, process);
         }
     }
 }
@@ -94,13 +95,13 @@ int become_subreaper(void)
 unsigned proc_tree_signal(int signal)
 {
     AUTO_OWNED struct process_vec processes = {0};
-    AUTO_VEC struct process_vec kin = {0};
+    AUTO_VEC struct process_vec descendants = {0};
     unsigned count = 0;
 
     list_processes(&processes);
-    add_children(&processes, getpid(), &kin);
-    VEC_EACH (const struct process *, process, &kin) {
-        add_children(&processes, process->pid, &kin);
+    add_children(&processes, getpid(), &descendants);
+    VEC_EACH (const struct process *, process, &descendants) {
+        add_children(&processes, process->pid, &descendants);
         count += kill(process->pid, signal) == 0;
     }
     return count;
@@ -130,7 +131,7 @@ static bool is_marked(pid_t pid, const char *entry)
 {
     AUTO_BUF struct buf entries = {0};
 
-    if (!read_about(pid, "environ", &entries))
+    if (!read_proc_file(pid, "environ", &entries))
         return false;
     for (size_t at = 0; at < entries.length; at += strlen(entries.data + at) + 1) {
         if (strcmp(entries.data + at, entry) == 0)

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-/* A kernel can be built without these, so programs know how to do without. */
+/* These calls give ENOSYS. A kernel can be built without them, so programs can do without them. */
 static const char *const ABSENT[] = {
     /* No namespace separates the user's keyrings. */
     "add_key", "keyctl", "request_key",
@@ -16,10 +16,10 @@ static const char *const ABSENT[] = {
     /* Large, and the usual tools of kernel exploits. */
     "bpf", "perf_event_open", "userfaultfd", "fanotify_init", "modify_ldt", "vm86", "vm86old",
     "uselib",
-    /* A filter cannot read its flags. The C library falls back on clone(). */
+    /* A filter cannot read clone3's flags. The C library falls back on clone(). */
     "clone3"};
 
-/* Most take a capability as well. Denying them here keeps the kernel from even parsing them. */
+/* These calls give EPERM. Most need a capability too, but the kernel is not even to parse them. */
 static const char *const FORBIDDEN[] = {
     /* The kernel itself. */
     "init_module", "finit_module", "delete_module", "kexec_load", "kexec_file_load", "reboot",
@@ -31,87 +31,76 @@ static const char *const FORBIDDEN[] = {
     "fsopen", "fsconfig", "fsmount", "fspick", "mount_setattr", "open_by_handle_at", "quotactl",
     "quotactl_fd"};
 
-/* A call that is too new for the libseccomp at hand has no name there, and is left out. */
-static int deny_calls(scmp_filter_ctx filter, const char *const *names, size_t count,
-                      unsigned error)
-{
-    int r = 0;
+/* TIOCSTI and TIOCLINUX type into the terminal, for the user's shell to run. TIOCSETD loads
+ * drivers. */
+static const unsigned FORBIDDEN_IOCTLS[] = {TIOCSTI, TIOCLINUX, TIOCSETD};
 
-    for (size_t i = 0; r == 0 && i < count; i++) {
+/* A filter in the making, and the first error that it has met. */
+struct seccomp_builder {
+    scmp_filter_ctx filter;
+    int error;
+};
+
+static void note_result(struct seccomp_builder *builder, int result)
+{
+    builder->error = builder->error ?: result;
+}
+
+static void deny_if(struct seccomp_builder *builder, int call, unsigned error,
+                    struct scmp_arg_cmp condition)
+{
+    note_result(builder,
+                seccomp_rule_add(builder->filter, SCMP_ACT_ERRNO(error), call, 1, condition));
+}
+
+/* A call that is too new for the libseccomp at hand has no name there, and is left out. */
+static void deny_calls(struct seccomp_builder *builder, const char *const *names, size_t count,
+                       unsigned error)
+{
+    for (size_t i = 0; i < count; i++) {
         int call = seccomp_syscall_resolve_name(names[i]);
         if (call != __NR_SCMP_ERROR)
-            r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(error), call, 0);
+            note_result(builder, seccomp_rule_add(builder->filter, SCMP_ACT_ERRNO(error), call, 0));
     }
-    return r;
-}
-
-/* The first two put input into the terminal, for the user's shell to run; the last loads drivers.
- */
-static int deny_terminal_tricks(scmp_filter_ctx filter)
-{
-    static const unsigned requests[] = {TIOCSTI, TIOCLINUX, TIOCSETD};
-    int r = 0;
-
-    /* The kernel ignores a request's upper half, so the filter must too. */
-    for (size_t i = 0; r == 0 && i < LENGTH(requests); i++)
-        r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
-                             SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, requests[i]));
-    return r;
-}
-
-/* In a user namespace of its own a process has every capability again. */
-static int deny_user_namespaces(scmp_filter_ctx filter)
-{
-    struct scmp_arg_cmp asks = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
-    int r = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(unshare), 1, asks);
-
-    return r < 0 ? r : seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, asks);
 }
 
 /* Each family is a protocol stack, and AF_VSOCK leaves even a network namespace. */
-static int deny_rare_sockets(scmp_filter_ctx filter, int call)
+static void deny_rare_sockets(struct seccomp_builder *builder, int call)
 {
-    const uint32_t unsupported = SCMP_ACT_ERRNO(EAFNOSUPPORT);
-    int r = seccomp_rule_add(filter, unsupported, call, 1, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
-
-    for (unsigned family = AF_INET + 1; r == 0 && family < AF_NETLINK; family++) {
+    deny_if(builder, call, EAFNOSUPPORT, SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+    for (unsigned family = AF_INET + 1; family < AF_NETLINK; family++) {
         if (family != AF_INET6)
-            r = seccomp_rule_add(filter, unsupported, call, 1, SCMP_A0(SCMP_CMP_EQ, family));
+            deny_if(builder, call, EAFNOSUPPORT, SCMP_A0(SCMP_CMP_EQ, family));
     }
-    return r;
-}
-
-/* The machine's 32-bit programs get the same rules. A call of any other ABI, such as x32, kills. */
-static int choose_architectures(scmp_filter_ctx filter)
-{
-    int r = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
-
-    if (r == 0 && seccomp_arch_native() == SCMP_ARCH_X86_64)
-        r = seccomp_arch_add(filter, SCMP_ARCH_X86);
-    if (r == 0 && seccomp_arch_native() == SCMP_ARCH_AARCH64)
-        r = seccomp_arch_add(filter, SCMP_ARCH_ARM);
-    return r;
 }
 
 int seccomp_install(void)
 {
+    const struct scmp_arg_cmp new_user = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_NEWUSER, CLONE_NEWUSER);
     scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ALLOW));
-    int r = choose_architectures(filter);
+    struct seccomp_builder builder = {.filter = filter};
 
-    if (r == 0)
-        r = deny_calls(filter, ABSENT, LENGTH(ABSENT), ENOSYS);
-    if (r == 0)
-        r = deny_calls(filter, FORBIDDEN, LENGTH(FORBIDDEN), EPERM);
-    if (r == 0)
-        r = deny_terminal_tricks(filter);
-    if (r == 0)
-        r = deny_user_namespaces(filter);
-    if (r == 0)
-        r = deny_rare_sockets(filter, SCMP_SYS(socket));
-    if (r == 0)
-        r = deny_rare_sockets(filter, SCMP_SYS(socketpair));
-    if (r == 0)
-        r = seccomp_load(filter);
+    /* The machine's 32-bit programs get the same rules. A call of another ABI, such as x32, kills.
+     */
+    note_result(&builder, seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
+    if (seccomp_arch_native() == SCMP_ARCH_X86_64)
+        note_result(&builder, seccomp_arch_add(filter, SCMP_ARCH_X86));
+    if (seccomp_arch_native() == SCMP_ARCH_AARCH64)
+        note_result(&builder, seccomp_arch_add(filter, SCMP_ARCH_ARM));
+
+    deny_calls(&builder, ABSENT, LENGTH(ABSENT), ENOSYS);
+    deny_calls(&builder, FORBIDDEN, LENGTH(FORBIDDEN), EPERM);
+    /* The kernel ignores the upper half of an ioctl's request, so the filter must too. */
+    for (size_t i = 0; i < LENGTH(FORBIDDEN_IOCTLS); i++)
+        deny_if(&builder, SCMP_SYS(ioctl), EPERM,
+                SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, FORBIDDEN_IOCTLS[i]));
+    /* In a user namespace of its own, a process has every capability again. */
+    deny_if(&builder, SCMP_SYS(unshare), EPERM, new_user);
+    deny_if(&builder, SCMP_SYS(clone), EPERM, new_user);
+    deny_rare_sockets(&builder, SCMP_SYS(socket));
+    deny_rare_sockets(&builder, SCMP_SYS(socketpair));
+
+    int r = builder.error ?: seccomp_load(filter);
     seccomp_release(filter);
     return r;
 }

@@ -10,7 +10,7 @@
 #include "run/sandbox/init.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/rootfs.h"
-#include "run/spec/system.h"
+#include "run/spec/parts.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -35,7 +35,7 @@ enum {
     MAX_CPU_SECONDS = 60 * 60
 };
 
-/* In a session of its own it has no terminal, and cannot signal gym's process group. */
+/* In a session of its own, the tool has no terminal, and cannot signal gym's process group. */
 static void exec_tool(const char *program, const struct buf *words, const int *streams)
 {
     struct strvec variables = {0};
@@ -74,16 +74,20 @@ static int serve_run(const char *program, int channel)
     AUTO_CLOSE int output = channel_receive_fd(channel);
     AUTO_CLOSE int errors = channel_receive_fd(channel);
     AUTO_BUF struct buf words = {0};
-    int r = errors < 0 ? errors : read_all(file, SIZE_MAX, &words);
-    pid_t tool = r < 0 ? r : checked(fork());
 
+    if (errors < 0)
+        return errors;
+    int r = read_all(file, SIZE_MAX, &words);
+    if (r < 0)
+        return r;
+    pid_t tool = checked(fork());
     if (tool == 0)
         exec_tool(program, &words, (int[]){input, output, errors});
     return tool < 0 ? tool : await_tool(tool);
 }
 
 /* Ctrl-C must end a tool that hangs, and PID 1 gets only the signals that it has a handler for. */
-static void heed_signals(void)
+static void exit_on_signals(void)
 {
     static const int ending[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     sigset_t none;
@@ -96,16 +100,15 @@ static void heed_signals(void)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void live_inside(const struct sandbox_spec *spec, const char *program, int channel,
-                        uid_t uid, gid_t gid)
+static void tool_init_main(const struct sandbox_spec *spec, const char *program, int channel)
 {
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
-    if (init_begin(channel, -1) < 0 || namespaces_setup(spec, uid, gid) < 0 ||
+    if (init_begin(channel, -1) < 0 || namespaces_setup(spec) < 0 ||
         rootfs_enter(spec, channel) < 0 || drop_privileges() < 0)
         return;
     AUTO_CLOSE int root = open("/", O_PATH | O_CLOEXEC);
     channel_post(channel, &(struct message){.kind = MESSAGE_READY, .fd = root});
-    heed_signals();
+    exit_on_signals();
     for (int status; (status = serve_run(program, channel)) >= 0;)
         channel_send(channel, MESSAGE_EXITED, status);
 }
@@ -131,12 +134,16 @@ void tool_binds_clear(struct tool_bind_vec *binds)
 static void build_tool_spec(const struct session *session, const struct tool_bind_vec *binds,
                             struct sandbox_spec *spec)
 {
-    *spec = (struct sandbox_spec){
-        .mode = MODE_PROCESS, .project = session->project, .start_dir = "/", .home = user_home()};
+    *spec = (struct sandbox_spec){.caps.own_root = true,
+                                  .uid = geteuid(),
+                                  .gid = getegid(),
+                                  .project = session->project,
+                                  .start_dir = "/",
+                                  .home = user_home()};
     spec_add_programs(spec);
     spec_expose_installed(spec, MOUNT_DEVICE, "/dev/null");
     spec_expose_installed(spec, MOUNT_DEVICE, "/dev/urandom");
-    /* Any of these may lie in /usr. */
+    /* The project, the session and HOME may lie in /usr. */
     spec_hide(spec, session->project);
     spec_hide(spec, session->dir);
     if (spec->home)
@@ -169,8 +176,6 @@ int tool_sandbox_open(const struct session *session, const struct tool_bind_vec 
 
     build_tool_spec(session, binds, &spec);
     AUTO_FREE char *program = find_shown(&spec, tool);
-    uid_t uid = geteuid();
-    gid_t gid = getegid();
     AUTO_CLOSE int channel = -1;
     AUTO_CLOSE int inits_channel = -1;
 
@@ -183,7 +188,7 @@ int tool_sandbox_open(const struct session *session, const struct tool_bind_vec 
     if (init == 0) {
         log_set_sink(NULL);
         dup2(log_fd, STDERR_FILENO);
-        live_inside(&spec, program, inits_channel, uid, gid);
+        tool_init_main(&spec, program, inits_channel);
         _exit(STATUS_FAILED);
     }
     close_fd(&inits_channel);

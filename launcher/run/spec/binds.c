@@ -1,4 +1,4 @@
-#include "run/spec/binds.h"
+/* What the user lets in with --bind-ro and --bind-rw, and what even those never show. */
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -6,41 +6,35 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/spec/user.h"
+#include "run/spec/parts.h"
+#include "session/session.h"
 #include <string.h>
 #include <sys/stat.h>
 
+enum {
+    PROTECTED_DIRS = 3
+};
+
 /* A directory of the host that the sandbox must not reach. */
-struct guarded {
-    const char *what;
+struct protected_dir {
+    const char *what;    /* how messages name it */
     struct strvec paths; /* its own, then those that bind mounts give it */
 };
 
-struct guards {
-    struct guarded each[3];
-};
-
-/* A bind, taken apart. */
-struct request {
+struct parsed_bind {
     const struct bind *bind;
-    char *subject; /* how messages name it */
-    char *spelled;
+    char *subject;     /* how messages name it */
+    char *spelled;     /* the source as it was typed, with ~ expanded */
     char *source;      /* without symlinks; NULL if it is missing */
     char *destination; /* NULL if none was given */
 };
 
-static void guards_clear(struct guards *guards)
+static void parsed_bind_clear(struct parsed_bind *parsed)
 {
-    for (size_t i = 0; i < LENGTH(guards->each); i++)
-        vec_free_items(&guards->each[i].paths);
-}
-
-static void request_clear(struct request *request)
-{
-    free(request->subject);
-    free(request->spelled);
-    free(request->source);
-    free(request->destination);
+    free(parsed->subject);
+    free(parsed->spelled);
+    free(parsed->source);
+    free(parsed->destination);
 }
 
 static bool is_from_file(const struct bind *bind)
@@ -67,113 +61,96 @@ static const char *end_of_source(const char *spec)
     }
 }
 
-static int take_apart(const struct bind *bind, struct request *request)
+static int parse_bind(const struct bind *bind, struct parsed_bind *parsed)
 {
     const char *end = end_of_source(bind->spec);
     const char *access_mode = bind->writable ? "rw" : "ro";
 
-    request->bind = bind;
-    request->subject = is_from_file(bind) ? xasprintf("%s: the bind %s", bind->origin, bind->spec)
-                                          : xasprintf("--bind-%s %s", access_mode, bind->spec);
-    request->spelled = source_before(bind->spec, end);
-    request->destination = *end ? user_expand(end + 1) : NULL;
-    request->source = realpath(request->spelled, NULL);
-    return request->source ? 0 : negative_errno();
+    parsed->bind = bind;
+    parsed->subject = is_from_file(bind) ? xasprintf("%s: the bind %s", bind->origin, bind->spec)
+                                         : xasprintf("--bind-%s %s", access_mode, bind->spec);
+    parsed->spelled = source_before(bind->spec, end);
+    parsed->destination = *end ? user_expand(end + 1) : NULL;
+    parsed->source = realpath(parsed->spelled, NULL);
+    return parsed->source ? 0 : negative_errno();
 }
 
 /*
- * A read-only bind of a directory above is safe once the guarded one is covered. A writable one is
- * not: the sandbox could rename the directories on the way to it.
+ * A read-only bind of a directory above is safe once the protected one is hidden. A writable one is
+ * not: the sandbox could rename the directories in between.
  */
-static int check_guarded(const struct request *request, const struct guarded *guarded)
+static int check_protected(const struct parsed_bind *parsed, const struct protected_dir *dir)
 {
-    VEC_EACH (const char *, path, &guarded->paths) {
-        if (path_is_within(request->source, path))
+    VEC_EACH (const char *, path, &dir->paths) {
+        if (path_is_within(parsed->source, path))
             return fail(-EPERM, "%s would uncover %s, %s; bind something outside it",
-                        request->subject, guarded->what, path);
-        if (request->bind->writable && path_is_within(path, request->source))
+                        parsed->subject, dir->what, path);
+        if (parsed->bind->writable && path_is_within(path, parsed->source))
             return fail(-EPERM, "%s would expose %s, %s; bind a folder beside it, or use --bind-ro",
-                        request->subject, guarded->what, path);
+                        parsed->subject, dir->what, path);
     }
     return 0;
 }
 
-static int check_source(const struct request *request, const struct guards *guards)
+static int add_mount(struct sandbox_spec *spec, const struct parsed_bind *parsed)
 {
-    struct stat st;
-    int r = 0;
-
-    if (request->bind->only_dir && (stat(request->source, &st) < 0 || !S_ISDIR(st.st_mode)))
-        return fail(-ENOTDIR, "%s: the source is no directory; for a file, use bind_ro in gym.ini",
-                    request->subject);
-    for (size_t i = 0; r == 0 && i < LENGTH(guards->each); i++)
-        r = check_guarded(request, &guards->each[i]);
-    return r;
-}
-
-static int add_mount(struct sandbox_spec *spec, const struct request *request)
-{
-    const char *destination = request->destination ? request->destination : request->source;
+    const char *destination = parsed->destination ? parsed->destination : parsed->source;
     AUTO_FREE char *target = path_normalize("/", destination);
     AUTO_FREE char *real = realpath(target, NULL);
 
     if (*destination != '/')
-        return fail(-EINVAL, "%s: the destination must be an absolute path", request->subject);
+        return fail(-EINVAL, "%s: the destination must be an absolute path", parsed->subject);
     if (strcmp(target, "/") == 0 || strcmp(target, "/workspace") == 0 ||
         (real && strcmp(real, spec->project) == 0))
         return fail(-EINVAL, "%s would take the place of %s; choose another with SRC:DEST",
-                    request->subject, target[1] ? "the view" : "the sandbox's root");
-    if (!request->destination && *request->spelled == '/')
-        spec_copy_symlinks(spec, request->spelled);
-    spec_mount(spec, request->bind->writable ? MOUNT_BIND_RW : MOUNT_BIND_RO, request->source,
+                    parsed->subject, target[1] ? "the view" : "the sandbox's root");
+    if (!parsed->destination && *parsed->spelled == '/')
+        spec_copy_symlinks(spec, parsed->spelled);
+    spec_mount(spec, parsed->bind->writable ? MOUNT_BIND_RW : MOUNT_BIND_RO, parsed->source,
                target);
     return 0;
 }
 
-static int spec_bind(struct sandbox_spec *spec, const struct bind *bind,
-                     const struct guards *guards)
+static int add_bind(struct sandbox_spec *spec, const struct bind *bind,
+                    const struct protected_dir dirs[PROTECTED_DIRS])
 {
-    AUTO(request_clear) struct request request = {0};
-    int r = take_apart(bind, &request);
+    AUTO(parsed_bind_clear) struct parsed_bind parsed = {0};
+    int r = parse_bind(bind, &parsed);
+    struct stat st;
 
-    /* It would mean another folder in each project, and a clone could make that a symlink. */
-    if (is_from_file(bind) && *request.spelled != '/')
-        return fail(-EINVAL, "%s: the source must start with / or ~/", request.subject);
+    /* A relative source differs in each project, and a clone could make it a symlink. */
+    if (is_from_file(bind) && *parsed.spelled != '/')
+        return fail(-EINVAL, "%s: the source must start with / or ~/", parsed.subject);
     if (r < 0)
-        return fail_errno(r, "%s: cannot find the source", request.subject);
+        return fail_errno(r, "%s: cannot find the source", parsed.subject);
     /* A file's binds hold for every project, this one included, and the view shows it already. */
-    if (is_from_file(bind) && !request.destination && path_is_within(request.source, spec->project))
+    if (is_from_file(bind) && !parsed.destination && path_is_within(parsed.source, spec->project))
         return 0;
-    r = check_source(&request, guards);
-    return r < 0 ? r : add_mount(spec, &request);
+    if (bind->only_dir && (stat(parsed.source, &st) < 0 || !S_ISDIR(st.st_mode)))
+        return fail(-ENOTDIR, "%s: the source is no directory; for a file, use bind_ro in gym.ini",
+                    parsed.subject);
+    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
+        r = check_protected(&parsed, &dirs[i]);
+        if (r < 0)
+            return r;
+    }
+    return add_mount(spec, &parsed);
 }
 
 bool binds_provide(const struct bind_vec *binds, const char *path)
 {
     VEC_EACH (const struct bind *, bind, binds) {
-        AUTO(request_clear) struct request request = {0};
-        take_apart(bind, &request);
+        AUTO(parsed_bind_clear) struct parsed_bind parsed = {0};
+        parse_bind(bind, &parsed);
         AUTO_FREE char *target =
-            path_normalize("/", request.destination ? request.destination : request.spelled);
+            path_normalize("/", parsed.destination ? parsed.destination : parsed.spelled);
         if (path_is_within(path, target))
             return true;
     }
     return false;
 }
 
-static struct guarded guard(const struct host_mount_vec *host_mounts, const char *path,
-                            const char *what)
-{
-    struct guarded guarded = {.what = what};
-
-    if (path) {
-        vec_push(&guarded.paths, xstrdup(path));
-        host_mounts_aliases(host_mounts, path, &guarded.paths);
-    }
-    return guarded;
-}
-
-/* A cover needs a directory to lie on, and other sessions may start there at any time. */
+/* Only a directory that exists can be hidden, and other sessions may start there at any time. */
 static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec *binds,
                           const char *state_dir)
 {
@@ -185,35 +162,39 @@ static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec
         make_dirs(state_dir, 0700);
 }
 
-static void hide_guarded(struct sandbox_spec *spec, const struct guarded *guarded)
+static void protected_dirs_clear(struct protected_dir (*dirs)[PROTECTED_DIRS])
 {
-    VEC_EACH (const char *, path, &guarded->paths) {
-        if (access(path, F_OK) == 0)
-            spec_hide(spec, path);
-    }
+    for (size_t i = 0; i < PROTECTED_DIRS; i++)
+        vec_free_items(&(*dirs)[i].paths);
 }
 
-int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds, const char *session_dir)
+int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds)
 {
+    AUTO(protected_dirs_clear)
+    struct protected_dir dirs[PROTECTED_DIRS] = {
+        {.what = "the real project"}, {.what = "gym's state"}, {.what = "the session"}};
     AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
     AUTO_FREE char *state_dir = gym_state_dir();
+    const char *paths[PROTECTED_DIRS] = {spec->project, state_dir, spec->session_dir};
 
     if (!state_dir)
         return -ENOENT;
     make_if_shown(spec, binds, state_dir);
     host_mounts_read(&host_mounts);
-    AUTO(guards_clear)
-    struct guards guards = {{
-        guard(&host_mounts, spec->project, "the real project"),
-        guard(&host_mounts, state_dir, "gym's state"),
-        guard(&host_mounts, session_dir, "the session"),
-    }};
+    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
+        vec_push(&dirs[i].paths, xstrdup(paths[i]));
+        host_mounts_aliases(&host_mounts, paths[i], &dirs[i].paths);
+    }
     VEC_EACH (const struct bind *, bind, binds) {
-        int r = spec_bind(spec, bind, &guards);
+        int r = add_bind(spec, bind, dirs);
         if (r < 0)
             return r;
     }
-    for (size_t i = 0; i < LENGTH(guards.each); i++)
-        hide_guarded(spec, &guards.each[i]);
+    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
+        VEC_EACH (const char *, path, &dirs[i].paths) {
+            if (access(path, F_OK) == 0)
+                spec_hide(spec, path);
+        }
+    }
     return 0;
 }

@@ -1,4 +1,5 @@
-#include "run/spec/certificates.h"
+/* The certificate authorities that the user's variables name. */
+#include "run/spec/parts.h"
 
 #include "lib/alloc.h"
 #include "lib/env.h"
@@ -13,7 +14,7 @@
 #define COPIES "/etc/gym-certificates"
 
 enum {
-    MAX_BUNDLE = 8 * 1024 * 1024
+    MAX_BUNDLE_SIZE = 8 * 1024 * 1024
 };
 
 static const char *const VARIABLES[] = {
@@ -23,10 +24,10 @@ static const char *const VARIABLES[] = {
     "npm_config_cafile", "NPM_CONFIG_CAFILE",
 };
 
-/* Only PEM will do: in any other form a private key would go unnoticed. */
-static const char *find_fault(const char *path, struct buf *text)
+/* Returns why the file must stay out, or NULL. Outside PEM, a private key would go unnoticed. */
+static const char *read_bundle(const char *path, struct buf *text)
 {
-    int r = read_path(path, MAX_BUNDLE, text);
+    int r = read_path(path, MAX_BUNDLE_SIZE, text);
 
     if (r < 0)
         return strerror(-r);
@@ -42,43 +43,35 @@ static bool copy_file(struct sandbox_spec *spec, const char *variable, const cha
                       const char *place)
 {
     AUTO_BUF struct buf text = {0};
-    const char *fault = find_fault(path, &text);
+    const char *problem = read_bundle(path, &text);
 
-    if (fault)
-        log_warning("%s: %s stays out of the sandbox: %s", variable, path, fault);
+    if (problem)
+        log_warning("%s: %s stays out of the sandbox: %s", variable, path, problem);
     else
         spec_mount(spec, MOUNT_DATA_RO, text.data, place);
-    return !fault;
+    return !problem;
 }
 
-/* OpenSSL looks in a folder for names of the form HASH.N alone. */
-static bool copy_folder(struct sandbox_spec *spec, const char *variable, DIR *dir, const char *path,
-                        const char *place)
+/* Returns whether anything was copied. In a directory, OpenSSL reads only names like HASH.N. */
+static bool copy_path(struct sandbox_spec *spec, const char *variable, const char *path,
+                      const char *place)
 {
+    DIR *dir = opendir(path);
     bool copied = false;
 
+    if (!dir)
+        return errno != ENOENT && copy_file(spec, variable, path, place);
     for (const struct dirent *entry; (entry = readdir(dir));) {
         AUTO_FREE char *from = path_join(path, entry->d_name);
         AUTO_FREE char *to = path_join(place, entry->d_name);
         if (fnmatch("????????.[0-9]", entry->d_name, 0) == 0)
             copied |= copy_file(spec, variable, from, to);
     }
-    return copied;
-}
-
-static bool copy(struct sandbox_spec *spec, const char *variable, const char *path,
-                 const char *place)
-{
-    DIR *dir = opendir(path);
-
-    if (!dir)
-        return errno != ENOENT && copy_file(spec, variable, path, place);
-    bool copied = copy_folder(spec, variable, dir, path, place);
     closedir(dir);
     return copied;
 }
 
-static void spec_copies(struct sandbox_spec *spec, const char *variable, const char *value)
+static void add_copies(struct sandbox_spec *spec, const char *variable, const char *value)
 {
     AUTO_FREE char *place = path_join(COPIES, variable);
     AUTO_OWNED struct strvec paths = {0};
@@ -88,28 +81,22 @@ static void spec_copies(struct sandbox_spec *spec, const char *variable, const c
     else
         vec_push(&paths, xstrdup(value));
     VEC_EACH (const char *, path, &paths) {
-        if (copy(spec, variable, path, place))
+        if (copy_path(spec, variable, path, place))
             spec_set_env(spec, variable, place);
     }
-}
-
-static void spec_variable(struct sandbox_spec *spec, const char *variable, const char *value)
-{
-    AUTO_FREE char *real = realpath(value, NULL);
-    const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
-
-    /* In the other modes the host's files are within reach where they are. */
-    if (!is_walled(spec->mode) || (mount && is_bind(mount)))
-        spec_set_env(spec, variable, real ? real : value);
-    else
-        spec_copies(spec, variable, value);
 }
 
 void spec_add_certificates(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(VARIABLES); i++) {
         const char *value = env_get(VARIABLES[i]);
-        if (value)
-            spec_variable(spec, VARIABLES[i], value);
+        if (!value)
+            continue;
+        AUTO_FREE char *real = realpath(value, NULL);
+        const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
+        if (!spec->caps.own_root || (mount && is_bind(mount)))
+            spec_set_env(spec, VARIABLES[i], real ?: value);
+        else
+            add_copies(spec, VARIABLES[i], value);
     }
 }

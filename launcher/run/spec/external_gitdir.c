@@ -1,4 +1,4 @@
-#include "run/spec/external_gitdir.h"
+/* Repositories outside the project: its git directory, and the alternates of that. */
 #include "git/alternates.h"
 #include "git/gitfile.h"
 #include "git/repository.h"
@@ -8,9 +8,10 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
+#include "run/spec/parts.h"
 #include <string.h>
 
-static const char SIDE_PLACE[] = "/run/git-dir";
+static const char SIDE_PATH[] = "/run/git-dir";
 
 /* git itself checks the file's form, that a repository is there, and who owns it. */
 static char *ask_git(const char *project, const char *question)
@@ -48,21 +49,25 @@ static const char *find_git_dirs(struct sandbox_spec *spec)
     return NULL;
 }
 
-/* Without a root of its own, the command's git would follow what gym did not. */
-static int leave_out(struct sandbox_spec *spec, const char *reason)
+struct gitdir_lookup spec_find_gitdir(struct sandbox_spec *spec)
 {
-    bool git_follows = spec->common_dir;
+    AUTO_FREE char *pointer = gitfile_read(spec->project, ".git", GITDIR_PREFIX);
 
-    free(TAKE_PTR(spec->git_dir));
-    free(TAKE_PTR(spec->common_dir));
-    if (git_follows && spec->mode == MODE_DIRECTORY)
-        return fail(-EPERM, "directory mode cannot protect what %s/.git names: %s", spec->project,
-                    reason);
-    log_warning("%s/.git is not followed, so git will not work: %s", spec->project, reason);
-    return 0;
+    if (!pointer)
+        return (struct gitdir_lookup){0};
+    const char *refusal = find_git_dirs(spec);
+    if (refusal) {
+        bool git_follows = spec->common_dir;
+        free(TAKE_PTR(spec->git_dir));
+        free(TAKE_PTR(spec->common_dir));
+        return (struct gitdir_lookup){refusal, git_follows};
+    }
+    AUTO_FREE char *spelled = path_from(spec->project, pointer);
+    spec_copy_symlinks(spec, spelled);
+    return (struct gitdir_lookup){0};
 }
 
-/* As for the project: a read-only bind from above is covered, and a writable one cannot be. */
+/* A read-only bind of a directory above is safe once `real` is hidden. A writable one never is. */
 static int check_binds(const struct sandbox_spec *spec, const char *real)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
@@ -79,7 +84,7 @@ static int check_binds(const struct sandbox_spec *spec, const char *real)
     return 0;
 }
 
-static int guard_real_one(struct sandbox_spec *spec)
+static int hide_real_gitdir(struct sandbox_spec *spec)
 {
     AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
     AUTO_OWNED struct strvec places = {0};
@@ -97,54 +102,34 @@ static int guard_real_one(struct sandbox_spec *spec)
 }
 
 /*
- * A bare repository can hold the project, and fusermount3 cannot mount one view in another. So in
- * directory mode that repository stands aside, where process mode has a link to it.
+ * A bare repository can hold the project, and only a sandbox with its own root can have one view
+ * mounted in another. Any other gets that repository at SIDE_PATH, where the first has a symlink.
  */
-static int spec_git_view(struct sandbox_spec *spec)
+int spec_add_gitdir(struct sandbox_spec *spec, struct gitdir_lookup lookup)
 {
+    if (lookup.refusal)
+        log_warning("%s/.git is not followed, so git will not work: %s", spec->project,
+                    lookup.refusal);
+    if (!spec->common_dir || path_is_within(spec->common_dir, spec->project))
+        return 0;
     bool holds_project = path_is_within(spec->project, spec->common_dir);
-    bool stands_aside = holds_project && spec->mode == MODE_DIRECTORY;
-
-    spec_mount(spec, MOUNT_GIT_VIEW, spec->common_dir,
-               stands_aside ? SIDE_PLACE : spec->common_dir);
-    int r = guard_real_one(spec);
-    if (stands_aside) {
+    bool moves = holds_project && !spec->caps.own_root;
+    spec_mount(spec, MOUNT_GIT_VIEW, spec->common_dir, moves ? SIDE_PATH : spec->common_dir);
+    int r = hide_real_gitdir(spec);
+    if (r < 0)
+        return r;
+    if (moves) {
         AUTO_FREE char *git_dir = spec->git_dir;
         AUTO_FREE char *common_dir = spec->common_dir;
-        spec->git_dir = path_rebase(git_dir, common_dir, SIDE_PLACE);
-        spec->common_dir = xstrdup(SIDE_PLACE);
+        spec->git_dir = path_rebase(git_dir, common_dir, SIDE_PATH);
+        spec->common_dir = xstrdup(SIDE_PATH);
     } else if (holds_project) {
-        spec_link(spec, spec->common_dir, SIDE_PLACE);
+        spec_link(spec, spec->common_dir, SIDE_PATH);
     }
-    return r;
+    return 0;
 }
 
-/* Nothing can be changed in a read-only view, its .git file included. */
-static void name_in_variables(struct sandbox_spec *spec)
-{
-    spec_set_env(spec, "GIT_DIR", spec->git_dir);
-    spec_set_env(spec, "GIT_COMMON_DIR", spec->common_dir);
-    spec_set_env(spec, "GIT_WORK_TREE", spec->project);
-}
-
-int spec_add_external_gitdir(struct sandbox_spec *spec)
-{
-    AUTO_FREE char *pointer = gitfile_read(spec->project, ".git", GITDIR_PREFIX);
-
-    if (!pointer)
-        return 0;
-    const char *reason = find_git_dirs(spec);
-    if (reason)
-        return leave_out(spec, reason);
-    AUTO_FREE char *spelled = path_from(spec->project, pointer);
-    spec_copy_symlinks(spec, spelled);
-    int r = path_is_within(spec->common_dir, spec->project) ? 0 : spec_git_view(spec);
-    if (spec->read_only && spec->mode == MODE_DIRECTORY)
-        name_in_variables(spec);
-    return r;
-}
-
-static bool is_out_of_sight(const struct sandbox_spec *spec, const char *store)
+static bool is_unshown(const struct sandbox_spec *spec, const char *store)
 {
     AUTO_FREE char *real = realpath(store, NULL);
     const struct mount *mount = real ? spec_mount_holding(spec, real) : NULL;
@@ -160,7 +145,7 @@ void spec_check_alternates(const struct sandbox_spec *spec)
 
     alternates_list(objects, &stores);
     VEC_EACH (const char *, store, &stores) {
-        if (store_at == 0 || !is_out_of_sight(spec, store))
+        if (store_at == 0 || !is_unshown(spec, store))
             continue;
         AUTO_FREE char *word = quote_shell(store);
         log_warning("this repository borrows objects that the sandbox does not show; git needs "

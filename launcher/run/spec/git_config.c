@@ -1,8 +1,9 @@
-#include "run/spec/git_config.h"
+/* The part of the user's git config that the sandbox's git gets. */
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
+#include "run/spec/parts.h"
 #include <string.h>
 
 enum {
@@ -37,7 +38,8 @@ static void add_setting(struct buf *config, const char *key, const char *value)
 
 /*
  * The last value of `key` in `listing`, a series of "SCOPE\0KEY\nVALUE\0". The repository's own
- * entries count only `with_local`: it may have come with an archive, and name any file.
+ * entries count only `with_local`, because a repository may have come with an archive, and name any
+ * file.
  */
 static const char *look_up(const struct buf *listing, const char *key, bool with_local)
 {
@@ -90,21 +92,22 @@ static void name_ignore_file(struct buf *config, const char *path)
     add_setting(config, "excludesFile", path);
 }
 
-static void spec_ignore(struct sandbox_spec *spec, struct buf *config, const struct buf *listing)
+static void add_ignore_file(struct sandbox_spec *spec, struct buf *config,
+                            const struct buf *listing)
 {
     const char *named = look_up(listing, "core.excludesfile", false);
     AUTO_FREE char *path = named ? user_expand(named) : user_path(USER_CONFIG, "git/ignore");
     AUTO_BUF struct buf patterns = {0};
 
-    /* git reads a relative one from the work tree. */
+    /* git reads a relative path from the work tree. */
     if (!path || *path != '/') {
         name_ignore_file(config, path);
         return;
     }
     if (read_path(path, MAX_IGNORE_SIZE, &patterns) < 0 || patterns.length == 0)
         return;
-    spec_mount(spec, MOUNT_DATA_RO, patterns.data, GIT_IGNORE_PLACE);
-    name_ignore_file(config, GIT_IGNORE_PLACE);
+    spec_mount(spec, MOUNT_DATA_RO, patterns.data, GIT_IGNORE_PATH);
+    name_ignore_file(config, GIT_IGNORE_PATH);
 }
 
 /* Only git can follow its config's includes and their conditions. */
@@ -117,9 +120,9 @@ void spec_add_git_config(struct sandbox_spec *spec)
     git_capture(&(struct git_cmd){.dir = spec->project, .args = args}, &listing);
     add_identity(&config, &listing);
     add_storage(&config, &listing);
-    spec_ignore(spec, &config, &listing);
-    /* At git's lowest level, so that the repository's settings and `git config --global` win. */
-    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PLACE);
+    add_ignore_file(spec, &config, &listing);
+    /* This is git's lowest level, so the repository's settings and `git config --global` win. */
+    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);
 }
 
 static const char *text_at(const struct sandbox_spec *spec, const char *place)
@@ -129,14 +132,14 @@ static const char *text_at(const struct sandbox_spec *spec, const char *place)
     return mount && mount->kind == MOUNT_DATA_RO ? mount->source : NULL;
 }
 
-void git_config_move_ignore(struct sandbox_spec *spec, const char *path)
+void spec_move_git_ignore(struct sandbox_spec *spec, const char *path)
 {
-    const char *before = text_at(spec, GIT_CONFIG_PLACE);
+    const char *before = text_at(spec, GIT_CONFIG_PATH);
     AUTO_BUF struct buf config = {0};
 
-    if (!before || !text_at(spec, GIT_IGNORE_PLACE))
+    if (!before || !text_at(spec, GIT_IGNORE_PATH))
         return;
     buf_add_string(&config, before);
     name_ignore_file(&config, path);
-    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PLACE);
+    spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);
 }

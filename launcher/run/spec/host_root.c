@@ -1,29 +1,30 @@
 /*
- * A read-only bind would still let the sandbox connect to sockets, such as Docker's. So folders
- * come in through overlayfs, where a socket leads nowhere. It takes no folder that has a mount
- * beneath it: those come in entry by entry.
+ * The rest of the machine, for allow_outside_sandbox. A read-only bind would still let the sandbox
+ * connect to sockets, such as Docker's. So directories come in through overlayfs, where a socket
+ * leads nowhere. overlayfs takes no directory that has a mount beneath it, so those come in entry
+ * by entry.
  */
-#include "run/spec/host_root.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/host_mounts.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/spec/user.h"
+#include "run/spec/parts.h"
 #include "session/kept_dirs.h"
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 enum {
-    /* Each takes a descriptor while the root is built, and many machines allow 1024. */
+    /* Each mount takes a descriptor while the root is built, and many machines allow 1024. */
     MAX_MOUNTS = 900
 };
 
-static const char *const NEVER[] = {"/dev", "/proc", "/run", "/sys", "/workspace"};
+static const char *const NEVER_SHOWN[] = {"/dev", "/proc", "/run", "/sys", "/workspace"};
 
-/* git's own settings are among them: they name helpers and signing keys that are out of reach. */
+/* git's config counts as a login, because it names helpers and signing keys that are out of reach.
+ */
 static const char *const LOGINS[] = {
     ".aws",
     ".azure",
@@ -47,18 +48,18 @@ static const char *const LOGINS[] = {
     ".ssh",
 };
 
-struct survey {
+struct root_walk {
     struct sandbox_spec *spec;
     struct host_mount_vec host_mounts;
-    struct strvec waiting; /* folders that come in entry by entry */
+    struct strvec split_dirs; /* directories that come in entry by entry */
     char *state_dir;
 };
 
-static void survey_clear(struct survey *survey)
+static void root_walk_clear(struct root_walk *walk)
 {
-    host_mounts_clear(&survey->host_mounts);
-    vec_free_items(&survey->waiting);
-    free(survey->state_dir);
+    host_mounts_clear(&walk->host_mounts);
+    vec_free_items(&walk->split_dirs);
+    free(walk->state_dir);
 }
 
 static bool is_beneath(const char *path, const char *dir)
@@ -77,7 +78,7 @@ static bool takes_writes(const struct sandbox_spec *spec, const char *path)
     return is_in_dot_dir(path, spec->home) || is_temporary(spec, path);
 }
 
-static const struct mount *planned_at(const struct sandbox_spec *spec, const char *path)
+static const struct mount *mount_at_target(const struct sandbox_spec *spec, const char *path)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (strcmp(mount->target, path) == 0)
@@ -86,101 +87,100 @@ static const struct mount *planned_at(const struct sandbox_spec *spec, const cha
     return NULL;
 }
 
-static bool is_left_out(const struct survey *survey, const char *path)
+static bool is_left_out(const struct root_walk *walk, const char *path)
 {
-    const struct mount *planned = planned_at(survey->spec, path);
-    const struct host_mount *mount = host_mount_of(&survey->host_mounts, path);
+    const struct mount *own = mount_at_target(walk->spec, path);
+    const struct host_mount *mount = host_mount_of(&walk->host_mounts, path);
 
-    if (IS_ONE_OF(path, NEVER))
+    if (IS_ONE_OF(path, NEVER_SHOWN))
         return true;
     if (mount && (host_mount_is_view(mount) || strcmp(mount->type, "autofs") == 0 ||
                   strcmp(mount->type, "proc") == 0))
         return true;
-    return (planned && !starts_empty(planned)) || strcmp(path, survey->spec->project) == 0 ||
-           (survey->state_dir && strcmp(path, survey->state_dir) == 0);
+    return (own && !starts_empty(own)) || strcmp(path, walk->spec->project) == 0 ||
+           (walk->state_dir && strcmp(path, walk->state_dir) == 0);
 }
 
-/* In a folder that cannot be written, the spec's own mounts might find nothing to lie on. */
-static bool has_mount_beneath(const struct survey *survey, const char *dir)
+/* In a directory that cannot be written, the spec's own mounts might find no mount point. */
+static bool has_mount_beneath(const struct root_walk *walk, const char *dir)
 {
-    VEC_EACH (const struct host_mount *, mount, &survey->host_mounts) {
+    VEC_EACH (const struct host_mount *, mount, &walk->host_mounts) {
         if (is_beneath(mount->point, dir))
             return true;
     }
-    VEC_EACH (const struct mount *, mount, &survey->spec->mounts) {
-        if (is_beneath(mount->target, dir) && !takes_writes(survey->spec, dir))
+    VEC_EACH (const struct mount *, mount, &walk->spec->mounts) {
+        if (is_beneath(mount->target, dir) && !takes_writes(walk->spec, dir))
             return true;
     }
     return false;
 }
 
 /*
- * Only a sealed mount may fail without stopping the start. A temporary folder may be gone by then,
- * and overlayfs may not support a disk that is mounted in HOME. Tools must be able to write their
- * caches; anywhere else, a write that no summary names could be someone's work.
+ * Only a read-only overlay may fail without stopping the start. A temporary directory may be gone
+ * by then, and overlayfs may not support a disk that is mounted in HOME. Tools must be able to
+ * write their caches; anywhere else, a write that no summary names could be someone's work.
  */
-static enum mount_kind kind_for(const struct survey *survey, const char *dir)
+static enum mount_kind kind_for(const struct root_walk *walk, const char *dir)
 {
-    const struct host_mount *mount = host_mount_of(&survey->host_mounts, dir);
+    const struct host_mount *mount = host_mount_of(&walk->host_mounts, dir);
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
-    bool is_cache = is_in_dot_dir(dir, survey->spec->home) && !is_other_disk;
+    bool is_cache = is_in_dot_dir(dir, walk->spec->home) && !is_other_disk;
 
-    return is_cache || planned_at(survey->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
+    return is_cache || mount_at_target(walk->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
 }
 
 /* New entries of HOME, and those beside the project, must reach the session. */
-static bool is_on_way_to_kept(const struct sandbox_spec *spec, const char *dir)
+static bool leads_to_kept_dir(const struct sandbox_spec *spec, const char *dir)
 {
     return strcmp(spec->home, dir) == 0 ||
            (path_is_within(spec->project, dir) && !is_temporary(spec, dir));
 }
 
-static void show_folder(struct survey *survey, const char *dir)
+static void show_dir(struct root_walk *walk, const char *dir)
 {
-    if (is_on_way_to_kept(survey->spec, dir) || has_mount_beneath(survey, dir))
-        vec_push(&survey->waiting, xstrdup(dir));
+    if (leads_to_kept_dir(walk->spec, dir) || has_mount_beneath(walk, dir))
+        vec_push(&walk->split_dirs, xstrdup(dir));
     else
-        spec_mount(survey->spec, kind_for(survey, dir), dir, dir);
+        spec_mount(walk->spec, kind_for(walk, dir), dir, dir);
 }
 
-static void show_entry(struct survey *survey, const char *path)
+static void show_entry(struct root_walk *walk, const char *path)
 {
     struct stat st;
 
-    if (is_left_out(survey, path) || lstat(path, &st) < 0)
+    if (is_left_out(walk, path) || lstat(path, &st) < 0)
         return;
     if (S_ISLNK(st.st_mode)) {
         AUTO_FREE char *real = realpath(path, NULL);
         if (real)
-            spec_link(survey->spec, real, path);
-    } else if (S_ISREG(st.st_mode) && !is_temporary(survey->spec, path) &&
-               access(path, R_OK) == 0) {
-        spec_mount(survey->spec, MOUNT_BIND_RO, path, path);
+            spec_link(walk->spec, real, path);
+    } else if (S_ISREG(st.st_mode) && !is_temporary(walk->spec, path) && access(path, R_OK) == 0) {
+        spec_mount(walk->spec, MOUNT_BIND_RO, path, path);
     } else if (S_ISDIR(st.st_mode) && access(path, R_OK | X_OK) == 0) {
-        show_folder(survey, path);
+        show_dir(walk, path);
     }
 }
 
-static void show_entries(struct survey *survey, const char *dir)
+static void show_entries(struct root_walk *walk, const char *dir)
 {
     AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_OWNED struct strvec names = {0};
 
     if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
         return;
-    if (survey->spec->mounts.count + names.count > MAX_MOUNTS) {
+    if (walk->spec->mounts.count + names.count > MAX_MOUNTS) {
         log_warning("%s has too many entries to be shown; --bind-ro shows the ones you need", dir);
         return;
     }
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir, name);
-        /* It has a turn of its own, whatever becomes of the folders above it. */
-        if (strcmp(path, survey->spec->home) != 0)
-            show_entry(survey, path);
+        /* HOME is shown separately, whatever becomes of the directories above it. */
+        if (strcmp(path, walk->spec->home) != 0)
+            show_entry(walk, path);
     }
 }
 
-static void cover_logins(struct sandbox_spec *spec)
+static void hide_logins(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(LOGINS); i++) {
         AUTO_FREE char *path = path_join(spec->home, LOGINS[i]);
@@ -197,13 +197,13 @@ static void cover_logins(struct sandbox_spec *spec)
 
 void spec_add_host_root(struct sandbox_spec *spec)
 {
-    AUTO(survey_clear) struct survey survey = {.spec = spec, .state_dir = gym_state_dir()};
+    AUTO(root_walk_clear) struct root_walk walk = {.spec = spec, .state_dir = gym_state_dir()};
 
-    host_mounts_read(&survey.host_mounts);
-    vec_push(&survey.waiting, xstrdup("/"));
-    show_entry(&survey, spec->home);
-    VEC_EACH (const char *, dir, &survey.waiting)
-        show_entries(&survey, dir);
+    host_mounts_read(&walk.host_mounts);
+    vec_push(&walk.split_dirs, xstrdup("/"));
+    show_entry(&walk, spec->home);
+    VEC_EACH (const char *, dir, &walk.split_dirs)
+        show_entries(&walk, dir);
     spec_expose_installed(spec, MOUNT_BIND_RO, "/sys");
-    cover_logins(spec);
+    hide_logins(spec);
 }

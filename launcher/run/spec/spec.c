@@ -8,21 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static bool is_rootless_docker(const struct engine *engine)
-{
-    return engine->kind == ENGINE_DOCKER && engine->rootless;
-}
-
-uid_t engine_uid(const struct engine *engine)
-{
-    return is_rootless_docker(engine) ? 0 : geteuid();
-}
-
-gid_t engine_gid(const struct engine *engine)
-{
-    return is_rootless_docker(engine) ? 0 : getegid();
-}
-
 static char *follow_links(const struct sandbox_spec *spec, const char *target)
 {
     char *path = xstrdup(target);
@@ -81,7 +66,7 @@ static bool is_from_host(const struct mount *mount)
            mount->kind == MOUNT_OVERLAY || mount->kind == MOUNT_OVERLAY_RO;
 }
 
-static bool shows_own_place(const struct mount *mount)
+static bool is_at_own_path(const struct mount *mount)
 {
     return mount && is_from_host(mount) && strcmp(mount->source, mount->target) == 0;
 }
@@ -112,17 +97,18 @@ void spec_copy_symlinks(struct sandbox_spec *spec, const char *path)
     }
 }
 
-/* Directory mode can make nothing read-only, and cannot mount one view in another. */
-static bool needs_shield(const struct sandbox_spec *spec, const char *real)
+/* A sandbox without its own root can make nothing read-only, and cannot mount a view in another. */
+static bool needs_overlay(const struct sandbox_spec *spec, const char *real)
 {
     struct stat st;
 
-    return spec->mode == MODE_DIRECTORY && stat(real, &st) == 0 && S_ISDIR(st.st_mode) &&
-           access(real, W_OK) == 0 && !path_is_within(spec->project, real) &&
+    return spec->caps.has_view && !spec->caps.own_root && stat(real, &st) == 0 &&
+           S_ISDIR(st.st_mode) && access(real, W_OK) == 0 && !path_is_within(spec->project, real) &&
            !path_is_within(spec->home, real);
 }
 
-static void show(struct sandbox_spec *spec, enum mount_kind kind, const char *path, bool shielded)
+static void expose(struct sandbox_spec *spec, enum mount_kind kind, const char *path,
+                   bool may_overlay)
 {
     AUTO_FREE char *real = realpath(path, NULL);
 
@@ -130,19 +116,20 @@ static void show(struct sandbox_spec *spec, enum mount_kind kind, const char *pa
         return;
     if (strcmp(real, path) != 0)
         spec_copy_symlinks(spec, path);
-    bool shown = kind == MOUNT_BIND_RO && shows_own_place(spec_mount_holding(spec, real));
+    bool shown = kind == MOUNT_BIND_RO && is_at_own_path(spec_mount_holding(spec, real));
     if (!shown && !path_is_within(real, spec->project) && strcmp(real, "/") != 0)
-        spec_mount(spec, shielded && needs_shield(spec, real) ? MOUNT_OVERLAY : kind, real, real);
+        spec_mount(spec, may_overlay && needs_overlay(spec, real) ? MOUNT_OVERLAY : kind, real,
+                   real);
 }
 
 void spec_expose(struct sandbox_spec *spec, enum mount_kind kind, const char *path)
 {
-    show(spec, kind, path, kind == MOUNT_BIND_RO);
+    expose(spec, kind, path, kind == MOUNT_BIND_RO);
 }
 
 void spec_expose_installed(struct sandbox_spec *spec, enum mount_kind kind, const char *path)
 {
-    show(spec, kind, path, false);
+    expose(spec, kind, path, false);
 }
 
 void spec_hide(struct sandbox_spec *spec, const char *path)
@@ -200,23 +187,14 @@ void spec_forward_env(struct sandbox_spec *spec, const char *pattern)
     }
 }
 
-void spec_add_proxy(struct sandbox_spec *spec)
-{
-    AUTO_OWNED struct strvec entries = {0};
-
-    net_policy_variables(&spec->net, &entries);
-    VEC_EACH (const char *, entry, &entries)
-        spec_put_env(spec, entry);
-}
-
-void spec_release(struct sandbox_spec *spec)
+void spec_clear(struct sandbox_spec *spec)
 {
     VEC_EACH (struct mount *, mount, &spec->mounts) {
         free(mount->source);
         free(mount->target);
+        free(mount->mounted_at);
     }
     vec_free_items(&spec->mounts);
-    vec_free_items(&spec->image_volumes);
     vec_free_items(&spec->unkept);
     vec_free_items(&spec->env);
     vec_free_items(&spec->argv);

@@ -1,4 +1,5 @@
-#include "run/spec/system.h"
+/* What every sandbox shows of the machine, and where it has the view. */
+#include "run/spec/parts.h"
 
 #include "lib/file.h"
 #include "lib/path.h"
@@ -9,7 +10,7 @@ enum {
     MAX_HOSTS_SIZE = 16 << 20
 };
 
-/* These two hold patterns for glob(). */
+/* PROGRAMS and SETTINGS hold patterns for glob(). */
 static const char *const PROGRAMS[] = {
     "/{usr,bin,sbin,lib,lib32,lib64,libx32}",
     "/{nix/store,gnu/store,run/current-system,etc/static}",
@@ -29,7 +30,7 @@ static const char *const SETTINGS[] = {
     "/etc/{R,clang,dotnet,fpc*.cfg,gnucobol,mono,ocamlfind.conf*,php,php.d,sgml,texmf,xml}",
 };
 
-static void spec_shown(struct sandbox_spec *spec, const char *pattern)
+static void expose_matches(struct sandbox_spec *spec, const char *pattern)
 {
     glob_t found = {0};
 
@@ -41,7 +42,7 @@ static void spec_shown(struct sandbox_spec *spec, const char *pattern)
 }
 
 /* ttyname() looks for the terminal in /dev, and the host's /dev/pts is out of sight. */
-static void spec_console(struct sandbox_spec *spec)
+static void add_console(struct sandbox_spec *spec)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         const char *terminal = ttyname(fd);
@@ -52,14 +53,14 @@ static void spec_console(struct sandbox_spec *spec)
     }
 }
 
-static void spec_devices(struct sandbox_spec *spec)
+static void add_devices(struct sandbox_spec *spec)
 {
     static const char *const devices[] = {"/dev/null",   "/dev/zero",    "/dev/full",
                                           "/dev/random", "/dev/urandom", "/dev/tty"};
 
     for (size_t i = 0; i < LENGTH(devices); i++)
         spec_expose_installed(spec, MOUNT_DEVICE, devices[i]);
-    spec_console(spec);
+    add_console(spec);
     spec_mount(spec, MOUNT_DEVPTS, NULL, "/dev/pts");
     spec_mount(spec, MOUNT_SYMLINK, "/dev/pts/ptmx", "/dev/ptmx");
     spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd", "/dev/fd");
@@ -68,7 +69,7 @@ static void spec_devices(struct sandbox_spec *spec)
     spec_mount(spec, MOUNT_SYMLINK, "/proc/self/fd/2", "/dev/stderr");
 }
 
-static void spec_name_lookup(struct sandbox_spec *spec)
+static void add_hosts_file(struct sandbox_spec *spec)
 {
     AUTO_BUF struct buf hosts = {0};
 
@@ -85,27 +86,27 @@ static void spec_name_lookup(struct sandbox_spec *spec)
 void spec_add_programs(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(PROGRAMS); i++)
-        spec_shown(spec, PROGRAMS[i]);
+        expose_matches(spec, PROGRAMS[i]);
 }
 
 void spec_add_system(struct sandbox_spec *spec)
 {
-    static const char *const scratch[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
+    static const char *const temporary[] = {"/tmp", "/var/tmp", "/run", "/dev/shm"};
 
-    for (size_t i = 0; i < LENGTH(scratch); i++)
-        spec_mount(spec, MOUNT_TMPFS, NULL, scratch[i]);
-    spec_name_lookup(spec);
-    /* The rest comes from the image and the engine. */
-    if (spec->mode == MODE_DOCKER)
+    for (size_t i = 0; i < LENGTH(temporary); i++)
+        spec_mount(spec, MOUNT_TMPFS, NULL, temporary[i]);
+    add_hosts_file(spec);
+    /* An image brings the rest. */
+    if (spec->caps.has_image)
         return;
     if (spec->host_network)
         spec_expose_installed(spec, MOUNT_BIND_RO, "/etc/resolv.conf");
     spec_add_programs(spec);
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
-        spec_shown(spec, SETTINGS[i]);
+        expose_matches(spec, SETTINGS[i]);
     spec_mount(spec, MOUNT_PROC, NULL, "/proc");
     spec_mount(spec, MOUNT_SYMLINK, "/proc/self/mounts", "/etc/mtab");
-    spec_devices(spec);
+    add_devices(spec);
 }
 
 void spec_add_view(struct sandbox_spec *spec)

@@ -1,42 +1,139 @@
-#include "run/spec/toolchains.h"
+/* The compilers and runtimes that the user has on PATH, outside the system's own directories. */
 #include "lib/alloc.h"
 #include "lib/env.h"
+#include "lib/file.h"
 #include "lib/path.h"
-#include "run/spec/binds.h"
-#include "run/spec/toolchain_files.h"
+#include "lib/str.h"
+#include "run/spec/parts.h"
+#include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 
-/* One word of a toolchain's line: [VARIABLE=]FOLDER[+], [VARIABLE=]FOLDER/{PARTS} or VARIABLE. */
-struct member {
+enum {
+    MAX_SETTINGS_SIZE = 1 << 20
+};
+
+static bool may_hold_credential(const char *line)
+{
+    static const char *const signs[] = {"*token*", "*passw*", "*secret*", "*auth*",
+                                        "*key*=*", "*://*@*", "env.*",    "env*=*"};
+
+    for (size_t i = 0; i < LENGTH(signs); i++) {
+        if (fnmatch(signs[i], line, FNM_CASEFOLD) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A table of variables is left out as a whole, because anything in it may be a key to some service.
+ */
+static char *without_credentials(char *text)
+{
+    AUTO_BUF struct buf kept = {0};
+    bool in_variables = false;
+
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        const char *start = line + strspn(line, " \t");
+        bool is_heading = *start == '[';
+        if (is_heading)
+            in_variables = starts_with(start + strspn(start, "[ "), "env");
+        if (in_variables || (!is_heading && may_hold_credential(start)))
+            continue;
+        buf_add_string(&kept, line);
+        buf_add_string(&kept, text ? "\n" : "");
+    }
+    return buf_take(&kept);
+}
+
+/* Shows a copy of a settings file such as cargo's, less what may be a credential. */
+static void add_settings_file(struct sandbox_spec *spec, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (read_path(path, MAX_SETTINGS_SIZE, &text) < 0)
+        return;
+    AUTO_FREE char *whole = buf_take(&text);
+    /* A value that spans lines cannot be checked line by line. */
+    if (strstr(whole, "\"\"\"") || strstr(whole, "'''"))
+        return;
+    AUTO_FREE char *kept = without_credentials(whole);
+    spec_mount(spec, MOUNT_DATA_RO, kept, path);
+}
+
+static bool is_shown(const struct sandbox_spec *spec, const char *path)
+{
+    const struct mount *mount = spec_mount_holding(spec, path);
+
+    return mount && (mount->kind == MOUNT_BIND_RO || mount->kind == MOUNT_OVERLAY) &&
+           !path_is_within(path, spec->project);
+}
+
+static char *glob_in(const char *dir, const char *pattern)
+{
+    AUTO_BUF struct buf whole = {0};
+
+    for (; *dir; dir++) {
+        if (strchr("\\*?[]{},", *dir))
+            buf_add_char(&whole, '\\');
+        buf_add_char(&whole, *dir);
+    }
+    buf_add_char(&whole, '/');
+    buf_add_string(&whole, pattern);
+    return buf_take(&whole);
+}
+
+static void blank_file(struct sandbox_spec *spec, const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    struct stat st;
+
+    if (real && is_shown(spec, real) && stat(real, &st) == 0 && S_ISREG(st.st_mode))
+        spec_mount(spec, MOUNT_DATA_RO, "", real);
+}
+
+/* Makes each shown file that one of the globs finds in `dir` read as empty. */
+static void blank_secrets(struct sandbox_spec *spec, const char *dir, const struct strvec *globs)
+{
+    VEC_EACH (const char *, pattern, globs) {
+        AUTO_FREE char *whole = glob_in(dir, pattern);
+        glob_t found = {0};
+        glob(whole, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            blank_file(spec, found.gl_pathv[i]);
+        globfree(&found);
+    }
+}
+
+/* One word of a toolchain's line: [VARIABLE=]DIR[+], [VARIABLE=]DIR/{PARTS} or VARIABLE. */
+struct toolchain_item {
     const char *variable; /* or NULL */
     char *path;           /* as it is spelled on this machine, or NULL */
-    const char *parts;    /* with commas between them, or NULL for the whole folder */
+    const char *parts;    /* with commas between them, or NULL for the whole directory */
     bool writable;
     bool is_glob;
 };
 
-DEFINE_VEC(member_vec, struct member);
+DEFINE_VEC(toolchain_item_vec, struct toolchain_item);
 
-struct search {
+struct toolchain_search {
     struct sandbox_spec *spec;
     const struct settings *settings;
-    struct strvec entries; /* the absolute folders of PATH that exist, as spelled */
-    struct strvec reals;   /* the same, without symlinks */
+    struct strvec entries; /* the absolute directories of PATH that exist, as spelled */
+    struct strvec reals;   /* those directories without symlinks */
 };
 
-static void search_clear(struct search *search)
+static void search_clear(struct toolchain_search *search)
 {
     vec_free_items(&search->entries);
     vec_free_items(&search->reals);
 }
 
-static void members_clear(struct member_vec *members)
+static void items_clear(struct toolchain_item_vec *items)
 {
-    VEC_EACH (struct member *, member, members)
-        free(member->path);
-    vec_free_items(members);
+    VEC_EACH (struct toolchain_item *, item, items)
+        free(item->path);
+    vec_free_items(items);
 }
 
 static bool take_suffix(char *text, char suffix)
@@ -50,30 +147,30 @@ static bool take_suffix(char *text, char suffix)
 }
 
 /* Cuts `word` up, and points into it. */
-static struct member *parse_member(char *word)
+static struct toolchain_item *parse_item(char *word)
 {
-    struct member *member = xzalloc(sizeof *member);
+    struct toolchain_item *item = xzalloc(sizeof *item);
 
     if (!strchr("/~$", *word))
-        member->variable = strsep(&word, "=");
+        item->variable = strsep(&word, "=");
     if (!word)
-        return member;
+        return item;
     char *braces = strstr(word, "/{");
     if (braces && take_suffix(braces, '}')) {
         *braces = '\0';
-        member->parts = braces + strlen("/{");
+        item->parts = braces + strlen("/{");
     }
-    member->writable = take_suffix(word, '+');
+    item->writable = take_suffix(word, '+');
 
-    const char *moved = member->variable ? getenv(member->variable) : NULL;
+    const char *moved = item->variable ? getenv(item->variable) : NULL;
     bool is_moved = moved && *moved == '/';
-    member->path = is_moved ? xstrdup(moved) : user_expand(word);
-    member->is_glob = !is_moved && strchr(word, '*');
-    return member;
+    item->path = is_moved ? xstrdup(moved) : user_expand(word);
+    item->is_glob = !is_moved && strchr(word, '*');
+    return item;
 }
 
-/* A variable may well name a folder that holds far more than a toolchain: GOPATH=$HOME. */
-static bool is_shared(const struct sandbox_spec *spec, const char *real)
+/* A variable may well name a directory that holds far more than a toolchain: GOPATH=$HOME. */
+static bool is_too_broad(const struct sandbox_spec *spec, const char *real)
 {
     static const char *const in_home[] = {".cache", ".config", ".local/share", ".local/state"};
     static const char *const in_root[] = {"/usr/local", "/opt", "/var/tmp", "/tmp", "/run", "/etc"};
@@ -95,7 +192,7 @@ static char *resolve(const struct sandbox_spec *spec, const char *path, struct s
 {
     AUTO_FREE char *real = path && *path == '/' ? realpath(path, NULL) : NULL;
 
-    return real && !is_shared(spec, real) && stat(real, st) == 0 ? TAKE_PTR(real) : NULL;
+    return real && !is_too_broad(spec, real) && stat(real, st) == 0 ? TAKE_PTR(real) : NULL;
 }
 
 static bool is_program(const struct stat *st)
@@ -103,8 +200,8 @@ static bool is_program(const struct stat *st)
     return S_ISREG(st->st_mode) && st->st_mode & S_IXUSR;
 }
 
-/* Whether PATH leads into this folder, or to this program. Makes those spellings work inside. */
-static bool follow_path(const struct search *search, const char *path)
+/* Whether PATH leads into this directory, or to this program. Makes those spellings work inside. */
+static bool follow_path(const struct toolchain_search *search, const char *path)
 {
     struct stat st;
     AUTO_FREE char *real = resolve(search->spec, path, &st);
@@ -133,7 +230,7 @@ static void show_whole(struct sandbox_spec *spec, const char *path, bool writabl
         spec_expose_installed(spec, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_BIND_RO,
                               path);
     else if (S_ISREG(st.st_mode))
-        spec_add_settings_file(spec, path);
+        add_settings_file(spec, path);
 }
 
 static void show_parts(struct sandbox_spec *spec, const char *dir, const char *real,
@@ -142,7 +239,7 @@ static void show_parts(struct sandbox_spec *spec, const char *dir, const char *r
     AUTO_FREE char *names = xstrdup(parts);
     char *rest = names;
 
-    /* As in HOME: room for lock files, and nothing but the parts. */
+    /* Like HOME, the directory has room for lock files, and holds nothing but the parts. */
     if (!path_is_within(real, spec->home))
         spec_mount(spec, MOUNT_TMPFS, NULL, real);
     spec_copy_symlinks(spec, dir);
@@ -154,24 +251,25 @@ static void show_parts(struct sandbox_spec *spec, const char *dir, const char *r
     }
 }
 
-static void show(const struct search *search, const struct member *member, const char *path)
+static void show_item(const struct toolchain_search *search, const struct toolchain_item *item,
+                      const char *path)
 {
     struct stat st;
     AUTO_FREE char *real = resolve(search->spec, path, &st);
 
     if (!real || path_is_within(real, search->spec->project))
         return;
-    /* Someone who binds ~/.cargo wants that folder as it is, and their writes kept. */
+    /* Someone who binds ~/.cargo wants that directory as it is, and their writes kept. */
     if (binds_provide(&search->settings->binds, real))
         return;
-    if (member->parts && S_ISDIR(st.st_mode))
-        show_parts(search->spec, path, real, member->parts);
+    if (item->parts && S_ISDIR(st.st_mode))
+        show_parts(search->spec, path, real, item->parts);
     else
-        show_whole(search->spec, path, member->writable);
-    spec_blank_secrets(search->spec, real, &search->settings->toolchain_secrets);
+        show_whole(search->spec, path, item->writable);
+    blank_secrets(search->spec, real, &search->settings->toolchain_secrets);
 }
 
-static bool is_planned(const struct sandbox_spec *spec, const char *path)
+static bool is_shown_by_parts(const struct sandbox_spec *spec, const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);
 
@@ -182,47 +280,47 @@ static bool is_planned(const struct sandbox_spec *spec, const char *path)
     return false;
 }
 
-/* Each match stands alone, and yields to a line that has chosen parts of that folder. */
-static void show_matches(const struct search *search, const struct member *member)
+/* Each match is a toolchain of its own, unless an earlier line has chosen parts of it. */
+static void show_matches(const struct toolchain_search *search, const struct toolchain_item *item)
 {
     glob_t found = {0};
 
-    glob(member->path, 0, NULL, &found);
+    glob(item->path, 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *path = found.gl_pathv[i];
-        if (follow_path(search, path) && !is_planned(search->spec, path))
-            show(search, member, path);
+        if (follow_path(search, path) && !is_shown_by_parts(search->spec, path))
+            show_item(search, item, path);
     }
     globfree(&found);
 }
 
-static void spec_toolchain(const struct search *search, const char *line)
+static void add_toolchain(const struct toolchain_search *search, const char *line)
 {
     AUTO_FREE char *words = xstrdup(line);
-    AUTO(members_clear) struct member_vec members = {0};
+    AUTO(items_clear) struct toolchain_item_vec items = {0};
     char *rest = NULL;
     bool is_used = false;
 
     for (char *word = strtok_r(words, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
-        vec_push(&members, parse_member(word));
-    VEC_EACH (const struct member *, member, &members) {
-        if (member->is_glob)
-            show_matches(search, member);
+        vec_push(&items, parse_item(word));
+    VEC_EACH (const struct toolchain_item *, item, &items) {
+        if (item->is_glob)
+            show_matches(search, item);
         else
-            is_used |= follow_path(search, member->path);
+            is_used |= follow_path(search, item->path);
     }
     if (!is_used)
         return;
-    VEC_EACH (const struct member *, member, &members) {
-        show(search, member, member->path);
-        if (member->variable)
-            spec_forward_env(search->spec, member->variable);
+    VEC_EACH (const struct toolchain_item *, item, &items) {
+        show_item(search, item, item->path);
+        if (item->variable)
+            spec_forward_env(search->spec, item->variable);
     }
 }
 
 void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings)
 {
-    AUTO(search_clear) struct search search = {.spec = spec, .settings = settings};
+    AUTO(search_clear) struct toolchain_search search = {.spec = spec, .settings = settings};
     AUTO_OWNED struct strvec entries = {0};
 
     search_path_split(getenv("PATH"), &entries);
@@ -234,5 +332,5 @@ void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *setti
         vec_push(&search.reals, real);
     }
     VEC_EACH (const char *, line, &settings->toolchains)
-        spec_toolchain(&search, line);
+        add_toolchain(&search, line);
 }

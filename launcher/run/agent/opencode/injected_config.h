@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "run/spec/spec.h"
-#include "session/session.h"
+#include "config/settings.h"
+#include "run/backend/backend.h"
 
 /* Keeps what the spec has in that variable already. `shell` is gymsh. Logs its failures. */
-int opencode_spec_config(struct sandbox_spec *spec, const struct session *session,
-                         const struct settings *settings, const char *shell);
+int opencode_spec_config(struct sandbox *sandbox, const struct settings *settings,
+                         const char *shell);

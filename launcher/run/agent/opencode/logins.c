@@ -1,5 +1,4 @@
 #include "run/agent/opencode/logins.h"
-
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -9,8 +8,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "run/agent/opencode/jsonc.h"
-#include "run/spec/user.h"
-
+#include "session/session.h"
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 #include "run/agent/opencode/opencode.h"
-
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "run/agent/opencode/ignore_file.h"
@@ -8,8 +7,6 @@
 #include "run/agent/opencode/state.h"
 #include "run/agent/opencode/state_quota.h"
 #include "run/agent/opencode/tool_permissions.h"
-#include "run/backend/container/host_binary.h"
-
 #include <poll.h>
 
 enum {
@@ -41,7 +38,7 @@ int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec)
     spec_arguments(run, spec);
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
         spec_forward_env(spec, FORWARDED[i]);
-    if (spec->mode == MODE_NONE)
+    if (!spec->caps.has_view)
         return 0;
     int r = state_quota_check(run->session);
     if (r == 0 && spec->read_only && run->session->lock_fd >= 0)
@@ -50,8 +47,7 @@ int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec)
         r = opencode_spec_state(spec, run->session, run->agent_monitor.login_copies);
     spec_expose(spec, MOUNT_BIND_RO, run->program);
     /* Few images have it, and opencode cannot download it there. */
-    if (spec->mode == MODE_DOCKER)
-        host_binary_add_to_path(spec, "rg");
+    sandbox_add_host_tool(run->sandbox, "rg");
     return r;
 }
 
@@ -90,15 +86,15 @@ int opencode_begin(struct opencode_run *run, struct sandbox_spec *spec)
 
     if (r < 0)
         return r;
-    if (spec->mode != MODE_NONE)
+    if (spec->caps.has_view)
         spec_providers(run, spec);
-    AUTO_FREE char *shell = shell_service_add_to_spec(&run->shell, spec);
-    r = opencode_spec_config(spec, run->session, run->settings, shell);
+    AUTO_FREE char *shell = shell_service_add_to_sandbox(&run->shell, run->sandbox);
+    r = opencode_spec_config(run->sandbox, run->settings, shell);
     if (r < 0)
         return r;
     if (!run->request->serves_editor)
         warn_of_silent_input();
-    return spec->mode == MODE_NONE ? 0 : agent_monitor_start(&run->agent_monitor, run->session);
+    return !spec->caps.has_view ? 0 : agent_monitor_start(&run->agent_monitor, run->session);
 }
 
 void opencode_end(struct opencode_run *run)

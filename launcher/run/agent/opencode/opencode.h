@@ -3,7 +3,7 @@
 
 #include "run/agent/opencode/agent_monitor.h"
 #include "run/agent/opencode/opencode_args.h"
-#include "run/agent/opencode/program.h"
+#include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
 #include "run/spec/spec.h"
 
@@ -12,7 +12,8 @@ struct opencode_run {
     const struct strvec *arguments;
     const struct opencode_args *request;
     const struct settings *settings;
-    struct session *session; /* locked */
+    struct session *session;
+    struct sandbox *sandbox;
 
     struct agent_monitor agent_monitor;
     struct shell_service shell;

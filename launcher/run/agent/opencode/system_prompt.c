@@ -12,7 +12,7 @@ static void tell_of_files(FILE *out, const struct sandbox_spec *spec, const stru
     fputs("You are in a gym sandbox. What you write in the project is kept apart until the user "
           "merges it. Secrets such as .env files are hidden, so do not take them for missing.\n",
           out);
-    if (is_walled(spec->mode))
+    if (spec->caps.own_root)
         fputs("- The system is read-only, and /tmp is lost at exit. What you write in the home "
               "folder or beside the project is kept, but never merged.\n",
               out);
@@ -51,7 +51,7 @@ char *system_prompt_text(const struct sandbox_spec *spec, const struct session *
     size_t length = 0;
     FILE *out = allocated(open_memstream(&text, &length));
 
-    if (spec->mode == MODE_NONE)
+    if (!spec->caps.has_view)
         fputs("You run under gym, but with no sandbox: you work on the user's real files.\n", out);
     else
         tell_of_files(out, spec, session);

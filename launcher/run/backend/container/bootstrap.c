@@ -1,19 +1,16 @@
 #include "run/backend/container/bootstrap.h"
-
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/signals.h"
-#include "run/backend/container/volumes.h"
 #include "run/sandbox/channel.h"
-
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
-/* Both ends are the same program, so it goes as it lies in memory. Tagged strings follow. */
-struct head {
+/* Both ends are the same program, so this is sent as it lies in memory. Tagged strings follow. */
+struct bootstrap_head {
     uint64_t timeout_ms;
     sigset_t blocked;
     sigset_t ignored;
@@ -21,65 +18,67 @@ struct head {
     bool host_network;
 };
 
-enum tag {
+enum bootstrap_tag {
     TAG_START_DIR = 1,
     TAG_ARGUMENT,
     TAG_VARIABLE,
-    TAG_SOURCE, /* of the link or the draft that follows */
+    TAG_SOURCE, /* of the symlink or the writable text that follows */
     TAG_LINK,
-    TAG_DRAFT,
+    TAG_DATA_RW,
 };
 
-static void add_head(struct buf *orders, const struct sandbox_spec *spec, const sigset_t *mask)
+static void add_head(struct buf *message, const struct sandbox_spec *spec, const sigset_t *mask)
 {
-    struct head head = {.timeout_ms = spec->timeout_ms,
-                        .blocked = *mask,
-                        .umask = umask(0),
-                        .host_network = spec->host_network};
+    struct bootstrap_head head = {.timeout_ms = spec->timeout_ms,
+                                  .blocked = *mask,
+                                  .umask = umask(0),
+                                  .host_network = spec->host_network};
 
     umask(head.umask);
     for (int number = 1; number < NSIG; number++) {
         if (signal_is_ignored(number))
             sigaddset(&head.ignored, number);
     }
-    buf_add(orders, &head, sizeof head);
+    buf_add(message, &head, sizeof head);
 }
 
-static void add_text(struct buf *orders, enum tag tag, const char *text)
+static void add_text(struct buf *message, enum bootstrap_tag tag, const char *text)
 {
-    buf_add_char(orders, (char)tag);
-    buf_add(orders, text, strlen(text) + 1);
+    buf_add_char(message, (char)tag);
+    buf_add(message, text, strlen(text) + 1);
 }
 
-static void add_texts(struct buf *orders, const struct sandbox_spec *spec)
+static void add_texts(struct buf *message, const struct sandbox_spec *spec)
 {
-    add_text(orders, TAG_START_DIR, spec->start_dir);
+    add_text(message, TAG_START_DIR, spec->start_dir);
     VEC_EACH (const char *, argument, &spec->argv)
-        add_text(orders, TAG_ARGUMENT, argument);
+        add_text(message, TAG_ARGUMENT, argument);
     VEC_EACH (const char *, variable, &spec->env)
-        add_text(orders, TAG_VARIABLE, variable);
+        add_text(message, TAG_VARIABLE, variable);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind != MOUNT_SYMLINK && !is_written_inside(spec, mount))
             continue;
-        add_text(orders, TAG_SOURCE, mount->source);
-        add_text(orders, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DRAFT, mount->target);
+        add_text(message, TAG_SOURCE, mount->source);
+        add_text(message, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DATA_RW, mount->target);
     }
 }
 
 int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask)
 {
-    AUTO_BUF struct buf orders = {0};
+    AUTO_BUF struct buf message = {0};
 
-    add_head(&orders, spec, mask);
-    add_texts(&orders, spec);
-    AUTO_CLOSE int file = memory_file(orders.data, orders.length);
+    add_head(&message, spec, mask);
+    add_texts(&message, spec);
+    AUTO_CLOSE int file = memory_file(message.data, message.length);
     const int fds[] = {file, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
-    return file < 0 ? file : channel_send_fds(channel, fds, LENGTH(fds));
+    if (file < 0)
+        return file;
+    return channel_send_fds(channel, fds, LENGTH(fds));
 }
 
 static void take_head(const char *bytes, struct sandbox_spec *spec, sigset_t *mask)
 {
-    struct head head;
+    struct bootstrap_head head;
 
     memcpy(&head, bytes, sizeof head);
     spec->timeout_ms = head.timeout_ms;
@@ -110,16 +109,18 @@ static void take_texts(const char *next, const char *end, struct sandbox_spec *s
     }
 }
 
-static int receive_orders(int channel, struct sandbox_spec *spec, sigset_t *mask)
+static int receive_spec(int channel, struct sandbox_spec *spec, sigset_t *mask)
 {
-    static struct buf orders;
+    static struct buf message;
     AUTO_CLOSE int file = channel_receive_fd(channel);
-    int r = file < 0 ? file : read_all(file, SIZE_MAX, &orders);
+    int r = file < 0 ? file : read_all(file, SIZE_MAX, &message);
 
-    if (r < 0 || orders.length < sizeof(struct head))
-        return r < 0 ? r : -EPROTO;
-    take_head(orders.data, spec, mask);
-    take_texts(orders.data + sizeof(struct head), orders.data + orders.length, spec);
+    if (r < 0)
+        return r;
+    if (message.length < sizeof(struct bootstrap_head))
+        return -EPROTO;
+    take_head(message.data, spec, mask);
+    take_texts(message.data + sizeof(struct bootstrap_head), message.data + message.length, spec);
     return 0;
 }
 
@@ -130,10 +131,14 @@ int bootstrap_receive(struct sandbox_spec *spec, sigset_t *mask)
 
     if (channel < 0 || connect(channel, (const struct sockaddr *)&address, sizeof address) < 0)
         return negative_errno();
-    int r = receive_orders(channel, spec, mask);
-    for (int fd = STDIN_FILENO; r >= 0 && fd <= STDERR_FILENO; fd++) {
+    int r = receive_spec(channel, spec, mask);
+    if (r < 0)
+        return r;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         AUTO_CLOSE int stream = channel_receive_fd(channel);
         r = stream < 0 ? stream : checked(dup2(stream, fd));
+        if (r < 0)
+            return r;
     }
-    return r < 0 ? r : take_fd(&channel);
+    return take_fd(&channel);
 }

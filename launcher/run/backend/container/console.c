@@ -53,7 +53,7 @@ int console_prepare(struct console *console, struct pollfd slots[CONSOLE_SLOTS])
 }
 
 /* Another program on the terminal may have made it non-blocking. */
-static void show(const char *bytes, size_t length)
+static void write_output(const char *bytes, size_t length)
 {
     while (length > 0) {
         ssize_t written = write(STDOUT_FILENO, bytes, length);
@@ -75,7 +75,7 @@ static int pass_output(const struct console *console)
     int length = checked((int)read(console->master, bytes, sizeof bytes));
 
     if (length > 0)
-        show(bytes, (size_t)length);
+        write_output(bytes, (size_t)length);
     return length;
 }
 

@@ -1,5 +1,5 @@
 /*
- * Joins the user's terminal, on standard input and output, to a container's. While the job is in
+ * Connects the user's terminal, on standard input and output, to a container's. While the job is in
  * the foreground the user's is raw, so keys such as Ctrl-C get their meaning inside.
  */
 #pragma once
@@ -15,9 +15,9 @@ enum {
 
 struct console {
     int master;     /* the container's terminal, or -1 */
-    bool suspended; /* the job is, so the user's terminal is the shell's */
+    bool suspended; /* the job is suspended, so the user's terminal is the shell's */
     bool is_raw;
-    struct termios modes; /* from before that */
+    struct termios modes; /* of the user's terminal, before it was made raw */
     char typed[4096];     /* what the container has not taken yet */
     size_t typed_length;
 };

@@ -5,24 +5,23 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/quote.h"
 #include "run/backend/container/bootstrap.h"
-#include "run/backend/container/container_init.h"
-#include "run/backend/container/container_monitor.h"
 #include "run/backend/container/engine.h"
-#include "run/backend/container/engine_args.h"
-#include "run/backend/container/volumes.h"
+#include "run/backend/internal.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/init.h"
 #include "run/sandbox/monitor.h"
 #include "run/sandbox/mountpoints.h"
-#include "run/sandbox/stdin_ro.h"
+#include "run/sandbox/streams.h"
 #include <string.h>
 #include <sys/prctl.h>
 
+#define INIT_NAME "gym-container-init"
 #define FUSE_CONF "/etc/fuse.conf"
 #define ALLOW_OTHER "user_allow_other"
 
-/* As fusermount3 reads it. Where only root may read the file, the mount will tell. */
+/* Reads FUSE_CONF as fusermount3 does. Where only root may read the file, the mount will tell. */
 static bool may_allow_others(void)
 {
     AUTO_BUF struct buf text = {0};
@@ -48,89 +47,121 @@ static int check_engine(const struct engine *engine)
                         "Podman and --mode process do without.");
 }
 
-/* Adds what gym needs for itself in there, and appends the words that start the first process. */
-static int spec_own_parts(struct sandbox_spec *spec, const struct rundir *rundir,
-                          struct strvec *entry)
+static int prepare(struct sandbox *sandbox, const struct settings *settings)
+{
+    struct engine *engine = xzalloc(sizeof *engine);
+
+    sandbox->state = engine;
+    return engine_choose(settings->image, engine, &sandbox->spec);
+}
+
+static void release(struct sandbox *sandbox)
+{
+    engine_clear(sandbox->state);
+    free(sandbox->state);
+}
+
+static char *check(const struct settings *settings)
+{
+    AUTO_SPEC struct sandbox_spec spec = {0};
+    AUTO(engine_clear) struct engine engine = {0};
+    AUTO_FREE char *image = quote_name(settings->image);
+
+    if (engine_choose(settings->image, &engine, &spec) < 0)
+        return NULL;
+    return xasprintf("%s%s, with the image %s", engine.rootless ? "rootless " : "",
+                     engine_name(&engine), image);
+}
+
+/* Adds to the spec what gym needs for itself in the container, and makes the engine's arguments. */
+static int describe_container(struct container *container, struct sandbox_spec *spec)
 {
     AUTO_FREE char *gym = NULL;
-    AUTO_FREE char *stages = path_dirname(rundir->dir);
-    AUTO_FREE char *socket = path_join(rundir->dir, CONTAINER_MONITOR_SOCKET);
+    AUTO_FREE char *rundirs = path_dirname(container->rundir.dir);
+    AUTO_FREE char *socket = path_join(container->rundir.dir, MONITOR_SOCKET);
     AUTO_FREE char *input = stdin_locate();
+    AUTO_OWNED struct strvec entrypoint = {0};
+    AUTO_VOLUMES struct volume_vec volumes = {0};
     int r = program_own(&gym);
 
     if (r < 0)
         return r;
-    spec_hide(spec, stages);
-    host_binary_add(spec, gym, CONTAINER_INIT, entry);
+    container->name = xasprintf("gym-%s-%d", path_basename(container->rundir.dir), getpid());
+    spec_hide(spec, rundirs);
+    host_binary_add(spec, gym, INIT_NAME, &entrypoint);
     spec_mount(spec, MOUNT_BIND_RO, socket, BOOTSTRAP_SOCKET);
     if (input)
         spec_mount(spec, MOUNT_BIND_RO, input, BOOTSTRAP_INPUT);
-    return 0;
+    r = volumes_make(container, &volumes);
+    if (r < 0)
+        return r;
+    return engine_args_make(container, &volumes, &entrypoint);
 }
 
-static int prepare(struct sandbox_spec *spec, const struct rundir *rundir, const char *name,
-                   struct strvec *args)
+static void start_and_watch(struct container *container, struct monitor *monitor)
 {
-    AUTO_OWNED struct strvec entry = {0};
-    AUTO_VOLUMES struct volume_vec volumes = {0};
-    int r = spec_own_parts(spec, rundir, &entry);
+    int channel = monitor->inits_channel;
+    pid_t pid = checked(fork());
 
-    if (r == 0)
-        r = volumes_make(spec, rundir, &volumes);
-    return r < 0 ? r : engine_run_args(spec, name, &volumes, &entry, args);
+    if (pid == 0) {
+        /* The container monitor leaves gym's process group at once, to survive a kill of that. */
+        setpgid(0, 0);
+        if (init_begin(channel, container->rundir.fd) < 0)
+            _exit(STATUS_FAILED);
+        prctl(PR_SET_NAME, "gym-steward");
+        int status = container_monitor_run(container, channel);
+        if (channel_is_closed(channel))
+            rundir_remove(&container->rundir);
+        _exit(status);
+    }
+    if (pid < 0)
+        log_with_cause(pid, "cannot start the container");
+    else if (!monitor_watch(monitor, pid))
+        rundir_end_processes(&container->rundir);
 }
 
-static pid_t start_container_monitor(const struct container_monitor_args *monitor_args,
-                                     struct rundir *rundir, int channel)
+static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 {
-    pid_t container_monitor = checked(fork());
+    struct sandbox_spec *spec = &sandbox->spec;
+    struct container container = {
+        .sandbox = sandbox, .spec = spec, .engine = sandbox->state, .mask = mask, .rundir.fd = -1};
+    struct monitor monitor = monitor_for(sandbox);
+    AUTO_FREE char *dir = rundir_locate(spec);
 
-    if (container_monitor != 0)
-        return container_monitor < 0 ? fail_errno(container_monitor, "cannot start the container")
-                                     : container_monitor;
-    /* From the start, so that a kill of gym's process group leaves someone to clear up. */
-    setpgid(0, 0);
-    if (init_begin(channel, rundir->fd) < 0)
-        _exit(STATUS_FAILED);
-    prctl(PR_SET_NAME, "gym-steward");
-    int status = container_monitor_run(monitor_args, channel);
-    if (channel_is_closed(channel))
-        rundir_remove(rundir);
-    _exit(status);
-}
-
-static void run_on_rundir(struct sandbox_spec *spec, struct monitor *monitor, struct rundir *rundir,
-                          const sigset_t *mask)
-{
-    AUTO_FREE char *name = xasprintf("gym-%s-%d", path_basename(rundir->dir), getpid());
-    AUTO_OWNED struct strvec args = {0};
-    const struct container_monitor_args monitor_args = {spec, monitor->session, rundir, name, &args,
-                                                        mask};
-    int r = prepare(spec, rundir, name, &args);
-    pid_t container_monitor =
-        r < 0 ? r : start_container_monitor(&monitor_args, rundir, monitor->inits_channel);
-
-    if (container_monitor > 0 && !monitor_watch(monitor, container_monitor))
-        rundir_end_processes(rundir);
-    volumes_unmount_views(spec, rundir);
-}
-
-struct run_result container_run(struct sandbox_spec *spec, const struct session *session,
-                                const sigset_t *mask)
-{
-    struct monitor monitor;
-    struct rundir rundir = {.fd = -1};
-    struct session amendable = *session;
-
-    if (check_engine(&spec->engine) < 0)
-        return (struct run_result){.status = STATUS_FAILED};
-    if (!spec->host_network)
-        spec_add_proxy(spec);
-    AUTO_JSON json_t *placeholders = mountpoints_note(spec, &amendable);
-    if (monitor_begin(&monitor, spec, session) == 0 && rundir_create(session, &rundir) == 0)
-        run_on_rundir(spec, &monitor, &rundir, mask);
+    if (complete_own_root(spec) < 0 || check_engine(container.engine) < 0)
+        return RUN_FAILED;
+    AUTO_JSON json_t *mountpoints = mountpoints_note(spec, sandbox->session);
+    /* There is no view_path to warm up, because the views may be in Podman's namespaces. */
+    monitor.views.overlay_dir = dir;
+    monitor.views.user_is_root = engine_has_own_mounts(container.engine);
+    if (monitor_begin(&monitor) == 0 && rundir_create(spec, &container.rundir) == 0) {
+        if (describe_container(&container, spec) == 0)
+            start_and_watch(&container, &monitor);
+        volumes_unmount_views(&container);
+    }
     struct run_result result = monitor_end(&monitor);
-    mountpoints_drop(&amendable, placeholders);
-    rundir_remove(&rundir);
+    mountpoints_drop(sandbox->session, mountpoints);
+    rundir_remove(&container.rundir);
+    vec_free_items(&container.args);
+    free(container.name);
     return result;
 }
+
+static void stop_leftovers(const struct rundir *rundir)
+{
+    engine_remove_saved(rundir->fd);
+}
+
+const struct backend CONTAINER_BACKEND = {
+    .name = "docker",
+    .caps = {.has_view = true, .own_root = true, .own_network = true, .has_image = true},
+    .prepare = prepare,
+    .add_program = host_binary_add_at,
+    .run = run,
+    .release = release,
+    .stop_leftovers = stop_leftovers,
+    .init_name = INIT_NAME,
+    .init_main = container_init_main,
+    .requirement = "Podman or Docker, with the image",
+    .check = check,
+};

@@ -1,20 +1,82 @@
 /*
- * Docker mode: the spec, carried out in a container of Podman or Docker (engine.h).
+ * The container backend runs the spec in a container of Podman or Docker (engine.h).
  *
- *   gym ─┬─ gymfs, gateway        as in every mode (monitor.h)
- *        └─ container monitor ── podman or docker ┄┄ container (container_init.h)
+ *   gym ─┬─ gymfs, gateway        as under every backend (monitor.h)
+ *        └─ container monitor ── podman or docker ┄┄ gym as PID 1 ── init ── command
  *
- * The image gives the system, and the spec's mounts become volumes (volumes.h). gym
- * itself is the container's first process (host_binary.h), so the time limit, the signals and the
- * filter are the same code as in process mode, and the container ends when gym does.
+ * The image gives the system, and the spec's mounts become volumes. gym itself is the container's
+ * first process, so the time limit, the signals and the seccomp filter are the same code as under
+ * the process backend, and the container ends when gym does.
+ *
+ * The functions that return an error log it.
  */
 #pragma once
 
-#include "run/sandbox/run_result.h"
-#include "run/spec/spec.h"
-#include "session/session.h"
+#include "run/backend/backend.h"
+#include "run/backend/container/engine.h"
+#include "run/backend/rundir.h"
 
-#include <signal.h>
+/* The container monitor's socket, in the run directory. */
+#define MONITOR_SOCKET "steward"
 
-struct run_result container_run(struct sandbox_spec *spec, const struct session *session,
-                                const sigset_t *mask);
+struct container {
+    const struct sandbox *sandbox;
+    const struct sandbox_spec *spec;
+    const struct engine *engine;
+    const sigset_t *mask;
+    struct rundir rundir;
+    char *name;
+    struct strvec args; /* the engine's, from "run" on */
+};
+
+/* volumes.c */
+
+struct volume {
+    char *source; /* NULL for a tmpfs */
+    char *target;
+    bool read_only;
+};
+
+DEFINE_VEC(volume_vec, struct volume);
+
+#define AUTO_VOLUMES AUTO(volumes_clear)
+
+/* Fills the run directory, and appends the volumes, of which no two have one target. */
+int volumes_make(const struct container *container, struct volume_vec *volumes);
+void volumes_clear(struct volume_vec *volumes);
+/* Mounts the views where the engine can enter them, and sends their descriptors over `channel`. */
+int volumes_mount_views(const struct container *container, int channel);
+/* Unmounts the views, so that their daemons exit. */
+void volumes_unmount_views(const struct container *container);
+/* Whether `mount` is a writable text that the container's first process writes. */
+bool is_written_inside(const struct sandbox_spec *spec, const struct mount *mount);
+
+/* engine_args.c */
+
+/* Fills container->args. `entrypoint` is the command of the container's first process. */
+int engine_args_make(struct container *container, const struct volume_vec *volumes,
+                     const struct strvec *entrypoint);
+
+/* host_binary.c */
+
+/*
+ * Shows the host's `program` with all that it needs, and appends the words that start it, up to its
+ * first argument. `name` becomes its argv[0].
+ */
+void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
+                     struct strvec *words);
+/* Makes `path` a script that starts the host's `program`, by way of the image's /bin/sh. */
+void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *path);
+
+/* container_monitor.c */
+
+/*
+ * Runs the container monitor. Returns the command's status once the container is gone, which is
+ * soon after gym has closed `channel`.
+ */
+int container_monitor_run(const struct container *container, int channel);
+
+/* container_init.c */
+
+/* The main() of the container's first process. */
+int container_init_main(void);

@@ -1,4 +1,12 @@
-#include "run/backend/container/container_init.h"
+/*
+ * gym, as the first process of a container.
+ *
+ *   PID 1 ─┬─ init (init.h) ── command
+ *          └─ netns helper (netns_helper.h)
+ *
+ * init cannot be PID 1 here. The engine makes that the leader of a terminal session, and the kernel
+ * lets no Ctrl-Z stop the process group of a leader.
+ */
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -13,7 +21,7 @@
 #include "run/sandbox/init.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/namespaces.h"
-#include "run/sandbox/stdin_ro.h"
+#include "run/sandbox/streams.h"
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>
@@ -21,22 +29,30 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+static const struct init_options INIT = {
+    .has_pid_namespace = true,
+    .not_found_hint =
+        " in the container, which has only its image's programs; --image chooses another",
+};
+
 static int make_file(const struct mount *file)
 {
     AUTO_FREE char *parent = path_dirname(file->target);
+    const char *name = path_basename(file->target);
     int r = make_dirs(parent, 0755);
-    AUTO_CLOSE int dir_fd = r < 0 ? r : checked(open(parent, O_PATH | O_CLOEXEC));
 
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int dir_fd = checked(open(parent, O_PATH | O_CLOEXEC));
     if (dir_fd < 0)
         return dir_fd;
     if (file->kind == MOUNT_SYMLINK)
-        return checked(symlinkat(file->source, dir_fd, path_basename(file->target)));
-    return replace_file(dir_fd, path_basename(file->target), file->source, strlen(file->source),
-                        false);
+        return checked(symlinkat(file->source, dir_fd, name));
+    return replace_file(dir_fd, name, file->source, strlen(file->source), false);
 }
 
-/* Where a link cannot be made, a volume stands in for it (volumes.h). */
-static int make_links_and_drafts(const struct sandbox_spec *spec)
+/* Where a link cannot be made, a volume stands in for it (volumes.c). */
+static int make_files(const struct sandbox_spec *spec)
 {
     VEC_EACH (const struct mount *, file, &spec->mounts) {
         int r = make_file(file);
@@ -66,41 +82,44 @@ static int make_terminal(int channel)
     return channel_send_fds(channel, &master, 1);
 }
 
-/* Returns the channel to it. */
+/* Returns the channel to the netns helper. */
 static int start_netns_helper(void)
 {
-    AUTO_CLOSE int near_end = -1;
-    AUTO_CLOSE int far_end = -1;
-    int r = socket_pair(&near_end, &far_end);
+    AUTO_CLOSE int parent_fd = -1;
+    AUTO_CLOSE int child_fd = -1;
+    int r = socket_pair(&parent_fd, &child_fd);
     pid_t netns_helper = r < 0 ? r : checked(fork());
 
     if (netns_helper == 0) {
-        prctl(PR_SET_NAME, "porter");
-        netns_helper_serve(far_end);
+        prctl(PR_SET_NAME, "gym-netns");
+        netns_helper_serve(child_fd);
         _exit(EXIT_SUCCESS);
     }
-    return netns_helper < 0 ? netns_helper : take_fd(&near_end);
+    return netns_helper < 0 ? netns_helper : take_fd(&parent_fd);
 }
 
-static int open_network(const struct sandbox_spec *spec, int channel)
+/* Returns whether gym has started the gateway, and lets the container go on. */
+static bool open_network(const struct sandbox_spec *spec, int channel)
 {
     AUTO_CLOSE int netns_helper = spec->host_network ? -1 : start_netns_helper();
     struct message answer;
 
-    if (!spec->host_network && netns_helper < 0)
-        return fail_errno(netns_helper, "cannot serve the container's network");
+    if (!spec->host_network && netns_helper < 0) {
+        log_with_cause(netns_helper, "cannot serve the container's network");
+        return false;
+    }
     channel_post(channel, &(struct message){.kind = MESSAGE_ROOTFS_READY, .fd = netns_helper});
-    return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED ? 0 : -ECANCELED;
+    return channel_receive(channel, &answer) && answer.kind == MESSAGE_PROCEED;
 }
 
-static int live_as_init(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
+static int run_init(const struct sandbox_spec *spec, int channel, const sigset_t *mask)
 {
     if (init_begin(channel, -1) < 0)
         return STATUS_FAILED;
     setpgid(0, 0);
     tcsetpgrp(STDIN_FILENO, getpid());
     AUTO_CLOSE int input = stdin_protect_with(BOOTSTRAP_INPUT);
-    int status = init_run(spec, channel, mask);
+    int status = init_run(spec, &INIT, channel, mask);
     stdin_catch_up(input);
     return status;
 }
@@ -111,7 +130,7 @@ static int reap(pid_t init)
     int status;
 
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
-        /* It keeps the time limit, so it must not stay stopped. */
+        /* init keeps the time limit, so it must not stay stopped. */
         if (pid == init && WIFSTOPPED(status))
             kill(init, SIGCONT);
         else if (pid == init)
@@ -120,7 +139,7 @@ static int reap(pid_t init)
     return -1;
 }
 
-static int outlast(pid_t init)
+static int await_init(pid_t init)
 {
     sigset_t awaited = SIGNAL_SET(SIGCHLD, SIGTERM);
     siginfo_t info;
@@ -134,21 +153,9 @@ static int outlast(pid_t init)
     return status;
 }
 
-static int furnish(struct sandbox_spec *spec, sigset_t *mask)
-{
-    AUTO_CLOSE int channel = bootstrap_receive(spec, mask);
-
-    if (channel < 0)
-        return fail_errno(channel, "the container cannot reach gym");
-    if (make_links_and_drafts(spec) < 0 || enter_start_dir(spec->start_dir) < 0 ||
-        open_network(spec, channel) < 0 || make_terminal(channel) < 0)
-        return -ECANCELED;
-    return take_fd(&channel);
-}
-
 int container_init_main(void)
 {
-    static struct sandbox_spec spec = {.mode = MODE_DOCKER};
+    static struct sandbox_spec spec;
     sigset_t mask;
 
     /* Anywhere else, "every process" would be the user's. */
@@ -157,15 +164,22 @@ int container_init_main(void)
         return STATUS_FAILED;
     }
     job_block_signals();
-    int channel = drop_privileges() < 0 ? -1 : furnish(&spec, &mask);
-    if (channel < 0)
+    if (drop_privileges() < 0)
+        return STATUS_FAILED;
+    int channel = bootstrap_receive(&spec, &mask);
+    if (channel < 0) {
+        log_with_cause(channel, "the container cannot reach gym");
+        return STATUS_FAILED;
+    }
+    if (make_files(&spec) < 0 || enter_start_dir(spec.start_dir) < 0 ||
+        !open_network(&spec, channel) || make_terminal(channel) < 0)
         return STATUS_FAILED;
     pid_t init = checked(fork());
     if (init == 0)
-        _exit(live_as_init(&spec, channel, &mask));
+        _exit(run_init(&spec, channel, &mask));
     if (init < 0)
         log_with_cause(init, "cannot start the command");
-    int status = init < 0 ? STATUS_FAILED : outlast(init);
+    int status = init < 0 ? STATUS_FAILED : await_init(init);
     channel_send(channel, MESSAGE_EXITED, status);
     return status;
 }

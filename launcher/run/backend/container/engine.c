@@ -13,32 +13,32 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#define NOTE "container"
-#define LOCAL "unix://"
+#define ID_FILE "container"
+#define LOCAL_SCHEME "unix://"
 
 enum {
-    LONGEST_NOTE = 4096
+    MAX_ID_FILE_SIZE = 4096
 };
 
-struct answer {
+struct engine_answer {
     int status; /* the exit status, or a negative errno */
     char *output;
-    char *complaint;
+    char *errors;
 };
 
 #define AUTO_ANSWER AUTO(answer_clear)
 
 /* What speaks against the engines that were tried. */
-struct search {
+struct engine_search {
     const char *image;
-    struct buf faults;
+    struct buf problems;
     const char *lacks_image; /* the name of the first that works */
 };
 
-static void answer_clear(struct answer *answer)
+static void answer_clear(struct engine_answer *answer)
 {
     free(answer->output);
-    free(answer->complaint);
+    free(answer->errors);
 }
 
 const char *engine_name(const struct engine *engine)
@@ -51,9 +51,18 @@ bool engine_is_rootful(const struct engine *engine)
     return engine->kind == ENGINE_DOCKER && !engine->rootless && geteuid() != 0;
 }
 
+bool engine_has_own_mounts(const struct engine *engine)
+{
+    return engine->kind == ENGINE_PODMAN && engine->rootless;
+}
+
+void engine_clear(struct engine *engine)
+{
+    vec_free_items(&engine->image_volumes);
+}
+
 /* The first option holds the program to the engine that was checked, whatever its settings say. */
-static void unparse_command(const struct engine *engine, const char *const *args,
-                            struct strvec *argv)
+static void build_argv(const struct engine *engine, const char *const *args, struct strvec *argv)
 {
     vec_push(argv, xstrdup(engine_name(engine)));
     if (engine->kind == ENGINE_PODMAN)
@@ -68,7 +77,7 @@ pid_t engine_start(const struct engine *engine, const char *const *args, const i
 {
     AUTO_OWNED struct strvec argv = {0};
 
-    unparse_command(engine, args, &argv);
+    build_argv(engine, args, &argv);
     return process_start(&(struct spawn_options){
         .argv = WORDS_OF(&argv),
         .dir = "/",
@@ -78,7 +87,7 @@ pid_t engine_start(const struct engine *engine, const char *const *args, const i
     });
 }
 
-char *engine_stderr(int fd)
+char *engine_output(int fd)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -88,44 +97,44 @@ char *engine_stderr(int fd)
     return xstrndup(text.data ?: "", text.length);
 }
 
-static struct answer ask(const struct engine *engine, const char *const *args)
+static struct engine_answer ask(const struct engine *engine, const char *const *args)
 {
     AUTO_CLOSE int output = memory_file(NULL, 0);
-    AUTO_CLOSE int complaint = memory_file(NULL, 0);
-    pid_t pid = engine_start(engine, args, (int[]){-1, output, complaint});
+    AUTO_CLOSE int errors = memory_file(NULL, 0);
+    pid_t pid = engine_start(engine, args, (int[]){-1, output, errors});
     int status = pid < 0 ? pid : process_wait(pid);
 
-    return (struct answer){status, engine_stderr(output), engine_stderr(complaint)};
+    return (struct engine_answer){status, engine_output(output), engine_output(errors)};
 }
 
-static bool reject(struct search *search, const struct engine *engine, const char *fault)
+static bool reject(struct engine_search *search, const struct engine *engine, const char *problem)
 {
-    AUTO_FREE char *line = xasprintf("\n  %s: %s", engine_name(engine), fault);
+    AUTO_FREE char *line = xasprintf("\n  %s: %s", engine_name(engine), problem);
 
-    buf_add_string(&search->faults, line);
+    buf_add_string(&search->problems, line);
     return false;
 }
 
-static bool reject_for(struct search *search, const struct engine *engine,
-                       const struct answer *answer)
+static bool reject_for(struct engine_search *search, const struct engine *engine,
+                       const struct engine_answer *answer)
 {
     if (answer->status == -ENOENT)
         return reject(search, engine, "it is not installed");
     if (answer->status < 0)
         return reject(search, engine, strerror(-answer->status));
-    return reject(search, engine, *answer->complaint ? answer->complaint : "no engine answers");
+    return reject(search, engine, *answer->errors ? answer->errors : "no engine answers");
 }
 
 /* Asks no engine: a remote one is to learn nothing of this run. */
-static bool locate_docker(struct search *search, struct engine *engine)
+static bool locate_docker(struct engine_search *search, struct engine *engine)
 {
-    AUTO_ANSWER struct answer context =
+    AUTO_ANSWER struct engine_answer context =
         ask(engine, WORDS("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"));
     const char *host = env_get("DOCKER_HOST") ?: context.output;
 
     if (context.status != 0)
         return reject_for(search, engine, &context);
-    if (!starts_with(host, LOCAL) || strlen(host) >= sizeof engine->socket)
+    if (!starts_with(host, LOCAL_SCHEME) || strlen(host) >= sizeof engine->socket)
         return reject(search, engine,
                       "it points at a remote engine, which cannot see this machine's files. Unset "
                       "DOCKER_HOST, or run: docker context use default");
@@ -133,9 +142,9 @@ static bool locate_docker(struct search *search, struct engine *engine)
     return true;
 }
 
-static bool examine_docker(struct search *search, struct engine *engine)
+static bool examine_docker(struct engine_search *search, struct engine *engine)
 {
-    AUTO_ANSWER struct answer info = ask(
+    AUTO_ANSWER struct engine_answer info = ask(
         engine, WORDS("info", "--format", "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}}"));
 
     if (info.status != 0 || !starts_with(info.output, "linux "))
@@ -159,7 +168,7 @@ static void take_variables(const json_t *variables, struct sandbox_spec *spec)
     }
 }
 
-static void take_volumes(json_t *volumes, struct sandbox_spec *spec)
+static void take_volumes(json_t *volumes, struct engine *engine)
 {
     for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at)) {
         const char *path = json_object_iter_key(at);
@@ -167,14 +176,15 @@ static void take_volumes(json_t *volumes, struct sandbox_spec *spec)
         while (ends_with(dir, "/"))
             dir[strlen(dir) - 1] = '\0';
         if (*dir)
-            vec_push(&spec->image_volumes, TAKE_PTR(dir));
+            vec_push(&engine->image_volumes, TAKE_PTR(dir));
     }
 }
 
-static bool take_image(const struct search *search, struct engine *engine,
+static bool take_image(const struct engine_search *search, struct engine *engine,
                        struct sandbox_spec *spec)
 {
-    AUTO_ANSWER struct answer found = ask(engine, WORDS("image", "inspect", "--", search->image));
+    AUTO_ANSWER struct engine_answer found =
+        ask(engine, WORDS("image", "inspect", "--", search->image));
     AUTO_JSON json_t *images = json_loads(found.output, 0, NULL);
     const json_t *image = json_array_get(images, 0);
     const json_t *config = json_object_get(image, "Config");
@@ -183,41 +193,41 @@ static bool take_image(const struct search *search, struct engine *engine,
     if (found.status != 0 || !id)
         return false;
     snprintf(engine->image, sizeof engine->image, "%s", id);
-    spec->engine = *engine;
     take_variables(json_object_get(config, "Env"), spec);
-    /* Podman can be told to ignore them. */
+    /* Podman can be told to ignore an image's volumes. */
     if (engine->kind == ENGINE_DOCKER)
-        take_volumes(json_object_get(config, "Volumes"), spec);
+        take_volumes(json_object_get(config, "Volumes"), engine);
     return true;
 }
 
 /* Each call is slow, so only a failure gets the second one, which tells its cause. */
-static bool try_podman(struct search *search, struct sandbox_spec *spec)
+static bool try_podman(struct engine_search *search, struct engine *engine,
+                       struct sandbox_spec *spec)
 {
-    struct engine podman = {.kind = ENGINE_PODMAN, .rootless = geteuid() != 0};
-
-    if (take_image(search, &podman, spec))
+    *engine = (struct engine){.kind = ENGINE_PODMAN, .rootless = geteuid() != 0};
+    if (take_image(search, engine, spec))
         return true;
-    AUTO_ANSWER struct answer exists = ask(&podman, WORDS("image", "exists", "--", search->image));
+    AUTO_ANSWER struct engine_answer exists =
+        ask(engine, WORDS("image", "exists", "--", search->image));
     if (exists.status != 0 && exists.status != 1)
-        return reject_for(search, &podman, &exists);
-    search->lacks_image = engine_name(&podman);
+        return reject_for(search, engine, &exists);
+    search->lacks_image = engine_name(engine);
     return false;
 }
 
-static bool try_docker(struct search *search, struct sandbox_spec *spec)
+static bool try_docker(struct engine_search *search, struct engine *engine,
+                       struct sandbox_spec *spec)
 {
-    struct engine docker = {.kind = ENGINE_DOCKER};
-
-    if (!locate_docker(search, &docker) || !examine_docker(search, &docker))
+    *engine = (struct engine){.kind = ENGINE_DOCKER};
+    if (!locate_docker(search, engine) || !examine_docker(search, engine))
         return false;
-    if (take_image(search, &docker, spec))
+    if (take_image(search, engine, spec))
         return true;
-    search->lacks_image = search->lacks_image ?: engine_name(&docker);
+    search->lacks_image = search->lacks_image ?: engine_name(engine);
     return false;
 }
 
-static int explain(const struct search *search)
+static int explain(const struct engine_search *search)
 {
     AUTO_FREE char *image = quote_shell(search->image);
 
@@ -229,45 +239,51 @@ static int explain(const struct search *search)
     return fail(-ENOENT,
                 "the mode docker needs Podman or Docker on this machine.%s\n"
                 "Install podman or start Docker's engine; --mode process needs neither.",
-                search->faults.data);
+                search->problems.data);
 }
 
-int engine_spec(struct sandbox_spec *spec, const char *image)
+int engine_choose(const char *image, struct engine *engine, struct sandbox_spec *spec)
 {
-    struct search search = {.image = image};
-    int r = try_podman(&search, spec) || try_docker(&search, spec) ? 0 : explain(&search);
+    struct engine_search search = {.image = image};
+    int r = try_podman(&search, engine, spec) || try_docker(&search, engine, spec)
+                ? 0
+                : explain(&search);
 
-    buf_clear(&search.faults);
+    /* Rootless Docker has no number for the user but 0. */
+    if (engine->kind == ENGINE_DOCKER && engine->rootless)
+        spec->uid = spec->gid = 0;
+    buf_clear(&search.problems);
     return r;
 }
 
-/* The container's name on one line, and then Docker's socket. */
+/* The file has the container's name on one line, and then Docker's socket. */
 int engine_save_id(const struct engine *engine, const char *name, int dir_fd)
 {
-    AUTO_FREE char *note = xasprintf("%s\n%s", name, engine->socket);
+    AUTO_FREE char *text = xasprintf("%s\n%s", name, engine->socket);
 
-    return replace_file(dir_fd, NOTE, note, strlen(note), false);
+    return replace_file(dir_fd, ID_FILE, text, strlen(text), false);
 }
 
 void engine_drop_id(int dir_fd)
 {
-    unlinkat(dir_fd, NOTE, 0);
+    unlinkat(dir_fd, ID_FILE, 0);
 }
 
 void engine_remove_saved(int dir_fd)
 {
-    AUTO_BUF struct buf note = {0};
+    AUTO_BUF struct buf text = {0};
 
-    if (read_file(dir_fd, NOTE, LONGEST_NOTE, &note) < 0 || note.length == 0)
+    if (read_file(dir_fd, ID_FILE, MAX_ID_FILE_SIZE, &text) < 0 || text.length == 0)
         return;
-    char *socket = note.data;
+    char *socket = text.data;
     const char *name = strsep(&socket, "\n");
-    if (!socket || !starts_with(name, "gym-") || (*socket && !starts_with(socket, LOCAL)))
+    if (!socket || !starts_with(name, "gym-") || (*socket && !starts_with(socket, LOCAL_SCHEME)))
         return;
     struct engine engine = {.kind = *socket ? ENGINE_DOCKER : ENGINE_PODMAN};
     snprintf(engine.socket, sizeof engine.socket, "%s", socket);
     /* Podman's rm would first wait ten seconds for the container to stop. */
-    AUTO_ANSWER struct answer killed = ask(&engine, WORDS("kill", name));
-    AUTO_ANSWER struct answer removed = ask(&engine, WORDS("rm", "--force", "--volumes", name));
+    AUTO_ANSWER struct engine_answer killed = ask(&engine, WORDS("kill", name));
+    AUTO_ANSWER struct engine_answer removed =
+        ask(&engine, WORDS("rm", "--force", "--volumes", name));
     engine_drop_id(dir_fd);
 }

@@ -2,27 +2,42 @@
 #pragma once
 
 #include "run/spec/spec.h"
-
 #include <sys/types.h>
+
+enum engine_kind {
+    ENGINE_PODMAN,
+    ENGINE_DOCKER,
+};
+
+struct engine {
+    enum engine_kind kind;
+    bool rootless;
+    char socket[128];            /* Docker's, as unix://PATH */
+    char image[128];             /* the image's id */
+    struct strvec image_volumes; /* directories that the engine would make writable on its disk */
+};
 
 /*
  * Chooses the first engine that has `image`, Podman before Docker, and puts the image's variables
- * and volumes into the spec. Nothing is pulled. Logs its failures.
+ * and the user's ids into the spec. Nothing is pulled. Logs its failures.
  */
-int engine_spec(struct sandbox_spec *spec, const char *image);
+int engine_choose(const char *image, struct engine *engine, struct sandbox_spec *spec);
+void engine_clear(struct engine *engine);
 
 const char *engine_name(const struct engine *engine);
-/* Whether the engine is another user, who needs leave to enter the user's mounts. */
+/* Whether the engine runs as another user, who needs allow_other to enter the user's mounts. */
 bool engine_is_rootful(const struct engine *engine);
+/* Rootless Podman finds a container's files in namespaces of its own, where the user is root. */
+bool engine_has_own_mounts(const struct engine *engine);
 
 /* Starts the engine's program with `args`, up to a NULL, and these three standard streams. */
 pid_t engine_start(const struct engine *engine, const char *const *args, const int streams[3]);
-/* What it has written to the file `fd`, less the last newline, for the caller to free. */
-char *engine_stderr(int fd);
+/* What the engine has written to the file `fd`, less the last newline, for the caller to free. */
+char *engine_output(int fd);
 
-/* Notes in the folder `dir_fd` that the container `name` may exist. */
+/* Records in the directory `dir_fd` that the container `name` may exist. */
 int engine_save_id(const struct engine *engine, const char *name, int dir_fd);
-/* Drops the note, for the container is gone. */
+/* Drops that record, because the container is gone. */
 void engine_drop_id(int dir_fd);
-/* If there is a note, kills and removes its container. */
+/* If the directory has such a record, kills and removes its container. */
 void engine_remove_saved(int dir_fd);

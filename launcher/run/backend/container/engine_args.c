@@ -1,12 +1,13 @@
-#include "run/backend/container/engine_args.h"
-
+/*
+ * The engine's command line. Any user of the machine can read it, so it holds paths and no more:
+ * the command and its environment go through bootstrap.h.
+ */
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-#include "run/backend/container/volumes.h"
-
+#include "run/backend/container/container.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -38,7 +39,7 @@ static const char *const FOR_PODMAN[] = {
 };
 
 /* Both engines read the value of --mount as a line of CSV. */
-static char *field(const char *key, const char *value)
+static char *csv_field(const char *key, const char *value)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -57,8 +58,8 @@ static char *field(const char *key, const char *value)
 /* Docker has no option against devices, and leaves them to its cgroup. */
 static void push_bind(const struct engine *engine, const struct volume *volume, struct strvec *args)
 {
-    AUTO_FREE char *source = field("source", volume->source);
-    AUTO_FREE char *target = field("target", volume->target);
+    AUTO_FREE char *source = csv_field("source", volume->source);
+    AUTO_FREE char *target = csv_field("target", volume->target);
 
     vec_push(args, xasprintf("--mount=type=bind,%s,%s%s%s", source, target,
                              volume->read_only ? ",readonly" : "",
@@ -66,14 +67,14 @@ static void push_bind(const struct engine *engine, const struct volume *volume, 
 }
 
 /* Docker's --mount can give a tmpfs no owner, and its --tmpfs ends the path at a colon. */
-static void push_tmpfs(const struct sandbox_spec *spec, const char *path, struct strvec *args)
+static void push_tmpfs(const struct engine *engine, const struct sandbox_spec *spec,
+                       const char *path, struct strvec *args)
 {
-    const struct engine *engine = &spec->engine;
-    AUTO_FREE char *target = field("target", path);
+    AUTO_FREE char *target = csv_field("target", path);
 
     if (engine->kind == ENGINE_DOCKER && !strchr(path, ':'))
         vec_push(args, xasprintf("--tmpfs=%s:exec,mode=700,uid=%u,gid=%u,size=%" PRIu64, path,
-                                 engine_uid(engine), engine_gid(engine), spec->tmpfs_size));
+                                 spec->uid, spec->gid, spec->tmpfs_size));
     else
         vec_push(args,
                  xasprintf("--mount=type=tmpfs,%s,tmpfs-size=%" PRIu64 ",%s", target,
@@ -98,36 +99,32 @@ static int check_path(const char *path)
                 name);
 }
 
-static void push_identity(const struct sandbox_spec *spec, const char *name, struct strvec *args)
+int engine_args_make(struct container *container, const struct volume_vec *volumes,
+                     const struct strvec *entrypoint)
 {
-    const struct engine *engine = &spec->engine;
+    const struct sandbox_spec *spec = container->spec;
+    const struct engine *engine = container->engine;
+    struct strvec *args = &container->args;
 
-    vec_push(args, xasprintf("--name=%s", name));
+    argv_add(args, FOR_BOTH);
+    if (engine->kind == ENGINE_PODMAN)
+        argv_add(args, FOR_PODMAN);
+    vec_push(args, xasprintf("--name=%s", container->name));
     vec_push(args, xstrdup("--hostname=" SANDBOX_HOSTNAME));
     vec_push(args, xasprintf("--network=%s", spec->host_network ? "host" : "none"));
     /* In a daemon's remapped namespace, the user's number would be someone else's. */
-    vec_push(args, xasprintf("--userns=%s", has_own_mounts(engine) ? "keep-id" : "host"));
-    vec_push(args, xasprintf("--user=%u:%u", engine_uid(engine), engine_gid(engine)));
-}
-
-int engine_run_args(const struct sandbox_spec *spec, const char *name,
-                    const struct volume_vec *volumes, const struct strvec *entry,
-                    struct strvec *args)
-{
-    argv_add(args, FOR_BOTH);
-    if (spec->engine.kind == ENGINE_PODMAN)
-        argv_add(args, FOR_PODMAN);
-    push_identity(spec, name, args);
+    vec_push(args, xasprintf("--userns=%s", engine_has_own_mounts(engine) ? "keep-id" : "host"));
+    vec_push(args, xasprintf("--user=%u:%u", spec->uid, spec->gid));
     VEC_EACH (const struct volume *, volume, volumes) {
         if (check_path(volume->target) < 0 || (volume->source && check_path(volume->source) < 0))
             return -EILSEQ;
         if (volume->source)
-            push_bind(&spec->engine, volume, args);
+            push_bind(engine, volume, args);
         else
-            push_tmpfs(spec, volume->target, args);
+            push_tmpfs(engine, spec, volume->target, args);
     }
-    vec_push(args, xasprintf("--entrypoint=%s", (const char *)entry->items[0]));
-    vec_push(args, xstrdup(spec->engine.image));
-    argv_add(args, WORDS_OF(entry) + 1);
+    vec_push(args, xasprintf("--entrypoint=%s", entrypoint->items[0]));
+    vec_push(args, xstrdup(engine->image));
+    argv_add(args, WORDS_OF(entrypoint) + 1);
     return 0;
 }

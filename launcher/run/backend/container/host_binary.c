@@ -1,22 +1,21 @@
-#include "run/backend/container/host_binary.h"
-
+/*
+ * The host's programs in a container. An image may have an older C library than the host, or
+ * another one, and lacks gym's libraries. So each program brings its libraries along, and is
+ * started through the host's loader. The image's own programs notice none of that.
+ */
 #include "lib/alloc.h"
-#include "lib/env.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-
+#include "run/backend/container/container.h"
 #include <dlfcn.h>
-#include <elf.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-#define LIBRARIES HOST_BINARY_DIR "/lib"
+#define LIBRARIES SANDBOX_GYM_DIR "/lib"
 #define LOADER LIBRARIES "/ld.so"
-#define PROGRAMS HOST_BINARY_DIR "/libexec"
-#define LENT HOST_BINARY_DIR "/bin"
+#define PROGRAMS SANDBOX_GYM_DIR "/libexec"
 
 static char *find_loader(void)
 {
@@ -36,7 +35,7 @@ static void list_libraries(const char *loader, const char *program, struct buf *
     read_back(output, lines);
 }
 
-static bool spec_library(struct sandbox_spec *spec, char *line)
+static bool add_library(struct sandbox_spec *spec, char *line)
 {
     static const char arrow[] = " => ";
     char *path = strstr(line, arrow);
@@ -46,14 +45,14 @@ static bool spec_library(struct sandbox_spec *spec, char *line)
         return false;
     *path = *address = '\0';
     AUTO_FREE char *real = realpath(path + strlen(arrow), NULL);
-    AUTO_FREE char *place = path_join(LIBRARIES, path_basename(line + strspn(line, "\t")));
+    AUTO_FREE char *inside = path_join(LIBRARIES, path_basename(line + strspn(line, "\t")));
     if (real)
-        spec_mount(spec, MOUNT_BIND_RO, real, place);
+        spec_mount(spec, MOUNT_BIND_RO, real, inside);
     return real != NULL;
 }
 
-/* False for a program that is linked statically. */
-static bool spec_libraries(struct sandbox_spec *spec, const char *program)
+/* Returns false for a program that is linked statically. */
+static bool add_libraries(struct sandbox_spec *spec, const char *program)
 {
     AUTO_FREE char *loader = find_loader();
     AUTO_BUF struct buf lines = {0};
@@ -62,7 +61,7 @@ static bool spec_libraries(struct sandbox_spec *spec, const char *program)
     if (loader)
         list_libraries(loader, program, &lines);
     for (char *rest = lines.data, *line; (line = strsep(&rest, "\n"));)
-        has_any |= spec_library(spec, line);
+        has_any |= add_library(spec, line);
     if (has_any)
         spec_mount(spec, MOUNT_BIND_RO, loader, LOADER);
     return has_any;
@@ -71,47 +70,20 @@ static bool spec_libraries(struct sandbox_spec *spec, const char *program)
 void host_binary_add(struct sandbox_spec *spec, const char *program, const char *name,
                      struct strvec *words)
 {
-    char *place = path_join(PROGRAMS, path_basename(name));
+    char *inside = path_join(PROGRAMS, path_basename(name));
 
-    spec_mount(spec, MOUNT_BIND_RO, program, place);
-    if (spec_libraries(spec, program))
+    spec_mount(spec, MOUNT_BIND_RO, program, inside);
+    if (add_libraries(spec, program))
         argv_add(words, WORDS(LOADER, "--library-path", LIBRARIES, "--argv0", name));
-    vec_push(words, place);
+    vec_push(words, inside);
 }
 
-void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *place)
+void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *inside)
 {
     AUTO_OWNED struct strvec words = {0};
 
-    host_binary_add(spec, program, place, &words);
+    host_binary_add(spec, program, inside, &words);
     AUTO_FREE char *command = quote_command(&words);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\"\n", command);
-    spec_mount(spec, MOUNT_DATA_RO, script, place);
-}
-
-/* A version manager's script of that name would be of no use without the manager. */
-static bool is_binary(const char *path)
-{
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    char magic[SELFMAG];
-
-    return access(path, X_OK) == 0 && pread_full(fd, magic, SELFMAG, 0) == SELFMAG &&
-           memcmp(magic, ELFMAG, SELFMAG) == 0;
-}
-
-void host_binary_add_to_path(struct sandbox_spec *spec, const char *name)
-{
-    AUTO_OWNED struct strvec dirs = {0};
-    AUTO_FREE char *place = path_join(LENT, name);
-
-    search_path_split(getenv("PATH"), &dirs);
-    VEC_EACH (const char *, dir, &dirs) {
-        AUTO_FREE char *path = path_join(dir, name);
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real && !path_is_within(real, spec->project) && is_binary(real)) {
-            host_binary_add_at(spec, real, place);
-            spec_append_path(spec, LENT);
-            return;
-        }
-    }
+    spec_mount(spec, MOUNT_DATA_RO, script, inside);
 }

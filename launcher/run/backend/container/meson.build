@@ -8,5 +8,4 @@ launcher_libraries += static_library('run_backend_container',
   'engine_args.c',
   'host_binary.c',
   'volumes.c',
-  'volumes_views.c',
   kwargs: launcher_library_options)

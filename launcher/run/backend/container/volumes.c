@@ -1,22 +1,36 @@
-#include "run/backend/container/volumes.h"
-
+/*
+ * A spec's mounts in the two forms that an engine knows: a bind and a tmpfs.
+ *
+ *   views, overlays, kept directories   mounts of gymfs in the run directory, bound
+ *   texts, empty directories            files and directories there, bound read-only
+ *   writable texts                      written by the first process, in a tmpfs or an overlay;
+ *                                       read-only elsewhere, since nothing would bound their size
+ *   symlinks                            made by the first process; on the image's read-only root,
+ *                                       the mounts that they lead to are bound a second time
+ */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/host_mounts.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/backend/directory/fake_root.h"
-
+#include "run/backend/container/container.h"
+#include "run/sandbox/mountpoints.h"
+#include <sched.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/wait.h>
 
-char *volume_place(const struct rundir *rundir, size_t number)
+/* Where the spec's mount `number` lies in the run directory. */
+static char *volume_path(const struct rundir *rundir, size_t number)
 {
     return xasprintf("%s/mount-%zu", rundir->dir, number);
 }
 
-bool is_overlaid(const struct sandbox_spec *spec, const struct mount *mount)
+/* Whether a later mount has the same target. */
+static bool is_overlaid(const struct sandbox_spec *spec, const struct mount *mount)
 {
     bool overlaid = false;
 
@@ -27,8 +41,9 @@ bool is_overlaid(const struct sandbox_spec *spec, const struct mount *mount)
     return overlaid;
 }
 
-/* The first for a target stays. */
-static void add(struct volume_vec *volumes, const char *source, const char *target, bool read_only)
+/* The first volume for a target stays. */
+static void add_volume(struct volume_vec *volumes, const char *source, const char *target,
+                       bool read_only)
 {
     VEC_EACH (const struct volume *, volume, volumes) {
         if (strcmp(volume->target, target) == 0)
@@ -50,8 +65,9 @@ bool is_written_inside(const struct sandbox_spec *spec, const struct mount *moun
            (outer->kind == MOUNT_OVERLAY && access(outer->source, W_OK) == 0);
 }
 
-static void add_way_to(const struct sandbox_spec *spec, const struct mount *mount,
-                       struct volume_vec *volumes)
+/* Each directory above a mount in a tmpfs is a tmpfs too, or the engine would make it as root's. */
+static void add_parents(const struct sandbox_spec *spec, const struct mount *mount,
+                        struct volume_vec *volumes)
 {
     const struct mount *outer = spec_mount_around(spec, mount);
     AUTO_FREE char *dir = xstrdup(mount->target);
@@ -60,7 +76,7 @@ static void add_way_to(const struct sandbox_spec *spec, const struct mount *moun
         return;
     for (char *end = dir + strlen(outer->target); (end = strchr(end + 1, '/')); *end = '/') {
         *end = '\0';
-        add(volumes, NULL, dir, false);
+        add_volume(volumes, NULL, dir, false);
     }
 }
 
@@ -70,33 +86,37 @@ static void make_point_on_host(const struct sandbox_spec *spec, const struct mou
     const struct mount *outer = spec_mount_around(spec, mount);
 
     if (outer && outer->kind == MOUNT_BIND_RW)
-        fake_root_make_point(outer->source, path_relative(mount->target, outer->target), mount);
+        mountpoint_make(outer->source, path_relative(mount->target, outer->target), mount);
 }
 
-static int write_text(const struct rundir *rundir, const char *place, const char *text)
+static bool is_script(const char *text)
 {
-    bool is_script = starts_with(text, "#!");
-    struct statvfs disk;
+    return starts_with(text, "#!");
+}
 
-    if (is_script && fstatvfs(rundir->fd, &disk) == 0 && disk.f_flag & ST_NOEXEC)
-        return -ENOEXEC;
-    int r = replace_file(rundir->fd, path_basename(place), text, strlen(text), false);
-    return r == 0 && is_script ? checked(chmod(place, 0700)) : r;
+static int write_text(const struct rundir *rundir, const char *path, const char *text)
+{
+    int r = replace_file(rundir->fd, path_basename(path), text, strlen(text), false);
+
+    if (r < 0)
+        return r;
+    return is_script(text) ? checked(chmod(path, 0700)) : 0;
 }
 
 static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundir, size_t number,
                      struct volume_vec *volumes)
 {
     const struct mount *mount = spec->mounts.items[number];
-    AUTO_FREE char *place = volume_place(rundir, number);
+    AUTO_FREE char *path = volume_path(rundir, number);
 
     if (is_bind(mount) || mount->kind == MOUNT_TMPFS) {
-        add(volumes, mount->source, mount->target, mount->kind == MOUNT_BIND_RO);
+        add_volume(volumes, mount->source, mount->target, mount->kind == MOUNT_BIND_RO);
         return 0;
     }
-    add(volumes, place, mount->target,
-        is_text(mount) || mount->kind == MOUNT_EMPTY_RO || (is_view(mount) && spec->read_only));
-    return is_text(mount) ? write_text(rundir, place, mount->source) : checked(mkdir(place, 0700));
+    add_volume(volumes, path, mount->target,
+               is_text(mount) || mount->kind == MOUNT_EMPTY_RO ||
+                   (is_view(mount) && spec->read_only));
+    return is_text(mount) ? write_text(rundir, path, mount->source) : checked(mkdir(path, 0700));
 }
 
 /* An engine's read-only bind leaves what is mounted beneath its source writable. */
@@ -108,11 +128,12 @@ static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount
             continue;
         AUTO_FREE char *target = path_rebase(inner->point, bind->source, bind->target);
         if (spec_mount_holding(spec, target) == bind)
-            add(volumes, inner->point, target, true);
+            add_volume(volumes, inner->point, target, true);
     }
 }
 
-/* Whole volumes only: a path into one could lead through a symlink of the sandbox's making. */
+/* Only whole volumes are bound again: a path into one could lead through a symlink of the sandbox's
+ * making. */
 static void add_link(const struct mount *link, struct volume_vec *volumes)
 {
     for (size_t i = 0, count = volumes->count; i < count; i++) {
@@ -120,12 +141,13 @@ static void add_link(const struct mount *link, struct volume_vec *volumes)
         if (!path_is_within(volume->target, link->source))
             continue;
         AUTO_FREE char *target = path_rebase(volume->target, link->source, link->target);
-        add(volumes, volume->source, target, volume->read_only);
+        add_volume(volumes, volume->source, target, volume->read_only);
     }
 }
 
-static void add_derived(const struct sandbox_spec *spec, struct volume_vec *volumes)
+static void add_derived(const struct container *container, struct volume_vec *volumes)
 {
+    const struct sandbox_spec *spec = container->spec;
     AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
 
     host_mounts_read(&host_mounts);
@@ -137,27 +159,31 @@ static void add_derived(const struct sandbox_spec *spec, struct volume_vec *volu
         if (mount->kind == MOUNT_SYMLINK && !spec_mount_around(spec, mount))
             add_link(mount, volumes);
     }
-    VEC_EACH (const char *, dir, &spec->image_volumes)
-        add(volumes, NULL, dir, false);
+    VEC_EACH (const char *, dir, &container->engine->image_volumes)
+        add_volume(volumes, NULL, dir, false);
 }
 
-int volumes_make(const struct sandbox_spec *spec, const struct rundir *rundir,
-                 struct volume_vec *volumes)
+int volumes_make(const struct container *container, struct volume_vec *volumes)
 {
+    const struct sandbox_spec *spec = container->spec;
+    const struct rundir *rundir = &container->rundir;
+    struct statvfs disk;
+    bool is_noexec = fstatvfs(rundir->fd, &disk) == 0 && disk.f_flag & ST_NOEXEC;
+
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind == MOUNT_SYMLINK || is_overlaid(spec, mount) ||
             is_written_inside(spec, mount))
             continue;
-        int r = add_mount(spec, rundir, mount_at, volumes);
-        if (r == -ENOEXEC)
-            return fail(r, "%s allows no programs (noexec); set TMPDIR to a folder that does",
+        if (is_noexec && is_text(mount) && is_script(mount->source))
+            return fail(-EACCES, "%s allows no programs (noexec); set TMPDIR to a folder that does",
                         rundir->dir);
+        int r = add_mount(spec, rundir, mount_at, volumes);
         if (r < 0)
             return fail_errno(r, "cannot prepare %s for the container", mount->target);
-        add_way_to(spec, mount, volumes);
+        add_parents(spec, mount, volumes);
         make_point_on_host(spec, mount);
     }
-    add_derived(spec, volumes);
+    add_derived(container, volumes);
     return 0;
 }
 
@@ -168,4 +194,80 @@ void volumes_clear(struct volume_vec *volumes)
         free(volume->target);
     }
     vec_free_items(volumes);
+}
+
+static int mount_each(const struct container *container, int channel)
+{
+    bool allow_other =
+        engine_has_own_mounts(container->engine) || engine_is_rootful(container->engine);
+
+    VEC_EACH (const struct mount *, mount, &container->spec->mounts) {
+        if (!needs_gymfs(mount) || is_overlaid(container->spec, mount))
+            continue;
+        AUTO_FREE char *path = volume_path(&container->rundir, mount_at);
+        int r = rundir_mount_view(container->sandbox, mount_at, path, allow_other, channel);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int enter_namespaces_of(pid_t pid)
+{
+    AUTO_CLOSE int pidfd = checked(pidfd_open(pid, 0));
+
+    return pidfd < 0 ? pidfd : checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS));
+}
+
+/* A shell in Podman's namespaces gives its process id, and stays until its input ends. */
+static int enter_podman(const struct engine *engine)
+{
+    AUTO_CLOSE int errors = memory_file(NULL, 0);
+    char pid[16] = "";
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(negative_errno(), "cannot call podman");
+    pid_t podman = engine_start(engine, WORDS("unshare", "/bin/sh", "-c", "echo $$; read line"),
+                                (int[]){ends[1], ends[1], errors});
+    close(ends[1]);
+    bool has_pid = podman > 0 && read(ends[0], pid, sizeof pid - 1) > 0;
+    int r = has_pid ? enter_namespaces_of((pid_t)strtol(pid, NULL, 10)) : podman;
+    close(ends[0]);
+    if (podman > 0)
+        waitpid(podman, NULL, 0);
+    if (r < 0)
+        return fail_errno(r, "cannot enter Podman's namespaces");
+    if (has_pid)
+        return 0;
+    AUTO_FREE char *text = engine_output(errors);
+    return fail(-EIO, "`podman unshare` fails:\n%s", text);
+}
+
+/*
+ * Rootless Podman keeps a user and a mount namespace from one call to the next, and sees the host's
+ * later mounts only where / is shared. So its views are mounted in those namespaces. There they can
+ * also admit the container's runtime, which is not the user, without `user_allow_other`.
+ */
+int volumes_mount_views(const struct container *container, int channel)
+{
+    if (!engine_has_own_mounts(container->engine))
+        return mount_each(container, channel);
+    pid_t child = checked(fork());
+    if (child == 0)
+        _exit(enter_podman(container->engine) < 0 || mount_each(container, channel) < 0);
+    if (child < 0)
+        return fail_errno(child, "cannot mount the view");
+    return process_wait(child) == 0 ? 0 : -EIO;
+}
+
+/* Removing a directory detaches what other namespaces have mounted on it. */
+void volumes_unmount_views(const struct container *container)
+{
+    rundir_unmount(&container->rundir);
+    VEC_EACH (const struct mount *, mount, &container->spec->mounts) {
+        AUTO_FREE char *path = volume_path(&container->rundir, mount_at);
+        if (needs_gymfs(mount))
+            rmdir(path);
+    }
 }

@@ -2,11 +2,10 @@
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/log.h"
-#include "lib/process.h"
+#include "lib/path.h"
 #include "lib/str.h"
-#include "run/backend/directory/fake_root.h"
-#include "run/backend/no_namespaces.h"
-#include "run/spec/git_config.h"
+#include "run/backend/internal.h"
+#include "run/spec/parts.h"
 #include <string.h>
 
 static int check_binds(const struct sandbox_spec *spec)
@@ -29,7 +28,7 @@ static int check_binds(const struct sandbox_spec *spec)
 }
 
 /* Any other path in /tmp or HOME is one that the user gave, and means the host's. */
-static bool leads_to_rundir(const struct sandbox_spec *spec, const char *name, const char *path)
+static bool leads_to_fake_root(const struct sandbox_spec *spec, const char *name, const char *path)
 {
     const struct mount *mount = *path == '/' ? spec_mount_holding(spec, path) : NULL;
 
@@ -37,8 +36,7 @@ static bool leads_to_rundir(const struct sandbox_spec *spec, const char *name, c
            (!starts_empty(mount) || strcmp(path, mount->target) == 0 || starts_with(name, "XDG_"));
 }
 
-static void redirect_variable(struct sandbox_spec *spec, const struct session *session,
-                              const char *entry)
+static void redirect_variable(struct sandbox_spec *spec, const char *entry)
 {
     AUTO_FREE char *name = xstrdup(entry);
     AUTO_BUF struct buf value = {0};
@@ -48,27 +46,100 @@ static void redirect_variable(struct sandbox_spec *spec, const struct session *s
     const char *separators = strcmp(name, "PATH") == 0 ? ":" : "";
     for (const char *part; (part = strsep(&rest, separators));) {
         AUTO_FREE char *moved =
-            leads_to_rundir(spec, name, part) ? fake_root_path(spec, session, part) : xstrdup(part);
+            leads_to_fake_root(spec, name, part) ? fake_root_path(spec, part) : xstrdup(part);
         buf_add_string(&value, moved);
         buf_add_string(&value, rest ? ":" : "");
     }
     spec_set_env(spec, name, value.data ?: "");
 }
 
-struct run_result directory_run(struct sandbox_spec *spec, const struct session *session,
-                                const sigset_t *mask)
+static int add_gitdir(struct sandbox_spec *spec)
 {
-    AUTO_FREE char *view = fake_root_path(spec, session, spec->project);
-    AUTO_FREE char *ignore_file = fake_root_path(spec, session, GIT_IGNORE_PLACE);
+    struct gitdir_lookup lookup = spec_find_gitdir(spec);
 
-    if (check_binds(spec) < 0)
-        return (struct run_result){.status = STATUS_FAILED};
-    spec_set_env(spec, "GIT_CONFIG_SYSTEM", GIT_CONFIG_PLACE);
-    git_config_move_ignore(spec, ignore_file);
+    if (lookup.git_follows)
+        return fail(-EPERM, "directory mode cannot protect what %s/.git names: %s", spec->project,
+                    lookup.refusal);
+    int r = spec_add_gitdir(spec, lookup);
+    if (r < 0)
+        return r;
+    /* The .git file of a read-only view cannot be rewritten. */
+    if (spec->git_dir && spec->read_only) {
+        spec_set_env(spec, "GIT_DIR", spec->git_dir);
+        spec_set_env(spec, "GIT_COMMON_DIR", spec->common_dir);
+        spec_set_env(spec, "GIT_WORK_TREE", spec->project);
+    }
+    return 0;
+}
+
+/* A symlink that gym replaces in an overlay may become a copy of one of the user's files. */
+static void exclude_replaced_links(struct sandbox_spec *spec, const struct mount *overlay)
+{
+    AUTO_OWNED struct strvec links = {0};
+
+    fake_root_list_links(overlay, &links);
+    VEC_EACH (const char *, link, &links)
+        vec_push(&spec->unkept, path_join(overlay->source, link));
+}
+
+/* A command that joins takes its copy of a view from the host. */
+static void publish_view(const struct sandbox *sandbox, const struct mount *view)
+{
+    AUTO_FREE char *path = fake_root_path(&sandbox->spec, view->target);
+
+    json_set_text(sandbox->join_group->shared_config,
+                  view->kind == MOUNT_VIEW ? SHARED_HOST_VIEW : SHARED_HOST_GIT_VIEW, path);
+}
+
+static int enter(const struct sandbox *sandbox, const struct rundir *rundir, int channel)
+{
+    AUTO_FREE char *start_dir = fake_root_path(&sandbox->spec, sandbox->spec.start_dir);
+    int r = fake_root_make(sandbox, rundir, channel);
+
+    if (r < 0)
+        return r;
+    r = enter_start_dir(start_dir);
+    if (r < 0)
+        return r;
+    return rewrite_gitfiles(&sandbox->spec);
+}
+
+static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
+{
+    static const struct no_namespaces_steps steps = {
+        /* init itself must stay able to run fusermount3, which is set-uid. */
+        .init.drops_privileges = true,
+        .fill = kept_copies_fill,
+        .enter = enter,
+        .tidy = fake_root_unlink_from_session,
+    };
+    struct sandbox_spec *spec = &sandbox->spec;
+
+    if (add_gitdir(spec) < 0 || check_binds(spec) < 0)
+        return RUN_FAILED;
+    AUTO_FREE char *view = fake_root_path(spec, spec->project);
+    AUTO_FREE char *ignore_file = fake_root_path(spec, GIT_IGNORE_PATH);
+    spec_set_env(spec, "GIT_CONFIG_SYSTEM", GIT_CONFIG_PATH);
+    spec_move_git_ignore(spec, ignore_file);
     VEC_EACH (const char *, entry, &spec->env)
-        redirect_variable(spec, session, entry);
+        redirect_variable(spec, entry);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_OVERLAY)
+            exclude_replaced_links(spec, mount);
+        else if (is_view(mount))
+            publish_view(sandbox, mount);
+    }
     log_warning("directory mode: the rest of the machine, the real project included, and the "
                 "network stay reachable. Of the project, only the view goes to the session: %s",
                 view);
-    return run_without_namespaces(spec, session, mask);
+    return run_without_namespaces(sandbox, &steps, mask);
 }
+
+const struct backend DIRECTORY_BACKEND = {
+    .name = "directory",
+    .caps = {.has_view = true, .joinable = true},
+    .locate = fake_root_path,
+    .run = run,
+    .save_leftovers = kept_copies_save,
+    .needs_fusermount = true,
+};

@@ -1,11 +1,54 @@
-/* Directory mode: the spec, laid out in a temporary folder (fake_root.h). No namespaces. */
+/*
+ * The directory backend needs no namespaces. Each of the spec's mounts lies at its own path beneath
+ * a *fake root* in the run directory, so relative paths between them hold. HOME, TMPDIR and the XDG
+ * variables lead there.
+ *
+ *   views and overlays       mounts of gymfs
+ *   tmpfs mounts and texts   plain directories and files
+ *   kept directories         plain directories too, because fusermount3 cannot nest views
+ *   what is shown in HOME    symlinks to the host; a small read-only file is copied
+ *   all else                 nothing, because the host's own is within reach
+ *
+ * The functions that return an error log it.
+ */
 #pragma once
 
-#include "run/sandbox/run_result.h"
-#include "run/spec/spec.h"
-#include "session/session.h"
+#include "run/backend/backend.h"
+#include "run/backend/rundir.h"
 
-#include <signal.h>
+/* fake_root.c */
 
-struct run_result directory_run(struct sandbox_spec *spec, const struct session *session,
-                                const sigset_t *mask);
+/* Whether what `mount` holds is found in the fake root alone, and not at its path on the host. */
+bool fake_root_moves(const struct sandbox_spec *spec, const struct mount *mount);
+/* Whether the fake root gets an entry for `mount`. */
+bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount);
+/* Where the command finds the spec's absolute `path`, for the caller to free. */
+char *fake_root_path(const struct sandbox_spec *spec, const char *path);
+/* Lays the spec out, and sends each view's descriptor over `channel`. */
+int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, int channel);
+/* Removes the symlinks that fake_root_make() had to put in directories of the session. */
+void fake_root_unlink_from_session(const struct sandbox *sandbox);
+/* Appends the symlinks in `overlay` that fake_root_make() may replace, relative to its top. */
+void fake_root_list_links(const struct mount *overlay, struct strvec *paths);
+/*
+ * Appends the paths, relative to `top`, of the entries that are no directories and are `wanted`,
+ * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
+ */
+void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
+                struct strvec *paths);
+
+/* kept_copies.c */
+
+/* Copies the kept directories from the session to the fake root, before fake_root_make(). */
+int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir);
+/* Copies them back, once nothing is mounted. Until that succeeds, they may be the only copy. */
+int kept_copies_save(const struct rundir *rundir);
+
+/* rewrite_gitfiles.c */
+
+/*
+ * An absolute path in one of git's own files would lead to the real repository. This makes such
+ * paths relative in the mounted views, which is right under the other backends too. It warns of a
+ * nested work tree for which that cannot be done.
+ */
+int rewrite_gitfiles(const struct sandbox_spec *spec);

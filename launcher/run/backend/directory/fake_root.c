@@ -1,62 +1,95 @@
-#include "run/backend/directory/fake_root.h"
-
+/* Lays a spec's mounts out in the run directory. */
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/backend/directory/find_files.h"
+#include "run/backend/directory/directory.h"
 #include "run/sandbox/gymfs_mounts.h"
-#include "run/spec/kept_dirs.h"
-
+#include "run/sandbox/mountpoints.h"
+#include "run/spec/parts.h"
+#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+
+/* Holds the entries whose targets lie in a directory of the session, which gets symlinks to them.
+ */
+#define LINKED_DIR "lent"
 
 enum {
     MAX_COPY_SIZE = 1 << 20,
     LINK_DEPTH = 2, /* as in skills/NAME */
 };
 
-struct layout {
-    const struct sandbox_spec *spec;
-    const struct session *session;
-    const char *root;
-    const char *lent; /* holds what belongs in a folder of the session */
-    int channel;
-};
+static unsigned type_of(DIR *listing, const struct dirent *entry)
+{
+    struct stat st;
 
-static bool is_mounted(const struct mount *mount)
+    if (entry->d_type == DT_UNKNOWN &&
+        fstatat(dirfd(listing), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+        return IFTODT(st.st_mode);
+    return entry->d_type;
+}
+
+static bool should_enter(const char *name)
+{
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && strcmp(name, ".git") != 0;
+}
+
+static void search_dir(const char *top, const char *dir, bool (*wanted)(const char *, bool),
+                       struct strvec *paths, struct strvec *subdirs)
+{
+    AUTO_FREE char *place = path_join(top, dir);
+    DIR *listing = opendir(place);
+
+    if (!listing)
+        return;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        unsigned type = type_of(listing, entry);
+        if (type == DT_DIR ? should_enter(entry->d_name) : wanted(entry->d_name, type == DT_LNK))
+            vec_push(type == DT_DIR ? subdirs : paths, path_join(dir, entry->d_name));
+    }
+    closedir(listing);
+}
+
+void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
+                struct strvec *paths)
+{
+    AUTO_OWNED struct strvec dirs = {0};
+
+    vec_push(&dirs, xstrdup(""));
+    for (size_t next = 0; depth > 0 && next < dirs.count; depth--) {
+        for (size_t level_end = dirs.count; next < level_end; next++)
+            search_dir(top, dirs.items[next], wanted, paths, &dirs);
+    }
+}
+
+static bool is_gymfs_mount(const struct mount *mount)
 {
     return needs_gymfs(mount) && !is_kept(mount);
 }
 
 bool fake_root_moves(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    if (spec->mode != MODE_DIRECTORY)
-        return is_text(mount) && !path_is_within(mount->target, spec->project);
     if (is_view(mount) || path_is_within(mount->target, spec->project))
         return is_view(mount);
     if (is_bind(mount))
         return path_is_within(mount->target, spec->home) &&
                strcmp(mount->source, mount->target) != 0;
-    return is_text(mount) || is_mounted(mount) || starts_empty(mount);
+    return is_text(mount) || is_gymfs_mount(mount) || starts_empty(mount);
 }
 
-char *fake_root_path(const struct sandbox_spec *spec, const struct session *session,
-                     const char *path)
+char *fake_root_path(const struct sandbox_spec *spec, const char *path)
 {
     const struct mount *mount = spec_mount_holding(spec, path);
 
-    if (is_walled(spec->mode) || !mount || !fake_root_moves(spec, mount))
-        return xstrdup(path);
-    AUTO_FREE char *rundir = rundir_locate(session);
-    return xasprintf("%s/" FAKE_ROOT_NAME "%s", rundir, path);
+    return mount && fake_root_moves(spec, mount) ? rundir_root_path(spec, path) : xstrdup(path);
 }
 
 static bool is_linked(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    return spec->mode == MODE_DIRECTORY && (is_bind(mount) || mount->kind == MOUNT_SYMLINK) &&
+    return (is_bind(mount) || mount->kind == MOUNT_SYMLINK) &&
            path_is_within(mount->target, spec->home) &&
            !path_is_within(mount->target, spec->project);
 }
@@ -66,88 +99,16 @@ bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount)
     return fake_root_moves(spec, mount) || is_linked(spec, mount);
 }
 
-/* Opens `path` beneath `base`, making what is missing. No symlink can lead this to the host. */
-static int open_made_dir(const char *base, const char *path)
-{
-    AUTO_CLOSE int fd = checked(open(base, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    AUTO_OWNED struct strvec names = {0};
-
-    path_split(path, &names);
-    for (size_t i = 0; fd >= 0 && i < names.count; i++) {
-        AUTO_CLOSE int parent = take_fd(&fd);
-        int r = checked(mkdirat(parent, names.items[i], 0700));
-        fd = open_beneath(parent, names.items[i], O_PATH | O_DIRECTORY, 0);
-        fd = fd == -ENOENT && r < 0 ? r : fd;
-    }
-    return take_fd(&fd);
-}
-
-static int open_parent(const char *base, const char *path)
-{
-    AUTO_FREE char *parent = path_dirname(path);
-
-    return open_made_dir(base, parent);
-}
-
-/* The writable folder of the session, such as a history, that `mount` lies in; or NULL. */
-static const struct mount *session_folder_around(const struct sandbox_spec *spec,
-                                                 const struct session *session,
-                                                 const struct mount *mount)
+/* The writable directory of the session, such as an agent's state, that `mount` lies in; or NULL.
+ */
+static const struct mount *session_dir_around(const struct sandbox_spec *spec,
+                                              const struct mount *mount)
 {
     const struct mount *outer = spec_mount_around(spec, mount);
 
     if (!outer || outer->kind != MOUNT_BIND_RW || !is_linked(spec, outer))
         return NULL;
-    return path_is_within(outer->source, session->dir) ? outer : NULL;
-}
-
-static int open_parent_in(const struct mount *outer, const struct mount *mount)
-{
-    return open_parent(outer->source, mount->target + strlen(outer->target));
-}
-
-mode_t fake_root_point_type(const struct mount *mount)
-{
-    struct stat st;
-
-    if (mount->kind == MOUNT_SYMLINK)
-        return 0;
-    bool is_file = is_text(mount) || mount->kind == MOUNT_DEVICE ||
-                   (is_bind(mount) && stat(mount->source, &st) == 0 && !S_ISDIR(st.st_mode));
-    return is_file ? S_IFREG : S_IFDIR;
-}
-
-int fake_root_make_point(const char *base, const char *path, const struct mount *mount)
-{
-    AUTO_CLOSE int dir_fd = open_parent(base, path);
-    const char *name = path_basename(path);
-    mode_t type = fake_root_point_type(mount);
-
-    if (dir_fd < 0)
-        return dir_fd;
-    int r = checked(type == S_IFDIR   ? mkdirat(dir_fd, name, 0755)
-                    : type == S_IFREG ? mknodat(dir_fd, name, S_IFREG | 0600, 0)
-                                      : symlinkat(mount->source, dir_fd, name));
-    return r == -EEXIST ? 0 : r;
-}
-
-static int mount_view(const struct layout *layout, const struct mount *mount, size_t number)
-{
-    AUTO_FREE char *place = xasprintf("%s%s", layout->root, mount->target);
-
-    return gymfs_mount_view(layout->spec, layout->session, number,
-                            (struct view_site){.place = place, .channel = layout->channel});
-}
-
-static int make_own(const char *base, const struct mount *mount)
-{
-    AUTO_CLOSE int fd =
-        is_text(mount) ? open_parent(base, mount->target) : open_made_dir(base, mount->target);
-
-    if (fd < 0 || !is_text(mount))
-        return fd < 0 ? fd : 0;
-    return replace_file(fd, path_basename(mount->target), mount->source, strlen(mount->source),
-                        false);
+    return path_is_within(outer->source, spec->session_dir) ? outer : NULL;
 }
 
 static int explain(int error, const struct mount *mount)
@@ -176,17 +137,18 @@ static int replace_with_link(const char *destination, int dir_fd, const char *na
     return checked(symlinkat(destination, dir_fd, name));
 }
 
-static void keep_on_rundir(const struct layout *layout, const char *link)
+/* Dotfile managers fill a config directory with symlinks, and an absolute one leads to the host. */
+static void redirect_link(const struct sandbox_spec *spec, const char *root, const char *link)
 {
-    AUTO_CLOSE int dir_fd = open_parent(layout->root, link);
+    AUTO_CLOSE int dir_fd = open_made_parent(root, link);
     AUTO_FREE char *spelled = NULL;
 
     if (dir_fd < 0 || read_link(dir_fd, path_basename(link), &spelled) < 0 || *spelled != '/')
         return;
     AUTO_FREE char *real = realpath(spelled, NULL);
-    const struct mount *holder = real ? spec_mount_holding(layout->spec, real) : NULL;
-    if (holder && is_mounted(holder)) {
-        AUTO_FREE char *moved = fake_root_path(layout->spec, layout->session, real);
+    const struct mount *holder = real ? spec_mount_holding(spec, real) : NULL;
+    if (holder && is_gymfs_mount(holder)) {
+        AUTO_FREE char *moved = fake_root_path(spec, real);
         replace_with_link(moved, dir_fd, path_basename(link));
     } else {
         copy_small_file(spelled, dir_fd, path_basename(link));
@@ -203,20 +165,7 @@ void fake_root_list_links(const struct mount *overlay, struct strvec *paths)
     find_files(overlay->source, LINK_DEPTH, is_symlink, paths);
 }
 
-/* Dotfile managers fill a config folder with links, and an absolute one leads off the run
- * directory. */
-static void keep_links_on_rundir(const struct layout *layout, const struct mount *overlay)
-{
-    AUTO_OWNED struct strvec links = {0};
-
-    fake_root_list_links(overlay, &links);
-    VEC_EACH (const char *, path, &links) {
-        AUTO_FREE char *link = path_join(overlay->target, path);
-        keep_on_rundir(layout, link);
-    }
-}
-
-/* fusermount3 cannot mount in a view, and the outer one shows this folder already. */
+/* fusermount3 cannot mount in a view, and the outer overlay shows this directory already. */
 static bool is_in_overlay(const struct sandbox_spec *spec, const struct mount *mount)
 {
     const struct mount *outer = spec_mount_around(spec, mount);
@@ -224,20 +173,32 @@ static bool is_in_overlay(const struct sandbox_spec *spec, const struct mount *m
     return mount->kind == MOUNT_OVERLAY && outer && outer->kind == MOUNT_OVERLAY;
 }
 
-static int make_moved(const struct layout *layout, const struct mount *mount, size_t number)
+static int make_moved(const struct sandbox *sandbox, const struct rundir *rundir, size_t number,
+                      int channel)
 {
-    bool is_lent = session_folder_around(layout->spec, layout->session, mount);
-    int r = explain(make_own(is_lent ? layout->lent : layout->root, mount), mount);
+    const struct sandbox_spec *spec = &sandbox->spec;
+    const struct mount *mount = spec->mounts.items[number];
+    AUTO_FREE char *root = path_join(rundir->dir, RUNDIR_ROOT);
+    AUTO_FREE char *path = xasprintf("%s%s", root, mount->target);
+    AUTO_OWNED struct strvec links = {0};
+    bool in_session = session_dir_around(spec, mount);
+    int r = explain(rundir_make_entry(rundir, in_session ? LINKED_DIR : RUNDIR_ROOT, mount), mount);
 
-    if (r == 0 && is_mounted(mount) && !is_lent && !is_in_overlay(layout->spec, mount))
-        r = mount_view(layout, mount, number);
-    if (r == 0 && mount->kind == MOUNT_OVERLAY && !is_lent)
-        keep_links_on_rundir(layout, mount);
-    return r;
+    if (r < 0 || in_session || !is_gymfs_mount(mount))
+        return r;
+    r = is_in_overlay(spec, mount) ? 0 : rundir_mount_view(sandbox, number, path, false, channel);
+    if (r < 0 || mount->kind != MOUNT_OVERLAY)
+        return r;
+    fake_root_list_links(mount, &links);
+    VEC_EACH (const char *, name, &links) {
+        AUTO_FREE char *link = path_join(mount->target, name);
+        redirect_link(spec, root, link);
+    }
+    return 0;
 }
 
 /*
- * Where inner mounts have made a folder already, the host's entries are linked beside them. That
+ * Where inner mounts have made a directory already, the host's entries are linked beside them. That
  * nests no deeper than the spec does.
  */
 // NOLINTNEXTLINE(misc-no-recursion)
@@ -259,15 +220,15 @@ static void link_beside(const char *source, int dir_fd, const char *name)
     }
 }
 
-static int make_link(const struct layout *layout, const struct mount *mount)
+static int make_link(const struct sandbox_spec *spec, const char *root, const struct mount *mount)
 {
     const char *name = path_basename(mount->target);
-    AUTO_CLOSE int dir_fd = open_parent(layout->root, mount->target);
+    AUTO_CLOSE int dir_fd = open_made_parent(root, mount->target);
 
     if (dir_fd < 0)
         return dir_fd;
     if (mount->kind == MOUNT_SYMLINK) {
-        AUTO_FREE char *destination = fake_root_path(layout->spec, layout->session, mount->source);
+        AUTO_FREE char *destination = fake_root_path(spec, mount->source);
         return symlinkat(destination, dir_fd, name) < 0 && errno != EEXIST ? negative_errno() : 0;
     }
     if (mount->kind == MOUNT_BIND_RO && copy_small_file(mount->source, dir_fd, name))
@@ -279,75 +240,81 @@ static int make_link(const struct layout *layout, const struct mount *mount)
     return 0;
 }
 
-/* The entry itself lies on the run directory, so that a login never stays behind in the session. */
-static int lend(const struct layout *layout, const struct mount *folder, const struct mount *mount)
+/* The entry itself lies in the run directory, so that a login never stays behind in the session. */
+static int link_from_session(const struct rundir *rundir, const struct mount *outer,
+                             const struct mount *mount)
 {
-    AUTO_FREE char *place = xasprintf("%s%s", layout->lent, mount->target);
-    AUTO_CLOSE int dir_fd = open_parent_in(folder, mount);
+    AUTO_FREE char *path = xasprintf("%s/" LINKED_DIR "%s", rundir->dir, mount->target);
+    AUTO_CLOSE int dir_fd =
+        open_made_parent(outer->source, path_relative(mount->target, outer->target));
 
     if (dir_fd < 0)
         return dir_fd;
-    return replace_with_link(is_bind(mount) ? mount->source : place, dir_fd, path_basename(place));
+    return replace_with_link(is_bind(mount) ? mount->source : path, dir_fd, path_basename(path));
 }
 
-/* The inner ones first, so that no symlink is ever in the way. */
-static int make_links(const struct layout *layout)
+/* Inner mounts come first, so that no symlink is ever in the way. */
+static int make_links(const struct sandbox_spec *spec, const struct rundir *rundir,
+                      const char *root)
 {
-    const struct sandbox_spec *spec = layout->spec;
-    int r = 0;
-
-    for (size_t i = spec->mounts.count; r == 0 && i-- > 0;) {
+    for (size_t i = spec->mounts.count; i-- > 0;) {
         const struct mount *mount = spec->mounts.items[i];
-        const struct mount *folder = session_folder_around(spec, layout->session, mount);
-        if (folder)
-            r = explain(lend(layout, folder, mount), mount);
-        else if (is_linked(spec, mount))
-            r = explain(make_link(layout, mount), mount);
+        const struct mount *outer = session_dir_around(spec, mount);
+        if (!outer && !is_linked(spec, mount))
+            continue;
+        int r = outer ? link_from_session(rundir, outer, mount) : make_link(spec, root, mount);
+        if (r < 0)
+            return explain(r, mount);
     }
-    return r;
+    return 0;
 }
 
-/* What was written there would go with the run directory. In a sandbox, those are read-only too. */
-static void close_way_to_project(const struct layout *layout)
+/* What was written above the project would be lost with the run directory, unless it is kept. */
+static void protect_ancestors(const struct sandbox_spec *spec, const char *root)
 {
-    AUTO_FREE char *parent = kept_parent(layout->spec);
-    AUTO_FREE char *dir = xstrdup(layout->spec->project);
+    AUTO_FREE char *parent = spec_kept_parent(spec);
+    AUTO_FREE char *dir = xstrdup(spec->project);
 
-    for (char *slash; layout->spec->mode == MODE_DIRECTORY && (slash = strrchr(dir, '/'));) {
+    for (char *slash; (slash = strrchr(dir, '/'));) {
         *slash = '\0';
-        AUTO_FREE char *place = xasprintf("%s%s", layout->root, dir);
-        if (!spec_mount_holding(layout->spec, dir) && !(parent && strcmp(dir, parent) == 0))
-            chmod(place, 0500);
+        AUTO_FREE char *path = xasprintf("%s%s", root, dir);
+        if (!spec_mount_holding(spec, dir) && !(parent && strcmp(dir, parent) == 0))
+            chmod(path, 0500);
     }
 }
 
-int fake_root_make(const struct sandbox_spec *spec, const struct session *session,
-                   const struct rundir *rundir, int channel)
+int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, int channel)
 {
-    AUTO_FREE char *root = path_join(rundir->dir, FAKE_ROOT_NAME);
-    AUTO_FREE char *lent = path_join(rundir->dir, "lent");
-    const struct layout layout = {spec, session, root, lent, channel};
+    const struct sandbox_spec *spec = &sandbox->spec;
+    AUTO_FREE char *root = path_join(rundir->dir, RUNDIR_ROOT);
 
-    if ((mkdir(root, 0700) < 0 && errno != EEXIST) || mkdir(lent, 0700) < 0)
+    if (mkdir(root, 0700) < 0 && errno != EEXIST)
         return fail_errno(negative_errno(), "cannot write in %s", rundir->dir);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         /* A bind takes the place of all else at its target. */
-        bool is_bound = is_bind(spec_mount_holding(spec, mount->target));
-        int r =
-            fake_root_moves(spec, mount) && !is_bound ? make_moved(&layout, mount, mount_at) : 0;
+        if (!fake_root_moves(spec, mount) || is_bind(spec_mount_holding(spec, mount->target)))
+            continue;
+        int r = make_moved(sandbox, rundir, mount_at, channel);
         if (r < 0)
             return r;
     }
-    int r = make_links(&layout);
-    close_way_to_project(&layout);
-    return r;
+    int r = make_links(spec, rundir, root);
+    if (r < 0)
+        return r;
+    protect_ancestors(spec, root);
+    return 0;
 }
 
-void fake_root_withdraw(const struct sandbox_spec *spec, const struct session *session)
+/* This waits for the last command, because one that has joined may have its logins mounted there.
+ */
+void fake_root_unlink_from_session(const struct sandbox *sandbox)
 {
-    VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        const struct mount *outer = session_folder_around(spec, session, mount);
-        AUTO_CLOSE int dir_fd = outer ? open_parent_in(outer, mount) : -1;
+    VEC_EACH (const struct mount *, mount, &sandbox->spec.mounts) {
+        const struct mount *outer = session_dir_around(&sandbox->spec, mount);
+        if (!outer)
+            continue;
+        AUTO_CLOSE int dir_fd =
+            open_made_parent(outer->source, path_relative(mount->target, outer->target));
         AUTO_FREE char *destination = NULL;
         if (dir_fd >= 0 && read_link(dir_fd, path_basename(mount->target), &destination) == 0)
             unlinkat(dir_fd, path_basename(mount->target), 0);

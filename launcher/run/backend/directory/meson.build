@@ -1,7 +1,6 @@
 launcher_libraries += static_library('run_backend_directory',
   'directory.c',
   'fake_root.c',
-  'find_files.c',
-  'kept_rundir.c',
+  'kept_copies.c',
   'rewrite_gitfiles.c',
   kwargs: launcher_library_options)

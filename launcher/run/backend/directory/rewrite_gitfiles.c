@@ -1,48 +1,45 @@
-#include "run/backend/directory/rewrite_gitfiles.h"
-
+/* Keeps git in the fake root from following its .git files to the real repository. */
 #include "git/gitfile.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/backend/directory/fake_root.h"
-#include "run/backend/directory/find_files.h"
-
+#include "run/backend/directory/directory.h"
 #include <fcntl.h>
 #include <string.h>
 
-static char *relative_way(const char *dir, const char *destination)
+static char *relative_path(const char *dir, const char *destination)
 {
     AUTO_FREE char *shared = xstrdup(dir);
-    AUTO_BUF struct buf way = {0};
+    AUTO_BUF struct buf relative = {0};
 
     while (!path_is_within(destination, shared)) {
         AUTO_FREE char *below = shared;
         shared = path_dirname(below);
-        buf_add_string(&way, "/..");
+        buf_add_string(&relative, "/..");
     }
-    buf_add_string(&way, strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
-    return xstrdup(way.length > 0 ? way.data + 1 : ".");
+    buf_add_string(&relative,
+                   strcmp(shared, "/") == 0 ? destination : destination + strlen(shared));
+    return xstrdup(relative.length > 0 ? relative.data + 1 : ".");
 }
 
 /* A file of git's that holds a path. */
-struct pointer {
+struct gitfile_pointer {
     const char *dir;
     const char *name;
     const char *prefix;
     const char *destination;
 };
 
-static int make_relative(const struct sandbox_spec *spec, const struct session *session,
-                         const struct pointer *pointer)
+static int make_relative(const struct sandbox_spec *spec, const struct gitfile_pointer *pointer)
 {
-    AUTO_FREE char *dir = fake_root_path(spec, session, pointer->dir);
+    AUTO_FREE char *dir = fake_root_path(spec, pointer->dir);
     AUTO_FREE char *spelled = gitfile_read(dir, pointer->name, pointer->prefix);
-    AUTO_FREE char *way = relative_way(pointer->dir, pointer->destination);
+    AUTO_FREE char *relative = relative_path(pointer->dir, pointer->destination);
 
-    if (!spelled || strcmp(spelled, way) == 0)
+    if (!spelled || strcmp(spelled, relative) == 0)
         return 0;
-    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, way);
+    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, relative);
     AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
     int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
     if (r < 0)
@@ -63,7 +60,7 @@ static char *place_in_view(const struct sandbox_spec *spec, const char *path)
     return NULL;
 }
 
-/* The session may have changed the file, or put a symlink to the host on the way to it. */
+/* The session may have changed the file, or put a symlink to the host above it. */
 static bool view_still_has(const char *view_dir, const char *spelled)
 {
     AUTO_FREE char *real = realpath(view_dir, NULL);
@@ -72,18 +69,17 @@ static bool view_still_has(const char *view_dir, const char *spelled)
     return real && seen && strcmp(real, view_dir) == 0 && strcmp(seen, spelled) == 0;
 }
 
-static int redirect_nested(const struct sandbox_spec *spec, const struct session *session,
-                           const char *dir)
+static int redirect_nested(const struct sandbox_spec *spec, const char *dir)
 {
     AUTO_FREE char *spelled = gitfile_read(dir, ".git", GITDIR_PREFIX);
     AUTO_FREE char *real = spelled && *spelled == '/' ? realpath(spelled, NULL) : NULL;
-    AUTO_FREE char *view_dir = fake_root_path(spec, session, dir);
+    AUTO_FREE char *view_dir = fake_root_path(spec, dir);
 
     if (!real || !view_still_has(view_dir, spelled))
         return 0;
     AUTO_FREE char *place = place_in_view(spec, real);
     if (place && !spec->read_only)
-        return make_relative(spec, session, &(struct pointer){dir, ".git", GITDIR_PREFIX, place});
+        return make_relative(spec, &(struct gitfile_pointer){dir, ".git", GITDIR_PREFIX, place});
     log_warning("directory mode cannot protect %s: git in %s changes that real repository", real,
                 dir);
     return 0;
@@ -94,8 +90,8 @@ static bool is_dot_git(const char *name, UNUSED bool is_link)
     return strcmp(name, ".git") == 0;
 }
 
-/* No list has them all: a work tree in the project can belong to any repository. */
-static int redirect_all_nested(const struct sandbox_spec *spec, const struct session *session)
+/* The project is searched, because a work tree in it can belong to any repository. */
+static int redirect_all_nested(const struct sandbox_spec *spec)
 {
     AUTO_OWNED struct strvec found = {0};
 
@@ -103,27 +99,22 @@ static int redirect_all_nested(const struct sandbox_spec *spec, const struct ses
     VEC_EACH (const char *, path, &found) {
         AUTO_FREE char *file = path_join(spec->project, path);
         AUTO_FREE char *dir = path_dirname(file);
-        int r = strcmp(dir, spec->project) == 0 ? 0 : redirect_nested(spec, session, dir);
+        int r = strcmp(dir, spec->project) == 0 ? 0 : redirect_nested(spec, dir);
         if (r < 0)
             return r;
     }
     return 0;
 }
 
-static int redirect_own(const struct sandbox_spec *spec, const struct session *session)
+int rewrite_gitfiles(const struct sandbox_spec *spec)
 {
-    const struct pointer to_own = {spec->project, ".git", GITDIR_PREFIX, spec->git_dir};
-    const struct pointer to_common = {spec->git_dir, "commondir", "", spec->common_dir};
-    int r = make_relative(spec, session, &to_own);
+    const struct gitfile_pointer own[] = {{spec->project, ".git", GITDIR_PREFIX, spec->git_dir},
+                                          {spec->git_dir, "commondir", "", spec->common_dir}};
 
-    return r < 0 ? r : make_relative(spec, session, &to_common);
-}
-
-int rewrite_gitfiles(const struct sandbox_spec *spec, const struct session *session)
-{
-    if (spec->mode != MODE_DIRECTORY)
-        return 0;
-    int r = spec->git_dir && !spec->read_only ? redirect_own(spec, session) : 0;
-
-    return r < 0 ? r : redirect_all_nested(spec, session);
+    for (size_t i = 0; spec->git_dir && !spec->read_only && i < LENGTH(own); i++) {
+        int r = make_relative(spec, &own[i]);
+        if (r < 0)
+            return r;
+    }
+    return redirect_all_nested(spec);
 }

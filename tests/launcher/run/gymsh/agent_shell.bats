@@ -218,7 +218,7 @@ has_run_or_is_blocked() {
     wait_until said ready
     local folder=("$XDG_RUNTIME_DIR"/gymsh-*) audit_server
     [[ -d ${folder[0]} ]]
-    audit_server=$(pgrep -P "$GYM_PID" -x gym-commands)
+    audit_server=$(pgrep -P "$GYM_PID" -x gym-audit)
     kill -KILL "$GYM_PID"
     wait_until is_gone "$audit_server"
     assert_missing "${folder[0]}"

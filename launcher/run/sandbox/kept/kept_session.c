@@ -1,0 +1,289 @@
+#include "run/sandbox/kept/kept_session.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "overlay/overlay.h"
+#include "run/sandbox/mountpoints.h"
+#include "session/kept_dirs.h"
+#include "session/manifest.h"
+#include <fcntl.h>
+#include <stdio.h>
+
+enum {
+    TIMEOUT_MS = 3000,
+    RETRY_MS = 5,
+};
+
+static const char *name_of(enum mount_kind kind)
+{
+    return kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT;
+}
+
+/* Every limit counts as chosen, so that it replaces the one that an earlier run has left. */
+struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
+                                     enum mount_kind kind)
+{
+    const struct limits limits = {
+        .max = {[LIMIT_DISK] = spec->kept_size, [LIMIT_FILES] = session->limits.max[LIMIT_FILES]},
+        .chosen = (1U << LIMIT_COUNT) - 1};
+
+    return (struct kept_request){session->dir, name_of(kind), limits};
+}
+
+int kept_open_upper(const struct session *kept)
+{
+    return open_beneath(kept->dir_fd, "upper", O_PATH | O_DIRECTORY, 0);
+}
+
+static char *locate(const char *session_dir, const char *name, unsigned number)
+{
+    return number > 1 ? xasprintf("%s/" KEPT_DIR "/%s-%u", session_dir, name, number)
+                      : xasprintf("%s/" KEPT_DIR "/%s", session_dir, name);
+}
+
+static bool is_in_use(const char *dir)
+{
+    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    return fd >= 0 && session_dir_is_locked(fd);
+}
+
+/* A kept session's project lies in the run's session, and moves when that is moved. */
+static int follow_move(const char *dir, const char *points)
+{
+    AUTO_FREE char *manifest = path_join(dir, MANIFEST_NAME);
+    AUTO_SESSION struct session *kept = NULL;
+    struct stat st;
+
+    if (stat(manifest, &st) < 0 || st.st_size == 0)
+        return 0;
+    int r = session_open(dir, &kept);
+    if (r < 0 || strcmp(kept->project, points) == 0 || session_lock(kept) < 0)
+        return r;
+    free(kept->project);
+    kept->project = xstrdup(points);
+    r = session_save(kept);
+    return r < 0 ? fail_errno(r, "cannot write in %s", dir) : 0;
+}
+
+static int start_at(const char *dir, const struct limits *limits, struct session **kept)
+{
+    AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
+    int r = make_dirs(points, 0700);
+
+    if (r < 0)
+        return fail_errno(r, "cannot create %s", points);
+    r = follow_move(dir, points);
+    if (r < 0)
+        return r;
+    r = session_start(dir, points, &(struct settings){.limits = *limits}, kept);
+    if (r < 0)
+        return r;
+    unlinkat((*kept)->dir_fd, KEPT_RUNDIR_LINK, 0);
+    return 0;
+}
+
+/* The daemon of a gym that was just killed may hold the lock for a moment longer. */
+int kept_start(const struct kept_request *request, struct session **kept)
+{
+    AUTO_FREE char *dir = locate(request->session_dir, request->name, 1);
+
+    for (int waited = 0; waited < TIMEOUT_MS && is_in_use(dir); waited += RETRY_MS)
+        usleep(RETRY_MS * 1000);
+    return start_at(dir, &request->limits, kept);
+}
+
+/* Another command may lock the same session first, which is not worth a message. */
+static int start_unless_taken(const char *dir, const struct limits *limits, struct session **kept)
+{
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
+    int r = start_at(dir, limits, kept);
+
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    if (r != -EBUSY)
+        log_forward(messages);
+    return r;
+}
+
+static int start_numbered(const struct kept_request *request, bool must_be_new,
+                          struct session **kept)
+{
+    int r = -EBUSY;
+
+    for (unsigned number = 2; r == -EBUSY; number++) {
+        AUTO_FREE char *dir = locate(request->session_dir, request->name, number);
+        if (!must_be_new || access(dir, F_OK) < 0)
+            r = start_unless_taken(dir, &request->limits, kept);
+    }
+    return r;
+}
+
+int kept_start_unused(const struct kept_request *request, struct session **kept)
+{
+    return start_numbered(request, false, kept);
+}
+
+int kept_start_new(const struct kept_request *request, struct session **kept)
+{
+    return start_numbered(request, true, kept);
+}
+
+/* Returns whether anything has moved. Directories that both have are gone through. */
+static bool move_free_names(int from, int to)
+{
+    AUTO_OWNED struct strvec dirs = {0};
+    bool has_moved = false;
+
+    vec_push(&dirs, xstrdup(""));
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_CLOSE int from_dir = open_beneath(from, dir, O_PATH | O_DIRECTORY, 0);
+        AUTO_CLOSE int to_dir = open_beneath(to, dir, O_PATH | O_DIRECTORY, 0);
+        AUTO_OWNED struct strvec names = {0};
+        if (from_dir >= 0 && to_dir >= 0)
+            list_dir(from_dir, "", &names);
+        VEC_EACH (const char *, name, &names) {
+            if (renameat2(from_dir, name, to_dir, name, RENAME_NOREPLACE) == 0)
+                has_moved = true;
+            else
+                vec_push(&dirs, path_join(dir, name));
+        }
+    }
+    return has_moved;
+}
+
+static int absorb(struct session *kept, const char *dir, const struct limits *limits)
+{
+    AUTO_SESSION struct session *other = NULL;
+
+    if (start_unless_taken(dir, limits, &other) < 0)
+        return 0;
+    AUTO_CLOSE int from = kept_open_upper(other);
+    AUTO_CLOSE int to = kept_open_upper(kept);
+    if (!move_free_names(from, to))
+        return 0;
+    kept_rescan(other);
+    return kept_rescan(kept);
+}
+
+int kept_start_first(const struct kept_request *request, struct session **kept)
+{
+    int r = kept_start(request, kept);
+
+    for (unsigned number = 2; r == 0; number++) {
+        AUTO_FREE char *dir = locate(request->session_dir, request->name, number);
+        if (access(dir, F_OK) < 0)
+            break;
+        r = absorb(*kept, dir, &request->limits);
+    }
+    return r;
+}
+
+static bool move_aside(const struct session *kept, int dir_fd, const char *name)
+{
+    for (unsigned number = 1;; number++) {
+        AUTO_FREE char *aside = xasprintf("%s.moved-%u", name, number);
+        if (faccessat(dir_fd, aside, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+            continue;
+        if (renameat(dir_fd, name, dir_fd, aside) < 0)
+            return false;
+        log_warning("%s, in the session's %s folder, is in the way of a mount; it is now called %s",
+                    name, kept->name, aside);
+        return true;
+    }
+}
+
+/* A symlink counts too: it would lead the mount to a place of the sandbox's choosing. */
+bool kept_move_aside(const struct session *kept, const char *path, mode_t type)
+{
+    AUTO_CLOSE int fd = kept_open_upper(kept);
+    AUTO_OWNED struct strvec names = {0};
+    struct stat st;
+
+    path_split(path, &names);
+    VEC_EACH (const char *, name, &names) {
+        mode_t needed = name_at + 1 < names.count ? S_IFDIR : type;
+        AUTO_CLOSE int parent = take_fd(&fd);
+        if (!needed || fstatat(parent, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return false;
+        if ((st.st_mode & S_IFMT) != needed)
+            return move_aside(kept, parent, name);
+        fd = open_beneath(parent, name, O_PATH, 0);
+    }
+    return false;
+}
+
+/* Opening the overlay does that, but would warn of each difference as if a power cut had made it.
+ */
+int kept_rescan(struct session *kept)
+{
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
+    struct overlay *layer = NULL;
+    int r = overlay_open(kept, OVERLAY_WRITE, &layer);
+
+    overlay_close(&layer);
+    kept_trim_journal(kept);
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    if (r < 0)
+        log_forward(messages);
+    return r;
+}
+
+void kept_trim_journal(const struct session *kept)
+{
+    AUTO_CLOSE int fd = open_beneath(kept->dir_fd, JOURNAL_NAME, O_WRONLY, 0);
+    struct stat st;
+
+    if (fd >= 0 && fstat(fd, &st) == 0) {
+        UNUSED int r = ftruncate(fd, st.st_size);
+    }
+}
+
+/* Symlinks come in a second pass, because a mount at the same path is what the user wants. */
+static int make_points(const struct sandbox_spec *spec, const struct mount *mount,
+                       const char *points)
+{
+    for (int links = 0; links <= 1; links++) {
+        VEC_EACH (const struct mount *, inner, &spec->mounts) {
+            if (spec_mount_around(spec, inner) != mount || (inner->kind == MOUNT_SYMLINK) != links)
+                continue;
+            int r = mountpoint_make(points, path_relative(inner->target, mount->target), inner);
+            if (r < 0)
+                return fail_errno(r, "cannot make room for %s in %s", inner->target, points);
+        }
+    }
+    return 0;
+}
+
+int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
+                          struct session *kept)
+{
+    AUTO_CLOSE int points = checked(open(kept->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
+    int r = points < 0 ? points : empty_dir(points);
+    bool has_moved = false;
+
+    if (r < 0)
+        return fail_errno(r, "cannot empty %s", kept->project);
+    VEC_EACH (const struct mount *, inner, &spec->mounts) {
+        if (spec_mount_around(spec, inner) == mount)
+            has_moved |= kept_move_aside(kept, path_relative(inner->target, mount->target),
+                                         mountpoint_type(inner));
+    }
+    r = make_points(spec, mount, kept->project);
+    if (r < 0)
+        return r;
+    return has_moved ? kept_rescan(kept) : 0;
+}
+
+int kept_add_mountpoints(const struct sandbox_spec *spec, const struct mount *mount)
+{
+    AUTO_FREE char *dir = locate(spec->session_dir, name_of(mount->kind), 1);
+    AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
+
+    return make_points(spec, mount, points);
+}
