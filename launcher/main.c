@@ -5,6 +5,7 @@
 #include "review/merge/review_lock.h"
 #include "review/trash/expiry.h"
 #include "run/backend/backend.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,7 +1,9 @@
 #include "git/alternates.h"
+
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+
 #include <fcntl.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 #include "session/kept_dirs.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/path.h"

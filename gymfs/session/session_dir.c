@@ -1,4 +1,5 @@
 #include "session/session_dir.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/durable.h"
@@ -8,6 +9,7 @@
 #include "session/agent_files.h"
 #include "session/control_client.h"
 #include "session/manifest.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>

@@ -5,6 +5,7 @@
 #include "lib/vec.h"
 #include "run/agent/opencode/logins.h"
 #include "run/agent/opencode/program.h"
+
 #include <string.h>
 
 static bool is_action(const char *word)

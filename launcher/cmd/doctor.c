@@ -9,6 +9,7 @@
 #include "run/agent/opencode/program.h"
 #include "run/backend/backend.h"
 #include "run/sandbox/probes.h"
+
 #include <string.h>
 #include <sys/utsname.h>
 

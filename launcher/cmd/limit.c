@@ -3,6 +3,7 @@
 #include "overlay/update/update.h"
 #include "review/changes/pending_refs.h"
 #include "session/kept_dirs.h"
+
 #include <stdio.h>
 
 static const struct option OPTIONS[] = {

@@ -1,10 +1,12 @@
 #include "review/changes/agent_noise.h"
+
 #include "lib/alloc.h"
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
 #include "session/agent_files.h"
+
 #include <string.h>
 
 /* What installing an agent's package leaves in its directory, beside package.json. */

@@ -1,4 +1,5 @@
 #include "review/changes/kept_files.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -7,6 +8,7 @@
 #include "lib/str.h"
 #include "overlay/update/update.h"
 #include "session/kept_dirs.h"
+
 #include <fcntl.h>
 
 /* One kept directory. */

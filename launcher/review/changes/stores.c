@@ -1,4 +1,5 @@
 #include "review/changes/stores.h"
+
 #include "git/gitfile.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -10,6 +11,7 @@
 #include "review/changes/unsaved_index.h"
 #include "review/changes/written_objects.h"
 #include "session/agent_files.h"
+
 #include <fnmatch.h>
 
 /* git makes these again from the rest, or from the work tree. */

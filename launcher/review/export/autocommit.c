@@ -1,4 +1,5 @@
 #include "review/export/autocommit.h"
+
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -9,6 +10,7 @@
 #include "review/export/export.h"
 #include "session/control_client.h"
 #include "session/event_log.h"
+
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>

@@ -1,4 +1,5 @@
 #include "review/export/quarantine_objects.h"
+
 #include "git/alternates.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -6,6 +7,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "review/changes/tree_reader.h"
+
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>

@@ -15,6 +15,7 @@
 #include "session/manifest.h"
 #include "session/pause.h"
 #include "session/session_dir.h"
+
 #include <fcntl.h>
 
 /* These are of use to a running session alone. */

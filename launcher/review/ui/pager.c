@@ -1,9 +1,11 @@
 #include "review/ui/pager.h"
+
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>

@@ -3,6 +3,7 @@
  * wait for each other. An agent is not read while the editor is behind, which bounds the memory.
  */
 #include "run/acp/acp.h"
+
 #include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/log.h"
@@ -10,6 +11,7 @@
 #include "lib/signals.h"
 #include "run/acp/parent_watch.h"
 #include "run/acp/relay.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "run/acp/agent_process.h"
+
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -6,6 +7,7 @@
 #include "lib/quote.h"
 #include "run/acp/parent_watch.h"
 #include "run/acp/rpc.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>

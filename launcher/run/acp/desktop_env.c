@@ -1,10 +1,12 @@
 #include "run/acp/desktop_env.h"
+
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/env.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/str.h"
+
 #include <glob.h>
 #include <string.h>
 

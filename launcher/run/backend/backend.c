@@ -1,10 +1,12 @@
 #include "run/backend/backend.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "run/backend/internal.h"
 #include "run/spec/parts.h"
+
 #include <assert.h>
 #include <elf.h>
 #include <fcntl.h>

@@ -13,6 +13,7 @@
 
 #include "run/sandbox/join/join_group.h"
 #include "run/sandbox/monitor.h"
+
 #include <signal.h>
 
 struct rundir;

@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/backend/internal.h"
+
 #include <string.h>
 
 static bool is_written_out(const struct sandbox_spec *spec, const struct mount *mount)

@@ -1,6 +1,7 @@
 #define FUSE_USE_VERSION 314
 
 #include "run/backend/rundir.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -12,6 +13,7 @@
 #include "run/sandbox/channel.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/sandbox/proc_tree.h"
+
 #include <fcntl.h>
 #include <fuse.h>
 #include <inttypes.h>

@@ -11,6 +11,7 @@
 #include "run/gymsh/audit_msg.h"
 #include "run/gymsh/match.h"
 #include "run/gymsh/shell_wait.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "run/gymsh/shell_service.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -10,6 +11,7 @@
 #include "run/gymsh/audit_msg.h"
 #include "run/gymsh/audit_server.h"
 #include "run/gymsh/match.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>

@@ -1,10 +1,12 @@
 #include "run/gymsh/shell_wait.h"
+
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/units.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/sandbox/proc_tree.h"
+
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>

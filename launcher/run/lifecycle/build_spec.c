@@ -1,4 +1,5 @@
 #include "run/lifecycle/build_spec.h"
+
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"

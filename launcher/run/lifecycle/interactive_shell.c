@@ -1,9 +1,11 @@
 #include "run/lifecycle/interactive_shell.h"
+
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/spec/parts.h"
+
 #include <string.h>
 
 #define START_UP_DIR "/run/gym-shell"

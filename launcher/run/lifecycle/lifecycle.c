@@ -1,4 +1,5 @@
 #include "run/lifecycle/lifecycle.h"
+
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/units.h"

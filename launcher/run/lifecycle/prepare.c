@@ -8,6 +8,7 @@
 #include "run/agent/opencode/program.h"
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/lifecycle.h"
+
 #include <string.h>
 #include <sys/stat.h>
 

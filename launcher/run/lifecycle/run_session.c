@@ -1,4 +1,5 @@
 #include "run/lifecycle/run_session.h"
+
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -18,6 +19,7 @@
 #include "run/lifecycle/shared_config.h"
 #include "run/net/host_log.h"
 #include "session/event_log.h"
+
 #include <string.h>
 
 /* What the session is started to do; "" if that has yet to be typed. */

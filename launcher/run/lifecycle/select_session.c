@@ -1,4 +1,5 @@
 #include "run/lifecycle/select_session.h"
+
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
@@ -6,6 +7,7 @@
 #include "lib/quote.h"
 #include "run/agent/opencode/conversation.h"
 #include "run/backend/backend.h"
+
 #include <string.h>
 #include <sys/random.h>
 

@@ -1,9 +1,11 @@
 #include "run/lifecycle/shared_config.h"
+
 #include "config/settings_values.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
+
 #include <string.h>
 
 static const struct setting_key *key_of(const struct setting *setting)

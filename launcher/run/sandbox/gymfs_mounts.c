@@ -1,4 +1,5 @@
 #include "run/sandbox/gymfs_mounts.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -7,6 +8,7 @@
 #include "run/sandbox/kept/kept_overlay.h"
 #include "run/sandbox/kept/kept_session.h"
 #include "session/event_log.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>

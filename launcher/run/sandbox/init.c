@@ -1,4 +1,5 @@
 #include "run/sandbox/init.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
@@ -10,6 +11,7 @@
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/proc_tree.h"
 #include "run/sandbox/streams.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>

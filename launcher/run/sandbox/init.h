@@ -6,6 +6,7 @@
 #pragma once
 
 #include "run/spec/spec.h"
+
 #include <signal.h>
 
 struct init_options {

@@ -1,4 +1,5 @@
 #include "run/sandbox/monitor.h"
+
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
@@ -8,6 +9,7 @@
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_group.h"
 #include "warm_up/warm_up.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>

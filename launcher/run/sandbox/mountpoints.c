@@ -1,9 +1,11 @@
 #include "run/sandbox/mountpoints.h"
+
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/changeset.h"
 #include "overlay/update/update.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "run/spec/spec.h"
+
 #include <sys/types.h>
 
 /*

@@ -1,4 +1,5 @@
 #include "run/sandbox/rootfs.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -8,6 +9,7 @@
 #include "run/sandbox/detached_mount.h"
 #include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/kept/kept_overlay.h"
+
 #include <ctype.h>
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -1,7 +1,9 @@
 #include "run/sandbox/streams.h"
+
 #include "lib/file.h"
 #include "lib/log.h"
 #include "run/sandbox/detached_mount.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>

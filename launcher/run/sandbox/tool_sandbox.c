@@ -1,4 +1,5 @@
 #include "run/sandbox/tool_sandbox.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
@@ -11,6 +12,7 @@
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/rootfs.h"
 #include "run/spec/parts.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>

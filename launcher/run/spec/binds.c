@@ -8,6 +8,7 @@
 #include "lib/str.h"
 #include "run/spec/parts.h"
 #include "session/session.h"
+
 #include <string.h>
 #include <sys/stat.h>
 

@@ -9,6 +9,7 @@
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/spec/parts.h"
+
 #include <string.h>
 
 static const char SIDE_PATH[] = "/run/git-dir";

@@ -4,6 +4,7 @@
 #include "lib/env.h"
 #include "lib/file.h"
 #include "run/spec/parts.h"
+
 #include <string.h>
 
 enum {

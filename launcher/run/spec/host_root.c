@@ -12,6 +12,7 @@
 #include "lib/str.h"
 #include "run/spec/parts.h"
 #include "session/kept_dirs.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -5,6 +5,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/spec/parts.h"
+
 #include <fnmatch.h>
 #include <glob.h>
 #include <string.h>

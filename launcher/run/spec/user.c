@@ -7,6 +7,7 @@
 #include "run/spec/parts.h"
 #include "session/kept_dirs.h"
 #include "session/session.h"
+
 #include <grp.h>
 #include <pwd.h>
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "run/agent/opencode/injected_config.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -6,6 +7,7 @@
 #include "run/agent/opencode/jsonc.h"
 #include "run/agent/opencode/system_prompt.h"
 #include "run/agent/opencode/tool_permissions.h"
+
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 #include "run/agent/opencode/logins.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
@@ -9,6 +10,7 @@
 #include "lib/path.h"
 #include "run/agent/opencode/jsonc.h"
 #include "session/session.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>

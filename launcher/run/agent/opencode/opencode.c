@@ -1,4 +1,5 @@
 #include "run/agent/opencode/opencode.h"
+
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "run/agent/opencode/ignore_file.h"
@@ -7,6 +8,7 @@
 #include "run/agent/opencode/state.h"
 #include "run/agent/opencode/state_quota.h"
 #include "run/agent/opencode/tool_permissions.h"
+
 #include <poll.h>
 
 enum {

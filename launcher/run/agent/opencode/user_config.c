@@ -1,4 +1,5 @@
 #include "run/agent/opencode/user_config.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -6,6 +7,7 @@
 #include "lib/str.h"
 #include "run/agent/opencode/config_symlinks.h"
 #include "run/agent/opencode/jsonc.h"
+
 #include <glob.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,8 +1,10 @@
 #include "run/backend/container/bootstrap.h"
+
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/signals.h"
 #include "run/sandbox/channel.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>

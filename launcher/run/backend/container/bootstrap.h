@@ -10,6 +10,7 @@
 
 #include "run/backend/container/container.h"
 #include "run/spec/spec.h"
+
 #include <signal.h>
 
 #define BOOTSTRAP_SOCKET SANDBOX_GYM_DIR "/" MONITOR_SOCKET

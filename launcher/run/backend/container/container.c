@@ -1,4 +1,5 @@
 #include "run/backend/container/container.h"
+
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"
@@ -14,6 +15,7 @@
 #include "run/sandbox/monitor.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/sandbox/streams.h"
+
 #include <string.h>
 #include <sys/prctl.h>
 

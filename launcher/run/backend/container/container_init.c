@@ -22,6 +22,7 @@
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/streams.h"
+
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>

@@ -12,6 +12,7 @@
 #include "run/backend/container/engine.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/job_control.h"
+
 #include <fcntl.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "run/spec/spec.h"
+
 #include <sys/types.h>
 
 enum engine_kind {

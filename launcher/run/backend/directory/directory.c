@@ -1,4 +1,5 @@
 #include "run/backend/directory/directory.h"
+
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/log.h"
@@ -6,6 +7,7 @@
 #include "lib/str.h"
 #include "run/backend/internal.h"
 #include "run/spec/parts.h"
+
 #include <string.h>
 
 static int check_binds(const struct sandbox_spec *spec)

@@ -8,6 +8,7 @@
 #include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/spec/parts.h"
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>

@@ -16,6 +16,7 @@
 #include "run/spec/parts.h"
 #include "session/kept_dirs.h"
 #include "session/manifest.h"
+
 #include <fcntl.h>
 #include <string.h>
 

@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "run/backend/directory/directory.h"
+
 #include <fcntl.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 #include "run/sandbox/join/join_group.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -7,6 +8,7 @@
 #include "lib/path.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_sandbox.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>

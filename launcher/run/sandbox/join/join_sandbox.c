@@ -1,10 +1,12 @@
 #include "run/sandbox/join/join_sandbox.h"
+
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_group.h"
 #include "run/sandbox/namespaces.h"
+
 #include <fcntl.h>
 #include <sched.h>
 #include <string.h>

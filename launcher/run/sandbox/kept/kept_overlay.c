@@ -1,4 +1,5 @@
 #include "run/sandbox/kept/kept_overlay.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -9,6 +10,7 @@
 #include "lib/str.h"
 #include "run/sandbox/kept/mirror_tree.h"
 #include "session/kept_dirs.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 

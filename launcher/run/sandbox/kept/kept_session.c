@@ -1,4 +1,5 @@
 #include "run/sandbox/kept/kept_session.h"
+
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -8,6 +9,7 @@
 #include "run/sandbox/mountpoints.h"
 #include "session/kept_dirs.h"
 #include "session/manifest.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 
