@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
+#include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/str.h"
@@ -224,4 +225,19 @@ void repository_list_config_and_hooks(const char *dir, struct strvec *paths)
     search_config(&search);
     strvec_push_copies(paths, &search.files);
     strvec_push_copies(paths, &search.programs);
+}
+
+int project_find(const char *dir, bool only_dir, char **project)
+{
+    AUTO_FREE char *resolved = realpath(dir, NULL);
+    struct stat st;
+
+    if (!resolved || stat(resolved, &st) < 0)
+        return fail_errno(negative_errno(), "cannot use the directory %s", dir);
+    if (!S_ISDIR(st.st_mode))
+        return fail(-ENOTDIR, "%s is not a directory", dir);
+
+    char *top = only_dir ? NULL : work_tree_around(resolved);
+    *project = top ? top : TAKE_PTR(resolved);
+    return 0;
 }

@@ -32,3 +32,10 @@ void repository_list_config(const char *dir, struct strvec *paths);
  * The paths are absolute, but not resolved, and need not exist.
  */
 void repository_list_config_and_hooks(const char *dir, struct strvec *paths);
+
+/*
+ * Finds the project that `dir` belongs to: the git work tree around it, or else `dir` itself, as
+ * with `only_dir`. The result is absolute and free of symlinks. Starts no git, so that a run starts
+ * quickly. Logs its failures.
+ */
+int project_find(const char *dir, bool only_dir, char **project);

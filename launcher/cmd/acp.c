@@ -2,11 +2,11 @@
 #include "run/acp/acp.h"
 #include "cmd/commands.h"
 #include "cmd/run_options.h"
+#include "git/repository.h"
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "review/changes/find_project.h"
 #include "run/acp/desktop_env.h"
 #include "run/lifecycle/lifecycle.h"
 

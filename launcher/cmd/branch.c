@@ -27,10 +27,10 @@ static void print_unexported(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
-    if (review_quick(session, &review) < 0 || review.waiting.count == 0)
+    if (review_quick(session, &review) < 0 || review.pending_refs.count == 0)
         return;
     puts("\nThese cannot be brought to a branch, and stay in the session:");
-    status_list_print_refs(stdout, &review.waiting, false);
+    status_list_print_refs(stdout, &review.pending_refs, false);
 }
 
 static int branch(const struct review_args *args)

@@ -1,8 +1,8 @@
 /* gym check: what the command rules say of a command line. */
 #include "cmd/commands.h"
+#include "git/repository.h"
 #include "lib/log.h"
 #include "lib/quote.h"
-#include "review/changes/find_project.h"
 #include "run/gymsh/match.h"
 #include "run/gymsh/normal_form.h"
 

@@ -3,10 +3,10 @@
 #include "cmd/run_options.h"
 #include "config/settings.h"
 #include "config/settings_keys.h"
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/changes/find_project.h"
 
 #include <inttypes.h>
 #include <string.h>

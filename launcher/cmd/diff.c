@@ -1,6 +1,5 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
-#include "review/changes/path_args.h"
 #include "review/changes/select.h"
 #include "review/ui/color.h"
 #include "review/ui/diff_print.h"

@@ -1,10 +1,10 @@
-#include "review/changes/discard.h"
+#include "review/trash/discard.h"
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/quote.h"
-#include "review/changes/path_args.h"
+#include "review/changes/select.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
 #include "review/trash/trash_entry.h"
@@ -40,7 +40,7 @@ static void print_discarded(const struct review *review, const struct strvec *pa
 {
     size_t stale = 0;
 
-    VEC_EACH (const struct change *, change, &review->stale)
+    VEC_EACH (const struct change *, change, &review->rewritten_same)
         stale += path_args_match(paths, change->path) != NULL;
     if (changes > 0 || stale == 0)
         printf("Discarded %zu change%s.\n", changes, plural(changes));

@@ -1,11 +1,11 @@
 /* gym doctor: what this machine lacks, and the fix. */
 #include "cmd/commands.h"
 #include "config/settings.h"
+#include "git/repository.h"
 #include "installed.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/quote.h"
-#include "review/changes/find_project.h"
 #include "run/agent/opencode/program.h"
 #include "run/backend/backend.h"
 #include "run/sandbox/probes.h"

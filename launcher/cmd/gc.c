@@ -2,7 +2,7 @@
 #include "cmd/review_command.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/changes/last_used.h"
+#include "review/changes/review.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/expiry.h"
 #include "review/trash/trash.h"

@@ -1,7 +1,7 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "overlay/update/update.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "session/kept_dirs.h"
 
 #include <stdio.h>

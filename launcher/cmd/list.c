@@ -5,8 +5,8 @@
 #include "lib/quote.h"
 #include "lib/units.h"
 #include "review/changes/kept_files.h"
-#include "review/changes/pending_refs.h"
-#include "review/changes/renames.h"
+#include "review/changes/review_passes.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/trash/trash_entry.h"
 #include "review/ui/status_json.h"
 #include "review/ui/status_list.h"
@@ -52,11 +52,11 @@ static const char *state_of(const struct review *review)
 
 static const char *describe_pending(const struct review *review)
 {
-    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
         if (!ref->is_contents)
             return " +commits";
     }
-    return review->waiting.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
+    return review->pending_refs.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
 }
 
 static void add_row(const struct review *review, struct strvec *cells)

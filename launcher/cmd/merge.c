@@ -4,8 +4,7 @@
 #include "cmd/merge_report.h"
 #include "cmd/review_command.h"
 #include "lib/log.h"
-#include "review/changes/path_args.h"
-#include "review/changes/resolve.h"
+#include "review/changes/conflicts/resolve.h"
 #include "review/changes/select.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
@@ -75,7 +74,7 @@ static int plan_and_merge(const struct review_args *args, struct review *review)
     plan.no_undo = args->no_undo;
     if (args->dry_run)
         return 0;
-    r = merge_run(&plan);
+    r = merge_run(&plan, stderr);
     if (r < 0)
         return r;
     trash_old_merges(args->session, plan.no_undo);

@@ -4,7 +4,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
-#include "review/changes/resolve.h"
+#include "review/changes/conflicts/resolve.h"
 #include "review/ui/status_list.h"
 
 #include <string.h>

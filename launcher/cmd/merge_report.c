@@ -2,7 +2,7 @@
 
 #include "lib/path.h"
 #include "lib/quote.h"
-#include "review/changes/path_args.h"
+#include "review/changes/select.h"
 #include "review/ui/status_list.h"
 
 static void print_section(const char *heading, const struct change_vec *changes, bool shorten)

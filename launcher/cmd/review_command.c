@@ -1,7 +1,7 @@
 #include "cmd/review_command.h"
 
+#include "git/repository.h"
 #include "lib/log.h"
-#include "review/changes/find_project.h"
 #include "review/merge/review_lock.h"
 
 const struct option SESSION_DIR_OPTIONS[] = {

@@ -78,7 +78,7 @@ static int undo(const struct review_args *args)
                "undo again.");
     if (r < 0)
         return r;
-    r = undo_run(&undo);
+    r = undo_run(&undo, stderr);
     if (r < 0)
         return r;
     printf("Took a merge back from %s.\n", project);

@@ -7,8 +7,7 @@
 #include "git/redact.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "review/changes/pending_refs.h"
-#include "review/changes/stores.h"
+#include "review/changes/review.h"
 #include "review/export/refs.h"
 #include "sample_session.h"
 
@@ -92,11 +91,11 @@ static void check_waiting(struct session *session, struct changeset *changeset)
     struct review review = {.session = session, .changeset = changeset};
 
     stores_find_pending(&review);
-    VEC_EACH (struct pending_ref *, ref, &review.waiting) {
+    VEC_EACH (struct pending_ref *, ref, &review.pending_refs) {
         require(strcmp(ref->git_dir, ".git") == 0 && (!*ref->id || is_object_id(ref->id)));
         pending_ref_free(ref);
     }
-    vec_clear(&review.waiting);
+    vec_clear(&review.pending_refs);
 }
 
 /* The repository's files are hard links to one, so that one write fills them. */

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 #include "lib/hash.h"
 #include "lib/path.h"
-#include "review/merge/plan_format.h"
+#include "review/merge/merge_plan.h"
 
 #include <endian.h>
 
@@ -10,7 +10,7 @@ static struct merge_plan empty_plan(void)
 {
     static struct session session;
 
-    return (struct merge_plan){.session = &session, .project_fd = -1, .folder_fd = -1};
+    return (struct merge_plan){.session = &session, .project_fd = -1, .merge_dir_fd = -1};
 }
 
 static int decode(const struct buf *bytes, struct buf *encoded)
@@ -22,7 +22,7 @@ static int decode(const struct buf *bytes, struct buf *encoded)
         return r;
     VEC_EACH (const struct step *, step, &plan.steps) {
         require(!*step->path || path_is_safe(step->path));
-        require(!(step_brings(step) || step_displaces(step)) || path_is_safe(step->temp_path));
+        require(!(step_installs(step) || step_displaces(step)) || path_is_safe(step->temp_path));
     }
     VEC_EACH (const struct merged_change *, merged_change, &plan.merged_changes)
         require(path_is_safe(merged_change->path));

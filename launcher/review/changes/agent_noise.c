@@ -1,10 +1,9 @@
-#include "review/changes/agent_noise.h"
-
 #include "lib/alloc.h"
 #include "lib/json.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
+#include "review/changes/review_passes.h"
 #include "session/agent_files.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@ void change_drop_merged_text(struct change *change)
 {
     if (change->merged_text) {
         buf_clear(&change->merged_text->result);
-        buf_clear(&change->merged_text->taken);
+        buf_clear(&change->merged_text->session_text);
     }
     free(TAKE_PTR(change->merged_text));
 }
@@ -149,10 +149,10 @@ const char *conflict_reason(enum conflict conflict)
 {
     static const char *const reasons[] = {
         [CONFLICT_NONE] = "none",
-        [CONFLICT_HOST_CHANGED] = "changed in the project too",
-        [CONFLICT_HOST_ADDED] = "added to the project too",
-        [CONFLICT_HOST_DELETED] = "gone from the project",
-        [CONFLICT_HOST_FILLED] = "the project's directory holds other files",
+        [CONFLICT_PROJECT_CHANGED] = "changed in the project too",
+        [CONFLICT_PROJECT_ADDED] = "added to the project too",
+        [CONFLICT_PROJECT_DELETED] = "gone from the project",
+        [CONFLICT_PROJECT_FILLED] = "the project's directory holds other files",
         [CONFLICT_OBSTRUCTED] = "a parent is no longer a directory in the project",
         [CONFLICT_UNREADABLE] = "cannot be read in the project",
         [CONFLICT_ORIGIN_LOST] = "its original is gone from the project",

@@ -33,10 +33,10 @@ enum change_group {
 
 enum conflict {
     CONFLICT_NONE,
-    CONFLICT_HOST_CHANGED,
-    CONFLICT_HOST_ADDED,
-    CONFLICT_HOST_DELETED,
-    CONFLICT_HOST_FILLED, /* the directory to be replaced holds more than the session deleted */
+    CONFLICT_PROJECT_CHANGED,
+    CONFLICT_PROJECT_ADDED,
+    CONFLICT_PROJECT_DELETED,
+    CONFLICT_PROJECT_FILLED, /* the directory to be replaced holds more than the session deleted */
     CONFLICT_OBSTRUCTED,
     CONFLICT_UNREADABLE,
     CONFLICT_ORIGIN_LOST,
@@ -63,8 +63,8 @@ struct merged_text {
     struct buf result;
     mode_t mode; /* 0 until there is a result */
     /* The session's side, with nothing of the host's: the view's file as it was read. */
-    struct buf taken;
-    mode_t taken_mode;
+    struct buf session_text;
+    mode_t session_mode;
     /*
      * If so, `taken` is the base with the chosen hunks instead. It becomes the new base, which
      * leaves the other hunks as the session's change.
@@ -77,9 +77,9 @@ struct merged_text {
 struct change {
     const struct touched_path *touched;
     const char *path;
-    mode_t mode;      /* the view's; 0: it has no entry */
-    char *target;     /* of the view's symlink, read once: what was judged is what lands */
-    struct stat host; /* mode 0: it has no entry */
+    mode_t mode;         /* the view's; 0: it has no entry */
+    char *target;        /* of the view's symlink, read once: what was judged is what lands */
+    struct stat project; /* mode 0: it has no entry */
 
     enum change_kind kind;
     enum change_group group;

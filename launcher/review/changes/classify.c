@@ -1,10 +1,11 @@
-#include "review/changes/classify.h"
+#include "review/changes/review_passes.h"
 
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "review/changes/content.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 
@@ -21,11 +22,11 @@ static mode_t mergeable_mode(mode_t mode, mode_t host_mode)
 static struct change *change_new(struct changeset *changeset, const struct touched_path *touched)
 {
     struct change *change = xzalloc(sizeof *change);
-    int r = host_stat(changeset->project_fd, touched->path, &change->host);
+    int r = project_stat(changeset->project_fd, touched->path, &change->project);
 
     change->touched = touched;
     change->path = touched->path;
-    change->mode = mergeable_mode(touched->now.st_mode, change->host.st_mode);
+    change->mode = mergeable_mode(touched->now.st_mode, change->project.st_mode);
     change->group = GROUP_SOURCE;
     if (r < 0)
         change->conflict = r == -ENOTDIR ? CONFLICT_OBSTRUCTED : CONFLICT_UNREADABLE;
@@ -34,8 +35,8 @@ static struct change *change_new(struct changeset *changeset, const struct touch
 
 static bool host_agrees(struct changeset *changeset, const struct change *change)
 {
-    return change->conflict != CONFLICT_UNREADABLE && change->mode == change->host.st_mode &&
-           content_same(changeset, change, VERSION_VIEW, VERSION_HOST);
+    return change->conflict != CONFLICT_UNREADABLE && change->mode == change->project.st_mode &&
+           content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT);
 }
 
 static enum change_kind kind_of(const struct change *change, bool same_content)
@@ -53,11 +54,11 @@ static enum change_kind kind_of(const struct change *change, bool same_content)
 
 static bool host_still_has_base(struct changeset *changeset, const struct change *change)
 {
-    if (change->host.st_mode != change->touched->base.mode)
+    if (change->project.st_mode != change->touched->base.mode)
         return false;
     /* A chmod overwrites no bytes, so the host is free to edit them. */
     return content_is_untouched(change) ||
-           content_same(changeset, change, VERSION_BASE, VERSION_HOST);
+           content_same(changeset, change, VERSION_BASE, VERSION_PROJECT);
 }
 
 static enum conflict conflict_of(struct changeset *changeset, const struct change *change)
@@ -67,8 +68,8 @@ static enum conflict conflict_of(struct changeset *changeset, const struct chang
     if (change->conflict || host_still_has_base(changeset, change))
         return change->conflict;
     if (!change->touched->base.mode)
-        return CONFLICT_HOST_ADDED;
-    return change->host.st_mode ? CONFLICT_HOST_CHANGED : CONFLICT_HOST_DELETED;
+        return CONFLICT_PROJECT_ADDED;
+    return change->project.st_mode ? CONFLICT_PROJECT_CHANGED : CONFLICT_PROJECT_DELETED;
 }
 
 /* Sets the kind and the conflict, and says whether there is a change at all. */
@@ -76,7 +77,7 @@ static bool weigh(struct changeset *changeset, struct change *change)
 {
     bool same_content = content_same(changeset, change, VERSION_VIEW, VERSION_BASE);
     bool as_it_was = same_content && change->mode == change->touched->base.mode;
-    bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->host.st_mode);
+    bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->project.st_mode);
 
     if ((as_it_was || both_made_dir) && !change->touched->origin_lost)
         return false;
@@ -107,7 +108,7 @@ static int judge_touched(struct review *review, const struct touched_path *touch
     else if (r == 0 && weigh(changeset, change))
         vec_push(&review->changes, change);
     else if (r == 0 && is_stale(change))
-        vec_push(&review->stale, change);
+        vec_push(&review->rewritten_same, change);
     else
         change_free(change);
     /* A running session may have removed the symlink since the changeset. */
@@ -164,7 +165,7 @@ void changes_drop_unchanged(struct review *review, const struct change_vec *moot
     AUTO_VEC struct change_vec all = *changes;
     *changes = (struct change_vec){0};
     VEC_EACH (struct change *, change, &all)
-        change_insert(change->is_moot ? &review->stale : changes, change);
+        change_insert(change->is_moot ? &review->rewritten_same : changes, change);
 }
 
 static struct change *take_from(struct change_vec *list, const char *path)
@@ -182,7 +183,7 @@ static struct change *unshown_change(struct changeset *changeset, const char *pa
 {
     struct stat st;
 
-    if (host_stat(changeset->project_fd, path, &st) < 0 || !S_ISREG(st.st_mode) ||
+    if (project_stat(changeset->project_fd, path, &st) < 0 || !S_ISREG(st.st_mode) ||
         changeset_find(changeset, path) || side_mode(changeset, SIDE_VIEW, path))
         return NULL;
     struct stat_data entry = stat_data_of(&st);
@@ -195,7 +196,8 @@ struct change *change_force(struct review *review, const char *path, bool may_be
     struct change *change = NULL;
 
     if (touched && S_ISREG(touched->now.st_mode))
-        change = take_from(&review->stale, path) ?: take_from(&review->already_merged, path);
+        change =
+            take_from(&review->rewritten_same, path) ?: take_from(&review->already_merged, path);
     else if (may_be_unshown)
         change = unshown_change(review->changeset, path);
     if (!change)
@@ -206,4 +208,110 @@ struct change *change_force(struct review *review, const char *path, bool may_be
     change->parent = change_find(&review->changes, dir);
     change_insert(&review->changes, change);
     return change;
+}
+
+static bool holds_survivors(struct review *review, const struct change *dir)
+{
+    AUTO_OWNED struct strvec names = {0};
+    bool holds = list_dir(review->changeset->project_fd, dir->path, &names) < 0;
+
+    if (holds)
+        vec_push(&review->kept_paths, xstrdup(dir->path));
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(dir->path, name);
+        const struct change *child = change_find(&review->changes, path);
+        holds |= !child || child->stays;
+        if (!child)
+            vec_push(&review->kept_paths, TAKE_PTR(path));
+    }
+    return holds;
+}
+
+static bool has_nothing_to_do(const struct change *change)
+{
+    return change->stays && !change->holds_changes && change->kind == CHANGE_DELETED;
+}
+
+/* Backwards, so that a directory comes after all that it holds. */
+static void link_parents(struct review *review)
+{
+    const struct change_vec *changes = &review->changes;
+
+    for (size_t i = changes->count; i-- > 0;) {
+        struct change *change = changes->items[i];
+        if (change_removes_dir(change) && S_ISDIR(change->project.st_mode))
+            change->stays = holds_survivors(review, change);
+        if (change->stays && change->mode && !change->conflict)
+            change->conflict = CONFLICT_PROJECT_FILLED;
+        if (has_nothing_to_do(change))
+            continue;
+
+        AUTO_FREE char *dir = path_dirname(change->path);
+        change->parent = change_find(changes, dir);
+        if (change->parent)
+            change->parent->holds_changes = true;
+    }
+}
+
+static void set_idle_aside(struct review *review)
+{
+    struct change_vec *changes = &review->changes;
+    AUTO_VEC struct change_vec all = *changes;
+
+    *changes = (struct change_vec){0};
+    VEC_EACH (struct change *, change, &all)
+        vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
+}
+
+/* Nothing is in the way if the session itself makes a directory of what stands there. */
+static void clear_obstruction(struct change *change)
+{
+    if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
+        change_makes_dir(change->parent) && !change->touched->base.mode)
+        change->conflict = CONFLICT_NONE;
+}
+
+static bool is_rename(const struct change *origin, const struct change *change)
+{
+    return change->kind == CHANGE_ADDED && origin->kind == CHANGE_DELETED &&
+           same_type(change->mode, origin->touched->base.mode);
+}
+
+/* A file that was only moved shows the host's later edits, and takes them to its new name. */
+static bool carries_host_edit(const struct change *origin, const struct change *change)
+{
+    return origin->conflict == CONFLICT_PROJECT_CHANGED && change->touched->data_in_lower &&
+           S_ISREG(change->mode) && change->mode == origin->project.st_mode;
+}
+
+static void link_origin(const struct change_vec *changes, struct change *change)
+{
+    struct change *origin =
+        change->touched->from ? change_find(changes, change->touched->from) : NULL;
+
+    if (!origin || S_ISDIR(change->mode))
+        return;
+    change->origin = origin;
+    /* Of several new names for one file, the first is its rename. */
+    if (origin->successor && origin->successor->kind == CHANGE_RENAMED)
+        return;
+    origin->successor = change;
+    if (!is_rename(origin, change))
+        return;
+    change->kind = CHANGE_RENAMED;
+    if (carries_host_edit(origin, change))
+        origin->conflict = CONFLICT_NONE;
+}
+
+void link_changes(struct review *review)
+{
+    struct change_vec *changes = &review->changes;
+
+    link_parents(review);
+    strvec_sort(&review->kept_paths);
+    set_idle_aside(review);
+    VEC_EACH (struct change *, change, changes) {
+        clear_obstruction(change);
+        link_origin(changes, change);
+    }
 }

@@ -1,7 +1,7 @@
 #include "review/changes/content.h"
 
+#include "lib/alloc.h"
 #include "lib/file.h"
-#include "review/changes/tree_reader.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -24,24 +24,25 @@ struct stat_data content_stat_data(const struct change *change, enum version ver
 {
     if (version == VERSION_BASE)
         return change->touched->base;
-    if (version == VERSION_HOST)
-        return stat_data_of(&change->host);
+    if (version == VERSION_PROJECT)
+        return stat_data_of(&change->project);
     return change->mode ? stat_data_of(&change->touched->now) : (struct stat_data){0};
 }
 
 /* For as long as the host leaves it alone, the base is the project's own entry. */
 static enum version where_kept(const struct change *change, enum version version)
 {
-    bool on_host = change->host_is_base || stat_data_matches(&change->touched->base, &change->host);
+    bool on_host =
+        change->host_is_base || stat_data_matches(&change->touched->base, &change->project);
 
-    return version == VERSION_BASE && on_host ? VERSION_HOST : version;
+    return version == VERSION_BASE && on_host ? VERSION_PROJECT : version;
 }
 
 static int open_link(struct changeset *changeset, const struct change *change, enum side side,
                      struct content *content)
 {
     AUTO_FREE char *target = NULL;
-    int r = side == SIDE_HOST ? side_read_link(changeset, side, change->path, &target) : 0;
+    int r = side == SIDE_PROJECT ? side_read_link(changeset, side, change->path, &target) : 0;
 
     if (r == 0)
         buf_add_string(&content->bytes, target ? target : change->target);
@@ -55,7 +56,7 @@ static int content_open(struct changeset *changeset, const struct change *change
     if (version == VERSION_BASE)
         return changeset_read_base(changeset, change->touched, &content->bytes);
 
-    enum side side = version == VERSION_HOST ? SIDE_HOST : SIDE_VIEW;
+    enum side side = version == VERSION_PROJECT ? SIDE_PROJECT : SIDE_VIEW;
     if (S_ISLNK(content_stat_data(change, version).mode))
         return open_link(changeset, change, side, content);
     content->fd = side_open(changeset, side, change->path);
@@ -166,4 +167,76 @@ int content_store(const struct tmpdir *scratch, const char *name, struct changes
     if (r < 0)
         unlinkat(scratch->fd, name, 0);
     return r;
+}
+
+enum {
+    MAX_READ = 64 << 20
+};
+
+int project_stat(int project_fd, const char *path, struct stat *st)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
+
+    *st = (struct stat){0};
+    if (fd == -ENOENT)
+        return 0;
+    if (fd == -ELOOP)
+        return -ENOTDIR;
+    return fd < 0 ? fd : checked(fstat(fd, st));
+}
+
+mode_t side_mode(struct changeset *changeset, enum side side, const char *path)
+{
+    struct stat st;
+    int r = side == SIDE_PROJECT ? project_stat(changeset->project_fd, path, &st)
+                                 : changeset_stat(changeset, path, &st);
+
+    return r < 0 ? 0 : st.st_mode;
+}
+
+int side_open(struct changeset *changeset, enum side side, const char *path)
+{
+    if (side == SIDE_VIEW) {
+        int fd = changeset_open(changeset, path);
+        return fd == -ENOTDIR || fd == -ESTALE ? -ENOENT : fd;
+    }
+    mode_t mode = side_mode(changeset, side, path);
+    if (!S_ISREG(mode))
+        return mode ? -EINVAL : -ENOENT;
+    return open_regular(changeset->project_fd, path);
+}
+
+int side_read(struct changeset *changeset, enum side side, const char *path, struct buf *out)
+{
+    AUTO_CLOSE int fd = side_open(changeset, side, path);
+
+    return fd < 0 ? fd : read_all(fd, MAX_READ, out);
+}
+
+int side_read_project(void *changeset, const char *path, struct buf *out)
+{
+    return side_read(changeset, SIDE_PROJECT, path, out);
+}
+
+int side_read_view(void *changeset, const char *path, struct buf *out)
+{
+    return side_read(changeset, SIDE_VIEW, path, out);
+}
+
+char *side_first_line(struct changeset *changeset, const char *path)
+{
+    AUTO_BUF struct buf text = {0};
+
+    if (side_read(changeset, SIDE_VIEW, path, &text) < 0 || text.length == 0)
+        return NULL;
+    return xstrndup(text.data, strcspn(text.data, "\r\n"));
+}
+
+int side_read_link(struct changeset *changeset, enum side side, const char *path, char **target)
+{
+    if (side == SIDE_VIEW)
+        return changeset_read_link(changeset, path, target);
+
+    AUTO_CLOSE int fd = open_beneath(changeset->project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    return fd < 0 ? fd : read_link(fd, "", target);
 }

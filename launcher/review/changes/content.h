@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/tmpdir.h"
+#include "overlay/changeset.h"
 #include "review/changes/change.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 
 enum version {
     VERSION_BASE,
-    VERSION_HOST,
+    VERSION_PROJECT,
     VERSION_VIEW,
 };
 
@@ -33,3 +34,25 @@ int content_read(struct changeset *changeset, const struct change *change, enum 
 /* Stores one version of a change as the regular file `name`. Fails as content_copy() does. */
 int content_store(const struct tmpdir *scratch, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version);
+
+/* The two trees that review compares, read in the same way. No symlink is ever followed. */
+
+enum side {
+    SIDE_PROJECT, /* the project as it is now */
+    SIDE_VIEW,
+};
+
+/* 0 and a mode of 0 if nothing is there; -ENOTDIR and the same if a parent is no directory. */
+int project_stat(int project_fd, const char *path, struct stat *st);
+/* 0 if nothing is there, or if it cannot be seen. */
+mode_t side_mode(struct changeset *changeset, enum side side, const char *path);
+/* A regular file, for reading; the caller closes it. Nothing else is ever opened. */
+int side_open(struct changeset *changeset, enum side side, const char *path);
+/* Appends a regular file's bytes; -EFBIG if they are too many for the text files that gym reads. */
+int side_read(struct changeset *changeset, enum side side, const char *path, struct buf *out);
+/* The same, as the `rules_reader` of ignore.h. */
+int side_read_project(void *changeset, const char *path, struct buf *out);
+int side_read_view(void *changeset, const char *path, struct buf *out);
+/* Of a file in the view, without its ending. NULL if the file is empty or cannot be read. */
+char *side_first_line(struct changeset *changeset, const char *path);
+int side_read_link(struct changeset *changeset, enum side side, const char *path, char **target);

@@ -1,10 +1,8 @@
-#include "review/changes/databases.h"
 
 #include "lib/alloc.h"
 #include "overlay/sqlite_files.h"
-#include "review/changes/classify.h"
 #include "review/changes/content.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/review_passes.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -45,10 +43,10 @@ static void find_databases(const struct review *review, struct strvec *paths)
         AUTO_FREE char *owner = side_file_owner(change->path, &which);
         const char *path = owner ?: change->path;
         if (!owner && !may_be_database(change->mode, (uint64_t)change->touched->now.st_size) &&
-            !may_be_database(change->host.st_mode, (uint64_t)change->host.st_size))
+            !may_be_database(change->project.st_mode, (uint64_t)change->project.st_size))
             continue;
         if (has_database(review->changeset, SIDE_VIEW, path) ||
-            has_database(review->changeset, SIDE_HOST, path))
+            has_database(review->changeset, SIDE_PROJECT, path))
             vec_push(paths, xstrdup(path));
     }
     strvec_sort_unique(paths);
@@ -68,16 +66,16 @@ static bool host_has_moved_on(struct review *review, const char *path, size_t me
     /* Without a touched path the view shows the host's database, but the host's side file it may
      * not. */
     if (!changeset_find(review->changeset, path))
-        return member > 0 && side_mode(review->changeset, SIDE_HOST, path);
+        return member > 0 && side_mode(review->changeset, SIDE_PROJECT, path);
     if (member == 1 + SIDE_FILE_SHM)
         return false;
-    return change ? change->conflict : change_find(&review->stale, path) != NULL;
+    return change ? change->conflict : change_find(&review->rewritten_same, path) != NULL;
 }
 
 /* Whoever has it open would go on with the old file, and write a log for that. */
 static bool is_open_on_host(struct changeset *changeset, const char *path)
 {
-    AUTO_CLOSE int fd = side_open(changeset, SIDE_HOST, path);
+    AUTO_CLOSE int fd = side_open(changeset, SIDE_PROJECT, path);
     struct flock whole = {.l_type = F_WRLCK};
 
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
@@ -100,8 +98,8 @@ static bool is_changed(const struct review *review, const struct members *member
 /* No strategy helps with the other conflicts, so those stay. */
 static bool is_about_versions(enum conflict conflict)
 {
-    return !conflict || conflict == CONFLICT_HOST_CHANGED || conflict == CONFLICT_HOST_ADDED ||
-           conflict == CONFLICT_HOST_DELETED;
+    return !conflict || conflict == CONFLICT_PROJECT_CHANGED ||
+           conflict == CONFLICT_PROJECT_ADDED || conflict == CONFLICT_PROJECT_DELETED;
 }
 
 static void join(struct review *review, const struct members *members)

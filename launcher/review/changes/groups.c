@@ -1,11 +1,11 @@
-#include "review/changes/groups.h"
+#include "review/changes/review_passes.h"
 
 #include "git/ignore.h"
 #include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/path.h"
-#include "review/changes/sensitive_targets.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/sensitive/sensitive.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -69,7 +69,7 @@ static int read_submodule(const struct review *review, struct tracked_search *se
     AUTO_FREE char *dot_git = path_join(path, ".git");
 
     search->inside = path;
-    if (!side_mode(review->changeset, SIDE_HOST, dot_git))
+    if (!side_mode(review->changeset, SIDE_PROJECT, dot_git))
         return 0;
     return index_each_tracked(top, read_entry, search);
 }
@@ -116,12 +116,12 @@ int groups_assign(struct review *review)
     AUTO_REPOSITORY struct repository repository = {0};
     AUTO_OWNED struct strvec links = {0};
     AUTO_SENSITIVE struct sensitive sensitive;
-    int r = sensitive_start(&sensitive, review);
+    int r = sensitive_init(&sensitive, review);
 
     if (r < 0)
         return r;
     repository_discover(review->session->project, &repository);
-    mark_ignored(review, &repository, side_read_host);
+    mark_ignored(review, &repository, side_read_project);
     mark_ignored(review, &repository, side_read_view);
     if (repository.top)
         read_tracked(review, &repository, &links);

@@ -1,10 +1,10 @@
-#include "review/changes/renames.h"
+#include "review/changes/review_passes.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/path.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -46,14 +46,14 @@ static bool is_free_to_pair(const struct review *review, const struct change *ch
     if (change->conflict == CONFLICT_REVERTS)
         return change->kind == CHANGE_DELETED;
     return !change->conflict ||
-           (change->conflict == CONFLICT_HOST_CHANGED &&
+           (change->conflict == CONFLICT_PROJECT_CHANGED &&
             changeset_read_base(review->changeset, change->touched, &base) == 0);
 }
 
 static void find_ends(const struct review *review, enum change_kind kind, struct end_vec *ends)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->host;
+        const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->project;
         if (change->kind != kind || !S_ISREG(st->st_mode) || st->st_size == 0 ||
             change->group == GROUP_IGNORED || !is_unpaired(change) ||
             !is_free_to_pair(review, change))
@@ -68,7 +68,7 @@ static void find_ends(const struct review *review, enum change_kind kind, struct
 /* A deletion leaves its bytes in the project, or the host's edit of them. */
 static int open_end(struct changeset *changeset, const struct end *end)
 {
-    return side_open(changeset, end->change->mode ? SIDE_VIEW : SIDE_HOST, end->change->path);
+    return side_open(changeset, end->change->mode ? SIDE_VIEW : SIDE_PROJECT, end->change->path);
 }
 
 static void sample_line(struct end *end, const char *start, const char *stop)

@@ -1,17 +1,20 @@
 #include "review/changes/review.h"
 
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/log.h"
-#include "review/changes/agent_noise.h"
-#include "review/changes/classify.h"
+#include "lib/str.h"
+#include "review/changes/conflicts/content_merge.h"
 #include "review/changes/content.h"
-#include "review/changes/content_merge.h"
-#include "review/changes/databases.h"
-#include "review/changes/groups.h"
 #include "review/changes/kept_files.h"
-#include "review/changes/link_changes.h"
-#include "review/changes/lost_edits.h"
-#include "review/changes/pending_refs.h"
-#include "review/changes/stores.h"
+#include "review/changes/review_passes.h"
+#include "review/changes/users_work/lost_edits.h"
+#include "review/changes/vcs/unsaved_work.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/param.h>
 
 int review_check(const struct review *review)
 {
@@ -40,7 +43,7 @@ int review_quick(struct session *session, struct review *review)
 static void flag_hidden(struct review *review)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        if (change->host.st_mode && changeset_hides(review->changeset, change->touched))
+        if (change->project.st_mode && changeset_hides(review->changeset, change->touched))
             change->conflict = CONFLICT_HIDDEN;
     }
 }
@@ -74,11 +77,11 @@ void review_clear(struct review *review)
 {
     free_changes(&review->changes);
     free_changes(&review->already_merged);
-    free_changes(&review->stale);
+    free_changes(&review->rewritten_same);
     vec_free_items(&review->kept_paths);
-    VEC_EACH (struct pending_ref *, ref, &review->waiting)
+    VEC_EACH (struct pending_ref *, ref, &review->pending_refs)
         pending_ref_free(ref);
-    vec_clear(&review->waiting);
+    vec_clear(&review->pending_refs);
     changeset_release(&review->changeset);
 }
 
@@ -93,7 +96,7 @@ size_t review_count(const struct review *review)
 
 bool review_is_clean(const struct review *review)
 {
-    return review->changes.count == 0 && review->waiting.count == 0 &&
+    return review->changes.count == 0 && review->pending_refs.count == 0 &&
            !kept_files_have_work(review->session);
 }
 
@@ -112,4 +115,67 @@ bool review_is_empty(const struct review *review)
             return false;
     }
     return true;
+}
+
+/* Each use writes the journal, the log or a record of a merge, and those are all at the top. */
+static time_t last_written(const struct session *session)
+{
+    AUTO_OWNED struct strvec names = {0};
+    time_t latest = 0;
+
+    if (list_dir(session->dir_fd, "", &names) < 0)
+        return time(NULL);
+    VEC_EACH (const char *, name, &names) {
+        struct stat st;
+        if (fstatat(session->dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return time(NULL);
+        latest = MAX(latest, st.st_mtime);
+    }
+    return latest;
+}
+
+/* For what the host has removed, the nearest folder that is left has the time. */
+static time_t last_changed_on_host(int project_fd, const char *path)
+{
+    AUTO_FREE char *at = xstrdup(path);
+    struct stat st;
+
+    for (project_stat(project_fd, at, &st); !st.st_mode && *at; project_stat(project_fd, at, &st))
+        *(strrchr(at, '/') ?: at) = '\0';
+    return st.st_mode ? st.st_ctime : time(NULL);
+}
+
+/* `gym branch` writes nothing to a session, but each move of a branch is in that one's reflog. */
+static time_t last_branched(const struct session *session)
+{
+    const char *const args[] = {"rev-parse", "--git-path", "logs/refs/heads/gym", NULL};
+    AUTO_FREE char *logs = repository_ask_path(session->project, args);
+    AUTO_CLOSE int fd = logs ? open(logs, O_PATH | O_CLOEXEC) : -1;
+    AUTO_FREE char *others = xasprintf("%s-", session->name);
+    AUTO_OWNED struct strvec names = {0};
+    time_t latest = 0;
+
+    list_dir(fd, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        struct stat st;
+        if ((strcmp(name, session->name) == 0 || starts_with(name, others)) &&
+            fstatat(fd, name, &st, 0) == 0)
+            latest = MAX(latest, st.st_mtime);
+    }
+    return latest;
+}
+
+time_t session_last_used(const struct review *review)
+{
+    time_t branched = last_branched(review->session);
+    time_t latest = last_written(review->session);
+
+    VEC_EACH (const struct change *, agreed, &review->already_merged) {
+        const struct stat_data *base = &agreed->touched->base;
+        if (stat_data_matches(base, &agreed->project) || (!base->mode && !agreed->project.st_mode))
+            continue;
+        time_t changed = last_changed_on_host(review->changeset->project_fd, agreed->path);
+        latest = MAX(latest, changed);
+    }
+    return MAX(latest, branched);
 }

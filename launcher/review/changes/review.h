@@ -5,7 +5,7 @@
 #pragma once
 
 #include "review/changes/change.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 struct review {
     struct session *session;
@@ -14,10 +14,10 @@ struct review {
     struct change_vec
         already_merged; /* touched, but nothing is left to do: a merge lets go of these */
     struct change_vec
-        stale; /* files rewritten with the base's bytes, which hide a later host edit */
+        rewritten_same; /* files rewritten with the base's bytes, which hide a later host edit */
     struct strvec
         kept_paths; /* paths that the project has in directories that the session deleted */
-    struct pending_ref_vec waiting; /* struct pending_ref */
+    struct pending_ref_vec pending_refs;
     bool wrote_store; /* in .git or the like, and be it only what the project has too */
     bool is_final;    /* taken under the session's lock, so the view cannot move on */
     bool is_thorough; /* the caller's to set beforehand; see symlink_scan.h */
@@ -45,3 +45,12 @@ bool review_is_clean(const struct review *review);
 bool review_is_empty(const struct review *review);
 /* For one of `agreed`: whether it would be a change, had the project not come to agree. */
 bool review_is_own_work(const struct review *review, const struct change *agreed);
+
+/* How long nobody has had a use for a session. */
+
+/*
+ * For a spent session, a time since which it has been spent and unused: the latest at which it was
+ * started, stopped, written or merged, or at which the project came to agree with one of its
+ * changes. Reading a session does not move it. If that cannot be told, it is now.
+ */
+time_t session_last_used(const struct review *review);

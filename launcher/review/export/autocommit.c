@@ -5,8 +5,8 @@
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/str.h"
-#include "review/changes/pending_refs.h"
 #include "review/changes/review.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/export.h"
 #include "session/control_client.h"
 #include "session/event_log.h"
@@ -200,7 +200,7 @@ static int has_left_work(struct session *session, const struct branch_summary *r
 
     if (r < 0)
         return r;
-    return review.waiting.count > 0 || report->branchless.count > 0 ||
+    return review.pending_refs.count > 0 || report->branchless.count > 0 ||
            has_change(&review, &report->mixed) || has_change(&review, &report->filtered) ||
            has_change(&review, &report->unreadable) || has_change(&review, &report->cut_short);
 }

@@ -3,7 +3,8 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 
@@ -69,8 +70,8 @@ static void add_restored(const struct repo_export *export, const struct strvec *
 
     for (size_t i = 1; i < records->count; i += 2) {
         AUTO_FREE char *path = dest_repo_path_of(&export->dest, records->items[i]);
-        if (path &&
-            (change_find(&review->already_merged, path) || change_find(&review->stale, path)))
+        if (path && (change_find(&review->already_merged, path) ||
+                     change_find(&review->rewritten_same, path)))
             vec_push(paths, TAKE_PTR(path));
     }
 }

@@ -5,7 +5,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/separate_edits.h"
 
 #define DRAFT "refs/heads/copy"

@@ -1,8 +1,8 @@
 #include "review/export/commit_paths.h"
 
 #include "lib/alloc.h"
-#include "review/changes/sensitive_targets.h"
-#include "review/changes/symlink_scan.h"
+#include "review/changes/sensitive/sensitive.h"
+#include "review/changes/sensitive/symlink_scan.h"
 #include "review/export/ref_updates.h"
 
 #include <string.h>
@@ -121,7 +121,7 @@ void commit_paths_list_sensitive(const struct review *review, const struct touch
     AUTO_SENSITIVE struct sensitive sensitive;
 
     /* Bad settings are logged, and are no reason to name nothing. */
-    sensitive_start(&sensitive, review);
+    sensitive_init(&sensitive, review);
     repository_discover(session->project, &repository);
     if (repository.top)
         symlinks_list_tracked(repository.top, session->project, &links);

@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 
 #include <string.h>
 
@@ -30,7 +30,7 @@ static int read_rules(const struct sieve *sieve, enum side side, const char *pat
 
 static int read_host_rules(void *sieve, const char *path, struct buf *out)
 {
-    return read_rules(sieve, SIDE_HOST, path, out);
+    return read_rules(sieve, SIDE_PROJECT, path, out);
 }
 
 static int read_view_rules(void *sieve, const char *path, struct buf *out)
@@ -68,7 +68,7 @@ static bool is_repository(const struct sieve *sieve, const struct candidate_path
 
     if (entry->old.mode)
         return entry->old.mode == MODE_SUBMODULE;
-    return side_mode(sieve->changeset, SIDE_HOST, dot_git) != 0;
+    return side_mode(sieve->changeset, SIDE_PROJECT, dot_git) != 0;
 }
 
 static bool is_in_inner_repository(const struct sieve *sieve, const char *path)
@@ -109,7 +109,7 @@ static bool is_hidden_from_view(const struct sieve *sieve, const char *path)
     bool is_out_of_sight = touched ? changeset_hides(sieve->changeset, touched)
                                    : !side_mode(sieve->changeset, SIDE_VIEW, path);
 
-    return is_out_of_sight && side_mode(sieve->changeset, SIDE_HOST, path);
+    return is_out_of_sight && side_mode(sieve->changeset, SIDE_PROJECT, path);
 }
 
 static bool may_enter(struct sieve *sieve, const struct candidate_path *entry)

@@ -5,7 +5,7 @@
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/str.h"
-#include "review/changes/dangling.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/commit_copies.h"
 #include "review/export/ref_updates.h"
 
@@ -160,7 +160,7 @@ static void list_abandoned(const struct repo_export *export, struct strvec *ids)
             vec_push(ids, xstrdup(stray->id));
         pending_ref_free(stray);
     }
-    VEC_EACH (const struct pending_ref *, ref, &export->review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
         if (starts_with(ref->name, "worktrees/") && *ref->id && !ref->is_contents)
             vec_push(ids, xstrdup(ref->id));
     }
@@ -169,7 +169,7 @@ static void list_abandoned(const struct repo_export *export, struct strvec *ids)
 /* Here too, those of other repositories fall out later. */
 static void list_autostashes(const struct repo_export *export, struct strvec *ids)
 {
-    VEC_EACH (const struct pending_ref *, ref, &export->review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
         AUTO_FREE char *path = path_join(ref->git_dir, ref->name);
         if (find_autostash(path) && *ref->id)
             vec_push(ids, xstrdup(ref->id));

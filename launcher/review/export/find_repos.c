@@ -3,7 +3,8 @@
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/path.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ static void add_if_repository(const struct review *review, const char *dir, stru
 {
     AUTO_FREE char *dot_git = path_join(dir, ".git");
 
-    if (!side_mode(review->changeset, SIDE_HOST, dot_git))
+    if (!side_mode(review->changeset, SIDE_PROJECT, dot_git))
         return;
     AUTO_FREE char *full = path_join(review->session->project, dir);
     AUTO_FREE char *top = work_tree_around(full);
@@ -81,7 +82,7 @@ static void add_written(const struct review *review, const char *root,
     VEC_EACH (const char *, inside, &git_dirs) {
         AUTO_FREE char *git_dir = path_join(root, inside);
         struct stat st;
-        if (host_stat(changeset->project_fd, inside, &st) == 0 && S_ISDIR(st.st_mode))
+        if (project_stat(changeset->project_fd, inside, &st) == 0 && S_ISDIR(st.st_mode))
             add_work_tree(review, git_dir, places);
     }
 }

@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/str.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/ref_updates.h"
 #include "review/export/write_tree.h"
 

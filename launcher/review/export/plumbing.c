@@ -3,7 +3,7 @@
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 

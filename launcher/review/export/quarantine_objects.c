@@ -6,7 +6,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -3,8 +3,8 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "review/changes/pending_refs.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/plumbing.h"
 
 static const char SYMBOLIC[] = "ref: ";

@@ -5,8 +5,7 @@
 #include "lib/file.h"
 #include "overlay/read_log.h"
 #include "review/changes/content.h"
-#include "review/changes/host_edits.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/users_work/project_edits.h"
 #include "review/merge/merge_log.h"
 
 #include <string.h>
@@ -30,7 +29,7 @@ DEFINE_VEC(suspect_vec, struct suspect);
 
 struct search {
     const struct repo_export *export;
-    struct host_edits history;
+    struct project_edits history;
     struct suspect_vec batch;
     size_t bytes;
     struct uncommitted_vec *found;
@@ -224,7 +223,7 @@ static const struct change *find_touched(const struct review *review, const char
     const struct change *change = change_find(&review->changes, path);
 
     change = change ?: change_find(&review->already_merged, path);
-    return change ?: change_find(&review->stale, path);
+    return change ?: change_find(&review->rewritten_same, path);
 }
 
 /* `old` has the user's version: as its base, or on the host if the session has no bytes of its own.
@@ -248,7 +247,7 @@ static void add_suspect(struct search *search, const char *path, const struct ch
         entry.mode && content_read(search->export->review->changeset, old, version, MAX_TEXT_SIZE,
                                    &work->users.bytes) == 0;
     struct suspect *suspect = xzalloc(sizeof *suspect);
-    *suspect = (struct suspect){work, name, .is_on_host = stat_data_matches(&entry, &old->host)};
+    *suspect = (struct suspect){work, name, .is_on_host = stat_data_matches(&entry, &old->project)};
     vec_push(&search->batch, suspect);
     search->bytes += work->users.bytes.length;
 }
@@ -287,14 +286,14 @@ static void consider(struct search *search, const char *path)
     struct change on_host = {.touched = &(struct touched_path){0}, .path = path};
 
     if (!change) {
-        host_stat(review->changeset->project_fd, path, &on_host.host);
-        add_suspect(search, path, &on_host, VERSION_HOST, true);
-        add_last_read(search, path, &on_host.host);
+        project_stat(review->changeset->project_fd, path, &on_host.project);
+        add_suspect(search, path, &on_host, VERSION_PROJECT, true);
+        add_last_read(search, path, &on_host.project);
         return;
     }
     const struct change *old = change->origin ?: change;
-    bool shows_host = change->touched->data_in_lower && old->host.st_mode;
-    add_suspect(search, path, old, shows_host ? VERSION_HOST : VERSION_BASE, false);
+    bool shows_host = change->touched->data_in_lower && old->project.st_mode;
+    add_suspect(search, path, old, shows_host ? VERSION_PROJECT : VERSION_BASE, false);
 }
 
 static int note_merged(struct session *session, const struct uncommitted_vec *found)
@@ -319,7 +318,7 @@ int uncommitted_find(const struct repo_export *export, const struct strvec *path
         if (search.batch.count > 0 && (is_full || i + 1 == paths->count))
             r = judge_batch(&search);
     }
-    host_edits_clear(&search.history);
+    project_edits_clear(&search.history);
     return r < 0 ? r : note_merged(export->review->session, found);
 }
 

@@ -5,7 +5,6 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
-#include "review/changes/tree_reader.h"
 #include "review/export/eol.h"
 #include "review/export/exclude.h"
 #include "review/export/separate_edits.h"

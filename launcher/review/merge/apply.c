@@ -4,23 +4,61 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/signals.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 #include "review/merge/at_path.h"
-#include "review/merge/durability.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/progress.h"
+#include "review/merge/merge_plan.h"
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 #include "review/merge/update_session.h"
-#include "review/merge/write_temp.h"
 
+#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     BYTES_LIKE_A_FILE = 64 * 1024,
     LIGHT_ROW = 64,
     LIGHT_PHASES = 4, /* check, publish, keep and settle; each costs about a small file */
 };
+
+enum {
+    LEAST_WORTH_SHOWING = 2000,
+    WIDTH = 25,
+};
+
+struct progress progress_begin(FILE *out, const char *title, uint64_t total)
+{
+    const char *term = getenv("TERM");
+    bool shows =
+        total >= LEAST_WORTH_SHOWING && isatty(fileno(out)) && term && strcmp(term, "dumb") != 0;
+
+    return (struct progress){
+        .out = out, .title = shows ? title : NULL, .total = total, .shown = -1};
+}
+
+/* The cursor is left at the start of the line, so that a message overwrites the bar. */
+void progress_add(struct progress *progress, uint64_t done)
+{
+    static const char FULL[WIDTH + 1] = "#########################";
+
+    if (!progress->title)
+        return;
+    progress->done = MIN(progress->done + done, progress->total);
+    int percent = (int)(progress->done * 100 / progress->total);
+    if (percent != progress->shown)
+        fprintf(progress->out, "%s [%-*.*s] %3d%%\r", progress->title, WIDTH, percent * WIDTH / 100,
+                FULL, percent);
+    progress->shown = percent;
+}
+
+void progress_end(struct progress *progress)
+{
+    if (progress->title && progress->shown >= 0)
+        fputs("\033[K", progress->out);
+    progress->title = NULL;
+}
 
 struct landing {
     struct merge_plan *plan;
@@ -36,7 +74,7 @@ typedef int phase(struct landing *landing, struct step *step);
 
 static uint64_t work_of_staging(const struct step *step)
 {
-    off_t size = step->change && step_brings(step) ? step->change->touched->now.st_size : 0;
+    off_t size = step->change && step_installs(step) ? step->change->touched->now.st_size : 0;
 
     return 1 + (uint64_t)size / BYTES_LIKE_A_FILE;
 }
@@ -229,7 +267,7 @@ static void explain_staying(const struct merge_plan *plan, const struct step *st
 
     if (!step_displaces(step))
         log_error("cannot take back the change to %s: %s", step->path, cause);
-    else if (host_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
+    else if (project_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
         log_error("cannot put %s back: what it was has been moved or removed", step->path);
     else
         log_error("cannot put %s back; what it was is now %s: %s", step->path, step->temp_path,
@@ -297,19 +335,19 @@ static void give_up(struct merge_plan *plan)
         log_error("nothing was merged; the session keeps all its changes");
 }
 
-static struct progress show_progress(const struct merge_plan *plan)
+static struct progress show_progress(const struct merge_plan *plan, FILE *out)
 {
     uint64_t total = 0;
 
     VEC_EACH (const struct step *, step, &plan->steps)
         total += work_of_staging(step) + LIGHT_PHASES;
-    return progress_begin(plan->is_undo ? "Undoing" : "Merging", total);
+    return progress_begin(out, plan->is_undo ? "Undoing" : "Merging", total);
 }
 
-int apply_plan(struct merge_plan *plan)
+int apply_plan(struct merge_plan *plan, FILE *progress_out)
 {
     AUTO_SIGNALS sigset_t signals = signals_defer();
-    AUTO(landing_end) struct landing landing = {plan, show_progress(plan)};
+    AUTO(landing_end) struct landing landing = {plan, show_progress(plan, progress_out)};
     int r = stage_all(&landing);
 
     if (r == 0)

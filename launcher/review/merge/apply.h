@@ -15,9 +15,13 @@
  */
 #pragma once
 
+#include "lib/cleanup.h"
 #include "review/merge/merge_plan.h"
+#include "session/session.h"
 
-int apply_plan(struct merge_plan *plan);
+#include <stdint.h>
+
+int apply_plan(struct merge_plan *plan, FILE *progress_out);
 
 /* For a plan that was cut short, once `taken` is set in its steps: from `publish` on. */
 int apply_resume(struct merge_plan *plan);
@@ -25,3 +29,28 @@ int apply_resume(struct merge_plan *plan);
 int apply_roll_back(struct merge_plan *plan);
 /* The last of either: the session's side alone. */
 int apply_update_session(struct merge_plan *plan);
+
+/* Ends a merge or an undo that was cut short. */
+
+/*
+ * Finishes it if the project still allows that, and else takes it back; then says which. Does
+ * nothing if none is pending. Fails only if the project stays half done. Needs the turn. Logs its
+ * failures.
+ */
+int merge_recover(struct session *session);
+
+/* A progress bar on standard error, if that is a terminal and the work is long. */
+
+struct progress {
+    FILE *out;
+    const char *title; /* NULL if there is no terminal */
+    uint64_t total;
+    uint64_t done;
+    int shown; /* the percentage on the screen, or -1 */
+};
+
+/* `total` is in units of about the work that one small file takes. */
+struct progress progress_begin(FILE *out, const char *title, uint64_t total);
+void progress_add(struct progress *progress, uint64_t done);
+/* Wipes the bar. */
+void progress_end(struct progress *progress);

@@ -1,4 +1,4 @@
-#include "review/merge/durability.h"
+#include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
 #include "lib/durable.h"

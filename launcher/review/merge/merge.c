@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "review/changes/content.h"
 #include "review/merge/apply.h"
-#include "review/merge/parent_dirs.h"
+#include "review/merge/merge_plan.h"
 #include "review/merge/update_session.h"
 
 #include <string.h>
@@ -21,8 +21,8 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
 
     step->change = change;
     if (action != ACTION_CREATE) {
-        step->before = stat_data_of(&change->host);
-        step->is_linked = !S_ISDIR(change->host.st_mode) && change->host.st_nlink > 1;
+        step->before = stat_data_of(&change->project);
+        step->is_linked = !S_ISDIR(change->project.st_mode) && change->project.st_nlink > 1;
     }
     return step;
 }
@@ -30,15 +30,15 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
 /* A chmod would reach the file's other names too, wherever they are. */
 static bool takes_only_chmod(const struct change *change)
 {
-    if (change->kind != CHANGE_MODE || change->merged_text || change->host.st_nlink != 1)
+    if (change->kind != CHANGE_MODE || change->merged_text || change->project.st_nlink != 1)
         return false;
-    return same_type(change->host.st_mode, change->mode);
+    return same_type(change->project.st_mode, change->mode);
 }
 
 /* Returns the step that leaves the path as it is to be, or NULL if there is nothing to do. */
 static struct step *add_steps(struct merge_plan *plan, const struct change *change)
 {
-    mode_t host_mode = change->host.st_mode;
+    mode_t host_mode = change->project.st_mode;
     struct step *last = NULL;
 
     if (S_ISDIR(host_mode) && S_ISDIR(change->mode))
@@ -70,7 +70,7 @@ static struct stat_data base_of(const struct change *change)
 
     if (change->touched->is_unshown)
         return (struct stat_data){0};
-    return has_followed ? stat_data_of(&change->host) : change->touched->base;
+    return has_followed ? stat_data_of(&change->project) : change->touched->base;
 }
 
 static void add_merged_change(struct merge_plan *plan, const struct change *change,
@@ -85,7 +85,7 @@ static void add_merged_change(struct merge_plan *plan, const struct change *chan
         .unmerge = way_to_hold(change, step),
         .remake = change->touched->remake,
         .is_cut_short = change->touched->is_cut_short,
-        .mode = step && change->merged_text ? change->merged_text->taken_mode : change->mode,
+        .mode = step && change->merged_text ? change->merged_text->session_mode : change->mode,
         .base = base_of(change),
         .change = change,
     };
@@ -129,8 +129,9 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
     return r < 0 ? r : review_check(review);
 }
 
-int merge_run(struct merge_plan *plan)
+int merge_run(struct merge_plan *plan, FILE *progress_out)
 {
     /* With nothing to write, there is nothing to record or to undo either. */
-    return plan->merged_changes.count > 0 ? apply_plan(plan) : update_session_applied(plan);
+    return plan->merged_changes.count > 0 ? apply_plan(plan, progress_out)
+                                          : update_session_applied(plan);
 }

@@ -9,4 +9,4 @@
  */
 int merge_plan_make(struct review *review, struct merge_plan *plan);
 /* Needs the turn (review_lock.h). Logs its failures. */
-int merge_run(struct merge_plan *plan);
+int merge_run(struct merge_plan *plan, FILE *progress_out);

@@ -3,12 +3,13 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/durable.h"
+#include "lib/env.h"
 #include "lib/file.h"
+#include "lib/hash.h"
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "review/merge/pending_link.h"
-#include "review/merge/plan_format.h"
+#include "review/merge/merge_plan.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -83,8 +84,8 @@ static int open_folder(struct merge_plan *plan)
 {
     AUTO_FREE char *path = merge_log_path(plan, "");
 
-    plan->folder_fd = open_beneath(plan->session->dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
-    return MIN(plan->folder_fd, 0);
+    plan->merge_dir_fd = open_beneath(plan->session->dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
+    return MIN(plan->merge_dir_fd, 0);
 }
 
 static int load(struct session *session, const char *path, struct merge_plan *plan)
@@ -210,7 +211,7 @@ static int drop_folder(const struct session *session, uint64_t number)
 
 int merge_log_remove_dir(const struct merge_plan *plan)
 {
-    int r = plan->folder_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
+    int r = plan->merge_dir_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
 
     return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
 }
@@ -244,9 +245,9 @@ int merge_log_defer_update(struct merge_plan *plan)
 int merge_log_close(struct merge_plan *plan)
 {
     int dir_fd = plan->session->dir_fd;
-    bool stays = plan->state == PLAN_APPLIED && !plan->is_undo && plan->folder_fd >= 0;
+    bool stays = plan->state == PLAN_APPLIED && !plan->is_undo && plan->merge_dir_fd >= 0;
     const char *path = plan->session_update_pending ? BEHIND : PENDING;
-    int r = checked(stays ? renameat(dir_fd, path, plan->folder_fd, "plan")
+    int r = checked(stays ? renameat(dir_fd, path, plan->merge_dir_fd, "plan")
                           : unlinkat(dir_fd, path, 0));
 
     if (r < 0 && r != -ENOENT)
@@ -283,4 +284,52 @@ int merge_log_list_merged(struct session *session, struct strvec *paths)
         r = add_merged(session, strtoull(names.items[i], NULL, 10), paths);
     strvec_sort_unique(paths);
     return r;
+}
+
+static int open_signposts(bool make)
+{
+    AUTO_FREE char *dir = user_path(USER_STATE, "gym/merging");
+
+    if (!dir)
+        return -ENOENT;
+    if (make)
+        make_dirs(dir, 0700);
+    return checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+static char *name_for(const char *session_dir)
+{
+    return xasprintf("%016" PRIx64, hash_string(session_dir));
+}
+
+void pending_link_create(const struct session *session)
+{
+    AUTO_CLOSE int dir = open_signposts(true);
+    AUTO_FREE char *name = name_for(session->dir);
+
+    if (dir >= 0 && symlinkat(session->dir, dir, name) == 0)
+        sync_dir_and_parents(dir);
+}
+
+void pending_link_remove(const char *session_dir)
+{
+    AUTO_CLOSE int dir = open_signposts(false);
+    AUTO_FREE char *name = name_for(session_dir);
+
+    if (dir >= 0)
+        unlinkat(dir, name, 0);
+}
+
+void pending_links_read(struct strvec *session_dirs)
+{
+    AUTO_CLOSE int dir = open_signposts(false);
+    AUTO_OWNED struct strvec names = {0};
+
+    if (dir >= 0)
+        list_dir(dir, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        char *target = NULL;
+        if (read_link(dir, name, &target) == 0)
+            vec_push(session_dirs, target);
+    }
 }

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "review/merge/merge_plan.h"
+#include "session/session.h"
 
 /* Whether a merge or an undo is under way, or was cut short. */
 bool merge_log_is_pending(const char *session_dir);
@@ -41,3 +42,14 @@ int merge_log_close(struct merge_plan *plan);
 int merge_log_remove_dir(const struct merge_plan *plan);
 /* The path, from the session's folder, of `name` in the plan's. The caller frees it. */
 char *merge_log_path(const struct merge_plan *plan, const char *name);
+
+/*
+ * While a merge is under way, a symlink in $XDG_STATE_HOME/gym/merging/ leads to its session. So
+ * any gym command finds a merge that was cut short, in whatever session, by one look.
+ */
+
+/* If that fails, the merge is still found by the next command that opens this session. */
+void pending_link_create(const struct session *session);
+void pending_link_remove(const char *session_dir);
+/* Appends the sessions' directories. */
+void pending_links_read(struct strvec *session_dirs);

@@ -17,7 +17,7 @@ int merge_plan_begin(struct session *session, struct merge_plan *plan)
     if (fd < 0)
         return fail_errno(fd, "session %s needs its project back at %s", session->name,
                           session->project);
-    *plan = (struct merge_plan){.session = session, .project_fd = fd, .folder_fd = -1};
+    *plan = (struct merge_plan){.session = session, .project_fd = fd, .merge_dir_fd = -1};
     clock_gettime(CLOCK_REALTIME, &plan->time);
     return 0;
 }
@@ -41,7 +41,7 @@ void merge_plan_clear(struct merge_plan *plan)
     vec_clear(&plan->unmerges);
     vec_free_items(&plan->quiet_dirs);
     close_fd(&plan->project_fd);
-    close_fd(&plan->folder_fd);
+    close_fd(&plan->merge_dir_fd);
     *plan = (struct merge_plan){0};
 }
 

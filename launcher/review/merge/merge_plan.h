@@ -12,6 +12,8 @@
 #include "overlay/update/update.h"
 #include "review/changes/review.h"
 
+#include <stdio.h>
+
 /* In the order in which they are taken. */
 enum action {
     ACTION_MAKE_WRITABLE, /* make a directory writable for the duration; it ends with `mode` */
@@ -76,7 +78,7 @@ enum plan_state {
 struct merge_plan {
     struct session *session;
     int project_fd;
-    int folder_fd; /* of this merge, in the session (merge_log.h); -1 until there is one */
+    int merge_dir_fd; /* of this merge, in the session (merge_log.h); -1 until there is one */
     uint64_t number;
     struct timespec time;
     enum plan_state state;
@@ -116,7 +118,7 @@ bool merge_plan_syncs_in_bulk(const struct merge_plan *plan);
 /* "merge" or "undo" */
 const char *merge_plan_name(const struct merge_plan *plan);
 
-static inline bool step_brings(const struct step *step)
+static inline bool step_installs(const struct step *step)
 {
     return step->action == ACTION_CREATE || step->action == ACTION_REPLACE;
 }
@@ -125,3 +127,29 @@ static inline bool step_displaces(const struct step *step)
 {
     return step->action == ACTION_REMOVE || step->action == ACTION_REPLACE;
 }
+
+/* Completes a plan with what its steps need of the directories in which they are taken. */
+
+/*
+ * Gives each step its temporary name, adds steps for the directories that must be opened or made,
+ * and sorts them all. Writes nothing. Logs its failures.
+ */
+int parent_dirs_arrange(struct merge_plan *plan);
+
+/* A plan as bytes. docs/internals/formats.md has the format. */
+
+void plan_format_encode(const struct merge_plan *plan, enum plan_state state, struct buf *out);
+/* Fills an empty plan. -EUCLEAN if the bytes are not a whole one. */
+int plan_format_decode(const struct buf *bytes, struct merge_plan *plan);
+/* The time of the plan in a file, without reading the rest; all zeros if there is none. */
+struct timespec plan_format_read_time(int fd);
+
+/* Makes what a plan has written so far outlast a power cut. These log their failures. */
+
+/* In the project and in the plan's folder. */
+int merge_plan_sync(const struct merge_plan *plan);
+/*
+ * The session's side of each merged change, which the agent need never have synced. Half of it, or
+ * one that came back from before the settling, would show as a change against what has landed.
+ */
+int merge_plan_sync_session(const struct merge_plan *plan);

@@ -1,4 +1,4 @@
-#include "review/merge/parent_dirs.h"
+#include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -7,8 +7,8 @@
 #include "lib/path.h"
 #include "lib/table.h"
 #include "overlay/temp_name.h"
-#include "review/changes/host_edits.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/users_work/project_edits.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -25,7 +25,7 @@ DEFINE_VEC(dir_name_vec, struct dir_name);
 struct planner {
     struct merge_plan *plan;
     struct step_vec given; /* the steps that it came with, sorted */
-    struct host_edits history;
+    struct project_edits history;
     struct table places_by_path;
     struct dir_name_vec places;
     uint32_t salt;
@@ -38,7 +38,7 @@ static void planner_clear(struct planner *planner)
     vec_free_items(&planner->places);
     vec_clear(&planner->given);
     table_clear(&planner->places_by_path);
-    host_edits_clear(&planner->history);
+    project_edits_clear(&planner->history);
 }
 
 static struct dir_name *find_place(const struct planner *planner, const char *path)
@@ -81,7 +81,7 @@ static int make_writable(struct planner *planner, const char *dir, const struct 
     int r = check_writable(planner->plan->project_fd, dir);
     if (r != -EACCES || st->st_uid != geteuid())
         return r;
-    if (!goes && host_edits_include(&planner->history, &identity))
+    if (!goes && project_edits_include(&planner->history, &identity))
         return r;
     merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, goes ? 0 : st->st_mode)->before =
         identity;
@@ -105,7 +105,7 @@ static int prepare_place(struct planner *planner, struct dir_name *place)
 
     if (creation && S_ISDIR(creation->mode))
         return 0;
-    int r = host_stat(planner->plan->project_fd, place->path, &st);
+    int r = project_stat(planner->plan->project_fd, place->path, &st);
     if (r < 0 && r != -ENOTDIR)
         return r;
     if (!S_ISDIR(st.st_mode)) {
@@ -113,7 +113,7 @@ static int prepare_place(struct planner *planner, struct dir_name *place)
         return 0;
     }
     struct stat_data identity = stat_data_of(&st);
-    if (!host_edits_include(&planner->history, &identity))
+    if (!project_edits_include(&planner->history, &identity))
         vec_push(&planner->plan->quiet_dirs, xstrdup(place->path));
     if (!goes)
         place->anchor = place->path;

@@ -1,4 +1,4 @@
-#include "review/merge/plan_format.h"
+#include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -67,7 +67,7 @@ static void get_step(struct varint_reader *in, struct merge_plan *plan)
     step->hash = get_number(in);
     step->is_linked = get_number(in) != 0;
     step->in_new_parent = get_number(in) != 0;
-    in->bad |= (step_brings(step) || step_displaces(step)) && !(path && step->temp_path);
+    in->bad |= (step_installs(step) || step_displaces(step)) && !(path && step->temp_path);
 }
 
 static void put_merged_change(struct buf *out, const struct merged_change *merged_change)

@@ -1,8 +1,7 @@
-#include "review/merge/recover.h"
 
 #include "lib/log.h"
 #include "lib/signals.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 #include "review/merge/apply.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/step.h"
@@ -11,7 +10,7 @@
 /* A mode of 0 if nothing is there. */
 static int look(const struct merge_plan *plan, const char *path, struct stat *st)
 {
-    int r = host_stat(plan->project_fd, path, st);
+    int r = project_stat(plan->project_fd, path, st);
 
     return r == -ENOTDIR ? 0 : r;
 }
@@ -103,7 +102,7 @@ static bool can_go_on(const struct merge_plan *plan, const struct step *step)
 {
     if (step->taken)
         return !step_displaces(step) || step_check_displaced(plan->project_fd, step) == 0;
-    if (step_brings(step) && !holds(plan, step->temp_path, &step->after))
+    if (step_installs(step) && !holds(plan, step->temp_path, &step->after))
         return false;
     return step_has_way_cleared(plan, step) || holds(plan, step->path, &step->before);
 }
@@ -115,7 +114,7 @@ static bool can_finish(const struct merge_plan *plan)
             return false;
     }
     /* Only a roll-back drops the folder, and without that there would be no undo. */
-    return plan->state == PLAN_PUBLISHING && plan->folder_fd >= 0;
+    return plan->state == PLAN_PUBLISHING && plan->merge_dir_fd >= 0;
 }
 
 static int probe_all(struct merge_plan *plan)
@@ -126,7 +125,7 @@ static int probe_all(struct merge_plan *plan)
             return r;
         step->taken |= plan->state == PLAN_APPLIED;
         step->was_taken |= plan->session_update_pending && plan->state == PLAN_PUBLISHING;
-        r = step->taken && step_brings(step) ? step_refresh_applied(plan->project_fd, step) : 0;
+        r = step->taken && step_installs(step) ? step_refresh_applied(plan->project_fd, step) : 0;
         if (r < 0)
             return fail_errno(r, "cannot tell what became of %s", step->path);
     }

@@ -7,9 +7,8 @@
 #include "lib/hash.h"
 #include "lib/lock.h"
 #include "lib/log.h"
+#include "review/merge/apply.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/pending_link.h"
-#include "review/merge/recover.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -59,7 +58,7 @@ static int await_work(struct session *session, struct review_lock *lock)
     return lock->session == -ENOENT ? 0 : await(session, lock->session, place);
 }
 
-int review_lock_await(struct session *session)
+int review_lock_wait(struct session *session)
 {
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
 

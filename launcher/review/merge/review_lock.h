@@ -26,7 +26,7 @@ int review_lock_take(struct session *session, struct review_lock *lock);
 int review_lock_take_session(struct session *session, struct review_lock *lock);
 void review_lock_release(struct review_lock *lock);
 /* Waits until nobody has the session's turn, and takes nothing. Logs its failures. */
-int review_lock_await(struct session *session);
+int review_lock_wait(struct session *session);
 
 /* These only end merges that were cut short: that of one session, and those of all. */
 void recover_pending_merge(const char *session_dir);

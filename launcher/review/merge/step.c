@@ -3,7 +3,7 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/io_error.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 #include "review/merge/at_path.h"
 
 #include <fcntl.h>
@@ -21,7 +21,7 @@ bool is_same_entry(const struct stat_data *identity, const struct stat *st)
 int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity)
 {
     struct stat st;
-    int r = host_stat(project_fd, path, &st);
+    int r = project_stat(project_fd, path, &st);
 
     if (r < 0)
         return r;
@@ -64,7 +64,7 @@ int step_check(int project_fd, const struct step *step)
 {
     const struct stat_data *judged = &step->before;
     struct stat st;
-    int r = host_stat(project_fd, step->path, &st);
+    int r = project_stat(project_fd, step->path, &st);
 
     if (r < 0 && r != -ENOTDIR)
         return r;
@@ -119,7 +119,7 @@ int step_take(int project_fd, struct step *step)
         step->taken = step->was_taken = true;
     if (r < 0)
         return r == -EEXIST ? -ESTALE : r;
-    if (step_brings(step) && !step->in_new_parent)
+    if (step_installs(step) && !step->in_new_parent)
         r = step_refresh_applied(project_fd, step);
     return r == 0 && step_displaces(step) ? step_check_displaced(project_fd, step) : r;
 }
@@ -133,7 +133,7 @@ static int act_in_reverse(int project_fd, struct step *step)
 
     /* What has landed is the host's from then on: once it is edited or filled, it stays. */
     struct stat st;
-    int r = host_stat(project_fd, step->path, &st);
+    int r = project_stat(project_fd, step->path, &st);
     if (r < 0 || (!st.st_mode && step->action == ACTION_CREATE))
         return r;
     if (!is_same_entry(&step->after, &st))
@@ -186,6 +186,6 @@ int step_final_chmod(int project_fd, struct step *step)
 {
     if (!S_ISDIR(step->mode))
         return 0;
-    int r = step->original.mode && step_brings(step) ? restore_time(project_fd, step) : 0;
+    int r = step->original.mode && step_installs(step) ? restore_time(project_fd, step) : 0;
     return r < 0 ? r : set_mode(project_fd, step->path, step->mode, &step->after);
 }

@@ -3,6 +3,10 @@
 
 #include "review/merge/merge_plan.h"
 
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
 /* Whether the project's entry is still the one that was judged. */
 int step_check(int project_fd, const struct step *step);
 /* The same for what a step that was taken has parked under its temporary name name. */
@@ -22,3 +26,18 @@ bool is_same_entry(const struct stat_data *identity, const struct stat *st);
 int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity);
 /* Fails only for an I/O error. If the host has edited it, `after` stays behind to tell of that. */
 int step_refresh_applied(int project_fd, struct step *step);
+
+/* Makes what a step is to bring, whole, under its temporary name name. */
+
+/* Sets `step->after`. -EIDRM if a running session has removed the file since the review. */
+int step_write_temp(const struct merge_plan *plan, struct step *step);
+
+/* Tells whether a merged file still holds what was merged, after its times have moved. */
+
+enum {
+    MAX_HASHED_SIZE = 1 << 20
+};
+
+/* Of a file's bytes or a symlink's target. Never 0, which stands for none. */
+uint64_t content_hash(const char *bytes, size_t length);
+bool content_hash_matches(int project_fd, const char *path, uint64_t hash);

@@ -4,11 +4,11 @@
 #include "lib/dir.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 #include "review/merge/apply.h"
-#include "review/merge/content_hash.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/parent_dirs.h"
+#include "review/merge/merge_plan.h"
+#include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 
 #include <string.h>
@@ -134,7 +134,7 @@ static int undo_steps(struct undo *undo)
     for (size_t i = undo->merge.steps.count; i-- > 0;) {
         const struct step *step = undo->merge.steps.items[i];
         struct stat now;
-        int r = host_stat(undo->plan.project_fd, step->path, &now);
+        int r = project_stat(undo->plan.project_fd, step->path, &now);
         if (r < 0 && r != -ENOTDIR)
             return fail_errno(r, "cannot read %s in the project", step->path);
         if (!undo_step(undo, step, &now, r == -ENOTDIR))
@@ -251,9 +251,9 @@ int undo_plan(struct session *session, struct undo *undo)
     return r < 0 ? fail_errno(r, "cannot tell what to undo in session %s", session->name) : 0;
 }
 
-int undo_run(struct undo *undo)
+int undo_run(struct undo *undo, FILE *progress_out)
 {
-    return apply_plan(&undo->plan);
+    return apply_plan(&undo->plan, progress_out);
 }
 
 void undo_clear(struct undo *undo)

@@ -20,5 +20,5 @@ struct undo {
 /* Plans the undoing of the session's last merge. Writes nothing. Logs its failures. */
 int undo_plan(struct session *session, struct undo *undo);
 /* Needs the turn (review_lock.h), and nothing in `edited` or `hidden`. Logs its failures. */
-int undo_run(struct undo *undo);
+int undo_run(struct undo *undo, FILE *progress_out);
 void undo_clear(struct undo *undo);

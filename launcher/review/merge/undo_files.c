@@ -4,7 +4,6 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
-#include "review/changes/tree_reader.h"
 #include "review/merge/copy_entry.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/step.h"
@@ -30,7 +29,8 @@ static struct kept_name kept_name(uint64_t number, const char *suffix)
 static int save(const struct merge_plan *plan, const struct change *change, struct kept_name name,
                 const struct buf *bytes, char **file)
 {
-    AUTO_CLOSE int fd = open_beneath(plan->folder_fd, name.text, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    AUTO_CLOSE int fd =
+        open_beneath(plan->merge_dir_fd, name.text, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
         return fd;
@@ -55,7 +55,8 @@ static int keep_version(const struct merge_plan *plan, struct merged_change *mer
     struct kept_name name = kept_name(number, "new");
 
     if (merged_change->step && change->merged_text)
-        return save(plan, change, name, &change->merged_text->taken, &merged_change->version_file);
+        return save(plan, change, name, &change->merged_text->session_text,
+                    &merged_change->version_file);
     if (merged_change->unmerge == UNMERGE_VERSION &&
         (S_ISREG(change->mode) || S_ISLNK(change->mode)))
         return save(plan, change, name, NULL, &merged_change->version_file);
@@ -71,7 +72,7 @@ static int keep_base(const struct merge_plan *plan, struct merged_change *merged
     AUTO_BUF struct buf bytes = {0};
 
     if (plan->no_undo ||
-        (merged_change->step && stat_data_matches(&merged_change->base, &change->host)))
+        (merged_change->step && stat_data_matches(&merged_change->base, &change->project)))
         return 0;
     int r = changeset_read_base(plan->review->changeset, change->touched, &bytes);
     if (r < 0)
@@ -94,7 +95,7 @@ int undo_save_versions(struct merge_plan *plan)
 
 static bool is_kept(const struct merge_plan *plan, const struct step *step)
 {
-    return step_displaces(step) && !plan->is_undo && plan->folder_fd >= 0;
+    return step_displaces(step) && !plan->is_undo && plan->merge_dir_fd >= 0;
 }
 
 /*
@@ -109,7 +110,7 @@ static bool may_move(const struct merge_plan *plan, const struct step *step)
 static int copy_to_folder(const struct merge_plan *plan, const struct at_path *from,
                           struct kept_name name)
 {
-    return copy_entry(from, &(struct at_path){plan->folder_fd, name.text, false},
+    return copy_entry(from, &(struct at_path){plan->merge_dir_fd, name.text, false},
                       !merge_plan_syncs_in_bulk(plan));
 }
 
@@ -120,7 +121,7 @@ static int set_aside(const struct merge_plan *plan, struct step *step, struct ke
     if (temp_path.dir_fd < 0)
         return temp_path.dir_fd;
     bool moves = may_move(plan, step);
-    if (moves && renameat(temp_path.dir_fd, temp_path.name, plan->folder_fd, name.text) == 0) {
+    if (moves && renameat(temp_path.dir_fd, temp_path.name, plan->merge_dir_fd, name.text) == 0) {
         step->temp_is_removed = true;
         return 0;
     }
@@ -138,13 +139,13 @@ void undo_save_ahead(const struct merge_plan *plan, struct step *step)
     AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
     int r = at.dir_fd < 0 ? at.dir_fd
             : may_move(plan, step)
-                ? checked(linkat(at.dir_fd, at.name, plan->folder_fd, name.text, 0))
+                ? checked(linkat(at.dir_fd, at.name, plan->merge_dir_fd, name.text, 0))
                 : -EXDEV;
     step->was_taken |= r == 0; /* as far as its ctime goes */
     if (r == -EXDEV)
         r = copy_to_folder(plan, &at, name);
     if (r < 0)
-        unlinkat(plan->folder_fd, name.text, 0);
+        unlinkat(plan->merge_dir_fd, name.text, 0);
     step->is_kept_ahead = r >= 0;
 }
 
@@ -158,7 +159,7 @@ int undo_save_displaced(const struct merge_plan *plan, struct step *step)
     int r = set_aside(plan, step, name);
     if (r >= 0 || !plan->no_undo)
         return r;
-    unlinkat(plan->folder_fd, name.text, 0);
+    unlinkat(plan->merge_dir_fd, name.text, 0);
     log_with_cause(r, "the old %s is not kept in the trash", step->path);
     return 0;
 }
@@ -170,11 +171,11 @@ int undo_save_displaced(const struct merge_plan *plan, struct step *step)
 static int was_only_copied(const struct merge_plan *plan, const struct step *step)
 {
     struct stat st;
-    int r = host_stat(plan->project_fd, step->temp_path, &st);
+    int r = project_stat(plan->project_fd, step->temp_path, &st);
 
     if (r < 0 || st.st_mode)
         return r < 0 ? r : 1;
-    r = host_stat(plan->project_fd, step->path, &st);
+    r = project_stat(plan->project_fd, step->path, &st);
     return r < 0 && r != -ENOTDIR ? r : is_same_entry(&step->before, &st);
 }
 
@@ -185,17 +186,17 @@ int undo_unsave_displaced(const struct merge_plan *plan, struct step *step)
 
     if (!is_kept(plan, step))
         return 0;
-    if (fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) < 0)
+    if (fstatat(plan->merge_dir_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) < 0)
         return errno == ENOENT ? 0 : negative_errno();
     AUTO_AT_PATH struct at_path temp_path = at_path_open(plan->project_fd, step->temp_path);
     int r = temp_path.dir_fd < 0 ? temp_path.dir_fd : was_only_copied(plan, step);
     if (r != 0)
-        return r < 0 ? r : at_path_remove(plan->folder_fd, name.text);
+        return r < 0 ? r : at_path_remove(plan->merge_dir_fd, name.text);
     step->temp_is_removed = false;
-    r = checked(renameat(plan->folder_fd, name.text, temp_path.dir_fd, temp_path.name));
+    r = checked(renameat(plan->merge_dir_fd, name.text, temp_path.dir_fd, temp_path.name));
     if (r != -EXDEV)
         return r;
-    r = copy_entry(&(struct at_path){plan->folder_fd, name.text, false}, &temp_path, true);
+    r = copy_entry(&(struct at_path){plan->merge_dir_fd, name.text, false}, &temp_path, true);
     if (r >= 0)
         return 0;
     /* Half a copy would pass for the old file. */
@@ -209,7 +210,7 @@ void undo_find_other_link(const struct merge_plan *plan, struct step *step)
     struct stat st;
 
     if (step->is_linked && is_kept(plan, step) &&
-        fstatat(plan->folder_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
+        fstatat(plan->merge_dir_fd, name.text, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
         is_same_entry(&step->before, &st))
         step->other_link = stat_data_of(&st);
 }
@@ -225,7 +226,7 @@ static bool has_same_target(const struct merge_plan *plan, const struct step *st
     AUTO_FREE char *old = NULL;
     AUTO_FREE char *now = NULL;
 
-    return read_link(plan->folder_fd, kept_name(step->number, "old").text, &old) == 0 &&
+    return read_link(plan->merge_dir_fd, kept_name(step->number, "old").text, &old) == 0 &&
            read_link(at.dir_fd, at.name, &now) == 0 && strcmp(old, now) == 0;
 }
 
@@ -237,7 +238,7 @@ bool undo_is_restored(const struct merge_plan *plan, const struct step *step,
     if (!S_ISREG(now->st_mode))
         return !S_ISLNK(now->st_mode) || has_same_target(plan, step);
 
-    AUTO_CLOSE int old_fd = open_regular(plan->folder_fd, kept_name(step->number, "old").text);
+    AUTO_CLOSE int old_fd = open_regular(plan->merge_dir_fd, kept_name(step->number, "old").text);
     AUTO_CLOSE int now_fd = open_regular(plan->project_fd, step->path);
     return old_fd >= 0 && now_fd >= 0 && same_contents(old_fd, now_fd) == 1;
 }
@@ -248,19 +249,19 @@ int undo_fetch(const struct merge_plan *plan, const struct step *step, const str
 
     /* Another user's file cannot be linked, and a copy would not be theirs. */
     if (!S_ISDIR(step->mode) &&
-        (linkat(plan->folder_fd, name.text, at->dir_fd, at->name, 0) == 0 ||
-         (errno == EPERM && renameat(plan->folder_fd, name.text, at->dir_fd, at->name) == 0)))
+        (linkat(plan->merge_dir_fd, name.text, at->dir_fd, at->name, 0) == 0 ||
+         (errno == EPERM && renameat(plan->merge_dir_fd, name.text, at->dir_fd, at->name) == 0)))
         return 0;
-    return copy_entry(&(struct at_path){plan->folder_fd, name.text, false}, at, false);
+    return copy_entry(&(struct at_path){plan->merge_dir_fd, name.text, false}, at, false);
 }
 
 static bool was_moved_out(const struct merge_plan *plan, const struct step *step)
 {
     struct stat st;
 
-    return step->original.mode && step_brings(step) && !S_ISDIR(step->mode) &&
-           fstatat(plan->folder_fd, kept_name(step->number, "old").text, &st, AT_SYMLINK_NOFOLLOW) <
-               0 &&
+    return step->original.mode && step_installs(step) && !S_ISDIR(step->mode) &&
+           fstatat(plan->merge_dir_fd, kept_name(step->number, "old").text, &st,
+                   AT_SYMLINK_NOFOLLOW) < 0 &&
            errno == ENOENT;
 }
 
@@ -275,7 +276,7 @@ int undo_unfetch(const struct merge_plan *plan, struct step *step)
     AUTO_AT_PATH struct at_path at =
         at_path_open(plan->project_fd, step->taken ? step->path : step->temp_path);
     int r = at.dir_fd < 0 ? at.dir_fd
-                          : checked(renameat(at.dir_fd, at.name, plan->folder_fd,
+                          : checked(renameat(at.dir_fd, at.name, plan->merge_dir_fd,
                                              kept_name(step->number, "old").text));
     return r == -ENOENT ? 0 : r;
 }

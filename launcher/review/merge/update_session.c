@@ -2,10 +2,10 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "review/changes/host_edits.h"
-#include "review/changes/tree_reader.h"
-#include "review/merge/durability.h"
+#include "review/changes/content.h"
+#include "review/changes/users_work/project_edits.h"
 #include "review/merge/merge_log.h"
+#include "review/merge/merge_plan.h"
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 
@@ -83,7 +83,7 @@ static void mark_quiet_dirs(const struct merge_plan *plan, struct buf *marks)
 {
     VEC_EACH (const char *, dir, &plan->quiet_dirs) {
         struct stat st;
-        host_stat(plan->project_fd, dir, &st);
+        project_stat(plan->project_fd, dir, &st);
         struct stat_data identity = stat_data_of(&st);
         if (S_ISDIR(identity.mode))
             merge_marks_add(marks, &identity);
@@ -91,7 +91,7 @@ static void mark_quiet_dirs(const struct merge_plan *plan, struct buf *marks)
 }
 
 /* What lands carries on any edit of the host's, which the session must not revert unnoticed. */
-static bool holds_hosts_work(struct host_edits *history, const struct step *step)
+static bool holds_hosts_work(struct project_edits *history, const struct step *step)
 {
     const struct change *change = step->change;
 
@@ -99,17 +99,17 @@ static bool holds_hosts_work(struct host_edits *history, const struct step *step
         return false;
     /* A plan that was read from its record cannot tell where a new file came from. */
     if (!change)
-        return host_edits_include(history, &step->before);
+        return project_edits_include(history, &step->before);
     const struct change *old = change->origin ?: change;
     bool has_hosts_bytes = change->merged_text || change->touched->data_in_lower;
-    struct stat_data seen = has_hosts_bytes ? stat_data_of(&old->host) : old->touched->base;
-    return !old->host_is_base && host_edits_include(history, &seen);
+    struct stat_data seen = has_hosts_bytes ? stat_data_of(&old->project) : old->touched->base;
+    return !old->host_is_base && project_edits_include(history, &seen);
 }
 
 static bool had_users_work(const struct change *change)
 {
-    bool host_moved_on = change->host.st_mode && !change->host_is_base &&
-                         !stat_data_matches(&change->touched->base, &change->host);
+    bool host_moved_on = change->project.st_mode && !change->host_is_base &&
+                         !stat_data_matches(&change->touched->base, &change->project);
 
     return change->base_holds_users_work || host_moved_on;
 }
@@ -136,7 +136,7 @@ static bool leaves_own_mode(const struct step *step)
 static int remember(const struct merge_plan *plan, const struct buf *moved)
 {
     const struct update_step *moves = (void *)moved->data;
-    AUTO_HOST_EDITS struct host_edits history = {.session = plan->session};
+    AUTO_PROJECT_EDITS struct project_edits history = {.session = plan->session};
     AUTO_BUF struct buf marks = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
@@ -149,7 +149,7 @@ static int remember(const struct merge_plan *plan, const struct buf *moved)
             merge_marks_add_own(&marks, step->path, &(struct stat_data){.mode = step->mode});
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
-        if (!host_edits_include(&history, &moves[i].base))
+        if (!project_edits_include(&history, &moves[i].base))
             merge_marks_add(&marks, &moves[i].entry);
     }
     mark_quiet_dirs(plan, &marks);
@@ -224,7 +224,8 @@ static void add_agreed(const struct review *review, struct buf *landed, struct b
         if (strvec_has(&awaited, agreed->path))
             continue;
         if (!agreed->stays)
-            add(landed, (struct update_step){agreed->path, .entry = stat_data_of(&agreed->host)});
+            add(landed,
+                (struct update_step){agreed->path, .entry = stat_data_of(&agreed->project)});
         else if (agreed->selection == SELECT_MERGE && !lies_in_what_is_left(review, agreed->path))
             add(yielded, (struct update_step){.path = agreed->path});
     }
@@ -265,7 +266,7 @@ static int drop_stale(const struct merge_plan *plan)
 
     if (!plan->review || !plan->review->is_final)
         return 0;
-    VEC_EACH (const struct change *, stale, &plan->review->stale)
+    VEC_EACH (const struct change *, stale, &plan->review->rewritten_same)
         add(&list, (struct update_step){.path = stale->path});
     return update_if_any(plan, UPDATE_DISCARD, &list);
 }

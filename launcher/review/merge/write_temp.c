@@ -1,18 +1,19 @@
-#include "review/merge/write_temp.h"
+#include "review/merge/step.h"
 
 #include "lib/file.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
-#include "review/merge/content_hash.h"
-#include "review/merge/copy_attrs.h"
+#include "review/merge/copy_entry.h"
 #include "review/merge/undo_files.h"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <string.h>
 
 static int keep_owner(const struct at_path *at, const struct change *old)
 {
-    int r = copy_owner(at, &old->host);
+    int r = copy_owner(at, &old->project);
 
     if (r > KEPT_OWNER)
         log_warning("%s cannot keep its %s", old->path,
@@ -25,7 +26,7 @@ static const struct change *predecessor(const struct change *change)
 {
     const struct change *old = change->kind == CHANGE_RENAMED ? change->origin : change;
 
-    return same_type(old->host.st_mode, change->mode) ? old : NULL;
+    return same_type(old->project.st_mode, change->mode) ? old : NULL;
 }
 
 static int inherit(int project_fd, const struct at_path *at, int fd, const struct change *old)
@@ -110,7 +111,7 @@ static int stage_at(const struct merge_plan *plan, struct step *step, const stru
 
 int step_write_temp(const struct merge_plan *plan, struct step *step)
 {
-    if (!step_brings(step))
+    if (!step_installs(step))
         return 0;
 
     AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->temp_path);
@@ -122,4 +123,30 @@ int step_write_temp(const struct merge_plan *plan, struct step *step)
     if (r == 0)
         step->after = stat_data_of(&st);
     return r;
+}
+
+/* A word at a time, since it goes over all that is merged. Stored plans depend on the values. */
+uint64_t content_hash(const char *bytes, size_t length)
+{
+    uint64_t word;
+    size_t rest = length % sizeof word;
+    uint64_t hash = hash_bytes(bytes, rest);
+
+    for (size_t at = rest; at < length; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        hash = hash_number(hash ^ le64toh(word));
+    }
+    return hash | 1;
+}
+
+bool content_hash_matches(int project_fd, const char *path, uint64_t hash)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    AUTO_FREE char *target = NULL;
+    AUTO_BUF struct buf bytes = {0};
+
+    if (fd >= 0 && read_link(fd, "", &target) == 0)
+        return content_hash(target, strlen(target)) == hash;
+    return read_file(project_fd, path, SIZE_MAX, &bytes) == 0 &&
+           content_hash(bytes.data, bytes.length) == hash;
 }

@@ -1,5 +1,4 @@
 launcher_libraries += static_library('review_text',
   'line_diff.c',
-  'line_survival.c',
   'merge3.c',
   kwargs: launcher_library_options)

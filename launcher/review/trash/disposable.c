@@ -5,9 +5,9 @@
 #include "lib/path.h"
 #include "lib/pattern.h"
 #include "lib/str.h"
-#include "review/changes/groups.h"
-#include "review/changes/pending_refs.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
+#include "review/changes/review_passes.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 /* The topmost such folder that `change` is or lies in, or NULL. */
 static char *find_folder(const struct patterns *builds, const struct change *change)
@@ -32,7 +32,7 @@ static bool is_newly_installed(struct review *review, const char *folder)
 
     return is_dependency_dir(path_basename(folder)) &&
            !IS_ONE_OF(path_basename(folder), ambiguous) &&
-           !side_mode(review->changeset, SIDE_HOST, folder);
+           !side_mode(review->changeset, SIDE_PROJECT, folder);
 }
 
 static bool may_be_source(struct review *review, const struct change *change, const char *folder)
@@ -47,7 +47,7 @@ static bool may_be_source(struct review *review, const struct change *change, co
 
 static bool holds_store_work(const struct review *review, const char *folder)
 {
-    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
         if (path_is_within(ref->git_dir, folder))
             return true;
     }

@@ -8,7 +8,7 @@
 #include "lib/lock.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "review/changes/tree_reader.h"
+#include "review/changes/content.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/link_tree.h"
 #include "session/manifest.h"
@@ -183,7 +183,7 @@ static int reclaim(const struct trash_entry *entry, const struct update_request 
         struct stat st;
         step.base_file = name_arrival(step.base_file, &names);
         step.version.file = name_arrival(step.version.file, &names);
-        if (entry->kind == TRASH_DISPLACED && host_stat(project_fd, step.path, &st) == 0)
+        if (entry->kind == TRASH_DISPLACED && project_stat(project_fd, step.path, &st) == 0)
             step.base = stat_data_of(&st);
         buf_add(&steps, &step, sizeof step);
     }

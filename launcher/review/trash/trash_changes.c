@@ -2,7 +2,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
-#include "review/changes/path_args.h"
+#include "review/changes/select.h"
 #include "review/trash/disposable.h"
 #include "review/trash/expiry.h"
 #include "review/trash/link_tree.h"

@@ -38,7 +38,7 @@ static int list_displaced(const struct merge_plan *plan, struct displaced_vec *a
         struct stat st;
         if (!step_displaces(step) || (!S_ISREG(step->before.mode) && !S_ISLNK(step->before.mode)))
             continue;
-        if (fstatat(plan->folder_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0) {
+        if (fstatat(plan->merge_dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0) {
             if (errno != ENOENT)
                 return negative_errno();
             continue;
@@ -69,7 +69,7 @@ static int save_all(const struct merge_plan *plan, const struct displaced_vec *a
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_BUF struct buf steps = {0};
     int r = trash_entry_begin(plan->session, TRASH_DISPLACED, &entry);
-    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = plan->folder_fd,
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = plan->merge_dir_fd,
                                                   .to_fd = entry.contents_fd};
 
     for (size_t i = 0; r == 0 && i < all->count; i++) {
@@ -100,7 +100,7 @@ static int trash_displaced(const struct merge_plan *plan)
                           plan->session->dir);
     /* The record of an old merge goes whole, with its plan first. */
     for (size_t i = 0; plan->no_undo && i < all.count; i++)
-        unlinkat(plan->folder_fd, ((struct displaced *)all.items[i])->name, 0);
+        unlinkat(plan->merge_dir_fd, ((struct displaced *)all.items[i])->name, 0);
     if (all.count > 0)
         trash_trim();
     return 0;
@@ -120,7 +120,7 @@ static bool trash_oldest(struct session *session)
     AUTO_MERGE_PLAN struct merge_plan plan = {0};
     uint64_t number = merge_log_find_expired(session);
 
-    return number && merge_log_load_merge(session, number, &plan) == 0 && plan.folder_fd >= 0 &&
+    return number && merge_log_load_merge(session, number, &plan) == 0 && plan.merge_dir_fd >= 0 &&
            trash_displaced(&plan) == 0 && merge_log_remove_dir(&plan) == 0;
 }
 

@@ -4,7 +4,7 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/kept_files.h"
-#include "review/changes/path_args.h"
+#include "review/changes/select.h"
 #include "review/trash/disposable.h"
 #include "review/trash/expiry.h"
 #include "review/trash/link_tree.h"

@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "review/changes/kept_files.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
 
 static void set_flag(json_t *object, const char *key, bool flag)
@@ -25,7 +25,7 @@ static json_t *report_waiting(const struct review *review)
 {
     json_t *refs = allocated(json_array());
 
-    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
         if (ref->is_file)
             continue;
         json_t *item = allocated(json_object());
@@ -41,13 +41,13 @@ static json_t *report_store_files(const struct review *review)
 {
     json_t *files = allocated(json_array());
 
-    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
         if (!ref->is_file)
             continue;
         AUTO_FREE char *path = pending_file_path(ref);
         json_t *item = allocated(json_object());
         json_set_text(item, "path", path);
-        set_flag(item, "hook_or_config", ref->is_obeyed);
+        set_flag(item, "hook_or_config", ref->is_hook_or_config);
         json_array_append_new(files, item);
     }
     return files;

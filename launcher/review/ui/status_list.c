@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -213,8 +213,8 @@ void status_list_print_pending(FILE *out, const struct review *review, bool shor
     AUTO_VEC struct pending_ref_vec obeyed = {0};
     AUTO_VEC struct pending_ref_vec contents = {0};
 
-    VEC_EACH (struct pending_ref *, ref, &review->waiting) {
-        struct pending_ref_vec *others = ref->is_obeyed ? &obeyed : &contents;
+    VEC_EACH (struct pending_ref *, ref, &review->pending_refs) {
+        struct pending_ref_vec *others = ref->is_hook_or_config ? &obeyed : &contents;
         vec_push(ref->is_contents ? others : &commits, ref);
     }
     if (commits.count > 0)

@@ -4,7 +4,7 @@
 #include "lib/quote.h"
 #include "lib/units.h"
 #include "review/changes/kept_files.h"
-#include "review/changes/pending_refs.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
 
 enum {
@@ -51,7 +51,7 @@ static void print_facts(FILE *out, const struct review *review)
 
 static bool has_commits(const struct review *review)
 {
-    VEC_EACH (const struct pending_ref *, ref, &review->waiting) {
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
         if (!ref->is_contents)
             return true;
     }
@@ -102,7 +102,7 @@ static void print_body(FILE *out, const struct review *review, bool shorten)
             fprintf(out, "\n%s:\n", HEADINGS[group]);
         status_list_print(out, &changes, shorten);
     }
-    if (review->waiting.count > 0)
+    if (review->pending_refs.count > 0)
         fputc('\n', out);
     status_list_print_pending(out, review, shorten);
     summary_print_kept(out, review->session, shorten);

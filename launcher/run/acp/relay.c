@@ -1,8 +1,8 @@
 #include "run/acp/relay.h"
 
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/str.h"
-#include "review/changes/find_project.h"
 #include "run/acp/allowlist.h"
 #include "run/acp/attachments.h"
 #include "run/acp/conversation_index.h"

@@ -2,8 +2,8 @@
 
 #include "lib/alloc.h"
 #include "lib/hash.h"
-#include "review/changes/pending_refs.h"
 #include "review/changes/review.h"
+#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 
@@ -40,7 +40,7 @@ static struct tally take_tally(struct session *session)
         return tally;
     VEC_EACH (const struct change *, change, &review.changes)
         mix_change(&tally, change);
-    VEC_EACH (const struct pending_ref *, ref, &review.waiting)
+    VEC_EACH (const struct pending_ref *, ref, &review.pending_refs)
         mix(&tally, hash_string(ref->id));
     tally.changes = review_count(&review);
     return tally;

@@ -95,7 +95,7 @@ static int await_way_in(struct run *run, struct join_group *join_group)
     for (int waited = 0; waited < TIMEOUT_MS && session_is_running(join_group->session) &&
                          (r = find_way_in(run, join_group)) == -EAGAIN;
          waited += RETRY_MS) {
-        int ended = review_lock_await(join_group->session);
+        int ended = review_lock_wait(join_group->session);
         if (ended < 0)
             return ended;
         usleep(RETRY_MS * 1000);

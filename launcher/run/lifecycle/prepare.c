@@ -1,10 +1,10 @@
 /* All that can go wrong before there is a session. */
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "review/changes/find_project.h"
 #include "run/agent/opencode/program.h"
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/lifecycle.h"

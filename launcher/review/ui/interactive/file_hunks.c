@@ -2,7 +2,7 @@
 
 #include "lib/alloc.h"
 #include "overlay/merge_base.h"
-#include "review/changes/content_merge.h"
+#include "review/changes/conflicts/content_merge.h"
 
 #include <string.h>
 
@@ -55,10 +55,10 @@ static struct file_hunks *file_hunks_new(struct changeset *changeset, struct cha
     }
     const struct merged_text *merged_text = change->merged_text;
     file->by_session =
-        comparison_of(&file->base, merged_text ? &merged_text->taken : &(struct buf){0});
+        comparison_of(&file->base, merged_text ? &merged_text->session_text : &(struct buf){0});
     vec_push(comparisons, &file->by_session);
-    if (change->kind == CHANGE_MODIFIED && change->conflict == CONFLICT_HOST_CHANGED &&
-        content_merge_read_text(changeset, change, VERSION_HOST, &file->host)) {
+    if (change->kind == CHANGE_MODIFIED && change->conflict == CONFLICT_PROJECT_CHANGED &&
+        content_merge_read_text(changeset, change, VERSION_PROJECT, &file->host)) {
         file->by_host = comparison_of(&file->base, &file->host);
         vec_push(comparisons, &file->by_host);
     }
@@ -201,9 +201,9 @@ bool file_hunks_conclude(struct file_hunks *file)
     if (!accepted || !merged_text)
         return accepted;
     apply_accepted(file, &taken);
-    buf_clear(&merged_text->taken);
-    merged_text->taken = taken;
+    buf_clear(&merged_text->session_text);
+    merged_text->session_text = taken;
     if (first->kind == HUNK_MODE && first->answer != ANSWER_YES)
-        merged_text->taken_mode = file->change->touched->base.mode;
+        merged_text->session_mode = file->change->touched->base.mode;
     return true;
 }

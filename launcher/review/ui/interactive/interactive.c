@@ -1,7 +1,7 @@
 #include "review/ui/interactive/interactive.h"
 
 #include "lib/log.h"
-#include "review/changes/content_merge.h"
+#include "review/changes/conflicts/content_merge.h"
 #include "review/changes/select.h"
 #include "review/ui/interactive/prompt.h"
 #include "review/ui/status_list.h"
@@ -52,15 +52,16 @@ static bool same_view(const struct change *shown, const struct change *change)
 
 static void take_instead(struct merged_text *merged_text, struct merged_text *accepted)
 {
-    const struct buf view = merged_text->taken;
+    const struct buf view = merged_text->session_text;
 
     merged_text->is_partial =
-        accepted->taken_mode != merged_text->taken_mode || accepted->taken.length != view.length ||
-        (view.length > 0 && memcmp(accepted->taken.data, view.data, view.length) != 0);
-    merged_text->taken = accepted->taken;
-    merged_text->taken_mode = accepted->taken_mode;
+        accepted->session_mode != merged_text->session_mode ||
+        accepted->session_text.length != view.length ||
+        (view.length > 0 && memcmp(accepted->session_text.data, view.data, view.length) != 0);
+    merged_text->session_text = accepted->session_text;
+    merged_text->session_mode = accepted->session_mode;
     merged_text->mode = 0;
-    accepted->taken = view;
+    accepted->session_text = view;
 }
 
 static bool carry_over(struct change *shown, struct review *fresh)

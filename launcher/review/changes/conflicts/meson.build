@@ -1,0 +1,4 @@
+launcher_libraries += static_library('review_changes_conflicts',
+  'content_merge.c',
+  'resolve.c',
+  kwargs: launcher_library_options)

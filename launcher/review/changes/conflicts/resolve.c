@@ -1,0 +1,190 @@
+#include "review/changes/conflicts/resolve.h"
+
+#include "lib/dir.h"
+#include "review/changes/conflicts/content_merge.h"
+#include "review/changes/review_passes.h"
+#include "review/changes/select.h"
+
+static bool host_dir_is_empty(const struct review *review, const struct change *change)
+{
+    AUTO_OWNED struct strvec names = {0};
+
+    return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
+}
+
+/* Whether putting the view's entry in place of the host's costs no more than that one entry. */
+static bool can_displace(const struct review *review, const struct change *change)
+{
+    mode_t host_mode = change->project.st_mode;
+
+    if (!change->mode)
+        return same_type(host_mode, change->touched->base.mode);
+    if (!S_ISDIR(host_mode) || S_ISDIR(change->mode))
+        return true;
+    return change_removes_dir(change) ? !change->stays : host_dir_is_empty(review, change);
+}
+
+/* A directory has no contents of its own to lose, and the files written in it need it. */
+static bool is_lost_dir(const struct change *change)
+{
+    return change->conflict == CONFLICT_ORIGIN_LOST && S_ISDIR(change->mode) &&
+           !change->project.st_mode;
+}
+
+static bool session_can_win(const struct review *review, const struct change *change)
+{
+    switch (change->conflict) {
+    case CONFLICT_NONE:
+    case CONFLICT_PROJECT_DELETED:
+    case CONFLICT_REVERTS:
+    case CONFLICT_FILTERED:
+    case CONFLICT_UNSEEN:
+        return true;
+    case CONFLICT_PROJECT_CHANGED:
+    case CONFLICT_PROJECT_ADDED:
+    case CONFLICT_DATABASE:
+        return can_displace(review, change);
+    case CONFLICT_ORIGIN_LOST:
+        return is_lost_dir(change) || (change->touched->is_backup && can_displace(review, change));
+    case CONFLICT_PROJECT_FILLED:
+    case CONFLICT_OBSTRUCTED:
+    case CONFLICT_UNREADABLE:
+    case CONFLICT_HIDDEN:
+        break;
+    }
+    return false;
+}
+
+/* The session's work is not dropped in favour of something that nobody has seen. */
+static bool host_can_win(const struct change *change)
+{
+    return change->conflict != CONFLICT_UNREADABLE;
+}
+
+static bool is_about_contents(enum conflict conflict)
+{
+    return conflict == CONFLICT_PROJECT_CHANGED || conflict == CONFLICT_PROJECT_ADDED ||
+           conflict == CONFLICT_REVERTS || conflict == CONFLICT_FILTERED ||
+           conflict == CONFLICT_UNSEEN;
+}
+
+static bool is_three_way(const struct change *change)
+{
+    return change->merged_text && change->merged_text->is_three_way;
+}
+
+/* Markers show two sides. A rename that meets the host at both of its ends has three. */
+static bool has_two_sides(struct change *change)
+{
+    const struct change *old = change_old_end(change);
+
+    if (old != change && change->conflict && (old->conflict || is_three_way(change)))
+        return false;
+    return is_about_contents(change_listed_conflict(change));
+}
+
+static bool can_take_markers(const struct review *review, struct change *change)
+{
+    const struct change *contested = change_contested_end(change);
+    AUTO_BUF struct buf host = {0};
+    AUTO_BUF struct buf view = {0};
+
+    return has_two_sides(change) &&
+           content_merge_read_text(review->changeset, contested, VERSION_PROJECT, &host) &&
+           content_merge_read_text(review->changeset, change, VERSION_VIEW, &view) &&
+           content_merge_modes(contested, change->mode, STRATEGY_MARKERS);
+}
+
+bool resolve_can(const struct review *review, struct change *change,
+                 enum conflict_strategy strategy)
+{
+    const struct change *old = change_old_end(change);
+
+    if (strategy == STRATEGY_MARKERS)
+        return can_take_markers(review, change);
+    if (strategy == STRATEGY_PROJECT)
+        return host_can_win(change) && host_can_win(old);
+    return session_can_win(review, change) && session_can_win(review, old);
+}
+
+static void prefer_session(const struct review *review, const struct change_vec *taken)
+{
+    VEC_EACH (struct change *, change, taken) {
+        if (!change->conflict || !session_can_win(review, change))
+            continue;
+        change->conflict = CONFLICT_NONE;
+        /* What was a chmod has to make the entry anew. */
+        if (change->kind == CHANGE_MODE && !same_type(change->mode, change->project.st_mode))
+            change->kind = CHANGE_TYPE;
+    }
+}
+
+/* Under a strategy this is so only if git has failed, which is no reason to drop the whole file. */
+static bool clashes_by_lines(struct change *change)
+{
+    struct change *landing = change->kind == CHANGE_DELETED ? change_other_end(change) : change;
+
+    return landing && is_three_way(landing) && change->conflict == CONFLICT_PROJECT_CHANGED;
+}
+
+static void prefer_host(struct review *review, const struct change_vec *taken)
+{
+    VEC_EACH (struct change *, change, taken) {
+        if (is_lost_dir(change) && change->holds_changes)
+            change->conflict = CONFLICT_NONE;
+        if (change->conflict && host_can_win(change) && !clashes_by_lines(change))
+            select_take_project(change);
+    }
+    select_follow_take_project(review);
+}
+
+static void mark_the_rest(const struct review *review, const struct change_vec *taken)
+{
+    AUTO_VEC struct change_vec contested = {0};
+
+    VEC_EACH (struct change *, change, taken) {
+        if (has_two_sides(change))
+            vec_push(&contested, change);
+    }
+    content_merge_without_base(review->changeset, &contested);
+}
+
+/*
+ * A preference decides about the undone edit alone, and the other lines merge. Against the base,
+ * the session's text undoes that edit. Against the old text that it derives from, it does not.
+ */
+static void merge_around_revert(const struct review *review, struct change *change,
+                                enum conflict_strategy strategy)
+{
+    bool keeps_edit =
+        strategy == STRATEGY_PROJECT && change->old_text.length > 0 && !change->merged_text;
+
+    if (change->conflict != CONFLICT_REVERTS || change->kind != CHANGE_MODIFIED ||
+        change->touched->data_in_lower || !(keeps_edit || strategy == STRATEGY_SESSION))
+        return;
+    if (keeps_edit)
+        change_set_base(review, change, &change->old_text);
+    if (content_merge_start_three_way(review->changeset, change))
+        change->conflict = CONFLICT_NONE;
+}
+
+void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
+{
+    AUTO_VEC struct change_vec taken = {0};
+
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change->selection != SELECT_MERGE)
+            continue;
+        vec_push(&taken, change);
+        merge_around_revert(review, change, strategy);
+        if (clashes_by_lines(change))
+            change->conflict = CONFLICT_NONE;
+    }
+    if (strategy == STRATEGY_SESSION)
+        prefer_session(review, &taken);
+    content_merge_run(review->changeset, &taken, strategy);
+    if (strategy == STRATEGY_PROJECT)
+        prefer_host(review, &taken);
+    if (strategy == STRATEGY_MARKERS)
+        mark_the_rest(review, &taken);
+}

@@ -1,0 +1,204 @@
+#include "review/changes/sensitive/sensitive.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "review/changes/content.h"
+#include "review/changes/select.h"
+#include "review/changes/sensitive/symlink_scan.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+/* A symlink of the project or of the view. */
+struct link {
+    char *path;
+    char *destination; /* absolute, but not resolved */
+    bool followed;
+};
+
+DEFINE_VEC(link_vec, struct link);
+
+struct search {
+    struct sensitive *sensitive;
+    const char *project;
+    struct symlink_scan in_project;
+    struct link_vec links;
+    struct strvec ends;   /* reached, but not yet searched for symlinks */
+    struct strvec passed; /* symlinks on the way to what may be only a part of their target */
+};
+
+static void search_clear(struct search *search)
+{
+    VEC_EACH (struct link *, link, &search->links) {
+        free(link->path);
+        free(link->destination);
+    }
+    vec_free_items(&search->links);
+    vec_clear(&search->ends);
+    vec_clear(&search->passed);
+    symlink_scan_clear(&search->in_project);
+}
+
+static char *destination_of(const char *link, const char *target)
+{
+    AUTO_FREE char *dir = path_dirname(link);
+
+    return path_from(dir, target);
+}
+
+static void add_if_inside(const char *project, const char *path, struct strvec *paths)
+{
+    const char *inside = path_beneath(path, project);
+
+    if (inside)
+        vec_push(paths, xstrdup(inside));
+}
+
+/* NULL if no symlink is at `path`: now, or with `is_merged` once the changes are in the project. */
+static char *target_at(const struct search *search, const char *path, bool is_merged)
+{
+    const char *inside = is_merged ? path_beneath(path, search->project) : NULL;
+    const struct change *change =
+        inside ? change_find(&search->sensitive->review->changes, inside) : NULL;
+    char *target = NULL;
+
+    if (change)
+        return change->target ? xstrdup(change->target) : NULL;
+    read_link(AT_FDCWD, path, &target);
+    return target;
+}
+
+/* `path` with its first symlink replaced by that one's target; NULL if it has none. */
+static char *follow_once(struct search *search, const char *path, bool is_merged)
+{
+    AUTO_FREE char *names = xstrdup(path);
+    AUTO_FREE char *at = xstrdup("/");
+    AUTO_FREE char *target = NULL;
+    char *rest = names;
+
+    while (rest && !target) {
+        const char *name = strsep(&rest, "/");
+        if (!*name || strcmp(name, ".") == 0)
+            continue;
+        AUTO_FREE char *before = at;
+        at = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
+        target = target_at(search, at, is_merged);
+    }
+    add_if_inside(search->project, at, target ? &search->passed : &search->ends);
+    AUTO_FREE char *destination = target ? destination_of(at, target) : NULL;
+    return destination ? path_join(destination, rest ?: "") : NULL;
+}
+
+/* Marks each symlink on the way, and the end, which need not exist. */
+static void follow_in(struct search *search, const char *path, bool is_merged)
+{
+    AUTO_FREE char *next = xstrdup(path);
+
+    for (unsigned hops = 0; next && hops <= MAX_LINK_HOPS; hops++) {
+        AUTO_FREE char *last = next;
+        next = follow_once(search, last, is_merged);
+    }
+}
+
+/* A symlink that the session has made or changed may lie on the way, and may be merged or not. */
+static void follow(struct search *search, const char *path)
+{
+    follow_in(search, path, false);
+    follow_in(search, path, true);
+}
+
+static void follow_repository(struct search *search, const char *dir)
+{
+    AUTO_OWNED struct strvec paths = {0};
+
+    repository_list_config_and_hooks(dir, &paths);
+    VEC_EACH (const char *, path, &paths)
+        follow(search, path);
+}
+
+/* Behind a symlink named .github, only the workflows count. */
+static void follow_to_patterns(struct search *search, const struct link *link)
+{
+    AUTO_OWNED struct strvec rests = {0};
+
+    sensitive_list_beneath(search->sensitive, link->path, &rests);
+    VEC_EACH (const char *, rest, &rests) {
+        AUTO_FREE char *path = path_join(link->destination, rest);
+        follow(search, path);
+    }
+}
+
+static void add_link(struct search *search, const char *path, const char *target)
+{
+    AUTO_FREE char *full = path_join(search->project, path);
+    struct link *link = xzalloc(sizeof *link);
+
+    *link = (struct link){.path = xstrdup(path), .destination = destination_of(full, target)};
+    vec_push(&search->links, link);
+    follow_to_patterns(search, link);
+}
+
+static void add_view_links(struct search *search)
+{
+    VEC_EACH (const struct change *, change, &search->sensitive->review->changes) {
+        if (change->target && !sensitive_in_dependencies(search->sensitive, change->path))
+            add_link(search, change->path, change->target);
+    }
+}
+
+static void add_found_links(struct search *search)
+{
+    for (char *found; (found = vec_pop(&search->in_project.links)); free(found)) {
+        AUTO_FREE char *target = NULL;
+        if (side_read_link(search->sensitive->review->changeset, SIDE_PROJECT, found, &target) == 0)
+            add_link(search, found, target);
+    }
+}
+
+static void take_ends(struct search *search)
+{
+    struct strvec *reached = &search->sensitive->reached;
+
+    for (char *end; (end = vec_pop(&search->ends));) {
+        if (path_args_match(reached, end)) {
+            free(end);
+            continue;
+        }
+        symlink_scan_extend(&search->in_project, end);
+        vec_push(reached, end);
+        strvec_sort(reached);
+    }
+}
+
+static void follow_sensitive_links(struct search *search)
+{
+    VEC_EACH (struct link *, link, &search->links) {
+        if (!link->followed && (sensitive_has_name(search->sensitive, link->path, true) ||
+                                path_args_match(&search->sensitive->reached, link->path))) {
+            link->followed = true;
+            follow(search, link->destination);
+        }
+    }
+}
+
+void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
+                            const struct strvec *tracked_links)
+{
+    AUTO(search_clear)
+    struct search search = {.sensitive = sensitive, .project = sensitive->review->session->project};
+
+    symlink_scan_run(&search.in_project, sensitive, repository, tracked_links);
+    follow_repository(&search, repository->top ?: search.project);
+    VEC_EACH (const char *, top, &search.in_project.repositories)
+        follow_repository(&search, top);
+    add_view_links(&search);
+    do {
+        take_ends(&search);
+        add_found_links(&search);
+        follow_sensitive_links(&search);
+    } while (search.ends.count > 0);
+    for (char *path; (path = vec_pop(&search.passed));)
+        vec_push(&sensitive->reached, path);
+    strvec_sort(&sensitive->reached);
+}

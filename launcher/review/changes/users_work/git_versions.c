@@ -1,0 +1,263 @@
+#include "review/changes/users_work/git_versions.h"
+
+#include "git/git_cmd.h"
+#include "git/gitfile.h"
+#include "git/index.h"
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "overlay/read_log.h"
+#include "review/changes/content.h"
+#include "review/changes/users_work/project_edits.h"
+#include "review/changes/vcs/unsaved_work.h"
+
+#include <string.h>
+
+#define OWN_GIT_DIR "--git-dir", ".git"
+
+/* git tries each name on each entry that it meets, so beyond this it is quicker to list them all.
+ */
+enum {
+    MAX_NAMES = 500,
+    MAX_NAME_BYTES = 100 << 10,
+};
+
+static int ask(const char *dir, const char *const *args, const struct buf *input,
+               struct buf *answer)
+{
+    int r = git_capture(&(struct git_cmd){.dir = dir, .args = args, .input = input}, answer);
+
+    return r > 0 ? -EIO : r;
+}
+
+static void add_terminated(struct buf *out, const struct strvec *items, char terminator)
+{
+    VEC_EACH (const char *, item, items) {
+        buf_add_string(out, item);
+        buf_add_char(out, terminator);
+    }
+}
+
+static int compare_to_file(const void *name, const void *item)
+{
+    return strcmp(name, (*(struct git_file *const *)item)->name);
+}
+
+static void note_entry(const struct index_entry *entry, void *context)
+{
+    const struct git_file_vec *files = context;
+    struct git_file *found = vec_search(files, entry->path, compare_to_file);
+
+    if (!found || entry->mode == MODE_SUBMODULE)
+        return;
+    found->in[IN_INDEX] = (struct git_version){entry->mode, index_entry_id(entry)};
+    found->is_sparse = entry->is_sparse;
+    found->is_staged = found->file.mode && index_entry_is_of(entry, found->file.size,
+                                                             found->file.mtime, found->file.ctime);
+}
+
+static void copy_place(const struct git_file_vec *files, enum git_place from, enum git_place to)
+{
+    VEC_EACH (struct git_file *, file, files)
+        file->in[to] = file->in[from];
+}
+
+/* "MODE TYPE ID\tNAME" */
+static void note_listed(const char *record, const struct git_file_vec *files, enum git_place place)
+{
+    const char *tab = strchr(record, '\t');
+    const char *id = tab ? memrchr(record, ' ', (size_t)(tab - record)) : NULL;
+    struct git_file *file = id ? vec_search(files, tab + 1, compare_to_file) : NULL;
+    mode_t mode = git_mode((mode_t)strtoul(record, NULL, 8));
+
+    if (file && mode)
+        file->in[place] = (struct git_version){mode, object_id_parse(id + 1)};
+}
+
+static int survey_commit(const char *top, const char *commit, const struct git_file_vec *files,
+                         enum git_place place)
+{
+    AUTO_OWNED struct strvec args = {0};
+    AUTO_BUF struct buf answer = {0};
+    size_t bytes = 0;
+
+    argv_add(&args, WORDS(OWN_GIT_DIR, "--literal-pathspecs", "ls-tree", "-rz", "--full-tree",
+                          commit, "--"));
+    VEC_EACH (const struct git_file *, file, files)
+        bytes += strlen(file->name);
+    for (size_t i = 0; files->count <= MAX_NAMES && bytes <= MAX_NAME_BYTES && i < files->count;
+         i++)
+        vec_push(&args, xstrdup(((const struct git_file *)files->items[i])->name));
+    int r = ask(top, WORDS_OF(&args), NULL, &answer);
+    for (size_t at = 0; r == 0 && at < answer.length; at += strlen(answer.data + at) + 1)
+        note_listed(answer.data + at, files, place);
+    return r;
+}
+
+static bool has_no_commit(const char *top)
+{
+    const char *args[] = {OWN_GIT_DIR, "rev-parse", "--quiet", "--verify", "HEAD", NULL};
+    AUTO_BUF struct buf id = {0};
+
+    return git_capture(&(struct git_cmd){.dir = top, .args = args}, &id) == 1;
+}
+
+/* The git directory of a linked work tree lies outside the project, under a session of its own. */
+static struct object_id find_pinned_head(const struct review *review, const char *top)
+{
+    AUTO_FREE char *pointer = gitfile_read(top, ".git", GITDIR_PREFIX);
+    AUTO_FREE char *named = path_from(top, pointer ?: ".git");
+    AUTO_FREE char *git_dir = NULL;
+    AUTO_SESSION struct session *outer = NULL;
+    AUTO_OVERLAY struct overlay *layer = NULL;
+
+    if (path_resolve(named, &git_dir) < 0)
+        return (struct object_id){0};
+    if (path_is_within(git_dir, review->session->project))
+        return read_log_find_head(review->changeset->overlay, git_dir);
+    if (gitdir_session_open(review->session, &outer) < 0 || !outer ||
+        overlay_open(outer, OVERLAY_READ, &layer) < 0)
+        return (struct object_id){0};
+    return read_log_find_head(layer, git_dir);
+}
+
+/*
+ * The reflog knows whole seconds only, but a new commit's file knows better. A switch to an older
+ * commit within the session's first second counts as before it, which risks only committed work.
+ */
+static bool was_made_during(const struct session *session, const char *objects, const char *id)
+{
+    AUTO_FREE char *path = xasprintf("%s/%.2s/%s", objects, id, id + 2);
+    struct stat st;
+
+    return checked(stat(path, &st)) == 0 && is_during_session(session, st.st_mtim);
+}
+
+/* Leaves `head` alone if the reflog does not reach back that far. */
+static int find_first_head(const struct session *session, const char *top, struct object_id *head)
+{
+    const char *args[] = {
+        OWN_GIT_DIR,       "log", "--walk-reflogs", "--no-show-signature", "--date=unix",
+        "--format=%H %gd", NULL};
+    AUTO_FREE char *objects =
+        repository_ask_path(top, WORDS(OWN_GIT_DIR, "rev-parse", "--git-path", "objects"));
+    AUTO_BUF struct buf log = {0};
+    int r = objects ? ask(top, args, NULL, &log) : -EIO;
+
+    if (r < 0)
+        return r;
+    /* "ID HEAD@{SECONDS}", the newest first */
+    for (char *rest = log.data, *line; !head->size && (line = strsep(&rest, "\n"));) {
+        const char *id = strsep(&line, " ");
+        const char *brace = line ? strchr(line, '{') : NULL;
+        if (brace && strtoll(brace + 1, NULL, 10) <= session->created.tv_sec &&
+            !was_made_during(session, objects, id))
+            *head = object_id_parse(id);
+    }
+    return 0;
+}
+
+static int survey_first_head(const struct session *session, const char *top,
+                             const struct git_file_vec *files)
+{
+    struct object_id first = {0};
+    int r = find_first_head(session, top, &first);
+
+    return first.size ? survey_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) : r;
+}
+
+int git_versions_find(const struct review *review, const char *top, struct git_file_vec *files,
+                      bool wants_first_head)
+{
+    int r = index_each_tracked(top, note_entry, files);
+
+    if (r < 0)
+        return r;
+    r = survey_commit(top, "HEAD", files, IN_HEAD);
+    if (r < 0)
+        return has_no_commit(top) ? -ENODATA : r;
+
+    struct object_id pinned = find_pinned_head(review, top);
+    if (pinned.size)
+        r = survey_commit(top, object_id_name(&pinned).text, files, IN_PINNED_HEAD);
+    else
+        copy_place(files, IN_HEAD, IN_PINNED_HEAD);
+    if (r < 0)
+        return r;
+    if (wants_first_head)
+        return survey_first_head(review->session, top, files);
+    copy_place(files, IN_HEAD, IN_FIRST_HEAD);
+    return 0;
+}
+
+static void add_id(struct buf *lines, const struct object_id *id)
+{
+    buf_add_string(lines, object_id_name(id).text);
+    buf_add_char(lines, '\n');
+}
+
+/* Sets `was_read` for the blobs that are there and small enough. */
+static int find_readable(const char *top, const struct blob_request *requests, size_t count)
+{
+    AUTO_BUF struct buf ids = {0};
+    AUTO_BUF struct buf sizes = {0};
+
+    for (size_t i = 0; i < count; i++)
+        add_id(&ids, &requests[i].id);
+    int r = ask(top, WORDS(OWN_GIT_DIR, "cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
+    char *rest = sizes.data;
+    for (size_t i = 0; r == 0 && i < count; i++) {
+        const char *line = strsep(&rest, "\n") ?: "";
+        char *end;
+        *requests[i].was_read = strtoull(line, &end, 10) <= MAX_TEXT_SIZE && *line && !*end;
+    }
+    return r;
+}
+
+int git_versions_read(const char *top, const struct blob_request *requests, size_t count)
+{
+    AUTO_FREE struct buf *blobs = xzalloc((count + 1) * sizeof *blobs);
+    AUTO_BUF struct buf ids = {0};
+    AUTO_BUF struct buf answer = {0};
+    int r = count > 0 ? find_readable(top, requests, count) : 0;
+
+    if (r < 0 || count == 0)
+        return r;
+    for (size_t i = 0; i < count; i++)
+        add_id(&ids, *requests[i].was_read ? &requests[i].id : &(struct object_id){0});
+    r = ask(top, WORDS(OWN_GIT_DIR, GIT_PRINT_BLOBS), &ids, &answer);
+    if (r == 0)
+        r = git_split_blobs(&answer, blobs, count);
+    for (size_t i = 0; i < count; i++) {
+        *requests[i].bytes = blobs[i];
+        *requests[i].was_read &= r == 0;
+    }
+    return r;
+}
+
+int git_versions_are_filtered(const char *top, const struct strvec *names, bool *filtered)
+{
+    enum {
+        ATTRIBUTES = 3,
+        FIELDS = 3 /* for each name and attribute: those two, and the value */
+    };
+    const char *args[] = {
+        OWN_GIT_DIR, "check-attr", "--stdin", "-z", "filter", "ident", "working-tree-encoding",
+        NULL};
+    AUTO_BUF struct buf input = {0};
+    AUTO_BUF struct buf answer = {0};
+
+    add_terminated(&input, names, '\0');
+    int r = git_capture(
+        &(struct git_cmd){.dir = top, .args = args, .input = &input, .without_index = true},
+        &answer);
+    for (size_t n = 0, at = 0; r == 0 && at < answer.length; n++) {
+        const char *field = answer.data + at;
+        size_t index = n / FIELDS / ATTRIBUTES;
+        at += strlen(field) + 1;
+        if (n % FIELDS == FIELDS - 1 && index < names->count)
+            filtered[index] |= strcmp(field, "unspecified") != 0 && strcmp(field, "unset") != 0;
+    }
+    return r > 0 ? -EIO : r;
+}

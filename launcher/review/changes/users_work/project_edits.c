@@ -1,0 +1,147 @@
+#include "review/changes/users_work/project_edits.h"
+
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "review/changes/content.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+static const char FILE_NAME[] = "merged";
+
+static uint64_t mark_of(const struct stat_data *entry)
+{
+    uint64_t fields[] = {entry->ino, (uint64_t)entry->ctime.tv_sec, (uint64_t)entry->ctime.tv_nsec};
+
+    return hash_bytes(fields, sizeof fields);
+}
+
+/* Without the change time, so that it holds when an undo has put the file back. */
+static uint64_t own_mark_of(const char *path, const struct stat_data *entry)
+{
+    uint64_t fields[] = {hash_string(path), entry->mode, entry->size, (uint64_t)entry->mtime.tv_sec,
+                         (uint64_t)entry->mtime.tv_nsec};
+
+    return hash_bytes(fields, sizeof fields);
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(uint64_t));
+}
+
+bool is_during_session(const struct session *session, struct timespec time)
+{
+    return is_later(time, session->created);
+}
+
+/* Marks that are lost only make gym more careful, so a file that cannot be read is an empty one. */
+static void load(struct project_edits *project_edits)
+{
+    struct buf *marks = &project_edits->marks;
+
+    buf_reserve(marks, 0);
+    read_file(project_edits->session->dir_fd, FILE_NAME, SIZE_MAX, marks);
+    qsort(marks->data, marks->length / sizeof(uint64_t), sizeof(uint64_t), compare_marks);
+    project_edits->loaded = true;
+}
+
+static bool has_mark(struct project_edits *project_edits, uint64_t mark)
+{
+    if (!project_edits->loaded)
+        load(project_edits);
+    return bsearch(&mark, project_edits->marks.data, project_edits->marks.length / sizeof mark,
+                   sizeof mark, compare_marks);
+}
+
+bool project_edits_include(struct project_edits *project_edits, const struct stat_data *entry)
+{
+    return is_during_session(project_edits->session, entry->ctime) &&
+           !has_mark(project_edits, mark_of(entry));
+}
+
+bool is_own_merge(struct project_edits *project_edits, const char *path,
+                  const struct stat_data *entry)
+{
+    return has_mark(project_edits, own_mark_of(path, entry));
+}
+
+/* All zeros unless the host has changed it during the session. */
+static struct stat_data changed_dir(struct project_edits *project_edits, int project_fd,
+                                    const char *dir)
+{
+    struct stat st;
+
+    project_stat(project_fd, dir, &st);
+    struct stat_data identity = stat_data_of(&st);
+    return project_edits_include(project_edits, &identity) ? identity : (struct stat_data){0};
+}
+
+/*
+ * A move changes the directory's new parent, and its own ctime alone. A change of its entries sets
+ * both its times, and so covers up any move before it.
+ */
+static bool find_move(struct project_edits *project_edits, int project_fd, const char *deepest)
+{
+    AUTO_FREE char *dir = xstrdup(deepest);
+    struct stat_data own = changed_dir(project_edits, project_fd, dir);
+
+    while (*dir) {
+        AUTO_FREE char *child = dir;
+        dir = path_dirname(child);
+        struct stat_data parent = changed_dir(project_edits, project_fd, dir);
+        if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
+            return true;
+        own = parent;
+    }
+    return false;
+}
+
+bool project_edits_moved(struct project_edits *project_edits, int project_fd, const char *path)
+{
+    AUTO_FREE char *dir = path_dirname(path);
+
+    if (!project_edits->last_dir || strcmp(dir, project_edits->last_dir) != 0) {
+        free(project_edits->last_dir);
+        project_edits->last_dir_was_moved = find_move(project_edits, project_fd, dir);
+        project_edits->last_dir = TAKE_PTR(dir);
+    }
+    return project_edits->last_dir_was_moved;
+}
+
+void project_edits_clear(struct project_edits *project_edits)
+{
+    buf_clear(&project_edits->marks);
+    free(project_edits->last_dir);
+}
+
+void merge_marks_add(struct buf *marks, const struct stat_data *entry)
+{
+    uint64_t mark = mark_of(entry);
+
+    buf_add(marks, &mark, sizeof mark);
+}
+
+void merge_marks_add_own(struct buf *marks, const char *path, const struct stat_data *entry)
+{
+    uint64_t mark = own_mark_of(path, entry);
+
+    buf_add(marks, &mark, sizeof mark);
+}
+
+int merge_marks_append(const struct session *session, const struct buf *marks)
+{
+    AUTO_CLOSE int fd = open_beneath(session->dir_fd, FILE_NAME, O_WRONLY | O_CREAT, 0600);
+    struct stat st;
+
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &st) < 0)
+        return negative_errno();
+    /* A mark that a full disk cut short must not shift all that follow. */
+    off_t end = st.st_size - st.st_size % (off_t)sizeof(uint64_t);
+    int r = pwrite_all(fd, marks->data, marks->length, end);
+    return r < 0 ? r : checked(fdatasync(fd));
+}

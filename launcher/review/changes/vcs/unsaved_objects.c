@@ -1,0 +1,307 @@
+#include "review/changes/vcs/store_work.h"
+
+#include "git/git_cmd.h"
+#include "git/index.h"
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/hash.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "lib/str.h"
+#include "review/changes/content.h"
+#include "review/changes/vcs/unsaved_work.h"
+
+#include <endian.h>
+#include <fnmatch.h>
+
+struct index_search {
+    const struct store_work *work;
+    const struct strvec *lacking;
+    const char *place;    /* of its work tree in the project; NULL if that is not known */
+    const char *linked;   /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
+    struct strvec staged; /* the ids of `lacking` that were found */
+    struct pending_ref_vec unsure; /* struct pending_ref: the project's file may hold the same */
+    struct buf files;              /* those files, one a line */
+    struct pending_ref_vec *waiting;
+};
+
+/* A split index keeps most of its entries in a shared one. */
+bool store_file_is_index(const struct store_file *file)
+{
+    return strcmp(file->own_name, "index") == 0 || starts_with(file->own_name, "sharedindex.");
+}
+
+/* git's own test of whether a file is as it was staged. */
+static bool view_has(struct changeset *work_tree, const char *path, const struct index_entry *entry)
+{
+    struct stat st;
+
+    return changeset_stat(work_tree, path, &st) == 0 && (uint32_t)st.st_size == entry->size &&
+           same_time(st.st_mtim, entry->modified);
+}
+
+/* `git add -N` stages one in place of the file. */
+static bool is_empty_blob(const char *id)
+{
+    return strcmp(id, "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391") == 0 ||
+           strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
+}
+
+static bool host_may_have(struct changeset *work_tree, const char *path,
+                          const struct index_entry *entry)
+{
+    struct stat st;
+
+    return project_stat(work_tree->project_fd, path, &st) == 0 && S_ISREG(st.st_mode) &&
+           (uint32_t)st.st_size == entry->size;
+}
+
+static void check_entry(const struct index_entry *entry, void *context)
+{
+    struct index_search *search = context;
+    const struct git_store *store = search->work->store;
+    char id[SHA256_DIGITS + 1];
+
+    object_id_format(entry->id, strlen(search->lacking->items[0]), id);
+    if (!strvec_has(search->lacking, id))
+        return;
+    vec_push(&search->staged, xstrdup(id));
+    AUTO_FREE char *path = search->place ? path_join(search->place, entry->path) : NULL;
+    if (is_empty_blob(id) || (path && view_has(store->work_tree, path, entry)))
+        return;
+
+    AUTO_FREE char *index = path_join(search->linked, "index");
+    AUTO_FREE char *name = xasprintf("%s:%s", index, entry->path);
+    bool is_unsure = path && host_may_have(store->work_tree, path, entry);
+    vec_push(is_unsure ? &search->unsure : search->waiting,
+             pending_contents_new(search->work->dir, name, id));
+    if (!is_unsure)
+        return;
+    AUTO_FREE char *full = path_join(store->project, path);
+    AUTO_FREE char *quoted = quote_name(full);
+    buf_add_string(&search->files, quoted);
+    buf_add_char(&search->files, '\n');
+}
+
+/* What a merge has taken to the project is there, although the project's git lacks it. */
+static void compare_with_files(struct index_search *search)
+{
+    AUTO_FREE char *git_dir = store_work_host_dir(search->work);
+    const char *args[] = {GIT_STREAM_BIG_FILES, "--git-dir",     git_dir, "hash-object",
+                          "--no-filters",       "--stdin-paths", NULL};
+    AUTO_BUF struct buf ids = {0};
+
+    if (git_dir && search->unsure.count > 0)
+        git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = &search->files}, &ids);
+    char *rest = ids.data;
+    VEC_EACH (struct pending_ref *, ref, &search->unsure) {
+        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
+            pending_ref_free(ref);
+        else
+            vec_push(search->waiting, ref);
+    }
+    vec_clear(&search->unsure);
+    buf_clear(&search->files);
+}
+
+/* The session's config is not to be trusted, so only the project can say where a submodule is. */
+static char *find_place(const struct store_work *work)
+{
+    if (strcmp(path_basename(work->dir), ".git") == 0)
+        return path_dirname(work->dir);
+
+    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE char *top = git_dir ? work_tree_of(git_dir) : NULL;
+    const char *place = top ? path_beneath(top, work->store->project) : NULL;
+    return place ? xstrdup(place) : NULL;
+}
+
+/*
+ * Its "gitdir" names the work tree's .git file, and that one names `linked`. The way there starts
+ * wherever the view was mounted, so each tail of it is tried.
+ */
+static char *find_linked_place(const struct git_store *store, const char *index, const char *linked)
+{
+    AUTO_FREE char *own_dir = path_dirname(index);
+    AUTO_FREE char *file = path_join(own_dir, "gitdir");
+    AUTO_FREE char *way = side_first_line(store->changeset, file);
+
+    for (const char *tail = way; tail && (tail = strchr(tail, '/'));) {
+        tail++;
+        AUTO_FREE char *back = path_is_safe(tail) ? side_first_line(store->work_tree, tail) : NULL;
+        if (back && ends_with(back, linked))
+            return path_dirname(tail);
+    }
+    return NULL;
+}
+
+static void search_index(const struct store_file *index, struct index_search *search)
+{
+    const struct git_store *store = search->work->store;
+    AUTO_FREE char *linked = path_dirname(index->name);
+    AUTO_FREE char *place =
+        *linked ? find_linked_place(store, index->touched->path, linked) : find_place(search->work);
+    AUTO_CLOSE int fd = side_open(store->changeset, SIDE_VIEW, index->touched->path);
+
+    search->place = place;
+    search->linked = !place || *place ? linked : "";
+    if (fd >= 0)
+        index_each(fd, strlen(search->lacking->items[0]), check_entry, search);
+}
+
+struct digest {
+    size_t id_digits;
+    uint64_t sum;
+};
+
+static void add_to_digest(const struct index_entry *entry, void *context)
+{
+    struct digest *digest = context;
+
+    digest->sum += hash_number(hash_string(entry->path) + entry->mode +
+                               hash_bytes(entry->id, digest->id_digits / 2));
+}
+
+/* Of the paths, modes and ids, which a refresh leaves alone. Nothing tells the length of an id. */
+static int digest_index(struct changeset *changeset, enum side side, const char *path,
+                        uint64_t *sum)
+{
+    static const size_t lengths[] = {SHA1_DIGITS, SHA256_DIGITS};
+    int r = -EUCLEAN;
+
+    for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
+        AUTO_CLOSE int fd = side_open(changeset, side, path);
+        struct digest digest = {lengths[i], 0};
+        r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
+        *sum = digest.sum;
+    }
+    return r;
+}
+
+/* Only the index that the session began with can tell, and only the project has that. */
+static bool was_changed(struct changeset *changeset, const struct touched_path *index)
+{
+    struct stat st;
+    uint64_t ours;
+    uint64_t theirs;
+
+    return project_stat(changeset->project_fd, index->path, &st) == 0 &&
+           stat_data_matches(&index->base, &st) &&
+           digest_index(changeset, SIDE_VIEW, index->path, &ours) == 0 &&
+           digest_index(changeset, SIDE_PROJECT, index->path, &theirs) == 0 && ours != theirs;
+}
+
+void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
+                         struct pending_ref_vec *waiting)
+{
+    struct index_search search = {work, lacking, .waiting = waiting};
+    struct strvec rest = {0};
+
+    VEC_EACH (const struct store_file *, file, &work->files) {
+        if (!store_file_is_index(file))
+            continue;
+        if (lacking->count > 0)
+            search_index(file, &search);
+        else if (work->objects.count == 0 && was_changed(work->store->changeset, file->touched))
+            vec_push(waiting, pending_contents_new(work->dir, file->name, ""));
+    }
+    compare_with_files(&search);
+    strvec_sort(&search.staged);
+    VEC_EACH (char *, id, lacking) {
+        if (!strvec_has(&search.staged, id))
+            vec_push(&rest, id);
+    }
+    vec_free_items(&search.staged);
+    vec_clear(lacking);
+    *lacking = rest;
+}
+
+/* How a pack's index begins, as gitformat-pack(5) has it. The sorted ids follow. */
+struct pack_index_head {
+    char magic[8];
+    uint32_t counts[UINT8_MAX + 1];
+};
+
+void object_id_format(const unsigned char *id, size_t digits, char *text)
+{
+    for (size_t i = 0; i < digits; i++)
+        text[i] = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    text[digits] = '\0';
+}
+
+static bool read_loose(const struct store_file *file, struct strvec *ids)
+{
+    if (fnmatch("objects/[0-9a-f][0-9a-f]/*", file->name, FNM_PATHNAME) != 0)
+        return false;
+    AUTO_FREE char *id =
+        xasprintf("%.2s%s", file->name + strlen("objects/"), path_basename(file->name));
+    if (!is_object_id(id))
+        return false;
+    vec_push(ids, TAKE_PTR(id));
+    return true;
+}
+
+/* A pack is named by a checksum that is as long as its ids. */
+static bool read_pack_index(struct changeset *changeset, const struct store_file *file,
+                            struct strvec *ids)
+{
+    size_t digits = strlen(path_basename(file->name)) > SHA256_DIGITS ? SHA256_DIGITS : SHA1_DIGITS;
+    AUTO_BUF struct buf bytes = {0};
+    struct pack_index_head head;
+
+    if (fnmatch("objects/pack/*.idx", file->name, FNM_PATHNAME) != 0 ||
+        side_read(changeset, SIDE_VIEW, file->touched->path, &bytes) < 0 ||
+        bytes.length < sizeof head)
+        return false;
+    memcpy(&head, bytes.data, sizeof head);
+    size_t count = be32toh(head.counts[UINT8_MAX]);
+    if (memcmp(head.magic, "\377tOc\0\0\0\2", sizeof head.magic) != 0 ||
+        count > (bytes.length - sizeof head) / (digits / 2))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        char *id = xzalloc(digits + 1);
+        object_id_format((unsigned char *)bytes.data + sizeof head + i * (digits / 2), digits, id);
+        vec_push(ids, id);
+    }
+    return true;
+}
+
+static char *pack_of_index(const char *name)
+{
+    return xasprintf("%.*spack", (int)(strlen(name) - strlen("idx")), name);
+}
+
+void written_objects_read(struct store_work *work)
+{
+    AUTO_OWNED struct strvec packs = {0};
+
+    VEC_EACH (struct store_file *, file, &work->files) {
+        if (read_pack_index(work->store->changeset, file, &work->objects)) {
+            file->holds_objects = true;
+            vec_push(&packs, pack_of_index(file->name));
+        }
+    }
+    strvec_sort(&packs);
+    VEC_EACH (struct store_file *, file, &work->files)
+        file->holds_objects |= strvec_has(&packs, file->name) || read_loose(file, &work->objects);
+    strvec_sort_unique(&work->objects);
+}
+
+void written_objects_list_lacking(const struct store_work *work, struct strvec *lacking)
+{
+    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE bool *known = xzalloc((work->objects.count + 1) * sizeof *known);
+    AUTO_BUF struct buf lines = {0};
+
+    VEC_EACH (const char *, id, &work->objects) {
+        buf_add_string(&lines, id);
+        buf_add_char(&lines, '\n');
+    }
+    if (git_dir && lines.length > 0)
+        git_has_objects(git_dir, &lines, known, work->objects.count);
+    VEC_EACH (char *, id, &work->objects) {
+        if (!known[id_at])
+            vec_push(lacking, id);
+    }
+}
