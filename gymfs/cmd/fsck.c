@@ -3,8 +3,8 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "overlay/journal/repair.h"
 #include "overlay/merge_base.h"
+#include "overlay/overlay.h"
 
 #include <inttypes.h>
 

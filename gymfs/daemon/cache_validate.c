@@ -3,7 +3,7 @@
 #include "daemon/invalidate.h"
 #include "daemon/watch.h"
 #include "lib/hash.h"
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #include <sys/param.h>
 

@@ -4,7 +4,7 @@
 #include "daemon/watch.h"
 #include "lib/alloc.h"
 #include "lib/socket.h"
-#include "overlay/backups.h"
+#include "overlay/overlay.h"
 #include "overlay/update/update.h"
 #include "session/control_client.h"
 

@@ -2,7 +2,7 @@
 
 #include "daemon/invalidate.h"
 #include "daemon/quota.h"
-#include "overlay/copy_batch.h"
+#include "overlay/copy_up.h"
 #include "overlay/sqlite_files.h"
 #include "overlay/view.h"
 

@@ -9,12 +9,8 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "overlay/copy_batch.h"
-#include "overlay/git_dir.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
+#include "overlay/lower.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

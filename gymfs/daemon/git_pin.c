@@ -6,12 +6,9 @@
 #include "daemon/quota.h"
 #include "daemon/watch.h"
 #include "lib/str.h"
-#include "overlay/copy_batch.h"
-#include "overlay/git_dir.h"
-#include "overlay/ops.h"
+#include "overlay/copy_up.h"
+#include "overlay/lower.h"
 #include "overlay/read_log.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
 #include "overlay/view.h"
 
 #include <string.h>

@@ -8,7 +8,7 @@
 #include "lib/alloc.h"
 #include "lib/durable.h"
 #include "lib/file.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
 
 #include <fcntl.h>
 #include <sys/param.h>

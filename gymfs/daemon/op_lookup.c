@@ -3,7 +3,6 @@
 #include "daemon/invalidate.h"
 #include "daemon/operations.h"
 #include "daemon/reply.h"
-#include "overlay/stat.h"
 #include "overlay/view.h"
 
 static void on_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)

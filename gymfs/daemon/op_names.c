@@ -5,9 +5,7 @@
 #include "daemon/prepare_write.h"
 #include "daemon/quota.h"
 #include "daemon/reply.h"
-#include "overlay/cut_short.h"
-#include "overlay/ops.h"
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -4,9 +4,7 @@
 #include "daemon/prepare_write.h"
 #include "daemon/reply.h"
 #include "daemon/set_id.h"
-#include "overlay/cut_short.h"
-#include "overlay/ops.h"
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #define METADATA                                                                                   \
     (FUSE_SET_ATTR_MODE | FUSE_SET_ATTR_UID | FUSE_SET_ATTR_GID | FUSE_SET_ATTR_ATIME |            \

@@ -8,9 +8,7 @@
 #include "daemon/prepare_write.h"
 #include "daemon/reply.h"
 #include "daemon/set_id.h"
-#include "overlay/cut_short.h"
 #include "overlay/read_log.h"
-#include "overlay/stat.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

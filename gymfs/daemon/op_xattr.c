@@ -4,7 +4,7 @@
 #include "daemon/prepare_write.h"
 #include "daemon/reply.h"
 #include "lib/alloc.h"
-#include "overlay/xattrs.h"
+#include "overlay/view.h"
 
 #include <sys/xattr.h>
 

@@ -6,8 +6,7 @@
 #include "daemon/quota.h"
 #include "lib/alloc.h"
 #include "overlay/copy_up.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/view.h"
 
 #include <sys/param.h>
 

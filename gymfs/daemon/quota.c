@@ -19,7 +19,8 @@ static bool is_large(const struct overlay *overlay, const struct demand *demand)
 {
     const struct node *node = demand->node;
 
-    return (node->unlinked && node->was_large) || view_is_size_exempt(overlay, node, demand->name);
+    return (node->unlinked && node->size_exempt) ||
+           view_is_size_exempt(overlay, node, demand->name);
 }
 
 /* LIMIT_COUNT if there is none. */

@@ -3,7 +3,7 @@
 #include "daemon/attr_race.h"
 #include "daemon/cache_validate.h"
 #include "lib/io_error.h"
-#include "overlay/nlink_dir.h"
+#include "overlay/view.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 
 #include "daemon/invalidate.h"
 #include "lib/alloc.h"
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #include <limits.h>
 #include <sys/param.h>

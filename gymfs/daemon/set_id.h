@@ -5,7 +5,7 @@
 #pragma once
 
 #include "daemon/daemon.h"
-#include "overlay/ops.h"
+#include "overlay/view.h"
 
 /* Adds the loss of a set-group-id bit that the kernel has spared because S_IXGRP is not set. */
 int set_id_adjust(fuse_req_t req, struct node *node, struct attr_change *change);

@@ -7,9 +7,8 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/table.h"
-#include "overlay/nlink_dir.h"
 #include "overlay/secrets/secrets.h"
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -226,7 +225,7 @@ static void refresh_other_links(struct daemon *daemon, struct lower *dir, const 
     if (lower_stat_unfiltered(daemon->overlay, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
         seen.st.st_nlink < 2)
         return;
-    TABLE_MATCHES (link, &daemon->overlay->seen, seen.inode_key) {
+    TABLE_MATCHES (link, &daemon->overlay->by_inode_key, seen.inode_key) {
         struct node *node = CONTAINER_OF(link, struct node, by_inode_key);
         if (!node->in_upper)
             invalidate_node(daemon, node);

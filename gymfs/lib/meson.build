@@ -27,5 +27,6 @@ gymfs_libraries += static_library('lib',
   'table.c',
   'tmpdir.c',
   'units.c',
+  'varint.c',
   'vec.c',
   kwargs: gymfs_library_options)

@@ -1,4 +1,4 @@
-#include "overlay/backups.h"
+#include "overlay/overlay_internal.h"
 
 #include "git/index_table.h"
 #include "lib/alloc.h"
@@ -6,10 +6,9 @@
 #include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/table.h"
-#include "overlay/git_dir.h"
-#include "overlay/journal/txn.h"
-#include "overlay/record_node.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
+#include "overlay/journal/journal.h"
+#include "overlay/lower.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

@@ -4,12 +4,11 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "overlay/merge_base.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/read_log.h"
 #include "overlay/secrets/secrets.h"
-#include "overlay/stat.h"
-#include "overlay/update/expand_redirects.h"
 #include "overlay/view.h"
-#include "session/pause.h"
+#include "session/control_client.h"
 
 #include <fcntl.h>
 #include <string.h>

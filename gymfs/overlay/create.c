@@ -1,10 +1,7 @@
 /* New names: of new files, and of files that exist. */
 #include "lib/table.h"
+#include "overlay/copy_up.h"
 #include "overlay/merge_base.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

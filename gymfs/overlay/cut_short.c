@@ -1,6 +1,6 @@
-#include "overlay/cut_short.h"
+#include "overlay/view.h"
 
-#include "overlay/journal/txn.h"
+#include "overlay/journal/journal.h"
 #include "overlay/merge_base.h"
 
 static bool is_lack_of_room(int result)

@@ -96,3 +96,12 @@ int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char
 int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *seen);
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target);
 int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *names);
+
+/* Where a project keeps git's own files. */
+
+/* Whether the project is itself one: a bare repository, or what linked work trees share. */
+bool project_is_git_dir(int project_fd);
+/* Whether it lies beneath a git directory. */
+bool lower_is_in_git(const struct overlay *overlay, const struct lower *lower);
+/* A .git, or within one the directory of a submodule or of a linked work tree. */
+bool lower_is_git_dir(struct overlay *overlay, struct lower *dir);

@@ -5,9 +5,9 @@
 #include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/table.h"
-#include "overlay/git_dir.h"
-#include "overlay/journal/txn.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
+#include "overlay/journal/journal.h"
+#include "overlay/lower.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/table.h"
-#include "overlay/nlink_dir.h"
-#include "overlay/nlink_file.h"
+#include "overlay/overlay_internal.h"
+#include "overlay/view.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -86,10 +86,10 @@ void node_set_inode_key(struct overlay *overlay, struct node *node, uint64_t ino
     if (node->by_inode_key.hash == inode_key)
         return;
     if (is_listed(node->by_inode_key.hash))
-        table_remove(&overlay->seen, &node->by_inode_key);
+        table_remove(&overlay->by_inode_key, &node->by_inode_key);
     node->by_inode_key.hash = inode_key;
     if (is_listed(inode_key))
-        table_add(&overlay->seen, &node->by_inode_key, inode_key);
+        table_add(&overlay->by_inode_key, &node->by_inode_key, inode_key);
 }
 
 void node_set_origin(struct overlay *overlay, struct node *node, struct lower *origin)

@@ -75,7 +75,7 @@ struct node {
     mode_t type;
     bool in_upper : 1;
     bool unlinked : 1;
-    bool was_large : 1; /* its last name was free of the limit on a file's size */
+    bool size_exempt : 1; /* its last name was free of the limit on a file's size */
 
     /* The daemon's; see cache_validate.h. */
     bool copying : 1;

@@ -6,10 +6,10 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/table.h"
-#include "overlay/backups.h"
-#include "overlay/git_dir.h"
-#include "overlay/journal/load.h"
+#include "overlay/journal/journal.h"
+#include "overlay/lower.h"
 #include "overlay/merge_base.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/read_log.h"
 #include "overlay/secrets/secrets.h"
 

@@ -26,8 +26,17 @@
 #include "lib/pattern.h"
 #include "lib/table.h"
 #include "lib/vec.h"
-#include "overlay/journal/journal.h"
-#include "overlay/usage.h"
+#include "session/journal_file.h"
+#include "session/session.h"
+
+#include <stdint.h>
+
+/* What counts against a session's limits. */
+
+struct usage {
+    uint64_t bytes; /* the apparent size of what is in upper/, and of unlinked files still in use */
+    uint64_t files; /* the names of those, and the directories that the session made */
+};
 
 struct node;
 struct lower;
@@ -69,7 +78,7 @@ struct overlay {
     struct table nodes;         /* id map, by id */
     struct table kept_inos;     /* id map of the nodes that keep an inode number, by that number */
     struct table open_unlinked; /* id map of the nodes that are gone but still in use, by address */
-    struct table seen;          /* nodes by inode key: the names of one file in the project */
+    struct table by_inode_key;  /* nodes by inode key: the names of one file in the project */
     struct table masks;         /* by the inode number that was masked, if any */
     uint64_t last_id;
 
@@ -106,3 +115,13 @@ void overlay_close(struct overlay **overlay);
 const struct index_table *overlay_index(struct overlay *overlay);
 /* Call between operations: compacts the journal once it is mostly history. */
 void overlay_maybe_compact(struct overlay *overlay);
+
+/* The way on for a damaged session. */
+
+/*
+ * Makes a session that is refused usable again, and one with findings clean. Every file in upper/
+ * stays, and so does as much of the journal as can be trusted. Needs the lock. Logs what it finds,
+ * and its failures.
+ */
+int session_repair(struct session *session);
+void backups_finish(struct overlay *overlay);

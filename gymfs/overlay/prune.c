@@ -1,11 +1,10 @@
-#include "overlay/prune.h"
 
 #include "lib/path.h"
-#include "overlay/backups.h"
-#include "overlay/journal/txn.h"
+#include "overlay/copy_up.h"
+#include "overlay/journal/journal.h"
 #include "overlay/merge_base.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/overlay_internal.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 

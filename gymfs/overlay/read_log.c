@@ -7,10 +7,10 @@
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "overlay/git_dir.h"
-#include "overlay/journal/frame.h"
-#include "overlay/journal/varint.h"
+#include "lib/varint.h"
+#include "overlay/lower.h"
 #include "overlay/merge_base.h"
+#include "session/journal_file.h"
 
 #include <fcntl.h>
 #include <string.h>

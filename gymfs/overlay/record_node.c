@@ -1,7 +1,6 @@
-#include "overlay/record_node.h"
+#include "overlay/copy_up.h"
 
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 

@@ -1,8 +1,6 @@
 /* unlink and rmdir. They need no room in the quota, and on the disk only the journal's reserve. */
+#include "overlay/copy_up.h"
 #include "overlay/merge_base.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/upper.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>
@@ -17,7 +15,7 @@ int removal_prepare(struct txn *txn, struct dir_name place, struct node *node)
         int fd = upper_fd(overlay, node);
         if (fd < 0)
             return fd;
-        node->was_large = view_is_size_exempt(overlay, place.dir, place.name);
+        node->size_exempt = view_is_size_exempt(overlay, place.dir, place.name);
     }
     return txn_mask_origin(txn, node);
 }

@@ -1,10 +1,7 @@
 /* A rename moves an entry. What is in upper/ moves along; the project's is only masked. */
-#include "overlay/backups.h"
+#include "overlay/copy_up.h"
 #include "overlay/merge_base.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/view.h"
 
 #include <stdio.h>

@@ -1,9 +1,7 @@
 /* chmod, chown and utimens. On a file of the project they are a record in the journal, no more. */
 #include "lib/file.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
+#include "overlay/view.h"
 
 #include <fcntl.h>
 

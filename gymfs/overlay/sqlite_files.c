@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/str.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
 
 #include <string.h>
 

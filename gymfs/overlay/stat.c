@@ -1,10 +1,9 @@
-#include "overlay/stat.h"
+#include "overlay/view.h"
 
 #include "lib/hash.h"
 #include "lib/table.h"
-#include "overlay/backups.h"
-#include "overlay/nlink_file.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
+#include "overlay/overlay_internal.h"
 
 #include <time.h>
 

@@ -1,4 +1,4 @@
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"

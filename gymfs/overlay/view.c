@@ -3,11 +3,9 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "overlay/backups.h"
-#include "overlay/prune.h"
+#include "overlay/copy_up.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/sqlite_files.h"
-#include "overlay/stat.h"
-#include "overlay/upper.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,10 +1,7 @@
-#include "overlay/xattrs.h"
 
 #include "lib/file.h"
 #include "lib/str.h"
-#include "overlay/ops.h"
-#include "overlay/record_node.h"
-#include "overlay/upper.h"
+#include "overlay/copy_up.h"
 #include "overlay/view.h"
 
 #include <string.h>

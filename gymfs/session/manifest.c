@@ -1,4 +1,4 @@
-#include "session/manifest.h"
+#include "session/session_dir.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"

@@ -1,13 +1,13 @@
 #include "session/session.h"
 
+#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/journal/journal.h"
-#include "overlay/secrets/secrets.h"
-#include "session/manifest.h"
+#include "lib/str.h"
+#include "session/journal_file.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -193,6 +193,27 @@ static int resume(struct session *session, const char *project, const struct set
     return r < 0 ? fail_errno(r, "cannot store new settings in %s", session->dir) : 0;
 }
 
+/* A --hide that names what git tracks hides nothing. */
+static void warn_of_tracked_hides(const char *project, const struct settings *settings)
+{
+    struct tracked *tracked = NULL;
+
+    VEC_EACH (const struct setting *, setting, &settings->entries) {
+        if (strcmp(setting->origin, "--hide") != 0)
+            continue;
+        tracked = tracked ? tracked : tracked_new(project);
+        const char *path = setting->value + (starts_with(setting->value, "./") ? 2 : 0);
+        AUTO_FREE char *bare = xstrdup(path + (*path == '/'));
+        if (ends_with(bare, "/"))
+            bare[strlen(bare) - 1] = '\0';
+        if (*bare && tracked_has(tracked, bare) && !tracked_is_new(tracked, bare))
+            log_warning("--hide %s: what git tracks stays visible, as its history has it anyway",
+                        setting->value);
+    }
+    if (tracked)
+        tracked_free(tracked);
+}
+
 int session_start(const char *dir, const char *project, const struct settings *settings,
                   struct session **session)
 {
@@ -213,7 +234,7 @@ int session_start(const char *dir, const char *project, const struct settings *s
                                                : resume(started, project, settings);
     if (r < 0)
         return r;
-    secrets_check_flags(project, settings);
+    warn_of_tracked_hides(project, settings);
     *session = TAKE_PTR(started);
     return 0;
 }

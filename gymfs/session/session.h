@@ -8,6 +8,8 @@
 
 #include <time.h>
 
+/* Begins the name of a pack in which a session holds the project's own objects. */
+#define HELD_PACK_PREFIX "held-"
 #define LOCK_NAME "lock"
 #define DAEMON_LOG_NAME "daemon.log"
 /* The folder, within a session's, of the session on a git directory outside the project. */

@@ -13,3 +13,37 @@ int session_dir_make_subdirs(const struct session *session);
 int session_dir_list(const struct session *session, struct strvec *parts);
 /* The manifest, and the names in the folder; less than session_sync(). */
 int session_dir_sync(int dir_fd);
+
+/* session.json: the fields of a `struct session`, and the format version of all its files. */
+
+#define MANIFEST_NAME "session.json"
+
+/* Returns whether that changed anything. */
+bool manifest_take_settings(struct session *session, const struct settings *settings);
+
+/* Replaces the fields that it holds. Logs its failures. */
+int manifest_read(struct session *session);
+int manifest_write(const struct session *session, bool durable);
+
+/*
+ * Where a session stores what its command wrote outside the project: in HOME, beside the project,
+ * and in overlays of the host's caches. These *kept directories* are never reviewed or merged.
+ *
+ *   kept/home/, kept/parent/    each a session of its own, with a quota of its own; its upper/ has
+ *                               all that was written, as plain files
+ *   kept/NAME.points/           that session's project: the mount points and symlinks of the
+ *                               present run, which therefore never count as written
+ *   kept/home-2/ and so on      the sessions of a command that could not share the first ones
+ *   kept/overlays/NAME-HASH/    the files written to one overlay, named after its mount point
+ */
+
+#define KEPT_DIR "kept"
+#define KEPT_HOME "home"
+#define KEPT_PARENT "parent"
+#define KEPT_OVERLAYS "overlays"
+#define KEPT_POINTS ".points"
+
+/* Appends the directory of each session under kept/, sorted. */
+int kept_list(const struct session *session, struct strvec *dirs);
+/* Whether `path` is, or lies in, an entry of `home` whose name starts with a dot. */
+bool is_in_dot_dir(const char *path, const char *home);

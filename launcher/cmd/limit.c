@@ -2,7 +2,7 @@
 #include "cmd/review_command.h"
 #include "overlay/update/update.h"
 #include "review/changes/vcs/unsaved_work.h"
-#include "session/kept_dirs.h"
+#include "session/session_dir.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,6 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/changeset.h"
-#include "overlay/ops.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 #include "git/index.h"
 #include "git/redact.h"
 #include "lib/file.h"
-#include "overlay/journal/record.h"
+#include "overlay/journal/journal.h"
 #include "run/gymsh/match.h"
 #include "sample_session.h"
 #include "session/control_client.h"

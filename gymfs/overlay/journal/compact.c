@@ -1,7 +1,6 @@
 /* Rewrites the journal as the shortest one that says the same. */
 #include "lib/table.h"
-#include "overlay/journal/load.h"
-#include "overlay/journal/record.h"
+#include "overlay/journal/journal.h"
 
 enum {
     FRAME_TARGET = 64 * 1024,

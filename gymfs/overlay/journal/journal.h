@@ -1,68 +1,92 @@
-/*
- * The journal as a file. It is only ever appended to, or replaced whole. frame.h has its layout,
- * and record.h what it says.
- */
 #pragma once
 
-#include "overlay/journal/frame.h"
-#include "session/session.h"
-
-#include <sys/types.h>
-
-#define JOURNAL_NAME "journal"
-
-#define MAX_JOURNAL_SIZE ((off_t)16 << 30)
-
-/* On a full disk, how far a change may eat into the space that the journal keeps in reserve. */
-enum reserve_level {
-    RESERVE_UNTOUCHED,
-    RESERVE_FOR_DELETING, /* and for renaming, which needs no other room either */
-    RESERVE_FOR_FREEING, /* deleting a written file is the way out, so the last of it is for that */
-};
-
-struct journal {
-    int fd;
-    off_t synced;             /* the length in the header */
-    off_t length;             /* where the next frame goes */
-    off_t reserved;           /* disk space is allocated up to here */
-    struct timespec modified; /* when it was read: the time of its last write */
-    bool ended_in_zeros;      /* when it was read; frames may have followed them */
-    struct buf pending;       /* frames that go out with the next write */
-    uint64_t writes; /* rises with each write, so that an idle journal need not be synced */
-};
-
-int journal_create(const struct session *session);
-/* Whether the one in this folder is too short to hold a frame. */
-bool journal_is_blank(int dir_fd);
-
-/* Calls `visit` for each frame. Logs its failures. */
-int journal_read(const struct session *session, struct journal *journal, frame_visitor *visit,
-                 void *context);
-/* Checks the frames only. Logs its failures. */
-int journal_verify(const struct session *session);
-
-/* After journal_read(): cuts a torn end off, and gets ready to append. */
-int journal_begin_writing(const struct session *session, struct journal *journal);
-void journal_close(struct journal *journal);
-
-/* Writes what is pending, and then this frame. After a failure only the former is still pending. */
-int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload);
-int journal_flush(struct journal *journal);
-/* Keeps disk space allocated ahead. -ENOSPC if what is left of it is not for this claim. */
-int journal_reserve(struct journal *journal, enum reserve_level claim);
-/* Replaces all frames, durably and in one rename. */
-int journal_rewrite(const struct session *session, struct journal *journal,
-                    const struct buf *frames);
-
-enum journal_repair {
-    KEEP_GOOD_FRAMES,
-    KEEP_NO_FRAMES,
-};
+#include "overlay/node.h"
 
 /*
- * Replaces a damaged or missing journal with the frames before the damage, and keeps the old one
- * beside it, under a name that no earlier one has. Logs what it did, and its failures.
+ * What the journal says. Each record states a fact about one id. The running daemon changes its
+ * memory by applying the very records that it has written, so a replay cannot end up elsewhere.
  */
-int journal_truncate_damaged(const struct session *session, enum journal_repair salvage);
-/* Whether it is such a name, or what a kill leaves of one that was being written. */
-bool journal_is_damaged_name(const char *name);
+
+/* A path of the project gets its id. */
+void record_lower(struct buf *out, const struct lower *lower);
+/* NULL unmasks. */
+void record_mask(struct buf *out, const struct lower *lower, const struct mask *mask);
+/* Creates the node, or replaces its origin and attributes. */
+void record_node(struct buf *out, uint64_t id, mode_t type, const struct lower *origin,
+                 const struct attrs *attrs);
+/* An id of 0 removes the name. */
+void record_name(struct buf *out, const struct node *dir, const char *name, uint64_t id);
+
+/* The records of one frame. -EUCLEAN if they make no sense. */
+int records_apply(struct overlay *overlay, const char *bytes, size_t length);
+
+/* The step that an intent announces has happened if `name` in upper/ is no longer file `ino`. */
+struct intent_check {
+    uint64_t dir;
+    uint64_t ino; /* 0: the name did not exist */
+    char name[256];
+};
+
+void intent_check_encode(struct buf *out, const struct node *dir, const char *name, uint64_t ino);
+/* Returns how many bytes it took up, or -EUCLEAN. */
+int intent_check_decode(const char *bytes, size_t length, struct intent_check *intent_check);
+
+/*
+ * One atomic change of a session: gather records, then write them, and only then apply them.
+ *
+ * A change takes at most one step in upper/, and that step is a single system call:
+ *
+ *     r = txn_prepare(&txn, dir, name);
+ *     if (r == 0)
+ *         r = txn_complete(&txn, checked(unlinkat(...)));
+ *
+ * If the daemon dies in between, the next load looks at `name` to see whether the step was taken.
+ * Either answer is right, since the caller was never told.
+ */
+
+struct txn {
+    struct overlay *overlay;
+    struct buf records;
+    enum reserve_level claim;
+};
+
+#define AUTO_TXN AUTO(txn_release)
+void txn_release(struct txn *txn);
+
+/* NULL unmasks. */
+void txn_mask(struct txn *txn, struct lower *lower, const struct mask *mask);
+/* Returns the id of the node that the change will create. */
+uint64_t txn_new_node(struct txn *txn, mode_t type, struct lower *origin,
+                      const struct attrs *attrs);
+void txn_update(struct txn *txn, const struct node *node, struct lower *origin,
+                const struct attrs *attrs);
+/* An id of 0 removes the name. */
+void txn_name(struct txn *txn, const struct node *dir, const char *name, uint64_t id);
+
+/* -ENOSPC if the journal would refuse the change. */
+int txn_check_room(struct txn *txn);
+/* For a change with no step in upper/. */
+int txn_commit(struct txn *txn);
+/* For a change that the view does not show: applies it now, and writes it with the next one. */
+void txn_queue(struct txn *txn);
+/* The step must make `name` in upper/ appear, vanish or become another file. */
+int txn_prepare(struct txn *txn, struct node *dir, const char *name);
+/* Returns `step`, the result of that system call. */
+int txn_complete(struct txn *txn, int step);
+
+/*
+ * Call before changing upper/ outside a txn, which could mislead a load about the last intent, or
+ * show it a directory whose record was only queued.
+ */
+int txn_flush(struct overlay *overlay);
+/* Gives the lower path an id, which also names its merge base. */
+void lower_assign_id(struct overlay *overlay, struct lower *lower);
+
+/* The steps of overlay_open(), and their counterpart. */
+
+/* Builds both trees from the journal. Logs its failures. */
+int overlay_replay(struct overlay *overlay);
+/* Finds out what is in upper/. Where that contradicts the journal, the written files win. */
+int overlay_scan_upper(struct overlay *overlay);
+/* While no request is served: seals the journal, with the times that only memory had. */
+void overlay_compact(struct overlay *overlay);

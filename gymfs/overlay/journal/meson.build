@@ -1,11 +1,7 @@
 gymfs_libraries += static_library('overlay_journal',
   'compact.c',
-  'frame.c',
-  'journal.c',
   'record.c',
   'repair.c',
   'replay.c',
-  'scan_upper.c',
   'txn.c',
-  'varint.c',
   kwargs: gymfs_library_options)

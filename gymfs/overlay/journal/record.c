@@ -1,8 +1,8 @@
-#include "overlay/journal/record.h"
+#include "overlay/journal/journal.h"
 
 #include "lib/table.h"
-#include "overlay/journal/varint.h"
-#include "overlay/nlink_file.h"
+#include "lib/varint.h"
+#include "overlay/overlay_internal.h"
 
 enum record_kind {
     RECORD_LOWER = 1,

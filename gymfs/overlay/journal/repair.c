@@ -1,9 +1,199 @@
-#include "overlay/journal/repair.h"
-
+/*
+ * After a kill the journal and upper/ agree. After a power cut either may be ahead, and a person
+ * may have moved files by hand. Each mend is queued as a change, and noted in `overlay->repairs`.
+ */
+#include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/log.h"
-#include "overlay/journal/txn.h"
+#include "lib/quote.h"
+#include "lib/table.h"
+#include "overlay/copy_up.h"
+#include "overlay/journal/journal.h"
 #include "overlay/merge_base.h"
+#include "overlay/overlay.h"
 #include "session/session_dir.h"
+
+#include <fcntl.h>
+
+struct scan {
+    struct overlay *overlay;
+    uint64_t last_known_id;
+    struct node_vec dirs; /* found so far, parents first */
+    struct table linked;  /* id map of the files with several names, by their number in upper/ */
+};
+
+static void scan_clear(struct scan *scan)
+{
+    vec_clear(&scan->dirs);
+    id_map_clear(&scan->linked);
+}
+
+static void note_repair(struct overlay *overlay, const struct node *dir, const char *name,
+                        const char *finding)
+{
+    AUTO_FREE char *path = node_path(dir, name);
+    AUTO_FREE char *shown = quote_name(path);
+
+    vec_push(&overlay->repairs, xasprintf("%s %s", shown, finding));
+}
+
+/* The project's directory of that name goes on showing through, unless the session removed it. */
+static struct lower *likely_origin(struct overlay *overlay, struct node *dir, const char *name)
+{
+    if (!dir->origin)
+        return NULL;
+    struct lower *lower = lower_get(dir->origin, name);
+    if (!lower->mask && !lower->node && lower_dir_fd(overlay, lower) >= 0)
+        return lower;
+    lower_prune(overlay, lower);
+    return NULL;
+}
+
+/* What was moved to a name that is now given up must not count as deleted from where it was. */
+static void unmask_origins(struct txn *txn, struct dentry *top)
+{
+    AUTO_VEC struct dentry_vec entries = {0};
+
+    vec_push(&entries, top);
+    dentry_collect(top->node, &entries);
+    VEC_EACH (const struct dentry *, entry, &entries) {
+        const struct node *node = entry->node;
+        if (node->links == 1 && node->origin && node->origin->mask)
+            txn_mask(txn, node->origin, NULL);
+    }
+}
+
+static uint64_t new_node_for(struct txn *txn, struct lower *origin, const struct stat *st)
+{
+    struct attrs attrs = {.atime = st->st_atim, .mtime = st->st_mtim, .ctime = st->st_ctim};
+
+    if (S_ISDIR(st->st_mode) && !origin) {
+        attrs.overrides = OVERRIDE_MODE | OVERRIDE_OWNER | OVERRIDE_TIMES;
+        upper_attr_overrides(txn->overlay, st, &attrs);
+    }
+    return txn_new_node(txn, st->st_mode & S_IFMT, origin, &attrs);
+}
+
+/* `twin` is the node that this file already is under another name, or NULL. */
+static void take_in(struct scan *scan, struct node *dir, const char *name, const struct stat *st,
+                    const struct node *twin)
+{
+    struct overlay *overlay = scan->overlay;
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    struct dentry *former = dentry_find(dir, name);
+    struct lower *origin = S_ISDIR(st->st_mode) ? likely_origin(overlay, dir, name) : NULL;
+    bool is_in_added_dir = dir->id > scan->last_known_id && !dir->origin;
+
+    if (former || !(origin || is_in_added_dir))
+        note_repair(overlay, dir, name, "is in upper/ but not in the journal; it counts as added");
+    if (former)
+        unmask_origins(&txn, former);
+    txn_name(&txn, dir, name, twin ? twin->id : new_node_for(&txn, origin, st));
+    txn_queue(&txn);
+}
+
+/* The directory's times were last stored before its last change, which was no later than this. */
+static void estimate_times(struct overlay *overlay, struct node *dir, struct timespec latest)
+{
+    if (!dir->attrs || !(dir->attrs->overrides & TIMES_DIRTY))
+        return;
+    struct lower_status seen;
+    if (dir->origin && lower_stat(overlay, dir->origin, &seen) == 0)
+        dir->attrs->origin_mtime = seen.st.st_mtim;
+    dir->attrs->mtime = dir->attrs->ctime = latest;
+    overlay->changed = true;
+}
+
+/* The names of one node must be one file in upper/, or all but one file would be out of sight. */
+static bool agrees(const struct dentry *entry, const struct stat *st, const struct node *twin)
+{
+    if (!entry || entry->node->type != (st->st_mode & S_IFMT))
+        return false;
+    return twin ? entry->node == twin : !entry->node->in_upper;
+}
+
+static void account_for(struct scan *scan, struct node *dir, const char *name,
+                        const struct stat *st)
+{
+    bool is_linked = !S_ISDIR(st->st_mode) && st->st_nlink > 1;
+    const struct node *twin = is_linked ? id_map_find(&scan->linked, st->st_ino) : NULL;
+
+    if (!agrees(dentry_find(dir, name), st, twin))
+        take_in(scan, dir, name, st, twin);
+    struct dentry *entry = dentry_find(dir, name);
+    entry->found_in_upper = true;
+    node_set_in_upper(scan->overlay, entry->node, true);
+    if (is_linked && !twin)
+        id_map_add(&scan->linked, st->st_ino, entry->node);
+    if (S_ISDIR(st->st_mode))
+        vec_push(&scan->dirs, entry->node);
+    else
+        node_set_size(scan->overlay, entry->node, (uint64_t)st->st_size);
+    if (!S_ISDIR(st->st_mode) && entry->node->origin && entry->node->attrs)
+        entry->node->attrs->overrides |= COPIED_UP; /* that record may not have been written yet */
+}
+
+static int scan_dir(struct scan *scan, struct node *dir)
+{
+    AUTO_OWNED struct strvec names = {0};
+    int fd = upper_fd(scan->overlay, dir);
+    int r = fd < 0 ? fd : list_dir(fd, "", &names);
+
+    for (size_t i = 0; r == 0 && i < names.count; i++) {
+        struct stat st;
+        r = checked(fstatat(fd, names.items[i], &st, AT_SYMLINK_NOFOLLOW));
+        if (r == 0)
+            account_for(scan, dir, names.items[i], &st);
+        r = r == -ENOENT ? 0 : r;
+    }
+    return r;
+}
+
+static bool is_missing(const struct dentry *entry)
+{
+    const struct node *node = entry->node;
+
+    return !entry->found_in_upper && !S_ISDIR(node->type) &&
+           (node->in_upper || !node->origin || node->links > 1);
+}
+
+static void drop_missing(struct overlay *overlay, struct dentry *entry)
+{
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    struct node *node = entry->node;
+
+    note_repair(overlay, entry->dir, entry->name, "is in the journal but missing from upper/");
+    /* Bring the project's file back, lest the loss be merged as a deletion. */
+    AUTO_FREE char *path = node_path(entry->dir, entry->name);
+    struct lower *hidden = entry->dir->origin ? lower_find(entry->dir->origin, entry->name)
+                                              : lower_find_path(overlay, path);
+    if (hidden && hidden->mask && (!hidden->node || (hidden->node == node && node->links == 1)))
+        txn_mask(&txn, hidden, NULL);
+    txn_name(&txn, entry->dir, entry->name, 0);
+    txn_queue(&txn);
+}
+
+int overlay_scan_upper(struct overlay *overlay)
+{
+    AUTO(scan_clear) struct scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
+    AUTO_VEC struct dentry_vec entries = {0};
+    struct timespec latest = overlay->journal.modified;
+
+    vec_push(&scan.dirs, overlay->root);
+    VEC_EACH (struct node *, dir, &scan.dirs) {
+        int r = scan_dir(&scan, dir);
+        if (r < 0)
+            return r;
+    }
+    estimate_times(overlay, overlay->root, latest);
+    dentry_collect(overlay->root, &entries);
+    VEC_EACH (struct dentry *, entry, &entries) {
+        estimate_times(overlay, entry->node, latest);
+        if (is_missing(entry))
+            drop_missing(overlay, entry);
+    }
+    return 0;
+}
 
 static int reopen(struct session *session, enum journal_repair salvage, struct overlay **overlay)
 {

@@ -2,8 +2,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/table.h"
-#include "overlay/journal/load.h"
-#include "overlay/journal/record.h"
+#include "overlay/journal/journal.h"
 
 #include <fcntl.h>
 

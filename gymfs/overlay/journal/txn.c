@@ -1,9 +1,8 @@
-#include "overlay/journal/txn.h"
 
 #include "lib/log.h"
-#include "overlay/journal/record.h"
+#include "overlay/copy_up.h"
+#include "overlay/journal/journal.h"
 #include "overlay/read_log.h"
-#include "overlay/upper.h"
 
 void txn_release(struct txn *txn)
 {

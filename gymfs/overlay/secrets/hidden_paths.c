@@ -1,11 +1,11 @@
-#include "overlay/secrets/hidden_paths.h"
+#include "overlay/secrets/secrets_internal.h"
 
 #include "lib/alloc.h"
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"
-#include "overlay/git_dir.h"
+#include "overlay/lower.h"
 #include "overlay/node.h"
 
 #include <string.h>

@@ -4,6 +4,5 @@ gymfs_libraries += static_library('overlay_secrets',
   'packed_secrets.c',
   'secret_rules.c',
   'secrets.c',
-  'stored_secrets.c',
   'tracked_paths.c',
   kwargs: gymfs_library_options)

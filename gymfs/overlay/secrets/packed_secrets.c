@@ -1,4 +1,4 @@
-#include "overlay/secrets/packed_secrets.h"
+#include "overlay/secrets/secrets_internal.h"
 
 #include "git/git_cmd.h"
 #include "git/packs.h"

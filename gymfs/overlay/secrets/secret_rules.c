@@ -1,4 +1,4 @@
-#include "overlay/secrets/secret_rules.h"
+#include "overlay/secrets/secrets_internal.h"
 
 #include "lib/dir.h"
 #include "lib/path.h"

@@ -11,11 +11,9 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"
-#include "overlay/git_dir.h"
+#include "overlay/lower.h"
 #include "overlay/node.h"
-#include "overlay/secrets/git_secrets.h"
-#include "overlay/secrets/hidden_paths.h"
-#include "overlay/secrets/tracked_paths.h"
+#include "overlay/secrets/secrets_internal.h"
 #include "overlay/temp_name.h"
 #include "session/event_log.h"
 
@@ -367,24 +365,4 @@ void secrets_list_top(struct overlay *overlay, struct strvec *hidden)
         lower_prune(overlay, lower);
     }
     strvec_sort(hidden);
-}
-
-void secrets_check_flags(const char *project, const struct settings *settings)
-{
-    struct tracked *tracked = NULL;
-
-    VEC_EACH (const struct setting *, setting, &settings->entries) {
-        if (strcmp(setting->origin, "--hide") != 0)
-            continue;
-        tracked = tracked ? tracked : tracked_new(project);
-        const char *path = setting->value + (starts_with(setting->value, "./") ? 2 : 0);
-        AUTO_FREE char *bare = xstrdup(path + (*path == '/'));
-        if (ends_with(bare, "/"))
-            bare[strlen(bare) - 1] = '\0';
-        if (*bare && tracked_has(tracked, bare) && !tracked_is_new(tracked, bare))
-            log_warning("--hide %s: what git tracks stays visible, as its history has it anyway",
-                        setting->value);
-    }
-    if (tracked)
-        tracked_free(tracked);
 }

@@ -27,7 +27,5 @@ int secrets_redact(struct overlay *overlay, const struct lower *lower, const str
 bool secrets_notice_edit(struct overlay *overlay, const char *name);
 /* Call then too: it announces the hidden names that the change may have brought back. */
 void secrets_reconsider(struct overlay *overlay, struct lower *dir, const char *name);
-/* Warns of each --hide that names what git tracks, and so hides nothing. */
-void secrets_check_flags(const char *project, const struct settings *settings);
 /* Appends the names in the project's top directory that are hidden. */
 void secrets_list_top(struct overlay *overlay, struct strvec *hidden);

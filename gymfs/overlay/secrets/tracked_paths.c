@@ -1,4 +1,4 @@
-#include "overlay/secrets/tracked_paths.h"
+#include "overlay/secrets/secrets_internal.h"
 
 #include "git/tracked_files.h"
 #include "lib/alloc.h"

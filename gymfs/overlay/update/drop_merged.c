@@ -1,12 +1,10 @@
 /* The session's part in a merge. */
 #include "lib/file.h"
 #include "lib/io_error.h"
-#include "overlay/copy_batch.h"
+#include "overlay/copy_up.h"
 #include "overlay/merge_base.h"
 #include "overlay/read_log.h"
-#include "overlay/stat.h"
 #include "overlay/update/passes.h"
-#include "overlay/update/restore_lower.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>

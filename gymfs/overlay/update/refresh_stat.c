@@ -1,10 +1,9 @@
 /* Keeps masks true when gym itself has moved what they speak of, and so changed its ctime. */
 #include "lib/alloc.h"
 #include "lib/table.h"
-#include "overlay/journal/txn.h"
+#include "overlay/journal/journal.h"
 #include "overlay/merge_base.h"
 #include "overlay/update/passes.h"
-#include "overlay/update/restore_lower.h"
 
 static int follow(struct overlay *overlay, struct lower *lower, const struct stat_data *now)
 {

@@ -4,10 +4,9 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/copy_batch.h"
-#include "overlay/update/expand_redirects.h"
+#include "overlay/copy_up.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/update/passes.h"
-#include "overlay/update/update_json.h"
 #include "session/control_client.h"
 
 enum {

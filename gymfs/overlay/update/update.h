@@ -5,7 +5,9 @@
  */
 #pragma once
 
+#include "lib/buf.h"
 #include "lib/json.h"
+#include "lib/vec.h"
 #include "overlay/lower.h"
 #include "session/session.h"
 
@@ -74,3 +76,25 @@ int session_set_limits(struct session *session, const struct limits *limits);
 int session_take_limits(struct session *session, const json_t *request);
 struct overlay;
 int overlay_update(struct overlay *overlay, const json_t *request);
+
+/* Updates, as they travel over the control socket. */
+
+struct update_request {
+    enum update_op op;
+    const struct update_step *steps;
+    size_t count;
+};
+
+/* What a request that was received points into. */
+struct update_storage {
+    struct buf steps;
+    struct strvec texts;
+};
+
+#define AUTO_UPDATE_STORAGE AUTO(update_storage_clear)
+
+json_t *update_to_json(const struct update_request *request);
+/* -EINVAL if it makes no sense. */
+int update_from_json(const json_t *json, struct update_storage *storage,
+                     struct update_request *request);
+void update_storage_clear(struct update_storage *storage);

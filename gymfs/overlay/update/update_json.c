@@ -1,4 +1,4 @@
-#include "overlay/update/update_json.h"
+#include "overlay/update/update.h"
 
 #include "lib/alloc.h"
 

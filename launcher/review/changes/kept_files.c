@@ -7,7 +7,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "overlay/update/update.h"
-#include "session/kept_dirs.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 

@@ -5,9 +5,9 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/journal/journal.h"
 #include "review/merge/at_path.h"
 #include "review/merge/merge_log.h"
+#include "session/journal_file.h"
 
 #include <fcntl.h>
 #include <string.h>

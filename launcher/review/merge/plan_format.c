@@ -4,7 +4,7 @@
 #include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/path.h"
-#include "overlay/journal/varint.h"
+#include "lib/varint.h"
 
 #include <endian.h>
 #include <string.h>

@@ -11,7 +11,6 @@
 #include "review/changes/content.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/link_tree.h"
-#include "session/manifest.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>

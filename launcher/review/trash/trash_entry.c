@@ -7,7 +7,7 @@
 #include "lib/file.h"
 #include "lib/lock.h"
 #include "lib/path.h"
-#include "session/manifest.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "overlay/update/update_json.h"
+#include "overlay/update/update.h"
 
 #define TRASH_CONTENTS "contents"
 /* In the contents of changes: their session's files on what it had seen, for a new one to have. */

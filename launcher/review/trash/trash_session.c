@@ -11,9 +11,7 @@
 #include "review/trash/trash.h"
 #include "review/trash/trash_entry.h"
 #include "session/agent_files.h"
-#include "session/kept_dirs.h"
-#include "session/manifest.h"
-#include "session/pause.h"
+#include "session/control_client.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>

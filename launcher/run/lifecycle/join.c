@@ -6,7 +6,7 @@
 #include "lib/quote.h"
 #include "review/merge/review_lock.h"
 #include "run/lifecycle/shared_config.h"
-#include "session/manifest.h"
+#include "session/session_dir.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -11,7 +11,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/spec/parts.h"
-#include "session/kept_dirs.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -5,8 +5,8 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "run/spec/parts.h"
-#include "session/kept_dirs.h"
 #include "session/session.h"
+#include "session/session_dir.h"
 
 #include <grp.h>
 #include <pwd.h>

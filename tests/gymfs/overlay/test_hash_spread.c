@@ -1,8 +1,7 @@
 /* What the overlay's speed rests on: no table of it may fill with items of one hash. */
 #include "lib/dir.h"
 #include "lib/path.h"
-#include "overlay/ops.h"
-#include "overlay/update/restore_lower.h"
+#include "overlay/update/passes.h"
 #include "overlay/view.h"
 #include "unit.h"
 
@@ -65,7 +64,7 @@ static void files_that_the_host_has_removed_share_no_hash(UNUSED void **state)
         AUTO_FREE char *name = xasprintf("%d", i);
         lose_origin(overlay, name);
     }
-    assert_hashes_differ(&overlay->seen);
+    assert_hashes_differ(&overlay->by_inode_key);
 }
 
 int main(void)

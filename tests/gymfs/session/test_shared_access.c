@@ -4,12 +4,11 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "overlay/changeset.h"
-#include "overlay/ops.h"
 #include "overlay/update/update.h"
+#include "overlay/view.h"
 #include "session/control_client.h"
 #include "session/event_log.h"
-#include "session/manifest.h"
-#include "session/pause.h"
+#include "session/session_dir.h"
 #include "unit.h"
 
 #include <fcntl.h>

@@ -8,7 +8,7 @@
 #include "lib/str.h"
 #include "review/changes/content.h"
 #include "review/changes/vcs/store_work.h"
-#include "session/manifest.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

@@ -3,12 +3,12 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "overlay/git_dir.h"
 #include "review/changes/content.h"
 #include "review/changes/review.h"
 #include "review/changes/vcs/store_work.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "session/agent_files.h"
+#include "session/session.h"
 
 #include <fnmatch.h>
 

@@ -4,7 +4,6 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/ops.h"
 #include "overlay/view.h"
 
 #include <string.h>

@@ -9,13 +9,12 @@
 #include "lib/json.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/journal/journal.h"
 #include "run/backend/directory/directory.h"
 #include "run/sandbox/kept/kept_session.h"
 #include "run/sandbox/kept/mirror_tree.h"
 #include "run/spec/parts.h"
-#include "session/kept_dirs.h"
-#include "session/manifest.h"
+#include "session/journal_file.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <string.h>

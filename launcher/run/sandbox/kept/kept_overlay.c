@@ -9,7 +9,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/sandbox/kept/mirror_tree.h"
-#include "session/kept_dirs.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -7,8 +7,7 @@
 #include "lib/path.h"
 #include "overlay/overlay.h"
 #include "run/sandbox/mountpoints.h"
-#include "session/kept_dirs.h"
-#include "session/manifest.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,8 +1,7 @@
-#include "overlay/update/expand_redirects.h"
+#include "overlay/overlay_internal.h"
 
 #include "lib/table.h"
-#include "overlay/record_node.h"
-#include "overlay/stat.h"
+#include "overlay/copy_up.h"
 #include "overlay/view.h"
 
 static int claim_children(struct overlay *overlay, struct node *dir)

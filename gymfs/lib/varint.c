@@ -1,4 +1,4 @@
-#include "overlay/journal/varint.h"
+#include "lib/varint.h"
 
 #include "lib/alloc.h"
 
