@@ -6,7 +6,7 @@
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/quote.h"
-#include "run/agent/opencode/program.h"
+#include "run/agent/agent.h"
 #include "run/backend/backend.h"
 #include "run/sandbox/probes.h"
 
@@ -151,14 +151,15 @@ static void check_backend(struct checkup *checkup)
         lack(checkup, true, checkup->backend->requirement, "Follow the advice above.");
 }
 
-static void check_opencode(struct checkup *checkup)
+static void check_agent(struct checkup *checkup)
 {
+    const struct agent *agent = agent_default();
     AUTO_FREE char *program = NULL;
 
-    if (opencode_find(&program) == 0)
-        pass("opencode");
+    if (agent_find(agent, &program) == 0)
+        pass(agent->name);
     else
-        lack(checkup, false, "opencode",
+        lack(checkup, false, agent->name,
              "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
 }
 
@@ -197,7 +198,7 @@ static void examine(struct checkup *checkup)
     if (checkup->backend->check)
         check_backend(checkup);
     check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
-    check_opencode(checkup);
+    check_agent(checkup);
     check_program(checkup, false, "rg",
                   "opencode searches with it, and cannot download it in the sandbox. Install "
                   "ripgrep.");

@@ -6,8 +6,8 @@
 #include "lib/json.h"
 #include "lib/quote.h"
 #include "run/agent/opencode/jsonc.h"
-#include "run/agent/opencode/provider_config.h"
-#include "run/agent/opencode/tokens.h"
+#include "run/agent/opencode/logins.h"
+#include "run/agent/opencode/providers.h"
 #include "sample_session.h"
 
 static void require_inert(const char *text)

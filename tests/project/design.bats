@@ -20,6 +20,28 @@ actual_edges() {
     diff <(allowed_edges) <(actual_edges)
 }
 
+# Prints each source file in which the pattern matches outside comments and strings.
+files_with_code() {
+    local literal='/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|\x27(?:\\.|.)\x27'
+    (cd "$GYM_SOURCE" && grep -rlzP --include='*.[ch]' "(?:$literal)(*SKIP)(*FAIL)|$1" gymfs launcher) |
+        sort
+}
+
+@test "only the settings and the table of backends name a mode" {
+    run -0 files_with_code '\bMODE_(PROCESS|DIRECTORY|DOCKER|NONE)\b|\benum mode\b'
+    assert_equal "$(grep -v '^gymfs/config/' <<<"$output")" launcher/run/backend/backend.c
+}
+
+@test "outside opencode's directory, only the table of agents names it" {
+    run -0 files_with_code '(?i:opencode)'
+    assert_equal "$(grep -v '^launcher/run/agent/opencode/' <<<"$output")" launcher/run/agent/agent.c
+}
+
+@test "the review half includes only the tool sandbox from the run half" {
+    run -0 grep -rhoP '^#include "\Krun/[^"]*' "$GYM_SOURCE/launcher/review"
+    assert_equal "$(sort -u <<<"$output")" run/sandbox/tool_sandbox.h
+}
+
 @test "a banned function does not compile" {
     local flags
     flags=$(jq -r '.[] | select(.file | endswith("launcher/main.c")) | .command' \

@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/quote.h"
 #include "run/acp/rpc.h"
-#include "run/agent/opencode/conversation.h"
+#include "run/agent/agent.h"
 #include "session/event_log.h"
 
 #include <string.h>
@@ -127,5 +127,5 @@ char *conversation_index_find(const char *project, const char *id)
         if (json_object_get(by_id, id))
             return xstrdup(session_dir);
     }
-    return *id && conversation_find(project, id, &found) == 0 ? found : NULL;
+    return *id && agent_find_conversation(agent_default(), project, id, &found) == 0 ? found : NULL;
 }

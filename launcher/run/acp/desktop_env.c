@@ -6,6 +6,7 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/str.h"
+#include "run/agent/agent.h"
 
 #include <glob.h>
 #include <string.h>
@@ -28,60 +29,53 @@ static void complete_path(void)
     setenv("PATH", path.data ?: "", 1);
 }
 
-static char *opencode_in(const char *dir)
-{
-    AUTO_FREE char *program = path_join(dir, "opencode");
-
-    return program_find(program);
-}
-
 static int compare_versions(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)b, *(char *const *)a);
 }
 
 /* Of several versions of Node, the newest that has it. */
-static char *opencode_matching(const char *pattern)
+static char *find_in_dirs(const char *pattern, const char *name)
 {
     char *program = NULL;
     glob_t found = {0};
 
     if (glob(pattern, GLOB_TILDE | GLOB_NOSORT, NULL, &found) == 0)
         qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_versions);
-    for (size_t i = 0; !program && i < found.gl_pathc; i++)
-        program = opencode_in(found.gl_pathv[i]);
+    for (size_t i = 0; !program && i < found.gl_pathc; i++) {
+        AUTO_FREE char *path = path_join(found.gl_pathv[i], name);
+        program = program_find(path);
+    }
     globfree(&found);
     return program;
 }
 
 /* These do not go on PATH, which would show them in the sandbox. */
-static void find_opencode(void)
+static void find_agent(const struct agent *agent)
 {
     static const char *const usual_dirs[] = {
-        "~/.opencode/bin",
-        "~/.local/bin",
-        "~/.npm-global/bin",
-        "~/.bun/bin",
-        "~/.nvm/versions/node/*/bin",
-        "~/.nix-profile/bin",
-        "/home/linuxbrew/.linuxbrew/bin",
+        "~/.local/bin",       "~/.npm-global/bin",
+        "~/.bun/bin",         "~/.nvm/versions/node/*/bin",
+        "~/.nix-profile/bin", "/home/linuxbrew/.linuxbrew/bin",
     };
-    AUTO_FREE char *program = NULL;
+    AUTO_FREE char *install_dir = path_join("~", agent->install_dir);
+    AUTO_FREE char *program = find_in_dirs(install_dir, agent->name);
 
     for (size_t i = 0; !program && i < LENGTH(usual_dirs); i++)
-        program = opencode_matching(usual_dirs[i]);
+        program = find_in_dirs(usual_dirs[i], agent->name);
     if (program)
-        setenv("OPENCODE_BIN", program, 1);
+        setenv(agent->program_variable, program, 1);
 }
 
 void desktop_env_complete(void)
 {
+    const struct agent *agent = agent_default();
     AUTO_FREE char *home = user_home();
 
     if (home && *(getenv("HOME") ?: "") != '/')
         setenv("HOME", home, 1);
     complete_path();
-    AUTO_FREE char *on_path = program_find("opencode");
-    if (!on_path && !env_get("OPENCODE_BIN"))
-        find_opencode();
+    AUTO_FREE char *on_path = program_find(agent->name);
+    if (!on_path && !env_get(agent->program_variable))
+        find_agent(agent);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 /*
- * Gives gym's own environment a HOME, and the system's folders at the end of PATH. If opencode is
- * on none of those, but where an installer usually puts it, sets OPENCODE_BIN.
+ * Gives gym's own environment a HOME, and the system's folders at the end of PATH. If the agent is
+ * on none of those, but where an installer usually puts it, sets its variable.
  */
 void desktop_env_complete(void);

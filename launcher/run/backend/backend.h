@@ -11,8 +11,11 @@
  */
 #pragma once
 
+#include "config/settings.h"
 #include "run/sandbox/join/join_group.h"
 #include "run/sandbox/monitor.h"
+#include "run/spec/spec.h"
+#include "session/session.h"
 
 #include <signal.h>
 

@@ -7,6 +7,7 @@
 #include "run/backend/internal.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/proc_tree.h"
+#include "run/spec/spec.h"
 
 static void start_and_watch(const struct sandbox *sandbox, const struct no_namespaces_steps *steps,
                             struct monitor *monitor, struct rundir *rundir, const sigset_t *mask)

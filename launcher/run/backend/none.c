@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/backend/internal.h"
+#include "run/spec/spec.h"
 
 #include <string.h>
 

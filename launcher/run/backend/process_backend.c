@@ -7,6 +7,7 @@
 #include "run/sandbox/namespaces.h"
 #include "run/sandbox/rootfs.h"
 #include "run/sandbox/streams.h"
+#include "run/spec/spec.h"
 
 #include <sys/prctl.h>
 #include <sys/stat.h>

@@ -1,13 +1,15 @@
-#include "run/lifecycle/build_spec.h"
-
+/* Puts a run's spec together from its parts. */
+#include "config/settings.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/lifecycle/interactive_shell.h"
+#include "run/lifecycle/steps.h"
+#include "run/net/net_policy.h"
 #include "run/spec/parts.h"
+#include "session/session.h"
 
-/* The user's own spelling of the way to the project, symlinks and all, works inside too. */
-static void spec_spelling(struct sandbox_spec *spec, const char *dir)
+/* The user's own spelling of the start directory, symlinks and all, works inside too. */
+static void add_spelling(struct sandbox_spec *spec, const char *dir)
 {
     const char *here = getenv("PWD");
     AUTO_FREE char *spelled = *dir == '/' || !here ? xstrdup(dir) : path_join(here, dir);
@@ -16,55 +18,54 @@ static void spec_spelling(struct sandbox_spec *spec, const char *dir)
         spec_copy_symlinks(spec, spelled);
 }
 
-static void spec_files(const struct run *run, struct sandbox_spec *spec)
+static void add_files(const struct run *run, struct sandbox_spec *spec)
 {
+    bool shows_host = run->settings.allow_outside_sandbox;
+
     spec_add_system(spec);
     spec_add_user(spec);
     spec_add_git_config(spec);
     spec_add_certificates(spec);
-    if (run->settings.allow_outside_sandbox && spec->caps.own_root && !spec->caps.has_image)
-        spec_add_host_root(spec);
-    if (run->settings.allow_outside_sandbox && spec->caps.has_image)
+    if (shows_host && spec->caps.has_image)
         log_warning("allow_outside_sandbox has no effect in a container; --bind-ro lets more in");
+    else if (shows_host && spec->caps.own_root)
+        spec_add_host_root(spec);
     if (!spec->caps.has_image)
         spec_add_toolchains(spec, &run->settings);
     spec_add_view(spec);
-    spec_spelling(spec, run->options.dir);
+    add_spelling(spec, run->options.dir);
 }
 
-/* With --no-network the hosts are only checked: it closes those of the settings too. */
-static int spec_network(const struct run *run, struct sandbox_spec *spec)
+/* --no-network overrules the hosts of the settings too, so then they are only checked. */
+static int add_network(const struct run *run, struct net_policy *net)
 {
     AUTO_NET_POLICY struct net_policy unused = {0};
-    struct net_policy *hosts = spec->net.closed ? &unused : &spec->net;
-    int r = 0;
 
     VEC_EACH (const struct setting *, host, &run->settings.allow_hosts) {
-        if (r == 0)
-            r = net_policy_allow(hosts, host->origin, host->value);
+        int r = net_policy_allow(net->closed ? &unused : net, host->origin, host->value);
+        if (r < 0)
+            return r;
     }
     VEC_EACH (const char *, ports, &run->options.published) {
-        if (r == 0)
-            r = net_policy_publish(&spec->net, ports);
+        int r = net_policy_publish(net, ports);
+        if (r < 0)
+            return r;
     }
-    return r;
-}
-
-static int spec_command(const struct run *run, struct opencode_run *opencode,
-                        struct sandbox *sandbox)
-{
-    struct sandbox_spec *spec = &sandbox->spec;
-
-    if (run->opencode)
-        return opencode_spec(opencode, spec);
-    VEC_EACH (const char *, word, &run->options.command)
-        vec_push(&spec->argv, xstrdup(word));
-    if (run->shell)
-        spec_add_interactive_shell(run, sandbox);
     return 0;
 }
 
-/* The default for the project's files is too small for the caches in HOME. */
+static int add_command(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
+{
+    if (run->agent_program)
+        return run->agent->prepare(agent);
+    VEC_EACH (const char *, word, &run->options.command)
+        vec_push(&sandbox->spec.argv, xstrdup(word));
+    if (run->shell)
+        add_interactive_shell(run, sandbox);
+    return 0;
+}
+
+/* The default limit for the project's files is too small for the caches in HOME. */
 static uint64_t kept_size(const struct settings *settings, const struct session *session)
 {
     const struct setting *limit = settings_latest(settings, "limits", limit_key(LIMIT_DISK));
@@ -73,35 +74,34 @@ static uint64_t kept_size(const struct settings *settings, const struct session 
     return is_set ? session->limits.max[LIMIT_DISK] : settings->tmp_size;
 }
 
-int build_spec(const struct run *run, struct opencode_run *opencode, struct sandbox *sandbox)
+int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
 {
-    struct sandbox_spec *spec = &sandbox->spec;
-    const struct session *session = sandbox->session;
     const struct settings *settings = &run->settings;
+    struct sandbox_spec *spec = &sandbox->spec;
 
     *spec = (struct sandbox_spec){
-        .session_dir = session->dir,
         .project = run->project,
         .start_dir = run->start_dir,
+        .session_dir = run->session->dir,
         .host_network =
             settings->network == NETWORK_OPEN || !backend_of(settings)->caps.own_network,
         .read_only = !settings->write_enabled,
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
         .tmpfs_size = settings->tmp_size,
-        .kept_size = kept_size(settings, session),
+        .kept_size = kept_size(settings, run->session),
     };
-    if (sandbox_prepare(sandbox, settings) < 0)
-        return -ENOENT;
-    spec_files(run, spec);
-    int r = spec_network(run, spec);
-    if (r == 0)
-        r = spec_command(run, opencode, sandbox);
-    if (r == 0)
-        r = spec_add_user_env(spec, settings);
-    if (r == 0 && run->opencode)
-        r = opencode_begin(opencode, spec);
-    if (r == 0 && !spec->host_network)
+    int r = sandbox_prepare(sandbox, settings);
+    if (r < 0)
+        return r;
+    add_files(run, spec);
+    if (add_network(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
+        spec_add_user_env(spec, settings) < 0)
+        return -EINVAL;
+    r = run->agent_program ? agent_run_start(agent) : 0;
+    if (r < 0)
+        return r;
+    if (!spec->host_network)
         net_policy_use_own_proxy(&spec->net);
-    return r < 0 ? r : spec_add_binds(spec, &settings->binds);
+    return spec_add_binds(spec, &settings->binds);
 }

@@ -1,16 +1,19 @@
-#include "run/lifecycle/interactive_shell.h"
-
+/*
+ * The command of `gym shell`. An agent can write HOME, also while the shell runs. So the shell
+ * takes its start-up file from gym, and leaves no history there.
+ */
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
+#include "run/lifecycle/steps.h"
 #include "run/spec/parts.h"
 
 #include <string.h>
 
 #define START_UP_DIR "/run/gym-shell"
 
-/* The options that keep these from the files in HOME. */
+/* The options that keep other shells from reading the files in HOME. */
 static const struct {
     const char *shell;
     const char *options[3];
@@ -21,10 +24,10 @@ static const struct {
     {"nu", {"--no-config-file", "--no-history"}},
 };
 
-/* Returns where the command finds it. One that the user has bound to HOME is theirs, and is read.
+/* Returns where the shell finds the file. It reads the one in HOME only if the user has bound that.
  */
-static char *spec_start_up(const struct run *run, struct sandbox *sandbox, const char *name,
-                           const char *lines)
+static char *add_start_up_file(const struct run *run, struct sandbox *sandbox, const char *name,
+                               const char *lines)
 {
     struct sandbox_spec *spec = &sandbox->spec;
     AUTO_FREE char *own = path_join(spec->home, name);
@@ -32,32 +35,32 @@ static char *spec_start_up(const struct run *run, struct sandbox *sandbox, const
     bool is_bound = binds_provide(&run->settings.binds, own);
     AUTO_FREE char *text =
         is_bound ? xasprintf("%s[ ! -f ~/%s ] || . ~/%s\n", lines, word, word) : xstrdup(lines);
-    AUTO_FREE char *place = path_join(START_UP_DIR, name);
+    AUTO_FREE char *path = path_join(START_UP_DIR, name);
 
-    spec_mount(spec, MOUNT_DATA_RO, text, place);
-    return sandbox_path(sandbox, place);
+    spec_mount(spec, MOUNT_DATA_RO, text, path);
+    return sandbox_path(sandbox, path);
 }
 
-static char *spec_bash(const struct run *run, struct sandbox *sandbox)
+static char *set_up_bash(const struct run *run, struct sandbox *sandbox)
 {
     struct sandbox_spec *spec = &sandbox->spec;
     AUTO_FREE char *keys = path_join(spec->home, ".inputrc");
 
     if (!binds_provide(&run->settings.binds, keys))
         spec_set_env(spec, "INPUTRC", "/etc/inputrc");
-    return spec_start_up(run, sandbox, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
+    return add_start_up_file(run, sandbox, ".bashrc", "PS1='(gym) \\w \\$ '\nunset HISTFILE\n");
 }
 
-static void spec_zsh(const struct run *run, struct sandbox *sandbox)
+static void set_up_zsh(const struct run *run, struct sandbox *sandbox)
 {
     struct sandbox_spec *spec = &sandbox->spec;
-    AUTO_FREE char *file = spec_start_up(run, sandbox, ".zshrc", "PS1='(gym) %~ %# '\n");
+    AUTO_FREE char *file = add_start_up_file(run, sandbox, ".zshrc", "PS1='(gym) %~ %# '\n");
     AUTO_FREE char *dir = path_dirname(file);
 
     spec_set_env(spec, "ZDOTDIR", dir);
 }
 
-static void spec_other(const char *name, struct sandbox_spec *spec)
+static void set_up_other(const char *name, struct sandbox_spec *spec)
 {
     spec_set_env(spec, "PS1", "(gym) $ ");
     spec_set_env(spec, "ENV", "/dev/null");
@@ -68,27 +71,27 @@ static void spec_other(const char *name, struct sandbox_spec *spec)
 }
 
 /* The user's shell if the image has one of that name, else bash, else sh. */
-static void spec_images_shell(const struct run *run, struct sandbox *sandbox)
+static void add_image_shell(const struct run *run, struct sandbox *sandbox)
 {
     struct sandbox_spec *spec = &sandbox->spec;
     static const char choice[] =
         "rc=$1; shift; SHELL=$(command -v \"$0\") || { SHELL=$(command -v bash || echo /bin/sh); "
         "set --; }; case $SHELL in */bash) set -- --rcfile \"$rc\";; esac; export SHELL; "
         "exec \"$SHELL\" \"$@\"";
-    AUTO_FREE char *file = spec_bash(run, sandbox);
+    AUTO_FREE char *file = set_up_bash(run, sandbox);
 
     argv_add(&spec->argv, WORDS("/bin/sh", "-c", choice, path_basename(run->shell), file));
-    spec_zsh(run, sandbox);
-    spec_other(path_basename(run->shell), spec);
+    set_up_zsh(run, sandbox);
+    set_up_other(path_basename(run->shell), spec);
 }
 
-void spec_add_interactive_shell(const struct run *run, struct sandbox *sandbox)
+void add_interactive_shell(const struct run *run, struct sandbox *sandbox)
 {
     struct sandbox_spec *spec = &sandbox->spec;
     const char *name = path_basename(run->shell);
 
     if (spec->caps.has_image) {
-        spec_images_shell(run, sandbox);
+        add_image_shell(run, sandbox);
         return;
     }
     vec_push(&spec->argv, xstrdup(run->shell));
@@ -97,11 +100,11 @@ void spec_add_interactive_shell(const struct run *run, struct sandbox *sandbox)
     if (!spec->caps.has_view)
         return;
     if (strcmp(name, "bash") == 0) {
-        AUTO_FREE char *file = spec_bash(run, sandbox);
+        AUTO_FREE char *file = set_up_bash(run, sandbox);
         argv_add(&spec->argv, WORDS("--rcfile", file));
     } else if (strcmp(name, "zsh") == 0) {
-        spec_zsh(run, sandbox);
+        set_up_zsh(run, sandbox);
     } else {
-        spec_other(name, spec);
+        set_up_other(name, spec);
     }
 }

@@ -1,96 +1,98 @@
 #include "run/lifecycle/lifecycle.h"
 
+#include "lib/alloc.h"
 #include "lib/log.h"
-#include "lib/process.h"
+#include "lib/quote.h"
 #include "lib/units.h"
 #include "review/export/autocommit.h"
 #include "run/acp/acp.h"
-#include "run/agent/opencode/state_quota.h"
-#include "run/backend/backend.h"
-#include "run/lifecycle/build_spec.h"
-#include "run/lifecycle/run_session.h"
-#include "run/sandbox/job_control.h"
+#include "run/lifecycle/steps.h"
 #include "run/sandbox/probes.h"
+#include "session/event_log.h"
 
-static struct run_result run_sandbox(const struct run *run, struct run_session *life,
-                                     const sigset_t *mask)
+static void log_start(const struct sandbox *sandbox)
 {
-    struct session *session = life->session;
-    AUTO_SANDBOX struct sandbox sandbox = {.session = session, .join_group = &life->join_group};
-    AUTO_OPENCODE_RUN struct opencode_run opencode = {
-        .program = run->opencode,
-        .arguments = &run->options.others,
-        .request = &run->request,
-        .settings = &run->settings,
-        .session = session,
-        .sandbox = &sandbox,
-    };
+    AUTO_JSON json_t *fields = allocated(json_object());
+    AUTO_FREE char *command = quote_command(&sandbox->spec.argv);
 
-    if (build_spec(run, &opencode, &sandbox) < 0)
+    json_set_text(fields, "command", command);
+    json_set_text(fields, "mode", sandbox->backend->name);
+    event_log_add(sandbox->session, sandbox->join_group->has_joined ? "join" : "start", fields);
+}
+
+static void log_exit(const struct session *session, int status)
+{
+    AUTO_JSON json_t *fields = allocated(json_object());
+
+    json_set_count(fields, "status", (uint64_t)status);
+    event_log_add(session, "exit", fields);
+}
+
+static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
+{
+    AUTO_SANDBOX struct sandbox sandbox = {.session = run->session, .join_group = &run->join_group};
+    AUTO(agent_run_stop)
+    struct agent_run agent = {.agent = run->agent,
+                              .program = run->agent_program,
+                              .request = &run->request,
+                              .settings = &run->settings,
+                              .sandbox = &sandbox};
+
+    if (build_spec(run, &sandbox, &agent) < 0)
         return RUN_FAILED;
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
-    if (run->options.kind == RUN_ACP && acp_announce(session, view) < 0)
+    if (run->options.kind == RUN_ACP && acp_announce(run->session, view) < 0)
         return RUN_FAILED;
     if (!sandbox.spec.caps.joinable)
-        join_group_announce(&life->join_group);
-    run_session_log_start(&sandbox);
+        join_group_announce(&run->join_group);
+    log_start(&sandbox);
     struct run_result result = sandbox_run(&sandbox, mask);
-    opencode_end(&opencode);
+    agent_run_stop(&agent);
     if (result.timed_out)
         log_error("the time limit of %s ended the command; --timeout raises it",
                   duration_format(sandbox.spec.timeout_ms).text);
-    if (run->opencode && state_quota_check(session) < 0)
+    if (run->agent_program && run->agent->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
-    run_session_log_exit(session, result.status);
+    log_exit(run->session, result.status);
     return result;
 }
 
 /* With --discard the branch is to be the only copy, so the session stays for what that lacks. */
-static struct run_result run_synced(struct run *run, struct run_session *life, const sigset_t *mask)
+static struct run_result run_with_autocommit(struct run *run, const sigset_t *mask)
 {
     /* A command that is not isolated could itself do all that its objects might make git do. */
     bool unconfined = !backend_of(&run->settings)->caps.own_root && probe_namespaces() < 0;
-    struct autocommit sync;
+    struct autocommit autocommit;
 
-    if (autocommit_start(life->session, unconfined, &sync) < 0)
-        return (struct run_result){.status = STATUS_FAILED};
-    struct run_result result = run_sandbox(run, life, mask);
-    autocommit_stop(&sync);
-    int r = result.started ? autocommit_finish(&sync, run->options.quiet) : 0;
+    if (autocommit_start(run->session, unconfined, &autocommit) < 0)
+        return RUN_FAILED;
+    struct run_result result = run_sandbox(run, mask);
+    autocommit_stop(&autocommit);
+    int r = result.started ? autocommit_finish(&autocommit, run->options.quiet) : 0;
     if (r > 0 && run->options.discard)
         log_warning(
             "the branches lack some of its work, so session %s is kept in spite of --discard",
-            life->session->name);
+            run->session->name);
     run->options.discard &= r == 0;
-    return result;
-}
-
-/* Sets `unmerged` to the session's directory, if it is left with work to decide on. */
-static struct run_result run_in_session(struct run *run, const sigset_t *mask, char **unmerged)
-{
-    AUTO_RUN_SESSION struct run_session life = {0};
-    struct run_result result = {.status = STATUS_FAILED};
-    int r = run_session_begin(&life, run);
-
-    if (r == 0)
-        result = run->options.sync ? run_synced(run, &life, mask) : run_sandbox(run, &life, mask);
-    else if (r == -EKEYREJECTED)
-        result.status = STATUS_NOT_EXECUTABLE;
-    *unmerged = run_session_end(&life, run, &result);
     return result;
 }
 
 int run_start(struct run *run, unmerged_handler *on_unmerged)
 {
-    AUTO_FREE char *unmerged = NULL;
-    int status = run_prepare(run);
+    struct run_result result = {.status = run_prepare(run)};
 
-    if (status != 0)
-        return status;
+    if (result.status != 0)
+        return result.status;
 
     /* From here on there is a session to look after, so no signal may end gym. */
     sigset_t mask = job_block_signals();
-    struct run_result result = run_in_session(run, &mask, &unmerged);
+    result.status = open_session(run);
+    if (result.status == 0)
+        result = run->options.sync ? run_with_autocommit(run, &mask) : run_sandbox(run, &mask);
+    AUTO_FREE char *unmerged = close_session(run, &result) ? xstrdup(run->session->dir) : NULL;
+    session_release(&run->session);
+    join_group_clear(&run->join_group);
+
     if (result.interrupted)
         job_die_interrupted();
     if (unmerged && on_unmerged)

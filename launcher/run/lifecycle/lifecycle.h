@@ -1,9 +1,12 @@
-/* One start of a sandbox, by any of the commands that make one: all that is known beforehand. */
+/*
+ * A run is one command in a sandbox, from its options to the summary at its exit. gym, gym run,
+ * gym shell, gym resume and gym acp each start one.
+ */
 #pragma once
 
-#include "lib/buf.h"
-#include "lib/vec.h"
-#include "run/agent/opencode/opencode_args.h"
+#include "config/settings.h"
+#include "run/agent/agent.h"
+#include "run/sandbox/join/join_group.h"
 #include "session/session.h"
 
 #include <signal.h>
@@ -28,30 +31,36 @@ struct run_options {
     bool sync;
     bool quiet;
     struct strvec published; /* [HOSTPORT:]PORT */
-    struct strvec others;    /* what gym does not know, in order: opencode's arguments */
+    struct strvec others;    /* what gym does not know, in order: the agent's arguments */
     struct strvec command;   /* what follows "--" */
     struct buf repeated; /* " FLAG VALUE...", for a shell: what a later run needs to be like this */
 };
 
+/* The caller fills in `options`, and leaves the rest as zeros. */
 struct run {
     struct run_options options;
+
+    /* From run_prepare(). */
     struct settings settings;
-    struct opencode_args request; /* all zeros unless opencode runs */
-    char *opencode;               /* its program, or NULL for another command */
-    char *shell;                  /* for gym shell, else NULL */
     char *project;
     char *start_dir;
-};
+    const struct agent *agent;
+    struct agent_request request;
+    char *agent_program; /* NULL if the command is not the agent */
+    char *shell;         /* for gym shell, else NULL */
 
-DEFINE_VEC(run_vec, struct run);
+    /* While run_start() runs. */
+    struct session *session; /* locked, unless it was running already */
+    struct join_group join_group;
+};
 
 #define AUTO_RUN AUTO(run_clear)
 
-/* Finds and checks what run->options asks for. Returns 0 or the status to exit with, and logs. */
-int run_prepare(struct run *run);
 /* Gets a session that is left with work to decide on. `mask` is from job_block_signals(). */
 typedef void unmerged_handler(const char *session_dir, const sigset_t *mask);
-/* Prepares the run and carries it out. `on_unmerged` may be NULL. Returns the status to exit with.
- */
+
+/* Finds and checks what run->options asks for. Returns 0 or the status to exit with, and logs. */
+int run_prepare(struct run *run);
+/* Prepares the run and carries it out. `on_unmerged` may be NULL. Returns the exit status. */
 int run_start(struct run *run, unmerged_handler *on_unmerged);
 void run_clear(struct run *run);

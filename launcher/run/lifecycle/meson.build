@@ -1,11 +1,9 @@
 launcher_libraries += static_library('run_lifecycle',
   'build_spec.c',
-  'exit_warnings.c',
+  'close_session.c',
   'interactive_shell.c',
   'join.c',
   'lifecycle.c',
+  'open_session.c',
   'prepare.c',
-  'run_session.c',
-  'select_session.c',
-  'shared_config.c',
   kwargs: launcher_library_options)

@@ -1,13 +1,15 @@
-/* All that can go wrong before there is a session. */
+/* Finds the project, the settings and the command, and refuses what it can before there is a
+ * session. */
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "run/agent/opencode/program.h"
+#include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/lifecycle.h"
+#include "run/spec/spec.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -49,12 +51,13 @@ static int find_project(struct run *run)
     if (r < 0)
         return r;
     r = path_resolve(run->options.dir, &run->start_dir);
-    return r < 0 ? fail_errno(r, "cannot start in %s", run->options.dir)
-                 : check_project(run->project, run->start_dir);
+    if (r < 0)
+        return fail_errno(r, "cannot start in %s", run->options.dir);
+    return check_project(run->project, run->start_dir);
 }
 
-/* Someone who asks for one of these counts on it. */
-static int check_mode(const struct run *run)
+/* An option that the backend cannot honour is refused, because the user counts on it. */
+static int check_backend(const struct run *run)
 {
     const struct settings *settings = &run->settings;
     const struct setting *host = vec_at(&settings->allow_hosts, 0);
@@ -98,7 +101,7 @@ static int find_command(struct run *run)
     if (run->options.kind == RUN_SHELL)
         return choose_shell(run) < 0 ? STATUS_NOT_FOUND : 0;
     if (run->options.command.count == 0)
-        return opencode_find(&run->opencode) < 0 ? STATUS_NOT_FOUND : 0;
+        return agent_find(run->agent, &run->agent_program) < 0 ? STATUS_NOT_FOUND : 0;
     int r = rules_check_argv(&run->settings, &run->options.command);
     if (r < 0)
         return r == -EPERM ? STATUS_NOT_EXECUTABLE : STATUS_FAILED;
@@ -124,9 +127,13 @@ int run_prepare(struct run *run)
 {
     enum run_kind kind = run->options.kind;
 
-    run->request.interactive = kind == RUN_TUI || kind == RUN_RESUME;
-    run->request.serves_editor = kind == RUN_ACP;
-    if (opencode_read_arguments(&run->options.others, &run->request) < 0)
+    run->agent = agent_default();
+    run->request.arguments = &run->options.others;
+    if (kind == RUN_TUI || kind == RUN_RESUME)
+        run->request.interface = AGENT_TUI;
+    else
+        run->request.interface = kind == RUN_ACP ? AGENT_ACP : AGENT_ONCE;
+    if (run->agent->parse(&run->request) < 0)
         return STATUS_FAILED;
     if (check_streams() < 0 || find_project(run) < 0)
         return STATUS_FAILED;
@@ -134,7 +141,7 @@ int run_prepare(struct run *run)
         return STATUS_FAILED;
     if (is_attended(kind))
         drop_default_timeout(&run->settings);
-    return check_mode(run) < 0 ? STATUS_FAILED : find_command(run);
+    return check_backend(run) < 0 ? STATUS_FAILED : find_command(run);
 }
 
 void run_clear(struct run *run)
@@ -145,8 +152,8 @@ void run_clear(struct run *run)
     vec_clear(&run->options.command);
     buf_clear(&run->options.repeated);
     settings_clear(&run->settings);
-    opencode_args_clear(&run->request);
-    free(run->opencode);
+    free(run->request.prompt);
+    free(run->agent_program);
     free(run->shell);
     free(run->project);
     free(run->start_dir);

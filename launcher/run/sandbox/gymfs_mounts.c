@@ -1,5 +1,6 @@
 #include "run/sandbox/gymfs_mounts.h"
 
+#include "config/settings.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"

@@ -11,8 +11,10 @@
 #pragma once
 
 #include "lib/process.h"
+#include "run/net/gateway.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/join/join_group.h"
+#include "run/spec/spec.h"
 
 struct run_result {
     int status; /* for gym to exit with */

@@ -4,6 +4,7 @@
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "run/net/net_policy.h"
 #include "run/spec/parts.h"
 #include "session/session.h"
 #include "session/session_dir.h"

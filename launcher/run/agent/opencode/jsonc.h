@@ -9,7 +9,7 @@
  * malformed, and then `error`, which may be NULL, has the line and the cause.
  */
 json_t *jsonc_parse(const char *text, json_error_t *error);
-/* Appends the text of one of the user's files, which may be a symlink. -EFBIG if it is absurd. */
+/* Appends the text of one of the user's files, which may be a symlink. -EFBIG if it is huge. */
 int jsonc_read_text(const char *path, struct buf *text);
-/* Both of the above. A malformed file is -EBADMSG. */
+/* Reads and parses a file. A malformed file is -EBADMSG. */
 int jsonc_load(const char *path, json_t **value, json_error_t *error);

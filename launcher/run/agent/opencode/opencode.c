@@ -1,63 +1,137 @@
+/* The agent's table for opencode, and opencode's command line. */
 #include "run/agent/opencode/opencode.h"
 
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "run/agent/opencode/ignore_file.h"
-#include "run/agent/opencode/injected_config.h"
+#include "lib/str.h"
 #include "run/agent/opencode/providers.h"
-#include "run/agent/opencode/state.h"
-#include "run/agent/opencode/state_quota.h"
-#include "run/agent/opencode/tool_permissions.h"
+#include "run/spec/spec.h"
+#include "session/session.h"
 
 #include <poll.h>
+#include <string.h>
 
 enum {
     INPUT_TIMEOUT_MS = 1000
 };
 
-/* opencode's own options. Those that name a file are user_config.c's. */
+/* opencode's own variables. Those that name a file are user_files.c's. */
 static const char *const FORWARDED[] = {
     "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION",    "OPENCODE_DISABLE_*",
     "OPENCODE_ENABLE_*",       "OPENCODE_EXPERIMENTAL*",
 };
 
-static void spec_arguments(const struct opencode_run *run, struct sandbox_spec *spec)
+static bool is_option(const char *argument, const char *option)
 {
-    vec_push(&spec->argv, xstrdup(run->program));
-    if (!run->request->interactive)
-        vec_push(&spec->argv, xstrdup(run->request->serves_editor ? "acp" : "run"));
-    VEC_EACH (const char *, argument, run->arguments)
-        vec_push(&spec->argv, xstrdup(argument));
-    if (run->request->resumes)
-        vec_push(&spec->argv, xstrdup("--continue"));
+    size_t length = strcspn(argument, "=");
+
+    return length == strlen(option) && strncmp(argument, option, length) == 0;
 }
 
-int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec)
+/* This only tells the prompt from the rest. An option that is missing here still reaches opencode.
+ */
+static bool takes_next_word(const char *argument)
 {
-    if (run->request->pure && tool_permissions_needed(run->settings))
+    static const char *const options[] = {
+        "-m",         "--model",       "-s",     "--session",     "-f",          "--file",
+        "-p",         "--password",    "-u",     "--username",    "--agent",     "--format",
+        "--title",    "--command",     "--port", "--variant",     "--log-level", "--prompt",
+        "--hostname", "--mdns-domain", "--cors", "--replay-limit"};
+
+    return IS_ONE_OF(argument, options);
+}
+
+static bool has_option(const struct agent_request *request, const char *option)
+{
+    VEC_EACH (const char *, argument, request->arguments) {
+        if (is_option(argument, option))
+            return true;
+    }
+    return false;
+}
+
+static int parse(struct agent_request *request)
+{
+    const struct strvec *arguments = request->arguments;
+    bool is_tui = request->interface == AGENT_TUI;
+    const char *first_prompt = NULL;
+    AUTO_BUF struct buf words = {0};
+
+    if (has_option(request, "--attach") ||
+        (is_tui && arguments->count > 0 && strcmp(arguments->items[0], "attach") == 0))
+        return fail(-EPERM, "--attach would run opencode's tools on that server, outside the "
+                            "sandbox; leave it out");
+    VEC_EACH (const char *, argument, arguments) {
+        const char *equals = strchr(argument, '=');
+        const char *value = equals ? equals + 1 : NULL;
+        if (takes_next_word(argument))
+            value = vec_at(arguments, ++argument_at);
+        if (*argument != '-') {
+            buf_add_string(&words, words.length > 0 ? " " : "");
+            buf_add_string(&words, argument);
+        } else if (is_option(argument, "-s") || is_option(argument, "--session")) {
+            request->continues = true;
+            request->conversation_id = value;
+        } else if (is_option(argument, "-c") || is_option(argument, "--continue")) {
+            request->continues |= !value || strcmp(value, "false") != 0;
+        } else if (is_option(argument, "--prompt")) {
+            first_prompt = value;
+        } else if (is_option(argument, "-m") || is_option(argument, "--model")) {
+            request->model = value;
+        }
+    }
+    request->prompt = is_tui ? xstrdup(first_prompt ?: "") : buf_take(&words);
+    return 0;
+}
+
+static void add_command(const struct agent_run *run, struct strvec *argv)
+{
+    vec_push(argv, xstrdup(run->program));
+    if (run->request->interface != AGENT_TUI)
+        vec_push(argv, xstrdup(run->request->interface == AGENT_ACP ? "acp" : "run"));
+    VEC_EACH (const char *, argument, run->request->arguments)
+        vec_push(argv, xstrdup(argument));
+    if (run->request->resumes)
+        vec_push(argv, xstrdup("--continue"));
+}
+
+static int prepare(struct agent_run *run)
+{
+    struct sandbox_spec *spec = &run->sandbox->spec;
+    struct session *session = run->sandbox->session;
+
+    if (has_option(run->request, "--pure") && turns_tools_off(run->settings))
         return fail(-EPERM, "--pure would drop the plugin by which gym turns off bash, write or "
                             "read, as its settings ask (see `gym config`); leave it out");
-    spec_arguments(run, spec);
+    add_command(run, &spec->argv);
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
         spec_forward_env(spec, FORWARDED[i]);
+    /* Without a view, opencode works on the user's own files, logins and history. */
     if (!spec->caps.has_view)
         return 0;
-    int r = state_quota_check(run->session);
-    if (r == 0 && spec->read_only && run->session->lock_fd >= 0)
-        r = ignore_files_provide(run->session, spec->start_dir);
-    if (r == 0)
-        r = opencode_spec_state(spec, run->session, run->agent_monitor.login_copies);
+    int r = history_check_quota(session);
+    if (r < 0)
+        return r;
+    r = spec->read_only && session->lock_fd >= 0 ? provide_ignore_files(session, spec->start_dir)
+                                                 : 0;
+    if (r < 0)
+        return r;
+    struct agent_monitor *monitor = xzalloc(sizeof *monitor);
+    run->state = monitor;
+    r = add_user_files(run->sandbox, monitor->login_copies);
+    if (r < 0)
+        return r;
     spec_expose(spec, MOUNT_BIND_RO, run->program);
-    /* Few images have it, and opencode cannot download it there. */
+    /* opencode searches with ripgrep, and cannot download it in the sandbox. */
     sandbox_add_host_tool(run->sandbox, "rg");
-    return r;
+    return 0;
 }
 
-static void spec_providers(const struct opencode_run *run, struct sandbox_spec *spec)
+static void allow_providers(const struct agent_run *run, const struct agent_monitor *monitor)
 {
+    struct sandbox_spec *spec = &run->sandbox->spec;
     const struct provider_inputs inputs = {
-        &spec->env, run->agent_monitor.login_copies[LOGINS_OF_PROVIDERS].logins,
-        run->request->model};
+        &spec->env, monitor->login_copies[LOGINS_OF_PROVIDERS].logins, run->request->model};
     AUTO_FREE char *variable = providers_missing_variable(&inputs);
 
     if (variable)
@@ -82,25 +156,57 @@ static void warn_of_silent_input(void)
                     "nothing is coming, run this with </dev/null");
 }
 
-int opencode_begin(struct opencode_run *run, struct sandbox_spec *spec)
+static int start(struct agent_run *run, const char *shell)
 {
-    int r = shell_service_start(&run->shell, run->settings, run->session);
+    struct agent_monitor *monitor = run->state;
 
+    if (monitor)
+        allow_providers(run, monitor);
+    int r = inject_config(run, shell);
     if (r < 0)
         return r;
-    if (spec->caps.has_view)
-        spec_providers(run, spec);
-    AUTO_FREE char *shell = shell_service_add_to_sandbox(&run->shell, run->sandbox);
-    r = opencode_spec_config(run->sandbox, run->settings, shell);
-    if (r < 0)
-        return r;
-    if (!run->request->serves_editor)
+    if (run->request->interface != AGENT_ACP)
         warn_of_silent_input();
-    return !spec->caps.has_view ? 0 : agent_monitor_start(&run->agent_monitor, run->session);
+    return monitor ? agent_monitor_start(monitor, run->sandbox->session) : 0;
 }
 
-void opencode_end(struct opencode_run *run)
+static void stop(struct agent_run *run)
 {
-    agent_monitor_stop(&run->agent_monitor);
-    shell_service_stop(&run->shell);
+    agent_monitor_stop(run->state);
+    free(run->state);
 }
+
+/* opencode runs unconfined here, so it must not load the config and plugins of a project. */
+static int exec_auth(const char *program, char **words)
+{
+    AUTO_OWNED struct strvec argv = {0};
+    AUTO_FREE char *store = NULL;
+
+    if (login_store_dir(&store) < 0)
+        return STATUS_FAILED;
+    argv_add(&argv, WORDS(program, "auth"));
+    argv_add(&argv, (const char *const *)words);
+    unsetenv("OPENCODE_AUTH_CONTENT");
+    unsetenv("OPENCODE_DB");
+    if (chdir(store) == 0 && setenv("PWD", store, 1) == 0 &&
+        setenv("XDG_DATA_HOME", store, 1) == 0 &&
+        setenv("OPENCODE_DISABLE_PROJECT_CONFIG", "1", 1) == 0)
+        execv(program, argv.items);
+    log_with_cause(negative_errno(), "cannot run %s", program);
+    return STATUS_NOT_EXECUTABLE;
+}
+
+const struct agent OPENCODE_AGENT = {
+    .name = "opencode",
+    .program_variable = "OPENCODE_BIN",
+    .install_dir = ".opencode/bin",
+    .install_command = "npm install -g opencode-ai",
+    .parse = parse,
+    .prepare = prepare,
+    .start = start,
+    .stop = stop,
+    .has_conversation = history_has_conversation,
+    .last_used = history_last_used,
+    .check_quota = history_check_quota,
+    .exec_auth = exec_auth,
+};

@@ -1,32 +1,44 @@
-/* opencode as a sandbox's command: opencode_spec(), the user's variables, then opencode_begin(). */
+/* opencode as gym's agent. All but OPENCODE_AGENT is for this directory alone. */
 #pragma once
 
-#include "run/agent/opencode/agent_monitor.h"
-#include "run/agent/opencode/opencode_args.h"
+#include "config/settings.h"
+#include "run/agent/agent.h"
+#include "run/agent/opencode/logins.h"
 #include "run/backend/backend.h"
-#include "run/gymsh/shell_service.h"
-#include "run/spec/spec.h"
 
-struct opencode_run {
-    const char *program;
-    const struct strvec *arguments;
-    const struct opencode_args *request;
-    const struct settings *settings;
-    struct session *session;
-    struct sandbox *sandbox;
+#include <sys/types.h>
 
-    struct agent_monitor agent_monitor;
-    struct shell_service shell;
+extern const struct agent OPENCODE_AGENT;
+
+/* The directory of the session that is opencode's data directory in the sandbox. */
+#define HISTORY_DIR "opencode"
+
+/* The functions that return an error log it. */
+
+/* user_files.c: adds the user's config, caches and preferences, and fills `login_copies`. */
+int add_user_files(struct sandbox *sandbox, struct login_copy login_copies[LOGIN_KINDS]);
+
+/* injected_config.c: adds gym's part of opencode's config. `shell` is gymsh. */
+int inject_config(struct agent_run *run, const char *shell);
+/* Whether the settings turn off any of opencode's tools, which takes a plugin. */
+bool turns_tools_off(const struct settings *settings);
+/* Writes the .gitignore files that opencode needs. Needs the session's lock, and no daemon. */
+int provide_ignore_files(struct session *session, const char *start_dir);
+
+/* history.c: three operations of the agent's table. */
+bool history_has_conversation(const struct session *session, const char *id);
+double history_last_used(const struct session *session);
+int history_check_quota(const struct session *session);
+/* Like history_check_quota(), without a message. */
+bool history_is_too_large(const struct session *session);
+
+/* agent_monitor.c. All zeros is a monitor that has no login copies and does not run. */
+struct agent_monitor {
+    struct login_copy login_copies[LOGIN_KINDS];
+    pid_t pid;
 };
 
-#define AUTO_OPENCODE_RUN AUTO(opencode_end)
-
-/* Specs the program, with the user's config and logins. Logs its failures. */
-int opencode_spec(struct opencode_run *run, struct sandbox_spec *spec);
-/*
- * Adds what depends on the spec's variables and must win over them: the providers' hosts and gym's
- * config. Then starts what serves opencode from the host. Logs its failures.
- */
-int opencode_begin(struct opencode_run *run, struct sandbox_spec *spec);
-/* Stops that, once the sandbox is gone. May be called again. */
-void opencode_end(struct opencode_run *run);
+/* Forks the monitor, which takes the login copies over. Needs job_block_signals(). */
+int agent_monitor_start(struct agent_monitor *monitor, const struct session *session);
+/* Returns once the login copies are saved and removed. The session must still be open. */
+void agent_monitor_stop(struct agent_monitor *monitor);

@@ -1,8 +1,8 @@
-#include "run/agent/opencode/provider_catalog.h"
-
+/* What is known of providers, whoever the user is. */
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/str.h"
+#include "run/agent/opencode/providers.h"
 
 #include <string.h>
 

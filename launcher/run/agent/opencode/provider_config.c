@@ -1,4 +1,5 @@
-#include "run/agent/opencode/provider_config.h"
+/* The part of opencode's configuration that is the user's own, as opencode will read it inside. */
+#include "run/agent/opencode/providers.h"
 
 #include "lib/alloc.h"
 #include "lib/env.h"
@@ -12,7 +13,7 @@
 #define ENV_MARK "{env:"
 #define FILE_MARK "{file:"
 
-struct loader {
+struct config_loader {
     const struct strvec *env;
     bool warn;
     json_t *config;
@@ -68,7 +69,7 @@ static void add_file(struct buf *out, const char *dir, const char *name)
         buf_add_char(out, *word);
 }
 
-/* opencode does this to the text, before it parses it. */
+/* opencode fills in {env:NAME} and {file:PATH} before it parses the text. */
 static char *substitute(const char *text, const struct strvec *env, const char *dir)
 {
     const char *last_brace = strrchr(text, '}');
@@ -89,7 +90,8 @@ static char *substitute(const char *text, const struct strvec *env, const char *
     return buf_take(&out);
 }
 
-static void merge_text(struct loader *loader, const char *origin, const char *text, const char *dir)
+static void merge_text(struct config_loader *loader, const char *origin, const char *text,
+                       const char *dir)
 {
     AUTO_FREE char *filled = substitute(text, loader->env, dir);
     json_error_t error;
@@ -101,8 +103,8 @@ static void merge_text(struct loader *loader, const char *origin, const char *te
     json_object_update_recursive(loader->config, more);
 }
 
-/* Whether the file exists. */
-static bool merge_file(struct loader *loader, const char *dir, const char *name)
+/* Returns whether the file exists. */
+static bool merge_file(struct config_loader *loader, const char *dir, const char *name)
 {
     AUTO_FREE char *path = dir ? path_join(dir, name) : xstrdup(name);
     AUTO_FREE char *parent = path_dirname(path);
@@ -118,7 +120,7 @@ static bool merge_file(struct loader *loader, const char *dir, const char *name)
     return true;
 }
 
-static void merge_folder(struct loader *loader, const char *dir)
+static void merge_dir(struct config_loader *loader, const char *dir)
 {
     if (dir) {
         merge_file(loader, dir, "opencode.json");
@@ -126,17 +128,17 @@ static void merge_folder(struct loader *loader, const char *dir)
     }
 }
 
-static void merge_global(struct loader *loader)
+static void merge_global(struct config_loader *loader)
 {
     AUTO_FREE char *dir = user_path(USER_CONFIG, "opencode");
 
     if (dir && !merge_file(loader, dir, "opencode.bwrap.json")) {
         merge_file(loader, dir, "config.json");
-        merge_folder(loader, dir);
+        merge_dir(loader, dir);
     }
 }
 
-/* gym passes these in, whether or not they are in `env` yet. */
+/* gym passes opencode's own variables in, whether or not they are in `env` yet. */
 static const char *opencode_variable(const struct strvec *env, const char *name)
 {
     return env_value(env, name) ?: env_get(name);
@@ -144,19 +146,19 @@ static const char *opencode_variable(const struct strvec *env, const char *name)
 
 json_t *provider_config_load(const struct strvec *env, bool warn)
 {
-    struct loader loader = {env, warn, allocated(json_object())};
+    struct config_loader loader = {env, warn, allocated(json_object())};
     const char *file = opencode_variable(env, "OPENCODE_CONFIG");
     const char *content = opencode_variable(env, "OPENCODE_CONFIG_CONTENT");
-    AUTO_FREE char *dot_folder = user_path(USER_HOME, ".opencode");
+    AUTO_FREE char *dot_dir = user_path(USER_HOME, ".opencode");
 
     merge_global(&loader);
     if (file)
         merge_file(&loader, NULL, file);
-    merge_folder(&loader, dot_folder);
-    merge_folder(&loader, opencode_variable(env, "OPENCODE_CONFIG_DIR"));
-    /* A relative {file:} in it would be the project's. */
+    merge_dir(&loader, dot_dir);
+    merge_dir(&loader, opencode_variable(env, "OPENCODE_CONFIG_DIR"));
+    /* A relative {file:} in this text would be the project's. */
     if (content)
         merge_text(&loader, "OPENCODE_CONFIG_CONTENT", content, NULL);
-    merge_folder(&loader, "/etc/opencode");
+    merge_dir(&loader, "/etc/opencode");
     return loader.config;
 }

@@ -1,5 +1,6 @@
 #include "run/backend/container/container.h"
 
+#include "config/settings.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/file.h"

@@ -8,6 +8,7 @@
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/backend/container/container.h"
+#include "run/spec/spec.h"
 
 #include <inttypes.h>
 #include <string.h>

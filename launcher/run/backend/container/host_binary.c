@@ -9,6 +9,7 @@
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/backend/container/container.h"
+#include "run/spec/spec.h"
 
 #include <dlfcn.h>
 #include <string.h>

@@ -16,6 +16,7 @@
 #include "lib/str.h"
 #include "run/backend/container/container.h"
 #include "run/sandbox/mountpoints.h"
+#include "run/spec/spec.h"
 
 #include <sched.h>
 #include <sys/pidfd.h>

@@ -6,6 +6,8 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/backend/internal.h"
+#include "run/sandbox/gymfs_mounts.h"
+#include "run/sandbox/join/join_group.h"
 #include "run/spec/parts.h"
 
 #include <string.h>

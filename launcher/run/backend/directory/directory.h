@@ -15,6 +15,7 @@
 
 #include "run/backend/backend.h"
 #include "run/backend/rundir.h"
+#include "run/spec/spec.h"
 
 /* fake_root.c */
 

@@ -8,6 +8,7 @@
 #include "lib/path.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_sandbox.h"
+#include "session/session.h"
 
 #include <fcntl.h>
 #include <signal.h>

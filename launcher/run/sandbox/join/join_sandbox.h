@@ -11,6 +11,7 @@
 #pragma once
 
 #include "run/sandbox/join/join_group.h"
+#include "run/spec/spec.h"
 
 /*
  * For the first command, before its `init` drops its privileges: opens what is shared, and adds the

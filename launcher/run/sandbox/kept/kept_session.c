@@ -1,5 +1,6 @@
 #include "run/sandbox/kept/kept_session.h"
 
+#include "config/settings.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"

@@ -1,11 +1,13 @@
-#include "run/agent/opencode/system_prompt.h"
-
+/* What gym tells an agent about its sandbox. */
 #include "lib/alloc.h"
 #include "lib/units.h"
+#include "run/agent/agent.h"
+#include "run/spec/spec.h"
 
 #include <stdio.h>
 
-static void tell_of_files(FILE *out, const struct sandbox_spec *spec, const struct session *session)
+static void describe_files(FILE *out, const struct sandbox_spec *spec,
+                           const struct session *session)
 {
     const uint64_t *max = session->limits.max;
 
@@ -23,7 +25,7 @@ static void tell_of_files(FILE *out, const struct sandbox_spec *spec, const stru
                 size_format(max[LIMIT_FILE_SIZE]).text);
 }
 
-static void tell_of_network(FILE *out, const struct settings *settings)
+static void describe_network(FILE *out, const struct settings *settings)
 {
     fputs("- The network is closed", out);
     if (settings->network == NETWORK_LISTED) {
@@ -33,7 +35,7 @@ static void tell_of_network(FILE *out, const struct settings *settings)
     fputs(". The user can open a host with --allow-host.\n", out);
 }
 
-static void tell_of_commands(FILE *out, const struct settings *settings)
+static void describe_commands(FILE *out, const struct settings *settings)
 {
     if (settings->bash_timeout_ms > 0)
         fprintf(out, "- A command is stopped after %s, unless you give it a longer timeout.\n",
@@ -44,9 +46,10 @@ static void tell_of_commands(FILE *out, const struct settings *settings)
     fputs("- The shell, gymsh, is bash behind rules that block a few commands and say why.\n", out);
 }
 
-char *system_prompt_text(const struct sandbox_spec *spec, const struct session *session,
-                         const struct settings *settings)
+char *system_prompt_text(const struct agent_run *run)
 {
+    const struct sandbox_spec *spec = &run->sandbox->spec;
+    const struct settings *settings = run->settings;
     char *text = NULL;
     size_t length = 0;
     FILE *out = allocated(open_memstream(&text, &length));
@@ -54,13 +57,13 @@ char *system_prompt_text(const struct sandbox_spec *spec, const struct session *
     if (!spec->caps.has_view)
         fputs("You run under gym, but with no sandbox: you work on the user's real files.\n", out);
     else
-        tell_of_files(out, spec, session);
+        describe_files(out, spec, run->sandbox->session);
     if (!spec->host_network)
-        tell_of_network(out, settings);
+        describe_network(out, settings);
     fputs(settings->read_enabled ? "" : "- Reading files is turned off.\n", out);
     fputs(settings->write_enabled ? "" : "- Writing files is turned off.\n", out);
     if (settings->bash_enabled)
-        tell_of_commands(out, settings);
+        describe_commands(out, settings);
     else
         fputs("- Running commands is turned off.\n", out);
     fputs("If a limit is in your way, tell the user. Do not try to get around it.\n", out);

@@ -1,0 +1,88 @@
+/*
+ * An agent is the program that gym runs when it is given no command. Each has a directory of its
+ * own here, and code outside that directory knows it only through this table. The files that an
+ * agent leaves in a session or a project are listed apart, in agent_files.h.
+ */
+#pragma once
+
+#include "config/settings.h"
+#include "run/backend/backend.h"
+#include "run/gymsh/shell_service.h"
+#include "session/session.h"
+
+enum agent_interface {
+    AGENT_ONCE, /* answers one prompt, and exits */
+    AGENT_TUI,
+    AGENT_ACP, /* serves an editor on its standard streams */
+};
+
+/* What the command line asks of the agent. */
+struct agent_request {
+    enum agent_interface interface;
+    const struct strvec *arguments; /* for the agent, as they were typed */
+    bool resumes;                   /* gym itself asks for the last conversation to go on */
+
+    /* The agent's parse() fills in the rest. */
+    char *prompt;                /* "" if there is none */
+    bool continues;              /* the arguments ask for an earlier conversation */
+    const char *conversation_id; /* which one; NULL for the last */
+    const char *model;           /* or NULL */
+};
+
+/* One run of an agent. The caller sets all but the last two. */
+struct agent_run {
+    const struct agent *agent;
+    const char *program;
+    const struct agent_request *request;
+    const struct settings *settings;
+    struct sandbox *sandbox;
+    struct shell_service shell;
+    void *state; /* the agent's own */
+};
+
+/* The operations that return an error log it. */
+struct agent {
+    const char *name;             /* of its program too */
+    const char *program_variable; /* names another program to run in its place */
+    const char *install_dir;      /* where its installer puts the program, from HOME */
+    const char *install_command;
+
+    /* Reads request->arguments, and refuses what would lead out of the sandbox. */
+    int (*parse)(struct agent_request *request);
+    /* Adds the command to the spec, with the user's config and logins. */
+    int (*prepare)(struct agent_run *run);
+    /*
+     * Once the spec has the user's variables: adds the model's hosts and gym's config, which makes
+     * `shell` the agent's shell. Then starts what serves the agent from the host.
+     */
+    int (*start)(struct agent_run *run, const char *shell);
+    /* Stops that, and frees run->state, which is not NULL. */
+    void (*stop)(struct agent_run *run);
+
+    /* Whether the session holds the conversation `id`, or any if that is NULL. In doubt, it does.
+     */
+    bool (*has_conversation)(const struct session *session, const char *id);
+    /* When the agent last wrote to the session's conversations, in seconds; 0 if never. */
+    double (*last_used)(const struct session *session);
+    /* Fails if what the agent keeps in the session has outgrown its limit. */
+    int (*check_quota)(const struct session *session);
+
+    /* For `gym auth WORDS...`: becomes `program`, or returns the status to exit with. */
+    int (*exec_auth)(const char *program, char **words);
+};
+
+const struct agent *agent_default(void);
+/* The real path of the agent's program, for the caller to free. Logs its failures. */
+int agent_find(const struct agent *agent, char **program);
+/* The directory of the project's last used session that holds the conversation. Logs if none does.
+ */
+int agent_find_conversation(const struct agent *agent, const char *project, const char *id,
+                            char **session_dir);
+
+/* After the agent's prepare(): starts gymsh's service, and calls start(). Logs its failures. */
+int agent_run_start(struct agent_run *run);
+/* Undoes prepare() and agent_run_start(), once the sandbox is gone. It may be called again. */
+void agent_run_stop(struct agent_run *run);
+
+/* A few lines that tell the agent where it is, so that it does not fight the sandbox. */
+char *system_prompt_text(const struct agent_run *run);

@@ -1,0 +1,264 @@
+/* The end of a run: the summary, and whether the session is kept, discarded or removed. */
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/quote.h"
+#include "lib/str.h"
+#include "review/changes/kept_files.h"
+#include "review/merge/merge_log.h"
+#include "review/merge/review_lock.h"
+#include "review/trash/trash.h"
+#include "review/trash/trash_entry.h"
+#include "review/ui/summary.h"
+#include "run/lifecycle/steps.h"
+#include "run/net/host_log.h"
+#include "run/sandbox/join/join_group.h"
+#include "session/event_log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool field_is(const json_t *event, const char *key, const char *value)
+{
+    const char *found = json_string_value(json_object_get(event, key));
+
+    return found && strcmp(found, value) == 0;
+}
+
+/* This run's events of one kind, in which `key` has this value. */
+static json_t *select_events(const json_t *log, const char *kind, const char *key,
+                             const char *value)
+{
+    json_t *selected = allocated(json_array());
+
+    for (size_t i = 0; i < json_array_size(log); i++) {
+        json_t *event = json_array_get(log, i);
+        if (event_is(event, "start"))
+            json_array_clear(selected);
+        else if (event_is(event, kind) && field_is(event, key, value))
+            json_array_append(selected, event);
+    }
+    return selected;
+}
+
+static void print_hidden(FILE *out, const json_t *log, const char *reason, const char *what)
+{
+    AUTO_JSON json_t *events = select_events(log, "hidden", "reason", reason);
+    AUTO_OWNED struct strvec paths = {0};
+
+    events_paths(events, &paths);
+    if (paths.count == 0)
+        return;
+    AUTO_FREE char *names = quote_names(&paths);
+    AUTO_FREE char *example = quote_shell(paths.items[0]);
+    fprintf(out, "%s %s. To let one in: --show %s\n", what, names, example);
+}
+
+/* Twice the limit, as its flag takes it. */
+static char *doubled(enum limit limit, uint64_t max)
+{
+    const uint64_t mebibyte = 1 << 20;
+
+    if (limit == LIMIT_FILES)
+        return xasprintf("%" PRIu64, 2 * max);
+    return xasprintf("%" PRIu64 "M", (2 * max + mebibyte - 1) / mebibyte);
+}
+
+static void print_limit(FILE *out, const struct session *session, const json_t *log,
+                        enum limit limit)
+{
+    AUTO_JSON json_t *events = select_events(log, "quota", "limit", limit_key(limit));
+    AUTO_OWNED struct strvec paths = {0};
+
+    events_paths(events, &paths);
+    if (paths.count == 0)
+        return;
+    uint64_t max = json_get_count(json_array_get(events, json_array_size(events) - 1), "max");
+    AUTO_FREE char *names = quote_names(&paths);
+    AUTO_FREE char *flag = session_flag(session);
+    AUTO_FREE char *more = doubled(limit, max);
+    fprintf(out, "The limit of %s refused a write to %s. To raise it:\n  gym limit %s %s %s\n",
+            limit_describe(limit, max).text, names, flag, limit_flag(limit), more);
+}
+
+/* Tells what the view has kept from the command since the session began to run, and the remedy. */
+static void print_view_warnings(FILE *out, const struct session *session)
+{
+    AUTO_JSON json_t *log = event_log_read(session, NULL);
+
+    print_hidden(out, log, "secret", "Hid as secrets:");
+    print_hidden(out, log, "credentials", "Hid the credentials in");
+    print_hidden(out, log, "ignored", "Hid as ignored:");
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+        print_limit(out, session, log, limit);
+}
+
+/* The first command's options made the sandbox what it is, whichever command ends last. */
+static char *options_to_repeat(const struct run *run)
+{
+    AUTO_FREE char *firsts =
+        json_get_text(run->join_group.shared_config, SHARED_OPTIONS) ?: xstrdup("");
+    const char *own = run->options.repeated.data ?: "";
+
+    return xasprintf("%s%s", firsts, run->agent_program && strcmp(own, firsts) != 0 ? own : "");
+}
+
+/* The agent's interface has just printed a command of its own, which would not find the
+ * conversation. */
+static void print_how_to_resume(const struct run *run)
+{
+    AUTO_FREE char *flag = session_flag(run->session);
+    const char *name = starts_with(flag, "-n ") ? flag + strlen("-n ") : flag;
+    AUTO_FREE char *repeated = options_to_repeat(run);
+    bool is_tui = run->request.interface == AGENT_TUI;
+
+    fputs("\nTo continue the conversation", stderr);
+    if (is_tui)
+        fprintf(stderr, " (`%s -s` would run outside the sandbox)", run->agent->name);
+    fprintf(stderr, ":\n  gym resume %s%s\n", name, repeated);
+    if (!is_tui)
+        fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
+}
+
+/* After a hit the session stays, because the summary names it in the command that raises the limit.
+ */
+static bool has_hit_quota(const struct run *run)
+{
+    AUTO_JSON json_t *hits = event_log_read(run->session, "quota");
+
+    return !json_equal(hits,
+                       json_object_get(run->join_group.shared_config, SHARED_EARLIER_QUOTA_HITS));
+}
+
+/* --discard drops neither the work of another command nor, for a mistyped one, that of earlier
+ * runs. */
+static bool may_discard(const struct run *run, const struct run_result *result)
+{
+    const struct session *session = run->session;
+
+    if (run->join_group.was_shared || session->lock_fd < 0)
+        return false;
+    if (session->is_new ||
+        (result->status != STATUS_NOT_FOUND && result->status != STATUS_NOT_EXECUTABLE))
+        return true;
+    log_warning("the command could not be run, so session %s is kept in spite of --discard",
+                session->name);
+    return false;
+}
+
+/* The session may hold the only copy of what a merge has replaced. */
+static bool may_have_merge(const struct session *session)
+{
+    unsigned mark = io_error_seq();
+
+    return merge_log_has_entry(session, NULL) || io_error_since(mark) < 0;
+}
+
+/* The dot directories of HOME hold mostly caches, which are no reason for sessions to pile up. */
+static void remove_empty_session(struct session *session, bool quiet)
+{
+    AUTO_FREE char *flag = session_flag(session);
+    bool has_dot_dirs = kept_files_exist(session);
+
+    if ((has_dot_dirs && trash_home(session) < 0) || session_remove(session) < 0 || quiet)
+        return;
+    if (has_dot_dirs)
+        fprintf(stderr, "No changes. For %d days, `gym restore %s` brings its HOME back.\n",
+                TRASH_DAYS, flag);
+    else
+        fputs("No changes.\n", stderr);
+}
+
+/* Returns whether it has listed unmerged work. */
+static bool keep_or_remove(const struct run *run, const struct run_result *result)
+{
+    struct session *session = run->session;
+    bool has_view = backend_of(&run->settings)->caps.has_view;
+    bool is_silent = run->options.quiet || !has_view;
+    bool has_conversation = run->agent->has_conversation(session, NULL);
+    bool is_in_use =
+        session->lock_fd < 0 || json_object_get(run->join_group.shared_config, SHARED_MOUNTED_VIEW);
+    bool is_named = run->options.session.name || run->options.session.dir;
+    bool is_wanted = session->persist || is_named || is_in_use || has_conversation ||
+                     result->timed_out || result->view_failed || has_hit_quota(run) ||
+                     may_have_merge(session);
+    AUTO_REVIEW struct review review = {0};
+
+    if (is_wanted && is_silent)
+        return false;
+    bool is_known = review_quick(session, &review) == 0;
+    if (!is_wanted && is_known && review_is_empty(&review)) {
+        remove_empty_session(session, is_silent);
+        return false;
+    }
+    if (is_silent)
+        return false;
+    summary_print(stderr, session);
+    if (has_conversation)
+        print_how_to_resume(run);
+    return is_known && !review_is_clean(&review);
+}
+
+static bool is_new_and_empty(const struct run *run)
+{
+    struct session *session = run->session;
+    AUTO_REVIEW struct review review = {0};
+
+    return session->is_new && !run->agent->has_conversation(session, NULL) &&
+           !may_have_merge(session) && review_quick(session, &review) == 0 &&
+           review_is_empty(&review);
+}
+
+static void discard(const struct run *run)
+{
+    struct session *session = run->session;
+    bool quiet = run->options.quiet;
+    AUTO_FREE char *flag = session_flag(session);
+
+    if (is_new_and_empty(run))
+        remove_empty_session(session, quiet);
+    else if (trash_session(session) == 0 && session_remove(session) == 0 && !quiet)
+        fprintf(stderr,
+                "The changes were discarded. For %d days, `gym restore %s` brings them back.\n",
+                TRASH_DAYS, flag);
+}
+
+/* Returns whether this command was the last. */
+static bool leave(struct run *run, const struct run_result *result)
+{
+    bool others_remain = join_group_leave(&run->join_group);
+
+    if (result->started && run->join_group.was_shared && run->options.discard)
+        log_warning("another command has joined session %s, so it is kept in spite of --discard",
+                    run->session->name);
+    if (result->started && others_remain && !run->options.quiet)
+        fprintf(stderr, "Session %s goes on: another command is still running in it.\n",
+                run->session->name);
+    return !others_remain;
+}
+
+bool close_session(struct run *run, const struct run_result *result)
+{
+    struct session *session = run->session;
+
+    if (!session || !leave(run, result))
+        return false;
+    if (!result->started && !run->join_group.was_shared) {
+        if (session->is_new)
+            session_remove(session);
+        return false;
+    }
+    if (!run->options.quiet) {
+        print_view_warnings(stderr, session);
+        host_log_print_refusals(
+            stderr, session,
+            json_object_get(run->join_group.shared_config, SHARED_EARLIER_REFUSALS));
+    }
+    /* A merge of this session may still be under way. */
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    if (review_lock_take_session(session, &lock) < 0)
+        return false;
+    if (!run->options.discard || !may_discard(run, result))
+        return keep_or_remove(run, result);
+    discard(run);
+    return false;
+}

@@ -1,0 +1,155 @@
+/* Chooses the session of a run, and which of its conversations goes on. */
+#include "git/repository.h"
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/quote.h"
+#include "run/backend/backend.h"
+#include "run/gymsh/shell_service.h"
+#include "run/lifecycle/steps.h"
+#include "run/sandbox/join/join_group.h"
+#include "session/event_log.h"
+
+#include <string.h>
+#include <sys/random.h>
+
+enum {
+    MAX_STEM_LENGTH = 20
+};
+
+/* The first words, as many as are quick to read and to type. */
+static char *name_stem(const char *purpose)
+{
+    char *stem = session_name_from(purpose);
+
+    if (strlen(stem) > MAX_STEM_LENGTH) {
+        char *gap = memrchr(stem, '-', MAX_STEM_LENGTH + 1);
+        *(gap ? gap : stem + MAX_STEM_LENGTH) = '\0';
+    }
+    return stem;
+}
+
+/* The name is random, and not counted, so that a command from an old summary never meets a new
+ * session. */
+static int locate_new(const char *purpose, char **dir)
+{
+    AUTO_FREE char *stem = name_stem(purpose);
+
+    for (;;) {
+        uint32_t number;
+        if (getrandom(&number, sizeof number, 0) < 0)
+            return fail_errno(negative_errno(), "cannot make up a name; give one with -n");
+        AUTO_FREE char *name = xasprintf("%s-%05x", stem, number & 0xfffff);
+        int r = session_locate(&(struct session_choice){.name = name}, dir);
+        if (r < 0 || access(*dir, F_OK) < 0)
+            return r;
+        free(TAKE_PTR(*dir));
+    }
+}
+
+/* Without a view, conversations are in the agent's own directory, and no session holds them. */
+static bool keeps_conversations(const struct run *run)
+{
+    return backend_of(&run->settings)->caps.has_view;
+}
+
+static int check_resumable(const struct run *run, const char *dir)
+{
+    AUTO_SESSION struct session *session = NULL;
+
+    if (access(dir, F_OK) < 0)
+        return fail(-ENOENT, "there is no session %s; `gym list --all` shows the sessions",
+                    path_basename(dir));
+    int r = session_open(dir, &session);
+    if (r < 0 || strcmp(session->project, run->project) == 0)
+        return r;
+    AUTO_FREE char *project = quote_shell(session->project);
+    AUTO_FREE char *top = work_tree_around(session->project);
+    return fail(-EINVAL, "session %s belongs to another project; add -C %s%s", session->name,
+                project, top && strcmp(top, session->project) != 0 ? " --only-dir" : "");
+}
+
+/* The directory of the named session, or of the one whose conversation goes on, or of a new one. */
+static int locate_session(const struct run *run, const char *purpose, char **dir)
+{
+    const struct run_options *options = &run->options;
+    bool continues = run->request.continues || options->kind == RUN_RESUME;
+
+    if (options->session.name || options->session.dir) {
+        int r = session_locate(&options->session, dir);
+        if (r < 0)
+            return r;
+        return options->kind == RUN_RESUME ? check_resumable(run, *dir) : 0;
+    }
+    if (!continues || !keeps_conversations(run))
+        return locate_new(*purpose ? purpose : path_basename(run->project), dir);
+    if (options->discard)
+        return fail(-EINVAL, "--discard would drop the earlier work of the continued session too; "
+                             "if you mean that, name the session with -n");
+    return agent_find_conversation(run->agent, run->project, run->request.conversation_id, dir);
+}
+
+/* A session with no conversation can be resumed too: the agent then starts one, on its files. */
+static int choose_conversation(struct run *run)
+{
+    const struct session *session = run->session;
+    const char *id = run->request.conversation_id;
+
+    if (!run->request.continues && run->options.kind != RUN_RESUME)
+        return 0;
+    bool is_there = !keeps_conversations(run) || run->agent->has_conversation(session, id);
+    if (run->request.continues && !is_there)
+        return fail(-ENOENT, "session %s holds no conversation%s%s to continue; leave out %s",
+                    session->name, id ? " " : "", id ? id : "", id ? "-s" : "-c");
+    run->request.resumes = !run->request.continues && is_there;
+    return 0;
+}
+
+/* What the session is started to do; "" if that has yet to be typed. */
+static char *purpose_of(const struct run *run)
+{
+    if (run->options.kind == RUN_SHELL)
+        return xstrdup("shell");
+    if (run->options.kind == RUN_ACP)
+        return xstrdup("editor");
+    return run->agent_program ? xstrdup(run->request.prompt) : quote_command(&run->options.command);
+}
+
+/* The summary is of all that has happened since the first command began, whichever prints it. */
+static void share_start(struct run *run)
+{
+    json_t *config = run->join_group.shared_config;
+
+    share_settings(run);
+    json_set_text(config, SHARED_OPTIONS, run->options.repeated.data ?: "");
+    json_object_set_new(config, SHARED_EARLIER_REFUSALS,
+                        event_log_read(run->session, "host_refused"));
+    json_object_set_new(config, SHARED_EARLIER_QUOTA_HITS, event_log_read(run->session, "quota"));
+}
+
+int open_session(struct run *run)
+{
+    const struct strvec *command = &run->options.command;
+    AUTO_FREE char *purpose = purpose_of(run);
+    AUTO_FREE char *dir = NULL;
+
+    join_group_init(&run->join_group);
+    if (locate_session(run, purpose, &dir) < 0 || join_if_running(run, dir) < 0)
+        return STATUS_FAILED;
+    if (!run->session && session_start(dir, run->project, &run->settings, &run->session) < 0)
+        return STATUS_FAILED;
+    run->join_group.session = run->session;
+    if (!run->join_group.has_joined)
+        share_start(run);
+    else if (command->count > 0 && rules_check_argv(&run->settings, command) < 0)
+        return STATUS_NOT_EXECUTABLE;
+    if (run->session->is_new && *purpose) {
+        run->session->prompt = TAKE_PTR(purpose);
+        int r = session_save(run->session);
+        if (r < 0) {
+            log_with_cause(r, "cannot write the session in %s", dir);
+            return STATUS_FAILED;
+        }
+    }
+    return choose_conversation(run) < 0 ? STATUS_FAILED : 0;
+}

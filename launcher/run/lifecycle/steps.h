@@ -1,0 +1,38 @@
+/* The steps of run_start(), in order. They log their failures. */
+#pragma once
+
+#include "run/agent/agent.h"
+#include "run/backend/backend.h"
+#include "run/lifecycle/lifecycle.h"
+#include "run/sandbox/monitor.h"
+
+/* Keys of the shared config (join_group.h), for the summary that the last command prints. */
+#define SHARED_OPTIONS "options"
+#define SHARED_EARLIER_REFUSALS "earlier_refusals"
+#define SHARED_EARLIER_QUOTA_HITS "earlier_quota_hits"
+
+/*
+ * open_session.c: chooses run->session, and starts or joins it. Returns 0 or the status to exit
+ * with. close_session() follows in any case.
+ */
+int open_session(struct run *run);
+
+/*
+ * join.c: waits for the join lock of the session in `dir`. If the session is running, opens
+ * run->session without its lock, and changes run->settings to those that hold there. Otherwise it
+ * leaves run->session NULL.
+ */
+int join_if_running(struct run *run, const char *dir);
+/* For a session's first command: puts its settings into the shared config, for those that join. */
+void share_settings(struct run *run);
+
+/* build_spec.c: fills in the sandbox's spec. If the command is the agent, this starts `agent`. */
+int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent);
+/* interactive_shell.c: makes run->shell the sandbox's command. */
+void add_interactive_shell(const struct run *run, struct sandbox *sandbox);
+
+/*
+ * close_session.c: unless other commands remain in the session, removes it or keeps it, and says
+ * which on standard error. Returns whether that summary has listed unmerged work.
+ */
+bool close_session(struct run *run, const struct run_result *result);
