@@ -59,8 +59,7 @@ struct agent {
     /* Stops that, and frees run->state, which is not NULL. */
     void (*stop)(struct agent_run *run);
 
-    /* Whether the session holds the conversation `id`, or any if that is NULL. In doubt, it does.
-     */
+    /* Whether the session may hold the conversation `id`, or any if that is NULL. */
     bool (*has_conversation)(const struct session *session, const char *id);
     /* When the agent last wrote to the session's conversations, in seconds; 0 if never. */
     double (*last_used)(const struct session *session);
@@ -74,8 +73,7 @@ struct agent {
 const struct agent *agent_default(void);
 /* The real path of the agent's program, for the caller to free. Logs its failures. */
 int agent_find(const struct agent *agent, char **program);
-/* The directory of the project's last used session that holds the conversation. Logs if none does.
- */
+/* The project's last used session that holds the conversation. Logs if there is none. */
 int agent_find_conversation(const struct agent *agent, const char *project, const char *id,
                             char **session_dir);
 

@@ -1,11 +1,10 @@
-/* The process backend: new namespaces (namespaces.h), and a root of its own in them (rootfs.h). */
+/* The process backend: new namespaces, with a root of their own (isolation.h). */
 #include "lib/path.h"
 #include "run/backend/internal.h"
 #include "run/sandbox/channel.h"
+#include "run/sandbox/isolation.h"
 #include "run/sandbox/join/join_sandbox.h"
 #include "run/sandbox/mountpoints.h"
-#include "run/sandbox/namespaces.h"
-#include "run/sandbox/rootfs.h"
 #include "run/sandbox/streams.h"
 #include "run/spec/spec.h"
 

@@ -23,7 +23,8 @@ static void add_files(const struct run *run, struct sandbox_spec *spec)
     bool shows_host = run->settings.allow_outside_sandbox;
 
     spec_add_system(spec);
-    spec_add_user(spec);
+    spec_add_home(spec);
+    spec_add_environment(spec);
     spec_add_git_config(spec);
     spec_add_certificates(spec);
     if (shows_host && spec->caps.has_image)

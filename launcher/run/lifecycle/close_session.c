@@ -40,7 +40,7 @@ static json_t *select_events(const json_t *log, const char *kind, const char *ke
     return selected;
 }
 
-static void print_hidden(FILE *out, const json_t *log, const char *reason, const char *what)
+static void print_hidden(const json_t *log, const char *reason, const char *what)
 {
     AUTO_JSON json_t *events = select_events(log, "hidden", "reason", reason);
     AUTO_OWNED struct strvec paths = {0};
@@ -50,7 +50,7 @@ static void print_hidden(FILE *out, const json_t *log, const char *reason, const
         return;
     AUTO_FREE char *names = quote_names(&paths);
     AUTO_FREE char *example = quote_shell(paths.items[0]);
-    fprintf(out, "%s %s. To let one in: --show %s\n", what, names, example);
+    fprintf(stderr, "%s %s. To let one in: --show %s\n", what, names, example);
 }
 
 /* Twice the limit, as its flag takes it. */
@@ -63,8 +63,7 @@ static char *doubled(enum limit limit, uint64_t max)
     return xasprintf("%" PRIu64 "M", (2 * max + mebibyte - 1) / mebibyte);
 }
 
-static void print_limit(FILE *out, const struct session *session, const json_t *log,
-                        enum limit limit)
+static void print_limit(const struct session *session, const json_t *log, enum limit limit)
 {
     AUTO_JSON json_t *events = select_events(log, "quota", "limit", limit_key(limit));
     AUTO_OWNED struct strvec paths = {0};
@@ -76,20 +75,20 @@ static void print_limit(FILE *out, const struct session *session, const json_t *
     AUTO_FREE char *names = quote_names(&paths);
     AUTO_FREE char *flag = session_flag(session);
     AUTO_FREE char *more = doubled(limit, max);
-    fprintf(out, "The limit of %s refused a write to %s. To raise it:\n  gym limit %s %s %s\n",
+    fprintf(stderr, "The limit of %s refused a write to %s. To raise it:\n  gym limit %s %s %s\n",
             limit_describe(limit, max).text, names, flag, limit_flag(limit), more);
 }
 
 /* Tells what the view has kept from the command since the session began to run, and the remedy. */
-static void print_view_warnings(FILE *out, const struct session *session)
+static void print_view_warnings(const struct session *session)
 {
     AUTO_JSON json_t *log = event_log_read(session, NULL);
 
-    print_hidden(out, log, "secret", "Hid as secrets:");
-    print_hidden(out, log, "credentials", "Hid the credentials in");
-    print_hidden(out, log, "ignored", "Hid as ignored:");
+    print_hidden(log, "secret", "Hid as secrets:");
+    print_hidden(log, "credentials", "Hid the credentials in");
+    print_hidden(log, "ignored", "Hid as ignored:");
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
-        print_limit(out, session, log, limit);
+        print_limit(session, log, limit);
 }
 
 /* The first command's options made the sandbox what it is, whichever command ends last. */
@@ -102,8 +101,7 @@ static char *options_to_repeat(const struct run *run)
     return xasprintf("%s%s", firsts, run->agent_program && strcmp(own, firsts) != 0 ? own : "");
 }
 
-/* The agent's interface has just printed a command of its own, which would not find the
- * conversation. */
+/* The agent's interface has just printed a command that would not find the conversation. */
 static void print_how_to_resume(const struct run *run)
 {
     AUTO_FREE char *flag = session_flag(run->session);
@@ -119,8 +117,7 @@ static void print_how_to_resume(const struct run *run)
         fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
 }
 
-/* After a hit the session stays, because the summary names it in the command that raises the limit.
- */
+/* The summary of a quota hit names the session in a command, so the session must stay. */
 static bool has_hit_quota(const struct run *run)
 {
     AUTO_JSON json_t *hits = event_log_read(run->session, "quota");
@@ -129,8 +126,7 @@ static bool has_hit_quota(const struct run *run)
                        json_object_get(run->join_group.shared_config, SHARED_EARLIER_QUOTA_HITS));
 }
 
-/* --discard drops neither the work of another command nor, for a mistyped one, that of earlier
- * runs. */
+/* --discard never drops another command's work, nor earlier runs' for a mistyped command. */
 static bool may_discard(const struct run *run, const struct run_result *result)
 {
     const struct session *session = run->session;
@@ -248,7 +244,7 @@ bool close_session(struct run *run, const struct run_result *result)
         return false;
     }
     if (!run->options.quiet) {
-        print_view_warnings(stderr, session);
+        print_view_warnings(session);
         host_log_print_refusals(
             stderr, session,
             json_object_get(run->join_group.shared_config, SHARED_EARLIER_REFUSALS));

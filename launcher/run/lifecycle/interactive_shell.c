@@ -24,8 +24,7 @@ static const struct {
     {"nu", {"--no-config-file", "--no-history"}},
 };
 
-/* Returns where the shell finds the file. It reads the one in HOME only if the user has bound that.
- */
+/* Returns where the shell finds the file. The one in HOME is read only if the user binds it. */
 static char *add_start_up_file(const struct run *run, struct sandbox *sandbox, const char *name,
                                const char *lines)
 {
@@ -53,11 +52,10 @@ static char *set_up_bash(const struct run *run, struct sandbox *sandbox)
 
 static void set_up_zsh(const struct run *run, struct sandbox *sandbox)
 {
-    struct sandbox_spec *spec = &sandbox->spec;
     AUTO_FREE char *file = add_start_up_file(run, sandbox, ".zshrc", "PS1='(gym) %~ %# '\n");
     AUTO_FREE char *dir = path_dirname(file);
 
-    spec_set_env(spec, "ZDOTDIR", dir);
+    spec_set_env(&sandbox->spec, "ZDOTDIR", dir);
 }
 
 static void set_up_other(const char *name, struct sandbox_spec *spec)
@@ -73,16 +71,15 @@ static void set_up_other(const char *name, struct sandbox_spec *spec)
 /* The user's shell if the image has one of that name, else bash, else sh. */
 static void add_image_shell(const struct run *run, struct sandbox *sandbox)
 {
-    struct sandbox_spec *spec = &sandbox->spec;
     static const char choice[] =
         "rc=$1; shift; SHELL=$(command -v \"$0\") || { SHELL=$(command -v bash || echo /bin/sh); "
         "set --; }; case $SHELL in */bash) set -- --rcfile \"$rc\";; esac; export SHELL; "
         "exec \"$SHELL\" \"$@\"";
     AUTO_FREE char *file = set_up_bash(run, sandbox);
 
-    argv_add(&spec->argv, WORDS("/bin/sh", "-c", choice, path_basename(run->shell), file));
+    argv_add(&sandbox->spec.argv, WORDS("/bin/sh", "-c", choice, path_basename(run->shell), file));
     set_up_zsh(run, sandbox);
-    set_up_other(path_basename(run->shell), spec);
+    set_up_other(path_basename(run->shell), &sandbox->spec);
 }
 
 void add_interactive_shell(const struct run *run, struct sandbox *sandbox)

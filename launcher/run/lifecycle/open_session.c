@@ -29,8 +29,7 @@ static char *name_stem(const char *purpose)
     return stem;
 }
 
-/* The name is random, and not counted, so that a command from an old summary never meets a new
- * session. */
+/* A counted name could make a command from an old summary meet a new session, so it is random. */
 static int locate_new(const char *purpose, char **dir)
 {
     AUTO_FREE char *stem = name_stem(purpose);

@@ -1,5 +1,4 @@
-/* Finds the project, the settings and the command, and refuses what it can before there is a
- * session. */
+/* All that is found and checked before there is a session: project, settings and command. */
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/env.h"

@@ -14,7 +14,7 @@ enum message_kind {
     MESSAGE_MINUTE_LEFT,  /* of the time limit */
     MESSAGE_TIMED_OUT,
 
-    /* Between gym and a container (bootstrap.h) or a tool sandbox. */
+    /* Between gym and a container (bootstrap.c) or a tool sandbox. */
     MESSAGE_DESCRIPTOR,
     MESSAGE_EXITED, /* `signal` is the status to exit with */
 

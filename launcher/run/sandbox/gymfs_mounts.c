@@ -6,8 +6,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "run/sandbox/kept/kept_overlay.h"
-#include "run/sandbox/kept/kept_session.h"
+#include "run/sandbox/kept/kept.h"
 #include "session/event_log.h"
 
 #include <fcntl.h>
@@ -109,8 +108,8 @@ static int start_kept(struct gymfs_mounts *views, const struct mount *mount)
 
     if (mount->is_shared)
         return kept_add_mountpoints(views->spec, mount);
-    int r =
-        views->has_joined ? kept_start_unused(&request, &kept) : kept_start_first(&request, &kept);
+    int r = views->has_joined ? kept_start_numbered(&request, false, &kept)
+                              : kept_start_first(&request, &kept);
     if (r < 0)
         return r;
     inner_session_begin(kept_session(views, mount), kept, mount->target);
@@ -184,11 +183,11 @@ static int add_upper(struct gymfs_mounts *views, const struct mount *mount, int 
 }
 
 static int keep_overlay(struct gymfs_mounts *views, const struct mount *mount,
-                        struct session *layer)
+                        struct session *overlay)
 {
-    AUTO_CLOSE int upper = kept_open_upper(layer);
+    AUTO_CLOSE int upper = kept_open_upper(overlay);
     int filled = upper < 0 ? 0 : kept_overlay_fill(views->spec, mount, upper);
-    int r = filled > 0 ? kept_rescan(layer) : filled;
+    int r = filled > 0 ? kept_rescan(overlay) : filled;
 
     if (r < 0)
         return r;
@@ -199,15 +198,15 @@ static int serve_overlay(struct gymfs_mounts *views, const struct mount *mount, 
 {
     AUTO_FREE char *dir = xasprintf("%s/layer-%zu", views->overlay_dir, views->daemons.count);
     struct settings settings = {.limits.max[LIMIT_DISK] = views->spec->tmpfs_size};
-    AUTO_SESSION struct session *layer = NULL;
-    int r = session_start(dir, mount->source, &settings, &layer);
+    AUTO_SESSION struct session *overlay = NULL;
+    int r = session_start(dir, mount->source, &settings, &overlay);
 
     if (r < 0)
         return r;
-    r = kept_overlay_is_wanted(mount) ? keep_overlay(views, mount, layer) : 0;
+    r = kept_overlay_is_wanted(mount) ? keep_overlay(views, mount, overlay) : 0;
     if (r < 0)
         return r;
-    return start_daemon(views, layer, mount, fuse_fd);
+    return start_daemon(views, overlay, mount, fuse_fd);
 }
 
 int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, int fd)

@@ -22,7 +22,7 @@ struct view_daemon {
 
 DEFINE_VEC(view_daemon_vec, struct view_daemon);
 
-/* The upper layer of an overlay that is kept (kept_overlay.h). */
+/* The upper layer of an overlay that is kept (kept_overlay.c). */
 struct overlay_upper {
     const struct mount *mount;
     int fd;

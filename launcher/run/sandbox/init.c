@@ -7,8 +7,8 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "run/sandbox/channel.h"
+#include "run/sandbox/isolation.h"
 #include "run/sandbox/job_control.h"
-#include "run/sandbox/namespaces.h"
 #include "run/sandbox/proc_tree.h"
 #include "run/sandbox/streams.h"
 

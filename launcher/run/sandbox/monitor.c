@@ -49,34 +49,30 @@ static void serve_view(struct monitor *monitor, const struct message *message)
         abort_start(monitor, STATUS_FAILED);
 }
 
-static void open_gateway(struct monitor *monitor, const struct message *message)
+static void on_rootfs_ready(struct monitor *monitor, const struct message *message)
 {
-    AUTO_CLOSE int netns_helper = message->fd;
     const struct sandbox_spec *spec = monitor->spec;
-    pid_t inside = spec->host_network ? 0 : monitor->init;
+    AUTO_CLOSE int netns_helper = message->fd;
+    AUTO_CLOSE int view = -1;
 
     if (monitor->abort_status)
         return;
-    if (gateway_start(&spec->net, monitor->views.session, inside, netns_helper, &monitor->gateway) <
-        0) {
-        abort_start(monitor, STATUS_FAILED);
-        return;
-    }
-    join_group_open(monitor->join_group, monitor->init, &monitor->views, &monitor->gateway);
-    channel_send(monitor->channel, MESSAGE_PROCEED, 0);
-}
-
-static void on_rootfs_ready(struct monitor *monitor, const struct message *message)
-{
-    AUTO_CLOSE int view = -1;
-
     /* init's root can be opened only until init drops its privileges. */
     if (monitor->view_path && gymfs_mounts_have_new_view(&monitor->views)) {
         AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, monitor->view_path);
         view = open(path, O_PATH | O_CLOEXEC);
     }
-    open_gateway(monitor, message);
-    warm_up_sandbox(monitor->spec->project, view, monitor->init);
+    pid_t inside = spec->host_network ? 0 : monitor->init;
+    int r =
+        gateway_start(&spec->net, monitor->views.session, inside, netns_helper, &monitor->gateway);
+    close_fd(&netns_helper);
+    if (r < 0) {
+        abort_start(monitor, STATUS_FAILED);
+        return;
+    }
+    join_group_open(monitor->join_group, monitor->init, &monitor->views, &monitor->gateway);
+    channel_send(monitor->channel, MESSAGE_PROCEED, 0);
+    warm_up_sandbox(spec->project, view, monitor->init);
 }
 
 static void start_command(struct monitor *monitor)
@@ -115,13 +111,6 @@ static void on_message(struct monitor *monitor, const struct message *message)
         monitor->result.timed_out = true;
 }
 
-static bool ends_start(int signal)
-{
-    if (signal != SIGHUP && signal != SIGINT && signal != SIGQUIT && signal != SIGTERM)
-        return false;
-    return !signal_is_ignored(signal);
-}
-
 static void on_signal(struct monitor *monitor)
 {
     struct signalfd_siginfo info;
@@ -131,9 +120,11 @@ static void on_signal(struct monitor *monitor)
     int signal = (int)info.ssi_signo;
     if (signal == SIGCHLD || info.ssi_pid == (uint32_t)getpid())
         return;
+    bool asks_to_end =
+        signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
     if (monitor->result.started)
         job_pass_in(&monitor->job, signal, info.ssi_code == SI_KERNEL);
-    else if (ends_start(signal))
+    else if (asks_to_end && !signal_is_ignored(signal))
         abort_start(monitor, STATUS_SIGNAL_BASE + signal);
 }
 

@@ -1,10 +1,9 @@
-#include "run/sandbox/namespaces.h"
-
+/* Makes a sandbox's namespaces, and drops the privileges that come with them. */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "run/sandbox/isolation.h"
 #include "run/sandbox/probes.h"
-#include "run/sandbox/seccomp.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>

@@ -1,4 +1,9 @@
-#include "run/sandbox/rootfs.h"
+/*
+ * Builds a root of its own for a process in a new mount namespace. All that the spec takes from the
+ * host is taken first; then the host's root is dropped, and only then are mount points made. So no
+ * symlink, whoever planted it, can lead a mount or a mkdir to the host.
+ */
+#include "run/sandbox/isolation.h"
 
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -8,7 +13,7 @@
 #include "run/sandbox/channel.h"
 #include "run/sandbox/detached_mount.h"
 #include "run/sandbox/gymfs_mounts.h"
-#include "run/sandbox/kept/kept_overlay.h"
+#include "run/sandbox/kept/kept.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -69,21 +74,21 @@ static int open_new_tree(const struct sandbox_spec *spec, size_t number, int cha
     return detached_mount_for(spec, mount, store_fd);
 }
 
-/* After an unmount, `place` is a bare mount point, where no work would reach the session. */
-static int copy_mounted_view(const char *place, bool read_only)
+/* After an unmount, `point` is a bare mount point, where no work would reach the session. */
+static int copy_mounted_view(const char *point, bool read_only)
 {
     AUTO_CLOSE int tree =
-        detached_copy(AT_FDCWD, place, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
+        detached_copy(AT_FDCWD, point, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
     struct statfs fs = {0};
     int r = tree < 0 ? tree : checked(fstatfs(tree, &fs));
 
     if (r < 0 && r != -ENOENT)
-        return fail_errno(r, "cannot use the view at %s", place);
+        return fail_errno(r, "cannot use the view at %s", point);
     if (fs.f_type != FUSE_SUPER_MAGIC)
         return fail(-EBUSY,
                     "the session's view has left %s, so it can no longer be joined; try again "
                     "once the commands that still run in it have ended",
-                    place);
+                    point);
     return take_fd(&tree);
 }
 
@@ -146,18 +151,18 @@ static int make_parents(const char *path)
     return *parent ? make_dirs(parent, 0755) : 0;
 }
 
-static int mount_tree(int tree, const char *place)
+static int mount_tree(int tree, const char *point)
 {
     struct stat st;
 
     if (fstat(tree, &st) < 0)
         return negative_errno();
-    int r =
-        make_parents(place)
-            ?: checked(S_ISDIR(st.st_mode) ? mkdir(place, 0755) : mknod(place, S_IFREG | 0600, 0));
+    int r = make_parents(point);
+    if (r == 0)
+        r = checked(S_ISDIR(st.st_mode) ? mkdir(point, 0755) : mknod(point, S_IFREG | 0600, 0));
     if (r < 0 && r != -EEXIST)
         return r;
-    return attach(tree, place);
+    return attach(tree, point);
 }
 
 /*
@@ -187,8 +192,8 @@ static int mount_trees(const struct sandbox_spec *spec, int *trees)
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind == MOUNT_SYMLINK)
             continue;
-        const char *place = enter_outer_mount(spec, trees, mount_at);
-        int r = mount_tree(trees[mount_at], place);
+        const char *point = enter_outer_mount(spec, trees, mount_at);
+        int r = mount_tree(trees[mount_at], point);
         if (r < 0)
             return gymfs_has_failed(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
@@ -251,8 +256,8 @@ int rootfs_enter(const struct sandbox_spec *spec, int channel)
 {
     AUTO_FREE int *trees = xzalloc(spec->mounts.count * sizeof *trees);
     mode_t users_mask = umask(022);
-
     int r = start_root(spec);
+
     if (r < 0)
         return r;
     /* The views come first, so that their daemons start while the rest is made. */

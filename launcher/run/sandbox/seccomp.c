@@ -1,4 +1,8 @@
-#include "run/sandbox/seccomp.h"
+/*
+ * The seccomp filter. It denies what no development tool needs, where that reaches the host or
+ * opens much of the kernel. All else is allowed, ptrace() included.
+ */
+#include "run/sandbox/isolation.h"
 
 #include "lib/alloc.h"
 
@@ -31,8 +35,7 @@ static const char *const FORBIDDEN[] = {
     "fsopen", "fsconfig", "fsmount", "fspick", "mount_setattr", "open_by_handle_at", "quotactl",
     "quotactl_fd"};
 
-/* TIOCSTI and TIOCLINUX type into the terminal, for the user's shell to run. TIOCSETD loads
- * drivers. */
+/* The first two type into the terminal, for the user's shell to run. The last loads drivers. */
 static const unsigned FORBIDDEN_IOCTLS[] = {TIOCSTI, TIOCLINUX, TIOCSETD};
 
 /* A filter in the making, and the first error that it has met. */
@@ -80,8 +83,7 @@ int seccomp_install(void)
     scmp_filter_ctx filter = allocated(seccomp_init(SCMP_ACT_ALLOW));
     struct seccomp_builder builder = {.filter = filter};
 
-    /* The machine's 32-bit programs get the same rules. A call of another ABI, such as x32, kills.
-     */
+    /* 32-bit programs get the same rules. A call of any other ABI, such as x32, kills. */
     note_result(&builder, seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS));
     if (seccomp_arch_native() == SCMP_ARCH_X86_64)
         note_result(&builder, seccomp_arch_add(filter, SCMP_ARCH_X86));

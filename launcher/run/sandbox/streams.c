@@ -143,8 +143,7 @@ static int count_unread(int pipe_end)
     return count;
 }
 
-/* Only what is in the pipes now is written, because a process that the command has left behind may
- * write without end. */
+/* Writes only what the pipes hold now, because a leftover process may write without end. */
 void streams_end(struct streams *streams)
 {
     if (streams->command_ends[STDIN_FILENO] >= 0)
@@ -191,8 +190,7 @@ int stdin_protect_with(const char *place)
     return original;
 }
 
-/* The file is found by name, because the descriptor's own mount is in the host's namespace, and
- * cannot be copied. */
+/* The file is found by name, because its descriptor's mount in the host cannot be copied. */
 int stdin_protect(void)
 {
     AUTO_FREE char *path = stdin_locate();

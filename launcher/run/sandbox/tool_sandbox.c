@@ -9,8 +9,7 @@
 #include "lib/socket.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/init.h"
-#include "run/sandbox/namespaces.h"
-#include "run/sandbox/rootfs.h"
+#include "run/sandbox/isolation.h"
 #include "run/spec/parts.h"
 
 #include <fcntl.h>
@@ -20,14 +19,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-
-/*
- * A run is four descriptors from gym, and MESSAGE_EXITED from init. The first is a file of strings:
- * the variables, an empty one, and the arguments. The others are the standard streams.
- */
-enum {
-    STREAMS = 3
-};
 
 /*
  * Damaged input can make a tool spin, and under --sync nobody may be there to end it. Memory has no
@@ -48,7 +39,7 @@ static void exec_tool(const char *program, const struct buf *words, const int *s
         vec_push(&variables, word);
     for (word++; word < words->data + words->length; word += strlen(word) + 1)
         vec_push(&argv, word);
-    for (int fd = 0; fd < STREAMS; fd++)
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(streams[fd], fd);
     setsid();
     setrlimit(RLIMIT_CPU, &(struct rlimit){MAX_CPU_SECONDS, MAX_CPU_SECONDS});
@@ -69,6 +60,11 @@ static int await_tool(pid_t tool)
     return status;
 }
 
+/*
+ * One run of the tool is four descriptors from gym, and MESSAGE_EXITED from init. The first is a
+ * file of strings: the variables, an empty one, and the arguments. The others are the standard
+ * streams.
+ */
 static int serve_run(const char *program, int channel)
 {
     AUTO_CLOSE int file = channel_receive_fd(channel);

@@ -24,8 +24,7 @@ enum {
 
 static const char *const NEVER_SHOWN[] = {"/dev", "/proc", "/run", "/sys", "/workspace"};
 
-/* git's config counts as a login, because it names helpers and signing keys that are out of reach.
- */
+/* git's config is listed because it names helpers and signing keys that are out of reach. */
 static const char *const LOGINS[] = {
     ".aws",
     ".azure",

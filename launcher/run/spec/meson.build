@@ -1,11 +1,12 @@
 launcher_libraries += static_library('run_spec',
   'binds.c',
   'certificates.c',
+  'environment.c',
   'external_gitdir.c',
   'git_config.c',
+  'home.c',
   'host_root.c',
   'spec.c',
   'system.c',
   'toolchains.c',
-  'user.c',
   kwargs: launcher_library_options)

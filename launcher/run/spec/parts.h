@@ -12,8 +12,10 @@ void spec_add_system(struct sandbox_spec *spec);
 /* Only the least of the system: programs, libraries and the time zone. */
 void spec_add_programs(struct sandbox_spec *spec);
 
-/* user.c: spec->home, the user's account, and the variables that every command gets. */
-void spec_add_user(struct sandbox_spec *spec);
+/* home.c: spec->home, its mount, and the user's account. */
+void spec_add_home(struct sandbox_spec *spec);
+/* environment.c: the variables that every command gets. */
+void spec_add_environment(struct sandbox_spec *spec);
 
 #define GIT_CONFIG_PATH "/etc/gitconfig"
 #define GIT_IGNORE_PATH "/etc/gitignore"
@@ -50,7 +52,7 @@ void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *setti
 /* system.c: the view, on top of all that was added before, and the symlink /workspace. */
 void spec_add_view(struct sandbox_spec *spec);
 
-/* user.c: each `env` of the settings, and each `path`, which is shown and added to PATH. */
+/* environment.c: each `env` of the settings, and each `path`, which is shown and added to PATH. */
 int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings);
 
 /*
@@ -78,7 +80,7 @@ int spec_add_gitdir(struct sandbox_spec *spec, struct gitdir_lookup lookup);
 /* Warns of each alternate of the repository that the spec does not show. */
 void spec_check_alternates(const struct sandbox_spec *spec);
 
-/* user.c: the mount that keeps the project's parent, where `git worktree add ../NAME` writes. */
+/* home.c: the mount that keeps the project's parent, where `git worktree add ../NAME` writes. */
 void spec_add_kept_parent(struct sandbox_spec *spec);
 /*
  * The project's parent, for the caller to free. NULL if that needs no keeping of its own, because
@@ -86,5 +88,5 @@ void spec_add_kept_parent(struct sandbox_spec *spec);
  */
 char *spec_kept_parent(const struct sandbox_spec *spec);
 
-/* user.c: the variables that lead to the gateway's proxy, unless the network is the host's. */
+/* environment.c: the variables that lead to the proxy, unless the network is the host's. */
 void spec_add_proxy(struct sandbox_spec *spec);

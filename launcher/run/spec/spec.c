@@ -4,6 +4,7 @@
 #include "lib/env.h"
 #include "lib/path.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -27,6 +28,7 @@ void spec_mount(struct sandbox_spec *spec, enum mount_kind kind, const char *sou
     struct mount *mount = xzalloc(sizeof *mount);
     size_t at = spec->mounts.count;
 
+    assert(*target == '/');
     mount->kind = kind;
     mount->source = source ? xstrdup(source) : NULL;
     mount->target = follow_links(spec, target);

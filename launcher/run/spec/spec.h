@@ -27,7 +27,7 @@ struct capabilities {
 enum mount_kind {
     MOUNT_VIEW,       /* the session's view of the project */
     MOUNT_GIT_VIEW,   /* the session's view of `source`, a git directory outside the project */
-    MOUNT_HOME,       /* HOME, which starts empty and is kept in the session (kept_dirs.h) */
+    MOUNT_HOME,       /* HOME, which starts empty and is kept in the session (session_dir.h) */
     MOUNT_PARENT,     /* the project's parent, which starts empty and is kept in the session */
     MOUNT_BIND_RO,    /* the host's `source`, read-only */
     MOUNT_BIND_RW,    /* the host's `source`, writable */
@@ -113,8 +113,7 @@ static inline bool needs_gymfs(const struct mount *mount)
     return is_view(mount) || is_kept(mount) || mount->kind == MOUNT_OVERLAY;
 }
 
-/* Adds a mount. A target that is spelled through one of the spec's symlinks goes where that leads.
- */
+/* Adds a mount. A target that passes through a symlink of the spec goes where that leads. */
 void spec_mount(struct sandbox_spec *spec, enum mount_kind kind, const char *source,
                 const char *target);
 /* Adds a symlink at `place`, unless that leads to `target` already, or lies in the project. */

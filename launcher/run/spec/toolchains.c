@@ -27,8 +27,7 @@ static bool may_hold_credential(const char *line)
     return false;
 }
 
-/* A table of variables is left out as a whole, because anything in it may be a key to some service.
- */
+/* A table of variables is left out whole, because any of them may be a key to some service. */
 static char *without_credentials(char *text)
 {
     AUTO_BUF struct buf kept = {0};

@@ -78,8 +78,7 @@ double history_last_used(const struct session *session)
     return database > journal ? database : journal;
 }
 
-/* The size of what is directly in the directory. Appends the directories among that to `pending`.
- */
+/* The size of the directory's own entries. Appends its subdirectories to `pending`. */
 static uint64_t measure_dir(int session_fd, const char *path, struct strvec *pending)
 {
     AUTO_CLOSE int fd = open_beneath(session_fd, path, O_PATH | O_DIRECTORY, 0);

@@ -14,6 +14,7 @@
 #include "run/spec/spec.h"
 #include "session/session.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -194,15 +195,18 @@ static int provide_in(struct overlay *overlay, const char *dir)
     return 0;
 }
 
-/* opencode writes a .gitignore into each .opencode directory from where it starts up to the
+/*
+ * opencode writes a .gitignore into each .opencode directory from where it starts up to the
  * project, and exits if the view is read-only. A review passes over gym's copies as it does over
- * opencode's. */
+ * opencode's.
+ */
 int provide_ignore_files(struct session *session, const char *start_dir)
 {
     AUTO_FREE char *dir = xstrdup(path_relative(start_dir, session->project));
     AUTO_OVERLAY struct overlay *overlay = NULL;
-    int r = overlay_open(session, OVERLAY_WRITE, &overlay);
 
+    assert(session->lock_fd >= 0);
+    int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
     while ((r = provide_in(overlay, dir)) == 0 && *dir) {

@@ -28,8 +28,7 @@ static bool is_option(const char *argument, const char *option)
     return length == strlen(option) && strncmp(argument, option, length) == 0;
 }
 
-/* This only tells the prompt from the rest. An option that is missing here still reaches opencode.
- */
+/* The list only tells the prompt from the rest. A missing option still reaches opencode. */
 static bool takes_next_word(const char *argument)
 {
     static const char *const options[] = {

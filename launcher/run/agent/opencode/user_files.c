@@ -60,7 +60,8 @@ static void show_links_in(struct sandbox_spec *spec, const char *dir, bool (*ski
     }
 }
 
-/* Dotfile managers and installers of skills fill these directories with symlinks. This shows what
+/*
+ * Dotfile managers and installers of skills fill these directories with symlinks. This shows what
  * they lead to, read-only, but never the whole home. `skips` may pick names in `dir` to leave out.
  */
 static void show_link_targets(struct sandbox_spec *spec, const char *dir,
@@ -164,8 +165,7 @@ static void show_named_by_variable(struct sandbox_spec *spec, const char *variab
         show_named_files(spec, real);
 }
 
-/* The session must not save config files. They may hold keys, and opencode rewrites them unasked.
- */
+/* Config files may hold keys, and opencode rewrites them unasked, so none is ever saved. */
 static void keep_configs_out(struct sandbox_spec *spec)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {

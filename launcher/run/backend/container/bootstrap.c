@@ -1,9 +1,17 @@
-#include "run/backend/container/bootstrap.h"
-
+/*
+ * What a container's first process is told. It connects to the container monitor on a socket that
+ * is mounted in the container, and that one connection is init's channel (channel.h).
+ *
+ * Four MESSAGE_DESCRIPTORs come first: a file in memory with the rest of the spec, and gym's three
+ * standard streams. So neither the command, its environment nor its output passes through the
+ * engine. If init makes a terminal, it sends the master back in the same way.
+ */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/signals.h"
+#include "run/backend/container/container.h"
 #include "run/sandbox/channel.h"
+#include "run/spec/spec.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,8 +37,15 @@ enum bootstrap_tag {
     TAG_DATA_RW,
 };
 
-static void add_head(struct buf *message, const struct sandbox_spec *spec, const sigset_t *mask)
+static void add_text(struct buf *message, enum bootstrap_tag tag, const char *text)
 {
+    buf_add_char(message, (char)tag);
+    buf_add(message, text, strlen(text) + 1);
+}
+
+int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask)
+{
+    AUTO_BUF struct buf message = {0};
     struct bootstrap_head head = {.timeout_ms = spec->timeout_ms,
                                   .blocked = *mask,
                                   .umask = umask(0),
@@ -41,54 +56,22 @@ static void add_head(struct buf *message, const struct sandbox_spec *spec, const
         if (signal_is_ignored(number))
             sigaddset(&head.ignored, number);
     }
-    buf_add(message, &head, sizeof head);
-}
-
-static void add_text(struct buf *message, enum bootstrap_tag tag, const char *text)
-{
-    buf_add_char(message, (char)tag);
-    buf_add(message, text, strlen(text) + 1);
-}
-
-static void add_texts(struct buf *message, const struct sandbox_spec *spec)
-{
-    add_text(message, TAG_START_DIR, spec->start_dir);
+    buf_add(&message, &head, sizeof head);
+    add_text(&message, TAG_START_DIR, spec->start_dir);
     VEC_EACH (const char *, argument, &spec->argv)
-        add_text(message, TAG_ARGUMENT, argument);
+        add_text(&message, TAG_ARGUMENT, argument);
     VEC_EACH (const char *, variable, &spec->env)
-        add_text(message, TAG_VARIABLE, variable);
+        add_text(&message, TAG_VARIABLE, variable);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind != MOUNT_SYMLINK && !is_written_inside(spec, mount))
             continue;
-        add_text(message, TAG_SOURCE, mount->source);
-        add_text(message, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DATA_RW, mount->target);
+        add_text(&message, TAG_SOURCE, mount->source);
+        add_text(&message, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DATA_RW, mount->target);
     }
-}
-
-int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask)
-{
-    AUTO_BUF struct buf message = {0};
-
-    add_head(&message, spec, mask);
-    add_texts(&message, spec);
     AUTO_CLOSE int file = memory_file(message.data, message.length);
-    const int fds[] = {file, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     if (file < 0)
         return file;
-    return channel_send_fds(channel, fds, LENGTH(fds));
-}
-
-static void take_head(const char *bytes, struct sandbox_spec *spec, sigset_t *mask)
-{
-    struct bootstrap_head head;
-
-    memcpy(&head, bytes, sizeof head);
-    spec->timeout_ms = head.timeout_ms;
-    spec->host_network = head.host_network;
-    *mask = head.blocked;
-    umask(head.umask);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, sigismember(&head.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+    return channel_send_fds(channel, (int[]){file, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, 4);
 }
 
 /* The spec points into the texts. */
@@ -114,15 +97,22 @@ static void take_texts(const char *next, const char *end, struct sandbox_spec *s
 static int receive_spec(int channel, struct sandbox_spec *spec, sigset_t *mask)
 {
     static struct buf message;
+    struct bootstrap_head head;
     AUTO_CLOSE int file = channel_receive_fd(channel);
     int r = file < 0 ? file : read_all(file, SIZE_MAX, &message);
 
     if (r < 0)
         return r;
-    if (message.length < sizeof(struct bootstrap_head))
+    if (message.length < sizeof head)
         return -EPROTO;
-    take_head(message.data, spec, mask);
-    take_texts(message.data + sizeof(struct bootstrap_head), message.data + message.length, spec);
+    memcpy(&head, message.data, sizeof head);
+    spec->timeout_ms = head.timeout_ms;
+    spec->host_network = head.host_network;
+    *mask = head.blocked;
+    umask(head.umask);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, sigismember(&head.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
+    take_texts(message.data + sizeof head, message.data + message.length, spec);
     return 0;
 }
 

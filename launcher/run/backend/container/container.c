@@ -8,7 +8,6 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-#include "run/backend/container/bootstrap.h"
 #include "run/backend/container/engine.h"
 #include "run/backend/internal.h"
 #include "run/sandbox/channel.h"

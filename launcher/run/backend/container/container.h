@@ -16,6 +16,8 @@
 #include "run/backend/container/engine.h"
 #include "run/backend/rundir.h"
 
+#include <signal.h>
+
 /* The container monitor's socket, in the run directory. */
 #define MONITOR_SOCKET "steward"
 
@@ -80,3 +82,18 @@ int container_monitor_run(const struct container *container, int channel);
 
 /* The main() of the container's first process. */
 int container_init_main(void);
+
+/* bootstrap.c */
+
+#define BOOTSTRAP_SOCKET SANDBOX_GYM_DIR "/" MONITOR_SOCKET
+/* Standard input, if that is a file (streams.h). */
+#define BOOTSTRAP_INPUT SANDBOX_GYM_DIR "/input"
+
+/* On the host: sends the spec and the streams. `mask` is from job_block_signals(). */
+int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask);
+
+/*
+ * In the container: takes over gym's streams, umask and ignored signals, fills in what
+ * init.h needs of the spec with its symlinks and writable texts, and returns the channel.
+ */
+int bootstrap_receive(struct sandbox_spec *spec, sigset_t *mask);

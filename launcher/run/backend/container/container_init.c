@@ -14,14 +14,15 @@
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/socket.h"
-#include "run/backend/container/bootstrap.h"
+#include "run/backend/container/container.h"
 #include "run/net/netns_helper.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/init.h"
+#include "run/sandbox/isolation.h"
 #include "run/sandbox/job_control.h"
-#include "run/sandbox/namespaces.h"
 #include "run/sandbox/streams.h"
+#include "run/spec/spec.h"
 
 #include <fcntl.h>
 #include <pty.h>
@@ -125,33 +126,24 @@ static int run_init(const struct sandbox_spec *spec, int channel, const sigset_t
     return status;
 }
 
-/* Returns the status to exit with once init has ended, and -1 until then. */
-static int reap(pid_t init)
-{
-    int status;
-
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
-        /* init keeps the time limit, so it must not stay stopped. */
-        if (pid == init && WIFSTOPPED(status))
-            kill(init, SIGCONT);
-        else if (pid == init)
-            return shell_status(status);
-    }
-    return -1;
-}
-
+/* Reaps orphans until init has ended, and returns the status to exit with. */
 static int await_init(pid_t init)
 {
     sigset_t awaited = SIGNAL_SET(SIGCHLD, SIGTERM);
     siginfo_t info;
     int status;
 
-    while ((status = reap(init)) < 0) {
+    for (;;) {
+        pid_t pid = waitpid(-1, &status, WNOHANG | WUNTRACED);
+        if (pid == init && !WIFSTOPPED(status))
+            return shell_status(status);
+        /* init keeps the time limit, so it must not stay stopped. */
+        if (pid == init)
+            kill(init, SIGCONT);
         /* A sender without a number here is the engine, told to stop the container. */
-        if (sigwaitinfo(&awaited, &info) == SIGTERM && info.si_pid == 0)
+        if (pid <= 0 && sigwaitinfo(&awaited, &info) == SIGTERM && info.si_pid == 0)
             kill(-1, SIGTERM);
     }
-    return status;
 }
 
 int container_init_main(void)

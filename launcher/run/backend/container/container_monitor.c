@@ -7,8 +7,8 @@
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/socket.h"
-#include "run/backend/container/bootstrap.h"
 #include "run/backend/container/console.h"
+#include "run/backend/container/container.h"
 #include "run/backend/container/engine.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/job_control.h"
@@ -126,8 +126,7 @@ static int serve_container(const struct container *container, int gym, int init)
     return monitor.status;
 }
 
-/* The engine's program exits with the status of the container's first process. -1 if it is killed.
- */
+/* Returns the status of the container's first process, or -1 if the engine's program is killed. */
 static int await_exit(int client)
 {
     siginfo_t end = {0};
@@ -138,15 +137,16 @@ static int await_exit(int client)
     return end.si_code == CLD_EXITED ? end.si_status : -1;
 }
 
+/* Starts the engine's program, and returns a pidfd. */
 static int start_client(const struct container *container, int errors)
 {
-    const struct engine *engine = container->engine;
-    int r = engine_save_id(engine, container->name, container->rundir.fd);
-    pid_t pid =
-        r < 0 ? r : engine_start(engine, WORDS_OF(&container->args), (int[]){-1, errors, errors});
+    int r = engine_save_id(container->engine, container->name, container->rundir.fd);
 
-    r = pid < 0 ? pid : checked(pidfd_open(pid, 0));
-    return r < 0 ? fail_errno(r, "cannot run %s", engine_name(engine)) : r;
+    if (r < 0)
+        return r;
+    pid_t pid =
+        engine_start(container->engine, WORDS_OF(&container->args), (int[]){-1, errors, errors});
+    return pid < 0 ? pid : checked(pidfd_open(pid, 0));
 }
 
 static int explain(const struct engine *engine, int errors, const char *failure)
@@ -164,8 +164,10 @@ static int run_container(const struct container *container, int gym, int listene
     AUTO_CLOSE int client = start_client(container, errors);
     struct pollfd slots[] = {{listener, POLLIN, 0}, {client, POLLIN, 0}, {gym, 0, 0}};
 
-    if (client < 0)
+    if (client < 0) {
+        log_with_cause(client, "cannot run %s", engine_name(container->engine));
         return STATUS_FAILED;
+    }
     TEMP_FAILURE_RETRY(poll(slots, LENGTH(slots), -1));
     int init = slots[0].revents ? accept4(listener, NULL, NULL, SOCK_CLOEXEC) : -1;
     /* Nobody else may connect, because what is handed over is for init alone. */

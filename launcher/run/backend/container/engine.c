@@ -245,9 +245,8 @@ static int explain(const struct engine_search *search)
 int engine_choose(const char *image, struct engine *engine, struct sandbox_spec *spec)
 {
     struct engine_search search = {.image = image};
-    int r = try_podman(&search, engine, spec) || try_docker(&search, engine, spec)
-                ? 0
-                : explain(&search);
+    bool is_found = try_podman(&search, engine, spec) || try_docker(&search, engine, spec);
+    int r = is_found ? 0 : explain(&search);
 
     /* Rootless Docker has no number for the user but 0. */
     if (engine->kind == ENGINE_DOCKER && engine->rootless)

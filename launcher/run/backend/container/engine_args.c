@@ -1,6 +1,6 @@
 /*
  * The engine's command line. Any user of the machine can read it, so it holds paths and no more:
- * the command and its environment go through bootstrap.h.
+ * the command and its environment go through bootstrap.c.
  */
 #include "lib/alloc.h"
 #include "lib/buf.h"

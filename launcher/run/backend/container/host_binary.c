@@ -80,12 +80,12 @@ void host_binary_add(struct sandbox_spec *spec, const char *program, const char 
     vec_push(words, inside);
 }
 
-void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *inside)
+void host_binary_add_at(struct sandbox_spec *spec, const char *program, const char *path)
 {
     AUTO_OWNED struct strvec words = {0};
 
-    host_binary_add(spec, program, inside, &words);
+    host_binary_add(spec, program, path, &words);
     AUTO_FREE char *command = quote_command(&words);
     AUTO_FREE char *script = xasprintf("#!/bin/sh\nexec %s \"$@\"\n", command);
-    spec_mount(spec, MOUNT_DATA_RO, script, inside);
+    spec_mount(spec, MOUNT_DATA_RO, script, path);
 }

@@ -134,8 +134,7 @@ static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount
     }
 }
 
-/* Only whole volumes are bound again: a path into one could lead through a symlink of the sandbox's
- * making. */
+/* Binds whole volumes again. A path into one could lead through a symlink of the sandbox's. */
 static void add_link(const struct mount *link, struct volume_vec *volumes)
 {
     for (size_t i = 0, count = volumes->count; i < count; i++) {

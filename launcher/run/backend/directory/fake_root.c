@@ -14,8 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Holds the entries whose targets lie in a directory of the session, which gets symlinks to them.
- */
+/* Holds the entries that belong in a directory of the session, which gets symlinks to them. */
 #define LINKED_DIR "lent"
 
 enum {
@@ -100,8 +99,7 @@ bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount)
     return fake_root_moves(spec, mount) || is_linked(spec, mount);
 }
 
-/* The writable directory of the session, such as an agent's state, that `mount` lies in; or NULL.
- */
+/* The session's writable directory, such as an agent's state, that `mount` lies in; or NULL. */
 static const struct mount *session_dir_around(const struct sandbox_spec *spec,
                                               const struct mount *mount)
 {
@@ -306,8 +304,7 @@ int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, i
     return 0;
 }
 
-/* This waits for the last command, because one that has joined may have its logins mounted there.
- */
+/* Only the last command does this, because another may have its logins mounted on the symlinks. */
 void fake_root_unlink_from_session(const struct sandbox *sandbox)
 {
     VEC_EACH (const struct mount *, mount, &sandbox->spec.mounts) {

@@ -10,8 +10,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "run/backend/directory/directory.h"
-#include "run/sandbox/kept/kept_session.h"
-#include "run/sandbox/kept/mirror_tree.h"
+#include "run/sandbox/kept/kept.h"
 #include "run/spec/parts.h"
 #include "session/journal_file.h"
 #include "session/session_dir.h"
@@ -19,8 +18,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* A file of the run directory, once that is filled: a JSON array that says what is to be saved
- * where. */
+/* A file in the filled run directory: a JSON array that says what is to be saved where. */
 #define LIST_NAME "kept"
 
 struct kept_copy {
@@ -149,8 +147,7 @@ int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir)
     return r < 0 ? fail_errno(r, "cannot write in %s", rundir->dir) : 0;
 }
 
-/* A run under another TMPDIR may have used the kept session since, and its work must not be
- * overwritten. */
+/* A run under another TMPDIR may have used the kept session since, and its work must stay. */
 static int start_for_saving(const struct rundir *rundir, const struct kept_copy *copy,
                             struct session **kept)
 {
@@ -160,7 +157,7 @@ static int start_for_saving(const struct rundir *rundir, const struct kept_copy 
     AUTO_FREE char *copied_to = NULL;
 
     if (read_link(AT_FDCWD, link, &copied_to) < 0 || strcmp(copied_to, rundir->dir) != 0)
-        return kept_start_new(&request, kept);
+        return kept_start_numbered(&request, true, kept);
     int r = kept_start(&request, kept);
     if (r < 0)
         return r;

@@ -10,6 +10,7 @@
 #include "run/sandbox/join/join_sandbox.h"
 #include "session/session.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -144,6 +145,7 @@ void join_group_announce(struct join_group *group)
 {
     AUTO_JOIN_HANDLES struct join_handles handles = join_handles_none();
 
+    assert(!group->has_joined);
     start_join_server(group, &handles, -1);
 }
 
@@ -170,8 +172,6 @@ void join_group_open(struct join_group *group, pid_t init, const struct gymfs_mo
 /* Takes the session's lock, which the children of a killed first command hold a moment longer. */
 static int inherit_session(struct join_group *group)
 {
-    int r = 0;
-
     for (size_t i = 0; i < HANDLE_DAEMON; i++)
         close_fd(&group->handles.fds[i]);
     for (size_t i = HANDLE_DAEMON; i < HANDLES; i++) {
@@ -180,12 +180,12 @@ static int inherit_session(struct join_group *group)
     }
     if (json_object_get(group->shared_config, SHARED_MOUNTED_VIEW))
         return 0;
-    for (int waited = 0; (r = session_lock(group->session)) == -EBUSY; waited += RETRY_MS) {
-        if (waited >= LOCK_TIMEOUT_MS)
-            break;
+    for (int waited = 0;; waited += RETRY_MS) {
+        int r = session_lock(group->session);
+        if (r != -EBUSY || waited >= LOCK_TIMEOUT_MS)
+            return r;
         usleep(RETRY_MS * 1000);
     }
-    return r;
 }
 
 /* Without the join server's answer, others may be at work, so nothing may be ended or removed. */

@@ -4,8 +4,8 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "run/sandbox/channel.h"
+#include "run/sandbox/isolation.h"
 #include "run/sandbox/join/join_group.h"
-#include "run/sandbox/namespaces.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -46,8 +46,7 @@ static json_t *describe_network(const struct net_policy *net)
     return allocated(json_pack("{soso}", "rules", rules, "variables", variables));
 }
 
-/* The mounts are opened now, because later the sandbox could have moved the directories above them.
- */
+/* The mounts are opened now, before the sandbox can move the directories above them. */
 void join_sandbox_share(const struct sandbox_spec *spec, pid_t init, struct join_handles *handles,
                         json_t *shared_config)
 {

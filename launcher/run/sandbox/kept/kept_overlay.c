@@ -1,5 +1,9 @@
-#include "run/sandbox/kept/kept_overlay.h"
-
+/*
+ * Keeps what is written to the overlays of the host's directories, such as package caches. Each run
+ * has an upper layer of its own, which is filled from the session at the start and saved to it at
+ * the end. A layer that outlived the run could also delete and rename the host's files, and so move
+ * a login from under the mount that hides it.
+ */
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -8,7 +12,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/sandbox/kept/mirror_tree.h"
+#include "run/sandbox/kept/kept.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -56,8 +60,7 @@ static void exclude_obstacle(int saved, const char *path, struct strvec *exclude
     }
 }
 
-/* Lists what is never saved: gym's own mounts, which may copy the user's files, and spec->unkept.
- */
+/* Lists what is never saved: spec->unkept, and gym's mounts, which may copy the user's files. */
 static void list_excluded(const struct sandbox_spec *spec, const struct mount *mount, int saved,
                           struct strvec *excluded)
 {

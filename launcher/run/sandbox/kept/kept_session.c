@@ -1,4 +1,5 @@
-#include "run/sandbox/kept/kept_session.h"
+/* Starts the sessions that hold HOME and the project's parent. */
+#include "run/sandbox/kept/kept.h"
 
 #include "config/settings.h"
 #include "lib/alloc.h"
@@ -10,6 +11,7 @@
 #include "run/sandbox/mountpoints.h"
 #include "session/session_dir.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -17,11 +19,6 @@ enum {
     TIMEOUT_MS = 3000,
     RETRY_MS = 5,
 };
-
-static const char *name_of(enum mount_kind kind)
-{
-    return kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT;
-}
 
 /* Every limit counts as chosen, so that it replaces the one that an earlier run has left. */
 struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
@@ -31,7 +28,8 @@ struct kept_request kept_request_for(const struct sandbox_spec *spec, const stru
         .max = {[LIMIT_DISK] = spec->kept_size, [LIMIT_FILES] = session->limits.max[LIMIT_FILES]},
         .chosen = (1U << LIMIT_COUNT) - 1};
 
-    return (struct kept_request){session->dir, name_of(kind), limits};
+    return (struct kept_request){session->dir, kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT,
+                                 limits};
 }
 
 int kept_open_upper(const struct session *kept)
@@ -104,15 +102,13 @@ static int start_unless_taken(const char *dir, const struct limits *limits, stru
 
     log_capture_begin(&capture);
     int r = start_at(dir, limits, kept);
-
     AUTO_FREE char *messages = log_capture_end(&capture);
     if (r != -EBUSY)
         log_forward(messages);
     return r;
 }
 
-static int start_numbered(const struct kept_request *request, bool must_be_new,
-                          struct session **kept)
+int kept_start_numbered(const struct kept_request *request, bool must_be_new, struct session **kept)
 {
     int r = -EBUSY;
 
@@ -124,17 +120,7 @@ static int start_numbered(const struct kept_request *request, bool must_be_new,
     return r;
 }
 
-int kept_start_unused(const struct kept_request *request, struct session **kept)
-{
-    return start_numbered(request, false, kept);
-}
-
-int kept_start_new(const struct kept_request *request, struct session **kept)
-{
-    return start_numbered(request, true, kept);
-}
-
-/* Returns whether anything has moved. Directories that both have are gone through. */
+/* Moves each entry whose name is free in `to`, at any depth. Returns whether any has moved. */
 static bool move_free_names(int from, int to)
 {
     AUTO_OWNED struct strvec dirs = {0};
@@ -157,6 +143,7 @@ static bool move_free_names(int from, int to)
     return has_moved;
 }
 
+/* Moves the files of the numbered session in `dir` to `kept`, unless that session is in use. */
 static int absorb(struct session *kept, const char *dir, const struct limits *limits)
 {
     AUTO_SESSION struct session *other = NULL;
@@ -218,17 +205,16 @@ bool kept_move_aside(const struct session *kept, const char *path, mode_t type)
     return false;
 }
 
-/* Opening the overlay does that, but would warn of each difference as if a power cut had made it.
- */
+/* Opening the overlay rescans it, but would warn of each difference as if after a power cut. */
 int kept_rescan(struct session *kept)
 {
+    struct overlay *overlay = NULL;
     struct log_capture capture;
 
+    assert(kept->lock_fd >= 0);
     log_capture_begin(&capture);
-    struct overlay *layer = NULL;
-    int r = overlay_open(kept, OVERLAY_WRITE, &layer);
-
-    overlay_close(&layer);
+    int r = overlay_open(kept, OVERLAY_WRITE, &overlay);
+    overlay_close(&overlay);
     kept_trim_journal(kept);
     AUTO_FREE char *messages = log_capture_end(&capture);
     if (r < 0)
@@ -284,7 +270,8 @@ int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *m
 
 int kept_add_mountpoints(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    AUTO_FREE char *dir = locate(spec->session_dir, name_of(mount->kind), 1);
+    AUTO_FREE char *dir =
+        locate(spec->session_dir, mount->kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT, 1);
     AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
 
     return make_points(spec, mount, points);

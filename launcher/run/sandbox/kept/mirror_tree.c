@@ -1,4 +1,5 @@
-#include "run/sandbox/kept/mirror_tree.h"
+/* Makes one tree of plain files hold what another does. */
+#include "run/sandbox/kept/kept.h"
 
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -61,21 +62,16 @@ static int grant_owner_access(struct mirror_pair *pair)
     return checked(fchmodat(pair->from_dir, pair->name, wanted, 0));
 }
 
-static bool is_same_file(const struct mirror_pair *pair)
+/* The bytes are compared too, because an archive gives many files the same time. */
+static int is_up_to_date(const struct mirror_pair *pair)
 {
     const struct stat *a = &pair->from;
     const struct stat *b = &pair->to;
 
-    return a->st_mode == b->st_mode && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
-}
-
-/* The bytes are compared too, because an archive gives many files the same time. */
-static int is_up_to_date(const struct mirror_pair *pair)
-{
-    if (!pair->to.st_mode || !is_same_file(pair))
+    if (a->st_mode != b->st_mode || a->st_size != b->st_size ||
+        a->st_mtim.tv_sec != b->st_mtim.tv_sec || a->st_mtim.tv_nsec != b->st_mtim.tv_nsec)
         return 0;
-    if (is_same_inode(&pair->from, &pair->to))
+    if (is_same_inode(a, b))
         return 1;
     AUTO_CLOSE int from = open_regular(pair->from_dir, pair->name);
     AUTO_CLOSE int to = open_regular(pair->to_dir, pair->name);
@@ -97,12 +93,14 @@ static int copy_bytes(const struct mirror_pair *pair)
     return checked(fchmod(to, pair->from.st_mode & ALLPERMS));
 }
 
-static int copy_link(const struct mirror_pair *pair)
+static int copy_symlink(const struct mirror_pair *pair)
 {
     AUTO_FREE char *target = NULL;
     int r = read_link(pair->from_dir, pair->name, &target);
 
-    return r < 0 ? r : checked(symlinkat(target, pair->to_dir, PARTIAL));
+    if (r < 0)
+        return r;
+    return checked(symlinkat(target, pair->to_dir, PARTIAL));
 }
 
 /* Makes the file under the name PARTIAL, and then renames it into place. */
@@ -112,7 +110,7 @@ static int replace_entry(const struct mirror_pair *pair)
 
     unlinkat(pair->to_dir, PARTIAL, 0);
     if (linkat(pair->from_dir, pair->name, pair->to_dir, PARTIAL, 0) < 0) {
-        int r = S_ISLNK(pair->from.st_mode) ? copy_link(pair) : copy_bytes(pair);
+        int r = S_ISLNK(pair->from.st_mode) ? copy_symlink(pair) : copy_bytes(pair);
         if (r < 0)
             return r;
         if (utimensat(pair->to_dir, PARTIAL, times, AT_SYMLINK_NOFOLLOW) < 0)

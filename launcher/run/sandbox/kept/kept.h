@@ -1,11 +1,14 @@
 /*
- * Starts the sessions that hold HOME and the project's parent. kept_dirs.h shows where they lie.
- * The functions that return an error log it.
+ * Keeps what a command writes outside the project: in HOME, beside the project, and in overlays.
+ * session_dir.h shows where that lies in the session. All but the mirror functions log their
+ * failures.
  */
 #pragma once
 
 #include "run/spec/spec.h"
 #include "session/session.h"
+
+/* kept_session.c */
 
 /*
  * While a run works on a copy of a kept directory, this symlink in the kept session leads to its
@@ -26,10 +29,9 @@ struct kept_request kept_request_for(const struct sandbox_spec *spec, const stru
 int kept_start(const struct kept_request *request, struct session **kept);
 /* Like kept_start(), and moves in each file of the numbered sessions whose name is free. */
 int kept_start_first(const struct kept_request *request, struct session **kept);
-/* Starts the first numbered kept session that is not in use. */
-int kept_start_unused(const struct kept_request *request, struct session **kept);
-/* Starts a numbered kept session that is new. */
-int kept_start_new(const struct kept_request *request, struct session **kept);
+/* Starts the first numbered kept session that is not in use, or the first that is new. */
+int kept_start_numbered(const struct kept_request *request, bool must_be_new,
+                        struct session **kept);
 
 /* Makes the mount points and symlinks that the spec has in the kept `mount`, anew. */
 int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
@@ -47,3 +49,29 @@ int kept_open_upper(const struct session *kept);
 int kept_rescan(struct session *kept);
 /* Frees the room that the journal has in reserve, once no daemon serves the session. */
 void kept_trim_journal(const struct session *kept);
+
+/* kept_overlay.c */
+
+/* Whether the mount is an overlay, and not one of a temporary directory. */
+bool kept_overlay_is_wanted(const struct mount *mount);
+/* Fills the empty `upper`. Returns 1 if that has got any file, else 0. */
+int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount, int upper);
+/*
+ * Saves `upper`, once nothing writes to it. If the session `was_shared` with other commands, their
+ * files stay.
+ */
+int kept_overlay_save(const struct sandbox_spec *spec, const struct mount *mount, int upper,
+                      bool was_shared);
+
+/* mirror_tree.c */
+
+/*
+ * Makes the tree `to` hold what `from` does. The paths in `excluded`, which is sorted, are left as
+ * they are on both sides, and the directories above them are never removed. Files become hard links
+ * where they can, and else copies. Their owner can read and write all that arrives; special files
+ * are left out. Returns 1 if anything but those directories has changed, else 0. It may be cut off
+ * and called again.
+ */
+int mirror_tree(int from, int to, const struct strvec *excluded);
+/* Like mirror_tree(), but what `to` alone has, or has in a later version, stays. */
+int mirror_newer(int from, int to, const struct strvec *excluded);

@@ -1,5 +1,4 @@
-/* The user as the sandbox knows them: their account, their variables, and their kept directories.
- */
+/* The variables that a command gets: a few of the user's, those that they grant, and gym's own. */
 #include "lib/alloc.h"
 #include "lib/env.h"
 #include "lib/log.h"
@@ -7,10 +6,7 @@
 #include "run/net/net_policy.h"
 #include "run/spec/parts.h"
 #include "session/session.h"
-#include "session/session_dir.h"
 
-#include <grp.h>
-#include <pwd.h>
 #include <string.h>
 
 static const char *const FORWARDED[] = {
@@ -23,35 +19,7 @@ static const char *const FORWARDED[] = {
 /* These variables name files of the host's system, which a sandbox with an image lacks. */
 static const char *const FORWARDED_WITH_SYSTEM[] = {"PATH", "LANG", "LANGUAGE", "LC_*"};
 
-static void add_home(struct sandbox_spec *spec)
-{
-    AUTO_FREE char *spelled = user_path(USER_HOME, "");
-
-    spec->home = user_home();
-    if (spec->home)
-        spec_copy_symlinks(spec, spelled);
-    else
-        spec->home = xstrdup("/home/user");
-    spec_mount(spec, MOUNT_HOME, NULL, spec->home);
-}
-
-/* The host's own passwd and group files name other people, and lack an account that comes from
- * LDAP. */
-static void add_account(struct sandbox_spec *spec)
-{
-    const struct passwd *user = getpwuid(geteuid());
-    const struct group *group = getgrgid(getegid());
-    AUTO_FREE char *users =
-        xasprintf("%s:x:%u:%u::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
-                  user ? user->pw_name : "user", spec->uid, spec->gid, spec->home);
-    AUTO_FREE char *groups =
-        xasprintf("%s:x:%u:\nnogroup:x:65534:\n", group ? group->gr_name : "user", spec->gid);
-
-    spec_mount(spec, MOUNT_DATA_RO, users, "/etc/passwd");
-    spec_mount(spec, MOUNT_DATA_RO, groups, "/etc/group");
-}
-
-static void add_environment(struct sandbox_spec *spec)
+void spec_add_environment(struct sandbox_spec *spec)
 {
     AUTO_FREE char *runtime_dir = xasprintf("/run/user/%u", geteuid());
 
@@ -72,13 +40,6 @@ static void add_environment(struct sandbox_spec *spec)
     }
     spec_set_env(spec, "XDG_RUNTIME_DIR", runtime_dir);
     spec_mount(spec, MOUNT_TMPFS, NULL, runtime_dir);
-}
-
-void spec_add_user(struct sandbox_spec *spec)
-{
-    add_home(spec);
-    add_account(spec);
-    add_environment(spec);
 }
 
 /* A file may list variables that are only sometimes set; a flag is about this very run. */
@@ -131,47 +92,6 @@ int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings
         }
     }
     return 0;
-}
-
-/* An image has files of its own anywhere on its root, and /etc steers every program. */
-static bool can_mount_on_root(const struct sandbox_spec *spec, const char *dir)
-{
-    return !spec->caps.has_image && !path_is_within("/etc", dir);
-}
-
-/* A parent in a dot directory of HOME is kept apart, so that the summary names its files. */
-static bool needs_keeping(const struct sandbox_spec *spec, const char *parent)
-{
-    const struct mount *holder = spec_mount_holding(spec, parent);
-
-    if (holder && holder->kind == MOUNT_HOME)
-        return is_in_dot_dir(parent, spec->home);
-    if (holder && holder->kind == MOUNT_TMPFS)
-        return strcmp(holder->target, parent) != 0;
-    /* Without a root of its own, a sandbox has plain directories above the view. */
-    if (!spec->caps.own_root)
-        return !holder || !needs_gymfs(holder);
-    return !holder && can_mount_on_root(spec, parent);
-}
-
-char *spec_kept_parent(const struct sandbox_spec *spec)
-{
-    AUTO_FREE char *parent = path_dirname(spec->project);
-
-    return needs_keeping(spec, parent) ? TAKE_PTR(parent) : NULL;
-}
-
-void spec_add_kept_parent(struct sandbox_spec *spec)
-{
-    AUTO_FREE char *parent = spec_kept_parent(spec);
-
-    if (parent)
-        spec_mount(spec, MOUNT_PARENT, NULL, parent);
-    /* Under a bind that takes its place, there is nothing to keep. */
-    VEC_EACH (struct mount *, mount, &spec->mounts) {
-        if (is_kept(mount) && spec_mount_holding(spec, mount->target) != mount)
-            mount->kind = MOUNT_TMPFS;
-    }
 }
 
 void spec_add_proxy(struct sandbox_spec *spec)

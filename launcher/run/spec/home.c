@@ -1,0 +1,74 @@
+/* The user's account and HOME in the sandbox, and the other directory that the session keeps. */
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/path.h"
+#include "run/spec/parts.h"
+#include "session/session_dir.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <string.h>
+
+/* The host's passwd and group files name other people, and lack an account from LDAP. */
+static void add_account(struct sandbox_spec *spec)
+{
+    const struct passwd *user = getpwuid(geteuid());
+    const struct group *group = getgrgid(getegid());
+    AUTO_FREE char *users =
+        xasprintf("%s:x:%u:%u::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n",
+                  user ? user->pw_name : "user", spec->uid, spec->gid, spec->home);
+    AUTO_FREE char *groups =
+        xasprintf("%s:x:%u:\nnogroup:x:65534:\n", group ? group->gr_name : "user", spec->gid);
+
+    spec_mount(spec, MOUNT_DATA_RO, users, "/etc/passwd");
+    spec_mount(spec, MOUNT_DATA_RO, groups, "/etc/group");
+}
+
+void spec_add_home(struct sandbox_spec *spec)
+{
+    AUTO_FREE char *spelled = user_path(USER_HOME, "");
+
+    spec->home = user_home();
+    if (spec->home)
+        spec_copy_symlinks(spec, spelled);
+    else
+        spec->home = xstrdup("/home/user");
+    spec_mount(spec, MOUNT_HOME, NULL, spec->home);
+    add_account(spec);
+}
+
+/* A parent in a dot directory of HOME is kept apart, so that the summary names its files. */
+static bool needs_keeping(const struct sandbox_spec *spec, const char *parent)
+{
+    const struct mount *holder = spec_mount_holding(spec, parent);
+
+    if (holder && holder->kind == MOUNT_HOME)
+        return is_in_dot_dir(parent, spec->home);
+    if (holder && holder->kind == MOUNT_TMPFS)
+        return strcmp(holder->target, parent) != 0;
+    /* Without a root of its own, a sandbox has plain directories above the view. */
+    if (!spec->caps.own_root)
+        return !holder || !needs_gymfs(holder);
+    /* An image has files of its own anywhere on its root, and /etc steers every program. */
+    return !holder && !spec->caps.has_image && !path_is_within("/etc", parent);
+}
+
+char *spec_kept_parent(const struct sandbox_spec *spec)
+{
+    AUTO_FREE char *parent = path_dirname(spec->project);
+
+    return needs_keeping(spec, parent) ? TAKE_PTR(parent) : NULL;
+}
+
+void spec_add_kept_parent(struct sandbox_spec *spec)
+{
+    AUTO_FREE char *parent = spec_kept_parent(spec);
+
+    if (parent)
+        spec_mount(spec, MOUNT_PARENT, NULL, parent);
+    /* Under a bind that takes its place, there is nothing to keep. */
+    VEC_EACH (struct mount *, mount, &spec->mounts) {
+        if (is_kept(mount) && spec_mount_holding(spec, mount->target) != mount)
+            mount->kind = MOUNT_TMPFS;
+    }
+}
