@@ -67,7 +67,7 @@ static void check_quoted(const char *text)
     const struct pipeline *pipeline = script->pipelines.items[0];
     const struct shell_command *command = pipeline->commands.items[0];
     require(pipeline->commands.count == 1 && command->words.count == 2);
-    const struct word *word = command->words.items[1];
+    const struct shell_word *word = command->words.items[1];
     require(strcmp(word->text, text) == 0 && word->substitutions.count == 0);
 }
 

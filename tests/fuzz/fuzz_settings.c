@@ -64,14 +64,15 @@ static void check_round_trips(const struct settings *usual, const struct setting
     rules_from_settings(settings, &rules);
     AUTO_FREE char *text = rules_encode(&rules);
     require(rules_decode(text, &decoded) == 0 && decoded.list.count == rules.list.count);
-    VEC_EACH (const struct rule *, rule, &decoded.list)
-        require(strcmp(rule->pattern, ((struct rule *)rules.list.items[rule_at])->pattern) == 0);
+    VEC_EACH (const struct command_rule *, rule, &decoded.list)
+        require(strcmp(rule->pattern,
+                       ((struct command_rule *)rules.list.items[rule_at])->pattern) == 0);
 }
 
 static int note_line(const struct settings_line *line, void *notes)
 {
-    AUTO_FREE char *note = xasprintf("%s\n%s\n%s\n%s\n%s\n", line->location, line->section, line->key,
-                                     line->value, line->comment ?: "");
+    AUTO_FREE char *note = xasprintf("%s\n%s\n%s\n%s\n%s\n", line->location, line->section,
+                                     line->key, line->value, line->comment ?: "");
 
     buf_add_string(notes, note);
     return 0;

@@ -17,11 +17,13 @@ void audit_msg_set(char *field, size_t size, const char *text)
     snprintf(field, size, "%.*s%s", (int)length, text, fits ? "" : ellipsis);
 }
 
-int audit_msg_send(int dir_fd, const struct audit_msg *report)
+int audit_msg_send(int dir_fd, const struct audit_msg *msg)
 {
     AUTO_CLOSE int fd = socket_connect_in(dir_fd, SOCKET_NAME, SOCK_SEQPACKET);
-    int r = fd < 0 ? fd : socket_send(fd, report, sizeof *report, -1);
 
+    if (fd < 0)
+        return fd;
+    int r = socket_send(fd, msg, sizeof *msg, -1);
     return r < 0 ? r : take_fd(&fd);
 }
 
@@ -31,16 +33,16 @@ void audit_msg_await(int connection, int ms)
         continue;
 }
 
-int audit_msg_receive(int connection, struct audit_msg *report)
+int audit_msg_receive(int connection, struct audit_msg *msg)
 {
-    ssize_t length = recv(connection, report, sizeof *report, MSG_DONTWAIT | MSG_TRUNC);
+    ssize_t length = recv(connection, msg, sizeof *msg, MSG_DONTWAIT | MSG_TRUNC);
 
     if (length < 0)
         return negative_errno();
-    if (length != sizeof *report || report->kind > AUDIT_TIMEOUT)
+    if (length != sizeof *msg || msg->kind > AUDIT_TIMEOUT)
         return -EPROTO;
-    report->rule[sizeof report->rule - 1] = '\0';
-    report->reason[sizeof report->reason - 1] = '\0';
-    report->command[sizeof report->command - 1] = '\0';
+    msg->rule[sizeof msg->rule - 1] = '\0';
+    msg->reason[sizeof msg->reason - 1] = '\0';
+    msg->command[sizeof msg->command - 1] = '\0';
     return 0;
 }

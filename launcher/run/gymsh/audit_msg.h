@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* In gymsh's folder, as the path that it was started by spells it. */
+/* The files in the directory of the path that gymsh was started by. */
 #define SHELL_NAME "gymsh"
 #define RULES_NAME "rules"
 #define SOCKET_NAME "socket"
@@ -21,7 +21,7 @@ enum audit_kind {
 struct audit_msg {
     uint32_t kind;
     char rule[256];   /* AUDIT_BLOCKED only */
-    char reason[512]; /* likewise */
+    char reason[512]; /* AUDIT_BLOCKED only */
     char command[4096];
 };
 
@@ -29,9 +29,9 @@ struct audit_msg {
 #define AUDIT_MSG_SET(field, text) audit_msg_set(field, sizeof(field), text)
 void audit_msg_set(char *field, size_t size, const char *text);
 
-/* Takes the folder that holds the socket, and returns the connection or a negative errno. */
-int audit_msg_send(int dir_fd, const struct audit_msg *report);
+/* Takes the directory that holds the socket, and returns the connection or a negative errno. */
+int audit_msg_send(int dir_fd, const struct audit_msg *msg);
 /* Waits until the host has closed what audit_msg_send() returned. Negative `ms` is no limit. */
 void audit_msg_await(int connection, int ms);
 /* Does not wait. The texts come back terminated, whatever was sent. -EPROTO if it is no report. */
-int audit_msg_receive(int connection, struct audit_msg *report);
+int audit_msg_receive(int connection, struct audit_msg *msg);

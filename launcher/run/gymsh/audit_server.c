@@ -18,28 +18,28 @@ enum {
     SLOTS,
 };
 
-struct audit_server {
+struct server {
     const struct session *session;
     uint64_t max_timeout_ms;
     struct pollfd slots[SLOTS]; /* first the clients that have not spoken yet, as a ring */
     size_t oldest;
 };
 
-static void log_report(const struct audit_server *audit_server, const struct audit_msg *report)
+static void log_msg(const struct server *server, const struct audit_msg *msg)
 {
     static const char *const events[] = {
         [AUDIT_COMMAND] = "command", [AUDIT_BLOCKED] = "blocked", [AUDIT_TIMEOUT] = "timeout"};
     AUTO_JSON json_t *fields = allocated(json_object());
 
-    json_set_text(fields, "command", report->command);
-    if (report->kind == AUDIT_BLOCKED) {
-        json_set_text(fields, "rule", report->rule);
-        json_set_text(fields, "reason", report->reason);
-    } else if (report->kind == AUDIT_TIMEOUT) {
-        json_set_count(fields, "ms", audit_server->max_timeout_ms);
+    json_set_text(fields, "command", msg->command);
+    if (msg->kind == AUDIT_BLOCKED) {
+        json_set_text(fields, "rule", msg->rule);
+        json_set_text(fields, "reason", msg->reason);
+    } else if (msg->kind == AUDIT_TIMEOUT) {
+        json_set_count(fields, "ms", server->max_timeout_ms);
     }
     /* A full disk must not keep the command from running: it may be the one that makes room. */
-    event_log_add(audit_server->session, events[report->kind], fields);
+    event_log_add(server->session, events[msg->kind], fields);
 }
 
 /* Without a daemon there is no view to bring up to date. */
@@ -51,31 +51,31 @@ static void pass_barrier(const struct session *session)
 }
 
 /* Closes the connection, unless nothing has arrived on it yet. */
-static void serve(const struct audit_server *audit_server, int *client)
+static void serve(const struct server *server, int *client)
 {
-    struct audit_msg report;
-    int r = audit_msg_receive(*client, &report);
+    struct audit_msg msg;
+    int r = audit_msg_receive(*client, &msg);
 
     if (r == 0) {
-        log_report(audit_server, &report);
-        if (report.kind == AUDIT_COMMAND)
-            pass_barrier(audit_server->session);
+        log_msg(server, &msg);
+        if (msg.kind == AUDIT_COMMAND)
+            pass_barrier(server->session);
     }
     if (r != -EAGAIN)
         close_fd(client);
 }
 
 /* A silent client takes the place of the one that has been silent longest. */
-static bool admit(struct audit_server *audit_server)
+static bool accept_client(struct server *server)
 {
-    int client = accept4(audit_server->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
+    int client = accept4(server->slots[LISTENER].fd, NULL, NULL, SOCK_CLOEXEC);
 
     if (client < 0)
         return false;
-    serve(audit_server, &client);
+    serve(server, &client);
     if (client >= 0) {
-        int *slot = &audit_server->slots[audit_server->oldest++ % MAX_SILENT_CLIENTS].fd;
-        serve(audit_server, slot);
+        int *slot = &server->slots[server->oldest++ % MAX_SILENT_CLIENTS].fd;
+        serve(server, slot);
         close_fd(slot);
         *slot = client;
     }
@@ -91,24 +91,24 @@ static int open_term_signal(void)
 
 void audit_server_run(int listener, const struct session *session, uint64_t max_timeout_ms)
 {
-    struct audit_server audit_server = {.session = session, .max_timeout_ms = max_timeout_ms};
+    struct server server = {.session = session, .max_timeout_ms = max_timeout_ms};
     AUTO_CLOSE int signals = open_term_signal();
 
     for (size_t i = 0; i < SLOTS; i++)
-        audit_server.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
-    audit_server.slots[LISTENER].fd = listener;
-    audit_server.slots[SIGNALS].fd = signals;
-    while (signals >= 0 && !audit_server.slots[SIGNALS].revents) {
-        if (poll(audit_server.slots, SLOTS, -1) < 0)
+        server.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    server.slots[LISTENER].fd = listener;
+    server.slots[SIGNALS].fd = signals;
+    while (signals >= 0 && !server.slots[SIGNALS].revents) {
+        if (poll(server.slots, SLOTS, -1) < 0)
             continue;
         for (size_t i = 0; i < MAX_SILENT_CLIENTS; i++) {
-            if (audit_server.slots[i].revents)
-                serve(&audit_server, &audit_server.slots[i].fd);
+            if (server.slots[i].revents)
+                serve(&server, &server.slots[i].fd);
         }
-        admit(&audit_server);
+        accept_client(&server);
     }
-    /* Nobody new gets in, so this ends. */
+    /* After the shutdown no client can connect, so the loop ends. */
     shutdown(listener, SHUT_RD);
-    while (admit(&audit_server))
+    while (accept_client(&server))
         continue;
 }

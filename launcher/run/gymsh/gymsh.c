@@ -1,5 +1,5 @@
 /*
- * gymsh, opencode's shell: it judges a command, reports it, and has bash run it.
+ * gymsh, opencode's shell: it checks a command against the rules, reports it, and has bash run it.
  *
  * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
  * at all for a terminal that the user opens. It shows the model the output but not the status.
@@ -9,8 +9,8 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "run/gymsh/audit_msg.h"
+#include "run/gymsh/command_timeout.h"
 #include "run/gymsh/match.h"
-#include "run/gymsh/shell_wait.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,39 +22,46 @@ static const char HELP[] =
     "The shell that gym gives opencode. It refuses what the command rules block, limits a\n"
     "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
 
-/* Returns the folder that gym has made for it. No variable has a say in which that is. */
+static int read_rules(int dir_fd, struct rules *rules)
+{
+    AUTO_BUF struct buf text = {0};
+    int r = read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
+
+    if (r < 0)
+        return r;
+    return rules_decode(text.data, rules);
+}
+
+/* Returns the directory that gym has made for gymsh. No variable has a say in which that is. */
 static int load_rules(const char *own_path, struct rules *rules)
 {
     AUTO_FREE char *dir = path_dirname(own_path);
     AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
-    AUTO_BUF struct buf text = {0};
-    int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
+    int r = dir_fd < 0 ? dir_fd : read_rules(dir_fd, rules);
 
-    if (r == 0)
-        r = rules_decode(text.data, rules);
     if (r == -ENOENT)
         return fail(r, "only gym can start this shell; `gym check 'COMMAND LINE'` tries the rules");
     return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
 }
 
-/* Fills the report, and says why if it is a refusal. */
-static void judge(const struct rules *rules, const char *command, struct audit_msg *report)
+/* Fills the message for the host, and says why if the command is denied. */
+static void check_command(const struct rules *rules, const char *command, struct audit_msg *msg)
 {
     AUTO_DENIAL struct denial denial = {0};
 
-    AUDIT_MSG_SET(report->command, command);
+    AUDIT_MSG_SET(msg->command, command);
     if (!rules_deny_line(rules, command, &denial))
         return;
     AUTO_FREE char *text = denial_describe(&denial);
     log_error("%s\nNo part of the command was run. Do not work around the rule: do the task "
               "without this, or ask the user.",
               text);
-    report->kind = AUDIT_BLOCKED;
-    AUDIT_MSG_SET(report->rule, denial.rule);
-    AUDIT_MSG_SET(report->reason, denial.reason);
+    msg->kind = AUDIT_BLOCKED;
+    AUDIT_MSG_SET(msg->rule, denial.rule);
+    AUDIT_MSG_SET(msg->reason, denial.reason);
 }
 
-static int become_shell(char **argv)
+static int exec_shell(char **argv)
 {
     static char bash[] = "bash";
     static char sh[] = "sh";
@@ -68,9 +75,9 @@ static int become_shell(char **argv)
     return STATUS_NOT_FOUND;
 }
 
-static void tell_host(int dir_fd, const struct audit_msg *report)
+static void tell_host(int dir_fd, const struct audit_msg *msg)
 {
-    AUTO_CLOSE int host = audit_msg_send(dir_fd, report);
+    AUTO_CLOSE int host = audit_msg_send(dir_fd, msg);
 
     if (host < 0)
         log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
@@ -83,21 +90,20 @@ static int run(char **argv, const char *command)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(argv[0], &rules);
-    struct audit_msg report = {.kind = AUDIT_COMMAND};
+    struct audit_msg msg = {.kind = AUDIT_COMMAND};
 
     if (dir_fd < 0)
         return STATUS_FAILED;
-    judge(&rules, command ? command : "bash", &report);
-    tell_host(dir_fd, &report);
-    if (report.kind == AUDIT_BLOCKED)
+    check_command(&rules, command ? command : "bash", &msg);
+    tell_host(dir_fd, &msg);
+    if (msg.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
     int shell = command ? shell_fork() : 0;
     if (shell < 0) {
         log_with_cause(shell, "cannot start the command");
         return STATUS_FAILED;
     }
-    return shell == 0 ? become_shell(argv)
-                      : shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
+    return shell == 0 ? exec_shell(argv) : shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
 }
 
 int main(int argc, char **argv)

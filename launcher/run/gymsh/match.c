@@ -11,17 +11,16 @@
 #include <sys/param.h>
 
 enum {
-    /* PCRE2's own limit starts anew for each line, rule and place in the line. This one does not.
-     */
+    /* PCRE2's own limit starts anew for each line, rule and offset. This one is for all of them. */
     MAX_STEPS = 50 * 1000 * 1000,
     BYTES_IN_A_STEP = 16,
     MATCH_LIMIT = 10 * 1000 * 1000,
     DEPTH_LIMIT = 1000 * 1000,
     HEAP_LIMIT_KIB = 256 * 1024,
-    LONGEST_SHOWN_MATCH = 200,
+    MAX_SHOWN_MATCH = 200,
 };
 
-struct meter {
+struct step_count {
     size_t steps;
     size_t position;
 };
@@ -31,28 +30,28 @@ struct matcher {
     pcre2_code **codes; /* one for each rule; NULL if it does not compile */
     pcre2_match_context *limits;
     pcre2_match_data *data;
-    struct meter *meter;
+    struct step_count *step_count;
 };
 
-static bool spend_step(struct meter *meter, size_t bytes)
+static bool spend_step(struct step_count *step_count, size_t bytes)
 {
-    meter->steps += 1 + bytes / BYTES_IN_A_STEP;
-    return meter->steps <= MAX_STEPS;
+    step_count->steps += 1 + bytes / BYTES_IN_A_STEP;
+    return step_count->steps <= MAX_STEPS;
 }
 
 /* PCRE2 calls this before each item of a regex. One item can pass over much of the line. */
 static int count_step(pcre2_callout_block *block, void *context)
 {
-    struct meter *meter = context;
-    size_t from = meter->position;
+    struct step_count *step_count = context;
+    size_t from = step_count->position;
 
-    meter->position = block->current_position;
-    return spend_step(meter, MAX(from, meter->position) - MIN(from, meter->position))
+    step_count->position = block->current_position;
+    return spend_step(step_count, MAX(from, step_count->position) - MIN(from, step_count->position))
                ? 0
                : PCRE2_ERROR_MATCHLIMIT;
 }
 
-/* The calls make a regex several times as large, which one of many kilobytes has no room for. */
+/* Callouts make a regex several times as large, which one of many kilobytes has no room for. */
 static pcre2_code *compile(const char *pattern)
 {
     PCRE2_SPTR text = (PCRE2_SPTR)pattern;
@@ -70,14 +69,14 @@ static struct matcher matcher_make(const struct rules *rules)
         .codes = xzalloc((rules->list.count + 1) * sizeof *matcher.codes),
         .limits = allocated(pcre2_match_context_create(NULL)),
         .data = allocated(pcre2_match_data_create(1, NULL)),
-        .meter = xzalloc(sizeof *matcher.meter),
+        .step_count = xzalloc(sizeof *matcher.step_count),
     };
 
-    pcre2_set_callout(matcher.limits, count_step, matcher.meter);
+    pcre2_set_callout(matcher.limits, count_step, matcher.step_count);
     pcre2_set_match_limit(matcher.limits, MATCH_LIMIT);
     pcre2_set_depth_limit(matcher.limits, DEPTH_LIMIT);
     pcre2_set_heap_limit(matcher.limits, HEAP_LIMIT_KIB);
-    VEC_EACH (const struct rule *, rule, &rules->list)
+    VEC_EACH (const struct command_rule *, rule, &rules->list)
         matcher.codes[rule_at] = compile(rule->pattern);
     return matcher;
 }
@@ -87,18 +86,18 @@ static void matcher_clear(struct matcher *matcher)
     for (size_t i = 0; i < matcher->rules->list.count; i++)
         pcre2_code_free(matcher->codes[i]);
     free(matcher->codes);
-    free(matcher->meter);
+    free(matcher->step_count);
     pcre2_match_context_free(matcher->limits);
     pcre2_match_data_free(matcher->data);
 }
 
-/* 1 or 0; negative if PCRE2 gave up. */
+/* Returns 1 or 0; negative if PCRE2 gave up. */
 static int match(const struct matcher *matcher, size_t index, const char *line)
 {
     size_t length = strlen(line);
 
-    matcher->meter->position = 0;
-    if (!spend_step(matcher->meter, length))
+    matcher->step_count->position = 0;
+    if (!spend_step(matcher->step_count, length))
         return PCRE2_ERROR_MATCHLIMIT;
     int r = pcre2_match(matcher->codes[index], (PCRE2_SPTR)line, length, 0, 0, matcher->data,
                         matcher->limits);
@@ -108,16 +107,16 @@ static int match(const struct matcher *matcher, size_t index, const char *line)
 }
 
 /* Otherwise `allow = ^curl` would also let curl be piped into a shell. */
-static bool speaks_of_pipes(const struct rule *rule)
+static bool is_about_pipes(const struct command_rule *rule)
 {
     return strstr(rule->pattern, "\\|") || strstr(rule->pattern, "[|]");
 }
 
-static bool is_lifted(const struct matcher *matcher, const struct rule *block, const char *line,
-                      bool is_pipe)
+static bool is_allowed(const struct matcher *matcher, const struct command_rule *block,
+                       const char *line, bool is_pipe)
 {
-    VEC_EACH (const struct rule *, rule, &matcher->rules->list) {
-        if (rule->allows && rule->rank >= block->rank && (!is_pipe || speaks_of_pipes(rule)) &&
+    VEC_EACH (const struct command_rule *, rule, &matcher->rules->list) {
+        if (rule->allows && rule->rank >= block->rank && (!is_pipe || is_about_pipes(rule)) &&
             match(matcher, rule_at, line) > 0)
             return true;
     }
@@ -126,7 +125,7 @@ static bool is_lifted(const struct matcher *matcher, const struct rule *block, c
 
 static char *shortened(const char *line)
 {
-    size_t length = utf8_prefix(line, LONGEST_SHOWN_MATCH);
+    size_t length = utf8_prefix(line, MAX_SHOWN_MATCH);
 
     return xasprintf("%.*s%s", (int)length, line, line[length] ? "..." : "");
 }
@@ -134,11 +133,11 @@ static char *shortened(const char *line)
 static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe,
                    struct denial *denial)
 {
-    VEC_EACH (const struct rule *, rule, &matcher->rules->list) {
-        if (rule->allows || (is_pipe && !speaks_of_pipes(rule)))
+    VEC_EACH (const struct command_rule *, rule, &matcher->rules->list) {
+        if (rule->allows || (is_pipe && !is_about_pipes(rule)))
             continue;
         int r = match(matcher, rule_at, line);
-        if (r == 0 || is_lifted(matcher, rule, line, is_pipe))
+        if (r == 0 || is_allowed(matcher, rule, line, is_pipe))
             continue;
         *denial = (struct denial){
             .rule = xstrdup(rule->name),
@@ -153,8 +152,8 @@ static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe
     return false;
 }
 
-static bool refuses_form(const struct rules *rules, const struct normal_form *form,
-                         struct denial *denial)
+static bool deny_form(const struct rules *rules, const struct normal_form *form,
+                      struct denial *denial)
 {
     AUTO(matcher_clear) struct matcher matcher = matcher_make(rules);
 
@@ -169,7 +168,7 @@ static bool refuses_form(const struct rules *rules, const struct normal_form *fo
     return false;
 }
 
-static bool refuse_unread(int error, struct denial *denial)
+static bool deny_too_complex(int error, struct denial *denial)
 {
     denial->rule = xstrdup("too-complex");
     denial->reason = error == -ELOOP
@@ -188,7 +187,7 @@ bool rules_deny_line(const struct rules *rules, const char *line, struct denial 
         return true;
     }
     int r = normal_form_of_line(line, rules->home, &form);
-    return r < 0 ? refuse_unread(r, denial) : refuses_form(rules, &form, denial);
+    return r < 0 ? deny_too_complex(r, denial) : deny_form(rules, &form, denial);
 }
 
 bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struct denial *denial)
@@ -196,7 +195,7 @@ bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struc
     AUTO_NORMAL_FORM struct normal_form form = {0};
     int r = normal_form_of_argv(argv, rules->home, &form);
 
-    return r < 0 ? refuse_unread(r, denial) : refuses_form(rules, &form, denial);
+    return r < 0 ? deny_too_complex(r, denial) : deny_form(rules, &form, denial);
 }
 
 char *denial_describe(const struct denial *denial)

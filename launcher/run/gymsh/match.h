@@ -3,19 +3,19 @@
 
 #include "run/gymsh/rules.h"
 
-/* Why not. All zeros is an empty one. */
+/* Why a command may not run. All zeros is an empty denial. */
 struct denial {
     char *rule;
     char *reason;
-    char *origin; /* of the rule; NULL if no `block` line is behind the refusal */
-    char *match;  /* the line of the normal form, or NULL likewise */
+    char *origin; /* of the rule; NULL if no `block` line is behind the denial */
+    char *match;  /* the line of the normal form, or NULL if `origin` is */
 };
 
 #define AUTO_DENIAL AUTO(denial_clear)
 
-/* For gymsh, which also refuses everything while [bash] is not enabled. */
+/* Checks a command line for gymsh. All are denied while [bash] is not enabled. */
 bool rules_deny_line(const struct rules *rules, const char *line, struct denial *denial);
-/* For a command that is started without a shell. */
+/* Checks a command that is started without a shell. */
 bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struct denial *denial);
 /* Some lines that start with "blocked", without the last newline, for the caller to free. */
 char *denial_describe(const struct denial *denial);

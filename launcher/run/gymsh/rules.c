@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* The comment above a rule is "name: reason", or a reason alone. */
-static void describe(struct rule *rule, const struct setting *setting)
+static void describe(struct command_rule *rule, const struct setting *setting)
 {
     const char *comment = setting->comment ? setting->comment : "";
     size_t length = strcspn(comment, ": \t");
@@ -26,8 +26,8 @@ static bool is_same_file(const char *origin, const char *other)
 
 static void add_rule(struct rules *rules, const struct setting *setting)
 {
-    const struct rule *last = vec_at(&rules->list, rules->list.count - 1);
-    struct rule *rule = xzalloc(sizeof *rule);
+    const struct command_rule *last = vec_at(&rules->list, rules->list.count - 1);
+    struct command_rule *rule = xzalloc(sizeof *rule);
 
     rule->pattern = xstrdup(setting->value);
     rule->origin = xstrdup(setting->origin);
@@ -64,7 +64,7 @@ void rules_from_settings(const struct settings *settings, struct rules *rules)
     }
 }
 
-static json_t *encode_rule(const struct rule *rule)
+static json_t *encode_rule(const struct command_rule *rule)
 {
     json_t *object = allocated(json_pack("{sisb}", "rank", rule->rank, "allows", rule->allows));
 
@@ -84,16 +84,16 @@ char *rules_encode(const struct rules *rules)
     json_set_count(object, "max_timeout_ms", rules->max_timeout_ms);
     if (rules->home)
         json_set_text(object, "home", rules->home);
-    VEC_EACH (const struct rule *, rule, &rules->list)
+    VEC_EACH (const struct command_rule *, rule, &rules->list)
         json_array_append_new(list, encode_rule(rule));
     return allocated(json_dumps(object, JSON_COMPACT));
 }
 
 static bool decode_rule(const json_t *object, struct rules *rules)
 {
-    struct rule *rule = xzalloc(sizeof *rule);
+    struct command_rule *rule = xzalloc(sizeof *rule);
 
-    *rule = (struct rule){
+    *rule = (struct command_rule){
         .pattern = json_get_text(object, "pattern"),
         .name = json_get_text(object, "name"),
         .reason = json_get_text(object, "reason"),
@@ -122,7 +122,7 @@ int rules_decode(const char *text, struct rules *rules)
 
 void rules_clear(struct rules *rules)
 {
-    VEC_EACH (struct rule *, rule, &rules->list) {
+    VEC_EACH (struct command_rule *, rule, &rules->list) {
         free(rule->pattern);
         free(rule->name);
         free(rule->reason);

@@ -1,10 +1,10 @@
-/* The [bash] settings, in the form that the verdict and gymsh need. */
+/* The [bash] settings, in the form that match.h and gymsh need. */
 #pragma once
 
 #include "config/settings.h"
 #include "lib/vec.h"
 
-struct rule {
+struct command_rule {
     char *pattern;
     char *name;
     char *reason;
@@ -13,20 +13,20 @@ struct rule {
     bool allows;
 };
 
-DEFINE_VEC(rule_vec, struct rule);
+DEFINE_VEC(command_rule_vec, struct command_rule);
 
-/* All zeros is an empty one. */
+/* All zeros is an empty set of rules. */
 struct rules {
     bool shell_enabled;
     uint64_t max_timeout_ms;
     char *home; /* may be NULL */
-    struct rule_vec list;
+    struct command_rule_vec list;
 };
 
 #define AUTO_RULES AUTO(rules_clear)
 
 void rules_from_settings(const struct settings *settings, struct rules *rules);
-/* As text for rules_decode(), which the caller frees. This is how gymsh gets them. */
+/* The rules as text, in which form gymsh gets them. The caller frees it. */
 char *rules_encode(const struct rules *rules);
 /* -EINVAL unless rules_encode() made `text`. */
 int rules_decode(const char *text, struct rules *rules);

@@ -30,22 +30,22 @@ int rules_check_argv(const struct settings *settings, const struct strvec *argv)
     return fail(-EPERM, "%s", text);
 }
 
-/* Never $TMPDIR, which may lie in the project. */
-static int make_folder(char **dir)
+/* The directory is never in $TMPDIR, which may lie in the project. */
+static int make_service_dir(char **dir)
 {
-    const char *const places[] = {getenv("XDG_RUNTIME_DIR"), "/tmp"};
+    const char *const parents[] = {getenv("XDG_RUNTIME_DIR"), "/tmp"};
 
-    for (size_t i = 0; i < LENGTH(places); i++) {
-        if (!places[i] || *places[i] != '/')
+    for (size_t i = 0; i < LENGTH(parents); i++) {
+        if (!parents[i] || *parents[i] != '/')
             continue;
-        AUTO_FREE char *pattern = path_join(places[i], "gymsh-XXXXXX");
+        AUTO_FREE char *pattern = path_join(parents[i], "gymsh-XXXXXX");
         if (mkdtemp(pattern))
             return path_resolve(pattern, dir);
     }
     return negative_errno();
 }
 
-static void remove_folder(const char *dir)
+static void remove_service_dir(const char *dir)
 {
     AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
@@ -54,19 +54,23 @@ static void remove_folder(const char *dir)
 }
 
 /* Returns the listening socket. */
-static int furnish_folder(const struct shell_service *service)
+static int fill_service_dir(const struct shell_service *service)
 {
     AUTO_CLOSE int fd = checked(open(service->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    int r = fd < 0 ? fd : checked(symlinkat(service->program, fd, SHELL_NAME));
 
-    if (r == 0)
-        r = replace_file(fd, RULES_NAME, service->rules, strlen(service->rules), false);
-    return r < 0 ? r : socket_listen_in(fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
+    if (fd < 0)
+        return fd;
+    if (symlinkat(service->program, fd, SHELL_NAME) < 0)
+        return negative_errno();
+    int r = replace_file(fd, RULES_NAME, service->rules, strlen(service->rules), false);
+    if (r < 0)
+        return r;
+    return socket_listen_in(fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
 }
 
-/* The audit server's whole life. It also clears up after a gym that was killed. */
-static void live(const char *dir, int listener, const struct session *session, uint64_t timeout_ms,
-                 pid_t gym)
+/* The audit server also clears up after a gym that was killed. */
+static void audit_server_main(const char *dir, int listener, const struct session *session,
+                              uint64_t timeout_ms, pid_t gym)
 {
     process_detach_helper("gym-audit");
     prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
@@ -74,7 +78,7 @@ static void live(const char *dir, int listener, const struct session *session, u
     close_all_but(0, (int[]){listener, session->dir_fd}, 2);
     if (getppid() == gym)
         audit_server_run(listener, session, timeout_ms);
-    remove_folder(dir);
+    remove_service_dir(dir);
 }
 
 static int fork_audit_server(struct shell_service *service, int listener,
@@ -88,7 +92,7 @@ static int fork_audit_server(struct shell_service *service, int listener,
     sigprocmask(SIG_BLOCK, &all, &mask);
     int r = checked(fork());
     if (r == 0) {
-        live(service->dir, listener, session, timeout_ms, gym);
+        audit_server_main(service->dir, listener, session, timeout_ms, gym);
         _exit(0);
     }
     sigprocmask(SIG_SETMASK, &mask, NULL);
@@ -107,12 +111,13 @@ int shell_service_start(struct shell_service *service, const struct settings *se
         return r;
     rules_from_settings(settings, &rules);
     service->rules = rules_encode(&rules);
-    r = make_folder(&service->dir);
+    r = make_service_dir(&service->dir);
     if (r < 0)
         return fail_errno(r, "cannot make a folder for gymsh in $XDG_RUNTIME_DIR or /tmp");
-    AUTO_CLOSE int listener = furnish_folder(service);
-    r = listener < 0 ? listener
-                     : fork_audit_server(service, listener, session, rules.max_timeout_ms);
+    AUTO_CLOSE int listener = fill_service_dir(service);
+    if (listener < 0)
+        return fail_errno(listener, "cannot serve gymsh from %s", service->dir);
+    r = fork_audit_server(service, listener, session, rules.max_timeout_ms);
     return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
 }
 
@@ -134,7 +139,7 @@ void shell_service_stop(struct shell_service *service)
     if (service->audit_server > 0 && kill(service->audit_server, SIGTERM) == 0)
         waitpid(service->audit_server, NULL, 0);
     if (service->dir)
-        remove_folder(service->dir);
+        remove_service_dir(service->dir);
     free(service->program);
     free(service->dir);
     free(service->rules);

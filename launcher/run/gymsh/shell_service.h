@@ -1,7 +1,7 @@
 /*
  * Command rules, as the commands that start a sandbox use them. gym-rules(7) has the rules.
  *
- * gymsh judges each command itself, inside the sandbox, so the host never parses a command line
+ * gymsh checks each command itself, inside the sandbox, so the host never parses a command line
  * that the sandbox wrote. It then tells a process on the host, which writes the log and passes
  * the daemon's barrier.
  */
@@ -10,10 +10,10 @@
 #include "run/backend/backend.h"
 #include "session/session.h"
 
-/* For `gym run -- COMMAND`. -EPERM if a rule blocks it. Logs that, and its other failures. */
+/* Checks `gym run -- COMMAND`; -EPERM if a rule blocks it. Logs that, and its other failures. */
 int rules_check_argv(const struct settings *settings, const struct strvec *argv);
 
-/* What stands behind gymsh on the host. All zeros is one that has not started. */
+/* What stands behind gymsh on the host. All zeros is a service that has not started. */
 struct shell_service {
     char *program;      /* the host's gymsh */
     char *dir;          /* temporary: the socket, the rules and a link to gymsh */

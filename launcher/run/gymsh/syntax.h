@@ -19,7 +19,7 @@ DEFINE_VEC(pipeline_vec, struct pipeline);
 DEFINE_VEC(redirect_vec, struct redirect);
 DEFINE_VEC(script_vec, struct script);
 DEFINE_VEC(shell_command_vec, struct shell_command);
-DEFINE_VEC(word_vec, struct word);
+DEFINE_VEC(word_vec, struct shell_word);
 
 struct script {
     struct pipeline_vec pipelines;
@@ -31,7 +31,7 @@ struct pipeline {
     bool in_background;
 };
 
-struct word {
+struct shell_word {
     const char *text;        /* without quotes; a substitution is "$()", or "${PWD}" for pwd */
     bool is_quoted;          /* in any part */
     bool is_literal;         /* quotes took the meaning from a *, ?, [, ~ or $ */
@@ -48,7 +48,7 @@ enum redirect_kind {
 
 struct redirect {
     enum redirect_kind kind;
-    struct word *target;
+    struct shell_word *target;
 };
 
 /* A simple command has `words`. A group, loop, conditional or function has a `body`. */
@@ -77,7 +77,7 @@ struct syntax {
 
 struct script *syntax_parse(struct syntax *syntax, const char *text);
 /* A word that needs no parsing. It points to `text`. */
-struct word *syntax_word(struct syntax *syntax, const char *text);
+struct shell_word *syntax_word(struct syntax *syntax, const char *text);
 
 /* Goes one level deeper, unless that is too deep. syntax_leave() follows a success. */
 bool syntax_enter(struct syntax *syntax);
@@ -92,3 +92,6 @@ void *syntax_new(struct syntax *syntax, size_t size);
     syntax_push_raw(syntax, &(list)->raw, VEC_CHECKED_ITEM(list, item))
 void syntax_push_raw(struct syntax *syntax, struct raw_vec *list, void *item);
 void syntax_clear(struct syntax *syntax);
+
+/* The byte that an escape of $'...' or printf stands for. Moves `*text` past it. */
+char escape_decode(const char **text);

@@ -1,43 +1,46 @@
 #include "lib/alloc.h"
 #include "lib/buf.h"
-#include "run/gymsh/escapes.h"
 #include "run/gymsh/parser.h"
+#include "run/gymsh/syntax.h"
+
+#include <ctype.h>
+#include <string.h>
 
 enum {
     /* Looking ahead without a bound would take quadratic time. Longer is read as a subshell. */
-    LONGEST_ARITHMETIC = 4096
+    MAX_ARITHMETIC_LENGTH = 4096
 };
 
 /* A word that is being read. */
-struct draft {
-    struct parser *parser;
-    struct word *word;
+struct word_builder {
+    struct bash_parser *parser;
+    struct shell_word *word;
     struct buf text;
 };
 
-static void read_part(struct draft *draft);
-static void read_expanding(struct draft *draft, char closer);
+static void read_part(struct word_builder *builder);
+static void read_expanding(struct word_builder *builder, char closer);
 
-static struct draft draft_begin(struct parser *parser)
+static struct word_builder builder_begin(struct bash_parser *parser)
 {
-    return (struct draft){.parser = parser, .word = syntax_word(parser->syntax, NULL)};
+    return (struct word_builder){.parser = parser, .word = syntax_word(parser->syntax, NULL)};
 }
 
-static struct word *draft_finish(struct draft *draft)
+static struct shell_word *builder_finish(struct word_builder *builder)
 {
-    draft->word->text = syntax_keep(draft->parser->syntax, buf_take(&draft->text));
-    return draft->word;
+    builder->word->text = syntax_keep(builder->parser->syntax, buf_take(&builder->text));
+    return builder->word;
 }
 
-static void copy_char(struct draft *draft)
+static void copy_char(struct word_builder *builder)
 {
-    buf_add_char(&draft->text, *draft->parser->at++);
+    buf_add_char(&builder->text, *builder->parser->at++);
 }
 
-static void add_quoted(struct draft *draft, char c)
+static void add_quoted_char(struct word_builder *builder, char c)
 {
-    draft->word->is_literal |= strchr("*?[~$", c) != NULL;
-    buf_add_char(&draft->text, c);
+    builder->word->is_literal |= strchr("*?[~$", c) != NULL;
+    buf_add_char(&builder->text, c);
 }
 
 static bool is_pwd(const struct script *script)
@@ -48,34 +51,35 @@ static bool is_pwd(const struct script *script)
     if (pipeline->commands.count != 1)
         return false;
     const struct shell_command *command = pipeline->commands.items[0];
-    const struct word *program = command->words.count > 0 ? command->words.items[0] : NULL;
+    const struct shell_word *program = command->words.count > 0 ? command->words.items[0] : NULL;
     return program && strcmp(program->text, "pwd") == 0;
 }
 
-/* Its text stays out of the word, or `eval $(eval $(...))` would double the work at each level. */
-static void add_substitution(struct draft *draft, struct script *script)
+/* A script's text stays out of the word, or `eval $(eval $(...))` would double the work at each
+ * level. */
+static void add_substitution(struct word_builder *builder, struct script *script)
 {
-    draft->word->starts_substituted |= draft->text.length == 0;
-    syntax_push(draft->parser->syntax, &draft->word->substitutions, script);
-    buf_add_string(&draft->text, is_pwd(script) ? "${PWD}" : "$()");
+    builder->word->starts_substituted |= builder->text.length == 0;
+    syntax_push(builder->parser->syntax, &builder->word->substitutions, script);
+    buf_add_string(&builder->text, is_pwd(script) ? "${PWD}" : "$()");
 }
 
-static void read_single_quoted(struct draft *draft, bool has_escapes)
+static void read_single_quoted(struct word_builder *builder, bool has_escapes)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
 
-    draft->word->is_quoted = true;
+    builder->word->is_quoted = true;
     while (*parser->at && !parser_take(parser, "'")) {
         if (has_escapes && parser_take(parser, "\\"))
-            add_quoted(draft, escape_decode(&parser->at));
+            add_quoted_char(builder, escape_decode(&parser->at));
         else
-            add_quoted(draft, *parser->at++);
+            add_quoted_char(builder, *parser->at++);
     }
 }
 
-static void read_backticks(struct draft *draft)
+static void read_backticks(struct word_builder *builder)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
     AUTO_BUF struct buf text = {0};
 
     while (*parser->at && !parser_take(parser, "`")) {
@@ -84,186 +88,186 @@ static void read_backticks(struct draft *draft)
         buf_add_char(&text, *parser->at++);
     }
     AUTO_FREE char *inner = buf_take(&text);
-    add_substitution(draft, syntax_parse(parser->syntax, inner));
+    add_substitution(builder, syntax_parse(parser->syntax, inner));
 }
 
-/* What follows "${". Of the forms of ${HOME}, those that can only give the home folder do so. */
-static void read_braced(struct draft *draft, bool in_quotes)
+/* Reads what follows "${". The forms of ${HOME} that can only give the home directory do so. */
+static void read_braced(struct word_builder *builder, bool in_quotes)
 {
-    struct parser *parser = draft->parser;
-    size_t start = draft->text.length;
-    bool was_literal = draft->word->is_literal;
+    struct bash_parser *parser = builder->parser;
+    size_t start = builder->text.length;
+    bool was_literal = builder->word->is_literal;
     bool is_home = parser_sees(parser, "HOME}") || parser_sees(parser, "HOME%/}") ||
                    parser_sees(parser, "HOME:?") || parser_sees(parser, "HOME:-");
 
     if (!parser_enter(parser))
         return;
-    buf_add_string(&draft->text, "${");
+    buf_add_string(&builder->text, "${");
     if (in_quotes)
-        read_expanding(draft, '}');
+        read_expanding(builder, '}');
     while (!in_quotes && *parser->at && !parser_take(parser, "}"))
-        read_part(draft);
-    draft->word->is_literal = was_literal;
+        read_part(builder);
+    builder->word->is_literal = was_literal;
     if (is_home)
-        draft->text.length = start;
-    buf_add_string(&draft->text, is_home ? parser->syntax->home : "}");
+        builder->text.length = start;
+    buf_add_string(&builder->text, is_home ? parser->syntax->home : "}");
     syntax_leave(parser->syntax);
 }
 
-static bool read_arithmetic(struct draft *draft)
+static bool read_arithmetic(struct word_builder *builder)
 {
-    const struct word *expression = parse_arithmetic(draft->parser);
+    const struct shell_word *expression = parse_arithmetic(builder->parser);
 
     if (!expression)
         return false;
     VEC_EACH (struct script *, script, &expression->substitutions)
-        syntax_push(draft->parser->syntax, &draft->word->substitutions, script);
-    buf_add_string(&draft->text, "$(())");
+        syntax_push(builder->parser->syntax, &builder->word->substitutions, script);
+    buf_add_string(&builder->text, "$(())");
     return true;
 }
 
-/* What follows a "$". */
-static void read_expansion(struct draft *draft, bool in_quotes)
+/* Reads what follows a "$". */
+static void read_expansion(struct word_builder *builder, bool in_quotes)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
 
-    if (read_arithmetic(draft))
+    if (read_arithmetic(builder))
         return;
     if (parser_take(parser, "(")) {
-        add_substitution(draft, parse_substitution(parser));
+        add_substitution(builder, parse_substitution(parser));
     } else if (parser_take(parser, "{")) {
-        read_braced(draft, in_quotes);
+        read_braced(builder, in_quotes);
     } else if (strspn(parser->at, NAME_CHARACTERS) == 4 && parser_take(parser, "HOME")) {
-        buf_add_string(&draft->text, parser->syntax->home);
+        buf_add_string(&builder->text, parser->syntax->home);
     } else {
-        buf_add_char(&draft->text, '$');
+        buf_add_char(&builder->text, '$');
         if (*parser->at && strchr("$*?", *parser->at))
-            copy_char(draft);
+            copy_char(builder);
     }
 }
 
-/* What follows a backslash. In quotes, only the characters in `special` need one. */
-static void read_escaped(struct draft *draft, const char *special)
+/* Reads what follows a backslash. In quotes, only the characters in `special` need one. */
+static void read_escaped(struct word_builder *builder, const char *special)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
 
     if (parser_take(parser, "\n"))
         return;
-    draft->word->is_quoted = true;
+    builder->word->is_quoted = true;
     if (*parser->at && (!special || strchr(special, *parser->at)))
-        add_quoted(draft, *parser->at++);
+        add_quoted_char(builder, *parser->at++);
     else
-        add_quoted(draft, '\\');
+        add_quoted_char(builder, '\\');
 }
 
-/* As in double quotes, up to and with `closer`. */
-static void read_expanding(struct draft *draft, char closer)
+/* Reads as in double quotes, up to and with `closer`. */
+static void read_expanding(struct word_builder *builder, char closer)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
     const char special[] = {'$', '`', '\\', closer, '"', '\0'};
 
-    draft->word->is_quoted = true;
+    builder->word->is_quoted = true;
     while (*parser->at && *parser->at != closer) {
         if (parser_take(parser, "\\"))
-            read_escaped(draft, special);
+            read_escaped(builder, special);
         else if (parser_take(parser, "$"))
-            read_expansion(draft, true);
+            read_expansion(builder, true);
         else if (parser_take(parser, "`"))
-            read_backticks(draft);
+            read_backticks(builder);
         else if (closer == '}' && parser_take(parser, "\""))
-            read_expanding(draft, '"');
+            read_expanding(builder, '"');
         else
-            add_quoted(draft, *parser->at++);
+            add_quoted_char(builder, *parser->at++);
     }
     parser->at += *parser->at != '\0';
 }
 
-/* One character, quotation or expansion, outside quotes. */
-static void read_part(struct draft *draft)
+/* Reads one character, quotation or expansion, outside quotes. */
+static void read_part(struct word_builder *builder)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
 
     if (parser_take(parser, "\\"))
-        read_escaped(draft, NULL);
+        read_escaped(builder, NULL);
     else if (parser_take(parser, "'"))
-        read_single_quoted(draft, false);
+        read_single_quoted(builder, false);
     else if (parser_take(parser, "$'"))
-        read_single_quoted(draft, true);
+        read_single_quoted(builder, true);
     else if (parser_take(parser, "\"") || parser_take(parser, "$\""))
-        read_expanding(draft, '"');
+        read_expanding(builder, '"');
     else if (parser_take(parser, "$"))
-        read_expansion(draft, false);
+        read_expansion(builder, false);
     else if (parser_take(parser, "`"))
-        read_backticks(draft);
+        read_backticks(builder);
     else
-        copy_char(draft);
+        copy_char(builder);
 }
 
-/* A pattern such as @(a|b) or !(keep), whose parentheses start no subshell. */
-static bool read_pattern_list(struct draft *draft)
+/* Reads a pattern such as @(a|b) or !(keep), whose parentheses start no subshell. */
+static bool read_pattern_list(struct word_builder *builder)
 {
-    struct parser *parser = draft->parser;
+    struct bash_parser *parser = builder->parser;
     size_t open = 0;
 
     if (!strchr("?*+@!", *parser->at) || parser->at[1] != '(')
         return false;
-    copy_char(draft);
+    copy_char(builder);
     do {
         open += *parser->at == '(';
         open -= *parser->at == ')';
-        read_part(draft);
+        read_part(builder);
     } while (open > 0 && *parser->at);
     return true;
 }
 
-static bool read_process_substitution(struct draft *draft)
+static bool read_process_substitution(struct word_builder *builder)
 {
-    bool is_written_to = parser_take(draft->parser, ">(");
+    bool is_written_to = parser_take(builder->parser, ">(");
 
-    if (!is_written_to && !parser_take(draft->parser, "<("))
+    if (!is_written_to && !parser_take(builder->parser, "<("))
         return false;
-    struct script *script = parse_substitution(draft->parser);
+    struct script *script = parse_substitution(builder->parser);
     script->is_written_to = is_written_to;
-    add_substitution(draft, script);
+    add_substitution(builder, script);
     return true;
 }
 
-struct word *parse_word(struct parser *parser)
+struct shell_word *parse_word(struct bash_parser *parser)
 {
     const char *start = parser->at;
-    struct draft draft = draft_begin(parser);
+    struct word_builder builder = builder_begin(parser);
 
     while (*parser->at) {
-        if (read_process_substitution(&draft) || read_pattern_list(&draft))
+        if (read_process_substitution(&builder) || read_pattern_list(&builder))
             continue;
         if (strchr(" \t\n;&|()<>", *parser->at))
             break;
-        read_part(&draft);
+        read_part(&builder);
     }
-    return parser->at == start ? NULL : draft_finish(&draft);
+    return parser->at == start ? NULL : builder_finish(&builder);
 }
 
-struct word *parse_expanding(struct syntax *syntax, const char *text)
+struct shell_word *parse_expanding(struct syntax *syntax, const char *text)
 {
-    struct parser parser = {.syntax = syntax, .at = text};
-    struct draft draft = draft_begin(&parser);
+    struct bash_parser parser = {.syntax = syntax, .at = text};
+    struct word_builder builder = builder_begin(&parser);
 
     if (parser_enter(&parser)) {
-        read_expanding(&draft, '\0');
+        read_expanding(&builder, '\0');
         syntax_leave(syntax);
     }
-    vec_clear(&parser.awaited);
-    return draft_finish(&draft);
+    vec_clear(&parser.pending_documents);
+    return builder_finish(&builder);
 }
 
-struct word *parse_arithmetic(struct parser *parser)
+struct shell_word *parse_arithmetic(struct bash_parser *parser)
 {
     if (!parser_sees(parser, "(("))
         return NULL;
     const char *inside = parser->at + 2;
     size_t length = 0;
     for (size_t open = 0; inside[length] != ')' || open > 0; length++) {
-        if (!inside[length] || length == LONGEST_ARITHMETIC)
+        if (!inside[length] || length == MAX_ARITHMETIC_LENGTH)
             return NULL;
         open += inside[length] == '(';
         open -= inside[length] == ')';
@@ -273,4 +277,38 @@ struct word *parse_arithmetic(struct parser *parser)
     AUTO_FREE char *expression = xstrndup(inside, length);
     parser->at = inside + length + 2;
     return parse_expanding(parser->syntax, expression);
+}
+
+/* A NUL, or a code beyond a byte, becomes "?": no rule depends on which it was. */
+static char take_code(const char **text, unsigned base, unsigned max_digits)
+{
+    static const char digits[] = "0123456789abcdef";
+    unsigned code = 0;
+
+    for (; max_digits > 0; max_digits--, (*text)++) {
+        const char *digit = memchr(digits, tolower((unsigned char)**text), base);
+        if (!digit)
+            break;
+        code = code * base + (unsigned)(digit - digits);
+    }
+    return code > 0 && code <= 0xff ? (char)code : '?';
+}
+
+char escape_decode(const char **text)
+{
+    static const char letters[] = "abeEfnrtv\\'\"?";
+    static const char meanings[] = "\a\b\033\033\f\n\r\t\v\\'\"?";
+    char letter = **text;
+
+    if (letter >= '0' && letter <= '7')
+        return take_code(text, 8, 3);
+    if (letter == 'x' || letter == 'u' || letter == 'U') {
+        (*text)++;
+        return take_code(text, 16, letter == 'x' ? 2 : letter == 'u' ? 4 : 8);
+    }
+    const char *known = letter ? strchr(letters, letter) : NULL;
+    if (!known)
+        return '\\';
+    (*text)++;
+    return meanings[known - letters];
 }

@@ -175,7 +175,7 @@ struct wrapped_cmd wrapped_cmd_of(struct words command)
     if (wrapped.kind == WRAPPED_SCRIPT_FILE &&
         is_among(first(wrapped.words), "/dev/stdin /dev/fd/0"))
         wrapped.kind = WRAPPED_READ_INPUT;
-    /* The rest are signals. */
+    /* trap's other arguments are signals. */
     if (strcmp(program_of(command), "trap") == 0)
         return wrapped_for_one(wrapped.kind, wrapped.words);
     return wrapped;

@@ -5,7 +5,7 @@
 
 /* The words of one simple command, or a run of them. */
 struct words {
-    struct word **items;
+    struct shell_word **items;
     size_t count;
 };
 
@@ -23,7 +23,7 @@ struct wrapped_cmd {
     struct words words;
 };
 
-/* The program's name, without its folder. `command` has at least one word. */
+/* The program's name, without its directory. `command` has at least one word. */
 const char *program_of(struct words command);
 /* What `command` is asked to run. */
 struct wrapped_cmd wrapped_cmd_of(struct words command);

@@ -1,11 +1,12 @@
+#pragma once
+
+#include <stdint.h>
+
 /*
  * gymsh stays as the shell's parent, in one process group with it, and adopts the command's
  * orphans, so that it can end those that have left the group too. It always ends with a status:
  * opencode misses a shell's death by a signal, and waits for its own time-out.
  */
-#pragma once
-
-#include <stdint.h>
 
 /* Like fork(), with a negative errno. The caller is a group's leader and a subreaper afterwards. */
 int shell_fork(void);

@@ -1,4 +1,4 @@
-#include "run/gymsh/shell_wait.h"
+#include "run/gymsh/command_timeout.h"
 
 #include "lib/log.h"
 #include "lib/process.h"
@@ -15,7 +15,13 @@
 
 enum {
     GRACE_MS = 2000,   /* from TERM to KILL */
-    TIMEOUT_MS = 1000, /* with a full pipe, or a busy host */
+    TIMEOUT_MS = 1000, /* of a report, for a full pipe or a busy host */
+};
+
+enum wait_result {
+    WAIT_NOTHING,
+    WAIT_TIMED_OUT,
+    WAIT_TERMINATED,
 };
 
 struct shell {
@@ -69,38 +75,38 @@ static bool reap(struct shell *shell)
     return pid == 0;
 }
 
-/* Takes one signal. Returns -ETIMEDOUT for the alarm, -ECANCELED for TERM, and otherwise 0. */
-static int await_signal(const struct shell *shell)
+/* Takes one signal, and passes it on to the shell unless it is the alarm or TERM. */
+static enum wait_result await_signal(const struct shell *shell)
 {
     sigset_t handled = handled_signals();
     siginfo_t info;
     int number = sigwaitinfo(&handled, &info);
 
     if (number < 0 || number == SIGCHLD)
-        return 0;
+        return WAIT_NOTHING;
     if (number == SIGTERM)
-        return -ECANCELED;
+        return WAIT_TERMINATED;
     if (number == SIGALRM && info.si_code == SI_KERNEL)
-        return -ETIMEDOUT;
+        return WAIT_TIMED_OUT;
     /* A terminal's signal has reached the whole group, and a broken pipe here is gymsh's own. */
     if (shell->status < 0 && info.si_code != SI_KERNEL && info.si_pid != getpid())
         kill(shell->pid, number);
-    return 0;
+    return WAIT_NOTHING;
 }
 
-/* Returns 0 once the shell has ended of itself, or the error of await_signal(). */
-static int await_shell(struct shell *shell)
+/* Returns WAIT_NOTHING once the shell has ended by itself. */
+static enum wait_result await_shell(struct shell *shell)
 {
     sigset_t pending;
 
     while (reap(shell) && shell->status < 0) {
-        int r = await_signal(shell);
-        if (r < 0)
-            return r;
+        enum wait_result result = await_signal(shell);
+        if (result != WAIT_NOTHING)
+            return result;
     }
     /* A TERM for the group can end the shell before it is taken here. */
     sigpending(&pending);
-    return sigismember(&pending, SIGTERM) ? -ECANCELED : 0;
+    return sigismember(&pending, SIGTERM) ? WAIT_TERMINATED : WAIT_NOTHING;
 }
 
 static void end_descendants(struct shell *shell)
@@ -108,17 +114,17 @@ static void end_descendants(struct shell *shell)
     proc_tree_signal(SIGTERM);
     proc_tree_signal(SIGCONT);
     set_alarm(GRACE_MS);
-    while (reap(shell) && await_signal(shell) != -ETIMEDOUT)
+    while (reap(shell) && await_signal(shell) != WAIT_TIMED_OUT)
         continue;
     proc_tree_kill();
 }
 
-static void announce(uint64_t ms, int dir_fd, const char *command)
+static void report_timeout(uint64_t ms, int dir_fd, const char *command)
 {
-    struct audit_msg report = {.kind = AUDIT_TIMEOUT};
+    struct audit_msg msg = {.kind = AUDIT_TIMEOUT};
 
-    AUDIT_MSG_SET(report.command, command);
-    AUTO_CLOSE int connection = audit_msg_send(dir_fd, &report);
+    AUDIT_MSG_SET(msg.command, command);
+    AUTO_CLOSE int connection = audit_msg_send(dir_fd, &msg);
     if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, TIMEOUT_MS) > 0)
         log_error("timed out: no command may run longer than %s ([bash] max_timeout), so this one "
                   "was ended. Split the work, or start it in the background with its output in a "
@@ -133,12 +139,12 @@ int shell_wait(int pid, uint64_t ms, int dir_fd, const char *command)
     struct shell shell = {.pid = pid, .status = -1};
 
     set_alarm(ms);
-    int r = await_shell(&shell);
-    if (r == -ETIMEDOUT)
-        announce(ms, dir_fd, command);
-    if (r < 0)
+    enum wait_result result = await_shell(&shell);
+    if (result == WAIT_TIMED_OUT)
+        report_timeout(ms, dir_fd, command);
+    if (result != WAIT_NOTHING)
         end_descendants(&shell);
-    if (r == -ETIMEDOUT)
+    if (result == WAIT_TIMED_OUT)
         return STATUS_TIMED_OUT;
     return shell.status < 0 ? STATUS_SIGNAL_BASE + SIGKILL : shell.status;
 }
