@@ -3,7 +3,7 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "overlay/merge_base.h"
+#include "overlay/lower.h"
 #include "overlay/overlay.h"
 
 #include <inttypes.h>

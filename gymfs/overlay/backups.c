@@ -1,15 +1,20 @@
-#include "overlay/overlay_internal.h"
+/*
+ * Backups of renamed files. A renamed file is a metacopy: it is still read from the project, and
+ * follows the user's edits. If the user then deletes the original, git may have no copy. So a
+ * rename copies what git lacks into backups/, named by the lower path's id, and the file is read
+ * from there once the original is gone. A large file is only kept open at first, so that its rename
+ * is quick.
+ *
+ * Backups do not count against the quota. There are none under the `large` patterns or in a git
+ * directory, and in all no more than the session's limit on disk usage.
+ */
 
 #include "git/index_table.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/hash.h"
-#include "lib/table.h"
-#include "overlay/copy_up.h"
-#include "overlay/journal/journal.h"
-#include "overlay/lower.h"
-#include "overlay/view.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -18,15 +23,15 @@
 
 #define BACKUPS "backups"
 
-static const char STAGED[] = "backup";
+static const char TEMP_NAME[] = "backup";
 
 enum {
-    MAX_AT_ONCE = 1 << 20,
-    MAX_DUE = 64, /* each takes a descriptor */
+    MAX_SIZE_AT_ONCE = 1 << 20,
+    MAX_DEFERRED = 64, /* each takes a descriptor */
 };
 
-/* The open file outlasts its deletion. */
-struct due_backup {
+/* A backup that is still to be written. The open file outlasts its deletion. */
+struct deferred_backup {
     uint64_t lower_id;
     int fd;
 };
@@ -43,7 +48,7 @@ static struct backup_path backup_path(uint64_t id)
     return path;
 }
 
-static bool borrows_under_other_name(const struct node *node)
+static bool is_renamed_metacopy(const struct node *node)
 {
     return node && node->id && node->origin && S_ISREG(node->type) && !node->in_upper &&
            !node_path_unchanged(node);
@@ -53,19 +58,21 @@ static int write_backup(struct overlay *overlay, const struct lower *lower, int 
                         const struct stat *st)
 {
     int dir_fd = overlay->session->dir_fd;
-    AUTO_CLOSE int to = upper_make(overlay->work_fd, STAGED, st, NULL);
-    int r = to < 0 ? to : copy_contents(from, to, st->st_size);
+    AUTO_CLOSE int to = upper_make(overlay->work_fd, TEMP_NAME, st, NULL);
 
+    if (to < 0)
+        return to;
+    int r = copy_contents(from, to, st->st_size);
     if (r < 0)
         return r;
     fchmod(to, upper_mode(st->st_mode));
     futimens(to, (struct timespec[]){st->st_atim, st->st_mtim});
     mkdirat(dir_fd, BACKUPS, 0700);
-    return checked(renameat(overlay->work_fd, STAGED, dir_fd, backup_path(lower->id).text));
+    return checked(renameat(overlay->work_fd, TEMP_NAME, dir_fd, backup_path(lower->id).text));
 }
 
-static bool is_kept_already(const struct overlay *overlay, const struct lower *lower,
-                            const struct stat *st)
+static bool has_backup(const struct overlay *overlay, const struct lower *lower,
+                       const struct stat *st)
 {
     struct stat kept;
 
@@ -76,12 +83,12 @@ static bool is_kept_already(const struct overlay *overlay, const struct lower *l
 
 static bool is_needed(struct overlay *overlay, const struct lower *lower, const struct stat *st)
 {
-    uint64_t allowance = overlay->session->limits.max[LIMIT_DISK];
+    uint64_t limit = overlay->session->limits.max[LIMIT_DISK];
     AUTO_FREE char *path = lower_path(lower);
 
     return !index_table_find_blob(overlay_index(overlay), path, st) &&
-           !is_kept_already(overlay, lower, st) &&
-           (!allowance || overlay->backup_bytes + (uint64_t)st->st_size <= allowance);
+           !has_backup(overlay, lower, st) &&
+           (!limit || overlay->backup_bytes + (uint64_t)st->st_size <= limit);
 }
 
 static void back_up(struct overlay *overlay, const struct lower *lower, int fd,
@@ -90,43 +97,44 @@ static void back_up(struct overlay *overlay, const struct lower *lower, int fd,
     if (write_backup(overlay, lower, fd, st) == 0)
         overlay->backup_bytes += (uint64_t)st->st_size;
     else
-        unlinkat(overlay->work_fd, STAGED, 0);
+        unlinkat(overlay->work_fd, TEMP_NAME, 0);
 }
 
 void backups_finish(struct overlay *overlay)
 {
-    for (struct due_backup *due; (due = vec_pop(&overlay->due_backups)); free(due)) {
-        const struct lower *lower = id_map_find(&overlay->lowers, due->lower_id);
+    for (struct deferred_backup *deferred; (deferred = vec_pop(&overlay->deferred_backups));
+         free(deferred)) {
+        const struct lower *lower = id_map_find(&overlay->lowers, deferred->lower_id);
         struct stat st;
-        if (lower && borrows_under_other_name(lower->node) && fstat(due->fd, &st) == 0 &&
+        if (lower && is_renamed_metacopy(lower->node) && fstat(deferred->fd, &st) == 0 &&
             is_needed(overlay, lower, &st))
-            back_up(overlay, lower, due->fd, &st);
-        close(due->fd);
+            back_up(overlay, lower, deferred->fd, &st);
+        close(deferred->fd);
     }
-    vec_clear(&overlay->due_backups);
+    vec_clear(&overlay->deferred_backups);
 }
 
-static void keep_file(struct overlay *overlay, struct node *file)
+static void back_up_file(struct overlay *overlay, struct node *file)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    if (lower_stat(overlay, file->origin, &seen) < 0)
+    if (lower_stat(overlay, file->origin, &status) < 0)
         return;
-    /* For a file in a renamed directory, a backup is the only reason to hold it. */
-    bool can_wait =
-        file->id && seen.st.st_size > MAX_AT_ONCE && overlay->due_backups.count < MAX_DUE;
-    if (!can_wait && !is_needed(overlay, file->origin, &seen.st))
+    /* For a file in a renamed directory, a backup is the only reason to record it. */
+    bool can_wait = file->id && status.st.st_size > MAX_SIZE_AT_ONCE &&
+                    overlay->deferred_backups.count < MAX_DEFERRED;
+    if (!can_wait && !is_needed(overlay, file->origin, &status.st))
         return;
-    AUTO_CLOSE int fd = lower_open(overlay, file->origin, &seen);
+    AUTO_CLOSE int fd = lower_open(overlay, file->origin, &status);
     if (fd < 0 || node_record(overlay, file) < 0)
         return;
-    if (seen.st.st_size <= MAX_AT_ONCE || overlay->due_backups.count == MAX_DUE) {
-        back_up(overlay, file->origin, fd, &seen.st);
+    if (status.st.st_size <= MAX_SIZE_AT_ONCE || overlay->deferred_backups.count == MAX_DEFERRED) {
+        back_up(overlay, file->origin, fd, &status.st);
         return;
     }
-    struct due_backup *due = xzalloc(sizeof *due);
-    *due = (struct due_backup){file->origin->id, take_fd(&fd)};
-    vec_push(&overlay->due_backups, due);
+    struct deferred_backup *deferred = xzalloc(sizeof *deferred);
+    *deferred = (struct deferred_backup){file->origin->id, take_fd(&fd)};
+    vec_push(&overlay->deferred_backups, deferred);
 }
 
 static void add_children(struct overlay *overlay, struct node *dir, struct node_vec *nodes)
@@ -142,7 +150,7 @@ static void add_children(struct overlay *overlay, struct node *dir, struct node_
     }
 }
 
-static void keep_node(struct overlay *overlay, struct node *node, struct node_vec *nodes)
+static void back_up_node(struct overlay *overlay, struct node *node, struct node_vec *nodes)
 {
     AUTO_FREE char *path = node->origin ? lower_path(node->origin) : NULL;
 
@@ -152,7 +160,7 @@ static void keep_node(struct overlay *overlay, struct node *node, struct node_ve
     if (S_ISDIR(node->type))
         add_children(overlay, node, nodes);
     else if (S_ISREG(node->type))
-        keep_file(overlay, node);
+        back_up_file(overlay, node);
 }
 
 void backups_keep(struct overlay *overlay, struct node *moved)
@@ -163,31 +171,32 @@ void backups_keep(struct overlay *overlay, struct node *moved)
         return;
     vec_push(&nodes, node_ref(moved));
     for (struct node *node; (node = vec_pop(&nodes));) {
-        keep_node(overlay, node, &nodes);
+        back_up_node(overlay, node, &nodes);
         node_unref(overlay, node, 1);
     }
     txn_flush(overlay);
 }
 
-int backup_open(struct overlay *overlay, const struct node *node, struct lower_status *seen)
+int backup_open(struct overlay *overlay, const struct node *node, struct lower_status *status)
 {
-    /* What the host deletes from a renamed directory leaves it, for as long as that is there. */
-    if (!borrows_under_other_name(node) ||
+    /* While a renamed directory's origin exists, what the user deletes from it is gone. */
+    if (!is_renamed_metacopy(node) ||
         (node_name_unchanged(node) && lower_dir_fd(overlay, node->origin->parent) >= 0))
         return -ENOENT;
     backups_finish(overlay);
 
     AUTO_CLOSE int fd = open_regular(overlay->session->dir_fd, backup_path(node->origin->id).text);
-    int r = fd < 0 ? fd : checked(fstat(fd, &seen->st));
-    if (r < 0)
-        return r;
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &status->st) < 0)
+        return negative_errno();
     if (node->origin->mask)
-        seen->st.st_mode = S_IFREG | (node->origin->mask->was.mode & ALLPERMS);
-    seen->inode_key = hash_number(seen->st.st_ino);
+        status->st.st_mode = S_IFREG | (node->origin->mask->was.mode & ALLPERMS);
+    status->inode_key = hash_number(status->st.st_ino);
     return take_fd(&fd);
 }
 
-void backups_tidy(struct overlay *overlay)
+void backups_gc(struct overlay *overlay)
 {
     int dir_fd = overlay->session->dir_fd;
     AUTO_OWNED struct strvec names = {0};
@@ -197,7 +206,7 @@ void backups_tidy(struct overlay *overlay)
         uint64_t id = strtoull(name, NULL, 10);
         const struct lower *lower = id_map_find(&overlay->lowers, id);
         struct stat st;
-        if (!lower || !borrows_under_other_name(lower->node))
+        if (!lower || !is_renamed_metacopy(lower->node))
             unlinkat(dir_fd, backup_path(id).text, 0);
         else if (fstatat(dir_fd, backup_path(id).text, &st, 0) == 0)
             overlay->backup_bytes += (uint64_t)st.st_size;

@@ -3,11 +3,8 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/merge_base.h"
 #include "overlay/overlay_internal.h"
-#include "overlay/read_log.h"
 #include "overlay/secrets/secrets.h"
-#include "overlay/view.h"
 #include "session/control_client.h"
 
 #include <fcntl.h>
@@ -36,7 +33,7 @@ static struct touched_path *touched_new(const char *dir, const char *name, struc
     return touched;
 }
 
-/* Pairs what the session holds in a directory with what it knows of the project's at that path. */
+/* Pairs each dentry in a directory with the lower path of the same name. */
 static void add_children(const struct touched_path *dir, struct touched_path_vec *all)
 {
     if (dir->node) {
@@ -64,7 +61,7 @@ static char *moved_from(const struct overlay *overlay, const struct node *node)
     return there && there->node == node ? NULL : TAKE_PTR(from);
 }
 
-/* What a file that borrows from nothing would be, so that it can be reported as a conflict. */
+/* The status of a metacopy whose origin is gone, so that it can be reported as a conflict. */
 static struct stat last_known(const struct node *node)
 {
     struct attrs attrs = node_attrs(node);
@@ -80,20 +77,20 @@ static struct stat last_known(const struct node *node)
 static int describe(struct overlay *overlay, struct touched_path *touched)
 {
     struct node *node = touched->node;
-    struct lower_status seen;
+    struct lower_status status;
     int r = node_stat(overlay, node, &touched->now);
 
     touched->from = moved_from(overlay, node);
     touched->data_in_lower = !S_ISDIR(node->type) && !node->in_upper;
     if (S_ISDIR(node->type)) {
         touched->origin_lost =
-            touched->from || (node->origin && node_stat_origin(overlay, node, &seen) < 0);
+            touched->from || (node->origin && node_stat_origin(overlay, node, &status) < 0);
     } else if (r < 0 && touched->data_in_lower && node->origin) {
         touched->origin_lost = true;
         touched->now = last_known(node);
         r = 0;
     } else if (touched->data_in_lower && touched->from) {
-        touched->is_backup = lower_stat(overlay, node->origin, &seen) == -ENOENT;
+        touched->is_backup = lower_stat(overlay, node->origin, &status) == -ENOENT;
     }
     return r;
 }
@@ -109,8 +106,8 @@ static bool may_differ(const struct touched_path *touched)
     return touched->base.mode || (node && !only_leads_to_changes);
 }
 
-/* The session only touched it, and then the host removed it. */
-static bool is_moot(const struct touched_path *touched)
+/* Whether the session has only touched the file, and the user has removed it since. */
+static bool is_obsolete(const struct touched_path *touched)
 {
     return touched->origin_lost && !touched->from && touched->now.st_mode == touched->base.mode;
 }
@@ -131,7 +128,7 @@ static int list_touched_paths(struct overlay *overlay, struct touched_path_vec *
         add_children(touched, &all);
         if (r == 0 && may_differ(touched) && touched->node)
             r = describe(overlay, touched);
-        if (may_differ(touched) && !is_moot(touched))
+        if (may_differ(touched) && !is_obsolete(touched))
             vec_push(touched_paths, touched);
         else
             touched_free(touched);
@@ -149,30 +146,29 @@ static int read_session(struct session *session, struct changeset *changeset)
     changeset->usage = changeset->overlay->usage;
     changeset->project_fd = changeset->overlay->project_fd;
     changeset->has_moves = overlay_has_moves(changeset->overlay);
-    r = overlay_expand_redirects(changeset->overlay);
-    if (r == 0)
-        r = list_touched_paths(changeset->overlay, &changeset->touched_paths);
+    r = overlay_expand_redirects(changeset->overlay)
+            ?: list_touched_paths(changeset->overlay, &changeset->touched_paths);
     return r < 0 ? fail_errno(r, "cannot read the changes of session %s", session->name) : 0;
 }
 
-/* The journal and upper/ must be of one moment, so a reading of a moving session is dropped. */
+/* The journal and upper/ must be of one moment, so a session that changed meanwhile is reread. */
 int changeset_read(struct session *session, struct changeset **changeset)
 {
     enum {
-        MAX_READINGS = 20
+        MAX_TRIES = 20
     };
 
-    for (int reading = 0; reading < MAX_READINGS; reading++) {
-        AUTO_CHANGESET struct changeset *taken = xzalloc(sizeof *taken);
+    for (int tries = 0; tries < MAX_TRIES; tries++) {
+        AUTO_CHANGESET struct changeset *read = xzalloc(sizeof *read);
         struct pause pause;
         int r = pause_begin(session, &pause);
         if (r < 0)
             return r;
-        r = read_session(session, taken);
+        r = read_session(session, read);
         if (!pause_end(&pause))
             continue;
         if (r == 0)
-            *changeset = TAKE_PTR(taken);
+            *changeset = TAKE_PTR(read);
         return r;
     }
     return fail(-EBUSY, "session %s keeps changing while it is read; try again once it is quiet",
@@ -181,26 +177,27 @@ int changeset_read(struct session *session, struct changeset **changeset)
 
 void changeset_release(struct changeset **changeset)
 {
-    struct changeset *gone = TAKE_PTR(*changeset);
+    struct changeset *released = TAKE_PTR(*changeset);
 
-    if (!gone)
+    if (!released)
         return;
-    VEC_EACH (struct touched_path *, touched, &gone->touched_paths)
+    VEC_EACH (struct touched_path *, touched, &released->touched_paths)
         touched_free(touched);
-    vec_clear(&gone->touched_paths);
-    overlay_close(&gone->overlay);
-    free(gone);
+    vec_clear(&released->touched_paths);
+    overlay_close(&released->overlay);
+    free(released);
 }
 
-/* A written file needs no look at the project, nor does the way to it. */
-static int find(struct changeset *changeset, const char *path, mode_t type, struct node_ref *found)
+/* A written file needs no stat in the project, and nor do its parents. */
+static int find_node(struct changeset *changeset, const char *path, mode_t type,
+                     struct node_ref *found)
 {
-    const struct dentry *held = dentry_at(changeset->overlay, path);
+    const struct dentry *entry = dentry_at(changeset->overlay, path);
     struct stat st;
 
     found->overlay = changeset->overlay;
-    if (held && node_is_written(held->node) && held->node->type == type) {
-        found->node = node_ref(held->node);
+    if (entry && node_is_written(entry->node) && entry->node->type == type) {
+        found->node = node_ref(entry->node);
         return 0;
     }
     int r = view_walk(changeset->overlay, path, &found->node, &st);
@@ -229,9 +226,11 @@ int changeset_stat(struct changeset *changeset, const char *path, struct stat *s
 int changeset_open(struct changeset *changeset, const char *path)
 {
     AUTO_REF struct node_ref file = {0};
-    int r = find(changeset, path, S_IFREG, &file);
-    int fd = r < 0 ? r : view_file_fd(changeset->overlay, file.node);
+    int r = find_node(changeset, path, S_IFREG, &file);
 
+    if (r < 0)
+        return r;
+    int fd = view_file_fd(changeset->overlay, file.node);
     if (fd < 0)
         return fd;
     /* The caller gets the open file to itself, with an offset of its own. */
@@ -243,35 +242,39 @@ int changeset_open(struct changeset *changeset, const char *path)
 int changeset_read_link(struct changeset *changeset, const char *path, char **target)
 {
     AUTO_REF struct node_ref link = {0};
-    int r = find(changeset, path, S_IFLNK, &link);
+    int r = find_node(changeset, path, S_IFLNK, &link);
 
-    return r < 0 ? r : view_read_link(changeset->overlay, link.node, target);
+    if (r < 0)
+        return r;
+    return view_read_link(changeset->overlay, link.node, target);
 }
 
 int changeset_list(struct changeset *changeset, const char *path, struct strvec *names)
 {
     AUTO_REF struct node_ref dir = {0};
-    int r = find(changeset, path, S_IFDIR, &dir);
+    int r = find_node(changeset, path, S_IFDIR, &dir);
 
-    return r < 0 ? r : view_list(changeset->overlay, dir.node, names);
+    if (r < 0)
+        return r;
+    return view_list(changeset->overlay, dir.node, names);
 }
 
 static bool is_hidden(struct overlay *overlay, struct lower *lower)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    return lower_stat_unfiltered(overlay, lower->parent, lower->name, &seen) == 0 &&
-           (secrets_hide(overlay, lower, &seen) || secrets_is_redacted(overlay, lower));
+    return lower_stat_unfiltered(overlay, lower->parent, lower->name, &status) == 0 &&
+           (secrets_hide(overlay, lower, &status) || secrets_is_redacted(overlay, lower));
 }
 
-/* The session's merge wrote the file, and nobody has since: it holds nothing of the user's. */
+/* Whether the session's merge wrote the file, and nobody has since: none of it is the user's. */
 static bool is_own_merge(struct overlay *overlay, const struct touched_path *touched)
 {
     AUTO_VEC struct read_version_vec reads = {0};
-    struct lower_status seen;
+    struct lower_status status;
 
-    if (lower_stat_unfiltered(overlay, touched->lower->parent, touched->lower->name, &seen) < 0 ||
-        !stat_data_matches(&touched->base, &seen.st))
+    if (lower_stat_unfiltered(overlay, touched->lower->parent, touched->lower->name, &status) < 0 ||
+        !stat_data_matches(&touched->base, &status.st))
         return false;
     read_log_find(overlay, touched->path, &reads);
     const struct read_version *last = vec_pop(&reads);
@@ -283,7 +286,7 @@ bool changeset_hides(struct changeset *changeset, const struct touched_path *tou
     AUTO_OWNED struct strvec names = {0};
     struct lower *lower = changeset->overlay->project;
 
-    /* The session has seen the directories above what it masks. */
+    /* The directories above a masked file cannot be hidden. */
     if (touched->base.mode && !touched->is_unshown)
         return is_hidden(changeset->overlay, touched->lower) &&
                !is_own_merge(changeset->overlay, touched);

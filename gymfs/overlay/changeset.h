@@ -1,18 +1,18 @@
 /*
- * What a session has touched, as a flat list, for review. Taking a changeset writes nothing, needs
- * no lock, and costs what the changes cost, whatever the size of the project.
+ * The list of the paths that a session has touched, which is what a review starts from. Reading a
+ * changeset writes nothing and needs no lock. Its cost depends on the number of changes, and not on
+ * the size of the project.
  */
 #pragma once
 
 #include "lib/buf.h"
 #include "lib/vec.h"
-#include "overlay/lower.h"
-#include "session/session.h"
+#include "overlay/merge_base.h"
 
 /*
  * One path at which the view may differ from the project. Only contents can tell: a file that was
  * rewritten with the same bytes is listed too. A directory that was renamed, made or deleted is
- * listed along with everything in it; one that merely holds changes is not listed.
+ * listed along with everything in it; one that merely contains changes is not listed.
  */
 struct touched_path {
     char *path;
@@ -21,21 +21,20 @@ struct touched_path {
     /* The view's entry. Mode 0: it has none. */
     struct stat now;
     enum remake remake;
-    /* The project path that the entry was moved here from, or NULL. It has a touched path of its
-     * own. */
+    /* The project path that it was renamed from, which is also a touched path; or NULL. */
     char *from;
     /* The session never wrote the bytes: they are the project's, at `from` or `path`. */
     bool data_in_lower;
-    /* The host has since removed what the entry borrows, or what a directory was renamed from. */
+    /* The user has since removed that data, or the directory that this one was renamed from. */
     bool origin_lost;
-    /* The host has removed what the entry borrows, and the session's backup stands in. */
+    /* The user has since removed that data, and the session's backup is read in its place. */
     bool is_backup;
     /* Nothing masks the base: it is a side file of a database that the session has replaced. */
     bool is_unshown;
     /* The session was refused the room to finish the file, or to make it anew. */
     bool is_cut_short;
 
-    /* The changeset's own. */
+    /* Private to changeset.c. */
     struct node *node;
     struct lower *lower;
     struct buf *other_base;
@@ -44,11 +43,10 @@ struct touched_path {
 DEFINE_VEC(touched_path_vec, struct touched_path);
 
 struct changeset {
-    struct touched_path_vec
-        touched_paths; /* sorted by path, bytewise, so a directory comes before what it holds */
+    struct touched_path_vec touched_paths; /* sorted bytewise by path, so parents come first */
     struct usage usage;
     bool has_moves; /* the view shows something of the project under another name */
-    int project_fd; /* O_PATH; the changeset's own */
+    int project_fd; /* O_PATH; the changeset owns it */
     struct overlay *overlay;
 };
 
@@ -57,20 +55,20 @@ struct changeset {
 /* The session must outlive the changeset. Logs its failures. */
 int changeset_read(struct session *session, struct changeset **changeset);
 void changeset_release(struct changeset **changeset);
-/* The touched path at that path, or NULL. */
+/* NULL if the session has not touched the path. */
 const struct touched_path *changeset_find(const struct changeset *changeset, const char *path);
 
-/* Any path of the view, changed or not. A symlink is never followed. */
+/* Stats any path of the view, touched or not. A symlink is never followed. */
 int changeset_stat(struct changeset *changeset, const char *path, struct stat *st);
-/* A regular file, for reading; the caller closes it. */
+/* Opens a regular file of the view, for the caller to read and close. */
 int changeset_open(struct changeset *changeset, const char *path);
 int changeset_read_link(struct changeset *changeset, const char *path, char **target);
 /* Appends the names in a directory, in no order. */
 int changeset_list(struct changeset *changeset, const char *path, struct strvec *names);
 
 /*
- * Whether the project has an entry at the touched path's path that secrets.h keeps out of the view,
- * other than a file that is as the session's own merge left it.
+ * Whether the project has a hidden file (secrets/secrets.h) at the touched path. A file that is as
+ * the session's own merge left it does not count.
  */
 bool changeset_hides(struct changeset *changeset, const struct touched_path *touched);
 /*
@@ -79,12 +77,9 @@ bool changeset_hides(struct changeset *changeset, const struct touched_path *tou
  */
 int changeset_read_base(struct changeset *changeset, const struct touched_path *touched,
                         struct buf *out);
-/* For as long as the changeset lasts, the touched path has this base. NULL leaves the bytes as they
- * are. */
+/* Replaces a touched path's base, in memory only. A NULL `bytes` replaces just the stat data. */
 void changeset_set_base(struct changeset *changeset, const struct touched_path *touched,
                         const struct stat_data *base, const struct buf *bytes);
-/* Adds a touched path for an entry of the project that the view does not show, although nothing
- * masks it.
- */
+/* Adds a touched path for a project file that the view does not show, although nothing masks it. */
 const struct touched_path *changeset_add_unshown(struct changeset *changeset, const char *path,
                                                  const struct stat_data *entry);

@@ -3,9 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/durable.h"
 #include "lib/file.h"
-#include "overlay/merge_base.h"
-#include "overlay/read_log.h"
-#include "overlay/view.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,35 +14,40 @@
 static int open_original(struct overlay *overlay, struct copy_up *copy, char **target)
 {
     struct node *node = copy->node;
-    struct lower_status seen;
+    struct lower_status status;
 
+    if (node_is_stale(node))
+        return -ESTALE;
     if (S_ISREG(node->type)) {
         int fd = view_file_fd(overlay, node);
-        copy->from = fd < 0 ? fd : checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+        if (fd < 0)
+            return fd;
+        copy->from = checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
         return copy->from < 0 ? copy->from : checked(fstat(copy->from, &copy->original));
     }
-    int r = node->origin ? node_stat_origin(overlay, node, &seen) : -ESTALE;
+    int r = node->origin ? node_stat_origin(overlay, node, &status) : -ESTALE;
     if (r < 0)
         return r;
-    copy->original = seen.st;
+    copy->original = status.st;
     return S_ISLNK(node->type) ? view_read_link(overlay, node, target) : 0;
 }
 
-int copy_up_begin(struct overlay *overlay, struct node *node, off_t most, struct copy_up *copy)
+int copy_up_begin(struct overlay *overlay, struct node *node, off_t max_length,
+                  struct copy_up *copy)
 {
     AUTO_FREE char *target = NULL;
 
     *copy = (struct copy_up){.node = node, .from = -1, .to = -1};
-    snprintf(copy->staged, sizeof copy->staged, "%" PRIu64, ++overlay->last_id);
-    int r = node_is_stale(node) ? -ESTALE : open_original(overlay, copy, &target);
+    snprintf(copy->temp_name, sizeof copy->temp_name, "%" PRIu64, ++overlay->last_id);
+    int r = open_original(overlay, copy, &target);
     if (r == 0)
-        r = copy->to = upper_make(overlay->work_fd, copy->staged, &copy->original, target);
+        r = copy->to = upper_make(overlay->work_fd, copy->temp_name, &copy->original, target);
     if (r < 0) {
         close_fd(&copy->from);
         return r;
     }
     node_ref(node);
-    copy->length = MIN(copy->original.st_size, most);
+    copy->length = MIN(copy->original.st_size, max_length);
     if (copy->length > 0 && copy->from >= 0)
         read_log_note(overlay, node, copy->from);
     overlay->usage.bytes += (uint64_t)copy->length;
@@ -64,14 +67,16 @@ void copy_up_run(struct copy_up *copy)
         copy->result = checked(fdatasync(copy->to));
 }
 
-/* Gives the copy what the view shows, and `attrs` what the copy cannot carry. */
-static int dress(struct overlay *overlay, const struct copy_up *copy, struct attrs *attrs)
+/* Gives the copy the attributes that the view shows, and `attrs` those that it cannot carry. */
+static int copy_metadata(struct overlay *overlay, const struct copy_up *copy, struct attrs *attrs)
 {
     struct stat shown;
     int r = node_stat(overlay, copy->node, &shown);
 
-    if (r < 0 || node_is_stale(copy->node))
-        return r < 0 ? r : -ESTALE;
+    if (r < 0)
+        return r;
+    if (node_is_stale(copy->node))
+        return -ESTALE;
     if (!S_ISLNK(shown.st_mode) && chmod(fd_path(copy->to).text, upper_mode(shown.st_mode)) < 0)
         return negative_errno();
     upper_attr_overrides(overlay, &shown, attrs);
@@ -84,8 +89,9 @@ static int dress(struct overlay *overlay, const struct copy_up *copy, struct att
 }
 
 /*
- * The base must be what was copied. Away from home the mask stays as it is, because it also
- * speaks for whatever has taken the old name; a host edit then shows as a conflict.
+ * The merge base must be what was copied, so the mask is renewed. A renamed file's mask stays as it
+ * is, because it also serves whatever has taken the old name; an edit by the user then shows as a
+ * conflict.
  */
 static int record_copy(struct overlay *overlay, const struct copy_up *copy,
                        const struct attrs *attrs)
@@ -103,22 +109,26 @@ static int record_copy(struct overlay *overlay, const struct copy_up *copy,
         return r;
     if (rebases)
         merge_base_drop(overlay, node->origin, &old);
-    if (!copy->forgoes_base)
+    if (!copy->skips_base)
         merge_base_keep(overlay, node->origin);
     return 0;
 }
 
-/* The record comes first, and needs no intent: it is as true of a borrowed file as of the copy. */
+/* The record comes first, and needs no intent: it is as true of a metacopy as of the copy. */
 static int publish(struct overlay *overlay, const struct copy_up *copy, const struct attrs *attrs)
 {
     const struct dentry *entry = copy->node->names;
     int r = copy_up_dir(overlay, entry->dir);
 
-    if (r == 0)
-        r = record_copy(overlay, copy, attrs);
-    int dir_fd = r < 0 ? r : upper_fd(overlay, entry->dir);
-    return dir_fd < 0 ? dir_fd
-                      : checked(renameat(overlay->work_fd, copy->staged, dir_fd, entry->name));
+    if (r < 0)
+        return r;
+    r = record_copy(overlay, copy, attrs);
+    if (r < 0)
+        return r;
+    int dir_fd = upper_fd(overlay, entry->dir);
+    if (dir_fd < 0)
+        return dir_fd;
+    return checked(renameat(overlay->work_fd, copy->temp_name, dir_fd, entry->name));
 }
 
 static void note_published(struct overlay *overlay, struct node *node)
@@ -131,16 +141,18 @@ static void note_published(struct overlay *overlay, struct node *node)
     txn_queue(&txn);
 }
 
-static int take_over(struct overlay *overlay, struct copy_up *copy)
+static int commit_copy(struct overlay *overlay, struct copy_up *copy)
 {
     struct node *node = copy->node;
     struct attrs attrs = node_attrs(node);
     int r = node->unlinked ? 0 : node_record(overlay, node);
 
-    if (r == 0)
-        r = dress(overlay, copy, &attrs);
-    if (r == 0)
-        r = node->unlinked ? node_store(overlay, node, &attrs) : publish(overlay, copy, &attrs);
+    if (r < 0)
+        return r;
+    r = copy_metadata(overlay, copy, &attrs);
+    if (r < 0)
+        return r;
+    r = node->unlinked ? node_store(overlay, node, &attrs) : publish(overlay, copy, &attrs);
     if (r < 0)
         return r;
     fd_cache_put(&overlay->node_fds, &node->fd, take_fd(&copy->to));
@@ -160,10 +172,10 @@ int copy_up_finish(struct overlay *overlay, struct copy_up *copy)
     overlay->usage.bytes -= (uint64_t)copy->length;
     overlay->usage.files--;
     if (r == 0 && !copy->node->in_upper)
-        r = take_over(overlay, copy);
+        r = commit_copy(overlay, copy);
     bool was_published = r == 0 && copy->to < 0 && !copy->node->unlinked;
     if (!was_published)
-        unlinkat(overlay->work_fd, copy->staged, 0);
+        unlinkat(overlay->work_fd, copy->temp_name, 0);
     close_fd(&copy->from);
     close_fd(&copy->to);
     node_unref(overlay, copy->node, 1);
@@ -189,7 +201,7 @@ int copy_batch_add(struct overlay *overlay, struct node *node)
 
     if (r < 0)
         return r;
-    copy->forgoes_base = true;
+    copy->skips_base = true;
     copy_up_run(copy);
     if (copy->result < 0)
         return copy_up_finish(overlay, copy);
@@ -206,7 +218,7 @@ static void reopen(const struct overlay *overlay, struct copy_up *copy)
 
     if (copy->to >= 0 || copy->result < 0)
         return;
-    copy->to = open_beneath(overlay->work_fd, copy->staged, flags, 0);
+    copy->to = open_beneath(overlay->work_fd, copy->temp_name, flags, 0);
     copy->result = MIN(copy->to, 0);
 }
 
@@ -215,7 +227,7 @@ static bool has_bytes(const struct copy_up *copy)
     return copy->result == 0 && S_ISREG(copy->node->type) && copy->length > 0;
 }
 
-/* With all of them on their way before the first wait, the file system commits only once. */
+/* With all writes started before the first wait, the file system commits only once. */
 static int sync_each(const struct overlay *overlay, const struct copy_up_vec *copies)
 {
     VEC_EACH (struct copy_up *, copy, copies) {
@@ -230,6 +242,10 @@ static int sync_each(const struct overlay *overlay, const struct copy_up_vec *co
     return 0;
 }
 
+/*
+ * No copy is published before it is synced, or a power cut could leave an empty file in place of
+ * the project's.
+ */
 int copy_batch_publish(struct overlay *overlay)
 {
     struct copy_up_vec *copies = &overlay->copy_batch;
@@ -238,10 +254,12 @@ int copy_batch_publish(struct overlay *overlay)
     int r = 0;
 
     VEC_EACH (struct copy_up *, copy, copies) {
-        copy->result = synced < 0 ? synced : copy->result;
+        if (synced < 0)
+            copy->result = synced;
         reopen(overlay, copy);
         int result = copy_up_finish(overlay, copy);
-        r = result < 0 && (r == 0 || r == -ESTALE) ? result : r;
+        if (result < 0 && (r == 0 || r == -ESTALE))
+            r = result;
     }
     vec_free_items(copies);
     return r;

@@ -1,28 +1,27 @@
-/* New names: of new files, and of files that exist. */
-#include "lib/table.h"
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
-#include "overlay/view.h"
+/* Adding names to the view: for new files, and hard links to files that exist. */
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 #include <string.h>
 
 static int prepare_name(struct overlay *overlay, struct node *dir, const char *name)
 {
-    AUTO_REF struct node_ref taken = {.overlay = overlay};
+    AUTO_REF struct node_ref existing = {.overlay = overlay};
     struct stat st;
-    int r = view_lookup(overlay, dir, name, &taken.node, &st);
+    int r = view_lookup(overlay, dir, name, &existing.node, &st);
 
     if (r != -ENOENT)
         return r < 0 ? r : -EEXIST;
     r = dir_begin_change(overlay, dir);
-    return r < 0 ? r : copy_up_dir(overlay, dir);
+    if (r < 0)
+        return r;
+    return copy_up_dir(overlay, dir);
 }
 
 static void complete_name(struct overlay *overlay, struct node *dir, const char *name)
 {
     dir_end_change(overlay, dir);
-    merge_base_keep_at(overlay, dir, name);
+    merge_base_keep(overlay, lower_beneath(dir, name));
 }
 
 static int inherit_group(struct overlay *overlay, struct node *dir, struct stat *wanted)
@@ -30,14 +29,14 @@ static int inherit_group(struct overlay *overlay, struct node *dir, struct stat 
     struct stat parent;
     int r = node_stat(overlay, dir, &parent);
 
-    if (r == 0 && parent.st_mode & S_ISGID) {
-        wanted->st_gid = parent.st_gid;
-        wanted->st_mode |= S_ISDIR(wanted->st_mode) ? S_ISGID : 0;
-    }
-    return r;
+    if (r < 0 || !(parent.st_mode & S_ISGID))
+        return r;
+    wanted->st_gid = parent.st_gid;
+    wanted->st_mode |= S_ISDIR(wanted->st_mode) ? S_ISGID : 0;
+    return 0;
 }
 
-static struct attrs first_attrs(const struct overlay *overlay, const struct stat *wanted)
+static struct attrs initial_attrs(const struct overlay *overlay, const struct stat *wanted)
 {
     struct attrs attrs = {0};
 
@@ -56,15 +55,18 @@ int view_create(struct overlay *overlay, struct node *dir, const char *name,
     struct stat st = *wanted;
     int r = prepare_name(overlay, dir, name);
 
-    if (r == 0)
-        r = inherit_group(overlay, dir, &st);
     if (r < 0)
         return r;
-    struct attrs attrs = first_attrs(overlay, &st);
+    r = inherit_group(overlay, dir, &st);
+    if (r < 0)
+        return r;
+    struct attrs attrs = initial_attrs(overlay, &st);
     uint64_t id = txn_new_node(&txn, st.st_mode & S_IFMT, NULL, &attrs);
     txn_name(&txn, dir, name, id);
     r = txn_prepare(&txn, dir, name);
-    int fd = r < 0 ? r : txn_complete(&txn, upper_make(upper_fd(overlay, dir), name, &st, target));
+    if (r < 0)
+        return r;
+    int fd = txn_complete(&txn, upper_make(upper_fd(overlay, dir), name, &st, target));
     if (fd < 0)
         return fd;
 
@@ -74,7 +76,7 @@ int view_create(struct overlay *overlay, struct node *dir, const char *name,
     fd_cache_put(&overlay->node_fds, &(*node)->fd, fd);
     complete_name(overlay, dir, name);
     if (!S_ISDIR(st.st_mode))
-        merge_base_note_remake(overlay, dir, name);
+        remake_note_creation(overlay, dir, name);
     return 0;
 }
 
@@ -82,9 +84,13 @@ static int link_in_upper(struct overlay *overlay, const struct dentry *old, stru
                          const char *name)
 {
     int old_fd = upper_fd(overlay, old->dir);
-    int new_fd = old_fd < 0 ? old_fd : upper_fd(overlay, dir);
 
-    return new_fd < 0 ? new_fd : checked(linkat(old_fd, old->name, new_fd, name, 0));
+    if (old_fd < 0)
+        return old_fd;
+    int new_fd = upper_fd(overlay, dir);
+    if (new_fd < 0)
+        return new_fd;
+    return checked(linkat(old_fd, old->name, new_fd, name, 0));
 }
 
 int view_link(struct overlay *overlay, struct node *node, struct node *dir, const char *name)
@@ -96,9 +102,11 @@ int view_link(struct overlay *overlay, struct node *node, struct node *dir, cons
         return r;
     txn_name(&txn, dir, name, node->id);
     r = txn_prepare(&txn, dir, name);
-    if (r == 0)
-        r = txn_complete(&txn, link_in_upper(overlay, node->names, dir, name));
-    if (r == 0)
-        complete_name(overlay, dir, name);
-    return r;
+    if (r < 0)
+        return r;
+    r = txn_complete(&txn, link_in_upper(overlay, node->names, dir, name));
+    if (r < 0)
+        return r;
+    complete_name(overlay, dir, name);
+    return 0;
 }

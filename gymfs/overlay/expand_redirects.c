@@ -1,40 +1,43 @@
+/*
+ * A *redirect* is a renamed directory: one whose origin has another path. Expanding it restates it
+ * as a directory that the session made, with each file renamed into it. The view stays the same.
+ * Afterwards every directory's origin is at the directory's own path, so that review can take paths
+ * one at a time. A redirect whose origin cannot be read any more stays, as evidence of a conflict.
+ */
 #include "overlay/overlay_internal.h"
 
-#include "lib/table.h"
-#include "overlay/copy_up.h"
-#include "overlay/view.h"
-
-static int claim_children(struct overlay *overlay, struct node *dir)
+static int record_children(struct overlay *overlay, struct node *dir)
 {
     AUTO_OWNED struct strvec names = {0};
     int r = lower_dir_fd(overlay, dir->origin);
 
-    if (r >= 0)
-        r = view_list(overlay, dir, &names);
-    for (size_t i = 0; r == 0 && i < names.count; i++) {
+    if (r < 0)
+        return r;
+    r = view_list(overlay, dir, &names);
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, name, &names) {
         AUTO_REF struct node_ref child = {.overlay = overlay};
         struct stat st;
-        r = view_lookup(overlay, dir, names.items[i], &child.node, &st);
-        if (r == 0)
-            r = node_record(overlay, child.node);
-        if (r == -ENOENT || r == -ESTALE)
-            r = 0;
+        r = view_lookup(overlay, dir, name, &child.node, &st) ?: node_record(overlay, child.node);
+        if (r < 0 && r != -ENOENT && r != -ESTALE)
+            return r;
     }
-    return r;
+    return 0;
 }
 
-static int unfold_dir(struct overlay *overlay, struct node *dir)
+static int expand_redirect(struct overlay *overlay, struct node *dir)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(dir);
-    int r = claim_children(overlay, dir);
+    int r = record_children(overlay, dir);
 
-    if (r == -ENOENT || r == -EACCES)
-        return 0;
-    if (r == 0)
-        r = node_freeze_all(overlay, dir, &attrs);
-    if (r == 0)
-        r = txn_mask_origin(&txn, dir);
+    if (r < 0)
+        return r == -ENOENT || r == -EACCES ? 0 : r;
+    r = node_freeze_all(overlay, dir, &attrs);
+    if (r < 0)
+        return r;
+    r = txn_mask_origin(&txn, dir);
     if (r < 0)
         return r;
     txn_update(&txn, dir, NULL, &attrs);
@@ -59,7 +62,7 @@ int overlay_expand_redirects(struct overlay *overlay)
 
     vec_push(&dirs, overlay->root);
     VEC_EACH (struct node *, dir, &dirs) {
-        int r = dir->origin && !node_path_unchanged(dir) ? unfold_dir(overlay, dir) : 0;
+        int r = dir->origin && !node_path_unchanged(dir) ? expand_redirect(overlay, dir) : 0;
         if (r < 0)
             return r;
         TABLE_EACH (link, &dir->entries) {

@@ -5,9 +5,8 @@
 #include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/path.h"
-#include "lib/table.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/secrets/secrets.h"
-#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -71,8 +70,8 @@ static void close_lower(struct overlay *overlay, struct lower *lower)
     nlink_dir_forget(lower);
 }
 
-/* A merge makes an empty mask for each name that it adds, and those would be one long chain. */
-static bool is_listed(const struct mask *mask)
+/* A merge makes an empty mask for each name that it adds, which would make one long hash chain. */
+static bool is_indexed(const struct mask *mask)
 {
     return mask->was.ino != 0;
 }
@@ -81,14 +80,15 @@ static void free_mask(struct overlay *overlay, struct lower *lower)
 {
     if (!lower->mask)
         return;
-    AUTO_FREE struct listed_mask *listed = CONTAINER_OF(lower->mask, struct listed_mask, mask);
-    if (is_listed(&listed->mask))
-        table_remove(&overlay->masks, &listed->link);
+    AUTO_FREE struct indexed_mask *indexed = CONTAINER_OF(lower->mask, struct indexed_mask, mask);
+    if (is_indexed(&indexed->mask))
+        table_remove(&overlay->masks, &indexed->link);
     lower->mask = NULL;
 }
 
 void lower_free(struct overlay *overlay, struct lower *lower)
 {
+    assert(lower->children.count == 0);
     close_lower(overlay, lower);
     if (lower->parent)
         table_remove(&lower->parent->children, &lower->link);
@@ -129,15 +129,16 @@ char *lower_path(const struct lower *lower)
 
 void lower_set_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask)
 {
+    assert(lower->parent);
     nlink_dir_note(lower->parent, lower->name);
     free_mask(overlay, lower);
     if (!mask)
         return;
-    struct listed_mask *listed = xzalloc(sizeof *listed);
-    *listed = (struct listed_mask){.mask = *mask, .lower = lower};
-    if (is_listed(mask))
-        table_add(&overlay->masks, &listed->link, hash_number(mask->was.ino));
-    lower->mask = &listed->mask;
+    struct indexed_mask *indexed = xzalloc(sizeof *indexed);
+    *indexed = (struct indexed_mask){.mask = *mask, .lower = lower};
+    if (is_indexed(mask))
+        table_add(&overlay->masks, &indexed->link, hash_number(mask->was.ino));
+    lower->mask = &indexed->mask;
 }
 
 void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id)
@@ -147,17 +148,16 @@ void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id)
     id_map_add(&overlay->lowers, id, lower);
 }
 
-/* Whatever stands in the way, a file or a symlink, the path is not in the project. */
+/* If a file or a symlink stands where a directory is needed, the path is not in the project. */
 static int as_absence(int r)
 {
     return r == -ENOTDIR || r == -ELOOP ? -ENOENT : r;
 }
 
-static int watched(struct overlay *overlay, struct lower *lower, int fd)
+static void watch_dir(struct overlay *overlay, struct lower *lower, int fd)
 {
     if (fd >= 0 && lower->watch == WATCH_NONE && overlay->observer)
         overlay->observer->watch(overlay->observer_context, lower, fd);
-    return fd;
 }
 
 int lower_dir_fd(struct overlay *overlay, struct lower *lower)
@@ -167,10 +167,10 @@ int lower_dir_fd(struct overlay *overlay, struct lower *lower)
     for (; lower->parent && !lower->fd; lower = lower->parent)
         vec_push(&closed, lower);
     int fd = lower->fd ? fd_cache_use(&overlay->lower_fds, lower->fd) : overlay->project_fd;
-    watched(overlay, lower, fd);
+    watch_dir(overlay, lower, fd);
     while (fd >= 0 && (lower = vec_pop(&closed))) {
         fd = open_beneath(fd, lower->name, O_PATH | O_DIRECTORY, 0);
-        watched(overlay, lower, fd_cache_put(&overlay->lower_fds, &lower->fd, fd));
+        watch_dir(overlay, lower, fd_cache_put(&overlay->lower_fds, &lower->fd, fd));
     }
     return as_absence(fd);
 }
@@ -189,14 +189,14 @@ static struct timespec as_timespec(struct statx_timestamp time)
     return (struct timespec){time.tv_sec, time.tv_nsec};
 }
 
-static int look_at(int dir_fd, const char *name, struct lower_status *seen)
+static int stat_at(int dir_fd, const char *name, struct lower_status *status)
 {
     struct statx x;
 
     if (statx(dir_fd, name, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
               STATX_BASIC_STATS | STATX_BTIME, &x) < 0)
         return negative_errno();
-    seen->st = (struct stat){
+    status->st = (struct stat){
         .st_dev = makedev(x.stx_dev_major, x.stx_dev_minor),
         .st_ino = x.stx_ino,
         .st_mode = x.stx_mode,
@@ -212,46 +212,50 @@ static int look_at(int dir_fd, const char *name, struct lower_status *seen)
         .st_ctim = as_timespec(x.stx_ctime),
     };
     uint64_t birth = (uint64_t)x.stx_btime.tv_sec << 30 | x.stx_btime.tv_nsec;
-    seen->inode_key = hash_number(hash_number(hash_number(birth) ^ seen->st.st_dev) ^ x.stx_ino);
+    status->inode_key =
+        hash_number(hash_number(hash_number(birth) ^ status->st.st_dev) ^ x.stx_ino);
     return 0;
 }
 
 int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
-                          struct lower_status *seen)
+                          struct lower_status *status)
 {
     int dir_fd = lower_dir_fd(overlay, dir);
 
-    return dir_fd < 0 ? dir_fd : look_at(dir_fd, name, seen);
+    return dir_fd < 0 ? dir_fd : stat_at(dir_fd, name, status);
 }
 
-int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *seen)
+int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
-    int r =
-        lower_stat_unfiltered(overlay, lower->parent ? lower->parent : lower, lower->name, seen);
+    int r = lower_stat_unfiltered(overlay, lower->parent ?: lower, lower->name, status);
 
-    return r == 0 && secrets_hide(overlay, lower, seen) ? -ENOENT : r;
+    return r == 0 && secrets_hide(overlay, lower, status) ? -ENOENT : r;
 }
 
-int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *seen)
+int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
     int dir_fd = lower_dir_fd(overlay, lower->parent);
 
     if (dir_fd < 0)
         return dir_fd;
     AUTO_CLOSE int fd = open_noatime(dir_fd, lower->name);
-    int r = fd < 0 ? as_absence(fd) : look_at(fd, "", seen);
+    if (fd < 0)
+        return as_absence(fd);
+    int r = stat_at(fd, "", status);
     if (r < 0)
         return r;
-    if (!S_ISREG(seen->st.st_mode) || secrets_hide(overlay, lower, seen))
+    if (!S_ISREG(status->st.st_mode) || secrets_hide(overlay, lower, status))
         return -ENOENT;
-    return secrets_redact(overlay, lower, &seen->st, take_fd(&fd));
+    return secrets_redact(overlay, lower, &status->st, take_fd(&fd));
 }
 
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target)
 {
     int dir_fd = lower_dir_fd(overlay, lower->parent);
-    int r = dir_fd < 0 ? dir_fd : read_link(dir_fd, lower->name, target);
 
+    if (dir_fd < 0)
+        return dir_fd;
+    int r = read_link(dir_fd, lower->name, target);
     return r == -EINVAL ? -ENOENT : r;
 }
 
@@ -259,8 +263,10 @@ int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *name
 {
     int fd = lower_dir_fd(overlay, lower);
     AUTO_OWNED struct strvec all = {0};
-    int r = fd < 0 ? fd : list_dir(fd, "", &all);
 
+    if (fd < 0)
+        return fd;
+    int r = list_dir(fd, "", &all);
     for (size_t i = 0; i < all.count; i++) {
         if (!secrets_unlist(overlay, lower, all.items[i]))
             vec_push(names, TAKE_PTR(all.items[i]));
@@ -268,8 +274,8 @@ int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *name
     return r;
 }
 
-/* In doubt it does, since a git directory's credentials are hidden. */
-static bool holds(int dir_fd, const char *name)
+/* After an I/O error the answer is yes, since a git directory's credentials must be hidden. */
+static bool may_have(int dir_fd, const char *name)
 {
     unsigned mark = io_error_seq();
 
@@ -278,7 +284,8 @@ static bool holds(int dir_fd, const char *name)
 
 bool project_is_git_dir(int project_fd)
 {
-    return holds(project_fd, "HEAD") && holds(project_fd, "objects") && holds(project_fd, "refs");
+    return may_have(project_fd, "HEAD") && may_have(project_fd, "objects") &&
+           may_have(project_fd, "refs");
 }
 
 static bool is_beneath(const struct lower *lower, const char *name)
@@ -302,5 +309,5 @@ bool lower_is_git_dir(struct overlay *overlay, struct lower *dir)
     if (!is_beneath(dir, "modules") && !is_beneath(dir, "worktrees"))
         return false;
     int fd = lower_dir_fd(overlay, dir);
-    return fd >= 0 && holds(fd, "HEAD") && (holds(fd, "config") || holds(fd, "commondir"));
+    return fd >= 0 && may_have(fd, "HEAD") && (may_have(fd, "config") || may_have(fd, "commondir"));
 }

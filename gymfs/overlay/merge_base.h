@@ -1,46 +1,44 @@
 /*
- * The bytes that a project file had when the session changed or replaced it, in bases/. With them,
- * review can tell the session's edits from the host's. Without them it still sees a conflict, from
- * the mask's stat data, so keeping a base is never worth failing for.
+ * What the overlay notes for a later review: merge bases, and marks on how a file came about.
  *
- * They are bounded and not charged: one for each project path at most, only text files of up to
- * 16 MiB that may be lower path, and in all no more than the session's limit on disk usage.
+ * A *merge base* is the bytes that a project file had when the session changed or replaced it. With
+ * it, review can tell the session's edits from the user's. Without it review still sees a conflict,
+ * from the mask's stat data, so no operation fails for want of a base.
+ *
+ * Bases live in bases/, and do not count against the quota. There is at most one for each lower
+ * path, only for text that may be source code, and in all no more than the limit on disk usage.
  */
 #pragma once
 
-#include "overlay/node.h"
+#include "lib/stat_data.h"
+#include "overlay/overlay.h"
 
 enum {
     MAX_BASE_SIZE = 16 << 20
 };
 
-/* False for what was only built or installed: under `large`, untracked, and from before the
- * session. */
-bool may_be_source(struct overlay *overlay, const char *path, const struct stat_data *file);
+/* How the view's file at a masked path came about. These numbers are stored. */
+enum remake {
+    REMAKE_NONE,     /* the project's file was changed, or another was renamed over it */
+    REMAKE_CHECKOUT, /* it was deleted and created again, perhaps by a git checkout */
+    REMAKE_PLAIN, /* it was deleted and created again by no checkout, or the checkout was undone */
+    REMAKE_REFUSED, /* it was deleted, and there was no room for the new one */
+};
 
-/* If the lower path is masked, has no base yet, and the host has not changed it since. */
-void merge_base_keep(struct overlay *overlay, struct lower *lower);
-/* The same for the project's entry at the path where the view has just made a name. */
-void merge_base_keep_at(struct overlay *overlay, const struct node *dir, const char *name);
-/* These keep `remake` true, in the mask of the project's entry at the path of that name. */
-void merge_base_note_removal(struct overlay *overlay, struct node *dir, const char *name,
-                             struct node *file);
-void merge_base_note_remake(struct overlay *overlay, struct node *dir, const char *name);
-void merge_base_note_refusal(struct overlay *overlay, const struct node *dir, const char *name);
-/* Call when a written file is read: `git stash pop` may have taken a checkout back. */
-void merge_base_note_read(struct overlay *overlay, struct node *file);
-/* Gives a masked lower path that has no base the bytes of `file`, in the session's folder. */
-void merge_base_keep_file(struct overlay *overlay, struct lower *lower, const char *file);
-/* -ENODATA if there is none; -EUCLEAN if it is not what was kept. */
-int merge_base_read(const struct overlay *overlay, const struct lower *lower, struct buf *out);
-/* Call once `old`, the lower path's former mask, has been replaced. */
-void merge_base_drop(struct overlay *overlay, const struct lower *lower, const struct mask *old);
-/*
- * The same, but the file is left to merge_bases_tidy(), or goes with the session. On some disks, to
- * free the bases costs more than all the rest of a merge.
- */
-void merge_base_abandon(struct overlay *overlay, const struct mask *old);
-/* Appends the lower paths whose base cannot be read, or is not what was kept. */
+struct lower_vec;
+
+/* Appends the lower paths whose base cannot be read, or has the wrong checksum. */
 void merge_bases_find_lost(struct overlay *overlay, struct lower_vec *lost);
-/* Removes the bases that no mask refers to, and adds up the rest. */
-void merge_bases_tidy(struct overlay *overlay);
+/* Call when a written file is read: `git stash pop` may have undone a checkout. */
+void merge_base_note_read(struct overlay *overlay, struct node *file);
+
+/*
+ * A program that is refused room has usually emptied or deleted its file first. Nobody meant what
+ * is left, so it is marked as *cut short*, and review withholds it. Pass the result of each write
+ * and of each creation through these functions, which return it.
+ */
+int cut_short_note_write(struct overlay *overlay, struct node *file, int result);
+int cut_short_note_create(struct overlay *overlay, const struct node *dir, const char *name,
+                          int result);
+/* Sets or clears the mark. A truncation clears it, since that is how a rewrite begins or ends. */
+void cut_short_set(struct overlay *overlay, struct node *file, bool is_cut_short);

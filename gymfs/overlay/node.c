@@ -3,9 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/hash.h"
 #include "lib/path.h"
-#include "lib/table.h"
 #include "overlay/overlay_internal.h"
-#include "overlay/view.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -75,8 +73,8 @@ void node_set_in_upper(struct overlay *overlay, struct node *node, bool in_upper
     recount_files(overlay, node);
 }
 
-/* All nodes that have lost their file have one inode key, and would make one long chain. */
-static bool is_listed(uint64_t inode_key)
+/* Nodes that have lost their file all have one inode key, and would make one long hash chain. */
+static bool is_indexed(uint64_t inode_key)
 {
     return inode_key && inode_key != NO_FILE;
 }
@@ -85,10 +83,10 @@ void node_set_inode_key(struct overlay *overlay, struct node *node, uint64_t ino
 {
     if (node->by_inode_key.hash == inode_key)
         return;
-    if (is_listed(node->by_inode_key.hash))
+    if (is_indexed(node->by_inode_key.hash))
         table_remove(&overlay->by_inode_key, &node->by_inode_key);
     node->by_inode_key.hash = inode_key;
-    if (is_listed(inode_key))
+    if (is_indexed(inode_key))
         table_add(&overlay->by_inode_key, &node->by_inode_key, inode_key);
 }
 
@@ -132,12 +130,13 @@ void node_set_attrs(struct overlay *overlay, struct node *node, const struct att
 
 void node_register(struct overlay *overlay, struct node *node, uint64_t id)
 {
+    assert(id && !node->id && !node->unlinked);
     node->id = id;
     overlay->last_id = MAX(overlay->last_id, id);
     id_map_add(&overlay->nodes, id, node);
 }
 
-static void shed_backing(struct overlay *overlay, struct node *node)
+static void drop_backing(struct overlay *overlay, struct node *node)
 {
     fd_cache_drop(&overlay->node_fds, &node->fd);
     node_set_inode_key(overlay, node, 0);
@@ -149,7 +148,7 @@ static void shed_backing(struct overlay *overlay, struct node *node)
 
 void node_free(struct overlay *overlay, struct node *node)
 {
-    shed_backing(overlay, node);
+    drop_backing(overlay, node);
     node_set_origin(overlay, node, NULL);
     if (node->id)
         id_map_remove(&overlay->nodes, node->id, node);
@@ -158,7 +157,8 @@ void node_free(struct overlay *overlay, struct node *node)
 
 void node_reattach(struct overlay *overlay, struct node *node, struct lower *origin)
 {
-    shed_backing(overlay, node);
+    assert(node->unlinked);
+    drop_backing(overlay, node);
     node_set_origin(overlay, node, origin);
     node->unlinked = false;
     /* SQLite, for one, stops writing to a database whose number has changed. */
@@ -166,7 +166,7 @@ void node_reattach(struct overlay *overlay, struct node *node, struct lower *ori
                    &(struct attrs){.overrides = node->ino ? OVERRIDE_INO : 0, .ino = node->ino});
 }
 
-static void retire_one(struct overlay *overlay, struct node *node)
+static void unlink_one(struct overlay *overlay, struct node *node)
 {
     if (node->unlinked || node->links > 0)
         return;
@@ -193,9 +193,9 @@ void node_unlink(struct overlay *overlay, struct node *node)
     for (struct dentry *entry; (entry = vec_pop(&beneath));) {
         struct node *child = entry->node;
         dentry_remove(overlay, entry);
-        retire_one(overlay, child);
+        unlink_one(overlay, child);
     }
-    retire_one(overlay, node);
+    unlink_one(overlay, node);
 }
 
 void node_detach(struct overlay *overlay, struct node *node)
@@ -203,7 +203,7 @@ void node_detach(struct overlay *overlay, struct node *node)
     /* With the descriptor, whoever has the file open can read on, as on any disk. */
     fd_cache_pin(&overlay->node_fds, node->fd);
     node_set_origin(overlay, node, NULL);
-    retire_one(overlay, node);
+    unlink_one(overlay, node);
 }
 
 struct dentry *dentry_find(const struct node *dir, const char *name)
@@ -222,6 +222,7 @@ void dentry_add(struct overlay *overlay, struct node *dir, const char *name, str
 {
     struct dentry *entry = xzalloc(sizeof *entry + strlen(name) + 1);
 
+    assert(S_ISDIR(dir->type));
     memcpy(entry->name, name, strlen(name) + 1);
     entry->dir = dir;
     entry->node = node;
@@ -237,11 +238,11 @@ void dentry_add(struct overlay *overlay, struct node *dir, const char *name, str
 void dentry_remove(struct overlay *overlay, struct dentry *entry)
 {
     struct node *node = entry->node;
-    struct dentry **place = &node->names;
+    struct dentry **link_to = &node->names;
 
-    while (*place != entry)
-        place = &(*place)->next_name;
-    *place = entry->next_name;
+    while (*link_to != entry)
+        link_to = &(*link_to)->next_name;
+    *link_to = entry->next_name;
     node->links--;
     entry->dir->subdirs -= S_ISDIR(node->type);
     nlink_dir_note(entry->dir->origin, entry->name);
@@ -292,7 +293,7 @@ char *node_path(const struct node *dir, const char *name)
 
     if (*name)
         vec_push(&names, xstrdup(name));
-    /* A plain node stands beneath the nearest held one among its origin's parents. */
+    /* A lower-only node is beneath the nearest recorded one among its origin's parents. */
     const struct lower *lower = dir->id ? NULL : dir->origin;
     for (; lower && !(lower->node && lower->node->id); lower = lower->parent)
         vec_push(&names, xstrdup(lower->name));
@@ -317,4 +318,17 @@ bool node_path_unchanged(const struct node *node)
         node = node->names->dir;
     }
     return lower && !lower->parent && node->id == ROOT_ID;
+}
+
+struct lower *lower_beneath(const struct node *dir, const char *name)
+{
+    AUTO_VEC struct strvec made = {0};
+
+    /* A directory that was removed and made again has no origin, but its path still has masks. */
+    for (; !dir->origin && dir->names; dir = dir->names->dir)
+        vec_push(&made, dir->names->name);
+    const struct lower *lower = dir->origin;
+    while (made.count > 0)
+        lower = lower_find(lower, vec_pop(&made));
+    return lower_find(lower, name);
 }

@@ -1,13 +1,15 @@
 /*
- * The files of the view, and the names that the session holds for them. A node is one of:
+ * Nodes are the files and directories of the view, and dentries are the names that the session has
+ * given to them (see overlay.h). A node is in one of three states:
  *
- *   plain     it falls through from the project. It lives only while someone refers to it.
- *   held      it has entries, and an id in the journal. If it is not in upper/ it is *borrowed*:
- *             its contents are still its origin's.
- *   gone      it has left the view, but is still open.
+ *   lower-only  It shows through from the project. It has no dentry, and lives only while someone
+ *               refers to it.
+ *   recorded    It has dentries, and an id in the journal. A recorded file that is not in upper/ is
+ *               a *metacopy*: the session has its name and attributes, but its data is in lower.
+ *   unlinked    It has left the view, but may still be open.
  *
- * A node stays the same node from one state to the next, which is why descriptors, mappings and
- * locks survive a copy-up. Nothing here touches the disk.
+ * A node stays the same object from one state to the next, which is why descriptors, mappings and
+ * locks survive a copy-up. The functions here change only memory.
  */
 #pragma once
 
@@ -18,24 +20,23 @@ enum {
     ROOT_ID = 1 /* of the root node, and of the root lower path */
 };
 
+/* These numbers are stored in the journal. */
 enum attr_flag {
     OVERRIDE_MODE = 1 << 0,
     OVERRIDE_OWNER = 1 << 1,
     OVERRIDE_TIMES = 1 << 2, /* but a file in upper/ carries its times itself */
     OVERRIDE_INO = 1 << 3,
-    OVERRIDE_XATTRS = 1 << 4, /* a directory's are in upper/, although it has an origin */
-    /* A directory's times move on in memory only; after a crash they are estimated. */
-    TIMES_DIRTY = 1 << 5,
-    OPAQUE = 1 << 6, /* a directory shows its entries alone, although it has an origin */
-    KEEP_IF_LOWER_GONE =
-        1 << 7,         /* a directory's names were changed after the host had removed it */
-    COPIED_UP = 1 << 8, /* a file is no longer borrowed, unless a power cut has taken the copy */
-    CUT_SHORT = 1 << 9, /* see cut_short.h */
+    OVERRIDE_XATTRS = 1 << 4,    /* a directory's are in upper/, although it has an origin */
+    TIMES_DIRTY = 1 << 5,        /* a directory's newest times are in memory only */
+    OPAQUE = 1 << 6,             /* a directory shows only its dentries, despite its origin */
+    KEEP_IF_LOWER_GONE = 1 << 7, /* a directory was changed after the user had removed it */
+    COPIED_UP = 1 << 8,          /* a file is in upper/, unless a power cut has lost the copy */
+    CUT_SHORT = 1 << 9,          /* see merge_base.h */
 };
 
 /* What the view shows in place of what the backing file says. */
 struct attrs {
-    uint32_t overrides;
+    uint32_t overrides; /* enum attr_flag */
     mode_t mode;
     uid_t uid;
     gid_t gid;
@@ -43,7 +44,7 @@ struct attrs {
     struct timespec atime;
     struct timespec mtime;
     struct timespec ctime;
-    struct timespec origin_mtime; /* own times hold until the host changes this */
+    struct timespec origin_mtime; /* the times above apply until the user changes this */
 };
 
 struct dentry {
@@ -59,23 +60,23 @@ struct dentry {
 DEFINE_VEC(dentry_vec, struct dentry);
 
 struct node {
-    struct table_link by_inode_key; /* its hash is the origin's last inode key, or 0 */
+    struct table_link by_inode_key; /* its hash is the origin's last known inode key, or 0 */
     struct lower *origin;
-    struct dentry *names;
-    struct table entries;
+    struct dentry *names; /* the dentries that lead to it */
+    struct table entries; /* the dentries in it */
     struct attrs *attrs;
     struct cached_fd *fd;
-    uint64_t id;
+    uint64_t id; /* 0 unless it is recorded */
     uint64_t refs;
     uint64_t ino;  /* as shown; 0 until first asked for */
     uint64_t size; /* in upper/ */
     uint32_t links;
-    uint32_t subdirs; /* among its entries */
-    uint32_t charged_files;
+    uint32_t subdirs;       /* among its dentries */
+    uint32_t charged_files; /* its share of the overlay's usage */
     mode_t type;
     bool in_upper : 1;
     bool unlinked : 1;
-    bool size_exempt : 1; /* its last name was free of the limit on a file's size */
+    bool size_exempt : 1; /* its last name was exempt from the limit on a file's size */
 
     /* The daemon's; see cache_validate.h. */
     bool copying : 1;
@@ -110,22 +111,22 @@ static inline bool node_is_lower_only(const struct node *node)
     return !node->id && !node->unlinked;
 }
 
-/* Whether the contents are in upper/ alone. A directory there only holds the written files. */
+/* Whether the contents are in upper/. Never so for a directory, which there only holds files. */
 static inline bool node_is_written(const struct node *node)
 {
     return node->in_upper && !S_ISDIR(node->type);
 }
 
 /*
- * Whether it is gone because the host removed or replaced it. Whoever opened its name a moment too
- * early means to change the successor, so a change must fail (-ESTALE) rather than go nowhere.
+ * Whether a file is unlinked because the user removed or replaced it. Whoever opened its name a
+ * moment too early means to change the replacement, so a change must fail with -ESTALE.
  */
 static inline bool node_is_stale(const struct node *node)
 {
     return node->unlinked && !node->origin && !node->in_upper && !S_ISDIR(node->type);
 }
 
-/* Whether the last look found that the host has taken the node's file from its origin. */
+/* Whether the last stat of the origin found that the user has removed the node's file. */
 static inline bool node_has_lost_origin(const struct node *node)
 {
     return node->by_inode_key.hash == NO_FILE;
@@ -136,18 +137,19 @@ static inline struct attrs node_attrs(const struct node *node)
     return node->attrs ? *node->attrs : (struct attrs){0};
 }
 
-/* Then it shows its origin again, which is not what it last held. */
+/* Whether a power cut has lost the node's copy in upper/, so that it shows its origin again. */
 static inline bool node_has_lost_copy(const struct node *node)
 {
     return node_attrs(node).overrides & COPIED_UP && !node->in_upper;
 }
 
+/* Whether the directory shows the names in its origin, besides its dentries. */
 static inline bool dir_is_merged(const struct node *dir)
 {
     return dir->origin && !dir->unlinked && !(dir->attrs && dir->attrs->overrides & OPAQUE);
 }
 
-/* These two tell the observer, if there is one, and unless the node is NULL. */
+/* Tells the observer, if there is one, that a name has changed. `dir` may be NULL. */
 void observe_name_change(const struct overlay *overlay, struct node *dir, const char *name);
 void observe_node_change(const struct overlay *overlay, struct node *node);
 
@@ -155,29 +157,32 @@ void node_register(struct overlay *overlay, struct node *node, uint64_t id);
 void node_set_origin(struct overlay *overlay, struct node *node, struct lower *origin);
 void node_set_inode_key(struct overlay *overlay, struct node *node, uint64_t inode_key);
 void node_set_attrs(struct overlay *overlay, struct node *node, const struct attrs *attrs);
-/* These two keep the overlay's usage. */
+/* Also updates the overlay's usage. */
 void node_set_in_upper(struct overlay *overlay, struct node *node, bool in_upper);
+/* Sets the size in upper/, and updates the overlay's usage. */
 void node_set_size(struct overlay *overlay, struct node *node, uint64_t size);
 /* Takes a node that has no name left out of the view, with all beneath it. It may be freed. */
 void node_unlink(struct overlay *overlay, struct node *node);
-/* Retires a plain node whose file the host has removed or replaced. */
+/* Unlinks a lower-only node whose file the user has removed or replaced, and clears its origin. */
 void node_detach(struct overlay *overlay, struct node *node);
-/* Makes a node that is gone the plain node of `origin`, with the inode number that it had. */
+/* Makes an unlinked node the lower-only node of `origin`, with the inode number that it had. */
 void node_reattach(struct overlay *overlay, struct node *node, struct lower *origin);
 
 struct dentry *dentry_find(const struct node *dir, const char *name);
 void dentry_add(struct overlay *overlay, struct node *dir, const char *name, struct node *node);
-/* Leaves it to the caller to retire the node. */
+/* Leaves it to the caller to unlink a node that has lost its last name. */
 void dentry_remove(struct overlay *overlay, struct dentry *entry);
 struct dentry *dentry_at(const struct overlay *overlay, const char *path);
-/* Appends the entries beneath `dir`, at any depth, parents first. */
+/* Appends the dentries beneath `dir`, at any depth, parents first. */
 void dentry_collect(const struct node *dir, struct dentry_vec *entries);
 
 /* A directory that shows the node, and its name there. NULL for the root, or if there is none. */
 struct node *node_parent(const struct node *node, const char **name);
-/* The path of `name` in `dir`; `name` may be "". */
+/* The path of `name` in `dir`, for the caller to free. `name` may be "". */
 char *node_path(const struct node *dir, const char *name);
-/* Whether a held node stands where its directory would show its origin anyway. */
+/* Whether a recorded node's only name is the one at which its directory would show its origin. */
 bool node_name_unchanged(const struct node *node);
-/* Whether a held node's path in the view is its origin's path in the project. */
+/* Whether a recorded node's path in the view is its origin's path in the project. */
 bool node_path_unchanged(const struct node *node);
+/* The lower path that `name` in `dir` stands in front of, or NULL if that is not in use. */
+struct lower *lower_beneath(const struct node *dir, const char *name);

@@ -5,12 +5,7 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/table.h"
-#include "overlay/journal/journal.h"
-#include "overlay/lower.h"
-#include "overlay/merge_base.h"
 #include "overlay/overlay_internal.h"
-#include "overlay/read_log.h"
 #include "overlay/secrets/secrets.h"
 
 #include <fcntl.h>
@@ -64,7 +59,7 @@ static int open_project(struct overlay *overlay)
                       session->name, session->project, session->dir);
 }
 
-static int open_part(const struct session *session, const char *name, int *fd)
+static int open_subdir(const struct session *session, const char *name, int *fd)
 {
     *fd = open_beneath(session->dir_fd, name, O_RDONLY | O_DIRECTORY, 0);
     if (*fd == -ENOENT) {
@@ -79,34 +74,46 @@ static int load(struct overlay *overlay)
     const struct session *session = overlay->session;
     int r = open_project(overlay);
 
-    if (r == 0)
-        r = open_part(session, "upper", &overlay->upper_fd);
-    if (r == 0)
-        r = open_part(session, "work", &overlay->work_fd);
-    if (r == 0)
-        r = open_part(session, "bases", &overlay->bases_fd);
-    if (r == 0)
-        r = overlay_replay(overlay);
+    if (r < 0)
+        return r;
+    r = open_subdir(session, "upper", &overlay->upper_fd);
+    if (r < 0)
+        return r;
+    r = open_subdir(session, "work", &overlay->work_fd);
+    if (r < 0)
+        return r;
+    r = open_subdir(session, "bases", &overlay->bases_fd);
+    if (r < 0)
+        return r;
+    r = overlay_replay(overlay);
     if (r < 0)
         return r;
     r = overlay_scan_upper(overlay);
     return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
 }
 
-static int begin_writing(struct overlay *overlay)
+static int open_files_for_writing(struct overlay *overlay)
 {
     int r = journal_begin_writing(overlay->session, &overlay->journal);
 
-    if (r == 0)
-        r = empty_dir(overlay->work_fd);
-    if (r == 0)
-        r = read_log_begin(overlay);
+    if (r < 0)
+        return r;
+    r = empty_dir(overlay->work_fd);
+    if (r < 0)
+        return r;
+    return read_log_begin(overlay);
+}
+
+static int begin_writing(struct overlay *overlay)
+{
+    int r = open_files_for_writing(overlay);
+
     if (r < 0)
         return fail_errno(r, "cannot write to the session in %s", overlay->session->dir);
     VEC_EACH (const char *, repair, &overlay->repairs)
         log_warning("session %s: %s", overlay->session->name, repair);
-    merge_bases_tidy(overlay);
-    backups_tidy(overlay);
+    merge_bases_gc(overlay);
+    backups_gc(overlay);
     overlay_compact(overlay);
     return 0;
 }
@@ -117,11 +124,13 @@ int overlay_open(struct session *session, enum overlay_access access, struct ove
 
     opened->writable = access == OVERLAY_WRITE;
     int r = load(opened);
-    if (r == 0 && opened->writable)
-        r = begin_writing(opened);
-    if (r == 0)
-        *overlay = TAKE_PTR(opened);
-    return r;
+    if (r < 0)
+        return r;
+    r = opened->writable ? begin_writing(opened) : 0;
+    if (r < 0)
+        return r;
+    *overlay = TAKE_PTR(opened);
+    return 0;
 }
 
 const struct index_table *overlay_index(struct overlay *overlay)

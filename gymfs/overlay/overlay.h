@@ -1,24 +1,38 @@
 /*
- * A session laid over its project, in memory. There are two trees:
+ * The overlay lays a session over its project. The result is the *view*: reads fall through to the
+ * project, and changes go to the session. Nothing here writes to the project, or knows of FUSE.
  *
- *   lower paths  (lower.h)  paths in the project. A lower path is *masked* once the session has
- * taken its entry out of its place, by deleting, renaming or changing it. entries  (node.h)    the
- * names that the session holds in the view.
+ * The overlay keeps two trees in memory, one for each side.
  *
- * A node is a file of the view. Its *origin* is the lower path that it came from, if any. A
- * directory shows its entries, and then those children of its origin that are not masked. So a
- * deletion is a mask, and a rename is a mask and an entry, whatever the size of what is renamed.
+ * A *lower path* (lower.h) is a path in the project. It is only a path: the user goes on editing
+ * the project, and the lower path means whichever file is there now. When the session deletes,
+ * renames or changes that file, the lower path gets a *mask*, and no longer shows in its directory.
  *
- * One thread uses an overlay. The rest of this folder, from the bottom up:
+ * A *node* (node.h) is a file or directory of the view, like an inode. Its *origin* is the lower
+ * path that it came from; a file that the session created has none. A *dentry* is a name that the
+ * session has given to a node. A directory lists its dentries, and then whatever is not masked in
+ * its origin.
  *
- *   the directory   session.h, event_log.h, control_client.h, repair.h
- *   the journal     varint.h, record.h, frame.h, journal.h; txn.h writes it and load.h reads it
- *   the view        view.h and stat.h read it; ops.h and copy_up.h change it, after record_node.h
- *   the project     secrets.h hides parts of it, and merge_base.h keeps its old bytes; prune.h,
- *                   nlink_dir.h and nlink_file.h keep names and link counts true as the host edits
- * it what is kept    read_log.h lists the versions that the session has seen, backups.h holds what
- * it has renamed, and cut_short.h marks what it had no room to finish review          changeset.h
- * reads a session, and update.h has it give up what was merged
+ * *Upper* is the directory upper/ in the session. It holds the files whose contents the session
+ * has written, each at its path in the view. Masks, dentries and changed attributes are records in
+ * the session's journal, from which both trees are rebuilt when the overlay is opened. For example:
+ *
+ *     cat a           a node for as long as it is in use; no mask, no dentry
+ *     rm a            a mask on a
+ *     mv a b          a mask on a, and a dentry b for the node whose origin is a; nothing is copied
+ *     echo x >>a      a mask on a, a dentry a, and a copy in upper/ (a *copy-up*)
+ *     echo x >new     a dentry, a node without origin, and a file in upper/
+ *
+ * Where to go next:
+ *
+ *     view.h             looking up, listing, creating, renaming and removing, as the daemon does
+ *     copy_up.h          moving a project file into the session before it is changed
+ *     changeset.h        listing what a session has touched, as a review does
+ *     update/update.h    changing a session for a merge, an undo or a discard
+ *     secrets/secrets.h  which of the project's files the view hides
+ *     journal/journal.h  how a change is made atomic
+ *
+ * An overlay is used by one thread.
  */
 #pragma once
 
@@ -27,77 +41,72 @@
 #include "lib/table.h"
 #include "lib/vec.h"
 #include "session/journal_file.h"
-#include "session/session.h"
-
-#include <stdint.h>
-
-/* What counts against a session's limits. */
-
-struct usage {
-    uint64_t bytes; /* the apparent size of what is in upper/, and of unlinked files still in use */
-    uint64_t files; /* the names of those, and the directories that the session made */
-};
 
 struct node;
 struct lower;
 
-/* How the daemon hears of what the kernel must hear of. */
+/* What counts against a session's limits. */
+struct usage {
+    uint64_t bytes; /* the apparent size of the files in upper/, and of unlinked ones still open */
+    uint64_t files; /* the names of those files, and the directories that the session made */
+};
+
+/* The daemon's callbacks, with which it keeps the kernel's caches true. */
 struct overlay_observer {
     /* A project directory is about to be read for the first time. Sets `lower->watch`. */
     void (*watch)(void *context, struct lower *lower, int fd);
     void (*unwatch)(void *context, struct lower *lower);
-    /* These three report only changes that the kernel did not ask for. */
+    /* Only the changes that the kernel did not ask for are reported. */
     void (*name_changed)(void *context, struct node *dir, const char *name);
     void (*node_changed)(void *context, struct node *node);
-    void (*attrs_changed)(void *context, struct node *node); /* and not its contents */
+    void (*attrs_changed)(void *context, struct node *node); /* but not its contents */
 };
 
-DEFINE_VEC(due_backup_vec, struct due_backup);
-
+DEFINE_VEC(deferred_backup_vec, struct deferred_backup);
 DEFINE_VEC(copy_up_vec, struct copy_up);
 
 struct overlay {
     struct session *session;
     bool writable; /* if not, changes stay in memory */
-    bool changed;  /* since the journal was last compacted at rest */
+    bool changed;  /* since the last overlay_compact() */
     uid_t uid;
     gid_t gid;
 
     int project_fd;
     dev_t project_dev;
-    bool is_git_dir;
+    bool is_git_dir; /* the project is a bare repository, or what linked work trees share */
     int upper_fd;
-    int work_fd;
+    int work_fd; /* work/, where files are prepared before a rename puts them in place */
     int bases_fd;
     struct fd_cache lower_fds;
     struct fd_cache node_fds;
 
-    struct lower *project;
+    struct lower *project; /* the root of the lower paths */
     struct node *root;
-    struct table lowers;        /* id map, by id */
-    struct table nodes;         /* id map, by id */
-    struct table kept_inos;     /* id map of the nodes that keep an inode number, by that number */
-    struct table open_unlinked; /* id map of the nodes that are gone but still in use, by address */
-    struct table by_inode_key;  /* nodes by inode key: the names of one file in the project */
+    struct table lowers;        /* id map of the lower paths that the journal mentions */
+    struct table nodes;         /* id map of the recorded nodes */
+    struct table kept_inos;     /* id map of the nodes with OVERRIDE_INO, by that number */
+    struct table open_unlinked; /* id map of the unlinked nodes, by address */
+    struct table by_inode_key;  /* nodes; the hard links of one project file share a key */
     struct table masks;         /* by the inode number that was masked, if any */
     uint64_t last_id;
 
     struct journal journal;
     bool intent_open; /* the journal's last frame is an intent */
-    off_t compact_at;
+    off_t compact_at; /* the journal's length at which it is next compacted */
 
-    struct copy_up_vec copy_batch; /* see copy_batch.h */
+    struct copy_up_vec copy_batch;
     struct usage usage;
     uint64_t base_bytes;
     uint64_t backup_bytes;
-    struct due_backup_vec due_backups;
+    struct deferred_backup_vec deferred_backups;
     struct patterns large;
     struct index_table *index; /* see overlay_index() */
     struct read_log *reads;
     struct secrets *secrets;
-    struct strvec repairs; /* what loading found amiss, as sentences */
+    struct strvec repairs; /* what was found wrong on opening, as sentences */
 
-    const struct overlay_observer *observer;
+    const struct overlay_observer *observer; /* NULL unless a daemon serves the view */
     void *observer_context;
 };
 
@@ -108,20 +117,16 @@ enum overlay_access {
     OVERLAY_WRITE, /* needs the session's lock */
 };
 
-/* Writes nothing to a session that it refuses. Logs its failures. */
+/* Loads a session. Writes nothing to one that it refuses. Logs its failures. */
 int overlay_open(struct session *session, enum overlay_access access, struct overlay **overlay);
 void overlay_close(struct overlay **overlay);
-/* What git holds of the project. It is read at the first call. */
-const struct index_table *overlay_index(struct overlay *overlay);
-/* Call between operations: compacts the journal once it is mostly history. */
+/* Compacts the journal once it is mostly history. Call it between operations. */
 void overlay_maybe_compact(struct overlay *overlay);
-
-/* The way on for a damaged session. */
+/* Writes the backups that were deferred (backups.c). Call it before anyone reads the session. */
+void backups_finish(struct overlay *overlay);
 
 /*
- * Makes a session that is refused usable again, and one with findings clean. Every file in upper/
- * stays, and so does as much of the journal as can be trusted. Needs the lock. Logs what it finds,
- * and its failures.
+ * Makes a damaged session usable again. Every file in upper/ stays, and so does as much of the
+ * journal as can be trusted. Needs the session's lock. Logs what it finds, and its failures.
  */
 int session_repair(struct session *session);
-void backups_finish(struct overlay *overlay);

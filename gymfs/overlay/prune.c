@@ -1,16 +1,17 @@
+/*
+ * Some dentries stand for no change: a directory that only leads to changes, or a file that was
+ * only touched. When the user removes the origin of such a dentry, it is *pruned*. Otherwise it
+ * would stay in the view, and hide whatever the user puts in its place.
+ */
 
 #include "lib/path.h"
-#include "overlay/copy_up.h"
-#include "overlay/journal/journal.h"
-#include "overlay/merge_base.h"
 #include "overlay/overlay_internal.h"
-#include "overlay/view.h"
 
 #include <fcntl.h>
 
-static bool stands_for_nothing(const struct node *node)
+static bool is_no_change(const struct node *node)
 {
-    /* A pinned git directory shows its entries alone, so a name that it lost would never return. */
+    /* An opaque directory shows only its dentries, so a name that it lost would never return. */
     if (!node_name_unchanged(node) || !dir_is_merged(node->names->dir))
         return false;
     if (S_ISDIR(node->type))
@@ -24,16 +25,19 @@ static int remove_from_upper(struct overlay *overlay, const struct dentry *entry
     if (!entry->node->in_upper || !overlay->writable)
         return 0;
     int r = txn_flush(overlay);
-    int dir_fd = r < 0 ? r : upper_fd(overlay, entry->dir);
-    r = dir_fd < 0 ? dir_fd : checked(unlinkat(dir_fd, entry->name, AT_REMOVEDIR));
     if (r < 0)
         return r;
+    int dir_fd = upper_fd(overlay, entry->dir);
+    if (dir_fd < 0)
+        return dir_fd;
+    if (unlinkat(dir_fd, entry->name, AT_REMOVEDIR) < 0)
+        return negative_errno();
     fd_cache_drop(&overlay->node_fds, &entry->node->fd);
     node_set_in_upper(overlay, entry->node, false);
     return 0;
 }
 
-static int drop(struct overlay *overlay, const struct dentry *entry)
+static int drop_dentry(struct overlay *overlay, const struct dentry *entry)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct lower *origin = entry->node->origin;
@@ -52,23 +56,22 @@ static int drop(struct overlay *overlay, const struct dentry *entry)
     return 0;
 }
 
-bool prune_if_abandoned(struct overlay *overlay, struct dentry *entry)
+bool prune_dentry(struct overlay *overlay, struct dentry *entry)
 {
     AUTO_VEC struct dentry_vec entries = {0};
-    struct lower_status seen;
+    struct lower_status status;
 
-    if (!stands_for_nothing(entry->node) ||
-        node_stat_origin(overlay, entry->node, &seen) != -ESTALE)
+    if (!is_no_change(entry->node) || node_stat_origin(overlay, entry->node, &status) != -ESTALE)
         return false;
     vec_push(&entries, entry);
     dentry_collect(entry->node, &entries);
     VEC_EACH (const struct dentry *, inner, &entries) {
-        AUTO_CLOSE int backup = backup_open(overlay, inner->node, &seen);
-        if (!stands_for_nothing(inner->node) || backup >= 0)
+        AUTO_CLOSE int backup = backup_open(overlay, inner->node, &status);
+        if (!is_no_change(inner->node) || backup >= 0)
             return false;
     }
     while (entries.count > 0) {
-        if (drop(overlay, vec_pop(&entries)) < 0)
+        if (drop_dentry(overlay, vec_pop(&entries)) < 0)
             return false;
     }
     return true;
@@ -81,7 +84,7 @@ void prune_dir(struct overlay *overlay, const struct node *dir)
     TABLE_EACH (link, &dir->entries)
         vec_push(&entries, CONTAINER_OF(link, struct dentry, link));
     VEC_EACH (struct dentry *, entry, &entries)
-        prune_if_abandoned(overlay, entry);
+        prune_dentry(overlay, entry);
 }
 
 void prune_path(struct overlay *overlay, const char *path)
@@ -92,7 +95,7 @@ void prune_path(struct overlay *overlay, const char *path)
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
         struct dentry *entry = dentry_find(dir, name);
-        if (!entry || prune_if_abandoned(overlay, entry))
+        if (!entry || prune_dentry(overlay, entry))
             return;
         dir = entry->node;
     }

@@ -8,8 +8,7 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/varint.h"
-#include "overlay/lower.h"
-#include "overlay/merge_base.h"
+#include "overlay/overlay_internal.h"
 #include "session/journal_file.h"
 
 #include <fcntl.h>
@@ -21,10 +20,10 @@ static const char BYTES_NAME[] = "versions";
 
 enum {
     MAX_VERSION_SIZE = 1 << 20,
-    /* One search can read a whole project, and must leave room for what the host edits later. */
-    ALLOWANCE_FOR_OLD = 16 << 20,
-    ALLOWANCE = 64 << 20,
-    MAX_PENDING = 32 << 10,
+    /* One search can read a whole project, and must leave room for what the user edits later. */
+    MAX_BYTES_FOR_OLD = 16 << 20,
+    MAX_BYTES = 64 << 20,
+    MAX_PENDING_RECORDS = 32 << 10,
     MAX_PENDING_BYTES = 256 << 10,
 };
 
@@ -76,7 +75,8 @@ static struct read_version get_read(struct varint_reader *in, uint64_t *path_has
     return read;
 }
 
-static void list(struct read_log *reads, uint64_t path_hash, const struct read_version *read)
+static void add_to_table(struct read_log *reads, uint64_t path_hash,
+                         const struct read_version *read)
 {
     struct listed_read *listed = xzalloc(sizeof *listed);
 
@@ -94,24 +94,24 @@ static int list_frame(void *reads, const struct frame *frame)
         uint64_t path_hash;
         struct read_version read = get_read(&in, &path_hash);
         if (!in.bad)
-            list(reads, path_hash, &read);
+            add_to_table(reads, path_hash, &read);
     }
     return 0;
 }
 
-/* The list is read at its first use, so that it delays no start. */
-static struct read_log *loaded(struct overlay *overlay)
+/* The log is read at its first use, so that it does not delay a start. */
+static struct read_log *get_log(struct overlay *overlay)
 {
     AUTO_BUF struct buf file = {0};
-    struct valid_range extent;
+    struct valid_range range;
 
     if (overlay->reads)
         return overlay->reads;
     struct read_log *reads = overlay->reads = xzalloc(sizeof *reads);
     reads->list_fd = reads->bytes_fd = -1;
     reads->exists = read_file(overlay->session->dir_fd, LIST_NAME, SIZE_MAX, &file) != -ENOENT;
-    frames_visit(&file, list_frame, reads, &extent);
-    reads->list_length = (off_t)extent.good;
+    frames_visit(&file, list_frame, reads, &range);
+    reads->list_length = (off_t)range.good;
     return reads;
 }
 
@@ -157,14 +157,14 @@ void read_log_flush(struct overlay *overlay)
     reads->pending.length = 0;
 }
 
-static void add(struct overlay *overlay, const char *path, const struct read_version *read)
+static void add_version(struct overlay *overlay, const char *path, const struct read_version *read)
 {
-    struct read_log *reads = loaded(overlay);
+    struct read_log *reads = get_log(overlay);
     size_t before = reads->pending.length;
 
-    list(reads, hash_string(path), read);
+    add_to_table(reads, hash_string(path), read);
     put_read(&reads->pending, hash_string(path), read);
-    if (reads->pending.length / MAX_PENDING != before / MAX_PENDING ||
+    if (reads->pending.length / MAX_PENDING_RECORDS != before / MAX_PENDING_RECORDS ||
         reads->pending_bytes.length > MAX_PENDING_BYTES)
         read_log_flush(overlay);
 }
@@ -192,9 +192,9 @@ int read_log_begin(struct overlay *overlay)
         frame_add(&file, FRAME_CHANGE, &records);
     }
     r = session->is_old_format ? session_save(session) : 0;
-    return r < 0
-               ? r
-               : replace_file(session->dir_fd, LIST_NAME, file.data, file.length, file.length > 0);
+    if (r < 0)
+        return r;
+    return replace_file(session->dir_fd, LIST_NAME, file.data, file.length, file.length > 0);
 }
 
 void read_log_close(struct overlay *overlay)
@@ -223,7 +223,7 @@ bool read_is_of(const struct read_version *read, const struct stat_data *file)
 static bool is_listed(struct overlay *overlay, const char *path, const struct stat_data *file,
                       enum read_kind at_least)
 {
-    TABLE_MATCHES (link, &loaded(overlay)->listed, hash_string(path)) {
+    TABLE_MATCHES (link, &get_log(overlay)->listed, hash_string(path)) {
         const struct read_version *read = &CONTAINER_OF(link, struct listed_read, link)->read;
         if (read->kind >= at_least && read_is_of(read, file))
             return true;
@@ -236,26 +236,26 @@ static bool has_room(struct overlay *overlay, const struct stat_data *file)
     bool is_old = !is_later(file->ctime, overlay->session->created);
 
     return file->size <= MAX_VERSION_SIZE &&
-           loaded(overlay)->bytes_length + file->size <= (is_old ? ALLOWANCE_FOR_OLD : ALLOWANCE);
+           get_log(overlay)->bytes_length + file->size <= (is_old ? MAX_BYTES_FOR_OLD : MAX_BYTES);
 }
 
-/* Where a version's bytes are to be had: in memory, or else in a file, or nowhere. */
-struct contents {
+/* Where a version's bytes can be read: in memory, or else in a file, or nowhere. */
+struct version_source {
     const char *bytes;
     int fd;
 };
 
 static void keep_bytes(struct overlay *overlay, const char *path, const struct stat_data *file,
-                       struct contents contents, struct read_version *read)
+                       struct version_source source, struct read_version *read)
 {
-    struct read_log *reads = loaded(overlay);
+    struct read_log *reads = get_log(overlay);
 
     if (!has_room(overlay, file) || !may_be_source(overlay, path, file))
         return;
     char *room = buf_reserve(&reads->pending_bytes, file->size);
-    if (contents.bytes)
-        memcpy(room, contents.bytes, file->size);
-    else if (contents.fd < 0 || pread_full(contents.fd, room, file->size, 0) != (ssize_t)file->size)
+    if (source.bytes)
+        memcpy(room, source.bytes, file->size);
+    else if (source.fd < 0 || pread_full(source.fd, room, file->size, 0) != (ssize_t)file->size)
         return;
     if (looks_binary(room, file->size))
         return;
@@ -265,14 +265,14 @@ static void keep_bytes(struct overlay *overlay, const char *path, const struct s
     buf_advance(&reads->pending_bytes, file->size);
 }
 
-static bool counts(const struct overlay *overlay, const struct node *node)
+static bool is_logged_node(const struct overlay *overlay, const struct node *node)
 {
     return overlay->writable && !node->in_upper && node->origin &&
            !lower_is_in_git(overlay, node->origin);
 }
 
 static void note_version(struct overlay *overlay, const struct lower *lower, const struct stat *st,
-                         struct contents contents)
+                         struct version_source source)
 {
     AUTO_FREE char *path = lower_path(lower);
     struct stat_data file = stat_data_of(st);
@@ -285,23 +285,23 @@ static void note_version(struct overlay *overlay, const struct lower *lower, con
     if (blob)
         read.id = *blob;
     else
-        keep_bytes(overlay, path, &file, contents, &read);
-    add(overlay, path, &read);
+        keep_bytes(overlay, path, &file, source, &read);
+    add_version(overlay, path, &read);
 }
 
 void read_log_note(struct overlay *overlay, const struct node *node, int fd)
 {
     struct stat st;
 
-    if (counts(overlay, node) && fstat(fd, &st) == 0)
-        note_version(overlay, node->origin, &st, (struct contents){.fd = fd});
+    if (is_logged_node(overlay, node) && fstat(fd, &st) == 0)
+        note_version(overlay, node->origin, &st, (struct version_source){.fd = fd});
 }
 
 void read_log_note_whole(struct overlay *overlay, const struct node *node, const struct stat *st,
                          const char *bytes)
 {
-    if (counts(overlay, node))
-        note_version(overlay, node->origin, st, (struct contents){bytes, -1});
+    if (is_logged_node(overlay, node))
+        note_version(overlay, node->origin, st, (struct version_source){bytes, -1});
 }
 
 void read_log_note_merged(struct overlay *overlay, const char *path,
@@ -311,17 +311,17 @@ void read_log_note_merged(struct overlay *overlay, const char *path,
 
     if (is_listed(overlay, path, version, READ_MERGED))
         return;
-    /* A merge of what was built or installed would use up the allowance. */
+    /* A merge of what was built or installed would use up the room. */
     if (!patterns_match(&overlay->large, path, false) ||
         index_table_has(overlay_index(overlay), path))
-        keep_bytes(overlay, path, version, (struct contents){.fd = fd}, &read);
-    add(overlay, path, &read);
+        keep_bytes(overlay, path, version, (struct version_source){.fd = fd}, &read);
+    add_version(overlay, path, &read);
 }
 
 void read_log_note_none(struct overlay *overlay, const char *path)
 {
-    if (table_find(&loaded(overlay)->listed, hash_string(path)))
-        add(overlay, path, &(struct read_version){.kind = READ_NONE});
+    if (table_find(&get_log(overlay)->listed, hash_string(path)))
+        add_version(overlay, path, &(struct read_version){.kind = READ_NONE});
 }
 
 void read_log_note_head(struct overlay *overlay, const struct lower *git_dir)
@@ -329,16 +329,17 @@ void read_log_note_head(struct overlay *overlay, const struct lower *git_dir)
     AUTO_FREE char *inside = lower_path(git_dir);
     AUTO_FREE char *path = path_normalize(overlay->session->project, inside);
     AUTO_BUF struct buf answer = {0};
-    const struct git_cmd job = {
+    const struct git_cmd cmd = {
         .dir = "/", .args = WORDS("--git-dir", path, "rev-parse", "--quiet", "--verify", "HEAD")};
 
-    if (git_capture(&job, &answer) == 0 && answer.data)
-        add(overlay, path, &(struct read_version){READ_HEAD, .id = object_id_parse(answer.data)});
+    if (git_capture(&cmd, &answer) == 0 && answer.data)
+        add_version(overlay, path,
+                    &(struct read_version){READ_HEAD, .id = object_id_parse(answer.data)});
 }
 
 bool read_log_exists(struct overlay *overlay)
 {
-    return loaded(overlay)->exists;
+    return get_log(overlay)->exists;
 }
 
 static int compare_ages(const void *a, const void *b)
@@ -353,7 +354,7 @@ static int compare_ages(const void *a, const void *b)
 
 void read_log_find(struct overlay *overlay, const char *path, struct read_version_vec *found)
 {
-    TABLE_MATCHES (link, &loaded(overlay)->listed, hash_string(path))
+    TABLE_MATCHES (link, &get_log(overlay)->listed, hash_string(path))
         vec_push(found, &CONTAINER_OF(link, struct listed_read, link)->read);
     vec_sort(found, compare_ages);
 }

@@ -1,10 +1,8 @@
-#include "overlay/copy_up.h"
+/* The first step of every change: recording the nodes that it is about to change. */
+#include "overlay/overlay_internal.h"
 
-#include "overlay/view.h"
-
-#include <fcntl.h>
-
-static int hold(struct txn *txn, struct lower *lower)
+/* Gives the lower-only node of `lower` an id and a dentry. Its directory is recorded already. */
+static int record_one(struct txn *txn, struct lower *lower)
 {
     const struct node *dir = lower->parent->node;
 
@@ -17,55 +15,56 @@ static int hold(struct txn *txn, struct lower *lower)
     struct attrs attrs = node_attrs(node);
     txn_update(txn, node, lower, &attrs);
     txn_name(txn, dir, lower->name, node->id);
+    txn_queue(txn);
     return 0;
 }
 
-static int hold_parents(struct overlay *overlay, const struct lower *lower)
+static int record_parents(struct overlay *overlay, const struct lower *lower)
 {
-    AUTO_VEC struct lower_vec unheld = {0};
+    AUTO_VEC struct lower_vec unrecorded = {0};
 
     for (struct lower *up = lower->parent; !up->node || !up->node->id; up = up->parent)
-        vec_push(&unheld, up);
-    for (struct lower *down; (down = vec_pop(&unheld));) {
+        vec_push(&unrecorded, up);
+    for (struct lower *down; (down = vec_pop(&unrecorded));) {
         AUTO_TXN struct txn txn = {.overlay = overlay};
-        int r = hold(&txn, down);
+        int r = record_one(&txn, down);
         if (r < 0)
             return r;
-        txn_queue(&txn);
     }
     return 0;
 }
 
 int txn_mask_origin(struct txn *txn, struct node *node)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
     if (!node->origin || node->origin->mask || !node->origin->parent)
         return 0;
-    /* Or each refused change would leave its path queued, ahead of the one that makes room. */
+    /* Otherwise each refused change would leave its path queued, ahead of one that makes room. */
     int r = txn_check_room(txn);
-    if (r == 0)
-        r = node_stat_origin(txn->overlay, node, &seen);
-    if (r == 0)
-        txn_mask(txn, node->origin, &(struct mask){.was = stat_data_of(&seen.st)});
-    return r == -ESTALE && node->id ? 0 : r;
+    if (r < 0)
+        return r;
+    r = node_stat_origin(txn->overlay, node, &status);
+    if (r < 0)
+        return r == -ESTALE && node->id ? 0 : r;
+    txn_mask(txn, node->origin, &(struct mask){.was = stat_data_of(&status.st)});
+    return 0;
 }
 
 int node_record(struct overlay *overlay, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
 
     if (!node_is_lower_only(node))
         return node->unlinked ? -ESTALE : 0;
-    int r = hold_parents(overlay, node->origin);
+    int r = record_parents(overlay, node->origin);
+    if (r < 0)
+        return r;
     /* A directory stays unmasked for as long as it only leads to changes. */
-    if (r == 0 && !S_ISDIR(node->type))
-        r = txn_mask_origin(&txn, node);
-    if (r == 0)
-        r = hold(&txn, node->origin);
-    if (r == 0)
-        txn_queue(&txn);
-    return r;
+    r = S_ISDIR(node->type) ? 0 : txn_mask_origin(&txn, node);
+    if (r < 0)
+        return r;
+    return record_one(&txn, node->origin);
 }
 
 int node_store(struct overlay *overlay, struct node *node, const struct attrs *attrs)
@@ -84,7 +83,7 @@ int dir_begin_change(struct overlay *overlay, struct node *dir)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct attrs attrs = node_attrs(dir);
-    /* Or it would be abandoned with its last file, under someone who is at work in it. */
+    /* Without the second flag, it would be pruned with its last file while someone works in it. */
     uint32_t flags = TIMES_DIRTY | (node_has_lost_origin(dir) ? KEEP_IF_LOWER_GONE : 0);
     int r = node_record(overlay, dir);
 
@@ -105,22 +104,4 @@ void dir_end_change(struct overlay *overlay, struct node *dir)
         return;
     node_freeze_times(overlay, dir, dir->attrs);
     dir->attrs->mtime = dir->attrs->ctime = file_clock(overlay);
-}
-
-int copy_up_dir(struct overlay *overlay, struct node *dir)
-{
-    AUTO_VEC struct node_vec missing = {0};
-
-    for (; !dir->in_upper && dir->names; dir = dir->names->dir)
-        vec_push(&missing, dir);
-    if (!dir->in_upper)
-        return -ENOENT;
-    int r = missing.count > 0 ? txn_flush(overlay) : 0;
-    while (r == 0 && (dir = vec_pop(&missing))) {
-        int parent = upper_fd(overlay, dir->names->dir);
-        r = parent < 0 ? parent : checked(mkdirat(parent, dir->names->name, 0755));
-        if (r == 0)
-            node_set_in_upper(overlay, dir, true);
-    }
-    return r;
 }

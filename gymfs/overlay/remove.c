@@ -1,12 +1,10 @@
 /* unlink and rmdir. They need no room in the quota, and on the disk only the journal's reserve. */
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
-#include "overlay/view.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
-int removal_prepare(struct txn *txn, struct dir_name place, struct node *node)
+int removal_prepare(struct txn *txn, struct dir_name at, struct node *node)
 {
     struct overlay *overlay = txn->overlay;
 
@@ -15,37 +13,34 @@ int removal_prepare(struct txn *txn, struct dir_name place, struct node *node)
         int fd = upper_fd(overlay, node);
         if (fd < 0)
             return fd;
-        node->size_exempt = view_is_size_exempt(overlay, place.dir, place.name);
+        node->size_exempt = view_is_size_exempt(overlay, at.dir, at.name);
     }
     return txn_mask_origin(txn, node);
 }
 
-static int remove_from_upper(struct overlay *overlay, struct dir_name place,
-                             const struct node *node, const char *keep_as)
+static int remove_from_upper(struct overlay *overlay, struct dir_name at, const struct node *node,
+                             const char *keep_as)
 {
-    int dir_fd = upper_fd(overlay, place.dir);
+    int dir_fd = upper_fd(overlay, at.dir);
 
-    if (keep_as && renameat(dir_fd, place.name, overlay->session->dir_fd, keep_as) == 0)
+    if (keep_as && renameat(dir_fd, at.name, overlay->session->dir_fd, keep_as) == 0)
         return 0;
-    return checked(unlinkat(dir_fd, place.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0));
+    return checked(unlinkat(dir_fd, at.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0));
 }
 
-int removal_commit_keeping(struct txn *txn, struct dir_name place, const struct node *node,
-                           const char *keep_as)
+int removal_commit(struct txn *txn, struct dir_name at, const struct node *node,
+                   const char *keep_as)
 {
     if (!node->in_upper)
         return txn_commit(txn);
-    txn->claim = RESERVE_FOR_FREEING;
-    int r = txn_prepare(txn, place.dir, place.name);
-    return r < 0 ? r : txn_complete(txn, remove_from_upper(txn->overlay, place, node, keep_as));
+    txn->reserve = RESERVE_FOR_FREEING;
+    int r = txn_prepare(txn, at.dir, at.name);
+    if (r < 0)
+        return r;
+    return txn_complete(txn, remove_from_upper(txn->overlay, at, node, keep_as));
 }
 
-int removal_commit(struct txn *txn, struct dir_name place, const struct node *node)
-{
-    return removal_commit_keeping(txn, place, node, NULL);
-}
-
-/* A held node was retired along with its last entry. A plain one had none. */
+/* A recorded node was unlinked along with its last dentry. A lower-only one had none. */
 void removal_complete(struct overlay *overlay, struct node *node)
 {
     if (node_is_lower_only(node))
@@ -54,30 +49,32 @@ void removal_complete(struct overlay *overlay, struct node *node)
 
 int view_remove(struct overlay *overlay, struct node *dir, const char *name, bool is_dir)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
-    AUTO_REF struct node_ref doomed = {.overlay = overlay};
-    struct dir_name place = {dir, name};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
+    AUTO_REF struct node_ref removed = {.overlay = overlay};
+    struct dir_name at = {dir, name};
     struct stat st;
-    int r = view_lookup(overlay, dir, name, &doomed.node, &st);
+    int r = view_lookup(overlay, dir, name, &removed.node, &st);
 
     if (r < 0)
         return r;
     if (S_ISDIR(st.st_mode) != is_dir)
         return is_dir ? -ENOTDIR : -EISDIR;
-    r = is_dir ? view_require_empty(overlay, doomed.node) : 0;
-    if (r == 0)
-        r = removal_prepare(&txn, place, doomed.node);
-    if (r == 0)
-        r = dir_begin_change(overlay, dir);
+    r = is_dir ? view_require_empty(overlay, removed.node) : 0;
     if (r < 0)
         return r;
-    merge_base_note_removal(overlay, dir, name, doomed.node);
-    if (doomed.node->id)
+    r = removal_prepare(&txn, at, removed.node);
+    if (r < 0)
+        return r;
+    r = dir_begin_change(overlay, dir);
+    if (r < 0)
+        return r;
+    remake_note_removal(overlay, dir, name, removed.node);
+    if (removed.node->id)
         txn_name(&txn, dir, name, 0);
-    r = removal_commit(&txn, place, doomed.node);
+    r = removal_commit(&txn, at, removed.node, NULL);
     if (r < 0)
         return r;
-    removal_complete(overlay, doomed.node);
+    removal_complete(overlay, removed.node);
     dir_end_change(overlay, dir);
     return 0;
 }

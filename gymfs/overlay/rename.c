@@ -1,26 +1,24 @@
-/* A rename moves an entry. What is in upper/ moves along; the project's is only masked. */
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
+/* A rename moves a dentry. What is in upper/ moves with it; the project's file is only masked. */
 #include "overlay/overlay_internal.h"
-#include "overlay/view.h"
 
 #include <stdio.h>
 
-struct end {
-    struct dir_name place;
+/* The old or the new name of a rename. */
+struct rename_end {
+    struct dir_name at;
     struct node_ref ref; /* no node if the name is free */
 };
 
-static void end_release(struct end *end)
+static void end_release(struct rename_end *end)
 {
     node_ref_release(&end->ref);
 }
 
-static int look_up(struct overlay *overlay, struct end *end)
+static int look_up(struct overlay *overlay, struct rename_end *end)
 {
     struct stat st;
 
-    return view_lookup(overlay, end->place.dir, end->place.name, &end->ref.node, &st);
+    return view_lookup(overlay, end->at.dir, end->at.name, &end->ref.node, &st);
 }
 
 static int check_types(const struct node *moved, const struct node *other, unsigned flags)
@@ -36,7 +34,7 @@ static int check_types(const struct node *moved, const struct node *other, unsig
     return S_ISDIR(moved->type) ? -ENOTDIR : -EISDIR;
 }
 
-/* The kernel has checked this against its cache; a cycle would cost too much to rely on that. */
+/* The kernel has checked this against its cache, but a cycle would do too much harm to trust it. */
 static bool is_beneath(const struct node *dir, const struct node *top)
 {
     while (dir != top && dir->names)
@@ -44,7 +42,7 @@ static bool is_beneath(const struct node *dir, const struct node *top)
     return dir == top;
 }
 
-static void collect_followers(struct overlay *overlay, struct node *dir, struct node_vec *dirs)
+static void collect_unmasked_dirs(struct overlay *overlay, struct node *dir, struct node_vec *dirs)
 {
     TABLE_EACH (link, &dir->origin->children) {
         const struct lower *child = CONTAINER_OF(link, struct lower, link);
@@ -58,10 +56,10 @@ static void collect_followers(struct overlay *overlay, struct node *dir, struct 
 }
 
 /*
- * A directory whose origin the host has removed must not take in, and so hide, what appears there
- * later. Nor must those inside it that have no mask.
+ * Clears the origin of a directory that the user has removed from the project, and those of the
+ * unmasked directories in it. Otherwise they would take in, and so hide, what appears there later.
  */
-static int leave_origin(struct txn *txn, struct node *top)
+static int clear_origins(struct txn *txn, struct node *top)
 {
     AUTO_VEC struct node_vec dirs = {0};
 
@@ -74,7 +72,7 @@ static int leave_origin(struct txn *txn, struct node *top)
         if (dir == top)
             attrs.ctime = file_clock(txn->overlay);
         txn_update(txn, dir, NULL, &attrs);
-        collect_followers(txn->overlay, dir, &dirs);
+        collect_unmasked_dirs(txn->overlay, dir, &dirs);
     }
     return 0;
 }
@@ -88,7 +86,7 @@ static int mark_moved(struct txn *txn, struct node *node)
     if (r < 0 || node_is_written(node))
         return r;
     if (node_has_lost_origin(node) && !node->origin->mask)
-        return leave_origin(txn, node);
+        return clear_origins(txn, node);
     r = node_freeze_times(txn->overlay, node, &attrs);
     if (r < 0)
         return r;
@@ -101,60 +99,71 @@ static int prepare_move(struct txn *txn, struct node *node, struct dir_name to)
 {
     int r = node_record(txn->overlay, node);
 
-    if (r == 0 && is_beneath(to.dir, node))
-        r = -EINVAL;
-    if (r == 0 && node->in_upper)
-        r = copy_up_dir(txn->overlay, to.dir);
-    if (r == 0)
-        r = mark_moved(txn, node);
-    if (r == 0)
-        txn_name(txn, to.dir, to.name, node->id);
-    return r;
+    if (r < 0)
+        return r;
+    if (is_beneath(to.dir, node))
+        return -EINVAL;
+    r = node->in_upper ? copy_up_dir(txn->overlay, to.dir) : 0;
+    if (r < 0)
+        return r;
+    r = mark_moved(txn, node);
+    if (r < 0)
+        return r;
+    txn_name(txn, to.dir, to.name, node->id);
+    return 0;
 }
 
 static int rename_in_upper(struct overlay *overlay, struct dir_name from, struct dir_name to,
                            unsigned flags)
 {
     int from_fd = upper_fd(overlay, from.dir);
-    int to_fd = from_fd < 0 ? from_fd : upper_fd(overlay, to.dir);
 
-    return to_fd < 0 ? to_fd : checked(renameat2(from_fd, from.name, to_fd, to.name, flags));
+    if (from_fd < 0)
+        return from_fd;
+    int to_fd = upper_fd(overlay, to.dir);
+    if (to_fd < 0)
+        return to_fd;
+    return checked(renameat2(from_fd, from.name, to_fd, to.name, flags));
 }
 
 static int commit_move(struct txn *txn, struct dir_name from, struct dir_name to, unsigned flags)
 {
     int r = txn_prepare(txn, from.dir, from.name);
 
-    return r < 0 ? r : txn_complete(txn, rename_in_upper(txn->overlay, from, to, flags));
+    if (r < 0)
+        return r;
+    return txn_complete(txn, rename_in_upper(txn->overlay, from, to, flags));
 }
 
-static int exchange(struct txn *txn, const struct end *a, const struct end *b)
+static int exchange(struct txn *txn, const struct rename_end *a, const struct rename_end *b)
 {
-    int r = prepare_move(txn, a->ref.node, b->place);
+    int r = prepare_move(txn, a->ref.node, b->at);
 
-    if (r == 0)
-        r = prepare_move(txn, b->ref.node, a->place);
+    if (r < 0)
+        return r;
+    r = prepare_move(txn, b->ref.node, a->at);
     if (r < 0)
         return r;
     if (a->ref.node->in_upper)
-        return commit_move(txn, a->place, b->place, b->ref.node->in_upper ? RENAME_EXCHANGE : 0);
-    return b->ref.node->in_upper ? commit_move(txn, b->place, a->place, 0) : txn_commit(txn);
+        return commit_move(txn, a->at, b->at, b->ref.node->in_upper ? RENAME_EXCHANGE : 0);
+    return b->ref.node->in_upper ? commit_move(txn, b->at, a->at, 0) : txn_commit(txn);
 }
 
-static int replace(struct txn *txn, const struct end *from, const struct end *to)
+static int replace(struct txn *txn, const struct rename_end *from, const struct rename_end *to)
 {
     struct node *replaced = to->ref.node;
-    int r = prepare_move(txn, from->ref.node, to->place);
+    int r = prepare_move(txn, from->ref.node, to->at);
 
-    if (r == 0 && replaced)
-        r = removal_prepare(txn, to->place, replaced);
     if (r < 0)
         return r;
-    txn_name(txn, from->place.dir, from->place.name, 0);
+    r = replaced ? removal_prepare(txn, to->at, replaced) : 0;
+    if (r < 0)
+        return r;
+    txn_name(txn, from->at.dir, from->at.name, 0);
     if (from->ref.node->in_upper)
-        r = commit_move(txn, from->place, to->place, 0);
+        r = commit_move(txn, from->at, to->at, 0);
     else
-        r = replaced ? removal_commit(txn, to->place, replaced) : txn_commit(txn);
+        r = replaced ? removal_commit(txn, to->at, replaced, NULL) : txn_commit(txn);
     if (r == 0 && replaced)
         removal_complete(txn->overlay, replaced);
     return r;
@@ -166,59 +175,64 @@ static char *name_in_project(const struct node *node)
 }
 
 /* The kernel keeps a directory's listing when it moves, with the old parent's number in "..". */
-static void announce_new_parent(const struct overlay *overlay, const struct end *end,
-                                const struct node *parent)
+static void notify_new_parent(const struct overlay *overlay, const struct rename_end *end,
+                              const struct node *parent)
 {
-    if (S_ISDIR(end->ref.node->type) && end->place.dir != parent)
+    if (S_ISDIR(end->ref.node->type) && end->at.dir != parent)
         observe_node_change(overlay, end->ref.node);
 }
 
-static int rename_ends(struct overlay *overlay, const struct end *from, const struct end *to,
-                       bool exchanges)
+static int rename_ends(struct overlay *overlay, const struct rename_end *from,
+                       const struct rename_end *to, bool exchanges)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     AUTO_FREE char *old_name = exchanges ? NULL : name_in_project(to->ref.node);
-    int r = dir_begin_change(overlay, from->place.dir);
+    int r = dir_begin_change(overlay, from->at.dir);
 
-    if (r == 0)
-        r = dir_begin_change(overlay, to->place.dir);
-    if (r == 0)
-        r = exchanges ? exchange(&txn, from, to) : replace(&txn, from, to);
     if (r < 0)
         return r;
-    dir_end_change(overlay, from->place.dir);
-    dir_end_change(overlay, to->place.dir);
-    merge_base_keep_at(overlay, to->place.dir, to->place.name);
-    /* A file that was moved here and is now saved by rename: its base is under its old name. */
+    r = dir_begin_change(overlay, to->at.dir);
+    if (r < 0)
+        return r;
+    r = exchanges ? exchange(&txn, from, to) : replace(&txn, from, to);
+    if (r < 0)
+        return r;
+    dir_end_change(overlay, from->at.dir);
+    dir_end_change(overlay, to->at.dir);
+    merge_base_keep(overlay, lower_beneath(to->at.dir, to->at.name));
+    /* The replaced file may have been renamed to here, and then its base is under its old name. */
     if (old_name)
         merge_base_keep(overlay, lower_find_path(overlay, old_name));
     backups_keep(overlay, from->ref.node);
-    announce_new_parent(overlay, from, to->place.dir);
+    notify_new_parent(overlay, from, to->at.dir);
     if (exchanges) {
         backups_keep(overlay, to->ref.node);
-        merge_base_keep_at(overlay, from->place.dir, from->place.name);
-        announce_new_parent(overlay, to, from->place.dir);
+        merge_base_keep(overlay, lower_beneath(from->at.dir, from->at.name));
+        notify_new_parent(overlay, to, from->at.dir);
     }
     return 0;
 }
 
 int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags)
 {
-    AUTO(end_release) struct end lower = {from, {.overlay = overlay}};
-    AUTO(end_release) struct end target = {to, {.overlay = overlay}};
+    AUTO(end_release) struct rename_end source = {from, {.overlay = overlay}};
+    AUTO(end_release) struct rename_end target = {to, {.overlay = overlay}};
 
     if (flags & ~(unsigned)(RENAME_EXCHANGE | RENAME_NOREPLACE))
         return -EINVAL;
-    int r = look_up(overlay, &lower);
+    int r = look_up(overlay, &source);
     if (r < 0)
         return r;
     r = look_up(overlay, &target);
-    if (r == 0 || r == -ENOENT)
-        r = check_types(lower.ref.node, target.ref.node, flags);
-    if (r < 0 || lower.ref.node == target.ref.node)
+    if (r < 0 && r != -ENOENT)
+        return r;
+    r = check_types(source.ref.node, target.ref.node, flags);
+    if (r < 0 || source.ref.node == target.ref.node)
         return r;
     bool exchanges = flags & RENAME_EXCHANGE;
     if (!exchanges && target.ref.node && S_ISDIR(target.ref.node->type))
         r = view_require_empty(overlay, target.ref.node);
-    return r < 0 ? r : rename_ends(overlay, &lower, &target, exchanges);
+    if (r < 0)
+        return r;
+    return rename_ends(overlay, &source, &target, exchanges);
 }

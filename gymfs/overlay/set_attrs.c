@@ -1,7 +1,6 @@
-/* chmod, chown and utimens. On a file of the project they are a record in the journal, no more. */
+/* chmod, chown and utimens. On a project file they only add a record to the journal. */
 #include "lib/file.h"
-#include "overlay/copy_up.h"
-#include "overlay/view.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 
@@ -31,21 +30,25 @@ static int change_written(struct overlay *overlay, struct node *node, const stru
 {
     struct attrs attrs = node_attrs(node);
     int fd = upper_fd(overlay, node);
-    int r = fd < 0 ? fd : 0;
 
+    if (fd < 0)
+        return fd;
     upper_attr_overrides(overlay, wanted, &attrs);
-    if (r == 0 && (change->sets_mode || sets_owner(change)) &&
-        attrs.overrides & (OVERRIDE_MODE | OVERRIDE_OWNER))
-        r = node_store(overlay, node, &attrs);
-    if (r == 0 && change->sets_mode && !S_ISLNK(node->type)) {
-        mode_t mode = upper_mode(wanted->st_mode);
-        r = checked(S_ISREG(node->type) ? fchmod(fd, mode) : chmod(fd_path(fd).text, mode));
+    if ((change->sets_mode || sets_owner(change)) &&
+        attrs.overrides & (OVERRIDE_MODE | OVERRIDE_OWNER)) {
+        int r = node_store(overlay, node, &attrs);
+        if (r < 0)
+            return r;
     }
-    if (r == 0 && !sets_times(change) && !change->sets_mode) /* only to move the change time */
-        r = checked(fchownat(fd, "", (uid_t)-1, (gid_t)-1, AT_EMPTY_PATH));
-    if (r == 0 && sets_times(change))
-        r = checked(utimensat(fd, "", change->times, AT_EMPTY_PATH));
-    return r;
+    if (change->sets_mode && !S_ISLNK(node->type)) {
+        mode_t mode = upper_mode(wanted->st_mode);
+        if ((S_ISREG(node->type) ? fchmod(fd, mode) : chmod(fd_path(fd).text, mode)) < 0)
+            return negative_errno();
+    }
+    if (sets_times(change))
+        return checked(utimensat(fd, "", change->times, AT_EMPTY_PATH));
+    /* This chown only moves the ctime, which a chmod has done already. */
+    return change->sets_mode ? 0 : checked(fchownat(fd, "", (uid_t)-1, (gid_t)-1, AT_EMPTY_PATH));
 }
 
 static void set_time(struct timespec *time, struct timespec wanted, struct timespec now)
@@ -72,18 +75,20 @@ static void change_attrs(struct attrs *attrs, const struct stat *wanted,
     attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
 }
 
-static int change_borrowed(struct overlay *overlay, struct node *node, const struct stat *wanted,
-                           const struct attr_change *change)
+static int change_in_journal(struct overlay *overlay, struct node *node, const struct stat *wanted,
+                             const struct attr_change *change)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct attrs attrs = node_attrs(node);
     int r = node->unlinked ? 0 : node_record(overlay, node);
 
-    if (r == 0)
-        r = node_freeze_times(overlay, node, &attrs);
+    if (r < 0)
+        return r;
+    r = node_freeze_times(overlay, node, &attrs);
+    if (r < 0)
+        return r;
     /* The mask remembers a directory's old mode, for the merge. */
-    if (r == 0 && change->sets_mode && !node->unlinked)
-        r = txn_mask_origin(&txn, node);
+    r = change->sets_mode && !node->unlinked ? txn_mask_origin(&txn, node) : 0;
     if (r < 0)
         return r;
     txn_queue(&txn);
@@ -100,9 +105,11 @@ int view_set_attrs(struct overlay *overlay, struct node *node, const struct attr
     struct stat st;
     int r = node_stat(overlay, node, &st);
 
-    if (r < 0 || node_is_stale(node))
-        return r < 0 ? r : -ESTALE;
+    if (r < 0)
+        return r;
+    if (node_is_stale(node))
+        return -ESTALE;
     st = changed_status(st, change);
     return node_is_written(node) ? change_written(overlay, node, &st, change)
-                                 : change_borrowed(overlay, node, &st, change);
+                                 : change_in_journal(overlay, node, &st, change);
 }

@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/str.h"
-#include "overlay/copy_up.h"
+#include "overlay/overlay_internal.h"
 
 #include <string.h>
 

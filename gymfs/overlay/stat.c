@@ -1,8 +1,6 @@
-#include "overlay/view.h"
+/* What stat() says of a node: the status of its backing file, with the session's overrides. */
 
 #include "lib/hash.h"
-#include "lib/table.h"
-#include "overlay/copy_up.h"
 #include "overlay/overlay_internal.h"
 
 #include <time.h>
@@ -29,8 +27,8 @@ static uint64_t shown_ino(const struct overlay *overlay, const struct stat *st)
     return ino;
 }
 
-/* What was open, and what number was shown, belonged to a file that is no longer there. */
-static void let_go_of_origin(struct overlay *overlay, struct node *node)
+/* The cached descriptors and the inode number belonged to a file that is no longer there. */
+static void forget_origin_file(struct overlay *overlay, struct node *node)
 {
     nlink_file_note_leaving(overlay, node);
     if (S_ISDIR(node->type))
@@ -41,7 +39,7 @@ static void let_go_of_origin(struct overlay *overlay, struct node *node)
         node->ino = 0;
 }
 
-/* The watcher cannot tell the kernel of this name afterwards, as nothing here remembers it. */
+/* The kernel is told at once, because afterwards nothing remembers the node's name. */
 static void detach(struct overlay *overlay, struct node *node)
 {
     const char *name = "";
@@ -51,48 +49,50 @@ static void detach(struct overlay *overlay, struct node *node)
     node_detach(overlay, node);
 }
 
-/* A directory, and a file that the session holds, follow their origin to its successor. */
+/* A directory and a metacopy follow their origin when the user replaces the file there. */
 int node_check_origin(struct overlay *overlay, struct node *node, int result,
-                      const struct lower_status *seen)
+                      const struct lower_status *status)
 {
     if (result < 0 && result != -ENOENT)
         return result;
-    bool exists = result >= 0 && (seen->st.st_mode & S_IFMT) == node->type;
-    bool replaced = exists && node->by_inode_key.hash && node->by_inode_key.hash != seen->inode_key;
+    bool exists = result >= 0 && (status->st.st_mode & S_IFMT) == node->type;
+    bool replaced =
+        exists && node->by_inode_key.hash && node->by_inode_key.hash != status->inode_key;
 
     if (!exists || replaced)
-        let_go_of_origin(overlay, node);
+        forget_origin_file(overlay, node);
     if (!node->id && (!exists || (replaced && !S_ISDIR(node->type)))) {
         detach(overlay, node);
         return -ESTALE;
     }
-    node_set_inode_key(overlay, node, exists ? seen->inode_key : NO_FILE);
+    node_set_inode_key(overlay, node, exists ? status->inode_key : NO_FILE);
     return exists ? 0 : -ESTALE;
 }
 
-static int look(struct overlay *overlay, const struct node *node, struct lower_status *seen)
+static int stat_origin_or_backup(struct overlay *overlay, const struct node *node,
+                                 struct lower_status *status)
 {
-    int r = lower_stat(overlay, node->origin, seen);
+    int r = lower_stat(overlay, node->origin, status);
 
     if (r != -ENOENT)
         return r;
-    AUTO_CLOSE int backup = backup_open(overlay, node, seen);
+    AUTO_CLOSE int backup = backup_open(overlay, node, status);
     return backup < 0 ? backup : 0;
 }
 
-int node_stat_origin(struct overlay *overlay, struct node *node, struct lower_status *seen)
+int node_stat_origin(struct overlay *overlay, struct node *node, struct lower_status *status)
 {
-    int r = node_check_origin(overlay, node, look(overlay, node, seen), seen);
+    int r = node_check_origin(overlay, node, stat_origin_or_backup(overlay, node, status), status);
 
-    /* Only a directory's own watch reports that its times move, so that comes before the look. */
+    /* Only a directory's own watch reports that its times move, so stat it again once watched. */
     if (r == 0 && S_ISDIR(node->type) && overlay->observer && node->origin->watch == WATCH_NONE) {
         lower_dir_fd(overlay, node->origin);
-        r = node_check_origin(overlay, node, lower_stat(overlay, node->origin, seen), seen);
+        r = node_check_origin(overlay, node, lower_stat(overlay, node->origin, status), status);
     }
     return r;
 }
 
-static void show_attrs(const struct node *node, struct stat *st)
+static void apply_attrs(const struct node *node, struct stat *st)
 {
     const struct attrs *attrs = node->attrs;
 
@@ -123,28 +123,28 @@ static nlink_t shown_links(const struct node *node, const struct stat *backing)
     return dir_is_merged(node) ? backing->st_nlink : 2 + node->subdirs;
 }
 
-static void show(struct node *node, struct stat *st)
+static void apply_overrides(struct node *node, struct stat *st)
 {
     if (node->attrs)
-        show_attrs(node, st);
+        apply_attrs(node, st);
     if (!node->ino)
         node->ino = fresh_ino(node->id);
     st->st_nlink = shown_links(node, st);
     st->st_ino = node->ino;
 }
 
-void node_stat_from(struct overlay *overlay, struct node *node, const struct lower_status *seen,
+void node_stat_from(struct overlay *overlay, struct node *node, const struct lower_status *status,
                     struct stat *st)
 {
     if (!node->ino)
-        node->ino = shown_ino(overlay, &seen->st);
-    *st = seen->st;
+        node->ino = shown_ino(overlay, &status->st);
+    *st = status->st;
     if (!S_ISDIR(node->type))
-        st->st_nlink = nlink_file_count(overlay, seen);
-    show(node, st);
+        st->st_nlink = nlink_file_count(overlay, status);
+    apply_overrides(node, st);
 }
 
-/* For a directory that the session made, or whose origin the host has removed. */
+/* For a directory that the session made, or whose origin the user has removed. */
 static struct stat blank_directory(const struct overlay *overlay)
 {
     return (struct stat){
@@ -174,19 +174,20 @@ static int stat_node(struct overlay *overlay, struct node *node, struct stat *st
                      struct timespec *origin_mtime)
 {
     if (node->origin && !node_is_written(node)) {
-        struct lower_status seen;
-        int r = node_stat_origin(overlay, node, &seen);
+        struct lower_status status;
+        int r = node_stat_origin(overlay, node, &status);
         if (r == 0) {
-            node_stat_from(overlay, node, &seen, st);
-            *origin_mtime = seen.st.st_mtim;
+            node_stat_from(overlay, node, &status, st);
+            *origin_mtime = status.st.st_mtim;
         }
         if (r != -ESTALE)
             return r;
     }
     int r = stat_without_origin(overlay, node, st);
-    if (r == 0)
-        show(node, st);
-    return r;
+    if (r < 0)
+        return r;
+    apply_overrides(node, st);
+    return 0;
 }
 
 int node_stat(struct overlay *overlay, struct node *node, struct stat *st)
@@ -196,8 +197,8 @@ int node_stat(struct overlay *overlay, struct node *node, struct stat *st)
     return stat_node(overlay, node, st, &origin_mtime);
 }
 
-static int own_times(struct overlay *overlay, struct node *node, struct attrs *attrs,
-                     struct stat *st)
+static int freeze_times(struct overlay *overlay, struct node *node, struct attrs *attrs,
+                        struct stat *st)
 {
     int r = stat_node(overlay, node, st, &attrs->origin_mtime);
 
@@ -214,13 +215,13 @@ int node_freeze_times(struct overlay *overlay, struct node *node, struct attrs *
 {
     struct stat st;
 
-    return own_times(overlay, node, attrs, &st);
+    return freeze_times(overlay, node, attrs, &st);
 }
 
 int node_freeze_all(struct overlay *overlay, struct node *node, struct attrs *attrs)
 {
     struct stat st;
-    int r = own_times(overlay, node, attrs, &st);
+    int r = freeze_times(overlay, node, attrs, &st);
 
     if (r < 0)
         return r;

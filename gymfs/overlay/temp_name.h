@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* For the caller to free. */
+/* The caller frees the name. */
 char *temp_name_make(uint32_t salt, size_t number);
-/* Also with a "~" behind it. */
+/* Whether temp_name_make() could have made the name, with or without a "~" after it. */
 bool is_temp_name(const char *name);

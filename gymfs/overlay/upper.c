@@ -1,10 +1,19 @@
-#include "overlay/copy_up.h"
+/*
+ * The files in upper/. They all belong to the daemon's user, who can always read and write them,
+ * and none is set-id. Where the view shows another mode or owner, that is in the journal.
+ */
 
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
+
+mode_t upper_mode(mode_t mode)
+{
+    return (mode & ACCESSPERMS) | (S_ISDIR(mode) ? S_IRWXU : S_IRUSR | S_IWUSR);
+}
 
 void upper_attr_overrides(const struct overlay *overlay, const struct stat *wanted,
                           struct attrs *attrs)
@@ -22,7 +31,7 @@ void upper_attr_overrides(const struct overlay *overlay, const struct stat *want
     }
 }
 
-/* Opens the whole way from the nearest open directory at once, so only one descriptor is cached. */
+/* Opens the rest of the path from the nearest open directory, so only one descriptor is cached. */
 static int open_from_nearest(struct overlay *overlay, struct node *node, int flags)
 {
     AUTO_VEC struct strvec names = {0};
@@ -81,4 +90,26 @@ int upper_make(int dir_fd, const char *name, const struct stat *wanted, const ch
     if (fd < 0)
         unlinkat(dir_fd, name, S_ISDIR(type) ? AT_REMOVEDIR : 0);
     return fd;
+}
+
+int copy_up_dir(struct overlay *overlay, struct node *dir)
+{
+    AUTO_VEC struct node_vec missing = {0};
+
+    for (; !dir->in_upper && dir->names; dir = dir->names->dir)
+        vec_push(&missing, dir);
+    if (!dir->in_upper)
+        return -ENOENT;
+    int r = missing.count > 0 ? txn_flush(overlay) : 0;
+    if (r < 0)
+        return r;
+    while ((dir = vec_pop(&missing))) {
+        int parent = upper_fd(overlay, dir->names->dir);
+        if (parent < 0)
+            return parent;
+        if (mkdirat(parent, dir->names->name, 0755) < 0)
+            return negative_errno();
+        node_set_in_upper(overlay, dir, true);
+    }
+    return 0;
 }

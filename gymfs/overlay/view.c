@@ -1,19 +1,17 @@
+/* Reading the view: lookups, listings, contents and symlinks. */
 #include "overlay/view.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "overlay/copy_up.h"
 #include "overlay/overlay_internal.h"
-#include "overlay/sqlite_files.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
 /* Gives the caller a reference. -ESTALE if the node turns out to have left the view. */
-static int take_known(struct overlay *overlay, struct node *node, struct node **found,
-                      struct stat *st)
+static int lookup_known(struct overlay *overlay, struct node *node, struct node **found,
+                        struct stat *st)
 {
     AUTO_REF struct node_ref ref = {overlay, node_ref(node)};
     int r = node_stat(overlay, node, st);
@@ -25,26 +23,26 @@ static int take_known(struct overlay *overlay, struct node *node, struct node **
     return r;
 }
 
-static int take_new(struct overlay *overlay, struct lower *lower, struct node **found,
-                    struct stat *st)
+static int lookup_new(struct overlay *overlay, struct lower *lower, struct node **found,
+                      struct stat *st)
 {
-    struct lower_status seen;
-    int r = lower_stat(overlay, lower, &seen);
+    struct lower_status status;
+    int r = lower_stat(overlay, lower, &status);
 
     if (r < 0) {
         lower_prune(overlay, lower);
         return r;
     }
-    struct node *node = node_new(seen.st.st_mode & S_IFMT);
+    struct node *node = node_new(status.st.st_mode & S_IFMT);
     node_set_origin(overlay, node, lower);
-    node_set_inode_key(overlay, node, seen.inode_key);
+    node_set_inode_key(overlay, node, status.inode_key);
     if (S_ISDIR(node->type)) {
-        /* Watching it now spares node_stat() a look that it would have to repeat. */
+        /* If it were not watched yet, node_stat() would have to stat it twice. */
         if (overlay->observer)
             lower_dir_fd(overlay, lower);
-        return take_known(overlay, node, found, st);
+        return lookup_known(overlay, node, found, st);
     }
-    node_stat_from(overlay, node, &seen, st);
+    node_stat_from(overlay, node, &status, st);
     *found = node_ref(node);
     return 0;
 }
@@ -61,11 +59,11 @@ static int lookup_in_origin(struct overlay *overlay, struct node *dir, const cha
     if (known && known->unlinked) {
         node_detach(overlay, known);
     } else if (known) {
-        int r = take_known(overlay, known, found, st);
+        int r = lookup_known(overlay, known, found, st);
         if (r != -ESTALE)
             return r;
     }
-    return take_new(overlay, lower_get(dir->origin, name), found, st);
+    return lookup_new(overlay, lower_get(dir->origin, name), found, st);
 }
 
 int view_lookup(struct overlay *overlay, struct node *dir, const char *name, struct node **node,
@@ -74,9 +72,8 @@ int view_lookup(struct overlay *overlay, struct node *dir, const char *name, str
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
     struct dentry *entry = dentry_find(dir, name);
-    int r = entry && !prune_if_abandoned(overlay, entry)
-                ? take_known(overlay, entry->node, node, st)
-                : lookup_in_origin(overlay, dir, name, node, st);
+    int r = entry && !prune_dentry(overlay, entry) ? lookup_known(overlay, entry->node, node, st)
+                                                   : lookup_in_origin(overlay, dir, name, node, st);
     return r == -ESTALE ? -ENOENT : r;
 }
 
@@ -87,17 +84,20 @@ int view_walk(struct overlay *overlay, const char *path, struct node **node, str
 
     path_split(path, &names);
     int r = names.count == 0 ? node_stat(overlay, at.node, st) : 0;
-    for (size_t i = 0; r == 0 && i < names.count; i++) {
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, name, &names) {
         AUTO_REF struct node_ref dir = {overlay, TAKE_PTR(at.node)};
-        if (strcmp(names.items[i], ".") == 0 || strcmp(names.items[i], "..") == 0)
+        if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
             return -EINVAL;
         if (!S_ISDIR(dir.node->type))
             return -ENOTDIR;
-        r = view_lookup(overlay, dir.node, names.items[i], &at.node, st);
+        r = view_lookup(overlay, dir.node, name, &at.node, st);
+        if (r < 0)
+            return r;
     }
-    if (r == 0)
-        *node = TAKE_PTR(at.node);
-    return r;
+    *node = TAKE_PTR(at.node);
+    return 0;
 }
 
 int view_list(struct overlay *overlay, struct node *dir, struct strvec *names)
@@ -134,32 +134,37 @@ int view_require_empty(struct overlay *overlay, struct node *dir)
     return 0;
 }
 
-static int open_origin(struct overlay *overlay, struct node *node, struct lower_status *seen)
+static int open_origin(struct overlay *overlay, struct node *node, struct lower_status *status)
 {
     if (!node->origin)
         return -ESTALE;
-    AUTO_CLOSE int fd = lower_open(overlay, node->origin, seen);
+    AUTO_CLOSE int fd = lower_open(overlay, node->origin, status);
     if (fd == -ENOENT)
-        fd = backup_open(overlay, node, seen);
-    int r = node_check_origin(overlay, node, fd, seen);
-    return r < 0 ? r : fd_cache_put(&overlay->node_fds, &node->fd, take_fd(&fd));
+        fd = backup_open(overlay, node, status);
+    int r = node_check_origin(overlay, node, fd, status);
+    if (r < 0)
+        return r;
+    return fd_cache_put(&overlay->node_fds, &node->fd, take_fd(&fd));
 }
 
 int view_file_fd(struct overlay *overlay, struct node *node)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    return node->fd || node->in_upper ? upper_fd(overlay, node) : open_origin(overlay, node, &seen);
+    return node->fd || node->in_upper ? upper_fd(overlay, node)
+                                      : open_origin(overlay, node, &status);
 }
 
 int view_stat_for_reading(struct overlay *overlay, struct node *node, struct stat *st)
 {
-    struct lower_status seen;
-    int r = node->fd ? node_stat_origin(overlay, node, &seen) : open_origin(overlay, node, &seen);
+    struct lower_status status;
+    int r =
+        node->fd ? node_stat_origin(overlay, node, &status) : open_origin(overlay, node, &status);
 
-    if (r >= 0)
-        *st = seen.st;
-    return MIN(r, 0);
+    if (r < 0)
+        return r;
+    *st = status.st;
+    return 0;
 }
 
 int view_read_link(struct overlay *overlay, struct node *node, char **target)

@@ -1,15 +1,15 @@
+/* Extended attributes. Those of a directory move to upper/ when the first one is changed. */
 
 #include "lib/file.h"
 #include "lib/str.h"
-#include "overlay/copy_up.h"
-#include "overlay/view.h"
+#include "overlay/overlay_internal.h"
 
 #include <string.h>
 #include <sys/xattr.h>
 
 /* ext4's limit for one file, applied on any disk, because the quota does not count them. */
 enum {
-    MAX_BYTES = 4096
+    MAX_XATTR_BYTES = 4096
 };
 
 bool xattr_is_shown(const char *name)
@@ -35,7 +35,7 @@ static int list_shown(int fd, struct buf *names)
 
 static int copy_xattr(int from, int to, const char *name, size_t *total)
 {
-    char value[MAX_BYTES];
+    char value[MAX_XATTR_BYTES];
     int size = checked((int)getxattr(fd_path(from).text, name, value, sizeof value));
 
     if (size < 0)
@@ -54,14 +54,14 @@ int copy_xattrs(int from, int to)
     for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
         int r = copy_xattr(from, to, names.data + at, &total);
         /* ENOSPC is also how ext4 says that one file has too many. */
-        if (r == -EDQUOT || (r == -ENOSPC && total < MAX_BYTES / 8))
+        if (r == -EDQUOT || (r == -ENOSPC && total < MAX_XATTR_BYTES / 8))
             return r;
     }
     return io_error_since(mark);
 }
 
-/* -ENODATA for a node that has nowhere to keep any. */
-static int carrier_fd(struct overlay *overlay, struct node *node)
+/* The file that has the node's attributes. -ENODATA if there is none. */
+static int xattr_fd(struct overlay *overlay, struct node *node)
 {
     if (S_ISREG(node->type))
         return view_file_fd(overlay, node);
@@ -75,7 +75,7 @@ static int carrier_fd(struct overlay *overlay, struct node *node)
 ssize_t view_get_xattr(struct overlay *overlay, struct node *node, const char *name, void *value,
                        size_t size)
 {
-    int fd = xattr_is_shown(name) ? carrier_fd(overlay, node) : -ENODATA;
+    int fd = xattr_is_shown(name) ? xattr_fd(overlay, node) : -ENODATA;
 
     if (fd < 0)
         return fd;
@@ -85,28 +85,30 @@ ssize_t view_get_xattr(struct overlay *overlay, struct node *node, const char *n
 
 int view_list_xattrs(struct overlay *overlay, struct node *node, struct buf *names)
 {
-    int fd = carrier_fd(overlay, node);
+    int fd = xattr_fd(overlay, node);
 
     if (fd < 0)
         return fd == -ENODATA ? 0 : fd;
     return list_shown(fd, names);
 }
 
-static int own_directory_xattrs(struct overlay *overlay, struct node *dir)
+static int copy_up_dir_xattrs(struct overlay *overlay, struct node *dir)
 {
     int r = node_record(overlay, dir);
 
-    if (r == 0)
-        r = copy_up_dir(overlay, dir);
+    if (r < 0)
+        return r;
+    r = copy_up_dir(overlay, dir);
     struct attrs attrs = node_attrs(dir);
     if (r < 0 || !dir->origin || attrs.overrides & OVERRIDE_XATTRS)
         return r;
     unsigned mark = io_error_seq();
-    r = copy_xattrs(lower_dir_fd(overlay, dir->origin), upper_fd(overlay, dir));
-    if (r == 0)
-        r = io_error_since(mark);
+    r = copy_xattrs(lower_dir_fd(overlay, dir->origin), upper_fd(overlay, dir))
+            ?: io_error_since(mark);
+    if (r < 0)
+        return r;
     attrs.overrides |= OVERRIDE_XATTRS;
-    return r < 0 ? r : node_store(overlay, dir, &attrs);
+    return node_store(overlay, dir, &attrs);
 }
 
 static size_t bytes_besides(int fd, const char *name)
@@ -127,7 +129,7 @@ static int change_xattr(int fd, const char *name, const void *value, size_t size
 {
     if (!value)
         return checked(removexattr(fd_path(fd).text, name));
-    if (bytes_besides(fd, name) + strlen(name) + size > MAX_BYTES)
+    if (bytes_besides(fd, name) + strlen(name) + size > MAX_XATTR_BYTES)
         return -ENOSPC;
     return checked(setxattr(fd_path(fd).text, name, value, size, flags));
 }
@@ -135,10 +137,14 @@ static int change_xattr(int fd, const char *name, const void *value, size_t size
 int view_set_xattr(struct overlay *overlay, struct node *node, const char *name, const void *value,
                    size_t size, int flags)
 {
-    int r = S_ISDIR(node->type) ? own_directory_xattrs(overlay, node) : 0;
-    int fd = r < 0 ? r : upper_fd(overlay, node);
+    int r = S_ISDIR(node->type) ? copy_up_dir_xattrs(overlay, node) : 0;
 
-    r = fd < 0 ? fd : change_xattr(fd, name, value, size, flags);
+    if (r < 0)
+        return r;
+    int fd = upper_fd(overlay, node);
+    if (fd < 0)
+        return fd;
+    r = change_xattr(fd, name, value, size, flags);
     if (r < 0 || !S_ISDIR(node->type))
         return r;
     /* A directory's change time is in the journal. */

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    LONGEST_MESSAGE = 1 << 30,
+    MAX_MESSAGE = 1 << 30,
     CHUNK = 64 * 1024,
     QUIET_WAIT_MS = 1000,
 };
@@ -24,31 +24,31 @@ int control_listen(const struct session *session)
 }
 
 /*
- * Until it is `ready` for that. Only a suspended daemon is given up on: it drops the request of a
- * caller that has gone, while a busy one may be halfway through it.
+ * Waits until the connection has the poll event `ready`. Only a suspended daemon is given up on: it
+ * drops the request of a caller that has gone, while a busy one may be halfway through it.
  */
 static int await_daemon(const struct session *session, int fd, short ready)
 {
     struct pollfd connection = {.fd = fd, .events = ready};
     struct ucred daemon = {0};
-    bool has_spoken = false;
+    bool has_warned = false;
 
     getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon});
     while (TEMP_FAILURE_RETRY(poll(&connection, 1, QUIET_WAIT_MS)) == 0) {
         if (!holder_is_suspended(daemon.pid))
             continue;
-        if (!has_spoken)
+        if (!has_warned)
             log_error("waiting for the daemon of session %s: process %d, which is suspended; "
                       "resume it, or end it",
                       session->name, daemon.pid);
-        has_spoken = true;
+        has_warned = true;
         if (signals_waiting())
             return -EINTR;
     }
     return 0;
 }
 
-/* `to` is the session whose daemon gets it, or NULL for a reply. */
+/* `to` is the session whose daemon gets the message, or NULL if that is a reply. */
 static int send_line(int fd, const json_t *message, const struct session *to)
 {
     AUTO_FREE char *line = allocated(json_dumps(message, JSON_COMPACT));
@@ -83,7 +83,7 @@ int control_receive(int fd, json_t **message)
             return n == 0 ? -ECONNRESET : negative_errno();
         end = memchr(chunk, '\n', (size_t)n);
         buf_advance(&line, (size_t)(end ? end - chunk : n));
-        if (line.length > LONGEST_MESSAGE)
+        if (line.length > MAX_MESSAGE)
             return -EPROTO;
     }
     AUTO_JSON json_t *parsed = json_loadb(line.data, line.length, 0, NULL);
@@ -93,22 +93,29 @@ int control_receive(int fd, json_t **message)
     return 0;
 }
 
-/* Returns the connection. */
-static int converse(const struct session *session, const json_t *request, json_t **reply)
+/* Sends a request and reads the reply, on a connection that is open. */
+static int exchange(const struct session *session, int fd, const json_t *request, json_t **reply)
+{
+    int r = send_line(fd, request, session);
+
+    /* A daemon that refuses the caller may have answered and hung up already. */
+    if (r < 0 && r != -EPIPE)
+        return r;
+    r = await_daemon(session, fd, POLLIN);
+    if (r < 0)
+        return r;
+    return control_receive(fd, reply) ?: -(int)json_get_count(*reply, "errno");
+}
+
+/* Does what control_call() does, and returns the connection. */
+static int call(const struct session *session, const json_t *request, json_t **reply)
 {
     AUTO_CLOSE int fd = socket_connect_in(session->dir_fd, CONTROL_NAME, SOCK_STREAM);
     AUTO_JSON json_t *answer = NULL;
 
     if (fd < 0)
         return fd;
-    int r = send_line(fd, request, session);
-    /* A daemon that refuses the caller may have answered and hung up already. */
-    if (r == 0 || r == -EPIPE)
-        r = await_daemon(session, fd, POLLIN);
-    if (r == 0)
-        r = control_receive(fd, &answer);
-    if (r == 0)
-        r = -(int)json_get_count(answer, "errno");
+    int r = exchange(session, fd, request, &answer);
     if (r == -EKEYREJECTED)
         return fail(-EPERM,
                     "session %s answers only the user who started it, from outside any sandbox or "
@@ -123,19 +130,12 @@ static int converse(const struct session *session, const json_t *request, json_t
 
 int control_call(const struct session *session, const json_t *request, json_t **reply)
 {
-    AUTO_CLOSE int fd = converse(session, request, reply);
+    AUTO_CLOSE int fd = call(session, request, reply);
 
     return fd < 0 ? fd : 0;
 }
 
-int control_pause(const struct session *session)
-{
-    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "pause"));
-
-    return converse(session, request, NULL);
-}
-
-static struct stat look_at_journal(const struct session *session)
+static struct stat stat_journal(const struct session *session)
 {
     struct stat st = {0};
 
@@ -143,14 +143,15 @@ static struct stat look_at_journal(const struct session *session)
     return st;
 }
 
-/* The lock's holder may be no daemon: a merge, or a run that is starting or ending. */
+/* The lock's owner may be no daemon, but a merge, or a run that is starting or ending. */
 int pause_begin(const struct session *session, struct pause *pause)
 {
-    int connection = session_is_running(session) ? control_pause(session) : -ECONNREFUSED;
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "pause"));
+    int connection = session_is_running(session) ? call(session, request, NULL) : -ECONNREFUSED;
 
     if (connection < 0 && connection != -ECONNREFUSED)
         return fail_errno(connection, "cannot pause session %s to read it", session->name);
-    *pause = (struct pause){session, connection, look_at_journal(session)};
+    *pause = (struct pause){session, connection, stat_journal(session)};
     return 0;
 }
 
@@ -158,10 +159,10 @@ int pause_begin(const struct session *session, struct pause *pause)
 bool pause_end(struct pause *pause)
 {
     struct pollfd hang_up = {.fd = pause->connection, .events = POLLIN};
-    bool has_held = pause->connection >= 0 && poll(&hang_up, 1, 0) == 0;
-    struct stat journal = look_at_journal(pause->session);
+    bool stood_still = pause->connection >= 0 && poll(&hang_up, 1, 0) == 0;
+    struct stat journal = stat_journal(pause->session);
 
     close_fd(&pause->connection);
-    return has_held ||
+    return stood_still ||
            (journal.st_ino == pause->journal.st_ino && journal.st_size == pause->journal.st_size);
 }

@@ -1,13 +1,13 @@
 /*
- * The socket on which a session's daemon answers. A connection carries one request and one reply,
- * each a line of JSON. A request has an "op"; a reply that reports a failure has an "errno".
- * A caller that is not the same user on the host gets only that.
+ * The control socket, on which a session's daemon answers other commands. A connection carries one
+ * request and one reply, each a line of JSON. A request has an "op". A reply that reports a failure
+ * has an "errno"; that is EKEYREJECTED for a caller that is not the same user on the host.
  *
- *   status   usage, limits and request counts, once every earlier host edit is visible
- *   barrier  nothing, at that same moment
- *   limit    see update.h
- *   amend    see update.h
- *   pause    serve nothing until the connection is closed, or for half a minute at most
+ *   status   replies with usage, limits and request counts, once all earlier edits are visible
+ *   barrier  replies with nothing, once all earlier edits in the project are visible
+ *   limit    see session_set_limits() in overlay/update/update.h
+ *   amend    see session_update() in overlay/update/update.h
+ *   pause    serves nothing until the connection is closed, or for half a minute at most
  */
 #pragma once
 
@@ -18,23 +18,22 @@
 
 #define CONTROL_NAME "control"
 
-/* Needs the lock. */
+/* Makes the daemon's socket. Needs the session's lock. */
 int control_listen(const struct session *session);
 int control_send(int fd, const json_t *message);
 /* -EPROTO unless the first line that arrives is one JSON object, of at most 1 GiB. */
 int control_receive(int fd, json_t **message);
 
 /*
- * -ECONNREFUSED if no daemon is there. -EINTR if it is suspended, and a signal that the caller has
- * put off (signals.h) asks gym to go.
+ * Sends a request, and waits for the reply. -ECONNREFUSED if no daemon is there. -EINTR if the
+ * daemon is suspended, and a signal that the caller has blocked (lib/signals.h) asks gym to end.
  */
 int control_call(const struct session *session, const json_t *request, json_t **reply);
-/* Returns the connection, once the daemon stands still. */
-int control_pause(const struct session *session);
 
 /*
- * Reading a session without its lock. A daemon stands still between the two calls, but only for so
- * long, and any other writer does not. So what was read counts only if pause_end() says so.
+ * A pause lets a caller read a session without its lock. A daemon stands still between
+ * pause_begin() and pause_end(), but only for so long, and any other writer does not. So what was
+ * read counts only if pause_end() says so.
  */
 
 struct pause {

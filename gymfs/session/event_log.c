@@ -25,7 +25,7 @@ static bool has_reached(const struct session *session, const char *name, off_t s
     return fstatat(session->dir_fd, name, &st, 0) == 0 && st.st_size >= size;
 }
 
-/* A crash or a full disk can cut a line short, and what went on from there could not be read. */
+/* A crash or a full disk can cut a line short, and an event appended to it could not be read. */
 static bool ends_in_torn_line(int fd)
 {
     struct stat st;
@@ -49,7 +49,7 @@ static int append(const struct session *session, const char *name, const char *e
     return write_all(fd, line, strlen(line));
 }
 
-/* Of two that both found the file full, the second would rotate its successor. Nobody waits. */
+/* The lock keeps a second writer that found the file full from rotating the new one too. */
 static void rotate(const struct session *session)
 {
     AUTO_JSON json_t *fields = json_object();
@@ -104,7 +104,7 @@ static bool is_same_file(int a, int b)
            is_same_inode(&first, &second);
 }
 
-/* Opened from the newest on, so that a rotation meanwhile repeats a file rather than skips one. */
+/* The files are opened newest first, so that a rotation meanwhile repeats one, and skips none. */
 json_t *event_log_read(const struct session *session, const char *event)
 {
     AUTO_CLOSE int latest = open_regular(session->dir_fd, LATEST_NAME);

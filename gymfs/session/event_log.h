@@ -10,11 +10,11 @@
 #include "lib/json.h"
 #include "session/session.h"
 
-/* Adds "time" and "event" to `fields`, and appends it. */
+/* Adds "time" and "event" to `fields`, and appends that object to the log. */
 int event_log_add(const struct session *session, const char *event, json_t *fields);
 /* An array of the events of this kind (NULL: of all), oldest first, for the caller to release. */
 json_t *event_log_read(const struct session *session, const char *event);
-/* Adds the "path"s in such an array, and leaves `paths` sorted, with each once. */
+/* Adds the "path" of each event in the array to `paths`, which ends sorted and unique. */
 void events_paths(const json_t *events, struct strvec *paths);
-/* Whether an item of that array is of this kind. */
+/* Whether `item` is an event of this kind, or with NULL of any. */
 bool event_is(const json_t *item, const char *event);

@@ -29,7 +29,7 @@ struct file_header {
 
 _Static_assert(sizeof(struct file_header) == FRAMES_START, "frames follow the header");
 
-/* It has a checksum of its own, so that a damaged length cannot pass for a frame cut short. */
+/* It has a checksum of its own, so that a damaged length cannot pass for a truncated frame. */
 struct frame_header {
     uint32_t length;
     uint32_t kind;
@@ -99,40 +99,40 @@ static bool runs_into_zeros(const struct buf *file, size_t start, size_t end)
     return false;
 }
 
-/* For the first frame that is not good: is that the work of a crash, or damage? */
-static int judge_end(const struct buf *file, size_t end, struct valid_range *extent)
+/* Given the first bad frame, returns 0 if a crash can explain it, and -EUCLEAN if it is damage. */
+static int check_bad_frame(const struct buf *file, size_t end, struct valid_range *range)
 {
-    if (extent->good < extent->synced)
+    if (range->good < range->synced)
         return -EUCLEAN;
     if (end > file->length)
         return 0;
-    extent->ends_in_zeros = runs_into_zeros(file, extent->good, end);
-    return extent->ends_in_zeros ? 0 : -EUCLEAN;
+    range->ends_in_zeros = runs_into_zeros(file, range->good, end);
+    return range->ends_in_zeros ? 0 : -EUCLEAN;
 }
 
 int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
-                 struct valid_range *extent)
+                 struct valid_range *range)
 {
     struct file_header header = {0};
 
-    *extent = (struct valid_range){0};
+    *range = (struct valid_range){0};
     if (file->length >= sizeof header)
         memcpy(&header, file->data, sizeof header);
     struct file_header expected = file_header_for(le64toh(header.synced));
     if (memcmp(&header, &expected, sizeof header) != 0)
         return -EUCLEAN;
 
-    *extent = (struct valid_range){.synced = le64toh(header.synced), .good = sizeof header};
-    for (size_t end;; extent->good = end) {
+    *range = (struct valid_range){.synced = le64toh(header.synced), .good = sizeof header};
+    for (size_t end;; range->good = end) {
         struct frame frame;
-        if (!parse_frame(file, extent->good, &frame, &end))
-            return judge_end(file, end, extent);
+        if (!parse_frame(file, range->good, &frame, &end))
+            return check_bad_frame(file, end, range);
         if (visit && visit(context, &frame) < 0)
             return -EUCLEAN;
     }
 }
 
-#define STAGED_NAME "work/journal"
+#define TEMP_NAME "work/journal"
 #define DAMAGED_NAME JOURNAL_NAME ".damaged" /* then ".2", ".3" and so on */
 
 enum {
@@ -143,10 +143,11 @@ static int read_whole(const struct session *session, struct buf *file, struct ti
 {
     AUTO_CLOSE int fd = open_regular(session->dir_fd, JOURNAL_NAME);
     struct stat st;
-    int r = fd < 0 ? fd : checked(fstat(fd, &st));
 
-    if (r < 0)
-        return r;
+    if (fd < 0)
+        return fd;
+    if (fstat(fd, &st) < 0)
+        return negative_errno();
     *modified = st.st_mtim;
     return st.st_size > MAX_JOURNAL_SIZE ? -EFBIG : read_all(fd, SIZE_MAX, file);
 }
@@ -155,7 +156,7 @@ int journal_read(const struct session *session, struct journal *journal, frame_v
                  void *context)
 {
     AUTO_BUF struct buf file = {0};
-    struct valid_range extent;
+    struct valid_range range;
     int r = read_whole(session, &file, &journal->modified);
 
     if (r == -ENOENT)
@@ -167,13 +168,13 @@ int journal_read(const struct session *session, struct journal *journal, frame_v
                     session->dir, session->dir);
     if (r < 0)
         return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
-    r = frames_visit(&file, visit, context, &extent);
-    journal->synced = (off_t)extent.synced;
-    journal->length = (off_t)extent.good;
-    journal->ended_in_zeros = extent.ends_in_zeros;
+    r = frames_visit(&file, visit, context, &range);
+    journal->synced = (off_t)range.synced;
+    journal->length = (off_t)range.good;
+    journal->ended_in_zeros = range.ends_in_zeros;
     if (r == 0)
         return 0;
-    AUTO_FREE char *cause = xasprintf("its journal cannot be read past byte %zu", extent.good);
+    AUTO_FREE char *cause = xasprintf("its journal cannot be read past byte %zu", range.good);
     return session_damaged(session, cause);
 }
 
@@ -214,16 +215,16 @@ static bool reserve(struct journal *journal, off_t length)
     return true;
 }
 
-int journal_reserve(struct journal *journal, enum reserve_level claim)
+int journal_reserve(struct journal *journal, enum reserve_level level)
 {
-    off_t must_stay = claim == RESERVE_UNTOUCHED ? RESERVE / 2 : RESERVE / 16;
+    off_t must_stay = level == RESERVE_UNTOUCHED ? RESERVE / 2 : RESERVE / 16;
 
     /* The other half is for deleting, so that no session ever outgrows its reader. */
-    if (journal->length > MAX_JOURNAL_SIZE / 2 && claim != RESERVE_FOR_FREEING)
+    if (journal->length > MAX_JOURNAL_SIZE / 2 && level != RESERVE_FOR_FREEING)
         return -ENOSPC;
     if (journal->reserved - journal->length > RESERVE / 2 || reserve(journal, RESERVE))
         return 0;
-    return claim == RESERVE_FOR_FREEING || reserve(journal, must_stay) ? 0 : -ENOSPC;
+    return level == RESERVE_FOR_FREEING || reserve(journal, must_stay) ? 0 : -ENOSPC;
 }
 
 int journal_begin_writing(const struct session *session, struct journal *journal)
@@ -275,15 +276,21 @@ int journal_append(struct journal *journal, enum frame_kind kind, const struct b
     return r;
 }
 
-static int write_whole(int fd, const struct buf *frames)
+static int write_whole(struct journal *journal, const struct buf *frames)
 {
     AUTO_BUF struct buf header = {0};
+    int r = journal_reserve(journal, RESERVE_UNTOUCHED);
 
+    if (r < 0)
+        return r;
     frames_add_header(&header, frames->length);
-    int r = write_all(fd, header.data, header.length);
-    if (r == 0)
-        r = write_all(fd, frames->data, frames->length);
-    return r < 0 ? r : checked(fsync(fd));
+    r = write_all(journal->fd, header.data, header.length);
+    if (r < 0)
+        return r;
+    r = write_all(journal->fd, frames->data, frames->length);
+    if (r < 0)
+        return r;
+    return checked(fsync(journal->fd));
 }
 
 int journal_rewrite(const struct session *session, struct journal *journal,
@@ -292,15 +299,13 @@ int journal_rewrite(const struct session *session, struct journal *journal,
     off_t length = FRAMES_START + (off_t)frames->length;
     struct journal fresh = {.synced = length, .length = length, .writes = journal->writes};
 
-    fresh.fd = open_beneath(session->dir_fd, STAGED_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    int r = fresh.fd < 0 ? fresh.fd : journal_reserve(&fresh, RESERVE_UNTOUCHED);
+    fresh.fd = open_beneath(session->dir_fd, TEMP_NAME, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    int r = fresh.fd < 0 ? fresh.fd : write_whole(&fresh, frames);
     if (r == 0)
-        r = write_whole(fresh.fd, frames);
-    if (r == 0)
-        r = checked(renameat(session->dir_fd, STAGED_NAME, session->dir_fd, JOURNAL_NAME));
+        r = checked(renameat(session->dir_fd, TEMP_NAME, session->dir_fd, JOURNAL_NAME));
     if (r < 0) {
         journal_close(&fresh);
-        unlinkat(session->dir_fd, STAGED_NAME, 0);
+        unlinkat(session->dir_fd, TEMP_NAME, 0);
         return r;
     }
     journal_close(journal);
@@ -319,7 +324,7 @@ bool journal_is_damaged_name(const char *name)
     return !*rest || strcmp(rest, ".new") == 0;
 }
 
-/* The session's lock keeps the name free between the look and the write. */
+/* Saves the damaged journal under the first free name. The session's lock keeps that name free. */
 static int keep_damaged(int dir_fd, const struct buf *file)
 {
     for (unsigned number = 1;; number++) {
@@ -332,8 +337,8 @@ static int keep_damaged(int dir_fd, const struct buf *file)
     }
 }
 
-static int set_aside(const struct session *session, const struct buf *file,
-                     const struct buf *frames)
+static int replace_damaged(const struct session *session, const struct buf *file,
+                           const struct buf *frames)
 {
     AUTO(journal_close) struct journal fresh = {.fd = -1};
     int r = file->length == 0 ? 0 : keep_damaged(session->dir_fd, file);
@@ -344,25 +349,25 @@ static int set_aside(const struct session *session, const struct buf *file,
 }
 
 /*
- * A compaction states all masks before the names that go with them. So a part of it would turn
- * renamed files into deleted ones, and only all of it will do.
+ * A compaction writes all masks before the names that go with them. So a part of one would turn
+ * renamed files into deleted ones, and it is kept either whole or not at all.
  */
-int journal_truncate_damaged(const struct session *session, enum journal_repair salvage)
+int journal_truncate_damaged(const struct session *session, enum journal_repair how)
 {
     AUTO_BUF struct buf file = {0};
     struct timespec modified;
-    struct valid_range extent = {0};
+    struct valid_range range = {0};
     struct buf frames = {0};
     int r = read_whole(session, &file, &modified);
 
     if (r < 0 && r != -ENOENT)
         return fail_errno(r, "cannot read %s/" JOURNAL_NAME, session->dir);
-    if (r == 0 && salvage == KEEP_GOOD_FRAMES && frames_visit(&file, NULL, NULL, &extent) == 0)
+    if (r == 0 && how == KEEP_GOOD_FRAMES && frames_visit(&file, NULL, NULL, &range) == 0)
         return 0;
-    if (extent.good > 0 && extent.good >= extent.synced)
+    if (range.good > 0 && range.good >= range.synced)
         frames =
-            (struct buf){.data = file.data + FRAMES_START, .length = extent.good - FRAMES_START};
-    r = set_aside(session, &file, &frames);
+            (struct buf){.data = file.data + FRAMES_START, .length = range.good - FRAMES_START};
+    r = replace_damaged(session, &file, &frames);
     if (r == 0)
         log_warning("session %s: %s deletions, renames and changes of mode went with the journal; "
                     "the project's files show in their place",

@@ -1,9 +1,10 @@
 /*
- * The journal's bytes: a header, then checksummed frames. Nothing here touches the disk.
+ * A session's journal as a file: a header, and then checksummed frames. It is only ever appended
+ * to, or replaced whole. overlay/journal/journal.h explains what the frames say.
  *
- * The header holds the *sealed* length, which the file had when it was last rewritten and synced.
- * Up to there every fault is damage. Beyond it, a frame that is cut short or runs into a sector of
- * zeros is what a kill or a power cut leaves behind, and the journal ends before it.
+ * The header has the *synced* length, which the file had when it was last rewritten. Up to there
+ * every fault is damage. Beyond it, a frame that is truncated or runs into a sector of zeros is
+ * what a kill or a power cut leaves behind, and the journal ends before it.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ enum {
 
 enum frame_kind {
     FRAME_CHANGE = 1, /* records */
-    FRAME_INTENT,     /* an intent check, then records that hold if one step in upper/ succeeded */
+    FRAME_INTENT,     /* an intent check, then records that apply if one step in upper/ succeeded */
     FRAME_CANCEL,     /* the intent just before this failed; any other frame confirms it */
 };
 
@@ -36,20 +37,17 @@ struct valid_range {
     bool ends_in_zeros; /* and frames may have followed them */
 };
 
-/* The header of a file that is sealed with this many bytes of frames. */
+/* Appends the header of a file that is synced with this many bytes of frames. */
 void frames_add_header(struct buf *file, size_t length);
 void frame_add(struct buf *frames, enum frame_kind kind, const struct buf *payload);
 
 /* A negative result means damage. */
 typedef int frame_visitor(void *context, const struct frame *frame);
-/* `visit` may be NULL. -EUCLEAN for damage; `extent` is set even then. */
-int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
-                 struct valid_range *extent);
-
 /*
- * The journal as a file. It is only ever appended to, or replaced whole. frame.h has its layout,
- * and record.h what it says.
+ * Calls `visit`, which may be NULL, for each good frame. -EUCLEAN for damage; sets `range` anyway.
  */
+int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
+                 struct valid_range *range);
 
 #define JOURNAL_NAME "journal"
 
@@ -59,7 +57,7 @@ int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
 enum reserve_level {
     RESERVE_UNTOUCHED,
     RESERVE_FOR_DELETING, /* and for renaming, which needs no other room either */
-    RESERVE_FOR_FREEING, /* deleting a written file is the way out, so the last of it is for that */
+    RESERVE_FOR_FREEING,  /* deleting a written file frees space, so it may use all of it */
 };
 
 struct journal {
@@ -74,7 +72,7 @@ struct journal {
 };
 
 int journal_create(const struct session *session);
-/* Whether the one in this folder is too short to hold a frame. */
+/* Whether the journal in this directory is too short to have a frame. */
 bool journal_is_blank(int dir_fd);
 
 /* Calls `visit` for each frame. Logs its failures. */
@@ -83,15 +81,15 @@ int journal_read(const struct session *session, struct journal *journal, frame_v
 /* Checks the frames only. Logs its failures. */
 int journal_verify(const struct session *session);
 
-/* After journal_read(): cuts a torn end off, and gets ready to append. */
+/* Cuts a torn end off the journal that journal_read() has read, and opens it for appending. */
 int journal_begin_writing(const struct session *session, struct journal *journal);
 void journal_close(struct journal *journal);
 
-/* Writes what is pending, and then this frame. After a failure only the former is still pending. */
+/* Writes the pending frames, and then this one. After a failure only the former stay pending. */
 int journal_append(struct journal *journal, enum frame_kind kind, const struct buf *payload);
 int journal_flush(struct journal *journal);
-/* Keeps disk space allocated ahead. -ENOSPC if what is left of it is not for this claim. */
-int journal_reserve(struct journal *journal, enum reserve_level claim);
+/* Keeps disk space allocated ahead. -ENOSPC if what is left of it is not for this level. */
+int journal_reserve(struct journal *journal, enum reserve_level level);
 /* Replaces all frames, durably and in one rename. */
 int journal_rewrite(const struct session *session, struct journal *journal,
                     const struct buf *frames);
@@ -105,6 +103,8 @@ enum journal_repair {
  * Replaces a damaged or missing journal with the frames before the damage, and keeps the old one
  * beside it, under a name that no earlier one has. Logs what it did, and its failures.
  */
-int journal_truncate_damaged(const struct session *session, enum journal_repair salvage);
-/* Whether it is such a name, or what a kill leaves of one that was being written. */
+int journal_truncate_damaged(const struct session *session, enum journal_repair how);
+/*
+ * Whether journal_truncate_damaged() gives this name to an old journal, or to its temporary file.
+ */
 bool journal_is_damaged_name(const char *name);

@@ -1,3 +1,4 @@
+/* session.json, the manifest: a session's fields and settings, and the format of all its files. */
 #include "session/session_dir.h"
 
 #include "lib/alloc.h"
@@ -85,7 +86,7 @@ int manifest_write(const struct session *session, bool durable)
 
     AUTO_FREE char *text = allocated(json_dumps(root, JSON_INDENT(2)));
     AUTO_FREE char *lines = xasprintf("%s\n", text);
-    /* It could not be read again, and the session would be lost with it. */
+    /* A larger one could not be read again, and the session would be lost with it. */
     if (strlen(lines) > MAX_MANIFEST)
         return -EFBIG;
     return replace_file(session->dir_fd, MANIFEST_NAME, lines, strlen(lines), durable);
@@ -149,27 +150,28 @@ int manifest_read(struct session *session)
 }
 
 /*
- * People type ./notes where a pattern is due, and as a pattern that would match nothing. To hide
- * too much is the safer mistake, so there "./" may be any directory.
+ * People type ./notes where a pattern is expected, and as a pattern that would match nothing.
+ * Hiding too much is the safer mistake, so in a list that hides, "./" stands for any directory.
  */
 static char *as_pattern(const char *line, bool hides)
 {
     return starts_with(line, "./") ? xasprintf("%s%s", hides ? "**" : "", line + 1) : xstrdup(line);
 }
 
-/* A pattern that guards the user stays once the session has had it, unless it is an exception. */
+/* A pattern that protects the user stays once the session has had it, unless it is negated. */
 static bool take_patterns(struct session *session, enum pattern_list list,
                           const struct strvec *wanted)
 {
-    bool guards = list != PATTERNS_LARGE && list != PATTERNS_SHOW;
+    bool protects = list != PATTERNS_LARGE && list != PATTERNS_SHOW;
     struct strvec *stored = &session->patterns[list];
     AUTO_OWNED struct strvec old = *stored;
 
     *stored = (struct strvec){0};
     VEC_EACH (const char *, line, wanted)
-        vec_push(stored, list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, guards));
+        vec_push(stored,
+                 list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, protects));
     VEC_EACH (const char *, line, &old) {
-        if (guards && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
+        if (protects && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
             vec_push(stored, xstrdup(line));
     }
     for (size_t i = 0; i < old.count && i < stored->count; i++) {
@@ -194,7 +196,7 @@ static bool take_limits(struct limits *limits, const struct limits *wanted)
     return changed;
 }
 
-/* What guards the user is remembered, so that forgetting a flag on resuming uncovers nothing. */
+/* What protects the user is remembered, so that forgetting a flag on resuming reveals nothing. */
 bool manifest_take_settings(struct session *session, const struct settings *settings)
 {
     bool changed = (settings->persist && !session->persist) ||

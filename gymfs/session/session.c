@@ -16,19 +16,19 @@
 
 void session_release(struct session **session)
 {
-    struct session *gone = TAKE_PTR(*session);
+    struct session *released = TAKE_PTR(*session);
 
-    if (!gone)
+    if (!released)
         return;
-    free(gone->name);
-    free(gone->dir);
-    free(gone->project);
-    free(gone->prompt);
+    free(released->name);
+    free(released->dir);
+    free(released->project);
+    free(released->prompt);
     for (size_t list = 0; list < PATTERN_LISTS; list++)
-        vec_free_items(&gone->patterns[list]);
-    close_fd(&gone->dir_fd);
-    close_fd(&gone->lock_fd);
-    free(gone);
+        vec_free_items(&released->patterns[list]);
+    close_fd(&released->dir_fd);
+    close_fd(&released->lock_fd);
+    free(released);
 }
 
 int session_damaged(const struct session *session, const char *cause)
@@ -70,11 +70,13 @@ int session_open(const char *dir, struct session **session)
     AUTO_SESSION struct session *opened = NULL;
     int r = open_directory(dir, &opened);
 
-    if (r == 0)
-        r = manifest_read(opened);
-    if (r == 0)
-        *session = TAKE_PTR(opened);
-    return r;
+    if (r < 0)
+        return r;
+    r = manifest_read(opened);
+    if (r < 0)
+        return r;
+    *session = TAKE_PTR(opened);
+    return 0;
 }
 
 int session_lock(struct session *session)
@@ -91,7 +93,7 @@ int session_lock(struct session *session)
         return errno == EAGAIN || errno == EACCES ? -EBUSY : negative_errno();
     if (fstat(fd, &st) < 0)
         return negative_errno();
-    /* The last holder may have removed the session before it let go. */
+    /* The lock's last owner may have removed the session. */
     if (st.st_nlink == 0)
         return -ENOENT;
     session->lock_fd = take_fd(&fd);
@@ -111,7 +113,7 @@ bool session_is_running(const struct session *session)
     return session->lock_fd < 0 && session_dir_is_locked(session->dir_fd);
 }
 
-static int lock_or_explain(struct session *session)
+static int lock_or_log(struct session *session)
 {
     int r = session_lock(session);
 
@@ -121,8 +123,8 @@ static int lock_or_explain(struct session *session)
     return r < 0 ? fail_errno(r, "cannot lock the session in %s", session->dir) : 0;
 }
 
-/* Whoever makes or removes a session holds its lock, or has left nothing else in the folder. */
-static bool is_in_transit(const struct session *session)
+/* Whoever makes or removes a session has its lock, or has left nothing else in its directory. */
+static bool is_being_made_or_removed(const struct session *session)
 {
     struct stat st;
 
@@ -140,15 +142,16 @@ int session_open_listed(const char *dir, struct session **session)
         return fd == -ENOENT ? -ESTALE : session_open(dir, session);
     AUTO_SESSION struct session *opened = session_at(dir, fd);
     fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
-    int r = is_in_transit(opened) ? -ESTALE : manifest_read(opened);
-    if (r == 0)
-        *session = TAKE_PTR(opened);
-    return r;
+    int r = is_being_made_or_removed(opened) ? -ESTALE : manifest_read(opened);
+    if (r < 0)
+        return r;
+    *session = TAKE_PTR(opened);
+    return 0;
 }
 
 static int create(struct session *session, const char *project, const struct settings *settings)
 {
-    int r = lock_or_explain(session);
+    int r = lock_or_log(session);
 
     if (r < 0)
         return r;
@@ -177,19 +180,18 @@ static int resume(struct session *session, const char *project, const struct set
     if (strcmp(session->project, project) != 0)
         return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
                     session->name, session->project);
-    r = lock_or_explain(session);
-    /* The lock's last holder may have changed it since. */
-    if (r == 0)
-        r = manifest_read(session);
+    r = lock_or_log(session);
+    if (r < 0)
+        return r;
+    /* The lock's last owner may have changed the manifest since. */
+    r = manifest_read(session);
     if (r < 0 || !manifest_take_settings(session, settings))
         return r;
     /* Nothing is written to a damaged session, new settings included. */
     r = journal_verify(session);
     if (r < 0)
         return r;
-    r = session_save(session);
-    if (r == 0)
-        r = checked(fsync(session->dir_fd));
+    r = session_save(session) ?: checked(fsync(session->dir_fd));
     return r < 0 ? fail_errno(r, "cannot store new settings in %s", session->dir) : 0;
 }
 
@@ -201,7 +203,7 @@ static void warn_of_tracked_hides(const char *project, const struct settings *se
     VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (strcmp(setting->origin, "--hide") != 0)
             continue;
-        tracked = tracked ? tracked : tracked_new(project);
+        tracked = tracked ?: tracked_new(project);
         const char *path = setting->value + (starts_with(setting->value, "./") ? 2 : 0);
         AUTO_FREE char *bare = xstrdup(path + (*path == '/'));
         if (ends_with(bare, "/"))

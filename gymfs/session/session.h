@@ -1,6 +1,7 @@
 /*
- * A session's directory: its name, its project, its limits and its lock. What it has changed is
- * the business of overlay.h. docs/internals/formats.md describes the files.
+ * A session is the directory that stores all that was written over one project. This module opens,
+ * creates, locks and removes one, and knows its name, project and settings. overlay/overlay.h deals
+ * with the changes in it, and docs/internals/formats.md describes its files.
  */
 #pragma once
 
@@ -8,11 +9,11 @@
 
 #include <time.h>
 
-/* Begins the name of a pack in which a session holds the project's own objects. */
-#define HELD_PACK_PREFIX "held-"
 #define LOCK_NAME "lock"
 #define DAEMON_LOG_NAME "daemon.log"
-/* The folder, within a session's, of the session on a git directory outside the project. */
+/* Begins the name of a pack in which a session keeps copies of the project's git objects. */
+#define HELD_PACK_PREFIX "held-"
+/* Within a session, the session that is laid over a git directory outside the project. */
 #define EXTERNAL_GITDIR_SESSION "git-dir"
 
 enum {
@@ -33,7 +34,7 @@ enum pattern_list {
 struct session {
     char *name;
     char *dir;     /* absolute, without symlinks */
-    char *project; /* likewise */
+    char *project; /* absolute, without symlinks */
     char *prompt;  /* what it was started to do, or NULL */
     struct timespec created;
     bool persist;
@@ -43,7 +44,7 @@ struct session {
     bool is_new;        /* session_start() has just created it */
     bool is_old_format; /* as it was read; session_save() writes the current one */
     int dir_fd;
-    int lock_fd; /* -1 unless this process holds the lock */
+    int lock_fd; /* -1 unless this process has the lock */
 };
 
 #define AUTO_SESSION AUTO(session_release)
@@ -60,7 +61,7 @@ int sessions_dir(char **dir);
 char *gym_state_dir(void);
 /* Appends the directories in sessions_dir(), in no order. Logs its failures. */
 int sessions_list(struct strvec *dirs);
-/* Logs a bad name, and both choices or neither. */
+/* Fails, and logs why, for a bad name, or unless exactly one of the two is given. */
 int session_check_choice(const struct session_choice *choice);
 /* The directory of the chosen session, which need not exist. Logs its failures. */
 int session_locate(const struct session_choice *choice, char **dir);
@@ -68,7 +69,7 @@ int session_locate(const struct session_choice *choice, char **dir);
 char *session_name_from(const char *text);
 /* The name of the session that lives in `dir`, for the caller to free. */
 char *session_name_of_dir(const char *dir);
-/* Whether it is in sessions_dir(), so that -n finds it. */
+/* Whether the session is in sessions_dir(), so that -n finds it. */
 bool session_is_in_state_dir(const struct session *session);
 /* "-n NAME" or "--session-dir DIR", quoted for a shell, for the caller to free. */
 char *session_flag(const struct session *session);
@@ -76,8 +77,9 @@ char *session_flag(const struct session *session);
 /* Opens a session and changes nothing. Logs its failures: a missing, newer or damaged one. */
 int session_open(const char *dir, struct session **session);
 /*
- * The same for one of sessions_list(); but -ESTALE, without a word, if it is just being made or
- * removed. Until it is released, a removal waits for a moment, so that it stays whole to read.
+ * Opens a directory from sessions_list() as session_open() does, but gives -ESTALE, and logs
+ * nothing, if the session is just being made or removed. A removal waits a moment for
+ * session_release(), so that the session stays whole while it is read.
  */
 int session_open_listed(const char *dir, struct session **session);
 /*
@@ -86,22 +88,25 @@ int session_open_listed(const char *dir, struct session **session);
  */
 int session_start(const char *dir, const char *project, const struct settings *settings,
                   struct session **session);
-/* Stores the fields above. A power cut leaves the old ones or the new. Needs the lock. */
+/*
+ * Writes the session's fields to session.json. A power cut leaves the old ones or the new. Needs
+ * the lock.
+ */
 int session_save(const struct session *session);
-/* Makes the manifest, the journal and the way to them outlast a power cut. */
+/* Makes session.json, the journal and the directories above them survive a power cut. */
 int session_sync(const struct session *session);
 /* Deletes the session. Needs the lock. Logs its failures. */
 int session_remove(struct session *session);
 void session_release(struct session **session);
-/* Logs damage that repair.h can mend, and the way on. Returns -EUCLEAN. */
+/* Logs damage that `gymfs fsck --repair` can repair, and says so. Returns -EUCLEAN. */
 int session_damaged(const struct session *session, const char *cause);
 
 /*
- * The lock's holder alone writes the session. It belongs to the open file, so a child that
- * inherits lock_fd shares it, and it is free once the last holder is gone. -EBUSY if it is taken.
+ * Only the lock's owner writes to the session. The lock belongs to the open file, so a child that
+ * inherits lock_fd shares it, and it is free once the last of them is gone. -EBUSY if it is taken.
  */
 int session_lock(struct session *session);
-/* Whether someone else holds the lock. */
+/* Whether another process has the lock. */
 bool session_is_running(const struct session *session);
-/* The same, by the folder of a session that the caller has not opened. */
+/* Whether anyone has the lock of the session in this directory. */
 bool session_dir_is_locked(int dir_fd);

@@ -20,12 +20,12 @@ enum {
 };
 
 static const char *const DIRS[] = {"upper", "work", "bases"};
-/* These never hold any of the session's work. */
-static const char *const PASSING[] = {
+/* Files that never contain any of the session's work. */
+static const char *const TRANSIENT[] = {
     LOCK_NAME, CONTROL_NAME, DAEMON_LOG_NAME, JOURNAL_NAME ".new", MANIFEST_NAME ".new",
 };
 
-static bool holds_nothing_of_worth(int dir_fd, const char *name)
+static bool has_no_work(int dir_fd, const char *name)
 {
     AUTO_OWNED struct strvec inside = {0};
 
@@ -33,7 +33,7 @@ static bool holds_nothing_of_worth(int dir_fd, const char *name)
         return list_dir(dir_fd, name, &inside) == 0 && inside.count == 0;
     if (strcmp(name, JOURNAL_NAME) == 0)
         return journal_is_blank(dir_fd);
-    return IS_ONE_OF(name, PASSING) || strcmp(name, MANIFEST_NAME) == 0;
+    return IS_ONE_OF(name, TRANSIENT) || strcmp(name, MANIFEST_NAME) == 0;
 }
 
 /* An empty manifest is what a power cut leaves of one that was never synced. */
@@ -47,7 +47,7 @@ bool session_dir_is_unused(int dir_fd)
         return false;
     bool was_begun = faccessat(dir_fd, LOCK_NAME, F_OK, 0) == 0;
     VEC_EACH (const char *, name, &names) {
-        if (strcmp(name, "lost+found") != 0 && !(was_begun && holds_nothing_of_worth(dir_fd, name)))
+        if (strcmp(name, "lost+found") != 0 && !(was_begun && has_no_work(dir_fd, name)))
             return false;
     }
     return true;
@@ -67,26 +67,25 @@ int session_dir_populate(const struct session *session)
 {
     /* An inherited ACL or set-group-id bit would alter the files that are written below. */
     fremovexattr(session->dir_fd, "system.posix_acl_default");
-    int r = checked(fchmod(session->dir_fd, 0700));
-    if (r == 0)
-        r = session_dir_make_subdirs(session);
-    if (r == 0)
-        r = journal_create(session);
-    return r < 0 ? r : manifest_write(session, false);
+    if (fchmod(session->dir_fd, 0700) < 0)
+        return negative_errno();
+    int r = session_dir_make_subdirs(session);
+    if (r < 0)
+        return r;
+    r = journal_create(session);
+    if (r < 0)
+        return r;
+    return manifest_write(session, false);
 }
 
 int session_dir_sync(int dir_fd)
 {
-    int r = sync_path(dir_fd, MANIFEST_NAME);
-
-    return r < 0 ? r : checked(fsync(dir_fd));
+    return sync_path(dir_fd, MANIFEST_NAME) ?: checked(fsync(dir_fd));
 }
 
 static int sync_own_files(int dir_fd)
 {
-    int r = sync_path(dir_fd, JOURNAL_NAME);
-
-    return r < 0 ? r : sync_path(dir_fd, MANIFEST_NAME);
+    return sync_path(dir_fd, JOURNAL_NAME) ?: sync_path(dir_fd, MANIFEST_NAME);
 }
 
 int session_sync(const struct session *session)
@@ -94,14 +93,18 @@ int session_sync(const struct session *session)
     static const char *const above[] = {"..", "../.."};
     int r = sync_own_files(session->dir_fd);
 
+    if (r < 0)
+        return r;
     /* The session of a git directory or of HOME lies inside another, and is found through that. */
-    for (size_t i = 0; r == 0 && i < LENGTH(above); i++) {
+    for (size_t i = 0; i < LENGTH(above); i++) {
         AUTO_CLOSE int outer = openat(session->dir_fd, above[i], O_PATH | O_CLOEXEC);
         if (faccessat(outer, MANIFEST_NAME, F_OK, 0) == 0 &&
             faccessat(outer, JOURNAL_NAME, F_OK, 0) == 0)
             r = sync_own_files(outer);
+        if (r < 0)
+            return r;
     }
-    return r < 0 ? r : sync_dir_and_parents(session->dir_fd);
+    return sync_dir_and_parents(session->dir_fd);
 }
 
 static bool is_part_of_session(const char *name)
@@ -114,11 +117,11 @@ static bool is_part_of_session(const char *name)
         "versions",    "backups",    "kept",
     };
 
-    return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, PASSING) || IS_ONE_OF(name, parts) ||
+    return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||
            is_agent_state_dir(name) || journal_is_damaged_name(name);
 }
 
-/* Those that have found the manifest may finish. */
+/* Gives the readers that have found the manifest (session_open_listed()) time to finish. */
 static void await_readers(const struct session *session)
 {
     for (int waited = 0; waited < READERS_TIMEOUT_MS; waited += RETRY_MS) {

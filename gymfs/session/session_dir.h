@@ -1,29 +1,26 @@
-/* What is in a session's directory: how that comes to be, is made to last, and goes. */
+/* The files in a session's directory: creating, syncing and listing them. */
 #pragma once
 
 #include "session/session.h"
 
-/* Whether it holds nothing, or only what a crash leaves of a session that was just being made. */
+#define MANIFEST_NAME "session.json"
+
+/* Whether it is empty, or has only what a crash leaves of a session that was just being made. */
 bool session_dir_is_unused(int dir_fd);
-/* Makes an unused folder a session. That is too common to wait for the disk. */
+/* Makes an unused directory a session. That is too common to wait for the disk. */
 int session_dir_populate(const struct session *session);
 /* Makes those of upper/, work/ and bases/ that are missing. */
 int session_dir_make_subdirs(const struct session *session);
-/* Appends the names in the folder that are the session's. */
+/* Appends the names in the directory that are the session's. */
 int session_dir_list(const struct session *session, struct strvec *parts);
-/* The manifest, and the names in the folder; less than session_sync(). */
+/* Syncs the manifest and the directory itself, which is less than session_sync() does. */
 int session_dir_sync(int dir_fd);
 
-/* session.json: the fields of a `struct session`, and the format version of all its files. */
-
-#define MANIFEST_NAME "session.json"
-
-/* Returns whether that changed anything. */
-bool manifest_take_settings(struct session *session, const struct settings *settings);
-
-/* Replaces the fields that it holds. Logs its failures. */
+/* Replaces the session's stored fields with those in the manifest. Logs its failures. */
 int manifest_read(struct session *session);
 int manifest_write(const struct session *session, bool durable);
+/* Copies the settings that a session keeps into it, in memory. Returns whether any changed. */
+bool manifest_take_settings(struct session *session, const struct settings *settings);
 
 /*
  * Where a session stores what its command wrote outside the project: in HOME, beside the project,

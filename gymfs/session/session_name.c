@@ -14,14 +14,14 @@
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 200,
-    LONGEST_DERIVED_NAME = 32,
+    MAX_NAME = 200,
+    MAX_DERIVED_NAME = 32,
 };
 
 /* The name also names the branch gym/NAME, hence git's rules for one. */
 static bool is_valid_name(const char *name)
 {
-    if (!isalnum((unsigned char)*name) || strlen(name) > LONGEST_NAME)
+    if (!isalnum((unsigned char)*name) || strlen(name) > MAX_NAME)
         return false;
     for (const char *c = name; *c; c++) {
         if (!isalnum((unsigned char)*c) && !strchr("._-", *c))
@@ -35,7 +35,7 @@ char *session_name_from(const char *text)
 {
     AUTO_BUF struct buf name = {0};
 
-    for (bool gap = false; *text && name.length < LONGEST_DERIVED_NAME; text++) {
+    for (bool gap = false; *text && name.length < MAX_DERIVED_NAME; text++) {
         if (!isalnum((unsigned char)*text)) {
             gap = name.length > 0;
             continue;
@@ -111,9 +111,10 @@ int session_locate(const struct session_choice *choice, char **dir)
         return r < 0 ? fail_errno(r, "cannot use '%s' as a session directory", choice->dir) : 0;
     }
     r = sessions_dir(&home);
-    if (r == 0)
-        *dir = path_join(home, choice->name);
-    return r;
+    if (r < 0)
+        return r;
+    *dir = path_join(home, choice->name);
+    return 0;
 }
 
 char *session_name_of_dir(const char *dir)

@@ -217,8 +217,8 @@ static void a_journal_has_no_limit_on_depth(UNUSED void **state)
     assert_ok(overlay_open(session, OVERLAY_WRITE, &overlay));
     size_t nodes = overlay->nodes.count;
     for (uint64_t parent = ROOT_ID, id = 1000; id < 1000 + depth; parent = id++) {
-        record_node(&records, id, S_IFDIR, NULL, &(struct attrs){0});
-        record_name(&records, &(struct node){.id = parent}, "deep", id);
+        encode_node(&records, id, S_IFDIR, NULL, &(struct attrs){0});
+        encode_name(&records, &(struct node){.id = parent}, "deep", id);
     }
     assert_ok(journal_append(&overlay->journal, FRAME_CHANGE, &records));
     AUTO_OVERLAY struct overlay *replayed = NULL;

@@ -1,62 +1,62 @@
 /* Rewrites the journal as the shortest one that says the same. */
-#include "lib/table.h"
-#include "overlay/journal/journal.h"
+#include "overlay/overlay_internal.h"
 
 enum {
     FRAME_TARGET = 64 * 1024,
     JOURNAL_SLACK = 4 << 20,
 };
 
-struct draft {
+/* The new journal, and the records that are not in a frame yet. */
+struct compaction {
     struct buf frames;
     struct buf records;
 };
 
-static void end_frame(struct draft *draft, size_t at_least)
+static void end_frame(struct compaction *out, size_t min_length)
 {
-    if (draft->records.length < at_least)
+    if (out->records.length < min_length)
         return;
-    frame_add(&draft->frames, FRAME_CHANGE, &draft->records);
-    draft->records.length = 0;
+    frame_add(&out->frames, FRAME_CHANGE, &out->records);
+    out->records.length = 0;
 }
 
-static void add_lowers(struct overlay *overlay, struct draft *draft)
+static void add_lowers(struct overlay *overlay, struct compaction *out)
 {
     AUTO_VEC struct lower_vec lowers = {0};
 
     lower_collect(overlay->project, &lowers);
     VEC_EACH (const struct lower *, lower, &lowers) {
         if (lower->id && lower->parent)
-            record_lower(&draft->records, lower);
+            encode_lower(&out->records, lower);
         if (lower->mask)
-            record_mask(&draft->records, lower, lower->mask);
-        end_frame(draft, FRAME_TARGET);
+            encode_mask(&out->records, lower, lower->mask);
+        end_frame(out, FRAME_TARGET);
     }
 }
 
-static void add_node(struct draft *draft, const struct node *node)
+static void add_node(struct compaction *out, const struct node *node)
 {
     struct attrs attrs = node_attrs(node);
 
-    record_node(&draft->records, node->id, node->type, node->origin, &attrs);
+    encode_node(&out->records, node->id, node->type, node->origin, &attrs);
 }
 
-/* A node goes in the same frame as a name of it, or replay would retire it at once. */
-static void add_nodes(struct overlay *overlay, struct draft *draft)
+/* A node goes in the same frame as one of its names, or a replay would unlink it at once. */
+static void add_nodes(struct overlay *overlay, struct compaction *out)
 {
     AUTO_VEC struct dentry_vec entries = {0};
 
-    add_node(draft, overlay->root);
+    add_node(out, overlay->root);
     dentry_collect(overlay->root, &entries);
     VEC_EACH (const struct dentry *, entry, &entries) {
-        add_node(draft, entry->node);
-        record_name(&draft->records, entry->dir, entry->name, entry->node->id);
-        end_frame(draft, FRAME_TARGET);
+        add_node(out, entry->node);
+        encode_name(&out->records, entry->dir, entry->name, entry->node->id);
+        end_frame(out, FRAME_TARGET);
     }
 }
 
-/* Children first, so that a parent is judged by the children that stay. */
-static void forget_idle_lowers(struct overlay *overlay)
+/* Children go first, so that a parent is freed too if none of them stays. */
+static void free_unused_lowers(struct overlay *overlay)
 {
     AUTO_VEC struct lower_vec lowers = {0};
 
@@ -69,29 +69,29 @@ static void forget_idle_lowers(struct overlay *overlay)
     }
 }
 
-/* On a full disk this fails, and the longer journal serves as well. */
+/* On a full disk this fails, and the longer journal stays in use. */
 static int compact(struct overlay *overlay)
 {
-    struct draft draft = {0};
+    struct compaction out = {0};
 
-    forget_idle_lowers(overlay);
-    add_lowers(overlay, &draft);
-    add_nodes(overlay, &draft);
-    end_frame(&draft, 1);
-    int r = journal_rewrite(overlay->session, &overlay->journal, &draft.frames);
+    free_unused_lowers(overlay);
+    add_lowers(overlay, &out);
+    add_nodes(overlay, &out);
+    end_frame(&out, 1);
+    int r = journal_rewrite(overlay->session, &overlay->journal, &out.frames);
     if (r == 0)
         overlay->intent_open = false;
-    buf_clear(&draft.frames);
-    buf_clear(&draft.records);
+    buf_clear(&out.frames);
+    buf_clear(&out.records);
     return r;
 }
 
-static void plan_next(struct overlay *overlay)
+static void schedule_next(struct overlay *overlay)
 {
     overlay->compact_at = 2 * overlay->journal.length + JOURNAL_SLACK;
 }
 
-static void fix_times(struct overlay *overlay)
+static void clear_dirty_times(struct overlay *overlay)
 {
     AUTO_VEC struct node_vec nodes = {0};
 
@@ -105,13 +105,13 @@ static void fix_times(struct overlay *overlay)
 void overlay_compact(struct overlay *overlay)
 {
     if (overlay->changed || overlay->journal.length != overlay->journal.synced) {
-        fix_times(overlay);
+        clear_dirty_times(overlay);
         if (compact(overlay) == 0)
             overlay->changed = false;
         else
             journal_flush(&overlay->journal);
     }
-    plan_next(overlay);
+    schedule_next(overlay);
 }
 
 void overlay_maybe_compact(struct overlay *overlay)
@@ -119,5 +119,5 @@ void overlay_maybe_compact(struct overlay *overlay)
     if (overlay->journal.length < overlay->compact_at)
         return;
     compact(overlay);
-    plan_next(overlay);
+    schedule_next(overlay);
 }

@@ -1,6 +1,5 @@
-#include "overlay/journal/journal.h"
+/* The journal's records: encoding them, and applying them to the lower paths and the nodes. */
 
-#include "lib/table.h"
 #include "lib/varint.h"
 #include "overlay/overlay_internal.h"
 
@@ -12,19 +11,20 @@ enum record_kind {
     RECORD_NAME,
 };
 
-struct application {
+/* The state of records_apply(). */
+struct record_reader {
     struct overlay *overlay;
     struct varint_reader in;
     /* Referenced until the frame ends: within it, as in an exchange, a node may be nameless. */
     struct node_vec touched;
 };
 
-static void touch(struct application *app, struct node *node)
+static void touch(struct record_reader *reader, struct node *node)
 {
-    vec_push(&app->touched, node_ref(node));
+    vec_push(&reader->touched, node_ref(node));
 }
 
-/* An id of 0 is "none"; any other must be known. */
+/* Reads an id, and returns what it stands for. 0 stands for NULL; any other must be known. */
 static void *get_item(struct varint_reader *in, const struct table *id_map)
 {
     uint64_t id = get_number(in);
@@ -34,7 +34,7 @@ static void *get_item(struct varint_reader *in, const struct table *id_map)
     return item;
 }
 
-void record_lower(struct buf *out, const struct lower *lower)
+void encode_lower(struct buf *out, const struct lower *lower)
 {
     put_number(out, RECORD_LOWER);
     put_number(out, lower->id);
@@ -42,15 +42,15 @@ void record_lower(struct buf *out, const struct lower *lower)
     put_name(out, lower->name);
 }
 
-static bool apply_lower(struct application *app)
+static bool apply_lower(struct record_reader *reader)
 {
-    struct overlay *overlay = app->overlay;
-    uint64_t id = get_number(&app->in);
-    struct lower *parent = get_item(&app->in, &overlay->lowers);
+    struct overlay *overlay = reader->overlay;
+    uint64_t id = get_number(&reader->in);
+    struct lower *parent = get_item(&reader->in, &overlay->lowers);
     char name[256];
 
-    get_name(&app->in, name);
-    if (app->in.bad || !id || !parent || id_map_find(&overlay->lowers, id))
+    get_name(&reader->in, name);
+    if (reader->in.bad || !id || !parent || id_map_find(&overlay->lowers, id))
         return false;
     struct lower *lower = lower_get(parent, name);
     /* A compaction that failed has dropped the older id from memory, but not from the file. */
@@ -60,7 +60,7 @@ static bool apply_lower(struct application *app)
     return true;
 }
 
-void record_mask(struct buf *out, const struct lower *lower, const struct mask *mask)
+void encode_mask(struct buf *out, const struct lower *lower, const struct mask *mask)
 {
     put_number(out, mask ? RECORD_MASK : RECORD_UNMASK);
     put_number(out, lower->id);
@@ -83,16 +83,16 @@ static struct mask get_mask(struct varint_reader *in)
     return mask;
 }
 
-static bool apply_mask(struct application *app, bool masked)
+static bool apply_mask(struct record_reader *reader, bool masked)
 {
-    struct lower *lower = get_item(&app->in, &app->overlay->lowers);
-    struct mask mask = masked ? get_mask(&app->in) : (struct mask){0};
+    struct lower *lower = get_item(&reader->in, &reader->overlay->lowers);
+    struct mask mask = masked ? get_mask(&reader->in) : (struct mask){0};
 
-    if (app->in.bad || !lower || !lower->parent)
+    if (reader->in.bad || !lower || !lower->parent)
         return false;
-    lower_set_mask(app->overlay, lower, masked ? &mask : NULL);
+    lower_set_mask(reader->overlay, lower, masked ? &mask : NULL);
     if (!masked)
-        nlink_file_note_return(app->overlay, lower);
+        nlink_file_note_return(reader->overlay, lower);
     return true;
 }
 
@@ -136,7 +136,7 @@ static struct attrs get_attrs(struct varint_reader *in)
     return attrs;
 }
 
-void record_node(struct buf *out, uint64_t id, mode_t type, const struct lower *origin,
+void encode_node(struct buf *out, uint64_t id, mode_t type, const struct lower *origin,
                  const struct attrs *attrs)
 {
     put_number(out, RECORD_NODE);
@@ -158,16 +158,16 @@ static void take_origin(struct overlay *overlay, struct node *node, struct lower
     node_set_origin(overlay, node, origin);
 }
 
-static bool apply_node(struct application *app)
+static bool apply_node(struct record_reader *reader)
 {
-    struct overlay *overlay = app->overlay;
-    uint64_t id = get_number(&app->in);
-    mode_t type = get_number(&app->in) & S_IFMT;
-    struct lower *origin = get_item(&app->in, &overlay->lowers);
-    struct attrs attrs = get_attrs(&app->in);
+    struct overlay *overlay = reader->overlay;
+    uint64_t id = get_number(&reader->in);
+    mode_t type = get_number(&reader->in) & S_IFMT;
+    struct lower *origin = get_item(&reader->in, &overlay->lowers);
+    struct attrs attrs = get_attrs(&reader->in);
     struct node *node = id_map_find(&overlay->nodes, id);
 
-    if (app->in.bad || !id || (node && node->type != type) ||
+    if (reader->in.bad || !id || (node && node->type != type) ||
         (id == ROOT_ID) != (origin == overlay->project))
         return false;
     if (!node) {
@@ -176,11 +176,11 @@ static bool apply_node(struct application *app)
     }
     take_origin(overlay, node, origin);
     node_set_attrs(overlay, node, &attrs);
-    touch(app, node);
+    touch(reader, node);
     return true;
 }
 
-void record_name(struct buf *out, const struct node *dir, const char *name, uint64_t id)
+void encode_name(struct buf *out, const struct node *dir, const char *name, uint64_t id)
 {
     put_number(out, RECORD_NAME);
     put_number(out, dir->id);
@@ -188,41 +188,41 @@ void record_name(struct buf *out, const struct node *dir, const char *name, uint
     put_number(out, id);
 }
 
-static bool apply_name(struct application *app)
+static bool apply_name(struct record_reader *reader)
 {
-    struct overlay *overlay = app->overlay;
-    struct node *dir = get_item(&app->in, &overlay->nodes);
+    struct overlay *overlay = reader->overlay;
+    struct node *dir = get_item(&reader->in, &overlay->nodes);
     char name[256];
 
-    get_name(&app->in, name);
-    struct node *node = get_item(&app->in, &overlay->nodes);
-    if (app->in.bad || !dir || !S_ISDIR(dir->type) || node == overlay->root)
+    get_name(&reader->in, name);
+    struct node *node = get_item(&reader->in, &overlay->nodes);
+    if (reader->in.bad || !dir || !S_ISDIR(dir->type) || node == overlay->root)
         return false;
     struct dentry *former = dentry_find(dir, name);
     if (former) {
-        touch(app, former->node);
+        touch(reader, former->node);
         dentry_remove(overlay, former);
     }
     if (node) {
-        touch(app, node);
+        touch(reader, node);
         dentry_add(overlay, dir, name, node);
     }
     return true;
 }
 
-static bool apply_next(struct application *app)
+static bool apply_next(struct record_reader *reader)
 {
-    switch (get_number(&app->in)) {
+    switch (get_number(&reader->in)) {
     case RECORD_LOWER:
-        return apply_lower(app);
+        return apply_lower(reader);
     case RECORD_MASK:
-        return apply_mask(app, true);
+        return apply_mask(reader, true);
     case RECORD_UNMASK:
-        return apply_mask(app, false);
+        return apply_mask(reader, false);
     case RECORD_NODE:
-        return apply_node(app);
+        return apply_node(reader);
     case RECORD_NAME:
-        return apply_name(app);
+        return apply_name(reader);
     default:
         return false;
     }
@@ -230,20 +230,20 @@ static bool apply_next(struct application *app)
 
 int records_apply(struct overlay *overlay, const char *bytes, size_t length)
 {
-    struct application app = {.overlay = overlay, .in = {.at = bytes, .end = bytes + length}};
+    struct record_reader reader = {.overlay = overlay, .in = {.at = bytes, .end = bytes + length}};
     bool good = true;
 
-    while (good && app.in.at < app.in.end)
-        good = apply_next(&app);
+    while (good && reader.in.at < reader.in.end)
+        good = apply_next(&reader);
     /* A directory with two names could hold itself, and no walk of it would end. */
-    VEC_EACH (const struct node *, node, &app.touched)
+    VEC_EACH (const struct node *, node, &reader.touched)
         good &= !S_ISDIR(node->type) || node->links <= 1;
-    VEC_EACH (struct node *, node, &app.touched) {
+    VEC_EACH (struct node *, node, &reader.touched) {
         if (good && node->links == 0 && node != overlay->root)
             node_unlink(overlay, node);
         node_unref(overlay, node, 1);
     }
-    vec_clear(&app.touched);
+    vec_clear(&reader.touched);
     return good ? 0 : -EUCLEAN;
 }
 
@@ -254,12 +254,12 @@ void intent_check_encode(struct buf *out, const struct node *dir, const char *na
     put_number(out, ino);
 }
 
-int intent_check_decode(const char *bytes, size_t length, struct intent_check *intent_check)
+int intent_check_decode(const char *bytes, size_t length, struct intent_check *check)
 {
     struct varint_reader in = {.at = bytes, .end = bytes + length};
 
-    intent_check->dir = get_number(&in);
-    get_name(&in, intent_check->name);
-    intent_check->ino = get_number(&in);
+    check->dir = get_number(&in);
+    get_name(&in, check->name);
+    check->ino = get_number(&in);
     return in.bad ? -EUCLEAN : (int)(in.at - bytes);
 }

@@ -1,28 +1,26 @@
 /*
+ * Repairs a session: upper/ against the journal at each load, and the journal itself on request.
+ *
  * After a kill the journal and upper/ agree. After a power cut either may be ahead, and a person
- * may have moved files by hand. Each mend is queued as a change, and noted in `overlay->repairs`.
+ * may have moved files by hand. Each repair is queued as a change, and noted in `overlay->repairs`.
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/log.h"
 #include "lib/quote.h"
-#include "lib/table.h"
-#include "overlay/copy_up.h"
-#include "overlay/journal/journal.h"
-#include "overlay/merge_base.h"
-#include "overlay/overlay.h"
+#include "overlay/overlay_internal.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
 
-struct scan {
+struct upper_scan {
     struct overlay *overlay;
     uint64_t last_known_id;
     struct node_vec dirs; /* found so far, parents first */
     struct table linked;  /* id map of the files with several names, by their number in upper/ */
 };
 
-static void scan_clear(struct scan *scan)
+static void scan_clear(struct upper_scan *scan)
 {
     vec_clear(&scan->dirs);
     id_map_clear(&scan->linked);
@@ -49,7 +47,7 @@ static struct lower *likely_origin(struct overlay *overlay, struct node *dir, co
     return NULL;
 }
 
-/* What was moved to a name that is now given up must not count as deleted from where it was. */
+/* What was renamed to a name that is now dropped must not count as deleted from its old one. */
 static void unmask_origins(struct txn *txn, struct dentry *top)
 {
     AUTO_VEC struct dentry_vec entries = {0};
@@ -74,9 +72,10 @@ static uint64_t new_node_for(struct txn *txn, struct lower *origin, const struct
     return txn_new_node(txn, st->st_mode & S_IFMT, origin, &attrs);
 }
 
-/* `twin` is the node that this file already is under another name, or NULL. */
-static void take_in(struct scan *scan, struct node *dir, const char *name, const struct stat *st,
-                    const struct node *twin)
+/* Adds a file in upper/ that the journal lacks. `other_link` is its node under another name, or
+ * NULL. */
+static void add_unknown(struct upper_scan *scan, struct node *dir, const char *name,
+                        const struct stat *st, const struct node *other_link)
 {
     struct overlay *overlay = scan->overlay;
     AUTO_TXN struct txn txn = {.overlay = overlay};
@@ -88,42 +87,44 @@ static void take_in(struct scan *scan, struct node *dir, const char *name, const
         note_repair(overlay, dir, name, "is in upper/ but not in the journal; it counts as added");
     if (former)
         unmask_origins(&txn, former);
-    txn_name(&txn, dir, name, twin ? twin->id : new_node_for(&txn, origin, st));
+    txn_name(&txn, dir, name, other_link ? other_link->id : new_node_for(&txn, origin, st));
     txn_queue(&txn);
 }
 
-/* The directory's times were last stored before its last change, which was no later than this. */
+/*
+ * The directory's times were last stored before its last change, which was no later than `latest`.
+ */
 static void estimate_times(struct overlay *overlay, struct node *dir, struct timespec latest)
 {
     if (!dir->attrs || !(dir->attrs->overrides & TIMES_DIRTY))
         return;
-    struct lower_status seen;
-    if (dir->origin && lower_stat(overlay, dir->origin, &seen) == 0)
-        dir->attrs->origin_mtime = seen.st.st_mtim;
+    struct lower_status status;
+    if (dir->origin && lower_stat(overlay, dir->origin, &status) == 0)
+        dir->attrs->origin_mtime = status.st.st_mtim;
     dir->attrs->mtime = dir->attrs->ctime = latest;
     overlay->changed = true;
 }
 
-/* The names of one node must be one file in upper/, or all but one file would be out of sight. */
-static bool agrees(const struct dentry *entry, const struct stat *st, const struct node *twin)
+/* The names of one node must be one file in upper/, or all but one file would be unreachable. */
+static bool agrees(const struct dentry *entry, const struct stat *st, const struct node *other_link)
 {
     if (!entry || entry->node->type != (st->st_mode & S_IFMT))
         return false;
-    return twin ? entry->node == twin : !entry->node->in_upper;
+    return other_link ? entry->node == other_link : !entry->node->in_upper;
 }
 
-static void account_for(struct scan *scan, struct node *dir, const char *name,
-                        const struct stat *st)
+static void scan_file(struct upper_scan *scan, struct node *dir, const char *name,
+                      const struct stat *st)
 {
     bool is_linked = !S_ISDIR(st->st_mode) && st->st_nlink > 1;
-    const struct node *twin = is_linked ? id_map_find(&scan->linked, st->st_ino) : NULL;
+    const struct node *other_link = is_linked ? id_map_find(&scan->linked, st->st_ino) : NULL;
 
-    if (!agrees(dentry_find(dir, name), st, twin))
-        take_in(scan, dir, name, st, twin);
+    if (!agrees(dentry_find(dir, name), st, other_link))
+        add_unknown(scan, dir, name, st, other_link);
     struct dentry *entry = dentry_find(dir, name);
     entry->found_in_upper = true;
     node_set_in_upper(scan->overlay, entry->node, true);
-    if (is_linked && !twin)
+    if (is_linked && !other_link)
         id_map_add(&scan->linked, st->st_ino, entry->node);
     if (S_ISDIR(st->st_mode))
         vec_push(&scan->dirs, entry->node);
@@ -133,20 +134,24 @@ static void account_for(struct scan *scan, struct node *dir, const char *name,
         entry->node->attrs->overrides |= COPIED_UP; /* that record may not have been written yet */
 }
 
-static int scan_dir(struct scan *scan, struct node *dir)
+static int scan_dir(struct upper_scan *scan, struct node *dir)
 {
     AUTO_OWNED struct strvec names = {0};
     int fd = upper_fd(scan->overlay, dir);
-    int r = fd < 0 ? fd : list_dir(fd, "", &names);
 
-    for (size_t i = 0; r == 0 && i < names.count; i++) {
+    if (fd < 0)
+        return fd;
+    int r = list_dir(fd, "", &names);
+    if (r < 0)
+        return r;
+    VEC_EACH (const char *, name, &names) {
         struct stat st;
-        r = checked(fstatat(fd, names.items[i], &st, AT_SYMLINK_NOFOLLOW));
-        if (r == 0)
-            account_for(scan, dir, names.items[i], &st);
-        r = r == -ENOENT ? 0 : r;
+        if (fstatat(fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0)
+            scan_file(scan, dir, name, &st);
+        else if (errno != ENOENT)
+            return negative_errno();
     }
-    return r;
+    return 0;
 }
 
 static bool is_missing(const struct dentry *entry)
@@ -163,19 +168,20 @@ static void drop_missing(struct overlay *overlay, struct dentry *entry)
     struct node *node = entry->node;
 
     note_repair(overlay, entry->dir, entry->name, "is in the journal but missing from upper/");
-    /* Bring the project's file back, lest the loss be merged as a deletion. */
+    /* Unmask the project's file, or the loss would be merged as a deletion. */
     AUTO_FREE char *path = node_path(entry->dir, entry->name);
-    struct lower *hidden = entry->dir->origin ? lower_find(entry->dir->origin, entry->name)
-                                              : lower_find_path(overlay, path);
-    if (hidden && hidden->mask && (!hidden->node || (hidden->node == node && node->links == 1)))
-        txn_mask(&txn, hidden, NULL);
+    struct lower *lower = entry->dir->origin ? lower_find(entry->dir->origin, entry->name)
+                                             : lower_find_path(overlay, path);
+    if (lower && lower->mask && (!lower->node || (lower->node == node && node->links == 1)))
+        txn_mask(&txn, lower, NULL);
     txn_name(&txn, entry->dir, entry->name, 0);
     txn_queue(&txn);
 }
 
 int overlay_scan_upper(struct overlay *overlay)
 {
-    AUTO(scan_clear) struct scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
+    AUTO(scan_clear)
+    struct upper_scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
     AUTO_VEC struct dentry_vec entries = {0};
     struct timespec latest = overlay->journal.modified;
 
@@ -195,11 +201,13 @@ int overlay_scan_upper(struct overlay *overlay)
     return 0;
 }
 
-static int reopen(struct session *session, enum journal_repair salvage, struct overlay **overlay)
+static int reopen(struct session *session, enum journal_repair how, struct overlay **overlay)
 {
-    int r = journal_truncate_damaged(session, salvage);
+    int r = journal_truncate_damaged(session, how);
 
-    return r < 0 ? r : overlay_open(session, OVERLAY_WRITE, overlay);
+    if (r < 0)
+        return r;
+    return overlay_open(session, OVERLAY_WRITE, overlay);
 }
 
 static int forget_lost_bases(struct overlay *overlay)
@@ -221,7 +229,7 @@ int session_repair(struct session *session)
     if (r < 0)
         return fail_errno(r, "cannot write to the session in %s", session->dir);
     r = reopen(session, KEEP_GOOD_FRAMES, &overlay);
-    if (r == -EUCLEAN) /* their checksums are right, and yet they make no sense */
+    if (r == -EUCLEAN) /* the frames' checksums are right, and yet they make no sense */
         r = reopen(session, KEEP_NO_FRAMES, &overlay);
     if (r < 0)
         return r;

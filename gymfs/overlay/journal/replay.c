@@ -1,37 +1,37 @@
+/* Rebuilds an overlay from its journal, and decides whether the last intent's step was taken. */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "lib/table.h"
-#include "overlay/journal/journal.h"
+#include "overlay/overlay_internal.h"
 
 #include <fcntl.h>
 
 struct replay {
     struct overlay *overlay;
     bool has_intent; /* the last frame was an intent, and waits for the next to decide it */
-    struct intent_check intent_check;
-    struct buf records;
+    struct intent_check check;
+    struct buf *records; /* of that intent */
 };
 
 static int apply_intent(struct replay *replay)
 {
     replay->has_intent = false;
-    return records_apply(replay->overlay, replay->records.data, replay->records.length);
+    return records_apply(replay->overlay, replay->records->data, replay->records->length);
 }
 
-static int hold_intent(struct replay *replay, const struct frame *frame)
+static int save_intent(struct replay *replay, const struct frame *frame)
 {
-    int used = intent_check_decode(frame->bytes, frame->length, &replay->intent_check);
+    int used = intent_check_decode(frame->bytes, frame->length, &replay->check);
 
     if (used < 0)
         return used;
-    replay->records.length = 0;
-    buf_add(&replay->records, frame->bytes + used, frame->length - (size_t)used);
+    replay->records->length = 0;
+    buf_add(replay->records, frame->bytes + used, frame->length - (size_t)used);
     replay->has_intent = true;
     return 0;
 }
 
-static int visit(void *context, const struct frame *frame)
+static int replay_frame(void *context, const struct frame *frame)
 {
     struct replay *replay = context;
 
@@ -42,13 +42,13 @@ static int visit(void *context, const struct frame *frame)
     if (replay->has_intent && apply_intent(replay) < 0)
         return -EUCLEAN;
     if (frame->kind == FRAME_INTENT)
-        return hold_intent(replay, frame);
+        return save_intent(replay, frame);
     if (frame->kind == FRAME_CHANGE)
         return records_apply(replay->overlay, frame->bytes, frame->length);
     return -EUCLEAN;
 }
 
-/* Directories that hold each other would be out of the root's reach. */
+/* Directories that contain each other would be out of the root's reach. */
 static int check_is_tree(const struct overlay *overlay)
 {
     AUTO_VEC struct dentry_vec entries = {0};
@@ -60,15 +60,16 @@ static int check_is_tree(const struct overlay *overlay)
     return reached == overlay->nodes.count ? 0 : -EUCLEAN;
 }
 
-static int witnessed_ino(const struct overlay *overlay, const struct intent_check *intent_check,
-                         uint64_t *ino)
+/* Gives the inode number that the checked name has in upper/ now, or 0 if it is free. */
+static int checked_ino(const struct overlay *overlay, const struct intent_check *check,
+                       uint64_t *ino)
 {
-    const struct node *dir = id_map_find(&overlay->nodes, intent_check->dir);
+    const struct node *dir = id_map_find(&overlay->nodes, check->dir);
     struct stat st;
 
     if (!dir)
         return -EUCLEAN;
-    AUTO_FREE char *path = node_path(dir, intent_check->name);
+    AUTO_FREE char *path = node_path(dir, check->name);
     AUTO_CLOSE int fd = open_beneath(overlay->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
     int r = fd < 0 ? fd : checked(fstat(fd, &st));
     if (r < 0 && r != -ENOENT && r != -ENOTDIR && r != -ELOOP)
@@ -77,46 +78,44 @@ static int witnessed_ino(const struct overlay *overlay, const struct intent_chec
     return 0;
 }
 
-/* The verdict is queued as a frame, so that it stands whatever happens to upper/ next. */
+/* The decision is queued as a frame, so that it stands whatever happens to upper/ next. */
 static int decide_last_intent(struct replay *replay)
 {
     struct overlay *overlay = replay->overlay;
     uint64_t ino;
-    int r = witnessed_ino(overlay, &replay->intent_check, &ino);
+    int r = checked_ino(overlay, &replay->check, &ino);
 
     if (r < 0)
         return r;
-    bool happened = ino != replay->intent_check.ino;
+    bool happened = ino != replay->check.ino;
     frame_add(&overlay->journal.pending, happened ? FRAME_CHANGE : FRAME_CANCEL, &(struct buf){0});
     overlay->intent_open = true;
     r = happened ? apply_intent(replay) : 0;
-    return r < 0 ? r : check_is_tree(overlay);
-}
-
-static int conclude(struct replay *replay)
-{
-    const struct session *session = replay->overlay->session;
-    int r = check_is_tree(replay->overlay);
-
-    if (r == 0 && replay->has_intent)
-        r = decide_last_intent(replay);
-    if (r == -EUCLEAN)
-        return session_damaged(session, "its journal contradicts itself");
-    return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
+    if (r < 0)
+        return r;
+    return check_is_tree(overlay);
 }
 
 int overlay_replay(struct overlay *overlay)
 {
-    struct replay replay = {.overlay = overlay};
-    int r = journal_read(overlay->session, &overlay->journal, visit, &replay);
+    const struct session *session = overlay->session;
+    AUTO_BUF struct buf records = {0};
+    struct replay replay = {.overlay = overlay, .records = &records};
+    int r = journal_read(session, &overlay->journal, replay_frame, &replay);
 
-    if (r == 0)
-        r = conclude(&replay);
-    if (r == 0 && overlay->journal.ended_in_zeros)
+    if (r < 0)
+        return r;
+    r = check_is_tree(overlay);
+    if (r == 0 && replay.has_intent)
+        r = decide_last_intent(&replay);
+    if (r == -EUCLEAN)
+        return session_damaged(session, "its journal contradicts itself");
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/upper", session->dir);
+    if (overlay->journal.ended_in_zeros)
         vec_push(&overlay->repairs,
                  xasprintf("the journal runs into zeros at byte %lld, as after a power cut; any "
                            "later deletions, renames and changes of mode are undone",
                            (long long)overlay->journal.length));
-    buf_clear(&replay.records);
-    return r;
+    return 0;
 }

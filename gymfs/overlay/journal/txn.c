@@ -1,8 +1,7 @@
+/* Transactions: how a change is written to the journal, and then applied. See journal.h. */
 
 #include "lib/log.h"
-#include "overlay/copy_up.h"
-#include "overlay/journal/journal.h"
-#include "overlay/read_log.h"
+#include "overlay/overlay_internal.h"
 
 void txn_release(struct txn *txn)
 {
@@ -24,7 +23,7 @@ void lower_assign_id(struct overlay *overlay, struct lower *lower)
         vec_push(&unknown, lower);
     while ((lower = vec_pop(&unknown))) {
         lower_register(overlay, lower, overlay->last_id + 1);
-        record_lower(&records, lower);
+        encode_lower(&records, lower);
     }
     if (records.length > 0)
         queue_frame(overlay, FRAME_CHANGE, &records);
@@ -33,13 +32,13 @@ void lower_assign_id(struct overlay *overlay, struct lower *lower)
 void txn_mask(struct txn *txn, struct lower *lower, const struct mask *mask)
 {
     lower_assign_id(txn->overlay, lower);
-    record_mask(&txn->records, lower, mask);
+    encode_mask(&txn->records, lower, mask);
 }
 
 uint64_t txn_new_node(struct txn *txn, mode_t type, struct lower *origin, const struct attrs *attrs)
 {
     lower_assign_id(txn->overlay, origin);
-    record_node(&txn->records, ++txn->overlay->last_id, type, origin, attrs);
+    encode_node(&txn->records, ++txn->overlay->last_id, type, origin, attrs);
     return txn->overlay->last_id;
 }
 
@@ -47,12 +46,12 @@ void txn_update(struct txn *txn, const struct node *node, struct lower *origin,
                 const struct attrs *attrs)
 {
     lower_assign_id(txn->overlay, origin);
-    record_node(&txn->records, node->id, node->type, origin, attrs);
+    encode_node(&txn->records, node->id, node->type, origin, attrs);
 }
 
 void txn_name(struct txn *txn, const struct node *dir, const char *name, uint64_t id)
 {
-    record_name(&txn->records, dir, name, id);
+    encode_name(&txn->records, dir, name, id);
 }
 
 static void apply(struct txn *txn)
@@ -68,7 +67,7 @@ static void apply(struct txn *txn)
 
 int txn_check_room(struct txn *txn)
 {
-    return txn->overlay->writable ? journal_reserve(&txn->overlay->journal, txn->claim) : 0;
+    return txn->overlay->writable ? journal_reserve(&txn->overlay->journal, txn->reserve) : 0;
 }
 
 static int append(struct txn *txn, enum frame_kind kind, const struct buf *payload)
@@ -79,20 +78,23 @@ static int append(struct txn *txn, enum frame_kind kind, const struct buf *paylo
         return 0;
     read_log_flush(overlay);
     int r = txn_check_room(txn);
-    if (r == 0)
-        r = journal_append(&overlay->journal, kind, payload);
-    if (r == 0)
-        overlay->intent_open = kind == FRAME_INTENT;
-    return r;
+    if (r < 0)
+        return r;
+    r = journal_append(&overlay->journal, kind, payload);
+    if (r < 0)
+        return r;
+    overlay->intent_open = kind == FRAME_INTENT;
+    return 0;
 }
 
 int txn_commit(struct txn *txn)
 {
     int r = append(txn, FRAME_CHANGE, &txn->records);
 
-    if (r == 0)
-        apply(txn);
-    return r;
+    if (r < 0)
+        return r;
+    apply(txn);
+    return 0;
 }
 
 void txn_queue(struct txn *txn)
@@ -116,11 +118,12 @@ int txn_prepare(struct txn *txn, struct node *dir, const char *name)
 
 int txn_complete(struct txn *txn, int step)
 {
+    assert(txn->overlay->intent_open || !txn->overlay->writable);
     if (step >= 0) {
         apply(txn);
         return step;
     }
-    /* If this cannot be written now it stays pending, and until then the intent check tells. */
+    /* If the cancel cannot be written, it stays pending; until then the intent check decides. */
     queue_frame(txn->overlay, FRAME_CANCEL, &(struct buf){0});
     journal_flush(&txn->overlay->journal);
     return step;
@@ -128,7 +131,7 @@ int txn_complete(struct txn *txn, int step)
 
 int txn_flush(struct overlay *overlay)
 {
-    AUTO_TXN struct txn nothing = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn nothing = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
 
     return overlay->intent_open || overlay->journal.pending.length > 0 ? txn_commit(&nothing) : 0;
 }

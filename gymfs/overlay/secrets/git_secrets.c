@@ -1,6 +1,11 @@
+/*
+ * The secrets that git has stored: a .env that was staged or stashed is also a blob. The view hides
+ * such blobs, and shows the index and the refs without what leads to them.
+ */
 #include "git/added_files.h"
 #include "git/loose_objects.h"
 #include "git/repository.h"
+#include "git/staged_changes.h"
 #include "git/stashes.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -14,6 +19,33 @@
 
 #include <fcntl.h>
 #include <string.h>
+
+/* Where one of the project's git directories has stored secrets: its index, stashes and objects. */
+struct stored_secrets {
+    const char *project;
+    struct secret_rules *rules;
+    char *path;
+    char *objects_owner; /* the git directory that has its objects */
+    char *work_tree;     /* its path in the project; NULL until it is needed */
+    struct blobs *blobs;
+
+    /* As of stored_secrets_update_index(). */
+    struct staged_changes *staging;
+    uint64_t index_stamp;
+    struct strvec staged; /* the ids of secrets; sorted */
+    int index_fd;         /* the index without them; -ENOENT if the real one will do */
+
+    /* As of stored_secrets_update_stashes(). */
+    uint64_t stash_stamp;
+    bool has_secret_stash;
+    struct strvec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
+
+    /* As of stored_secrets_update_packs(). */
+    uint64_t pack_stamp;
+    struct packed_secrets packed;
+};
+
+DEFINE_VEC(stored_secrets_vec, struct stored_secrets);
 
 struct diff_search {
     struct stored_secrets *store;
@@ -46,8 +78,8 @@ static bool is_loose_secret(void *context, const struct raw_change *added)
     return is_secret_file(store->rules, path, &text);
 }
 
-struct stored_secrets *stored_secrets_new(const char *path, const char *project,
-                                          struct secret_rules *rules)
+static struct stored_secrets *stored_secrets_new(const char *path, const char *project,
+                                                 struct secret_rules *rules)
 {
     AUTO_FREE char *parent = path_dirname(path);
     bool is_linked = strcmp(path, project) != 0 && strcmp(path_basename(parent), "worktrees") == 0;
@@ -65,7 +97,7 @@ struct stored_secrets *stored_secrets_new(const char *path, const char *project,
     return store;
 }
 
-void stored_secrets_free(struct stored_secrets *store)
+static void stored_secrets_free(struct stored_secrets *store)
 {
     free(store->path);
     free(store->objects_owner);
@@ -99,7 +131,7 @@ static void find_secrets(struct stored_secrets *store, const struct raw_diff *di
         if (!change->is_added)
             continue;
         AUTO_FREE char *path = path_in_project(store, change);
-        if (is_judged_by_contents(store->rules, path))
+        if (secrecy_needs_contents(store->rules, path))
             vec_push(&to_read, change);
         else
             note_if_secret(&search, change, &(struct buf){0});
@@ -114,8 +146,12 @@ static void add_ids(struct strvec *ids, const struct raw_change_vec *changes)
     strvec_sort_unique(ids);
 }
 
-/* With an entry whose blob it cannot read, git could neither commit nor stash. */
-void stored_secrets_update_index(struct stored_secrets *store)
+/*
+ * Makes a copy of the index without the secrets: with an entry whose blob it cannot read, git could
+ * neither commit nor stash. Like the other updates, this costs only a few system calls unless the
+ * user has changed something.
+ */
+static void stored_secrets_update_index(struct stored_secrets *store)
 {
     unsigned mark = io_error_seq();
     uint64_t stamp = staged_changes_update(store->staging);
@@ -144,7 +180,7 @@ static void note_stashed(void *context, const struct raw_diff *diff)
     add_ids(search->ids, &secrets);
 }
 
-void stored_secrets_update_stashes(struct stored_secrets *store)
+static void stored_secrets_update_stashes(struct stored_secrets *store)
 {
     unsigned mark = io_error_seq();
     uint64_t stamp = stamp_of_entries(
@@ -165,7 +201,7 @@ void stored_secrets_update_stashes(struct stored_secrets *store)
     store->stash_stamp = io_error_since(mark) ? 0 : stamp;
 }
 
-/* A blob that an index also has as a file that shows must stay. */
+/* Lists the blobs of secrets, except those that an index also has as a visible file. */
 static void list_suspects(const struct stored_secrets *store,
                           const struct stored_secrets_vec *users, struct strvec *suspects)
 {
@@ -188,8 +224,9 @@ static void list_suspects(const struct stored_secrets *store,
     strvec_sort_unique(suspects);
 }
 
-void stored_secrets_update_packs(struct stored_secrets *store,
-                                 const struct stored_secrets_vec *users)
+/* `users` are the stores of all the repository's work trees, `store` included. */
+static void stored_secrets_update_packs(struct stored_secrets *store,
+                                        const struct stored_secrets_vec *users)
 {
     unsigned mark = io_error_seq();
     AUTO_OWNED struct strvec suspects = {0};
@@ -248,19 +285,19 @@ static struct stored_secrets *store_of(struct git_secrets *secrets, const struct
     return store_at(secrets, path ?: secrets->project);
 }
 
-/* The store of the git directory in which `lower` has the path `place`, or NULL. */
+/* The store of the git directory in which `lower` has the path `path`, or NULL. */
 static struct stored_secrets *store_above(struct git_secrets *secrets, struct overlay *overlay,
-                                          const struct lower *lower, const char *place)
+                                          const struct lower *lower, const char *path)
 {
-    size_t length = strlen(place);
+    size_t length = strlen(path);
 
     while (lower->parent) {
-        const char *name = memrchr(place, '/', length);
-        name = name ? name + 1 : place;
-        size_t name_length = (size_t)(place + length - name);
+        const char *name = memrchr(path, '/', length);
+        name = name ? name + 1 : path;
+        size_t name_length = (size_t)(path + length - name);
         if (strncmp(lower->name, name, name_length) != 0 || lower->name[name_length])
             return NULL;
-        if (name == place)
+        if (name == path)
             return lower_is_git_dir(overlay, lower->parent) ? store_of(secrets, lower->parent)
                                                             : NULL;
         length -= name_length + 1;
@@ -295,14 +332,14 @@ static bool has_secret_stash(struct stored_secrets *store)
 
 bool git_secrets_applies(struct overlay *overlay, const struct lower *lower)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
     if (!overlay->is_git_dir)
         return lower_is_in_git(overlay, lower);
     for (struct lower *dir = lower->parent; dir->parent; dir = dir->parent) {
         if (strcmp(dir->name, ".git") == 0)
             return true;
-        if (lower_stat_unfiltered(overlay, dir, ".git", &seen) == 0)
+        if (lower_stat_unfiltered(overlay, dir, ".git", &status) == 0)
             return false;
     }
     return true;
@@ -319,8 +356,8 @@ enum blob_kind git_secrets_object(struct git_secrets *secrets, struct overlay *o
 }
 
 /*
- * A stash that lacks a blob would fail `git gc` and `git log --all -p`. The others go with it, as
- * stash@{0} must not come to mean another than on the host.
+ * A stash that lacks a blob would fail `git gc` and `git log --all -p`. All stashes are hidden with
+ * it, because stash@{0} must not mean another one than on the host.
  */
 bool git_secrets_hide(struct git_secrets *secrets, struct overlay *overlay,
                       const struct lower *lower)

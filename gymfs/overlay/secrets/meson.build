@@ -1,6 +1,5 @@
 gymfs_libraries += static_library('overlay_secrets',
   'git_secrets.c',
-  'hidden_paths.c',
   'packed_secrets.c',
   'secret_rules.c',
   'secrets.c',

@@ -1,3 +1,4 @@
+/* A pack that has a secret's blob is shown as a copy without that blob, under the same name. */
 #include "overlay/secrets/secrets_internal.h"
 
 #include "git/git_cmd.h"
@@ -38,10 +39,11 @@ static uint64_t hash_strings(const struct strvec *strings)
     return hash;
 }
 
-static void ask(const struct packed_secrets *packed, const char *const *args, struct buf *answer)
+static void run_git(const struct packed_secrets *packed, const char *const *args,
+                    struct buf *output)
 {
-    git_capture(&(struct git_cmd){.dir = packed->git_dir, .args = args}, answer);
-    buf_add_char(answer, '\n');
+    git_capture(&(struct git_cmd){.dir = packed->git_dir, .args = args}, output);
+    buf_add_char(output, '\n');
 }
 
 /* A .env may be a plain copy of a committed .env.example, and the history needs that blob. */
@@ -53,10 +55,10 @@ static void drop_committed(const struct packed_secrets *packed, struct strvec *i
     *ids = (struct strvec){0};
     if (all.count == 0)
         return;
-    ask(packed,
-        WORDS("--git-dir", packed->git_dir, "rev-list", "--objects", "--no-object-names",
-              "--missing=allow-any", "--use-bitmap-index", ALL_BUT_THE_STASH),
-        &history);
+    run_git(packed,
+            WORDS("--git-dir", packed->git_dir, "rev-list", "--objects", "--no-object-names",
+                  "--missing=allow-any", "--use-bitmap-index", ALL_BUT_THE_STASH),
+            &history);
     VEC_EACH (const char *, id, &all) {
         if (!strstr(history.data, id))
             vec_push(ids, xstrdup(id));
@@ -69,7 +71,7 @@ void packed_secrets_update(struct packed_secrets *packed, const struct strvec *s
     AUTO_OWNED struct strvec packs = {0};
     AUTO_OWNED struct strvec ids = {0};
     AUTO_BUF struct buf tips = {0};
-    uint64_t grounds = 0;
+    uint64_t input_hash = 0;
 
     packed->has_suspects = suspects->count > 0;
     if (packed->has_suspects)
@@ -78,13 +80,14 @@ void packed_secrets_update(struct packed_secrets *packed, const struct strvec *s
         pack_find_objects(packed->git_dir, pack, suspects, &ids);
     strvec_sort_unique(&ids);
     if (ids.count > 0) {
-        ask(packed, WORDS("--git-dir", packed->git_dir, "rev-list", "--no-walk", ALL_BUT_THE_STASH),
-            &tips);
-        grounds = hash_strings(&ids) ^ hash_string(tips.data);
+        run_git(packed,
+                WORDS("--git-dir", packed->git_dir, "rev-list", "--no-walk", ALL_BUT_THE_STASH),
+                &tips);
+        input_hash = hash_strings(&ids) ^ hash_string(tips.data);
     }
-    if (grounds == packed->grounds)
+    if (input_hash == packed->input_hash)
         return;
-    packed->grounds = grounds;
+    packed->input_hash = input_hash;
     drop_committed(packed, &ids);
     if (hash_strings(&ids) == hash_strings(&packed->ids))
         return;
@@ -93,7 +96,7 @@ void packed_secrets_update(struct packed_secrets *packed, const struct strvec *s
     strvec_push_copies(&packed->ids, &ids);
 }
 
-/* NULL if it has no index, as while git writes it. */
+/* NULL if the pack has no index, as while git writes it. */
 static struct known_pack *pack_of(struct packed_secrets *packed, const char *file)
 {
     AUTO_FREE char *name = xstrndup(file, (size_t)((strrchr(file, '.') ?: file) - file));
@@ -111,7 +114,7 @@ static struct known_pack *pack_of(struct packed_secrets *packed, const char *fil
     return pack;
 }
 
-/* Bitmaps and the like go by places in the real pack, and git can do without them. */
+/* Bitmaps and the like refer to offsets in the real pack, and git can do without them. */
 bool packed_secrets_hide(struct packed_secrets *packed, const char *name)
 {
     if (!packed->has_suspects || ends_with(name, ".idx") || ends_with(name, ".keep") ||

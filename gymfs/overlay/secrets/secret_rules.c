@@ -4,12 +4,12 @@
 #include "lib/path.h"
 #include "lib/str.h"
 
-void secret_rules_start(struct secret_rules *rules, const struct session *session)
+void secret_rules_init(struct secret_rules *rules, const struct session *session)
 {
     patterns_add_all(&rules->hide, &session->patterns[PATTERNS_HIDE]);
     patterns_add_all(&rules->hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
     patterns_add_all(&rules->show, &session->patterns[PATTERNS_SHOW]);
-    rules->shapes.lines = &session->patterns[PATTERNS_HIDE_CONTENT];
+    rules->credentials.lines = &session->patterns[PATTERNS_HIDE_CONTENT];
 }
 
 void secret_rules_clear(struct secret_rules *rules)
@@ -17,7 +17,7 @@ void secret_rules_clear(struct secret_rules *rules)
     patterns_clear(&rules->hide);
     patterns_clear(&rules->hide_key);
     patterns_clear(&rules->show);
-    regexes_clear(&rules->shapes);
+    regexes_clear(&rules->credentials);
 }
 
 bool may_hold_key(const struct buf *text)
@@ -34,12 +34,12 @@ bool holds_credential(struct secret_rules *rules, const struct buf *text)
     if (text->length == 0 || text->length > MAX_SEARCHED_SIZE)
         return false;
     if (!starts_with(text->data, "\xff\xfe") && !starts_with(text->data, "\xfe\xff"))
-        return regexes_match(&rules->shapes, text);
+        return regexes_match(&rules->credentials, text);
     for (size_t i = 0; i < text->length; i++) {
         if (text->data[i])
             buf_add_char(&narrow, text->data[i]);
     }
-    return regexes_match(&rules->shapes, &narrow);
+    return regexes_match(&rules->credentials, &narrow);
 }
 
 static bool is_in_dependencies(const char *path)
@@ -54,7 +54,7 @@ static bool is_in_dependencies(const char *path)
     return false;
 }
 
-bool is_judged_by_contents(const struct secret_rules *rules, const char *path)
+bool secrecy_needs_contents(const struct secret_rules *rules, const char *path)
 {
     return !is_in_dependencies(path) || patterns_match(&rules->hide_key, path, false);
 }

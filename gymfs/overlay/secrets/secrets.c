@@ -22,7 +22,7 @@
 enum {
     MAX_READ = 4 << 20,
     MAX_REDACTED = 256 << 20,
-    /* To read so many files costs less than to have git list what it tracks. */
+    /* Reading this many files costs less than having git list what it tracks. */
     READS_BEFORE_INDEX = 256,
 };
 
@@ -32,7 +32,7 @@ enum secrecy {
     SECRECY_SECRET,
     SECRECY_IGNORED,
     SECRECY_BLOB, /* a secret as git stores it, or what leads to that */
-    SECRECY_LOCK, /* of a git on the host, which is no business of one in the view */
+    SECRECY_LOCK, /* of a git on the host, which must not block a git in the view */
 };
 
 struct secrets {
@@ -40,19 +40,19 @@ struct secrets {
     struct git_secrets *in_git;
     struct repository repository;
     struct ignore ignore;
-    uint64_t rules_edits;
-    uint64_t reads;
+    uint64_t ignore_edits; /* how often the user has changed a .gitignore */
+    uint64_t reads;        /* how many files were searched for credentials */
     struct tracked_paths indexes;
-    struct table logged;   /* by the hash of the path */
-    struct table redacted; /* outside .git, by the grounds of the verdict */
-    struct table withheld; /* see hidden_paths.h */
+    struct table logged;   /* the hashes of the paths that are in the event log */
+    struct table redacted; /* the visible keys of the redacted files outside .git */
+    struct table withheld; /* see note_withheld() */
 };
 
 struct secrets *secrets_new(const struct session *session)
 {
     struct secrets *secrets = xzalloc(sizeof *secrets);
 
-    secret_rules_start(&secrets->rules, session);
+    secret_rules_init(&secrets->rules, session);
     secrets->in_git = git_secrets_new(session->project, &secrets->rules);
     if (session->hide_ignored)
         repository_discover(session->project, &secrets->repository);
@@ -61,6 +61,8 @@ struct secrets *secrets_new(const struct session *session)
 
 void secrets_free(struct secrets *secrets)
 {
+    AUTO_OWNED struct strvec withheld = {0};
+
     git_secrets_free(secrets->in_git);
     secret_rules_clear(&secrets->rules);
     ignore_clear(&secrets->ignore);
@@ -68,11 +70,12 @@ void secrets_free(struct secrets *secrets)
     tracked_paths_clear(&secrets->indexes);
     id_map_clear(&secrets->logged);
     id_map_clear(&secrets->redacted);
-    hidden_paths_clear(&secrets->withheld);
+    id_map_list(&secrets->withheld, &withheld.raw);
+    id_map_clear(&secrets->withheld);
     free(secrets);
 }
 
-static int read_rules(void *overlay, const char *path, struct buf *out)
+static int read_ignore_file(void *overlay, const char *path, struct buf *out)
 {
     return read_file(((struct overlay *)overlay)->project_fd, path, MAX_READ, out);
 }
@@ -84,11 +87,11 @@ static bool is_ignored(struct overlay *overlay, const char *path, bool is_dir)
     if (!overlay->session->hide_ignored || strcmp(path_basename(path), ".git") == 0)
         return false;
     if (secrets->ignore.levels.count == 0)
-        ignore_start(&secrets->ignore, read_rules, overlay, &secrets->repository);
+        ignore_start(&secrets->ignore, read_ignore_file, overlay, &secrets->repository);
     return ignore_match(&secrets->ignore, path, is_dir) > 0;
 }
 
-/* Without a trace in its access time, as nobody has asked for it. */
+/* Leaves the file's access time alone, as nobody has asked to read it. */
 static int read_lower(struct overlay *overlay, struct lower *lower, size_t limit, struct buf *text)
 {
     int dir_fd = lower_dir_fd(overlay, lower->parent);
@@ -109,8 +112,7 @@ static bool is_committed(struct overlay *overlay, const struct lower *lower, con
     return tracked_paths_have_committed(&overlay->secrets->indexes, overlay, lower, path);
 }
 
-static bool is_spared_the_search(struct overlay *overlay, const struct lower *lower,
-                                 const char *path)
+static bool can_skip_search(struct overlay *overlay, const struct lower *lower, const char *path)
 {
     return overlay->secrets->reads >= READS_BEFORE_INDEX &&
            tracked_paths_have_in_head(&overlay->secrets->indexes, overlay, lower, path);
@@ -140,13 +142,13 @@ static bool is_included_config(struct overlay *overlay, const struct lower *lowe
     return false;
 }
 
-static enum secrecy judge_contents(struct overlay *overlay, struct lower *lower, const char *path,
-                                   const struct stat *st)
+static enum secrecy classify_contents(struct overlay *overlay, struct lower *lower,
+                                      const char *path, const struct stat *st)
 {
     AUTO_BUF struct buf text = {0};
 
     if (!S_ISREG(st->st_mode) || st->st_size == 0 || st->st_size > MAX_SEARCHED_SIZE ||
-        is_in_dependencies(lower) || is_spared_the_search(overlay, lower, path))
+        is_in_dependencies(lower) || can_skip_search(overlay, lower, path))
         return SECRECY_NONE;
     overlay->secrets->reads++;
     if (read_lower(overlay, lower, MAX_SEARCHED_SIZE, &text) < 0)
@@ -159,8 +161,8 @@ static enum secrecy judge_contents(struct overlay *overlay, struct lower *lower,
                : SECRECY_NONE;
 }
 
-/* The patterns do not apply in there: a branch may be called prod.env. */
-static enum secrecy judge_in_git(struct overlay *overlay, struct lower *lower, mode_t mode)
+/* The patterns do not apply in a git directory, where a branch may be called prod.env. */
+static enum secrecy classify_in_git(struct overlay *overlay, struct lower *lower, mode_t mode)
 {
     if (!S_ISREG(mode))
         return SECRECY_NONE;
@@ -172,7 +174,7 @@ static enum secrecy judge_in_git(struct overlay *overlay, struct lower *lower, m
     return is_store ? SECRECY_SECRET : SECRECY_NONE;
 }
 
-/* Spares each name the judging of all the directories above it. */
+/* Skips the directories above the name if they are known not to match. */
 static bool matches(const struct patterns *patterns, const struct lower *lower, const char *path,
                     bool is_dir)
 {
@@ -181,8 +183,8 @@ static bool matches(const struct patterns *patterns, const struct lower *lower, 
     return patterns_match(patterns, path, is_dir);
 }
 
-static enum secrecy judge_in_tree(struct overlay *overlay, struct lower *lower, const char *path,
-                                  const struct stat *st)
+static enum secrecy classify_in_tree(struct overlay *overlay, struct lower *lower, const char *path,
+                                     const struct stat *st)
 {
     const struct secret_rules *rules = &overlay->secrets->rules;
     bool is_dir = S_ISDIR(st->st_mode);
@@ -195,7 +197,7 @@ static enum secrecy judge_in_tree(struct overlay *overlay, struct lower *lower, 
     if (is_ignored(overlay, path, is_dir) &&
         !tracked_paths_have(&overlay->secrets->indexes, overlay, lower, path))
         return SECRECY_IGNORED;
-    enum secrecy secrecy = judge_contents(overlay, lower, path, st);
+    enum secrecy secrecy = classify_contents(overlay, lower, path, st);
     return secrecy != SECRECY_NONE && is_committed(overlay, lower, path) ? SECRECY_NONE : secrecy;
 }
 
@@ -213,24 +215,24 @@ static void log_once(struct overlay *overlay, const char *event, const char *pat
     event_log_add(overlay->session, event, fields);
 }
 
-/* All that a verdict of "visible" rests on, apart from the index. */
-static uint64_t grounds_of(const struct secrets *secrets, const struct lower_status *seen)
+/* A hash of all that the decision to show a file rests on, apart from the index. */
+static uint64_t visible_key_of(const struct secrets *secrets, const struct lower_status *status)
 {
-    uint64_t grounds = hash_number(seen->inode_key ^ secrets->rules_edits);
-    struct timespec changed = seen->st.st_ctim;
+    uint64_t key = hash_number(status->inode_key ^ secrets->ignore_edits);
+    struct timespec changed = status->st.st_ctim;
 
-    if (S_ISDIR(seen->st.st_mode))
-        return grounds;
-    grounds = hash_number(grounds ^ (uint64_t)seen->st.st_size);
-    return hash_number(grounds ^ ((uint64_t)changed.tv_sec << 30 | (uint64_t)changed.tv_nsec));
+    if (S_ISDIR(status->st.st_mode))
+        return key;
+    key = hash_number(key ^ (uint64_t)status->st.st_size);
+    return hash_number(key ^ ((uint64_t)changed.tv_sec << 30 | (uint64_t)changed.tv_nsec));
 }
 
-static enum secrecy judge(struct overlay *overlay, struct lower *lower, const char *path,
-                          const struct stat *st)
+static enum secrecy classify(struct overlay *overlay, struct lower *lower, const char *path,
+                             const struct stat *st)
 {
     enum secrecy secrecy = git_secrets_applies(overlay, lower)
-                               ? judge_in_git(overlay, lower, st->st_mode)
-                               : judge_in_tree(overlay, lower, path, st);
+                               ? classify_in_git(overlay, lower, st->st_mode)
+                               : classify_in_tree(overlay, lower, path, st);
 
     if (secrecy == SECRECY_NONE || secrecy == SECRECY_LOCK)
         return secrecy;
@@ -238,28 +240,41 @@ static enum secrecy judge(struct overlay *overlay, struct lower *lower, const ch
                                                                                      : secrecy;
 }
 
-static bool is_hidden(struct overlay *overlay, struct lower *lower, const struct lower_status *seen)
+/*
+ * Remembers a path that a served view has hidden or altered, and that the user's next edit or
+ * commit may bring back. The kernel caches an absence, so it will have to be told.
+ */
+static void note_withheld(struct overlay *overlay, const char *path)
 {
-    uint64_t grounds = grounds_of(overlay->secrets, seen);
+    struct table *withheld = &overlay->secrets->withheld;
+
+    if (overlay->observer && !id_map_find(withheld, hash_string(path)))
+        id_map_add(withheld, hash_string(path), xstrdup(path));
+}
+
+static bool is_hidden(struct overlay *overlay, struct lower *lower,
+                      const struct lower_status *status)
+{
+    uint64_t key = visible_key_of(overlay->secrets, status);
     unsigned mark = io_error_seq();
 
-    if (!lower->parent || lower->visible_key == grounds)
+    if (!lower->parent || lower->visible_key == key)
         return false;
     if (is_temp_name(lower->name))
         return true;
     AUTO_FREE char *path = lower_path(lower);
-    enum secrecy secrecy = judge(overlay, lower, path, &seen->st);
+    enum secrecy secrecy = classify(overlay, lower, path, &status->st);
     bool is_shown = secrecy == SECRECY_NONE || secrecy == SECRECY_REDACTED;
 
-    lower->visible_key = is_shown && !io_error_since(mark) ? grounds : 0;
-    if (secrecy == SECRECY_REDACTED && !id_map_find(&overlay->secrets->redacted, grounds))
-        id_map_add(&overlay->secrets->redacted, grounds, overlay->secrets);
-    /* Whoever has it open must not read on into a credential that the host has just added. */
+    lower->visible_key = is_shown && !io_error_since(mark) ? key : 0;
+    if (secrecy == SECRECY_REDACTED && !id_map_find(&overlay->secrets->redacted, key))
+        id_map_add(&overlay->secrets->redacted, key, overlay->secrets);
+    /* Whoever has it open must not read on into a credential that the user has just added. */
     if ((secrecy == SECRECY_SECRET || secrecy == SECRECY_REDACTED) && lower->node &&
         !lower->node->in_upper)
         fd_cache_drop(&overlay->node_fds, &lower->node->fd);
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_BLOB)
-        hidden_paths_add(&overlay->secrets->withheld, overlay, path);
+        note_withheld(overlay, path);
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_IGNORED)
         log_once(overlay, "hidden", path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
     return !is_shown;
@@ -271,19 +286,19 @@ static int open_substitute(struct overlay *overlay, const struct lower *lower)
 
     if (fd != -ENOENT) {
         AUTO_FREE char *path = lower_path(lower);
-        hidden_paths_add(&overlay->secrets->withheld, overlay, path);
+        note_withheld(overlay, path);
     }
     return fd;
 }
 
-bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *seen)
+bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
-    bool hides = is_hidden(overlay, lower, seen);
-    AUTO_CLOSE int substitute = S_ISREG(seen->st.st_mode) ? open_substitute(overlay, lower) : -1;
+    bool hides = is_hidden(overlay, lower, status);
+    AUTO_CLOSE int substitute = S_ISREG(status->st.st_mode) ? open_substitute(overlay, lower) : -1;
     struct stat st;
 
     if (substitute >= 0 && fstat(substitute, &st) == 0)
-        seen->st.st_size = st.st_size;
+        status->st.st_size = st.st_size;
     return hides;
 }
 
@@ -298,11 +313,11 @@ bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name
         return false;
     AUTO_FREE char *dir_path = lower_path(dir);
     AUTO_FREE char *path = path_join(dir_path, name);
-    hidden_paths_add(&overlay->secrets->withheld, overlay, path);
+    note_withheld(overlay, path);
     return true;
 }
 
-/* Always a copy, or credentials that the host adds in place would be read through it. */
+/* Copies even a file without credentials, or those that the user adds in place could be read. */
 static int redacted_copy(struct overlay *overlay, const char *path, int fd, bool quotes_urls)
 {
     AUTO_BUF struct buf text = {0};
@@ -311,7 +326,7 @@ static int redacted_copy(struct overlay *overlay, const char *path, int fd, bool
     if (r < 0)
         return r;
     bool had_any = (quotes_urls || looks_like_git_config(&text)) && redact_git_file(&text);
-    if (regexes_blank(&overlay->secrets->rules.shapes, &text) || had_any)
+    if (regexes_blank(&overlay->secrets->rules.credentials, &text) || had_any)
         log_once(overlay, "hidden", path, "credentials");
     return memory_file(text.data, text.length);
 }
@@ -324,7 +339,7 @@ int secrets_redact(struct overlay *overlay, const struct lower *lower, const str
     bool in_git = git_secrets_applies(overlay, lower);
     bool quotes_urls = in_git && git_secrets_quotes_urls(overlay, lower);
 
-    if (!lower->visible_key) /* the machine failed a call, so nothing is known of it */
+    if (!lower->visible_key) /* an I/O error has left the file unclassified */
         return -EIO;
     if (substitute != -ENOENT)
         return take_fd(&substitute);
@@ -337,9 +352,51 @@ int secrets_redact(struct overlay *overlay, const struct lower *lower, const str
     return redacted_copy(overlay, path, original, quotes_urls);
 }
 
+/* Makes the kernel ask for the path again. */
+static void invalidate_path(struct overlay *overlay, const char *path)
+{
+    AUTO_FREE char *dir_path = path_dirname(path);
+    const struct lower *dir = lower_find_path(overlay, dir_path);
+    const struct lower *lower = lower_find(dir, path_basename(path));
+
+    if (lower && lower->node && !lower->node->in_upper) {
+        fd_cache_drop(&overlay->node_fds, &lower->node->fd);
+        observe_node_change(overlay, lower->node);
+        observe_node_change(overlay, dir->node);
+    } else if (dir && dir->node && !dentry_find(dir->node, path_basename(path))) {
+        observe_name_change(overlay, dir->node, path_basename(path));
+    }
+}
+
+/*
+ * Whether a change of `name` may end a commit, a staging, a stash or a repack. git locks HEAD for
+ * each commit, and removes that lock last. A pack's index also comes last.
+ */
+static bool may_change_all(struct overlay *overlay, struct lower *dir, const char *name)
+{
+    if (strcmp(name, "index") == 0 || strcmp(name, "HEAD.lock") == 0)
+        return lower_is_git_dir(overlay, dir);
+    return (strcmp(name, "stash") == 0 || ends_with(name, ".idx")) && lower_is_in_git(overlay, dir);
+}
+
 void secrets_reconsider(struct overlay *overlay, struct lower *dir, const char *name)
 {
-    hidden_paths_reconsider(&overlay->secrets->withheld, overlay, dir, name);
+    struct table *withheld = &overlay->secrets->withheld;
+
+    if (withheld->count == 0)
+        return;
+    AUTO_FREE char *dir_path = lower_path(dir);
+    AUTO_FREE char *edited = path_join(dir_path, name);
+    AUTO_OWNED struct strvec paths = {0};
+
+    if (may_change_all(overlay, dir, name))
+        id_map_list(withheld, &paths.raw);
+    else if (id_map_find(withheld, hash_string(edited)))
+        vec_push(&paths, id_map_find(withheld, hash_string(edited)));
+    VEC_EACH (const char *, path, &paths) {
+        id_map_remove(withheld, hash_string(path), path);
+        invalidate_path(overlay, path);
+    }
 }
 
 bool secrets_notice_edit(struct overlay *overlay, const char *name)
@@ -347,7 +404,7 @@ bool secrets_notice_edit(struct overlay *overlay, const char *name)
     if (!overlay->session->hide_ignored || strcmp(name, ".gitignore") != 0)
         return false;
     ignore_clear(&overlay->secrets->ignore);
-    overlay->secrets->rules_edits++;
+    overlay->secrets->ignore_edits++;
     return true;
 }
 
@@ -358,9 +415,9 @@ void secrets_list_top(struct overlay *overlay, struct strvec *hidden)
     lower_list(overlay, overlay->project, &names);
     VEC_EACH (const char *, name, &names) {
         struct lower *lower = lower_get(overlay->project, name);
-        struct lower_status seen;
-        if (lower_stat_unfiltered(overlay, overlay->project, name, &seen) == 0 &&
-            secrets_hide(overlay, lower, &seen))
+        struct lower_status status;
+        if (lower_stat_unfiltered(overlay, overlay->project, name, &status) == 0 &&
+            secrets_hide(overlay, lower, &status))
             vec_push(hidden, xstrdup(name));
         lower_prune(overlay, lower);
     }

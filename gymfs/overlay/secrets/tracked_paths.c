@@ -21,9 +21,9 @@ static struct tracked *index_of(struct tracked_paths *indexes, const char *dir)
 static struct tracked *index_around(struct tracked_paths *indexes, struct overlay *overlay,
                                     struct lower *top)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    while (top->parent && lower_stat_unfiltered(overlay, top, ".git", &seen) < 0)
+    while (top->parent && lower_stat_unfiltered(overlay, top, ".git", &status) < 0)
         top = top->parent;
     AUTO_FREE char *prefix = lower_path(top);
     const char *project = overlay->session->project;

@@ -1,34 +1,30 @@
-/* The session's part in a merge. */
+/* The session's part in a merge: preparing for it, and then dropping what the project now has. */
 #include "lib/file.h"
 #include "lib/io_error.h"
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
-#include "overlay/read_log.h"
 #include "overlay/update/passes.h"
-#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
 /*
- * An empty mask keeps what lands out of the view until it is settled. If the session deletes its
- * own file meanwhile, that is then a deletion of what has landed.
+ * An empty mask keeps the merged file out of the view until the merge is done. If the session
+ * deletes its own file meanwhile, that is then a deletion of the merged one.
  */
-static int reserve(struct overlay *overlay, const char *path)
+static int mask_until_merged(struct overlay *overlay, const char *path)
 {
     struct lower *lower = lower_at(overlay, path);
 
     return lower->mask ? 0 : lower_replace_mask(overlay, lower, &(struct mask){0});
 }
 
-int pass_detach(struct overlay *overlay, const struct update_step *step)
+int pass_copy_up_renamed(struct overlay *overlay, const struct update_step *step)
 {
     const struct lower *lower = lower_find_path(overlay, step->path);
     struct node *node = lower ? lower->node : NULL;
 
     if (!node)
-        return overlay->observer ? reserve(overlay, step->path) : 0;
+        return overlay->observer ? mask_until_merged(overlay, step->path) : 0;
     if (!node->id || S_ISDIR(node->type) || node->in_upper || node_path_unchanged(node))
         return 0;
     int r = copy_batch_add(overlay, node);
@@ -50,23 +46,24 @@ static bool has_target(struct overlay *overlay, struct node *node, const char *t
     return target && view_read_link(overlay, node, &own) == 0 && strcmp(own, target) == 0;
 }
 
-/* These two go by the bytes themselves: they come before the session's only copy is deleted. */
+/* Compares the bytes themselves, because the session's only copy is deleted next. */
 static bool shows_lower(struct overlay *overlay, struct node *node, struct lower *lower,
-                        const struct stat_data *landed)
+                        const struct stat_data *merged)
 {
     AUTO_FREE char *target = NULL;
-    struct lower_status seen;
+    struct lower_status status;
 
     if (S_ISREG(node->type)) {
-        AUTO_CLOSE int fd = lower_open(overlay, lower, &seen);
-        return fd >= 0 && stat_data_matches(landed, &seen.st) && has_bytes(overlay, node, fd);
+        AUTO_CLOSE int fd = lower_open(overlay, lower, &status);
+        return fd >= 0 && stat_data_matches(merged, &status.st) && has_bytes(overlay, node, fd);
     }
-    if (lower_stat(overlay, lower, &seen) < 0 || !stat_data_matches(landed, &seen.st))
+    if (lower_stat(overlay, lower, &status) < 0 || !stat_data_matches(merged, &status.st))
         return false;
     return !S_ISLNK(node->type) ||
            (lower_read_link(overlay, lower, &target) == 0 && has_target(overlay, node, target));
 }
 
+/* Whether the node has the bytes, or the target, that are in `file` in the session's directory. */
 static bool shows_file(struct overlay *overlay, struct node *node, const char *file)
 {
     AUTO_CLOSE int fd = open_regular(overlay->session->dir_fd, file);
@@ -88,28 +85,31 @@ static bool has_mode(struct overlay *overlay, struct node *node, mode_t mode)
 static bool shows_what_was_merged(struct overlay *overlay, struct node *node, struct lower *lower,
                                   const struct update_step *step)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    /* The session's copy is kept, so this can do without a look at the bytes. */
+    /* The session's copy is kept, so the bytes need not be compared. */
     if (step->is_unchanged && step->keep_as && step->version.mode == step->entry.mode)
-        return lower_stat(overlay, lower, &seen) == 0 && stat_data_matches(&step->entry, &seen.st);
+        return lower_stat(overlay, lower, &status) == 0 &&
+               stat_data_matches(&step->entry, &status.st);
     if (!step->version.file)
         return has_mode(overlay, node, step->entry.mode) &&
                shows_lower(overlay, node, lower, &step->entry);
-    return has_mode(overlay, node, step->version.mode) && lower_stat(overlay, lower, &seen) == 0 &&
+    return has_mode(overlay, node, step->version.mode) &&
+           lower_stat(overlay, lower, &status) == 0 &&
            shows_file(overlay, node, step->version.file);
 }
 
-static int let_go(struct overlay *overlay, struct dentry *entry, struct lower *lower,
-                  const char *keep_as)
+static int drop_merged_file(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+                            const char *keep_as)
 {
     AUTO_REF struct node_ref file = {overlay, node_ref(entry->node)};
     struct node *dir = entry->dir;
     bool is_last_name = file.node->links == 1;
     int r = lower->node == file.node && is_last_name ? 0 : lower_clear_origin(overlay, lower);
 
-    if (r == 0)
-        r = dentry_drop_merged(overlay, entry, lower, keep_as);
+    if (r < 0)
+        return r;
+    r = dentry_drop(overlay, entry, lower, keep_as);
     if (r < 0)
         return r;
     /* The same node goes on as the project's file, so open descriptors and locks do too. */
@@ -122,11 +122,12 @@ static int let_go(struct overlay *overlay, struct dentry *entry, struct lower *l
 }
 
 /*
- * A version that the project never had as such must match no entry there. Its number and change
- * time are the old base's, as they tell whether the host worked on the file during the session.
+ * Stat data for a version that the project never had, which must match no file there. Its inode
+ * number and ctime are the old base's, as they tell whether the user worked on the file during the
+ * session.
  */
-static struct stat_data identity_of_version(const struct overlay *overlay,
-                                            const struct update_step *step)
+static struct stat_data stat_data_of_version(const struct overlay *overlay,
+                                             const struct update_step *step)
 {
     struct stat st = {0};
 
@@ -137,23 +138,27 @@ static struct stat_data identity_of_version(const struct overlay *overlay,
                               .ctime = step->base.ctime};
 }
 
+/* The path stays a change, with what was merged as its base. */
 static int rebase(struct overlay *overlay, struct lower *lower, const struct update_step *step)
 {
-    struct mask mask = {.was =
-                            step->version.file ? identity_of_version(overlay, step) : step->entry};
+    const char *file = step->version.file;
+    struct mask mask = {.was = file ? stat_data_of_version(overlay, step) : step->entry};
     bool stays = lower->node && lower->node->id && node_path_unchanged(lower->node);
     int r = stays ? 0 : lower_clear_origin(overlay, lower);
 
-    if (r == 0)
-        r = lower_replace_mask(overlay, lower, &mask);
-    if (r == 0 && step->version.file)
-        merge_base_keep_file(overlay, lower, step->version.file);
-    if (r == 0 && !step->version.file && S_ISREG(step->entry.mode))
+    if (r < 0)
+        return r;
+    r = lower_replace_mask(overlay, lower, &mask);
+    if (r < 0)
+        return r;
+    if (file)
+        merge_base_keep_file(overlay, lower, file);
+    else if (S_ISREG(step->entry.mode))
         read_log_note_merged(overlay, step->path, &step->entry, -1);
-    return r;
+    return 0;
 }
 
-/* The session knows its own version, and may write it out again after the host has moved on. */
+/* The session knows its own version, and may write it out again after the user has edited it. */
 static void note_merged(struct overlay *overlay, struct node *file, const struct update_step *step)
 {
     const char *kept = step->version.file;
@@ -191,11 +196,12 @@ int pass_drop_merged(struct overlay *overlay, const struct update_step *step)
         return io_error_since(mark) ?: rebase(overlay, lower, step);
     if (S_ISREG(entry->node->type) && entry->node->in_upper)
         note_merged(overlay, entry->node, step);
-    return let_go(overlay, entry, lower, S_ISREG(entry->node->type) ? step->keep_as : NULL);
+    return drop_merged_file(overlay, entry, lower,
+                            S_ISREG(entry->node->type) ? step->keep_as : NULL);
 }
 
-static bool holds_no_newer_work(struct overlay *overlay, struct node *node,
-                                const struct update_step *step)
+static bool has_no_newer_work(struct overlay *overlay, struct node *node,
+                              const struct update_step *step)
 {
     if (node->type != (step->version.mode & S_IFMT))
         return false;
@@ -210,8 +216,8 @@ int pass_take_project_entry(struct overlay *overlay, const struct update_step *s
 {
     struct dentry *entry = dentry_at(overlay, step->path);
 
-    return entry && holds_no_newer_work(overlay, entry->node, step) ? dentry_revert(overlay, entry)
-                                                                    : 0;
+    return entry && has_no_newer_work(overlay, entry->node, step) ? dentry_revert(overlay, entry)
+                                                                  : 0;
 }
 
 int pass_take_project_mask(struct overlay *overlay, const struct update_step *step)
@@ -222,7 +228,7 @@ int pass_take_project_mask(struct overlay *overlay, const struct update_step *st
     if (entry && (!S_ISDIR(entry->node->type) || lower_dir_fd(overlay, lower) < 0))
         return 0;
     int r = unmask_parents(overlay, step->path);
-    /* The session has a file above it, and that has not yielded. */
+    /* The session has a file above it, and has not dropped that file. */
     if (r < 0)
         return r == -ENOTDIR ? 0 : r;
     return entry ? dir_set_origin(overlay, entry->node, lower, false)

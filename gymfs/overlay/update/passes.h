@@ -1,11 +1,14 @@
-/* The passes that updates (update.h) are made of. Each needs an unfolded overlay. */
+/*
+ * The passes that an update (update.h) is made of, and what they share. They all need
+ * overlay_expand_redirects() to have run.
+ */
 #pragma once
 
-#include "overlay/node.h"
+#include "overlay/overlay_internal.h"
 #include "overlay/update/update.h"
 
 /* drop_merged.c: before and after a merge. */
-int pass_detach(struct overlay *overlay, const struct update_step *step);
+int pass_copy_up_renamed(struct overlay *overlay, const struct update_step *step);
 int pass_drop_merged(struct overlay *overlay, const struct update_step *step);
 int pass_take_project_entry(struct overlay *overlay, const struct update_step *step);
 int pass_take_project_mask(struct overlay *overlay, const struct update_step *step);
@@ -13,39 +16,35 @@ int pass_take_project_mask(struct overlay *overlay, const struct update_step *st
 /* refresh_stat.c */
 int pass_refresh_stat(struct overlay *overlay, const struct update_step *steps, size_t count);
 
-/* unmerge.c, and restore_version.c for the version: before an undo. */
+/* unmerge.c: before an undo. */
 int pass_record_shown(struct overlay *overlay, const struct update_step *step);
 int pass_detach_shown(struct overlay *overlay, const struct update_step *step);
-/* It takes all steps at once, so that one sync does for many files. */
-int overlay_hold_versions(struct overlay *overlay, const struct update_step *steps, size_t count);
+int pass_restore_versions(struct overlay *overlay, const struct update_step *steps, size_t count);
 int pass_restore_base(struct overlay *overlay, const struct update_step *step);
 int pass_restore_origin(struct overlay *overlay, const struct update_step *step);
 
-/* drop_changes.c: all entries are dropped first, so that no file is copied only to be dropped. */
+/* restore_lower.c: a discard, and the ways to give a path back to the project. */
 int pass_drop_entries(struct overlay *overlay, const struct update_step *step);
 int pass_restore_lower(struct overlay *overlay, const struct update_step *step);
-/* Last, also in a yield: the kernel would not look again at a directory that is now abandoned. */
 int pass_prune(struct overlay *overlay, const struct update_step *step);
 
-/* Giving paths back to the project: what the passes (passes.h) share. */
-
-/* Makes the lower path nobody's origin. Whatever was moved away from it keeps its contents. */
+/* Finds or adds the lower path, and gives it an id, so that it stays in memory. */
+struct lower *lower_at(struct overlay *overlay, const char *path);
+/* Makes the lower path nobody's origin. Whatever was renamed away from it keeps its contents. */
 int lower_clear_origin(struct overlay *overlay, struct lower *lower);
-/* Writes a new mask, or with NULL none, in place of the lower path's. */
+/* Replaces the lower path's mask and merge base. NULL leaves it without either. */
 int lower_replace_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask);
-/* Both: the project's entry shows again. */
+/* Makes the project's file at a masked lower path show again. `lower` may be NULL. */
 int lower_unmask(struct overlay *overlay, struct lower *lower);
 /* Lets the project's directory show through `dir`, which has the same path. */
 int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lower, bool keep_mode);
-/* Makes each directory above `path` that the project has show in the view, and adopt it. */
+/* Lets each directory that the project has above `path` show in the view. */
 int unmask_parents(struct overlay *overlay, const char *path);
-/* Removes the entry and its file in upper/. */
-int dentry_drop(struct overlay *overlay, struct dentry *entry);
-/* The same, and in that step it unmasks `beneath`. For `keep_as`, see removal_commit_keeping(). */
-int dentry_drop_merged(struct overlay *overlay, struct dentry *entry, struct lower *beneath,
-                       const char *keep_as);
-/* Removes it, but keeps a directory that the project has too: someone may be working in it. */
+/*
+ * Removes the dentry and its file in upper/, and unmasks `lower` unless that is NULL, all in one
+ * transaction. With `keep_as`, the file moves to that path in the session's directory.
+ */
+int dentry_drop(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+                const char *keep_as);
+/* Drops the dentry, unless it is a directory that the project has too: someone may be in it. */
 int dentry_revert(struct overlay *overlay, struct dentry *entry);
-/* The lower path at `path`, declared, so that it stays. */
-struct lower *lower_at(struct overlay *overlay, const char *path);
-struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry);

@@ -1,11 +1,8 @@
+/* Giving paths back to the project, so that its files show again. A discard does only that. */
 #include "lib/alloc.h"
 #include "lib/path.h"
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
-#include "overlay/overlay_internal.h"
 #include "overlay/sqlite_files.h"
 #include "overlay/update/passes.h"
-#include "overlay/view.h"
 
 struct lower *lower_at(struct overlay *overlay, const char *path)
 {
@@ -19,8 +16,8 @@ struct lower *lower_at(struct overlay *overlay, const char *path)
     return lower;
 }
 
-/* The kernel may remember them as missing, from while the session had the database. */
-static void announce_side_files(struct overlay *overlay, struct dir_name database)
+/* The kernel may remember the side files as missing, from while the session had the database. */
+static void notify_side_files(struct overlay *overlay, struct dir_name database)
 {
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *name = side_file_name(database.name, which);
@@ -29,41 +26,34 @@ static void announce_side_files(struct overlay *overlay, struct dir_name databas
     observe_node_change(overlay, database.dir);
 }
 
-int dentry_drop_merged(struct overlay *overlay, struct dentry *entry, struct lower *beneath,
-                       const char *keep_as)
+int dentry_drop(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+                const char *keep_as)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     AUTO_REF struct node_ref dropped = {overlay, node_ref(entry->node)};
     AUTO_FREE char *name = xstrdup(entry->name);
-    struct dir_name place = {entry->dir, name};
-    struct mask old = lower_mask(beneath);
-    /* In a running view it may be open. */
-    int r =
+    struct dir_name at = {entry->dir, name};
+    struct mask old = lower_mask(lower);
+    /* In a running view the file may be open, so it needs a descriptor that outlasts its name. */
+    int fd =
         overlay->observer && node_is_written(dropped.node) ? upper_fd(overlay, dropped.node) : 0;
+    bool is_live_database = fd > 0 && S_ISREG(dropped.node->type) && is_database(fd);
 
-    bool is_live_database = r > 0 && S_ISREG(dropped.node->type) && is_database(r);
-
-    txn_name(&txn, place.dir, name, 0);
-    if (beneath)
-        txn_mask(&txn, beneath, NULL);
-    if (r >= 0)
-        r = removal_commit_keeping(&txn, place, dropped.node, keep_as);
+    txn_name(&txn, at.dir, name, 0);
+    if (lower)
+        txn_mask(&txn, lower, NULL);
+    int r = fd < 0 ? fd : removal_commit(&txn, at, dropped.node, keep_as);
     if (r == 0 && keep_as)
-        merge_base_abandon(overlay, &old);
+        merge_base_drop_later(overlay, &old);
     else if (r == 0)
-        merge_base_drop(overlay, beneath, &old);
+        merge_base_drop(overlay, lower, &old);
     observe_node_change(overlay, dropped.node);
     if (is_live_database)
-        announce_side_files(overlay, place);
+        notify_side_files(overlay, at);
     return r;
 }
 
-int dentry_drop(struct overlay *overlay, struct dentry *entry)
-{
-    return dentry_drop_merged(overlay, entry, NULL, NULL);
-}
-
-struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry)
+static struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry)
 {
     AUTO_FREE char *path = node_path(entry->dir, entry->name);
 
@@ -77,20 +67,20 @@ int dentry_revert(struct overlay *overlay, struct dentry *entry)
 
     if (S_ISDIR(entry->node->type) && lower_dir_fd(overlay, lower_at_entry(overlay, entry)) >= 0)
         return 0;
-    int r = dentry_drop(overlay, entry);
+    int r = dentry_drop(overlay, entry, NULL, NULL);
     observe_name_change(overlay, dir, name);
     return r;
 }
 
 static int cut_from_origin(struct overlay *overlay, struct node *node)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
-    bool borrows = !S_ISDIR(node->type) && !node->in_upper && !node_has_lost_copy(node);
-    int r = borrows ? copy_up_now(overlay, node) : 0;
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
+    bool is_metacopy = !S_ISDIR(node->type) && !node->in_upper && !node_has_lost_copy(node);
+    int r = is_metacopy ? copy_up_now(overlay, node) : 0;
     struct attrs attrs = node_attrs(node);
 
-    if (r == -ESTALE) /* it borrowed from nothing */
-        return dentry_drop(overlay, node->names);
+    if (r == -ESTALE) /* the user has removed its data */
+        return dentry_drop(overlay, node->names, NULL, NULL);
     if (S_ISDIR(node->type))
         r = node_freeze_all(overlay, node, &attrs);
     if (r < 0)
@@ -112,7 +102,7 @@ int lower_clear_origin(struct overlay *overlay, struct lower *lower)
 
 int lower_replace_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     struct mask old = lower_mask(lower);
 
     txn_mask(&txn, lower, mask);
@@ -135,11 +125,11 @@ int lower_unmask(struct overlay *overlay, struct lower *lower)
     return r;
 }
 
-/* A change of the mode that has not been merged stays one, against the mode that is there now. */
+/* With `keep_mode`, an unmerged chmod stays a change, against the project's present mode. */
 static int take_as_origin(struct overlay *overlay, struct node *dir, struct lower *lower,
                           const struct stat *st, bool keep_mode)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .claim = RESERVE_FOR_DELETING};
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     struct attrs attrs = node_attrs(dir);
     bool differs =
         keep_mode && attrs.overrides & OVERRIDE_MODE && attrs.mode != (st->st_mode & ALLPERMS);
@@ -156,17 +146,19 @@ static int take_as_origin(struct overlay *overlay, struct node *dir, struct lowe
 int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lower, bool keep_mode)
 {
     AUTO_OWNED struct strvec names = {0};
-    struct lower_status seen;
-    int r = lower_stat(overlay, lower, &seen);
+    struct lower_status status;
+    int r = lower_stat(overlay, lower, &status);
 
-    if (r < 0 || !S_ISDIR(seen.st.st_mode))
-        return r < 0 ? r : -ENOENT;
+    if (r < 0)
+        return r;
+    if (!S_ISDIR(status.st.st_mode))
+        return -ENOENT;
     if (dir->origin != lower) {
         r = lower_clear_origin(overlay, lower);
         lower_list(overlay, lower, &names);
     }
     if (r == 0)
-        r = take_as_origin(overlay, dir, lower, &seen.st, keep_mode);
+        r = take_as_origin(overlay, dir, lower, &status.st, keep_mode);
     /* The kernel may remember that these names did not exist. */
     VEC_EACH (const char *, name, &names) {
         if (!dentry_find(dir, name))
@@ -176,7 +168,7 @@ int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lowe
     return r;
 }
 
-static int open_step(struct overlay *overlay, struct node *dir, struct lower *lower)
+static int unmask_dir(struct overlay *overlay, struct node *dir, struct lower *lower)
 {
     if (dir && !S_ISDIR(dir->type))
         return -ENOTDIR;
@@ -199,7 +191,7 @@ int unmask_parents(struct overlay *overlay, const char *path)
             return 0;
         const struct dentry *entry = dir ? dentry_find(dir, lower->name) : NULL;
         dir = entry ? entry->node : NULL;
-        int r = open_step(overlay, dir, lower);
+        int r = unmask_dir(overlay, dir, lower);
         if (r < 0)
             return r;
     }
@@ -219,25 +211,31 @@ static void collect_entries(struct overlay *overlay, const char *path, struct de
 int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
 {
     AUTO_VEC struct dentry_vec entries = {0};
-    int r = 0;
 
     collect_entries(overlay, step->path, &entries);
-    while (r == 0 && entries.count > 0)
-        r = dentry_revert(overlay, vec_pop(&entries));
-    return r;
+    while (entries.count > 0) {
+        int r = dentry_revert(overlay, vec_pop(&entries));
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
-static int adopt_kept_dirs(struct overlay *overlay, const char *path)
+/* Lets the project show through the directories that dentry_revert() has kept. */
+static int restore_dir_origins(struct overlay *overlay, const char *path)
 {
     AUTO_VEC struct dentry_vec entries = {0};
     int r = *path ? 0 : dir_set_origin(overlay, overlay->root, overlay->project, false);
 
+    if (r < 0)
+        return r;
     collect_entries(overlay, path, &entries);
-    for (size_t i = 0; r == 0 && i < entries.count; i++) {
-        const struct dentry *entry = entries.items[i];
+    VEC_EACH (const struct dentry *, entry, &entries) {
         r = dir_set_origin(overlay, entry->node, lower_at_entry(overlay, entry), false);
+        if (r < 0)
+            return r;
     }
-    return r;
+    return 0;
 }
 
 static int unmask_tree(struct overlay *overlay, struct lower *top)
@@ -263,9 +261,12 @@ int pass_restore_lower(struct overlay *overlay, const struct update_step *step)
 {
     int r = unmask_parents(overlay, step->path);
 
-    if (r == 0)
-        r = adopt_kept_dirs(overlay, step->path);
-    return r < 0 ? r : unmask_tree(overlay, lower_at(overlay, step->path));
+    if (r < 0)
+        return r;
+    r = restore_dir_origins(overlay, step->path);
+    if (r < 0)
+        return r;
+    return unmask_tree(overlay, lower_at(overlay, step->path));
 }
 
 int pass_prune(struct overlay *overlay, const struct update_step *step)

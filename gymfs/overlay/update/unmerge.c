@@ -1,23 +1,19 @@
 /*
- * The session's part in an undo. It takes over what was merged while the project still has it, so
- * the view does not move when the project goes back.
+ * The session's part in an undo. It copies up what was merged while the project still has that, so
+ * that the view stays the same when the project goes back. Where the merge combined both sides, the
+ * session gets back its own version, which the project never had.
  */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/table.h"
-#include "overlay/copy_up.h"
-#include "overlay/merge_base.h"
-#include "overlay/read_log.h"
 #include "overlay/update/passes.h"
-#include "overlay/view.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
-static int claim_shown(struct overlay *overlay, const struct lower *lower, const char *path)
+static int record_shown(struct overlay *overlay, const struct lower *lower, const char *path)
 {
     AUTO_REF struct node_ref shown = {.overlay = overlay};
     struct stat st;
@@ -28,8 +24,8 @@ static int claim_shown(struct overlay *overlay, const struct lower *lower, const
     return node_record(overlay, shown.node);
 }
 
-/* The project may have its old mode back already. */
-static int hold_mode(struct overlay *overlay, struct node *node, const struct update_step *step)
+/* Makes the node's mode an override. The project may have its old mode back already. */
+static int keep_mode(struct overlay *overlay, struct node *node, const struct update_step *step)
 {
     struct stat st;
     int r = node_stat(overlay, node, &st);
@@ -48,19 +44,19 @@ static bool descends_from_base(const struct update_step *step)
            (step->base.mode & S_IFMT) == (step->entry.mode & S_IFMT);
 }
 
-static int hold(struct overlay *overlay, struct node *node, const struct update_step *step)
+static int keep_shown(struct overlay *overlay, struct node *node, const struct update_step *step)
 {
     if (node_is_written(node))
         return 0;
     if (step->unmerge == UNMERGE_MODE || S_ISDIR(node->type))
-        return hold_mode(overlay, node, step);
+        return keep_mode(overlay, node, step);
     int r = copy_batch_add(overlay, node);
     observe_node_change(overlay, node);
     return r;
 }
 
-/* NULL if the step leaves nothing to hold. */
-static struct node *node_to_hold(const struct lower *lower, const struct update_step *step)
+/* The recorded node that the step turns back into a change, or NULL if there is none. */
+static struct node *node_to_keep(const struct lower *lower, const struct update_step *step)
 {
     struct node *node = lower->node;
 
@@ -73,17 +69,19 @@ static struct node *node_to_hold(const struct lower *lower, const struct update_
 int pass_record_shown(struct overlay *overlay, const struct update_step *step)
 {
     struct lower *lower = lower_at(overlay, step->path);
-    bool claims = step->entry.mode && step->unmerge != UNMERGE_VERSION;
-    int r = claims ? claim_shown(overlay, lower, step->path) : 0;
-    struct node *node = node_to_hold(lower, step);
+    bool records = step->entry.mode && step->unmerge != UNMERGE_VERSION;
+    int r = records ? record_shown(overlay, lower, step->path) : 0;
 
-    return r == 0 && node ? hold(overlay, node, step) : r;
+    if (r < 0)
+        return r;
+    struct node *node = node_to_keep(lower, step);
+    return node ? keep_shown(overlay, node, step) : 0;
 }
 
 int pass_detach_shown(struct overlay *overlay, const struct update_step *step)
 {
     struct lower *lower = lower_at(overlay, step->path);
-    struct node *node = node_to_hold(lower, step);
+    struct node *node = node_to_keep(lower, step);
 
     if (node && step->is_cut_short && node->size == step->entry.size)
         cut_short_set(overlay, node, true);
@@ -139,11 +137,11 @@ enum {
 };
 
 /* A step's version, on its way from work/ to its name. */
-struct version {
+struct restored_version {
     const struct update_step *step;
-    char staged[32];
+    char temp_name[32];
     struct stat wanted;
-    int result; /* of staging it */
+    int result; /* of writing it to work/ */
 };
 
 static struct stat own_status(const struct overlay *overlay, mode_t mode)
@@ -152,27 +150,28 @@ static struct stat own_status(const struct overlay *overlay, mode_t mode)
 }
 
 /* Leaves `found` empty if the name is free. */
-static int look_up(struct overlay *overlay, struct dir_name place, struct node_ref *found)
+static int look_up(struct overlay *overlay, struct dir_name where, struct node_ref *found)
 {
     struct stat st;
-    int r = view_lookup(overlay, place.dir, place.name, &found->node, &st);
+    int r = view_lookup(overlay, where.dir, where.name, &found->node, &st);
 
     return r == -ENOENT ? 0 : r;
 }
 
-/* Unlike rmdir, this does not mind what the project has in a directory. */
-static int take_out(struct overlay *overlay, struct dir_name place, struct node *node)
+/* Removes a name. Unlike rmdir, this does not mind what the project has in a directory. */
+static int remove_name(struct overlay *overlay, struct dir_name where, struct node *node)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
-    int r = removal_prepare(&txn, place, node);
+    int r = removal_prepare(&txn, where, node);
 
-    if (r == 0 && node->id)
-        txn_name(&txn, place.dir, place.name, 0);
-    if (r == 0)
-        r = removal_commit(&txn, place, node);
+    if (r == 0) {
+        if (node->id)
+            txn_name(&txn, where.dir, where.name, 0);
+        r = removal_commit(&txn, where, node, NULL);
+    }
     if (r == 0)
         removal_complete(overlay, node);
-    observe_name_change(overlay, place.dir, place.name);
+    observe_name_change(overlay, where.dir, where.name);
     return r;
 }
 
@@ -180,93 +179,99 @@ static int take_out(struct overlay *overlay, struct dir_name place, struct node 
 static int enter(struct overlay *overlay, struct node_ref *at, const char *name, mode_t mode)
 {
     AUTO_REF struct node_ref parent = {overlay, TAKE_PTR(at->node)};
-    struct dir_name place = {parent.node, name};
+    struct dir_name where = {parent.node, name};
     struct stat wanted = own_status(overlay, mode);
-    int r = look_up(overlay, place, at);
+    int r = look_up(overlay, where, at);
 
     if (r < 0 || (at->node && S_ISDIR(at->node->type)))
         return r;
     if (at->node)
-        r = at->node->id ? -ENOTDIR : take_out(overlay, place, at->node);
+        r = at->node->id ? -ENOTDIR : remove_name(overlay, where, at->node);
     node_ref_release(at);
     if (r == 0)
-        r = view_create(overlay, place.dir, name, &wanted, NULL, &at->node);
-    observe_name_change(overlay, place.dir, name);
+        r = view_create(overlay, where.dir, name, &wanted, NULL, &at->node);
+    observe_name_change(overlay, where.dir, name);
     return r;
 }
 
 static int enter_parent(struct overlay *overlay, const char *path, struct node_ref *at)
 {
     AUTO_OWNED struct strvec names = {0};
-    int r = 0;
 
     at->node = node_ref(overlay->root);
     path_split(path, &names);
-    for (size_t i = 0; r == 0 && i + 1 < names.count; i++)
-        r = enter(overlay, at, names.items[i], S_IFDIR | 0755);
-    return r;
+    for (size_t i = 0; i + 1 < names.count; i++) {
+        int r = enter(overlay, at, names.items[i], S_IFDIR | 0755);
+        if (r < 0)
+            return r;
+    }
+    return 0;
 }
 
-static int reinstate_dir(struct overlay *overlay, struct node_ref *at,
-                         const struct update_step *step)
+static int restore_dir(struct overlay *overlay, struct node_ref *at, const struct update_step *step)
 {
     const struct attr_change change = attr_change_of_mode(step->version.mode);
     int r = enter(overlay, at, path_basename(step->path), step->version.mode);
 
-    if (r == 0)
-        r = view_set_attrs(overlay, at->node, &change);
-    if (r == 0)
-        observe_node_change(overlay, at->node);
-    return r;
+    if (r < 0)
+        return r;
+    r = view_set_attrs(overlay, at->node, &change);
+    if (r < 0)
+        return r;
+    observe_node_change(overlay, at->node);
+    return 0;
 }
 
-/* Sets the size that is wanted. */
-static int stage(struct overlay *overlay, struct version *version, bool durable)
+/* Writes the version to work/, and sets the size in `version->wanted`. */
+static int write_temp(struct overlay *overlay, struct restored_version *version, bool durable)
 {
     const char *file = version->step->version.file;
     struct stat *wanted = &version->wanted;
     AUTO_CLOSE int from = file ? open_regular(overlay->session->dir_fd, file) : -1;
     AUTO_BUF struct buf target = {0};
     struct stat st = {0};
-    int r = file && from < 0 ? from : 0;
 
-    if (r == 0 && file)
-        r = checked(fstat(from, &st));
-    if (r == 0 && S_ISLNK(wanted->st_mode))
-        r = read_all(from, PATH_MAX, &target);
+    if (file && from < 0)
+        return from;
+    if (file && fstat(from, &st) < 0)
+        return negative_errno();
+    int r = S_ISLNK(wanted->st_mode) ? read_all(from, PATH_MAX, &target) : 0;
     if (r < 0)
         return r;
     if (S_ISREG(wanted->st_mode))
         wanted->st_size = st.st_size;
     else if (target.data)
         wanted->st_size = (off_t)strlen(target.data);
-    unlinkat(overlay->work_fd, version->staged, 0);
-    AUTO_CLOSE int to = upper_make(overlay->work_fd, version->staged, wanted, target.data);
+    unlinkat(overlay->work_fd, version->temp_name, 0);
+    AUTO_CLOSE int to = upper_make(overlay->work_fd, version->temp_name, wanted, target.data);
     if (to < 0 || !S_ISREG(wanted->st_mode))
         return to < 0 ? to : 0;
     r = copy_contents(from, to, st.st_size);
-    if (r == 0)
-        r = checked(fchmod(to, upper_mode(wanted->st_mode)));
-    return r < 0 || !durable ? r : checked(fsync(to));
+    if (r < 0)
+        return r;
+    if (fchmod(to, upper_mode(wanted->st_mode)) < 0)
+        return negative_errno();
+    return durable ? checked(fsync(to)) : 0;
 }
 
-/* One change, so that a kill never leaves the name empty. `shown` is plain, or NULL. */
-static int publish(struct overlay *overlay, struct dir_name place, struct node *shown,
-                   const struct version *version)
+/* One transaction, so that a kill never leaves the name empty. `shown` is lower-only, or NULL. */
+static int publish(struct overlay *overlay, struct dir_name where, struct node *shown,
+                   const struct restored_version *version)
 {
     const struct stat *wanted = &version->wanted;
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct attrs attrs = {.overrides = version->step->is_cut_short ? CUT_SHORT : 0};
     int r = shown ? txn_mask_origin(&txn, shown) : 0;
-
+    if (r < 0)
+        return r;
     upper_attr_overrides(overlay, wanted, &attrs);
     uint64_t id = txn_new_node(&txn, wanted->st_mode & S_IFMT, NULL, &attrs);
-    txn_name(&txn, place.dir, place.name, id);
-    if (r == 0)
-        r = txn_prepare(&txn, place.dir, place.name);
-    if (r == 0)
-        r = txn_complete(&txn, checked(renameat(overlay->work_fd, version->staged,
-                                                upper_fd(overlay, place.dir), place.name)));
+    txn_name(&txn, where.dir, where.name, id);
+    r = txn_prepare(&txn, where.dir, where.name);
+    if (r < 0)
+        return r;
+    r = txn_complete(&txn, checked(renameat(overlay->work_fd, version->temp_name,
+                                            upper_fd(overlay, where.dir), where.name)));
     if (r < 0)
         return r;
     struct node *node = id_map_find(&overlay->nodes, id);
@@ -274,30 +279,34 @@ static int publish(struct overlay *overlay, struct dir_name place, struct node *
     node_set_size(overlay, node, (uint64_t)wanted->st_size);
     if (shown)
         node_detach(overlay, shown);
-    observe_name_change(overlay, place.dir, place.name);
+    observe_name_change(overlay, where.dir, where.name);
     return 0;
 }
 
-static int reinstate_file(struct overlay *overlay, struct dir_name place,
-                          const struct version *version)
+static int restore_file(struct overlay *overlay, struct dir_name where,
+                        const struct restored_version *version)
 {
     AUTO_REF struct node_ref shown = {.overlay = overlay};
     mode_t mode = version->wanted.st_mode;
-    int r = look_up(overlay, place, &shown);
+    int r = look_up(overlay, where, &shown);
 
     if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !mode)) {
-        r = take_out(overlay, place, shown.node);
+        r = remove_name(overlay, where, shown.node);
         node_ref_release(&shown);
     }
     if (r < 0 || !mode)
         return r;
-    r = node_record(overlay, place.dir);
-    if (r == 0)
-        r = copy_up_dir(overlay, place.dir);
-    return r < 0 ? r : publish(overlay, place, shown.node, version);
+    r = node_record(overlay, where.dir);
+    if (r < 0)
+        return r;
+    r = copy_up_dir(overlay, where.dir);
+    if (r < 0)
+        return r;
+    return publish(overlay, where, shown.node, version);
 }
 
-static bool has_moved_on(struct overlay *overlay, const struct update_step *step)
+/* Whether the session has changed the path again since the merge. */
+static bool is_changed_again(struct overlay *overlay, const struct update_step *step)
 {
     const struct lower *lower = lower_at(overlay, step->path);
     const struct dentry *entry = dentry_at(overlay, step->path);
@@ -309,13 +318,13 @@ static bool has_moved_on(struct overlay *overlay, const struct update_step *step
     return entry->node->entries.count > 0 && !S_ISDIR(step->version.mode);
 }
 
-static int hold_version(struct overlay *overlay, const struct version *version)
+static int restore_version(struct overlay *overlay, const struct restored_version *version)
 {
     const struct update_step *step = version->step;
     AUTO_REF struct node_ref at = {.overlay = overlay};
     struct stat st;
 
-    if (has_moved_on(overlay, step))
+    if (is_changed_again(overlay, step))
         return 0;
     if (version->result < 0)
         return version->result;
@@ -326,33 +335,37 @@ static int hold_version(struct overlay *overlay, const struct version *version)
     if (r < 0)
         return r == -ENOTDIR ? 0 : r;
     if (S_ISDIR(step->version.mode))
-        return reinstate_dir(overlay, &at, step);
-    return reinstate_file(overlay, (struct dir_name){at.node, path_basename(step->path)}, version);
+        return restore_dir(overlay, &at, step);
+    return restore_file(overlay, (struct dir_name){at.node, path_basename(step->path)}, version);
 }
 
-/* One that fails does not stop the others. Returns the first failure. */
-int overlay_hold_versions(struct overlay *overlay, const struct update_step *steps, size_t count)
+/*
+ * Takes all steps at once, so that one sync does for many files. A step that fails does not stop
+ * the others. Returns the first failure.
+ */
+int pass_restore_versions(struct overlay *overlay, const struct update_step *steps, size_t count)
 {
-    AUTO_FREE struct version *versions = xzalloc((count + 1) * sizeof *versions);
+    AUTO_FREE struct restored_version *versions = xzalloc((count + 1) * sizeof *versions);
     size_t files = 0;
-    size_t due = 0;
+    size_t used = 0;
     int r = 0;
 
     for (size_t i = 0; i < count; i++) {
         mode_t mode = steps[i].version.mode;
-        if (steps[i].unmerge != UNMERGE_VERSION || has_moved_on(overlay, &steps[i]))
+        if (steps[i].unmerge != UNMERGE_VERSION || is_changed_again(overlay, &steps[i]))
             continue;
-        struct version *version = &versions[due++];
-        *version = (struct version){.step = &steps[i], .wanted = own_status(overlay, mode)};
-        snprintf(version->staged, sizeof version->staged, "reinstated-%zu", i);
+        struct restored_version *version = &versions[used++];
+        *version =
+            (struct restored_version){.step = &steps[i], .wanted = own_status(overlay, mode)};
+        snprintf(version->temp_name, sizeof version->temp_name, "reinstated-%zu", i);
         if (mode && !S_ISDIR(mode))
-            version->result = stage(overlay, version, ++files <= MAX_SINGLE_SYNCS);
+            version->result = write_temp(overlay, version, ++files <= MAX_SINGLE_SYNCS);
     }
     int synced = files > MAX_SINGLE_SYNCS ? checked(syncfs(overlay->work_fd)) : 0;
-    for (size_t i = 0; i < due; i++) {
-        int result = synced < 0 ? synced : hold_version(overlay, &versions[i]);
-        r = r < 0 ? r : result;
-        unlinkat(overlay->work_fd, versions[i].staged, 0);
+    for (size_t i = 0; i < used; i++) {
+        int result = synced < 0 ? synced : restore_version(overlay, &versions[i]);
+        r = r ?: result;
+        unlinkat(overlay->work_fd, versions[i].temp_name, 0);
     }
     return r;
 }

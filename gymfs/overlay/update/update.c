@@ -4,8 +4,6 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/copy_up.h"
-#include "overlay/overlay_internal.h"
 #include "overlay/update/passes.h"
 #include "session/control_client.h"
 
@@ -16,37 +14,41 @@ enum {
 };
 
 struct pass {
-    int (*take)(struct overlay *overlay, const struct update_step *step);
+    int (*run)(struct overlay *overlay, const struct update_step *step);
     bool children_first;
-    int (*take_all)(struct overlay *overlay, const struct update_step *steps, size_t count);
+    int (*run_all)(struct overlay *overlay, const struct update_step *steps, size_t count);
 };
 
-/* Each pass goes over all steps before the next begins. */
+/*
+ * Each pass goes over all steps before the next begins. A discard drops all dentries first, so that
+ * no file is copied up only to be dropped. Pruning comes last, because the kernel would not look up
+ * again a directory that now stands for no change.
+ */
 static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
-    [UPDATE_PRE_MERGE] = {{.take = pass_detach}},
-    [UPDATE_POST_MERGE] = {{.take = pass_drop_merged}},
-    [UPDATE_TAKE_PROJECT] = {{.take = pass_take_project_entry, .children_first = true},
-                             {.take = pass_take_project_mask},
-                             {.take = pass_prune}},
-    [UPDATE_PRE_UNDO] = {{.take = pass_record_shown, .children_first = true},
-                         {.take = pass_detach_shown},
-                         {.take_all = overlay_hold_versions},
-                         {.take = pass_restore_base},
-                         {.take = pass_restore_origin}},
-    [UPDATE_DISCARD] = {{.take = pass_drop_entries},
-                        {.take = pass_restore_lower},
-                        {.take = pass_prune}},
+    [UPDATE_PRE_MERGE] = {{.run = pass_copy_up_renamed}},
+    [UPDATE_POST_MERGE] = {{.run = pass_drop_merged}},
+    [UPDATE_TAKE_PROJECT] = {{.run = pass_take_project_entry, .children_first = true},
+                             {.run = pass_take_project_mask},
+                             {.run = pass_prune}},
+    [UPDATE_PRE_UNDO] = {{.run = pass_record_shown, .children_first = true},
+                         {.run = pass_detach_shown},
+                         {.run_all = pass_restore_versions},
+                         {.run = pass_restore_base},
+                         {.run = pass_restore_origin}},
+    [UPDATE_DISCARD] = {{.run = pass_drop_entries},
+                        {.run = pass_restore_lower},
+                        {.run = pass_prune}},
 };
 
-static bool is_plain_or_absent(const char *path)
+static bool is_safe_or_absent(const char *path)
 {
     return !path || path_is_safe(path);
 }
 
-static bool names_plain_files(const struct update_step *step)
+static bool names_safe_files(const struct update_step *step)
 {
-    return is_plain_or_absent(step->from) && is_plain_or_absent(step->base_file) &&
-           is_plain_or_absent(step->version.file) && is_plain_or_absent(step->keep_as);
+    return is_safe_or_absent(step->from) && is_safe_or_absent(step->base_file) &&
+           is_safe_or_absent(step->version.file) && is_safe_or_absent(step->keep_as);
 }
 
 static bool has_type_or_is_absent(mode_t mode)
@@ -55,11 +57,11 @@ static bool has_type_or_is_absent(mode_t mode)
 }
 
 /* A name that the journal could not hold, or that leaves the session, must never get that far. */
-static bool is_sound(const struct update_request *request)
+static bool is_valid(const struct update_request *request)
 {
     for (size_t i = 0; i < request->count; i++) {
         const struct update_step *step = &request->steps[i];
-        if (!step->path || !names_plain_files(step) || !has_type_or_is_absent(step->version.mode))
+        if (!step->path || !names_safe_files(step) || !has_type_or_is_absent(step->version.mode))
             return false;
         if (*step->path ? !path_is_safe(step->path) : request->op != UPDATE_DISCARD)
             return false;
@@ -67,45 +69,52 @@ static bool is_sound(const struct update_request *request)
     return true;
 }
 
-/* One that fails does not stop the others, which may have been begun. Returns the first failure. */
-static int make_pass(struct overlay *overlay, const struct update_request *request,
-                     const struct pass *pass)
+/* A step that fails does not stop the others, which may have begun. Returns the first failure. */
+static int run_pass(struct overlay *overlay, const struct update_request *request,
+                    const struct pass *pass)
 {
-    int r = pass->take_all ? pass->take_all(overlay, request->steps, request->count) : 0;
+    int r = pass->run_all ? pass->run_all(overlay, request->steps, request->count) : 0;
 
-    for (size_t i = 0; pass->take && i < request->count; i++) {
+    for (size_t i = 0; pass->run && i < request->count; i++) {
         size_t next = pass->children_first ? request->count - 1 - i : i;
-        int result = pass->take(overlay, &request->steps[next]);
-        r = r < 0 ? r : result;
+        int result = pass->run(overlay, &request->steps[next]);
+        r = r ?: result;
     }
     int published = copy_batch_publish(overlay);
     return r < 0 || published == -ESTALE ? r : published;
 }
 
-static int make_passes(struct overlay *overlay, const struct update_request *request)
+static int run_passes(struct overlay *overlay, const struct update_request *request)
 {
     uint64_t files = overlay->usage.files;
-    int r = is_sound(request) ? overlay_expand_redirects(overlay) : -EINVAL;
 
-    if (r == 0 && request->op == UPDATE_REFRESH_STAT)
+    if (!is_valid(request))
+        return -EINVAL;
+    int r = overlay_expand_redirects(overlay);
+    if (r < 0)
+        return r;
+    if (request->op == UPDATE_REFRESH_STAT)
         return pass_refresh_stat(overlay, request->steps, request->count);
-    for (size_t i = 0; r == 0 && i < MAX_PASSES; i++)
-        r = make_pass(overlay, request, &PASSES[request->op][i]);
-    if (r == 0)
-        r = journal_flush(&overlay->journal);
-    /* The project is about to lose what the session has just taken over. */
-    bool took_over = request->op == UPDATE_PRE_UNDO ||
+    for (size_t i = 0; i < MAX_PASSES; i++) {
+        r = run_pass(overlay, request, &PASSES[request->op][i]);
+        if (r < 0)
+            return r;
+    }
+    r = journal_flush(&overlay->journal);
+    if (r < 0)
+        return r;
+    /* The project is about to lose what the session has just copied up. */
+    bool copied_up = request->op == UPDATE_PRE_UNDO ||
                      (request->op == UPDATE_PRE_MERGE && overlay->usage.files != files);
-    return r == 0 && took_over ? checked(syncfs(overlay->upper_fd)) : r;
+    return copied_up ? checked(syncfs(overlay->upper_fd)) : 0;
 }
 
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */
 static int apply(struct overlay *overlay, const struct update_request *request)
 {
     unsigned mark = io_error_seq();
-    int r = make_passes(overlay, request);
 
-    return r < 0 ? r : io_error_since(mark);
+    return run_passes(overlay, request) ?: io_error_since(mark);
 }
 
 int overlay_update(struct overlay *overlay, const json_t *request)
@@ -114,10 +123,12 @@ int overlay_update(struct overlay *overlay, const json_t *request)
     struct update_request received;
     int r = update_from_json(request, &storage, &received);
 
-    return r < 0 ? r : apply(overlay, &received);
+    if (r < 0)
+        return r;
+    return apply(overlay, &received);
 }
 
-static int explained(const struct session *session, int r)
+static int log_failure(const struct session *session, int r)
 {
     if (r == -ENOTDIR)
         return fail(r,
@@ -128,8 +139,9 @@ static int explained(const struct session *session, int r)
 }
 
 /*
- * Returns 1 once this process has the lock, and the work is left to it. The lock's holder may be a
- * daemon that is starting or ending, or another review command.
+ * Returns 0 if the daemon has carried the request out, and 1 if this process has the lock and must
+ * do that itself. It retries while the lock's owner is another command, or a daemon that is
+ * starting or ending.
  */
 static int lock_or_ask(struct session *session, const json_t *request)
 {
@@ -140,7 +152,7 @@ static int lock_or_ask(struct session *session, const json_t *request)
         if (r == -EBUSY)
             r = control_call(session, request, NULL);
         if (r != -ECONNREFUSED)
-            return explained(session, r);
+            return log_failure(session, r);
         usleep(RETRY_MS * 1000);
     }
     return fail(-EBUSY, "session %s is in use by another gym command; try again when that is done",
@@ -158,7 +170,9 @@ int session_update(struct session *session, enum update_op op, const struct upda
     if (r <= 0)
         return r;
     r = overlay_open(session, OVERLAY_WRITE, &overlay);
-    return r < 0 ? r : explained(session, apply(overlay, &request));
+    if (r < 0)
+        return r;
+    return log_failure(session, apply(overlay, &request));
 }
 
 int session_take_limits(struct session *session, const json_t *request)
@@ -191,9 +205,11 @@ int session_set_limits(struct session *session, const struct limits *limits)
     /* The caller's copy is from before the lock, and would undo what was stored since. */
     AUTO_SESSION struct session *stored = NULL;
     r = session_open(session->dir, &stored);
-    if (r == 0)
-        r = explained(session, session_take_limits(stored, request));
-    if (r == 0)
-        session->limits = stored->limits;
-    return r;
+    if (r < 0)
+        return r;
+    r = session_take_limits(stored, request);
+    if (r < 0)
+        return log_failure(session, r);
+    session->limits = stored->limits;
+    return 0;
 }

@@ -1,29 +1,30 @@
+/* Updates as JSON, the form in which they go over the control socket and are kept in the trash. */
 #include "overlay/update/update.h"
 
 #include "lib/alloc.h"
 
 #include <sys/param.h>
 
-#define IDENTITY_FORMAT "[IIIIIII]"
+#define STAT_DATA_FORMAT "[IIIIIII]"
 
-static void set_identity(json_t *object, const char *key, const struct stat_data *is)
+static void set_stat_data(json_t *object, const char *key, const struct stat_data *data)
 {
-    if (!is->mode)
+    if (!data->mode)
         return;
-    json_t *array =
-        json_pack(IDENTITY_FORMAT, (json_int_t)is->mode, (json_int_t)is->ino, (json_int_t)is->size,
-                  (json_int_t)is->mtime.tv_sec, (json_int_t)is->mtime.tv_nsec,
-                  (json_int_t)is->ctime.tv_sec, (json_int_t)is->ctime.tv_nsec);
+    json_t *array = json_pack(STAT_DATA_FORMAT, (json_int_t)data->mode, (json_int_t)data->ino,
+                              (json_int_t)data->size, (json_int_t)data->mtime.tv_sec,
+                              (json_int_t)data->mtime.tv_nsec, (json_int_t)data->ctime.tv_sec,
+                              (json_int_t)data->ctime.tv_nsec);
     json_object_set_new(object, key, allocated(array));
 }
 
-static struct stat_data identity_at(const json_t *object, const char *key)
+static struct stat_data stat_data_at(const json_t *object, const char *key)
 {
     json_t *array = json_object_get(object, key);
     json_int_t n[7] = {0};
 
     if (array)
-        json_unpack(array, IDENTITY_FORMAT, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6]);
+        json_unpack(array, STAT_DATA_FORMAT, &n[0], &n[1], &n[2], &n[3], &n[4], &n[5], &n[6]);
     return (struct stat_data){
         (uint32_t)n[0], (uint64_t)n[1], (uint64_t)n[2], {n[3], n[4]}, {n[5], n[6]}};
 }
@@ -48,8 +49,8 @@ static json_t *step_to_json(const struct update_step *step)
     json_t *object = allocated(json_object());
 
     set_text(object, "path", step->path);
-    set_identity(object, "entry", &step->entry);
-    set_identity(object, "base", &step->base);
+    set_stat_data(object, "entry", &step->entry);
+    set_stat_data(object, "base", &step->base);
     set_text(object, "base_file", step->base_file);
     json_set_count(object, "mode", step->version.mode);
     set_text(object, "file", step->version.file);
@@ -66,8 +67,8 @@ static struct update_step step_from_json(const json_t *object, struct update_sto
 {
     return (struct update_step){
         .path = text_at(object, "path", storage),
-        .entry = identity_at(object, "entry"),
-        .base = identity_at(object, "base"),
+        .entry = stat_data_at(object, "entry"),
+        .base = stat_data_at(object, "base"),
         .base_file = text_at(object, "base_file", storage),
         .version = {(mode_t)json_get_count(object, "mode"), text_at(object, "file", storage)},
         .keep_as = text_at(object, "keep_as", storage),
