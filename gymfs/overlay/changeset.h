@@ -31,7 +31,7 @@ struct touched_path {
     bool is_backup;
     /* Nothing masks the base: it is a side file of a database that the session has replaced. */
     bool is_unshown;
-    /* The session was refused the room to finish the file, or to make it anew. */
+    /* The session was refused the room to finish the file, or to create it again. */
     bool is_cut_short;
 
     /* Private to changeset.c. */

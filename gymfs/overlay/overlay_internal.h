@@ -67,16 +67,14 @@ void upper_attr_overrides(const struct overlay *overlay, const struct stat *want
                           struct attrs *attrs);
 /* Gives the inode number of `name` in the directory's counterpart in upper/, or 0 if it is free. */
 int upper_ino(struct overlay *overlay, struct node *dir, const char *name, uint64_t *ino);
-/* Makes a file of any type. Returns a descriptor like that of upper_fd(), for the caller to close.
- */
+/* Makes a file of any type. The caller closes the descriptor, which is like upper_fd()'s. */
 int upper_make(int dir_fd, const char *name, const struct stat *wanted, const char *target);
 /* Gives a recorded directory its counterpart in upper/, if it has none yet. */
 int copy_up_dir(struct overlay *overlay, struct node *dir);
 
 /* xattrs.c */
 
-/* Leaves out the attributes that `to` cannot take, or that we may not read. Either may be O_PATH.
- */
+/* Skips the attributes that `to` cannot take, or that we may not read. Either may be O_PATH. */
 int copy_xattrs(int from, int to);
 
 /* nlink.c */

@@ -368,9 +368,10 @@ int journal_truncate_damaged(const struct session *session, enum journal_repair 
         frames =
             (struct buf){.data = file.data + FRAMES_START, .length = range.good - FRAMES_START};
     r = replace_damaged(session, &file, &frames);
-    if (r == 0)
-        log_warning("session %s: %s deletions, renames and changes of mode went with the journal; "
-                    "the project's files show in their place",
-                    session->name, frames.length > 0 ? "the later" : "all");
-    return r;
+    if (r < 0)
+        return r;
+    log_warning("session %s: %s deletions, renames and changes of mode went with the journal; "
+                "the project's files show in their place",
+                session->name, frames.length > 0 ? "the later" : "all");
+    return 0;
 }

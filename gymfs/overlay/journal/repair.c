@@ -72,8 +72,7 @@ static uint64_t new_node_for(struct txn *txn, struct lower *origin, const struct
     return txn_new_node(txn, st->st_mode & S_IFMT, origin, &attrs);
 }
 
-/* Adds a file in upper/ that the journal lacks. `other_link` is its node under another name, or
- * NULL. */
+/* Adds a file in upper/ that the journal lacks. `other_link` is its node, if it has one already. */
 static void add_unknown(struct upper_scan *scan, struct node *dir, const char *name,
                         const struct stat *st, const struct node *other_link)
 {

@@ -2,12 +2,10 @@
 
 #include "git/ignore.h"
 #include "git/redact.h"
-#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/hash.h"
-#include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"

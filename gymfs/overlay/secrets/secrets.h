@@ -19,8 +19,7 @@ void secrets_free(struct secrets *secrets);
 bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *status);
 /* Whether credentials are cut from a file in the work tree that secrets_hide() has let pass. */
 bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lower);
-/* Whether listings omit the name: a blob that may be a secret's, which only its id can then find.
- */
+/* Whether listings omit the name: a blob that may be a secret's, which only its id then finds. */
 bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name);
 /* Takes over a file's descriptor. Returns it, or one for a copy without the credentials. */
 int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,

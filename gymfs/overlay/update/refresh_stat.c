@@ -1,5 +1,4 @@
-/* Updates the stat data in masks after gym itself has moved the files, and so changed their ctime.
- */
+/* Updates the stat data in masks after gym itself has moved files, which changes their ctime. */
 #include "lib/alloc.h"
 #include "overlay/update/passes.h"
 
@@ -12,10 +11,12 @@ static int refresh_mask(struct overlay *overlay, struct lower *lower, const stru
     mask.was = *now;
     txn_mask(&txn, lower, &mask);
     int r = txn_commit(&txn);
+    if (r < 0)
+        return r;
     /* A mere deletion needs no base. */
-    if (r == 0 && (lower->node || dentry_at(overlay, path)))
+    if (lower->node || dentry_at(overlay, path))
         merge_base_keep(overlay, lower);
-    return r;
+    return 0;
 }
 
 static bool is_about(const struct update_step *step, const struct lower *lower)

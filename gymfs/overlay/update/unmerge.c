@@ -112,9 +112,11 @@ int pass_restore_base(struct overlay *overlay, const struct update_step *step)
         return restore_base_mode(overlay, lower, step->base.mode);
     int r = lower_replace_mask(overlay, lower,
                                &(struct mask){.was = step->base, .remake = step->remake});
-    if (r == 0 && step->base_file)
+    if (r < 0)
+        return r;
+    if (step->base_file)
         merge_base_keep_file(overlay, lower, step->base_file);
-    return r;
+    return 0;
 }
 
 int pass_restore_origin(struct overlay *overlay, const struct update_step *step)
@@ -290,7 +292,9 @@ static int restore_file(struct overlay *overlay, struct dir_name where,
     mode_t mode = version->wanted.st_mode;
     int r = look_up(overlay, where, &shown);
 
-    if (r == 0 && shown.node && (S_ISDIR(shown.node->type) || !mode)) {
+    if (r < 0)
+        return r;
+    if (shown.node && (S_ISDIR(shown.node->type) || !mode)) {
         r = remove_name(overlay, where, shown.node);
         node_ref_release(&shown);
     }

@@ -31,8 +31,7 @@ enum update_op {
      * user's. This also cleans up after UPDATE_PRE_MERGE, if the merge was rolled back.
      */
     UPDATE_REFRESH_STAT,
-    /* Before an undo: each path becomes a change again, in the way `unmerge` says, against `base`.
-     */
+    /* Before an undo: each path becomes a change against `base` again, as `unmerge` says. */
     UPDATE_PRE_UNDO,
     /* Drop the session's changes at and beneath these paths. "" is everything. */
     UPDATE_DISCARD,
