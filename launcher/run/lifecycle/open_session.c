@@ -10,6 +10,7 @@
 #include "run/sandbox/join/join_group.h"
 #include "session/event_log.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/random.h>
 
@@ -137,6 +138,7 @@ int open_session(struct run *run)
         return STATUS_FAILED;
     if (!run->session && session_start(dir, run->project, &run->settings, &run->session) < 0)
         return STATUS_FAILED;
+    assert(run->session);
     run->join_group.session = run->session;
     if (!run->join_group.has_joined)
         share_start(run);
