@@ -148,7 +148,7 @@ static int close_dirs(const struct pin *pin)
     return 0;
 }
 
-static int try_pin(struct daemon *daemon, struct node *git_dir, struct dir_name made)
+static int try_pin(struct daemon *daemon, struct node *git_dir, struct view_name made)
 {
     AUTO(pin_release) struct pin pin = {.overlay = daemon->overlay};
 
@@ -183,7 +183,7 @@ int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
     for (struct node *git_dir; r == 0 && (git_dir = vec_pop(&git_dirs));) {
         r = -ESTALE;
         for (int tries = 0; r == -ESTALE && tries < MAX_TRIES; tries++)
-            r = try_pin(daemon, git_dir, (struct dir_name){dir, name});
+            r = try_pin(daemon, git_dir, (struct view_name){dir, name});
         if (r == 0)
             git_objects_hold_staged(daemon, git_dir);
     }

@@ -25,14 +25,14 @@ static void reply_new_name(fuse_req_t req, struct node *dir, struct node *node,
         reply_result(req, r);
 }
 
-static int admit_name(struct daemon *daemon, struct dir_name place, uint64_t bytes)
+static int admit_name(struct daemon *daemon, struct view_name place, uint64_t bytes)
 {
     int r = git_pin_before(daemon, place.dir, place.name);
 
     return r < 0 ? r : quota_check(daemon, place.dir, place.name, (struct usage){bytes, 1});
 }
 
-static void make(fuse_req_t req, struct dir_name place, struct stat wanted, const char *target,
+static void make(fuse_req_t req, struct view_name place, struct stat wanted, const char *target,
                  const struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
@@ -53,9 +53,9 @@ static void make(fuse_req_t req, struct dir_name place, struct stat wanted, cons
         reply_result(req, r);
 }
 
-static struct dir_name place_of(fuse_req_t req, fuse_ino_t parent, const char *name)
+static struct view_name place_of(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
-    return (struct dir_name){node_of(req, parent), name};
+    return (struct view_name){node_of(req, parent), name};
 }
 
 static void on_create(fuse_req_t req, fuse_ino_t parent, const char *name, mode_t mode,
@@ -88,7 +88,7 @@ static void on_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, co
          NULL);
 }
 
-static int add_link(struct daemon *daemon, struct node *node, struct dir_name place)
+static int add_link(struct daemon *daemon, struct node *node, struct view_name place)
 {
     int r = node->in_upper ? 0 : prepare_write(daemon, node, 0);
 
@@ -108,7 +108,7 @@ static void on_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char
         reply_result(req, r);
 }
 
-static void remove_name(fuse_req_t req, struct dir_name place, bool is_dir)
+static void remove_name(fuse_req_t req, struct view_name place, bool is_dir)
 {
     int r = view_remove(daemon_of(req)->overlay, place.dir, place.name, is_dir);
 
@@ -127,7 +127,7 @@ static void on_rmdir(fuse_req_t req, fuse_ino_t parent, const char *name)
     remove_name(req, place_of(req, parent, name), true);
 }
 
-static void discard_after_rename(struct daemon *daemon, struct dir_name place)
+static void discard_after_rename(struct daemon *daemon, struct view_name place)
 {
     const struct dentry *arrived = dentry_find(place.dir, place.name);
 
@@ -139,8 +139,8 @@ static void discard_after_rename(struct daemon *daemon, struct dir_name place)
 static void on_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned flags)
 {
-    struct dir_name from = place_of(req, parent, name);
-    struct dir_name to = place_of(req, new_parent, new_name);
+    struct view_name from = place_of(req, parent, name);
+    struct view_name to = place_of(req, new_parent, new_name);
     int r = view_rename(daemon_of(req)->overlay, from, to, flags);
 
     if (r == 0) {

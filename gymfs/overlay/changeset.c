@@ -37,10 +37,10 @@ static struct touched_path *touched_new(const char *dir, const char *name, struc
 static void add_children(const struct touched_path *dir, struct touched_path_vec *all)
 {
     if (dir->node) {
-        TABLE_EACH (link, &dir->node->entries) {
-            const struct dentry *entry = CONTAINER_OF(link, struct dentry, link);
-            struct lower *lower = lower_find(dir->lower, entry->name);
-            vec_push(all, touched_new(dir->path, entry->name, entry->node, lower));
+        TABLE_EACH (link, &dir->node->dentries) {
+            const struct dentry *dentry = CONTAINER_OF(link, struct dentry, link);
+            struct lower *lower = lower_find(dir->lower, dentry->name);
+            vec_push(all, touched_new(dir->path, dentry->name, dentry->node, lower));
         }
     }
     if (dir->lower) {
@@ -192,12 +192,12 @@ void changeset_release(struct changeset **changeset)
 static int find_node(struct changeset *changeset, const char *path, mode_t type,
                      struct node_ref *found)
 {
-    const struct dentry *entry = dentry_at(changeset->overlay, path);
+    const struct dentry *dentry = dentry_at(changeset->overlay, path);
     struct stat st;
 
     found->overlay = changeset->overlay;
-    if (entry && node_is_written(entry->node) && entry->node->type == type) {
-        found->node = node_ref(entry->node);
+    if (dentry && node_is_written(dentry->node) && dentry->node->type == type) {
+        found->node = node_ref(dentry->node);
         return 0;
     }
     int r = view_walk(changeset->overlay, path, &found->node, &st);

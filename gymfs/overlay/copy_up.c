@@ -117,18 +117,18 @@ static int record_copy(struct overlay *overlay, const struct copy_up *copy,
 /* The record comes first, and needs no intent: it is as true of a metacopy as of the copy. */
 static int publish(struct overlay *overlay, const struct copy_up *copy, const struct attrs *attrs)
 {
-    const struct dentry *entry = copy->node->names;
-    int r = copy_up_dir(overlay, entry->dir);
+    const struct dentry *dentry = copy->node->names;
+    int r = copy_up_dir(overlay, dentry->dir);
 
     if (r < 0)
         return r;
     r = record_copy(overlay, copy, attrs);
     if (r < 0)
         return r;
-    int dir_fd = upper_fd(overlay, entry->dir);
+    int dir_fd = upper_fd(overlay, dentry->dir);
     if (dir_fd < 0)
         return dir_fd;
-    return checked(renameat(overlay->work_fd, copy->temp_name, dir_fd, entry->name));
+    return checked(renameat(overlay->work_fd, copy->temp_name, dir_fd, dentry->name));
 }
 
 static void note_published(struct overlay *overlay, struct node *node)

@@ -65,7 +65,7 @@ int overlay_expand_redirects(struct overlay *overlay)
         int r = dir->origin && !node_path_unchanged(dir) ? expand_redirect(overlay, dir) : 0;
         if (r < 0)
             return r;
-        TABLE_EACH (link, &dir->entries) {
+        TABLE_EACH (link, &dir->dentries) {
             struct node *child = CONTAINER_OF(link, struct dentry, link)->node;
             if (S_ISDIR(child->type))
                 vec_push(&dirs, child);

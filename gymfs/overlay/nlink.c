@@ -69,7 +69,7 @@ static void mark_all_dirty(struct overlay *overlay, struct node *dir, struct tim
     nlink_dir_forget(dir->origin);
     struct subdirs *subdirs = dir->origin->subdirs = xzalloc(sizeof *subdirs);
     subdirs->ctime = ctime;
-    TABLE_EACH (link, &dir->entries)
+    TABLE_EACH (link, &dir->dentries)
         vec_push(&subdirs->dirty, xstrdup(CONTAINER_OF(link, struct dentry, link)->name));
     TABLE_EACH (link, &dir->origin->children) {
         const struct lower *child = CONTAINER_OF(link, struct lower, link);

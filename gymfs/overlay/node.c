@@ -190,9 +190,9 @@ void node_unlink(struct overlay *overlay, struct node *node)
     AUTO_VEC struct dentry_vec beneath = {0};
 
     dentry_collect(node, &beneath);
-    for (struct dentry *entry; (entry = vec_pop(&beneath));) {
-        struct node *child = entry->node;
-        dentry_remove(overlay, entry);
+    for (struct dentry *dentry; (dentry = vec_pop(&beneath));) {
+        struct node *child = dentry->node;
+        dentry_remove(overlay, dentry);
         unlink_one(overlay, child);
     }
     unlink_one(overlay, node);
@@ -208,70 +208,70 @@ void node_detach(struct overlay *overlay, struct node *node)
 
 struct dentry *dentry_find(const struct node *dir, const char *name)
 {
-    if (dir->entries.count == 0)
+    if (dir->dentries.count == 0)
         return NULL;
-    TABLE_MATCHES (link, &dir->entries, hash_string(name)) {
-        struct dentry *entry = CONTAINER_OF(link, struct dentry, link);
-        if (strcmp(entry->name, name) == 0)
-            return entry;
+    TABLE_MATCHES (link, &dir->dentries, hash_string(name)) {
+        struct dentry *dentry = CONTAINER_OF(link, struct dentry, link);
+        if (strcmp(dentry->name, name) == 0)
+            return dentry;
     }
     return NULL;
 }
 
 void dentry_add(struct overlay *overlay, struct node *dir, const char *name, struct node *node)
 {
-    struct dentry *entry = xzalloc(sizeof *entry + strlen(name) + 1);
+    struct dentry *dentry = xzalloc(sizeof *dentry + strlen(name) + 1);
 
     assert(S_ISDIR(dir->type));
-    memcpy(entry->name, name, strlen(name) + 1);
-    entry->dir = dir;
-    entry->node = node;
-    entry->next_name = node->names;
-    node->names = entry;
+    memcpy(dentry->name, name, strlen(name) + 1);
+    dentry->dir = dir;
+    dentry->node = node;
+    dentry->next_name = node->names;
+    node->names = dentry;
     node->links++;
     dir->subdirs += S_ISDIR(node->type);
     nlink_dir_note(dir->origin, name);
-    table_add(&dir->entries, &entry->link, hash_string(name));
+    table_add(&dir->dentries, &dentry->link, hash_string(name));
     recount_files(overlay, node);
 }
 
-void dentry_remove(struct overlay *overlay, struct dentry *entry)
+void dentry_remove(struct overlay *overlay, struct dentry *dentry)
 {
-    struct node *node = entry->node;
+    struct node *node = dentry->node;
     struct dentry **link_to = &node->names;
 
-    while (*link_to != entry)
+    while (*link_to != dentry)
         link_to = &(*link_to)->next_name;
-    *link_to = entry->next_name;
+    *link_to = dentry->next_name;
     node->links--;
-    entry->dir->subdirs -= S_ISDIR(node->type);
-    nlink_dir_note(entry->dir->origin, entry->name);
-    table_remove(&entry->dir->entries, &entry->link);
+    dentry->dir->subdirs -= S_ISDIR(node->type);
+    nlink_dir_note(dentry->dir->origin, dentry->name);
+    table_remove(&dentry->dir->dentries, &dentry->link);
     recount_files(overlay, node);
-    free(entry);
+    free(dentry);
 }
 
 struct dentry *dentry_at(const struct overlay *overlay, const char *path)
 {
     AUTO_OWNED struct strvec names = {0};
-    struct dentry *entry = NULL;
+    struct dentry *dentry = NULL;
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
-        entry = dentry_find(entry ? entry->node : overlay->root, name);
-        if (!entry)
+        dentry = dentry_find(dentry ? dentry->node : overlay->root, name);
+        if (!dentry)
             break;
     }
-    return entry;
+    return dentry;
 }
 
-void dentry_collect(const struct node *dir, struct dentry_vec *entries)
+void dentry_collect(const struct node *dir, struct dentry_vec *dentries)
 {
-    for (size_t next = entries->count; dir; next++) {
-        TABLE_EACH (link, &dir->entries)
-            vec_push(entries, CONTAINER_OF(link, struct dentry, link));
-        const struct dentry *entry = vec_at(entries, next);
-        dir = entry ? entry->node : NULL;
+    for (size_t next = dentries->count; dir; next++) {
+        TABLE_EACH (link, &dir->dentries)
+            vec_push(dentries, CONTAINER_OF(link, struct dentry, link));
+        const struct dentry *dentry = vec_at(dentries, next);
+        dir = dentry ? dentry->node : NULL;
     }
 }
 

@@ -62,8 +62,8 @@ DEFINE_VEC(dentry_vec, struct dentry);
 struct node {
     struct table_link by_inode_key; /* its hash is the origin's last known inode key, or 0 */
     struct lower *origin;
-    struct dentry *names; /* the dentries that lead to it */
-    struct table entries; /* the dentries in it */
+    struct dentry *names;  /* the dentries that lead to it */
+    struct table dentries; /* a directory's children */
     struct attrs *attrs;
     struct cached_fd *fd;
     uint64_t id; /* 0 unless it is recorded */
@@ -171,10 +171,10 @@ void node_reattach(struct overlay *overlay, struct node *node, struct lower *ori
 struct dentry *dentry_find(const struct node *dir, const char *name);
 void dentry_add(struct overlay *overlay, struct node *dir, const char *name, struct node *node);
 /* Leaves it to the caller to unlink a node that has lost its last name. */
-void dentry_remove(struct overlay *overlay, struct dentry *entry);
+void dentry_remove(struct overlay *overlay, struct dentry *dentry);
 struct dentry *dentry_at(const struct overlay *overlay, const char *path);
 /* Appends the dentries beneath `dir`, at any depth, parents first. */
-void dentry_collect(const struct node *dir, struct dentry_vec *entries);
+void dentry_collect(const struct node *dir, struct dentry_vec *dentries);
 
 /* A directory that shows the node, and its name there. NULL for the root, or if there is none. */
 struct node *node_parent(const struct node *node, const char **name);

@@ -49,12 +49,12 @@ void dir_end_change(struct overlay *overlay, struct node *dir);
 
 /* remove.c: the steps, in order, by which `node` loses the name `at`. */
 
-int removal_prepare(struct txn *txn, struct dir_name at, struct node *node);
+int removal_prepare(struct txn *txn, struct view_name at, struct node *node);
 /*
  * Commits the transaction, and removes the name from upper/ if it is there. With `keep_as`, it
  * tries to move the file to that path in the session's directory instead.
  */
-int removal_commit(struct txn *txn, struct dir_name at, const struct node *node,
+int removal_commit(struct txn *txn, struct view_name at, const struct node *node,
                    const char *keep_as);
 void removal_complete(struct overlay *overlay, struct node *node);
 
@@ -91,7 +91,7 @@ void nlink_file_note_return(struct overlay *overlay, struct lower *lower);
 /* prune.c */
 
 /* Frees the dentry if it stands for no change and its origin is gone. Returns whether it did. */
-bool prune_dentry(struct overlay *overlay, struct dentry *entry);
+bool prune_dentry(struct overlay *overlay, struct dentry *dentry);
 void prune_dir(struct overlay *overlay, const struct node *dir);
 /* Prunes the dentry at `path`, and those above it. */
 void prune_path(struct overlay *overlay, const char *path);
@@ -132,7 +132,7 @@ void merge_base_drop_later(struct overlay *overlay, const struct mask *old);
 /* Removes the bases that no mask refers to, and adds up the rest. */
 void merge_bases_gc(struct overlay *overlay);
 
-/* marks.c */
+/* review_marks.c */
 
 /* Call before `file` loses this name. */
 void remake_note_removal(struct overlay *overlay, struct node *dir, const char *name,

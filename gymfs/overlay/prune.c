@@ -20,34 +20,34 @@ static bool is_no_change(const struct node *node)
 }
 
 /* As empty directories in upper/ mean nothing, they can go without a record. */
-static int remove_from_upper(struct overlay *overlay, const struct dentry *entry)
+static int remove_from_upper(struct overlay *overlay, const struct dentry *dentry)
 {
-    if (!entry->node->in_upper || !overlay->writable)
+    if (!dentry->node->in_upper || !overlay->writable)
         return 0;
     int r = txn_flush(overlay);
     if (r < 0)
         return r;
-    int dir_fd = upper_fd(overlay, entry->dir);
+    int dir_fd = upper_fd(overlay, dentry->dir);
     if (dir_fd < 0)
         return dir_fd;
-    if (unlinkat(dir_fd, entry->name, AT_REMOVEDIR) < 0)
+    if (unlinkat(dir_fd, dentry->name, AT_REMOVEDIR) < 0)
         return negative_errno();
-    fd_cache_drop(&overlay->node_fds, &entry->node->fd);
-    node_set_in_upper(overlay, entry->node, false);
+    fd_cache_drop(&overlay->node_fds, &dentry->node->fd);
+    node_set_in_upper(overlay, dentry->node, false);
     return 0;
 }
 
-static int drop_dentry(struct overlay *overlay, const struct dentry *entry)
+static int drop_dentry(struct overlay *overlay, const struct dentry *dentry)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
-    struct lower *origin = entry->node->origin;
+    struct lower *origin = dentry->node->origin;
     struct mask old = lower_mask(origin);
-    int r = remove_from_upper(overlay, entry);
+    int r = remove_from_upper(overlay, dentry);
 
     if (r < 0)
         return r;
-    observe_name_change(overlay, entry->dir, entry->name);
-    txn_name(&txn, entry->dir, entry->name, 0);
+    observe_name_change(overlay, dentry->dir, dentry->name);
+    txn_name(&txn, dentry->dir, dentry->name, 0);
     txn_mask(&txn, origin, NULL);
     txn_queue(&txn);
     /* The journal must stop naming the base first, or a kill would leave it as lost. */
@@ -56,22 +56,22 @@ static int drop_dentry(struct overlay *overlay, const struct dentry *entry)
     return 0;
 }
 
-bool prune_dentry(struct overlay *overlay, struct dentry *entry)
+bool prune_dentry(struct overlay *overlay, struct dentry *dentry)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
     struct lower_status status;
 
-    if (!is_no_change(entry->node) || node_stat_origin(overlay, entry->node, &status) != -ESTALE)
+    if (!is_no_change(dentry->node) || node_stat_origin(overlay, dentry->node, &status) != -ESTALE)
         return false;
-    vec_push(&entries, entry);
-    dentry_collect(entry->node, &entries);
-    VEC_EACH (const struct dentry *, inner, &entries) {
+    vec_push(&dentries, dentry);
+    dentry_collect(dentry->node, &dentries);
+    VEC_EACH (const struct dentry *, inner, &dentries) {
         AUTO_CLOSE int backup = backup_open(overlay, inner->node, &status);
         if (!is_no_change(inner->node) || backup >= 0)
             return false;
     }
-    while (entries.count > 0) {
-        if (drop_dentry(overlay, vec_pop(&entries)) < 0)
+    while (dentries.count > 0) {
+        if (drop_dentry(overlay, vec_pop(&dentries)) < 0)
             return false;
     }
     return true;
@@ -79,12 +79,12 @@ bool prune_dentry(struct overlay *overlay, struct dentry *entry)
 
 void prune_dir(struct overlay *overlay, const struct node *dir)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
 
-    TABLE_EACH (link, &dir->entries)
-        vec_push(&entries, CONTAINER_OF(link, struct dentry, link));
-    VEC_EACH (struct dentry *, entry, &entries)
-        prune_dentry(overlay, entry);
+    TABLE_EACH (link, &dir->dentries)
+        vec_push(&dentries, CONTAINER_OF(link, struct dentry, link));
+    VEC_EACH (struct dentry *, dentry, &dentries)
+        prune_dentry(overlay, dentry);
 }
 
 void prune_path(struct overlay *overlay, const char *path)
@@ -94,9 +94,9 @@ void prune_path(struct overlay *overlay, const char *path)
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
-        struct dentry *entry = dentry_find(dir, name);
-        if (!entry || prune_dentry(overlay, entry))
+        struct dentry *dentry = dentry_find(dir, name);
+        if (!dentry || prune_dentry(overlay, dentry))
             return;
-        dir = entry->node;
+        dir = dentry->node;
     }
 }

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-int removal_prepare(struct txn *txn, struct dir_name at, struct node *node)
+int removal_prepare(struct txn *txn, struct view_name at, struct node *node)
 {
     struct overlay *overlay = txn->overlay;
 
@@ -18,7 +18,7 @@ int removal_prepare(struct txn *txn, struct dir_name at, struct node *node)
     return txn_mask_origin(txn, node);
 }
 
-static int remove_from_upper(struct overlay *overlay, struct dir_name at, const struct node *node,
+static int remove_from_upper(struct overlay *overlay, struct view_name at, const struct node *node,
                              const char *keep_as)
 {
     int dir_fd = upper_fd(overlay, at.dir);
@@ -28,7 +28,7 @@ static int remove_from_upper(struct overlay *overlay, struct dir_name at, const 
     return checked(unlinkat(dir_fd, at.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0));
 }
 
-int removal_commit(struct txn *txn, struct dir_name at, const struct node *node,
+int removal_commit(struct txn *txn, struct view_name at, const struct node *node,
                    const char *keep_as)
 {
     if (!node->in_upper)
@@ -51,7 +51,7 @@ int view_remove(struct overlay *overlay, struct node *dir, const char *name, boo
 {
     AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     AUTO_REF struct node_ref removed = {.overlay = overlay};
-    struct dir_name at = {dir, name};
+    struct view_name at = {dir, name};
     struct stat st;
     int r = view_lookup(overlay, dir, name, &removed.node, &st);
 

@@ -5,7 +5,7 @@
 
 /* The old or the new name of a rename. */
 struct rename_end {
-    struct dir_name at;
+    struct view_name at;
     struct node_ref ref; /* no node if the name is free */
 };
 
@@ -95,7 +95,7 @@ static int mark_moved(struct txn *txn, struct node *node)
     return 0;
 }
 
-static int prepare_move(struct txn *txn, struct node *node, struct dir_name to)
+static int prepare_move(struct txn *txn, struct node *node, struct view_name to)
 {
     int r = node_record(txn->overlay, node);
 
@@ -113,7 +113,7 @@ static int prepare_move(struct txn *txn, struct node *node, struct dir_name to)
     return 0;
 }
 
-static int rename_in_upper(struct overlay *overlay, struct dir_name from, struct dir_name to,
+static int rename_in_upper(struct overlay *overlay, struct view_name from, struct view_name to,
                            unsigned flags)
 {
     int from_fd = upper_fd(overlay, from.dir);
@@ -126,7 +126,7 @@ static int rename_in_upper(struct overlay *overlay, struct dir_name from, struct
     return checked(renameat2(from_fd, from.name, to_fd, to.name, flags));
 }
 
-static int commit_move(struct txn *txn, struct dir_name from, struct dir_name to, unsigned flags)
+static int commit_move(struct txn *txn, struct view_name from, struct view_name to, unsigned flags)
 {
     int r = txn_prepare(txn, from.dir, from.name);
 
@@ -213,7 +213,7 @@ static int rename_ends(struct overlay *overlay, const struct rename_end *from,
     return 0;
 }
 
-int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags)
+int view_rename(struct overlay *overlay, struct view_name from, struct view_name to, unsigned flags)
 {
     AUTO(end_release) struct rename_end source = {from, {.overlay = overlay}};
     AUTO(end_release) struct rename_end target = {to, {.overlay = overlay}};

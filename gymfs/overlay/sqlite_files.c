@@ -42,8 +42,8 @@ bool side_file_is_superseded(struct overlay *overlay, const struct node *dir, co
 {
     enum side_file which;
     AUTO_FREE char *owner = side_file_owner(name, &which);
-    const struct dentry *entry = owner ? dentry_find(dir, owner) : NULL;
+    const struct dentry *dentry = owner ? dentry_find(dir, owner) : NULL;
 
-    return entry && S_ISREG(entry->node->type) && entry->node->in_upper &&
-           is_database(upper_fd(overlay, entry->node));
+    return dentry && S_ISREG(dentry->node->type) && dentry->node->in_upper &&
+           is_database(upper_fd(overlay, dentry->node));
 }

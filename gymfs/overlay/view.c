@@ -71,9 +71,10 @@ int view_lookup(struct overlay *overlay, struct node *dir, const char *name, str
 {
     if (strlen(name) > NAME_MAX)
         return -ENAMETOOLONG;
-    struct dentry *entry = dentry_find(dir, name);
-    int r = entry && !prune_dentry(overlay, entry) ? lookup_known(overlay, entry->node, node, st)
-                                                   : lookup_in_origin(overlay, dir, name, node, st);
+    struct dentry *dentry = dentry_find(dir, name);
+    int r = dentry && !prune_dentry(overlay, dentry)
+                ? lookup_known(overlay, dentry->node, node, st)
+                : lookup_in_origin(overlay, dir, name, node, st);
     return r == -ESTALE ? -ENOENT : r;
 }
 
@@ -112,7 +113,7 @@ int view_list(struct overlay *overlay, struct node *dir, struct strvec *names)
         if (!(lower && lower->mask) && !dentry_find(dir, in_origin.items[i]))
             vec_push(names, TAKE_PTR(in_origin.items[i]));
     }
-    TABLE_EACH (link, &dir->entries)
+    TABLE_EACH (link, &dir->dentries)
         vec_push(names, xstrdup(CONTAINER_OF(link, struct dentry, link)->name));
     return 0;
 }

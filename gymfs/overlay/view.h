@@ -36,7 +36,7 @@ nlink_t nlink_dir_count(struct overlay *overlay, struct node *dir, const struct 
 /* Call when `name` may have become, or ceased to be, a subdirectory. `dir` may be NULL. */
 void nlink_dir_note(struct lower *dir, const char *name);
 
-struct dir_name {
+struct view_name {
     struct node *dir;
     const char *name;
 };
@@ -49,7 +49,8 @@ int view_link(struct overlay *overlay, struct node *node, struct node *dir, cons
 /* unlink(2), or rmdir(2) if `is_dir`. */
 int view_remove(struct overlay *overlay, struct node *dir, const char *name, bool is_dir);
 /* renameat2(2). It needs no copy-up. */
-int view_rename(struct overlay *overlay, struct dir_name from, struct dir_name to, unsigned flags);
+int view_rename(struct overlay *overlay, struct view_name from, struct view_name to,
+                unsigned flags);
 
 struct attr_change {
     bool sets_mode;

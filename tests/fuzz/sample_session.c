@@ -42,7 +42,7 @@ static void make_changes(struct overlay *overlay)
 
     require(view_remove(overlay, root, "gone", false) == 0);
     require(view_remove(overlay, root, "edited", false) == 0);
-    require(view_rename(overlay, (struct dir_name){root, "lib"}, (struct dir_name){root, "moved"},
+    require(view_rename(overlay, (struct view_name){root, "lib"}, (struct view_name){root, "moved"},
                         0) == 0);
     require(view_walk(overlay, "mode", &found.node, &st) == 0);
     require(view_set_attrs(overlay, found.node, &executable) == 0);

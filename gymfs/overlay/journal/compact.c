@@ -44,13 +44,13 @@ static void add_node(struct compaction *out, const struct node *node)
 /* A node goes in the same frame as one of its names, or a replay would unlink it at once. */
 static void add_nodes(struct overlay *overlay, struct compaction *out)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
 
     add_node(out, overlay->root);
-    dentry_collect(overlay->root, &entries);
-    VEC_EACH (const struct dentry *, entry, &entries) {
-        add_node(out, entry->node);
-        encode_name(&out->records, entry->dir, entry->name, entry->node->id);
+    dentry_collect(overlay->root, &dentries);
+    VEC_EACH (const struct dentry *, dentry, &dentries) {
+        add_node(out, dentry->node);
+        encode_name(&out->records, dentry->dir, dentry->name, dentry->node->id);
         end_frame(out, FRAME_TARGET);
     }
 }

@@ -50,12 +50,12 @@ static struct lower *likely_origin(struct overlay *overlay, struct node *dir, co
 /* What was renamed to a name that is now dropped must not count as deleted from its old one. */
 static void unmask_origins(struct txn *txn, struct dentry *top)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
 
-    vec_push(&entries, top);
-    dentry_collect(top->node, &entries);
-    VEC_EACH (const struct dentry *, entry, &entries) {
-        const struct node *node = entry->node;
+    vec_push(&dentries, top);
+    dentry_collect(top->node, &dentries);
+    VEC_EACH (const struct dentry *, dentry, &dentries) {
+        const struct node *node = dentry->node;
         if (node->links == 1 && node->origin && node->origin->mask)
             txn_mask(txn, node->origin, NULL);
     }
@@ -105,11 +105,12 @@ static void estimate_times(struct overlay *overlay, struct node *dir, struct tim
 }
 
 /* The names of one node must be one file in upper/, or all but one file would be unreachable. */
-static bool agrees(const struct dentry *entry, const struct stat *st, const struct node *other_link)
+static bool agrees(const struct dentry *dentry, const struct stat *st,
+                   const struct node *other_link)
 {
-    if (!entry || entry->node->type != (st->st_mode & S_IFMT))
+    if (!dentry || dentry->node->type != (st->st_mode & S_IFMT))
         return false;
-    return other_link ? entry->node == other_link : !entry->node->in_upper;
+    return other_link ? dentry->node == other_link : !dentry->node->in_upper;
 }
 
 static void scan_file(struct upper_scan *scan, struct node *dir, const char *name,
@@ -120,17 +121,17 @@ static void scan_file(struct upper_scan *scan, struct node *dir, const char *nam
 
     if (!agrees(dentry_find(dir, name), st, other_link))
         add_unknown(scan, dir, name, st, other_link);
-    struct dentry *entry = dentry_find(dir, name);
-    entry->found_in_upper = true;
-    node_set_in_upper(scan->overlay, entry->node, true);
+    struct dentry *dentry = dentry_find(dir, name);
+    dentry->found_in_upper = true;
+    node_set_in_upper(scan->overlay, dentry->node, true);
     if (is_linked && !other_link)
-        id_map_add(&scan->linked, st->st_ino, entry->node);
+        id_map_add(&scan->linked, st->st_ino, dentry->node);
     if (S_ISDIR(st->st_mode))
-        vec_push(&scan->dirs, entry->node);
+        vec_push(&scan->dirs, dentry->node);
     else
-        node_set_size(scan->overlay, entry->node, (uint64_t)st->st_size);
-    if (!S_ISDIR(st->st_mode) && entry->node->origin && entry->node->attrs)
-        entry->node->attrs->overrides |= COPIED_UP; /* that record may not have been written yet */
+        node_set_size(scan->overlay, dentry->node, (uint64_t)st->st_size);
+    if (!S_ISDIR(st->st_mode) && dentry->node->origin && dentry->node->attrs)
+        dentry->node->attrs->overrides |= COPIED_UP; /* that record may not have been written yet */
 }
 
 static int scan_dir(struct upper_scan *scan, struct node *dir)
@@ -153,27 +154,27 @@ static int scan_dir(struct upper_scan *scan, struct node *dir)
     return 0;
 }
 
-static bool is_missing(const struct dentry *entry)
+static bool is_missing(const struct dentry *dentry)
 {
-    const struct node *node = entry->node;
+    const struct node *node = dentry->node;
 
-    return !entry->found_in_upper && !S_ISDIR(node->type) &&
+    return !dentry->found_in_upper && !S_ISDIR(node->type) &&
            (node->in_upper || !node->origin || node->links > 1);
 }
 
-static void drop_missing(struct overlay *overlay, struct dentry *entry)
+static void drop_missing(struct overlay *overlay, struct dentry *dentry)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
-    struct node *node = entry->node;
+    struct node *node = dentry->node;
 
-    note_repair(overlay, entry->dir, entry->name, "is in the journal but missing from upper/");
+    note_repair(overlay, dentry->dir, dentry->name, "is in the journal but missing from upper/");
     /* Unmask the project's file, or the loss would be merged as a deletion. */
-    AUTO_FREE char *path = node_path(entry->dir, entry->name);
-    struct lower *lower = entry->dir->origin ? lower_find(entry->dir->origin, entry->name)
-                                             : lower_find_path(overlay, path);
+    AUTO_FREE char *path = node_path(dentry->dir, dentry->name);
+    struct lower *lower = dentry->dir->origin ? lower_find(dentry->dir->origin, dentry->name)
+                                              : lower_find_path(overlay, path);
     if (lower && lower->mask && (!lower->node || (lower->node == node && node->links == 1)))
         txn_mask(&txn, lower, NULL);
-    txn_name(&txn, entry->dir, entry->name, 0);
+    txn_name(&txn, dentry->dir, dentry->name, 0);
     txn_queue(&txn);
 }
 
@@ -181,7 +182,7 @@ int overlay_scan_upper(struct overlay *overlay)
 {
     AUTO(scan_clear)
     struct upper_scan scan = {.overlay = overlay, .last_known_id = overlay->last_id};
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
     struct timespec latest = overlay->journal.modified;
 
     vec_push(&scan.dirs, overlay->root);
@@ -191,11 +192,11 @@ int overlay_scan_upper(struct overlay *overlay)
             return r;
     }
     estimate_times(overlay, overlay->root, latest);
-    dentry_collect(overlay->root, &entries);
-    VEC_EACH (struct dentry *, entry, &entries) {
-        estimate_times(overlay, entry->node, latest);
-        if (is_missing(entry))
-            drop_missing(overlay, entry);
+    dentry_collect(overlay->root, &dentries);
+    VEC_EACH (struct dentry *, dentry, &dentries) {
+        estimate_times(overlay, dentry->node, latest);
+        if (is_missing(dentry))
+            drop_missing(overlay, dentry);
     }
     return 0;
 }

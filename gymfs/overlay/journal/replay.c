@@ -51,12 +51,12 @@ static int replay_frame(void *context, const struct frame *frame)
 /* Directories that contain each other would be out of the root's reach. */
 static int check_is_tree(const struct overlay *overlay)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
     size_t reached = 1;
 
-    dentry_collect(overlay->root, &entries);
-    VEC_EACH (const struct dentry *, entry, &entries)
-        reached += entry == entry->node->names;
+    dentry_collect(overlay->root, &dentries);
+    VEC_EACH (const struct dentry *, dentry, &dentries)
+        reached += dentry == dentry->node->names;
     return reached == overlay->nodes.count ? 0 : -EUCLEAN;
 }
 

@@ -99,17 +99,17 @@ static bool shows_what_was_merged(struct overlay *overlay, struct node *node, st
            shows_file(overlay, node, step->version.file);
 }
 
-static int drop_merged_file(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+static int drop_merged_file(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
                             const char *keep_as)
 {
-    AUTO_REF struct node_ref file = {overlay, node_ref(entry->node)};
-    struct node *dir = entry->dir;
+    AUTO_REF struct node_ref file = {overlay, node_ref(dentry->node)};
+    struct node *dir = dentry->dir;
     bool is_last_name = file.node->links == 1;
     int r = lower->node == file.node && is_last_name ? 0 : lower_clear_origin(overlay, lower);
 
     if (r < 0)
         return r;
-    r = dentry_drop(overlay, entry, lower, keep_as);
+    r = dentry_drop(overlay, dentry, lower, keep_as);
     if (r < 0)
         return r;
     /* The same node goes on as the project's file, so open descriptors and locks do too. */
@@ -177,27 +177,27 @@ int pass_drop_merged(struct overlay *overlay, const struct update_step *step)
     if (!step->entry.mode)
         return lower_unmask(overlay, lower_find_path(overlay, step->path));
     struct lower *lower = lower_at(overlay, step->path);
-    struct dentry *entry = dentry_at(overlay, step->path);
-    if (!entry)
+    struct dentry *dentry = dentry_at(overlay, step->path);
+    if (!dentry)
         return lower->mask ? rebase(overlay, lower, step) : 0;
 
     int r = unmask_parents(overlay, step->path);
     if (r < 0)
         return r;
-    if (S_ISDIR(entry->node->type) && S_ISDIR(step->entry.mode)) {
-        r = dir_set_origin(overlay, entry->node, lower, true);
+    if (S_ISDIR(dentry->node->type) && S_ISDIR(step->entry.mode)) {
+        r = dir_set_origin(overlay, dentry->node, lower, true);
         return r == -ENOENT ? rebase(overlay, lower, step) : r;
     }
     unsigned mark = io_error_seq();
     /* A power cut during an earlier try may have kept the removal, and lost the record of it. */
-    if (entry->dir->origin != lower->parent ||
-        !(node_has_lost_copy(entry->node) ||
-          shows_what_was_merged(overlay, entry->node, lower, step)))
+    if (dentry->dir->origin != lower->parent ||
+        !(node_has_lost_copy(dentry->node) ||
+          shows_what_was_merged(overlay, dentry->node, lower, step)))
         return io_error_since(mark) ?: rebase(overlay, lower, step);
-    if (S_ISREG(entry->node->type) && entry->node->in_upper)
-        note_merged(overlay, entry->node, step);
-    return drop_merged_file(overlay, entry, lower,
-                            S_ISREG(entry->node->type) ? step->keep_as : NULL);
+    if (S_ISREG(dentry->node->type) && dentry->node->in_upper)
+        note_merged(overlay, dentry->node, step);
+    return drop_merged_file(overlay, dentry, lower,
+                            S_ISREG(dentry->node->type) ? step->keep_as : NULL);
 }
 
 static bool has_no_newer_work(struct overlay *overlay, struct node *node,
@@ -206,31 +206,31 @@ static bool has_no_newer_work(struct overlay *overlay, struct node *node,
     if (node->type != (step->version.mode & S_IFMT))
         return false;
     if (S_ISDIR(node->type))
-        return node->entries.count == 0;
+        return node->dentries.count == 0;
     if (!node->in_upper || S_ISFIFO(node->type))
         return true;
     return step->version.file && shows_file(overlay, node, step->version.file);
 }
 
-int pass_take_project_entry(struct overlay *overlay, const struct update_step *step)
+int pass_take_project_dentry(struct overlay *overlay, const struct update_step *step)
 {
-    struct dentry *entry = dentry_at(overlay, step->path);
+    struct dentry *dentry = dentry_at(overlay, step->path);
 
-    return entry && has_no_newer_work(overlay, entry->node, step) ? dentry_revert(overlay, entry)
-                                                                  : 0;
+    return dentry && has_no_newer_work(overlay, dentry->node, step) ? dentry_revert(overlay, dentry)
+                                                                    : 0;
 }
 
 int pass_take_project_mask(struct overlay *overlay, const struct update_step *step)
 {
     struct lower *lower = lower_at(overlay, step->path);
-    struct dentry *entry = dentry_at(overlay, step->path);
+    struct dentry *dentry = dentry_at(overlay, step->path);
 
-    if (entry && (!S_ISDIR(entry->node->type) || lower_dir_fd(overlay, lower) < 0))
+    if (dentry && (!S_ISDIR(dentry->node->type) || lower_dir_fd(overlay, lower) < 0))
         return 0;
     int r = unmask_parents(overlay, step->path);
     /* The session has a file above it, and has not dropped that file. */
     if (r < 0)
         return r == -ENOTDIR ? 0 : r;
-    return entry ? dir_set_origin(overlay, entry->node, lower, false)
-                 : lower_unmask(overlay, lower);
+    return dentry ? dir_set_origin(overlay, dentry->node, lower, false)
+                  : lower_unmask(overlay, lower);
 }

@@ -10,7 +10,7 @@
 /* drop_merged.c: before and after a merge. */
 int pass_copy_up_renamed(struct overlay *overlay, const struct update_step *step);
 int pass_drop_merged(struct overlay *overlay, const struct update_step *step);
-int pass_take_project_entry(struct overlay *overlay, const struct update_step *step);
+int pass_take_project_dentry(struct overlay *overlay, const struct update_step *step);
 int pass_take_project_mask(struct overlay *overlay, const struct update_step *step);
 
 /* refresh_stat.c */
@@ -24,7 +24,7 @@ int pass_restore_base(struct overlay *overlay, const struct update_step *step);
 int pass_restore_origin(struct overlay *overlay, const struct update_step *step);
 
 /* restore_lower.c: a discard, and the ways to give a path back to the project. */
-int pass_drop_entries(struct overlay *overlay, const struct update_step *step);
+int pass_drop_dentries(struct overlay *overlay, const struct update_step *step);
 int pass_restore_lower(struct overlay *overlay, const struct update_step *step);
 int pass_prune(struct overlay *overlay, const struct update_step *step);
 
@@ -44,7 +44,7 @@ int unmask_parents(struct overlay *overlay, const char *path);
  * Removes the dentry and its file in upper/, and unmasks `lower` unless that is NULL, all in one
  * transaction. With `keep_as`, the file moves to that path in the session's directory.
  */
-int dentry_drop(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+int dentry_drop(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
                 const char *keep_as);
 /* Drops the dentry, unless it is a directory that the project has too: someone may be in it. */
-int dentry_revert(struct overlay *overlay, struct dentry *entry);
+int dentry_revert(struct overlay *overlay, struct dentry *dentry);

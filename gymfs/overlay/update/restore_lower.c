@@ -17,7 +17,7 @@ struct lower *lower_at(struct overlay *overlay, const char *path)
 }
 
 /* The kernel may remember the side files as missing, from while the session had the database. */
-static void notify_side_files(struct overlay *overlay, struct dir_name database)
+static void notify_side_files(struct overlay *overlay, struct view_name database)
 {
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *name = side_file_name(database.name, which);
@@ -26,13 +26,13 @@ static void notify_side_files(struct overlay *overlay, struct dir_name database)
     observe_node_change(overlay, database.dir);
 }
 
-int dentry_drop(struct overlay *overlay, struct dentry *entry, struct lower *lower,
+int dentry_drop(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
                 const char *keep_as)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
-    AUTO_REF struct node_ref dropped = {overlay, node_ref(entry->node)};
-    AUTO_FREE char *name = xstrdup(entry->name);
-    struct dir_name at = {entry->dir, name};
+    AUTO_REF struct node_ref dropped = {overlay, node_ref(dentry->node)};
+    AUTO_FREE char *name = xstrdup(dentry->name);
+    struct view_name at = {dentry->dir, name};
     struct mask old = lower_mask(lower);
     /* In a running view the file may be open, so it needs a descriptor that outlasts its name. */
     int fd =
@@ -53,21 +53,21 @@ int dentry_drop(struct overlay *overlay, struct dentry *entry, struct lower *low
     return r;
 }
 
-static struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *entry)
+static struct lower *lower_at_entry(struct overlay *overlay, const struct dentry *dentry)
 {
-    AUTO_FREE char *path = node_path(entry->dir, entry->name);
+    AUTO_FREE char *path = node_path(dentry->dir, dentry->name);
 
     return lower_at(overlay, path);
 }
 
-int dentry_revert(struct overlay *overlay, struct dentry *entry)
+int dentry_revert(struct overlay *overlay, struct dentry *dentry)
 {
-    AUTO_FREE char *name = xstrdup(entry->name);
-    struct node *dir = entry->dir;
+    AUTO_FREE char *name = xstrdup(dentry->name);
+    struct node *dir = dentry->dir;
 
-    if (S_ISDIR(entry->node->type) && lower_dir_fd(overlay, lower_at_entry(overlay, entry)) >= 0)
+    if (S_ISDIR(dentry->node->type) && lower_dir_fd(overlay, lower_at_entry(overlay, dentry)) >= 0)
         return 0;
-    int r = dentry_drop(overlay, entry, NULL, NULL);
+    int r = dentry_drop(overlay, dentry, NULL, NULL);
     observe_name_change(overlay, dir, name);
     return r;
 }
@@ -189,8 +189,8 @@ int unmask_parents(struct overlay *overlay, const char *path)
         lower_assign_id(overlay, lower);
         if (lower_dir_fd(overlay, lower) < 0)
             return 0;
-        const struct dentry *entry = dir ? dentry_find(dir, lower->name) : NULL;
-        dir = entry ? entry->node : NULL;
+        const struct dentry *dentry = dir ? dentry_find(dir, lower->name) : NULL;
+        dir = dentry ? dentry->node : NULL;
         int r = unmask_dir(overlay, dir, lower);
         if (r < 0)
             return r;
@@ -198,23 +198,23 @@ int unmask_parents(struct overlay *overlay, const char *path)
     return 0;
 }
 
-static void collect_entries(struct overlay *overlay, const char *path, struct dentry_vec *entries)
+static void collect_dentries(struct overlay *overlay, const char *path, struct dentry_vec *dentries)
 {
     struct dentry *top = dentry_at(overlay, path);
 
     if (top)
-        vec_push(entries, top);
+        vec_push(dentries, top);
     if (top || !*path)
-        dentry_collect(top ? top->node : overlay->root, entries);
+        dentry_collect(top ? top->node : overlay->root, dentries);
 }
 
-int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
+int pass_drop_dentries(struct overlay *overlay, const struct update_step *step)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
 
-    collect_entries(overlay, step->path, &entries);
-    while (entries.count > 0) {
-        int r = dentry_revert(overlay, vec_pop(&entries));
+    collect_dentries(overlay, step->path, &dentries);
+    while (dentries.count > 0) {
+        int r = dentry_revert(overlay, vec_pop(&dentries));
         if (r < 0)
             return r;
     }
@@ -224,14 +224,14 @@ int pass_drop_entries(struct overlay *overlay, const struct update_step *step)
 /* Lets the project show through the directories that dentry_revert() has kept. */
 static int restore_dir_origins(struct overlay *overlay, const char *path)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
     int r = *path ? 0 : dir_set_origin(overlay, overlay->root, overlay->project, false);
 
     if (r < 0)
         return r;
-    collect_entries(overlay, path, &entries);
-    VEC_EACH (const struct dentry *, entry, &entries) {
-        r = dir_set_origin(overlay, entry->node, lower_at_entry(overlay, entry), false);
+    collect_dentries(overlay, path, &dentries);
+    VEC_EACH (const struct dentry *, dentry, &dentries) {
+        r = dir_set_origin(overlay, dentry->node, lower_at_entry(overlay, dentry), false);
         if (r < 0)
             return r;
     }

@@ -122,15 +122,15 @@ int pass_restore_base(struct overlay *overlay, const struct update_step *step)
 int pass_restore_origin(struct overlay *overlay, const struct update_step *step)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
-    const struct dentry *entry = step->from ? dentry_at(overlay, step->path) : NULL;
+    const struct dentry *dentry = step->from ? dentry_at(overlay, step->path) : NULL;
 
-    if (!entry || entry->node->origin || !node_is_written(entry->node))
+    if (!dentry || dentry->node->origin || !node_is_written(dentry->node))
         return 0;
     struct lower *origin = lower_at(overlay, step->from);
-    struct attrs attrs = node_attrs(entry->node);
+    struct attrs attrs = node_attrs(dentry->node);
     if (!origin->mask || origin->node)
         return 0;
-    txn_update(&txn, entry->node, origin, &attrs);
+    txn_update(&txn, dentry->node, origin, &attrs);
     return txn_commit(&txn);
 }
 
@@ -152,7 +152,7 @@ static struct stat own_status(const struct overlay *overlay, mode_t mode)
 }
 
 /* Leaves `found` empty if the name is free. */
-static int look_up(struct overlay *overlay, struct dir_name where, struct node_ref *found)
+static int look_up(struct overlay *overlay, struct view_name where, struct node_ref *found)
 {
     struct stat st;
     int r = view_lookup(overlay, where.dir, where.name, &found->node, &st);
@@ -161,7 +161,7 @@ static int look_up(struct overlay *overlay, struct dir_name where, struct node_r
 }
 
 /* Removes a name. Unlike rmdir, this does not mind what the project has in a directory. */
-static int remove_name(struct overlay *overlay, struct dir_name where, struct node *node)
+static int remove_name(struct overlay *overlay, struct view_name where, struct node *node)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
     int r = removal_prepare(&txn, where, node);
@@ -181,7 +181,7 @@ static int remove_name(struct overlay *overlay, struct dir_name where, struct no
 static int enter(struct overlay *overlay, struct node_ref *at, const char *name, mode_t mode)
 {
     AUTO_REF struct node_ref parent = {overlay, TAKE_PTR(at->node)};
-    struct dir_name where = {parent.node, name};
+    struct view_name where = {parent.node, name};
     struct stat wanted = own_status(overlay, mode);
     int r = look_up(overlay, where, at);
 
@@ -257,7 +257,7 @@ static int write_temp(struct overlay *overlay, struct restored_version *version,
 }
 
 /* One transaction, so that a kill never leaves the name empty. `shown` is lower-only, or NULL. */
-static int publish(struct overlay *overlay, struct dir_name where, struct node *shown,
+static int publish(struct overlay *overlay, struct view_name where, struct node *shown,
                    const struct restored_version *version)
 {
     const struct stat *wanted = &version->wanted;
@@ -285,7 +285,7 @@ static int publish(struct overlay *overlay, struct dir_name where, struct node *
     return 0;
 }
 
-static int restore_file(struct overlay *overlay, struct dir_name where,
+static int restore_file(struct overlay *overlay, struct view_name where,
                         const struct restored_version *version)
 {
     AUTO_REF struct node_ref shown = {.overlay = overlay};
@@ -313,13 +313,13 @@ static int restore_file(struct overlay *overlay, struct dir_name where,
 static bool is_changed_again(struct overlay *overlay, const struct update_step *step)
 {
     const struct lower *lower = lower_at(overlay, step->path);
-    const struct dentry *entry = dentry_at(overlay, step->path);
+    const struct dentry *dentry = dentry_at(overlay, step->path);
 
-    if (lower->mask || !entry)
+    if (lower->mask || !dentry)
         return lower->mask;
-    if (!S_ISDIR(entry->node->type))
+    if (!S_ISDIR(dentry->node->type))
         return true;
-    return entry->node->entries.count > 0 && !S_ISDIR(step->version.mode);
+    return dentry->node->dentries.count > 0 && !S_ISDIR(step->version.mode);
 }
 
 static int restore_version(struct overlay *overlay, const struct restored_version *version)
@@ -340,7 +340,7 @@ static int restore_version(struct overlay *overlay, const struct restored_versio
         return r == -ENOTDIR ? 0 : r;
     if (S_ISDIR(step->version.mode))
         return restore_dir(overlay, &at, step);
-    return restore_file(overlay, (struct dir_name){at.node, path_basename(step->path)}, version);
+    return restore_file(overlay, (struct view_name){at.node, path_basename(step->path)}, version);
 }
 
 /*

@@ -27,7 +27,7 @@ struct pass {
 static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
     [UPDATE_PRE_MERGE] = {{.run = pass_copy_up_renamed}},
     [UPDATE_POST_MERGE] = {{.run = pass_drop_merged}},
-    [UPDATE_TAKE_PROJECT] = {{.run = pass_take_project_entry, .children_first = true},
+    [UPDATE_TAKE_PROJECT] = {{.run = pass_take_project_dentry, .children_first = true},
                              {.run = pass_take_project_mask},
                              {.run = pass_prune}},
     [UPDATE_PRE_UNDO] = {{.run = pass_record_shown, .children_first = true},
@@ -35,7 +35,7 @@ static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
                          {.run_all = pass_restore_versions},
                          {.run = pass_restore_base},
                          {.run = pass_restore_origin}},
-    [UPDATE_DISCARD] = {{.run = pass_drop_entries},
+    [UPDATE_DISCARD] = {{.run = pass_drop_dentries},
                         {.run = pass_restore_lower},
                         {.run = pass_prune}},
 };
