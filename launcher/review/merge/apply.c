@@ -7,327 +7,324 @@
 #include "review/changes/content.h"
 #include "review/merge/at_path.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/merge_plan.h"
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 #include "review/merge/update_session.h"
 
-#include <stdbool.h>
-#include <stdio.h>
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
+/* Work is counted in units of about what one small file takes. */
 enum {
-    BYTES_LIKE_A_FILE = 64 * 1024,
-    LIGHT_ROW = 64,
-    LIGHT_PHASES = 4, /* check, publish, keep and settle; each costs about a small file */
+    BYTES_PER_UNIT = 64 * 1024,
+    UNITS_AFTER_WRITE = 4, /* for each step: check, publish, save and update */
+    MIN_UNITS_FOR_BAR = 2000,
+    BAR_WIDTH = 25,
+    STEPS_PER_SIGNAL_CHECK = 64,
 };
 
-enum {
-    LEAST_WORTH_SHOWING = 2000,
-    WIDTH = 25,
+struct progress {
+    FILE *out; /* NULL if no bar is to be drawn */
+    const char *title;
+    uint64_t total;
+    uint64_t done;
+    int shown; /* the percentage on the screen, or -1 */
 };
 
-struct progress progress_begin(FILE *out, const char *title, uint64_t total)
-{
-    const char *term = getenv("TERM");
-    bool shows =
-        total >= LEAST_WORTH_SHOWING && isatty(fileno(out)) && term && strcmp(term, "dumb") != 0;
-
-    return (struct progress){
-        .out = out, .title = shows ? title : NULL, .total = total, .shown = -1};
-}
-
-/* The cursor is left at the start of the line, so that a message overwrites the bar. */
-void progress_add(struct progress *progress, uint64_t done)
-{
-    static const char FULL[WIDTH + 1] = "#########################";
-
-    if (!progress->title)
-        return;
-    progress->done = MIN(progress->done + done, progress->total);
-    int percent = (int)(progress->done * 100 / progress->total);
-    if (percent != progress->shown)
-        fprintf(progress->out, "%s [%-*.*s] %3d%%\r", progress->title, WIDTH, percent * WIDTH / 100,
-                FULL, percent);
-    progress->shown = percent;
-}
-
-void progress_end(struct progress *progress)
-{
-    if (progress->title && progress->shown >= 0)
-        fputs("\033[K", progress->out);
-    progress->title = NULL;
-}
-
-struct landing {
-    struct merge_plan *plan;
-    struct progress progress;
-};
-
-static void landing_end(struct landing *landing)
-{
-    progress_end(&landing->progress);
-}
-
-typedef int phase(struct landing *landing, struct step *step);
-
-static uint64_t work_of_staging(const struct step *step)
+static uint64_t units_to_write(const struct step *step)
 {
     off_t size = step->change && step_installs(step) ? step->change->touched->now.st_size : 0;
 
-    return 1 + (uint64_t)size / BYTES_LIKE_A_FILE;
+    return 1 + (uint64_t)size / BYTES_PER_UNIT;
 }
 
-/* Directories are opened first, and sorted first, because staging writes to them. */
-static int stage(struct landing *landing, struct step *step)
+static struct progress progress_begin(const struct merge_plan *plan, FILE *out)
 {
-    const struct merge_plan *plan = landing->plan;
-    int r = step->action == ACTION_MAKE_WRITABLE ? step_take(plan->project_fd, step)
-                                                 : step_write_temp(plan, step);
+    struct progress progress = {.title = plan->is_undo ? "Undoing" : "Merging", .shown = -1};
+    const char *term = getenv("TERM");
 
-    progress_add(&landing->progress, work_of_staging(step) - 1);
-    return r;
+    VEC_EACH (const struct step *, step, &plan->steps)
+        progress.total += units_to_write(step) + UNITS_AFTER_WRITE;
+    if (progress.total >= MIN_UNITS_FOR_BAR && isatty(fileno(out)) && term &&
+        strcmp(term, "dumb") != 0)
+        progress.out = out;
+    return progress;
 }
 
-static int check(struct landing *landing, struct step *step)
+/* The cursor is left at the start of the line, so that a message overwrites the bar. */
+static void progress_add(struct progress *progress, uint64_t units)
 {
-    const struct merge_plan *plan = landing->plan;
+    static const char FULL[BAR_WIDTH + 1] = "#########################";
 
-    return step_has_way_cleared(plan, step) ? 0 : step_check(plan->project_fd, step);
+    if (!progress->out)
+        return;
+    progress->done = MIN(progress->done + units, progress->total);
+    int percent = (int)(progress->done * 100 / progress->total);
+    if (percent != progress->shown)
+        fprintf(progress->out, "%s [%-*.*s] %3d%%\r", progress->title, BAR_WIDTH,
+                percent * BAR_WIDTH / 100, FULL, percent);
+    progress->shown = percent;
 }
 
-static int publish(struct landing *landing, struct step *step)
+static void progress_end(struct progress *progress)
+{
+    if (progress->out && progress->shown >= 0)
+        fputs("\033[K", progress->out);
+    progress->out = NULL;
+}
+
+/* What one phase does for one step. */
+typedef int phase_fn(const struct merge_plan *plan, struct step *step);
+
+/* Directories are made writable in this phase, and sort first, because it writes to them. */
+static int write_step(const struct merge_plan *plan, struct step *step)
+{
+    return step->action == ACTION_MAKE_WRITABLE ? step_take(plan->project_fd, step)
+                                                : step_write_temp(plan, step);
+}
+
+static int check_step(const struct merge_plan *plan, struct step *step)
+{
+    return step_path_is_freed(plan, step) ? 0 : step_check(plan->project_fd, step);
+}
+
+static int publish_step(const struct merge_plan *plan, struct step *step)
 {
     if (step->taken)
         return 0;
-    undo_save_ahead(landing->plan, step);
-    return step_take(landing->plan->project_fd, step);
+    undo_save_ahead(plan, step);
+    return step_take(plan->project_fd, step);
 }
 
-static int keep(struct landing *landing, struct step *step)
-{
-    return undo_save_displaced(landing->plan, step);
-}
-
-static int explain(const struct merge_plan *plan, phase *failed, const struct step *step, int r)
+static int fail_step(const struct merge_plan *plan, phase_fn *phase, const struct step *step, int r)
 {
     if (r == -EINTR)
         return fail(r, "interrupted");
     if (r == -ESTALE)
         return fail(r, "%s changed in the project during the %s", step->path,
                     merge_plan_name(plan));
-    if (r == -EIDRM)
+    if (step->source_is_gone)
         return fail(r, "the session has just moved or deleted %s; merge again", step->path);
-    if (failed == keep)
+    if (phase == undo_save_displaced)
         return fail_errno(r, "cannot keep the old %s in %s (`gym merge --no-undo` does without)",
                           step->path, plan->session->dir);
     return fail_errno(r, "cannot %s %s", plan->is_undo ? "put back" : "merge", step->path);
 }
 
-/* Asking costs as much as a light step, so a long row of those is asked about only now and then. */
+/* Looking for a signal costs as much as a small step, so a large plan looks only now and then. */
 static bool is_interrupted(const struct step *step, size_t position)
 {
-    bool asks = position < LIGHT_ROW || position % LIGHT_ROW == 0 || work_of_staging(step) > 1;
+    bool is_due = position < STEPS_PER_SIGNAL_CHECK || position % STEPS_PER_SIGNAL_CHECK == 0;
 
-    return asks && signals_waiting();
+    return (is_due || units_to_write(step) > 1) && signals_waiting();
 }
 
-static int run_phase(struct landing *landing, phase *run)
+static int run_phase(const struct merge_plan *plan, phase_fn *phase, struct progress *progress)
 {
-    VEC_EACH (struct step *, step, &landing->plan->steps) {
-        int r = is_interrupted(step, step_at) ? -EINTR : run(landing, step);
+    VEC_EACH (struct step *, step, &plan->steps) {
+        int r = is_interrupted(step, step_at) ? -EINTR : phase(plan, step);
         if (r < 0) {
-            progress_end(&landing->progress);
-            return explain(landing->plan, run, step, r);
+            progress_end(progress);
+            return fail_step(plan, phase, step, r);
         }
-        progress_add(&landing->progress, 1);
+        progress_add(progress, phase == write_step ? units_to_write(step) : 1);
     }
     return 0;
 }
 
-static int stage_all(struct landing *landing)
+static int write_all_steps(struct merge_plan *plan, struct progress *progress)
 {
-    struct merge_plan *plan = landing->plan;
     int r = merge_log_advance(plan, PLAN_WRITING_TEMP);
-
-    if (r == 0)
-        r = update_session_before(plan);
-    if (r == 0)
-        r = undo_save_versions(plan);
-    if (r == 0)
-        r = run_phase(landing, stage);
-    if (r == 0)
-        r = merge_plan_sync(plan);
-    if (r == 0)
-        r = merge_plan_sync_session(plan);
-    if (r == 0)
-        r = merge_log_advance(plan, PLAN_PUBLISHING);
-    return r < 0 ? r : run_phase(landing, check);
+    if (r < 0)
+        return r;
+    r = update_session_before(plan);
+    if (r < 0)
+        return r;
+    r = undo_save_versions(plan);
+    if (r < 0)
+        return r;
+    r = run_phase(plan, write_step, progress);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync(plan);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync_session(plan);
+    if (r < 0)
+        return r;
+    return merge_log_advance(plan, PLAN_PUBLISHING);
 }
 
-static int publish_all(struct landing *landing)
+static int publish_all_steps(struct merge_plan *plan, struct progress *progress)
 {
-    int r = run_phase(landing, publish);
-
-    if (r == 0)
-        r = run_phase(landing, keep);
-    if (r == 0)
-        r = merge_plan_sync(landing->plan);
-    return r < 0 ? r : merge_log_advance(landing->plan, PLAN_APPLIED);
+    assert(plan->state == PLAN_PUBLISHING);
+    int r = run_phase(plan, publish_step, progress);
+    if (r < 0)
+        return r;
+    r = run_phase(plan, undo_save_displaced, progress);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync(plan);
+    if (r < 0)
+        return r;
+    return merge_log_advance(plan, PLAN_APPLIED);
 }
 
-/* Whether the failure is the host's doing, so that trying again would be in vain. */
-static bool is_final(int r)
+/* Whether a failure comes from a change in the project, so that trying again would be in vain. */
+static bool is_permanent(int r)
 {
     return r == -ESTALE || is_absence(r) || r == -EEXIST || r == -ENOTEMPTY || r == -EXDEV;
 }
 
-static int sweep(const struct merge_plan *plan, struct step *step)
-{
-    int r = step_remove_temp(plan->project_fd, step);
-
-    if (r < 0)
-        log_with_cause(r, "cannot remove the temporary %s", step->temp_path);
-    return is_final(r) ? 0 : r;
-}
-
-/* Backwards, so that a directory is closed only when all beneath it is done. */
-static int tidy_project(const struct merge_plan *plan)
-{
-    int result = 0;
-
-    VEC_EACH (struct step *, step, &plan->steps) {
-        int r = sweep(plan, step);
-        result = r < 0 ? r : result;
-    }
-    for (size_t i = plan->steps.count; i-- > 0;) {
-        struct step *step = plan->steps.items[i];
-        int r = step_final_chmod(plan->project_fd, step);
-        if (r < 0 && !is_final(r))
-            result = fail_errno(r, "cannot set the mode of %s", step->path);
-    }
-    return result;
-}
-
-static bool may_pass(int r)
+/* Whether a failure comes from the state of the machine, so that a later command may succeed. */
+static bool is_transient(int r)
 {
     return r == -ENOSPC || r == -EDQUOT || r == -EIO || r == -EMFILE || r == -ENFILE ||
            r == -ENOMEM || r == -EBUSY || r == -EFBIG || r == -EROFS || r == -EINTR;
 }
 
-/* An entry that could not be looked at would pass for the host's work, so that takes another go. */
-static int settle(struct merge_plan *plan)
+static int remove_temp(const struct merge_plan *plan, struct step *step)
 {
-    unsigned mark = io_error_seq();
-    int r = plan->state == PLAN_APPLIED ? update_session_applied(plan)
-                                        : update_session_rolled_back(plan);
+    int r = step_remove_temp(plan->project_fd, step);
 
     if (r < 0)
-        return r;
-    r = io_error_since(mark);
-    return r < 0 ? fail_errno(r, "cannot update session %s", plan->session->name) : 0;
+        log_with_cause(r, "cannot remove the temporary %s", step->temp_path);
+    return is_permanent(r) ? 0 : r;
 }
 
-/* A session that never catches up has lost nothing: it holds copies, and sees false conflicts. */
+static int tidy_project(const struct merge_plan *plan)
+{
+    int result = 0;
+
+    VEC_EACH (struct step *, step, &plan->steps) {
+        int r = remove_temp(plan, step);
+        if (r < 0)
+            result = r;
+    }
+    /* Backwards, so that a directory becomes read-only only when all beneath it is done. */
+    for (size_t i = plan->steps.count; i-- > 0;) {
+        struct step *step = plan->steps.items[i];
+        int r = step_final_chmod(plan->project_fd, step);
+        if (r < 0 && !is_permanent(r))
+            result = fail_errno(r, "cannot set the mode of %s", step->path);
+    }
+    return result;
+}
+
+static int update_and_sync_session(struct merge_plan *plan)
+{
+    unsigned seq = io_error_seq();
+    int r = plan->state == PLAN_APPLIED ? update_session_applied(plan)
+                                        : update_session_rolled_back(plan);
+    if (r < 0)
+        return r;
+    /* An entry that could not be read would pass for the user's work. */
+    r = io_error_since(seq);
+    if (r < 0)
+        return fail_errno(r, "cannot update session %s", plan->session->name);
+    return merge_plan_sync_session(plan);
+}
+
+/* A session that is never updated has lost nothing: it holds copies, and sees false conflicts. */
 int apply_update_session(struct merge_plan *plan)
 {
-    int r = settle(plan);
+    int updated = update_and_sync_session(plan);
+    int closed =
+        is_transient(updated) ? merge_log_defer_session_update(plan) : merge_log_close(plan);
 
-    if (r == 0)
-        r = merge_plan_sync_session(plan);
-    int ended = may_pass(r) ? merge_log_defer_update(plan) : merge_log_close(plan);
-
-    return r < 0 ? r : ended;
+    return updated < 0 ? updated : closed;
 }
 
 static int finish(struct merge_plan *plan)
 {
+    assert(plan->state == PLAN_APPLIED);
     int r = tidy_project(plan);
-
-    if (r == 0)
-        r = merge_plan_sync(plan);
-    return r < 0 ? r : apply_update_session(plan);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync(plan);
+    if (r < 0)
+        return r;
+    return apply_update_session(plan);
 }
 
-static int reverse(const struct merge_plan *plan, struct step *step)
+static int reverse_step(const struct merge_plan *plan, struct step *step)
 {
-    int r = undo_unfetch(plan, step);
-
+    int r = undo_return_fetched(plan, step);
     if (r < 0 || !step->taken)
         return r;
     r = step_take_back(plan->project_fd, step);
-    return r < 0 ? r : undo_unfetch(plan, step);
+    if (r < 0)
+        return r;
+    return undo_return_fetched(plan, step);
 }
 
-static void explain_staying(const struct merge_plan *plan, const struct step *step, int r)
+static int roll_back_step(const struct merge_plan *plan, struct step *step)
 {
-    const char *cause = r == -ESTALE ? "it has been changed since" : strerror(-r);
-    struct stat st;
-
-    if (!step_displaces(step))
-        log_error("cannot take back the change to %s: %s", step->path, cause);
-    else if (project_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
-        log_error("cannot put %s back: what it was has been moved or removed", step->path);
-    else
-        log_error("cannot put %s back; what it was is now %s: %s", step->path, step->temp_path,
-                  cause);
-}
-
-static int take_back(const struct merge_plan *plan, struct step *step)
-{
-    int r = step->taken ? undo_unsave_displaced(plan, step) : 0;
-
+    int r = step->taken ? undo_return_displaced(plan, step) : 0;
     if (r < 0)
         return fail_errno(r, "cannot put %s back; what it was is in %s/merges", step->path,
                           plan->session->dir);
-    r = reverse(plan, step);
+    r = reverse_step(plan, step);
     if (r == 0)
-        return sweep(plan, step);
-    explain_staying(plan, step, r);
-    return r;
+        return remove_temp(plan, step);
+
+    const char *cause = r == -ESTALE ? "it has been changed since" : strerror(-r);
+    struct stat st;
+    if (!step_displaces(step))
+        return fail(r, "cannot take back the change to %s: %s", step->path, cause);
+    if (project_stat(plan->project_fd, step->temp_path, &st) == 0 && !st.st_mode)
+        return fail(r, "cannot put %s back: what it was has been moved or removed", step->path);
+    return fail(r, "cannot put %s back; what it was is now %s: %s", step->path, step->temp_path,
+                cause);
 }
 
-static void follow_carriers(const struct merge_plan *plan)
+int apply_roll_back(struct merge_plan *plan, bool *is_complete)
 {
+    int error = 0;
+
+    assert(plan->state != PLAN_APPLIED);
+    /* An entry in a new directory came into the project with that directory. */
     VEC_EACH (struct step *, step, &plan->steps) {
         AUTO_FREE char *dir = step->in_new_parent ? path_dirname(step->path) : NULL;
-        const struct step *linker = dir ? step_find(&plan->steps, ACTION_CREATE, dir) : NULL;
-        step->taken |= linker && linker->taken;
+        const struct step *parent = dir ? step_find(&plan->steps, ACTION_CREATE, dir) : NULL;
+        step->taken |= parent && parent->taken;
     }
-}
-
-int apply_roll_back(struct merge_plan *plan)
-{
-    bool is_whole = true;
-    int r = 0;
-
-    follow_carriers(plan);
     for (size_t i = plan->steps.count; i-- > 0;) {
-        int result = take_back(plan, plan->steps.items[i]);
-        is_whole &= result == 0;
-        r = result < 0 && !is_final(result) ? result : r;
+        int r = roll_back_step(plan, plan->steps.items[i]);
+        *is_complete &= r == 0;
+        if (r < 0 && !is_permanent(r))
+            error = r;
     }
-    if (r == 0)
-        r = merge_plan_sync(plan);
+    if (error < 0)
+        return error;
+    int r = merge_plan_sync(plan);
     if (r < 0)
         return r;
-    if (is_whole && !plan->is_undo)
-        r = merge_log_remove_dir(plan);
+    r = *is_complete && !plan->is_undo ? merge_log_remove_dir(plan) : 0;
     if (r < 0)
         return fail_errno(r, "cannot tidy %s", plan->session->dir);
     r = apply_update_session(plan);
-    return r < 0 && merge_log_blocks_project(plan->session) ? r : !is_whole;
+    return r < 0 && merge_log_blocks_project(plan->session) ? r : 0;
 }
 
+/* After a failure: rolls the plan back if that is still possible, and says where things stand. */
 static void give_up(struct merge_plan *plan)
 {
     const char *name = merge_plan_name(plan);
-    int r = plan->state == PLAN_UNRECORDED ? merge_log_close(plan) : apply_roll_back(plan);
+    bool is_complete = true;
 
+    if (plan->state == PLAN_APPLIED) {
+        bool is_pending = merge_log_is_pending(plan->session->dir);
+        log_error("the %s is in the project%s", name,
+                  is_pending ? "; the next gym command tidies up after it" : "");
+        return;
+    }
+    int r = plan->state == PLAN_UNRECORDED ? merge_log_close(plan)
+                                           : apply_roll_back(plan, &is_complete);
     if (r < 0)
         log_error("the %s is half done; the next gym command finishes it or takes it back", name);
-    else if (r > 0)
+    else if (!is_complete)
         log_error("the rest of the %s was taken back; the session keeps all its changes", name);
     else if (plan->is_undo)
         log_error("nothing was undone");
@@ -335,42 +332,36 @@ static void give_up(struct merge_plan *plan)
         log_error("nothing was merged; the session keeps all its changes");
 }
 
-static struct progress show_progress(const struct merge_plan *plan, FILE *out)
+static int run_all_phases(struct merge_plan *plan, FILE *progress_out)
 {
-    uint64_t total = 0;
+    AUTO(progress_end) struct progress progress = progress_begin(plan, progress_out);
 
-    VEC_EACH (const struct step *, step, &plan->steps)
-        total += work_of_staging(step) + LIGHT_PHASES;
-    return progress_begin(out, plan->is_undo ? "Undoing" : "Merging", total);
+    int r = write_all_steps(plan, &progress);
+    if (r < 0)
+        return r;
+    r = run_phase(plan, check_step, &progress);
+    if (r < 0)
+        return r;
+    r = publish_all_steps(plan, &progress);
+    if (r < 0)
+        return r;
+    return finish(plan);
 }
 
 int apply_plan(struct merge_plan *plan, FILE *progress_out)
 {
     AUTO_SIGNALS sigset_t signals = signals_defer();
-    AUTO(landing_end) struct landing landing = {plan, show_progress(plan, progress_out)};
-    int r = stage_all(&landing);
 
-    if (r == 0)
-        r = publish_all(&landing);
-    if (r == 0)
-        r = finish(plan);
-    if (r == 0)
-        return 0;
-    progress_end(&landing.progress);
-    if (plan->state == PLAN_APPLIED)
-        log_error("the %s is in the project%s", merge_plan_name(plan),
-                  merge_log_is_pending(plan->session->dir)
-                      ? "; the next gym command tidies up after it"
-                      : "");
-    else
+    assert(plan->state == PLAN_UNRECORDED);
+    int r = run_all_phases(plan, progress_out);
+    if (r < 0)
         give_up(plan);
     return r;
 }
 
 int apply_resume(struct merge_plan *plan)
 {
-    struct landing landing = {.plan = plan};
-    int r = plan->state == PLAN_APPLIED ? 0 : publish_all(&landing);
+    int r = plan->state == PLAN_APPLIED ? 0 : publish_all_steps(plan, &(struct progress){0});
 
     return r < 0 ? r : finish(plan);
 }

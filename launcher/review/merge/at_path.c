@@ -19,7 +19,7 @@ struct at_path at_path_open(int project_fd, const char *path)
     return (struct at_path){fd, path_basename(path), true};
 }
 
-/* Most renames stay in one directory. `other` is the spot of `other_path`. */
+/* Opens `path`, with the descriptor of `other` if both are in one directory, as most are. */
 static struct at_path open_beside(int project_fd, const char *path, const char *other_path,
                                   const struct at_path *other)
 {
@@ -37,7 +37,7 @@ void at_path_close(struct at_path *at)
         close_fd(&at->dir_fd);
 }
 
-static int rename_spots(const struct at_path *from, const struct at_path *to, unsigned flags)
+static int rename_at(const struct at_path *from, const struct at_path *to, unsigned flags)
 {
     if (from->dir_fd < 0 || to->dir_fd < 0)
         return from->dir_fd < 0 ? from->dir_fd : to->dir_fd;
@@ -49,36 +49,36 @@ int at_path_move(int project_fd, const char *from, const char *to)
     AUTO_AT_PATH struct at_path source = at_path_open(project_fd, from);
     AUTO_AT_PATH struct at_path target = open_beside(project_fd, to, from, &source);
     struct stat st;
-    int r = rename_spots(&source, &target, RENAME_NOREPLACE);
+    int r = rename_at(&source, &target, RENAME_NOREPLACE);
 
-    /* NFS and some others know no flags. */
+    /* NFS and some other file systems take no flags. */
     if (r != -EINVAL)
         return r;
     if (fstatat(target.dir_fd, target.name, &st, AT_SYMLINK_NOFOLLOW) == 0)
         return -EEXIST;
-    return rename_spots(&source, &target, 0);
+    return rename_at(&source, &target, 0);
 }
 
-static char *parking_for(const char *temp_path)
+static char *third_name(const char *temp_path)
 {
     return xasprintf("%s~", temp_path);
 }
 
 static int swap_in_three_moves(int project_fd, const char *a, const char *b)
 {
-    AUTO_FREE char *parked = parking_for(a);
-    int r = at_path_move(project_fd, b, parked);
+    AUTO_FREE char *third = third_name(a);
+    int r = at_path_move(project_fd, b, third);
 
     if (r < 0)
         return r;
     r = at_path_move(project_fd, a, b);
     if (r == 0) {
-        r = at_path_move(project_fd, parked, a);
+        r = at_path_move(project_fd, third, a);
         if (r < 0)
             at_path_move(project_fd, b, a);
     }
     if (r < 0)
-        at_path_move(project_fd, parked, b);
+        at_path_move(project_fd, third, b);
     return r;
 }
 
@@ -86,18 +86,18 @@ int at_path_swap(int project_fd, const char *a, const char *b)
 {
     AUTO_AT_PATH struct at_path first = at_path_open(project_fd, a);
     AUTO_AT_PATH struct at_path second = open_beside(project_fd, b, a, &first);
-    int r = rename_spots(&first, &second, RENAME_EXCHANGE);
+    int r = rename_at(&first, &second, RENAME_EXCHANGE);
 
     return r == -EINVAL ? swap_in_three_moves(project_fd, a, b) : r;
 }
 
 int at_path_finish_swap(int project_fd, const char *a, const char *b)
 {
-    AUTO_FREE char *parked = parking_for(a);
-    int r = at_path_move(project_fd, parked, b);
+    AUTO_FREE char *third = third_name(a);
+    int r = at_path_move(project_fd, third, b);
 
     if (r == -EEXIST)
-        r = at_path_move(project_fd, parked, a);
+        r = at_path_move(project_fd, third, a);
     return is_absence(r) ? 0 : r;
 }
 

@@ -1,4 +1,7 @@
-/* A name in the project, held by its directory, so that no symlink on the way can redirect it. */
+/*
+ * A path in the project as a directory descriptor and a name, for the *at() system calls. No
+ * symlink above the name can redirect such a call.
+ */
 #pragma once
 
 #include "lib/cleanup.h"
@@ -13,20 +16,20 @@ struct at_path {
 
 #define AUTO_AT_PATH AUTO(at_path_close)
 
-/* `path` must outlive the spot. */
+/* `path` must outlive the result. */
 struct at_path at_path_open(int project_fd, const char *path);
 void at_path_close(struct at_path *at);
 
-/* Renames, but never over something else (-EEXIST). */
+/* Renames an entry, but fails with -EEXIST if something is at `to`. */
 int at_path_move(int project_fd, const char *from, const char *to);
-/* Exchanges two entries, neither of them a directory. */
+/* Exchanges two entries that are no directories. Some file systems need three renames for that. */
 int at_path_swap(int project_fd, const char *a, const char *b);
-/* Some file systems take three renames for that. Ends such a swap, one way or the other. */
+/* Completes or reverses a swap that was killed between its three renames. */
 int at_path_finish_swap(int project_fd, const char *a, const char *b);
 /* Removes a file or an empty directory. */
 int at_path_remove(int project_fd, const char *path);
 
-/* Whether the failure only says that a name, or a directory on the way to it, is not there. */
+/* Whether a failure only says that a name, or a directory above it, is not there. */
 static inline bool is_absence(int r)
 {
     return r == -ENOENT || r == -ENOTDIR || r == -ELOOP;

@@ -9,29 +9,31 @@
 #include <string.h>
 #include <sys/xattr.h>
 
-static int clone_file(const struct at_path *from, const struct at_path *to, const struct stat *st)
+/* Returns a descriptor of the copy. */
+static int copy_file(const struct at_path *from, const struct at_path *to, const struct stat *st)
 {
     AUTO_CLOSE int source = open_regular(from->dir_fd, from->name);
-
     if (source < 0)
         return source;
     AUTO_CLOSE int fd = open_beneath(to->dir_fd, to->name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    int r = fd < 0 ? fd : copy_contents(source, fd, st->st_size);
+    if (fd < 0)
+        return fd;
+    int r = copy_contents(source, fd, st->st_size);
     return r < 0 ? r : take_fd(&fd);
 }
 
-static int clone_dir(const struct at_path *to)
+/* Returns a descriptor of the new directory, which does not inherit its parent's default ACL. */
+static int make_plain_dir(const struct at_path *to)
 {
-    int r = checked(mkdirat(to->dir_fd, to->name, 0700));
-    int fd = r < 0 ? r : open_beneath(to->dir_fd, to->name, O_RDONLY | O_DIRECTORY, 0);
-
+    if (mkdirat(to->dir_fd, to->name, 0700) < 0)
+        return negative_errno();
+    int fd = open_beneath(to->dir_fd, to->name, O_RDONLY | O_DIRECTORY, 0);
     if (fd >= 0)
-        fremovexattr(fd, "system.posix_acl_default"); /* its new parent's */
+        fremovexattr(fd, "system.posix_acl_default");
     return fd;
 }
 
-static int clone_special(const struct at_path *from, const struct at_path *to,
-                         const struct stat *st)
+static int copy_special(const struct at_path *from, const struct at_path *to, const struct stat *st)
 {
     AUTO_FREE char *target = NULL;
 
@@ -61,23 +63,28 @@ int copy_entry(const struct at_path *from, const struct at_path *to, bool durabl
     if (r < 0)
         return r;
     if (S_ISREG(st.st_mode))
-        r = fd = clone_file(from, to, &st);
+        r = fd = copy_file(from, to, &st);
     else if (S_ISDIR(st.st_mode))
-        r = fd = clone_dir(to);
+        r = fd = make_plain_dir(to);
     else
-        r = clone_special(from, to, &st);
-    if (r >= 0)
-        r = copy_owner(to, &st);
-    if (r >= 0 && fd >= 0)
-        r = copy_attrs(source, fd, true);
-    if (r >= 0)
-        r = set_mode_and_times(to, &st);
-    return r >= 0 && fd >= 0 && durable ? checked(fsync(fd)) : r;
+        r = copy_special(from, to, &st);
+    if (r < 0)
+        return r;
+    r = copy_owner(to, &st);
+    if (r < 0)
+        return r;
+    r = fd >= 0 ? copy_attrs(source, fd, true) : 0;
+    if (r < 0)
+        return r;
+    r = set_mode_and_times(to, &st);
+    if (r < 0)
+        return r;
+    return fd >= 0 && durable ? checked(fsync(fd)) : 0;
 }
 
 static const char ACL[] = "system.posix_acl_access";
 
-/* These vouch for the old bytes, and the kernel would drop or redo them at a write. */
+/* Whether an attribute vouches for a file's bytes, so that a write would drop or redo it. */
 static bool is_bound_to_contents(const char *name)
 {
     return strcmp(name, "security.capability") == 0 || strcmp(name, "security.ima") == 0 ||
@@ -90,7 +97,7 @@ static int copy_xattr(const char *from, int to, const char *name)
     ssize_t size = getxattr(from, name, value, XATTR_SIZE_MAX);
     int r = size < 0 ? negative_errno() : checked(fsetxattr(to, name, value, (size_t)size, 0));
 
-    /* Labels are the security module's to give, and it may refuse to take orders. */
+    /* A security module assigns its own labels, and may refuse to have them set. */
     bool is_label = starts_with(name, "security.");
     return r == -ENODATA || (is_label && (r == -EPERM || r == -EACCES)) ? 0 : r;
 }
@@ -111,10 +118,10 @@ int copy_attrs(int from, int to, bool same_bytes)
         else if (same_bytes || !is_bound_to_contents(name))
             r = copy_xattr(source.text, to, name);
     }
-    /* Last, because an ACL can take away the right to set the others. */
+    /* The ACL comes last, because it can take away the right to set other attributes. */
     if (r == 0 && has_acl)
         return copy_xattr(source.text, to, ACL);
-    fremovexattr(to, ACL); /* the directory's default one, which the old file did not have */
+    fremovexattr(to, ACL); /* inherited from the directory; the old file had none */
     return r;
 }
 
@@ -123,7 +130,7 @@ int copy_owner(const struct at_path *at, const struct stat *old)
     int flags = AT_SYMLINK_NOFOLLOW;
 
     if (fchownat(at->dir_fd, at->name, old->st_uid, old->st_gid, flags) == 0)
-        return KEPT_OWNER;
+        return KEPT_OWNER_AND_GROUP;
     if (errno != EPERM && errno != EINVAL)
         return negative_errno();
     bool has_group = fchownat(at->dir_fd, at->name, (uid_t)-1, old->st_gid, flags) == 0;

@@ -1,22 +1,29 @@
-/* Copies one entry with all that is known about it, for where it cannot be moved or linked. */
+/* Copies an entry, or only its owner and attributes, for where it cannot be moved or linked. */
 #pragma once
 
 #include "review/merge/at_path.h"
 
 #include <sys/stat.h>
 
-/* A directory's copy is empty, and open to its owner. With `durable`, contents are synced. */
+/*
+ * Copies an entry with its owner, mode, times and attributes. A directory's copy is empty, and
+ * writable by its owner. With `durable`, the copy is synced.
+ */
 int copy_entry(const struct at_path *from, const struct at_path *to, bool durable);
 
-/* What a new entry takes over from the one that it stands for. */
-
-enum {
-    KEPT_OWNER, /* and group */
+enum kept_owner {
+    KEPT_OWNER_AND_GROUP,
     KEPT_GROUP,
     KEPT_NEITHER,
 };
 
-/* Returns KEPT_*: only root can give a file away, and anyone else gets it, as with any editor. */
+/*
+ * Gives an entry the owner and group of `old`, as far as that is allowed: only root can give a file
+ * away. Returns an enum kept_owner, or a negative errno.
+ */
 int copy_owner(const struct at_path *at, const struct stat *old);
-/* Extended attributes and ACLs. `from` may be O_PATH. */
+/*
+ * Copies extended attributes and the ACL. `from` may be O_PATH. Without `same_bytes`, leaves out
+ * the attributes that vouch for a file's contents.
+ */
 int copy_attrs(int from, int to, bool same_bytes);

@@ -1,3 +1,4 @@
+/* Makes what a merge plan has written so far outlast a power cut. */
 #include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
@@ -12,8 +13,17 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* Takes `path` over. Most that come twice come in a row. */
-static void add(struct strvec *paths, char *path)
+enum {
+    MAX_SMALL_PLAN = 128
+};
+
+bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
+{
+    return plan->is_undo || plan->steps.count + plan->merged_changes.count > MAX_SMALL_PLAN;
+}
+
+/* Takes `path` over. Most repeats come in a row, so dropping those keeps the list short. */
+static void add_path(struct strvec *paths, char *path)
 {
     if (paths->count > 0 && strcmp(paths->items[paths->count - 1], path) == 0)
         free(path);
@@ -21,13 +31,13 @@ static void add(struct strvec *paths, char *path)
         vec_push(paths, path);
 }
 
-/* `last` is the file system that was synced last. */
+/* Syncs the file system of a directory, unless that is `last`, the one that was synced last. */
 static int sync_file_system(int dir_fd, const char *path, dev_t *last)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_RDONLY | O_DIRECTORY, 0);
     struct stat st;
 
-    /* Then it is on the file system of a directory above it, which is in the list too. */
+    /* Such a path is on the file system of a directory above it, which is in the list too. */
     if (is_absence(fd) || fd == -EACCES)
         return 0;
     int r = fd < 0 ? fd : checked(fstat(fd, &st));
@@ -40,31 +50,31 @@ static int sync_file_system(int dir_fd, const char *path, dev_t *last)
 static int sync_paths(const struct merge_plan *plan, int dir_fd, struct strvec *paths, dev_t *last)
 {
     bool in_bulk = merge_plan_syncs_in_bulk(plan);
-    int r = 0;
 
-    strvec_sort(paths);
+    strvec_sort_unique(paths);
     VEC_EACH (const char *, path, paths) {
-        if (r == 0 && (path_at == 0 || strcmp(path, paths->items[path_at - 1]) != 0))
-            r = in_bulk ? sync_file_system(dir_fd, path, last) : sync_path(dir_fd, path);
+        int r = in_bulk ? sync_file_system(dir_fd, path, last) : sync_path(dir_fd, path);
+        if (r < 0)
+            return r;
     }
-    return r;
+    return 0;
 }
 
-/* A file that is staged was synced as it was written. */
+/* A new file is not listed, since it was synced as it was written. */
 static void add_step(struct strvec *paths, const struct step *step)
 {
-    add(paths, path_dirname(step->path));
+    add_path(paths, path_dirname(step->path));
     if (step->temp_path)
-        add(paths, path_dirname(step->temp_path));
+        add_path(paths, path_dirname(step->temp_path));
     if (step->temp_path && S_ISDIR(step->mode))
-        add(paths, xstrdup(step->temp_path));
+        add_path(paths, xstrdup(step->temp_path));
     if (!step->temp_path || S_ISDIR(step->mode))
-        add(paths, xstrdup(step->path));
+        add_path(paths, xstrdup(step->path));
 }
 
-static int explained(const char *place, int r)
+static int fail_sync(int error, const char *dir)
 {
-    return r < 0 ? fail_errno(r, "cannot write %s to the disk", place) : 0;
+    return fail_errno(error, "cannot write %s to the disk", dir);
 }
 
 int merge_plan_sync(const struct merge_plan *plan)
@@ -74,19 +84,19 @@ int merge_plan_sync(const struct merge_plan *plan)
 
     VEC_EACH (const struct step *, step, &plan->steps)
         add_step(&paths, step);
-    int r = explained(plan->session->project, sync_paths(plan, plan->project_fd, &paths, &last));
+    int r = sync_paths(plan, plan->project_fd, &paths, &last);
     if (r < 0)
-        return r;
+        return fail_sync(r, plan->session->project);
     vec_free_items(&paths);
-    add(&paths, merge_log_path(plan, ""));
-    return explained(plan->session->dir, sync_paths(plan, plan->session->dir_fd, &paths, &last));
+    vec_push(&paths, merge_log_path(plan, ""));
+    r = sync_paths(plan, plan->session->dir_fd, &paths, &last);
+    return r < 0 ? fail_sync(r, plan->session->dir) : 0;
 }
 
-static void add_way_in_upper(struct strvec *paths, const char *path)
+static void add_upper_with_parents(struct strvec *paths, const char *path)
 {
-    for (char *way = path_join("upper", path); way;
-         way = strchr(way, '/') ? path_dirname(way) : NULL)
-        vec_push(paths, way);
+    for (char *at = path_join("upper", path); at; at = strchr(at, '/') ? path_dirname(at) : NULL)
+        vec_push(paths, at);
 }
 
 int merge_plan_sync_session(const struct merge_plan *plan)
@@ -94,12 +104,12 @@ int merge_plan_sync_session(const struct merge_plan *plan)
     AUTO_OWNED struct strvec paths = {0};
     int dir_fd = plan->session->dir_fd;
 
-    add(&paths, xstrdup(""));
-    add(&paths, merge_log_path(plan, ""));
-    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
+    vec_push(&paths, xstrdup(""));
+    vec_push(&paths, merge_log_path(plan, ""));
+    VEC_EACH (const struct merged_change *, merged, &plan->merged_changes) {
         if (!merge_plan_syncs_in_bulk(plan))
-            add_way_in_upper(&paths, merged_change->path);
+            add_upper_with_parents(&paths, merged->path);
     }
-    int r = sync_paths(plan, dir_fd, &paths, &(dev_t){0});
-    return explained(plan->session->dir, r < 0 ? r : sync_path(dir_fd, JOURNAL_NAME));
+    int r = sync_paths(plan, dir_fd, &paths, &(dev_t){0}) ?: sync_path(dir_fd, JOURNAL_NAME);
+    return r < 0 ? fail_sync(r, plan->session->dir) : 0;
 }

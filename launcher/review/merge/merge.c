@@ -8,16 +8,12 @@
 
 #include <string.h>
 
-static mode_t landing_mode(const struct change *change)
-{
-    return change->merged_text ? change->merged_text->mode : change->mode;
-}
-
 static struct step *add_step(struct merge_plan *plan, enum action action,
                              const struct change *change)
 {
-    mode_t mode = action == ACTION_REMOVE ? 0 : landing_mode(change);
-    struct step *step = merge_plan_add(plan, action, change->path, mode);
+    mode_t mode = change->merged_text ? change->merged_text->mode : change->mode;
+    struct step *step =
+        merge_plan_add(plan, action, change->path, action == ACTION_REMOVE ? 0 : mode);
 
     step->change = change;
     if (action != ACTION_CREATE) {
@@ -27,7 +23,7 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
     return step;
 }
 
-/* A chmod would reach the file's other names too, wherever they are. */
+/* A file with hard links is replaced instead, since a chmod would reach its other names too. */
 static bool takes_only_chmod(const struct change *change)
 {
     if (change->kind != CHANGE_MODE || change->merged_text || change->project.st_nlink != 1)
@@ -38,21 +34,21 @@ static bool takes_only_chmod(const struct change *change)
 /* Returns the step that leaves the path as it is to be, or NULL if there is nothing to do. */
 static struct step *add_steps(struct merge_plan *plan, const struct change *change)
 {
-    mode_t host_mode = change->project.st_mode;
+    mode_t project_mode = change->project.st_mode;
     struct step *last = NULL;
 
-    if (S_ISDIR(host_mode) && S_ISDIR(change->mode))
+    if (S_ISDIR(project_mode) && S_ISDIR(change->mode))
         return add_step(plan, ACTION_MAKE_WRITABLE, change);
     if (takes_only_chmod(change))
         return add_step(plan, ACTION_CHMOD, change);
-    if (host_mode && change->mode && !S_ISDIR(host_mode) && !S_ISDIR(change->mode))
+    if (project_mode && change->mode && !S_ISDIR(project_mode) && !S_ISDIR(change->mode))
         return add_step(plan, ACTION_REPLACE, change);
-    if (host_mode && !change->stays)
+    if (project_mode && !change->stays)
         last = add_step(plan, ACTION_REMOVE, change);
     return change->mode ? add_step(plan, ACTION_CREATE, change) : last;
 }
 
-static enum unmerge_how way_to_hold(const struct change *change, const struct step *step)
+static enum unmerge_how how_to_unmerge(const struct change *change, const struct step *step)
 {
     if (!step)
         return change->touched->origin_lost ? UNMERGE_CONTENTS : UNMERGE_VERSION;
@@ -61,12 +57,14 @@ static enum unmerge_how way_to_hold(const struct change *change, const struct st
     return content_is_untouched(change) ? UNMERGE_MODE : UNMERGE_CONTENTS;
 }
 
-/* A file that was only renamed has followed the host's edits, so all of those are in its base. */
+/*
+ * A file that was only renamed has followed the project's edits, so all of those are in its base.
+ */
 static struct stat_data base_of(const struct change *change)
 {
-    const struct change *heir = change->successor;
-    bool has_followed =
-        change->selection == SELECT_MERGE && !change->mode && heir && heir->touched->data_in_lower;
+    const struct change *moved = change->successor;
+    bool has_followed = change->selection == SELECT_MERGE && !change->mode && moved &&
+                        moved->touched->data_in_lower;
 
     if (change->touched->is_unshown)
         return (struct stat_data){0};
@@ -76,20 +74,20 @@ static struct stat_data base_of(const struct change *change)
 static void add_merged_change(struct merge_plan *plan, const struct change *change,
                               struct step *step)
 {
-    struct merged_change *merged_change = xzalloc(sizeof *merged_change);
+    struct merged_change *merged = xzalloc(sizeof *merged);
 
-    *merged_change = (struct merged_change){
+    *merged = (struct merged_change){
         .path = xstrdup(change->path),
         .from = change->origin ? xstrdup(change->origin->path) : NULL,
         .step = step,
-        .unmerge = way_to_hold(change, step),
+        .unmerge = how_to_unmerge(change, step),
         .remake = change->touched->remake,
         .is_cut_short = change->touched->is_cut_short,
         .mode = step && change->merged_text ? change->merged_text->session_mode : change->mode,
         .base = base_of(change),
         .change = change,
     };
-    vec_push(&plan->merged_changes, merged_change);
+    vec_push(&plan->merged_changes, merged);
 }
 
 static int compare_merged_changes(const void *a, const void *b)
@@ -98,8 +96,11 @@ static int compare_merged_changes(const void *a, const void *b)
                   (*(struct merged_change *const *)b)->path);
 }
 
-/* The project may have these from another session's merge, and lose them when that is undone. */
-static void hand_over_agreed(struct merge_plan *plan)
+/*
+ * The project may have these changes from another session's merge, and lose them when that is
+ * undone. So an undo of this merge must give them back too.
+ */
+static void add_already_merged(struct merge_plan *plan)
 {
     VEC_EACH (struct change *, change, &plan->review->already_merged) {
         change->is_already_merged =
@@ -112,20 +113,20 @@ static void hand_over_agreed(struct merge_plan *plan)
 
 int merge_plan_make(struct review *review, struct merge_plan *plan)
 {
-    int r = merge_plan_begin(review->session, plan);
+    int r = merge_plan_init(review->session, plan);
 
     if (r < 0)
         return r;
     plan->review = review;
     VEC_EACH (const struct change *, change, &review->changes) {
         struct step *step = change->selection == SELECT_MERGE ? add_steps(plan, change) : NULL;
-        /* A deleted directory that stays yields, so that the view shows what kept it. */
+        /* The session drops its deletion of a directory that stays, so the view shows it again. */
         if (step || change->selection == SELECT_TAKE_PROJECT ||
             (change->selection == SELECT_MERGE && change->stays))
             add_merged_change(plan, change, step);
     }
-    hand_over_agreed(plan);
-    r = parent_dirs_arrange(plan);
+    add_already_merged(plan);
+    r = merge_plan_add_parent_dirs(plan);
     return r < 0 ? r : review_check(review);
 }
 

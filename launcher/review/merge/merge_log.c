@@ -11,6 +11,7 @@
 #include "lib/path.h"
 #include "review/merge/merge_plan.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -44,27 +45,36 @@ bool merge_log_is_pending(const char *session_dir)
     return checked(access(pending, F_OK)) == 0 || checked(access(behind, F_OK)) == 0;
 }
 
+static bool session_has(const struct session *session, const char *path)
+{
+    return checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0;
+}
+
+static bool merge_has(const struct session *session, uint64_t number, const char *name)
+{
+    AUTO_FREE char *path = path_in_merge(number, name);
+
+    return session_has(session, path);
+}
+
 bool merge_log_blocks_project(const struct session *session)
 {
-    return checked(faccessat(session->dir_fd, PENDING, F_OK, 0)) == 0;
+    return session_has(session, PENDING);
 }
 
-static bool session_update_pending(const struct session *session)
+/*
+ * Returns the number of the last merge whose directory has `name`, or 0. A directory without a plan
+ * holds what a merge could not give back.
+ */
+static uint64_t last_number(const struct session *session, const char *name)
 {
-    return checked(faccessat(session->dir_fd, BEHIND, F_OK, 0)) == 0;
-}
-
-/* 0 if there is none. A folder without a plan holds what a merge could not give back. */
-static uint64_t last_number(const struct session *session, const char *holding)
-{
-    AUTO_OWNED struct strvec names = {0};
+    AUTO_OWNED struct strvec dirs = {0};
     uint64_t last = 0;
 
-    list_dir(session->dir_fd, MERGES, &names);
-    VEC_EACH (const char *, name, &names) {
-        uint64_t number = strtoull(name, NULL, 10);
-        AUTO_FREE char *path = path_in_merge(number, holding);
-        if (number > last && checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0)
+    list_dir(session->dir_fd, MERGES, &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        uint64_t number = strtoull(dir, NULL, 10);
+        if (number > last && merge_has(session, number, name))
             last = number;
     }
     return last;
@@ -80,7 +90,7 @@ bool merge_log_has_entry(const struct session *session, struct timespec *time)
     return fd >= 0;
 }
 
-static int open_folder(struct merge_plan *plan)
+static int open_merge_dir(struct merge_plan *plan)
 {
     AUTO_FREE char *path = merge_log_path(plan, "");
 
@@ -91,20 +101,21 @@ static int open_folder(struct merge_plan *plan)
 static int load(struct session *session, const char *path, struct merge_plan *plan)
 {
     AUTO_BUF struct buf bytes = {0};
-    int r = merge_plan_begin(session, plan);
 
+    int r = merge_plan_init(session, plan);
     if (r < 0)
         return r;
     r = read_file(session->dir_fd, path, SIZE_MAX, &bytes);
-    if (r == 0 && plan_format_decode(&bytes, plan) < 0)
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/%s", session->dir, path);
+    if (plan_format_decode(&bytes, plan) < 0)
         return fail(-EUCLEAN,
                     "%s/%s is damaged or from a newer gym. What that merge replaced is in the "
                     "folder beside it, or in the project under names that begin with .gym-; take "
                     "what you need, and then remove the file",
                     session->dir, path);
-    if (r == 0)
-        r = open_folder(plan);
-    /* A kill may have come before the folder was made, or after it was removed. */
+    r = open_merge_dir(plan);
+    /* A kill may have come before the directory was made, or after it was removed. */
     if (r == -ENOENT && plan->number)
         return 0;
     return r < 0 ? fail_errno(r, "cannot read %s/%s", session->dir, path) : 0;
@@ -112,9 +123,9 @@ static int load(struct session *session, const char *path, struct merge_plan *pl
 
 int merge_log_load_pending(struct session *session, struct merge_plan *plan)
 {
-    int r = load(session, session_update_pending(session) ? BEHIND : PENDING, plan);
+    int r = load(session, session_has(session, BEHIND) ? BEHIND : PENDING, plan);
 
-    plan->session_update_pending = session_update_pending(session);
+    plan->session_update_pending = session_has(session, BEHIND);
     return r;
 }
 
@@ -127,15 +138,84 @@ int merge_log_load_merge(struct session *session, uint64_t number, struct merge_
 
 int merge_log_load_last(struct session *session, struct merge_plan *plan)
 {
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
     uint64_t number = last_number(session, "plan");
-    int r = io_error_since(mark);
+    int r = io_error_since(seq);
 
     if (r < 0)
         return fail_errno(r, "cannot find the last merge of session %s", session->name);
     if (!number)
         return fail(-ENOENT, "session %s has no merge to undo", session->name);
     return merge_log_load_merge(session, number, plan);
+}
+
+int merge_log_list_merged(struct session *session, struct strvec *paths)
+{
+    AUTO_OWNED struct strvec dirs = {0};
+
+    list_dir(session->dir_fd, MERGES, &dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_MERGE_PLAN struct merge_plan plan = {0};
+        uint64_t number = strtoull(dir, NULL, 10);
+        if (!merge_has(session, number, "plan"))
+            continue;
+        int r = merge_log_load_merge(session, number, &plan);
+        if (r < 0)
+            return r;
+        VEC_EACH (const struct step *, step, &plan.steps)
+            vec_push(paths, xstrdup(step->path));
+    }
+    strvec_sort_unique(paths);
+    return 0;
+}
+
+static int open_pending_links(bool create)
+{
+    AUTO_FREE char *dir = user_path(USER_STATE, "gym/merging");
+
+    if (!dir)
+        return -ENOENT;
+    if (create)
+        make_dirs(dir, 0700);
+    return checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+static char *pending_link_name(const char *session_dir)
+{
+    return xasprintf("%016" PRIx64, hash_string(session_dir));
+}
+
+/* Without the symlink, the merge is still found by the next command that opens this session. */
+static void pending_link_create(const char *session_dir)
+{
+    AUTO_CLOSE int dir_fd = open_pending_links(true);
+    AUTO_FREE char *name = pending_link_name(session_dir);
+
+    if (dir_fd >= 0 && symlinkat(session_dir, dir_fd, name) == 0)
+        sync_dir_and_parents(dir_fd);
+}
+
+void pending_link_remove(const char *session_dir)
+{
+    AUTO_CLOSE int dir_fd = open_pending_links(false);
+    AUTO_FREE char *name = pending_link_name(session_dir);
+
+    if (dir_fd >= 0)
+        unlinkat(dir_fd, name, 0);
+}
+
+void pending_links_read(struct strvec *session_dirs)
+{
+    AUTO_CLOSE int dir_fd = open_pending_links(false);
+    AUTO_OWNED struct strvec names = {0};
+
+    if (dir_fd >= 0)
+        list_dir(dir_fd, "", &names);
+    VEC_EACH (const char *, name, &names) {
+        char *target = NULL;
+        if (read_link(dir_fd, name, &target) == 0)
+            vec_push(session_dirs, target);
+    }
 }
 
 static int open_merges(const struct session *session)
@@ -148,54 +228,60 @@ static int store(struct merge_plan *plan, enum plan_state state)
     AUTO_CLOSE int merges = open_merges(plan->session);
     AUTO_BUF struct buf bytes = {0};
 
+    if (merges < 0)
+        return merges;
     plan_format_encode(plan, state, &bytes);
-    int r =
-        merges < 0 ? merges : replace_file(merges, PENDING_NAME, bytes.data, bytes.length, true);
+    int r = replace_file(merges, PENDING_NAME, bytes.data, bytes.length, true);
     if (r < 0)
         return r;
     plan->state = state;
     return checked(fsync(merges));
 }
 
-static int begin(struct merge_plan *plan)
+static int store_first(struct merge_plan *plan)
 {
     const struct session *session = plan->session;
-    int r = checked(mkdirat(session->dir_fd, MERGES, 0700));
 
-    if (r == 0 || r == -EEXIST)
-        r = session_sync(session);
+    int r = checked(mkdirat(session->dir_fd, MERGES, 0700));
+    if (r < 0 && r != -EEXIST)
+        return r;
+    r = session_sync(session);
     if (r < 0)
         return r;
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
     if (!plan->is_undo)
         plan->number = last_number(session, "") + 1;
-    r = io_error_since(mark);
+    r = io_error_since(seq);
     if (r < 0)
         return r;
-    pending_link_create(session);
+    pending_link_create(session->dir);
     r = store(plan, PLAN_WRITING_TEMP);
-
-    AUTO_FREE char *folder = merge_log_path(plan, "");
-    if (r == 0 && !plan->is_undo)
-        r = checked(mkdirat(session->dir_fd, folder, 0700));
-    return r < 0 ? r : open_folder(plan);
+    if (r < 0)
+        return r;
+    AUTO_FREE char *dir = merge_log_path(plan, "");
+    if (!plan->is_undo && mkdirat(session->dir_fd, dir, 0700) < 0)
+        return negative_errno();
+    return open_merge_dir(plan);
 }
 
 int merge_log_advance(struct merge_plan *plan, enum plan_state state)
 {
-    if (plan->state == PLAN_UNRECORDED && session_update_pending(plan->session))
+    const struct session *session = plan->session;
+    bool is_first = plan->state == PLAN_UNRECORDED;
+
+    assert(state == plan->state + 1);
+    if (is_first && session_has(session, BEHIND))
         return fail(-EBUSY,
-                    "session %s must first catch up with its last merge; mend the cause "
-                    "above",
-                    plan->session->name);
-    int r = plan->state == PLAN_UNRECORDED ? begin(plan) : store(plan, state);
-    return r < 0 ? fail_errno(r, "cannot record the %s in %s", merge_plan_name(plan),
-                              plan->session->dir)
-                 : 0;
+                    "session %s must first catch up with its last merge; mend the cause above",
+                    session->name);
+    int r = is_first ? store_first(plan) : store(plan, state);
+    if (r < 0)
+        return fail_errno(r, "cannot record the %s in %s", merge_plan_name(plan), session->dir);
+    return 0;
 }
 
-/* The plan goes first, so that no undo ever meets half a folder. */
-static int drop_folder(const struct session *session, uint64_t number)
+/* The plan is removed first, so that no undo ever meets half a directory. */
+static int remove_merge_dir(const struct session *session, uint64_t number)
 {
     AUTO_FREE char *plan = path_in_merge(number, "plan");
     AUTO_FREE char *name = xasprintf("%" PRIu64, number);
@@ -211,7 +297,7 @@ static int drop_folder(const struct session *session, uint64_t number)
 
 int merge_log_remove_dir(const struct merge_plan *plan)
 {
-    int r = plan->merge_dir_fd < 0 ? 0 : drop_folder(plan->session, plan->number);
+    int r = plan->merge_dir_fd < 0 ? 0 : remove_merge_dir(plan->session, plan->number);
 
     return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
 }
@@ -225,14 +311,13 @@ uint64_t merge_log_find_expired(const struct session *session)
     list_dir(session->dir_fd, MERGES, &names);
     VEC_EACH (const char *, name, &names) {
         uint64_t number = strtoull(name, NULL, 10);
-        AUTO_FREE char *path = path_in_merge(number, "plan");
-        if (number < oldest && checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0)
+        if (number < oldest && merge_has(session, number, "plan"))
             oldest = number;
     }
     return oldest + MERGES_KEPT <= last ? oldest : 0;
 }
 
-int merge_log_defer_update(struct merge_plan *plan)
+int merge_log_defer_session_update(struct merge_plan *plan)
 {
     int dir_fd = plan->session->dir_fd;
 
@@ -245,91 +330,18 @@ int merge_log_defer_update(struct merge_plan *plan)
 int merge_log_close(struct merge_plan *plan)
 {
     int dir_fd = plan->session->dir_fd;
-    bool stays = plan->state == PLAN_APPLIED && !plan->is_undo && plan->merge_dir_fd >= 0;
+    bool is_kept = plan->state == PLAN_APPLIED && !plan->is_undo && plan->merge_dir_fd >= 0;
     const char *path = plan->session_update_pending ? BEHIND : PENDING;
-    int r = checked(stays ? renameat(dir_fd, path, plan->merge_dir_fd, "plan")
-                          : unlinkat(dir_fd, path, 0));
+    int r = checked(is_kept ? renameat(dir_fd, path, plan->merge_dir_fd, "plan")
+                            : unlinkat(dir_fd, path, 0));
 
     if (r < 0 && r != -ENOENT)
         return fail_errno(r, "cannot end the %s in %s", merge_plan_name(plan), plan->session->dir);
-    /* Or a power cut could bring the record back, to be acted on in a project that has moved on. */
+    /* A power cut must not bring the plan back, to be acted on in a project that has changed. */
     AUTO_CLOSE int merges = open_merges(plan->session);
     if (merges >= 0)
         fsync(merges);
-    if (!session_update_pending(plan->session))
+    if (!session_has(plan->session, BEHIND))
         pending_link_remove(plan->session->dir);
     return 0;
-}
-
-static int add_merged(struct session *session, uint64_t number, struct strvec *paths)
-{
-    AUTO_FREE char *path = path_in_merge(number, "plan");
-    AUTO_MERGE_PLAN struct merge_plan plan = {0};
-
-    if (checked(faccessat(session->dir_fd, path, F_OK, 0)) < 0)
-        return 0;
-    int r = merge_log_load_merge(session, number, &plan);
-    VEC_EACH (const struct step *, step, &plan.steps)
-        vec_push(paths, xstrdup(step->path));
-    return r;
-}
-
-int merge_log_list_merged(struct session *session, struct strvec *paths)
-{
-    AUTO_OWNED struct strvec names = {0};
-    int r = 0;
-
-    list_dir(session->dir_fd, MERGES, &names);
-    for (size_t i = 0; r == 0 && i < names.count; i++)
-        r = add_merged(session, strtoull(names.items[i], NULL, 10), paths);
-    strvec_sort_unique(paths);
-    return r;
-}
-
-static int open_signposts(bool make)
-{
-    AUTO_FREE char *dir = user_path(USER_STATE, "gym/merging");
-
-    if (!dir)
-        return -ENOENT;
-    if (make)
-        make_dirs(dir, 0700);
-    return checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-}
-
-static char *name_for(const char *session_dir)
-{
-    return xasprintf("%016" PRIx64, hash_string(session_dir));
-}
-
-void pending_link_create(const struct session *session)
-{
-    AUTO_CLOSE int dir = open_signposts(true);
-    AUTO_FREE char *name = name_for(session->dir);
-
-    if (dir >= 0 && symlinkat(session->dir, dir, name) == 0)
-        sync_dir_and_parents(dir);
-}
-
-void pending_link_remove(const char *session_dir)
-{
-    AUTO_CLOSE int dir = open_signposts(false);
-    AUTO_FREE char *name = name_for(session_dir);
-
-    if (dir >= 0)
-        unlinkat(dir, name, 0);
-}
-
-void pending_links_read(struct strvec *session_dirs)
-{
-    AUTO_CLOSE int dir = open_signposts(false);
-    AUTO_OWNED struct strvec names = {0};
-
-    if (dir >= 0)
-        list_dir(dir, "", &names);
-    VEC_EACH (const char *, name, &names) {
-        char *target = NULL;
-        if (read_link(dir, name, &target) == 0)
-            vec_push(session_dirs, target);
-    }
 }

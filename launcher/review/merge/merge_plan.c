@@ -6,11 +6,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-enum {
-    LARGE_PLAN = 128
-};
-
-int merge_plan_begin(struct session *session, struct merge_plan *plan)
+int merge_plan_init(struct session *session, struct merge_plan *plan)
 {
     int fd = checked(open(session->project, O_PATH | O_DIRECTORY | O_CLOEXEC));
 
@@ -30,16 +26,16 @@ void merge_plan_clear(struct merge_plan *plan)
         free(step->path);
         free(step->temp_path);
     }
-    VEC_EACH (struct merged_change *, merged_change, &plan->merged_changes) {
-        free(merged_change->path);
-        free(merged_change->from);
-        free(merged_change->version_file);
-        free(merged_change->base_file);
+    VEC_EACH (struct merged_change *, merged, &plan->merged_changes) {
+        free(merged->path);
+        free(merged->from);
+        free(merged->version_file);
+        free(merged->base_file);
     }
     vec_free_items(&plan->steps);
     vec_free_items(&plan->merged_changes);
     vec_clear(&plan->unmerges);
-    vec_free_items(&plan->quiet_dirs);
+    vec_free_items(&plan->unedited_dirs);
     close_fd(&plan->project_fd);
     close_fd(&plan->merge_dir_fd);
     *plan = (struct merge_plan){0};
@@ -56,7 +52,7 @@ struct step *merge_plan_add(struct merge_plan *plan, enum action action, const c
     return step;
 }
 
-/* A directory is emptied before it goes, and made before it is filled. */
+/* A directory is emptied before it is removed, and created before it is filled. */
 static int compare_to_step(enum action action, const char *path, const struct step *step)
 {
     if (action != step->action)
@@ -95,15 +91,10 @@ struct step *step_find(const struct step_vec *steps, enum action action, const c
     return vec_search(steps, &key, compare_key);
 }
 
-bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step)
+bool step_path_is_freed(const struct merge_plan *plan, const struct step *step)
 {
     return step->in_new_parent ||
            (step->action == ACTION_CREATE && step_find(&plan->steps, ACTION_REMOVE, step->path));
-}
-
-bool merge_plan_syncs_in_bulk(const struct merge_plan *plan)
-{
-    return plan->is_undo || plan->steps.count + plan->merged_changes.count > LARGE_PLAN;
 }
 
 const char *merge_plan_name(const struct merge_plan *plan)

@@ -1,10 +1,10 @@
 /*
- * A merge, or the undoing of one, as a list of steps. Each is one rename or one chmod, and can be
- * taken back.
+ * A merge, or the undoing of one, as a list of steps. Each step is one rename or one chmod in the
+ * project, and can be taken back.
  *
- * A step's *temporary name* is a temporary name in the nearest directory that outlasts the merge.
- * What is to land is staged there, and what is to go is parked there, so nothing is destroyed until
- * every step has been taken.
+ * A step that renames has a temporary name, in the nearest directory that outlasts the merge. A new
+ * entry is written under that name first, and an old one is moved to it. So nothing is destroyed
+ * until every step has been taken.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 
 #include <stdio.h>
 
-/* In the order in which they are taken. */
+/* Steps are taken in the order of their actions. Stored plans depend on the values. */
 enum action {
     ACTION_MAKE_WRITABLE, /* make a directory writable for the duration; it ends with `mode` */
     ACTION_REMOVE,        /* path -> temporary name */
@@ -28,57 +28,57 @@ struct step {
     enum action action;
     char *path;
     char *temp_path;           /* NULL for ACTION_MAKE_WRITABLE and ACTION_CHMOD */
-    uint64_t number;           /* names what it displaces; in an undo, what it brings back */
-    mode_t mode;               /* what `path` ends with; 0 if it goes */
+    uint64_t number;           /* names the saved copy of the old entry (undo_files.h) */
+    mode_t mode;               /* what `path` ends with; 0 if it is removed */
     struct stat_data before;   /* what must be at `path` */
     struct stat_data after;    /* what the step puts there */
-    struct stat_data original; /* in an undo: `after`, as it was before the merge */
-    uint64_t hash;             /* of the bytes that land, or 0 if they are too many */
-    bool is_linked;            /* `before` has other names */
-    bool
-        in_new_parent; /* it is staged inside its new directory, and comes with that one's rename */
+    struct stat_data original; /* in an undo: the entry that comes back, as the merge found it */
+    uint64_t hash;             /* content_hash() of the new entry, or 0 if it is too big */
+    bool is_linked;            /* `before` has other hard links */
+    bool in_new_parent;        /* the rename of its new directory brings the entry along */
 
-    /* The rest is not recorded. */
+    /* The fields below are not stored. */
     const struct change *change; /* NULL for a directory that the merge merely needs */
-    struct stat_data other_link; /* `before` with its new ctime, if it lives on */
+    struct stat_data other_link; /* `before` with its new ctime, if another link to it remains */
     bool taken;
-    bool was_taken;     /* and perhaps taken back */
-    bool is_kept_ahead; /* what it displaces was in the merge's folder before it was taken */
+    bool was_taken;      /* and perhaps taken back */
+    bool is_saved_ahead; /* the old entry was saved before the step was taken */
     bool temp_is_removed;
+    bool source_is_gone; /* a running session has removed the file since the review */
 };
 
 DEFINE_VEC(step_vec, struct step);
 
-/* A change that the session gives up, with what it takes to give it back. */
+/* A change that the session drops after the merge, with all that an undo needs to give it back. */
 struct merged_change {
     char *path;
-    char *from;        /* or NULL */
-    struct step *step; /* that leaves `path` as it ends; NULL if the change yields */
+    char *from;        /* the path that it was renamed from, or NULL */
+    struct step *step; /* the last step at `path`; NULL if the project's version stays */
     enum unmerge_how unmerge;
     enum remake remake;
     bool is_cut_short;
     mode_t mode; /* of the session's version */
     struct stat_data base;
-    char *version_file; /* these two are named from the session's folder, or NULL */
-    char *base_file;
-    const struct change *change; /* not recorded */
+    char *version_file;          /* relative to the session's directory, or NULL */
+    char *base_file;             /* relative to the session's directory, or NULL */
+    const struct change *change; /* not stored */
 };
 
 DEFINE_VEC(merged_change_vec, struct merged_change);
 
-/* How far the record on the disk says that it has come. */
+/* How far a plan has come, according to its stored copy (merge_log.h). */
 enum plan_state {
     PLAN_UNRECORDED,
     PLAN_WRITING_TEMP, /* no entry of the project has moved */
-    PLAN_PUBLISHING,   /* all is staged and synced, and any of the steps may have been taken */
-    PLAN_APPLIED,      /* all were, and there is no way back */
+    PLAN_PUBLISHING,   /* all new entries are written and synced; any step may have been taken */
+    PLAN_APPLIED,      /* all steps were taken, and there is no way back */
     PLAN_STATES,
 };
 
 struct merge_plan {
     struct session *session;
     int project_fd;
-    int merge_dir_fd; /* of this merge, in the session (merge_log.h); -1 until there is one */
+    int merge_dir_fd; /* merges/N in the session; negative until that exists */
     uint64_t number;
     struct timespec time;
     enum plan_state state;
@@ -87,69 +87,69 @@ struct merge_plan {
     struct step_vec steps;
     struct merged_change_vec merged_changes; /* sorted by path */
 
-    /* The rest is not recorded. */
-    bool session_update_pending; /* see merge_log.h */
-    struct review *review;       /* of a merge that is being made */
-    struct merged_change_vec
-        unmerges; /* of an undo that is being made: the merge's merged changes that go back */
-    struct strvec quiet_dirs; /* in which it writes, and the host has not during the session */
+    /* The fields below are not stored. */
+    bool session_update_pending;       /* the plan is stored as merges/behind */
+    struct review *review;             /* NULL for an undo, and for a plan that was loaded */
+    struct merged_change_vec unmerges; /* of an undo: the merge's changes that it gives back */
+    struct strvec unedited_dirs; /* written by the plan, and not by the user during the session */
 };
 
 #define AUTO_MERGE_PLAN AUTO(merge_plan_clear)
 
-/* Makes `plan`, which starts as all zeros, an empty one. Logs its failures. */
-int merge_plan_begin(struct session *session, struct merge_plan *plan);
+/* Makes `plan`, which starts as all zeros, an empty plan for the session. Logs its failures. */
+int merge_plan_init(struct session *session, struct merge_plan *plan);
 void merge_plan_clear(struct merge_plan *plan);
-
 struct step *merge_plan_add(struct merge_plan *plan, enum action action, const char *path,
                             mode_t mode);
+/* Puts the steps in the order in which they are taken. */
 void merge_plan_sort(struct merge_plan *plan);
-/* In steps that are sorted; NULL if there is none. */
-struct step *step_find(const struct step_vec *steps, enum action action, const char *path);
-
-/* Whether another step answers for `path` being free: one that empties it, or brings its parent. */
-bool step_has_way_cleared(const struct merge_plan *plan, const struct step *step);
-
-/*
- * A small merge syncs file by file. For a large one, syncing the whole file system is cheaper. An
- * undo does that too, as nothing else keeps the times that it gives back to a symlink.
- */
-bool merge_plan_syncs_in_bulk(const struct merge_plan *plan);
-/* "merge" or "undo" */
+/* Returns "merge" or "undo", for messages. */
 const char *merge_plan_name(const struct merge_plan *plan);
 
+/* Looks a step up in sorted steps. Returns NULL if there is none. */
+struct step *step_find(const struct step_vec *steps, enum action action, const char *path);
+/* Whether another step frees this step's path, by removing the entry or creating the parent. */
+bool step_path_is_freed(const struct merge_plan *plan, const struct step *step);
+
+/* Whether the step puts a new entry at its path. */
 static inline bool step_installs(const struct step *step)
 {
     return step->action == ACTION_CREATE || step->action == ACTION_REPLACE;
 }
 
+/* Whether the step takes an old entry from its path. */
 static inline bool step_displaces(const struct step *step)
 {
     return step->action == ACTION_REMOVE || step->action == ACTION_REPLACE;
 }
 
-/* Completes a plan with what its steps need of the directories in which they are taken. */
+/* parent_dirs.c */
 
 /*
- * Gives each step its temporary name, adds steps for the directories that must be opened or made,
- * and sorts them all. Writes nothing. Logs its failures.
+ * Gives each step its temporary name, adds steps for the directories that must be created or made
+ * writable, and sorts the steps. Writes nothing. Logs its failures.
  */
-int parent_dirs_arrange(struct merge_plan *plan);
+int merge_plan_add_parent_dirs(struct merge_plan *plan);
 
-/* A plan as bytes. docs/internals/formats.md has the format. */
+/* plan_format.c; docs/internals/formats.md has the format. */
 
 void plan_format_encode(const struct merge_plan *plan, enum plan_state state, struct buf *out);
-/* Fills an empty plan. -EUCLEAN if the bytes are not a whole one. */
+/* Fills an empty plan. Returns -EUCLEAN if the bytes are not a whole plan. */
 int plan_format_decode(const struct buf *bytes, struct merge_plan *plan);
-/* The time of the plan in a file, without reading the rest; all zeros if there is none. */
+/* Reads only the time of the plan in a file. It is all zeros if the file has none. */
 struct timespec plan_format_read_time(int fd);
 
-/* Makes what a plan has written so far outlast a power cut. These log their failures. */
+/* durability.c */
 
-/* In the project and in the plan's folder. */
+/*
+ * Whether the plan syncs whole file systems, and not file by file. That is cheaper for a large
+ * merge. An undo needs it, as nothing else syncs the times that it gives back to a symlink.
+ */
+bool merge_plan_syncs_in_bulk(const struct merge_plan *plan);
+/* Syncs what the plan has written in the project and in merges/N. Logs its failures. */
 int merge_plan_sync(const struct merge_plan *plan);
 /*
- * The session's side of each merged change, which the agent need never have synced. Half of it, or
- * one that came back from before the settling, would show as a change against what has landed.
+ * Syncs the session's side of each merged change, which the agent need never have synced. After a
+ * power cut, a partial or outdated copy would show as a change. Logs its failures.
  */
 int merge_plan_sync_session(const struct merge_plan *plan);

@@ -1,3 +1,4 @@
+/* Completes a merge plan with what its steps need of the directories in which they are taken. */
 #include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
@@ -14,51 +15,51 @@
 #include <string.h>
 
 /* A directory in which steps are taken. */
-struct dir_name {
+struct parent_dir {
     struct table_link link;
     char *path;
-    const char *anchor; /* the nearest directory, this one included, that outlasts the merge */
+    const char *temp_dir; /* the nearest one, itself included, that outlasts the merge */
 };
 
-DEFINE_VEC(dir_name_vec, struct dir_name);
+DEFINE_VEC(parent_dir_vec, struct parent_dir);
 
 struct planner {
     struct merge_plan *plan;
-    struct step_vec given; /* the steps that it came with, sorted */
-    struct project_edits history;
-    struct table places_by_path;
-    struct dir_name_vec places;
+    struct step_vec given; /* the steps that the plan came with, sorted */
+    struct project_edits edits;
+    struct table dirs_by_path;
+    struct parent_dir_vec dirs;
     uint32_t salt;
 };
 
 static void planner_clear(struct planner *planner)
 {
-    VEC_EACH (struct dir_name *, place, &planner->places)
-        free(place->path);
-    vec_free_items(&planner->places);
+    VEC_EACH (struct parent_dir *, parent, &planner->dirs)
+        free(parent->path);
+    vec_free_items(&planner->dirs);
     vec_clear(&planner->given);
-    table_clear(&planner->places_by_path);
-    project_edits_clear(&planner->history);
+    table_clear(&planner->dirs_by_path);
+    project_edits_clear(&planner->edits);
 }
 
-static struct dir_name *find_place(const struct planner *planner, const char *path)
+static struct parent_dir *find_dir(const struct planner *planner, const char *path)
 {
-    TABLE_MATCHES (link, &planner->places_by_path, hash_string(path)) {
-        struct dir_name *place = CONTAINER_OF(link, struct dir_name, link);
-        if (strcmp(place->path, path) == 0)
-            return place;
+    TABLE_MATCHES (link, &planner->dirs_by_path, hash_string(path)) {
+        struct parent_dir *parent = CONTAINER_OF(link, struct parent_dir, link);
+        if (strcmp(parent->path, path) == 0)
+            return parent;
     }
     return NULL;
 }
 
-static struct dir_name *add_place(struct planner *planner, const char *path)
+static struct parent_dir *add_dir(struct planner *planner, const char *path)
 {
-    struct dir_name *place = xzalloc(sizeof *place);
+    struct parent_dir *parent = xzalloc(sizeof *parent);
 
-    place->path = xstrdup(path);
-    table_add(&planner->places_by_path, &place->link, hash_string(path));
-    vec_push(&planner->places, place);
-    return place;
+    parent->path = xstrdup(path);
+    table_add(&planner->dirs_by_path, &parent->link, hash_string(path));
+    vec_push(&planner->dirs, parent);
+    return parent;
 }
 
 static int check_writable(int project_fd, const char *dir)
@@ -69,124 +70,129 @@ static int check_writable(int project_fd, const char *dir)
 }
 
 /*
- * The session knew of a directory that has been read-only all along, and had its way in it. One
- * that the user has closed since is meant to stay closed.
+ * A directory that has been read-only all along is made writable, since the session knew of that
+ * and wrote in it. One that the user has made read-only since is meant to stay so.
  */
-static int make_writable(struct planner *planner, const char *dir, const struct stat *st, bool goes)
+static int make_writable(struct planner *planner, const char *dir, const struct stat *st,
+                         bool is_removed)
 {
-    struct stat_data identity = stat_data_of(st);
+    struct stat_data entry = stat_data_of(st);
 
     if (step_find(&planner->given, ACTION_MAKE_WRITABLE, dir))
         return 0;
     int r = check_writable(planner->plan->project_fd, dir);
     if (r != -EACCES || st->st_uid != geteuid())
         return r;
-    if (!goes && project_edits_include(&planner->history, &identity))
+    if (!is_removed && project_edits_include(&planner->edits, &entry))
         return r;
-    merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, goes ? 0 : st->st_mode)->before =
-        identity;
+    merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, is_removed ? 0 : st->st_mode)->before =
+        entry;
     return 0;
 }
 
-/* The host has removed a directory in which the plan has something to put. */
-static void make_again(struct merge_plan *plan, const char *dir)
+/* Adds a step for a directory that the user has removed, and that the plan writes in. */
+static void add_missing_dir(struct merge_plan *plan, const char *dir)
 {
     mode_t mode = plan->review ? side_mode(plan->review->changeset, SIDE_VIEW, dir) : 0;
 
     merge_plan_add(plan, ACTION_CREATE, dir, S_ISDIR(mode) ? mode : S_IFDIR | 0755);
 }
 
-/* Sees to it that the place will exist and be writable, and makes it its own anchor if it lasts. */
-static int prepare_place(struct planner *planner, struct dir_name *place)
+/* Adds the steps that make a directory exist and be writable. Sets `temp_dir` if it lasts. */
+static int prepare_dir(struct planner *planner, struct parent_dir *parent)
 {
-    bool goes = step_find(&planner->given, ACTION_REMOVE, place->path);
-    const struct step *creation = step_find(&planner->given, ACTION_CREATE, place->path);
+    bool is_removed = step_find(&planner->given, ACTION_REMOVE, parent->path);
+    const struct step *creation = step_find(&planner->given, ACTION_CREATE, parent->path);
     struct stat st;
 
     if (creation && S_ISDIR(creation->mode))
         return 0;
-    int r = project_stat(planner->plan->project_fd, place->path, &st);
+    int r = project_stat(planner->plan->project_fd, parent->path, &st);
     if (r < 0 && r != -ENOTDIR)
         return r;
     if (!S_ISDIR(st.st_mode)) {
-        make_again(planner->plan, place->path);
+        add_missing_dir(planner->plan, parent->path);
         return 0;
     }
-    struct stat_data identity = stat_data_of(&st);
-    if (!project_edits_include(&planner->history, &identity))
-        vec_push(&planner->plan->quiet_dirs, xstrdup(place->path));
-    if (!goes)
-        place->anchor = place->path;
-    return make_writable(planner, place->path, &st, goes);
+    struct stat_data entry = stat_data_of(&st);
+    if (!project_edits_include(&planner->edits, &entry))
+        vec_push(&planner->plan->unedited_dirs, xstrdup(parent->path));
+    if (!is_removed)
+        parent->temp_dir = parent->path;
+    return make_writable(planner, parent->path, &st, is_removed);
 }
 
-/* Prepares `dir` and the directories above it, as far as its anchor. Logs its failures. */
-static int find_anchor(struct planner *planner, const char *dir, const char **anchor)
+/*
+ * Prepares `dir`, and those above it up to the first that outlasts the merge, which is then
+ * `temp_dir`. Logs its failures.
+ */
+static int find_temp_dir(struct planner *planner, const char *dir, const char **temp_dir)
 {
     AUTO_FREE char *path = xstrdup(dir);
-    size_t first_new = planner->places.count;
-    struct dir_name *place;
+    size_t first_new = planner->dirs.count;
+    struct parent_dir *parent;
 
-    while (!(place = find_place(planner, path))) {
-        place = add_place(planner, path);
-        int r = prepare_place(planner, place);
+    while (!(parent = find_dir(planner, path))) {
+        parent = add_dir(planner, path);
+        int r = prepare_dir(planner, parent);
         if (r < 0)
             return fail_errno(r, "cannot write to the directory %s", *path ? path : ".");
-        if (place->anchor)
+        if (parent->temp_dir)
             break;
         free(path);
-        path = path_dirname(place->path);
+        path = path_dirname(parent->path);
     }
-    for (size_t i = first_new; i < planner->places.count; i++)
-        ((struct dir_name *)planner->places.items[i])->anchor = place->anchor;
-    *anchor = place->anchor;
+    for (size_t i = first_new; i < planner->dirs.count; i++)
+        planner->dirs.items[i]->temp_dir = parent->temp_dir;
+    *temp_dir = parent->temp_dir;
     return 0;
 }
 
-static int assign_spare(struct planner *planner, struct step *step, size_t number)
+static int assign_temp_path(struct planner *planner, struct step *step, size_t number)
 {
     AUTO_FREE char *dir = path_dirname(step->path);
-    const struct step *linker = step_find(&planner->given, ACTION_CREATE, dir);
+    const struct step *new_parent = step_find(&planner->given, ACTION_CREATE, dir);
 
-    if (linker && step->action == ACTION_CREATE) {
-        step->temp_path = path_join(linker->temp_path, path_basename(step->path));
+    if (new_parent && step->action == ACTION_CREATE) {
+        step->temp_path = path_join(new_parent->temp_path, path_basename(step->path));
         step->in_new_parent = true;
         return 0;
     }
     AUTO_FREE char *name = temp_name_make(planner->salt, number);
-    const char *anchor = NULL;
-    int r = find_anchor(planner, dir, &anchor);
+    const char *temp_dir = NULL;
+    int r = find_temp_dir(planner, dir, &temp_dir);
     if (r < 0)
         return r;
-    step->temp_path = path_join(anchor, name);
+    step->temp_path = path_join(temp_dir, name);
     /* Moving a directory to another parent writes its "..". */
-    if (step->action == ACTION_REMOVE && S_ISDIR(step->before.mode) && strcmp(anchor, dir) != 0)
-        return find_anchor(planner, step->path, &anchor);
+    if (step->action == ACTION_REMOVE && S_ISDIR(step->before.mode) && strcmp(temp_dir, dir) != 0)
+        return find_temp_dir(planner, step->path, &temp_dir);
     return 0;
 }
 
-int parent_dirs_arrange(struct merge_plan *plan)
+int merge_plan_add_parent_dirs(struct merge_plan *plan)
 {
     AUTO(planner_clear)
     struct planner planner = {
         .plan = plan,
-        .history.session = plan->session,
+        .edits.session = plan->session,
         .salt = (uint32_t)(hash_bytes(&plan->time, sizeof plan->time) ^ (uint64_t)getpid()),
     };
-    int r = 0;
 
     merge_plan_sort(plan);
     VEC_EACH (struct step *, step, &plan->steps)
         vec_push(&planner.given, step);
-    /* This adds steps as it goes, for the directories that the others need. */
-    for (size_t i = 0; r == 0 && i < plan->steps.count; i++) {
-        struct step *step = plan->steps.items[i];
-        const char *anchor = NULL;
-        if (step->action == ACTION_MAKE_WRITABLE)
-            r = find_anchor(&planner, step->path, &anchor);
-        else if (step->action != ACTION_CHMOD)
-            r = assign_spare(&planner, step, i);
+    /* The loop also visits the steps that it adds, for the directories that others need. */
+    VEC_EACH (struct step *, step, &plan->steps) {
+        const char *temp_dir = NULL;
+        if (step->action == ACTION_CHMOD)
+            continue;
+        int r = step->action == ACTION_MAKE_WRITABLE
+                    ? find_temp_dir(&planner, step->path, &temp_dir)
+                    : assign_temp_path(&planner, step, step_at);
+        if (r < 0)
+            return r;
     }
     merge_plan_sort(plan);
-    return r;
+    return 0;
 }

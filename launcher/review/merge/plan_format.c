@@ -1,3 +1,4 @@
+/* A merge plan as bytes. docs/internals/formats.md has the format. */
 #include "review/merge/merge_plan.h"
 
 #include "lib/alloc.h"
@@ -12,7 +13,7 @@
 static const char MAGIC[8] = {'g', 'y', 'm', 'p', 'l', 'a', 'n', '\n'};
 
 enum {
-    LONGEST_TIME = 20
+    MAX_TIME_SIZE = 20
 };
 
 static void put_optional(struct buf *out, const char *text)
@@ -20,7 +21,7 @@ static void put_optional(struct buf *out, const char *text)
     put_name(out, text ? text : "");
 }
 
-/* NULL for an empty one. */
+/* Returns NULL for an empty path. */
 static char *get_path(struct varint_reader *in)
 {
     AUTO_FREE char *path = get_text(in);
@@ -70,39 +71,38 @@ static void get_step(struct varint_reader *in, struct merge_plan *plan)
     in->bad |= (step_installs(step) || step_displaces(step)) && !(path && step->temp_path);
 }
 
-static void put_merged_change(struct buf *out, const struct merged_change *merged_change)
+static void put_merged_change(struct buf *out, const struct merged_change *merged)
 {
-    put_name(out, merged_change->path);
-    put_optional(out, merged_change->from);
-    put_number(out, merged_change->step ? merged_change->step->action : ACTIONS);
-    put_number(out, merged_change->unmerge | merged_change->remake << 2 |
-                        merged_change->is_cut_short << 4);
-    put_number(out, merged_change->mode);
-    put_stat_data(out, &merged_change->base);
-    put_optional(out, merged_change->version_file);
-    put_optional(out, merged_change->base_file);
+    put_name(out, merged->path);
+    put_optional(out, merged->from);
+    put_number(out, merged->step ? merged->step->action : ACTIONS);
+    put_number(out, merged->unmerge | merged->remake << 2 | merged->is_cut_short << 4);
+    put_number(out, merged->mode);
+    put_stat_data(out, &merged->base);
+    put_optional(out, merged->version_file);
+    put_optional(out, merged->base_file);
 }
 
 static void get_merged_change(struct varint_reader *in, struct merge_plan *plan)
 {
-    struct merged_change *merged_change = xzalloc(sizeof *merged_change);
+    struct merged_change *merged = xzalloc(sizeof *merged);
 
-    vec_push(&plan->merged_changes, merged_change);
-    merged_change->path = get_path(in);
-    merged_change->from = get_path(in);
+    vec_push(&plan->merged_changes, merged);
+    merged->path = get_path(in);
+    merged->from = get_path(in);
     enum action action = (enum action)get_below(in, ACTIONS + 1);
     uint64_t flags = get_below(in, 1 << 5);
-    merged_change->unmerge = flags & 3;
-    merged_change->remake = flags >> 2 & 3;
-    merged_change->is_cut_short = flags >> 4;
-    in->bad |= merged_change->unmerge > UNMERGE_VERSION;
-    merged_change->mode = (mode_t)get_number(in);
-    merged_change->base = get_stat_data(in);
-    merged_change->version_file = get_path(in);
-    merged_change->base_file = get_path(in);
-    if (merged_change->path && action != ACTIONS)
-        merged_change->step = step_find(&plan->steps, action, merged_change->path);
-    in->bad |= !merged_change->path || (action != ACTIONS && !merged_change->step);
+    merged->unmerge = flags & 3;
+    merged->remake = flags >> 2 & 3;
+    merged->is_cut_short = flags >> 4;
+    in->bad |= merged->unmerge > UNMERGE_VERSION;
+    merged->mode = (mode_t)get_number(in);
+    merged->base = get_stat_data(in);
+    merged->version_file = get_path(in);
+    merged->base_file = get_path(in);
+    if (merged->path && action != ACTIONS)
+        merged->step = step_find(&plan->steps, action, merged->path);
+    in->bad |= !merged->path || (action != ACTIONS && !merged->step);
 }
 
 static uint64_t checksum(const char *bytes, size_t length)
@@ -122,8 +122,8 @@ void plan_format_encode(const struct merge_plan *plan, enum plan_state state, st
     VEC_EACH (const struct step *, step, &plan->steps)
         put_step(out, step);
     put_number(out, plan->merged_changes.count);
-    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes)
-        put_merged_change(out, merged_change);
+    VEC_EACH (const struct merged_change *, merged, &plan->merged_changes)
+        put_merged_change(out, merged);
     uint64_t sum = checksum(out->data, out->length);
     buf_add(out, &sum, sizeof sum);
 }
@@ -158,7 +158,7 @@ int plan_format_decode(const struct buf *bytes, struct merge_plan *plan)
 
 struct timespec plan_format_read_time(int fd)
 {
-    char bytes[LONGEST_TIME];
+    char bytes[MAX_TIME_SIZE];
     ssize_t length = pread_full(fd, bytes, sizeof bytes, sizeof MAGIC);
     struct varint_reader in = {bytes, bytes + (length > 0 ? length : 0), false};
 

@@ -1,3 +1,4 @@
+/* Ends a merge or an undo that was killed, by finding out from the project how far it came. */
 
 #include "lib/log.h"
 #include "lib/signals.h"
@@ -7,148 +8,156 @@
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 
-/* A mode of 0 if nothing is there. */
-static int look(const struct merge_plan *plan, const char *path, struct stat *st)
+/* Gives a mode of 0 if nothing is there, also where a parent is no directory. */
+static int stat_if_there(const struct merge_plan *plan, const char *path, struct stat *st)
 {
     int r = project_stat(plan->project_fd, path, st);
 
     return r == -ENOTDIR ? 0 : r;
 }
 
-static bool is_file(const struct stat_data *identity, const struct stat *st)
+static bool is_same_inode(const struct stat_data *entry, const struct stat *st)
 {
-    return (identity->mode & S_IFMT) == (st->st_mode & S_IFMT) && identity->ino == st->st_ino;
-}
-
-/* A new file need not be the one that landed: many editors save by replacing it. */
-static bool shows_newcomer(const struct merge_plan *plan, const struct step *step,
-                           const struct stat *at_path)
-{
-    const struct step *removal = step_find(&plan->steps, ACTION_REMOVE, step->path);
-
-    return at_path->st_mode && !(removal && is_file(&removal->before, at_path));
+    return same_type(entry->mode, st->st_mode) && entry->ino == st->st_ino;
 }
 
 /*
- * Each step is one system call, so the project itself tells whether it was taken. Any temporary
- * name may be gone, as after `git clean`.
+ * Each step is one system call, so the entries at its path and its temporary name tell whether it
+ * was taken. Any temporary name may be gone, as after `git clean`.
  */
 static bool shows_as_taken(const struct merge_plan *plan, const struct step *step,
-                           const struct stat *at_path, const struct stat *at_spare)
+                           const struct stat *at_path, const struct stat *at_temp)
 {
+    const struct step *removal = step_find(&plan->steps, ACTION_REMOVE, step->path);
+
     switch (step->action) {
     case ACTION_MAKE_WRITABLE:
-        return is_file(&step->before, at_path) && at_path->st_mode == (step->before.mode | S_IRWXU);
+        return is_same_inode(&step->before, at_path) &&
+               at_path->st_mode == (step->before.mode | S_IRWXU);
     case ACTION_CHMOD:
-        return is_file(&step->before, at_path) && at_path->st_mode == step->mode;
+        return is_same_inode(&step->before, at_path) && at_path->st_mode == step->mode;
     case ACTION_CREATE:
-        return !at_spare->st_mode && shows_newcomer(plan, step, at_path);
+        /* Any entry but the old one counts, since many editors save a file by replacing it. */
+        return !at_temp->st_mode && at_path->st_mode &&
+               !(removal && is_same_inode(&removal->before, at_path));
     case ACTION_REPLACE:
-        return at_spare->st_mode ? !is_file(&step->after, at_spare)
-                                 : is_same_entry(&step->after, at_path);
+        return at_temp->st_mode ? !is_same_inode(&step->after, at_temp)
+                                : is_same_entry(&step->after, at_path);
     default:
-        return at_spare->st_mode || !at_path->st_mode;
+        return at_temp->st_mode || !at_path->st_mode;
     }
 }
 
-static int gather(const struct merge_plan *plan, struct step *step)
+/* Brings a step's entries back to its path and its temporary name, from wherever else they are. */
+static int return_entries(const struct merge_plan *plan, struct step *step)
 {
-    int r = undo_unsave_displaced(plan, step);
+    int r = undo_return_displaced(plan, step);
 
     if (is_absence(r)) {
-        step->taken = true; /* and its temporary name is gone since, as the roll-back will report */
+        step->taken = true; /* and its directory is gone since, as the roll-back will report */
         return 0;
     }
-    return r == 0 && step->action == ACTION_REPLACE
-               ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)
-               : r;
+    if (r < 0 || step->action != ACTION_REPLACE)
+        return r;
+    return at_path_finish_swap(plan->project_fd, step->temp_path, step->path);
 }
 
-static int probe(const struct merge_plan *plan, struct step *step)
+/* Sets `step->taken` from what the project shows. */
+static int probe_step(const struct merge_plan *plan, struct step *step)
 {
     struct stat at_path = {0};
-    struct stat at_spare = {0};
+    struct stat at_temp = {0};
 
     if (plan->state == PLAN_WRITING_TEMP && step->action != ACTION_MAKE_WRITABLE)
         return 0;
-    /* All were opened before publishing began, and one may have been moved away since. */
+    /* Each directory was made writable before publishing began, and may have been moved since. */
     if (plan->state == PLAN_PUBLISHING && step->action == ACTION_MAKE_WRITABLE) {
         step->taken = step->was_taken = true;
         return 0;
     }
-    int r = gather(plan, step);
-    if (r == 0)
-        r = look(plan, step->path, &at_path);
-    if (r == 0 && step->temp_path)
-        r = look(plan, step->temp_path, &at_spare);
+    int r = return_entries(plan, step);
     if (r < 0)
-        return fail_errno(r, "cannot tell what became of %s", step->path);
-    step->was_taken = true; /* perhaps, and taken back */
-    step->taken |= shows_as_taken(plan, step, &at_path, &at_spare);
+        return r;
+    r = stat_if_there(plan, step->path, &at_path);
+    if (r < 0)
+        return r;
+    r = step->temp_path ? stat_if_there(plan, step->temp_path, &at_temp) : 0;
+    if (r < 0)
+        return r;
+    step->was_taken = true; /* it may have been taken, and taken back */
+    step->taken |= shows_as_taken(plan, step, &at_path, &at_temp);
     if (step->taken && !step->temp_path)
         step->after = stat_data_of(&at_path);
     return 0;
 }
 
-static bool holds(const struct merge_plan *plan, const char *path, const struct stat_data *identity)
+/* Works out the fields of a step that the stored plan lacks. */
+static int restore_step(const struct merge_plan *plan, struct step *step)
+{
+    int r = 0;
+
+    if (plan->state == PLAN_APPLIED)
+        step->taken = true;
+    else if (plan->session_update_pending)
+        step->was_taken = plan->state == PLAN_PUBLISHING;
+    else
+        r = probe_step(plan, step);
+    if (r < 0 || !step->taken || !step_installs(step))
+        return r;
+    return step_refresh_after(plan->project_fd, step);
+}
+
+static bool has_entry(const struct merge_plan *plan, const char *path,
+                      const struct stat_data *entry)
 {
     struct stat st;
 
-    return look(plan, path, &st) == 0 && is_same_entry(identity, &st);
+    return stat_if_there(plan, path, &st) == 0 && is_same_entry(entry, &st);
 }
 
-/* What the host has done since to an entry that had landed is an edit after the merge. */
-static bool can_go_on(const struct merge_plan *plan, const struct step *step)
+/* What the user has done to an entry that was already merged counts as an edit after the merge. */
+static bool can_finish_step(const struct merge_plan *plan, const struct step *step)
 {
     if (step->taken)
         return !step_displaces(step) || step_check_displaced(plan->project_fd, step) == 0;
-    if (step_installs(step) && !holds(plan, step->temp_path, &step->after))
+    if (step_installs(step) && !has_entry(plan, step->temp_path, &step->after))
         return false;
-    return step_has_way_cleared(plan, step) || holds(plan, step->path, &step->before);
+    return step_path_is_freed(plan, step) || has_entry(plan, step->path, &step->before);
 }
 
 static bool can_finish(const struct merge_plan *plan)
 {
     VEC_EACH (const struct step *, step, &plan->steps) {
-        if (!can_go_on(plan, step))
+        if (!can_finish_step(plan, step))
             return false;
     }
-    /* Only a roll-back drops the folder, and without that there would be no undo. */
+    /* Only a roll-back removes merges/N, and without that directory there would be no undo. */
     return plan->state == PLAN_PUBLISHING && plan->merge_dir_fd >= 0;
 }
 
-static int probe_all(struct merge_plan *plan)
+static int end_pending_plan(struct session *session, struct merge_plan *plan, const char **outcome)
 {
+    int r = merge_log_load_pending(session, plan);
+    if (r < 0)
+        return r;
     VEC_EACH (struct step *, step, &plan->steps) {
-        int r = plan->state == PLAN_APPLIED || plan->session_update_pending ? 0 : probe(plan, step);
-        if (r < 0)
-            return r;
-        step->taken |= plan->state == PLAN_APPLIED;
-        step->was_taken |= plan->session_update_pending && plan->state == PLAN_PUBLISHING;
-        r = step->taken && step_installs(step) ? step_refresh_applied(plan->project_fd, step) : 0;
+        r = restore_step(plan, step);
         if (r < 0)
             return fail_errno(r, "cannot tell what became of %s", step->path);
     }
-    return 0;
-}
-
-static int conclude(struct merge_plan *plan, const char **outcome)
-{
-    int r = probe_all(plan);
-
-    if (r < 0)
-        return r;
-    *outcome =
-        plan->session_update_pending && plan->state != PLAN_APPLIED ? "taken back" : "finished";
-    if (plan->session_update_pending)
+    if (plan->session_update_pending) {
+        *outcome = plan->state == PLAN_APPLIED ? "finished" : "taken back";
         return apply_update_session(plan);
+    }
     if (plan->state == PLAN_APPLIED || can_finish(plan)) {
+        *outcome = "finished";
         r = apply_resume(plan);
-        if (r == 0 || plan->state == PLAN_APPLIED)
+        if (plan->state == PLAN_APPLIED)
             return r;
     }
-    r = apply_roll_back(plan);
-    *outcome = r == 0 ? "taken back" : "taken back, except as said above";
+    bool is_complete = true;
+    r = apply_roll_back(plan, &is_complete);
+    *outcome = is_complete ? "taken back" : "taken back, except as said above";
     return r;
 }
 
@@ -161,9 +170,7 @@ int merge_recover(struct session *session)
         return 0;
 
     AUTO_SIGNALS sigset_t signals = signals_defer();
-    int r = merge_log_load_pending(session, &plan);
-    if (r == 0)
-        r = conclude(&plan, &outcome);
+    int r = end_pending_plan(session, &plan, &outcome);
     if (r < 0 && !merge_log_blocks_project(session))
         return 0;
     if (r < 0)

@@ -15,10 +15,10 @@
 #include <string.h>
 
 enum {
-    QUIET_WAIT_MS = 1000 /* most turns are over in a moment, and not worth a word */
+    QUIET_WAIT_MS = 1000 /* most locks are released in a moment, and not worth a message */
 };
 
-/* Not the project's folder itself, which other programs lock for their own ends. */
+/* The lock is not on the project's directory, which other programs lock for their own ends. */
 static int open_project_lock(const struct session *session)
 {
     AUTO_FREE char *dir = user_path(USER_STATE, "gym/locks");
@@ -28,14 +28,17 @@ static int open_project_lock(const struct session *session)
         AUTO_FREE char *path = xasprintf("%s/%016" PRIx64, dir, hash_string(session->project));
         r = checked(open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
     }
-    /* A --session-dir needs no state folder. The merge's own checks then guard the project. */
+    /* A --session-dir needs no state directory. The merge's own checks then guard the project. */
     if (r == -ENOENT || r == -ENOTDIR || r == -EACCES || r == -EROFS)
         return open_beneath(session->dir_fd, "bases", O_RDONLY | O_DIRECTORY, 0);
     return r;
 }
 
-/* Whoever has the turn may be merging this very session, and would wait for its lock. */
-static int await(struct session *session, int fd, const char *place)
+/*
+ * Gives up session_lock() before it waits, since the lock's holder may be merging this very
+ * session, and would wait for that.
+ */
+static int wait_for_lock(struct session *session, int fd, const char *place)
 {
     AUTO_FREE char *what = xasprintf("in %s", place);
     int r = fd < 0 ? fd : lock_try(fd);
@@ -49,33 +52,32 @@ static int await(struct session *session, int fd, const char *place)
     return r < 0 ? fail_errno(r, "cannot lock %s", place) : 0;
 }
 
-/* The folder is merely one that is always there, unless the session is damaged. */
-static int await_work(struct session *session, struct review_lock *lock)
+/* The lock is on work/ merely because that is always there, unless the session is damaged. */
+static int lock_work_dir(struct session *session, struct review_lock *lock)
 {
     AUTO_FREE char *place = xasprintf("session %s", session->name);
 
     lock->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
-    return lock->session == -ENOENT ? 0 : await(session, lock->session, place);
+    return lock->session == -ENOENT ? 0 : wait_for_lock(session, lock->session, place);
 }
 
 int review_lock_wait(struct session *session)
 {
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
 
-    return await_work(session, &lock);
+    return lock_work_dir(session, &lock);
 }
 
-static int await_session(struct session *session, struct review_lock *lock)
+static int lock_session(struct session *session, struct review_lock *lock)
 {
-    int r = await_work(session, lock);
-
+    int r = lock_work_dir(session, lock);
     if (r < 0)
         return r;
     r = session_lock(session);
     return r < 0 && r != -EBUSY ? fail_errno(r, "cannot lock the session %s", session->name) : 0;
 }
 
-/* NULL, without a word, if the session is gone. */
+/* Returns NULL, and logs nothing, if the session is gone. */
 static struct session *open_if_there(const char *dir)
 {
     struct session *session = NULL;
@@ -88,38 +90,31 @@ static struct session *open_if_there(const char *dir)
 static int recover(struct session *session)
 {
     int r = merge_recover(session);
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
 
-    if (!merge_log_is_pending(session->dir) && io_error_since(mark) == 0)
+    if (!merge_log_is_pending(session->dir) && io_error_since(seq) == 0)
         pending_link_remove(session->dir);
     return r;
 }
 
-static int recover_others(const struct session *own)
+/* Recovers all sessions of the project. A plan that was overlooked would be overwritten. */
+static int recover_project(struct session *session)
 {
     AUTO_OWNED struct strvec dirs = {0};
+    unsigned seq = io_error_seq();
 
     pending_links_read(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
-        AUTO_SESSION struct session *other = strcmp(dir, own->dir) == 0 ? NULL : open_if_there(dir);
-        int r = other && strcmp(other->project, own->project) == 0 ? recover(other) : 0;
+        AUTO_SESSION struct session *other =
+            strcmp(dir, session->dir) == 0 ? NULL : open_if_there(dir);
+        int r = other && strcmp(other->project, session->project) == 0 ? recover(other) : 0;
         if (r < 0)
             return r;
     }
-    return 0;
-}
-
-/* A record that was overlooked would be overwritten, and its merge stay half done. */
-static int recover_all(struct session *session)
-{
-    unsigned mark = io_error_seq();
-    int r = recover_others(session);
-
-    if (r == 0)
-        r = merge_recover(session);
+    int r = merge_recover(session);
     if (r < 0)
         return r;
-    r = io_error_since(mark);
+    r = io_error_since(seq);
     return r < 0 ? fail_errno(r, "cannot look for unfinished merges in %s", session->project) : 0;
 }
 
@@ -134,19 +129,22 @@ static bool has_project(const struct session *session)
 int review_lock_take(struct session *session, struct review_lock *lock)
 {
     lock->project = open_project_lock(session);
-    int r = await(session, lock->project, session->project);
+    int r = wait_for_lock(session, lock->project, session->project);
 
-    if (r == 0)
-        r = await_session(session, lock);
-    return r == 0 && has_project(session) ? recover_all(session) : r;
+    if (r < 0)
+        return r;
+    r = lock_session(session, lock);
+    if (r < 0)
+        return r;
+    return has_project(session) ? recover_project(session) : 0;
 }
 
 int review_lock_take_session(struct session *session, struct review_lock *lock)
 {
-    unsigned mark = io_error_seq();
-    int r = await_session(session, lock);
+    unsigned seq = io_error_seq();
+    int r = lock_session(session, lock);
 
-    if (r < 0 || (!merge_log_is_pending(session->dir) && io_error_since(mark) == 0))
+    if (r < 0 || (!merge_log_is_pending(session->dir) && io_error_since(seq) == 0))
         return r;
     review_lock_release(lock);
     return review_lock_take(session, lock);
@@ -158,7 +156,7 @@ void review_lock_release(struct review_lock *lock)
     close_fd(&lock->project);
 }
 
-/* Whoever has the turn is either still at that merge, or will end it. */
+/* Whoever has the project's lock is either still at that merge, or will end it. */
 static void recover_unless_busy(struct session *session)
 {
     AUTO_CLOSE int lock = has_project(session) ? open_project_lock(session) : -1;

@@ -8,39 +8,39 @@
 
 #include <fcntl.h>
 
-bool is_same_entry(const struct stat_data *identity, const struct stat *st)
+bool is_same_entry(const struct stat_data *entry, const struct stat *st)
 {
-    struct stat_data moved = *identity;
+    struct stat_data moved = *entry;
 
-    if (S_ISDIR(identity->mode))
-        return S_ISDIR(st->st_mode) && identity->ino == st->st_ino;
+    if (S_ISDIR(entry->mode))
+        return S_ISDIR(st->st_mode) && entry->ino == st->st_ino;
     moved.ctime = st->st_ctim;
     return stat_data_matches(&moved, st);
 }
 
-int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity)
+int refresh_stat_data(int project_fd, const char *path, struct stat_data *entry)
 {
     struct stat st;
     int r = project_stat(project_fd, path, &st);
 
     if (r < 0)
         return r;
-    if (!is_same_entry(identity, &st))
+    if (!is_same_entry(entry, &st))
         return -ESTALE;
-    *identity = stat_data_of(&st);
+    *entry = stat_data_of(&st);
     return 0;
 }
 
-int step_refresh_applied(int project_fd, struct step *step)
+int step_refresh_after(int project_fd, struct step *step)
 {
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
 
-    step_refresh_stat(project_fd, step->path, &step->after);
-    return io_error_since(mark);
+    refresh_stat_data(project_fd, step->path, &step->after);
+    return io_error_since(seq);
 }
 
-/* Changes the mode of the entry that `identity` describes, and of no other. */
-static int set_mode(int project_fd, const char *path, mode_t mode, struct stat_data *identity)
+/* Changes the mode of the entry that `entry` describes, and of no other. */
+static int set_mode(int project_fd, const char *path, mode_t mode, struct stat_data *entry)
 {
     AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
     struct stat st;
@@ -49,42 +49,43 @@ static int set_mode(int project_fd, const char *path, mode_t mode, struct stat_d
         return fd;
     if (fstat(fd, &st) < 0)
         return negative_errno();
-    if (!is_same_entry(identity, &st))
+    if (!is_same_entry(entry, &st))
         return -ESTALE;
     if (chmod(fd_path(fd).text, mode & ALLPERMS) < 0)
         return negative_errno();
-    identity->mode = mode;
+    entry->mode = mode;
     if (fstat(fd, &st) < 0)
         return negative_errno();
-    *identity = stat_data_of(&st);
+    *entry = stat_data_of(&st);
     return 0;
 }
 
 int step_check(int project_fd, const struct step *step)
 {
-    const struct stat_data *judged = &step->before;
+    const struct stat_data *reviewed = &step->before;
     struct stat st;
     int r = project_stat(project_fd, step->path, &st);
 
     if (r < 0 && r != -ENOTDIR)
         return r;
-    bool same = S_ISDIR(judged->mode) ? is_same_entry(judged, &st) : stat_data_matches(judged, &st);
+    bool same =
+        S_ISDIR(reviewed->mode) ? is_same_entry(reviewed, &st) : stat_data_matches(reviewed, &st);
     return same ? 0 : -ESTALE;
 }
 
-/* No rename can be made to depend on what it displaces, so look at that once it is out of reach. */
+/* No rename can depend on what it displaces, so that is checked once it is out of reach. */
 int step_check_displaced(int project_fd, const struct step *step)
 {
     AUTO_OWNED struct strvec names = {0};
     struct stat_data displaced = step->before;
-    int r = step_refresh_stat(project_fd, step->temp_path, &displaced);
+    int r = refresh_stat_data(project_fd, step->temp_path, &displaced);
 
     if (r == 0 && S_ISDIR(displaced.mode))
         r = list_dir(project_fd, step->temp_path, &names);
     return names.count > 0 ? -ESTALE : r;
 }
 
-static int act(int project_fd, struct step *step)
+static int run_action(int project_fd, struct step *step)
 {
     switch (step->action) {
     case ACTION_MAKE_WRITABLE:
@@ -104,7 +105,7 @@ static int act(int project_fd, struct step *step)
     }
 }
 
-/* A chmod may have worked although the look at its result has failed. */
+/* A chmod may have worked although the stat after it has failed. */
 static bool has_changed_mode(const struct step *step)
 {
     return (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD) &&
@@ -113,25 +114,26 @@ static bool has_changed_mode(const struct step *step)
 
 int step_take(int project_fd, struct step *step)
 {
-    int r = step->in_new_parent ? 0 : act(project_fd, step);
+    int r = step->in_new_parent ? 0 : run_action(project_fd, step);
 
     if (r == 0 || has_changed_mode(step))
         step->taken = step->was_taken = true;
     if (r < 0)
         return r == -EEXIST ? -ESTALE : r;
-    if (step_installs(step) && !step->in_new_parent)
-        r = step_refresh_applied(project_fd, step);
-    return r == 0 && step_displaces(step) ? step_check_displaced(project_fd, step) : r;
+    r = step_installs(step) && !step->in_new_parent ? step_refresh_after(project_fd, step) : 0;
+    if (r < 0)
+        return r;
+    return step_displaces(step) ? step_check_displaced(project_fd, step) : 0;
 }
 
-static int act_in_reverse(int project_fd, struct step *step)
+static int reverse_action(int project_fd, struct step *step)
 {
     if (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD)
         return set_mode(project_fd, step->path, step->before.mode, &step->after);
     if (step->action == ACTION_REMOVE)
         return at_path_move(project_fd, step->temp_path, step->path);
 
-    /* What has landed is the host's from then on: once it is edited or filled, it stays. */
+    /* A merged entry stays once the user has edited it, or put something in it. */
     struct stat st;
     int r = project_stat(project_fd, step->path, &st);
     if (r < 0 || (!st.st_mode && step->action == ACTION_CREATE))
@@ -144,14 +146,14 @@ static int act_in_reverse(int project_fd, struct step *step)
 
 int step_take_back(int project_fd, struct step *step)
 {
-    int r = act_in_reverse(project_fd, step);
+    int r = reverse_action(project_fd, step);
 
     if (r == 0)
         step->taken = false;
     return r;
 }
 
-/* That moves the ctime of the file's other names. */
+/* Removing one hard link moves the ctime of the others, which `step->other_link` records. */
 static int remove_link(int project_fd, struct step *step)
 {
     AUTO_CLOSE int fd = open_beneath(project_fd, step->temp_path, O_PATH | O_NOFOLLOW, 0);

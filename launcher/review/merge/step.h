@@ -1,43 +1,33 @@
-/* Taking one step of a merge, and taking it back. -ESTALE means that the host got in between. */
+/*
+ * One step of a merge plan: writing its new entry, taking it, and taking it back. -ESTALE means
+ * that the project's entry is no longer the one that the plan expects.
+ */
 #pragma once
 
 #include "review/merge/merge_plan.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-/* Whether the project's entry is still the one that was judged. */
+/* Checks that the project's entry is still the one that was reviewed. */
 int step_check(int project_fd, const struct step *step);
-/* The same for what a step that was taken has parked under its temporary name name. */
+/* Checks that the entry which a taken step has moved to its temporary name is the reviewed one. */
 int step_check_displaced(int project_fd, const struct step *step);
-/* Even if it fails, `step->taken` may say that there is something to take back. */
+/* Even after a failure, `step->taken` may say that there is something to take back. */
 int step_take(int project_fd, struct step *step);
 int step_take_back(int project_fd, struct step *step);
-/* Removes whatever is under the temporary name name. For a step that stands taken, there is no way
- * back. */
+/* Removes whatever has the temporary name. A step that is taken can then not be taken back. */
 int step_remove_temp(int project_fd, struct step *step);
-/* Gives a directory that the step made or opened its final mode. */
+/* Gives a directory that the step created or made writable its final mode. */
 int step_final_chmod(int project_fd, struct step *step);
+/* Updates `step->after`, unless the user has edited the entry. Fails only for an I/O error. */
+int step_refresh_after(int project_fd, struct step *step);
 
-/* As stat_data_matches(), but blind to what a rename does, and to what goes on in a directory. */
-bool is_same_entry(const struct stat_data *identity, const struct stat *st);
-/* Brings `identity` up to date, if the entry at `path` has at most been moved since. */
-int step_refresh_stat(int project_fd, const char *path, struct stat_data *identity);
-/* Fails only for an I/O error. If the host has edited it, `after` stays behind to tell of that. */
-int step_refresh_applied(int project_fd, struct step *step);
+/* Like stat_data_matches(), but ignores what a rename does, and what goes on in a directory. */
+bool is_same_entry(const struct stat_data *entry, const struct stat *st);
+/* Brings `entry` up to date, if the project's entry at `path` has at most been moved since. */
+int refresh_stat_data(int project_fd, const char *path, struct stat_data *entry);
 
-/* Makes what a step is to bring, whole, under its temporary name name. */
+/* write_temp.c */
 
-/* Sets `step->after`. -EIDRM if a running session has removed the file since the review. */
+/* Writes the step's new entry, whole, under its temporary name, and sets `step->after`. */
 int step_write_temp(const struct merge_plan *plan, struct step *step);
-
-/* Tells whether a merged file still holds what was merged, after its times have moved. */
-
-enum {
-    MAX_HASHED_SIZE = 1 << 20
-};
-
-/* Of a file's bytes or a symlink's target. Never 0, which stands for none. */
+/* Hashes a file's bytes or a symlink's target. The result is never 0, which stands for none. */
 uint64_t content_hash(const char *bytes, size_t length);
-bool content_hash_matches(int project_fd, const char *path, uint64_t hash);

@@ -2,6 +2,7 @@
 
 #include "git/index.h"
 #include "lib/dir.h"
+#include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "review/changes/content.h"
@@ -11,7 +12,21 @@
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 
+#include <assert.h>
+#include <fcntl.h>
 #include <string.h>
+
+static bool content_hash_matches(int project_fd, const char *path, uint64_t hash)
+{
+    AUTO_CLOSE int fd = open_beneath(project_fd, path, O_PATH | O_NOFOLLOW, 0);
+    AUTO_FREE char *target = NULL;
+    AUTO_BUF struct buf bytes = {0};
+
+    if (fd >= 0 && read_link(fd, "", &target) == 0)
+        return content_hash(target, strlen(target)) == hash;
+    return read_file(project_fd, path, SIZE_MAX, &bytes) == 0 &&
+           content_hash(bytes.data, bytes.length) == hash;
+}
 
 /* Checking out another branch and back moves a file's times, and is no edit. */
 static bool is_as_merged(const struct undo *undo, const struct step *step, const struct stat *st)
@@ -25,8 +40,8 @@ static bool is_as_merged(const struct undo *undo, const struct step *step, const
     return !S_ISREG(st->st_mode) || same_time(st->st_mtim, step->after.mtime);
 }
 
-static void reverse(struct undo *undo, const struct step *step, enum action action,
-                    const struct stat *now)
+static void add_reverse_step(struct undo *undo, const struct step *step, enum action action,
+                             const struct stat *now)
 {
     struct step *back = merge_plan_add(&undo->plan, action, step->path, step->before.mode);
 
@@ -35,7 +50,7 @@ static void reverse(struct undo *undo, const struct step *step, enum action acti
     back->original = step->before;
 }
 
-/* `staying` is in the order of undo_steps() while that runs. */
+/* While undo_steps() runs, `kept_paths` is sorted backwards. */
 static int compare_backwards(const void *path, const void *item)
 {
     return strcmp(*(char *const *)item, path);
@@ -56,7 +71,7 @@ static bool holds_other_files(const struct undo *undo, const char *dir)
     return false;
 }
 
-/* For a step that displaced something. git keeps no more of a mode than the executable bit. */
+/* Whether the project has what the step displaced. Of a mode, git keeps the executable bit. */
 static bool is_as_before(const struct undo *undo, const struct step *step, const struct stat *now)
 {
     return step && git_mode(now->st_mode) == git_mode(step->before.mode) &&
@@ -69,12 +84,11 @@ static bool count_as_undone(struct undo *undo, const struct step *step)
     return true;
 }
 
-/* Each of these returns whether the entry is fit to be undone. */
 static bool undo_creation(struct undo *undo, const struct step *step, const struct stat *now)
 {
-    const struct step *took_a_place = step_find(&undo->merge.steps, ACTION_REMOVE, step->path);
+    const struct step *removal = step_find(&undo->merge.steps, ACTION_REMOVE, step->path);
 
-    if (!now->st_mode || is_as_before(undo, took_a_place, now))
+    if (!now->st_mode || is_as_before(undo, removal, now))
         return count_as_undone(undo, step);
     if (S_ISDIR(step->mode) ? !S_ISDIR(now->st_mode) : !is_as_merged(undo, step, now))
         return false;
@@ -82,8 +96,8 @@ static bool undo_creation(struct undo *undo, const struct step *step, const stru
     if (stays)
         vec_push(&undo->kept_paths, step->path);
     else
-        reverse(undo, step, ACTION_REMOVE, now);
-    return !(stays && took_a_place);
+        add_reverse_step(undo, step, ACTION_REMOVE, now);
+    return !(stays && removal);
 }
 
 static bool undo_removal(struct undo *undo, const struct step *step, const struct stat *now,
@@ -93,23 +107,24 @@ static bool undo_removal(struct undo *undo, const struct step *step, const struc
 
     if (is_as_before(undo, step, now))
         return count_as_undone(undo, step);
-    reverse(undo, step, ACTION_CREATE, &(struct stat){0});
+    add_reverse_step(undo, step, ACTION_CREATE, &(struct stat){0});
     if (is_obstructed)
         return step_find(&undo->merge.steps, ACTION_REMOVE, dir);
     return !now->st_mode || step_find(&undo->merge.steps, ACTION_CREATE, step->path);
 }
 
-/* A chmod overwrites no bytes, so they are free to have changed. */
+/* A chmod overwrites no bytes, so the user is free to have changed those. */
 static bool undo_mode(struct undo *undo, const struct step *step, const struct stat *now)
 {
     if (!step->mode || step->mode == step->before.mode)
         return true;
     if (now->st_mode == step->before.mode)
         return count_as_undone(undo, step);
-    reverse(undo, step, step->action, now);
+    add_reverse_step(undo, step, step->action, now);
     return now->st_mode == step->mode;
 }
 
+/* Plans the reverse of a step. Returns false if the user has changed the entry since. */
 static bool undo_step(struct undo *undo, const struct step *step, const struct stat *now,
                       bool is_obstructed)
 {
@@ -121,14 +136,14 @@ static bool undo_step(struct undo *undo, const struct step *step, const struct s
     case ACTION_REPLACE:
         if (!is_as_merged(undo, step, now) && is_as_before(undo, step, now))
             return count_as_undone(undo, step);
-        reverse(undo, step, ACTION_REPLACE, now);
+        add_reverse_step(undo, step, ACTION_REPLACE, now);
         return is_as_merged(undo, step, now);
     default:
         return undo_mode(undo, step, now);
     }
 }
 
-/* Backwards, so that a new directory comes after all that it holds. */
+/* Goes backwards, so that a new directory comes after all that it holds. */
 static int undo_steps(struct undo *undo)
 {
     for (size_t i = undo->merge.steps.count; i-- > 0;) {
@@ -146,63 +161,46 @@ static int undo_steps(struct undo *undo)
     return 0;
 }
 
-/* Returns false if the session's version was not kept. */
-static bool hold_kept_version(const struct merge_plan *merge, struct merged_change *merged_change,
+/* Returns false if the session's version was not saved. */
+static bool use_saved_version(const struct merge_plan *merge, struct merged_change *merged,
                               size_t number)
 {
     AUTO_FREE char *path = undo_version_path(merge, number);
-    bool has_bytes = S_ISREG(merged_change->mode) || S_ISLNK(merged_change->mode);
+    bool has_bytes = S_ISREG(merged->mode) || S_ISLNK(merged->mode);
 
-    if (merged_change->version_file || merged_change->unmerge == UNMERGE_MODE)
+    if (merged->version_file || merged->unmerge == UNMERGE_MODE)
         return true;
     if (has_bytes && checked(faccessat(merge->session->dir_fd, path, F_OK, 0)) < 0)
         return false;
-    merged_change->version_file = has_bytes ? TAKE_PTR(path) : NULL;
-    merged_change->unmerge = UNMERGE_VERSION;
+    merged->version_file = has_bytes ? TAKE_PTR(path) : NULL;
+    merged->unmerge = UNMERGE_VERSION;
     return true;
 }
 
-/* What is back in the project is another file than the base, so only the bytes can show it the
- * same. */
-static void keep_base_bytes(const struct merge_plan *merge, struct merged_change *merged_change)
+/* A restored file is another inode than the base, so only bytes can show that they are equal. */
+static void use_saved_base(const struct merge_plan *merge, struct merged_change *merged)
 {
-    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, merged_change->path)
-                                  ?: step_find(&merge->steps, ACTION_REMOVE, merged_change->path);
+    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, merged->path)
+                                  ?: step_find(&merge->steps, ACTION_REMOVE, merged->path);
 
-    if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged_change->base) &&
-        !merged_change->base_file)
-        merged_change->base_file = undo_displaced_path(merge, step);
+    if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged->base) &&
+        !merged->base_file)
+        merged->base_file = undo_displaced_path(merge, step);
 }
 
-/* What the project has lost since the merge comes from the merge's folder instead. */
-static void replace_undone(struct undo *undo)
+/* Lists the changes that go back to the session. Those the project has lost come from merges/N. */
+static void list_unmerges(struct undo *undo)
 {
-    const struct merge_plan *merge = &undo->merge;
-
-    VEC_EACH (struct merged_change *, merged_change, &merge->merged_changes) {
-        if (!strvec_has(&undo->undone, merged_change->path) || !merged_change->step)
-            continue;
-        keep_base_bytes(merge, merged_change);
-        if (!hold_kept_version(merge, merged_change, merged_change_at))
-            vec_push(&undo->missing, merged_change->path);
+    VEC_EACH (struct merged_change *, merged, &undo->merge.merged_changes) {
+        if (merged->step && strvec_has(&undo->undone, merged->path)) {
+            use_saved_base(&undo->merge, merged);
+            if (!use_saved_version(&undo->merge, merged, merged_at))
+                vec_push(&undo->missing, merged->path);
+        }
+        if (merged->step ? !strvec_has(&undo->kept_paths, merged->path)
+                         : merged->unmerge == UNMERGE_VERSION)
+            vec_push(&undo->plan.unmerges, merged);
     }
-}
-
-static void list_reclaims(struct undo *undo)
-{
-    VEC_EACH (struct merged_change *, merged_change, &undo->merge.merged_changes) {
-        bool comes_back = merged_change->step ? !strvec_has(&undo->kept_paths, merged_change->path)
-                                              : merged_change->unmerge == UNMERGE_VERSION;
-        if (comes_back)
-            vec_push(&undo->plan.unmerges, merged_change);
-    }
-}
-
-static bool is_out_of_reach(struct changeset *changeset, const struct step *step)
-{
-    return step->before.mode &&
-           changeset_hides(changeset, &(struct touched_path){.path = step->path}) &&
-           !side_mode(changeset, SIDE_VIEW, step->path);
 }
 
 static int find_hidden(struct undo *undo)
@@ -213,46 +211,46 @@ static int find_hidden(struct undo *undo)
     if (r < 0)
         return r;
     VEC_EACH (struct step *, step, &undo->plan.steps) {
-        if (is_out_of_reach(changeset, step))
+        if (step->before.mode &&
+            changeset_hides(changeset, &(struct touched_path){.path = step->path}) &&
+            !side_mode(changeset, SIDE_VIEW, step->path))
             vec_push(&undo->hidden, step->path);
     }
     strvec_sort(&undo->hidden);
     return 0;
 }
 
-static int make_plan(struct session *session, struct undo *undo)
+int undo_plan(struct session *session, struct undo *undo)
 {
-    int r = merge_log_load_last(session, &undo->merge);
+    unsigned seq = io_error_seq();
 
-    if (r == 0 && undo->merge.no_undo)
+    int r = merge_log_load_last(session, &undo->merge);
+    if (r < 0)
+        return r;
+    if (undo->merge.no_undo)
         return fail(-ENOENT, "the last merge of session %s was made with --no-undo", session->name);
-    if (r == 0)
-        r = merge_plan_begin(session, &undo->plan);
+    r = merge_plan_init(session, &undo->plan);
     if (r < 0)
         return r;
     undo->plan.is_undo = true;
     undo->plan.number = undo->merge.number;
     r = undo_steps(undo);
-    replace_undone(undo);
-    list_reclaims(undo);
-    if (r == 0)
-        r = find_hidden(undo);
-    return r < 0 || undo->edited.count > 0 ? r : parent_dirs_arrange(&undo->plan);
-}
-
-int undo_plan(struct session *session, struct undo *undo)
-{
-    unsigned mark = io_error_seq();
-    int r = make_plan(session, undo);
-
     if (r < 0)
         return r;
-    r = io_error_since(mark);
+    list_unmerges(undo);
+    r = find_hidden(undo);
+    if (r < 0)
+        return r;
+    r = undo->edited.count == 0 ? merge_plan_add_parent_dirs(&undo->plan) : 0;
+    if (r < 0)
+        return r;
+    r = io_error_since(seq);
     return r < 0 ? fail_errno(r, "cannot tell what to undo in session %s", session->name) : 0;
 }
 
 int undo_run(struct undo *undo, FILE *progress_out)
 {
+    assert(undo->edited.count == 0 && undo->hidden.count == 0);
     return apply_plan(&undo->plan, progress_out);
 }
 

@@ -6,19 +6,21 @@
 struct undo {
     struct merge_plan merge;
     struct merge_plan plan;
-    /* Paths, which are the plans'. */
-    struct strvec edited;  /* changed since the merge: while there is one, nothing can be undone */
-    struct strvec hidden;  /* likewise: the session no longer sees them, so cannot take them back */
-    struct strvec undone;  /* as before the merge already, as after `git checkout` or `git clean` */
-    struct strvec missing; /* those of them whose merged version was not kept */
-    struct strvec
-        kept_paths; /* directories that the merge added, and that hold other files by now */
+    /* The lists are sorted, and their paths belong to the plans. */
+    struct strvec edited;     /* changed since the merge; any of them prevents the undo */
+    struct strvec hidden;     /* hidden from the session by now; any of them prevents the undo */
+    struct strvec undone;     /* as before the merge already, as after `git checkout` */
+    struct strvec missing;    /* those of `undone` whose merged version was not saved */
+    struct strvec kept_paths; /* directories that the merge added, and that hold other files now */
 };
 
 #define AUTO_UNDO AUTO(undo_clear)
 
 /* Plans the undoing of the session's last merge. Writes nothing. Logs its failures. */
 int undo_plan(struct session *session, struct undo *undo);
-/* Needs the turn (review_lock.h), and nothing in `edited` or `hidden`. Logs its failures. */
+/*
+ * Carries the undo out, with a progress bar if `progress_out` is a terminal. Needs the project's
+ * review lock (review_lock.h), and nothing in `edited` or `hidden`. Logs its failures.
+ */
 int undo_run(struct undo *undo, FILE *progress_out);
 void undo_clear(struct undo *undo);

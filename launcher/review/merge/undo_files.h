@@ -1,39 +1,42 @@
 /*
- * What a merge puts in its folder (merge_log.h), so that it can be undone:
+ * The files that a merge saves in merges/N (merge_log.h), so that it can be undone:
  *
- *   N.old    the project's entry that step N displaced: linked or moved if it can be, else copied
- *   N.new    the session's version of merged change N. A file that lands as it is moves here
- * afterwards, which is quicker than freeing it, and keeps it safe from a `git clean`. N.base   that
- * merged change's base, if the project no longer had it
+ *   I.old    the project's entry that step I displaced: linked or moved if possible, else copied
+ *   J.new    the session's version of merged change J. A file that is merged as it is moves here
+ *            afterwards, which is quicker than freeing it, and keeps it safe from `git clean`.
+ *   J.base   the base of merged change J, if the project no longer had that version
  */
 #pragma once
 
 #include "review/merge/at_path.h"
 #include "review/merge/merge_plan.h"
 
-/* Where that merged change's version goes, from the session's folder. The caller frees it. */
+/* Returns the path of J.new from the session's directory, for the caller to free. */
 char *undo_version_path(const struct merge_plan *plan, size_t number);
-/* For all merged changes. Logs its failures. */
+/* Returns the path of I.old from the session's directory, for the caller to free. */
+char *undo_displaced_path(const struct merge_plan *plan, const struct step *step);
+
+/* Saves J.new and J.base for all merged changes that need them now. Logs its failures. */
 int undo_save_versions(struct merge_plan *plan);
 /*
- * Just before the step is taken, so that its temporary name never has the only copy of a file:
- * after a kill, `git clean` would remove that. What fails here is left to undo_save_displaced().
+ * Saves I.old just before the step is taken, so that a temporary name never has the only copy of a
+ * file: after a kill, `git clean` would remove that. A failure is left to undo_save_displaced().
  */
 void undo_save_ahead(const struct merge_plan *plan, struct step *step);
-/* For a step that was taken. */
+/* Saves I.old for a step that was taken, unless undo_save_ahead() has. */
 int undo_save_displaced(const struct merge_plan *plan, struct step *step);
-/* The way back from that, whether it was done or not: the entry is at the temporary name name
- * again. */
-int undo_unsave_displaced(const struct merge_plan *plan, struct step *step);
-/* Sets `step->other_link`, if what it displaced has other names in the project. */
+/* Reverses the saving of I.old, if it was saved: the project has the entry again. */
+int undo_return_displaced(const struct merge_plan *plan, struct step *step);
+/* Sets `step->other_link`, if the displaced entry has other hard links in the project. */
 void undo_find_other_link(const struct merge_plan *plan, struct step *step);
-/* Whether the project's entry, `now`, has the type and contents that the step displaced. */
+
+/* Whether the project's entry, `now`, has the type and contents of I.old. */
 bool undo_is_restored(const struct merge_plan *plan, const struct step *step,
                       const struct stat *now);
-/* Where that is kept, from the session's folder. The caller frees it. */
-char *undo_displaced_path(const struct merge_plan *plan, const struct step *step);
-/* For an undo: makes `at` what the merge displaced. That stays kept if it can be linked. */
+/* For an undo: creates `at` from I.old, which stays unless it can only be moved. */
 int undo_fetch(const struct merge_plan *plan, const struct step *step, const struct at_path *at);
-/* The way back from that: before a creation is taken back, and before any temporary name is swept.
+/*
+ * Moves I.old back if undo_fetch() has moved it. Call it before a creation is taken back, and
+ * before a temporary name is removed.
  */
-int undo_unfetch(const struct merge_plan *plan, struct step *step);
+int undo_return_fetched(const struct merge_plan *plan, struct step *step);

@@ -11,107 +11,112 @@
 
 #include <string.h>
 
-static void add(struct buf *list, struct update_step step)
+/* A list of updates is an array of struct update_step in a buffer. */
+static void add_update(struct buf *list, struct update_step step)
 {
     buf_add(list, &step, sizeof step);
 }
 
-static int update(const struct merge_plan *plan, enum update_op op, const struct buf *list)
+static int send_updates(const struct merge_plan *plan, enum update_op op, const struct buf *list)
 {
     return session_update(plan->session, op, (void *)list->data,
                           list->length / sizeof(struct update_step));
 }
 
-static int update_if_any(const struct merge_plan *plan, enum update_op op, const struct buf *list)
+static int send_any_updates(const struct merge_plan *plan, enum update_op op,
+                            const struct buf *list)
 {
-    return list->length > 0 ? update(plan, op, list) : 0;
+    return list->length > 0 ? send_updates(plan, op, list) : 0;
 }
 
-static struct update_step describe(const struct merged_change *merged_change)
+static struct update_step update_of(const struct merged_change *merged)
 {
     return (struct update_step){
-        .path = merged_change->path,
-        .entry = merged_change->step ? merged_change->step->after : (struct stat_data){0},
-        .base = merged_change->base,
-        .base_file = merged_change->base_file,
-        .version = {merged_change->mode, merged_change->version_file},
-        .from = merged_change->from,
-        .unmerge = merged_change->unmerge,
-        .remake = merged_change->remake,
-        .is_cut_short = merged_change->is_cut_short,
+        .path = merged->path,
+        .entry = merged->step ? merged->step->after : (struct stat_data){0},
+        .base = merged->base,
+        .base_file = merged->base_file,
+        .version = {merged->mode, merged->version_file},
+        .from = merged->from,
+        .unmerge = merged->unmerge,
+        .remake = merged->remake,
+        .is_cut_short = merged->is_cut_short,
     };
 }
 
-/* Also with no path: a renamed directory must stop showing what is added under its old name. */
-static int release(const struct merge_plan *plan)
+/*
+ * The update is sent even with no path, since a renamed directory must stop showing what is added
+ * under its old name.
+ */
+static int before_merge(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
 
     if (plan->review->is_final && !plan->review->changeset->has_moves)
         return 0;
-    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
-        if (merged_change->step && merged_change->step->temp_path)
-            add(&list, (struct update_step){.path = merged_change->path});
+    VEC_EACH (const struct merged_change *, merged, &plan->merged_changes) {
+        if (merged->step && merged->step->temp_path)
+            add_update(&list, (struct update_step){.path = merged->path});
     }
-    return update(plan, UPDATE_PRE_MERGE, &list);
+    return send_updates(plan, UPDATE_PRE_MERGE, &list);
 }
 
-static int reclaim(const struct merge_plan *undo)
+static int before_undo(const struct merge_plan *undo)
 {
     AUTO_VEC struct strvec origins = {0};
     AUTO_BUF struct buf list = {0};
 
-    VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
-        if (merged_change->from)
-            vec_push(&origins, merged_change->from);
+    VEC_EACH (const struct merged_change *, merged, &undo->unmerges) {
+        if (merged->from)
+            vec_push(&origins, merged->from);
     }
     strvec_sort(&origins);
-    VEC_EACH (const struct merged_change *, merged_change, &undo->unmerges) {
-        struct update_step step = describe(merged_change);
-        step.base_has_moved = strvec_has(&origins, merged_change->path);
-        add(&list, step);
+    VEC_EACH (const struct merged_change *, merged, &undo->unmerges) {
+        struct update_step step = update_of(merged);
+        step.base_has_moved = strvec_has(&origins, merged->path);
+        add_update(&list, step);
     }
-    return update(undo, UPDATE_PRE_UNDO, &list);
+    return send_updates(undo, UPDATE_PRE_UNDO, &list);
 }
 
 int update_session_before(const struct merge_plan *plan)
 {
-    return plan->is_undo ? reclaim(plan) : release(plan);
+    return plan->is_undo ? before_undo(plan) : before_merge(plan);
 }
 
-static void mark_quiet_dirs(const struct merge_plan *plan, struct buf *marks)
+static void mark_unedited_dirs(const struct merge_plan *plan, struct buf *marks)
 {
-    VEC_EACH (const char *, dir, &plan->quiet_dirs) {
+    VEC_EACH (const char *, dir, &plan->unedited_dirs) {
         struct stat st;
         project_stat(plan->project_fd, dir, &st);
-        struct stat_data identity = stat_data_of(&st);
-        if (S_ISDIR(identity.mode))
-            merge_marks_add(marks, &identity);
+        struct stat_data entry = stat_data_of(&st);
+        if (S_ISDIR(entry.mode))
+            merge_marks_add(marks, &entry);
     }
 }
 
-/* What lands carries on any edit of the host's, which the session must not revert unnoticed. */
-static bool holds_hosts_work(struct project_edits *history, const struct step *step)
+/* Whether a new entry carries on an edit of the user's, which the session must not revert. */
+static bool carries_users_edit(struct project_edits *edits, const struct step *step)
 {
     const struct change *change = step->change;
 
     if (S_ISDIR(step->mode))
         return false;
-    /* A plan that was read from its record cannot tell where a new file came from. */
+    /* A plan that was loaded cannot tell where a new file came from. */
     if (!change)
-        return project_edits_include(history, &step->before);
+        return project_edits_include(edits, &step->before);
     const struct change *old = change->origin ?: change;
-    bool has_hosts_bytes = change->merged_text || change->touched->data_in_lower;
-    struct stat_data seen = has_hosts_bytes ? stat_data_of(&old->project) : old->touched->base;
-    return !old->host_is_base && project_edits_include(history, &seen);
+    bool has_project_bytes = change->merged_text || change->touched->data_in_lower;
+    struct stat_data seen = has_project_bytes ? stat_data_of(&old->project) : old->touched->base;
+    return !old->host_is_base && project_edits_include(edits, &seen);
 }
 
 static bool had_users_work(const struct change *change)
 {
-    bool host_moved_on = change->project.st_mode && !change->host_is_base &&
-                         !stat_data_matches(&change->touched->base, &change->project);
+    bool was_edited = change->project.st_mode && !change->host_is_base &&
+                      !stat_data_matches(&change->touched->base, &change->project);
 
-    return change->base_holds_users_work || host_moved_on;
+    return change->base_holds_users_work || was_edited;
 }
 
 static bool leaves_own_work(const struct step *step)
@@ -132,16 +137,19 @@ static bool leaves_own_mode(const struct step *step)
            change->mode != change->touched->base.mode;
 }
 
-/* `moved` has an update_step for each entry that has merely been moved about. */
-static int remember(const struct merge_plan *plan, const struct buf *moved)
+/*
+ * Records which entries of the project the merge wrote, and not the user (project_edits.h). `moved`
+ * has an update for each entry that the merge has merely moved about.
+ */
+static int write_merge_marks(const struct merge_plan *plan, const struct buf *moved)
 {
     const struct update_step *moves = (void *)moved->data;
-    AUTO_PROJECT_EDITS struct project_edits history = {.session = plan->session};
+    AUTO_PROJECT_EDITS struct project_edits edits = {.session = plan->session};
     AUTO_BUF struct buf marks = {0};
 
     VEC_EACH (const struct step *, step, &plan->steps) {
         if (step->taken && step->after.mode && !step->original.mode &&
-            !holds_hosts_work(&history, step))
+            !carries_users_edit(&edits, step))
             merge_marks_add(&marks, &step->after);
         if (leaves_own_work(step))
             merge_marks_add_own(&marks, step->path, &step->after);
@@ -149,11 +157,11 @@ static int remember(const struct merge_plan *plan, const struct buf *moved)
             merge_marks_add_own(&marks, step->path, &(struct stat_data){.mode = step->mode});
     }
     for (size_t i = 0; i < moved->length / sizeof *moves; i++) {
-        if (!project_edits_include(&history, &moves[i].base))
+        if (!project_edits_include(&edits, &moves[i].base))
             merge_marks_add(&marks, &moves[i].entry);
     }
-    mark_quiet_dirs(plan, &marks);
-    int r = marks.length > 0 ? merge_marks_append(history.session, &marks) : 0;
+    mark_unedited_dirs(plan, &marks);
+    int r = marks.length > 0 ? merge_marks_append(edits.session, &marks) : 0;
     return r < 0 ? fail_errno(r, "cannot update session %s", plan->session->name) : 0;
 }
 
@@ -161,37 +169,38 @@ static int remember(const struct merge_plan *plan, const struct buf *moved)
 static void add_move(const struct merge_plan *plan, const char *path, const struct stat_data *was,
                      struct stat_data is, struct buf *moved)
 {
-    if (was->mode && step_refresh_stat(plan->project_fd, path, &is) == 0)
-        add(moved, (struct update_step){.path = path, .base = *was, .entry = is});
+    if (was->mode && refresh_stat_data(plan->project_fd, path, &is) == 0)
+        add_update(moved, (struct update_step){.path = path, .base = *was, .entry = is});
 }
 
-static int follow(const struct merge_plan *plan, const struct buf *moved)
+static int refresh_moved(const struct merge_plan *plan, const struct buf *moved)
 {
-    int r = remember(plan, moved);
+    int r = write_merge_marks(plan, moved);
 
-    return r < 0 ? r : update_if_any(plan, UPDATE_REFRESH_STAT, moved);
+    return r < 0 ? r : send_any_updates(plan, UPDATE_REFRESH_STAT, moved);
 }
 
-/* The changes that remain must not take a ctime that the merge has moved for a host's edit. */
-static int follow_other_names(const struct merge_plan *plan)
+/* The changes that remain must not take a ctime that the merge has moved for a user's edit. */
+static int refresh_other_links(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf moved = {0};
 
     VEC_EACH (struct step *, step, &plan->steps) {
         undo_find_other_link(plan, step);
         if (step->other_link.mode)
-            add(&moved, (struct update_step){
-                            .path = step->path, .base = step->before, .entry = step->other_link});
+            add_update(&moved, (struct update_step){.path = step->path,
+                                                    .base = step->before,
+                                                    .entry = step->other_link});
     }
-    return follow(plan, &moved);
+    return refresh_moved(plan, &moved);
 }
 
-static bool is_left(const struct change *change)
+static bool is_left_in_session(const struct change *change)
 {
     return change->selection != SELECT_MERGE && change->selection != SELECT_TAKE_PROJECT;
 }
 
-static bool lies_in_what_is_left(const struct review *review, const char *path)
+static bool is_in_dir_left_in_session(const struct review *review, const char *path)
 {
     AUTO_FREE char *dir = xstrdup(path);
 
@@ -199,81 +208,82 @@ static bool lies_in_what_is_left(const struct review *review, const char *path)
         *slash = '\0';
         const struct change *above = change_find(&review->changes, dir);
         if (above)
-            return is_left(above);
+            return is_left_in_session(above);
     }
     return false;
 }
 
-/* The host may yet put them back, and until then the changes that are left stay conflicts. */
+/*
+ * Lists the originals that are gone from the project. The user may yet put them back, and until
+ * then the changes that need them stay conflicts.
+ */
 static void list_awaited_origins(const struct review *review, struct strvec *paths)
 {
     VEC_EACH (const struct change *, change, &review->changes) {
         const struct touched_path *touched = change->touched;
-        if (is_left(change) && (touched->origin_lost || touched->is_backup) && touched->from)
+        if (is_left_in_session(change) && (touched->origin_lost || touched->is_backup) &&
+            touched->from)
             vec_push(paths, touched->from);
     }
     strvec_sort(paths);
 }
 
-static void add_agreed(const struct review *review, struct buf *landed, struct buf *yielded)
+static void add_already_merged(const struct review *review, struct buf *in_project,
+                               struct buf *given_up)
 {
     AUTO_VEC struct strvec awaited = {0};
 
     list_awaited_origins(review, &awaited);
-    VEC_EACH (const struct change *, agreed, &review->already_merged) {
-        if (strvec_has(&awaited, agreed->path))
+    VEC_EACH (const struct change *, change, &review->already_merged) {
+        if (strvec_has(&awaited, change->path))
             continue;
-        if (!agreed->stays)
-            add(landed,
-                (struct update_step){agreed->path, .entry = stat_data_of(&agreed->project)});
-        else if (agreed->selection == SELECT_MERGE && !lies_in_what_is_left(review, agreed->path))
-            add(yielded, (struct update_step){.path = agreed->path});
+        if (!change->stays)
+            add_update(in_project,
+                       (struct update_step){change->path, .entry = stat_data_of(&change->project)});
+        else if (change->selection == SELECT_MERGE &&
+                 !is_in_dir_left_in_session(review, change->path))
+            add_update(given_up, (struct update_step){.path = change->path});
     }
 }
 
-static const char *own(struct strvec *names, char *name)
+static int drop_merged(const struct merge_plan *plan)
 {
-    vec_push(names, name);
-    return name;
-}
-
-static int hand_over(const struct merge_plan *plan)
-{
-    AUTO_BUF struct buf landed = {0};
-    AUTO_BUF struct buf yielded = {0};
+    AUTO_BUF struct buf in_project = {0};
+    AUTO_BUF struct buf given_up = {0};
     AUTO_OWNED struct strvec names = {0};
 
-    VEC_EACH (const struct merged_change *, merged_change, &plan->merged_changes) {
-        /* What the project had already is settled below, where the review is at hand. */
-        if (merged_change->change && merged_change->change->is_already_merged)
+    VEC_EACH (const struct merged_change *, merged, &plan->merged_changes) {
+        /* add_already_merged() sees to what the project had already. */
+        if (merged->change && merged->change->is_already_merged)
             continue;
-        struct update_step step = describe(merged_change);
+        struct update_step step = update_of(merged);
         step.is_unchanged = plan->review && plan->review->is_final;
-        if (!plan->no_undo && !merged_change->version_file)
-            step.keep_as = own(&names, undo_version_path(plan, merged_change_at));
-        add(merged_change->step ? &landed : &yielded, step);
+        if (!plan->no_undo && !merged->version_file) {
+            vec_push(&names, undo_version_path(plan, merged_at));
+            step.keep_as = names.items[names.count - 1];
+        }
+        add_update(merged->step ? &in_project : &given_up, step);
     }
     if (plan->review)
-        add_agreed(plan->review, &landed, &yielded);
-    int r = update_if_any(plan, UPDATE_POST_MERGE, &landed);
-    return r < 0 ? r : update_if_any(plan, UPDATE_TAKE_PROJECT, &yielded);
+        add_already_merged(plan->review, &in_project, &given_up);
+    int r = send_any_updates(plan, UPDATE_POST_MERGE, &in_project);
+    return r < 0 ? r : send_any_updates(plan, UPDATE_TAKE_PROJECT, &given_up);
 }
 
-/* A running session may have written to them since the review, so there they stay. */
-static int drop_stale(const struct merge_plan *plan)
+/* A running session may have written to these files since the review, so it keeps them. */
+static int drop_rewritten_same(const struct merge_plan *plan)
 {
     AUTO_BUF struct buf list = {0};
 
     if (!plan->review || !plan->review->is_final)
         return 0;
-    VEC_EACH (const struct change *, stale, &plan->review->rewritten_same)
-        add(&list, (struct update_step){.path = stale->path});
-    return update_if_any(plan, UPDATE_DISCARD, &list);
+    VEC_EACH (const struct change *, change, &plan->review->rewritten_same)
+        add_update(&list, (struct update_step){.path = change->path});
+    return send_any_updates(plan, UPDATE_DISCARD, &list);
 }
 
-/* A file that was put back may have been written meanwhile, through a descriptor or another name.
- */
-static void add_return(const struct merge_plan *undo, const struct step *step, struct buf *moved)
+/* A restored file may have been written meanwhile, through a descriptor or another hard link. */
+static void add_restored(const struct merge_plan *undo, const struct step *step, struct buf *moved)
 {
     struct stat_data was = step->original;
 
@@ -286,8 +296,10 @@ static void add_return(const struct merge_plan *undo, const struct step *step, s
         add_move(undo, step->path, &was, step->after, moved);
 }
 
-/* The folder goes first: it holds links to what has come back, so its removal moves their ctime. */
-static int settle_undone(const struct merge_plan *undo)
+/*
+ * merges/N goes first: it has hard links to the restored files, so its removal moves their ctime.
+ */
+static int after_undo(const struct merge_plan *undo)
 {
     AUTO_BUF struct buf moved = {0};
     int r = merge_log_remove_dir(undo);
@@ -295,23 +307,25 @@ static int settle_undone(const struct merge_plan *undo)
     if (r < 0)
         return fail_errno(r, "cannot forget the merge in %s", undo->session->dir);
     VEC_EACH (const struct step *, step, &undo->steps)
-        add_return(undo, step, &moved);
-    return follow(undo, &moved);
+        add_restored(undo, step, &moved);
+    return refresh_moved(undo, &moved);
 }
 
 int update_session_applied(struct merge_plan *plan)
 {
     if (plan->is_undo)
-        return settle_undone(plan);
-    /* On a full disk the first may fail, and the second make room. */
-    int followed = follow_other_names(plan);
-    int r = hand_over(plan);
-    if (r == 0)
-        r = drop_stale(plan);
-    return r < 0 ? r : followed;
+        return after_undo(plan);
+    /* On a full disk the refresh may fail, and dropping the merged files then makes room. */
+    int refreshed = refresh_other_links(plan);
+    int r = drop_merged(plan);
+    if (r < 0)
+        return r;
+    r = drop_rewritten_same(plan);
+    return r < 0 ? r : refreshed;
 }
 
-static int hand_over_again(const struct merge_plan *undo)
+/* After an undo that was rolled back, the merge stands, so the session drops its changes again. */
+static int drop_merged_again(const struct merge_plan *undo)
 {
     AUTO_MERGE_PLAN struct merge_plan merge = {0};
     int r = merge_log_load_merge(undo->session, undo->number, &merge);
@@ -319,11 +333,11 @@ static int hand_over_again(const struct merge_plan *undo)
     if (r < 0)
         return r;
     VEC_EACH (struct step *, step, &merge.steps) {
-        r = step->after.mode ? step_refresh_applied(merge.project_fd, step) : 0;
+        r = step->after.mode ? step_refresh_after(merge.project_fd, step) : 0;
         if (r < 0)
             return fail_errno(r, "cannot read %s in the project", step->path);
     }
-    r = hand_over(&merge);
+    r = drop_merged(&merge);
     return r < 0 ? r : merge_plan_sync_session(&merge);
 }
 
@@ -335,8 +349,11 @@ int update_session_rolled_back(struct merge_plan *plan)
         if (step->was_taken && !step->taken && *step->path)
             add_move(plan, step->path, &step->before, step->before, &moved);
     }
-    int r = remember(plan, &moved);
-    if (r == 0)
-        r = update(plan, UPDATE_REFRESH_STAT, &moved);
-    return r == 0 && plan->is_undo ? hand_over_again(plan) : r;
+    int r = write_merge_marks(plan, &moved);
+    if (r < 0)
+        return r;
+    r = send_updates(plan, UPDATE_REFRESH_STAT, &moved);
+    if (r < 0)
+        return r;
+    return plan->is_undo ? drop_merged_again(plan) : 0;
 }

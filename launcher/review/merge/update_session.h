@@ -1,4 +1,7 @@
-/* The session's side of a merge or an undo. These log their failures. */
+/*
+ * What a merge or an undo does to the session, before and after it writes to the project. Each
+ * function logs its failures.
+ */
 #pragma once
 
 #include "review/merge/merge_plan.h"
@@ -6,9 +9,9 @@
 /* Before anything is written: the view stops depending on what the plan replaces or removes. */
 int update_session_before(const struct merge_plan *plan);
 /*
- * After a merge, the session lets go of what the project now holds, and of stale files. After an
- * undo, it learns that what has come back is its base, and forgets the merge.
+ * After a merge, the session drops what the project now has, and the files that it only rewrote.
+ * After an undo, it learns that the restored entries are its bases, and forgets the merge.
  */
 int update_session_applied(struct merge_plan *plan);
-/* After a roll-back: the session learns that what was moved away and back is the same. */
+/* After a roll-back: the session learns that entries moved away and back are unedited. */
 int update_session_rolled_back(struct merge_plan *plan);

@@ -101,53 +101,53 @@ static bool differs(const struct comparison *comparison)
                        whole(&comparison->new));
 }
 
-static int export_text(const struct tmpdir *scratch, char side, size_t index,
-                       const struct text *text)
+static int write_text(const struct tmpdir *tmp, char side, size_t index, const struct text *text)
 {
     AUTO_FREE char *name = xasprintf("%c/%zu", side, index);
-    AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    AUTO_CLOSE int fd = open_beneath(tmp->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
 
     return fd < 0 ? fd : write_all(fd, text->bytes, text_size(text, whole(text)));
 }
 
-static int export_all(const struct tmpdir *scratch, const struct comparison_vec *comparisons)
+/* Writes the texts of comparison N to a/N and b/N. */
+static int write_texts(const struct tmpdir *tmp, const struct comparison_vec *comparisons)
 {
-    int r = checked(mkdirat(scratch->fd, "a", 0700));
-
-    if (r == 0)
-        r = checked(mkdirat(scratch->fd, "b", 0700));
-    for (size_t i = 0; r == 0 && i < comparisons->count; i++) {
-        const struct comparison *comparison = comparisons->items[i];
-        r = signals_waiting() ? -EINTR : export_text(scratch, 'a', i, &comparison->old);
-        if (r == 0)
-            r = export_text(scratch, 'b', i, &comparison->new);
+    if (mkdirat(tmp->fd, "a", 0700) < 0 || mkdirat(tmp->fd, "b", 0700) < 0)
+        return negative_errno();
+    VEC_EACH (const struct comparison *, each, comparisons) {
+        if (signals_waiting())
+            return -EINTR;
+        int r =
+            write_text(tmp, 'a', each_at, &each->old) ?: write_text(tmp, 'b', each_at, &each->new);
+        if (r < 0)
+            return r;
     }
-    return r < 0 ? fail_errno(r, "cannot write to %s", scratch->dir) : 0;
+    return 0;
 }
 
-/* With no context at all, git would cut off the common tail first and place some edits otherwise.
- */
-static int ask_git(const struct comparison_vec *comparisons, enum edit_style style,
-                   struct buf *account)
+/* Without a line of context, git would cut off the common tail first, and place edits otherwise. */
+static int run_git_diff(const struct comparison_vec *comparisons, enum edit_style style,
+                        struct buf *diff)
 {
-    const char *placing =
+    const char *heuristic =
         style == EDITS_AS_IN_DIFF ? "--indent-heuristic" : "--no-indent-heuristic";
-    const char *args[] = {"diff", "--no-index", "--no-renames", "--text", "-U1", placing, "a",
+    const char *args[] = {"diff", "--no-index", "--no-renames", "--text", "-U1", heuristic, "a",
                           "b",    NULL};
-    AUTO_TMPDIR struct tmpdir scratch = {0};
-    int r = tmpdir_open(&scratch);
+    AUTO_TMPDIR struct tmpdir tmp = {0};
+    int r = tmpdir_open(&tmp);
 
-    if (r == 0)
-        r = export_all(&scratch, comparisons);
     if (r < 0)
         return r;
-    r = git_capture(&(struct git_cmd){.dir = scratch.dir, .args = args, .pristine = true}, account);
+    r = write_texts(&tmp, comparisons);
+    if (r < 0)
+        return fail_errno(r, "cannot write to %s", tmp.dir);
+    r = git_capture(&(struct git_cmd){.dir = tmp.dir, .args = args, .pristine = true}, diff);
     if (r < 0)
         return fail_errno(r, "comparing lines needs the git program, which did not run");
     return r > 1 ? fail(-EIO, "git diff failed with status %d", r) : 0;
 }
 
-/* The first line of a range such as "12,3". An empty one is told by the line before it. */
+/* Returns the first line of a range such as "12,3". An empty range names the line before it. */
 static size_t range_start(const char *range)
 {
     char *rest = NULL;
@@ -156,7 +156,7 @@ static size_t range_start(const char *range)
     return starts_with(rest, ",0 ") ? number : number - 1;
 }
 
-/* `edit` is the one under way, which ends where the account has got to. */
+/* Appends the edit under way, unless it is empty, and starts the next one at its end. */
 static void finish_edit(struct edit *edit, struct buf *edits)
 {
     if (edit->old.start < edit->old.end || edit->new.start < edit->new.end)
@@ -182,15 +182,15 @@ static void read_line(const char *line, struct edit *edit, struct buf *edits)
 }
 
 /* Reads the hunks that follow a file's first line, and returns where the next file starts. */
-static size_t read_edits(const struct buf *account, size_t at, struct comparison *comparison)
+static size_t read_edits(const struct buf *diff, size_t at, struct comparison *comparison)
 {
     AUTO_BUF struct buf edits = {0};
     struct edit edit = {0};
 
-    while (at < account->length && account->data[at] != '@')
-        at = next_line(account, at);
-    for (; at < account->length && account->data[at] != *FILE_START; at = next_line(account, at))
-        read_line(account->data + at, &edit, &edits);
+    while (at < diff->length && diff->data[at] != '@')
+        at = next_line(diff, at);
+    for (; at < diff->length && diff->data[at] != *FILE_START; at = next_line(diff, at))
+        read_line(diff->data + at, &edit, &edits);
     finish_edit(&edit, &edits);
     comparison->count = edits.length / sizeof edit;
     comparison->edits = (void *)buf_take(&edits);
@@ -198,7 +198,7 @@ static size_t read_edits(const struct buf *account, size_t at, struct comparison
 }
 
 /* Whether all that lies outside the edits is the same in both texts, so that none was missed. */
-static bool is_explained(const struct comparison *comparison)
+static bool edits_are_complete(const struct comparison *comparison)
 {
     const struct text *old = &comparison->old;
     const struct text *new = &comparison->new;
@@ -219,15 +219,15 @@ static bool is_explained(const struct comparison *comparison)
     return same_spans(old, kept.old, new, kept.new);
 }
 
-static int read_account(const struct buf *account, const struct comparison_vec *comparisons)
+static int read_diff(const struct buf *diff, const struct comparison_vec *comparisons)
 {
-    for (size_t at = 0; at < account->length && starts_with(account->data + at, FILE_START);) {
+    for (size_t at = 0; at < diff->length && starts_with(diff->data + at, FILE_START);) {
         struct comparison *comparison =
-            vec_at(comparisons, strtoull(account->data + at + strlen(FILE_START), NULL, 10));
-        at = comparison ? read_edits(account, at, comparison) : account->length;
+            vec_at(comparisons, strtoull(diff->data + at + strlen(FILE_START), NULL, 10));
+        at = comparison ? read_edits(diff, at, comparison) : diff->length;
     }
     VEC_EACH (const struct comparison *, comparison, comparisons) {
-        if (!is_explained(comparison))
+        if (!edits_are_complete(comparison))
             return fail(-EIO, "git diff gave an incomplete answer");
     }
     return 0;
@@ -236,14 +236,14 @@ static int read_account(const struct buf *account, const struct comparison_vec *
 int comparisons_run(const struct comparison_vec *comparisons, enum edit_style style)
 {
     AUTO_VEC struct comparison_vec differing = {0};
-    AUTO_BUF struct buf account = {0};
+    AUTO_BUF struct buf diff = {0};
 
     VEC_EACH (struct comparison *, comparison, comparisons) {
         if (differs(comparison))
             vec_push(&differing, comparison);
     }
-    int r = differing.count > 0 ? ask_git(&differing, style, &account) : 0;
-    return r < 0 ? r : read_account(&account, &differing);
+    int r = differing.count > 0 ? run_git_diff(&differing, style, &diff) : 0;
+    return r < 0 ? r : read_diff(&diff, &differing);
 }
 
 static size_t length_of(struct span span)
@@ -264,7 +264,7 @@ static bool holds_run(const struct text *text, struct span within, const struct 
     return false;
 }
 
-/* `later` may do more than that, if the lines next to the edit were changed too. */
+/* Whether `later` does what `back` does. It may do more, if neighboring lines were changed too. */
 static bool undoes(const struct comparison *to_later, const struct edit *later,
                    const struct comparison *to_earlier, const struct edit *back)
 {
@@ -275,8 +275,11 @@ static bool undoes(const struct comparison *to_later, const struct edit *later,
     return holds_run(&to_later->new, later->new, &to_earlier->new, back->new);
 }
 
-/* For edits that touch. One that only removed lines is changed by putting others there. */
-static bool changes(const struct edit *later, const struct edit *back)
+/*
+ * Whether `later` changes what `back` would undo, given that they touch. An edit that only removed
+ * lines is changed by putting others there.
+ */
+static bool alters(const struct edit *later, const struct edit *back)
 {
     if (length_of(back->old) == 0)
         return length_of(later->new) > length_of(later->old);
@@ -292,19 +295,19 @@ struct line_survival line_survival_trace(const struct comparison *to_earlier,
 
     for (size_t i = 0; i < to_earlier->count; i++) {
         const struct edit *back = &to_earlier->edits[i];
-        size_t *selection = &survival.kept;
+        size_t *count = &survival.kept;
         while (first < to_later->count && to_later->edits[first].old.end < back->old.start)
             first++;
-        for (size_t j = first; j < to_later->count && selection == &survival.kept; j++) {
+        for (size_t j = first; j < to_later->count && count == &survival.kept; j++) {
             const struct edit *later = &to_later->edits[j];
             if (later->old.start > back->old.end)
                 break;
             if (undoes(to_later, later, to_earlier, back))
-                selection = &survival.undone;
-            else if (changes(later, back))
-                selection = &survival.changed;
+                count = &survival.undone;
+            else if (alters(later, back))
+                count = &survival.changed;
         }
-        ++*selection;
+        ++*count;
     }
     return survival;
 }

@@ -1,4 +1,4 @@
-/* Texts as lines, and git's account of how two of them differ. */
+/* Texts as lines, and the edits that lead from one text to another, as git finds them. */
 #pragma once
 
 #include "lib/buf.h"
@@ -6,16 +6,16 @@
 
 #include <stdbool.h>
 
-/* Lines, counted from 0. `end` is the first that is not among them. */
+/* A run of lines, counted from 0. `end` is the first line after the run. */
 struct span {
     size_t start;
     size_t end;
 };
 
-/* An index of bytes that are someone else's. A line includes its newline; the last may lack one. */
+/* An index of the lines in borrowed bytes. A line includes its newline; the last may lack one. */
 struct text {
     const char *bytes;
-    size_t *starts; /* of each line, and then the end */
+    size_t *starts; /* the offset of each line, and then of the end */
     size_t count;
 };
 
@@ -27,7 +27,7 @@ void text_copy(const struct text *text, struct span span, struct buf *out);
 bool text_same_line(const struct text *a, size_t in_a, const struct text *b, size_t in_b);
 void text_clear(struct text *text);
 
-/* A run of old lines that gave way to a run of new ones. Either may be empty. */
+/* A run of old lines that was replaced with a run of new ones. Either may be empty. */
 struct edit {
     struct span old;
     struct span new;
@@ -45,29 +45,27 @@ struct comparison {
 
 DEFINE_VEC(comparison_vec, struct comparison);
 
-/* Where an edit goes that could be told in several ways. */
+/* Where to place an edit that fits in several places. */
 enum edit_style {
     EDITS_AS_IN_MERGE, /* as in `git merge-file` */
     EDITS_AS_IN_DIFF,
 };
 
-/* The bytes must outlive it. It has no edits until comparisons_run(). */
+/* The bytes must outlive the comparison. It has no edits until comparisons_run(). */
 struct comparison comparison_of(const struct buf *old, const struct buf *new);
-/* One git process serves them all, and no config or attribute affects it. Logs its failures. */
+/* Finds all edits with one git process, which no config or attribute affects. Logs its failures. */
 int comparisons_run(const struct comparison_vec *comparisons, enum edit_style style);
 void comparison_clear(struct comparison *comparison);
+/* Whether the new text has at least half of the old one's lines. */
+bool comparison_keeps_half(const struct comparison *comparison);
 
-/* What became, in a later text, of the edits that had led to a text. */
-
-/* Numbers of edits. */
+/* Counts what a later text has made of the edits that led from an earlier text to a middle one. */
 struct line_survival {
     size_t kept;
     size_t undone;  /* the later text has the earlier lines there again */
-    size_t changed; /* it has something else there */
+    size_t changed; /* the later text has something else there */
 };
 
-/* Both comparisons start from the text in the middle. */
+/* Both comparisons start from the middle text. */
 struct line_survival line_survival_trace(const struct comparison *to_earlier,
                                          const struct comparison *to_later);
-/* Whether the new text has at least half of the old one's lines. */
-bool comparison_keeps_half(const struct comparison *comparison);

@@ -3,39 +3,41 @@
 #include <stdint.h>
 #include <sys/param.h>
 
-/* One side's way through the base. */
-struct strand {
+/* A position among one side's edits of the base. */
+struct edit_cursor {
     const struct comparison *comparison;
     size_t next; /* the first edit that lies ahead */
 };
 
-/* The line of this side that a line of the base has become, given the edits that lie behind. */
-static size_t follow(const struct strand *strand, size_t base_line)
+/*
+ * Returns the line of this side that a line of the base has become by the edits before the cursor.
+ */
+static size_t line_in_side(const struct edit_cursor *cursor, size_t base_line)
 {
-    if (strand->next == 0)
+    if (cursor->next == 0)
         return base_line;
-    const struct edit *last = &strand->comparison->edits[strand->next - 1];
+    const struct edit *last = &cursor->comparison->edits[cursor->next - 1];
     return last->new.end + (base_line - last->old.end);
 }
 
-static size_t next_start(const struct strand *strand)
+static size_t next_start(const struct edit_cursor *cursor)
 {
-    const struct comparison *comparison = strand->comparison;
+    const struct comparison *comparison = cursor->comparison;
 
-    return strand->next < comparison->count ? comparison->edits[strand->next].old.start : SIZE_MAX;
+    return cursor->next < comparison->count ? comparison->edits[cursor->next].old.start : SIZE_MAX;
 }
 
-/* Passes the next edit if it overlaps or touches `knot`, which grows to hold it. */
-static bool take_into(struct span *knot, struct strand *strand)
+/* Passes the next edit if it overlaps or touches `region`, which grows to hold it. */
+static bool extend_region(struct span *region, struct edit_cursor *cursor)
 {
-    if (next_start(strand) > knot->end)
+    if (next_start(cursor) > region->end)
         return false;
-    size_t end = strand->comparison->edits[strand->next++].old.end;
-    knot->end = MAX(knot->end, end);
+    size_t end = cursor->comparison->edits[cursor->next++].old.end;
+    region->end = MAX(region->end, end);
     return true;
 }
 
-/* Markers end as the text's first line does. */
+/* Markers get the line ending of the text's first line. */
 static const char *line_end(const struct text *text)
 {
     size_t length = text->count > 0 ? text->starts[1] : 0;
@@ -51,90 +53,93 @@ static void add_marker(struct buf *out, const char *marker, const char *end)
     buf_add_string(out, end);
 }
 
-/* In a clash, `old` is the host's lines and `new` the session's. */
-static void add_marked(const struct text *host, const struct text *session, struct edit clash,
+/* In a conflict, `old` is the project's lines and `new` the session's. */
+static void add_marked(const struct text *project, const struct text *session, struct edit conflict,
                        struct buf *out)
 {
-    const char *end = line_end(host->count > 0 ? host : session);
+    const char *end = line_end(project->count > 0 ? project : session);
 
     add_marker(out, "<<<<<<< project", end);
-    text_copy(host, clash.old, out);
+    text_copy(project, conflict.old, out);
     add_marker(out, "=======", end);
-    text_copy(session, clash.new, out);
+    text_copy(session, conflict.new, out);
     add_marker(out, ">>>>>>> session", end);
 }
 
-/* Adds a part that both sides have edited, and returns whether they clash. */
-static bool add_contested(const struct text *host, const struct text *session, struct edit part,
-                          enum conflict_strategy strategy, struct buf *out)
+/* Adds a part that both sides have edited, and returns whether they conflict. */
+static bool add_edited_by_both(const struct text *project, const struct text *session,
+                               struct edit part, enum conflict_strategy strategy, struct buf *out)
 {
-    struct edit clash = edit_trim(part, host, session);
-    bool clashes = clash.old.start < clash.old.end || clash.new.start < clash.new.end;
+    struct edit conflict = edit_trim(part, project, session);
+    bool conflicts = conflict.old.start < conflict.old.end || conflict.new.start < conflict.new.end;
 
-    if (clashes && strategy == STRATEGY_MARKERS) {
-        text_copy(host, (struct span){part.old.start, clash.old.start}, out);
-        add_marked(host, session, clash, out);
-        text_copy(host, (struct span){clash.old.end, part.old.end}, out);
+    if (conflicts && strategy == STRATEGY_MARKERS) {
+        text_copy(project, (struct span){part.old.start, conflict.old.start}, out);
+        add_marked(project, session, conflict, out);
+        text_copy(project, (struct span){conflict.old.end, part.old.end}, out);
     } else if (strategy == STRATEGY_SESSION) {
         text_copy(session, part.new, out);
     } else {
-        text_copy(host, part.old, out);
+        text_copy(project, part.old, out);
     }
-    return clashes;
+    return conflicts;
 }
 
-/* Adds the edits that hang together from `knot`, a place in the base, and widens it to them. */
-static bool add_knot(struct strand *host, struct strand *session, struct span *knot,
-                     enum conflict_strategy strategy, struct buf *out)
+/*
+ * Widens `region`, a place in the base, to all the edits that hang together from there, and adds
+ * their result. Returns whether they conflict.
+ */
+static bool add_region(struct edit_cursor *project, struct edit_cursor *session,
+                       struct span *region, enum conflict_strategy strategy, struct buf *out)
 {
-    struct edit part = {{.start = follow(host, knot->start)},
-                        {.start = follow(session, knot->start)}};
-    size_t host_before = host->next;
+    struct edit part = {{.start = line_in_side(project, region->start)},
+                        {.start = line_in_side(session, region->start)}};
+    size_t project_before = project->next;
     size_t session_before = session->next;
 
-    while (take_into(knot, host) || take_into(knot, session))
+    while (extend_region(region, project) || extend_region(region, session))
         continue;
-    part.old.end = follow(host, knot->end);
-    part.new.end = follow(session, knot->end);
-    if (host->next > host_before && session->next > session_before)
-        return add_contested(&host->comparison->new, &session->comparison->new, part, strategy,
-                             out);
-    if (host->next > host_before)
-        text_copy(&host->comparison->new, part.old, out);
+    part.old.end = line_in_side(project, region->end);
+    part.new.end = line_in_side(session, region->end);
+    if (project->next > project_before && session->next > session_before)
+        return add_edited_by_both(&project->comparison->new, &session->comparison->new, part,
+                                  strategy, out);
+    if (project->next > project_before)
+        text_copy(&project->comparison->new, part.old, out);
     else
         text_copy(&session->comparison->new, part.new, out);
     return false;
 }
 
-size_t merge3(const struct comparison *host, const struct comparison *session,
+size_t merge3(const struct comparison *project, const struct comparison *session,
               enum conflict_strategy strategy, struct buf *out)
 {
-    struct strand host_strand = {.comparison = host};
-    struct strand session_strand = {.comparison = session};
-    const struct text *base = &host->old;
-    struct span knot = {0};
-    size_t clashes = 0;
+    struct edit_cursor in_project = {.comparison = project};
+    struct edit_cursor in_session = {.comparison = session};
+    const struct text *base = &project->old;
+    struct span region = {0};
+    size_t conflicts = 0;
 
-    while (host_strand.next < host->count || session_strand.next < session->count) {
-        size_t start = MIN(next_start(&host_strand), next_start(&session_strand));
-        text_copy(base, (struct span){knot.end, start}, out);
-        knot = (struct span){start, start};
-        clashes += add_knot(&host_strand, &session_strand, &knot, strategy, out);
+    while (in_project.next < project->count || in_session.next < session->count) {
+        size_t start = MIN(next_start(&in_project), next_start(&in_session));
+        text_copy(base, (struct span){region.end, start}, out);
+        region = (struct span){start, start};
+        conflicts += add_region(&in_project, &in_session, &region, strategy, out);
     }
-    text_copy(base, (struct span){knot.end, base->count}, out);
-    return clashes;
+    text_copy(base, (struct span){region.end, base->count}, out);
+    return conflicts;
 }
 
-void merge3_without_base(const struct comparison *host_to_session, struct buf *out)
+void merge3_without_base(const struct comparison *project_to_session, struct buf *out)
 {
-    const struct text *host = &host_to_session->old;
+    const struct text *project = &project_to_session->old;
     size_t done = 0;
 
-    for (size_t i = 0; i < host_to_session->count; i++) {
-        struct edit clash = host_to_session->edits[i];
-        text_copy(host, (struct span){done, clash.old.start}, out);
-        add_marked(host, &host_to_session->new, clash, out);
-        done = clash.old.end;
+    for (size_t i = 0; i < project_to_session->count; i++) {
+        struct edit conflict = project_to_session->edits[i];
+        text_copy(project, (struct span){done, conflict.old.start}, out);
+        add_marked(project, &project_to_session->new, conflict, out);
+        done = conflict.old.end;
     }
-    text_copy(host, (struct span){done, host->count}, out);
+    text_copy(project, (struct span){done, project->count}, out);
 }

@@ -1,6 +1,6 @@
 /*
- * Two sets of edits to one text, made into one. As in git, edits clash if they overlap or touch,
- * unless they come to the same.
+ * The three-way merge of texts: two sets of edits to one base, made into one text. As in git, edits
+ * conflict if they overlap or touch, unless they have the same result.
  */
 #pragma once
 
@@ -15,11 +15,10 @@ enum conflict_strategy {
 };
 
 /*
- * Both comparisons start from the base. Appends the merged text to `out`, and returns the number of
- * clashes. Without a strategy, the text is of use only if there were none.
+ * Appends the merged text to `out`, and returns the number of conflicts. Both comparisons start
+ * from the base. With STRATEGY_NONE, the text is of use only if there were no conflicts.
  */
-size_t merge3(const struct comparison *host, const struct comparison *session,
+size_t merge3(const struct comparison *project, const struct comparison *session,
               enum conflict_strategy strategy, struct buf *out);
-/* For want of a base: puts markers around each place where the host's text and the session's
- * differ. */
-void merge3_without_base(const struct comparison *host_to_session, struct buf *out);
+/* For texts that have no base: puts conflict markers around each place where they differ. */
+void merge3_without_base(const struct comparison *project_to_session, struct buf *out);
