@@ -1,3 +1,4 @@
+/* Recognizes what an agent writes into any project that it starts in, which is not its work. */
 #include "lib/alloc.h"
 #include "lib/json.h"
 #include "lib/path.h"
@@ -24,8 +25,8 @@ static bool is_installed(const char *path)
     return false;
 }
 
-/* The rest of a path that leads through `dir`, or NULL. */
-static const char *inside_dir(const char *path, const char *dir)
+/* Returns the rest of a path that leads through `dir`, or NULL. */
+static const char *after_dir(const char *path, const char *dir)
 {
     for (const char *found = path; (found = strstr(found, dir)); found++) {
         if (found == path || found[-1] == '/')
@@ -100,9 +101,9 @@ static bool only_gains_plugin(const struct agent_files *agent, struct changeset 
 }
 
 /* Once the agent has asked for other packages, what got installed is its work too. */
-static bool follows_from_plugin(const struct agent_files *agent, struct changeset *changeset,
-                                const struct change_vec *changes, const struct change *change,
-                                const char *inside)
+static bool was_installed_for_plugin(const struct agent_files *agent, struct changeset *changeset,
+                                     const struct change_vec *changes, const struct change *change,
+                                     const char *inside)
 {
     AUTO_FREE char *path =
         xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
@@ -115,7 +116,7 @@ static bool is_noise_of(const struct agent_files *agent, struct changeset *chang
                         const struct change_vec *changes, const struct change *change)
 {
     const char *name = path_basename(change->path);
-    const char *inside = inside_dir(change->path, agent->project_dir);
+    const char *inside = after_dir(change->path, agent->project_dir);
 
     if (change->touched->from)
         return false;
@@ -127,28 +128,23 @@ static bool is_noise_of(const struct agent_files *agent, struct changeset *chang
         return change->kind == CHANGE_ADDED && only_ignores_the_install(changeset, change);
     if (strcmp(inside, "package.json") == 0)
         return only_gains_plugin(agent, changeset, change);
-    return is_installed(inside) && follows_from_plugin(agent, changeset, changes, change, inside);
+    return is_installed(inside) &&
+           was_installed_for_plugin(agent, changeset, changes, change, inside);
 }
 
-static bool is_noise(struct changeset *changeset, const struct change_vec *changes,
-                     const struct change *change)
+void agent_noise_drop(struct review *review)
 {
-    for (size_t i = 0; i < AGENT_KINDS; i++) {
-        if (is_noise_of(&AGENT_FILES[i], changeset, changes, change))
-            return true;
-    }
-    return false;
-}
-
-void agent_noise_drop(struct changeset *changeset, struct change_vec *changes)
-{
-    AUTO_VEC struct change_vec chores = {0};
+    AUTO_VEC struct change_vec noise = {0};
     struct change_vec work = {0};
 
-    VEC_EACH (struct change *, change, changes)
-        vec_push(is_noise(changeset, changes, change) ? &chores : &work, change);
-    VEC_EACH (struct change *, chore, &chores)
-        change_free(chore);
-    vec_clear(changes);
-    *changes = work;
+    VEC_EACH (struct change *, change, &review->changes) {
+        bool is_noise = false;
+        for (size_t i = 0; i < AGENT_KINDS && !is_noise; i++)
+            is_noise = is_noise_of(&AGENT_FILES[i], review->changeset, &review->changes, change);
+        vec_push(is_noise ? &noise : &work, change);
+    }
+    VEC_EACH (struct change *, change, &noise)
+        change_free(change);
+    vec_clear(&review->changes);
+    review->changes = work;
 }

@@ -18,7 +18,7 @@ void change_drop_merged_text(struct change *change)
 void change_free(struct change *change)
 {
     change_drop_merged_text(change);
-    buf_clear(&change->old_text);
+    buf_clear(&change->older_base);
     free(change->target);
     free(change);
 }

@@ -1,3 +1,7 @@
+/*
+ * Turns the paths that a session has touched into changes: first each path on its own, by its
+ * contents, and then by what the changes mean to each other.
+ */
 #include "review/changes/review_passes.h"
 
 #include "lib/alloc.h"
@@ -10,13 +14,13 @@
 #include <string.h>
 
 /* A socket is what a server left behind, and a device is nobody's work: both count as absent. */
-static mode_t mergeable_mode(mode_t mode, mode_t host_mode)
+static mode_t mergeable_mode(mode_t mode, mode_t project_mode)
 {
     bool mergeable = S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode) || S_ISFIFO(mode);
 
     if (mergeable)
         return mode;
-    return same_type(mode, host_mode) ? host_mode : 0;
+    return same_type(mode, project_mode) ? project_mode : 0;
 }
 
 static struct change *change_new(struct changeset *changeset, const struct touched_path *touched)
@@ -33,7 +37,7 @@ static struct change *change_new(struct changeset *changeset, const struct touch
     return change;
 }
 
-static bool host_agrees(struct changeset *changeset, const struct change *change)
+static bool project_has_same(struct changeset *changeset, const struct change *change)
 {
     return change->conflict != CONFLICT_UNREADABLE && change->mode == change->project.st_mode &&
            content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT);
@@ -52,11 +56,11 @@ static enum change_kind kind_of(const struct change *change, bool same_content)
     return same_content ? CHANGE_MODE : CHANGE_MODIFIED;
 }
 
-static bool host_still_has_base(struct changeset *changeset, const struct change *change)
+static bool project_still_has_base(struct changeset *changeset, const struct change *change)
 {
     if (change->project.st_mode != change->touched->base.mode)
         return false;
-    /* A chmod overwrites no bytes, so the host is free to edit them. */
+    /* A chmod overwrites no bytes, so the user is free to edit them. */
     return content_is_untouched(change) ||
            content_same(changeset, change, VERSION_BASE, VERSION_PROJECT);
 }
@@ -65,107 +69,104 @@ static enum conflict conflict_of(struct changeset *changeset, const struct chang
 {
     if (change->touched->origin_lost || change->touched->is_backup)
         return CONFLICT_ORIGIN_LOST;
-    if (change->conflict || host_still_has_base(changeset, change))
+    if (change->conflict || project_still_has_base(changeset, change))
         return change->conflict;
     if (!change->touched->base.mode)
         return CONFLICT_PROJECT_ADDED;
     return change->project.st_mode ? CONFLICT_PROJECT_CHANGED : CONFLICT_PROJECT_DELETED;
 }
 
-/* Sets the kind and the conflict, and says whether there is a change at all. */
-static bool weigh(struct changeset *changeset, struct change *change)
+/* Sets the kind and the conflict, and returns whether there is a change at all. */
+static bool classify(struct changeset *changeset, struct change *change)
 {
     bool same_content = content_same(changeset, change, VERSION_VIEW, VERSION_BASE);
-    bool as_it_was = same_content && change->mode == change->touched->base.mode;
+    bool is_as_base = same_content && change->mode == change->touched->base.mode;
     bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->project.st_mode);
 
-    if ((as_it_was || both_made_dir) && !change->touched->origin_lost)
+    if ((is_as_base || both_made_dir) && !change->touched->origin_lost)
         return false;
     change->kind = kind_of(change, same_content);
     change->conflict = conflict_of(changeset, change);
     return true;
 }
 
-/* For a path that is no change, although the project differs from the view. */
-static bool is_stale(const struct change *change)
-{
-    return change->mode && !S_ISDIR(change->mode) && !change->touched->from && !change->conflict;
-}
-
-static int judge_touched(struct review *review, const struct touched_path *touched)
+static int classify_touched(struct review *review, const struct touched_path *touched)
 {
     struct changeset *changeset = review->changeset;
     struct change *change = change_new(changeset, touched);
-    int r = 0;
 
-    if (S_ISLNK(change->mode) && touched->origin_lost)
+    if (S_ISLNK(change->mode) && touched->origin_lost) {
         change->target = xstrdup("");
-    else if (S_ISLNK(change->mode))
-        r = side_read_link(changeset, SIDE_VIEW, change->path, &change->target);
-
-    if (r == 0 && !touched->origin_lost && host_agrees(changeset, change))
+    } else if (S_ISLNK(change->mode)) {
+        int r = side_read_link(changeset, SIDE_VIEW, change->path, &change->target);
+        if (r < 0) {
+            change_free(change);
+            /* A running session may have removed the symlink since the changeset was read. */
+            return r == -ENOENT ? 0 : r;
+        }
+    }
+    if (!touched->origin_lost && project_has_same(changeset, change))
         vec_push(&review->already_merged, change);
-    else if (r == 0 && weigh(changeset, change))
+    else if (classify(changeset, change))
         vec_push(&review->changes, change);
-    else if (r == 0 && is_stale(change))
+    else if (change->mode && !S_ISDIR(change->mode) && !touched->from && !change->conflict)
         vec_push(&review->rewritten_same, change);
     else
         change_free(change);
-    /* A running session may have removed the symlink since the changeset. */
-    return r == -ENOENT ? 0 : r;
+    return 0;
 }
 
 int classify_changes(struct review *review)
 {
     VEC_EACH (const struct touched_path *, touched, &review->changeset->touched_paths) {
-        int r = after_store(touched->path) ? 0 : judge_touched(review, touched);
+        int r = after_store(touched->path) ? 0 : classify_touched(review, touched);
         if (r < 0)
             return fail_errno(r, "cannot read %s in the session", touched->path);
     }
     return 0;
 }
 
-/* A base without a time matches no entry of the project. */
+/* The base gets no time, so that it matches no entry of the project. */
 void change_set_base(const struct review *review, struct change *change, const struct buf *bytes)
 {
     struct stat_data base = change->touched->base;
 
     base.size = bytes->length;
     base.mtime = (struct timespec){0};
-    change->host_is_base = false;
+    change->project_is_base = false;
     changeset_set_base(review->changeset, change->touched, &base, bytes);
 }
 
-bool classify_again(struct review *review, struct change *change)
+bool change_reclassify(struct review *review, struct change *change)
 {
     change->conflict = CONFLICT_NONE;
-    return weigh(review->changeset, change);
+    return classify(review->changeset, change);
 }
 
-/* Backwards, so that a directory comes after all that it holds. */
-void changes_drop_unchanged(struct review *review, const struct change_vec *moot)
+void changes_drop_unchanged(struct review *review, const struct change_vec *unchanged)
 {
     struct change_vec *changes = &review->changes;
 
-    if (moot->count == 0)
+    if (unchanged->count == 0)
         return;
     VEC_EACH (struct change *, change, changes) {
-        change->is_moot = change_is_implied(change) && change_makes_dir(change);
+        change->is_unchanged = change_is_implied(change) && change_makes_dir(change);
         change->holds_changes = false;
     }
-    VEC_EACH (struct change *, change, moot)
-        change->is_moot = true;
+    VEC_EACH (struct change *, change, unchanged)
+        change->is_unchanged = true;
+    /* Backwards, so that a directory comes after all that it holds. */
     for (size_t i = changes->count; i-- > 0;) {
         const struct change *change = changes->items[i];
-        if (!change->is_moot && change->parent) {
-            change->parent->is_moot = false;
+        if (!change->is_unchanged && change->parent) {
+            change->parent->is_unchanged = false;
             change->parent->holds_changes = true;
         }
     }
     AUTO_VEC struct change_vec all = *changes;
     *changes = (struct change_vec){0};
     VEC_EACH (struct change *, change, &all)
-        change_insert(change->is_moot ? &review->rewritten_same : changes, change);
+        change_insert(change->is_unchanged ? &review->rewritten_same : changes, change);
 }
 
 static struct change *take_from(struct change_vec *list, const char *path)
@@ -210,7 +211,8 @@ struct change *change_force(struct review *review, const char *path, bool may_be
     return change;
 }
 
-static bool holds_survivors(struct review *review, const struct change *dir)
+/* Whether the project's directory has entries that the session has not deleted. Lists those. */
+static bool holds_other_entries(struct review *review, const struct change *dir)
 {
     AUTO_OWNED struct strvec names = {0};
     bool holds = list_dir(review->changeset->project_fd, dir->path, &names) < 0;
@@ -232,7 +234,7 @@ static bool has_nothing_to_do(const struct change *change)
     return change->stays && !change->holds_changes && change->kind == CHANGE_DELETED;
 }
 
-/* Backwards, so that a directory comes after all that it holds. */
+/* Goes backwards, so that a directory comes after all that it holds. */
 static void link_parents(struct review *review)
 {
     const struct change_vec *changes = &review->changes;
@@ -240,7 +242,7 @@ static void link_parents(struct review *review)
     for (size_t i = changes->count; i-- > 0;) {
         struct change *change = changes->items[i];
         if (change_removes_dir(change) && S_ISDIR(change->project.st_mode))
-            change->stays = holds_survivors(review, change);
+            change->stays = holds_other_entries(review, change);
         if (change->stays && change->mode && !change->conflict)
             change->conflict = CONFLICT_PROJECT_FILLED;
         if (has_nothing_to_do(change))
@@ -253,17 +255,7 @@ static void link_parents(struct review *review)
     }
 }
 
-static void set_idle_aside(struct review *review)
-{
-    struct change_vec *changes = &review->changes;
-    AUTO_VEC struct change_vec all = *changes;
-
-    *changes = (struct change_vec){0};
-    VEC_EACH (struct change *, change, &all)
-        vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
-}
-
-/* Nothing is in the way if the session itself makes a directory of what stands there. */
+/* A path is not obstructed if the session itself makes a directory of what is in the way. */
 static void clear_obstruction(struct change *change)
 {
     if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
@@ -277,8 +269,8 @@ static bool is_rename(const struct change *origin, const struct change *change)
            same_type(change->mode, origin->touched->base.mode);
 }
 
-/* A file that was only moved shows the host's later edits, and takes them to its new name. */
-static bool carries_host_edit(const struct change *origin, const struct change *change)
+/* A file that was only moved shows the user's later edits, and takes them to its new name. */
+static bool carries_project_edit(const struct change *origin, const struct change *change)
 {
     return origin->conflict == CONFLICT_PROJECT_CHANGED && change->touched->data_in_lower &&
            S_ISREG(change->mode) && change->mode == origin->project.st_mode;
@@ -299,7 +291,7 @@ static void link_origin(const struct change_vec *changes, struct change *change)
     if (!is_rename(origin, change))
         return;
     change->kind = CHANGE_RENAMED;
-    if (carries_host_edit(origin, change))
+    if (carries_project_edit(origin, change))
         origin->conflict = CONFLICT_NONE;
 }
 
@@ -309,7 +301,10 @@ void link_changes(struct review *review)
 
     link_parents(review);
     strvec_sort(&review->kept_paths);
-    set_idle_aside(review);
+    AUTO_VEC struct change_vec all = *changes;
+    *changes = (struct change_vec){0};
+    VEC_EACH (struct change *, change, &all)
+        vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
     VEC_EACH (struct change *, change, changes) {
         clear_obstruction(change);
         link_origin(changes, change);

@@ -6,9 +6,9 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* Files are streamed. Only what is small by nature is in memory: a target, or a kept base. */
+/* An open version. Files are streamed; only a symlink's target or a kept base is in memory. */
 struct content {
-    int fd; /* negative: see `bytes` */
+    int fd; /* negative if the contents are in `bytes` */
     struct buf bytes;
 };
 
@@ -29,38 +29,34 @@ struct stat_data content_stat_data(const struct change *change, enum version ver
     return change->mode ? stat_data_of(&change->touched->now) : (struct stat_data){0};
 }
 
-/* For as long as the host leaves it alone, the base is the project's own entry. */
+/* For as long as the user leaves it alone, the base is the project's own entry. */
 static enum version where_kept(const struct change *change, enum version version)
 {
-    bool on_host =
-        change->host_is_base || stat_data_matches(&change->touched->base, &change->project);
+    bool is_in_project =
+        change->project_is_base || stat_data_matches(&change->touched->base, &change->project);
 
-    return version == VERSION_BASE && on_host ? VERSION_PROJECT : version;
-}
-
-static int open_link(struct changeset *changeset, const struct change *change, enum side side,
-                     struct content *content)
-{
-    AUTO_FREE char *target = NULL;
-    int r = side == SIDE_PROJECT ? side_read_link(changeset, side, change->path, &target) : 0;
-
-    if (r == 0)
-        buf_add_string(&content->bytes, target ? target : change->target);
-    return r;
+    return version == VERSION_BASE && is_in_project ? VERSION_PROJECT : version;
 }
 
 static int content_open(struct changeset *changeset, const struct change *change,
                         enum version version, struct content *content)
 {
+    AUTO_FREE char *target = NULL;
+
     version = where_kept(change, version);
     if (version == VERSION_BASE)
         return changeset_read_base(changeset, change->touched, &content->bytes);
 
     enum side side = version == VERSION_PROJECT ? SIDE_PROJECT : SIDE_VIEW;
-    if (S_ISLNK(content_stat_data(change, version).mode))
-        return open_link(changeset, change, side, content);
-    content->fd = side_open(changeset, side, change->path);
-    return content->fd < 0 ? content->fd : 0;
+    if (!S_ISLNK(content_stat_data(change, version).mode)) {
+        content->fd = side_open(changeset, side, change->path);
+        return content->fd < 0 ? content->fd : 0;
+    }
+    int r = side == SIDE_PROJECT ? side_read_link(changeset, side, change->path, &target) : 0;
+    if (r < 0)
+        return r;
+    buf_add_string(&content->bytes, target ?: change->target);
+    return 0;
 }
 
 static int load(struct content *content, size_t limit)
@@ -149,28 +145,30 @@ int content_read(struct changeset *changeset, const struct change *change, enum 
     AUTO_CONTENT struct content content = {.fd = -1};
     int r = content_open(changeset, change, version, &content);
 
-    if (r == 0)
-        r = load(&content, limit);
-    if (r == 0)
-        buf_add(out, content.bytes.data, content.bytes.length);
-    return r;
+    if (r < 0)
+        return r;
+    r = load(&content, limit);
+    if (r < 0)
+        return r;
+    buf_add(out, content.bytes.data, content.bytes.length);
+    return 0;
 }
 
-int content_store(const struct tmpdir *scratch, const char *name, struct changeset *changeset,
+int content_store(const struct tmpdir *dir, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version)
 {
     if (signals_waiting())
         return -EINTR;
 
-    AUTO_CLOSE int fd = open_beneath(scratch->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    AUTO_CLOSE int fd = open_beneath(dir->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
     int r = fd < 0 ? fd : content_copy(changeset, change, version, fd);
     if (r < 0)
-        unlinkat(scratch->fd, name, 0);
+        unlinkat(dir->fd, name, 0);
     return r;
 }
 
 enum {
-    MAX_READ = 64 << 20
+    MAX_READ_SIZE = 64 << 20
 };
 
 int project_stat(int project_fd, const char *path, struct stat *st)
@@ -210,7 +208,7 @@ int side_read(struct changeset *changeset, enum side side, const char *path, str
 {
     AUTO_CLOSE int fd = side_open(changeset, side, path);
 
-    return fd < 0 ? fd : read_all(fd, MAX_READ, out);
+    return fd < 0 ? fd : read_all(fd, MAX_READ_SIZE, out);
 }
 
 int side_read_project(void *changeset, const char *path, struct buf *out)

@@ -1,3 +1,8 @@
+/*
+ * An SQLite database and its side files (overlay/sqlite_files.h) are one change: they have one
+ * group, are merged together, and are in conflict together. A merge writes all of them as the view
+ * has them.
+ */
 
 #include "lib/alloc.h"
 #include "overlay/sqlite_files.h"
@@ -9,18 +14,18 @@
 
 enum {
     SMALLEST_PAGE = 512,
-    MEMBERS = 1 + SIDE_FILES,
+    DATABASE_FILES = 1 + SIDE_FILES,
 };
 
 /* The database comes first, and then its side files. */
-struct members {
-    char *paths[MEMBERS];
+struct database_files {
+    char *paths[DATABASE_FILES];
 };
 
-static void members_clear(struct members *members)
+static void database_files_clear(struct database_files *files)
 {
-    for (size_t i = 0; i < MEMBERS; i++)
-        free(members->paths[i]);
+    for (size_t i = 0; i < DATABASE_FILES; i++)
+        free(files->paths[i]);
 }
 
 static bool has_database(struct changeset *changeset, enum side side, const char *path)
@@ -52,28 +57,27 @@ static void find_databases(const struct review *review, struct strvec *paths)
     strvec_sort_unique(paths);
 }
 
-/* A program that only reads a database still writes its index, and removes an empty log. */
-static bool holds_data(const struct change *change, size_t member)
+/* A program that only reads a database still writes its -shm file, and removes an empty log. */
+static bool holds_data(const struct change *change, size_t index)
 {
-    return change && member != 1 + SIDE_FILE_SHM &&
-           (member == 0 || change->touched->base.size > 0 || change->touched->now.st_size > 0);
+    return change && index != 1 + SIDE_FILE_SHM &&
+           (index == 0 || change->touched->base.size > 0 || change->touched->now.st_size > 0);
 }
 
-static bool host_has_moved_on(struct review *review, const char *path, size_t member)
+static bool project_has_changed(struct review *review, const char *path, size_t index)
 {
     const struct change *change = change_find(&review->changes, path);
 
-    /* Without a touched path the view shows the host's database, but the host's side file it may
-     * not. */
+    /* At an untouched path the view shows the project's database, but perhaps not its side file. */
     if (!changeset_find(review->changeset, path))
-        return member > 0 && side_mode(review->changeset, SIDE_PROJECT, path);
-    if (member == 1 + SIDE_FILE_SHM)
+        return index > 0 && side_mode(review->changeset, SIDE_PROJECT, path);
+    if (index == 1 + SIDE_FILE_SHM)
         return false;
     return change ? change->conflict : change_find(&review->rewritten_same, path) != NULL;
 }
 
-/* Whoever has it open would go on with the old file, and write a log for that. */
-static bool is_open_on_host(struct changeset *changeset, const char *path)
+/* Whoever has the database open would go on with the old file, and write a log for that. */
+static bool is_open_in_project(struct changeset *changeset, const char *path)
 {
     AUTO_CLOSE int fd = side_open(changeset, SIDE_PROJECT, path);
     struct flock whole = {.l_type = F_WRLCK};
@@ -81,13 +85,14 @@ static bool is_open_on_host(struct changeset *changeset, const char *path)
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
-static bool is_changed(const struct review *review, const struct members *members,
+/* Appends the changes to a database's files, and returns whether any is a change of its data. */
+static bool is_changed(const struct review *review, const struct database_files *files,
                        struct change_vec *found)
 {
     bool has_data = false;
 
-    for (size_t i = 0; i < MEMBERS; i++) {
-        struct change *change = change_find(&review->changes, members->paths[i]);
+    for (size_t i = 0; i < DATABASE_FILES; i++) {
+        struct change *change = change_find(&review->changes, files->paths[i]);
         has_data |= holds_data(change, i);
         if (change)
             vec_push(found, change);
@@ -95,28 +100,28 @@ static bool is_changed(const struct review *review, const struct members *member
     return has_data;
 }
 
-/* No strategy helps with the other conflicts, so those stay. */
+/* Whether CONFLICT_DATABASE may replace a conflict. No strategy resolves the others. */
 static bool is_about_versions(enum conflict conflict)
 {
     return !conflict || conflict == CONFLICT_PROJECT_CHANGED ||
            conflict == CONFLICT_PROJECT_ADDED || conflict == CONFLICT_PROJECT_DELETED;
 }
 
-static void join(struct review *review, const struct members *members)
+static void join_files(struct review *review, const struct database_files *files)
 {
-    bool is_contested = is_open_on_host(review->changeset, members->paths[0]);
+    bool conflicts = is_open_in_project(review->changeset, files->paths[0]);
     struct change *first = NULL;
 
-    for (size_t i = 0; i < MEMBERS; i++)
-        is_contested |= host_has_moved_on(review, members->paths[i], i);
-    for (size_t i = 0; i < MEMBERS; i++) {
-        struct change *change = change_find(&review->changes, members->paths[i])
-                                    ?: change_force(review, members->paths[i], i > 0);
+    for (size_t i = 0; i < DATABASE_FILES; i++)
+        conflicts |= project_has_changed(review, files->paths[i], i);
+    for (size_t i = 0; i < DATABASE_FILES; i++) {
+        struct change *change = change_find(&review->changes, files->paths[i])
+                                    ?: change_force(review, files->paths[i], i > 0);
         if (!change)
             continue;
         first = first ?: change;
         change->database = first;
-        if (is_contested && is_about_versions(change->conflict))
+        if (conflicts && is_about_versions(change->conflict))
             change->conflict = CONFLICT_DATABASE;
     }
 }
@@ -124,24 +129,24 @@ static void join(struct review *review, const struct members *members)
 void databases_join(struct review *review)
 {
     AUTO_OWNED struct strvec paths = {0};
-    AUTO_VEC struct change_vec moot = {0};
+    AUTO_VEC struct change_vec unchanged = {0};
 
     find_databases(review, &paths);
     VEC_EACH (const char *, path, &paths) {
-        AUTO(members_clear) struct members members = {{xstrdup(path)}};
+        AUTO(database_files_clear) struct database_files files = {{xstrdup(path)}};
         AUTO_VEC struct change_vec found = {0};
         for (enum side_file which = 0; which < SIDE_FILES; which++)
-            members.paths[1 + which] = side_file_name(path, which);
-        if (is_changed(review, &members, &found)) {
-            join(review, &members);
+            files.paths[1 + which] = side_file_name(path, which);
+        if (is_changed(review, &files, &found)) {
+            join_files(review, &files);
             continue;
         }
         VEC_EACH (struct change *, change, &found) {
             if (!change->origin && !change->successor)
-                vec_push(&moot, change);
+                vec_push(&unchanged, change);
         }
     }
-    changes_drop_unchanged(review, &moot);
+    changes_drop_unchanged(review, &unchanged);
 }
 
 void databases_share_group(struct review *review)

@@ -1,3 +1,4 @@
+/* Sorts changes into the groups sensitive, source and ignored. */
 #include "review/changes/review_passes.h"
 
 #include "git/ignore.h"
@@ -32,81 +33,64 @@ static void mark_source(struct change *change)
         change->group = GROUP_SOURCE;
 }
 
-/* The index is the one thing that grows with the project, so one pass serves both its uses. */
-struct tracked_search {
+/* The index is the one input that grows with the project, so one pass serves both its uses. */
+struct index_scan {
     struct strvec *links;      /* gets the tracked symlinks */
-    struct change_vec ignored; /* changes, sorted */
+    struct change_vec ignored; /* the changes that an ignore rule matches, sorted */
     struct strvec submodules;  /* those that hold such a change */
     const char *dir;           /* the project's path in its work tree */
     const char *inside;        /* the submodule that is being read, or "" */
 };
 
-static void tracked_search_clear(struct tracked_search *search)
+static void index_scan_clear(struct index_scan *scan)
 {
-    vec_clear(&search->ignored);
-    vec_free_items(&search->submodules);
+    vec_clear(&scan->ignored);
+    vec_free_items(&scan->submodules);
 }
 
 static void read_entry(const struct index_entry *entry, void *context)
 {
-    struct tracked_search *search = context;
-    AUTO_FREE char *joined = *search->inside ? path_join(search->inside, entry->path) : NULL;
-    const char *path = joined ?: path_beneath(entry->path, search->dir);
+    struct index_scan *scan = context;
+    AUTO_FREE char *joined = *scan->inside ? path_join(scan->inside, entry->path) : NULL;
+    const char *path = joined ?: path_beneath(entry->path, scan->dir);
 
     if (path && S_ISLNK(entry->mode))
-        vec_push(search->links, xstrdup(path));
+        vec_push(scan->links, xstrdup(path));
     if (path && entry->mode != MODE_SUBMODULE)
-        mark_source(change_find(&search->ignored, path));
-    else if (path && *entry->path && *path && change_any_within(&search->ignored, path))
-        vec_push(&search->submodules, xstrdup(path));
+        mark_source(change_find(&scan->ignored, path));
+    else if (path && *entry->path && *path && change_any_within(&scan->ignored, path))
+        vec_push(&scan->submodules, xstrdup(path));
 }
 
-/* A submodule that was never checked out is a plain folder, and tracks nothing. */
-static int read_submodule(const struct review *review, struct tracked_search *search,
-                          const char *path)
+/* A submodule that was never checked out is a plain directory, and tracks nothing. */
+static int read_submodule(const struct review *review, struct index_scan *scan, const char *path)
 {
     AUTO_FREE char *top = path_join(review->session->project, path);
     AUTO_FREE char *dot_git = path_join(path, ".git");
 
-    search->inside = path;
+    scan->inside = path;
     if (!side_mode(review->changeset, SIDE_PROJECT, dot_git))
         return 0;
-    return index_each_tracked(top, read_entry, search);
+    return index_each_tracked(top, read_entry, scan);
 }
 
+/* Moves the changes to tracked files out of the ignored group, and lists the tracked symlinks. */
 static void read_tracked(struct review *review, const struct repository *repository,
                          struct strvec *links)
 {
-    AUTO(tracked_search_clear)
-    struct tracked_search search = {.links = links, .dir = repository->prefix, .inside = ""};
+    AUTO(index_scan_clear)
+    struct index_scan scan = {.links = links, .dir = repository->prefix, .inside = ""};
 
     VEC_EACH (struct change *, change, &review->changes) {
         if (change->group == GROUP_IGNORED)
-            vec_push(&search.ignored, change);
+            vec_push(&scan.ignored, change);
     }
-    bool unknown = index_each_tracked(repository->top, read_entry, &search) < 0;
-    VEC_EACH (const char *, path, &search.submodules)
-        unknown |= read_submodule(review, &search, path) < 0;
+    bool is_unknown = index_each_tracked(repository->top, read_entry, &scan) < 0;
+    VEC_EACH (const char *, path, &scan.submodules)
+        is_unknown |= read_submodule(review, &scan, path) < 0;
     /* If git will not say, any file that the project had may be tracked. */
-    VEC_EACH (struct change *, change, &search.ignored) {
-        if (unknown && change->touched->base.mode)
-            mark_source(change);
-    }
-}
-
-static void mark_sensitive(struct review *review, struct sensitive *sensitive)
-{
-    VEC_EACH (struct change *, change, &review->changes) {
-        if (sensitive_match(sensitive, change))
-            change->group = GROUP_SENSITIVE;
-    }
-}
-
-/* A file that moves into or out of sight is one change, and it is in sight. */
-static void unmark_renamed(struct review *review)
-{
-    VEC_EACH (struct change *, change, &review->changes) {
-        if (change_listed_group(change) != GROUP_IGNORED)
+    VEC_EACH (struct change *, change, &scan.ignored) {
+        if (is_unknown && change->touched->base.mode)
             mark_source(change);
     }
 }
@@ -126,7 +110,14 @@ int groups_assign(struct review *review)
     if (repository.top)
         read_tracked(review, &repository, &links);
     sensitive_targets_find(&sensitive, &repository, &links);
-    mark_sensitive(review, &sensitive);
-    unmark_renamed(review);
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (sensitive_match(&sensitive, change))
+            change->group = GROUP_SENSITIVE;
+    }
+    /* A rename is one change, and is ignored only if both of its ends are. */
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change_listed_group(change) != GROUP_IGNORED)
+            mark_source(change);
+    }
     return 0;
 }

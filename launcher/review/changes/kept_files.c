@@ -12,12 +12,12 @@
 #include <fcntl.h>
 
 /* One kept directory. */
-struct survey {
+struct kept_dir_scan {
     const char *project;
-    const char *dir;
+    const char *session_dir;
     char *upper;
-    char *place;
-    int fd;
+    char *shown_at; /* where the command saw it */
+    int fd;         /* of `upper` */
     bool leaves_out_dots;
 };
 
@@ -45,35 +45,36 @@ static bool holds_a_file(int dir_fd, const char *top)
     return false;
 }
 
-static void add_file(const struct survey *survey, const char *path, struct kept_file_vec *files)
+static void add_file(const struct kept_dir_scan *scan, const char *path,
+                     struct kept_file_vec *files)
 {
     struct kept_file *file = xzalloc(sizeof *file);
 
-    *file = (struct kept_file){path_join(survey->place, path), path_join(survey->upper, path),
-                               xstrdup(survey->dir), xstrdup(path), is_dir(survey->fd, path)};
+    *file = (struct kept_file){path_join(scan->shown_at, path), path_join(scan->upper, path),
+                               xstrdup(scan->session_dir), xstrdup(path), is_dir(scan->fd, path)};
     vec_push(files, file);
 }
 
-/* The directories on the way to the project are gym's, so what is in them is named instead. */
-static void list_one(const struct survey *survey, struct kept_file_vec *files)
+/* The directories above the project are gym's, so what is in them is listed instead. */
+static void list_one(const struct kept_dir_scan *scan, struct kept_file_vec *files)
 {
     AUTO_OWNED struct strvec dirs = {0};
 
     vec_push(&dirs, xstrdup(""));
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_OWNED struct strvec names = {0};
-        if (list_dir(survey->fd, dir, &names) < 0)
-            add_file(survey, dir, files);
+        if (list_dir(scan->fd, dir, &names) < 0)
+            add_file(scan, dir, files);
         strvec_sort(&names);
         VEC_EACH (const char *, name, &names) {
             AUTO_FREE char *path = path_join(dir, name);
-            AUTO_FREE char *shown = path_join(survey->place, path);
-            if (survey->leaves_out_dots && is_in_dot_dir(shown, survey->place))
+            AUTO_FREE char *shown = path_join(scan->shown_at, path);
+            if (scan->leaves_out_dots && is_in_dot_dir(shown, scan->shown_at))
                 continue;
-            if (path_is_within(survey->project, shown) && is_dir(survey->fd, path))
+            if (path_is_within(scan->project, shown) && is_dir(scan->fd, path))
                 vec_push(&dirs, TAKE_PTR(path));
-            else if (holds_a_file(survey->fd, path))
-                add_file(survey, path, files);
+            else if (holds_a_file(scan->fd, path))
+                add_file(scan, path, files);
         }
     }
 }
@@ -86,13 +87,13 @@ static void list_all(const struct session *session, bool with_dots, struct kept_
     VEC_EACH (const char *, dir, &dirs) {
         bool is_home = starts_with(path_basename(dir), KEPT_HOME);
         AUTO_FREE char *upper = path_join(dir, "upper");
-        AUTO_FREE char *place =
+        AUTO_FREE char *shown_at =
             is_home ? user_home() ?: xstrdup("~") : path_dirname(session->project);
         AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
         if (fd != -ENOENT)
-            list_one(
-                &(struct survey){session->project, dir, upper, place, fd, is_home && !with_dots},
-                files);
+            list_one(&(struct kept_dir_scan){session->project, dir, upper, shown_at, fd,
+                                             is_home && !with_dots},
+                     files);
     }
 }
 
@@ -133,15 +134,16 @@ bool kept_files_exist(const struct session *session)
 int kept_files_discard(const struct session *session)
 {
     AUTO_KEPT_FILES struct kept_file_vec files = {0};
-    int r = 0;
 
     kept_files_list(session, &files);
     VEC_EACH (const struct kept_file *, file, &files) {
         AUTO_SESSION struct session *owner = NULL;
-        if (r == 0)
-            r = session_open(file->owner, &owner);
-        if (r == 0)
-            r = session_update(owner, UPDATE_DISCARD, &(struct update_step){.path = file->name}, 1);
+        int r = session_open(file->owner, &owner);
+        if (r < 0)
+            return r;
+        r = session_update(owner, UPDATE_DISCARD, &(struct update_step){.path = file->name}, 1);
+        if (r < 0)
+            return r;
     }
-    return r;
+    return 0;
 }

@@ -1,3 +1,8 @@
+/*
+ * Finds the renames that the session's journal does not know of: a file that was copied and then
+ * deleted, or moved and then saved by rename, as sed -i and many editors do. Only contents can
+ * tell.
+ */
 #include "review/changes/review_passes.h"
 
 #include "lib/alloc.h"
@@ -11,14 +16,14 @@
 #include <sys/param.h>
 
 enum {
-    HEAD_SIZE = 256 << 10, /* what is read of a file, to find those that it may be like */
+    HEAD_SIZE = 256 << 10, /* what is read of a file, to find similar ones */
     SAMPLE_LINES = 64,
-    MAX_COMPARED = 400, /* of each kind, for likeness: each is tried against all the others */
-    ALIKE_PERCENT = 50,
+    MAX_COMPARED = 400, /* deleted or added files, since each is compared with all the others */
+    MIN_SIMILAR_PERCENT = 50,
 };
 
 /* A deleted or an added file that may be one end of a rename. */
-struct end {
+struct rename_end {
     struct change *change;
     uint64_t size;
     uint64_t hash; /* of its head */
@@ -28,7 +33,7 @@ struct end {
     bool is_read;
 };
 
-DEFINE_VEC(end_vec, struct end);
+DEFINE_VEC(rename_end_vec, struct rename_end);
 
 static bool is_unpaired(const struct change *change)
 {
@@ -36,8 +41,9 @@ static bool is_unpaired(const struct change *change)
 }
 
 /*
- * A plain deletion keeps no base. With one, the session has put another file in this one's stead,
- * and the host's edit can follow it there. Work that git lacks is not lost if it was only moved.
+ * A plain deletion keeps no base. If there is one, the session has put another file in this one's
+ * place, and the user's edit can follow it there. Work that git lacks is not lost if it was only
+ * moved.
  */
 static bool is_free_to_pair(const struct review *review, const struct change *change)
 {
@@ -50,7 +56,8 @@ static bool is_free_to_pair(const struct review *review, const struct change *ch
             changeset_read_base(review->changeset, change->touched, &base) == 0);
 }
 
-static void find_ends(const struct review *review, enum change_kind kind, struct end_vec *ends)
+static void find_ends(const struct review *review, enum change_kind kind,
+                      struct rename_end_vec *ends)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->project;
@@ -58,20 +65,20 @@ static void find_ends(const struct review *review, enum change_kind kind, struct
             change->group == GROUP_IGNORED || !is_unpaired(change) ||
             !is_free_to_pair(review, change))
             continue;
-        struct end *end = xzalloc(sizeof *end);
+        struct rename_end *end = xzalloc(sizeof *end);
         end->change = change;
         end->size = (uint64_t)st->st_size;
         vec_push(ends, end);
     }
 }
 
-/* A deletion leaves its bytes in the project, or the host's edit of them. */
-static int open_end(struct changeset *changeset, const struct end *end)
+/* The bytes of a deleted file, or the user's edit of them, are still in the project. */
+static int open_end(struct changeset *changeset, const struct rename_end *end)
 {
     return side_open(changeset, end->change->mode ? SIDE_VIEW : SIDE_PROJECT, end->change->path);
 }
 
-static void sample_line(struct end *end, const char *start, const char *stop)
+static void sample_line(struct rename_end *end, const char *start, const char *stop)
 {
     while (start < stop && isspace((unsigned char)*start))
         start++;
@@ -89,7 +96,7 @@ static void sample_line(struct end *end, const char *start, const char *stop)
     end->sample[at] = hash;
 }
 
-static void read_end(struct changeset *changeset, struct end *end)
+static void read_end(struct changeset *changeset, struct rename_end *end)
 {
     if (end->is_read)
         return;
@@ -111,7 +118,7 @@ static void read_end(struct changeset *changeset, struct end *end)
     }
 }
 
-static void join(const struct end *old, const struct end *new)
+static void pair(const struct rename_end *old, const struct rename_end *new)
 {
     if (old->change->conflict == CONFLICT_REVERTS)
         old->change->conflict = CONFLICT_NONE;
@@ -124,8 +131,8 @@ static void join(const struct end *old, const struct end *new)
 
 static int compare_sizes(const void *a, const void *b)
 {
-    const struct end *left = *(struct end *const *)a;
-    const struct end *right = *(struct end *const *)b;
+    const struct rename_end *left = *(struct rename_end *const *)a;
+    const struct rename_end *right = *(struct rename_end *const *)b;
 
     return ORDER(left->change->group, right->change->group) ?: ORDER(left->size, right->size);
 }
@@ -133,38 +140,40 @@ static int compare_sizes(const void *a, const void *b)
 static int compare_heads(const void *a, const void *b)
 {
     return compare_sizes(a, b)
-               ?: ORDER((*(struct end *const *)a)->hash, (*(struct end *const *)b)->hash);
+               ?: ORDER((*(struct rename_end *const *)a)->hash,
+                        (*(struct rename_end *const *)b)->hash);
 }
 
 static int compare_names(const void *a, const void *b)
 {
     return compare_heads(a, b)
-               ?: strcmp(path_basename((*(struct end *const *)a)->change->path),
-                         path_basename((*(struct end *const *)b)->change->path));
+               ?: strcmp(path_basename((*(struct rename_end *const *)a)->change->path),
+                         path_basename((*(struct rename_end *const *)b)->change->path));
 }
 
-/* So that equal files in a copied folder pair up in the same order. */
+/* The paths break ties, so that equal files in a copied directory pair up in the same order. */
 static int compare_paths(const void *a, const void *b)
 {
     return compare_names(a, b)
-               ?: strcmp((*(struct end *const *)a)->change->path,
-                         (*(struct end *const *)b)->change->path);
+               ?: strcmp((*(struct rename_end *const *)a)->change->path,
+                         (*(struct rename_end *const *)b)->change->path);
 }
 
 /* Appends and reads those of `ends` that are as big as one of `others`, sorted by size. */
-static void keep_same_size(struct changeset *changeset, const struct end_vec *ends,
-                           const struct end_vec *others, struct end_vec *kept)
+static void list_same_size(struct changeset *changeset, const struct rename_end_vec *ends,
+                           const struct rename_end_vec *others, struct rename_end_vec *out)
 {
-    VEC_EACH (struct end *, end, ends) {
+    VEC_EACH (struct rename_end *, end, ends) {
         if (vec_search(others, &end, compare_sizes)) {
             read_end(changeset, end);
-            vec_push(kept, end);
+            vec_push(out, end);
         }
     }
-    vec_sort(kept, compare_paths);
+    vec_sort(out, compare_paths);
 }
 
-static bool are_equal(struct changeset *changeset, const struct end *old, const struct end *new)
+static bool are_equal(struct changeset *changeset, const struct rename_end *old,
+                      const struct rename_end *new)
 {
     AUTO_CLOSE int old_fd = open_end(changeset, old);
     AUTO_CLOSE int new_fd = open_end(changeset, new);
@@ -173,37 +182,39 @@ static bool are_equal(struct changeset *changeset, const struct end *old, const 
 }
 
 /* Walks both sorted lists in step, and tries the ends that `compare` cannot tell apart. */
-static void join_in_order(struct changeset *changeset, const struct end_vec *olds,
-                          const struct end_vec *news, int (*compare)(const void *, const void *))
+static void pair_in_order(struct changeset *changeset, const struct rename_end_vec *olds,
+                          const struct rename_end_vec *news,
+                          int (*compare)(const void *, const void *))
 {
     for (size_t i = 0, j = 0; i < olds->count && j < news->count;) {
-        const struct end *old = olds->items[i];
-        const struct end *new = news->items[j];
+        const struct rename_end *old = olds->items[i];
+        const struct rename_end *new = news->items[j];
         int order = !is_unpaired(old->change)   ? -1
                     : !is_unpaired(new->change) ? 1
                                                 : compare(&old, &new);
         if (order == 0 && are_equal(changeset, old, new))
-            join(old, new);
+            pair(old, new);
         i += order <= 0;
         j += order >= 0;
     }
 }
 
-static void join_equal(struct changeset *changeset, struct end_vec *deleted, struct end_vec *added)
+static void pair_equal(struct changeset *changeset, struct rename_end_vec *deleted,
+                       struct rename_end_vec *added)
 {
-    AUTO_VEC struct end_vec olds = {0};
-    AUTO_VEC struct end_vec news = {0};
+    AUTO_VEC struct rename_end_vec olds = {0};
+    AUTO_VEC struct rename_end_vec news = {0};
 
     vec_sort(deleted, compare_sizes);
     vec_sort(added, compare_sizes);
-    keep_same_size(changeset, deleted, added, &olds);
-    keep_same_size(changeset, added, deleted, &news);
-    join_in_order(changeset, &olds, &news, compare_names);
-    join_in_order(changeset, &olds, &news, compare_heads);
+    list_same_size(changeset, deleted, added, &olds);
+    list_same_size(changeset, added, deleted, &news);
+    pair_in_order(changeset, &olds, &news, compare_names);
+    pair_in_order(changeset, &olds, &news, compare_heads);
 }
 
-/* The share of their lines that both have, judged by the lowest hashes of all. */
-static size_t percent_alike(const struct end *a, const struct end *b)
+/* Estimates the share of their lines that two files have in common, from their samples. */
+static size_t percent_similar(const struct rename_end *a, const struct rename_end *b)
 {
     size_t shared = 0;
     size_t seen = 0;
@@ -217,20 +228,20 @@ static size_t percent_alike(const struct end *a, const struct end *b)
     return seen > 0 ? shared * 100 / seen : 0;
 }
 
-/* The one of `others` that is most like `end`, or NULL if none is like it. */
-static struct end *most_alike(struct changeset *changeset, struct end *end,
-                              const struct end_vec *others)
+/* Returns the one of `others` that is most similar to `end`, or NULL if none is similar. */
+static struct rename_end *find_most_similar(struct changeset *changeset, struct rename_end *end,
+                                            const struct rename_end_vec *others)
 {
-    struct end *best = NULL;
-    size_t best_percent = ALIKE_PERCENT - 1;
+    struct rename_end *best = NULL;
+    size_t best_percent = MIN_SIMILAR_PERCENT - 1;
 
-    VEC_EACH (struct end *, other, others) {
+    VEC_EACH (struct rename_end *, other, others) {
         if (!is_unpaired(other->change) || other->change->group != end->change->group ||
             MIN(end->size, other->size) < MAX(end->size, other->size) / 3)
             continue;
         read_end(changeset, end);
         read_end(changeset, other);
-        size_t percent = percent_alike(end, other);
+        size_t percent = percent_similar(end, other);
         if (percent > best_percent) {
             best = other;
             best_percent = percent;
@@ -239,43 +250,43 @@ static struct end *most_alike(struct changeset *changeset, struct end *end,
     return best;
 }
 
-static void keep_unpaired(const struct end_vec *ends, struct end_vec *kept)
+static void list_unpaired(const struct rename_end_vec *ends, struct rename_end_vec *out)
 {
-    VEC_EACH (struct end *, end, ends) {
+    VEC_EACH (struct rename_end *, end, ends) {
         const struct change *change = end->change;
         /* A file that the session never read cannot have become another by an edit. */
         if (is_unpaired(change) && (change->conflict != CONFLICT_REVERTS || change->base_was_seen))
-            vec_push(kept, end);
+            vec_push(out, end);
     }
 }
 
-static void join_alike(struct changeset *changeset, const struct end_vec *deleted,
-                       const struct end_vec *added)
+static void pair_similar(struct changeset *changeset, const struct rename_end_vec *deleted,
+                         const struct rename_end_vec *added)
 {
-    AUTO_VEC struct end_vec olds = {0};
-    AUTO_VEC struct end_vec news = {0};
+    AUTO_VEC struct rename_end_vec olds = {0};
+    AUTO_VEC struct rename_end_vec news = {0};
 
-    keep_unpaired(deleted, &olds);
-    keep_unpaired(added, &news);
+    list_unpaired(deleted, &olds);
+    list_unpaired(added, &news);
     if (olds.count > MAX_COMPARED || news.count > MAX_COMPARED)
         return;
-    VEC_EACH (struct end *, old, &olds) {
-        struct end *match = most_alike(changeset, old, &news);
-        if (match && most_alike(changeset, match, &olds) == old)
-            join(old, match);
+    VEC_EACH (struct rename_end *, old, &olds) {
+        struct rename_end *match = find_most_similar(changeset, old, &news);
+        if (match && find_most_similar(changeset, match, &olds) == old)
+            pair(old, match);
     }
 }
 
 void renames_find(struct review *review)
 {
-    AUTO_OWNED struct end_vec deleted = {0};
-    AUTO_OWNED struct end_vec added = {0};
+    AUTO_OWNED struct rename_end_vec deleted = {0};
+    AUTO_OWNED struct rename_end_vec added = {0};
 
     find_ends(review, CHANGE_DELETED, &deleted);
     if (deleted.count > 0)
         find_ends(review, CHANGE_ADDED, &added);
     if (added.count == 0)
         return;
-    join_equal(review->changeset, &deleted, &added);
-    join_alike(review->changeset, &deleted, &added);
+    pair_equal(review->changeset, &deleted, &added);
+    pair_similar(review->changeset, &deleted, &added);
 }

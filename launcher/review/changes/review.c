@@ -30,17 +30,18 @@ int review_quick(struct session *session, struct review *review)
     review->is_final = session->lock_fd >= 0;
     int r = changeset_read(session, &review->changeset);
 
-    if (r == 0)
-        r = classify_changes(review);
     if (r < 0)
         return r;
-    agent_noise_drop(review->changeset, &review->changes);
+    r = classify_changes(review);
+    if (r < 0)
+        return r;
+    agent_noise_drop(review);
     link_changes(review);
     stores_find_pending(review);
     return review_check(review);
 }
 
-static void flag_hidden(struct review *review)
+static void mark_hidden_conflicts(struct review *review)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         if (change->project.st_mode && changeset_hides(review->changeset, change->touched))
@@ -59,7 +60,7 @@ int review_full(struct session *session, struct review *review)
     if (r < 0)
         return r;
     databases_share_group(review);
-    flag_hidden(review);
+    mark_hidden_conflicts(review);
     lost_edits_find(review);
     content_merge_find(review);
     content_merge_run(review->changeset, &review->changes, STRATEGY_NONE);
@@ -100,24 +101,24 @@ bool review_is_clean(const struct review *review)
            !kept_files_have_work(review->session);
 }
 
-bool review_is_own_work(const struct review *review, const struct change *agreed)
+bool review_is_own_work(const struct review *review, const struct change *change)
 {
-    return agreed->mode != agreed->touched->base.mode ||
-           !content_same(review->changeset, agreed, VERSION_VIEW, VERSION_BASE);
+    return change->mode != change->touched->base.mode ||
+           !content_same(review->changeset, change, VERSION_VIEW, VERSION_BASE);
 }
 
 bool review_is_empty(const struct review *review)
 {
     if (!review_is_clean(review) || review->wrote_store)
         return false;
-    VEC_EACH (const struct change *, agreed, &review->already_merged) {
-        if (review_is_own_work(review, agreed))
+    VEC_EACH (const struct change *, change, &review->already_merged) {
+        if (review_is_own_work(review, change))
             return false;
     }
     return true;
 }
 
-/* Each use writes the journal, the log or a record of a merge, and those are all at the top. */
+/* Each use writes the journal, the log or a merge plan, which shows at the top of the session. */
 static time_t last_written(const struct session *session)
 {
     AUTO_OWNED struct strvec names = {0};
@@ -134,8 +135,8 @@ static time_t last_written(const struct session *session)
     return latest;
 }
 
-/* For what the host has removed, the nearest folder that is left has the time. */
-static time_t last_changed_on_host(int project_fd, const char *path)
+/* For an entry that the user has removed, the nearest directory that is left has the time. */
+static time_t last_changed_in_project(int project_fd, const char *path)
 {
     AUTO_FREE char *at = xstrdup(path);
     struct stat st;
@@ -145,7 +146,7 @@ static time_t last_changed_on_host(int project_fd, const char *path)
     return st.st_mode ? st.st_ctime : time(NULL);
 }
 
-/* `gym branch` writes nothing to a session, but each move of a branch is in that one's reflog. */
+/* `gym branch` writes nothing to a session, but each move of a branch is in its reflog. */
 static time_t last_branched(const struct session *session)
 {
     const char *const args[] = {"rev-parse", "--git-path", "logs/refs/heads/gym", NULL};
@@ -170,11 +171,11 @@ time_t session_last_used(const struct review *review)
     time_t branched = last_branched(review->session);
     time_t latest = last_written(review->session);
 
-    VEC_EACH (const struct change *, agreed, &review->already_merged) {
-        const struct stat_data *base = &agreed->touched->base;
-        if (stat_data_matches(base, &agreed->project) || (!base->mode && !agreed->project.st_mode))
+    VEC_EACH (const struct change *, change, &review->already_merged) {
+        const struct stat_data *base = &change->touched->base;
+        if (stat_data_matches(base, &change->project) || (!base->mode && !change->project.st_mode))
             continue;
-        time_t changed = last_changed_on_host(review->changeset->project_fd, agreed->path);
+        time_t changed = last_changed_in_project(review->changeset->project_fd, change->path);
         latest = MAX(latest, changed);
     }
     return MAX(latest, branched);

@@ -1,57 +1,48 @@
+/*
+ * The passes that build a review, in the order in which review.c runs them. Those of the
+ * subdirectories are declared there: stores_find_pending(), lost_edits_find() and
+ * content_merge_find().
+ */
 #pragma once
 
-#include "review/changes/change.h"
 #include "review/changes/review.h"
 
-/* Turns what a session has touched into changes, each judged on its own and by its contents. */
-
-/* Fills `changes`, with kind and conflict set, `agreed` and `stale`. Logs its failures. */
+/*
+ * Compares the three versions of each touched path. Fills `changes`, with their kinds and
+ * conflicts, `already_merged` and `rewritten_same`. Logs its failures.
+ */
 int classify_changes(struct review *review);
-/* For a change whose base has been revised. False if it is no change after all. */
-bool classify_again(struct review *review, struct change *change);
-/* Gives a change the base that has these bytes, and the mode of its present one. */
-void change_set_base(const struct review *review, struct change *change, const struct buf *bytes);
-/* Makes such changes stale, along with the new directories that hold nothing else. */
-void changes_drop_unchanged(struct review *review, const struct change_vec *moot);
+/* Drops the changes that an agent makes in any project it starts in, and that are not its work. */
+void agent_noise_drop(struct review *review);
 /*
- * Makes a change of a file that is none on its own, so that a merge writes the view's version; NULL
- * if neither side has one. With `may_be_unshown`, also where the session has touched nothing.
+ * Links changes to their directories and renames to their origins, and revises their conflicts by
+ * that. Fills `kept_paths`.
  */
-struct change *change_force(struct review *review, const char *path, bool may_be_unshown);
-
-/* What an agent writes into any project that it starts in, which is not its work. */
-
-/* Frees and takes out of `changes` those that are housekeeping and nothing more. */
-void agent_noise_drop(struct changeset *changeset, struct change_vec *changes);
-
-/* What changes mean to each other: directories and their contents, and the ends of renames. */
-
-/* Links the changes, revises their conflicts, fills `staying`, and drops what has nothing to do. */
 void link_changes(struct review *review);
-
-/*
- * A database and its side files (sqlite_files.h) are one change: they have one group, are taken
- * together, and are in conflict together. What lands is all of them as the view has them.
- */
-
-/* Links the changes of each database, adds those that it lacks, and sets their conflict. */
+/* Links the changes of each SQLite database, adds those that it lacks, and sets their conflict. */
 void databases_join(struct review *review);
-/* Gives the side files the group of their database. */
-void databases_share_group(struct review *review);
-
-/* Sorts changes into sensitive, source and ignored. */
-
-/* Logs its failures. */
+/* Sorts the changes into sensitive, source and ignored. Logs its failures. */
 int groups_assign(struct review *review);
-
-/*
- * The renames that the session's journal does not know of: a file that was copied and then deleted,
- * or moved and then saved by rename, as sed -i and many editors do. Only contents can tell.
- */
-
+/* Gives the side files of each database the group of that database. */
+void databases_share_group(struct review *review);
 /*
  * Pairs deleted and added files of one group that hold the same bytes, or that are text and share
- * half of their lines. It passes over conflicts, but for a host's edit that
- * content_merge.h can carry to the new name, so a wrong guess loses nobody's lines.
+ * half of their lines. It skips conflicts, except for an edit in the project that a three-way merge
+ * can carry to the new name, so a wrong guess loses nobody's lines.
  */
 void renames_find(struct review *review);
+
+/* classify.c also has these functions, with which later passes revise the changes. */
+
+/* Gives a change the base that has these bytes, and the mode of its present base. */
+void change_set_base(const struct review *review, struct change *change, const struct buf *bytes);
+/* Classifies a change whose base was revised. Returns false if it is no change after all. */
+bool change_reclassify(struct review *review, struct change *change);
+/* Moves changes to `rewritten_same`, along with the new directories that hold nothing else. */
+void changes_drop_unchanged(struct review *review, const struct change_vec *unchanged);
+/*
+ * Makes a change of a file that is none on its own, so that a merge writes the view's version. With
+ * `may_be_unshown`, also of a project file that the view lacks although the session has not touched
+ * it. Returns NULL if there is no such file.
+ */
+struct change *change_force(struct review *review, const char *path, bool may_be_unshown);

@@ -48,7 +48,7 @@ static bool is_permitted(const struct change_filter *filter, const struct change
            (!change->mode && is_named_exactly(filter, other));
 }
 
-static bool may_land(const struct change_filter *filter, const struct change *change)
+static bool may_merge(const struct change_filter *filter, const struct change *change)
 {
     /* To name a database is to name its side files. */
     const struct change *named = change->database ?: change;
@@ -67,54 +67,57 @@ void select_for_diff(struct review *review, const struct change_filter *filter)
     }
 }
 
-typedef bool need_rule(struct change *needer, struct change *needed);
+/* Revises the selection of one of two changes, and returns whether it did. */
+typedef bool dependency_rule(struct change *dependent, struct change *needed);
 
-/* Applies `rule` to each need between this change and its parent, origin or database. */
-static bool apply_to_needs(struct change *change, need_rule *rule)
+/* Applies `rule` to each dependency between a change and its parent, origin or database. */
+static bool apply_to_dependencies(struct change *change, dependency_rule *rule)
 {
     struct change *parent = change->parent;
     struct change *origin = change->origin;
-    bool moved_on = false;
+    bool has_changed = false;
 
     if (parent && change_makes_dir(parent))
-        moved_on |= rule(change, parent);
+        has_changed |= rule(change, parent);
     if (parent && change_removes_dir(parent))
-        moved_on |= rule(parent, change);
+        has_changed |= rule(parent, change);
     /* Whatever overwrites or removes a file that has moved needs the file in its new place. */
     if (origin)
-        moved_on |= rule(origin, change);
+        has_changed |= rule(origin, change);
     if (origin && change->kind == CHANGE_RENAMED)
-        moved_on |= rule(change, origin);
+        has_changed |= rule(change, origin);
     if (change->database && change->database != change) {
-        moved_on |= rule(change, change->database);
-        moved_on |= rule(change->database, change);
+        has_changed |= rule(change, change->database);
+        has_changed |= rule(change->database, change);
     }
-    return moved_on;
+    return has_changed;
 }
 
-/* Until nothing changes. Going both ways crosses a whole tree, down or up, in one round. */
-static void spread(const struct change_vec *changes, need_rule *rule)
+/*
+ * Applies `rule` until nothing changes. Going both ways crosses a tree, down or up, in one round.
+ */
+static void propagate(const struct change_vec *changes, dependency_rule *rule)
 {
-    for (bool moved_on = true; moved_on;) {
-        moved_on = false;
+    for (bool has_changed = true; has_changed;) {
+        has_changed = false;
         for (size_t i = 0; i < changes->count; i++) {
-            moved_on |= apply_to_needs(changes->items[i], rule);
-            moved_on |= apply_to_needs(changes->items[changes->count - 1 - i], rule);
+            has_changed |= apply_to_dependencies(changes->items[i], rule);
+            has_changed |= apply_to_dependencies(changes->items[changes->count - 1 - i], rule);
         }
     }
 }
 
-static bool hold_needer(struct change *needer, struct change *needed)
+static bool withhold_dependent(struct change *dependent, struct change *needed)
 {
-    if (needed->selection != SELECT_WITHHELD || needer->selection == SELECT_WITHHELD)
+    if (needed->selection != SELECT_WITHHELD || dependent->selection == SELECT_WITHHELD)
         return false;
-    needer->selection = SELECT_WITHHELD;
+    dependent->selection = SELECT_WITHHELD;
     return true;
 }
 
-static bool take_needed(struct change *needer, struct change *needed)
+static bool select_needed(struct change *dependent, struct change *needed)
 {
-    if (needer->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
+    if (dependent->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
         return false;
     needed->selection = SELECT_MERGE;
     return true;
@@ -126,7 +129,7 @@ static bool is_emptied_dir(const struct change *change)
 }
 
 /* A deleted directory goes with the last of its contents. */
-static void take_emptied_dirs(const struct change_vec *changes)
+static void select_emptied_dirs(const struct change_vec *changes)
 {
     VEC_EACH (struct change *, change, changes) {
         if (is_emptied_dir(change))
@@ -144,10 +147,10 @@ void select_for_merge(struct review *review, const struct change_filter *filter)
     const struct change_vec *changes = &review->changes;
 
     VEC_EACH (struct change *, change, changes)
-        change->selection = may_land(filter, change) ? SELECT_SKIP : SELECT_WITHHELD;
-    spread(changes, hold_needer);
-    VEC_EACH (struct change *, agreed, &review->already_merged)
-        agreed->selection = is_asked_for(filter, agreed) ? SELECT_MERGE : SELECT_SKIP;
+        change->selection = may_merge(filter, change) ? SELECT_SKIP : SELECT_WITHHELD;
+    propagate(changes, withhold_dependent);
+    VEC_EACH (struct change *, change, &review->already_merged)
+        change->selection = is_asked_for(filter, change) ? SELECT_MERGE : SELECT_SKIP;
 
     VEC_EACH (struct change *, change, changes) {
         if (!is_asked_for(filter, change) || !change_is_listed(change))
@@ -155,15 +158,15 @@ void select_for_merge(struct review *review, const struct change_filter *filter)
         else if (change->selection != SELECT_WITHHELD)
             change->selection = SELECT_MERGE;
     }
-    spread(changes, take_needed);
-    take_emptied_dirs(changes);
+    propagate(changes, select_needed);
+    select_emptied_dirs(changes);
 }
 
-static bool hold_if_left_alone(struct change *needer, struct change *needed)
+static bool withhold_if_not_merged(struct change *dependent, struct change *needed)
 {
-    if (needer->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
+    if (dependent->selection != SELECT_MERGE || needed->selection == SELECT_MERGE)
         return false;
-    needer->selection = change_is_listed(needer) ? SELECT_WITHHELD : SELECT_SKIP;
+    dependent->selection = change_is_listed(dependent) ? SELECT_WITHHELD : SELECT_SKIP;
     return true;
 }
 
@@ -173,16 +176,16 @@ void select_decline(struct review *review, const struct change_vec *declined)
 
     VEC_EACH (struct change *, change, declined)
         change->selection = SELECT_SKIP;
-    spread(changes, hold_if_left_alone);
+    propagate(changes, withhold_if_not_merged);
     VEC_EACH (struct change *, change, changes) {
         if (!change_is_listed(change))
             change->selection = SELECT_SKIP;
     }
-    spread(changes, take_needed);
-    take_emptied_dirs(changes);
+    propagate(changes, select_needed);
+    select_emptied_dirs(changes);
 }
 
-/* To yield would drop the hunks that were left for later, too. */
+/* A partly chosen file is only withheld, since the hunks left for later would be dropped too. */
 void select_take_project(struct change *change)
 {
     change->selection = change->merged_text && change->merged_text->is_partial
@@ -193,15 +196,15 @@ void select_take_project(struct change *change)
     change_drop_merged_text(change);
 }
 
-/* A new file under a moved one's old name is work of its own, so it is only held back. */
-static bool follow_yield(struct change *needer, struct change *needed)
+/* A new file under a moved one's old name is work of its own, so it is only withheld. */
+static bool follow_take_project(struct change *dependent, struct change *needed)
 {
-    bool is_own_work = needed->origin == needer && change_other_end(needed) != needer;
+    bool is_own_work = needed->origin == dependent && change_other_end(needed) != dependent;
 
-    if (needer->selection != SELECT_MERGE || needed->selection != SELECT_TAKE_PROJECT ||
+    if (dependent->selection != SELECT_MERGE || needed->selection != SELECT_TAKE_PROJECT ||
         is_own_work)
-        return hold_if_left_alone(needer, needed);
-    select_take_project(needer);
+        return withhold_if_not_merged(dependent, needed);
+    select_take_project(dependent);
     return true;
 }
 
@@ -209,7 +212,7 @@ void select_follow_take_project(struct review *review)
 {
     const struct change_vec *changes = &review->changes;
 
-    spread(changes, follow_yield);
+    propagate(changes, follow_take_project);
     /* A new directory shares the selection of what is in it, and stays for whatever stays. */
     VEC_EACH (struct change *, change, changes) {
         if (change->selection == SELECT_MERGE && change_is_implied(change) &&
@@ -225,7 +228,7 @@ void select_follow_take_project(struct review *review)
     }
 }
 
-/* NULL if the path lies outside. The project may be spelled through a symlink. */
+/* Returns NULL for a path outside the project. The project may be spelled through a symlink. */
 static char *inside_project(const char *project, const char *path)
 {
     if (path_is_within(path, project))

@@ -108,12 +108,12 @@ static bool carries_users_edit(struct project_edits *edits, const struct step *s
     const struct change *old = change->origin ?: change;
     bool has_project_bytes = change->merged_text || change->touched->data_in_lower;
     struct stat_data seen = has_project_bytes ? stat_data_of(&old->project) : old->touched->base;
-    return !old->host_is_base && project_edits_include(edits, &seen);
+    return !old->project_is_base && project_edits_include(edits, &seen);
 }
 
 static bool had_users_work(const struct change *change)
 {
-    bool was_edited = change->project.st_mode && !change->host_is_base &&
+    bool was_edited = change->project.st_mode && !change->project_is_base &&
                       !stat_data_matches(&change->touched->base, &change->project);
 
     return change->base_holds_users_work || was_edited;

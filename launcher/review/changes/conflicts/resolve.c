@@ -5,23 +5,23 @@
 #include "review/changes/review_passes.h"
 #include "review/changes/select.h"
 
-static bool host_dir_is_empty(const struct review *review, const struct change *change)
+static bool project_dir_is_empty(const struct review *review, const struct change *change)
 {
     AUTO_OWNED struct strvec names = {0};
 
     return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
 }
 
-/* Whether putting the view's entry in place of the host's costs no more than that one entry. */
+/* Whether putting the view's entry in place of the project's removes only that one entry. */
 static bool can_displace(const struct review *review, const struct change *change)
 {
-    mode_t host_mode = change->project.st_mode;
+    mode_t project_mode = change->project.st_mode;
 
     if (!change->mode)
-        return same_type(host_mode, change->touched->base.mode);
-    if (!S_ISDIR(host_mode) || S_ISDIR(change->mode))
+        return same_type(project_mode, change->touched->base.mode);
+    if (!S_ISDIR(project_mode) || S_ISDIR(change->mode))
         return true;
-    return change_removes_dir(change) ? !change->stays : host_dir_is_empty(review, change);
+    return change_removes_dir(change) ? !change->stays : project_dir_is_empty(review, change);
 }
 
 /* A directory has no contents of its own to lose, and the files written in it need it. */
@@ -55,8 +55,8 @@ static bool session_can_win(const struct review *review, const struct change *ch
     return false;
 }
 
-/* The session's work is not dropped in favour of something that nobody has seen. */
-static bool host_can_win(const struct change *change)
+/* The session's work is not dropped in favor of something that nobody has seen. */
+static bool project_can_win(const struct change *change)
 {
     return change->conflict != CONFLICT_UNREADABLE;
 }
@@ -73,7 +73,7 @@ static bool is_three_way(const struct change *change)
     return change->merged_text && change->merged_text->is_three_way;
 }
 
-/* Markers show two sides. A rename that meets the host at both of its ends has three. */
+/* Markers show two sides. A rename that is in conflict at both of its ends has three. */
 static bool has_two_sides(struct change *change)
 {
     const struct change *old = change_old_end(change);
@@ -86,11 +86,11 @@ static bool has_two_sides(struct change *change)
 static bool can_take_markers(const struct review *review, struct change *change)
 {
     const struct change *contested = change_contested_end(change);
-    AUTO_BUF struct buf host = {0};
+    AUTO_BUF struct buf project = {0};
     AUTO_BUF struct buf view = {0};
 
     return has_two_sides(change) &&
-           content_merge_read_text(review->changeset, contested, VERSION_PROJECT, &host) &&
+           content_merge_read_text(review->changeset, contested, VERSION_PROJECT, &project) &&
            content_merge_read_text(review->changeset, change, VERSION_VIEW, &view) &&
            content_merge_modes(contested, change->mode, STRATEGY_MARKERS);
 }
@@ -103,13 +103,13 @@ bool resolve_can(const struct review *review, struct change *change,
     if (strategy == STRATEGY_MARKERS)
         return can_take_markers(review, change);
     if (strategy == STRATEGY_PROJECT)
-        return host_can_win(change) && host_can_win(old);
+        return project_can_win(change) && project_can_win(old);
     return session_can_win(review, change) && session_can_win(review, old);
 }
 
-static void prefer_session(const struct review *review, const struct change_vec *taken)
+static void prefer_session(const struct review *review, const struct change_vec *selected)
 {
-    VEC_EACH (struct change *, change, taken) {
+    VEC_EACH (struct change *, change, selected) {
         if (!change->conflict || !session_can_win(review, change))
             continue;
         change->conflict = CONFLICT_NONE;
@@ -119,30 +119,30 @@ static void prefer_session(const struct review *review, const struct change_vec 
     }
 }
 
-/* Under a strategy this is so only if git has failed, which is no reason to drop the whole file. */
-static bool clashes_by_lines(struct change *change)
+/* Under a strategy, such a conflict means that git has failed: no reason to drop the whole file. */
+static bool has_line_conflict(struct change *change)
 {
-    struct change *landing = change->kind == CHANGE_DELETED ? change_other_end(change) : change;
+    struct change *new_end = change->kind == CHANGE_DELETED ? change_other_end(change) : change;
 
-    return landing && is_three_way(landing) && change->conflict == CONFLICT_PROJECT_CHANGED;
+    return new_end && is_three_way(new_end) && change->conflict == CONFLICT_PROJECT_CHANGED;
 }
 
-static void prefer_host(struct review *review, const struct change_vec *taken)
+static void prefer_project(struct review *review, const struct change_vec *selected)
 {
-    VEC_EACH (struct change *, change, taken) {
+    VEC_EACH (struct change *, change, selected) {
         if (is_lost_dir(change) && change->holds_changes)
             change->conflict = CONFLICT_NONE;
-        if (change->conflict && host_can_win(change) && !clashes_by_lines(change))
+        if (change->conflict && project_can_win(change) && !has_line_conflict(change))
             select_take_project(change);
     }
     select_follow_take_project(review);
 }
 
-static void mark_the_rest(const struct review *review, const struct change_vec *taken)
+static void add_markers_without_base(const struct review *review, const struct change_vec *selected)
 {
     AUTO_VEC struct change_vec contested = {0};
 
-    VEC_EACH (struct change *, change, taken) {
+    VEC_EACH (struct change *, change, selected) {
         if (has_two_sides(change))
             vec_push(&contested, change);
     }
@@ -150,41 +150,42 @@ static void mark_the_rest(const struct review *review, const struct change_vec *
 }
 
 /*
- * A preference decides about the undone edit alone, and the other lines merge. Against the base,
- * the session's text undoes that edit. Against the old text that it derives from, it does not.
+ * For a change that undoes a user's edit, --prefer decides about that edit alone, and the other
+ * lines merge. Against its base, the session's text undoes the edit. Against the older base that it
+ * derives from, it does not.
  */
 static void merge_around_revert(const struct review *review, struct change *change,
                                 enum conflict_strategy strategy)
 {
     bool keeps_edit =
-        strategy == STRATEGY_PROJECT && change->old_text.length > 0 && !change->merged_text;
+        strategy == STRATEGY_PROJECT && change->older_base.length > 0 && !change->merged_text;
 
     if (change->conflict != CONFLICT_REVERTS || change->kind != CHANGE_MODIFIED ||
         change->touched->data_in_lower || !(keeps_edit || strategy == STRATEGY_SESSION))
         return;
     if (keeps_edit)
-        change_set_base(review, change, &change->old_text);
+        change_set_base(review, change, &change->older_base);
     if (content_merge_start_three_way(review->changeset, change))
         change->conflict = CONFLICT_NONE;
 }
 
 void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
 {
-    AUTO_VEC struct change_vec taken = {0};
+    AUTO_VEC struct change_vec selected = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
         if (change->selection != SELECT_MERGE)
             continue;
-        vec_push(&taken, change);
+        vec_push(&selected, change);
         merge_around_revert(review, change, strategy);
-        if (clashes_by_lines(change))
+        if (has_line_conflict(change))
             change->conflict = CONFLICT_NONE;
     }
     if (strategy == STRATEGY_SESSION)
-        prefer_session(review, &taken);
-    content_merge_run(review->changeset, &taken, strategy);
+        prefer_session(review, &selected);
+    content_merge_run(review->changeset, &selected, strategy);
     if (strategy == STRATEGY_PROJECT)
-        prefer_host(review, &taken);
+        prefer_project(review, &selected);
     if (strategy == STRATEGY_MARKERS)
-        mark_the_rest(review, &taken);
+        add_markers_without_base(review, &selected);
 }

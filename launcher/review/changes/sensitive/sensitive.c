@@ -28,7 +28,7 @@ void sensitive_clear(struct sensitive *sensitive)
 {
     vec_free_items(&sensitive->lines);
     patterns_clear(&sensitive->patterns);
-    vec_free_items(&sensitive->reached);
+    vec_free_items(&sensitive->targets);
     free(sensitive->last_dir);
 }
 
@@ -38,7 +38,6 @@ static void replace(char **text, char *with)
     *text = with;
 }
 
-/* Also in lower case: on some file systems .ENVRC is .envrc. */
 bool sensitive_has_name(const struct sensitive *sensitive, const char *path, bool is_dir)
 {
     AUTO_FREE char *lower = xstrdup(path);
@@ -49,7 +48,7 @@ bool sensitive_has_name(const struct sensitive *sensitive, const char *path, boo
            (strcmp(lower, path) != 0 && patterns_match(&sensitive->patterns, lower, is_dir));
 }
 
-/* The directories before the first wildcard stand for all that it may match. */
+/* Returns the directories before a pattern's first wildcard, which stand for all it may match. */
 static char *literal_start(const char *pattern)
 {
     AUTO_FREE char *start = xstrndup(pattern, strcspn(pattern, "*?[\\"));
@@ -60,19 +59,19 @@ static char *literal_start(const char *pattern)
 void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
                             struct strvec *rests)
 {
-    AUTO_FREE char *step = xasprintf("/%s/", path_basename(path));
+    AUTO_FREE char *component = xasprintf("/%s/", path_basename(path));
 
     VEC_EACH (const char *, line, &sensitive->lines) {
         if (*line == '!' || !strchr(line, '/'))
             continue;
         AUTO_FREE char *rooted = xasprintf("/%s", line);
-        const char *found = strcasestr(rooted, step);
+        const char *found = strcasestr(rooted, component);
         if (found)
-            vec_push(rests, literal_start(found + strlen(step)));
+            vec_push(rests, literal_start(found + strlen(component)));
     }
 }
 
-bool sensitive_is_on_the_way(const struct sensitive *sensitive, const char *path)
+bool sensitive_at_or_beneath(const struct sensitive *sensitive, const char *path)
 {
     AUTO_OWNED struct strvec rests = {0};
 
@@ -83,28 +82,28 @@ bool sensitive_is_on_the_way(const struct sensitive *sensitive, const char *path
 /* A symlink named .github brings workflows along, although their own paths match nothing. */
 static bool leads_to_pattern(const struct sensitive *sensitive, const char *path)
 {
-    VEC_EACH (const char *, reached, &sensitive->reached) {
-        if (path_is_within(reached, path))
+    VEC_EACH (const char *, target, &sensitive->targets) {
+        if (path_is_within(target, path))
             return true;
     }
-    return sensitive_is_on_the_way(sensitive, path);
+    return sensitive_at_or_beneath(sensitive, path);
 }
 
 /* A walk along a path in the view, one name at a time, as the kernel would take it. */
-struct walk {
+struct link_walk {
     char *at;
     char *rest;
     unsigned hops;
 };
 
-static void walk_clear(struct walk *walk)
+static void walk_clear(struct link_walk *walk)
 {
     free(walk->at);
     free(walk->rest);
 }
 
-/* Goes on with the target of the symlink that the walk is at. False if that leaves the project. */
-static bool follow(struct walk *walk, const char *target, const char *project)
+/* Goes on with the target of the symlink that the walk is at. Returns false if that is outside. */
+static bool walk_follow(struct link_walk *walk, const char *target, const char *project)
 {
     bool absolute = *target == '/';
 
@@ -115,7 +114,7 @@ static bool follow(struct walk *walk, const char *target, const char *project)
     return true;
 }
 
-static bool step(struct walk *walk, const struct review *review)
+static bool walk_step(struct link_walk *walk, const struct review *review)
 {
     size_t length = strcspn(walk->rest, "/");
     AUTO_FREE char *name = xstrndup(walk->rest, length);
@@ -133,44 +132,45 @@ static bool step(struct walk *walk, const struct review *review)
     if (!S_ISLNK(side_mode(review->changeset, SIDE_VIEW, walk->at)))
         return !after_store(name);
     return side_read_link(review->changeset, SIDE_VIEW, walk->at, &target) == 0 &&
-           follow(walk, target, review->session->project);
+           walk_follow(walk, target, review->session->project);
 }
 
-/* A way into .git counts too: what is written through it is git's config or a hook. */
+/* A symlink into .git counts too: what is written through it is git's config or a hook. */
 static bool leaves_project(const struct review *review, const struct change *link)
 {
-    AUTO(walk_clear) struct walk walk = {.at = xstrdup(link->path), .rest = xstrdup("")};
-    bool inside = follow(&walk, link->target, review->session->project);
+    AUTO(walk_clear) struct link_walk walk = {.at = xstrdup(link->path), .rest = xstrdup("")};
+    bool inside = walk_follow(&walk, link->target, review->session->project);
 
     while (inside && *walk.rest)
-        inside = step(&walk, review);
+        inside = walk_step(&walk, review);
     return !inside;
 }
 
-static bool holds(struct changeset *changeset, const char *dir, const char *name)
+static bool either_side_has(struct changeset *changeset, const char *dir, const char *name)
 {
     AUTO_FREE char *path = path_join(dir, name);
 
     return side_mode(changeset, SIDE_VIEW, path) || side_mode(changeset, SIDE_PROJECT, path);
 }
 
-/* git takes such a folder for a repository, and obeys its config, when a shell prompt enters it. */
+/* git takes such a directory for a repository, and obeys its config when a prompt enters it. */
 static bool looks_bare(struct changeset *changeset, const char *dir)
 {
-    return holds(changeset, dir, "HEAD") &&
-           (holds(changeset, dir, "commondir") ||
-            (holds(changeset, dir, "objects") && holds(changeset, dir, "refs")));
+    return either_side_has(changeset, dir, "HEAD") &&
+           (either_side_has(changeset, dir, "commondir") ||
+            (either_side_has(changeset, dir, "objects") &&
+             either_side_has(changeset, dir, "refs")));
 }
 
 static bool in_bare_repository(struct sensitive *sensitive, const char *path)
 {
     AUTO_FREE char *dir = path_dirname(path);
-    /* What lies above a directory that was found harmless is harmless too. */
-    AUTO_FREE char *cleared = sensitive->last_in_bare ? NULL : TAKE_PTR(sensitive->last_dir);
+    /* If the last directory is in no bare repository, then neither is any above it. */
+    AUTO_FREE char *known_not_bare = sensitive->last_in_bare ? NULL : TAKE_PTR(sensitive->last_dir);
 
     replace(&sensitive->last_dir, xstrdup(dir));
     sensitive->last_in_bare = false;
-    while (!cleared || !path_is_within(cleared, dir)) {
+    while (!known_not_bare || !path_is_within(known_not_bare, dir)) {
         sensitive->last_in_bare = looks_bare(sensitive->review->changeset, dir);
         if (sensitive->last_in_bare || !*dir)
             break;
@@ -184,7 +184,7 @@ bool sensitive_match(struct sensitive *sensitive, const struct change *change)
     bool is_link = S_ISLNK(change->mode);
     bool as_dir = is_link || S_ISDIR(change->mode) || S_ISDIR(change->touched->base.mode);
 
-    if (path_args_match(&sensitive->reached, change->path))
+    if (path_args_match(&sensitive->targets, change->path))
         return true;
     if (change->group == GROUP_IGNORED && sensitive_in_dependencies(sensitive, change->path))
         return false;
@@ -204,7 +204,7 @@ bool sensitive_in_dependencies(const struct sensitive *sensitive, const char *pa
 
     for (char *slash = strchr(dir, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        /* The packages in a folder such as .opencode are loaded unasked, like the rest of it. */
+        /* The packages in a directory such as .opencode are loaded unasked, like the rest. */
         if (is_dependency_dir(path_basename(dir)))
             return !sensitive_has_name(sensitive, dir, true);
         *slash = '/';

@@ -1,3 +1,6 @@
+/*
+ * Follows sensitive symlinks, and git's config and hooks, to the project files that they lead to.
+ */
 #include "review/changes/sensitive/sensitive.h"
 
 #include "lib/alloc.h"
@@ -11,33 +14,33 @@
 #include <string.h>
 
 /* A symlink of the project or of the view. */
-struct link {
+struct symlink {
     char *path;
     char *destination; /* absolute, but not resolved */
     bool followed;
 };
 
-DEFINE_VEC(link_vec, struct link);
+DEFINE_VEC(symlink_vec, struct symlink);
 
-struct search {
+struct target_search {
     struct sensitive *sensitive;
     const char *project;
-    struct symlink_scan in_project;
-    struct link_vec links;
+    struct symlink_scan scan;
+    struct symlink_vec links;
     struct strvec ends;   /* reached, but not yet searched for symlinks */
-    struct strvec passed; /* symlinks on the way to what may be only a part of their target */
+    struct strvec passed; /* symlinks that were followed, perhaps to only a part of their target */
 };
 
-static void search_clear(struct search *search)
+static void search_clear(struct target_search *search)
 {
-    VEC_EACH (struct link *, link, &search->links) {
+    VEC_EACH (struct symlink *, link, &search->links) {
         free(link->path);
         free(link->destination);
     }
     vec_free_items(&search->links);
     vec_clear(&search->ends);
     vec_clear(&search->passed);
-    symlink_scan_clear(&search->in_project);
+    symlink_scan_clear(&search->scan);
 }
 
 static char *destination_of(const char *link, const char *target)
@@ -55,8 +58,8 @@ static void add_if_inside(const char *project, const char *path, struct strvec *
         vec_push(paths, xstrdup(inside));
 }
 
-/* NULL if no symlink is at `path`: now, or with `is_merged` once the changes are in the project. */
-static char *target_at(const struct search *search, const char *path, bool is_merged)
+/* Returns the target of the symlink at `path`, or NULL. With `is_merged`, as after a merge. */
+static char *target_at(const struct target_search *search, const char *path, bool is_merged)
 {
     const char *inside = is_merged ? path_beneath(path, search->project) : NULL;
     const struct change *change =
@@ -69,8 +72,8 @@ static char *target_at(const struct search *search, const char *path, bool is_me
     return target;
 }
 
-/* `path` with its first symlink replaced by that one's target; NULL if it has none. */
-static char *follow_once(struct search *search, const char *path, bool is_merged)
+/* Returns `path` with its first symlink replaced by its target, or NULL if it has none. */
+static char *follow_once(struct target_search *search, const char *path, bool is_merged)
 {
     AUTO_FREE char *names = xstrdup(path);
     AUTO_FREE char *at = xstrdup("/");
@@ -90,8 +93,8 @@ static char *follow_once(struct search *search, const char *path, bool is_merged
     return destination ? path_join(destination, rest ?: "") : NULL;
 }
 
-/* Marks each symlink on the way, and the end, which need not exist. */
-static void follow_in(struct search *search, const char *path, bool is_merged)
+/* Notes each symlink along the path, and its end, which need not exist. */
+static void follow_in(struct target_search *search, const char *path, bool is_merged)
 {
     AUTO_FREE char *next = xstrdup(path);
 
@@ -101,14 +104,14 @@ static void follow_in(struct search *search, const char *path, bool is_merged)
     }
 }
 
-/* A symlink that the session has made or changed may lie on the way, and may be merged or not. */
-static void follow(struct search *search, const char *path)
+/* A symlink that the session has made or changed may lie along the path, merged or not. */
+static void follow(struct target_search *search, const char *path)
 {
     follow_in(search, path, false);
     follow_in(search, path, true);
 }
 
-static void follow_repository(struct search *search, const char *dir)
+static void follow_repository(struct target_search *search, const char *dir)
 {
     AUTO_OWNED struct strvec paths = {0};
 
@@ -118,7 +121,7 @@ static void follow_repository(struct search *search, const char *dir)
 }
 
 /* Behind a symlink named .github, only the workflows count. */
-static void follow_to_patterns(struct search *search, const struct link *link)
+static void follow_to_patterns(struct target_search *search, const struct symlink *link)
 {
     AUTO_OWNED struct strvec rests = {0};
 
@@ -129,17 +132,17 @@ static void follow_to_patterns(struct search *search, const struct link *link)
     }
 }
 
-static void add_link(struct search *search, const char *path, const char *target)
+static void add_link(struct target_search *search, const char *path, const char *target)
 {
     AUTO_FREE char *full = path_join(search->project, path);
-    struct link *link = xzalloc(sizeof *link);
+    struct symlink *link = xzalloc(sizeof *link);
 
-    *link = (struct link){.path = xstrdup(path), .destination = destination_of(full, target)};
+    *link = (struct symlink){.path = xstrdup(path), .destination = destination_of(full, target)};
     vec_push(&search->links, link);
     follow_to_patterns(search, link);
 }
 
-static void add_view_links(struct search *search)
+static void add_view_links(struct target_search *search)
 {
     VEC_EACH (const struct change *, change, &search->sensitive->review->changes) {
         if (change->target && !sensitive_in_dependencies(search->sensitive, change->path))
@@ -147,35 +150,35 @@ static void add_view_links(struct search *search)
     }
 }
 
-static void add_found_links(struct search *search)
+static void add_found_links(struct target_search *search)
 {
-    for (char *found; (found = vec_pop(&search->in_project.links)); free(found)) {
+    for (char *found; (found = vec_pop(&search->scan.links)); free(found)) {
         AUTO_FREE char *target = NULL;
         if (side_read_link(search->sensitive->review->changeset, SIDE_PROJECT, found, &target) == 0)
             add_link(search, found, target);
     }
 }
 
-static void take_ends(struct search *search)
+static void add_ends_to_targets(struct target_search *search)
 {
-    struct strvec *reached = &search->sensitive->reached;
+    struct strvec *targets = &search->sensitive->targets;
 
     for (char *end; (end = vec_pop(&search->ends));) {
-        if (path_args_match(reached, end)) {
+        if (path_args_match(targets, end)) {
             free(end);
             continue;
         }
-        symlink_scan_extend(&search->in_project, end);
-        vec_push(reached, end);
-        strvec_sort(reached);
+        symlink_scan_extend(&search->scan, end);
+        vec_push(targets, end);
+        strvec_sort(targets);
     }
 }
 
-static void follow_sensitive_links(struct search *search)
+static void follow_sensitive_links(struct target_search *search)
 {
-    VEC_EACH (struct link *, link, &search->links) {
+    VEC_EACH (struct symlink *, link, &search->links) {
         if (!link->followed && (sensitive_has_name(search->sensitive, link->path, true) ||
-                                path_args_match(&search->sensitive->reached, link->path))) {
+                                path_args_match(&search->sensitive->targets, link->path))) {
             link->followed = true;
             follow(search, link->destination);
         }
@@ -186,19 +189,20 @@ void sensitive_targets_find(struct sensitive *sensitive, const struct repository
                             const struct strvec *tracked_links)
 {
     AUTO(search_clear)
-    struct search search = {.sensitive = sensitive, .project = sensitive->review->session->project};
+    struct target_search search = {.sensitive = sensitive,
+                                   .project = sensitive->review->session->project};
 
-    symlink_scan_run(&search.in_project, sensitive, repository, tracked_links);
+    symlink_scan_run(&search.scan, sensitive, repository, tracked_links);
     follow_repository(&search, repository->top ?: search.project);
-    VEC_EACH (const char *, top, &search.in_project.repositories)
+    VEC_EACH (const char *, top, &search.scan.repositories)
         follow_repository(&search, top);
     add_view_links(&search);
     do {
-        take_ends(&search);
+        add_ends_to_targets(&search);
         add_found_links(&search);
         follow_sensitive_links(&search);
     } while (search.ends.count > 0);
     for (char *path; (path = vec_pop(&search.passed));)
-        vec_push(&sensitive->reached, path);
-    strvec_sort(&sensitive->reached);
+        vec_push(&sensitive->targets, path);
+    strvec_sort(&sensitive->targets);
 }

@@ -7,24 +7,26 @@
 #include "lib/path.h"
 #include "overlay/sqlite_files.h"
 #include "review/changes/content.h"
+#include "review/changes/users_work/project_edits.h"
 
+#include <assert.h>
 #include <string.h>
 
-struct finder {
+struct history_finder {
     const struct review *review;
-    struct project_edits project_edits;
+    struct project_edits edits;
     char *last_dir;
-    char *last_top;
+    char *last_work_tree;
 };
 
-static void finder_clear(struct finder *finder)
+static void finder_clear(struct history_finder *finder)
 {
-    project_edits_clear(&finder->project_edits);
+    project_edits_clear(&finder->edits);
     free(finder->last_dir);
-    free(finder->last_top);
+    free(finder->last_work_tree);
 }
 
-static bool is_in_question(const struct change *change)
+static bool needs_history(const struct change *change)
 {
     if (change->database && change->database != change)
         return false;
@@ -35,7 +37,7 @@ static bool is_in_question(const struct change *change)
            !change_is_ignored(change);
 }
 
-static struct change *landing_of(struct change *change)
+static struct change *result_of(struct change *change)
 {
     mode_t base_mode = change->touched->base.mode;
 
@@ -44,8 +46,8 @@ static struct change *landing_of(struct change *change)
     return !base_mode || same_type(base_mode, change->mode) ? change : NULL;
 }
 
-/* A deletion keeps no base, nor does a binary file. */
-static bool is_touched(const struct review *review, const struct change *change)
+/* A deletion keeps no base, nor does a binary file, so their conflict may be a false one. */
+static bool may_be_only_touched(const struct review *review, const struct change *change)
 {
     const struct stat_data *base = &change->touched->base;
     AUTO_BUF struct buf kept = {0};
@@ -58,81 +60,83 @@ static bool is_touched(const struct review *review, const struct change *change)
            changeset_read_base(review->changeset, change->touched, &kept) < 0;
 }
 
-static void find_work_tree(struct finder *finder, struct file_history *file_history)
+static void find_work_tree(struct history_finder *finder, struct file_history *file)
 {
-    AUTO_FREE char *path = path_join(finder->review->session->project, file_history->change->path);
+    AUTO_FREE char *path = path_join(finder->review->session->project, file->change->path);
     AUTO_FREE char *dir = path_dirname(path);
 
     if (!finder->last_dir || strcmp(dir, finder->last_dir) != 0) {
         free(finder->last_dir);
-        free(finder->last_top);
-        finder->last_top = work_tree_around(dir) ?: xstrdup("");
+        free(finder->last_work_tree);
+        finder->last_work_tree = work_tree_around(dir) ?: xstrdup("");
         finder->last_dir = TAKE_PTR(dir);
     }
-    file_history->top = xstrdup(finder->last_top);
-    file_history->git.name =
-        xstrdup(*file_history->top ? path_relative(path, file_history->top) : "");
+    file->work_tree = xstrdup(finder->last_work_tree);
+    file->git.name = xstrdup(*file->work_tree ? path_relative(path, file->work_tree) : "");
 }
 
-/* A base that an earlier merge has put together has no time, and is the session's own account. */
-static bool counts_as_seen(struct overlay *layer, const struct stat_data *base)
+/* A base that an earlier merge has put together has no time, and is the session's own text. */
+static bool counts_as_seen(struct overlay *overlay, const struct stat_data *base)
 {
-    return !S_ISREG(base->mode) || base->size == 0 || !read_log_exists(layer) ||
+    return !S_ISREG(base->mode) || base->size == 0 || !read_log_exists(overlay) ||
            same_time(base->mtime, (struct timespec){0});
 }
 
-/* To go back from a merged version to the one before it undoes the session's own work alone. */
-static void find_reads(struct overlay *layer, struct file_history *file_history)
+/*
+ * Lists the versions that the session has read. The one before a merged version is left out: to go
+ * back to that undoes the session's own work alone.
+ */
+static void find_reads(struct overlay *overlay, struct file_history *file)
 {
-    const struct stat_data *base = &file_history->change->touched->base;
+    const struct stat_data *base = &file->change->touched->base;
     AUTO_VEC struct read_version_vec reads = {0};
     bool is_superseded = false;
 
-    read_log_find(layer, file_history->change->path, &reads);
+    read_log_find(overlay, file->change->path, &reads);
     for (const struct read_version *read; (read = vec_pop(&reads)) && read->kind != READ_NONE;) {
         if (base->mode && is_later(read->mtime, base->mtime))
             continue;
         if (base->mode && read_is_of(read, base))
-            file_history->read_of_base = read;
-        else if (!is_superseded && file_history->read_count < MAX_EARLIER_READS)
-            file_history->reads[file_history->read_count++] = read;
+            file->read_of_base = read;
+        else if (!is_superseded && file->read_count < MAX_EARLIER_READS)
+            file->reads[file->read_count++] = read;
         is_superseded = read->kind == READ_MERGED;
     }
-    file_history->change->base_was_seen = file_history->read_of_base || counts_as_seen(layer, base);
+    file->change->base_was_seen = file->read_of_base || counts_as_seen(overlay, base);
 }
 
-static bool loses_log(struct finder *finder, const struct change *change)
+static bool loses_wal(struct history_finder *finder, const struct change *change)
 {
     AUTO_FREE char *path = change->database ? side_file_name(change->path, SIDE_FILE_WAL) : NULL;
     const struct change *log = path ? change_find(&finder->review->changes, path) : NULL;
 
     return log && !log->mode && log->touched->base.size > 0 &&
-           !is_own_merge(&finder->project_edits, path, &log->touched->base);
+           !is_own_merge(&finder->edits, path, &log->touched->base);
 }
 
-static struct file_history *file_history_new(struct finder *finder, struct change *change)
+static struct file_history *file_history_new(struct history_finder *finder, struct change *change)
 {
     struct changeset *changeset = finder->review->changeset;
     const struct stat_data *base = &change->touched->base;
-    struct file_history *file_history = xzalloc(sizeof *file_history);
+    struct file_history *file = xzalloc(sizeof *file);
 
-    file_history->change = change;
-    file_history->landing = landing_of(change);
-    file_history->is_own = is_own_merge(&finder->project_edits, change->path, base);
-    file_history->has_own_mode =
-        is_own_merge(&finder->project_edits, change->path, &(struct stat_data){.mode = base->mode});
-    file_history->loses_log = loses_log(finder, change);
-    file_history->is_new = base->mode && (project_edits_include(&finder->project_edits, base) ||
-                                          project_edits_moved(&finder->project_edits,
-                                                              changeset->project_fd, change->path));
-    file_history->is_touched = is_touched(finder->review, change);
-    file_history->git.file = file_history->is_touched ? stat_data_of(&change->project) : *base;
+    file->change = change;
+    file->result = result_of(change);
+    file->base_is_own_merge = is_own_merge(&finder->edits, change->path, base);
+    file->mode_is_own_merge =
+        is_own_merge(&finder->edits, change->path, &(struct stat_data){.mode = base->mode});
+    file->loses_wal = loses_wal(finder, change);
+    file->base_is_recent =
+        base->mode && (project_edits_include(&finder->edits, base) ||
+                       project_edits_moved(&finder->edits, changeset->project_fd, change->path));
+    file->may_be_only_touched = may_be_only_touched(finder->review, change);
+    file->git.file = file->may_be_only_touched ? stat_data_of(&change->project) : *base;
     if (change_is_ignored(change))
-        file_history->top = xstrdup("");
+        file->work_tree = xstrdup("");
     else
-        find_work_tree(finder, file_history);
-    find_reads(changeset->overlay, file_history);
-    return file_history;
+        find_work_tree(finder, file);
+    find_reads(changeset->overlay, file);
+    return file;
 }
 
 static int compare_file_histories(const void *a, const void *b)
@@ -140,43 +144,47 @@ static int compare_file_histories(const void *a, const void *b)
     const struct file_history *left = *(struct file_history *const *)a;
     const struct file_history *right = *(struct file_history *const *)b;
 
-    return strcmp(left->top, right->top) ?: strcmp(left->change->path, right->change->path);
+    return strcmp(left->work_tree, right->work_tree)
+               ?: strcmp(left->change->path, right->change->path);
 }
 
-/* Returns how many of the file histories from `start` on share a work tree. */
-static size_t survey_work_tree(const struct review *review,
-                               const struct file_history_vec *file_histories, size_t start)
+/* Asks git about the files from `start` on that share a work tree, and returns their number. */
+static size_t find_in_git(const struct review *review, const struct file_history_vec *files,
+                          size_t start)
 {
-    const char *top = ((const struct file_history *)file_histories->items[start])->top;
-    AUTO_VEC struct git_file_vec files = {0};
-    bool has_new = false;
+    const char *work_tree = files->items[start]->work_tree;
+    AUTO_VEC struct git_file_vec git_files = {0};
+    bool wants_first_head = false;
 
-    for (struct file_history *next;
-         (next = vec_at(file_histories, start + files.count)) && strcmp(next->top, top) == 0;) {
-        vec_push(&files, &next->git);
-        has_new |= next->is_new || next->is_touched;
+    for (size_t i = start; i < files->count; i++) {
+        struct file_history *file = files->items[i];
+        if (strcmp(file->work_tree, work_tree) != 0)
+            break;
+        vec_push(&git_files, &file->git);
+        wants_first_head |= file->base_is_recent || file->may_be_only_touched;
     }
-    int r = *top ? git_versions_find(review, top, &files, has_new) : -ENODATA;
-    VEC_EACH (struct git_file *, file, &files) {
-        struct file_history *file_history = CONTAINER_OF(file, struct file_history, git);
-        file_history->has_commits = r != -ENODATA;
-        file_history->git_failed = r < 0 && r != -ENODATA;
+    enum git_lookup lookup =
+        *work_tree ? git_versions_find(review, work_tree, &git_files, wants_first_head)
+                   : GIT_LOOKUP_NO_COMMIT;
+    for (size_t i = start; i < start + git_files.count; i++) {
+        files->items[i]->has_commits = lookup != GIT_LOOKUP_NO_COMMIT;
+        files->items[i]->git_failed = lookup == GIT_LOOKUP_FAILED;
     }
-    return files.count;
+    return git_files.count;
 }
 
 void file_histories_find(const struct review *review, const struct change_vec *changes,
-                         struct file_history_vec *file_histories)
+                         struct file_history_vec *files)
 {
-    AUTO(finder_clear) struct finder finder = {review, .project_edits.session = review->session};
+    AUTO(finder_clear) struct history_finder finder = {review, .edits.session = review->session};
 
     VEC_EACH (struct change *, change, changes) {
-        if (is_in_question(change))
-            vec_push(file_histories, file_history_new(&finder, change));
+        if (needs_history(change))
+            vec_push(files, file_history_new(&finder, change));
     }
-    vec_sort(file_histories, compare_file_histories);
-    for (size_t start = 0; start < file_histories->count;)
-        start += survey_work_tree(review, file_histories, start);
+    vec_sort(files, compare_file_histories);
+    for (size_t start = 0; start < files->count;)
+        start += find_in_git(review, files, start);
 }
 
 static void version_clear(struct file_version *version)
@@ -186,24 +194,24 @@ static void version_clear(struct file_version *version)
     *version = (struct file_version){0};
 }
 
-void file_history_unload(struct file_history *file_history)
+void file_history_unload(struct file_history *file)
 {
-    version_clear(&file_history->base);
-    version_clear(&file_history->view);
-    version_clear(&file_history->project);
+    version_clear(&file->base);
+    version_clear(&file->view);
+    version_clear(&file->project);
     for (size_t i = 0; i < GIT_PLACES; i++)
-        version_clear(&file_history->in_git[i]);
-    for (size_t i = 0; i < file_history->read_count; i++)
-        version_clear(&file_history->read[i]);
+        version_clear(&file->in_git[i]);
+    for (size_t i = 0; i < file->read_count; i++)
+        version_clear(&file->read[i]);
 }
 
-void file_histories_free(struct file_history_vec *file_histories)
+void file_histories_free(struct file_history_vec *files)
 {
-    VEC_EACH (struct file_history *, file_history, file_histories) {
-        free(file_history->top);
-        free(file_history->git.name);
+    VEC_EACH (struct file_history *, file, files) {
+        free(file->work_tree);
+        free(file->git.name);
     }
-    vec_free_items(file_histories);
+    vec_free_items(files);
 }
 
 static void load_content(const struct review *review, const struct change *change,
@@ -214,7 +222,7 @@ static void load_content(const struct review *review, const struct change *chang
                                                          MAX_TEXT_SIZE, &version->bytes) == 0;
 }
 
-static void request(struct buf *requests, struct object_id id, struct file_version *version)
+static void request_blob(struct buf *requests, struct object_id id, struct file_version *version)
 {
     struct blob_request blob = {id, &version->bytes, &version->has_bytes};
 
@@ -222,36 +230,36 @@ static void request(struct buf *requests, struct object_id id, struct file_versi
     buf_add(requests, &blob, sizeof blob);
 }
 
-static void load_read(const struct review *review, const struct file_history *file_history,
+static void load_read(const struct review *review, const struct file_history *file,
                       const struct read_version *read, struct file_version *version,
                       struct buf *requests)
 {
     version->exists = true;
-    if (read->id.size && *file_history->top)
-        request(requests, read->id, version);
+    if (read->id.size && *file->work_tree)
+        request_blob(requests, read->id, version);
     else
         version->has_bytes =
             read_log_load_bytes(review->changeset->overlay, read, &version->bytes) == 0;
 }
 
-static void load(const struct review *review, struct file_history *file_history,
-                 struct buf *requests)
+static void load_versions(const struct review *review, struct file_history *file,
+                          struct buf *requests)
 {
-    load_content(review, file_history->change,
-                 file_history->is_touched ? VERSION_PROJECT : VERSION_BASE, &file_history->base);
-    load_content(review, file_history->landing, VERSION_VIEW, &file_history->view);
-    if (file_history->change->conflict)
-        load_content(review, file_history->change, VERSION_PROJECT, &file_history->project);
-    if (!file_history->base.has_bytes && file_history->read_of_base) {
-        load_read(review, file_history, file_history->read_of_base, &file_history->base, requests);
-        file_history->base_is_recovered = true;
+    load_content(review, file->change, file->may_be_only_touched ? VERSION_PROJECT : VERSION_BASE,
+                 &file->base);
+    load_content(review, file->result, VERSION_VIEW, &file->view);
+    if (file->change->conflict)
+        load_content(review, file->change, VERSION_PROJECT, &file->project);
+    if (!file->base.has_bytes && file->read_of_base) {
+        load_read(review, file, file->read_of_base, &file->base, requests);
+        file->base_is_from_read = true;
     }
     for (size_t i = 0; i < GIT_PLACES; i++) {
-        if (file_history->git.in[i].mode)
-            request(requests, file_history->git.in[i].id, &file_history->in_git[i]);
+        if (file->git.in[i].mode)
+            request_blob(requests, file->git.in[i].id, &file->in_git[i]);
     }
-    for (size_t i = 0; i < file_history->read_count; i++)
-        load_read(review, file_history, file_history->reads[i], &file_history->read[i], requests);
+    for (size_t i = 0; i < file->read_count; i++)
+        load_read(review, file, file->reads[i], &file->read[i], requests);
 }
 
 static bool has_crlf(const struct buf *text)
@@ -279,48 +287,50 @@ static void match_read(const struct read_version *read, struct file_version *ver
     version->has_bytes &= version->bytes.length == read->size;
 }
 
-static void match_checkout(struct file_history *file_history)
+/* Gives the versions that came from git the line endings that they have in the work tree. */
+static void match_checkout(struct file_history *file)
 {
-    bool wants_crlf =
-        has_crlf(file_history->view.exists ? &file_history->view.bytes : &file_history->base.bytes);
+    bool wants_crlf = has_crlf(file->view.exists ? &file->view.bytes : &file->base.bytes);
 
-    if (file_history->base_is_recovered)
-        match_read(file_history->read_of_base, &file_history->base);
-    for (size_t i = 0; i < file_history->read_count; i++)
-        match_read(file_history->reads[i], &file_history->read[i]);
+    if (file->base_is_from_read)
+        match_read(file->read_of_base, &file->base);
+    for (size_t i = 0; i < file->read_count; i++)
+        match_read(file->reads[i], &file->read[i]);
     for (size_t i = 0; i < GIT_PLACES; i++) {
-        struct file_version *version = &file_history->in_git[i];
+        struct file_version *version = &file->in_git[i];
         if (wants_crlf && file_version_is_text(version) && !has_crlf(&version->bytes))
             use_crlf(version);
     }
 }
 
-static int find_filtered(const char *top, const struct file_history_vec *file_histories)
+static int find_filtered(const char *work_tree, const struct file_history_vec *files)
 {
-    AUTO_FREE bool *filtered = xzalloc(file_histories->count * sizeof *filtered);
+    AUTO_FREE bool *filtered = xzalloc(files->count * sizeof *filtered);
     AUTO_VEC struct strvec names = {0};
 
-    VEC_EACH (const struct file_history *, file_history, file_histories)
-        vec_push(&names, file_history->git.name);
-    int r = git_versions_are_filtered(top, &names, filtered);
-    VEC_EACH (struct file_history *, file_history, file_histories)
-        file_history->is_filtered = filtered[file_history_at];
+    VEC_EACH (const struct file_history *, file, files)
+        vec_push(&names, file->git.name);
+    int r = git_versions_are_filtered(work_tree, &names, filtered);
+    VEC_EACH (struct file_history *, file, files)
+        file->is_filtered = filtered[file_at];
     return r;
 }
 
-void file_histories_load(const struct review *review, const struct file_history_vec *file_histories)
+void file_histories_load(const struct review *review, const struct file_history_vec *files)
 {
-    const char *top = ((const struct file_history *)file_histories->items[0])->top;
+    const char *work_tree = files->items[0]->work_tree;
     AUTO_BUF struct buf requests = {0};
 
-    VEC_EACH (struct file_history *, file_history, file_histories)
-        load(review, file_history, &requests);
+    VEC_EACH (struct file_history *, file, files) {
+        assert(strcmp(file->work_tree, work_tree) == 0);
+        load_versions(review, file, &requests);
+    }
     size_t count = requests.length / sizeof(struct blob_request);
-    bool failed = count > 0 && (git_versions_read(top, (void *)requests.data, count) < 0 ||
-                                find_filtered(top, file_histories) < 0);
-    VEC_EACH (struct file_history *, file_history, file_histories) {
-        file_history->git_failed |= failed;
-        match_checkout(file_history);
+    bool failed = count > 0 && (git_versions_read(work_tree, (void *)requests.data, count) < 0 ||
+                                find_filtered(work_tree, files) < 0);
+    VEC_EACH (struct file_history *, file, files) {
+        file->git_failed |= failed;
+        match_checkout(file);
     }
 }
 
@@ -335,12 +345,11 @@ bool file_version_is_text(const struct file_version *version)
     return version->has_bytes && !looks_binary(version->bytes.data, version->bytes.length);
 }
 
-bool file_history_base_is_in(const struct file_history *file_history, enum git_place place)
+bool file_history_base_is_in(const struct file_history *file, enum git_place place)
 {
-    const struct git_version *in = file_history->git.in;
+    const struct git_version *in = file->git.in;
 
-    if (file_history->git.is_staged && in[place].mode &&
-        object_id_same(&in[IN_INDEX].id, &in[place].id))
+    if (file->git.is_staged && in[place].mode && object_id_same(&in[IN_INDEX].id, &in[place].id))
         return true;
-    return file_versions_same(&file_history->base, &file_history->in_git[place]);
+    return file_versions_same(&file->base, &file->in_git[place]);
 }

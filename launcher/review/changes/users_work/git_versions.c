@@ -9,34 +9,24 @@
 #include "lib/process.h"
 #include "overlay/read_log.h"
 #include "review/changes/content.h"
-#include "review/changes/users_work/project_edits.h"
 #include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 
 #define OWN_GIT_DIR "--git-dir", ".git"
 
-/* git tries each name on each entry that it meets, so beyond this it is quicker to list them all.
- */
+/* git tries each name on each entry, so beyond these limits it is quicker to list all entries. */
 enum {
     MAX_NAMES = 500,
     MAX_NAME_BYTES = 100 << 10,
 };
 
-static int ask(const char *dir, const char *const *args, const struct buf *input,
-               struct buf *answer)
+static int ask_git(const char *dir, const char *const *args, const struct buf *input,
+                   struct buf *answer)
 {
     int r = git_capture(&(struct git_cmd){.dir = dir, .args = args, .input = input}, answer);
 
     return r > 0 ? -EIO : r;
-}
-
-static void add_terminated(struct buf *out, const struct strvec *items, char terminator)
-{
-    VEC_EACH (const char *, item, items) {
-        buf_add_string(out, item);
-        buf_add_char(out, terminator);
-    }
 }
 
 static int compare_to_file(const void *name, const void *item)
@@ -44,7 +34,7 @@ static int compare_to_file(const void *name, const void *item)
     return strcmp(name, (*(struct git_file *const *)item)->name);
 }
 
-static void note_entry(const struct index_entry *entry, void *context)
+static void note_index_entry(const struct index_entry *entry, void *context)
 {
     const struct git_file_vec *files = context;
     struct git_file *found = vec_search(files, entry->path, compare_to_file);
@@ -63,8 +53,9 @@ static void copy_place(const struct git_file_vec *files, enum git_place from, en
         file->in[to] = file->in[from];
 }
 
-/* "MODE TYPE ID\tNAME" */
-static void note_listed(const char *record, const struct git_file_vec *files, enum git_place place)
+/* A record of `git ls-tree` is "MODE TYPE ID\tNAME". */
+static void note_tree_entry(const char *record, const struct git_file_vec *files,
+                            enum git_place place)
 {
     const char *tab = strchr(record, '\t');
     const char *id = tab ? memrchr(record, ' ', (size_t)(tab - record)) : NULL;
@@ -75,8 +66,8 @@ static void note_listed(const char *record, const struct git_file_vec *files, en
         file->in[place] = (struct git_version){mode, object_id_parse(id + 1)};
 }
 
-static int survey_commit(const char *top, const char *commit, const struct git_file_vec *files,
-                         enum git_place place)
+static int find_in_commit(const char *top, const char *commit, const struct git_file_vec *files,
+                          enum git_place place)
 {
     AUTO_OWNED struct strvec args = {0};
     AUTO_BUF struct buf answer = {0};
@@ -86,13 +77,16 @@ static int survey_commit(const char *top, const char *commit, const struct git_f
                           commit, "--"));
     VEC_EACH (const struct git_file *, file, files)
         bytes += strlen(file->name);
-    for (size_t i = 0; files->count <= MAX_NAMES && bytes <= MAX_NAME_BYTES && i < files->count;
-         i++)
-        vec_push(&args, xstrdup(((const struct git_file *)files->items[i])->name));
-    int r = ask(top, WORDS_OF(&args), NULL, &answer);
-    for (size_t at = 0; r == 0 && at < answer.length; at += strlen(answer.data + at) + 1)
-        note_listed(answer.data + at, files, place);
-    return r;
+    if (files->count <= MAX_NAMES && bytes <= MAX_NAME_BYTES) {
+        VEC_EACH (const struct git_file *, file, files)
+            vec_push(&args, xstrdup(file->name));
+    }
+    int r = ask_git(top, WORDS_OF(&args), NULL, &answer);
+    if (r < 0)
+        return r;
+    for (size_t at = 0; at < answer.length; at += strlen(answer.data + at) + 1)
+        note_tree_entry(answer.data + at, files, place);
+    return 0;
 }
 
 static bool has_no_commit(const char *top)
@@ -109,17 +103,17 @@ static struct object_id find_pinned_head(const struct review *review, const char
     AUTO_FREE char *pointer = gitfile_read(top, ".git", GITDIR_PREFIX);
     AUTO_FREE char *named = path_from(top, pointer ?: ".git");
     AUTO_FREE char *git_dir = NULL;
-    AUTO_SESSION struct session *outer = NULL;
-    AUTO_OVERLAY struct overlay *layer = NULL;
+    AUTO_SESSION struct session *external = NULL;
+    AUTO_OVERLAY struct overlay *overlay = NULL;
 
     if (path_resolve(named, &git_dir) < 0)
         return (struct object_id){0};
     if (path_is_within(git_dir, review->session->project))
         return read_log_find_head(review->changeset->overlay, git_dir);
-    if (gitdir_session_open(review->session, &outer) < 0 || !outer ||
-        overlay_open(outer, OVERLAY_READ, &layer) < 0)
+    if (gitdir_session_open(review->session, &external) < 0 || !external ||
+        overlay_open(external, OVERLAY_READ, &overlay) < 0)
         return (struct object_id){0};
-    return read_log_find_head(layer, git_dir);
+    return read_log_find_head(overlay, git_dir);
 }
 
 /*
@@ -131,7 +125,7 @@ static bool was_made_during(const struct session *session, const char *objects, 
     AUTO_FREE char *path = xasprintf("%s/%.2s/%s", objects, id, id + 2);
     struct stat st;
 
-    return checked(stat(path, &st)) == 0 && is_during_session(session, st.st_mtim);
+    return checked(stat(path, &st)) == 0 && is_later(st.st_mtim, session->created);
 }
 
 /* Leaves `head` alone if the reflog does not reach back that far. */
@@ -143,7 +137,7 @@ static int find_first_head(const struct session *session, const char *top, struc
     AUTO_FREE char *objects =
         repository_ask_path(top, WORDS(OWN_GIT_DIR, "rev-parse", "--git-path", "objects"));
     AUTO_BUF struct buf log = {0};
-    int r = objects ? ask(top, args, NULL, &log) : -EIO;
+    int r = objects ? ask_git(top, args, NULL, &log) : -EIO;
 
     if (r < 0)
         return r;
@@ -158,37 +152,29 @@ static int find_first_head(const struct session *session, const char *top, struc
     return 0;
 }
 
-static int survey_first_head(const struct session *session, const char *top,
-                             const struct git_file_vec *files)
+enum git_lookup git_versions_find(const struct review *review, const char *top,
+                                  struct git_file_vec *files, bool wants_first_head)
 {
     struct object_id first = {0};
-    int r = find_first_head(session, top, &first);
 
-    return first.size ? survey_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) : r;
-}
-
-int git_versions_find(const struct review *review, const char *top, struct git_file_vec *files,
-                      bool wants_first_head)
-{
-    int r = index_each_tracked(top, note_entry, files);
-
-    if (r < 0)
-        return r;
-    r = survey_commit(top, "HEAD", files, IN_HEAD);
-    if (r < 0)
-        return has_no_commit(top) ? -ENODATA : r;
+    if (index_each_tracked(top, note_index_entry, files) < 0)
+        return GIT_LOOKUP_FAILED;
+    if (find_in_commit(top, "HEAD", files, IN_HEAD) < 0)
+        return has_no_commit(top) ? GIT_LOOKUP_NO_COMMIT : GIT_LOOKUP_FAILED;
 
     struct object_id pinned = find_pinned_head(review, top);
-    if (pinned.size)
-        r = survey_commit(top, object_id_name(&pinned).text, files, IN_PINNED_HEAD);
-    else
+    if (!pinned.size)
         copy_place(files, IN_HEAD, IN_PINNED_HEAD);
-    if (r < 0)
-        return r;
-    if (wants_first_head)
-        return survey_first_head(review->session, top, files);
-    copy_place(files, IN_HEAD, IN_FIRST_HEAD);
-    return 0;
+    else if (find_in_commit(top, object_id_name(&pinned).text, files, IN_PINNED_HEAD) < 0)
+        return GIT_LOOKUP_FAILED;
+
+    if (!wants_first_head)
+        copy_place(files, IN_HEAD, IN_FIRST_HEAD);
+    else if (find_first_head(review->session, top, &first) < 0)
+        return GIT_LOOKUP_FAILED;
+    if (first.size && find_in_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) < 0)
+        return GIT_LOOKUP_FAILED;
+    return GIT_LOOKUP_DONE;
 }
 
 static void add_id(struct buf *lines, const struct object_id *id)
@@ -205,14 +191,17 @@ static int find_readable(const char *top, const struct blob_request *requests, s
 
     for (size_t i = 0; i < count; i++)
         add_id(&ids, &requests[i].id);
-    int r = ask(top, WORDS(OWN_GIT_DIR, "cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
+    int r =
+        ask_git(top, WORDS(OWN_GIT_DIR, "cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
+    if (r < 0)
+        return r;
     char *rest = sizes.data;
-    for (size_t i = 0; r == 0 && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *line = strsep(&rest, "\n") ?: "";
         char *end;
         *requests[i].was_read = strtoull(line, &end, 10) <= MAX_TEXT_SIZE && *line && !*end;
     }
-    return r;
+    return 0;
 }
 
 int git_versions_read(const char *top, const struct blob_request *requests, size_t count)
@@ -220,15 +209,14 @@ int git_versions_read(const char *top, const struct blob_request *requests, size
     AUTO_FREE struct buf *blobs = xzalloc((count + 1) * sizeof *blobs);
     AUTO_BUF struct buf ids = {0};
     AUTO_BUF struct buf answer = {0};
-    int r = count > 0 ? find_readable(top, requests, count) : 0;
+    int r = find_readable(top, requests, count);
 
-    if (r < 0 || count == 0)
+    if (r < 0)
         return r;
     for (size_t i = 0; i < count; i++)
         add_id(&ids, *requests[i].was_read ? &requests[i].id : &(struct object_id){0});
-    r = ask(top, WORDS(OWN_GIT_DIR, GIT_PRINT_BLOBS), &ids, &answer);
-    if (r == 0)
-        r = git_split_blobs(&answer, blobs, count);
+    r = ask_git(top, WORDS(OWN_GIT_DIR, GIT_PRINT_BLOBS), &ids, &answer)
+            ?: git_split_blobs(&answer, blobs, count);
     for (size_t i = 0; i < count; i++) {
         *requests[i].bytes = blobs[i];
         *requests[i].was_read &= r == 0;
@@ -248,7 +236,8 @@ int git_versions_are_filtered(const char *top, const struct strvec *names, bool 
     AUTO_BUF struct buf input = {0};
     AUTO_BUF struct buf answer = {0};
 
-    add_terminated(&input, names, '\0');
+    VEC_EACH (const char *, name, names)
+        buf_add(&input, name, strlen(name) + 1);
     int r = git_capture(
         &(struct git_cmd){.dir = top, .args = args, .input = &input, .without_index = true},
         &answer);

@@ -1,6 +1,7 @@
 /*
- * What one of the project's repositories holds. Each function asks git for many files at once, and
- * none makes git run a filter. `top` is the repository's work tree, and names start there.
+ * The versions of files that one of the project's repositories holds. Each function asks git about
+ * many files at once, and none makes git run a filter. `top` is the repository's work tree, and
+ * names start there.
  */
 #pragma once
 
@@ -26,26 +27,31 @@ struct git_file {
     char *name;
     struct stat_data file;
 
-    /* What the survey finds. */
+    /* Set by git_versions_find(). */
     struct git_version in[GIT_PLACES];
-    bool is_staged; /* `file` is what the index has */
+    bool is_staged; /* the index has the contents of `file` */
     bool is_sparse;
 };
 
 DEFINE_VEC(git_file_vec, struct git_file);
 
+enum git_lookup {
+    GIT_LOOKUP_DONE,
+    GIT_LOOKUP_NO_COMMIT, /* the repository has none yet, so only IN_INDEX is set */
+    GIT_LOOKUP_FAILED,    /* the places that git could not tell are empty */
+};
+
 /*
- * Fills in `files`, which are sorted by name. IN_FIRST_HEAD takes the reflog, and so is HEAD unless
- * it is asked for. After a failure, the places that git could not tell are empty. -ENODATA if
- * the repository has no commit yet.
+ * Fills in `files`, which are sorted by name. IN_FIRST_HEAD takes a look at the reflog, and so is
+ * just HEAD unless `wants_first_head`.
  */
-int git_versions_find(const struct review *review, const char *top, struct git_file_vec *files,
-                      bool wants_first_head);
+enum git_lookup git_versions_find(const struct review *review, const char *top,
+                                  struct git_file_vec *files, bool wants_first_head);
 
 struct blob_request {
     struct object_id id;
     struct buf *bytes;
-    bool *was_read; /* not if the blob is missing, or too big for a text */
+    bool *was_read; /* false if the blob is missing, or too big for a text */
 };
 
 int git_versions_read(const char *top, const struct blob_request *requests, size_t count);

@@ -1,9 +1,9 @@
+/* check_file() is where the rule of lost_edits.h starts. The functions above it are its cases. */
 #include "review/changes/users_work/lost_edits.h"
 
 #include "git/index.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/file_history.h"
-#include "review/text/line_diff.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -12,103 +12,62 @@ enum {
     BATCH_BYTES = 16 << 20, /* of the session's versions, for one round of git processes */
 };
 
-struct judgement {
+struct edit_check {
     struct review *review;
-    struct file_history_vec batch; /* file histories of one work tree */
-    uint64_t bytes;
+    struct file_history_vec batch; /* files of one work tree, to be loaded together */
+    uint64_t batch_bytes;
     struct comparison_vec comparisons;
     bool comparisons_failed;
-    struct change_vec moot; /* changes */
+    struct change_vec unchanged; /* the changes that have turned out to be none */
 };
 
-static bool is_committed(const struct file_history *file)
+/* Whether git has a say about the file: it lies in a work tree, and is not ignored. */
+static bool is_under_git(const struct file_history *file)
 {
-    return file_history_base_is_in(file, IN_HEAD) ||
-           file_history_base_is_in(file, IN_PINNED_HEAD) ||
-           file_history_base_is_in(file, IN_FIRST_HEAD);
+    return *file->work_tree;
 }
 
-/* Where git has no say, the user's work is what they did during the session. */
+/*
+ * Whether the base holds work of the user's that exists nowhere else. Under git, that is what no
+ * commit has. Elsewhere, it is what the user did during the session.
+ */
 static bool is_users_work(const struct file_history *file)
 {
-    if (*file->top && file->loses_log)
+    if (!is_under_git(file))
+        return file->base_is_recent && !file->base_is_own_merge;
+    if (file->loses_wal)
         return true;
-    return !file->is_own && (*file->top ? !is_committed(file) : file->is_new);
+    return !file->base_is_own_merge && !file_history_base_is_in(file, IN_HEAD) &&
+           !file_history_base_is_in(file, IN_PINNED_HEAD) &&
+           !file_history_base_is_in(file, IN_FIRST_HEAD);
 }
 
-/* Whether the user has committed another version since the session's git took its own way. */
-static bool pin_is_behind(const struct file_history *file)
+/* Whether the user put the base there during the session, and it is not what HEAD had at first. */
+static bool base_is_newer_than_session(const struct file_history *file)
+{
+    return file->base_is_recent && !file_history_base_is_in(file, IN_FIRST_HEAD);
+}
+
+/* Whether the user has committed another version since the session's git set out. */
+static bool was_committed_since_pin(const struct file_history *file)
 {
     return !object_id_same(&file->git.in[IN_PINNED_HEAD].id, &file->git.in[IN_HEAD].id);
 }
 
+/* Whether the session's git may have written the file, as in a checkout, a reset or a stash. */
 static bool may_be_checkout(const struct file_history *file)
 {
-    return *file->top && file->landing && file->change->touched->remake == REMAKE_CHECKOUT;
+    return is_under_git(file) && file->result && file->change->touched->remake == REMAKE_CHECKOUT;
 }
 
-/* Most changes are to a file that was committed all along, and need no look at any bytes. */
-static bool needs_bytes(const struct file_history *file)
-{
-    const struct change *change = file->change;
-    const struct git_version *in = file->git.in;
-
-    if (!change->touched->base.mode)
-        return !file->is_own && !file->git.is_sparse &&
-               (file->read_count > 0 || in[IN_INDEX].mode || in[IN_HEAD].mode ||
-                in[IN_PINNED_HEAD].mode);
-    if (!file->landing && !*file->top)
-        return false;
-    return change->conflict || file->is_new || is_users_work(file) || pin_is_behind(file);
-}
-
-/* The version that the session's derives from, as far as what it has read can tell. */
-static struct file_version *last_seen(struct file_history *file)
+/* Returns the latest version that the session can have known. */
+static const struct file_version *last_seen(const struct file_history *file)
 {
     if (file->change->base_was_seen || may_be_checkout(file))
         return &file->base;
     if (file->read_count > 0)
         return &file->read[0];
     return file->in_git[IN_FIRST_HEAD].exists ? &file->in_git[IN_FIRST_HEAD] : &file->base;
-}
-
-static void compare(struct judgement *judgement, const struct file_version *old,
-                    const struct file_version *new, struct comparison *comparison)
-{
-    if (!file_version_is_text(old) || (new->exists && !file_version_is_text(new)))
-        return;
-    *comparison = comparison_of(&old->bytes, &new->bytes);
-    if (!file_versions_same(old, new))
-        vec_push(&judgement->comparisons, comparison);
-}
-
-/* Returns whether there is anything to tell from that comparison. */
-static bool compare_earlier(struct judgement *judgement, struct file_history *file,
-                            struct file_version *earlier)
-{
-    const struct file_version *seen = file->change->touched->base.mode ? last_seen(file) : NULL;
-
-    if (!earlier->exists || (seen && file_versions_same(seen, earlier)))
-        return false;
-    if (seen)
-        compare(judgement, seen, earlier, &earlier->comparison);
-    else
-        compare(judgement, earlier, &file->view, &earlier->comparison);
-    return seen;
-}
-
-static void start_comparisons(struct judgement *judgement, struct file_history *file)
-{
-    bool needs_view = may_be_checkout(file);
-
-    if (!file->landing || file->landing->touched->data_in_lower || file->is_touched)
-        return;
-    for (size_t i = 0; i < GIT_PLACES; i++)
-        needs_view |= compare_earlier(judgement, file, &file->in_git[i]);
-    for (size_t i = 0; i < file->read_count; i++)
-        needs_view |= compare_earlier(judgement, file, &file->read[i]);
-    if (needs_view)
-        compare(judgement, last_seen(file), &file->view, &file->view.comparison);
 }
 
 static bool drops_lines(const struct comparison *comparison)
@@ -121,11 +80,11 @@ static bool drops_lines(const struct comparison *comparison)
 }
 
 /*
- * Whether the session's version goes back to `earlier`, rather than on from the last that it saw.
- * An old copy keeps none of the edits between the two. And after a checkout, a line that looks like
- * a further edit of one of them is not.
+ * Whether the session's version goes back to `earlier`, rather than on from last_seen(). An old
+ * copy undoes some of the edits between the two, and keeps none. After a checkout it is enough that
+ * one is missing, even if the lines there look like a further edit of it.
  */
-static bool goes_back_to(struct file_history *file, const struct file_version *earlier)
+static bool goes_back_to(const struct file_history *file, const struct file_version *earlier)
 {
     const struct file_version *seen = last_seen(file);
     const struct file_version *view = &file->view;
@@ -145,8 +104,8 @@ static bool goes_back_to(struct file_history *file, const struct file_version *e
                                  : survival.undone > 0 && survival.kept == 0;
 }
 
-/* Whether it keeps nothing of what came after `earlier`, so that it is an edit of that alone. */
-static bool derives_from(struct file_history *file, const struct file_version *earlier)
+/* Whether the session's text keeps nothing that came after `earlier`, and so is an edit of that. */
+static bool derives_from(const struct file_history *file, const struct file_version *earlier)
 {
     if (!file_version_is_text(earlier) || !goes_back_to(file, earlier))
         return false;
@@ -155,27 +114,8 @@ static bool derives_from(struct file_history *file, const struct file_version *e
             line_survival_trace(&earlier->comparison, &file->view.comparison).kept == 0);
 }
 
-/* Only a filter's own program could tell what git's version looks like in the work tree. */
-static bool may_go_back_behind_filter(struct file_history *file)
-{
-    return file->is_filtered && file->in_git[IN_HEAD].exists &&
-           (is_users_work(file) || pin_is_behind(file)) &&
-           goes_back_to(file, &(struct file_version){0});
-}
-
-static bool resets_users_work(struct file_history *file)
-{
-    const struct file_version *head = &file->in_git[IN_HEAD];
-    const struct file_version *staged = &file->in_git[IN_INDEX];
-
-    if (!*file->top || !is_users_work(file) || file->is_filtered)
-        return false;
-    return file_versions_same(&file->view, head) || goes_back_to(file, head) ||
-           (staged->exists && goes_back_to(file, staged));
-}
-
-/* The oldest of the versions that it read to which the session's goes back, or NULL. */
-static const struct file_version *find_old_copy(struct file_history *file)
+/* Returns the oldest version that the session read and goes back to, or NULL. */
+static const struct file_version *find_old_copy(const struct file_history *file)
 {
     for (size_t i = file->read_count; i-- > 0;) {
         if (goes_back_to(file, &file->read[i]))
@@ -184,117 +124,129 @@ static const struct file_version *find_old_copy(struct file_history *file)
     return NULL;
 }
 
-static void weigh_again(struct judgement *judgement, struct change *change)
+/* Whether the session's version undoes what the user has committed since its git set out. */
+static bool undoes_later_commit(const struct file_history *file)
 {
-    if (classify_again(judgement->review, change))
-        return;
-    if (change->origin || change->successor || change->database)
-        change->conflict = CONFLICT_REVERTS;
-    else
-        vec_push(&judgement->moot, change);
+    return was_committed_since_pin(file) && !file->is_filtered &&
+           goes_back_to(file, &file->in_git[IN_PINNED_HEAD]);
 }
 
-static enum conflict rebase(struct judgement *judgement, struct file_history *file,
-                            const struct file_version *version)
+/* Whether the session's version takes uncommitted work back to HEAD or to the index. */
+static bool resets_users_work(const struct file_history *file)
 {
-    struct change *change = file->change;
+    const struct file_version *head = &file->in_git[IN_HEAD];
+    const struct file_version *staged = &file->in_git[IN_INDEX];
 
-    if (version == &file->base ? !file->base_is_recovered || !version->has_bytes
-                               : file_versions_same(version, &file->base))
+    if (!is_under_git(file) || !is_users_work(file) || file->is_filtered)
+        return false;
+    return file_versions_same(&file->view, head) || goes_back_to(file, head) ||
+           (staged->exists && goes_back_to(file, staged));
+}
+
+/* Only a filter's own program could tell what git's version looks like in the work tree. */
+static bool may_reset_behind_filter(const struct file_history *file)
+{
+    return file->is_filtered && file->in_git[IN_HEAD].exists &&
+           (is_users_work(file) || was_committed_since_pin(file)) &&
+           goes_back_to(file, &(struct file_version){0});
+}
+
+/* Makes `version` the change's base. Returns a conflict if the bytes for that are lost. */
+static enum conflict use_as_base(struct edit_check *check, const struct file_history *file,
+                                 const struct file_version *version)
+{
+    bool is_base = version == &file->base ? !file->base_is_from_read || !version->has_bytes
+                                          : file_versions_same(version, &file->base);
+    if (is_base)
         return CONFLICT_NONE;
     if (!version->has_bytes)
         return CONFLICT_UNSEEN;
-    change_set_base(judgement->review, change, &version->bytes);
+    change_set_base(check->review, file->change, &version->bytes);
     return CONFLICT_NONE;
 }
 
-static enum conflict judge_checkout(struct judgement *judgement, struct file_history *file)
+/* The case in which the session's git may have written the file. */
+static enum conflict check_checkout(struct edit_check *check, const struct file_history *file)
 {
     const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
     const struct file_version *first = &file->in_git[IN_FIRST_HEAD];
 
     if (file->git_failed)
         return CONFLICT_REVERTS;
-    if (pin_is_behind(file) && !file->is_filtered && goes_back_to(file, pinned))
-        return pinned->exists ? rebase(judgement, file, pinned) : CONFLICT_REVERTS;
+    /* The user has committed or pulled, and the session's git has checked out its own HEAD. */
+    if (undoes_later_commit(file))
+        return pinned->exists ? use_as_base(check, file, pinned) : CONFLICT_REVERTS;
+
+    const struct file_version *old_copy = find_old_copy(file);
     if (file->change->base_was_seen)
-        return find_old_copy(file) ? CONFLICT_REVERTS : rebase(judgement, file, &file->base);
+        return old_copy ? CONFLICT_REVERTS : use_as_base(check, file, &file->base);
     if (file->read_count > 0)
-        return find_old_copy(file) ? rebase(judgement, file, find_old_copy(file)) : CONFLICT_NONE;
-    if (!file->is_new || file_history_base_is_in(file, IN_FIRST_HEAD) || !goes_back_to(file, first))
+        return old_copy ? use_as_base(check, file, old_copy) : CONFLICT_NONE;
+    /* The session has read no version, so it can only have had the one that it began with. */
+    if (!base_is_newer_than_session(file) || !goes_back_to(file, first))
         return CONFLICT_NONE;
-    return first->exists && !file->is_filtered ? rebase(judgement, file, first) : CONFLICT_UNSEEN;
+    return first->exists && !file->is_filtered ? use_as_base(check, file, first) : CONFLICT_UNSEEN;
 }
 
-static enum conflict judge_edit(struct judgement *judgement, struct file_history *file)
+/* The case in which the session wrote the file itself. */
+static enum conflict check_edit(struct edit_check *check, const struct file_history *file)
 {
     const struct file_version *seen = last_seen(file);
-    bool is_news = (file->has_commits && is_users_work(file)) ||
-                   (file->is_new && !file_history_base_is_in(file, IN_FIRST_HEAD));
-    bool is_unseen = !file->change->base_was_seen && is_news;
-    bool is_blind = is_unseen && file->read_count == 0;
+    bool base_was_seen = file->change->base_was_seen;
+    bool has_unseen_work = !base_was_seen && ((file->has_commits && is_users_work(file)) ||
+                                              base_is_newer_than_session(file));
 
     /* What git ignores is mostly built, and each build replaces all of it. */
     if (change_is_ignored(file->change))
-        return is_unseen && seen->has_bytes ? rebase(judgement, file, seen) : CONFLICT_NONE;
-    if (is_blind && (seen == &file->base || file->is_filtered))
+        return has_unseen_work && seen->has_bytes ? use_as_base(check, file, seen) : CONFLICT_NONE;
+    if (has_unseen_work && file->read_count == 0 && (seen == &file->base || file->is_filtered))
         return CONFLICT_UNSEEN;
-    if (find_old_copy(file) || (pin_is_behind(file) && !file->is_filtered &&
-                                goes_back_to(file, &file->in_git[IN_PINNED_HEAD])))
+    if (find_old_copy(file) || undoes_later_commit(file))
         return CONFLICT_REVERTS;
-    bool read_other = !file->change->base_was_seen && file->read_count > 0;
-    return rebase(judgement, file, is_unseen || read_other ? seen : &file->base);
+    bool read_only_older = !base_was_seen && file->read_count > 0;
+    return use_as_base(check, file, has_unseen_work || read_only_older ? seen : &file->base);
 }
 
-static enum conflict judge_rewrite(struct judgement *judgement, struct file_history *file)
+/* The session has other bytes than the base, at the same path or under a new name. */
+static enum conflict check_rewrite(struct edit_check *check, const struct file_history *file)
 {
     const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
 
-    if (judgement->comparisons_failed)
+    if (check->comparisons_failed)
         return CONFLICT_REVERTS;
     if (resets_users_work(file)) {
         /* The user may have stashed or dropped that work since, or switched branches. */
         bool is_gone =
-            file_versions_same(&file->project, &file->in_git[IN_HEAD]) && !file->loses_log;
-        return is_gone && derives_from(file, pinned) ? rebase(judgement, file, pinned)
+            file_versions_same(&file->project, &file->in_git[IN_HEAD]) && !file->loses_wal;
+        return is_gone && derives_from(file, pinned) ? use_as_base(check, file, pinned)
                                                      : CONFLICT_REVERTS;
     }
-    if (may_go_back_behind_filter(file))
+    if (may_reset_behind_filter(file))
         return CONFLICT_FILTERED;
-    return may_be_checkout(file) ? judge_checkout(judgement, file) : judge_edit(judgement, file);
+    return may_be_checkout(file) ? check_checkout(check, file) : check_edit(check, file);
 }
 
-static enum conflict judge_removal(const struct file_history *file)
+/* The session has deleted the file, or put another type of entry in its place. */
+static enum conflict check_removal(const struct file_history *file)
 {
     if (is_users_work(file))
         return CONFLICT_REVERTS;
-    if (!*file->top || !file->is_new || file_history_base_is_in(file, IN_FIRST_HEAD))
+    if (!is_under_git(file) || !base_is_newer_than_session(file))
         return CONFLICT_NONE;
     /* To the session's git, a file that was committed after the pin is an untracked one. */
     bool is_meant = file->change->base_was_seen && file->git.in[IN_PINNED_HEAD].mode;
     return is_meant ? CONFLICT_NONE : CONFLICT_REVERTS;
 }
 
-static bool brings_back(const struct judgement *judgement, const struct file_history *file,
-                        const struct file_version *earlier)
+/* Keeps what a reverting text derives from, so that --prefer host can merge its other lines. */
+static void keep_older_base(const struct edit_check *check, const struct file_history *file)
 {
-    if (!earlier->exists || file_versions_same(earlier, &file->view))
-        return earlier->exists;
-    return judgement->comparisons_failed || !file_version_is_text(earlier) ||
-           !file_version_is_text(&file->view) || comparison_keeps_half(&earlier->comparison);
-}
-
-static void judge_addition(struct judgement *judgement, struct file_history *file)
-{
-    const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
-
-    if (brings_back(judgement, file, &file->in_git[IN_INDEX]) ||
-        brings_back(judgement, file, &file->in_git[IN_HEAD]))
-        file->change->conflict = CONFLICT_REVERTS;
-    else if (file_versions_same(pinned, &file->view) && !file->change->database)
-        vec_push(&judgement->moot, file->change);
-    else if (brings_back(judgement, file, pinned) || brings_back(judgement, file, &file->read[0]))
-        file->change->conflict = CONFLICT_PROJECT_DELETED;
+    if (check->comparisons_failed || file->git_failed || file->is_filtered)
+        return;
+    const struct file_version *old = may_be_checkout(file) ? NULL : find_old_copy(file);
+    old = old ?: &file->in_git[IN_PINNED_HEAD];
+    if (derives_from(file, old) && !file_versions_same(old, &file->view))
+        buf_add(&file->change->older_base, old->bytes.data ?: "", old->bytes.length);
 }
 
 static bool has_mode_of_checkout(const struct file_history *file)
@@ -309,22 +261,79 @@ static bool has_mode_of_checkout(const struct file_history *file)
     return is_gits && mode == (S_IFREG | ((mode & S_IXUSR ? ACCESSPERMS : DEFFILEMODE) & ~mask));
 }
 
-/* The mode that git gives to a file that it writes is not the session's choice. */
-static void rebase_mode(const struct review *review, const struct file_history *file)
+/*
+ * The mode that git gives to a file that it writes is not the session's choice. The base gets that
+ * mode too, so that a merge keeps the user's.
+ */
+static void keep_users_mode(const struct review *review, const struct file_history *file)
 {
     struct change *change = file->change;
     struct stat_data base = change->touched->base;
 
-    if (!*file->top || file->has_own_mode || file->landing != change || !change->touched->remake ||
-        base.mode == change->mode || !has_mode_of_checkout(file))
+    if (!is_under_git(file) || file->mode_is_own_merge || file->result != change ||
+        !change->touched->remake || base.mode == change->mode || !has_mode_of_checkout(file))
         return;
-    change->host_is_base = stat_data_matches(&base, &change->project);
+    change->project_is_base = stat_data_matches(&base, &change->project);
     base.mode = change->mode;
     changeset_set_base(review->changeset, change->touched, &base, NULL);
 }
 
-/* A branch switch and back moves a file's times, and is no edit. */
-static void judge_touched(struct file_history *file)
+/* The session has changed, moved or deleted a file that the project had. */
+static void check_existing(struct edit_check *check, const struct file_history *file)
+{
+    struct change *change = file->change;
+    struct stat_data masked = change->touched->base;
+    bool keeps_bytes = change->kind == CHANGE_MODE ||
+                       (change->successor && change->successor->touched->data_in_lower);
+    enum conflict conflict = CONFLICT_NONE;
+
+    change->base_holds_users_work = is_users_work(file);
+    if (!keeps_bytes && !file->result)
+        conflict = change->conflict ?: check_removal(file);
+    else if (!keeps_bytes && file->view.exists)
+        conflict = check_rewrite(check, file);
+    if (conflict == CONFLICT_REVERTS && file->result == change)
+        keep_older_base(check, file);
+    keep_users_mode(check->review, file);
+    if (conflict) {
+        change->conflict = conflict;
+        return;
+    }
+    if (same_stat_data(&masked, &change->touched->base) || change_reclassify(check->review, change))
+        return;
+    /* Against its new base it is no change, but one that others depend on cannot be dropped. */
+    if (change->origin || change->successor || change->database)
+        change->conflict = CONFLICT_REVERTS;
+    else
+        vec_push(&check->unchanged, change);
+}
+
+/* Whether an added file is `earlier` again, or an edit of it. In doubt, it is. */
+static bool brings_back(const struct edit_check *check, const struct file_history *file,
+                        const struct file_version *earlier)
+{
+    if (!earlier->exists || file_versions_same(earlier, &file->view))
+        return earlier->exists;
+    return check->comparisons_failed || !file_version_is_text(earlier) ||
+           !file_version_is_text(&file->view) || comparison_keeps_half(&earlier->comparison);
+}
+
+/* The session has added a file, which may be one that the user has deleted. */
+static void check_addition(struct edit_check *check, const struct file_history *file)
+{
+    const struct file_version *pinned = &file->in_git[IN_PINNED_HEAD];
+
+    if (brings_back(check, file, &file->in_git[IN_INDEX]) ||
+        brings_back(check, file, &file->in_git[IN_HEAD]))
+        file->change->conflict = CONFLICT_REVERTS;
+    else if (file_versions_same(pinned, &file->view) && !file->change->database)
+        vec_push(&check->unchanged, file->change);
+    else if (brings_back(check, file, pinned) || brings_back(check, file, &file->read[0]))
+        file->change->conflict = CONFLICT_PROJECT_DELETED;
+}
+
+/* A branch switch and back moves a file's times, and is no edit: the conflict is a false one. */
+static void check_only_touched(const struct file_history *file)
 {
     struct change *change = file->change;
 
@@ -332,104 +341,131 @@ static void judge_touched(struct file_history *file)
         !file_history_base_is_in(file, IN_FIRST_HEAD))
         return;
     change->conflict = CONFLICT_NONE;
-    change->host_is_base = true;
+    change->project_is_base = true;
 }
 
-/* With it, a merge that prefers the host can still take the session's other lines. */
-static void keep_old_text(struct judgement *judgement, struct file_history *file)
+/* A file for which needs_bytes() is false comes here unloaded, and so has no `view.exists`. */
+static void check_file(struct edit_check *check, const struct file_history *file)
 {
-    if (judgement->comparisons_failed || file->git_failed || file->is_filtered)
-        return;
-    const struct file_version *old = may_be_checkout(file) ? NULL : find_old_copy(file);
-    old = old ?: &file->in_git[IN_PINNED_HEAD];
-    if (derives_from(file, old) && !file_versions_same(old, &file->view))
-        buf_add(&file->change->old_text, old->bytes.data ?: "", old->bytes.length);
-}
-
-static void judge_base(struct judgement *judgement, struct file_history *file)
-{
-    struct change *change = file->change;
-    struct stat_data covered = change->touched->base;
-    bool keeps_bytes = change->kind == CHANGE_MODE ||
-                       (change->successor && change->successor->touched->data_in_lower);
-    enum conflict conflict = CONFLICT_NONE;
-
-    change->base_holds_users_work = is_users_work(file);
-    if (!keeps_bytes && !file->landing)
-        conflict = change->conflict ?: judge_removal(file);
-    else if (!keeps_bytes && file->view.exists)
-        conflict = judge_rewrite(judgement, file);
-    if (conflict == CONFLICT_REVERTS && file->landing == change)
-        keep_old_text(judgement, file);
-    rebase_mode(judgement->review, file);
-    if (conflict)
-        change->conflict = conflict;
-    else if (!same_stat_data(&covered, &change->touched->base))
-        weigh_again(judgement, change);
-}
-
-static void judge(struct judgement *judgement, struct file_history *file)
-{
-    if (file->is_touched)
-        judge_touched(file);
+    if (file->may_be_only_touched)
+        check_only_touched(file);
     else if (file->change->touched->base.mode)
-        judge_base(judgement, file);
+        check_existing(check, file);
     else if (file->view.exists)
-        judge_addition(judgement, file);
+        check_addition(check, file);
 }
 
-static void judge_batch(struct judgement *judgement)
+/* Most changes are to a file that was committed all along, and need no look at any bytes. */
+static bool needs_bytes(const struct file_history *file)
 {
-    if (judgement->batch.count == 0)
+    const struct git_version *in = file->git.in;
+
+    if (!file->change->touched->base.mode)
+        return !file->base_is_own_merge && !file->git.is_sparse &&
+               (file->read_count > 0 || in[IN_INDEX].mode || in[IN_HEAD].mode ||
+                in[IN_PINNED_HEAD].mode);
+    if (!file->result && !is_under_git(file))
+        return false;
+    return file->change->conflict || file->base_is_recent || is_users_work(file) ||
+           was_committed_since_pin(file);
+}
+
+static void queue_comparison(struct edit_check *check, const struct file_version *old,
+                             const struct file_version *new, struct comparison *comparison)
+{
+    if (!file_version_is_text(old) || (new->exists && !file_version_is_text(new)))
         return;
-    file_histories_load(judgement->review, &judgement->batch);
-    VEC_EACH (struct file_history *, file, &judgement->batch)
-        start_comparisons(judgement, file);
-    judgement->comparisons_failed = comparisons_run(&judgement->comparisons, EDITS_AS_IN_MERGE) < 0;
-    VEC_EACH (struct file_history *, file, &judgement->batch) {
-        judge(judgement, file);
+    *comparison = comparison_of(&old->bytes, &new->bytes);
+    if (!file_versions_same(old, new))
+        vec_push(&check->comparisons, comparison);
+}
+
+/*
+ * An earlier version's comparison leads from last_seen() to it, or for an added file from it to the
+ * view. Returns whether the view needs its comparison too.
+ */
+static bool queue_earlier(struct edit_check *check, const struct file_history *file,
+                          struct file_version *earlier)
+{
+    const struct file_version *seen = file->change->touched->base.mode ? last_seen(file) : NULL;
+
+    if (!earlier->exists || (seen && file_versions_same(seen, earlier)))
+        return false;
+    queue_comparison(check, seen ?: earlier, seen ? earlier : &file->view, &earlier->comparison);
+    return seen;
+}
+
+/* Queues the comparisons that goes_back_to() and brings_back() use. */
+static void queue_comparisons(struct edit_check *check, struct file_history *file)
+{
+    bool needs_view = may_be_checkout(file);
+
+    if (!file->result || file->result->touched->data_in_lower || file->may_be_only_touched)
+        return;
+    for (size_t i = 0; i < GIT_PLACES; i++)
+        needs_view |= queue_earlier(check, file, &file->in_git[i]);
+    for (size_t i = 0; i < file->read_count; i++)
+        needs_view |= queue_earlier(check, file, &file->read[i]);
+    if (needs_view)
+        queue_comparison(check, last_seen(file), &file->view, &file->view.comparison);
+}
+
+static void check_batch(struct edit_check *check)
+{
+    if (check->batch.count == 0)
+        return;
+    file_histories_load(check->review, &check->batch);
+    VEC_EACH (struct file_history *, file, &check->batch)
+        queue_comparisons(check, file);
+    check->comparisons_failed = comparisons_run(&check->comparisons, EDITS_AS_IN_MERGE) < 0;
+    VEC_EACH (struct file_history *, file, &check->batch) {
+        check_file(check, file);
         file_history_unload(file);
     }
-    vec_clear(&judgement->batch);
-    vec_clear(&judgement->comparisons);
-    judgement->bytes = 0;
+    vec_clear(&check->batch);
+    vec_clear(&check->comparisons);
+    check->batch_bytes = 0;
 }
 
-static void add_to_batch(struct judgement *judgement, struct file_history *file)
+static void add_to_batch(struct edit_check *check, struct file_history *file)
 {
-    const struct file_history *first = vec_at(&judgement->batch, 0);
+    const struct file_history *first = vec_at(&check->batch, 0);
     const struct touched_path *touched = file->change->touched;
 
-    if (first && (judgement->bytes >= BATCH_BYTES || strcmp(first->top, file->top) != 0))
-        judge_batch(judgement);
-    vec_push(&judgement->batch, file);
-    judgement->bytes += MAX(touched->base.size, (uint64_t)touched->now.st_size);
+    if (first &&
+        (check->batch_bytes >= BATCH_BYTES || strcmp(first->work_tree, file->work_tree) != 0))
+        check_batch(check);
+    vec_push(&check->batch, file);
+    check->batch_bytes += MAX(touched->base.size, (uint64_t)touched->now.st_size);
 }
 
-static void judge_changes(struct review *review, const struct change_vec *changes)
+static void check_changes(struct review *review, const struct change_vec *changes)
 {
     AUTO(file_histories_free) struct file_history_vec files = {0};
-    struct judgement judgement = {.review = review};
+    struct edit_check check = {.review = review};
 
     file_histories_find(review, changes, &files);
     VEC_EACH (struct file_history *, file, &files) {
         if (needs_bytes(file))
-            add_to_batch(&judgement, file);
+            add_to_batch(&check, file);
         else
-            judge(&judgement, file);
+            check_file(&check, file);
     }
-    judge_batch(&judgement);
-    changes_drop_unchanged(review, &judgement.moot);
-    vec_clear(&judgement.moot);
+    check_batch(&check);
+    changes_drop_unchanged(review, &check.unchanged);
+    vec_clear(&check.unchanged);
 }
 
-/* A checkout that brings an old name back is no rename, so those are looked for only afterwards. */
+/*
+ * A checkout that brings an old name back is no rename, so renames are looked for only after the
+ * first check. The deletions that turn out to be renames are then checked again, as rewrites.
+ */
 void lost_edits_find(struct review *review)
 {
     AUTO_VEC struct change_vec unpaired = {0};
     AUTO_VEC struct change_vec old_ends = {0};
 
-    judge_changes(review, &review->changes);
+    check_changes(review, &review->changes);
     VEC_EACH (struct change *, change, &review->changes) {
         if (!change->successor)
             vec_push(&unpaired, change);
@@ -439,5 +475,5 @@ void lost_edits_find(struct review *review)
         if (change->successor)
             vec_push(&old_ends, change);
     }
-    judge_changes(review, &old_ends);
+    check_changes(review, &old_ends);
 }

@@ -18,7 +18,7 @@ static uint64_t mark_of(const struct stat_data *entry)
     return hash_bytes(fields, sizeof fields);
 }
 
-/* Without the change time, so that it holds when an undo has put the file back. */
+/* An own mark leaves out the ctime, so that it still holds when an undo has put the file back. */
 static uint64_t own_mark_of(const char *path, const struct stat_data *entry)
 {
     uint64_t fields[] = {hash_string(path), entry->mode, entry->size, (uint64_t)entry->mtime.tv_sec,
@@ -32,66 +32,58 @@ static int compare_marks(const void *a, const void *b)
     return memcmp(a, b, sizeof(uint64_t));
 }
 
-bool is_during_session(const struct session *session, struct timespec time)
-{
-    return is_later(time, session->created);
-}
-
 /* Marks that are lost only make gym more careful, so a file that cannot be read is an empty one. */
-static void load(struct project_edits *project_edits)
+static void load(struct project_edits *edits)
 {
-    struct buf *marks = &project_edits->marks;
+    struct buf *marks = &edits->marks;
 
     buf_reserve(marks, 0);
-    read_file(project_edits->session->dir_fd, FILE_NAME, SIZE_MAX, marks);
+    read_file(edits->session->dir_fd, FILE_NAME, SIZE_MAX, marks);
     qsort(marks->data, marks->length / sizeof(uint64_t), sizeof(uint64_t), compare_marks);
-    project_edits->loaded = true;
+    edits->loaded = true;
 }
 
-static bool has_mark(struct project_edits *project_edits, uint64_t mark)
+static bool has_mark(struct project_edits *edits, uint64_t mark)
 {
-    if (!project_edits->loaded)
-        load(project_edits);
-    return bsearch(&mark, project_edits->marks.data, project_edits->marks.length / sizeof mark,
-                   sizeof mark, compare_marks);
+    if (!edits->loaded)
+        load(edits);
+    return bsearch(&mark, edits->marks.data, edits->marks.length / sizeof mark, sizeof mark,
+                   compare_marks);
 }
 
-bool project_edits_include(struct project_edits *project_edits, const struct stat_data *entry)
+bool project_edits_include(struct project_edits *edits, const struct stat_data *entry)
 {
-    return is_during_session(project_edits->session, entry->ctime) &&
-           !has_mark(project_edits, mark_of(entry));
+    return is_later(entry->ctime, edits->session->created) && !has_mark(edits, mark_of(entry));
 }
 
-bool is_own_merge(struct project_edits *project_edits, const char *path,
-                  const struct stat_data *entry)
+bool is_own_merge(struct project_edits *edits, const char *path, const struct stat_data *entry)
 {
-    return has_mark(project_edits, own_mark_of(path, entry));
+    return has_mark(edits, own_mark_of(path, entry));
 }
 
-/* All zeros unless the host has changed it during the session. */
-static struct stat_data changed_dir(struct project_edits *project_edits, int project_fd,
-                                    const char *dir)
+/* Returns all zeros unless the user has changed the directory during the session. */
+static struct stat_data stat_if_edited(struct project_edits *edits, int project_fd, const char *dir)
 {
     struct stat st;
 
     project_stat(project_fd, dir, &st);
-    struct stat_data identity = stat_data_of(&st);
-    return project_edits_include(project_edits, &identity) ? identity : (struct stat_data){0};
+    struct stat_data entry = stat_data_of(&st);
+    return project_edits_include(edits, &entry) ? entry : (struct stat_data){0};
 }
 
 /*
- * A move changes the directory's new parent, and its own ctime alone. A change of its entries sets
- * both its times, and so covers up any move before it.
+ * A move changes both times of the directory's new parent, and only the ctime of the directory. A
+ * later change of its entries sets both its times, and so hides the move.
  */
-static bool find_move(struct project_edits *project_edits, int project_fd, const char *deepest)
+static bool was_moved(struct project_edits *edits, int project_fd, const char *deepest)
 {
     AUTO_FREE char *dir = xstrdup(deepest);
-    struct stat_data own = changed_dir(project_edits, project_fd, dir);
+    struct stat_data own = stat_if_edited(edits, project_fd, dir);
 
     while (*dir) {
         AUTO_FREE char *child = dir;
         dir = path_dirname(child);
-        struct stat_data parent = changed_dir(project_edits, project_fd, dir);
+        struct stat_data parent = stat_if_edited(edits, project_fd, dir);
         if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
             return true;
         own = parent;
@@ -99,22 +91,22 @@ static bool find_move(struct project_edits *project_edits, int project_fd, const
     return false;
 }
 
-bool project_edits_moved(struct project_edits *project_edits, int project_fd, const char *path)
+bool project_edits_moved(struct project_edits *edits, int project_fd, const char *path)
 {
     AUTO_FREE char *dir = path_dirname(path);
 
-    if (!project_edits->last_dir || strcmp(dir, project_edits->last_dir) != 0) {
-        free(project_edits->last_dir);
-        project_edits->last_dir_was_moved = find_move(project_edits, project_fd, dir);
-        project_edits->last_dir = TAKE_PTR(dir);
+    if (!edits->last_dir || strcmp(dir, edits->last_dir) != 0) {
+        free(edits->last_dir);
+        edits->last_dir_was_moved = was_moved(edits, project_fd, dir);
+        edits->last_dir = TAKE_PTR(dir);
     }
-    return project_edits->last_dir_was_moved;
+    return edits->last_dir_was_moved;
 }
 
-void project_edits_clear(struct project_edits *project_edits)
+void project_edits_clear(struct project_edits *edits)
 {
-    buf_clear(&project_edits->marks);
-    free(project_edits->last_dir);
+    buf_clear(&edits->marks);
+    free(edits->last_dir);
 }
 
 void merge_marks_add(struct buf *marks, const struct stat_data *entry)

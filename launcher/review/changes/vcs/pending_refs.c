@@ -1,3 +1,8 @@
+/*
+ * Finds the commits and stashes that only the session holds. Its refs are read as plain, untrusted
+ * files, and the project's repositories are asked whether they have what the refs point at. A
+ * commit that the session made must also be on a ref there, or `git gc` would take it.
+ */
 #include "review/changes/vcs/unsaved_work.h"
 
 #include "git/git_cmd.h"
@@ -55,7 +60,11 @@ const char *find_autostash(const char *path)
     return NULL;
 }
 
-const char *find_linked_part(const char *inside)
+/*
+ * Returns the "/worktrees/NAME/..." that ends a path in a git directory, or NULL. A linked work
+ * tree's submodules lie there too, but do not count: they are repositories of their own.
+ */
+static const char *find_linked_part(const char *inside)
 {
     for (const char *part = inside; (part = strstr(part, "/worktrees/")); part++) {
         if (!starts_with(strchrnul(part + strlen("/worktrees/"), '/'), "/modules/"))
@@ -80,9 +89,9 @@ static bool holds_refs(const struct store_file *file)
            find_autostash(file->touched->path);
 }
 
-/* "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
-static void parse_line(const char *git_dir, const char *file, char *line,
-                       struct pending_ref_vec *refs)
+/* A line is "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
+static void parse_ref_line(const char *git_dir, const char *file, char *line,
+                           struct pending_ref_vec *refs)
 {
     const char *first = strsep(&line, " \t\r");
     const char *second = strsep(&line, " \t\r");
@@ -106,7 +115,7 @@ static void read_refs(const struct store_work *work, const struct store_file *fi
         side_read(work->store->changeset, SIDE_VIEW, file->touched->path, &text) < 0)
         return;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-        parse_line(work->dir, file->name, line, refs);
+        parse_ref_line(work->dir, file->name, line, refs);
 }
 
 static int compare_refs(const void *a, const void *b)
@@ -132,24 +141,24 @@ static void add_line(struct buf *lines, const char *line)
     buf_add_char(lines, '\n');
 }
 
-/* Appends the commits that `ids` lead to and no ref does; if that cannot be told, `ids`. */
-static void list_dangling(const char *git_dir, const struct buf *ids, struct buf *dangling)
+/* Appends the commits that `ids` lead to and no ref does; if that cannot be told, all `ids`. */
+static void list_unreachable(const char *git_dir, const struct buf *ids, struct buf *dangling)
 {
     const char *args[] = {"--git-dir", git_dir, "rev-list", "--stdin", "--not", "--all", NULL};
-    const struct git_cmd job = {.dir = "/", .args = args, .input = ids, .without_index = true};
+    const struct git_cmd cmd = {.dir = "/", .args = args, .input = ids, .without_index = true};
 
-    if (ids->length > 0 && git_capture(&job, dangling) != 0)
+    if (ids->length > 0 && git_capture(&cmd, dangling) != 0)
         buf_add_string(dangling, ids->data);
 }
 
-/* A repository that git cannot read has none of the objects. */
-static void ask_project(const struct store_work *work, const char *git_dir,
-                        const struct pending_ref_vec *refs, bool *known)
+/* Sets `known[N]` if the project has the Nth ref's object. An unreadable repository has none. */
+static void find_known(const struct store_work *work, const char *git_dir,
+                       const struct pending_ref_vec *refs, bool *known)
 {
     const struct changeset *changeset = work->store->changeset;
     const char *inside = path_relative(work->dir, work->store->prefix);
     AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf brought = {0};
+    AUTO_BUF struct buf own_commits = {0};
     AUTO_BUF struct buf dangling = {0};
 
     VEC_EACH (const struct pending_ref *, ref, refs)
@@ -157,9 +166,9 @@ static void ask_project(const struct store_work *work, const char *git_dir,
     git_has_objects(git_dir, &ids, known, refs->count);
     VEC_EACH (const struct pending_ref *, ref, refs) {
         if (known[ref_at] && session_wrote_object(changeset, inside, ref->id))
-            add_line(&brought, ref->id);
+            add_line(&own_commits, ref->id);
     }
-    list_dangling(git_dir, &brought, &dangling);
+    list_unreachable(git_dir, &own_commits, &dangling);
     VEC_EACH (const struct pending_ref *, ref, refs) {
         if (dangling.length > 0 && session_wrote_object(changeset, inside, ref->id))
             known[ref_at] &= !strstr(dangling.data, ref->id);
@@ -173,7 +182,7 @@ static bool is_only_a_name(const struct store_work *work, const struct pending_r
            !strvec_has(&work->objects, ref->id);
 }
 
-/* Sets `is_contents` for those whose name is new to the project, and takes them for unknown. */
+/* A ref whose name is new to the project is not known after all, and gets `is_contents`. */
 static void find_new_names(const struct store_work *work, const char *git_dir,
                            const struct pending_ref_vec *refs, bool *known)
 {
@@ -197,17 +206,20 @@ static void find_new_names(const struct store_work *work, const char *git_dir,
     }
 }
 
-/* Moves the refs that the project lacks to `waiting`, and frees the rest. */
-static bool keep_unknown(const struct store_work *work, struct pending_ref_vec *refs,
-                         struct pending_ref_vec *waiting)
+/*
+ * Moves the refs that the project lacks to `pending`, and frees the rest. Returns whether any of
+ * those is a commit.
+ */
+static bool add_lacking(const struct store_work *work, struct pending_ref_vec *refs,
+                        struct pending_ref_vec *pending)
 {
     AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
-    AUTO_FREE char *git_dir = refs->count > 0 ? store_work_host_dir(work) : NULL;
+    AUTO_FREE char *git_dir = refs->count > 0 ? store_work_project_dir(work) : NULL;
     bool has_commits = false;
 
     vec_sort(refs, compare_refs);
     if (git_dir) {
-        ask_project(work, git_dir, refs, known);
+        find_known(work, git_dir, refs, known);
         find_new_names(work, git_dir, refs, known);
     }
     for (size_t i = 0; i < refs->count; i++) {
@@ -218,45 +230,46 @@ static bool keep_unknown(const struct store_work *work, struct pending_ref_vec *
         if (known[i] || repeats)
             pending_ref_free(ref);
         else
-            vec_push(waiting, ref);
+            vec_push(pending, ref);
     }
     return has_commits;
 }
 
-bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *waiting)
+bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *pending)
 {
     AUTO_VEC struct pending_ref_vec refs = {0};
 
     VEC_EACH (const struct store_file *, file, &work->files)
         read_refs(work, file, &refs);
-    return keep_unknown(work, &refs, waiting);
+    return add_lacking(work, &refs, pending);
 }
 
 bool pending_refs_add_dangling(const struct store_work *work,
                                const struct pending_ref_vec *dangling,
-                               struct pending_ref_vec *waiting)
+                               struct pending_ref_vec *pending)
 {
     AUTO_VEC struct pending_ref_vec own = {0};
 
-    VEC_EACH (const struct pending_ref *, stray, dangling) {
-        if (strcmp(stray->git_dir, work->dir) == 0 && strvec_has(&work->objects, stray->id))
-            vec_push(&own, pending_ref_new(stray->git_dir, stray->name, stray->id));
+    VEC_EACH (const struct pending_ref *, ref, dangling) {
+        if (strcmp(ref->git_dir, work->dir) == 0 && strvec_has(&work->objects, ref->id))
+            vec_push(&own, pending_ref_new(ref->git_dir, ref->name, ref->id));
     }
-    return keep_unknown(work, &own, waiting);
+    return add_lacking(work, &own, pending);
 }
 
-int gitdir_session_open(const struct session *session, struct session **outer)
+int gitdir_session_open(const struct session *session, struct session **external)
 {
     AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
     int r = checked(faccessat(session->dir_fd, EXTERNAL_GITDIR_SESSION "/" MANIFEST_NAME, F_OK, 0));
 
     if (r == -ENOENT)
         return 0;
-    return r < 0 ? fail_errno(r, "cannot open the session in %s", dir) : session_open(dir, outer);
+    return r < 0 ? fail_errno(r, "cannot open the session in %s", dir)
+                 : session_open(dir, external);
 }
 
-/* These build on the commit that HEAD leaves, or put the same work in its place. */
-static bool carries_on(const char *move)
+/* Whether a reflog's move builds on the commit that HEAD leaves, or puts its work in its place. */
+static bool carries_work_on(const char *move)
 {
     static const char *const commands[] = {"commit", "merge",  "pull",       "rebase",
                                            "am:",    "revert", "cherry-pick"};
@@ -268,7 +281,7 @@ static bool carries_on(const char *move)
     return false;
 }
 
-static void add_left(const char *git_dir, const char *id, struct pending_ref_vec *dangling)
+static void add_dangling(const char *git_dir, const char *id, struct pending_ref_vec *dangling)
 {
     if (is_object_id(id) && id[strspn(id, "0")])
         vec_push(dangling, pending_ref_new(git_dir, "logs/HEAD", id));
@@ -284,9 +297,9 @@ static void read_log_lines(const char *git_dir, char *text, struct pending_ref_v
         const char *new = strsep(&line, " ");
         strsep(&line, "\t");
         if (head && strcmp(head, old) != 0)
-            add_left(git_dir, head, dangling);
-        if (new && !carries_on(line))
-            add_left(git_dir, old, dangling);
+            add_dangling(git_dir, head, dangling);
+        if (new && !carries_work_on(line))
+            add_dangling(git_dir, old, dangling);
         head = new;
     }
 }

@@ -1,3 +1,4 @@
+/* Recognizes the stores of version control systems, and finds the session's work in them. */
 #include "git/gitfile.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -12,7 +13,7 @@
 
 #include <fnmatch.h>
 
-/* git's come first. vfat and NTFS know a short name too. */
+/* The names of stores. git's come first: vfat and NTFS also know its short name. */
 static const char *const STORES[] = {
     ".git",   "git~1", ".jj",  ".hg",      ".sl",       ".svn",     ".bzr", ".pijul",
     "_darcs", "_MTN",  ".got", ".plastic", ".fslckout", "_FOSSIL_", ".fos",
@@ -40,7 +41,7 @@ static bool is_fossil(const char *name, size_t length)
     return false;
 }
 
-/* Those file systems also drop the dots and spaces that end a name. */
+/* vfat and NTFS ignore letter case, and drop the dots and spaces that end a name. */
 static bool is_store(const char *name, size_t length, bool only_git)
 {
     while (length > 0 && (name[length - 1] == '.' || name[length - 1] == ' '))
@@ -74,7 +75,7 @@ const char *after_store(const char *path)
     return after_first(path, false);
 }
 
-/* git makes these again from the rest, or from the work tree. */
+/* git makes these files again from the rest, or from the work tree. */
 static const char *const DERIVED[] = {
     "COMMIT_EDITMSG",
     "commondir",
@@ -121,23 +122,32 @@ static bool was_written(const struct touched_path *touched)
     return !touched->data_in_lower && !same_time(now->st_mtim, touched->base.mtime);
 }
 
-static bool host_has_same(struct changeset *changeset, const struct touched_path *touched)
+static bool project_has_same(struct changeset *changeset, const struct touched_path *touched)
 {
     if (side_mode(changeset, SIDE_PROJECT, touched->path) != touched->now.st_mode)
         return false;
     if (S_ISLNK(touched->now.st_mode)) {
-        AUTO_FREE char *ours = NULL;
-        AUTO_FREE char *theirs = NULL;
-        return side_read_link(changeset, SIDE_VIEW, touched->path, &ours) == 0 &&
-               side_read_link(changeset, SIDE_PROJECT, touched->path, &theirs) == 0 &&
-               strcmp(ours, theirs) == 0;
+        AUTO_FREE char *in_view = NULL;
+        AUTO_FREE char *in_project = NULL;
+        return side_read_link(changeset, SIDE_VIEW, touched->path, &in_view) == 0 &&
+               side_read_link(changeset, SIDE_PROJECT, touched->path, &in_project) == 0 &&
+               strcmp(in_view, in_project) == 0;
     }
-    AUTO_CLOSE int ours = side_open(changeset, SIDE_VIEW, touched->path);
-    AUTO_CLOSE int theirs = side_open(changeset, SIDE_PROJECT, touched->path);
-    return ours >= 0 && theirs >= 0 && same_contents(ours, theirs) == 1;
+    AUTO_CLOSE int in_view = side_open(changeset, SIDE_VIEW, touched->path);
+    AUTO_CLOSE int in_project = side_open(changeset, SIDE_PROJECT, touched->path);
+    return in_view >= 0 && in_project >= 0 && same_contents(in_view, in_project) == 1;
 }
 
-/* A submodule has a repository of its own inside that of its parent, which has a HEAD. */
+/* Whether the view has that file, with something in it. `dir` is a path of the project. */
+static bool git_store_has(const struct git_store *store, const char *dir, const char *name)
+{
+    AUTO_FREE char *path = path_join(path_relative(dir, store->prefix), name);
+    struct stat st;
+
+    return changeset_stat(store->changeset, path, &st) == 0 && st.st_size > 0;
+}
+
+/* A submodule has a repository of its own inside that of its parent, with a HEAD and a config. */
 static char *find_store_dir(const struct git_store *store, const char *path)
 {
     const char *end = after_store(path);
@@ -151,8 +161,8 @@ static char *find_store_dir(const struct git_store *store, const char *path)
     return xstrndup(path, (size_t)(end - path));
 }
 
-static struct store_work *work_in(const struct git_store *store, const char *dir,
-                                  struct store_work_vec *all)
+static struct store_work *find_or_add_work(const struct git_store *store, const char *dir,
+                                           struct store_work_vec *all)
 {
     VEC_EACH (struct store_work *, work, all) {
         if (strcmp(work->dir, dir) == 0)
@@ -180,7 +190,7 @@ static void add_written(const struct git_store *store, const struct touched_path
                              ? strchr(file->name + strlen("worktrees/"), '/')
                              : NULL;
     file->own_name = linked ? linked + 1 : file->name;
-    vec_push(&work_in(store, dir, all)->files, file);
+    vec_push(&find_or_add_work(store, dir, all)->files, file);
 }
 
 static void work_free(struct store_work *work)
@@ -214,7 +224,7 @@ static bool is_list_of_ids(struct changeset *changeset, const struct store_file 
 }
 
 /* A work tree's .git file only says where its store is, and directory mode rewrites it. */
-static bool is_pointer(struct changeset *changeset, const struct store_file *file)
+static bool is_gitfile(struct changeset *changeset, const struct store_file *file)
 {
     AUTO_FREE char *line = *file->name ? NULL : side_first_line(changeset, file->touched->path);
 
@@ -230,7 +240,7 @@ static bool is_bookkeeping(const struct store_work *work, const struct store_fil
         return work->objects.count == 0;
     return store_file_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
            is_agent_git_file(file->own_name) || is_list_of_ids(changeset, file) ||
-           is_pointer(changeset, file);
+           is_gitfile(changeset, file);
 }
 
 static bool names_hook_or_config(const struct store_file *file)
@@ -242,9 +252,11 @@ static bool names_hook_or_config(const struct store_file *file)
     return starts_with(name, "config") || strcmp(name, "hgrc") == 0;
 }
 
-/* Hooks and config go by their names, and the rest by the topmost folder that tells anything. */
-static void add_file(const struct store_work *work, const struct store_file *file,
-                     struct pending_ref_vec *waiting)
+/*
+ * Hooks and config are listed by name, and the rest by the topmost directory that tells anything.
+ */
+static void add_pending_file(const struct store_work *work, const struct store_file *file,
+                             struct pending_ref_vec *pending)
 {
     const struct git_store *store = work->store;
     bool is_hook_or_config = names_hook_or_config(file);
@@ -255,7 +267,7 @@ static void add_file(const struct store_work *work, const struct store_file *fil
     AUTO_FREE char *name =
         is_hook_or_config ? xstrdup(file->name) : xstrndup(file->name, (size_t)(end - file->name));
 
-    VEC_EACH (const struct pending_ref *, other, waiting) {
+    VEC_EACH (const struct pending_ref *, other, pending) {
         if (other->is_file && strcmp(other->name, name) == 0 &&
             strcmp(other->git_dir, work->dir) == 0)
             return;
@@ -263,11 +275,11 @@ static void add_file(const struct store_work *work, const struct store_file *fil
     struct pending_ref *ref = pending_contents_new(work->dir, name, "");
     ref->is_file = true;
     ref->is_hook_or_config = is_hook_or_config;
-    vec_push(waiting, ref);
+    vec_push(pending, ref);
 }
 
-/* Returns whether it wrote more than bookkeeping. */
-static bool judge_files(const struct store_work *work, struct pending_ref_vec *waiting)
+/* Returns whether the session wrote more than bookkeeping. */
+static bool find_pending_files(const struct store_work *work, struct pending_ref_vec *pending)
 {
     bool wrote = false;
 
@@ -275,33 +287,34 @@ static bool judge_files(const struct store_work *work, struct pending_ref_vec *w
         if (file->holds_objects || (after_dot_git(work->dir) && is_bookkeeping(work, file)))
             continue;
         wrote = true;
-        if (host_has_same(work->store->changeset, file->touched))
+        if (project_has_same(work->store->changeset, file->touched))
             continue;
         if (starts_with(file->name, "lfs/objects/") && is_object_id(path_basename(file->name)))
-            vec_push(waiting,
+            vec_push(pending,
                      pending_contents_new(work->dir, "lfs/objects", path_basename(file->name)));
         else
-            add_file(work, file, waiting);
+            add_pending_file(work, file, pending);
     }
     return wrote;
 }
 
-/* Most of the objects that the project lacks are in the history of a commit, if one waits. */
-static void judge_objects(const struct store_work *work, const struct pending_ref_vec *dangling,
-                          struct pending_ref_vec *waiting)
+/* If a commit is pending, most of the objects that the project lacks are in its history. */
+static void find_pending_objects(const struct store_work *work,
+                                 const struct pending_ref_vec *dangling,
+                                 struct pending_ref_vec *pending)
 {
     AUTO_VEC struct strvec lacking = {0};
 
-    if (pending_refs_add(work, waiting))
+    if (pending_refs_add(work, pending))
         return;
-    bool has_dangling = pending_refs_add_dangling(work, dangling, waiting);
+    bool has_dangling = pending_refs_add_dangling(work, dangling, pending);
     written_objects_list_lacking(work, &lacking);
-    unsaved_index_check(work, &lacking, waiting);
+    unsaved_index_check(work, &lacking, pending);
     if (!has_dangling && lacking.count > 0)
-        vec_push(waiting, pending_contents_new(work->dir, "objects", lacking.items[0]));
+        vec_push(pending, pending_contents_new(work->dir, "objects", lacking.items[0]));
 }
 
-static void judge_store(const struct git_store *store, struct review *review)
+static void find_in_session(const struct git_store *store, struct review *review)
 {
     AUTO_VEC struct store_work_vec all = {0};
     AUTO_VEC struct pending_ref_vec dangling = {0};
@@ -313,50 +326,35 @@ static void judge_store(const struct git_store *store, struct review *review)
     VEC_EACH (struct store_work *, work, &all) {
         if (after_dot_git(work->dir)) {
             written_objects_read(work);
-            judge_objects(work, &dangling, &review->pending_refs);
+            find_pending_objects(work, &dangling, &review->pending_refs);
         }
-        review->wrote_store |= judge_files(work, &review->pending_refs) || work->objects.count > 0;
+        review->wrote_store |=
+            find_pending_files(work, &review->pending_refs) || work->objects.count > 0;
         work_free(work);
     }
-    VEC_EACH (struct pending_ref *, stray, &dangling)
-        pending_ref_free(stray);
-}
-
-static int judge_outer(struct review *review)
-{
-    AUTO_SESSION struct session *outer = NULL;
-    AUTO_CHANGESET struct changeset *changeset = NULL;
-    int r = gitdir_session_open(review->session, &outer);
-
-    if (outer)
-        r = changeset_read(outer, &changeset);
-    if (changeset)
-        judge_store(&(struct git_store){outer, changeset, ".git", review->changeset,
-                                        review->session->project},
-                    review);
-    return r;
+    VEC_EACH (struct pending_ref *, ref, &dangling)
+        pending_ref_free(ref);
 }
 
 void stores_find_pending(struct review *review)
 {
     const struct session *session = review->session;
+    struct git_store store = {session, review->changeset, "", review->changeset, session->project};
+    AUTO_SESSION struct session *external = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
 
-    judge_store(
-        &(struct git_store){session, review->changeset, "", review->changeset, session->project},
-        review);
-    if (judge_outer(review) < 0)
+    find_in_session(&store, review);
+    if (gitdir_session_open(session, &external) < 0 ||
+        (external && changeset_read(external, &changeset) < 0)) {
         vec_push(&review->pending_refs, pending_ref_new(".git", "HEAD", ""));
+    } else if (external) {
+        store =
+            (struct git_store){external, changeset, ".git", review->changeset, session->project};
+        find_in_session(&store, review);
+    }
 }
 
-bool git_store_has(const struct git_store *store, const char *dir, const char *name)
-{
-    AUTO_FREE char *path = path_join(path_relative(dir, store->prefix), name);
-    struct stat st;
-
-    return changeset_stat(store->changeset, path, &st) == 0 && st.st_size > 0;
-}
-
-char *store_work_host_dir(const struct store_work *work)
+char *store_work_project_dir(const struct store_work *work)
 {
     const struct git_store *store = work->store;
     const char *inside = path_relative(work->dir, store->prefix);

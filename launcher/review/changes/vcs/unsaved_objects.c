@@ -1,3 +1,7 @@
+/*
+ * Finds the git objects that only the session holds, by their ids alone, and which of them it has
+ * staged: in the project's repository or another, in any of their work trees.
+ */
 #include "review/changes/vcs/store_work.h"
 
 #include "git/git_cmd.h"
@@ -15,16 +19,24 @@
 #include <endian.h>
 #include <fnmatch.h>
 
-struct index_search {
+struct staged_search {
     const struct store_work *work;
     const struct strvec *lacking;
-    const char *place;    /* of its work tree in the project; NULL if that is not known */
-    const char *linked;   /* "worktrees/NAME" if that is a linked one, and not the project; or "" */
-    struct strvec staged; /* the ids of `lacking` that were found */
-    struct pending_ref_vec unsure; /* struct pending_ref: the project's file may hold the same */
-    struct buf files;              /* those files, one a line */
-    struct pending_ref_vec *waiting;
+    const char *repo_path; /* of the index's work tree in the project; NULL if that is not known */
+    const char *linked; /* "worktrees/NAME" for a linked work tree that is not the project; or "" */
+    struct strvec staged;          /* the ids of `lacking` that an index has */
+    struct pending_ref_vec unsure; /* staged files for which the project's file may be the same */
+    struct buf files;              /* the project's files for `unsure`, one a line */
+    struct pending_ref_vec *pending;
 };
+
+/* Writes an id of `digits` digits, and a NUL. object_id_name() is too slow for a large pack. */
+static void object_id_format(const unsigned char *id, size_t digits, char *text)
+{
+    for (size_t i = 0; i < digits; i++)
+        text[i] = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
+    text[digits] = '\0';
+}
 
 /* A split index keeps most of its entries in a shared one. */
 bool store_file_is_index(const struct store_file *file)
@@ -32,7 +44,7 @@ bool store_file_is_index(const struct store_file *file)
     return strcmp(file->own_name, "index") == 0 || starts_with(file->own_name, "sharedindex.");
 }
 
-/* git's own test of whether a file is as it was staged. */
+/* Whether the view's file is as it was staged, by git's own test. */
 static bool view_has(struct changeset *work_tree, const char *path, const struct index_entry *entry)
 {
     struct stat st;
@@ -41,15 +53,15 @@ static bool view_has(struct changeset *work_tree, const char *path, const struct
            same_time(st.st_mtim, entry->modified);
 }
 
-/* `git add -N` stages one in place of the file. */
+/* `git add -N` stages the empty blob in place of the file. */
 static bool is_empty_blob(const char *id)
 {
     return strcmp(id, "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391") == 0 ||
            strcmp(id, "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813") == 0;
 }
 
-static bool host_may_have(struct changeset *work_tree, const char *path,
-                          const struct index_entry *entry)
+static bool project_may_have(struct changeset *work_tree, const char *path,
+                             const struct index_entry *entry)
 {
     struct stat st;
 
@@ -59,7 +71,7 @@ static bool host_may_have(struct changeset *work_tree, const char *path,
 
 static void check_entry(const struct index_entry *entry, void *context)
 {
-    struct index_search *search = context;
+    struct staged_search *search = context;
     const struct git_store *store = search->work->store;
     char id[SHA256_DIGITS + 1];
 
@@ -67,14 +79,14 @@ static void check_entry(const struct index_entry *entry, void *context)
     if (!strvec_has(search->lacking, id))
         return;
     vec_push(&search->staged, xstrdup(id));
-    AUTO_FREE char *path = search->place ? path_join(search->place, entry->path) : NULL;
+    AUTO_FREE char *path = search->repo_path ? path_join(search->repo_path, entry->path) : NULL;
     if (is_empty_blob(id) || (path && view_has(store->work_tree, path, entry)))
         return;
 
     AUTO_FREE char *index = path_join(search->linked, "index");
     AUTO_FREE char *name = xasprintf("%s:%s", index, entry->path);
-    bool is_unsure = path && host_may_have(store->work_tree, path, entry);
-    vec_push(is_unsure ? &search->unsure : search->waiting,
+    bool is_unsure = path && project_may_have(store->work_tree, path, entry);
+    vec_push(is_unsure ? &search->unsure : search->pending,
              pending_contents_new(search->work->dir, name, id));
     if (!is_unsure)
         return;
@@ -84,10 +96,10 @@ static void check_entry(const struct index_entry *entry, void *context)
     buf_add_char(&search->files, '\n');
 }
 
-/* What a merge has taken to the project is there, although the project's git lacks it. */
-static void compare_with_files(struct index_search *search)
+/* A staged file that a merge has taken to the project is safe, although git lacks it there. */
+static void compare_with_files(struct staged_search *search)
 {
-    AUTO_FREE char *git_dir = store_work_host_dir(search->work);
+    AUTO_FREE char *git_dir = store_work_project_dir(search->work);
     const char *args[] = {GIT_STREAM_BIG_FILES, "--git-dir",     git_dir, "hash-object",
                           "--no-filters",       "--stdin-paths", NULL};
     AUTO_BUF struct buf ids = {0};
@@ -99,35 +111,36 @@ static void compare_with_files(struct index_search *search)
         if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
             pending_ref_free(ref);
         else
-            vec_push(search->waiting, ref);
+            vec_push(search->pending, ref);
     }
     vec_clear(&search->unsure);
     buf_clear(&search->files);
 }
 
 /* The session's config is not to be trusted, so only the project can say where a submodule is. */
-static char *find_place(const struct store_work *work)
+static char *find_repo_path(const struct store_work *work)
 {
     if (strcmp(path_basename(work->dir), ".git") == 0)
         return path_dirname(work->dir);
 
-    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE char *git_dir = store_work_project_dir(work);
     AUTO_FREE char *top = git_dir ? work_tree_of(git_dir) : NULL;
-    const char *place = top ? path_beneath(top, work->store->project) : NULL;
-    return place ? xstrdup(place) : NULL;
+    const char *repo_path = top ? path_beneath(top, work->store->project) : NULL;
+    return repo_path ? xstrdup(repo_path) : NULL;
 }
 
 /*
- * Its "gitdir" names the work tree's .git file, and that one names `linked`. The way there starts
- * wherever the view was mounted, so each tail of it is tried.
+ * The "gitdir" file beside the index names the work tree's .git file, and that one names `linked`.
+ * The first path starts wherever the view was mounted, so each tail of it is tried.
  */
-static char *find_linked_place(const struct git_store *store, const char *index, const char *linked)
+static char *find_linked_repo_path(const struct git_store *store, const char *index,
+                                   const char *linked)
 {
     AUTO_FREE char *own_dir = path_dirname(index);
     AUTO_FREE char *file = path_join(own_dir, "gitdir");
-    AUTO_FREE char *way = side_first_line(store->changeset, file);
+    AUTO_FREE char *gitfile = side_first_line(store->changeset, file);
 
-    for (const char *tail = way; tail && (tail = strchr(tail, '/'));) {
+    for (const char *tail = gitfile; tail && (tail = strchr(tail, '/'));) {
         tail++;
         AUTO_FREE char *back = path_is_safe(tail) ? side_first_line(store->work_tree, tail) : NULL;
         if (back && ends_with(back, linked))
@@ -136,34 +149,34 @@ static char *find_linked_place(const struct git_store *store, const char *index,
     return NULL;
 }
 
-static void search_index(const struct store_file *index, struct index_search *search)
+static void search_index(const struct store_file *index, struct staged_search *search)
 {
     const struct git_store *store = search->work->store;
     AUTO_FREE char *linked = path_dirname(index->name);
-    AUTO_FREE char *place =
-        *linked ? find_linked_place(store, index->touched->path, linked) : find_place(search->work);
+    AUTO_FREE char *repo_path = *linked ? find_linked_repo_path(store, index->touched->path, linked)
+                                        : find_repo_path(search->work);
     AUTO_CLOSE int fd = side_open(store->changeset, SIDE_VIEW, index->touched->path);
 
-    search->place = place;
-    search->linked = !place || *place ? linked : "";
+    search->repo_path = repo_path;
+    search->linked = !repo_path || *repo_path ? linked : "";
     if (fd >= 0)
         index_each(fd, strlen(search->lacking->items[0]), check_entry, search);
 }
 
-struct digest {
+struct index_digest {
     size_t id_digits;
     uint64_t sum;
 };
 
 static void add_to_digest(const struct index_entry *entry, void *context)
 {
-    struct digest *digest = context;
+    struct index_digest *digest = context;
 
     digest->sum += hash_number(hash_string(entry->path) + entry->mode +
                                hash_bytes(entry->id, digest->id_digits / 2));
 }
 
-/* Of the paths, modes and ids, which a refresh leaves alone. Nothing tells the length of an id. */
+/* Sums the paths, modes and ids, which a refresh leaves alone. Tries both lengths of an id. */
 static int digest_index(struct changeset *changeset, enum side side, const char *path,
                         uint64_t *sum)
 {
@@ -172,30 +185,31 @@ static int digest_index(struct changeset *changeset, enum side side, const char 
 
     for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
         AUTO_CLOSE int fd = side_open(changeset, side, path);
-        struct digest digest = {lengths[i], 0};
+        struct index_digest digest = {lengths[i], 0};
         r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
         *sum = digest.sum;
     }
     return r;
 }
 
-/* Only the index that the session began with can tell, and only the project has that. */
+/* Whether the index was more than refreshed. Only the project's, if it is unchanged, can tell. */
 static bool was_changed(struct changeset *changeset, const struct touched_path *index)
 {
     struct stat st;
-    uint64_t ours;
-    uint64_t theirs;
+    uint64_t in_view;
+    uint64_t in_project;
 
     return project_stat(changeset->project_fd, index->path, &st) == 0 &&
            stat_data_matches(&index->base, &st) &&
-           digest_index(changeset, SIDE_VIEW, index->path, &ours) == 0 &&
-           digest_index(changeset, SIDE_PROJECT, index->path, &theirs) == 0 && ours != theirs;
+           digest_index(changeset, SIDE_VIEW, index->path, &in_view) == 0 &&
+           digest_index(changeset, SIDE_PROJECT, index->path, &in_project) == 0 &&
+           in_view != in_project;
 }
 
 void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
-                         struct pending_ref_vec *waiting)
+                         struct pending_ref_vec *pending)
 {
-    struct index_search search = {work, lacking, .waiting = waiting};
+    struct staged_search search = {work, lacking, .pending = pending};
     struct strvec rest = {0};
 
     VEC_EACH (const struct store_file *, file, &work->files) {
@@ -204,7 +218,7 @@ void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
         if (lacking->count > 0)
             search_index(file, &search);
         else if (work->objects.count == 0 && was_changed(work->store->changeset, file->touched))
-            vec_push(waiting, pending_contents_new(work->dir, file->name, ""));
+            vec_push(pending, pending_contents_new(work->dir, file->name, ""));
     }
     compare_with_files(&search);
     strvec_sort(&search.staged);
@@ -222,13 +236,6 @@ struct pack_index_head {
     char magic[8];
     uint32_t counts[UINT8_MAX + 1];
 };
-
-void object_id_format(const unsigned char *id, size_t digits, char *text)
-{
-    for (size_t i = 0; i < digits; i++)
-        text[i] = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
-    text[digits] = '\0';
-}
 
 static bool read_loose(const struct store_file *file, struct strvec *ids)
 {
@@ -290,7 +297,7 @@ void written_objects_read(struct store_work *work)
 
 void written_objects_list_lacking(const struct store_work *work, struct strvec *lacking)
 {
-    AUTO_FREE char *git_dir = store_work_host_dir(work);
+    AUTO_FREE char *git_dir = store_work_project_dir(work);
     AUTO_FREE bool *known = xzalloc((work->objects.count + 1) * sizeof *known);
     AUTO_BUF struct buf lines = {0};
 
