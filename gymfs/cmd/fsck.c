@@ -53,7 +53,7 @@ static int check(struct session *session)
                     "--repair %s` accepts that state",
                     session->name, flag);
     printf("Session %s is clean: %" PRIu64 " file%s, %s.\n", session->name, overlay->usage.files,
-           overlay->usage.files == 1 ? "" : "s", size_format(overlay->usage.bytes).text);
+           plural(overlay->usage.files), size_format(overlay->usage.bytes).text);
     return 0;
 }
 

@@ -72,7 +72,7 @@ static void print_usage(const json_t *usage)
     uint64_t files = json_get_count(usage, "files");
 
     printf("Written     %s in %" PRIu64 " file%s\n",
-           size_format(json_get_count(usage, "bytes")).text, files, files == 1 ? "" : "s");
+           size_format(json_get_count(usage, "bytes")).text, files, plural(files));
     printf("Limits      %s; %s; %s\n",
            limit_describe(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text,
            limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,

@@ -49,6 +49,11 @@ void buf_add_string(struct buf *buf, const char *text)
     buf_add(buf, text, strlen(text));
 }
 
+bool buf_has_crlf(const struct buf *buf)
+{
+    return buf->length > 0 && memmem(buf->data, buf->length, "\r\n", 2);
+}
+
 void buf_crlf_to_lf(struct buf *buf)
 {
     size_t length = 0;

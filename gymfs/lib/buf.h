@@ -3,6 +3,8 @@
 
 #include "lib/cleanup.h"
 
+#include <stdbool.h>
+
 struct buf {
     char *data; /* NUL-terminated once anything was added */
     size_t length;
@@ -21,6 +23,7 @@ void buf_add_char(struct buf *buf, char c);
 /* Appends a part of a URL, up to `end`, with each %XX as its byte. */
 void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end);
 void buf_add_string(struct buf *buf, const char *text);
+bool buf_has_crlf(const struct buf *buf);
 /* Drops each CR that a LF follows. */
 void buf_crlf_to_lf(struct buf *buf);
 /* The contents as a string that the caller frees. The buffer is empty afterwards. */

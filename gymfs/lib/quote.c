@@ -153,3 +153,13 @@ char *quote_command(const struct strvec *command)
     }
     return buf_take(&line);
 }
+
+void print_path_list(FILE *out, const char *heading, const struct strvec *paths)
+{
+    if (paths->count > 0)
+        fputs(heading, out);
+    VEC_EACH (const char *, path, paths) {
+        AUTO_FREE char *name = quote_name(path);
+        fprintf(out, "  %s\n", name);
+    }
+}

@@ -20,3 +20,5 @@ char *quote_names(const struct strvec *names);
 char *quote_shell(const char *word);
 /* A whole command line, each word as from quote_shell(). */
 char *quote_command(const struct strvec *command);
+/* Prints `heading`, and then each path, quoted and indented. An empty list prints nothing. */
+void print_path_list(FILE *out, const char *heading, const struct strvec *paths);

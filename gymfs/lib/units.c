@@ -26,6 +26,11 @@ int count_parse(const char *text, uint64_t *count)
     return 0;
 }
 
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /*
  * Reads "12" or "1.5", and moves past it. strtod() would also take signs, exponents, hex and the
  * locale's decimal comma.

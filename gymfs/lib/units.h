@@ -9,6 +9,8 @@
 bool is_whole_number(const char *text);
 /* -EINVAL or -ERANGE unless `text` is a whole number that fits an int64_t. */
 int count_parse(const char *text, uint64_t *count);
+/* The ending of a noun that follows `count`: "s", unless that is 1. */
+const char *plural(uint64_t count);
 
 /* Sizes as people write and read them. Every unit is a power of 1024. */
 

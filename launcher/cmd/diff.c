@@ -25,7 +25,7 @@ static void mention_ignored(const struct review *review)
 {
     AUTO_VEC struct change_vec withheld = {0};
 
-    status_list_of_fate(review, SELECT_WITHHELD, &withheld);
+    status_list_of_selection(review, SELECT_WITHHELD, &withheld);
     if (withheld.count == 0 || fflush(stdout) != 0)
         return;
     fputs("Ignored by git, and shown only with --ignored or by path:\n", stderr);

@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/changes/select.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
@@ -88,7 +89,7 @@ static int discard_some(const struct review_args *args)
     if (r < 0)
         return r;
     discard_select(&review, &paths);
-    status_list_of_fate(&review, SELECT_MERGE, &taken);
+    status_list_of_selection(&review, SELECT_MERGE, &taken);
     if (!args->yes) {
         status_list_print(stderr, &taken, true);
         r = confirm(args, "these changes of the session");
@@ -121,7 +122,7 @@ static int confirm_everything(const struct review_args *args)
     AUTO_VEC struct change_vec changes = {0};
 
     if (review_full(args->session, &review) == 0) {
-        status_list_of_fate(&review, SELECT_SKIP, &changes);
+        status_list_of_selection(&review, SELECT_SKIP, &changes);
         status_list_print(stderr, &changes, true);
         status_list_print_pending(stderr, &review, true);
     }

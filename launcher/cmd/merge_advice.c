@@ -4,6 +4,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/changes/conflicts/resolve.h"
 #include "review/ui/status_list.h"
 
@@ -130,7 +131,7 @@ int merge_refuse_conflicts(const struct review_args *args, const struct review *
     AUTO_VEC struct change_vec conflicts = {0};
     AUTO_VEC struct change_vec clean = {0};
 
-    status_list_of_fate(review, SELECT_MERGE, &taken);
+    status_list_of_selection(review, SELECT_MERGE, &taken);
     VEC_EACH (struct change *, change, &taken)
         vec_push(change_listed_conflict(change) ? &conflicts : &clean, change);
     if (conflicts.count == 0)

@@ -2,6 +2,7 @@
 
 #include "lib/path.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/changes/select.h"
 #include "review/ui/status_list.h"
 
@@ -32,8 +33,8 @@ static void print_taken(const struct review *review, bool dry_run)
     AUTO_VEC struct change_vec taken = {0};
     AUTO_VEC struct change_vec dropped = {0};
 
-    status_list_of_fate(review, SELECT_MERGE, &taken);
-    status_list_of_fate(review, SELECT_TAKE_PROJECT, &dropped);
+    status_list_of_selection(review, SELECT_MERGE, &taken);
+    status_list_of_selection(review, SELECT_TAKE_PROJECT, &dropped);
     if (taken.count > 0)
         printf("%s %zu change%s into %s:\n", dry_run ? "Would merge" : "Merged", taken.count,
                plural(taken.count), project);

@@ -2,8 +2,8 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/ui/status_json.h"
-#include "review/ui/status_list.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/review_lock.h"
-#include "review/ui/status_list.h"
 #include "review/ui/summary.h"
 
 static const struct option OPTIONS[] = {
@@ -50,7 +50,7 @@ static int refuse(const struct strvec *paths, const char *reason, const char *ad
     if (paths->count == 0)
         return 0;
     log_error("%zu path%s %s, so nothing was undone:", paths->count, plural(paths->count), reason);
-    status_list_print_paths(stderr, "", paths);
+    print_path_list(stderr, "", paths);
     fprintf(stderr, "%s\n", advice);
     return -ECANCELED;
 }
@@ -82,10 +82,9 @@ static int undo(const struct review_args *args)
     if (r < 0)
         return r;
     printf("Took a merge back from %s.\n", project);
-    status_list_print_paths(stdout, "Left in place, as they hold other files now:\n",
-                            &undo.kept_paths);
-    status_list_print_paths(stdout, "Deleted since the merge, so not back in the session:\n",
-                            &undo.missing);
+    print_path_list(stdout, "Left in place, as they hold other files now:\n", &undo.kept_paths);
+    print_path_list(stdout, "Deleted since the merge, so not back in the session:\n",
+                    &undo.missing);
     return summary_print(stdout, session);
 }
 

@@ -1,7 +1,6 @@
 #include "review/export/branch_summary.h"
 
 #include "lib/quote.h"
-#include "review/ui/status_list.h"
 
 #include <string.h>
 
@@ -11,27 +10,24 @@ void branch_summary_print(FILE *out, const struct branch_summary *report)
         print_escaped(out, line, strlen(line));
         fputc('\n', out);
     }
-    status_list_print_paths(
+    print_path_list(
         out, "\nSensitive (tools run these unasked; read them before you check anything out):\n",
         &report->sensitive);
-    status_list_print_paths(
-        out, "\nYour own uncommitted work was taken out of the agent's commits:\n", &report->swept);
-    status_list_print_paths(
-        out,
-        "\nLeft out, since the session's edits cannot be told from your uncommitted "
-        "ones (`gym merge` takes them):\n",
-        &report->mixed);
-    status_list_print_paths(out,
-                            "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
-                            &report->filtered);
-    status_list_print_paths(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
-    status_list_print_paths(out, "\nLeft out, since a full quota or disk cut them short:\n",
-                            &report->cut_short);
-    status_list_print_paths(
-        out,
-        "\nLeft out, since these work trees get no branch of their own (`gym merge` "
-        "takes their files):\n",
-        &report->branchless);
+    print_path_list(out, "\nYour own uncommitted work was taken out of the agent's commits:\n",
+                    &report->swept);
+    print_path_list(out,
+                    "\nLeft out, since the session's edits cannot be told from your uncommitted "
+                    "ones (`gym merge` takes them):\n",
+                    &report->mixed);
+    print_path_list(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
+                    &report->filtered);
+    print_path_list(out, "\nLeft out, since they cannot be read:\n", &report->unreadable);
+    print_path_list(out, "\nLeft out, since a full quota or disk cut them short:\n",
+                    &report->cut_short);
+    print_path_list(out,
+                    "\nLeft out, since these work trees get no branch of their own (`gym merge` "
+                    "takes their files):\n",
+                    &report->branchless);
 }
 
 void branch_summary_clear(struct branch_summary *report)

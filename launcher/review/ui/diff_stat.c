@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/ui/color.h"
 #include "review/ui/filepairs.h"
 #include "review/ui/status_list.h"
@@ -129,7 +130,7 @@ int diff_print_names(const struct review *review)
     };
     AUTO_VEC struct change_vec changes = {0};
 
-    status_list_of_fate(review, SELECT_MERGE, &changes);
+    status_list_of_selection(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes) {
         AUTO_FREE char *from =
             change->kind == CHANGE_RENAMED ? quote_name(change->origin->path) : NULL;

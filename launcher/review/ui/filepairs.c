@@ -153,7 +153,7 @@ int filepairs_compare(const struct review *review, const char *format, struct fi
     AUTO_VEC struct change_vec changes = {0};
     AUTO_TMPDIR struct tmpdir scratch = {0};
 
-    status_list_of_fate(review, SELECT_MERGE, &changes);
+    status_list_of_selection(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes)
         add_change(pairs, change);
     if (pairs->items.count == 0)

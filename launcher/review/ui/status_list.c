@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
+#include "lib/units.h"
 #include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
@@ -18,11 +19,6 @@ struct listing {
     size_t shown[CHANGE_KINDS];
     size_t omitted[CHANGE_KINDS];
 };
-
-const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 char *status_list_prompt(const struct session *session)
 {
@@ -60,8 +56,8 @@ void status_list_of_group(const struct review *review, enum change_group group,
     }
 }
 
-void status_list_of_fate(const struct review *review, enum selection selection,
-                         struct change_vec *changes)
+void status_list_of_selection(const struct review *review, enum selection selection,
+                              struct change_vec *changes)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct change_vec members = {0};
@@ -166,16 +162,6 @@ void status_list_print(FILE *out, const struct change_vec *changes, bool shorten
         if (listing.omitted[kind] > 0)
             fprintf(out, "  %-9s ... and %zu more\n", change_kind_name(kind),
                     listing.omitted[kind]);
-    }
-}
-
-void status_list_print_paths(FILE *out, const char *heading, const struct strvec *paths)
-{
-    if (paths->count > 0)
-        fputs(heading, out);
-    VEC_EACH (const char *, path, paths) {
-        AUTO_FREE char *name = quote_name(path);
-        fprintf(out, "  %s\n", name);
     }
 }
 

@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-/* "s" unless `count` is 1. */
-const char *plural(size_t count);
 /* The start of its first line, or "", for the caller to free. */
 char *status_list_prompt(const struct session *session);
 /* "src/a.c", "docs/" or "old -> new", for the caller to free. */
@@ -15,16 +13,14 @@ char *status_list_name(const struct change *change);
 void status_list_of_group(const struct review *review, enum change_group group,
                           struct change_vec *changes);
 /* The same for one selection, group after group. */
-void status_list_of_fate(const struct review *review, enum selection selection,
-                         struct change_vec *changes);
+void status_list_of_selection(const struct review *review, enum selection selection,
+                              struct change_vec *changes);
 
 /*
  * Prints a line for each change, but only one for all that lie in one ignored directory. With
  * `shorten`, each kind gets a few lines, so that no kind can bury another.
  */
 void status_list_print(FILE *out, const struct change_vec *changes, bool shorten);
-/* Prints a line for each path, after `heading`; nothing if there are none. */
-void status_list_print_paths(FILE *out, const char *heading, const struct strvec *paths);
 /* Prints a line for each struct pending_ref. */
 void status_list_print_refs(FILE *out, const struct pending_ref_vec *refs, bool shorten);
 /* The review's, under headings that say how to get at them; nothing if there are none. */

@@ -14,7 +14,7 @@ int interactive_ask(struct review *review)
     AUTO_FILE_HUNKS struct file_hunks_vec files = {0};
     bool goes_on = true;
 
-    status_list_of_fate(review, SELECT_MERGE, &changes);
+    status_list_of_selection(review, SELECT_MERGE, &changes);
     int r = file_hunks_make_all(review->changeset, &changes, &files);
     if (r < 0)
         return r;
@@ -83,7 +83,7 @@ void interactive_carry_over(struct review *asked, struct review *fresh, struct c
     AUTO_VEC struct change_vec accepted = {0};
     AUTO_VEC struct change_vec offered = {0};
 
-    status_list_of_fate(asked, SELECT_MERGE, &accepted);
+    status_list_of_selection(asked, SELECT_MERGE, &accepted);
     VEC_EACH (struct change *, shown, &accepted) {
         if (carry_over(shown, fresh))
             continue;
@@ -91,7 +91,7 @@ void interactive_carry_over(struct review *asked, struct review *fresh, struct c
         log_warning("%s is left out: it is no longer the change that was shown", name);
         shown->selection = SELECT_SKIP;
     }
-    status_list_of_fate(fresh, SELECT_MERGE, &offered);
+    status_list_of_selection(fresh, SELECT_MERGE, &offered);
     VEC_EACH (struct change *, change, &offered) {
         const struct change *shown = change_find(&asked->changes, change->path);
         if (!shown || shown->selection != SELECT_MERGE || !change_is_listed(shown))
