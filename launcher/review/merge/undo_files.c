@@ -1,8 +1,11 @@
 #include "review/merge/undo_files.h"
 
+#include "lib/durable.h"
 #include "lib/file.h"
+#include "lib/hash.h"
 #include "lib/io_error.h"
 #include "lib/log.h"
+#include "overlay/temp_name.h"
 #include "review/changes/content.h"
 #include "review/merge/copy_entry.h"
 #include "review/merge/merge_log.h"
@@ -190,6 +193,27 @@ static int project_has_old(const struct merge_plan *plan, const struct step *ste
     return r < 0 && r != -ENOTDIR ? r : is_same_entry(&step->before, &st);
 }
 
+/*
+ * Copies I.old to the step's temporary name, from another file system. The copy gets that name only
+ * when it is whole, because project_has_old() takes whatever has the name for the old entry.
+ */
+static int copy_back(const struct merge_plan *plan, const struct step *step,
+                     const struct at_path *temp)
+{
+    struct saved_name saved = old_name(step);
+    AUTO_FREE char *name = temp_name_make((uint32_t)hash_string(step->temp_path), 0);
+
+    at_path_remove(temp->dir_fd, name); /* what an earlier try has left */
+    int r = copy_entry(&(struct at_path){plan->merge_dir_fd, saved.text, false},
+                       &(struct at_path){temp->dir_fd, name, false}, true)
+                ?: at_path_move(temp->dir_fd, name, temp->name);
+    if (r < 0) {
+        at_path_remove(temp->dir_fd, name);
+        return r;
+    }
+    return sync_path(temp->dir_fd, "");
+}
+
 int undo_return_displaced(const struct merge_plan *plan, struct step *step)
 {
     struct saved_name name = old_name(step);
@@ -208,13 +232,7 @@ int undo_return_displaced(const struct merge_plan *plan, struct step *step)
         return at_path_remove(plan->merge_dir_fd, name.text);
     step->temp_is_removed = false;
     r = checked(renameat(plan->merge_dir_fd, name.text, temp.dir_fd, temp.name));
-    if (r != -EXDEV)
-        return r;
-    r = copy_entry(&(struct at_path){plan->merge_dir_fd, name.text, false}, &temp, true);
-    /* Half a copy would pass for the old file. */
-    if (r < 0)
-        at_path_remove(plan->project_fd, step->temp_path);
-    return r;
+    return r == -EXDEV ? copy_back(plan, step, &temp) : r;
 }
 
 void undo_find_other_link(const struct merge_plan *plan, struct step *step)

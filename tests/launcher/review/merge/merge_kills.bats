@@ -189,6 +189,20 @@ start_half_merged() {
     [[ $output != *"cut short"* ]]
 }
 
+@test "after a killed merge and a git clean, across file systems, a killed recovery loses no old file" {
+    move_to_disk
+    put a
+    put b
+    session 'put a new; put b new'
+    run -137 "$GYM_BUILD/tests/fault" --on 'renameat2 *.gym-*' kill 2 gym merge
+    assert_equal "$(cat a b)" $'new\nb'
+    rm .gym-*
+    run -137 "$GYM_BUILD/tests/fault" --on '*write* */.gym-*' kill 1 gym list
+    run -0 gym list
+    assert_contains "$output" "is now taken back"
+    assert_equal "$(ls -A && cat a b)" $'a\nb\na\nb'
+}
+
 @test "no view shows a killed merge's temporary names" {
     start_half_merged
     start_session other
