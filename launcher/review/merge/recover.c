@@ -51,15 +51,16 @@ static bool shows_as_taken(const struct merge_plan *plan, const struct step *ste
 /* Brings a step's entries back to its path and its temporary name, from wherever else they are. */
 static int return_entries(const struct merge_plan *plan, struct step *step)
 {
-    int r = undo_return_displaced(plan, step);
-
-    if (is_absence(r)) {
-        step->taken = true; /* and its directory is gone since, as the roll-back will report */
-        return 0;
-    }
-    if (r < 0 || step->action != ACTION_REPLACE)
+    /* The swap comes first, since it may need the temporary name for the old entry. */
+    int r = step->action == ACTION_REPLACE
+                ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)
+                : 0;
+    if (r < 0)
         return r;
-    return at_path_finish_swap(plan->project_fd, step->temp_path, step->path);
+    r = undo_return_displaced(plan, step);
+    if (is_absence(r))
+        step->taken = true; /* and its directory is gone since, as the roll-back will report */
+    return is_absence(r) ? 0 : r;
 }
 
 /* Sets `step->taken` from what the project shows. */

@@ -233,6 +233,21 @@ loses_nothing_to_clean() {
     done
 }
 
+@test "without rename flags, a merge that is killed within a swap is ended by the next command" {
+    local at
+    put a
+    session 'put a new'
+    for at in 3 4; do
+        # shellcheck disable=SC2016 # The merge's own shell expands it.
+        run -137 with_faults FAULT_NO_FLAGS=1 FAULT_AT=$at FAULT_COMMAND='kill -KILL $PPID' gym merge
+        run -0 gym list
+        assert_contains "$output" "is now finished"
+        assert_equal "$(ls -A && cat a)" $'a\nnew'
+        gym undo
+        assert_equal "$(cat a)" a
+    done
+}
+
 @test "after a merge that failed, the host's edit still follows a renamed file" {
     numbers old
     session 'mv old new; truncate -s 5M too-big'
