@@ -3,7 +3,6 @@
  * group, are merged together, and are in conflict together. A merge writes all of them as the view
  * has them.
  */
-
 #include "lib/alloc.h"
 #include "overlay/sqlite_files.h"
 #include "review/changes/content.h"

@@ -8,7 +8,6 @@
 #include "review/changes/content.h"
 #include "review/changes/sensitive/sensitive.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 static void mark_ignored(struct review *review, const struct repository *repository,

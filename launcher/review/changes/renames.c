@@ -23,7 +23,7 @@ enum {
 };
 
 /* A deleted or an added file that may be one end of a rename. */
-struct rename_end {
+struct rename_candidate {
     struct change *change;
     uint64_t size;
     uint64_t hash; /* of its head */
@@ -33,7 +33,7 @@ struct rename_end {
     bool is_read;
 };
 
-DEFINE_VEC(rename_end_vec, struct rename_end);
+DEFINE_VEC(rename_candidate_vec, struct rename_candidate);
 
 static bool is_unpaired(const struct change *change)
 {
@@ -57,7 +57,7 @@ static bool is_free_to_pair(const struct review *review, const struct change *ch
 }
 
 static void find_ends(const struct review *review, enum change_kind kind,
-                      struct rename_end_vec *ends)
+                      struct rename_candidate_vec *ends)
 {
     VEC_EACH (struct change *, change, &review->changes) {
         const struct stat *st = kind == CHANGE_ADDED ? &change->touched->now : &change->project;
@@ -65,7 +65,7 @@ static void find_ends(const struct review *review, enum change_kind kind,
             change->group == GROUP_IGNORED || !is_unpaired(change) ||
             !is_free_to_pair(review, change))
             continue;
-        struct rename_end *end = xzalloc(sizeof *end);
+        struct rename_candidate *end = xzalloc(sizeof *end);
         end->change = change;
         end->size = (uint64_t)st->st_size;
         vec_push(ends, end);
@@ -73,12 +73,12 @@ static void find_ends(const struct review *review, enum change_kind kind,
 }
 
 /* The bytes of a deleted file, or the user's edit of them, are still in the project. */
-static int open_end(struct changeset *changeset, const struct rename_end *end)
+static int open_end(struct changeset *changeset, const struct rename_candidate *end)
 {
     return side_open(changeset, end->change->mode ? SIDE_VIEW : SIDE_PROJECT, end->change->path);
 }
 
-static void sample_line(struct rename_end *end, const char *start, const char *stop)
+static void sample_line(struct rename_candidate *end, const char *start, const char *stop)
 {
     while (start < stop && isspace((unsigned char)*start))
         start++;
@@ -96,7 +96,7 @@ static void sample_line(struct rename_end *end, const char *start, const char *s
     end->sample[at] = hash;
 }
 
-static void read_end(struct changeset *changeset, struct rename_end *end)
+static void read_end(struct changeset *changeset, struct rename_candidate *end)
 {
     if (end->is_read)
         return;
@@ -118,7 +118,7 @@ static void read_end(struct changeset *changeset, struct rename_end *end)
     }
 }
 
-static void pair(const struct rename_end *old, const struct rename_end *new)
+static void pair(const struct rename_candidate *old, const struct rename_candidate *new)
 {
     if (old->change->conflict == CONFLICT_REVERTS)
         old->change->conflict = CONFLICT_NONE;
@@ -131,8 +131,8 @@ static void pair(const struct rename_end *old, const struct rename_end *new)
 
 static int compare_sizes(const void *a, const void *b)
 {
-    const struct rename_end *left = *(struct rename_end *const *)a;
-    const struct rename_end *right = *(struct rename_end *const *)b;
+    const struct rename_candidate *left = *(struct rename_candidate *const *)a;
+    const struct rename_candidate *right = *(struct rename_candidate *const *)b;
 
     return ORDER(left->change->group, right->change->group) ?: ORDER(left->size, right->size);
 }
@@ -140,30 +140,31 @@ static int compare_sizes(const void *a, const void *b)
 static int compare_heads(const void *a, const void *b)
 {
     return compare_sizes(a, b)
-               ?: ORDER((*(struct rename_end *const *)a)->hash,
-                        (*(struct rename_end *const *)b)->hash);
+               ?: ORDER((*(struct rename_candidate *const *)a)->hash,
+                        (*(struct rename_candidate *const *)b)->hash);
 }
 
 static int compare_names(const void *a, const void *b)
 {
     return compare_heads(a, b)
-               ?: strcmp(path_basename((*(struct rename_end *const *)a)->change->path),
-                         path_basename((*(struct rename_end *const *)b)->change->path));
+               ?: strcmp(path_basename((*(struct rename_candidate *const *)a)->change->path),
+                         path_basename((*(struct rename_candidate *const *)b)->change->path));
 }
 
 /* The paths break ties, so that equal files in a copied directory pair up in the same order. */
 static int compare_paths(const void *a, const void *b)
 {
     return compare_names(a, b)
-               ?: strcmp((*(struct rename_end *const *)a)->change->path,
-                         (*(struct rename_end *const *)b)->change->path);
+               ?: strcmp((*(struct rename_candidate *const *)a)->change->path,
+                         (*(struct rename_candidate *const *)b)->change->path);
 }
 
 /* Appends and reads those of `ends` that are as big as one of `others`, sorted by size. */
-static void list_same_size(struct changeset *changeset, const struct rename_end_vec *ends,
-                           const struct rename_end_vec *others, struct rename_end_vec *out)
+static void list_same_size(struct changeset *changeset, const struct rename_candidate_vec *ends,
+                           const struct rename_candidate_vec *others,
+                           struct rename_candidate_vec *out)
 {
-    VEC_EACH (struct rename_end *, end, ends) {
+    VEC_EACH (struct rename_candidate *, end, ends) {
         if (vec_search(others, &end, compare_sizes)) {
             read_end(changeset, end);
             vec_push(out, end);
@@ -172,8 +173,8 @@ static void list_same_size(struct changeset *changeset, const struct rename_end_
     vec_sort(out, compare_paths);
 }
 
-static bool are_equal(struct changeset *changeset, const struct rename_end *old,
-                      const struct rename_end *new)
+static bool are_equal(struct changeset *changeset, const struct rename_candidate *old,
+                      const struct rename_candidate *new)
 {
     AUTO_CLOSE int old_fd = open_end(changeset, old);
     AUTO_CLOSE int new_fd = open_end(changeset, new);
@@ -182,13 +183,13 @@ static bool are_equal(struct changeset *changeset, const struct rename_end *old,
 }
 
 /* Walks both sorted lists in step, and tries the ends that `compare` cannot tell apart. */
-static void pair_in_order(struct changeset *changeset, const struct rename_end_vec *olds,
-                          const struct rename_end_vec *news,
+static void pair_in_order(struct changeset *changeset, const struct rename_candidate_vec *olds,
+                          const struct rename_candidate_vec *news,
                           int (*compare)(const void *, const void *))
 {
     for (size_t i = 0, j = 0; i < olds->count && j < news->count;) {
-        const struct rename_end *old = olds->items[i];
-        const struct rename_end *new = news->items[j];
+        const struct rename_candidate *old = olds->items[i];
+        const struct rename_candidate *new = news->items[j];
         int order = !is_unpaired(old->change)   ? -1
                     : !is_unpaired(new->change) ? 1
                                                 : compare(&old, &new);
@@ -199,11 +200,11 @@ static void pair_in_order(struct changeset *changeset, const struct rename_end_v
     }
 }
 
-static void pair_equal(struct changeset *changeset, struct rename_end_vec *deleted,
-                       struct rename_end_vec *added)
+static void pair_equal(struct changeset *changeset, struct rename_candidate_vec *deleted,
+                       struct rename_candidate_vec *added)
 {
-    AUTO_VEC struct rename_end_vec olds = {0};
-    AUTO_VEC struct rename_end_vec news = {0};
+    AUTO_VEC struct rename_candidate_vec olds = {0};
+    AUTO_VEC struct rename_candidate_vec news = {0};
 
     vec_sort(deleted, compare_sizes);
     vec_sort(added, compare_sizes);
@@ -214,7 +215,7 @@ static void pair_equal(struct changeset *changeset, struct rename_end_vec *delet
 }
 
 /* Estimates the share of their lines that two files have in common, from their samples. */
-static size_t percent_similar(const struct rename_end *a, const struct rename_end *b)
+static size_t percent_similar(const struct rename_candidate *a, const struct rename_candidate *b)
 {
     size_t shared = 0;
     size_t seen = 0;
@@ -229,13 +230,14 @@ static size_t percent_similar(const struct rename_end *a, const struct rename_en
 }
 
 /* Returns the one of `others` that is most similar to `end`, or NULL if none is similar. */
-static struct rename_end *find_most_similar(struct changeset *changeset, struct rename_end *end,
-                                            const struct rename_end_vec *others)
+static struct rename_candidate *find_most_similar(struct changeset *changeset,
+                                                  struct rename_candidate *end,
+                                                  const struct rename_candidate_vec *others)
 {
-    struct rename_end *best = NULL;
+    struct rename_candidate *best = NULL;
     size_t best_percent = MIN_SIMILAR_PERCENT - 1;
 
-    VEC_EACH (struct rename_end *, other, others) {
+    VEC_EACH (struct rename_candidate *, other, others) {
         if (!is_unpaired(other->change) || other->change->group != end->change->group ||
             MIN(end->size, other->size) < MAX(end->size, other->size) / 3)
             continue;
@@ -250,9 +252,9 @@ static struct rename_end *find_most_similar(struct changeset *changeset, struct 
     return best;
 }
 
-static void list_unpaired(const struct rename_end_vec *ends, struct rename_end_vec *out)
+static void list_unpaired(const struct rename_candidate_vec *ends, struct rename_candidate_vec *out)
 {
-    VEC_EACH (struct rename_end *, end, ends) {
+    VEC_EACH (struct rename_candidate *, end, ends) {
         const struct change *change = end->change;
         /* A file that the session never read cannot have become another by an edit. */
         if (is_unpaired(change) && (change->conflict != CONFLICT_REVERTS || change->base_was_seen))
@@ -260,18 +262,18 @@ static void list_unpaired(const struct rename_end_vec *ends, struct rename_end_v
     }
 }
 
-static void pair_similar(struct changeset *changeset, const struct rename_end_vec *deleted,
-                         const struct rename_end_vec *added)
+static void pair_similar(struct changeset *changeset, const struct rename_candidate_vec *deleted,
+                         const struct rename_candidate_vec *added)
 {
-    AUTO_VEC struct rename_end_vec olds = {0};
-    AUTO_VEC struct rename_end_vec news = {0};
+    AUTO_VEC struct rename_candidate_vec olds = {0};
+    AUTO_VEC struct rename_candidate_vec news = {0};
 
     list_unpaired(deleted, &olds);
     list_unpaired(added, &news);
     if (olds.count > MAX_COMPARED || news.count > MAX_COMPARED)
         return;
-    VEC_EACH (struct rename_end *, old, &olds) {
-        struct rename_end *match = find_most_similar(changeset, old, &news);
+    VEC_EACH (struct rename_candidate *, old, &olds) {
+        struct rename_candidate *match = find_most_similar(changeset, old, &news);
         if (match && find_most_similar(changeset, match, &olds) == old)
             pair(old, match);
     }
@@ -279,8 +281,8 @@ static void pair_similar(struct changeset *changeset, const struct rename_end_ve
 
 void renames_find(struct review *review)
 {
-    AUTO_OWNED struct rename_end_vec deleted = {0};
-    AUTO_OWNED struct rename_end_vec added = {0};
+    AUTO_OWNED struct rename_candidate_vec deleted = {0};
+    AUTO_OWNED struct rename_candidate_vec added = {0};
 
     find_ends(review, CHANGE_DELETED, &deleted);
     if (deleted.count > 0)

@@ -93,9 +93,7 @@ static bool apply_to_dependencies(struct change *change, dependency_rule *rule)
     return has_changed;
 }
 
-/*
- * Applies `rule` until nothing changes. Going both ways crosses a tree, down or up, in one round.
- */
+/* Applies `rule` until nothing changes. Going both ways crosses a whole tree in one round. */
 static void propagate(const struct change_vec *changes, dependency_rule *rule)
 {
     for (bool has_changed = true; has_changed;) {

@@ -132,7 +132,7 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
 
 int merge_run(struct merge_plan *plan, FILE *progress_out)
 {
-    /* With nothing to write, there is nothing to record or to undo either. */
+    /* With nothing to write, there is nothing to store or to undo either. */
     return plan->merged_changes.count > 0 ? apply_plan(plan, progress_out)
                                           : update_session_applied(plan);
 }

@@ -85,8 +85,8 @@ static int make_writable(struct planner *planner, const char *dir, const struct 
         return r;
     if (!is_removed && project_edits_include(&planner->edits, &entry))
         return r;
-    merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, is_removed ? 0 : st->st_mode)->before =
-        entry;
+    mode_t final_mode = is_removed ? 0 : st->st_mode;
+    merge_plan_add(planner->plan, ACTION_MAKE_WRITABLE, dir, final_mode)->before = entry;
     return 0;
 }
 

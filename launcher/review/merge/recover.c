@@ -1,5 +1,4 @@
 /* Ends a merge or an undo that was killed, by finding out from the project how far it came. */
-
 #include "lib/log.h"
 #include "lib/signals.h"
 #include "review/changes/content.h"

@@ -296,9 +296,7 @@ static void add_restored(const struct merge_plan *undo, const struct step *step,
         add_move(undo, step->path, &was, step->after, moved);
 }
 
-/*
- * merges/N goes first: it has hard links to the restored files, so its removal moves their ctime.
- */
+/* merges/N has hard links to the restored files, so it goes first: that moves their ctime. */
 static int after_undo(const struct merge_plan *undo)
 {
     AUTO_BUF struct buf moved = {0};

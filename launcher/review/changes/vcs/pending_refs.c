@@ -3,16 +3,15 @@
  * files, and the project's repositories are asked whether they have what the refs point at. A
  * commit that the session made must also be on a ref there, or `git gc` would take it.
  */
-#include "review/changes/vcs/unsaved_work.h"
+#include "review/changes/vcs/store_work.h"
 
 #include "git/git_cmd.h"
-#include "git/index.h"
+#include "git/object_id.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
-#include "review/changes/vcs/store_work.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -288,7 +287,7 @@ static void add_dangling(const char *git_dir, const char *id, struct pending_ref
 }
 
 /* Each line is "OLD NEW WHO WHEN\tMOVE". Some moves have none, such as `git switch --orphan`. */
-static void read_log_lines(const char *git_dir, char *text, struct pending_ref_vec *dangling)
+static void read_reflog_lines(const char *git_dir, char *text, struct pending_ref_vec *dangling)
 {
     const char *head = NULL;
 
@@ -304,8 +303,8 @@ static void read_log_lines(const char *git_dir, char *text, struct pending_ref_v
     }
 }
 
-static void read_log(const struct git_store *store, const struct touched_path *touched,
-                     const char *path, struct pending_ref_vec *dangling)
+static void read_reflog(const struct git_store *store, const struct touched_path *touched,
+                        const char *path, struct pending_ref_vec *dangling)
 {
     const char *name = find_linked_part(after_dot_git(path)) ?: strstr(path, "/logs/HEAD");
     AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
@@ -314,7 +313,7 @@ static void read_log(const struct git_store *store, const struct touched_path *t
     if (strlen(git_dir) < strlen(store->prefix) ||
         side_read(store->changeset, SIDE_VIEW, touched->path, &text) < 0)
         return;
-    read_log_lines(git_dir, text.data, dangling);
+    read_reflog_lines(git_dir, text.data, dangling);
 }
 
 /* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
@@ -338,7 +337,7 @@ void dangling_find(const struct git_store *store, struct pending_ref_vec *dangli
         if (!inside)
             continue;
         if (fnmatch("*/logs/HEAD", inside, 0) == 0)
-            read_log(store, touched, path, dangling);
+            read_reflog(store, touched, path, dangling);
         if (ends_with(inside, "/rebase-merge/orig-head") ||
             ends_with(inside, "/rebase-apply/orig-head"))
             read_rebase(store, touched, path, dangling);

@@ -7,7 +7,6 @@
 #include "review/changes/content.h"
 #include "review/changes/review.h"
 #include "review/changes/vcs/store_work.h"
-#include "review/changes/vcs/unsaved_work.h"
 #include "session/agent_files.h"
 #include "session/session.h"
 
@@ -23,6 +22,15 @@ enum {
     GIT_SPELLINGS = 2
 };
 
+static bool matches_any(const char *name, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (fnmatch(patterns[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Fossil's stores are SQLite databases, which come with side files. */
 static bool is_fossil(const char *name, size_t length)
 {
@@ -34,11 +42,7 @@ static bool is_fossil(const char *name, size_t length)
     if (!memmem(name, length, ".f", 2) && *name != '_')
         return false;
     AUTO_FREE char *whole = xstrndup(name, length);
-    for (size_t i = 0; i < LENGTH(patterns); i++) {
-        if (fnmatch(patterns[i], whole, 0) == 0)
-            return true;
-    }
-    return false;
+    return matches_any(whole, patterns, LENGTH(patterns));
 }
 
 /* vfat and NTFS ignore letter case, and drop the dots and spaces that end a name. */
@@ -91,16 +95,7 @@ static const char *const LISTS_OF_IDS[] = {
     "refs/*", "logs/*", "*HEAD", "packed-refs", "info/refs", "AUTO_MERGE", "MERGE_AUTOSTASH",
 };
 
-static bool matches_any(const char *name, const char *const *patterns, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    }
-    return false;
-}
-
-/* The base of a file that is shown without its credentials is a file in memory, made to copy it. */
+/* A file shown without its credentials has as its base the memory file made to copy it. */
 static bool is_redacted_copy(const struct touched_path *touched)
 {
     return touched->base.mode == (S_IFREG | ACCESSPERMS) && !touched->from &&
@@ -252,9 +247,7 @@ static bool names_hook_or_config(const struct store_file *file)
     return starts_with(name, "config") || strcmp(name, "hgrc") == 0;
 }
 
-/*
- * Hooks and config are listed by name, and the rest by the topmost directory that tells anything.
- */
+/* Hooks and config are listed by name, and the rest by the topmost telling directory. */
 static void add_pending_file(const struct store_work *work, const struct store_file *file,
                              struct pending_ref_vec *pending)
 {

@@ -8,13 +8,11 @@
 #include "git/index.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
-#include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
-#include "review/changes/vcs/unsaved_work.h"
 
 #include <endian.h>
 #include <fnmatch.h>
