@@ -3,7 +3,7 @@
 #include "daemon/prepare_write.h"
 #include "git/git_cmd.h"
 #include "git/index.h"
-#include "git/staged_changes.h"
+#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -71,8 +71,7 @@ static void hold_blob(struct holding *holding, const char *id, bool may_pack)
     struct stat st;
 
     if (access(on_host, F_OK) < 0 && may_pack) {
-        buf_add_string(&holding->packed, id);
-        buf_add_char(&holding->packed, '\n');
+        buf_add_line(&holding->packed, id);
     } else if (view_walk(file.overlay, path, &file.node, &st) == 0 && S_ISREG(st.st_mode) &&
                !file.node->in_upper && !file.node->copying && has_room(file.overlay, st.st_size) &&
                node_record(file.overlay, file.node) == 0) {

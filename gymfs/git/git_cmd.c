@@ -13,19 +13,22 @@
 #include <string.h>
 #include <sys/wait.h>
 
-/* A question must not start a fetch, as it would in a partial clone, nor write the index. */
-static const char *const ALWAYS[] = {
+/* A query must not start a fetch, as it would in a partial clone, nor write the index. */
+static const char *const COMMON_ENV[] = {
     "LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0", NULL,
 };
 
-static const char *const PRISTINE[] = {
+static const char *const PRISTINE_ENV[] = {
     "GIT_DIR=/dev/null",
     "GIT_CONFIG_NOSYSTEM=1",
     "GIT_ATTR_NOSYSTEM=1",
     NULL,
 };
 
-/* Only what finds the user's config: inside a git hook, GIT_DIR would name another repository. */
+/*
+ * git gets only the variables that find the user's config. Inside a git hook, GIT_DIR would name
+ * another repository.
+ */
 static bool is_passed_on(const char *variable, bool pristine)
 {
     if (starts_with(variable, "PATH="))
@@ -36,69 +39,83 @@ static bool is_passed_on(const char *variable, bool pristine)
 
 static void make_environment(bool pristine, struct strvec *variables)
 {
-    argv_add(variables, ALWAYS);
+    argv_add(variables, COMMON_ENV);
     if (pristine)
-        argv_add(variables, PRISTINE);
+        argv_add(variables, PRISTINE_ENV);
     for (char **variable = environ; *variable; variable++) {
         if (is_passed_on(*variable, pristine))
             vec_push(variables, xstrdup(*variable));
     }
 }
 
-static int run_with(const struct git_cmd *job, const int streams[3])
+static int spawn_git(const struct git_cmd *cmd, const int streams[3])
 {
     AUTO_OWNED struct strvec argv = {0};
     AUTO_OWNED struct strvec variables = {0};
 
-    argv_add(&argv, WORDS("git", "-C", job->dir, "-c", "core.fsmonitor="));
-    argv_add(&argv, job->args);
-    make_environment(job->pristine, &variables);
-    if (job->without_index || job->index)
-        vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", job->index ?: ""));
-    if (job->objects)
-        vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", job->objects));
-    if (job->runner.run)
-        return job->runner.run(job->runner.place, &argv, &variables, streams);
+    argv_add(&argv, WORDS("git", "-C", cmd->dir, "-c", "core.fsmonitor="));
+    argv_add(&argv, cmd->args);
+    make_environment(cmd->pristine, &variables);
+    if (cmd->without_index || cmd->index)
+        vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", cmd->index ?: ""));
+    if (cmd->objects)
+        vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", cmd->objects));
+    if (cmd->runner.run)
+        return cmd->runner.run(cmd->runner.place, &argv, &variables, streams);
     return process_call(&(struct spawn_options){.argv = WORDS_OF(&argv),
                                                 .env = WORDS_OF(&variables),
                                                 .fds = {streams[0], streams[1], streams[2]}});
 }
 
-static int open_input(const struct git_cmd *job)
+static int open_input(const struct git_cmd *cmd)
 {
-    if (job->input_fd)
-        return checked(fcntl(*job->input_fd, F_DUPFD_CLOEXEC, 0));
-    return job->input ? memory_file(job->input->data, job->input->length) : memory_file(NULL, 0);
+    if (cmd->input_fd)
+        return checked(fcntl(*cmd->input_fd, F_DUPFD_CLOEXEC, 0));
+    return cmd->input ? memory_file(cmd->input->data, cmd->input->length) : memory_file(NULL, 0);
 }
 
-/* Files rather than pipes, so that neither side can ever wait for the other. */
-int git_run(const struct git_cmd *job, int output_fd)
+/* The streams are files rather than pipes, so that neither side can ever wait for the other. */
+int git_run(const struct git_cmd *cmd, int output_fd)
 {
-    AUTO_CLOSE int input_fd = open_input(job);
+    AUTO_CLOSE int input_fd = open_input(cmd);
     AUTO_CLOSE int error_fd =
-        job->errors ? memory_file(NULL, 0) : checked(open("/dev/null", O_WRONLY | O_CLOEXEC));
+        cmd->errors ? memory_file(NULL, 0) : checked(open("/dev/null", O_WRONLY | O_CLOEXEC));
 
     if (input_fd < 0 || error_fd < 0)
         return input_fd < 0 ? input_fd : error_fd;
-    int r = run_with(job, (int[]){input_fd, output_fd, error_fd});
-    if (job->errors)
-        read_back(error_fd, job->errors);
-    if (r == -EINTR && !job->runner.run && !signals_waiting()) {
+    int r = spawn_git(cmd, (int[]){input_fd, output_fd, error_fd});
+    if (cmd->errors)
+        read_back(error_fd, cmd->errors);
+    if (r == -EINTR && !cmd->runner.run && !signals_waiting()) {
         log_error("git was killed, perhaps for lack of memory");
         io_error_note(-EIO);
     }
     return r;
 }
 
-int git_capture(const struct git_cmd *job, struct buf *output)
+int git_capture(const struct git_cmd *cmd, struct buf *output)
 {
     AUTO_CLOSE int fd = memory_file(NULL, 0);
-    int status = fd < 0 ? fd : git_run(job, fd);
 
+    if (fd < 0)
+        return fd;
+    int status = git_run(cmd, fd);
     if (status < 0)
         return status;
     int r = read_back(fd, output);
     return r < 0 ? r : status;
+}
+
+int git_query(const char *git_dir, const char *const *args, const struct buf *input,
+              struct buf *output)
+{
+    AUTO_OWNED struct strvec all = {0};
+
+    argv_add(&all, WORDS("--git-dir", git_dir));
+    argv_add(&all, args);
+    int r = git_capture(&(struct git_cmd){.dir = git_dir, .args = WORDS_OF(&all), .input = input},
+                        output);
+    return r > 0 ? -EIO : r;
 }
 
 int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count)
@@ -115,7 +132,7 @@ int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, siz
     return 0;
 }
 
-/* "SIZE\nBYTES\n", or "ID missing\n" */
+/* For each object, git prints "SIZE\nBYTES\n" or "ID missing\n". */
 int git_split_blobs(const struct buf *answer, struct buf *blobs, size_t count)
 {
     for (size_t i = 0, at = 0; i < count && at < answer->length; i++) {

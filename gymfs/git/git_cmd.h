@@ -1,7 +1,7 @@
 /*
- * The host's git, as a batch job. It is only ever pointed at the project's own repositories or at
- * files of gym's making, never at a session's .git, whose config could make it run anything. A job
- * that reads a session's objects needs a `runner` that confines it.
+ * Runs the host's git without a terminal. git is only ever pointed at the project's own
+ * repositories or at files that gym has made, never at a session's .git, whose config could make it
+ * run anything. A command that reads a session's objects needs a `runner` that confines it.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 
 #include <stdbool.h>
 
-/* Before a command, this keeps it from holding a big file in memory to hash it. */
+/* These options, before a command, keep git from loading a big file into memory to hash it. */
 #define GIT_STREAM_BIG_FILES "-c", "core.bigFileThreshold=8m"
 /* The command that takes ids, one a line, and prints what git_split_blobs() reads. */
 #define GIT_PRINT_BLOBS "cat-file", "--batch=%(objectsize)"
@@ -32,14 +32,20 @@ struct git_cmd {
     bool pristine;
     bool without_index;       /* for a command that would read all of it, to no purpose */
     const char *index;        /* a file in place of the repository's, or NULL */
-    const char *objects;      /* a folder in place of the repository's, or NULL */
+    const char *objects;      /* a directory in place of the repository's, or NULL */
     struct git_runner runner; /* all zeros for the host */
 };
 
 /* Returns git's exit status. If the host's git is killed, that is an I/O error (io_error.h). */
-int git_run(const struct git_cmd *job, int output_fd);
-/* The same, appending the output to `output`. */
-int git_capture(const struct git_cmd *job, struct buf *output);
+int git_run(const struct git_cmd *cmd, int output_fd);
+/* Runs git as git_run() does, and appends what it prints to `output`. */
+int git_capture(const struct git_cmd *cmd, struct buf *output);
+/*
+ * Runs git in one of the host's git directories, and appends what it prints to `output`. `input`
+ * may be NULL. Returns -EIO if git fails.
+ */
+int git_query(const char *git_dir, const char *const *args, const struct buf *input,
+              struct buf *output);
 /* Asks the repository at `git_dir` for objects, one id a line, and sets `known[N]` for line N. */
 int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count);
 /* Fills `blobs[N]` with the object that line N asked for. One that is missing stays empty. */

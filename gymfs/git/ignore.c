@@ -11,67 +11,64 @@
 
 #include <string.h>
 
-/* For all the files that bear on one directory. A rule takes far more memory than its text. */
 enum {
+    /* The limits on all the rules for one directory. A rule takes far more memory than its text. */
     MAX_FILES = 128,
     MAX_BYTES = 4 << 20,
     MAX_NAMES = 200 * 1000,
+    /* git itself reaches no deeper: this is PATH_MAX in names of one letter. */
+    MAX_LEVELS = 2048,
 };
 
-/* git itself reaches no deeper: that is PATH_MAX in names of one letter. */
-enum {
-    MAX_LEVELS = 2048
-};
-
-struct load {
+struct rules_size {
     size_t files;
     size_t bytes;
     size_t names; /* lines and slashes */
 };
 
 /* One file of rules. Paths here start at the work tree, which may lie above the project. */
-struct level {
+struct ignore_level {
     char *dir;
     struct patterns patterns;
-    bool ignored;     /* `dir` itself is, so nothing in it is looked at */
-    struct load load; /* with the levels above */
+    bool ignored;           /* `dir` itself is ignored, so nothing in it is read */
+    struct rules_size size; /* with the levels above */
 };
 
-static struct level *innermost(const struct ignore *ignore)
+static struct ignore_level *innermost(const struct ignore *ignore)
 {
     return ignore->levels.items[ignore->levels.count - 1];
 }
 
-static struct level *push_level(struct ignore *ignore, const char *dir, size_t length)
+static struct ignore_level *push_level(struct ignore *ignore, const char *dir, size_t length)
 {
-    struct level *level = xzalloc(sizeof *level);
+    struct ignore_level *level = xzalloc(sizeof *level);
 
     level->dir = xstrndup(dir, length);
     if (ignore->levels.count > 0)
-        level->load = innermost(ignore)->load;
+        level->size = innermost(ignore)->size;
     vec_push(&ignore->levels, level);
     return level;
 }
 
 static void pop_level(struct ignore *ignore)
 {
-    struct level *level = vec_pop(&ignore->levels);
+    struct ignore_level *level = vec_pop(&ignore->levels);
 
     patterns_clear(&level->patterns);
     free(level->dir);
     free(level);
 }
 
-static bool has_room(struct level *level, const char *path, const struct buf *text)
+static bool fits_limits(struct ignore_level *level, const char *path, const struct buf *text)
 {
-    struct load load = level->load;
+    struct rules_size size = level->size;
 
-    load.files += text->length > 0;
-    load.bytes += text->length;
+    size.files += text->length > 0;
+    size.bytes += text->length;
     for (size_t i = 0; i < text->length; i++)
-        load.names += text->data[i] == '\n' || text->data[i] == '/';
-    if (load.files <= MAX_FILES && load.bytes <= MAX_BYTES && load.names <= MAX_NAMES) {
-        level->load = load;
+        size.names += text->data[i] == '\n' || text->data[i] == '/';
+    if (size.files <= MAX_FILES && size.bytes <= MAX_BYTES && size.names <= MAX_NAMES) {
+        level->size = size;
         return true;
     }
     AUTO_FREE char *shown = quote_name(path);
@@ -82,7 +79,7 @@ static bool has_room(struct level *level, const char *path, const struct buf *te
     return false;
 }
 
-static void add_lines(struct level *level, struct buf *text)
+static void add_lines(struct ignore_level *level, struct buf *text)
 {
     char *rest = text->data ? text->data + bom_length(text->data) : NULL;
 
@@ -90,14 +87,14 @@ static void add_lines(struct level *level, struct buf *text)
         patterns_add(&level->patterns, strsep(&rest, "\n"));
 }
 
-/* A file of the user's own, outside the project's tree. */
-static void add_outer_file(struct level *level, const char *dir, const char *name)
+/* Adds a file of rules from outside the project's tree. */
+static void add_outer_file(struct ignore_level *level, const char *dir, const char *name)
 {
     AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
     AUTO_BUF struct buf text = {0};
     int r = path ? read_path(path, MAX_BYTES, &text) : -ENOENT;
 
-    if (has_room(level, path, &text) && r == 0)
+    if (fits_limits(level, path, &text) && r == 0)
         add_lines(level, &text);
 }
 
@@ -107,11 +104,11 @@ static void add_inner_file(struct ignore *ignore, const char *dir, const char *n
     AUTO_BUF struct buf text = {0};
     int r = ignore->read(ignore->tree, path, &text);
 
-    if (has_room(innermost(ignore), path, &text) && r == 0)
+    if (fits_limits(innermost(ignore), path, &text) && r == 0)
         add_lines(innermost(ignore), &text);
 }
 
-/* Where the path of something inside `dir` goes on. */
+/* The length of the "dir/" that starts each path inside `dir`. */
 static size_t skip_dir(const char *dir)
 {
     return *dir ? strlen(dir) + 1 : 0;
@@ -120,18 +117,18 @@ static size_t skip_dir(const char *dir)
 static bool rules_ignore(const struct ignore *ignore, const char *path, bool is_dir)
 {
     for (size_t i = ignore->levels.count; i-- > 0;) {
-        const struct level *level = ignore->levels.items[i];
+        const struct ignore_level *level = ignore->levels.items[i];
         if (level->patterns.rules.count == 0)
             continue;
-        enum pattern_result verdict =
+        enum pattern_result result =
             patterns_match_exact(&level->patterns, path + skip_dir(level->dir), is_dir);
-        if (verdict != PATTERN_UNMATCHED)
-            return verdict == PATTERN_MATCHED;
+        if (result != PATTERN_UNMATCHED)
+            return result == PATTERN_MATCHED;
     }
     return false;
 }
 
-/* Enters the next directory on the way to `path`; false if `path` is in the innermost one. */
+/* Enters the next directory towards `path`; false if `path` is in the innermost one. */
 static bool descend(struct ignore *ignore, const char *path)
 {
     const char *slash = strchr(path + skip_dir(innermost(ignore)->dir), '/');
@@ -144,7 +141,7 @@ static bool descend(struct ignore *ignore, const char *path)
     return true;
 }
 
-/* The .gitignore files between the top of the work tree and a project that is a folder of it. */
+/* Adds the .gitignore files between the top of the work tree and a project that lies inside it. */
 static void add_rules_above(struct ignore *ignore, const char *top)
 {
     AUTO_FREE char *inside = xasprintf("%s/", ignore->prefix);
@@ -166,7 +163,7 @@ void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
 {
     *ignore = (struct ignore){.read = reader, .tree = tree, .prefix = repository->prefix};
 
-    struct level *top = push_level(ignore, "", 0);
+    struct ignore_level *top = push_level(ignore, "", 0);
     add_outer_file(top, repository->excludes, "");
     add_outer_file(top, repository->git_dir, "info/exclude");
     add_rules_above(ignore, repository->top);

@@ -1,8 +1,9 @@
-/* A git index, read as untrusted bytes. gitformat-index(5) has the layout. */
+/* Reads git's index, as untrusted bytes. gitformat-index(5) has the layout. */
 #pragma once
 
-#include "git/object_id.h"
+#include "git/objects.h"
 
+#include <sys/stat.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -30,16 +31,32 @@ bool index_entry_is_of(const struct index_entry *entry, uint64_t size, struct ti
 typedef void index_visitor(const struct index_entry *entry, void *context);
 
 /*
- * Visits the entries in one pass, with memory that does not grow. `id_digits` is one of the above.
- * -EUCLEAN at the first that is malformed; -EREMOTE if the index is split, and so has more.
+ * Visits the entries in one pass, with memory that does not grow. `id_digits` is SHA1_DIGITS or
+ * SHA256_DIGITS. Returns -EUCLEAN at the first malformed entry, and -EOPNOTSUPP for a split index,
+ * which has more entries in another file.
  */
 int index_each(int fd, size_t id_digits, index_visitor *visit, void *context);
 /*
- * The same for the index of one of the host's work trees. An entry may come twice, and may lack
- * its size and times. git is only asked to list a split index: on any other, that would take
- * several times as long.
+ * Visits the index of one of the host's work trees. An entry may come twice, and may lack its size
+ * and times. git is asked only if index_each() fails, because that takes several times as long.
  */
 int index_each_tracked(const char *top, index_visitor *visit, void *context);
 
-/* The mode that git would give it: 0100644, 0100755 or 0120000; 0 if git knows no such thing. */
+/* The mode that git would give a file: 0100644, 0100755 or 0120000; 0 if git knows no such thing.
+ */
 mode_t git_mode(mode_t mode);
+
+/*
+ * An index table says which of a project's files git holds byte for byte, going by the indexes of
+ * its repository and submodules as they were when the table was loaded.
+ */
+struct index_table;
+
+/* `project` is resolved. Without a repository, or if git cannot tell, the table is empty. */
+struct index_table *index_table_load(const char *project);
+void index_table_free(struct index_table *table);
+
+bool index_table_has(const struct index_table *table, const char *path);
+/* The blob of a file that is as it was staged, or NULL. */
+const struct object_id *index_table_find_blob(const struct index_table *table, const char *path,
+                                              const struct stat *file);

@@ -10,21 +10,21 @@
 #define BLANKS " \t"
 
 enum {
-    LONGEST_WORD = 64
+    MAX_WORD = 64
 };
 
 /* The end of a name, in lower case and without "-" and "_": API_KEY and api-key are apikey. */
-struct word {
-    char text[LONGEST_WORD + 1];
+struct key_word {
+    char text[MAX_WORD + 1];
 };
 
-static struct word word_before(const char *start, const char *end)
+static struct key_word word_before(const char *start, const char *end)
 {
-    struct word word = {0};
+    struct key_word word = {0};
     size_t length = 0;
     const char *at = end;
 
-    while (at > start && end - at < LONGEST_WORD &&
+    while (at > start && end - at < MAX_WORD &&
            (isalnum((unsigned char)at[-1]) || at[-1] == '-' || at[-1] == '_'))
         at--;
     for (; at < end; at++) {
@@ -34,14 +34,14 @@ static struct word word_before(const char *start, const char *end)
     return word;
 }
 
-static bool ends_with_any(const struct word *word, const char *const *endings)
+static bool ends_with_any(const struct key_word *word, const char *const *endings)
 {
     while (*endings && !ends_with(word->text, *endings))
         endings++;
     return *endings != NULL;
 }
 
-static bool names_secret(const struct word *word)
+static bool names_secret(const struct key_word *word)
 {
     return ends_with_any(word,
                          WORDS("token", "password", "passwd", "passphrase", "secret", "apikey",
@@ -49,7 +49,7 @@ static bool names_secret(const struct word *word)
 }
 
 /* git has `http.extraHeader` and `sendemail.smtpPass`; other tools keep their logins here too. */
-static bool is_secret_key(const struct word *key)
+static bool is_secret_key(const struct key_word *key)
 {
     static const char *const harmless[] = {"askpass",  "signingkey", "singlekey",     "sslkey",
                                            "pubkey",   "publickey",  "pinnedpubkey",  "proxysslkey",
@@ -62,7 +62,7 @@ static bool is_secret_key(const struct word *key)
                                     "jwt", "tokens", "secrets", "credential", "credentials"));
 }
 
-static struct word key_of(const char *entry)
+static struct key_word key_of(const char *entry)
 {
     const char *key = entry + strspn(entry, BLANKS);
 
@@ -74,7 +74,7 @@ static bool is_secret_entry(const char *entry)
 {
     const char *key = entry + strspn(entry, BLANKS);
     const char *equals = key + strcspn(key, BLANKS "=");
-    struct word word = key_of(entry);
+    struct key_word word = key_of(entry);
 
     equals += strspn(equals, BLANKS);
     if (*equals != '=')
@@ -111,7 +111,9 @@ static bool has_ending(const char *start, const char *end, const char *ending)
     return (size_t)(end - start) >= length && strncasecmp(end - length, ending, length) == 0;
 }
 
-/* Over HTTP the user name is often the token itself. Elsewhere it is needed, and no secret. */
+/*
+ * Over HTTP the user name is often the token itself. Elsewhere the name is needed, and no secret.
+ */
 static void cut_logins(char *line)
 {
     char *kept = line;
@@ -163,7 +165,7 @@ static void cut_proxy_login(char *entry)
 /* `line` ends in a NUL, at `length`. `in_secret` tells each line whether it continues one. */
 static bool redact_line(char *line, size_t length, bool *in_secret)
 {
-    bool goes_on = has_ending(line, line + length, "\\");
+    bool ends_in_backslash = has_ending(line, line + length, "\\");
 
     if (strchr(line, '@'))
         cut_logins(line);
@@ -172,7 +174,7 @@ static bool redact_line(char *line, size_t length, bool *in_secret)
     cut_proxy_login(entry);
     /* People comment an old login out, and it may still be valid. */
     bool is_secret = *in_secret || is_secret_entry(entry + strspn(entry, BLANKS "#;"));
-    *in_secret = is_secret && goes_on;
+    *in_secret = is_secret && ends_in_backslash;
     if (is_secret)
         *entry = '\0';
 
@@ -201,7 +203,7 @@ static bool redact_lines(struct buf *text)
     return had_any;
 }
 
-/* What a cut brings together may be another login. */
+/* A cut may bring together the parts of another login, so this repeats until nothing is cut. */
 bool redact_git_file(struct buf *text)
 {
     bool had_any = false;

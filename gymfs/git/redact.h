@@ -1,4 +1,4 @@
-/* Credentials in a git config file, or in a reflog, which quotes `git pull URL`. */
+/* Removes credentials from a git config file, or from a reflog, which quotes `git pull URL`. */
 #pragma once
 
 #include "lib/buf.h"
@@ -7,9 +7,9 @@
 
 /*
  * Takes the logins and queries out of URLs, and blanks each entry that is named like a credential
- * or sets one. Spaces make up for what goes, so the file keeps its size. Returns whether there were
- * any.
+ * or sets one. Spaces make up for what goes, so the file keeps its size. Returns whether anything
+ * was removed.
  */
 bool redact_git_file(struct buf *text);
-/* Whether it starts with the heading of a section, but for comments. */
+/* Whether `text`, after any comments, starts with the heading of a section. */
 bool looks_like_git_config(const struct buf *text);

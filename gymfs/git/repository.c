@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
+#include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
@@ -16,10 +17,11 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_INCLUDES = 64 /* conditional ones, which may include each other under ever longer paths */
+    MAX_GITFILE_SIZE = 1 << 20,
+    MAX_INCLUDES = 64, /* conditional ones, which may include each other under ever longer paths */
 };
 
-/* .git is a file in a linked work tree or a submodule. A stray, empty .git folder is neither. */
+/* .git is a file in a linked work tree or a submodule. An empty .git directory does not count. */
 static bool is_work_tree(const char *dir)
 {
     AUTO_FREE char *git = path_join(dir, ".git");
@@ -64,13 +66,12 @@ char *work_tree_of(const char *git_dir)
 {
     if (ends_with(git_dir, "/.git"))
         return path_dirname(git_dir);
-    return repository_ask_path(
-        git_dir, (const char *[]){"--git-dir", ".", "rev-parse", "--show-toplevel", NULL});
+    return repository_ask_path(git_dir, WORDS("--git-dir", ".", "rev-parse", "--show-toplevel"));
 }
 
 static char *ask_config(const char *dir, const char *key)
 {
-    return repository_ask_path(dir, (const char *[]){"config", "--path", "--get", key, NULL});
+    return repository_ask_path(dir, WORDS("config", "--path", "--get", key));
 }
 
 void repository_discover(const char *project, struct repository *repository)
@@ -85,8 +86,7 @@ void repository_discover(const char *project, struct repository *repository)
     if (!repository->top)
         return;
 
-    repository->git_dir =
-        repository_ask_path(dir, (const char *[]){"rev-parse", "--git-common-dir", NULL});
+    repository->git_dir = repository_ask_path(dir, WORDS("rev-parse", "--git-common-dir"));
 }
 
 void repository_clear(struct repository *repository)
@@ -98,7 +98,7 @@ void repository_clear(struct repository *repository)
 
 static void list_hooks(const char *dir, struct strvec *paths)
 {
-    char *hooks = ask_unresolved(dir, (const char *[]){"rev-parse", "--git-path", "hooks", NULL});
+    char *hooks = ask_unresolved(dir, WORDS("rev-parse", "--git-path", "hooks"));
     AUTO_CLOSE int fd = hooks ? checked(open(hooks, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
     AUTO_OWNED struct strvec names = {0};
 
@@ -124,14 +124,14 @@ static void config_search_clear(struct config_search *search)
     vec_free_items(&search->programs);
 }
 
-static char *expanded(const char *dir, const char *path)
+static char *expand_path(const char *dir, const char *path)
 {
     const char *home = getenv("HOME");
 
     return home && starts_with(path, "~/") ? path_join(home, path + 2) : path_from(dir, path);
 }
 
-static void add_unless_folder(char *path, struct strvec *paths)
+static void add_unless_dir(char *path, struct strvec *paths)
 {
     struct stat st;
 
@@ -142,19 +142,21 @@ static void add_unless_folder(char *path, struct strvec *paths)
 }
 
 /*
- * A shell runs it at the top of the work tree, and the script may be any of its words, as in
- * `sh "$PWD/lint.sh"`. A word that names a folder, as in `eslint src`, is only read.
+ * A shell runs a hook's command at the top of the work tree, and the script may be any of its
+ * words, as in `sh "$PWD/lint.sh"`. A word that names a directory, as in `eslint src`, is only
+ * read.
  */
-static void add_words(struct config_search *search, const char *command, const char *separators)
+static void add_command_words(struct config_search *search, const char *command,
+                              const char *separators)
 {
     AUTO_FREE char *words = xstrdup(command);
 
     for (char *rest = words; rest;) {
         const char *word = strsep(&rest, separators);
         const char *below = *word == '$' ? strchrnul(word, '/') : word;
-        add_unless_folder(xasprintf("%s/%s", search->dir, below), &search->programs);
+        add_unless_dir(xasprintf("%s/%s", search->dir, below), &search->programs);
         if (*word == '/' || *word == '~')
-            add_unless_folder(expanded(search->dir, word), &search->programs);
+            add_unless_dir(expand_path(search->dir, word), &search->programs);
     }
 }
 
@@ -165,7 +167,7 @@ static void add_once(struct strvec *paths, const char *path)
 }
 
 /* `entry` is "KEY\nVALUE". An include counts whether or not its condition holds today. */
-static void read_entry(struct config_search *search, const char *file, char *entry)
+static void read_config_entry(struct config_search *search, const char *file, char *entry)
 {
     const char *key = strsep(&entry, "\n");
 
@@ -173,11 +175,11 @@ static void read_entry(struct config_search *search, const char *file, char *ent
     if (!entry || !*entry)
         return;
     if (fnmatch("hook.*.command", key, 0) == 0 || strcmp(key, "core.fsmonitor") == 0) {
-        add_words(search, entry, " \t\n\"'`;&|()<>=");
-        add_words(search, entry, "\"'");
+        add_command_words(search, entry, " \t\n\"'`;&|()<>=");
+        add_command_words(search, entry, "\"'");
     } else if (fnmatch("include*.path", key, 0) == 0) {
         AUTO_FREE char *dir = path_dirname(file);
-        AUTO_FREE char *included = expanded(dir, entry);
+        AUTO_FREE char *included = expand_path(dir, entry);
         add_once(&search->files, included);
         if (starts_with(key, "includeif.") && access(included, R_OK) == 0)
             add_once(&search->includes, included);
@@ -197,7 +199,7 @@ static void read_config(struct config_search *search, const char *const *args)
         if (!starts_with(origin, origin_is_file))
             continue;
         AUTO_FREE char *file = path_from(search->dir, origin + strlen(origin_is_file));
-        read_entry(search, file, entry);
+        read_config_entry(search, file, entry);
     }
 }
 
@@ -240,4 +242,22 @@ int project_find(const char *dir, bool only_dir, char **project)
     char *top = only_dir ? NULL : work_tree_around(resolved);
     *project = top ? top : TAKE_PTR(resolved);
     return 0;
+}
+
+char *gitfile_read(const char *dir, const char *name, const char *prefix)
+{
+    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_BUF struct buf text = {0};
+    char *link = NULL;
+
+    if (dir_fd < 0)
+        return NULL;
+    if (read_link(dir_fd, name, &link) == 0)
+        return link;
+    if (read_file(dir_fd, name, MAX_GITFILE_SIZE, &text) < 0 || text.length == 0 ||
+        !starts_with(text.data, prefix))
+        return NULL;
+    while (text.length > 0 && strchr("\r\n", text.data[text.length - 1]))
+        text.data[--text.length] = '\0';
+    return xstrdup(text.data + strlen(prefix));
 }

@@ -1,4 +1,4 @@
-/* What the project's own git repository says about it. A project need not have one. */
+/* Finds a project's git repository, and its config and hooks. A project need not have one. */
 #pragma once
 
 #include "lib/vec.h"
@@ -22,14 +22,14 @@ char *work_tree_of(const char *git_dir);
 /* Fills `repository`, which starts as all zeros. `project` must outlive it. */
 void repository_discover(const char *project, struct repository *repository);
 void repository_clear(struct repository *repository);
-/* The one path that git prints, made absolute; NULL if it prints none. */
+/* Runs git in `dir`, and returns the one path that it prints, resolved; NULL if it prints none. */
 char *repository_ask_path(const char *dir, const char *const *args);
-/* Appends the config files of `dir` and all that they include, as the next function does. */
+/* Appends the config files of `dir` and all that they include, as absolute paths. */
 void repository_list_config(const char *dir, struct strvec *paths);
 /*
- * Appends what git runs or obeys in `dir`, a work tree or a folder outside any: the hooks folder,
- * its entries, the config files, all that they include, and each word of a hook's command in them.
- * The paths are absolute, but not resolved, and need not exist.
+ * Appends what git runs or obeys in `dir`, a work tree or a directory outside any: the hooks
+ * directory, its entries, the config files, all that they include, and each word of a hook's
+ * command in them. The paths are absolute, but not resolved, and need not exist.
  */
 void repository_list_config_and_hooks(const char *dir, struct strvec *paths);
 
@@ -39,3 +39,11 @@ void repository_list_config_and_hooks(const char *dir, struct strvec *paths);
  * quickly. Logs its failures.
  */
 int project_find(const char *dir, bool only_dir, char **project);
+
+#define GITDIR_PREFIX "gitdir: "
+
+/*
+ * Reads one of git's one-line files that hold a path, such as the .git of a linked work tree.
+ * Returns the path after `prefix`, or a symlink's target, as it is spelled; NULL if there is none.
+ */
+char *gitfile_read(const char *dir, const char *name, const char *prefix);

@@ -1,7 +1,7 @@
 #include "git/stashes.h"
 
 #include "git/git_cmd.h"
-#include "git/packs.h"
+#include "git/objects.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/str.h"
@@ -15,34 +15,26 @@ static bool has_entry(const char *git_dir, const char *name)
     return checked(access(path, F_OK)) == 0;
 }
 
-static void add_line(struct buf *lines, const char *line)
-{
-    buf_add_string(lines, line);
-    buf_add_char(lines, '\n');
-}
-
 void stashes_list(const char *git_dir, struct buf *commits)
 {
-    const char *const *args =
-        WORDS("--git-dir", git_dir, "rev-list", "--walk-reflogs", "--parents", "refs/stash", "--");
+    const char *const *args = WORDS("rev-list", "--walk-reflogs", "--parents", "refs/stash", "--");
     AUTO_BUF struct buf text = {0};
 
     if (!has_entry(git_dir, "logs/refs/stash") && !has_entry(git_dir, "reftable"))
         return;
-    git_capture(&(struct git_cmd){.dir = git_dir, .args = args}, &text);
+    git_query(git_dir, args, NULL, &text);
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n")) && *line;) {
-        add_line(commits, strsep(&line, " "));
+        buf_add_line(commits, strsep(&line, " "));
         strsep(&line, " "); /* the first parent is the commit that it was made on */
         while (line)
-            add_line(commits, strsep(&line, " "));
+            buf_add_line(commits, strsep(&line, " "));
     }
 }
 
 void stashes_list_dropped(const char *git_dir, struct buf *commits)
 {
-    const char *const *args =
-        WORDS("--git-dir", git_dir, "rev-list", "--no-walk", "--ignore-missing", "--stdin",
-              "--grep=^untracked files on ", "--grep=^index on ");
+    const char *const *args = WORDS("rev-list", "--no-walk", "--ignore-missing", "--stdin",
+                                    "--grep=^untracked files on ", "--grep=^index on ");
     AUTO_OWNED struct strvec packs = {0};
     AUTO_BUF struct buf objects = {0};
 
@@ -50,7 +42,7 @@ void stashes_list_dropped(const char *git_dir, struct buf *commits)
     VEC_EACH (const char *, pack, &packs)
         pack_list_objects(git_dir, pack, &(struct strvec){0}, &objects);
     if (objects.length > 0)
-        git_capture(&(struct git_cmd){.dir = git_dir, .args = args, .input = &objects}, commits);
+        git_query(git_dir, args, &objects, commits);
 }
 
 /* git gives up at a commit whose tree or parent is gone, so then each is asked for by itself. */

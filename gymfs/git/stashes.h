@@ -5,12 +5,12 @@
 
 typedef void stash_visitor(void *context, const struct raw_diff *diff);
 
-/* These append the ids of commits, one a line. */
+/* Appends the ids of the stashes' commits, one a line. */
 void stashes_list(const char *git_dir, struct buf *commits);
-/* Those that `git gc` has put in a cruft pack, its place for what nothing leads to. */
+/* Appends the commits of dropped stashes, which `git gc` has moved to a cruft pack. */
 void stashes_list_dropped(const char *git_dir, struct buf *commits);
 /* Visits what the commits add or change, in one call or several. */
 void stashes_diff(const char *git_dir, const struct buf *commits, stash_visitor *visit,
                   void *context);
-/* Appends the text of packed-refs less its stash. Returns whether it had one. */
+/* Appends the text of packed-refs without refs/stash. Returns whether it had one. */
 bool stashes_cut_packed_ref(const struct buf *packed_refs, struct buf *rest);

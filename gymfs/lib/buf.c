@@ -49,6 +49,12 @@ void buf_add_string(struct buf *buf, const char *text)
     buf_add(buf, text, strlen(text));
 }
 
+void buf_add_line(struct buf *buf, const char *text)
+{
+    buf_add_string(buf, text);
+    buf_add_char(buf, '\n');
+}
+
 bool buf_has_crlf(const struct buf *buf)
 {
     return buf->length > 0 && memmem(buf->data, buf->length, "\r\n", 2);

@@ -23,6 +23,8 @@ void buf_add_char(struct buf *buf, char c);
 /* Appends a part of a URL, up to `end`, with each %XX as its byte. */
 void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end);
 void buf_add_string(struct buf *buf, const char *text);
+/* Appends `text` and a newline. */
+void buf_add_line(struct buf *buf, const char *text);
 bool buf_has_crlf(const struct buf *buf);
 /* Drops each CR that a LF follows. */
 void buf_crlf_to_lf(struct buf *buf);

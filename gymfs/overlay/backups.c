@@ -9,7 +9,7 @@
  * directory, and in all no more than the session's limit on disk usage.
  */
 
-#include "git/index_table.h"
+#include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"

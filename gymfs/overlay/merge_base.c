@@ -1,6 +1,6 @@
 #include "overlay/merge_base.h"
 
-#include "git/index_table.h"
+#include "git/index.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/hash.h"

@@ -1,6 +1,6 @@
 #include "overlay/overlay.h"
 
-#include "git/index_table.h"
+#include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"

@@ -1,7 +1,7 @@
 #include "overlay/read_log.h"
 
 #include "git/git_cmd.h"
-#include "git/index_table.h"
+#include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/hash.h"

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "git/object_id.h"
+#include "git/objects.h"
 #include "lib/stat_data.h"
 #include "overlay/overlay.h"
 

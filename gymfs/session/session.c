@@ -198,7 +198,7 @@ static int resume(struct session *session, const char *project, const struct set
 /* A --hide that names what git tracks hides nothing. */
 static void warn_of_tracked_hides(const char *project, const struct settings *settings)
 {
-    struct tracked *tracked = NULL;
+    struct tracked_files *tracked = NULL;
 
     VEC_EACH (const struct setting *, setting, &settings->entries) {
         if (strcmp(setting->origin, "--hide") != 0)

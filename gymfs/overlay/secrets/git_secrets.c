@@ -2,11 +2,11 @@
  * The secrets that git has stored: a .env that was staged or stashed is also a blob. The view hides
  * such blobs, and shows the index and the refs without what leads to them.
  */
-#include "git/added_files.h"
-#include "git/loose_objects.h"
+#include "git/objects.h"
+#include "git/raw_diff.h"
 #include "git/repository.h"
-#include "git/staged_changes.h"
 #include "git/stashes.h"
+#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -27,7 +27,7 @@ struct stored_secrets {
     char *path;
     char *objects_owner; /* the git directory that has its objects */
     char *work_tree;     /* its path in the project; NULL until it is needed */
-    struct blobs *blobs;
+    struct loose_blobs *blobs;
 
     /* As of stored_secrets_update_index(). */
     struct staged_changes *staging;
@@ -90,7 +90,7 @@ static struct stored_secrets *stored_secrets_new(const char *path, const char *p
                                 .rules = rules,
                                 .path = xstrdup(path),
                                 .objects_owner = path_normalize(path, is_linked ? "../.." : "."),
-                                .blobs = blobs_new(path, is_loose_secret, store),
+                                .blobs = loose_blobs_new(path, is_loose_secret, store),
                                 .staging = staged_changes_new(path),
                                 .index_fd = -ENOENT};
     store->packed.git_dir = store->path;
@@ -102,7 +102,7 @@ static void stored_secrets_free(struct stored_secrets *store)
     free(store->path);
     free(store->objects_owner);
     free(store->work_tree);
-    blobs_free(store->blobs);
+    loose_blobs_free(store->blobs);
     staged_changes_free(store->staging);
     vec_free_items(&store->staged);
     close_fd(&store->index_fd);
@@ -183,7 +183,7 @@ static void note_stashed(void *context, const struct raw_diff *diff)
 static void stored_secrets_update_stashes(struct stored_secrets *store)
 {
     unsigned mark = io_error_seq();
-    uint64_t stamp = stamp_of_entries(
+    uint64_t stamp = git_dir_version(
         store->path, WORDS("refs/stash", "logs/refs/stash", "reftable", "objects/pack"));
     AUTO_BUF struct buf listed = {0};
     AUTO_BUF struct buf dropped = {0};
@@ -348,11 +348,11 @@ bool git_secrets_applies(struct overlay *overlay, const struct lower *lower)
 enum blob_kind git_secrets_object(struct git_secrets *secrets, struct overlay *overlay,
                                   struct lower *dir, const char *name)
 {
-    if (!loose_is_place(dir->name, name) || strcmp(dir->parent->name, "objects") != 0 ||
+    if (!loose_is_object_name(dir->name, name) || strcmp(dir->parent->name, "objects") != 0 ||
         !lower_is_git_dir(overlay, dir->parent->parent))
         return BLOB_PLAIN;
     AUTO_FREE char *id = xasprintf("%s%s", dir->name, name);
-    return blobs_kind(store_of(secrets, dir->parent->parent)->blobs, id);
+    return loose_blobs_kind(store_of(secrets, dir->parent->parent)->blobs, id);
 }
 
 /*

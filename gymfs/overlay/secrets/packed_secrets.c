@@ -2,7 +2,7 @@
 #include "overlay/secrets/secrets_internal.h"
 
 #include "git/git_cmd.h"
-#include "git/packs.h"
+#include "git/objects.h"
 #include "lib/alloc.h"
 #include "lib/hash.h"
 #include "lib/log.h"

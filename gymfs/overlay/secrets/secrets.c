@@ -307,7 +307,7 @@ bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lowe
 
 bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name)
 {
-    if (git_secrets_object(overlay->secrets->in_git, overlay, dir, name) != BLOB_NAMELESS)
+    if (git_secrets_object(overlay->secrets->in_git, overlay, dir, name) != BLOB_UNREFERENCED)
         return false;
     AUTO_FREE char *dir_path = lower_path(dir);
     AUTO_FREE char *path = path_join(dir_path, name);

@@ -39,7 +39,7 @@ bool is_secret_file(struct secret_rules *rules, const char *path, const struct b
 struct tracked_paths {
     struct tracked_vec all; /* one for each work tree */
     char *last_dir;         /* saves this directory's other files the search for their work tree */
-    struct tracked *last;
+    struct tracked_files *last;
 };
 
 /* The directory in which to run git for `lower`, if there is a repository at all. */

@@ -7,19 +7,19 @@
 
 #include <string.h>
 
-static struct tracked *index_of(struct tracked_paths *indexes, const char *dir)
+static struct tracked_files *index_of(struct tracked_paths *indexes, const char *dir)
 {
-    VEC_EACH (struct tracked *, known, &indexes->all) {
+    VEC_EACH (struct tracked_files *, known, &indexes->all) {
         if (strcmp(known->dir, dir) == 0)
             return known;
     }
-    struct tracked *tracked = tracked_new(dir);
+    struct tracked_files *tracked = tracked_new(dir);
     vec_push(&indexes->all, tracked);
     return tracked;
 }
 
-static struct tracked *index_around(struct tracked_paths *indexes, struct overlay *overlay,
-                                    struct lower *top)
+static struct tracked_files *index_around(struct tracked_paths *indexes, struct overlay *overlay,
+                                          struct lower *top)
 {
     struct lower_status status;
 
@@ -31,7 +31,7 @@ static struct tracked *index_around(struct tracked_paths *indexes, struct overla
     return index_of(indexes, dir);
 }
 
-static const char *path_in(const struct overlay *overlay, const struct tracked *index,
+static const char *path_in(const struct overlay *overlay, const struct tracked_files *index,
                            const char *path)
 {
     return path_relative(path, path_relative(index->dir, overlay->session->project));
@@ -46,7 +46,7 @@ const char *tracked_paths_work_tree(struct tracked_paths *indexes, struct overla
 bool tracked_paths_have(struct tracked_paths *indexes, struct overlay *overlay,
                         const struct lower *lower, const char *path)
 {
-    struct tracked *index = index_around(indexes, overlay, lower->parent);
+    struct tracked_files *index = index_around(indexes, overlay, lower->parent);
 
     return tracked_has(index, path_in(overlay, index, path));
 }
@@ -54,7 +54,7 @@ bool tracked_paths_have(struct tracked_paths *indexes, struct overlay *overlay,
 bool tracked_paths_have_committed(struct tracked_paths *indexes, struct overlay *overlay,
                                   const struct lower *lower, const char *path)
 {
-    struct tracked *index = index_around(indexes, overlay, lower->parent);
+    struct tracked_files *index = index_around(indexes, overlay, lower->parent);
     const char *inside = path_in(overlay, index, path);
 
     return tracked_has(index, inside) && !tracked_is_new(index, inside);
@@ -75,7 +75,7 @@ bool tracked_paths_have_in_head(struct tracked_paths *indexes, struct overlay *o
 
 void tracked_paths_clear(struct tracked_paths *indexes)
 {
-    VEC_EACH (struct tracked *, tracked, &indexes->all)
+    VEC_EACH (struct tracked_files *, tracked, &indexes->all)
         tracked_free(tracked);
     vec_clear(&indexes->all);
     free(indexes->last_dir);

@@ -1,6 +1,6 @@
 #include "review/export/quarantine_objects.h"
 
-#include "git/alternates.h"
+#include "git/objects.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"

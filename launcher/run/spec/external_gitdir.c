@@ -1,6 +1,5 @@
 /* Repositories outside the project: its git directory, and the alternates of that. */
-#include "git/alternates.h"
-#include "git/gitfile.h"
+#include "git/objects.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/host_mounts.h"

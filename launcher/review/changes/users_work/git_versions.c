@@ -1,7 +1,6 @@
 #include "review/changes/users_work/git_versions.h"
 
 #include "git/git_cmd.h"
-#include "git/gitfile.h"
 #include "git/index.h"
 #include "git/repository.h"
 #include "lib/alloc.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "git/object_id.h"
+#include "git/objects.h"
 #include "lib/vec.h"
 #include "review/changes/review.h"
 

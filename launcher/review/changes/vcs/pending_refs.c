@@ -6,7 +6,7 @@
 #include "review/changes/vcs/store_work.h"
 
 #include "git/git_cmd.h"
-#include "git/object_id.h"
+#include "git/objects.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"

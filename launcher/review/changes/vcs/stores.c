@@ -1,5 +1,5 @@
 /* Recognizes the stores of version control systems, and finds the session's work in them. */
-#include "git/gitfile.h"
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"

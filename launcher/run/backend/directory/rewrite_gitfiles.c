@@ -1,5 +1,5 @@
 /* Keeps git in the fake root from following its .git files to the real repository. */
-#include "git/gitfile.h"
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
