@@ -85,6 +85,11 @@ void *xreallocarray(void *memory, size_t count, size_t size)
     return allocated(reallocarray(memory, count ? count : 1, size));
 }
 
+void *xmemdup(const void *bytes, size_t size)
+{
+    return memcpy(xzalloc(size), bytes, size);
+}
+
 char *xstrdup(const char *text)
 {
     return allocated(strdup(text));

@@ -18,3 +18,7 @@ RETURNS_NONNULL void *xreallocarray(void *memory, size_t count, size_t size);
 RETURNS_NONNULL char *xstrdup(const char *text);
 RETURNS_NONNULL char *xstrndup(const char *text, size_t length);
 RETURNS_NONNULL char *xasprintf(const char *format, ...) PRINTF(1, 2);
+RETURNS_NONNULL void *xmemdup(const void *bytes, size_t size);
+
+/* Allocates a `type`, with the other arguments as its initializer. */
+#define NEW(type, ...) ((type *)xmemdup(&(type){__VA_ARGS__}, sizeof(type)))

@@ -4,6 +4,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <stdarg.h>
 #include <string.h>
 
 char *buf_reserve(struct buf *buf, size_t extra)
@@ -47,6 +48,17 @@ void buf_add_char(struct buf *buf, char c)
 void buf_add_string(struct buf *buf, const char *text)
 {
     buf_add(buf, text, strlen(text));
+}
+
+void buf_printf(struct buf *buf, const char *format, ...)
+{
+    AUTO_FREE char *text = NULL;
+    va_list args;
+
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    buf_add(buf, allocated(length < 0 ? NULL : text), (size_t)length);
 }
 
 void buf_add_line(struct buf *buf, const char *text)

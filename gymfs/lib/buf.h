@@ -23,6 +23,7 @@ void buf_add_char(struct buf *buf, char c);
 /* Appends a part of a URL, up to `end`, with each %XX as its byte. */
 void buf_add_percent_decoded(struct buf *buf, const char *at, const char *end);
 void buf_add_string(struct buf *buf, const char *text);
+void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
 /* Appends `text` and a newline. */
 void buf_add_line(struct buf *buf, const char *text);
 bool buf_has_crlf(const struct buf *buf);

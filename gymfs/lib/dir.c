@@ -28,6 +28,13 @@ int list_dir(int dir_fd, const char *path, struct strvec *names)
     return checked((int)length);
 }
 
+int list_path(const char *path, struct strvec *names)
+{
+    AUTO_CLOSE int fd = checked(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
+
+    return fd < 0 ? fd : list_dir(fd, "", names);
+}
+
 int make_dirs(const char *path, mode_t mode)
 {
     AUTO_FREE char *prefix = xasprintf("%s/", path);

@@ -8,6 +8,8 @@
 
 /* Appends the names in the directory `path` beneath `dir_fd`, less "." and "..", in no order. */
 int list_dir(int dir_fd, const char *path, struct strvec *names);
+/* list_dir() of one of the host's own directories, which may be a symlink. */
+int list_path(const char *path, struct strvec *names);
 /* mkdir -p */
 int make_dirs(const char *path, mode_t mode);
 /* Removes all that is inside the directory, at any depth, without following a symlink. */

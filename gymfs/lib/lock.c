@@ -4,6 +4,7 @@
 #include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/quote.h"
 #include "lib/signals.h"
 
@@ -14,7 +15,7 @@
 enum {
     RETRY_MS = 5,
     UNINTERRUPTED_MS = 1000,
-    MAX_PROC_FILE = 16 << 20,
+    MAX_LOCKS_SIZE = 16 << 20,
     MAX_COMMAND_LENGTH = 80,
 };
 
@@ -32,7 +33,7 @@ static long find_holder(int fd)
     AUTO_BUF struct buf locks = {0};
     struct stat st;
 
-    if (fstat(fd, &st) < 0 || read_path("/proc/locks", MAX_PROC_FILE, &locks) < 0)
+    if (fstat(fd, &st) < 0 || read_path("/proc/locks", MAX_LOCKS_SIZE, &locks) < 0)
         return 0;
     AUTO_FREE char *inode = xasprintf(":%ju ", (uintmax_t)st.st_ino);
     for (char *rest = locks.data, *line; (line = strsep(&rest, "\n"));) {
@@ -43,18 +44,11 @@ static long find_holder(int fd)
     return 0;
 }
 
-static bool read_proc_file(long pid, const char *name, struct buf *text)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%ld/%s", pid, name);
-
-    return read_path(path, MAX_PROC_FILE, text) == 0 && text->length > 0;
-}
-
 bool holder_is_suspended(long pid)
 {
     AUTO_BUF struct buf status = {0};
 
-    return read_proc_file(pid, "status", &status) && strstr(status.data, "\nState:\tT");
+    return process_read((pid_t)pid, "status", &status) && strstr(status.data, "\nState:\tT");
 }
 
 static char *describe_holder(int fd)
@@ -62,7 +56,7 @@ static char *describe_holder(int fd)
     AUTO_BUF struct buf words = {0};
     long pid = find_holder(fd);
 
-    if (!read_proc_file(pid, "cmdline", &words))
+    if (!process_read((pid_t)pid, "cmdline", &words))
         return xstrdup("");
     for (size_t i = 0; i + 1 < words.length; i++) {
         if (words.data[i] == '\0' || words.data[i] == '\n')

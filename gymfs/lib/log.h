@@ -42,3 +42,6 @@ char *log_capture_end(struct log_capture *capture);
         log_with_cause(error_, __VA_ARGS__);                                                       \
         error_;                                                                                    \
     })
+
+/* Like fail_errno(), but yields the exit `status`. */
+#define fail_status(status, error, ...) (log_with_cause(error, __VA_ARGS__), (status))

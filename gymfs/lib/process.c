@@ -6,11 +6,17 @@
 #include "lib/signals.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+
+enum {
+    MAX_PROC_FILE = 16 << 20
+};
 
 void argv_add(struct strvec *argv, const char *const *words)
 {
@@ -95,6 +101,20 @@ int shell_status(int wait_status)
 {
     return WIFSIGNALED(wait_status) ? STATUS_SIGNAL_BASE + WTERMSIG(wait_status)
                                     : WEXITSTATUS(wait_status);
+}
+
+bool process_read(pid_t pid, const char *name, struct buf *text)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
+
+    return read_path(path, MAX_PROC_FILE, text) == 0 && text->length > 0;
+}
+
+int process_enter(pid_t pid, int namespaces)
+{
+    AUTO_CLOSE int pidfd = checked(pidfd_open(pid, 0));
+
+    return pidfd < 0 ? pidfd : checked(setns(pidfd, namespaces));
 }
 
 int process_sanitize(void)

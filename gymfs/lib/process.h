@@ -43,6 +43,10 @@ int process_wait(pid_t child);
 int process_call(const struct spawn_options *options);
 /* A status from wait() as a shell has it, where a signal counts from STATUS_SIGNAL_BASE. */
 int shell_status(int wait_status);
+/* Appends the file /proc/PID/NAME. Returns whether it has read anything. */
+bool process_read(pid_t pid, const char *name, struct buf *text);
+/* Moves this process into the namespaces of `pid` that the CLONE_NEW* flags name. */
+int process_enter(pid_t pid, int namespaces);
 
 /*
  * The first thing for main() to do. It undoes two things that a caller can leave behind: a closed

@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/process.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -56,14 +57,25 @@ int socket_pair(int *parent_fd, int *child_fd)
     return 0;
 }
 
+pid_t fork_connected(int *fd)
+{
+    AUTO_CLOSE int parent_fd = -1;
+    AUTO_CLOSE int child_fd = -1;
+    int r = socket_pair(&parent_fd, &child_fd);
+
+    pid_t pid = r < 0 ? r : checked(fork());
+    if (pid >= 0)
+        *fd = take_fd(pid == 0 ? &child_fd : &parent_fd);
+    return pid;
+}
+
 /* How many PID namespaces have a number for the process; 0 if that cannot be told. */
 static size_t count_pid_namespaces(pid_t pid)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/status", pid);
     AUTO_BUF struct buf status = {0};
     size_t count = 0;
 
-    if (read_path(path, SIZE_MAX, &status) < 0 || status.length == 0)
+    if (!process_read(pid, "status", &status))
         return 0;
     const char *line = strstr(status.data, "\nNSpid:");
     if (!line)

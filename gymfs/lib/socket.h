@@ -14,6 +14,8 @@ int socket_listen_in(int dir_fd, const char *name, int type);
 int socket_connect_in(int dir_fd, const char *name, int type);
 /* Makes two connected ends that keep packets apart. */
 int socket_pair(int *parent_fd, int *child_fd);
+/* Like fork(), and sets `fd` in each process to its own end of a socket_pair(). */
+pid_t fork_connected(int *fd);
 /*
  * Whether the peer is this user, outside any sandbox. A bind can show a socket to a sandbox, whose
  * processes have the user's ids too. Sets `peer`.

@@ -95,3 +95,16 @@ void get_name(struct varint_reader *in, char name[static 256])
         strcmp(name, "..") == 0)
         in->bad = true;
 }
+
+void put_strings(struct buf *out, const struct strvec *strings)
+{
+    put_number(out, strings->count);
+    VEC_EACH (const char *, string, strings)
+        put_name(out, string);
+}
+
+void get_strings(struct varint_reader *in, struct strvec *strings)
+{
+    for (uint64_t left = get_number(in); left > 0 && !in->bad; left--)
+        vec_push(strings, get_text(in));
+}

@@ -77,6 +77,15 @@ bool strvec_has(const struct strvec *strings, const char *string)
     return vec_search(strings, &string, compare_strings);
 }
 
+bool strvec_lists(const struct strvec *strings, const char *string)
+{
+    VEC_EACH (const char *, each, strings) {
+        if (strcmp(each, string) == 0)
+            return true;
+    }
+    return false;
+}
+
 void strvec_push_copies(struct strvec *to, const struct strvec *strings)
 {
     VEC_EACH (const char *, string, strings)

@@ -73,6 +73,8 @@ void strvec_sort(struct strvec *strings);
 void strvec_sort_unique(struct strvec *strings);
 /* The strings must be sorted. */
 bool strvec_has(const struct strvec *strings, const char *string);
+/* Like strvec_has(), for a few strings in any order. */
+bool strvec_lists(const struct strvec *strings, const char *string);
 void strvec_push_copies(struct strvec *to, const struct strvec *strings);
 
 static inline void *raw_vec_at(const struct raw_vec *vec, size_t index)
