@@ -23,7 +23,7 @@ static int find_top(const char *project, struct dest_repo *dest)
                     "%s is in no git repository, so there is no place for a branch; run `git init` "
                     "there first. `gym merge` needs no repository",
                     project);
-    dest->lead = path_beneath(project, dest->git.dir);
+    dest->prefix = path_beneath(project, dest->git.dir);
     return 0;
 }
 
@@ -42,18 +42,18 @@ static int ask_dir(const struct dest_repo *dest, const char *question, char **di
 
 static int read_config(struct dest_repo *dest)
 {
-    AUTO_BUF struct buf text = {0};
-    int r = git_do(&dest->git, (struct git_call){WORDS("config", "--list", "-z"), .output = &text});
+    int r = git_list(&dest->git, WORDS("config", "--list", "-z"), NULL, '\0', &dest->config);
 
-    split_output(&text, '\0', &dest->config);
+    if (r < 0)
+        return r;
     const char *storage = dest_repo_config(dest, "extensions.refstorage");
     if (storage && strcmp(storage, "files") != 0)
         return fail(-EOPNOTSUPP,
                     "%s keeps its refs as %s, which gym cannot read in a session; `git refs "
                     "migrate --ref-format=files` changes that for new sessions",
                     dest->git.dir, storage);
-    dest->format = xstrdup(dest_repo_config(dest, "extensions.objectformat") ?: "sha1");
-    return r;
+    dest->object_format = xstrdup(dest_repo_config(dest, "extensions.objectformat") ?: "sha1");
+    return 0;
 }
 
 static int read_refs(struct dest_repo *dest)
@@ -77,18 +77,23 @@ static int read_refs(struct dest_repo *dest)
     return r;
 }
 
-int dest_repo_open(const char *project, const char *place, struct dest_repo *dest)
+int dest_repo_open(const char *project, const char *repo_path, struct dest_repo *dest)
 {
-    *dest = (struct dest_repo){.repo_path = xstrdup(place), .lead = ""};
+    *dest = (struct dest_repo){.repo_path = xstrdup(repo_path), .prefix = ""};
     int r = find_top(project, dest);
 
-    if (r == 0)
-        r = ask_dir(dest, "--git-dir", &dest->git_dir);
-    if (r == 0)
-        r = ask_dir(dest, "--git-common-dir", &dest->common_dir);
-    if (r == 0)
-        r = read_config(dest);
-    return r < 0 ? r : read_refs(dest);
+    if (r < 0)
+        return r;
+    r = ask_dir(dest, "--git-dir", &dest->git_dir);
+    if (r < 0)
+        return r;
+    r = ask_dir(dest, "--git-common-dir", &dest->common_dir);
+    if (r < 0)
+        return r;
+    r = read_config(dest);
+    if (r < 0)
+        return r;
+    return read_refs(dest);
 }
 
 void dest_repo_clear(struct dest_repo *dest)
@@ -97,7 +102,7 @@ void dest_repo_clear(struct dest_repo *dest)
     free(dest->repo_path);
     free(dest->git_dir);
     free(dest->common_dir);
-    free(dest->format);
+    free(dest->object_format);
     free(dest->head);
     refs_clear(&dest->refs);
     refs_clear(&dest->copies);
@@ -128,7 +133,7 @@ bool dest_repo_config_is_on(const struct dest_repo *dest, const char *key, bool 
     return value || by_default;
 }
 
-static char *ref_update_path(const char *path, const char *from, const char *to)
+static char *rebase_if_beneath(const char *path, const char *from, const char *to)
 {
     const char *rest = path_beneath(path, from);
 
@@ -137,19 +142,19 @@ static char *ref_update_path(const char *path, const char *from, const char *to)
 
 char *dest_repo_name_of(const struct dest_repo *dest, const char *path)
 {
-    return ref_update_path(path, dest->repo_path, dest->lead);
+    return rebase_if_beneath(path, dest->repo_path, dest->prefix);
 }
 
 char *dest_repo_path_of(const struct dest_repo *dest, const char *name)
 {
-    return ref_update_path(name, dest->lead, dest->repo_path);
+    return rebase_if_beneath(name, dest->prefix, dest->repo_path);
 }
 
 void dest_repo_exclude_refs(const struct dest_repo *dest, const char *except, struct buf *revisions)
 {
     VEC_EACH (const struct ref *, ref, &dest->refs) {
         if (!except || !starts_with(ref->name, except))
-            add_revision(revisions, "^", ref->id);
+            add_git_line(revisions, "^", ref->id);
     }
 }
 

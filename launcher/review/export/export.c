@@ -7,12 +7,7 @@
 #include "lib/path.h"
 #include "review/changes/users_work/lost_edits.h"
 #include "review/changes/vcs/unsaved_work.h"
-#include "review/export/commit_copies.h"
-#include "review/export/commit_paths.h"
-#include "review/export/extra_refs.h"
-#include "review/export/find_repos.h"
-#include "review/export/head_commit.h"
-#include "review/export/ref_updates.h"
+#include "review/export/repo_export.h"
 
 #include <fcntl.h>
 
@@ -21,57 +16,171 @@ enum {
     QUIET_WAIT_MS = 5000,
 };
 
-static void round_clear(struct export_pass *pass)
+/* One try at all of a session's repositories. A running session's git can force another. */
+struct export_pass {
+    const struct export_request *request;
+    struct branch_summary *summary;
+    bool is_repeat;
+    bool may_repeat;
+    struct review review;
+    struct session *gitdir_session; /* on a git directory outside the project, or NULL */
+    struct changeset *gitdir_changeset;
+    struct ref_vec tips; /* from the path of each repository that is done to its gym/NAME */
+    struct committed_path_vec committed;
+};
+
+static void pass_clear(struct export_pass *pass)
 {
     review_clear(&pass->review);
-    changeset_release(&pass->outer);
-    session_release(&pass->outer_session);
+    changeset_release(&pass->gitdir_changeset);
+    session_release(&pass->gitdir_session);
     refs_clear(&pass->tips);
-    commit_paths_clear(&pass->touched);
+    committed_paths_clear(&pass->committed);
 }
 
-/* Fails if any was refused. */
-static int conclude(struct export_pass *pass, const struct repo_export *export,
-                    const struct ref_update *tip)
+static void repo_export_clear(struct repo_export *export)
 {
-    int r = 0;
-
-    if (tip && tip->state != REF_UPDATE_REFUSED)
-        refs_add(&pass->tips, export->dest.repo_path, tip->new);
-    if (pass->request->purpose != EXPORT_AUTOCOMMIT) {
-        ref_updates_report(export);
-        r = commit_paths_add(export, &pass->touched);
-    }
-    return ref_updates_have_refusal(export) ? -EBUSY : r;
+    VEC_EACH (struct ref_update *, update, &export->ref_updates)
+        ref_update_free(update);
+    vec_clear(&export->ref_updates);
+    vec_clear(&export->inner_tips);
+    buf_clear(&export->tag_ids);
+    quarantine_close(&export->quarantine);
+    free(export->head.branch);
+    free(export->head.id);
+    free(export->start);
+    refs_clear(&export->new_copies);
+    refs_clear(&export->session_refs);
+    changeset_release(&export->own_changeset);
+    free(export->files.own_dir);
+    free(export->files.common_dir);
+    dest_repo_clear(&export->dest);
 }
 
-static int bring_to(struct export_pass *pass, const char *place)
+/* Sets `export->files`, if `session` is the first to show the repository's git directory. */
+static void find_files_in(struct session *session, struct changeset *changeset,
+                          struct repo_export *export)
 {
-    AUTO_REPO_EXPORT struct repo_export export;
-    AUTO_VEC struct ref_vec inner_tips = {0};
-    AUTO_BUF struct buf tags = {0};
-    int r = repo_export_open(pass, place, &export);
+    if (!changeset || export->files.changeset)
+        return;
+    const char *own_dir = path_beneath(export->dest.git_dir, session->project);
+    const char *common_dir = path_beneath(export->dest.common_dir, session->project);
+    if (own_dir && common_dir)
+        export->files =
+            (struct git_files){session, changeset, xstrdup(own_dir), xstrdup(common_dir)};
+}
 
-    VEC_EACH (struct ref *, tip, &pass->tips) {
-        if (path_is_within(tip->name, place))
-            vec_push(&inner_tips, tip);
+/* Where the session has no HEAD of its own, its files are changes to the project's HEAD. */
+static int read_head(struct repo_export *export)
+{
+    int r = -ENOENT;
+
+    if (export->files.changeset) {
+        refs_of_session(&export->files, &export->session_refs);
+        r = refs_read_head(&export->files, &export->session_refs, &export->head);
     }
-    if (r == 0)
-        r = copies_begin(&export);
-    if (r == 0)
-        r = head_commit_plan(&export, &inner_tips);
+    if (r == -ENOENT && export->dest.head)
+        export->head.id = xstrdup(export->dest.head);
+    return r == -ENOENT ? 0 : r;
+}
+
+/* A running session's git may have moved HEAD to a commit that the changeset does not list yet. */
+static int check_head(const struct export_pass *pass, const struct repo_export *export,
+                      bool is_readable)
+{
+    AUTO_FREE char *commit = quarantine_peel(&export->quarantine, export->head.id, "commit");
+    int r = quarantine_check(&export->quarantine);
+
     if (r < 0)
         return r;
-    const struct ref_update *tip = vec_at(&export.ref_updates, 0);
-    r = extra_refs_plan(&export, &tags);
-    if (r == 0)
-        r = quarantine_check(&export.quarantine);
-    /* A file or a ref that could not be read has passed for one that is gone. */
-    if (r == 0)
-        r = review_check(&pass->review);
-    if (r == 0)
-        r = ref_updates_apply(&export, &tags);
-    return r < 0 ? r : conclude(pass, &export, tip);
+    if (!commit && pass->may_repeat)
+        return EXPORT_RETRY;
+    if (is_readable && (same_id(commit, export->head.id) || !export->head.id))
+        return 0;
+    return fail(
+        -EUCLEAN,
+        "in session %s, the HEAD of %s leads to no commit; unless git is just at work there, "
+        "repair it in `gym shell`, or take the files with `gym merge`",
+        export->review->session->name, export->dest.git.dir);
+}
+
+/* May return EXPORT_RETRY. */
+static int confine_git(struct repo_export *export)
+{
+    const struct session *session = export->review->session;
+    AUTO_FREE char *flag = session_flag(session);
+    int r = export->request->unconfined ? 0 : quarantine_confine(&export->quarantine, session);
+
+    if (r >= 0)
+        return r;
+    return fail(r,
+                "gym lets only a confined git read a session's commits. If you trust what ran in "
+                "this one, `gym branch --unconfined %s` does without",
+                flag);
+}
+
+/* Reads both sides' refs, and puts their objects in the quarantine. May return EXPORT_RETRY. */
+static int open_repo(const struct export_pass *pass, const char *repo_path,
+                     struct repo_export *export)
+{
+    int r = dest_repo_open(pass->review.session->project, repo_path, &export->dest);
+
+    if (r < 0)
+        return r;
+    find_files_in(pass->review.session, pass->review.changeset, export);
+    find_files_in(pass->gitdir_session, pass->gitdir_changeset, export);
+    /* A busy git outruns the review, but hardly a changeset from just before the refs are read. */
+    if (pass->is_repeat && export->files.changeset) {
+        r = changeset_read(export->files.session, &export->own_changeset);
+        if (r < 0)
+            return r;
+        export->files.changeset = export->own_changeset;
+    }
+    bool is_readable = read_head(export) == 0;
+    r = quarantine_open(&export->dest, &export->files, &export->quarantine);
+    if (r < 0)
+        return r;
+    if (export->quarantine.has_session_objects && (r = confine_git(export)) != 0)
+        return r;
+    return check_head(pass, export, is_readable);
+}
+
+/* Fails if any branch was refused. May return EXPORT_RETRY. */
+static int export_repo(struct export_pass *pass, const char *repo_path)
+{
+    AUTO(repo_export_clear)
+    struct repo_export export = {&pass->review, pass->request, .summary = pass->summary};
+    int r = open_repo(pass, repo_path, &export);
+
+    if (r != 0)
+        return r;
+    VEC_EACH (struct ref *, tip, &pass->tips) {
+        if (path_is_within(tip->name, repo_path))
+            vec_push(&export.inner_tips, tip);
+    }
+    r = rewrite_head(&export);
+    if (r < 0)
+        return r;
+    r = plan_main_branch(&export);
+    if (r < 0)
+        return r;
+    const struct ref_update *main_branch = vec_at(&export.ref_updates, 0);
+    r = plan_extra_branches(&export);
+    if (r < 0)
+        return r;
+
+    /* After an I/O error or a killed git, what could not be read has passed for absent. */
+    r = quarantine_check(&export.quarantine) ?: review_check(&pass->review);
+    if (r < 0)
+        return r;
+    r = ref_updates_apply(&export);
+    if (r < 0)
+        return r;
+    if (main_branch && main_branch->state != REF_UPDATE_REFUSED)
+        refs_add(&pass->tips, repo_path, main_branch->new);
+    if (pass->request->purpose != EXPORT_AUTOCOMMIT)
+        r = branch_summary_add_repo(&export, &pass->committed);
+    return ref_updates_have_refusal(&export) ? -EBUSY : r;
 }
 
 static int review_sessions(struct export_pass *pass, struct session *session)
@@ -81,32 +190,32 @@ static int review_sessions(struct export_pass *pass, struct session *session)
 
     if (r < 0)
         return r;
-    /* It takes a file's true base to tell the session's lines from the user's. */
+    /* Only a file's true base tells the session's lines from the user's. */
     lost_edits_find(&pass->review);
-    r = gitdir_session_open(session, &pass->outer_session);
-    return pass->outer_session ? changeset_read(pass->outer_session, &pass->outer) : r;
+    r = gitdir_session_open(session, &pass->gitdir_session);
+    return pass->gitdir_session ? changeset_read(pass->gitdir_session, &pass->gitdir_changeset) : r;
 }
 
-/* The innermost first, so that a submodule's commit is there for the one around it to name. */
-static int bring_all(struct export_pass *pass, struct session *session)
+/* Goes from the inside out, since a repository names the new commits of its submodules. */
+static int export_repos(struct export_pass *pass, struct session *session)
 {
-    AUTO_OWNED struct strvec places = {0};
+    AUTO_OWNED struct strvec repo_paths = {0};
     int r = review_sessions(pass, session);
 
     if (r < 0)
         return r;
-    find_repos(&pass->review, pass->outer_session, pass->outer, &places);
-    for (size_t i = places.count; r != -EAGAIN && i-- > 0;)
-        r = bring_to(pass, places.items[i]) ?: r;
-    strvec_sort_unique(&pass->report->swept);
-    strvec_sort_unique(&pass->report->mixed);
-    if (pass->touched.count > 0)
-        commit_paths_list_sensitive(&pass->review, &pass->touched, &pass->report->sensitive);
-    return r < 0 ? r : review_check(&pass->review);
+    find_repos(&pass->review, pass->gitdir_session, pass->gitdir_changeset, &repo_paths);
+    for (size_t i = repo_paths.count; r != EXPORT_RETRY && i-- > 0;)
+        r = export_repo(pass, repo_paths.items[i]) ?: r;
+    strvec_sort_unique(&pass->summary->rewritten);
+    strvec_sort_unique(&pass->summary->inseparable);
+    if (pass->committed.count > 0)
+        branch_summary_add_sensitive(pass->summary, &pass->review, &pass->committed);
+    return r ?: review_check(&pass->review);
 }
 
-/* Or an older state could land after a newer. The folder is merely one that is always there. */
-static int take_turn(const struct session *session)
+/* The lock keeps an older state from replacing a newer. upper/ serves because it always exists. */
+static int lock_exports(const struct session *session)
 {
     AUTO_CLOSE int fd = open_beneath(session->dir_fd, "upper", O_RDONLY | O_DIRECTORY, 0);
     AUTO_FREE char *what = xasprintf("to bring the commits of session %s", session->name);
@@ -116,22 +225,22 @@ static int take_turn(const struct session *session)
 }
 
 int export_branches(struct session *session, const struct export_request *request,
-                    struct branch_summary *report)
+                    struct branch_summary *summary)
 {
-    AUTO_CLOSE int lock = take_turn(session);
+    AUTO_CLOSE int lock = lock_exports(session);
 
     if (lock < 0)
         return lock;
     for (int tries = 1;; tries++) {
-        AUTO(round_clear)
-        struct export_pass pass = {request, report, .is_repeat = tries > 1,
+        AUTO(pass_clear)
+        struct export_pass pass = {request, summary, .is_repeat = tries > 1,
                                    .may_repeat = tries < MAX_TRIES && session_is_running(session)};
-        int r = bring_all(&pass, session);
-        if (r != -EAGAIN)
+        int r = export_repos(&pass, session);
+        if (r != EXPORT_RETRY)
             return r;
         if (!pass.may_repeat)
-            return fail(r, "git is busy in session %s; try again", session->name);
-        branch_summary_clear(report);
+            return fail(-EBUSY, "git is busy in session %s; try again", session->name);
+        branch_summary_clear(summary);
     }
 }
 
@@ -139,15 +248,17 @@ int export_check(struct session *session, bool unconfined)
 {
     const struct review review = {.session = session};
     const struct export_request request = {EXPORT_AUTOCOMMIT, .unconfined = unconfined};
-    AUTO_REPO_EXPORT struct repo_export export = {&review, .request = &request};
+    AUTO(repo_export_clear) struct repo_export export = {&review, .request = &request};
     int r = dest_repo_open(session->project, "", &export.dest);
 
-    if (r == 0)
-        r = quarantine_open(&export.dest, &export.files, &export.quarantine);
-    if (r == 0)
-        r = repo_export_confine(&export);
     if (r < 0)
         return r;
+    r = quarantine_open(&export.dest, &export.files, &export.quarantine);
+    if (r < 0)
+        return r;
+    r = confine_git(&export);
+    if (r != 0)
+        return r < 0 ? r : -EBUSY;
     struct ref_update *update = ref_update_new(&export, "");
     vec_push(&export.ref_updates, update);
     /* The first autocommit will have both the last one and HEAD in its history. */

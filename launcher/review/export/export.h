@@ -1,26 +1,18 @@
 /*
- * Brings a session to branches of the real repositories; gym-git(7) says which. Of a repository
- * only the objects, the refs under refs/heads/gym/ and refs/gym/ and their logs are written, and of
- * the session nothing. Each repository that the session has worked in (find_repos.h) is one job
- * (repo_export.h):
- *
- *   1. Read the real repository (dest_repo.h) and the session's refs (refs.h), and lay both sides'
- *      objects out in a quarantine (quarantine.h).
- *   2. Copy the commits that hold the user's uncommitted work, without it (commit_copies.h).
- *   3. Make the session's changes into a tree (write_tree.h), and that into the commit for gym/NAME
- * (head_commit.h).
- *   4. Find what else deserves a branch (extra_refs.h).
- *   5. Deliver the objects, and move each branch that loses nothing by it (ref_updates.h).
+ * `gym branch` and --sync: exporting a session to branches of the real repositories, as gym-git(7)
+ * describes. An export writes only objects, the refs under refs/heads/gym/ and refs/gym/, and their
+ * logs. It writes nothing to the session. repo_export.h lists the steps.
  */
 #pragma once
 
 #include "review/changes/review.h"
-#include "review/export/branch_summary.h"
+
+#include <stdio.h>
 
 enum export_purpose {
     EXPORT_ON_REQUEST,
-    EXPORT_AUTOCOMMIT,      /* earlier ones stay in the history; stashes and the like can wait */
-    EXPORT_LAST_AUTOCOMMIT, /* nothing waits any more */
+    EXPORT_AUTOCOMMIT, /* keeps earlier autocommits in the history, and skips stashes and tags */
+    EXPORT_LAST_AUTOCOMMIT, /* at exit, when nothing is skipped */
 };
 
 struct export_request {
@@ -29,11 +21,30 @@ struct export_request {
     const char *message; /* of gym's commit, or NULL */
 };
 
+/* What the user is told after an export. All but `lines` are lists of paths. */
+struct branch_summary {
+    struct strvec lines;     /* one for each branch, and for what the user may want to do next */
+    struct strvec sensitive; /* empty for EXPORT_AUTOCOMMIT */
+    struct strvec rewritten; /* the user's work was taken out of the agent's commits there */
+
+    /* The paths that were left out, by reason. */
+    struct strvec inseparable; /* the session's edits cannot be told from the user's */
+    struct strvec filtered;
+    struct strvec unreadable;
+    struct strvec cut_short;
+    struct strvec branchless; /* work trees with changes, which get no branch of their own */
+};
+
+#define AUTO_BRANCH_SUMMARY AUTO(branch_summary_clear)
+
 /*
- * A branch that must not move is a failure, but the others are still brought. Calls for one session
- * take turns. Logs its failures.
+ * Exports the session. A branch that must not move is a failure, but the other branches still move.
+ * Exports of one session wait for each other. Logs its failures.
  */
 int export_branches(struct session *session, const struct export_request *request,
-                    struct branch_summary *report);
-/* Whether autocommits can be taken, as far as that can be told beforehand. Logs why not. */
+                    struct branch_summary *summary);
+/* Checks whether autocommits can work, as far as that can be told beforehand. Logs why not. */
 int export_check(struct session *session, bool unconfined);
+
+void branch_summary_print(FILE *out, const struct branch_summary *summary);
+void branch_summary_clear(struct branch_summary *summary);

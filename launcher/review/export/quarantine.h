@@ -1,17 +1,37 @@
 /*
- * Where git gets to see a session's objects. It never runs on the session's .git, but in the two
- * repositories of quarantine_objects.h, and in a tool sandbox (tool_sandbox.h) if they hold any
- * file that the session wrote.
+ * The only place where git sees a session's objects. git never runs on the session's .git, but in a
+ * temporary directory with two repositories whose config, refs and alternates gym has written:
  *
- * Nothing that it answers is trusted. What leaves for the destination is one pack, which the host's
- * git hashes again and checks with fsck before the destination gets any of it.
+ *   session.git   the object files that the session wrote, and nothing else of its .git
+ *   work.git      those, the destination's objects, and the commits that gym makes
+ *   borrowed/N    what is too large to copy: the destination's objects, and the session's packs
+ *
+ * N is a descriptor, since a running sandbox could put a symlink at a pack's path. If the session
+ * wrote any object, git runs in a tool sandbox (tool_sandbox.h) that has these three in its root,
+ * and can write only to work.git.
+ *
+ * No answer from the quarantine is trusted. What leaves for the destination is one pack, which the
+ * host's git hashes again and checks with fsck before the destination gets any of it.
  */
 #pragma once
 
-#include "review/export/quarantine_objects.h"
+#include "lib/tmpdir.h"
+#include "review/export/dest_repo.h"
+
+enum {
+    MAX_BORROWED = 200 /* packs beyond these are copied */
+};
+
+/* A result beside 0 and a negative errno: the session's git got in between, so start over. */
+enum {
+    EXPORT_RETRY = 1
+};
 
 struct quarantine {
-    struct quarantine_objects store;
+    struct tmpdir tmpdir;
+    int borrowed[MAX_BORROWED];
+    size_t borrowed_count;
+    bool has_session_objects;
     struct tool_sandbox sandbox;
     struct git session_git;
     struct git work_git;
@@ -20,9 +40,10 @@ struct quarantine {
 /* Fills `quarantine`, which starts as all zeros. Logs its failures. */
 int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
                     struct quarantine *quarantine);
-/* Moves its git from the host into a tool sandbox. Fails as quarantine_objects_confine() does. */
+/* Moves git into a tool sandbox. Returns EXPORT_RETRY if a pack has just gone. Logs its failures.
+ */
 int quarantine_confine(struct quarantine *quarantine, const struct session *session);
-/* Fails if git was killed, whose answers since then mean nothing. Logs that. */
+/* Fails, and logs it, if git was killed: its answers since then mean nothing. */
 int quarantine_check(const struct quarantine *quarantine);
 void quarantine_close(struct quarantine *quarantine);
 

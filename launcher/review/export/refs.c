@@ -5,7 +5,7 @@
 #include "lib/str.h"
 #include "review/changes/content.h"
 #include "review/changes/vcs/unsaved_work.h"
-#include "review/export/plumbing.h"
+#include "review/export/git_plumbing.h"
 
 static const char SYMBOLIC[] = "ref: ";
 
@@ -93,7 +93,7 @@ static void read_loose(const struct git_files *files, struct ref_vec *refs)
     }
 }
 
-/* The loose ones first, so that none is missed if git packs them meanwhile. */
+/* Loose refs are read first, so that none is missed if git packs them meanwhile. */
 void refs_of_session(const struct git_files *files, struct ref_vec *refs)
 {
     AUTO_REFS struct ref_vec packed = {0};
@@ -113,7 +113,7 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
     refs_sort(refs);
 }
 
-/* Each is a line "OLD ID ..." of the log. Without a log there is only the newest. */
+/* Each stash is a line "OLD ID ..." of the log. Without a log there is only the newest. */
 void refs_stashes(const struct git_files *files, struct strvec *ids)
 {
     AUTO_FREE char *newest = read_first_line(files, files->common_dir, "refs/stash");

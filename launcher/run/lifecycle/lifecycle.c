@@ -4,7 +4,7 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/export/autocommit.h"
+#include "review/export/sync_autocommit.h"
 #include "run/acp/acp.h"
 #include "run/lifecycle/steps.h"
 #include "run/sandbox/probes.h"

@@ -33,9 +33,9 @@ with_git() {
     assert_contains "$output" "git pack-objects failed: Found:"
     assert_reaches "${output#*Found:}"
 
-    run -1 with_git '*pack-objects*' 'find / /lent/* /theirs.git /bench.git /usr -maxdepth 0 \
+    run -1 with_git '*pack-objects*' 'find / /borrowed/* /session.git /work.git /usr -maxdepth 0 \
         -writable >&2; exit 1' gym branch -n work
-    assert_equal "$output" "gym: git pack-objects failed: /bench.git"
+    assert_equal "$output" "gym: git pack-objects failed: /work.git"
 
     run -1 with_handles with_git '*pack-objects*' "$look" gym branch -n work --unconfined
     assert_contains "$output" "hidden by path"

@@ -1,4 +1,4 @@
-#include "review/export/plumbing.h"
+#include "review/export/git_plumbing.h"
 
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-static int run_in_cell(const void *sandbox, const struct strvec *argv,
-                       const struct strvec *variables, const int streams[3])
+static int run_in_sandbox(const void *sandbox, const struct strvec *argv,
+                          const struct strvec *variables, const int streams[3])
 {
     return tool_sandbox_run(sandbox, argv, variables, streams);
 }
@@ -21,7 +21,7 @@ static int run(const struct git *git, const struct git_call *call, struct buf *e
 
     argv_add(&args, WORDS("--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c",
                           "hook.reference-transaction.enabled=false", GIT_STREAM_BIG_FILES));
-    /* A session counts as spent as soon as the project has its commits, so those are synced. */
+    /* A session may be removed as soon as the project has its commits, so those are synced. */
     argv_add(&args, git->is_bare ? WORDS(GIT_NO_SYNC, "--git-dir", ".")
                                  : WORDS("-c", "core.fsync=committed"));
     argv_add(&args, call->args);
@@ -29,15 +29,15 @@ static int run(const struct git *git, const struct git_call *call, struct buf *e
     if (call->input_fd && lseek(*call->input_fd, 0, SEEK_SET) < 0)
         return negative_errno();
 
-    const struct git_cmd export = {.dir = git->dir,
-                                   .args = WORDS_OF(&args),
-                                   .input = call->input,
-                                   .input_fd = call->input_fd,
-                                   .errors = errors,
-                                   .pristine = git->is_bare,
-                                   .without_index = !call->needs_index,
-                                   .runner = {git->sandbox ? run_in_cell : NULL, git->sandbox}};
-    return call->output_fd ? git_run(&export, *call->output_fd) : git_capture(&export, output);
+    const struct git_cmd cmd = {.dir = git->dir,
+                                .args = WORDS_OF(&args),
+                                .input = call->input,
+                                .input_fd = call->input_fd,
+                                .errors = errors,
+                                .pristine = git->is_bare,
+                                .without_index = true,
+                                .runner = {git->sandbox ? run_in_sandbox : NULL, git->sandbox}};
+    return call->output_fd ? git_run(&cmd, *call->output_fd) : git_capture(&cmd, output);
 }
 
 static const char *command_name(const char *const *args)
@@ -59,6 +59,16 @@ int git_do(const struct git *git, struct git_call call)
     return fail(-EIO, "git %s failed%s%s: %s", command_name(call.args), git->is_bare ? "" : " in ",
                 git->is_bare ? "" : git->dir,
                 errors.length > 0 ? errors.data : "it gave no reason");
+}
+
+int git_list(const struct git *git, const char *const *args, const struct buf *input,
+             char separator, struct strvec *items)
+{
+    AUTO_BUF struct buf text = {0};
+    int r = git_do(git, (struct git_call){args, input, .output = &text});
+
+    split_output(&text, separator, items);
+    return r;
 }
 
 bool git_test(const struct git *git, struct git_call call)
@@ -93,7 +103,7 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf count = {0};
 
-    add_revision(&revisions, "", id);
+    add_git_line(&revisions, "", id);
     buf_add_string(&revisions, exclusions->data ?: "");
     if (!git_test(git, (struct git_call){WORDS("rev-list", "--count", "--stdin"), &revisions,
                                          .output = &count}))
@@ -109,11 +119,40 @@ int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *
     if (ids->count == 0)
         return 0;
     VEC_EACH (const char *, id, ids)
-        add_revision(&lines, "", id);
+        add_git_line(&lines, "", id);
     int r = git_do(git, (struct git_call){WORDS(GIT_PRINT_BLOBS), &lines, .output = &answer});
-    if (r == 0 && git_split_blobs(&answer, blobs, ids->count) < 0)
+    if (r < 0)
+        return r;
+    if (git_split_blobs(&answer, blobs, ids->count) < 0)
         return fail(-EIO, "git cat-file has cut its answer short");
-    return r;
+    return 0;
+}
+
+/* fast-import loads only the directories that it needs. */
+int git_look_up(const struct git *git, const char *commit, const struct strvec *names,
+                struct tree_entry *entries)
+{
+    AUTO_BUF struct buf questions = {0};
+    AUTO_OWNED struct strvec answers = {0};
+
+    if (!commit || names->count == 0)
+        return 0;
+    AUTO_FREE char *command = xasprintf("ls %s ", commit);
+    VEC_EACH (const char *, name, names) {
+        AUTO_FREE char *quoted = quote_for_git(name);
+        add_git_line(&questions, command, quoted);
+    }
+    int r = git_list(git, WORDS("fast-import", "--quiet"), &questions, '\n', &answers);
+    if (r < 0)
+        return r;
+    for (size_t i = 0; i < answers.count && i < names->count; i++) {
+        char *line = answers.items[i]; /* "MODE TYPE ID\tNAME", or "missing NAME" */
+        entries[i].mode = (mode_t)strtoul(strsep(&line, " "), NULL, 8);
+        strsep(&line, " ");
+        if (entries[i].mode && line)
+            entries[i].id = xstrndup(line, strcspn(line, "\t"));
+    }
+    return 0;
 }
 
 void split_output(const struct buf *text, char separator, struct strvec *items)
@@ -125,13 +164,42 @@ void split_output(const struct buf *text, char separator, struct strvec *items)
     }
 }
 
-void add_revision(struct buf *input, const char *sign, const char *id)
+/* A header has a colon for each parent, then the parents' modes and the commit's, then their ids.
+ */
+struct tree_entry parse_raw_diff_header(char *header)
 {
-    if (!id)
+    size_t sides = strspn(header, ":") + 1;
+    char *end = header + strlen(header);
+    struct tree_entry new = {0};
+
+    for (size_t i = 0; i < sides; i++)
+        new.mode = (mode_t)strtoul(strsep(&header, " ") ?: end, NULL, 8);
+    for (size_t i = 0; i < sides; i++)
+        new.id = strsep(&header, " ") ?: end;
+    return new;
+}
+
+void add_git_line(struct buf *input, const char *prefix, const char *value)
+{
+    if (!value)
         return;
-    buf_add_string(input, sign);
-    buf_add_string(input, id);
+    buf_add_string(input, prefix);
+    buf_add_string(input, value);
     buf_add_char(input, '\n');
+}
+
+char *quote_for_git(const char *name)
+{
+    struct buf quoted = {0};
+
+    buf_add_char(&quoted, '"');
+    for (const char *c = name; *c; c++) {
+        if (*c == '"' || *c == '\\' || *c == '\n')
+            buf_add_char(&quoted, '\\');
+        buf_add(&quoted, *c == '\n' ? "n" : c, 1);
+    }
+    buf_add_char(&quoted, '"');
+    return buf_take(&quoted);
 }
 
 bool same_id(const char *a, const char *b)

@@ -1,24 +1,22 @@
-#include "review/export/extra_refs.h"
-
+/* Branches for what a session has beside its HEAD: branches, tags, stashes and dangling commits. */
 #include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "review/changes/vcs/unsaved_work.h"
-#include "review/export/commit_copies.h"
-#include "review/export/ref_updates.h"
+#include "review/export/repo_export.h"
 
-/* What has no name of its own goes by its id, which stays the same as others come and go. */
-struct nameless {
+/* A kind of commit that has no name. Its branch is named by its id, which never changes. */
+struct unnamed_kind {
     const char *word;
-    const char *contents;
+    const char *description;
 };
 
-static const struct nameless STASH = {"stash", "a stash, for `git stash apply`"};
-static const struct nameless LEFT = {"left", "commits that were left on no branch"};
+static const struct unnamed_kind STASH = {"stash", "a stash, for `git stash apply`"};
+static const struct unnamed_kind DANGLING = {"left", "commits that were left on no branch"};
 
-/* Both answer as git_is_beyond() does. */
+/* Asks git_is_beyond() about the destination's refs, less those that start with `except`. */
 static int is_beyond_refs(const struct repo_export *export, const char *id, const char *except)
 {
     AUTO_BUF struct buf exclusions = {0};
@@ -27,13 +25,14 @@ static int is_beyond_refs(const struct repo_export *export, const char *id, cons
     return git_is_beyond(&export->quarantine.work_git, copy_of(export, id), &exclusions);
 }
 
-static int is_beyond_moves(const struct repo_export *export, const char *id)
+/* Asks git_is_beyond() about the destination's refs and the branches that are planned so far. */
+static int is_beyond_updates(const struct repo_export *export, const char *id)
 {
     AUTO_BUF struct buf exclusions = {0};
 
     dest_repo_exclude_refs(&export->dest, NULL, &exclusions);
     VEC_EACH (const struct ref_update *, update, &export->ref_updates)
-        add_revision(&exclusions, "^", update->new);
+        add_git_line(&exclusions, "^", update->new);
     return git_is_beyond(&export->quarantine.work_git, copy_of(export, id), &exclusions);
 }
 
@@ -46,19 +45,19 @@ static bool is_planned(const struct repo_export *export, const char *ref)
     return false;
 }
 
-static void plan(struct repo_export *export, const char *suffix, const char *id,
-                 const char *contents)
+static void plan_update(struct repo_export *export, const char *suffix, const char *id,
+                        const char *description)
 {
     AUTO_FREE char *commit = quarantine_peel(&export->quarantine, id, "commit");
     struct ref_update *update = ref_update_new(export, suffix);
     bool is_due = commit && !is_planned(export, update->ref);
-    int r = is_due ? copies_make(export, commit) : 0;
+    int r = is_due ? rewrite_history(export, commit) : 0;
 
     if (is_due && r == 0)
-        ref_updates_add(export, update, copy_of(export, commit), contents);
+        ref_updates_add(export, update, copy_of(export, commit), description);
     else
         ref_update_free(update);
-    export->failure = export->failure ?: r;
+    export->extra_error = export->extra_error ?: r;
 }
 
 /*
@@ -78,13 +77,13 @@ static void plan_branch(struct repo_export *export, const struct ref *branch)
 {
     const char *name = branch->name + strlen(HEADS);
     AUTO_FREE char *suffix = xasprintf("-%s", name);
-    AUTO_FREE char *ref = ref_update_ref_name(export, suffix);
+    AUTO_FREE char *ref = gym_branch_ref(export, suffix);
     AUTO_FREE char *shown = quote_name(name);
-    AUTO_FREE char *contents = xasprintf("its branch %s", shown);
+    AUTO_FREE char *description = xasprintf("its branch %s", shown);
     bool is_current = export->head.branch && strcmp(export->head.branch, branch->name) == 0;
 
     if (refs_find(&export->dest.refs, ref) || (!is_current && is_agents_work(export, branch)))
-        plan(export, suffix, branch->id, contents);
+        plan_update(export, suffix, branch->id, description);
 }
 
 static bool is_in_project_too(const struct repo_export *export, const struct ref *ref)
@@ -92,60 +91,62 @@ static bool is_in_project_too(const struct repo_export *export, const struct ref
     return same_id(refs_find(&export->dest.refs, ref->name), ref->id);
 }
 
-static void plan_tag(struct repo_export *export, const struct ref *tag, struct buf *tags)
+/* A pushed tag is a name in everyone's repository, so gym only prints the command that makes it. */
+static void plan_tag(struct repo_export *export, const struct ref *tag)
 {
     AUTO_FREE char *suffix = xasprintf("-tag-%s", tag->name + strlen(TAGS));
     AUTO_FREE char *name = quote_shell(tag->name + strlen(TAGS));
     AUTO_FREE char *top = quote_shell(export->dest.git.dir);
     AUTO_FREE char *git = *export->dest.repo_path ? xasprintf("git -C %s", top) : xstrdup("git");
     AUTO_FREE char *commit = quarantine_peel(&export->quarantine, tag->id, "commit");
-    int is_beyond = is_beyond_moves(export, commit ?: tag->id);
+    int is_beyond = is_beyond_updates(export, commit ?: tag->id);
 
     if (is_beyond < 0 || !quarantine_session_wrote(&export->quarantine, tag->id))
         return;
     if (is_beyond)
-        plan(export, suffix, tag->id, "a commit that only a tag leads to");
-    /* It would take commits along that then are on no branch. */
+        plan_update(export, suffix, tag->id, "a commit that only a tag leads to");
+    /* The tag's object would bring commits along that then are on no branch. */
     if (ref_updates_have_refusal(export))
         return;
-    add_revision(tags, "", tag->id);
+    add_git_line(&export->tag_ids, "", tag->id);
     const char *copy = copy_of(export, commit);
-    vec_push(&export->report->lines, xasprintf("To have the session's tag too: %s tag -- %s %s",
-                                               git, name, copy == commit ? tag->id : copy));
+    vec_push(&export->summary->lines, xasprintf("To have the session's tag too: %s tag -- %s %s",
+                                                git, name, copy == commit ? tag->id : copy));
 }
 
-static void plan_by_id(struct repo_export *export, const char *id, const struct nameless *kind)
+static void plan_by_id(struct repo_export *export, const char *id, const struct unnamed_kind *kind)
 {
     AUTO_FREE char *suffix = xasprintf("-%s-%.9s", kind->word, id);
 
-    plan(export, suffix, id, kind->contents);
+    plan_update(export, suffix, id, kind->description);
 }
 
 /*
- * The user's own are among the ids, but known and not made in the session. The last come first:
- * they may hold the others.
+ * Plans a branch for each of `ids` that is the agent's: the user's own are known to the
+ * destination, and were not written by the session. The last ids go first, since they may hold the
+ * others.
  */
 static void plan_unknown(struct repo_export *export, const struct strvec *ids,
-                         const struct nameless *kind)
+                         const struct unnamed_kind *kind)
 {
     AUTO_FREE bool *known = xzalloc((ids->count + 1) * sizeof *known);
     AUTO_BUF struct buf lines = {0};
 
     VEC_EACH (const char *, id, ids)
-        add_revision(&lines, "", id);
+        add_git_line(&lines, "", id);
     if (ids->count > 0)
         git_has_objects(export->dest.common_dir, &lines, known, ids->count);
     for (size_t i = ids->count; i-- > 0;) {
         const char *id = ids->items[i];
         bool is_agents = !known[i] || session_wrote_object(export->files.changeset,
                                                            export->files.common_dir, id);
-        if (is_agents && is_beyond_moves(export, id) > 0)
+        if (is_agents && is_beyond_updates(export, id) > 0)
             plan_by_id(export, id, kind);
     }
 }
 
-/* Those of other repositories are among them, and fall out later: this quarantine lacks them. */
-static void list_abandoned(const struct repo_export *export, struct strvec *ids)
+/* The list has other repositories' commits too. Those drop out, since the quarantine lacks them. */
+static void list_dangling(const struct repo_export *export, struct strvec *ids)
 {
     const struct git_files *files = &export->files;
     struct changeset *work_tree = export->review->changeset;
@@ -155,10 +156,10 @@ static void list_abandoned(const struct repo_export *export, struct strvec *ids)
     AUTO_VEC struct pending_ref_vec dangling = {0};
 
     dangling_find(&store, &dangling);
-    VEC_EACH (struct pending_ref *, stray, &dangling) {
-        if (!stray->is_contents)
-            vec_push(ids, xstrdup(stray->id));
-        pending_ref_free(stray);
+    VEC_EACH (struct pending_ref *, found, &dangling) {
+        if (!found->is_contents)
+            vec_push(ids, xstrdup(found->id));
+        pending_ref_free(found);
     }
     VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
         if (starts_with(ref->name, "worktrees/") && *ref->id && !ref->is_contents)
@@ -166,7 +167,7 @@ static void list_abandoned(const struct repo_export *export, struct strvec *ids)
     }
 }
 
-/* Here too, those of other repositories fall out later. */
+/* As in list_dangling(), other repositories' stashes drop out later. */
 static void list_autostashes(const struct repo_export *export, struct strvec *ids)
 {
     VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
@@ -176,41 +177,41 @@ static void list_autostashes(const struct repo_export *export, struct strvec *id
     }
 }
 
-/* Appends the commits that a branch has now, and that none will have after the moves. */
+/* Appends the commits that a branch has now, and that none will have after the updates. */
 static void list_dropped(const struct repo_export *export, struct buf *dropped)
 {
     AUTO_BUF struct buf revisions = {0};
 
     VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
-        add_revision(&revisions, "", update->state == REF_UPDATE_DUE ? update->old : NULL);
-        add_revision(&revisions, "^", update->new);
+        add_git_line(&revisions, "", update->state == REF_UPDATE_DUE ? update->old : NULL);
+        add_git_line(&revisions, "^", update->new);
     }
     VEC_EACH (const struct ref *, ref, &export->dest.refs)
-        add_revision(&revisions, "^", is_planned(export, ref->name) ? NULL : ref->id);
+        add_git_line(&revisions, "^", is_planned(export, ref->name) ? NULL : ref->id);
     git_test(&export->quarantine.work_git,
              (struct git_call){WORDS("rev-list", "--stdin"), &revisions, .output = dropped});
 }
 
-/* Those that an earlier run has brought count too, if their branch is about to leave them. */
-static void plan_abandoned(struct repo_export *export)
+/* A commit from an earlier export counts too, if its branch is about to leave it. */
+static void plan_dangling(struct repo_export *export)
 {
     AUTO_OWNED struct strvec ids = {0};
     AUTO_BUF struct buf dropped = {0};
 
-    list_abandoned(export, &ids);
-    plan_unknown(export, &ids, &LEFT);
+    list_dangling(export, &ids);
+    plan_unknown(export, &ids, &DANGLING);
     if (ids.count > 0)
         list_dropped(export, &dropped);
     for (size_t i = ids.count; dropped.length > 0 && i-- > 0;) {
         if (!strstr(dropped.data, copy_of(export, ids.items[i])))
             continue;
-        plan_by_id(export, ids.items[i], &LEFT);
+        plan_by_id(export, ids.items[i], &DANGLING);
         buf_clear(&dropped);
         list_dropped(export, &dropped);
     }
 }
 
-int extra_refs_plan(struct repo_export *export, struct buf *tags)
+int plan_extra_branches(struct repo_export *export)
 {
     AUTO_OWNED struct strvec ids = {0};
 
@@ -219,14 +220,14 @@ int extra_refs_plan(struct repo_export *export, struct buf *tags)
             plan_branch(export, ref);
     }
     if (export->request->purpose == EXPORT_AUTOCOMMIT || !export->files.changeset)
-        return export->failure;
+        return export->extra_error;
     refs_stashes(&export->files, &ids);
     list_autostashes(export, &ids);
     plan_unknown(export, &ids, &STASH);
     VEC_EACH (const struct ref *, ref, &export->session_refs) {
         if (starts_with(ref->name, TAGS) && !is_in_project_too(export, ref))
-            plan_tag(export, ref, tags);
+            plan_tag(export, ref);
     }
-    plan_abandoned(export);
-    return export->failure;
+    plan_dangling(export);
+    return export->extra_error;
 }

@@ -1,8 +1,9 @@
-#include "review/export/eol.h"
-
+/* Whether git would change a file's line endings on its way into a commit, or run a filter on it.
+ */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "review/changes/content.h"
+#include "review/export/tree_paths.h"
 
 #include <string.h>
 
@@ -32,24 +33,30 @@ static bool has_driver(const struct dest_repo *dest, const char *filter)
     return dest_repo_config(dest, clean) || dest_repo_config(dest, process);
 }
 
-static enum conversion conversion_of(const struct dest_repo *dest, const char *const *values)
+static bool is_crlf_text(const struct buf *text)
+{
+    return buf_has_crlf(text) && !looks_binary(text->data, text->length);
+}
+
+/* Sets the conversion that the attributes ask for. Returns true if they leave git to guess. */
+static bool apply_attributes(const struct dest_repo *dest, const char *const *values,
+                             struct tree_path *entry)
 {
     const char *text = values[ATTRIBUTE_TEXT];
 
     if (has_value(values[ATTRIBUTE_ENCODING]) ||
         (has_value(values[ATTRIBUTE_FILTER]) && has_driver(dest, values[ATTRIBUTE_FILTER])))
-        return CONVERSION_FILTER;
-    if (is(text, "unset"))
-        return CONVERSION_NONE;
-    if (is(text, "auto"))
-        return CONVERSION_GUESSED;
-    if (is(text, "set") || has_value(values[ATTRIBUTE_EOL]))
-        return CONVERSION_TO_LF;
-    return dest_repo_config_is_on(dest, "core.autocrlf", false) ? CONVERSION_GUESSED
-                                                                : CONVERSION_NONE;
+        entry->conversion = CONVERSION_FILTER;
+    else if (is(text, "unset") || is(text, "auto"))
+        return is(text, "auto");
+    else if (is(text, "set") || has_value(values[ATTRIBUTE_EOL]))
+        entry->conversion = CONVERSION_TO_LF;
+    else
+        return dest_repo_config_is_on(dest, "core.autocrlf", false);
+    return false;
 }
 
-/* "NAME\0ATTRIBUTE\0VALUE\0" */
+/* Reads one "NAME\0ATTRIBUTE\0VALUE\0", and returns the value. */
 static const char *next_value(const struct buf *answers, size_t *at)
 {
     const char *field = "";
@@ -61,43 +68,39 @@ static const char *next_value(const struct buf *answers, size_t *at)
     return field;
 }
 
-static int ask_attributes(const struct dest_repo *dest, const struct candidate_path_vec *entries)
+static int ask_attributes(const struct dest_repo *dest, const struct tree_path_vec *entries,
+                          struct tree_path_vec *to_guess)
 {
     AUTO_BUF struct buf names = {0};
     AUTO_BUF struct buf answers = {0};
     size_t at = 0;
 
-    VEC_EACH (const struct candidate_path *, entry, entries)
+    VEC_EACH (const struct tree_path *, entry, entries)
         buf_add(&names, entry->name, strlen(entry->name) + 1);
     int r = git_do(&dest->git, (struct git_call){WORDS("check-attr", "--stdin", "-z", "text", "eol",
                                                        "filter", "working-tree-encoding"),
                                                  &names, .output = &answers});
-    VEC_EACH (struct candidate_path *, entry, entries) {
+    VEC_EACH (struct tree_path *, entry, entries) {
         const char *values[ATTRIBUTES];
         for (size_t i = 0; i < ATTRIBUTES; i++)
             values[i] = next_value(&answers, &at);
-        entry->conversion = conversion_of(dest, values);
+        if (apply_attributes(dest, values, entry))
+            vec_push(to_guess, entry);
     }
     return r;
 }
 
-static bool is_crlf_text(const struct buf *text)
-{
-    return text->length > 0 && !looks_binary(text->data, text->length) &&
-           memmem(text->data, text->length, "\r\n", 2);
-}
-
 /* As in git, a guess leaves a file alone that was committed with CRLF. */
-static int spare_committed_crlf(const struct repo_export *export,
-                                const struct candidate_path_vec *entries)
+static int keep_committed_crlf(const struct repo_export *export,
+                               const struct tree_path_vec *entries)
 {
     AUTO_FREE struct buf *blobs = xzalloc((entries->count + 1) * sizeof *blobs);
     AUTO_VEC struct strvec ids = {0};
 
-    VEC_EACH (const struct candidate_path *, entry, entries)
+    VEC_EACH (const struct tree_path *, entry, entries)
         vec_push(&ids, entry->old.id);
     int r = git_read_blobs(&export->quarantine.work_git, &ids, blobs);
-    VEC_EACH (struct candidate_path *, entry, entries) {
+    VEC_EACH (struct tree_path *, entry, entries) {
         if (is_crlf_text(&blobs[entry_at]))
             entry->conversion = CONVERSION_NONE;
         buf_clear(&blobs[entry_at]);
@@ -105,20 +108,22 @@ static int spare_committed_crlf(const struct repo_export *export,
     return r;
 }
 
-int eol_decide(const struct repo_export *export, const struct candidate_path_vec *entries)
+int line_endings_decide(const struct repo_export *export, const struct tree_path_vec *entries)
 {
-    AUTO_VEC struct candidate_path_vec doubtful = {0};
-    int r = ask_attributes(&export->dest, entries);
+    AUTO_VEC struct tree_path_vec to_guess = {0};
+    AUTO_VEC struct tree_path_vec in_head = {0};
+    int r = ask_attributes(&export->dest, entries, &to_guess);
 
-    VEC_EACH (struct candidate_path *, entry, entries) {
+    if (r < 0)
+        return r;
+    VEC_EACH (struct tree_path *, entry, &to_guess) {
         AUTO_BUF struct buf text = {0};
-        if (entry->conversion != CONVERSION_GUESSED)
+        if (side_read(export->review->changeset, SIDE_VIEW, entry->path, &text) < 0 ||
+            !is_crlf_text(&text))
             continue;
-        bool has_crlf = side_read(export->review->changeset, SIDE_VIEW, entry->path, &text) == 0 &&
-                        is_crlf_text(&text);
-        entry->conversion = has_crlf ? CONVERSION_TO_LF : CONVERSION_NONE;
-        if (has_crlf && S_ISREG(entry->old.mode))
-            vec_push(&doubtful, entry);
+        entry->conversion = CONVERSION_TO_LF;
+        if (S_ISREG(entry->old.mode))
+            vec_push(&in_head, entry);
     }
-    return r < 0 ? r : spare_committed_crlf(export, &doubtful);
+    return keep_committed_crlf(export, &in_head);
 }

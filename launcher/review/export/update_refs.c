@@ -1,9 +1,13 @@
-#include "review/export/ref_updates.h"
-
+/*
+ * Moving branches without loss. gym knows its own commits from a branch's reflog, where it signs
+ * each update with the session's name and age. A commit that came by any other update is the
+ * user's, even if the session has built on it since.
+ */
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/str.h"
+#include "review/export/repo_export.h"
 
 static const char BY_SYNC[] = "gym --sync: ";
 static const char BY_BRANCH[] = "gym branch: ";
@@ -14,26 +18,26 @@ static char *signature(const struct session *session)
                      session->created.tv_nsec);
 }
 
-/* Autocommits drop nothing, so they may also go on from an earlier session of the same name. */
-static bool is_signed(const struct repo_export *export, const char *message, bool builds_on)
+/* With `any_age`, an earlier session of the same name counts too, as autocommits drop nothing. */
+static bool is_signed(const struct repo_export *export, const char *message, bool any_age)
 {
     const struct session *session = export->review->session;
     AUTO_FREE char *ours =
-        builds_on ? xasprintf("session %s of ", session->name) : signature(session);
+        any_age ? xasprintf("session %s of ", session->name) : signature(session);
 
     return (starts_with(message, BY_SYNC) || starts_with(message, BY_BRANCH)) &&
            strstr(message, ours);
 }
 
 /*
- * Oldest first, so that `places` are those where gym had put the branch until then. A commit of
- * which git cannot tell is kept.
+ * Fills in `last`, `kept` and `has_autocommits`. The reflog is read from its oldest entry, so that
+ * `gyms_tips` excludes what gym had put on the branch until then. In doubt, a commit is kept.
  */
-static void read_log(const struct repo_export *export, struct ref_update *update, bool builds_on)
+static void read_reflog(const struct repo_export *export, struct ref_update *update, bool any_age)
 {
     const struct dest_repo *dest = &export->dest;
     AUTO_BUF struct buf log = {0};
-    AUTO_BUF struct buf places = {0};
+    AUTO_BUF struct buf gyms_tips = {0};
     AUTO_REFS struct ref_vec entries = {0};
 
     git_test(&dest->git, (struct git_call){WORDS("log", "--walk-reflogs", "--no-show-signature",
@@ -42,21 +46,21 @@ static void read_log(const struct repo_export *export, struct ref_update *update
     refs_parse(&log, &entries);
     for (size_t i = entries.count; i-- > 0;) {
         const struct ref *entry = entries.items[i];
-        if (is_signed(export, entry->name, builds_on)) {
+        if (is_signed(export, entry->name, any_age)) {
             free(update->last);
             update->last = xstrdup(entry->id);
             update->has_autocommits |= starts_with(entry->name, BY_SYNC);
-            add_revision(&places, "^", entry->id);
+            add_git_line(&gyms_tips, "^", entry->id);
         } else if (git_is_ancestor(&dest->git, entry->id, update->old) &&
-                   git_is_beyond(&dest->git, entry->id, &places) != 0) {
+                   git_is_beyond(&dest->git, entry->id, &gyms_tips) != 0) {
             vec_push(&update->kept, xstrdup(entry->id));
         }
     }
-    if (git_is_beyond(&dest->git, update->old, &places) != 0)
+    if (git_is_beyond(&dest->git, update->old, &gyms_tips) != 0)
         vec_push(&update->kept, xstrdup(update->old));
 }
 
-char *ref_update_ref_name(const struct repo_export *export, const char *suffix)
+char *gym_branch_ref(const struct repo_export *export, const char *suffix)
 {
     return xasprintf(GYM_HEADS "%s%s", export->review->session->name, suffix);
 }
@@ -65,10 +69,10 @@ struct ref_update *ref_update_new(const struct repo_export *export, const char *
 {
     struct ref_update *update = xzalloc(sizeof *update);
 
-    update->ref = ref_update_ref_name(export, suffix);
+    update->ref = gym_branch_ref(export, suffix);
     update->old = refs_find(&export->dest.refs, update->ref);
     if (update->old)
-        read_log(export, update, !*suffix && is_autocommit(export));
+        read_reflog(export, update, !*suffix && is_autocommit(export));
     return update;
 }
 
@@ -78,7 +82,7 @@ void ref_update_free(struct ref_update *update)
     free(update->last);
     vec_free_items(&update->kept);
     free(update->new);
-    free(update->contents);
+    free(update->description);
     free(update);
 }
 
@@ -96,8 +100,19 @@ static void add_field(struct buf *commands, const char *field)
     buf_add(commands, field, strlen(field) + 1);
 }
 
-/* The branches move together, so one that is locked or obstructed would hold up the others. */
-static int rehearse(const struct repo_export *export, const struct ref_update *update)
+/* Appends a command for `git update-ref -z --stdin`. `old` is NULL if the ref must not exist. */
+static void add_update(struct buf *commands, const char *prefix, const char *name, const char *new,
+                       const char *old)
+{
+    buf_add_string(commands, "update ");
+    buf_add_string(commands, prefix);
+    add_field(commands, name);
+    add_field(commands, new);
+    add_field(commands, old ?: "");
+}
+
+/* The branches move together, so one that is locked or obstructed would stop the others. */
+static int verify_ref(const struct repo_export *export, const struct ref_update *update)
 {
     AUTO_BUF struct buf commands = {0};
 
@@ -130,7 +145,7 @@ int ref_update_check(const struct repo_export *export, const struct ref_update *
                     "%s in %s has commits that are not this session's, so it is not moved; keep "
                     "them under another name with `git branch -m %s NEW-NAME`",
                     name, top, name);
-    return rehearse(export, update);
+    return verify_ref(export, update);
 }
 
 static bool is_needless(const struct repo_export *export, const struct ref_update *update)
@@ -141,10 +156,10 @@ static bool is_needless(const struct repo_export *export, const struct ref_updat
 }
 
 void ref_updates_add(struct repo_export *export, struct ref_update *update, const char *new,
-                     const char *contents)
+                     const char *description)
 {
     update->new = xstrdup(new);
-    update->contents = xstrdup(contents);
+    update->description = xstrdup(description);
     if (is_needless(export, update))
         update->state = REF_UPDATE_NEEDLESS;
     else if (ref_update_check(export, update) < 0)
@@ -161,94 +176,48 @@ bool ref_updates_have_refusal(const struct repo_export *export)
     return false;
 }
 
-static int update_refs(const struct repo_export *export, const struct buf *commands)
+int ref_updates_apply(const struct repo_export *export)
 {
-    AUTO_FREE char *ours = signature(export->review->session);
-    AUTO_FREE char *message = xasprintf("%s%s", is_autocommit(export) ? BY_SYNC : BY_BRANCH, ours);
+    const struct session *session = export->review->session;
+    AUTO_BUF struct buf revisions = {0};
+    AUTO_BUF struct buf commands = {0};
 
-    return git_do(&export->dest.git,
-                  (struct git_call){WORDS("update-ref", "--no-deref", "--create-reflog", "-m",
-                                          message, "--stdin", "-z"),
-                                    .input = commands});
-}
+    buf_add_string(&revisions, export->tag_ids.data ?: "");
+    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        if (update->state != REF_UPDATE_DUE)
+            continue;
+        add_git_line(&revisions, "", update->new);
+        add_update(&commands, "", update->ref, update->new, update->old);
+    }
+    /* An original with a ref no longer keeps the session, so its copy must be on a branch. */
+    if (!ref_updates_have_refusal(export)) {
+        VEC_EACH (const struct ref *, copy, &export->new_copies) {
+            add_git_line(&revisions, "", copy->name);
+            add_git_line(&revisions, "", copy->id);
+            add_update(&commands, GYM_ORIGINALS, copy->name, copy->name, NULL);
+            add_update(&commands, GYM_COPIES, copy->name, copy->id, NULL);
+        }
+    }
+    if (revisions.length == 0)
+        return 0;
+    dest_repo_exclude_refs(&export->dest, NULL, &revisions);
+    add_git_line(&revisions, "^", export->dest.head);
+    int r = quarantine_migrate(&export->quarantine, &revisions, &export->dest);
+    if (r < 0)
+        return r;
 
-/* The quarantine believes what a pack of the session's says, even of a commit of the project's. */
-static int confirm(const struct repo_export *export)
-{
+    /* The quarantine believes what a pack of the session's says, even of the project's commits. */
     VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
         if (update->state == REF_UPDATE_DUE && drops_commits(&export->dest.git, update))
             return fail(-EUCLEAN,
                         "session %s has git objects that are not what their names say, so no "
                         "branch is moved; take its files with `gym merge`",
-                        export->review->session->name);
+                        session->name);
     }
-    return 0;
-}
-
-static void add_ref(const char *start, const char *name, const char *id, struct buf *revisions,
-                    struct buf *commands)
-{
-    AUTO_FREE char *command = xasprintf("update %s%s", start, name);
-
-    add_revision(revisions, "", id);
-    add_field(commands, command);
-    add_field(commands, id);
-    add_field(commands, "");
-}
-
-/* An original that a ref leads to no longer waits, so that takes a branch for its copy. */
-static void add_copies(const struct repo_export *export, struct buf *revisions,
-                       struct buf *commands)
-{
-    if (ref_updates_have_refusal(export))
-        return;
-    VEC_EACH (const struct ref *, copy, &export->new_copies) {
-        add_ref(GYM_ORIGINALS, copy->name, copy->name, revisions, commands);
-        add_ref(GYM_COPIES, copy->name, copy->id, revisions, commands);
-    }
-}
-
-int ref_updates_apply(const struct repo_export *export, const struct buf *extras)
-{
-    AUTO_BUF struct buf revisions = {0};
-    AUTO_BUF struct buf commands = {0};
-
-    buf_add_string(&revisions, extras->data ?: "");
-    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
-        if (update->state != REF_UPDATE_DUE)
-            continue;
-        add_revision(&revisions, "", update->new);
-        buf_add_string(&commands, "update ");
-        add_field(&commands, update->ref);
-        add_field(&commands, update->new);
-        add_field(&commands, update->old ?: "");
-    }
-    add_copies(export, &revisions, &commands);
-    if (revisions.length == 0)
-        return 0;
-    dest_repo_exclude_refs(&export->dest, NULL, &revisions);
-    add_revision(&revisions, "^", export->dest.head);
-    int r = quarantine_migrate(&export->quarantine, &revisions, &export->dest);
-    if (r == 0)
-        r = confirm(export);
-    return r < 0 ? r : update_refs(export, &commands);
-}
-
-static char *describe(const struct repo_export *export, const struct ref_update *update)
-{
-    AUTO_FREE char *name = quote_name(update->ref + strlen(HEADS));
-    AUTO_FREE char *place = quote_name(export->dest.repo_path);
-    const char *state = update->old ? "Updated" : "Made";
-
-    return xasprintf("%s %s%s%s (%.9s): %s.",
-                     update->state == REF_UPDATE_NEEDLESS ? "Up to date:" : state, name,
-                     *place ? " in " : "", place, update->new, update->contents);
-}
-
-void ref_updates_report(const struct repo_export *export)
-{
-    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
-        if (update->state != REF_UPDATE_REFUSED)
-            vec_push(&export->report->lines, describe(export, update));
-    }
+    AUTO_FREE char *ours = signature(session);
+    AUTO_FREE char *message = xasprintf("%s%s", is_autocommit(export) ? BY_SYNC : BY_BRANCH, ours);
+    return git_do(&export->dest.git,
+                  (struct git_call){WORDS("update-ref", "--no-deref", "--create-reflog", "-m",
+                                          message, "--stdin", "-z"),
+                                    .input = &commands});
 }

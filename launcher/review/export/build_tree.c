@@ -1,40 +1,40 @@
-/* By fast-import, which loads only the directories that change; an index would list them all. */
-#include "review/export/write_tree.h"
-
+/*
+ * Builds the tree of the view, as `git add -A` and `git write-tree` would. It uses fast-import,
+ * which loads only the directories that change; an index would list them all.
+ */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
-#include "review/export/eol.h"
-#include "review/export/exclude.h"
-#include "review/export/separate_edits.h"
+#include "review/export/omit_users_work.h"
+#include "review/export/tree_paths.h"
 
 #include <string.h>
 
-#define DRAFT "refs/heads/draft"
+#define TEMP_REF "refs/heads/view"
 #define DATA_LINE "data %020zu\n" /* of one width, so that it can be filled in afterwards */
 
 enum {
     CHUNK_SIZE = 64 << 10
 };
 
-struct writer {
+/* Writes the commands for fast-import to `stream`. */
+struct tree_writer {
     const struct repo_export *export;
     struct changeset *changeset;
     FILE *stream;
-    const struct uncommitted_vec *uncommitted;
+    const struct dirty_file_vec *dirty_files;
     bool trusts_modes;
 };
 
-static void put_command(FILE *stream, const char *command, const struct candidate_path *entry)
+static void put_command(FILE *stream, const char *command, const struct tree_path *entry)
 {
-    AUTO_FREE char *name = tree_quoted_name(entry->name);
+    AUTO_FREE char *name = quote_for_git(entry->name);
 
     fprintf(stream, "%s %s\n", command, name);
 }
 
-static void put_object(FILE *stream, const struct candidate_path *entry, mode_t mode,
-                       const char *id)
+static void put_object(FILE *stream, const struct tree_path *entry, mode_t mode, const char *id)
 {
     AUTO_FREE char *command = xasprintf("M %o %s", (unsigned)mode, id);
 
@@ -79,7 +79,7 @@ static int put_converted(FILE *stream, int fd)
     return r;
 }
 
-static mode_t file_mode(const struct writer *writer, const struct candidate_path *entry,
+static mode_t file_mode(const struct tree_writer *writer, const struct tree_path *entry,
                         mode_t mode)
 {
     if (!writer->trusts_modes)
@@ -87,14 +87,14 @@ static mode_t file_mode(const struct writer *writer, const struct candidate_path
     return S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
 }
 
-static int put_file(const struct writer *writer, const struct candidate_path *entry, mode_t mode)
+static int put_file(const struct tree_writer *writer, const struct tree_path *entry, mode_t mode)
 {
-    struct branch_summary *report = writer->export->report;
+    struct branch_summary *summary = writer->export->summary;
     bool is_filtered = entry->conversion == CONVERSION_FILTER;
     AUTO_CLOSE int fd = side_open(writer->changeset, SIDE_VIEW, entry->path);
 
     if (is_filtered || fd == -EACCES) {
-        vec_push(is_filtered ? &report->filtered : &report->unreadable, xstrdup(entry->path));
+        vec_push(is_filtered ? &summary->filtered : &summary->unreadable, xstrdup(entry->path));
         return 0;
     }
     if (fd < 0)
@@ -104,20 +104,20 @@ static int put_file(const struct writer *writer, const struct candidate_path *en
                                                  : put_streamed(writer->stream, fd);
 }
 
-static int put_link(const struct writer *writer, const struct candidate_path *entry)
+static int put_link(const struct tree_writer *writer, const struct tree_path *entry)
 {
-    AUTO_FREE char *dest = NULL;
-    int r = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &dest);
+    AUTO_FREE char *target = NULL;
+    int r = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &target);
 
     if (r < 0)
         return r;
     put_object(writer->stream, entry, S_IFLNK, "inline");
-    put_data(writer->stream, dest, strlen(dest));
+    put_data(writer->stream, target, strlen(target));
     return 0;
 }
 
-/* A directory goes with its last file, so that the hidden ones in it stay. */
-static void put_absence(FILE *stream, const struct candidate_path *entry, mode_t mode)
+/* A directory is not deleted, but goes with its last file, so that the hidden files in it stay. */
+static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode)
 {
     bool stays = S_ISDIR(entry->old.mode) || (entry->old.mode == MODE_SUBMODULE && S_ISDIR(mode));
 
@@ -125,56 +125,56 @@ static void put_absence(FILE *stream, const struct candidate_path *entry, mode_t
         put_command(stream, "D", entry);
 }
 
-static void read_view(const struct writer *writer, const struct candidate_path *entry, mode_t mode,
+static void read_view(const struct tree_writer *writer, const struct tree_path *entry, mode_t mode,
                       struct file_state *view)
 {
     AUTO_CLOSE int fd = S_ISREG(mode) ? side_open(writer->changeset, SIDE_VIEW, entry->path) : -1;
-    AUTO_FREE char *dest = NULL;
+    AUTO_FREE char *target = NULL;
 
     view->mode = S_ISREG(mode) ? file_mode(writer, entry, mode) : S_IFLNK;
     if (S_ISREG(mode))
         view->has_bytes = fd >= 0 && read_all(fd, MAX_TEXT_SIZE, &view->bytes) == 0;
     else
-        view->has_bytes = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &dest) == 0;
-    buf_add_string(&view->bytes, dest ?: "");
+        view->has_bytes = side_read_link(writer->changeset, SIDE_VIEW, entry->path, &target) == 0;
+    buf_add_string(&view->bytes, target ?: "");
     if (entry->conversion == CONVERSION_TO_LF)
         buf_crlf_to_lf(&view->bytes);
 }
 
-/* Returns whether that has settled the entry. */
-static bool put_without_users_work(const struct writer *writer, const struct candidate_path *entry,
+/* Returns false, and writes nothing, if the view's version holds none of the user's work. */
+static bool put_without_users_work(const struct tree_writer *writer, const struct tree_path *entry,
                                    mode_t mode)
 {
-    const struct uncommitted *work = uncommitted_at(writer->uncommitted, entry->path);
+    const struct dirty_file *dirty = dirty_file_at(writer->dirty_files, entry->path);
     const struct repo_export *export = writer->export;
     AUTO_FILE_STATE struct file_state view = {0};
     AUTO_FILE_STATE struct file_state own = {0};
     AUTO_BUF struct buf command = {0};
 
-    if (!work || !git_mode(mode) || entry->conversion == CONVERSION_FILTER)
+    if (!dirty || !git_mode(mode) || entry->conversion == CONVERSION_FILTER)
         return false;
     read_view(writer, entry, mode, &view);
-    enum separation result = separate(work, &view, &own);
-    if (result == SEPARATION_NEEDLESS)
+    enum omission result = omit_users_work(dirty, &view, &own);
+    if (result == OMISSION_NEEDLESS)
         return false;
     /* Not even the new name or mode of a file that is all the user's can be committed. */
-    if (result == SEPARATION_FAILED ||
+    if (result == OMISSION_FAILED ||
         (!own.mode && change_find(&export->review->changes, entry->path)))
-        vec_push(&export->report->mixed, xstrdup(entry->path));
-    if (result == SEPARATION_DONE) {
-        put_file_state(&command, entry->name, &own);
+        vec_push(&export->summary->inseparable, xstrdup(entry->path));
+    if (result == OMISSION_DONE) {
+        file_state_put(&command, entry->name, &own);
         fwrite(command.data, 1, command.length, writer->stream);
     }
     return true;
 }
 
-static int put_entry(const struct writer *writer, const struct candidate_path *entry)
+static int put_entry(const struct tree_writer *writer, const struct tree_path *entry)
 {
     mode_t mode = side_mode(writer->changeset, SIDE_VIEW, entry->path);
     int r = -ENOENT;
 
-    if (entry->known.mode) {
-        put_object(writer->stream, entry, entry->known.mode, entry->known.id);
+    if (entry->submodule_commit) {
+        put_object(writer->stream, entry, MODE_SUBMODULE, entry->submodule_commit);
         return 0;
     }
     if (put_without_users_work(writer, entry, mode))
@@ -189,69 +189,65 @@ static int put_entry(const struct writer *writer, const struct candidate_path *e
     return 0;
 }
 
-static int write_commands(const struct repo_export *export,
-                          const struct candidate_path_vec *entries,
-                          const struct uncommitted_vec *uncommitted, int fd)
+static int write_commands(const struct repo_export *export, const struct tree_path_vec *entries,
+                          int fd)
 {
-    const struct writer writer = {
+    AUTO_DIRTY_FILES struct dirty_file_vec dirty_files = {0};
+    AUTO_VEC struct strvec paths = {0};
+
+    VEC_EACH (const struct tree_path *, entry, entries) {
+        if (entry->conversion != CONVERSION_FILTER &&
+            side_mode(export->review->changeset, SIDE_VIEW, entry->path))
+            vec_push(&paths, entry->path);
+    }
+    int r = dirty_files_find(export, &paths, &dirty_files);
+    if (r < 0)
+        return r;
+
+    const struct tree_writer writer = {
         .export = export,
         .changeset = export->review->changeset,
         .stream = fopen(fd_path(fd).text, "we"),
-        .uncommitted = uncommitted,
+        .dirty_files = &dirty_files,
         .trusts_modes = dest_repo_config_is_on(&export->dest, "core.filemode", true),
     };
-    int r = 0;
-
     if (!writer.stream)
         return fail_errno(negative_errno(), "cannot open a temporary file");
-    fputs("commit " DRAFT "\ncommitter gym <> 0 +0000\ndata 0\n", writer.stream);
+    fputs(FAST_IMPORT_COMMIT(TEMP_REF), writer.stream);
     if (export->head.id)
         fprintf(writer.stream, "from %s\n", export->head.id);
     for (size_t i = 0; r == 0 && i < entries->count; i++)
         r = put_entry(&writer, entries->items[i]);
     bool is_whole = !ferror(writer.stream);
-    if (fclose(writer.stream) == 0 && is_whole)
+    if ((fclose(writer.stream) == 0 && is_whole) || r < 0)
         return r;
-    return r < 0 ? r
-                 : fail(-EIO, "cannot write in %s (TMPDIR)", export->quarantine.store.scratch.dir);
+    return fail(-EIO, "cannot write in %s (TMPDIR)", export->quarantine.tmpdir.dir);
 }
 
-/* Uncompressed: most of it was in the last changeset too, and is not delivered again. */
-static int import(const struct repo_export *export, const struct candidate_path_vec *entries)
+int build_view_tree(const struct repo_export *export, char **tree)
 {
+    AUTO_TREE_PATHS struct tree_path_vec entries = {0};
+    AUTO_VEC struct tree_path_vec included = {0};
+    int r = tree_paths_find(export, &entries);
+
+    if (r < 0)
+        return r;
+    tree_paths_filter(export, &entries, &included);
+    r = line_endings_decide(export, &included);
+    if (r < 0)
+        return r;
     AUTO_CLOSE int fd = quarantine_temporary(&export->quarantine);
-    AUTO_UNCOMMITTED struct uncommitted_vec uncommitted = {0};
-    AUTO_VEC struct strvec paths = {0};
-
-    VEC_EACH (const struct candidate_path *, entry, entries) {
-        if (entry->conversion != CONVERSION_FILTER &&
-            side_mode(export->review->changeset, SIDE_VIEW, entry->path))
-            vec_push(&paths, entry->path);
-    }
-    int r = fd < 0 ? fd : uncommitted_find(export, &paths, &uncommitted);
-    if (r == 0)
-        r = write_commands(export, entries, &uncommitted, fd);
+    if (fd < 0)
+        return fd;
+    r = write_commands(export, &included, fd);
     if (r < 0)
         return r;
-    return git_do(&export->quarantine.work_git,
-                  (struct git_call){WORDS("-c", "pack.compression=0", "fast-import", "--quiet"),
-                                    .input_fd = &fd});
-}
-
-int write_view_tree(const struct repo_export *export, const struct ref_vec *inner_tips, char **tree)
-{
-    AUTO_CANDIDATE_PATHS struct candidate_path_vec entries = {0};
-    AUTO_VEC struct candidate_path_vec passed = {0};
-    int r = candidate_paths_find(export, inner_tips, &entries);
-
+    /* Compression would be wasted: the destination has most of the blobs from the last export. */
+    r = git_do(&export->quarantine.work_git,
+               (struct git_call){WORDS("-c", "pack.compression=0", "fast-import", "--quiet"),
+                                 .input_fd = &fd});
     if (r < 0)
         return r;
-    exclude_paths(export, inner_tips, &entries, &passed);
-    r = eol_decide(export, &passed);
-    if (r == 0)
-        r = import(export, &passed);
-    if (r < 0)
-        return r;
-    *tree = quarantine_peel(&export->quarantine, DRAFT, "tree");
+    *tree = quarantine_peel(&export->quarantine, TEMP_REF, "tree");
     return *tree ? 0 : fail(-EIO, "git has made no tree of the view");
 }

@@ -1,0 +1,71 @@
+/* Running git's plumbing commands, in a real repository or in the quarantine. No hook ever runs. */
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/process.h"
+#include "lib/vec.h"
+#include "run/sandbox/tool_sandbox.h"
+
+#include <sys/types.h>
+
+/* Where git runs. */
+struct git {
+    char *dir;
+    bool is_bare; /* `dir` is a repository of gym's making, which obeys no config of the user's */
+    const struct tool_sandbox *sandbox; /* where it runs, and where `dir` is; NULL for the host */
+};
+
+struct git_call {
+    const char *const *args;
+    const struct buf *input;
+    const int *input_fd;  /* a file, in place of `input`; it is read from its start */
+    struct buf *output;   /* a string afterwards, even if git prints nothing */
+    const int *output_fd; /* in place of `output` */
+};
+
+/* What a tree has at a path. */
+struct tree_entry {
+    mode_t mode; /* 0 if there is nothing */
+    char *id;
+};
+
+/* Options for a command whose files are temporary. */
+#define GIT_NO_SYNC "-c", "core.fsync=none"
+/* Begins a commit for fast-import, which is made only for the sake of its tree. */
+#define FAST_IMPORT_COMMIT(ref) "commit " ref "\ncommitter gym <> 0 +0000\ndata 0\n"
+
+/* Runs a command that must work. Logs its failures, in git's words. */
+int git_do(const struct git *git, struct git_call call);
+/* Calls git_do(), and appends the items of the output. `input` may be NULL. */
+int git_list(const struct git *git, const char *const *args, const struct buf *input,
+             char separator, struct strvec *items);
+/* Runs a command that may fail, and returns whether it has exited with 0. */
+bool git_test(const struct git *git, struct git_call call);
+/* The one line that git prints, for the caller to free; NULL if git fails or prints none. */
+char *git_line(const struct git *git, const char *const *args);
+/* Like git_line(), but also NULL if the line is no object's id. */
+char *git_id(const struct git *git, const char *const *args);
+
+/* False if either commit is NULL. A commit is its own ancestor. */
+bool git_is_ancestor(const struct git *git, const char *id, const char *of);
+/*
+ * 1 if `id` has commits that none of the revisions in `exclusions` has, 0 if not, and negative if
+ * git cannot tell, as when the history has a gap.
+ */
+int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions);
+/* Fills `blobs[N]` with the object that has the Nth id, if there is one. Logs its failures. */
+int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *blobs);
+/* Fills `entries[N]` with what `commit`, which may be NULL, has at the Nth name. Logs failures. */
+int git_look_up(const struct git *git, const char *commit, const struct strvec *names,
+                struct tree_entry *entries);
+
+/* Appends a copy of each item of `text` that is not empty. */
+void split_output(const struct buf *text, char separator, struct strvec *items);
+/* The new side of ":MODE MODE ID ID STATUS", or of its form for a merge. The id is in `header`. */
+struct tree_entry parse_raw_diff_header(char *header);
+/* Appends `prefix`, `value` and a newline to git's input, unless `value` is NULL. */
+void add_git_line(struct buf *input, const char *prefix, const char *value);
+/* A name as git reads it from a line of input, for the caller to free. */
+char *quote_for_git(const char *name);
+/* False if either id is NULL. */
+bool same_id(const char *a, const char *b);
