@@ -3,7 +3,7 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "review/merge/review_lock.h"
-#include "review/trash/expiry.h"
+#include "review/trash/trash.h"
 #include "run/backend/backend.h"
 
 #include <stdio.h>

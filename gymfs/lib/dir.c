@@ -48,6 +48,13 @@ int make_dirs(const char *path, mode_t mode)
     return 0;
 }
 
+int make_and_open_dir(int dir_fd, const char *name)
+{
+    if (mkdirat(dir_fd, name, 0700) < 0)
+        return negative_errno();
+    return open_beneath(dir_fd, name, O_RDONLY | O_DIRECTORY, 0);
+}
+
 /*
  * An owner may have made a directory read-only. `name` is one, so no link is followed. Someone
  * else's may be writable all the same, so a failure is left for the removal to find.

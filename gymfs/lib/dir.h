@@ -12,6 +12,8 @@ int list_dir(int dir_fd, const char *path, struct strvec *names);
 int list_path(const char *path, struct strvec *names);
 /* mkdir -p */
 int make_dirs(const char *path, mode_t mode);
+/* Makes the directory `name`, for its owner alone, and opens it. -EEXIST if the name is taken. */
+int make_and_open_dir(int dir_fd, const char *name);
 /* Removes all that is inside the directory, at any depth, without following a symlink. */
 int empty_dir(int dir_fd);
 /* Removes `name`, be it a directory or not. */

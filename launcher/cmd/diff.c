@@ -1,7 +1,7 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "review/changes/select.h"
-#include "review/ui/color.h"
+#include "review/ui/color_pager.h"
 #include "review/ui/diff_print.h"
 #include "review/ui/status_list.h"
 
@@ -48,7 +48,7 @@ static int diff(const struct review_args *args)
         return r;
     select_for_diff(&review, &filter);
     r = print(&review, args);
-    r = color_finish() ?: r;
+    r = pager_finish() ?: r;
     if (r < 0)
         return r;
     r = review_check(&review);

@@ -8,9 +8,8 @@
 #include "review/changes/select.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
-#include "review/trash/trash_entry.h"
+#include "review/ui/status.h"
 #include "review/ui/status_list.h"
-#include "review/ui/summary.h"
 
 #include <string.h>
 

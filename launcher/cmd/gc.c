@@ -4,9 +4,7 @@
 #include "lib/units.h"
 #include "review/changes/review.h"
 #include "review/merge/review_lock.h"
-#include "review/trash/expiry.h"
 #include "review/trash/trash.h"
-#include "review/trash/trash_entry.h"
 
 #include <inttypes.h>
 

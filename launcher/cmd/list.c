@@ -8,7 +8,7 @@
 #include "review/changes/review_passes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/trash/trash_entry.h"
-#include "review/ui/status_json.h"
+#include "review/ui/status.h"
 #include "review/ui/status_list.h"
 
 #include <inttypes.h>

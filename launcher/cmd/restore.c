@@ -1,9 +1,9 @@
-#include "review/trash/restore.h"
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/ui/status_json.h"
+#include "review/trash/trash.h"
+#include "review/ui/status.h"
 
 #include <string.h>
 
@@ -53,7 +53,7 @@ static int restore_last(const struct review_args *args)
 
     if (r < 0)
         return r;
-    r = restore(&entry, &dir);
+    r = trash_restore(&entry, &dir);
     if (r < 0)
         return r;
     r = session_open(dir, &session);

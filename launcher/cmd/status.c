@@ -1,7 +1,6 @@
+#include "review/ui/status.h"
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
-#include "review/ui/status_json.h"
-#include "review/ui/summary.h"
 
 static const struct option OPTIONS[] = {
     {.include = SESSION_OPTIONS},

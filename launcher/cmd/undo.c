@@ -8,7 +8,7 @@
 #include "lib/units.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/review_lock.h"
-#include "review/ui/summary.h"
+#include "review/ui/status.h"
 
 static const struct option OPTIONS[] = {
     {"-n", "--name", "NAME", "the session; by default the one that was merged last",

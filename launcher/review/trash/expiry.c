@@ -1,8 +1,7 @@
-#include "review/trash/expiry.h"
-
+/* When entries leave the trash for good: by age, for lack of room, or on request. */
 #include "lib/log.h"
 #include "lib/units.h"
-#include "review/trash/trash_entry.h"
+#include "review/trash/trash.h"
 
 #include <sys/param.h>
 #include <sys/statvfs.h>
@@ -15,7 +14,8 @@ enum {
     LEFTOVER_SECONDS = 60,
 };
 
-static bool is_due(const char *dir, struct trash_entry *entry)
+/* Opens the entry, and returns whether it has expired or is what a crash has left. */
+static bool open_and_check_age(const char *dir, struct trash_entry *entry)
 {
     time_t now = time(NULL);
     int r = trash_entry_open(dir, entry);
@@ -23,7 +23,7 @@ static bool is_due(const char *dir, struct trash_entry *entry)
     return now >= (r == -ENOENT ? entry->made + LEFTOVER_SECONDS : trash_entry_expiry(entry));
 }
 
-/* Every command comes through here, so it looks no further than to the first that has time left. */
+/* Every command calls this, so it goes from the oldest entry only to the first with time left. */
 void trash_expire(void)
 {
     AUTO_OWNED struct strvec dirs = {0};
@@ -31,14 +31,14 @@ void trash_expire(void)
     trash_list(&dirs);
     for (size_t i = dirs.count; i-- > 0;) {
         AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
-        if (is_due(dirs.items[i], &entry))
+        if (open_and_check_age(dirs.items[i], &entry))
             trash_entry_remove(&entry);
         else if (entry.contents_fd >= 0)
             return;
     }
 }
 
-static uint64_t bound_of(const struct trash_entry *entry)
+static uint64_t size_limit(const struct trash_entry *entry)
 {
     struct statvfs disk;
 
@@ -47,23 +47,24 @@ static uint64_t bound_of(const struct trash_entry *entry)
     return MIN(MAX_BYTES, (uint64_t)disk.f_blocks * disk.f_frsize / SHARE_OF_DISK);
 }
 
+/* Trims the TRASH_HOME entries, or else all others. `bytes` counts what was seen before them. */
 static void trim(const struct strvec *dirs, bool homes, uint64_t *bytes)
 {
     size_t count = 0;
 
     VEC_EACH (const char *, dir, dirs) {
         AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
-        if (is_due(dir, &entry)) {
+        if (open_and_check_age(dir, &entry)) {
             trash_entry_remove(&entry);
             continue;
         }
         if (entry.contents_fd < 0 || (entry.kind == TRASH_HOME) != homes)
             continue;
-        uint64_t bound = bound_of(&entry);
+        uint64_t limit = size_limit(&entry);
         *bytes += entry.bytes;
-        if (count++ > 0 && *bytes > bound && trash_entry_remove(&entry) == 0 && !homes)
+        if (count++ > 0 && *bytes > limit && trash_entry_remove(&entry) == 0 && !homes)
             log_warning("the trash holds %s at most, so what it had of session %s has gone early",
-                        size_format(bound).text, entry.name);
+                        size_format(limit).text, entry.name);
     }
 }
 
@@ -78,19 +79,19 @@ void trash_trim(void)
     trim(&dirs, true, &bytes);
 }
 
-void trash_count(struct trash_total *tally)
+void trash_count(struct trash_total *total)
 {
     AUTO_OWNED struct strvec dirs = {0};
 
     trash_list(&dirs);
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
-        tally->entries += trash_entry_open(dir, &entry) == 0;
-        tally->bytes += entry.bytes;
+        total->entries += trash_entry_open(dir, &entry) == 0;
+        total->bytes += entry.bytes;
     }
 }
 
-int trash_empty(struct trash_total *tally)
+int trash_empty(struct trash_total *total)
 {
     AUTO_OWNED struct strvec dirs = {0};
     int result = 0;
@@ -101,8 +102,8 @@ int trash_empty(struct trash_total *tally)
         bool is_complete = trash_entry_open(dir, &entry) == 0;
         int r = trash_entry_remove(&entry);
         if (r == 0) {
-            tally->entries += is_complete;
-            tally->bytes += entry.bytes;
+            total->entries += is_complete;
+            total->bytes += entry.bytes;
         } else if (r != -EWOULDBLOCK && r != -ENOENT) {
             result = fail_errno(r, "cannot remove %s", dir);
         }

@@ -4,12 +4,11 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "lib/table.h"
 #include "review/merge/copy_entry.h"
 
 #include <fcntl.h>
 
-static int link_spots(const struct at_path *from, const struct at_path *to)
+static int hard_link(const struct at_path *from, const struct at_path *to)
 {
     return checked(linkat(from->dir_fd, from->name, to->dir_fd, to->name, 0));
 }
@@ -18,21 +17,21 @@ static int link_spots(const struct at_path *from, const struct at_path *to)
 static int copy_file(struct tree_linker *linker, const char *path, const struct at_path *from,
                      const struct at_path *to, const struct stat *st)
 {
-    const char *first = st->st_nlink > 1 ? id_map_find(&linker->linked, st->st_ino) : NULL;
+    const char *first = st->st_nlink > 1 ? id_map_find(&linker->copies, st->st_ino) : NULL;
 
     if (first) {
         AUTO_AT_PATH struct at_path copy = at_path_open(linker->to_fd, first);
-        return copy.dir_fd < 0 ? copy.dir_fd : link_spots(&copy, to);
+        return copy.dir_fd < 0 ? copy.dir_fd : hard_link(&copy, to);
     }
     int r = copy_entry(from, to, false);
     if (r >= 0 && st->st_nlink > 1)
-        id_map_add(&linker->linked, st->st_ino, xstrdup(path));
+        id_map_add(&linker->copies, st->st_ino, xstrdup(path));
     linker->has_copies = true;
     return r < 0 ? r : 0;
 }
 
-/* A sandbox can close to its owner what it writes outside the view. */
-static int open_up(const struct at_path *at, const struct stat *st)
+/* A sandbox can take its owner's permissions from what it writes outside the view. */
+static int make_readable(const struct at_path *at, const struct stat *st)
 {
     mode_t needed = S_ISDIR(st->st_mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
 
@@ -42,11 +41,14 @@ static int open_up(const struct at_path *at, const struct stat *st)
         fchmodat(at->dir_fd, at->name, (st->st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW));
 }
 
-/* Returns 1 for a directory. */
-static int carry_one(struct tree_linker *linker, const char *path)
+/* Links or copies one entry. For a directory, appends its path to `dirs` and its entries to `todo`.
+ */
+static int link_entry(struct tree_linker *linker, char *path, struct strvec *dirs,
+                      struct strvec *todo)
 {
     AUTO_AT_PATH struct at_path from = at_path_open(linker->from_fd, path);
     AUTO_AT_PATH struct at_path to = at_path_open(linker->to_fd, path);
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if (from.dir_fd < 0 || to.dir_fd < 0)
@@ -54,34 +56,32 @@ static int carry_one(struct tree_linker *linker, const char *path)
     if (fstatat(from.dir_fd, from.name, &st, AT_SYMLINK_NOFOLLOW) < 0)
         return negative_errno();
     linker->bytes += (uint64_t)st.st_blocks * S_BLKSIZE;
-    if (!S_ISDIR(st.st_mode) && linker->may_link && link_spots(&from, &to) == 0)
+    if (!S_ISDIR(st.st_mode) && linker->may_link && hard_link(&from, &to) == 0)
         return 0;
-    int r = open_up(&from, &st);
-    if (r < 0 || !S_ISDIR(st.st_mode))
-        return r < 0 ? r : copy_file(linker, path, &from, &to, &st);
+    int r = make_readable(&from, &st);
+    if (r < 0)
+        return r;
+    if (!S_ISDIR(st.st_mode))
+        return copy_file(linker, path, &from, &to, &st);
     r = copy_entry(&from, &to, false);
-    return r < 0 ? r : 1;
-}
-
-static int add_children(const struct tree_linker *linker, const char *dir, struct strvec *paths)
-{
-    AUTO_OWNED struct strvec names = {0};
-    int r = list_dir(linker->from_fd, dir, &names);
-
+    if (r < 0)
+        return r;
+    vec_push(dirs, path);
+    r = list_dir(linker->from_fd, path, &names);
     VEC_EACH (const char *, name, &names)
-        vec_push(paths, path_join(dir, name));
+        vec_push(todo, path_join(path, name));
     return r;
 }
 
-static bool is_there(int dir_fd, const char *path)
+static bool exists(int dir_fd, const char *path)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
 
     return fd != -ENOENT;
 }
 
-/* Filling it has moved them. */
-static void put_back_times(const struct tree_linker *linker, const char *dir)
+/* Filling the copy of a directory has changed its times. */
+static void copy_times(const struct tree_linker *linker, const char *dir)
 {
     AUTO_CLOSE int from = open_beneath(linker->from_fd, dir, O_PATH | O_DIRECTORY, 0);
     AUTO_CLOSE int to = open_beneath(linker->to_fd, dir, O_RDONLY | O_DIRECTORY, 0);
@@ -93,21 +93,17 @@ static void put_back_times(const struct tree_linker *linker, const char *dir)
 
 int link_tree(struct tree_linker *linker, const char *path)
 {
-    AUTO_OWNED struct strvec paths = {0};
+    AUTO_OWNED struct strvec todo = {0};
     AUTO_VEC struct strvec dirs = {0};
 
-    vec_push(&paths, xstrdup(path));
-    VEC_EACH (char *, next, &paths) {
-        int r = carry_one(linker, next);
-        if (r > 0) {
-            vec_push(&dirs, next);
-            r = add_children(linker, next, &paths);
-        }
-        if (r < 0 && (r != -ENOENT || is_there(linker->from_fd, next)))
+    vec_push(&todo, xstrdup(path));
+    VEC_EACH (char *, next, &todo) {
+        int r = link_entry(linker, next, &dirs, &todo);
+        if (r < 0 && (r != -ENOENT || exists(linker->from_fd, next)))
             return r;
     }
     VEC_EACH (const char *, dir, &dirs)
-        put_back_times(linker, dir);
+        copy_times(linker, dir);
     return 0;
 }
 
@@ -125,6 +121,6 @@ void tree_linker_clear(struct tree_linker *linker)
 {
     AUTO_OWNED struct strvec paths = {0};
 
-    id_map_list(&linker->linked, &paths.raw);
-    id_map_clear(&linker->linked);
+    id_map_list(&linker->copies, &paths.raw);
+    id_map_clear(&linker->copies);
 }

@@ -1,4 +1,4 @@
-/* Gives a file or a tree a second place, by hard links where that works and else by copies. */
+/* Copying a file or a tree to another directory, by hard links where that is safe and works. */
 #pragma once
 
 #include "lib/table.h"
@@ -8,16 +8,16 @@
 struct tree_linker {
     int from_fd;
     int to_fd;
-    bool may_link;  /* nobody will write to the originals again */
-    uint64_t bytes; /* of disk that it all takes */
-    bool has_copies;
-    struct table linked; /* the copies of files that have more names */
+    bool may_link;       /* nobody will write to the originals again */
+    uint64_t bytes;      /* the disk space of all that was linked or copied */
+    bool has_copies;     /* some file was copied, and not linked */
+    struct table copies; /* from the inode number of a file with several names to its copy's path */
 };
 
 #define AUTO_TREE_LINKER AUTO(tree_linker_clear)
 
-/* `path` gets the same path in `to_fd`. What vanishes meanwhile is left out. */
+/* Gives `path` in `from_fd` the same path in `to_fd`. What vanishes meanwhile is left out. */
 int link_tree(struct tree_linker *linker, const char *path);
-/* The same for all that `from_fd` holds. */
+/* Calls link_tree() for each entry of `from_fd`. */
 int link_tree_all(struct tree_linker *linker);
 void tree_linker_clear(struct tree_linker *linker);

@@ -1,11 +1,9 @@
 launcher_libraries += static_library('review_trash',
   'discard.c',
-  'disposable.c',
   'expiry.c',
   'link_tree.c',
   'restore.c',
-  'trash_changes.c',
+  'trash_displaced.c',
   'trash_entry.c',
-  'trash_merges.c',
-  'trash_session.c',
+  'trash_work.c',
   kwargs: launcher_library_options)

@@ -1,5 +1,4 @@
-#include "review/trash/restore.h"
-
+/* `gym restore`: bringing an entry of the trash back as a session, or as changes of one. */
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -11,16 +10,17 @@
 #include "review/changes/content.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/link_tree.h"
+#include "review/trash/trash.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
-/* In the entry: a new session for its files. */
-#define FRESH_NAME "fresh"
-/* In a session: those files, since a step can name no others. */
-#define ARRIVALS "merges/restoring"
+/* In the entry: a new session, for files that their own session cannot take. */
+#define NEW_SESSION "fresh"
+/* In a session: the files that are being restored. An update step can name no files outside it. */
+#define RESTORING_DIR "merges/restoring"
 
 enum {
     QUIET_WAIT_MS = 1000,
@@ -46,7 +46,7 @@ int trash_choose(const struct session_choice *choice, const char *dir, struct tr
                                     (!top || path_is_within(entry->project, top))))
             return 0;
         trash_entry_clear(entry);
-        *entry = (struct trash_entry)NO_TRASH_ENTRY;
+        *entry = NO_TRASH_ENTRY;
     }
     return fail(-ENOENT,
                 "the trash holds nothing of %s%s; `gym list --all` shows what it has kept of the "
@@ -54,114 +54,125 @@ int trash_choose(const struct session_choice *choice, const char *dir, struct tr
                 wanted ? "session " : "", wanted ? choice->name ?: choice->dir : dir, TRASH_DAYS);
 }
 
-/* The manifest comes last: a directory that has one is a whole session. */
-static int carry_session(int from_fd, int to_fd)
+/* The manifest comes last, since a directory that has one counts as a whole session. */
+static int link_session(int from_fd, int to_fd, const struct strvec *names)
 {
     AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = from_fd, .to_fd = to_fd, .may_link = true};
-    AUTO_OWNED struct strvec names = {0};
-    int r = list_dir(from_fd, "", &names);
 
-    VEC_EACH (const char *, name, &names) {
-        if (r == 0 && strcmp(name, MANIFEST_NAME) != 0 && strcmp(name, LOCK_NAME) != 0)
-            r = link_tree(&linker, name);
+    VEC_EACH (const char *, name, names) {
+        if (strcmp(name, MANIFEST_NAME) == 0 || strcmp(name, LOCK_NAME) == 0)
+            continue;
+        int r = link_tree(&linker, name);
+        if (r < 0)
+            return r;
     }
-    if (r == 0)
-        r = checked(syncfs(to_fd));
-    if (r == 0)
-        r = link_tree(&linker, MANIFEST_NAME);
-    if (r == 0)
-        return session_dir_sync(to_fd);
-    VEC_EACH (const char *, name, &names)
-        remove_tree(to_fd, name);
-    return r;
+    return syncfs(to_fd) < 0 ? negative_errno() : link_tree(&linker, MANIFEST_NAME);
 }
 
-/* For a --session-dir on another disk, or one that is a disk of its own. */
+/* Copies the entry's directory `name` to a --session-dir that is on another disk, or is a disk. */
 static int copy_to(const struct trash_entry *entry, const char *name, const char *dir)
 {
     AUTO_CLOSE int from_fd = open_beneath(entry->fd, name, O_RDONLY | O_DIRECTORY, 0);
     AUTO_OWNED struct strvec present = {0};
-    int r = from_fd < 0 ? from_fd : make_dirs(dir, 0700);
-    AUTO_CLOSE int to_fd = r < 0 ? r : checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    AUTO_OWNED struct strvec names = {0};
 
+    if (from_fd < 0)
+        return from_fd;
+    int r = make_dirs(dir, 0700);
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int to_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (to_fd < 0)
+        return to_fd;
     /* This is the lock under which a run starts. */
-    r = to_fd < 0 ? to_fd : lock_try(to_fd);
-    if (r == 0)
-        r = list_dir(to_fd, "", &present);
+    r = lock_try(to_fd);
+    if (r < 0)
+        return r;
+    r = list_dir(to_fd, "", &present);
     if (r < 0)
         return r;
     if (present.count > 1 || (present.count == 1 && strcmp(present.items[0], "lost+found") != 0))
         return -EEXIST;
-    return carry_session(from_fd, to_fd);
+    r = list_dir(from_fd, "", &names);
+    if (r < 0)
+        return r;
+    r = link_session(from_fd, to_fd, &names);
+    if (r == 0)
+        return session_dir_sync(to_fd);
+    VEC_EACH (const char *, copied, &names)
+        remove_tree(to_fd, copied);
+    return r;
 }
 
-/* A rename takes the place of an empty folder, and of nothing else. */
+/* Moves the entry's directory `name` to `dir`. A rename replaces only an empty directory. */
 static int move_to(const struct trash_entry *entry, const char *name, const char *dir)
 {
     AUTO_FREE char *parent = path_dirname(dir);
     int r = make_dirs(parent, 0700);
 
-    if (r == 0)
-        r = checked(renameat(entry->fd, name, AT_FDCWD, dir));
-    if (r == -EXDEV || r == -EBUSY)
-        return copy_to(entry, name, dir);
-    AUTO_CLOSE int fd = r < 0 ? r : checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (r < 0)
+        return r;
+    r = checked(renameat(entry->fd, name, AT_FDCWD, dir));
+    if (r < 0)
+        return r == -EXDEV || r == -EBUSY ? copy_to(entry, name, dir) : r;
+    AUTO_CLOSE int fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (fd >= 0)
         sync_dir_and_parents(fd);
-    return r;
+    return 0;
 }
 
-static bool is_taken(int r)
+/* Makes the entry's directory `name` a session, in its old place or else under a new name. */
+static int restore_session(const struct trash_entry *entry, const char *name, char **dir)
 {
-    return r == -EEXIST || r == -ENOTEMPTY || r == -ENOTDIR || r == -EWOULDBLOCK;
-}
-
-/* Makes the entry's folder `name` a session. */
-static int place(const struct trash_entry *entry, const char *name, char **dir)
-{
-    AUTO_FREE char *home = NULL;
+    AUTO_FREE char *sessions = NULL;
 
     *dir = xstrdup(entry->session_dir);
     if (move_to(entry, name, *dir) == 0)
         return 0;
-    int r = sessions_dir(&home);
-    if (r == 0)
-        r = make_dirs(home, 0700);
+    int r = sessions_dir(&sessions);
     if (r < 0)
         return r;
-    r = -EEXIST;
-    for (unsigned number = 2; is_taken(r); number++) {
+    r = make_dirs(sessions, 0700);
+    if (r < 0)
+        return r;
+    for (unsigned number = 2;; number++) {
         free(*dir);
-        *dir = xasprintf("%s/%.*s-%u", home, LONGEST_STEM, entry->name, number);
+        *dir = xasprintf("%s/%.*s-%u", sessions, LONGEST_STEM, entry->name, number);
         r = move_to(entry, name, *dir);
+        if (r != -EEXIST && r != -ENOTEMPTY && r != -ENOTDIR && r != -EWOULDBLOCK)
+            return r;
     }
-    return r;
 }
 
-static const char *name_arrival(const char *file, struct strvec *names)
+/* The session's name for one of the entry's files, or NULL for none. `names` owns the result. */
+static const char *restoring_path(const char *file, struct strvec *names)
 {
     if (!file)
         return NULL;
-    vec_push(names, path_join(ARRIVALS, file));
+    vec_push(names, path_join(RESTORING_DIR, file));
     return names->items[names->count - 1];
 }
 
-static int bring_files(const struct trash_entry *entry, const struct session *session)
+static int link_files(const struct trash_entry *entry, const struct session *session)
 {
-    AUTO_FREE char *dir = path_join(session->dir, ARRIVALS);
+    AUTO_FREE char *dir = path_join(session->dir, RESTORING_DIR);
     int r = make_dirs(dir, 0700);
-    AUTO_CLOSE int fd = r < 0 ? r : open_beneath(session->dir_fd, ARRIVALS, O_RDONLY, 0);
+
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int fd = open_beneath(session->dir_fd, RESTORING_DIR, O_RDONLY, 0);
+    if (fd < 0)
+        return fd;
     AUTO_TREE_LINKER struct tree_linker linker = {
         .from_fd = entry->contents_fd, .to_fd = fd, .may_link = true};
-
-    r = fd < 0 ? fd : empty_dir(fd);
+    r = empty_dir(fd);
     return r < 0 ? r : link_tree_all(&linker);
 }
 
-static int bring_seen(const struct trash_entry *entry, int session_fd)
+static int copy_read_log(const struct trash_entry *entry, int session_fd)
 {
-    AUTO_CLOSE int fd = open_beneath(entry->contents_fd, TRASH_SEEN, O_RDONLY, 0);
+    AUTO_CLOSE int fd = open_beneath(entry->contents_fd, TRASH_READ_LOG, O_RDONLY, 0);
     AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = fd, .to_fd = session_fd};
 
     if (fd < 0)
@@ -169,9 +180,9 @@ static int bring_seen(const struct trash_entry *entry, int session_fd)
     return link_tree_all(&linker);
 }
 
-/* A displaced file becomes a change to whatever the project has in its place by now. */
-static int reclaim(const struct trash_entry *entry, const struct update_request *request,
-                   struct session *session)
+/* Makes the entry's files changes of `session`. A displaced file gets the project's as its base. */
+static int add_to_session(const struct trash_entry *entry, const struct update_request *request,
+                          struct session *session)
 {
     AUTO_CLOSE int project_fd = checked(open(session->project, O_PATH | O_CLOEXEC));
     AUTO_OWNED struct strvec names = {0};
@@ -180,20 +191,20 @@ static int reclaim(const struct trash_entry *entry, const struct update_request 
     for (size_t i = 0; i < request->count; i++) {
         struct update_step step = request->steps[i];
         struct stat st;
-        step.base_file = name_arrival(step.base_file, &names);
-        step.version.file = name_arrival(step.version.file, &names);
+        step.base_file = restoring_path(step.base_file, &names);
+        step.version.file = restoring_path(step.version.file, &names);
         if (entry->kind == TRASH_DISPLACED && project_stat(project_fd, step.path, &st) == 0)
             step.base = stat_data_of(&st);
         buf_add(&steps, &step, sizeof step);
     }
-    int r = bring_files(entry, session);
+    int r = link_files(entry, session);
     if (r == 0)
         r = session_update(session, UPDATE_PRE_UNDO, (void *)steps.data, request->count);
-    remove_tree(session->dir_fd, ARRIVALS);
+    remove_tree(session->dir_fd, RESTORING_DIR);
     return r;
 }
 
-/* Whether the session has a version of its own at the step's path, or no folder above it. */
+/* Whether the session has a version of its own at the step's path, or a file above that. */
 static bool is_in_the_way(const struct changeset *changeset, const struct update_step *step)
 {
     const struct touched_path *own = changeset_find(changeset, step->path);
@@ -210,7 +221,7 @@ static bool is_in_the_way(const struct changeset *changeset, const struct update
     return false;
 }
 
-static bool holds_within(const struct changeset *changeset, const char *dir)
+static bool has_files_within(const struct changeset *changeset, const char *dir)
 {
     VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
         if (touched->now.st_mode && path_is_within(touched->path, dir))
@@ -228,13 +239,15 @@ static bool has_room_for(struct session *session, const struct update_request *r
     for (size_t i = 0; i < request->count; i++) {
         const struct update_step *step = &request->steps[i];
         bool removes_dir = S_ISDIR(step->base.mode) && !S_ISDIR(step->version.mode);
-        if (is_in_the_way(changeset, step) || (removes_dir && holds_within(changeset, step->path)))
+        if (is_in_the_way(changeset, step) ||
+            (removes_dir && has_files_within(changeset, step->path)))
             return false;
     }
     return true;
 }
 
-/* It may have been discarded and restored under another name since. NULL if it is gone. */
+/* The entry's session, which may have been restored under another name since; NULL if it is gone.
+ */
 static struct session *find_origin(const struct trash_entry *entry, const struct session *was)
 {
     AUTO_OWNED struct strvec dirs = {0};
@@ -252,26 +265,34 @@ static struct session *find_origin(const struct trash_entry *entry, const struct
     return NULL;
 }
 
-static int reclaim_in_fresh(const struct trash_entry *entry, const struct update_request *request,
-                            const struct session *was)
+/* Makes NEW_SESSION in the entry, with the settings of `was`, and gives it the entry's files. */
+static int add_to_new_session(const struct trash_entry *entry, const struct update_request *request,
+                              const struct session *was)
 {
-    AUTO_FREE char *dir = path_join(entry->dir, FRESH_NAME);
-    AUTO_SESSION struct session *fresh = NULL;
-    struct session pattern = *was;
-    int r = remove_tree(entry->fd, FRESH_NAME);
+    AUTO_FREE char *dir = path_join(entry->dir, NEW_SESSION);
+    AUTO_SESSION struct session *session = NULL;
+    int r = remove_tree(entry->fd, NEW_SESSION);
 
-    if (r == 0)
-        r = checked(mkdirat(entry->fd, FRESH_NAME, 0700));
-    AUTO_CLOSE int fd = r < 0 ? r : open_beneath(entry->fd, FRESH_NAME, O_RDONLY | O_DIRECTORY, 0);
-    pattern.dir_fd = fd;
-    r = fd < 0 ? fd : session_dir_populate(&pattern);
-    if (r == 0)
-        r = bring_seen(entry, fd);
-    if (r == 0)
-        r = session_open(dir, &fresh);
-    if (r == 0)
-        r = reclaim(entry, request, fresh);
-    return r < 0 ? r : session_sync(fresh);
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int fd = make_and_open_dir(entry->fd, NEW_SESSION);
+    if (fd < 0)
+        return fd;
+    struct session template = *was;
+    template.dir_fd = fd;
+    r = session_dir_populate(&template);
+    if (r < 0)
+        return r;
+    r = copy_read_log(entry, fd);
+    if (r < 0)
+        return r;
+    r = session_open(dir, &session);
+    if (r < 0)
+        return r;
+    r = add_to_session(entry, request, session);
+    if (r < 0)
+        return r;
+    return session_sync(session);
 }
 
 static int restore_files(const struct trash_entry *entry, char **dir)
@@ -281,9 +302,10 @@ static int restore_files(const struct trash_entry *entry, char **dir)
     struct update_request request;
     int r = trash_entry_load_steps(entry, &storage, &request);
 
-    if (r == 0)
-        r = trash_entry_session(entry, &was);
-    if (!was)
+    if (r < 0)
+        return r;
+    r = trash_entry_session(entry, &was);
+    if (r < 0)
         return r;
     AUTO_SESSION struct session *origin = find_origin(entry, was);
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
@@ -292,34 +314,30 @@ static int restore_files(const struct trash_entry *entry, char **dir)
         return r;
     if (origin && has_room_for(origin, &request)) {
         *dir = xstrdup(origin->dir);
-        return reclaim(entry, &request, origin);
+        return add_to_session(entry, &request, origin);
     }
-    r = reclaim_in_fresh(entry, &request, was);
-    return r < 0 ? r : place(entry, FRESH_NAME, dir);
+    r = add_to_new_session(entry, &request, was);
+    return r < 0 ? r : restore_session(entry, NEW_SESSION, dir);
 }
 
-/* `gym gc` would otherwise count on from before. */
-static void mark_used(const char *session_dir)
-{
-    AUTO_FREE char *manifest = path_join(session_dir, MANIFEST_NAME);
-
-    utimensat(AT_FDCWD, manifest, NULL, 0);
-}
-
-int restore(struct trash_entry *entry, char **session_dir)
+int trash_restore(struct trash_entry *entry, char **session_dir)
 {
     AUTO_TRASH_ENTRY struct trash_entry again = NO_TRASH_ENTRY;
+    bool is_session = entry->kind == TRASH_SESSION || entry->kind == TRASH_HOME;
     int r = lock_await(entry->fd, QUIET_WAIT_MS, "in the trash");
 
-    if (r == 0 && trash_entry_open(entry->dir, &again) == -ENOENT)
-        return fail(-ENOENT, "another gym command has just taken that out of the trash");
-    if (r == 0)
-        r = entry->kind == TRASH_SESSION || entry->kind == TRASH_HOME
-                ? place(entry, TRASH_CONTENTS, session_dir)
-                : restore_files(entry, session_dir);
+    if (r == 0) {
+        if (trash_entry_open(entry->dir, &again) == -ENOENT)
+            return fail(-ENOENT, "another gym command has just taken that out of the trash");
+        r = is_session ? restore_session(entry, TRASH_CONTENTS, session_dir)
+                       : restore_files(entry, session_dir);
+    }
     if (r < 0)
         return fail_errno(r, "cannot restore %s, which stays in the trash", entry->dir);
-    mark_used(*session_dir);
+
+    /* The session counts as used now, or `gym gc` would soon drop it again. */
+    AUTO_FREE char *manifest = path_join(*session_dir, MANIFEST_NAME);
+    utimensat(AT_FDCWD, manifest, NULL, 0);
     trash_entry_remove(entry);
     return 0;
 }

@@ -37,7 +37,7 @@ static char *trash_dir(void)
     return user_path(USER_STATE, "gym/trash");
 }
 
-/* Their names are times. */
+/* An entry's name is the time at which it was made. */
 void trash_list(struct strvec *dirs)
 {
     AUTO_FREE char *trash = trash_dir();
@@ -56,9 +56,10 @@ static int load_json(int dir_fd, const char *name, json_t **value)
     AUTO_BUF struct buf text = {0};
     int r = read_file(dir_fd, name, SIZE_MAX, &text);
 
-    if (r == 0)
-        *value = json_loadb(text.data, text.length, 0, NULL);
-    return r == 0 && !*value ? -EUCLEAN : r;
+    if (r < 0)
+        return r;
+    *value = json_loadb(text.data, text.length, 0, NULL);
+    return *value ? 0 : -EUCLEAN;
 }
 
 static int store_json(int dir_fd, const char *name, const json_t *value)
@@ -66,12 +67,6 @@ static int store_json(int dir_fd, const char *name, const json_t *value)
     AUTO_FREE char *text = allocated(json_dumps(value, JSON_COMPACT));
 
     return replace_file(dir_fd, name, text, strlen(text), true);
-}
-
-static int open_contents(struct trash_entry *entry)
-{
-    entry->contents_fd = open_beneath(entry->fd, TRASH_CONTENTS, O_RDONLY | O_DIRECTORY, 0);
-    return MIN(entry->contents_fd, 0);
 }
 
 static int read_about(struct trash_entry *entry)
@@ -107,7 +102,10 @@ int trash_entry_open(const char *dir, struct trash_entry *entry)
     if (fstatat(entry->fd, ABOUT_NAME, &st, 0) == 0 || fstat(entry->fd, &st) == 0)
         entry->made = st.st_mtime;
     int r = read_about(entry);
-    return r < 0 ? r : open_contents(entry);
+    if (r < 0)
+        return r;
+    entry->contents_fd = open_beneath(entry->fd, TRASH_CONTENTS, O_RDONLY | O_DIRECTORY, 0);
+    return MIN(entry->contents_fd, 0);
 }
 
 int trash_entry_session(const struct trash_entry *entry, struct session **session)
@@ -161,9 +159,10 @@ int trash_entry_begin(const struct session *session, enum trash_kind kind,
     entry->is_unfinished = true;
     entry->fd = checked(open(entry->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     r = entry->fd < 0 ? entry->fd : lock_try(entry->fd);
-    if (r == 0)
-        r = checked(mkdirat(entry->fd, TRASH_CONTENTS, 0700));
-    return r < 0 ? r : open_contents(entry);
+    if (r < 0)
+        return r;
+    entry->contents_fd = make_and_open_dir(entry->fd, TRASH_CONTENTS);
+    return MIN(entry->contents_fd, 0);
 }
 
 int trash_entry_finish(struct trash_entry *entry)
@@ -171,22 +170,24 @@ int trash_entry_finish(struct trash_entry *entry)
     AUTO_JSON json_t *about = allocated(json_object());
     int r = checked(entry->has_copies ? syncfs(entry->fd) : fsync(entry->contents_fd));
 
+    if (r < 0)
+        return r;
     json_set_text(about, "kind", KIND_NAMES[entry->kind]);
     json_set_text(about, "name", entry->name);
     json_set_text(about, "dir", entry->session_dir);
     json_set_text(about, "project", entry->project);
     json_set_count(about, "bytes", entry->bytes);
     json_set_count(about, "changes", entry->changes);
-    if (r == 0)
-        r = store_json(entry->fd, ABOUT_NAME, about);
-    if (r == 0)
-        r = sync_dir_and_parents(entry->fd);
+    r = store_json(entry->fd, ABOUT_NAME, about);
+    if (r < 0)
+        return r;
+    r = sync_dir_and_parents(entry->fd);
     entry->is_unfinished = r < 0;
     return r;
 }
 
-int trash_entry_store_steps(struct trash_entry *entry, const struct session *session,
-                            const struct buf *steps)
+int trash_entry_finish_with_steps(struct trash_entry *entry, const struct session *session,
+                                  const struct buf *steps)
 {
     const struct update_request request = {UPDATE_PRE_UNDO, (void *)steps->data,
                                            steps->length / sizeof(struct update_step)};
@@ -195,7 +196,12 @@ int trash_entry_store_steps(struct trash_entry *entry, const struct session *ses
 
     copy.dir_fd = entry->contents_fd;
     int r = manifest_write(&copy, true);
-    return r < 0 ? r : store_json(entry->contents_fd, STEPS_NAME, json);
+    if (r < 0)
+        return r;
+    r = store_json(entry->contents_fd, STEPS_NAME, json);
+    if (r < 0)
+        return r;
+    return trash_entry_finish(entry);
 }
 
 int trash_entry_load_steps(const struct trash_entry *entry, struct update_storage *storage,

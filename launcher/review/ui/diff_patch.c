@@ -1,11 +1,10 @@
+/* `gym diff`: git's output for the numbered files, with the true names and modes put in. */
 #include "review/ui/diff_print.h"
 
 #include "lib/alloc.h"
-#include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/str.h"
-#include "review/ui/binary_patch.h"
-#include "review/ui/color.h"
+#include "review/ui/color_pager.h"
 #include "review/ui/filepairs.h"
 
 #include <string.h>
@@ -40,8 +39,8 @@ static void print_rename(const struct filepair *pair, bool edited)
     AUTO_FREE char *to = quote_name(pair->new->path);
 
     if (!edited)
-        color_print(COLOR_HEADER, "similarity index 100%%\n");
-    color_print(COLOR_HEADER, "rename from %s\nrename to %s\n", from, to);
+        pager_printf(COLOR_HEADER, "similarity index 100%%\n");
+    pager_printf(COLOR_HEADER, "rename from %s\nrename to %s\n", from, to);
 }
 
 static void print_header(const struct filepair *pair, bool edited)
@@ -49,27 +48,27 @@ static void print_header(const struct filepair *pair, bool edited)
     AUTO_FREE char *a = quote_side("a/", pair->old ? pair->old : pair->new);
     AUTO_FREE char *b = quote_side("b/", pair->new ? pair->new : pair->old);
 
-    color_print(COLOR_HEADER, "%s%s %s\n", FILE_START, a, b);
+    pager_printf(COLOR_HEADER, "%s%s %s\n", FILE_START, a, b);
     if (!pair->old)
-        color_print(COLOR_HEADER, "new file mode %o\n", new_mode(pair));
+        pager_printf(COLOR_HEADER, "new file mode %o\n", new_mode(pair));
     else if (!pair->new)
-        color_print(COLOR_HEADER, "deleted file mode %o\n", old_mode(pair));
+        pager_printf(COLOR_HEADER, "deleted file mode %o\n", old_mode(pair));
     else if (old_mode(pair) != new_mode(pair))
-        color_print(COLOR_HEADER, "old mode %o\nnew mode %o\n", old_mode(pair), new_mode(pair));
+        pager_printf(COLOR_HEADER, "old mode %o\nnew mode %o\n", old_mode(pair), new_mode(pair));
     if (pair->old && pair->new && pair->old != pair->new)
         print_rename(pair, edited);
 }
 
-/* git's "index OLD..NEW MODE", with the true mode. */
+/* Prints git's line "index OLD..NEW MODE", with the true mode. */
 static void print_index(const struct filepair *pair, const char *line)
 {
     const char *ids = line + strlen("index ");
     int length = (int)strcspn(ids, " \n");
 
     if (old_mode(pair) == new_mode(pair))
-        color_print(COLOR_HEADER, "index %.*s %o\n", length, ids, new_mode(pair));
+        pager_printf(COLOR_HEADER, "index %.*s %o\n", length, ids, new_mode(pair));
     else
-        color_print(COLOR_HEADER, "index %.*s\n", length, ids);
+        pager_printf(COLOR_HEADER, "index %.*s\n", length, ids);
 }
 
 /* A tab marks the end of a name that has a space in it. */
@@ -77,7 +76,7 @@ static void print_label(const char *sign, const char *prefix, const struct chang
 {
     AUTO_FREE char *name = change ? quote_side(prefix, change) : xstrdup("/dev/null");
 
-    color_print(COLOR_HEADER, "%s %s%s\n", sign, name, strchr(name, ' ') ? "\t" : "");
+    pager_printf(COLOR_HEADER, "%s %s%s\n", sign, name, strchr(name, ' ') ? "\t" : "");
 }
 
 static bool in_this_file(const struct filepairs *pairs)
@@ -105,7 +104,7 @@ static bool ends_in_crlf(const struct filepairs *pairs)
     return pairs->length > 2 && memcmp(pairs->line + pairs->length - 2, "\r\n", 2) == 0;
 }
 
-/* Looks ahead. Where the endings differ, that may be the change, and it has to show. */
+/* Looks ahead through this file's hunks. Mixed line endings may be the change, and must show. */
 static bool is_all_crlf(struct filepairs *pairs)
 {
     off_t start = ftello(pairs->diff_output) - (off_t)pairs->length;
@@ -124,47 +123,44 @@ static bool is_all_crlf(struct filepairs *pairs)
 /* Contents cannot pass for FILE_START: text lines follow a sign, binary ones have no space. */
 static void copy_body(struct filepairs *pairs)
 {
-    bool unreadable = line_starts(pairs, "GIT binary patch") && color_on_terminal();
-    bool hides_cr = !unreadable && color_on_terminal() && is_all_crlf(pairs);
+    bool hides_binary = line_starts(pairs, "GIT binary patch") && output_is_terminal();
+    bool hides_cr = !hides_binary && output_is_terminal() && is_all_crlf(pairs);
 
-    if (unreadable)
-        color_print(COLOR_PLAIN, "Binary contents differ\n");
+    if (hides_binary)
+        pager_printf(COLOR_PLAIN, "Binary contents differ\n");
     for (; in_this_file(pairs); filepairs_advance(pairs)) {
         if (hides_cr && ends_in_crlf(pairs))
             pairs->line[--pairs->length - 1] = '\n';
-        if (!unreadable)
-            color_write(color_of_line(pairs->line), pairs->line, pairs->length);
+        if (!hides_binary)
+            pager_write(color_of_line(pairs->line), pairs->line, pairs->length);
     }
 }
 
 static int print_big(const struct review *review, const struct filepair *pair)
 {
-    AUTO_BIG_PAIR struct big_filepair big = BIG_PAIR_NONE;
-    int r = color_on_terminal() ? 0 : filepairs_open_big(review, pair, &big);
+    AUTO_BIG_FILEPAIR struct big_filepair big = {.fds = {-1, -1}};
+    int r = output_is_terminal() ? 0 : big_filepair_open(review, pair, &big);
 
     if (r < 0)
         return r;
     print_header(pair, true);
-    if (color_on_terminal()) {
-        color_print(COLOR_PLAIN, "Contents differ, and are too big to show\n");
+    if (output_is_terminal()) {
+        pager_printf(COLOR_PLAIN, "Contents differ, and are too big to show\n");
         return 0;
     }
     AUTO_FREE char *index = xasprintf("index %s..%s", big.ids[0], big.ids[1]);
     print_index(pair, index);
-    color_print(COLOR_PLAIN, "GIT binary patch\n");
-    r = binary_patch_print(big.fds[1]);
-    if (r == 0)
-        r = binary_patch_print(big.fds[0]);
-    return r < 0 ? fail_errno(r, "cannot read back a temporary copy of a big file") : 0;
+    pager_printf(COLOR_PLAIN, "GIT binary patch\n");
+    return big_filepair_print(&big);
 }
 
 static void print_pair(struct filepairs *pairs, size_t index)
 {
     const struct filepair *pair = pairs->items.items[index];
     bool edited = pairs->line && filepairs_names(pairs->line, index);
-    bool says_more = pair->old != pair->new || old_mode(pair) != new_mode(pair);
+    bool has_new_name_or_mode = pair->old != pair->new || old_mode(pair) != new_mode(pair);
 
-    if (!pair->left_out && (edited || says_more))
+    if (!pair->left_out && (edited || has_new_name_or_mode))
         print_header(pair, edited);
     if (edited) {
         translate_header(pairs, pair);

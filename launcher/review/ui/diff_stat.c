@@ -1,9 +1,10 @@
+/* `gym diff --stat` and `gym diff --name-status`. */
 #include "review/ui/diff_print.h"
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/ui/color.h"
+#include "review/ui/color_pager.h"
 #include "review/ui/filepairs.h"
 #include "review/ui/status_list.h"
 
@@ -15,35 +16,35 @@ enum {
     MAX_BAR = 40,
 };
 
-struct tally {
+struct line_counts {
     char *name;
     size_t added;
     size_t removed;
     bool binary;
 };
 
-DEFINE_VEC(tally_vec, struct tally);
+DEFINE_VEC(line_counts_vec, struct line_counts);
 
-/* Takes git's line for this item, if there is one: "ADDED\tREMOVED\tNAME", with "-" for binary. */
-static void read_counts(struct filepairs *pairs, size_t index, struct tally *tally)
+/* Reads git's line for this pair, if there is one: "ADDED\tREMOVED\tNAME", with "-" for binary. */
+static void read_counts(struct filepairs *pairs, size_t index, struct line_counts *counts)
 {
     const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
     char *rest = NULL;
 
     if (!tab || !filepairs_names(tab, index))
         return;
-    tally->binary = *pairs->line == '-';
-    if (!tally->binary) {
-        tally->added += strtoull(pairs->line, &rest, 10);
-        tally->removed += strtoull(rest, NULL, 10);
+    counts->binary = *pairs->line == '-';
+    if (!counts->binary) {
+        counts->added += strtoull(pairs->line, &rest, 10);
+        counts->removed += strtoull(rest, NULL, 10);
     }
     filepairs_advance(pairs);
 }
 
-static void count_lines(struct filepairs *pairs, struct tally_vec *tallies)
+static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
 {
     const struct change *last = NULL;
-    struct tally *tally = NULL;
+    struct line_counts *counts = NULL;
 
     for (size_t i = 0; i < pairs->items.count; i++) {
         const struct filepair *pair = pairs->items.items[i];
@@ -51,74 +52,74 @@ static void count_lines(struct filepairs *pairs, struct tally_vec *tallies)
         if (pair->left_out)
             continue;
         /* A change of type is two pairs, but one line. */
-        if (!tally || change != last) {
-            tally = xzalloc(sizeof *tally);
-            tally->name = status_list_name(change);
-            vec_push(tallies, tally);
+        if (!counts || change != last) {
+            counts = xzalloc(sizeof *counts);
+            counts->name = status_list_name(change);
+            vec_push(files, counts);
         }
-        read_counts(pairs, i, tally);
-        tally->binary |= pair->is_big;
+        read_counts(pairs, i, counts);
+        counts->binary |= pair->is_big;
         last = change;
     }
 }
 
-static void print_bar(enum color color, char sign, size_t lines, size_t most)
+static void print_bar(enum color color, char sign, size_t lines, size_t max)
 {
     char bar[MAX_BAR];
-    size_t length = most <= MAX_BAR ? lines : (lines * MAX_BAR + most - 1) / most;
+    size_t length = max <= MAX_BAR ? lines : (lines * MAX_BAR + max - 1) / max;
 
     memset(bar, sign, length);
-    color_write(color, bar, length);
+    pager_write(color, bar, length);
 }
 
-static void print_tally(const struct tally *tally, int name_width, size_t most)
+static void print_file(const struct line_counts *counts, int name_width, size_t max)
 {
-    int count_width = MAX(snprintf(NULL, 0, "%zu", most), 3);
-    size_t lines = tally->added + tally->removed;
+    int count_width = MAX(snprintf(NULL, 0, "%zu", max), 3);
+    size_t lines = counts->added + counts->removed;
 
-    color_print(COLOR_PLAIN, " %-*s | ", name_width, tally->name);
-    if (tally->binary) {
-        color_print(COLOR_PLAIN, "%*s\n", count_width, "Bin");
+    pager_printf(COLOR_PLAIN, " %-*s | ", name_width, counts->name);
+    if (counts->binary) {
+        pager_printf(COLOR_PLAIN, "%*s\n", count_width, "Bin");
         return;
     }
-    color_print(COLOR_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
-    print_bar(COLOR_ADDED, '+', tally->added, most);
-    print_bar(COLOR_REMOVED, '-', tally->removed, most);
-    color_print(COLOR_PLAIN, "\n");
+    pager_printf(COLOR_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
+    print_bar(COLOR_ADDED, '+', counts->added, max);
+    print_bar(COLOR_REMOVED, '-', counts->removed, max);
+    pager_printf(COLOR_PLAIN, "\n");
 }
 
-static void print_tallies(const struct tally_vec *tallies)
+static void print_files(const struct line_counts_vec *files)
 {
-    struct tally total = {0};
+    struct line_counts total = {0};
     size_t name_width = 0;
-    size_t most = 0;
+    size_t max = 0;
 
-    VEC_EACH (const struct tally *, tally, tallies) {
-        name_width = MAX(name_width, MIN(strlen(tally->name), MAX_NAME_WIDTH));
-        most = MAX(most, tally->added + tally->removed);
-        total.added += tally->added;
-        total.removed += tally->removed;
+    VEC_EACH (const struct line_counts *, counts, files) {
+        name_width = MAX(name_width, MIN(strlen(counts->name), MAX_NAME_WIDTH));
+        max = MAX(max, counts->added + counts->removed);
+        total.added += counts->added;
+        total.removed += counts->removed;
     }
-    VEC_EACH (const struct tally *, tally, tallies)
-        print_tally(tally, (int)name_width, most);
-    color_print(COLOR_PLAIN, " %zu file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n",
-                tallies->count, plural(tallies->count), total.added, plural(total.added),
-                total.removed, plural(total.removed));
+    VEC_EACH (const struct line_counts *, counts, files)
+        print_file(counts, (int)name_width, max);
+    pager_printf(COLOR_PLAIN, " %zu file%s changed, %zu insertion%s(+), %zu deletion%s(-)\n",
+                 files->count, plural(files->count), total.added, plural(total.added),
+                 total.removed, plural(total.removed));
 }
 
 int diff_print_stat(const struct review *review)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
-    AUTO_OWNED struct tally_vec tallies = {0};
+    AUTO_OWNED struct line_counts_vec files = {0};
     int r = filepairs_compare(review, "--numstat", &pairs);
 
     if (r < 0)
         return r;
-    count_lines(&pairs, &tallies);
-    if (tallies.count > 0)
-        print_tallies(&tallies);
-    VEC_EACH (struct tally *, tally, &tallies)
-        free(tally->name);
+    count_lines(&pairs, &files);
+    if (files.count > 0)
+        print_files(&files);
+    VEC_EACH (struct line_counts *, counts, &files)
+        free(counts->name);
     return 0;
 }
 
@@ -135,8 +136,8 @@ int diff_print_names(const struct review *review)
         AUTO_FREE char *from =
             change->kind == CHANGE_RENAMED ? quote_name(change->origin->path) : NULL;
         AUTO_FREE char *name = quote_name(change->path);
-        color_print(COLOR_PLAIN, "%c\t%s%s%s\n", letters[change->kind], from ? from : "",
-                    from ? "\t" : "", name);
+        pager_printf(COLOR_PLAIN, "%c\t%s%s%s\n", letters[change->kind], from ? from : "",
+                     from ? "\t" : "", name);
     }
     return 0;
 }

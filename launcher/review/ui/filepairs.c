@@ -73,7 +73,7 @@ static bool has_big_side(const struct filepair *pair)
            (pair->new && pair->new->touched->now.st_size > MAX_TEXT_SIZE);
 }
 
-/* To compare with the host's version would show the host's edit as the session's. */
+/* To compare with the project's version instead would show the user's edit as the session's. */
 static void leave_out(struct filepair *pair, int error)
 {
     warn_left_out(pair->new ?: pair->old,
@@ -82,8 +82,8 @@ static void leave_out(struct filepair *pair, int error)
     pair->left_out = true;
 }
 
-/* git would hold both sides in memory, several times over. */
-static void set_aside(struct changeset *changeset, struct filepair *pair)
+/* git would hold both sides of a big file in memory, several times over. */
+static void compare_big(struct changeset *changeset, struct filepair *pair)
 {
     AUTO_BUF struct buf none = {0};
 
@@ -93,56 +93,55 @@ static void set_aside(struct changeset *changeset, struct filepair *pair)
         pair->is_big = !pair->old || !pair->new || content_differs(changeset, pair->old, pair->new);
 }
 
-static int export_pair(const struct tmpdir *scratch, struct changeset *changeset,
-                       struct filepair *pair, size_t index)
+static int write_pair(const struct tmpdir *tmpdir, struct changeset *changeset,
+                      struct filepair *pair, size_t index)
 {
     AUTO_FREE char *old_name = xasprintf("a/%010zu", index);
     AUTO_FREE char *new_name = xasprintf("b/%010zu", index);
     const struct change *change = pair->new ? pair->new : pair->old;
-    int r = pair->old ? content_store(scratch, old_name, changeset, pair->old, VERSION_BASE) : 0;
+    int r = pair->old ? content_store(tmpdir, old_name, changeset, pair->old, VERSION_BASE) : 0;
 
     if (r == 0 && pair->new)
-        r = content_store(scratch, new_name, changeset, pair->new, VERSION_VIEW);
+        r = content_store(tmpdir, new_name, changeset, pair->new, VERSION_VIEW);
     if (r != -ENODATA && r != -ENOENT)
         return r < 0 ? fail_errno(r, "cannot compare %s", change->path) : 0;
     leave_out(pair, r);
-    unlinkat(scratch->fd, old_name, 0);
+    unlinkat(tmpdir->fd, old_name, 0);
     return 0;
 }
 
-static int export_pairs(const struct tmpdir *scratch, struct changeset *changeset,
-                        const struct filepairs *pairs)
+static int write_pairs(const struct tmpdir *tmpdir, struct changeset *changeset,
+                       const struct filepairs *pairs)
 {
     int r = 0;
 
-    if (mkdirat(scratch->fd, "a", 0700) < 0 || mkdirat(scratch->fd, "b", 0700) < 0)
-        return fail_errno(negative_errno(), "cannot write to %s", scratch->dir);
+    if (mkdirat(tmpdir->fd, "a", 0700) < 0 || mkdirat(tmpdir->fd, "b", 0700) < 0)
+        return fail_errno(negative_errno(), "cannot write to %s", tmpdir->dir);
     for (size_t i = 0; r == 0 && i < pairs->items.count; i++) {
         struct filepair *pair = pairs->items.items[i];
         if (has_same_contents(pair))
             continue;
         if (has_big_side(pair))
-            set_aside(changeset, pair);
+            compare_big(changeset, pair);
         else
-            r = export_pair(scratch, changeset, pair, i);
+            r = write_pair(tmpdir, changeset, pair, i);
     }
     return r;
 }
 
-/* The account outlives the scratch folder, which is gone before a reader can hold gym up. */
-static int run_diff(const struct tmpdir *scratch, const char *format, struct filepairs *pairs)
+/* The output outlives `tmpdir`, which is gone before a slow reader can hold gym up. */
+static int run_diff(const struct tmpdir *tmpdir, const char *format, struct filepairs *pairs)
 {
     const char *args[] = {"diff", "--no-index", "--no-renames", format, "a", "b", NULL};
-    AUTO_CLOSE int fd = open_beneath(scratch->fd, "account", O_RDWR | O_CREAT | O_EXCL, 0600);
+    AUTO_CLOSE int fd = open_beneath(tmpdir->fd, "output", O_RDWR | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
-        return fail_errno(fd, "cannot write to %s", scratch->dir);
-    int status =
-        git_run(&(struct git_cmd){.dir = scratch->dir, .args = args, .pristine = true}, fd);
+        return fail_errno(fd, "cannot write to %s", tmpdir->dir);
+    int status = git_run(&(struct git_cmd){.dir = tmpdir->dir, .args = args, .pristine = true}, fd);
     if (status < 0)
         return fail_errno(status, "a diff needs the git program, which did not run");
     if (status > 1)
-        return fail(-EIO, "git diff failed with status %d; is %s full?", status, scratch->dir);
+        return fail(-EIO, "git diff failed with status %d; is %s full?", status, tmpdir->dir);
     pairs->diff_output = allocated(fdopen(take_fd(&fd), "r"));
     filepairs_seek(pairs, 0);
     return 0;
@@ -151,7 +150,7 @@ static int run_diff(const struct tmpdir *scratch, const char *format, struct fil
 int filepairs_compare(const struct review *review, const char *format, struct filepairs *pairs)
 {
     AUTO_VEC struct change_vec changes = {0};
-    AUTO_TMPDIR struct tmpdir scratch = {0};
+    AUTO_TMPDIR struct tmpdir tmpdir = {0};
 
     status_list_of_selection(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes)
@@ -159,53 +158,13 @@ int filepairs_compare(const struct review *review, const char *format, struct fi
     if (pairs->items.count == 0)
         return 0;
 
-    int r = tmpdir_open(&scratch);
-    if (r == 0)
-        r = export_pairs(&scratch, review->changeset, pairs);
-    return r < 0 ? r : run_diff(&scratch, format, pairs);
-}
-
-/* The descriptor of the copy. */
-static int export_big(const struct tmpdir *scratch, struct changeset *changeset,
-                      const struct change *change, enum version version, char *id)
-{
-    const char *name = version == VERSION_BASE ? "old" : "new";
-    const char *args[] = {GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", name, NULL};
-    AUTO_BUF struct buf answer = {0};
-    int r = content_store(scratch, name, changeset, change, version);
-
-    if (r == 0)
-        r = git_capture(&(struct git_cmd){.dir = scratch->dir, .args = args, .pristine = true},
-                        &answer);
-    if (r != 0 || answer.length < SHA1_DIGITS)
-        return r < 0 ? r : -EIO;
-    memcpy(id, answer.data, SHA1_DIGITS);
-    return open_regular(scratch->fd, name);
-}
-
-int filepairs_open_big(const struct review *review, const struct filepair *pair,
-                       struct big_filepair *big)
-{
-    const struct change *sides[] = {pair->old, pair->new};
-    AUTO_TMPDIR struct tmpdir scratch = {0};
-    int r = tmpdir_open(&scratch);
-
-    for (size_t i = 0; r == 0 && i < LENGTH(sides); i++) {
-        memset(big->ids[i], '0', SHA1_DIGITS);
-        if (!sides[i])
-            continue;
-        big->fds[i] = export_big(&scratch, review->changeset, sides[i],
-                                 i == 0 ? VERSION_BASE : VERSION_VIEW, big->ids[i]);
-        if (big->fds[i] < 0)
-            r = fail_errno(big->fds[i], "cannot compare %s", sides[i]->path);
-    }
-    return r;
-}
-
-void big_filepair_close(struct big_filepair *big)
-{
-    close_fd(&big->fds[0]);
-    close_fd(&big->fds[1]);
+    int r = tmpdir_open(&tmpdir);
+    if (r < 0)
+        return r;
+    r = write_pairs(&tmpdir, review->changeset, pairs);
+    if (r < 0)
+        return r;
+    return run_diff(&tmpdir, format, pairs);
 }
 
 void filepairs_advance(struct filepairs *pairs)

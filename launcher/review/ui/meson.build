@@ -1,13 +1,12 @@
 launcher_libraries += static_library('review_ui',
   'binary_patch.c',
-  'color.c',
+  'color_pager.c',
   'diff_patch.c',
   'diff_stat.c',
   'filepairs.c',
-  'pager.c',
   'status_json.c',
   'status_list.c',
-  'summary.c',
+  'status_summary.c',
   kwargs: launcher_library_options)
 
 subdir('interactive')

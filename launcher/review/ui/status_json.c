@@ -1,4 +1,5 @@
-#include "review/ui/status_json.h"
+/* A session and its changes as JSON. gym-json(7) describes the keys. */
+#include "review/ui/status.h"
 
 #include "lib/alloc.h"
 #include "review/changes/kept_files.h"
@@ -10,7 +11,7 @@ static void set_flag(json_t *object, const char *key, bool flag)
     json_object_set_new(object, key, json_boolean(flag));
 }
 
-static json_t *report_usage(const struct review *review)
+static json_t *json_of_usage(const struct review *review)
 {
     json_t *usage = allocated(json_object());
 
@@ -21,7 +22,7 @@ static json_t *report_usage(const struct review *review)
     return usage;
 }
 
-static json_t *report_waiting(const struct review *review)
+static json_t *json_of_commits(const struct review *review)
 {
     json_t *refs = allocated(json_array());
 
@@ -37,7 +38,7 @@ static json_t *report_waiting(const struct review *review)
     return refs;
 }
 
-static json_t *report_store_files(const struct review *review)
+static json_t *json_of_store_files(const struct review *review)
 {
     json_t *files = allocated(json_array());
 
@@ -53,7 +54,7 @@ static json_t *report_store_files(const struct review *review)
     return files;
 }
 
-static json_t *report_outside(const struct session *session)
+static json_t *json_of_kept_files(const struct session *session)
 {
     AUTO_KEPT_FILES struct kept_file_vec files = {0};
     json_t *items = allocated(json_array());
@@ -68,46 +69,46 @@ static json_t *report_outside(const struct session *session)
     return items;
 }
 
-static json_t *report_facts(const char *dir, const struct session *session)
+static json_t *json_of_manifest(const char *dir, const struct session *session)
 {
     AUTO_FREE char *name = session_name_of_dir(dir);
-    json_t *report = allocated(json_object());
+    json_t *object = allocated(json_object());
 
-    json_set_text(report, "name", name);
-    json_set_text(report, "dir", dir);
+    json_set_text(object, "name", name);
+    json_set_text(object, "dir", dir);
     if (!session)
-        return report;
-    json_set_text(report, "project", session->project);
+        return object;
+    json_set_text(object, "project", session->project);
     if (session->prompt)
-        json_set_text(report, "prompt", session->prompt);
-    json_set_count(report, "created", (uint64_t)session->created.tv_sec);
-    set_flag(report, "running", session_is_running(session));
-    return report;
+        json_set_text(object, "prompt", session->prompt);
+    json_set_count(object, "created", (uint64_t)session->created.tv_sec);
+    set_flag(object, "running", session_is_running(session));
+    return object;
 }
 
 json_t *json_of_unavailable(const char *dir, const struct session *session)
 {
-    json_t *report = report_facts(dir, session);
+    json_t *object = json_of_manifest(dir, session);
 
-    set_flag(report, "available", false);
-    set_flag(report, "spent", false);
-    return report;
+    set_flag(object, "available", false);
+    set_flag(object, "spent", false);
+    return object;
 }
 
 json_t *json_of_session(const struct review *review)
 {
-    json_t *report = report_facts(review->session->dir, review->session);
+    json_t *object = json_of_manifest(review->session->dir, review->session);
 
-    set_flag(report, "available", true);
-    set_flag(report, "spent", review_is_clean(review));
-    json_object_set_new(report, "usage", report_usage(review));
-    json_object_set_new(report, "commits", report_waiting(review));
-    json_object_set_new(report, "store_files", report_store_files(review));
-    json_object_set_new(report, "outside", report_outside(review->session));
-    return report;
+    set_flag(object, "available", true);
+    set_flag(object, "spent", review_is_clean(review));
+    json_object_set_new(object, "usage", json_of_usage(review));
+    json_object_set_new(object, "commits", json_of_commits(review));
+    json_object_set_new(object, "store_files", json_of_store_files(review));
+    json_object_set_new(object, "outside", json_of_kept_files(review->session));
+    return object;
 }
 
-static json_t *report_change(const struct change *change)
+static json_t *json_of_change(const struct change *change)
 {
     json_t *item = allocated(json_object());
     enum conflict conflict = change_listed_conflict(change);
@@ -127,14 +128,14 @@ static json_t *report_change(const struct change *change)
 
 json_t *json_of_status(const struct review *review)
 {
-    json_t *report = json_of_session(review);
+    json_t *object = json_of_session(review);
     json_t *items = allocated(json_array());
     AUTO_VEC struct change_vec changes = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++)
         status_list_of_group(review, group, &changes);
     VEC_EACH (const struct change *, change, &changes)
-        json_array_append_new(items, report_change(change));
-    json_object_set_new(report, "changes", items);
-    return report;
+        json_array_append_new(items, json_of_change(change));
+    json_object_set_new(object, "changes", items);
+    return object;
 }

@@ -13,7 +13,7 @@ enum {
     SHORT_PROMPT = 50,
 };
 
-struct listing {
+struct list_printer {
     FILE *out;
     bool shorten;
     size_t shown[CHANGE_KINDS];
@@ -78,7 +78,7 @@ static const char *type_name(mode_t mode)
     return S_ISLNK(mode) ? "symlink" : "special file";
 }
 
-/* What the kind and the name alone would not tell. */
+/* Prints what the kind and the name alone would not tell. */
 static void print_details(FILE *out, const struct change *change)
 {
     mode_t base_mode = change_base_mode(change);
@@ -101,23 +101,23 @@ static void print_details(FILE *out, const struct change *change)
         fprintf(out, "  CONFLICT: %s", conflict_reason(change_listed_conflict(change)));
 }
 
-static bool has_room(struct listing *listing, enum change_kind kind, size_t count)
+static bool has_room(struct list_printer *printer, enum change_kind kind, size_t count)
 {
-    if (!listing->shorten || listing->shown[kind]++ < SHORT_LINES)
+    if (!printer->shorten || printer->shown[kind]++ < SHORT_LINES)
         return true;
-    listing->omitted[kind] += count;
+    printer->omitted[kind] += count;
     return false;
 }
 
-static void print_change(struct listing *listing, const struct change *change)
+static void print_change(struct list_printer *printer, const struct change *change)
 {
-    if (!has_room(listing, change->kind, 1))
+    if (!has_room(printer, change->kind, 1))
         return;
 
     AUTO_FREE char *name = status_list_name(change);
-    fprintf(listing->out, "  %-9s %s", change_kind_name(change->kind), name);
-    print_details(listing->out, change);
-    fputc('\n', listing->out);
+    fprintf(printer->out, "  %-9s %s", change_kind_name(change->kind), name);
+    print_details(printer->out, change);
+    fputc('\n', printer->out);
 }
 
 static bool is_folded(const struct change *change)
@@ -127,7 +127,8 @@ static bool is_folded(const struct change *change)
 }
 
 /* Prints the run of changes in one ignored directory that begins at `start`; returns its end. */
-static size_t print_folded(struct listing *listing, const struct change_vec *changes, size_t start)
+static size_t print_folded(struct list_printer *printer, const struct change_vec *changes,
+                           size_t start)
 {
     const struct change *first = changes->items[start];
     AUTO_FREE char *top = xstrndup(first->path, first->ignored_top + 1);
@@ -141,8 +142,8 @@ static size_t print_folded(struct listing *listing, const struct change_vec *cha
         counts[next->kind]++;
     }
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
-        if (counts[kind] > 0 && has_room(listing, kind, counts[kind]))
-            fprintf(listing->out, "  %-9s %s  (%zu file%s)\n", change_kind_name(kind), name,
+        if (counts[kind] > 0 && has_room(printer, kind, counts[kind]))
+            fprintf(printer->out, "  %-9s %s  (%zu file%s)\n", change_kind_name(kind), name,
                     counts[kind], plural(counts[kind]));
     }
     return end;
@@ -150,22 +151,22 @@ static size_t print_folded(struct listing *listing, const struct change_vec *cha
 
 void status_list_print(FILE *out, const struct change_vec *changes, bool shorten)
 {
-    struct listing listing = {.out = out, .shorten = shorten};
+    struct list_printer printer = {.out = out, .shorten = shorten};
 
     for (size_t i = 0; i < changes->count;) {
         if (is_folded(changes->items[i]))
-            i = print_folded(&listing, changes, i);
+            i = print_folded(&printer, changes, i);
         else
-            print_change(&listing, changes->items[i++]);
+            print_change(&printer, changes->items[i++]);
     }
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
-        if (listing.omitted[kind] > 0)
+        if (printer.omitted[kind] > 0)
             fprintf(out, "  %-9s ... and %zu more\n", change_kind_name(kind),
-                    listing.omitted[kind]);
+                    printer.omitted[kind]);
     }
 }
 
-static void print_waiting_ref(FILE *out, const struct pending_ref *ref)
+static void print_pending_ref(FILE *out, const struct pending_ref *ref)
 {
     AUTO_FREE char *name = quote_name(ref->name);
     AUTO_FREE char *git_dir = quote_name(ref->git_dir);
@@ -187,7 +188,7 @@ void status_list_print_refs(FILE *out, const struct pending_ref_vec *refs, bool 
     size_t shown = shorten && refs->count > SHORT_LINES ? SHORT_LINES : refs->count;
 
     for (size_t i = 0; i < shown; i++)
-        print_waiting_ref(out, refs->items[i]);
+        print_pending_ref(out, refs->items[i]);
     if (shown < refs->count)
         fprintf(out, "  ... and %zu more\n", refs->count - shown);
 }
@@ -196,11 +197,11 @@ void status_list_print_pending(FILE *out, const struct review *review, bool shor
 {
     AUTO_FREE char *flag = session_flag(review->session);
     AUTO_VEC struct pending_ref_vec commits = {0};
-    AUTO_VEC struct pending_ref_vec obeyed = {0};
+    AUTO_VEC struct pending_ref_vec hooks = {0};
     AUTO_VEC struct pending_ref_vec contents = {0};
 
     VEC_EACH (struct pending_ref *, ref, &review->pending_refs) {
-        struct pending_ref_vec *others = ref->is_hook_or_config ? &obeyed : &contents;
+        struct pending_ref_vec *others = ref->is_hook_or_config ? &hooks : &contents;
         vec_push(ref->is_contents ? others : &commits, ref);
     }
     if (commits.count > 0)
@@ -209,11 +210,11 @@ void status_list_print_pending(FILE *out, const struct review *review, bool shor
                 "these):\n",
                 flag);
     status_list_print_refs(out, &commits, shorten);
-    if (obeyed.count > 0)
+    if (hooks.count > 0)
         fputs("Hooks and config that the session wrote (never merged; read them before you copy "
               "them):\n",
               out);
-    status_list_print_refs(out, &obeyed, shorten);
+    status_list_print_refs(out, &hooks, shorten);
     if (contents.count > 0)
         fprintf(out,
                 "Other work that only the session's version control has (no merge or branch "

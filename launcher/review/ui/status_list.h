@@ -5,23 +5,23 @@
 
 #include <stdio.h>
 
-/* The start of its first line, or "", for the caller to free. */
+/* The start of the first line of the session's prompt, or "", for the caller to free. */
 char *status_list_prompt(const struct session *session);
 /* "src/a.c", "docs/" or "old -> new", for the caller to free. */
 char *status_list_name(const struct change *change);
-/* The listed changes of one group, in the order of their paths. */
+/* Appends the listed changes of one group, in the order of their paths. */
 void status_list_of_group(const struct review *review, enum change_group group,
                           struct change_vec *changes);
-/* The same for one selection, group after group. */
+/* Appends the listed changes that have this selection, group after group. */
 void status_list_of_selection(const struct review *review, enum selection selection,
                               struct change_vec *changes);
 
 /*
  * Prints a line for each change, but only one for all that lie in one ignored directory. With
- * `shorten`, each kind gets a few lines, so that no kind can bury another.
+ * `shorten`, each kind gets a few lines, so that no kind can crowd another out.
  */
 void status_list_print(FILE *out, const struct change_vec *changes, bool shorten);
-/* Prints a line for each struct pending_ref. */
+/* Prints a line for each ref. */
 void status_list_print_refs(FILE *out, const struct pending_ref_vec *refs, bool shorten);
-/* The review's, under headings that say how to get at them; nothing if there are none. */
+/* Prints the review's pending refs, if any, under headings that say how to get at them. */
 void status_list_print_pending(FILE *out, const struct review *review, bool shorten);

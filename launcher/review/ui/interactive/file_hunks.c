@@ -22,9 +22,9 @@ void file_hunks_clear_all(struct file_hunks_vec *files)
             rewrite_free(hunk->rewrite);
         vec_free_items(&file->hunks);
         comparison_clear(&file->by_session);
-        comparison_clear(&file->by_host);
+        comparison_clear(&file->by_project);
         buf_clear(&file->base);
-        buf_clear(&file->host);
+        buf_clear(&file->project);
     }
     vec_free_items(files);
 }
@@ -58,9 +58,9 @@ static struct file_hunks *file_hunks_new(struct changeset *changeset, struct cha
         comparison_of(&file->base, merged_text ? &merged_text->session_text : &(struct buf){0});
     vec_push(comparisons, &file->by_session);
     if (change->kind == CHANGE_MODIFIED && change->conflict == CONFLICT_PROJECT_CHANGED &&
-        content_merge_read_text(changeset, change, VERSION_PROJECT, &file->host)) {
-        file->by_host = comparison_of(&file->base, &file->host);
-        vec_push(comparisons, &file->by_host);
+        content_merge_read_text(changeset, change, VERSION_PROJECT, &file->project)) {
+        file->by_project = comparison_of(&file->base, &file->project);
+        vec_push(comparisons, &file->by_project);
     }
     return file;
 }
@@ -87,11 +87,11 @@ size_t edits_together(const struct edit *edits, size_t count)
 bool file_hunks_is_divisible(const struct file_hunks *file)
 {
     const struct comparison *lines = &file->by_session;
-    size_t most = file->base.length;
+    size_t max = file->base.length;
 
     for (size_t i = 0; i < lines->count; i++)
-        most += text_size(&lines->new, lines->edits[i].new);
-    return lines->count > 0 && most <= MAX_BASE_SIZE;
+        max += text_size(&lines->new, lines->edits[i].new);
+    return lines->count > 0 && max <= MAX_BASE_SIZE;
 }
 
 static void add_hunks(struct file_hunks *file)
@@ -127,30 +127,6 @@ int file_hunks_make_all(struct changeset *changeset, const struct change_vec *ch
     return 0;
 }
 
-struct span file_hunks_room(const struct file_hunks *file, size_t index)
-{
-    const struct hunk *before = index > 0 ? file->hunks.items[index - 1] : NULL;
-    const struct hunk *after = vec_at(&file->hunks, index + 1);
-
-    return (struct span){
-        .start = before && before->count > 0 ? before->edits[before->count - 1].old.end : 0,
-        .end = after ? after->edits[0].old.start : file->by_session.old.count,
-    };
-}
-
-bool file_hunks_clashes(const struct file_hunks *file, const struct hunk *hunk)
-{
-    for (size_t i = 0; i < hunk->count; i++) {
-        struct span ours = hunk->edits[i].old;
-        for (size_t j = 0; j < file->by_host.count; j++) {
-            struct span theirs = file->by_host.edits[j].old;
-            if (ours.start <= theirs.end && theirs.start <= ours.end)
-                return true;
-        }
-    }
-    return false;
-}
-
 void file_hunks_split(struct file_hunks *file, size_t index)
 {
     AUTO_VEC struct hunk_vec hunks = file->hunks;
@@ -163,15 +139,6 @@ void file_hunks_split(struct file_hunks *file, size_t index)
         for (size_t i = 0; hunk == whole && i < whole->count; i++)
             add_hunk(file, HUNK_LINES, whole->edits + i, 1);
     }
-}
-
-void hunk_rewrite(struct hunk *hunk, struct rewrite *rewrite)
-{
-    rewrite_free(hunk->rewrite);
-    hunk->rewrite = rewrite;
-    hunk->edits = &rewrite->edit;
-    hunk->count = 1;
-    hunk->source = &rewrite->text;
 }
 
 static void apply_accepted(const struct file_hunks *file, struct buf *out)
@@ -189,7 +156,7 @@ static void apply_accepted(const struct file_hunks *file, struct buf *out)
     text_copy(base, (struct span){done, base->count}, out);
 }
 
-bool file_hunks_conclude(struct file_hunks *file)
+bool file_hunks_apply_answers(struct file_hunks *file)
 {
     struct merged_text *merged_text = file->change->merged_text;
     const struct hunk *first = file->hunks.items[0];

@@ -1,4 +1,4 @@
-/* The questions about one change, and their answers. */
+/* One change of `gym merge -p`, as hunks that the user accepts, declines, splits or edits. */
 #pragma once
 
 #include "lib/vec.h"
@@ -41,11 +41,11 @@ DEFINE_VEC(hunk_vec, struct hunk);
 
 struct file_hunks {
     struct change *change;
-    bool is_text; /* then the comparisons hold its lines, as they were when the sheet was made */
+    bool is_text; /* the comparisons then hold the lines, as they were when the hunks were made */
     struct buf base;
-    struct buf host;
+    struct buf project;
     struct comparison by_session;
-    struct comparison by_host; /* only if some of the hunks clash with it */
+    struct comparison by_project; /* only if some of the hunks conflict with the project's edits */
     struct hunk_vec hunks;
 };
 
@@ -53,23 +53,46 @@ DEFINE_VEC(file_hunks_vec, struct file_hunks);
 
 #define AUTO_FILE_HUNKS AUTO(file_hunks_clear_all)
 
-/* Appends a sheet for each change. Logs its failures. */
+/* Appends the hunks of each change. Logs its failures. */
 int file_hunks_make_all(struct changeset *changeset, const struct change_vec *changes,
                         struct file_hunks_vec *files);
 void file_hunks_clear_all(struct file_hunks_vec *files);
-
-/* Whether the session could keep any part that is taken, as the base of the rest. */
+/* Whether the session could keep any part that is merged, as the base of the rest. */
 bool file_hunks_is_divisible(const struct file_hunks *file);
 /* How many edits, from the first on, are close enough to share their context. */
 size_t edits_together(const struct edit *edits, size_t count);
-/* The base's lines that a hunk may be shown with: all up to the edits of its neighbours. */
-struct span file_hunks_room(const struct file_hunks *file, size_t index);
-bool file_hunks_clashes(const struct file_hunks *file, const struct hunk *hunk);
-/* Makes a hunk of each edit. */
+/* Replaces the hunk at `index` with a hunk for each of its edits. */
 void file_hunks_split(struct file_hunks *file, size_t index);
-/* Takes `rewrite` over. */
-void hunk_rewrite(struct hunk *hunk, struct rewrite *rewrite);
+/* Returns whether any hunk was accepted. The change's merged text then holds only those hunks. */
+bool file_hunks_apply_answers(struct file_hunks *file);
 void rewrite_free(struct rewrite *rewrite);
 
-/* Whether anything was accepted. If the change has a merged text, that then holds just this. */
-bool file_hunks_conclude(struct file_hunks *file);
+/* Showing hunks (hunk_print.c). Nothing that is printed can act on a terminal, even by a pipe. */
+
+/* Appends the lines of a hunk as a patch has them, from "@@" on. */
+void hunk_format(const struct file_hunks *file, size_t index, struct buf *out);
+/* The base's lines that hunk_format() shows, for a hunk whose edits share their context. */
+struct span hunk_extent(const struct file_hunks *file, size_t index);
+void hunk_print_title(const struct file_hunks *file);
+void hunk_print(const struct file_hunks *file, size_t index);
+/* Prints a line for each hunk: its answer, its number and its first changed line. */
+void hunk_print_overview(const struct file_hunks *file);
+
+/* Editing a hunk (hunk_edit.c). */
+
+enum hunk_edit_result {
+    HUNK_EDIT_DONE,      /* the hunk is replaced, and accepted unless it now changes nothing */
+    HUNK_EDIT_CANCELLED, /* the user has emptied the patch, or the editor has failed */
+    HUNK_EDIT_INVALID,   /* the patch does not fit the base */
+};
+
+/* Lets the user edit a hunk as a patch. `patch` starts empty, and keeps the text for another try.
+ */
+enum hunk_edit_result hunk_edit(struct file_hunks *file, size_t index, const char *project,
+                                struct buf *patch);
+
+/*
+ * Asks about each hunk, with the keys of `git add -p` (prompt.c). Answers are lines of standard
+ * input. Returns false if the user has quit or the input has ended; the answers so far stand.
+ */
+bool prompt_for_hunks(struct file_hunks *file, const char *project);

@@ -1,8 +1,16 @@
-#include "review/ui/interactive/hunk_edit.h"
-
+/* The key `e` of `gym merge -p`: a hunk as a patch in the user's editor, and back. */
+#include "git/git_cmd.h"
 #include "lib/alloc.h"
+#include "lib/env.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "lib/process.h"
 #include "lib/str.h"
-#include "review/ui/interactive/hunk_print.h"
+#include "lib/tmpdir.h"
+#include "review/ui/interactive/file_hunks.h"
+
+#define PATCH_NAME "hunk.diff"
 
 static const char INTRODUCTION[] = "# Edit the hunk to what should be merged.\n";
 static const char GUIDE[] =
@@ -10,28 +18,62 @@ static const char GUIDE[] =
     "# To leave a '+' line out, delete it. '+' lines may be changed or added.\n"
     "# Lines that start with # are dropped. To give up, delete everything.\n";
 
-bool hunk_edit_is_possible(const struct file_hunks *file, size_t index)
+/* Finds the editor as git does. */
+static char *find_editor(const char *project)
 {
-    const struct hunk *hunk = file->hunks.items[index];
+    const char *args[] = {"config", "--null", "--get", "core.editor", NULL};
+    const char *for_git = env_get("GIT_EDITOR");
+    AUTO_BUF struct buf configured = {0};
 
-    return hunk->kind == HUNK_LINES ||
-           (file->change->kind == CHANGE_ADDED && file_hunks_is_divisible(file));
+    if (for_git)
+        return xstrdup(for_git);
+    if (git_capture(&(struct git_cmd){.dir = project, .args = args}, &configured) == 0 &&
+        configured.length > 1)
+        return buf_take(&configured);
+    return xstrdup(env_get("VISUAL") ?: env_get("EDITOR") ?: "vi");
 }
 
-void hunk_edit_draft(const struct file_hunks *file, size_t index, struct buf *draft)
+/* Lets the user edit `text`. Logs its failures. */
+static int run_editor(const char *project, struct buf *text)
 {
-    buf_add_string(draft, INTRODUCTION);
-    hunk_format(file, index, draft);
-    buf_add_string(draft, GUIDE);
+    AUTO_FREE char *editor = find_editor(project);
+    AUTO_TMPDIR struct tmpdir tmpdir = {0};
+    int r = tmpdir_open(&tmpdir);
+
+    if (r < 0)
+        return r;
+    AUTO_FREE char *path = path_join(tmpdir.dir, PATCH_NAME);
+    r = replace_file(tmpdir.fd, PATCH_NAME, text->data, text->length, false);
+    if (r < 0)
+        return fail_errno(r, "cannot write %s", path);
+
+    /* The editor is a command line, and the path an argument that the shell does not read. */
+    AUTO_FREE char *script = xasprintf("%s \"$1\"", editor);
+    fflush(stdout);
+    r = process_call(&(struct spawn_options){.argv = WORDS("/bin/sh", "-c", script, "gym", path),
+                                             .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
+    if (r < 0 && r != -EINTR)
+        return fail_errno(r, "cannot start the editor");
+    if (r != 0)
+        return fail(-EIO, "the editor, %s, failed; EDITOR names another", editor);
+    buf_clear(text);
+    r = read_file(tmpdir.fd, PATCH_NAME, SIZE_MAX, text);
+    return r < 0 ? fail_errno(r, "cannot read %s", path) : 0;
 }
 
-/* A draft that is being read into the two texts that it tells of. */
-struct reading {
+/* Reads an edited patch into its old and its new text. */
+struct patch_reader {
     struct buf old;
     struct buf new;
     char sign;       /* of the last line that counted */
     bool crlf_added; /* by the editor, to every line */
 };
+
+static void reader_clear(struct patch_reader *reader)
+{
+    buf_clear(&reader->old);
+    buf_clear(&reader->new);
+}
 
 static void drop_newline(struct buf *text)
 {
@@ -45,27 +87,30 @@ static void add_line(struct buf *text, const char *line, size_t length)
     buf_add_char(text, '\n');
 }
 
-/* `length` leaves the newline out. Editors strip the space from a line of context that is empty. */
-static int read_line(struct reading *reading, const char *line, size_t length)
+/*
+ * Returns whether the line is valid. `length` leaves the newline out. Editors strip the space from
+ * a line of context that is empty.
+ */
+static bool read_line(struct patch_reader *reader, const char *line, size_t length)
 {
-    if (reading->crlf_added && length > 0 && line[length - 1] == '\r')
+    if (reader->crlf_added && length > 0 && line[length - 1] == '\r')
         length--;
     if (*line == '#' || *line == '@')
-        return 0;
+        return true;
     if (*line == '\\') {
-        if (reading->sign != '+')
-            drop_newline(&reading->old);
-        if (reading->sign != '-')
-            drop_newline(&reading->new);
-        return 0;
+        if (reader->sign != '+')
+            drop_newline(&reader->old);
+        if (reader->sign != '-')
+            drop_newline(&reader->new);
+        return true;
     }
     bool is_bare = length == 0 || (length == 1 && *line == '\r');
-    reading->sign = *(is_bare ? " " : line);
-    if (reading->sign == ' ' || reading->sign == '-')
-        add_line(&reading->old, line + !is_bare, length - !is_bare);
-    if (reading->sign == ' ' || reading->sign == '+')
-        add_line(&reading->new, line + !is_bare, length - !is_bare);
-    return reading->sign && strchr(" +-", reading->sign) ? 0 : -EINVAL;
+    reader->sign = *(is_bare ? " " : line);
+    if (reader->sign == ' ' || reader->sign == '-')
+        add_line(&reader->old, line + !is_bare, length - !is_bare);
+    if (reader->sign == ' ' || reader->sign == '+')
+        add_line(&reader->new, line + !is_bare, length - !is_bare);
+    return reader->sign && strchr(" +-", reader->sign);
 }
 
 static bool has_crlf(const struct text *text)
@@ -73,33 +118,33 @@ static bool has_crlf(const struct text *text)
     return memmem(text->bytes, text->starts[text->count], "\r\n", 2) != NULL;
 }
 
-/* gym's own lines end in LF, so they show what an editor has done to all. */
-static bool was_saved_with_crlf(const struct file_hunks *file, const char *draft)
+/* gym's own lines end in LF, so they show what an editor has done to all lines. */
+static bool was_saved_with_crlf(const struct file_hunks *file, const char *patch)
 {
-    const char *end = strchr(draft, '\n');
+    const char *end = strchr(patch, '\n');
 
-    return (*draft == '#' || *draft == '@') && end && end[-1] == '\r' &&
+    return (*patch == '#' || *patch == '@') && end && end[-1] == '\r' &&
            !has_crlf(&file->by_session.old) && !has_crlf(&file->by_session.new);
 }
 
-static int read_draft(const struct file_hunks *file, const struct buf *draft,
-                      struct reading *reading)
+static bool read_patch(const struct file_hunks *file, const struct buf *patch,
+                       struct patch_reader *reader)
 {
-    const char *start = draft->data ?: "";
-    const char *end = start + draft->length;
-    int r = 0;
+    const char *start = patch->data ?: "";
+    const char *end = start + patch->length;
 
     start += bom_length(start);
-    reading->crlf_added = was_saved_with_crlf(file, start);
-    while (r == 0 && start < end) {
+    reader->crlf_added = was_saved_with_crlf(file, start);
+    while (start < end) {
         const char *stop = memchr(start, '\n', (size_t)(end - start)) ?: end;
-        r = read_line(reading, start, (size_t)(stop - start));
+        if (!read_line(reader, start, (size_t)(stop - start)))
+            return false;
         start = stop + 1;
     }
-    return r == 0 && !reading->sign ? -ENODATA : r;
+    return true;
 }
 
-static bool stands_at(const struct text *part, const struct text *base, size_t start)
+static bool matches_at(const struct text *part, const struct text *base, size_t start)
 {
     for (size_t i = 0; i < part->count; i++) {
         if (!text_same_line(part, i, base, start + i))
@@ -109,21 +154,23 @@ static bool stands_at(const struct text *part, const struct text *base, size_t s
 }
 
 /* Context may have been deleted from the ends, as long as the rest still fits in one place only. */
-static int locate(const struct text *old, const struct text *base, struct span extent,
-                  struct span *found)
+static bool locate(const struct text *old, const struct text *base, struct span extent,
+                   struct span *found)
 {
-    size_t places = 0;
+    size_t matches = 0;
 
     for (size_t start = extent.start; start + old->count <= extent.end; start++) {
-        if (stands_at(old, base, start)) {
+        if (matches_at(old, base, start)) {
             *found = (struct span){start, start + old->count};
-            places++;
+            matches++;
         }
     }
-    return places == 1 ? 0 : -EINVAL;
+    return matches == 1;
 }
 
-static void adopt(struct hunk *hunk, const struct text *base, struct span old, struct buf *new)
+/* Makes the hunk replace the base's lines `old` with `new`, which it takes over. */
+static void rewrite_hunk(struct hunk *hunk, const struct text *base, struct span old,
+                         struct buf *new)
 {
     struct rewrite *rewrite = xzalloc(sizeof *rewrite);
 
@@ -132,33 +179,37 @@ static void adopt(struct hunk *hunk, const struct text *base, struct span old, s
     rewrite->text = text_of(&rewrite->bytes);
     struct edit edit =
         edit_trim((struct edit){old, {0, rewrite->text.count}}, base, &rewrite->text);
-    rewrite->edit = edit;
-    hunk->answer =
-        edit.old.start < edit.old.end || edit.new.start < edit.new.end ? ANSWER_YES : ANSWER_NO;
-    if (hunk->answer == ANSWER_YES)
-        hunk_rewrite(hunk, rewrite);
-    else
+    if (edit.old.start == edit.old.end && edit.new.start == edit.new.end) {
+        hunk->answer = ANSWER_NO;
         rewrite_free(rewrite);
+        return;
+    }
+    rewrite->edit = edit;
+    rewrite_free(hunk->rewrite);
+    *hunk = (struct hunk){hunk->kind, ANSWER_YES, &rewrite->edit, 1, &rewrite->text, rewrite};
 }
 
-static void reading_clear(struct reading *reading)
+enum hunk_edit_result hunk_edit(struct file_hunks *file, size_t index, const char *project,
+                                struct buf *patch)
 {
-    buf_clear(&reading->old);
-    buf_clear(&reading->new);
-}
-
-int hunk_edit_take(struct file_hunks *file, size_t index, const struct buf *draft)
-{
-    AUTO(reading_clear) struct reading reading = {0};
+    AUTO(reader_clear) struct patch_reader reader = {0};
     const struct text *base = &file->by_session.old;
     struct span replaced = {0};
-    int r = read_draft(file, draft, &reading);
 
-    if (r < 0)
-        return r;
-    AUTO_TEXT struct text old = text_of(&reading.old);
-    r = locate(&old, base, hunk_extent(file, index), &replaced);
-    if (r == 0)
-        adopt(file->hunks.items[index], base, replaced, &reading.new);
-    return r;
+    if (patch->length == 0) {
+        buf_add_string(patch, INTRODUCTION);
+        hunk_format(file, index, patch);
+        buf_add_string(patch, GUIDE);
+    }
+    if (run_editor(project, patch) < 0)
+        return HUNK_EDIT_CANCELLED;
+    if (!read_patch(file, patch, &reader))
+        return HUNK_EDIT_INVALID;
+    if (!reader.sign)
+        return HUNK_EDIT_CANCELLED;
+    AUTO_TEXT struct text old = text_of(&reader.old);
+    if (!locate(&old, base, hunk_extent(file, index), &replaced))
+        return HUNK_EDIT_INVALID;
+    rewrite_hunk(file->hunks.items[index], base, replaced, &reader.new);
+    return HUNK_EDIT_DONE;
 }

@@ -1,8 +1,8 @@
-#include "review/ui/interactive/hunk_print.h"
-
+/* How `gym merge -p` shows a file and its hunks. */
 #include "lib/alloc.h"
 #include "lib/quote.h"
-#include "review/ui/color.h"
+#include "review/ui/color_pager.h"
+#include "review/ui/interactive/file_hunks.h"
 #include "review/ui/status_list.h"
 
 #include <string.h>
@@ -22,13 +22,25 @@ static void add_lines(char sign, const struct text *text, struct span span, stru
     }
 }
 
-static struct span with_context(const struct edit *edits, size_t count, struct span room)
+/* The base's lines that a hunk may be shown with: all up to the edits of its neighbours. */
+static struct span max_extent(const struct file_hunks *file, size_t index)
+{
+    const struct hunk *before = index > 0 ? file->hunks.items[index - 1] : NULL;
+    const struct hunk *after = vec_at(&file->hunks, index + 1);
+
+    return (struct span){
+        .start = before && before->count > 0 ? before->edits[before->count - 1].old.end : 0,
+        .end = after ? after->edits[0].old.start : file->by_session.old.count,
+    };
+}
+
+static struct span with_context(const struct edit *edits, size_t count, struct span max)
 {
     size_t start = edits[0].old.start;
     size_t end = edits[count - 1].old.end;
 
-    return (struct span){start - MIN(CONTEXT_LINES, start - room.start),
-                         end + MIN(CONTEXT_LINES, room.end - end)};
+    return (struct span){start - MIN(CONTEXT_LINES, start - max.start),
+                         end + MIN(CONTEXT_LINES, max.end - end)};
 }
 
 /* Both ranges start at the base's line: where the hunk ends up depends on the other answers. */
@@ -51,7 +63,7 @@ void hunk_format(const struct file_hunks *file, size_t index, struct buf *out)
 
     for (size_t i = 0; i < hunk->count;) {
         size_t count = edits_together(hunk->edits + i, hunk->count - i);
-        struct span rest = with_context(hunk->edits + i, count, file_hunks_room(file, index));
+        struct span rest = with_context(hunk->edits + i, count, max_extent(file, index));
         add_ranges(hunk->edits + i, count, rest, out);
         for (; count > 0; count--) {
             const struct edit *edit = &hunk->edits[i++];
@@ -68,7 +80,7 @@ struct span hunk_extent(const struct file_hunks *file, size_t index)
 {
     const struct hunk *hunk = file->hunks.items[index];
 
-    return with_context(hunk->edits, hunk->count, file_hunks_room(file, index));
+    return with_context(hunk->edits, hunk->count, max_extent(file, index));
 }
 
 void hunk_print_title(const struct file_hunks *file)
@@ -79,8 +91,8 @@ void hunk_print_title(const struct file_hunks *file)
         xasprintf("%s %s%s\n", change_kind_name(change->kind), name,
                   change_listed_group(change) == GROUP_SENSITIVE ? "  (sensitive)" : "");
 
-    color_show(COLOR_HEADER, title, strlen(title));
-    if (change_listed_conflict(change) && file->by_host.count == 0)
+    color_write(COLOR_HEADER, title, strlen(title));
+    if (change_listed_conflict(change) && file->by_project.count == 0)
         printf("CONFLICT: %s\n", conflict_reason(change_listed_conflict(change)));
 }
 
@@ -94,7 +106,7 @@ static void show_modes(const struct change *change)
         printf("new mode %o\n", change->mode);
 }
 
-/* What stands in for the lines of a change that has none. */
+/* Describes the contents of a change that has no lines to show. */
 static void show_contents(const struct file_hunks *file)
 {
     const struct change *change = file->change;
@@ -117,7 +129,8 @@ static bool is_all_crlf(const struct text *text)
     return true;
 }
 
-/* Where line endings differ, that may be the change, and it has to show. */
+/* `hides_cr` is for a file that has only CRLF. Mixed line endings may be the change, and must show.
+ */
 static void show_patch(const struct buf *patch, bool hides_cr)
 {
     AUTO_TEXT struct text lines = text_of(patch);
@@ -125,9 +138,22 @@ static void show_patch(const struct buf *patch, bool hides_cr)
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.bytes + lines.starts[i];
         size_t length = text_size(&lines, (struct span){i, i + 1}) - 1;
-        color_show(color_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
+        color_write(color_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
         putchar('\n');
     }
+}
+
+static bool conflicts_with_project(const struct file_hunks *file, const struct hunk *hunk)
+{
+    for (size_t i = 0; i < hunk->count; i++) {
+        struct span ours = hunk->edits[i].old;
+        for (size_t j = 0; j < file->by_project.count; j++) {
+            struct span theirs = file->by_project.edits[j].old;
+            if (ours.start <= theirs.end && theirs.start <= ours.end)
+                return true;
+        }
+    }
+    return false;
 }
 
 void hunk_print(const struct file_hunks *file, size_t index)
@@ -143,7 +169,7 @@ void hunk_print(const struct file_hunks *file, size_t index)
 
     show_patch(&patch, is_all_crlf(&file->by_session.old) && is_all_crlf(&file->by_session.new) &&
                            is_all_crlf(hunk->source));
-    if (file_hunks_clashes(file, hunk))
+    if (conflicts_with_project(file, hunk))
         puts("CONFLICT: the project has changed these lines too, or the ones next to them");
 }
 

@@ -3,7 +3,7 @@
 #include "lib/log.h"
 #include "review/changes/conflicts/content_merge.h"
 #include "review/changes/select.h"
-#include "review/ui/interactive/prompt.h"
+#include "review/ui/interactive/file_hunks.h"
 #include "review/ui/status_list.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ int interactive_ask(struct review *review)
         return r;
     VEC_EACH (struct file_hunks *, file, &files) {
         goes_on = goes_on && prompt_for_hunks(file, review->session->project);
-        if (!file_hunks_conclude(file))
+        if (!file_hunks_apply_answers(file))
             file->change->selection = SELECT_SKIP;
     }
     return 0;
@@ -35,7 +35,7 @@ static bool same_base(struct change *shown, struct change *change)
            same_stat_data(&then->touched->base, &now->touched->base);
 }
 
-/* A borrowed file follows the host, whose edits are not in question. */
+/* A metacopy follows the project's file, whose edits are not in question. */
 static bool same_view(const struct change *shown, const struct change *change)
 {
     const struct touched_path *then = shown->touched;
@@ -50,7 +50,8 @@ static bool same_view(const struct change *shown, const struct change *change)
     return !S_ISREG(change->mode) || now->data_in_lower || stat_data_matches(&identity, &now->now);
 }
 
-static void take_instead(struct merged_text *merged_text, struct merged_text *accepted)
+/* Puts the text and the mode that were accepted in place of the view's. */
+static void use_accepted(struct merged_text *merged_text, struct merged_text *accepted)
 {
     const struct buf view = merged_text->session_text;
 
@@ -74,7 +75,7 @@ static bool carry_over(struct change *shown, struct review *fresh)
         return same_view(shown, change);
     if (!content_merge_start(fresh->changeset, change))
         return false;
-    take_instead(change->merged_text, shown->merged_text);
+    use_accepted(change->merged_text, shown->merged_text);
     return true;
 }
 

@@ -1,5 +1,4 @@
 launcher_libraries += static_library('review_ui_interactive',
-  'editor.c',
   'file_hunks.c',
   'hunk_edit.c',
   'hunk_print.c',

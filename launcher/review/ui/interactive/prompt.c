@@ -1,11 +1,9 @@
-#include "review/ui/interactive/prompt.h"
+/* The questions of `gym merge -p` about one file, and what each key does. */
+#include "review/ui/interactive/file_hunks.h"
 
 #include "lib/alloc.h"
 #include "lib/units.h"
-#include "review/ui/color.h"
-#include "review/ui/interactive/editor.h"
-#include "review/ui/interactive/hunk_edit.h"
-#include "review/ui/interactive/hunk_print.h"
+#include "review/ui/color_pager.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -19,7 +17,7 @@ struct dialogue {
     bool has_quit;
 };
 
-struct setting_key {
+struct prompt_key {
     char letter;
     /* `argument` is what was typed behind the letter. */
     void (*press)(struct dialogue *dialogue, const char *argument);
@@ -32,13 +30,13 @@ static struct hunk *hunk_at(const struct dialogue *dialogue, size_t index)
     return vec_at(&dialogue->file->hunks, index);
 }
 
-/* The line without the space around it, or NULL at the end of the input, which is to quit. */
+/* Reads a reply, without the space around it. At the end of the input, quits and returns NULL. */
 static char *prompt(struct dialogue *dialogue, const char *question)
 {
     AUTO_FREE char *line = NULL;
     size_t capacity = 0;
 
-    color_show(COLOR_HEADER, question, strlen(question));
+    color_write(COLOR_HEADER, question, strlen(question));
     fflush(stdout);
     ssize_t length = getline(&line, &capacity, stdin);
     if (length < 0 || !isatty(STDIN_FILENO))
@@ -51,7 +49,7 @@ static char *prompt(struct dialogue *dialogue, const char *question)
     return xstrdup(line + strspn(line, " \t"));
 }
 
-/* The nearest hunk in that direction which has no answer; if there is none, no hunk's index. */
+/* The index of the nearest hunk in that direction without an answer; out of range if none. */
 static size_t find_open(const struct dialogue *dialogue, bool forwards)
 {
     size_t index = dialogue->at;
@@ -96,7 +94,10 @@ static bool can_split(const struct dialogue *dialogue)
 
 static bool can_edit(const struct dialogue *dialogue)
 {
-    return hunk_edit_is_possible(dialogue->file, dialogue->at);
+    const struct file_hunks *file = dialogue->file;
+
+    return hunk_at(dialogue, dialogue->at)->kind == HUNK_LINES ||
+           (file->change->kind == CHANGE_ADDED && file_hunks_is_divisible(file));
 }
 
 /* As in git, the first hunk comes after the last. */
@@ -192,7 +193,7 @@ static bool to_match(struct dialogue *dialogue, const regex_t *regex)
 static void search(struct dialogue *dialogue, const char *argument)
 {
     AUTO_FREE char *typed = NULL;
-    char complaint[128];
+    char error_text[128];
     regex_t regex;
 
     if (!*argument)
@@ -201,8 +202,8 @@ static void search(struct dialogue *dialogue, const char *argument)
         return;
     int error = regcomp(&regex, argument, REG_EXTENDED | REG_NOSUB | REG_NEWLINE);
     if (error) {
-        regerror(error, &regex, complaint, sizeof complaint);
-        printf("That is no regex: %s.\n", complaint);
+        regerror(error, &regex, error_text, sizeof error_text);
+        printf("That is no regex: %s.\n", error_text);
         return;
     }
     if (!to_match(dialogue, &regex))
@@ -229,20 +230,17 @@ static bool wants_to_edit_again(struct dialogue *dialogue)
 
 static void edit(struct dialogue *dialogue, const char *argument)
 {
-    AUTO_BUF struct buf draft = {0};
-    int r = 0;
+    AUTO_BUF struct buf patch = {0};
+    enum hunk_edit_result result;
 
-    hunk_edit_draft(dialogue->file, dialogue->at, &draft);
-    do {
-        if (editor_run(dialogue->project, "hunk.diff", &draft) < 0)
-            return;
-        r = hunk_edit_take(dialogue->file, dialogue->at, &draft);
-    } while (r == -EINVAL && wants_to_edit_again(dialogue));
-    if (r == 0)
+    do
+        result = hunk_edit(dialogue->file, dialogue->at, dialogue->project, &patch);
+    while (result == HUNK_EDIT_INVALID && wants_to_edit_again(dialogue));
+    if (result == HUNK_EDIT_DONE)
         to_next_open(dialogue, argument);
 }
 
-static const struct setting_key KEYS[] = {
+static const struct prompt_key KEYS[] = {
     {'y', accept_one, NULL, "merge this"},
     {'n', decline_one, NULL, "leave this in the session"},
     {'q', quit, NULL, "quit: merge what was accepted so far, and leave the rest"},
@@ -258,7 +256,7 @@ static const struct setting_key KEYS[] = {
     {'e', edit, can_edit, "edit this hunk, and merge the result"},
 };
 
-static bool is_offered(const struct dialogue *dialogue, const struct setting_key *key)
+static bool is_offered(const struct dialogue *dialogue, const struct prompt_key *key)
 {
     return !key->is_possible || key->is_possible(dialogue);
 }
@@ -297,8 +295,8 @@ static void print_help(const struct dialogue *dialogue)
     puts("? - print this help\nCtrl-C merges nothing.");
 }
 
-/* The answers proper may be capitals too. */
-static const struct setting_key *find_key(char letter)
+/* The keys that are always offered may be typed as capitals too. */
+static const struct prompt_key *find_key(char letter)
 {
     for (size_t i = 0; i < LENGTH(KEYS); i++) {
         if (KEYS[i].letter == letter || (!KEYS[i].is_possible && KEYS[i].letter == tolower(letter)))
@@ -315,7 +313,7 @@ static bool take_reply(struct dialogue *dialogue)
 
     if (!reply || !*reply || *reply == 'p')
         return true;
-    const struct setting_key *key = find_key(*reply);
+    const struct prompt_key *key = find_key(*reply);
     if (!key)
         print_help(dialogue);
     else if (!is_offered(dialogue, key))

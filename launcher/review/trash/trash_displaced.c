@@ -1,11 +1,10 @@
+/* Putting in the trash the project's files that a merge replaced or deleted, once it is final. */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "review/merge/merge_log.h"
-#include "review/trash/expiry.h"
 #include "review/trash/link_tree.h"
 #include "review/trash/trash.h"
-#include "review/trash/trash_entry.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +12,7 @@
 
 struct displaced {
     const char *path;
-    char *name; /* in the merge's folder (undo_files.h) */
+    char *name; /* in the merge's directory (undo_files.h) */
     struct stat st;
 };
 
@@ -51,7 +50,7 @@ static int list_displaced(const struct merge_plan *plan, struct displaced_vec *a
     return 0;
 }
 
-/* A step wants a symlink's target in a file. What has other names may yet be edited by those. */
+/* An update step wants a symlink's target in a file. A file with other names may yet be edited. */
 static int save(struct tree_linker *linker, const struct displaced *file)
 {
     AUTO_FREE char *target = NULL;
@@ -69,23 +68,24 @@ static int save_all(const struct merge_plan *plan, const struct displaced_vec *a
     AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
     AUTO_BUF struct buf steps = {0};
     int r = trash_entry_begin(plan->session, TRASH_DISPLACED, &entry);
+
+    if (r < 0)
+        return r;
     AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = plan->merge_dir_fd,
                                                   .to_fd = entry.contents_fd};
-
-    for (size_t i = 0; r == 0 && i < all->count; i++) {
-        const struct displaced *file = all->items[i];
+    VEC_EACH (const struct displaced *, file, all) {
         const struct update_step step = {.path = file->path,
                                          .version = {file->st.st_mode, file->name},
                                          .unmerge = UNMERGE_VERSION};
         buf_add(&steps, &step, sizeof step);
         r = save(&linker, file);
+        if (r < 0)
+            return r;
     }
     entry.changes = all->count;
     entry.bytes = linker.bytes;
     entry.has_copies = linker.has_copies;
-    if (r == 0)
-        r = trash_entry_store_steps(&entry, plan->session, &steps);
-    return r < 0 ? r : trash_entry_finish(&entry);
+    return trash_entry_finish_with_steps(&entry, plan->session, &steps);
 }
 
 static int trash_displaced(const struct merge_plan *plan)
@@ -98,21 +98,12 @@ static int trash_displaced(const struct merge_plan *plan)
     if (r < 0)
         return fail_errno(r, "what a merge displaced stays in %s/merges, and not in the trash",
                           plan->session->dir);
-    /* The record of an old merge goes whole, with its plan first. */
+    /* An old merge's files go with its directory, after its plan. */
     for (size_t i = 0; plan->no_undo && i < all.count; i++)
-        unlinkat(plan->merge_dir_fd, ((struct displaced *)all.items[i])->name, 0);
+        unlinkat(plan->merge_dir_fd, all.items[i]->name, 0);
     if (all.count > 0)
         trash_trim();
     return 0;
-}
-
-static void trash_last(struct session *session)
-{
-    AUTO_MERGE_PLAN struct merge_plan plan = {0};
-
-    if (merge_log_has_entry(session, NULL) && merge_log_load_last(session, &plan) == 0 &&
-        plan.no_undo)
-        trash_displaced(&plan);
 }
 
 static bool trash_oldest(struct session *session)
@@ -126,8 +117,11 @@ static bool trash_oldest(struct session *session)
 
 void trash_old_merges(struct session *session, bool last_too)
 {
+    AUTO_MERGE_PLAN struct merge_plan last = {0};
+
     while (trash_oldest(session))
         continue;
-    if (last_too)
-        trash_last(session);
+    if (last_too && merge_log_has_entry(session, NULL) &&
+        merge_log_load_last(session, &last) == 0 && last.no_undo)
+        trash_displaced(&last);
 }

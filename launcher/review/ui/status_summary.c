@@ -1,4 +1,5 @@
-#include "review/ui/summary.h"
+/* The summary that ends a run, and that `gym status` prints in full. */
+#include "review/ui/status.h"
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
@@ -36,7 +37,7 @@ static void print_title(FILE *out, const struct review *review)
     fputs(".\n", out);
 }
 
-static void print_facts(FILE *out, const struct review *review)
+static void print_state_and_usage(FILE *out, const struct review *review)
 {
     const struct session *session = review->session;
     AUTO_FREE char *project = quote_name(session->project);
@@ -125,6 +126,6 @@ int summary_print(FILE *out, struct session *session)
 void summary_print_full(FILE *out, const struct review *review)
 {
     print_title(out, review);
-    print_facts(out, review);
+    print_state_and_usage(out, review);
     print_body(out, review, false);
 }
