@@ -1,7 +1,6 @@
 #include "cmd/commands.h"
 #include "cmd/mounted_views.h"
-#include "daemon/fuse_mount.h"
-#include "daemon/loop.h"
+#include "daemon/daemon.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
@@ -235,7 +234,7 @@ static int mount_session(const struct mount_args *args, const struct mount_paths
         return EXIT_FAILURE;
     if (make_mountpoint(paths->mountpoint) < 0 || daemon_new(session, &options, &daemon) < 0 ||
         daemon_mount(daemon, args->flags) < 0) {
-        daemon_release(&daemon);
+        daemon_free(&daemon);
         if (session->is_new)
             session_remove(session);
         return EXIT_FAILURE;

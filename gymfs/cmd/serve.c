@@ -1,6 +1,5 @@
 #include "cmd/commands.h"
-#include "daemon/fuse_mount.h"
-#include "daemon/loop.h"
+#include "daemon/daemon.h"
 #include "lib/log.h"
 #include "lib/units.h"
 

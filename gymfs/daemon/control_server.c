@@ -1,5 +1,4 @@
-#include "daemon/control_server.h"
-
+/* The daemon's end of the control socket, which session/control_client.h describes. */
 #include "daemon/reply.h"
 #include "daemon/watch.h"
 #include "lib/alloc.h"
@@ -15,46 +14,46 @@
 /* A client that was stopped half-way must not freeze the view for good. */
 enum {
     RECEIVE_TIMEOUT_S = 5,
-    LONGEST_PAUSE_MS = 30 * 1000,
+    MAX_PAUSE_MS = 30 * 1000,
 };
 
-/* Queued behind the notices, so that the client finds the kernel up to date. */
-struct answer {
+/* A reply is queued behind the invalidations, so that the client finds the kernel up to date. */
+struct control_reply {
     struct work_item job;
     json_t *reply;
     int client;
-    bool outwaits_timeouts;
+    bool waits_for_timeouts;
 };
 
-static void pass_barrier(struct work_item *job)
+static void wait_for_timeouts(struct work_item *job)
 {
-    if (CONTAINER_OF(job, struct answer, job)->outwaits_timeouts)
+    if (CONTAINER_OF(job, struct control_reply, job)->waits_for_timeouts)
         usleep(2 * UNWATCHED_TIMEOUT_MS * 1000);
 }
 
-static void send_answer(struct work_item *job)
+static void send_reply(struct work_item *job)
 {
-    AUTO_FREE struct answer *answer = CONTAINER_OF(job, struct answer, job);
+    AUTO_FREE struct control_reply *pending = CONTAINER_OF(job, struct control_reply, job);
 
-    control_send(answer->client, answer->reply);
-    json_decref(answer->reply);
-    close_fd(&answer->client);
+    control_send(pending->client, pending->reply);
+    json_decref(pending->reply);
+    close_fd(&pending->client);
 }
 
-static void answer_after_notices(struct daemon *daemon, int client, json_t *reply)
+static void reply_after_invalidations(struct daemon *daemon, int client, json_t *reply)
 {
-    struct answer *answer = xzalloc(sizeof *answer);
+    struct control_reply *pending = xzalloc(sizeof *pending);
 
-    *answer = (struct answer){
-        .job = {.run = pass_barrier, .done = send_answer},
+    *pending = (struct control_reply){
+        .job = {.run = wait_for_timeouts, .done = send_reply},
         .reply = reply,
         .client = client,
-        .outwaits_timeouts = daemon->lacks_watches,
+        .waits_for_timeouts = daemon->lacks_watches,
     };
-    pool_submit(&daemon->notifier, &answer->job);
+    pool_submit(&daemon->notifier, &pending->job);
 }
 
-static json_t *status(const struct daemon *daemon)
+static json_t *status_reply(const struct daemon *daemon)
 {
     const uint64_t *max = daemon->overlay->session->limits.max;
     json_t *usage = json_object();
@@ -65,54 +64,54 @@ static json_t *status(const struct daemon *daemon)
     json_set_count(usage, "max_files", max[LIMIT_FILES]);
     json_set_count(usage, "max_file_size", max[LIMIT_FILE_SIZE]);
     return allocated(json_pack("{sisoso}", "pid", getpid(), "usage", usage, "requests",
-                               request_stats_to_json(&daemon->counts)));
+                               request_stats_to_json(&daemon->stats)));
 }
 
-static json_t *outcome(int r)
+static json_t *errno_reply(int r)
 {
     return allocated(json_pack("{si}", "errno", -r));
 }
 
 static void pause_for(int client)
 {
-    AUTO_JSON json_t *reply = outcome(0);
+    AUTO_JSON json_t *reply = errno_reply(0);
 
     if (control_send(client, reply) == 0)
-        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, LONGEST_PAUSE_MS);
+        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, MAX_PAUSE_MS);
 }
 
-static bool asks_for(const json_t *request, const char *op)
+static bool is_op(const json_t *request, const char *op)
 {
     const char *asked = json_string_value(json_object_get(request, "op"));
 
     return asked && strcmp(asked, op) == 0;
 }
 
-static json_t *carry_out(struct daemon *daemon, const json_t *request)
+static json_t *run_request(struct daemon *daemon, const json_t *request)
 {
-    if (asks_for(request, "status"))
-        return status(daemon);
-    if (asks_for(request, "amend"))
-        return outcome(overlay_update(daemon->overlay, request));
-    if (asks_for(request, "limit"))
-        return outcome(session_take_limits(daemon->overlay->session, request));
-    return outcome(asks_for(request, "barrier") ? 0 : -EOPNOTSUPP);
+    if (is_op(request, "status"))
+        return status_reply(daemon);
+    if (is_op(request, "amend"))
+        return errno_reply(overlay_update(daemon->overlay, request));
+    if (is_op(request, "limit"))
+        return errno_reply(session_take_limits(daemon->overlay->session, request));
+    return errno_reply(is_op(request, "barrier") ? 0 : -EOPNOTSUPP);
 }
 
-/* Its request is not read, so a sandbox cannot hold the view up with one either. */
-static bool admit(int client)
+/* A refused client's request is not read, so a sandbox cannot stall the view with one. */
+static bool check_peer(int client)
 {
-    unsigned mark = io_error_seq();
+    unsigned seq = io_error_seq();
     struct ucred peer;
 
     if (socket_peer_is_on_host(client, &peer))
         return true;
-    AUTO_JSON json_t *refusal = outcome(io_error_since(mark) ?: -EKEYREJECTED);
+    AUTO_JSON json_t *refusal = errno_reply(io_error_since(seq) ?: -EKEYREJECTED);
     control_send(client, refusal);
     return false;
 }
 
-/* It has given up while the daemon was suspended, and counts on nothing having been done. */
+/* A client that gave up while the daemon was suspended counts on nothing having been done. */
 static bool has_hung_up(int client)
 {
     return poll(&(struct pollfd){.fd = client}, 1, 0) > 0;
@@ -124,7 +123,7 @@ void control_accept(struct daemon *daemon, int listener)
     AUTO_CLOSE int client = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
     AUTO_JSON json_t *request = NULL;
 
-    if (client < 0 || !admit(client) ||
+    if (client < 0 || !check_peer(client) ||
         setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) < 0 ||
         control_receive(client, &request) < 0 || has_hung_up(client))
         return;
@@ -132,8 +131,8 @@ void control_accept(struct daemon *daemon, int listener)
     if (watch_needs_checks(daemon))
         watch_check_project(daemon);
     backups_finish(daemon->overlay);
-    if (asks_for(request, "pause"))
+    if (is_op(request, "pause"))
         pause_for(client);
     else
-        answer_after_notices(daemon, take_fd(&client), carry_out(daemon, request));
+        reply_after_invalidations(daemon, take_fd(&client), run_request(daemon, request));
 }

@@ -1,5 +1,5 @@
-#include "daemon/git_objects.h"
-
+/* Copies the objects that a session builds on, before `git gc` in the project can delete them. */
+#include "daemon/git_pin.h"
 #include "daemon/prepare_write.h"
 #include "git/git_cmd.h"
 #include "git/index.h"
@@ -17,26 +17,26 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define SCRATCH_PACK "staged.pack"
-#define SCRATCH_INDEX "staged.idx"
+#define TEMP_PACK "staged.pack"
+#define TEMP_INDEX "staged.idx"
 
-struct holding {
+struct staged_copy {
     struct overlay *overlay;
-    char *git_dir;     /* on the host */
-    char *objects;     /* in the view */
-    char *on_host;     /* the same folder */
-    struct buf packed; /* the ids that are in no loose file, one a line */
-    struct staged_changes *staging;
+    char *git_dir;       /* in the project, absolute */
+    char *objects;       /* in the view */
+    char *lower_objects; /* in the project, absolute */
+    struct buf packed;   /* the ids that are in no loose file, one a line */
+    struct staged_changes *staged;
 };
 
-static void holding_clear(struct holding *holding)
+static void staged_copy_clear(struct staged_copy *copy)
 {
-    free(holding->git_dir);
-    free(holding->objects);
-    free(holding->on_host);
-    buf_clear(&holding->packed);
-    if (holding->staging)
-        staged_changes_free(holding->staging);
+    free(copy->git_dir);
+    free(copy->objects);
+    free(copy->lower_objects);
+    buf_clear(&copy->packed);
+    if (copy->staged)
+        staged_changes_free(copy->staged);
 }
 
 static bool has_room(const struct overlay *overlay, off_t bytes)
@@ -47,31 +47,31 @@ static bool has_room(const struct overlay *overlay, off_t bytes)
            (!max[LIMIT_FILES] || overlay->usage.files < max[LIMIT_FILES] / 2);
 }
 
-/* A linked work tree has the objects of the repository two folders up. */
-static bool find_objects(struct holding *holding, struct node *git_dir)
+/* A linked work tree has the objects of the repository two directories up. */
+static bool find_objects(struct staged_copy *copy, struct node *git_dir)
 {
-    const char *project = holding->overlay->session->project;
+    const char *project = copy->overlay->session->project;
     AUTO_FREE char *own = lower_path(git_dir->origin);
     AUTO_FREE char *parent = path_dirname(own);
     AUTO_FREE char *common =
         strcmp(path_basename(parent), "worktrees") == 0 ? path_dirname(parent) : xstrdup(own);
 
-    holding->git_dir = path_join(project, own);
-    holding->objects = path_join(common, "objects");
-    holding->on_host = path_join(project, holding->objects);
-    return access(holding->on_host, F_OK) == 0;
+    copy->git_dir = path_join(project, own);
+    copy->objects = path_join(common, "objects");
+    copy->lower_objects = path_join(project, copy->objects);
+    return access(copy->lower_objects, F_OK) == 0;
 }
 
-/* It goes through the view, so that an object which is hidden stays so. */
-static void hold_blob(struct holding *holding, const char *id, bool may_pack)
+/* The copy goes through the view, so that an object which is hidden stays so. */
+static void copy_blob(struct staged_copy *copy, const char *id, bool may_pack)
 {
-    AUTO_FREE char *path = xasprintf("%s/%.2s/%s", holding->objects, id, id + 2);
-    AUTO_FREE char *on_host = xasprintf("%s/%.2s/%s", holding->on_host, id, id + 2);
-    AUTO_REF struct node_ref file = {.overlay = holding->overlay};
+    AUTO_FREE char *path = xasprintf("%s/%.2s/%s", copy->objects, id, id + 2);
+    AUTO_FREE char *lower_file = xasprintf("%s/%.2s/%s", copy->lower_objects, id, id + 2);
+    AUTO_REF struct node_ref file = {.overlay = copy->overlay};
     struct stat st;
 
-    if (access(on_host, F_OK) < 0 && may_pack) {
-        buf_add_line(&holding->packed, id);
+    if (access(lower_file, F_OK) < 0 && may_pack) {
+        buf_add_line(&copy->packed, id);
     } else if (view_walk(file.overlay, path, &file.node, &st) == 0 && S_ISREG(st.st_mode) &&
                !file.node->in_upper && !file.node->copying && has_room(file.overlay, st.st_size) &&
                node_record(file.overlay, file.node) == 0) {
@@ -79,19 +79,23 @@ static void hold_blob(struct holding *holding, const char *id, bool may_pack)
     }
 }
 
-static int publish(struct overlay *overlay, struct node *dir, const char *name, const char *scratch)
+/* Creates `name` in the view, with the contents of the file `temp` in work/. */
+static int add_to_view(struct overlay *overlay, struct node *dir, const char *name,
+                       const char *temp)
 {
     const struct stat wanted = {
         .st_mode = S_IFREG | 0644, .st_uid = overlay->uid, .st_gid = overlay->gid};
-    AUTO_CLOSE int from = open_regular(overlay->work_fd, scratch);
+    AUTO_CLOSE int from = open_regular(overlay->work_fd, temp);
     AUTO_REF struct node_ref file = {.overlay = overlay};
     struct stat st;
-    int r = from < 0 ? from : checked(fstat(from, &st));
 
-    if (r == 0)
-        r = has_room(overlay, st.st_size)
-                ? view_create(overlay, dir, name, &wanted, NULL, &file.node)
-                : -EDQUOT;
+    if (from < 0)
+        return from;
+    if (fstat(from, &st) < 0)
+        return negative_errno();
+    if (!has_room(overlay, st.st_size))
+        return -EDQUOT;
+    int r = view_create(overlay, dir, name, &wanted, NULL, &file.node);
     if (r < 0)
         return r;
     int to = upper_fd(overlay, file.node);
@@ -105,93 +109,92 @@ static int publish(struct overlay *overlay, struct node *dir, const char *name, 
     return r;
 }
 
-/* Appends the pack's checksum. Nothing is written to the host's repository. */
-static bool make_pack(const struct holding *holding, struct buf *checksum)
+/* Appends the pack's checksum. Nothing is written to the project's repository. */
+static bool make_pack(const struct staged_copy *copy, struct buf *checksum)
 {
-    const struct overlay *overlay = holding->overlay;
-    AUTO_FREE char *path = path_join(overlay->session->dir, "work/" SCRATCH_PACK);
+    const struct overlay *overlay = copy->overlay;
+    AUTO_FREE char *path = path_join(overlay->session->dir, "work/" TEMP_PACK);
     AUTO_CLOSE int fd =
-        open_beneath(overlay->work_fd, SCRATCH_PACK, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+        open_beneath(overlay->work_fd, TEMP_PACK, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     const struct git_cmd pack = {
         .dir = "/",
-        .args = WORDS("--git-dir", holding->git_dir, "pack-objects", "-q", "--stdout"),
-        .input = &holding->packed};
-    const struct git_cmd index = {.dir = "/",
-                                  .args =
-                                      WORDS("--git-dir", holding->git_dir, "-c",
-                                            "pack.writeReverseIndex=false", "index-pack", path)};
+        .args = WORDS("--git-dir", copy->git_dir, "pack-objects", "-q", "--stdout"),
+        .input = &copy->packed};
+    const char *const *index = WORDS("-c", "pack.writeReverseIndex=false", "index-pack", path);
 
-    return fd >= 0 && git_run(&pack, fd) == 0 && git_capture(&index, checksum) == 0;
+    return fd >= 0 && git_run(&pack, fd) == 0 &&
+           git_query(copy->git_dir, index, NULL, checksum) == 0;
 }
 
 /* The index comes last, since git does not see a pack without one. */
-static void hold_packed(const struct holding *holding)
+static void copy_packed(const struct staged_copy *copy)
 {
-    struct overlay *overlay = holding->overlay;
-    AUTO_FREE char *path = path_join(holding->objects, "pack");
+    struct overlay *overlay = copy->overlay;
+    AUTO_FREE char *path = path_join(copy->objects, "pack");
     AUTO_REF struct node_ref dir = {.overlay = overlay};
     AUTO_BUF struct buf checksum = {0};
     struct stat st;
 
     if (view_walk(overlay, path, &dir.node, &st) == 0 && S_ISDIR(st.st_mode) &&
-        make_pack(holding, &checksum)) {
+        make_pack(copy, &checksum)) {
         int length = (int)strcspn(checksum.data, "\n");
         AUTO_FREE char *pack = xasprintf(HELD_PACK_PREFIX "%.*s.pack", length, checksum.data);
         AUTO_FREE char *index = xasprintf(HELD_PACK_PREFIX "%.*s.idx", length, checksum.data);
-        if (publish(overlay, dir.node, pack, SCRATCH_PACK) == 0)
-            publish(overlay, dir.node, index, SCRATCH_INDEX);
+        if (add_to_view(overlay, dir.node, pack, TEMP_PACK) == 0)
+            add_to_view(overlay, dir.node, index, TEMP_INDEX);
     }
-    unlinkat(overlay->work_fd, SCRATCH_PACK, 0);
-    unlinkat(overlay->work_fd, SCRATCH_INDEX, 0);
+    unlinkat(overlay->work_fd, TEMP_PACK, 0);
+    unlinkat(overlay->work_fd, TEMP_INDEX, 0);
 }
 
 struct index_search {
-    const struct staged_changes *staging;
+    const struct staged_changes *staged;
     struct strvec shown; /* the staged additions that the index has */
 };
 
 static void note_if_added(const struct index_entry *entry, void *context)
 {
     struct index_search *search = context;
-    const struct raw_change *added = staged_changes_find_added(search->staging, entry->path);
+    const struct raw_change *added = staged_changes_find_added(search->staged, entry->path);
 
     if (added)
         vec_push(&search->shown, xstrdup(added->path));
 }
 
-/* The view's index lacks the secrets that the host has staged, and no copy may bring them in. */
+/* The view's index lacks the secrets that the user has staged, and no copy may bring them in. */
 static void list_shown(struct overlay *overlay, struct node *git_dir, struct index_search *search)
 {
-    const struct raw_change *any = search->staging->diff.changes.items[0];
+    const struct raw_change *any = search->staged->diff.changes.items[0];
     AUTO_REF struct node_ref index = {.overlay = overlay};
     struct stat st;
-    int fd = view_lookup(overlay, git_dir, "index", &index.node, &st);
 
-    if (fd == 0 && S_ISREG(st.st_mode) && (fd = view_file_fd(overlay, index.node)) >= 0)
+    if (view_lookup(overlay, git_dir, "index", &index.node, &st) < 0 || !S_ISREG(st.st_mode))
+        return;
+    int fd = view_file_fd(overlay, index.node);
+    if (fd >= 0)
         index_each(fd, strlen(any->id), note_if_added, search);
     strvec_sort(&search->shown);
 }
 
-void git_objects_hold_staged(struct daemon *daemon, struct node *git_dir)
+void git_objects_copy_staged(struct daemon *daemon, struct node *git_dir)
 {
-    AUTO(holding_clear) struct holding holding = {.overlay = daemon->overlay};
+    AUTO(staged_copy_clear) struct staged_copy copy = {.overlay = daemon->overlay};
 
-    if (!find_objects(&holding, git_dir))
+    if (!find_objects(&copy, git_dir))
         return;
-    holding.staging = staged_changes_new(holding.git_dir);
-    staged_changes_update(holding.staging);
-    if (holding.staging->diff.changes.count == 0)
+    copy.staged = staged_changes_new(copy.git_dir);
+    staged_changes_update(copy.staged);
+    if (copy.staged->diff.changes.count == 0)
         return;
 
-    struct index_search search = {.staging = holding.staging};
+    struct index_search search = {.staged = copy.staged};
     list_shown(daemon->overlay, git_dir, &search);
-    VEC_EACH (const struct raw_change *, change, &holding.staging->diff.changes)
-        hold_blob(&holding, change->id,
-                  !change->is_added || strvec_has(&search.shown, change->path));
+    VEC_EACH (const struct raw_change *, change, &copy.staged->diff.changes)
+        copy_blob(&copy, change->id, !change->is_added || strvec_has(&search.shown, change->path));
     vec_free_items(&search.shown);
     copy_batch_publish(daemon->overlay);
-    if (holding.packed.length > 0)
-        hold_packed(&holding);
+    if (copy.packed.length > 0)
+        copy_packed(&copy);
 }
 
 int git_objects_before_touch(struct daemon *daemon, struct node *node)

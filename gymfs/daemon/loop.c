@@ -1,7 +1,6 @@
-#include "daemon/loop.h"
-
-#include "daemon/control_server.h"
+/* The daemon's main loop: it reads the kernel's requests, and polls for all other events. */
 #include "daemon/operations.h"
+#include "daemon/reply.h"
 #include "daemon/watch.h"
 #include "daemon/watchdog.h"
 #include "lib/clock.h"
@@ -24,56 +23,52 @@
 /* How long a stream of requests may keep us from everything else. */
 #define BURST (250 * MICROSECOND)
 
-enum lower_of_work {
+enum event_source {
     FROM_KERNEL,
-    FROM_HOST,
+    FROM_INOTIFY,
     FROM_WORKERS,
     FROM_NOTIFIER,
     FROM_CLIENTS,
     FROM_SIGNALS,
-    LOWERS_OF_WORK,
+    SOURCE_COUNT,
 };
 
-struct loop {
+struct daemon_loop {
     struct daemon *daemon;
-    struct pollfd polled[LOWERS_OF_WORK];
+    struct pollfd polled[SOURCE_COUNT];
     struct watchdog watchdog;
     struct fuse_buf request;
     int64_t last_reply;
     int64_t next_project_check;
     bool may_spin;
-    bool is_brisk;
+    bool requests_are_frequent;
     bool is_stopping;
     struct work_item flush;
 };
 
-static bool asks_for_attrs(const struct fuse_in_header *request)
-{
-    return request->opcode == FUSE_GETATTR;
-}
-
 /* Returns whether requests were still coming, or an error. */
-static int serve_burst(struct loop *loop)
+static int serve_burst(struct daemon_loop *loop)
 {
     struct daemon *daemon = loop->daemon;
     int64_t now = monotonic_ns();
 
     for (int64_t end = now + BURST; now < end; now = monotonic_ns()) {
         int size = fuse_session_receive_buf(daemon->fuse, &loop->request);
-        if (size <= 0 || !asks_for_attrs(loop->request.mem))
-            attr_batch_send(&daemon->attr_batch);
+        const struct fuse_in_header *header = loop->request.mem;
+        if (size <= 0 || header->opcode != FUSE_GETATTR)
+            attr_batch_send(daemon);
         if (size > 0) {
-            watchdog_note(&loop->watchdog, loop->request.mem);
-            loop->is_brisk = now - loop->last_reply < 2 * SPIN;
+            *loop->watchdog.latest = header->unique;
+            loop->requests_are_frequent = now - loop->last_reply < 2 * SPIN;
             request_serve(daemon, loop->request.mem, (size_t)size);
             loop->last_reply = monotonic_ns();
         } else if (size != -EAGAIN && size != -EINTR) {
             return size;
         }
         unpark_after_forgets(daemon, size == -EAGAIN);
-        bool is_waiting = daemon->workers.unfinished > 0;
-        if (size < 0 &&
-            (!loop->may_spin || !loop->is_brisk || is_waiting || now - loop->last_reply > SPIN))
+        bool has_jobs = daemon->workers.unfinished > 0;
+        if (size < 0 && (!loop->may_spin || !loop->requests_are_frequent || has_jobs ||
+                         now - loop->last_reply > SPIN))
             return 0;
     }
     return 1;
@@ -81,29 +76,30 @@ static int serve_burst(struct loop *loop)
 
 static void flush_mapped_pages(struct work_item *job)
 {
-    const char *mountpoint = CONTAINER_OF(job, struct loop, flush)->daemon->options.mountpoint;
+    const char *mountpoint =
+        CONTAINER_OF(job, struct daemon_loop, flush)->daemon->options.mountpoint;
     AUTO_CLOSE int fd = mountpoint ? open(mountpoint, O_RDONLY | O_CLOEXEC) : -1;
 
     if (fd >= 0)
         syncfs(fd);
 }
 
-static void nothing_more(UNUSED struct work_item *job)
+static void flush_done(UNUSED struct work_item *job)
 {
 }
 
 /* Jobs may be waiting for the kernel, and the kernel for us, so we serve on until they are done. */
-static void begin_to_stop(struct loop *loop)
+static void begin_stop(struct daemon_loop *loop)
 {
     loop->is_stopping = true;
-    loop->polled[FROM_HOST].fd = -1;
+    loop->polled[FROM_INOTIFY].fd = -1;
     close_fd(&loop->polled[FROM_CLIENTS].fd);
     close_fd(&loop->polled[FROM_SIGNALS].fd);
-    loop->flush = (struct work_item){.run = flush_mapped_pages, .done = nothing_more};
+    loop->flush = (struct work_item){.run = flush_mapped_pages, .done = flush_done};
     pool_submit(&loop->daemon->workers, &loop->flush);
 }
 
-static bool is_done(const struct loop *loop)
+static bool is_done(const struct daemon_loop *loop)
 {
     const struct daemon *daemon = loop->daemon;
 
@@ -111,7 +107,7 @@ static bool is_done(const struct loop *loop)
            (loop->is_stopping && daemon->workers.unfinished + daemon->notifier.unfinished == 0);
 }
 
-static void check_project_if_due(struct loop *loop)
+static void check_project_if_due(struct daemon_loop *loop)
 {
     int64_t now = monotonic_ns();
 
@@ -121,16 +117,16 @@ static void check_project_if_due(struct loop *loop)
     watch_check_project(loop->daemon);
 }
 
-static void attend_to_the_rest(struct loop *loop, bool is_busy)
+static void poll_events(struct daemon_loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
-    int resting_ms = watch_needs_checks(daemon) ? PROJECT_CHECK_MS : -1;
-    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : resting_ms;
+    int check_ms = watch_needs_checks(daemon) ? PROJECT_CHECK_MS : -1;
+    int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : check_ms;
 
     check_project_if_due(loop);
-    if (poll(loop->polled, LOWERS_OF_WORK, is_busy ? 0 : idle_ms) <= 0)
+    if (poll(loop->polled, SOURCE_COUNT, is_busy ? 0 : idle_ms) <= 0)
         return;
-    if (loop->polled[FROM_HOST].revents)
+    if (loop->polled[FROM_INOTIFY].revents)
         watch_drain(daemon);
     if (loop->polled[FROM_WORKERS].revents)
         pool_finish(&daemon->workers);
@@ -139,7 +135,7 @@ static void attend_to_the_rest(struct loop *loop, bool is_busy)
     if (loop->polled[FROM_CLIENTS].revents)
         control_accept(daemon, loop->polled[FROM_CLIENTS].fd);
     if (loop->polled[FROM_SIGNALS].revents)
-        begin_to_stop(loop);
+        begin_stop(loop);
 }
 
 static int open_signals(void)
@@ -157,17 +153,18 @@ static bool has_several_cpus(void)
     return sched_getaffinity(0, sizeof cpus, &cpus) < 0 || CPU_COUNT(&cpus) > 1;
 }
 
-static int start(struct loop *loop)
+static int start(struct daemon_loop *loop)
 {
     struct daemon *daemon = loop->daemon;
-    /* Unbounded: a worker that waits for the kernel may depend on one that has yet to start. */
+    /* Workers are unlimited: one that waits for the kernel may depend on one that has yet to start.
+     */
     int workers = pool_start(&daemon->workers, SIZE_MAX);
     int notifier = pool_start(&daemon->notifier, 1);
 
     watch_start(daemon);
-    const int fds[LOWERS_OF_WORK] = {
+    const int fds[SOURCE_COUNT] = {
         [FROM_KERNEL] = fuse_session_fd(daemon->fuse),
-        [FROM_HOST] = daemon->inotify_fd,
+        [FROM_INOTIFY] = daemon->inotify_fd,
         [FROM_WORKERS] = workers < 0 ? workers : daemon->workers.done_fd,
         [FROM_NOTIFIER] = notifier < 0 ? notifier : daemon->notifier.done_fd,
         [FROM_CLIENTS] = control_listen(daemon->overlay->session),
@@ -176,22 +173,22 @@ static int start(struct loop *loop)
     int r = checked(fcntl(fds[FROM_KERNEL], F_SETFL, O_NONBLOCK));
     if (r == 0)
         r = watchdog_start(&loop->watchdog, daemon->fuse);
-    for (size_t i = 0; i < LOWERS_OF_WORK; i++) {
+    for (size_t i = 0; i < SOURCE_COUNT; i++) {
         loop->polled[i] = (struct pollfd){.fd = fds[i], .events = POLLIN};
-        if (fds[i] < 0 && i != FROM_HOST)
+        if (fds[i] < 0 && i != FROM_INOTIFY)
             r = fds[i];
     }
     return r;
 }
 
-static void stop(struct loop *loop)
+static void stop(struct daemon_loop *loop)
 {
     struct daemon *daemon = loop->daemon;
 
     unlinkat(daemon->overlay->session->dir_fd, CONTROL_NAME, 0);
     close_fd(&loop->polled[FROM_CLIENTS].fd);
     close_fd(&loop->polled[FROM_SIGNALS].fd);
-    /* Nobody is left to hear the answer to these, and the kernel's references are void. */
+    /* Nobody waits for the parked requests any more, and the kernel's references are void. */
     parking_clear(&daemon->parking);
     pool_stop(&daemon->workers);
     pool_stop(&daemon->notifier);
@@ -203,15 +200,15 @@ static void stop(struct loop *loop)
 
 int daemon_run(struct daemon *daemon)
 {
-    struct loop loop = {.daemon = daemon, .may_spin = has_several_cpus()};
+    struct daemon_loop loop = {.daemon = daemon, .may_spin = has_several_cpus()};
     int r = start(&loop);
 
     while (r >= 0 && !is_done(&loop)) {
         r = serve_burst(&loop);
-        attr_batch_send(&daemon->attr_batch);
+        attr_batch_send(daemon);
         overlay_maybe_compact(daemon->overlay);
         if (r >= 0 && !is_done(&loop))
-            attend_to_the_rest(&loop, r > 0);
+            poll_events(&loop, r > 0);
     }
     stop(&loop);
     return r < 0 ? fail_errno(r, "cannot serve session %s", daemon->overlay->session->name) : 0;

@@ -1,7 +1,7 @@
 /*
- * fsync: the file, the names that lead to it in upper/, and then the journal. So as on ext4 it
- * keeps the way to the file too. The caller could not see to that: it cannot know that a copy-up
- * has made new directories.
+ * fsync syncs the file, the directories that lead to it in upper/, and then the journal. So, as on
+ * ext4, the file's path survives a crash too. The caller could not see to that: it cannot know that
+ * a copy-up has made new directories.
  */
 #include "daemon/operations.h"
 #include "daemon/reply.h"
@@ -13,7 +13,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-/* It has descriptors of its own: the overlay may close the cached ones at any time. */
+/* A job has descriptors of its own, because the overlay may close the cached ones at any time. */
 struct sync_job {
     struct work_item job;
     fuse_req_t req;
@@ -21,51 +21,56 @@ struct sync_job {
     const struct session *unsynced_session;
     uint64_t journal_writes;
     bool was_in_upper;
-    bool data_only;  /* of the first descriptor */
-    bool everything; /* the file system of the first descriptor, in place of them all */
+    bool data_only; /* of the first descriptor */
+    bool whole_fs;  /* sync the file system of the first descriptor, in place of them all */
     int fds[MAX_SINGLE_SYNCS + 2];
     size_t count;
     int result;
 };
 
-static int sync_all(const struct sync_job *job)
+static int sync_descriptors(const struct sync_job *job)
 {
-    int r = job->everything ? checked(syncfs(job->fds[0])) : 0;
-
-    for (size_t i = 0; r == 0 && !job->everything && i < job->count; i++)
-        r = checked(job->data_only && i == 0 ? fdatasync(job->fds[i]) : fsync(job->fds[i]));
-    return r == 0 && job->unsynced_session ? session_sync(job->unsynced_session) : r;
+    if (job->whole_fs)
+        return checked(syncfs(job->fds[0]));
+    for (size_t i = 0; i < job->count; i++) {
+        if ((job->data_only && i == 0 ? fdatasync(job->fds[i]) : fsync(job->fds[i])) < 0)
+            return negative_errno();
+    }
+    return 0;
 }
 
 static void run_sync(struct work_item *base)
 {
     struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
 
-    if (job->result == 0)
-        job->result = sync_all(job);
+    if (job->result < 0)
+        return;
+    job->result = sync_descriptors(job);
+    if (job->result == 0 && job->unsynced_session)
+        job->result = session_sync(job->unsynced_session);
 }
 
-static void find_unsynced_names(const struct node *node, struct dentry_vec *entries)
+static void find_unsynced_names(const struct node *node, struct dentry_vec *dentries)
 {
     for (struct dentry *name = node->names; name; name = name->next_name) {
         for (struct dentry *above = name; above; above = above->dir->names) {
             if (!above->is_synced && above->dir->in_upper)
-                vec_push(entries, above);
+                vec_push(dentries, above);
         }
     }
 }
 
 static void note_success(struct daemon *daemon, const struct sync_job *job)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
 
     daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
     daemon->session_is_synced = true;
     /* No name has changed meanwhile if the journal has not. */
     if (job->was_in_upper && job->journal_writes == daemon->overlay->journal.writes)
-        find_unsynced_names(job->node, &entries);
-    VEC_EACH (struct dentry *, entry, &entries)
-        entry->is_synced = true;
+        find_unsynced_names(job->node, &dentries);
+    VEC_EACH (struct dentry *, dentry, &dentries)
+        dentry->is_synced = true;
 }
 
 static void sync_done(struct work_item *base)
@@ -81,36 +86,43 @@ static void sync_done(struct work_item *base)
     reply_result(job->req, job->result);
 }
 
-static int add_copy_of(struct sync_job *job, int fd, bool is_dir)
+/* Gives the job its own descriptor for the file of `fd`, which may be an error. */
+static int add_descriptor(struct sync_job *job, int fd, bool is_dir)
 {
-    if (fd >= 0)
-        fd = is_dir ? open_beneath(fd, "", O_RDONLY | O_DIRECTORY, 0)
-                    : checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-    if (fd >= 0)
-        job->fds[job->count++] = fd;
-    return MIN(fd, 0);
+    if (fd < 0)
+        return fd;
+    int own = is_dir ? open_beneath(fd, "", O_RDONLY | O_DIRECTORY, 0)
+                     : checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+    if (own < 0)
+        return own;
+    job->fds[job->count++] = own;
+    return 0;
 }
 
-static int gather(struct daemon *daemon, struct sync_job *job)
+static int open_descriptors(struct daemon *daemon, struct sync_job *job)
 {
-    AUTO_VEC struct dentry_vec entries = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
     struct overlay *overlay = daemon->overlay;
     struct node *node = job->node;
-    int r = node->in_upper ? add_copy_of(job, upper_fd(overlay, node), S_ISDIR(node->type)) : 0;
+    int r = node->in_upper ? add_descriptor(job, upper_fd(overlay, node), S_ISDIR(node->type)) : 0;
 
-    find_unsynced_names(node, &entries);
-    job->everything = entries.count > MAX_SINGLE_SYNCS;
-    VEC_EACH (const struct dentry *, entry, &entries) {
-        if (r == 0 && !job->everything)
-            r = add_copy_of(job, upper_fd(overlay, entry->dir), true);
+    if (r < 0)
+        return r;
+    find_unsynced_names(node, &dentries);
+    job->whole_fs = dentries.count > MAX_SINGLE_SYNCS;
+    if (job->whole_fs)
+        return add_descriptor(job, overlay->journal.fd, false);
+    VEC_EACH (const struct dentry *, dentry, &dentries) {
+        r = add_descriptor(job, upper_fd(overlay, dentry->dir), true);
+        if (r < 0)
+            return r;
     }
-    if (r == 0 && (job->everything || job->journal_writes != daemon->synced_writes))
-        r = add_copy_of(job, overlay->journal.fd, false);
-    return r;
+    if (job->journal_writes == daemon->synced_writes)
+        return 0;
+    return add_descriptor(job, overlay->journal.fd, false);
 }
 
-static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only,
-                     UNUSED struct fuse_file_info *file)
+void op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, UNUSED struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
@@ -125,12 +137,6 @@ static void on_fsync(fuse_req_t req, fuse_ino_t id, int data_only,
         .was_in_upper = node->in_upper,
         .data_only = data_only && node_is_written(node),
     };
-    job->result = gather(daemon, job);
+    job->result = open_descriptors(daemon, job);
     pool_submit(&daemon->workers, &job->job);
-}
-
-void add_sync_operations(struct fuse_lowlevel_ops *ops)
-{
-    ops->fsync = on_fsync;
-    ops->fsyncdir = on_fsync;
 }

@@ -1,5 +1,5 @@
-/* Reading contents. The kernel caches them, so each request comes once. */
-#include "daemon/cache_validate.h"
+/* The requests that read contents. The kernel caches those, so each is asked for once. */
+#include "daemon/kernel_cache.h"
 #include "daemon/operations.h"
 #include "daemon/reply.h"
 #include "lib/alloc.h"
@@ -23,38 +23,41 @@ static ssize_t read_range(int fd, char *bytes, size_t size, off_t offset, off_t 
     return more < 0 ? more : length + more;
 }
 
-static void on_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
-                    struct fuse_file_info *file)
+void op_read(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
     AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
-    struct stat host;
-    bool is_hosts = !node->in_upper && !node->unlinked && node->origin &&
-                    view_stat_for_reading(daemon->overlay, node, &host) == 0;
-    off_t host_size = is_hosts ? host.st_size : -1;
-    int r = host_size < 0 ? 0
-                          : cache_validate(daemon, node, host_size, offset + (off_t)size,
-                                           file->flags & O_DIRECT);
-    int fd = r < 0 ? r : view_file_fd(daemon->overlay, node);
-    ssize_t length = fd < 0 ? fd : read_range(fd, bytes, size, offset, host_size);
+    struct stat lower;
+    bool in_lower = !node->in_upper && !node->unlinked && node->origin &&
+                    view_stat_for_reading(daemon->overlay, node, &lower) == 0;
+    int r = in_lower ? cache_validate(daemon, node, lower.st_size, offset + (off_t)size,
+                                      file->flags & O_DIRECT)
+                     : 0;
 
+    if (r < 0) {
+        reply_result(req, r);
+        return;
+    }
+    int fd = view_file_fd(daemon->overlay, node);
+    ssize_t length =
+        fd < 0 ? fd : read_range(fd, bytes, size, offset, in_lower ? lower.st_size : -1);
     if (length < 0) {
         reply_result(req, (int)length);
         return;
     }
     node->was_read = true;
     fuse_reply_buf(req, bytes, (size_t)length);
-    /* After the reply, so that the reader does not wait for it. */
-    if (is_hosts && offset == 0 && length == host_size)
-        read_log_note_whole(daemon->overlay, node, &host, bytes);
+    /* The read is noted after the reply, so that the reader does not wait for that. */
+    if (in_lower && offset == 0 && length == lower.st_size)
+        read_log_note_whole(daemon->overlay, node, &lower, bytes);
     else if (!node->in_upper)
         read_log_note(daemon->overlay, node, fd);
     else if (offset == 0)
         merge_base_note_read(daemon->overlay, node);
 }
 
-static void on_readlink(fuse_req_t req, fuse_ino_t id)
+void op_readlink(fuse_req_t req, fuse_ino_t id)
 {
     struct node *node = node_of(req, id);
     AUTO_FREE char *target = NULL;
@@ -67,9 +70,9 @@ static void on_readlink(fuse_req_t req, fuse_ino_t id)
         fuse_reply_readlink(req, target);
 }
 
-/* SEEK_DATA and SEEK_HOLE; the kernel does the rest by itself. */
-static void on_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
-                     UNUSED struct fuse_file_info *file)
+/* Only SEEK_DATA and SEEK_HOLE come here. The kernel does the rest by itself. */
+void op_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
+              UNUSED struct fuse_file_info *file)
 {
     int fd = view_file_fd(daemon_of(req)->overlay, node_of(req, id));
     off_t found = fd < 0 ? -1 : lseek(fd, offset, whence);
@@ -78,11 +81,4 @@ static void on_lseek(fuse_req_t req, fuse_ino_t id, off_t offset, int whence,
         reply_result(req, fd < 0 ? fd : negative_errno());
     else
         fuse_reply_lseek(req, found);
-}
-
-void add_read_operations(struct fuse_lowlevel_ops *ops)
-{
-    ops->read = on_read;
-    ops->readlink = on_readlink;
-    ops->lseek = on_lseek;
 }

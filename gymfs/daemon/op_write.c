@@ -1,13 +1,12 @@
 /*
- * Changing contents. There is no write-back cache: each write() reaches us before it returns, so a
- * quota refuses the very call that would cross it, and a kill loses nothing that was acknowledged.
+ * The requests that change contents. There is no write-back cache: each write() reaches the daemon
+ * before it returns. So a quota refuses the very call that would cross it, and a kill loses nothing
+ * that was acknowledged.
  */
-#include "daemon/attr_race.h"
-#include "daemon/invalidate.h"
+#include "daemon/kernel_cache.h"
 #include "daemon/operations.h"
 #include "daemon/prepare_write.h"
 #include "daemon/reply.h"
-#include "daemon/set_id.h"
 #include "overlay/read_log.h"
 #include "overlay/view.h"
 
@@ -16,21 +15,21 @@
 
 /* A short copy is allowed, and lets other requests in between. */
 enum {
-    LONGEST_COPY = 8 << 20
+    MAX_COPY_SIZE = 8 << 20
 };
 
-static void note_end(struct overlay *overlay, struct node *node, uint64_t end)
+static void grow_to(struct overlay *overlay, struct node *node, uint64_t end)
 {
     if (end > node->size)
         node_set_size(overlay, node, end);
 }
 
 /*
- * The kernel appends at the size that it has cached, and does not ask again first. If the host has
- * appended since, that is in the middle of the host's text.
+ * The kernel appends at the size that it has cached, and does not ask again first. If the user has
+ * appended in the project since, that is in the middle of their text.
  */
-static off_t true_offset(struct overlay *overlay, struct node *node, off_t offset,
-                         const struct fuse_file_info *file)
+static off_t write_offset(struct overlay *overlay, struct node *node, off_t offset,
+                          const struct fuse_file_info *file)
 {
     struct stat st;
 
@@ -41,12 +40,12 @@ static off_t true_offset(struct overlay *overlay, struct node *node, off_t offse
     return node_stat(overlay, node, &st) == 0 ? st.st_size : offset;
 }
 
-static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off_t asked,
-                     struct fuse_file_info *file)
+void op_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off_t asked,
+              struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
-    off_t offset = true_offset(daemon->overlay, node, asked, file);
+    off_t offset = write_offset(daemon->overlay, node, asked, file);
     int fd = file->writepage ? prepare_write_back(daemon, node)
                              : prepare_write(daemon, node, (uint64_t)offset + size);
     bool is_direct = file->fh == DIRECT_HANDLE && !file->writepage;
@@ -58,7 +57,7 @@ static void on_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t si
                      cut_short_note_write(daemon->overlay, node, r < 0 ? r : negative_errno()));
         return;
     }
-    note_end(daemon->overlay, node, (uint64_t)(offset + written));
+    grow_to(daemon->overlay, node, (uint64_t)(offset + written));
     if (file->writepage)
         attr_race_discard(daemon, node);
     if (offset != asked)
@@ -86,15 +85,15 @@ static int allocate(struct daemon *daemon, struct node *node, int mode, off_t of
     if (mode & FALLOC_FL_KEEP_SIZE && !(mode & FALLOC_FL_PUNCH_HOLE))
         length = MIN(length, (off_t)node->size - offset);
     int r = checked(length > 0 ? fallocate(fd, mode, offset, length) : futimens(fd, only_mtime));
-    /* One that fails on a full disk may have grown the file part of the way. */
+    /* A call that fails on a full disk may have grown the file part of the way. */
     if (fstat(fd, &st) == 0)
         node_set_size(daemon->overlay, node, (uint64_t)st.st_size);
     attr_race_discard(daemon, node);
     return r;
 }
 
-static void on_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, off_t length,
-                         UNUSED struct fuse_file_info *file)
+void op_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, off_t length,
+                  UNUSED struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
@@ -103,12 +102,12 @@ static void on_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, 
     reply_result(req, cut_short_note_write(daemon->overlay, node, r));
 }
 
-struct position {
+struct file_position {
     struct node *node;
     off_t offset;
 };
 
-static ssize_t copy_range(struct daemon *daemon, struct position from, struct position to,
+static ssize_t copy_range(struct daemon *daemon, struct file_position from, struct file_position to,
                           size_t length)
 {
     struct stat st;
@@ -117,9 +116,11 @@ static ssize_t copy_range(struct daemon *daemon, struct position from, struct po
     if (r < 0 || from.offset >= st.st_size)
         return r;
     /* Callers ask for far more than there is, and only what there is counts against the quota. */
-    length = MIN(MIN(length, LONGEST_COPY), (size_t)(st.st_size - from.offset));
+    length = MIN(MIN(length, MAX_COPY_SIZE), (size_t)(st.st_size - from.offset));
     int to_fd = prepare_write(daemon, to.node, (uint64_t)to.offset + length);
-    int from_fd = to_fd < 0 ? to_fd : view_file_fd(daemon->overlay, from.node);
+    if (to_fd < 0)
+        return to_fd;
+    int from_fd = view_file_fd(daemon->overlay, from.node);
     if (from_fd < 0)
         return from_fd;
     read_log_note(daemon->overlay, from.node, from_fd);
@@ -128,28 +129,21 @@ static ssize_t copy_range(struct daemon *daemon, struct position from, struct po
     if (copied < 0)
         return errno == ENOSYS || errno == EINVAL ? -EOPNOTSUPP : negative_errno();
     if (copied > 0)
-        note_end(daemon->overlay, to.node, (uint64_t)to.offset);
+        grow_to(daemon->overlay, to.node, (uint64_t)to.offset);
     return copied;
 }
 
-static void on_copy_file_range(fuse_req_t req, fuse_ino_t from, off_t from_offset,
-                               UNUSED struct fuse_file_info *from_file, fuse_ino_t to,
-                               off_t to_offset, UNUSED struct fuse_file_info *to_file,
-                               size_t length, UNUSED int flags)
+void op_copy_file_range(fuse_req_t req, fuse_ino_t from, off_t from_offset,
+                        UNUSED struct fuse_file_info *from_file, fuse_ino_t to, off_t to_offset,
+                        UNUSED struct fuse_file_info *to_file, size_t length, UNUSED int flags)
 {
-    ssize_t copied = copy_range(daemon_of(req), (struct position){node_of(req, from), from_offset},
-                                (struct position){node_of(req, to), to_offset}, length);
+    ssize_t copied =
+        copy_range(daemon_of(req), (struct file_position){node_of(req, from), from_offset},
+                   (struct file_position){node_of(req, to), to_offset}, length);
 
     if (copied < 0)
         reply_result(req,
                      cut_short_note_write(daemon_of(req)->overlay, node_of(req, to), (int)copied));
     else
         fuse_reply_write(req, (size_t)copied);
-}
-
-void add_write_operations(struct fuse_lowlevel_ops *ops)
-{
-    ops->write = on_write;
-    ops->fallocate = on_fallocate;
-    ops->copy_file_range = on_copy_file_range;
 }

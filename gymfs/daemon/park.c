@@ -7,46 +7,46 @@
 
 #include <string.h>
 
-#define WAIT_FOR_FORGETS (5 * MILLISECOND)
-#define WAIT_FOR_DRAIN SECOND
+#define FORGET_TIMEOUT (5 * MILLISECOND)
+#define DRAIN_TIMEOUT SECOND
 
 struct parked {
-    struct request_state attempt;
-    const struct node *copied;
-    uint64_t files_then;
+    struct request_state state;
+    const struct node *copied; /* whose copy-up it waits for */
+    uint64_t files_before;     /* the usage when it began to wait for forgets */
     _Alignas(uint64_t) char message[];
 };
 
-static void serve(struct daemon *daemon, struct request_state attempt)
+static void serve(struct daemon *daemon, struct request_state state)
 {
-    daemon->parking.current = attempt;
+    daemon->parking.current = state;
     daemon->parking.io_error_seq = io_error_seq();
     fuse_session_process_buf(daemon->fuse,
-                             &(struct fuse_buf){.mem = attempt.message, .size = attempt.size});
+                             &(struct fuse_buf){.mem = state.message, .size = state.size});
 }
 
 void request_serve(struct daemon *daemon, void *message, size_t size)
 {
-    request_stats_count(&daemon->counts, message);
+    request_stats_count(&daemon->stats, message);
     serve(daemon, (struct request_state){.message = message, .size = size});
 }
 
-static struct parked *park(struct daemon *daemon, struct parked_vec *lot)
+static struct parked *park(struct daemon *daemon, struct parked_vec *queue)
 {
     const struct request_state *current = &daemon->parking.current;
     struct parked *parked = xzalloc(sizeof *parked + current->size);
 
-    parked->attempt = *current;
-    parked->attempt.message = memcpy(parked->message, current->message, current->size);
-    vec_push(lot, parked);
+    parked->state = *current;
+    parked->state.message = memcpy(parked->message, current->message, current->size);
+    vec_push(queue, parked);
     return parked;
 }
 
-static struct parked_vec take_all(struct parked_vec *lot)
+static struct parked_vec take_all(struct parked_vec *queue)
 {
-    struct parked_vec all = *lot;
+    struct parked_vec all = *queue;
 
-    *lot = (struct parked_vec){0};
+    *queue = (struct parked_vec){0};
     return all;
 }
 
@@ -65,21 +65,21 @@ void unpark_after_copy(struct daemon *daemon, const struct node *node, int resul
             vec_push(&daemon->parking.for_copies, parked);
             continue;
         }
-        parked->attempt.copy_error = result;
-        serve(daemon, parked->attempt);
+        parked->state.copy_error = result;
+        serve(daemon, parked->state);
         free(parked);
     }
 }
 
-int park_for_forgets(struct daemon *daemon)
+bool park_for_forgets(struct daemon *daemon)
 {
     if (daemon->overlay->open_unlinked.count == 0 || daemon->parking.current.gave_up)
-        return 0;
+        return false;
     struct parked *parked = park(daemon, &daemon->parking.for_forgets);
-    parked->files_then = daemon->overlay->usage.files;
-    if (!parked->attempt.deadline)
-        parked->attempt.deadline = monotonic_ns() + WAIT_FOR_FORGETS;
-    return PARKED;
+    parked->files_before = daemon->overlay->usage.files;
+    if (!parked->state.deadline)
+        parked->state.deadline = monotonic_ns() + FORGET_TIMEOUT;
+    return true;
 }
 
 void unpark_after_forgets(struct daemon *daemon, bool is_drained)
@@ -90,13 +90,12 @@ void unpark_after_forgets(struct daemon *daemon, bool is_drained)
     int64_t now = monotonic_ns();
 
     VEC_EACH (struct parked *, parked, &all) {
-        parked->attempt.gave_up =
-            now > parked->attempt.deadline + (is_drained ? 0 : WAIT_FOR_DRAIN);
-        if (!parked->attempt.gave_up && daemon->overlay->usage.files >= parked->files_then) {
+        parked->state.gave_up = now > parked->state.deadline + (is_drained ? 0 : DRAIN_TIMEOUT);
+        if (!parked->state.gave_up && daemon->overlay->usage.files >= parked->files_before) {
             vec_push(&daemon->parking.for_forgets, parked);
             continue;
         }
-        serve(daemon, parked->attempt);
+        serve(daemon, parked->state);
         free(parked);
     }
 }

@@ -11,25 +11,29 @@
 #include <stdint.h>
 
 struct daemon;
-struct fuse_buf;
 struct node;
 
-/* What a handler returns, in place of an error, when it has parked its request. */
-#define PARKED (-ERESTART)
+/*
+ * The result of a function that has parked its request. It is negative, so that callers pass it up
+ * as they would an error, but lies below every negative errno (-1 to -4095).
+ */
+enum {
+    PARKED = -4096
+};
 
 struct request_state {
     void *message;
     size_t size;
     int copy_error;   /* the copy-up that it waited for has failed */
     int64_t deadline; /* of its wait for forgets; 0 if it never waited */
-    bool gave_up;
+    bool gave_up;     /* that wait is over */
 };
 
 DEFINE_VEC(parked_vec, struct parked);
 
 struct parking {
     struct request_state current;
-    unsigned io_error_seq; /* of its start */
+    unsigned io_error_seq; /* when the current request began */
     struct parked_vec for_copies;
     struct parked_vec for_forgets;
 };
@@ -37,14 +41,16 @@ struct parking {
 /* Serves a request that has just been read. */
 void request_serve(struct daemon *daemon, void *message, size_t size);
 
+/* Parks the current request until the copy-up of `node` has ended. Returns PARKED. */
 int park_for_copy(struct daemon *daemon, const struct node *node);
 void unpark_after_copy(struct daemon *daemon, const struct node *node, int result);
 
 /*
- * An unlinked file is charged until the kernel forgets it, and the next write can overtake that
- * message. Returns 0 without parking if there is nothing to wait for, or it has waited enough.
+ * An unlinked file counts against the quota until the kernel forgets it, and the next write can
+ * overtake that message. Parks the current request and returns true, unless there is nothing to
+ * wait for or it has waited enough.
  */
-int park_for_forgets(struct daemon *daemon);
-/* `is_drained`: the kernel has nothing more to say just now. */
+bool park_for_forgets(struct daemon *daemon);
+/* `is_drained`: the kernel has no request waiting just now. */
 void unpark_after_forgets(struct daemon *daemon, bool is_drained);
 void parking_clear(struct parking *parking);

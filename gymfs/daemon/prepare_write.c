@@ -1,42 +1,114 @@
 #include "daemon/prepare_write.h"
 
-#include "daemon/cache_validate.h"
-#include "daemon/database_pin.h"
-#include "daemon/invalidate.h"
+#include "daemon/kernel_cache.h"
 #include "daemon/quota.h"
 #include "lib/alloc.h"
 #include "overlay/copy_up.h"
+#include "overlay/sqlite_files.h"
 #include "overlay/view.h"
 
 #include <sys/param.h>
 
-struct need {
+/* A database and its side files, as far as their data is in the project. Each is referenced. */
+struct database_files {
+    struct overlay *overlay;
+    struct node_vec files;
+    struct usage cost;
+};
+
+static void database_files_clear(struct database_files *set)
+{
+    VEC_EACH (struct node *, file, &set->files)
+        node_unref(set->overlay, file, 1);
+    vec_clear(&set->files);
+}
+
+/* Returns the file, or NULL if there is none to copy. */
+static struct node *add_database_file(struct database_files *set, struct node *dir,
+                                      const char *name)
+{
+    AUTO_REF struct node_ref found = {.overlay = set->overlay};
+    struct stat st;
+
+    if (view_lookup(set->overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
+        found.node->in_upper)
+        return NULL;
+    set->cost.bytes += (uint64_t)st.st_size;
+    set->cost.files++;
+    vec_push(&set->files, found.node);
+    return TAKE_PTR(found.node);
+}
+
+/*
+ * The database comes first. If the user moves pages into it meanwhile, the log that is copied
+ * afterwards still has them.
+ */
+static int copy_up_database(struct daemon *daemon, struct node *dir, const char *name)
+{
+    AUTO(database_files_clear) struct database_files set = {.overlay = daemon->overlay};
+    struct node *database = add_database_file(&set, dir, name);
+
+    if (!database || !is_database(view_file_fd(set.overlay, database)))
+        return 0;
+    for (enum side_file which = 0; which < SIDE_FILES; which++) {
+        AUTO_FREE char *side = side_file_name(name, which);
+        add_database_file(&set, dir, side);
+    }
+    int r = quota_check(daemon, dir, name, set.cost);
+    for (size_t i = 0; r == 0 && i < set.files.count; i++)
+        r = copy_batch_add(set.overlay, set.files.items[i]);
+    int published = copy_batch_publish(set.overlay);
+    VEC_EACH (struct node *, file, &set.files)
+        invalidate_node(daemon, file);
+    return r < 0 ? r : published;
+}
+
+/*
+ * An SQLite database and its side files (sqlite_files.h) are copied together, at the first write to
+ * one of them. From then on the view shows none of the project's.
+ */
+static int copy_up_if_database(struct daemon *daemon, struct node *file)
+{
+    const char *name = "";
+    struct node *dir = node_parent(file, &name);
+    enum side_file which;
+    AUTO_FREE char *owner = side_file_owner(name, &which);
+
+    /* A mere reader writes to the -shm file, and must not have to copy a large database for that.
+     */
+    if (!dir || file->copying || (owner ? which == SIDE_FILE_SHM : file->in_upper))
+        return 0;
+    return copy_up_database(daemon, dir, owner ?: name);
+}
+
+/* The size that a file will have after a write. */
+struct write_bounds {
     uint64_t at_least;
     uint64_t at_most;
-    bool is_forced;
+    bool is_forced; /* no quota may refuse it */
 };
 
 struct copy_job {
     struct work_item job;
     struct daemon *daemon;
     struct copy_up copy;
-    uint64_t stamp;
+    uint64_t data_version;
 };
 
 /* The watcher ignores the file from here on, so this is the last chance to tell the kernel. */
-static int finish(struct copy_job *job)
+static int finish_copy(struct copy_job *job)
 {
     struct daemon *daemon = job->daemon;
     struct node *node = job->copy.node;
     struct stat st;
-    bool host_was_quiet = node_stat(daemon->overlay, node, &st) == 0 &&
-                          data_version(&st) == job->stamp &&
-                          node->kernel_cached.stamp == job->stamp;
+    bool was_unchanged = node_stat(daemon->overlay, node, &st) == 0 &&
+                         data_version(&st) == job->data_version &&
+                         node->kernel_cached.data_version == job->data_version;
     /* A read that overtook the parked write has cached the bytes that it is about to replace. */
     bool may_have_old_pages = node->was_read && job->copy.length > 0;
     int r = copy_up_finish(daemon->overlay, &job->copy);
 
-    if (!host_was_quiet || may_have_old_pages)
+    if (!was_unchanged || may_have_old_pages)
         invalidate_node(daemon, node);
     return r;
 }
@@ -52,7 +124,7 @@ static void copy_done(struct work_item *base)
     AUTO_REF struct node_ref file = {job->daemon->overlay, node_ref(job->copy.node)};
 
     file.node->copying = false;
-    unpark_after_copy(job->daemon, file.node, finish(job));
+    unpark_after_copy(job->daemon, file.node, finish_copy(job));
 }
 
 static int start_copy(struct daemon *daemon, struct node *node, const struct stat *st,
@@ -65,11 +137,11 @@ static int start_copy(struct daemon *daemon, struct node *node, const struct sta
         return r;
     job->job = (struct work_item){.run = run_copy, .done = copy_done};
     job->daemon = daemon;
-    job->stamp = data_version(st);
+    job->data_version = data_version(st);
     /* The usual case, O_TRUNC, has nothing to copy and nothing to wait for. */
     if (job->copy.length == 0) {
         copy_up_run(&job->copy);
-        return finish(job);
+        return finish_copy(job);
     }
     job->copy.durable = true;
     node->copying = true;
@@ -77,7 +149,7 @@ static int start_copy(struct daemon *daemon, struct node *node, const struct sta
     return park_for_copy(daemon, node);
 }
 
-static int copy_up(struct daemon *daemon, struct node *node, struct need need)
+static int copy_up(struct daemon *daemon, struct node *node, struct write_bounds bounds)
 {
     struct stat st;
 
@@ -88,38 +160,42 @@ static int copy_up(struct daemon *daemon, struct node *node, struct need need)
     int r = node_stat(daemon->overlay, node, &st);
     if (r < 0)
         return r;
-    uint64_t size = MIN(MAX((uint64_t)st.st_size, need.at_least), need.at_most);
-    if (need.is_forced)
+    uint64_t size = MIN(MAX((uint64_t)st.st_size, bounds.at_least), bounds.at_most);
+    if (bounds.is_forced)
         quota_note_size(daemon, node, size);
     else
         r = quota_check_size(daemon, node, size);
-    /* Not just `size`: a copy without what the host has appended since would be merged as a cut. */
-    return r < 0 ? r : start_copy(daemon, node, &st, need.at_most);
+    if (r < 0)
+        return r;
+    /* Not just `size`: a copy without what the user has appended since would be merged as a cut. */
+    return start_copy(daemon, node, &st, bounds.at_most);
 }
 
-static int writable(struct daemon *daemon, struct node *node, struct need need)
+static int prepare(struct daemon *daemon, struct node *node, struct write_bounds bounds)
 {
     /* To empty a file needs none of the old bytes, and a reader does it to a database's log. */
-    int r = need.at_most > 0 ? database_pin_before(daemon, node) : 0;
+    int r = bounds.at_most > 0 ? copy_up_if_database(daemon, node) : 0;
 
-    if (r < 0 && (r == PARKED || !need.is_forced))
+    if (r < 0 && (r == PARKED || !bounds.is_forced))
         return r;
-    r = node->in_upper ? quota_check_size(daemon, node, need.at_least)
-                       : copy_up(daemon, node, need);
-    return r < 0 ? r : upper_fd(daemon->overlay, node);
+    r = node->in_upper ? quota_check_size(daemon, node, bounds.at_least)
+                       : copy_up(daemon, node, bounds);
+    if (r < 0)
+        return r;
+    return upper_fd(daemon->overlay, node);
 }
 
 int prepare_write(struct daemon *daemon, struct node *node, uint64_t end)
 {
-    return writable(daemon, node, (struct need){.at_least = end, .at_most = INT64_MAX});
+    return prepare(daemon, node, (struct write_bounds){.at_least = end, .at_most = INT64_MAX});
 }
 
 int prepare_truncate(struct daemon *daemon, struct node *node, uint64_t size)
 {
-    return writable(daemon, node, (struct need){.at_least = size, .at_most = size});
+    return prepare(daemon, node, (struct write_bounds){.at_least = size, .at_most = size});
 }
 
 int prepare_write_back(struct daemon *daemon, struct node *node)
 {
-    return writable(daemon, node, (struct need){.at_most = INT64_MAX, .is_forced = true});
+    return prepare(daemon, node, (struct write_bounds){.at_most = INT64_MAX, .is_forced = true});
 }

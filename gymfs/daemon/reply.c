@@ -1,14 +1,13 @@
 #include "daemon/reply.h"
 
-#include "daemon/attr_race.h"
-#include "daemon/cache_validate.h"
+#include "daemon/kernel_cache.h"
 #include "lib/io_error.h"
 #include "overlay/view.h"
 
 #include <sys/param.h>
 
 #define FOREVER (365.0 * 24 * 60 * 60)
-/* An edit through a file's other name is reported to that name's directory, which may be anywhere.
+/* An edit through another hard link is reported to that link's directory, which may be unwatched.
  */
 #define LINKED_TIMEOUT 1.0
 
@@ -32,11 +31,11 @@ double name_timeout(const struct node *dir)
 
 /*
  * Stale pages get a timeout of 0, so that a getattr follows and drops them. So does a link count
- * that may rest on a failed look, which is why stat_for_kernel() comes first.
+ * that may rest on a failed stat, which is why stat_for_kernel() comes first.
  */
 static double attr_timeout(const struct daemon *daemon, struct node *node, const struct stat *st)
 {
-    attr_race_note_asker(daemon, node);
+    attr_race_note_requester(daemon, node);
     if (!node->origin || node_is_written(node))
         return FOREVER;
     if (!cache_note_attrs(node, st) || io_error_since(daemon->parking.io_error_seq) < 0)
@@ -58,8 +57,8 @@ struct stat stat_for_kernel(const struct daemon *daemon, struct node *node, cons
     return presented;
 }
 
-struct fuse_entry_param describe_entry(const struct daemon *daemon, const struct node *dir,
-                                       struct node *node, const struct stat *st)
+struct fuse_entry_param entry_for_kernel(const struct daemon *daemon, const struct node *dir,
+                                         struct node *node, const struct stat *st)
 {
     struct stat presented = stat_for_kernel(daemon, node, st);
 
@@ -75,7 +74,7 @@ void reply_entry(fuse_req_t req, const struct node *dir, struct node *node, cons
                  const struct fuse_file_info *file)
 {
     struct daemon *daemon = daemon_of(req);
-    struct fuse_entry_param entry = describe_entry(daemon, dir, node, st);
+    struct fuse_entry_param entry = entry_for_kernel(daemon, dir, node, st);
 
     if ((file ? fuse_reply_create(req, &entry, file) : fuse_reply_entry(req, &entry)) < 0)
         node_unref(daemon->overlay, node, 1);
@@ -92,7 +91,18 @@ void reply_attr_in_batch(fuse_req_t req, struct node *node, const struct stat *s
 {
     struct daemon *daemon = daemon_of(req);
     struct stat presented = stat_for_kernel(daemon, node, st);
+    double timeout = attr_timeout(daemon, node, st);
 
-    attr_batch_add(&daemon->attr_batch,
-                   &(struct attr_reply){req, presented, attr_timeout(daemon, node, st)});
+    daemon->attr_batch[daemon->attr_batch_count++] = (struct attr_reply){req, presented, timeout};
+    if (daemon->attr_batch_count == ATTR_BATCH_SIZE)
+        attr_batch_send(daemon);
+}
+
+void attr_batch_send(struct daemon *daemon)
+{
+    for (size_t i = 0; i < daemon->attr_batch_count; i++) {
+        const struct attr_reply *reply = &daemon->attr_batch[i];
+        fuse_reply_attr(reply->req, &reply->st, reply->timeout);
+    }
+    daemon->attr_batch_count = 0;
 }

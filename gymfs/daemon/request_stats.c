@@ -1,4 +1,6 @@
 #include "daemon/request_stats.h"
+#include "daemon/operations.h"
+#include "warm_up/warm_up.h"
 
 #include <linux/fuse.h>
 
@@ -38,41 +40,54 @@ static const char *const NAMES[COUNTED_OPCODES] = {
     [FUSE_COPY_FILE_RANGE] = "copy_file_range",
 };
 
-void request_stats_count(struct request_stats *counts, const void *message)
+void request_stats_count(struct request_stats *stats, const void *message)
 {
     const struct fuse_in_header *header = message;
 
-    counts->total++;
+    stats->total++;
     if (header->opcode < COUNTED_OPCODES)
-        counts->by_opcode[header->opcode]++;
+        stats->by_opcode[header->opcode]++;
 }
 
-struct view_activity request_stats_activity(const struct request_stats *counts)
+static struct view_activity activity_of(const struct request_stats *stats)
 {
     static const enum fuse_opcode passive[] = {
         FUSE_INIT,   FUSE_STATFS,  FUSE_OPENDIR,     FUSE_OPEN,   FUSE_FLUSH,
         FUSE_LOOKUP, FUSE_GETATTR, FUSE_READDIRPLUS, FUSE_FORGET, FUSE_BATCH_FORGET,
     };
-    struct view_activity activity = {.all = counts->total - counts->by_opcode[FUSE_IOCTL],
-                                     .lookups = counts->by_opcode[FUSE_LOOKUP]};
+    struct view_activity activity = {.all = stats->total - stats->by_opcode[FUSE_IOCTL],
+                                     .lookups = stats->by_opcode[FUSE_LOOKUP]};
 
     activity.work = activity.all;
     for (size_t i = 0; i < LENGTH(passive); i++)
-        activity.work -= counts->by_opcode[passive[i]];
+        activity.work -= stats->by_opcode[passive[i]];
     return activity;
 }
 
-json_t *request_stats_to_json(const struct request_stats *counts)
+/* The warm-up asks how busy the view is. */
+void op_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED void *argument,
+              UNUSED struct fuse_file_info *file, UNUSED unsigned flags, UNUSED const void *in,
+              UNUSED size_t in_size, UNUSED size_t out_size)
+{
+    struct view_activity activity = activity_of(&daemon_of(req)->stats);
+
+    if (command == VIEW_IOC_ACTIVITY)
+        fuse_reply_ioctl(req, 0, &activity, sizeof activity);
+    else
+        fuse_reply_err(req, ENOSYS);
+}
+
+json_t *request_stats_to_json(const struct request_stats *stats)
 {
     json_t *object = json_object();
-    uint64_t other = counts->total;
+    uint64_t other = stats->total;
 
-    json_set_count(object, "total", counts->total);
+    json_set_count(object, "total", stats->total);
     for (size_t opcode = 0; opcode < COUNTED_OPCODES; opcode++) {
         if (!NAMES[opcode])
             continue;
-        json_set_count(object, NAMES[opcode], counts->by_opcode[opcode]);
-        other -= counts->by_opcode[opcode];
+        json_set_count(object, NAMES[opcode], stats->by_opcode[opcode]);
+        other -= stats->by_opcode[opcode];
     }
     json_set_count(object, "other", other);
     return object;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "lib/json.h"
-#include "warm_up/warm_up.h"
 
 enum {
     COUNTED_OPCODES = 64
@@ -14,6 +13,5 @@ struct request_stats {
 };
 
 /* `message` is a request as read from /dev/fuse. */
-void request_stats_count(struct request_stats *counts, const void *message);
-struct view_activity request_stats_activity(const struct request_stats *counts);
-json_t *request_stats_to_json(const struct request_stats *counts);
+void request_stats_count(struct request_stats *stats, const void *message);
+json_t *request_stats_to_json(const struct request_stats *stats);

@@ -7,8 +7,8 @@
 #include <sys/eventfd.h>
 
 enum {
-    MOMENT_MS = 2,
-    MAX_MOMENTS = 50,
+    START_WAIT_MS = 2,
+    MAX_START_WAITS = 50,
 };
 
 static void enqueue(struct work_queue *queue, struct work_item *job)
@@ -30,10 +30,10 @@ static struct work_item *dequeue(struct work_queue *queue)
     return job;
 }
 
-int pool_start(struct pool *pool, size_t most_threads)
+int pool_start(struct pool *pool, size_t max_threads)
 {
     *pool = (struct pool){
-        .most_threads = most_threads,
+        .max_threads = max_threads,
         .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_work = PTHREAD_COND_INITIALIZER,
@@ -50,7 +50,7 @@ static struct work_item *await_job(struct pool *pool)
     return dequeue(&pool->waiting);
 }
 
-static void *work(void *context)
+static void *thread_main(void *context)
 {
     struct pool *pool = context;
 
@@ -70,12 +70,12 @@ static void *work(void *context)
 static void add_thread(struct pool *pool)
 {
     AUTO_FREE pthread_t *thread = xzalloc(sizeof *thread);
-    int error = pthread_create(thread, NULL, work, pool);
+    int error = pthread_create(thread, NULL, thread_main, pool);
 
     if (error == 0)
         vec_push(&pool->threads, TAKE_PTR(thread));
     if (pool->threads.count == 0) {
-        /* As for memory: the session survives an exit, but no caller survives a hang. */
+        /* As with a lack of memory: the session survives an exit, but no caller survives a hang. */
         log_with_cause(-error, "cannot start a thread");
         die_sigkill();
     }
@@ -86,10 +86,10 @@ void pool_submit(struct pool *pool, struct work_item *job)
     pool->unfinished++;
     pthread_mutex_lock(&pool->lock);
     enqueue(&pool->waiting, job);
-    bool is_short_handed = pool->waiting.length > pool->idle_threads;
+    bool needs_thread = pool->waiting.length > pool->idle_threads;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->has_work);
-    if (is_short_handed && pool->threads.count < pool->most_threads)
+    if (needs_thread && pool->threads.count < pool->max_threads)
         add_thread(pool);
 }
 
@@ -109,28 +109,28 @@ void pool_finish(struct pool *pool)
     }
 }
 
-static void await_some(struct pool *pool, int patience_ms)
+static void finish_within(struct pool *pool, int timeout_ms)
 {
-    if (poll(&(struct pollfd){.fd = pool->done_fd, .events = POLLIN}, 1, patience_ms) > 0)
+    if (poll(&(struct pollfd){.fd = pool->done_fd, .events = POLLIN}, 1, timeout_ms) > 0)
         pool_finish(pool);
 }
 
-void pool_let_begin(struct pool *pool)
+void pool_wait_started(struct pool *pool)
 {
-    bool all_begun = false;
+    bool all_started = false;
 
-    for (int round = 0; round < MAX_MOMENTS && pool->unfinished > 0 && !all_begun; round++) {
+    for (int round = 0; round < MAX_START_WAITS && pool->unfinished > 0 && !all_started; round++) {
         pthread_mutex_lock(&pool->lock);
-        all_begun = pool->waiting.length == 0;
+        all_started = pool->waiting.length == 0;
         pthread_mutex_unlock(&pool->lock);
-        await_some(pool, MOMENT_MS);
+        finish_within(pool, START_WAIT_MS);
     }
 }
 
 void pool_stop(struct pool *pool)
 {
     while (pool->unfinished > 0)
-        await_some(pool, -1);
+        finish_within(pool, -1);
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
     pthread_cond_broadcast(&pool->has_work);

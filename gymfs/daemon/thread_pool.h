@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* Embedded in whatever describes the work. */
+/* A job. It is embedded in the struct that describes the work. */
 struct work_item {
     void (*run)(struct work_item *job);  /* on a thread of the pool */
     void (*done)(struct work_item *job); /* then on the request thread; it frees the job */
@@ -22,12 +22,12 @@ struct work_queue {
 DEFINE_VEC(pthread_vec, pthread_t);
 
 struct pool {
-    size_t most_threads;
+    size_t max_threads;
     size_t unfinished; /* submitted, and not yet `done` */
     int done_fd;       /* readable when pool_finish() has something to do */
     struct pthread_vec threads;
 
-    pthread_mutex_t lock; /* guards the rest */
+    pthread_mutex_t lock; /* guards the fields below */
     pthread_cond_t has_work;
     struct work_queue waiting;
     struct work_queue ran;
@@ -35,11 +35,11 @@ struct pool {
     bool stopping;
 };
 
-int pool_start(struct pool *pool, size_t most_threads);
+int pool_start(struct pool *pool, size_t max_threads);
 void pool_submit(struct pool *pool, struct work_item *job);
 /* Calls `done` for each job that has run. */
 void pool_finish(struct pool *pool);
-/* Waits until every job has ended or has been under way for a moment, but not for long. */
-void pool_let_begin(struct pool *pool);
-/* Waits for all jobs. */
+/* Waits until every job has ended or has run for 2 ms, but for at most 100 ms. */
+void pool_wait_started(struct pool *pool);
+/* Waits for all jobs, and ends the threads. */
 void pool_stop(struct pool *pool);

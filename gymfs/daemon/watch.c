@@ -1,7 +1,6 @@
 #include "daemon/watch.h"
 
-#include "daemon/invalidate.h"
-#include "daemon/project_path.h"
+#include "daemon/kernel_cache.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -9,6 +8,7 @@
 #include "lib/table.h"
 #include "overlay/secrets/secrets.h"
 #include "overlay/view.h"
+#include "session/event_log.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -33,7 +33,7 @@ enum {
 
 /*
  * inotify accepts a watch on any file system, but reports only what goes through this kernel. On
- * NFS, 9p or FUSE that is not every edit. To take a local one for one of those only costs speed.
+ * NFS, 9p or FUSE that is not every edit. A local type that is missing here only costs speed.
  */
 static bool reports_every_edit(int fd)
 {
@@ -68,7 +68,7 @@ static bool reports_every_edit(int fd)
     return false;
 }
 
-static void do_without_watch(struct daemon *daemon, struct lower *lower)
+static void mark_unwatched(struct daemon *daemon, struct lower *lower)
 {
     lower->watch = WATCH_FAILED;
     daemon->lacks_watches = true;
@@ -79,7 +79,7 @@ static void add_watch(void *context, struct lower *lower, int fd)
     struct daemon *daemon = context;
 
     if (daemon->inotify_fd < 0 || !reports_every_edit(fd)) {
-        do_without_watch(daemon, lower);
+        mark_unwatched(daemon, lower);
         return;
     }
     int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
@@ -87,9 +87,9 @@ static void add_watch(void *context, struct lower *lower, int fd)
     if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
         log_warning("out of inotify watches, so the view is slower; raise "
                     "fs.inotify.max_user_watches");
-    /* It can be taken if the host has just moved the directory; that event will bring us back. */
+    /* The watch is in use if the user has just moved the directory. That move's event follows. */
     if (watch < 0 || id_map_find(&daemon->watches, (uint64_t)watch)) {
-        do_without_watch(daemon, lower);
+        mark_unwatched(daemon, lower);
         return;
     }
     lower->watch = watch;
@@ -129,28 +129,27 @@ static const struct overlay_observer OBSERVER = {
     .attrs_changed = on_attrs_changed,
 };
 
-/* The caller holds a reference. `may_be_new`: its origin may have come or gone, not just changed.
- */
+/* The caller holds a reference. With `may_be_new`, the origin may have come or gone. */
 static void refresh_node(struct daemon *daemon, struct node *node, bool may_be_new)
 {
-    struct lower_status seen;
+    struct lower_status status;
     const char *name = "";
 
     if (!node->origin || node_is_written(node))
         return;
-    bool is_lost = node_stat_origin(daemon->overlay, node, &seen) < 0;
+    bool is_lost = node_stat_origin(daemon->overlay, node, &status) < 0;
     /* A file that was replaced keeps its pages, for whoever still has it open. */
     if (!node->origin)
         return;
     struct node *dir = node_parent(node, &name);
-    bool has_successor = may_be_new && !node_is_lower_only(node);
+    bool is_replaced = may_be_new && !node_is_lower_only(node);
 
     /* A live name is left alone: invalidating it would cut off working directories and mounts. */
-    if (dir && (is_lost || (has_successor && !S_ISDIR(node->type))))
+    if (dir && (is_lost || (is_replaced && !S_ISDIR(node->type))))
         on_name_changed(daemon, dir, name);
-    else if (dir && has_successor) /* its listing has the inode number */
+    else if (dir && is_replaced) /* its listing has the inode number */
         invalidate_node(daemon, dir);
-    if (!S_ISDIR(node->type)) /* it may be a censored copy */
+    if (!S_ISDIR(node->type)) /* it may be a redacted copy */
         fd_cache_drop(&daemon->overlay->node_fds, &node->fd);
     invalidate_node(daemon, node);
 }
@@ -179,7 +178,7 @@ static void refresh_tree(struct daemon *daemon, struct lower *top)
     AUTO_VEC struct lower_vec lowers = {0};
     AUTO_VEC struct node_vec nodes = {0};
 
-    /* Nodes, with references, because refreshing one may free lower paths. */
+    /* The nodes are referenced first, because refreshing one may free lower paths. */
     lower_close_tree(daemon->overlay, top);
     lower_collect(top, &lowers);
     VEC_EACH (const struct lower *, lower, &lowers) {
@@ -220,12 +219,12 @@ static void handle_content_event(struct daemon *daemon, struct lower *lower)
 /* An event names one link of a file, but all of them have changed. */
 static void refresh_other_links(struct daemon *daemon, struct lower *dir, const char *name)
 {
-    struct lower_status seen;
+    struct lower_status status;
 
-    if (lower_stat_unfiltered(daemon->overlay, dir, name, &seen) < 0 || !S_ISREG(seen.st.st_mode) ||
-        seen.st.st_nlink < 2)
+    if (lower_stat_unfiltered(daemon->overlay, dir, name, &status) < 0 ||
+        !S_ISREG(status.st.st_mode) || status.st.st_nlink < 2)
         return;
-    TABLE_MATCHES (link, &daemon->overlay->by_inode_key, seen.inode_key) {
+    TABLE_MATCHES (link, &daemon->overlay->by_inode_key, status.inode_key) {
         struct node *node = CONTAINER_OF(link, struct node, by_inode_key);
         if (!node->in_upper)
             invalidate_node(daemon, node);
@@ -239,17 +238,78 @@ static bool affects_all_names(struct daemon *daemon, const struct inotify_event 
            (event->len > 0 && secrets_notice_edit(daemon->overlay, event->name));
 }
 
+static void log_project_event(const struct session *session, const char *event)
+{
+    AUTO_JSON json_t *fields = json_object();
+
+    json_set_text(fields, "path", session->project);
+    event_log_add(session, event, fields);
+}
+
+static void note_project_gone(struct daemon *daemon)
+{
+    const struct session *session = daemon->overlay->session;
+
+    if (daemon->project_is_gone)
+        return;
+    daemon->project_is_gone = true;
+    log_project_event(session, "project_gone");
+    log_warning("%s was moved or removed. The session's work is safe, and can be reviewed once "
+                "there is a project at that path again.",
+                session->project);
+}
+
+/* Follows no symlink, which could lead to a directory that was never meant to be shown. */
+static int open_project(const char *project)
+{
+    AUTO_CLOSE int root = checked(open("/", O_PATH | O_CLOEXEC));
+
+    return root < 0 ? root : open_beneath(root, project + 1, O_PATH | O_DIRECTORY, 0);
+}
+
 /*
- * The project's own watch tells nothing of it being moved or removed. Where these cannot either, or
- * the project is gone, the path is looked at now and then.
+ * A session's project is whatever directory lies at its path. Returns whether the overlay has
+ * switched to another directory, which voids all that is cached. While there is none at the path,
+ * the overlay keeps the old one.
  */
-static void watch_way_to_project(struct daemon *daemon)
+static bool reopen_if_replaced(struct daemon *daemon)
+{
+    struct overlay *overlay = daemon->overlay;
+    const struct session *session = overlay->session;
+    struct stat shown;
+    struct stat named;
+
+    if (fstat(overlay->project_fd, &shown) == 0 && stat(session->project, &named) == 0 &&
+        is_same_inode(&shown, &named)) {
+        daemon->project_is_gone = false;
+        return false;
+    }
+    AUTO_CLOSE int fd = open_project(session->project);
+    if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP)
+        note_project_gone(daemon);
+    if (fd < 0 || fstat(fd, &named) < 0 || dup3(fd, overlay->project_fd, O_CLOEXEC) < 0)
+        return false;
+    daemon->project_is_gone = false;
+    overlay->project_dev = named.st_dev;
+    secrets_notice_edit(overlay, ".gitignore");
+    log_project_event(session, "project_replaced");
+    log_warning("%s is a new directory; the view shows that from now on, with the session's "
+                "changes on top",
+                session->project);
+    return true;
+}
+
+/*
+ * The project's own watch does not report that it is moved or removed, but the watches on the
+ * directories above it do. Where those fail, or the project is gone, its path is polled.
+ */
+static void watch_ancestors(struct daemon *daemon)
 {
     AUTO_FREE char *dir = path_dirname(daemon->overlay->session->project);
     AUTO_CLOSE int parent = open(dir, O_PATH | O_CLOEXEC);
     const uint32_t always = IN_MOVE_SELF | IN_MASK_ADD;
 
-    daemon->way_is_watched =
+    daemon->ancestors_are_watched =
         reports_every_edit(parent) &&
         inotify_add_watch(daemon->inotify_fd, dir,
                           always | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE) >= 0;
@@ -262,17 +322,18 @@ static void watch_way_to_project(struct daemon *daemon)
 void watch_check_project(struct daemon *daemon)
 {
     bool was_gone = daemon->project_is_gone;
-    bool is_replaced = project_path_follow(daemon);
+    bool is_replaced = reopen_if_replaced(daemon);
 
     if (is_replaced || (was_gone && !daemon->project_is_gone))
-        watch_way_to_project(daemon);
+        watch_ancestors(daemon);
     if (is_replaced)
         refresh_tree(daemon, daemon->overlay->project);
 }
 
 bool watch_needs_checks(const struct daemon *daemon)
 {
-    return !daemon->options.unwatched && (daemon->project_is_gone || !daemon->way_is_watched);
+    return !daemon->options.unwatched &&
+           (daemon->project_is_gone || !daemon->ancestors_are_watched);
 }
 
 static bool may_move_project(const struct daemon *daemon, const struct inotify_event *event)
@@ -282,7 +343,7 @@ static bool may_move_project(const struct daemon *daemon, const struct inotify_e
             strcmp(event->name, path_basename(daemon->overlay->session->project)) == 0);
 }
 
-static void handle(struct daemon *daemon, const struct inotify_event *event)
+static void handle_event(struct daemon *daemon, const struct inotify_event *event)
 {
     struct lower *dir = id_map_find(&daemon->watches, (uint64_t)event->wd);
 
@@ -315,7 +376,7 @@ void watch_drain(struct daemon *daemon)
             return;
         for (ssize_t at = 0; at < length;) {
             const struct inotify_event *event = (const void *)(events + at);
-            handle(daemon, event);
+            handle_event(daemon, event);
             at += (ssize_t)(sizeof *event + event->len);
         }
     }
@@ -328,7 +389,7 @@ void watch_start(struct daemon *daemon)
         log_warning("cannot watch the project, so the view is slower; raise "
                     "fs.inotify.max_user_instances");
     if (daemon->inotify_fd >= 0)
-        watch_way_to_project(daemon);
+        watch_ancestors(daemon);
     /* What loading has opened has no watch yet. */
     lower_close_tree(daemon->overlay, daemon->overlay->project);
     daemon->overlay->observer = &OBSERVER;

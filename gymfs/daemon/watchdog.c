@@ -5,6 +5,7 @@
 #include "lib/process.h"
 
 #include <fcntl.h>
+#include <linux/fuse.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -15,16 +16,16 @@
 
 enum {
     TIMEOUT_MS = 10,
-    NUMBER_STEP = 2, /* the odd number after a request's is that of its interrupt */
-    LEAST_REACH = 1 << 20,
+    ID_STEP = 2, /* the odd number after a request's is that of its interrupt */
+    MIN_DISTANCE = 1 << 20,
 };
 
 /* The kernel ignores an answer that nobody waits for. */
-static void refuse(struct fuse_session *fuse, uint64_t number)
+static void fail_request(struct fuse_session *fuse, uint64_t id)
 {
-    struct fuse_out_header reply = {.len = sizeof reply, .error = -ENOTCONN, .unique = number};
+    struct fuse_out_header reply = {.len = sizeof reply, .error = -ENOTCONN, .unique = id};
 
-    if (number != 0) /* that would be a notification */
+    if (id != 0) /* that would be a notification */
         write_all(fuse_session_fd(fuse), &reply, sizeof reply);
 }
 
@@ -34,26 +35,27 @@ static bool ends_within(int pidfd, int wait_ms)
 }
 
 /*
- * Which requests the daemon had read but not answered died with it. But the kernel counts them up,
- * so trying the numbers on both sides of the latest comes to each of them, and mostly at once.
+ * Only the daemon knew which requests it had read but not answered. But the kernel numbers them in
+ * order, so trying the ids on both sides of the latest reaches each of them, and mostly at once.
  */
-static void refuse_until_gone(struct fuse_session *fuse, int daemon, uint64_t latest)
+static void fail_requests_until_exit(struct fuse_session *fuse, int daemon, uint64_t latest)
 {
     struct fuse_buf request = {0};
-    uint64_t reach = MAX(latest, LEAST_REACH);
+    uint64_t max_distance = MAX(latest, MIN_DISTANCE);
 
-    latest -= latest % NUMBER_STEP;
-    for (uint64_t away = 0; !ends_within(daemon, away < reach ? 0 : TIMEOUT_MS);
-         away += NUMBER_STEP) {
-        refuse(fuse, latest + away);
-        refuse(fuse, latest - MIN(away, latest));
+    latest -= latest % ID_STEP;
+    for (uint64_t distance = 0; !ends_within(daemon, distance < max_distance ? 0 : TIMEOUT_MS);
+         distance += ID_STEP) {
+        fail_request(fuse, latest + distance);
+        fail_request(fuse, latest - MIN(distance, latest));
         if (fuse_session_receive_buf(fuse, &request) > 0)
-            refuse(fuse, ((const struct fuse_in_header *)request.mem)->unique);
+            fail_request(fuse, ((const struct fuse_in_header *)request.mem)->unique);
     }
 }
 
-/* This signal comes when the thread that forked us dies, whatever the daemon's others do. */
-static void await_death(pid_t daemon)
+/* The parent-death signal comes when the thread that forked us dies, whatever the daemon's others
+ * do. */
+static void wait_for_parent_death(pid_t daemon)
 {
     siginfo_t sent = {0};
     sigset_t all;
@@ -64,18 +66,19 @@ static void await_death(pid_t daemon)
         sigwaitinfo(&all, &sent);
 }
 
-static void live(const struct watchdog *watchdog, struct fuse_session *fuse, pid_t daemon,
-                 int pidfd)
+static void watchdog_main(const struct watchdog *watchdog, struct fuse_session *fuse, pid_t daemon,
+                          int pidfd)
 {
     process_detach_helper("gym-undertaker");
-    await_death(daemon);
+    wait_for_parent_death(daemon);
     if (*watchdog->latest != 0 && !ends_within(pidfd, TIMEOUT_MS))
-        refuse_until_gone(fuse, pidfd, *watchdog->latest);
+        fail_requests_until_exit(fuse, pidfd, *watchdog->latest);
 }
 
 /*
  * Nothing may wait for the child: not the session's lock, nor a caller's pipe. So the daemon goes
- * on only once the child has closed all but these two, and a daemon that dies then leaves no lock.
+ * on only once the child has closed all other descriptors, and a daemon that dies then leaves no
+ * lock.
  */
 static pid_t fork_keeping(int one, int other)
 {
@@ -108,7 +111,7 @@ int watchdog_start(struct watchdog *watchdog, struct fuse_session *fuse)
     watchdog->latest = shared;
     watchdog->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
     if (watchdog->pid == 0) {
-        live(watchdog, fuse, daemon, pidfd);
+        watchdog_main(watchdog, fuse, daemon, pidfd);
         _exit(EXIT_SUCCESS);
     }
     return MIN(watchdog->pid, 0);

@@ -78,15 +78,15 @@ struct node {
     bool unlinked : 1;
     bool size_exempt : 1; /* its last name was exempt from the limit on a file's size */
 
-    /* The daemon's; see cache_validate.h. */
-    bool copying : 1;
-    bool was_read : 1;
+    /* The remaining fields are the daemon's; see daemon/kernel_cache.h. */
+    bool copying : 1;  /* a worker is copying it up */
+    bool was_read : 1; /* so the kernel may hold its pages */
     struct {
-        uint64_t stamp;
+        uint64_t data_version;
         off_t size;
         off_t largest_size; /* the kernel may have discarded the later ones */
-        bool of_an_edit;    /* since its last read */
-        uint32_t asker;     /* see attr_race.h */
+        bool was_edited;    /* in the project, since its last read */
+        uint32_t requester; /* the thread that attributes were last sent to */
     } kernel_cached;
 };
 

@@ -1,5 +1,5 @@
 /* The control socket. Each line of an input is a request to the sample session's daemon. */
-#include "daemon/control_server.h"
+#include "daemon/daemon.h"
 #include "fuzz.h"
 #include "lib/file.h"
 #include "sample_session.h"
@@ -81,7 +81,7 @@ static void ask(struct daemon *daemon, int listener, const char *line, size_t le
 
     control_accept(daemon, listener);
     while (daemon->notifier.unfinished > 0)
-        pool_let_begin(&daemon->notifier);
+        pool_wait_started(&daemon->notifier);
     int r = control_receive(client, &reply);
     require((r == 0) == (is_whole && json_is_object(request)));
     require(!reply || json_object_get(reply, "errno") || json_object_get(reply, "usage"));
@@ -106,7 +106,7 @@ static void check_served(const struct buf *input)
     AUTO_SESSION struct session *stored = NULL;
     AUTO_BUF struct buf description = {0};
 
-    if (daemon.notifier.most_threads == 0)
+    if (daemon.notifier.max_threads == 0)
         require(pool_start(&daemon.notifier, 1) == 0);
     require(overlay_open(session, OVERLAY_WRITE, &daemon.overlay) == 0);
     serve(&daemon, input);
