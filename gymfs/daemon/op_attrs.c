@@ -153,7 +153,7 @@ static int set_attrs(fuse_req_t req, struct node *node, const struct stat *wante
     r = may_clear_set_id(fields) ? set_id_adjust(req, node, &change) : 0;
     if (r < 0)
         return r;
-    /* A truncation is done. With no field at all, it is a chown that only moves the change time. */
+    /* A mere truncation is complete. A request with no field is a chown that moves only ctime. */
     if (fields & FUSE_SET_ATTR_SIZE && !(fields & METADATA) && !change.sets_mode)
         return 0;
     return view_set_attrs(daemon->overlay, node, &change);

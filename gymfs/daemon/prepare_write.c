@@ -10,32 +10,32 @@
 #include <sys/param.h>
 
 /* A database and its side files, as far as their data is in the project. Each is referenced. */
-struct database_files {
+struct database_copy {
     struct overlay *overlay;
     struct node_vec files;
     struct usage cost;
 };
 
-static void database_files_clear(struct database_files *set)
+static void database_copy_clear(struct database_copy *copy)
 {
-    VEC_EACH (struct node *, file, &set->files)
-        node_unref(set->overlay, file, 1);
-    vec_clear(&set->files);
+    VEC_EACH (struct node *, file, &copy->files)
+        node_unref(copy->overlay, file, 1);
+    vec_clear(&copy->files);
 }
 
 /* Returns the file, or NULL if there is none to copy. */
-static struct node *add_database_file(struct database_files *set, struct node *dir,
+static struct node *add_database_file(struct database_copy *copy, struct node *dir,
                                       const char *name)
 {
-    AUTO_REF struct node_ref found = {.overlay = set->overlay};
+    AUTO_REF struct node_ref found = {.overlay = copy->overlay};
     struct stat st;
 
-    if (view_lookup(set->overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
+    if (view_lookup(copy->overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
         found.node->in_upper)
         return NULL;
-    set->cost.bytes += (uint64_t)st.st_size;
-    set->cost.files++;
-    vec_push(&set->files, found.node);
+    copy->cost.bytes += (uint64_t)st.st_size;
+    copy->cost.files++;
+    vec_push(&copy->files, found.node);
     return TAKE_PTR(found.node);
 }
 
@@ -45,20 +45,20 @@ static struct node *add_database_file(struct database_files *set, struct node *d
  */
 static int copy_up_database(struct daemon *daemon, struct node *dir, const char *name)
 {
-    AUTO(database_files_clear) struct database_files set = {.overlay = daemon->overlay};
-    struct node *database = add_database_file(&set, dir, name);
+    AUTO(database_copy_clear) struct database_copy copy = {.overlay = daemon->overlay};
+    struct node *database = add_database_file(&copy, dir, name);
 
-    if (!database || !is_database(view_file_fd(set.overlay, database)))
+    if (!database || !is_database(view_file_fd(copy.overlay, database)))
         return 0;
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *side = side_file_name(name, which);
-        add_database_file(&set, dir, side);
+        add_database_file(&copy, dir, side);
     }
-    int r = quota_check(daemon, dir, name, set.cost);
-    for (size_t i = 0; r == 0 && i < set.files.count; i++)
-        r = copy_batch_add(set.overlay, set.files.items[i]);
-    int published = copy_batch_publish(set.overlay);
-    VEC_EACH (struct node *, file, &set.files)
+    int r = quota_check(daemon, dir, name, copy.cost);
+    for (size_t i = 0; r == 0 && i < copy.files.count; i++)
+        r = copy_batch_add(copy.overlay, copy.files.items[i]);
+    int published = copy_batch_publish(copy.overlay);
+    VEC_EACH (struct node *, file, &copy.files)
         invalidate_node(daemon, file);
     return r < 0 ? r : published;
 }
@@ -74,8 +74,7 @@ static int copy_up_if_database(struct daemon *daemon, struct node *file)
     enum side_file which;
     AUTO_FREE char *owner = side_file_owner(name, &which);
 
-    /* A mere reader writes to the -shm file, and must not have to copy a large database for that.
-     */
+    /* Even a reader writes to the -shm file, which must not cost a copy of a large database. */
     if (!dir || file->copying || (owner ? which == SIDE_FILE_SHM : file->in_upper))
         return 0;
     return copy_up_database(daemon, dir, owner ?: name);

@@ -9,6 +9,7 @@
 #include "lib/str.h"
 #include "lib/units.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -36,6 +37,7 @@ struct ignore_level {
 
 static struct ignore_level *innermost(const struct ignore *ignore)
 {
+    assert(ignore->levels.count > 0);
     return ignore->levels.items[ignore->levels.count - 1];
 }
 

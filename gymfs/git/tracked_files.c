@@ -9,6 +9,7 @@
 #include "lib/process.h"
 #include "lib/tmpdir.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -221,6 +222,7 @@ static const struct raw_change *find_added(const struct tracked_files *tracked, 
 
 bool tracked_is_new(struct tracked_files *tracked, const char *path)
 {
+    assert(tracked->staged);
     staged_changes_update(tracked->staged);
     const struct raw_change *added = find_added(tracked, path);
 

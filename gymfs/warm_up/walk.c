@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 enum {
-    BYTES_FOR_A_NAME = 1536, /* the kernel's inode and dentry, and the daemon's node */
+    BYTES_PER_NAME = 1536, /* the kernel's inode and dentry, and the daemon's node */
     SHARE_OF_MEMORY = 32,
     SHARE_OF_WATCHES = 4, /* a quarter, since the user's editor wants them too */
     /* A `git status` that starts at once asks from twenty threads, and would outrun a few. */
@@ -33,26 +33,26 @@ struct walk {
     atomic_long watches_left;
     atomic_bool is_over;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t has_news;
+    pthread_mutex_t lock; /* guards the fields below */
+    pthread_cond_t changed;
     bool is_paused;
     struct ignore ignore;
-    struct strvec waiting; /* paths */
-    size_t under_way;
+    struct strvec queue; /* the directories that are still to be listed */
+    size_t active;
 };
 
-/* The project's and not the view's, whose reading would pass for somebody's work. */
+/* Rules are read from the project, because a read in the view would pass for somebody's work. */
 static int read_rules(void *project_fd, const char *path, struct buf *out)
 {
     return read_file(*(int *)project_fd, path, MAX_RULES, out);
 }
 
-static long names_allowed(void)
+static long max_names(void)
 {
-    return sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_FOR_A_NAME;
+    return sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_PER_NAME;
 }
 
-static long watches_allowed(void)
+static long max_watches(void)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -73,7 +73,7 @@ static void read_names(struct walk *walk, DIR *stream, const char *path, struct 
         walk->names_left--;
         if (item->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
             continue;
-        /* Its attributes have cost a watch, whether it is entered or not. */
+        /* A directory's attributes have cost a watch, whether it is entered or not. */
         walk->watches_left--;
         if (strcmp(name, ".git") != 0)
             vec_push(subdirs, path_join(path, name));
@@ -82,14 +82,14 @@ static void read_names(struct walk *walk, DIR *stream, const char *path, struct 
 
 /*
  * The kernel reports the closing of every new file until the daemon has declined one open. Not any
- * file will do: one that is deleted meanwhile counts against the quota for as long as it is held.
+ * file will do: one that is deleted meanwhile counts against the quota for as long as it is open.
  */
-static void provoke_an_open(const struct walk *walk)
+static void send_first_open(const struct walk *walk)
 {
     AUTO_CLOSE int fd = open_regular(walk->view_fd, ".git/HEAD");
 }
 
-static void list(struct walk *walk, const char *path, struct strvec *subdirs)
+static void list_one_dir(struct walk *walk, const char *path, struct strvec *subdirs)
 {
     AUTO_CLOSE int fd = open_beneath(walk->view_fd, path, O_RDONLY | O_DIRECTORY, 0);
     struct stat st;
@@ -103,20 +103,20 @@ static void list(struct walk *walk, const char *path, struct strvec *subdirs)
     closedir(stream);
 }
 
-static bool has_run_out(const struct walk *walk)
+static bool is_finished(const struct walk *walk)
 {
-    return !is_within_bounds(walk) || (walk->waiting.count == 0 && walk->under_way == 0);
+    return !is_within_bounds(walk) || (walk->queue.count == 0 && walk->active == 0);
 }
 
-/* With the lock held. NULL once the walk is over. */
+/* Needs the lock. Returns NULL once the walk is over. */
 static char *take_next(struct walk *walk)
 {
-    while (!has_run_out(walk) && (walk->is_paused || walk->waiting.count == 0))
-        pthread_cond_wait(&walk->has_news, &walk->lock);
-    if (!has_run_out(walk))
-        return vec_pop(&walk->waiting);
+    while (!is_finished(walk) && (walk->is_paused || walk->queue.count == 0))
+        pthread_cond_wait(&walk->changed, &walk->lock);
+    if (!is_finished(walk))
+        return vec_pop(&walk->queue);
     walk->is_over = true;
-    pthread_cond_broadcast(&walk->has_news);
+    pthread_cond_broadcast(&walk->changed);
     return NULL;
 }
 
@@ -124,24 +124,24 @@ static void visit(struct walk *walk, const char *path)
 {
     AUTO_VEC struct strvec subdirs = {0};
 
-    walk->under_way++;
+    walk->active++;
     pthread_mutex_unlock(&walk->lock);
     if (!*path)
-        provoke_an_open(walk);
-    list(walk, path, &subdirs);
+        send_first_open(walk);
+    list_one_dir(walk, path, &subdirs);
     pthread_mutex_lock(&walk->lock);
-    walk->under_way--;
+    walk->active--;
     VEC_EACH (char *, subdir, &subdirs) {
         if (ignore_match(&walk->ignore, subdir, true) == 0)
-            vec_push(&walk->waiting, subdir);
+            vec_push(&walk->queue, subdir);
         else
             free(subdir);
     }
     if (subdirs.count > 0)
-        pthread_cond_broadcast(&walk->has_news);
+        pthread_cond_broadcast(&walk->changed);
 }
 
-static void *work(void *context)
+static void *thread_main(void *context)
 {
     struct walk *walk = context;
 
@@ -161,14 +161,14 @@ struct walk *walk_start(int view_fd, int project_fd)
     *walk = (struct walk){.view_fd = view_fd,
                           .project_fd = project_fd,
                           .device = st.st_dev,
-                          .names_left = names_allowed(),
-                          .watches_left = watches_allowed(),
+                          .names_left = max_names(),
+                          .watches_left = max_watches(),
                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .has_news = PTHREAD_COND_INITIALIZER};
+                          .changed = PTHREAD_COND_INITIALIZER};
     ignore_start(&walk->ignore, read_rules, &walk->project_fd, &TOP_ONLY);
-    vec_push(&walk->waiting, xstrdup(""));
+    vec_push(&walk->queue, xstrdup(""));
     while (walk->thread_count < THREADS &&
-           pthread_create(&walk->threads[walk->thread_count], NULL, work, walk) == 0)
+           pthread_create(&walk->threads[walk->thread_count], NULL, thread_main, walk) == 0)
         walk->thread_count++;
     return walk;
 }
@@ -177,7 +177,7 @@ void walk_set_paused(struct walk *walk, bool is_paused)
 {
     pthread_mutex_lock(&walk->lock);
     walk->is_paused = is_paused;
-    pthread_cond_broadcast(&walk->has_news);
+    pthread_cond_broadcast(&walk->changed);
     pthread_mutex_unlock(&walk->lock);
 }
 
@@ -192,7 +192,7 @@ void walk_stop(struct walk *walk)
     walk_set_paused(walk, false);
     while (walk->thread_count > 0)
         pthread_join(walk->threads[--walk->thread_count], NULL);
-    vec_free_items(&walk->waiting);
+    vec_free_items(&walk->queue);
     ignore_clear(&walk->ignore);
     free(walk);
 }

@@ -1,4 +1,4 @@
-/* The walk that warm_up.h runs and paces: what it lists, and how far it goes. */
+/* The walk over a view's directories, which warm_up.c starts, pauses and stops. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 struct walk;
 
 /*
- * Lists the view's directories from threads of its own, but for .git, those that the project's
+ * Lists the view's directories from threads of its own, except .git, those that the project's
  * rules ignore, and other mounts. It ends at a bound on the kernel's memory and on the user's
  * inotify watches. The descriptors stay the caller's.
  */

@@ -18,84 +18,84 @@
 #include <sys/wait.h>
 
 enum {
-    HEAD_START_MS = 50, /* of a sandbox's command */
-    NAP_MS = 10,
-    MAX_NAPS = 3000,
-    NAPS_OF_CALM = 30, /* a compiler is silent for a while with each file, and no less busy */
-    LOOKUPS_IN_A_STORM = 100,
+    SANDBOX_DELAY_MS = 50, /* so that a short command never meets the walk */
+    POLL_MS = 10,
+    MAX_WAITS = 3000,
+    IDLE_POLLS = 30, /* a compiler is silent for a while with each file, and no less busy */
+    LOOKUPS_TO_RESUME = 100,
     NO_DESCRIPTOR = 255,
 };
 
-struct walker {
+struct warm_up {
     int view_fd;
-    /* A process's descriptor, or the mount table with POLLPRI. */
-    struct pollfd news;
-    int head_start_ms;
-    struct view_activity seen;
-    int naps;
+    /* Signals the end of the view: the pidfd of the sandbox's init, or the mount table. */
+    struct pollfd view_events;
+    int delay_ms;
+    struct view_activity activity;
+    int waits;
 };
 
-static bool is_mounted(const struct walker *walker)
+static bool is_mounted(const struct warm_up *warm_up)
 {
     AUTO_BUF struct buf table = {0};
     struct stat st;
     char device[32];
 
-    if (fstat(walker->view_fd, &st) < 0 || read_back(walker->news.fd, &table) < 0)
+    if (fstat(warm_up->view_fd, &st) < 0 || read_back(warm_up->view_events.fd, &table) < 0)
         return false;
     snprintf(device, sizeof device, " %u:%u ", major(st.st_dev), minor(st.st_dev));
     return strstr(table.data, device);
 }
 
-/* The daemon cannot end while the walker holds the view, so a wait ends at once with the news. */
-static bool is_wanted_after(const struct walker *walker, int wait_ms)
+/* The daemon cannot exit while the walk has the view open, so the view's end cuts a wait short. */
+static bool view_exists_after(const struct warm_up *warm_up, int wait_ms)
 {
-    struct pollfd news = walker->news;
+    struct pollfd view_events = warm_up->view_events;
 
-    if (poll(&news, 1, wait_ms) == 0)
+    if (poll(&view_events, 1, wait_ms) == 0)
         return true;
-    return news.events == POLLPRI && is_mounted(walker);
+    return view_events.events == POLLPRI && is_mounted(warm_up);
 }
 
-static bool look_after(struct walker *walker, int wait_ms)
+static bool poll_activity(struct warm_up *warm_up, int wait_ms)
 {
-    return is_wanted_after(walker, wait_ms) &&
-           ioctl(walker->view_fd, VIEW_IOC_ACTIVITY, &walker->seen) == 0;
+    return view_exists_after(warm_up, wait_ms) &&
+           ioctl(warm_up->view_fd, VIEW_IOC_ACTIVITY, &warm_up->activity) == 0;
 }
 
-/* Until the view is calm, or somebody asks for one name after another, which the walk spares. */
-static bool sit_out_work(struct walker *walker)
+/* Waits until the view is idle, or gets a run of lookups, which the walk can speed up. */
+static bool wait_until_idle(struct warm_up *warm_up)
 {
-    struct view_activity at_last_work = walker->seen;
+    struct view_activity at_last_work = warm_up->activity;
 
-    for (int calm_naps = 0; calm_naps < NAPS_OF_CALM;) {
-        uint64_t all_before = walker->seen.all;
-        if (++walker->naps > MAX_NAPS || !look_after(walker, NAP_MS))
+    for (int idle_polls = 0; idle_polls < IDLE_POLLS;) {
+        uint64_t all_before = warm_up->activity.all;
+        if (++warm_up->waits > MAX_WAITS || !poll_activity(warm_up, POLL_MS))
             return false;
-        if (walker->seen.work != at_last_work.work)
-            at_last_work = walker->seen;
-        if (walker->seen.lookups - at_last_work.lookups >= LOOKUPS_IN_A_STORM)
+        if (warm_up->activity.work != at_last_work.work)
+            at_last_work = warm_up->activity;
+        if (warm_up->activity.lookups - at_last_work.lookups >= LOOKUPS_TO_RESUME)
             break;
-        calm_naps = walker->seen.all == all_before ? calm_naps + 1 : 0;
+        idle_polls = warm_up->activity.all == all_before ? idle_polls + 1 : 0;
     }
     return true;
 }
 
-static void pace(struct walker *walker, struct walk *walk)
+static void throttle(struct warm_up *warm_up, struct walk *walk)
 {
-    for (bool is_wanted = true; is_wanted && !walk_is_over(walk);) {
-        uint64_t work_before = walker->seen.work;
-        is_wanted = look_after(walker, NAP_MS);
-        if (is_wanted && walker->seen.work != work_before) {
+    for (bool goes_on = true; goes_on && !walk_is_over(walk);) {
+        uint64_t work_before = warm_up->activity.work;
+        goes_on = poll_activity(warm_up, POLL_MS);
+        if (goes_on && warm_up->activity.work != work_before) {
             walk_set_paused(walk, true);
-            is_wanted = sit_out_work(walker);
-            walk_set_paused(walk, !is_wanted);
+            goes_on = wait_until_idle(warm_up);
+            walk_set_paused(walk, !goes_on);
         }
     }
 }
 
 /* Nothing may wait for this process: not the session's lock, /dev/fuse, nor a caller's pipe. */
-static void leave_parent(int one, int other)
+static void detach(int one, int other)
 {
     sigset_t none;
 
@@ -106,31 +106,31 @@ static void leave_parent(int one, int other)
     prctl(PR_SET_NAME, "gym-warm-up");
 }
 
-static void live(struct walker *walker, const char *project)
+static void warm_up_main(struct warm_up *warm_up, const char *project)
 {
-    AUTO_CLOSE int place = walker->view_fd;
+    AUTO_CLOSE int path_fd = warm_up->view_fd;
 
-    if (chdir("/") < 0 || !is_wanted_after(walker, walker->head_start_ms))
+    if (chdir("/") < 0 || !view_exists_after(warm_up, warm_up->delay_ms))
         return;
     AUTO_CLOSE int project_fd = open(project, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int view_fd = open_beneath(place, "", O_RDONLY | O_DIRECTORY, 0);
-    walker->view_fd = view_fd;
-    if (project_fd < 0 || view_fd < 0 || !look_after(walker, 0))
+    AUTO_CLOSE int view_fd = open_beneath(path_fd, "", O_RDONLY | O_DIRECTORY, 0);
+    warm_up->view_fd = view_fd;
+    if (project_fd < 0 || view_fd < 0 || !poll_activity(warm_up, 0))
         return;
     struct walk *walk = walk_start(view_fd, project_fd);
-    pace(walker, walk);
+    throttle(warm_up, walk);
     walk_stop(walk);
 }
 
-/* As a grandchild, which nobody here has to wait for. */
-static void start(struct walker *walker, const char *project)
+/* The walk runs in a grandchild, which the caller does not have to reap. */
+static void start(struct warm_up *warm_up, const char *project)
 {
-    pid_t child = walker->view_fd < 0 || walker->news.fd < 0 ? -1 : fork();
+    pid_t child = warm_up->view_fd < 0 || warm_up->view_events.fd < 0 ? -1 : fork();
 
     if (child == 0) {
-        leave_parent(walker->view_fd, walker->news.fd);
+        detach(warm_up->view_fd, warm_up->view_events.fd);
         if (fork() == 0)
-            live(walker, project);
+            warm_up_main(warm_up, project);
         _exit(EXIT_SUCCESS);
     }
     if (child > 0)
@@ -170,14 +170,14 @@ void warm_up_mount(const char *project, const char *mountpoint)
 
     if (copy < 0)
         copy = copy_mount_as_user(mountpoint);
-    start(&(struct walker){.view_fd = copy, .news = {.fd = table, .events = POLLPRI}}, project);
+    start(&(struct warm_up){.view_fd = copy, .view_events = {.fd = table, .events = POLLPRI}},
+          project);
 }
 
 void warm_up_sandbox(const char *project, int view_fd, pid_t init)
 {
     AUTO_CLOSE int pidfd = pidfd_open(init, 0);
 
-    start(
-        &(struct walker){view_fd, {.fd = pidfd, .events = POLLIN}, .head_start_ms = HEAD_START_MS},
-        project);
+    start(&(struct warm_up){view_fd, {.fd = pidfd, .events = POLLIN}, .delay_ms = SANDBOX_DELAY_MS},
+          project);
 }

@@ -12,17 +12,17 @@
 #include <sys/ioctl.h>
 #include <sys/types.h>
 
-/* Counts of the requests that a view has had, but for ioctls. */
+/* Counts of the requests that a view has had, without ioctls. */
 struct view_activity {
     uint64_t all;
-    uint64_t work; /* on files: those that the walk neither causes nor saves */
+    uint64_t work; /* reads and changes of files, which the walk neither causes nor saves */
     uint64_t lookups;
 };
 
-/* On a directory of a view. */
+/* This ioctl works on any directory of a view. */
 #define VIEW_IOC_ACTIVITY _IOR('g', 0xfa, struct view_activity)
 
-/* For a view on the host, whose daemon need not serve yet. The walk does not keep it busy. */
+/* Warms a view on the host, whose daemon need not serve yet. The mount does not become busy. */
 void warm_up_mount(const char *project, const char *mountpoint);
-/* For a view in a sandbox. The walk ends with `init`, and does not begin if that ends at once. */
+/* Warms a view in a sandbox. The walk ends with `init`, and does not begin if that ends at once. */
 void warm_up_sandbox(const char *project, int view_fd, pid_t init);

@@ -3,12 +3,17 @@
 #include "cmd/commands.h"
 #include "cmd/run_options.h"
 #include "git/repository.h"
+#include "lib/alloc.h"
 #include "lib/env.h"
+#include "lib/hash.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "run/acp/desktop_env.h"
+#include "review/changes/review.h"
+#include "review/changes/vcs/unsaved_work.h"
 #include "run/lifecycle/lifecycle.h"
+
+#include <string.h>
 
 /* An editor that starts its agents at home or in / says only later which project it means. */
 static int choose_start(const struct run_options *options, struct acp_setup *setup)
@@ -46,11 +51,49 @@ static int run_agent(const char *dir, const char *session_dir, void *context)
     return run_start(run, NULL);
 }
 
+/* A directory's times are left out: they also move for an agent's housekeeping. */
+static uint64_t hash_change(uint64_t hash, const struct change *change)
+{
+    const struct stat *now = &change->touched->now;
+    const uint64_t parts[] = {hash_string(change->path), change->mode, (uint64_t)now->st_size,
+                              (uint64_t)now->st_ctim.tv_sec, (uint64_t)now->st_ctim.tv_nsec};
+
+    for (size_t i = 0; i < (S_ISDIR(change->mode) ? 2 : LENGTH(parts)); i++)
+        hash = hash_number(hash + parts[i]);
+    return hash;
+}
+
+/* The line that the editor's chat shows after a turn which has changed files. */
+static char *summarize(const char *session_dir, uint64_t *hash)
+{
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_REVIEW struct review review = {0};
+
+    *hash = 0;
+    if (session_open(session_dir, &session) < 0 || review_quick(session, &review) < 0)
+        return NULL;
+    VEC_EACH (const struct change *, change, &review.changes)
+        *hash = hash_change(*hash, change);
+    VEC_EACH (const struct pending_ref *, ref, &review.pending_refs)
+        *hash = hash_number(*hash + hash_string(ref->id));
+    if (*hash == 0)
+        return NULL;
+
+    size_t count = review_count(&review);
+    AUTO_FREE char *flag = session_flag(session);
+    const char *fence = strchr(flag, '`') ? "```" : "`";
+    if (count == 0)
+        return xasprintf("gym: commits wait in the sandbox. Review: %sgym status %s%s", fence, flag,
+                         fence);
+    return xasprintf("gym: %zu %s in the sandbox. Review: %sgym diff %s%s", count,
+                     count == 1 ? "change waits" : "changes wait", fence, flag, fence);
+}
+
 static int serve(char **words)
 {
     AUTO_RUN struct run run = {.options.kind = RUN_ACP};
     struct log_capture capture;
-    struct acp_setup setup = {.run = run_agent, .context = &run};
+    struct acp_setup setup = {.run = run_agent, .context = &run, .summarize = summarize};
 
     desktop_env_complete();
     /* Few editors show standard error, so the messages also go into the protocol. */

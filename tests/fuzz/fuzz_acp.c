@@ -5,14 +5,15 @@
 #include "run/acp/allowlist.h"
 #include "run/acp/rpc.h"
 
-static const struct path_map PLACES = {.project = "/real", .opened = "/opened", .view = "/view"};
+static const struct path_map PLACES = {
+    .project = "/real", .editor_path = "/opened", .view = "/view"};
 
 static void note_frames(struct line_reader *reader, const char *bytes, size_t length,
                         struct buf *notes)
 {
     for (struct rpc_message rpc; rpc_message_next(reader, &bytes, &length, &rpc);
          rpc_message_clear(&rpc)) {
-        AUTO_JSON json_t *note = json_pack("[i s? O?]", rpc.kind, rpc.fault, rpc.message);
+        AUTO_JSON json_t *note = json_pack("[i s? O?]", rpc.kind, rpc.reason, rpc.message);
         rpc_message_write(allocated(note), notes);
     }
     require(length == 0 && reader->line.length <= RPC_MAX_BYTES);
@@ -53,7 +54,8 @@ static void require_in_project(const json_t *item, const char *key)
 {
     const char *path = rpc_text(item, key);
 
-    require(path && (path_is_within(path, PLACES.opened) || path_is_within(path, PLACES.project)));
+    require(path &&
+            (path_is_within(path, PLACES.editor_path) || path_is_within(path, PLACES.project)));
     AUTO_OWNED struct strvec names = {0};
     path_split(path, &names);
     VEC_EACH (const char *, name, &names)
@@ -112,7 +114,7 @@ static void check_for_agent(const struct rpc_message *rpc)
 static void check_frame(const struct rpc_message *rpc)
 {
     if (rpc->kind == RPC_REFUSED) {
-        AUTO_JSON json_t *answer = rpc_error(rpc->id, rpc->code, "It %s", rpc->fault);
+        AUTO_JSON json_t *answer = rpc_error(rpc->id, rpc->code, "It %s", rpc->reason);
         check_written(answer);
         return;
     }

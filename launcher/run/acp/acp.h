@@ -22,12 +22,24 @@ struct acp_setup {
      */
     int (*run)(const char *dir, const char *session_dir, void *context);
     void *context;
+    /*
+     * Returns a line of Markdown about what waits for review in a session, for the caller to free;
+     * NULL if nothing does. Sets `hash` to a number that differs whenever the changes or commits
+     * do.
+     */
+    char *(*summarize)(const char *session_dir, uint64_t *hash);
 };
 
 /* Relays until the editor or the last agent is gone, and returns the status to exit with. */
 int acp_serve(const struct acp_setup *setup);
 /*
- * For `run` to call before the sandbox starts, which is why the relay can trust it. `view` is where
- * the agent has the project. Logs its failures.
+ * Tells the relay the session, and the path `view` at which the agent has the project. `run` calls
+ * this before the sandbox starts, which is why the relay can trust it. Logs its failures.
  */
 int acp_announce(const struct session *session, const char *view);
+
+/*
+ * Gives gym's own environment a HOME, and the system's directories at the end of PATH. If the agent
+ * is not on PATH, but where an installer usually puts it, sets the variable that names it.
+ */
+void desktop_env_complete(void);

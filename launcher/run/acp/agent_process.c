@@ -1,32 +1,70 @@
 #include "run/acp/agent_process.h"
 
 #include "lib/alloc.h"
+#include "lib/cleanup.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-#include "run/acp/parent_watch.h"
 #include "run/acp/rpc.h"
 
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 enum {
     STREAMS = 3,
-    MAX_LAST_WORDS = 2048,
+    MAX_STDERR_TAIL = 2048,
 };
 
+/* All other descriptors are closed: with a copy of a pipe here, its reader would see no end. */
+static void watch_parent(int run, int relay)
+{
+    struct pollfd exits[] = {{dup2(run, 0), POLLIN, 0}, {dup2(relay, 1), POLLIN, 0}};
+
+    close_range(LENGTH(exits), ~0U, 0);
+    setsid();
+    prctl(PR_SET_NAME, "gym-parent");
+    while (poll(exits, LENGTH(exits), -1) < 0)
+        continue;
+    if (exits[0].revents)
+        return;
+    pidfd_send_signal(exits[0].fd, SIGTERM, NULL, 0);
+    if (poll(exits, 1, TERM_TO_KILL_MS) <= 0)
+        pidfd_send_signal(exits[0].fd, SIGKILL, NULL, 0);
+}
+
+/*
+ * Editors end their agents with KILL, and a run that has no time limit must not be left behind. So
+ * this starts a child that exits with `run`. If the relay dies first, the child sends `run` TERM,
+ * and later KILL. Returns the child's pid.
+ */
+static pid_t parent_watch_start(pid_t run)
+{
+    AUTO_CLOSE int run_fd = pidfd_open(run, 0);
+    AUTO_CLOSE int own_fd = run_fd < 0 ? -1 : pidfd_open(getpid(), 0);
+    pid_t pid = own_fd < 0 ? negative_errno() : checked(fork());
+
+    if (pid != 0)
+        return pid;
+    watch_parent(run_fd, own_fd);
+    _exit(EXIT_SUCCESS);
+}
+
 struct pipes {
-    int ours[STREAMS];
-    int theirs[STREAMS];
+    int parent[STREAMS];
+    int child[STREAMS];
 };
 
 static void pipes_close(struct pipes *pipes)
 {
     for (int stream = 0; stream < STREAMS; stream++) {
-        close_fd(&pipes->ours[stream]);
-        close_fd(&pipes->theirs[stream]);
+        close_fd(&pipes->parent[stream]);
+        close_fd(&pipes->child[stream]);
     }
 }
 
@@ -36,19 +74,19 @@ static int pipes_open(struct pipes *pipes)
         int ends[2];
         if (pipe2(ends, O_CLOEXEC) < 0)
             return negative_errno();
-        pipes->ours[stream] = ends[stream == STDIN_FILENO];
-        pipes->theirs[stream] = ends[stream != STDIN_FILENO];
-        fcntl(pipes->ours[stream], F_SETFL, O_NONBLOCK);
+        pipes->parent[stream] = ends[stream == STDIN_FILENO];
+        pipes->child[stream] = ends[stream != STDIN_FILENO];
+        fcntl(pipes->parent[stream], F_SETFL, O_NONBLOCK);
     }
     return 0;
 }
 
 /* An editor may kill its child's whole group. Outside that, the run can still end in order. */
-static bool leave_relay(const struct pipes *pipes, const sigset_t *mask)
+static bool detach_from_relay(const struct pipes *pipes, const sigset_t *mask)
 {
     setsid();
     for (int stream = 0; stream < STREAMS; stream++) {
-        if (dup2(pipes->theirs[stream], stream) < 0)
+        if (dup2(pipes->child[stream], stream) < 0)
             return false;
     }
     close_range(STREAMS, ~0U, 0);
@@ -61,9 +99,9 @@ static struct agent_process *agent_new(pid_t pid, struct pipes *pipes, const cha
     struct agent_process *agent = xzalloc(sizeof *agent);
 
     agent->pid = pid;
-    agent->conn.output = take_fd(&pipes->ours[STDIN_FILENO]);
-    agent->conn.input = take_fd(&pipes->ours[STDOUT_FILENO]);
-    agent->errors = take_fd(&pipes->ours[STDERR_FILENO]);
+    agent->conn.output = take_fd(&pipes->parent[STDIN_FILENO]);
+    agent->conn.input = take_fd(&pipes->parent[STDOUT_FILENO]);
+    agent->stderr_fd = take_fd(&pipes->parent[STDERR_FILENO]);
     agent->session_dir = session_dir ? xstrdup(session_dir) : NULL;
     agent->queued = allocated(json_array());
     agent->pending_requests = allocated(json_object());
@@ -76,13 +114,15 @@ int agent_start(const struct acp_setup *setup, const char *dir, const char *sess
 {
     AUTO(pipes_close) struct pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
     int r = pipes_open(&pipes);
-    pid_t pid = r < 0 ? r : checked(fork());
 
+    if (r < 0)
+        return r;
+    pid_t pid = checked(fork());
     if (pid < 0)
         return pid;
     if (pid == 0)
-        _exit(leave_relay(&pipes, mask) ? setup->run(dir, session_dir, setup->context)
-                                        : STATUS_FAILED);
+        _exit(detach_from_relay(&pipes, mask) ? setup->run(dir, session_dir, setup->context)
+                                              : STATUS_FAILED);
     pid_t parent_watch = parent_watch_start(pid);
     if (parent_watch < 0) {
         kill(pid, SIGKILL);
@@ -114,29 +154,29 @@ void agent_take_announcement(struct agent_process *agent, const struct rpc_messa
     agent->view = json_get_text(rpc->params, "view");
 }
 
-static void keep_last_words(struct buf *words, const char *bytes, size_t length)
+static void keep_tail(struct buf *tail, const char *bytes, size_t length)
 {
-    buf_add(words, bytes, length);
-    if (words->length <= MAX_LAST_WORDS)
+    buf_add(tail, bytes, length);
+    if (tail->length <= MAX_STDERR_TAIL)
         return;
-    const char *tail = words->data + words->length - MAX_LAST_WORDS;
-    const char *newline = memchr(tail, '\n', MAX_LAST_WORDS - 1);
-    const char *start = newline ? newline + 1 : tail;
-    words->length -= (size_t)(start - words->data);
-    memmove(words->data, start, words->length + 1);
+    const char *window = tail->data + tail->length - MAX_STDERR_TAIL;
+    const char *newline = memchr(window, '\n', MAX_STDERR_TAIL - 1);
+    const char *start = newline ? newline + 1 : window;
+    tail->length -= (size_t)(start - tail->data);
+    memmove(tail->data, start, tail->length + 1);
 }
 
-bool agent_pass_errors(struct agent_process *agent)
+bool agent_forward_stderr(struct agent_process *agent)
 {
     char chunk[BUFSIZ];
-    ssize_t length = read(agent->errors, chunk, sizeof chunk);
+    ssize_t length = read(agent->stderr_fd, chunk, sizeof chunk);
 
     if (length == 0)
-        close_fd(&agent->errors);
+        close_fd(&agent->stderr_fd);
     if (length <= 0)
         return false;
     print_escaped(stderr, chunk, (size_t)length);
-    keep_last_words(&agent->stderr_tail, chunk, (size_t)length);
+    keep_tail(&agent->stderr_tail, chunk, (size_t)length);
     return true;
 }
 
@@ -157,7 +197,7 @@ void agent_free(struct agent_process *agent)
         agent_drop_call(agent, agent->calls.items[0]);
     vec_clear(&agent->calls);
     rpc_conn_clear(&agent->conn);
-    close_fd(&agent->errors);
+    close_fd(&agent->stderr_fd);
     buf_clear(&agent->stderr_tail);
     free(agent->session_dir);
     free(agent->view);
@@ -167,9 +207,9 @@ void agent_free(struct agent_process *agent)
     free(agent);
 }
 
-struct call *agent_expect(struct agent_process *agent, const json_t *request)
+struct pending_call *agent_add_call(struct agent_process *agent, const json_t *request)
 {
-    struct call *call = xzalloc(sizeof *call);
+    struct pending_call *call = xzalloc(sizeof *call);
 
     call->id = json_incref(json_object_get(request, "id"));
     call->method = xstrdup(rpc_text(request, "method"));
@@ -178,16 +218,16 @@ struct call *agent_expect(struct agent_process *agent, const json_t *request)
     return call;
 }
 
-struct call *agent_find_call(const struct agent_process *agent, const json_t *id)
+struct pending_call *agent_find_call(const struct agent_process *agent, const json_t *id)
 {
-    VEC_EACH (struct call *, call, &agent->calls) {
+    VEC_EACH (struct pending_call *, call, &agent->calls) {
         if (json_equal(call->id, id))
             return call;
     }
     return NULL;
 }
 
-void agent_drop_call(struct agent_process *agent, struct call *call)
+void agent_drop_call(struct agent_process *agent, struct pending_call *call)
 {
     vec_remove(&agent->calls, call);
     json_decref(call->id);

@@ -2,15 +2,17 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/str.h"
 #include "lib/vec.h"
+#include "overlay/changeset.h"
 #include "run/acp/rpc.h"
 
 enum {
     PROTOCOL_VERSION = 1 /* the one whose methods these rules were made for */
 };
 
-typedef char *mover(const struct path_map *path_map, const char *path);
+typedef char *path_translator(const struct path_map *path_map, const char *path);
 
 /* The protocol gains new kinds within a version, and those need not be for display alone. */
 static bool is_for_display(const json_t *update)
@@ -41,14 +43,14 @@ bool allowlist_has_call(const struct rpc_message *call)
     return rpc_is(call->method, "$/cancel_request");
 }
 
-static void move_member(json_t *object, const char *key, mover *move,
-                        const struct path_map *path_map)
+static void translate_member(json_t *object, const char *key, path_translator *translate,
+                             const struct path_map *path_map)
 {
     const char *path = rpc_text(object, key);
-    AUTO_FREE char *moved = path ? move(path_map, path) : NULL;
+    AUTO_FREE char *translated = path ? translate(path_map, path) : NULL;
 
-    if (moved)
-        json_object_set_new(object, key, json_string(moved));
+    if (translated)
+        json_object_set_new(object, key, json_string(translated));
 }
 
 static void push_children(struct json_vec *pending, json_t *value)
@@ -59,7 +61,7 @@ static void push_children(struct json_vec *pending, json_t *value)
         vec_push(pending, json_object_iter_value(at));
 }
 
-static bool is_projects(const json_t *object, const char *key, const struct path_map *path_map)
+static bool is_in_project(const json_t *object, const char *key, const struct path_map *path_map)
 {
     return path_map_is_in_project(path_map, rpc_text(object, key) ?: "");
 }
@@ -69,13 +71,13 @@ static bool may_be_listed(const char *list, const json_t *item, const struct pat
     const char *type = rpc_text(item, "type");
 
     if (rpc_is(list, "sessions"))
-        return is_projects(item, "cwd", path_map);
+        return is_in_project(item, "cwd", path_map);
     if (rpc_is(list, "locations") || rpc_is(type, "diff"))
-        return is_projects(item, "path", path_map);
+        return is_in_project(item, "path", path_map);
     return rpc_is(type, "content");
 }
 
-static json_t *listable(const char *list, const json_t *items, const struct path_map *path_map)
+static json_t *filter_list(const char *list, const json_t *items, const struct path_map *path_map)
 {
     json_t *kept = allocated(json_array());
 
@@ -86,8 +88,8 @@ static json_t *listable(const char *list, const json_t *items, const struct path
     return kept;
 }
 
-/* An editor opens these, some unasked. Outside the project, a path means another file to it. */
-static void drop_ways_out(json_t *object, const struct path_map *path_map)
+/* An editor opens listed paths, some unasked. Outside the project, it would get a host file. */
+static void drop_outside_paths(json_t *object, const struct path_map *path_map)
 {
     static const char *const lists[] = {"locations", "content", "sessions"};
 
@@ -95,11 +97,11 @@ static void drop_ways_out(json_t *object, const struct path_map *path_map)
     for (size_t i = 0; i < LENGTH(lists); i++) {
         const json_t *items = json_object_get(object, lists[i]);
         if (json_is_array(items))
-            json_object_set_new(object, lists[i], listable(lists[i], items, path_map));
+            json_object_set_new(object, lists[i], filter_list(lists[i], items, path_map));
     }
 }
 
-/* A way to log in can name a command for the editor to run, and an error can offer such ways. */
+/* An authMethod can name a command for the editor to run, and even an error can carry some. */
 void filter_for_editor(json_t *message, const struct path_map *path_map)
 {
     AUTO_VEC struct json_vec pending = {0};
@@ -107,9 +109,9 @@ void filter_for_editor(json_t *message, const struct path_map *path_map)
     for (json_t *value = message; value; value = vec_pop(&pending)) {
         json_object_del(value, "_meta");
         json_object_del(value, "authMethods");
-        drop_ways_out(value, path_map);
-        move_member(value, "path", path_map_for_editor, path_map);
-        move_member(value, "cwd", path_map_for_editor, path_map);
+        drop_outside_paths(value, path_map);
+        translate_member(value, "path", path_map_for_editor, path_map);
+        translate_member(value, "cwd", path_map_for_editor, path_map);
         push_children(&pending, value);
     }
 }
@@ -129,8 +131,9 @@ static void limit_capabilities(json_t *params)
     json_object_set_new(params, "protocolVersion", json_integer(PROTOCOL_VERSION));
 }
 
-/* They come with tokens, and an IDE's own server edits and runs things on the host. */
-static void withhold_servers(json_t *params)
+/* The editor's MCP servers come with tokens, and an IDE's own server edits and runs things on the
+ * host. */
+static void drop_mcp_servers(json_t *params)
 {
     json_t *servers = json_object_get(params, "mcpServers");
 
@@ -142,12 +145,13 @@ static void withhold_servers(json_t *params)
         json_object_set_new(params, "mcpServers", json_array());
 }
 
-static void move_attachments(const json_t *prompt, const struct path_map *path_map)
+static void translate_attachments(const json_t *prompt, const struct path_map *path_map)
 {
     for (size_t i = 0; i < json_array_size(prompt); i++) {
         json_t *block = json_array_get(prompt, i);
-        move_member(block, "uri", path_map_uri_for_agent, path_map);
-        move_member(json_object_get(block, "resource"), "uri", path_map_uri_for_agent, path_map);
+        translate_member(block, "uri", path_map_uri_for_agent, path_map);
+        translate_member(json_object_get(block, "resource"), "uri", path_map_uri_for_agent,
+                         path_map);
     }
 }
 
@@ -157,14 +161,14 @@ void filter_for_agent(json_t *call, const struct path_map *path_map)
 
     if (rpc_is(rpc_text(call, "method"), "initialize"))
         limit_capabilities(params);
-    withhold_servers(params);
+    drop_mcp_servers(params);
     json_object_del(params, "additionalDirectories");
-    move_member(params, "cwd", path_map_for_agent, path_map);
-    move_attachments(json_object_get(params, "prompt"), path_map);
+    translate_member(params, "cwd", path_map_for_agent, path_map);
+    translate_attachments(json_object_get(params, "prompt"), path_map);
 }
 
 /* What opencode 1.19.5 can do, for an editor that asks before there is a project to start it in. */
-static json_t *usual_capabilities(void)
+static json_t *default_capabilities(void)
 {
     return allocated(json_pack("{sb s{sb sb} s{s{} s{} s{} s{}}}", "loadSession", 1,
                                "promptCapabilities", "embeddedContext", 1, "image", 1,
@@ -183,18 +187,49 @@ static json_t *relayed_capabilities(const json_t *offered)
 
 json_t *filter_init_result(const json_t *result)
 {
-    json_t *told = RPC_PICK(result, "agentInfo");
+    json_t *filtered = RPC_PICK(result, "agentInfo");
 
-    json_object_set_new(told, "protocolVersion", json_integer(PROTOCOL_VERSION));
-    json_object_set_new(told, "agentCapabilities",
+    json_object_set_new(filtered, "protocolVersion", json_integer(PROTOCOL_VERSION));
+    json_object_set_new(filtered, "agentCapabilities",
                         result ? relayed_capabilities(json_object_get(result, "agentCapabilities"))
-                               : usual_capabilities());
-    json_object_set_new(told, "authMethods",
+                               : default_capabilities());
+    json_object_set_new(filtered, "authMethods",
                         json_pack("[{ss ss ss}]", "id", "gym-login", "name", "Log in with gym",
                                   "description",
                                   "Run `gym auth login` in a terminal, then restart the agent."));
     if (!result)
-        json_object_set_new(told, "agentInfo",
+        json_object_set_new(filtered, "agentInfo",
                             json_pack("{ss ss}", "name", "gym", "version", GYM_VERSION));
-    return told;
+    return filtered;
+}
+
+/* A file that cannot be checked counts as hidden. */
+static bool is_hidden(const char *session_dir, const char *file)
+{
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_CHANGESET struct changeset *changeset = NULL;
+
+    if (session_open(session_dir, &session) < 0)
+        return true;
+    const char *inside = path_beneath(file, session->project);
+    if (!inside)
+        return false;
+    AUTO_FREE char *path = xstrdup(inside);
+    return changeset_read(session, &changeset) < 0 ||
+           changeset_hides(changeset, &(struct touched_path){.path = path});
+}
+
+void filter_attachments(json_t *prompt, const char *session_dir)
+{
+    for (size_t i = 0; i < json_array_size(prompt); i++) {
+        const json_t *resource = json_object_get(json_array_get(prompt, i), "resource");
+        const char *uri = json_string_value(json_object_get(resource, "uri"));
+        AUTO_FREE char *spelled = uri ? path_map_of_uri(uri) : NULL;
+        AUTO_FREE char *file = spelled ? realpath(spelled, NULL) : NULL;
+        if (!file || !is_hidden(session_dir, file))
+            continue;
+        log_warning("%s is hidden, so it is left out of the prompt; --show lets it in", file);
+        AUTO_FREE char *text = xasprintf("(gym has left out the attached %s: it is hidden.)", uri);
+        json_array_set_new(prompt, i, json_pack("{ssss}", "type", "text", "text", text));
+    }
 }

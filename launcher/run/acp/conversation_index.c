@@ -12,7 +12,7 @@
 #define EVENT "prompt"
 
 enum {
-    LONGEST_TITLE = 80
+    MAX_TITLE = 80
 };
 
 /* The start of the prompt's first line of text, in whole characters. */
@@ -23,7 +23,7 @@ static char *title_of(const json_t *prompt)
     for (size_t i = 0; !text && i < json_array_size(prompt); i++)
         text = rpc_text(json_array_get(prompt, i), "text");
     text = text ? text + strspn(text, " \t\r\n") : "";
-    return xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, LONGEST_TITLE)));
+    return xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, MAX_TITLE)));
 }
 
 void conversation_index_note(const char *session_dir, const char *dir, const json_t *params)
@@ -114,7 +114,7 @@ void conversation_index_complete(json_t *entries, const char *project, const cha
         json_array_append_new(entries, entry);
 }
 
-/* One that began in a terminal has left no event. */
+/* A conversation that began in a terminal has left no event, so the agent is asked last. */
 char *conversation_index_find(const char *project, const char *id)
 {
     AUTO_OWNED struct strvec dirs = {0};

@@ -10,8 +10,9 @@
 void conversation_index_note(const char *session_dir, const char *dir, const json_t *params);
 /*
  * Adds what `entries`, an array for "session/list", lacks, and puts the newest first. `project` and
- * `dir` narrow that down, unless they are NULL.
+ * `dir` narrow the list down, unless they are NULL.
  */
 void conversation_index_complete(json_t *entries, const char *project, const char *dir);
-/* The directory of the project's session that holds it, for the caller to free; or NULL. */
+/* The directory of the project's session that holds a conversation, for the caller to free; or
+ * NULL. */
 char *conversation_index_find(const char *project, const char *id);

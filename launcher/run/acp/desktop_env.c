@@ -1,11 +1,11 @@
-#include "run/acp/desktop_env.h"
-
+/* An editor that was started from a desktop's menu passes on little of what a shell has set. */
 #include "lib/alloc.h"
 #include "lib/buf.h"
 #include "lib/env.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/str.h"
+#include "run/acp/acp.h"
 #include "run/agent/agent.h"
 
 #include <glob.h>
@@ -34,7 +34,7 @@ static int compare_versions(const void *a, const void *b)
     return strverscmp(*(char *const *)b, *(char *const *)a);
 }
 
-/* Of several versions of Node, the newest that has it. */
+/* Where the pattern matches several versions of Node, the newest that has the program wins. */
 static char *find_in_dirs(const char *pattern, const char *name)
 {
     char *program = NULL;
@@ -50,7 +50,7 @@ static char *find_in_dirs(const char *pattern, const char *name)
     return program;
 }
 
-/* These do not go on PATH, which would show them in the sandbox. */
+/* These directories do not go on PATH, which would show them in the sandbox. */
 static void find_agent(const struct agent *agent)
 {
     static const char *const usual_dirs[] = {

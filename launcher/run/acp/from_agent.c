@@ -4,52 +4,51 @@
 #include "run/acp/conversation_index.h"
 #include "run/acp/relay.h"
 #include "run/acp/rpc.h"
-#include "run/acp/turn_changes.h"
 #include "session/event_log.h"
 
 #include <inttypes.h>
 
 enum {
-    MAX_QUESTIONS = 1000,
-    MAX_LOGGED = 1000, /* so that a flood neither holds up the relay nor fills the log */
-    LONGEST_NAME = 200,
+    MAX_PENDING_REQUESTS = 1000,
+    MAX_LOGGED_REFUSALS = 1000, /* so that a flood neither holds up the relay nor fills the log */
+    MAX_METHOD_NAME = 200,
 };
 
-static void log_refusal(struct agent_process *agent, const char *method, const char *fault)
+static void log_refusal(struct agent_process *agent, const char *method, const char *reason)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_JSON json_t *fields = allocated(json_object());
-    AUTO_FREE char *name = xstrndup(method ?: "?", LONGEST_NAME);
+    AUTO_FREE char *name = xstrndup(method ?: "?", MAX_METHOD_NAME);
 
     json_set_text(fields, "method", name);
-    json_set_text(fields, "reason", fault);
-    if (agent->refusals++ < MAX_LOGGED && session_open(agent->session_dir, &session) == 0)
+    json_set_text(fields, "reason", reason);
+    if (agent->refusals++ < MAX_LOGGED_REFUSALS && session_open(agent->session_dir, &session) == 0)
         event_log_add(session, "acp_refused", fields);
 }
 
 /* A notification gets no answer. Nor does an agent that only writes: that would fill the memory. */
 static void refuse(struct agent_process *agent, const struct rpc_message *rpc, enum rpc_error code,
-                   const char *fault)
+                   const char *reason)
 {
-    log_refusal(agent, rpc->method, fault);
-    if (rpc->kind != RPC_NOTIFICATION && !rpc->is_answer && !rpc_conn_is_clogged(&agent->conn))
+    log_refusal(agent, rpc->method, reason);
+    if (rpc->kind != RPC_NOTIFICATION && !rpc->is_response && !rpc_conn_is_full(&agent->conn))
         rpc_conn_send(&agent->conn,
-                      rpc_error(rpc->id, code, "gym has refused the message: it %s.", fault));
+                      rpc_error(rpc->id, code, "gym has refused the message: it %s.", reason));
 }
 
-/* Under a new id, because each agent counts its requests for itself. */
-static void ask_editor(struct relay *relay, struct agent_process *agent,
-                       const struct rpc_message *rpc)
+/* The request gets a new id, because each agent counts its requests for itself. */
+static void forward_request(struct relay *relay, struct agent_process *agent,
+                            const struct rpc_message *rpc)
 {
-    AUTO_FREE char *id = xasprintf("gym-%" PRIu64, ++relay->pending_requests);
+    AUTO_FREE char *id = xasprintf("gym-%" PRIu64, ++relay->request_count);
 
     json_object_set(agent->pending_requests, id, rpc->id);
     json_object_set_new(rpc->message, "id", json_string(id));
     rpc_conn_send(&relay->editor, json_incref(rpc->message));
 }
 
-static void withdraw_question(struct relay *relay, const struct agent_process *agent,
-                              const json_t *params)
+static void forward_cancel(struct relay *relay, const struct agent_process *agent,
+                           const json_t *params)
 {
     json_t *open = agent->pending_requests;
 
@@ -61,83 +60,87 @@ static void withdraw_question(struct relay *relay, const struct agent_process *a
     }
 }
 
-static bool is_anothers(const struct relay *relay, const struct agent_process *agent,
-                        const json_t *object)
+static bool belongs_to_other_agent(const struct relay *relay, const struct agent_process *agent,
+                                   const json_t *object)
 {
-    const struct agent_process *holder = relay_holder(relay, rpc_text(object, "sessionId"));
+    const struct agent_process *owner = relay_find_agent(relay, rpc_text(object, "sessionId"));
 
-    return holder && holder != agent;
+    return owner && owner != agent;
 }
 
-static void take_call(struct relay *relay, struct agent_process *agent,
-                      const struct rpc_message *rpc)
+static void handle_call(struct relay *relay, struct agent_process *agent,
+                        const struct rpc_message *rpc)
 {
     if (!allowlist_has_call(rpc))
         refuse(agent, rpc, RPC_NO_SUCH_METHOD, "asks the editor to act outside the sandbox");
     else if (rpc_is(rpc->method, "$/cancel_request"))
-        withdraw_question(relay, agent, rpc->params);
-    else if (!rpc_text(rpc->params, "sessionId") || is_anothers(relay, agent, rpc->params))
+        forward_cancel(relay, agent, rpc->params);
+    else if (!rpc_text(rpc->params, "sessionId") ||
+             belongs_to_other_agent(relay, agent, rpc->params))
         refuse(agent, rpc, RPC_INVALID_PARAMS, "names no conversation of this agent's");
     else if (rpc->kind == RPC_NOTIFICATION)
         rpc_conn_send(&relay->editor, json_incref(rpc->message));
-    else if (json_object_size(agent->pending_requests) >= MAX_QUESTIONS)
+    else if (json_object_size(agent->pending_requests) >= MAX_PENDING_REQUESTS)
         refuse(agent, rpc, RPC_FAILED, "is one of too many that wait for the user");
     else
-        ask_editor(relay, agent, rpc);
+        forward_request(relay, agent, rpc);
 }
 
-/* Also after a turn that failed or was cancelled: what it wrote is there all the same. */
+/* A turn that failed or was cancelled gets a summary too: what it wrote is there all the same. */
 static void end_turn(struct relay *relay, const struct agent_process *agent,
-                     const struct call *call)
+                     const struct pending_call *call)
 {
-    AUTO_FREE char *line = turn_changes_line(agent->session_dir, call->changes);
-    json_t *params =
-        line ? json_pack("{sO s{ss s{ss ss+}}}", "sessionId",
-                         json_object_get(call->params, "sessionId"), "update", "sessionUpdate",
-                         "agent_message_chunk", "content", "type", "text", "text", "\n\n", line)
-             : NULL;
+    uint64_t hash;
+    AUTO_FREE char *line = relay->setup->summarize(agent->session_dir, &hash);
 
+    if (!line || hash == call->changes_hash)
+        return;
+    json_t *params = json_pack(
+        "{sO s{ss s{ss ss+}}}", "sessionId", json_object_get(call->params, "sessionId"), "update",
+        "sessionUpdate", "agent_message_chunk", "content", "type", "text", "text", "\n\n", line);
     if (params)
         rpc_conn_send(&relay->editor, rpc_call(NULL, "session/update", params));
 }
 
-static void end_initialize(struct relay *relay, struct agent_process *agent, json_t *answer)
+static void end_initialize(struct relay *relay, struct agent_process *agent, json_t *response)
 {
-    const json_t *result = json_object_get(answer, "result");
+    const json_t *result = json_object_get(response, "result");
 
     if (result)
-        json_object_set_new(answer, "result", filter_init_result(result));
+        json_object_set_new(response, "result", filter_init_result(result));
     agent->is_initializing = false;
     agent->has_initialized = true;
-    relay->is_introduced = true;
+    relay->editor_is_initialized = true;
 }
 
-static void note_conversation(struct agent_process *agent, const struct call *call,
-                              const json_t *answer)
+static void note_conversation(struct agent_process *agent, const struct pending_call *call,
+                              const json_t *response)
 {
-    const char *id = rpc_text(json_object_get(answer, "result"), "sessionId");
+    const char *id = rpc_text(json_object_get(response, "result"), "sessionId");
     json_t *dir = json_object_get(call->params, "cwd");
 
     if (id && dir)
         json_object_set(agent->conversations, id, dir);
 }
 
-static void complete_list(const struct relay *relay, const struct call *call, const json_t *answer)
+static void complete_list(const struct relay *relay, const struct pending_call *call,
+                          const json_t *response)
 {
-    json_t *entries = json_object_get(json_object_get(answer, "result"), "sessions");
+    json_t *entries = json_object_get(json_object_get(response, "result"), "sessions");
 
     if (!json_is_array(entries) || relay->setup->one_session || rpc_text(call->params, "cursor"))
         return;
     conversation_index_complete(entries, relay->project, rpc_text(call->params, "cwd"));
-    filter_for_editor(entries, &(struct path_map){relay->project, relay->opened, relay->project});
+    filter_for_editor(entries,
+                      &(struct path_map){relay->project, relay->editor_path, relay->project});
 }
 
-/* opencode only says that a service has failed. */
-static void end_reopening(const struct relay *relay, struct agent_process *agent,
-                          const struct call *call, json_t *answer)
+/* Explains a failure to reopen a conversation. opencode only says that a service has failed. */
+static void end_reopen(const struct relay *relay, struct agent_process *agent,
+                       const struct pending_call *call, json_t *response)
 {
     const char *id = rpc_text(call->params, "sessionId") ?: "";
-    const json_t *error = json_object_get(answer, "error");
+    const json_t *error = json_object_get(response, "error");
 
     if (!error)
         return;
@@ -150,48 +153,48 @@ static void end_reopening(const struct relay *relay, struct agent_process *agent
             ? "The agent's arguments name one session, which may not be the one that holds it."
             : "Its session may have been discarded, or belong to another project.",
         rpc_text(error, "message") ?: "");
-    json_object_update(answer, explained);
+    json_object_update(response, explained);
 }
 
 /* Takes over `answer`. */
-static void end_call(struct relay *relay, struct agent_process *agent, struct call *call,
-                     json_t *answer)
+static void end_call(struct relay *relay, struct agent_process *agent, struct pending_call *call,
+                     json_t *response)
 {
     if (rpc_is(call->method, "initialize"))
-        end_initialize(relay, agent, answer);
+        end_initialize(relay, agent, response);
     else if (rpc_is(call->method, "session/prompt"))
         end_turn(relay, agent, call);
     else if (rpc_is(call->method, "session/list"))
-        complete_list(relay, call, answer);
+        complete_list(relay, call, response);
     else if (rpc_is(call->method, "session/load") || rpc_is(call->method, "session/resume"))
-        end_reopening(relay, agent, call, answer);
+        end_reopen(relay, agent, call, response);
     else
-        note_conversation(agent, call, answer);
+        note_conversation(agent, call, response);
 
-    if (call->is_relays)
-        json_decref(answer);
+    if (call->is_internal)
+        json_decref(response);
     else
-        rpc_conn_send(&relay->editor, answer);
+        rpc_conn_send(&relay->editor, response);
     agent_drop_call(agent, call);
-    relay_deliver(relay, agent);
+    relay_send_queued(relay, agent);
 }
 
 /* The editor must not wait for ever for an answer that was refused. */
-static void take_answer(struct relay *relay, struct agent_process *agent,
-                        const struct rpc_message *rpc)
+static void handle_response(struct relay *relay, struct agent_process *agent,
+                            const struct rpc_message *rpc)
 {
-    struct call *call = agent_find_call(agent, rpc->id);
-    const char *fault = rpc->fault;
+    struct pending_call *call = agent_find_call(agent, rpc->id);
+    const char *reason = rpc->reason;
 
-    if (!fault && is_anothers(relay, agent, json_object_get(rpc->message, "result")))
-        fault = "names a conversation of another agent's";
-    if (fault)
-        log_refusal(agent, call ? call->method : NULL, fault);
+    if (!reason && belongs_to_other_agent(relay, agent, json_object_get(rpc->message, "result")))
+        reason = "names a conversation of another agent's";
+    if (reason)
+        log_refusal(agent, call ? call->method : NULL, reason);
     if (call)
         end_call(relay, agent, call,
-                 fault ? rpc_error(call->id, RPC_FAILED,
-                                   "gym has refused the agent's answer: it %s.", fault)
-                       : json_incref(rpc->message));
+                 reason ? rpc_error(call->id, RPC_FAILED,
+                                    "gym has refused the agent's answer: it %s.", reason)
+                        : json_incref(rpc->message));
 }
 
 void relay_from_agent(struct relay *relay, struct agent_process *agent, struct rpc_message *rpc)
@@ -200,14 +203,14 @@ void relay_from_agent(struct relay *relay, struct agent_process *agent, struct r
 
     if (!agent->view) {
         agent_take_announcement(agent, rpc);
-        relay_deliver(relay, agent);
+        relay_send_queued(relay, agent);
         return;
     }
     filter_for_editor(rpc->message, &path_map);
-    if (rpc->kind == RPC_RESPONSE || rpc->is_answer)
-        take_answer(relay, agent, rpc);
+    if (rpc->kind == RPC_RESPONSE || rpc->is_response)
+        handle_response(relay, agent, rpc);
     else if (rpc->kind == RPC_REFUSED)
-        refuse(agent, rpc, rpc->code, rpc->fault);
+        refuse(agent, rpc, rpc->code, rpc->reason);
     else
-        take_call(relay, agent, rpc);
+        handle_call(relay, agent, rpc);
 }

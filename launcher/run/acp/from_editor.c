@@ -1,4 +1,7 @@
-/* The editor's messages: which agent gets each, and which ones gym answers itself. */
+/*
+ * The editor's messages: which agent gets each, and which ones gym answers itself. A function here
+ * that returns a json_t returns the response for the editor, or NULL if there is none yet.
+ */
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -10,16 +13,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* The functions that return a json_t return the answer for the editor, or NULL to go on. */
-
-static bool reopens(const char *method)
+static bool reopens_conversation(const char *method)
 {
     return rpc_is(method, "session/load") || rpc_is(method, "session/resume");
 }
 
-static bool opens(const char *method)
+static bool opens_conversation(const char *method)
 {
-    return rpc_is(method, "session/new") || rpc_is(method, "session/fork") || reopens(method);
+    return rpc_is(method, "session/new") || rpc_is(method, "session/fork") ||
+           reopens_conversation(method);
 }
 
 /* NULL unless the string names a directory by its absolute path. */
@@ -67,17 +69,17 @@ static json_t *enter_directory(struct relay *relay, const struct rpc_message *rp
     for (size_t i = 0; !refusal && i < json_array_size(more); i++)
         refusal = check_directory(relay, rpc->id, json_array_get(more, i));
 
-    free(relay->opened);
-    relay->opened = path_map_spelling(relay->project, real, json_string_value(cwd));
+    free(relay->editor_path);
+    relay->editor_path = path_map_editor_path(relay->project, real, json_string_value(cwd));
     if (!refusal && json_object_set_new(rpc->params, "cwd", json_string(real)) < 0)
         return rpc_error(rpc->id, RPC_FAILED, "gym cannot open %s: the name is not UTF-8.", real);
     return refusal;
 }
 
-static json_t *answer_without_project(struct relay *relay, const struct rpc_message *rpc)
+static json_t *respond_without_project(struct relay *relay, const struct rpc_message *rpc)
 {
     if (rpc_is(rpc->method, "initialize")) {
-        relay->is_introduced = true;
+        relay->editor_is_initialized = true;
         return rpc_result(rpc->id, filter_init_result(NULL));
     }
     if (rpc_is(rpc->method, "session/list")) {
@@ -88,55 +90,55 @@ static json_t *answer_without_project(struct relay *relay, const struct rpc_mess
     return rpc_error(rpc->id, RPC_INVALID_REQUEST, "gym has no project before \"session/new\".");
 }
 
-/* A conversation that no session is known to hold goes to this start's own agent, which may. */
+/* A conversation that no session is known to hold goes to this start's own agent. */
 static int choose_agent(struct relay *relay, const struct rpc_message *rpc,
                         struct agent_process **agent)
 {
     const char *id = rpc_text(rpc->params, "sessionId");
     AUTO_FREE char *session_dir = NULL;
 
-    *agent = relay_holder(relay, id);
+    *agent = relay_find_agent(relay, id);
     if (*agent)
         return 0;
     if (id && !relay->setup->one_session &&
-        (opens(rpc->method) || rpc_is(rpc->method, "session/delete")))
+        (opens_conversation(rpc->method) || rpc_is(rpc->method, "session/delete")))
         session_dir = conversation_index_find(relay->project, id);
-    return relay_agent(relay, session_dir, agent);
+    return relay_start_agent(relay, session_dir, agent);
 }
 
-static void pass_call(struct relay *relay, struct agent_process *agent,
-                      const struct rpc_message *rpc)
+static void forward_call(struct relay *relay, struct agent_process *agent,
+                         const struct rpc_message *rpc)
 {
     if (rpc->id)
-        agent_expect(agent, rpc->message);
+        agent_add_call(agent, rpc->message);
     json_array_append(agent->queued, rpc->message);
-    relay_deliver(relay, agent);
+    relay_send_queued(relay, agent);
 }
 
-static json_t *pass_request(struct relay *relay, const struct rpc_message *rpc)
+static json_t *forward_request(struct relay *relay, const struct rpc_message *rpc)
 {
     const char *id = rpc_text(rpc->params, "sessionId") ?: "";
-    const json_t *lost = json_object_get(relay->lost, id);
+    const json_t *status = json_object_get(relay->ended_conversations, id);
     struct agent_process *agent = NULL;
 
-    if (lost && !opens(rpc->method) && !relay_holder(relay, id))
+    if (status && !opens_conversation(rpc->method) && !relay_find_agent(relay, id))
         return rpc_error(rpc->id, RPC_FAILED,
                          "This conversation's agent has ended (status %d). Its work is kept; open "
                          "the conversation again to go on.",
-                         (int)json_integer_value(lost));
+                         (int)json_integer_value(status));
     int r = choose_agent(relay, rpc, &agent);
     if (r < 0)
         return rpc_error(rpc->id, RPC_FAILED, "gym cannot start the agent: %s", strerror(-r));
-    if (rpc_conn_is_clogged(&agent->conn))
+    if (rpc_conn_is_full(&agent->conn))
         return rpc_error(rpc->id, RPC_FAILED, "The agent has stopped reading; restart it.");
-    /* Already now, because the editor need not wait for the answer before it goes on. */
-    if (reopens(rpc->method))
+    /* The conversation counts as open at once, because the editor need not wait for the answer. */
+    if (reopens_conversation(rpc->method))
         json_object_set(agent->conversations, id, json_object_get(rpc->params, "cwd"));
-    pass_call(relay, agent, rpc);
+    forward_call(relay, agent, rpc);
     return NULL;
 }
 
-static json_t *take_request(struct relay *relay, const struct rpc_message *rpc)
+static json_t *handle_request(struct relay *relay, const struct rpc_message *rpc)
 {
     if (relay->failure) {
         relay->is_over = true;
@@ -144,77 +146,78 @@ static json_t *take_request(struct relay *relay, const struct rpc_message *rpc)
     }
     if (rpc_is(rpc->method, "authenticate"))
         return rpc_result(rpc->id, json_object());
-    if (opens(rpc->method) || json_is_string(json_object_get(rpc->params, "cwd"))) {
+    if (opens_conversation(rpc->method) || json_is_string(json_object_get(rpc->params, "cwd"))) {
         json_t *refusal = enter_directory(relay, rpc);
         if (refusal)
             return refusal;
     }
-    json_t *answer = relay->project ? pass_request(relay, rpc) : answer_without_project(relay, rpc);
+    json_t *response =
+        relay->project ? forward_request(relay, rpc) : respond_without_project(relay, rpc);
     if (rpc_is(rpc->method, "initialize") && !relay->init_params)
         relay->init_params = json_deep_copy(rpc->params);
-    return answer;
+    return response;
 }
 
-static void take_notification(struct relay *relay, const struct rpc_message *rpc)
+static void handle_notification(struct relay *relay, const struct rpc_message *rpc)
 {
-    struct agent_process *addressee = relay_holder(relay, rpc_text(rpc->params, "sessionId"));
+    struct agent_process *target = relay_find_agent(relay, rpc_text(rpc->params, "sessionId"));
 
     VEC_EACH (struct agent_process *, agent, &relay->agents) {
         if (agent_find_call(agent, json_object_get(rpc->params, "requestId")))
-            addressee = agent;
+            target = agent;
     }
-    if (!addressee)
-        addressee = relay->own;
-    if (addressee && !rpc_conn_is_clogged(&addressee->conn))
-        pass_call(relay, addressee, rpc);
+    if (!target)
+        target = relay->own;
+    if (target && !rpc_conn_is_full(&target->conn))
+        forward_call(relay, target, rpc);
 }
 
 /* Takes over `answer`, and gives it the id that the agent has asked under. */
-static void pass_answer(const struct relay *relay, const json_t *id, json_t *answer)
+static void forward_response(const struct relay *relay, const json_t *id, json_t *response)
 {
-    AUTO_JSON json_t *owned = answer;
+    AUTO_JSON json_t *owned = response;
     const char *key = json_string_value(id) ?: "";
 
     VEC_EACH (struct agent_process *, agent, &relay->agents) {
         if (!json_object_get(agent->pending_requests, key))
             continue;
-        json_object_set(answer, "id", json_object_get(agent->pending_requests, key));
+        json_object_set(response, "id", json_object_get(agent->pending_requests, key));
         json_object_del(agent->pending_requests, key);
         rpc_conn_send(&agent->conn, TAKE_PTR(owned));
         return;
     }
 }
 
-static void take_refused(struct relay *relay, const struct rpc_message *rpc)
+static void handle_refused(struct relay *relay, const struct rpc_message *rpc)
 {
     json_t *error =
-        rpc_error(rpc->id, rpc->code, "gym has refused the editor's message: it %s.", rpc->fault);
+        rpc_error(rpc->id, rpc->code, "gym has refused the editor's message: it %s.", rpc->reason);
 
-    log_warning("a message of the editor's is refused: it %s", rpc->fault);
-    if (rpc->is_answer)
-        pass_answer(relay, rpc->id, error);
+    log_warning("a message of the editor's is refused: it %s", rpc->reason);
+    if (rpc->is_response)
+        forward_response(relay, rpc->id, error);
     else
         rpc_conn_send(&relay->editor, error);
 }
 
 void relay_from_editor(struct relay *relay, struct rpc_message *rpc)
 {
-    json_t *answer = NULL;
+    json_t *response = NULL;
 
     switch (rpc->kind) {
     case RPC_REQUEST:
-        answer = take_request(relay, rpc);
+        response = handle_request(relay, rpc);
         break;
     case RPC_NOTIFICATION:
-        take_notification(relay, rpc);
+        handle_notification(relay, rpc);
         break;
     case RPC_RESPONSE:
-        pass_answer(relay, rpc->id, json_incref(rpc->message));
+        forward_response(relay, rpc->id, json_incref(rpc->message));
         break;
     case RPC_REFUSED:
-        take_refused(relay, rpc);
+        handle_refused(relay, rpc);
         break;
     }
-    if (answer)
-        rpc_conn_send(&relay->editor, answer);
+    if (response)
+        rpc_conn_send(&relay->editor, response);
 }

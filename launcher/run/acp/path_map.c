@@ -10,20 +10,20 @@
 
 #define FILE_SCHEME "file://"
 
-static char *moved(const char *path, const char *from, const char *to)
+static char *replace_prefix(const char *path, const char *from, const char *to)
 {
     return path_is_within(path, from) ? xasprintf("%s%s", to, path + strlen(from)) : NULL;
 }
 
 char *path_map_for_agent(const struct path_map *path_map, const char *path)
 {
-    return moved(path, path_map->opened, path_map->view)
-               ?: moved(path, path_map->project, path_map->view);
+    return replace_prefix(path, path_map->editor_path, path_map->view)
+               ?: replace_prefix(path, path_map->project, path_map->view);
 }
 
 char *path_map_for_editor(const struct path_map *path_map, const char *path)
 {
-    return moved(path, path_map->view, path_map->opened);
+    return replace_prefix(path, path_map->view, path_map->editor_path);
 }
 
 /* A conversation that began in another mode has the project's own path. */
@@ -67,7 +67,7 @@ char *path_map_uri_for_agent(const struct path_map *path_map, const char *uri)
         return NULL;
     const char *path = uri + strlen(FILE_SCHEME);
     const char *rest =
-        past_encoded(path, path_map->opened) ?: past_encoded(path, path_map->project);
+        past_encoded(path, path_map->editor_path) ?: past_encoded(path, path_map->project);
     if (!rest)
         return NULL;
     buf_add_string(&result, FILE_SCHEME);
@@ -87,7 +87,7 @@ char *path_map_of_uri(const char *uri)
     return buf_take(&path);
 }
 
-char *path_map_spelling(const char *project, const char *real, const char *spelled)
+char *path_map_editor_path(const char *project, const char *real, const char *spelled)
 {
     const char *below = real + strlen(project);
     AUTO_FREE char *top = xstrdup(spelled);

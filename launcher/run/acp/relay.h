@@ -9,16 +9,16 @@ struct relay {
     sigset_t mask; /* as gym was started with */
     struct rpc_conn editor;
 
-    char *project;   /* NULL until it is known, and with it the next two */
-    char *start_dir; /* in the project */
-    char *opened;    /* the project as the editor spells it */
+    char *project;     /* NULL until it is known, as are the next two */
+    char *start_dir;   /* in the project */
+    char *editor_path; /* the project as the editor spells it */
 
     struct agent_process_vec agents;
     struct agent_process *own; /* the one on this start's own session, or NULL */
     json_t *init_params;       /* the editor's parameters of "initialize", for each later agent */
-    bool is_introduced;
-    uint64_t pending_requests; /* how many the agents have asked */
-    json_t *lost;              /* by conversation, the status that its agent has ended with */
+    bool editor_is_initialized;
+    uint64_t request_count;      /* of the agents' requests to the editor */
+    json_t *ended_conversations; /* the exit status of each one's agent, by id */
 
     char *failure; /* why the first start has failed, for whoever asks */
     bool is_over;  /* there is nothing more to serve */
@@ -26,13 +26,13 @@ struct relay {
 
 /* Makes the project that of `dir`. */
 int relay_set_project(struct relay *relay, const char *dir);
-/* The agent on this session, or with NULL on this start's own. Starts it, if need be. */
-int relay_agent(struct relay *relay, const char *session_dir, struct agent_process **agent);
+/* The agent on this session, or with NULL on this start's own. Starts it, unless it runs. */
+int relay_start_agent(struct relay *relay, const char *session_dir, struct agent_process **agent);
 /* The agent that has this conversation open, or NULL. `id` may be NULL. */
-struct agent_process *relay_holder(const struct relay *relay, const char *id);
+struct agent_process *relay_find_agent(const struct relay *relay, const char *id);
 struct path_map relay_path_map(const struct relay *relay, const struct agent_process *agent);
-/* Sends an agent the held calls that it is ready for. */
-void relay_deliver(struct relay *relay, struct agent_process *agent);
+/* Sends an agent the queued calls that it is ready for. */
+void relay_send_queued(struct relay *relay, struct agent_process *agent);
 /* Answers all that waits on an agent which has exited, and frees it. */
 void relay_reap_agent(struct relay *relay, struct agent_process *agent, int status);
 void relay_clear(struct relay *relay);

@@ -1,4 +1,4 @@
-#include "run/acp/rpc_conn.h"
+#include "run/acp/rpc.h"
 
 #include <string.h>
 
@@ -7,8 +7,8 @@ enum {
     MAX_BACKLOG = 4 * RPC_MAX_BYTES,
 };
 
-static void hand_over(struct rpc_conn *conn, const char *bytes, size_t length,
-                      rpc_message_handler *handle, void *context)
+static void handle_messages(struct rpc_conn *conn, const char *bytes, size_t length,
+                            rpc_message_handler *handle, void *context)
 {
     for (struct rpc_message rpc; rpc_message_next(&conn->reader, &bytes, &length, &rpc);) {
         handle(&rpc, context);
@@ -24,11 +24,11 @@ bool rpc_conn_receive(struct rpc_conn *conn, rpc_message_handler *handle, void *
     if (length < 0 && (errno == EAGAIN || errno == EINTR))
         return false;
     if (length > 0) {
-        hand_over(conn, chunk, (size_t)length, handle, context);
+        handle_messages(conn, chunk, (size_t)length, handle, context);
         return true;
     }
     /* The last line needs no newline. */
-    hand_over(conn, "\n", 1, handle, context);
+    handle_messages(conn, "\n", 1, handle, context);
     close_fd(&conn->input);
     return false;
 }
@@ -40,7 +40,8 @@ void rpc_conn_send(struct rpc_conn *conn, json_t *message)
     json_decref(message);
 }
 
-/* Only once half is sent, so that each byte is moved at most once on average. */
+/* The queue is shifted only once half is sent, so that each byte is moved at most once on average.
+ */
 static void drop_sent(struct rpc_conn *conn)
 {
     size_t backlog = rpc_conn_backlog(conn);
@@ -72,7 +73,7 @@ size_t rpc_conn_backlog(const struct rpc_conn *conn)
     return conn->queue.length - conn->sent;
 }
 
-bool rpc_conn_is_clogged(const struct rpc_conn *conn)
+bool rpc_conn_is_full(const struct rpc_conn *conn)
 {
     return rpc_conn_backlog(conn) > MAX_BACKLOG;
 }

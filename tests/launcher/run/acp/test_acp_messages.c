@@ -19,7 +19,7 @@ static char *digest(const char *bytes, size_t length, size_t step)
         for (struct rpc_message rpc; rpc_message_next(&reader, &bytes, &piece, &rpc);
              rpc_message_clear(&rpc)) {
             AUTO_JSON json_t *error =
-                rpc.fault ? rpc_error(rpc.id, rpc.code, "%s", rpc.fault) : NULL;
+                rpc.reason ? rpc_error(rpc.id, rpc.code, "%s", rpc.reason) : NULL;
             rpc_message_write(error ?: rpc.message, &out);
         }
     }
