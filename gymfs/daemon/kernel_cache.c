@@ -31,8 +31,7 @@ static int notify_kernel(struct fuse_session *fuse, enum fuse_notify_code code, 
     return writev(fuse_session_fd(fuse), parts, LENGTH(parts)) < 0 ? negative_errno() : 0;
 }
 
-/* Invalidates the attributes, and the pages from `offset` on unless that is -1. `length` 0 is all.
- */
+/* Invalidates attributes, and pages from `offset` on unless that is -1. `length` 0 means all. */
 static int send_inval_inode(struct fuse_session *fuse, fuse_ino_t node, off_t offset, off_t length)
 {
     struct fuse_notify_inval_inode_out body = {.ino = node, .off = offset, .len = length};
@@ -135,8 +134,7 @@ void invalidate_node(struct daemon *daemon, struct node *node)
     queue_invalidation(daemon, node, dir, name);
 }
 
-/* A job for a worker, because the notifier may be waiting for a lock that this very request holds.
- */
+/* A worker's job, because the notifier may be waiting for a lock that this very request holds. */
 struct late_reply {
     struct work_item job;
     struct fuse_session *fuse;

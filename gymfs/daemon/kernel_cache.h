@@ -30,8 +30,7 @@ void reply_write_after_invalidate(fuse_req_t req, const struct node *node, off_t
 
 /* A number that changes whenever the contents may have. */
 uint64_t data_version(const struct stat *st);
-/* Notes attributes that go to the kernel. Returns whether it may cache them: not with stale pages.
- */
+/* Notes attributes that go to the kernel. Returns false if stale pages forbid caching them. */
 bool cache_note_attrs(struct node *node, const struct stat *st);
 /* Whether the kernel must drop the file's pages before a getattr is answered with `st`. */
 bool cache_must_drop_pages(struct node *node, const struct stat *st);

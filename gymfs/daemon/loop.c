@@ -156,8 +156,7 @@ static bool has_several_cpus(void)
 static int start(struct daemon_loop *loop)
 {
     struct daemon *daemon = loop->daemon;
-    /* Workers are unlimited: one that waits for the kernel may depend on one that has yet to start.
-     */
+    /* Workers are unlimited: one that waits for the kernel may depend on one yet to start. */
     int workers = pool_start(&daemon->workers, SIZE_MAX);
     int notifier = pool_start(&daemon->notifier, 1);
 

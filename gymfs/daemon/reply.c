@@ -7,8 +7,7 @@
 #include <sys/param.h>
 
 #define FOREVER (365.0 * 24 * 60 * 60)
-/* An edit through another hard link is reported to that link's directory, which may be unwatched.
- */
+/* An edit through another hard link is reported only to that link's directory. */
 #define LINKED_TIMEOUT 1.0
 
 void reply_result(fuse_req_t req, int r)

@@ -42,8 +42,7 @@ int index_each(int fd, size_t id_digits, index_visitor *visit, void *context);
  */
 int index_each_tracked(const char *top, index_visitor *visit, void *context);
 
-/* The mode that git would give a file: 0100644, 0100755 or 0120000; 0 if git knows no such thing.
- */
+/* The mode that git would give a file: 0100644, 0100755 or 0120000; 0 for any other type. */
 mode_t git_mode(mode_t mode);
 
 /*

@@ -9,8 +9,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* A number that changes whenever one of these entries of a git directory does. NULL ends `names`.
- */
+/* A number that changes whenever one of these files in a git directory does. NULL ends `names`. */
 uint64_t git_dir_version(const char *git_dir, const char *const *names);
 
 /* What an index holds beyond its HEAD. */

@@ -20,7 +20,7 @@
 enum {
     SANDBOX_DELAY_MS = 50, /* so that a short command never meets the walk */
     POLL_MS = 10,
-    MAX_WAITS = 3000,
+    MAX_PAUSED_POLLS = 3000,
     IDLE_POLLS = 30, /* a compiler is silent for a while with each file, and no less busy */
     LOOKUPS_TO_RESUME = 100,
     NO_DESCRIPTOR = 255,
@@ -32,7 +32,7 @@ struct warm_up {
     struct pollfd view_events;
     int delay_ms;
     struct view_activity activity;
-    int waits;
+    int paused_polls;
 };
 
 static bool is_mounted(const struct warm_up *warm_up)
@@ -70,7 +70,7 @@ static bool wait_until_idle(struct warm_up *warm_up)
 
     for (int idle_polls = 0; idle_polls < IDLE_POLLS;) {
         uint64_t all_before = warm_up->activity.all;
-        if (++warm_up->waits > MAX_WAITS || !poll_activity(warm_up, POLL_MS))
+        if (++warm_up->paused_polls > MAX_PAUSED_POLLS || !poll_activity(warm_up, POLL_MS))
             return false;
         if (warm_up->activity.work != at_last_work.work)
             at_last_work = warm_up->activity;

@@ -17,7 +17,7 @@ struct pending_call {
     char *method;
     json_t *params;        /* only sessionId, cwd and cursor */
     bool is_internal;      /* it is the relay's own, so the editor does not wait for it */
-    uint64_t changes_hash; /* for a prompt: the session's, when the turn began */
+    uint64_t changes_hash; /* for a prompt: from summarize(), when the turn began */
 };
 
 DEFINE_VEC(pending_call_vec, struct pending_call);
@@ -33,7 +33,7 @@ struct agent_process {
     char *view;        /* NULL until it is announced */
     bool is_initializing;
     bool has_initialized;
-    uint64_t refusals; /* of its messages */
+    uint64_t refusals; /* how many of its messages were refused */
 
     json_t *queued; /* an array of the calls that wait until it is announced and initialized */
     struct pending_call_vec calls;

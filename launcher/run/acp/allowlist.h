@@ -16,8 +16,7 @@ bool allowlist_has_call(const struct rpc_message *call);
  * outside the project. Spells the remaining paths as the editor does.
  */
 void filter_for_editor(json_t *message, const struct path_map *path_map);
-/* Drops from a call of the editor's what would lead out of the sandbox, and translates its paths.
- */
+/* Drops from an editor's call what would lead out of the sandbox, and translates its paths. */
 void filter_for_agent(json_t *call, const struct path_map *path_map);
 
 /* What the editor is told in place of the agent's `result` of "initialize", which may be NULL. */

@@ -6,7 +6,7 @@
 
 struct relay {
     const struct acp_setup *setup;
-    sigset_t mask; /* as gym was started with */
+    sigset_t mask; /* the signal mask that gym was started with */
     struct rpc_conn editor;
 
     char *project;     /* NULL until it is known, as are the next two */
@@ -24,7 +24,7 @@ struct relay {
     bool is_over;  /* there is nothing more to serve */
 };
 
-/* Makes the project that of `dir`. */
+/* Finds the project that `dir` belongs to, and makes it the relay's. */
 int relay_set_project(struct relay *relay, const char *dir);
 /* The agent on this session, or with NULL on this start's own. Starts it, unless it runs. */
 int relay_start_agent(struct relay *relay, const char *session_dir, struct agent_process **agent);

@@ -40,8 +40,7 @@ void rpc_conn_send(struct rpc_conn *conn, json_t *message)
     json_decref(message);
 }
 
-/* The queue is shifted only once half is sent, so that each byte is moved at most once on average.
- */
+/* The queue is shifted only once half is sent, so that a byte is moved at most once on average. */
 static void drop_sent(struct rpc_conn *conn)
 {
     size_t backlog = rpc_conn_backlog(conn);
