@@ -1,4 +1,3 @@
-#include "review/trash/discard.h"
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
 #include "lib/alloc.h"
@@ -7,6 +6,7 @@
 #include "lib/units.h"
 #include "review/changes/select.h"
 #include "review/merge/review_lock.h"
+#include "review/trash/discard_work.h"
 #include "review/trash/trash.h"
 #include "review/ui/status.h"
 #include "review/ui/status_list.h"

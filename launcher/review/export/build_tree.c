@@ -73,10 +73,11 @@ static int put_converted(FILE *stream, int fd)
     AUTO_BUF struct buf text = {0};
     int r = read_all(fd, SIZE_MAX, &text);
 
+    if (r < 0)
+        return r;
     buf_crlf_to_lf(&text);
-    if (r == 0)
-        put_data(stream, text.data, text.length);
-    return r;
+    put_data(stream, text.data, text.length);
+    return 0;
 }
 
 static mode_t file_mode(const struct tree_writer *writer, const struct tree_path *entry,

@@ -71,6 +71,21 @@ int git_list(const struct git *git, const char *const *args, const struct buf *i
     return r;
 }
 
+int git_make(const struct git *git, const char *const *args, const struct buf *input,
+             const char *what, char **id)
+{
+    AUTO_BUF struct buf line = {0};
+    int r = git_do(git, (struct git_call){args, input, .output = &line});
+
+    if (r < 0)
+        return r;
+    line.data[strcspn(line.data, "\n")] = '\0';
+    if (!is_object_id(line.data))
+        return fail(-EIO, "git has made no %s", what);
+    *id = buf_take(&line);
+    return 0;
+}
+
 bool git_test(const struct git *git, struct git_call call)
 {
     return run(git, &call, NULL) == 0;
@@ -164,8 +179,7 @@ void split_output(const struct buf *text, char separator, struct strvec *items)
     }
 }
 
-/* A header has a colon for each parent, then the parents' modes and the commit's, then their ids.
- */
+/* A header has a colon for each parent, the parents' modes and the commit's, and their ids. */
 struct tree_entry parse_raw_diff_header(char *header)
 {
     size_t sides = strspn(header, ":") + 1;

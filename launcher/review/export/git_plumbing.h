@@ -39,6 +39,9 @@ int git_do(const struct git *git, struct git_call call);
 /* Calls git_do(), and appends the items of the output. `input` may be NULL. */
 int git_list(const struct git *git, const char *const *args, const struct buf *input,
              char separator, struct strvec *items);
+/* Calls git_do() for a command that makes `what`, such as a commit, and prints its id. */
+int git_make(const struct git *git, const char *const *args, const struct buf *input,
+             const char *what, char **id);
 /* Runs a command that may fail, and returns whether it has exited with 0. */
 bool git_test(const struct git *git, struct git_call call);
 /* The one line that git prints, for the caller to free; NULL if git fails or prints none. */

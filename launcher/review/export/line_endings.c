@@ -1,5 +1,4 @@
-/* Whether git would change a file's line endings on its way into a commit, or run a filter on it.
- */
+/* Whether `git add` would convert a file's line endings, or run a filter on the file. */
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "review/changes/content.h"

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+/* The tree of the view, and the session's HEAD, which is NULL if it is unborn. */
 struct view_tree {
     const struct repo_export *export;
     const char *head;
@@ -69,19 +70,13 @@ static int commit_tree(const struct view_tree *view, const char *first, const ch
     AUTO_FREE char *message = xasprintf("%s of gym session %s",
                                         is_autocommit(export) ? "Snapshot" : "Uncommitted changes",
                                         export->review->session->name);
-    AUTO_BUF struct buf line = {0};
-    /* The arguments end at the first NULL. */
-    int r =
-        git_do(&export->quarantine.work_git,
-               (struct git_call){WORDS("-c", name, "-c", email, "commit-tree", "-m",
-                                       export->request->message ?: message, view->tree,
-                                       first ? "-p" : NULL, first, second ? "-p" : NULL, second),
-                                 .output = &line});
 
-    if (r < 0)
-        return r;
-    line.data[strcspn(line.data, "\n")] = '\0';
-    return is_object_id(line.data) ? reuse(line.data, id) : fail(-EIO, "git has made no commit");
+    /* The arguments end at the first NULL. */
+    return git_make(&export->quarantine.work_git,
+                    WORDS("-c", name, "-c", email, "commit-tree", "-m",
+                          export->request->message ?: message, view->tree, first ? "-p" : NULL,
+                          first, second ? "-p" : NULL, second),
+                    NULL, "commit", id);
 }
 
 static bool sits_on_head(const struct view_tree *view, const char *id)

@@ -8,6 +8,7 @@
 #include "lib/path.h"
 #include "review/changes/content.h"
 
+#include <assert.h>
 #include <endian.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -60,14 +61,14 @@ static int make_repository(const struct quarantine *quarantine, const char *name
     return put_file(quarantine, name, "config", config);
 }
 
-/* Makes `path` lead to the open file. `to_top` is the relative path from there to the quarantine.
- */
+/* Makes `path` lead to the open file. `to_top` leads from there up to the quarantine. */
 static int borrow(struct quarantine *quarantine, int fd, const char *path, const char *to_top)
 {
     int own_fd = checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
 
     if (own_fd < 0)
         return own_fd;
+    assert(quarantine->borrowed_count < MAX_BORROWED);
     quarantine->borrowed[quarantine->borrowed_count++] = own_fd;
     AUTO_FREE char *target = xasprintf("%s/" BORROWED "/%d", to_top, own_fd);
     return checked(symlinkat(target, quarantine->tmpdir.fd, path));

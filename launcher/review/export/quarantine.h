@@ -40,8 +40,7 @@ struct quarantine {
 /* Fills `quarantine`, which starts as all zeros. Logs its failures. */
 int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
                     struct quarantine *quarantine);
-/* Moves git into a tool sandbox. Returns EXPORT_RETRY if a pack has just gone. Logs its failures.
- */
+/* Moves git into a tool sandbox. EXPORT_RETRY if a pack has just gone. Logs its failures. */
 int quarantine_confine(struct quarantine *quarantine, const struct session *session);
 /* Fails, and logs it, if git was killed: its answers since then mean nothing. */
 int quarantine_check(const struct quarantine *quarantine);

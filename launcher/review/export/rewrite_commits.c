@@ -195,7 +195,7 @@ static int write_copy(struct repo_export *export, const struct new_commit *commi
     AUTO_FREE char *tree = NULL;
     AUTO_BUF struct buf original = {0};
     AUTO_BUF struct buf text = {0};
-    AUTO_BUF struct buf copy = {0};
+    AUTO_FREE char *copy = NULL;
     int r = write_tree(export, copy_of(export, vec_at(&commit->ids, 1)), commands, &tree);
 
     if (r < 0)
@@ -207,14 +207,14 @@ static int write_copy(struct repo_export *export, const struct new_commit *commi
     for (size_t i = 1; i < commit->ids.count; i++)
         add_git_line(&text, "parent ", copy_of(export, commit->ids.items[i]));
     add_rest(&original, &text);
-    r = git_do(git, (struct git_call){WORDS("hash-object", "-t", "commit", "-w", "--stdin"), &text,
-                                      .output = &copy});
+    r = git_make(git, WORDS("hash-object", "-t", "commit", "-w", "--stdin"), &text,
+                 "copy of a commit", &copy);
     if (r < 0)
         return r;
-    copy.data[strcspn(copy.data, "\n")] = '\0';
-    if (!is_object_id(id) || !is_object_id(copy.data))
+    /* `id` came from the quarantine, and becomes the name of a ref. */
+    if (!is_object_id(id))
         return fail(-EIO, "git has made no copy of a commit");
-    refs_add(&export->new_copies, id, copy.data);
+    refs_add(&export->new_copies, id, copy);
     refs_sort(&export->new_copies);
     return 0;
 }

@@ -16,8 +16,7 @@ struct autocommit {
 
 /* Starts the process. Signals must be blocked. Logs its failures, such as a missing repository. */
 int autocommit_start(struct session *session, bool unconfined, struct autocommit *autocommit);
-/* Waits for an export that is under way, unless Ctrl-C comes. SIGCHLD and SIGINT must be blocked.
- */
+/* Lets a running export finish, unless Ctrl-C comes. SIGCHLD and SIGINT must be blocked. */
 void autocommit_stop(const struct autocommit *autocommit);
 /*
  * Makes the last autocommit, and reports it on standard error unless `quiet`. Returns 1 if the

@@ -37,6 +37,5 @@ void tree_paths_filter(const struct repo_export *export, const struct tree_path_
                        struct tree_path_vec *included);
 void tree_paths_clear(struct tree_path_vec *entries);
 
-/* Sets each conversion by the project's attributes and config, never the session's. Logs failures.
- */
+/* Sets each conversion by the project's attributes, never the session's. Logs its failures. */
 int line_endings_decide(const struct repo_export *export, const struct tree_path_vec *entries);

@@ -41,8 +41,7 @@ static int make_readable(const struct at_path *at, const struct stat *st)
         fchmodat(at->dir_fd, at->name, (st->st_mode & ALLPERMS) | needed, AT_SYMLINK_NOFOLLOW));
 }
 
-/* Links or copies one entry. For a directory, appends its path to `dirs` and its entries to `todo`.
- */
+/* Links or copies one entry. A directory is appended to `dirs`, and its entries to `todo`. */
 static int link_entry(struct tree_linker *linker, char *path, struct strvec *dirs,
                       struct strvec *todo)
 {

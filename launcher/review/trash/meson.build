@@ -1,9 +1,9 @@
 launcher_libraries += static_library('review_trash',
-  'discard.c',
+  'discard_work.c',
   'expiry.c',
   'link_tree.c',
-  'restore.c',
   'trash_displaced.c',
   'trash_entry.c',
+  'trash_restore.c',
   'trash_work.c',
   kwargs: launcher_library_options)

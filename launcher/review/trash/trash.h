@@ -9,8 +9,7 @@
  * function logs its failures, after which nothing may be dropped.
  */
 
-/* Saves a stopped or a running session. Its dependency and build directories are dropped at once.
- */
+/* Saves a stopped or a running session, less its dependency and build directories. */
 int trash_session(struct session *session);
 /* Saves a stopped session that has nothing but files in the dot-directories of HOME. */
 int trash_home(struct session *session);

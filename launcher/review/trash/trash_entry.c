@@ -9,6 +9,7 @@
 #include "lib/path.h"
 #include "session/session_dir.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
@@ -167,6 +168,7 @@ int trash_entry_begin(const struct session *session, enum trash_kind kind,
 
 int trash_entry_finish(struct trash_entry *entry)
 {
+    assert(entry->is_unfinished);
     AUTO_JSON json_t *about = allocated(json_object());
     int r = checked(entry->has_copies ? syncfs(entry->fd) : fsync(entry->contents_fd));
 

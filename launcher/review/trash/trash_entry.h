@@ -61,8 +61,7 @@ void trash_entry_clear(struct trash_entry *entry);
 int trash_entry_begin(const struct session *session, enum trash_kind kind,
                       struct trash_entry *entry);
 int trash_entry_finish(struct trash_entry *entry);
-/* Finishes an entry that is no whole session. `steps` are the update steps that restore its files.
- */
+/* Finishes an entry that is no whole session, with the update steps that restore its files. */
 int trash_entry_finish_with_steps(struct trash_entry *entry, const struct session *session,
                                   const struct buf *steps);
 int trash_entry_load_steps(const struct trash_entry *entry, struct update_storage *storage,

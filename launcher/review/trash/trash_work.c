@@ -13,7 +13,7 @@
 #include "review/changes/kept_files.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/select.h"
-#include "review/trash/discard.h"
+#include "review/trash/discard_work.h"
 #include "review/trash/link_tree.h"
 #include "review/trash/trash.h"
 #include "session/agent_files.h"
@@ -100,8 +100,7 @@ static void list_disposable(struct review *review, struct strvec *dirs)
     }
 }
 
-/* Drops the disposable directories, and returns how many changes are left; 0 if the review fails.
- */
+/* Drops the disposable directories. Returns how many changes are left; 0 if the review fails. */
 static size_t drop_disposable(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
@@ -240,8 +239,7 @@ static void saver_clear(struct change_saver *saver)
     buf_clear(&saver->steps);
 }
 
-/* Saves `bytes`, or else the view's version, in a new file of the entry, and sets `file` to its
- * name. */
+/* Saves `bytes`, or else the view's version, in the entry. Sets `file` to the new file's name. */
 static int save_file(struct change_saver *saver, const struct change *change,
                      const struct buf *bytes, const char **file)
 {

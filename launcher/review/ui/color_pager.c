@@ -77,8 +77,7 @@ static char *choose_pager(void)
     return xstrdup(getenv("PAGER") ?: DEFAULT_PAGER);
 }
 
-/* The variables are git's defaults: leave at once if all fits, pass colours, and keep the screen.
- */
+/* As git does, this has less quit if all fits, pass colours, and keep the screen. */
 static _Noreturn void exec_pager(const char *command, int input_fd)
 {
     setenv("LESS", "FRX", 0);

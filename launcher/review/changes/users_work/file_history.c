@@ -262,11 +262,6 @@ static void load_versions(const struct review *review, struct file_history *file
         load_read(review, file, file->reads[i], &file->read[i], requests);
 }
 
-static bool has_crlf(const struct buf *text)
-{
-    return text->length > 0 && memmem(text->data, text->length, "\r\n", 2);
-}
-
 static void use_crlf(struct file_version *version)
 {
     AUTO_BUF struct buf lf = version->bytes;
@@ -290,7 +285,7 @@ static void match_read(const struct read_version *read, struct file_version *ver
 /* Gives the versions that came from git the line endings that they have in the work tree. */
 static void match_checkout(struct file_history *file)
 {
-    bool wants_crlf = has_crlf(file->view.exists ? &file->view.bytes : &file->base.bytes);
+    bool wants_crlf = buf_has_crlf(file->view.exists ? &file->view.bytes : &file->base.bytes);
 
     if (file->base_is_from_read)
         match_read(file->read_of_base, &file->base);
@@ -298,7 +293,7 @@ static void match_checkout(struct file_history *file)
         match_read(file->reads[i], &file->read[i]);
     for (size_t i = 0; i < GIT_PLACES; i++) {
         struct file_version *version = &file->in_git[i];
-        if (wants_crlf && file_version_is_text(version) && !has_crlf(&version->bytes))
+        if (wants_crlf && file_version_is_text(version) && !buf_has_crlf(&version->bytes))
             use_crlf(version);
     }
 }

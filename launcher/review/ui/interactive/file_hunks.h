@@ -86,8 +86,7 @@ enum hunk_edit_result {
     HUNK_EDIT_INVALID,   /* the patch does not fit the base */
 };
 
-/* Lets the user edit a hunk as a patch. `patch` starts empty, and keeps the text for another try.
- */
+/* Lets the user edit a hunk. `patch` starts empty, and keeps the text for another try. */
 enum hunk_edit_result hunk_edit(struct file_hunks *file, size_t index, const char *project,
                                 struct buf *patch);
 

@@ -129,8 +129,7 @@ static bool is_all_crlf(const struct text *text)
     return true;
 }
 
-/* `hides_cr` is for a file that has only CRLF. Mixed line endings may be the change, and must show.
- */
+/* `hides_cr` is for a file with only CRLF. Mixed line endings may be the change, so they show. */
 static void show_patch(const struct buf *patch, bool hides_cr)
 {
     AUTO_TEXT struct text lines = text_of(patch);

@@ -1,4 +1,4 @@
-#include "review/trash/discard.h"
+#include "review/trash/discard_work.h"
 
 #include "lib/alloc.h"
 #include "lib/path.h"

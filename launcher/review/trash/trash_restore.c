@@ -246,8 +246,7 @@ static bool has_room_for(struct session *session, const struct update_request *r
     return true;
 }
 
-/* The entry's session, which may have been restored under another name since; NULL if it is gone.
- */
+/* Opens the entry's session, even if that has another name by now. NULL if it is gone. */
 static struct session *find_origin(const struct trash_entry *entry, const struct session *was)
 {
     AUTO_OWNED struct strvec dirs = {0};
