@@ -6,6 +6,7 @@
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <string.h>
 
@@ -96,6 +97,7 @@ int view_walk(struct overlay *overlay, const char *path, struct node **node, str
         r = view_lookup(overlay, dir.node, name, &at.node, st);
         if (r < 0)
             return r;
+        assert(at.node);
     }
     *node = TAKE_PTR(at.node);
     return 0;

@@ -42,6 +42,18 @@ files_with_code() {
     assert_equal "$(sort -u <<<"$output")" run/sandbox/tool_sandbox.h
 }
 
+@test "no struct, union or enum is defined twice" {
+    cd "$GYM_SOURCE"
+    run -0 grep -rohP --include='*.[ch]' '^(static const )?(struct|union|enum) \K\w+(?= \{)' gymfs launcher
+    assert_equal "$(sort <<<"$output" | uniq -d)" ""
+}
+
+@test "no file name is used twice, but for main.c and the commands, which have their own names" {
+    cd "$GYM_SOURCE"
+    run -0 find gymfs launcher -name '*.[ch]' ! -name main.c ! -path '*/cmd/*' -printf '%f\n'
+    assert_equal "$(sort <<<"$output" | uniq -d)" ""
+}
+
 @test "a banned function does not compile" {
     local flags
     flags=$(jq -r '.[] | select(.file | endswith("launcher/main.c")) | .command' \

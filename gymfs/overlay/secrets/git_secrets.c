@@ -348,7 +348,8 @@ bool git_secrets_applies(struct overlay *overlay, const struct lower *lower)
 enum blob_kind git_secrets_object(struct git_secrets *secrets, struct overlay *overlay,
                                   struct lower *dir, const char *name)
 {
-    if (!loose_is_object_name(dir->name, name) || strcmp(dir->parent->name, "objects") != 0 ||
+    if (!dir->parent || !loose_is_object_name(dir->name, name) ||
+        strcmp(dir->parent->name, "objects") != 0 ||
         !lower_is_git_dir(overlay, dir->parent->parent))
         return BLOB_PLAIN;
     AUTO_FREE char *id = xasprintf("%s%s", dir->name, name);

@@ -2,9 +2,9 @@
 
 A file is a row of slots, far enough apart to merge by lines, and every value that anyone writes is
 unique. So each value in a merged file shows whose it is. A merge must keep each of the user's
-values, unless the agent replaced that very one. It must bring the agent's values, or else refuse and
-write nothing, and is then made with --prefer host. It must not refuse if the agent only edited what
-it saw.
+values, unless the agent replaced that very one. It must bring the agent's values, or else refuse
+and write nothing, and is then made with --prefer host. It must not refuse if the agent only edited
+what it saw.
 """
 
 import collections
@@ -36,7 +36,8 @@ def write(path, values):
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "w") as file:
         for slot, value in enumerate(values):
-            file.write(f"above {slot}\n" + (f"{slot}={value}\n" if value else "") + f"below {slot}\n")
+            line = f"{slot}={value}\n" if value else ""
+            file.write(f"above {slot}\n{line}below {slot}\n")
 
 
 def read(path):
@@ -134,7 +135,7 @@ class Story:
         values = self.copies.get(name)
         if values:
             values = values[:slot] + [fresh("agent")] + values[slot + 1:]
-            # Nobody can tell a line of the agent's own from an improvement of one that it was shown.
+            # Nobody can tell a line of the agent's own from an improvement of one that it saw.
             for own in range(SLOTS):
                 if (values[own] or "").startswith("agent"):
                     self.replaced[name, own] |= self.shown[name, own]
@@ -148,8 +149,8 @@ class Story:
 
     def agent_runs_git(self, name, slot):
         command = self.random.choice([
-            f"checkout -- {name}", "checkout -- .", "stash", "stash -u", "stash pop", "reset --hard",
-            "clean -fd", "commit -am Work", "status", "diff"])
+            f"checkout -- {name}", "checkout -- .", "stash", "stash -u", "stash pop",
+            "reset --hard", "clean -fd", "commit -am Work", "status", "diff"])
         self.events.append(f"  git {command}")
         if command.split()[0] in ("stash", "commit", "status", "diff"):
             self.agent_searches(None, None)
@@ -166,7 +167,8 @@ class Story:
 
     def committed(self, name):
         commits = must("git", "log", "--format=%H", cwd=self.project).split()
-        return [run("git", "show", f"{commit}:{name}", cwd=self.project).stdout for commit in commits]
+        return [run("git", "show", f"{commit}:{name}", cwd=self.project).stdout
+                for commit in commits]
 
     def check_file(self, name, before, after, could_go):
         (old, was_executable), (new, is_executable) = before, after
@@ -207,8 +209,9 @@ class Story:
             self.check_file(name, before[name], after[name], could_go[name])
             for slot, value in enumerate(written[name]):
                 is_new = value and value.startswith("agent") and value not in self.merged
-                assert result.returncode or not is_new or (after[name][0] or [None] * SLOTS)[slot] == value, \
-                    f"{name} lacks {value}"
+                if is_new and not result.returncode:
+                    found = (after[name][0] or [None] * SLOTS)[slot]
+                    assert found == value, f"{name} lacks {value}"
             self.merged.update(written[name])
         self.held.clear()
 
