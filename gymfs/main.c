@@ -34,7 +34,7 @@ static int run_command(const char *name, char **words)
     const struct command *command = commands_find(COMMANDS, name);
 
     if (command)
-        return command->run(words);
+        return command->run(command, words);
     const char *meant = commands_suggest(COMMANDS, name);
     if (meant)
         return fail(EXIT_USAGE, "there is no command '%s'; did you mean %s?", name, meant);

@@ -69,13 +69,13 @@ static int run_command(const char *name, char **words)
 {
     const struct command *command = commands_find(COMMANDS, name);
 
-    return command ? command->run(words) : refuse_unknown(name);
+    return command ? command->run(command, words) : refuse_unknown(name);
 }
 
 static int dispatch(char **words)
 {
     if (!words[0])
-        return TUI_COMMAND.run(words);
+        return TUI_COMMAND.run(&TUI_COMMAND, words);
 
     bool wants_help =
         is_help_flag(words[0]) || (strcmp(words[0], "help") == 0 && !starts_tui("help"));
@@ -86,7 +86,7 @@ static int dispatch(char **words)
     else if (strcmp(words[0], "--version") == 0)
         puts("gym " GYM_VERSION);
     else if (!commands_find(COMMANDS, words[0]) && starts_tui(words[0]))
-        return TUI_COMMAND.run(words);
+        return TUI_COMMAND.run(&TUI_COMMAND, words);
     else
         return run_command(words[0], words + 1);
     return EXIT_SUCCESS;

@@ -73,14 +73,14 @@ static int lock_and_check(struct session *session, bool repair)
     return check(session);
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     struct fsck_args args = {0};
     AUTO_SESSION struct session *session = NULL;
     AUTO_FREE char *dir = NULL;
     int status;
 
-    if (!command_parse(&FSCK_COMMAND, words, &args, NULL, &status))
+    if (!command_parse(command, words, &args, NULL, &status))
         return status;
     if (session_check_choice(&args.session) < 0)
         return EXIT_USAGE;

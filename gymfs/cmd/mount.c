@@ -247,7 +247,7 @@ static void mount_args_clear(struct mount_args *args)
     settings_flags_clear(&args->settings);
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     AUTO(mount_args_clear) struct mount_args args = {0};
     AUTO(mount_paths_clear) struct mount_paths paths = {0};
@@ -255,7 +255,7 @@ static int run(char **words)
     const char *operands[MAX_OPERANDS];
     int status;
 
-    if (!command_parse(&MOUNT_COMMAND, words, &args, operands, &status))
+    if (!command_parse(command, words, &args, operands, &status))
         return status;
     if ((args.session.name || args.session.dir) && session_check_choice(&args.session) < 0)
         return EXIT_USAGE;

@@ -64,7 +64,7 @@ static int inherited_fd(const char *number)
     return (int)fd;
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     struct serve_args args = {.daemon.squash_owner = true};
     AUTO_FREE char *dir = NULL;
@@ -72,7 +72,7 @@ static int run(char **words)
     AUTO_DAEMON struct daemon *daemon = NULL;
     int status;
 
-    if (!command_parse(&SERVE_COMMAND, words, &args, NULL, &status))
+    if (!command_parse(command, words, &args, NULL, &status))
         return status;
     int fuse_fd = inherited_fd(args.fuse_fd);
     if (fuse_fd < 0)

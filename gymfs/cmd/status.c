@@ -136,7 +136,7 @@ static void print_status(const json_t *status)
         print_events("Overshoots", json_object_get(status, "overshoots"));
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     AUTO_FREE char *mountpoint = NULL;
     AUTO_FREE char *session_dir = NULL;
@@ -146,7 +146,7 @@ static int run(char **words)
     const char *typed;
     int exit_status;
 
-    if (!command_parse(&STATUS_COMMAND, words, &args, &typed, &exit_status))
+    if (!command_parse(command, words, &args, &typed, &exit_status))
         return exit_status;
     if (find_view(typed, &mountpoint, &session_dir) < 0 ||
         session_open(session_dir, &session) < 0 || ask_daemon(session, mountpoint, status) < 0)

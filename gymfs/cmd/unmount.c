@@ -31,14 +31,14 @@ static int await_unlock(const char *session_dir)
                 path_basename(session_dir));
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     AUTO_FREE char *mountpoint = NULL;
     AUTO_FREE char *session_dir = NULL;
     const char *typed;
     int status;
 
-    if (!command_parse(&UNMOUNT_COMMAND, words, NULL, &typed, &status))
+    if (!command_parse(command, words, NULL, &typed, &status))
         return status;
     if (find_view(typed, &mountpoint, &session_dir) < 0)
         return EXIT_FAILURE;

@@ -64,14 +64,6 @@ static int take_ini(struct settings *settings, const char *file, const struct bu
     return load_text(settings, file, text, TRUST_USER);
 }
 
-static int load_defaults(struct settings *settings)
-{
-    AUTO_BUF struct buf text = {0};
-
-    buf_add_string(&text, DEFAULT_SETTINGS);
-    return load_text(settings, "conf/gym.ini", &text, TRUST_BUILT_IN);
-}
-
 static int fail_to_read(int error, const char *path)
 {
     if (error == -EFBIG)
@@ -86,9 +78,7 @@ static int load_file(struct settings *settings, const char *path, file_reader *t
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY));
     AUTO_BUF struct buf text = {0};
 
-    if (fd < 0)
-        return fail_to_read(fd, path);
-    int r = read_all(fd, MAX_FILE_SIZE, &text);
+    int r = fd < 0 ? fd : read_all(fd, MAX_FILE_SIZE, &text);
     return r < 0 ? fail_to_read(r, path) : take(settings, path, &text);
 }
 
@@ -151,11 +141,9 @@ static int load_project_file(struct settings *settings, const char *project, con
     r = read_path(path, MAX_FILE_SIZE, &text);
     if (r < 0)
         return fail_to_read(r, path);
-    if (S_ISLNK(own.st_mode)) {
-        r = check_linked_file(path, project, &text);
-        if (r < 0)
-            return r;
-    }
+    r = S_ISLNK(own.st_mode) ? check_linked_file(path, project, &text) : 0;
+    if (r < 0)
+        return r;
     return load_text(settings, path, &text, TRUST_PROJECT);
 }
 
@@ -198,7 +186,10 @@ static void reconcile(struct settings *settings)
 
 static int load_files(struct settings *settings, const char *config)
 {
-    int r = load_defaults(settings);
+    AUTO_BUF struct buf defaults = {0};
+
+    buf_add_string(&defaults, DEFAULT_SETTINGS);
+    int r = load_text(settings, "conf/gym.ini", &defaults, TRUST_BUILT_IN);
 
     if (r < 0)
         return r;
@@ -211,11 +202,9 @@ static int load_files(struct settings *settings, const char *config)
     r = load_user_file(settings, "gym/gym.ini", take_ini);
     if (r < 0)
         return r;
-    if (settings->project) {
-        r = load_project_file(settings, settings->project, config);
-        if (r < 0)
-            return r;
-    }
+    r = settings->project ? load_project_file(settings, settings->project, config) : 0;
+    if (r < 0)
+        return r;
     return config ? load_file(settings, config, take_ini) : 0;
 }
 

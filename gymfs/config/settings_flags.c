@@ -8,54 +8,27 @@
 /* This flag closes more than `enabled = false` does, so no key stands for it. */
 #define NO_NETWORK "--no-network"
 
-static int take_limit(struct settings_flags *flags, enum limit limit, const char *value)
-{
-    int r = settings_parse_flag(limit_flag(limit), value, &flags->limits.max[limit]);
-
-    if (r < 0)
-        return r;
-    flags->limits.chosen |= 1U << limit;
-    return 0;
-}
-
-static int take_timeout(struct settings_flags *flags, const char *value)
-{
-    int r = settings_parse_flag("--timeout", value, &flags->timeout_ms);
-
-    if (r < 0)
-        return r;
-    flags->has_timeout = true;
-    return 0;
-}
-
-static int add_other(struct settings_flags *flags, const char *flag, const char *value)
-{
-    bool closes = strcmp(flag, NO_NETWORK) == 0;
-    const struct setting_key *key = key_of_flag(closes ? "--network" : flag);
-
-    if (!key)
-        return -EINVAL;
-    struct setting_input *input = xzalloc(sizeof *input);
-    *input = (struct setting_input){key, value ? value : "true", key->flag, NULL, TRUST_USER};
-    if (closes)
-        *input = (struct setting_input){key, "false", NO_NETWORK, NULL, TRUST_USER};
-    vec_push(&flags->others, input);
-    return 0;
-}
-
 int settings_flags_set(void *field, const char *flag, char *value)
 {
     struct settings_flags *flags = field;
+    bool closes = strcmp(flag, NO_NETWORK) == 0;
+    const struct setting_key *key = key_of_flag(closes ? "--network" : flag);
 
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (strcmp(flag, limit_flag(limit)) == 0)
-            return take_limit(flags, limit, value);
+        if (strcmp(flag, limit_flag(limit)) == 0) {
+            int r = settings_parse_number(key->kind, flag, value, &flags->limits.max[limit]);
+            flags->limits.chosen |= r == 0 ? 1U << limit : 0;
+            return r;
+        }
     }
-    if (strcmp(flag, "--timeout") == 0)
-        return take_timeout(flags, value);
-    if (strcmp(flag, "--config") != 0)
-        return add_other(flags, flag, value);
-    flags->config = value;
+    if (strcmp(flag, "--timeout") == 0) {
+        flags->has_timeout = true;
+        return settings_parse_number(key->kind, flag, value, &flags->timeout_ms);
+    }
+    if (key)
+        vec_push(&flags->others, NEW(struct setting_input, key, closes ? "false" : value ?: "true", flag, NULL, TRUST_USER));
+    else
+        flags->config = value; /* --config is the one flag that has no key */
     return 0;
 }
 

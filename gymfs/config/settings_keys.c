@@ -76,8 +76,7 @@ static char *list_names(const char *section)
         bool opens_section = key == KEYS || strcmp(key->section, key[-1].section) != 0;
         if (section ? strcasecmp(section, key->section) != 0 : !opens_section)
             continue;
-        buf_add_string(&list, list.length > 0 ? ", " : "");
-        buf_add_string(&list, section ? key->name : key->section);
+        buf_printf(&list, "%s%s", list.length > 0 ? ", " : "", section ? key->name : key->section);
     }
     return buf_take(&list);
 }

@@ -47,13 +47,11 @@ static void *field_of(struct settings *settings, const struct setting_key *key)
 
 struct setting *settings_note(struct settings *settings, const struct setting_input *input)
 {
-    struct setting *setting = xzalloc(sizeof *setting);
+    struct setting *setting =
+        NEW(struct setting, .section = input->key->section, .key = input->key->name,
+            .value = xstrdup(input->value), .origin = xstrdup(input->origin),
+            .built_in = input->trust == TRUST_BUILT_IN);
 
-    *setting = (struct setting){.section = input->key->section,
-                                .key = input->key->name,
-                                .value = xstrdup(input->value),
-                                .origin = xstrdup(input->origin),
-                                .built_in = input->trust == TRUST_BUILT_IN};
     if (input->comment)
         setting->comment = xstrndup(input->comment, MAX_COMMENT_LENGTH);
     vec_push(&settings->entries, setting);
@@ -88,7 +86,8 @@ static bool accept_choice(const struct assignment *assignment, bool differs, boo
                              is_safer_when_on(assignment) ? "only turn it on" : "only turn it off");
 }
 
-static int parse_number(enum key_kind kind, const char *subject, const char *text, uint64_t *number)
+int settings_parse_number(enum key_kind kind, const char *subject, const char *text,
+                          uint64_t *number)
 {
     int r = NUMBERS[kind].parse(text, number);
 
@@ -105,8 +104,8 @@ static int set_number(const struct assignment *assignment)
 {
     uint64_t *limit = assignment->field;
     uint64_t number = 0;
-    int r =
-        parse_number(assignment->input->key->kind, assignment->subject, assignment->value, &number);
+    int r = settings_parse_number(assignment->input->key->kind, assignment->subject,
+                                  assignment->value, &number);
 
     if (r < 0)
         return r;
@@ -229,16 +228,6 @@ static int check_text(const struct assignment *assignment)
     return kind == KEY_VARIABLES ? check_variable(assignment) : 0;
 }
 
-static struct bind *new_bind(const struct setting *setting)
-{
-    struct bind *bind = xzalloc(sizeof *bind);
-
-    *bind = (struct bind){.spec = setting->value,
-                          .writable = strcmp(setting->key, "bind_rw") == 0,
-                          .origin = setting->origin};
-    return bind;
-}
-
 static int set_text(const struct assignment *assignment)
 {
     enum key_kind kind = assignment->input->key->kind;
@@ -254,7 +243,9 @@ static int set_text(const struct assignment *assignment)
     if (kind == KEY_TEXT)
         *(const char **)assignment->field = setting->value;
     else if (kind == KEY_BINDS)
-        vec_push((struct bind_vec *)assignment->field, new_bind(setting));
+        vec_push((struct bind_vec *)assignment->field,
+                 NEW(struct bind, .spec = setting->value,
+                     .writable = strcmp(setting->key, "bind_rw") == 0, .origin = setting->origin));
     else if (kind == KEY_LINES || kind == KEY_PATTERNS || kind == KEY_CONTENT_REGEXES)
         vec_push((struct strvec *)assignment->field, setting->value);
     else
@@ -285,13 +276,6 @@ int settings_take(struct settings *settings, const struct setting_input *input)
     default:
         return set_text(&assignment);
     }
-}
-
-int settings_parse_flag(const char *flag, const char *value, uint64_t *number)
-{
-    const struct setting_key *key = key_of_flag(flag);
-
-    return key ? parse_number(key->kind, flag, value, number) : -EINVAL;
 }
 
 void settings_clear(struct settings *settings)

@@ -25,8 +25,9 @@ struct setting_input {
 int settings_take(struct settings *settings, const struct setting_input *input);
 /* Only adds to settings->entries, for a value that is in its field already. */
 struct setting *settings_note(struct settings *settings, const struct setting_input *input);
-/* Reads the value of a numeric key's flag. Logs a bad one. */
-int settings_parse_flag(const char *flag, const char *value, uint64_t *number);
+/* Reads the value of a numeric key. Logs a bad one behind `subject`. */
+int settings_parse_number(enum key_kind kind, const char *subject, const char *text,
+                          uint64_t *number);
 
 /* Takes the flags that settings_flags_set() has collected. Logs a bad value. */
 int settings_take_flags(struct settings *settings, const struct settings_flags *flags);

@@ -17,7 +17,8 @@ struct command {
     const char *examples;               /* one a line */
     const char *operands[MAX_OPERANDS]; /* the names of those that command_parse() requires */
     /* Gets the words that follow the name, up to a NULL, and returns the exit status. */
-    int (*run)(char **words);
+    int (*run)(const struct command *command, char **words);
+    const void *data; /* for a `run` that serves several commands */
 };
 
 /* For a command that has none but --help. */

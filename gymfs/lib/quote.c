@@ -83,13 +83,11 @@ static void add_escape(struct buf *out, char c)
     static const char special[] = "\a\b\t\n\v\f\r\\\"'";
     static const char letters[] = "abtnvfr\\\"'";
     const char *found = strchr(special, c);
-    char escape[8];
 
     if (found)
-        snprintf(escape, sizeof escape, "\\%c", letters[found - special]);
+        buf_printf(out, "\\%c", letters[found - special]);
     else
-        snprintf(escape, sizeof escape, "\\%03o", (unsigned char)c);
-    buf_add_string(out, escape);
+        buf_printf(out, "\\%03o", (unsigned char)c);
 }
 
 /* `text` with C escapes, fit to stand between two of `quote`. */
@@ -123,8 +121,7 @@ char *quote_names(const struct strvec *names)
 
     for (size_t i = 0; i < names->count && i < max; i++) {
         AUTO_FREE char *name = quote_name(names->items[i]);
-        buf_add_string(&list, i > 0 ? ", " : "");
-        buf_add_string(&list, name);
+        buf_printf(&list, "%s%s", i > 0 ? ", " : "", name);
     }
     if (names->count <= max)
         return buf_take(&list);
@@ -148,8 +145,7 @@ char *quote_command(const struct strvec *command)
 
     VEC_EACH (const char *, word, command) {
         AUTO_FREE char *quoted = quote_shell(word);
-        buf_add_string(&line, word_at > 0 ? " " : "");
-        buf_add_string(&line, quoted);
+        buf_printf(&line, "%s%s", word_at > 0 ? " " : "", quoted);
     }
     return buf_take(&line);
 }

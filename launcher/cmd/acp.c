@@ -28,15 +28,6 @@ static int choose_start(const struct run_options *options, struct acp_setup *set
     return project_find(options->dir, options->only_dir, &project);
 }
 
-static int read_command_line(char **words, struct run_options *options, struct acp_setup *setup)
-{
-    int r = run_options_parse(words, options);
-
-    setup->only_dir = options->only_dir;
-    setup->one_session = options->session.name || options->session.dir;
-    return r != 0 ? r : choose_start(options, setup);
-}
-
 /* --discard and --publish are for this start's own session: not for old work, or a port twice. */
 static int run_agent(const char *dir, const char *session_dir, void *context)
 {
@@ -89,7 +80,7 @@ static char *summarize(const char *session_dir, uint64_t *hash)
                      count == 1 ? "change waits" : "changes wait", fence, flag, fence);
 }
 
-static int serve(char **words)
+static int serve(const struct command *command, char **words)
 {
     AUTO_RUN struct run run = {.options.kind = RUN_ACP};
     struct log_capture capture;
@@ -98,15 +89,17 @@ static int serve(char **words)
     desktop_env_complete();
     /* Few editors show standard error, so the messages also go into the protocol. */
     log_capture_begin(&capture);
-    int r = read_command_line(words, &run.options, &setup);
+    int r = run_options_parse(words, &run.options) ?: choose_start(&run.options, &setup);
     AUTO_FREE char *messages = log_capture_end(&capture);
     log_forward(messages);
     if (r > 0) {
-        command_print_help(&ACP_COMMAND);
+        command_print_help(command);
         return EXIT_SUCCESS;
     }
     if (r < 0)
         setup.failure = *messages ? messages : "gym acp has wrong arguments; see `gym acp --help`";
+    setup.only_dir = run.options.only_dir;
+    setup.one_session = run.options.session.name || run.options.session.dir;
     return acp_serve(&setup);
 }
 

@@ -2,31 +2,26 @@
 #include "cmd/commands.h"
 #include "lib/log.h"
 #include "lib/process.h"
+#include "lib/str.h"
 #include "lib/vec.h"
 #include "run/agent/agent.h"
 
 #include <string.h>
 
-static bool is_action(const char *word)
+static int run(const struct command *command, char **words)
 {
-    return strcmp(word, "login") == 0 || strcmp(word, "list") == 0 || strcmp(word, "logout") == 0;
-}
-
-static int run(char **words)
-{
+    static const char *const actions[] = {"login", "list", "logout"};
     const struct agent *agent = agent_default();
     AUTO_FREE char *program = NULL;
 
     for (char **word = words; *word; word++) {
         if (is_help_flag(*word)) {
-            command_print_help(&AUTH_COMMAND);
+            command_print_help(command);
             return EXIT_SUCCESS;
         }
     }
-    if (!*words || !is_action(*words)) {
-        log_error("`gym auth` takes login, list or logout; see `gym auth --help`");
-        return STATUS_FAILED;
-    }
+    if (!*words || !IS_ONE_OF(*words, actions))
+        return fail(STATUS_FAILED, "`gym auth` takes login, list or logout; see `gym auth --help`");
     if (agent_find(agent, &program) < 0)
         return STATUS_NOT_FOUND;
     return agent->exec_auth(program, words);

@@ -49,13 +49,6 @@ static int branch(const struct review_args *args)
     return 0;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {.run = branch};
-
-    return review_command_run(&BRANCH_COMMAND, &action, words);
-}
-
 const struct command BRANCH_COMMAND = {
     .name = "branch",
     .summary = "bring commits to a branch of your repository",
@@ -72,5 +65,6 @@ const struct command BRANCH_COMMAND = {
                 "  gym branch -m 'Fix the login'\n"
                 "  gym branch -n fix-login && git log -p HEAD..gym/fix-login\n"
                 "  gym branch -n my-mount --unconfined\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){.run = branch},
 };

@@ -69,7 +69,7 @@ static int check(const struct check_args *args, const char *line)
     return EXIT_FAILURE;
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     struct check_args args = {.dir = "."};
     AUTO_VEC struct strvec lines = {0};
@@ -78,7 +78,7 @@ static int run(char **words)
     if (r < 0)
         return EXIT_USAGE;
     if (r > 0) {
-        command_print_help(&CHECK_COMMAND);
+        command_print_help(command);
         return EXIT_SUCCESS;
     }
     if (lines.count == 0)

@@ -86,13 +86,13 @@ static void print_settings(const struct settings *settings)
     }
 }
 
-static int show_config(char **words)
+static int show_config(const struct command *command, char **words)
 {
     AUTO_RUN struct run run = {.options.dir = "."};
     struct run_options *options = &run.options;
     int status;
 
-    if (!command_parse(&CONFIG_COMMAND, words, options, NULL, &status))
+    if (!command_parse(command, words, options, NULL, &status))
         return status;
     if (project_find(options->dir, options->only_dir, &run.project) < 0 ||
         settings_load(run.project, &options->settings, &run.settings) < 0)

@@ -14,13 +14,6 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static int print(const struct review *review, const struct review_args *args)
-{
-    if (args->stat)
-        return diff_print_stat(review);
-    return args->name_status ? diff_print_names(review) : diff_print_patch(review);
-}
-
 static void mention_ignored(const struct review *review)
 {
     AUTO_VEC struct change_vec withheld = {0};
@@ -47,7 +40,10 @@ static int diff(const struct review_args *args)
     if (r < 0)
         return r;
     select_for_diff(&review, &filter);
-    r = print(&review, args);
+    if (args->stat)
+        r = diff_print_stat(&review);
+    else
+        r = args->name_status ? diff_print_names(&review) : diff_print_patch(&review);
     r = pager_finish() ?: r;
     if (r < 0)
         return r;
@@ -56,13 +52,6 @@ static int diff(const struct review_args *args)
         return r;
     mention_ignored(&review);
     return 0;
-}
-
-static int run(char **words)
-{
-    static const struct review_action action = {diff, .takes_paths = true};
-
-    return review_command_run(&DIFF_COMMAND, &action, words);
 }
 
 const struct command DIFF_COMMAND = {
@@ -77,5 +66,6 @@ const struct command DIFF_COMMAND = {
     .examples = "  gym diff\n"
                 "  gym diff --stat src\n"
                 "  gym diff -n fix-login > fix-login.patch\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){diff, .takes_paths = true},
 };

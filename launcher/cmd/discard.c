@@ -143,19 +143,16 @@ static int discard_everything(const struct review_args *args)
     if (r < 0)
         return r;
     bool running = session->lock_fd < 0;
-    bool keeps = !args->now;
-    if (keeps) {
-        r = trash_session(session);
-        if (r < 0)
-            return r;
-    }
+    r = args->now ? 0 : trash_session(session);
+    if (r < 0)
+        return r;
     r = discard_all(session);
     if (r < 0)
         return r;
     printf(running ? "Emptied the session %s, which goes on running.\n"
                    : "Removed the session %s.\n",
            name);
-    if (keeps)
+    if (!args->now)
         print_restore_advice(session);
     return 0;
 }
@@ -163,14 +160,6 @@ static int discard_everything(const struct review_args *args)
 static int discard(const struct review_args *args)
 {
     return args->paths.count > 0 ? discard_some(args) : discard_everything(args);
-}
-
-static int run(char **words)
-{
-    static const struct review_action action = {discard, .takes_paths = true,
-                                                .ambiguity = AMBIGUOUS_IF_WORK};
-
-    return review_command_run(&DISCARD_COMMAND, &action, words);
 }
 
 const struct command DISCARD_COMMAND = {
@@ -186,5 +175,7 @@ const struct command DISCARD_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym discard -n fix-login\n"
                 "  gym discard -y package-lock.json\n",
-    .run = run,
+    .run = review_command_run,
+    .data =
+        &(const struct review_action){discard, .takes_paths = true, .ambiguity = AMBIGUOUS_IF_WORK},
 };

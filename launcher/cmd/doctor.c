@@ -32,64 +32,39 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static void pass(const char *subject)
+/*
+ * Prints one check's result, with `advice` unless it is `met`. Without what is `needed` gym cannot
+ * start; without the rest, only a part of it is lost.
+ */
+static void report(struct checkup *checkup, bool met, bool needed, const char *subject,
+                   const char *advice)
 {
-    printf("ok    %s\n", subject);
-}
-
-/* Without what is `needed` gym cannot start; without the rest, only a part of it is lost. */
-static void lack(struct checkup *checkup, bool needed, const char *subject, const char *advice)
-{
-    printf("%s  %s\n", needed ? "FAIL" : "warn", subject);
-    while (*advice) {
+    printf("%s  %s\n", met ? "ok  " : needed ? "FAIL" : "warn", subject);
+    while (!met && *advice) {
         size_t length = strcspn(advice, "\n");
         fputs("      ", stdout);
         print_escaped(stdout, advice, length);
         putchar('\n');
         advice += length + (advice[length] == '\n');
     }
-    checkup->failed |= needed;
+    checkup->failed |= needed && !met;
 }
 
+/* Settings that cannot be read leave the default backend to be checked. */
 static void check_settings(struct checkup *checkup)
 {
     AUTO_FREE char *project = NULL;
 
-    /* Settings that cannot be read leave the default backend to be checked. */
-    checkup->backend = backend_of(&checkup->settings);
     project_find(".", false, &project);
-    if (settings_load(project, &checkup->flags, &checkup->settings) < 0) {
-        lack(checkup, true, "settings", "Correct the line that is named above.");
-        return;
-    }
+    int r = settings_load(project, &checkup->flags, &checkup->settings);
+    report(checkup, r == 0, true, "settings", "Correct the line that is named above.");
     checkup->backend = backend_of(&checkup->settings);
-    pass("settings");
-}
-
-static void check_kernel(struct checkup *checkup)
-{
-    struct utsname system = {0};
-
-    uname(&system);
-    if (strverscmp(system.release, "5.12") >= 0)
-        pass("Linux 5.12 or later");
-    else
-        lack(checkup, checkup->backend->needs_namespaces, "Linux 5.12 or later",
-             "Upgrade the kernel.");
-}
-
-static char *apparmor_advice(void)
-{
-    AUTO_FREE char *profile = quote_shell(GYM_APPARMOR_PROFILE);
-
-    return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
-                     "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
-                     "  sudo apparmor_parser -r /etc/apparmor.d/gym",
-                     profile);
 }
 
 static char *namespace_advice(int error)
 {
+    AUTO_FREE char *profile = quote_shell(GYM_APPARMOR_PROFILE);
+
     if (error == -ENOSPC)
         return xstrdup("Their limit is 0, or used up:\n"
                        "  sudo sysctl user.max_user_namespaces=15000");
@@ -97,7 +72,10 @@ static char *namespace_advice(int error)
         return xstrdup("They are off for ordinary users:\n"
                        "  sudo sysctl kernel.unprivileged_userns_clone=1");
     if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
-        return apparmor_advice();
+        return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
+                         "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
+                         "  sudo apparmor_parser -r /etc/apparmor.d/gym",
+                         profile);
     return xstrdup("A container or a chroot around gym usually forbids them. Run gym outside it.");
 }
 
@@ -105,14 +83,10 @@ static void check_namespaces(struct checkup *checkup)
 {
     int r = probe_namespaces();
 
-    if (r == 0) {
-        pass("user namespaces");
-        return;
-    }
     AUTO_FREE char *fix = namespace_advice(r);
     AUTO_FREE char *advice = xasprintf(
         "%s\nWithout them, --mode directory guards the project, but not the machine.", fix);
-    lack(checkup, checkup->backend->needs_namespaces, "user namespaces", advice);
+    report(checkup, r == 0, checkup->backend->needs_namespaces, "user namespaces", advice);
 }
 
 static void check_fuse(struct checkup *checkup)
@@ -120,14 +94,10 @@ static void check_fuse(struct checkup *checkup)
     int r = probe_fuse();
     bool is_denied = r == -EACCES || r == -EPERM;
 
-    if (r == 0) {
-        pass("/dev/fuse");
-        return;
-    }
     AUTO_FREE char *advice =
         xasprintf("It cannot be opened (%s):\n  sudo %s\nA container needs --device /dev/fuse.",
                   strerror(-r), is_denied ? "chmod 666 /dev/fuse" : "modprobe fuse");
-    lack(checkup, checkup->backend->caps.has_view, "/dev/fuse", advice);
+    report(checkup, r == 0, checkup->backend->caps.has_view, "/dev/fuse", advice);
 }
 
 static void check_program(struct checkup *checkup, bool needed, const char *name,
@@ -135,44 +105,7 @@ static void check_program(struct checkup *checkup, bool needed, const char *name
 {
     AUTO_FREE char *program = program_find(name);
 
-    if (program)
-        pass(name);
-    else
-        lack(checkup, needed, name, advice);
-}
-
-static void check_backend(struct checkup *checkup)
-{
-    AUTO_FREE char *found = checkup->backend->check(&checkup->settings);
-
-    if (found)
-        pass(found);
-    else
-        lack(checkup, true, checkup->backend->requirement, "Follow the advice above.");
-}
-
-static void check_agent(struct checkup *checkup)
-{
-    const struct agent *agent = agent_default();
-    AUTO_FREE char *program = NULL;
-
-    if (agent_find(agent, &program) == 0)
-        pass(agent->name);
-    else
-        lack(checkup, false, agent->name,
-             "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
-}
-
-static void check_watches(struct checkup *checkup)
-{
-    long most = probe_sysctl("fs/inotify/max_user_watches");
-
-    if (most < 0 || most >= ENOUGH_WATCHES)
-        pass("inotify watches");
-    else
-        lack(checkup, false, "inotify watches",
-             "A large project will be slower, because there are few:\n"
-             "  sudo sysctl fs.inotify.max_user_watches=524288");
+    report(checkup, program, needed, name, advice);
 }
 
 static void check_trial(struct checkup *checkup)
@@ -180,29 +113,40 @@ static void check_trial(struct checkup *checkup)
     AUTO_FREE char *subject = xasprintf("a trial run in %s mode", checkup->backend->name);
     AUTO_BUF struct buf messages = {0};
 
-    if (probe_run(checkup->options, &messages) == 0)
-        pass(subject);
-    else
-        lack(checkup, true, subject,
-             messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
+    int r = probe_run(checkup->options, &messages);
+    report(checkup, r == 0, true, subject,
+           messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
 }
 
 static void examine(struct checkup *checkup)
 {
+    const struct agent *agent = agent_default();
+    AUTO_FREE char *program = NULL;
+    struct utsname system = {0};
+
     check_settings(checkup);
-    check_kernel(checkup);
+    const struct backend *backend = checkup->backend;
+    uname(&system);
+    report(checkup, strverscmp(system.release, "5.12") >= 0, backend->needs_namespaces,
+           "Linux 5.12 or later", "Upgrade the kernel.");
     check_namespaces(checkup);
     check_fuse(checkup);
-    check_program(checkup, checkup->backend->needs_fusermount, "fusermount3",
+    check_program(checkup, backend->needs_fusermount, "fusermount3",
                   "--mode directory and `gymfs mount` need it. Install the package fuse3.");
-    if (checkup->backend->check)
-        check_backend(checkup);
+    if (backend->check) {
+        AUTO_FREE char *found = backend->check(&checkup->settings);
+        report(checkup, found, true, found ?: backend->requirement, "Follow the advice above.");
+    }
     check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
-    check_agent(checkup);
+    report(checkup, agent_find(agent, &program) == 0, false, agent->name,
+           "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
     check_program(checkup, false, "rg",
                   "opencode searches with it, and cannot download it in the sandbox. Install "
                   "ripgrep.");
-    check_watches(checkup);
+    long watches = probe_sysctl("fs/inotify/max_user_watches");
+    report(checkup, watches < 0 || watches >= ENOUGH_WATCHES, false, "inotify watches",
+           "A large project will be slower, because there are few:\n"
+           "  sudo sysctl fs.inotify.max_user_watches=524288");
     if (!checkup->failed)
         check_trial(checkup);
 }
@@ -213,12 +157,12 @@ static void checkup_clear(struct checkup *checkup)
     settings_clear(&checkup->settings);
 }
 
-static int run(char **words)
+static int run(const struct command *command, char **words)
 {
     AUTO(checkup_clear) struct checkup checkup = {.options = words};
     int status;
 
-    if (!command_parse(&DOCTOR_COMMAND, words, &checkup, NULL, &status))
+    if (!command_parse(command, words, &checkup, NULL, &status))
         return status;
     /* So that what other parts of gym log stands next to the check that it belongs to. */
     setlinebuf(stdout);

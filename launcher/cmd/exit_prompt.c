@@ -69,9 +69,8 @@ static bool run_choice(const struct choice *choice, const char *session_dir)
     if (!choice->command)
         return true;
     pid_t child = fork();
-    if (child == 0) {
-        _exit(command_flush_output(choice->command->run((char *[]){flag, NULL})));
-    }
+    if (child == 0)
+        _exit(command_flush_output(choice->command->run(choice->command, (char *[]){flag, NULL})));
     return child > 0 && process_wait(child) == 0;
 }
 

@@ -34,22 +34,13 @@ static int newest_first(const void *a, const void *b)
     return strcmp(left->dir, right->dir);
 }
 
-static void add_dated(struct dated_session_vec *found, const char *dir, struct timespec created)
-{
-    struct dated_session *listed = xzalloc(sizeof *listed);
-
-    *listed = (struct dated_session){xstrdup(dir), created};
-    vec_push(found, listed);
-}
-
 /* A project may be any directory of a work tree, but a repository in it is a project apart. */
 static bool is_around(const char *project, const char *dir, const char *top)
 {
     return path_is_within(dir, project) && (!top || path_is_within(project, top));
 }
 
-/* Appends the sessions of the project around `around`, or with NULL those of all projects. */
-static int list_newest_first(const char *around, struct strvec *dirs, struct strvec *unreadable)
+int sessions_by_age(const char *around, struct strvec *dirs, struct strvec *unreadable)
 {
     AUTO_FREE char *top = around ? work_tree_around(around) : NULL;
     AUTO_OWNED struct strvec all = {0};
@@ -61,7 +52,7 @@ static int list_newest_first(const char *around, struct strvec *dirs, struct str
         AUTO_SESSION struct session *session = NULL;
         int opened = session_open_listed(dir, &session);
         if (opened == 0 && (!around || is_around(session->project, around, top)))
-            add_dated(&found, dir, session->created);
+            vec_push(&found, NEW(struct dated_session, xstrdup(dir), session->created));
         else if (opened < 0 && opened != -ESTALE)
             vec_push(unreadable, xstrdup(dir));
     }
@@ -69,11 +60,6 @@ static int list_newest_first(const char *around, struct strvec *dirs, struct str
     VEC_EACH (const struct dated_session *, listed, &found)
         vec_push(dirs, listed->dir);
     return r;
-}
-
-int sessions_all(struct strvec *dirs, struct strvec *unreadable)
-{
-    return list_newest_first(NULL, dirs, unreadable);
 }
 
 /* Anyone can name a mount's source, so it counts only if it is one of the user's sessions. */
@@ -98,7 +84,7 @@ static int add_session_of_view(const char *dir, struct strvec *dirs)
 int sessions_around(const char *dir, struct strvec *dirs)
 {
     AUTO_OWNED struct strvec unreadable = {0};
-    int r = list_newest_first(dir, dirs, &unreadable);
+    int r = sessions_by_age(dir, dirs, &unreadable);
 
     return r < 0 || dirs->count > 0 ? r : add_session_of_view(dir, dirs);
 }

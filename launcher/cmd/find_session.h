@@ -13,8 +13,9 @@ enum ambiguity {
 /*
  * These append the directories of sessions, the newest first, for session_open_listed(). Open one
  * at a time: there may be more of them than descriptors. Each that cannot be read is logged.
+ * With NULL for `around`, the sessions are those of all projects.
  */
-int sessions_all(struct strvec *dirs, struct strvec *unreadable);
+int sessions_by_age(const char *around, struct strvec *dirs, struct strvec *unreadable);
 /* Those of the project around `dir`; or else the one whose mounted view `dir` is in. */
 int sessions_around(const char *dir, struct strvec *dirs);
 /* If `*dir` is in the session's mounted view, replaces it with the same place in the project. */

@@ -41,11 +41,9 @@ static int remove_if_still_due(const struct review_args *args, struct session *s
         return r;
     if (session->lock_fd < 0 || days_unused(session) < KEPT_DAYS)
         return 0;
-    if (!args->now) {
-        r = trash_session(session);
-        if (r < 0)
-            return r;
-    }
+    r = args->now ? 0 : trash_session(session);
+    if (r < 0)
+        return r;
     r = session_remove(session);
     return r < 0 ? r : 1;
 }
@@ -88,7 +86,7 @@ static int gc(const struct review_args *args)
     AUTO_OWNED struct strvec dirs = {0};
     AUTO_OWNED struct strvec unreadable = {0};
     bool found = false;
-    int result = sessions_all(&dirs, &unreadable);
+    int result = sessions_by_age(NULL, &dirs, &unreadable);
 
     VEC_EACH (const char *, dir, &dirs) {
         int r = collect(args, dir);
@@ -104,13 +102,6 @@ static int gc(const struct review_args *args)
     return result;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {gc, .session_use = NO_SESSION};
-
-    return review_command_run(&GC_COMMAND, &action, words);
-}
-
 const struct command GC_COMMAND = {
     .name = "gc",
     .summary = "remove sessions that have been spent for 7 days",
@@ -124,5 +115,6 @@ const struct command GC_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym gc --dry-run\n"
                 "  gym gc\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){gc, .session_use = NO_SESSION},
 };

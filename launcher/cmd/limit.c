@@ -69,13 +69,6 @@ static int set_and_show(const struct review_args *args)
     return 0;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {.run = set_and_show};
-
-    return review_command_run(&LIMIT_COMMAND, &action, words);
-}
-
 const struct command LIMIT_COMMAND = {
     .name = "limit",
     .summary = "change a session's quotas",
@@ -87,5 +80,6 @@ const struct command LIMIT_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym limit --max-disk 2G\n"
                 "  gym limit -n fix-login --max-file-size 100M --max-files 0\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){.run = set_and_show},
 };

@@ -169,7 +169,7 @@ static int list(const struct review_args *args)
     AUTO_OWNED struct strvec cells = {0};
     AUTO_OWNED struct strvec unreadable = {0};
     AUTO_OWNED struct strvec trashed = {0};
-    int r = sessions_all(&dirs, &unreadable);
+    int r = sessions_by_age(NULL, &dirs, &unreadable);
 
     if (r < 0)
         return r;
@@ -190,13 +190,6 @@ static int list(const struct review_args *args)
     return 0;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {list, .session_use = NO_SESSION};
-
-    return review_command_run(&LIST_COMMAND, &action, words);
-}
-
 const struct command LIST_COMMAND = {
     .name = "list",
     .summary = "the sessions that hold work",
@@ -206,5 +199,6 @@ const struct command LIST_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym list\n"
                 "  gym list --all --json | jq -r '.[].name'\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){list, .session_use = NO_SESSION},
 };

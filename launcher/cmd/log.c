@@ -38,9 +38,7 @@ static void print_event(json_t *event)
     if (localtime_r(&when, &local))
         strftime(stamp, sizeof stamp, "%F %T", &local);
     printf("%s  %-12s", stamp, kind);
-    for (void *field = json_object_iter(event); field;
-         field = json_object_iter_next(event, field)) {
-        const char *key = json_object_iter_key(field);
+    JSON_EACH_KEY (key, event) {
         if (!is_detail(key))
             continue;
         AUTO_FREE char *value = shown_value(event, key);
@@ -60,16 +58,9 @@ static int show_log(const struct review_args *args)
         json_print(events);
         return 0;
     }
-    for (size_t i = 0; i < json_array_size(events); i++)
-        print_event(json_array_get(events, i));
+    JSON_EACH (event, events)
+        print_event(event);
     return 0;
-}
-
-static int run(char **words)
-{
-    static const struct review_action action = {.run = show_log};
-
-    return review_command_run(&LOG_COMMAND, &action, words);
 }
 
 const struct command LOG_COMMAND = {
@@ -84,5 +75,6 @@ const struct command LOG_COMMAND = {
     .examples =
         "  gym log\n"
         "  gym log -n fix-login --json | jq -r '.[] | select(.event == \"command\") | .command'\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){.run = show_log},
 };

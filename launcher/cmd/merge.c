@@ -1,6 +1,5 @@
 #include "review/merge/merge.h"
 #include "cmd/commands.h"
-#include "cmd/merge_advice.h"
 #include "cmd/merge_report.h"
 #include "cmd/review_command.h"
 #include "lib/log.h"
@@ -95,11 +94,9 @@ static int merge_selection(const struct review_args *args, struct change_filter 
     r = review_full(args->session, &review);
     if (r < 0)
         return r;
-    if (!asked) {
-        r = path_args_resolve(&review, args->dir, &args->paths, &filter->paths);
-        if (r < 0)
-            return r;
-    }
+    r = asked ? 0 : path_args_resolve(&review, args->dir, &args->paths, &filter->paths);
+    if (r < 0)
+        return r;
     select_for_merge(&review, filter);
     if (asked)
         interactive_carry_over(asked, &review, &declined);
@@ -126,14 +123,6 @@ static int merge(const struct review_args *args)
     return merge_selection(args, &filter, &asked);
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {merge, .takes_paths = true,
-                                                .ambiguity = AMBIGUOUS_IF_CHANGES};
-
-    return review_command_run(&MERGE_COMMAND, &action, words);
-}
-
 const struct command MERGE_COMMAND = {
     .name = "merge",
     .summary = "bring changes into the project",
@@ -148,5 +137,7 @@ const struct command MERGE_COMMAND = {
                 "  gym merge -p src\n"
                 "  gym merge --prefer host package-lock.json\n"
                 "  gym merge .envrc     (a sensitive file, by its exact path)\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){merge, .takes_paths = true,
+                                          .ambiguity = AMBIGUOUS_IF_CHANGES},
 };

@@ -1,10 +1,15 @@
 #include "cmd/merge_report.h"
 
+#include "lib/alloc.h"
+#include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/units.h"
+#include "review/changes/conflicts/resolve.h"
 #include "review/changes/select.h"
 #include "review/ui/status_list.h"
+
+#include <string.h>
 
 static void print_section(const char *heading, const struct change_vec *changes, bool shorten)
 {
@@ -127,4 +132,142 @@ void merge_report(const struct review *review, const struct strvec *paths,
     print_section("Left in the session", declined, false);
     print_withheld(review);
     status_list_print_pending(stdout, review, true);
+}
+
+enum {
+    MAX_PATHS = 8 /* in one command */
+};
+
+static const struct {
+    enum conflict_strategy strategy;
+    const char *flag;
+    const char *effect;
+} STRATEGIES[] = {
+    {STRATEGY_PROJECT, "--prefer host", "keep the project's side where they clash"},
+    {STRATEGY_SESSION, "--prefer session", "take the session's side where they clash"},
+    {STRATEGY_MARKERS, "--markers", "merge with conflict markers, and edit the files afterwards"},
+};
+
+static void print_word(const char *word)
+{
+    AUTO_FREE char *safe = xasprintf("%s%s", *word == '-' ? "./" : "", word);
+    AUTO_FREE char *quoted = quote_shell(safe);
+
+    fprintf(stderr, " %s", quoted);
+}
+
+/* As a PATH argument has to be spelled in the directory that the command runs in. */
+static void print_path(const struct review_args *args, const char *path)
+{
+    const char *project = args->session->project;
+    AUTO_FREE char *full = path_join(project, path);
+    AUTO_FREE char *dir = xstrdup(path_is_within(args->dir, project) ? args->dir : project);
+    AUTO_BUF struct buf relative = {0};
+
+    while (!path_is_within(full, dir) || strcmp(full, dir) == 0) {
+        buf_add_string(&relative, "../");
+        *strrchr(dir, '/') = '\0';
+    }
+    buf_add_string(&relative, full + strlen(dir) + 1);
+    print_word(relative.data);
+}
+
+/* A command gets a line to itself, since not every shell takes a comment behind it. */
+static void print_command(const struct review_args *args, const char *name)
+{
+    AUTO_FREE char *flag = session_flag(args->session);
+    AUTO_FREE char *current = realpath(".", NULL);
+
+    fprintf(stderr, "    gym %s %s", name, flag);
+    if (current && strcmp(current, args->dir) != 0) {
+        fputs(" -C", stderr);
+        print_word(args->dir);
+    }
+}
+
+static void print_merge(const struct review_args *args, const char *flag)
+{
+    print_command(args, "merge");
+    fputs(args->patch ? " -p" : "", stderr);
+    fputs(args->ignored ? " --ignored" : "", stderr);
+    fputs(args->sensitive ? " --sensitive" : "", stderr);
+    fputs(args->no_undo ? " --no-undo" : "", stderr);
+    if (flag)
+        fprintf(stderr, " %s", flag);
+}
+
+static void print_heading(const char *effect, const struct change_vec *changes)
+{
+    fprintf(stderr, "  To %s", effect);
+    if (changes->count > MAX_PATHS)
+        fprintf(stderr, " (here the first %d of %zu)", MAX_PATHS, changes->count);
+    fputs(":\n", stderr);
+}
+
+static void print_paths(const struct review_args *args, const struct change_vec *changes)
+{
+    for (size_t i = 0; i < changes->count && i < MAX_PATHS; i++)
+        print_path(args, changes->items[i]->path);
+    fputc('\n', stderr);
+}
+
+/* A strategy for all of the conflicts repeats the command. One for some of them names those. */
+static void offer_strategy(const struct review_args *args, const struct review *review,
+                           const struct change_vec *conflicts, size_t index)
+{
+    AUTO_VEC struct change_vec helped = {0};
+
+    VEC_EACH (struct change *, change, conflicts) {
+        if (resolve_can(review, change, STRATEGIES[index].strategy))
+            vec_push(&helped, change);
+    }
+    if (helped.count == conflicts->count) {
+        print_heading(STRATEGIES[index].effect, &(struct change_vec){0});
+        print_merge(args, STRATEGIES[index].flag);
+        VEC_EACH (const char *, argument, &args->paths)
+            print_word(argument);
+        fputc('\n', stderr);
+    } else if (helped.count > 0) {
+        print_heading(STRATEGIES[index].effect, &helped);
+        print_merge(args, STRATEGIES[index].flag);
+        print_paths(args, &helped);
+    }
+}
+
+static void offer_paths(const struct review_args *args, const struct change_vec *clean,
+                        const struct change_vec *conflicts)
+{
+    if (clean->count > 0) {
+        print_heading("merge other changes now, by path", clean);
+        print_merge(args, NULL);
+        print_paths(args, clean);
+    }
+    print_heading("read the session's side, or to drop it", conflicts);
+    print_command(args, "diff");
+    print_paths(args, conflicts);
+    print_command(args, "discard");
+    print_paths(args, conflicts);
+}
+
+int merge_refuse_conflicts(const struct review_args *args, const struct review *review)
+{
+    AUTO_VEC struct change_vec taken = {0};
+    AUTO_VEC struct change_vec conflicts = {0};
+    AUTO_VEC struct change_vec clean = {0};
+
+    status_list_of_selection(review, SELECT_MERGE, &taken);
+    VEC_EACH (struct change *, change, &taken)
+        vec_push(change_listed_conflict(change) ? &conflicts : &clean, change);
+    if (conflicts.count == 0)
+        return 0;
+    fflush(stdout);
+    log_error("%zu conflict%s, so nothing was merged:", conflicts.count, plural(conflicts.count));
+    status_list_print(stderr, &conflicts, false);
+    fputs("Ways on:\n", stderr);
+    for (size_t i = 0; i < LENGTH(STRATEGIES); i++) {
+        if (STRATEGIES[i].strategy != args->strategy)
+            offer_strategy(args, review, &conflicts, i);
+    }
+    offer_paths(args, &clean, &conflicts);
+    return -ECANCELED;
 }

@@ -66,13 +66,6 @@ static int restore_last(const struct review_args *args)
     return 0;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {restore_last, .session_use = FINDS_SESSION};
-
-    return review_command_run(&RESTORE_COMMAND, &action, words);
-}
-
 const struct command RESTORE_COMMAND = {
     .name = "restore",
     .summary = "bring back what was dropped in the last 7 days",
@@ -88,5 +81,6 @@ const struct command RESTORE_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym list --all\n"
                 "  gym restore -n fix-login\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){restore_last, .session_use = FINDS_SESSION},
 };

@@ -82,9 +82,9 @@ static int open_session(const struct review_action *action, struct review_args *
     return 0;
 }
 
-int review_command_run(const struct command *command, const struct review_action *action,
-                       char **words)
+int review_command_run(const struct command *command, char **words)
 {
+    const struct review_action *action = command->data;
     AUTO(review_args_clear) struct review_args args = {.typed_dir = "."};
     int r = options_parse(command->options, words, &args, &args.paths, "");
 

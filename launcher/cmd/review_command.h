@@ -53,6 +53,5 @@ struct review_action {
     int (*locate)(const char *dir, char **session_dir);
 };
 
-/* Parses the words, opens the session, runs the action, and returns the exit status. */
-int review_command_run(const struct command *command, const struct review_action *action,
-                       char **words);
+/* The `run` of a command whose `data` is a review_action: opens the session, and runs that. */
+int review_command_run(const struct command *command, char **words);

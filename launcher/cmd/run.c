@@ -4,8 +4,9 @@
 #include "cmd/run_options.h"
 #include "lib/process.h"
 
-static int start(const struct command *command, enum run_kind kind, char **words)
+static int start(const struct command *command, char **words)
 {
+    enum run_kind kind = *(const enum run_kind *)command->data;
     AUTO_RUN struct run run = {.options.kind = kind};
     int r = run_options_parse(words, &run.options);
 
@@ -18,11 +19,6 @@ static int start(const struct command *command, enum run_kind kind, char **words
     return run_start(&run, kind == RUN_ONCE ? NULL : exit_prompt);
 }
 
-static int run_tui(char **words)
-{
-    return start(&TUI_COMMAND, RUN_TUI, words);
-}
-
 const struct command TUI_COMMAND = {
     .name = "",
     .usage = "Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
@@ -32,13 +28,9 @@ const struct command TUI_COMMAND = {
     .notes = RUN_HELP_EXIT_STATUS,
     .examples = "  gym\n"
                 "  gym ~/src/app --allow-host npm --publish 3000\n",
-    .run = run_tui,
+    .run = start,
+    .data = &(const enum run_kind){RUN_TUI},
 };
-
-static int run_once(char **words)
-{
-    return start(&RUN_COMMAND, RUN_ONCE, words);
-}
 
 const struct command RUN_COMMAND = {
     .name = "run",
@@ -53,13 +45,9 @@ const struct command RUN_COMMAND = {
                 "  gym run -c 'now add a changelog entry'\n"
                 "  gym run -n upgrade --allow-host npm -- npm update\n"
                 "  gym run --discard --timeout 10m -- make check\n",
-    .run = run_once,
+    .run = start,
+    .data = &(const enum run_kind){RUN_ONCE},
 };
-
-static int run_shell(char **words)
-{
-    return start(&SHELL_COMMAND, RUN_SHELL, words);
-}
 
 const struct command SHELL_COMMAND = {
     .name = "shell",
@@ -71,13 +59,9 @@ const struct command SHELL_COMMAND = {
     .notes = RUN_HELP_EXIT_STATUS,
     .examples = "  gym shell -n fix-login\n"
                 "  gym shell --discard --allow-host npm\n",
-    .run = run_shell,
+    .run = start,
+    .data = &(const enum run_kind){RUN_SHELL},
 };
-
-static int run_resume(char **words)
-{
-    return start(&RESUME_COMMAND, RUN_RESUME, words);
-}
 
 const struct command RESUME_COMMAND = {
     .name = "resume",
@@ -90,5 +74,6 @@ const struct command RESUME_COMMAND = {
     .notes = RUN_HELP_EXIT_STATUS,
     .examples = "  gym resume\n"
                 "  gym resume fix-login --allow-host npm\n",
-    .run = run_resume,
+    .run = start,
+    .data = &(const enum run_kind){RUN_RESUME},
 };

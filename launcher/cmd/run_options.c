@@ -68,14 +68,12 @@ const struct option RUN_OPTIONS[] = {
 /* The value of a variable may be a secret, so only its name is repeated. */
 static void note_for_repeat(struct run_options *options, const char *flag, const char *value)
 {
-    buf_add_char(&options->repeated, ' ');
-    buf_add_string(&options->repeated, flag);
+    buf_printf(&options->repeated, " %s", flag);
     if (!value)
         return;
     AUTO_FREE char *shown = xstrndup(value, strcspn(value, strcmp(flag, "--env") == 0 ? "=" : ""));
     AUTO_FREE char *quoted = quote_shell(shown);
-    buf_add_char(&options->repeated, ' ');
-    buf_add_string(&options->repeated, quoted);
+    buf_printf(&options->repeated, " %s", quoted);
 }
 
 /* From habit with Docker. Taken as a prompt, `--network none` would open the network. */
@@ -94,31 +92,22 @@ static int refuse_option(const char *word)
     return option_refuse(RUN_OPTIONS, word, "; `gym run --help` lists the options");
 }
 
-static int check_once(const struct run_options *options, bool has_separator)
-{
-    const char *other = vec_at(&options->others, 0);
-
-    if (has_separator && other && *other == '-')
-        return refuse_option(other);
-    if (has_separator && other)
-        return fail(-EINVAL, "'%s' stands before --: give a prompt or `-- COMMAND`, not both",
-                    other);
-    if (!other && options->command.count == 0)
-        return fail(-EINVAL, "nothing to run: give a prompt for opencode, or `-- COMMAND`; see "
-                             "`gym run --help`");
-    return 0;
-}
-
 static int check_together(const struct run_options *options, bool has_separator)
 {
     const char *other = vec_at(&options->others, 0);
 
     if (options->persist && options->discard)
         return fail(-EINVAL, "--persist keeps the session and --discard drops it; choose one");
-    if (options->kind == RUN_ONCE)
-        return check_once(options, has_separator);
-    if (has_separator)
+    if (has_separator && options->kind != RUN_ONCE)
         return fail(-EINVAL, "only `gym run` takes `-- COMMAND`");
+    if (has_separator && other && *other == '-')
+        return refuse_option(other);
+    if (has_separator && other)
+        return fail(-EINVAL, "'%s' stands before --: give a prompt or `-- COMMAND`, not both",
+                    other);
+    if (options->kind == RUN_ONCE && !other && options->command.count == 0)
+        return fail(-EINVAL, "nothing to run: give a prompt for opencode, or `-- COMMAND`; see "
+                             "`gym run --help`");
     if (options->kind == RUN_SHELL && other && starts_with(other, "--"))
         return refuse_option(other);
     if (options->kind == RUN_SHELL && other)

@@ -24,13 +24,6 @@ static int status(const struct review_args *args)
     return 0;
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {.run = status};
-
-    return review_command_run(&STATUS_COMMAND, &action, words);
-}
-
 const struct command STATUS_COMMAND = {
     .name = "status",
     .summary = "what a session has changed",
@@ -42,5 +35,6 @@ const struct command STATUS_COMMAND = {
     .examples =
         "  gym status\n"
         "  gym status -n fix-login --json | jq -r '.changes[] | select(.conflict) | .path'\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){.run = status},
 };

@@ -88,13 +88,6 @@ static int undo(const struct review_args *args)
     return summary_print(stdout, session);
 }
 
-static int run(char **words)
-{
-    static const struct review_action action = {undo, .locate = locate_last_merged};
-
-    return review_command_run(&UNDO_COMMAND, &action, words);
-}
-
 const struct command UNDO_COMMAND = {
     .name = "undo",
     .summary = "take the last merge back",
@@ -106,5 +99,6 @@ const struct command UNDO_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym undo\n"
                 "  gym undo -n fix-login\n",
-    .run = run,
+    .run = review_command_run,
+    .data = &(const struct review_action){undo, .locate = locate_last_merged},
 };
