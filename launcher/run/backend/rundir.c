@@ -252,15 +252,6 @@ int rundir_mount_view(const struct sandbox *sandbox, size_t number, const char *
     return channel_send_mounted(channel, number, fuse_fd);
 }
 
-/* A daemon frees its session a moment after its view is gone. */
-static void await_daemon(const char *session_dir)
-{
-    AUTO_CLOSE int fd = open(session_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-    for (int waited = 0; waited < TIMEOUT_MS && session_dir_is_locked(fd); waited += RETRY_MS)
-        usleep(RETRY_MS * 1000);
-}
-
 static void remove_if_abandoned(const char *parent, int parent_fd, const char *name)
 {
     AUTO_FREE char *link = path_join(name, SESSION_LINK);
@@ -280,7 +271,7 @@ static void remove_if_abandoned(const char *parent, int parent_fd, const char *n
         rundir_remove(&rundir);
     }
     if (session_dir && (fd >= 0 || waited > 0))
-        await_daemon(session_dir);
+        gymfs_await_unlock(session_dir);
 }
 
 void rundirs_remove_abandoned(const char *temporary)

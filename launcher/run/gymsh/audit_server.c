@@ -82,17 +82,11 @@ static bool accept_client(struct server *server)
     return true;
 }
 
-static int open_term_signal(void)
-{
-    sigset_t term = SIGNAL_SET(SIGTERM);
-
-    return signalfd(-1, &term, SFD_CLOEXEC);
-}
-
 void audit_server_run(int listener, const struct session *session, uint64_t max_timeout_ms)
 {
     struct server server = {.session = session, .max_timeout_ms = max_timeout_ms};
-    AUTO_CLOSE int signals = open_term_signal();
+    sigset_t term = SIGNAL_SET(SIGTERM);
+    AUTO_CLOSE int signals = signalfd(-1, &term, SFD_CLOEXEC);
 
     for (size_t i = 0; i < SLOTS; i++)
         server.slots[i] = (struct pollfd){.fd = -1, .events = POLLIN};

@@ -22,25 +22,18 @@ static const char HELP[] =
     "The shell that gym gives opencode. It refuses what the command rules block, limits a\n"
     "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
 
-static int read_rules(int dir_fd, struct rules *rules)
-{
-    AUTO_BUF struct buf text = {0};
-    int r = read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
-
-    if (r < 0)
-        return r;
-    return rules_decode(text.data, rules);
-}
-
 /* Returns the directory that gym has made for gymsh. No variable has a say in which that is. */
 static int load_rules(const char *own_path, struct rules *rules)
 {
     AUTO_FREE char *dir = path_dirname(own_path);
     AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
-    int r = dir_fd < 0 ? dir_fd : read_rules(dir_fd, rules);
+    AUTO_BUF struct buf text = {0};
+
+    int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
 
     if (r == -ENOENT)
         return fail(r, "only gym can start this shell; `gym check 'COMMAND LINE'` tries the rules");
+    r = r ?: rules_decode(text.data, rules);
     return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
 }
 
@@ -71,8 +64,7 @@ static int exec_shell(char **argv)
     execv("/bin/bash", argv);
     argv[0] = sh;
     execv("/bin/sh", argv);
-    log_with_cause(negative_errno(), "cannot start bash or /bin/sh");
-    return STATUS_NOT_FOUND;
+    return fail_status(STATUS_NOT_FOUND, negative_errno(), "cannot start bash or /bin/sh");
 }
 
 static void tell_host(int dir_fd, const struct audit_msg *msg)
@@ -99,10 +91,8 @@ static int run(char **argv, const char *command)
     if (msg.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
     int shell = command ? shell_fork() : 0;
-    if (shell < 0) {
-        log_with_cause(shell, "cannot start the command");
-        return STATUS_FAILED;
-    }
+    if (shell < 0)
+        return fail_status(STATUS_FAILED, shell, "cannot start the command");
     return shell == 0 ? exec_shell(argv) : shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
 }
 

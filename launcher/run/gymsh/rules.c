@@ -89,22 +89,6 @@ char *rules_encode(const struct rules *rules)
     return allocated(json_dumps(object, JSON_COMPACT));
 }
 
-static bool decode_rule(const json_t *object, struct rules *rules)
-{
-    struct command_rule *rule = xzalloc(sizeof *rule);
-
-    *rule = (struct command_rule){
-        .pattern = json_get_text(object, "pattern"),
-        .name = json_get_text(object, "name"),
-        .reason = json_get_text(object, "reason"),
-        .origin = json_get_text(object, "origin"),
-        .rank = (int)json_get_count(object, "rank"),
-        .allows = json_is_true(json_object_get(object, "allows")),
-    };
-    vec_push(&rules->list, rule);
-    return rule->pattern && rule->name && rule->reason && rule->origin;
-}
-
 int rules_decode(const char *text, struct rules *rules)
 {
     AUTO_JSON json_t *object = json_loads(text, 0, NULL);
@@ -113,8 +97,14 @@ int rules_decode(const char *text, struct rules *rules)
     rules->shell_enabled = json_is_true(json_object_get(object, "shell_enabled"));
     rules->max_timeout_ms = json_get_count(object, "max_timeout_ms");
     rules->home = json_get_text(object, "home");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        if (!decode_rule(json_array_get(list, i), rules))
+    JSON_EACH (item, list) {
+        struct command_rule *rule =
+            NEW(struct command_rule, .pattern = json_get_text(item, "pattern"),
+                .name = json_get_text(item, "name"), .reason = json_get_text(item, "reason"),
+                .origin = json_get_text(item, "origin"), .rank = (int)json_get_count(item, "rank"),
+                .allows = json_is_true(json_object_get(item, "allows")));
+        vec_push(&rules->list, rule);
+        if (!rule->pattern || !rule->name || !rule->reason || !rule->origin)
             return -EINVAL;
     }
     return json_is_array(list) ? 0 : -EINVAL;

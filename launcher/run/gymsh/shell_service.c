@@ -81,25 +81,6 @@ static void audit_server_main(const char *dir, int listener, const struct sessio
     remove_service_dir(dir);
 }
 
-static int fork_audit_server(struct shell_service *service, int listener,
-                             const struct session *session, uint64_t timeout_ms)
-{
-    pid_t gym = getpid();
-    sigset_t all;
-    sigset_t mask;
-
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &mask);
-    int r = checked(fork());
-    if (r == 0) {
-        audit_server_main(service->dir, listener, session, timeout_ms, gym);
-        _exit(0);
-    }
-    sigprocmask(SIG_SETMASK, &mask, NULL);
-    service->audit_server = r < 0 ? 0 : r;
-    return r;
-}
-
 int shell_service_start(struct shell_service *service, const struct settings *settings,
                         const struct session *session)
 {
@@ -117,8 +98,15 @@ int shell_service_start(struct shell_service *service, const struct settings *se
     AUTO_CLOSE int listener = fill_service_dir(service);
     if (listener < 0)
         return fail_errno(listener, "cannot serve gymsh from %s", service->dir);
-    r = fork_audit_server(service, listener, session, rules.max_timeout_ms);
-    return r < 0 ? fail_errno(r, "cannot serve gymsh from %s", service->dir) : 0;
+    pid_t gym = getpid();
+    service->audit_server = checked(fork());
+    if (service->audit_server < 0)
+        return fail_errno(service->audit_server, "cannot serve gymsh from %s", service->dir);
+    if (service->audit_server == 0) {
+        audit_server_main(service->dir, listener, session, rules.max_timeout_ms, gym);
+        _exit(EXIT_SUCCESS);
+    }
+    return 0;
 }
 
 char *shell_service_add_to_sandbox(const struct shell_service *service, struct sandbox *sandbox)

@@ -10,7 +10,7 @@
 #include "run/backend/backend.h"
 #include "session/session.h"
 
-/* Checks `gym run -- COMMAND`; -EPERM if a rule blocks it. Logs that, and its other failures. */
+/* Checks `gym run -- COMMAND`; -EPERM if a rule blocks it. Logs that. */
 int rules_check_argv(const struct settings *settings, const struct strvec *argv);
 
 /* What stands behind gymsh on the host. All zeros is a service that has not started. */
@@ -23,7 +23,7 @@ struct shell_service {
 
 /*
  * Starts a child process that serves gymsh until shell_service_stop() or gym's death. `session`
- * need not have a daemon. Logs its failures.
+ * need not have a daemon. Needs job_block_signals(). Logs its failures.
  */
 int shell_service_start(struct shell_service *service, const struct settings *settings,
                         const struct session *session);

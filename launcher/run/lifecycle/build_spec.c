@@ -59,8 +59,7 @@ static int add_command(const struct run *run, struct sandbox *sandbox, struct ag
 {
     if (run->agent_program)
         return run->agent->prepare(agent);
-    VEC_EACH (const char *, word, &run->options.command)
-        vec_push(&sandbox->spec.argv, xstrdup(word));
+    strvec_push_copies(&sandbox->spec.argv, &run->options.command);
     if (run->shell)
         add_interactive_shell(run, sandbox);
     return 0;

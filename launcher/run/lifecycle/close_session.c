@@ -16,24 +16,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool field_is(const json_t *event, const char *key, const char *value)
-{
-    const char *found = json_string_value(json_object_get(event, key));
-
-    return found && strcmp(found, value) == 0;
-}
-
 /* This run's events of one kind, in which `key` has this value. */
 static json_t *select_events(const json_t *log, const char *kind, const char *key,
                              const char *value)
 {
     json_t *selected = allocated(json_array());
 
-    for (size_t i = 0; i < json_array_size(log); i++) {
-        json_t *event = json_array_get(log, i);
+    JSON_EACH (event, log) {
         if (event_is(event, "start"))
             json_array_clear(selected);
-        else if (event_is(event, kind) && field_is(event, key, value))
+        else if (event_is(event, kind) && strcmp(json_string_at(event, key) ?: "", value) == 0)
             json_array_append(selected, event);
     }
     return selected;
@@ -193,23 +185,15 @@ static bool keep_or_remove(const struct run *run, const struct run_result *resul
     return is_known && !review_is_clean(&review);
 }
 
-static bool is_new_and_empty(const struct run *run)
-{
-    struct session *session = run->session;
-    AUTO_REVIEW struct review review = {0};
-
-    return session->is_new && !run->agent->has_conversation(session, NULL) &&
-           !may_have_merge(session) && review_quick(session, &review) == 0 &&
-           review_is_empty(&review);
-}
-
 static void discard(const struct run *run)
 {
     struct session *session = run->session;
     bool quiet = run->options.quiet;
+    AUTO_REVIEW struct review review = {0};
     AUTO_FREE char *flag = session_flag(session);
 
-    if (is_new_and_empty(run))
+    if (session->is_new && !run->agent->has_conversation(session, NULL) &&
+        !may_have_merge(session) && review_quick(session, &review) == 0 && review_is_empty(&review))
         remove_empty_session(session, quiet);
     else if (trash_session(session) == 0 && session_remove(session) == 0 && !quiet)
         fprintf(stderr,

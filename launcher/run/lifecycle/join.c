@@ -12,6 +12,7 @@
 #include "review/merge/review_lock.h"
 #include "run/lifecycle/steps.h"
 #include "run/sandbox/join/join_group.h"
+#include "session/event_log.h"
 #include "session/session_dir.h"
 
 #include <stdio.h>
@@ -65,14 +66,12 @@ static json_t *settings_to_json(const struct settings *settings, bool only_varia
 /* The settings were checked when they were first read, so they are trusted like built-in ones. */
 static int settings_from_json(struct settings *settings, const json_t *items)
 {
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        const json_t *item = json_array_get(items, i);
-        AUTO_FREE char *section = json_get_text(item, "section");
-        AUTO_FREE char *name = json_get_text(item, "key");
+    JSON_EACH (item, items) {
         AUTO_FREE char *value = json_get_text(item, "value");
         AUTO_FREE char *origin = json_get_text(item, "origin");
         AUTO_FREE char *comment = json_get_text(item, "comment");
-        const struct setting_key *key = key_find(section, name);
+        const struct setting_key *key =
+            key_find(json_string_at(item, "section"), json_string_at(item, "key"));
         int r = settings_take(settings,
                               &(struct setting_input){key, value, origin, comment, TRUST_BUILT_IN});
         if (r < 0)
@@ -83,7 +82,8 @@ static int settings_from_json(struct settings *settings, const json_t *items)
     return 0;
 }
 
-void share_settings(struct run *run)
+/* The summary is of all that has happened since the first command began, whichever prints it. */
+void share_start(struct run *run)
 {
     const struct settings *settings = &run->settings;
     json_t *config = run->join_group.shared_config;
@@ -92,6 +92,10 @@ void share_settings(struct run *run)
     json_set_count(config, "mode", settings->mode);
     json_set_count(config, "reach", settings->network);
     json_set_count(config, "sync", run->options.sync);
+    json_set_text(config, SHARED_OPTIONS, run->options.repeated.data ?: "");
+    json_object_set_new(config, SHARED_EARLIER_REFUSALS,
+                        event_log_read(run->session, "host_refused"));
+    json_object_set_new(config, SHARED_EARLIER_QUOTA_HITS, event_log_read(run->session, "quota"));
     if (backend_of(settings)->caps.joinable)
         json_object_set_new(config, "settings", settings_to_json(settings, false));
 }
@@ -135,10 +139,8 @@ static bool has_pattern(const struct session *session, const struct setting *wan
     };
 
     for (size_t list = 0; list < PATTERN_LISTS; list++) {
-        VEC_EACH (const char *, pattern, &session->patterns[list]) {
-            if (strcmp(keys[list], wanted->key) == 0 && strcmp(pattern, wanted->value) == 0)
-                return true;
-        }
+        if (strcmp(keys[list], wanted->key) == 0)
+            return strvec_lists(&session->patterns[list], wanted->value);
     }
     return false;
 }
@@ -249,7 +251,7 @@ static int check_can_copy_view(const struct run *run, const char *view)
 static int join_commands(struct run *run)
 {
     const json_t *config = run->join_group.shared_config;
-    AUTO_FREE char *version = json_get_text(config, "version");
+    const char *version = json_string_at(config, "version");
     AUTO_FREE char *view = json_get_text(config, SHARED_HOST_VIEW);
 
     if (!version || strcmp(version, GYM_VERSION) != 0)

@@ -20,14 +20,6 @@ static void log_start(const struct sandbox *sandbox)
     event_log_add(sandbox->session, sandbox->join_group->has_joined ? "join" : "start", fields);
 }
 
-static void log_exit(const struct session *session, int status)
-{
-    AUTO_JSON json_t *fields = allocated(json_object());
-
-    json_set_count(fields, "status", (uint64_t)status);
-    event_log_add(session, "exit", fields);
-}
-
 static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
 {
     AUTO_SANDBOX struct sandbox sandbox = {.session = run->session, .join_group = &run->join_group};
@@ -53,7 +45,8 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
                   duration_format(sandbox.spec.timeout_ms).text);
     if (run->agent_program && run->agent->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
-    log_exit(run->session, result.status);
+    AUTO_JSON json_t *fields = allocated(json_pack("{si}", "status", result.status));
+    event_log_add(run->session, "exit", fields);
     return result;
 }
 

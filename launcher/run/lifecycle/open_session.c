@@ -115,18 +115,6 @@ static char *purpose_of(const struct run *run)
     return run->agent_program ? xstrdup(run->request.prompt) : quote_command(&run->options.command);
 }
 
-/* The summary is of all that has happened since the first command began, whichever prints it. */
-static void share_start(struct run *run)
-{
-    json_t *config = run->join_group.shared_config;
-
-    share_settings(run);
-    json_set_text(config, SHARED_OPTIONS, run->options.repeated.data ?: "");
-    json_object_set_new(config, SHARED_EARLIER_REFUSALS,
-                        event_log_read(run->session, "host_refused"));
-    json_object_set_new(config, SHARED_EARLIER_QUOTA_HITS, event_log_read(run->session, "quota"));
-}
-
 int open_session(struct run *run)
 {
     const struct strvec *command = &run->options.command;
@@ -147,10 +135,8 @@ int open_session(struct run *run)
     if (run->session->is_new && *purpose) {
         run->session->prompt = TAKE_PTR(purpose);
         int r = session_save(run->session);
-        if (r < 0) {
-            log_with_cause(r, "cannot write the session in %s", dir);
-            return STATUS_FAILED;
-        }
+        if (r < 0)
+            return fail_status(STATUS_FAILED, r, "cannot write the session in %s", dir);
     }
     return choose_conversation(run) < 0 ? STATUS_FAILED : 0;
 }

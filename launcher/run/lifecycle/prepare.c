@@ -101,10 +101,7 @@ static int find_command(struct run *run)
         return choose_shell(run) < 0 ? STATUS_NOT_FOUND : 0;
     if (run->options.command.count == 0)
         return agent_find(run->agent, &run->agent_program) < 0 ? STATUS_NOT_FOUND : 0;
-    int r = rules_check_argv(&run->settings, &run->options.command);
-    if (r < 0)
-        return r == -EPERM ? STATUS_NOT_EXECUTABLE : STATUS_FAILED;
-    return 0;
+    return rules_check_argv(&run->settings, &run->options.command) < 0 ? STATUS_NOT_EXECUTABLE : 0;
 }
 
 /* The default time limit is for a run that nobody is there to end. */
@@ -112,14 +109,6 @@ static bool is_attended(enum run_kind kind)
 {
     return kind == RUN_ACP || isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) ||
            isatty(STDERR_FILENO);
-}
-
-static void drop_default_timeout(struct settings *settings)
-{
-    const struct setting *timeout = settings_latest(settings, "limits", "timeout");
-
-    if (timeout && timeout->built_in)
-        settings->timeout_ms = 0;
 }
 
 int run_prepare(struct run *run)
@@ -132,14 +121,11 @@ int run_prepare(struct run *run)
         run->request.interface = AGENT_TUI;
     else
         run->request.interface = kind == RUN_ACP ? AGENT_ACP : AGENT_ONCE;
-    if (run->agent->parse(&run->request) < 0)
+    if (run->agent->parse(&run->request) < 0 || check_streams() < 0 || find_project(run) < 0 ||
+        settings_load(run->project, &run->options.settings, &run->settings) < 0)
         return STATUS_FAILED;
-    if (check_streams() < 0 || find_project(run) < 0)
-        return STATUS_FAILED;
-    if (settings_load(run->project, &run->options.settings, &run->settings) < 0)
-        return STATUS_FAILED;
-    if (is_attended(kind))
-        drop_default_timeout(&run->settings);
+    if (is_attended(kind) && settings_latest(&run->settings, "limits", "timeout")->built_in)
+        run->settings.timeout_ms = 0;
     return check_backend(run) < 0 ? STATUS_FAILED : find_command(run);
 }
 

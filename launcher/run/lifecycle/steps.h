@@ -23,8 +23,8 @@ int open_session(struct run *run);
  * leaves run->session NULL.
  */
 int join_if_running(struct run *run, const char *dir);
-/* For a session's first command: puts its settings into the shared config, for those that join. */
-void share_settings(struct run *run);
+/* For a session's first command: fills the shared config, for those that join. */
+void share_start(struct run *run);
 
 /* build_spec.c: fills in the sandbox's spec. If the command is the agent, this starts `agent`. */
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent);

@@ -1,16 +1,145 @@
 #include "run/net/gateway.h"
 
+#include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/socket.h"
 #include "run/net/listeners.h"
 #include "run/net/netns_helper.h"
-#include "run/net/server.h"
+#include "run/net/proxy.h"
+#include "run/net/pump.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+
+enum {
+    MAX_CONNECTIONS = 1024,
+    STACK_SIZE = 512 * 1024,
+    PAUSE_MS = 2,
+    CLOSE_TIMEOUT_MS = 250,
+};
+
+/* This is static because threads may outlive server_run(). */
+static struct {
+    const struct net_policy *policy;
+    struct host_log host_log;
+    atomic_int connections;
+} server = {.host_log.lock = PTHREAD_MUTEX_INITIALIZER};
+
+struct connection {
+    const struct listener *listener;
+    int client;
+};
+
+static void pass_through(int client, const struct listener *listener)
+{
+    struct addresses addresses;
+
+    addresses_resolve(&listener->target, &addresses);
+    AUTO_CLOSE int target = tcp_connect(&addresses, listener->make_socket);
+    if (target < 0)
+        return;
+    if (listener->kind == LISTENER_FORWARDED)
+        host_log_add(&server.host_log, &listener->target, NULL);
+    pump(&(struct half_duplex){.from = client}, &(struct half_duplex){.from = target});
+}
+
+/* Each connection has a thread, so that a slow look-up or a stalled peer holds up nobody else. */
+static void *serve_connection(void *argument)
+{
+    AUTO_FREE struct connection *connection = argument;
+
+    if (connection->listener->kind == LISTENER_PROXY)
+        proxy_serve(connection->client, server.policy, &server.host_log);
+    else
+        pass_through(connection->client, connection->listener);
+    close(connection->client);
+    server.connections--;
+    return NULL;
+}
+
+static bool start_thread(struct connection *connection)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    int error = pthread_create(&thread, &attributes, serve_connection, connection);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
+}
+
+/* Returns false if no connection could be accepted. */
+static bool accept_connection(const struct listener *listener)
+{
+    int client = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+
+    if (client < 0)
+        return false;
+    struct connection *connection = NEW(struct connection, listener, client);
+    if (++server.connections <= MAX_CONNECTIONS && start_thread(connection))
+        return true;
+    server.connections--;
+    free(connection);
+    if (listener->kind == LISTENER_PROXY)
+        proxy_reject_busy(client);
+    close(client);
+    return true;
+}
+
+/* The usual limit of 1024 descriptors would be used up by half of the connections. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void accept_until_stopped(const struct listener_vec *listeners, int keepalive_fd)
+{
+    AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
+
+    VEC_EACH (const struct listener *, listener, listeners)
+        waiting[listener_at] = (struct pollfd){.fd = listener->fd, .events = POLLIN};
+    waiting[listeners->count] = (struct pollfd){.fd = keepalive_fd, .events = POLLIN};
+    while (!waiting[listeners->count].revents) {
+        poll(waiting, listeners->count + 1, -1);
+        VEC_EACH (const struct listener *, listener, listeners) {
+            /* Out of descriptors, the listener stays readable until a connection ends. */
+            if (waiting[listener_at].revents && !accept_connection(listener))
+                poll(NULL, 0, PAUSE_MS);
+        }
+    }
+}
+
+/*
+ * Serves the listeners until `keepalive_fd` is readable, and gives the open connections a moment to
+ * finish. Threads may remain, so the process must exit then.
+ */
+static void server_run(const struct net_policy *policy, const struct session *session,
+                       const struct listener_vec *listeners, int keepalive_fd)
+{
+    server.policy = policy;
+    server.host_log.session = session;
+    raise_descriptor_limit();
+    accept_until_stopped(listeners, keepalive_fd);
+
+    /* What the sandbox has sent last may still be on its way. */
+    int64_t deadline = deadline_in(CLOSE_TIMEOUT_MS);
+    while (server.connections > 0 && monotonic_ms() < deadline)
+        poll(NULL, 0, PAUSE_MS);
+}
 
 /* The gateway's one message on the keep-alive socket is the result of its start. */
 static void gateway_main(const struct net_policy *policy, const struct session *session, pid_t init,
@@ -30,36 +159,24 @@ static void gateway_main(const struct net_policy *policy, const struct session *
     netns_helper_stop();
 }
 
-static int await_start(int keepalive_fd)
-{
-    int result;
-
-    if (TEMP_FAILURE_RETRY(recv(keepalive_fd, &result, sizeof result, 0)) != sizeof result)
-        return fail(-EIO, "the sandbox's network gateway died as it started");
-    return result;
-}
-
 int gateway_start(const struct net_policy *policy, const struct session *session, pid_t init,
                   int netns_helper, struct gateway *gateway)
 {
-    AUTO_CLOSE int parent_fd = -1;
-    AUTO_CLOSE int child_fd = -1;
+    int fd = -1;
+    int r;
 
     if ((!init || policy->is_shared) && policy->published.count == 0)
         return 0;
-    int r = socket_pair(&parent_fd, &child_fd);
-    if (r < 0)
-        return fail_errno(r, "cannot start the sandbox's network gateway");
-    pid_t pid = checked(fork());
+    pid_t pid = fork_connected(&fd);
     if (pid == 0) {
-        gateway_main(policy, session, init, netns_helper, child_fd);
+        gateway_main(policy, session, init, netns_helper, fd);
         _exit(EXIT_SUCCESS);
     }
-    close_fd(&child_fd);
     if (pid < 0)
         return fail_errno(pid, "cannot start the sandbox's network gateway");
-    *gateway = (struct gateway){pid, take_fd(&parent_fd)};
-    r = await_start(gateway->keepalive_fd);
+    *gateway = (struct gateway){pid, fd};
+    if (TEMP_FAILURE_RETRY(recv(fd, &r, sizeof r, 0)) != sizeof r)
+        r = fail(-EIO, "the sandbox's network gateway died as it started");
     if (r < 0)
         gateway_stop(gateway);
     return r;

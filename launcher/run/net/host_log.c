@@ -8,25 +8,18 @@
 
 enum {
     /* Few enough that a flood of names cannot push the commands out of the log. */
-    MAX_ENTRIES = 256
+    MAX_ENTRIES = 256,
+    MAX_SHOWN = 8,
 };
 
-static bool add_once(struct strvec *entries, const char *text)
+void host_log_add(struct host_log *host_log, const struct endpoint *target, const char *reason)
 {
-    if (entries->count == MAX_ENTRIES)
-        return false;
-    VEC_EACH (const char *, entry, entries) {
-        if (strcmp(entry, text) == 0)
-            return false;
-    }
-    vec_push(entries, xstrdup(text));
-    return true;
-}
+    struct strvec *entries = reason ? &host_log->refused : &host_log->reached;
+    struct endpoint_text name = endpoint_format(target);
 
-static void record(struct host_log *host_log, const struct endpoint *target, const char *reason)
-{
     pthread_mutex_lock(&host_log->lock);
-    if (add_once(reason ? &host_log->refused : &host_log->reached, endpoint_format(target).text)) {
+    if (entries->count < MAX_ENTRIES && !strvec_lists(entries, name.text)) {
+        vec_push(entries, xstrdup(name.text));
         AUTO_JSON json_t *fields = allocated(json_object());
         json_set_text(fields, "host", target->host);
         json_set_count(fields, "port", target->port);
@@ -35,16 +28,6 @@ static void record(struct host_log *host_log, const struct endpoint *target, con
         event_log_add(host_log->session, reason ? "host_refused" : "host", fields);
     }
     pthread_mutex_unlock(&host_log->lock);
-}
-
-void host_log_reached(struct host_log *host_log, const struct endpoint *target)
-{
-    record(host_log, target, NULL);
-}
-
-void host_log_refused(struct host_log *host_log, const struct endpoint *target, const char *reason)
-{
-    record(host_log, target, reason);
 }
 
 /* The value of --allow-host for the target. It has no port, unless a rule needs one. */
@@ -74,18 +57,13 @@ char *refusal_explain(const struct endpoint *target, const char *reason)
                      is_private ? ", which has a local or private address" : "", value);
 }
 
-enum {
-    MAX_SHOWN = 8
-};
-
 static void print_refusal(FILE *out, const json_t *event)
 {
-    AUTO_FREE char *host = json_get_text(event, "host");
-    AUTO_FREE char *reason = json_get_text(event, "reason");
     struct endpoint target = {.port = (uint16_t)json_get_count(event, "port")};
 
-    snprintf(target.host, sizeof target.host, "%s", host ? host : "");
-    AUTO_FREE char *explanation = refusal_explain(&target, reason ? reason : REFUSED_UNLISTED);
+    snprintf(target.host, sizeof target.host, "%s", json_string_at(event, "host") ?: "");
+    AUTO_FREE char *explanation =
+        refusal_explain(&target, json_string_at(event, "reason") ?: REFUSED_UNLISTED);
     fprintf(out, "Refused a connection to %s.\n", explanation);
 }
 

@@ -22,9 +22,8 @@ struct host_log {
     struct strvec refused;
 };
 
-void host_log_reached(struct host_log *host_log, const struct endpoint *target);
-/* A malformed name is recorded as an empty one. */
-void host_log_refused(struct host_log *host_log, const struct endpoint *target, const char *reason);
+/* `reason` is NULL for a host that was reached. A malformed name is recorded as an empty one. */
+void host_log_add(struct host_log *host_log, const struct endpoint *target, const char *reason);
 /* What was refused, why, and the flag that allows it, for the caller to free. */
 char *refusal_explain(const struct endpoint *target, const char *reason);
 

@@ -117,8 +117,7 @@ static void keep_header(struct http_request *request, const char *name, const ch
         if (strcasecmp(name, DROPPED_HEADERS[i]) == 0)
             return;
     }
-    AUTO_FREE char *line = xasprintf("%s: %s\r\n", name, value);
-    buf_add_string(&request->headers, line);
+    buf_printf(&request->headers, "%s: %s\r\n", name, value);
 }
 
 static enum request_status take_headers(struct http_request *request, char *rest)
@@ -151,32 +150,26 @@ enum request_status http_request_parse(const char *bytes, size_t length,
     return status == REQUEST_COMPLETE ? take_headers(request, rest) : status;
 }
 
-static char *format_plain(const struct http_request *request, const char *authorization)
-{
-    struct endpoint target = request->target;
-
-    if (target.port == HTTP_PORT)
-        target.port = 0;
-    struct endpoint_text host = endpoint_format(&target);
-    AUTO_FREE char *origin = authorization ? xasprintf("http://%s", host.text) : xstrdup("");
-    return xasprintf("%s %s%s%s %s\r\nHost: %s\r\n%s%sConnection: close\r\n\r\n", request->method,
-                     origin, *request->path == '/' ? "" : "/", request->path, request->version,
-                     host.text, request->headers.length ? request->headers.data : "",
-                     authorization ? authorization : "");
-}
-
 void http_request_format(const struct http_request *request, const char *authorization,
                          struct buf *head)
 {
-    struct endpoint_text host = endpoint_format(&request->target);
-    AUTO_FREE char *text = NULL;
+    struct endpoint target = request->target;
 
-    if (!request->tunnel)
-        text = format_plain(request, authorization);
-    else if (authorization)
-        text = xasprintf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", host.text, host.text,
-                         authorization);
-    buf_add_string(head, text ? text : "");
+    if (!request->tunnel && target.port == HTTP_PORT)
+        target.port = 0;
+    struct endpoint_text host = endpoint_format(&target);
+    if (request->tunnel) {
+        if (authorization)
+            buf_printf(head, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", host.text, host.text,
+                       authorization);
+        return;
+    }
+    buf_printf(head, "%s ", request->method);
+    if (authorization)
+        buf_printf(head, "http://%s", host.text);
+    buf_printf(head, "%s%s %s\r\nHost: %s\r\n%s%sConnection: close\r\n\r\n",
+               *request->path == '/' ? "" : "/", request->path, request->version, host.text,
+               request->headers.data ?: "", authorization ?: "");
 }
 
 void http_request_clear(struct http_request *request)

@@ -7,42 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static void add_listener(struct listener_vec *listeners, struct listener listener)
-{
-    struct listener *added = xzalloc(sizeof *added);
-
-    *added = listener;
-    vec_push(listeners, added);
-}
-
 static union address loopback(uint16_t port)
 {
     return (union address){.v4 = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}}};
-}
-
-static int open_proxy(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
-{
-    union address address = loopback(net_policy_proxy_port(policy));
-    int r = netns_helper_start(init);
-
-    if (r < 0)
-        return fail_errno(r, "cannot listen on the sandbox's loopback");
-    int fd = netns_helper_listen(&address);
-    if (fd < 0)
-        return fail_errno(fd, "cannot listen on the sandbox's loopback");
-    add_listener(listeners, (struct listener){.kind = LISTENER_PROXY, .fd = fd});
-    return 0;
-}
-
-/* An answer shows that the helper has entered, which it can only before init drops privileges. */
-static int await_netns_helper(pid_t init)
-{
-    int r = netns_helper_start(init);
-
-    if (r < 0)
-        return fail_errno(r, "cannot reach the sandbox's loopback");
-    AUTO_CLOSE int fd = netns_helper_socket(AF_INET);
-    return fd < 0 ? fail_errno(fd, "cannot reach the sandbox's loopback") : 0;
 }
 
 static int open_forwarded(const struct endpoint *target, struct listener_vec *listeners)
@@ -56,9 +23,37 @@ static int open_forwarded(const struct endpoint *target, struct listener_vec *li
         if (fd < 0 && addresses.items[i].any.sa_family == AF_INET)
             return fail_errno(fd, "cannot forward %s", endpoint_format(target).text);
         if (fd >= 0)
-            add_listener(listeners, (struct listener){LISTENER_FORWARDED, fd, *target, tcp_socket});
+            vec_push(listeners, NEW(struct listener, LISTENER_FORWARDED, fd, *target, tcp_socket));
     }
     return 0;
+}
+
+static int open_proxy_and_forwarded(const struct net_policy *policy, pid_t init,
+                                    struct listener_vec *listeners)
+{
+    union address address = loopback(net_policy_proxy_port(policy));
+    int r = netns_helper_start(init);
+
+    int fd = r < 0 ? r : netns_helper_listen(&address);
+    if (fd < 0)
+        return fail_errno(fd, "cannot listen on the sandbox's loopback");
+    vec_push(listeners, NEW(struct listener, .kind = LISTENER_PROXY, .fd = fd));
+    VEC_EACH (const struct endpoint *, target, &policy->forwarded) {
+        r = open_forwarded(target, listeners);
+        if (r < 0)
+            return r;
+    }
+
+    return 0;
+}
+
+/* An answer shows that the helper has entered, which it can only before init drops privileges. */
+static int await_netns_helper(pid_t init)
+{
+    int r = netns_helper_start(init);
+    AUTO_CLOSE int fd = r < 0 ? r : netns_helper_socket(AF_INET);
+
+    return fd < 0 ? fail_errno(fd, "cannot reach the sandbox's loopback") : 0;
 }
 
 /* A port cannot lead both ways: a connection would go round in circles. */
@@ -92,26 +87,10 @@ static int open_published(const struct port_map *port_map, pid_t init,
     getsockname(fd, &address.any, &(socklen_t){sizeof address});
     /* On the host's network the command listens there itself. */
     if (init || port_map->host_port != port_map->port)
-        add_listener(listeners, (struct listener){LISTENER_PUBLISHED,
-                                                  take_fd(&fd),
-                                                  {"localhost", port_map->port},
-                                                  init ? netns_helper_socket : tcp_socket});
+        vec_push(listeners,
+                 NEW(struct listener, LISTENER_PUBLISHED, take_fd(&fd),
+                     {"localhost", port_map->port}, init ? netns_helper_socket : tcp_socket));
     return ntohs(address.v4.sin_port);
-}
-
-static int open_proxy_and_forwarded(const struct net_policy *policy, pid_t init,
-                                    struct listener_vec *listeners)
-{
-    int r = open_proxy(policy, init, listeners);
-
-    if (r < 0)
-        return r;
-    VEC_EACH (const struct endpoint *, target, &policy->forwarded) {
-        r = open_forwarded(target, listeners);
-        if (r < 0)
-            return r;
-    }
-    return 0;
 }
 
 static int open_inside(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)

@@ -10,7 +10,6 @@ launcher_libraries += static_library('run_net',
   'npm.c',
   'proxy.c',
   'pump.c',
-  'server.c',
   'tcp.c',
   'upstream.c',
   kwargs: launcher_library_options)

@@ -15,11 +15,6 @@ enum {
     FIRST_PROXY_PORT = 28128
 };
 
-static void *copy_of(const void *item, size_t size)
-{
-    return memcpy(xzalloc(size), item, size);
-}
-
 static bool is_forwarded(const struct net_policy *policy, const struct endpoint *wanted)
 {
     VEC_EACH (const struct endpoint *, endpoint, &policy->forwarded) {
@@ -31,18 +26,16 @@ static bool is_forwarded(const struct net_policy *policy, const struct endpoint 
 
 void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule)
 {
-    struct net_rule *added = copy_of(rule, sizeof *rule);
-    struct endpoint *endpoint = &added->endpoint;
+    struct endpoint local = rule->endpoint;
 
-    vec_push(&policy->allowed, added);
-    if (!rule->configured || !host_is_loopback(endpoint->host))
+    vec_push(&policy->allowed, xmemdup(rule, sizeof *rule));
+    if (!rule->configured || !host_is_loopback(local.host))
         return;
-    struct endpoint local = *endpoint;
     /* Whichever way the user spelled this machine, a program inside may spell it another. */
     if (!starts_with(local.host, "127.") || strcmp(local.host, "127.0.0.1") == 0)
-        local = (struct endpoint){"localhost", endpoint->port};
+        local = (struct endpoint){"localhost", rule->endpoint.port};
     if (!is_forwarded(policy, &local))
-        vec_push(&policy->forwarded, copy_of(&local, sizeof local));
+        vec_push(&policy->forwarded, xmemdup(&local, sizeof local));
 }
 
 static int allow_npm(struct net_policy *policy, const char *origin)
@@ -125,7 +118,7 @@ int net_policy_publish(struct net_policy *policy, const char *text)
         if (earlier->host_port == wanted.host_port && earlier->port == wanted.port)
             return 0;
     }
-    vec_push(&policy->published, copy_of(&wanted, sizeof wanted));
+    vec_push(&policy->published, xmemdup(&wanted, sizeof wanted));
     return 0;
 }
 

@@ -30,10 +30,9 @@ struct net_upstream {
 };
 
 struct net_policy {
-    struct net_rule_vec allowed; /* struct net_rule: what the proxy admits */
-    struct endpoint_vec
-        forwarded; /* struct endpoint: on the host's loopback, and so on the sandbox's */
-    struct port_map_vec published; /* struct port_map */
+    struct net_rule_vec allowed;   /* what the proxy admits */
+    struct endpoint_vec forwarded; /* on the host's loopback, and so on the sandbox's */
+    struct port_map_vec published;
     struct net_upstream upstream;
     bool closed;        /* by --no-network, which refusals then name */
     bool is_shared;     /* another gateway has the proxy and the forwarded ports on this loopback */

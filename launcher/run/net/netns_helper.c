@@ -1,6 +1,7 @@
 #include "run/net/netns_helper.h"
 
 #include "lib/file.h"
+#include "lib/process.h"
 #include "lib/socket.h"
 #include "run/net/tcp.h"
 
@@ -8,6 +9,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 struct socket_request {
@@ -20,15 +22,6 @@ static struct {
     pid_t pid;
     int channel;
 } netns_helper = {PTHREAD_MUTEX_INITIALIZER, 0, -1};
-
-/* `result` is a descriptor, or a negative errno. */
-static void send_result(int channel, int result)
-{
-    int r = socket_send(channel, &result, sizeof result, result);
-
-    if (r < 0)
-        socket_send(channel, &r, sizeof r, -1);
-}
 
 static int receive_result(int channel)
 {
@@ -43,33 +36,32 @@ static int receive_result(int channel)
     return fd < 0 ? -EMFILE : take_fd(&fd);
 }
 
-static int enter_namespace(pid_t init)
-{
-    AUTO_CLOSE int pidfd = checked(pidfd_open(init, 0));
-
-    return pidfd < 0 ? pidfd : checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNET));
-}
-
-static int make_socket(const struct socket_request *request)
-{
-    return request->listening ? tcp_listen(&request->address)
-                              : tcp_socket(request->address.any.sa_family);
-}
-
 /* A failure to enter the namespace is the answer to every request. */
 static void serve_requests(int channel, int enter_result)
 {
     close_all_but(0, &channel, 1);
     for (struct socket_request request;
          recv(channel, &request, sizeof request, 0) == sizeof request;) {
-        AUTO_CLOSE int result = enter_result < 0 ? enter_result : make_socket(&request);
-        send_result(channel, result);
+        AUTO_CLOSE int result = enter_result;
+        if (result == 0)
+            result = request.listening ? tcp_listen(&request.address)
+                                       : tcp_socket(request.address.any.sa_family);
+        int r = socket_send(channel, &result, sizeof result, result);
+        if (r < 0)
+            socket_send(channel, &r, sizeof r, -1);
     }
 }
 
-void netns_helper_serve(int channel)
+pid_t netns_helper_fork(pid_t init, int *channel)
 {
-    serve_requests(channel, 0);
+    pid_t pid = fork_connected(channel);
+
+    if (pid != 0)
+        return pid;
+    if (!init)
+        prctl(PR_SET_NAME, "gym-netns");
+    serve_requests(*channel, init ? process_enter(init, CLONE_NEWUSER | CLONE_NEWNET) : 0);
+    _exit(EXIT_SUCCESS);
 }
 
 void netns_helper_adopt(int channel)
@@ -79,18 +71,8 @@ void netns_helper_adopt(int channel)
 
 int netns_helper_start(pid_t init)
 {
-    AUTO_CLOSE int child_fd = -1;
-
-    if (netns_helper.channel >= 0)
-        return 0;
-    int r = socket_pair(&netns_helper.channel, &child_fd);
-    if (r < 0)
-        return r;
-    netns_helper.pid = checked(fork());
-    if (netns_helper.pid == 0) {
-        serve_requests(child_fd, enter_namespace(init));
-        _exit(EXIT_SUCCESS);
-    }
+    if (netns_helper.channel < 0)
+        netns_helper.pid = netns_helper_fork(init, &netns_helper.channel);
     return netns_helper.pid < 0 ? netns_helper.pid : 0;
 }
 

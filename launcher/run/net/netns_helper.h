@@ -11,8 +11,8 @@
 int netns_helper_start(pid_t init);
 /* Makes netns_helper_start() use the helper at the other end of `channel`, unless that is -1. */
 void netns_helper_adopt(int channel);
-/* Runs a helper for netns_helper_adopt(), in a process that is in the sandbox already. */
-void netns_helper_serve(int channel);
+/* Forks a helper, for netns_helper_adopt(). `init` is 0 if the caller is in the sandbox already. */
+pid_t netns_helper_fork(pid_t init, int *channel);
 /* tcp_listen() and tcp_socket(), in the sandbox. Any thread may call them. */
 int netns_helper_listen(const union address *address);
 int netns_helper_socket(int family);

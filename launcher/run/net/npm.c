@@ -35,9 +35,7 @@ static char *expand_variables(const char *text)
 
     for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));) {
         AUTO_FREE char *name = xstrndup(open + 2, strcspn(open + 2, "?}"));
-        const char *value = getenv(name);
-        buf_add(&out, text, (size_t)(open - text));
-        buf_add_string(&out, value ? value : "");
+        buf_printf(&out, "%.*s%s", (int)(open - text), text, getenv(name) ?: "");
         text = close + 1;
     }
     buf_add_string(&out, text);
@@ -68,8 +66,7 @@ static char *from_file(const char *path)
     if (!path || read_path(path, MAX_NPMRC_SIZE, &text) < 0)
         return NULL;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\r\n"));) {
-        const char *value = registry_in_line(line);
-        last = value ? value : last;
+        last = registry_in_line(line) ?: last;
     }
     return last ? expand_variables(last) : NULL;
 }
@@ -94,12 +91,10 @@ static char *node_prefix(void)
 static char *global_file(void)
 {
     char *chosen = from_environment("globalconfig");
-    AUTO_FREE char *prefix = from_environment("prefix");
+    AUTO_FREE char *prefix = from_environment("prefix") ?: node_prefix();
 
     if (chosen)
         return chosen;
-    if (!prefix)
-        prefix = node_prefix();
     /* Distributions move the file of their own node out of /usr. */
     if (!prefix || strcmp(prefix, "/usr") == 0)
         return xstrdup(access("/usr/etc/npmrc", F_OK) == 0 ? "/usr/etc/npmrc" : "/etc/npmrc");
@@ -110,13 +105,8 @@ char *npm_registry(void)
 {
     AUTO_FREE char *user = from_environment("userconfig") ?: user_path(USER_HOME, ".npmrc");
     AUTO_FREE char *global = global_file();
-    char *registry = from_environment("registry");
 
-    if (!registry)
-        registry = from_file(user);
-    if (!registry)
-        registry = from_file(global);
-    return registry ? registry : xstrdup(DEFAULT_REGISTRY);
+    return from_environment("registry") ?: from_file(user) ?: from_file(global) ?: xstrdup(DEFAULT_REGISTRY);
 }
 
 bool npm_is_default(const char *registry)

@@ -69,7 +69,7 @@ static int refuse_host(struct proxy_exchange *exchange, const char *reason)
 {
     AUTO_FREE char *explanation = refusal_explain(&exchange->request.target, reason);
 
-    host_log_refused(exchange->host_log, &exchange->request.target, reason);
+    host_log_add(exchange->host_log, &exchange->request.target, reason);
     return refuse(exchange, FORBIDDEN, "the sandbox refused a connection to %s", explanation);
 }
 
@@ -202,7 +202,7 @@ static void forward_traffic(struct proxy_exchange *exchange, int server, const c
     }
     half_duplex_add(&outward, exchange->received.data + request->length,
                     exchange->received.length - request->length);
-    host_log_reached(exchange->host_log, &request->target);
+    host_log_add(exchange->host_log, &request->target, NULL);
     pump(&outward, &inward);
 }
 

@@ -41,19 +41,15 @@ const char *upstream_choose(const struct net_upstream *upstream, const struct en
 static char *authorization_of(const struct url *url)
 {
     AUTO_BUF struct buf login = {0};
-    struct buf line = {0};
 
-    if (url->user) {
-        buf_add_percent_decoded(&login, url->user,
-                                memrchr(url->user, '@', (size_t)(url->path - url->user)));
-        if (login.length == 0 || !memchr(login.data, ':', login.length))
-            buf_add_char(&login, ':');
-        buf_add_string(&line, "Proxy-Authorization: Basic ");
-        AUTO_FREE char *encoded = base64_encode(login.data);
-        buf_add_string(&line, encoded);
-        buf_add_string(&line, "\r\n");
-    }
-    return buf_take(&line);
+    if (!url->user)
+        return xstrdup("");
+    buf_add_percent_decoded(&login, url->user,
+                            memrchr(url->user, '@', (size_t)(url->path - url->user)));
+    if (login.length == 0 || !memchr(login.data, ':', login.length))
+        buf_add_char(&login, ':');
+    AUTO_FREE char *encoded = base64_encode(login.data);
+    return xasprintf("Proxy-Authorization: Basic %s\r\n", encoded);
 }
 
 bool upstream_proxy_parse(const char *text, struct upstream_proxy *proxy)

@@ -8,6 +8,7 @@
 #include "lib/process.h"
 #include "run/sandbox/kept/kept.h"
 #include "session/event_log.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -18,7 +19,9 @@
 #include <sys/wait.h>
 
 enum {
-    EXIT_TIMEOUT_MS = 2000
+    EXIT_TIMEOUT_MS = 2000,
+    UNLOCK_TIMEOUT_MS = 3000,
+    RETRY_MS = 5,
 };
 
 int open_fuse_device(void)
@@ -57,10 +60,13 @@ static void inner_session_begin(struct inner_session *inner, struct session *sta
 }
 
 /* Copies this run's quota hits to the log of the run's own `session`, for the summary. */
-static void inner_session_end(const struct session *session, struct inner_session *inner)
+static void inner_session_end(const struct session *session, struct inner_session *inner,
+                              bool trims_journal)
 {
     if (!inner->session)
         return;
+    if (trims_journal)
+        kept_trim_journal(inner->session);
     AUTO_JSON json_t *hits = event_log_read(inner->session, "quota");
     for (size_t i = inner->earlier_quota_hits; i < json_array_size(hits); i++) {
         json_t *hit = json_array_get(hits, i);
@@ -164,10 +170,8 @@ static int start_daemon(struct gymfs_mounts *views, const struct session *sessio
     int pidfd = pid < 0 ? pid : checked(pidfd_open(pid, 0));
     if (pidfd < 0)
         return fail_errno(pidfd, "cannot start %s", program);
-    struct view_daemon *daemon = xzalloc(sizeof *daemon);
-    *daemon = (struct view_daemon){pidfd, mount->kind,
-                                   mount->kind != MOUNT_OVERLAY && !views->has_joined};
-    vec_push(&views->daemons, daemon);
+    bool serves_joiners = mount->kind != MOUNT_OVERLAY && !views->has_joined;
+    vec_push(&views->daemons, NEW(struct view_daemon, pidfd, mount->kind, serves_joiners));
     return gymfs_mounts_watch(views, pidfd);
 }
 
@@ -176,9 +180,7 @@ static int add_upper(struct gymfs_mounts *views, const struct mount *mount, int 
 {
     if (fd < 0)
         return fail_errno(fd, "cannot keep what is written to %s", mount->target);
-    struct overlay_upper *upper = xzalloc(sizeof *upper);
-    *upper = (struct overlay_upper){mount, fd};
-    vec_push(&views->uppers, upper);
+    vec_push(&views->uppers, NEW(struct overlay_upper, mount, fd));
     return 0;
 }
 
@@ -225,15 +227,6 @@ int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, in
     return start_daemon(views, views->git.session, mount, fd);
 }
 
-bool gymfs_mounts_have_new_view(const struct gymfs_mounts *views)
-{
-    VEC_EACH (const struct view_daemon *, daemon, &views->daemons) {
-        if (daemon->kind == MOUNT_VIEW)
-            return true;
-    }
-    return false;
-}
-
 void gymfs_wait(int pidfd)
 {
     struct pollfd exited = {.fd = pidfd, .events = POLLIN};
@@ -244,6 +237,15 @@ void gymfs_wait(int pidfd)
         pidfd_send_signal(pidfd, SIGCONT, NULL, 0);
     }
     TEMP_FAILURE_RETRY(poll(&exited, 1, -1));
+}
+
+void gymfs_await_unlock(const char *dir)
+{
+    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    for (int waited = 0; waited < UNLOCK_TIMEOUT_MS && fd >= 0 && session_dir_is_locked(fd);
+         waited += RETRY_MS)
+        usleep(RETRY_MS * 1000);
 }
 
 static int gymfs_reap(int pidfd)
@@ -258,13 +260,6 @@ static int gymfs_reap(int pidfd)
     return end.si_status == 0 ? 0 : fail(-EIO, "gymfs could not serve the view");
 }
 
-static void end_kept(const struct gymfs_mounts *views, struct inner_session *kept, bool serve_on)
-{
-    if (kept->session && !serve_on)
-        kept_trim_journal(kept->session);
-    inner_session_end(views->session, kept);
-}
-
 int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
 {
     int result = 0;
@@ -276,9 +271,9 @@ int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
     }
     vec_free_items(&views->daemons);
     close_fd(&views->exits);
-    inner_session_end(views->session, &views->git);
-    end_kept(views, &views->home, serve_on);
-    end_kept(views, &views->parent, serve_on);
+    inner_session_end(views->session, &views->git, false);
+    inner_session_end(views->session, &views->home, !serve_on);
+    inner_session_end(views->session, &views->parent, !serve_on);
     return result;
 }
 

@@ -55,14 +55,14 @@ int gymfs_mounts_begin(struct gymfs_mounts *views);
 int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, int fd);
 /* Makes `exits` tell of a daemon, which another gym may have started. `pidfd` may be -1. */
 int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd);
-/* Whether this command has started the daemon of the project's view. */
-bool gymfs_mounts_have_new_view(const struct gymfs_mounts *views);
 /* Waits for the daemons to exit, except those that `serve_on`. Fails unless all ended well. */
 int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on);
 /* After gymfs_mounts_end(): saves what was written to the overlays. */
 int gymfs_mounts_save_overlays(struct gymfs_mounts *views, bool was_shared);
 /* Waits for a daemon to exit, once the sandbox is gone. It may be the child of another gym. */
 void gymfs_wait(int pidfd);
+/* Waits a little for the session in `dir`: a daemon frees that a moment after its view is gone. */
+void gymfs_await_unlock(const char *dir);
 
 /* For init: opens /dev/fuse. */
 int open_fuse_device(void);

@@ -84,10 +84,8 @@ static int exec_command(const struct sandbox_spec *spec, const struct init_optio
     environ = (char **)spec->env.items;
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv[0], argv);
-    if (errno != ENOENT && errno != ENOTDIR) {
-        log_with_cause(negative_errno(), "cannot run %s", argv[0]);
-        return STATUS_NOT_EXECUTABLE;
-    }
+    if (errno != ENOENT && errno != ENOTDIR)
+        return fail_status(STATUS_NOT_EXECUTABLE, negative_errno(), "cannot run %s", argv[0]);
     explain_not_found(argv[0], options->not_found_hint ?: "");
     return STATUS_NOT_FOUND;
 }
@@ -230,10 +228,8 @@ int init_run(const struct sandbox_spec *spec, const struct init_options *options
         return STATUS_FAILED;
     int r = streams_open(&init.streams, !options->passes_files);
     init.command = r < 0 || init.signals < 0 || init.timer < 0 ? -1 : fork();
-    if (init.command < 0) {
-        log_with_cause(negative_errno(), "cannot start the command");
-        return STATUS_FAILED;
-    }
+    if (init.command < 0)
+        return fail_status(STATUS_FAILED, negative_errno(), "cannot start the command");
     if (init.command == 0) {
         streams_adopt(&init.streams);
         _exit(exec_command(spec, options, mask));

@@ -47,6 +47,8 @@ static void serve_view(struct monitor *monitor, const struct message *message)
 
     if (!mount || gymfs_mounts_serve(&monitor->views, mount, fuse_fd) < 0)
         abort_start(monitor, STATUS_FAILED);
+    else
+        monitor->serves_view |= mount->kind == MOUNT_VIEW;
 }
 
 static void on_rootfs_ready(struct monitor *monitor, const struct message *message)
@@ -58,7 +60,7 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
     if (monitor->abort_status)
         return;
     /* init's root can be opened only until init drops its privileges. */
-    if (monitor->view_path && gymfs_mounts_have_new_view(&monitor->views)) {
+    if (monitor->view_path && monitor->serves_view) {
         AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, monitor->view_path);
         view = open(path, O_PATH | O_CLOEXEC);
     }

@@ -37,6 +37,7 @@ struct monitor {
     int channel;
     int inits_channel; /* the channel's other end, until init has it */
     int signals;
+    bool serves_view; /* this command has started the daemon of the project's view */
     bool view_left_early;
     struct gateway gateway;
     int abort_status; /* not 0 if gym itself has cut the start short */

@@ -83,10 +83,8 @@ int probe_run(char *const *options, struct buf *messages)
     if (r == 0 && !mkdtemp(dir))
         r = negative_errno();
     if (r < 0) {
-        AUTO_FREE char *text =
-            xasprintf("cannot keep sessions in %s (XDG_STATE_HOME moves them): %s",
-                      state ? state : "~/.local/state", strerror(-r));
-        buf_add_string(messages, text);
+        buf_printf(messages, "cannot keep sessions in %s (XDG_STATE_HOME moves them): %s",
+                   state ? state : "~/.local/state", strerror(-r));
         return r;
     }
     AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));

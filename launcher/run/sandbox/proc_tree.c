@@ -4,6 +4,7 @@
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "lib/units.h"
 
 #include <fcntl.h>
@@ -13,7 +14,6 @@
 #include <sys/wait.h>
 
 enum {
-    MAX_PROC_FILE = 8 << 20,
     MAX_ROUNDS = 2000, /* a process that hangs in the kernel must not hold gym for ever */
     PAUSE_US = 2000,
 };
@@ -39,36 +39,25 @@ static bool proc_is_ours(void)
     return read_link(AT_FDCWD, "/proc/self", &self) == 0 && pid_from(self) == getpid();
 }
 
-static bool read_proc_file(pid_t pid, const char *name, struct buf *text)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%d/%s", pid, name);
-
-    return read_path(path, MAX_PROC_FILE, text) == 0 && text->length > 0;
-}
-
 /* "PID (NAME) STATE PARENT ...", where NAME can hold anything. */
 static pid_t parent_of(pid_t pid)
 {
     AUTO_BUF struct buf text = {0};
-    const char *name_end = read_proc_file(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
+    const char *name_end = process_read(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
 
     return name_end && strlen(name_end) > strlen(") S ") ? pid_from(name_end + strlen(") S ")) : 0;
 }
 
 static void list_processes(struct process_vec *processes)
 {
-    AUTO_CLOSE int proc = open("/proc", O_PATH | O_CLOEXEC);
     AUTO_OWNED struct strvec names = {0};
 
-    if (proc < 0 || !proc_is_ours() || list_dir(proc, "", &names) < 0)
+    if (!proc_is_ours() || list_path("/proc", &names) < 0)
         return;
     VEC_EACH (const char *, name, &names) {
-        if (!is_whole_number(name))
-            continue;
-        struct process *process = xzalloc(sizeof *process);
-        process->pid = pid_from(name);
-        process->parent = parent_of(process->pid);
-        vec_push(processes, process);
+        if (is_whole_number(name))
+            vec_push(processes,
+                     NEW(struct process, pid_from(name), parent_of(pid_from(name)), false));
     }
 }
 
@@ -131,7 +120,7 @@ static bool is_marked(pid_t pid, const char *entry)
 {
     AUTO_BUF struct buf entries = {0};
 
-    if (!read_proc_file(pid, "environ", &entries))
+    if (!process_read(pid, "environ", &entries))
         return false;
     for (size_t at = 0; at < entries.length; at += strlen(entries.data + at) + 1) {
         if (strcmp(entries.data + at, entry) == 0)

@@ -224,8 +224,7 @@ static int make_links(const struct sandbox_spec *spec)
 static int protect_proc(void)
 {
     AUTO_OWNED struct strvec names = {0};
-    AUTO_CLOSE int proc = checked(open("/proc", O_PATH | O_CLOEXEC));
-    int r = proc < 0 ? proc : list_dir(proc, "", &names);
+    int r = list_path("/proc", &names);
 
     if (r < 0)
         return r;
@@ -234,7 +233,7 @@ static int protect_proc(void)
         struct stat st;
         if (isdigit((unsigned char)*name) || (lstat(path, &st) == 0 && S_ISLNK(st.st_mode)))
             continue;
-        AUTO_CLOSE int tree = detached_copy(proc, name, MOUNT_ATTR_RDONLY);
+        AUTO_CLOSE int tree = detached_copy(AT_FDCWD, path, MOUNT_ATTR_RDONLY);
         r = tree < 0 ? tree : attach(tree, path);
         if (r < 0)
             return r;

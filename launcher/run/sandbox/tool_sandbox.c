@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/socket.h"
+#include "lib/varint.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/init.h"
 #include "run/sandbox/isolation.h"
@@ -33,12 +34,10 @@ static void exec_tool(const char *program, const struct buf *words, const int *s
 {
     struct strvec variables = {0};
     struct strvec argv = {0};
-    char *word = words->data;
+    struct varint_reader in = {words->data, words->data + words->length, false};
 
-    for (; *word; word += strlen(word) + 1)
-        vec_push(&variables, word);
-    for (word++; word < words->data + words->length; word += strlen(word) + 1)
-        vec_push(&argv, word);
+    get_strings(&in, &variables);
+    get_strings(&in, &argv);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         dup2(streams[fd], fd);
     setsid();
@@ -62,7 +61,7 @@ static int await_tool(pid_t tool)
 
 /*
  * One run of the tool is four descriptors from gym, and MESSAGE_EXITED from init. The first is a
- * file of strings: the variables, an empty one, and the arguments. The others are the standard
+ * file of the variables and the arguments. The others are the standard
  * streams.
  */
 static int serve_run(const char *program, int channel)
@@ -114,10 +113,7 @@ static void tool_init_main(const struct sandbox_spec *spec, const char *program,
 void tool_binds_add(struct tool_bind_vec *binds, const char *source, const char *target,
                     bool writable)
 {
-    struct tool_bind *bind = xzalloc(sizeof *bind);
-
-    *bind = (struct tool_bind){xstrdup(source), xstrdup(target), writable};
-    vec_push(binds, bind);
+    vec_push(binds, NEW(struct tool_bind, xstrdup(source), xstrdup(target), writable));
 }
 
 void tool_binds_clear(struct tool_bind_vec *binds)
@@ -199,26 +195,17 @@ int tool_sandbox_open(const struct session *session, const struct tool_bind_vec 
     return root < 0 ? root : 0;
 }
 
-static void add_strings(struct buf *words, const struct strvec *strings)
-{
-    VEC_EACH (const char *, string, strings)
-        buf_add(words, string, strlen(string) + 1);
-}
-
 int tool_sandbox_run(const struct tool_sandbox *sandbox, const struct strvec *argv,
                      const struct strvec *variables, const int streams[3])
 {
-    AUTO_CLOSE int file = memory_file(NULL, 0);
-    const int fds[] = {file, streams[0], streams[1], streams[2]};
     AUTO_BUF struct buf words = {0};
     struct message answer;
 
-    add_strings(&words, variables);
-    buf_add_char(&words, '\0');
-    add_strings(&words, argv);
-    int r = file < 0 ? file : pwrite_all(file, words.data, words.length, 0);
-    if (r == 0)
-        r = channel_send_fds(sandbox->channel, fds, LENGTH(fds));
+    put_strings(&words, variables);
+    put_strings(&words, argv);
+    AUTO_CLOSE int file = memory_file(words.data, words.length);
+    const int fds[] = {file, streams[0], streams[1], streams[2]};
+    int r = file < 0 ? file : channel_send_fds(sandbox->channel, fds, LENGTH(fds));
     if (r == 0 && channel_receive(sandbox->channel, &answer))
         return answer.signal;
     shutdown(sandbox->channel, SHUT_RDWR);

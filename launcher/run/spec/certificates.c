@@ -2,6 +2,7 @@
 #include "run/spec/parts.h"
 
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/env.h"
 #include "lib/file.h"
 #include "lib/log.h"
@@ -56,18 +57,18 @@ static bool copy_file(struct sandbox_spec *spec, const char *variable, const cha
 static bool copy_path(struct sandbox_spec *spec, const char *variable, const char *path,
                       const char *place)
 {
-    DIR *dir = opendir(path);
+    AUTO_OWNED struct strvec names = {0};
     bool copied = false;
 
-    if (!dir)
-        return errno != ENOENT && copy_file(spec, variable, path, place);
-    for (const struct dirent *entry; (entry = readdir(dir));) {
-        AUTO_FREE char *from = path_join(path, entry->d_name);
-        AUTO_FREE char *to = path_join(place, entry->d_name);
-        if (fnmatch("????????.[0-9]", entry->d_name, 0) == 0)
+    int r = list_path(path, &names);
+    if (r < 0)
+        return r != -ENOENT && copy_file(spec, variable, path, place);
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *from = path_join(path, name);
+        AUTO_FREE char *to = path_join(place, name);
+        if (fnmatch("????????.[0-9]", name, 0) == 0)
             copied |= copy_file(spec, variable, from, to);
     }
-    closedir(dir);
     return copied;
 }
 

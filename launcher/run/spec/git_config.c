@@ -27,8 +27,7 @@ static void add_setting(struct buf *config, const char *key, const char *value)
 {
     if (!value)
         return;
-    buf_add_string(config, key);
-    buf_add_string(config, " = \"");
+    buf_printf(config, "%s = \"", key);
     for (; *value; value++) {
         if (strchr("\"\\\n", *value))
             buf_add_char(config, '\\');
@@ -62,16 +61,12 @@ static const char *look_up(const struct buf *listing, const char *key, bool with
     return value;
 }
 
-static void add_identity(struct buf *config, const struct buf *listing)
+static void add_identity_and_storage(struct buf *config, const struct buf *listing)
 {
     buf_add_string(config, "[user]\n");
     add_setting(config, "name", getenv("GIT_AUTHOR_NAME") ?: look_up(listing, "user.name", true));
     add_setting(config, "email",
                 getenv("GIT_AUTHOR_EMAIL") ?: look_up(listing, "user.email", true));
-}
-
-static void add_storage(struct buf *config, const struct buf *listing)
-{
     buf_add_string(config, "[init]\n");
     add_setting(config, "defaultBranch", look_up(listing, "init.defaultbranch", false));
     buf_add_string(config, "[core]\n");
@@ -119,8 +114,7 @@ void spec_add_git_config(struct sandbox_spec *spec)
     AUTO_BUF struct buf config = {0};
 
     git_capture(&(struct git_cmd){.dir = spec->project, .args = args}, &listing);
-    add_identity(&config, &listing);
-    add_storage(&config, &listing);
+    add_identity_and_storage(&config, &listing);
     add_ignore_file(spec, &config, &listing);
     /* This is git's lowest level, so the repository's settings and `git config --global` win. */
     spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);

@@ -163,10 +163,9 @@ static void show_entry(struct root_walk *walk, const char *path)
 
 static void show_entries(struct root_walk *walk, const char *dir)
 {
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_OWNED struct strvec names = {0};
 
-    if (dir_fd < 0 || list_dir(dir_fd, "", &names) < 0)
+    if (list_path(dir, &names) < 0)
         return;
     if (walk->spec->mounts.count + names.count > MAX_MOUNTS) {
         log_warning("%s has too many entries to be shown; --bind-ro shows the ones you need", dir);

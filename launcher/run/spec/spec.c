@@ -9,6 +9,26 @@
 #include <string.h>
 #include <sys/stat.h>
 
+struct mount *mounts_add(struct mount_vec *mounts, enum mount_kind kind, const char *source,
+                         const char *target)
+{
+    struct mount *mount = NEW(struct mount, .kind = kind, .source = source ? xstrdup(source) : NULL,
+                              .target = xstrdup(target));
+
+    vec_push(mounts, mount);
+    return mount;
+}
+
+void mounts_clear(struct mount_vec *mounts)
+{
+    VEC_EACH (struct mount *, mount, mounts) {
+        free(mount->source);
+        free(mount->target);
+        free(mount->mounted_at);
+    }
+    vec_free_items(mounts);
+}
+
 static char *follow_links(const struct sandbox_spec *spec, const char *target)
 {
     char *path = xstrdup(target);
@@ -25,16 +45,13 @@ static char *follow_links(const struct sandbox_spec *spec, const char *target)
 void spec_mount(struct sandbox_spec *spec, enum mount_kind kind, const char *source,
                 const char *target)
 {
-    struct mount *mount = xzalloc(sizeof *mount);
+    AUTO_FREE char *followed = follow_links(spec, target);
     size_t at = spec->mounts.count;
 
     assert(*target == '/');
-    mount->kind = kind;
-    mount->source = source ? xstrdup(source) : NULL;
-    mount->target = follow_links(spec, target);
+    struct mount *mount = mounts_add(&spec->mounts, kind, source, followed);
 
     /* A directory's path sorts before the paths of all that it holds. */
-    vec_push(&spec->mounts, mount);
     for (struct mount **items = spec->mounts.items; at > 0; at--) {
         struct mount *before = items[at - 1];
         if (strcmp(before->target, mount->target) <= 0)
@@ -191,12 +208,7 @@ void spec_forward_env(struct sandbox_spec *spec, const char *pattern)
 
 void spec_clear(struct sandbox_spec *spec)
 {
-    VEC_EACH (struct mount *, mount, &spec->mounts) {
-        free(mount->source);
-        free(mount->target);
-        free(mount->mounted_at);
-    }
-    vec_free_items(&spec->mounts);
+    mounts_clear(&spec->mounts);
     vec_free_items(&spec->unkept);
     vec_free_items(&spec->env);
     vec_free_items(&spec->argv);

@@ -55,6 +55,13 @@ struct mount {
 
 DEFINE_VEC(mount_vec, struct mount);
 
+#define AUTO_MOUNTS AUTO(mounts_clear)
+
+/* Appends a mount to a list that is no spec's, and returns it. */
+struct mount *mounts_add(struct mount_vec *mounts, enum mount_kind kind, const char *source,
+                         const char *target);
+void mounts_clear(struct mount_vec *mounts);
+
 struct sandbox_spec {
     struct capabilities caps; /* of the backend that the spec is made for */
     const char *project;

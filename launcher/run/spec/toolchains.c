@@ -40,8 +40,7 @@ static char *without_credentials(char *text)
             in_variables = starts_with(start + strspn(start, "[ "), "env");
         if (in_variables || (!is_heading && may_hold_credential(start)))
             continue;
-        buf_add_string(&kept, line);
-        buf_add_string(&kept, text ? "\n" : "");
+        buf_printf(&kept, "%s%s", line, text ? "\n" : "");
     }
     return buf_take(&kept);
 }
@@ -78,8 +77,7 @@ static char *glob_in(const char *dir, const char *pattern)
             buf_add_char(&whole, '\\');
         buf_add_char(&whole, *dir);
     }
-    buf_add_char(&whole, '/');
-    buf_add_string(&whole, pattern);
+    buf_printf(&whole, "/%s", pattern);
     return buf_take(&whole);
 }
 
@@ -119,15 +117,9 @@ DEFINE_VEC(toolchain_item_vec, struct toolchain_item);
 struct toolchain_search {
     struct sandbox_spec *spec;
     const struct settings *settings;
-    struct strvec entries; /* the absolute directories of PATH that exist, as spelled */
-    struct strvec reals;   /* those directories without symlinks */
+    const struct strvec *entries; /* the absolute directories of PATH that exist, as spelled */
+    const struct strvec *reals;   /* those directories without symlinks */
 };
-
-static void search_clear(struct toolchain_search *search)
-{
-    vec_free_items(&search->entries);
-    vec_free_items(&search->reals);
-}
 
 static void items_clear(struct toolchain_item_vec *items)
 {
@@ -208,9 +200,9 @@ static bool follow_path(const struct toolchain_search *search, const char *path)
     AUTO_FREE char *parent = real ? path_dirname(path) : NULL;
     bool found = false;
 
-    for (size_t i = 0; real && i < search->entries.count; i++) {
-        const char *entry = search->entries.items[i];
-        if (path_is_within(entry, path) || path_is_within(search->reals.items[i], real)) {
+    for (size_t i = 0; real && i < search->entries->count; i++) {
+        const char *entry = search->entries->items[i];
+        if (path_is_within(entry, path) || path_is_within(search->reals->items[i], real)) {
             spec_copy_symlinks(search->spec, entry);
             found = true;
         }
@@ -320,17 +312,18 @@ static void add_toolchain(const struct toolchain_search *search, const char *lin
 
 void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings)
 {
-    AUTO(search_clear) struct toolchain_search search = {.spec = spec, .settings = settings};
     AUTO_OWNED struct strvec entries = {0};
+    AUTO_VEC struct strvec existing = {0};
+    AUTO_OWNED struct strvec reals = {0};
 
     search_path_split(getenv("PATH"), &entries);
-    VEC_EACH (const char *, entry, &entries) {
+    VEC_EACH (char *, entry, &entries) {
         char *real = *entry == '/' ? realpath(entry, NULL) : NULL;
         if (!real)
             continue;
-        vec_push(&search.entries, xstrdup(entry));
-        vec_push(&search.reals, real);
+        vec_push(&existing, entry);
+        vec_push(&reals, real);
     }
     VEC_EACH (const char *, line, &settings->toolchains)
-        add_toolchain(&search, line);
+        add_toolchain(&(struct toolchain_search){spec, settings, &existing, &reals}, line);
 }

@@ -75,16 +75,9 @@ int jsonc_read_text(const char *path, struct buf *text)
     return read_path(path, MAX_FILE_SIZE, text);
 }
 
-int jsonc_load(const char *path, json_t **value, json_error_t *error)
+json_t *jsonc_load(const char *path)
 {
     AUTO_BUF struct buf text = {0};
-    int r = jsonc_read_text(path, &text);
 
-    if (r < 0)
-        return r;
-    json_t *parsed = jsonc_parse(text.data, error);
-    if (!parsed)
-        return -EBADMSG;
-    *value = parsed;
-    return 0;
+    return jsonc_read_text(path, &text) < 0 ? NULL : jsonc_parse(text.data, NULL);
 }

@@ -11,5 +11,5 @@
 json_t *jsonc_parse(const char *text, json_error_t *error);
 /* Appends the text of one of the user's files, which may be a symlink. -EFBIG if it is huge. */
 int jsonc_read_text(const char *path, struct buf *text);
-/* Reads and parses a file. A malformed file is -EBADMSG. */
-int jsonc_load(const char *path, json_t **value, json_error_t *error);
+/* Reads and parses a file. NULL if either fails. */
+json_t *jsonc_load(const char *path);

@@ -37,8 +37,6 @@ int login_copy_make(struct login_copy *copy, const struct login_file *file,
                     const struct session *session)
 {
     AUTO_LOGIN_STORE struct login_store store = {0};
-    const char *name;
-    json_t *login;
     int r = login_store_open(file, &store);
 
     if (r < 0)
@@ -51,7 +49,7 @@ int login_copy_make(struct login_copy *copy, const struct login_file *file,
                                 .logins = login_store_current(&store),
                                 .login_ids = allocated(json_object()),
                                 .rotated = allocated(json_object())};
-    json_object_foreach (copy->logins, name, login) {
+    JSON_EACH_KEY (name, copy->logins) {
         AUTO_FREE char *login_id = login_store_login_id(&store, name);
         if (login_id)
             json_set_text(copy->login_ids, name, login_id);
@@ -97,7 +95,7 @@ static bool is_same_login(const struct login_copy *copy, const struct login_stor
 {
     AUTO_FREE char *login_id = login_store_login_id(store, name);
 
-    return login_id && !strcmp(login_id, json_string_value(json_object_get(copy->login_ids, name)));
+    return login_id && !strcmp(login_id, json_string_at(copy->login_ids, name));
 }
 
 static int store_tokens(struct login_copy *copy, struct login_store *store, const char *name,
@@ -144,8 +142,6 @@ static int reconcile_login(struct login_copy *copy, struct login_store *store, j
 int login_copy_reconcile(struct login_copy *copy)
 {
     AUTO_LOGIN_STORE struct login_store store = {0};
-    const char *name;
-    json_t *login_id;
 
     if (json_object_size(copy->login_ids) == 0)
         return 0;
@@ -153,7 +149,7 @@ int login_copy_reconcile(struct login_copy *copy)
     if (r < 0)
         return r;
     AUTO_JSON json_t *contents = read_copy(copy);
-    json_object_foreach (copy->login_ids, name, login_id) {
+    JSON_EACH_KEY (name, copy->login_ids) {
         r = reconcile_login(copy, &store, contents, name);
         if (r < 0)
             return r;
@@ -165,10 +161,8 @@ int login_copy_reconcile(struct login_copy *copy)
 static bool has_new_login(const struct login_copy *copy)
 {
     AUTO_JSON json_t *contents = read_copy(copy);
-    const char *name;
-    json_t *login;
 
-    json_object_foreach (contents, name, login) {
+    JSON_EACH_KEY (name, contents) {
         if (!json_object_get(copy->logins, name))
             return true;
     }
@@ -188,15 +182,13 @@ static void warn_of_rotation(const struct login_copy *copy, const char *name)
 
 void login_copy_end(struct login_copy *copy)
 {
-    const char *name;
-    json_t *mark;
 
     if (!copy->file)
         return;
     int r = login_copy_reconcile(copy);
     if (r < 0)
         log_with_cause(r, "cannot keep the tokens that were renewed in the sandbox");
-    json_object_foreach (copy->rotated, name, mark)
+    JSON_EACH_KEY (name, copy->rotated)
         warn_of_rotation(copy, name);
     if (copy->file == &LOGIN_FILES[LOGINS_OF_PROVIDERS] && has_new_login(copy))
         log_warning("a login that is made in the sandbox is not kept; use `gym auth login`");

@@ -135,7 +135,7 @@ static json_t *records(const struct login_store *store)
 char *login_store_login_id(const struct login_store *store, const char *name)
 {
     AUTO_JSON json_t *tokens = tokens_of(store->file, json_object_get(store->originals, name));
-    const char *refresh = json_string_value(json_object_get(tokens, store->file->refresh));
+    const char *refresh = json_string_at(tokens, store->file->refresh);
 
     return refresh ? xasprintf("%016" PRIx64, hash_string(refresh)) : NULL;
 }
@@ -143,7 +143,7 @@ char *login_store_login_id(const struct login_store *store, const char *name)
 static bool descends_from_original(const struct login_store *store, const char *name)
 {
     const json_t *record = json_object_get(records(store), name);
-    const char *recorded = json_string_value(json_object_get(record, "lineage"));
+    const char *recorded = json_string_at(record, "lineage");
     AUTO_FREE char *login_id = login_store_login_id(store, name);
 
     return recorded && login_id && strcmp(recorded, login_id) == 0;
@@ -152,14 +152,12 @@ static bool descends_from_original(const struct login_store *store, const char *
 json_t *login_store_current(const struct login_store *store)
 {
     json_t *logins = allocated(json_deep_copy(store->originals));
-    const char *name;
-    json_t *login;
 
-    json_object_foreach (logins, name, login) {
+    JSON_EACH_KEY (name, logins) {
         AUTO_JSON json_t *tokens =
             tokens_validate(store->file, json_object_get(records(store), name));
         if (tokens && descends_from_original(store, name))
-            json_object_update(tokens_holder(store->file, login), tokens);
+            json_object_update(tokens_holder(store->file, json_object_get(logins, name)), tokens);
     }
     return logins;
 }

@@ -66,8 +66,7 @@ static int parse(struct agent_request *request)
         if (takes_next_word(argument))
             value = vec_at(arguments, ++argument_at);
         if (*argument != '-') {
-            buf_add_string(&words, words.length > 0 ? " " : "");
-            buf_add_string(&words, argument);
+            buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
         } else if (is_option(argument, "-s") || is_option(argument, "--session")) {
             request->continues = true;
             request->conversation_id = value;
@@ -83,17 +82,6 @@ static int parse(struct agent_request *request)
     return 0;
 }
 
-static void add_command(const struct agent_run *run, struct strvec *argv)
-{
-    vec_push(argv, xstrdup(run->program));
-    if (run->request->interface != AGENT_TUI)
-        vec_push(argv, xstrdup(run->request->interface == AGENT_ACP ? "acp" : "run"));
-    VEC_EACH (const char *, argument, run->request->arguments)
-        vec_push(argv, xstrdup(argument));
-    if (run->request->resumes)
-        vec_push(argv, xstrdup("--continue"));
-}
-
 static int prepare(struct agent_run *run)
 {
     struct sandbox_spec *spec = &run->sandbox->spec;
@@ -102,7 +90,12 @@ static int prepare(struct agent_run *run)
     if (has_option(run->request, "--pure") && turns_tools_off(run->settings))
         return fail(-EPERM, "--pure would drop the plugin by which gym turns off bash, write or "
                             "read, as its settings ask (see `gym config`); leave it out");
-    add_command(run, &spec->argv);
+    vec_push(&spec->argv, xstrdup(run->program));
+    if (run->request->interface != AGENT_TUI)
+        vec_push(&spec->argv, xstrdup(run->request->interface == AGENT_ACP ? "acp" : "run"));
+    strvec_push_copies(&spec->argv, run->request->arguments);
+    if (run->request->resumes)
+        vec_push(&spec->argv, xstrdup("--continue"));
     for (size_t i = 0; i < LENGTH(FORWARDED); i++)
         spec_forward_env(spec, FORWARDED[i]);
     /* Without a view, opencode works on the user's own files, logins and history. */
@@ -191,8 +184,7 @@ static int exec_auth(const char *program, char **words)
         setenv("XDG_DATA_HOME", store, 1) == 0 &&
         setenv("OPENCODE_DISABLE_PROJECT_CONFIG", "1", 1) == 0)
         execv(program, argv.items);
-    log_with_cause(negative_errno(), "cannot run %s", program);
-    return STATUS_NOT_EXECUTABLE;
+    return fail_status(STATUS_NOT_EXECUTABLE, negative_errno(), "cannot run %s", program);
 }
 
 const struct agent OPENCODE_AGENT = {

@@ -100,10 +100,9 @@ void catalog_add_cached(json_t *catalog)
 {
     AUTO_FREE char *path = user_path(USER_CACHE, "opencode/models.json");
     AUTO_JSON json_t *list = path ? json_load_file(path, 0, NULL) : NULL;
-    const char *id;
-    json_t *entry;
 
-    json_object_foreach (list, id, entry) {
+    JSON_EACH_KEY (id, list) {
+        const json_t *entry = json_object_get(list, id);
         if (!json_object_get(catalog, id))
             json_object_set_new(catalog, id,
                                 json_pack("{sO* s[O*]}", "env", json_object_get(entry, "env"),

@@ -46,10 +46,11 @@ char *provider_config_unforwarded(const char *text)
 static void add_variable(struct buf *out, const struct strvec *env, const char *name)
 {
     const char *inside = env_value(env, name);
-    AUTO_FREE char *mark = xasprintf(ENV_MARK "%s}", name);
 
-    if (inside || env_get(name))
-        buf_add_string(out, inside ? inside : mark);
+    if (inside)
+        buf_add_string(out, inside);
+    else if (env_get(name))
+        buf_printf(out, ENV_MARK "%s}", name);
 }
 
 /* Only a URL or the presence of a key matters here, so the first word will do. */

@@ -16,10 +16,9 @@ struct provider {
     const json_t *config;  /* its part of the user's config */
     const json_t *options; /* the "options" of that */
     const json_t *login;
-    const json_t *known; /* its entry in the catalog */
+    const json_t *known;      /* its entry in the catalog */
+    const struct strvec *env; /* the sandbox's variables */
 };
-
-DEFINE_VEC(provider_vec, struct provider);
 
 /* The providers that opencode will use in the sandbox. */
 struct provider_choice {
@@ -27,7 +26,6 @@ struct provider_choice {
     json_t *config;
     json_t *catalog;
     json_t *chosen; /* an object whose keys are their IDs */
-    struct provider_vec providers;
 };
 
 #define AUTO_PROVIDER_CHOICE AUTO(provider_choice_clear)
@@ -35,16 +33,15 @@ struct provider_choice {
 /* The string at `key`; NULL if there is none, or it is empty. */
 static const char *text_at(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_string_at(object, key);
 
     return text && *text ? text : NULL;
 }
 
 static bool lists(const json_t *array, const char *text)
 {
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *item = json_string_value(json_array_get(array, i));
-        if (item && strcmp(item, text) == 0)
+    JSON_EACH (item, array) {
+        if (json_is_string(item) && strcmp(json_string_value(item), text) == 0)
             return true;
     }
     return false;
@@ -61,10 +58,8 @@ static bool provider_is_enabled(const struct provider_choice *choice, const char
 /* Whether one of the variables in the "env" list of `entry` is forwarded. */
 static bool provider_has_variable(const struct provider_choice *choice, const json_t *entry)
 {
-    const json_t *names = json_object_get(entry, "env");
-
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    JSON_EACH (item, json_object_get(entry, "env")) {
+        const char *name = json_string_value(item);
         if (name && env_value(choice->inputs->env, name))
             return true;
     }
@@ -77,16 +72,6 @@ static void choose(struct provider_choice *choice, const char *id)
         json_object_set_new(choice->chosen, id, json_true());
 }
 
-static void choose_keys(struct provider_choice *choice, const json_t *object)
-{
-    AUTO_JSON json_t *copy = json_deep_copy(object);
-    const char *id;
-    json_t *value;
-
-    json_object_foreach (copy, id, value)
-        choose(choice, id);
-}
-
 /* A model's name is PROVIDER/MODEL. */
 static void choose_by_model(struct provider_choice *choice, const char *model)
 {
@@ -96,37 +81,11 @@ static void choose_by_model(struct provider_choice *choice, const char *model)
     choose(choice, id);
 }
 
-static void choose_by_config(struct provider_choice *choice)
-{
-    const char *name;
-    json_t *agent;
-
-    choose_keys(choice, json_object_get(choice->config, "provider"));
-    choose_by_model(choice, text_at(choice->config, "model"));
-    choose_by_model(choice, text_at(choice->config, "small_model"));
-    json_object_foreach (json_object_get(choice->config, "agent"), name, agent)
-        choose_by_model(choice, text_at(agent, "model"));
-}
-
-static void choose_by_variables(struct provider_choice *choice)
-{
-    const char *id;
-    json_t *entry;
-
-    json_object_foreach (choice->catalog, id, entry) {
-        if (provider_has_variable(choice, entry))
-            choose(choice, id);
-    }
-}
-
 /* opencode's own provider needs no login, so the model used last may be the only sign of it. */
 static bool used_default_last(const struct provider_choice *choice)
 {
     AUTO_FREE char *path = user_path(USER_STATE, "opencode/model.json");
-    AUTO_JSON json_t *models = NULL;
-
-    if (text_at(choice->config, "model") || !path || jsonc_load(path, &models, NULL) < 0)
-        return false;
+    AUTO_JSON json_t *models = path && !text_at(choice->config, "model") ? jsonc_load(path) : NULL;
     const char *id = text_at(json_array_get(json_object_get(models, "recent"), 0), "providerID");
     return id && strcmp(id, DEFAULT_PROVIDER) == 0;
 }
@@ -134,11 +93,9 @@ static bool used_default_last(const struct provider_choice *choice)
 static bool is_unknown_key(const struct provider_choice *choice, const char *variable)
 {
     AUTO_FREE char *name = xstrndup(variable, strcspn(variable, "="));
-    const char *id;
-    json_t *entry;
 
-    json_object_foreach (choice->catalog, id, entry) {
-        if (lists(json_object_get(entry, "env"), name))
+    JSON_EACH_KEY (id, choice->catalog) {
+        if (lists(json_object_get(json_object_get(choice->catalog, id), "env"), name))
             return false;
     }
     return strstr(name, "KEY") || strstr(name, "TOKEN") || strstr(variable, "_PAT=");
@@ -148,17 +105,17 @@ static struct provider describe(const struct provider_choice *choice, const char
 {
     const json_t *config = json_object_get(json_object_get(choice->config, "provider"), id);
 
-    return (struct provider){id, config, json_object_get(config, "options"),
+    return (struct provider){id,
+                             config,
+                             json_object_get(config, "options"),
                              json_object_get(choice->inputs->logins, id),
-                             json_object_get(choice->catalog, id)};
+                             json_object_get(choice->catalog, id),
+                             choice->inputs->env};
 }
 
 static bool needs_cached_catalog(const struct provider_choice *choice)
 {
-    const char *id;
-    json_t *value;
-
-    json_object_foreach (choice->chosen, id, value) {
+    JSON_EACH_KEY (id, choice->chosen) {
         struct provider provider = describe(choice, id);
         if (!provider.known && !text_at(provider.options, "baseURL"))
             return true;
@@ -177,28 +134,31 @@ static struct provider_choice provider_choice_make(const struct provider_inputs 
                                      .config = provider_config_load(inputs->env, warn),
                                      .catalog = catalog_built_in(),
                                      .chosen = allocated(json_object())};
-    const char *id;
-    json_t *value;
+    json_t *agents = json_object_get(choice.config, "agent");
+    json_t *configured = json_object_get(choice.config, "provider");
 
     choose_by_model(&choice, inputs->model);
-    choose_by_config(&choice);
-    choose_keys(&choice, inputs->logins);
+    JSON_EACH_KEY (id, configured)
+        choose(&choice, id);
+    choose_by_model(&choice, text_at(choice.config, "model"));
+    choose_by_model(&choice, text_at(choice.config, "small_model"));
+    JSON_EACH_KEY (name, agents)
+        choose_by_model(&choice, text_at(json_object_get(agents, name), "model"));
+    JSON_EACH_KEY (id, inputs->logins)
+        choose(&choice, id);
     if (needs_cached_catalog(&choice))
         catalog_add_cached(choice.catalog);
-    choose_by_variables(&choice);
+    JSON_EACH_KEY (id, choice.catalog) {
+        if (provider_has_variable(&choice, json_object_get(choice.catalog, id)))
+            choose(&choice, id);
+    }
     if (json_object_size(choice.chosen) == 0 || used_default_last(&choice))
         choose(&choice, DEFAULT_PROVIDER);
-    json_object_foreach (choice.chosen, id, value) {
-        struct provider *provider = xzalloc(sizeof *provider);
-        *provider = describe(&choice, id);
-        vec_push(&choice.providers, provider);
-    }
     return choice;
 }
 
 static void provider_choice_clear(struct provider_choice *choice)
 {
-    vec_free_items(&choice->providers);
     json_decref(choice->chosen);
     json_decref(choice->catalog);
     json_decref(choice->config);
@@ -229,8 +189,7 @@ static bool allow_configured(struct net_policy *policy, const char *id, const ch
     return text;
 }
 
-static const char *setting_of(const struct provider *provider, const struct strvec *env,
-                              const char *name)
+static const char *setting_of(const struct provider *provider, const char *name)
 {
     const json_t *holders[] = {provider->options, json_object_get(provider->login, "metadata"),
                                provider->login};
@@ -239,17 +198,17 @@ static const char *setting_of(const struct provider *provider, const struct strv
         if (text_at(holders[i], name))
             return text_at(holders[i], name);
     }
-    return env_value(env, name);
+    return env_value(provider->env, name);
 }
 
 /* The value of the placeholder "A|B=C", which this cuts up; NULL if there is none. */
 static const char *fill_placeholder(char *placeholder, const struct provider *provider,
-                                    const struct strvec *env, bool *configured)
+                                    bool *configured)
 {
     char *names = strsep(&placeholder, "=");
 
     for (const char *name; (name = strsep(&names, "|"));) {
-        const char *value = setting_of(provider, env, name);
+        const char *value = setting_of(provider, name);
         if (value) {
             *configured = true;
             return value;
@@ -259,34 +218,29 @@ static const char *fill_placeholder(char *placeholder, const struct provider *pr
 }
 
 static bool allow_template(struct net_policy *policy, const char *text,
-                           const struct provider *provider, const struct strvec *env)
+                           const struct provider *provider)
 {
     AUTO_BUF struct buf url = {0};
     bool configured = false;
 
     for (const char *open, *close; (open = strstr(text, "${")) && (close = strchr(open, '}'));) {
         AUTO_FREE char *placeholder = xstrndup(open + 2, (size_t)(close - open - 2));
-        const char *value = fill_placeholder(placeholder, provider, env, &configured);
+        const char *value = fill_placeholder(placeholder, provider, &configured);
         if (!value)
             return false;
-        buf_add(&url, text, (size_t)(open - text));
-        buf_add_string(&url, value);
+        buf_printf(&url, "%.*s%s", (int)(open - text), text, value);
         text = close + 1;
     }
     buf_add_string(&url, text);
     return allow_url(policy, url.data, configured);
 }
 
-static bool allow_known(struct net_policy *policy, const char *key, const struct provider *provider,
-                        const struct strvec *env)
+static bool allow_known(struct net_policy *policy, const char *key, const struct provider *provider)
 {
-    const json_t *templates = json_object_get(provider->known, key);
     bool any = false;
 
-    for (size_t i = 0; i < json_array_size(templates); i++) {
-        const char *text = json_string_value(json_array_get(templates, i));
-        any |= text && allow_template(policy, text, provider, env);
-    }
+    JSON_EACH (item, json_object_get(provider->known, key))
+        any |= json_is_string(item) && allow_template(policy, json_string_value(item), provider);
     return any;
 }
 
@@ -303,8 +257,7 @@ static bool allow_models(struct net_policy *policy, const struct provider *provi
     return any;
 }
 
-static void allow_provider(struct net_policy *policy, const struct provider *provider,
-                           const struct strvec *env)
+static void allow_provider(struct net_policy *policy, const struct provider *provider)
 {
     const char *login_type = text_at(provider->login, "type");
     /* An organisation's login has its server's URL for an ID. */
@@ -312,11 +265,11 @@ static void allow_provider(struct net_policy *policy, const struct provider *pro
                  allow_configured(policy, provider->id, text_at(provider->options, "endpoint")) ||
                  allow_configured(policy, provider->id, text_at(provider->options, "baseURL")) ||
                  allow_configured(policy, provider->id, text_at(provider->config, "api")) ||
-                 allow_known(policy, "urls", provider, env);
+                 allow_known(policy, "urls", provider);
 
     found |= allow_models(policy, provider);
     if (login_type && strcmp(login_type, "oauth") == 0)
-        allow_known(policy, "oauth", provider, env);
+        allow_known(policy, "oauth", provider);
     if (!found)
         log_warning("gym knows no host for the provider %s; if you use it, add --allow-host HOST",
                     provider->id);
@@ -326,8 +279,10 @@ void providers_allow(struct net_policy *policy, const struct provider_inputs *in
 {
     AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(inputs, true);
 
-    VEC_EACH (const struct provider *, provider, &choice.providers)
-        allow_provider(policy, provider, inputs->env);
+    JSON_EACH_KEY (id, choice.chosen) {
+        struct provider provider = describe(&choice, id);
+        allow_provider(policy, &provider);
+    }
 }
 
 static bool has_credential(const struct provider_choice *choice, const struct provider *provider)
@@ -343,10 +298,8 @@ static bool has_credential(const struct provider_choice *choice, const struct pr
 /* The first variable in the "env" list of `entry` that is set on the host. */
 static char *variable_on_host(const json_t *entry, bool common_too)
 {
-    const json_t *names = json_object_get(entry, "env");
-
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
+    JSON_EACH (item, json_object_get(entry, "env")) {
+        const char *name = json_string_value(item);
         if (name && env_get(name) && (common_too || !catalog_is_common_variable(name)))
             return xstrdup(name);
     }
@@ -355,27 +308,23 @@ static char *variable_on_host(const json_t *entry, bool common_too)
 
 static char *variable_of(const struct provider *provider)
 {
-    char *name = provider_config_unforwarded(text_at(provider->options, "apiKey"));
-
-    name = name ? name : variable_on_host(provider->config, true);
-    return name ? name : variable_on_host(provider->known, true);
+    return provider_config_unforwarded(text_at(provider->options, "apiKey")) ?: variable_on_host(provider->config, true) ?: variable_on_host(provider->known, true);
 }
 
 char *providers_missing_variable(const struct provider_inputs *inputs)
 {
     AUTO_PROVIDER_CHOICE struct provider_choice choice = provider_choice_make(inputs, false);
     AUTO_FREE char *name = NULL;
-    const char *id;
-    json_t *entry;
 
-    VEC_EACH (const struct provider *, provider, &choice.providers) {
-        if (has_credential(&choice, provider))
+    JSON_EACH_KEY (id, choice.chosen) {
+        struct provider provider = describe(&choice, id);
+        if (has_credential(&choice, &provider))
             return NULL;
-        name = name ? name : variable_of(provider);
+        name = name ?: variable_of(&provider);
     }
-    json_object_foreach (choice.catalog, id, entry) {
+    JSON_EACH_KEY (id, choice.catalog) {
         if (!name && provider_is_enabled(&choice, id))
-            name = variable_on_host(entry, false);
+            name = variable_on_host(json_object_get(choice.catalog, id), false);
     }
     return TAKE_PTR(name);
 }

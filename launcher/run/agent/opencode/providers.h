@@ -11,8 +11,8 @@
 /* What opencode will find in the sandbox. */
 struct provider_inputs {
     const struct strvec *env; /* NAME=VALUE: the spec's, with all that the user forwards */
-    const json_t *logins; /* auth.json as the sandbox gets it, gym's own logins included; or NULL */
-    const char *model;    /* PROVIDER/MODEL from the command line, or NULL */
+    json_t *logins;    /* auth.json as the sandbox gets it, gym's own logins included; or NULL */
+    const char *model; /* PROVIDER/MODEL from the command line, or NULL */
 };
 
 /*

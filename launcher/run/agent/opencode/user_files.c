@@ -107,18 +107,12 @@ static void show_instructions(struct sandbox_spec *spec, const char *entry)
 static void show_named_files(struct sandbox_spec *spec, const char *config_path)
 {
     AUTO_FREE char *dir = path_dirname(config_path);
-    AUTO_JSON json_t *config = NULL;
+    AUTO_JSON json_t *config = jsonc_load(config_path);
     struct stat st;
 
-    if (jsonc_load(config_path, &config, NULL) < 0)
-        return;
-    const json_t *instructions = json_object_get(config, "instructions");
-    for (size_t i = 0; i < json_array_size(instructions); i++) {
-        const char *entry = json_string_value(json_array_get(instructions, i));
-        if (entry)
-            show_instructions(spec, entry);
-    }
-    AUTO_FREE char *text = json_dumps(config, JSON_COMPACT);
+    JSON_EACH (entry, json_object_get(config, "instructions"))
+        show_instructions(spec, json_string_value(entry) ?: "");
+    AUTO_FREE char *text = config ? json_dumps(config, JSON_COMPACT) : NULL;
     for (const char *at = text; at && (at = strstr(at, FILE_MARK));) {
         at += strlen(FILE_MARK);
         AUTO_FREE char *name = xstrndup(at, strcspn(at, "}"));

@@ -9,6 +9,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/signals.h"
+#include "lib/varint.h"
 #include "run/backend/container/container.h"
 #include "run/sandbox/channel.h"
 #include "run/spec/spec.h"
@@ -19,7 +20,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-/* Both ends are the same program, so this is sent as it lies in memory. Tagged strings follow. */
+/* Both ends are the same program, so this is sent as it lies in memory. The strings follow. */
 struct bootstrap_head {
     uint64_t timeout_ms;
     sigset_t blocked;
@@ -27,21 +28,6 @@ struct bootstrap_head {
     mode_t umask;
     bool host_network;
 };
-
-enum bootstrap_tag {
-    TAG_START_DIR = 1,
-    TAG_ARGUMENT,
-    TAG_VARIABLE,
-    TAG_SOURCE, /* of the symlink or the writable text that follows */
-    TAG_LINK,
-    TAG_DATA_RW,
-};
-
-static void add_text(struct buf *message, enum bootstrap_tag tag, const char *text)
-{
-    buf_add_char(message, (char)tag);
-    buf_add(message, text, strlen(text) + 1);
-}
 
 int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t *mask)
 {
@@ -57,16 +43,15 @@ int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t 
             sigaddset(&head.ignored, number);
     }
     buf_add(&message, &head, sizeof head);
-    add_text(&message, TAG_START_DIR, spec->start_dir);
-    VEC_EACH (const char *, argument, &spec->argv)
-        add_text(&message, TAG_ARGUMENT, argument);
-    VEC_EACH (const char *, variable, &spec->env)
-        add_text(&message, TAG_VARIABLE, variable);
+    put_name(&message, spec->start_dir);
+    put_strings(&message, &spec->argv);
+    put_strings(&message, &spec->env);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (mount->kind != MOUNT_SYMLINK && !is_written_inside(spec, mount))
             continue;
-        add_text(&message, TAG_SOURCE, mount->source);
-        add_text(&message, mount->kind == MOUNT_SYMLINK ? TAG_LINK : TAG_DATA_RW, mount->target);
+        put_number(&message, mount->kind);
+        put_name(&message, mount->source);
+        put_name(&message, mount->target);
     }
     AUTO_CLOSE int file = memory_file(message.data, message.length);
     if (file < 0)
@@ -74,29 +59,9 @@ int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t 
     return channel_send_fds(channel, (int[]){file, STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, 4);
 }
 
-/* The spec points into the texts. */
-static void take_texts(const char *next, const char *end, struct sandbox_spec *spec)
-{
-    const char *source = NULL;
-
-    for (; next < end; next += strlen(next) + 1) {
-        const char *text = next + 1;
-        if (*next == TAG_START_DIR)
-            spec->start_dir = text;
-        else if (*next == TAG_ARGUMENT)
-            vec_push(&spec->argv, xstrdup(text));
-        else if (*next == TAG_VARIABLE)
-            vec_push(&spec->env, xstrdup(text));
-        else if (*next == TAG_SOURCE)
-            source = text;
-        else
-            spec_mount(spec, *next == TAG_LINK ? MOUNT_SYMLINK : MOUNT_DATA_RW, source, text);
-    }
-}
-
 static int receive_spec(int channel, struct sandbox_spec *spec, sigset_t *mask)
 {
-    static struct buf message;
+    AUTO_BUF struct buf message = {0};
     struct bootstrap_head head;
     AUTO_CLOSE int file = channel_receive_fd(channel);
     int r = file < 0 ? file : read_all(file, SIZE_MAX, &message);
@@ -112,8 +77,18 @@ static int receive_spec(int channel, struct sandbox_spec *spec, sigset_t *mask)
     umask(head.umask);
     for (int number = 1; number < NSIG; number++)
         signal(number, sigismember(&head.ignored, number) == 1 ? SIG_IGN : SIG_DFL);
-    take_texts(message.data + sizeof head, message.data + message.length, spec);
-    return 0;
+
+    struct varint_reader in = {message.data + sizeof head, message.data + message.length, false};
+    spec->start_dir = get_text(&in);
+    get_strings(&in, &spec->argv);
+    get_strings(&in, &spec->env);
+    while (in.at < in.end && !in.bad) {
+        enum mount_kind kind = (enum mount_kind)get_number(&in);
+        AUTO_FREE char *source = get_text(&in);
+        AUTO_FREE char *target = get_text(&in);
+        spec_mount(spec, kind, source, target);
+    }
+    return in.bad ? -EPROTO : 0;
 }
 
 int bootstrap_receive(struct sandbox_spec *spec, sigset_t *mask)

@@ -83,7 +83,7 @@ static int describe_container(struct container *container, struct sandbox_spec *
     AUTO_FREE char *socket = path_join(container->rundir.dir, MONITOR_SOCKET);
     AUTO_FREE char *input = stdin_locate();
     AUTO_OWNED struct strvec entrypoint = {0};
-    AUTO_VOLUMES struct volume_vec volumes = {0};
+    AUTO_MOUNTS struct mount_vec volumes = {0};
     int r = program_own(&gym);
 
     if (r < 0)

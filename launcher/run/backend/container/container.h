@@ -33,19 +33,9 @@ struct container {
 
 /* volumes.c */
 
-struct volume {
-    char *source; /* NULL for a tmpfs */
-    char *target;
-    bool read_only;
-};
-
-DEFINE_VEC(volume_vec, struct volume);
-
-#define AUTO_VOLUMES AUTO(volumes_clear)
-
-/* Fills the run directory, and appends the volumes, of which no two have one target. */
-int volumes_make(const struct container *container, struct volume_vec *volumes);
-void volumes_clear(struct volume_vec *volumes);
+/* Fills the run directory, and appends the volumes: binds, and tmpfs mounts, which have no source.
+ * No two have one target. */
+int volumes_make(const struct container *container, struct mount_vec *volumes);
 /* Mounts the views where the engine can enter them, and sends their descriptors over `channel`. */
 int volumes_mount_views(const struct container *container, int channel);
 /* Unmounts the views, so that their daemons exit. */
@@ -56,7 +46,7 @@ bool is_written_inside(const struct sandbox_spec *spec, const struct mount *moun
 /* engine_args.c */
 
 /* Fills container->args. `entrypoint` is the command of the container's first process. */
-int engine_args_make(struct container *container, const struct volume_vec *volumes,
+int engine_args_make(struct container *container, const struct mount_vec *volumes,
                      const struct strvec *entrypoint);
 
 /* host_binary.c */

@@ -84,30 +84,15 @@ static int make_terminal(int channel)
     return channel_send_fds(channel, &master, 1);
 }
 
-/* Returns the channel to the netns helper. */
-static int start_netns_helper(void)
-{
-    AUTO_CLOSE int parent_fd = -1;
-    AUTO_CLOSE int child_fd = -1;
-    int r = socket_pair(&parent_fd, &child_fd);
-    pid_t netns_helper = r < 0 ? r : checked(fork());
-
-    if (netns_helper == 0) {
-        prctl(PR_SET_NAME, "gym-netns");
-        netns_helper_serve(child_fd);
-        _exit(EXIT_SUCCESS);
-    }
-    return netns_helper < 0 ? netns_helper : take_fd(&parent_fd);
-}
-
 /* Returns whether gym has started the gateway, and lets the container go on. */
 static bool open_network(const struct sandbox_spec *spec, int channel)
 {
-    AUTO_CLOSE int netns_helper = spec->host_network ? -1 : start_netns_helper();
+    AUTO_CLOSE int netns_helper = -1;
     struct message answer;
 
-    if (!spec->host_network && netns_helper < 0) {
-        log_with_cause(netns_helper, "cannot serve the container's network");
+    int r = spec->host_network ? 0 : netns_helper_fork(0, &netns_helper);
+    if (r < 0) {
+        log_with_cause(r, "cannot serve the container's network");
         return false;
     }
     channel_post(channel, &(struct message){.kind = MESSAGE_ROOTFS_READY, .fd = netns_helper});
@@ -152,27 +137,23 @@ int container_init_main(void)
     sigset_t mask;
 
     /* Anywhere else, "every process" would be the user's. */
-    if (getpid() != 1) {
-        log_error("this is for the first process of a container that gym has started");
-        return STATUS_FAILED;
-    }
+    if (getpid() != 1)
+        return fail(STATUS_FAILED,
+                    "this is for the first process of a container that gym has started");
     job_block_signals();
     if (drop_privileges() < 0)
         return STATUS_FAILED;
     int channel = bootstrap_receive(&spec, &mask);
-    if (channel < 0) {
-        log_with_cause(channel, "the container cannot reach gym");
-        return STATUS_FAILED;
-    }
+    if (channel < 0)
+        return fail_status(STATUS_FAILED, channel, "the container cannot reach gym");
     if (make_files(&spec) < 0 || enter_start_dir(spec.start_dir) < 0 ||
         !open_network(&spec, channel) || make_terminal(channel) < 0)
         return STATUS_FAILED;
     pid_t init = checked(fork());
     if (init == 0)
         _exit(run_init(&spec, channel, &mask));
-    if (init < 0)
-        log_with_cause(init, "cannot start the command");
-    int status = init < 0 ? STATUS_FAILED : await_init(init);
+    int status =
+        init < 0 ? fail_status(STATUS_FAILED, init, "cannot start the command") : await_init(init);
     channel_send(channel, MESSAGE_EXITED, status);
     return status;
 }

@@ -153,8 +153,8 @@ static int explain(const struct engine *engine, int errors, const char *failure)
 {
     AUTO_FREE char *text = engine_output(errors);
 
-    log_error("%s %s:\n%s", engine_name(engine), failure, *text ? text : "It gave no reason.");
-    return STATUS_FAILED;
+    return fail(STATUS_FAILED, "%s %s:\n%s", engine_name(engine), failure,
+                *text ? text : "It gave no reason.");
 }
 
 /* Takes `listener` over. Returns the status to exit with. */
@@ -164,10 +164,8 @@ static int run_container(const struct container *container, int gym, int listene
     AUTO_CLOSE int client = start_client(container, errors);
     struct pollfd slots[] = {{listener, POLLIN, 0}, {client, POLLIN, 0}, {gym, 0, 0}};
 
-    if (client < 0) {
-        log_with_cause(client, "cannot run %s", engine_name(container->engine));
-        return STATUS_FAILED;
-    }
+    if (client < 0)
+        return fail_status(STATUS_FAILED, client, "cannot run %s", engine_name(container->engine));
     TEMP_FAILURE_RETRY(poll(slots, LENGTH(slots), -1));
     int init = slots[0].revents ? accept4(listener, NULL, NULL, SOCK_CLOEXEC) : -1;
     /* Nobody else may connect, because what is handed over is for init alone. */
@@ -194,10 +192,9 @@ int container_monitor_run(const struct container *container, int channel)
     if (volumes_mount_views(container, channel) < 0)
         return STATUS_FAILED;
     int listener = socket_listen_in(container->rundir.fd, MONITOR_SOCKET, SOCK_SEQPACKET);
-    if (listener < 0) {
-        log_with_cause(listener, "cannot make a socket in %s", container->rundir.dir);
-        return STATUS_FAILED;
-    }
+    if (listener < 0)
+        return fail_status(STATUS_FAILED, listener, "cannot make a socket in %s",
+                           container->rundir.dir);
     int status = run_container(container, channel, listener);
     engine_remove_saved(container->rundir.fd);
     return status;

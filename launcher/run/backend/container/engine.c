@@ -61,23 +61,19 @@ void engine_clear(struct engine *engine)
     vec_free_items(&engine->image_volumes);
 }
 
-/* The first option holds the program to the engine that was checked, whatever its settings say. */
-static void build_argv(const struct engine *engine, const char *const *args, struct strvec *argv)
-{
-    vec_push(argv, xstrdup(engine_name(engine)));
-    if (engine->kind == ENGINE_PODMAN)
-        vec_push(argv, xstrdup("--remote=false"));
-    else if (*engine->socket)
-        vec_push(argv, xasprintf("--host=%s", engine->socket));
-    argv_add(argv, args);
-}
-
 /* Podman leaves processes behind, which must not hold the project. */
 pid_t engine_start(const struct engine *engine, const char *const *args, const int streams[3])
 {
     AUTO_OWNED struct strvec argv = {0};
 
-    build_argv(engine, args, &argv);
+    /* The first option holds the program to the engine that was checked, whatever its settings say.
+     */
+    vec_push(&argv, xstrdup(engine_name(engine)));
+    if (engine->kind == ENGINE_PODMAN)
+        vec_push(&argv, xstrdup("--remote=false"));
+    else if (*engine->socket)
+        vec_push(&argv, xasprintf("--host=%s", engine->socket));
+    argv_add(&argv, args);
     return process_start(&(struct spawn_options){
         .argv = WORDS_OF(&argv),
         .dir = "/",
@@ -109,9 +105,7 @@ static struct engine_answer ask(const struct engine *engine, const char *const *
 
 static bool reject(struct engine_search *search, const struct engine *engine, const char *problem)
 {
-    AUTO_FREE char *line = xasprintf("\n  %s: %s", engine_name(engine), problem);
-
-    buf_add_string(&search->problems, line);
+    buf_printf(&search->problems, "\n  %s: %s", engine_name(engine), problem);
     return false;
 }
 
@@ -161,17 +155,15 @@ static void take_variables(const json_t *variables, struct sandbox_spec *spec)
 {
     spec_set_env(spec, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     spec_set_env(spec, "LANG", "C.UTF-8");
-    for (size_t i = 0; i < json_array_size(variables); i++) {
-        const char *entry = json_string_value(json_array_get(variables, i));
-        if (entry)
-            spec_put_env(spec, entry);
+    JSON_EACH (entry, variables) {
+        if (json_is_string(entry))
+            spec_put_env(spec, json_string_value(entry));
     }
 }
 
 static void take_volumes(json_t *volumes, struct engine *engine)
 {
-    for (void *at = json_object_iter(volumes); at; at = json_object_iter_next(volumes, at)) {
-        const char *path = json_object_iter_key(at);
+    JSON_EACH_KEY (path, volumes) {
         AUTO_FREE char *dir = xasprintf("/%s", path + strspn(path, "/"));
         while (ends_with(dir, "/"))
             dir[strlen(dir) - 1] = '\0';
@@ -188,7 +180,7 @@ static bool take_image(const struct engine_search *search, struct engine *engine
     AUTO_JSON json_t *images = json_loads(found.output, 0, NULL);
     const json_t *image = json_array_get(images, 0);
     const json_t *config = json_object_get(image, "Config");
-    const char *id = json_string_value(json_object_get(image, "Id"));
+    const char *id = json_string_at(image, "Id");
 
     if (found.status != 0 || !id)
         return false;

@@ -45,9 +45,7 @@ static char *csv_field(const char *key, const char *value)
 {
     AUTO_BUF struct buf text = {0};
 
-    buf_add_char(&text, '"');
-    buf_add_string(&text, key);
-    buf_add_char(&text, '=');
+    buf_printf(&text, "\"%s=", key);
     for (; *value; value++) {
         if (*value == '"')
             buf_add_char(&text, '"');
@@ -58,13 +56,13 @@ static char *csv_field(const char *key, const char *value)
 }
 
 /* Docker has no option against devices, and leaves them to its cgroup. */
-static void push_bind(const struct engine *engine, const struct volume *volume, struct strvec *args)
+static void push_bind(const struct engine *engine, const struct mount *volume, struct strvec *args)
 {
     AUTO_FREE char *source = csv_field("source", volume->source);
     AUTO_FREE char *target = csv_field("target", volume->target);
 
     vec_push(args, xasprintf("--mount=type=bind,%s,%s%s%s", source, target,
-                             volume->read_only ? ",readonly" : "",
+                             volume->kind == MOUNT_BIND_RO ? ",readonly" : "",
                              engine->kind == ENGINE_PODMAN ? ",nosuid,nodev" : ""));
 }
 
@@ -101,7 +99,7 @@ static int check_path(const char *path)
                 name);
 }
 
-int engine_args_make(struct container *container, const struct volume_vec *volumes,
+int engine_args_make(struct container *container, const struct mount_vec *volumes,
                      const struct strvec *entrypoint)
 {
     const struct sandbox_spec *spec = container->spec;
@@ -117,7 +115,7 @@ int engine_args_make(struct container *container, const struct volume_vec *volum
     /* In a daemon's remapped namespace, the user's number would be someone else's. */
     vec_push(args, xasprintf("--userns=%s", engine_has_own_mounts(engine) ? "keep-id" : "host"));
     vec_push(args, xasprintf("--user=%u:%u", spec->uid, spec->gid));
-    VEC_EACH (const struct volume *, volume, volumes) {
+    VEC_EACH (const struct mount *, volume, volumes) {
         if (check_path(volume->target) < 0 || (volume->source && check_path(volume->source) < 0))
             return -EILSEQ;
         if (volume->source)

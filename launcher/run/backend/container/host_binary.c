@@ -27,16 +27,6 @@ static char *find_loader(void)
     return dladdr((void *)getauxval(AT_BASE), &loader) ? realpath(loader.dli_fname, NULL) : NULL;
 }
 
-/* Appends the loader's lines, of the form "NAME => PATH (ADDRESS)". */
-static void list_libraries(const char *loader, const char *program, struct buf *lines)
-{
-    AUTO_CLOSE int output = memory_file(NULL, 0);
-
-    process_call(
-        &(struct spawn_options){.argv = WORDS(loader, "--list", program), .fds = {-1, output, -1}});
-    read_back(output, lines);
-}
-
 static bool add_library(struct sandbox_spec *spec, char *line)
 {
     static const char arrow[] = " => ";
@@ -57,11 +47,15 @@ static bool add_library(struct sandbox_spec *spec, char *line)
 static bool add_libraries(struct sandbox_spec *spec, const char *program)
 {
     AUTO_FREE char *loader = find_loader();
+    AUTO_CLOSE int output = memory_file(NULL, 0);
     AUTO_BUF struct buf lines = {0};
     bool has_any = false;
 
+    /* The loader lists them as "NAME => PATH (ADDRESS)". */
     if (loader)
-        list_libraries(loader, program, &lines);
+        process_call(&(struct spawn_options){.argv = WORDS(loader, "--list", program),
+                                             .fds = {-1, output, -1}});
+    read_back(output, &lines);
     for (char *rest = lines.data, *line; (line = strsep(&rest, "\n"));)
         has_any |= add_library(spec, line);
     if (has_any)

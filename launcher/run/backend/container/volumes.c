@@ -44,16 +44,18 @@ static bool is_overlaid(const struct sandbox_spec *spec, const struct mount *mou
 }
 
 /* The first volume for a target stays. */
-static void add_volume(struct volume_vec *volumes, const char *source, const char *target,
+static void add_volume(struct mount_vec *volumes, const char *source, const char *target,
                        bool read_only)
 {
-    VEC_EACH (const struct volume *, volume, volumes) {
+    VEC_EACH (const struct mount *, volume, volumes) {
         if (strcmp(volume->target, target) == 0)
             return;
     }
-    struct volume *volume = xzalloc(sizeof *volume);
-    *volume = (struct volume){source ? xstrdup(source) : NULL, xstrdup(target), read_only};
-    vec_push(volumes, volume);
+    mounts_add(volumes,
+               !source     ? MOUNT_TMPFS
+               : read_only ? MOUNT_BIND_RO
+                           : MOUNT_BIND_RW,
+               source, target);
 }
 
 bool is_written_inside(const struct sandbox_spec *spec, const struct mount *mount)
@@ -69,7 +71,7 @@ bool is_written_inside(const struct sandbox_spec *spec, const struct mount *moun
 
 /* Each directory above a mount in a tmpfs is a tmpfs too, or the engine would make it as root's. */
 static void add_parents(const struct sandbox_spec *spec, const struct mount *mount,
-                        struct volume_vec *volumes)
+                        struct mount_vec *volumes)
 {
     const struct mount *outer = spec_mount_around(spec, mount);
     AUTO_FREE char *dir = xstrdup(mount->target);
@@ -106,7 +108,7 @@ static int write_text(const struct rundir *rundir, const char *path, const char 
 }
 
 static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundir, size_t number,
-                     struct volume_vec *volumes)
+                     struct mount_vec *volumes)
 {
     const struct mount *mount = spec->mounts.items[number];
     AUTO_FREE char *path = volume_path(rundir, number);
@@ -123,7 +125,7 @@ static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundi
 
 /* An engine's read-only bind leaves what is mounted beneath its source writable. */
 static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount *bind,
-                             const struct host_mount_vec *host_mounts, struct volume_vec *volumes)
+                             const struct host_mount_vec *host_mounts, struct mount_vec *volumes)
 {
     VEC_EACH (const struct host_mount *, inner, host_mounts) {
         if (!path_is_within(inner->point, bind->source) || access(inner->point, F_OK) < 0)
@@ -135,18 +137,18 @@ static void add_inner_mounts(const struct sandbox_spec *spec, const struct mount
 }
 
 /* Binds whole volumes again. A path into one could lead through a symlink of the sandbox's. */
-static void add_link(const struct mount *link, struct volume_vec *volumes)
+static void add_link(const struct mount *link, struct mount_vec *volumes)
 {
     for (size_t i = 0, count = volumes->count; i < count; i++) {
-        const struct volume *volume = volumes->items[i];
+        const struct mount *volume = volumes->items[i];
         if (!path_is_within(volume->target, link->source))
             continue;
         AUTO_FREE char *target = path_rebase(volume->target, link->source, link->target);
-        add_volume(volumes, volume->source, target, volume->read_only);
+        add_volume(volumes, volume->source, target, volume->kind == MOUNT_BIND_RO);
     }
 }
 
-static void add_derived(const struct container *container, struct volume_vec *volumes)
+static void add_derived(const struct container *container, struct mount_vec *volumes)
 {
     const struct sandbox_spec *spec = container->spec;
     AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
@@ -164,7 +166,7 @@ static void add_derived(const struct container *container, struct volume_vec *vo
         add_volume(volumes, NULL, dir, false);
 }
 
-int volumes_make(const struct container *container, struct volume_vec *volumes)
+int volumes_make(const struct container *container, struct mount_vec *volumes)
 {
     const struct sandbox_spec *spec = container->spec;
     const struct rundir *rundir = &container->rundir;
@@ -188,15 +190,6 @@ int volumes_make(const struct container *container, struct volume_vec *volumes)
     return 0;
 }
 
-void volumes_clear(struct volume_vec *volumes)
-{
-    VEC_EACH (struct volume *, volume, volumes) {
-        free(volume->source);
-        free(volume->target);
-    }
-    vec_free_items(volumes);
-}
-
 static int mount_each(const struct container *container, int channel)
 {
     bool allow_other =
@@ -213,13 +206,6 @@ static int mount_each(const struct container *container, int channel)
     return 0;
 }
 
-static int enter_namespaces_of(pid_t pid)
-{
-    AUTO_CLOSE int pidfd = checked(pidfd_open(pid, 0));
-
-    return pidfd < 0 ? pidfd : checked(setns(pidfd, CLONE_NEWUSER | CLONE_NEWNS));
-}
-
 /* A shell in Podman's namespaces gives its process id, and stays until its input ends. */
 static int enter_podman(const struct engine *engine)
 {
@@ -233,7 +219,8 @@ static int enter_podman(const struct engine *engine)
                                 (int[]){ends[1], ends[1], errors});
     close(ends[1]);
     bool has_pid = podman > 0 && read(ends[0], pid, sizeof pid - 1) > 0;
-    int r = has_pid ? enter_namespaces_of((pid_t)strtol(pid, NULL, 10)) : podman;
+    int r =
+        has_pid ? process_enter((pid_t)strtol(pid, NULL, 10), CLONE_NEWUSER | CLONE_NEWNS) : podman;
     close(ends[0]);
     if (podman > 0)
         waitpid(podman, NULL, 0);

@@ -51,10 +51,9 @@ static void redirect_variable(struct sandbox_spec *spec, const char *entry)
     for (const char *part; (part = strsep(&rest, separators));) {
         AUTO_FREE char *moved =
             leads_to_fake_root(spec, name, part) ? fake_root_path(spec, part) : xstrdup(part);
-        buf_add_string(&value, moved);
-        buf_add_string(&value, rest ? ":" : "");
+        buf_printf(&value, "%s%s", moved, rest ? ":" : "");
     }
-    spec_set_env(spec, name, value.data ?: "");
+    spec_set_env(spec, name, value.data);
 }
 
 static int add_gitdir(struct sandbox_spec *spec)

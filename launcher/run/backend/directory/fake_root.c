@@ -203,14 +203,13 @@ static int make_moved(const struct sandbox *sandbox, const struct rundir *rundir
 // NOLINTNEXTLINE(misc-no-recursion)
 static void link_beside(const char *source, int dir_fd, const char *name)
 {
-    AUTO_CLOSE int from = open(source, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int into = open_beneath(dir_fd, name, O_PATH | O_DIRECTORY, 0);
     AUTO_OWNED struct strvec names = {0};
     struct stat outer;
     struct stat inner;
 
-    if (from < 0 || into < 0 || fstat(dir_fd, &outer) < 0 || fstat(into, &inner) < 0 ||
-        inner.st_dev != outer.st_dev || list_dir(from, "", &names) < 0)
+    if (into < 0 || fstat(dir_fd, &outer) < 0 || fstat(into, &inner) < 0 ||
+        inner.st_dev != outer.st_dev || list_path(source, &names) < 0)
         return;
     VEC_EACH (const char *, entry, &names) {
         AUTO_FREE char *path = path_join(source, entry);

@@ -55,14 +55,12 @@ static json_t *kept_copy_to_json(const struct kept_copy *copy)
 
 static bool kept_copy_from_json(const json_t *object, struct kept_copy *copy)
 {
-    const json_t *excluded = json_object_get(object, "spared");
 
     copy->session_dir = json_get_text(object, "session");
     copy->name = json_get_text(object, "name");
     copy->path = json_get_text(object, "path");
-    for (size_t i = 0; i < json_array_size(excluded); i++)
-        vec_push(&copy->excluded,
-                 json_get_text(json_array_get(excluded, i), "path") ?: xstrdup(""));
+    JSON_EACH (item, json_object_get(object, "spared"))
+        vec_push(&copy->excluded, json_get_text(item, "path") ?: xstrdup(""));
     return copy->session_dir && copy->name && copy->path;
 }
 
@@ -97,7 +95,7 @@ static int copy_in(const struct rundir *rundir, const struct kept_copy *copy,
     if (to < 0)
         return to;
     AUTO_CLOSE int from = kept_open_upper(kept);
-    r = from < 0 ? from : mirror_tree(from, to, &copy->excluded);
+    r = from < 0 ? from : mirror_tree(from, to, &copy->excluded, false);
     if (r < 0)
         return r;
     return checked(symlinkat(rundir->dir, kept->dir_fd, KEPT_RUNDIR_LINK));
@@ -182,7 +180,7 @@ static int save(const struct rundir *rundir, const struct kept_copy *copy)
     if (r < 0)
         return r;
     AUTO_CLOSE int to = kept_open_upper(kept);
-    int changed = to < 0 ? to : mirror_tree(from, to, &copy->excluded);
+    int changed = to < 0 ? to : mirror_tree(from, to, &copy->excluded, false);
     r = changed > 0 ? journal_create(kept) : changed;
     if (r < 0)
         return r;
@@ -197,9 +195,9 @@ int kept_copies_save(const struct rundir *rundir)
     if (r < 0)
         return r == -ENOENT ? 0 : r;
     AUTO_JSON json_t *list = json_loadb(text.data, text.length, 0, NULL);
-    for (size_t i = 0; i < json_array_size(list); i++) {
+    JSON_EACH (item, list) {
         AUTO_KEPT_COPY struct kept_copy copy = {0};
-        r = kept_copy_from_json(json_array_get(list, i), &copy) ? save(rundir, &copy) : 0;
+        r = kept_copy_from_json(item, &copy) ? save(rundir, &copy) : 0;
         if (r < 0)
             return r;
     }

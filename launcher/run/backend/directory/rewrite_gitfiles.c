@@ -24,28 +24,21 @@ static char *relative_path(const char *dir, const char *destination)
     return xstrdup(relative.length > 0 ? relative.data + 1 : ".");
 }
 
-/* A file of git's that holds a path. */
-struct gitfile_pointer {
-    const char *dir;
-    const char *name;
-    const char *prefix;
-    const char *destination;
-};
-
-static int make_relative(const struct sandbox_spec *spec, const struct gitfile_pointer *pointer)
+/* Makes git's file `name` in `place` hold `prefix` and the relative path to `destination`. */
+static int make_relative(const struct sandbox_spec *spec, const char *place, const char *name,
+                         const char *prefix, const char *destination)
 {
-    AUTO_FREE char *dir = fake_root_path(spec, pointer->dir);
-    AUTO_FREE char *spelled = gitfile_read(dir, pointer->name, pointer->prefix);
-    AUTO_FREE char *relative = relative_path(pointer->dir, pointer->destination);
+    AUTO_FREE char *dir = fake_root_path(spec, place);
+    AUTO_FREE char *spelled = gitfile_read(dir, name, prefix);
+    AUTO_FREE char *relative = relative_path(place, destination);
 
     if (!spelled || strcmp(spelled, relative) == 0)
         return 0;
-    AUTO_FREE char *text = xasprintf("%s%s\n", pointer->prefix, relative);
+    AUTO_FREE char *text = xasprintf("%s%s\n", prefix, relative);
     AUTO_CLOSE int dir_fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, pointer->name, text, strlen(text), false);
+    int r = dir_fd < 0 ? dir_fd : replace_file(dir_fd, name, text, strlen(text), false);
     if (r < 0)
-        return fail_errno(r, "cannot lead the view's %s away from the real repository",
-                          pointer->name);
+        return fail_errno(r, "cannot lead the view's %s away from the real repository", name);
     return 0;
 }
 
@@ -80,7 +73,7 @@ static int redirect_nested(const struct sandbox_spec *spec, const char *dir)
         return 0;
     AUTO_FREE char *place = place_in_view(spec, real);
     if (place && !spec->read_only)
-        return make_relative(spec, &(struct gitfile_pointer){dir, ".git", GITDIR_PREFIX, place});
+        return make_relative(spec, dir, ".git", GITDIR_PREFIX, place);
     log_warning("directory mode cannot protect %s: git in %s changes that real repository", real,
                 dir);
     return 0;
@@ -91,11 +84,15 @@ static bool is_dot_git(const char *name, UNUSED bool is_link)
     return strcmp(name, ".git") == 0;
 }
 
-/* The project is searched, because a work tree in it can belong to any repository. */
-static int redirect_all_nested(const struct sandbox_spec *spec)
+int rewrite_gitfiles(const struct sandbox_spec *spec)
 {
-    AUTO_OWNED struct strvec found = {0};
+    if (spec->git_dir && !spec->read_only &&
+        (make_relative(spec, spec->project, ".git", GITDIR_PREFIX, spec->git_dir) < 0 ||
+         make_relative(spec, spec->git_dir, "commondir", "", spec->common_dir) < 0))
+        return -EIO;
 
+    /* The project is searched, because a work tree in it can belong to any repository. */
+    AUTO_OWNED struct strvec found = {0};
     find_files(spec->project, SIZE_MAX, is_dot_git, &found);
     VEC_EACH (const char *, path, &found) {
         AUTO_FREE char *file = path_join(spec->project, path);
@@ -105,17 +102,4 @@ static int redirect_all_nested(const struct sandbox_spec *spec)
             return r;
     }
     return 0;
-}
-
-int rewrite_gitfiles(const struct sandbox_spec *spec)
-{
-    const struct gitfile_pointer own[] = {{spec->project, ".git", GITDIR_PREFIX, spec->git_dir},
-                                          {spec->git_dir, "commondir", "", spec->common_dir}};
-
-    for (size_t i = 0; spec->git_dir && !spec->read_only && i < LENGTH(own); i++) {
-        int r = make_relative(spec, &own[i]);
-        if (r < 0)
-            return r;
-    }
-    return redirect_all_nested(spec);
 }

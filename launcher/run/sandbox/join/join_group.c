@@ -6,6 +6,7 @@
 #include "lib/lock.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/socket.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_sandbox.h"
 #include "session/session.h"
@@ -82,20 +83,9 @@ int join_group_lock(struct join_group *group, const char *dir)
     }
 }
 
-/* All who join share the file's position, so none relies on it. */
-static json_t *read_shared_config(int fd)
-{
-    struct stat st;
-
-    if (fstat(fd, &st) < 0)
-        return NULL;
-    AUTO_FREE char *text = xzalloc((size_t)st.st_size + 1);
-    return pread_full(fd, text, (size_t)st.st_size, 0) < 0 ? NULL : json_loads(text, 0, NULL);
-}
-
 int join_group_enter(struct join_group *group)
 {
-    AUTO_CLOSE int server = join_server_connect(group->session);
+    AUTO_CLOSE int server = socket_connect_in(group->session->dir_fd, JOIN_SOCKET, SOCK_SEQPACKET);
     struct message first;
 
     if (server < 0)
@@ -105,7 +95,8 @@ int join_group_enter(struct join_group *group)
     if (first.kind != MESSAGE_HANDLE)
         return -EPERM;
     AUTO_CLOSE int file = first.fd;
-    json_t *shared_config = read_shared_config(file);
+    /* All who join share the descriptor's position, so each opens the file anew. */
+    json_t *shared_config = json_load_file(fd_path(file).text, 0, NULL);
     if (!shared_config)
         return -EPROTO;
     json_decref(group->shared_config);
@@ -203,7 +194,7 @@ static enum message_kind tell_server_of_leaving(struct join_group *group)
         waitpid(group->server_pid, NULL, 0);
     int r = group->has_joined ? inherit_session(group) : 0;
     if (r == 0)
-        join_server_remove_socket(group->session);
+        unlinkat(group->session->dir_fd, JOIN_SOCKET, 0);
     /* A merge may have got the lock first, and the summary waits for that anyway. */
     return r == 0 || r == -EBUSY ? answer.kind : MESSAGE_OTHERS_REMAIN;
 }

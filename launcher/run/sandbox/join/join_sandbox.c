@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/socket.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/isolation.h"
 #include "run/sandbox/join/join_group.h"
@@ -70,7 +71,6 @@ void join_sandbox_share(const struct sandbox_spec *spec, pid_t init, struct join
 /* A proxy for more hosts on the shared loopback would serve the other commands too. */
 static void share_network(struct sandbox_spec *spec, const json_t *network)
 {
-    const json_t *variables = json_object_get(network, "variables");
 
     VEC_EACH (const struct net_rule *, rule, &spec->net.allowed) {
         AUTO_FREE char *key = rule_key(rule);
@@ -82,8 +82,8 @@ static void share_network(struct sandbox_spec *spec, const json_t *network)
         return;
     }
     spec->net.is_shared = true;
-    for (size_t i = 0; i < json_array_size(variables); i++)
-        spec_put_env(spec, json_string_value(json_array_get(variables, i)));
+    JSON_EACH (entry, json_object_get(network, "variables"))
+        spec_put_env(spec, json_string_value(entry));
 }
 
 bool joins_sandbox(const struct join_group *group)
@@ -160,21 +160,18 @@ pid_t join_sandbox_fork(const struct join_group *group, const struct sandbox_spe
                         int channel)
 {
     pid_t init = -ECHILD;
-    int ends[2];
+    AUTO_CLOSE int connection = -1;
 
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
-        return fail_errno(negative_errno(), "cannot start the sandbox");
-    AUTO_CLOSE int from_child = ends[0];
-    AUTO_CLOSE int to_gym = ends[1];
-    pid_t child = checked(fork());
+    pid_t child = fork_connected(&connection);
     if (child == 0) {
         int r = enter_shared_namespaces(group->handles.fds, spec, channel);
         init = r < 0 ? fail_errno(r, "cannot join the running sandbox") : namespaces_fork(spec);
         if (init == 0)
             return 0;
-        _exit(write_all(to_gym, &init, sizeof init) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+        _exit(write_all(connection, &init, sizeof init) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
     }
-    if (child < 0 || waitpid(child, NULL, 0) < 0 || read(from_child, &init, sizeof init) < 0)
+    if (child < 0 || waitpid(child, NULL, 0) < 0 ||
+        recv(connection, &init, sizeof init, MSG_DONTWAIT) != sizeof init)
         return fail_errno(child < 0 ? child : -ECHILD, "cannot start the sandbox");
     return init;
 }

@@ -10,8 +10,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define SOCKET_NAME "usher"
-
 enum {
     GATEWAY_TIMEOUT_MS = 3000,
     PAUSE_MS = 20,
@@ -65,13 +63,10 @@ static bool send_handles(const struct join_handles *handles, int caller)
     return true;
 }
 
-static bool can_admit(const struct join_handles *handles)
-{
-    return handles->fds[HANDLE_VIEW] >= 0 || handles->fds[HANDLE_DAEMON] >= 0;
-}
-
 static void admit(struct join_server *server)
 {
+    bool can_admit =
+        server->handles.fds[HANDLE_VIEW] >= 0 || server->handles.fds[HANDLE_DAEMON] >= 0;
     AUTO_CLOSE int caller = accept4(server->slots[0].fd, NULL, NULL, SOCK_CLOEXEC);
 
     /* Out of descriptors, the listener stays readable until a command leaves. */
@@ -79,7 +74,7 @@ static void admit(struct join_server *server)
         poll(NULL, 0, PAUSE_MS);
     else if (!may_join(caller))
         channel_send(caller, MESSAGE_END, 0);
-    else if (send_handles(&server->handles, caller) && can_admit(&server->handles))
+    else if (send_handles(&server->handles, caller) && can_admit)
         add_slot(server, take_fd(&caller));
 }
 
@@ -150,31 +145,14 @@ int join_server_start(const struct session *session, const struct join_handles *
                       int keepalive_fd, pid_t *pid)
 {
     AUTO_CLOSE int listener =
-        socket_listen_in(session->dir_fd, SOCKET_NAME, SOCK_SEQPACKET | SOCK_NONBLOCK);
-    AUTO_CLOSE int parent_fd = -1;
-    AUTO_CLOSE int child_fd = -1;
-    int r = listener < 0 ? listener : socket_pair(&parent_fd, &child_fd);
+        socket_listen_in(session->dir_fd, JOIN_SOCKET, SOCK_SEQPACKET | SOCK_NONBLOCK);
+    int connection = -1;
 
-    if (r < 0)
-        return r;
-    pid_t child = checked(fork());
-    if (child < 0)
-        return child;
-    if (child == 0) {
+    *pid = listener < 0 ? listener : fork_connected(&connection);
+    if (*pid == 0) {
         serve(&(struct join_server){.handles = *handles, .keepalive_fd = keepalive_fd}, listener,
-              child_fd);
+              connection);
         _exit(EXIT_SUCCESS);
     }
-    *pid = child;
-    return take_fd(&parent_fd);
-}
-
-int join_server_connect(const struct session *session)
-{
-    return socket_connect_in(session->dir_fd, SOCKET_NAME, SOCK_SEQPACKET);
-}
-
-void join_server_remove_socket(const struct session *session)
-{
-    unlinkat(session->dir_fd, SOCKET_NAME, 0);
+    return *pid < 0 ? *pid : connection;
 }

@@ -17,6 +17,8 @@
 
 #include <sys/types.h>
 
+#define JOIN_SOCKET "usher"
+
 enum join_handle {
     HANDLE_SHARED_CONFIG, /* a file in memory that holds join_group.h's shared config */
     HANDLE_USER_NAMESPACE,
@@ -50,7 +52,3 @@ void join_handles_close(struct join_handles *handles);
  */
 int join_server_start(const struct session *session, const struct join_handles *handles,
                       int keepalive_fd, pid_t *pid);
-/* Returns a new connection; -ECONNREFUSED if the session has no join server. */
-int join_server_connect(const struct session *session);
-/* Removes the socket of a join server that has ended. */
-void join_server_remove_socket(const struct session *session);

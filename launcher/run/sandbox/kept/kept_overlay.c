@@ -89,7 +89,7 @@ int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount
     if (saved == -ENOENT)
         return 0;
     list_excluded(spec, mount, saved, &excluded);
-    int r = saved < 0 ? saved : mirror_tree(saved, upper, &excluded);
+    int r = saved < 0 ? saved : mirror_tree(saved, upper, &excluded, false);
     if (r < 0)
         return fail_errno(r, "cannot bring the session's files in %s to %s%s", dir, mount->target,
                           r == -ENOSPC ? " (tmp_size sets the room for them)" : "");
@@ -114,8 +114,7 @@ static int save(const struct sandbox_spec *spec, const struct mount *mount, int 
     if (saved < 0)
         return saved == -ENOENT ? 0 : saved;
     list_excluded(spec, mount, saved, &excluded);
-    return was_shared ? mirror_newer(upper, saved, &excluded)
-                      : mirror_tree(upper, saved, &excluded);
+    return mirror_tree(upper, saved, &excluded, was_shared);
 }
 
 int kept_overlay_save(const struct sandbox_spec *spec, const struct mount *mount, int upper,

@@ -8,17 +8,13 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "overlay/overlay.h"
+#include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/mountpoints.h"
 #include "session/session_dir.h"
 
 #include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
-
-enum {
-    TIMEOUT_MS = 3000,
-    RETRY_MS = 5,
-};
 
 /* Every limit counts as chosen, so that it replaces the one that an earlier run has left. */
 struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
@@ -41,13 +37,6 @@ static char *locate(const char *session_dir, const char *name, unsigned number)
 {
     return number > 1 ? xasprintf("%s/" KEPT_DIR "/%s-%u", session_dir, name, number)
                       : xasprintf("%s/" KEPT_DIR "/%s", session_dir, name);
-}
-
-static bool is_in_use(const char *dir)
-{
-    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-    return fd >= 0 && session_dir_is_locked(fd);
 }
 
 /* A kept session's project lies in the run's session, and moves when that is moved. */
@@ -90,8 +79,7 @@ int kept_start(const struct kept_request *request, struct session **kept)
 {
     AUTO_FREE char *dir = locate(request->session_dir, request->name, 1);
 
-    for (int waited = 0; waited < TIMEOUT_MS && is_in_use(dir); waited += RETRY_MS)
-        usleep(RETRY_MS * 1000);
+    gymfs_await_unlock(dir);
     return start_at(dir, &request->limits, kept);
 }
 

@@ -68,8 +68,7 @@ static int is_up_to_date(const struct mirror_pair *pair)
     const struct stat *a = &pair->from;
     const struct stat *b = &pair->to;
 
-    if (a->st_mode != b->st_mode || a->st_size != b->st_size ||
-        a->st_mtim.tv_sec != b->st_mtim.tv_sec || a->st_mtim.tv_nsec != b->st_mtim.tv_nsec)
+    if (a->st_mode != b->st_mode || a->st_size != b->st_size || !same_time(a->st_mtim, b->st_mtim))
         return 0;
     if (is_same_inode(a, b))
         return 1;
@@ -202,8 +201,9 @@ static int mirror_entries(struct mirror *mirror, const char *dir)
     return 0;
 }
 
-static int mirror_all(struct mirror mirror)
+int mirror_tree(int from, int to, const struct strvec *excluded, bool only_newer)
 {
+    struct mirror mirror = {from, to, excluded, .only_newer = only_newer};
     int r = 0;
 
     vec_push(&mirror.dirs, xstrdup(""));
@@ -213,15 +213,4 @@ static int mirror_all(struct mirror mirror)
     }
     vec_free_items(&mirror.dirs);
     return r < 0 ? r : mirror.has_changed;
-}
-
-int mirror_tree(int from, int to, const struct strvec *excluded)
-{
-    return mirror_all((struct mirror){.from = from, .to = to, .excluded = excluded});
-}
-
-int mirror_newer(int from, int to, const struct strvec *excluded)
-{
-    return mirror_all(
-        (struct mirror){.from = from, .to = to, .excluded = excluded, .only_newer = true});
 }
