@@ -67,6 +67,24 @@ void buf_add_line(struct buf *buf, const char *text)
     buf_add_char(buf, '\n');
 }
 
+void buf_add_field(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text) + 1);
+}
+
+char *buf_next_field(const struct buf *buf, size_t *at)
+{
+    char *field = *at < buf->length ? buf->data + *at : NULL;
+
+    *at += field ? strlen(field) + 1 : 0;
+    return field;
+}
+
+bool buf_equal(const struct buf *a, const struct buf *b)
+{
+    return a->length == b->length && (a->length == 0 || memcmp(a->data, b->data, a->length) == 0);
+}
+
 bool buf_has_crlf(const struct buf *buf)
 {
     return buf->length > 0 && memmem(buf->data, buf->length, "\r\n", 2);

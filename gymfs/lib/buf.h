@@ -26,6 +26,11 @@ void buf_add_string(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2, 3);
 /* Appends `text` and a newline. */
 void buf_add_line(struct buf *buf, const char *text);
+/* Appends `text` and its NUL. */
+void buf_add_field(struct buf *buf, const char *text);
+/* Returns the string at offset `at`, and moves that past its NUL. NULL at the end. */
+char *buf_next_field(const struct buf *buf, size_t *at);
+bool buf_equal(const struct buf *a, const struct buf *b);
 bool buf_has_crlf(const struct buf *buf);
 /* Drops each CR that a LF follows. */
 void buf_crlf_to_lf(struct buf *buf);

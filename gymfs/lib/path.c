@@ -42,6 +42,14 @@ char *path_dirname(const char *path)
     return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
 }
 
+bool path_pop(char *path)
+{
+    if (!*path)
+        return false;
+    *(strrchr(path, '/') ?: path) = '\0';
+    return true;
+}
+
 const char *path_basename(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -12,6 +12,8 @@ char *path_from(const char *dir, const char *path);
 char *path_normalize(const char *dir, const char *path);
 /* All before the last component: "" for "a", and "/" for "/a". The caller frees it. */
 char *path_dirname(const char *path);
+/* Cuts the last component off a path inside a project. Returns false if that is the root. */
+bool path_pop(char *path);
 /* The last component, as a pointer into `path`. */
 const char *path_basename(const char *path);
 /* Appends a copy of each component. */

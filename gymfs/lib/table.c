@@ -138,3 +138,29 @@ void id_map_clear(struct table *id_map)
         vec_push(&links, CONTAINER_OF(link, struct id_link, link));
     table_clear(id_map);
 }
+
+struct strmap_entry *strmap_find(const struct strmap *map, const char *key)
+{
+    TABLE_MATCHES (link, &map->table, hash_string(key)) {
+        struct strmap_entry *entry = CONTAINER_OF(link, struct strmap_entry, link);
+        if (strcmp(entry->key, key) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
+struct strmap_entry *strmap_add(struct strmap *map, const char *key)
+{
+    struct strmap_entry *entry = xzalloc(sizeof *entry + strlen(key) + 1);
+
+    memcpy(entry->key, key, strlen(key) + 1);
+    table_add(&map->table, &entry->link, hash_string(key));
+    vec_push(&map->entries, entry);
+    return entry;
+}
+
+void strmap_clear(struct strmap *map)
+{
+    table_clear(&map->table);
+    vec_free_items(&map->entries);
+}

@@ -48,3 +48,26 @@ void *id_map_find(const struct table *id_map, uint64_t number);
 void id_map_clear(struct table *id_map);
 /* Appends all items, in no order. */
 void id_map_list(const struct table *id_map, struct raw_vec *items);
+
+/* A string map has copies of its keys, and keeps their order. All zeros is an empty one. */
+
+struct strmap_entry {
+    struct table_link link;
+    union {
+        const char *text;
+        int number;
+    };
+    char key[];
+};
+
+DEFINE_VEC(strmap_entry_vec, struct strmap_entry);
+
+struct strmap {
+    struct table table;
+    struct strmap_entry_vec entries;
+};
+
+struct strmap_entry *strmap_find(const struct strmap *map, const char *key);
+/* Adds a key that the map lacks, with a value of zero. */
+struct strmap_entry *strmap_add(struct strmap *map, const char *key);
+void strmap_clear(struct strmap *map);

@@ -72,6 +72,60 @@ void *raw_vec_search(const struct raw_vec *vec, const void *key,
     return item ? *item : NULL;
 }
 
+void raw_vec_insert(struct raw_vec *vec, size_t index, void *item)
+{
+    raw_vec_push(vec, item);
+    memmove(vec->items + index + 1, vec->items + index, (vec->count - 1 - index) * sizeof item);
+    vec->items[index] = item;
+}
+
+static const char *key_of(const void *item, size_t offset)
+{
+    return *(const char *const *)((const char *)item + offset);
+}
+
+static int compare_keys(const void *a, const void *b, void *offset)
+{
+    return strcmp(key_of(*(void *const *)a, *(size_t *)offset),
+                  key_of(*(void *const *)b, *(size_t *)offset));
+}
+
+void raw_vec_sort_by(struct raw_vec *vec, size_t offset)
+{
+    if (vec->count > 1)
+        qsort_r(vec->items, vec->count, sizeof *vec->items, compare_keys, &offset);
+}
+
+size_t raw_vec_bound_by(const struct raw_vec *vec, size_t offset, const char *key)
+{
+    size_t low = 0;
+
+    for (size_t high = vec->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(key_of(vec->items[middle], offset), key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void *raw_vec_find_by(const struct raw_vec *vec, size_t offset, const char *key)
+{
+    void *item = raw_vec_at(vec, raw_vec_bound_by(vec, offset, key));
+
+    return item && strcmp(key_of(item, offset), key) == 0 ? item : NULL;
+}
+
+void *raw_vec_scan_by(const struct raw_vec *vec, size_t offset, const char *key)
+{
+    for (size_t i = 0; i < vec->count; i++) {
+        if (strcmp(key_of(vec->items[i], offset), key) == 0)
+            return vec->items[i];
+    }
+    return NULL;
+}
+
 bool strvec_has(const struct strvec *strings, const char *string)
 {
     return vec_search(strings, &string, compare_strings);

@@ -63,6 +63,21 @@ DEFINE_VEC(strvec, char);
 /* The item of a sorted vector, or NULL. `compare` gets the key and a pointer to an item. */
 #define vec_search(vec, key, compare)                                                              \
     ((VEC_ITEM_TYPE(vec))raw_vec_search(&(vec)->raw, key, compare))
+/* Puts `item` before the one at `index`, which may be the count. */
+#define vec_insert(vec, index, item) raw_vec_insert(&(vec)->raw, index, VEC_CHECKED_ITEM(vec, item))
+
+/* Vectors of structs can be sorted and searched by a `member` that points to a string. */
+#define VEC_KEY(vec, member) offsetof(__typeof__(**(vec)->items), member)
+#define vec_sort_by(vec, member) raw_vec_sort_by(&(vec)->raw, VEC_KEY(vec, member))
+/* The index of the first item of a sorted vector that does not sort before `key`. */
+#define vec_bound_by(vec, member, key) raw_vec_bound_by(&(vec)->raw, VEC_KEY(vec, member), key)
+/* The item of a sorted vector that has `key`, or NULL. */
+#define vec_find_by(vec, member, key)                                                              \
+    ((VEC_ITEM_TYPE(vec))raw_vec_find_by(&(vec)->raw, VEC_KEY(vec, member), key))
+/* Like vec_find_by(), for a few items in any order. */
+#define vec_scan_by(vec, member, key)                                                              \
+    ((VEC_ITEM_TYPE(vec))raw_vec_scan_by(&(vec)->raw, VEC_KEY(vec, member), key))
+
 /* Empties the vector and leaves the items to their owner. */
 #define vec_clear(vec) raw_vec_clear(&(vec)->raw)
 /* Empties the vector and frees each item. */
@@ -88,6 +103,11 @@ void raw_vec_remove(struct raw_vec *vec, const void *item);
 void raw_vec_sort(struct raw_vec *vec, int (*compare)(const void *, const void *));
 void *raw_vec_search(const struct raw_vec *vec, const void *key,
                      int (*compare)(const void *, const void *));
+void raw_vec_insert(struct raw_vec *vec, size_t index, void *item);
+void raw_vec_sort_by(struct raw_vec *vec, size_t offset);
+size_t raw_vec_bound_by(const struct raw_vec *vec, size_t offset, const char *key);
+void *raw_vec_find_by(const struct raw_vec *vec, size_t offset, const char *key);
+void *raw_vec_scan_by(const struct raw_vec *vec, size_t offset, const char *key);
 /* These two take a vector of any type, as a clean-up attribute must. */
 void raw_vec_clear(void *any_vec);
 void raw_vec_free_items(void *any_vec);
