@@ -147,16 +147,6 @@ static int load_project_file(struct settings *settings, const char *project, con
     return load_text(settings, path, &text, TRUST_PROJECT);
 }
 
-static int load_variables(struct settings *settings)
-{
-    const char *image = env_get(IMAGE_VARIABLE);
-
-    if (image)
-        settings_take(settings, &(struct setting_input){key_find("sandbox", "image"), image,
-                                                        IMAGE_VARIABLE, NULL, TRUST_USER});
-    return settings_take_bwrap_variables(settings);
-}
-
 /* Records that the key `cause` of the same section has changed what `name` holds. */
 static void note_overruled(struct settings *settings, const char *section, const char *name,
                            const char *cause)
@@ -216,7 +206,11 @@ int settings_load(const char *project, const struct settings_flags *flags,
 
     if (r < 0)
         return r;
-    r = load_variables(&loaded);
+    const char *image = env_get(IMAGE_VARIABLE);
+    if (image)
+        settings_take(&loaded, &(struct setting_input){key_find("sandbox", "image"), image,
+                                                       IMAGE_VARIABLE, NULL, TRUST_USER});
+    r = settings_take_bwrap_variables(&loaded);
     if (r < 0)
         return r;
     r = settings_take_flags(&loaded, flags);

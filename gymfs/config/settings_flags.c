@@ -47,15 +47,6 @@ static void take_number(struct settings *settings, const char *flag, uint64_t nu
                   &(struct setting_input){key_of_flag(flag), text, flag, NULL, TRUST_USER});
 }
 
-static int take_other(struct settings *settings, struct setting_input input)
-{
-    AUTO_FREE char *pattern = NULL;
-
-    if (input.key->kind == KEY_PATTERNS)
-        input.value = pattern = pattern_of_flag(input.value, settings->project);
-    return settings_take(settings, &input);
-}
-
 int settings_take_flags(struct settings *settings, const struct settings_flags *flags)
 {
     const struct limits *limits = &flags->limits;
@@ -69,7 +60,11 @@ int settings_take_flags(struct settings *settings, const struct settings_flags *
     if (flags->has_timeout)
         take_number(settings, "--timeout", flags->timeout_ms, &settings->timeout_ms);
     VEC_EACH (const struct setting_input *, input, &flags->others) {
-        int r = take_other(settings, *input);
+        AUTO_FREE char *pattern = input->key->kind == KEY_PATTERNS
+                                      ? pattern_of_flag(input->value, settings->project)
+                                      : NULL;
+        int r = settings_take(settings, &(struct setting_input){input->key, pattern ?: input->value,
+                                                                input->origin, NULL, TRUST_USER});
         if (r < 0)
             return r;
         if (strcmp(input->origin, NO_NETWORK) == 0)

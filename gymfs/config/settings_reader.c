@@ -112,9 +112,9 @@ static int on_setting(void *user, const char *section, const char *key, UNUSED c
     struct ini_reader *reader = user;
     AUTO_FREE char *location = xasprintf("%s:%u", reader->file, reader->number);
     AUTO_FREE char *bare_section = trimmed(section, strlen(section));
-    struct settings_line line = {location, bare_section, key, reader->value, reader->comment};
 
-    call_handler(reader, &line);
+    call_handler(reader, &(struct settings_line){location, bare_section, key, reader->value,
+                                                 reader->comment});
     return 1;
 }
 

@@ -3,7 +3,6 @@
 #include "config/settings_patterns.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "lib/str.h"
 #include "lib/units.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8

@@ -30,8 +30,7 @@ int fd_cache_put(struct fd_cache *cache, struct cached_fd **owner, int fd)
     fd_cache_drop(cache, owner);
     if (cache->count >= cache->capacity)
         fd_cache_drop(cache, cache->ring.newer->owner);
-    *owner = xzalloc(sizeof **owner);
-    **owner = (struct cached_fd){.fd = fd, .owner = owner};
+    *owner = NEW(struct cached_fd, .fd = fd, .owner = owner);
     enter_as_newest(cache, *owner);
     return fd;
 }

@@ -8,7 +8,6 @@
 #include "lib/quote.h"
 #include "lib/signals.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 

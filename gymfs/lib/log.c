@@ -36,44 +36,20 @@ void log_forward(const char *messages)
 }
 
 /* Allocates nothing, because it also reports that memory ran out. */
-PRINTF(3, 0) static void emit(const char *label, int error, const char *format, va_list args)
+void log_message(const char *label, int error, const char *format, ...)
 {
+    va_list args;
     char message[8192];
     int saved = errno;
     FILE *sink = thread_sink ?: stderr;
 
+    va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
+    va_end(args);
     flockfile(sink);
     fprintf(sink, "%s: %s", program_invocation_short_name, label);
     print_escaped(sink, message, strlen(message));
     fprintf(sink, "%s%s\n", error ? ": " : "", error ? strerror(-error) : "");
     funlockfile(sink);
     errno = saved;
-}
-
-void log_error(const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    emit("", 0, format, args);
-    va_end(args);
-}
-
-void log_warning(const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    emit("warning: ", 0, format, args);
-    va_end(args);
-}
-
-void log_with_cause(int error, const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    emit("", error, format, args);
-    va_end(args);
 }

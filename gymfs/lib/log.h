@@ -12,9 +12,11 @@
 
 #include <stdio.h>
 
-void log_error(const char *format, ...) PRINTF(1, 2);
-void log_warning(const char *format, ...) PRINTF(1, 2);
-void log_with_cause(int error, const char *format, ...) PRINTF(2, 3);
+#define log_error(...) log_message("", 0, __VA_ARGS__)
+#define log_warning(...) log_message("warning: ", 0, __VA_ARGS__)
+#define log_with_cause(error, ...) log_message("", error, __VA_ARGS__)
+/* The text of `error`, a negative errno, follows the message unless that is 0. */
+void log_message(const char *label, int error, const char *format, ...) PRINTF(3, 4);
 /* Passes on messages that were logged elsewhere: in a capture, or by another process. */
 void log_forward(const char *messages);
 

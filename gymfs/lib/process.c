@@ -71,11 +71,9 @@ pid_t process_start(const struct spawn_options *options)
     int r = add_fd_actions(options, &actions);
     if (r < 0)
         return r;
-    if (options->dir) {
-        r = -posix_spawn_file_actions_addchdir_np(&actions, options->dir);
-        if (r < 0)
-            return r;
-    }
+    r = options->dir ? -posix_spawn_file_actions_addchdir_np(&actions, options->dir) : 0;
+    if (r < 0)
+        return r;
     r = -posix_spawnp(&pid, *options->argv, &actions, &attributes, argv.items,
                       options->env ? env.items : environ);
     return r < 0 ? r : pid;

@@ -102,9 +102,8 @@ static void *item_of(struct table_link *link)
 
 void id_map_add(struct table *id_map, uint64_t number, void *item)
 {
-    struct id_link *id_link = xzalloc(sizeof *id_link);
+    struct id_link *id_link = NEW(struct id_link, .item = item);
 
-    id_link->item = item;
     table_add(id_map, &id_link->link, hash_number(number));
 }
 

@@ -53,29 +53,20 @@ static long double take_decimal(const char **text)
 
 static const char SIZE_UNITS[] = "KMGTP";
 
-static int parse_size_unit(const char *text, uint64_t *unit)
-{
-    const char *letter = *text ? strchr(SIZE_UNITS, toupper((unsigned char)*text)) : NULL;
-
-    *unit = letter ? UINT64_C(1) << (10 * (letter - SIZE_UNITS + 1)) : 1;
-    if (letter)
-        text++;
-    if (!*text || strcasecmp(text, "B") == 0 || (letter && strcasecmp(text, "iB") == 0))
-        return 0;
-    return -EINVAL;
-}
-
 int size_parse(const char *text, uint64_t *bytes)
 {
-    uint64_t unit;
-
     if (!isdigit((unsigned char)*text))
         return -EINVAL;
-    int has_fraction = strchr(text, '.') != NULL;
+    bool has_fraction = strchr(text, '.') != NULL;
     long double value = take_decimal(&text);
-    if (parse_size_unit(text + strspn(text, " \t"), &unit) < 0 || (has_fraction && unit == 1))
+    text += strspn(text, " \t");
+    const char *letter = *text ? strchr(SIZE_UNITS, toupper((unsigned char)*text)) : NULL;
+    text += letter != NULL;
+    bool is_unit = !*text || strcasecmp(text, "B") == 0 || (letter && strcasecmp(text, "iB") == 0);
+    if (!is_unit || (has_fraction && !letter))
         return -EINVAL;
-    value *= (long double)unit;
+    if (letter)
+        value *= (long double)(UINT64_C(1) << (10 * (letter - SIZE_UNITS + 1)));
     /* Rounding a tiny size down to 0 would turn it into "no limit". */
     if (!(value < (long double)INT64_MAX) || (value > 0 && value < 1))
         return -ERANGE;

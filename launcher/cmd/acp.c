@@ -8,7 +8,6 @@
 #include "lib/hash.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "lib/process.h"
 #include "review/changes/review.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "run/lifecycle/lifecycle.h"

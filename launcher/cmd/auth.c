@@ -6,8 +6,6 @@
 #include "lib/vec.h"
 #include "run/agent/agent.h"
 
-#include <string.h>
-
 static int run(const struct command *command, char **words)
 {
     static const char *const actions[] = {"login", "list", "logout"};

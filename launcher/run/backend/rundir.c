@@ -13,7 +13,6 @@
 #include "run/sandbox/channel.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/sandbox/proc_tree.h"
-#include "session/session.h"
 
 #include <fcntl.h>
 #include <fuse.h>

@@ -67,16 +67,6 @@ static int exec_shell(char **argv)
     return fail_status(STATUS_NOT_FOUND, negative_errno(), "cannot start bash or /bin/sh");
 }
 
-static void tell_host(int dir_fd, const struct audit_msg *msg)
-{
-    AUTO_CLOSE int host = audit_msg_send(dir_fd, msg);
-
-    if (host < 0)
-        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
-    else
-        audit_msg_await(host, -1);
-}
-
 /* `command` is NULL for a terminal, in which the user types and no rule applies. */
 static int run(char **argv, const char *command)
 {
@@ -87,7 +77,12 @@ static int run(char **argv, const char *command)
     if (dir_fd < 0)
         return STATUS_FAILED;
     check_command(&rules, command ? command : "bash", &msg);
-    tell_host(dir_fd, &msg);
+    int host = audit_msg_send(dir_fd, &msg);
+    if (host < 0)
+        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
+    else
+        audit_msg_await(host, -1);
+    close_fd(&host);
     if (msg.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
     int shell = command ? shell_fork() : 0;

@@ -20,33 +20,29 @@ enum {
     MAX_SHOWN_MATCH = 200,
 };
 
-struct step_count {
-    size_t steps;
-    size_t position;
-};
-
 struct matcher {
     const struct rules *rules;
     pcre2_code **codes; /* one for each rule; NULL if it does not compile */
     pcre2_match_context *limits;
     pcre2_match_data *data;
-    struct step_count *step_count;
+    size_t steps;
+    size_t position; /* in the line, at the last step */
 };
 
-static bool spend_step(struct step_count *step_count, size_t bytes)
+static bool spend_step(struct matcher *matcher, size_t bytes)
 {
-    step_count->steps += 1 + bytes / BYTES_IN_A_STEP;
-    return step_count->steps <= MAX_STEPS;
+    matcher->steps += 1 + bytes / BYTES_IN_A_STEP;
+    return matcher->steps <= MAX_STEPS;
 }
 
 /* PCRE2 calls this before each item of a regex. One item can pass over much of the line. */
 static int count_step(pcre2_callout_block *block, void *context)
 {
-    struct step_count *step_count = context;
-    size_t from = step_count->position;
+    struct matcher *matcher = context;
+    size_t from = matcher->position;
 
-    step_count->position = block->current_position;
-    return spend_step(step_count, MAX(from, step_count->position) - MIN(from, step_count->position))
+    matcher->position = block->current_position;
+    return spend_step(matcher, MAX(from, matcher->position) - MIN(from, matcher->position))
                ? 0
                : PCRE2_ERROR_MATCHLIMIT;
 }
@@ -62,42 +58,13 @@ static pcre2_code *compile(const char *pattern)
                ?: pcre2_compile(text, strlen(pattern), 0, &error, &offset, NULL);
 }
 
-static struct matcher matcher_make(const struct rules *rules)
-{
-    struct matcher matcher = {
-        .rules = rules,
-        .codes = xzalloc((rules->list.count + 1) * sizeof *matcher.codes),
-        .limits = allocated(pcre2_match_context_create(NULL)),
-        .data = allocated(pcre2_match_data_create(1, NULL)),
-        .step_count = xzalloc(sizeof *matcher.step_count),
-    };
-
-    pcre2_set_callout(matcher.limits, count_step, matcher.step_count);
-    pcre2_set_match_limit(matcher.limits, MATCH_LIMIT);
-    pcre2_set_depth_limit(matcher.limits, DEPTH_LIMIT);
-    pcre2_set_heap_limit(matcher.limits, HEAP_LIMIT_KIB);
-    VEC_EACH (const struct command_rule *, rule, &rules->list)
-        matcher.codes[rule_at] = compile(rule->pattern);
-    return matcher;
-}
-
-static void matcher_clear(struct matcher *matcher)
-{
-    for (size_t i = 0; i < matcher->rules->list.count; i++)
-        pcre2_code_free(matcher->codes[i]);
-    free(matcher->codes);
-    free(matcher->step_count);
-    pcre2_match_context_free(matcher->limits);
-    pcre2_match_data_free(matcher->data);
-}
-
 /* Returns 1 or 0; negative if PCRE2 gave up. */
-static int match(const struct matcher *matcher, size_t index, const char *line)
+static int match(struct matcher *matcher, size_t index, const char *line)
 {
     size_t length = strlen(line);
 
-    matcher->step_count->position = 0;
-    if (!spend_step(matcher->step_count, length))
+    matcher->position = 0;
+    if (!spend_step(matcher, length))
         return PCRE2_ERROR_MATCHLIMIT;
     int r = pcre2_match(matcher->codes[index], (PCRE2_SPTR)line, length, 0, 0, matcher->data,
                         matcher->limits);
@@ -112,8 +79,8 @@ static bool is_about_pipes(const struct command_rule *rule)
     return strstr(rule->pattern, "\\|") || strstr(rule->pattern, "[|]");
 }
 
-static bool is_allowed(const struct matcher *matcher, const struct command_rule *block,
-                       const char *line, bool is_pipe)
+static bool is_allowed(struct matcher *matcher, const struct command_rule *block, const char *line,
+                       bool is_pipe)
 {
     VEC_EACH (const struct command_rule *, rule, &matcher->rules->list) {
         if (rule->allows && rule->rank >= block->rank && (!is_pipe || is_about_pipes(rule)) &&
@@ -130,8 +97,7 @@ static char *shortened(const char *line)
     return xasprintf("%.*s%s", (int)length, line, line[length] ? "..." : "");
 }
 
-static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe,
-                   struct denial *denial)
+static bool blocks(struct matcher *matcher, const char *line, bool is_pipe, struct denial *denial)
 {
     VEC_EACH (const struct command_rule *, rule, &matcher->rules->list) {
         if (rule->allows || (is_pipe && !is_about_pipes(rule)))
@@ -152,29 +118,42 @@ static bool blocks(const struct matcher *matcher, const char *line, bool is_pipe
     return false;
 }
 
-static bool deny_form(const struct rules *rules, const struct normal_form *form,
+/* `error` is the result of making the normal form. */
+static bool deny_form(const struct rules *rules, const struct normal_form *form, int error,
                       struct denial *denial)
 {
-    AUTO(matcher_clear) struct matcher matcher = matcher_make(rules);
-
-    VEC_EACH (const char *, line, &form->actions) {
-        if (blocks(&matcher, line, false, denial))
-            return true;
+    if (error < 0) {
+        denial->rule = xstrdup("too-complex");
+        denial->reason =
+            error == -ELOOP
+                ? xasprintf("it nests more than %d levels deep; split it up", MAX_NESTING)
+                : xstrdup("it is too large to check; split it up");
+        return true;
     }
-    VEC_EACH (const char *, line, &form->pipes) {
-        if (blocks(&matcher, line, true, denial))
-            return true;
-    }
-    return false;
-}
 
-static bool deny_too_complex(int error, struct denial *denial)
-{
-    denial->rule = xstrdup("too-complex");
-    denial->reason = error == -ELOOP
-                         ? xasprintf("it nests more than %d levels deep; split it up", MAX_NESTING)
-                         : xstrdup("it is too large to check; split it up");
-    return true;
+    AUTO_FREE pcre2_code **codes = xzalloc(rules->list.count * sizeof *codes);
+    struct matcher matcher = {.rules = rules,
+                              .codes = codes,
+                              .limits = allocated(pcre2_match_context_create(NULL)),
+                              .data = allocated(pcre2_match_data_create(1, NULL))};
+    pcre2_set_callout(matcher.limits, count_step, &matcher);
+    pcre2_set_match_limit(matcher.limits, MATCH_LIMIT);
+    pcre2_set_depth_limit(matcher.limits, DEPTH_LIMIT);
+    pcre2_set_heap_limit(matcher.limits, HEAP_LIMIT_KIB);
+    VEC_EACH (const struct command_rule *, rule, &rules->list)
+        codes[rule_at] = compile(rule->pattern);
+
+    bool is_denied = false;
+    VEC_EACH (const char *, line, &form->actions)
+        is_denied = is_denied || blocks(&matcher, line, false, denial);
+    VEC_EACH (const char *, line, &form->pipes)
+        is_denied = is_denied || blocks(&matcher, line, true, denial);
+
+    for (size_t i = 0; i < rules->list.count; i++)
+        pcre2_code_free(codes[i]);
+    pcre2_match_context_free(matcher.limits);
+    pcre2_match_data_free(matcher.data);
+    return is_denied;
 }
 
 bool rules_deny_line(const struct rules *rules, const char *line, struct denial *denial)
@@ -187,7 +166,7 @@ bool rules_deny_line(const struct rules *rules, const char *line, struct denial 
         return true;
     }
     int r = normal_form_of_line(line, rules->home, &form);
-    return r < 0 ? deny_too_complex(r, denial) : deny_form(rules, &form, denial);
+    return deny_form(rules, &form, r, denial);
 }
 
 bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struct denial *denial)
@@ -195,7 +174,7 @@ bool rules_deny_argv(const struct rules *rules, const struct strvec *argv, struc
     AUTO_NORMAL_FORM struct normal_form form = {0};
     int r = normal_form_of_argv(argv, rules->home, &form);
 
-    return r < 0 ? deny_too_complex(r, denial) : deny_form(rules, &form, denial);
+    return deny_form(rules, &form, r, denial);
 }
 
 char *denial_describe(const struct denial *denial)

@@ -46,9 +46,14 @@ static void visit_script(struct normalizer *normalizer, const struct script *scr
 static void visit_words(struct normalizer *normalizer, struct words command,
                         struct command_context context);
 
-/* With no quote or newline inside, a rule can step over a quoted word with '[^']*'. */
-static void add_quoted(struct buf *out, const char *text)
+static void add_text(struct buf *out, const char *start, const char *text, bool is_literal)
 {
+    bool needs_quotes = is_literal || (!*start && !*text) || strpbrk(text, " \t\n'|&;<>");
+    const char *quote = needs_quotes ? "'" : "";
+
+    buf_add_string(out, quote);
+    buf_add_string(out, start);
+    /* With no quote or newline inside, a rule can step over a quoted word with '[^']*'. */
     for (; *text; text++) {
         if (*text == '\'')
             buf_add_char(out, '"');
@@ -57,16 +62,6 @@ static void add_quoted(struct buf *out, const char *text)
         else
             buf_add_char(out, *text);
     }
-}
-
-static void add_text(struct buf *out, const char *start, const char *text, bool is_literal)
-{
-    bool needs_quotes = is_literal || (!*start && !*text) || strpbrk(text, " \t\n'|&;<>");
-    const char *quote = needs_quotes ? "'" : "";
-
-    buf_add_string(out, quote);
-    buf_add_string(out, start);
-    add_quoted(out, text);
     buf_add_string(out, quote);
 }
 

@@ -8,10 +8,7 @@ static struct shell_command *parse_command(struct bash_parser *parser);
 
 struct shell_word *syntax_word(struct syntax *syntax, const char *text)
 {
-    struct shell_word *word = syntax_new(syntax, sizeof *word);
-
-    word->text = text;
-    return word;
+    return syntax_keep(syntax, NEW(struct shell_word, .text = text));
 }
 
 bool syntax_enter(struct syntax *syntax)
@@ -120,14 +117,6 @@ static bool copies_descriptor(const char *sign, const struct shell_word *target)
     return sign[1] == '&' && target->text[strspn(target->text, "0123456789-")] == '\0';
 }
 
-static void await_document(struct bash_parser *parser, struct redirect *redirect, bool strips_tabs)
-{
-    struct here_document *document = syntax_new(parser->syntax, sizeof *document);
-
-    *document = (struct here_document){redirect, strips_tabs};
-    vec_push(&parser->pending_documents, document);
-}
-
 /* Returns false unless a redirect is next. */
 static bool parse_redirect(struct bash_parser *parser, struct shell_command *command)
 {
@@ -139,11 +128,13 @@ static bool parse_redirect(struct bash_parser *parser, struct shell_command *com
     struct shell_word *target = parse_word(parser);
     if (!target || copies_descriptor(sign->text, target))
         return true;
-    struct redirect *redirect = syntax_new(parser->syntax, sizeof *redirect);
-    *redirect = (struct redirect){sign->kind, target};
+    struct redirect *redirect =
+        syntax_keep(parser->syntax, NEW(struct redirect, sign->kind, target));
     syntax_push(parser->syntax, &command->redirects, redirect);
     if (sign->kind == REDIRECT_TEXT && sign->text[2] != '<')
-        await_document(parser, redirect, sign->text[2] == '-');
+        vec_push(
+            &parser->pending_documents,
+            syntax_keep(parser->syntax, NEW(struct here_document, redirect, sign->text[2] == '-')));
     return true;
 }
 

@@ -8,7 +8,6 @@
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/steps.h"
 #include "run/sandbox/join/join_group.h"
-#include "session/event_log.h"
 
 #include <assert.h>
 #include <string.h>

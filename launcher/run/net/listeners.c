@@ -4,7 +4,6 @@
 #include "lib/log.h"
 #include "run/net/netns_helper.h"
 
-#include <stdio.h>
 #include <string.h>
 
 static union address loopback(uint16_t port)

@@ -7,8 +7,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <string.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 

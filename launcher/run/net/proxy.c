@@ -122,16 +122,6 @@ static int check_target(struct proxy_exchange *exchange, bool has_upstream,
     return 0;
 }
 
-static int connect_to_server(struct proxy_exchange *exchange, const struct addresses *addresses)
-{
-    int fd = tcp_connect(addresses, tcp_socket);
-
-    if (fd < 0)
-        return refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
-                      strerror(-fd));
-    return fd;
-}
-
 static int connect_to_upstream(struct proxy_exchange *exchange, const char *url,
                                struct upstream_proxy *proxy)
 {
@@ -222,9 +212,12 @@ static void serve_request(struct proxy_exchange *exchange)
         return;
     }
     AUTO_CLOSE int server =
-        url ? connect_to_upstream(exchange, url, &proxy) : connect_to_server(exchange, &addresses);
+        url ? connect_to_upstream(exchange, url, &proxy) : tcp_connect(&addresses, tcp_socket);
     if (server >= 0)
         forward_traffic(exchange, server, proxy.authorization);
+    else if (!url)
+        refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
+               strerror(-server));
 }
 
 void proxy_serve(int client, const struct net_policy *policy, struct host_log *host_log)

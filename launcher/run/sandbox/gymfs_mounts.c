@@ -8,7 +8,6 @@
 #include "lib/process.h"
 #include "run/sandbox/kept/kept.h"
 #include "session/event_log.h"
-#include "session/session_dir.h"
 
 #include <fcntl.h>
 #include <poll.h>

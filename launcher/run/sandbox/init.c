@@ -97,22 +97,19 @@ static void set_timer(const struct init *init, uint64_t ms)
     timerfd_settime(init->timer, 0, &once, NULL);
 }
 
-static void signal_all(const struct init *init, int signal)
-{
-    /* In a PID namespace, -1 means every other process of that namespace. */
-    if (init->has_pid_namespace)
-        kill(-1, signal);
-    else
-        proc_tree_signal(signal);
-}
-
 static void begin_ending(struct init *init)
 {
     if (init->ending)
         return;
     init->ending = true;
-    signal_all(init, SIGTERM);
-    signal_all(init, SIGCONT);
+    /* In a PID namespace, -1 means every other process of that namespace. */
+    if (init->has_pid_namespace) {
+        kill(-1, SIGTERM);
+        kill(-1, SIGCONT);
+    } else {
+        proc_tree_signal(SIGTERM);
+        proc_tree_signal(SIGCONT);
+    }
     set_timer(init, GRACE_MS);
 }
 

@@ -1,6 +1,5 @@
 #include "run/sandbox/probes.h"
 
-#include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/env.h"
 #include "lib/file.h"

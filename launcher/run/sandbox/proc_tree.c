@@ -129,21 +129,18 @@ static bool is_marked(pid_t pid, const char *entry)
     return false;
 }
 
-static unsigned kill_marked(const char *entry)
-{
-    AUTO_OWNED struct process_vec processes = {0};
-    unsigned count = 0;
-
-    list_processes(&processes);
-    VEC_EACH (const struct process *, process, &processes) {
-        if (process->pid != getpid() && is_marked(process->pid, entry))
-            count += kill(process->pid, SIGKILL) == 0;
-    }
-    return count;
-}
-
 void proc_tree_kill_marked(const char *entry)
 {
-    for (int round = 0; round < MAX_ROUNDS && kill_marked(entry) > 0; round++)
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        AUTO_OWNED struct process_vec processes = {0};
+        bool has_killed = false;
+        list_processes(&processes);
+        VEC_EACH (const struct process *, process, &processes) {
+            if (process->pid != getpid() && is_marked(process->pid, entry))
+                has_killed |= kill(process->pid, SIGKILL) == 0;
+        }
+        if (!has_killed)
+            return;
         usleep(PAUSE_US);
+    }
 }

@@ -12,15 +12,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-    PROTECTED_DIRS = 3
-};
-
 /* A directory of the host that the sandbox must not reach. */
 struct protected_dir {
-    const char *what;    /* how messages name it */
-    struct strvec paths; /* its own, then those that bind mounts give it */
+    const char *what; /* how messages name it */
+    const char *path; /* its own, or one that a bind mount gives it */
 };
+
+DEFINE_VEC(protected_dir_vec, struct protected_dir);
 
 struct parsed_bind {
     const struct bind *bind;
@@ -80,15 +78,15 @@ static int parse_bind(const struct bind *bind, struct parsed_bind *parsed)
  * A read-only bind of a directory above is safe once the protected one is hidden. A writable one is
  * not: the sandbox could rename the directories in between.
  */
-static int check_protected(const struct parsed_bind *parsed, const struct protected_dir *dir)
+static int check_protected(const struct parsed_bind *parsed, const struct protected_dir_vec *dirs)
 {
-    VEC_EACH (const char *, path, &dir->paths) {
-        if (path_is_within(parsed->source, path))
+    VEC_EACH (const struct protected_dir *, dir, dirs) {
+        if (path_is_within(parsed->source, dir->path))
             return fail(-EPERM, "%s would uncover %s, %s; bind something outside it",
-                        parsed->subject, dir->what, path);
-        if (parsed->bind->writable && path_is_within(path, parsed->source))
+                        parsed->subject, dir->what, dir->path);
+        if (parsed->bind->writable && path_is_within(dir->path, parsed->source))
             return fail(-EPERM, "%s would expose %s, %s; bind a folder beside it, or use --bind-ro",
-                        parsed->subject, dir->what, path);
+                        parsed->subject, dir->what, dir->path);
     }
     return 0;
 }
@@ -113,7 +111,7 @@ static int add_mount(struct sandbox_spec *spec, const struct parsed_bind *parsed
 }
 
 static int add_bind(struct sandbox_spec *spec, const struct bind *bind,
-                    const struct protected_dir dirs[PROTECTED_DIRS])
+                    const struct protected_dir_vec *dirs)
 {
     AUTO(parsed_bind_clear) struct parsed_bind parsed = {0};
     int r = parse_bind(bind, &parsed);
@@ -130,11 +128,9 @@ static int add_bind(struct sandbox_spec *spec, const struct bind *bind,
     if (bind->only_dir && (stat(parsed.source, &st) < 0 || !S_ISDIR(st.st_mode)))
         return fail(-ENOTDIR, "%s: the source is no directory; for a file, use bind_ro in gym.ini",
                     parsed.subject);
-    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
-        r = check_protected(&parsed, &dirs[i]);
-        if (r < 0)
-            return r;
-    }
+    r = check_protected(&parsed, dirs);
+    if (r < 0)
+        return r;
     return add_mount(spec, &parsed);
 }
 
@@ -163,39 +159,34 @@ static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec
         make_dirs(state_dir, 0700);
 }
 
-static void protected_dirs_clear(struct protected_dir (*dirs)[PROTECTED_DIRS])
-{
-    for (size_t i = 0; i < PROTECTED_DIRS; i++)
-        vec_free_items(&(*dirs)[i].paths);
-}
-
 int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds)
 {
-    AUTO(protected_dirs_clear)
-    struct protected_dir dirs[PROTECTED_DIRS] = {
-        {.what = "the real project"}, {.what = "gym's state"}, {.what = "the session"}};
     AUTO_HOST_MOUNTS struct host_mount_vec host_mounts = {0};
     AUTO_FREE char *state_dir = gym_state_dir();
-    const char *paths[PROTECTED_DIRS] = {spec->project, state_dir, spec->session_dir};
+    const struct protected_dir own[] = {{"the real project", spec->project},
+                                        {"gym's state", state_dir},
+                                        {"the session", spec->session_dir}};
+    AUTO_OWNED struct strvec paths = {0};
+    AUTO_OWNED struct protected_dir_vec dirs = {0};
 
     if (!state_dir)
         return -ENOENT;
     make_if_shown(spec, binds, state_dir);
     host_mounts_read(&host_mounts);
-    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
-        vec_push(&dirs[i].paths, xstrdup(paths[i]));
-        host_mounts_aliases(&host_mounts, paths[i], &dirs[i].paths);
+    for (size_t i = 0; i < LENGTH(own); i++) {
+        vec_push(&paths, xstrdup(own[i].path));
+        host_mounts_aliases(&host_mounts, own[i].path, &paths);
+        while (dirs.count < paths.count)
+            vec_push(&dirs, NEW(struct protected_dir, own[i].what, paths.items[dirs.count]));
     }
     VEC_EACH (const struct bind *, bind, binds) {
-        int r = add_bind(spec, bind, dirs);
+        int r = add_bind(spec, bind, &dirs);
         if (r < 0)
             return r;
     }
-    for (size_t i = 0; i < PROTECTED_DIRS; i++) {
-        VEC_EACH (const char *, path, &dirs[i].paths) {
-            if (access(path, F_OK) == 0)
-                spec_hide(spec, path);
-        }
+    VEC_EACH (const char *, path, &paths) {
+        if (access(path, F_OK) == 0)
+            spec_hide(spec, path);
     }
     return 0;
 }

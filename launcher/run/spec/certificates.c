@@ -8,7 +8,6 @@
 #include "lib/log.h"
 #include "lib/path.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <string.h>
 

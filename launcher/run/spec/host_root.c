@@ -13,7 +13,6 @@
 #include "run/spec/parts.h"
 #include "session/session_dir.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -54,13 +53,6 @@ struct root_walk {
     struct strvec split_dirs; /* directories that come in entry by entry */
     char *state_dir;
 };
-
-static void root_walk_clear(struct root_walk *walk)
-{
-    host_mounts_clear(&walk->host_mounts);
-    vec_free_items(&walk->split_dirs);
-    free(walk->state_dir);
-}
 
 static bool is_beneath(const char *path, const char *dir)
 {
@@ -136,14 +128,6 @@ static bool leads_to_kept_dir(const struct sandbox_spec *spec, const char *dir)
            (path_is_within(spec->project, dir) && !is_temporary(spec, dir));
 }
 
-static void show_dir(struct root_walk *walk, const char *dir)
-{
-    if (leads_to_kept_dir(walk->spec, dir) || has_mount_beneath(walk, dir))
-        vec_push(&walk->split_dirs, xstrdup(dir));
-    else
-        spec_mount(walk->spec, kind_for(walk, dir), dir, dir);
-}
-
 static void show_entry(struct root_walk *walk, const char *path)
 {
     struct stat st;
@@ -157,7 +141,10 @@ static void show_entry(struct root_walk *walk, const char *path)
     } else if (S_ISREG(st.st_mode) && !is_temporary(walk->spec, path) && access(path, R_OK) == 0) {
         spec_mount(walk->spec, MOUNT_BIND_RO, path, path);
     } else if (S_ISDIR(st.st_mode) && access(path, R_OK | X_OK) == 0) {
-        show_dir(walk, path);
+        if (leads_to_kept_dir(walk->spec, path) || has_mount_beneath(walk, path))
+            vec_push(&walk->split_dirs, xstrdup(path));
+        else
+            spec_mount(walk->spec, kind_for(walk, path), path, path);
     }
 }
 
@@ -196,7 +183,7 @@ static void hide_logins(struct sandbox_spec *spec)
 
 void spec_add_host_root(struct sandbox_spec *spec)
 {
-    AUTO(root_walk_clear) struct root_walk walk = {.spec = spec, .state_dir = gym_state_dir()};
+    struct root_walk walk = {.spec = spec, .state_dir = gym_state_dir()};
 
     host_mounts_read(&walk.host_mounts);
     vec_push(&walk.split_dirs, xstrdup("/"));
@@ -205,4 +192,7 @@ void spec_add_host_root(struct sandbox_spec *spec)
         show_entries(&walk, dir);
     spec_expose_installed(spec, MOUNT_BIND_RO, "/sys");
     hide_logins(spec);
+    host_mounts_clear(&walk.host_mounts);
+    vec_free_items(&walk.split_dirs);
+    free(walk.state_dir);
 }

@@ -81,15 +81,6 @@ static char *glob_in(const char *dir, const char *pattern)
     return buf_take(&whole);
 }
 
-static void blank_file(struct sandbox_spec *spec, const char *path)
-{
-    AUTO_FREE char *real = realpath(path, NULL);
-    struct stat st;
-
-    if (real && is_shown(spec, real) && stat(real, &st) == 0 && S_ISREG(st.st_mode))
-        spec_mount(spec, MOUNT_DATA_RO, "", real);
-}
-
 /* Makes each shown file that one of the globs finds in `dir` read as empty. */
 static void blank_secrets(struct sandbox_spec *spec, const char *dir, const struct strvec *globs)
 {
@@ -97,8 +88,12 @@ static void blank_secrets(struct sandbox_spec *spec, const char *dir, const stru
         AUTO_FREE char *whole = glob_in(dir, pattern);
         glob_t found = {0};
         glob(whole, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            blank_file(spec, found.gl_pathv[i]);
+        for (size_t i = 0; i < found.gl_pathc; i++) {
+            AUTO_FREE char *real = realpath(found.gl_pathv[i], NULL);
+            struct stat st;
+            if (real && is_shown(spec, real) && stat(real, &st) == 0 && S_ISREG(st.st_mode))
+                spec_mount(spec, MOUNT_DATA_RO, "", real);
+        }
         globfree(&found);
     }
 }

@@ -114,16 +114,6 @@ static int store_tokens(struct login_copy *copy, struct login_store *store, cons
     return 0;
 }
 
-static int update_copy(struct login_copy *copy, json_t *contents, const char *name, json_t *tokens)
-{
-    json_object_update(tokens_holder(copy->file, json_object_get(contents, name)), tokens);
-    int r = rewrite_copy(copy, contents);
-    if (r < 0)
-        return r;
-    agree_on(copy, name, tokens);
-    return 0;
-}
-
 static int reconcile_login(struct login_copy *copy, struct login_store *store, json_t *contents,
                            const char *name)
 {
@@ -136,7 +126,13 @@ static int reconcile_login(struct login_copy *copy, struct login_store *store, j
         return 0;
     if (!json_equal(inside, agreed))
         return store_tokens(copy, store, name, inside);
-    return json_equal(stored, agreed) ? 0 : update_copy(copy, contents, name, stored);
+    if (json_equal(stored, agreed))
+        return 0;
+    json_object_update(tokens_holder(copy->file, json_object_get(contents, name)), stored);
+    int r = rewrite_copy(copy, contents);
+    if (r == 0)
+        agree_on(copy, name, stored);
+    return r;
 }
 
 int login_copy_reconcile(struct login_copy *copy)
@@ -169,19 +165,9 @@ static bool has_new_login(const struct login_copy *copy)
     return false;
 }
 
-static void warn_of_rotation(const struct login_copy *copy, const char *name)
-{
-    bool is_provider = copy->file == &LOGIN_FILES[LOGINS_OF_PROVIDERS];
-
-    log_warning("the login to %s was renewed in the sandbox. gym has the new token, but opencode "
-                "outside gym may have to log in again.%s",
-                name,
-                is_provider ? " `gym auth login` gives gym a login of its own, which avoids that."
-                            : "");
-}
-
 void login_copy_end(struct login_copy *copy)
 {
+    bool is_provider = copy->file == &LOGIN_FILES[LOGINS_OF_PROVIDERS];
 
     if (!copy->file)
         return;
@@ -189,8 +175,13 @@ void login_copy_end(struct login_copy *copy)
     if (r < 0)
         log_with_cause(r, "cannot keep the tokens that were renewed in the sandbox");
     JSON_EACH_KEY (name, copy->rotated)
-        warn_of_rotation(copy, name);
-    if (copy->file == &LOGIN_FILES[LOGINS_OF_PROVIDERS] && has_new_login(copy))
+        log_warning(
+            "the login to %s was renewed in the sandbox. gym has the new token, but opencode "
+            "outside gym may have to log in again.%s",
+            name,
+            is_provider ? " `gym auth login` gives gym a login of its own, which avoids that."
+                        : "");
+    if (is_provider && has_new_login(copy))
         log_warning("a login that is made in the sandbox is not kept; use `gym auth login`");
     unlink(copy->path);
 }

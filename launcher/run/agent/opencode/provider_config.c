@@ -129,16 +129,6 @@ static void merge_dir(struct config_loader *loader, const char *dir)
     }
 }
 
-static void merge_global(struct config_loader *loader)
-{
-    AUTO_FREE char *dir = user_path(USER_CONFIG, "opencode");
-
-    if (dir && !merge_file(loader, dir, "opencode.bwrap.json")) {
-        merge_file(loader, dir, "config.json");
-        merge_dir(loader, dir);
-    }
-}
-
 /* gym passes opencode's own variables in, whether or not they are in `env` yet. */
 static const char *opencode_variable(const struct strvec *env, const char *name)
 {
@@ -150,9 +140,13 @@ json_t *provider_config_load(const struct strvec *env, bool warn)
     struct config_loader loader = {env, warn, allocated(json_object())};
     const char *file = opencode_variable(env, "OPENCODE_CONFIG");
     const char *content = opencode_variable(env, "OPENCODE_CONFIG_CONTENT");
+    AUTO_FREE char *global = user_path(USER_CONFIG, "opencode");
     AUTO_FREE char *dot_dir = user_path(USER_HOME, ".opencode");
 
-    merge_global(&loader);
+    if (global && !merge_file(&loader, global, "opencode.bwrap.json")) {
+        merge_file(&loader, global, "config.json");
+        merge_dir(&loader, global);
+    }
     if (file)
         merge_file(&loader, NULL, file);
     merge_dir(&loader, dot_dir);

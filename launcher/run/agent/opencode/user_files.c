@@ -31,32 +31,28 @@ enum {
 
 static const char *const CONFIG_NAMES[] = {"config.json", MAIN_NAME, "opencode.jsonc"};
 
-static void show_target(struct sandbox_spec *spec, const char *dir, const char *target)
-{
-    AUTO_FREE char *path = path_from(dir, target);
-    AUTO_FREE char *real = realpath(path, NULL);
-
-    if (real && !path_is_within(spec->home, real))
-        spec_expose(spec, MOUNT_BIND_RO, path);
-}
-
-/* Appends the entries that are no links to `deeper`. */
+/* Appends the entries that are no links to `deeper`. Links in the project are not the user's own.
+ */
 static void show_links_in(struct sandbox_spec *spec, const char *dir, bool (*skips)(const char *),
                           struct strvec *deeper)
 {
-    AUTO_CLOSE int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_OWNED struct strvec names = {0};
 
-    if (fd < 0 || list_dir(fd, "", &names) < 0)
+    if (path_is_within(dir, spec->project) || list_path(dir, &names) < 0)
         return;
     VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(dir, name);
         AUTO_FREE char *target = NULL;
         if (skips && skips(name))
             continue;
-        if (read_link(fd, name, &target) == 0)
-            show_target(spec, dir, target);
-        else if (strcmp(name, "node_modules") != 0 && strcmp(name, ".git") != 0)
-            vec_push(deeper, path_join(dir, name));
+        if (read_link(AT_FDCWD, path, &target) == 0) {
+            AUTO_FREE char *spelled = path_from(dir, target);
+            AUTO_FREE char *real = realpath(spelled, NULL);
+            if (real && !path_is_within(spec->home, real))
+                spec_expose(spec, MOUNT_BIND_RO, spelled);
+        } else if (strcmp(name, "node_modules") != 0 && strcmp(name, ".git") != 0) {
+            vec_push(deeper, TAKE_PTR(path));
+        }
     }
 }
 
@@ -70,16 +66,13 @@ static void show_link_targets(struct sandbox_spec *spec, const char *dir,
     AUTO_FREE char *real = realpath(dir, NULL);
     AUTO_OWNED struct strvec paths = {0};
 
-    /* Links in the project are not the user's own. */
-    if (!real || path_is_within(real, spec->project))
+    if (!real)
         return;
     show_links_in(spec, real, skips, &paths);
     size_t next = 0;
     for (int level = 1; level < LINK_DEPTH; level++) {
-        for (size_t end = paths.count; next < end; next++) {
-            if (!path_is_within(paths.items[next], spec->project))
-                show_links_in(spec, paths.items[next], NULL, &paths);
-        }
+        for (size_t end = paths.count; next < end; next++)
+            show_links_in(spec, paths.items[next], NULL, &paths);
     }
 }
 
@@ -237,20 +230,6 @@ static void show_in_home(struct sandbox_spec *spec, enum mount_kind kind, const 
     show_link_targets(spec, path, NULL);
 }
 
-/* A copy in memory of one JSON file. It is there even if the host has none, to catch writes. */
-static int add_copy(struct sandbox_spec *spec, const struct xdg_dir *dir, const char *name)
-{
-    AUTO_FREE char *source = path_join(dir->on_host, name);
-    AUTO_FREE char *target = path_join(dir->inside, name);
-    AUTO_BUF struct buf text = {0};
-    int r = read_path(source, MAX_COPY_SIZE, &text);
-
-    if (r < 0 && r != -ENOENT)
-        return fail_errno(r, "cannot read %s", source);
-    spec_mount(spec, MOUNT_DATA_RW, text.length > 0 ? text.data : "{}", target);
-    return 0;
-}
-
 static int add_data_dir(struct sandbox_spec *spec, const struct session *session,
                         struct login_copy *login_copies)
 {
@@ -270,16 +249,26 @@ static int add_data_dir(struct sandbox_spec *spec, const struct session *session
     return 0;
 }
 
-/* The last model and the interface's settings. The rest holds prompts from other projects. */
+/*
+ * Copies the last model and the interface's settings, since the rest holds prompts from other
+ * projects. A copy is there even if the host has no such file, to catch writes.
+ */
 static int add_preferences(struct sandbox_spec *spec)
 {
+    static const char *const names[] = {"model.json", "kv.json"};
     AUTO_XDG_DIR struct xdg_dir state = xdg_dir_of(spec, USER_STATE);
 
     spec_mount(spec, MOUNT_TMPFS, NULL, state.inside);
-    int r = add_copy(spec, &state, "model.json");
-    if (r < 0)
-        return r;
-    return add_copy(spec, &state, "kv.json");
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        AUTO_FREE char *source = path_join(state.on_host, names[i]);
+        AUTO_FREE char *target = path_join(state.inside, names[i]);
+        AUTO_BUF struct buf text = {0};
+        int r = read_path(source, MAX_COPY_SIZE, &text);
+        if (r < 0 && r != -ENOENT)
+            return fail_errno(r, "cannot read %s", source);
+        spec_mount(spec, MOUNT_DATA_RW, text.length > 0 ? text.data : "{}", target);
+    }
+    return 0;
 }
 
 int add_user_files(struct sandbox *sandbox, struct login_copy login_copies[LOGIN_KINDS])

@@ -6,7 +6,6 @@
  * standard streams. So neither the command, its environment nor its output passes through the
  * engine. If init makes a terminal, it sends the master back in the same way.
  */
-#include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/signals.h"
 #include "lib/varint.h"
@@ -14,7 +13,6 @@
 #include "run/sandbox/channel.h"
 #include "run/spec/spec.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>

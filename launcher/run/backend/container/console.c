@@ -94,26 +94,6 @@ static void hang_up(struct console *console)
     console->typed_length = 0;
 }
 
-static void take_input(struct console *console)
-{
-    int length = checked((int)read(STDIN_FILENO, console->typed, sizeof console->typed));
-
-    if (length > 0)
-        console->typed_length = (size_t)length;
-    else if (length != -EAGAIN && is_in_foreground())
-        hang_up(console);
-}
-
-static void pass_input(struct console *console)
-{
-    ssize_t written = write(console->master, console->typed, console->typed_length);
-
-    if (written <= 0)
-        return;
-    console->typed_length -= (size_t)written;
-    memmove(console->typed, console->typed + written, console->typed_length);
-}
-
 void console_serve(struct console *console, const struct pollfd slots[CONSOLE_SLOTS])
 {
     if (slots[1].revents & ~POLLOUT) {
@@ -121,10 +101,20 @@ void console_serve(struct console *console, const struct pollfd slots[CONSOLE_SL
         if (length <= 0 && length != -EAGAIN)
             hang_up(console);
     }
-    if (slots[0].revents && console->master >= 0)
-        take_input(console);
-    if (console->typed_length > 0)
-        pass_input(console);
+    if (slots[0].revents && console->master >= 0) {
+        int length = checked((int)read(STDIN_FILENO, console->typed, sizeof console->typed));
+        if (length > 0)
+            console->typed_length = (size_t)length;
+        else if (length != -EAGAIN && is_in_foreground())
+            hang_up(console);
+    }
+    ssize_t written = console->typed_length > 0
+                          ? write(console->master, console->typed, console->typed_length)
+                          : 0;
+    if (written > 0) {
+        console->typed_length -= (size_t)written;
+        memmove(console->typed, console->typed + written, console->typed_length);
+    }
 }
 
 void console_release(struct console *console)

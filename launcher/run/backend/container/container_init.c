@@ -13,7 +13,6 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/signals.h"
-#include "lib/socket.h"
 #include "run/backend/container/container.h"
 #include "run/net/netns_helper.h"
 #include "run/sandbox/channel.h"
@@ -27,8 +26,6 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 
 static const struct init_options INIT = {

@@ -95,31 +95,26 @@ static void on_signal(struct container_monitor *monitor)
     channel_send(monitor->init, MESSAGE_SIGNAL_JOB, (int)info.ssi_signo);
 }
 
-static void forward_messages(struct container_monitor *monitor)
-{
-    for (bool is_connected = true; is_connected;) {
-        struct pollfd slots[SLOTS] = {[FROM_INIT] = {monitor->init, POLLIN, 0},
-                                      [FROM_GYM] = {monitor->gym, POLLIN, 0},
-                                      [SIGNALS] = {monitor->signals, POLLIN, 0}};
-        if (poll(slots, SLOTS, console_prepare(&monitor->console, slots + CONSOLE)) <= 0)
-            continue;
-        console_serve(&monitor->console, slots + CONSOLE);
-        if (slots[SIGNALS].revents)
-            on_signal(monitor);
-        if (slots[FROM_INIT].revents)
-            is_connected = pass_out(monitor);
-        else if (slots[FROM_GYM].revents)
-            is_connected = pass_in(monitor);
-    }
-}
-
 /* Returns the status that init has told, or -1. */
 static int serve_container(const struct container *container, int gym, int init)
 {
     struct container_monitor monitor = {gym, init, job_open_signals(), -1, {.master = -1}};
+    bool is_connected = bootstrap_send(init, container->spec, container->mask) == 0;
 
-    if (bootstrap_send(init, container->spec, container->mask) == 0)
-        forward_messages(&monitor);
+    while (is_connected) {
+        struct pollfd slots[SLOTS] = {[FROM_INIT] = {init, POLLIN, 0},
+                                      [FROM_GYM] = {gym, POLLIN, 0},
+                                      [SIGNALS] = {monitor.signals, POLLIN, 0}};
+        if (poll(slots, SLOTS, console_prepare(&monitor.console, slots + CONSOLE)) <= 0)
+            continue;
+        console_serve(&monitor.console, slots + CONSOLE);
+        if (slots[SIGNALS].revents)
+            on_signal(&monitor);
+        if (slots[FROM_INIT].revents)
+            is_connected = pass_out(&monitor);
+        else if (slots[FROM_GYM].revents)
+            is_connected = pass_in(&monitor);
+    }
     console_release(&monitor.console);
     close_fd(&monitor.console.master);
     close_fd(&monitor.signals);

@@ -9,7 +9,6 @@
 #include "lib/quote.h"
 #include "lib/str.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -119,38 +118,6 @@ static bool reject_for(struct engine_search *search, const struct engine *engine
     return reject(search, engine, *answer->errors ? answer->errors : "no engine answers");
 }
 
-/* Asks no engine: a remote one is to learn nothing of this run. */
-static bool locate_docker(struct engine_search *search, struct engine *engine)
-{
-    AUTO_ANSWER struct engine_answer context =
-        ask(engine, WORDS("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"));
-    const char *host = env_get("DOCKER_HOST") ?: context.output;
-
-    if (context.status != 0)
-        return reject_for(search, engine, &context);
-    if (!starts_with(host, LOCAL_SCHEME) || strlen(host) >= sizeof engine->socket)
-        return reject(search, engine,
-                      "it points at a remote engine, which cannot see this machine's files. Unset "
-                      "DOCKER_HOST, or run: docker context use default");
-    snprintf(engine->socket, sizeof engine->socket, "%s", host);
-    return true;
-}
-
-static bool examine_docker(struct engine_search *search, struct engine *engine)
-{
-    AUTO_ANSWER struct engine_answer info = ask(
-        engine, WORDS("info", "--format", "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}}"));
-
-    if (info.status != 0 || !starts_with(info.output, "linux "))
-        return reject_for(search, engine, &info);
-    if (strstr(info.output, "Docker Desktop"))
-        return reject(search, engine,
-                      "Docker Desktop runs its engine in a virtual machine, which cannot see the "
-                      "view. With Docker Engine installed, run: docker context use default");
-    engine->rootless = strstr(info.output, "name=rootless") != NULL;
-    return true;
-}
-
 static void take_variables(const json_t *variables, struct sandbox_spec *spec)
 {
     spec_set_env(spec, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
@@ -211,40 +178,56 @@ static bool try_docker(struct engine_search *search, struct engine *engine,
                        struct sandbox_spec *spec)
 {
     *engine = (struct engine){.kind = ENGINE_DOCKER};
-    if (!locate_docker(search, engine) || !examine_docker(search, engine))
-        return false;
+
+    /* This asks no engine: a remote one is to learn nothing of this run. */
+    AUTO_ANSWER struct engine_answer context =
+        ask(engine, WORDS("context", "inspect", "--format", "{{.Endpoints.docker.Host}}"));
+    const char *host = env_get("DOCKER_HOST") ?: context.output;
+    if (context.status != 0)
+        return reject_for(search, engine, &context);
+    if (!starts_with(host, LOCAL_SCHEME) || strlen(host) >= sizeof engine->socket)
+        return reject(search, engine,
+                      "it points at a remote engine, which cannot see this machine's files. Unset "
+                      "DOCKER_HOST, or run: docker context use default");
+    snprintf(engine->socket, sizeof engine->socket, "%s", host);
+
+    AUTO_ANSWER struct engine_answer info = ask(
+        engine, WORDS("info", "--format", "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}}"));
+    if (info.status != 0 || !starts_with(info.output, "linux "))
+        return reject_for(search, engine, &info);
+    if (strstr(info.output, "Docker Desktop"))
+        return reject(search, engine,
+                      "Docker Desktop runs its engine in a virtual machine, which cannot see the "
+                      "view. With Docker Engine installed, run: docker context use default");
+    engine->rootless = strstr(info.output, "name=rootless") != NULL;
+
     if (take_image(search, engine, spec))
         return true;
     search->lacks_image = search->lacks_image ?: engine_name(engine);
     return false;
 }
 
-static int explain(const struct engine_search *search)
-{
-    AUTO_FREE char *image = quote_shell(search->image);
-
-    if (search->lacks_image)
-        return fail(-ENOENT,
-                    "%s does not have the image %s, and gym pulls none. --image chooses another, "
-                    "and this fetches it:\n  %s pull %s",
-                    search->lacks_image, image, search->lacks_image, image);
-    return fail(-ENOENT,
-                "the mode docker needs Podman or Docker on this machine.%s\n"
-                "Install podman or start Docker's engine; --mode process needs neither.",
-                search->problems.data);
-}
-
 int engine_choose(const char *image, struct engine *engine, struct sandbox_spec *spec)
 {
     struct engine_search search = {.image = image};
     bool is_found = try_podman(&search, engine, spec) || try_docker(&search, engine, spec);
-    int r = is_found ? 0 : explain(&search);
+    AUTO_FREE char *problems = buf_take(&search.problems);
+    AUTO_FREE char *word = quote_shell(image);
 
     /* Rootless Docker has no number for the user but 0. */
     if (engine->kind == ENGINE_DOCKER && engine->rootless)
         spec->uid = spec->gid = 0;
-    buf_clear(&search.problems);
-    return r;
+    if (is_found)
+        return 0;
+    if (search.lacks_image)
+        return fail(-ENOENT,
+                    "%s does not have the image %s, and gym pulls none. --image chooses another, "
+                    "and this fetches it:\n  %s pull %s",
+                    search.lacks_image, word, search.lacks_image, word);
+    return fail(-ENOENT,
+                "the mode docker needs Podman or Docker on this machine.%s\n"
+                "Install podman or start Docker's engine; --mode process needs neither.",
+                problems);
 }
 
 /* The file has the container's name on one line, and then Docker's socket. */

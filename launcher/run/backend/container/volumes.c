@@ -19,7 +19,6 @@
 #include "run/spec/spec.h"
 
 #include <sched.h>
-#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -98,15 +97,6 @@ static bool is_script(const char *text)
     return starts_with(text, "#!");
 }
 
-static int write_text(const struct rundir *rundir, const char *path, const char *text)
-{
-    int r = replace_file(rundir->fd, path_basename(path), text, strlen(text), false);
-
-    if (r < 0)
-        return r;
-    return is_script(text) ? checked(chmod(path, 0700)) : 0;
-}
-
 static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundir, size_t number,
                      struct mount_vec *volumes)
 {
@@ -120,7 +110,11 @@ static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundi
     add_volume(volumes, path, mount->target,
                is_text(mount) || mount->kind == MOUNT_EMPTY_RO ||
                    (is_view(mount) && spec->read_only));
-    return is_text(mount) ? write_text(rundir, path, mount->source) : checked(mkdir(path, 0700));
+    if (!is_text(mount))
+        return checked(mkdir(path, 0700));
+    int r =
+        replace_file(rundir->fd, path_basename(path), mount->source, strlen(mount->source), false);
+    return r == 0 && is_script(mount->source) ? checked(chmod(path, 0700)) : r;
 }
 
 /* An engine's read-only bind leaves what is mounted beneath its source writable. */

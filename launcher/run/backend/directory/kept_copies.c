@@ -21,70 +21,45 @@
 /* A file in the filled run directory: a JSON array that says what is to be saved where. */
 #define LIST_NAME "kept"
 
-struct kept_copy {
-    char *session_dir;
-    char *name;
-    char *path;             /* as the spec has it */
-    struct strvec excluded; /* what gym lays out in it, which may be copies of the user's files */
-};
-
-#define AUTO_KEPT_COPY AUTO(kept_copy_clear)
-
-static void kept_copy_clear(struct kept_copy *copy)
+static void exclude(const char *path, const char *top, struct strvec *excluded)
 {
-    free(copy->session_dir);
-    free(copy->name);
-    free(copy->path);
-    vec_free_items(&copy->excluded);
-}
-
-static json_t *kept_copy_to_json(const struct kept_copy *copy)
-{
-    json_t *object = allocated(json_pack("{s[]}", "spared"));
-
-    json_set_text(object, "session", copy->session_dir);
-    json_set_text(object, "name", copy->name);
-    json_set_text(object, "path", copy->path);
-    VEC_EACH (const char *, path, &copy->excluded) {
-        json_t *item = allocated(json_object());
-        json_set_text(item, "path", path);
-        json_array_append_new(json_object_get(object, "spared"), item);
-    }
-    return object;
-}
-
-static bool kept_copy_from_json(const json_t *object, struct kept_copy *copy)
-{
-
-    copy->session_dir = json_get_text(object, "session");
-    copy->name = json_get_text(object, "name");
-    copy->path = json_get_text(object, "path");
-    JSON_EACH (item, json_object_get(object, "spared"))
-        vec_push(&copy->excluded, json_get_text(item, "path") ?: xstrdup(""));
-    return copy->session_dir && copy->name && copy->path;
-}
-
-static void exclude(struct kept_copy *copy, const char *path)
-{
-    const char *rest = path ? path_beneath(path, copy->path) : NULL;
+    const char *rest = path ? path_beneath(path, top) : NULL;
 
     if (rest && *rest)
-        vec_push(&copy->excluded, xstrdup(rest));
+        vec_push(excluded, xstrdup(rest));
 }
 
-static void list_excluded(const struct sandbox_spec *spec, struct kept_copy *copy)
+/* Lists what gym lays out in `top`, which may be copies of the user's files. */
+static void list_excluded(const struct sandbox_spec *spec, const char *top, struct strvec *excluded)
 {
     AUTO_FREE char *parent = spec_kept_parent(spec);
 
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (fake_root_has(spec, mount))
-            exclude(copy, mount->target);
+            exclude(mount->target, top, excluded);
     }
-    exclude(copy, parent);
-    strvec_sort_unique(&copy->excluded);
+    exclude(parent, top, excluded);
+    strvec_sort_unique(excluded);
 }
 
-static int copy_in(const struct rundir *rundir, const struct kept_copy *copy,
+/* An item of the list. `path` is as the spec has it. */
+static json_t *describe(const struct kept_request *request, const char *path,
+                        const struct strvec *excluded)
+{
+    json_t *item = allocated(json_pack("{s[]}", "spared"));
+
+    json_set_text(item, "session", request->session_dir);
+    json_set_text(item, "name", request->name);
+    json_set_text(item, "path", path);
+    VEC_EACH (const char *, each, excluded) {
+        json_t *entry = allocated(json_object());
+        json_set_text(entry, "path", each);
+        json_array_append_new(json_object_get(item, "spared"), entry);
+    }
+    return item;
+}
+
+static int copy_in(const struct rundir *rundir, const struct strvec *excluded,
                    const struct session *kept, const char *place)
 {
     int r = make_dirs(place, 0700);
@@ -95,49 +70,47 @@ static int copy_in(const struct rundir *rundir, const struct kept_copy *copy,
     if (to < 0)
         return to;
     AUTO_CLOSE int from = kept_open_upper(kept);
-    r = from < 0 ? from : mirror_tree(from, to, &copy->excluded, false);
+    r = from < 0 ? from : mirror_tree(from, to, excluded, false);
     if (r < 0)
         return r;
     return checked(symlinkat(rundir->dir, kept->dir_fd, KEPT_RUNDIR_LINK));
 }
 
-static int fill(const struct sandbox_spec *spec, const struct kept_request *request,
-                const char *path, const struct rundir *rundir, json_t *list)
+static int fill(const struct sandbox *sandbox, enum mount_kind kind, const char *path,
+                const struct rundir *rundir, json_t *list)
 {
-    AUTO_KEPT_COPY struct kept_copy copy = {.session_dir = xstrdup(request->session_dir),
-                                            .name = xstrdup(request->name),
-                                            .path = xstrdup(path)};
+    const struct kept_request request = kept_request_for(&sandbox->spec, sandbox->session, kind);
+    AUTO_OWNED struct strvec excluded = {0};
     AUTO_SESSION struct session *kept = NULL;
     bool has_moved = false;
-    int r = kept_start_first(request, &kept);
 
+    int r = kept_start_first(&request, &kept);
     if (r < 0)
         return r;
-    list_excluded(spec, &copy);
-    VEC_EACH (const char *, excluded, &copy.excluded)
-        has_moved |= kept_move_aside(kept, excluded, 0);
+    list_excluded(&sandbox->spec, path, &excluded);
+    VEC_EACH (const char *, each, &excluded)
+        has_moved |= kept_move_aside(kept, each, 0);
     r = has_moved ? kept_rescan(kept) : 0;
     if (r < 0)
         return r;
-    json_array_append_new(list, kept_copy_to_json(&copy));
-    AUTO_FREE char *place = rundir_root_path(spec, path);
-    r = copy_in(rundir, &copy, kept, place);
+    json_array_append_new(list, describe(&request, path, &excluded));
+
+    AUTO_FREE char *place = rundir_root_path(&sandbox->spec, path);
+    r = copy_in(rundir, &excluded, kept, place);
     return r < 0 ? fail_errno(r, "cannot bring the session's files to %s", place) : 0;
 }
 
 int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir)
 {
     const struct sandbox_spec *spec = &sandbox->spec;
-    const struct kept_request home = kept_request_for(spec, sandbox->session, MOUNT_HOME);
-    const struct kept_request beside = kept_request_for(spec, sandbox->session, MOUNT_PARENT);
     AUTO_FREE char *parent = spec_kept_parent(spec);
     AUTO_JSON json_t *list = allocated(json_array());
     bool has_home = spec_mount_holding(spec, spec->home)->kind == MOUNT_HOME;
-    int r = has_home ? fill(spec, &home, spec->home, rundir, list) : 0;
+    int r = has_home ? fill(sandbox, MOUNT_HOME, spec->home, rundir, list) : 0;
 
     if (r < 0)
         return r;
-    r = parent ? fill(spec, &beside, parent, rundir, list) : 0;
+    r = parent ? fill(sandbox, MOUNT_PARENT, parent, rundir, list) : 0;
     if (r < 0)
         return r;
     AUTO_FREE char *text = allocated(json_dumps(list, JSON_COMPACT));
@@ -146,12 +119,11 @@ int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir)
 }
 
 /* A run under another TMPDIR may have used the kept session since, and its work must stay. */
-static int start_for_saving(const struct rundir *rundir, const struct kept_copy *copy,
+static int start_for_saving(const struct rundir *rundir, const char *session_dir, const char *name,
                             struct session **kept)
 {
-    const struct kept_request request = {.session_dir = copy->session_dir, .name = copy->name};
-    AUTO_FREE char *link =
-        xasprintf("%s/" KEPT_DIR "/%s/" KEPT_RUNDIR_LINK, copy->session_dir, copy->name);
+    const struct kept_request request = {.session_dir = session_dir, .name = name};
+    AUTO_FREE char *link = xasprintf("%s/" KEPT_DIR "/%s/" KEPT_RUNDIR_LINK, session_dir, name);
     AUTO_FREE char *copied_to = NULL;
 
     if (read_link(AT_FDCWD, link, &copied_to) < 0 || strcmp(copied_to, rundir->dir) != 0)
@@ -163,10 +135,20 @@ static int start_for_saving(const struct rundir *rundir, const struct kept_copy 
 }
 
 /* A directory that the command has removed as a whole leaves the session's as it was. */
-static int save(const struct rundir *rundir, const struct kept_copy *copy)
+static int save(const struct rundir *rundir, const json_t *item)
 {
-    AUTO_FREE char *manifest = path_join(copy->session_dir, MANIFEST_NAME);
-    AUTO_FREE char *path = xasprintf(RUNDIR_ROOT "%s", copy->path);
+    AUTO_FREE char *session_dir = json_get_text(item, "session");
+    AUTO_FREE char *top = json_get_text(item, "path");
+    const char *name = json_string_at(item, "name");
+    AUTO_OWNED struct strvec excluded = {0};
+
+    if (!session_dir || !top || !name)
+        return 0;
+    JSON_EACH (entry, json_object_get(item, "spared"))
+        vec_push(&excluded, json_get_text(entry, "path") ?: xstrdup(""));
+
+    AUTO_FREE char *manifest = path_join(session_dir, MANIFEST_NAME);
+    AUTO_FREE char *path = xasprintf(RUNDIR_ROOT "%s", top);
     AUTO_CLOSE int from = open_beneath(rundir->fd, path, O_PATH | O_DIRECTORY, 0);
     AUTO_SESSION struct session *kept = NULL;
 
@@ -176,11 +158,11 @@ static int save(const struct rundir *rundir, const struct kept_copy *copy)
         return from;
     if (chmod(fd_path(from).text, 0700) < 0)
         return negative_errno();
-    int r = start_for_saving(rundir, copy, &kept);
+    int r = start_for_saving(rundir, session_dir, name, &kept);
     if (r < 0)
         return r;
     AUTO_CLOSE int to = kept_open_upper(kept);
-    int changed = to < 0 ? to : mirror_tree(from, to, &copy->excluded, false);
+    int changed = to < 0 ? to : mirror_tree(from, to, &excluded, false);
     r = changed > 0 ? journal_create(kept) : changed;
     if (r < 0)
         return r;
@@ -196,8 +178,7 @@ int kept_copies_save(const struct rundir *rundir)
         return r == -ENOENT ? 0 : r;
     AUTO_JSON json_t *list = json_loadb(text.data, text.length, 0, NULL);
     JSON_EACH (item, list) {
-        AUTO_KEPT_COPY struct kept_copy copy = {0};
-        r = kept_copy_from_json(item, &copy) ? save(rundir, &copy) : 0;
+        r = save(rundir, item);
         if (r < 0)
             return r;
     }

@@ -8,7 +8,6 @@
 #include "lib/stat_data.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 #define PARTIAL ".gym-partial-copy"
 
@@ -121,18 +120,6 @@ static int replace_entry(const struct mirror_pair *pair)
     return checked(renameat(pair->to_dir, PARTIAL, pair->to_dir, pair->name));
 }
 
-static int mirror_file(struct mirror *mirror, const struct mirror_pair *pair)
-{
-    int r = is_up_to_date(pair);
-
-    if (r != 0)
-        return r < 0 ? r : 0;
-    mirror->has_changed = true;
-    r = replace_entry(pair);
-    unlinkat(pair->to_dir, PARTIAL, 0);
-    return r;
-}
-
 static int mirror_dir(struct mirror *mirror, const struct mirror_pair *pair, const char *path)
 {
     vec_push(&mirror->dirs, xstrdup(path));
@@ -175,7 +162,16 @@ static int mirror_entry(struct mirror *mirror, struct mirror_pair *pair, const c
     r = grant_owner_access(pair);
     if (r < 0)
         return r;
-    return S_ISDIR(pair->from.st_mode) ? mirror_dir(mirror, pair, path) : mirror_file(mirror, pair);
+    if (S_ISDIR(pair->from.st_mode))
+        return mirror_dir(mirror, pair, path);
+
+    r = is_up_to_date(pair);
+    if (r != 0)
+        return r < 0 ? r : 0;
+    mirror->has_changed = true;
+    r = replace_entry(pair);
+    unlinkat(pair->to_dir, PARTIAL, 0);
+    return r;
 }
 
 static int mirror_entries(struct mirror *mirror, const char *dir)
