@@ -1,6 +1,6 @@
 /* The daemon's end of the control socket, which session/control_client.h describes. */
+#include "daemon/project_watch.h"
 #include "daemon/reply.h"
-#include "daemon/watch.h"
 #include "lib/alloc.h"
 #include "lib/socket.h"
 #include "overlay/overlay.h"

@@ -4,13 +4,13 @@
  * pool, as a job that touches none of this state.
  *
  * The aim is that the kernel never has to ask twice. It may cache names, attributes, listings and
- * pages for as long as it likes, and is told when the user changes the project (watch.h).
+ * pages for as long as it likes, and is told when the user changes the project (project_watch.h).
  *
  * daemon.c has the table of operations, and loop.c reads the requests.
  */
 #pragma once
 
-#include "daemon/park.h"
+#include "daemon/parked_requests.h"
 #include "daemon/request_stats.h"
 #include "daemon/thread_pool.h"
 #include "overlay/node.h"
@@ -30,7 +30,7 @@ struct daemon_options {
     bool squash_owner;
     /* The view was mounted in a user namespace where the user is 0. Goes with `squash_owner`. */
     bool user_is_root;
-    bool unwatched; /* short timeouts stand in for inotify (watch.h) */
+    bool unwatched; /* short timeouts stand in for inotify (project_watch.h) */
 };
 
 struct attr_reply {

@@ -1,8 +1,8 @@
 #include "daemon/git_pin.h"
 
 #include "daemon/kernel_cache.h"
+#include "daemon/project_watch.h"
 #include "daemon/quota.h"
-#include "daemon/watch.h"
 #include "lib/str.h"
 #include "overlay/copy_up.h"
 #include "overlay/lower.h"

@@ -1,6 +1,6 @@
 #include "daemon/kernel_cache.h"
 
-#include "daemon/watch.h"
+#include "daemon/project_watch.h"
 #include "lib/alloc.h"
 #include "lib/hash.h"
 #include "overlay/view.h"

@@ -1,7 +1,7 @@
 /* The daemon's main loop: it reads the kernel's requests, and polls for all other events. */
 #include "daemon/operations.h"
+#include "daemon/project_watch.h"
 #include "daemon/reply.h"
-#include "daemon/watch.h"
 #include "daemon/watchdog.h"
 #include "lib/clock.h"
 #include "lib/log.h"

@@ -36,7 +36,7 @@ struct lower {
     struct subdirs *subdirs; /* see nlink.c */
     uint64_t id;             /* 0 until the journal mentions it */
     uint64_t visible_key;    /* identifies the version that was last found to be no secret */
-    uint64_t stashed;        /* identifies the text that git removed; see review_marks.c */
+    uint64_t stashed;        /* identifies the text that git removed; see write_marks.c */
     int watch;               /* the observer's number for it, or WATCH_* */
     bool is_unmatched;       /* a directory that no pattern for secrets matches, nor any above it */
     char name[];

@@ -122,7 +122,8 @@ int overlay_open(struct session *session, enum overlay_access access, struct ove
 void overlay_close(struct overlay **overlay);
 /* Compacts the journal once it is mostly history. Call it between operations. */
 void overlay_maybe_compact(struct overlay *overlay);
-/* Writes the backups that were deferred (backups.c). Call it before anyone reads the session. */
+/* Writes the backups that were deferred (rename_backups.c). Call it before anyone reads the
+ * session. */
 void backups_finish(struct overlay *overlay);
 
 /*

@@ -103,7 +103,7 @@ int overlay_expand_redirects(struct overlay *overlay);
 /* Whether the view shows something of the project under another name. */
 bool overlay_has_moves(const struct overlay *overlay);
 
-/* backups.c */
+/* rename_backups.c */
 
 /* Backs up a file that has just been renamed, or all files in such a directory. */
 void backups_keep(struct overlay *overlay, struct node *moved);
@@ -132,7 +132,7 @@ void merge_base_drop_later(struct overlay *overlay, const struct mask *old);
 /* Removes the bases that no mask refers to, and adds up the rest. */
 void merge_bases_gc(struct overlay *overlay);
 
-/* review_marks.c */
+/* write_marks.c */
 
 /* Call before `file` loses this name. */
 void remake_note_removal(struct overlay *overlay, struct node *dir, const char *name,

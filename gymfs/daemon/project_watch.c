@@ -1,4 +1,4 @@
-#include "daemon/watch.h"
+#include "daemon/project_watch.h"
 
 #include "daemon/kernel_cache.h"
 #include "lib/alloc.h"

@@ -1,4 +1,4 @@
-#include "daemon/park.h"
+#include "daemon/parked_requests.h"
 
 #include "daemon/daemon.h"
 #include "lib/alloc.h"
