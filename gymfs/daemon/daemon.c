@@ -3,12 +3,13 @@
 
 #include "daemon/operations.h"
 #include "lib/alloc.h"
+#include "lib/host_mounts.h"
 #include "lib/log.h"
+#include "lib/process.h"
 
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 static void op_init(UNUSED void *daemon, struct fuse_conn_info *conn)
 {
@@ -78,12 +79,7 @@ static const struct fuse_lowlevel_ops OPERATIONS = {
 /* Unlinked files that are still open each cost a descriptor, on top of the bounded caches. */
 static void prepare_process(void)
 {
-    struct rlimit files;
-
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
+    process_raise_fd_limit();
     umask(0); /* the kernel has applied the caller's umask */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -129,24 +125,10 @@ static int check_device(void)
     return 0;
 }
 
-/* The mount's source is the session's directory: that is how the other commands find it. */
-static char *mount_options(const struct daemon *daemon, struct mount_flags flags)
-{
-    AUTO_FREE char *fsname = xasprintf("fsname=%s", daemon->overlay->session->dir);
-    char *options = NULL;
-
-    fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
-    fuse_opt_add_opt_escaped(&options, fsname);
-    if (flags.read_only)
-        fuse_opt_add_opt(&options, "ro");
-    if (flags.allow_other)
-        fuse_opt_add_opt(&options, "allow_other");
-    return allocated(options);
-}
-
 int daemon_mount(struct daemon *daemon, struct mount_flags flags)
 {
-    AUTO_FREE char *options = mount_options(daemon, flags);
+    AUTO_FREE char *options =
+        view_mount_options(daemon->overlay->session->dir, flags.read_only, flags.allow_other);
     const char *mountpoint = daemon->options.mountpoint;
     int r = check_device();
 

@@ -75,6 +75,17 @@ bool host_mount_is_view(const struct host_mount *mount)
     return strcmp(mount->type, "fuse.gymfs") == 0;
 }
 
+char *view_mount_options(const char *session_dir, bool read_only, bool allow_other)
+{
+    struct buf options = {0};
+
+    buf_add_string(&options, "default_permissions,subtype=gymfs,fsname=");
+    for (const char *at = session_dir; *at; at++)
+        buf_printf(&options, "%s%c", strchr(",\\", *at) ? "\\" : "", *at);
+    buf_printf(&options, "%s%s", read_only ? ",ro" : "", allow_other ? ",allow_other" : "");
+    return buf_take(&options);
+}
+
 char *host_mounts_find_view(const char *dir)
 {
     AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};

@@ -37,8 +37,8 @@ void json_set_text(json_t *object, const char *key, const char *text)
 char *json_get_text(const json_t *object, const char *key)
 {
     AUTO_FREE char *exact_key = xasprintf("%s_base64", key);
-    const char *exact = json_string_value(json_object_get(object, exact_key));
-    const char *readable = json_string_value(json_object_get(object, key));
+    const char *exact = json_string_at(object, exact_key);
+    const char *readable = json_string_at(object, key);
 
     if (exact)
         return base64_decode(exact);

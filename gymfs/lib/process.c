@@ -12,6 +12,7 @@
 #include <sys/param.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum {
@@ -148,4 +149,24 @@ bool sleep_unless_stopped(pid_t parent)
     sigset_t stop = SIGNAL_SET(SIGTERM);
 
     return getppid() == parent && sigtimedwait(&stop, NULL, &(struct timespec){1, 0}) < 0;
+}
+
+void process_raise_fd_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+long sysctl_read(const char *name)
+{
+    AUTO_FREE char *path = xasprintf("/proc/sys/%s", name);
+    AUTO_BUF struct buf text = {0};
+
+    return read_path(path, MAX_PROC_FILE, &text) == 0 && text.length > 0
+               ? strtol(text.data, NULL, 10)
+               : -1;
 }

@@ -58,5 +58,10 @@ int process_sanitize(void);
 void process_detach_helper(const char *name);
 /* Points the standard streams to /dev/null, since their reader waits for every writer to go. */
 void process_release_streams(void);
+/* Lets this process open as many descriptors as its hard limit allows. */
+void process_raise_fd_limit(void);
 /* Waits a second. False, at once, if SIGTERM is pending or `parent` is gone. */
 bool sleep_unless_stopped(pid_t parent);
+
+/* The number in /proc/sys/NAME, or -1 if this kernel has none. */
+long sysctl_read(const char *name);

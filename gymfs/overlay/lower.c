@@ -134,8 +134,7 @@ void lower_set_mask(struct overlay *overlay, struct lower *lower, const struct m
     free_mask(overlay, lower);
     if (!mask)
         return;
-    struct indexed_mask *indexed = xzalloc(sizeof *indexed);
-    *indexed = (struct indexed_mask){.mask = *mask, .lower = lower};
+    struct indexed_mask *indexed = NEW(struct indexed_mask, .mask = *mask, .lower = lower);
     if (is_indexed(mask))
         table_add(&overlay->masks, &indexed->link, hash_number(mask->was.ino));
     lower->mask = &indexed->mask;

@@ -132,9 +132,8 @@ static void back_up_file(struct overlay *overlay, struct node *file)
         back_up(overlay, file->origin, fd, &status.st);
         return;
     }
-    struct deferred_backup *deferred = xzalloc(sizeof *deferred);
-    *deferred = (struct deferred_backup){file->origin->id, take_fd(&fd)};
-    vec_push(&overlay->deferred_backups, deferred);
+    vec_push(&overlay->deferred_backups,
+             NEW(struct deferred_backup, file->origin->id, take_fd(&fd)));
 }
 
 static void add_children(struct overlay *overlay, struct node *dir, struct node_vec *nodes)

@@ -74,7 +74,7 @@ int event_log_add(const struct session *session, const char *event, json_t *fiel
 
 bool event_is(const json_t *item, const char *event)
 {
-    const char *kind = json_string_value(json_object_get(item, "event"));
+    const char *kind = json_string_at(item, "event");
 
     return kind && (!event || strcmp(kind, event) == 0);
 }

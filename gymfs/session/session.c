@@ -44,11 +44,8 @@ int session_damaged(const struct session *session, const char *cause)
 
 static struct session *session_at(const char *dir, int dir_fd)
 {
-    struct session *session = xzalloc(sizeof *session);
-
-    *session = (struct session){
-        .name = session_name_of_dir(dir), .dir = xstrdup(dir), .dir_fd = dir_fd, .lock_fd = -1};
-    return session;
+    return NEW(struct session, .name = session_name_of_dir(dir), .dir = xstrdup(dir),
+               .dir_fd = dir_fd, .lock_fd = -1);
 }
 
 static int open_directory(const char *dir, struct session **session)

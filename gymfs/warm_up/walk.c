@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/process.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -50,15 +51,6 @@ static int read_rules(void *project_fd, const char *path, struct buf *out)
 static long max_names(void)
 {
     return sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_PER_NAME;
-}
-
-static long max_watches(void)
-{
-    AUTO_BUF struct buf text = {0};
-
-    if (read_path("/proc/sys/fs/inotify/max_user_watches", SIZE_MAX, &text) < 0)
-        return 0;
-    return strtol(text.data, NULL, 10) / SHARE_OF_WATCHES;
 }
 
 static bool is_within_bounds(const struct walk *walk)
@@ -158,13 +150,14 @@ struct walk *walk_start(int view_fd, int project_fd)
     struct stat st = {0};
 
     fstat(view_fd, &st);
-    *walk = (struct walk){.view_fd = view_fd,
-                          .project_fd = project_fd,
-                          .device = st.st_dev,
-                          .names_left = max_names(),
-                          .watches_left = max_watches(),
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .changed = PTHREAD_COND_INITIALIZER};
+    *walk =
+        (struct walk){.view_fd = view_fd,
+                      .project_fd = project_fd,
+                      .device = st.st_dev,
+                      .names_left = max_names(),
+                      .watches_left = sysctl_read("fs/inotify/max_user_watches") / SHARE_OF_WATCHES,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .changed = PTHREAD_COND_INITIALIZER};
     ignore_start(&walk->ignore, read_rules, &walk->project_fd, &TOP_ONLY);
     vec_push(&walk->queue, xstrdup(""));
     while (walk->thread_count < THREADS &&

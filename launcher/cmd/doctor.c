@@ -5,6 +5,7 @@
 #include "installed.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
+#include "lib/process.h"
 #include "lib/quote.h"
 #include "run/agent/agent.h"
 #include "run/backend/backend.h"
@@ -68,10 +69,10 @@ static char *namespace_advice(int error)
     if (error == -ENOSPC)
         return xstrdup("Their limit is 0, or used up:\n"
                        "  sudo sysctl user.max_user_namespaces=15000");
-    if (probe_sysctl("kernel/unprivileged_userns_clone") == 0)
+    if (sysctl_read("kernel/unprivileged_userns_clone") == 0)
         return xstrdup("They are off for ordinary users:\n"
                        "  sudo sysctl kernel.unprivileged_userns_clone=1");
-    if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
+    if (sysctl_read("kernel/apparmor_restrict_unprivileged_userns") == 1)
         return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
                          "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
                          "  sudo apparmor_parser -r /etc/apparmor.d/gym",
@@ -143,7 +144,7 @@ static void examine(struct checkup *checkup)
     check_program(checkup, false, "rg",
                   "opencode searches with it, and cannot download it in the sandbox. Install "
                   "ripgrep.");
-    long watches = probe_sysctl("fs/inotify/max_user_watches");
+    long watches = sysctl_read("fs/inotify/max_user_watches");
     report(checkup, watches < 0 || watches >= ENOUGH_WATCHES, false, "inotify watches",
            "A large project will be slower, because there are few:\n"
            "  sudo sysctl fs.inotify.max_user_watches=524288");

@@ -252,10 +252,7 @@ struct git_secrets {
 
 struct git_secrets *git_secrets_new(const char *project, struct secret_rules *rules)
 {
-    struct git_secrets *secrets = xzalloc(sizeof *secrets);
-
-    *secrets = (struct git_secrets){.project = project, .rules = rules};
-    return secrets;
+    return NEW(struct git_secrets, .project = project, .rules = rules);
 }
 
 void git_secrets_free(struct git_secrets *secrets)

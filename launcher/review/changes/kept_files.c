@@ -48,11 +48,9 @@ static bool holds_a_file(int dir_fd, const char *top)
 static void add_file(const struct kept_dir_scan *scan, const char *path,
                      struct kept_file_vec *files)
 {
-    struct kept_file *file = xzalloc(sizeof *file);
-
-    *file = (struct kept_file){path_join(scan->shown_at, path), path_join(scan->upper, path),
-                               xstrdup(scan->session_dir), xstrdup(path), is_dir(scan->fd, path)};
-    vec_push(files, file);
+    vec_push(files,
+             NEW(struct kept_file, path_join(scan->shown_at, path), path_join(scan->upper, path),
+                 xstrdup(scan->session_dir), xstrdup(path), is_dir(scan->fd, path)));
 }
 
 /* The directories above the project are gym's, so what is in them is listed instead. */

@@ -229,18 +229,12 @@ int rundir_mount_view(const struct sandbox *sandbox, size_t number, const char *
                       bool allow_other, int channel)
 {
     const struct sandbox_spec *spec = &sandbox->spec;
-    AUTO_FREE char *source = xasprintf("fsname=%s", spec->session_dir);
-    AUTO_FREE char *options = NULL;
+    bool read_only = spec->read_only && is_view(spec->mounts.items[number]);
+    AUTO_FREE char *options = view_mount_options(spec->session_dir, read_only, allow_other);
     AUTO_CLOSE int device = open_fuse_device();
 
     if (device < 0)
         return device;
-    fuse_opt_add_opt(&options, "default_permissions,subtype=gymfs");
-    fuse_opt_add_opt_escaped(&options, source);
-    if (spec->read_only && is_view(spec->mounts.items[number]))
-        fuse_opt_add_opt(&options, "ro");
-    if (allow_other)
-        fuse_opt_add_opt(&options, "allow_other");
     AUTO_CLOSE int fuse_fd = fuse_open_channel(path, options);
     if (fuse_fd < 0)
         return fail(-EPERM,

@@ -15,7 +15,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 enum {
@@ -95,17 +94,6 @@ static bool accept_connection(const struct listener *listener)
     return true;
 }
 
-/* The usual limit of 1024 descriptors would be used up by half of the connections. */
-static void raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
 static void accept_until_stopped(const struct listener_vec *listeners, int keepalive_fd)
 {
     AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
@@ -132,7 +120,8 @@ static void server_run(const struct net_policy *policy, const struct session *se
 {
     server.policy = policy;
     server.host_log.session = session;
-    raise_descriptor_limit();
+    /* The usual limit of 1024 descriptors would be used up by half of the connections. */
+    process_raise_fd_limit();
     accept_until_stopped(listeners, keepalive_fd);
 
     /* What the sandbox has sent last may still be on its way. */

@@ -142,9 +142,9 @@ static char *own_variable(const char *name)
 
 static bool is_usable(const char *text)
 {
-    AUTO_UPSTREAM_PROXY struct upstream_proxy proxy = {0};
+    AUTO_FREE char *authorization = upstream_parse(text, &(struct endpoint){0});
 
-    return upstream_proxy_parse(text, &proxy);
+    return authorization != NULL;
 }
 
 /* ALL_PROXY is most often a SOCKS proxy, which opencode would not use either. */

@@ -123,13 +123,15 @@ static int check_target(struct proxy_exchange *exchange, bool has_upstream,
 }
 
 static int connect_to_upstream(struct proxy_exchange *exchange, const char *url,
-                               struct upstream_proxy *proxy)
+                               char **authorization)
 {
     struct addresses addresses;
+    struct endpoint proxy;
 
-    if (!upstream_proxy_parse(url, proxy))
+    *authorization = upstream_parse(url, &proxy);
+    if (!*authorization)
         return refuse(exchange, BAD_GATEWAY, "the user's own proxy is no http:// proxy");
-    int error = addresses_resolve(&proxy->endpoint, &addresses);
+    int error = addresses_resolve(&proxy, &addresses);
     int fd = error ? -EHOSTUNREACH : tcp_connect(&addresses, tcp_socket);
     if (fd < 0)
         return refuse(exchange, BAD_GATEWAY, "cannot connect to the user's own proxy: %s",
@@ -201,7 +203,7 @@ static void serve_request(struct proxy_exchange *exchange)
     const struct http_request *request = &exchange->request;
     const char *url =
         upstream_choose(&exchange->policy->upstream, &request->target, request->tunnel);
-    AUTO_UPSTREAM_PROXY struct upstream_proxy proxy = {0};
+    AUTO_FREE char *authorization = NULL;
     struct addresses addresses;
 
     if (check_target(exchange, url, &addresses) < 0)
@@ -211,10 +213,10 @@ static void serve_request(struct proxy_exchange *exchange)
         refuse(exchange, FORBIDDEN, "TRACE does not pass through the user's own proxy");
         return;
     }
-    AUTO_CLOSE int server =
-        url ? connect_to_upstream(exchange, url, &proxy) : tcp_connect(&addresses, tcp_socket);
+    AUTO_CLOSE int server = url ? connect_to_upstream(exchange, url, &authorization)
+                                : tcp_connect(&addresses, tcp_socket);
     if (server >= 0)
-        forward_traffic(exchange, server, proxy.authorization);
+        forward_traffic(exchange, server, authorization);
     else if (!url)
         refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
                strerror(-server));

@@ -38,32 +38,21 @@ const char *upstream_choose(const struct net_upstream *upstream, const struct en
     return tunnel && target->port != HTTP_PORT ? upstream->https : upstream->http;
 }
 
-static char *authorization_of(const struct url *url)
+char *upstream_parse(const char *text, struct endpoint *proxy)
 {
+    AUTO_FREE char *whole = xasprintf("%s%s", strstr(text, "://") ? "" : "http://", text);
     AUTO_BUF struct buf login = {0};
+    struct url url;
 
-    if (!url->user)
+    if (!url_parse(whole, &url) || url.secure)
+        return NULL;
+    *proxy = url.endpoint;
+    if (!url.user)
         return xstrdup("");
-    buf_add_percent_decoded(&login, url->user,
-                            memrchr(url->user, '@', (size_t)(url->path - url->user)));
+    buf_add_percent_decoded(&login, url.user,
+                            memrchr(url.user, '@', (size_t)(url.path - url.user)));
     if (login.length == 0 || !memchr(login.data, ':', login.length))
         buf_add_char(&login, ':');
     AUTO_FREE char *encoded = base64_encode(login.data);
     return xasprintf("Proxy-Authorization: Basic %s\r\n", encoded);
-}
-
-bool upstream_proxy_parse(const char *text, struct upstream_proxy *proxy)
-{
-    AUTO_FREE char *whole = xasprintf("%s%s", strstr(text, "://") ? "" : "http://", text);
-    struct url url;
-
-    if (!url_parse(whole, &url) || url.secure)
-        return false;
-    *proxy = (struct upstream_proxy){url.endpoint, authorization_of(&url)};
-    return true;
-}
-
-void upstream_proxy_clear(struct upstream_proxy *proxy)
-{
-    free(TAKE_PTR(proxy->authorization));
 }

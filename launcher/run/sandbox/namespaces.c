@@ -2,8 +2,8 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "run/sandbox/isolation.h"
-#include "run/sandbox/probes.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -22,10 +22,10 @@ static const char *cause_of_denial(int error)
     if (error == -ENOSPC)
         return "The limit on namespaces is 0 or used up. Root can raise it: "
                "sysctl user.max_user_namespaces=15000";
-    if (probe_sysctl("kernel/unprivileged_userns_clone") == 0)
+    if (sysctl_read("kernel/unprivileged_userns_clone") == 0)
         return "They are switched off for ordinary users. Root can allow them: "
                "sysctl kernel.unprivileged_userns_clone=1";
-    if (probe_sysctl("kernel/apparmor_restrict_unprivileged_userns") == 1)
+    if (sysctl_read("kernel/apparmor_restrict_unprivileged_userns") == 1)
         return "AppArmor restricts them. Root can give gym a profile with the rule `userns,` or "
                "lift the restriction: sysctl kernel.apparmor_restrict_unprivileged_userns=0";
     return "A container, a chroot or another sandbox around gym usually forbids them: run gym "

@@ -38,15 +38,6 @@ int probe_fuse(void)
     return fd < 0 ? fd : 0;
 }
 
-long probe_sysctl(const char *name)
-{
-    AUTO_FREE char *path = path_join("/proc/sys", name);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    char text[32] = "";
-
-    return fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strtol(text, NULL, 10) : -1;
-}
-
 /* Returns gym's exit status, or a negative errno. */
 static int run_in(const char *dir, int dir_fd, char *const *options)
 {

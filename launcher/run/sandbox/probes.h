@@ -12,5 +12,3 @@ int probe_fuse(void);
  * a session that are removed again. Returns 0 if it works. Appends gym's messages to `messages`.
  */
 int probe_run(char *const *options, struct buf *messages);
-/* The number in /proc/sys/NAME, or -1 if this kernel has none. */
-long probe_sysctl(const char *name);

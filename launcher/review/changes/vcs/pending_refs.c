@@ -20,10 +20,7 @@
 
 struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const char *id)
 {
-    struct pending_ref *ref = xzalloc(sizeof *ref);
-
-    *ref = (struct pending_ref){xstrdup(git_dir), xstrdup(name), .id = xstrdup(id)};
-    return ref;
+    return NEW(struct pending_ref, xstrdup(git_dir), xstrdup(name), .id = xstrdup(id));
 }
 
 struct pending_ref *pending_contents_new(const char *git_dir, const char *name, const char *id)

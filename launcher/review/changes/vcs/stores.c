@@ -163,8 +163,7 @@ static struct store_work *find_or_add_work(const struct git_store *store, const 
         if (strcmp(work->dir, dir) == 0)
             return work;
     }
-    struct store_work *work = xzalloc(sizeof *work);
-    *work = (struct store_work){.store = store, .dir = xstrdup(dir)};
+    struct store_work *work = NEW(struct store_work, .store = store, .dir = xstrdup(dir));
     vec_push(all, work);
     return work;
 }

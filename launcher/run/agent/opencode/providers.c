@@ -247,13 +247,13 @@ static bool allow_known(struct net_policy *policy, const char *key, const struct
 /* A single model may have a server of its own. */
 static bool allow_models(struct net_policy *policy, const struct provider *provider)
 {
-    const char *name;
-    json_t *model;
+    json_t *models = json_object_get(provider->config, "models");
     bool any = false;
 
-    json_object_foreach (json_object_get(provider->config, "models"), name, model)
-        any |= allow_configured(policy, provider->id,
-                                text_at(json_object_get(model, "provider"), "api"));
+    JSON_EACH_KEY (name, models) {
+        const json_t *server = json_object_get(json_object_get(models, name), "provider");
+        any |= allow_configured(policy, provider->id, text_at(server, "api"));
+    }
     return any;
 }
 
