@@ -23,10 +23,23 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static void check_bases(struct overlay *overlay)
+static int check(struct session *session, bool repair)
 {
-    AUTO_VEC struct lower_vec lowers = {0};
+    AUTO_FREE char *flag = session_flag(session);
+    AUTO_OVERLAY struct overlay *overlay = NULL;
+    int r = session_lock(session);
 
+    if (r == -EBUSY)
+        return fail(r, "session %s is running; unmount or stop it first", session->name);
+    if (r < 0)
+        return fail_errno(r, "cannot lock the session in %s", session->dir);
+    r = repair ? session_repair(session) : 0;
+    if (r < 0)
+        return r;
+    r = overlay_open(session, OVERLAY_READ, &overlay);
+    if (r < 0)
+        return r;
+    AUTO_VEC struct lower_vec lowers = {0};
     merge_bases_find_lost(overlay, &lowers);
     VEC_EACH (const struct lower *, lower, &lowers) {
         AUTO_FREE char *path = lower_path(lower);
@@ -34,17 +47,6 @@ static void check_bases(struct overlay *overlay)
         vec_push(&overlay->repairs,
                  xasprintf("%s has lost its merge base; a host edit of it is a conflict", shown));
     }
-}
-
-static int check(struct session *session)
-{
-    AUTO_FREE char *flag = session_flag(session);
-    AUTO_OVERLAY struct overlay *overlay = NULL;
-    int r = overlay_open(session, OVERLAY_READ, &overlay);
-
-    if (r < 0)
-        return r;
-    check_bases(overlay);
     VEC_EACH (const char *, finding, &overlay->repairs)
         log_error("%s", finding);
     if (overlay->repairs.count > 0)
@@ -55,22 +57,6 @@ static int check(struct session *session)
     printf("Session %s is clean: %" PRIu64 " file%s, %s.\n", session->name, overlay->usage.files,
            plural(overlay->usage.files), size_format(overlay->usage.bytes).text);
     return 0;
-}
-
-static int lock_and_check(struct session *session, bool repair)
-{
-    int r = session_lock(session);
-
-    if (r == -EBUSY)
-        return fail(r, "session %s is running; unmount or stop it first", session->name);
-    if (r < 0)
-        return fail_errno(r, "cannot lock the session in %s", session->dir);
-    if (repair) {
-        r = session_repair(session);
-        if (r < 0)
-            return r;
-    }
-    return check(session);
 }
 
 static int run(const struct command *command, char **words)
@@ -85,7 +71,7 @@ static int run(const struct command *command, char **words)
     if (session_check_choice(&args.session) < 0)
         return EXIT_USAGE;
     if (session_locate(&args.session, &dir) < 0 || session_open(dir, &session) < 0 ||
-        lock_and_check(session, args.repair) < 0)
+        check(session, args.repair) < 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;
 }

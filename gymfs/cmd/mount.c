@@ -60,18 +60,6 @@ static void mount_paths_clear(struct mount_paths *paths)
     free(paths->session);
 }
 
-static int find_project(const char *typed, char **project)
-{
-    struct stat st;
-
-    *project = realpath(typed, NULL);
-    if (!*project || stat(*project, &st) < 0)
-        return fail_errno(negative_errno(), "cannot use '%s' as the project", typed);
-    if (!S_ISDIR(st.st_mode))
-        return fail(-ENOTDIR, "the project must be a directory, and '%s' is not one", typed);
-    return 0;
-}
-
 /* The same command must come to the same session again. */
 static char *default_name(const struct mount_paths *paths)
 {
@@ -99,11 +87,14 @@ static int check_apart(const char *mountpoint, const char *other, const char *wh
 static int resolve_paths(const char *const *operands, struct session_choice choice,
                          struct mount_paths *paths)
 {
-    int r = find_project(operands[0], &paths->project);
+    struct stat st;
 
-    if (r < 0)
-        return r;
-    r = path_resolve(operands[1], &paths->mountpoint);
+    paths->project = realpath(operands[0], NULL);
+    if (!paths->project || stat(paths->project, &st) < 0)
+        return fail_errno(negative_errno(), "cannot use '%s' as the project", operands[0]);
+    if (!S_ISDIR(st.st_mode))
+        return fail(-ENOTDIR, "the project must be a directory, and '%s' is not one", operands[0]);
+    int r = path_resolve(operands[1], &paths->mountpoint);
     if (r < 0)
         return fail_errno(r, "cannot use '%s' as the mount point", operands[1]);
     AUTO_FREE char *name = default_name(paths);
@@ -142,30 +133,16 @@ static int make_mountpoint(const char *mountpoint)
                     "you may not create the mount point %s; choose one of your own, or make it "
                     "with `sudo install -d -o \"$USER\" %s`",
                     mountpoint, word);
-    if (r < 0)
-        return fail_errno(r, "cannot use %s as the mount point", mountpoint);
-    if (stat(mountpoint, &st) < 0)
-        return fail_errno(negative_errno(), "cannot use %s as the mount point", mountpoint);
-    if (!S_ISDIR(st.st_mode))
-        return fail_errno(-ENOTDIR, "cannot use %s as the mount point", mountpoint);
-    return 0;
-}
-
-static void print_hidden(struct overlay *overlay)
-{
-    AUTO_OWNED struct strvec hidden = {0};
-
-    secrets_list_top(overlay, &hidden);
-    if (hidden.count == 0)
-        return;
-    AUTO_FREE char *names = quote_names(&hidden);
-    printf("Hidden from the view: %s. --show PATTERN lets one in.\n", names);
+    if (r == 0)
+        r = checked(stat(mountpoint, &st)) ?: S_ISDIR(st.st_mode) ? 0 : -ENOTDIR;
+    return r < 0 ? fail_errno(r, "cannot use %s as the mount point", mountpoint) : 0;
 }
 
 static void print_mounted(const struct daemon *daemon)
 {
     const struct session *session = daemon->overlay->session;
     const char *mountpoint = daemon->options.mountpoint;
+    AUTO_OWNED struct strvec hidden = {0};
     AUTO_FREE char *flag = session_flag(session);
     AUTO_FREE char *word = quote_shell(mountpoint);
 
@@ -173,7 +150,10 @@ static void print_mounted(const struct daemon *daemon)
     printf("  review   gym diff %s\n", flag);
     printf("  merge    gym merge %s\n", flag);
     printf("  unmount  gymfs unmount %s\n", word);
-    print_hidden(daemon->overlay);
+    secrets_list_top(daemon->overlay, &hidden);
+    AUTO_FREE char *names = quote_names(&hidden);
+    if (hidden.count > 0)
+        printf("Hidden from the view: %s. --show PATTERN lets one in.\n", names);
     fflush(stdout);
 }
 

@@ -42,18 +42,6 @@ static void on_parent_death(UNUSED int signal)
     errno = saved;
 }
 
-/*
- * The daemon outlives gym if another command has joined the session. Whoever reads gym's standard
- * error must not wait for it then.
- */
-static void lose_stderr_with_parent(const struct session *session)
-{
-    session_dir_fd = session->dir_fd;
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_parent_death, .sa_flags = SA_RESTART},
-              NULL);
-    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGUSR1);
-}
-
 static int inherited_fd(const char *number)
 {
     uint64_t fd = 0;
@@ -83,7 +71,14 @@ static int run(const struct command *command, char **words)
     if (session_open(dir, &session) < 0)
         return EXIT_FAILURE;
     session->lock_fd = lock_fd;
-    lose_stderr_with_parent(session);
+    /*
+     * The daemon outlives gym if another command has joined the session. Whoever reads gym's
+     * standard error must not wait for it then.
+     */
+    session_dir_fd = session->dir_fd;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_parent_death, .sa_flags = SA_RESTART},
+              NULL);
+    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGUSR1);
     if (daemon_new(session, &args.daemon, &daemon) < 0 || daemon_attach(daemon, fuse_fd) < 0 ||
         daemon_run(daemon) < 0)
         return EXIT_FAILURE;

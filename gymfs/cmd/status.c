@@ -79,58 +79,42 @@ static void print_usage(const json_t *usage)
            limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
 }
 
-static void print_requests(json_t *requests)
-{
-    const char *name;
-    json_t *count;
-
-    printf("Requests    %" PRIu64, json_get_count(requests, "total"));
-    json_object_foreach (requests, name, count) {
-        if (json_integer_value(count) > 0 && strcmp(name, "total") != 0)
-            printf(", %s %lld", name, json_integer_value(count));
-    }
-    putchar('\n');
-}
-
-static void print_event(const json_t *event)
-{
-    AUTO_FREE char *path = shown_text(event, "path");
-    AUTO_FREE char *key = shown_text(event, "limit");
-
-    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        if (strcmp(key, limit_key(limit)) == 0)
-            printf("  %s: over %s (`gym limit %s` raises it)\n", path,
-                   limit_describe(limit, json_get_count(event, "max")).text, limit_flag(limit));
-    }
-}
-
 static void print_events(const char *label, const json_t *events)
 {
     size_t count = json_array_size(events);
 
     printf("%-11s %zu%s\n", label, count, count > SHOWN_EVENTS ? "; the latest:" : "");
-    for (size_t i = count > SHOWN_EVENTS ? count - SHOWN_EVENTS : 0; i < count; i++)
-        print_event(json_array_get(events, i));
-}
-
-static void print_hidden(const json_t *events)
-{
-    AUTO_OWNED struct strvec paths = {0};
-
-    events_paths(events, &paths);
-    AUTO_FREE char *names = quote_names(&paths);
-    if (paths.count > 0)
-        printf("Hidden      %s\n", names);
+    for (size_t i = count > SHOWN_EVENTS ? count - SHOWN_EVENTS : 0; i < count; i++) {
+        AUTO_FREE char *path = shown_text(json_array_get(events, i), "path");
+        AUTO_FREE char *key = shown_text(json_array_get(events, i), "limit");
+        for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+            if (strcmp(key, limit_key(limit)) == 0)
+                printf("  %s: over %s (`gym limit %s` raises it)\n", path,
+                       limit_describe(limit, json_get_count(json_array_get(events, i), "max")).text,
+                       limit_flag(limit));
+        }
+    }
 }
 
 static void print_status(const json_t *status)
 {
+    json_t *requests = json_object_get(status, "requests");
+    AUTO_OWNED struct strvec hidden = {0};
+
     print_field("Session", status, "name");
     print_field("Project", status, "project");
     print_field("Stored in", status, "dir");
     print_usage(json_object_get(status, "usage"));
-    print_requests(json_object_get(status, "requests"));
-    print_hidden(json_object_get(status, "hidden"));
+    printf("Requests    %" PRIu64, json_get_count(requests, "total"));
+    JSON_EACH_KEY (name, requests) {
+        if (json_get_count(requests, name) > 0 && strcmp(name, "total") != 0)
+            printf(", %s %" PRIu64, name, json_get_count(requests, name));
+    }
+    putchar('\n');
+    events_paths(json_object_get(status, "hidden"), &hidden);
+    AUTO_FREE char *names = quote_names(&hidden);
+    if (hidden.count > 0)
+        printf("Hidden      %s\n", names);
     print_events("Refusals", json_object_get(status, "refusals"));
     if (json_array_size(json_object_get(status, "overshoots")) > 0)
         print_events("Overshoots", json_object_get(status, "overshoots"));

@@ -93,20 +93,6 @@ int control_receive(int fd, json_t **message)
     return 0;
 }
 
-/* Sends a request and reads the reply, on a connection that is open. */
-static int exchange(const struct session *session, int fd, const json_t *request, json_t **reply)
-{
-    int r = send_line(fd, request, session);
-
-    /* A daemon that refuses the caller may have answered and hung up already. */
-    if (r < 0 && r != -EPIPE)
-        return r;
-    r = await_daemon(session, fd, POLLIN);
-    if (r < 0)
-        return r;
-    return control_receive(fd, reply) ?: -(int)json_get_count(*reply, "errno");
-}
-
 /* Does what control_call() does, and returns the connection. */
 static int call(const struct session *session, const json_t *request, json_t **reply)
 {
@@ -115,7 +101,10 @@ static int call(const struct session *session, const json_t *request, json_t **r
 
     if (fd < 0)
         return fd;
-    int r = exchange(session, fd, request, &answer);
+    int r = send_line(fd, request, session);
+    /* A daemon that refuses the caller may have answered and hung up already. */
+    if (r == 0 || r == -EPIPE)
+        r = await_daemon(session, fd, POLLIN) ?: control_receive(fd, &answer) ?: -(int)json_get_count(answer, "errno");
     if (r == -EKEYREJECTED)
         return fail(-EPERM,
                     "session %s answers only the user who started it, from outside any sandbox or "

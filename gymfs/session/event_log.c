@@ -72,6 +72,15 @@ int event_log_add(const struct session *session, const char *event, json_t *fiel
     return append(session, LATEST_NAME, event, fields);
 }
 
+void event_log_note(const struct session *session, const char *event, const char *const *pairs)
+{
+    AUTO_JSON json_t *fields = json_object();
+
+    for (; *pairs; pairs += 2)
+        json_set_text(fields, pairs[0], pairs[1]);
+    event_log_add(session, event, fields);
+}
+
 bool event_is(const json_t *item, const char *event)
 {
     const char *kind = json_string_at(item, "event");
@@ -123,8 +132,8 @@ json_t *event_log_read(const struct session *session, const char *event)
 
 void events_paths(const json_t *events, struct strvec *paths)
 {
-    for (size_t i = 0; i < json_array_size(events); i++) {
-        char *path = json_get_text(json_array_get(events, i), "path");
+    JSON_EACH (event, events) {
+        char *path = json_get_text(event, "path");
         if (path)
             vec_push(paths, path);
     }

@@ -8,10 +8,13 @@
 #pragma once
 
 #include "lib/json.h"
+#include "lib/process.h"
 #include "session/session.h"
 
 /* Adds "time" and "event" to `fields`, and appends that object to the log. */
 int event_log_add(const struct session *session, const char *event, json_t *fields);
+/* Appends an event whose fields are all text: `pairs` has each key and its value, up to a NULL. */
+void event_log_note(const struct session *session, const char *event, const char *const *pairs);
 /* An array of the events of this kind (NULL: of all), oldest first, for the caller to release. */
 json_t *event_log_read(const struct session *session, const char *event);
 /* Adds the "path" of each event in the array to `paths`, which ends sorted and unique. */

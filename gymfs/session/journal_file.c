@@ -180,9 +180,7 @@ int journal_read(const struct session *session, struct journal *journal, frame_v
 
 int journal_verify(const struct session *session)
 {
-    struct journal journal = {0};
-
-    return journal_read(session, &journal, NULL, NULL);
+    return journal_read(session, &(struct journal){0}, NULL, NULL);
 }
 
 int journal_create(const struct session *session)
@@ -337,17 +335,6 @@ static int keep_damaged(int dir_fd, const struct buf *file)
     }
 }
 
-static int replace_damaged(const struct session *session, const struct buf *file,
-                           const struct buf *frames)
-{
-    AUTO(journal_close) struct journal fresh = {.fd = -1};
-    int r = file->length == 0 ? 0 : keep_damaged(session->dir_fd, file);
-
-    if (r == 0)
-        r = journal_rewrite(session, &fresh, frames);
-    return r < 0 ? fail_errno(r, "cannot write to the session in %s", session->dir) : 0;
-}
-
 /*
  * A compaction writes all masks before the names that go with them. So a part of one would turn
  * renamed files into deleted ones, and it is kept either whole or not at all.
@@ -367,9 +354,12 @@ int journal_truncate_damaged(const struct session *session, enum journal_repair 
     if (range.good > 0 && range.good >= range.synced)
         frames =
             (struct buf){.data = file.data + FRAMES_START, .length = range.good - FRAMES_START};
-    r = replace_damaged(session, &file, &frames);
+    AUTO(journal_close) struct journal fresh = {.fd = -1};
+    r = file.length == 0 ? 0 : keep_damaged(session->dir_fd, &file);
+    if (r == 0)
+        r = journal_rewrite(session, &fresh, &frames);
     if (r < 0)
-        return r;
+        return fail_errno(r, "cannot write to the session in %s", session->dir);
     log_warning("session %s: %s deletions, renames and changes of mode went with the journal; "
                 "the project's files show in their place",
                 session->name, frames.length > 0 ? "the later" : "all");

@@ -59,8 +59,8 @@ static json_t *patterns_to_json(const struct strvec *patterns)
 
 static bool patterns_from_json(const json_t *all, struct strvec *patterns)
 {
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        char *pattern = json_get_text(json_array_get(all, i), "pattern");
+    JSON_EACH (one, all) {
+        char *pattern = json_get_text(one, "pattern");
         if (!pattern)
             return false;
         vec_push(patterns, pattern);
@@ -92,18 +92,13 @@ int manifest_write(const struct session *session, bool durable)
     return replace_file(session->dir_fd, MANIFEST_NAME, lines, strlen(lines), durable);
 }
 
-static void forget_fields(struct session *session)
+static bool fields_from_json(const json_t *root, struct session *session)
 {
     free(TAKE_PTR(session->project));
     free(TAKE_PTR(session->prompt));
     session->limits = (struct limits){0};
     for (size_t list = 0; list < PATTERN_LISTS; list++)
         vec_free_items(&session->patterns[list]);
-}
-
-static bool fields_from_json(const json_t *root, struct session *session)
-{
-    forget_fields(session);
     session->project = json_get_text(root, "project");
     session->prompt = json_get_text(root, "prompt");
     session->created.tv_sec = (time_t)json_get_count(root, "created");
@@ -171,7 +166,7 @@ static bool take_patterns(struct session *session, enum pattern_list list,
         vec_push(stored,
                  list == PATTERNS_HIDE_CONTENT ? xstrdup(line) : as_pattern(line, protects));
     VEC_EACH (const char *, line, &old) {
-        if (protects && *line != '!' && !is_one_of(line, (void *)stored->items, stored->count))
+        if (protects && *line != '!' && !strvec_lists(stored, line))
             vec_push(stored, xstrdup(line));
     }
     for (size_t i = 0; i < old.count && i < stored->count; i++) {

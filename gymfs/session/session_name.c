@@ -75,8 +75,7 @@ int sessions_list(struct strvec *dirs)
 
     if (r < 0)
         return r;
-    AUTO_CLOSE int fd = checked(open(home, O_PATH | O_DIRECTORY | O_CLOEXEC));
-    r = fd < 0 ? fd : list_dir(fd, "", &names);
+    r = list_path(home, &names);
     if (r < 0 && r != -ENOENT)
         return fail_errno(r, "cannot list the sessions in %s", home);
     VEC_EACH (const char *, name, &names) {

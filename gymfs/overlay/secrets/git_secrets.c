@@ -38,23 +38,17 @@ struct stored_secrets {
     /* As of stored_secrets_update_stashes(). */
     uint64_t stash_stamp;
     bool has_secret_stash;
-    struct strvec stashed; /* the ids of secrets in all stashes that were ever seen; sorted */
+    size_t stashed_secrets; /* how often one was found in a stash */
+    struct strvec stashed;  /* the ids of secrets in all stashes that were ever seen; sorted */
 
-    /* As of stored_secrets_update_packs(). */
+    /* As of packs_of(). */
     uint64_t pack_stamp;
     struct packed_secrets packed;
 };
 
-DEFINE_VEC(stored_secrets_vec, struct stored_secrets);
-
 struct diff_search {
     struct stored_secrets *store;
     struct raw_change_vec *found;
-};
-
-struct stash_search {
-    struct stored_secrets *store;
-    struct strvec *ids;
 };
 
 /* A work tree outside the project has its paths taken as they are. */
@@ -78,37 +72,20 @@ static bool is_loose_secret(void *context, const struct raw_change *added)
     return is_secret_file(store->rules, path, &text);
 }
 
-static struct stored_secrets *stored_secrets_new(const char *path, const char *project,
-                                                 struct secret_rules *rules)
+void git_secrets_clear(struct secrets *secrets)
 {
-    AUTO_FREE char *parent = path_dirname(path);
-    bool is_linked = strcmp(path, project) != 0 && strcmp(path_basename(parent), "worktrees") == 0;
-    struct stored_secrets *store = xzalloc(sizeof *store);
-
-    *store =
-        (struct stored_secrets){.project = project,
-                                .rules = rules,
-                                .path = xstrdup(path),
-                                .objects_owner = path_normalize(path, is_linked ? "../.." : "."),
-                                .blobs = loose_blobs_new(path, is_loose_secret, store),
-                                .staging = staged_changes_new(path),
-                                .index_fd = -ENOENT};
-    store->packed.git_dir = store->path;
-    return store;
-}
-
-static void stored_secrets_free(struct stored_secrets *store)
-{
-    free(store->path);
-    free(store->objects_owner);
-    free(store->work_tree);
-    loose_blobs_free(store->blobs);
-    staged_changes_free(store->staging);
-    vec_free_items(&store->staged);
-    close_fd(&store->index_fd);
-    vec_free_items(&store->stashed);
-    packed_secrets_clear(&store->packed);
-    free(store);
+    VEC_EACH (struct stored_secrets *, store, &secrets->stores) {
+        free(store->path);
+        free(store->objects_owner);
+        free(store->work_tree);
+        loose_blobs_free(store->blobs);
+        staged_changes_free(store->staging);
+        vec_free_items(&store->staged);
+        close_fd(&store->index_fd);
+        vec_free_items(&store->stashed);
+        packed_secrets_clear(&store->packed);
+    }
+    vec_free_items(&secrets->stores);
 }
 
 static void note_if_secret(void *context, struct raw_change *added, const struct buf *text)
@@ -173,32 +150,33 @@ static void stored_secrets_update_index(struct stored_secrets *store)
 
 static void note_stashed(void *context, const struct raw_diff *diff)
 {
-    const struct stash_search *search = context;
+    struct stored_secrets *store = context;
     AUTO_VEC struct raw_change_vec secrets = {0};
 
-    find_secrets(search->store, diff, &secrets);
-    add_ids(search->ids, &secrets);
+    find_secrets(store, diff, &secrets);
+    add_ids(&store->stashed, &secrets);
+    store->stashed_secrets += secrets.count;
 }
 
-static void stored_secrets_update_stashes(struct stored_secrets *store)
+/* Returns whether one of the listed stashes has a secret. */
+static bool stored_secrets_update_stashes(struct stored_secrets *store)
 {
     unsigned mark = io_error_seq();
     uint64_t stamp = git_dir_version(
         store->path, WORDS("refs/stash", "logs/refs/stash", "reftable", "objects/pack"));
     AUTO_BUF struct buf listed = {0};
     AUTO_BUF struct buf dropped = {0};
-    AUTO_OWNED struct strvec ids = {0};
 
     if (stamp == store->stash_stamp)
-        return;
+        return store->has_secret_stash;
     stashes_list(store->path, &listed);
-    stashes_diff(store->path, &listed, note_stashed, &(struct stash_search){store, &ids});
-    store->has_secret_stash = ids.count > 0;
+    size_t before = store->stashed_secrets;
+    stashes_diff(store->path, &listed, note_stashed, store);
+    store->has_secret_stash = store->stashed_secrets > before;
     stashes_list_dropped(store->path, &dropped);
-    stashes_diff(store->path, &dropped, note_stashed, &(struct stash_search){store, &ids});
-    strvec_push_copies(&store->stashed, &ids);
-    strvec_sort_unique(&store->stashed);
+    stashes_diff(store->path, &dropped, note_stashed, store);
     store->stash_stamp = io_error_since(mark) ? 0 : stamp;
+    return store->has_secret_stash;
 }
 
 /* Lists the blobs of secrets, except those that an index also has as a visible file. */
@@ -224,67 +202,36 @@ static void list_suspects(const struct stored_secrets *store,
     strvec_sort_unique(suspects);
 }
 
-/* `users` are the stores of all the repository's work trees, `store` included. */
-static void stored_secrets_update_packs(struct stored_secrets *store,
-                                        const struct stored_secrets_vec *users)
+static struct stored_secrets *store_at(struct overlay *overlay, const char *path)
 {
-    unsigned mark = io_error_seq();
-    AUTO_OWNED struct strvec suspects = {0};
+    const char *project = overlay->session->project;
+    struct stored_secrets *store = vec_scan_by(&overlay->secrets->stores, path, path);
 
-    stored_secrets_update_stashes(store);
-    uint64_t stamp = store->stash_stamp;
-    VEC_EACH (struct stored_secrets *, user, users) {
-        stored_secrets_update_index(user);
-        stamp = hash_number(stamp ^ user->index_stamp);
-    }
-    if (stamp == store->pack_stamp)
-        return;
-    list_suspects(store, users, &suspects);
-    packed_secrets_update(&store->packed, &suspects);
-    store->pack_stamp = io_error_since(mark) ? 0 : stamp;
-}
-
-struct git_secrets {
-    const char *project;
-    struct secret_rules *rules;
-    struct stored_secrets_vec stores;
-};
-
-struct git_secrets *git_secrets_new(const char *project, struct secret_rules *rules)
-{
-    return NEW(struct git_secrets, .project = project, .rules = rules);
-}
-
-void git_secrets_free(struct git_secrets *secrets)
-{
-    VEC_EACH (struct stored_secrets *, store, &secrets->stores)
-        stored_secrets_free(store);
-    vec_clear(&secrets->stores);
-    free(secrets);
-}
-
-static struct stored_secrets *store_at(struct git_secrets *secrets, const char *path)
-{
-    VEC_EACH (struct stored_secrets *, known, &secrets->stores) {
-        if (strcmp(known->path, path) == 0)
-            return known;
-    }
-    struct stored_secrets *store = stored_secrets_new(path, secrets->project, secrets->rules);
-    vec_push(&secrets->stores, store);
+    if (store)
+        return store;
+    AUTO_FREE char *parent = path_dirname(path);
+    bool is_linked = strcmp(path, project) != 0 && strcmp(path_basename(parent), "worktrees") == 0;
+    store =
+        NEW(struct stored_secrets, .project = project, .rules = &overlay->secrets->rules,
+            .path = xstrdup(path), .objects_owner = path_normalize(path, is_linked ? "../.." : "."),
+            .staging = staged_changes_new(path), .index_fd = -ENOENT);
+    store->blobs = loose_blobs_new(path, is_loose_secret, store);
+    store->packed.git_dir = store->path;
+    vec_push(&overlay->secrets->stores, store);
     return store;
 }
 
-static struct stored_secrets *store_of(struct git_secrets *secrets, const struct lower *git_dir)
+static struct stored_secrets *store_of(struct overlay *overlay, const struct lower *git_dir)
 {
     AUTO_FREE char *inside = lower_path(git_dir);
-    AUTO_FREE char *path = *inside ? path_join(secrets->project, inside) : NULL;
+    AUTO_FREE char *path = *inside ? path_join(overlay->session->project, inside) : NULL;
 
-    return store_at(secrets, path ?: secrets->project);
+    return store_at(overlay, path ?: overlay->session->project);
 }
 
 /* The store of the git directory in which `lower` has the path `path`, or NULL. */
-static struct stored_secrets *store_above(struct git_secrets *secrets, struct overlay *overlay,
-                                          const struct lower *lower, const char *path)
+static struct stored_secrets *store_above(struct overlay *overlay, const struct lower *lower,
+                                          const char *path)
 {
     size_t length = strlen(path);
 
@@ -295,7 +242,7 @@ static struct stored_secrets *store_above(struct git_secrets *secrets, struct ov
         if (strncmp(lower->name, name, name_length) != 0 || lower->name[name_length])
             return NULL;
         if (name == path)
-            return lower_is_git_dir(overlay, lower->parent) ? store_of(secrets, lower->parent)
+            return lower_is_git_dir(overlay, lower->parent) ? store_of(overlay, lower->parent)
                                                             : NULL;
         length -= name_length + 1;
         lower = lower->parent;
@@ -303,28 +250,32 @@ static struct stored_secrets *store_above(struct git_secrets *secrets, struct ov
     return NULL;
 }
 
-static struct packed_secrets *packs_of(struct git_secrets *secrets, struct stored_secrets *store)
+static struct packed_secrets *packs_of(struct overlay *overlay, struct stored_secrets *store)
 {
     AUTO_FREE char *dir = path_join(store->path, "worktrees");
-    AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
     AUTO_OWNED struct strvec names = {0};
-    AUTO_VEC struct stored_secrets_vec users = {0};
+    AUTO_VEC struct stored_secrets_vec users = {0}; /* of all the repository's work trees */
 
     vec_push(&users, store);
-    if (fd >= 0)
-        list_dir(fd, "", &names);
+    list_path(dir, &names);
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(dir, name);
-        vec_push(&users, store_at(secrets, path));
+        vec_push(&users, store_at(overlay, path));
     }
-    stored_secrets_update_packs(store, &users);
-    return &store->packed;
-}
-
-static bool has_secret_stash(struct stored_secrets *store)
-{
+    unsigned mark = io_error_seq();
     stored_secrets_update_stashes(store);
-    return store->has_secret_stash;
+    uint64_t stamp = store->stash_stamp;
+    VEC_EACH (struct stored_secrets *, user, &users) {
+        stored_secrets_update_index(user);
+        stamp = hash_number(stamp ^ user->index_stamp);
+    }
+    if (stamp != store->pack_stamp) {
+        AUTO_OWNED struct strvec suspects = {0};
+        list_suspects(store, &users, &suspects);
+        packed_secrets_update(&store->packed, &suspects);
+        store->pack_stamp = io_error_since(mark) ? 0 : stamp;
+    }
+    return &store->packed;
 }
 
 bool git_secrets_applies(struct overlay *overlay, const struct lower *lower)
@@ -342,33 +293,31 @@ bool git_secrets_applies(struct overlay *overlay, const struct lower *lower)
     return true;
 }
 
-enum blob_kind git_secrets_object(struct git_secrets *secrets, struct overlay *overlay,
-                                  struct lower *dir, const char *name)
+enum blob_kind git_secrets_object(struct overlay *overlay, struct lower *dir, const char *name)
 {
     if (!dir->parent || !loose_is_object_name(dir->name, name) ||
         strcmp(dir->parent->name, "objects") != 0 ||
         !lower_is_git_dir(overlay, dir->parent->parent))
         return BLOB_PLAIN;
     AUTO_FREE char *id = xasprintf("%s%s", dir->name, name);
-    return loose_blobs_kind(store_of(secrets, dir->parent->parent)->blobs, id);
+    return loose_blobs_kind(store_of(overlay, dir->parent->parent)->blobs, id);
 }
 
 /*
  * A stash that lacks a blob would fail `git gc` and `git log --all -p`. All stashes are hidden with
  * it, because stash@{0} must not mean another one than on the host.
  */
-bool git_secrets_hide(struct git_secrets *secrets, struct overlay *overlay,
-                      const struct lower *lower)
+bool git_secrets_hide(struct overlay *overlay, const struct lower *lower)
 {
-    struct stored_secrets *store = store_above(secrets, overlay, lower->parent, "objects/pack");
+    struct stored_secrets *store = store_above(overlay, lower->parent, "objects/pack");
 
     if (store)
-        return packed_secrets_hide(packs_of(secrets, store), lower->name);
-    store = store_above(secrets, overlay, lower, "refs/stash")
-                ?: store_above(secrets, overlay, lower, "logs/refs/stash");
+        return packed_secrets_hide(packs_of(overlay, store), lower->name);
+    store =
+        store_above(overlay, lower, "refs/stash") ?: store_above(overlay, lower, "logs/refs/stash");
     if (store)
-        return has_secret_stash(store);
-    return git_secrets_object(secrets, overlay, lower->parent, lower->name) == BLOB_SECRET;
+        return stored_secrets_update_stashes(store);
+    return git_secrets_object(overlay, lower->parent, lower->name) == BLOB_SECRET;
 }
 
 static int reopen(int fd)
@@ -388,19 +337,18 @@ static int refs_without_stash(const struct stored_secrets *store)
     return stashes_cut_packed_ref(&all, &rest) ? memory_file(rest.data, rest.length) : -ENOENT;
 }
 
-int git_secrets_substitute(struct git_secrets *secrets, struct overlay *overlay,
-                           const struct lower *lower)
+int git_secrets_substitute(struct overlay *overlay, const struct lower *lower)
 {
-    struct stored_secrets *store = store_above(secrets, overlay, lower, "index");
+    struct stored_secrets *store = store_above(overlay, lower, "index");
 
     if (store) {
         stored_secrets_update_index(store);
         return reopen(store->index_fd);
     }
-    if ((store = store_above(secrets, overlay, lower, "packed-refs")))
-        return has_secret_stash(store) ? refs_without_stash(store) : -ENOENT;
-    if (lower->parent && (store = store_above(secrets, overlay, lower->parent, "objects/pack")))
-        return reopen(packed_secrets_substitute(packs_of(secrets, store), lower->name));
+    if ((store = store_above(overlay, lower, "packed-refs")))
+        return stored_secrets_update_stashes(store) ? refs_without_stash(store) : -ENOENT;
+    if (lower->parent && (store = store_above(overlay, lower->parent, "objects/pack")))
+        return reopen(packed_secrets_substitute(packs_of(overlay, store), lower->name));
     return -ENOENT;
 }
 

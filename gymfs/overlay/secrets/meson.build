@@ -3,5 +3,4 @@ gymfs_libraries += static_library('overlay_secrets',
   'packed_secrets.c',
   'secret_rules.c',
   'secrets.c',
-  'tracked_paths.c',
   kwargs: gymfs_library_options)

@@ -20,16 +20,6 @@ struct known_pack {
     struct pack_files copy;
 };
 
-static void forget_packs(struct packed_secrets *packed)
-{
-    VEC_EACH (struct known_pack *, pack, &packed->packs) {
-        free(pack->name);
-        close_fd(&pack->copy.pack);
-        close_fd(&pack->copy.index);
-    }
-    vec_free_items(&packed->packs);
-}
-
 static uint64_t hash_strings(const struct strvec *strings)
 {
     uint64_t hash = 0;
@@ -91,8 +81,7 @@ void packed_secrets_update(struct packed_secrets *packed, const struct strvec *s
     drop_committed(packed, &ids);
     if (hash_strings(&ids) == hash_strings(&packed->ids))
         return;
-    forget_packs(packed);
-    vec_free_items(&packed->ids);
+    packed_secrets_clear(packed);
     strvec_push_copies(&packed->ids, &ids);
 }
 
@@ -101,15 +90,13 @@ static struct known_pack *pack_of(struct packed_secrets *packed, const char *fil
 {
     AUTO_FREE char *name = xstrndup(file, (size_t)((strrchr(file, '.') ?: file) - file));
     AUTO_OWNED struct strvec found = {0};
+    struct known_pack *pack = vec_scan_by(&packed->packs, name, name);
 
-    VEC_EACH (struct known_pack *, known, &packed->packs) {
-        if (strcmp(known->name, name) == 0)
-            return known;
-    }
+    if (pack)
+        return pack;
     if (pack_find_objects(packed->git_dir, name, &packed->ids, &found) < 0)
         return NULL;
-    struct known_pack *pack = xzalloc(sizeof *pack);
-    *pack = (struct known_pack){TAKE_PTR(name), found.count > 0, .copy = {-EIO, -EIO}};
+    pack = NEW(struct known_pack, TAKE_PTR(name), found.count > 0, .copy = {-EIO, -EIO});
     vec_push(&packed->packs, pack);
     return pack;
 }
@@ -146,6 +133,11 @@ int packed_secrets_substitute(struct packed_secrets *packed, const char *name)
 
 void packed_secrets_clear(struct packed_secrets *packed)
 {
-    forget_packs(packed);
+    VEC_EACH (struct known_pack *, pack, &packed->packs) {
+        free(pack->name);
+        close_fd(&pack->copy.pack);
+        close_fd(&pack->copy.index);
+    }
+    vec_free_items(&packed->packs);
     vec_free_items(&packed->ids);
 }

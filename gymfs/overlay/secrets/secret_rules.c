@@ -4,22 +4,6 @@
 #include "lib/path.h"
 #include "lib/str.h"
 
-void secret_rules_init(struct secret_rules *rules, const struct session *session)
-{
-    patterns_add_all(&rules->hide, &session->patterns[PATTERNS_HIDE]);
-    patterns_add_all(&rules->hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
-    patterns_add_all(&rules->show, &session->patterns[PATTERNS_SHOW]);
-    rules->credentials.lines = &session->patterns[PATTERNS_HIDE_CONTENT];
-}
-
-void secret_rules_clear(struct secret_rules *rules)
-{
-    patterns_clear(&rules->hide);
-    patterns_clear(&rules->hide_key);
-    patterns_clear(&rules->show);
-    regexes_clear(&rules->credentials);
-}
-
 bool may_hold_key(const struct buf *text)
 {
     return text->length == 0 ||

@@ -33,25 +33,14 @@ enum secrecy {
     SECRECY_LOCK, /* of a git on the host, which must not block a git in the view */
 };
 
-struct secrets {
-    struct secret_rules rules;
-    struct git_secrets *in_git;
-    struct repository repository;
-    struct ignore ignore;
-    uint64_t ignore_edits; /* how often the user has changed a .gitignore */
-    uint64_t reads;        /* how many files were searched for credentials */
-    struct tracked_paths indexes;
-    struct table logged;   /* the hashes of the paths that are in the event log */
-    struct table redacted; /* the visible keys of the redacted files outside .git */
-    struct table withheld; /* see note_withheld() */
-};
-
 struct secrets *secrets_new(const struct session *session)
 {
     struct secrets *secrets = xzalloc(sizeof *secrets);
 
-    secret_rules_init(&secrets->rules, session);
-    secrets->in_git = git_secrets_new(session->project, &secrets->rules);
+    patterns_add_all(&secrets->rules.hide, &session->patterns[PATTERNS_HIDE]);
+    patterns_add_all(&secrets->rules.hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
+    patterns_add_all(&secrets->rules.show, &session->patterns[PATTERNS_SHOW]);
+    secrets->rules.credentials.lines = &session->patterns[PATTERNS_HIDE_CONTENT];
     if (session->hide_ignored)
         repository_discover(session->project, &secrets->repository);
     return secrets;
@@ -61,11 +50,17 @@ void secrets_free(struct secrets *secrets)
 {
     AUTO_OWNED struct strvec withheld = {0};
 
-    git_secrets_free(secrets->in_git);
-    secret_rules_clear(&secrets->rules);
+    git_secrets_clear(secrets);
+    patterns_clear(&secrets->rules.hide);
+    patterns_clear(&secrets->rules.hide_key);
+    patterns_clear(&secrets->rules.show);
+    regexes_clear(&secrets->rules.credentials);
     ignore_clear(&secrets->ignore);
     repository_clear(&secrets->repository);
-    tracked_paths_clear(&secrets->indexes);
+    VEC_EACH (struct tracked_files *, index, &secrets->indexes)
+        tracked_free(index);
+    vec_clear(&secrets->indexes);
+    free(secrets->last_dir);
     id_map_clear(&secrets->logged);
     id_map_clear(&secrets->redacted);
     id_map_list(&secrets->withheld, &withheld.raw);
@@ -98,22 +93,68 @@ static int read_lower(struct overlay *overlay, struct lower *lower, size_t limit
     return fd < 0 ? fd : read_all(fd, limit, text);
 }
 
+/* The index of the nearest repository above `lower`, which may be a submodule or a nested one. */
+static struct tracked_files *index_around(struct overlay *overlay, const struct lower *lower)
+{
+    struct lower *top = lower->parent;
+    struct lower_status status;
+
+    while (top->parent && lower_stat_unfiltered(overlay, top, ".git", &status) < 0)
+        top = top->parent;
+    AUTO_FREE char *prefix = lower_path(top);
+    const char *project = overlay->session->project;
+    AUTO_FREE char *dir = *prefix ? path_join(project, prefix) : xstrdup(project);
+    struct tracked_files *index = vec_scan_by(&overlay->secrets->indexes, dir, dir);
+    if (!index) {
+        index = tracked_new(dir);
+        vec_push(&overlay->secrets->indexes, index);
+    }
+    return index;
+}
+
+static const char *path_in(const struct overlay *overlay, const struct tracked_files *index,
+                           const char *path)
+{
+    return path_relative(path, path_relative(index->dir, overlay->session->project));
+}
+
+static bool is_tracked(struct overlay *overlay, const struct lower *lower, const char *path)
+{
+    struct tracked_files *index = index_around(overlay, lower);
+
+    return tracked_has(index, path_in(overlay, index, path));
+}
+
+/* False for a file that is only staged, which is a mistake that can still be undone. */
+static bool is_committed(struct overlay *overlay, const struct lower *lower, const char *path)
+{
+    struct tracked_files *index = index_around(overlay, lower);
+    const char *inside = path_in(overlay, index, path);
+
+    return tracked_has(index, inside) && !tracked_is_new(index, inside);
+}
+
+/* A quicker is_committed(), which may miss some files. */
+static bool can_skip_search(struct overlay *overlay, const struct lower *lower, const char *path)
+{
+    struct secrets *secrets = overlay->secrets;
+
+    if (secrets->reads < READS_BEFORE_INDEX)
+        return false;
+    AUTO_FREE char *dir = path_dirname(path);
+    if (!secrets->last_dir || strcmp(secrets->last_dir, dir) != 0) {
+        secrets->last_index = index_around(overlay, lower);
+        free(secrets->last_dir);
+        secrets->last_dir = TAKE_PTR(dir);
+    }
+    return tracked_in_head(secrets->last_index, path_in(overlay, secrets->last_index, path));
+}
+
 static bool is_key_file(struct overlay *overlay, struct lower *lower)
 {
     AUTO_BUF struct buf text = {0};
 
     return read_lower(overlay, lower, MAX_READ, &text) < 0 || may_hold_key(&text);
-}
-
-static bool is_committed(struct overlay *overlay, const struct lower *lower, const char *path)
-{
-    return tracked_paths_have_committed(&overlay->secrets->indexes, overlay, lower, path);
-}
-
-static bool can_skip_search(struct overlay *overlay, const struct lower *lower, const char *path)
-{
-    return overlay->secrets->reads >= READS_BEFORE_INDEX &&
-           tracked_paths_have_in_head(&overlay->secrets->indexes, overlay, lower, path);
 }
 
 static bool is_in_dependencies(const struct lower *lower)
@@ -131,8 +172,7 @@ static bool is_included_config(struct overlay *overlay, const struct lower *lowe
     AUTO_OWNED struct strvec paths = {0};
     struct stat included;
 
-    repository_list_config(tracked_paths_work_tree(&overlay->secrets->indexes, overlay, lower),
-                           &paths);
+    repository_list_config(index_around(overlay, lower)->dir, &paths);
     VEC_EACH (const char *, path, &paths) {
         if (stat(path, &included) == 0 && is_same_inode(&included, st))
             return true;
@@ -166,7 +206,7 @@ static enum secrecy classify_in_git(struct overlay *overlay, struct lower *lower
         return SECRECY_NONE;
     if (ends_with(lower->name, ".lock"))
         return SECRECY_LOCK;
-    if (git_secrets_hide(overlay->secrets->in_git, overlay, lower))
+    if (git_secrets_hide(overlay, lower))
         return SECRECY_BLOB;
     bool is_store = strstr(lower->name, "credentials") && lower_is_git_dir(overlay, lower->parent);
     return is_store ? SECRECY_SECRET : SECRECY_NONE;
@@ -192,25 +232,20 @@ static enum secrecy classify_in_tree(struct overlay *overlay, struct lower *lowe
     lower->is_unmatched = is_dir && !is_named && !is_named_as_key;
     if (is_named || (S_ISREG(st->st_mode) && is_named_as_key && is_key_file(overlay, lower)))
         return is_committed(overlay, lower, path) ? SECRECY_NONE : SECRECY_SECRET;
-    if (is_ignored(overlay, path, is_dir) &&
-        !tracked_paths_have(&overlay->secrets->indexes, overlay, lower, path))
+    if (is_ignored(overlay, path, is_dir) && !is_tracked(overlay, lower, path))
         return SECRECY_IGNORED;
     enum secrecy secrecy = classify_contents(overlay, lower, path, st);
     return secrecy != SECRECY_NONE && is_committed(overlay, lower, path) ? SECRECY_NONE : secrecy;
 }
 
-static void log_once(struct overlay *overlay, const char *event, const char *path,
-                     const char *reason)
+static void log_once(struct overlay *overlay, const char *path, const char *reason)
 {
     struct secrets *secrets = overlay->secrets;
 
     if (!overlay->observer || id_map_find(&secrets->logged, hash_string(path)))
         return;
     id_map_add(&secrets->logged, hash_string(path), secrets);
-    AUTO_JSON json_t *fields = json_object();
-    json_set_text(fields, "path", path);
-    json_set_text(fields, "reason", reason);
-    event_log_add(overlay->session, event, fields);
+    event_log_note(overlay->session, "hidden", WORDS("path", path, "reason", reason));
 }
 
 /* A hash of all that the decision to show a file rests on, apart from the index. */
@@ -274,13 +309,13 @@ static bool is_hidden(struct overlay *overlay, struct lower *lower,
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_BLOB)
         note_withheld(overlay, path);
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_IGNORED)
-        log_once(overlay, "hidden", path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
+        log_once(overlay, path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
     return !is_shown;
 }
 
 static int open_substitute(struct overlay *overlay, const struct lower *lower)
 {
-    int fd = git_secrets_substitute(overlay->secrets->in_git, overlay, lower);
+    int fd = git_secrets_substitute(overlay, lower);
 
     if (fd != -ENOENT) {
         AUTO_FREE char *path = lower_path(lower);
@@ -307,7 +342,7 @@ bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lowe
 
 bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name)
 {
-    if (git_secrets_object(overlay->secrets->in_git, overlay, dir, name) != BLOB_UNREFERENCED)
+    if (git_secrets_object(overlay, dir, name) != BLOB_UNREFERENCED)
         return false;
     AUTO_FREE char *dir_path = lower_path(dir);
     AUTO_FREE char *path = path_join(dir_path, name);
@@ -325,7 +360,7 @@ static int redacted_copy(struct overlay *overlay, const char *path, int fd, bool
         return r;
     bool had_any = (quotes_urls || looks_like_git_config(&text)) && redact_git_file(&text);
     if (regexes_blank(&overlay->secrets->rules.credentials, &text) || had_any)
-        log_once(overlay, "hidden", path, "credentials");
+        log_once(overlay, path, "credentials");
     return memory_file(text.data, text.length);
 }
 

@@ -19,6 +19,7 @@
 enum {
     MAX_EDITOR_BACKLOG = 1 << 20, /* bytes */
     MAX_FINAL_READS = 256,        /* enough to empty a pipe of any size */
+    CHUNK = 64 * 1024,
     NO_DEADLINE = -1,
 };
 
@@ -48,11 +49,6 @@ struct relay_loop {
     int status;
 };
 
-struct message_source {
-    struct relay *relay;
-    struct agent_process *agent;
-};
-
 static void enter_phase(struct relay_loop *loop, enum phase phase)
 {
     if (phase <= loop->phase || phase > PHASE_DONE)
@@ -65,18 +61,6 @@ static void enter_phase(struct relay_loop *loop, enum phase phase)
     }
 }
 
-static void on_editor_message(struct rpc_message *rpc, void *relay)
-{
-    relay_from_editor(relay, rpc);
-}
-
-static void on_agent_message(struct rpc_message *rpc, void *context)
-{
-    const struct message_source *source = context;
-
-    relay_from_agent(source->relay, source->agent, rpc);
-}
-
 static bool reads_editor(const struct relay_loop *loop)
 {
     return loop->phase < PHASE_CLOSING && loop->relay.editor.input >= 0;
@@ -87,18 +71,30 @@ static bool editor_keeps_up(const struct rpc_conn *editor)
     return rpc_conn_backlog(editor) < MAX_EDITOR_BACKLOG;
 }
 
-static bool read_agent(struct relay *relay, struct agent_process *agent)
+/* Reads once from an agent, or with NULL from the editor. Returns false if nothing was there. */
+static bool receive(struct relay *relay, struct agent_process *agent)
 {
-    return agent->conn.input >= 0 &&
-           rpc_conn_receive(&agent->conn, on_agent_message, &(struct message_source){relay, agent});
-}
+    struct rpc_conn *conn = agent ? &agent->conn : &relay->editor;
+    char chunk[CHUNK];
 
-static void serve_agent(struct relay *relay, struct agent_process *agent)
-{
-    agent_forward_stderr(agent);
-    if (editor_keeps_up(&relay->editor))
-        read_agent(relay, agent);
-    rpc_conn_flush(&agent->conn);
+    if (conn->input < 0)
+        return false;
+    ssize_t count = read(conn->input, chunk, sizeof chunk);
+    if (count < 0 && (errno == EAGAIN || errno == EINTR))
+        return false;
+    /* The last line needs no newline. */
+    const char *bytes = count > 0 ? chunk : "\n";
+    size_t length = count > 0 ? (size_t)count : 1;
+    for (struct rpc_message rpc; rpc_message_next(&conn->reader, &bytes, &length, &rpc);
+         rpc_message_clear(&rpc)) {
+        if (agent)
+            relay_from_agent(relay, agent, &rpc);
+        else
+            relay_from_editor(relay, &rpc);
+    }
+    if (count <= 0)
+        close_fd(&conn->input);
+    return count > 0;
 }
 
 /* Each agent first gets all that was meant for it. */
@@ -117,7 +113,7 @@ static bool reap_agent(struct relay_loop *loop, struct agent_process *agent)
 
     if (!agent_reap(agent, &status))
         return false;
-    for (int i = 0; i < MAX_FINAL_READS && read_agent(&loop->relay, agent); i++)
+    for (int i = 0; i < MAX_FINAL_READS && receive(&loop->relay, agent); i++)
         continue;
     for (int i = 0; i < MAX_FINAL_READS && agent_forward_stderr(agent); i++)
         continue;
@@ -198,9 +194,13 @@ static void run_loop(struct relay_loop *loop)
     for (;;) {
         handle_signals(loop);
         if (reads_editor(loop))
-            rpc_conn_receive(&relay->editor, on_editor_message, relay);
-        VEC_EACH (struct agent_process *, agent, &relay->agents)
-            serve_agent(relay, agent);
+            receive(relay, NULL);
+        VEC_EACH (struct agent_process *, agent, &relay->agents) {
+            agent_forward_stderr(agent);
+            if (editor_keeps_up(&relay->editor))
+                receive(relay, agent);
+            rpc_conn_flush(&agent->conn);
+        }
         rpc_conn_flush(&relay->editor);
         choose_phase(loop);
         if (loop->phase == PHASE_DONE)
@@ -239,12 +239,6 @@ static void make_streams_nonblocking(struct relay_loop *loop)
     loop->relay.editor.output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
 }
 
-static void restore_streams(const struct relay_loop *loop)
-{
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        fcntl(fd, F_SETFL, loop->stream_flags[fd]);
-}
-
 /* If the project is known, the agent can start while the editor is still getting ready. */
 static int start_first_agent(struct relay *relay)
 {
@@ -271,16 +265,15 @@ int acp_serve(const struct acp_setup *setup)
     struct relay_loop loop = {.relay.setup = setup};
     AUTO_CLOSE int signals = open_signals(&loop.relay.mask);
 
-    if (signals < 0) {
-        log_with_cause(signals, "cannot start the relay");
-        return STATUS_FAILED;
-    }
+    if (signals < 0)
+        return fail_status(STATUS_FAILED, signals, "cannot start the relay");
     loop.signals = signals;
     loop.relay.ended_conversations = allocated(json_object());
     make_streams_nonblocking(&loop);
     loop.status = start_first_agent(&loop.relay);
     run_loop(&loop);
-    restore_streams(&loop);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        fcntl(fd, F_SETFL, loop.stream_flags[fd]);
     relay_clear(&loop.relay);
     return loop.status;
 }

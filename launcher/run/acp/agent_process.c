@@ -81,34 +81,6 @@ static int pipes_open(struct pipes *pipes)
     return 0;
 }
 
-/* An editor may kill its child's whole group. Outside that, the run can still end in order. */
-static bool detach_from_relay(const struct pipes *pipes, const sigset_t *mask)
-{
-    setsid();
-    for (int stream = 0; stream < STREAMS; stream++) {
-        if (dup2(pipes->child[stream], stream) < 0)
-            return false;
-    }
-    close_range(STREAMS, ~0U, 0);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    return true;
-}
-
-static struct agent_process *agent_new(pid_t pid, struct pipes *pipes, const char *session_dir)
-{
-    struct agent_process *agent = xzalloc(sizeof *agent);
-
-    agent->pid = pid;
-    agent->conn.output = take_fd(&pipes->parent[STDIN_FILENO]);
-    agent->conn.input = take_fd(&pipes->parent[STDOUT_FILENO]);
-    agent->stderr_fd = take_fd(&pipes->parent[STDERR_FILENO]);
-    agent->session_dir = session_dir ? xstrdup(session_dir) : NULL;
-    agent->queued = allocated(json_array());
-    agent->pending_requests = allocated(json_object());
-    agent->conversations = allocated(json_object());
-    return agent;
-}
-
 int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,
                 const sigset_t *mask, struct agent_process **started)
 {
@@ -120,17 +92,30 @@ int agent_start(const struct acp_setup *setup, const char *dir, const char *sess
     pid_t pid = checked(fork());
     if (pid < 0)
         return pid;
-    if (pid == 0)
-        _exit(detach_from_relay(&pipes, mask) ? setup->run(dir, session_dir, setup->context)
-                                              : STATUS_FAILED);
+    if (pid == 0) {
+        /* An editor may kill its child's whole group. Outside that, the run can still end in order.
+         */
+        setsid();
+        for (int stream = 0; stream < STREAMS; stream++) {
+            if (dup2(pipes.child[stream], stream) < 0)
+                _exit(STATUS_FAILED);
+        }
+        close_range(STREAMS, ~0U, 0);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        _exit(setup->run(dir, session_dir, setup->context));
+    }
     pid_t parent_watch = parent_watch_start(pid);
     if (parent_watch < 0) {
         kill(pid, SIGKILL);
         waitpid(pid, NULL, 0);
         return parent_watch;
     }
-    *started = agent_new(pid, &pipes, session_dir);
-    (*started)->parent_watch = parent_watch;
+    *started = NEW(struct agent_process, .pid = pid, .parent_watch = parent_watch,
+                   .conn.output = take_fd(&pipes.parent[STDIN_FILENO]),
+                   .conn.input = take_fd(&pipes.parent[STDOUT_FILENO]),
+                   .stderr_fd = take_fd(&pipes.parent[STDERR_FILENO]),
+                   .session_dir = session_dir ? xstrdup(session_dir) : NULL, .queued = json_array(),
+                   .pending_requests = json_object(), .conversations = json_object());
     return 0;
 }
 
@@ -145,13 +130,6 @@ int acp_announce(const struct session *session, const char *view)
     rpc_message_write(message, &line);
     int r = write_all(STDOUT_FILENO, line.data, line.length);
     return r < 0 ? fail_errno(r, "cannot reach the relay to the editor") : 0;
-}
-
-void agent_take_announcement(struct agent_process *agent, const struct rpc_message *rpc)
-{
-    free(agent->session_dir);
-    agent->session_dir = json_get_text(rpc->params, "session");
-    agent->view = json_get_text(rpc->params, "view");
 }
 
 static void keep_tail(struct buf *tail, const char *bytes, size_t length)
@@ -209,11 +187,11 @@ void agent_free(struct agent_process *agent)
 
 struct pending_call *agent_add_call(struct agent_process *agent, const json_t *request)
 {
-    struct pending_call *call = xzalloc(sizeof *call);
+    struct pending_call *call =
+        NEW(struct pending_call, .id = json_incref(json_object_get(request, "id")),
+            .method = xstrdup(rpc_text(request, "method")),
+            .params = RPC_PICK(json_object_get(request, "params"), "sessionId", "cwd", "cursor"));
 
-    call->id = json_incref(json_object_get(request, "id"));
-    call->method = xstrdup(rpc_text(request, "method"));
-    call->params = RPC_PICK(json_object_get(request, "params"), "sessionId", "cwd", "cursor");
     vec_push(&agent->calls, call);
     return call;
 }

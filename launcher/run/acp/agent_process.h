@@ -46,8 +46,6 @@ DEFINE_VEC(agent_process_vec, struct agent_process);
 /* The child starts with the signal mask `mask`, and is ended if the caller dies. */
 int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,
                 const sigset_t *mask, struct agent_process **started);
-/* Takes the first message, which is acp_announce()'s. */
-void agent_take_announcement(struct agent_process *agent, const struct rpc_message *rpc);
 /* Copies once from the agent's standard error to gym's. Returns false if nothing was there. */
 bool agent_forward_stderr(struct agent_process *agent);
 /* Whether the agent has exited, and with which status. */

@@ -53,14 +53,6 @@ static void translate_member(json_t *object, const char *key, path_translator *t
         json_object_set_new(object, key, json_string(translated));
 }
 
-static void push_children(struct json_vec *pending, json_t *value)
-{
-    for (size_t i = 0; i < json_array_size(value); i++)
-        vec_push(pending, json_array_get(value, i));
-    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
-        vec_push(pending, json_object_iter_value(at));
-}
-
 static bool is_in_project(const json_t *object, const char *key, const struct path_map *path_map)
 {
     return path_map_is_in_project(path_map, rpc_text(object, key) ?: "");
@@ -77,17 +69,6 @@ static bool may_be_listed(const char *list, const json_t *item, const struct pat
     return rpc_is(type, "content");
 }
 
-static json_t *filter_list(const char *list, const json_t *items, const struct path_map *path_map)
-{
-    json_t *kept = allocated(json_array());
-
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        if (may_be_listed(list, json_array_get(items, i), path_map))
-            json_array_append(kept, json_array_get(items, i));
-    }
-    return kept;
-}
-
 /* An editor opens listed paths, some unasked. Outside the project, it would get a host file. */
 static void drop_outside_paths(json_t *object, const struct path_map *path_map)
 {
@@ -96,8 +77,14 @@ static void drop_outside_paths(json_t *object, const struct path_map *path_map)
     json_object_del(object, "additionalDirectories");
     for (size_t i = 0; i < LENGTH(lists); i++) {
         const json_t *items = json_object_get(object, lists[i]);
-        if (json_is_array(items))
-            json_object_set_new(object, lists[i], filter_list(lists[i], items, path_map));
+        if (!json_is_array(items))
+            continue;
+        json_t *kept = allocated(json_array());
+        JSON_EACH (item, items) {
+            if (may_be_listed(lists[i], item, path_map))
+                json_array_append(kept, item);
+        }
+        json_object_set_new(object, lists[i], kept);
     }
 }
 
@@ -112,7 +99,10 @@ void filter_for_editor(json_t *message, const struct path_map *path_map)
         drop_outside_paths(value, path_map);
         translate_member(value, "path", path_map_for_editor, path_map);
         translate_member(value, "cwd", path_map_for_editor, path_map);
-        push_children(&pending, value);
+        JSON_EACH (item, value)
+            vec_push(&pending, item);
+        JSON_EACH_KEY (key, value)
+            vec_push(&pending, json_object_iter_value(json_object_key_to_iter(key)));
     }
 }
 
@@ -121,13 +111,11 @@ static void limit_capabilities(json_t *params)
 {
     const json_t *session =
         json_object_get(json_object_get(params, "clientCapabilities"), "session");
-    json_t *kept = allocated(json_object());
+    json_t *kept = json_pack("{so* s{sb sb} sb}", "session",
+                             session ? RPC_PICK(session, "configOptions") : NULL, "fs",
+                             "readTextFile", 0, "writeTextFile", 0, "terminal", 0);
 
-    if (session)
-        json_object_set_new(kept, "session", RPC_PICK(session, "configOptions"));
-    json_object_set_new(kept, "fs", json_pack("{sb sb}", "readTextFile", 0, "writeTextFile", 0));
-    json_object_set_new(kept, "terminal", json_false());
-    json_object_set_new(params, "clientCapabilities", kept);
+    json_object_set_new(params, "clientCapabilities", allocated(kept));
     json_object_set_new(params, "protocolVersion", json_integer(PROTOCOL_VERSION));
 }
 
@@ -137,22 +125,12 @@ static void drop_mcp_servers(json_t *params)
 {
     json_t *servers = json_object_get(params, "mcpServers");
 
-    for (size_t i = 0; i < json_array_size(servers); i++)
+    JSON_EACH (server, servers)
         log_warning("the editor's MCP server %s is not passed on; to run one in the sandbox, add "
                     "it to opencode's config",
-                    rpc_text(json_array_get(servers, i), "name") ?: "without a name");
+                    rpc_text(server, "name") ?: "without a name");
     if (servers)
         json_object_set_new(params, "mcpServers", json_array());
-}
-
-static void translate_attachments(const json_t *prompt, const struct path_map *path_map)
-{
-    for (size_t i = 0; i < json_array_size(prompt); i++) {
-        json_t *block = json_array_get(prompt, i);
-        translate_member(block, "uri", path_map_uri_for_agent, path_map);
-        translate_member(json_object_get(block, "resource"), "uri", path_map_uri_for_agent,
-                         path_map);
-    }
 }
 
 void filter_for_agent(json_t *call, const struct path_map *path_map)
@@ -164,42 +142,38 @@ void filter_for_agent(json_t *call, const struct path_map *path_map)
     drop_mcp_servers(params);
     json_object_del(params, "additionalDirectories");
     translate_member(params, "cwd", path_map_for_agent, path_map);
-    translate_attachments(json_object_get(params, "prompt"), path_map);
-}
-
-/* What opencode 1.19.5 can do, for an editor that asks before there is a project to start it in. */
-static json_t *default_capabilities(void)
-{
-    return allocated(json_pack("{sb s{sb sb} s{s{} s{} s{} s{}}}", "loadSession", 1,
-                               "promptCapabilities", "embeddedContext", 1, "image", 1,
-                               "sessionCapabilities", "close", "fork", "list", "resume"));
-}
-
-static json_t *relayed_capabilities(const json_t *offered)
-{
-    json_t *kept = RPC_PICK(offered, "loadSession", "promptCapabilities");
-
-    json_object_set_new(kept, "sessionCapabilities",
-                        RPC_PICK(json_object_get(offered, "sessionCapabilities"), "close", "delete",
-                                 "fork", "list", "resume"));
-    return kept;
+    JSON_EACH (block, json_object_get(params, "prompt")) {
+        translate_member(block, "uri", path_map_uri_for_agent, path_map);
+        translate_member(json_object_get(block, "resource"), "uri", path_map_uri_for_agent,
+                         path_map);
+    }
 }
 
 json_t *filter_init_result(const json_t *result)
 {
     json_t *filtered = RPC_PICK(result, "agentInfo");
+    const json_t *offered = json_object_get(result, "agentCapabilities");
+    json_t *kept = RPC_PICK(offered, "loadSession", "promptCapabilities");
 
+    json_object_set_new(kept, "sessionCapabilities",
+                        RPC_PICK(json_object_get(offered, "sessionCapabilities"), "close", "delete",
+                                 "fork", "list", "resume"));
     json_object_set_new(filtered, "protocolVersion", json_integer(PROTOCOL_VERSION));
-    json_object_set_new(filtered, "agentCapabilities",
-                        result ? relayed_capabilities(json_object_get(result, "agentCapabilities"))
-                               : default_capabilities());
+    json_object_set_new(filtered, "agentCapabilities", kept);
     json_object_set_new(filtered, "authMethods",
                         json_pack("[{ss ss ss}]", "id", "gym-login", "name", "Log in with gym",
                                   "description",
                                   "Run `gym auth login` in a terminal, then restart the agent."));
-    if (!result)
-        json_object_set_new(filtered, "agentInfo",
-                            json_pack("{ss ss}", "name", "gym", "version", GYM_VERSION));
+    if (result)
+        return filtered;
+    /* What opencode 1.19.5 can do, for an editor that asks before there is a project to start it
+     * in. */
+    json_object_set_new(filtered, "agentCapabilities",
+                        json_pack("{sb s{sb sb} s{s{} s{} s{} s{}}}", "loadSession", 1,
+                                  "promptCapabilities", "embeddedContext", 1, "image", 1,
+                                  "sessionCapabilities", "close", "fork", "list", "resume"));
+    json_object_set_new(filtered, "agentInfo",
+                        json_pack("{ss ss}", "name", "gym", "version", GYM_VERSION));
     return filtered;
 }
 
@@ -223,7 +197,7 @@ void filter_attachments(json_t *prompt, const char *session_dir)
 {
     for (size_t i = 0; i < json_array_size(prompt); i++) {
         const json_t *resource = json_object_get(json_array_get(prompt, i), "resource");
-        const char *uri = json_string_value(json_object_get(resource, "uri"));
+        const char *uri = json_string_at(resource, "uri");
         AUTO_FREE char *spelled = uri ? path_map_of_uri(uri) : NULL;
         AUTO_FREE char *file = spelled ? realpath(spelled, NULL) : NULL;
         if (!file || !is_hidden(session_dir, file))

@@ -29,14 +29,12 @@ static char *title_of(const json_t *prompt)
 void conversation_index_note(const char *session_dir, const char *dir, const json_t *params)
 {
     AUTO_SESSION struct session *session = NULL;
-    AUTO_JSON json_t *fields = allocated(json_object());
     AUTO_FREE char *title = title_of(json_object_get(params, "prompt"));
 
-    json_set_text(fields, "text", title);
-    json_set_text(fields, "conversation", rpc_text(params, "sessionId"));
-    json_set_text(fields, "dir", dir);
     if (session_open(session_dir, &session) == 0)
-        event_log_add(session, EVENT, fields);
+        event_log_note(
+            session, EVENT,
+            WORDS("text", title, "conversation", rpc_text(params, "sessionId"), "dir", dir));
 }
 
 static json_t *time_of(const json_t *event)
@@ -74,15 +72,8 @@ static void read_session(const char *session_dir, const char *project, json_t *b
         (project && strcmp(session->project, project) != 0))
         return;
     AUTO_JSON json_t *events = event_log_read(session, EVENT);
-    for (size_t i = 0; i < json_array_size(events); i++)
-        add_event(by_id, json_array_get(events, i));
-}
-
-static bool is_in(const json_t *entry, const char *dir)
-{
-    AUTO_FREE char *real = realpath(rpc_text(entry, "cwd"), NULL);
-
-    return real && strcmp(real, dir) == 0;
+    JSON_EACH (event, events)
+        add_event(by_id, event);
 }
 
 static int compare_times(const void *a, const void *b)
@@ -100,13 +91,15 @@ void conversation_index_complete(json_t *entries, const char *project, const cha
     sessions_list(&dirs);
     VEC_EACH (const char *, session_dir, &dirs)
         read_session(session_dir, project, by_id);
-    for (size_t i = 0; i < json_array_size(entries); i++) {
-        vec_push(&all, json_incref(json_array_get(entries, i)));
-        json_object_del(by_id, rpc_text(all.items[i], "sessionId") ?: "");
+    JSON_EACH (entry, entries) {
+        vec_push(&all, json_incref(entry));
+        json_object_del(by_id, rpc_text(entry, "sessionId") ?: "");
     }
-    for (void *at = json_object_iter(by_id); at; at = json_object_iter_next(by_id, at)) {
-        if (!dir || is_in(json_object_iter_value(at), dir))
-            vec_push(&all, json_incref(json_object_iter_value(at)));
+    JSON_EACH_KEY (id, by_id) {
+        json_t *entry = json_object_get(by_id, id);
+        AUTO_FREE char *real = dir ? realpath(rpc_text(entry, "cwd"), NULL) : NULL;
+        if (!dir || (real && strcmp(real, dir) == 0))
+            vec_push(&all, json_incref(entry));
     }
     vec_sort(&all, compare_times);
     json_array_clear(entries);

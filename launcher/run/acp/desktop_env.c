@@ -19,13 +19,11 @@ static void complete_path(void)
 
     search_path_split(getenv("PATH"), &dirs);
     for (size_t i = 0; i < LENGTH(system_dirs); i++) {
-        if (!is_one_of(system_dirs[i], WORDS_OF(&dirs), dirs.count))
+        if (!strvec_lists(&dirs, system_dirs[i]))
             vec_push(&dirs, xstrdup(system_dirs[i]));
     }
-    VEC_EACH (const char *, dir, &dirs) {
-        buf_add_string(&path, dir_at > 0 ? ":" : "");
-        buf_add_string(&path, dir);
-    }
+    VEC_EACH (const char *, dir, &dirs)
+        buf_printf(&path, "%s%s", dir_at > 0 ? ":" : "", dir);
     setenv("PATH", path.data ?: "", 1);
 }
 

@@ -17,13 +17,10 @@ enum {
 static void log_refusal(struct agent_process *agent, const char *method, const char *reason)
 {
     AUTO_SESSION struct session *session = NULL;
-    AUTO_JSON json_t *fields = allocated(json_object());
     AUTO_FREE char *name = xstrndup(method ?: "?", MAX_METHOD_NAME);
 
-    json_set_text(fields, "method", name);
-    json_set_text(fields, "reason", reason);
     if (agent->refusals++ < MAX_LOGGED_REFUSALS && session_open(agent->session_dir, &session) == 0)
-        event_log_add(session, "acp_refused", fields);
+        event_log_note(session, "acp_refused", WORDS("method", name, "reason", reason));
 }
 
 /* A notification gets no answer. Nor does an agent that only writes: that would fill the memory. */
@@ -50,13 +47,11 @@ static void forward_request(struct relay *relay, struct agent_process *agent,
 static void forward_cancel(struct relay *relay, const struct agent_process *agent,
                            const json_t *params)
 {
-    json_t *open = agent->pending_requests;
-
-    for (void *at = json_object_iter(open); at; at = json_object_iter_next(open, at)) {
-        if (json_equal(json_object_iter_value(at), json_object_get(params, "requestId")))
+    JSON_EACH_KEY (id, agent->pending_requests) {
+        if (json_equal(json_object_get(agent->pending_requests, id),
+                       json_object_get(params, "requestId")))
             rpc_conn_send(&relay->editor,
-                          rpc_call(NULL, "$/cancel_request",
-                                   json_pack("{ss}", "requestId", json_object_iter_key(at))));
+                          rpc_call(NULL, "$/cancel_request", json_pack("{ss}", "requestId", id)));
     }
 }
 
@@ -156,7 +151,7 @@ static void end_reopen(const struct relay *relay, struct agent_process *agent,
     json_object_update(response, explained);
 }
 
-/* Takes over `answer`. */
+/* Takes over `response`. */
 static void end_call(struct relay *relay, struct agent_process *agent, struct pending_call *call,
                      json_t *response)
 {
@@ -202,7 +197,10 @@ void relay_from_agent(struct relay *relay, struct agent_process *agent, struct r
     struct path_map path_map = relay_path_map(relay, agent);
 
     if (!agent->view) {
-        agent_take_announcement(agent, rpc);
+        /* The first message is acp_announce()'s. */
+        free(agent->session_dir);
+        agent->session_dir = json_get_text(rpc->params, "session");
+        agent->view = json_get_text(rpc->params, "view");
         relay_send_queued(relay, agent);
         return;
     }

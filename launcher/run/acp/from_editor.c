@@ -44,9 +44,7 @@ static json_t *check_directory(const struct relay *relay, json_t *id, const json
         return NULL;
     if (!relay->project)
         return rpc_error(id, RPC_INVALID_PARAMS,
-                         "gym cannot open %s: that is no absolute path "
-                         "of a directory.",
-                         path);
+                         "gym cannot open %s: that is no absolute path of a directory.", path);
     return rpc_error(id, RPC_INVALID_PARAMS,
                      "gym cannot open %s: that is no directory of the project %s, the only one in "
                      "this sandbox. Open it in a window of its own, or name it with `-C DIR` in "
@@ -172,7 +170,7 @@ static void handle_notification(struct relay *relay, const struct rpc_message *r
         forward_call(relay, target, rpc);
 }
 
-/* Takes over `answer`, and gives it the id that the agent has asked under. */
+/* Takes over `response`, and gives it the id that the agent has asked under. */
 static void forward_response(const struct relay *relay, const json_t *id, json_t *response)
 {
     AUTO_JSON json_t *owned = response;
@@ -202,22 +200,15 @@ static void handle_refused(struct relay *relay, const struct rpc_message *rpc)
 
 void relay_from_editor(struct relay *relay, struct rpc_message *rpc)
 {
-    json_t *response = NULL;
-
-    switch (rpc->kind) {
-    case RPC_REQUEST:
-        response = handle_request(relay, rpc);
-        break;
-    case RPC_NOTIFICATION:
+    if (rpc->kind == RPC_NOTIFICATION) {
         handle_notification(relay, rpc);
-        break;
-    case RPC_RESPONSE:
+    } else if (rpc->kind == RPC_RESPONSE) {
         forward_response(relay, rpc->id, json_incref(rpc->message));
-        break;
-    case RPC_REFUSED:
+    } else if (rpc->kind == RPC_REFUSED) {
         handle_refused(relay, rpc);
-        break;
+    } else {
+        json_t *response = handle_request(relay, rpc);
+        if (response)
+            rpc_conn_send(&relay->editor, response);
     }
-    if (response)
-        rpc_conn_send(&relay->editor, response);
 }

@@ -9,5 +9,4 @@ launcher_libraries += static_library('run_acp',
   'path_map.c',
   'relay.c',
   'rpc.c',
-  'rpc_conn.c',
   kwargs: launcher_library_options)

@@ -47,18 +47,6 @@ static const char *past_encoded(const char *path, const char *dir)
     return strchr("/?#", *path) ? path : NULL;
 }
 
-static void add_encoded(struct buf *uri, const char *path)
-{
-    for (; *path; path++) {
-        char escape[4];
-        snprintf(escape, sizeof escape, "%%%02X", (unsigned char)*path);
-        if (isalnum((unsigned char)*path) || strchr("/-._~", *path))
-            buf_add_char(uri, *path);
-        else
-            buf_add_string(uri, escape);
-    }
-}
-
 char *path_map_uri_for_agent(const struct path_map *path_map, const char *uri)
 {
     AUTO_BUF struct buf result = {0};
@@ -71,7 +59,8 @@ char *path_map_uri_for_agent(const struct path_map *path_map, const char *uri)
     if (!rest)
         return NULL;
     buf_add_string(&result, FILE_SCHEME);
-    add_encoded(&result, path_map->view);
+    for (const unsigned char *c = (const unsigned char *)path_map->view; *c; c++)
+        buf_printf(&result, isalnum(*c) || strchr("/-._~", *c) ? "%c" : "%%%02X", *c);
     buf_add_string(&result, rest);
     return buf_take(&result);
 }
@@ -91,12 +80,11 @@ char *path_map_editor_path(const char *project, const char *real, const char *sp
 {
     const char *below = real + strlen(project);
     AUTO_FREE char *top = xstrdup(spelled);
-    AUTO_FREE char *resolved = NULL;
 
     while (ends_with(top, "/"))
         top[strlen(top) - 1] = '\0';
     if (ends_with(top, below))
         top[strlen(top) - strlen(below)] = '\0';
-    resolved = realpath(top, NULL);
+    AUTO_FREE char *resolved = realpath(top, NULL);
     return resolved && strcmp(resolved, project) == 0 ? TAKE_PTR(top) : xstrdup(project);
 }

@@ -27,16 +27,6 @@ static void clear_project(struct relay *relay)
     free(TAKE_PTR(relay->editor_path));
 }
 
-/* The editor says "initialize" once, and may have done so long before this agent started. */
-static void repeat_initialize(const struct relay *relay, struct agent_process *agent)
-{
-    AUTO_JSON json_t *id = allocated(json_string("gym-initialize"));
-    json_t *request = rpc_call(id, "initialize", json_deep_copy(relay->init_params));
-
-    agent_add_call(agent, request)->is_internal = true;
-    json_array_append_new(agent->queued, request);
-}
-
 static struct agent_process *agent_on_session(const struct relay *relay, const char *session_dir)
 {
     VEC_EACH (struct agent_process *, agent, &relay->agents) {
@@ -57,8 +47,14 @@ int relay_start_agent(struct relay *relay, const char *session_dir, struct agent
     vec_push(&relay->agents, *agent);
     if (!session_dir)
         relay->own = *agent;
-    if (relay->init_params)
-        repeat_initialize(relay, *agent);
+    if (relay->init_params) {
+        /* The editor says "initialize" once, and may have done so long before this agent started.
+         */
+        AUTO_JSON json_t *id = allocated(json_string("gym-initialize"));
+        json_t *request = rpc_call(id, "initialize", json_deep_copy(relay->init_params));
+        agent_add_call(*agent, request)->is_internal = true;
+        json_array_append_new((*agent)->queued, request);
+    }
     return 0;
 }
 
@@ -108,48 +104,24 @@ void relay_send_queued(struct relay *relay, struct agent_process *agent)
     }
 }
 
-static char *describe_exit(const struct agent_process *agent, int status)
+/* After a later start has failed, the user can fix the cause and try again from the editor. */
+void relay_reap_agent(struct relay *relay, struct agent_process *agent, int status)
 {
-    char *text =
+    AUTO_FREE char *reason =
         xasprintf("%s (status %d).\n%s",
                   agent->has_initialized ? "The agent has ended" : "The agent could not be started",
                   status, agent->stderr_tail.data ?: "");
-
-    while (ends_with(text, "\n"))
-        text[strlen(text) - 1] = '\0';
-    return text;
-}
-
-/* Returns whether the editor was waiting for anything. */
-static bool fail_calls(struct relay *relay, const struct agent_process *agent, const char *reason)
-{
     bool editor_was_told = false;
 
+    while (ends_with(reason, "\n"))
+        reason[strlen(reason) - 1] = '\0';
     VEC_EACH (const struct pending_call *, call, &agent->calls) {
         if (!call->is_internal)
             rpc_conn_send(&relay->editor, rpc_error(call->id, RPC_FAILED, "%s", reason));
         editor_was_told |= !call->is_internal;
     }
-    return editor_was_told;
-}
-
-static void note_ended_conversations(struct relay *relay, const struct agent_process *agent,
-                                     int status)
-{
-    json_t *open = agent->conversations;
-
-    for (void *at = json_object_iter(open); at; at = json_object_iter_next(open, at))
-        json_object_set_new(relay->ended_conversations, json_object_iter_key(at),
-                            json_integer(status));
-}
-
-/* After a later start has failed, the user can fix the cause and try again from the editor. */
-void relay_reap_agent(struct relay *relay, struct agent_process *agent, int status)
-{
-    AUTO_FREE char *reason = describe_exit(agent, status);
-    bool editor_was_told = fail_calls(relay, agent, reason);
-
-    note_ended_conversations(relay, agent, status);
+    JSON_EACH_KEY (id, agent->conversations)
+        json_object_set_new(relay->ended_conversations, id, json_integer(status));
     vec_remove(&relay->agents, agent);
     if (agent == relay->own)
         relay->own = NULL;

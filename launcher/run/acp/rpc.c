@@ -148,18 +148,13 @@ static bool is_id(const json_t *id)
     return json_is_integer(id) || (json_is_string(id) && json_string_length(id) <= MAX_ID_LENGTH);
 }
 
-static json_t *parse_id(const char *text)
-{
-    AUTO_JSON json_t *id = json_loadb(text, strnlen(text, MAX_ID_LENGTH),
-                                      JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
-
-    return is_id(id) ? TAKE_PTR(id) : NULL;
-}
-
 static struct rpc_message refusal(const struct line_scan *scan, enum rpc_error code,
                                   const char *reason)
 {
-    json_t *id = scan->id ? parse_id(scan->id) : NULL;
+    AUTO_JSON json_t *parsed = scan->id ? json_loadb(scan->id, strnlen(scan->id, MAX_ID_LENGTH),
+                                                     JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL)
+                                        : NULL;
+    json_t *id = is_id(parsed) ? TAKE_PTR(parsed) : NULL;
 
     return (struct rpc_message){.kind = RPC_REFUSED,
                                 .message = id,
@@ -203,11 +198,10 @@ static const char *check_response(const json_t *message)
 /* Returns why the message is refused, or NULL. */
 static const char *check_message(const json_t *message)
 {
-    const char *version = rpc_text(message, "jsonrpc");
 
     if (json_is_array(message))
         return "is a batch";
-    if (!version || strcmp(version, "2.0") != 0)
+    if (!rpc_is(rpc_text(message, "jsonrpc"), "2.0"))
         return "is not JSON-RPC 2.0";
     return json_object_get(message, "method") ? check_call(message) : check_response(message);
 }
@@ -301,4 +295,62 @@ void rpc_message_write(const json_t *message, struct buf *out)
 {
     json_dump_callback(message, append, out, JSON_COMPACT | JSON_ENSURE_ASCII);
     buf_add_char(out, '\n');
+}
+
+void rpc_conn_send(struct rpc_conn *conn, json_t *message)
+{
+    if (conn->output >= 0)
+        rpc_message_write(message, &conn->queue);
+    json_decref(message);
+}
+
+/* The queue is shifted only once half is sent, so that a byte is moved at most once on average. */
+static void drop_sent(struct rpc_conn *conn)
+{
+    size_t backlog = rpc_conn_backlog(conn);
+
+    if (conn->sent < backlog)
+        return;
+    memmove(conn->queue.data, conn->queue.data + conn->sent, backlog);
+    conn->queue.length = backlog;
+    conn->sent = 0;
+    if (backlog == 0)
+        buf_clear(&conn->queue);
+}
+
+void rpc_conn_flush(struct rpc_conn *conn)
+{
+    if (rpc_conn_backlog(conn) == 0)
+        return;
+    ssize_t length = write(conn->output, conn->queue.data + conn->sent, rpc_conn_backlog(conn));
+    if (length >= 0) {
+        conn->sent += (size_t)length;
+        drop_sent(conn);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        rpc_conn_hang_up(conn);
+    }
+}
+
+size_t rpc_conn_backlog(const struct rpc_conn *conn)
+{
+    return conn->queue.length - conn->sent;
+}
+
+bool rpc_conn_is_full(const struct rpc_conn *conn)
+{
+    return rpc_conn_backlog(conn) > 4 * (size_t)RPC_MAX_BYTES;
+}
+
+void rpc_conn_hang_up(struct rpc_conn *conn)
+{
+    close_fd(&conn->output);
+    buf_clear(&conn->queue);
+    conn->sent = 0;
+}
+
+void rpc_conn_clear(struct rpc_conn *conn)
+{
+    rpc_conn_hang_up(conn);
+    close_fd(&conn->input);
+    buf_clear(&conn->reader.line);
 }

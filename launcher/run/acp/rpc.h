@@ -88,10 +88,6 @@ struct rpc_conn {
     size_t sent; /* of the queue */
 };
 
-typedef void rpc_message_handler(struct rpc_message *rpc, void *context);
-
-/* Reads once, and handles each message that this completes. Returns false if nothing was there. */
-bool rpc_conn_receive(struct rpc_conn *conn, rpc_message_handler *handle, void *context);
 /* Queues the message, and takes it over. */
 void rpc_conn_send(struct rpc_conn *conn, json_t *message);
 /* Writes as much as the other side takes now. */
