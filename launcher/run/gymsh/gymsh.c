@@ -28,12 +28,12 @@ static int load_rules(const char *own_path, struct rules *rules)
     AUTO_FREE char *dir = path_dirname(own_path);
     AUTO_CLOSE int dir_fd = *own_path == '/' ? checked(open(dir, O_PATH | O_CLOEXEC)) : -ENOENT;
     AUTO_BUF struct buf text = {0};
-
     int r = dir_fd < 0 ? dir_fd : read_file(dir_fd, RULES_NAME, SIZE_MAX, &text);
 
     if (r == -ENOENT)
         return fail(r, "only gym can start this shell; `gym check 'COMMAND LINE'` tries the rules");
-    r = r ?: rules_decode(text.data, rules);
+    if (r == 0)
+        r = rules_decode(text.data, rules);
     return r < 0 ? fail_errno(r, "cannot read the rules in %s", dir) : take_fd(&dir_fd);
 }
 

@@ -42,7 +42,6 @@ static int open_proxy_and_forwarded(const struct net_policy *policy, pid_t init,
         if (r < 0)
             return r;
     }
-
     return 0;
 }
 

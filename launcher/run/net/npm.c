@@ -65,9 +65,8 @@ static char *from_file(const char *path)
 
     if (!path || read_path(path, MAX_NPMRC_SIZE, &text) < 0)
         return NULL;
-    for (char *rest = text.data, *line; (line = strsep(&rest, "\r\n"));) {
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\r\n"));)
         last = registry_in_line(line) ?: last;
-    }
     return last ? expand_variables(last) : NULL;
 }
 
@@ -105,8 +104,9 @@ char *npm_registry(void)
 {
     AUTO_FREE char *user = from_environment("userconfig") ?: user_path(USER_HOME, ".npmrc");
     AUTO_FREE char *global = global_file();
+    char *registry = from_environment("registry") ?: from_file(user) ?: from_file(global);
 
-    return from_environment("registry") ?: from_file(user) ?: from_file(global) ?: xstrdup(DEFAULT_REGISTRY);
+    return registry ?: xstrdup(DEFAULT_REGISTRY);
 }
 
 bool npm_is_default(const char *registry)

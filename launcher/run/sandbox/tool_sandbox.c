@@ -61,8 +61,7 @@ static int await_tool(pid_t tool)
 
 /*
  * One run of the tool is four descriptors from gym, and MESSAGE_EXITED from init. The first is a
- * file of the variables and the arguments. The others are the standard
- * streams.
+ * file of the variables and the arguments. The others are the standard streams.
  */
 static int serve_run(const char *program, int channel)
 {

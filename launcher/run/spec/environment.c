@@ -45,14 +45,12 @@ void spec_add_environment(struct sandbox_spec *spec)
 /* A file may list variables that are only sometimes set; a flag is about this very run. */
 static void add_variable(struct sandbox_spec *spec, const struct setting *entry)
 {
-    const char *equals = strchrnul(entry->value, '=');
-    AUTO_FREE char *name = xstrndup(entry->value, (size_t)(equals - entry->value));
-    const char *value = *equals ? equals + 1 : getenv(name);
-
-    if (value)
-        spec_set_env(spec, name, value);
+    if (strchr(entry->value, '='))
+        spec_put_env(spec, entry->value);
+    else if (getenv(entry->value))
+        spec_set_env(spec, entry->value, getenv(entry->value));
     else if (strcmp(entry->origin, "--env") == 0)
-        log_warning("--env %s: there is no such variable to pass on", name);
+        log_warning("--env %s: there is no such variable to pass on", entry->value);
 }
 
 static int add_path_dir(struct sandbox_spec *spec, const struct settings *settings,

@@ -61,7 +61,7 @@ static const char *look_up(const struct buf *listing, const char *key, bool with
     return value;
 }
 
-static void add_identity_and_storage(struct buf *config, const struct buf *listing)
+static void add_users_settings(struct buf *config, const struct buf *listing)
 {
     buf_add_string(config, "[user]\n");
     add_setting(config, "name", getenv("GIT_AUTHOR_NAME") ?: look_up(listing, "user.name", true));
@@ -114,7 +114,7 @@ void spec_add_git_config(struct sandbox_spec *spec)
     AUTO_BUF struct buf config = {0};
 
     git_capture(&(struct git_cmd){.dir = spec->project, .args = args}, &listing);
-    add_identity_and_storage(&config, &listing);
+    add_users_settings(&config, &listing);
     add_ignore_file(spec, &config, &listing);
     /* This is git's lowest level, so the repository's settings and `git config --global` win. */
     spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);

@@ -57,7 +57,7 @@ DEFINE_VEC(mount_vec, struct mount);
 
 #define AUTO_MOUNTS AUTO(mounts_clear)
 
-/* Appends a mount to a list that is no spec's, and returns it. */
+/* Appends a mount, and returns it. A spec's list is sorted, and takes spec_mount(). */
 struct mount *mounts_add(struct mount_vec *mounts, enum mount_kind kind, const char *source,
                          const char *target);
 void mounts_clear(struct mount_vec *mounts);

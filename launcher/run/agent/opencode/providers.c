@@ -308,7 +308,10 @@ static char *variable_on_host(const json_t *entry, bool common_too)
 
 static char *variable_of(const struct provider *provider)
 {
-    return provider_config_unforwarded(text_at(provider->options, "apiKey")) ?: variable_on_host(provider->config, true) ?: variable_on_host(provider->known, true);
+    char *name = provider_config_unforwarded(text_at(provider->options, "apiKey"));
+
+    name = name ?: variable_on_host(provider->config, true);
+    return name ?: variable_on_host(provider->known, true);
 }
 
 char *providers_missing_variable(const struct provider_inputs *inputs)

@@ -31,8 +31,7 @@ enum {
 
 static const char *const CONFIG_NAMES[] = {"config.json", MAIN_NAME, "opencode.jsonc"};
 
-/* Appends the entries that are no links to `deeper`. Links in the project are not the user's own.
- */
+/* Appends the entries that are no links to `deeper`. A project's links are not the user's own. */
 static void show_links_in(struct sandbox_spec *spec, const char *dir, bool (*skips)(const char *),
                           struct strvec *deeper)
 {

@@ -33,8 +33,7 @@ struct container {
 
 /* volumes.c */
 
-/* Fills the run directory, and appends the volumes: binds, and tmpfs mounts, which have no source.
- * No two have one target. */
+/* Fills the run directory, and appends binds and tmpfs mounts, of which no two have one target. */
 int volumes_make(const struct container *container, struct mount_vec *volumes);
 /* Mounts the views where the engine can enter them, and sends their descriptors over `channel`. */
 int volumes_mount_views(const struct container *container, int channel);

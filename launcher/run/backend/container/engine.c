@@ -65,8 +65,7 @@ pid_t engine_start(const struct engine *engine, const char *const *args, const i
 {
     AUTO_OWNED struct strvec argv = {0};
 
-    /* The first option holds the program to the engine that was checked, whatever its settings say.
-     */
+    /* The first option holds the program to the checked engine, whatever its settings say. */
     vec_push(&argv, xstrdup(engine_name(engine)));
     if (engine->kind == ENGINE_PODMAN)
         vec_push(&argv, xstrdup("--remote=false"));

@@ -50,11 +50,8 @@ static void add_volume(struct mount_vec *volumes, const char *source, const char
         if (strcmp(volume->target, target) == 0)
             return;
     }
-    mounts_add(volumes,
-               !source     ? MOUNT_TMPFS
-               : read_only ? MOUNT_BIND_RO
-                           : MOUNT_BIND_RW,
-               source, target);
+    enum mount_kind bind = read_only ? MOUNT_BIND_RO : MOUNT_BIND_RW;
+    mounts_add(volumes, source ? bind : MOUNT_TMPFS, source, target);
 }
 
 bool is_written_inside(const struct sandbox_spec *spec, const struct mount *mount)

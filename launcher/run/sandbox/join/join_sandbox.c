@@ -71,7 +71,6 @@ void join_sandbox_share(const struct sandbox_spec *spec, pid_t init, struct join
 /* A proxy for more hosts on the shared loopback would serve the other commands too. */
 static void share_network(struct sandbox_spec *spec, const json_t *network)
 {
-
     VEC_EACH (const struct net_rule *, rule, &spec->net.allowed) {
         AUTO_FREE char *key = rule_key(rule);
         if (json_object_get(json_object_get(network, "rules"), key))
