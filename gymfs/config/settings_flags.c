@@ -25,10 +25,12 @@ int settings_flags_set(void *field, const char *flag, char *value)
         flags->has_timeout = true;
         return settings_parse_number(key->kind, flag, value, &flags->timeout_ms);
     }
-    if (key)
-        vec_push(&flags->others, NEW(struct setting_input, key, closes ? "false" : value ?: "true", flag, NULL, TRUST_USER));
-    else
-        flags->config = value; /* --config is the one flag that has no key */
+    if (strcmp(flag, "--config") == 0) {
+        flags->config = value;
+        return 0;
+    }
+    const char *text = value ? value : closes ? "false" : "true";
+    vec_push(&flags->others, NEW(struct setting_input, key, text, flag, NULL, TRUST_USER));
     return 0;
 }
 

@@ -20,8 +20,7 @@ const char *env_find(const struct strvec *entries, const char *name);
 /* The directory's variable, and where the XDG specification puts it in HOME without that. */
 const char *user_dir_variable(enum user_dir which);
 const char *user_dir_default(enum user_dir which);
-/* `name` in that directory, as it is spelled; "" gives the directory. NULL if the user has no home.
- */
+/* `name` in that directory, as it is spelled; "" gives the directory. NULL without a home. */
 char *user_path(enum user_dir which, const char *name);
 /* The home directory without symlinks; NULL if the user has none. */
 char *user_home(void);

@@ -1,5 +1,4 @@
-/* The commands of gym. Each is in the file that has its name; run.c has all that start a sandbox.
- */
+/* The commands of gym. Each is in the file of its name; run.c has all that start a sandbox. */
 #pragma once
 
 #include "lib/command.h"

@@ -1,5 +1,4 @@
-/* The command line of the commands that start a sandbox. Their arguments are `struct run_options`.
- */
+/* The command line of the commands that start a sandbox. It fills a `struct run_options`. */
 #pragma once
 
 #include "lib/options.h"
