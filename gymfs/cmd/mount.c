@@ -133,8 +133,10 @@ static int make_mountpoint(const char *mountpoint)
                     "you may not create the mount point %s; choose one of your own, or make it "
                     "with `sudo install -d -o \"$USER\" %s`",
                     mountpoint, word);
-    if (r == 0)
-        r = checked(stat(mountpoint, &st)) ?: S_ISDIR(st.st_mode) ? 0 : -ENOTDIR;
+    if (r == 0 && stat(mountpoint, &st) < 0)
+        r = negative_errno();
+    if (r == 0 && !S_ISDIR(st.st_mode))
+        r = -ENOTDIR;
     return r < 0 ? fail_errno(r, "cannot use %s as the mount point", mountpoint) : 0;
 }
 

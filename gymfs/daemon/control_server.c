@@ -40,19 +40,6 @@ static void send_reply(struct work_item *job)
     close_fd(&pending->client);
 }
 
-static void reply_after_invalidations(struct daemon *daemon, int client, json_t *reply)
-{
-    struct control_reply *pending = xzalloc(sizeof *pending);
-
-    *pending = (struct control_reply){
-        .job = {.run = wait_for_timeouts, .done = send_reply},
-        .reply = reply,
-        .client = client,
-        .waits_for_timeouts = daemon->lacks_watches,
-    };
-    pool_submit(&daemon->notifier, &pending->job);
-}
-
 static json_t *status_reply(const struct daemon *daemon)
 {
     const uint64_t *max = daemon->overlay->session->limits.max;
@@ -70,14 +57,6 @@ static json_t *status_reply(const struct daemon *daemon)
 static json_t *errno_reply(int r)
 {
     return allocated(json_pack("{si}", "errno", -r));
-}
-
-static void pause_for(int client)
-{
-    AUTO_JSON json_t *reply = errno_reply(0);
-
-    if (control_send(client, reply) == 0)
-        poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, MAX_PAUSE_MS);
 }
 
 static bool is_op(const json_t *request, const char *op)
@@ -131,8 +110,15 @@ void control_accept(struct daemon *daemon, int listener)
     if (watch_needs_checks(daemon))
         watch_check_project(daemon);
     backups_finish(daemon->overlay);
-    if (is_op(request, "pause"))
-        pause_for(client);
-    else
-        reply_after_invalidations(daemon, take_fd(&client), run_request(daemon, request));
+    if (is_op(request, "pause")) {
+        AUTO_JSON json_t *reply = errno_reply(0);
+        if (control_send(client, reply) == 0)
+            poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, MAX_PAUSE_MS);
+        return;
+    }
+    json_t *reply = run_request(daemon, request);
+    struct control_reply *pending =
+        NEW(struct control_reply, {.run = wait_for_timeouts, .done = send_reply}, reply,
+            take_fd(&client), daemon->lacks_watches);
+    pool_submit(&daemon->notifier, &pending->job);
 }

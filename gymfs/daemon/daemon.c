@@ -76,27 +76,20 @@ static const struct fuse_lowlevel_ops OPERATIONS = {
     .ioctl = op_ioctl,
 };
 
-/* Unlinked files that are still open each cost a descriptor, on top of the bounded caches. */
-static void prepare_process(void)
-{
-    process_raise_fd_limit();
-    umask(0); /* the kernel has applied the caller's umask */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
-
 int daemon_new(struct session *session, const struct daemon_options *options,
                struct daemon **daemon)
 {
     struct overlay *overlay;
 
-    prepare_process();
+    /* Unlinked files that are still open each cost a descriptor, on top of the bounded caches. */
+    process_raise_fd_limit();
+    umask(0); /* the kernel has applied the caller's umask */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
-    *daemon = xzalloc(sizeof **daemon);
-    (*daemon)->options = *options;
-    (*daemon)->overlay = overlay;
+    *daemon = NEW(struct daemon, .options = *options, .overlay = overlay);
     return 0;
 }
 
@@ -112,9 +105,12 @@ static int connect_fuse(struct daemon *daemon, const char *where, const char *op
     return daemon->fuse && fuse_session_mount(daemon->fuse, where) == 0 ? 0 : -EIO;
 }
 
-static int check_device(void)
+int daemon_mount(struct daemon *daemon, struct mount_flags flags)
 {
-    AUTO_CLOSE int fd = checked(open("/dev/fuse", O_RDWR | O_CLOEXEC));
+    AUTO_FREE char *options =
+        view_mount_options(daemon->overlay->session->dir, flags.read_only, flags.allow_other);
+    const char *mountpoint = daemon->options.mountpoint;
+    int fd = checked(open("/dev/fuse", O_RDWR | O_CLOEXEC));
 
     if (fd == -ENOENT || fd == -ENODEV)
         return fail(fd, "/dev/fuse is missing; run `sudo modprobe fuse`, or start the container "
@@ -122,19 +118,8 @@ static int check_device(void)
     if (fd < 0)
         return fail_errno(fd,
                           "cannot open /dev/fuse (`sudo chmod 666 /dev/fuse` is the usual mode)");
-    return 0;
-}
-
-int daemon_mount(struct daemon *daemon, struct mount_flags flags)
-{
-    AUTO_FREE char *options =
-        view_mount_options(daemon->overlay->session->dir, flags.read_only, flags.allow_other);
-    const char *mountpoint = daemon->options.mountpoint;
-    int r = check_device();
-
-    if (r < 0)
-        return r;
-    r = connect_fuse(daemon, mountpoint, options);
+    close(fd);
+    int r = connect_fuse(daemon, mountpoint, options);
     if (r == 0)
         return 0;
     if (geteuid() == 0)

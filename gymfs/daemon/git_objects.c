@@ -22,22 +22,11 @@
 
 struct staged_copy {
     struct overlay *overlay;
-    char *git_dir;       /* in the project, absolute */
-    char *objects;       /* in the view */
-    char *lower_objects; /* in the project, absolute */
-    struct buf packed;   /* the ids that are in no loose file, one a line */
-    struct staged_changes *staged;
+    const char *git_dir;       /* in the project, absolute */
+    const char *objects;       /* in the view */
+    const char *lower_objects; /* in the project, absolute */
+    struct buf *packed;        /* the ids that are in no loose file, one a line */
 };
-
-static void staged_copy_clear(struct staged_copy *copy)
-{
-    free(copy->git_dir);
-    free(copy->objects);
-    free(copy->lower_objects);
-    buf_clear(&copy->packed);
-    if (copy->staged)
-        staged_changes_free(copy->staged);
-}
 
 static bool has_room(const struct overlay *overlay, off_t bytes)
 {
@@ -45,21 +34,6 @@ static bool has_room(const struct overlay *overlay, off_t bytes)
 
     return (!max[LIMIT_DISK] || overlay->usage.bytes + (uint64_t)bytes <= max[LIMIT_DISK] / 2) &&
            (!max[LIMIT_FILES] || overlay->usage.files < max[LIMIT_FILES] / 2);
-}
-
-/* A linked work tree has the objects of the repository two directories up. */
-static bool find_objects(struct staged_copy *copy, struct node *git_dir)
-{
-    const char *project = copy->overlay->session->project;
-    AUTO_FREE char *own = lower_path(git_dir->origin);
-    AUTO_FREE char *parent = path_dirname(own);
-    AUTO_FREE char *common =
-        strcmp(path_basename(parent), "worktrees") == 0 ? path_dirname(parent) : xstrdup(own);
-
-    copy->git_dir = path_join(project, own);
-    copy->objects = path_join(common, "objects");
-    copy->lower_objects = path_join(project, copy->objects);
-    return access(copy->lower_objects, F_OK) == 0;
 }
 
 /* The copy goes through the view, so that an object which is hidden stays so. */
@@ -71,7 +45,7 @@ static void copy_blob(struct staged_copy *copy, const char *id, bool may_pack)
     struct stat st;
 
     if (access(lower_file, F_OK) < 0 && may_pack) {
-        buf_add_line(&copy->packed, id);
+        buf_add_line(copy->packed, id);
     } else if (view_walk(file.overlay, path, &file.node, &st) == 0 && S_ISREG(st.st_mode) &&
                !file.node->in_upper && !file.node->copying && has_room(file.overlay, st.st_size) &&
                node_record(file.overlay, file.node) == 0) {
@@ -119,7 +93,7 @@ static bool make_pack(const struct staged_copy *copy, struct buf *checksum)
     const struct git_cmd pack = {
         .dir = "/",
         .args = WORDS("--git-dir", copy->git_dir, "pack-objects", "-q", "--stdout"),
-        .input = &copy->packed};
+        .input = copy->packed};
     const char *const *index = WORDS("-c", "pack.writeReverseIndex=false", "index-pack", path);
 
     return fd >= 0 && git_run(&pack, fd) == 0 &&
@@ -164,11 +138,10 @@ static void note_if_added(const struct index_entry *entry, void *context)
 /* The view's index lacks the secrets that the user has staged, and no copy may bring them in. */
 static void list_shown(struct overlay *overlay, struct node *git_dir, struct index_search *search)
 {
-    const struct raw_change *any = search->staged->diff.changes.items[0];
+    const struct raw_change *any = vec_at(&search->staged->diff.changes, 0);
     AUTO_REF struct node_ref index = {.overlay = overlay};
-    struct stat st;
 
-    if (view_lookup(overlay, git_dir, "index", &index.node, &st) < 0 || !S_ISREG(st.st_mode))
+    if (!any || view_find(&index, git_dir, "index") < 0 || !S_ISREG(index.node->type))
         return;
     int fd = view_file_fd(overlay, index.node);
     if (fd >= 0)
@@ -178,22 +151,30 @@ static void list_shown(struct overlay *overlay, struct node *git_dir, struct ind
 
 void git_objects_copy_staged(struct daemon *daemon, struct node *git_dir)
 {
-    AUTO(staged_copy_clear) struct staged_copy copy = {.overlay = daemon->overlay};
+    const char *project = daemon->overlay->session->project;
+    AUTO_FREE char *own = lower_path(git_dir->origin);
+    AUTO_FREE char *parent = path_dirname(own);
+    /* A linked work tree has the objects of the repository two directories up. */
+    AUTO_FREE char *common =
+        strcmp(path_basename(parent), "worktrees") == 0 ? path_dirname(parent) : xstrdup(own);
+    AUTO_FREE char *path = path_join(project, own);
+    AUTO_FREE char *objects = path_join(common, "objects");
+    AUTO_FREE char *lower_objects = path_join(project, objects);
+    AUTO_BUF struct buf packed = {0};
+    struct staged_copy copy = {daemon->overlay, path, objects, lower_objects, &packed};
 
-    if (!find_objects(&copy, git_dir))
+    if (access(lower_objects, F_OK) < 0)
         return;
-    copy.staged = staged_changes_new(copy.git_dir);
-    staged_changes_update(copy.staged);
-    if (copy.staged->diff.changes.count == 0)
-        return;
-
-    struct index_search search = {.staged = copy.staged};
+    struct staged_changes *staged = staged_changes_new(path);
+    struct index_search search = {.staged = staged};
+    staged_changes_update(staged);
     list_shown(daemon->overlay, git_dir, &search);
-    VEC_EACH (const struct raw_change *, change, &copy.staged->diff.changes)
+    VEC_EACH (const struct raw_change *, change, &staged->diff.changes)
         copy_blob(&copy, change->id, !change->is_added || strvec_has(&search.shown, change->path));
     vec_free_items(&search.shown);
+    staged_changes_free(staged);
     copy_batch_publish(daemon->overlay);
-    if (copy.packed.length > 0)
+    if (packed.length > 0)
         copy_packed(&copy);
 }
 

@@ -35,26 +35,11 @@ struct git_pin {
     struct usage cost;
 };
 
-static void unref_all(struct overlay *overlay, struct node_vec *nodes)
-{
-    VEC_EACH (struct node *, node, nodes)
-        node_unref(overlay, node, 1);
-    vec_clear(nodes);
-}
-
 static void pin_clear(struct git_pin *pin)
 {
     for (size_t step = 0; step < STEP_COUNT; step++)
-        unref_all(pin->overlay, &pin->nodes[step]);
-    unref_all(pin->overlay, &pin->dirs);
-}
-
-static bool is_state_dir(const char *name)
-{
-    static const char *const names[] = {"refs",         "logs",         "reftable",
-                                        "rebase-merge", "rebase-apply", "sequencer"};
-
-    return IS_ONE_OF(name, names);
+        nodes_unref(pin->overlay, &pin->nodes[step]);
+    nodes_unref(pin->overlay, &pin->dirs);
 }
 
 static enum pin_step step_of(const struct node *node, const char *name, bool is_top)
@@ -68,6 +53,8 @@ static enum pin_step step_of(const struct node *node, const char *name, bool is_
 
 static int collect_name(struct git_pin *pin, struct node *dir, const char *name)
 {
+    static const char *const state_dirs[] = {"refs",         "logs",         "reftable",
+                                             "rebase-merge", "rebase-apply", "sequencer"};
     bool is_top = dir == pin->dirs.items[0];
     struct node *node;
     struct stat st;
@@ -75,7 +62,7 @@ static int collect_name(struct git_pin *pin, struct node *dir, const char *name)
 
     if (r < 0)
         return r == -ENOENT ? 0 : r;
-    if (S_ISDIR(node->type) && (!is_top || is_state_dir(name))) {
+    if (S_ISDIR(node->type) && (!is_top || IS_ONE_OF(name, state_dirs))) {
         vec_push(&pin->dirs, node);
         return 0;
     }
@@ -173,19 +160,14 @@ static int try_pin(struct daemon *daemon, struct node *git_dir, struct view_name
     return make_dirs_opaque(&pin);
 }
 
-static bool needs_pin(struct overlay *overlay, const struct node *dir)
-{
-    return dir->origin && !(node_attrs(dir).overrides & OPAQUE) &&
-           lower_is_git_dir(overlay, dir->origin);
-}
-
 int git_pin_before(struct daemon *daemon, struct node *dir, const char *name)
 {
     AUTO_VEC struct node_vec git_dirs = {0};
     const char *unused;
 
     for (struct node *above = dir; above; above = node_parent(above, &unused)) {
-        if (needs_pin(daemon->overlay, above))
+        if (above->origin && !(node_attrs(above).overrides & OPAQUE) &&
+            lower_is_git_dir(daemon->overlay, above->origin))
             vec_push(&git_dirs, above);
     }
     /* The outermost first, since it has the refs. ESTALE means that the user changed a file

@@ -165,9 +165,8 @@ static void reply_late(struct work_item *job)
 static void queue_late_reply(fuse_req_t req, const struct node *node,
                              const struct late_reply *reply)
 {
-    struct late_reply *late = xzalloc(sizeof *late);
+    struct late_reply *late = xmemdup(reply, sizeof *reply);
 
-    *late = *reply;
     late->job = (struct work_item){.run = drop_pages, .done = reply_late};
     late->fuse = daemon_of(req)->fuse;
     late->req = req;
@@ -228,15 +227,6 @@ bool cache_must_drop_pages(struct node *node, const struct stat *st)
     return must;
 }
 
-/* A file's first pages must not pass for stale: invalidating them would discard the new size. */
-static void note_first_pages(struct daemon *daemon, struct node *node)
-{
-    struct stat st;
-
-    if (!node->was_read && node_stat(daemon->overlay, node, &st) == 0)
-        node->kernel_cached.data_version = data_version(&st);
-}
-
 /*
  * New bytes must not go with the old size. If the file has grown, the kernel asks for the size when
  * the reader gets to the old end; if it has shrunk, it goes by the short read. But it discards
@@ -256,7 +246,10 @@ int cache_validate(struct daemon *daemon, struct node *node, off_t size, off_t e
     pool_wait_started(&daemon->notifier);
     invalidate_attrs_now(daemon, node);
     node->kernel_cached.was_edited = false;
-    note_first_pages(daemon, node);
+    /* First pages must not pass for stale: invalidating them would discard the new size. */
+    struct stat st;
+    if (!node->was_read && node_stat(daemon->overlay, node, &st) == 0)
+        node->kernel_cached.data_version = data_version(&st);
     if (!may_be_padded)
         return 0;
     node->kernel_cached.size = node->kernel_cached.largest_size = size;

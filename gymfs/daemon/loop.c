@@ -107,23 +107,17 @@ static bool is_done(const struct daemon_loop *loop)
            (loop->is_stopping && daemon->workers.unfinished + daemon->notifier.unfinished == 0);
 }
 
-static void check_project_if_due(struct daemon_loop *loop)
-{
-    int64_t now = monotonic_ns();
-
-    if (loop->is_stopping || !watch_needs_checks(loop->daemon) || now < loop->next_project_check)
-        return;
-    loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
-    watch_check_project(loop->daemon);
-}
-
 static void poll_events(struct daemon_loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
     int check_ms = watch_needs_checks(daemon) ? PROJECT_CHECK_MS : -1;
     int idle_ms = daemon->parking.for_forgets.count > 0 ? 1 : check_ms;
+    int64_t now = monotonic_ns();
 
-    check_project_if_due(loop);
+    if (!loop->is_stopping && check_ms > 0 && now >= loop->next_project_check) {
+        loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
+        watch_check_project(daemon);
+    }
     if (poll(loop->polled, SOURCE_COUNT, is_busy ? 0 : idle_ms) <= 0)
         return;
     if (loop->polled[FROM_INOTIFY].revents)
@@ -136,14 +130,6 @@ static void poll_events(struct daemon_loop *loop, bool is_busy)
         control_accept(daemon, loop->polled[FROM_CLIENTS].fd);
     if (loop->polled[FROM_SIGNALS].revents)
         begin_stop(loop);
-}
-
-static int open_signals(void)
-{
-    sigset_t stops = SIGNAL_SET(SIGTERM, SIGINT, SIGHUP);
-
-    sigprocmask(SIG_BLOCK, &stops, NULL);
-    return checked(signalfd(-1, &stops, SFD_CLOEXEC));
 }
 
 static bool has_several_cpus(void)
@@ -159,15 +145,17 @@ static int start(struct daemon_loop *loop)
     /* Workers are unlimited: one that waits for the kernel may depend on one yet to start. */
     int workers = pool_start(&daemon->workers, SIZE_MAX);
     int notifier = pool_start(&daemon->notifier, 1);
+    sigset_t stops = SIGNAL_SET(SIGTERM, SIGINT, SIGHUP);
 
     watch_start(daemon);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
     const int fds[SOURCE_COUNT] = {
         [FROM_KERNEL] = fuse_session_fd(daemon->fuse),
         [FROM_INOTIFY] = daemon->inotify_fd,
         [FROM_WORKERS] = workers < 0 ? workers : daemon->workers.done_fd,
         [FROM_NOTIFIER] = notifier < 0 ? notifier : daemon->notifier.done_fd,
         [FROM_CLIENTS] = control_listen(daemon->overlay->session),
-        [FROM_SIGNALS] = open_signals(),
+        [FROM_SIGNALS] = checked(signalfd(-1, &stops, SFD_CLOEXEC)),
     };
     int r = checked(fcntl(fds[FROM_KERNEL], F_SETFL, O_NONBLOCK));
     if (r == 0)

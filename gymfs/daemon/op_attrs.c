@@ -121,15 +121,6 @@ static struct attr_change wanted_change(const struct stat *st, int fields)
     };
 }
 
-/* Where the user is 0, the user is the only owner that a file can be given. */
-static void translate_owner(const struct overlay *overlay, struct attr_change *change)
-{
-    if (change->uid != (uid_t)-1)
-        change->uid = overlay->uid;
-    if (change->gid != (gid_t)-1)
-        change->gid = overlay->gid;
-}
-
 /* True for a truncation, a chown, and the request with no field that comes before a write. */
 static bool may_clear_set_id(int fields)
 {
@@ -148,8 +139,11 @@ static int set_attrs(fuse_req_t req, struct node *node, const struct stat *wante
     r = fields & FUSE_SET_ATTR_MTIME_NOW ? git_objects_before_touch(daemon, node) : 0;
     if (r < 0)
         return r;
-    if (daemon->options.user_is_root)
-        translate_owner(daemon->overlay, &change);
+    /* Where the user is 0, the user is the only owner that a file can be given. */
+    if (daemon->options.user_is_root && change.uid != (uid_t)-1)
+        change.uid = daemon->overlay->uid;
+    if (daemon->options.user_is_root && change.gid != (gid_t)-1)
+        change.gid = daemon->overlay->gid;
     r = may_clear_set_id(fields) ? set_id_adjust(req, node, &change) : 0;
     if (r < 0)
         return r;
@@ -209,17 +203,6 @@ void op_listxattr(fuse_req_t req, fuse_ino_t id, size_t size)
     reply_xattr(req, names.data, r < 0 ? r : (ssize_t)names.length, size);
 }
 
-/* A call that is bound to fail must not copy the file. */
-static int check_xattr_flags(struct overlay *overlay, struct node *node, const char *name,
-                             int flags)
-{
-    ssize_t length = flags ? view_get_xattr(overlay, node, name, NULL, 0) : 0;
-
-    if (flags & XATTR_CREATE && length >= 0)
-        return -EEXIST;
-    return length >= 0 || (flags == XATTR_CREATE && length == -ENODATA) ? 0 : (int)length;
-}
-
 /* A NULL `value` removes the attribute. */
 static int change_xattr(struct daemon *daemon, struct node *node, const char *name,
                         const char *value, size_t size, int flags)
@@ -228,10 +211,13 @@ static int change_xattr(struct daemon *daemon, struct node *node, const char *na
         return -ENOSYS;
     if (!xattr_is_shown(name))
         return value ? -EOPNOTSUPP : -ENODATA;
-    int r = check_xattr_flags(daemon->overlay, node, name, flags);
-    if (r < 0)
-        return r;
-    r = S_ISDIR(node->type) ? 0 : prepare_write(daemon, node, 0);
+    /* A call that is bound to fail must not copy the file. */
+    ssize_t length = flags ? view_get_xattr(daemon->overlay, node, name, NULL, 0) : 0;
+    if (flags & XATTR_CREATE && length >= 0)
+        return -EEXIST;
+    if (length < 0 && !(flags == XATTR_CREATE && length == -ENODATA))
+        return (int)length;
+    int r = S_ISDIR(node->type) ? 0 : prepare_write(daemon, node, 0);
     if (r < 0)
         return r;
     r = view_set_xattr(daemon->overlay, node, name, value, size, flags);

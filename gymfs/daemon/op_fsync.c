@@ -28,24 +28,15 @@ struct sync_job {
     int result;
 };
 
-static int sync_descriptors(const struct sync_job *job)
-{
-    if (job->whole_fs)
-        return checked(syncfs(job->fds[0]));
-    for (size_t i = 0; i < job->count; i++) {
-        if ((job->data_only && i == 0 ? fdatasync(job->fds[i]) : fsync(job->fds[i])) < 0)
-            return negative_errno();
-    }
-    return 0;
-}
-
 static void run_sync(struct work_item *base)
 {
     struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
 
-    if (job->result < 0)
-        return;
-    job->result = sync_descriptors(job);
+    if (job->result == 0 && job->whole_fs)
+        job->result = checked(syncfs(job->fds[0]));
+    for (size_t i = 0; !job->whole_fs && job->result == 0 && i < job->count; i++)
+        job->result =
+            checked(job->data_only && i == 0 ? fdatasync(job->fds[i]) : fsync(job->fds[i]));
     if (job->result == 0 && job->unsynced_session)
         job->result = session_sync(job->unsynced_session);
 }
@@ -60,26 +51,21 @@ static void find_unsynced_names(const struct node *node, struct dentry_vec *dent
     }
 }
 
-static void note_success(struct daemon *daemon, const struct sync_job *job)
-{
-    AUTO_VEC struct dentry_vec dentries = {0};
-
-    daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
-    daemon->session_is_synced = true;
-    /* No name has changed meanwhile if the journal has not. */
-    if (job->was_in_upper && job->journal_writes == daemon->overlay->journal.writes)
-        find_unsynced_names(job->node, &dentries);
-    VEC_EACH (struct dentry *, dentry, &dentries)
-        dentry->is_synced = true;
-}
-
 static void sync_done(struct work_item *base)
 {
     AUTO_FREE struct sync_job *job = CONTAINER_OF(base, struct sync_job, job);
     struct daemon *daemon = daemon_of(job->req);
 
-    if (job->result == 0)
-        note_success(daemon, job);
+    if (job->result == 0) {
+        AUTO_VEC struct dentry_vec dentries = {0};
+        daemon->synced_writes = MAX(daemon->synced_writes, job->journal_writes);
+        daemon->session_is_synced = true;
+        /* No name has changed meanwhile if the journal has not. */
+        if (job->was_in_upper && job->journal_writes == daemon->overlay->journal.writes)
+            find_unsynced_names(job->node, &dentries);
+        VEC_EACH (struct dentry *, dentry, &dentries)
+            dentry->is_synced = true;
+    }
     for (size_t i = 0; i < job->count; i++)
         close_fd(&job->fds[i]);
     node_unref(daemon->overlay, job->node, 1);

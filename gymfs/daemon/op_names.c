@@ -97,10 +97,7 @@ static int add_link(struct daemon *daemon, struct node *node, struct view_name a
 
     if (r < 0)
         return r;
-    r = prepare_new_name(daemon, at, 0);
-    if (r < 0)
-        return r;
-    return view_link(daemon->overlay, node, at.dir, at.name);
+    return prepare_new_name(daemon, at, 0) ?: view_link(daemon->overlay, node, at.dir, at.name);
 }
 
 void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char *name)

@@ -18,9 +18,7 @@ struct database_copy {
 
 static void database_copy_clear(struct database_copy *copy)
 {
-    VEC_EACH (struct node *, file, &copy->files)
-        node_unref(copy->overlay, file, 1);
-    vec_clear(&copy->files);
+    nodes_unref(copy->overlay, &copy->files);
 }
 
 /* Returns the file, or NULL if there is none to copy. */

@@ -68,28 +68,22 @@ static bool reports_every_edit(int fd)
     return false;
 }
 
-static void mark_unwatched(struct daemon *daemon, struct lower *lower)
-{
-    lower->watch = WATCH_FAILED;
-    daemon->lacks_watches = true;
-}
-
 static void add_watch(void *context, struct lower *lower, int fd)
 {
     struct daemon *daemon = context;
+    int watch = -1;
 
-    if (daemon->inotify_fd < 0 || !reports_every_edit(fd)) {
-        mark_unwatched(daemon, lower);
-        return;
-    }
-    int watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
+    if (daemon->inotify_fd >= 0 && reports_every_edit(fd)) {
+        watch = inotify_add_watch(daemon->inotify_fd, fd_path(fd).text,
                                   NAME_EVENTS | CONTENT_EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
-    if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
-        log_warning("out of inotify watches, so the view is slower; raise "
-                    "fs.inotify.max_user_watches");
+        if (watch < 0 && errno == ENOSPC && !daemon->lacks_watches)
+            log_warning("out of inotify watches, so the view is slower; raise "
+                        "fs.inotify.max_user_watches");
+    }
     /* The watch is in use if the user has just moved the directory. That move's event follows. */
     if (watch < 0 || id_map_find(&daemon->watches, (uint64_t)watch)) {
-        mark_unwatched(daemon, lower);
+        lower->watch = WATCH_FAILED;
+        daemon->lacks_watches = true;
         return;
     }
     lower->watch = watch;
@@ -163,20 +157,10 @@ static void refresh_unknown_name(struct daemon *daemon, const struct node *dir, 
         invalidate_name(daemon, dir, name);
 }
 
-static void refresh_names(struct daemon *daemon, struct node *dir)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    lower_list(daemon->overlay, dir->origin, &names);
-    VEC_EACH (const char *, name, &names)
-        refresh_unknown_name(daemon, dir, name);
-    invalidate_node(daemon, dir);
-}
-
 static void refresh_tree(struct daemon *daemon, struct lower *top)
 {
     AUTO_VEC struct lower_vec lowers = {0};
-    AUTO_VEC struct node_vec nodes = {0};
+    struct node_vec nodes = {0};
 
     /* The nodes are referenced first, because refreshing one may free lower paths. */
     lower_close_tree(daemon->overlay, top);
@@ -187,11 +171,15 @@ static void refresh_tree(struct daemon *daemon, struct lower *top)
     }
     VEC_EACH (struct node *, node, &nodes) {
         refresh_node(daemon, node, true);
-        if (S_ISDIR(node->type) && node->origin)
-            refresh_names(daemon, node);
+        if (S_ISDIR(node->type) && node->origin) {
+            AUTO_OWNED struct strvec names = {0};
+            lower_list(daemon->overlay, node->origin, &names);
+            VEC_EACH (const char *, name, &names)
+                refresh_unknown_name(daemon, node, name);
+            invalidate_node(daemon, node);
+        }
     }
-    VEC_EACH (struct node *, node, &nodes)
-        node_unref(daemon->overlay, node, 1);
+    nodes_unref(daemon->overlay, &nodes);
 }
 
 static void handle_name_event(struct daemon *daemon, struct lower *parent, const char *name)
@@ -206,14 +194,6 @@ static void handle_name_event(struct daemon *daemon, struct lower *parent, const
         refresh_unknown_name(daemon, dir.node, name);
         invalidate_node(daemon, dir.node);
     }
-}
-
-static void handle_content_event(struct daemon *daemon, struct lower *lower)
-{
-    if (!lower || !lower->node)
-        return;
-    AUTO_REF struct node_ref changed = {daemon->overlay, node_ref(lower->node)};
-    refresh_node(daemon, changed.node, false);
 }
 
 /* An event names one link of a file, but all of them have changed. */
@@ -238,35 +218,6 @@ static bool affects_all_names(struct daemon *daemon, const struct inotify_event 
            (event->len > 0 && secrets_notice_edit(daemon->overlay, event->name));
 }
 
-static void log_project_event(const struct session *session, const char *event)
-{
-    AUTO_JSON json_t *fields = json_object();
-
-    json_set_text(fields, "path", session->project);
-    event_log_add(session, event, fields);
-}
-
-static void note_project_gone(struct daemon *daemon)
-{
-    const struct session *session = daemon->overlay->session;
-
-    if (daemon->project_is_gone)
-        return;
-    daemon->project_is_gone = true;
-    log_project_event(session, "project_gone");
-    log_warning("%s was moved or removed. The session's work is safe, and can be reviewed once "
-                "there is a project at that path again.",
-                session->project);
-}
-
-/* Follows no symlink, which could lead to a directory that was never meant to be shown. */
-static int open_project(const char *project)
-{
-    AUTO_CLOSE int root = checked(open("/", O_PATH | O_CLOEXEC));
-
-    return root < 0 ? root : open_beneath(root, project + 1, O_PATH | O_DIRECTORY, 0);
-}
-
 /*
  * A session's project is whatever directory lies at its path. Returns whether the overlay has
  * switched to another directory, which voids all that is cached. While there is none at the path,
@@ -284,15 +235,23 @@ static bool reopen_if_replaced(struct daemon *daemon)
         daemon->project_is_gone = false;
         return false;
     }
-    AUTO_CLOSE int fd = open_project(session->project);
-    if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP)
-        note_project_gone(daemon);
+    /* A symlink could lead to a directory that was never meant to be shown. */
+    AUTO_CLOSE int root = checked(open("/", O_PATH | O_CLOEXEC));
+    AUTO_CLOSE int fd =
+        root < 0 ? root : open_beneath(root, session->project + 1, O_PATH | O_DIRECTORY, 0);
+    if ((fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP) && !daemon->project_is_gone) {
+        daemon->project_is_gone = true;
+        event_log_note(session, "project_gone", WORDS("path", session->project));
+        log_warning("%s was moved or removed. The session's work is safe, and can be reviewed once "
+                    "there is a project at that path again.",
+                    session->project);
+    }
     if (fd < 0 || fstat(fd, &named) < 0 || dup3(fd, overlay->project_fd, O_CLOEXEC) < 0)
         return false;
     daemon->project_is_gone = false;
     overlay->project_dev = named.st_dev;
     secrets_notice_edit(overlay, ".gitignore");
-    log_project_event(session, "project_replaced");
+    event_log_note(session, "project_replaced", WORDS("path", session->project));
     log_warning("%s is a new directory; the view shows that from now on, with the session's "
                 "changes on top",
                 session->project);
@@ -341,6 +300,14 @@ static bool may_move_project(const struct daemon *daemon, const struct inotify_e
     return event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
            (event->len > 0 &&
             strcmp(event->name, path_basename(daemon->overlay->session->project)) == 0);
+}
+
+static void handle_content_event(struct daemon *daemon, struct lower *lower)
+{
+    if (!lower || !lower->node)
+        return;
+    AUTO_REF struct node_ref changed = {daemon->overlay, node_ref(lower->node)};
+    refresh_node(daemon, changed.node, false);
 }
 
 static void handle_event(struct daemon *daemon, const struct inotify_event *event)

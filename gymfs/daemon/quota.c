@@ -24,20 +24,15 @@ static bool exceeds(uint64_t used, uint64_t more, uint64_t max)
     return more > 0 && max > 0 && (used > max || more > max - used);
 }
 
-static bool is_size_exempt(const struct overlay *overlay, const struct quota_request *request)
-{
-    const struct node *node = request->node;
-
-    return (node->unlinked && node->size_exempt) ||
-           view_is_size_exempt(overlay, node, request->name);
-}
-
 /* Returns LIMIT_COUNT if the request exceeds no limit. */
 static enum limit exceeded_limit(const struct overlay *overlay, const struct quota_request *request)
 {
     const uint64_t *max = overlay->session->limits.max;
+    const struct node *node = request->node;
 
-    if (exceeds(0, request->file_size, max[LIMIT_FILE_SIZE]) && !is_size_exempt(overlay, request))
+    if (exceeds(0, request->file_size, max[LIMIT_FILE_SIZE]) &&
+        !(node->unlinked && node->size_exempt) &&
+        !view_is_size_exempt(overlay, node, request->name))
         return LIMIT_FILE_SIZE;
     if (exceeds(overlay->usage.bytes, request->more.bytes, max[LIMIT_DISK]))
         return LIMIT_DISK;
@@ -104,16 +99,6 @@ static uint64_t remaining(uint64_t max, uint64_t used)
     return max > used ? max - used : 0;
 }
 
-static void report_disk_limit(struct statvfs *fs, uint64_t max, uint64_t used)
-{
-    uint64_t on_disk = (uint64_t)fs->f_bavail * fs->f_frsize;
-
-    fs->f_bsize = fs->f_frsize = BLOCK;
-    fs->f_blocks = howmany(max, BLOCK);
-    fs->f_bfree = remaining(fs->f_blocks, howmany(used, BLOCK));
-    fs->f_bavail = MIN(fs->f_bfree, on_disk / BLOCK);
-}
-
 /* `df` shows the quota, or the session's disk where that is the tighter limit. */
 void op_statfs(fuse_req_t req, UNUSED fuse_ino_t id)
 {
@@ -125,8 +110,13 @@ void op_statfs(fuse_req_t req, UNUSED fuse_ino_t id)
         reply_result(req, negative_errno());
         return;
     }
-    if (max[LIMIT_DISK])
-        report_disk_limit(&fs, max[LIMIT_DISK], overlay->usage.bytes);
+    if (max[LIMIT_DISK]) {
+        uint64_t on_disk = (uint64_t)fs.f_bavail * fs.f_frsize;
+        fs.f_bsize = fs.f_frsize = BLOCK;
+        fs.f_blocks = howmany(max[LIMIT_DISK], BLOCK);
+        fs.f_bfree = remaining(fs.f_blocks, howmany(overlay->usage.bytes, BLOCK));
+        fs.f_bavail = MIN(fs.f_bfree, on_disk / BLOCK);
+    }
     if (max[LIMIT_FILES]) {
         fs.f_files = max[LIMIT_FILES];
         fs.f_ffree = fs.f_favail = remaining(fs.f_files, overlay->usage.files);

@@ -49,28 +49,22 @@ void request_stats_count(struct request_stats *stats, const void *message)
         stats->by_opcode[header->opcode]++;
 }
 
-static struct view_activity activity_of(const struct request_stats *stats)
-{
-    static const enum fuse_opcode passive[] = {
-        FUSE_INIT,   FUSE_STATFS,  FUSE_OPENDIR,     FUSE_OPEN,   FUSE_FLUSH,
-        FUSE_LOOKUP, FUSE_GETATTR, FUSE_READDIRPLUS, FUSE_FORGET, FUSE_BATCH_FORGET,
-    };
-    struct view_activity activity = {.all = stats->total - stats->by_opcode[FUSE_IOCTL],
-                                     .lookups = stats->by_opcode[FUSE_LOOKUP]};
-
-    activity.work = activity.all;
-    for (size_t i = 0; i < LENGTH(passive); i++)
-        activity.work -= stats->by_opcode[passive[i]];
-    return activity;
-}
-
 /* The warm-up asks how busy the view is. */
 void op_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED void *argument,
               UNUSED struct fuse_file_info *file, UNUSED unsigned flags, UNUSED const void *in,
               UNUSED size_t in_size, UNUSED size_t out_size)
 {
-    struct view_activity activity = activity_of(&daemon_of(req)->stats);
+    static const enum fuse_opcode passive[] = {
+        FUSE_INIT,   FUSE_STATFS,  FUSE_OPENDIR,     FUSE_OPEN,   FUSE_FLUSH,
+        FUSE_LOOKUP, FUSE_GETATTR, FUSE_READDIRPLUS, FUSE_FORGET, FUSE_BATCH_FORGET,
+    };
+    const struct request_stats *stats = &daemon_of(req)->stats;
+    uint64_t all = stats->total - stats->by_opcode[FUSE_IOCTL];
+    struct view_activity activity = {
+        .all = all, .work = all, .lookups = stats->by_opcode[FUSE_LOOKUP]};
 
+    for (size_t i = 0; i < LENGTH(passive); i++)
+        activity.work -= stats->by_opcode[passive[i]];
     if (command == VIEW_IOC_ACTIVITY)
         fuse_reply_ioctl(req, 0, &activity, sizeof activity);
     else

@@ -66,15 +66,6 @@ static void wait_for_parent_death(pid_t daemon)
         sigwaitinfo(&all, &sent);
 }
 
-static void watchdog_main(const struct watchdog *watchdog, struct fuse_session *fuse, pid_t daemon,
-                          int pidfd)
-{
-    process_detach_helper("gym-undertaker");
-    wait_for_parent_death(daemon);
-    if (*watchdog->latest != 0 && !ends_within(pidfd, TIMEOUT_MS))
-        fail_requests_until_exit(fuse, pidfd, *watchdog->latest);
-}
-
 /*
  * Nothing may wait for the child: not the session's lock, nor a caller's pipe. So the daemon goes
  * on only once the child has closed all other descriptors, and a daemon that dies then leaves no
@@ -111,7 +102,10 @@ int watchdog_start(struct watchdog *watchdog, struct fuse_session *fuse)
     watchdog->latest = shared;
     watchdog->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
     if (watchdog->pid == 0) {
-        watchdog_main(watchdog, fuse, daemon, pidfd);
+        process_detach_helper("gym-undertaker");
+        wait_for_parent_death(daemon);
+        if (*watchdog->latest != 0 && !ends_within(pidfd, TIMEOUT_MS))
+            fail_requests_until_exit(fuse, pidfd, *watchdog->latest);
         _exit(EXIT_SUCCESS);
     }
     return MIN(watchdog->pid, 0);

@@ -15,8 +15,8 @@
 
 struct watchdog {
     pid_t pid;
-    uint64_t
-        *latest; /* shared memory, where the daemon notes the id of each request that it reads */
+    /* Shared memory, where the daemon notes the id of each request that it reads. */
+    uint64_t *latest;
 };
 
 /* Call before there is a second thread. Call watchdog_stop() even if this fails. */

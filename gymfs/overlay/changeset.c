@@ -23,14 +23,12 @@ static void touched_free(struct touched_path *touched)
 static struct touched_path *touched_new(const char *dir, const char *name, struct node *node,
                                         struct lower *lower)
 {
-    struct touched_path *touched = xzalloc(sizeof *touched);
+    struct mask mask = lower_mask(lower);
 
-    *touched = (struct touched_path){.path = path_join(dir, name), .node = node, .lower = lower};
-    touched->base = lower_mask(lower).was;
-    touched->remake = lower_mask(lower).remake;
-    touched->is_cut_short =
-        node ? node_attrs(node).overrides & CUT_SHORT : touched->remake == REMAKE_REFUSED;
-    return touched;
+    return NEW(struct touched_path, .path = path_join(dir, name), .node = node, .lower = lower,
+               .base = mask.was, .remake = mask.remake,
+               .is_cut_short =
+                   node ? node_attrs(node).overrides & CUT_SHORT : mask.remake == REMAKE_REFUSED);
 }
 
 /* Pairs each dentry in a directory with the lower path of the same name. */
@@ -61,19 +59,6 @@ static char *moved_from(const struct overlay *overlay, const struct node *node)
     return there && there->node == node ? NULL : TAKE_PTR(from);
 }
 
-/* The status of a metacopy whose origin is gone, so that it can be reported as a conflict. */
-static struct stat last_known(const struct node *node)
-{
-    struct attrs attrs = node_attrs(node);
-    struct stat_data was = lower_mask(node->origin).was;
-
-    return (struct stat){
-        .st_mode =
-            node->type | ((attrs.overrides & OVERRIDE_MODE ? attrs.mode : was.mode) & ALLPERMS),
-        .st_size = (off_t)was.size,
-    };
-}
-
 static int describe(struct overlay *overlay, struct touched_path *touched)
 {
     struct node *node = touched->node;
@@ -86,8 +71,13 @@ static int describe(struct overlay *overlay, struct touched_path *touched)
         touched->origin_lost =
             touched->from || (node->origin && node_stat_origin(overlay, node, &status) < 0);
     } else if (r < 0 && touched->data_in_lower && node->origin) {
+        /* The last known status lets a metacopy without its origin be reported as a conflict. */
+        struct attrs attrs = node_attrs(node);
+        struct stat_data was = lower_mask(node->origin).was;
+        mode_t mode = attrs.overrides & OVERRIDE_MODE ? attrs.mode : was.mode;
+        touched->now =
+            (struct stat){.st_mode = node->type | (mode & ALLPERMS), .st_size = (off_t)was.size};
         touched->origin_lost = true;
-        touched->now = last_known(node);
         r = 0;
     } else if (touched->data_in_lower && touched->from) {
         touched->is_backup = lower_stat(overlay, node->origin, &status) == -ENOENT;
@@ -112,12 +102,6 @@ static bool is_obsolete(const struct touched_path *touched)
     return touched->origin_lost && !touched->from && touched->now.st_mode == touched->base.mode;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp((*(struct touched_path *const *)a)->path,
-                  (*(struct touched_path *const *)b)->path);
-}
-
 static int list_touched_paths(struct overlay *overlay, struct touched_path_vec *touched_paths)
 {
     AUTO_VEC struct touched_path_vec all = {0};
@@ -133,7 +117,7 @@ static int list_touched_paths(struct overlay *overlay, struct touched_path_vec *
         else
             touched_free(touched);
     }
-    vec_sort(touched_paths, compare_paths);
+    vec_sort_by(touched_paths, path);
     return r;
 }
 
@@ -206,14 +190,9 @@ static int find_node(struct changeset *changeset, const char *path, mode_t type,
     return S_ISDIR(type) ? -ENOTDIR : -EINVAL;
 }
 
-static int compare_to_touched(const void *path, const void *item)
-{
-    return strcmp(path, (*(struct touched_path *const *)item)->path);
-}
-
 const struct touched_path *changeset_find(const struct changeset *changeset, const char *path)
 {
-    return vec_search(&changeset->touched_paths, path, compare_to_touched);
+    return vec_find_by(&changeset->touched_paths, path, path);
 }
 
 int changeset_stat(struct changeset *changeset, const char *path, struct stat *st)
@@ -313,8 +292,7 @@ int changeset_read_base(struct changeset *changeset, const struct touched_path *
 void changeset_set_base(struct changeset *changeset, const struct touched_path *touched,
                         const struct stat_data *base, const struct buf *bytes)
 {
-    struct touched_path *own =
-        vec_search(&changeset->touched_paths, touched->path, compare_to_touched);
+    struct touched_path *own = vec_find_by(&changeset->touched_paths, path, touched->path);
 
     own->base = *base;
     if (!bytes)
@@ -332,6 +310,6 @@ const struct touched_path *changeset_add_unshown(struct changeset *changeset, co
     touched->base = *entry;
     touched->is_unshown = true;
     vec_push(&changeset->touched_paths, touched);
-    vec_sort(&changeset->touched_paths, compare_paths);
+    vec_sort_by(&changeset->touched_paths, path);
     return touched;
 }

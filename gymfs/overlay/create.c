@@ -7,8 +7,7 @@
 static int prepare_name(struct overlay *overlay, struct node *dir, const char *name)
 {
     AUTO_REF struct node_ref existing = {.overlay = overlay};
-    struct stat st;
-    int r = view_lookup(overlay, dir, name, &existing.node, &st);
+    int r = view_find(&existing, dir, name);
 
     if (r != -ENOENT)
         return r < 0 ? r : -EEXIST;
@@ -24,43 +23,29 @@ static void complete_name(struct overlay *overlay, struct node *dir, const char 
     merge_base_keep(overlay, lower_beneath(dir, name));
 }
 
-static int inherit_group(struct overlay *overlay, struct node *dir, struct stat *wanted)
-{
-    struct stat parent;
-    int r = node_stat(overlay, dir, &parent);
-
-    if (r < 0 || !(parent.st_mode & S_ISGID))
-        return r;
-    wanted->st_gid = parent.st_gid;
-    wanted->st_mode |= S_ISDIR(wanted->st_mode) ? S_ISGID : 0;
-    return 0;
-}
-
-static struct attrs initial_attrs(const struct overlay *overlay, const struct stat *wanted)
-{
-    struct attrs attrs = {0};
-
-    if (S_ISDIR(wanted->st_mode)) {
-        attrs.overrides = OVERRIDE_MODE | OVERRIDE_TIMES;
-        attrs.atime = attrs.mtime = attrs.ctime = file_clock(overlay);
-    }
-    upper_attr_overrides(overlay, wanted, &attrs);
-    return attrs;
-}
-
 int view_create(struct overlay *overlay, struct node *dir, const char *name,
                 const struct stat *wanted, const char *target, struct node **node)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct stat st = *wanted;
+    struct stat parent;
+    struct attrs attrs = {0};
     int r = prepare_name(overlay, dir, name);
 
     if (r < 0)
         return r;
-    r = inherit_group(overlay, dir, &st);
+    r = node_stat(overlay, dir, &parent);
     if (r < 0)
         return r;
-    struct attrs attrs = initial_attrs(overlay, &st);
+    if (parent.st_mode & S_ISGID) {
+        st.st_gid = parent.st_gid;
+        st.st_mode |= S_ISDIR(st.st_mode) ? S_ISGID : 0;
+    }
+    if (S_ISDIR(st.st_mode)) {
+        attrs.overrides = OVERRIDE_MODE | OVERRIDE_TIMES;
+        attrs.atime = attrs.mtime = attrs.ctime = file_clock(overlay);
+    }
+    upper_attr_overrides(overlay, &st, &attrs);
     uint64_t id = txn_new_node(&txn, st.st_mode & S_IFMT, NULL, &attrs);
     txn_name(&txn, dir, name, id);
     r = txn_prepare(&txn, dir, name);

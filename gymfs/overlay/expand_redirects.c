@@ -18,8 +18,7 @@ static int record_children(struct overlay *overlay, struct node *dir)
         return r;
     VEC_EACH (const char *, name, &names) {
         AUTO_REF struct node_ref child = {.overlay = overlay};
-        struct stat st;
-        r = view_lookup(overlay, dir, name, &child.node, &st) ?: node_record(overlay, child.node);
+        r = view_find(&child, dir, name) ?: node_record(overlay, child.node);
         if (r < 0 && r != -ENOENT && r != -ESTALE)
             return r;
     }

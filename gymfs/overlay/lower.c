@@ -13,17 +13,12 @@
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 
-static struct lower *new_lower(const char *name)
+struct lower *lower_new(const char *name)
 {
     struct lower *lower = xzalloc(sizeof *lower + strlen(name) + 1);
 
     memcpy(lower->name, name, strlen(name) + 1);
     return lower;
-}
-
-struct lower *lower_new_root(void)
-{
-    return new_lower("");
 }
 
 struct lower *lower_find(const struct lower *parent, const char *name)
@@ -43,7 +38,7 @@ struct lower *lower_get(struct lower *parent, const char *name)
     struct lower *child = lower_find(parent, name);
 
     if (!child) {
-        child = new_lower(name);
+        child = lower_new(name);
         child->parent = parent;
         table_add(&parent->children, &child->link, hash_string(name));
     }

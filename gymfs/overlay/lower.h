@@ -59,7 +59,8 @@ static inline struct mask lower_mask(const struct lower *lower)
     return lower && lower->mask ? *lower->mask : (struct mask){0};
 }
 
-struct lower *lower_new_root(void);
+/* A lower path without a parent. The root's name is "". */
+struct lower *lower_new(const char *name);
 /* NULL if the name is not in use, or if `parent` is NULL. */
 struct lower *lower_find(const struct lower *parent, const char *name);
 struct lower *lower_find_path(const struct overlay *overlay, const char *path);

@@ -70,7 +70,6 @@ static bool is_as_masked(struct overlay *overlay, struct lower *lower)
 
 static void write_base(struct overlay *overlay, struct lower *lower, const struct buf *bytes)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay};
     AUTO_CLOSE int fd =
         open_beneath(overlay->bases_fd, base_name(lower).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     bool is_written = fd >= 0 && write_all(fd, bytes->data, bytes->length) == 0;
@@ -78,8 +77,7 @@ static void write_base(struct overlay *overlay, struct lower *lower, const struc
 
     mask.has_base = true;
     mask.base_hash = hash_bytes(bytes->data, bytes->length);
-    txn_mask(&txn, lower, &mask);
-    if (is_written && txn_commit(&txn) == 0)
+    if (is_written && mask_store(overlay, lower, &mask, RESERVE_UNTOUCHED) == 0)
         overlay->base_bytes += bytes->length;
     else
         unlinkat(overlay->bases_fd, base_name(lower).text, 0);

@@ -44,22 +44,16 @@ void nlink_dir_note(struct lower *dir, const char *name)
         nlink_dir_forget(dir);
 }
 
-static bool is_masked_subdir(struct overlay *overlay, const struct node *dir, const char *name)
-{
-    const struct lower *lower = lower_find(dir->origin, name);
-    struct lower_status status;
-
-    return ((lower && lower->mask) || dentry_find(dir, name)) &&
-           lower_stat_unfiltered(overlay, dir->origin, name, &status) == 0 &&
-           S_ISDIR(status.st.st_mode);
-}
-
 static void check_name(struct overlay *overlay, const struct node *dir, const char *name)
 {
     struct table *masked = &dir->origin->subdirs->masked;
+    const struct lower *lower = lower_find(dir->origin, name);
+    struct lower_status status;
 
     id_map_remove(masked, hash_string(name), masked);
-    if (is_masked_subdir(overlay, dir, name))
+    if (((lower && lower->mask) || dentry_find(dir, name)) &&
+        lower_stat_unfiltered(overlay, dir->origin, name, &status) == 0 &&
+        S_ISDIR(status.st.st_mode))
         id_map_add(masked, hash_string(name), masked);
 }
 

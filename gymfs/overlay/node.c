@@ -10,10 +10,7 @@
 
 struct node *node_new(mode_t type)
 {
-    struct node *node = xzalloc(sizeof *node);
-
-    node->type = type;
-    return node;
+    return NEW(struct node, .type = type);
 }
 
 struct node *node_ref(struct node *node)
@@ -27,6 +24,13 @@ void node_unref(struct overlay *overlay, struct node *node, uint64_t count)
     node->refs -= MIN(count, node->refs);
     if (node->refs == 0 && !node->id)
         node_free(overlay, node);
+}
+
+void nodes_unref(struct overlay *overlay, struct node_vec *nodes)
+{
+    VEC_EACH (struct node *, node, nodes)
+        node_unref(overlay, node, 1);
+    vec_clear(nodes);
 }
 
 void node_ref_release(struct node_ref *ref)

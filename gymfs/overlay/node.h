@@ -96,6 +96,8 @@ struct node *node_new(mode_t type);
 struct node *node_ref(struct node *node);
 /* Frees a node that is left with no reference and no name. */
 void node_unref(struct overlay *overlay, struct node *node, uint64_t count);
+/* Drops one reference to each node, and empties the vector. */
+void nodes_unref(struct overlay *overlay, struct node_vec *nodes);
 void node_free(struct overlay *overlay, struct node *node);
 
 /* A reference that ends with its scope. */

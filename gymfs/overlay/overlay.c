@@ -28,7 +28,7 @@ static struct overlay *new_overlay(struct session *session)
         .work_fd = -1,
         .bases_fd = -1,
         .journal.fd = -1,
-        .project = lower_new_root(),
+        .project = lower_new(""),
         .root = node_new(S_IFDIR),
         .secrets = secrets_new(session),
     };
@@ -92,22 +92,12 @@ static int load(struct overlay *overlay)
     return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
 }
 
-static int open_files_for_writing(struct overlay *overlay)
+static int begin_writing(struct overlay *overlay)
 {
     int r = journal_begin_writing(overlay->session, &overlay->journal);
 
-    if (r < 0)
-        return r;
-    r = empty_dir(overlay->work_fd);
-    if (r < 0)
-        return r;
-    return read_log_begin(overlay);
-}
-
-static int begin_writing(struct overlay *overlay)
-{
-    int r = open_files_for_writing(overlay);
-
+    if (r == 0)
+        r = empty_dir(overlay->work_fd) ?: read_log_begin(overlay);
     if (r < 0)
         return fail_errno(r, "cannot write to the session in %s", overlay->session->dir);
     VEC_EACH (const char *, repair, &overlay->repairs)
@@ -140,38 +130,11 @@ const struct index_table *overlay_index(struct overlay *overlay)
     return overlay->index;
 }
 
-static void free_nodes(struct overlay *overlay)
-{
-    AUTO_VEC struct node_vec nodes = {0};
-
-    id_map_list(&overlay->nodes, &nodes.raw);
-    id_map_list(&overlay->open_unlinked, &nodes.raw);
-    VEC_EACH (struct node *, node, &nodes) {
-        while (node->names)
-            dentry_remove(overlay, node->names);
-    }
-    VEC_EACH (struct node *, node, &nodes)
-        node_free(overlay, node);
-}
-
-static void free_lowers(struct overlay *overlay)
-{
-    AUTO_VEC struct lower_vec lowers = {0};
-
-    lower_collect(overlay->project, &lowers);
-    for (struct lower *lower; (lower = vec_pop(&lowers));) {
-        if (lower->node) {
-            lower->node->origin = NULL;
-            node_free(overlay, lower->node);
-        }
-        id_map_remove(&overlay->lowers, lower->id, lower);
-        lower_free(overlay, lower);
-    }
-}
-
 void overlay_close(struct overlay **overlay)
 {
     struct overlay *closed = TAKE_PTR(*overlay);
+    AUTO_VEC struct node_vec nodes = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
 
     if (!closed)
         return;
@@ -182,8 +145,23 @@ void overlay_close(struct overlay **overlay)
     journal_close(&closed->journal);
     read_log_close(closed);
     index_table_free(closed->index);
-    free_nodes(closed);
-    free_lowers(closed);
+    id_map_list(&closed->nodes, &nodes.raw);
+    id_map_list(&closed->open_unlinked, &nodes.raw);
+    VEC_EACH (struct node *, node, &nodes) {
+        while (node->names)
+            dentry_remove(closed, node->names);
+    }
+    VEC_EACH (struct node *, node, &nodes)
+        node_free(closed, node);
+    lower_collect(closed->project, &lowers);
+    for (struct lower *lower; (lower = vec_pop(&lowers));) {
+        if (lower->node) {
+            lower->node->origin = NULL;
+            node_free(closed, lower->node);
+        }
+        id_map_remove(&closed->lowers, lower->id, lower);
+        lower_free(closed, lower);
+    }
     close_fd(&closed->project_fd);
     close_fd(&closed->upper_fd);
     close_fd(&closed->work_fd);

@@ -78,9 +78,9 @@ static struct read_version get_read(struct varint_reader *in, uint64_t *path_has
 static void add_to_table(struct read_log *reads, uint64_t path_hash,
                          const struct read_version *read)
 {
-    struct listed_read *listed = xzalloc(sizeof *listed);
+    struct listed_read *listed =
+        NEW(struct listed_read, .read = *read, .number = reads->listed.count);
 
-    *listed = (struct listed_read){.read = *read, .number = reads->listed.count};
     table_add(&reads->listed, &listed->link, path_hash);
     if (read->has_bytes)
         reads->bytes_length = MAX(reads->bytes_length, read->offset + read->size);
@@ -107,47 +107,33 @@ static struct read_log *get_log(struct overlay *overlay)
 
     if (overlay->reads)
         return overlay->reads;
-    struct read_log *reads = overlay->reads = xzalloc(sizeof *reads);
-    reads->list_fd = reads->bytes_fd = -1;
+    struct read_log *reads = overlay->reads = NEW(struct read_log, .list_fd = -1, .bytes_fd = -1);
     reads->exists = read_file(overlay->session->dir_fd, LIST_NAME, SIZE_MAX, &file) != -ENOENT;
     frames_visit(&file, list_frame, reads, &range);
     reads->list_length = (off_t)range.good;
     return reads;
 }
 
-static bool open_list(const struct overlay *overlay, struct read_log *reads)
-{
-    if (reads->list_fd >= 0)
-        return true;
-    reads->list_fd = open_beneath(overlay->session->dir_fd, LIST_NAME, O_WRONLY | O_CREAT, 0600);
-    return reads->list_fd >= 0 && ftruncate(reads->list_fd, reads->list_length) == 0;
-}
-
-static void flush_bytes(const struct overlay *overlay, struct read_log *reads)
-{
-    struct buf *bytes = &reads->pending_bytes;
-
-    if (bytes->length == 0)
-        return;
-    if (reads->bytes_fd < 0)
-        reads->bytes_fd =
-            open_beneath(overlay->session->dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
-    if (reads->bytes_fd >= 0)
-        pwrite_all(reads->bytes_fd, bytes->data, bytes->length,
-                   (off_t)(reads->bytes_length - bytes->length));
-    buf_clear(bytes);
-}
-
 void read_log_flush(struct overlay *overlay)
 {
     struct read_log *reads = overlay->reads;
+    int dir_fd = overlay->session->dir_fd;
     AUTO_BUF struct buf frames = {0};
 
     if (!reads || reads->pending.length == 0)
         return;
-    flush_bytes(overlay, reads);
-    if (!open_list(overlay, reads))
-        return;
+    struct buf *bytes = &reads->pending_bytes;
+    if (bytes->length > 0 && reads->bytes_fd < 0)
+        reads->bytes_fd = open_beneath(dir_fd, BYTES_NAME, O_WRONLY | O_CREAT, 0600);
+    if (bytes->length > 0 && reads->bytes_fd >= 0)
+        pwrite_all(reads->bytes_fd, bytes->data, bytes->length,
+                   (off_t)(reads->bytes_length - bytes->length));
+    buf_clear(bytes);
+    if (reads->list_fd < 0) {
+        reads->list_fd = open_beneath(dir_fd, LIST_NAME, O_WRONLY | O_CREAT, 0600);
+        if (reads->list_fd < 0 || ftruncate(reads->list_fd, reads->list_length) < 0)
+            return;
+    }
     if (reads->list_length == 0)
         frames_add_header(&frames, 0);
     frame_add(&frames, FRAME_CHANGE, &reads->pending);
@@ -231,14 +217,6 @@ static bool is_listed(struct overlay *overlay, const char *path, const struct st
     return false;
 }
 
-static bool has_room(struct overlay *overlay, const struct stat_data *file)
-{
-    bool is_old = !is_later(file->ctime, overlay->session->created);
-
-    return file->size <= MAX_VERSION_SIZE &&
-           get_log(overlay)->bytes_length + file->size <= (is_old ? MAX_BYTES_FOR_OLD : MAX_BYTES);
-}
-
 /* Where a version's bytes can be read: in memory, or else in a file, or nowhere. */
 struct version_source {
     const char *bytes;
@@ -249,8 +227,10 @@ static void keep_bytes(struct overlay *overlay, const char *path, const struct s
                        struct version_source source, struct read_version *read)
 {
     struct read_log *reads = get_log(overlay);
+    uint64_t max = is_later(file->ctime, overlay->session->created) ? MAX_BYTES : MAX_BYTES_FOR_OLD;
 
-    if (!has_room(overlay, file) || !may_be_source(overlay, path, file))
+    if (file->size > MAX_VERSION_SIZE || reads->bytes_length + file->size > max ||
+        !may_be_source(overlay, path, file))
         return;
     char *room = buf_reserve(&reads->pending_bytes, file->size);
     if (source.bytes)

@@ -18,16 +18,6 @@ int removal_prepare(struct txn *txn, struct view_name at, struct node *node)
     return txn_mask_origin(txn, node);
 }
 
-static int remove_from_upper(struct overlay *overlay, struct view_name at, const struct node *node,
-                             const char *keep_as)
-{
-    int dir_fd = upper_fd(overlay, at.dir);
-
-    if (keep_as && renameat(dir_fd, at.name, overlay->session->dir_fd, keep_as) == 0)
-        return 0;
-    return checked(unlinkat(dir_fd, at.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0));
-}
-
 int removal_commit(struct txn *txn, struct view_name at, const struct node *node,
                    const char *keep_as)
 {
@@ -37,7 +27,11 @@ int removal_commit(struct txn *txn, struct view_name at, const struct node *node
     int r = txn_prepare(txn, at.dir, at.name);
     if (r < 0)
         return r;
-    return txn_complete(txn, remove_from_upper(txn->overlay, at, node, keep_as));
+    int dir_fd = upper_fd(txn->overlay, at.dir);
+    if (keep_as && renameat(dir_fd, at.name, txn->overlay->session->dir_fd, keep_as) == 0)
+        return txn_complete(txn, 0);
+    return txn_complete(txn,
+                        checked(unlinkat(dir_fd, at.name, S_ISDIR(node->type) ? AT_REMOVEDIR : 0)));
 }
 
 /* A recorded node was unlinked along with its last dentry. A lower-only one had none. */

@@ -14,13 +14,6 @@ static void end_release(struct rename_end *end)
     node_ref_release(&end->ref);
 }
 
-static int look_up(struct overlay *overlay, struct rename_end *end)
-{
-    struct stat st;
-
-    return view_lookup(overlay, end->at.dir, end->at.name, &end->ref.node, &st);
-}
-
 static int check_types(const struct node *moved, const struct node *other, unsigned flags)
 {
     if (flags & RENAME_EXCHANGE)
@@ -169,11 +162,6 @@ static int replace(struct txn *txn, const struct rename_end *from, const struct 
     return r;
 }
 
-static char *name_in_project(const struct node *node)
-{
-    return node && node->origin && !node->in_upper ? lower_path(node->origin) : NULL;
-}
-
 /* The kernel keeps a directory's listing when it moves, with the old parent's number in "..". */
 static void notify_new_parent(const struct overlay *overlay, const struct rename_end *end,
                               const struct node *parent)
@@ -186,7 +174,9 @@ static int rename_ends(struct overlay *overlay, const struct rename_end *from,
                        const struct rename_end *to, bool exchanges)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
-    AUTO_FREE char *old_name = exchanges ? NULL : name_in_project(to->ref.node);
+    const struct node *replaced = exchanges ? NULL : to->ref.node;
+    AUTO_FREE char *old_name =
+        replaced && replaced->origin && !replaced->in_upper ? lower_path(replaced->origin) : NULL;
     int r = dir_begin_change(overlay, from->at.dir);
 
     if (r < 0)
@@ -220,10 +210,10 @@ int view_rename(struct overlay *overlay, struct view_name from, struct view_name
 
     if (flags & ~(unsigned)(RENAME_EXCHANGE | RENAME_NOREPLACE))
         return -EINVAL;
-    int r = look_up(overlay, &source);
+    int r = view_find(&source.ref, from.dir, from.name);
     if (r < 0)
         return r;
-    r = look_up(overlay, &target);
+    r = view_find(&target.ref, to.dir, to.name);
     if (r < 0 && r != -ENOENT)
         return r;
     r = check_types(source.ref.node, target.ref.node, flags);

@@ -71,24 +71,19 @@ static int write_backup(struct overlay *overlay, const struct lower *lower, int 
     return checked(renameat(overlay->work_fd, TEMP_NAME, dir_fd, backup_path(lower->id).text));
 }
 
-static bool has_backup(const struct overlay *overlay, const struct lower *lower,
-                       const struct stat *st)
-{
-    struct stat kept;
-
-    return lower->id &&
-           fstatat(overlay->session->dir_fd, backup_path(lower->id).text, &kept, 0) == 0 &&
-           kept.st_size == st->st_size && same_time(kept.st_mtim, st->st_mtim);
-}
-
 static bool is_needed(struct overlay *overlay, const struct lower *lower, const struct stat *st)
 {
     uint64_t limit = overlay->session->limits.max[LIMIT_DISK];
     AUTO_FREE char *path = lower_path(lower);
+    struct stat kept;
 
-    return !index_table_find_blob(overlay_index(overlay), path, st) &&
-           !has_backup(overlay, lower, st) &&
-           (!limit || overlay->backup_bytes + (uint64_t)st->st_size <= limit);
+    if (index_table_find_blob(overlay_index(overlay), path, st))
+        return false;
+    if (lower->id &&
+        fstatat(overlay->session->dir_fd, backup_path(lower->id).text, &kept, 0) == 0 &&
+        kept.st_size == st->st_size && same_time(kept.st_mtim, st->st_mtim))
+        return false;
+    return !limit || overlay->backup_bytes + (uint64_t)st->st_size <= limit;
 }
 
 static void back_up(struct overlay *overlay, const struct lower *lower, int fd,

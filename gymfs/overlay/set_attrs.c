@@ -9,22 +9,6 @@ static bool sets_owner(const struct attr_change *change)
     return change->uid != (uid_t)-1 || change->gid != (gid_t)-1;
 }
 
-static bool sets_times(const struct attr_change *change)
-{
-    return change->times[0].tv_nsec != UTIME_OMIT || change->times[1].tv_nsec != UTIME_OMIT;
-}
-
-static struct stat changed_status(struct stat st, const struct attr_change *change)
-{
-    if (change->sets_mode)
-        st.st_mode = (st.st_mode & S_IFMT) | (change->mode & ALLPERMS);
-    if (change->uid != (uid_t)-1)
-        st.st_uid = change->uid;
-    if (change->gid != (gid_t)-1)
-        st.st_gid = change->gid;
-    return st;
-}
-
 static int change_written(struct overlay *overlay, struct node *node, const struct stat *wanted,
                           const struct attr_change *change)
 {
@@ -45,7 +29,7 @@ static int change_written(struct overlay *overlay, struct node *node, const stru
         if ((S_ISREG(node->type) ? fchmod(fd, mode) : chmod(fd_path(fd).text, mode)) < 0)
             return negative_errno();
     }
-    if (sets_times(change))
+    if (change->times[0].tv_nsec != UTIME_OMIT || change->times[1].tv_nsec != UTIME_OMIT)
         return checked(utimensat(fd, "", change->times, AT_EMPTY_PATH));
     /* This chown only moves the ctime, which a chmod has done already. */
     return change->sets_mode ? 0 : checked(fchownat(fd, "", (uid_t)-1, (gid_t)-1, AT_EMPTY_PATH));
@@ -55,24 +39,6 @@ static void set_time(struct timespec *time, struct timespec wanted, struct times
 {
     if (wanted.tv_nsec != UTIME_OMIT)
         *time = wanted.tv_nsec == UTIME_NOW ? now : wanted;
-}
-
-static void change_attrs(struct attrs *attrs, const struct stat *wanted,
-                         const struct attr_change *change, struct timespec now)
-{
-    if (change->sets_mode) {
-        attrs->overrides |= OVERRIDE_MODE;
-        attrs->mode = wanted->st_mode & ALLPERMS;
-    }
-    if (sets_owner(change)) {
-        attrs->overrides |= OVERRIDE_OWNER;
-        attrs->uid = wanted->st_uid;
-        attrs->gid = wanted->st_gid;
-    }
-    set_time(&attrs->atime, change->times[0], now);
-    set_time(&attrs->mtime, change->times[1], now);
-    attrs->ctime = now;
-    attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
 }
 
 static int change_in_journal(struct overlay *overlay, struct node *node, const struct stat *wanted,
@@ -92,7 +58,19 @@ static int change_in_journal(struct overlay *overlay, struct node *node, const s
     if (r < 0)
         return r;
     txn_queue(&txn);
-    change_attrs(&attrs, wanted, change, file_clock(overlay));
+    if (change->sets_mode) {
+        attrs.overrides |= OVERRIDE_MODE;
+        attrs.mode = wanted->st_mode & ALLPERMS;
+    }
+    if (sets_owner(change)) {
+        attrs.overrides |= OVERRIDE_OWNER;
+        attrs.uid = wanted->st_uid;
+        attrs.gid = wanted->st_gid;
+    }
+    attrs.ctime = file_clock(overlay);
+    set_time(&attrs.atime, change->times[0], attrs.ctime);
+    set_time(&attrs.mtime, change->times[1], attrs.ctime);
+    attrs.overrides &= ~(uint32_t)TIMES_DIRTY;
     if (!S_ISDIR(node->type) && wanted->st_nlink > 1) {
         attrs.overrides |= OVERRIDE_INO;
         attrs.ino = fresh_ino(node->id);
@@ -109,7 +87,12 @@ int view_set_attrs(struct overlay *overlay, struct node *node, const struct attr
         return r;
     if (node_is_stale(node))
         return -ESTALE;
-    st = changed_status(st, change);
+    if (change->sets_mode)
+        st.st_mode = (st.st_mode & S_IFMT) | (change->mode & ALLPERMS);
+    if (change->uid != (uid_t)-1)
+        st.st_uid = change->uid;
+    if (change->gid != (gid_t)-1)
+        st.st_gid = change->gid;
     return node_is_written(node) ? change_written(overlay, node, &st, change)
                                  : change_in_journal(overlay, node, &st, change);
 }

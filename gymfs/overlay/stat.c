@@ -39,16 +39,6 @@ static void forget_origin_file(struct overlay *overlay, struct node *node)
         node->ino = 0;
 }
 
-/* The kernel is told at once, because afterwards nothing remembers the node's name. */
-static void detach(struct overlay *overlay, struct node *node)
-{
-    const char *name = "";
-    struct node *dir = node_parent(node, &name);
-
-    observe_name_change(overlay, dir, name);
-    node_detach(overlay, node);
-}
-
 /* A directory and a metacopy follow their origin when the user replaces the file there. */
 int node_check_origin(struct overlay *overlay, struct node *node, int result,
                       const struct lower_status *status)
@@ -62,28 +52,26 @@ int node_check_origin(struct overlay *overlay, struct node *node, int result,
     if (!exists || replaced)
         forget_origin_file(overlay, node);
     if (!node->id && (!exists || (replaced && !S_ISDIR(node->type)))) {
-        detach(overlay, node);
+        /* The kernel is told at once, because afterwards nothing remembers the node's name. */
+        const char *name = "";
+        struct node *dir = node_parent(node, &name);
+        observe_name_change(overlay, dir, name);
+        node_detach(overlay, node);
         return -ESTALE;
     }
     node_set_inode_key(overlay, node, exists ? status->inode_key : NO_FILE);
     return exists ? 0 : -ESTALE;
 }
 
-static int stat_origin_or_backup(struct overlay *overlay, const struct node *node,
-                                 struct lower_status *status)
+int node_stat_origin(struct overlay *overlay, struct node *node, struct lower_status *status)
 {
     int r = lower_stat(overlay, node->origin, status);
 
-    if (r != -ENOENT)
-        return r;
-    AUTO_CLOSE int backup = backup_open(overlay, node, status);
-    return backup < 0 ? backup : 0;
-}
-
-int node_stat_origin(struct overlay *overlay, struct node *node, struct lower_status *status)
-{
-    int r = node_check_origin(overlay, node, stat_origin_or_backup(overlay, node, status), status);
-
+    if (r == -ENOENT) {
+        AUTO_CLOSE int backup = backup_open(overlay, node, status);
+        r = backup < 0 ? backup : 0;
+    }
+    r = node_check_origin(overlay, node, r, status);
     /* Only a directory's own watch reports that its times move, so stat it again once watched. */
     if (r == 0 && S_ISDIR(node->type) && overlay->observer && node->origin->watch == WATCH_NONE) {
         lower_dir_fd(overlay, node->origin);
@@ -144,24 +132,19 @@ void node_stat_from(struct overlay *overlay, struct node *node, const struct low
     apply_overrides(node, st);
 }
 
-/* For a directory that the session made, or whose origin the user has removed. */
-static struct stat blank_directory(const struct overlay *overlay)
-{
-    return (struct stat){
-        .st_mode = S_IFDIR | 0755,
-        .st_nlink = 2,
-        .st_uid = overlay->uid,
-        .st_gid = overlay->gid,
-        .st_size = 4096,
-        .st_blksize = 4096,
-        .st_blocks = 8,
-    };
-}
-
 static int stat_without_origin(struct overlay *overlay, struct node *node, struct stat *st)
 {
     if (S_ISDIR(node->type) && (node->id || node->attrs)) {
-        *st = blank_directory(overlay);
+        /* The session has made the directory, or the user has removed its origin. */
+        *st = (struct stat){
+            .st_mode = S_IFDIR | 0755,
+            .st_nlink = 2,
+            .st_uid = overlay->uid,
+            .st_gid = overlay->gid,
+            .st_size = 4096,
+            .st_blksize = 4096,
+            .st_blocks = 8,
+        };
         return 0;
     }
     if (!node->in_upper && !(node->unlinked && node->fd))

@@ -79,6 +79,13 @@ int view_lookup(struct overlay *overlay, struct node *dir, const char *name, str
     return r == -ESTALE ? -ENOENT : r;
 }
 
+int view_find(struct node_ref *found, struct node *dir, const char *name)
+{
+    struct stat st;
+
+    return view_lookup(found->overlay, dir, name, &found->node, &st);
+}
+
 int view_walk(struct overlay *overlay, const char *path, struct node **node, struct stat *st)
 {
     AUTO_OWNED struct strvec names = {0};
@@ -129,8 +136,7 @@ int view_require_empty(struct overlay *overlay, struct node *dir)
         return r;
     VEC_EACH (const char *, name, &names) {
         AUTO_REF struct node_ref child = {.overlay = overlay};
-        struct stat st;
-        r = view_lookup(overlay, dir, name, &child.node, &st);
+        r = view_find(&child, dir, name);
         if (r != -ENOENT)
             return r < 0 ? r : -ENOTEMPTY;
     }

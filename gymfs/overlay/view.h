@@ -11,6 +11,8 @@
 /* Finds a name in a directory. The caller gets a reference to the node. */
 int view_lookup(struct overlay *overlay, struct node *dir, const char *name, struct node **node,
                 struct stat *st);
+/* Does what view_lookup() does, for a caller that needs no status. */
+int view_find(struct node_ref *found, struct node *dir, const char *name);
 /* Finds a path, without following symlinks. The caller gets a reference to the node. */
 int view_walk(struct overlay *overlay, const char *path, struct node **node, struct stat *st);
 /* Appends the names in no order. One may turn out not to exist when it is looked up. */

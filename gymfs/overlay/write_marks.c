@@ -29,9 +29,8 @@ static bool git_may_be_checking_out(struct overlay *overlay, struct node *dir)
 
     for (; dir; dir = node_parent(dir, &unused)) {
         AUTO_REF struct node_ref git = {.overlay = overlay};
-        struct stat st;
-        if (view_lookup(overlay, dir, ".git", &git.node, &st) == 0)
-            return !S_ISDIR(st.st_mode) || dentry_find(git.node, "index.lock");
+        if (view_find(&git, dir, ".git") == 0)
+            return !S_ISDIR(git.node->type) || dentry_find(git.node, "index.lock");
     }
     return true;
 }

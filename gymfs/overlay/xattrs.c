@@ -28,7 +28,7 @@ static int list_shown(int fd, struct buf *names)
         return errno == EOPNOTSUPP ? 0 : negative_errno();
     for (ssize_t at = 0; at < length; at += (ssize_t)strlen(all.data + at) + 1) {
         if (xattr_is_shown(all.data + at))
-            buf_add(names, all.data + at, strlen(all.data + at) + 1);
+            buf_add_field(names, all.data + at);
     }
     return 0;
 }
@@ -125,15 +125,6 @@ static size_t bytes_besides(int fd, const char *name)
     return total;
 }
 
-static int change_xattr(int fd, const char *name, const void *value, size_t size, int flags)
-{
-    if (!value)
-        return checked(removexattr(fd_path(fd).text, name));
-    if (bytes_besides(fd, name) + strlen(name) + size > MAX_XATTR_BYTES)
-        return -ENOSPC;
-    return checked(setxattr(fd_path(fd).text, name, value, size, flags));
-}
-
 int view_set_xattr(struct overlay *overlay, struct node *node, const char *name, const void *value,
                    size_t size, int flags)
 {
@@ -144,7 +135,10 @@ int view_set_xattr(struct overlay *overlay, struct node *node, const char *name,
     int fd = upper_fd(overlay, node);
     if (fd < 0)
         return fd;
-    r = change_xattr(fd, name, value, size, flags);
+    if (value && bytes_besides(fd, name) + strlen(name) + size > MAX_XATTR_BYTES)
+        return -ENOSPC;
+    r = checked(value ? setxattr(fd_path(fd).text, name, value, size, flags)
+                      : removexattr(fd_path(fd).text, name));
     if (r < 0 || !S_ISDIR(node->type))
         return r;
     /* A directory's change time is in the journal. */

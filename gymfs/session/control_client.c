@@ -104,7 +104,9 @@ static int call(const struct session *session, const json_t *request, json_t **r
     int r = send_line(fd, request, session);
     /* A daemon that refuses the caller may have answered and hung up already. */
     if (r == 0 || r == -EPIPE)
-        r = await_daemon(session, fd, POLLIN) ?: control_receive(fd, &answer) ?: -(int)json_get_count(answer, "errno");
+        r = await_daemon(session, fd, POLLIN);
+    if (r == 0)
+        r = control_receive(fd, &answer) ?: -(int)json_get_count(answer, "errno");
     if (r == -EKEYREJECTED)
         return fail(-EPERM,
                     "session %s answers only the user who started it, from outside any sandbox or "

@@ -48,28 +48,9 @@ static int read_rules(void *project_fd, const char *path, struct buf *out)
     return read_file(*(int *)project_fd, path, MAX_RULES, out);
 }
 
-static long max_names(void)
-{
-    return sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_PER_NAME;
-}
-
 static bool is_within_bounds(const struct walk *walk)
 {
     return !walk->is_over && walk->names_left > 0 && walk->watches_left > 0;
-}
-
-static void read_names(struct walk *walk, DIR *stream, const char *path, struct strvec *subdirs)
-{
-    for (const struct dirent *item; is_within_bounds(walk) && (item = readdir(stream));) {
-        const char *name = item->d_name;
-        walk->names_left--;
-        if (item->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
-            continue;
-        /* A directory's attributes have cost a watch, whether it is entered or not. */
-        walk->watches_left--;
-        if (strcmp(name, ".git") != 0)
-            vec_push(subdirs, path_join(path, name));
-    }
 }
 
 /*
@@ -89,7 +70,16 @@ static void list_one_dir(struct walk *walk, const char *path, struct strvec *sub
     if (fd < 0 || fstat(fd, &st) < 0 || st.st_dev != walk->device)
         return;
     DIR *stream = allocated(fdopendir(take_fd(&fd)));
-    read_names(walk, stream, path, subdirs);
+    for (const struct dirent *item; is_within_bounds(walk) && (item = readdir(stream));) {
+        const char *name = item->d_name;
+        walk->names_left--;
+        if (item->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+            continue;
+        /* A directory's attributes have cost a watch, whether it is entered or not. */
+        walk->watches_left--;
+        if (strcmp(name, ".git") != 0)
+            vec_push(subdirs, path_join(path, name));
+    }
     /* A listing makes the kernel doubt the access time, and ask again at the next stat. */
     fstat(dirfd(stream), &st);
     closedir(stream);
@@ -112,34 +102,29 @@ static char *take_next(struct walk *walk)
     return NULL;
 }
 
-static void visit(struct walk *walk, const char *path)
-{
-    AUTO_VEC struct strvec subdirs = {0};
-
-    walk->active++;
-    pthread_mutex_unlock(&walk->lock);
-    if (!*path)
-        send_first_open(walk);
-    list_one_dir(walk, path, &subdirs);
-    pthread_mutex_lock(&walk->lock);
-    walk->active--;
-    VEC_EACH (char *, subdir, &subdirs) {
-        if (ignore_match(&walk->ignore, subdir, true) == 0)
-            vec_push(&walk->queue, subdir);
-        else
-            free(subdir);
-    }
-    if (subdirs.count > 0)
-        pthread_cond_broadcast(&walk->changed);
-}
-
 static void *thread_main(void *context)
 {
     struct walk *walk = context;
 
     pthread_mutex_lock(&walk->lock);
-    for (char *path; (path = take_next(walk)); free(path))
-        visit(walk, path);
+    for (char *path; (path = take_next(walk)); free(path)) {
+        AUTO_VEC struct strvec subdirs = {0};
+        walk->active++;
+        pthread_mutex_unlock(&walk->lock);
+        if (!*path)
+            send_first_open(walk);
+        list_one_dir(walk, path, &subdirs);
+        pthread_mutex_lock(&walk->lock);
+        walk->active--;
+        VEC_EACH (char *, subdir, &subdirs) {
+            if (ignore_match(&walk->ignore, subdir, true) == 0)
+                vec_push(&walk->queue, subdir);
+            else
+                free(subdir);
+        }
+        if (subdirs.count > 0)
+            pthread_cond_broadcast(&walk->changed);
+    }
     pthread_mutex_unlock(&walk->lock);
     return NULL;
 }
@@ -154,7 +139,8 @@ struct walk *walk_start(int view_fd, int project_fd)
         (struct walk){.view_fd = view_fd,
                       .project_fd = project_fd,
                       .device = st.st_dev,
-                      .names_left = max_names(),
+                      .names_left = sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY *
+                                    sysconf(_SC_PAGESIZE) / BYTES_PER_NAME,
                       .watches_left = sysctl_read("fs/inotify/max_user_watches") / SHARE_OF_WATCHES,
                       .lock = PTHREAD_MUTEX_INITIALIZER,
                       .changed = PTHREAD_COND_INITIALIZER};

@@ -81,31 +81,6 @@ static bool wait_until_idle(struct warm_up *warm_up)
     return true;
 }
 
-static void throttle(struct warm_up *warm_up, struct walk *walk)
-{
-    for (bool goes_on = true; goes_on && !walk_is_over(walk);) {
-        uint64_t work_before = warm_up->activity.work;
-        goes_on = poll_activity(warm_up, POLL_MS);
-        if (goes_on && warm_up->activity.work != work_before) {
-            walk_set_paused(walk, true);
-            goes_on = wait_until_idle(warm_up);
-            walk_set_paused(walk, !goes_on);
-        }
-    }
-}
-
-/* Nothing may wait for this process: not the session's lock, /dev/fuse, nor a caller's pipe. */
-static void detach(int one, int other)
-{
-    sigset_t none;
-
-    close_all_but(0, (int[]){one, other}, 2);
-    setsid();
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    prctl(PR_SET_NAME, "gym-warm-up");
-}
-
 static void warm_up_main(struct warm_up *warm_up, const char *project)
 {
     AUTO_CLOSE int path_fd = warm_up->view_fd;
@@ -118,7 +93,15 @@ static void warm_up_main(struct warm_up *warm_up, const char *project)
     if (project_fd < 0 || view_fd < 0 || !poll_activity(warm_up, 0))
         return;
     struct walk *walk = walk_start(view_fd, project_fd);
-    throttle(warm_up, walk);
+    for (bool goes_on = true; goes_on && !walk_is_over(walk);) {
+        uint64_t work_before = warm_up->activity.work;
+        goes_on = poll_activity(warm_up, POLL_MS);
+        if (goes_on && warm_up->activity.work != work_before) {
+            walk_set_paused(walk, true);
+            goes_on = wait_until_idle(warm_up);
+            walk_set_paused(walk, !goes_on);
+        }
+    }
     walk_stop(walk);
 }
 
@@ -128,7 +111,13 @@ static void start(struct warm_up *warm_up, const char *project)
     pid_t child = warm_up->view_fd < 0 || warm_up->view_events.fd < 0 ? -1 : fork();
 
     if (child == 0) {
-        detach(warm_up->view_fd, warm_up->view_events.fd);
+        /* Nothing may wait for the child: the session's lock, /dev/fuse, or a caller's pipe. */
+        sigset_t none;
+        close_all_but(0, (int[]){warm_up->view_fd, warm_up->view_events.fd}, 2);
+        setsid();
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        prctl(PR_SET_NAME, "gym-warm-up");
         if (fork() == 0)
             warm_up_main(warm_up, project);
         _exit(EXIT_SUCCESS);

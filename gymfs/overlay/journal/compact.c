@@ -6,53 +6,13 @@ enum {
     JOURNAL_SLACK = 4 << 20,
 };
 
-/* The new journal, and the records that are not in a frame yet. */
-struct compaction {
-    struct buf frames;
-    struct buf records;
-};
-
-static void end_frame(struct compaction *out, size_t min_length)
+/* Moves the records into a frame, if there are enough. */
+static void end_frame(struct buf *frames, struct buf *records, size_t min_length)
 {
-    if (out->records.length < min_length)
+    if (records->length < min_length)
         return;
-    frame_add(&out->frames, FRAME_CHANGE, &out->records);
-    out->records.length = 0;
-}
-
-static void add_lowers(struct overlay *overlay, struct compaction *out)
-{
-    AUTO_VEC struct lower_vec lowers = {0};
-
-    lower_collect(overlay->project, &lowers);
-    VEC_EACH (const struct lower *, lower, &lowers) {
-        if (lower->id && lower->parent)
-            encode_lower(&out->records, lower);
-        if (lower->mask)
-            encode_mask(&out->records, lower, lower->mask);
-        end_frame(out, FRAME_TARGET);
-    }
-}
-
-static void add_node(struct compaction *out, const struct node *node)
-{
-    struct attrs attrs = node_attrs(node);
-
-    encode_node(&out->records, node->id, node->type, node->origin, &attrs);
-}
-
-/* A node goes in the same frame as one of its names, or a replay would unlink it at once. */
-static void add_nodes(struct overlay *overlay, struct compaction *out)
-{
-    AUTO_VEC struct dentry_vec dentries = {0};
-
-    add_node(out, overlay->root);
-    dentry_collect(overlay->root, &dentries);
-    VEC_EACH (const struct dentry *, dentry, &dentries) {
-        add_node(out, dentry->node);
-        encode_name(&out->records, dentry->dir, dentry->name, dentry->node->id);
-        end_frame(out, FRAME_TARGET);
-    }
+    frame_add(frames, FRAME_CHANGE, records);
+    records->length = 0;
 }
 
 /* Children go first, so that a parent is freed too if none of them stays. */
@@ -72,17 +32,34 @@ static void free_unused_lowers(struct overlay *overlay)
 /* On a full disk this fails, and the longer journal stays in use. */
 static int compact(struct overlay *overlay)
 {
-    struct compaction out = {0};
+    AUTO_BUF struct buf frames = {0};
+    AUTO_BUF struct buf records = {0};
+    AUTO_VEC struct lower_vec lowers = {0};
+    AUTO_VEC struct dentry_vec dentries = {0};
+    struct attrs attrs = node_attrs(overlay->root);
 
     free_unused_lowers(overlay);
-    add_lowers(overlay, &out);
-    add_nodes(overlay, &out);
-    end_frame(&out, 1);
-    int r = journal_rewrite(overlay->session, &overlay->journal, &out.frames);
+    lower_collect(overlay->project, &lowers);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        if (lower->id && lower->parent)
+            encode_lower(&records, lower);
+        if (lower->mask)
+            encode_mask(&records, lower, lower->mask);
+        end_frame(&frames, &records, FRAME_TARGET);
+    }
+    /* A node goes in the same frame as one of its names, or a replay would unlink it at once. */
+    encode_node(&records, ROOT_ID, S_IFDIR, overlay->project, &attrs);
+    dentry_collect(overlay->root, &dentries);
+    VEC_EACH (const struct dentry *, dentry, &dentries) {
+        attrs = node_attrs(dentry->node);
+        encode_node(&records, dentry->node->id, dentry->node->type, dentry->node->origin, &attrs);
+        encode_name(&records, dentry->dir, dentry->name, dentry->node->id);
+        end_frame(&frames, &records, FRAME_TARGET);
+    }
+    end_frame(&frames, &records, 1);
+    int r = journal_rewrite(overlay->session, &overlay->journal, &frames);
     if (r == 0)
         overlay->intent_open = false;
-    buf_clear(&out.frames);
-    buf_clear(&out.records);
     return r;
 }
 
@@ -91,21 +68,15 @@ static void schedule_next(struct overlay *overlay)
     overlay->compact_at = 2 * overlay->journal.length + JOURNAL_SLACK;
 }
 
-static void clear_dirty_times(struct overlay *overlay)
-{
-    AUTO_VEC struct node_vec nodes = {0};
-
-    id_map_list(&overlay->nodes, &nodes.raw);
-    VEC_EACH (struct node *, node, &nodes) {
-        if (node->attrs)
-            node->attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
-    }
-}
-
 void overlay_compact(struct overlay *overlay)
 {
     if (overlay->changed || overlay->journal.length != overlay->journal.synced) {
-        clear_dirty_times(overlay);
+        AUTO_VEC struct node_vec nodes = {0};
+        id_map_list(&overlay->nodes, &nodes.raw);
+        VEC_EACH (struct node *, node, &nodes) {
+            if (node->attrs)
+                node->attrs->overrides &= ~(uint32_t)TIMES_DIRTY;
+        }
         if (compact(overlay) == 0)
             overlay->changed = false;
         else

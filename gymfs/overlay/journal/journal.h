@@ -57,6 +57,9 @@ int txn_complete(struct txn *txn, int step);
  * last intent, or show it a directory whose record was only queued.
  */
 int txn_flush(struct overlay *overlay);
+/* Commits a transaction that only sets the mask. */
+int mask_store(struct overlay *overlay, struct lower *lower, const struct mask *mask,
+               enum reserve_level reserve);
 /* Gives the lower path an id, which keeps it in memory, and names its merge base and backup. */
 void lower_assign_id(struct overlay *overlay, struct lower *lower);
 

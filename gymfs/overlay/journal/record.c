@@ -71,23 +71,18 @@ void encode_mask(struct buf *out, const struct lower *lower, const struct mask *
     put_number(out, mask->base_hash);
 }
 
-static struct mask get_mask(struct varint_reader *in)
-{
-    struct mask mask;
-
-    mask.was = get_stat_data(in);
-    uint64_t flags = get_number(in);
-    mask.has_base = flags & 1;
-    mask.remake = flags >> 1 & 3;
-    mask.base_hash = get_number(in);
-    return mask;
-}
-
 static bool apply_mask(struct record_reader *reader, bool masked)
 {
     struct lower *lower = get_item(&reader->in, &reader->overlay->lowers);
-    struct mask mask = masked ? get_mask(&reader->in) : (struct mask){0};
+    struct mask mask = {0};
 
+    if (masked) {
+        mask.was = get_stat_data(&reader->in);
+        uint64_t flags = get_number(&reader->in);
+        mask.has_base = flags & 1;
+        mask.remake = flags >> 1 & 3;
+        mask.base_hash = get_number(&reader->in);
+    }
     if (reader->in.bad || !lower || !lower->parent)
         return false;
     lower_set_mask(reader->overlay, lower, masked ? &mask : NULL);

@@ -210,20 +210,10 @@ static int reopen(struct session *session, enum journal_repair how, struct overl
     return overlay_open(session, OVERLAY_WRITE, overlay);
 }
 
-static int forget_lost_bases(struct overlay *overlay)
-{
-    AUTO_TXN struct txn txn = {.overlay = overlay};
-    AUTO_VEC struct lower_vec lowers = {0};
-
-    merge_bases_find_lost(overlay, &lowers);
-    VEC_EACH (struct lower *, lower, &lowers)
-        txn_mask(&txn, lower, &(struct mask){.was = lower->mask->was});
-    return lowers.count > 0 ? txn_commit(&txn) : 0;
-}
-
 int session_repair(struct session *session)
 {
     AUTO_OVERLAY struct overlay *overlay = NULL;
+    AUTO_VEC struct lower_vec lost = {0};
     int r = session_dir_make_subdirs(session);
 
     if (r < 0)
@@ -233,6 +223,10 @@ int session_repair(struct session *session)
         r = reopen(session, KEEP_NO_FRAMES, &overlay);
     if (r < 0)
         return r;
-    r = forget_lost_bases(overlay);
+    AUTO_TXN struct txn txn = {.overlay = overlay};
+    merge_bases_find_lost(overlay, &lost);
+    VEC_EACH (struct lower *, lower, &lost)
+        txn_mask(&txn, lower, &(struct mask){.was = lower->mask->was});
+    r = lost.count > 0 ? txn_commit(&txn) : 0;
     return r < 0 ? fail_errno(r, "cannot write to the session in %s", session->dir) : 0;
 }

@@ -19,18 +19,6 @@ static int apply_intent(struct replay *replay)
     return records_apply(replay->overlay, replay->records->data, replay->records->length);
 }
 
-static int save_intent(struct replay *replay, const struct frame *frame)
-{
-    int used = intent_check_decode(frame->bytes, frame->length, &replay->check);
-
-    if (used < 0)
-        return used;
-    replay->records->length = 0;
-    buf_add(replay->records, frame->bytes + used, frame->length - (size_t)used);
-    replay->has_intent = true;
-    return 0;
-}
-
 static int replay_frame(void *context, const struct frame *frame)
 {
     struct replay *replay = context;
@@ -41,11 +29,17 @@ static int replay_frame(void *context, const struct frame *frame)
     }
     if (replay->has_intent && apply_intent(replay) < 0)
         return -EUCLEAN;
-    if (frame->kind == FRAME_INTENT)
-        return save_intent(replay, frame);
     if (frame->kind == FRAME_CHANGE)
         return records_apply(replay->overlay, frame->bytes, frame->length);
-    return -EUCLEAN;
+    if (frame->kind != FRAME_INTENT)
+        return -EUCLEAN;
+    int used = intent_check_decode(frame->bytes, frame->length, &replay->check);
+    if (used < 0)
+        return used;
+    replay->records->length = 0;
+    buf_add(replay->records, frame->bytes + used, frame->length - (size_t)used);
+    replay->has_intent = true;
+    return 0;
 }
 
 /* Directories that contain each other would be out of the root's reach. */
@@ -60,34 +54,21 @@ static int check_is_tree(const struct overlay *overlay)
     return reached == overlay->nodes.count ? 0 : -EUCLEAN;
 }
 
-/* Gives the inode number that the checked name has in upper/ now, or 0 if it is free. */
-static int checked_ino(const struct overlay *overlay, const struct intent_check *check,
-                       uint64_t *ino)
-{
-    const struct node *dir = id_map_find(&overlay->nodes, check->dir);
-    struct stat st;
-
-    if (!dir)
-        return -EUCLEAN;
-    AUTO_FREE char *path = node_path(dir, check->name);
-    AUTO_CLOSE int fd = open_beneath(overlay->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
-    int r = fd < 0 ? fd : checked(fstat(fd, &st));
-    if (r < 0 && r != -ENOENT && r != -ENOTDIR && r != -ELOOP)
-        return r;
-    *ino = r < 0 ? 0 : st.st_ino;
-    return 0;
-}
-
 /* The decision is queued as a frame, so that it stands whatever happens to upper/ next. */
 static int decide_last_intent(struct replay *replay)
 {
     struct overlay *overlay = replay->overlay;
-    uint64_t ino;
-    int r = checked_ino(overlay, &replay->check, &ino);
+    const struct node *dir = id_map_find(&overlay->nodes, replay->check.dir);
+    struct stat st;
 
-    if (r < 0)
+    if (!dir)
+        return -EUCLEAN;
+    AUTO_FREE char *path = node_path(dir, replay->check.name);
+    AUTO_CLOSE int fd = open_beneath(overlay->upper_fd, path, O_PATH | O_NOFOLLOW, 0);
+    int r = fd < 0 ? fd : checked(fstat(fd, &st));
+    if (r < 0 && r != -ENOENT && r != -ENOTDIR && r != -ELOOP)
         return r;
-    bool happened = ino != replay->check.ino;
+    bool happened = (r < 0 ? 0 : st.st_ino) != replay->check.ino;
     frame_add(&overlay->journal.pending, happened ? FRAME_CHANGE : FRAME_CANCEL, &(struct buf){0});
     overlay->intent_open = true;
     r = happened ? apply_intent(replay) : 0;

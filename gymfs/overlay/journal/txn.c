@@ -97,6 +97,15 @@ int txn_commit(struct txn *txn)
     return 0;
 }
 
+int mask_store(struct overlay *overlay, struct lower *lower, const struct mask *mask,
+               enum reserve_level reserve)
+{
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = reserve};
+
+    txn_mask(&txn, lower, mask);
+    return txn_commit(&txn);
+}
+
 void txn_queue(struct txn *txn)
 {
     queue_frame(txn->overlay, FRAME_CHANGE, &txn->records);

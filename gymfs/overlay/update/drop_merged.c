@@ -7,25 +7,18 @@
 #include <limits.h>
 #include <string.h>
 
-/*
- * An empty mask keeps the merged file out of the view until the merge is done. If the session
- * deletes its own file meanwhile, that is then a deletion of the merged one.
- */
-static int mask_until_merged(struct overlay *overlay, const char *path)
-{
-    struct lower *lower = lower_at(overlay, path);
-
-    return lower->mask ? 0 : lower_replace_mask(overlay, lower, &(struct mask){0});
-}
-
 int pass_copy_up_renamed(struct overlay *overlay, const struct update_step *step)
 {
     const struct lower *lower = lower_find_path(overlay, step->path);
     struct node *node = lower ? lower->node : NULL;
 
-    if (!node)
-        return overlay->observer ? mask_until_merged(overlay, step->path) : 0;
-    if (!node->id || S_ISDIR(node->type) || node->in_upper || node_path_unchanged(node))
+    /*
+     * An empty mask keeps the merged file out of the view until the merge is done. If the session
+     * deletes its own file meanwhile, that is then a deletion of the merged one.
+     */
+    if (!node && overlay->observer && !(lower && lower->mask))
+        return lower_replace_mask(overlay, lower_at(overlay, step->path), &(struct mask){0});
+    if (!node || !node->id || S_ISDIR(node->type) || node->in_upper || node_path_unchanged(node))
         return 0;
     int r = copy_batch_add(overlay, node);
     observe_node_change(overlay, node);
@@ -121,31 +114,24 @@ static int drop_merged_file(struct overlay *overlay, struct dentry *dentry, stru
     return 0;
 }
 
-/*
- * Stat data for a version that the project never had, which must match no file there. Its inode
- * number and ctime are the old base's, as they tell whether the user worked on the file during the
- * session.
- */
-static struct stat_data stat_data_of_version(const struct overlay *overlay,
-                                             const struct update_step *step)
-{
-    struct stat st = {0};
-
-    checked(fstatat(overlay->session->dir_fd, step->version.file, &st, AT_SYMLINK_NOFOLLOW));
-    return (struct stat_data){.mode = step->version.mode,
-                              .ino = step->base.ino,
-                              .size = (uint64_t)st.st_size,
-                              .ctime = step->base.ctime};
-}
-
 /* The path stays a change, with what was merged as its base. */
 static int rebase(struct overlay *overlay, struct lower *lower, const struct update_step *step)
 {
     const char *file = step->version.file;
-    struct mask mask = {.was = file ? stat_data_of_version(overlay, step) : step->entry};
+    struct mask mask = {.was = step->entry};
+    struct stat st = {0};
+
+    /*
+     * A version that the project never had must match no file there. Its inode number and ctime
+     * are the old base's, as they tell whether the user worked on the file during the session.
+     */
+    if (file) {
+        checked(fstatat(overlay->session->dir_fd, file, &st, AT_SYMLINK_NOFOLLOW));
+        mask.was = (struct stat_data){step->version.mode, step->base.ino, (uint64_t)st.st_size,
+                                      .ctime = step->base.ctime};
+    }
     bool stays = lower->node && lower->node->id && node_path_unchanged(lower->node);
     int r = stays ? 0 : lower_clear_origin(overlay, lower);
-
     if (r < 0)
         return r;
     r = lower_replace_mask(overlay, lower, &mask);

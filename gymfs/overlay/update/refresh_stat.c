@@ -4,13 +4,11 @@
 
 static int refresh_mask(struct overlay *overlay, struct lower *lower, const struct stat_data *now)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     AUTO_FREE char *path = lower_path(lower);
     struct mask mask = *lower->mask;
 
     mask.was = *now;
-    txn_mask(&txn, lower, &mask);
-    int r = txn_commit(&txn);
+    int r = mask_store(overlay, lower, &mask, RESERVE_FOR_DELETING);
     if (r < 0)
         return r;
     /* A mere deletion needs no base. */

@@ -16,16 +16,6 @@ struct lower *lower_at(struct overlay *overlay, const char *path)
     return lower;
 }
 
-/* The kernel may remember the side files as missing, from while the session had the database. */
-static void notify_side_files(struct overlay *overlay, struct view_name database)
-{
-    for (enum side_file which = 0; which < SIDE_FILES; which++) {
-        AUTO_FREE char *name = side_file_name(database.name, which);
-        observe_name_change(overlay, database.dir, name);
-    }
-    observe_node_change(overlay, database.dir);
-}
-
 int dentry_drop(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
                 const char *keep_as)
 {
@@ -48,8 +38,14 @@ int dentry_drop(struct overlay *overlay, struct dentry *dentry, struct lower *lo
     else if (r == 0)
         merge_base_drop(overlay, lower, &old);
     observe_node_change(overlay, dropped.node);
-    if (is_live_database)
-        notify_side_files(overlay, at);
+    if (is_live_database) {
+        /* The kernel may remember the side files as missing, as the session's copy hid them. */
+        for (enum side_file which = 0; which < SIDE_FILES; which++) {
+            AUTO_FREE char *side = side_file_name(name, which);
+            observe_name_change(overlay, at.dir, side);
+        }
+        observe_node_change(overlay, at.dir);
+    }
     return r;
 }
 
@@ -102,11 +98,9 @@ int lower_clear_origin(struct overlay *overlay, struct lower *lower)
 
 int lower_replace_mask(struct overlay *overlay, struct lower *lower, const struct mask *mask)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
     struct mask old = lower_mask(lower);
+    int r = mask_store(overlay, lower, mask, RESERVE_FOR_DELETING);
 
-    txn_mask(&txn, lower, mask);
-    int r = txn_commit(&txn);
     if (r < 0)
         return r;
     merge_base_drop(overlay, lower, &old);
@@ -168,15 +162,6 @@ int dir_set_origin(struct overlay *overlay, struct node *dir, struct lower *lowe
     return r;
 }
 
-static int unmask_dir(struct overlay *overlay, struct node *dir, struct lower *lower)
-{
-    if (dir && !S_ISDIR(dir->type))
-        return -ENOTDIR;
-    if (dir)
-        return dir->origin == lower ? 0 : dir_set_origin(overlay, dir, lower, true);
-    return lower_unmask(overlay, lower);
-}
-
 int unmask_parents(struct overlay *overlay, const char *path)
 {
     AUTO_OWNED struct strvec names = {0};
@@ -191,7 +176,11 @@ int unmask_parents(struct overlay *overlay, const char *path)
             return 0;
         const struct dentry *dentry = dir ? dentry_find(dir, lower->name) : NULL;
         dir = dentry ? dentry->node : NULL;
-        int r = unmask_dir(overlay, dir, lower);
+        if (dir && !S_ISDIR(dir->type))
+            return -ENOTDIR;
+        if (dir && dir->origin == lower)
+            continue;
+        int r = dir ? dir_set_origin(overlay, dir, lower, true) : lower_unmask(overlay, lower);
         if (r < 0)
             return r;
     }
@@ -221,52 +210,35 @@ int pass_drop_dentries(struct overlay *overlay, const struct update_step *step)
     return 0;
 }
 
-/* Lets the project show through the directories that dentry_revert() has kept. */
-static int restore_dir_origins(struct overlay *overlay, const char *path)
+int pass_restore_lower(struct overlay *overlay, const struct update_step *step)
 {
     AUTO_VEC struct dentry_vec dentries = {0};
-    int r = *path ? 0 : dir_set_origin(overlay, overlay->root, overlay->project, false);
+    AUTO_VEC struct lower_vec all = {0};
+    AUTO_VEC struct lower_vec masked = {0};
+    int r = *step->path ? unmask_parents(overlay, step->path)
+                        : dir_set_origin(overlay, overlay->root, overlay->project, false);
 
     if (r < 0)
         return r;
-    collect_dentries(overlay, path, &dentries);
+    /* The project shows through the directories that dentry_revert() has kept. */
+    collect_dentries(overlay, step->path, &dentries);
     VEC_EACH (const struct dentry *, dentry, &dentries) {
         r = dir_set_origin(overlay, dentry->node, lower_at_entry(overlay, dentry), false);
         if (r < 0)
             return r;
     }
-    return 0;
-}
-
-static int unmask_tree(struct overlay *overlay, struct lower *top)
-{
-    AUTO_VEC struct lower_vec all = {0};
-    AUTO_VEC struct lower_vec masked = {0};
-
-    /* Masked lower paths have ids, so they outlast whatever the loop below prunes. */
-    lower_collect(top, &all);
+    /* Masked lower paths have ids, so they outlast whatever the last loop prunes. */
+    lower_collect(lower_at(overlay, step->path), &all);
     VEC_EACH (struct lower *, lower, &all) {
         if (lower->mask)
             vec_push(&masked, lower);
     }
     VEC_EACH (struct lower *, lower, &masked) {
-        int r = lower_unmask(overlay, lower);
+        r = lower_unmask(overlay, lower);
         if (r < 0)
             return r;
     }
     return 0;
-}
-
-int pass_restore_lower(struct overlay *overlay, const struct update_step *step)
-{
-    int r = unmask_parents(overlay, step->path);
-
-    if (r < 0)
-        return r;
-    r = restore_dir_origins(overlay, step->path);
-    if (r < 0)
-        return r;
-    return unmask_tree(overlay, lower_at(overlay, step->path));
 }
 
 int pass_prune(struct overlay *overlay, const struct update_step *step)

@@ -13,17 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int record_shown(struct overlay *overlay, const struct lower *lower, const char *path)
-{
-    AUTO_REF struct node_ref shown = {.overlay = overlay};
-    struct stat st;
-    int r = lower->mask ? -ENOENT : view_walk(overlay, path, &shown.node, &st);
-
-    if (r < 0)
-        return r == -ENOENT || r == -ENOTDIR ? 0 : r;
-    return node_record(overlay, shown.node);
-}
-
 /* Makes the node's mode an override. The project may have its old mode back already. */
 static int keep_mode(struct overlay *overlay, struct node *node, const struct update_step *step)
 {
@@ -40,19 +29,7 @@ static int keep_mode(struct overlay *overlay, struct node *node, const struct up
 
 static bool descends_from_base(const struct update_step *step)
 {
-    return !step->from && !step->base_has_moved &&
-           (step->base.mode & S_IFMT) == (step->entry.mode & S_IFMT);
-}
-
-static int keep_shown(struct overlay *overlay, struct node *node, const struct update_step *step)
-{
-    if (node_is_written(node))
-        return 0;
-    if (step->unmerge == UNMERGE_MODE || S_ISDIR(node->type))
-        return keep_mode(overlay, node, step);
-    int r = copy_batch_add(overlay, node);
-    observe_node_change(overlay, node);
-    return r;
+    return !step->from && !step->base_has_moved && same_type(step->base.mode, step->entry.mode);
 }
 
 /* The recorded node that the step turns back into a change, or NULL if there is none. */
@@ -66,16 +43,31 @@ static struct node *node_to_keep(const struct lower *lower, const struct update_
     return step->unmerge == UNMERGE_VERSION && S_ISDIR(node->type) ? NULL : node;
 }
 
+static int record_shown(struct overlay *overlay, const char *path)
+{
+    AUTO_REF struct node_ref shown = {.overlay = overlay};
+    struct stat st;
+    int r = view_walk(overlay, path, &shown.node, &st);
+
+    if (r < 0)
+        return r == -ENOENT || r == -ENOTDIR ? 0 : r;
+    return node_record(overlay, shown.node);
+}
+
 int pass_record_shown(struct overlay *overlay, const struct update_step *step)
 {
     struct lower *lower = lower_at(overlay, step->path);
-    bool records = step->entry.mode && step->unmerge != UNMERGE_VERSION;
-    int r = records ? record_shown(overlay, lower, step->path) : 0;
-
-    if (r < 0)
-        return r;
+    bool records = step->entry.mode && step->unmerge != UNMERGE_VERSION && !lower->mask;
+    int r = records ? record_shown(overlay, step->path) : 0;
     struct node *node = node_to_keep(lower, step);
-    return node ? keep_shown(overlay, node, step) : 0;
+
+    if (r < 0 || !node || node_is_written(node))
+        return r;
+    if (step->unmerge == UNMERGE_MODE || S_ISDIR(node->type))
+        return keep_mode(overlay, node, step);
+    r = copy_batch_add(overlay, node);
+    observe_node_change(overlay, node);
+    return r;
 }
 
 int pass_detach_shown(struct overlay *overlay, const struct update_step *step)
@@ -88,17 +80,6 @@ int pass_detach_shown(struct overlay *overlay, const struct update_step *step)
     return node && !descends_from_base(step) ? lower_clear_origin(overlay, lower) : 0;
 }
 
-/* To undo a chmod leaves the project's bytes alone, so the session's base keeps its own. */
-static int restore_base_mode(struct overlay *overlay, struct lower *lower, mode_t mode)
-{
-    AUTO_TXN struct txn txn = {.overlay = overlay};
-    struct mask mask = *lower->mask;
-
-    mask.was.mode = mode;
-    txn_mask(&txn, lower, &mask);
-    return txn_commit(&txn);
-}
-
 int pass_restore_base(struct overlay *overlay, const struct update_step *step)
 {
     struct lower *lower = lower_at(overlay, step->path);
@@ -107,9 +88,12 @@ int pass_restore_base(struct overlay *overlay, const struct update_step *step)
         read_log_note_none(overlay, step->path);
         return lower_unmask(overlay, lower);
     }
-    if (step->unmerge == UNMERGE_MODE && S_ISREG(step->base.mode) &&
-        S_ISREG(lower_mask(lower).was.mode))
-        return restore_base_mode(overlay, lower, step->base.mode);
+    /* To undo a chmod leaves the project's bytes alone, so the session's base keeps its own. */
+    struct mask mask = lower_mask(lower);
+    if (step->unmerge == UNMERGE_MODE && S_ISREG(step->base.mode) && S_ISREG(mask.was.mode)) {
+        mask.was.mode = step->base.mode;
+        return mask_store(overlay, lower, &mask, RESERVE_UNTOUCHED);
+    }
     int r = lower_replace_mask(overlay, lower,
                                &(struct mask){.was = step->base, .remake = step->remake});
     if (r < 0)
@@ -151,15 +135,6 @@ static struct stat own_status(const struct overlay *overlay, mode_t mode)
     return (struct stat){.st_mode = mode, .st_uid = overlay->uid, .st_gid = overlay->gid};
 }
 
-/* Leaves `found` empty if the name is free. */
-static int look_up(struct overlay *overlay, struct view_name where, struct node_ref *found)
-{
-    struct stat st;
-    int r = view_lookup(overlay, where.dir, where.name, &found->node, &st);
-
-    return r == -ENOENT ? 0 : r;
-}
-
 /* Removes a name. Unlike rmdir, this does not mind what the project has in a directory. */
 static int remove_name(struct overlay *overlay, struct view_name where, struct node *node)
 {
@@ -183,31 +158,19 @@ static int enter(struct overlay *overlay, struct node_ref *at, const char *name,
     AUTO_REF struct node_ref parent = {overlay, TAKE_PTR(at->node)};
     struct view_name where = {parent.node, name};
     struct stat wanted = own_status(overlay, mode);
-    int r = look_up(overlay, where, at);
+    int r = view_find(at, where.dir, name);
 
-    if (r < 0 || (at->node && S_ISDIR(at->node->type)))
+    if (r < 0 ? r != -ENOENT : S_ISDIR(at->node->type))
         return r;
-    if (at->node)
-        r = at->node->id ? -ENOTDIR : remove_name(overlay, where, at->node);
+    if (at->node && at->node->id)
+        r = -ENOTDIR;
+    else
+        r = at->node ? remove_name(overlay, where, at->node) : 0;
     node_ref_release(at);
     if (r == 0)
         r = view_create(overlay, where.dir, name, &wanted, NULL, &at->node);
     observe_name_change(overlay, where.dir, name);
     return r;
-}
-
-static int enter_parent(struct overlay *overlay, const char *path, struct node_ref *at)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    at->node = node_ref(overlay->root);
-    path_split(path, &names);
-    for (size_t i = 0; i + 1 < names.count; i++) {
-        int r = enter(overlay, at, names.items[i], S_IFDIR | 0755);
-        if (r < 0)
-            return r;
-    }
-    return 0;
 }
 
 static int restore_dir(struct overlay *overlay, struct node_ref *at, const struct update_step *step)
@@ -290,16 +253,18 @@ static int restore_file(struct overlay *overlay, struct view_name where,
 {
     AUTO_REF struct node_ref shown = {.overlay = overlay};
     mode_t mode = version->wanted.st_mode;
-    int r = look_up(overlay, where, &shown);
+    int r = view_find(&shown, where.dir, where.name);
 
-    if (r < 0)
+    if (r < 0 && r != -ENOENT)
         return r;
     if (shown.node && (S_ISDIR(shown.node->type) || !mode)) {
         r = remove_name(overlay, where, shown.node);
         node_ref_release(&shown);
+        if (r < 0)
+            return r;
     }
-    if (r < 0 || !mode)
-        return r;
+    if (!mode)
+        return 0;
     r = node_record(overlay, where.dir);
     if (r < 0)
         return r;
@@ -326,6 +291,7 @@ static int restore_version(struct overlay *overlay, const struct restored_versio
 {
     const struct update_step *step = version->step;
     AUTO_REF struct node_ref at = {.overlay = overlay};
+    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if (is_changed_again(overlay, step))
@@ -335,9 +301,13 @@ static int restore_version(struct overlay *overlay, const struct restored_versio
     if (!step->version.mode && view_walk(overlay, step->path, &at.node, &st) < 0)
         return 0;
     node_ref_release(&at);
-    int r = enter_parent(overlay, step->path, &at);
-    if (r < 0)
-        return r == -ENOTDIR ? 0 : r;
+    at.node = node_ref(overlay->root);
+    path_split(step->path, &names);
+    for (size_t i = 0; i + 1 < names.count; i++) {
+        int r = enter(overlay, &at, names.items[i], S_IFDIR | 0755);
+        if (r < 0)
+            return r == -ENOTDIR ? 0 : r;
+    }
     if (S_ISDIR(step->version.mode))
         return restore_dir(overlay, &at, step);
     return restore_file(overlay, (struct view_name){at.node, path_basename(step->path)}, version);

@@ -40,28 +40,18 @@ static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
                         {.run = pass_prune}},
 };
 
-static bool is_safe_or_absent(const char *path)
-{
-    return !path || path_is_safe(path);
-}
-
-static bool names_safe_files(const struct update_step *step)
-{
-    return is_safe_or_absent(step->from) && is_safe_or_absent(step->base_file) &&
-           is_safe_or_absent(step->version.file) && is_safe_or_absent(step->keep_as);
-}
-
-static bool has_type_or_is_absent(mode_t mode)
-{
-    return mode == 0 || mode & S_IFMT;
-}
-
 /* A name that the journal could not hold, or that leaves the session, must never get that far. */
 static bool is_valid(const struct update_request *request)
 {
     for (size_t i = 0; i < request->count; i++) {
         const struct update_step *step = &request->steps[i];
-        if (!step->path || !names_safe_files(step) || !has_type_or_is_absent(step->version.mode))
+        const char *const files[] = {step->from, step->base_file, step->version.file,
+                                     step->keep_as};
+        for (size_t f = 0; f < LENGTH(files); f++) {
+            if (files[f] && !path_is_safe(files[f]))
+                return false;
+        }
+        if (!step->path || (step->version.mode && !(step->version.mode & S_IFMT)))
             return false;
         if (*step->path ? !path_is_safe(step->path) : request->op != UPDATE_DISCARD)
             return false;

@@ -98,8 +98,8 @@ int update_from_json(const json_t *json, struct update_storage *storage,
 
     if (op >= UPDATE_OPS)
         return -EINVAL;
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        struct update_step step = step_from_json(json_array_get(steps, i), storage);
+    JSON_EACH (item, steps) {
+        struct update_step step = step_from_json(item, storage);
         buf_add(&storage->steps, &step, sizeof step);
     }
     *request = (struct update_request){(enum update_op)op, (void *)storage->steps.data,
