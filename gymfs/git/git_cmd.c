@@ -18,13 +18,6 @@ static const char *const COMMON_ENV[] = {
     "LC_ALL=C", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_OPTIONAL_LOCKS=0", NULL,
 };
 
-static const char *const PRISTINE_ENV[] = {
-    "GIT_DIR=/dev/null",
-    "GIT_CONFIG_NOSYSTEM=1",
-    "GIT_ATTR_NOSYSTEM=1",
-    NULL,
-};
-
 /*
  * git gets only the variables that find the user's config. Inside a git hook, GIT_DIR would name
  * another repository.
@@ -37,25 +30,23 @@ static bool is_passed_on(const char *variable, bool pristine)
                          starts_with(variable, "XDG_CONFIG_HOME="));
 }
 
-static void make_environment(bool pristine, struct strvec *variables)
-{
-    argv_add(variables, COMMON_ENV);
-    if (pristine)
-        argv_add(variables, PRISTINE_ENV);
-    for (char **variable = environ; *variable; variable++) {
-        if (is_passed_on(*variable, pristine))
-            vec_push(variables, xstrdup(*variable));
-    }
-}
-
 static int spawn_git(const struct git_cmd *cmd, const int streams[3])
 {
     AUTO_OWNED struct strvec argv = {0};
     AUTO_OWNED struct strvec variables = {0};
 
     argv_add(&argv, WORDS("git", "-C", cmd->dir, "-c", "core.fsmonitor="));
+    if (cmd->git_dir)
+        argv_add(&argv, WORDS("--git-dir", cmd->git_dir));
     argv_add(&argv, cmd->args);
-    make_environment(cmd->pristine, &variables);
+    argv_add(&variables, COMMON_ENV);
+    if (cmd->pristine)
+        argv_add(&variables,
+                 WORDS("GIT_DIR=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1"));
+    for (char **variable = environ; *variable; variable++) {
+        if (is_passed_on(*variable, cmd->pristine))
+            vec_push(&variables, xstrdup(*variable));
+    }
     if (cmd->without_index || cmd->index)
         vec_push(&variables, xasprintf("GIT_INDEX_FILE=%s", cmd->index ?: ""));
     if (cmd->objects)
@@ -106,45 +97,46 @@ int git_capture(const struct git_cmd *cmd, struct buf *output)
     return r < 0 ? r : status;
 }
 
-int git_query(const char *git_dir, const char *const *args, const struct buf *input,
-              struct buf *output)
+int git_ask(const char *dir, const char *git_dir, const char *const *args, const struct buf *input,
+            struct buf *output)
 {
-    AUTO_OWNED struct strvec all = {0};
+    int r = git_capture(&(struct git_cmd){dir, git_dir, args, .input = input}, output);
 
-    argv_add(&all, WORDS("--git-dir", git_dir));
-    argv_add(&all, args);
-    int r = git_capture(&(struct git_cmd){.dir = git_dir, .args = WORDS_OF(&all), .input = input},
-                        output);
     return r > 0 ? -EIO : r;
 }
 
-int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count)
+int git_query(const void *git_dir, const char *const *args, const struct buf *input,
+              struct buf *output)
 {
-    const char *args[] = {"--git-dir", git_dir, "cat-file", "--batch-check=known", NULL};
-    AUTO_BUF struct buf answers = {0};
-    int r = git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = ids}, &answers);
-
-    if (r != 0)
-        return r < 0 ? r : -EIO;
-    char *rest = answers.data;
-    for (size_t i = 0; i < count && rest; i++)
-        known[i] = strcmp(strsep(&rest, "\n"), "known") == 0;
-    return 0;
+    return git_ask(git_dir, git_dir, args, input, output);
 }
 
-/* For each object, git prints "SIZE\nBYTES\n" or "ID missing\n". */
-int git_split_blobs(const struct buf *answer, struct buf *blobs, size_t count)
+void git_list_lacking(const char *git_dir, const struct strvec *ids, struct strvec *lacking)
 {
-    for (size_t i = 0, at = 0; i < count && at < answer->length; i++) {
-        char *end = NULL;
-        size_t size = strtoull(answer->data + at, &end, 10);
-        at += strcspn(answer->data + at, "\n") + 1;
-        if (*end != '\n')
-            continue;
-        if (at > answer->length || size > answer->length - at)
-            return -EIO;
-        buf_add(&blobs[i], answer->data + at, size);
-        at += size + 1;
+    AUTO_BUF struct buf lines = {0};
+    AUTO_BUF struct buf answers = {0};
+
+    VEC_EACH (const char *, id, ids)
+        buf_add_line(&lines, id);
+    bool has_answers =
+        git_dir && ids->count > 0 &&
+        git_ask("/", git_dir, WORDS("cat-file", "--batch-check=known"), &lines, &answers) == 0;
+    char *rest = has_answers ? answers.data : NULL;
+    VEC_EACH (char *, id, ids) {
+        if (strcmp(strsep(&rest, "\n") ?: "", "known") != 0)
+            vec_push(lacking, id);
     }
-    return 0;
+}
+
+/* git prints "NAME\0ATTRIBUTE\0VALUE\0". */
+const char *git_next_attribute(const struct buf *output, size_t *at)
+{
+    buf_next_field(output, at);
+    buf_next_field(output, at);
+    return buf_next_field(output, at) ?: "";
+}
+
+bool git_attribute_has_value(const char *value)
+{
+    return strcmp(value, "unspecified") != 0 && strcmp(value, "unset") != 0;
 }

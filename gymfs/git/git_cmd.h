@@ -12,8 +12,6 @@
 
 /* These options, before a command, keep git from loading a big file into memory to hash it. */
 #define GIT_STREAM_BIG_FILES "-c", "core.bigFileThreshold=8m"
-/* The command that takes ids, one a line, and prints what git_split_blobs() reads. */
-#define GIT_PRINT_BLOBS "cat-file", "--batch=%(objectsize)"
 
 /* Starts git somewhere else than on the host, and returns its exit status. */
 struct git_runner {
@@ -24,6 +22,7 @@ struct git_runner {
 
 struct git_cmd {
     const char *dir;
+    const char *git_dir;     /* or NULL, to have git search from `dir` */
     const char *const *args; /* what follows "git", up to a NULL */
     const struct buf *input; /* or NULL */
     const int *input_fd;     /* in place of `input`: a file, read from its offset on */
@@ -41,12 +40,18 @@ int git_run(const struct git_cmd *cmd, int output_fd);
 /* Runs git as git_run() does, and appends what it prints to `output`. */
 int git_capture(const struct git_cmd *cmd, struct buf *output);
 /*
- * Runs git in one of the host's git directories, and appends what it prints to `output`. `input`
- * may be NULL. Returns -EIO if git fails.
+ * Runs git in `dir`, and appends what it prints to `output`. `input` may be NULL. With a `git_dir`,
+ * git does not search for the repository. Returns -EIO if git fails.
  */
-int git_query(const char *git_dir, const char *const *args, const struct buf *input,
+int git_ask(const char *dir, const char *git_dir, const char *const *args, const struct buf *input,
+            struct buf *output);
+/* git_ask() in one of the host's git directories, given by its path. It is a `git_asker`. */
+int git_query(const void *git_dir, const char *const *args, const struct buf *input,
               struct buf *output);
-/* Asks the repository at `git_dir` for objects, one id a line, and sets `known[N]` for line N. */
-int git_has_objects(const char *git_dir, const struct buf *ids, bool *known, size_t count);
-/* Fills `blobs[N]` with the object that line N asked for. One that is missing stays empty. */
-int git_split_blobs(const struct buf *answer, struct buf *blobs, size_t count);
+/* Appends, uncopied and in order, the `ids` that the repository lacks: all, if it is NULL or
+ * unreadable. */
+void git_list_lacking(const char *git_dir, const struct strvec *ids, struct strvec *lacking);
+/* Returns the next value in the output of `git check-attr -z`, and moves `at` past it. */
+const char *git_next_attribute(const struct buf *output, size_t *at);
+/* Whether such a value turns its attribute on. */
+bool git_attribute_has_value(const char *value);

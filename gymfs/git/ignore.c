@@ -61,53 +61,45 @@ static void pop_level(struct ignore *ignore)
     free(level);
 }
 
-static bool fits_limits(struct ignore_level *level, const char *path, const struct buf *text)
+/* Adds a file of rules to the innermost level. `r` is the result of reading it. */
+static void add_rules(struct ignore *ignore, const char *path, struct buf *text, int r)
 {
+    struct ignore_level *level = innermost(ignore);
     struct rules_size size = level->size;
 
     size.files += text->length > 0;
     size.bytes += text->length;
     for (size_t i = 0; i < text->length; i++)
         size.names += text->data[i] == '\n' || text->data[i] == '/';
-    if (size.files <= MAX_FILES && size.bytes <= MAX_BYTES && size.names <= MAX_NAMES) {
-        level->size = size;
-        return true;
+    if (size.files > MAX_FILES || size.bytes > MAX_BYTES || size.names > MAX_NAMES) {
+        AUTO_FREE char *shown = quote_name(path);
+        log_warning(
+            "%s is skipped: the ignore rules for one folder may come from %d files, with %s and "
+            "%d lines and slashes in all",
+            shown, MAX_FILES, size_format(MAX_BYTES).text, MAX_NAMES);
+        return;
     }
-    AUTO_FREE char *shown = quote_name(path);
-    log_warning(
-        "%s is skipped: the ignore rules for one folder may come from %d files, with %s and "
-        "%d lines and slashes in all",
-        shown, MAX_FILES, size_format(MAX_BYTES).text, MAX_NAMES);
-    return false;
-}
-
-static void add_lines(struct ignore_level *level, struct buf *text)
-{
-    char *rest = text->data ? text->data + bom_length(text->data) : NULL;
-
-    while (rest)
+    level->size = size;
+    for (char *rest = r == 0 && text->data ? text->data + bom_length(text->data) : NULL; rest;)
         patterns_add(&level->patterns, strsep(&rest, "\n"));
 }
 
 /* Adds a file of rules from outside the project's tree. */
-static void add_outer_file(struct ignore_level *level, const char *dir, const char *name)
+static void add_outer_file(struct ignore *ignore, const char *dir, const char *name)
 {
     AUTO_FREE char *path = dir ? path_join(dir, name) : NULL;
     AUTO_BUF struct buf text = {0};
-    int r = path ? read_path(path, MAX_BYTES, &text) : -ENOENT;
 
-    if (fits_limits(level, path, &text) && r == 0)
-        add_lines(level, &text);
+    if (path)
+        add_rules(ignore, path, &text, read_path(path, MAX_BYTES, &text));
 }
 
 static void add_inner_file(struct ignore *ignore, const char *dir, const char *name)
 {
     AUTO_FREE char *path = path_join(dir, name);
     AUTO_BUF struct buf text = {0};
-    int r = ignore->read(ignore->tree, path, &text);
 
-    if (fits_limits(innermost(ignore), path, &text) && r == 0)
-        add_lines(innermost(ignore), &text);
+    add_rules(ignore, path, &text, ignore->read(ignore->tree, path, &text));
 }
 
 /* The length of the "dir/" that starts each path inside `dir`. */
@@ -150,7 +142,7 @@ static void add_rules_above(struct ignore *ignore, const char *top)
 
     while (strcmp(innermost(ignore)->dir, ignore->prefix) != 0 && !innermost(ignore)->ignored) {
         AUTO_FREE char *dir = path_join(top, innermost(ignore)->dir);
-        add_outer_file(innermost(ignore), dir, ".gitignore");
+        add_outer_file(ignore, dir, ".gitignore");
         descend(ignore, inside);
     }
     /* A repository that ignores the whole project has nothing to say about its files. */
@@ -165,9 +157,9 @@ void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
 {
     *ignore = (struct ignore){.read = reader, .tree = tree, .prefix = repository->prefix};
 
-    struct ignore_level *top = push_level(ignore, "", 0);
-    add_outer_file(top, repository->excludes, "");
-    add_outer_file(top, repository->git_dir, "info/exclude");
+    push_level(ignore, "", 0);
+    add_outer_file(ignore, repository->excludes, "");
+    add_outer_file(ignore, repository->git_dir, "info/exclude");
     add_rules_above(ignore, repository->top);
     add_inner_file(ignore, ".git", "info/exclude");
     add_inner_file(ignore, "", ".gitignore");

@@ -178,17 +178,10 @@ int index_each(int fd, size_t id_digits, index_visitor *visit, void *context)
     return check_extensions(&reader);
 }
 
-static int query_work_tree(const char *top, const char *const *args, struct buf *answer)
-{
-    int r = git_capture(&(struct git_cmd){.dir = top, .args = args}, answer);
-
-    return r > 0 ? -EIO : r;
-}
-
 static int list_with_git(const char *top, index_visitor *visit, void *context)
 {
     AUTO_BUF struct buf answer = {0};
-    int r = query_work_tree(top, WORDS("ls-files", "--stage", "-z"), &answer);
+    int r = git_ask(top, NULL, WORDS("ls-files", "--stage", "-z"), NULL, &answer);
 
     if (r < 0)
         return r;
@@ -209,7 +202,7 @@ int index_each_tracked(const char *top, index_visitor *visit, void *context)
 {
     const char *args[] = {"rev-parse", "--show-object-format", "--git-path", "index", NULL};
     AUTO_BUF struct buf answer = {0};
-    int r = query_work_tree(top, args, &answer);
+    int r = git_ask(top, NULL, args, NULL, &answer);
 
     if (r < 0)
         return r;
@@ -219,7 +212,7 @@ int index_each_tracked(const char *top, index_visitor *visit, void *context)
         return -EIO;
     name[strlen(name) - 1] = '\0';
 
-    AUTO_FREE char *path = path_join(*name == '/' ? "" : top, name);
+    AUTO_FREE char *path = path_from(top, name);
     AUTO_CLOSE int fd = checked(open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     size_t digits = strcmp(format, "sha256") == 0 ? SHA256_DIGITS : SHA1_DIGITS;
     if (fd == -ENOENT || (fd >= 0 && index_each(fd, digits, visit, context) == 0))

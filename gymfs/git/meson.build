@@ -1,4 +1,5 @@
 gymfs_libraries += static_library('git',
+  'file_state.c',
   'git_cmd.c',
   'ignore.c',
   'index.c',

@@ -40,8 +40,8 @@ struct object_name object_id_name(const struct object_id *id)
 {
     struct object_name name = {0};
 
-    for (size_t i = 0; i < id->size; i++)
-        snprintf(name.text + 2 * i, 3, "%02x", id->bytes[i]);
+    for (size_t i = 0; i < 2 * (size_t)id->size; i++)
+        name.text[i] = "0123456789abcdef"[id->bytes[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
     return name;
 }
 
@@ -87,28 +87,21 @@ bool loose_is_object_name(const char *dir, const char *name)
            (is_hex(name, SHA1_DIGITS - DIR_DIGITS) || is_hex(name, SHA256_DIGITS - DIR_DIGITS));
 }
 
-static void list_one_dir(int objects_fd, const char *dir, struct strvec *ids)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    list_dir(objects_fd, dir, &names);
-    VEC_EACH (const char *, name, &names) {
-        if (loose_is_object_name(dir, name))
-            vec_push(ids, xasprintf("%s%s", dir, name));
-    }
-}
-
 void loose_list(const char *git_dir, struct strvec *ids)
 {
     AUTO_FREE char *objects = path_join(git_dir, "objects");
     AUTO_CLOSE int fd = checked(open(objects, O_PATH | O_DIRECTORY | O_CLOEXEC));
     AUTO_OWNED struct strvec dirs = {0};
 
-    if (fd >= 0)
-        list_dir(fd, "", &dirs);
+    list_dir(fd, "", &dirs);
     VEC_EACH (const char *, dir, &dirs) {
+        AUTO_OWNED struct strvec names = {0};
         if (is_hex(dir, DIR_DIGITS))
-            list_one_dir(fd, dir, ids);
+            list_dir(fd, dir, &names);
+        VEC_EACH (const char *, name, &names) {
+            if (loose_is_object_name(dir, name))
+                vec_push(ids, xasprintf("%s%s", dir, name));
+        }
     }
 }
 
@@ -150,11 +143,9 @@ int loose_read(const char *git_dir, const char *id, size_t max_size, struct buf 
 void packs_list(const char *git_dir, const char *suffix, struct strvec *packs)
 {
     AUTO_FREE char *dir = path_join(git_dir, "objects/pack");
-    AUTO_CLOSE int fd = checked(open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC));
     AUTO_OWNED struct strvec names = {0};
 
-    if (fd >= 0)
-        list_dir(fd, "", &names);
+    list_path(dir, &names);
     VEC_EACH (const char *, name, &names) {
         if (ends_with(name, suffix))
             vec_push(packs, xstrndup(name, strlen(name) - strlen(suffix)));
@@ -192,13 +183,13 @@ int pack_find_objects(const char *git_dir, const char *pack, const struct strvec
 int pack_list_objects(const char *git_dir, const char *pack, const struct strvec *left_out,
                       struct buf *lines)
 {
-    const char *const *args = WORDS("--git-dir", git_dir, "show-index");
     AUTO_CLOSE int fd = open_index(git_dir, pack);
     AUTO_BUF struct buf text = {0};
 
     if (fd < 0)
         return fd;
-    if (git_capture(&(struct git_cmd){.dir = git_dir, .args = args, .input_fd = &fd}, &text) != 0)
+    if (git_capture(&(struct git_cmd){git_dir, git_dir, WORDS("show-index"), .input_fd = &fd},
+                    &text) != 0)
         return -EIO;
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, " ");
@@ -225,27 +216,6 @@ static int open_temp_store(const char *git_dir, struct tmpdir *tmp)
     return replace_file(tmp->fd, "info/alternates", "host", strlen("host"), false);
 }
 
-/* Deltas are reused. git writes out in full what was a delta against an object that is left out. */
-static int write_pack(const char *git_dir, const struct tmpdir *tmp, const struct buf *ids,
-                      struct buf *checksum)
-{
-    AUTO_FREE char *start = path_join(tmp->dir, "copy");
-    const char *const *args =
-        WORDS("--git-dir", git_dir, "-c", "pack.packSizeLimit=0", "pack-objects", "-q",
-              "--window=0", "--delta-base-offset", start);
-    const struct git_cmd cmd = {.dir = git_dir, .args = args, .input = ids, .objects = tmp->dir};
-
-    return git_capture(&cmd, checksum) == 0 ? 0 : -EIO;
-}
-
-static int open_written(const struct tmpdir *tmp, const struct buf *checksum, const char *suffix)
-{
-    const char *line = checksum->data ?: "";
-    AUTO_FREE char *name = xasprintf("copy-%.*s%s", (int)strcspn(line, "\n"), line, suffix);
-
-    return open_regular(tmp->fd, name);
-}
-
 int pack_copy_without(const char *git_dir, const char *pack, const struct strvec *left_out,
                       struct pack_files *copy)
 {
@@ -259,11 +229,21 @@ int pack_copy_without(const char *git_dir, const char *pack, const struct strvec
     r = open_temp_store(git_dir, &tmp);
     if (r < 0)
         return r;
-    r = write_pack(git_dir, &tmp, &ids, &checksum);
-    if (r < 0)
-        return r;
-    AUTO_CLOSE int pack_fd = open_written(&tmp, &checksum, ".pack");
-    AUTO_CLOSE int index_fd = open_written(&tmp, &checksum, ".idx");
+    /* Deltas are reused. git writes out in full what was a delta against an object that is left
+     * out. */
+    AUTO_FREE char *start = path_join(tmp.dir, "copy");
+    const char *const *args = WORDS("-c", "pack.packSizeLimit=0", "pack-objects", "-q",
+                                    "--window=0", "--delta-base-offset", start);
+    if (git_capture(&(struct git_cmd){git_dir, git_dir, args, &ids, .objects = tmp.dir},
+                    &checksum) != 0 ||
+        checksum.length == 0)
+        return -EIO;
+    AUTO_FREE char *pack_name =
+        xasprintf("copy-%.*s.pack", (int)checksum.length - 1, checksum.data);
+    AUTO_FREE char *index_name =
+        xasprintf("copy-%.*s.idx", (int)checksum.length - 1, checksum.data);
+    AUTO_CLOSE int pack_fd = open_regular(tmp.fd, pack_name);
+    AUTO_CLOSE int index_fd = open_regular(tmp.fd, index_name);
     if (pack_fd < 0 || index_fd < 0)
         return pack_fd < 0 ? pack_fd : index_fd;
     *copy = (struct pack_files){take_fd(&pack_fd), take_fd(&index_fd)};

@@ -1,5 +1,6 @@
 #include "git/raw_diff.h"
 
+#include "git/file_state.h"
 #include "git/git_cmd.h"
 #include "git/objects.h"
 #include "lib/alloc.h"
@@ -11,33 +12,31 @@ enum {
     PACKED_BATCH = 1000
 };
 
-static char *next_field(const struct buf *text, size_t *at)
-{
-    char *field = *at < text->length ? text->data + *at : NULL;
-
-    *at += field ? strlen(field) + 1 : 0;
-    return field;
-}
-
 /* ":MODE MODE ID ID STATUS\0PATH\0", with more of each for a merge, and two paths for a move. */
-static void parse(struct raw_diff *diff)
+void raw_diff_parse(struct raw_diff *diff)
 {
     size_t at = 0;
+    size_t commits = 0;
 
-    for (char *head; (head = next_field(&diff->text, &at));) {
-        char *status = *head == ':' ? strrchr(head, ' ') : NULL;
+    for (char *head; (head = buf_next_field(&diff->text, &at));) {
+        size_t parents = strspn(head, ":");
+        char *status = parents > 0 ? strrchr(head, ' ') : NULL;
+        commits += parents == 0;
         if (!status)
             continue;
         *status++ = '\0';
-        if (*status == 'R' && head[1] != ':')
-            next_field(&diff->text, &at);
-        const char *path = next_field(&diff->text, &at);
+        if (*status == 'R' && parents == 1)
+            buf_next_field(&diff->text, &at);
+        const char *path = buf_next_field(&diff->text, &at);
         const char *id = strrchr(head, ' ');
         if (!path || !id)
             return;
-        struct raw_change *change = xzalloc(sizeof *change);
-        *change = (struct raw_change){path, id + 1, *status == 'A'};
-        vec_push(&diff->changes, change);
+        char *modes = head + parents;
+        mode_t mode = 0;
+        for (size_t i = 0; i <= parents; i++)
+            mode = (mode_t)strtoul(modes, &modes, 8);
+        vec_push(&diff->changes,
+                 NEW(struct raw_change, path, id + 1, mode, *status == 'A', commits));
     }
 }
 
@@ -46,7 +45,7 @@ int raw_diff_read(const char *git_dir, const char *const *command, const struct 
 {
     raw_diff_clear(diff);
     int r = git_query(git_dir, command, input, &diff->text);
-    parse(diff);
+    raw_diff_parse(diff);
     return r;
 }
 
@@ -65,61 +64,28 @@ void raw_diff_clear(struct raw_diff *diff)
     vec_free_items(&diff->changes);
 }
 
-struct added_reader {
-    const char *git_dir;
-    size_t max_size;
-    added_file_visitor *visit;
-    void *context;
-    struct raw_change_vec packed;
-};
-
-/* Lists the ids of the small blobs. A "-" for each large one keeps git's answers in step. */
-static void list_small(const struct added_reader *reader, struct buf *small)
-{
-    AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf sizes = {0};
-
-    VEC_EACH (const struct raw_change *, change, &reader->packed)
-        buf_add_line(&ids, change->id);
-    git_query(reader->git_dir, WORDS("cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
-    char *rest = sizes.data;
-    VEC_EACH (const struct raw_change *, change, &reader->packed) {
-        const char *size = strsep(&rest, "\n") ?: "";
-        buf_add_line(small, strtoull(size, NULL, 10) <= reader->max_size ? change->id : "-");
-    }
-}
-
-static void read_packed(struct added_reader *reader)
-{
-    AUTO_FREE struct buf *texts = xzalloc(reader->packed.count * sizeof *texts);
-    AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf answer = {0};
-
-    list_small(reader, &ids);
-    git_query(reader->git_dir, WORDS(GIT_PRINT_BLOBS), &ids, &answer);
-    git_split_blobs(&answer, texts, reader->packed.count);
-    VEC_EACH (struct raw_change *, change, &reader->packed) {
-        reader->visit(reader->context, change, &texts[change_at]);
-        buf_clear(&texts[change_at]);
-    }
-    vec_clear(&reader->packed);
-}
-
 void added_files_read(const char *git_dir, const struct raw_change_vec *changes, size_t max_size,
                       added_file_visitor *visit, void *context)
 {
-    struct added_reader reader = {
-        .git_dir = git_dir, .max_size = max_size, .visit = visit, .context = context};
+    AUTO_VEC struct raw_change_vec packed = {0};
+    AUTO_OWNED struct file_state_vec states = {0};
 
     VEC_EACH (struct raw_change *, change, changes) {
         AUTO_BUF struct buf text = {0};
-        if (loose_read(git_dir, change->id, max_size + 1, &text) < 0)
-            vec_push(&reader.packed, change);
-        else
+        if (loose_read(git_dir, change->id, max_size + 1, &text) >= 0) {
             visit(context, change, &text);
-        if (reader.packed.count == PACKED_BATCH)
-            read_packed(&reader);
+        } else {
+            vec_push(&packed, change);
+            vec_push(&states, NEW(struct file_state, .id = xstrdup(change->id)));
+        }
+        if (packed.count < PACKED_BATCH && change_at + 1 < changes->count)
+            continue;
+        file_states_load(git_query, git_dir, &states, max_size);
+        VEC_EACH (struct file_state *, state, &states) {
+            visit(context, packed.items[state_at], &state->bytes);
+            file_state_clear(state);
+        }
+        vec_clear(&packed);
+        vec_free_items(&states);
     }
-    if (reader.packed.count > 0)
-        read_packed(&reader);
 }

@@ -4,13 +4,17 @@
 #include "lib/buf.h"
 #include "lib/vec.h"
 
+#include <sys/types.h>
+
 /* After a diff command, these options make git print what raw_diff_read() parses. */
 #define RAW_DIFF_OPTIONS "--raw", "-z", "--no-abbrev", "--no-ext-diff", "-M100%", "--diff-filter=d"
 
 struct raw_change {
     const char *path;
-    const char *id; /* of the new version */
-    bool is_added;  /* and not merely moved */
+    const char *id;        /* of the new version */
+    mode_t mode;           /* of the new version; 0 if the file is deleted */
+    bool is_added;         /* and not merely moved */
+    size_t commits_before; /* how many ids of commits git has printed so far */
 };
 
 DEFINE_VEC(raw_change_vec, struct raw_change);
@@ -22,6 +26,8 @@ struct raw_diff {
 
 #define AUTO_RAW_DIFF AUTO(raw_diff_clear)
 
+/* Fills `diff->changes` from `diff->text`, which git has printed with -z. */
+void raw_diff_parse(struct raw_diff *diff);
 /* Runs the command in a git directory of the host, and fills `diff`. `input` may be NULL. */
 int raw_diff_read(const char *git_dir, const char *const *command, const struct buf *input,
                   struct raw_diff *diff);

@@ -48,7 +48,7 @@ static char *ask_unresolved(const char *dir, const char *const *args)
 {
     AUTO_BUF struct buf answer = {0};
 
-    if (git_capture(&(struct git_cmd){.dir = dir, .args = args}, &answer) != 0 || answer.length < 2)
+    if (git_ask(dir, NULL, args, NULL, &answer) < 0 || answer.length < 2)
         return NULL;
     answer.data[answer.length - 1] = '\0';
     return path_from(dir, answer.data);
@@ -69,24 +69,17 @@ char *work_tree_of(const char *git_dir)
     return repository_ask_path(git_dir, WORDS("--git-dir", ".", "rev-parse", "--show-toplevel"));
 }
 
-static char *ask_config(const char *dir, const char *key)
-{
-    return repository_ask_path(dir, WORDS("config", "--path", "--get", key));
-}
-
 void repository_discover(const char *project, struct repository *repository)
 {
     repository->top = work_tree_around(project);
     repository->prefix = repository->top ? path_relative(project, repository->top) : "";
 
     const char *dir = repository->top ? repository->top : project;
-    repository->excludes = ask_config(dir, "core.excludesFile");
-    if (!repository->excludes)
-        repository->excludes = user_path(USER_CONFIG, "git/ignore");
-    if (!repository->top)
-        return;
-
-    repository->git_dir = repository_ask_path(dir, WORDS("rev-parse", "--git-common-dir"));
+    repository->excludes =
+        repository_ask_path(dir, WORDS("config", "--path", "--get", "core.excludesFile"))
+            ?: user_path(USER_CONFIG, "git/ignore");
+    if (repository->top)
+        repository->git_dir = repository_ask_path(dir, WORDS("rev-parse", "--git-common-dir"));
 }
 
 void repository_clear(struct repository *repository)
@@ -96,33 +89,12 @@ void repository_clear(struct repository *repository)
     free(repository->excludes);
 }
 
-static void list_hooks(const char *dir, struct strvec *paths)
-{
-    char *hooks = ask_unresolved(dir, WORDS("rev-parse", "--git-path", "hooks"));
-    AUTO_CLOSE int fd = hooks ? checked(open(hooks, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
-    AUTO_OWNED struct strvec names = {0};
-
-    if (hooks)
-        vec_push(paths, hooks);
-    if (fd >= 0)
-        list_dir(fd, "", &names);
-    VEC_EACH (const char *, name, &names)
-        vec_push(paths, path_join(hooks, name));
-}
-
 struct config_search {
     const char *dir;
-    struct strvec files;
-    struct strvec includes; /* those of the files that git may not have read */
-    struct strvec programs;
+    struct strvec *files;
+    struct strvec includes;  /* those of the files that git may not have read */
+    struct strvec *programs; /* NULL if they are not wanted */
 };
-
-static void config_search_clear(struct config_search *search)
-{
-    vec_free_items(&search->files);
-    vec_free_items(&search->includes);
-    vec_free_items(&search->programs);
-}
 
 static char *expand_path(const char *dir, const char *path)
 {
@@ -154,15 +126,15 @@ static void add_command_words(struct config_search *search, const char *command,
     for (char *rest = words; rest;) {
         const char *word = strsep(&rest, separators);
         const char *below = *word == '$' ? strchrnul(word, '/') : word;
-        add_unless_dir(xasprintf("%s/%s", search->dir, below), &search->programs);
+        add_unless_dir(xasprintf("%s/%s", search->dir, below), search->programs);
         if (*word == '/' || *word == '~')
-            add_unless_dir(expand_path(search->dir, word), &search->programs);
+            add_unless_dir(expand_path(search->dir, word), search->programs);
     }
 }
 
 static void add_once(struct strvec *paths, const char *path)
 {
-    if (!is_one_of(path, (void *)paths->items, paths->count))
+    if (!strvec_lists(paths, path))
         vec_push(paths, xstrdup(path));
 }
 
@@ -171,16 +143,17 @@ static void read_config_entry(struct config_search *search, const char *file, ch
 {
     const char *key = strsep(&entry, "\n");
 
-    add_once(&search->files, file);
+    add_once(search->files, file);
     if (!entry || !*entry)
         return;
-    if (fnmatch("hook.*.command", key, 0) == 0 || strcmp(key, "core.fsmonitor") == 0) {
+    if (search->programs &&
+        (fnmatch("hook.*.command", key, 0) == 0 || strcmp(key, "core.fsmonitor") == 0)) {
         add_command_words(search, entry, " \t\n\"'`;&|()<>=");
         add_command_words(search, entry, "\"'");
     } else if (fnmatch("include*.path", key, 0) == 0) {
         AUTO_FREE char *dir = path_dirname(file);
         AUTO_FREE char *included = expand_path(dir, entry);
-        add_once(&search->files, included);
+        add_once(search->files, included);
         if (starts_with(key, "includeif.") && access(included, R_OK) == 0)
             add_once(&search->includes, included);
     }
@@ -191,11 +164,11 @@ static void read_config(struct config_search *search, const char *const *args)
     static const char origin_is_file[] = "file:";
     AUTO_BUF struct buf answer = {0};
 
-    git_capture(&(struct git_cmd){.dir = search->dir, .args = args}, &answer);
-    for (size_t at = 0; at < answer.length;) {
-        const char *origin = answer.data + at;
-        char *entry = answer.data + MIN(at + strlen(origin) + 1, answer.length);
-        at += strlen(origin) + strlen(entry) + 2;
+    size_t at = 0;
+
+    git_ask(search->dir, NULL, args, NULL, &answer);
+    for (char *origin, *entry;
+         (origin = buf_next_field(&answer, &at)) && (entry = buf_next_field(&answer, &at));) {
         if (!starts_with(origin, origin_is_file))
             continue;
         AUTO_FREE char *file = path_from(search->dir, origin + strlen(origin_is_file));
@@ -209,24 +182,26 @@ static void search_config(struct config_search *search)
     for (size_t i = 0; i < search->includes.count && i < MAX_INCLUDES; i++)
         read_config(search, WORDS("config", "--list", "--show-origin", "-z", "--includes", "--file",
                                   search->includes.items[i]));
+    vec_free_items(&search->includes);
 }
 
 void repository_list_config(const char *dir, struct strvec *paths)
 {
-    AUTO(config_search_clear) struct config_search search = {.dir = dir};
-
-    search_config(&search);
-    strvec_push_copies(paths, &search.files);
+    search_config(&(struct config_search){dir, .files = paths});
 }
 
 void repository_list_config_and_hooks(const char *dir, struct strvec *paths)
 {
-    AUTO(config_search_clear) struct config_search search = {.dir = dir};
+    char *hooks = ask_unresolved(dir, WORDS("rev-parse", "--git-path", "hooks"));
+    AUTO_OWNED struct strvec names = {0};
 
-    list_hooks(dir, paths);
-    search_config(&search);
-    strvec_push_copies(paths, &search.files);
-    strvec_push_copies(paths, &search.programs);
+    if (hooks) {
+        vec_push(paths, hooks);
+        list_path(hooks, &names);
+    }
+    VEC_EACH (const char *, name, &names)
+        vec_push(paths, path_join(hooks, name));
+    search_config(&(struct config_search){dir, .files = paths, .programs = paths});
 }
 
 int project_find(const char *dir, bool only_dir, char **project)

@@ -18,10 +18,7 @@ enum {
 
 struct staged_changes *staged_changes_new(const char *git_dir)
 {
-    struct staged_changes *staged = xzalloc(sizeof *staged);
-
-    staged->git_dir = xstrdup(git_dir);
-    return staged;
+    return NEW(struct staged_changes, .git_dir = xstrdup(git_dir));
 }
 
 uint64_t git_dir_version(const char *git_dir, const char *const *names)
@@ -39,16 +36,6 @@ uint64_t git_dir_version(const char *git_dir, const char *const *names)
     return version;
 }
 
-static int compare_to_path(const void *path, const void *item)
-{
-    return strcmp(path, (*(struct raw_change *const *)item)->path);
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return compare_to_path((*(struct raw_change *const *)a)->path, b);
-}
-
 uint64_t staged_changes_update(struct staged_changes *staged)
 {
     const char *const *command =
@@ -62,7 +49,7 @@ uint64_t staged_changes_update(struct staged_changes *staged)
     if (version == staged->version)
         return version;
     raw_diff_read(staged->git_dir, command, NULL, &staged->diff);
-    vec_sort(&staged->diff.changes, compare_paths);
+    vec_sort_by(&staged->diff.changes, path);
     staged->version = io_error_since(seq) ? 0 : version;
     return staged->version;
 }
@@ -70,7 +57,7 @@ uint64_t staged_changes_update(struct staged_changes *staged)
 const struct raw_change *staged_changes_find_added(const struct staged_changes *staged,
                                                    const char *path)
 {
-    const struct raw_change *change = vec_search(&staged->diff.changes, path, compare_to_path);
+    const struct raw_change *change = vec_find_by(&staged->diff.changes, path, path);
 
     return change && change->is_added ? change : NULL;
 }
@@ -89,31 +76,13 @@ bool staged_change_is_committed(const struct staged_changes *staged,
     return git_query(staged->git_dir, args, NULL, &answer) == 0 && answer.length > 0;
 }
 
-static int remove_entries(const char *git_dir, const char *index,
-                          const struct raw_change_vec *changes)
-{
-    const char *const *args = WORDS("--git-dir", git_dir, "-c", "core.hooksPath=/dev/null", "-c",
-                                    "hook.post-index-change.enabled=false", "-c",
-                                    "core.splitIndex=false", "update-index", "-z", "--index-info");
-    AUTO_BUF struct buf lines = {0};
-    AUTO_BUF struct buf answer = {0};
-
-    /* A line with mode 0 removes its entry. */
-    VEC_EACH (const struct raw_change *, change, changes) {
-        AUTO_FREE char *line = xasprintf("0 %s\t%s", change->id, change->path);
-        buf_add(&lines, line, strlen(line) + 1);
-    }
-    int r = git_capture(
-        &(struct git_cmd){.dir = git_dir, .args = args, .input = &lines, .index = index}, &answer);
-    return r > 0 ? -EIO : r;
-}
-
 int staged_changes_index_without(const struct staged_changes *staged,
                                  const struct raw_change_vec *changes, struct buf *index)
 {
     AUTO_FREE char *path = path_join(staged->git_dir, "index");
     AUTO_TMPDIR struct tmpdir tmp = {0};
     AUTO_BUF struct buf whole = {0};
+    AUTO_BUF struct buf lines = {0};
     int r = read_path(path, MAX_INDEX, &whole);
 
     if (r < 0)
@@ -124,10 +93,17 @@ int staged_changes_index_without(const struct staged_changes *staged,
     r = replace_file(tmp.fd, "index", whole.data, whole.length, false);
     if (r < 0)
         return r;
+    /* A line with mode 0 removes its entry. */
+    VEC_EACH (const struct raw_change *, change, changes)
+        buf_printf(&lines, "0 %s\t%s%c", change->id, change->path, '\0');
     AUTO_FREE char *copy = path_join(tmp.dir, "index");
-    r = remove_entries(staged->git_dir, copy, changes);
-    if (r < 0)
-        return r;
+    const char *const *args =
+        WORDS("-c", "core.hooksPath=/dev/null", "-c", "hook.post-index-change.enabled=false", "-c",
+              "core.splitIndex=false", "update-index", "-z", "--index-info");
+    r = git_capture(
+        &(struct git_cmd){staged->git_dir, staged->git_dir, args, &lines, .index = copy}, &whole);
+    if (r != 0)
+        return r < 0 ? r : -EIO;
     return read_path(copy, MAX_INDEX, index);
 }
 
@@ -177,7 +153,7 @@ static void reload(struct tracked_files *tracked)
     buf_clear(names);
     if (tracked->staged)
         staged_changes_update(tracked->staged);
-    if (git_capture(&(struct git_cmd){.dir = tracked->dir, .args = args}, names) != 0)
+    if (git_ask(tracked->dir, NULL, args, NULL, names) < 0)
         return;
     for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1)
         vec_push(&tracked->sorted, names->data + at);

@@ -23,40 +23,27 @@ void change_free(struct change *change)
     free(change);
 }
 
-static int compare_path(const void *path, const void *item)
-{
-    return strcmp(path, (*(struct change *const *)item)->path);
-}
-
 struct change *change_find(const struct change_vec *changes, const char *path)
 {
-    return vec_search(changes, path, compare_path);
+    return vec_find_by(changes, path, path);
 }
 
 void change_insert(struct change_vec *changes, struct change *change)
 {
-    size_t at = changes->count;
+    vec_insert(changes, vec_bound_by(changes, path, change->path), change);
+}
 
-    vec_push(changes, change);
-    for (; at > 0 && compare_path(change->path, &changes->items[at - 1]) < 0; at--)
-        changes->items[at] = changes->items[at - 1];
-    changes->items[at] = change;
+bool change_any_beneath(const struct change_vec *changes, const char *dir)
+{
+    AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
+    const struct change *next = vec_at(changes, vec_bound_by(changes, path, inside));
+
+    return next && path_is_within(next->path, dir);
 }
 
 bool change_any_within(const struct change_vec *changes, const char *dir)
 {
-    AUTO_FREE char *inside = xasprintf("%s%s", dir, *dir ? "/" : "");
-    size_t low = 0;
-
-    for (size_t high = changes->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_path(inside, &changes->items[middle]) > 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct change *next = vec_at(changes, low);
-    return (next && path_is_within(next->path, dir)) || change_find(changes, dir);
+    return change_any_beneath(changes, dir) || change_find(changes, dir);
 }
 
 bool change_is_ignored(const struct change *change)

@@ -111,6 +111,8 @@ void change_drop_merged_text(struct change *change);
 struct change *change_find(const struct change_vec *changes, const char *path);
 /* Adds a change to changes that are sorted by path. */
 void change_insert(struct change_vec *changes, struct change *change);
+/* Whether any of the changes, which are sorted by path, is beneath `dir`. */
+bool change_any_beneath(const struct change_vec *changes, const char *dir);
 /* Whether any of the changes, which are sorted by path, is at or beneath `dir`. */
 bool change_any_within(const struct change_vec *changes, const char *dir);
 

@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/conflicts/content_merge.h"
 #include "review/changes/content.h"
@@ -80,9 +81,7 @@ void review_clear(struct review *review)
     free_changes(&review->already_merged);
     free_changes(&review->rewritten_same);
     vec_free_items(&review->kept_paths);
-    VEC_EACH (struct pending_ref *, ref, &review->pending_refs)
-        pending_ref_free(ref);
-    vec_clear(&review->pending_refs);
+    pending_refs_clear(&review->pending_refs);
     changeset_release(&review->changeset);
 }
 
@@ -141,8 +140,9 @@ static time_t last_changed_in_project(int project_fd, const char *path)
     AUTO_FREE char *at = xstrdup(path);
     struct stat st;
 
-    for (project_stat(project_fd, at, &st); !st.st_mode && *at; project_stat(project_fd, at, &st))
-        *(strrchr(at, '/') ?: at) = '\0';
+    do
+        project_stat(project_fd, at, &st);
+    while (!st.st_mode && path_pop(at));
     return st.st_mode ? st.st_ctime : time(NULL);
 }
 

@@ -10,43 +10,16 @@
 /* A path that one commit changes. */
 struct committed_path {
     char *path;
-    struct buf target; /* if the commit leaves a symlink there */
+    struct file_state link; /* if the commit leaves a symlink there */
 };
 
 void committed_paths_clear(struct committed_path_vec *committed)
 {
     VEC_EACH (struct committed_path *, item, committed) {
         free(item->path);
-        buf_clear(&item->target);
+        file_state_clear(&item->link);
     }
     vec_free_items(committed);
-}
-
-/* `fields` is a raw diff: a header and a name for each path. */
-static int add_raw_diff(const struct dest_repo *dest, const struct strvec *fields,
-                        struct committed_path_vec *committed)
-{
-    AUTO_VEC struct committed_path_vec links = {0};
-    AUTO_VEC struct strvec ids = {0};
-
-    for (size_t i = 1; i < fields->count; i += 2) {
-        char *path = dest_repo_path_of(dest, fields->items[i]);
-        if (!path)
-            continue;
-        struct tree_entry new = parse_raw_diff_header(fields->items[i - 1]);
-        struct committed_path *item = xzalloc(sizeof *item);
-        item->path = path;
-        vec_push(committed, item);
-        if (S_ISLNK(new.mode)) {
-            vec_push(&links, item);
-            vec_push(&ids, new.id);
-        }
-    }
-    AUTO_FREE struct buf *blobs = xzalloc((links.count + 1) * sizeof *blobs);
-    int r = git_read_blobs(&dest->git, &ids, blobs);
-    VEC_EACH (struct committed_path *, link, &links)
-        link->target = blobs[link_at];
-    return r;
 }
 
 /*
@@ -58,7 +31,8 @@ static int list_committed(const struct repo_export *export, struct committed_pat
     const struct dest_repo *dest = &export->dest;
     AUTO_BUF struct buf revisions = {0};
     AUTO_BUF struct buf commits = {0};
-    AUTO_OWNED struct strvec fields = {0};
+    AUTO_RAW_DIFF struct raw_diff diff = {0};
+    AUTO_VEC struct file_state_vec links = {0};
 
     VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
         if (update->state != REF_UPDATE_REFUSED)
@@ -71,31 +45,37 @@ static int list_committed(const struct repo_export *export, struct committed_pat
                    (struct git_call){WORDS("rev-list", "--stdin"), &revisions, .output = &commits});
     if (r < 0)
         return r;
-    r = git_list(
+    r = git_diff(
         &dest->git,
         WORDS("diff-tree", "--stdin", "-r", "-c", "--root", "-z", "--no-commit-id", "--raw"),
-        &commits, '\0', &fields);
+        &commits, &diff);
     if (r < 0)
         return r;
-    return add_raw_diff(dest, &fields, committed);
-}
-
-static char *describe(const struct repo_export *export, const struct ref_update *update)
-{
-    AUTO_FREE char *name = quote_name(update->ref + strlen(HEADS));
-    AUTO_FREE char *repo_path = quote_name(export->dest.repo_path);
-    const char *state = update->old ? "Updated" : "Made";
-
-    return xasprintf("%s %s%s%s (%.9s): %s.",
-                     update->state == REF_UPDATE_NEEDLESS ? "Up to date:" : state, name,
-                     *repo_path ? " in " : "", repo_path, update->new, update->description);
+    VEC_EACH (const struct raw_change *, edit, &diff.changes) {
+        char *path = dest_repo_path_of(dest, edit->path);
+        if (!path)
+            continue;
+        struct committed_path *item = NEW(struct committed_path, path,
+                                          {.id = S_ISLNK(edit->mode) ? xstrdup(edit->id) : NULL});
+        vec_push(committed, item);
+        vec_push(&links, &item->link);
+    }
+    return git_load(&dest->git, &links, UINT64_MAX);
 }
 
 int branch_summary_add_repo(const struct repo_export *export, struct committed_path_vec *committed)
 {
+    AUTO_FREE char *repo_path = quote_name(export->dest.repo_path);
+
     VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
-        if (update->state != REF_UPDATE_REFUSED)
-            vec_push(&export->summary->lines, describe(export, update));
+        if (update->state == REF_UPDATE_REFUSED)
+            continue;
+        AUTO_FREE char *name = quote_name(update->ref + strlen(HEADS));
+        const char *state = update->old ? "Updated" : "Made";
+        vec_push(&export->summary->lines,
+                 xasprintf("%s %s%s%s (%.9s): %s.",
+                           update->state == REF_UPDATE_NEEDLESS ? "Up to date:" : state, name,
+                           *repo_path ? " in " : "", repo_path, update->new, update->description));
     }
     return list_committed(export, committed);
 }
@@ -119,8 +99,8 @@ void branch_summary_add_sensitive(struct branch_summary *summary, const struct r
         const struct change change = {
             .touched = &(struct touched_path){0},
             .path = item->path,
-            .mode = item->target.length > 0 ? S_IFLNK : S_IFREG,
-            .target = item->target.data,
+            .mode = item->link.bytes.length > 0 ? S_IFLNK : S_IFREG,
+            .target = item->link.bytes.data,
             .group = GROUP_SOURCE,
         };
         if (sensitive_match(&sensitive, &change))

@@ -27,18 +27,14 @@ struct tree_writer {
     bool trusts_modes;
 };
 
-static void put_command(FILE *stream, const char *command, const struct tree_path *entry)
+static void put_object(FILE *stream, const struct tree_path *entry, mode_t mode, const char *id)
 {
     AUTO_FREE char *name = quote_for_git(entry->name);
 
-    fprintf(stream, "%s %s\n", command, name);
-}
-
-static void put_object(FILE *stream, const struct tree_path *entry, mode_t mode, const char *id)
-{
-    AUTO_FREE char *command = xasprintf("M %o %s", (unsigned)mode, id);
-
-    put_command(stream, command, entry);
+    if (mode)
+        fprintf(stream, "M %o %s %s\n", (unsigned)mode, id, name);
+    else
+        fprintf(stream, "D %s\n", name);
 }
 
 static void put_data(FILE *stream, const char *bytes, size_t length)
@@ -68,24 +64,12 @@ static int put_streamed(FILE *stream, int fd)
     return checked(fseeko(stream, 0, SEEK_END));
 }
 
-static int put_converted(FILE *stream, int fd)
-{
-    AUTO_BUF struct buf text = {0};
-    int r = read_all(fd, SIZE_MAX, &text);
-
-    if (r < 0)
-        return r;
-    buf_crlf_to_lf(&text);
-    put_data(stream, text.data, text.length);
-    return 0;
-}
-
 static mode_t file_mode(const struct tree_writer *writer, const struct tree_path *entry,
                         mode_t mode)
 {
     if (!writer->trusts_modes)
         mode = S_ISREG(entry->old.mode) ? entry->old.mode : 0;
-    return S_IFREG | (mode & S_IXUSR ? 0755 : 0644);
+    return git_mode(S_IFREG | (mode & ACCESSPERMS));
 }
 
 static int put_file(const struct tree_writer *writer, const struct tree_path *entry, mode_t mode)
@@ -101,8 +85,15 @@ static int put_file(const struct tree_writer *writer, const struct tree_path *en
     if (fd < 0)
         return fd;
     put_object(writer->stream, entry, file_mode(writer, entry, mode), "inline");
-    return entry->conversion == CONVERSION_TO_LF ? put_converted(writer->stream, fd)
-                                                 : put_streamed(writer->stream, fd);
+    if (entry->conversion != CONVERSION_TO_LF)
+        return put_streamed(writer->stream, fd);
+    AUTO_BUF struct buf text = {0};
+    int r = read_all(fd, SIZE_MAX, &text);
+    if (r < 0)
+        return r;
+    buf_crlf_to_lf(&text);
+    put_data(writer->stream, text.data, text.length);
+    return 0;
 }
 
 static int put_link(const struct tree_writer *writer, const struct tree_path *entry)
@@ -115,15 +106,6 @@ static int put_link(const struct tree_writer *writer, const struct tree_path *en
     put_object(writer->stream, entry, S_IFLNK, "inline");
     put_data(writer->stream, target, strlen(target));
     return 0;
-}
-
-/* A directory is not deleted, but goes with its last file, so that the hidden files in it stay. */
-static void put_absence(FILE *stream, const struct tree_path *entry, mode_t mode)
-{
-    bool stays = S_ISDIR(entry->old.mode) || (entry->old.mode == MODE_SUBMODULE && S_ISDIR(mode));
-
-    if (entry->old.mode && !stays)
-        put_command(stream, "D", entry);
 }
 
 static void read_view(const struct tree_writer *writer, const struct tree_path *entry, mode_t mode,
@@ -146,7 +128,7 @@ static void read_view(const struct tree_writer *writer, const struct tree_path *
 static bool put_without_users_work(const struct tree_writer *writer, const struct tree_path *entry,
                                    mode_t mode)
 {
-    const struct dirty_file *dirty = dirty_file_at(writer->dirty_files, entry->path);
+    const struct dirty_file *dirty = vec_find_by(writer->dirty_files, path, entry->path);
     const struct repo_export *export = writer->export;
     AUTO_FILE_STATE struct file_state view = {0};
     AUTO_FILE_STATE struct file_state own = {0};
@@ -172,10 +154,12 @@ static bool put_without_users_work(const struct tree_writer *writer, const struc
 static int put_entry(const struct tree_writer *writer, const struct tree_path *entry)
 {
     mode_t mode = side_mode(writer->changeset, SIDE_VIEW, entry->path);
+    bool is_submodule = entry->old.mode == MODE_SUBMODULE;
+    const struct ref *tip = vec_scan_by(&writer->export->inner_tips, name, entry->path);
     int r = -ENOENT;
 
-    if (entry->submodule_commit) {
-        put_object(writer->stream, entry, MODE_SUBMODULE, entry->submodule_commit);
+    if (is_submodule && tip) {
+        put_object(writer->stream, entry, MODE_SUBMODULE, tip->id);
         return 0;
     }
     if (put_without_users_work(writer, entry, mode))
@@ -186,7 +170,10 @@ static int put_entry(const struct tree_writer *writer, const struct tree_path *e
         r = put_link(writer, entry);
     if (r != -ENOENT)
         return r < 0 ? fail_errno(r, "cannot copy %s to a temporary file", entry->path) : 0;
-    put_absence(writer->stream, entry, mode);
+    /* A directory is not deleted, but goes with its last file, so that the hidden files in it stay.
+     */
+    if (entry->old.mode && !S_ISDIR(entry->old.mode) && !(is_submodule && S_ISDIR(mode)))
+        put_object(writer->stream, entry, 0, NULL);
     return 0;
 }
 

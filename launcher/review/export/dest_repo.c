@@ -34,15 +34,16 @@ static int ask_dir(const struct dest_repo *dest, const char *question, char **di
 
     if (r < 0)
         return r;
-    AUTO_FREE char *spelled = xstrndup(line.data, line.length - 1);
-    AUTO_FREE char *path = path_from(dest->git.dir, spelled);
+    line.data[line.length - 1] = '\0';
+    AUTO_FREE char *path = path_from(dest->git.dir, line.data);
     r = path_resolve(path, dir);
     return r < 0 ? fail_errno(r, "cannot find %s", path) : 0;
 }
 
 static int read_config(struct dest_repo *dest)
 {
-    int r = git_list(&dest->git, WORDS("config", "--list", "-z"), NULL, '\0', &dest->config);
+    int r = git_do(&dest->git,
+                   (struct git_call){WORDS("config", "--list", "-z"), .output = &dest->config});
 
     if (r < 0)
         return r;
@@ -52,7 +53,6 @@ static int read_config(struct dest_repo *dest)
                     "%s keeps its refs as %s, which gym cannot read in a session; `git refs "
                     "migrate --ref-format=files` changes that for new sessions",
                     dest->git.dir, storage);
-    dest->object_format = xstrdup(dest_repo_config(dest, "extensions.objectformat") ?: "sha1");
     return 0;
 }
 
@@ -71,8 +71,8 @@ static int read_refs(struct dest_repo *dest)
         else if (!starts_with(ref->name, GYM_ORIGINALS))
             refs_add(&dest->refs, ref->name, ref->id);
     }
-    refs_sort(&dest->copies);
-    refs_sort(&dest->refs);
+    vec_sort_by(&dest->copies, name);
+    vec_sort_by(&dest->refs, name);
     dest->head = git_line(&dest->git, WORDS("rev-parse", "--verify", "-q", "HEAD^{commit}"));
     return r;
 }
@@ -102,18 +102,18 @@ void dest_repo_clear(struct dest_repo *dest)
     free(dest->repo_path);
     free(dest->git_dir);
     free(dest->common_dir);
-    free(dest->object_format);
     free(dest->head);
     refs_clear(&dest->refs);
     refs_clear(&dest->copies);
-    vec_free_items(&dest->config);
+    buf_clear(&dest->config);
 }
 
 const char *dest_repo_config(const struct dest_repo *dest, const char *key)
 {
     const char *value = NULL;
+    size_t at = 0;
 
-    VEC_EACH (const char *, entry, &dest->config) {
+    for (const char *entry; (entry = buf_next_field(&dest->config, &at));) {
         const char *rest = starts_with(entry, key) ? entry + strlen(key) : NULL;
         if (rest && (*rest == '\n' || !*rest))
             value = *rest ? rest + 1 : "true";
@@ -171,10 +171,9 @@ static bool file_holds(const char *dir, const char *name, const char *line)
 static char *find_rebase(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *linked = path_join(dest->common_dir, "worktrees");
-    AUTO_CLOSE int linked_fd = open(linked, O_PATH | O_CLOEXEC);
     AUTO_OWNED struct strvec names = {0};
 
-    list_dir(linked_fd, "", &names);
+    list_path(linked, &names);
     vec_push(&names, xstrdup(""));
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *dir = *name ? path_join(linked, name) : xstrdup(dest->common_dir);
@@ -189,13 +188,11 @@ char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *wanted = xasprintf("branch %s", ref);
     AUTO_BUF struct buf text = {0};
-    AUTO_OWNED struct strvec lines = {0};
     const char *work_tree = dest->git.dir;
 
     git_test(&dest->git,
              (struct git_call){WORDS("worktree", "list", "--porcelain"), .output = &text});
-    split_output(&text, '\n', &lines);
-    VEC_EACH (const char *, line, &lines) {
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         if (starts_with(line, "worktree "))
             work_tree = line + strlen("worktree ");
         if (strcmp(line, wanted) == 0)

@@ -14,11 +14,10 @@ struct dest_repo {
     const char *prefix; /* the project's path beneath that top, else "" */
     char *git_dir;
     char *common_dir;
-    char *object_format;
     char *head;            /* NULL if HEAD is unborn */
     struct ref_vec refs;   /* all but GYM_COPIES and GYM_ORIGINALS, sorted */
     struct ref_vec copies; /* from a commit's id to that of its copy, sorted */
-    struct strvec config;  /* "KEY\nVALUE" */
+    struct buf config;     /* "KEY\nVALUE\0" for each entry */
 };
 
 /* `project` must outlive `dest`. Logs its failures, such as that there is no repository. */

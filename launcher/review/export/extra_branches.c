@@ -36,21 +36,12 @@ static int is_beyond_updates(const struct repo_export *export, const char *id)
     return git_is_beyond(&export->quarantine.work_git, copy_of(export, id), &exclusions);
 }
 
-static bool is_planned(const struct repo_export *export, const char *ref)
-{
-    VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
-        if (strcmp(update->ref, ref) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void plan_update(struct repo_export *export, const char *suffix, const char *id,
                         const char *description)
 {
     AUTO_FREE char *commit = quarantine_peel(&export->quarantine, id, "commit");
     struct ref_update *update = ref_update_new(export, suffix);
-    bool is_due = commit && !is_planned(export, update->ref);
+    bool is_due = commit && !vec_scan_by(&export->ref_updates, ref, update->ref);
     int r = is_due ? rewrite_history(export, commit) : 0;
 
     if (is_due && r == 0)
@@ -129,17 +120,15 @@ static void plan_by_id(struct repo_export *export, const char *id, const struct 
 static void plan_unknown(struct repo_export *export, const struct strvec *ids,
                          const struct unnamed_kind *kind)
 {
-    AUTO_FREE bool *known = xzalloc((ids->count + 1) * sizeof *known);
-    AUTO_BUF struct buf lines = {0};
+    AUTO_VEC struct strvec lacking = {0};
 
-    VEC_EACH (const char *, id, ids)
-        add_git_line(&lines, "", id);
-    if (ids->count > 0)
-        git_has_objects(export->dest.common_dir, &lines, known, ids->count);
+    git_list_lacking(export->dest.common_dir, ids, &lacking);
+    strvec_sort(&lacking);
     for (size_t i = ids->count; i-- > 0;) {
         const char *id = ids->items[i];
-        bool is_agents = !known[i] || session_wrote_object(export->files.changeset,
-                                                           export->files.common_dir, id);
+        bool is_agents =
+            strvec_has(&lacking, id) ||
+            session_wrote_object(export->files.changeset, export->files.common_dir, id);
         if (is_agents && is_beyond_updates(export, id) > 0)
             plan_by_id(export, id, kind);
     }
@@ -153,14 +142,11 @@ static void list_dangling(const struct repo_export *export, struct strvec *ids)
     const struct git_store store = {files->session, files->changeset,
                                     files->session == export->review->session ? "" : ".git",
                                     work_tree, export->review->session->project};
-    AUTO_VEC struct pending_ref_vec dangling = {0};
+    AUTO_PENDING_REFS struct pending_ref_vec dangling = {0};
 
     dangling_find(&store, &dangling);
-    VEC_EACH (struct pending_ref *, found, &dangling) {
-        if (!found->is_contents)
-            vec_push(ids, xstrdup(found->id));
-        pending_ref_free(found);
-    }
+    VEC_EACH (const struct pending_ref *, found, &dangling)
+        vec_push(ids, xstrdup(found->id));
     VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
         if (starts_with(ref->name, "worktrees/") && *ref->id && !ref->is_contents)
             vec_push(ids, xstrdup(ref->id));
@@ -187,7 +173,8 @@ static void list_dropped(const struct repo_export *export, struct buf *dropped)
         add_git_line(&revisions, "^", update->new);
     }
     VEC_EACH (const struct ref *, ref, &export->dest.refs)
-        add_git_line(&revisions, "^", is_planned(export, ref->name) ? NULL : ref->id);
+        add_git_line(&revisions, "^",
+                     vec_scan_by(&export->ref_updates, ref, ref->name) ? NULL : ref->id);
     git_test(&export->quarantine.work_git,
              (struct git_call){WORDS("rev-list", "--stdin"), &revisions, .output = dropped});
 }

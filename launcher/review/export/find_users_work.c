@@ -48,20 +48,18 @@ static void dirty_file_free(struct dirty_file *dirty)
 static int look_up(const struct dirty_search *search, bool in_head, struct file_state_vec *states)
 {
     const struct repo_export *export = search->export;
-    AUTO_FREE struct tree_entry *entries = xzalloc((search->batch.count + 1) * sizeof *entries);
+    AUTO_VEC struct file_state_vec found = {0};
     AUTO_VEC struct strvec names = {0};
 
-    VEC_EACH (const struct dirty_candidate *, candidate, &search->batch)
-        vec_push(&names, candidate->name);
-    int r = git_look_up(&export->quarantine.work_git, in_head ? export->dest.head : export->start,
-                        &names, entries);
     VEC_EACH (struct dirty_candidate *, candidate, &search->batch) {
-        struct file_state *state = in_head ? &candidate->in_head : &candidate->dirty->committed;
-        struct tree_entry entry = entries[candidate_at];
-        if (git_mode(entry.mode))
-            *state = (struct file_state){.mode = entry.mode, .id = entry.id};
-        else
-            free(entry.id);
+        vec_push(&names, candidate->name);
+        vec_push(&found, in_head ? &candidate->in_head : &candidate->dirty->committed);
+    }
+    int r = git_look_up(&export->quarantine.work_git, in_head ? export->dest.head : export->start,
+                        &names, &found);
+    VEC_EACH (struct file_state *, state, &found) {
+        if (!git_mode(state->mode))
+            file_state_clear(state);
         vec_push(states, state);
     }
     return r;
@@ -137,7 +135,7 @@ static int load_committed(const struct dirty_search *search)
 
     if (r == 0 && !same_id(search->export->start, search->export->dest.head))
         r = look_up(search, true, &states);
-    return r < 0 ? r : file_states_load(search->export, &states);
+    return r < 0 ? r : git_load(&search->export->quarantine.work_git, &states, MAX_TEXT_SIZE);
 }
 
 /* Moves the dirty candidates to `found`, and empties the batch even if git fails. */
@@ -162,18 +160,6 @@ static int check_batch(struct dirty_search *search)
     return r;
 }
 
-static void add_candidate(struct dirty_search *search, struct dirty_file dirty,
-                          struct dirty_candidate fields)
-{
-    struct dirty_candidate *candidate = xzalloc(sizeof *candidate);
-
-    *candidate = fields;
-    candidate->dirty = xzalloc(sizeof dirty);
-    *candidate->dirty = dirty;
-    vec_push(&search->batch, candidate);
-    search->bytes += dirty.users.bytes.length;
-}
-
 /* Adds a candidate for `path`, where the user's version is the given one of `old`. */
 static void add_version(struct dirty_search *search, const char *path, const struct change *old,
                         enum version version, bool is_untouched)
@@ -187,10 +173,11 @@ static void add_version(struct dirty_search *search, const char *path, const str
         return;
     users.has_bytes = entry.mode && content_read(search->export->review->changeset, old, version,
                                                  MAX_TEXT_SIZE, &users.bytes) == 0;
-    add_candidate(
-        search, (struct dirty_file){xstrdup(path), users, .was_seen = old->base_was_seen},
-        (struct dirty_candidate){.name = TAKE_PTR(name),
-                                 .is_in_project = stat_data_matches(&entry, &old->project)});
+    search->bytes += users.bytes.length;
+    struct dirty_file *dirty =
+        NEW(struct dirty_file, xstrdup(path), users, .was_seen = old->base_was_seen);
+    vec_push(&search->batch, NEW(struct dirty_candidate, dirty, TAKE_PTR(name),
+                                 .is_in_project = stat_data_matches(&entry, &old->project)));
 }
 
 /* The user may since have stashed, moved or reset what the session's git read and committed. */
@@ -209,9 +196,11 @@ static void add_last_read(struct dirty_search *search, const char *path, const s
         return;
     const struct file_state users = {git_mode(S_IFREG), .size = read->size, .has_bytes = true,
                                      .bytes = bytes};
+    search->bytes += bytes.length;
     bytes = (struct buf){0};
-    add_candidate(search, (struct dirty_file){xstrdup(path), .users = users},
-                  (struct dirty_candidate){.name = TAKE_PTR(name), .lacks_mode = true});
+    struct dirty_file *dirty = NEW(struct dirty_file, xstrdup(path), .users = users);
+    vec_push(&search->batch,
+             NEW(struct dirty_candidate, dirty, TAKE_PTR(name), .lacks_mode = true));
 }
 
 /* Of two candidates for one path, the first that is dirty counts. */
@@ -254,16 +243,6 @@ int dirty_files_find(const struct repo_export *export, const struct strvec *path
     VEC_EACH (struct dirty_file *, dirty, found)
         dirty->was_merged = strvec_has(&merged, dirty->path);
     return r;
-}
-
-static int compare_to_path(const void *path, const void *item)
-{
-    return strcmp(path, (*(struct dirty_file *const *)item)->path);
-}
-
-const struct dirty_file *dirty_file_at(const struct dirty_file_vec *found, const char *path)
-{
-    return vec_search(found, path, compare_to_path);
 }
 
 void dirty_files_clear(struct dirty_file_vec *found)

@@ -40,34 +40,30 @@ static int run(const struct git *git, const struct git_call *call, struct buf *e
     return call->output_fd ? git_run(&cmd, *call->output_fd) : git_capture(&cmd, output);
 }
 
-static const char *command_name(const char *const *args)
-{
-    while (strcmp(*args, "-c") == 0)
-        args += 2;
-    return *args;
-}
-
 int git_do(const struct git *git, struct git_call call)
 {
     AUTO_BUF struct buf errors = {0};
+    const char *const *name = call.args;
     int r = run(git, &call, &errors);
 
+    while (strcmp(*name, "-c") == 0)
+        name += 2;
     if (r <= 0)
-        return r < 0 ? fail_errno(r, "cannot run git %s", command_name(call.args)) : 0;
+        return r < 0 ? fail_errno(r, "cannot run git %s", *name) : 0;
     while (errors.length > 0 && errors.data[errors.length - 1] == '\n')
         errors.data[--errors.length] = '\0';
-    return fail(-EIO, "git %s failed%s%s: %s", command_name(call.args), git->is_bare ? "" : " in ",
+    return fail(-EIO, "git %s failed%s%s: %s", *name, git->is_bare ? "" : " in ",
                 git->is_bare ? "" : git->dir,
                 errors.length > 0 ? errors.data : "it gave no reason");
 }
 
 int git_list(const struct git *git, const char *const *args, const struct buf *input,
-             char separator, struct strvec *items)
+             struct strvec *lines)
 {
     AUTO_BUF struct buf text = {0};
     int r = git_do(git, (struct git_call){args, input, .output = &text});
 
-    split_output(&text, separator, items);
+    split_output(&text, '\n', lines);
     return r;
 }
 
@@ -126,46 +122,48 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
     return *count.data != '0';
 }
 
-int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *blobs)
+int git_diff(const struct git *git, const char *const *args, const struct buf *input,
+             struct raw_diff *diff)
 {
-    AUTO_BUF struct buf lines = {0};
-    AUTO_BUF struct buf answer = {0};
+    int r = git_do(git, (struct git_call){args, input, .output = &diff->text});
 
-    if (ids->count == 0)
-        return 0;
-    VEC_EACH (const char *, id, ids)
-        add_git_line(&lines, "", id);
-    int r = git_do(git, (struct git_call){WORDS(GIT_PRINT_BLOBS), &lines, .output = &answer});
-    if (r < 0)
-        return r;
-    if (git_split_blobs(&answer, blobs, ids->count) < 0)
-        return fail(-EIO, "git cat-file has cut its answer short");
-    return 0;
+    raw_diff_parse(diff);
+    return r;
+}
+
+static int ask(const void *git, const char *const *args, const struct buf *input,
+               struct buf *output)
+{
+    return git_do(git, (struct git_call){args, input, .output = output});
+}
+
+int git_load(const struct git *git, const struct file_state_vec *states, uint64_t max_size)
+{
+    return file_states_load(ask, git, states, max_size);
 }
 
 /* fast-import loads only the directories that it needs. */
 int git_look_up(const struct git *git, const char *commit, const struct strvec *names,
-                struct tree_entry *entries)
+                const struct file_state_vec *states)
 {
     AUTO_BUF struct buf questions = {0};
     AUTO_OWNED struct strvec answers = {0};
 
     if (!commit || names->count == 0)
         return 0;
-    AUTO_FREE char *command = xasprintf("ls %s ", commit);
     VEC_EACH (const char *, name, names) {
         AUTO_FREE char *quoted = quote_for_git(name);
-        add_git_line(&questions, command, quoted);
+        buf_printf(&questions, "ls %s %s\n", commit, quoted);
     }
-    int r = git_list(git, WORDS("fast-import", "--quiet"), &questions, '\n', &answers);
+    int r = git_list(git, WORDS("fast-import", "--quiet"), &questions, &answers);
     if (r < 0)
         return r;
     for (size_t i = 0; i < answers.count && i < names->count; i++) {
         char *line = answers.items[i]; /* "MODE TYPE ID\tNAME", or "missing NAME" */
-        entries[i].mode = (mode_t)strtoul(strsep(&line, " "), NULL, 8);
+        states->items[i]->mode = (mode_t)strtoul(strsep(&line, " "), NULL, 8);
         strsep(&line, " ");
-        if (entries[i].mode && line)
-            entries[i].id = xstrndup(line, strcspn(line, "\t"));
+        if (states->items[i]->mode && line)
+            states->items[i]->id = xstrndup(line, strcspn(line, "\t"));
     }
     return 0;
 }
@@ -179,27 +177,10 @@ void split_output(const struct buf *text, char separator, struct strvec *items)
     }
 }
 
-/* A header has a colon for each parent, the parents' modes and the commit's, and their ids. */
-struct tree_entry parse_raw_diff_header(char *header)
-{
-    size_t sides = strspn(header, ":") + 1;
-    char *end = header + strlen(header);
-    struct tree_entry new = {0};
-
-    for (size_t i = 0; i < sides; i++)
-        new.mode = (mode_t)strtoul(strsep(&header, " ") ?: end, NULL, 8);
-    for (size_t i = 0; i < sides; i++)
-        new.id = strsep(&header, " ") ?: end;
-    return new;
-}
-
 void add_git_line(struct buf *input, const char *prefix, const char *value)
 {
-    if (!value)
-        return;
-    buf_add_string(input, prefix);
-    buf_add_string(input, value);
-    buf_add_char(input, '\n');
+    if (value)
+        buf_printf(input, "%s%s\n", prefix, value);
 }
 
 char *quote_for_git(const char *name)

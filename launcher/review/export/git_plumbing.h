@@ -1,7 +1,8 @@
 /* Running git's plumbing commands, in a real repository or in the quarantine. No hook ever runs. */
 #pragma once
 
-#include "lib/buf.h"
+#include "git/file_state.h"
+#include "git/raw_diff.h"
 #include "lib/process.h"
 #include "lib/vec.h"
 #include "run/sandbox/tool_sandbox.h"
@@ -23,12 +24,6 @@ struct git_call {
     const int *output_fd; /* in place of `output` */
 };
 
-/* What a tree has at a path. */
-struct tree_entry {
-    mode_t mode; /* 0 if there is nothing */
-    char *id;
-};
-
 /* Options for a command whose files are temporary. */
 #define GIT_NO_SYNC "-c", "core.fsync=none"
 /* Begins a commit for fast-import, which is made only for the sake of its tree. */
@@ -36,9 +31,9 @@ struct tree_entry {
 
 /* Runs a command that must work. Logs its failures, in git's words. */
 int git_do(const struct git *git, struct git_call call);
-/* Calls git_do(), and appends the items of the output. `input` may be NULL. */
+/* Calls git_do(), and appends the lines of the output. */
 int git_list(const struct git *git, const char *const *args, const struct buf *input,
-             char separator, struct strvec *items);
+             struct strvec *lines);
 /* Calls git_do() for a command that makes `what`, such as a commit, and prints its id. */
 int git_make(const struct git *git, const char *const *args, const struct buf *input,
              const char *what, char **id);
@@ -56,16 +51,18 @@ bool git_is_ancestor(const struct git *git, const char *id, const char *of);
  * git cannot tell, as when the history has a gap.
  */
 int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions);
-/* Fills `blobs[N]` with the object that has the Nth id, if there is one. Logs its failures. */
-int git_read_blobs(const struct git *git, const struct strvec *ids, struct buf *blobs);
-/* Fills `entries[N]` with what `commit`, which may be NULL, has at the Nth name. Logs failures. */
+/* Calls git_do() for a command that prints a raw diff with -z, and fills the empty `diff`. */
+int git_diff(const struct git *git, const char *const *args, const struct buf *input,
+             struct raw_diff *diff);
+/* Calls file_states_load(). Logs its failures. */
+int git_load(const struct git *git, const struct file_state_vec *states, uint64_t max_size);
+/* Gives the Nth state the mode and id that `commit`, which may be NULL, has at the Nth name. Logs
+ * its failures. */
 int git_look_up(const struct git *git, const char *commit, const struct strvec *names,
-                struct tree_entry *entries);
+                const struct file_state_vec *states);
 
 /* Appends a copy of each item of `text` that is not empty. */
 void split_output(const struct buf *text, char separator, struct strvec *items);
-/* The new side of ":MODE MODE ID ID STATUS", or of its form for a merge. The id is in `header`. */
-struct tree_entry parse_raw_diff_header(char *header);
 /* Appends `prefix`, `value` and a newline to git's input, unless `value` is NULL. */
 void add_git_line(struct buf *input, const char *prefix, const char *value);
 /* A name as git reads it from a line of input, for the caller to free. */

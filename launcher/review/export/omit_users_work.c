@@ -8,71 +8,27 @@
 #include <ctype.h>
 #include <string.h>
 
-void file_state_clear(struct file_state *state)
-{
-    free(state->id);
-    buf_clear(&state->bytes);
-    *state = (struct file_state){0};
-}
-
 bool file_states_same(const struct file_state *a, const struct file_state *b)
 {
     if (!a->mode || !b->mode)
         return a->mode == b->mode;
     return same_type(a->mode, b->mode) && a->has_bytes && b->has_bytes &&
-           a->bytes.length == b->bytes.length &&
-           (a->bytes.length == 0 || memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0);
-}
-
-int file_states_load(const struct repo_export *export, const struct file_state_vec *states)
-{
-    const struct git *git = &export->quarantine.work_git;
-    AUTO_BUF struct buf ids = {0};
-    AUTO_OWNED struct strvec sizes = {0};
-    AUTO_VEC struct file_state_vec small = {0};
-    AUTO_VEC struct strvec small_ids = {0};
-    size_t next = 0;
-
-    VEC_EACH (const struct file_state *, state, states)
-        add_git_line(&ids, "", state->id);
-    if (ids.length == 0)
-        return 0;
-    int r = git_list(git, WORDS("cat-file", "--batch-check=%(objectsize)"), &ids, '\n', &sizes);
-    if (r < 0)
-        return r;
-    VEC_EACH (struct file_state *, state, states) {
-        const char *line = state->id ? vec_at(&sizes, next++) : NULL;
-        if (!line || strchr(line, ' ')) /* "ID missing" */
-            continue;
-        state->size = strtoull(line, NULL, 10);
-        if (state->size <= MAX_TEXT_SIZE) {
-            vec_push(&small, state);
-            vec_push(&small_ids, state->id);
-        }
-    }
-
-    AUTO_FREE struct buf *blobs = xzalloc((small.count + 1) * sizeof *blobs);
-    r = git_read_blobs(git, &small_ids, blobs);
-    VEC_EACH (struct file_state *, state, &small) {
-        state->bytes = blobs[state_at];
-        state->has_bytes = r == 0;
-    }
-    return r;
+           buf_equal(&a->bytes, &b->bytes);
 }
 
 void file_state_put(struct buf *commands, const char *name, const struct file_state *state)
 {
     AUTO_FREE char *quoted = quote_for_git(name);
-    AUTO_FREE char *line = state->mode ? xasprintf("M %o %s %s\n", (unsigned)state->mode,
-                                                   state->id ?: "inline", quoted)
-                                       : xasprintf("D %s\n", quoted);
 
-    buf_add_string(commands, line);
-    if (!state->mode || state->id)
-        return;
-    AUTO_FREE char *data = xasprintf("data %zu\n", state->bytes.length);
-    buf_add_string(commands, data);
-    buf_add(commands, state->bytes.data ?: "", state->bytes.length);
+    if (!state->mode) {
+        buf_printf(commands, "D %s\n", quoted);
+    } else if (state->id) {
+        buf_printf(commands, "M %o %s %s\n", (unsigned)state->mode, state->id, quoted);
+    } else {
+        buf_printf(commands, "M %o inline %s\ndata %zu\n", (unsigned)state->mode, quoted,
+                   state->bytes.length);
+        buf_add(commands, state->bytes.data, state->bytes.length);
+    }
 }
 
 /* A file that is absent counts as an empty text. */

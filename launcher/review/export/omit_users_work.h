@@ -7,25 +7,9 @@
 
 #include "review/export/repo_export.h"
 
-/* One version of a file. */
-struct file_state {
-    mode_t mode; /* git's; 0 if there is no such file */
-    char *id;    /* if git has the file as an object */
-    uint64_t size;
-    bool has_bytes; /* false if the file is too big, or its bytes are lost */
-    struct buf bytes;
-};
-
-DEFINE_VEC(file_state_vec, struct file_state);
-
-#define AUTO_FILE_STATE AUTO(file_state_clear)
-
-/* Fills each state that has an id with the blob's size and bytes. Logs its failures. */
-int file_states_load(const struct repo_export *export, const struct file_state_vec *states);
 bool file_states_same(const struct file_state *a, const struct file_state *b);
 /* Appends the fast-import command that gives `name` this state. */
 void file_state_put(struct buf *commands, const char *name, const struct file_state *state);
-void file_state_clear(struct file_state *state);
 
 /* A file that the user had edited, and not committed. */
 struct dirty_file {
@@ -40,11 +24,9 @@ DEFINE_VEC(dirty_file_vec, struct dirty_file);
 
 #define AUTO_DIRTY_FILES AUTO(dirty_files_clear)
 
-/* Appends the dirty files among the sorted `paths`. Logs its failures. */
+/* Appends the dirty files among the sorted `paths`, in that order. Logs its failures. */
 int dirty_files_find(const struct repo_export *export, const struct strvec *paths,
                      struct dirty_file_vec *found);
-/* NULL if the file at `path` is not dirty. */
-const struct dirty_file *dirty_file_at(const struct dirty_file_vec *found, const char *path);
 void dirty_files_clear(struct dirty_file_vec *found);
 
 enum omission {

@@ -165,13 +165,14 @@ static int fill(struct quarantine *quarantine, const struct dest_repo *dest,
 {
     /* A git on the host inherits no descriptor, so it reaches gym's own through /proc. */
     AUTO_FREE char *own_fds = realpath("/proc/self/fd", NULL);
+    const char *object_format = dest_repo_config(dest, "extensions.objectformat") ?: "sha1";
 
     if (!own_fds || symlinkat(own_fds, quarantine->tmpdir.fd, BORROWED) < 0)
         return negative_errno();
-    int r = make_repository(quarantine, SESSION_GIT, dest->object_format);
+    int r = make_repository(quarantine, SESSION_GIT, object_format);
     if (r < 0)
         return r;
-    r = make_repository(quarantine, WORK_GIT, dest->object_format);
+    r = make_repository(quarantine, WORK_GIT, object_format);
     if (r < 0)
         return r;
     r = add_dest_objects(quarantine, dest);

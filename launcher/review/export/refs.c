@@ -11,10 +11,7 @@ static const char SYMBOLIC[] = "ref: ";
 
 void refs_add(struct ref_vec *refs, const char *name, const char *id)
 {
-    struct ref *ref = xzalloc(sizeof *ref);
-
-    *ref = (struct ref){xstrdup(name), xstrdup(id)};
-    vec_push(refs, ref);
+    vec_push(refs, NEW(struct ref, xstrdup(name), xstrdup(id)));
 }
 
 void refs_parse(const struct buf *text, struct ref_vec *refs)
@@ -29,24 +26,9 @@ void refs_parse(const struct buf *text, struct ref_vec *refs)
     }
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp((*(struct ref *const *)a)->name, (*(struct ref *const *)b)->name);
-}
-
-static int compare_to_name(const void *name, const void *item)
-{
-    return strcmp(name, (*(struct ref *const *)item)->name);
-}
-
-void refs_sort(struct ref_vec *refs)
-{
-    vec_sort(refs, compare_names);
-}
-
 const char *refs_find(const struct ref_vec *refs, const char *name)
 {
-    const struct ref *ref = vec_search(refs, name, compare_to_name);
+    const struct ref *ref = vec_find_by(refs, name, name);
 
     return ref ? ref->id : NULL;
 }
@@ -100,7 +82,7 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
     AUTO_BUF struct buf text = {0};
 
     read_loose(files, refs);
-    refs_sort(refs);
+    vec_sort_by(refs, name);
     const size_t loose_count = refs->count;
     read_in(files, files->common_dir, "packed-refs", &text);
     refs_parse(&text, &packed);
@@ -110,7 +92,7 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
         if (is_wanted && !refs_find(&loose, ref->name))
             refs_add(refs, ref->name, ref->id);
     }
-    refs_sort(refs);
+    vec_sort_by(refs, name);
 }
 
 /* Each stash is a line "OLD ID ..." of the log. Without a log there is only the newest. */

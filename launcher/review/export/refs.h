@@ -19,8 +19,7 @@ DEFINE_VEC(ref_vec, struct ref);
 void refs_add(struct ref_vec *refs, const char *name, const char *id);
 /* Adds the lines "ID NAME", as in packed-refs, and skips all others. */
 void refs_parse(const struct buf *text, struct ref_vec *refs);
-void refs_sort(struct ref_vec *refs);
-/* The id of a name among sorted refs, or NULL. */
+/* The id of a name among refs that are sorted by name, or NULL. */
 const char *refs_find(const struct ref_vec *refs, const char *name);
 void refs_clear(struct ref_vec *refs);
 

@@ -9,6 +9,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "review/changes/content.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/export/omit_users_work.h"
 
@@ -68,7 +69,7 @@ static int list_commits(const struct repo_export *export, const char *id,
     int r = git_list(
         &export->quarantine.work_git,
         WORDS("rev-list", "--topo-order", "--reverse", "--parents", "--ignore-missing", "--stdin"),
-        &revisions, '\n', &lines);
+        &revisions, &lines);
     VEC_EACH (char *, line, &lines) {
         struct new_commit *commit = xzalloc(sizeof *commit);
         split_output(&(struct buf){.data = line, .length = strlen(line)}, ' ', &commit->ids);
@@ -82,33 +83,26 @@ static int read_edits(const struct repo_export *export, const struct new_commit_
                       struct strvec *paths)
 {
     AUTO_BUF struct buf pairs = {0};
-    AUTO_OWNED struct strvec fields = {0};
-    struct new_commit *current = NULL;
+    AUTO_RAW_DIFF struct raw_diff diff = {0};
 
     VEC_EACH (const struct new_commit *, commit, commits) {
         buf_add_string(&pairs, commit->ids.items[0]);
         add_git_line(&pairs, commit->ids.count > 1 ? " " : "", vec_at(&commit->ids, 1) ?: "");
     }
-    int r = git_list(&export->quarantine.work_git,
-                     WORDS("diff-tree", "--stdin", "-r", "--root", "--always", "-z"), &pairs, '\0',
-                     &fields);
+    int r =
+        git_diff(&export->quarantine.work_git,
+                 WORDS("diff-tree", "--stdin", "-r", "--root", "--always", "-z"), &pairs, &diff);
     if (r < 0)
         return r;
-    /* Each commit's id is followed by a header and a name for each of its edits. */
-    for (size_t i = 0, next_commit = 0; i < fields.count; i++) {
-        char *field = fields.items[i];
-        if (*field != ':')
-            current = vec_at(commits, next_commit++);
-        if (*field != ':' || !current || ++i == fields.count)
+    VEC_EACH (const struct raw_change *, raw, &diff.changes) {
+        struct new_commit *commit = vec_at(commits, raw->commits_before - 1);
+        if (!commit)
             continue;
-        struct tree_entry new = parse_raw_diff_header(field);
-        struct commit_edit *edit = xzalloc(sizeof *edit);
-        edit->name = xstrdup(fields.items[i]);
-        edit->path = dest_repo_path_of(&export->dest, edit->name);
-        edit->state = (struct file_state){new.mode, .id = new.mode ? xstrdup(new.id) : NULL};
-        vec_push(&current->edits, edit);
-        if (edit->path && path_is_safe(edit->path))
-            vec_push(paths, xstrdup(edit->path));
+        char *path = dest_repo_path_of(&export->dest, raw->path);
+        vec_push(&commit->edits, NEW(struct commit_edit, xstrdup(raw->path), path,
+                                     {raw->mode, .id = raw->mode ? xstrdup(raw->id) : NULL}));
+        if (path && path_is_safe(path))
+            vec_push(paths, xstrdup(path));
     }
     strvec_sort_unique(paths);
     return 0;
@@ -117,55 +111,8 @@ static int read_edits(const struct repo_export *export, const struct new_commit_
 static const struct dirty_file *dirty_file_of(const struct dirty_file_vec *found,
                                               const struct commit_edit *edit)
 {
-    return edit->path && edit->state.mode != MODE_SUBMODULE ? dirty_file_at(found, edit->path)
+    return edit->path && edit->state.mode != MODE_SUBMODULE ? vec_find_by(found, path, edit->path)
                                                             : NULL;
-}
-
-/* Commands for fast-import, which must hear of a deletion before the name becomes a directory. */
-struct import_commands {
-    struct buf deletions;
-    struct buf others;
-    bool differ; /* from the commit's own edits */
-};
-
-static void commands_clear(struct import_commands *commands)
-{
-    buf_clear(&commands->deletions);
-    buf_clear(&commands->others);
-}
-
-static void put_edit(const struct repo_export *export, const struct dirty_file *dirty,
-                     struct commit_edit *edit, struct import_commands *commands)
-{
-    AUTO_FILE_STATE struct file_state own = {0};
-    enum omission result = dirty ? omit_users_work(dirty, &edit->state, &own) : OMISSION_NEEDLESS;
-    const struct file_state *state = result == OMISSION_DONE ? &own : &edit->state;
-
-    buf_clear(&edit->state.bytes);
-    if (result != OMISSION_FAILED)
-        file_state_put(state->mode ? &commands->others : &commands->deletions, edit->name, state);
-    if (result == OMISSION_NEEDLESS)
-        return;
-    commands->differ = true;
-    vec_push(result == OMISSION_DONE ? &export->summary->rewritten : &export->summary->inseparable,
-             xstrdup(edit->path));
-}
-
-static int write_tree(const struct repo_export *export, const char *parent,
-                      const struct import_commands *commands, char **tree)
-{
-    AUTO_BUF struct buf input = {0};
-
-    buf_add_string(&input, FAST_IMPORT_COMMIT(TEMP_REF));
-    add_git_line(&input, "from ", parent);
-    buf_add_string(&input, commands->deletions.data ?: "");
-    buf_add(&input, commands->others.data ?: "", commands->others.length);
-    int r = git_do(&export->quarantine.work_git,
-                   (struct git_call){WORDS("fast-import", "--quiet", "--force"), .input = &input});
-    if (r < 0)
-        return r;
-    *tree = quarantine_peel(&export->quarantine, TEMP_REF, "tree");
-    return *tree ? 0 : fail(-EIO, "git has made no tree for the copy of a commit");
 }
 
 /* Appends a commit's message and its other headers, less a signature, which would not hold. */
@@ -187,19 +134,23 @@ static void add_rest(const struct buf *original, struct buf *text)
     buf_add(text, line, (size_t)(end - line));
 }
 
+/* `commands` make fast-import build the copy's tree. */
 static int write_copy(struct repo_export *export, const struct new_commit *commit,
-                      const struct import_commands *commands)
+                      const struct buf *commands)
 {
     const struct git *git = &export->quarantine.work_git;
     const char *id = commit->ids.items[0];
-    AUTO_FREE char *tree = NULL;
     AUTO_BUF struct buf original = {0};
     AUTO_BUF struct buf text = {0};
     AUTO_FREE char *copy = NULL;
-    int r = write_tree(export, copy_of(export, vec_at(&commit->ids, 1)), commands, &tree);
+    int r = git_do(
+        git, (struct git_call){WORDS("fast-import", "--quiet", "--force"), .input = commands});
 
     if (r < 0)
         return r;
+    AUTO_FREE char *tree = quarantine_peel(&export->quarantine, TEMP_REF, "tree");
+    if (!tree)
+        return fail(-EIO, "git has made no tree for the copy of a commit");
     r = git_do(git, (struct git_call){WORDS("cat-file", "commit", id), .output = &original});
     if (r < 0)
         return r;
@@ -215,14 +166,17 @@ static int write_copy(struct repo_export *export, const struct new_commit *commi
     if (!is_object_id(id))
         return fail(-EIO, "git has made no copy of a commit");
     refs_add(&export->new_copies, id, copy);
-    refs_sort(&export->new_copies);
+    vec_sort_by(&export->new_copies, name);
     return 0;
 }
 
 static int copy_if_needed(struct repo_export *export, const struct dirty_file_vec *found,
                           const struct new_commit *commit)
 {
-    AUTO(commands_clear) struct import_commands commands = {0};
+    AUTO_BUF struct buf commands = {0};
+    AUTO_BUF struct buf additions = {
+        0}; /* a deletion must come before its name becomes a directory */
+    bool differs = false;
     AUTO_VEC struct file_state_vec states = {0};
 
     VEC_EACH (struct commit_edit *, edit, &commit->edits) {
@@ -232,14 +186,31 @@ static int copy_if_needed(struct repo_export *export, const struct dirty_file_ve
     /* The user may have left a commit of their own behind, by a rebase. */
     if (states.count > 0 && !quarantine_session_wrote(&export->quarantine, commit->ids.items[0]))
         return 0;
-    int r = file_states_load(export, &states);
+    int r = git_load(&export->quarantine.work_git, &states, MAX_TEXT_SIZE);
     if (r < 0)
         return r;
-    VEC_EACH (struct commit_edit *, edit, &commit->edits)
-        put_edit(export, dirty_file_of(found, edit), edit, &commands);
+    buf_add_string(&commands, FAST_IMPORT_COMMIT(TEMP_REF));
+    add_git_line(&commands, "from ", copy_of(export, vec_at(&commit->ids, 1)));
+    VEC_EACH (struct commit_edit *, edit, &commit->edits) {
+        const struct dirty_file *dirty = dirty_file_of(found, edit);
+        AUTO_FILE_STATE struct file_state own = {0};
+        enum omission result =
+            dirty ? omit_users_work(dirty, &edit->state, &own) : OMISSION_NEEDLESS;
+        const struct file_state *state = result == OMISSION_DONE ? &own : &edit->state;
+        buf_clear(&edit->state.bytes);
+        if (result != OMISSION_FAILED)
+            file_state_put(state->mode ? &additions : &commands, edit->name, state);
+        if (result == OMISSION_NEEDLESS)
+            continue;
+        differs = true;
+        vec_push(result == OMISSION_DONE ? &export->summary->rewritten
+                                         : &export->summary->inseparable,
+                 xstrdup(edit->path));
+    }
+    buf_add(&commands, additions.data, additions.length);
     VEC_EACH (const char *, id, &commit->ids)
-        commands.differ |= copy_of(export, id) != id;
-    return commands.differ ? write_copy(export, commit, &commands) : 0;
+        differs |= copy_of(export, id) != id;
+    return differs ? write_copy(export, commit, &commands) : 0;
 }
 
 int rewrite_history(struct repo_export *export, const char *id)

@@ -15,7 +15,7 @@ void tree_paths_clear(struct tree_path_vec *entries)
     VEC_EACH (struct tree_path *, entry, entries) {
         free(entry->path);
         free(entry->name);
-        free(entry->old.id);
+        file_state_clear(&entry->old);
     }
     vec_free_items(entries);
 }
@@ -44,21 +44,20 @@ static int add_taken_back(const struct repo_export *export, const char *base, bo
     const struct review *review = export->review;
     const struct git *git = &export->quarantine.work_git;
     const char *head = export->head.id;
-    AUTO_OWNED struct strvec fields = {0};
+    AUTO_RAW_DIFF struct raw_diff diff = {0};
 
     if (same_id(base, head) || (!base && !head))
         return 0;
     AUTO_FREE char *empty = git_id(git, WORDS("hash-object", "-t", "tree", "--stdin"));
-    int r = git_list(git, WORDS("diff-tree", "-r", "-z", base ?: empty, head ?: empty, "--"), NULL,
-                     '\0', &fields);
+    int r = git_diff(git, WORDS("diff-tree", "-r", "-z", base ?: empty, head ?: empty, "--"), NULL,
+                     &diff);
     if (r < 0)
         return r;
-    for (size_t i = 1; i < fields.count; i += 2) {
-        AUTO_FREE char *path = dest_repo_path_of(&export->dest, fields.items[i]);
+    VEC_EACH (const struct raw_change *, edit, &diff.changes) {
+        AUTO_FREE char *path = dest_repo_path_of(&export->dest, edit->path);
         if (!path)
             continue;
-        bool has_vanished = with_vanished && ends_with(fields.items[i - 1], " A") &&
-                            path_is_safe(path) &&
+        bool has_vanished = with_vanished && edit->is_added && path_is_safe(path) &&
                             !S_ISREG(side_mode(review->changeset, SIDE_VIEW, path));
         if (has_vanished || change_find(&review->already_merged, path) ||
             change_find(&review->rewritten_same, path))
@@ -90,43 +89,17 @@ static void make_entries(const struct dest_repo *dest, const struct strvec *want
     VEC_EACH (const char *, path, &paths) {
         char *name =
             path_is_safe(path) && !after_store(path) ? dest_repo_name_of(dest, path) : NULL;
-        if (!name)
-            continue;
-        struct tree_path *entry = xzalloc(sizeof *entry);
-        *entry =
-            (struct tree_path){xstrdup(path), name, .is_only_parent = !strvec_has(wanted, path)};
-        vec_push(entries, entry);
+        if (name)
+            vec_push(entries, NEW(struct tree_path, xstrdup(path), name,
+                                  .is_only_parent = !strvec_has(wanted, path)));
     }
-}
-
-static const char *find_inner_tip(const struct repo_export *export, const char *repo_path)
-{
-    VEC_EACH (const struct ref *, tip, &export->inner_tips) {
-        if (strcmp(tip->name, repo_path) == 0)
-            return tip->id;
-    }
-    return NULL;
-}
-
-static int look_up_in_head(const struct repo_export *export, const struct tree_path_vec *entries)
-{
-    AUTO_FREE struct tree_entry *old = xzalloc((entries->count + 1) * sizeof *old);
-    AUTO_VEC struct strvec names = {0};
-
-    VEC_EACH (const struct tree_path *, entry, entries)
-        vec_push(&names, entry->name);
-    int r = git_look_up(&export->quarantine.work_git, export->head.id, &names, old);
-    VEC_EACH (struct tree_path *, entry, entries) {
-        entry->old = old[entry_at];
-        if (entry->old.mode == MODE_SUBMODULE)
-            entry->submodule_commit = find_inner_tip(export, entry->path);
-    }
-    return r;
 }
 
 int tree_paths_find(const struct repo_export *export, struct tree_path_vec *entries)
 {
     AUTO_OWNED struct strvec wanted = {0};
+    AUTO_VEC struct strvec names = {0};
+    AUTO_VEC struct file_state_vec in_head = {0};
     int r = add_taken_back(export, export->start, true, &wanted);
 
     if (r < 0)
@@ -141,7 +114,11 @@ int tree_paths_find(const struct repo_export *export, struct tree_path_vec *entr
         vec_push(&wanted, xstrdup(tip->name));
     strvec_sort_unique(&wanted);
     make_entries(&export->dest, &wanted, entries);
-    return look_up_in_head(export, entries);
+    VEC_EACH (struct tree_path *, entry, entries) {
+        vec_push(&names, entry->name);
+        vec_push(&in_head, &entry->old);
+    }
+    return git_look_up(&export->quarantine.work_git, export->head.id, &names, &in_head);
 }
 
 /* The rules that keep a path out of the tree. */
@@ -173,19 +150,6 @@ static int read_project_rules(void *rules, const char *path, struct buf *out)
 static int read_view_rules(void *rules, const char *path, struct buf *out)
 {
     return read_rules(rules, SIDE_VIEW, path, out);
-}
-
-static void exclusions_load(struct exclusions *rules)
-{
-    const struct dest_repo *dest = &rules->export->dest;
-    const struct session *session = rules->export->review->session;
-
-    repository_discover(*dest->repo_path ? dest->git.dir : session->project, &rules->repository);
-    ignore_start(&rules->project_rules, read_project_rules, rules, &rules->repository);
-    ignore_start(&rules->view_rules, read_view_rules, rules, &rules->repository);
-    patterns_add_all(&rules->hide, &session->patterns[PATTERNS_HIDE]);
-    patterns_add_all(&rules->hide_key, &session->patterns[PATTERNS_HIDE_KEY]);
-    patterns_add_all(&rules->show, &session->patterns[PATTERNS_SHOW]);
 }
 
 static void exclusions_clear(struct exclusions *rules)
@@ -258,22 +222,19 @@ static bool may_commit(struct exclusions *rules, const struct tree_path *entry)
     return !is_hidden_from_view(rules, entry->path);
 }
 
-static bool has_change_inside(const struct review *review, const char *dir)
-{
-    VEC_EACH (const struct change *, change, &review->changes) {
-        if (path_is_within(change->path, dir) && strcmp(change->path, dir) != 0)
-            return true;
-    }
-    return false;
-}
-
 void tree_paths_filter(const struct repo_export *export, const struct tree_path_vec *entries,
                        struct tree_path_vec *included)
 {
-    AUTO(exclusions_clear)
-    struct exclusions rules = {.export = export, .changeset = export->review->changeset};
+    const struct review *review = export->review;
+    AUTO(exclusions_clear) struct exclusions rules = {export, .changeset = review->changeset};
 
-    exclusions_load(&rules);
+    repository_discover(*export->dest.repo_path ? export->dest.git.dir : review->session->project,
+                        &rules.repository);
+    ignore_start(&rules.project_rules, read_project_rules, &rules, &rules.repository);
+    ignore_start(&rules.view_rules, read_view_rules, &rules, &rules.repository);
+    patterns_add_all(&rules.hide, &review->session->patterns[PATTERNS_HIDE]);
+    patterns_add_all(&rules.hide_key, &review->session->patterns[PATTERNS_HIDE_KEY]);
+    patterns_add_all(&rules.show, &review->session->patterns[PATTERNS_SHOW]);
     VEC_EACH (struct tree_path *, entry, entries) {
         if (is_in_inner_repository(&rules, entry->path))
             continue;
@@ -283,7 +244,8 @@ void tree_paths_filter(const struct repo_export *export, const struct tree_path_
             vec_push(included, entry);
     }
     VEC_EACH (const struct tree_path *, repo, &rules.inner_repos) {
-        if (!find_inner_tip(export, repo->path) && has_change_inside(export->review, repo->path))
+        if (!vec_scan_by(&export->inner_tips, name, repo->path) &&
+            change_any_beneath(&review->changes, repo->path))
             vec_push(&export->summary->branchless, xstrdup(repo->path));
     }
 }

@@ -12,11 +12,10 @@ enum conversion {
 };
 
 struct tree_path {
-    char *path;                   /* in the project */
-    char *name;                   /* in the repository */
-    bool is_only_parent;          /* of other paths, and no candidate itself */
-    struct tree_entry old;        /* in the session's HEAD */
-    const char *submodule_commit; /* for a submodule that has got a gym/NAME, else NULL */
+    char *path;            /* in the project */
+    char *name;            /* in the repository */
+    bool is_only_parent;   /* of other paths, and no candidate itself */
+    struct file_state old; /* in the session's HEAD */
     enum conversion conversion;
 };
 

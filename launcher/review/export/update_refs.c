@@ -95,20 +95,11 @@ static bool drops_commits(const struct git *git, const struct ref_update *update
     return false;
 }
 
-static void add_field(struct buf *commands, const char *field)
-{
-    buf_add(commands, field, strlen(field) + 1);
-}
-
 /* Appends a command for `git update-ref -z --stdin`. `old` is NULL if the ref must not exist. */
 static void add_update(struct buf *commands, const char *prefix, const char *name, const char *new,
                        const char *old)
 {
-    buf_add_string(commands, "update ");
-    buf_add_string(commands, prefix);
-    add_field(commands, name);
-    add_field(commands, new);
-    add_field(commands, old ?: "");
+    buf_printf(commands, "update %s%s%c%s%c%s%c", prefix, name, '\0', new, '\0', old ?: "", '\0');
 }
 
 /* The branches move together, so one that is locked or obstructed would stop the others. */
@@ -116,9 +107,7 @@ static int verify_ref(const struct repo_export *export, const struct ref_update 
 {
     AUTO_BUF struct buf commands = {0};
 
-    buf_add_string(&commands, "verify ");
-    add_field(&commands, update->ref);
-    add_field(&commands, update->old ?: "");
+    buf_printf(&commands, "verify %s%c%s%c", update->ref, '\0', update->old ?: "", '\0');
     return git_do(
         &export->dest.git,
         (struct git_call){WORDS("update-ref", "--no-deref", "--stdin", "-z"), .input = &commands});

@@ -19,13 +19,6 @@ struct history_finder {
     char *last_work_tree;
 };
 
-static void finder_clear(struct history_finder *finder)
-{
-    project_edits_clear(&finder->edits);
-    free(finder->last_dir);
-    free(finder->last_work_tree);
-}
-
 static bool needs_history(const struct change *change)
 {
     if (change->database && change->database != change)
@@ -176,12 +169,15 @@ static size_t find_in_git(const struct review *review, const struct file_history
 void file_histories_find(const struct review *review, const struct change_vec *changes,
                          struct file_history_vec *files)
 {
-    AUTO(finder_clear) struct history_finder finder = {review, .edits.session = review->session};
+    struct history_finder finder = {review, .edits.session = review->session};
 
     VEC_EACH (struct change *, change, changes) {
         if (needs_history(change))
             vec_push(files, file_history_new(&finder, change));
     }
+    project_edits_clear(&finder.edits);
+    free(finder.last_dir);
+    free(finder.last_work_tree);
     vec_sort(files, compare_file_histories);
     for (size_t start = 0; start < files->count;)
         start += find_in_git(review, files, start);
@@ -190,7 +186,7 @@ void file_histories_find(const struct review *review, const struct change_vec *c
 static void version_clear(struct file_version *version)
 {
     comparison_clear(&version->comparison);
-    buf_clear(&version->bytes);
+    file_state_clear(&version->state);
     *version = (struct file_version){0};
 }
 
@@ -218,39 +214,40 @@ static void load_content(const struct review *review, const struct change *chang
                          enum version which, struct file_version *version)
 {
     version->exists = change && content_stat_data(change, which).mode;
-    version->has_bytes = version->exists && content_read(review->changeset, change, which,
-                                                         MAX_TEXT_SIZE, &version->bytes) == 0;
+    version->state.has_bytes =
+        version->exists &&
+        content_read(review->changeset, change, which, MAX_TEXT_SIZE, &version->state.bytes) == 0;
 }
 
-static void request_blob(struct buf *requests, struct object_id id, struct file_version *version)
+static void request_blob(struct file_state_vec *requests, struct object_id id,
+                         struct file_version *version)
 {
-    struct blob_request blob = {id, &version->bytes, &version->has_bytes};
-
     version->exists = true;
-    buf_add(requests, &blob, sizeof blob);
+    version->state.id = xstrdup(object_id_name(&id).text);
+    vec_push(requests, &version->state);
 }
 
 static void load_read(const struct review *review, const struct file_history *file,
                       const struct read_version *read, struct file_version *version,
-                      struct buf *requests)
+                      struct file_state_vec *requests)
 {
     version->exists = true;
     if (read->id.size && *file->work_tree)
         request_blob(requests, read->id, version);
     else
-        version->has_bytes =
-            read_log_load_bytes(review->changeset->overlay, read, &version->bytes) == 0;
+        version->state.has_bytes =
+            read_log_load_bytes(review->changeset->overlay, read, &version->state.bytes) == 0;
 }
 
 static void load_versions(const struct review *review, struct file_history *file,
-                          struct buf *requests)
+                          struct file_state_vec *requests)
 {
     load_content(review, file->change, file->may_be_only_touched ? VERSION_PROJECT : VERSION_BASE,
                  &file->base);
     load_content(review, file->result, VERSION_VIEW, &file->view);
     if (file->change->conflict)
         load_content(review, file->change, VERSION_PROJECT, &file->project);
-    if (!file->base.has_bytes && file->read_of_base) {
+    if (!file->base.state.has_bytes && file->read_of_base) {
         load_read(review, file, file->read_of_base, &file->base, requests);
         file->base_is_from_read = true;
     }
@@ -264,28 +261,29 @@ static void load_versions(const struct review *review, struct file_history *file
 
 static void use_crlf(struct file_version *version)
 {
-    AUTO_BUF struct buf lf = version->bytes;
+    AUTO_BUF struct buf lf = version->state.bytes;
 
-    version->bytes = (struct buf){0};
+    version->state.bytes = (struct buf){0};
     for (size_t i = 0; i < lf.length; i++) {
         if (lf.data[i] == '\n')
-            buf_add_char(&version->bytes, '\r');
-        buf_add_char(&version->bytes, lf.data[i]);
+            buf_add_char(&version->state.bytes, '\r');
+        buf_add_char(&version->state.bytes, lf.data[i]);
     }
 }
 
 /* A blob may be checked out with CRLF endings, or through a filter, which the size then shows. */
 static void match_read(const struct read_version *read, struct file_version *version)
 {
-    if (version->has_bytes && version->bytes.length != read->size)
+    if (version->state.has_bytes && version->state.bytes.length != read->size)
         use_crlf(version);
-    version->has_bytes &= version->bytes.length == read->size;
+    version->state.has_bytes &= version->state.bytes.length == read->size;
 }
 
 /* Gives the versions that came from git the line endings that they have in the work tree. */
 static void match_checkout(struct file_history *file)
 {
-    bool wants_crlf = buf_has_crlf(file->view.exists ? &file->view.bytes : &file->base.bytes);
+    bool wants_crlf =
+        buf_has_crlf(file->view.exists ? &file->view.state.bytes : &file->base.state.bytes);
 
     if (file->base_is_from_read)
         match_read(file->read_of_base, &file->base);
@@ -293,36 +291,24 @@ static void match_checkout(struct file_history *file)
         match_read(file->reads[i], &file->read[i]);
     for (size_t i = 0; i < GIT_PLACES; i++) {
         struct file_version *version = &file->in_git[i];
-        if (wants_crlf && file_version_is_text(version) && !buf_has_crlf(&version->bytes))
+        if (wants_crlf && file_version_is_text(version) && !buf_has_crlf(&version->state.bytes))
             use_crlf(version);
     }
-}
-
-static int find_filtered(const char *work_tree, const struct file_history_vec *files)
-{
-    AUTO_FREE bool *filtered = xzalloc(files->count * sizeof *filtered);
-    AUTO_VEC struct strvec names = {0};
-
-    VEC_EACH (const struct file_history *, file, files)
-        vec_push(&names, file->git.name);
-    int r = git_versions_are_filtered(work_tree, &names, filtered);
-    VEC_EACH (struct file_history *, file, files)
-        file->is_filtered = filtered[file_at];
-    return r;
 }
 
 void file_histories_load(const struct review *review, const struct file_history_vec *files)
 {
     const char *work_tree = files->items[0]->work_tree;
-    AUTO_BUF struct buf requests = {0};
+    AUTO_VEC struct file_state_vec requests = {0};
+    AUTO_VEC struct git_file_vec git_files = {0};
 
     VEC_EACH (struct file_history *, file, files) {
         assert(strcmp(file->work_tree, work_tree) == 0);
         load_versions(review, file, &requests);
+        vec_push(&git_files, &file->git);
     }
-    size_t count = requests.length / sizeof(struct blob_request);
-    bool failed = count > 0 && (git_versions_read(work_tree, (void *)requests.data, count) < 0 ||
-                                find_filtered(work_tree, files) < 0);
+    bool failed = requests.count > 0 && (git_versions_read(work_tree, &requests) < 0 ||
+                                         git_versions_find_filtered(work_tree, &git_files) < 0);
     VEC_EACH (struct file_history *, file, files) {
         file->git_failed |= failed;
         match_checkout(file);
@@ -331,13 +317,13 @@ void file_histories_load(const struct review *review, const struct file_history_
 
 bool file_versions_same(const struct file_version *a, const struct file_version *b)
 {
-    return a->has_bytes && b->has_bytes && a->bytes.length == b->bytes.length &&
-           (a->bytes.length == 0 || memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0);
+    return a->state.has_bytes && b->state.has_bytes && buf_equal(&a->state.bytes, &b->state.bytes);
 }
 
 bool file_version_is_text(const struct file_version *version)
 {
-    return version->has_bytes && !looks_binary(version->bytes.data, version->bytes.length);
+    return version->state.has_bytes &&
+           !looks_binary(version->state.bytes.data, version->state.bytes.length);
 }
 
 bool file_history_base_is_in(const struct file_history *file, enum git_place place)

@@ -16,8 +16,7 @@ enum {
 
 struct file_version {
     bool exists;
-    bool has_bytes;
-    struct buf bytes;
+    struct file_state state;
     struct comparison comparison; /* for the caller's use */
 };
 
@@ -28,7 +27,6 @@ struct file_history {
     struct git_file git;
     bool has_commits; /* the work tree's repository has any */
     bool git_failed;
-    bool is_filtered; /* a checkout runs the file through a filter; known once it is loaded */
 
     bool base_is_recent;    /* the user wrote the base, or moved it there, during the session */
     bool base_is_own_merge; /* the session's own merge wrote the base, on top of what git has */

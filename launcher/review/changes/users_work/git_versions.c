@@ -12,31 +12,22 @@
 
 #include <string.h>
 
-#define OWN_GIT_DIR "--git-dir", ".git"
-
 /* git tries each name on each entry, so beyond these limits it is quicker to list all entries. */
 enum {
     MAX_NAMES = 500,
     MAX_NAME_BYTES = 100 << 10,
 };
 
-static int ask_git(const char *dir, const char *const *args, const struct buf *input,
+static int ask_git(const void *top, const char *const *args, const struct buf *input,
                    struct buf *answer)
 {
-    int r = git_capture(&(struct git_cmd){.dir = dir, .args = args, .input = input}, answer);
-
-    return r > 0 ? -EIO : r;
-}
-
-static int compare_to_file(const void *name, const void *item)
-{
-    return strcmp(name, (*(struct git_file *const *)item)->name);
+    return git_ask(top, ".git", args, input, answer);
 }
 
 static void note_index_entry(const struct index_entry *entry, void *context)
 {
     const struct git_file_vec *files = context;
-    struct git_file *found = vec_search(files, entry->path, compare_to_file);
+    struct git_file *found = vec_find_by(files, name, entry->path);
 
     if (!found || entry->mode == MODE_SUBMODULE)
         return;
@@ -58,7 +49,7 @@ static void note_tree_entry(const char *record, const struct git_file_vec *files
 {
     const char *tab = strchr(record, '\t');
     const char *id = tab ? memrchr(record, ' ', (size_t)(tab - record)) : NULL;
-    struct git_file *file = id ? vec_search(files, tab + 1, compare_to_file) : NULL;
+    struct git_file *file = id ? vec_find_by(files, name, tab + 1) : NULL;
     mode_t mode = git_mode((mode_t)strtoul(record, NULL, 8));
 
     if (file && mode)
@@ -72,8 +63,7 @@ static int find_in_commit(const char *top, const char *commit, const struct git_
     AUTO_BUF struct buf answer = {0};
     size_t bytes = 0;
 
-    argv_add(&args, WORDS(OWN_GIT_DIR, "--literal-pathspecs", "ls-tree", "-rz", "--full-tree",
-                          commit, "--"));
+    argv_add(&args, WORDS("--literal-pathspecs", "ls-tree", "-rz", "--full-tree", commit, "--"));
     VEC_EACH (const struct git_file *, file, files)
         bytes += strlen(file->name);
     if (files->count <= MAX_NAMES && bytes <= MAX_NAME_BYTES) {
@@ -86,14 +76,6 @@ static int find_in_commit(const char *top, const char *commit, const struct git_
     for (size_t at = 0; at < answer.length; at += strlen(answer.data + at) + 1)
         note_tree_entry(answer.data + at, files, place);
     return 0;
-}
-
-static bool has_no_commit(const char *top)
-{
-    const char *args[] = {OWN_GIT_DIR, "rev-parse", "--quiet", "--verify", "HEAD", NULL};
-    AUTO_BUF struct buf id = {0};
-
-    return git_capture(&(struct git_cmd){.dir = top, .args = args}, &id) == 1;
 }
 
 /* The git directory of a linked work tree lies outside the project, under a session of its own. */
@@ -130,11 +112,10 @@ static bool was_made_during(const struct session *session, const char *objects, 
 /* Leaves `head` alone if the reflog does not reach back that far. */
 static int find_first_head(const struct session *session, const char *top, struct object_id *head)
 {
-    const char *args[] = {
-        OWN_GIT_DIR,       "log", "--walk-reflogs", "--no-show-signature", "--date=unix",
-        "--format=%H %gd", NULL};
+    const char *args[] = {"log",         "--walk-reflogs",  "--no-show-signature",
+                          "--date=unix", "--format=%H %gd", NULL};
     AUTO_FREE char *objects =
-        repository_ask_path(top, WORDS(OWN_GIT_DIR, "rev-parse", "--git-path", "objects"));
+        repository_ask_path(top, WORDS("--git-dir", ".git", "rev-parse", "--git-path", "objects"));
     AUTO_BUF struct buf log = {0};
     int r = objects ? ask_git(top, args, NULL, &log) : -EIO;
 
@@ -158,8 +139,12 @@ enum git_lookup git_versions_find(const struct review *review, const char *top,
 
     if (index_each_tracked(top, note_index_entry, files) < 0)
         return GIT_LOOKUP_FAILED;
-    if (find_in_commit(top, "HEAD", files, IN_HEAD) < 0)
-        return has_no_commit(top) ? GIT_LOOKUP_NO_COMMIT : GIT_LOOKUP_FAILED;
+    if (find_in_commit(top, "HEAD", files, IN_HEAD) < 0) {
+        const struct git_cmd verify = {top, ".git",
+                                       .args = WORDS("rev-parse", "--quiet", "--verify", "HEAD")};
+        AUTO_BUF struct buf id = {0};
+        return git_capture(&verify, &id) == 1 ? GIT_LOOKUP_NO_COMMIT : GIT_LOOKUP_FAILED;
+    }
 
     struct object_id pinned = find_pinned_head(review, top);
     if (!pinned.size)
@@ -176,76 +161,27 @@ enum git_lookup git_versions_find(const struct review *review, const char *top,
     return GIT_LOOKUP_DONE;
 }
 
-static void add_id(struct buf *lines, const struct object_id *id)
+int git_versions_read(const char *top, const struct file_state_vec *states)
 {
-    buf_add_string(lines, object_id_name(id).text);
-    buf_add_char(lines, '\n');
+    return file_states_load(ask_git, top, states, MAX_TEXT_SIZE);
 }
 
-/* Sets `was_read` for the blobs that are there and small enough. */
-static int find_readable(const char *top, const struct blob_request *requests, size_t count)
+int git_versions_find_filtered(const char *top, const struct git_file_vec *files)
 {
-    AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf sizes = {0};
+    const char *const *args =
+        WORDS("check-attr", "--stdin", "-z", "filter", "ident", "working-tree-encoding");
+    AUTO_BUF struct buf names = {0};
+    AUTO_BUF struct buf answer = {0};
+    size_t at = 0;
 
-    for (size_t i = 0; i < count; i++)
-        add_id(&ids, &requests[i].id);
-    int r =
-        ask_git(top, WORDS(OWN_GIT_DIR, "cat-file", "--batch-check=%(objectsize)"), &ids, &sizes);
-    if (r < 0)
-        return r;
-    char *rest = sizes.data;
-    for (size_t i = 0; i < count; i++) {
-        const char *line = strsep(&rest, "\n") ?: "";
-        char *end;
-        *requests[i].was_read = strtoull(line, &end, 10) <= MAX_TEXT_SIZE && *line && !*end;
+    VEC_EACH (const struct git_file *, file, files)
+        buf_add_field(&names, file->name);
+    if (git_capture(&(struct git_cmd){top, ".git", args, &names, .without_index = true}, &answer) !=
+        0)
+        return -EIO;
+    VEC_EACH (struct git_file *, file, files) {
+        for (int attribute = 0; attribute < 3; attribute++)
+            file->is_filtered |= git_attribute_has_value(git_next_attribute(&answer, &at));
     }
     return 0;
-}
-
-int git_versions_read(const char *top, const struct blob_request *requests, size_t count)
-{
-    AUTO_FREE struct buf *blobs = xzalloc((count + 1) * sizeof *blobs);
-    AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf answer = {0};
-    int r = find_readable(top, requests, count);
-
-    if (r < 0)
-        return r;
-    for (size_t i = 0; i < count; i++)
-        add_id(&ids, *requests[i].was_read ? &requests[i].id : &(struct object_id){0});
-    r = ask_git(top, WORDS(OWN_GIT_DIR, GIT_PRINT_BLOBS), &ids, &answer)
-            ?: git_split_blobs(&answer, blobs, count);
-    for (size_t i = 0; i < count; i++) {
-        *requests[i].bytes = blobs[i];
-        *requests[i].was_read &= r == 0;
-    }
-    return r;
-}
-
-int git_versions_are_filtered(const char *top, const struct strvec *names, bool *filtered)
-{
-    enum {
-        ATTRIBUTES = 3,
-        FIELDS = 3 /* for each name and attribute: those two, and the value */
-    };
-    const char *args[] = {
-        OWN_GIT_DIR, "check-attr", "--stdin", "-z", "filter", "ident", "working-tree-encoding",
-        NULL};
-    AUTO_BUF struct buf input = {0};
-    AUTO_BUF struct buf answer = {0};
-
-    VEC_EACH (const char *, name, names)
-        buf_add(&input, name, strlen(name) + 1);
-    int r = git_capture(
-        &(struct git_cmd){.dir = top, .args = args, .input = &input, .without_index = true},
-        &answer);
-    for (size_t n = 0, at = 0; r == 0 && at < answer.length; n++) {
-        const char *field = answer.data + at;
-        size_t index = n / FIELDS / ATTRIBUTES;
-        at += strlen(field) + 1;
-        if (n % FIELDS == FIELDS - 1 && index < names->count)
-            filtered[index] |= strcmp(field, "unspecified") != 0 && strcmp(field, "unset") != 0;
-    }
-    return r > 0 ? -EIO : r;
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "git/file_state.h"
 #include "git/objects.h"
 #include "lib/vec.h"
 #include "review/changes/review.h"
@@ -31,6 +32,8 @@ struct git_file {
     struct git_version in[GIT_PLACES];
     bool is_staged; /* the index has the contents of `file` */
     bool is_sparse;
+    /* Set by git_versions_find_filtered(): a checkout changes more than the line endings. */
+    bool is_filtered;
 };
 
 DEFINE_VEC(git_file_vec, struct git_file);
@@ -48,12 +51,6 @@ enum git_lookup {
 enum git_lookup git_versions_find(const struct review *review, const char *top,
                                   struct git_file_vec *files, bool wants_first_head);
 
-struct blob_request {
-    struct object_id id;
-    struct buf *bytes;
-    bool *was_read; /* false if the blob is missing, or too big for a text */
-};
-
-int git_versions_read(const char *top, const struct blob_request *requests, size_t count);
-/* Sets `filtered[N]` if a checkout changes more in the Nth name than its line endings. */
-int git_versions_are_filtered(const char *top, const struct strvec *names, bool *filtered);
+int git_versions_find_filtered(const char *top, const struct git_file_vec *files);
+/* Calls file_states_load(), for blobs that are small enough to be texts. */
+int git_versions_read(const char *top, const struct file_state_vec *states);

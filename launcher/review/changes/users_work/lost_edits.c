@@ -97,7 +97,8 @@ static bool goes_back_to(const struct file_history *file, const struct file_vers
         (earlier->exists && !file_version_is_text(earlier)))
         return may_be_checkout(file);
     if (!earlier->exists)
-        return may_be_checkout(file) ? drops_lines(&view->comparison) : view->bytes.length == 0;
+        return may_be_checkout(file) ? drops_lines(&view->comparison)
+                                     : view->state.bytes.length == 0;
 
     struct line_survival survival = line_survival_trace(&earlier->comparison, &view->comparison);
     return may_be_checkout(file) ? survival.undone + survival.changed > 0
@@ -127,7 +128,7 @@ static const struct file_version *find_old_copy(const struct file_history *file)
 /* Whether the session's version undoes what the user has committed since its git set out. */
 static bool undoes_later_commit(const struct file_history *file)
 {
-    return was_committed_since_pin(file) && !file->is_filtered &&
+    return was_committed_since_pin(file) && !file->git.is_filtered &&
            goes_back_to(file, &file->in_git[IN_PINNED_HEAD]);
 }
 
@@ -137,7 +138,7 @@ static bool resets_users_work(const struct file_history *file)
     const struct file_version *head = &file->in_git[IN_HEAD];
     const struct file_version *staged = &file->in_git[IN_INDEX];
 
-    if (!is_under_git(file) || !is_users_work(file) || file->is_filtered)
+    if (!is_under_git(file) || !is_users_work(file) || file->git.is_filtered)
         return false;
     return file_versions_same(&file->view, head) || goes_back_to(file, head) ||
            (staged->exists && goes_back_to(file, staged));
@@ -146,7 +147,7 @@ static bool resets_users_work(const struct file_history *file)
 /* Only a filter's own program could tell what git's version looks like in the work tree. */
 static bool may_reset_behind_filter(const struct file_history *file)
 {
-    return file->is_filtered && file->in_git[IN_HEAD].exists &&
+    return file->git.is_filtered && file->in_git[IN_HEAD].exists &&
            (is_users_work(file) || was_committed_since_pin(file)) &&
            goes_back_to(file, &(struct file_version){0});
 }
@@ -155,13 +156,13 @@ static bool may_reset_behind_filter(const struct file_history *file)
 static enum conflict use_as_base(struct edit_check *check, const struct file_history *file,
                                  const struct file_version *version)
 {
-    bool is_base = version == &file->base ? !file->base_is_from_read || !version->has_bytes
+    bool is_base = version == &file->base ? !file->base_is_from_read || !version->state.has_bytes
                                           : file_versions_same(version, &file->base);
     if (is_base)
         return CONFLICT_NONE;
-    if (!version->has_bytes)
+    if (!version->state.has_bytes)
         return CONFLICT_UNSEEN;
-    change_set_base(check->review, file->change, &version->bytes);
+    change_set_base(check->review, file->change, &version->state.bytes);
     return CONFLICT_NONE;
 }
 
@@ -185,7 +186,8 @@ static enum conflict check_checkout(struct edit_check *check, const struct file_
     /* The session has read no version, so it can only have had the one that it began with. */
     if (!base_is_newer_than_session(file) || !goes_back_to(file, first))
         return CONFLICT_NONE;
-    return first->exists && !file->is_filtered ? use_as_base(check, file, first) : CONFLICT_UNSEEN;
+    return first->exists && !file->git.is_filtered ? use_as_base(check, file, first)
+                                                   : CONFLICT_UNSEEN;
 }
 
 /* The case in which the session wrote the file itself. */
@@ -198,8 +200,9 @@ static enum conflict check_edit(struct edit_check *check, const struct file_hist
 
     /* What git ignores is mostly built, and each build replaces all of it. */
     if (change_is_ignored(file->change))
-        return has_unseen_work && seen->has_bytes ? use_as_base(check, file, seen) : CONFLICT_NONE;
-    if (has_unseen_work && file->read_count == 0 && (seen == &file->base || file->is_filtered))
+        return has_unseen_work && seen->state.has_bytes ? use_as_base(check, file, seen)
+                                                        : CONFLICT_NONE;
+    if (has_unseen_work && file->read_count == 0 && (seen == &file->base || file->git.is_filtered))
         return CONFLICT_UNSEEN;
     if (find_old_copy(file) || undoes_later_commit(file))
         return CONFLICT_REVERTS;
@@ -241,12 +244,12 @@ static enum conflict check_removal(const struct file_history *file)
 /* Keeps what a reverting text derives from, so that --prefer host can merge its other lines. */
 static void keep_older_base(const struct edit_check *check, const struct file_history *file)
 {
-    if (check->comparisons_failed || file->git_failed || file->is_filtered)
+    if (check->comparisons_failed || file->git_failed || file->git.is_filtered)
         return;
     const struct file_version *old = may_be_checkout(file) ? NULL : find_old_copy(file);
     old = old ?: &file->in_git[IN_PINNED_HEAD];
     if (derives_from(file, old) && !file_versions_same(old, &file->view))
-        buf_add(&file->change->older_base, old->bytes.data ?: "", old->bytes.length);
+        buf_add(&file->change->older_base, old->state.bytes.data ?: "", old->state.bytes.length);
 }
 
 static bool has_mode_of_checkout(const struct file_history *file)
@@ -375,7 +378,7 @@ static void queue_comparison(struct edit_check *check, const struct file_version
 {
     if (!file_version_is_text(old) || (new->exists && !file_version_is_text(new)))
         return;
-    *comparison = comparison_of(&old->bytes, &new->bytes);
+    *comparison = comparison_of(&old->state.bytes, &new->state.bytes);
     if (!file_versions_same(old, new))
         vec_push(&check->comparisons, comparison);
 }

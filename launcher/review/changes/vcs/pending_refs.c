@@ -10,6 +10,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
 #include "session/session_dir.h"
@@ -25,15 +26,13 @@ struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const
 
 struct pending_ref *pending_contents_new(const char *git_dir, const char *name, const char *id)
 {
-    struct pending_ref *ref = pending_ref_new(git_dir, name, id);
-
-    ref->is_contents = true;
-    return ref;
+    return NEW(struct pending_ref, xstrdup(git_dir), xstrdup(name), xstrdup(id),
+               .is_contents = true);
 }
 
 char *pending_file_path(const struct pending_ref *file)
 {
-    return *file->name ? path_join(file->git_dir, file->name) : xstrdup(file->git_dir);
+    return path_join(file->git_dir, file->name);
 }
 
 void pending_ref_free(struct pending_ref *ref)
@@ -42,6 +41,13 @@ void pending_ref_free(struct pending_ref *ref)
     free(ref->name);
     free(ref->id);
     free(ref);
+}
+
+void pending_refs_clear(struct pending_ref_vec *refs)
+{
+    VEC_EACH (struct pending_ref *, ref, refs)
+        pending_ref_free(ref);
+    vec_clear(refs);
 }
 
 const char *find_autostash(const char *path)
@@ -77,14 +83,6 @@ bool is_object_id(const char *word)
            strspn(word, "0123456789abcdefABCDEF") == length;
 }
 
-static bool holds_refs(const struct store_file *file)
-{
-    static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
-
-    return IS_ONE_OF(file->own_name, names) || starts_with(file->own_name, "refs/") ||
-           find_autostash(file->touched->path);
-}
-
 /* A line is "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
 static void parse_ref_line(const char *git_dir, const char *file, char *line,
                            struct pending_ref_vec *refs)
@@ -100,18 +98,6 @@ static void parse_ref_line(const char *git_dir, const char *file, char *line,
         vec_push(refs, pending_ref_new(git_dir, second, first));
     else
         vec_push(refs, pending_ref_new(git_dir, file, first));
-}
-
-static void read_refs(const struct store_work *work, const struct store_file *file,
-                      struct pending_ref_vec *refs)
-{
-    AUTO_BUF struct buf text = {0};
-
-    if (!holds_refs(file) ||
-        side_read(work->store->changeset, SIDE_VIEW, file->touched->path, &text) < 0)
-        return;
-    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-        parse_ref_line(work->dir, file->name, line, refs);
 }
 
 static int compare_refs(const void *a, const void *b)
@@ -131,44 +117,37 @@ bool session_wrote_object(const struct changeset *changeset, const char *git_dir
     return touched && S_ISREG(touched->now.st_mode) && !touched->data_in_lower;
 }
 
-static void add_line(struct buf *lines, const char *line)
+/*
+ * Appends, sorted and uncopied, the ids of the refs whose commits the project lacks, or has only
+ * from the session and on no ref. An unreadable repository has none.
+ */
+static void list_unsafe(const struct store_work *work, const char *git_dir,
+                        const struct pending_ref_vec *refs, struct strvec *unsafe)
 {
-    buf_add_string(lines, line);
-    buf_add_char(lines, '\n');
-}
-
-/* Appends the commits that `ids` lead to and no ref does; if that cannot be told, all `ids`. */
-static void list_unreachable(const char *git_dir, const struct buf *ids, struct buf *dangling)
-{
-    const char *args[] = {"--git-dir", git_dir, "rev-list", "--stdin", "--not", "--all", NULL};
-    const struct git_cmd cmd = {.dir = "/", .args = args, .input = ids, .without_index = true};
-
-    if (ids->length > 0 && git_capture(&cmd, dangling) != 0)
-        buf_add_string(dangling, ids->data);
-}
-
-/* Sets `known[N]` if the project has the Nth ref's object. An unreadable repository has none. */
-static void find_known(const struct store_work *work, const char *git_dir,
-                       const struct pending_ref_vec *refs, bool *known)
-{
-    const struct changeset *changeset = work->store->changeset;
     const char *inside = path_relative(work->dir, work->store->prefix);
-    AUTO_BUF struct buf ids = {0};
-    AUTO_BUF struct buf own_commits = {0};
-    AUTO_BUF struct buf dangling = {0};
+    AUTO_VEC struct strvec ids = {0};
+    AUTO_VEC struct strvec own_ids = {0};
+    AUTO_BUF struct buf lines = {0};
+    AUTO_BUF struct buf unreachable = {0};
 
     VEC_EACH (const struct pending_ref *, ref, refs)
-        add_line(&ids, ref->id);
-    git_has_objects(git_dir, &ids, known, refs->count);
-    VEC_EACH (const struct pending_ref *, ref, refs) {
-        if (known[ref_at] && session_wrote_object(changeset, inside, ref->id))
-            add_line(&own_commits, ref->id);
+        vec_push(&ids, ref->id);
+    git_list_lacking(git_dir, &ids, unsafe);
+    strvec_sort(unsafe);
+    VEC_EACH (char *, id, &ids) {
+        if (!strvec_has(unsafe, id) && session_wrote_object(work->store->changeset, inside, id)) {
+            vec_push(&own_ids, id);
+            buf_add_line(&lines, id);
+        }
     }
-    list_unreachable(git_dir, &own_commits, &dangling);
-    VEC_EACH (const struct pending_ref *, ref, refs) {
-        if (dangling.length > 0 && session_wrote_object(changeset, inside, ref->id))
-            known[ref_at] &= !strstr(dangling.data, ref->id);
+    const struct git_cmd cmd = {"/", git_dir, WORDS("rev-list", "--stdin", "--not", "--all"),
+                                &lines, .without_index = true};
+    bool failed = own_ids.count > 0 && git_capture(&cmd, &unreachable) != 0;
+    VEC_EACH (char *, id, &own_ids) {
+        if (failed || strstr(unreachable.data ?: "", id))
+            vec_push(unsafe, id);
     }
+    strvec_sort(unsafe);
 }
 
 /* A branch or a tag on one of the project's own commits brings nothing but its name. */
@@ -178,65 +157,60 @@ static bool is_only_a_name(const struct store_work *work, const struct pending_r
            !strvec_has(&work->objects, ref->id);
 }
 
-/* A ref whose name is new to the project is not known after all, and gets `is_contents`. */
-static void find_new_names(const struct store_work *work, const char *git_dir,
-                           const struct pending_ref_vec *refs, bool *known)
+/* Appends the names of the project's refs, sorted, as pointers into `text`. */
+static void list_ref_names(const char *git_dir, struct buf *text, struct strvec *names)
 {
-    const char *args[] = {"--git-dir", git_dir, "for-each-ref", "--format=%(refname)", NULL};
-    AUTO_BUF struct buf text = {0};
-    AUTO_VEC struct strvec names = {0};
-    bool has_asked = false;
-
-    VEC_EACH (struct pending_ref *, ref, refs) {
-        if (!known[ref_at] || !is_only_a_name(work, ref))
-            continue;
-        if (!has_asked) {
-            has_asked = true;
-            git_capture(&(struct git_cmd){.dir = "/", .args = args}, &text);
-            for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
-                vec_push(&names, line);
-            strvec_sort(&names);
-        }
-        known[ref_at] = strvec_has(&names, ref->name);
-        ref->is_contents = !known[ref_at];
-    }
+    git_ask("/", git_dir, WORDS("for-each-ref", "--format=%(refname)"), NULL, text);
+    for (char *rest = text->data; rest;)
+        vec_push(names, strsep(&rest, "\n"));
+    strvec_sort(names);
 }
 
 /*
- * Moves the refs that the project lacks to `pending`, and frees the rest. Returns whether any of
- * those is a commit.
+ * Appends copies of the refs that the project lacks to `pending`. Returns whether it lacks the
+ * commit of any, and not only its name.
  */
 static bool add_lacking(const struct store_work *work, struct pending_ref_vec *refs,
                         struct pending_ref_vec *pending)
 {
-    AUTO_FREE bool *known = xzalloc((refs->count + 1) * sizeof *known);
     AUTO_FREE char *git_dir = refs->count > 0 ? store_work_project_dir(work) : NULL;
-    bool has_commits = false;
+    AUTO_VEC struct strvec unsafe = {0};
+    AUTO_VEC struct strvec names = {0};
+    AUTO_BUF struct buf text = {0};
 
     vec_sort(refs, compare_refs);
-    if (git_dir) {
-        find_known(work, git_dir, refs, known);
-        find_new_names(work, git_dir, refs, known);
+    list_unsafe(work, git_dir, refs, &unsafe);
+    VEC_EACH (struct pending_ref *, ref, refs) {
+        if (ref_at > 0 && compare_refs(&ref, refs->items + ref_at - 1) == 0)
+            continue;
+        if (strvec_has(&unsafe, ref->id)) {
+            vec_push(pending, pending_ref_new(ref->git_dir, ref->name, ref->id));
+        } else if (is_only_a_name(work, ref)) {
+            if (names.count == 0)
+                list_ref_names(git_dir, &text, &names);
+            if (!strvec_has(&names, ref->name))
+                vec_push(pending, pending_contents_new(ref->git_dir, ref->name, ref->id));
+        }
     }
-    for (size_t i = 0; i < refs->count; i++) {
-        struct pending_ref *ref = refs->items[i];
-        bool repeats =
-            i + 1 < refs->count && compare_refs(refs->items + i, refs->items + i + 1) == 0;
-        has_commits |= !known[i] && !ref->is_contents;
-        if (known[i] || repeats)
-            pending_ref_free(ref);
-        else
-            vec_push(pending, ref);
-    }
-    return has_commits;
+    return unsafe.count > 0;
 }
 
 bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *pending)
 {
-    AUTO_VEC struct pending_ref_vec refs = {0};
+    static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
+    AUTO_PENDING_REFS struct pending_ref_vec refs = {0};
 
-    VEC_EACH (const struct store_file *, file, &work->files)
-        read_refs(work, file, &refs);
+    VEC_EACH (const struct store_file *, file, &work->files) {
+        AUTO_BUF struct buf text = {0};
+        bool holds_refs = IS_ONE_OF(file->own_name, names) ||
+                          starts_with(file->own_name, "refs/") ||
+                          find_autostash(file->touched->path);
+        if (!holds_refs ||
+            side_read(work->store->changeset, SIDE_VIEW, file->touched->path, &text) < 0)
+            continue;
+        for (char *rest = text.data; rest;)
+            parse_ref_line(work->dir, file->name, strsep(&rest, "\n"), &refs);
+    }
     return add_lacking(work, &refs, pending);
 }
 
@@ -246,9 +220,9 @@ bool pending_refs_add_dangling(const struct store_work *work,
 {
     AUTO_VEC struct pending_ref_vec own = {0};
 
-    VEC_EACH (const struct pending_ref *, ref, dangling) {
+    VEC_EACH (struct pending_ref *, ref, dangling) {
         if (strcmp(ref->git_dir, work->dir) == 0 && strvec_has(&work->objects, ref->id))
-            vec_push(&own, pending_ref_new(ref->git_dir, ref->name, ref->id));
+            vec_push(&own, ref);
     }
     return add_lacking(work, &own, pending);
 }
@@ -300,32 +274,6 @@ static void read_reflog_lines(const char *git_dir, char *text, struct pending_re
     }
 }
 
-static void read_reflog(const struct git_store *store, const struct touched_path *touched,
-                        const char *path, struct pending_ref_vec *dangling)
-{
-    const char *name = find_linked_part(after_dot_git(path)) ?: strstr(path, "/logs/HEAD");
-    AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
-    AUTO_BUF struct buf text = {0};
-
-    if (strlen(git_dir) < strlen(store->prefix) ||
-        side_read(store->changeset, SIDE_VIEW, touched->path, &text) < 0)
-        return;
-    read_reflog_lines(git_dir, text.data, dangling);
-}
-
-/* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
-static void read_rebase(const struct git_store *store, const struct touched_path *touched,
-                        const char *path, struct pending_ref_vec *dangling)
-{
-    const char *name = find_linked_part(after_dot_git(path))
-                           ?: path + strlen(path) - strlen("/rebase-merge/orig-head");
-    AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
-    AUTO_FREE char *id = side_first_line(store->changeset, touched->path);
-
-    if (is_object_id(id))
-        vec_push(dangling, pending_ref_new(git_dir, name + 1, id));
-}
-
 void dangling_find(const struct git_store *store, struct pending_ref_vec *dangling)
 {
     VEC_EACH (struct touched_path *, touched, &store->changeset->touched_paths) {
@@ -333,10 +281,23 @@ void dangling_find(const struct git_store *store, struct pending_ref_vec *dangli
         const char *inside = S_ISREG(touched->now.st_mode) ? after_dot_git(path) : NULL;
         if (!inside)
             continue;
-        if (fnmatch("*/logs/HEAD", inside, 0) == 0)
-            read_reflog(store, touched, path, dangling);
-        if (ends_with(inside, "/rebase-merge/orig-head") ||
-            ends_with(inside, "/rebase-apply/orig-head"))
-            read_rebase(store, touched, path, dangling);
+        /* A rebase that began on no branch, and has stopped, has yet to copy the commits that it
+         * left. */
+        bool is_rebase = ends_with(inside, "/rebase-merge/orig-head") ||
+                         ends_with(inside, "/rebase-apply/orig-head");
+        if (!is_rebase && !ends_with(inside, "/logs/HEAD"))
+            continue;
+        const char *name = find_linked_part(inside)
+                               ?: is_rebase
+                                  ? path + strlen(path) - strlen("/rebase-merge/orig-head")
+                                  : strstr(path, "/logs/HEAD");
+        AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
+        AUTO_FREE char *id = is_rebase ? side_first_line(store->changeset, touched->path) : NULL;
+        AUTO_BUF struct buf log = {0};
+        if (is_object_id(id))
+            vec_push(dangling, pending_ref_new(git_dir, name + 1, id));
+        if (!is_rebase && strlen(git_dir) >= strlen(store->prefix) &&
+            side_read(store->changeset, SIDE_VIEW, touched->path, &log) == 0)
+            read_reflog_lines(git_dir, log.data, dangling);
     }
 }

@@ -39,8 +39,6 @@ bool pending_refs_add_dangling(const struct store_work *work,
 
 /* Fills `work->objects`, and marks the loose objects and the packs that they are in. */
 void written_objects_read(struct store_work *work);
-/* Appends the ids of `work->objects` that the project's repository lacks, in order, uncopied. */
-void written_objects_list_lacking(const struct store_work *work, struct strvec *lacking);
 bool store_file_is_index(const struct store_file *file);
 /*
  * Takes the staged objects out of `lacking`, and appends to `pending` each that no file has any

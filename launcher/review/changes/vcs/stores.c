@@ -1,4 +1,5 @@
 /* Recognizes the stores of version control systems, and finds the session's work in them. */
+#include "git/git_cmd.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -156,18 +157,6 @@ static char *find_store_dir(const struct git_store *store, const char *path)
     return xstrndup(path, (size_t)(end - path));
 }
 
-static struct store_work *find_or_add_work(const struct git_store *store, const char *dir,
-                                           struct store_work_vec *all)
-{
-    VEC_EACH (struct store_work *, work, all) {
-        if (strcmp(work->dir, dir) == 0)
-            return work;
-    }
-    struct store_work *work = NEW(struct store_work, .store = store, .dir = xstrdup(dir));
-    vec_push(all, work);
-    return work;
-}
-
 static void add_written(const struct git_store *store, const struct touched_path *touched,
                         struct store_work_vec *all)
 {
@@ -177,22 +166,16 @@ static void add_written(const struct git_store *store, const struct touched_path
         strstr(path, "/objects/pack/" HELD_PACK_PREFIX))
         return;
     AUTO_FREE char *dir = find_store_dir(store, path);
-    struct store_file *file = xzalloc(sizeof *file);
-    file->touched = touched;
-    file->name = touched->path + strlen(touched->path) - strlen(path_relative(path, dir));
-    const char *linked = starts_with(file->name, "worktrees/")
-                             ? strchr(file->name + strlen("worktrees/"), '/')
-                             : NULL;
-    file->own_name = linked ? linked + 1 : file->name;
-    vec_push(&find_or_add_work(store, dir, all)->files, file);
-}
-
-static void work_free(struct store_work *work)
-{
-    free(work->dir);
-    vec_free_items(&work->files);
-    vec_free_items(&work->objects);
-    free(work);
+    const char *name = touched->path + strlen(touched->path) - strlen(path_relative(path, dir));
+    const char *linked =
+        starts_with(name, "worktrees/") ? strchr(name + strlen("worktrees/"), '/') : NULL;
+    struct store_work *work = vec_scan_by(all, dir, dir);
+    if (!work) {
+        work = NEW(struct store_work, store, .dir = TAKE_PTR(dir));
+        vec_push(all, work);
+    }
+    vec_push(&work->files,
+             NEW(struct store_file, touched, name, .own_name = linked ? linked + 1 : name));
 }
 
 static bool line_names_objects(char *line)
@@ -300,7 +283,8 @@ static void find_pending_objects(const struct store_work *work,
     if (pending_refs_add(work, pending))
         return;
     bool has_dangling = pending_refs_add_dangling(work, dangling, pending);
-    written_objects_list_lacking(work, &lacking);
+    AUTO_FREE char *git_dir = store_work_project_dir(work);
+    git_list_lacking(git_dir, &work->objects, &lacking);
     unsaved_index_check(work, &lacking, pending);
     if (!has_dangling && lacking.count > 0)
         vec_push(pending, pending_contents_new(work->dir, "objects", lacking.items[0]));
@@ -308,8 +292,8 @@ static void find_pending_objects(const struct store_work *work,
 
 static void find_in_session(const struct git_store *store, struct review *review)
 {
-    AUTO_VEC struct store_work_vec all = {0};
-    AUTO_VEC struct pending_ref_vec dangling = {0};
+    AUTO_OWNED struct store_work_vec all = {0};
+    AUTO_PENDING_REFS struct pending_ref_vec dangling = {0};
 
     VEC_EACH (const struct touched_path *, touched, &store->changeset->touched_paths)
         add_written(store, touched, &all);
@@ -322,10 +306,10 @@ static void find_in_session(const struct git_store *store, struct review *review
         }
         review->wrote_store |=
             find_pending_files(work, &review->pending_refs) || work->objects.count > 0;
-        work_free(work);
+        free(work->dir);
+        vec_free_items(&work->files);
+        vec_free_items(&work->objects);
     }
-    VEC_EACH (struct pending_ref *, ref, &dangling)
-        pending_ref_free(ref);
 }
 
 void stores_find_pending(struct review *review)

@@ -10,6 +10,7 @@
 #include "lib/alloc.h"
 #include "lib/hash.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
@@ -27,14 +28,6 @@ struct staged_search {
     struct buf files;              /* the project's files for `unsure`, one a line */
     struct pending_ref_vec *pending;
 };
-
-/* Writes an id of `digits` digits, and a NUL. object_id_name() is too slow for a large pack. */
-static void object_id_format(const unsigned char *id, size_t digits, char *text)
-{
-    for (size_t i = 0; i < digits; i++)
-        text[i] = "0123456789abcdef"[id[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
-    text[digits] = '\0';
-}
 
 /* A split index keeps most of its entries in a shared one. */
 bool store_file_is_index(const struct store_file *file)
@@ -71,9 +64,10 @@ static void check_entry(const struct index_entry *entry, void *context)
 {
     struct staged_search *search = context;
     const struct git_store *store = search->work->store;
-    char id[SHA256_DIGITS + 1];
+    struct object_id raw = index_entry_id(entry);
+    struct object_name hex = object_id_name(&raw);
+    const char *id = hex.text;
 
-    object_id_format(entry->id, strlen(search->lacking->items[0]), id);
     if (!strvec_has(search->lacking, id))
         return;
     vec_push(&search->staged, xstrdup(id));
@@ -90,28 +84,25 @@ static void check_entry(const struct index_entry *entry, void *context)
         return;
     AUTO_FREE char *full = path_join(store->project, path);
     AUTO_FREE char *quoted = quote_name(full);
-    buf_add_string(&search->files, quoted);
-    buf_add_char(&search->files, '\n');
+    buf_add_line(&search->files, quoted);
 }
 
 /* A staged file that a merge has taken to the project is safe, although git lacks it there. */
 static void compare_with_files(struct staged_search *search)
 {
     AUTO_FREE char *git_dir = store_work_project_dir(search->work);
-    const char *args[] = {GIT_STREAM_BIG_FILES, "--git-dir",     git_dir, "hash-object",
-                          "--no-filters",       "--stdin-paths", NULL};
+    const char *const *args =
+        WORDS(GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", "--stdin-paths");
     AUTO_BUF struct buf ids = {0};
 
     if (git_dir && search->unsure.count > 0)
-        git_capture(&(struct git_cmd){.dir = "/", .args = args, .input = &search->files}, &ids);
+        git_ask("/", git_dir, args, &search->files, &ids);
     char *rest = ids.data;
     VEC_EACH (struct pending_ref *, ref, &search->unsure) {
-        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) == 0)
-            pending_ref_free(ref);
-        else
-            vec_push(search->pending, ref);
+        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) != 0)
+            vec_push(search->pending, pending_contents_new(ref->git_dir, ref->name, ref->id));
     }
-    vec_clear(&search->unsure);
+    pending_refs_clear(&search->unsure);
     buf_clear(&search->files);
 }
 
@@ -161,17 +152,12 @@ static void search_index(const struct store_file *index, struct staged_search *s
         index_each(fd, strlen(search->lacking->items[0]), check_entry, search);
 }
 
-struct index_digest {
-    size_t id_digits;
-    uint64_t sum;
-};
-
 static void add_to_digest(const struct index_entry *entry, void *context)
 {
-    struct index_digest *digest = context;
+    uint64_t *sum = context;
 
-    digest->sum += hash_number(hash_string(entry->path) + entry->mode +
-                               hash_bytes(entry->id, digest->id_digits / 2));
+    *sum +=
+        hash_number(hash_string(entry->path) + entry->mode + hash_bytes(entry->id, entry->id_size));
 }
 
 /* Sums the paths, modes and ids, which a refresh leaves alone. Tries both lengths of an id. */
@@ -183,9 +169,8 @@ static int digest_index(struct changeset *changeset, enum side side, const char 
 
     for (size_t i = 0; r == -EUCLEAN && i < LENGTH(lengths); i++) {
         AUTO_CLOSE int fd = side_open(changeset, side, path);
-        struct index_digest digest = {lengths[i], 0};
-        r = fd < 0 ? fd : index_each(fd, digest.id_digits, add_to_digest, &digest);
-        *sum = digest.sum;
+        *sum = 0;
+        r = fd < 0 ? fd : index_each(fd, lengths[i], add_to_digest, sum);
     }
     return r;
 }
@@ -265,16 +250,11 @@ static bool read_pack_index(struct changeset *changeset, const struct store_file
         count > (bytes.length - sizeof head) / (digits / 2))
         return false;
     for (size_t i = 0; i < count; i++) {
-        char *id = xzalloc(digits + 1);
-        object_id_format((unsigned char *)bytes.data + sizeof head + i * (digits / 2), digits, id);
-        vec_push(ids, id);
+        struct object_id id = {.size = (uint8_t)(digits / 2)};
+        memcpy(id.bytes, bytes.data + sizeof head + i * id.size, id.size);
+        vec_push(ids, xstrdup(object_id_name(&id).text));
     }
     return true;
-}
-
-static char *pack_of_index(const char *name)
-{
-    return xasprintf("%.*spack", (int)(strlen(name) - strlen("idx")), name);
 }
 
 void written_objects_read(struct store_work *work)
@@ -284,29 +264,12 @@ void written_objects_read(struct store_work *work)
     VEC_EACH (struct store_file *, file, &work->files) {
         if (read_pack_index(work->store->changeset, file, &work->objects)) {
             file->holds_objects = true;
-            vec_push(&packs, pack_of_index(file->name));
+            vec_push(&packs,
+                     xasprintf("%.*spack", (int)(strlen(file->name) - strlen("idx")), file->name));
         }
     }
     strvec_sort(&packs);
     VEC_EACH (struct store_file *, file, &work->files)
         file->holds_objects |= strvec_has(&packs, file->name) || read_loose(file, &work->objects);
     strvec_sort_unique(&work->objects);
-}
-
-void written_objects_list_lacking(const struct store_work *work, struct strvec *lacking)
-{
-    AUTO_FREE char *git_dir = store_work_project_dir(work);
-    AUTO_FREE bool *known = xzalloc((work->objects.count + 1) * sizeof *known);
-    AUTO_BUF struct buf lines = {0};
-
-    VEC_EACH (const char *, id, &work->objects) {
-        buf_add_string(&lines, id);
-        buf_add_char(&lines, '\n');
-    }
-    if (git_dir && lines.length > 0)
-        git_has_objects(git_dir, &lines, known, work->objects.count);
-    VEC_EACH (char *, id, &work->objects) {
-        if (!known[id_at])
-            vec_push(lacking, id);
-    }
 }

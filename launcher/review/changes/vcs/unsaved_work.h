@@ -25,11 +25,14 @@ struct pending_ref {
 
 DEFINE_VEC(pending_ref_vec, struct pending_ref);
 
+#define AUTO_PENDING_REFS AUTO(pending_refs_clear)
+
 /* Fills `review->pending_refs` and `review->wrote_store`. What cannot be told counts as pending. */
 void stores_find_pending(struct review *review);
 /* Returns the path in the project of a pending file, for the caller to free. */
 char *pending_file_path(const struct pending_ref *file);
 void pending_ref_free(struct pending_ref *ref);
+void pending_refs_clear(struct pending_ref_vec *refs);
 
 /* The session that holds stores: the project's, or the one over an external git directory. */
 struct git_store {
