@@ -7,11 +7,9 @@
 #include "lib/process.h"
 #include "lib/signals.h"
 #include "lib/str.h"
-#include "lib/vec.h"
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/wait.h>
 
 /* A query must not start a fetch, as it would in a partial clone, nor write the index. */
 static const char *const COMMON_ENV[] = {

@@ -5,14 +5,10 @@
 #include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
-#include "lib/file.h"
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"
-
-#include <fcntl.h>
-#include <sys/param.h>
 
 enum {
     COMMIT_PREFIX_SIZE = 2048 /* reaches the subject of a stash, which is never signed */

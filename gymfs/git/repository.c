@@ -13,7 +13,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 enum {

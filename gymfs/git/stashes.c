@@ -4,7 +4,6 @@
 #include "git/objects.h"
 #include "lib/path.h"
 #include "lib/process.h"
-#include "lib/str.h"
 
 #include <string.h>
 

@@ -100,18 +100,6 @@ static bool only_gains_plugin(const struct agent_files *agent, struct changeset 
     return new_text && strstr(new_text, agent->package) && json_equal(before, after);
 }
 
-/* Once the agent has asked for other packages, what got installed is its work too. */
-static bool was_installed_for_plugin(const struct agent_files *agent, struct changeset *changeset,
-                                     const struct change_vec *changes, const struct change *change,
-                                     const char *inside)
-{
-    AUTO_FREE char *path =
-        xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
-    const struct change *package = change_find(changes, path);
-
-    return !package || only_gains_plugin(agent, changeset, package);
-}
-
 static bool is_noise_of(const struct agent_files *agent, struct changeset *changeset,
                         const struct change_vec *changes, const struct change *change)
 {
@@ -128,13 +116,18 @@ static bool is_noise_of(const struct agent_files *agent, struct changeset *chang
         return change->kind == CHANGE_ADDED && only_ignores_the_install(changeset, change);
     if (strcmp(inside, "package.json") == 0)
         return only_gains_plugin(agent, changeset, change);
-    return is_installed(inside) &&
-           was_installed_for_plugin(agent, changeset, changes, change, inside);
+    if (!is_installed(inside))
+        return false;
+    /* Once the agent has asked for other packages, what got installed is its work too. */
+    AUTO_FREE char *path =
+        xasprintf("%.*spackage.json", (int)(inside - change->path), change->path);
+    const struct change *package = change_find(changes, path);
+    return !package || only_gains_plugin(agent, changeset, package);
 }
 
 void agent_noise_drop(struct review *review)
 {
-    AUTO_VEC struct change_vec noise = {0};
+    AUTO(changes_clear) struct change_vec noise = {0};
     struct change_vec work = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
@@ -143,8 +136,6 @@ void agent_noise_drop(struct review *review)
             is_noise = is_noise_of(&AGENT_FILES[i], review->changeset, &review->changes, change);
         vec_push(is_noise ? &noise : &work, change);
     }
-    VEC_EACH (struct change *, change, &noise)
-        change_free(change);
     vec_clear(&review->changes);
     review->changes = work;
 }

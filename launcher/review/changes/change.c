@@ -3,7 +3,6 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 void change_drop_merged_text(struct change *change)
@@ -21,6 +20,13 @@ void change_free(struct change *change)
     buf_clear(&change->older_base);
     free(change->target);
     free(change);
+}
+
+void changes_clear(struct change_vec *changes)
+{
+    VEC_EACH (struct change *, change, changes)
+        change_free(change);
+    vec_clear(changes);
 }
 
 struct change *change_find(const struct change_vec *changes, const char *path)

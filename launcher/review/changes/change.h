@@ -105,6 +105,8 @@ struct change {
 DEFINE_VEC(change_vec, struct change);
 
 void change_free(struct change *change);
+/* Empties the vector, and frees each change. */
+void changes_clear(struct change_vec *changes);
 void change_drop_merged_text(struct change *change);
 
 /* Looks a path up in changes that are sorted by path. Returns NULL if it has no change. */

@@ -11,8 +11,6 @@
 #include "review/changes/content.h"
 #include "review/changes/vcs/unsaved_work.h"
 
-#include <string.h>
-
 /* A socket is what a server left behind, and a device is nobody's work: both count as absent. */
 static mode_t mergeable_mode(mode_t mode, mode_t project_mode)
 {
@@ -25,22 +23,13 @@ static mode_t mergeable_mode(mode_t mode, mode_t project_mode)
 
 static struct change *change_new(struct changeset *changeset, const struct touched_path *touched)
 {
-    struct change *change = xzalloc(sizeof *change);
+    struct change *change = NEW(struct change, touched, touched->path, .group = GROUP_SOURCE);
     int r = project_stat(changeset->project_fd, touched->path, &change->project);
 
-    change->touched = touched;
-    change->path = touched->path;
     change->mode = mergeable_mode(touched->now.st_mode, change->project.st_mode);
-    change->group = GROUP_SOURCE;
     if (r < 0)
         change->conflict = r == -ENOTDIR ? CONFLICT_OBSTRUCTED : CONFLICT_UNREADABLE;
     return change;
-}
-
-static bool project_has_same(struct changeset *changeset, const struct change *change)
-{
-    return change->conflict != CONFLICT_UNREADABLE && change->mode == change->project.st_mode &&
-           content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT);
 }
 
 static enum change_kind kind_of(const struct change *change, bool same_content)
@@ -56,21 +45,17 @@ static enum change_kind kind_of(const struct change *change, bool same_content)
     return same_content ? CHANGE_MODE : CHANGE_MODIFIED;
 }
 
-static bool project_still_has_base(struct changeset *changeset, const struct change *change)
-{
-    if (change->project.st_mode != change->touched->base.mode)
-        return false;
-    /* A chmod overwrites no bytes, so the user is free to edit them. */
-    return content_is_untouched(change) ||
-           content_same(changeset, change, VERSION_BASE, VERSION_PROJECT);
-}
-
 static enum conflict conflict_of(struct changeset *changeset, const struct change *change)
 {
     if (change->touched->origin_lost || change->touched->is_backup)
         return CONFLICT_ORIGIN_LOST;
-    if (change->conflict || project_still_has_base(changeset, change))
+    if (change->conflict)
         return change->conflict;
+    /* A chmod overwrites no bytes, so the user is free to edit them. */
+    if (change->project.st_mode == change->touched->base.mode &&
+        (content_is_untouched(change) ||
+         content_same(changeset, change, VERSION_BASE, VERSION_PROJECT)))
+        return CONFLICT_NONE;
     if (!change->touched->base.mode)
         return CONFLICT_PROJECT_ADDED;
     return change->project.st_mode ? CONFLICT_PROJECT_CHANGED : CONFLICT_PROJECT_DELETED;
@@ -105,7 +90,9 @@ static int classify_touched(struct review *review, const struct touched_path *to
             return r == -ENOENT ? 0 : r;
         }
     }
-    if (!touched->origin_lost && project_has_same(changeset, change))
+    if (!touched->origin_lost && change->conflict != CONFLICT_UNREADABLE &&
+        change->mode == change->project.st_mode &&
+        content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT))
         vec_push(&review->already_merged, change);
     else if (classify(changeset, change))
         vec_push(&review->changes, change);
@@ -171,13 +158,10 @@ void changes_drop_unchanged(struct review *review, const struct change_vec *unch
 
 static struct change *take_from(struct change_vec *list, const char *path)
 {
-    VEC_EACH (struct change *, change, list) {
-        if (strcmp(change->path, path) == 0) {
-            vec_remove(list, change);
-            return change;
-        }
-    }
-    return NULL;
+    struct change *change = vec_scan_by(list, path, path);
+
+    vec_remove(list, change);
+    return change;
 }
 
 static struct change *unshown_change(struct changeset *changeset, const char *path)
@@ -255,20 +239,6 @@ static void link_parents(struct review *review)
     }
 }
 
-/* A path is not obstructed if the session itself makes a directory of what is in the way. */
-static void clear_obstruction(struct change *change)
-{
-    if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
-        change_makes_dir(change->parent) && !change->touched->base.mode)
-        change->conflict = CONFLICT_NONE;
-}
-
-static bool is_rename(const struct change *origin, const struct change *change)
-{
-    return change->kind == CHANGE_ADDED && origin->kind == CHANGE_DELETED &&
-           same_type(change->mode, origin->touched->base.mode);
-}
-
 /* A file that was only moved shows the user's later edits, and takes them to its new name. */
 static bool carries_project_edit(const struct change *origin, const struct change *change)
 {
@@ -288,7 +258,8 @@ static void link_origin(const struct change_vec *changes, struct change *change)
     if (origin->successor && origin->successor->kind == CHANGE_RENAMED)
         return;
     origin->successor = change;
-    if (!is_rename(origin, change))
+    if (change->kind != CHANGE_ADDED || origin->kind != CHANGE_DELETED ||
+        !same_type(change->mode, origin->touched->base.mode))
         return;
     change->kind = CHANGE_RENAMED;
     if (carries_project_edit(origin, change))
@@ -306,7 +277,11 @@ void link_changes(struct review *review)
     VEC_EACH (struct change *, change, &all)
         vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
     VEC_EACH (struct change *, change, changes) {
-        clear_obstruction(change);
+        /* A path is not obstructed if the session itself makes a directory of what is in the way.
+         */
+        if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
+            change_makes_dir(change->parent) && !change->touched->base.mode)
+            change->conflict = CONFLICT_NONE;
         link_origin(changes, change);
     }
 }

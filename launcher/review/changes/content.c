@@ -77,9 +77,7 @@ static bool same_bytes(struct content *a, struct content *b, size_t size)
 {
     if (a->fd >= 0 && b->fd >= 0)
         return same_contents(a->fd, b->fd) > 0;
-    if (load(a, size) < 0 || load(b, size) < 0 || a->bytes.length != b->bytes.length)
-        return false;
-    return a->bytes.length == 0 || memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0;
+    return load(a, size) == 0 && load(b, size) == 0 && buf_equal(&a->bytes, &b->bytes);
 }
 
 bool content_is_untouched(const struct change *change)
@@ -154,17 +152,27 @@ int content_read(struct changeset *changeset, const struct change *change, enum 
     return 0;
 }
 
+int content_save(int dir_fd, const char *name, struct changeset *changeset,
+                 const struct change *change, enum version version, const struct buf *bytes)
+{
+    AUTO_CLOSE int fd = open_beneath(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+
+    if (fd < 0)
+        return fd;
+    int r = bytes ? write_all(fd, bytes->data, bytes->length)
+                  : content_copy(changeset, change, version, fd);
+    if (r < 0)
+        unlinkat(dir_fd, name, 0);
+    return r < 0 ? r : take_fd(&fd);
+}
+
 int content_store(const struct tmpdir *dir, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version)
 {
-    if (signals_waiting())
-        return -EINTR;
+    AUTO_CLOSE int fd =
+        signals_waiting() ? -EINTR : content_save(dir->fd, name, changeset, change, version, NULL);
 
-    AUTO_CLOSE int fd = open_beneath(dir->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    int r = fd < 0 ? fd : content_copy(changeset, change, version, fd);
-    if (r < 0)
-        unlinkat(dir->fd, name, 0);
-    return r;
+    return fd < 0 ? fd : 0;
 }
 
 enum {

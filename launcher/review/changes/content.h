@@ -54,6 +54,12 @@ int content_copy(struct changeset *changeset, const struct change *change, enum 
 /* Appends the contents to `out`; -EFBIG if they are more than `limit` bytes. */
 int content_read(struct changeset *changeset, const struct change *change, enum version version,
                  size_t limit, struct buf *out);
-/* Stores one version of a change as the regular file `name`. Fails as content_copy() does. */
+/*
+ * Makes the regular file `name` from `bytes`, or else from a version of the change, and returns its
+ * descriptor. Fails as content_copy() does, and then leaves no file.
+ */
+int content_save(int dir_fd, const char *name, struct changeset *changeset,
+                 const struct change *change, enum version version, const struct buf *bytes);
+/* Saves a version in `dir`, unless a signal is waiting. */
 int content_store(const struct tmpdir *dir, const char *name, struct changeset *changeset,
                   const struct change *change, enum version version);

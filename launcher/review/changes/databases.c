@@ -12,20 +12,8 @@
 #include <string.h>
 
 enum {
-    SMALLEST_PAGE = 512,
-    DATABASE_FILES = 1 + SIDE_FILES,
+    SMALLEST_PAGE = 512
 };
-
-/* The database comes first, and then its side files. */
-struct database_files {
-    char *paths[DATABASE_FILES];
-};
-
-static void database_files_clear(struct database_files *files)
-{
-    for (size_t i = 0; i < DATABASE_FILES; i++)
-        free(files->paths[i]);
-}
 
 static bool has_database(struct changeset *changeset, enum side side, const char *path)
 {
@@ -84,21 +72,6 @@ static bool is_open_in_project(struct changeset *changeset, const char *path)
     return fd >= 0 && fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
 }
 
-/* Appends the changes to a database's files, and returns whether any is a change of its data. */
-static bool is_changed(const struct review *review, const struct database_files *files,
-                       struct change_vec *found)
-{
-    bool has_data = false;
-
-    for (size_t i = 0; i < DATABASE_FILES; i++) {
-        struct change *change = change_find(&review->changes, files->paths[i]);
-        has_data |= holds_data(change, i);
-        if (change)
-            vec_push(found, change);
-    }
-    return has_data;
-}
-
 /* Whether CONFLICT_DATABASE may replace a conflict. No strategy resolves the others. */
 static bool is_about_versions(enum conflict conflict)
 {
@@ -106,16 +79,17 @@ static bool is_about_versions(enum conflict conflict)
            conflict == CONFLICT_PROJECT_ADDED || conflict == CONFLICT_PROJECT_DELETED;
 }
 
-static void join_files(struct review *review, const struct database_files *files)
+/* `files` has the path of the database, and then those of its side files. */
+static void join_files(struct review *review, const struct strvec *files)
 {
-    bool conflicts = is_open_in_project(review->changeset, files->paths[0]);
+    bool conflicts = is_open_in_project(review->changeset, files->items[0]);
     struct change *first = NULL;
 
-    for (size_t i = 0; i < DATABASE_FILES; i++)
-        conflicts |= project_has_changed(review, files->paths[i], i);
-    for (size_t i = 0; i < DATABASE_FILES; i++) {
-        struct change *change = change_find(&review->changes, files->paths[i])
-                                    ?: change_force(review, files->paths[i], i > 0);
+    VEC_EACH (const char *, path, files)
+        conflicts |= project_has_changed(review, path, path_at);
+    VEC_EACH (const char *, path, files) {
+        struct change *change =
+            change_find(&review->changes, path) ?: change_force(review, path, path_at > 0);
         if (!change)
             continue;
         first = first ?: change;
@@ -132,16 +106,20 @@ void databases_join(struct review *review)
 
     find_databases(review, &paths);
     VEC_EACH (const char *, path, &paths) {
-        AUTO(database_files_clear) struct database_files files = {{xstrdup(path)}};
-        AUTO_VEC struct change_vec found = {0};
+        AUTO_OWNED struct strvec files = {0};
+        bool has_data = false;
+        vec_push(&files, xstrdup(path));
         for (enum side_file which = 0; which < SIDE_FILES; which++)
-            files.paths[1 + which] = side_file_name(path, which);
-        if (is_changed(review, &files, &found)) {
+            vec_push(&files, side_file_name(path, which));
+        VEC_EACH (const char *, file, &files)
+            has_data |= holds_data(change_find(&review->changes, file), file_at);
+        if (has_data) {
             join_files(review, &files);
             continue;
         }
-        VEC_EACH (struct change *, change, &found) {
-            if (!change->origin && !change->successor)
+        VEC_EACH (const char *, file, &files) {
+            struct change *change = change_find(&review->changes, file);
+            if (change && !change->origin && !change->successor)
                 vec_push(&unchanged, change);
         }
     }

@@ -41,12 +41,6 @@ struct index_scan {
     const char *inside;        /* the submodule that is being read, or "" */
 };
 
-static void index_scan_clear(struct index_scan *scan)
-{
-    vec_clear(&scan->ignored);
-    vec_free_items(&scan->submodules);
-}
-
 static void read_entry(const struct index_entry *entry, void *context)
 {
     struct index_scan *scan = context;
@@ -61,23 +55,10 @@ static void read_entry(const struct index_entry *entry, void *context)
         vec_push(&scan->submodules, xstrdup(path));
 }
 
-/* A submodule that was never checked out is a plain directory, and tracks nothing. */
-static int read_submodule(const struct review *review, struct index_scan *scan, const char *path)
-{
-    AUTO_FREE char *top = path_join(review->session->project, path);
-    AUTO_FREE char *dot_git = path_join(path, ".git");
-
-    scan->inside = path;
-    if (!side_mode(review->changeset, SIDE_PROJECT, dot_git))
-        return 0;
-    return index_each_tracked(top, read_entry, scan);
-}
-
 /* Moves the changes to tracked files out of the ignored group, and lists the tracked symlinks. */
 static void read_tracked(struct review *review, const struct repository *repository,
                          struct strvec *links)
 {
-    AUTO(index_scan_clear)
     struct index_scan scan = {.links = links, .dir = repository->prefix, .inside = ""};
 
     VEC_EACH (struct change *, change, &review->changes) {
@@ -85,13 +66,21 @@ static void read_tracked(struct review *review, const struct repository *reposit
             vec_push(&scan.ignored, change);
     }
     bool is_unknown = index_each_tracked(repository->top, read_entry, &scan) < 0;
-    VEC_EACH (const char *, path, &scan.submodules)
-        is_unknown |= read_submodule(review, &scan, path) < 0;
+    VEC_EACH (const char *, path, &scan.submodules) {
+        AUTO_FREE char *top = path_join(review->session->project, path);
+        AUTO_FREE char *dot_git = path_join(path, ".git");
+        scan.inside = path;
+        /* A submodule that was never checked out is a plain directory, and tracks nothing. */
+        if (side_mode(review->changeset, SIDE_PROJECT, dot_git))
+            is_unknown |= index_each_tracked(top, read_entry, &scan) < 0;
+    }
     /* If git will not say, any file that the project had may be tracked. */
     VEC_EACH (struct change *, change, &scan.ignored) {
         if (is_unknown && change->touched->base.mode)
             mark_source(change);
     }
+    vec_clear(&scan.ignored);
+    vec_free_items(&scan.submodules);
 }
 
 int groups_assign(struct review *review)

@@ -11,16 +11,6 @@
 
 #include <fcntl.h>
 
-/* One kept directory. */
-struct kept_dir_scan {
-    const char *project;
-    const char *session_dir;
-    char *upper;
-    char *shown_at; /* where the command saw it */
-    int fd;         /* of `upper` */
-    bool leaves_out_dots;
-};
-
 static bool is_dir(int dir_fd, const char *path)
 {
     AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_PATH | O_DIRECTORY, 0);
@@ -45,54 +35,50 @@ static bool holds_a_file(int dir_fd, const char *top)
     return false;
 }
 
-static void add_file(const struct kept_dir_scan *scan, const char *path,
+/* Lists the kept directory whose own session is in `owner`. */
+static void list_one(const struct session *session, const char *owner, bool with_dots,
                      struct kept_file_vec *files)
 {
-    vec_push(files,
-             NEW(struct kept_file, path_join(scan->shown_at, path), path_join(scan->upper, path),
-                 xstrdup(scan->session_dir), xstrdup(path), is_dir(scan->fd, path)));
-}
-
-/* The directories above the project are gym's, so what is in them is listed instead. */
-static void list_one(const struct kept_dir_scan *scan, struct kept_file_vec *files)
-{
+    bool is_home = starts_with(path_basename(owner), KEPT_HOME);
+    AUTO_FREE char *upper = path_join(owner, "upper");
+    AUTO_FREE char *shown_at =
+        is_home ? user_home() ?: xstrdup("~") : path_dirname(session->project);
+    AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
     AUTO_OWNED struct strvec dirs = {0};
+    AUTO_OWNED struct strvec found = {0};
 
+    if (fd == -ENOENT)
+        return;
     vec_push(&dirs, xstrdup(""));
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_OWNED struct strvec names = {0};
-        if (list_dir(scan->fd, dir, &names) < 0)
-            add_file(scan, dir, files);
+        if (list_dir(fd, dir, &names) < 0)
+            vec_push(&found, xstrdup(dir));
         strvec_sort(&names);
         VEC_EACH (const char *, name, &names) {
             AUTO_FREE char *path = path_join(dir, name);
-            AUTO_FREE char *shown = path_join(scan->shown_at, path);
-            if (scan->leaves_out_dots && is_in_dot_dir(shown, scan->shown_at))
+            AUTO_FREE char *shown = path_join(shown_at, path);
+            if (is_home && !with_dots && is_in_dot_dir(shown, shown_at))
                 continue;
-            if (path_is_within(scan->project, shown) && is_dir(scan->fd, path))
+            /* The directories above the project are gym's, so what is in them is listed instead. */
+            if (path_is_within(session->project, shown) && is_dir(fd, path))
                 vec_push(&dirs, TAKE_PTR(path));
-            else if (holds_a_file(scan->fd, path))
-                add_file(scan, path, files);
+            else if (holds_a_file(fd, path))
+                vec_push(&found, TAKE_PTR(path));
         }
     }
+    VEC_EACH (const char *, path, &found)
+        vec_push(files, NEW(struct kept_file, path_join(shown_at, path), path_join(upper, path),
+                            xstrdup(owner), xstrdup(path), is_dir(fd, path)));
 }
 
 static void list_all(const struct session *session, bool with_dots, struct kept_file_vec *files)
 {
-    AUTO_OWNED struct strvec dirs = {0};
+    AUTO_OWNED struct strvec owners = {0};
 
-    kept_list(session, &dirs);
-    VEC_EACH (const char *, dir, &dirs) {
-        bool is_home = starts_with(path_basename(dir), KEPT_HOME);
-        AUTO_FREE char *upper = path_join(dir, "upper");
-        AUTO_FREE char *shown_at =
-            is_home ? user_home() ?: xstrdup("~") : path_dirname(session->project);
-        AUTO_CLOSE int fd = checked(open(upper, O_PATH | O_DIRECTORY | O_CLOEXEC));
-        if (fd != -ENOENT)
-            list_one(&(struct kept_dir_scan){session->project, dir, upper, shown_at, fd,
-                                             is_home && !with_dots},
-                     files);
-    }
+    kept_list(session, &owners);
+    VEC_EACH (const char *, owner, &owners)
+        list_one(session, owner, with_dots, files);
 }
 
 void kept_files_list(const struct session *session, struct kept_file_vec *files)

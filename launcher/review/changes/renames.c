@@ -65,10 +65,7 @@ static void find_ends(const struct review *review, enum change_kind kind,
             change->group == GROUP_IGNORED || !is_unpaired(change) ||
             !is_free_to_pair(review, change))
             continue;
-        struct rename_candidate *end = xzalloc(sizeof *end);
-        end->change = change;
-        end->size = (uint64_t)st->st_size;
-        vec_push(ends, end);
+        vec_push(ends, NEW(struct rename_candidate, change, .size = (uint64_t)st->st_size));
     }
 }
 
@@ -129,34 +126,33 @@ static void pair(const struct rename_candidate *old, const struct rename_candida
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static const struct rename_candidate *end_at(const void *item)
+{
+    return *(struct rename_candidate *const *)item;
+}
+
 static int compare_sizes(const void *a, const void *b)
 {
-    const struct rename_candidate *left = *(struct rename_candidate *const *)a;
-    const struct rename_candidate *right = *(struct rename_candidate *const *)b;
-
-    return ORDER(left->change->group, right->change->group) ?: ORDER(left->size, right->size);
+    return ORDER(end_at(a)->change->group, end_at(b)->change->group)
+               ?: ORDER(end_at(a)->size, end_at(b)->size);
 }
 
 static int compare_heads(const void *a, const void *b)
 {
-    return compare_sizes(a, b)
-               ?: ORDER((*(struct rename_candidate *const *)a)->hash,
-                        (*(struct rename_candidate *const *)b)->hash);
+    return compare_sizes(a, b) ?: ORDER(end_at(a)->hash, end_at(b)->hash);
 }
 
 static int compare_names(const void *a, const void *b)
 {
     return compare_heads(a, b)
-               ?: strcmp(path_basename((*(struct rename_candidate *const *)a)->change->path),
-                         path_basename((*(struct rename_candidate *const *)b)->change->path));
+               ?: strcmp(path_basename(end_at(a)->change->path),
+                         path_basename(end_at(b)->change->path));
 }
 
 /* The paths break ties, so that equal files in a copied directory pair up in the same order. */
 static int compare_paths(const void *a, const void *b)
 {
-    return compare_names(a, b)
-               ?: strcmp((*(struct rename_candidate *const *)a)->change->path,
-                         (*(struct rename_candidate *const *)b)->change->path);
+    return compare_names(a, b) ?: strcmp(end_at(a)->change->path, end_at(b)->change->path);
 }
 
 /* Appends and reads those of `ends` that are as big as one of `others`, sorted by size. */

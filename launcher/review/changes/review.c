@@ -5,16 +5,15 @@
 #include "lib/dir.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/conflicts/content_merge.h"
 #include "review/changes/content.h"
 #include "review/changes/kept_files.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/lost_edits.h"
-#include "review/changes/vcs/unsaved_work.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/param.h>
 
 int review_check(const struct review *review)
@@ -42,14 +41,6 @@ int review_quick(struct session *session, struct review *review)
     return review_check(review);
 }
 
-static void mark_hidden_conflicts(struct review *review)
-{
-    VEC_EACH (struct change *, change, &review->changes) {
-        if (change->project.st_mode && changeset_hides(review->changeset, change->touched))
-            change->conflict = CONFLICT_HIDDEN;
-    }
-}
-
 int review_full(struct session *session, struct review *review)
 {
     int r = review_quick(session, review);
@@ -61,25 +52,21 @@ int review_full(struct session *session, struct review *review)
     if (r < 0)
         return r;
     databases_share_group(review);
-    mark_hidden_conflicts(review);
+    VEC_EACH (struct change *, change, &review->changes) {
+        if (change->project.st_mode && changeset_hides(review->changeset, change->touched))
+            change->conflict = CONFLICT_HIDDEN;
+    }
     lost_edits_find(review);
     content_merge_find(review);
     content_merge_run(review->changeset, &review->changes, STRATEGY_NONE);
     return review_check(review);
 }
 
-static void free_changes(struct change_vec *changes)
-{
-    VEC_EACH (struct change *, change, changes)
-        change_free(change);
-    vec_clear(changes);
-}
-
 void review_clear(struct review *review)
 {
-    free_changes(&review->changes);
-    free_changes(&review->already_merged);
-    free_changes(&review->rewritten_same);
+    changes_clear(&review->changes);
+    changes_clear(&review->already_merged);
+    changes_clear(&review->rewritten_same);
     vec_free_items(&review->kept_paths);
     pending_refs_clear(&review->pending_refs);
     changeset_release(&review->changeset);
@@ -117,23 +104,6 @@ bool review_is_empty(const struct review *review)
     return true;
 }
 
-/* Each use writes the journal, the log or a merge plan, which shows at the top of the session. */
-static time_t last_written(const struct session *session)
-{
-    AUTO_OWNED struct strvec names = {0};
-    time_t latest = 0;
-
-    if (list_dir(session->dir_fd, "", &names) < 0)
-        return time(NULL);
-    VEC_EACH (const char *, name, &names) {
-        struct stat st;
-        if (fstatat(session->dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-            return time(NULL);
-        latest = MAX(latest, st.st_mtime);
-    }
-    return latest;
-}
-
 /* For an entry that the user has removed, the nearest directory that is left has the time. */
 static time_t last_changed_in_project(int project_fd, const char *path)
 {
@@ -146,30 +116,40 @@ static time_t last_changed_in_project(int project_fd, const char *path)
     return st.st_mode ? st.st_ctime : time(NULL);
 }
 
-/* `gym branch` writes nothing to a session, but each move of a branch is in its reflog. */
-static time_t last_branched(const struct session *session)
+/* The last write to an entry for which "NAME-" starts with `prefix`; -1 if there is no list. */
+static time_t last_written(int dir_fd, const char *prefix)
 {
-    const char *const args[] = {"rev-parse", "--git-path", "logs/refs/heads/gym", NULL};
-    AUTO_FREE char *logs = repository_ask_path(session->project, args);
-    AUTO_CLOSE int fd = logs ? open(logs, O_PATH | O_CLOEXEC) : -1;
-    AUTO_FREE char *others = xasprintf("%s-", session->name);
     AUTO_OWNED struct strvec names = {0};
     time_t latest = 0;
 
-    list_dir(fd, "", &names);
+    if (list_dir(dir_fd, "", &names) < 0)
+        return -1;
     VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *dashed = xasprintf("%s-", name);
         struct stat st;
-        if ((strcmp(name, session->name) == 0 || starts_with(name, others)) &&
-            fstatat(fd, name, &st, 0) == 0)
-            latest = MAX(latest, st.st_mtime);
+        if (!starts_with(dashed, prefix))
+            continue;
+        if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            return time(NULL);
+        latest = MAX(latest, st.st_mtime);
     }
     return latest;
 }
 
 time_t session_last_used(const struct review *review)
 {
-    time_t branched = last_branched(review->session);
-    time_t latest = last_written(review->session);
+    const struct session *session = review->session;
+    /* `gym branch` writes nothing to a session, but each move of a branch is in its reflog. */
+    AUTO_FREE char *logs = repository_ask_path(
+        session->project, WORDS("rev-parse", "--git-path", "logs/refs/heads/gym"));
+    AUTO_CLOSE int logs_fd = logs ? open(logs, O_PATH | O_CLOEXEC) : -1;
+    AUTO_FREE char *branches = xasprintf("%s-", session->name);
+    time_t branched = last_written(logs_fd, branches);
+    /* Each other use writes the journal, the log or a merge plan, at the top of the session. */
+    time_t latest = last_written(session->dir_fd, "");
+
+    if (latest < 0)
+        return time(NULL);
 
     VEC_EACH (const struct change *, change, &review->already_merged) {
         const struct stat_data *base = &change->touched->base;

@@ -291,10 +291,8 @@ const char *path_args_match(const struct strvec *paths, const char *path)
         return NULL;
 
     AUTO_FREE char *above = xstrdup(path);
-    for (;;) {
-        const char *found = vec_search(paths, above, compare_path);
-        if (found || !*above)
-            return found;
-        *(strrchr(above, '/') ?: above) = '\0';
-    }
+    const char *found = vec_search(paths, above, compare_path);
+    while (!found && path_pop(above))
+        found = vec_search(paths, above, compare_path);
+    return found;
 }

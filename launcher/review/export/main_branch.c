@@ -1,8 +1,6 @@
 /* The branch gym/NAME: the session's HEAD, and on top of that a commit of what is uncommitted. */
 #include "lib/alloc.h"
-#include "lib/log.h"
 #include "lib/str.h"
-#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/repo_export.h"
 
 #include <string.h>

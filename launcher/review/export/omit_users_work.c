@@ -2,11 +2,9 @@
 
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "review/changes/content.h"
 #include "review/text/merge3.h"
 
 #include <ctype.h>
-#include <string.h>
 
 bool file_states_same(const struct file_state *a, const struct file_state *b)
 {

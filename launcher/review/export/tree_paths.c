@@ -4,7 +4,6 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
-#include "lib/str.h"
 #include "review/changes/content.h"
 #include "review/changes/vcs/unsaved_work.h"
 

@@ -133,29 +133,6 @@ static int run_phase(const struct merge_plan *plan, phase_fn *phase, struct prog
     return 0;
 }
 
-static int write_all_steps(struct merge_plan *plan, struct progress *progress)
-{
-    int r = merge_log_advance(plan, PLAN_WRITING_TEMP);
-    if (r < 0)
-        return r;
-    r = update_session_before(plan);
-    if (r < 0)
-        return r;
-    r = undo_save_versions(plan);
-    if (r < 0)
-        return r;
-    r = run_phase(plan, write_step, progress);
-    if (r < 0)
-        return r;
-    r = merge_plan_sync(plan);
-    if (r < 0)
-        return r;
-    r = merge_plan_sync_session(plan);
-    if (r < 0)
-        return r;
-    return merge_log_advance(plan, PLAN_PUBLISHING);
-}
-
 static int publish_all_steps(struct merge_plan *plan, struct progress *progress)
 {
     assert(plan->state == PLAN_PUBLISHING);
@@ -193,25 +170,6 @@ static int remove_temp(const struct merge_plan *plan, struct step *step)
     return is_permanent(r) ? 0 : r;
 }
 
-static int tidy_project(const struct merge_plan *plan)
-{
-    int result = 0;
-
-    VEC_EACH (struct step *, step, &plan->steps) {
-        int r = remove_temp(plan, step);
-        if (r < 0)
-            result = r;
-    }
-    /* Backwards, so that a directory becomes read-only only when all beneath it is done. */
-    for (size_t i = plan->steps.count; i-- > 0;) {
-        struct step *step = plan->steps.items[i];
-        int r = step_final_chmod(plan->project_fd, step);
-        if (r < 0 && !is_permanent(r))
-            result = fail_errno(r, "cannot set the mode of %s", step->path);
-    }
-    return result;
-}
-
 static int update_and_sync_session(struct merge_plan *plan)
 {
     unsigned seq = io_error_seq();
@@ -238,11 +196,21 @@ int apply_update_session(struct merge_plan *plan)
 
 static int finish(struct merge_plan *plan)
 {
+    int error = 0;
+
     assert(plan->state == PLAN_APPLIED);
-    int r = tidy_project(plan);
-    if (r < 0)
-        return r;
-    r = merge_plan_sync(plan);
+    VEC_EACH (struct step *, step, &plan->steps)
+        error = remove_temp(plan, step) ?: error;
+    /* Backwards, so that a directory becomes read-only only when all beneath it is done. */
+    for (size_t i = plan->steps.count; i-- > 0;) {
+        struct step *step = plan->steps.items[i];
+        int r = step_final_chmod(plan->project_fd, step);
+        if (r < 0 && !is_permanent(r))
+            error = fail_errno(r, "cannot set the mode of %s", step->path);
+    }
+    if (error < 0)
+        return error;
+    int r = merge_plan_sync(plan);
     if (r < 0)
         return r;
     return apply_update_session(plan);
@@ -336,7 +304,25 @@ static int run_all_phases(struct merge_plan *plan, FILE *progress_out)
 {
     AUTO(progress_end) struct progress progress = progress_begin(plan, progress_out);
 
-    int r = write_all_steps(plan, &progress);
+    int r = merge_log_advance(plan, PLAN_WRITING_TEMP);
+    if (r < 0)
+        return r;
+    r = update_session_before(plan);
+    if (r < 0)
+        return r;
+    r = undo_save_versions(plan);
+    if (r < 0)
+        return r;
+    r = run_phase(plan, write_step, &progress);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync(plan);
+    if (r < 0)
+        return r;
+    r = merge_plan_sync_session(plan);
+    if (r < 0)
+        return r;
+    r = merge_log_advance(plan, PLAN_PUBLISHING);
     if (r < 0)
         return r;
     r = run_phase(plan, check_step, &progress);

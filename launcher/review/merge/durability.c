@@ -60,18 +60,6 @@ static int sync_paths(const struct merge_plan *plan, int dir_fd, struct strvec *
     return 0;
 }
 
-/* A new file is not listed, since it was synced as it was written. */
-static void add_step(struct strvec *paths, const struct step *step)
-{
-    add_path(paths, path_dirname(step->path));
-    if (step->temp_path)
-        add_path(paths, path_dirname(step->temp_path));
-    if (step->temp_path && S_ISDIR(step->mode))
-        add_path(paths, xstrdup(step->temp_path));
-    if (!step->temp_path || S_ISDIR(step->mode))
-        add_path(paths, xstrdup(step->path));
-}
-
 static int fail_sync(int error, const char *dir)
 {
     return fail_errno(error, "cannot write %s to the disk", dir);
@@ -82,8 +70,16 @@ int merge_plan_sync(const struct merge_plan *plan)
     AUTO_OWNED struct strvec paths = {0};
     dev_t last = 0;
 
-    VEC_EACH (const struct step *, step, &plan->steps)
-        add_step(&paths, step);
+    /* A new file is not listed, since it was synced as it was written. */
+    VEC_EACH (const struct step *, step, &plan->steps) {
+        add_path(&paths, path_dirname(step->path));
+        if (step->temp_path)
+            add_path(&paths, path_dirname(step->temp_path));
+        if (step->temp_path && S_ISDIR(step->mode))
+            add_path(&paths, xstrdup(step->temp_path));
+        if (!step->temp_path || S_ISDIR(step->mode))
+            add_path(&paths, xstrdup(step->path));
+    }
     int r = sync_paths(plan, plan->project_fd, &paths, &last);
     if (r < 0)
         return fail_sync(r, plan->session->project);
@@ -93,12 +89,6 @@ int merge_plan_sync(const struct merge_plan *plan)
     return r < 0 ? fail_sync(r, plan->session->dir) : 0;
 }
 
-static void add_upper_with_parents(struct strvec *paths, const char *path)
-{
-    for (char *at = path_join("upper", path); at; at = strchr(at, '/') ? path_dirname(at) : NULL)
-        vec_push(paths, at);
-}
-
 int merge_plan_sync_session(const struct merge_plan *plan)
 {
     AUTO_OWNED struct strvec paths = {0};
@@ -106,9 +96,10 @@ int merge_plan_sync_session(const struct merge_plan *plan)
 
     vec_push(&paths, xstrdup(""));
     vec_push(&paths, merge_log_path(plan, ""));
-    VEC_EACH (const struct merged_change *, merged, &plan->merged_changes) {
-        if (!merge_plan_syncs_in_bulk(plan))
-            add_upper_with_parents(&paths, merged->path);
+    for (size_t i = 0; i < plan->merged_changes.count && !merge_plan_syncs_in_bulk(plan); i++) {
+        AUTO_FREE char *at = path_join("upper", plan->merged_changes.items[i]->path);
+        for (; *at; path_pop(at))
+            vec_push(&paths, xstrdup(at));
     }
     int r = sync_paths(plan, dir_fd, &paths, &(dev_t){0}) ?: sync_path(dir_fd, JOURNAL_NAME);
     return r < 0 ? fail_sync(r, plan->session->dir) : 0;

@@ -3,10 +3,7 @@
 #include "lib/alloc.h"
 #include "review/changes/content.h"
 #include "review/merge/apply.h"
-#include "review/merge/merge_plan.h"
 #include "review/merge/update_session.h"
-
-#include <string.h>
 
 static struct step *add_step(struct merge_plan *plan, enum action action,
                              const struct change *change)
@@ -23,14 +20,6 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
     return step;
 }
 
-/* A file with hard links is replaced instead, since a chmod would reach its other names too. */
-static bool takes_only_chmod(const struct change *change)
-{
-    if (change->kind != CHANGE_MODE || change->merged_text || change->project.st_nlink != 1)
-        return false;
-    return same_type(change->project.st_mode, change->mode);
-}
-
 /* Returns the step that leaves the path as it is to be, or NULL if there is nothing to do. */
 static struct step *add_steps(struct merge_plan *plan, const struct change *change)
 {
@@ -39,7 +28,9 @@ static struct step *add_steps(struct merge_plan *plan, const struct change *chan
 
     if (S_ISDIR(project_mode) && S_ISDIR(change->mode))
         return add_step(plan, ACTION_MAKE_WRITABLE, change);
-    if (takes_only_chmod(change))
+    /* A file with hard links is replaced instead, since a chmod would reach its other names too. */
+    if (change->kind == CHANGE_MODE && !change->merged_text && change->project.st_nlink == 1 &&
+        same_type(project_mode, change->mode))
         return add_step(plan, ACTION_CHMOD, change);
     if (project_mode && change->mode && !S_ISDIR(project_mode) && !S_ISDIR(change->mode))
         return add_step(plan, ACTION_REPLACE, change);
@@ -90,27 +81,6 @@ static void add_merged_change(struct merge_plan *plan, const struct change *chan
     vec_push(&plan->merged_changes, merged);
 }
 
-static int compare_merged_changes(const void *a, const void *b)
-{
-    return strcmp((*(struct merged_change *const *)a)->path,
-                  (*(struct merged_change *const *)b)->path);
-}
-
-/*
- * The project may have these changes from another session's merge, and lose them when that is
- * undone. So an undo of this merge must give them back too.
- */
-static void add_already_merged(struct merge_plan *plan)
-{
-    VEC_EACH (struct change *, change, &plan->review->already_merged) {
-        change->is_already_merged =
-            !change->stays && !change->conflict && review_is_own_work(plan->review, change);
-        if (change->is_already_merged)
-            add_merged_change(plan, change, NULL);
-    }
-    vec_sort(&plan->merged_changes, compare_merged_changes);
-}
-
 int merge_plan_make(struct review *review, struct merge_plan *plan)
 {
     int r = merge_plan_init(review->session, plan);
@@ -125,7 +95,17 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
             (change->selection == SELECT_MERGE && change->stays))
             add_merged_change(plan, change, step);
     }
-    add_already_merged(plan);
+    /*
+     * The project may have these changes from another session's merge, and lose them when that is
+     * undone. So an undo of this merge must give them back too.
+     */
+    VEC_EACH (struct change *, change, &review->already_merged) {
+        change->is_already_merged =
+            !change->stays && !change->conflict && review_is_own_work(review, change);
+        if (change->is_already_merged)
+            add_merged_change(plan, change, NULL);
+    }
+    vec_sort_by(&plan->merged_changes, path);
     r = merge_plan_add_parent_dirs(plan);
     return r < 0 ? r : review_check(review);
 }

@@ -9,13 +9,11 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "review/merge/merge_plan.h"
 
 #include <assert.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define MERGES "merges"
@@ -50,39 +48,37 @@ static bool session_has(const struct session *session, const char *path)
     return checked(faccessat(session->dir_fd, path, F_OK, 0)) == 0;
 }
 
-static bool merge_has(const struct session *session, uint64_t number, const char *name)
-{
-    AUTO_FREE char *path = path_in_merge(number, name);
-
-    return session_has(session, path);
-}
-
 bool merge_log_blocks_project(const struct session *session)
 {
     return session_has(session, PENDING);
 }
 
-/*
- * Returns the number of the last merge whose directory has `name`, or 0. A directory without a plan
- * holds what a merge could not give back.
- */
-static uint64_t last_number(const struct session *session, const char *name)
+/* The range of the merges whose directories have some file. Both are 0 if there is none. */
+struct merge_range {
+    uint64_t first;
+    uint64_t last;
+};
+
+/* A directory without a plan holds what a merge could not give back. */
+static struct merge_range merges_with(const struct session *session, const char *name)
 {
     AUTO_OWNED struct strvec dirs = {0};
-    uint64_t last = 0;
+    struct merge_range range = {0};
 
     list_dir(session->dir_fd, MERGES, &dirs);
     VEC_EACH (const char *, dir, &dirs) {
         uint64_t number = strtoull(dir, NULL, 10);
-        if (number > last && merge_has(session, number, name))
-            last = number;
+        AUTO_FREE char *path = path_in_merge(number, name);
+        if (number && session_has(session, path))
+            range =
+                (struct merge_range){MIN(range.first ?: number, number), MAX(range.last, number)};
     }
-    return last;
+    return range;
 }
 
 bool merge_log_has_entry(const struct session *session, struct timespec *time)
 {
-    AUTO_FREE char *path = path_in_merge(last_number(session, "plan"), "plan");
+    AUTO_FREE char *path = path_in_merge(merges_with(session, "plan").last, "plan");
     AUTO_CLOSE int fd = open_regular(session->dir_fd, path);
 
     if (fd >= 0 && time)
@@ -139,7 +135,7 @@ int merge_log_load_merge(struct session *session, uint64_t number, struct merge_
 int merge_log_load_last(struct session *session, struct merge_plan *plan)
 {
     unsigned seq = io_error_seq();
-    uint64_t number = last_number(session, "plan");
+    uint64_t number = merges_with(session, "plan").last;
     int r = io_error_since(seq);
 
     if (r < 0)
@@ -156,10 +152,8 @@ int merge_log_list_merged(struct session *session, struct strvec *paths)
     list_dir(session->dir_fd, MERGES, &dirs);
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_MERGE_PLAN struct merge_plan plan = {0};
-        uint64_t number = strtoull(dir, NULL, 10);
-        if (!merge_has(session, number, "plan"))
-            continue;
-        int r = merge_log_load_merge(session, number, &plan);
+        AUTO_FREE char *path = path_in_merge(strtoull(dir, NULL, 10), "plan");
+        int r = session_has(session, path) ? load(session, path, &plan) : 0;
         if (r < 0)
             return r;
         VEC_EACH (const struct step *, step, &plan.steps)
@@ -250,7 +244,7 @@ static int store_first(struct merge_plan *plan)
         return r;
     unsigned seq = io_error_seq();
     if (!plan->is_undo)
-        plan->number = last_number(session, "") + 1;
+        plan->number = merges_with(session, "").last + 1;
     r = io_error_since(seq);
     if (r < 0)
         return r;
@@ -281,40 +275,27 @@ int merge_log_advance(struct merge_plan *plan, enum plan_state state)
 }
 
 /* The plan is removed first, so that no undo ever meets half a directory. */
-static int remove_merge_dir(const struct session *session, uint64_t number)
-{
-    AUTO_FREE char *plan = path_in_merge(number, "plan");
-    AUTO_FREE char *name = xasprintf("%" PRIu64, number);
-    AUTO_CLOSE int merges = open_merges(session);
-
-    if (merges < 0)
-        return merges;
-    if (unlinkat(session->dir_fd, plan, 0) < 0 && errno != ENOENT)
-        return negative_errno();
-    int r = remove_tree(merges, name);
-    return r == -ENOENT ? 0 : r;
-}
-
 int merge_log_remove_dir(const struct merge_plan *plan)
 {
-    int r = plan->merge_dir_fd < 0 ? 0 : remove_merge_dir(plan->session, plan->number);
+    if (plan->merge_dir_fd < 0)
+        return sync_path(plan->session->dir_fd, MERGES);
 
-    return r < 0 ? r : sync_path(plan->session->dir_fd, MERGES);
+    AUTO_FREE char *stored = merge_log_path(plan, "plan");
+    AUTO_FREE char *name = xasprintf("%" PRIu64, plan->number);
+    AUTO_CLOSE int merges = open_merges(plan->session);
+    if (merges < 0)
+        return merges;
+    if (unlinkat(plan->session->dir_fd, stored, 0) < 0 && errno != ENOENT)
+        return negative_errno();
+    int r = remove_tree(merges, name);
+    return r < 0 && r != -ENOENT ? r : sync_path(plan->session->dir_fd, MERGES);
 }
 
 uint64_t merge_log_find_expired(const struct session *session)
 {
-    AUTO_OWNED struct strvec names = {0};
-    uint64_t last = last_number(session, "plan");
-    uint64_t oldest = last;
+    struct merge_range range = merges_with(session, "plan");
 
-    list_dir(session->dir_fd, MERGES, &names);
-    VEC_EACH (const char *, name, &names) {
-        uint64_t number = strtoull(name, NULL, 10);
-        if (number < oldest && merge_has(session, number, "plan"))
-            oldest = number;
-    }
-    return oldest + MERGES_KEPT <= last ? oldest : 0;
+    return range.first + MERGES_KEPT <= range.last ? range.first : 0;
 }
 
 int merge_log_defer_session_update(struct merge_plan *plan)

@@ -44,10 +44,9 @@ void merge_plan_clear(struct merge_plan *plan)
 struct step *merge_plan_add(struct merge_plan *plan, enum action action, const char *path,
                             mode_t mode)
 {
-    struct step *step = xzalloc(sizeof *step);
+    struct step *step =
+        NEW(struct step, action, xstrdup(path), .number = plan->steps.count, .mode = mode);
 
-    *step = (struct step){
-        .action = action, .path = xstrdup(path), .number = plan->steps.count, .mode = mode};
     vec_push(&plan->steps, step);
     return step;
 }
@@ -72,23 +71,19 @@ void merge_plan_sort(struct merge_plan *plan)
     vec_sort(&plan->steps, compare_steps);
 }
 
-struct step_key {
-    enum action action;
-    const char *path;
-};
-
-static int compare_key(const void *a, const void *b)
-{
-    const struct step_key *key = a;
-
-    return compare_to_step(key->action, key->path, *(struct step *const *)b);
-}
-
 struct step *step_find(const struct step_vec *steps, enum action action, const char *path)
 {
-    const struct step_key key = {action, path};
-
-    return vec_search(steps, &key, compare_key);
+    for (size_t low = 0, high = steps->count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = compare_to_step(action, path, steps->items[middle]);
+        if (order == 0)
+            return steps->items[middle];
+        if (order > 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 bool step_path_is_freed(const struct merge_plan *plan, const struct step *step)

@@ -14,59 +14,21 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* A directory in which steps are taken. */
-struct parent_dir {
-    struct table_link link;
-    char *path;
-    const char *temp_dir; /* the nearest one, itself included, that outlasts the merge */
-};
-
-DEFINE_VEC(parent_dir_vec, struct parent_dir);
-
 struct planner {
     struct merge_plan *plan;
     struct step_vec given; /* the steps that the plan came with, sorted */
     struct project_edits edits;
-    struct table dirs_by_path;
-    struct parent_dir_vec dirs;
+    /* For each directory in which steps are taken: the nearest, itself included, that outlasts
+     * them. */
+    struct strmap temp_dirs;
     uint32_t salt;
 };
 
 static void planner_clear(struct planner *planner)
 {
-    VEC_EACH (struct parent_dir *, parent, &planner->dirs)
-        free(parent->path);
-    vec_free_items(&planner->dirs);
     vec_clear(&planner->given);
-    table_clear(&planner->dirs_by_path);
+    strmap_clear(&planner->temp_dirs);
     project_edits_clear(&planner->edits);
-}
-
-static struct parent_dir *find_dir(const struct planner *planner, const char *path)
-{
-    TABLE_MATCHES (link, &planner->dirs_by_path, hash_string(path)) {
-        struct parent_dir *parent = CONTAINER_OF(link, struct parent_dir, link);
-        if (strcmp(parent->path, path) == 0)
-            return parent;
-    }
-    return NULL;
-}
-
-static struct parent_dir *add_dir(struct planner *planner, const char *path)
-{
-    struct parent_dir *parent = xzalloc(sizeof *parent);
-
-    parent->path = xstrdup(path);
-    table_add(&planner->dirs_by_path, &parent->link, hash_string(path));
-    vec_push(&planner->dirs, parent);
-    return parent;
-}
-
-static int check_writable(int project_fd, const char *dir)
-{
-    AUTO_CLOSE int fd = open_beneath(project_fd, dir, O_PATH | O_DIRECTORY, 0);
-
-    return fd < 0 ? fd : checked(faccessat(fd, ".", W_OK | X_OK, AT_EACCESS));
 }
 
 /*
@@ -80,7 +42,8 @@ static int make_writable(struct planner *planner, const char *dir, const struct 
 
     if (step_find(&planner->given, ACTION_MAKE_WRITABLE, dir))
         return 0;
-    int r = check_writable(planner->plan->project_fd, dir);
+    AUTO_CLOSE int fd = open_beneath(planner->plan->project_fd, dir, O_PATH | O_DIRECTORY, 0);
+    int r = fd < 0 ? fd : checked(faccessat(fd, ".", W_OK | X_OK, AT_EACCESS));
     if (r != -EACCES || st->st_uid != geteuid())
         return r;
     if (!is_removed && project_edits_include(&planner->edits, &entry))
@@ -90,36 +53,32 @@ static int make_writable(struct planner *planner, const char *dir, const struct 
     return 0;
 }
 
-/* Adds a step for a directory that the user has removed, and that the plan writes in. */
-static void add_missing_dir(struct merge_plan *plan, const char *dir)
+/* Adds the steps that make a directory exist and be writable. Sets its `text` if it lasts. */
+static int prepare_dir(struct planner *planner, struct strmap_entry *parent)
 {
-    mode_t mode = plan->review ? side_mode(plan->review->changeset, SIDE_VIEW, dir) : 0;
-
-    merge_plan_add(plan, ACTION_CREATE, dir, S_ISDIR(mode) ? mode : S_IFDIR | 0755);
-}
-
-/* Adds the steps that make a directory exist and be writable. Sets `temp_dir` if it lasts. */
-static int prepare_dir(struct planner *planner, struct parent_dir *parent)
-{
-    bool is_removed = step_find(&planner->given, ACTION_REMOVE, parent->path);
-    const struct step *creation = step_find(&planner->given, ACTION_CREATE, parent->path);
+    bool is_removed = step_find(&planner->given, ACTION_REMOVE, parent->key);
+    const struct step *creation = step_find(&planner->given, ACTION_CREATE, parent->key);
     struct stat st;
 
     if (creation && S_ISDIR(creation->mode))
         return 0;
-    int r = project_stat(planner->plan->project_fd, parent->path, &st);
+    int r = project_stat(planner->plan->project_fd, parent->key, &st);
     if (r < 0 && r != -ENOTDIR)
         return r;
     if (!S_ISDIR(st.st_mode)) {
-        add_missing_dir(planner->plan, parent->path);
+        /* The user has removed the directory. */
+        const struct review *review = planner->plan->review;
+        mode_t mode = review ? side_mode(review->changeset, SIDE_VIEW, parent->key) : 0;
+        merge_plan_add(planner->plan, ACTION_CREATE, parent->key,
+                       S_ISDIR(mode) ? mode : S_IFDIR | 0755);
         return 0;
     }
     struct stat_data entry = stat_data_of(&st);
     if (!project_edits_include(&planner->edits, &entry))
-        vec_push(&planner->plan->unedited_dirs, xstrdup(parent->path));
+        vec_push(&planner->plan->unedited_dirs, xstrdup(parent->key));
     if (!is_removed)
-        parent->temp_dir = parent->path;
-    return make_writable(planner, parent->path, &st, is_removed);
+        parent->text = parent->key;
+    return make_writable(planner, parent->key, &st, is_removed);
 }
 
 /*
@@ -129,22 +88,22 @@ static int prepare_dir(struct planner *planner, struct parent_dir *parent)
 static int find_temp_dir(struct planner *planner, const char *dir, const char **temp_dir)
 {
     AUTO_FREE char *path = xstrdup(dir);
-    size_t first_new = planner->dirs.count;
-    struct parent_dir *parent;
+    struct strmap *dirs = &planner->temp_dirs;
+    size_t first_new = dirs->entries.count;
+    struct strmap_entry *parent;
 
-    while (!(parent = find_dir(planner, path))) {
-        parent = add_dir(planner, path);
+    while (!(parent = strmap_find(dirs, path))) {
+        parent = strmap_add(dirs, path);
         int r = prepare_dir(planner, parent);
         if (r < 0)
             return fail_errno(r, "cannot write to the directory %s", *path ? path : ".");
-        if (parent->temp_dir)
+        if (parent->text)
             break;
-        free(path);
-        path = path_dirname(parent->path);
+        path_pop(path);
     }
-    for (size_t i = first_new; i < planner->dirs.count; i++)
-        planner->dirs.items[i]->temp_dir = parent->temp_dir;
-    *temp_dir = parent->temp_dir;
+    for (size_t i = first_new; i < dirs->entries.count; i++)
+        dirs->entries.items[i]->text = parent->text;
+    *temp_dir = parent->text;
     return 0;
 }
 

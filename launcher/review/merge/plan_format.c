@@ -16,11 +16,6 @@ enum {
     MAX_TIME_SIZE = 20
 };
 
-static void put_optional(struct buf *out, const char *text)
-{
-    put_name(out, text ? text : "");
-}
-
 /* Returns NULL for an empty path. */
 static char *get_path(struct varint_reader *in)
 {
@@ -42,7 +37,7 @@ static void put_step(struct buf *out, const struct step *step)
 {
     put_number(out, step->action);
     put_name(out, step->path);
-    put_optional(out, step->temp_path);
+    put_name(out, step->temp_path ?: "");
     put_number(out, step->number);
     put_number(out, step->mode);
     put_stat_data(out, &step->before);
@@ -74,13 +69,13 @@ static void get_step(struct varint_reader *in, struct merge_plan *plan)
 static void put_merged_change(struct buf *out, const struct merged_change *merged)
 {
     put_name(out, merged->path);
-    put_optional(out, merged->from);
+    put_name(out, merged->from ?: "");
     put_number(out, merged->step ? merged->step->action : ACTIONS);
     put_number(out, merged->unmerge | merged->remake << 2 | merged->is_cut_short << 4);
     put_number(out, merged->mode);
     put_stat_data(out, &merged->base);
-    put_optional(out, merged->version_file);
-    put_optional(out, merged->base_file);
+    put_name(out, merged->version_file ?: "");
+    put_name(out, merged->base_file ?: "");
 }
 
 static void get_merged_change(struct varint_reader *in, struct merge_plan *plan)
@@ -105,11 +100,6 @@ static void get_merged_change(struct varint_reader *in, struct merge_plan *plan)
     in->bad |= !merged->path || (action != ACTIONS && !merged->step);
 }
 
-static uint64_t checksum(const char *bytes, size_t length)
-{
-    return htole64(hash_bytes(bytes, length));
-}
-
 void plan_format_encode(const struct merge_plan *plan, enum plan_state state, struct buf *out)
 {
     buf_add(out, MAGIC, sizeof MAGIC);
@@ -124,25 +114,20 @@ void plan_format_encode(const struct merge_plan *plan, enum plan_state state, st
     put_number(out, plan->merged_changes.count);
     VEC_EACH (const struct merged_change *, merged, &plan->merged_changes)
         put_merged_change(out, merged);
-    uint64_t sum = checksum(out->data, out->length);
+    uint64_t sum = htole64(hash_bytes(out->data, out->length));
     buf_add(out, &sum, sizeof sum);
-}
-
-static struct varint_reader open_reader(const struct buf *bytes)
-{
-    uint64_t sum;
-
-    if (bytes->length < sizeof MAGIC + sizeof sum || memcmp(bytes->data, MAGIC, sizeof MAGIC) != 0)
-        return (struct varint_reader){bytes->data, bytes->data, true};
-    size_t length = bytes->length - sizeof sum;
-    memcpy(&sum, bytes->data + length, sizeof sum);
-    return (struct varint_reader){bytes->data + sizeof MAGIC, bytes->data + length,
-                                  sum != checksum(bytes->data, length)};
 }
 
 int plan_format_decode(const struct buf *bytes, struct merge_plan *plan)
 {
-    struct varint_reader in = open_reader(bytes);
+    uint64_t sum;
+
+    if (bytes->length < sizeof MAGIC + sizeof sum || memcmp(bytes->data, MAGIC, sizeof MAGIC) != 0)
+        return -EUCLEAN;
+    size_t length = bytes->length - sizeof sum;
+    memcpy(&sum, bytes->data + length, sizeof sum);
+    struct varint_reader in = {bytes->data + sizeof MAGIC, bytes->data + length,
+                               le64toh(sum) != hash_bytes(bytes->data, length)};
 
     plan->time = get_time(&in);
     plan->number = get_number(&in);

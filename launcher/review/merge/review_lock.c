@@ -53,24 +53,24 @@ static int wait_for_lock(struct session *session, int fd, const char *place)
 }
 
 /* The lock is on work/ merely because that is always there, unless the session is damaged. */
-static int lock_work_dir(struct session *session, struct review_lock *lock)
+static int lock_work_dir(struct session *session, int *fd)
 {
     AUTO_FREE char *place = xasprintf("session %s", session->name);
 
-    lock->session = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
-    return lock->session == -ENOENT ? 0 : wait_for_lock(session, lock->session, place);
+    *fd = open_beneath(session->dir_fd, "work", O_RDONLY | O_DIRECTORY, 0);
+    return *fd == -ENOENT ? 0 : wait_for_lock(session, *fd, place);
 }
 
 int review_lock_wait(struct session *session)
 {
-    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    AUTO_CLOSE int fd = -1;
 
-    return lock_work_dir(session, &lock);
+    return lock_work_dir(session, &fd);
 }
 
 static int lock_session(struct session *session, struct review_lock *lock)
 {
-    int r = lock_work_dir(session, lock);
+    int r = lock_work_dir(session, &lock->session);
     if (r < 0)
         return r;
     r = session_lock(session);

@@ -105,18 +105,12 @@ static int run_action(int project_fd, struct step *step)
     }
 }
 
-/* A chmod may have worked although the stat after it has failed. */
-static bool has_changed_mode(const struct step *step)
-{
-    return (step->action == ACTION_MAKE_WRITABLE || step->action == ACTION_CHMOD) &&
-           step->after.mode != step->before.mode;
-}
-
 int step_take(int project_fd, struct step *step)
 {
     int r = step->in_new_parent ? 0 : run_action(project_fd, step);
 
-    if (r == 0 || has_changed_mode(step))
+    /* A chmod may have worked although the stat after it has failed. */
+    if (r == 0 || (!step->temp_path && step->after.mode != step->before.mode))
         step->taken = step->was_taken = true;
     if (r < 0)
         return r == -EEXIST ? -ESTALE : r;
@@ -153,41 +147,33 @@ int step_take_back(int project_fd, struct step *step)
     return r;
 }
 
-/* Removing one hard link moves the ctime of the others, which `step->other_link` records. */
-static int remove_link(int project_fd, struct step *step)
-{
-    AUTO_CLOSE int fd = open_beneath(project_fd, step->temp_path, O_PATH | O_NOFOLLOW, 0);
-    struct stat st;
-    int r = fd < 0 ? fd : at_path_remove(project_fd, step->temp_path);
-
-    if (r == 0 && fstat(fd, &st) == 0 && st.st_nlink > 0 && is_same_entry(&step->before, &st))
-        step->other_link = stat_data_of(&st);
-    return r;
-}
-
 int step_remove_temp(int project_fd, struct step *step)
 {
     if (!step->temp_path || step->temp_is_removed || (step->taken && step->action == ACTION_CREATE))
         return 0;
 
-    int r = step->is_linked ? remove_link(project_fd, step)
-                            : at_path_remove(project_fd, step->temp_path);
+    AUTO_CLOSE int fd =
+        step->is_linked ? open_beneath(project_fd, step->temp_path, O_PATH | O_NOFOLLOW, 0) : -1;
+    int r = step->is_linked && fd < 0 ? fd : at_path_remove(project_fd, step->temp_path);
+    struct stat st;
+    /* Removing one hard link moves the ctime of the others. */
+    if (r == 0 && fd >= 0 && fstat(fd, &st) == 0 && st.st_nlink > 0 &&
+        is_same_entry(&step->before, &st))
+        step->other_link = stat_data_of(&st);
     return is_absence(r) ? 0 : r;
-}
-
-static int restore_time(int project_fd, const struct step *step)
-{
-    AUTO_AT_PATH struct at_path at = at_path_open(project_fd, step->path);
-    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, step->original.mtime};
-
-    return at.dir_fd < 0 ? at.dir_fd
-                         : checked(utimensat(at.dir_fd, at.name, times, AT_SYMLINK_NOFOLLOW));
 }
 
 int step_final_chmod(int project_fd, struct step *step)
 {
     if (!S_ISDIR(step->mode))
         return 0;
-    int r = step->original.mode && step_installs(step) ? restore_time(project_fd, step) : 0;
-    return r < 0 ? r : set_mode(project_fd, step->path, step->mode, &step->after);
+    if (step->original.mode && step_installs(step)) {
+        AUTO_AT_PATH struct at_path at = at_path_open(project_fd, step->path);
+        const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, step->original.mtime};
+        if (at.dir_fd < 0)
+            return at.dir_fd;
+        if (utimensat(at.dir_fd, at.name, times, AT_SYMLINK_NOFOLLOW) < 0)
+            return negative_errno();
+    }
+    return set_mode(project_fd, step->path, step->mode, &step->after);
 }

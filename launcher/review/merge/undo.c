@@ -8,7 +8,6 @@
 #include "review/changes/content.h"
 #include "review/merge/apply.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/merge_plan.h"
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
 

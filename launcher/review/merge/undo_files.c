@@ -53,14 +53,11 @@ char *undo_displaced_path(const struct merge_plan *plan, const struct step *step
 static int save(const struct merge_plan *plan, const struct change *change, struct saved_name name,
                 const struct buf *bytes, char **path)
 {
-    AUTO_CLOSE int fd =
-        open_beneath(plan->merge_dir_fd, name.text, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    AUTO_CLOSE int fd = content_save(plan->merge_dir_fd, name.text, plan->review->changeset, change,
+                                     VERSION_VIEW, bytes);
+
     if (fd < 0)
         return fd;
-    int r = bytes ? write_all(fd, bytes->data, bytes->length)
-                  : content_copy(plan->review->changeset, change, VERSION_VIEW, fd);
-    if (r < 0)
-        return r;
     if (!merge_plan_syncs_in_bulk(plan) && fsync(fd) < 0)
         return negative_errno();
     *path = merge_log_path(plan, name.text);
@@ -244,23 +241,20 @@ void undo_find_other_link(const struct merge_plan *plan, struct step *step)
         step->other_link = stat_data_of(&st);
 }
 
-static bool has_same_target(const struct merge_plan *plan, const struct step *step)
-{
-    AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
-    AUTO_FREE char *old = NULL;
-    AUTO_FREE char *now = NULL;
-
-    return read_link(plan->merge_dir_fd, old_name(step).text, &old) == 0 &&
-           read_link(at.dir_fd, at.name, &now) == 0 && strcmp(old, now) == 0;
-}
-
 bool undo_is_restored(const struct merge_plan *plan, const struct step *step,
                       const struct stat *now)
 {
     if (!same_type(now->st_mode, step->before.mode))
         return false;
+    if (S_ISLNK(now->st_mode)) {
+        AUTO_AT_PATH struct at_path at = at_path_open(plan->project_fd, step->path);
+        AUTO_FREE char *old = NULL;
+        AUTO_FREE char *target = NULL;
+        return read_link(plan->merge_dir_fd, old_name(step).text, &old) == 0 &&
+               read_link(at.dir_fd, at.name, &target) == 0 && strcmp(old, target) == 0;
+    }
     if (!S_ISREG(now->st_mode))
-        return !S_ISLNK(now->st_mode) || has_same_target(plan, step);
+        return true;
 
     AUTO_CLOSE int old_fd = open_regular(plan->merge_dir_fd, old_name(step).text);
     AUTO_CLOSE int now_fd = open_regular(plan->project_fd, step->path);

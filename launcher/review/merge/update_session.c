@@ -2,14 +2,12 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/path.h"
 #include "review/changes/content.h"
 #include "review/changes/users_work/project_edits.h"
 #include "review/merge/merge_log.h"
-#include "review/merge/merge_plan.h"
 #include "review/merge/step.h"
 #include "review/merge/undo_files.h"
-
-#include <string.h>
 
 /* A list of updates is an array of struct update_step in a buffer. */
 static void add_update(struct buf *list, struct update_step step)
@@ -84,17 +82,6 @@ int update_session_before(const struct merge_plan *plan)
     return plan->is_undo ? before_undo(plan) : before_merge(plan);
 }
 
-static void mark_unedited_dirs(const struct merge_plan *plan, struct buf *marks)
-{
-    VEC_EACH (const char *, dir, &plan->unedited_dirs) {
-        struct stat st;
-        project_stat(plan->project_fd, dir, &st);
-        struct stat_data entry = stat_data_of(&st);
-        if (S_ISDIR(entry.mode))
-            merge_marks_add(marks, &entry);
-    }
-}
-
 /* Whether a new entry carries on an edit of the user's, which the session must not revert. */
 static bool carries_users_edit(struct project_edits *edits, const struct step *step)
 {
@@ -160,7 +147,13 @@ static int write_merge_marks(const struct merge_plan *plan, const struct buf *mo
         if (!project_edits_include(&edits, &moves[i].base))
             merge_marks_add(&marks, &moves[i].entry);
     }
-    mark_unedited_dirs(plan, &marks);
+    VEC_EACH (const char *, dir, &plan->unedited_dirs) {
+        struct stat st;
+        project_stat(plan->project_fd, dir, &st);
+        struct stat_data entry = stat_data_of(&st);
+        if (S_ISDIR(entry.mode))
+            merge_marks_add(&marks, &entry);
+    }
     int r = marks.length > 0 ? merge_marks_append(edits.session, &marks) : 0;
     return r < 0 ? fail_errno(r, "cannot update session %s", plan->session->name) : 0;
 }
@@ -180,21 +173,6 @@ static int refresh_moved(const struct merge_plan *plan, const struct buf *moved)
     return r < 0 ? r : send_any_updates(plan, UPDATE_REFRESH_STAT, moved);
 }
 
-/* The changes that remain must not take a ctime that the merge has moved for a user's edit. */
-static int refresh_other_links(const struct merge_plan *plan)
-{
-    AUTO_BUF struct buf moved = {0};
-
-    VEC_EACH (struct step *, step, &plan->steps) {
-        undo_find_other_link(plan, step);
-        if (step->other_link.mode)
-            add_update(&moved, (struct update_step){.path = step->path,
-                                                    .base = step->before,
-                                                    .entry = step->other_link});
-    }
-    return refresh_moved(plan, &moved);
-}
-
 static bool is_left_in_session(const struct change *change)
 {
     return change->selection != SELECT_MERGE && change->selection != SELECT_TAKE_PROJECT;
@@ -204,8 +182,7 @@ static bool is_in_dir_left_in_session(const struct review *review, const char *p
 {
     AUTO_FREE char *dir = xstrdup(path);
 
-    for (char *slash; (slash = strrchr(dir, '/'));) {
-        *slash = '\0';
+    while (path_pop(dir) && *dir) {
         const struct change *above = change_find(&review->changes, dir);
         if (above)
             return is_left_in_session(above);
@@ -213,27 +190,20 @@ static bool is_in_dir_left_in_session(const struct review *review, const char *p
     return false;
 }
 
-/*
- * Lists the originals that are gone from the project. The user may yet put them back, and until
- * then the changes that need them stay conflicts.
- */
-static void list_awaited_origins(const struct review *review, struct strvec *paths)
-{
-    VEC_EACH (const struct change *, change, &review->changes) {
-        const struct touched_path *touched = change->touched;
-        if (is_left_in_session(change) && (touched->origin_lost || touched->is_backup) &&
-            touched->from)
-            vec_push(paths, touched->from);
-    }
-    strvec_sort(paths);
-}
-
 static void add_already_merged(const struct review *review, struct buf *in_project,
                                struct buf *given_up)
 {
     AUTO_VEC struct strvec awaited = {0};
 
-    list_awaited_origins(review, &awaited);
+    /* The user may yet put back an original that is gone, and until then its changes stay
+     * conflicts. */
+    VEC_EACH (const struct change *, change, &review->changes) {
+        const struct touched_path *touched = change->touched;
+        if (is_left_in_session(change) && (touched->origin_lost || touched->is_backup) &&
+            touched->from)
+            vec_push(&awaited, touched->from);
+    }
+    strvec_sort(&awaited);
     VEC_EACH (const struct change *, change, &review->already_merged) {
         if (strvec_has(&awaited, change->path))
             continue;
@@ -270,32 +240,6 @@ static int drop_merged(const struct merge_plan *plan)
     return r < 0 ? r : send_any_updates(plan, UPDATE_TAKE_PROJECT, &given_up);
 }
 
-/* A running session may have written to these files since the review, so it keeps them. */
-static int drop_rewritten_same(const struct merge_plan *plan)
-{
-    AUTO_BUF struct buf list = {0};
-
-    if (!plan->review || !plan->review->is_final)
-        return 0;
-    VEC_EACH (const struct change *, change, &plan->review->rewritten_same)
-        add_update(&list, (struct update_step){.path = change->path});
-    return send_any_updates(plan, UPDATE_DISCARD, &list);
-}
-
-/* A restored file may have been written meanwhile, through a descriptor or another hard link. */
-static void add_restored(const struct merge_plan *undo, const struct step *step, struct buf *moved)
-{
-    struct stat_data was = step->original;
-
-    if (step->action == ACTION_CHMOD) {
-        was = step->before;
-        was.mode = step->mode;
-    }
-    if (!S_ISREG(was.mode) ||
-        (was.size == step->after.size && same_time(was.mtime, step->after.mtime)))
-        add_move(undo, step->path, &was, step->after, moved);
-}
-
 /* merges/N has hard links to the restored files, so it goes first: that moves their ctime. */
 static int after_undo(const struct merge_plan *undo)
 {
@@ -304,21 +248,45 @@ static int after_undo(const struct merge_plan *undo)
 
     if (r < 0)
         return fail_errno(r, "cannot forget the merge in %s", undo->session->dir);
-    VEC_EACH (const struct step *, step, &undo->steps)
-        add_restored(undo, step, &moved);
+    VEC_EACH (const struct step *, step, &undo->steps) {
+        struct stat_data was = step->original;
+        if (step->action == ACTION_CHMOD) {
+            was = step->before;
+            was.mode = step->mode;
+        }
+        /* A restored file may have been written meanwhile, through a descriptor or another link. */
+        if (!S_ISREG(was.mode) ||
+            (was.size == step->after.size && same_time(was.mtime, step->after.mtime)))
+            add_move(undo, step->path, &was, step->after, &moved);
+    }
     return refresh_moved(undo, &moved);
 }
 
 int update_session_applied(struct merge_plan *plan)
 {
+    AUTO_BUF struct buf moved = {0};
+    AUTO_BUF struct buf rewritten = {0};
+
     if (plan->is_undo)
         return after_undo(plan);
+    /* The changes that remain must not take a ctime that the merge has moved for a user's edit. */
+    VEC_EACH (struct step *, step, &plan->steps) {
+        undo_find_other_link(plan, step);
+        if (step->other_link.mode)
+            add_update(&moved, (struct update_step){step->path, .base = step->before,
+                                                    .entry = step->other_link});
+    }
     /* On a full disk the refresh may fail, and dropping the merged files then makes room. */
-    int refreshed = refresh_other_links(plan);
+    int refreshed = refresh_moved(plan, &moved);
     int r = drop_merged(plan);
     if (r < 0)
         return r;
-    r = drop_rewritten_same(plan);
+    /* A running session may have written to these files since the review, so it keeps them. */
+    if (!plan->review || !plan->review->is_final)
+        return refreshed;
+    VEC_EACH (const struct change *, change, &plan->review->rewritten_same)
+        add_update(&rewritten, (struct update_step){.path = change->path});
+    r = send_any_updates(plan, UPDATE_DISCARD, &rewritten);
     return r < 0 ? r : refreshed;
 }
 

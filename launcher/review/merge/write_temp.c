@@ -47,22 +47,6 @@ static int inherit_owner(const struct at_path *at, const struct change *old)
     return r < 0 ? r : 0;
 }
 
-static int inherit_owner_and_attrs(int project_fd, const struct at_path *at, int fd,
-                                   const struct change *old)
-{
-    AUTO_CLOSE int old_fd = open_beneath(project_fd, old->path, O_PATH | O_NOFOLLOW, 0);
-    if (old_fd < 0)
-        return old_fd;
-    int r = inherit_owner(at, old);
-    return r < 0 ? r : copy_attrs(old_fd, fd, false);
-}
-
-static int write_and_hash(struct step *step, int fd, const struct buf *bytes)
-{
-    step->hash = content_hash(bytes->data, bytes->length);
-    return write_all(fd, bytes->data, bytes->length);
-}
-
 static int write_contents(struct changeset *changeset, struct step *step, int fd)
 {
     const struct change *change = step->change;
@@ -70,14 +54,16 @@ static int write_contents(struct changeset *changeset, struct step *step, int fd
     AUTO_BUF struct buf bytes = {0};
     bool has_holes = st->st_blocks * S_BLKSIZE < st->st_size;
 
-    if (change->merged_text)
-        return write_and_hash(step, fd, &change->merged_text->result);
-    int r = has_holes || st->st_size > MAX_HASHED_SIZE
-                ? -EFBIG
-                : content_read(changeset, change, VERSION_VIEW, MAX_HASHED_SIZE, &bytes);
-    if (r == -EFBIG)
-        return content_copy(changeset, change, VERSION_VIEW, fd);
-    return r < 0 ? r : write_and_hash(step, fd, &bytes);
+    if (!change->merged_text) {
+        int r = has_holes || st->st_size > MAX_HASHED_SIZE
+                    ? -EFBIG
+                    : content_read(changeset, change, VERSION_VIEW, MAX_HASHED_SIZE, &bytes);
+        if (r < 0)
+            return r == -EFBIG ? content_copy(changeset, change, VERSION_VIEW, fd) : r;
+    }
+    const struct buf *text = change->merged_text ? &change->merged_text->result : &bytes;
+    step->hash = content_hash(text->data, text->length);
+    return write_all(fd, text->data, text->length);
 }
 
 /* The file gets the time of the merge, so that the user's build sees that it is new. */
@@ -92,9 +78,12 @@ static int create_file(const struct merge_plan *plan, struct step *step, const s
     step->source_is_gone = r == -ENOENT && !step->change->touched->data_in_lower;
     if (r < 0)
         return r;
-    r = old ? inherit_owner_and_attrs(plan->project_fd, at, fd, old) : 0;
-    if (r < 0)
-        return r;
+    if (old) {
+        AUTO_CLOSE int old_fd = open_beneath(plan->project_fd, old->path, O_PATH | O_NOFOLLOW, 0);
+        r = old_fd < 0 ? old_fd : inherit_owner(at, old) ?: copy_attrs(old_fd, fd, false);
+        if (r < 0)
+            return r;
+    }
     if (fchmod(fd, step->mode & ALLPERMS) < 0)
         return negative_errno();
     return merge_plan_syncs_in_bulk(plan) ? 0 : checked(fsync(fd));

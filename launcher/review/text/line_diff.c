@@ -95,12 +95,6 @@ static struct span whole(const struct text *text)
     return (struct span){0, text->count};
 }
 
-static bool differs(const struct comparison *comparison)
-{
-    return !same_spans(&comparison->old, whole(&comparison->old), &comparison->new,
-                       whole(&comparison->new));
-}
-
 static int write_text(const struct tmpdir *tmp, char side, size_t index, const struct text *text)
 {
     AUTO_FREE char *name = xasprintf("%c/%zu", side, index);
@@ -239,7 +233,8 @@ int comparisons_run(const struct comparison_vec *comparisons, enum edit_style st
     AUTO_BUF struct buf diff = {0};
 
     VEC_EACH (struct comparison *, comparison, comparisons) {
-        if (differs(comparison))
+        if (!same_spans(&comparison->old, whole(&comparison->old), &comparison->new,
+                        whole(&comparison->new)))
             vec_push(&differing, comparison);
     }
     int r = differing.count > 0 ? run_git_diff(&differing, style, &diff) : 0;

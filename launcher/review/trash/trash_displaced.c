@@ -10,43 +10,28 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* One of the files in a merge's directory (undo_files.h). */
 struct displaced {
     const char *path;
-    char *name; /* in the merge's directory (undo_files.h) */
+    char name[32];
     struct stat st;
 };
 
 DEFINE_VEC(displaced_vec, struct displaced);
 
-static void displaced_clear(struct displaced_vec *all)
-{
-    VEC_EACH (struct displaced *, file, all)
-        free(file->name);
-    vec_free_items(all);
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp((*(struct displaced *const *)a)->path, (*(struct displaced *const *)b)->path);
-}
-
 static int list_displaced(const struct merge_plan *plan, struct displaced_vec *all)
 {
     VEC_EACH (const struct step *, step, &plan->steps) {
-        AUTO_FREE char *name = xasprintf("%" PRIu64 ".old", step->number);
-        struct stat st;
+        struct displaced file = {.path = step->path};
         if (!step_displaces(step) || (!S_ISREG(step->before.mode) && !S_ISLNK(step->before.mode)))
             continue;
-        if (fstatat(plan->merge_dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0) {
-            if (errno != ENOENT)
-                return negative_errno();
-            continue;
-        }
-        struct displaced *file = xzalloc(sizeof *file);
-        *file = (struct displaced){step->path, TAKE_PTR(name), st};
-        vec_push(all, file);
+        snprintf(file.name, sizeof file.name, "%" PRIu64 ".old", step->number);
+        if (fstatat(plan->merge_dir_fd, file.name, &file.st, AT_SYMLINK_NOFOLLOW) == 0)
+            vec_push(all, xmemdup(&file, sizeof file));
+        else if (errno != ENOENT)
+            return negative_errno();
     }
-    vec_sort(all, compare_paths);
+    vec_sort_by(all, path);
     return 0;
 }
 
@@ -90,7 +75,7 @@ static int save_all(const struct merge_plan *plan, const struct displaced_vec *a
 
 static int trash_displaced(const struct merge_plan *plan)
 {
-    AUTO(displaced_clear) struct displaced_vec all = {0};
+    AUTO_OWNED struct displaced_vec all = {0};
     int r = list_displaced(plan, &all);
 
     if (r == 0 && all.count > 0)

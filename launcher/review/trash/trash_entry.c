@@ -42,11 +42,10 @@ static char *trash_dir(void)
 void trash_list(struct strvec *dirs)
 {
     AUTO_FREE char *trash = trash_dir();
-    AUTO_CLOSE int fd = trash ? checked(open(trash, O_PATH | O_DIRECTORY | O_CLOEXEC)) : -1;
     AUTO_OWNED struct strvec names = {0};
 
-    if (fd >= 0)
-        list_dir(fd, "", &names);
+    if (trash)
+        list_path(trash, &names);
     strvec_sort(&names);
     for (size_t i = names.count; i-- > 0;)
         vec_push(dirs, path_join(trash, names.items[i]));
@@ -77,7 +76,7 @@ static int read_about(struct trash_entry *entry)
 
     if (r < 0)
         return r;
-    const char *kind = json_string_value(json_object_get(about, "kind")) ?: "";
+    const char *kind = json_string_at(about, "kind") ?: "";
     entry->kind = 0;
     while (entry->kind < TRASH_KINDS && strcmp(kind, KIND_NAMES[entry->kind]) != 0)
         entry->kind++;

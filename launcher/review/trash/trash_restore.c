@@ -170,16 +170,6 @@ static int link_files(const struct trash_entry *entry, const struct session *ses
     return r < 0 ? r : link_tree_all(&linker);
 }
 
-static int copy_read_log(const struct trash_entry *entry, int session_fd)
-{
-    AUTO_CLOSE int fd = open_beneath(entry->contents_fd, TRASH_READ_LOG, O_RDONLY, 0);
-    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = fd, .to_fd = session_fd};
-
-    if (fd < 0)
-        return fd == -ENOENT ? 0 : fd;
-    return link_tree_all(&linker);
-}
-
 /* Makes the entry's files changes of `session`. A displaced file gets the project's as its base. */
 static int add_to_session(const struct trash_entry *entry, const struct update_request *request,
                           struct session *session)
@@ -204,27 +194,23 @@ static int add_to_session(const struct trash_entry *entry, const struct update_r
     return r;
 }
 
-/* Whether the session has a version of its own at the step's path, or a file above that. */
+/* Whether the session has a version of its own at the step's path, a file above that, or one that
+ * it would remove. */
 static bool is_in_the_way(const struct changeset *changeset, const struct update_step *step)
 {
     const struct touched_path *own = changeset_find(changeset, step->path);
+    bool removes_dir = S_ISDIR(step->base.mode) && !S_ISDIR(step->version.mode);
     AUTO_FREE char *above = xstrdup(step->path);
 
     if (own && !(S_ISDIR(own->now.st_mode) && S_ISDIR(step->version.mode)))
         return true;
-    for (char *slash; (slash = strrchr(above, '/'));) {
-        *slash = '\0';
+    while (path_pop(above) && *above) {
         own = changeset_find(changeset, above);
         if (own && !S_ISDIR(own->now.st_mode))
             return true;
     }
-    return false;
-}
-
-static bool has_files_within(const struct changeset *changeset, const char *dir)
-{
-    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
-        if (touched->now.st_mode && path_is_within(touched->path, dir))
+    for (size_t i = 0; removes_dir && (own = vec_at(&changeset->touched_paths, i)); i++) {
+        if (own->now.st_mode && path_is_within(own->path, step->path))
             return true;
     }
     return false;
@@ -237,10 +223,7 @@ static bool has_room_for(struct session *session, const struct update_request *r
     if (changeset_read(session, &changeset) < 0)
         return false;
     for (size_t i = 0; i < request->count; i++) {
-        const struct update_step *step = &request->steps[i];
-        bool removes_dir = S_ISDIR(step->base.mode) && !S_ISDIR(step->version.mode);
-        if (is_in_the_way(changeset, step) ||
-            (removes_dir && has_files_within(changeset, step->path)))
+        if (is_in_the_way(changeset, &request->steps[i]))
             return false;
     }
     return true;
@@ -282,7 +265,10 @@ static int add_to_new_session(const struct trash_entry *entry, const struct upda
     r = session_dir_populate(&template);
     if (r < 0)
         return r;
-    r = copy_read_log(entry, fd);
+    AUTO_CLOSE int log_fd = open_beneath(entry->contents_fd, TRASH_READ_LOG, O_RDONLY, 0);
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = log_fd, .to_fd = fd};
+    if (log_fd != -ENOENT)
+        r = log_fd < 0 ? log_fd : link_tree_all(&linker);
     if (r < 0)
         return r;
     r = session_open(dir, &session);

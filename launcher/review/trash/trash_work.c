@@ -4,7 +4,6 @@
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
-#include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
@@ -56,19 +55,6 @@ static bool may_be_source(struct review *review, const struct change *change, co
     return !change_is_ignored(change) && !is_newly_installed(review, dir);
 }
 
-/* Only the defaults count: what a user frees of the limit on a file's size may be their data. */
-static void read_build_patterns(struct patterns *builds)
-{
-    AUTO_SETTINGS struct settings settings = {0};
-
-    if (settings_load(NULL, &(struct settings_flags){0}, &settings) < 0)
-        return;
-    VEC_EACH (const struct setting *, setting, &settings.entries) {
-        if (setting->built_in && strcmp(setting->key, "large") == 0)
-            patterns_add(builds, setting->value);
-    }
-}
-
 /*
  * Appends, sorted, the disposable directories in which the session has changed only what git
  * ignores. A quick review is enough: its changes are sorted into groups here, if need be.
@@ -78,8 +64,15 @@ static void list_disposable(struct review *review, struct strvec *dirs)
     AUTO_PATTERNS struct patterns builds = {0};
     AUTO_OWNED struct strvec all = {0};
     AUTO_OWNED struct strvec with_source = {0};
+    AUTO_SETTINGS struct settings settings = {0};
+    bool has_settings = settings_load(NULL, &(struct settings_flags){0}, &settings) >= 0;
 
-    read_build_patterns(&builds);
+    /* Only the defaults count: what a user frees of the limit on a file's size may be their data.
+     */
+    VEC_EACH (const struct setting *, setting, &settings.entries) {
+        if (has_settings && setting->built_in && strcmp(setting->key, "large") == 0)
+            patterns_add(&builds, setting->value);
+    }
     VEC_EACH (const struct change *, change, &review->changes) {
         char *dir = find_disposable_dir(&builds, change);
         if (!dir)
@@ -229,35 +222,27 @@ int trash_home(struct session *session)
 struct change_saver {
     struct changeset *changeset;
     struct trash_entry *entry;
-    struct strvec names; /* of the files, which the steps point to */
-    struct buf steps;
+    struct strvec *names; /* of the files, which the steps point to */
+    struct buf *steps;
 };
-
-static void saver_clear(struct change_saver *saver)
-{
-    vec_free_items(&saver->names);
-    buf_clear(&saver->steps);
-}
 
 /* Saves `bytes`, or else the view's version, in the entry. Sets `file` to the new file's name. */
 static int save_file(struct change_saver *saver, const struct change *change,
                      const struct buf *bytes, const char **file)
 {
-    char *name = xasprintf("%zu", saver->names.count);
+    char *name = xasprintf("%zu", saver->names->count);
     struct stat st;
 
-    vec_push(&saver->names, name);
-    AUTO_CLOSE int fd =
-        open_beneath(saver->entry->contents_fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    vec_push(saver->names, name);
+    AUTO_CLOSE int fd = content_save(saver->entry->contents_fd, name, saver->changeset, change,
+                                     VERSION_VIEW, bytes);
     if (fd < 0)
         return fd;
-    int r = bytes ? write_all(fd, bytes->data, bytes->length)
-                  : content_copy(saver->changeset, change, VERSION_VIEW, fd);
-    if (r == 0 && fstat(fd, &st) == 0)
+    if (fstat(fd, &st) == 0)
         saver->entry->bytes += (uint64_t)st.st_blocks * S_BLKSIZE;
     saver->entry->has_copies = true;
     *file = name;
-    return r;
+    return 0;
 }
 
 static int save_change(struct change_saver *saver, const struct change *change)
@@ -286,7 +271,7 @@ static int save_change(struct change_saver *saver, const struct change *change)
         if (r < 0)
             return r;
     }
-    buf_add(&saver->steps, &step, sizeof step);
+    buf_add(saver->steps, &step, sizeof step);
     saver->entry->changes += change_is_listed(change);
     return 0;
 }
@@ -314,7 +299,9 @@ static int save_read_log(const struct session *session, struct trash_entry *entr
 static int save_changes(const struct review *review, const struct change_vec *changes,
                         struct trash_entry *entry)
 {
-    AUTO(saver_clear) struct change_saver saver = {.changeset = review->changeset, .entry = entry};
+    AUTO_OWNED struct strvec names = {0};
+    AUTO_BUF struct buf steps = {0};
+    struct change_saver saver = {review->changeset, entry, &names, &steps};
     int r = trash_entry_begin(review->session, TRASH_CHANGES, entry);
 
     if (r < 0)
@@ -327,12 +314,7 @@ static int save_changes(const struct review *review, const struct change_vec *ch
     r = save_read_log(review->session, entry);
     if (r < 0)
         return r;
-    return trash_entry_finish_with_steps(entry, review->session, &saver.steps);
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp((*(struct change *const *)a)->path, (*(struct change *const *)b)->path);
+    return trash_entry_finish_with_steps(entry, review->session, &steps);
 }
 
 /* Lists the changes to save. A file whose bytes the project has lost has nothing to save. */
@@ -352,7 +334,7 @@ static void choose_changes(struct review *review, const struct strvec *paths,
             review_is_own_work(review, merged))
             vec_push(chosen, merged);
     }
-    vec_sort(chosen, compare_paths);
+    vec_sort_by(chosen, path);
 }
 
 int trash_changes(struct review *review, const struct strvec *paths)

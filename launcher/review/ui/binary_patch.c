@@ -2,6 +2,7 @@
 #include "git/git_cmd.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "review/changes/content.h"
 #include "review/ui/filepairs.h"
 
@@ -71,8 +72,8 @@ static void pack(struct packer *packer, unsigned char *bytes, size_t length, int
     }
 }
 
-/* Prints "literal SIZE", the encoded bytes and an empty line. A negative `fd` is an empty file. */
-static int print_literal(int fd)
+/* Prints "literal SIZE", the encoded bytes and an empty line. */
+int big_file_print(int fd)
 {
     AUTO(packer_clear) struct packer packer = {0};
     unsigned char bytes[CHUNK_SIZE];
@@ -96,52 +97,21 @@ static int print_literal(int fd)
     return 0;
 }
 
-int big_filepair_print(const struct big_filepair *big)
+int big_file_open(struct changeset *changeset, const struct change *change, enum version version,
+                  char id[SHA1_DIGITS])
 {
-    int r = print_literal(big->fds[1]) ?: print_literal(big->fds[0]);
-
-    return r < 0 ? fail_errno(r, "cannot read back a temporary copy of a big file") : 0;
-}
-
-/* Copies one version, which then cannot change, sets `id`, and opens the copy. */
-static int copy_and_hash(const struct tmpdir *tmpdir, struct changeset *changeset,
-                         const struct change *change, enum version version, char *id)
-{
-    const char *name = version == VERSION_BASE ? "old" : "new";
-    const char *args[] = {GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", name, NULL};
+    const char *const *args = WORDS(GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", "copy");
+    AUTO_TMPDIR struct tmpdir tmp = {0};
     AUTO_BUF struct buf answer = {0};
-    int r = content_store(tmpdir, name, changeset, change, version);
+    int r = tmpdir_open(&tmp);
 
     if (r < 0)
         return r;
-    r = git_capture(&(struct git_cmd){.dir = tmpdir->dir, .args = args, .pristine = true}, &answer);
+    r = content_store(&tmp, "copy", changeset, change, version)
+            ?: git_capture(&(struct git_cmd){tmp.dir, .args = args, .pristine = true}, &answer);
     if (r != 0 || answer.length < SHA1_DIGITS)
-        return r < 0 ? r : -EIO;
+        return fail_errno(r < 0 ? r : -EIO, "cannot compare %s", change->path);
     memcpy(id, answer.data, SHA1_DIGITS);
-    return open_regular(tmpdir->fd, name);
-}
-
-int big_filepair_open(const struct review *review, const struct filepair *pair,
-                      struct big_filepair *big)
-{
-    const struct change *sides[] = {pair->old, pair->new};
-    AUTO_TMPDIR struct tmpdir tmpdir = {0};
-    int r = tmpdir_open(&tmpdir);
-
-    for (size_t i = 0; r == 0 && i < LENGTH(sides); i++) {
-        memset(big->ids[i], '0', SHA1_DIGITS);
-        if (!sides[i])
-            continue;
-        big->fds[i] = copy_and_hash(&tmpdir, review->changeset, sides[i],
-                                    i == 0 ? VERSION_BASE : VERSION_VIEW, big->ids[i]);
-        if (big->fds[i] < 0)
-            r = fail_errno(big->fds[i], "cannot compare %s", sides[i]->path);
-    }
-    return r;
-}
-
-void big_filepair_close(struct big_filepair *big)
-{
-    close_fd(&big->fds[0]);
-    close_fd(&big->fds[1]);
+    r = open_regular(tmp.fd, "copy");
+    return r < 0 ? fail_errno(r, "cannot compare %s", change->path) : r;
 }

@@ -2,6 +2,7 @@
 #include "review/ui/diff_print.h"
 
 #include "lib/alloc.h"
+#include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "review/ui/color_pager.h"
@@ -33,16 +34,6 @@ static mode_t new_mode(const struct filepair *pair)
     return pair->new ? git_mode(pair->new->mode) : 0;
 }
 
-static void print_rename(const struct filepair *pair, bool edited)
-{
-    AUTO_FREE char *from = quote_name(pair->old->path);
-    AUTO_FREE char *to = quote_name(pair->new->path);
-
-    if (!edited)
-        pager_printf(COLOR_HEADER, "similarity index 100%%\n");
-    pager_printf(COLOR_HEADER, "rename from %s\nrename to %s\n", from, to);
-}
-
 static void print_header(const struct filepair *pair, bool edited)
 {
     AUTO_FREE char *a = quote_side("a/", pair->old ? pair->old : pair->new);
@@ -55,8 +46,13 @@ static void print_header(const struct filepair *pair, bool edited)
         pager_printf(COLOR_HEADER, "deleted file mode %o\n", old_mode(pair));
     else if (old_mode(pair) != new_mode(pair))
         pager_printf(COLOR_HEADER, "old mode %o\nnew mode %o\n", old_mode(pair), new_mode(pair));
-    if (pair->old && pair->new && pair->old != pair->new)
-        print_rename(pair, edited);
+    if (!pair->old || !pair->new || pair->old == pair->new)
+        return;
+    AUTO_FREE char *from = quote_name(pair->old->path);
+    AUTO_FREE char *to = quote_name(pair->new->path);
+    if (!edited)
+        pager_printf(COLOR_HEADER, "similarity index 100%%\n");
+    pager_printf(COLOR_HEADER, "rename from %s\nrename to %s\n", from, to);
 }
 
 /* Prints git's line "index OLD..NEW MODE", with the true mode. */
@@ -136,36 +132,28 @@ static void copy_body(struct filepairs *pairs)
     }
 }
 
-static int print_big(const struct review *review, const struct filepair *pair)
+static int print_big(struct changeset *changeset, const struct filepair *pair)
 {
-    AUTO_BIG_FILEPAIR struct big_filepair big = {.fds = {-1, -1}};
-    int r = output_is_terminal() ? 0 : big_filepair_open(review, pair, &big);
-
-    if (r < 0)
-        return r;
-    print_header(pair, true);
     if (output_is_terminal()) {
+        print_header(pair, true);
         pager_printf(COLOR_PLAIN, "Contents differ, and are too big to show\n");
         return 0;
     }
-    AUTO_FREE char *index = xasprintf("index %s..%s", big.ids[0], big.ids[1]);
+    /* An absent side keeps its id of zeros. */
+    AUTO_FREE char *index = xasprintf("index %0*d..%0*d", SHA1_DIGITS, 0, SHA1_DIGITS, 0);
+    char *old_id = index + strlen("index ");
+    char *new_id = old_id + SHA1_DIGITS + strlen("..");
+    AUTO_CLOSE int old = pair->old ? big_file_open(changeset, pair->old, VERSION_BASE, old_id) : -1;
+    if (pair->old && old < 0)
+        return old;
+    AUTO_CLOSE int new = pair->new ? big_file_open(changeset, pair->new, VERSION_VIEW, new_id) : -1;
+    if (pair->new &&new < 0)
+        return new;
+    print_header(pair, true);
     print_index(pair, index);
     pager_printf(COLOR_PLAIN, "GIT binary patch\n");
-    return big_filepair_print(&big);
-}
-
-static void print_pair(struct filepairs *pairs, size_t index)
-{
-    const struct filepair *pair = pairs->items.items[index];
-    bool edited = pairs->line && filepairs_names(pairs->line, index);
-    bool has_new_name_or_mode = pair->old != pair->new || old_mode(pair) != new_mode(pair);
-
-    if (!pair->left_out && (edited || has_new_name_or_mode))
-        print_header(pair, edited);
-    if (edited) {
-        translate_header(pairs, pair);
-        copy_body(pairs);
-    }
+    int r = big_file_print(new) ?: big_file_print(old);
+    return r < 0 ? fail_errno(r, "cannot read back a temporary copy of a big file") : 0;
 }
 
 int diff_print_patch(const struct review *review)
@@ -175,10 +163,16 @@ int diff_print_patch(const struct review *review)
 
     for (size_t i = 0; r == 0 && i < pairs.items.count && !ferror(stdout); i++) {
         const struct filepair *pair = pairs.items.items[i];
+        bool edited = pairs.line && filepairs_names(pairs.line, i);
+        bool has_new_name_or_mode = pair->old != pair->new || old_mode(pair) != new_mode(pair);
         if (pair->is_big)
-            r = print_big(review, pair);
-        else
-            print_pair(&pairs, i);
+            r = print_big(review->changeset, pair);
+        else if (!pair->left_out && (edited || has_new_name_or_mode))
+            print_header(pair, edited);
+        if (edited) {
+            translate_header(&pairs, pair);
+            copy_body(&pairs);
+        }
     }
     return r;
 }

@@ -4,19 +4,10 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
-#include "review/changes/content.h"
 #include "review/ui/status_list.h"
 
 #include <fcntl.h>
 #include <string.h>
-
-static void add_pair(struct filepairs *pairs, const struct change *old, const struct change *new)
-{
-    struct filepair *pair = xzalloc(sizeof *pair);
-
-    *pair = (struct filepair){.old = old, .new = new};
-    vec_push(&pairs->items, pair);
-}
 
 static void warn_left_out(const struct change *change, const char *reason)
 {
@@ -50,12 +41,12 @@ static void add_change(struct filepairs *pairs, const struct change *change)
     } else if (same_type(old_mode, new_mode)) {
         warn_of_mode(change);
         if (change->kind != CHANGE_MODE || old_mode != new_mode)
-            add_pair(pairs, old, change);
+            vec_push(&pairs->items, NEW(struct filepair, .old = old, .new = change));
     } else {
         if (old_mode)
-            add_pair(pairs, old, NULL);
+            vec_push(&pairs->items, NEW(struct filepair, .old = old));
         if (new_mode)
-            add_pair(pairs, NULL, change);
+            vec_push(&pairs->items, NEW(struct filepair, .new = change));
     }
 }
 
@@ -110,25 +101,6 @@ static int write_pair(const struct tmpdir *tmpdir, struct changeset *changeset,
     return 0;
 }
 
-static int write_pairs(const struct tmpdir *tmpdir, struct changeset *changeset,
-                       const struct filepairs *pairs)
-{
-    int r = 0;
-
-    if (mkdirat(tmpdir->fd, "a", 0700) < 0 || mkdirat(tmpdir->fd, "b", 0700) < 0)
-        return fail_errno(negative_errno(), "cannot write to %s", tmpdir->dir);
-    for (size_t i = 0; r == 0 && i < pairs->items.count; i++) {
-        struct filepair *pair = pairs->items.items[i];
-        if (has_same_contents(pair))
-            continue;
-        if (has_big_side(pair))
-            compare_big(changeset, pair);
-        else
-            r = write_pair(tmpdir, changeset, pair, i);
-    }
-    return r;
-}
-
 /* The output outlives `tmpdir`, which is gone before a slow reader can hold gym up. */
 static int run_diff(const struct tmpdir *tmpdir, const char *format, struct filepairs *pairs)
 {
@@ -161,9 +133,16 @@ int filepairs_compare(const struct review *review, const char *format, struct fi
     int r = tmpdir_open(&tmpdir);
     if (r < 0)
         return r;
-    r = write_pairs(&tmpdir, review->changeset, pairs);
-    if (r < 0)
-        return r;
+    if (mkdirat(tmpdir.fd, "a", 0700) < 0 || mkdirat(tmpdir.fd, "b", 0700) < 0)
+        return fail_errno(negative_errno(), "cannot write to %s", tmpdir.dir);
+    VEC_EACH (struct filepair *, pair, &pairs->items) {
+        if (has_same_contents(pair))
+            continue;
+        if (has_big_side(pair))
+            compare_big(review->changeset, pair);
+        else if ((r = write_pair(&tmpdir, review->changeset, pair, pair_at)) < 0)
+            return r;
+    }
     return run_diff(&tmpdir, format, pairs);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "git/index.h"
+#include "review/changes/content.h"
 #include "review/changes/review.h"
 
 #include <stdio.h>
@@ -42,16 +43,12 @@ bool filepairs_names(const char *text, size_t index);
 void filepairs_clear(struct filepairs *pairs);
 
 /* A big pair goes into a patch whole, with memory that does not grow with it (binary_patch.c). */
-struct big_filepair {
-    int fds[2];                   /* copies of the old side and the new; negative for none */
-    char ids[2][SHA1_DIGITS + 1]; /* git's ids of those; all zeros for none */
-};
 
-#define AUTO_BIG_FILEPAIR AUTO(big_filepair_close)
-
-/* Fills `big`, whose descriptors start as -1. Logs its failures. */
-int big_filepair_open(const struct review *review, const struct filepair *pair,
-                      struct big_filepair *big);
-/* Prints the two hunks that follow "GIT binary patch". Logs its failures. */
-int big_filepair_print(const struct big_filepair *big);
-void big_filepair_close(struct big_filepair *big);
+/*
+ * Copies a version, which then cannot change, sets git's `id` of it, and opens the copy. Logs its
+ * failures.
+ */
+int big_file_open(struct changeset *changeset, const struct change *change, enum version version,
+                  char id[SHA1_DIGITS]);
+/* Prints a file as a hunk of a "GIT binary patch". A negative `fd` is an empty file. */
+int big_file_print(int fd);

@@ -11,62 +11,19 @@ static void set_flag(json_t *object, const char *key, bool flag)
     json_object_set_new(object, key, json_boolean(flag));
 }
 
-static json_t *json_of_usage(const struct review *review)
+/* Sets `key` to a new value, and returns that. */
+static json_t *set_new(json_t *object, const char *key, json_t *value)
 {
-    json_t *usage = allocated(json_object());
-
-    json_set_count(usage, "bytes", review->changeset->usage.bytes);
-    json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
-    json_set_count(usage, "files", review->changeset->usage.files);
-    json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
-    return usage;
+    json_object_set_new(object, key, allocated(value));
+    return value;
 }
 
-static json_t *json_of_commits(const struct review *review)
+static json_t *append_object(json_t *array)
 {
-    json_t *refs = allocated(json_array());
+    json_t *item = allocated(json_object());
 
-    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
-        if (ref->is_file)
-            continue;
-        json_t *item = allocated(json_object());
-        json_set_text(item, "git_dir", ref->git_dir);
-        json_set_text(item, "ref", ref->name);
-        json_set_text(item, "id", ref->id);
-        json_array_append_new(refs, item);
-    }
-    return refs;
-}
-
-static json_t *json_of_store_files(const struct review *review)
-{
-    json_t *files = allocated(json_array());
-
-    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
-        if (!ref->is_file)
-            continue;
-        AUTO_FREE char *path = pending_file_path(ref);
-        json_t *item = allocated(json_object());
-        json_set_text(item, "path", path);
-        set_flag(item, "hook_or_config", ref->is_hook_or_config);
-        json_array_append_new(files, item);
-    }
-    return files;
-}
-
-static json_t *json_of_kept_files(const struct session *session)
-{
-    AUTO_KEPT_FILES struct kept_file_vec files = {0};
-    json_t *items = allocated(json_array());
-
-    kept_files_list(session, &files);
-    VEC_EACH (const struct kept_file *, file, &files) {
-        json_t *item = allocated(json_object());
-        json_set_text(item, "path", file->path);
-        json_set_text(item, "stored", file->stored);
-        json_array_append_new(items, item);
-    }
-    return items;
+    json_array_append_new(array, item);
+    return item;
 }
 
 static json_t *json_of_manifest(const char *dir, const struct session *session)
@@ -98,19 +55,44 @@ json_t *json_of_unavailable(const char *dir, const struct session *session)
 json_t *json_of_session(const struct review *review)
 {
     json_t *object = json_of_manifest(review->session->dir, review->session);
+    AUTO_KEPT_FILES struct kept_file_vec files = {0};
 
     set_flag(object, "available", true);
     set_flag(object, "spent", review_is_clean(review));
-    json_object_set_new(object, "usage", json_of_usage(review));
-    json_object_set_new(object, "commits", json_of_commits(review));
-    json_object_set_new(object, "store_files", json_of_store_files(review));
-    json_object_set_new(object, "outside", json_of_kept_files(review->session));
+
+    json_t *usage = set_new(object, "usage", json_object());
+    json_set_count(usage, "bytes", review->changeset->usage.bytes);
+    json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
+    json_set_count(usage, "files", review->changeset->usage.files);
+    json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
+
+    json_t *commits = set_new(object, "commits", json_array());
+    json_t *store_files = set_new(object, "store_files", json_array());
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
+        json_t *item = append_object(ref->is_file ? store_files : commits);
+        if (ref->is_file) {
+            AUTO_FREE char *path = pending_file_path(ref);
+            json_set_text(item, "path", path);
+            set_flag(item, "hook_or_config", ref->is_hook_or_config);
+        } else {
+            json_set_text(item, "git_dir", ref->git_dir);
+            json_set_text(item, "ref", ref->name);
+            json_set_text(item, "id", ref->id);
+        }
+    }
+
+    json_t *outside = set_new(object, "outside", json_array());
+    kept_files_list(review->session, &files);
+    VEC_EACH (const struct kept_file *, file, &files) {
+        json_t *item = append_object(outside);
+        json_set_text(item, "path", file->path);
+        json_set_text(item, "stored", file->stored);
+    }
     return object;
 }
 
-static json_t *json_of_change(const struct change *change)
+static void describe_change(const struct change *change, json_t *item)
 {
-    json_t *item = allocated(json_object());
     enum conflict conflict = change_listed_conflict(change);
 
     json_set_text(item, "path", change->path);
@@ -123,19 +105,17 @@ static json_t *json_of_change(const struct change *change)
     set_flag(item, "conflict", conflict);
     if (conflict)
         json_set_text(item, "reason", conflict_reason(conflict));
-    return item;
 }
 
 json_t *json_of_status(const struct review *review)
 {
     json_t *object = json_of_session(review);
-    json_t *items = allocated(json_array());
+    json_t *items = set_new(object, "changes", json_array());
     AUTO_VEC struct change_vec changes = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++)
         status_list_of_group(review, group, &changes);
     VEC_EACH (const struct change *, change, &changes)
-        json_array_append_new(items, json_of_change(change));
-    json_object_set_new(object, "changes", items);
+        describe_change(change, append_object(items));
     return object;
 }

@@ -60,10 +60,9 @@ void status_list_of_selection(const struct review *review, enum selection select
                               struct change_vec *changes)
 {
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
-        AUTO_VEC struct change_vec members = {0};
-        status_list_of_group(review, group, &members);
-        VEC_EACH (struct change *, change, &members) {
-            if (change->selection == selection)
+        VEC_EACH (struct change *, change, &review->changes) {
+            if (change->selection == selection && change_is_listed(change) &&
+                change_listed_group(change) == group)
                 vec_push(changes, change);
         }
     }
@@ -78,13 +77,15 @@ static const char *type_name(mode_t mode)
     return S_ISLNK(mode) ? "symlink" : "special file";
 }
 
-/* Prints what the kind and the name alone would not tell. */
-static void print_details(FILE *out, const struct change *change)
+/* The details in brackets are what the kind and the name alone would not tell. */
+static void print_change(FILE *out, const struct change *change)
 {
+    AUTO_FREE char *name = status_list_name(change);
     mode_t base_mode = change_base_mode(change);
     bool new_mode = base_mode && change->mode && base_mode != change->mode;
     bool set_id = S_ISREG(change->mode) && change->mode & (S_ISUID | S_ISGID);
 
+    fprintf(out, "  %-9s %s", change_kind_name(change->kind), name);
     if (change->kind == CHANGE_TYPE)
         fprintf(out, "  (%s -> %s)", type_name(base_mode), type_name(change->mode));
     else if (new_mode)
@@ -99,6 +100,7 @@ static void print_details(FILE *out, const struct change *change)
         fputs("  (cut short by a full quota or disk)", out);
     if (change_listed_conflict(change))
         fprintf(out, "  CONFLICT: %s", conflict_reason(change_listed_conflict(change)));
+    fputc('\n', out);
 }
 
 static bool has_room(struct list_printer *printer, enum change_kind kind, size_t count)
@@ -107,17 +109,6 @@ static bool has_room(struct list_printer *printer, enum change_kind kind, size_t
         return true;
     printer->omitted[kind] += count;
     return false;
-}
-
-static void print_change(struct list_printer *printer, const struct change *change)
-{
-    if (!has_room(printer, change->kind, 1))
-        return;
-
-    AUTO_FREE char *name = status_list_name(change);
-    fprintf(printer->out, "  %-9s %s", change_kind_name(change->kind), name);
-    print_details(printer->out, change);
-    fputc('\n', printer->out);
 }
 
 static bool is_folded(const struct change *change)
@@ -154,10 +145,14 @@ void status_list_print(FILE *out, const struct change_vec *changes, bool shorten
     struct list_printer printer = {.out = out, .shorten = shorten};
 
     for (size_t i = 0; i < changes->count;) {
-        if (is_folded(changes->items[i]))
+        const struct change *change = changes->items[i];
+        if (is_folded(change)) {
             i = print_folded(&printer, changes, i);
-        else
-            print_change(&printer, changes->items[i++]);
+            continue;
+        }
+        i++;
+        if (has_room(&printer, change->kind, 1))
+            print_change(out, change);
     }
     for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
         if (printer.omitted[kind] > 0)

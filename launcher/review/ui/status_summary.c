@@ -37,32 +37,14 @@ static void print_title(FILE *out, const struct review *review)
     fputs(".\n", out);
 }
 
-static void print_state_and_usage(FILE *out, const struct review *review)
-{
-    const struct session *session = review->session;
-    AUTO_FREE char *project = quote_name(session->project);
-    uint64_t max = session->limits.max[LIMIT_DISK];
-
-    fprintf(out, "It is %s on %s and uses %s", session_is_running(session) ? "running" : "stopped",
-            project, size_format(review->changeset->usage.bytes).text);
-    if (max > 0)
-        fprintf(out, " of %s", size_format(max).text);
-    fputs(".\n", out);
-}
-
-static bool has_commits(const struct review *review)
-{
-    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
-        if (!ref->is_contents)
-            return true;
-    }
-    return false;
-}
-
 static void print_next(FILE *out, const struct review *review, bool shorten)
 {
     AUTO_FREE char *flag = session_flag(review->session);
 
+    bool has_commits = false;
+
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs)
+        has_commits |= !ref->is_contents;
     fputs("\nNext:\n", out);
     if (shorten)
         fprintf(out, "  gym status %s     list everything\n", flag);
@@ -70,7 +52,7 @@ static void print_next(FILE *out, const struct review *review, bool shorten)
         fprintf(out, "  gym diff %s       read the changes\n", flag);
         fprintf(out, "  gym merge %s      bring them into the project\n", flag);
     }
-    if (has_commits(review))
+    if (has_commits)
         fprintf(out, "  gym branch %s     bring its commits to a branch\n", flag);
     fprintf(out, "  gym discard %s    drop the session's work\n", flag);
 }
@@ -125,7 +107,15 @@ int summary_print(FILE *out, struct session *session)
 
 void summary_print_full(FILE *out, const struct review *review)
 {
+    const struct session *session = review->session;
+    AUTO_FREE char *project = quote_name(session->project);
+    uint64_t max = session->limits.max[LIMIT_DISK];
+
     print_title(out, review);
-    print_state_and_usage(out, review);
+    fprintf(out, "It is %s on %s and uses %s", session_is_running(session) ? "running" : "stopped",
+            project, size_format(review->changeset->usage.bytes).text);
+    if (max > 0)
+        fprintf(out, " of %s", size_format(max).text);
+    fputs(".\n", out);
     print_body(out, review, false);
 }

@@ -10,6 +10,7 @@ enum {
 /* One file to be merged. Without a base, `by_session` leads from the project's text. */
 struct file_merge {
     struct change *change;
+    struct change *contested; /* the end of the change at which the project has its text */
     struct buf base;
     struct buf project;
     struct comparison by_project;
@@ -21,7 +22,7 @@ DEFINE_VEC(file_merge_vec, struct file_merge);
 struct merge_batch {
     struct changeset *changeset;
     enum conflict_strategy strategy;
-    void (*finish)(struct file_merge *file, enum conflict_strategy strategy);
+    bool has_bases;
     struct file_merge_vec files;
     struct comparison_vec comparisons;
     size_t bytes;
@@ -43,13 +44,14 @@ bool content_merge_start(struct changeset *changeset, struct change *change)
         return true;
     if (!content_merge_read_text(changeset, change, VERSION_VIEW, &view))
         return false;
-    change->merged_text = xzalloc(sizeof *change->merged_text);
-    *change->merged_text = (struct merged_text){.session_text = view, .session_mode = change->mode};
+    change->merged_text =
+        NEW(struct merged_text, .session_text = view, .session_mode = change->mode);
     view = (struct buf){0};
     return true;
 }
 
-static bool has_text(struct changeset *changeset, const struct change *change, enum version version)
+bool content_merge_has_text(struct changeset *changeset, const struct change *change,
+                            enum version version)
 {
     AUTO_BUF struct buf text = {0};
 
@@ -63,7 +65,8 @@ bool content_merge_start_three_way(struct changeset *changeset, struct change *c
     /* A file that was only moved already shows the project's lines, whatever its new mode. */
     if (change->touched->data_in_lower)
         return change != old && old->project.st_mode == old->touched->base.mode;
-    if (!has_text(changeset, old, VERSION_BASE) || !has_text(changeset, old, VERSION_PROJECT) ||
+    if (!content_merge_has_text(changeset, old, VERSION_BASE) ||
+        !content_merge_has_text(changeset, old, VERSION_PROJECT) ||
         !content_merge_start(changeset, change))
         return false;
     change->merged_text->is_three_way = true;
@@ -96,29 +99,22 @@ mode_t content_merge_modes(const struct change *old, mode_t session,
     return 0;
 }
 
-static void finish_with_base(struct file_merge *file, enum conflict_strategy strategy)
+static void finish(const struct merge_batch *batch, struct file_merge *file)
 {
-    struct change *old = change_old_end(file->change);
+    struct change *contested = file->contested;
     struct merged_text *merged_text = file->change->merged_text;
-    bool conflicts =
-        merge3(&file->by_project, &file->by_session, strategy, &merged_text->result) > 0;
+    size_t conflicts = file->by_session.count;
 
-    if (conflicts && strategy == STRATEGY_NONE)
+    buf_clear(&merged_text->result);
+    if (batch->has_bases)
+        conflicts =
+            merge3(&file->by_project, &file->by_session, batch->strategy, &merged_text->result);
+    else
+        merge3_without_base(&file->by_session, &merged_text->result);
+    if (conflicts > 0 && batch->strategy == STRATEGY_NONE)
         return;
-    merged_text->mode = content_merge_modes(old, merged_text->session_mode, strategy);
-    merged_text->has_markers = conflicts && strategy == STRATEGY_MARKERS;
-    if (merged_text->mode)
-        old->conflict = CONFLICT_NONE;
-}
-
-static void finish_without_base(struct file_merge *file, enum conflict_strategy strategy)
-{
-    struct change *contested = change_contested_end(file->change);
-    struct merged_text *merged_text = file->change->merged_text;
-
-    merge3_without_base(&file->by_session, &merged_text->result);
-    merged_text->mode = content_merge_modes(contested, merged_text->session_mode, strategy);
-    merged_text->has_markers = file->by_session.count > 0;
+    merged_text->mode = content_merge_modes(contested, merged_text->session_mode, batch->strategy);
+    merged_text->has_markers = conflicts > 0 && batch->strategy == STRATEGY_MARKERS;
     if (merged_text->mode)
         contested->conflict = CONFLICT_NONE;
 }
@@ -137,10 +133,8 @@ static void batch_run(struct merge_batch *batch)
     int r = comparisons_run(&batch->comparisons, EDITS_AS_IN_MERGE);
 
     VEC_EACH (struct file_merge *, file, &batch->files) {
-        if (r == 0) {
-            buf_clear(&file->change->merged_text->result);
-            batch->finish(file, batch->strategy);
-        }
+        if (r == 0)
+            finish(batch, file);
         file_merge_free(file);
     }
     vec_clear(&batch->files);
@@ -148,83 +142,58 @@ static void batch_run(struct merge_batch *batch)
     batch->bytes = 0;
 }
 
-static void batch_add(struct merge_batch *batch, struct file_merge *file)
+static void batch_add(struct merge_batch *batch, struct change *change, struct change *contested)
 {
-    vec_push(&batch->files, file);
+    struct changeset *changeset = batch->changeset;
+    struct file_merge *file = NEW(struct file_merge, change, .contested = contested);
+
+    if ((batch->has_bases &&
+         !content_merge_read_text(changeset, contested, VERSION_BASE, &file->base)) ||
+        !content_merge_read_text(changeset, contested, VERSION_PROJECT, &file->project) ||
+        !content_merge_start(changeset, change)) {
+        file_merge_free(file);
+        return;
+    }
+    if (batch->has_bases) {
+        file->by_project = comparison_of(&file->base, &file->project);
+        vec_push(&batch->comparisons, &file->by_project);
+    }
+    file->by_session = comparison_of(batch->has_bases ? &file->base : &file->project,
+                                     &change->merged_text->session_text);
     vec_push(&batch->comparisons, &file->by_session);
+    vec_push(&batch->files, file);
     batch->bytes += file->base.length + file->project.length;
     if (batch->bytes >= BATCH_BYTES)
         batch_run(batch);
 }
 
-static struct file_merge *file_merge_new(struct change *change)
-{
-    struct file_merge *file = xzalloc(sizeof *file);
-
-    file->change = change;
-    return file;
-}
-
-static void add_with_base(struct merge_batch *batch, struct change *change)
-{
-    struct change *old = change_old_end(change);
-    struct file_merge *file = file_merge_new(change);
-
-    old->conflict = CONFLICT_PROJECT_CHANGED;
-    if (!content_merge_read_text(batch->changeset, old, VERSION_BASE, &file->base) ||
-        !content_merge_read_text(batch->changeset, old, VERSION_PROJECT, &file->project)) {
-        file_merge_free(file);
-        return;
-    }
-    file->by_project = comparison_of(&file->base, &file->project);
-    file->by_session = comparison_of(&file->base, &change->merged_text->session_text);
-    vec_push(&batch->comparisons, &file->by_project);
-    batch_add(batch, file);
-}
-
-static void take_session_text(struct merged_text *merged_text)
-{
-    buf_clear(&merged_text->result);
-    buf_add(&merged_text->result, merged_text->session_text.data ?: "",
-            merged_text->session_text.length);
-    merged_text->mode = merged_text->session_mode;
-}
-
 void content_merge_run(struct changeset *changeset, const struct change_vec *changes,
                        enum conflict_strategy strategy)
 {
-    struct merge_batch batch = {changeset, strategy, .finish = finish_with_base};
+    struct merge_batch batch = {changeset, strategy, .has_bases = true};
 
     VEC_EACH (struct change *, change, changes) {
-        if (!change->merged_text || change->merged_text->mode || change_old_end(change)->conflict)
+        struct merged_text *text = change->merged_text;
+        struct change *old = change_old_end(change);
+        if (!text || text->mode || old->conflict)
             continue;
-        if (change->merged_text->is_three_way)
-            add_with_base(&batch, change);
-        else
-            take_session_text(change->merged_text);
+        if (text->is_three_way) {
+            old->conflict = CONFLICT_PROJECT_CHANGED;
+            batch_add(&batch, change, old);
+        } else {
+            buf_clear(&text->result);
+            buf_add(&text->result, text->session_text.data, text->session_text.length);
+            text->mode = text->session_mode;
+        }
     }
     batch_run(&batch);
 }
 
-static void add_without_base(struct merge_batch *batch, struct change *change)
-{
-    struct file_merge *file = file_merge_new(change);
-
-    if (!content_merge_read_text(batch->changeset, change_contested_end(change), VERSION_PROJECT,
-                                 &file->project) ||
-        !content_merge_start(batch->changeset, change)) {
-        file_merge_free(file);
-        return;
-    }
-    file->by_session = comparison_of(&file->project, &change->merged_text->session_text);
-    batch_add(batch, file);
-}
-
 void content_merge_without_base(struct changeset *changeset, const struct change_vec *changes)
 {
-    struct merge_batch batch = {changeset, STRATEGY_MARKERS, .finish = finish_without_base};
+    struct merge_batch batch = {changeset, .strategy = STRATEGY_MARKERS};
 
     VEC_EACH (struct change *, change, changes)
-        add_without_base(&batch, change);
+        batch_add(&batch, change, change_contested_end(change));
     batch_run(&batch);
 }

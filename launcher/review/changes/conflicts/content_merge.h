@@ -11,6 +11,8 @@
 /* Appends a version if it is a text file of a size that gym merges by lines; else returns false. */
 bool content_merge_read_text(struct changeset *changeset, const struct change *change,
                              enum version version, struct buf *out);
+bool content_merge_has_text(struct changeset *changeset, const struct change *change,
+                            enum version version);
 /* Gives a change a merged text with only the session's side. Returns false if that is no text. */
 bool content_merge_start(struct changeset *changeset, struct change *change);
 /* Starts a three-way merged text. Returns false unless all three versions are text. */

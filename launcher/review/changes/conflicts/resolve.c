@@ -5,13 +5,6 @@
 #include "review/changes/review_passes.h"
 #include "review/changes/select.h"
 
-static bool project_dir_is_empty(const struct review *review, const struct change *change)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
-}
-
 /* Whether putting the view's entry in place of the project's removes only that one entry. */
 static bool can_displace(const struct review *review, const struct change *change)
 {
@@ -21,7 +14,10 @@ static bool can_displace(const struct review *review, const struct change *chang
         return same_type(project_mode, change->touched->base.mode);
     if (!S_ISDIR(project_mode) || S_ISDIR(change->mode))
         return true;
-    return change_removes_dir(change) ? !change->stays : project_dir_is_empty(review, change);
+    if (change_removes_dir(change))
+        return !change->stays;
+    AUTO_OWNED struct strvec names = {0};
+    return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
 }
 
 /* A directory has no contents of its own to lose, and the files written in it need it. */
@@ -83,25 +79,17 @@ static bool has_two_sides(struct change *change)
     return is_about_contents(change_listed_conflict(change));
 }
 
-static bool can_take_markers(const struct review *review, struct change *change)
-{
-    const struct change *contested = change_contested_end(change);
-    AUTO_BUF struct buf project = {0};
-    AUTO_BUF struct buf view = {0};
-
-    return has_two_sides(change) &&
-           content_merge_read_text(review->changeset, contested, VERSION_PROJECT, &project) &&
-           content_merge_read_text(review->changeset, change, VERSION_VIEW, &view) &&
-           content_merge_modes(contested, change->mode, STRATEGY_MARKERS);
-}
-
 bool resolve_can(const struct review *review, struct change *change,
                  enum conflict_strategy strategy)
 {
     const struct change *old = change_old_end(change);
+    const struct change *contested = change_contested_end(change);
 
     if (strategy == STRATEGY_MARKERS)
-        return can_take_markers(review, change);
+        return has_two_sides(change) &&
+               content_merge_has_text(review->changeset, contested, VERSION_PROJECT) &&
+               content_merge_has_text(review->changeset, change, VERSION_VIEW) &&
+               content_merge_modes(contested, change->mode, strategy);
     if (strategy == STRATEGY_PROJECT)
         return project_can_win(change) && project_can_win(old);
     return session_can_win(review, change) && session_can_win(review, old);
@@ -138,17 +126,6 @@ static void prefer_project(struct review *review, const struct change_vec *selec
     select_follow_take_project(review);
 }
 
-static void add_markers_without_base(const struct review *review, const struct change_vec *selected)
-{
-    AUTO_VEC struct change_vec contested = {0};
-
-    VEC_EACH (struct change *, change, selected) {
-        if (has_two_sides(change))
-            vec_push(&contested, change);
-    }
-    content_merge_without_base(review->changeset, &contested);
-}
-
 /*
  * For a change that undoes a user's edit, --prefer decides about that edit alone, and the other
  * lines merge. Against its base, the session's text undoes the edit. Against the older base that it
@@ -172,6 +149,7 @@ static void merge_around_revert(const struct review *review, struct change *chan
 void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
 {
     AUTO_VEC struct change_vec selected = {0};
+    AUTO_VEC struct change_vec to_mark = {0};
 
     VEC_EACH (struct change *, change, &review->changes) {
         if (change->selection != SELECT_MERGE)
@@ -186,6 +164,9 @@ void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
     content_merge_run(review->changeset, &selected, strategy);
     if (strategy == STRATEGY_PROJECT)
         prefer_project(review, &selected);
-    if (strategy == STRATEGY_MARKERS)
-        add_markers_without_base(review, &selected);
+    VEC_EACH (struct change *, change, &selected) {
+        if (strategy == STRATEGY_MARKERS && has_two_sides(change))
+            vec_push(&to_mark, change);
+    }
+    content_merge_without_base(review->changeset, &to_mark);
 }

@@ -48,14 +48,6 @@ bool sensitive_has_name(const struct sensitive *sensitive, const char *path, boo
            (strcmp(lower, path) != 0 && patterns_match(&sensitive->patterns, lower, is_dir));
 }
 
-/* Returns the directories before a pattern's first wildcard, which stand for all it may match. */
-static char *literal_start(const char *pattern)
-{
-    AUTO_FREE char *start = xstrndup(pattern, strcspn(pattern, "*?[\\"));
-
-    return pattern[strlen(start)] ? path_dirname(start) : TAKE_PTR(start);
-}
-
 void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
                             struct strvec *rests)
 {
@@ -66,8 +58,12 @@ void sensitive_list_beneath(const struct sensitive *sensitive, const char *path,
             continue;
         AUTO_FREE char *rooted = xasprintf("/%s", line);
         const char *found = strcasestr(rooted, component);
-        if (found)
-            vec_push(rests, literal_start(found + strlen(component)));
+        if (!found)
+            continue;
+        /* The directories before the first wildcard stand for all that a pattern may match. */
+        const char *rest = found + strlen(component);
+        AUTO_FREE char *literal = xstrndup(rest, strcspn(rest, "*?[\\"));
+        vec_push(rests, rest[strlen(literal)] ? path_dirname(literal) : TAKE_PTR(literal));
     }
 }
 
@@ -89,61 +85,40 @@ static bool leads_to_pattern(const struct sensitive *sensitive, const char *path
     return sensitive_at_or_beneath(sensitive, path);
 }
 
-/* A walk along a path in the view, one name at a time, as the kernel would take it. */
-struct link_walk {
-    char *at;
-    char *rest;
-    unsigned hops;
-};
-
-static void walk_clear(struct link_walk *walk)
-{
-    free(walk->at);
-    free(walk->rest);
-}
-
-/* Goes on with the target of the symlink that the walk is at. Returns false if that is outside. */
-static bool walk_follow(struct link_walk *walk, const char *target, const char *project)
-{
-    bool absolute = *target == '/';
-
-    if (++walk->hops > MAX_LINK_HOPS || (absolute && !path_is_within(target, project)))
-        return false;
-    replace(&walk->at, absolute ? xstrdup("") : path_dirname(walk->at));
-    replace(&walk->rest, xasprintf("%s/%s", target + (absolute ? strlen(project) : 0), walk->rest));
-    return true;
-}
-
-static bool walk_step(struct link_walk *walk, const struct review *review)
-{
-    size_t length = strcspn(walk->rest, "/");
-    AUTO_FREE char *name = xstrndup(walk->rest, length);
-    AUTO_FREE char *target = NULL;
-
-    replace(&walk->rest, xstrdup(walk->rest + length + (walk->rest[length] == '/')));
-    if (strcmp(name, "..") == 0) {
-        bool at_root = !*walk->at;
-        replace(&walk->at, path_dirname(walk->at));
-        return !at_root;
-    }
-    if (!*name || strcmp(name, ".") == 0)
-        return true;
-    replace(&walk->at, path_join(walk->at, name));
-    if (!S_ISLNK(side_mode(review->changeset, SIDE_VIEW, walk->at)))
-        return !after_store(name);
-    return side_read_link(review->changeset, SIDE_VIEW, walk->at, &target) == 0 &&
-           walk_follow(walk, target, review->session->project);
-}
-
-/* A symlink into .git counts too: what is written through it is git's config or a hook. */
+/*
+ * Follows the symlink in the view, one name at a time, as the kernel would. A symlink into .git
+ * counts too: what is written through it is git's config or a hook.
+ */
 static bool leaves_project(const struct review *review, const struct change *link)
 {
-    AUTO(walk_clear) struct link_walk walk = {.at = xstrdup(link->path), .rest = xstrdup("")};
-    bool inside = walk_follow(&walk, link->target, review->session->project);
+    AUTO_FREE char *at = xstrdup(link->path);
+    AUTO_FREE char *target = xstrdup(link->target);
+    AUTO_FREE char *names = NULL;
+    char *rest = NULL;
 
-    while (inside && *walk.rest)
-        inside = walk_step(&walk, review);
-    return !inside;
+    for (unsigned hops = 0; target; hops++) {
+        const char *inside =
+            *target == '/' ? path_beneath(target, review->session->project) : target;
+        if (!inside || hops == MAX_LINK_HOPS)
+            return true;
+        replace(&at, *target == '/' ? xstrdup("") : path_dirname(at));
+        replace(&names, xasprintf("%s/%s", inside, rest ?: ""));
+        replace(&target, NULL);
+        for (rest = names; rest && !target;) {
+            const char *name = strsep(&rest, "/");
+            bool is_up = strcmp(name, "..") == 0;
+            if (is_up && !path_pop(at))
+                return true;
+            if (is_up || !*name || strcmp(name, ".") == 0)
+                continue;
+            replace(&at, path_join(at, name));
+            bool is_link = S_ISLNK(side_mode(review->changeset, SIDE_VIEW, at));
+            if (is_link ? side_read_link(review->changeset, SIDE_VIEW, at, &target) < 0
+                        : after_store(name) != NULL)
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool either_side_has(struct changeset *changeset, const char *dir, const char *name)
@@ -172,9 +147,8 @@ static bool in_bare_repository(struct sensitive *sensitive, const char *path)
     sensitive->last_in_bare = false;
     while (!known_not_bare || !path_is_within(known_not_bare, dir)) {
         sensitive->last_in_bare = looks_bare(sensitive->review->changeset, dir);
-        if (sensitive->last_in_bare || !*dir)
+        if (sensitive->last_in_bare || !path_pop(dir))
             break;
-        replace(&dir, path_dirname(dir));
     }
     return sensitive->last_in_bare;
 }

@@ -31,31 +31,11 @@ struct target_search {
     struct strvec passed; /* symlinks that were followed, perhaps to only a part of their target */
 };
 
-static void search_clear(struct target_search *search)
-{
-    VEC_EACH (struct symlink *, link, &search->links) {
-        free(link->path);
-        free(link->destination);
-    }
-    vec_free_items(&search->links);
-    vec_clear(&search->ends);
-    vec_clear(&search->passed);
-    symlink_scan_clear(&search->scan);
-}
-
 static char *destination_of(const char *link, const char *target)
 {
     AUTO_FREE char *dir = path_dirname(link);
 
     return path_from(dir, target);
-}
-
-static void add_if_inside(const char *project, const char *path, struct strvec *paths)
-{
-    const char *inside = path_beneath(path, project);
-
-    if (inside)
-        vec_push(paths, xstrdup(inside));
 }
 
 /* Returns the target of the symlink at `path`, or NULL. With `is_merged`, as after a merge. */
@@ -88,27 +68,26 @@ static char *follow_once(struct target_search *search, const char *path, bool is
         at = strcmp(name, "..") == 0 ? path_dirname(before) : path_join(before, name);
         target = target_at(search, at, is_merged);
     }
-    add_if_inside(search->project, at, target ? &search->passed : &search->ends);
+    const char *inside = path_beneath(at, search->project);
+    if (inside)
+        vec_push(target ? &search->passed : &search->ends, xstrdup(inside));
     AUTO_FREE char *destination = target ? destination_of(at, target) : NULL;
     return destination ? path_join(destination, rest ?: "") : NULL;
 }
 
-/* Notes each symlink along the path, and its end, which need not exist. */
-static void follow_in(struct target_search *search, const char *path, bool is_merged)
-{
-    AUTO_FREE char *next = xstrdup(path);
-
-    for (unsigned hops = 0; next && hops <= MAX_LINK_HOPS; hops++) {
-        AUTO_FREE char *last = next;
-        next = follow_once(search, last, is_merged);
-    }
-}
-
-/* A symlink that the session has made or changed may lie along the path, merged or not. */
+/*
+ * Notes each symlink along the path, and its end, which need not exist. It goes twice, since a
+ * symlink that the session has made or changed may lie along the path, merged or not.
+ */
 static void follow(struct target_search *search, const char *path)
 {
-    follow_in(search, path, false);
-    follow_in(search, path, true);
+    for (int is_merged = 0; is_merged <= 1; is_merged++) {
+        AUTO_FREE char *next = xstrdup(path);
+        for (unsigned hops = 0; next && hops <= MAX_LINK_HOPS; hops++) {
+            AUTO_FREE char *last = next;
+            next = follow_once(search, last, is_merged);
+        }
+    }
 }
 
 static void follow_repository(struct target_search *search, const char *dir)
@@ -120,65 +99,43 @@ static void follow_repository(struct target_search *search, const char *dir)
         follow(search, path);
 }
 
-/* Behind a symlink named .github, only the workflows count. */
-static void follow_to_patterns(struct target_search *search, const struct symlink *link)
-{
-    AUTO_OWNED struct strvec rests = {0};
-
-    sensitive_list_beneath(search->sensitive, link->path, &rests);
-    VEC_EACH (const char *, rest, &rests) {
-        AUTO_FREE char *path = path_join(link->destination, rest);
-        follow(search, path);
-    }
-}
-
 static void add_link(struct target_search *search, const char *path, const char *target)
 {
     AUTO_FREE char *full = path_join(search->project, path);
-    struct symlink *link = xzalloc(sizeof *link);
+    struct symlink *link =
+        NEW(struct symlink, xstrdup(path), .destination = destination_of(full, target));
+    AUTO_OWNED struct strvec rests = {0};
 
-    *link = (struct symlink){.path = xstrdup(path), .destination = destination_of(full, target)};
     vec_push(&search->links, link);
-    follow_to_patterns(search, link);
-}
-
-static void add_view_links(struct target_search *search)
-{
-    VEC_EACH (const struct change *, change, &search->sensitive->review->changes) {
-        if (change->target && !sensitive_in_dependencies(search->sensitive, change->path))
-            add_link(search, change->path, change->target);
+    /* Behind a symlink named .github, only the workflows count. */
+    sensitive_list_beneath(search->sensitive, path, &rests);
+    VEC_EACH (const char *, rest, &rests) {
+        AUTO_FREE char *beneath = path_join(link->destination, rest);
+        follow(search, beneath);
     }
 }
 
-static void add_found_links(struct target_search *search)
+/* Makes targets of the ends that were reached, and follows the symlinks that are sensitive by now.
+ */
+static void search_ends(struct target_search *search)
 {
+    struct sensitive *sensitive = search->sensitive;
+
+    for (char *end; (end = vec_pop(&search->ends)); free(end)) {
+        if (path_args_match(&sensitive->targets, end))
+            continue;
+        symlink_scan_extend(&search->scan, end);
+        vec_push(&sensitive->targets, xstrdup(end));
+        strvec_sort(&sensitive->targets);
+    }
     for (char *found; (found = vec_pop(&search->scan.links)); free(found)) {
         AUTO_FREE char *target = NULL;
-        if (side_read_link(search->sensitive->review->changeset, SIDE_PROJECT, found, &target) == 0)
+        if (side_read_link(sensitive->review->changeset, SIDE_PROJECT, found, &target) == 0)
             add_link(search, found, target);
     }
-}
-
-static void add_ends_to_targets(struct target_search *search)
-{
-    struct strvec *targets = &search->sensitive->targets;
-
-    for (char *end; (end = vec_pop(&search->ends));) {
-        if (path_args_match(targets, end)) {
-            free(end);
-            continue;
-        }
-        symlink_scan_extend(&search->scan, end);
-        vec_push(targets, end);
-        strvec_sort(targets);
-    }
-}
-
-static void follow_sensitive_links(struct target_search *search)
-{
     VEC_EACH (struct symlink *, link, &search->links) {
-        if (!link->followed && (sensitive_has_name(search->sensitive, link->path, true) ||
-                                path_args_match(&search->sensitive->targets, link->path))) {
+        if (!link->followed && (sensitive_has_name(sensitive, link->path, true) ||
+                                path_args_match(&sensitive->targets, link->path))) {
             link->followed = true;
             follow(search, link->destination);
         }
@@ -188,7 +145,6 @@ static void follow_sensitive_links(struct target_search *search)
 void sensitive_targets_find(struct sensitive *sensitive, const struct repository *repository,
                             const struct strvec *tracked_links)
 {
-    AUTO(search_clear)
     struct target_search search = {.sensitive = sensitive,
                                    .project = sensitive->review->session->project};
 
@@ -196,13 +152,22 @@ void sensitive_targets_find(struct sensitive *sensitive, const struct repository
     follow_repository(&search, repository->top ?: search.project);
     VEC_EACH (const char *, top, &search.scan.repositories)
         follow_repository(&search, top);
-    add_view_links(&search);
-    do {
-        add_ends_to_targets(&search);
-        add_found_links(&search);
-        follow_sensitive_links(&search);
-    } while (search.ends.count > 0);
-    for (char *path; (path = vec_pop(&search.passed));)
-        vec_push(&sensitive->targets, path);
+    VEC_EACH (const struct change *, change, &sensitive->review->changes) {
+        if (change->target && !sensitive_in_dependencies(sensitive, change->path))
+            add_link(&search, change->path, change->target);
+    }
+    do
+        search_ends(&search);
+    while (search.ends.count > 0);
+    strvec_push_copies(&sensitive->targets, &search.passed);
     strvec_sort(&sensitive->targets);
+
+    VEC_EACH (struct symlink *, link, &search.links) {
+        free(link->path);
+        free(link->destination);
+    }
+    vec_free_items(&search.links);
+    vec_free_items(&search.passed);
+    vec_clear(&search.ends);
+    symlink_scan_clear(&search.scan);
 }

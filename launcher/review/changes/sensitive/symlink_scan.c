@@ -4,7 +4,6 @@
 #include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "lib/hash.h"
 #include "lib/path.h"
 #include "review/changes/content.h"
 
@@ -16,11 +15,6 @@ enum {
     MAX_FAR_DIRS = 300,
     MAX_FAR_NAMES = 10000,
     MAX_NEAR_NAMES = 10000, /* of each directory */
-};
-
-struct near_dir {
-    struct table_link link;
-    char *path;
 };
 
 /* What listing has found besides symlinks, and how much more it may read. */
@@ -73,18 +67,6 @@ static void list(struct symlink_scan *scan, const char *dir, struct scan_listing
     closedir(stream);
 }
 
-/* In a directory that is too big to list, looks up the names that the patterns spell out. */
-static void look_up_pattern_names(struct symlink_scan *scan, const char *dir,
-                                  struct scan_listing *listing)
-{
-    VEC_EACH (const char *, line, &scan->sensitive->lines) {
-        AUTO_OWNED struct strvec names = {0};
-        path_split(line, &names);
-        VEC_EACH (const char *, name, &names)
-            add_entry(scan, dir, name, 0, listing);
-    }
-}
-
 static bool holds_dependencies(const struct symlink_scan *scan, const char *dir)
 {
     AUTO_FREE char *inside = xasprintf("%s/", dir);
@@ -99,35 +81,10 @@ static bool is_worth_listing(struct symlink_scan *scan, const char *dir)
                                                ignore_match(&scan->ignore, dir, true) == 0));
 }
 
-static bool is_near(const struct symlink_scan *scan, const char *dir)
-{
-    TABLE_MATCHES (link, &scan->near_by_path, hash_string(dir)) {
-        if (strcmp(CONTAINER_OF(link, struct near_dir, link)->path, dir) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Returns false if the directory was listed as near already. */
 static bool add_near(struct symlink_scan *scan, const char *dir)
 {
-    if (is_near(scan, dir))
-        return false;
-
-    struct near_dir *near = xzalloc(sizeof *near);
-    near->path = xstrdup(dir);
-    table_add(&scan->near_by_path, &near->link, hash_string(dir));
-    vec_push(&scan->near, near);
-    return true;
-}
-
-static void add_dirs_above_changes(struct symlink_scan *scan)
-{
-    VEC_EACH (const struct change *, change, &scan->sensitive->review->changes) {
-        AUTO_FREE char *dir = path_dirname(change->path);
-        while (add_near(scan, dir))
-            *(strrchr(dir, '/') ?: dir) = '\0';
-    }
+    return !strmap_find(&scan->near, dir) && strmap_add(&scan->near, dir);
 }
 
 struct tracked_links {
@@ -176,41 +133,33 @@ static void add_if_repository(struct symlink_scan *scan, const char *dir)
     add_tracked(scan, &links);
 }
 
-static void list_near(struct symlink_scan *scan, const char *dir)
+static void list_near(struct symlink_scan *scan, const char *dir, struct strvec *far)
 {
     AUTO(listing_clear) struct scan_listing listing = {.names_left = MAX_NEAR_NAMES};
 
     add_if_repository(scan, dir);
     list(scan, dir, &listing);
-    if (listing.names_left == 0)
-        look_up_pattern_names(scan, dir, &listing);
+    /* In a directory that is too big to list, the names that the patterns spell out are looked up.
+     */
+    AUTO_OWNED struct strvec names = {0};
+    for (size_t i = 0; listing.names_left == 0 && i < scan->sensitive->lines.count; i++)
+        path_split(scan->sensitive->lines.items[i], &names);
+    VEC_EACH (const char *, name, &names)
+        add_entry(scan, dir, name, 0, &listing);
     VEC_EACH (const char *, inner, &listing.dirs) {
         if (sensitive_at_or_beneath(scan->sensitive, inner))
             add_near(scan, inner);
-        else if (!is_near(scan, inner))
-            vec_push(&scan->far, xstrdup(inner));
+        else if (!strmap_find(&scan->near, inner))
+            vec_push(far, xstrdup(inner));
     }
 }
 
-/* Goes a level at a time, so that one big branch does not use up the limit. */
-static void list_far(struct symlink_scan *scan)
-{
-    struct scan_listing listing = {.dirs = scan->far, .names_left = MAX_FAR_NAMES};
-    size_t dirs_left = MAX_FAR_DIRS;
-
-    for (size_t i = 0; i < listing.dirs.count && dirs_left > 0 && listing.names_left > 0; i++) {
-        if (is_worth_listing(scan, listing.dirs.items[i]))
-            list(scan, listing.dirs.items[i], &listing);
-        dirs_left--;
-    }
-    scan->far = listing.dirs;
-}
-
-static void list_everywhere(struct symlink_scan *scan)
+/* Lists all beneath `top` but dependency directories. */
+static void list_tree(struct symlink_scan *scan, const char *top)
 {
     AUTO(listing_clear) struct scan_listing listing = {.names_left = SIZE_MAX};
 
-    vec_push(&listing.dirs, xstrdup(""));
+    vec_push(&listing.dirs, xstrdup(top));
     for (char *dir; (dir = vec_pop(&listing.dirs)); free(dir)) {
         listing.has_git = false;
         if (!holds_dependencies(scan, dir))
@@ -225,43 +174,40 @@ void symlink_scan_run(struct symlink_scan *scan, const struct sensitive *sensiti
                       const struct repository *repository, const struct strvec *tracked_links)
 {
     *scan = (struct symlink_scan){.sensitive = sensitive};
+    add_tracked(scan, tracked_links);
     if (sensitive->review->is_thorough) {
-        list_everywhere(scan);
-        add_tracked(scan, tracked_links);
+        list_tree(scan, "");
         return;
     }
     ignore_start(&scan->ignore, side_read_project, changeset_of(scan), repository);
-    add_dirs_above_changes(scan);
-    VEC_EACH (const struct near_dir *, dir, &scan->near) {
-        if (is_worth_listing(scan, dir->path))
-            list_near(scan, dir->path);
+    VEC_EACH (const struct change *, change, &sensitive->review->changes) {
+        AUTO_FREE char *dir = path_dirname(change->path);
+        while (add_near(scan, dir))
+            path_pop(dir);
     }
-    add_tracked(scan, tracked_links);
-    list_far(scan);
+    AUTO(listing_clear) struct scan_listing far = {.names_left = MAX_FAR_NAMES};
+    VEC_EACH (const struct strmap_entry *, dir, &scan->near.entries) {
+        if (is_worth_listing(scan, dir->key))
+            list_near(scan, dir->key, &far.dirs);
+    }
+    /* This goes a level at a time, so that one big branch does not use up the limit. */
+    for (size_t i = 0; i < far.dirs.count && i < MAX_FAR_DIRS && far.names_left > 0; i++) {
+        if (is_worth_listing(scan, far.dirs.items[i]))
+            list(scan, far.dirs.items[i], &far);
+    }
 }
 
 void symlink_scan_extend(struct symlink_scan *scan, const char *path)
 {
-    AUTO(listing_clear) struct scan_listing listing = {.names_left = SIZE_MAX};
-
     /* If the project itself is sensitive, there is nothing left to find out. */
-    if (!*path || after_store(path))
-        return;
-    vec_push(&listing.dirs, xstrdup(path));
-    VEC_EACH (const char *, dir, &listing.dirs) {
-        if (!holds_dependencies(scan, dir))
-            list(scan, dir, &listing);
-    }
+    if (*path && !after_store(path))
+        list_tree(scan, path);
 }
 
 void symlink_scan_clear(struct symlink_scan *scan)
 {
-    VEC_EACH (struct near_dir *, dir, &scan->near)
-        free(dir->path);
-    vec_free_items(&scan->near);
-    vec_free_items(&scan->far);
+    strmap_clear(&scan->near);
     vec_free_items(&scan->links);
     vec_free_items(&scan->repositories);
-    table_clear(&scan->near_by_path);
     ignore_clear(&scan->ignore);
 }

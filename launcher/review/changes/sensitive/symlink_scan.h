@@ -14,8 +14,6 @@
 #include "lib/vec.h"
 #include "review/changes/sensitive/sensitive.h"
 
-DEFINE_VEC(near_dir_vec, struct near_dir);
-
 struct symlink_scan {
     /* The results. */
     struct strvec links;        /* paths, in no order; one may come twice */
@@ -23,9 +21,7 @@ struct symlink_scan {
 
     const struct sensitive *sensitive;
     struct ignore ignore;
-    struct near_dir_vec near;
-    struct table near_by_path;
-    struct strvec far;
+    struct strmap near;
 };
 
 /* Appends the symlinks that the work tree `top` tracks, as paths in the project. */

@@ -33,22 +33,16 @@ static int compare_marks(const void *a, const void *b)
 }
 
 /* Marks that are lost only make gym more careful, so a file that cannot be read is an empty one. */
-static void load(struct project_edits *edits)
+static bool has_mark(struct project_edits *edits, uint64_t mark)
 {
     struct buf *marks = &edits->marks;
 
-    buf_reserve(marks, 0);
-    read_file(edits->session->dir_fd, FILE_NAME, SIZE_MAX, marks);
-    qsort(marks->data, marks->length / sizeof(uint64_t), sizeof(uint64_t), compare_marks);
-    edits->loaded = true;
-}
-
-static bool has_mark(struct project_edits *edits, uint64_t mark)
-{
-    if (!edits->loaded)
-        load(edits);
-    return bsearch(&mark, edits->marks.data, edits->marks.length / sizeof mark, sizeof mark,
-                   compare_marks);
+    if (!marks->data) {
+        buf_add_string(marks, "");
+        read_file(edits->session->dir_fd, FILE_NAME, SIZE_MAX, marks);
+        qsort(marks->data, marks->length / sizeof mark, sizeof mark, compare_marks);
+    }
+    return bsearch(&mark, marks->data, marks->length / sizeof mark, sizeof mark, compare_marks);
 }
 
 bool project_edits_include(struct project_edits *edits, const struct stat_data *entry)
@@ -80,9 +74,7 @@ static bool was_moved(struct project_edits *edits, int project_fd, const char *d
     AUTO_FREE char *dir = xstrdup(deepest);
     struct stat_data own = stat_if_edited(edits, project_fd, dir);
 
-    while (*dir) {
-        AUTO_FREE char *child = dir;
-        dir = path_dirname(child);
+    while (path_pop(dir)) {
         struct stat_data parent = stat_if_edited(edits, project_fd, dir);
         if (own.mode && parent.mode && !same_time(own.ctime, own.mtime))
             return true;

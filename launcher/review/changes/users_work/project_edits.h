@@ -16,7 +16,6 @@
 struct project_edits {
     const struct session *session;
     struct buf marks; /* sorted, once loaded */
-    bool loaded;
     char *last_dir;
     bool last_dir_was_moved;
 };

@@ -16,7 +16,6 @@
 #include "session/session_dir.h"
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <string.h>
 
 struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const char *id)

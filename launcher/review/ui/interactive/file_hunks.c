@@ -4,8 +4,6 @@
 #include "overlay/merge_base.h"
 #include "review/changes/conflicts/content_merge.h"
 
-#include <string.h>
-
 void rewrite_free(struct rewrite *rewrite)
 {
     if (!rewrite)
@@ -65,13 +63,12 @@ static struct file_hunks *file_hunks_new(struct changeset *changeset, struct cha
     return file;
 }
 
-static void add_hunk(struct file_hunks *file, enum hunk_kind kind, const struct edit *edits,
-                     size_t count)
+static void add_hunk(struct file_hunks *file, size_t index, enum hunk_kind kind,
+                     const struct edit *edits, size_t count)
 {
-    struct hunk *hunk = xzalloc(sizeof *hunk);
-
-    *hunk = (struct hunk){kind, .edits = edits, .count = count, .source = &file->by_session.new};
-    vec_push(&file->hunks, hunk);
+    vec_insert(
+        &file->hunks, index,
+        NEW(struct hunk, kind, .edits = edits, .count = count, .source = &file->by_session.new));
 }
 
 size_t edits_together(const struct edit *edits, size_t count)
@@ -100,14 +97,14 @@ static void add_hunks(struct file_hunks *file)
     const struct comparison *lines = &file->by_session;
 
     if (change->kind != CHANGE_MODIFIED || !file_hunks_is_divisible(file)) {
-        add_hunk(file, HUNK_WHOLE, lines->edits, lines->count);
+        add_hunk(file, 0, HUNK_WHOLE, lines->edits, lines->count);
         return;
     }
     if (change->mode != change->touched->base.mode)
-        add_hunk(file, HUNK_MODE, NULL, 0);
+        add_hunk(file, 0, HUNK_MODE, NULL, 0);
     for (size_t done = 0; done < lines->count;) {
         size_t count = edits_together(lines->edits + done, lines->count - done);
-        add_hunk(file, HUNK_LINES, lines->edits + done, count);
+        add_hunk(file, file->hunks.count, HUNK_LINES, lines->edits + done, count);
         done += count;
     }
 }
@@ -129,48 +126,36 @@ int file_hunks_make_all(struct changeset *changeset, const struct change_vec *ch
 
 void file_hunks_split(struct file_hunks *file, size_t index)
 {
-    AUTO_VEC struct hunk_vec hunks = file->hunks;
-    AUTO_FREE struct hunk *whole = hunks.items[index];
+    AUTO_FREE struct hunk *whole = file->hunks.items[index];
 
-    file->hunks = (struct hunk_vec){0};
-    VEC_EACH (struct hunk *, hunk, &hunks) {
-        if (hunk != whole)
-            vec_push(&file->hunks, hunk);
-        for (size_t i = 0; hunk == whole && i < whole->count; i++)
-            add_hunk(file, HUNK_LINES, whole->edits + i, 1);
-    }
-}
-
-static void apply_accepted(const struct file_hunks *file, struct buf *out)
-{
-    const struct text *base = &file->by_session.old;
-    size_t done = 0;
-
-    VEC_EACH (const struct hunk *, hunk, &file->hunks) {
-        for (size_t i = 0; hunk->answer == ANSWER_YES && i < hunk->count; i++) {
-            text_copy(base, (struct span){done, hunk->edits[i].old.start}, out);
-            text_copy(hunk->source, hunk->edits[i].new, out);
-            done = hunk->edits[i].old.end;
-        }
-    }
-    text_copy(base, (struct span){done, base->count}, out);
+    vec_remove(&file->hunks, whole);
+    for (size_t i = 0; i < whole->count; i++)
+        add_hunk(file, index + i, HUNK_LINES, whole->edits + i, 1);
 }
 
 bool file_hunks_apply_answers(struct file_hunks *file)
 {
     struct merged_text *merged_text = file->change->merged_text;
-    const struct hunk *first = file->hunks.items[0];
+    const struct text *base = &file->by_session.old;
     struct buf taken = {0};
     bool accepted = false;
+    size_t done = 0;
 
     VEC_EACH (const struct hunk *, hunk, &file->hunks)
         accepted |= hunk->answer == ANSWER_YES;
     if (!accepted || !merged_text)
         return accepted;
-    apply_accepted(file, &taken);
+    VEC_EACH (const struct hunk *, hunk, &file->hunks) {
+        if (hunk->kind == HUNK_MODE && hunk->answer != ANSWER_YES)
+            merged_text->session_mode = file->change->touched->base.mode;
+        for (size_t i = 0; hunk->answer == ANSWER_YES && i < hunk->count; i++) {
+            text_copy(base, (struct span){done, hunk->edits[i].old.start}, &taken);
+            text_copy(hunk->source, hunk->edits[i].new, &taken);
+            done = hunk->edits[i].old.end;
+        }
+    }
+    text_copy(base, (struct span){done, base->count}, &taken);
     buf_clear(&merged_text->session_text);
     merged_text->session_text = taken;
-    if (first->kind == HUNK_MODE && first->answer != ANSWER_YES)
-        merged_text->session_mode = file->change->touched->base.mode;
     return true;
 }

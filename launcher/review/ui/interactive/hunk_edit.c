@@ -113,20 +113,6 @@ static bool read_line(struct patch_reader *reader, const char *line, size_t leng
     return reader->sign && strchr(" +-", reader->sign);
 }
 
-static bool has_crlf(const struct text *text)
-{
-    return memmem(text->bytes, text->starts[text->count], "\r\n", 2) != NULL;
-}
-
-/* gym's own lines end in LF, so they show what an editor has done to all lines. */
-static bool was_saved_with_crlf(const struct file_hunks *file, const char *patch)
-{
-    const char *end = strchr(patch, '\n');
-
-    return (*patch == '#' || *patch == '@') && end && end[-1] == '\r' &&
-           !has_crlf(&file->by_session.old) && !has_crlf(&file->by_session.new);
-}
-
 static bool read_patch(const struct file_hunks *file, const struct buf *patch,
                        struct patch_reader *reader)
 {
@@ -134,21 +120,16 @@ static bool read_patch(const struct file_hunks *file, const struct buf *patch,
     const char *end = start + patch->length;
 
     start += bom_length(start);
-    reader->crlf_added = was_saved_with_crlf(file, start);
+    /* gym's own lines end in LF, so they show what an editor has done to all lines. */
+    const char *newline = strchr(start, '\n');
+    reader->crlf_added = (*start == '#' || *start == '@') && newline && newline[-1] == '\r' &&
+                         !buf_has_crlf(&file->base) &&
+                         !buf_has_crlf(&file->change->merged_text->session_text);
     while (start < end) {
         const char *stop = memchr(start, '\n', (size_t)(end - start)) ?: end;
         if (!read_line(reader, start, (size_t)(stop - start)))
             return false;
         start = stop + 1;
-    }
-    return true;
-}
-
-static bool matches_at(const struct text *part, const struct text *base, size_t start)
-{
-    for (size_t i = 0; i < part->count; i++) {
-        if (!text_same_line(part, i, base, start + i))
-            return false;
     }
     return true;
 }
@@ -160,7 +141,10 @@ static bool locate(const struct text *old, const struct text *base, struct span 
     size_t matches = 0;
 
     for (size_t start = extent.start; start + old->count <= extent.end; start++) {
-        if (matches_at(old, base, start)) {
+        size_t same = 0;
+        while (same < old->count && text_same_line(old, same, base, start + same))
+            same++;
+        if (same == old->count) {
             *found = (struct span){start, start + old->count};
             matches++;
         }

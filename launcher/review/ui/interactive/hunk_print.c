@@ -51,9 +51,8 @@ static void add_ranges(const struct edit *edits, size_t count, struct span exten
 
     for (size_t i = 0; i < count; i++)
         new_length += edits[i].new.end - edits[i].new.start - edits[i].old.end + edits[i].old.start;
-    AUTO_FREE char *line = xasprintf("@@ -%zu,%zu +%zu,%zu @@\n", extent.start + (old_length > 0),
-                                     old_length, extent.start + (new_length > 0), new_length);
-    buf_add_string(out, line);
+    buf_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", extent.start + (old_length > 0), old_length,
+               extent.start + (new_length > 0), new_length);
 }
 
 void hunk_format(const struct file_hunks *file, size_t index, struct buf *out)
@@ -96,29 +95,6 @@ void hunk_print_title(const struct file_hunks *file)
         printf("CONFLICT: %s\n", conflict_reason(change_listed_conflict(change)));
 }
 
-static void show_modes(const struct change *change)
-{
-    mode_t old_mode = change_base_mode(change);
-
-    if (old_mode && old_mode != change->mode)
-        printf("old mode %o\n", old_mode);
-    if (change->mode && old_mode != change->mode)
-        printf("new mode %o\n", change->mode);
-}
-
-/* Describes the contents of a change that has no lines to show. */
-static void show_contents(const struct file_hunks *file)
-{
-    const struct change *change = file->change;
-    mode_t mode = change->mode ?: change->touched->base.mode;
-    AUTO_FREE char *target = change->target ? quote_name(change->target) : NULL;
-
-    if (target)
-        printf("links to %s\n", target);
-    else if (S_ISREG(mode) && change->kind != CHANGE_MODE && !change->touched->data_in_lower)
-        puts("Contents not shown: binary, very large, or without a base");
-}
-
 static bool is_all_crlf(const struct text *text)
 {
     for (size_t i = 1; i <= text->count; i++) {
@@ -127,19 +103,6 @@ static bool is_all_crlf(const struct text *text)
             return false;
     }
     return true;
-}
-
-/* `hides_cr` is for a file with only CRLF. Mixed line endings may be the change, so they show. */
-static void show_patch(const struct buf *patch, bool hides_cr)
-{
-    AUTO_TEXT struct text lines = text_of(patch);
-
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *line = lines.bytes + lines.starts[i];
-        size_t length = text_size(&lines, (struct span){i, i + 1}) - 1;
-        color_write(color_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
-        putchar('\n');
-    }
 }
 
 static bool conflicts_with_project(const struct file_hunks *file, const struct hunk *hunk)
@@ -158,44 +121,54 @@ static bool conflicts_with_project(const struct file_hunks *file, const struct h
 void hunk_print(const struct file_hunks *file, size_t index)
 {
     const struct hunk *hunk = file->hunks.items[index];
+    const struct change *change = file->change;
+    mode_t old_mode = change_base_mode(change);
+    AUTO_FREE char *target = change->target ? quote_name(change->target) : NULL;
     AUTO_BUF struct buf patch = {0};
 
-    if (hunk->kind != HUNK_LINES)
-        show_modes(file->change);
-    if (!file->is_text)
-        show_contents(file);
-    hunk_format(file, index, &patch);
+    if (hunk->kind != HUNK_LINES && old_mode != change->mode) {
+        if (old_mode)
+            printf("old mode %o\n", old_mode);
+        if (change->mode)
+            printf("new mode %o\n", change->mode);
+    }
+    if (!file->is_text && target)
+        printf("links to %s\n", target);
+    else if (!file->is_text && S_ISREG(change->mode ?: change->touched->base.mode) &&
+             change->kind != CHANGE_MODE && !change->touched->data_in_lower)
+        puts("Contents not shown: binary, very large, or without a base");
 
-    show_patch(&patch, is_all_crlf(&file->by_session.old) && is_all_crlf(&file->by_session.new) &&
-                           is_all_crlf(hunk->source));
+    /* Mixed line endings may be the change, so they show. */
+    bool hides_cr = is_all_crlf(&file->by_session.old) && is_all_crlf(&file->by_session.new) &&
+                    is_all_crlf(hunk->source);
+    hunk_format(file, index, &patch);
+    AUTO_TEXT struct text lines = text_of(&patch);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *line = lines.bytes + lines.starts[i];
+        size_t length = text_size(&lines, (struct span){i, i + 1}) - 1;
+        color_write(color_of_line(line), line, length - (hides_cr && line[length - 1] == '\r'));
+        putchar('\n');
+    }
     if (conflicts_with_project(file, hunk))
         puts("CONFLICT: the project has changed these lines too, or the ones next to them");
-}
-
-static void show_first_change(const struct file_hunks *file, const struct hunk *hunk)
-{
-    const struct edit *edit = hunk->edits;
-    bool adds = edit->new.start < edit->new.end;
-    const struct text *text = adds ? hunk->source : &file->by_session.old;
-    size_t line = adds ? edit->new.start : edit->old.start;
-    const char *bytes = text->bytes + text->starts[line];
-    size_t length = strcspn(bytes, "\r\n");
-
-    printf("line %-5zu %c", edit->old.start + 1, adds ? '+' : '-');
-    print_escaped(stdout, bytes, MIN(length, OVERVIEW_WIDTH));
 }
 
 void hunk_print_overview(const struct file_hunks *file)
 {
     static const char signs[] = {[ANSWER_OPEN] = ' ', [ANSWER_YES] = '+', [ANSWER_NO] = '-'};
-    size_t number = 0;
 
     VEC_EACH (const struct hunk *, hunk, &file->hunks) {
-        printf("%c%2zu: ", signs[hunk->answer], ++number);
-        if (hunk->kind == HUNK_MODE)
-            fputs("mode change", stdout);
-        else
-            show_first_change(file, hunk);
+        printf("%c%2zu: ", signs[hunk->answer], hunk_at + 1);
+        if (hunk->kind == HUNK_MODE) {
+            puts("mode change");
+            continue;
+        }
+        const struct edit *edit = hunk->edits;
+        bool adds = edit->new.start < edit->new.end;
+        const struct text *text = adds ? hunk->source : &file->by_session.old;
+        const char *line = text->bytes + text->starts[adds ? edit->new.start : edit->old.start];
+        printf("line %-5zu %c", edit->old.start + 1, adds ? '+' : '-');
+        print_escaped(stdout, line, MIN(strcspn(line, "\r\n"), OVERVIEW_WIDTH));
         putchar('\n');
     }
 }

@@ -55,10 +55,8 @@ static void use_accepted(struct merged_text *merged_text, struct merged_text *ac
 {
     const struct buf view = merged_text->session_text;
 
-    merged_text->is_partial =
-        accepted->session_mode != merged_text->session_mode ||
-        accepted->session_text.length != view.length ||
-        (view.length > 0 && memcmp(accepted->session_text.data, view.data, view.length) != 0);
+    merged_text->is_partial = accepted->session_mode != merged_text->session_mode ||
+                              !buf_equal(&accepted->session_text, &view);
     merged_text->session_text = accepted->session_text;
     merged_text->session_mode = accepted->session_mode;
     merged_text->mode = 0;

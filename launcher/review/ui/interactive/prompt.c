@@ -10,19 +10,30 @@
 #include <stdio.h>
 #include <string.h>
 
+static const struct {
+    char letter;
+    const char *help;
+} KEYS[] = {
+    {'y', "merge this"},
+    {'n', "leave this in the session"},
+    {'q', "quit: merge what was accepted so far, and leave the rest"},
+    {'a', "merge this and the later hunks of the file"},
+    {'d', "leave this and the later hunks of the file"},
+    {'k', "go to the previous undecided hunk"},
+    {'K', "go to the previous hunk"},
+    {'j', "go to the next undecided hunk"},
+    {'J', "go to the next hunk"},
+    {'g', "go to a hunk by its number"},
+    {'/', "go to a hunk that matches a regex"},
+    {'s', "split this hunk into smaller ones"},
+    {'e', "edit this hunk, and merge the result"},
+};
+
 struct dialogue {
     struct file_hunks *file;
     const char *project;
     size_t at;
     bool has_quit;
-};
-
-struct prompt_key {
-    char letter;
-    /* `argument` is what was typed behind the letter. */
-    void (*press)(struct dialogue *dialogue, const char *argument);
-    bool (*is_possible)(const struct dialogue *dialogue); /* NULL: always */
-    const char *help;
 };
 
 static struct hunk *hunk_at(const struct dialogue *dialogue, size_t index)
@@ -60,103 +71,6 @@ static size_t find_open(const struct dialogue *dialogue, bool forwards)
     return index;
 }
 
-static bool has_open_after(const struct dialogue *dialogue)
-{
-    return hunk_at(dialogue, find_open(dialogue, true));
-}
-
-static bool has_open_before(const struct dialogue *dialogue)
-{
-    return hunk_at(dialogue, find_open(dialogue, false));
-}
-
-static bool has_next(const struct dialogue *dialogue)
-{
-    return hunk_at(dialogue, dialogue->at + 1);
-}
-
-static bool has_previous(const struct dialogue *dialogue)
-{
-    return dialogue->at > 0;
-}
-
-static bool has_others(const struct dialogue *dialogue)
-{
-    return dialogue->file->hunks.count > 1;
-}
-
-static bool can_split(const struct dialogue *dialogue)
-{
-    const struct hunk *hunk = hunk_at(dialogue, dialogue->at);
-
-    return hunk->kind == HUNK_LINES && hunk->count > 1;
-}
-
-static bool can_edit(const struct dialogue *dialogue)
-{
-    const struct file_hunks *file = dialogue->file;
-
-    return hunk_at(dialogue, dialogue->at)->kind == HUNK_LINES ||
-           (file->change->kind == CHANGE_ADDED && file_hunks_is_divisible(file));
-}
-
-/* As in git, the first hunk comes after the last. */
-static void to_next_open(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    dialogue->at = has_open_after(dialogue) ? find_open(dialogue, true) : 0;
-}
-
-static void to_previous_open(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    dialogue->at = find_open(dialogue, false);
-}
-
-static void to_next(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    dialogue->at++;
-}
-
-static void to_previous(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    dialogue->at--;
-}
-
-static void accept_one(struct dialogue *dialogue, const char *argument)
-{
-    hunk_at(dialogue, dialogue->at)->answer = ANSWER_YES;
-    to_next_open(dialogue, argument);
-}
-
-static void decline_one(struct dialogue *dialogue, const char *argument)
-{
-    hunk_at(dialogue, dialogue->at)->answer = ANSWER_NO;
-    to_next_open(dialogue, argument);
-}
-
-static void answer_rest(struct dialogue *dialogue, enum answer answer)
-{
-    for (struct hunk *hunk; (hunk = hunk_at(dialogue, dialogue->at)); dialogue->at++) {
-        if (hunk->answer == ANSWER_OPEN)
-            hunk->answer = answer;
-    }
-    dialogue->at = 0;
-}
-
-static void accept_rest(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    answer_rest(dialogue, ANSWER_YES);
-}
-
-static void decline_rest(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    answer_rest(dialogue, ANSWER_NO);
-}
-
-static void quit(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    dialogue->has_quit = true;
-}
-
 static void go_to(struct dialogue *dialogue, const char *argument)
 {
     AUTO_FREE char *typed = NULL;
@@ -172,22 +86,6 @@ static void go_to(struct dialogue *dialogue, const char *argument)
         dialogue->at = number - 1;
     else
         printf("Give a number from 1 to %zu.\n", dialogue->file->hunks.count);
-}
-
-static bool to_match(struct dialogue *dialogue, const regex_t *regex)
-{
-    size_t count = dialogue->file->hunks.count;
-
-    for (size_t i = 0; i < count; i++) {
-        AUTO_BUF struct buf patch = {0};
-        size_t index = (dialogue->at + i) % count;
-        hunk_format(dialogue->file, index, &patch);
-        if (regexec(regex, patch.data ?: "", 0, NULL, 0) == 0) {
-            dialogue->at = index;
-            return true;
-        }
-    }
-    return false;
 }
 
 static void search(struct dialogue *dialogue, const char *argument)
@@ -206,103 +104,133 @@ static void search(struct dialogue *dialogue, const char *argument)
         printf("That is no regex: %s.\n", error_text);
         return;
     }
-    if (!to_match(dialogue, &regex))
+    size_t count = dialogue->file->hunks.count;
+    bool found = false;
+    for (size_t i = 0; i < count && !found; i++) {
+        AUTO_BUF struct buf patch = {0};
+        hunk_format(dialogue->file, dialogue->at, &patch);
+        found = regexec(&regex, patch.data ?: "", 0, NULL, 0) == 0;
+        dialogue->at = (dialogue->at + !found) % count;
+    }
+    if (!found)
         puts("No hunk of this file matches.");
     regfree(&regex);
 }
 
-static void split(struct dialogue *dialogue, UNUSED const char *argument)
-{
-    printf("Split into %zu hunks.\n", hunk_at(dialogue, dialogue->at)->count);
-    file_hunks_split(dialogue->file, dialogue->at);
-}
-
-static bool wants_to_edit_again(struct dialogue *dialogue)
-{
-    for (;;) {
-        AUTO_FREE char *reply =
-            prompt(dialogue,
-                   "The edited hunk does not fit the file. Edit again (n drops the edit) [y,n]? ");
-        if (!reply || tolower(*reply) == 'y' || tolower(*reply) == 'n')
-            return reply && tolower(*reply) == 'y';
-    }
-}
-
-static void edit(struct dialogue *dialogue, const char *argument)
+/* Returns whether the hunk has got an answer. */
+static bool edit(struct dialogue *dialogue)
 {
     AUTO_BUF struct buf patch = {0};
     enum hunk_edit_result result;
 
-    do
-        result = hunk_edit(dialogue->file, dialogue->at, dialogue->project, &patch);
-    while (result == HUNK_EDIT_INVALID && wants_to_edit_again(dialogue));
-    if (result == HUNK_EDIT_DONE)
-        to_next_open(dialogue, argument);
+    while ((result = hunk_edit(dialogue->file, dialogue->at, dialogue->project, &patch)) ==
+           HUNK_EDIT_INVALID) {
+        int answer = 0;
+        while (answer != 'y' && answer != 'n') {
+            AUTO_FREE char *reply = prompt(
+                dialogue,
+                "The edited hunk does not fit the file. Edit again (n drops the edit) [y,n]? ");
+            answer = reply ? tolower(*reply) : 'n';
+        }
+        if (answer == 'n')
+            break;
+    }
+    return result == HUNK_EDIT_DONE;
 }
 
-static const struct prompt_key KEYS[] = {
-    {'y', accept_one, NULL, "merge this"},
-    {'n', decline_one, NULL, "leave this in the session"},
-    {'q', quit, NULL, "quit: merge what was accepted so far, and leave the rest"},
-    {'a', accept_rest, NULL, "merge this and the later hunks of the file"},
-    {'d', decline_rest, NULL, "leave this and the later hunks of the file"},
-    {'k', to_previous_open, has_open_before, "go to the previous undecided hunk"},
-    {'K', to_previous, has_previous, "go to the previous hunk"},
-    {'j', to_next_open, has_open_after, "go to the next undecided hunk"},
-    {'J', to_next, has_next, "go to the next hunk"},
-    {'g', go_to, has_others, "go to a hunk by its number"},
-    {'/', search, has_others, "go to a hunk that matches a regex"},
-    {'s', split, can_split, "split this hunk into smaller ones"},
-    {'e', edit, can_edit, "edit this hunk, and merge the result"},
-};
-
-static bool is_offered(const struct dialogue *dialogue, const struct prompt_key *key)
+static bool is_offered(const struct dialogue *dialogue, char key)
 {
-    return !key->is_possible || key->is_possible(dialogue);
+    const struct file_hunks *file = dialogue->file;
+    const struct hunk *hunk = hunk_at(dialogue, dialogue->at);
+
+    switch (key) {
+    case 'j':
+    case 'k':
+        return hunk_at(dialogue, find_open(dialogue, key == 'j'));
+    case 'J':
+    case 'K':
+        return hunk_at(dialogue, key == 'J' ? dialogue->at + 1 : dialogue->at - 1);
+    case 'g':
+    case '/':
+        return file->hunks.count > 1;
+    case 's':
+        return hunk->kind == HUNK_LINES && hunk->count > 1;
+    case 'e':
+        return hunk->kind == HUNK_LINES ||
+               (file->change->kind == CHANGE_ADDED && file_hunks_is_divisible(file));
+    default:
+        return true;
+    }
 }
 
-static const char *subject(const struct dialogue *dialogue)
+/* As in git, the first hunk comes after the last. */
+static void to_next_open(struct dialogue *dialogue)
+{
+    dialogue->at = is_offered(dialogue, 'j') ? find_open(dialogue, true) : 0;
+}
+
+/* `argument` is what was typed behind the key. */
+static void press(struct dialogue *dialogue, char key, const char *argument)
+{
+    struct hunk *hunk = hunk_at(dialogue, dialogue->at);
+    enum answer answer = key == 'y' || key == 'a' ? ANSWER_YES : ANSWER_NO;
+
+    switch (key) {
+    case 'y':
+    case 'n':
+        hunk->answer = answer;
+        to_next_open(dialogue);
+        break;
+    case 'a':
+    case 'd':
+        for (; hunk; hunk = hunk_at(dialogue, ++dialogue->at))
+            hunk->answer = hunk->answer == ANSWER_OPEN ? answer : hunk->answer;
+        dialogue->at = 0;
+        break;
+    case 'j':
+    case 'k':
+        dialogue->at = find_open(dialogue, key == 'j');
+        break;
+    case 'J':
+    case 'K':
+        dialogue->at = key == 'J' ? dialogue->at + 1 : dialogue->at - 1;
+        break;
+    case 'g':
+        go_to(dialogue, argument);
+        break;
+    case '/':
+        search(dialogue, argument);
+        break;
+    case 's':
+        printf("Split into %zu hunks.\n", hunk->count);
+        file_hunks_split(dialogue->file, dialogue->at);
+        break;
+    case 'e':
+        if (edit(dialogue))
+            to_next_open(dialogue);
+        break;
+    default:
+        dialogue->has_quit = true;
+    }
+}
+
+static char *make_question(const struct dialogue *dialogue)
 {
     static const char *const subjects[CHANGE_KINDS] = {
         [CHANGE_ADDED] = "addition", [CHANGE_MODIFIED] = "file",    [CHANGE_DELETED] = "deletion",
         [CHANGE_RENAMED] = "rename", [CHANGE_MODE] = "mode change", [CHANGE_TYPE] = "type change",
     };
     enum hunk_kind kind = hunk_at(dialogue, dialogue->at)->kind;
-
-    if (kind == HUNK_LINES)
-        return "hunk";
-    return subjects[kind == HUNK_MODE ? CHANGE_MODE : dialogue->file->change->kind];
-}
-
-static char *make_question(const struct dialogue *dialogue)
-{
+    const char *subject = subjects[kind == HUNK_MODE ? CHANGE_MODE : dialogue->file->change->kind];
     AUTO_BUF struct buf letters = {0};
 
     for (size_t i = 0; i < LENGTH(KEYS); i++) {
-        if (is_offered(dialogue, &KEYS[i]))
-            buf_add(&letters, (char[]){KEYS[i].letter, ','}, 2);
+        if (is_offered(dialogue, KEYS[i].letter))
+            buf_printf(&letters, "%c,", KEYS[i].letter);
     }
     return xasprintf("(%zu/%zu) Merge this %s [%s?]? ", dialogue->at + 1,
-                     dialogue->file->hunks.count, subject(dialogue), letters.data);
-}
-
-static void print_help(const struct dialogue *dialogue)
-{
-    for (size_t i = 0; i < LENGTH(KEYS); i++) {
-        if (is_offered(dialogue, &KEYS[i]))
-            printf("%c - %s\n", KEYS[i].letter, KEYS[i].help);
-    }
-    puts("? - print this help\nCtrl-C merges nothing.");
-}
-
-/* The keys that are always offered may be typed as capitals too. */
-static const struct prompt_key *find_key(char letter)
-{
-    for (size_t i = 0; i < LENGTH(KEYS); i++) {
-        if (KEYS[i].letter == letter || (!KEYS[i].is_possible && KEYS[i].letter == tolower(letter)))
-            return &KEYS[i];
-    }
-    return NULL;
+                     dialogue->file->hunks.count, kind == HUNK_LINES ? "hunk" : subject,
+                     letters.data);
 }
 
 /* Returns whether a key was pressed, after which the hunk is shown anew. */
@@ -313,20 +241,24 @@ static bool take_reply(struct dialogue *dialogue)
 
     if (!reply || !*reply || *reply == 'p')
         return true;
-    const struct prompt_key *key = find_key(*reply);
-    if (!key)
-        print_help(dialogue);
-    else if (!is_offered(dialogue, key))
-        printf("There is no way to %s here.\n", key->help);
-    else
-        key->press(dialogue, reply + 1 + strspn(reply + 1, " "));
-    return key != NULL;
-}
-
-static bool is_done(const struct dialogue *dialogue)
-{
-    return hunk_at(dialogue, dialogue->at)->answer != ANSWER_OPEN && !has_open_after(dialogue) &&
-           !has_open_before(dialogue);
+    /* The keys that are always offered may be typed as capitals too. */
+    if (strchr("YNQAD", *reply))
+        *reply = (char)tolower(*reply);
+    for (size_t i = 0; i < LENGTH(KEYS); i++) {
+        if (KEYS[i].letter != *reply)
+            continue;
+        if (is_offered(dialogue, *reply))
+            press(dialogue, *reply, reply + 1 + strspn(reply + 1, " "));
+        else
+            printf("There is no way to %s here.\n", KEYS[i].help);
+        return true;
+    }
+    for (size_t i = 0; i < LENGTH(KEYS); i++) {
+        if (is_offered(dialogue, KEYS[i].letter))
+            printf("%c - %s\n", KEYS[i].letter, KEYS[i].help);
+    }
+    puts("? - print this help\nCtrl-C merges nothing.");
+    return false;
 }
 
 bool prompt_for_hunks(struct file_hunks *file, const char *project)
@@ -334,7 +266,8 @@ bool prompt_for_hunks(struct file_hunks *file, const char *project)
     struct dialogue dialogue = {.file = file, .project = project};
 
     hunk_print_title(file);
-    while (!dialogue.has_quit && !is_done(&dialogue)) {
+    while (!dialogue.has_quit && (hunk_at(&dialogue, dialogue.at)->answer == ANSWER_OPEN ||
+                                  is_offered(&dialogue, 'j') || is_offered(&dialogue, 'k'))) {
         hunk_print(file, dialogue.at);
         while (!take_reply(&dialogue))
             continue;
