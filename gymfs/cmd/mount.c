@@ -13,7 +13,6 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <string.h>
 #include <sys/vfs.h>
 
 struct mount_args {
@@ -199,29 +198,7 @@ static int serve(struct daemon *daemon, bool in_foreground)
         return fail_errno(negative_errno(), "cannot start the daemon");
     if (child > 0)
         await_view(daemon);
-    int r = leave_terminal(daemon->overlay->session);
-    if (r < 0)
-        return r;
-    return daemon_run(daemon);
-}
-
-static int mount_session(const struct mount_args *args, const struct mount_paths *paths,
-                         const struct settings *settings)
-{
-    struct daemon_options options = {.mountpoint = paths->mountpoint, .xattrs = args->xattrs};
-    AUTO_SESSION struct session *session = NULL;
-    AUTO_DAEMON struct daemon *daemon = NULL;
-
-    if (session_start(paths->session, paths->project, settings, &session) < 0)
-        return EXIT_FAILURE;
-    if (make_mountpoint(paths->mountpoint) < 0 || daemon_new(session, &options, &daemon) < 0 ||
-        daemon_mount(daemon, args->flags) < 0) {
-        daemon_free(&daemon);
-        if (session->is_new)
-            session_remove(session);
-        return EXIT_FAILURE;
-    }
-    return serve(daemon, args->foreground) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    return leave_terminal(daemon->overlay->session) ?: daemon_run(daemon);
 }
 
 static void mount_args_clear(struct mount_args *args)
@@ -234,6 +211,8 @@ static int run(const struct command *command, char **words)
     AUTO(mount_args_clear) struct mount_args args = {0};
     AUTO(mount_paths_clear) struct mount_paths paths = {0};
     AUTO_SETTINGS struct settings settings = {0};
+    AUTO_SESSION struct session *session = NULL;
+    AUTO_DAEMON struct daemon *daemon = NULL;
     const char *operands[MAX_OPERANDS];
     int status;
 
@@ -247,9 +226,18 @@ static int run(const struct command *command, char **words)
     /* A daemon that kept the caller's pipes open would keep the caller's readers waiting. */
     if (!args.foreground)
         closefrom(STDERR_FILENO + 1);
-    if (clear_mountpoint(paths.mountpoint) < 0)
+    if (clear_mountpoint(paths.mountpoint) < 0 ||
+        session_start(paths.session, paths.project, &settings, &session) < 0)
         return EXIT_FAILURE;
-    return mount_session(&args, &paths, &settings);
+    struct daemon_options options = {.mountpoint = paths.mountpoint, .xattrs = args.xattrs};
+    if (make_mountpoint(paths.mountpoint) < 0 || daemon_new(session, &options, &daemon) < 0 ||
+        daemon_mount(daemon, args.flags) < 0) {
+        daemon_free(&daemon);
+        if (session->is_new)
+            session_remove(session);
+        return EXIT_FAILURE;
+    }
+    return serve(daemon, args.foreground) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command MOUNT_COMMAND = {

@@ -18,10 +18,8 @@ struct status_args {
     bool json;
 };
 
-#define STATUS_FIELD(member) OPTION_FIELD(struct status_args, member)
-
 static const struct option OPTIONS[] = {
-    {NULL, "--json", NULL, "one object, for scripts", STATUS_FIELD(json)},
+    {NULL, "--json", NULL, "one object, for scripts", OPTION_FIELD(struct status_args, json)},
     {0},
 };
 
@@ -67,18 +65,6 @@ static void print_field(const char *label, const json_t *status, const char *key
     printf("%-11s %s\n", label, text);
 }
 
-static void print_usage(const json_t *usage)
-{
-    uint64_t files = json_get_count(usage, "files");
-
-    printf("Written     %s in %" PRIu64 " file%s\n",
-           size_format(json_get_count(usage, "bytes")).text, files, plural(files));
-    printf("Limits      %s; %s; %s\n",
-           limit_describe(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text,
-           limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,
-           limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
-}
-
 static void print_events(const char *label, const json_t *events)
 {
     size_t count = json_array_size(events);
@@ -98,13 +84,20 @@ static void print_events(const char *label, const json_t *events)
 
 static void print_status(const json_t *status)
 {
+    const json_t *usage = json_object_get(status, "usage");
+    uint64_t files = json_get_count(usage, "files");
     json_t *requests = json_object_get(status, "requests");
     AUTO_OWNED struct strvec hidden = {0};
 
     print_field("Session", status, "name");
     print_field("Project", status, "project");
     print_field("Stored in", status, "dir");
-    print_usage(json_object_get(status, "usage"));
+    printf("Written     %s in %" PRIu64 " file%s\n",
+           size_format(json_get_count(usage, "bytes")).text, files, plural(files));
+    printf("Limits      %s; %s; %s\n",
+           limit_describe(LIMIT_FILE_SIZE, json_get_count(usage, "max_file_size")).text,
+           limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,
+           limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
     printf("Requests    %" PRIu64, json_get_count(requests, "total"));
     JSON_EACH_KEY (name, requests) {
         if (json_get_count(requests, name) > 0 && strcmp(name, "total") != 0)

@@ -9,7 +9,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 
 static void op_init(UNUSED void *daemon, struct fuse_conn_info *conn)
 {

@@ -5,7 +5,6 @@
 #include "git/index.h"
 #include "git/tracked_files.h"
 #include "lib/alloc.h"
-#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"

@@ -84,21 +84,6 @@ static void flush_mapped_pages(struct work_item *job)
         syncfs(fd);
 }
 
-static void flush_done(UNUSED struct work_item *job)
-{
-}
-
-/* Jobs may be waiting for the kernel, and the kernel for us, so we serve on until they are done. */
-static void begin_stop(struct daemon_loop *loop)
-{
-    loop->is_stopping = true;
-    loop->polled[FROM_INOTIFY].fd = -1;
-    close_fd(&loop->polled[FROM_CLIENTS].fd);
-    close_fd(&loop->polled[FROM_SIGNALS].fd);
-    loop->flush = (struct work_item){.run = flush_mapped_pages, .done = flush_done};
-    pool_submit(&loop->daemon->workers, &loop->flush);
-}
-
 static bool is_done(const struct daemon_loop *loop)
 {
     const struct daemon *daemon = loop->daemon;
@@ -128,8 +113,15 @@ static void poll_events(struct daemon_loop *loop, bool is_busy)
         pool_finish(&daemon->notifier);
     if (loop->polled[FROM_CLIENTS].revents)
         control_accept(daemon, loop->polled[FROM_CLIENTS].fd);
-    if (loop->polled[FROM_SIGNALS].revents)
-        begin_stop(loop);
+    if (loop->polled[FROM_SIGNALS].revents) {
+        /* Jobs may wait for the kernel, and the kernel for us, so we serve until they end. */
+        loop->is_stopping = true;
+        loop->polled[FROM_INOTIFY].fd = -1;
+        close_fd(&loop->polled[FROM_CLIENTS].fd);
+        close_fd(&loop->polled[FROM_SIGNALS].fd);
+        loop->flush = (struct work_item){.run = flush_mapped_pages};
+        pool_submit(&daemon->workers, &loop->flush);
+    }
 }
 
 static bool has_several_cpus(void)

@@ -112,17 +112,13 @@ void op_fsync(fuse_req_t req, fuse_ino_t id, int data_only, UNUSED struct fuse_f
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
-    struct sync_job *job = xzalloc(sizeof *job);
+    struct sync_job *job =
+        NEW(struct sync_job, .job = {.run = run_sync, .done = sync_done}, .req = req,
+            .node = node_ref(node),
+            .unsynced_session = daemon->session_is_synced ? NULL : daemon->overlay->session,
+            .journal_writes = daemon->overlay->journal.writes, .was_in_upper = node->in_upper,
+            .data_only = data_only && node_is_written(node));
 
-    *job = (struct sync_job){
-        .job = {.run = run_sync, .done = sync_done},
-        .req = req,
-        .node = node_ref(node),
-        .unsynced_session = daemon->session_is_synced ? NULL : daemon->overlay->session,
-        .journal_writes = daemon->overlay->journal.writes,
-        .was_in_upper = node->in_upper,
-        .data_only = data_only && node_is_written(node),
-    };
     job->result = open_descriptors(daemon, job);
     pool_submit(&daemon->workers, &job->job);
 }

@@ -5,8 +5,6 @@
 #include "lib/hash.h"
 #include "overlay/view.h"
 
-#include <string.h>
-
 void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
 {
     struct node *dir = node_of(req, parent);
@@ -123,24 +121,6 @@ void listings_drop(struct daemon *daemon, const struct node *dir)
         free_listing(&daemon->listings[i]);
 }
 
-/* A reader that starts gets a new listing. One that continues need not see what was added since. */
-static int listing_for(struct daemon *daemon, struct node *dir, off_t offset,
-                       const struct dir_listing **listing)
-{
-    struct dir_listing **slot = slot_for(daemon, dir);
-
-    if (offset == 0 || !*slot || (*slot)->dir != dir) {
-        struct strvec names = {0};
-        int r = view_list(daemon->overlay, dir, &names);
-        if (r < 0)
-            return r;
-        free_listing(slot);
-        *slot = sorted_listing(dir, names);
-    }
-    *listing = *slot;
-    return 0;
-}
-
 static size_t first_after(const struct dir_listing *listing, off_t offset)
 {
     size_t low = 0;
@@ -201,13 +181,20 @@ void op_readdirplus(fuse_req_t req, fuse_ino_t id, size_t size, off_t offset,
                     UNUSED struct fuse_file_info *file)
 {
     struct node *dir = node_of(req, id);
-    const struct dir_listing *listing;
-    int r = listing_for(daemon_of(req), dir, offset, &listing);
+    struct dir_listing **slot = slot_for(daemon_of(req), dir);
 
-    if (r < 0) {
-        reply_result(req, r);
-        return;
+    /* A reader that starts gets a new listing. One that goes on need not see later names. */
+    if (offset == 0 || !*slot || (*slot)->dir != dir) {
+        struct strvec names = {0};
+        int r = view_list(daemon_of(req)->overlay, dir, &names);
+        if (r < 0) {
+            reply_result(req, r);
+            return;
+        }
+        free_listing(slot);
+        *slot = sorted_listing(dir, names);
     }
+    const struct dir_listing *listing = *slot;
     AUTO_FREE char *bytes = xreallocarray(NULL, size, 1);
     struct readdir_page page = {.req = req, .bytes = bytes, .capacity = size};
     add_dots(&page, dir, offset);

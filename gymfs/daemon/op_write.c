@@ -102,34 +102,29 @@ void op_fallocate(fuse_req_t req, fuse_ino_t id, int mode, off_t offset, off_t l
     reply_result(req, cut_short_note_write(daemon->overlay, node, r));
 }
 
-struct file_position {
-    struct node *node;
-    off_t offset;
-};
-
-static ssize_t copy_range(struct daemon *daemon, struct file_position from, struct file_position to,
-                          size_t length)
+static ssize_t copy_range(struct daemon *daemon, struct node *from, off_t from_offset,
+                          struct node *to, off_t to_offset, size_t length)
 {
     struct stat st;
-    int r = node_stat(daemon->overlay, from.node, &st);
+    int r = node_stat(daemon->overlay, from, &st);
 
-    if (r < 0 || from.offset >= st.st_size)
+    if (r < 0 || from_offset >= st.st_size)
         return r;
     /* Callers ask for far more than there is, and only what there is counts against the quota. */
-    length = MIN(MIN(length, MAX_COPY_SIZE), (size_t)(st.st_size - from.offset));
-    int to_fd = prepare_write(daemon, to.node, (uint64_t)to.offset + length);
+    length = MIN(MIN(length, MAX_COPY_SIZE), (size_t)(st.st_size - from_offset));
+    int to_fd = prepare_write(daemon, to, (uint64_t)to_offset + length);
     if (to_fd < 0)
         return to_fd;
-    int from_fd = view_file_fd(daemon->overlay, from.node);
+    int from_fd = view_file_fd(daemon->overlay, from);
     if (from_fd < 0)
         return from_fd;
-    read_log_note(daemon->overlay, from.node, from_fd);
+    read_log_note(daemon->overlay, from, from_fd);
     /* On EXDEV or EOPNOTSUPP the kernel falls back to reads and writes. */
-    ssize_t copied = copy_file_range(from_fd, &from.offset, to_fd, &to.offset, length, 0);
+    ssize_t copied = copy_file_range(from_fd, &from_offset, to_fd, &to_offset, length, 0);
     if (copied < 0)
         return errno == ENOSYS || errno == EINVAL ? -EOPNOTSUPP : negative_errno();
     if (copied > 0)
-        grow_to(daemon->overlay, to.node, (uint64_t)to.offset);
+        grow_to(daemon->overlay, to, (uint64_t)to_offset);
     return copied;
 }
 
@@ -137,9 +132,8 @@ void op_copy_file_range(fuse_req_t req, fuse_ino_t from, off_t from_offset,
                         UNUSED struct fuse_file_info *from_file, fuse_ino_t to, off_t to_offset,
                         UNUSED struct fuse_file_info *to_file, size_t length, UNUSED int flags)
 {
-    ssize_t copied =
-        copy_range(daemon_of(req), (struct file_position){node_of(req, from), from_offset},
-                   (struct file_position){node_of(req, to), to_offset}, length);
+    ssize_t copied = copy_range(daemon_of(req), node_of(req, from), from_offset, node_of(req, to),
+                                to_offset, length);
 
     if (copied < 0)
         reply_result(req,

@@ -5,6 +5,7 @@
 #include "lib/clock.h"
 #include "lib/io_error.h"
 
+#include <linux/fuse.h>
 #include <string.h>
 
 #define FORGET_TIMEOUT (5 * MILLISECOND)
@@ -27,7 +28,11 @@ static void serve(struct daemon *daemon, struct request_state state)
 
 void request_serve(struct daemon *daemon, void *message, size_t size)
 {
-    request_stats_count(&daemon->stats, message);
+    uint32_t opcode = ((const struct fuse_in_header *)message)->opcode;
+
+    daemon->stats.total++;
+    if (opcode < COUNTED_OPCODES)
+        daemon->stats.by_opcode[opcode]++;
     serve(daemon, (struct request_state){.message = message, .size = size});
 }
 

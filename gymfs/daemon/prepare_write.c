@@ -9,32 +9,20 @@
 
 #include <sys/param.h>
 
-/* A database and its side files, as far as their data is in the project. Each is referenced. */
-struct database_copy {
-    struct overlay *overlay;
-    struct node_vec files;
-    struct usage cost;
-};
-
-static void database_copy_clear(struct database_copy *copy)
+/* Appends a reference to a regular file whose data is in the project, and adds up its cost. */
+static bool add_if_in_project(struct overlay *overlay, struct node *dir, const char *name,
+                              struct node_vec *files, struct usage *cost)
 {
-    nodes_unref(copy->overlay, &copy->files);
-}
-
-/* Returns the file, or NULL if there is none to copy. */
-static struct node *add_database_file(struct database_copy *copy, struct node *dir,
-                                      const char *name)
-{
-    AUTO_REF struct node_ref found = {.overlay = copy->overlay};
+    AUTO_REF struct node_ref found = {.overlay = overlay};
     struct stat st;
 
-    if (view_lookup(copy->overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
+    if (view_lookup(overlay, dir, name, &found.node, &st) < 0 || !S_ISREG(found.node->type) ||
         found.node->in_upper)
-        return NULL;
-    copy->cost.bytes += (uint64_t)st.st_size;
-    copy->cost.files++;
-    vec_push(&copy->files, found.node);
-    return TAKE_PTR(found.node);
+        return false;
+    cost->bytes += (uint64_t)st.st_size;
+    cost->files++;
+    vec_push(files, TAKE_PTR(found.node));
+    return true;
 }
 
 /*
@@ -43,21 +31,26 @@ static struct node *add_database_file(struct database_copy *copy, struct node *d
  */
 static int copy_up_database(struct daemon *daemon, struct node *dir, const char *name)
 {
-    AUTO(database_copy_clear) struct database_copy copy = {.overlay = daemon->overlay};
-    struct node *database = add_database_file(&copy, dir, name);
+    struct overlay *overlay = daemon->overlay;
+    struct node_vec files = {0};
+    struct usage cost = {0};
 
-    if (!database || !is_database(view_file_fd(copy.overlay, database)))
+    if (!add_if_in_project(overlay, dir, name, &files, &cost) ||
+        !is_database(view_file_fd(overlay, files.items[0]))) {
+        nodes_unref(overlay, &files);
         return 0;
+    }
     for (enum side_file which = 0; which < SIDE_FILES; which++) {
         AUTO_FREE char *side = side_file_name(name, which);
-        add_database_file(&copy, dir, side);
+        add_if_in_project(overlay, dir, side, &files, &cost);
     }
-    int r = quota_check(daemon, dir, name, copy.cost);
-    for (size_t i = 0; r == 0 && i < copy.files.count; i++)
-        r = copy_batch_add(copy.overlay, copy.files.items[i]);
-    int published = copy_batch_publish(copy.overlay);
-    VEC_EACH (struct node *, file, &copy.files)
+    int r = quota_check(daemon, dir, name, cost);
+    for (size_t i = 0; r == 0 && i < files.count; i++)
+        r = copy_batch_add(overlay, files.items[i]);
+    int published = copy_batch_publish(overlay);
+    VEC_EACH (struct node *, file, &files)
         invalidate_node(daemon, file);
+    nodes_unref(overlay, &files);
     return r < 0 ? r : published;
 }
 

@@ -1,7 +1,6 @@
 #include "daemon/project_watch.h"
 
 #include "daemon/kernel_cache.h"
-#include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -211,13 +210,6 @@ static void refresh_other_links(struct daemon *daemon, struct lower *dir, const 
     }
 }
 
-/* IN_IGNORED: the directory was removed, or its file system unmounted. */
-static bool affects_all_names(struct daemon *daemon, const struct inotify_event *event)
-{
-    return event->mask & IN_IGNORED ||
-           (event->len > 0 && secrets_notice_edit(daemon->overlay, event->name));
-}
-
 /*
  * A session's project is whatever directory lies at its path. Returns whether the overlay has
  * switched to another directory, which voids all that is cached. While there is none at the path,
@@ -295,39 +287,35 @@ bool watch_needs_checks(const struct daemon *daemon)
            (daemon->project_is_gone || !daemon->ancestors_are_watched);
 }
 
-static bool may_move_project(const struct daemon *daemon, const struct inotify_event *event)
-{
-    return event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
-           (event->len > 0 &&
-            strcmp(event->name, path_basename(daemon->overlay->session->project)) == 0);
-}
-
-static void handle_content_event(struct daemon *daemon, struct lower *lower)
-{
-    if (!lower || !lower->node)
-        return;
-    AUTO_REF struct node_ref changed = {daemon->overlay, node_ref(lower->node)};
-    refresh_node(daemon, changed.node, false);
-}
-
 static void handle_event(struct daemon *daemon, const struct inotify_event *event)
 {
+    struct overlay *overlay = daemon->overlay;
     struct lower *dir = id_map_find(&daemon->watches, (uint64_t)event->wd);
+    const char *name = event->len > 0 ? event->name : NULL;
 
-    if (!dir && may_move_project(daemon, event))
+    if (!dir && (event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
+                 (name && strcmp(name, path_basename(overlay->session->project)) == 0)))
         watch_check_project(daemon);
-    if (dir && event->len > 0 && !(event->mask & IN_ISDIR))
-        refresh_other_links(daemon, dir, event->name);
-    if (dir && event->len > 0)
-        secrets_reconsider(daemon->overlay, dir, event->name);
     if (event->mask & IN_Q_OVERFLOW)
-        refresh_tree(daemon, daemon->overlay->project);
-    else if (dir && affects_all_names(daemon, event))
+        refresh_tree(daemon, overlay->project);
+    if (!dir)
+        return;
+    if (name && !(event->mask & IN_ISDIR))
+        refresh_other_links(daemon, dir, name);
+    if (name)
+        secrets_reconsider(overlay, dir, name);
+    /* IN_IGNORED: the directory was removed, or its file system unmounted. */
+    if (event->mask & IN_IGNORED || (name && secrets_notice_edit(overlay, name))) {
         refresh_tree(daemon, dir);
-    else if (dir && event->mask & NAME_EVENTS)
+    } else if (event->mask & NAME_EVENTS) {
         handle_name_event(daemon, dir, event->name);
-    else if (dir)
-        handle_content_event(daemon, event->len > 0 ? lower_find(dir, event->name) : dir);
+    } else {
+        const struct lower *lower = name ? lower_find(dir, name) : dir;
+        AUTO_REF struct node_ref changed = {overlay,
+                                            lower && lower->node ? node_ref(lower->node) : NULL};
+        if (changed.node)
+            refresh_node(daemon, changed.node, false);
+    }
 }
 
 void watch_drain(struct daemon *daemon)

@@ -40,15 +40,6 @@ static const char *const NAMES[COUNTED_OPCODES] = {
     [FUSE_COPY_FILE_RANGE] = "copy_file_range",
 };
 
-void request_stats_count(struct request_stats *stats, const void *message)
-{
-    const struct fuse_in_header *header = message;
-
-    stats->total++;
-    if (header->opcode < COUNTED_OPCODES)
-        stats->by_opcode[header->opcode]++;
-}
-
 /* The warm-up asks how busy the view is. */
 void op_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED void *argument,
               UNUSED struct fuse_file_info *file, UNUSED unsigned flags, UNUSED const void *in,

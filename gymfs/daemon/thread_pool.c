@@ -41,21 +41,19 @@ int pool_start(struct pool *pool, size_t max_threads)
     return pool->done_fd < 0 ? negative_errno() : 0;
 }
 
-static struct work_item *await_job(struct pool *pool)
-{
-    pool->idle_threads++;
-    while (!pool->waiting.first && !pool->stopping)
-        pthread_cond_wait(&pool->has_work, &pool->lock);
-    pool->idle_threads--;
-    return dequeue(&pool->waiting);
-}
-
 static void *thread_main(void *context)
 {
     struct pool *pool = context;
 
     pthread_mutex_lock(&pool->lock);
-    for (struct work_item *job; (job = await_job(pool));) {
+    for (;;) {
+        pool->idle_threads++;
+        while (!pool->waiting.first && !pool->stopping)
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+        pool->idle_threads--;
+        struct work_item *job = dequeue(&pool->waiting);
+        if (!job)
+            break;
         pthread_mutex_unlock(&pool->lock);
         job->run(job);
         pthread_mutex_lock(&pool->lock);
@@ -67,20 +65,6 @@ static void *thread_main(void *context)
     return NULL;
 }
 
-static void add_thread(struct pool *pool)
-{
-    AUTO_FREE pthread_t *thread = xzalloc(sizeof *thread);
-    int error = pthread_create(thread, NULL, thread_main, pool);
-
-    if (error == 0)
-        vec_push(&pool->threads, TAKE_PTR(thread));
-    if (pool->threads.count == 0) {
-        /* As with a lack of memory: the session survives an exit, but no caller survives a hang. */
-        log_with_cause(-error, "cannot start a thread");
-        die_sigkill();
-    }
-}
-
 void pool_submit(struct pool *pool, struct work_item *job)
 {
     pool->unfinished++;
@@ -89,8 +73,17 @@ void pool_submit(struct pool *pool, struct work_item *job)
     bool needs_thread = pool->waiting.length > pool->idle_threads;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->has_work);
-    if (needs_thread && pool->threads.count < pool->max_threads)
-        add_thread(pool);
+    if (!needs_thread || pool->threads.count >= pool->max_threads)
+        return;
+    AUTO_FREE pthread_t *thread = xzalloc(sizeof *thread);
+    int error = pthread_create(thread, NULL, thread_main, pool);
+    if (error == 0)
+        vec_push(&pool->threads, TAKE_PTR(thread));
+    if (pool->threads.count == 0) {
+        /* As with a lack of memory: the session survives an exit, but no caller survives a hang. */
+        log_with_cause(-error, "cannot start a thread");
+        die_sigkill();
+    }
 }
 
 void pool_finish(struct pool *pool)
@@ -105,7 +98,8 @@ void pool_finish(struct pool *pool)
 
     for (struct work_item *job; (job = dequeue(&ran));) {
         pool->unfinished--;
-        job->done(job);
+        if (job->done)
+            job->done(job);
     }
 }
 

@@ -9,7 +9,7 @@
 /* A job. It is embedded in the struct that describes the work. */
 struct work_item {
     void (*run)(struct work_item *job);  /* on a thread of the pool */
-    void (*done)(struct work_item *job); /* then on the request thread; it frees the job */
+    void (*done)(struct work_item *job); /* then on the request thread, to free the job; or NULL */
     struct work_item *next;
 };
 

@@ -8,7 +8,6 @@
 #include "session/control_client.h"
 
 #include <fcntl.h>
-#include <string.h>
 
 static void touched_free(struct touched_path *touched)
 {
@@ -221,21 +220,17 @@ int changeset_open(struct changeset *changeset, const char *path)
 int changeset_read_link(struct changeset *changeset, const char *path, char **target)
 {
     AUTO_REF struct node_ref link = {0};
-    int r = find_node(changeset, path, S_IFLNK, &link);
 
-    if (r < 0)
-        return r;
-    return view_read_link(changeset->overlay, link.node, target);
+    return find_node(changeset, path, S_IFLNK, &link)
+               ?: view_read_link(changeset->overlay, link.node, target);
 }
 
 int changeset_list(struct changeset *changeset, const char *path, struct strvec *names)
 {
     AUTO_REF struct node_ref dir = {0};
-    int r = find_node(changeset, path, S_IFDIR, &dir);
 
-    if (r < 0)
-        return r;
-    return view_list(changeset->overlay, dir.node, names);
+    return find_node(changeset, path, S_IFDIR, &dir)
+               ?: view_list(changeset->overlay, dir.node, names);
 }
 
 static bool is_hidden(struct overlay *overlay, struct lower *lower)

@@ -1,7 +1,6 @@
 /* Adding names to the view: for new files, and hard links to files that exist. */
 #include "overlay/overlay_internal.h"
 
-#include <fcntl.h>
 #include <string.h>
 
 static int prepare_name(struct overlay *overlay, struct node *dir, const char *name)

@@ -69,29 +69,6 @@ static int open_subdir(const struct session *session, const char *name, int *fd)
     return *fd < 0 ? fail_errno(*fd, "cannot open %s/%s", session->dir, name) : 0;
 }
 
-static int load(struct overlay *overlay)
-{
-    const struct session *session = overlay->session;
-    int r = open_project(overlay);
-
-    if (r < 0)
-        return r;
-    r = open_subdir(session, "upper", &overlay->upper_fd);
-    if (r < 0)
-        return r;
-    r = open_subdir(session, "work", &overlay->work_fd);
-    if (r < 0)
-        return r;
-    r = open_subdir(session, "bases", &overlay->bases_fd);
-    if (r < 0)
-        return r;
-    r = overlay_replay(overlay);
-    if (r < 0)
-        return r;
-    r = overlay_scan_upper(overlay);
-    return r < 0 ? fail_errno(r, "cannot read %s/upper", session->dir) : 0;
-}
-
 static int begin_writing(struct overlay *overlay)
 {
     int r = journal_begin_writing(overlay->session, &overlay->journal);
@@ -113,9 +90,24 @@ int overlay_open(struct session *session, enum overlay_access access, struct ove
     AUTO_OVERLAY struct overlay *opened = new_overlay(session);
 
     opened->writable = access == OVERLAY_WRITE;
-    int r = load(opened);
+    int r = open_project(opened);
     if (r < 0)
         return r;
+    r = open_subdir(session, "upper", &opened->upper_fd);
+    if (r < 0)
+        return r;
+    r = open_subdir(session, "work", &opened->work_fd);
+    if (r < 0)
+        return r;
+    r = open_subdir(session, "bases", &opened->bases_fd);
+    if (r < 0)
+        return r;
+    r = overlay_replay(opened);
+    if (r < 0)
+        return r;
+    r = overlay_scan_upper(opened);
+    if (r < 0)
+        return fail_errno(r, "cannot read %s/upper", session->dir);
     r = opened->writable ? begin_writing(opened) : 0;
     if (r < 0)
         return r;

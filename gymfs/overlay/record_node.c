@@ -19,21 +19,6 @@ static int record_one(struct txn *txn, struct lower *lower)
     return 0;
 }
 
-static int record_parents(struct overlay *overlay, const struct lower *lower)
-{
-    AUTO_VEC struct lower_vec unrecorded = {0};
-
-    for (struct lower *up = lower->parent; !up->node || !up->node->id; up = up->parent)
-        vec_push(&unrecorded, up);
-    for (struct lower *down; (down = vec_pop(&unrecorded));) {
-        AUTO_TXN struct txn txn = {.overlay = overlay};
-        int r = record_one(&txn, down);
-        if (r < 0)
-            return r;
-    }
-    return 0;
-}
-
 int txn_mask_origin(struct txn *txn, struct node *node)
 {
     struct lower_status status;
@@ -57,11 +42,16 @@ int node_record(struct overlay *overlay, struct node *node)
 
     if (!node_is_lower_only(node))
         return node->unlinked ? -ESTALE : 0;
-    int r = record_parents(overlay, node->origin);
-    if (r < 0)
-        return r;
+    AUTO_VEC struct lower_vec unrecorded = {0};
+    for (struct lower *up = node->origin->parent; !up->node || !up->node->id; up = up->parent)
+        vec_push(&unrecorded, up);
+    for (struct lower *down; (down = vec_pop(&unrecorded));) {
+        int r = record_one(&txn, down);
+        if (r < 0)
+            return r;
+    }
     /* A directory stays unmasked for as long as it only leads to changes. */
-    r = S_ISDIR(node->type) ? 0 : txn_mask_origin(&txn, node);
+    int r = S_ISDIR(node->type) ? 0 : txn_mask_origin(&txn, node);
     if (r < 0)
         return r;
     return record_one(&txn, node->origin);

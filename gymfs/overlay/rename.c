@@ -6,13 +6,8 @@
 /* The old or the new name of a rename. */
 struct rename_end {
     struct view_name at;
-    struct node_ref ref; /* no node if the name is free */
+    struct node *node; /* NULL if the name is free */
 };
-
-static void end_release(struct rename_end *end)
-{
-    node_ref_release(&end->ref);
-}
 
 static int check_types(const struct node *moved, const struct node *other, unsigned flags)
 {
@@ -130,22 +125,22 @@ static int commit_move(struct txn *txn, struct view_name from, struct view_name 
 
 static int exchange(struct txn *txn, const struct rename_end *a, const struct rename_end *b)
 {
-    int r = prepare_move(txn, a->ref.node, b->at);
+    int r = prepare_move(txn, a->node, b->at);
 
     if (r < 0)
         return r;
-    r = prepare_move(txn, b->ref.node, a->at);
+    r = prepare_move(txn, b->node, a->at);
     if (r < 0)
         return r;
-    if (a->ref.node->in_upper)
-        return commit_move(txn, a->at, b->at, b->ref.node->in_upper ? RENAME_EXCHANGE : 0);
-    return b->ref.node->in_upper ? commit_move(txn, b->at, a->at, 0) : txn_commit(txn);
+    if (a->node->in_upper)
+        return commit_move(txn, a->at, b->at, b->node->in_upper ? RENAME_EXCHANGE : 0);
+    return b->node->in_upper ? commit_move(txn, b->at, a->at, 0) : txn_commit(txn);
 }
 
 static int replace(struct txn *txn, const struct rename_end *from, const struct rename_end *to)
 {
-    struct node *replaced = to->ref.node;
-    int r = prepare_move(txn, from->ref.node, to->at);
+    struct node *replaced = to->node;
+    int r = prepare_move(txn, from->node, to->at);
 
     if (r < 0)
         return r;
@@ -153,7 +148,7 @@ static int replace(struct txn *txn, const struct rename_end *from, const struct 
     if (r < 0)
         return r;
     txn_name(txn, from->at.dir, from->at.name, 0);
-    if (from->ref.node->in_upper)
+    if (from->node->in_upper)
         r = commit_move(txn, from->at, to->at, 0);
     else
         r = replaced ? removal_commit(txn, to->at, replaced, NULL) : txn_commit(txn);
@@ -166,15 +161,15 @@ static int replace(struct txn *txn, const struct rename_end *from, const struct 
 static void notify_new_parent(const struct overlay *overlay, const struct rename_end *end,
                               const struct node *parent)
 {
-    if (S_ISDIR(end->ref.node->type) && end->at.dir != parent)
-        observe_node_change(overlay, end->ref.node);
+    if (S_ISDIR(end->node->type) && end->at.dir != parent)
+        observe_node_change(overlay, end->node);
 }
 
 static int rename_ends(struct overlay *overlay, const struct rename_end *from,
                        const struct rename_end *to, bool exchanges)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
-    const struct node *replaced = exchanges ? NULL : to->ref.node;
+    const struct node *replaced = exchanges ? NULL : to->node;
     AUTO_FREE char *old_name =
         replaced && replaced->origin && !replaced->in_upper ? lower_path(replaced->origin) : NULL;
     int r = dir_begin_change(overlay, from->at.dir);
@@ -193,10 +188,10 @@ static int rename_ends(struct overlay *overlay, const struct rename_end *from,
     /* The replaced file may have been renamed to here, and then its base is under its old name. */
     if (old_name)
         merge_base_keep(overlay, lower_find_path(overlay, old_name));
-    backups_keep(overlay, from->ref.node);
+    backups_keep(overlay, from->node);
     notify_new_parent(overlay, from, to->at.dir);
     if (exchanges) {
-        backups_keep(overlay, to->ref.node);
+        backups_keep(overlay, to->node);
         merge_base_keep(overlay, lower_beneath(from->at.dir, from->at.name));
         notify_new_parent(overlay, to, from->at.dir);
     }
@@ -205,24 +200,25 @@ static int rename_ends(struct overlay *overlay, const struct rename_end *from,
 
 int view_rename(struct overlay *overlay, struct view_name from, struct view_name to, unsigned flags)
 {
-    AUTO(end_release) struct rename_end source = {from, {.overlay = overlay}};
-    AUTO(end_release) struct rename_end target = {to, {.overlay = overlay}};
+    AUTO_REF struct node_ref moved = {.overlay = overlay};
+    AUTO_REF struct node_ref other = {.overlay = overlay};
 
     if (flags & ~(unsigned)(RENAME_EXCHANGE | RENAME_NOREPLACE))
         return -EINVAL;
-    int r = view_find(&source.ref, from.dir, from.name);
+    int r = view_find(&moved, from.dir, from.name);
     if (r < 0)
         return r;
-    r = view_find(&target.ref, to.dir, to.name);
+    r = view_find(&other, to.dir, to.name);
     if (r < 0 && r != -ENOENT)
         return r;
-    r = check_types(source.ref.node, target.ref.node, flags);
-    if (r < 0 || source.ref.node == target.ref.node)
+    r = check_types(moved.node, other.node, flags);
+    if (r < 0 || moved.node == other.node)
         return r;
     bool exchanges = flags & RENAME_EXCHANGE;
-    if (!exchanges && target.ref.node && S_ISDIR(target.ref.node->type))
-        r = view_require_empty(overlay, target.ref.node);
+    if (!exchanges && other.node && S_ISDIR(other.node->type))
+        r = view_require_empty(overlay, other.node);
     if (r < 0)
         return r;
-    return rename_ends(overlay, &source, &target, exchanges);
+    return rename_ends(overlay, &(struct rename_end){from, moved.node},
+                       &(struct rename_end){to, other.node}, exchanges);
 }

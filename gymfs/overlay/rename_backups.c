@@ -16,7 +16,6 @@
 #include "lib/hash.h"
 #include "overlay/overlay_internal.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -131,32 +130,6 @@ static void back_up_file(struct overlay *overlay, struct node *file)
              NEW(struct deferred_backup, file->origin->id, take_fd(&fd)));
 }
 
-static void add_children(struct overlay *overlay, struct node *dir, struct node_vec *nodes)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    view_list(overlay, dir, &names);
-    VEC_EACH (const char *, name, &names) {
-        struct node *child;
-        struct stat st;
-        if (view_lookup(overlay, dir, name, &child, &st) == 0)
-            vec_push(nodes, child);
-    }
-}
-
-static void back_up_node(struct overlay *overlay, struct node *node, struct node_vec *nodes)
-{
-    AUTO_FREE char *path = node->origin ? lower_path(node->origin) : NULL;
-
-    if (!path || node_is_written(node) || lower_is_in_git(overlay, node->origin) ||
-        patterns_match(&overlay->large, path, S_ISDIR(node->type)))
-        return;
-    if (S_ISDIR(node->type))
-        add_children(overlay, node, nodes);
-    else if (S_ISREG(node->type))
-        back_up_file(overlay, node);
-}
-
 void backups_keep(struct overlay *overlay, struct node *moved)
 {
     AUTO_VEC struct node_vec nodes = {0};
@@ -165,8 +138,21 @@ void backups_keep(struct overlay *overlay, struct node *moved)
         return;
     vec_push(&nodes, node_ref(moved));
     for (struct node *node; (node = vec_pop(&nodes));) {
-        back_up_node(overlay, node, &nodes);
-        node_unref(overlay, node, 1);
+        AUTO_REF struct node_ref ref = {overlay, node};
+        AUTO_FREE char *path = node->origin ? lower_path(node->origin) : NULL;
+        AUTO_OWNED struct strvec names = {0};
+        if (!path || node_is_written(node) || lower_is_in_git(overlay, node->origin) ||
+            patterns_match(&overlay->large, path, S_ISDIR(node->type)))
+            continue;
+        if (S_ISREG(node->type))
+            back_up_file(overlay, node);
+        if (S_ISDIR(node->type))
+            view_list(overlay, node, &names);
+        VEC_EACH (const char *, name, &names) {
+            struct node_ref child = {.overlay = overlay};
+            if (view_find(&child, node, name) == 0)
+                vec_push(&nodes, child.node);
+        }
     }
     txn_flush(overlay);
 }

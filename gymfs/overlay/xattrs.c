@@ -33,26 +33,21 @@ static int list_shown(int fd, struct buf *names)
     return 0;
 }
 
-static int copy_xattr(int from, int to, const char *name, size_t *total)
-{
-    char value[MAX_XATTR_BYTES];
-    int size = checked((int)getxattr(fd_path(from).text, name, value, sizeof value));
-
-    if (size < 0)
-        return size;
-    *total += strlen(name) + (size_t)size;
-    return checked(setxattr(fd_path(to).text, name, value, (size_t)size, 0));
-}
-
 int copy_xattrs(int from, int to)
 {
     AUTO_BUF struct buf names = {0};
     unsigned mark = io_error_seq();
     size_t total = 0;
+    size_t at = 0;
 
     list_shown(from, &names);
-    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
-        int r = copy_xattr(from, to, names.data + at, &total);
+    for (const char *name; (name = buf_next_field(&names, &at));) {
+        char value[MAX_XATTR_BYTES];
+        int r = checked((int)getxattr(fd_path(from).text, name, value, sizeof value));
+        if (r >= 0) {
+            total += strlen(name) + (size_t)r;
+            r = checked(setxattr(fd_path(to).text, name, value, (size_t)r, 0));
+        }
         /* ENOSPC is also how ext4 says that one file has too many. */
         if (r == -EDQUOT || (r == -ENOSPC && total < MAX_XATTR_BYTES / 8))
             return r;

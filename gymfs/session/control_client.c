@@ -8,7 +8,6 @@
 #include "lib/socket.h"
 #include "session/journal_file.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 

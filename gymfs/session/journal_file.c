@@ -99,17 +99,6 @@ static bool runs_into_zeros(const struct buf *file, size_t start, size_t end)
     return false;
 }
 
-/* Given the first bad frame, returns 0 if a crash can explain it, and -EUCLEAN if it is damage. */
-static int check_bad_frame(const struct buf *file, size_t end, struct valid_range *range)
-{
-    if (range->good < range->synced)
-        return -EUCLEAN;
-    if (end > file->length)
-        return 0;
-    range->ends_in_zeros = runs_into_zeros(file, range->good, end);
-    return range->ends_in_zeros ? 0 : -EUCLEAN;
-}
-
 int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
                  struct valid_range *range)
 {
@@ -123,13 +112,18 @@ int frames_visit(const struct buf *file, frame_visitor *visit, void *context,
         return -EUCLEAN;
 
     *range = (struct valid_range){.synced = le64toh(header.synced), .good = sizeof header};
-    for (size_t end;; range->good = end) {
-        struct frame frame;
-        if (!parse_frame(file, range->good, &frame, &end))
-            return check_bad_frame(file, end, range);
+    size_t end;
+    for (struct frame frame; parse_frame(file, range->good, &frame, &end); range->good = end) {
         if (visit && visit(context, &frame) < 0)
             return -EUCLEAN;
     }
+    /* The first bad frame is damage, unless a crash can explain it. */
+    if (range->good < range->synced)
+        return -EUCLEAN;
+    if (end > file->length)
+        return 0;
+    range->ends_in_zeros = runs_into_zeros(file, range->good, end);
+    return range->ends_in_zeros ? 0 : -EUCLEAN;
 }
 
 #define TEMP_NAME "work/journal"

@@ -19,58 +19,10 @@ static const char *const LIST_KEYS[PATTERN_LISTS] = {
     [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
 };
 
-static json_t *limits_to_json(const struct limits *limits)
-{
-    json_t *all = json_object();
-
-    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        json_t *one = json_object();
-        json_set_count(one, "max", limits->max[limit]);
-        json_object_set_new(one, "chosen", json_boolean(limits->chosen & 1U << limit));
-        json_object_set_new(all, limit_key(limit), one);
-    }
-    return all;
-}
-
-static bool limits_from_json(const json_t *all, struct limits *limits)
-{
-    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
-        const json_t *one = json_object_get(all, limit_key(limit));
-        if (!json_is_integer(json_object_get(one, "max")))
-            return false;
-        limits->max[limit] = json_get_count(one, "max");
-        if (json_is_true(json_object_get(one, "chosen")))
-            limits->chosen |= 1U << limit;
-    }
-    return true;
-}
-
-static json_t *patterns_to_json(const struct strvec *patterns)
-{
-    json_t *all = json_array();
-
-    VEC_EACH (const char *, pattern, patterns) {
-        json_t *one = json_object();
-        json_set_text(one, "pattern", pattern);
-        json_array_append_new(all, one);
-    }
-    return all;
-}
-
-static bool patterns_from_json(const json_t *all, struct strvec *patterns)
-{
-    JSON_EACH (one, all) {
-        char *pattern = json_get_text(one, "pattern");
-        if (!pattern)
-            return false;
-        vec_push(patterns, pattern);
-    }
-    return json_is_array(all);
-}
-
 int manifest_write(const struct session *session, bool durable)
 {
     AUTO_JSON json_t *root = json_object();
+    json_t *limits = json_object();
 
     json_set_count(root, "format", SESSION_FORMAT);
     json_set_text(root, "project", session->project);
@@ -79,10 +31,23 @@ int manifest_write(const struct session *session, bool durable)
     json_set_count(root, "created", (uint64_t)session->created.tv_sec);
     json_set_count(root, "created_ns", (uint64_t)session->created.tv_nsec);
     json_object_set_new(root, "persist", json_boolean(session->persist));
-    json_object_set_new(root, "limits", limits_to_json(&session->limits));
+    json_object_set_new(root, "limits", limits);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        json_t *one = json_object();
+        json_set_count(one, "max", session->limits.max[limit]);
+        json_object_set_new(one, "chosen", json_boolean(session->limits.chosen & 1U << limit));
+        json_object_set_new(limits, limit_key(limit), one);
+    }
     json_object_set_new(root, "hide_ignored", json_boolean(session->hide_ignored));
-    for (size_t list = 0; list < PATTERN_LISTS; list++)
-        json_object_set_new(root, LIST_KEYS[list], patterns_to_json(&session->patterns[list]));
+    for (size_t list = 0; list < PATTERN_LISTS; list++) {
+        json_t *all = json_array();
+        json_object_set_new(root, LIST_KEYS[list], all);
+        VEC_EACH (const char *, pattern, &session->patterns[list]) {
+            json_t *one = json_object();
+            json_set_text(one, "pattern", pattern);
+            json_array_append_new(all, one);
+        }
+    }
 
     AUTO_FREE char *text = allocated(json_dumps(root, JSON_INDENT(2)));
     AUTO_FREE char *lines = xasprintf("%s\n", text);
@@ -108,11 +73,24 @@ static bool fields_from_json(const json_t *root, struct session *session)
     for (size_t list = 0; list < PATTERN_LISTS; list++) {
         const json_t *all = json_object_get(root, LIST_KEYS[list]);
         bool is_optional = list == PATTERNS_HIDE_CONTENT;
-        if ((all || !is_optional) && !patterns_from_json(all, &session->patterns[list]))
+        if ((all || !is_optional) && !json_is_array(all))
             return false;
+        JSON_EACH (one, all) {
+            char *pattern = json_get_text(one, "pattern");
+            if (!pattern)
+                return false;
+            vec_push(&session->patterns[list], pattern);
+        }
     }
-    return session->project && *session->project == '/' &&
-           limits_from_json(json_object_get(root, "limits"), &session->limits);
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const json_t *one = json_object_get(json_object_get(root, "limits"), limit_key(limit));
+        if (!json_is_integer(json_object_get(one, "max")))
+            return false;
+        session->limits.max[limit] = json_get_count(one, "max");
+        if (json_is_true(json_object_get(one, "chosen")))
+            session->limits.chosen |= 1U << limit;
+    }
+    return session->project && *session->project == '/';
 }
 
 int manifest_read(struct session *session)

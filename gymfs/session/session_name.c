@@ -10,7 +10,6 @@
 #include "session/session.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <string.h>
 
 enum {

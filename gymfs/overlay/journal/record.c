@@ -91,25 +91,6 @@ static bool apply_mask(struct record_reader *reader, bool masked)
     return true;
 }
 
-static void put_attrs(struct buf *out, const struct attrs *attrs)
-{
-    put_number(out, attrs->overrides);
-    if (attrs->overrides & OVERRIDE_MODE)
-        put_number(out, attrs->mode);
-    if (attrs->overrides & OVERRIDE_OWNER) {
-        put_number(out, attrs->uid);
-        put_number(out, attrs->gid);
-    }
-    if (attrs->overrides & OVERRIDE_TIMES) {
-        put_time(out, attrs->atime);
-        put_time(out, attrs->mtime);
-        put_time(out, attrs->ctime);
-        put_time(out, attrs->origin_mtime);
-    }
-    if (attrs->overrides & OVERRIDE_INO)
-        put_number(out, attrs->ino);
-}
-
 static struct attrs get_attrs(struct varint_reader *in)
 {
     struct attrs attrs = {.overrides = (uint32_t)get_number(in)};
@@ -138,19 +119,21 @@ void encode_node(struct buf *out, uint64_t id, mode_t type, const struct lower *
     put_number(out, id);
     put_number(out, type);
     put_number(out, origin ? origin->id : 0);
-    put_attrs(out, attrs);
-}
-
-/* A lower path is the origin of one node at a time. */
-static void take_origin(struct overlay *overlay, struct node *node, struct lower *origin)
-{
-    struct node *former = origin ? origin->node : NULL;
-
-    if (former && former != node && former->id)
-        node_set_origin(overlay, former, NULL);
-    else if (former && former != node)
-        node_detach(overlay, former);
-    node_set_origin(overlay, node, origin);
+    put_number(out, attrs->overrides);
+    if (attrs->overrides & OVERRIDE_MODE)
+        put_number(out, attrs->mode);
+    if (attrs->overrides & OVERRIDE_OWNER) {
+        put_number(out, attrs->uid);
+        put_number(out, attrs->gid);
+    }
+    if (attrs->overrides & OVERRIDE_TIMES) {
+        put_time(out, attrs->atime);
+        put_time(out, attrs->mtime);
+        put_time(out, attrs->ctime);
+        put_time(out, attrs->origin_mtime);
+    }
+    if (attrs->overrides & OVERRIDE_INO)
+        put_number(out, attrs->ino);
 }
 
 static bool apply_node(struct record_reader *reader)
@@ -169,7 +152,13 @@ static bool apply_node(struct record_reader *reader)
         node = node_new(type);
         node_register(overlay, node, id);
     }
-    take_origin(overlay, node, origin);
+    /* A lower path is the origin of one node at a time. */
+    struct node *former = origin ? origin->node : NULL;
+    if (former && former != node && former->id)
+        node_set_origin(overlay, former, NULL);
+    else if (former && former != node)
+        node_detach(overlay, former);
+    node_set_origin(overlay, node, origin);
     node_set_attrs(overlay, node, &attrs);
     touch(reader, node);
     return true;
@@ -205,31 +194,22 @@ static bool apply_name(struct record_reader *reader)
     return true;
 }
 
-static bool apply_next(struct record_reader *reader)
-{
-    switch (get_number(&reader->in)) {
-    case RECORD_LOWER:
-        return apply_lower(reader);
-    case RECORD_MASK:
-        return apply_mask(reader, true);
-    case RECORD_UNMASK:
-        return apply_mask(reader, false);
-    case RECORD_NODE:
-        return apply_node(reader);
-    case RECORD_NAME:
-        return apply_name(reader);
-    default:
-        return false;
-    }
-}
-
 int records_apply(struct overlay *overlay, const char *bytes, size_t length)
 {
     struct record_reader reader = {.overlay = overlay, .in = {.at = bytes, .end = bytes + length}};
     bool good = true;
 
-    while (good && reader.in.at < reader.in.end)
-        good = apply_next(&reader);
+    while (good && reader.in.at < reader.in.end) {
+        uint64_t kind = get_number(&reader.in);
+        if (kind == RECORD_LOWER)
+            good = apply_lower(&reader);
+        else if (kind == RECORD_MASK || kind == RECORD_UNMASK)
+            good = apply_mask(&reader, kind == RECORD_MASK);
+        else if (kind == RECORD_NODE)
+            good = apply_node(&reader);
+        else
+            good = kind == RECORD_NAME && apply_name(&reader);
+    }
     /* A directory with two names could hold itself, and no walk of it would end. */
     VEC_EACH (const struct node *, node, &reader.touched)
         good &= !S_ISDIR(node->type) || node->links <= 1;

@@ -6,7 +6,6 @@
 #include "git/raw_diff.h"
 #include "git/repository.h"
 #include "git/stashes.h"
-#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"

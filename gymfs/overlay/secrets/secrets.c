@@ -1,6 +1,5 @@
 #include "overlay/secrets/secrets.h"
 
-#include "git/ignore.h"
 #include "git/redact.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -9,8 +8,6 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"
-#include "overlay/lower.h"
-#include "overlay/node.h"
 #include "overlay/secrets/secrets_internal.h"
 #include "overlay/temp_name.h"
 #include "session/event_log.h"
@@ -350,20 +347,6 @@ bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name
     return true;
 }
 
-/* Copies even a file without credentials, or those that the user adds in place could be read. */
-static int redacted_copy(struct overlay *overlay, const char *path, int fd, bool quotes_urls)
-{
-    AUTO_BUF struct buf text = {0};
-    int r = read_all(fd, MAX_REDACTED, &text);
-
-    if (r < 0)
-        return r;
-    bool had_any = (quotes_urls || looks_like_git_config(&text)) && redact_git_file(&text);
-    if (regexes_blank(&overlay->secrets->rules.credentials, &text) || had_any)
-        log_once(overlay, path, "credentials");
-    return memory_file(text.data, text.length);
-}
-
 int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,
                    int fd)
 {
@@ -382,7 +365,15 @@ int secrets_redact(struct overlay *overlay, const struct lower *lower, const str
     AUTO_FREE char *path = lower_path(lower);
     if (patterns_match(&overlay->secrets->rules.show, path, false))
         return take_fd(&original);
-    return redacted_copy(overlay, path, original, quotes_urls);
+    /* Even a file without credentials is copied, or those that the user adds could be read. */
+    AUTO_BUF struct buf text = {0};
+    int r = read_all(original, MAX_REDACTED, &text);
+    if (r < 0)
+        return r;
+    bool had_any = (quotes_urls || looks_like_git_config(&text)) && redact_git_file(&text);
+    if (regexes_blank(&overlay->secrets->rules.credentials, &text) || had_any)
+        log_once(overlay, path, "credentials");
+    return memory_file(text.data, text.length);
 }
 
 /* Makes the kernel ask for the path again. */

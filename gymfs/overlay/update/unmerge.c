@@ -8,7 +8,6 @@
 #include "lib/path.h"
 #include "overlay/update/passes.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>

@@ -6,11 +6,9 @@
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/quote.h"
-#include "run/acp/rpc.h"
 
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
@@ -68,27 +66,19 @@ static void pipes_close(struct pipes *pipes)
     }
 }
 
-static int pipes_open(struct pipes *pipes)
-{
-    for (int stream = 0; stream < STREAMS; stream++) {
-        int ends[2];
-        if (pipe2(ends, O_CLOEXEC) < 0)
-            return negative_errno();
-        pipes->parent[stream] = ends[stream == STDIN_FILENO];
-        pipes->child[stream] = ends[stream != STDIN_FILENO];
-        fcntl(pipes->parent[stream], F_SETFL, O_NONBLOCK);
-    }
-    return 0;
-}
-
 int agent_start(const struct acp_setup *setup, const char *dir, const char *session_dir,
                 const sigset_t *mask, struct agent_process **started)
 {
     AUTO(pipes_close) struct pipes pipes = {{-1, -1, -1}, {-1, -1, -1}};
-    int r = pipes_open(&pipes);
 
-    if (r < 0)
-        return r;
+    for (int stream = 0; stream < STREAMS; stream++) {
+        int ends[2];
+        if (pipe2(ends, O_CLOEXEC) < 0)
+            return negative_errno();
+        pipes.parent[stream] = ends[stream == STDIN_FILENO];
+        pipes.child[stream] = ends[stream != STDIN_FILENO];
+        fcntl(pipes.parent[stream], F_SETFL, O_NONBLOCK);
+    }
     pid_t pid = checked(fork());
     if (pid < 0)
         return pid;

@@ -6,7 +6,6 @@
 #include "lib/str.h"
 #include "lib/vec.h"
 #include "overlay/changeset.h"
-#include "run/acp/rpc.h"
 
 enum {
     PROTOCOL_VERSION = 1 /* the one whose methods these rules were made for */

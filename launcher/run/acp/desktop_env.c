@@ -3,8 +3,6 @@
 #include "lib/buf.h"
 #include "lib/env.h"
 #include "lib/path.h"
-#include "lib/process.h"
-#include "lib/str.h"
 #include "run/acp/acp.h"
 #include "run/agent/agent.h"
 

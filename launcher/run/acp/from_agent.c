@@ -97,39 +97,6 @@ static void end_turn(struct relay *relay, const struct agent_process *agent,
         rpc_conn_send(&relay->editor, rpc_call(NULL, "session/update", params));
 }
 
-static void end_initialize(struct relay *relay, struct agent_process *agent, json_t *response)
-{
-    const json_t *result = json_object_get(response, "result");
-
-    if (result)
-        json_object_set_new(response, "result", filter_init_result(result));
-    agent->is_initializing = false;
-    agent->has_initialized = true;
-    relay->editor_is_initialized = true;
-}
-
-static void note_conversation(struct agent_process *agent, const struct pending_call *call,
-                              const json_t *response)
-{
-    const char *id = rpc_text(json_object_get(response, "result"), "sessionId");
-    json_t *dir = json_object_get(call->params, "cwd");
-
-    if (id && dir)
-        json_object_set(agent->conversations, id, dir);
-}
-
-static void complete_list(const struct relay *relay, const struct pending_call *call,
-                          const json_t *response)
-{
-    json_t *entries = json_object_get(json_object_get(response, "result"), "sessions");
-
-    if (!json_is_array(entries) || relay->setup->one_session || rpc_text(call->params, "cursor"))
-        return;
-    conversation_index_complete(entries, relay->project, rpc_text(call->params, "cwd"));
-    filter_for_editor(entries,
-                      &(struct path_map){relay->project, relay->editor_path, relay->project});
-}
-
 /* Explains a failure to reopen a conversation. opencode only says that a service has failed. */
 static void end_reopen(const struct relay *relay, struct agent_process *agent,
                        const struct pending_call *call, json_t *response)
@@ -155,16 +122,30 @@ static void end_reopen(const struct relay *relay, struct agent_process *agent,
 static void end_call(struct relay *relay, struct agent_process *agent, struct pending_call *call,
                      json_t *response)
 {
-    if (rpc_is(call->method, "initialize"))
-        end_initialize(relay, agent, response);
-    else if (rpc_is(call->method, "session/prompt"))
+    const json_t *result = json_object_get(response, "result");
+    json_t *entries = json_object_get(result, "sessions");
+    json_t *dir = json_object_get(call->params, "cwd");
+
+    if (rpc_is(call->method, "initialize")) {
+        if (result)
+            json_object_set_new(response, "result", filter_init_result(result));
+        agent->is_initializing = false;
+        agent->has_initialized = true;
+        relay->editor_is_initialized = true;
+    } else if (rpc_is(call->method, "session/prompt")) {
         end_turn(relay, agent, call);
-    else if (rpc_is(call->method, "session/list"))
-        complete_list(relay, call, response);
-    else if (rpc_is(call->method, "session/load") || rpc_is(call->method, "session/resume"))
+    } else if (rpc_is(call->method, "session/list")) {
+        if (json_is_array(entries) && !relay->setup->one_session &&
+            !rpc_text(call->params, "cursor")) {
+            conversation_index_complete(entries, relay->project, rpc_text(call->params, "cwd"));
+            filter_for_editor(
+                entries, &(struct path_map){relay->project, relay->editor_path, relay->project});
+        }
+    } else if (rpc_is(call->method, "session/load") || rpc_is(call->method, "session/resume")) {
         end_reopen(relay, agent, call, response);
-    else
-        note_conversation(agent, call, response);
+    } else if (dir && rpc_text(result, "sessionId")) {
+        json_object_set(agent->conversations, rpc_text(result, "sessionId"), dir);
+    }
 
     if (call->is_internal)
         json_decref(response);

@@ -88,22 +88,6 @@ static json_t *respond_without_project(struct relay *relay, const struct rpc_mes
     return rpc_error(rpc->id, RPC_INVALID_REQUEST, "gym has no project before \"session/new\".");
 }
 
-/* A conversation that no session is known to hold goes to this start's own agent. */
-static int choose_agent(struct relay *relay, const struct rpc_message *rpc,
-                        struct agent_process **agent)
-{
-    const char *id = rpc_text(rpc->params, "sessionId");
-    AUTO_FREE char *session_dir = NULL;
-
-    *agent = relay_find_agent(relay, id);
-    if (*agent)
-        return 0;
-    if (id && !relay->setup->one_session &&
-        (opens_conversation(rpc->method) || rpc_is(rpc->method, "session/delete")))
-        session_dir = conversation_index_find(relay->project, id);
-    return relay_start_agent(relay, session_dir, agent);
-}
-
 static void forward_call(struct relay *relay, struct agent_process *agent,
                          const struct rpc_message *rpc)
 {
@@ -117,14 +101,19 @@ static json_t *forward_request(struct relay *relay, const struct rpc_message *rp
 {
     const char *id = rpc_text(rpc->params, "sessionId") ?: "";
     const json_t *status = json_object_get(relay->ended_conversations, id);
-    struct agent_process *agent = NULL;
+    struct agent_process *agent = relay_find_agent(relay, rpc_text(rpc->params, "sessionId"));
+    AUTO_FREE char *session_dir = NULL;
 
     if (status && !opens_conversation(rpc->method) && !relay_find_agent(relay, id))
         return rpc_error(rpc->id, RPC_FAILED,
                          "This conversation's agent has ended (status %d). Its work is kept; open "
                          "the conversation again to go on.",
                          (int)json_integer_value(status));
-    int r = choose_agent(relay, rpc, &agent);
+    /* A conversation that no session is known to hold goes to this start's own agent. */
+    if (!agent && rpc_text(rpc->params, "sessionId") && !relay->setup->one_session &&
+        (opens_conversation(rpc->method) || rpc_is(rpc->method, "session/delete")))
+        session_dir = conversation_index_find(relay->project, id);
+    int r = agent ? 0 : relay_start_agent(relay, session_dir, &agent);
     if (r < 0)
         return rpc_error(rpc->id, RPC_FAILED, "gym cannot start the agent: %s", strerror(-r));
     if (rpc_conn_is_full(&agent->conn))

@@ -27,18 +27,14 @@ static void clear_project(struct relay *relay)
     free(TAKE_PTR(relay->editor_path));
 }
 
-static struct agent_process *agent_on_session(const struct relay *relay, const char *session_dir)
-{
-    VEC_EACH (struct agent_process *, agent, &relay->agents) {
-        if (agent->session_dir && strcmp(agent->session_dir, session_dir) == 0)
-            return agent;
-    }
-    return NULL;
-}
-
 int relay_start_agent(struct relay *relay, const char *session_dir, struct agent_process **agent)
 {
-    *agent = session_dir ? agent_on_session(relay, session_dir) : relay->own;
+    *agent = session_dir ? NULL : relay->own;
+    VEC_EACH (struct agent_process *, known, &relay->agents) {
+        if (!*agent && session_dir && known->session_dir &&
+            strcmp(known->session_dir, session_dir) == 0)
+            *agent = known;
+    }
     if (*agent)
         return 0;
     int r = agent_start(relay->setup, relay->start_dir, session_dir, &relay->mask, agent);
