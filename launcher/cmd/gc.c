@@ -70,12 +70,8 @@ static int collect(const struct review_args *args, const char *dir)
 static int empty_trash(bool dry_run)
 {
     struct trash_total total = {0};
-    int r = 0;
+    int r = trash_empty(dry_run, &total);
 
-    if (dry_run)
-        trash_count(&total);
-    else
-        r = trash_empty(&total);
     printf("%s the trash: %" PRIu64 " %s, %s.\n", dry_run ? "Would empty" : "Emptied",
            total.entries, total.entries == 1 ? "entry" : "entries", size_format(total.bytes).text);
     return r;

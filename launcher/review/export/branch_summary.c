@@ -41,8 +41,7 @@ static int list_committed(const struct repo_export *export, struct committed_pat
     if (revisions.length == 0)
         return 0;
     dest_repo_exclude_refs(dest, GYM_HEADS, &revisions);
-    int r = git_do(&dest->git,
-                   (struct git_call){WORDS("rev-list", "--stdin"), &revisions, .output = &commits});
+    int r = git_do(&dest->git, WORDS("rev-list", "--stdin"), &revisions, &commits);
     if (r < 0)
         return r;
     r = git_diff(
@@ -104,45 +103,37 @@ void branch_summary_add_sensitive(struct branch_summary *summary, const struct r
             .group = GROUP_SOURCE,
         };
         if (sensitive_match(&sensitive, &change))
-            vec_push(&summary->sensitive, xstrdup(item->path));
+            vec_push(&summary->paths[BRANCH_SENSITIVE], xstrdup(item->path));
     }
-    strvec_sort_unique(&summary->sensitive);
+    strvec_sort_unique(&summary->paths[BRANCH_SENSITIVE]);
 }
 
 void branch_summary_print(FILE *out, const struct branch_summary *summary)
 {
+    static const char *const headings[BRANCH_LISTS] = {
+        [BRANCH_SENSITIVE] =
+            "\nSensitive (tools run these unasked; read them before you check anything out):\n",
+        [BRANCH_REWRITTEN] = "\nYour own uncommitted work was taken out of the agent's commits:\n",
+        [BRANCH_INSEPARABLE] = "\nLeft out, since the session's edits cannot be told from your "
+                               "uncommitted ones (`gym merge` takes them):\n",
+        [BRANCH_FILTERED] = "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
+        [BRANCH_UNREADABLE] = "\nLeft out, since they cannot be read:\n",
+        [BRANCH_CUT_SHORT] = "\nLeft out, since a full quota or disk cut them short:\n",
+        [BRANCH_BRANCHLESS] = "\nLeft out, since these work trees get no branch of their own (`gym "
+                              "merge` takes their files):\n",
+    };
+
     VEC_EACH (const char *, line, &summary->lines) {
         print_escaped(out, line, strlen(line));
         fputc('\n', out);
     }
-    print_path_list(
-        out, "\nSensitive (tools run these unasked; read them before you check anything out):\n",
-        &summary->sensitive);
-    print_path_list(out, "\nYour own uncommitted work was taken out of the agent's commits:\n",
-                    &summary->rewritten);
-    print_path_list(out,
-                    "\nLeft out, since the session's edits cannot be told from your uncommitted "
-                    "ones (`gym merge` takes them):\n",
-                    &summary->inseparable);
-    print_path_list(out, "\nLeft out, since gym runs no git filter (`gym merge` takes them):\n",
-                    &summary->filtered);
-    print_path_list(out, "\nLeft out, since they cannot be read:\n", &summary->unreadable);
-    print_path_list(out, "\nLeft out, since a full quota or disk cut them short:\n",
-                    &summary->cut_short);
-    print_path_list(out,
-                    "\nLeft out, since these work trees get no branch of their own (`gym merge` "
-                    "takes their files):\n",
-                    &summary->branchless);
+    for (size_t i = 0; i < BRANCH_LISTS; i++)
+        print_path_list(out, headings[i], &summary->paths[i]);
 }
 
 void branch_summary_clear(struct branch_summary *summary)
 {
     vec_free_items(&summary->lines);
-    vec_free_items(&summary->sensitive);
-    vec_free_items(&summary->rewritten);
-    vec_free_items(&summary->inseparable);
-    vec_free_items(&summary->filtered);
-    vec_free_items(&summary->unreadable);
-    vec_free_items(&summary->cut_short);
-    vec_free_items(&summary->branchless);
+    for (size_t i = 0; i < BRANCH_LISTS; i++)
+        vec_free_items(&summary->paths[i]);
 }

@@ -79,7 +79,9 @@ static int put_file(const struct tree_writer *writer, const struct tree_path *en
     AUTO_CLOSE int fd = side_open(writer->changeset, SIDE_VIEW, entry->path);
 
     if (is_filtered || fd == -EACCES) {
-        vec_push(is_filtered ? &summary->filtered : &summary->unreadable, xstrdup(entry->path));
+        vec_push(is_filtered ? &summary->paths[BRANCH_FILTERED]
+                             : &summary->paths[BRANCH_UNREADABLE],
+                 xstrdup(entry->path));
         return 0;
     }
     if (fd < 0)
@@ -143,7 +145,7 @@ static bool put_without_users_work(const struct tree_writer *writer, const struc
     /* Not even the new name or mode of a file that is all the user's can be committed. */
     if (result == OMISSION_FAILED ||
         (!own.mode && change_find(&export->review->changes, entry->path)))
-        vec_push(&export->summary->inseparable, xstrdup(entry->path));
+        vec_push(&export->summary->paths[BRANCH_INSEPARABLE], xstrdup(entry->path));
     if (result == OMISSION_DONE) {
         file_state_put(&command, entry->name, &own);
         fwrite(command.data, 1, command.length, writer->stream);
@@ -231,9 +233,8 @@ int build_view_tree(const struct repo_export *export, char **tree)
     if (r < 0)
         return r;
     /* Compression would be wasted: the destination has most of the blobs from the last export. */
-    r = git_do(&export->quarantine.work_git,
-               (struct git_call){WORDS("-c", "pack.compression=0", "fast-import", "--quiet"),
-                                 .input_fd = &fd});
+    r = git_from_file(&export->quarantine.work_git,
+                      WORDS("-c", "pack.compression=0", "fast-import", "--quiet"), fd);
     if (r < 0)
         return r;
     *tree = quarantine_peel(&export->quarantine, TEMP_REF, "tree");

@@ -30,7 +30,7 @@ static int find_top(const char *project, struct dest_repo *dest)
 static int ask_dir(const struct dest_repo *dest, const char *question, char **dir)
 {
     AUTO_BUF struct buf line = {0};
-    int r = git_do(&dest->git, (struct git_call){WORDS("rev-parse", question), .output = &line});
+    int r = git_do(&dest->git, WORDS("rev-parse", question), NULL, &line);
 
     if (r < 0)
         return r;
@@ -42,8 +42,7 @@ static int ask_dir(const struct dest_repo *dest, const char *question, char **di
 
 static int read_config(struct dest_repo *dest)
 {
-    int r = git_do(&dest->git,
-                   (struct git_call){WORDS("config", "--list", "-z"), .output = &dest->config});
+    int r = git_do(&dest->git, WORDS("config", "--list", "-z"), NULL, &dest->config);
 
     if (r < 0)
         return r;
@@ -60,9 +59,8 @@ static int read_refs(struct dest_repo *dest)
 {
     AUTO_BUF struct buf text = {0};
     AUTO_REFS struct ref_vec all = {0};
-    int r = git_do(&dest->git,
-                   (struct git_call){WORDS("for-each-ref", "--format=%(objectname) %(refname)"),
-                                     .output = &text});
+    int r =
+        git_do(&dest->git, WORDS("for-each-ref", "--format=%(objectname) %(refname)"), NULL, &text);
 
     refs_parse(&text, &all);
     VEC_EACH (const struct ref *, ref, &all) {
@@ -190,8 +188,7 @@ char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
     AUTO_BUF struct buf text = {0};
     const char *work_tree = dest->git.dir;
 
-    git_test(&dest->git,
-             (struct git_call){WORDS("worktree", "list", "--porcelain"), .output = &text});
+    git_test(&dest->git, WORDS("worktree", "list", "--porcelain"), NULL, &text);
     for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));) {
         if (starts_with(line, "worktree "))
             work_tree = line + strlen("worktree ");

@@ -70,20 +70,6 @@ static void find_files_in(struct session *session, struct changeset *changeset,
             (struct git_files){session, changeset, xstrdup(own_dir), xstrdup(common_dir)};
 }
 
-/* Where the session has no HEAD of its own, its files are changes to the project's HEAD. */
-static int read_head(struct repo_export *export)
-{
-    int r = -ENOENT;
-
-    if (export->files.changeset) {
-        refs_of_session(&export->files, &export->session_refs);
-        r = refs_read_head(&export->files, &export->session_refs, &export->head);
-    }
-    if (r == -ENOENT && export->dest.head)
-        export->head.id = xstrdup(export->dest.head);
-    return r == -ENOENT ? 0 : r;
-}
-
 /* A running session's git may have moved HEAD to a commit that the changeset does not list yet. */
 static int check_head(const struct export_pass *pass, const struct repo_export *export,
                       bool is_readable)
@@ -136,7 +122,15 @@ static int open_repo(const struct export_pass *pass, const char *repo_path,
             return r;
         export->files.changeset = export->own_changeset;
     }
-    bool is_readable = read_head(export) == 0;
+    r = -ENOENT;
+    if (export->files.changeset) {
+        refs_of_session(&export->files, &export->session_refs);
+        r = refs_read_head(&export->files, &export->session_refs, &export->head);
+    }
+    /* Where the session has no HEAD of its own, its files are changes to the project's HEAD. */
+    if (r == -ENOENT && export->dest.head)
+        export->head.id = xstrdup(export->dest.head);
+    bool is_readable = r != -EINVAL;
     r = quarantine_open(&export->dest, &export->files, &export->quarantine);
     if (r < 0)
         return r;
@@ -183,32 +177,27 @@ static int export_repo(struct export_pass *pass, const char *repo_path)
     return ref_updates_have_refusal(&export) ? -EBUSY : r;
 }
 
-static int review_sessions(struct export_pass *pass, struct session *session)
+/* Goes from the inside out, since a repository names the new commits of its submodules. */
+static int export_repos(struct export_pass *pass, struct session *session)
 {
+    AUTO_OWNED struct strvec repo_paths = {0};
+
     pass->review.is_thorough = true;
     int r = review_quick(session, &pass->review);
-
     if (r < 0)
         return r;
     /* Only a file's true base tells the session's lines from the user's. */
     lost_edits_find(&pass->review);
     r = gitdir_session_open(session, &pass->gitdir_session);
-    return pass->gitdir_session ? changeset_read(pass->gitdir_session, &pass->gitdir_changeset) : r;
-}
-
-/* Goes from the inside out, since a repository names the new commits of its submodules. */
-static int export_repos(struct export_pass *pass, struct session *session)
-{
-    AUTO_OWNED struct strvec repo_paths = {0};
-    int r = review_sessions(pass, session);
-
+    if (pass->gitdir_session)
+        r = changeset_read(pass->gitdir_session, &pass->gitdir_changeset);
     if (r < 0)
         return r;
     find_repos(&pass->review, pass->gitdir_session, pass->gitdir_changeset, &repo_paths);
     for (size_t i = repo_paths.count; r != EXPORT_RETRY && i-- > 0;)
         r = export_repo(pass, repo_paths.items[i]) ?: r;
-    strvec_sort_unique(&pass->summary->rewritten);
-    strvec_sort_unique(&pass->summary->inseparable);
+    strvec_sort_unique(&pass->summary->paths[BRANCH_REWRITTEN]);
+    strvec_sort_unique(&pass->summary->paths[BRANCH_INSEPARABLE]);
     if (pass->committed.count > 0)
         branch_summary_add_sensitive(pass->summary, &pass->review, &pass->committed);
     return r ?: review_check(&pass->review);

@@ -21,18 +21,22 @@ struct export_request {
     const char *message; /* of gym's commit, or NULL */
 };
 
-/* What the user is told after an export. All but `lines` are lists of paths. */
-struct branch_summary {
-    struct strvec lines;     /* one for each branch, and for what the user may want to do next */
-    struct strvec sensitive; /* empty for EXPORT_AUTOCOMMIT */
-    struct strvec rewritten; /* the user's work was taken out of the agent's commits there */
+/* The lists of paths that the user is shown after an export, in that order. */
+enum branch_list {
+    BRANCH_SENSITIVE, /* empty for EXPORT_AUTOCOMMIT */
+    BRANCH_REWRITTEN, /* the user's work was taken out of the agent's commits there */
+    /* The rest were left out. */
+    BRANCH_INSEPARABLE, /* the session's edits cannot be told from the user's */
+    BRANCH_FILTERED,
+    BRANCH_UNREADABLE,
+    BRANCH_CUT_SHORT,
+    BRANCH_BRANCHLESS, /* work trees with changes, which get no branch of their own */
+    BRANCH_LISTS,
+};
 
-    /* The paths that were left out, by reason. */
-    struct strvec inseparable; /* the session's edits cannot be told from the user's */
-    struct strvec filtered;
-    struct strvec unreadable;
-    struct strvec cut_short;
-    struct strvec branchless; /* work trees with changes, which get no branch of their own */
+struct branch_summary {
+    struct strvec lines; /* one for each branch, and for what the user may want to do next */
+    struct strvec paths[BRANCH_LISTS];
 };
 
 #define AUTO_BRANCH_SUMMARY AUTO(branch_summary_clear)

@@ -153,16 +153,6 @@ static void list_dangling(const struct repo_export *export, struct strvec *ids)
     }
 }
 
-/* As in list_dangling(), other repositories' stashes drop out later. */
-static void list_autostashes(const struct repo_export *export, struct strvec *ids)
-{
-    VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
-        AUTO_FREE char *path = path_join(ref->git_dir, ref->name);
-        if (find_autostash(path) && *ref->id)
-            vec_push(ids, xstrdup(ref->id));
-    }
-}
-
 /* Appends the commits that a branch has now, and that none will have after the updates. */
 static void list_dropped(const struct repo_export *export, struct buf *dropped)
 {
@@ -175,8 +165,7 @@ static void list_dropped(const struct repo_export *export, struct buf *dropped)
     VEC_EACH (const struct ref *, ref, &export->dest.refs)
         add_git_line(&revisions, "^",
                      vec_scan_by(&export->ref_updates, ref, ref->name) ? NULL : ref->id);
-    git_test(&export->quarantine.work_git,
-             (struct git_call){WORDS("rev-list", "--stdin"), &revisions, .output = dropped});
+    git_test(&export->quarantine.work_git, WORDS("rev-list", "--stdin"), &revisions, dropped);
 }
 
 /* A commit from an earlier export counts too, if its branch is about to leave it. */
@@ -209,7 +198,12 @@ int plan_extra_branches(struct repo_export *export)
     if (export->request->purpose == EXPORT_AUTOCOMMIT || !export->files.changeset)
         return export->extra_error;
     refs_stashes(&export->files, &ids);
-    list_autostashes(export, &ids);
+    /* As in list_dangling(), other repositories' stashes drop out later. */
+    VEC_EACH (const struct pending_ref *, ref, &export->review->pending_refs) {
+        AUTO_FREE char *path = path_join(ref->git_dir, ref->name);
+        if (find_autostash(path) && *ref->id)
+            vec_push(&ids, xstrdup(ref->id));
+    }
     plan_unknown(export, &ids, &STASH);
     VEC_EACH (const struct ref *, ref, &export->session_refs) {
         if (starts_with(ref->name, TAGS) && !is_in_project_too(export, ref))

@@ -117,8 +117,7 @@ static void compare_ids(const struct dirty_search *search)
         vec_push(&asked, candidate);
     }
     if (asked.count > 0)
-        git_test(&search->export->dest.git,
-                 (struct git_call){WORDS("hash-object", "--stdin-paths"), &names, .output = &ids});
+        git_test(&search->export->dest.git, WORDS("hash-object", "--stdin-paths"), &names, &ids);
     char *rest = ids.data;
     VEC_EACH (struct dirty_candidate *, candidate, &asked) {
         struct file_state *users = &candidate->dirty->users;

@@ -13,41 +13,40 @@ static int run_in_sandbox(const void *sandbox, const struct strvec *argv,
     return tool_sandbox_run(sandbox, argv, variables, streams);
 }
 
-static int run(const struct git *git, const struct git_call *call, struct buf *errors)
+/* `cmd` has the arguments and the input. The output goes to `output_fd`, unless that is negative.
+ */
+static int run(const struct git *git, struct git_cmd cmd, struct buf *output, int output_fd)
 {
     AUTO_OWNED struct strvec args = {0};
     AUTO_BUF struct buf unwanted = {0};
-    struct buf *output = call->output ?: &unwanted;
 
     argv_add(&args, WORDS("--no-replace-objects", "-c", "core.hooksPath=/dev/null", "-c",
                           "hook.reference-transaction.enabled=false", GIT_STREAM_BIG_FILES));
     /* A session may be removed as soon as the project has its commits, so those are synced. */
     argv_add(&args, git->is_bare ? WORDS(GIT_NO_SYNC, "--git-dir", ".")
                                  : WORDS("-c", "core.fsync=committed"));
-    argv_add(&args, call->args);
-    buf_add_string(output, "");
-    if (call->input_fd && lseek(*call->input_fd, 0, SEEK_SET) < 0)
+    argv_add(&args, cmd.args);
+    buf_add_string(output ?: &unwanted, "");
+    if (cmd.input_fd && lseek(*cmd.input_fd, 0, SEEK_SET) < 0)
         return negative_errno();
 
-    const struct git_cmd cmd = {.dir = git->dir,
-                                .args = WORDS_OF(&args),
-                                .input = call->input,
-                                .input_fd = call->input_fd,
-                                .errors = errors,
-                                .pristine = git->is_bare,
-                                .without_index = true,
-                                .runner = {git->sandbox ? run_in_sandbox : NULL, git->sandbox}};
-    return call->output_fd ? git_run(&cmd, *call->output_fd) : git_capture(&cmd, output);
+    cmd.dir = git->dir;
+    cmd.args = WORDS_OF(&args);
+    cmd.pristine = git->is_bare;
+    cmd.without_index = true;
+    cmd.runner = (struct git_runner){git->sandbox ? run_in_sandbox : NULL, git->sandbox};
+    return output_fd >= 0 ? git_run(&cmd, output_fd) : git_capture(&cmd, output ?: &unwanted);
 }
 
-int git_do(const struct git *git, struct git_call call)
+static int run_or_log(const struct git *git, struct git_cmd cmd, struct buf *output, int output_fd)
 {
     AUTO_BUF struct buf errors = {0};
-    const char *const *name = call.args;
-    int r = run(git, &call, &errors);
+    const char *const *name = cmd.args;
 
     while (strcmp(*name, "-c") == 0)
         name += 2;
+    cmd.errors = &errors;
+    int r = run(git, cmd, output, output_fd);
     if (r <= 0)
         return r < 0 ? fail_errno(r, "cannot run git %s", *name) : 0;
     while (errors.length > 0 && errors.data[errors.length - 1] == '\n')
@@ -57,21 +56,28 @@ int git_do(const struct git *git, struct git_call call)
                 errors.length > 0 ? errors.data : "it gave no reason");
 }
 
-int git_list(const struct git *git, const char *const *args, const struct buf *input,
-             struct strvec *lines)
+int git_do(const struct git *git, const char *const *args, const struct buf *input,
+           struct buf *output)
 {
-    AUTO_BUF struct buf text = {0};
-    int r = git_do(git, (struct git_call){args, input, .output = &text});
+    return run_or_log(git, (struct git_cmd){.args = args, .input = input}, output, -1);
+}
 
-    split_output(&text, '\n', lines);
-    return r;
+int git_from_file(const struct git *git, const char *const *args, int input_fd)
+{
+    return run_or_log(git, (struct git_cmd){.args = args, .input_fd = &input_fd}, NULL, -1);
+}
+
+int git_to_file(const struct git *git, const char *const *args, const struct buf *input,
+                int output_fd)
+{
+    return run_or_log(git, (struct git_cmd){.args = args, .input = input}, NULL, output_fd);
 }
 
 int git_make(const struct git *git, const char *const *args, const struct buf *input,
              const char *what, char **id)
 {
     AUTO_BUF struct buf line = {0};
-    int r = git_do(git, (struct git_call){args, input, .output = &line});
+    int r = git_do(git, args, input, &line);
 
     if (r < 0)
         return r;
@@ -82,16 +88,17 @@ int git_make(const struct git *git, const char *const *args, const struct buf *i
     return 0;
 }
 
-bool git_test(const struct git *git, struct git_call call)
+bool git_test(const struct git *git, const char *const *args, const struct buf *input,
+              struct buf *output)
 {
-    return run(git, &call, NULL) == 0;
+    return run(git, (struct git_cmd){.args = args, .input = input}, output, -1) == 0;
 }
 
 char *git_line(const struct git *git, const char *const *args)
 {
     AUTO_BUF struct buf line = {0};
 
-    if (!git_test(git, (struct git_call){args, .output = &line}) || line.length < 2)
+    if (!git_test(git, args, NULL, &line) || line.length < 2)
         return NULL;
     return xstrndup(line.data, line.length - 1);
 }
@@ -105,8 +112,7 @@ char *git_id(const struct git *git, const char *const *args)
 
 bool git_is_ancestor(const struct git *git, const char *id, const char *of)
 {
-    return id && of &&
-           git_test(git, (struct git_call){.args = WORDS("merge-base", "--is-ancestor", id, of)});
+    return id && of && git_test(git, WORDS("merge-base", "--is-ancestor", id, of), NULL, NULL);
 }
 
 int git_is_beyond(const struct git *git, const char *id, const struct buf *exclusions)
@@ -116,8 +122,7 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
 
     add_git_line(&revisions, "", id);
     buf_add_string(&revisions, exclusions->data ?: "");
-    if (!git_test(git, (struct git_call){WORDS("rev-list", "--count", "--stdin"), &revisions,
-                                         .output = &count}))
+    if (!git_test(git, WORDS("rev-list", "--count", "--stdin"), &revisions, &count))
         return -ENOENT;
     return *count.data != '0';
 }
@@ -125,7 +130,7 @@ int git_is_beyond(const struct git *git, const char *id, const struct buf *exclu
 int git_diff(const struct git *git, const char *const *args, const struct buf *input,
              struct raw_diff *diff)
 {
-    int r = git_do(git, (struct git_call){args, input, .output = &diff->text});
+    int r = git_do(git, args, input, &diff->text);
 
     raw_diff_parse(diff);
     return r;
@@ -134,7 +139,7 @@ int git_diff(const struct git *git, const char *const *args, const struct buf *i
 static int ask(const void *git, const char *const *args, const struct buf *input,
                struct buf *output)
 {
-    return git_do(git, (struct git_call){args, input, .output = output});
+    return git_do(git, args, input, output);
 }
 
 int git_load(const struct git *git, const struct file_state_vec *states, uint64_t max_size)
@@ -147,7 +152,7 @@ int git_look_up(const struct git *git, const char *commit, const struct strvec *
                 const struct file_state_vec *states)
 {
     AUTO_BUF struct buf questions = {0};
-    AUTO_OWNED struct strvec answers = {0};
+    AUTO_BUF struct buf answers = {0};
 
     if (!commit || names->count == 0)
         return 0;
@@ -155,15 +160,16 @@ int git_look_up(const struct git *git, const char *commit, const struct strvec *
         AUTO_FREE char *quoted = quote_for_git(name);
         buf_printf(&questions, "ls %s %s\n", commit, quoted);
     }
-    int r = git_list(git, WORDS("fast-import", "--quiet"), &questions, &answers);
+    int r = git_do(git, WORDS("fast-import", "--quiet"), &questions, &answers);
     if (r < 0)
         return r;
-    for (size_t i = 0; i < answers.count && i < names->count; i++) {
-        char *line = answers.items[i]; /* "MODE TYPE ID\tNAME", or "missing NAME" */
-        states->items[i]->mode = (mode_t)strtoul(strsep(&line, " "), NULL, 8);
+    char *rest = answers.data;
+    VEC_EACH (struct file_state *, state, states) {
+        char *line = strsep(&rest, "\n"); /* "MODE TYPE ID\tNAME", or "missing NAME" */
+        state->mode = (mode_t)strtoul(strsep(&line, " ") ?: "", NULL, 8);
         strsep(&line, " ");
-        if (states->items[i]->mode && line)
-            states->items[i]->id = xstrndup(line, strcspn(line, "\t"));
+        if (state->mode && line)
+            state->id = xstrndup(line, strcspn(line, "\t"));
     }
     return 0;
 }

@@ -16,29 +16,28 @@ struct git {
     const struct tool_sandbox *sandbox; /* where it runs, and where `dir` is; NULL for the host */
 };
 
-struct git_call {
-    const char *const *args;
-    const struct buf *input;
-    const int *input_fd;  /* a file, in place of `input`; it is read from its start */
-    struct buf *output;   /* a string afterwards, even if git prints nothing */
-    const int *output_fd; /* in place of `output` */
-};
-
 /* Options for a command whose files are temporary. */
 #define GIT_NO_SYNC "-c", "core.fsync=none"
 /* Begins a commit for fast-import, which is made only for the sake of its tree. */
 #define FAST_IMPORT_COMMIT(ref) "commit " ref "\ncommitter gym <> 0 +0000\ndata 0\n"
 
-/* Runs a command that must work. Logs its failures, in git's words. */
-int git_do(const struct git *git, struct git_call call);
-/* Calls git_do(), and appends the lines of the output. */
-int git_list(const struct git *git, const char *const *args, const struct buf *input,
-             struct strvec *lines);
+/*
+ * Runs a command that must work. `input` and `output` may be NULL; `output` is a string afterwards,
+ * even if git prints nothing. Logs its failures, in git's words.
+ */
+int git_do(const struct git *git, const char *const *args, const struct buf *input,
+           struct buf *output);
+/* Like git_do(), for input that is all of a file. */
+int git_from_file(const struct git *git, const char *const *args, int input_fd);
+/* Like git_do(), for output that goes to a file. */
+int git_to_file(const struct git *git, const char *const *args, const struct buf *input,
+                int output_fd);
 /* Calls git_do() for a command that makes `what`, such as a commit, and prints its id. */
 int git_make(const struct git *git, const char *const *args, const struct buf *input,
              const char *what, char **id);
 /* Runs a command that may fail, and returns whether it has exited with 0. */
-bool git_test(const struct git *git, struct git_call call);
+bool git_test(const struct git *git, const char *const *args, const struct buf *input,
+              struct buf *output);
 /* The one line that git prints, for the caller to free; NULL if git fails or prints none. */
 char *git_line(const struct git *git, const char *const *args);
 /* Like git_line(), but also NULL if the line is no object's id. */

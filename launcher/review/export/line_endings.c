@@ -57,7 +57,7 @@ int line_endings_decide(const struct repo_export *export, const struct tree_path
         buf_add_field(&names, entry->name);
     const char *const *args =
         WORDS("check-attr", "--stdin", "-z", "text", "eol", "filter", "working-tree-encoding");
-    int r = git_do(&export->dest.git, (struct git_call){args, &names, .output = &answers});
+    int r = git_do(&export->dest.git, args, &names, &answers);
     if (r < 0)
         return r;
     VEC_EACH (struct tree_path *, entry, entries) {

@@ -36,35 +36,16 @@ static bool is_current(const struct view_tree *view, const char *commit)
     return message && strcmp(message, expected) == 0;
 }
 
-static bool is_empty_tree(const struct view_tree *view)
-{
-    AUTO_BUF struct buf listing = {0};
-
-    return git_test(&view->export->quarantine.work_git,
-                    (struct git_call){WORDS("ls-tree", view->tree), .output = &listing}) &&
-           listing.length == 0;
-}
-
-static char *identity_setting(const struct dest_repo *dest, const char *key, const char *fallback)
-{
-    const char *value = dest_repo_config(dest, key);
-
-    return xasprintf("%s=%s", key, value && *value ? value : fallback);
-}
-
-static int reuse(const char *commit, char **id)
-{
-    *id = xstrdup(commit);
-    return 0;
-}
-
 /* Commits the view's tree. Either parent may be NULL. */
 static int commit_tree(const struct view_tree *view, const char *first, const char *second,
                        char **id)
 {
     const struct repo_export *export = view->export;
-    AUTO_FREE char *name = identity_setting(&export->dest, "user.name", "gym");
-    AUTO_FREE char *email = identity_setting(&export->dest, "user.email", "gym@localhost");
+    const char *user = dest_repo_config(&export->dest, "user.name");
+    const char *address = dest_repo_config(&export->dest, "user.email");
+    AUTO_FREE char *name = xasprintf("user.name=%s", user && *user ? user : "gym");
+    AUTO_FREE char *email =
+        xasprintf("user.email=%s", address && *address ? address : "gym@localhost");
     AUTO_FREE char *message = xasprintf("%s of gym session %s",
                                         is_autocommit(export) ? "Snapshot" : "Uncommitted changes",
                                         export->review->session->name);
@@ -86,27 +67,27 @@ static bool sits_on_head(const struct view_tree *view, const char *id)
     return view->head ? same_id(parents, view->head) : !parents;
 }
 
-/* Chooses HEAD, or one commit on top of it, which replaces the `last` such commit. */
-static int tip_on_head(const struct view_tree *view, const char *last, char **id)
-{
-    if (view->is_clean && view->head)
-        return reuse(view->head, id);
-    if (last && is_current(view, last) && sits_on_head(view, last))
-        return reuse(last, id);
-    return commit_tree(view, view->head, NULL, id);
-}
-
-/* The autocommits are the first parents, and the agent's new commits come in as second parents. */
-static int tip_on_last(const struct view_tree *view, const char *last, char **id)
+/*
+ * Chooses HEAD, or one commit on top of it, which replaces the `last` such commit. If that is an
+ * autocommit, it stays as the first parent, and the agent's new commits come in as the second.
+ */
+static int choose_tip(const struct view_tree *view, const char *last, bool keeps_last, char **id)
 {
     const struct git *git = &view->export->quarantine.work_git;
 
-    if (git_is_ancestor(git, last, view->head))
-        return tip_on_head(view, NULL, id);
-    bool has_head = !view->head || git_is_ancestor(git, view->head, last);
-    if (has_head && is_current(view, last))
-        return reuse(last, id);
-    return commit_tree(view, last, has_head ? NULL : view->head, id);
+    if (keeps_last && !git_is_ancestor(git, last, view->head)) {
+        bool has_head = !view->head || git_is_ancestor(git, view->head, last);
+        if (!has_head || !is_current(view, last))
+            return commit_tree(view, last, has_head ? NULL : view->head, id);
+        *id = xstrdup(last);
+    } else if (view->is_clean && view->head) {
+        *id = xstrdup(view->head);
+    } else if (last && !keeps_last && is_current(view, last) && sits_on_head(view, last)) {
+        *id = xstrdup(last);
+    } else {
+        return commit_tree(view, view->head, NULL, id);
+    }
+    return 0;
 }
 
 static bool head_is_new(const struct repo_export *export)
@@ -129,14 +110,6 @@ static bool is_worth_a_branch(const struct view_tree *view)
     return (!view->is_clean && export->review->changes.count > 0) || head_is_new(export);
 }
 
-static const char *describe(const struct view_tree *view, const char *id, bool has_autocommits)
-{
-    if (same_id(id, view->head))
-        return "the session's HEAD";
-    return has_autocommits ? "the session's HEAD, and snapshots of the view"
-                           : "the session's HEAD, and a commit of what is uncommitted";
-}
-
 int plan_main_branch(struct repo_export *export)
 {
     AUTO_FREE char *tree = NULL;
@@ -146,21 +119,27 @@ int plan_main_branch(struct repo_export *export)
     if (r < 0)
         return r;
     struct view_tree view = {export, export->head.id, .tree = tree};
-    view.is_clean = view.head ? has_tree(&view, view.head) : is_empty_tree(&view);
+    AUTO_BUF struct buf listing = {0};
+    view.is_clean = view.head ? has_tree(&view, view.head)
+                              : git_test(&export->quarantine.work_git, WORDS("ls-tree", tree), NULL,
+                                         &listing) &&
+                                    listing.length == 0;
 
     struct ref_update *update = ref_update_new(export, "");
     bool has_autocommits = update->has_autocommits || is_autocommit(export);
-    if (update->last && has_autocommits) {
+    if (update->last && has_autocommits)
         vec_push(&update->kept, xstrdup(update->last));
-        r = tip_on_last(&view, update->last, &id);
-    } else if (update->last || export->inner_tips.count > 0 || is_worth_a_branch(&view)) {
-        r = tip_on_head(&view, update->last, &id);
-    }
+    if (update->last || export->inner_tips.count > 0 || is_worth_a_branch(&view))
+        r = choose_tip(&view, update->last, update->last && has_autocommits, &id);
     if (export->request->message && !*export->dest.repo_path && same_id(id, view.head))
         vec_push(&export->summary->lines,
                  xstrdup("The session has nothing uncommitted, so the message was not used."));
+    const char *description = has_autocommits
+                                  ? "the session's HEAD, and snapshots of the view"
+                                  : "the session's HEAD, and a commit of what is uncommitted";
     if (id)
-        ref_updates_add(export, update, id, describe(&view, id, has_autocommits));
+        ref_updates_add(export, update, id,
+                        same_id(id, view.head) ? "the session's HEAD" : description);
     else
         ref_update_free(update);
     return r;

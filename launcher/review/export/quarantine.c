@@ -292,8 +292,7 @@ int quarantine_temporary(const struct quarantine *quarantine)
 
 bool quarantine_session_wrote(const struct quarantine *quarantine, const char *id)
 {
-    return git_test(&quarantine->session_git,
-                    (struct git_call){.args = WORDS("cat-file", "-e", id)});
+    return git_test(&quarantine->session_git, WORDS("cat-file", "-e", id), NULL, NULL);
 }
 
 char *quarantine_peel(const struct quarantine *quarantine, const char *name, const char *type)
@@ -308,9 +307,8 @@ char *quarantine_peel(const struct quarantine *quarantine, const char *name, con
 static int check_pack(const struct quarantine *quarantine, int pack, const struct dest_repo *dest)
 {
     AUTO_FREE char *copy = path_join(quarantine->tmpdir.dir, CHECKED_PACK);
-    int r = git_do(&dest->git,
-                   (struct git_call){WORDS(GIT_NO_SYNC, "index-pack", "--strict", "--stdin", copy),
-                                     .input_fd = &pack});
+    int r = git_from_file(&dest->git, WORDS(GIT_NO_SYNC, "index-pack", "--strict", "--stdin", copy),
+                          pack);
 
     if (r < 0)
         return r;
@@ -325,8 +323,7 @@ static int import_pack(int pack, const struct dest_repo *dest)
     uint32_t count = 0;
 
     pread_full(pack, &count, sizeof count, PACK_COUNT_AT);
-    return git_do(&dest->git, (struct git_call){be32toh(count) > MAX_LOOSE_OBJECTS ? packed : loose,
-                                                .input_fd = &pack});
+    return git_from_file(&dest->git, be32toh(count) > MAX_LOOSE_OBJECTS ? packed : loose, pack);
 }
 
 int quarantine_migrate(const struct quarantine *quarantine, const struct buf *revisions,
@@ -336,10 +333,9 @@ int quarantine_migrate(const struct quarantine *quarantine, const struct buf *re
 
     if (pack < 0)
         return pack;
-    int r = git_do(
-        &quarantine->work_git,
-        (struct git_call){WORDS("pack-objects", "--revs", "--no-reuse-object", "--stdout", "-q"),
-                          .input = revisions, .output_fd = &pack});
+    int r = git_to_file(&quarantine->work_git,
+                        WORDS("pack-objects", "--revs", "--no-reuse-object", "--stdout", "-q"),
+                        revisions, pack);
     if (r < 0)
         return r;
     AUTO_CLOSE int checked_pack = check_pack(quarantine, pack, dest);

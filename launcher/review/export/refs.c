@@ -42,14 +42,6 @@ void refs_clear(struct ref_vec *refs)
     vec_free_items(refs);
 }
 
-static int read_in(const struct git_files *files, const char *dir, const char *name,
-                   struct buf *text)
-{
-    AUTO_FREE char *path = path_join(dir, name);
-
-    return side_read(files->changeset, SIDE_VIEW, path, text);
-}
-
 static char *read_first_line(const struct git_files *files, const char *dir, const char *name)
 {
     AUTO_FREE char *path = path_join(dir, name);
@@ -65,7 +57,7 @@ static void read_loose(const struct git_files *files, struct ref_vec *refs)
     vec_push(&names, xstrdup("refs/tags"));
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(files->common_dir, name);
-        AUTO_FREE char *id = read_first_line(files, files->common_dir, name);
+        AUTO_FREE char *id = side_first_line(files->changeset, path);
         AUTO_OWNED struct strvec children = {0};
         if (is_object_id(id) && !ends_with(name, ".lock"))
             refs_add(refs, name, id);
@@ -84,7 +76,8 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
     read_loose(files, refs);
     vec_sort_by(refs, name);
     const size_t loose_count = refs->count;
-    read_in(files, files->common_dir, "packed-refs", &text);
+    AUTO_FREE char *path = path_join(files->common_dir, "packed-refs");
+    side_read(files->changeset, SIDE_VIEW, path, &text);
     refs_parse(&text, &packed);
     VEC_EACH (const struct ref *, ref, &packed) {
         const struct ref_vec loose = {.items = refs->items, .count = loose_count};
@@ -99,14 +92,13 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
 void refs_stashes(const struct git_files *files, struct strvec *ids)
 {
     AUTO_FREE char *newest = read_first_line(files, files->common_dir, "refs/stash");
+    AUTO_FREE char *path = path_join(files->common_dir, "logs/refs/stash");
     AUTO_BUF struct buf log = {0};
-    AUTO_OWNED struct strvec lines = {0};
 
     if (is_object_id(newest))
         vec_push(ids, xstrdup(newest));
-    read_in(files, files->common_dir, "logs/refs/stash", &log);
-    split_output(&log, '\n', &lines);
-    VEC_EACH (char *, line, &lines) {
+    side_read(files->changeset, SIDE_VIEW, path, &log);
+    for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, " ");
         const char *id = strsep(&line, " ");
         if (is_object_id(id) && !same_id(id, newest))

@@ -57,7 +57,7 @@ static int list_commits(const struct repo_export *export, const char *id,
                         struct new_commit_vec *commits)
 {
     AUTO_BUF struct buf revisions = {0};
-    AUTO_OWNED struct strvec lines = {0};
+    AUTO_BUF struct buf lines = {0};
 
     add_git_line(&revisions, "", id);
     add_git_line(&revisions, "^", export->dest.head);
@@ -66,11 +66,11 @@ static int list_commits(const struct repo_export *export, const char *id,
         add_git_line(&revisions, "^", copy->name);
     VEC_EACH (const struct ref *, copy, &export->new_copies)
         add_git_line(&revisions, "^", copy->name);
-    int r = git_list(
+    int r = git_do(
         &export->quarantine.work_git,
         WORDS("rev-list", "--topo-order", "--reverse", "--parents", "--ignore-missing", "--stdin"),
         &revisions, &lines);
-    VEC_EACH (char *, line, &lines) {
+    for (char *rest = lines.data, *line; (line = strsep(&rest, "\n")) && *line;) {
         struct new_commit *commit = xzalloc(sizeof *commit);
         split_output(&(struct buf){.data = line, .length = strlen(line)}, ' ', &commit->ids);
         vec_push(commits, commit);
@@ -86,8 +86,8 @@ static int read_edits(const struct repo_export *export, const struct new_commit_
     AUTO_RAW_DIFF struct raw_diff diff = {0};
 
     VEC_EACH (const struct new_commit *, commit, commits) {
-        buf_add_string(&pairs, commit->ids.items[0]);
-        add_git_line(&pairs, commit->ids.count > 1 ? " " : "", vec_at(&commit->ids, 1) ?: "");
+        const char *parent = vec_at(&commit->ids, 1);
+        buf_printf(&pairs, "%s%s%s\n", commit->ids.items[0], parent ? " " : "", parent ?: "");
     }
     int r =
         git_diff(&export->quarantine.work_git,
@@ -143,15 +143,14 @@ static int write_copy(struct repo_export *export, const struct new_commit *commi
     AUTO_BUF struct buf original = {0};
     AUTO_BUF struct buf text = {0};
     AUTO_FREE char *copy = NULL;
-    int r = git_do(
-        git, (struct git_call){WORDS("fast-import", "--quiet", "--force"), .input = commands});
+    int r = git_do(git, WORDS("fast-import", "--quiet", "--force"), commands, NULL);
 
     if (r < 0)
         return r;
     AUTO_FREE char *tree = quarantine_peel(&export->quarantine, TEMP_REF, "tree");
     if (!tree)
         return fail(-EIO, "git has made no tree for the copy of a commit");
-    r = git_do(git, (struct git_call){WORDS("cat-file", "commit", id), .output = &original});
+    r = git_do(git, WORDS("cat-file", "commit", id), NULL, &original);
     if (r < 0)
         return r;
     add_git_line(&text, "tree ", tree);
@@ -203,8 +202,8 @@ static int copy_if_needed(struct repo_export *export, const struct dirty_file_ve
         if (result == OMISSION_NEEDLESS)
             continue;
         differs = true;
-        vec_push(result == OMISSION_DONE ? &export->summary->rewritten
-                                         : &export->summary->inseparable,
+        vec_push(result == OMISSION_DONE ? &export->summary->paths[BRANCH_REWRITTEN]
+                                         : &export->summary->paths[BRANCH_INSEPARABLE],
                  xstrdup(edit->path));
     }
     buf_add(&commands, additions.data, additions.length);
@@ -261,12 +260,11 @@ static char *find_start(const struct repo_export *export)
     add_git_line(&revisions, "", export->head.id);
     add_git_line(&revisions, "^", export->dest.head);
     dest_repo_exclude_refs(&export->dest, GYM_HEADS, &revisions);
-    git_test(git, (struct git_call){WORDS("rev-list", "--topo-order", "--boundary", "--stdin"),
-                                    &revisions, .output = &ids});
+    git_test(git, WORDS("rev-list", "--topo-order", "--boundary", "--stdin"), &revisions, &ids);
     if (ids.length == 0)
         return xstrdup(export->head.id);
-    git_test(&export->quarantine.session_git,
-             (struct git_call){WORDS("cat-file", "--batch-check=known"), &ids, .output = &answers});
+    git_test(&export->quarantine.session_git, WORDS("cat-file", "--batch-check=known"), &ids,
+             &answers);
     split_output(&ids, '\n', &lines);
     buf_clear(&revisions);
     char *rest = answers.data;
@@ -277,8 +275,7 @@ static char *find_start(const struct repo_export *export)
         add_git_line(&revisions, "", *line == '-' ? line + 1 : NULL);
     }
     if (revisions.length > 0)
-        git_test(git, (struct git_call){WORDS("rev-list", "-1", "--topo-order", "--stdin"),
-                                        &revisions, .output = &newest});
+        git_test(git, WORDS("rev-list", "-1", "--topo-order", "--stdin"), &revisions, &newest);
     return newest.length > 0 ? xstrndup(newest.data, strcspn(newest.data, "\n")) : NULL;
 }
 

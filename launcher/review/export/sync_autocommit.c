@@ -108,22 +108,6 @@ static void tick(struct autocommit_loop *loop)
         commit_view(loop);
 }
 
-/* Runs until SIGTERM comes, from autocommit_stop() or with gym's death. */
-static void run_loop(const char *session_dir, bool unconfined, pid_t gym)
-{
-    struct autocommit_loop loop = {.unconfined = unconfined};
-
-    process_detach_helper("gym-sync");
-    prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
-    process_release_streams();
-    /* gym's descriptors would keep the session locked. */
-    closefrom(STDERR_FILENO + 1);
-    if (session_open(session_dir, &loop.session) < 0)
-        return;
-    while (sleep_unless_stopped(gym))
-        tick(&loop);
-}
-
 int autocommit_start(struct session *session, bool unconfined, struct autocommit *autocommit)
 {
     pid_t gym = getpid();
@@ -132,8 +116,17 @@ int autocommit_start(struct session *session, bool unconfined, struct autocommit
     if (r < 0)
         return fail(r, "--sync cannot work until that is put right");
     pid_t pid = checked(fork());
+    /* The process runs until SIGTERM comes, from autocommit_stop() or with gym's death. */
     if (pid == 0) {
-        run_loop(session->dir, unconfined, gym);
+        struct autocommit_loop loop = {.unconfined = unconfined};
+        process_detach_helper("gym-sync");
+        prctl(PR_SET_PDEATHSIG, (unsigned long)SIGTERM);
+        process_release_streams();
+        /* gym's descriptors would keep the session locked. */
+        closefrom(STDERR_FILENO + 1);
+        bool is_open = session_open(session->dir, &loop.session) == 0;
+        while (is_open && sleep_unless_stopped(gym))
+            tick(&loop);
         _exit(EXIT_SUCCESS);
     }
     if (pid < 0)
@@ -169,15 +162,6 @@ static void warn_of_earlier_failures(const struct session *session)
         log_warning("--sync has caught up, but missed snapshots on the way: %s", reason);
 }
 
-static bool has_change(const struct review *review, const struct strvec *paths)
-{
-    VEC_EACH (const char *, path, paths) {
-        if (change_find(&review->changes, path))
-            return true;
-    }
-    return false;
-}
-
 static int has_unexported_work(struct session *session, const struct branch_summary *summary)
 {
     AUTO_REVIEW struct review review = {0};
@@ -185,9 +169,13 @@ static int has_unexported_work(struct session *session, const struct branch_summ
 
     if (r < 0)
         return r;
-    return review.pending_refs.count > 0 || summary->branchless.count > 0 ||
-           has_change(&review, &summary->inseparable) || has_change(&review, &summary->filtered) ||
-           has_change(&review, &summary->unreadable) || has_change(&review, &summary->cut_short);
+    for (size_t i = BRANCH_INSEPARABLE; i < BRANCH_LISTS; i++) {
+        VEC_EACH (const char *, path, &summary->paths[i]) {
+            if (i == BRANCH_BRANCHLESS || change_find(&review.changes, path))
+                return 1;
+        }
+    }
+    return review.pending_refs.count > 0;
 }
 
 int autocommit_finish(const struct autocommit *autocommit, bool quiet)

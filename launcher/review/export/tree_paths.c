@@ -22,7 +22,7 @@ void tree_paths_clear(struct tree_path_vec *entries)
 static void add_changed(const struct repo_export *export, struct strvec *paths)
 {
     const struct review *review = export->review;
-    struct strvec *cut_short = &export->summary->cut_short;
+    struct strvec *cut_short = &export->summary->paths[BRANCH_CUT_SHORT];
 
     VEC_EACH (const struct change *, change, &review->changes)
         vec_push(change->touched->is_cut_short ? cut_short : paths, xstrdup(change->path));
@@ -245,6 +245,6 @@ void tree_paths_filter(const struct repo_export *export, const struct tree_path_
     VEC_EACH (const struct tree_path *, repo, &rules.inner_repos) {
         if (!vec_scan_by(&export->inner_tips, name, repo->path) &&
             change_any_beneath(&review->changes, repo->path))
-            vec_push(&export->summary->branchless, xstrdup(repo->path));
+            vec_push(&export->summary->paths[BRANCH_BRANCHLESS], xstrdup(repo->path));
     }
 }

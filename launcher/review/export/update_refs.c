@@ -40,9 +40,10 @@ static void read_reflog(const struct repo_export *export, struct ref_update *upd
     AUTO_BUF struct buf gyms_tips = {0};
     AUTO_REFS struct ref_vec entries = {0};
 
-    git_test(&dest->git, (struct git_call){WORDS("log", "--walk-reflogs", "--no-show-signature",
-                                                 "--format=%H %gs", update->ref, "--"),
-                                           .output = &log});
+    git_test(
+        &dest->git,
+        WORDS("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", update->ref, "--"),
+        NULL, &log);
     refs_parse(&log, &entries);
     for (size_t i = entries.count; i-- > 0;) {
         const struct ref *entry = entries.items[i];
@@ -108,9 +109,8 @@ static int verify_ref(const struct repo_export *export, const struct ref_update 
     AUTO_BUF struct buf commands = {0};
 
     buf_printf(&commands, "verify %s%c%s%c", update->ref, '\0', update->old ?: "", '\0');
-    return git_do(
-        &export->dest.git,
-        (struct git_call){WORDS("update-ref", "--no-deref", "--stdin", "-z"), .input = &commands});
+    return git_do(&export->dest.git, WORDS("update-ref", "--no-deref", "--stdin", "-z"), &commands,
+                  NULL);
 }
 
 int ref_update_check(const struct repo_export *export, const struct ref_update *update)
@@ -205,8 +205,8 @@ int ref_updates_apply(const struct repo_export *export)
     }
     AUTO_FREE char *ours = signature(session);
     AUTO_FREE char *message = xasprintf("%s%s", is_autocommit(export) ? BY_SYNC : BY_BRANCH, ours);
-    return git_do(&export->dest.git,
-                  (struct git_call){WORDS("update-ref", "--no-deref", "--create-reflog", "-m",
-                                          message, "--stdin", "-z"),
-                                    .input = &commands});
+    return git_do(
+        &export->dest.git,
+        WORDS("update-ref", "--no-deref", "--create-reflog", "-m", message, "--stdin", "-z"),
+        &commands, NULL);
 }

@@ -1,6 +1,7 @@
 #include "review/merge/copy_entry.h"
 
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/str.h"
 
@@ -8,30 +9,6 @@
 #include <linux/limits.h>
 #include <string.h>
 #include <sys/xattr.h>
-
-/* Returns a descriptor of the copy. */
-static int copy_file(const struct at_path *from, const struct at_path *to, const struct stat *st)
-{
-    AUTO_CLOSE int source = open_regular(from->dir_fd, from->name);
-    if (source < 0)
-        return source;
-    AUTO_CLOSE int fd = open_beneath(to->dir_fd, to->name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (fd < 0)
-        return fd;
-    int r = copy_contents(source, fd, st->st_size);
-    return r < 0 ? r : take_fd(&fd);
-}
-
-/* Returns a descriptor of the new directory, which does not inherit its parent's default ACL. */
-static int make_plain_dir(const struct at_path *to)
-{
-    if (mkdirat(to->dir_fd, to->name, 0700) < 0)
-        return negative_errno();
-    int fd = open_beneath(to->dir_fd, to->name, O_RDONLY | O_DIRECTORY, 0);
-    if (fd >= 0)
-        fremovexattr(fd, "system.posix_acl_default");
-    return fd;
-}
 
 static int copy_special(const struct at_path *from, const struct at_path *to, const struct stat *st)
 {
@@ -62,12 +39,18 @@ int copy_entry(const struct at_path *from, const struct at_path *to, bool durabl
 
     if (r < 0)
         return r;
-    if (S_ISREG(st.st_mode))
-        r = fd = copy_file(from, to, &st);
-    else if (S_ISDIR(st.st_mode))
-        r = fd = make_plain_dir(to);
-    else
+    if (S_ISREG(st.st_mode)) {
+        AUTO_CLOSE int file = open_regular(from->dir_fd, from->name);
+        fd =
+            file < 0 ? file : open_beneath(to->dir_fd, to->name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+        r = fd < 0 ? fd : copy_contents(file, fd, st.st_size);
+    } else if (S_ISDIR(st.st_mode)) {
+        r = fd = make_and_open_dir(to->dir_fd, to->name);
+        if (fd >= 0)
+            fremovexattr(fd, "system.posix_acl_default"); /* inherited from its parent */
+    } else {
         r = copy_special(from, to, &st);
+    }
     if (r < 0)
         return r;
     r = copy_owner(to, &st);

@@ -47,21 +47,6 @@ static bool shows_as_taken(const struct merge_plan *plan, const struct step *ste
     }
 }
 
-/* Brings a step's entries back to its path and its temporary name, from wherever else they are. */
-static int return_entries(const struct merge_plan *plan, struct step *step)
-{
-    /* The swap comes first, since it may need the temporary name for the old entry. */
-    int r = step->action == ACTION_REPLACE
-                ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)
-                : 0;
-    if (r < 0)
-        return r;
-    r = undo_return_displaced(plan, step);
-    if (is_absence(r))
-        step->taken = true; /* and its directory is gone since, as the roll-back will report */
-    return is_absence(r) ? 0 : r;
-}
-
 /* Sets `step->taken` from what the project shows. */
 static int probe_step(const struct merge_plan *plan, struct step *step)
 {
@@ -75,8 +60,17 @@ static int probe_step(const struct merge_plan *plan, struct step *step)
         step->taken = step->was_taken = true;
         return 0;
     }
-    int r = return_entries(plan, step);
+    /* The entries come back to the two names. The swap is first, as it may need the temporary one.
+     */
+    int r = step->action == ACTION_REPLACE
+                ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)
+                : 0;
     if (r < 0)
+        return r;
+    r = undo_return_displaced(plan, step);
+    if (is_absence(r))
+        step->taken = true; /* and its directory is gone since, as the roll-back will report */
+    else if (r < 0)
         return r;
     r = stat_if_there(plan, step->path, &at_path);
     if (r < 0)
@@ -125,16 +119,6 @@ static bool can_finish_step(const struct merge_plan *plan, const struct step *st
     return step_path_is_freed(plan, step) || has_entry(plan, step->path, &step->before);
 }
 
-static bool can_finish(const struct merge_plan *plan)
-{
-    VEC_EACH (const struct step *, step, &plan->steps) {
-        if (!can_finish_step(plan, step))
-            return false;
-    }
-    /* Only a roll-back removes merges/N, and without that directory there would be no undo. */
-    return plan->state == PLAN_PUBLISHING && plan->merge_dir_fd >= 0;
-}
-
 static int end_pending_plan(struct session *session, struct merge_plan *plan, const char **outcome)
 {
     int r = merge_log_load_pending(session, plan);
@@ -149,7 +133,11 @@ static int end_pending_plan(struct session *session, struct merge_plan *plan, co
         *outcome = plan->state == PLAN_APPLIED ? "finished" : "taken back";
         return apply_update_session(plan);
     }
-    if (plan->state == PLAN_APPLIED || can_finish(plan)) {
+    /* Only a roll-back removes merges/N, and without that directory there would be no undo. */
+    bool can_finish = plan->state == PLAN_PUBLISHING && plan->merge_dir_fd >= 0;
+    VEC_EACH (const struct step *, step, &plan->steps)
+        can_finish = can_finish && can_finish_step(plan, step);
+    if (plan->state == PLAN_APPLIED || can_finish) {
         *outcome = "finished";
         r = apply_resume(plan);
         if (plan->state == PLAN_APPLIED)

@@ -160,13 +160,20 @@ static int undo_steps(struct undo *undo)
     return 0;
 }
 
-/* Returns false if the session's version was not saved. */
-static bool use_saved_version(const struct merge_plan *merge, struct merged_change *merged,
-                              size_t number)
+/* For a change that the project has lost: takes its versions from merges/N. False if they are not
+ * there. */
+static bool use_saved(const struct merge_plan *merge, struct merged_change *merged, size_t number)
 {
+    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, merged->path)
+                                  ?: step_find(&merge->steps, ACTION_REMOVE, merged->path);
     AUTO_FREE char *path = undo_version_path(merge, number);
     bool has_bytes = S_ISREG(merged->mode) || S_ISLNK(merged->mode);
 
+    /* A restored file is another inode than the base, so only bytes can show that they are equal.
+     */
+    if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged->base) &&
+        !merged->base_file)
+        merged->base_file = undo_displaced_path(merge, step);
     if (merged->version_file || merged->unmerge == UNMERGE_MODE)
         return true;
     if (has_bytes && checked(faccessat(merge->session->dir_fd, path, F_OK, 0)) < 0)
@@ -176,26 +183,13 @@ static bool use_saved_version(const struct merge_plan *merge, struct merged_chan
     return true;
 }
 
-/* A restored file is another inode than the base, so only bytes can show that they are equal. */
-static void use_saved_base(const struct merge_plan *merge, struct merged_change *merged)
-{
-    const struct step *step = step_find(&merge->steps, ACTION_REPLACE, merged->path)
-                                  ?: step_find(&merge->steps, ACTION_REMOVE, merged->path);
-
-    if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged->base) &&
-        !merged->base_file)
-        merged->base_file = undo_displaced_path(merge, step);
-}
-
-/* Lists the changes that go back to the session. Those the project has lost come from merges/N. */
+/* Lists the changes that go back to the session. */
 static void list_unmerges(struct undo *undo)
 {
     VEC_EACH (struct merged_change *, merged, &undo->merge.merged_changes) {
-        if (merged->step && strvec_has(&undo->undone, merged->path)) {
-            use_saved_base(&undo->merge, merged);
-            if (!use_saved_version(&undo->merge, merged, merged_at))
-                vec_push(&undo->missing, merged->path);
-        }
+        if (merged->step && strvec_has(&undo->undone, merged->path) &&
+            !use_saved(&undo->merge, merged, merged_at))
+            vec_push(&undo->missing, merged->path);
         if (merged->step ? !strvec_has(&undo->kept_paths, merged->path)
                          : merged->unmerge == UNMERGE_VERSION)
             vec_push(&undo->plan.unmerges, merged);

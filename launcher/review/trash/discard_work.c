@@ -87,18 +87,6 @@ static bool holds_any(const char *dir, const struct strvec *paths)
     return false;
 }
 
-/* The shortest prefix of `path` that holds none of `gitfiles`, or NULL. */
-static char *prefix_without(const char *path, const struct strvec *gitfiles)
-{
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        AUTO_FREE char *head = xstrndup(path, (size_t)(end - path));
-        if (!holds_any(head, gitfiles))
-            return TAKE_PTR(head);
-    }
-    return NULL;
-}
-
 /* Appends the paths that make up all that the session has in `top`, less `gitfiles`. */
 static void list_all_in(const struct changeset *changeset, const char *top,
                         const struct strvec *gitfiles, struct strvec *paths)
@@ -113,10 +101,16 @@ static void list_all_in(const struct changeset *changeset, const char *top,
         const char *path = touched->path;
         if (!path_is_within(path, top) || (last && path_is_within(path, last)))
             continue;
-        char *branch = prefix_without(path, gitfiles);
-        if (branch)
-            vec_push(paths, branch);
-        last = branch;
+        /* The shortest prefix of the path that holds none of them goes whole. */
+        last = NULL;
+        for (const char *end = path; *end && !last;) {
+            end = strchrnul(end + 1, '/');
+            AUTO_FREE char *head = xstrndup(path, (size_t)(end - path));
+            if (!holds_any(head, gitfiles)) {
+                last = head;
+                vec_push(paths, TAKE_PTR(head));
+            }
+        }
     }
 }
 

@@ -79,19 +79,7 @@ void trash_trim(void)
     trim(&dirs, true, &bytes);
 }
 
-void trash_count(struct trash_total *total)
-{
-    AUTO_OWNED struct strvec dirs = {0};
-
-    trash_list(&dirs);
-    VEC_EACH (const char *, dir, &dirs) {
-        AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
-        total->entries += trash_entry_open(dir, &entry) == 0;
-        total->bytes += entry.bytes;
-    }
-}
-
-int trash_empty(struct trash_total *total)
+int trash_empty(bool dry_run, struct trash_total *total)
 {
     AUTO_OWNED struct strvec dirs = {0};
     int result = 0;
@@ -100,7 +88,7 @@ int trash_empty(struct trash_total *total)
     VEC_EACH (const char *, dir, &dirs) {
         AUTO_TRASH_ENTRY struct trash_entry entry = NO_TRASH_ENTRY;
         bool is_complete = trash_entry_open(dir, &entry) == 0;
-        int r = trash_entry_remove(&entry);
+        int r = dry_run ? 0 : trash_entry_remove(&entry);
         if (r == 0) {
             total->entries += is_complete;
             total->bytes += entry.bytes;

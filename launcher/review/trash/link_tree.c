@@ -72,13 +72,6 @@ static int link_entry(struct tree_linker *linker, char *path, struct strvec *dir
     return r;
 }
 
-static bool exists(int dir_fd, const char *path)
-{
-    AUTO_CLOSE int fd = open_beneath(dir_fd, path, O_PATH | O_NOFOLLOW, 0);
-
-    return fd != -ENOENT;
-}
-
 /* Filling the copy of a directory has changed its times. */
 static void copy_times(const struct tree_linker *linker, const char *dir)
 {
@@ -98,7 +91,9 @@ int link_tree(struct tree_linker *linker, const char *path)
     vec_push(&todo, xstrdup(path));
     VEC_EACH (char *, next, &todo) {
         int r = link_entry(linker, next, &dirs, &todo);
-        if (r < 0 && (r != -ENOENT || exists(linker->from_fd, next)))
+        AUTO_CLOSE int fd =
+            r == -ENOENT ? open_beneath(linker->from_fd, next, O_PATH | O_NOFOLLOW, 0) : -1;
+        if (r < 0 && fd != -ENOENT)
             return r;
     }
     VEC_EACH (const char *, dir, &dirs)

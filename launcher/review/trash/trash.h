@@ -46,6 +46,5 @@ struct trash_total {
 void trash_expire(void);
 /* Removes the oldest entries until the rest are within the size limit. The newest always stays. */
 void trash_trim(void);
-void trash_count(struct trash_total *total);
-/* Removes all entries, and adds them to `total`. Logs its failures. */
-int trash_empty(struct trash_total *total);
+/* Removes all entries, unless it is a `dry_run`, and adds them to `total`. Logs its failures. */
+int trash_empty(bool dry_run, struct trash_total *total);

@@ -7,6 +7,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/pattern.h"
+#include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
 #include "review/changes/kept_files.h"
@@ -276,25 +277,6 @@ static int save_change(struct change_saver *saver, const struct change *change)
     return 0;
 }
 
-/* Without the read log, a change from an old copy of a file would pass for one from its base. */
-static int save_read_log(const struct session *session, struct trash_entry *entry)
-{
-    static const char *const names[] = {"reads", "versions", "merged"};
-    AUTO_CLOSE int fd = make_and_open_dir(entry->contents_fd, TRASH_READ_LOG);
-    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = session->dir_fd, .to_fd = fd};
-
-    if (fd < 0)
-        return fd;
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        int r = link_tree(&linker, names[i]);
-        if (r < 0)
-            return r;
-    }
-    entry->bytes += linker.bytes;
-    entry->has_copies |= linker.has_copies;
-    return 0;
-}
-
 /* `entry` starts as NO_TRASH_ENTRY, and stays locked until the caller clears it. */
 static int save_changes(const struct review *review, const struct change_vec *changes,
                         struct trash_entry *entry)
@@ -311,9 +293,19 @@ static int save_changes(const struct review *review, const struct change_vec *ch
         if (r < 0)
             return r;
     }
-    r = save_read_log(review->session, entry);
-    if (r < 0)
-        return r;
+    /* Without the read log, a change from an old copy of a file would pass for one from its base.
+     */
+    AUTO_CLOSE int fd = make_and_open_dir(entry->contents_fd, TRASH_READ_LOG);
+    AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = review->session->dir_fd, .to_fd = fd};
+    if (fd < 0)
+        return fd;
+    for (const char *const *name = WORDS("reads", "versions", "merged"); *name; name++) {
+        r = link_tree(&linker, *name);
+        if (r < 0)
+            return r;
+    }
+    entry->bytes += linker.bytes;
+    entry->has_copies |= linker.has_copies;
     return trash_entry_finish_with_steps(entry, review->session, &steps);
 }
 

@@ -77,17 +77,6 @@ static char *choose_pager(void)
     return xstrdup(getenv("PAGER") ?: DEFAULT_PAGER);
 }
 
-/* As git does, this has less quit if all fits, pass colours, and keep the screen. */
-static _Noreturn void exec_pager(const char *command, int input_fd)
-{
-    setenv("LESS", "FRX", 0);
-    setenv("LV", "-c", 0);
-    sigprocmask(SIG_SETMASK, &pager.old_mask, NULL);
-    if (dup2(input_fd, STDIN_FILENO) >= 0)
-        execl("/bin/sh", "sh", "-c", command, NULL);
-    _exit(STATUS_NOT_EXECUTABLE);
-}
-
 /* If the pager does not start, the output stays where it was. */
 static void pager_start(void)
 {
@@ -101,10 +90,15 @@ static void pager_start(void)
     AUTO_CLOSE int read_fd = ends[0];
     AUTO_CLOSE int write_fd = ends[1];
     AUTO_CLOSE int terminal_fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    /* As git does, this has less quit if all fits, pass colours, and keep the screen. */
+    setenv("LESS", "FRX", 0);
+    setenv("LV", "-c", 0);
     sigprocmask(SIG_BLOCK, &signals, &pager.old_mask);
-    pid_t pid = terminal_fd < 0 ? -1 : fork();
-    if (pid == 0)
-        exec_pager(command, read_fd);
+    pid_t pid =
+        terminal_fd < 0
+            ? -1
+            : process_start(&(struct spawn_options){
+                  WORDS("/bin/sh", "-c", command), .fds = {read_fd, STDOUT_FILENO, STDERR_FILENO}});
     if (pid < 0) {
         sigprocmask(SIG_SETMASK, &pager.old_mask, NULL);
         return;
