@@ -13,9 +13,7 @@ static void touched_free(struct touched_path *touched)
 {
     free(touched->path);
     free(touched->from);
-    if (touched->other_base)
-        buf_clear(touched->other_base);
-    free(touched->other_base);
+    buf_clear(&touched->other_base);
     free(touched);
 }
 
@@ -276,8 +274,8 @@ bool changeset_hides(struct changeset *changeset, const struct touched_path *tou
 int changeset_read_base(struct changeset *changeset, const struct touched_path *touched,
                         struct buf *out)
 {
-    if (touched->other_base) {
-        buf_add(out, touched->other_base->data, touched->other_base->length);
+    if (touched->other_base.data) {
+        buf_add(out, touched->other_base.data, touched->other_base.length);
         return 0;
     }
     int r = merge_base_read(changeset->overlay, touched->lower, out);
@@ -292,9 +290,8 @@ void changeset_set_base(struct changeset *changeset, const struct touched_path *
     own->base = *base;
     if (!bytes)
         return;
-    own->other_base = own->other_base ?: xzalloc(sizeof *own->other_base);
-    own->other_base->length = 0;
-    buf_add(own->other_base, bytes->data ?: "", bytes->length);
+    own->other_base.length = 0;
+    buf_add(&own->other_base, bytes->data ?: "", bytes->length);
 }
 
 const struct touched_path *changeset_add_unshown(struct changeset *changeset, const char *path,

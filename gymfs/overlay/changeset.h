@@ -37,7 +37,7 @@ struct touched_path {
     /* Private to changeset.c. */
     struct node *node;
     struct lower *lower;
-    struct buf *other_base;
+    struct buf other_base; /* has no data unless changeset_set_base() gave bytes */
 };
 
 DEFINE_VEC(touched_path_vec, struct touched_path);

@@ -17,21 +17,11 @@ enum {
 
 static struct overlay *new_overlay(struct session *session)
 {
-    struct overlay *overlay = xzalloc(sizeof *overlay);
+    struct overlay *overlay =
+        NEW(struct overlay, .session = session, .uid = geteuid(), .gid = getegid(),
+            .project_fd = -1, .upper_fd = -1, .work_fd = -1, .bases_fd = -1, .journal.fd = -1,
+            .project = lower_new(""), .root = node_new(S_IFDIR), .secrets = secrets_new(session));
 
-    *overlay = (struct overlay){
-        .session = session,
-        .uid = geteuid(),
-        .gid = getegid(),
-        .project_fd = -1,
-        .upper_fd = -1,
-        .work_fd = -1,
-        .bases_fd = -1,
-        .journal.fd = -1,
-        .project = lower_new(""),
-        .root = node_new(S_IFDIR),
-        .secrets = secrets_new(session),
-    };
     fd_cache_init(&overlay->lower_fds, CACHED_LOWER_FDS);
     fd_cache_init(&overlay->node_fds, CACHED_NODE_FDS);
     lower_register(overlay, overlay->project, ROOT_ID);

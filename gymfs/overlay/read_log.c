@@ -217,14 +217,9 @@ static bool is_listed(struct overlay *overlay, const char *path, const struct st
     return false;
 }
 
-/* Where a version's bytes can be read: in memory, or else in a file, or nowhere. */
-struct version_source {
-    const char *bytes;
-    int fd;
-};
-
+/* The version's contents are in `bytes`, or else in the file `fd`, or else nowhere. */
 static void keep_bytes(struct overlay *overlay, const char *path, const struct stat_data *file,
-                       struct version_source source, struct read_version *read)
+                       const char *bytes, int fd, struct read_version *read)
 {
     struct read_log *reads = get_log(overlay);
     uint64_t max = is_later(file->ctime, overlay->session->created) ? MAX_BYTES : MAX_BYTES_FOR_OLD;
@@ -233,9 +228,9 @@ static void keep_bytes(struct overlay *overlay, const char *path, const struct s
         !may_be_source(overlay, path, file))
         return;
     char *room = buf_reserve(&reads->pending_bytes, file->size);
-    if (source.bytes)
-        memcpy(room, source.bytes, file->size);
-    else if (source.fd < 0 || pread_full(source.fd, room, file->size, 0) != (ssize_t)file->size)
+    if (bytes)
+        memcpy(room, bytes, file->size);
+    else if (fd < 0 || pread_full(fd, room, file->size, 0) != (ssize_t)file->size)
         return;
     if (looks_binary(room, file->size))
         return;
@@ -252,7 +247,7 @@ static bool is_logged_node(const struct overlay *overlay, const struct node *nod
 }
 
 static void note_version(struct overlay *overlay, const struct lower *lower, const struct stat *st,
-                         struct version_source source)
+                         const char *bytes, int fd)
 {
     AUTO_FREE char *path = lower_path(lower);
     struct stat_data file = stat_data_of(st);
@@ -265,7 +260,7 @@ static void note_version(struct overlay *overlay, const struct lower *lower, con
     if (blob)
         read.id = *blob;
     else
-        keep_bytes(overlay, path, &file, source, &read);
+        keep_bytes(overlay, path, &file, bytes, fd, &read);
     add_version(overlay, path, &read);
 }
 
@@ -274,14 +269,14 @@ void read_log_note(struct overlay *overlay, const struct node *node, int fd)
     struct stat st;
 
     if (is_logged_node(overlay, node) && fstat(fd, &st) == 0)
-        note_version(overlay, node->origin, &st, (struct version_source){.fd = fd});
+        note_version(overlay, node->origin, &st, NULL, fd);
 }
 
 void read_log_note_whole(struct overlay *overlay, const struct node *node, const struct stat *st,
                          const char *bytes)
 {
     if (is_logged_node(overlay, node))
-        note_version(overlay, node->origin, st, (struct version_source){bytes, -1});
+        note_version(overlay, node->origin, st, bytes, -1);
 }
 
 void read_log_note_merged(struct overlay *overlay, const char *path,
@@ -294,7 +289,7 @@ void read_log_note_merged(struct overlay *overlay, const char *path,
     /* A merge of what was built or installed would use up the room. */
     if (!patterns_match(&overlay->large, path, false) ||
         index_table_has(overlay_index(overlay), path))
-        keep_bytes(overlay, path, version, (struct version_source){.fd = fd}, &read);
+        keep_bytes(overlay, path, version, NULL, fd, &read);
     add_version(overlay, path, &read);
 }
 

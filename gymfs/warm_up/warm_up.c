@@ -146,19 +146,15 @@ static void *thread_main(void *context)
  */
 static struct walk *walk_start(int view_fd, int project_fd)
 {
-    struct walk *walk = xzalloc(sizeof *walk);
     struct stat st = {0};
 
     fstat(view_fd, &st);
-    *walk =
-        (struct walk){.view_fd = view_fd,
-                      .project_fd = project_fd,
-                      .device = st.st_dev,
-                      .names_left = sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY *
-                                    sysconf(_SC_PAGESIZE) / BYTES_PER_NAME,
-                      .watches_left = sysctl_read("fs/inotify/max_user_watches") / SHARE_OF_WATCHES,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .changed = PTHREAD_COND_INITIALIZER};
+    struct walk *walk =
+        NEW(struct walk, .view_fd = view_fd, .project_fd = project_fd, .device = st.st_dev,
+            .names_left =
+                sysconf(_SC_PHYS_PAGES) / SHARE_OF_MEMORY * sysconf(_SC_PAGESIZE) / BYTES_PER_NAME,
+            .watches_left = sysctl_read("fs/inotify/max_user_watches") / SHARE_OF_WATCHES,
+            .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER);
     ignore_start(&walk->ignore, read_rules, &walk->project_fd, &TOP_ONLY);
     vec_push(&walk->queue, xstrdup(""));
     while (walk->thread_count < THREADS &&

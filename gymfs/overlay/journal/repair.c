@@ -201,15 +201,6 @@ int overlay_scan_upper(struct overlay *overlay)
     return 0;
 }
 
-static int reopen(struct session *session, enum journal_repair how, struct overlay **overlay)
-{
-    int r = journal_truncate_damaged(session, how);
-
-    if (r < 0)
-        return r;
-    return overlay_open(session, OVERLAY_WRITE, overlay);
-}
-
 int session_repair(struct session *session)
 {
     AUTO_OVERLAY struct overlay *overlay = NULL;
@@ -218,9 +209,11 @@ int session_repair(struct session *session)
 
     if (r < 0)
         return fail_errno(r, "cannot write to the session in %s", session->dir);
-    r = reopen(session, KEEP_GOOD_FRAMES, &overlay);
+    r = journal_truncate_damaged(session, KEEP_GOOD_FRAMES)
+            ?: overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r == -EUCLEAN) /* the frames' checksums are right, and yet they make no sense */
-        r = reopen(session, KEEP_NO_FRAMES, &overlay);
+        r = journal_truncate_damaged(session, KEEP_NO_FRAMES)
+                ?: overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
     AUTO_TXN struct txn txn = {.overlay = overlay};

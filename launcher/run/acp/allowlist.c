@@ -52,19 +52,14 @@ static void translate_member(json_t *object, const char *key, path_translator *t
         json_object_set_new(object, key, json_string(translated));
 }
 
-static bool is_in_project(const json_t *object, const char *key, const struct path_map *path_map)
-{
-    return path_map_is_in_project(path_map, rpc_text(object, key) ?: "");
-}
-
 static bool may_be_listed(const char *list, const json_t *item, const struct path_map *path_map)
 {
     const char *type = rpc_text(item, "type");
 
     if (rpc_is(list, "sessions"))
-        return is_in_project(item, "cwd", path_map);
+        return path_map_is_in_project(path_map, rpc_text(item, "cwd") ?: "");
     if (rpc_is(list, "locations") || rpc_is(type, "diff"))
-        return is_in_project(item, "path", path_map);
+        return path_map_is_in_project(path_map, rpc_text(item, "path") ?: "");
     return rpc_is(type, "content");
 }
 

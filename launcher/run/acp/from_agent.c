@@ -175,7 +175,7 @@ static void handle_response(struct relay *relay, struct agent_process *agent,
 
 void relay_from_agent(struct relay *relay, struct agent_process *agent, struct rpc_message *rpc)
 {
-    struct path_map path_map = relay_path_map(relay, agent);
+    struct path_map path_map = {relay->project, relay->editor_path, agent->view};
 
     if (!agent->view) {
         /* The first message is acp_announce()'s. */

@@ -63,11 +63,6 @@ struct agent_process *relay_find_agent(const struct relay *relay, const char *id
     return NULL;
 }
 
-struct path_map relay_path_map(const struct relay *relay, const struct agent_process *agent)
-{
-    return (struct path_map){relay->project, relay->editor_path, agent->view};
-}
-
 static void begin_turn(const struct relay *relay, const struct agent_process *agent,
                        const json_t *request)
 {
@@ -83,7 +78,7 @@ static void begin_turn(const struct relay *relay, const struct agent_process *ag
 
 void relay_send_queued(struct relay *relay, struct agent_process *agent)
 {
-    struct path_map path_map = relay_path_map(relay, agent);
+    struct path_map path_map = {relay->project, relay->editor_path, agent->view};
 
     while (agent->view && !agent->is_initializing && json_array_size(agent->queued) > 0) {
         json_t *call = json_incref(json_array_get(agent->queued, 0));

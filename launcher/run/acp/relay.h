@@ -30,7 +30,6 @@ int relay_set_project(struct relay *relay, const char *dir);
 int relay_start_agent(struct relay *relay, const char *session_dir, struct agent_process **agent);
 /* The agent that has this conversation open, or NULL. `id` may be NULL. */
 struct agent_process *relay_find_agent(const struct relay *relay, const char *id);
-struct path_map relay_path_map(const struct relay *relay, const struct agent_process *agent);
 /* Sends an agent the queued calls that it is ready for. */
 void relay_send_queued(struct relay *relay, struct agent_process *agent);
 /* Answers all that waits on an agent which has exited, and frees it. */
