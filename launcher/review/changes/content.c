@@ -73,11 +73,19 @@ static int load(struct content *content, size_t limit)
     return read_all(content->fd, limit, &content->bytes);
 }
 
-static bool same_bytes(struct content *a, struct content *b, size_t size)
+/* Compares a version of one change with a version of another. Both have `size` bytes. */
+static bool same_bytes(struct changeset *changeset, const struct change *left, enum version in_left,
+                       const struct change *right, enum version in_right, size_t size)
 {
-    if (a->fd >= 0 && b->fd >= 0)
-        return same_contents(a->fd, b->fd) > 0;
-    return load(a, size) == 0 && load(b, size) == 0 && buf_equal(&a->bytes, &b->bytes);
+    AUTO_CONTENT struct content a = {.fd = -1};
+    AUTO_CONTENT struct content b = {.fd = -1};
+
+    if (content_open(changeset, left, in_left, &a) < 0 ||
+        content_open(changeset, right, in_right, &b) < 0)
+        return false;
+    if (a.fd >= 0 && b.fd >= 0)
+        return same_contents(a.fd, b.fd) > 0;
+    return load(&a, size) == 0 && load(&b, size) == 0 && buf_equal(&a.bytes, &b.bytes);
 }
 
 bool content_is_untouched(const struct change *change)
@@ -99,27 +107,17 @@ bool content_same(struct changeset *changeset, const struct change *change, enum
         return true;
     if ((a == VERSION_VIEW || b == VERSION_VIEW) && content_is_untouched(change))
         return true;
-    if (left.size != right.size)
-        return false;
-
-    AUTO_CONTENT struct content first = {.fd = -1};
-    AUTO_CONTENT struct content second = {.fd = -1};
-    return left.size == 0 || (content_open(changeset, change, a, &first) == 0 &&
-                              content_open(changeset, change, b, &second) == 0 &&
-                              same_bytes(&first, &second, left.size));
+    return left.size == right.size &&
+           (left.size == 0 || same_bytes(changeset, change, a, change, b, left.size));
 }
 
 bool content_differs(struct changeset *changeset, const struct change *old,
                      const struct change *new)
 {
-    AUTO_CONTENT struct content first = {.fd = -1};
-    AUTO_CONTENT struct content second = {.fd = -1};
     uint64_t size = old->touched->base.size;
 
     return size != (uint64_t) new->touched->now.st_size ||
-           content_open(changeset, old, VERSION_BASE, &first) < 0 ||
-           content_open(changeset, new, VERSION_VIEW, &second) < 0 ||
-           !same_bytes(&first, &second, size);
+           !same_bytes(changeset, old, VERSION_BASE, new, VERSION_VIEW, size);
 }
 
 int content_copy(struct changeset *changeset, const struct change *change, enum version version,

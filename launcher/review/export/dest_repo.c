@@ -3,29 +3,9 @@
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
-#include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-
-#include <fcntl.h>
-#include <limits.h>
-
-static int find_top(const char *project, struct dest_repo *dest)
-{
-    if (*dest->repo_path) {
-        dest->git.dir = path_join(project, dest->repo_path);
-        return 0;
-    }
-    dest->git.dir = work_tree_around(project);
-    if (!dest->git.dir)
-        return fail(-ENOENT,
-                    "%s is in no git repository, so there is no place for a branch; run `git init` "
-                    "there first. `gym merge` needs no repository",
-                    project);
-    dest->prefix = path_beneath(project, dest->git.dir);
-    return 0;
-}
 
 static int ask_dir(const struct dest_repo *dest, const char *question, char **dir)
 {
@@ -77,12 +57,16 @@ static int read_refs(struct dest_repo *dest)
 
 int dest_repo_open(const char *project, const char *repo_path, struct dest_repo *dest)
 {
-    *dest = (struct dest_repo){.repo_path = xstrdup(repo_path), .prefix = ""};
-    int r = find_top(project, dest);
+    *dest = (struct dest_repo){.repo_path = xstrdup(repo_path)};
+    dest->git.dir = *repo_path ? path_join(project, repo_path) : work_tree_around(project);
+    if (!dest->git.dir)
+        return fail(-ENOENT,
+                    "%s is in no git repository, so there is no place for a branch; run `git init` "
+                    "there first. `gym merge` needs no repository",
+                    project);
+    dest->prefix = *repo_path ? "" : path_beneath(project, dest->git.dir);
 
-    if (r < 0)
-        return r;
-    r = ask_dir(dest, "--git-dir", &dest->git_dir);
+    int r = ask_dir(dest, "--git-dir", &dest->git_dir);
     if (r < 0)
         return r;
     r = ask_dir(dest, "--git-common-dir", &dest->common_dir);
@@ -156,32 +140,6 @@ void dest_repo_exclude_refs(const struct dest_repo *dest, const char *except, st
     }
 }
 
-static bool file_holds(const char *dir, const char *name, const char *line)
-{
-    AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_CLOEXEC);
-    AUTO_FREE char *expected = xasprintf("%s\n", line);
-    AUTO_BUF struct buf text = {0};
-
-    return read_file(dir_fd, name, PATH_MAX, &text) == 0 && strcmp(text.data, expected) == 0;
-}
-
-/* HEAD is detached during a rebase, which ends by setting the branch. */
-static char *find_rebase(const struct dest_repo *dest, const char *ref)
-{
-    AUTO_FREE char *linked = path_join(dest->common_dir, "worktrees");
-    AUTO_OWNED struct strvec names = {0};
-
-    list_path(linked, &names);
-    vec_push(&names, xstrdup(""));
-    VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *dir = *name ? path_join(linked, name) : xstrdup(dest->common_dir);
-        if (file_holds(dir, "rebase-merge/head-name", ref) ||
-            file_holds(dir, "rebase-apply/head-name", ref))
-            return TAKE_PTR(dir);
-    }
-    return NULL;
-}
-
 char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
 {
     AUTO_FREE char *wanted = xasprintf("branch %s", ref);
@@ -195,5 +153,18 @@ char *dest_repo_find_checkout(const struct dest_repo *dest, const char *ref)
         if (strcmp(line, wanted) == 0)
             return xstrdup(work_tree);
     }
-    return find_rebase(dest, ref);
+
+    /* HEAD is detached during a rebase, which ends by setting the branch. */
+    AUTO_FREE char *linked = path_join(dest->common_dir, "worktrees");
+    AUTO_OWNED struct strvec names = {0};
+    list_path(linked, &names);
+    vec_push(&names, xstrdup(""));
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *dir = *name ? path_join(linked, name) : xstrdup(dest->common_dir);
+        AUTO_FREE char *merging = gitfile_read(dir, "rebase-merge/head-name", "");
+        AUTO_FREE char *applying = gitfile_read(dir, "rebase-apply/head-name", "");
+        if (strcmp(merging ?: applying ?: "", ref) == 0)
+            return TAKE_PTR(dir);
+    }
+    return NULL;
 }

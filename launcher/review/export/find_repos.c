@@ -8,16 +8,6 @@
 
 #include <string.h>
 
-/* Two work trees of one repository would both get gym/NAME, and one would replace the other. */
-static bool shares_branches(const char *top, const char *project)
-{
-    const char *const *question = WORDS("rev-parse", "--git-common-dir");
-    AUTO_FREE char *inner = repository_ask_path(top, question);
-    AUTO_FREE char *outer = repository_ask_path(project, question);
-
-    return inner && outer && strcmp(inner, outer) == 0;
-}
-
 static void add_if_repository(const struct review *review, const char *dir,
                               struct strvec *repo_paths)
 {
@@ -27,7 +17,13 @@ static void add_if_repository(const struct review *review, const char *dir,
         return;
     AUTO_FREE char *full = path_join(review->session->project, dir);
     AUTO_FREE char *top = work_tree_around(full);
-    if (top && strcmp(top, full) == 0 && !shares_branches(top, review->session->project))
+    if (!top || strcmp(top, full) != 0)
+        return;
+    /* Two work trees of one repository would both get gym/NAME, and one would replace the other. */
+    AUTO_FREE char *inner = repository_ask_path(top, WORDS("rev-parse", "--git-common-dir"));
+    AUTO_FREE char *outer =
+        repository_ask_path(review->session->project, WORDS("rev-parse", "--git-common-dir"));
+    if (!inner || !outer || strcmp(inner, outer) != 0)
         vec_push(repo_paths, xstrdup(dir));
 }
 

@@ -127,20 +127,17 @@ static void compare_ids(const struct dirty_search *search)
     }
 }
 
-static int load_committed(const struct dirty_search *search)
-{
-    AUTO_VEC struct file_state_vec states = {0};
-    int r = look_up(search, false, &states);
-
-    if (r == 0 && !same_id(search->export->start, search->export->dest.head))
-        r = look_up(search, true, &states);
-    return r < 0 ? r : git_load(&search->export->quarantine.work_git, &states, MAX_TEXT_SIZE);
-}
-
 /* Moves the dirty candidates to `found`, and empties the batch even if git fails. */
 static int check_batch(struct dirty_search *search)
 {
-    int r = load_committed(search);
+    const struct repo_export *export = search->export;
+    AUTO_VEC struct file_state_vec states = {0};
+    int r = look_up(search, false, &states);
+
+    if (r == 0 && !same_id(export->start, export->dest.head))
+        r = look_up(search, true, &states);
+    if (r == 0)
+        r = git_load(&export->quarantine.work_git, &states, MAX_TEXT_SIZE);
 
     VEC_EACH (struct dirty_candidate *, candidate, &search->batch)
         compare_bytes(search, candidate);

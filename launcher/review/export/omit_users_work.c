@@ -104,18 +104,13 @@ static enum omission use_contents(const struct file_state *state, mode_t mode,
     return OMISSION_DONE;
 }
 
-static bool is_all_users(const struct dirty_file *dirty, const struct file_state *given)
-{
-    return file_states_same(given, &dirty->users) || same_id(given->id, dirty->users.id);
-}
-
 enum omission omit_users_work(const struct dirty_file *dirty, const struct file_state *given,
                               struct file_state *own)
 {
     const struct file_state *users = &dirty->users;
     bool are_texts = has_lines(users) && has_lines(&dirty->committed) && has_lines(given);
 
-    if (!dirty->was_merged && is_all_users(dirty, given))
+    if (!dirty->was_merged && (file_states_same(given, users) || same_id(given->id, users->id)))
         return use_contents(&dirty->committed, own_mode(dirty, given), own);
     if (!given->mode || !users->mode || !same_type(given->mode, users->mode))
         return OMISSION_NEEDLESS;

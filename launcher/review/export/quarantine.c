@@ -121,17 +121,14 @@ static int copy_in(const struct quarantine *quarantine, int fd, const char *path
     return fstat(fd, &st) < 0 ? negative_errno() : copy_contents(fd, copy, st.st_size);
 }
 
-static bool matches(const char *pattern, const char *name)
-{
-    return fnmatch(pattern, name, FNM_PATHNAME | FNM_PERIOD) == 0;
-}
-
 static int add_object_file(struct quarantine *quarantine, struct changeset *changeset,
                            const char *path, const char *name)
 {
-    bool is_pack = matches("pack/*.pack", name) || matches("pack/*.idx", name);
+    const int flags = FNM_PATHNAME | FNM_PERIOD;
+    bool is_pack =
+        fnmatch("pack/*.pack", name, flags) == 0 || fnmatch("pack/*.idx", name, flags) == 0;
 
-    if (!is_pack && !matches("[0-9a-f][0-9a-f]/[0-9a-f]*", name))
+    if (!is_pack && fnmatch("[0-9a-f][0-9a-f]/[0-9a-f]*", name, flags) != 0)
         return 0;
     AUTO_CLOSE int fd = side_open(changeset, SIDE_VIEW, path);
     /* A running session may have packed the object since. */
@@ -207,22 +204,6 @@ int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
     return 0;
 }
 
-static void list_binds(const struct quarantine *quarantine, struct tool_bind_vec *binds)
-{
-    AUTO_FREE char *session_git = path_join(quarantine->tmpdir.dir, SESSION_GIT);
-    AUTO_FREE char *work_git = path_join(quarantine->tmpdir.dir, WORK_GIT);
-
-    tool_binds_add(binds, session_git, "/" SESSION_GIT, false);
-    tool_binds_add(binds, work_git, "/" WORK_GIT, true);
-    for (size_t i = 0; i < quarantine->borrowed_count; i++) {
-        /* A descriptor's own mount is in the host's namespace, so the file is bound by name. */
-        AUTO_FREE char *source = realpath(fd_path(quarantine->borrowed[i]).text, NULL);
-        AUTO_FREE char *target = xasprintf("/" BORROWED "/%d", quarantine->borrowed[i]);
-        if (source)
-            tool_binds_add(binds, source, target, false);
-    }
-}
-
 /* The name that was bound may have come to mean another file, even one outside the session. */
 static bool is_shown(int fd, const struct tool_sandbox *sandbox)
 {
@@ -235,13 +216,6 @@ static bool is_shown(int fd, const struct tool_sandbox *sandbox)
            is_same_inode(&meant, &shown);
 }
 
-static bool is_deleted(int fd)
-{
-    struct stat st;
-
-    return fstat(fd, &st) == 0 && st.st_nlink == 0;
-}
-
 int quarantine_confine(struct quarantine *quarantine, const struct session *session)
 {
     /* Messages wait here, since a mount that fails because its pack is gone is not worth one. */
@@ -249,12 +223,21 @@ int quarantine_confine(struct quarantine *quarantine, const struct session *sess
     AUTO_TOOL_BINDS struct tool_bind_vec binds = {0};
     char messages[PIPE_BUF] = "";
 
+    tool_binds_add(&binds, quarantine->session_git.dir, "/" SESSION_GIT, false);
+    tool_binds_add(&binds, quarantine->work_git.dir, "/" WORK_GIT, true);
+    for (size_t i = 0; i < quarantine->borrowed_count; i++) {
+        /* A descriptor's own mount is in the host's namespace, so the file is bound by name. */
+        AUTO_FREE char *source = realpath(fd_path(quarantine->borrowed[i]).text, NULL);
+        AUTO_FREE char *target = xasprintf("/" BORROWED "/%d", quarantine->borrowed[i]);
+        if (source)
+            tool_binds_add(&binds, source, target, false);
+    }
     point_git_at(quarantine, "/", &quarantine->sandbox);
-    list_binds(quarantine, &binds);
     int r = tool_sandbox_open(session, &binds, "git", log_fd, &quarantine->sandbox);
     for (size_t i = 0; i < quarantine->borrowed_count; i++) {
         int fd = quarantine->borrowed[i];
-        if (r == 0 ? !is_shown(fd, &quarantine->sandbox) : is_deleted(fd))
+        struct stat st;
+        if (r == 0 ? !is_shown(fd, &quarantine->sandbox) : fstat(fd, &st) == 0 && st.st_nlink == 0)
             return EXPORT_RETRY;
     }
     if (pread_full(log_fd, messages, sizeof messages - 1, 0) > 0)
@@ -303,29 +286,6 @@ char *quarantine_peel(const struct quarantine *quarantine, const char *name, con
     return git_id(&quarantine->work_git, WORDS("rev-parse", "--verify", "-q", peeled));
 }
 
-/* Opens a checked copy of the pack. --strict also refuses an object that names a missing one. */
-static int check_pack(const struct quarantine *quarantine, int pack, const struct dest_repo *dest)
-{
-    AUTO_FREE char *copy = path_join(quarantine->tmpdir.dir, CHECKED_PACK);
-    int r = git_from_file(&dest->git, WORDS(GIT_NO_SYNC, "index-pack", "--strict", "--stdin", copy),
-                          pack);
-
-    if (r < 0)
-        return r;
-    r = open_regular(quarantine->tmpdir.fd, CHECKED_PACK);
-    return r < 0 ? fail_errno(r, "cannot read %s", copy) : r;
-}
-
-static int import_pack(int pack, const struct dest_repo *dest)
-{
-    const char *const *loose = WORDS("unpack-objects", "-q");
-    const char *const *packed = WORDS("index-pack", "--stdin");
-    uint32_t count = 0;
-
-    pread_full(pack, &count, sizeof count, PACK_COUNT_AT);
-    return git_from_file(&dest->git, be32toh(count) > MAX_LOOSE_OBJECTS ? packed : loose, pack);
-}
-
 int quarantine_migrate(const struct quarantine *quarantine, const struct buf *revisions,
                        const struct dest_repo *dest)
 {
@@ -338,6 +298,20 @@ int quarantine_migrate(const struct quarantine *quarantine, const struct buf *re
                         revisions, pack);
     if (r < 0)
         return r;
-    AUTO_CLOSE int checked_pack = check_pack(quarantine, pack, dest);
-    return checked_pack < 0 ? checked_pack : import_pack(checked_pack, dest);
+    /* --strict also refuses an object that names a missing one. */
+    AUTO_FREE char *copy = path_join(quarantine->tmpdir.dir, CHECKED_PACK);
+    r = git_from_file(&dest->git, WORDS(GIT_NO_SYNC, "index-pack", "--strict", "--stdin", copy),
+                      pack);
+    if (r < 0)
+        return r;
+    AUTO_CLOSE int checked_pack = open_regular(quarantine->tmpdir.fd, CHECKED_PACK);
+    if (checked_pack < 0)
+        return fail_errno(checked_pack, "cannot read %s", copy);
+
+    uint32_t count = 0;
+    pread_full(checked_pack, &count, sizeof count, PACK_COUNT_AT);
+    bool stays_packed = be32toh(count) > MAX_LOOSE_OBJECTS;
+    return git_from_file(
+        &dest->git, stays_packed ? WORDS("index-pack", "--stdin") : WORDS("unpack-objects", "-q"),
+        checked_pack);
 }

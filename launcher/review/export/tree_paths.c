@@ -19,20 +19,6 @@ void tree_paths_clear(struct tree_path_vec *entries)
     vec_free_items(entries);
 }
 
-static void add_changed(const struct repo_export *export, struct strvec *paths)
-{
-    const struct review *review = export->review;
-    struct strvec *cut_short = &export->summary->paths[BRANCH_CUT_SHORT];
-
-    VEC_EACH (const struct change *, change, &review->changes)
-        vec_push(change->touched->is_cut_short ? cut_short : paths, xstrdup(change->path));
-    strvec_sort_unique(cut_short);
-    VEC_EACH (const struct change *, change, &review->already_merged) {
-        if (review_is_own_work(review, change))
-            vec_push(paths, xstrdup(change->path));
-    }
-}
-
 /*
  * Adds the paths that the session has committed since `base`, and then taken back in the view,
  * where they are no change. A file that it has made and deleted counts only `with_vanished`.
@@ -65,16 +51,6 @@ static int add_taken_back(const struct repo_export *export, const char *base, bo
     return 0;
 }
 
-/* Adds the directories above `path`, but for those that are above `last` too. */
-static void add_dirs_above(const char *path, const char *last, struct strvec *paths)
-{
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        size_t length = (size_t)(slash - path);
-        if (strncmp(path, last, length + 1) != 0)
-            vec_push(paths, xstrndup(path, length));
-    }
-}
-
 static void make_entries(const struct dest_repo *dest, const struct strvec *wanted,
                          struct tree_path_vec *entries)
 {
@@ -82,7 +58,11 @@ static void make_entries(const struct dest_repo *dest, const struct strvec *want
 
     VEC_EACH (const char *, path, wanted) {
         vec_push(&paths, xstrdup(path));
-        add_dirs_above(path, path_at > 0 ? wanted->items[path_at - 1] : "", &paths);
+        /* Most directories above the path are above the last one too, and need no second copy. */
+        const char *last = vec_at(wanted, path_at - 1) ?: "";
+        AUTO_FREE char *dir = xstrdup(path);
+        while (path_pop(dir) && !path_is_within(last, dir))
+            vec_push(&paths, xstrdup(dir));
     }
     strvec_sort_unique(&paths);
     VEC_EACH (const char *, path, &paths) {
@@ -108,7 +88,14 @@ int tree_paths_find(const struct repo_export *export, struct tree_path_vec *entr
         if (r < 0)
             return r;
     }
-    add_changed(export, &wanted);
+    struct strvec *cut_short = &export->summary->paths[BRANCH_CUT_SHORT];
+    VEC_EACH (const struct change *, change, &export->review->changes)
+        vec_push(change->touched->is_cut_short ? cut_short : &wanted, xstrdup(change->path));
+    strvec_sort_unique(cut_short);
+    VEC_EACH (const struct change *, change, &export->review->already_merged) {
+        if (review_is_own_work(export->review, change))
+            vec_push(&wanted, xstrdup(change->path));
+    }
     VEC_EACH (const struct ref *, tip, &export->inner_tips)
         vec_push(&wanted, xstrdup(tip->name));
     strvec_sort_unique(&wanted);

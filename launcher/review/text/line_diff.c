@@ -307,11 +307,11 @@ struct line_survival line_survival_trace(const struct comparison *to_earlier,
     return survival;
 }
 
-bool comparison_keeps_half(const struct comparison *comparison)
+size_t comparison_lost_lines(const struct comparison *comparison)
 {
     size_t lost = 0;
 
     for (size_t i = 0; i < comparison->count; i++)
         lost += length_of(comparison->edits[i].old);
-    return comparison->old.count > 0 && 2 * lost <= comparison->old.count;
+    return lost;
 }

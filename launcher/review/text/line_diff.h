@@ -56,8 +56,8 @@ struct comparison comparison_of(const struct buf *old, const struct buf *new);
 /* Finds all edits with one git process, which no config or attribute affects. Logs its failures. */
 int comparisons_run(const struct comparison_vec *comparisons, enum edit_style style);
 void comparison_clear(struct comparison *comparison);
-/* Whether the new text has at least half of the old one's lines. */
-bool comparison_keeps_half(const struct comparison *comparison);
+/* The number of the old text's lines that the new one lacks. */
+size_t comparison_lost_lines(const struct comparison *comparison);
 
 /* Counts what a later text has made of the edits that led from an earlier text to a middle one. */
 struct line_survival {

@@ -25,22 +25,6 @@ struct line_counts {
 
 DEFINE_VEC(line_counts_vec, struct line_counts);
 
-/* Reads git's line for this pair, if there is one: "ADDED\tREMOVED\tNAME", with "-" for binary. */
-static void read_counts(struct filepairs *pairs, size_t index, struct line_counts *counts)
-{
-    const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
-    char *rest = NULL;
-
-    if (!tab || !filepairs_names(tab, index))
-        return;
-    counts->binary = *pairs->line == '-';
-    if (!counts->binary) {
-        counts->added += strtoull(pairs->line, &rest, 10);
-        counts->removed += strtoull(rest, NULL, 10);
-    }
-    filepairs_advance(pairs);
-}
-
 static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
 {
     const struct change *last = NULL;
@@ -57,7 +41,15 @@ static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
             counts->name = status_list_name(change);
             vec_push(files, counts);
         }
-        read_counts(pairs, i, counts);
+        /* If the sides differ, git has a line "ADDED\tREMOVED\tNAME", with "-" for binary. */
+        const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
+        if (tab && filepairs_names(tab, i)) {
+            char *rest = NULL;
+            counts->binary = *pairs->line == '-';
+            counts->added += strtoull(pairs->line, &rest, 10);
+            counts->removed += strtoull(rest, NULL, 10);
+            filepairs_advance(pairs);
+        }
         counts->binary |= pair->is_big;
         last = change;
     }

@@ -29,22 +29,14 @@ char *status_list_prompt(const struct session *session)
     return quote_name(start);
 }
 
-static char *quote_entry(const char *path, mode_t mode)
-{
-    AUTO_FREE char *name = xasprintf("%s%s", path, S_ISDIR(mode) ? "/" : "");
-
-    return quote_name(name);
-}
-
 char *status_list_name(const struct change *change)
 {
-    mode_t mode = change->mode ? change->mode : change->touched->base.mode;
-    AUTO_FREE char *name = quote_entry(change->path, mode);
+    AUTO_FREE char *path = xasprintf(
+        "%s%s", change->path, S_ISDIR(change->mode ?: change->touched->base.mode) ? "/" : "");
+    AUTO_FREE char *name = quote_name(path);
+    AUTO_FREE char *from = change->kind == CHANGE_RENAMED ? quote_name(change->origin->path) : NULL;
 
-    if (change->kind != CHANGE_RENAMED)
-        return TAKE_PTR(name);
-    AUTO_FREE char *from = quote_entry(change->origin->path, mode);
-    return xasprintf("%s -> %s", from, name);
+    return from ? xasprintf("%s -> %s", from, name) : TAKE_PTR(name);
 }
 
 void status_list_of_group(const struct review *review, enum change_group group,

@@ -70,15 +70,6 @@ static const struct file_version *last_seen(const struct file_history *file)
     return file->in_git[IN_FIRST_HEAD].exists ? &file->in_git[IN_FIRST_HEAD] : &file->base;
 }
 
-static bool drops_lines(const struct comparison *comparison)
-{
-    for (size_t i = 0; i < comparison->count; i++) {
-        if (comparison->edits[i].old.end > comparison->edits[i].old.start)
-            return true;
-    }
-    return false;
-}
-
 /*
  * Whether the session's version goes back to `earlier`, rather than on from last_seen(). An old
  * copy undoes some of the edits between the two, and keeps none. After a checkout it is enough that
@@ -97,7 +88,7 @@ static bool goes_back_to(const struct file_history *file, const struct file_vers
         (earlier->exists && !file_version_is_text(earlier)))
         return may_be_checkout(file);
     if (!earlier->exists)
-        return may_be_checkout(file) ? drops_lines(&view->comparison)
+        return may_be_checkout(file) ? comparison_lost_lines(&view->comparison) > 0
                                      : view->state.bytes.length == 0;
 
     struct line_survival survival = line_survival_trace(&earlier->comparison, &view->comparison);
@@ -317,8 +308,10 @@ static bool brings_back(const struct edit_check *check, const struct file_histor
 {
     if (!earlier->exists || file_versions_same(earlier, &file->view))
         return earlier->exists;
+    size_t lines = earlier->comparison.old.count;
+    bool keeps_half = lines > 0 && 2 * comparison_lost_lines(&earlier->comparison) <= lines;
     return check->comparisons_failed || !file_version_is_text(earlier) ||
-           !file_version_is_text(&file->view) || comparison_keeps_half(&earlier->comparison);
+           !file_version_is_text(&file->view) || keeps_half;
 }
 
 /* The session has added a file, which may be one that the user has deleted. */

@@ -41,8 +41,9 @@ bool pending_refs_add_dangling(const struct store_work *work,
 void written_objects_read(struct store_work *work);
 bool store_file_is_index(const struct store_file *file);
 /*
- * Takes the staged objects out of `lacking`, and appends to `pending` each that no file has any
- * more. An index that was more than refreshed is pending too, if no object tells of that.
+ * Appends to `pending` each staged object of `lacking` that no file has any more. An index that was
+ * more than refreshed is pending too, if no object tells of that. Returns the first of `lacking`
+ * that is not staged, or NULL.
  */
-void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
-                         struct pending_ref_vec *pending);
+const char *unsaved_index_check(const struct store_work *work, const struct strvec *lacking,
+                                struct pending_ref_vec *pending);

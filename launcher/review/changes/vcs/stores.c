@@ -285,9 +285,9 @@ static void find_pending_objects(const struct store_work *work,
     bool has_dangling = pending_refs_add_dangling(work, dangling, pending);
     AUTO_FREE char *git_dir = store_work_project_dir(work);
     git_list_lacking(git_dir, &work->objects, &lacking);
-    unsaved_index_check(work, &lacking, pending);
-    if (!has_dangling && lacking.count > 0)
-        vec_push(pending, pending_contents_new(work->dir, "objects", lacking.items[0]));
+    const char *unstaged = unsaved_index_check(work, &lacking, pending);
+    if (!has_dangling && unstaged)
+        vec_push(pending, pending_contents_new(work->dir, "objects", unstaged));
 }
 
 static void find_in_session(const struct git_store *store, struct review *review)

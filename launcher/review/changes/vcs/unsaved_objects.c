@@ -87,25 +87,6 @@ static void check_entry(const struct index_entry *entry, void *context)
     buf_add_line(&search->files, quoted);
 }
 
-/* A staged file that a merge has taken to the project is safe, although git lacks it there. */
-static void compare_with_files(struct staged_search *search)
-{
-    AUTO_FREE char *git_dir = store_work_project_dir(search->work);
-    const char *const *args =
-        WORDS(GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", "--stdin-paths");
-    AUTO_BUF struct buf ids = {0};
-
-    if (git_dir && search->unsure.count > 0)
-        git_ask("/", git_dir, args, &search->files, &ids);
-    char *rest = ids.data;
-    VEC_EACH (struct pending_ref *, ref, &search->unsure) {
-        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) != 0)
-            vec_push(search->pending, pending_contents_new(ref->git_dir, ref->name, ref->id));
-    }
-    pending_refs_clear(&search->unsure);
-    buf_clear(&search->files);
-}
-
 /* The session's config is not to be trusted, so only the project can say where a submodule is. */
 static char *find_repo_path(const struct store_work *work)
 {
@@ -189,11 +170,11 @@ static bool was_changed(struct changeset *changeset, const struct touched_path *
            in_view != in_project;
 }
 
-void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
-                         struct pending_ref_vec *pending)
+const char *unsaved_index_check(const struct store_work *work, const struct strvec *lacking,
+                                struct pending_ref_vec *pending)
 {
     struct staged_search search = {work, lacking, .pending = pending};
-    struct strvec rest = {0};
+    const char *unstaged = NULL;
 
     VEC_EACH (const struct store_file *, file, &work->files) {
         if (!store_file_is_index(file))
@@ -203,15 +184,25 @@ void unsaved_index_check(const struct store_work *work, struct strvec *lacking,
         else if (work->objects.count == 0 && was_changed(work->store->changeset, file->touched))
             vec_push(pending, pending_contents_new(work->dir, file->name, ""));
     }
-    compare_with_files(&search);
-    strvec_sort(&search.staged);
-    VEC_EACH (char *, id, lacking) {
-        if (!strvec_has(&search.staged, id))
-            vec_push(&rest, id);
+    /* A staged file that a merge has taken to the project is safe, although git lacks it there. */
+    AUTO_FREE char *git_dir = search.unsure.count > 0 ? store_work_project_dir(work) : NULL;
+    AUTO_BUF struct buf ids = {0};
+    if (git_dir)
+        git_ask("/", git_dir,
+                WORDS(GIT_STREAM_BIG_FILES, "hash-object", "--no-filters", "--stdin-paths"),
+                &search.files, &ids);
+    char *rest = ids.data;
+    VEC_EACH (const struct pending_ref *, ref, &search.unsure) {
+        if (strcmp(strsep(&rest, "\n") ?: "", ref->id) != 0)
+            vec_push(pending, pending_contents_new(ref->git_dir, ref->name, ref->id));
     }
+    strvec_sort(&search.staged);
+    for (size_t i = 0; i < lacking->count && !unstaged; i++)
+        unstaged = strvec_has(&search.staged, lacking->items[i]) ? NULL : lacking->items[i];
+    pending_refs_clear(&search.unsure);
+    buf_clear(&search.files);
     vec_free_items(&search.staged);
-    vec_clear(lacking);
-    *lacking = rest;
+    return unstaged;
 }
 
 /* How a pack's index begins, as gitformat-pack(5) has it. The sorted ids follow. */
