@@ -108,6 +108,6 @@ void raw_vec_sort_by(struct raw_vec *vec, size_t offset);
 size_t raw_vec_bound_by(const struct raw_vec *vec, size_t offset, const char *key);
 void *raw_vec_find_by(const struct raw_vec *vec, size_t offset, const char *key);
 void *raw_vec_scan_by(const struct raw_vec *vec, size_t offset, const char *key);
-/* These two take a vector of any type, as a clean-up attribute must. */
+/* The two functions below take a vector of any type, as a clean-up attribute must. */
 void raw_vec_clear(void *any_vec);
 void raw_vec_free_items(void *any_vec);

@@ -9,7 +9,7 @@
 #include "lib/str.h"
 #include "review/changes/conflicts/content_merge.h"
 #include "review/changes/content.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/lost_edits.h"
 

@@ -3,7 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "overlay/update/update.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/changes/select.h"
 #include "review/changes/vcs/unsaved_work.h"
 

@@ -2,7 +2,7 @@
 #include "review/ui/status.h"
 
 #include "lib/alloc.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
 

@@ -4,7 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/quote.h"
 #include "lib/units.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
 

@@ -1,7 +1,7 @@
 launcher_libraries += static_library('run_backend',
   'backend.c',
   'no_namespaces.c',
-  'none.c',
+  'none_backend.c',
   'process_backend.c',
   'rundir.c',
   kwargs: launcher_library_options)

@@ -3,7 +3,7 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/str.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"

@@ -10,7 +10,7 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/select.h"
 #include "review/trash/discard_work.h"

@@ -1,5 +1,5 @@
 /*
- * What a session has written outside the project, in its kept directories (session/kept_dirs.h).
+ * What a session has written outside the project, in its kept directories (session_dir.h).
  * Reading that needs no lock.
  */
 #pragma once

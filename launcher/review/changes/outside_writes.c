@@ -1,4 +1,4 @@
-#include "review/changes/kept_files.h"
+#include "review/changes/outside_writes.h"
 
 #include "lib/alloc.h"
 #include "lib/dir.h"
