@@ -55,8 +55,9 @@ struct daemon {
     int inotify_fd;
     struct table watches; /* id map of lower paths, by watch descriptor */
     bool lacks_watches;
-    bool ancestors_are_watched; /* the directories above the project */
-    bool project_is_gone;       /* and the user has been told */
+    struct buf ancestor_watches; /* ints: the watches on the directories above the project */
+    bool ancestors_are_watched;  /* the directories above the project */
+    bool project_is_gone;        /* and the user has been told */
 
     uint64_t synced_writes; /* the journal's count of writes when it was last synced */
     bool session_is_synced;

@@ -250,6 +250,24 @@ static bool reopen_if_replaced(struct daemon *daemon)
     return true;
 }
 
+static bool watch_ancestor(struct daemon *daemon, const char *dir, uint32_t events)
+{
+    int watch = inotify_add_watch(daemon->inotify_fd, dir, events | IN_MOVE_SELF | IN_MASK_ADD);
+
+    if (watch >= 0)
+        buf_add(&daemon->ancestor_watches, &watch, sizeof watch);
+    return watch >= 0;
+}
+
+static void unwatch_ancestors(struct daemon *daemon)
+{
+    const int *watches = (const void *)daemon->ancestor_watches.data;
+
+    for (size_t i = 0; i < daemon->ancestor_watches.length / sizeof *watches; i++)
+        inotify_rm_watch(daemon->inotify_fd, watches[i]);
+    buf_clear(&daemon->ancestor_watches);
+}
+
 /*
  * The project's own watch does not report that it is moved or removed, but the watches on the
  * directories above it do. Where those fail, or the project is gone, its path is polled.
@@ -258,15 +276,13 @@ static void watch_ancestors(struct daemon *daemon)
 {
     AUTO_FREE char *dir = path_dirname(daemon->overlay->session->project);
     AUTO_CLOSE int parent = open(dir, O_PATH | O_CLOEXEC);
-    const uint32_t always = IN_MOVE_SELF | IN_MASK_ADD;
 
     daemon->ancestors_are_watched =
         reports_every_edit(parent) &&
-        inotify_add_watch(daemon->inotify_fd, dir,
-                          always | IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE) >= 0;
+        watch_ancestor(daemon, dir, IN_MOVED_FROM | IN_MOVED_TO | IN_DELETE);
     for (char *slash; (slash = strrchr(dir, '/')) != dir;) {
         *slash = '\0';
-        inotify_add_watch(daemon->inotify_fd, dir, always);
+        watch_ancestor(daemon, dir, 0);
     }
 }
 
@@ -355,6 +371,7 @@ void watch_stop(struct daemon *daemon)
 {
     lower_close_tree(daemon->overlay, daemon->overlay->project);
     daemon->overlay->observer = NULL;
+    unwatch_ancestors(daemon);
     /*
      * Removing watches starts an SRCU grace period in the kernel, and closing waits for another.
      * That one is quick only if the first is over. If not, it takes several clock ticks.
