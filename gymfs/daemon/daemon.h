@@ -56,7 +56,7 @@ struct daemon {
     struct table watches; /* id map of lower paths, by watch descriptor */
     bool lacks_watches;
     struct buf ancestor_watches; /* ints: the watches on the directories above the project */
-    bool ancestors_are_watched;  /* the directories above the project */
+    bool ancestors_are_watched;  /* if not, the path of the project is polled */
     bool project_is_gone;        /* and the user has been told */
 
     uint64_t synced_writes; /* the journal's count of writes when it was last synced */
