@@ -13,16 +13,10 @@ static void print_help(FILE *out)
     fputs("Usage: gymfs COMMAND [ARGUMENTS]\n"
           "\n"
           "A view of a project in which every change lands in a session, under quotas.\n"
-          "\n"
-          "Commands:\n",
+          "\n",
           out);
     commands_print(out, COMMANDS);
-    fputs("\n"
-          "Options:\n"
-          "  -h, --help  this text; after a command, its options and examples\n"
-          "  --version   the version\n"
-          "\n"
-          "Examples:\n"
+    fputs("Examples:\n"
           "  gymfs mount ./project /mnt/gym\n"
           "  gym diff -C ./project\n"
           "  gymfs unmount /mnt/gym\n",

@@ -25,16 +25,10 @@ static void print_help(FILE *out)
           "Lets an agent work on a view of your project, and you decide what to keep.\n"
           "Without a COMMAND it starts opencode's terminal interface, with the options of `gym "
           "run`.\n"
-          "\n"
-          "Commands:\n",
+          "\n",
           out);
     commands_print(out, COMMANDS);
-    fputs("\n"
-          "Options:\n"
-          "  -h, --help  this text; after a command, its options and examples\n"
-          "  --version   the version\n"
-          "\n"
-          "Examples:\n"
+    fputs("Examples:\n"
           "  gym\n"
           "  gym run 'fix the failing test'\n"
           "  gym run -- make check\n"

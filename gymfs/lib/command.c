@@ -70,10 +70,17 @@ const char *commands_suggest(const struct command *const *commands, const char *
 
 void commands_print(FILE *out, const struct command *const *commands)
 {
+    fputs("Commands:\n", out);
     for (; *commands; commands++) {
         if ((*commands)->summary)
             fprintf(out, "  %-10s%s\n", (*commands)->name, (*commands)->summary);
     }
+    fputs("\n"
+          "Options:\n"
+          "  -h, --help  this text; after a command, its options and examples\n"
+          "  --version   the version\n"
+          "\n",
+          out);
 }
 
 int command_flush_output(int status)

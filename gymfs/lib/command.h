@@ -38,6 +38,7 @@ bool command_parse(const struct command *command, char **words, void *args, cons
 const struct command *commands_find(const struct command *const *commands, const char *name);
 /* The name that is closest to `typed`, or NULL if none is close. */
 const char *commands_suggest(const struct command *const *commands, const char *typed);
+/* Prints the middle of a program's --help: its commands, and the options that it takes alone. */
 void commands_print(FILE *out, const struct command *const *commands);
 
 /* Returns `status`, unless output was lost: a patch that a full disk cut short must not pass. */
