@@ -2,7 +2,7 @@ gymfs(1)
 
 # NAME
 
-gymfs - mount a view of a project in which every change lands in a session
+gymfs - mount a view of a project in which every change goes to a session
 
 # SYNOPSIS
 

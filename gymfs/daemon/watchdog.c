@@ -102,7 +102,7 @@ int watchdog_start(struct watchdog *watchdog, struct fuse_session *fuse)
     watchdog->latest = shared;
     watchdog->pid = fork_keeping(fuse_session_fd(fuse), pidfd);
     if (watchdog->pid == 0) {
-        process_detach_helper("gym-undertaker");
+        process_detach_helper("gym-watchdog");
         wait_for_parent_death(daemon);
         if (*watchdog->latest != 0 && !ends_within(pidfd, TIMEOUT_MS))
             fail_requests_until_exit(fuse, pidfd, *watchdog->latest);

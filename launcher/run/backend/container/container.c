@@ -110,7 +110,7 @@ static void start_and_watch(struct container *container, struct monitor *monitor
         setpgid(0, 0);
         if (init_begin(channel, container->rundir.fd) < 0)
             _exit(STATUS_FAILED);
-        prctl(PR_SET_NAME, "gym-steward");
+        prctl(PR_SET_NAME, "gym-monitor");
         int status = container_monitor_run(container, channel);
         if (channel_is_closed(channel))
             rundir_remove(&container->rundir);

@@ -124,7 +124,7 @@ static void serve(struct join_server *server, int listener, int first)
 {
     int kept[HANDLES + 3] = {[HANDLES] = server->keepalive_fd, listener, first};
 
-    process_detach_helper("gym-usher");
+    process_detach_helper("gym-join");
     add_slot(server, listener);
     add_slot(server, first);
     /* The session's lock and the pipes of gym's caller must not wait for this process. */

@@ -143,7 +143,7 @@ END
 
 @test "after a kill of all of gym's processes, a review command clears up" {
     start_run 'touch a; echo ready; sleep 600' -n work
-    monitor=$(pgrep -P "$GYM_PID" -x gym-steward)
+    monitor=$(pgrep -P "$GYM_PID" -x gym-monitor)
     # Stopped, the container cannot end by itself.
     first=$(podman inspect -l --format '{{.State.Pid}}')
     # shellcheck disable=SC2046 # There are several.
