@@ -87,6 +87,11 @@ need_opencode() {
     [[ -x ${OPENCODE_BIN-} ]] || cannot_run "OPENCODE_BIN is not set; ./dev test sets it"
 }
 
+# Current git and jj, in $CONDA_TOOLS/bin.
+need_conda_tools() {
+    [[ -d ${CONDA_TOOLS-} ]] || cannot_run "CONDA_TOOLS is not set; ./dev test sets it with micromamba"
+}
+
 # An empty /mnt of the file's own, and no network but loopback.
 need_isolation() {
     [[ ${TEST_ISOLATED-} ]] || cannot_run "only root can give a test its own /mnt and network"
