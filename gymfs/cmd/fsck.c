@@ -16,8 +16,9 @@ struct fsck_args {
 #define FSCK_FIELD(member) OPTION_FIELD(struct fsck_args, member)
 
 static const struct option OPTIONS[] = {
-    {"-n", "--name", "NAME", "the session", FSCK_FIELD(session.name)},
-    {NULL, "--session-dir", "DIR", "the session, by its directory", FSCK_FIELD(session.dir)},
+    {"-n", "--name", "NAME", "the session", OPTION_ONCE(struct fsck_args, session.name)},
+    {NULL, "--session-dir", "DIR", "the session, by its directory",
+     OPTION_ONCE(struct fsck_args, session.dir)},
     {NULL, "--repair", NULL, "make a damaged session usable again; every written file stays",
      FSCK_FIELD(repair)},
     {0},

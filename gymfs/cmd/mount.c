@@ -27,8 +27,10 @@ struct mount_args {
 #define MOUNT_SETTING SETTING_FIELD(struct mount_args, settings)
 
 static const struct option OPTIONS[] = {
-    {"-n", "--name", "NAME", "the session to create or resume", MOUNT_FIELD(session.name)},
-    {NULL, "--session-dir", "DIR", "the same, kept in DIR", MOUNT_FIELD(session.dir)},
+    {"-n", "--name", "NAME", "the session to create or resume",
+     OPTION_ONCE(struct mount_args, session.name)},
+    {NULL, "--session-dir", "DIR", "the same, kept in DIR",
+     OPTION_ONCE(struct mount_args, session.dir)},
     {"-f", "--foreground", NULL, "serve until unmounted, and do not detach",
      MOUNT_FIELD(foreground)},
     {NULL, "--read-only", NULL, "refuse all changes", MOUNT_FIELD(flags.read_only)},

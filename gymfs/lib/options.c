@@ -19,6 +19,16 @@ int option_set_string(void *field, UNUSED const char *flag, char *value)
     return 0;
 }
 
+int option_set_once(void *field, const char *flag, char *value)
+{
+    const char *earlier = *(const char **)field;
+
+    if (earlier)
+        return fail(-EINVAL, "%s is given twice, as '%s' and '%s'; give it once", flag, earlier,
+                    value);
+    return option_set_string(field, flag, value);
+}
+
 int option_append_string(void *field, UNUSED const char *flag, char *value)
 {
     vec_push((struct strvec *)field, value);

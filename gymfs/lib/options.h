@@ -41,7 +41,10 @@ struct option {
 /* clang-format on */
 #define OPTION_CALLBACK(type, member, setter) .field = offsetof(type, member), .set = (setter)
 
-option_setter option_set_bool, option_set_string, option_append_string;
+/* Stores a string, for an option that names one thing, so that a second value is an error. */
+#define OPTION_ONCE(type, member) OPTION_CALLBACK(type, member, option_set_once)
+
+option_setter option_set_bool, option_set_string, option_set_once, option_append_string;
 
 /*
  * Stores the options among `words` in `args`, and appends the other words to `operands`. Returns 1

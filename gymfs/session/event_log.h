@@ -11,6 +11,9 @@
 #include "lib/process.h"
 #include "session/session.h"
 
+/* Has the "status" and "ms" of the earlier "command" event with the same "id". */
+#define COMMAND_END_EVENT "command_end"
+
 /* Adds "time" and "event" to `fields`, and appends that object to the log. */
 int event_log_add(const struct session *session, const char *event, json_t *fields);
 /* Appends an event whose fields are all text: `pairs` has each key and its value, up to a NULL. */

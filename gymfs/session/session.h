@@ -10,6 +10,7 @@
 #include <time.h>
 
 #define LOCK_NAME "lock"
+#define COMMANDS_NAME "commands"
 #define DAEMON_LOG_NAME "daemon.log"
 /* Begins the name of a pack in which a session keeps copies of the project's git objects. */
 #define HELD_PACK_PREFIX "held-"

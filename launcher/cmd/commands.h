@@ -10,6 +10,7 @@ extern const struct command RUN_COMMAND;
 extern const struct command SHELL_COMMAND;
 extern const struct command ACP_COMMAND;
 extern const struct command RESUME_COMMAND;
+extern const struct command STOP_COMMAND;
 extern const struct command AUTH_COMMAND;
 extern const struct command LIST_COMMAND;
 extern const struct command STATUS_COMMAND;

@@ -11,6 +11,8 @@ static const struct option OPTIONS[] = {
     {NULL, "--name-status", NULL, "only the names, each behind a letter: A, M, D, R or T",
      REVIEW_FIELD(name_status)},
     {NULL, "--ignored", NULL, "also the files that git ignores", REVIEW_FIELD(ignored)},
+    {NULL, "--exit-code", NULL, "exit with 1 if there are changes, 0 if not, and 2 on a failure",
+     REVIEW_FIELD(exit_code)},
     {0},
 };
 
@@ -23,6 +25,14 @@ static void mention_ignored(const struct review *review)
         return;
     fputs("Ignored by git, and shown only with --ignored or by path:\n", stderr);
     status_list_print(stderr, &withheld, true);
+}
+
+static bool has_selected(const struct review *review)
+{
+    AUTO_VEC struct change_vec selected = {0};
+
+    status_list_of_selection(review, SELECT_MERGE, &selected);
+    return selected.count > 0;
 }
 
 static int diff(const struct review_args *args)
@@ -51,14 +61,14 @@ static int diff(const struct review_args *args)
     if (r < 0)
         return r;
     mention_ignored(&review);
-    return 0;
+    return args->exit_code && has_selected(&review);
 }
 
 const struct command DIFF_COMMAND = {
     .name = "diff",
     .summary = "the changes, as a patch",
     .usage =
-        "Usage: gym diff [-n NAME] [--stat | --name-status] [--ignored] [PATH...]\n"
+        "Usage: gym diff [-n NAME] [--stat | --name-status] [--ignored] [--exit-code] [PATH...]\n"
         "\n"
         "Prints a session's changes as a patch that `git apply` takes, the sensitive ones first.\n"
         "On a terminal it goes through your pager: GIT_PAGER, core.pager, PAGER or less.\n",

@@ -15,14 +15,16 @@
 
 static const struct option OPTIONS[] = {
     {.include = SESSION_OPTIONS},
+    {NULL, "--all", NULL, "every stopped session of the project", REVIEW_FIELD(all)},
     {"-y", "--yes", NULL, "do not ask", REVIEW_FIELD(yes)},
     {NULL, "--now", NULL, "drop it for good, and keep nothing in the trash", REVIEW_FIELD(now)},
     {0},
 };
 
-static int confirm(const struct review_args *args, const char *what)
+/* `subject` is the name of a session or a project, and follows `what` in the question. */
+static int confirm(const struct review_args *args, const char *what, const char *subject)
 {
-    AUTO_FREE char *name = quote_name(args->session->name);
+    AUTO_FREE char *name = quote_name(subject);
     AUTO_FREE char *answer = NULL;
     size_t size = 0;
 
@@ -91,7 +93,7 @@ static int discard_some(const struct review_args *args)
     status_list_of_selection(&review, SELECT_MERGE, &taken);
     if (!args->yes) {
         status_list_print(stderr, &taken, true);
-        r = confirm(args, "these changes of the session");
+        r = confirm(args, "these changes of the session", args->session->name);
         if (r < 0)
             return r;
     }
@@ -126,23 +128,23 @@ static int confirm_everything(const struct review_args *args)
         status_list_print_pending(stderr, &review, true);
     }
     summary_print_kept(stderr, args->session, true);
-    return confirm(args, "all of the session");
+    return confirm(args, "all of the session", args->session->name);
 }
 
-static int discard_everything(const struct review_args *args)
+/* A running session may hold more by now than the user has seen, so --all leaves it alone. */
+static int discard_session(const struct review_args *args, struct session *session)
 {
-    struct session *session = args->session;
     AUTO_FREE char *name = quote_name(session->name);
-    int r = args->yes ? 0 : confirm_everything(args);
-
-    if (r < 0)
-        return r;
-
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
-    r = review_lock_take_session(session, &lock);
+    int r = review_lock_take_session(session, &lock);
+
     if (r < 0)
         return r;
     bool running = session->lock_fd < 0;
+    if (running && args->all) {
+        printf("Kept the session %s, which is running.\n", name);
+        return 0;
+    }
     r = args->now ? 0 : trash_session(session);
     if (r < 0)
         return r;
@@ -152,14 +154,70 @@ static int discard_everything(const struct review_args *args)
     printf(running ? "Emptied the session %s, which goes on running.\n"
                    : "Removed the session %s.\n",
            name);
-    if (!args->now)
+    if (!args->now && !args->all)
         print_restore_advice(session);
     return 0;
 }
 
+static void print_session_line(struct session *session)
+{
+    AUTO_REVIEW struct review review = {0};
+    AUTO_FREE char *name = quote_name(session->name);
+    AUTO_FREE char *prompt = status_list_prompt(session);
+    const char *state = "holds work";
+
+    if (session_is_running(session))
+        state = "running, so it stays";
+    else if (review_grouped(session, &review) == 0 && !review_has_work(&review))
+        state = "spent";
+    fprintf(stderr, "  %s  (%s)  %s\n", name, state, prompt);
+}
+
+static int confirm_all_sessions(const struct review_args *args, const struct strvec *dirs)
+{
+    VEC_EACH (const char *, dir, dirs) {
+        AUTO_SESSION struct session *session = NULL;
+        if (session_open_listed(dir, &session) == 0)
+            print_session_line(session);
+    }
+    return confirm(args, "all stopped sessions around", args->dir);
+}
+
+/* The oldest goes first, so that `gym restore` brings the newest back first. */
+static int discard_all_sessions(const struct review_args *args)
+{
+    AUTO_OWNED struct strvec dirs = {0};
+    int result = sessions_around(args->dir, &dirs);
+
+    if (result < 0)
+        return result;
+    if (dirs.count == 0) {
+        puts("This project has no sessions.");
+        return 0;
+    }
+    result = args->yes ? 0 : confirm_all_sessions(args, &dirs);
+    if (result < 0)
+        return result;
+    for (size_t i = dirs.count; i-- > 0;) {
+        AUTO_SESSION struct session *session = NULL;
+        int r = session_open_listed(dirs.items[i], &session) ?: discard_session(args, session);
+        result = r < 0 && r != -ESTALE ? r : result;
+    }
+    if (!args->now)
+        printf("For %d days, `gym restore -n NAME` brings a removed session back.\n", TRASH_DAYS);
+    return result;
+}
+
 static int discard(const struct review_args *args)
 {
-    return args->paths.count > 0 ? discard_some(args) : discard_everything(args);
+    if (args->all)
+        return discard_all_sessions(args);
+    if (args->paths.count > 0)
+        return discard_some(args);
+    int r = args->yes ? 0 : confirm_everything(args);
+    if (r < 0)
+        return r;
+    return discard_session(args, args->session);
 }
 
 const struct command DISCARD_COMMAND = {
@@ -167,6 +225,7 @@ const struct command DISCARD_COMMAND = {
     .summary = "drop changes, or a whole session",
     .usage =
         "Usage: gym discard [-n NAME] [-y] [--now] [PATH...]\n"
+        "       gym discard --all [-y] [--now]\n"
         "\n"
         "Drops a session's changes, after asking. The project is not touched. Without a PATH, a\n"
         "stopped session is removed and a running one is emptied. For 7 days, `gym restore` "

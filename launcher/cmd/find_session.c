@@ -13,6 +13,7 @@
 /* What a session holds, the least first. */
 enum session_work {
     WORK_NONE,
+    WORK_IGNORED_FILES,
     WORK_COMMITS,
     WORK_CHANGES,
 };
@@ -100,7 +101,7 @@ void session_leave_view(const struct session *session, char **dir)
 }
 
 /* A session that cannot be read may hold anything, so it is never passed over in silence. */
-static enum session_work work_in(const char *dir, enum ambiguity ambiguity)
+static enum session_work work_in(const char *dir, enum ambiguity ambiguity, bool wants_ignored)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
@@ -108,34 +109,40 @@ static enum session_work work_in(const char *dir, enum ambiguity ambiguity)
 
     if (r == -ESTALE)
         return WORK_NONE;
-    if (r < 0 || review_quick(session, &review) < 0 || review.changes.count > 0)
+    if (r < 0 || review_grouped(session, &review) < 0 || review_has_unignored(&review))
         return WORK_CHANGES;
     if (review_is_clean(&review))
         return WORK_NONE;
-    return ambiguity == AMBIGUOUS_IF_WORK ? WORK_CHANGES : WORK_COMMITS;
+    if (ambiguity == AMBIGUOUS_IF_WORK || (wants_ignored && review.changes.count > 0))
+        return WORK_CHANGES;
+    return review_has_work(&review) ? WORK_COMMITS : WORK_IGNORED_FILES;
 }
 
 /* Appends the sessions that share the highest kind of work, and returns that. */
 static enum session_work keep_those_with_most_work(const struct strvec *dirs,
-                                                   enum ambiguity ambiguity, struct strvec *best)
+                                                   enum ambiguity ambiguity, bool wants_ignored,
+                                                   struct strvec *best)
 {
     enum session_work highest = WORK_NONE;
 
     VEC_EACH (char *, dir, dirs) {
-        enum session_work work = dirs->count > 1 ? work_in(dir, ambiguity) : WORK_NONE;
+        enum session_work work =
+            dirs->count > 1 ? work_in(dir, ambiguity, wants_ignored) : WORK_NONE;
         if (work > highest) {
             highest = work;
             vec_clear(best);
         }
         if (work == highest)
             vec_push(best, dir);
+        if (ambiguity == AMBIGUOUS_NEVER && work == WORK_CHANGES)
+            break;
     }
     return highest;
 }
 
-static int ask_for_name(const struct strvec *dirs)
+int sessions_ask_for_name(const struct strvec *dirs, const char *state)
 {
-    log_error("%zu sessions of this project hold unmerged work; choose one:", dirs->count);
+    log_error("%zu sessions of this project %s; choose one:", dirs->count, state);
     VEC_EACH (const char *, dir, dirs) {
         AUTO_SESSION struct session *session = NULL;
         if (session_open_listed(dir, &session) < 0)
@@ -147,7 +154,8 @@ static int ask_for_name(const struct strvec *dirs)
     return -EINVAL;
 }
 
-static int locate_around(const char *dir, enum ambiguity ambiguity, char **session_dir)
+static int locate_around(const char *dir, enum ambiguity ambiguity, bool wants_ignored,
+                         char **session_dir)
 {
     AUTO_OWNED struct strvec around = {0};
     AUTO_VEC struct strvec best = {0};
@@ -155,25 +163,26 @@ static int locate_around(const char *dir, enum ambiguity ambiguity, char **sessi
 
     if (r < 0)
         return r;
-    enum session_work work = keep_those_with_most_work(&around, ambiguity, &best);
+    enum session_work work = keep_those_with_most_work(&around, ambiguity, wants_ignored, &best);
     const char *newest = vec_at(&best, 0);
     if (!newest)
         return fail(-ENOENT,
                     "no session belongs to %s; go to its project, or name it with -n (`gym list "
                     "--all` has the names)",
                     dir);
-    if (ambiguity != AMBIGUOUS_NEVER && work > WORK_NONE && best.count > 1)
-        return ask_for_name(&best);
+    if (ambiguity != AMBIGUOUS_NEVER && work > WORK_IGNORED_FILES && best.count > 1)
+        return sessions_ask_for_name(&best, "hold unmerged work");
     *session_dir = xstrdup(newest);
     return 0;
 }
 
 int session_choose(const struct session_choice *choice, const char *dir, enum ambiguity ambiguity,
-                   struct session **session)
+                   bool wants_ignored, struct session **session)
 {
     AUTO_FREE char *session_dir = NULL;
-    int r = choice->name || choice->dir ? session_locate(choice, &session_dir)
-                                        : locate_around(dir, ambiguity, &session_dir);
+    int r = choice->name || choice->dir
+                ? session_locate(choice, &session_dir)
+                : locate_around(dir, ambiguity, wants_ignored, &session_dir);
 
     if (r < 0)
         return r;

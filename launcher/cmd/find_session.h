@@ -7,7 +7,7 @@
 enum ambiguity {
     AMBIGUOUS_NEVER,
     AMBIGUOUS_IF_CHANGES, /* if several have changes, or none has and several have commits */
-    AMBIGUOUS_IF_WORK,    /* if several are not spent */
+    AMBIGUOUS_IF_WORK,    /* if several hold anything, if only ignored files */
 };
 
 /*
@@ -22,7 +22,10 @@ int sessions_around(const char *dir, struct strvec *dirs);
 void session_leave_view(const struct session *session, char **dir);
 /*
  * Opens the session that `choice` names. If it names none: the newest of the project around `dir`,
- * those with work in them first. Logs its failures.
+ * those with work in them first. Ignored files count as changes only if the command
+ * `wants_ignored`. Logs its failures.
  */
 int session_choose(const struct session_choice *choice, const char *dir, enum ambiguity ambiguity,
-                   struct session **session);
+                   bool wants_ignored, struct session **session);
+/* Logs that these sessions are all in this `state`, such as "are running". Returns -EINVAL. */
+int sessions_ask_for_name(const struct strvec *dirs, const char *state);

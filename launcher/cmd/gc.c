@@ -20,13 +20,13 @@ enum {
     KEPT_DAYS = 7,
 };
 
-/* How long the session has been clean and unused; 0 if it must stay, however old it is. */
+/* How long the session has been spent and unused; 0 if it must stay, however old it is. */
 static time_t days_unused(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
 
-    if (session->persist || session_is_running(session) || review_quick(session, &review) < 0 ||
-        !review_is_clean(&review))
+    if (session->persist || session_is_running(session) || review_grouped(session, &review) < 0 ||
+        review_has_work(&review))
         return 0;
     return (time(NULL) - session_last_used(&review)) / DAY;
 }

@@ -47,7 +47,7 @@ static const char *state_of(const struct review *review)
 {
     if (session_is_running(review->session))
         return "running";
-    return review_is_clean(review) ? "spent" : "stopped";
+    return review_has_work(review) ? "stopped" : "spent";
 }
 
 static const char *describe_pending(const struct review *review)
@@ -110,7 +110,14 @@ static void print_table(const struct strvec *cells)
         print_row((const char *const *)cells->items + i, widths);
 }
 
-static void add_session(const char *dir, bool also_clean, json_t *reports, struct strvec *cells)
+/* The sessions that are not listed, although their ignored files take room. */
+struct unlisted {
+    size_t count;
+    uint64_t bytes;
+};
+
+static void add_session(const char *dir, bool also_spent, json_t *reports, struct strvec *cells,
+                        struct unlisted *unlisted)
 {
     AUTO_SESSION struct session *session = NULL;
     AUTO_REVIEW struct review review = {0};
@@ -118,12 +125,15 @@ static void add_session(const char *dir, bool also_clean, json_t *reports, struc
 
     if (r == -ESTALE)
         return;
-    if (r < 0 || review_quick(session, &review) < 0) {
+    if (r < 0 || review_grouped(session, &review) < 0) {
         add_unavailable(dir, session, reports, cells);
-    } else if (also_clean || strcmp(state_of(&review), "spent") != 0) {
+    } else if (also_spent || strcmp(state_of(&review), "spent") != 0) {
         renames_find(&review);
         json_array_append_new(reports, json_of_session(&review));
         add_row(&review, cells);
+    } else if (review.changes.count > 0) {
+        unlisted->count++;
+        unlisted->bytes += review.changeset->usage.bytes;
     }
 }
 
@@ -169,12 +179,13 @@ static int list(const struct review_args *args)
     AUTO_OWNED struct strvec cells = {0};
     AUTO_OWNED struct strvec unreadable = {0};
     AUTO_OWNED struct strvec trashed = {0};
+    struct unlisted unlisted = {0};
     int r = sessions_by_age(NULL, &dirs, &unreadable);
 
     if (r < 0)
         return r;
     VEC_EACH (const char *, dir, &dirs)
-        add_session(dir, args->all, reports, &cells);
+        add_session(dir, args->all, reports, &cells, &unlisted);
     VEC_EACH (const char *, dir, &unreadable)
         add_unavailable(dir, NULL, reports, &cells);
     if (args->all)
@@ -187,6 +198,11 @@ static int list(const struct review_args *args)
         print_table(&cells);
     else
         fputs(dirs.count ? "No session holds any work.\n" : "There are no sessions.\n", stderr);
+    if (!args->json && unlisted.count > 0 && fflush(stdout) == 0)
+        fprintf(stderr,
+                "Not listed: %zu session%s with only ignored files (%s); see `gym list --all` and "
+                "`gym gc`.\n",
+                unlisted.count, plural(unlisted.count), size_format(unlisted.bytes).text);
     return 0;
 }
 

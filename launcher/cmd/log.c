@@ -4,6 +4,7 @@
 #include "lib/quote.h"
 #include "session/event_log.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const struct option OPTIONS[] = {
@@ -50,9 +51,32 @@ static void print_event(json_t *event)
     putchar('\n');
 }
 
+/* A command is logged before it runs, and its end later. People read the two as one event. */
+static json_t *read_events(const struct session *session)
+{
+    AUTO_JSON json_t *logged = event_log_read(session, NULL);
+    AUTO_JSON json_t *running = allocated(json_object());
+    json_t *events = allocated(json_array());
+
+    JSON_EACH (event, logged) {
+        AUTO_FREE char *id = xasprintf("%" PRIu64, json_get_count(event, "id"));
+        if (event_is(event, COMMAND_END_EVENT)) {
+            json_t *command = json_object_get(running, id);
+            json_object_set(command, "status", json_object_get(event, "status"));
+            json_object_set(command, "ms", json_object_get(event, "ms"));
+            json_object_del(running, id);
+            continue;
+        }
+        if (event_is(event, "command") && json_object_del(event, "id") == 0)
+            json_object_set(running, id, event);
+        json_array_append(events, event);
+    }
+    return events;
+}
+
 static int show_log(const struct review_args *args)
 {
-    AUTO_JSON json_t *events = event_log_read(args->session, NULL);
+    AUTO_JSON json_t *events = read_events(args->session);
 
     if (args->json) {
         json_print(events);

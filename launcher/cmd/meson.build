@@ -20,5 +20,6 @@ launcher_libraries += static_library('cmd',
   'run.c',
   'run_options.c',
   'status.c',
+  'stop.c',
   'undo.c',
   kwargs: launcher_library_options)

@@ -9,7 +9,7 @@
 
 static const struct option OPTIONS[] = {
     {"-n", "--name", "NAME", "the session that it came from; by default any of the project's",
-     REVIEW_FIELD(choice.name)},
+     OPTION_ONCE(struct review_args, choice.name)},
     {.include = SESSION_DIR_OPTIONS},
     {NULL, "--json", NULL, "the session that has it now, as in gym list", REVIEW_FIELD(json)},
     {0},
@@ -37,7 +37,7 @@ static void print_restored(const struct trash_entry *entry, const struct session
 static void print_json(struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
-    AUTO_JSON json_t *report = review_quick(session, &review) == 0
+    AUTO_JSON json_t *report = review_grouped(session, &review) == 0
                                    ? json_of_session(&review)
                                    : json_of_unavailable(session->dir, session);
 

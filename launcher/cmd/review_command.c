@@ -5,14 +5,15 @@
 #include "review/merge/review_lock.h"
 
 const struct option SESSION_DIR_OPTIONS[] = {
-    {NULL, "--session-dir", "DIR", "the session, by its directory", REVIEW_FIELD(choice.dir)},
+    {NULL, "--session-dir", "DIR", "the session, by its directory",
+     OPTION_ONCE(struct review_args, choice.dir)},
     {"-C", NULL, "DIR", "run as if started in DIR", REVIEW_FIELD(typed_dir)},
     {0},
 };
 
 const struct option SESSION_OPTIONS[] = {
     {"-n", "--name", "NAME", "the session; by default the project's newest one with changes",
-     REVIEW_FIELD(choice.name)},
+     OPTION_ONCE(struct review_args, choice.name)},
     {.include = SESSION_DIR_OPTIONS},
     {0},
 };
@@ -42,6 +43,11 @@ static int check_args(const struct review_action *action, const struct review_ar
         if (!*path)
             return fail(-EINVAL, "an empty PATH names nothing; use . for the current directory");
     }
+    if (args->all && (names_session(args) || args->paths.count > 0))
+        return fail(-EINVAL,
+                    "--all means every session of the project, so it takes no name or PATH");
+    if (args->json && args->patch)
+        return fail(-EINVAL, "-p asks questions, and --json is for scripts; give only one");
     if (args->stat && args->name_status)
         return fail(-EINVAL, "give --stat or --name-status, not both");
     return names_session(args) ? session_locate(&args->choice, &session_dir) : 0;
@@ -62,7 +68,7 @@ static int open_session(const struct review_action *action, struct review_args *
     unsigned seq = io_error_seq();
     int r = project_find(starting_dir(args), true, &args->dir);
 
-    if (r < 0 || action->session_use == FINDS_SESSION)
+    if (r < 0 || action->session_use == FINDS_SESSION || args->all)
         return r;
     if (action->locate && !names_session(args)) {
         r = action->locate(args->dir, &located);
@@ -70,7 +76,7 @@ static int open_session(const struct review_action *action, struct review_args *
             return r;
         choice.dir = located;
     }
-    r = session_choose(&choice, args->dir, action->ambiguity, &args->session);
+    r = session_choose(&choice, args->dir, action->ambiguity, args->ignored, &args->session);
     if (r < 0)
         return r;
     /* A session that could not be read was passed over, and may be the one that is meant. */
@@ -96,7 +102,11 @@ int review_command_run(const struct command *command, char **words)
         fprintf(stderr, "See `gym %s --help`.\n", command->name);
         return EXIT_USAGE;
     }
-    if (action->session_use != NO_SESSION && open_session(action, &args) < 0)
-        return EXIT_FAILURE;
-    return action->run(&args) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+    r = action->session_use == NO_SESSION ? 0 : open_session(action, &args);
+    if (r == 0)
+        r = action->run(&args);
+    /* As with diff(1), a failure must not look like a difference. */
+    if (args.exit_code)
+        return r < 0 || fflush(stdout) != 0 ? EXIT_USAGE : r;
+    return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }

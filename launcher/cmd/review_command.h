@@ -15,6 +15,7 @@ struct review_args {
     const char *message;
     bool all;
     bool dry_run;
+    bool exit_code;
     bool ignored;
     bool json;
     bool name_status;
@@ -44,7 +45,7 @@ enum session_use {
 };
 
 struct review_action {
-    /* Returns a negative errno, and logs its failures. */
+    /* Returns a negative errno, and logs its failures. With --exit-code, 1 means differences. */
     int (*run)(const struct review_args *args);
     bool takes_paths;
     enum session_use session_use;

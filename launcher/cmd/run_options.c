@@ -50,8 +50,11 @@ const struct option SETTING_OPTIONS[] = {
 };
 
 const struct option RUN_OPTIONS[] = {
-    {"-n", "--name", "NAME", "start, continue or join this session", RUN_FIELD(session.name)},
-    {NULL, "--session-dir", "DIR", "the same, for a session on any disk", RUN_FIELD(session.dir)},
+    {"-n", "--name", "NAME", "start, continue or join this session",
+     OPTION_ONCE(struct run_options, session.name)},
+    {NULL, "--session-dir", "DIR", "the same, for a session on any disk",
+     OPTION_ONCE(struct run_options, session.dir)},
+    {NULL, "--existing", NULL, "fail if that session does not exist yet", RUN_FIELD(existing)},
     {NULL, "--publish", "[HOSTPORT:]PORT", "serve a port of the sandbox on the host's loopback",
      RUN_FIELD(published), .tag = REPEATED},
     {NULL, "--discard", NULL, "put the session in the trash at exit", RUN_FIELD(discard)},
@@ -98,6 +101,8 @@ static int check_together(const struct run_options *options, bool has_separator)
 
     if (options->persist && options->discard)
         return fail(-EINVAL, "--persist keeps the session and --discard drops it; choose one");
+    if (options->existing && !options->session.name && !options->session.dir)
+        return fail(-EINVAL, "--existing needs the session's name; add -n NAME");
     if (has_separator && options->kind != RUN_ONCE)
         return fail(-EINVAL, "only `gym run` takes `-- COMMAND`");
     if (has_separator && other && *other == '-')

@@ -12,7 +12,7 @@
 
 static const struct option OPTIONS[] = {
     {"-n", "--name", "NAME", "the session; by default the one that was merged last",
-     REVIEW_FIELD(choice.name)},
+     OPTION_ONCE(struct review_args, choice.name)},
     {.include = SESSION_DIR_OPTIONS},
     {0},
 };

@@ -41,6 +41,17 @@ int review_quick(struct session *session, struct review *review)
     return review_check(review);
 }
 
+int review_grouped(struct session *session, struct review *review)
+{
+    int r = review_quick(session, review);
+
+    if (r < 0 || review->changes.count == 0)
+        return r;
+    /* Bad settings are logged, and then every change counts as work. */
+    groups_assign(review);
+    return review_check(review);
+}
+
 int review_full(struct session *session, struct review *review)
 {
     int r = review_quick(session, review);
@@ -81,10 +92,24 @@ size_t review_count(const struct review *review)
     return count;
 }
 
+bool review_has_unignored(const struct review *review)
+{
+    VEC_EACH (const struct change *, change, &review->changes) {
+        if (change_is_listed(change) && change_listed_group(change) != GROUP_IGNORED)
+            return true;
+    }
+    return false;
+}
+
+bool review_has_work(const struct review *review)
+{
+    return review_has_unignored(review) || review->pending_refs.count > 0 ||
+           kept_files_have_work(review->session);
+}
+
 bool review_is_clean(const struct review *review)
 {
-    return review->changes.count == 0 && review->pending_refs.count == 0 &&
-           !kept_files_have_work(review->session);
+    return review->changes.count == 0 && !review_has_work(review);
 }
 
 bool review_is_own_work(const struct review *review, const struct change *change)

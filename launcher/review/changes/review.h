@@ -28,6 +28,8 @@ struct review {
 int review_full(struct session *session, struct review *review);
 /* The cheap part of review_full(), enough to count: no groups, and not all conflicts. */
 int review_quick(struct session *session, struct review *review);
+/* Adds the groups to review_quick(), which is enough for review_has_work(). */
+int review_grouped(struct session *session, struct review *review);
 /*
  * Fails, and logs why, if there was an I/O error (io_error.h) since the review began. review_full()
  * and review_quick() end with this check. Whoever reads more repeats it before acting.
@@ -37,14 +39,19 @@ void review_clear(struct review *review);
 
 /* Returns the number of changes that people see. */
 size_t review_count(const struct review *review);
-/* Whether the project has, for now, all the work that the session holds. */
+/* Whether a change is outside the ignored group. Without groups, any change may be. */
+bool review_has_unignored(const struct review *review);
+/* Whether the session holds work that the project lacks, or else is spent. Ignored files are none.
+ */
+bool review_has_work(const struct review *review);
+/* Whether the project has, for now, all that the session holds, ignored files included. */
 bool review_is_clean(const struct review *review);
 /* Whether the session holds no work, so that nothing would be missed if the project went back. */
 bool review_is_empty(const struct review *review);
 /* Whether one of `already_merged` would be a change, had the project not come to the same. */
 bool review_is_own_work(const struct review *review, const struct change *change);
 /*
- * Returns a time since which a clean session has been clean and unused: the latest at which it was
+ * Returns a time since which a spent session has been spent and unused: the latest at which it was
  * started, stopped, written or merged, or at which the project came to have one of its changes.
  * Reading a session does not count. If the time cannot be told, it is now.
  */

@@ -8,15 +8,16 @@
 
 /*
  * Reviews the session, and prints its changes by group, shortened, its pending commits and the next
- * commands. For a session that has touched nothing, this costs next to nothing. Logs its failures.
+ * commands. Ignored files alone get one line. For a session that has touched nothing, this costs
+ * next to nothing. Returns whether the session holds work. Logs its failures.
  */
-int summary_print(FILE *out, struct session *session);
+bool summary_print(FILE *out, struct session *session);
 /* Prints the summary in full, as `gym status` shows it. */
 void summary_print_full(FILE *out, const struct review *review);
 /* Prints only the part of the summary that names what was written outside the project. */
 void summary_print_kept(FILE *out, const struct session *session, bool shorten);
 
-/* An item of `gym list --json`, for the caller to release. A quick review is enough. */
+/* An item of `gym list --json`, for the caller to release. review_grouped() is enough. */
 json_t *json_of_session(const struct review *review);
 /* The item for a session that cannot be reviewed. `session` is NULL if it cannot even be opened. */
 json_t *json_of_unavailable(const char *dir, const struct session *session);

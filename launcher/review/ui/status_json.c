@@ -58,7 +58,7 @@ json_t *json_of_session(const struct review *review)
     AUTO_KEPT_FILES struct kept_file_vec files = {0};
 
     set_flag(object, "available", true);
-    set_flag(object, "spent", review_is_clean(review));
+    set_flag(object, "spent", !review_has_work(review));
 
     json_t *usage = set_new(object, "usage", json_object());
     json_set_count(usage, "bytes", review->changeset->usage.bytes);

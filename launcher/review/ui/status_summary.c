@@ -93,16 +93,30 @@ static void print_body(FILE *out, const struct review *review, bool shorten)
         print_next(out, review, shorten);
 }
 
-int summary_print(FILE *out, struct session *session)
+static void print_only_ignored(FILE *out, const struct review *review)
+{
+    AUTO_FREE char *name = quote_name(review->session->name);
+    AUTO_FREE char *flag = session_flag(review->session);
+    size_t count = review_count(review);
+
+    fprintf(out, "Session %s has only %zu ignored file%s, for `gym merge %s --ignored`.\n", name,
+            count, plural(count), flag);
+}
+
+bool summary_print(FILE *out, struct session *session)
 {
     AUTO_REVIEW struct review review = {0};
-    int r = review_full(session, &review);
 
-    if (r < 0)
-        return r;
+    if (review_full(session, &review) < 0)
+        return false;
+    bool has_work = review_has_work(&review);
+    if (!has_work && review.changes.count > 0) {
+        print_only_ignored(out, &review);
+        return false;
+    }
     print_title(out, &review);
     print_body(out, &review, true);
-    return 0;
+    return has_work;
 }
 
 void summary_print_full(FILE *out, const struct review *review)

@@ -39,7 +39,7 @@ int audit_msg_receive(int connection, struct audit_msg *msg)
 
     if (length < 0)
         return negative_errno();
-    if (length != sizeof *msg || msg->kind > AUDIT_TIMEOUT)
+    if (length != sizeof *msg || msg->kind > AUDIT_END)
         return -EPROTO;
     msg->rule[sizeof msg->rule - 1] = '\0';
     msg->reason[sizeof msg->reason - 1] = '\0';

@@ -16,10 +16,14 @@ enum audit_kind {
     AUDIT_COMMAND,
     AUDIT_BLOCKED,
     AUDIT_TIMEOUT,
+    AUDIT_END,
 };
 
 struct audit_msg {
     uint32_t kind;
+    uint32_t id;      /* random, and the same in a command's AUDIT_COMMAND and AUDIT_END */
+    uint32_t status;  /* AUDIT_END only */
+    uint32_t ms;      /* AUDIT_END only */
     char rule[256];   /* AUDIT_BLOCKED only */
     char reason[512]; /* AUDIT_BLOCKED only */
     char command[4096];

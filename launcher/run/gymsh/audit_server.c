@@ -27,12 +27,21 @@ struct server {
 
 static void log_msg(const struct server *server, const struct audit_msg *msg)
 {
-    static const char *const events[] = {
-        [AUDIT_COMMAND] = "command", [AUDIT_BLOCKED] = "blocked", [AUDIT_TIMEOUT] = "timeout"};
+    static const char *const events[] = {[AUDIT_COMMAND] = "command",
+                                         [AUDIT_BLOCKED] = "blocked",
+                                         [AUDIT_TIMEOUT] = "timeout",
+                                         [AUDIT_END] = COMMAND_END_EVENT};
     AUTO_JSON json_t *fields = allocated(json_object());
 
-    json_set_text(fields, "command", msg->command);
-    if (msg->kind == AUDIT_BLOCKED) {
+    if (msg->kind != AUDIT_END)
+        json_set_text(fields, "command", msg->command);
+    if (msg->kind == AUDIT_COMMAND) {
+        json_set_count(fields, "id", msg->id);
+    } else if (msg->kind == AUDIT_END) {
+        json_set_count(fields, "id", msg->id);
+        json_set_count(fields, "status", msg->status);
+        json_set_count(fields, "ms", msg->ms);
+    } else if (msg->kind == AUDIT_BLOCKED) {
         json_set_text(fields, "rule", msg->rule);
         json_set_text(fields, "reason", msg->reason);
     } else if (msg->kind == AUDIT_TIMEOUT) {

@@ -4,6 +4,7 @@
  * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
  * at all for a terminal that the user opens. It shows the model the output but not the status.
  */
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -15,6 +16,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/random.h>
 
 static const char HELP[] =
     "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
@@ -67,6 +69,15 @@ static int exec_shell(char **argv)
     return fail_status(STATUS_NOT_FOUND, negative_errno(), "cannot start bash or /bin/sh");
 }
 
+/* The host's answer is not awaited, because nothing depends on it. */
+static void report_end(int dir_fd, uint32_t id, int status, int64_t ms)
+{
+    const struct audit_msg msg = {AUDIT_END, id, (uint32_t)status, .ms = (uint32_t)ms};
+    int host = audit_msg_send(dir_fd, &msg);
+
+    close_fd(&host);
+}
+
 /* `command` is NULL for a terminal, in which the user types and no rule applies. */
 static int run(char **argv, const char *command)
 {
@@ -76,6 +87,8 @@ static int run(char **argv, const char *command)
 
     if (dir_fd < 0)
         return STATUS_FAILED;
+    if (getrandom(&msg.id, sizeof msg.id, 0) < 0)
+        return fail_status(STATUS_FAILED, negative_errno(), "cannot start the command");
     check_command(&rules, command ? command : "bash", &msg);
     int host = audit_msg_send(dir_fd, &msg);
     if (host < 0)
@@ -85,10 +98,15 @@ static int run(char **argv, const char *command)
     close_fd(&host);
     if (msg.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
+    int64_t began_ms = monotonic_ms();
     int shell = command ? shell_fork() : 0;
     if (shell < 0)
         return fail_status(STATUS_FAILED, shell, "cannot start the command");
-    return shell == 0 ? exec_shell(argv) : shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
+    if (shell == 0)
+        return exec_shell(argv);
+    int status = shell_wait(shell, rules.max_timeout_ms, dir_fd, command);
+    report_end(dir_fd, msg.id, status, monotonic_ms() - began_ms);
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -172,17 +172,16 @@ static bool keep_or_remove(const struct run *run, const struct run_result *resul
 
     if (is_wanted && is_silent)
         return false;
-    bool is_known = review_quick(session, &review) == 0;
-    if (!is_wanted && is_known && review_is_empty(&review)) {
+    if (!is_wanted && review_quick(session, &review) == 0 && review_is_empty(&review)) {
         remove_empty_session(session, is_silent);
         return false;
     }
     if (is_silent)
         return false;
-    summary_print(stderr, session);
+    bool has_work = summary_print(stderr, session);
     if (has_conversation)
         print_how_to_resume(run);
-    return is_known && !review_is_clean(&review);
+    return has_work;
 }
 
 static void discard(const struct run *run)

@@ -1,6 +1,7 @@
 #include "run/lifecycle/lifecycle.h"
 
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
@@ -8,6 +9,7 @@
 #include "run/acp/acp.h"
 #include "run/lifecycle/steps.h"
 #include "run/sandbox/probes.h"
+#include "run/sandbox/running_commands.h"
 #include "session/event_log.h"
 
 static void log_start(const struct sandbox *sandbox)
@@ -18,6 +20,14 @@ static void log_start(const struct sandbox *sandbox)
     json_set_text(fields, "command", command);
     json_set_text(fields, "mode", sandbox->backend->name);
     event_log_add(sandbox->session, sandbox->join_group->has_joined ? "join" : "start", fields);
+}
+
+static void log_exit(const struct session *session, int status, int64_t began_ms)
+{
+    AUTO_JSON json_t *fields = allocated(json_pack("{si}", "status", status));
+
+    json_set_count(fields, "ms", (uint64_t)(monotonic_ms() - began_ms));
+    event_log_add(session, "exit", fields);
 }
 
 static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
@@ -38,15 +48,17 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     if (!sandbox.spec.caps.joinable)
         join_group_announce(&run->join_group);
     log_start(&sandbox);
+    int64_t began_ms = monotonic_ms();
     struct run_result result = sandbox_run(&sandbox, mask);
     agent_run_stop(&agent);
     if (result.timed_out)
         log_error("the time limit of %s ended the command; --timeout raises it",
                   duration_format(sandbox.spec.timeout_ms).text);
+    if (result.stopped)
+        log_error("`gym stop` ended the command");
     if (run->agent_program && run->agent->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
-    AUTO_JSON json_t *fields = allocated(json_pack("{si}", "status", result.status));
-    event_log_add(run->session, "exit", fields);
+    log_exit(run->session, result.status, began_ms);
     return result;
 }
 
@@ -80,11 +92,13 @@ int run_start(struct run *run, unmerged_handler *on_unmerged)
     /* From here on there is a session to look after, so no signal may end gym. */
     sigset_t mask = job_block_signals();
     result.status = open_session(run);
+    AUTO_CLOSE int listing = run->session ? running_commands_add_self(run->session) : -1;
     if (result.status == 0)
         result = run->options.sync ? run_with_autocommit(run, &mask) : run_sandbox(run, &mask);
     AUTO_FREE char *unmerged = close_session(run, &result) ? xstrdup(run->session->dir) : NULL;
     session_release(&run->session);
     join_group_clear(&run->join_group);
+    close_fd(&listing);
 
     if (result.interrupted)
         job_die_interrupted();

@@ -26,6 +26,7 @@ struct run_options {
     const char *dir;
     bool has_dir; /* else it is "." */
     bool only_dir;
+    bool existing;
     bool persist;
     bool discard;
     bool sync;

@@ -52,7 +52,7 @@ static bool keeps_conversations(const struct run *run)
     return backend_of(&run->settings)->caps.has_view;
 }
 
-static int check_resumable(const struct run *run, const char *dir)
+static int check_exists(const struct run *run, const char *dir)
 {
     AUTO_SESSION struct session *session = NULL;
 
@@ -78,7 +78,7 @@ static int locate_session(const struct run *run, const char *purpose, char **dir
         int r = session_locate(&options->session, dir);
         if (r < 0)
             return r;
-        return options->kind == RUN_RESUME ? check_resumable(run, *dir) : 0;
+        return options->existing || options->kind == RUN_RESUME ? check_exists(run, *dir) : 0;
     }
     if (!continues || !keeps_conversations(run))
         return locate_new(*purpose ? purpose : path_basename(run->project), dir);

@@ -3,6 +3,7 @@
 #include "lib/cleanup.h"
 #include "lib/signals.h"
 #include "run/sandbox/channel.h"
+#include "run/sandbox/running_commands.h"
 
 #include <fcntl.h>
 #include <sys/signalfd.h>
@@ -10,7 +11,7 @@
 static sigset_t job_signals(void)
 {
     return SIGNAL_SET(SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGTTIN,
-                      SIGTTOU, SIGCONT, SIGCHLD, SIGPIPE, SIGWINCH);
+                      SIGTTOU, SIGCONT, SIGCHLD, SIGPIPE, SIGWINCH, STOP_SIGNAL);
 }
 
 sigset_t job_block_signals(void)

@@ -8,6 +8,7 @@
 #include "lib/units.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_group.h"
+#include "run/sandbox/running_commands.h"
 #include "warm_up/warm_up.h"
 
 #include <fcntl.h>
@@ -124,7 +125,12 @@ static void on_signal(struct monitor *monitor)
         return;
     bool asks_to_end =
         signal == SIGHUP || signal == SIGINT || signal == SIGQUIT || signal == SIGTERM;
-    if (monitor->result.started)
+    monitor->result.stopped |= signal == STOP_SIGNAL;
+    if (signal == STOP_SIGNAL && monitor->result.started)
+        channel_send(monitor->channel, MESSAGE_END, 0);
+    else if (signal == STOP_SIGNAL)
+        abort_start(monitor, STATUS_SIGNAL_BASE + SIGTERM);
+    else if (monitor->result.started)
         job_pass_in(&monitor->job, signal, info.ssi_code == SI_KERNEL);
     else if (asks_to_end && !signal_is_ignored(signal))
         abort_start(monitor, STATUS_SIGNAL_BASE + signal);
@@ -187,6 +193,8 @@ struct run_result monitor_end(struct monitor *monitor)
         result.status = STATUS_FAILED;
     else if (result.timed_out)
         result.status = STATUS_TIMED_OUT;
+    else if (result.stopped)
+        result.status = STATUS_SIGNAL_BASE + SIGTERM;
     result.interrupted = monitor->job.interrupted && result.status == STATUS_SIGNAL_BASE + SIGINT;
     close_fd(&monitor->channel);
     close_fd(&monitor->inits_channel);

@@ -20,6 +20,7 @@ struct run_result {
     int status; /* for gym to exit with */
     bool started;
     bool timed_out;
+    bool stopped; /* by gym stop */
     bool view_failed;
     bool interrupted; /* Ctrl-C on the terminal ended the command */
 };
