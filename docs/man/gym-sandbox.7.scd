@@ -93,8 +93,8 @@ and say where they lie as plain files. They keep their session until you discard
 Entries of the home directory whose names start with a dot are kept too, but not named. An unnamed
 session that holds nothing else goes to the trash at exit.
 
-Each of the two directories may hold *tmp_size* (2 GiB), or *max_disk_usage* if you have set that,
-and *max_files*. They are counted separately from the project's files, and *gym limit* changes their
+Each of the two directories may hold the allowance of *gym-limits*(7), or *max_disk_usage* if you
+have set that, and *max_files*. They are counted separately from the project's files, and *gym limit* changes their
 limits while the command runs. If a later run needs a name in them for a mount, the entry of that
 name becomes NAME.moved-1.
 

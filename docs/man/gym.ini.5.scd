@@ -103,7 +103,7 @@ The default of each key is in parentheses.
 *enabled* = _SWITCH_ (true)
 	Whether the agent may run commands.
 
-*timeout* = _TIME_ (30s)
+*timeout* = _TIME_ (2m)
 	The time limit of one command, unless the model asks for more.
 
 *max_timeout* = _TIME_ (10m)
@@ -122,11 +122,12 @@ The default of each key is in parentheses.
 	Whether the agent may change files.
 
 *max_file_size* = _SIZE_ (10M)
-	A write that would make a file larger fails with EFBIG. Flag: *--max-file-size*.
+	How much a file may grow, unless the project ignores it. A write beyond it fails with EFBIG. Flag:
+	*--max-file-size*.
 
 *large* = _PATTERN_ (a list)
-	Files to which *max_file_size* does not apply: by default .git/, and dependency and build
-	directories. They still count toward *max_disk_usage*.
+	More files to which *max_file_size* does not apply: by default dependency and build directories,
+	ignored or not. Unless they are ignored, they still count toward *max_disk_usage*.
 
 ## [read]
 
@@ -157,7 +158,8 @@ The default of each key is in parentheses.
 ## [limits]
 
 *max_disk_usage* = _SIZE_ (500M)
-	All that a session may write. A write beyond it fails with EDQUOT. Flag: *--max-disk*.
+	All that a session may write. A write beyond it fails with EDQUOT. Until you set it, ignored files,
+	.git and HOME have a larger allowance of their own; see *gym-limits*(7). Flag: *--max-disk*.
 
 *max_files* = _N_ (1000000)
 	How many files a session may hold. One more fails with EDQUOT. Flag: *--max-files*.
@@ -167,8 +169,7 @@ The default of each key is in parentheses.
 	*--timeout*.
 
 *tmp_size* = _SIZE_ (2G)
-	The size of each directory that the sandbox holds in memory, such as its /tmp. Unless you set
-	*max_disk_usage*, this is also the quota of the sandbox's home directory.
+	The size of each directory that the sandbox holds in memory, such as its /tmp.
 
 ## [network]
 

@@ -47,11 +47,13 @@ means no limit. The session remembers the quotas that you give; see *gym-limits*
 	Support user.\* extended attributes, up to 4 KiB a file. Each write then costs one more request.
 
 *--max-file-size* _SIZE_
-	The limit for one written file, by default 10M. A write beyond it fails with EFBIG.
+	How much one file may grow, by default 10M, unless the project ignores it. A write beyond it fails
+	with EFBIG.
 
 *--max-disk* _SIZE_, *--max-files* _N_
 	The limits on the size of all written files and on their number, by default 500M and 1000000. A
-	write beyond them fails with EDQUOT.
+	write beyond them fails with EDQUOT. By default, ignored files have a larger allowance of their
+	own; see *gym-limits*(7).
 
 *--hide* _PATTERN_, *--show* _PATTERN_, *--hide-ignored*
 	Leave these untracked files out; never leave these out; leave out all that git ignores. See

@@ -1,6 +1,7 @@
 /* A session's quotas. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum limit {
@@ -13,7 +14,11 @@ enum limit {
 struct limits {
     uint64_t max[LIMIT_COUNT]; /* 0 means no limit */
     unsigned chosen;           /* bit N: max[N] came from a flag, so the session remembers it */
+    bool has_allowance; /* nobody has set LIMIT_DISK, so ignored files are counted apart from it */
 };
+
+/* What ignored files may take on the disk of `dir_fd`, where `used` bytes are written already. */
+uint64_t limits_allowance(int dir_fd, uint64_t used);
 
 /* The limit's key in settings and JSON. */
 static inline const char *limit_key(enum limit limit)

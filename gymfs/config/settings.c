@@ -164,6 +164,8 @@ static void reconcile(struct settings *settings)
 {
     uint64_t max = settings->bash_max_timeout_ms;
 
+    settings->limits.has_allowance =
+        settings_latest(settings, "limits", limit_key(LIMIT_DISK))->built_in;
     if (!settings->sandbox_enabled) {
         settings->mode = MODE_NONE;
         note_overruled(settings, "sandbox", "mode", "enabled");

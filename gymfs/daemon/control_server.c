@@ -5,6 +5,7 @@
 #include "lib/socket.h"
 #include "overlay/overlay.h"
 #include "overlay/update/update.h"
+#include "overlay/usage.h"
 #include "session/control_client.h"
 
 #include <poll.h>
@@ -47,6 +48,10 @@ static json_t *status_reply(const struct daemon *daemon)
 
     json_set_count(usage, "bytes", daemon->overlay->usage.bytes);
     json_set_count(usage, "max_bytes", max[LIMIT_DISK]);
+    if (daemon->overlay->session->limits.has_allowance) {
+        json_set_count(usage, "ignored_bytes", usage_bytes_of(daemon->overlay, USAGE_IGNORED));
+        json_set_count(usage, "max_ignored_bytes", daemon->allowance);
+    }
     json_set_count(usage, "files", daemon->overlay->usage.files);
     json_set_count(usage, "max_files", max[LIMIT_FILES]);
     json_set_count(usage, "max_file_size", max[LIMIT_FILE_SIZE]);

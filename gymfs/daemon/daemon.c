@@ -29,6 +29,10 @@ static void op_init(UNUSED void *daemon, struct fuse_conn_info *conn)
         FUSE_CAP_HANDLE_KILLPRIV |
         /* Splicing is slower, and a parked request has to be in memory. */
         FUSE_CAP_SPLICE_READ);
+#ifdef FUSE_CAP_OVER_IO_URING
+    /* libfuse would call the handlers from threads of its own, if the environment asked for it. */
+    fuse_unset_feature_flag(conn, FUSE_CAP_OVER_IO_URING);
+#endif
     conn->max_background = 64;
     conn->congestion_threshold = 48;
 }
@@ -88,7 +92,8 @@ int daemon_new(struct session *session, const struct daemon_options *options,
     int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
-    *daemon = NEW(struct daemon, .options = *options, .overlay = overlay);
+    *daemon = NEW(struct daemon, .options = *options, .overlay = overlay,
+                  .allowance = limits_allowance(session->dir_fd, overlay->usage.bytes));
     return 0;
 }
 

@@ -59,6 +59,9 @@ struct daemon {
     bool ancestors_are_watched;  /* if not, the path of the project is polled */
     bool project_is_gone;        /* and the user has been told */
 
+    uint64_t allowance;      /* the bytes that ignored files may take by default */
+    int64_t next_rules_read; /* see quota.c */
+
     uint64_t synced_writes; /* the journal's count of writes when it was last synced */
     bool session_is_synced;
 };

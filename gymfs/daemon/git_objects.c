@@ -29,9 +29,13 @@ struct staged_copy {
 
 static bool has_room(const struct overlay *overlay, off_t bytes)
 {
-    const uint64_t *max = overlay->session->limits.max;
+    const struct session *session = overlay->session;
+    const uint64_t *max = session->limits.max;
+    uint64_t max_bytes = session->limits.has_allowance
+                             ? limits_allowance(session->dir_fd, overlay->usage.bytes)
+                             : max[LIMIT_DISK];
 
-    return (!max[LIMIT_DISK] || overlay->usage.bytes + (uint64_t)bytes <= max[LIMIT_DISK] / 2) &&
+    return (!max_bytes || overlay->usage.bytes + (uint64_t)bytes <= max_bytes / 2) &&
            (!max[LIMIT_FILES] || overlay->usage.files < max[LIMIT_FILES] / 2);
 }
 

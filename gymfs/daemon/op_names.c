@@ -8,6 +8,7 @@
 #include "overlay/view.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 
 /* Takes over the caller's reference to the node. */
@@ -49,6 +50,8 @@ static void create_node(fuse_req_t req, struct view_name at, struct stat wanted,
     /* The project has only just gained it. ESTALE has the kernel look it up again, and open it. */
     if (r == -EEXIST && file && !(file->flags & O_EXCL))
         r = -ESTALE;
+    if (r == 0 && file)
+        node->is_temporary = quota_is_temporary(at.name, file->flags, wanted.st_mode);
     if (r == 0)
         reply_new_name(req, at.dir, node, file);
     else
@@ -97,6 +100,9 @@ static int add_link(struct daemon *daemon, struct node *node, struct view_name a
 
     if (r < 0)
         return r;
+    r = quota_check_new_name(daemon, node, at);
+    if (r < 0)
+        return r;
     return prepare_new_name(daemon, at, 0) ?: view_link(daemon->overlay, node, at.dir, at.name);
 }
 
@@ -130,13 +136,23 @@ void op_rmdir(fuse_req_t req, fuse_ino_t parent, const char *name)
     remove_name(req, name_at(req, parent, name), true);
 }
 
-static void discard_after_rename(struct daemon *daemon, struct view_name at)
+static int check_move(struct daemon *daemon, struct view_name from, struct view_name to)
+{
+    const struct dentry *moved = dentry_find(from.dir, from.name);
+    AUTO_REF struct node_ref ref = {daemon->overlay, moved ? node_ref(moved->node) : NULL};
+
+    return ref.node ? quota_check_new_name(daemon, ref.node, to) : 0;
+}
+
+static void finish_rename(struct daemon *daemon, struct view_name at)
 {
     const struct dentry *renamed = dentry_find(at.dir, at.name);
 
     attr_race_discard(daemon, at.dir);
-    if (renamed)
-        attr_race_discard(daemon, renamed->node);
+    if (!renamed)
+        return;
+    renamed->node->is_temporary = false;
+    attr_race_discard(daemon, renamed->node);
 }
 
 void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
@@ -144,11 +160,15 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
 {
     struct view_name from = name_at(req, parent, name);
     struct view_name to = name_at(req, new_parent, new_name);
-    int r = view_rename(daemon_of(req)->overlay, from, to, flags);
+    int r = check_move(daemon_of(req), from, to);
 
+    if (r == 0 && flags & RENAME_EXCHANGE)
+        r = check_move(daemon_of(req), to, from);
+    if (r == 0)
+        r = view_rename(daemon_of(req)->overlay, from, to, flags);
     if (r == 0) {
-        discard_after_rename(daemon_of(req), from);
-        discard_after_rename(daemon_of(req), to);
+        finish_rename(daemon_of(req), from);
+        finish_rename(daemon_of(req), to);
     }
     reply_result(req, r);
 }

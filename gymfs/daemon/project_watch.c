@@ -6,6 +6,7 @@
 #include "lib/path.h"
 #include "lib/table.h"
 #include "overlay/secrets/secrets.h"
+#include "overlay/usage.h"
 #include "overlay/view.h"
 #include "session/event_log.h"
 
@@ -243,6 +244,7 @@ static bool reopen_if_replaced(struct daemon *daemon)
     daemon->project_is_gone = false;
     overlay->project_dev = named.st_dev;
     secrets_notice_edit(overlay, ".gitignore");
+    usage_forget_rules(overlay);
     event_log_note(session, "project_replaced", WORDS("path", session->project));
     log_warning("%s is a new directory; the view shows that from now on, with the session's "
                 "changes on top",
@@ -318,6 +320,8 @@ static void handle_event(struct daemon *daemon, const struct inotify_event *even
         return;
     if (name && !(event->mask & IN_ISDIR))
         refresh_other_links(daemon, dir, name);
+    if (name && strcmp(name, ".gitignore") == 0)
+        usage_forget_rules(overlay);
     if (name)
         secrets_reconsider(overlay, dir, name);
     /* IN_IGNORED: the directory was removed, or its file system unmounted. */

@@ -4,6 +4,7 @@
 #include "lib/durable.h"
 #include "lib/file.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/usage.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -50,7 +51,7 @@ int copy_up_begin(struct overlay *overlay, struct node *node, off_t max_length,
     copy->length = MIN(copy->original.st_size, max_length);
     if (copy->length > 0 && copy->from >= 0)
         read_log_note(overlay, node, copy->from);
-    overlay->usage.bytes += (uint64_t)copy->length;
+    usage_charge(overlay, node, copy->length);
     overlay->usage.files++;
     return 0;
 }
@@ -169,7 +170,7 @@ int copy_up_finish(struct overlay *overlay, struct copy_up *copy)
 {
     int r = copy->result;
 
-    overlay->usage.bytes -= (uint64_t)copy->length;
+    usage_charge(overlay, copy->node, -copy->length);
     overlay->usage.files--;
     if (r == 0 && !copy->node->in_upper)
         r = commit_copy(overlay, copy);

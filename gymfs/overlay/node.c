@@ -4,6 +4,7 @@
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/usage.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -65,7 +66,7 @@ static void recount_files(struct overlay *overlay, struct node *node)
 
 void node_set_size(struct overlay *overlay, struct node *node, uint64_t size)
 {
-    overlay->usage.bytes += size - node->size;
+    usage_charge(overlay, node, (int64_t)(size - node->size));
     node->size = size;
 }
 
@@ -146,6 +147,7 @@ static void drop_backing(struct overlay *overlay, struct node *node)
     node_set_inode_key(overlay, node, 0);
     node_set_attrs(overlay, node, NULL);
     node_set_in_upper(overlay, node, false);
+    free(TAKE_PTR(node->last_path));
     if (node->unlinked)
         id_map_remove(&overlay->open_unlinked, (uintptr_t)node, node);
 }
@@ -236,6 +238,8 @@ void dentry_add(struct overlay *overlay, struct node *dir, const char *name, str
     dir->subdirs += S_ISDIR(node->type);
     nlink_dir_note(dir->origin, name);
     table_add(&dir->dentries, &dentry->link, hash_string(name));
+    free(TAKE_PTR(node->last_path));
+    usage_note_names(overlay, node);
     recount_files(overlay, node);
 }
 
@@ -251,6 +255,9 @@ void dentry_remove(struct overlay *overlay, struct dentry *dentry)
     dentry->dir->subdirs -= S_ISDIR(node->type);
     nlink_dir_note(dentry->dir->origin, dentry->name);
     table_remove(&dentry->dir->dentries, &dentry->link);
+    /* An unlinked file stays in the class that it had. */
+    if (node->links > 0 && !S_ISDIR(node->type))
+        usage_note_names(overlay, node);
     recount_files(overlay, node);
     free(dentry);
 }

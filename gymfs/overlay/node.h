@@ -68,19 +68,22 @@ struct node {
     struct cached_fd *fd;
     uint64_t id; /* 0 unless it is recorded */
     uint64_t refs;
-    uint64_t ino;  /* as shown; 0 until first asked for */
-    uint64_t size; /* in upper/ */
+    uint64_t ino;           /* as shown; 0 until first asked for */
+    uint64_t size;          /* in upper/ */
+    uint64_t charged_bytes; /* its size in upper/, or that of the copy that is being made */
+    char *last_path;        /* of a written file that is unlinked; else NULL */
     uint32_t links;
     uint32_t subdirs;       /* among its dentries */
     uint32_t charged_files; /* its share of the overlay's usage */
     mode_t type;
     bool in_upper : 1;
     bool unlinked : 1;
-    bool size_exempt : 1; /* its last name was exempt from the limit on a file's size */
+    unsigned usage_class : 2; /* enum usage_class */
 
     /* The remaining fields are the daemon's; see daemon/kernel_cache.h. */
-    bool copying : 1;  /* a worker is copying it up */
-    bool was_read : 1; /* so the kernel may hold its pages */
+    bool copying : 1;      /* a worker is copying it up */
+    bool is_temporary : 1; /* see quota_is_temporary() */
+    bool was_read : 1;     /* so the kernel may hold its pages */
     struct {
         uint64_t data_version;
         off_t size;

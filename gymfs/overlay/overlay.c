@@ -7,6 +7,7 @@
 #include "lib/log.h"
 #include "overlay/overlay_internal.h"
 #include "overlay/secrets/secrets.h"
+#include "overlay/usage.h"
 
 #include <fcntl.h>
 
@@ -127,6 +128,7 @@ void overlay_close(struct overlay **overlay)
     journal_close(&closed->journal);
     read_log_close(closed);
     index_table_free(closed->index);
+    usage_forget_rules(closed);
     id_map_list(&closed->nodes, &nodes.raw);
     id_map_list(&closed->open_unlinked, &nodes.raw);
     VEC_EACH (struct node *, node, &nodes) {

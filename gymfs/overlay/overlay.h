@@ -51,6 +51,14 @@ struct usage {
     uint64_t files; /* the names of those files, and the directories that the session made */
 };
 
+/* Which quota a file's bytes count toward; see usage.h. */
+enum usage_class {
+    USAGE_UNJUDGED,
+    USAGE_REVIEWED,
+    USAGE_IGNORED,
+    USAGE_CLASSES,
+};
+
 /* The daemon's callbacks, with which it keeps the kernel's caches true. */
 struct overlay_observer {
     /* A project directory is about to be read for the first time. Sets `lower->watch`. */
@@ -97,6 +105,8 @@ struct overlay {
 
     struct copy_up_vec copy_batch;
     struct usage usage;
+    uint64_t class_bytes[USAGE_CLASSES]; /* they add up to `usage.bytes` */
+    struct ignore_rules *ignore_rules;   /* the project's; NULL until they are needed */
     uint64_t base_bytes;
     uint64_t backup_bytes;
     struct deferred_backup_vec deferred_backups;

@@ -13,7 +13,8 @@ int removal_prepare(struct txn *txn, struct view_name at, struct node *node)
         int fd = upper_fd(overlay, node);
         if (fd < 0)
             return fd;
-        node->size_exempt = view_is_size_exempt(overlay, at.dir, at.name);
+        free(node->last_path);
+        node->last_path = node_path(at.dir, at.name);
     }
     return txn_mask_origin(txn, node);
 }

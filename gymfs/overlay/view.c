@@ -185,10 +185,3 @@ int view_read_link(struct overlay *overlay, struct node *node, char **target)
     int r = node->origin ? lower_read_link(overlay, node->origin, target) : -ENOENT;
     return r == -ENOENT ? -ESTALE : r;
 }
-
-bool view_is_size_exempt(const struct overlay *overlay, const struct node *dir, const char *name)
-{
-    AUTO_FREE char *path = node_path(dir, name);
-
-    return patterns_match(&overlay->large, path, false);
-}

@@ -22,8 +22,6 @@ int view_file_fd(struct overlay *overlay, struct node *node);
 /* Stats a node's project file. If that is not open yet, opens it, which gives the status too. */
 int view_stat_for_reading(struct overlay *overlay, struct node *node, struct stat *st);
 int view_read_link(struct overlay *overlay, struct node *node, char **target);
-/* Whether a file of this name is exempt from the limit on a file's size. */
-bool view_is_size_exempt(const struct overlay *overlay, const struct node *dir, const char *name);
 
 /*
  * The status of the node's backing file, with the session's overrides on top. This may unlink the

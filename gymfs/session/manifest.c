@@ -38,6 +38,7 @@ int manifest_write(const struct session *session, bool durable)
         json_object_set_new(one, "chosen", json_boolean(session->limits.chosen & 1U << limit));
         json_object_set_new(limits, limit_key(limit), one);
     }
+    json_object_set_new(limits, "allowance", json_boolean(session->limits.has_allowance));
     json_object_set_new(root, "hide_ignored", json_boolean(session->hide_ignored));
     for (size_t list = 0; list < PATTERN_LISTS; list++) {
         json_t *all = json_array();
@@ -90,6 +91,8 @@ static bool fields_from_json(const json_t *root, struct session *session)
         if (json_is_true(json_object_get(one, "chosen")))
             session->limits.chosen |= 1U << limit;
     }
+    session->limits.has_allowance =
+        json_is_true(json_object_get(json_object_get(root, "limits"), "allowance"));
     return session->project && *session->project == '/';
 }
 
@@ -166,6 +169,9 @@ static bool take_limits(struct limits *limits, const struct limits *wanted)
         limits->max[limit] = wanted->max[limit];
     }
     limits->chosen |= wanted->chosen;
+    bool has_allowance = wanted->has_allowance && !(limits->chosen & 1U << LIMIT_DISK);
+    changed |= limits->has_allowance != has_allowance;
+    limits->has_allowance = has_allowance;
     return changed;
 }
 

@@ -83,6 +83,8 @@ static void print_settings(const struct settings *settings)
             AUTO_FREE char *value = value_in_force(settings, key);
             print_line(latest, value);
         }
+        if (settings->limits.has_allowance && strcmp(key->name, limit_key(LIMIT_DISK)) == 0)
+            puts("# Ignored files, .git and HOME have up to 20G more, until this is set.");
     }
 }
 

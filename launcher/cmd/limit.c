@@ -1,5 +1,6 @@
 #include "cmd/commands.h"
 #include "cmd/review_command.h"
+#include "lib/units.h"
 #include "overlay/update/update.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "session/session_dir.h"
@@ -66,6 +67,9 @@ static int set_and_show(const struct review_args *args)
             wanted->chosen & 1U << limit ? wanted : &args->session->limits;
         printf("  %-16s %s\n", limit_flag(limit), limit_describe(limit, limits->max[limit]).text);
     }
+    if (args->session->limits.has_allowance && !(wanted->chosen & 1U << LIMIT_DISK))
+        printf("Ignored files and .git have another %s, until --max-disk is set.\n",
+               size_format(limits_allowance(args->session->dir_fd, 0)).text);
     return 0;
 }
 

@@ -74,7 +74,7 @@ static void switches_have_their_defaults(UNUSED void **state)
     assert_false(settings.allow_outside_sandbox || settings.hide_ignored);
     assert_int_equal(settings.mode, MODE_PROCESS);
     assert_int_equal(settings.network, NETWORK_LISTED);
-    assert_int_equal(settings.bash_timeout_ms, 30000);
+    assert_int_equal(settings.bash_timeout_ms, 120000);
     assert_int_equal(settings.bash_max_timeout_ms, 600000);
     assert_string_equal(settings.image, "ubuntu:22.04");
 }

@@ -174,6 +174,7 @@ int session_take_limits(struct session *session, const json_t *request)
             continue;
         session->limits.max[limit] = json_get_count(request, limit_key(limit));
         session->limits.chosen |= 1U << limit;
+        session->limits.has_allowance &= limit != LIMIT_DISK;
     }
     int r = session_save(session);
     if (r < 0)

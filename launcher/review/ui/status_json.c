@@ -2,6 +2,7 @@
 #include "review/ui/status.h"
 
 #include "lib/alloc.h"
+#include "overlay/usage.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
@@ -63,6 +64,12 @@ json_t *json_of_session(const struct review *review)
     json_t *usage = set_new(object, "usage", json_object());
     json_set_count(usage, "bytes", review->changeset->usage.bytes);
     json_set_count(usage, "max_bytes", review->session->limits.max[LIMIT_DISK]);
+    if (review->session->limits.has_allowance) {
+        json_set_count(usage, "ignored_bytes",
+                       usage_bytes_of(review->changeset->overlay, USAGE_IGNORED));
+        json_set_count(usage, "max_ignored_bytes",
+                       limits_allowance(review->session->dir_fd, review->changeset->usage.bytes));
+    }
     json_set_count(usage, "files", review->changeset->usage.files);
     json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
 

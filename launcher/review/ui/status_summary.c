@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/quote.h"
 #include "lib/units.h"
+#include "overlay/usage.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/ui/status_list.h"
@@ -124,12 +125,19 @@ void summary_print_full(FILE *out, const struct review *review)
     const struct session *session = review->session;
     AUTO_FREE char *project = quote_name(session->project);
     uint64_t max = session->limits.max[LIMIT_DISK];
+    uint64_t bytes = review->changeset->usage.bytes;
+    uint64_t ignored = session->limits.has_allowance
+                           ? usage_bytes_of(review->changeset->overlay, USAGE_IGNORED)
+                           : 0;
 
     print_title(out, review);
     fprintf(out, "It is %s on %s and uses %s", session_is_running(session) ? "running" : "stopped",
-            project, size_format(review->changeset->usage.bytes).text);
+            project, size_format(bytes - ignored).text);
     if (max > 0)
         fprintf(out, " of %s", size_format(max).text);
+    if (ignored > 0)
+        fprintf(out, ", and %s of %s for ignored files and .git", size_format(ignored).text,
+                size_format(limits_allowance(session->dir_fd, bytes)).text);
     fputs(".\n", out);
     print_body(out, review, false);
 }

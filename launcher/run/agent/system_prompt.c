@@ -19,9 +19,10 @@ static void describe_files(FILE *out, const struct sandbox_spec *spec,
               "folder or beside the project is kept, but never merged.\n",
               out);
     if (max[LIMIT_DISK] > 0)
-        fprintf(out, "- Your changes may take %s in all.\n", size_format(max[LIMIT_DISK]).text);
+        fprintf(out, "- Your changes may take %s in all%s.\n", size_format(max[LIMIT_DISK]).text,
+                session->limits.has_allowance ? ", apart from what the project ignores" : "");
     if (max[LIMIT_FILE_SIZE] > 0)
-        fprintf(out, "- A file may have %s, except in dependency and build folders.\n",
+        fprintf(out, "- A file may grow by %s, unless it is ignored, a dependency or built.\n",
                 size_format(max[LIMIT_FILE_SIZE]).text);
 }
 

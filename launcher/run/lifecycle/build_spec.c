@@ -66,12 +66,10 @@ static int add_command(const struct run *run, struct sandbox *sandbox, struct ag
 }
 
 /* The default limit for the project's files is too small for the caches in HOME. */
-static uint64_t kept_size(const struct settings *settings, const struct session *session)
+static uint64_t kept_size(const struct session *session)
 {
-    const struct setting *limit = settings_latest(settings, "limits", limit_key(LIMIT_DISK));
-    bool is_set = session->limits.chosen & 1U << LIMIT_DISK || (limit && !limit->built_in);
-
-    return is_set ? session->limits.max[LIMIT_DISK] : settings->tmp_size;
+    return session->limits.has_allowance ? limits_allowance(session->dir_fd, 0)
+                                         : session->limits.max[LIMIT_DISK];
 }
 
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
@@ -89,7 +87,7 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
         .tmpfs_size = settings->tmp_size,
-        .kept_size = kept_size(settings, run->session),
+        .kept_size = kept_size(run->session),
     };
     int r = sandbox_prepare(sandbox, settings);
     if (r < 0)

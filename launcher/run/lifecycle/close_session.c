@@ -62,12 +62,16 @@ static void print_limit(const struct session *session, const json_t *log, enum l
     events_paths(events, &paths);
     if (paths.count == 0)
         return;
-    uint64_t max = json_get_count(json_array_get(events, json_array_size(events) - 1), "max");
+    const json_t *last = json_array_get(events, json_array_size(events) - 1);
+    uint64_t max = json_get_count(last, "max");
     AUTO_FREE char *names = quote_names(&paths);
     AUTO_FREE char *flag = session_flag(session);
-    AUTO_FREE char *more = doubled(limit, max);
+    /* A limit that the user sets also bounds what was counted apart until then. */
+    AUTO_FREE char *more = doubled(limit, max + json_get_count(last, "other_bytes"));
     fprintf(stderr, "The limit of %s refused a write to %s. To raise it:\n  gym limit %s %s %s\n",
             limit_describe(limit, max).text, names, flag, limit_flag(limit), more);
+    if (limit == LIMIT_FILE_SIZE)
+        fputs("That limit spares what your project's .gitignore ignores.\n", stderr);
 }
 
 /* Tells what the view has kept from the command since the session began to run, and the remedy. */

@@ -127,44 +127,34 @@ static void an_oversized_project_file_can_only_be_cut_down(UNUSED void **state)
     MOUNT_WITH("--max-file-size", "1M", "--max-disk", "1M");
     AUTO_CLOSE int fd = open_file("view/big", O_WRONLY);
 
-    FAILS(EFBIG, write(fd, "x", 1));
-    assert_recorded("refusals", "big", "max_file_size", MIB);
+    FAILS(EDQUOT, write(fd, "x", 1));
+    assert_recorded("refusals", "big", "max_disk_usage", MIB);
     assert_same_contents("view/big", "project/big");
     OK(ftruncate(fd, MIB));
     assert_same_contents("view/big", "expected");
     assert_usage(MIB, 1);
 }
 
-static void store_past(const char *flag, const char *limit, int error)
+static void a_mapped_page_is_kept_past_the_total(UNUSED void **state)
 {
     put_sized("project/big", 2 * MIB);
-    MOUNT_WITH(flag, "1M");
+    MOUNT_WITH("--max-disk", "1M");
     AUTO_CLOSE int fd = open_file("view/big", O_RDWR);
     char *bytes = map_shared(fd, 2 * MIB);
 
     memset(bytes + MIB, 'M', 3);
     OK(msync(bytes, 2 * MIB, MS_SYNC));
     OK(munmap(bytes, 2 * MIB));
-    assert_recorded("overshoots", "big", limit, MIB);
+    assert_recorded("overshoots", "big", "max_disk_usage", MIB);
     assert_usage(2 * MIB, 1);
-    FAILS(error, pwrite(fd, "x", 1, 2 * MIB));
+    FAILS(EDQUOT, pwrite(fd, "x", 1, 2 * MIB));
     close_fd(&fd);
 
     remount_view();
     fd = open_file("view/big", O_RDWR);
     assert_reads(fd, MIB, "MMM");
-    FAILS(error, pwrite(fd, "x", 1, 2 * MIB));
+    FAILS(EDQUOT, pwrite(fd, "x", 1, 2 * MIB));
     OK(unlink("view/big"));
-}
-
-static void a_mapped_page_is_kept_past_the_total(UNUSED void **state)
-{
-    store_past("--max-disk", "max_disk_usage", EDQUOT);
-}
-
-static void a_mapped_page_is_kept_past_the_limit_on_a_file(UNUSED void **state)
-{
-    store_past("--max-file-size", "max_file_size", EFBIG);
 }
 
 static void df_shows_the_quota(UNUSED void **state)
@@ -232,7 +222,6 @@ int main(void)
         FS_TEST(big_project_files_can_be_handled_at_the_limit),
         FS_TEST(an_oversized_project_file_can_only_be_cut_down),
         FS_TEST(a_mapped_page_is_kept_past_the_total),
-        FS_TEST(a_mapped_page_is_kept_past_the_limit_on_a_file),
         FS_TEST(df_shows_the_quota),
         FS_TEST(usage_is_right_after_a_remount_and_a_crash),
         FS_TEST(a_refusal_records_a_path_with_any_bytes),
