@@ -9,6 +9,8 @@
 #define FOREVER (365.0 * 24 * 60 * 60)
 /* An edit through another hard link is reported only to that link's directory. */
 #define LINKED_TIMEOUT 1.0
+/* Tools and caches seldom change under a run, and are too many to watch. */
+#define GRAFT_TIMEOUT 2.0
 
 void reply_result(fuse_req_t req, int r)
 {
@@ -20,6 +22,8 @@ void reply_result(fuse_req_t req, int r)
 
 static double timeout_under(const struct lower *dir)
 {
+    if (dir && dir->graft.kind)
+        return GRAFT_TIMEOUT;
     return dir && dir->watch == WATCH_FAILED ? UNWATCHED_TIMEOUT_MS / 1000.0 : FOREVER;
 }
 

@@ -59,6 +59,7 @@ struct lower *lower_find_path(const struct overlay *overlay, const char *path)
 static void close_lower(struct overlay *overlay, struct lower *lower)
 {
     fd_cache_drop(&overlay->lower_fds, &lower->fd);
+    fd_cache_drop(&overlay->lower_fds, &lower->points_fd);
     if (lower->watch > 0 && overlay->observer)
         overlay->observer->unwatch(overlay->observer_context, lower);
     lower->watch = WATCH_NONE;
@@ -163,7 +164,8 @@ int lower_dir_fd(struct overlay *overlay, struct lower *lower)
     int fd = lower->fd ? fd_cache_use(&overlay->lower_fds, lower->fd) : overlay->project_fd;
     watch_dir(overlay, lower, fd);
     while (fd >= 0 && (lower = vec_pop(&closed))) {
-        fd = open_beneath(fd, lower->name, O_PATH | O_DIRECTORY, 0);
+        fd = overlay->is_kept ? graft_open_dir(overlay, lower, fd, &lower->graft)
+                              : open_beneath(fd, lower->name, O_PATH | O_DIRECTORY, 0);
         watch_dir(overlay, lower, fd_cache_put(&overlay->lower_fds, &lower->fd, fd));
     }
     return as_absence(fd);
@@ -214,21 +216,35 @@ static int stat_at(int dir_fd, const char *name, struct lower_status *status)
 int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
                           struct lower_status *status)
 {
-    int dir_fd = lower_dir_fd(overlay, dir);
+    int dir_fd = graft_entry_dir_fd(overlay, dir, name);
 
     return dir_fd < 0 ? dir_fd : stat_at(dir_fd, name, status);
+}
+
+/* A graft has the status of the host's directory, whose times tell when its listing is stale. */
+static int stat_graft(struct overlay *overlay, const struct lower *dir, struct lower_status *status)
+{
+    int parent_fd = lower_dir_fd(overlay, dir->parent);
+    struct graft_state state;
+    AUTO_CLOSE int fd = parent_fd < 0 ? parent_fd : graft_open_dir(overlay, dir, parent_fd, &state);
+
+    return fd < 0 ? as_absence(fd) : stat_at(fd, "", status);
 }
 
 int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
     int r = lower_stat_unfiltered(overlay, lower->parent ?: lower, lower->name, status);
 
+    if (r == -ENOENT && lower->parent)
+        graft_note_absent(overlay, lower);
+    if (r == 0 && S_ISDIR(status->st.st_mode) && lower->parent && lower->parent->graft.has_points)
+        r = stat_graft(overlay, lower, status);
     return r == 0 && secrets_hide(overlay, lower, status) ? -ENOENT : r;
 }
 
 int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
-    int dir_fd = lower_dir_fd(overlay, lower->parent);
+    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
 
     if (dir_fd < 0)
         return dir_fd;
@@ -245,7 +261,7 @@ int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status
 
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target)
 {
-    int dir_fd = lower_dir_fd(overlay, lower->parent);
+    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
 
     if (dir_fd < 0)
         return dir_fd;
@@ -261,6 +277,10 @@ int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *name
     if (fd < 0)
         return fd;
     int r = list_dir(fd, "", &all);
+    if (r == 0 && lower->graft.kind && lower->graft.has_points) {
+        r = list_dir(graft_points_fd(overlay, lower), "", &all);
+        strvec_sort_unique(&all);
+    }
     for (size_t i = 0; i < all.count; i++) {
         if (!secrets_unlist(overlay, lower, all.items[i]))
             vec_push(names, TAKE_PTR(all.items[i]));
@@ -293,11 +313,14 @@ static bool is_beneath(const struct lower *lower, const char *name)
 
 bool lower_is_in_git(const struct overlay *overlay, const struct lower *lower)
 {
-    return (overlay->is_git_dir && lower->parent) || is_beneath(lower, ".git");
+    return !overlay->is_kept &&
+           ((overlay->is_git_dir && lower->parent) || is_beneath(lower, ".git"));
 }
 
 bool lower_is_git_dir(struct overlay *overlay, struct lower *dir)
 {
+    if (overlay->is_kept)
+        return false;
     if (!lower_is_in_git(overlay, dir))
         return dir->parent ? strcmp(dir->name, ".git") == 0 : overlay->is_git_dir;
     if (!is_beneath(dir, "modules") && !is_beneath(dir, "worktrees"))

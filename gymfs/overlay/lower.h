@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "overlay/graft.h"
 #include "overlay/merge_base.h"
 
 /* Hides a lower path from its directory, and remembers what was there, for review. */
@@ -33,12 +34,14 @@ struct lower {
     struct node *node; /* the node whose origin this is, or NULL */
     struct mask *mask;
     struct cached_fd *fd;
-    struct subdirs *subdirs; /* see nlink.c */
-    uint64_t id;             /* 0 until the journal mentions it */
-    uint64_t visible_key;    /* identifies the version that was last found to be no secret */
-    uint64_t stashed;        /* identifies the text that git removed; see write_marks.c */
-    int watch;               /* the observer's number for it, or WATCH_* */
-    bool is_unmatched;       /* a directory that no pattern for secrets matches, nor any above it */
+    struct cached_fd *points_fd;
+    struct graft_state graft; /* as of when the directory was last opened */
+    struct subdirs *subdirs;  /* see nlink.c */
+    uint64_t id;              /* 0 until the journal mentions it */
+    uint64_t visible_key;     /* identifies the version that was last found to be no secret */
+    uint64_t stashed;         /* identifies the text that git removed; see write_marks.c */
+    int watch;                /* the observer's number for it, or WATCH_* */
+    bool is_unmatched; /* a directory that no pattern for secrets matches, nor any above it */
     char name[];
 };
 

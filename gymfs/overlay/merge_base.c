@@ -36,7 +36,7 @@ static bool is_worth_keeping(struct overlay *overlay, const struct lower *lower)
 
     if (!mask || mask->has_base || !(S_ISREG(mask->was.mode) || S_ISLNK(mask->was.mode)))
         return false;
-    if (mask->was.size > MAX_BASE_SIZE || lower_is_in_git(overlay, lower) ||
+    if (overlay->is_kept || mask->was.size > MAX_BASE_SIZE || lower_is_in_git(overlay, lower) ||
         (limit && overlay->base_bytes + mask->was.size > limit))
         return false;
     AUTO_FREE char *path = lower_path(lower);

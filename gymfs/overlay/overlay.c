@@ -8,6 +8,7 @@
 #include "overlay/overlay_internal.h"
 #include "overlay/secrets/secrets.h"
 #include "overlay/usage.h"
+#include "session/session_dir.h"
 
 #include <fcntl.h>
 
@@ -23,6 +24,7 @@ static struct overlay *new_overlay(struct session *session)
             .project_fd = -1, .upper_fd = -1, .work_fd = -1, .bases_fd = -1, .journal.fd = -1,
             .project = lower_new(""), .root = node_new(S_IFDIR), .secrets = secrets_new(session));
 
+    overlay->is_kept = overlay->project->graft.has_points = session_is_kept(session);
     fd_cache_init(&overlay->lower_fds, CACHED_LOWER_FDS);
     fd_cache_init(&overlay->node_fds, CACHED_NODE_FDS);
     lower_register(overlay, overlay->project, ROOT_ID);
@@ -70,6 +72,8 @@ static int begin_writing(struct overlay *overlay)
         return fail_errno(r, "cannot write to the session in %s", overlay->session->dir);
     VEC_EACH (const char *, repair, &overlay->repairs)
         log_warning("session %s: %s", overlay->session->name, repair);
+    if (overlay->is_kept)
+        graft_merge_dirs(overlay);
     merge_bases_gc(overlay);
     backups_gc(overlay);
     overlay_compact(overlay);
@@ -151,6 +155,7 @@ void overlay_close(struct overlay **overlay)
     close_fd(&closed->work_fd);
     close_fd(&closed->bases_fd);
     patterns_clear(&closed->large);
+    id_map_clear(&closed->absent_names);
     secrets_free(closed->secrets);
     vec_free_items(&closed->repairs);
     free(closed);

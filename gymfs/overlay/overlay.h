@@ -30,6 +30,7 @@
  *     changeset.h        listing what a session has touched, as a review does
  *     update/update.h    changing a session for a merge, an undo or a discard
  *     secrets/secrets.h  which of the project's files the view hides
+ *     graft.h            how the view of HOME shows chosen directories of the host
  *     journal/journal.h  how a change is made atomic
  *
  * An overlay is used by one thread.
@@ -83,6 +84,9 @@ struct overlay {
     int project_fd;
     dev_t project_dev;
     bool is_git_dir; /* the project is a bare repository, or what linked work trees share */
+    /* A kept session may have grafts (graft.h). It is never merged, so it keeps no versions. */
+    bool is_kept;
+    struct table absent_names; /* the hashes of those that graft_note_absent() has logged */
     int upper_fd;
     int work_fd; /* work/, where files are prepared before a rename puts them in place */
     int bases_fd;

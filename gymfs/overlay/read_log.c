@@ -242,7 +242,7 @@ static void keep_bytes(struct overlay *overlay, const char *path, const struct s
 
 static bool is_logged_node(const struct overlay *overlay, const struct node *node)
 {
-    return overlay->writable && !node->in_upper && node->origin &&
+    return overlay->writable && !overlay->is_kept && !node->in_upper && node->origin &&
            !lower_is_in_git(overlay, node->origin);
 }
 

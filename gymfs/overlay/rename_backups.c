@@ -134,7 +134,7 @@ void backups_keep(struct overlay *overlay, struct node *moved)
 {
     AUTO_VEC struct node_vec nodes = {0};
 
-    if (!moved->origin || node_is_written(moved) || node_path_unchanged(moved))
+    if (overlay->is_kept || !moved->origin || node_is_written(moved) || node_path_unchanged(moved))
         return;
     vec_push(&nodes, node_ref(moved));
     for (struct node *node; (node = vec_pop(&nodes));) {

@@ -5,6 +5,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
+#include "session/session_dir.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -110,6 +111,11 @@ int view_walk(struct overlay *overlay, const char *path, struct node **node, str
     return 0;
 }
 
+static bool is_listed(const struct overlay *overlay, const struct node *dir, const char *name)
+{
+    return !overlay->is_kept || dir != overlay->root || strcmp(name, KEPT_ELSEWHERE) != 0;
+}
+
 int view_list(struct overlay *overlay, struct node *dir, struct strvec *names)
 {
     AUTO_OWNED struct strvec in_origin = {0};
@@ -119,11 +125,15 @@ int view_list(struct overlay *overlay, struct node *dir, struct strvec *names)
         return r;
     for (size_t i = 0; i < in_origin.count; i++) {
         const struct lower *lower = lower_find(dir->origin, in_origin.items[i]);
-        if (!(lower && lower->mask) && !dentry_find(dir, in_origin.items[i]))
+        if (!(lower && lower->mask) && !dentry_find(dir, in_origin.items[i]) &&
+            is_listed(overlay, dir, in_origin.items[i]))
             vec_push(names, TAKE_PTR(in_origin.items[i]));
     }
-    TABLE_EACH (link, &dir->dentries)
-        vec_push(names, xstrdup(CONTAINER_OF(link, struct dentry, link)->name));
+    TABLE_EACH (link, &dir->dentries) {
+        const char *name = CONTAINER_OF(link, struct dentry, link)->name;
+        if (is_listed(overlay, dir, name))
+            vec_push(names, xstrdup(name));
+    }
     return 0;
 }
 

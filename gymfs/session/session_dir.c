@@ -172,7 +172,7 @@ int kept_list(const struct session *session, struct strvec *dirs)
 
     strvec_sort(&names);
     VEC_EACH (const char *, name, &names) {
-        if (!ends_with(name, KEPT_POINTS) && strcmp(name, KEPT_OVERLAYS) != 0)
+        if (!ends_with(name, KEPT_POINTS))
             vec_push(dirs, xasprintf("%s/" KEPT_DIR "/%s", session->dir, name));
     }
     return r == -ENOENT ? 0 : r;

@@ -1,6 +1,7 @@
 /* The files in a session's directory: creating, syncing and listing them. */
 #pragma once
 
+#include "lib/str.h"
 #include "session/session.h"
 
 #define MANIFEST_NAME "session.json"
@@ -23,22 +24,31 @@ int manifest_write(const struct session *session, bool durable);
 bool manifest_take_settings(struct session *session, const struct settings *settings);
 
 /*
- * Where a session stores what its command wrote outside the project: in HOME, beside the project,
- * and in overlays of the host's caches. These *kept directories* are never reviewed or merged.
+ * Where a session stores what its command wrote outside the project: in HOME, in the host's caches,
+ * and beside the project. These *kept directories* are never reviewed or merged.
  *
  *   kept/home/, kept/parent/    each a session of its own, with a quota of its own; its upper/ has
  *                               all that was written, as plain files
- *   kept/NAME.points/           that session's project: the mount points and symlinks of the
- *                               present run, which therefore never count as written
+ *   kept/NAME.points/           that session's project: the mount points, symlinks and grafts
+ *                               (overlay/graft.h) of the present run, which never count as written
  *   kept/home-2/ and so on      the sessions of a command that could not share the first ones
- *   kept/overlays/NAME-HASH/    the files written to one overlay, named after its mount point
  */
 
 #define KEPT_DIR "kept"
 #define KEPT_HOME "home"
 #define KEPT_PARENT "parent"
-#define KEPT_OVERLAYS "overlays"
 #define KEPT_POINTS ".points"
+/*
+ * An entry of HOME's view that no listing shows. It holds the grafts that are mounted elsewhere,
+ * each under its absolute path.
+ */
+#define KEPT_ELSEWHERE ".gym-elsewhere"
+
+static inline bool session_is_kept(const struct session *session)
+{
+    return starts_with(session->project, session->dir) &&
+           strcmp(session->project + strlen(session->dir), KEPT_POINTS) == 0;
+}
 
 /* Appends the directory of each session under kept/, sorted. */
 int kept_list(const struct session *session, struct strvec *dirs);

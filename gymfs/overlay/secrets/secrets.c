@@ -48,10 +48,7 @@ void secrets_free(struct secrets *secrets)
     AUTO_OWNED struct strvec withheld = {0};
 
     git_secrets_clear(secrets);
-    patterns_clear(&secrets->rules.hide);
-    patterns_clear(&secrets->rules.hide_key);
-    patterns_clear(&secrets->rules.show);
-    regexes_clear(&secrets->rules.credentials);
+    secret_rules_clear(&secrets->rules);
     ignore_clear(&secrets->ignore);
     repository_clear(&secrets->repository);
     VEC_EACH (struct tracked_files *, index, &secrets->indexes)
@@ -235,6 +232,38 @@ static enum secrecy classify_in_tree(struct overlay *overlay, struct lower *lowe
     return secrecy != SECRECY_NONE && is_committed(overlay, lower, path) ? SECRECY_NONE : secrecy;
 }
 
+/* A package manager's clone notes the URL that it came from, login and all. */
+static enum secrecy classify_clone_file(struct overlay *overlay, struct lower *lower)
+{
+    bool is_config = strcmp(lower->name, "config") == 0;
+    AUTO_BUF struct buf text = {0};
+
+    if ((!is_config && strcmp(lower->name, "FETCH_HEAD") != 0) ||
+        read_lower(overlay, lower, MAX_SEARCHED_SIZE, &text) < 0 ||
+        (is_config && !looks_like_git_config(&text)) || !redact_git_file(&text))
+        return SECRECY_NONE;
+    return is_config ? SECRECY_REDACTED : SECRECY_SECRET;
+}
+
+static enum secrecy classify_in_graft(struct overlay *overlay, struct lower *lower,
+                                      const char *path, mode_t mode)
+{
+    static const char *const users_dirs[] = {"bin", "sbin", "etc"};
+    struct lower *dir = lower->parent;
+
+    if (dir->graft.kind == GRAFT_WHOLE || !graft_is_from_host(overlay, lower))
+        return SECRECY_NONE;
+    if (dir->graft.kind == GRAFT_CACHE && !dir->graft.is_top)
+        return S_ISREG(mode) ? classify_clone_file(overlay, lower) : SECRECY_NONE;
+    if (!S_ISREG(mode))
+        return is_login_dir(lower->name) ? SECRECY_SECRET : SECRECY_NONE;
+    bool is_users_own = dir->graft.is_top || IS_ONE_OF(dir->name, users_dirs);
+    return is_secret_tool_file(&overlay->secrets->rules, path, lower_dir_fd(overlay, dir),
+                               lower->name, is_users_own)
+               ? SECRECY_SECRET
+               : SECRECY_NONE;
+}
+
 static void log_once(struct overlay *overlay, const char *path, const char *reason)
 {
     struct secrets *secrets = overlay->secrets;
@@ -260,6 +289,8 @@ static uint64_t visible_key_of(const struct secrets *secrets, const struct lower
 static enum secrecy classify(struct overlay *overlay, struct lower *lower, const char *path,
                              const struct stat *st)
 {
+    if (overlay->is_kept)
+        return classify_in_graft(overlay, lower, path, st->st_mode);
     enum secrecy secrecy = git_secrets_applies(overlay, lower)
                                ? classify_in_git(overlay, lower, st->st_mode)
                                : classify_in_tree(overlay, lower, path, st);

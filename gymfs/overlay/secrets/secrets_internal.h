@@ -4,29 +4,8 @@
 #include "git/ignore.h"
 #include "git/loose_blobs.h"
 #include "git/tracked_files.h"
-#include "lib/regexes.h"
 #include "overlay/node.h"
-
-/* secret_rules.c: what a session's settings call a secret. Paths start at the project's top. */
-
-enum {
-    MAX_SEARCHED_SIZE = 64 << 10 /* a larger file is not searched for credentials */
-};
-
-struct secret_rules {
-    struct patterns hide;
-    struct patterns hide_key;
-    struct patterns show;
-    struct regexes credentials;
-};
-
-/* For a file that `hide_key` names. An empty one counts, as it may be about to get its key. */
-bool may_hold_key(const struct buf *text);
-bool holds_credential(struct secret_rules *rules, const struct buf *text);
-/* Whether is_secret_file() may need the text of this path. */
-bool secrecy_needs_contents(const struct secret_rules *rules, const char *path);
-/* Applies all rules to a file that git does not track. `text` may be cut at MAX_SEARCHED_SIZE. */
-bool is_secret_file(struct secret_rules *rules, const char *path, const struct buf *text);
+#include "overlay/secrets/secret_rules.h"
 
 DEFINE_VEC(stored_secrets_vec, struct stored_secrets);
 

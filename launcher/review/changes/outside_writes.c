@@ -112,7 +112,7 @@ bool kept_files_have_work(const struct session *session)
 
 bool kept_files_exist(const struct session *session)
 {
-    return has_any(session, true) || holds_a_file(session->dir_fd, KEPT_DIR "/" KEPT_OVERLAYS);
+    return has_any(session, true);
 }
 
 int kept_files_discard(const struct session *session)

@@ -45,7 +45,6 @@ struct run_result run_without_namespaces(struct sandbox *sandbox,
     struct rundir rundir = {.fd = -1};
 
     monitor.view_path = view;
-    monitor.views.overlay_dir = dir;
     spec_set_env(spec, RUNDIR_VARIABLE, dir);
     if (monitor_begin(&monitor) == 0 && rundir_create(spec, &rundir) == 0 &&
         (!steps->fill || steps->fill(sandbox, &rundir) == 0))

@@ -94,11 +94,11 @@ static int overlay(const char *source, int store_fd, unsigned attributes)
 
     if (lower_fd < 0)
         return lower_fd;
-    if (mkdirat(store_fd, "work", 0700) < 0)
+    if (mkdirat(store_fd, "upper", 0700) < 0 || mkdirat(store_fd, "work", 0700) < 0)
         return negative_errno();
     struct fd_path lower = fd_path(lower_fd);
     struct fd_path store = fd_path(store_fd);
-    AUTO_FREE char *upper = path_join(store.text, OVERLAY_UPPER_NAME);
+    AUTO_FREE char *upper = path_join(store.text, "upper");
     AUTO_FREE char *work = xasprintf("%s/work", store.text);
     const struct fs_option options[] = {
         {"lowerdir", lower.text}, {"upperdir", upper}, {"workdir", work}, {"userxattr", NULL}, {0}};
@@ -148,6 +148,10 @@ int detached_mount_for(const struct sandbox_spec *spec, const struct mount *moun
     case MOUNT_GIT_VIEW:
     case MOUNT_HOME:
     case MOUNT_PARENT:
+    case MOUNT_GRAFT:
+    case MOUNT_CACHE:
+    case MOUNT_TOOLS:
+    case MOUNT_COPY:
     case MOUNT_SYMLINK:
         break;
     }

@@ -6,9 +6,6 @@
 
 #include "run/spec/spec.h"
 
-/* The directory that becomes an overlay's upper layer. */
-#define OVERLAY_UPPER_NAME "upper"
-
 /* An empty file system in memory. `mode` is its root's, in octal. */
 int detached_tmpfs(const char *mode, uint64_t size);
 /* A view on the open /dev/fuse `device`, which needs no daemon until it is used. */
@@ -17,7 +14,7 @@ int detached_view(int device, bool read_only);
 int detached_copy(int dir_fd, const char *path, unsigned attributes);
 /*
  * What a spec's mount shows, unless gymfs serves the mount or it is a symlink. The host's root must
- * still be there. `store_fd` is a directory on an attached mount that takes what the sandbox will
- * write, and holds nothing but OVERLAY_UPPER_NAME.
+ * still be there. `store_fd` is an empty directory on an attached mount, which takes what the
+ * sandbox will write.
  */
 int detached_mount_for(const struct sandbox_spec *spec, const struct mount *mount, int store_fd);

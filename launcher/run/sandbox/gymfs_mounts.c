@@ -70,7 +70,7 @@ static void inner_session_end(const struct session *session, struct inner_sessio
     for (size_t i = inner->earlier_quota_hits; i < json_array_size(hits); i++) {
         json_t *hit = json_array_get(hits, i);
         AUTO_FREE char *inside = json_get_text(hit, "path");
-        AUTO_FREE char *path = path_join(inner->path, inside ?: "");
+        AUTO_FREE char *path = kept_path_outside(inner->path, inside ?: "");
         json_set_text(hit, "path", path);
         event_log_add(session, "quota", hit);
     }
@@ -118,17 +118,23 @@ static int start_kept(struct gymfs_mounts *views, const struct mount *mount)
     if (r < 0)
         return r;
     inner_session_begin(kept_session(views, mount), kept, mount->target);
+    if (mount->kind == MOUNT_HOME && !views->has_joined)
+        kept_share_parent(views->spec, views->session, kept);
     return kept_make_mountpoints(views->spec, mount, kept);
 }
 
 int gymfs_mounts_begin(struct gymfs_mounts *views)
 {
+    const struct capabilities *caps = &views->spec->caps;
+
     views->exits = checked(epoll_create1(EPOLL_CLOEXEC));
     if (views->exits < 0)
         return fail_errno(views->exits, "cannot start the sandbox");
-    /* A kept directory holds the view, and only in a root of its own can views be nested. */
+    /* The project's parent holds the view, and only in a root of its own can views be nested. */
     VEC_EACH (const struct mount *, mount, &views->spec->mounts) {
-        int r = is_kept(mount) && views->spec->caps.own_root ? start_kept(views, mount) : 0;
+        bool is_served =
+            mount->kind == MOUNT_HOME ? caps->has_view : is_kept(mount) && caps->own_root;
+        int r = is_served ? start_kept(views, mount) : 0;
         if (r < 0)
             return r;
     }
@@ -169,55 +175,14 @@ static int start_daemon(struct gymfs_mounts *views, const struct session *sessio
     int pidfd = pid < 0 ? pid : checked(pidfd_open(pid, 0));
     if (pidfd < 0)
         return fail_errno(pidfd, "cannot start %s", program);
-    bool serves_joiners = mount->kind != MOUNT_OVERLAY && !views->has_joined;
-    vec_push(&views->daemons, NEW(struct view_daemon, pidfd, mount->kind, serves_joiners));
+    vec_push(&views->daemons, NEW(struct view_daemon, pidfd, mount->kind, !views->has_joined));
     return gymfs_mounts_watch(views, pidfd);
-}
-
-/* Takes `fd` over. */
-static int add_upper(struct gymfs_mounts *views, const struct mount *mount, int fd)
-{
-    if (fd < 0)
-        return fail_errno(fd, "cannot keep what is written to %s", mount->target);
-    vec_push(&views->uppers, NEW(struct overlay_upper, mount, fd));
-    return 0;
-}
-
-static int keep_overlay(struct gymfs_mounts *views, const struct mount *mount,
-                        struct session *overlay)
-{
-    AUTO_CLOSE int upper = kept_open_upper(overlay);
-    int filled = upper < 0 ? 0 : kept_overlay_fill(views->spec, mount, upper);
-    int r = filled > 0 ? kept_rescan(overlay) : filled;
-
-    if (r < 0)
-        return r;
-    return add_upper(views, mount, take_fd(&upper));
-}
-
-static int serve_overlay(struct gymfs_mounts *views, const struct mount *mount, int fuse_fd)
-{
-    AUTO_FREE char *dir = xasprintf("%s/layer-%zu", views->overlay_dir, views->daemons.count);
-    struct settings settings = {.limits.max[LIMIT_DISK] = views->spec->tmpfs_size};
-    AUTO_SESSION struct session *overlay = NULL;
-    int r = session_start(dir, mount->source, &settings, &overlay);
-
-    if (r < 0)
-        return r;
-    r = kept_overlay_is_wanted(mount) ? keep_overlay(views, mount, overlay) : 0;
-    if (r < 0)
-        return r;
-    return start_daemon(views, overlay, mount, fuse_fd);
 }
 
 int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, int fd)
 {
     if (mount->kind == MOUNT_VIEW)
         return start_daemon(views, views->session, mount, fd);
-    if (mount->kind == MOUNT_OVERLAY && !views->overlay_dir)
-        return add_upper(views, mount, checked(fcntl(fd, F_DUPFD_CLOEXEC, 0)));
-    if (mount->kind == MOUNT_OVERLAY)
-        return serve_overlay(views, mount, fd);
     if (is_kept(mount))
         return start_daemon(views, kept_session(views, mount)->session, mount, fd);
     int r = start_gitdir_session(views, mount->source);
@@ -273,18 +238,5 @@ int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on)
     inner_session_end(views->session, &views->git, false);
     inner_session_end(views->session, &views->home, !serve_on);
     inner_session_end(views->session, &views->parent, !serve_on);
-    return result;
-}
-
-int gymfs_mounts_save_overlays(struct gymfs_mounts *views, bool was_shared)
-{
-    int result = 0;
-
-    VEC_EACH (struct overlay_upper *, upper, &views->uppers) {
-        int r = kept_overlay_save(views->spec, upper->mount, upper->fd, was_shared);
-        result = result ?: r;
-        close_fd(&upper->fd);
-    }
-    vec_free_items(&views->uppers);
     return result;
 }

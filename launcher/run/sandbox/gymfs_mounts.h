@@ -22,43 +22,28 @@ struct view_daemon {
 
 DEFINE_VEC(view_daemon_vec, struct view_daemon);
 
-/* The upper layer of an overlay that is kept (kept_overlay.c). */
-struct overlay_upper {
-    const struct mount *mount;
-    int fd;
-};
-
-DEFINE_VEC(overlay_upper_vec, struct overlay_upper);
-
 struct gymfs_mounts {
     const struct sandbox_spec *spec;
     const struct session *session;
-    const char *overlay_dir; /* where gymfs keeps overlays; NULL if the kernel serves them */
-    bool user_is_root;       /* the views are mounted in a user namespace that calls the user 0 */
-    bool has_joined;         /* the session was running before this command */
+    bool user_is_root; /* the views are mounted in a user namespace that calls the user 0 */
+    bool has_joined;   /* the session was running before this command */
 
     /* The rest starts as zeros. */
     struct inner_session git;
     struct inner_session home;
     struct inner_session parent;
     struct view_daemon_vec daemons;
-    struct overlay_upper_vec uppers;
     int exits; /* readable once a daemon has exited */
 };
 
 /* Starts the sessions of the kept directories. gymfs_mounts_end() follows in any case. */
 int gymfs_mounts_begin(struct gymfs_mounts *views);
-/*
- * Serves a view, a kept directory or an overlay on `fd`, which is /dev/fuse. For an overlay that
- * the kernel serves, `fd` is its upper layer.
- */
+/* Serves a view or a kept directory on `fd`, which is /dev/fuse. */
 int gymfs_mounts_serve(struct gymfs_mounts *views, const struct mount *mount, int fd);
 /* Makes `exits` tell of a daemon, which another gym may have started. `pidfd` may be -1. */
 int gymfs_mounts_watch(const struct gymfs_mounts *views, int pidfd);
 /* Waits for the daemons to exit, except those that `serve_on`. Fails unless all ended well. */
 int gymfs_mounts_end(struct gymfs_mounts *views, bool serve_on);
-/* After gymfs_mounts_end(): saves what was written to the overlays. */
-int gymfs_mounts_save_overlays(struct gymfs_mounts *views, bool was_shared);
 /* Waits for a daemon to exit, once the sandbox is gone. It may be the child of another gym. */
 void gymfs_wait(int pidfd);
 /* Waits a little for the session in `dir`: a daemon frees that a moment after its view is gone. */

@@ -183,10 +183,9 @@ struct run_result monitor_end(struct monitor *monitor)
         gateway_abandon(&monitor->gateway);
     gateway_stop(&monitor->gateway);
     int ended = gymfs_mounts_end(&monitor->views, serves_others);
-    int saved = gymfs_mounts_save_overlays(&monitor->views, monitor->join_group->was_shared);
     if (ended == 0 && monitor->view_left_early)
         log_error("gymfs, which serves the view, was stopped before the command ended");
-    result.view_failed = ended < 0 || saved < 0 || monitor->view_left_early;
+    result.view_failed = ended < 0 || monitor->view_left_early;
     if (monitor->abort_status)
         result.status = monitor->abort_status;
     else if (result.view_failed)

@@ -41,8 +41,10 @@ mode_t mountpoint_type(const struct mount *mount)
 {
     struct stat st;
 
-    if (mount->kind == MOUNT_SYMLINK)
+    if (mount->kind == MOUNT_SYMLINK || mount->kind == MOUNT_COPY)
         return 0;
+    if (mount->link_to)
+        return S_IFLNK;
     bool is_file = is_text(mount) || mount->kind == MOUNT_DEVICE ||
                    (is_bind(mount) && stat(mount->source, &st) == 0 && !S_ISDIR(st.st_mode));
     return is_file ? S_IFREG : S_IFDIR;
@@ -56,9 +58,11 @@ int mountpoint_make(const char *base, const char *path, const struct mount *moun
 
     if (dir_fd < 0)
         return dir_fd;
+    if (mount->kind == MOUNT_COPY)
+        return replace_file(dir_fd, name, mount->source, strlen(mount->source), false);
     int r = checked(type == S_IFDIR   ? mkdirat(dir_fd, name, 0755)
                     : type == S_IFREG ? mknodat(dir_fd, name, S_IFREG | 0600, 0)
-                                      : symlinkat(mount->source, dir_fd, name));
+                                      : symlinkat(mount->link_to ?: mount->source, dir_fd, name));
     return r == -EEXIST ? 0 : r;
 }
 

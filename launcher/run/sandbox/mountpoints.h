@@ -10,9 +10,9 @@ int open_made_dir(const char *base, const char *path);
 /* Like open_made_dir(), for the directory that holds `path`. */
 int open_made_parent(const char *base, const char *path);
 
-/* S_IFDIR or S_IFREG: what `mount` must be mounted on. 0 for a symlink. */
+/* The type of file that `mount` needs at its target; 0 if the session's own entry will do. */
 mode_t mountpoint_type(const struct mount *mount);
-/* Makes the mount point, or the symlink, at `path` beneath `base`, unless something is there. */
+/* Makes the mount point, symlink or copy at `path` beneath `base`. An earlier one will do. */
 int mountpoint_make(const char *base, const char *path, const struct mount *mount);
 
 /*

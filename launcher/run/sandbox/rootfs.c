@@ -13,7 +13,7 @@
 #include "run/sandbox/channel.h"
 #include "run/sandbox/detached_mount.h"
 #include "run/sandbox/gymfs_mounts.h"
-#include "run/sandbox/kept/kept.h"
+#include "run/sandbox/mountpoints.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -43,20 +43,7 @@ static int start_root(const struct sandbox_spec *spec)
     return 0;
 }
 
-/* gym gets a mount of the upper layer that outlasts the sandbox, and stays writable. */
-static int keep_upper(const struct sandbox_spec *spec, size_t number, int store_fd, int channel)
-{
-    AUTO_CLOSE int upper = detached_copy(store_fd, OVERLAY_UPPER_NAME, MOUNT_ATTR_NODEV);
-
-    if (upper < 0)
-        return upper;
-    int r = kept_overlay_fill(spec, spec->mounts.items[number], upper);
-    if (r < 0)
-        return r;
-    return channel_send_mounted(channel, number, upper);
-}
-
-static int open_new_tree(const struct sandbox_spec *spec, size_t number, int channel)
+static int open_new_tree(const struct sandbox_spec *spec, size_t number)
 {
     const struct mount *mount = spec->mounts.items[number];
     AUTO_FREE char *store = xasprintf(STORE "/%zu", number);
@@ -66,11 +53,6 @@ static int open_new_tree(const struct sandbox_spec *spec, size_t number, int cha
     AUTO_CLOSE int store_fd = open_beneath(AT_FDCWD, store, O_PATH, 0);
     if (store_fd < 0)
         return store_fd;
-    if (mkdirat(store_fd, OVERLAY_UPPER_NAME, 0700) < 0)
-        return negative_errno();
-    int r = kept_overlay_is_wanted(mount) ? keep_upper(spec, number, store_fd, channel) : 0;
-    if (r < 0)
-        return r;
     return detached_mount_for(spec, mount, store_fd);
 }
 
@@ -94,7 +76,7 @@ static int copy_mounted_view(const char *point, bool read_only)
 
 static bool needs_daemon(const struct mount *mount)
 {
-    return (is_view(mount) || is_kept(mount)) && !mount->is_shared && !mount->mounted_at;
+    return needs_gymfs(mount) && !mount->is_shared && !mount->mounted_at;
 }
 
 /* The device is closed at once: only then does a view without a daemon fail, and not hang. */
@@ -123,23 +105,54 @@ static int open_tree_for(const struct sandbox_spec *spec, size_t number, int cha
         int tree = channel_receive_fd(channel);
         return tree < 0 ? fail(tree, "the running sandbox's mounts did not arrive") : tree;
     }
-    int tree = open_new_tree(spec, number, channel);
+    int tree = open_new_tree(spec, number);
     if (tree == -EPERM && mount->kind == MOUNT_PROC)
         return fail(tree, "cannot mount a new /proc, because parts of this one are masked. In a "
                           "container, unmask them: --security-opt systempaths=unconfined");
     return tree < 0 ? fail_errno(tree, "cannot prepare %s for the sandbox", mount->target) : tree;
 }
 
-/* Fills `trees` for the mounts that need a daemon, or for all others but symlinks. */
+/* Fills `trees` for the mounts that need a daemon, or for all others but grafts. */
 static int open_trees(const struct sandbox_spec *spec, bool with_daemon, int *trees, int channel)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        if (mount->kind == MOUNT_SYMLINK || needs_daemon(mount) != with_daemon)
+        if (needs_daemon(mount) != with_daemon || is_graft(mount) || !spec_is_mounted(spec, mount))
             continue;
         int tree = open_tree_for(spec, mount_at, channel);
         if (tree < 0)
             return tree;
         trees[mount_at] = tree;
+    }
+    return 0;
+}
+
+static int open_graft(const struct sandbox_spec *spec, const struct mount *graft)
+{
+    AUTO_FREE char *path = spec_graft_path(spec, graft);
+    AUTO_CLOSE int dir = open_made_dir(STORE "/home", path);
+
+    if (dir < 0)
+        return dir;
+    return detached_copy(dir, ".", graft->kind == MOUNT_TOOLS ? MOUNT_ATTR_RDONLY : 0);
+}
+
+/* Only an attached mount can be copied, so HOME's view waits in the store until it is moved on. */
+static int open_grafts(const struct sandbox_spec *spec, int *trees)
+{
+    int r = 0;
+
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_HOME)
+            r = checked(mkdir(STORE "/home", 0700)) ?: attach(trees[mount_at], STORE "/home");
+    }
+    if (r < 0)
+        return gymfs_has_failed(r) ? r : fail_errno(r, "cannot mount on %s", spec->home);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (!is_graft(mount) || !spec_is_mounted(spec, mount))
+            continue;
+        r = trees[mount_at] = open_graft(spec, mount);
+        if (r < 0)
+            return gymfs_has_failed(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
     return 0;
 }
@@ -178,7 +191,7 @@ static const char *enter_outer_mount(const struct sandbox_spec *spec, const int 
     for (size_t i = number; i-- > 0;) {
         const struct mount *outer = spec->mounts.items[i];
         const char *rest = path_beneath(mount->target, outer->target);
-        if (outer->kind == MOUNT_SYMLINK || !rest)
+        if (trees[i] < 0 || !rest)
             continue;
         if (fchdir(trees[i]) < 0)
             break;
@@ -190,17 +203,15 @@ static const char *enter_outer_mount(const struct sandbox_spec *spec, const int 
 static int mount_trees(const struct sandbox_spec *spec, int *trees)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        if (mount->kind == MOUNT_SYMLINK)
+        if (trees[mount_at] < 0)
             continue;
         const char *point = enter_outer_mount(spec, trees, mount_at);
         int r = mount_tree(trees[mount_at], point);
         if (r < 0)
             return gymfs_has_failed(r) ? r : fail_errno(r, "cannot mount on %s", mount->target);
     }
-    VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        if (mount->kind != MOUNT_SYMLINK)
-            close_fd(&trees[mount_at]);
-    }
+    for (size_t i = 0; i < spec->mounts.count; i++)
+        close_fd(&trees[i]);
     return 0;
 }
 
@@ -259,11 +270,16 @@ int rootfs_enter(const struct sandbox_spec *spec, int channel)
 
     if (r < 0)
         return r;
+    for (size_t i = 0; i < spec->mounts.count; i++)
+        trees[i] = -1;
     /* The views come first, so that their daemons start while the rest is made. */
     r = open_trees(spec, true, trees, channel);
     if (r < 0)
         return r;
     r = open_trees(spec, false, trees, channel);
+    if (r < 0)
+        return r;
+    r = open_grafts(spec, trees);
     if (r < 0)
         return r;
     if (syscall(SYS_pivot_root, ".", ".") < 0 || umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)

@@ -154,7 +154,7 @@ static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec
     bool may_show = binds->count > 0;
 
     VEC_EACH (const struct mount *, mount, &spec->mounts)
-        may_show |= mount->source && path_is_within(state_dir, mount->target);
+        may_show |= mount->source && !is_text(mount) && path_is_within(state_dir, mount->target);
     if (may_show)
         make_dirs(state_dir, 0700);
 }
@@ -188,5 +188,6 @@ int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds)
         if (access(path, F_OK) == 0)
             spec_hide(spec, path);
     }
+    spec_settle_home_view(spec);
     return 0;
 }

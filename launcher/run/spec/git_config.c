@@ -118,6 +118,9 @@ void spec_add_git_config(struct sandbox_spec *spec)
     add_ignore_file(spec, &config, &listing);
     /* This is git's lowest level, so the repository's settings and `git config --global` win. */
     spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);
+    /* A git that was built for another prefix, as conda's and Homebrew's are, looks in that. */
+    if (spec->caps.has_view)
+        spec_set_env(spec, "GIT_CONFIG_SYSTEM", GIT_CONFIG_PATH);
 }
 
 static const char *text_at(const struct sandbox_spec *spec, const char *place)

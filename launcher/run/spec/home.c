@@ -42,13 +42,13 @@ static bool needs_keeping(const struct sandbox_spec *spec, const char *parent)
 {
     const struct mount *holder = spec_mount_holding(spec, parent);
 
+    /* Without a root of its own, a sandbox has plain directories above the view. */
+    if (!spec->caps.own_root && !(holder && holder->kind == MOUNT_TMPFS))
+        return !holder || !is_view(holder);
     if (holder && holder->kind == MOUNT_HOME)
         return is_in_dot_dir(parent, spec->home);
     if (holder && holder->kind == MOUNT_TMPFS)
         return strcmp(holder->target, parent) != 0;
-    /* Without a root of its own, a sandbox has plain directories above the view. */
-    if (!spec->caps.own_root)
-        return !holder || !needs_gymfs(holder);
     /* An image has files of its own anywhere on its root, and /etc steers every program. */
     return !holder && !spec->caps.has_image && !path_is_within("/etc", parent);
 }
@@ -63,12 +63,10 @@ char *spec_kept_parent(const struct sandbox_spec *spec)
 void spec_add_kept_parent(struct sandbox_spec *spec)
 {
     AUTO_FREE char *parent = spec_kept_parent(spec);
+    const struct mount *holder = parent ? spec_mount_holding(spec, parent) : NULL;
 
-    if (parent)
+    /* Without a root of its own, the mount only gives HOME's view a symlink to the directory. */
+    if (parent && (spec->caps.own_root ||
+                   (holder && holder->kind == MOUNT_HOME && strcmp(parent, spec->home) != 0)))
         spec_mount(spec, MOUNT_PARENT, NULL, parent);
-    /* Under a bind that takes its place, there is nothing to keep. */
-    VEC_EACH (struct mount *, mount, &spec->mounts) {
-        if (is_kept(mount) && spec_mount_holding(spec, mount->target) != mount)
-            mount->kind = MOUNT_TMPFS;
-    }
 }

@@ -118,7 +118,9 @@ static enum mount_kind kind_for(const struct root_walk *walk, const char *dir)
     bool is_other_disk = mount && strcmp(mount->point, dir) == 0;
     bool is_cache = is_in_dot_dir(dir, walk->spec->home) && !is_other_disk;
 
-    return is_cache || mount_at_target(walk->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
+    if (is_cache)
+        return MOUNT_GRAFT;
+    return mount_at_target(walk->spec, dir) ? MOUNT_OVERLAY : MOUNT_OVERLAY_RO;
 }
 
 /* New entries of HOME, and those beside the project, must reach the session. */

@@ -63,6 +63,9 @@ int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds);
 /* Whether the sandbox's absolute `path` lies in one of the binds. */
 bool binds_provide(const struct bind_vec *binds, const char *path);
 
+/* home_view.c: settles what HOME's view serves, once the binds have taken their places. */
+void spec_settle_home_view(struct sandbox_spec *spec);
+
 /* The backend adds the rest, as far as it needs them. */
 
 struct gitdir_lookup {

@@ -24,6 +24,7 @@ void mounts_clear(struct mount_vec *mounts)
     VEC_EACH (struct mount *, mount, mounts) {
         free(mount->source);
         free(mount->target);
+        free(mount->link_to);
         free(mount->mounted_at);
     }
     vec_free_items(mounts);
@@ -81,12 +82,14 @@ const struct mount *spec_mount_around(const struct sandbox_spec *spec, const str
 
 static bool is_from_host(const struct mount *mount)
 {
-    return mount->kind == MOUNT_BIND_RO || mount->kind == MOUNT_BIND_RW ||
-           mount->kind == MOUNT_OVERLAY || mount->kind == MOUNT_OVERLAY_RO;
+    return is_bind(mount) || (is_graft(mount) && mount->source) || mount->kind == MOUNT_OVERLAY ||
+           mount->kind == MOUNT_OVERLAY_RO;
 }
 
-static bool is_at_own_path(const struct mount *mount)
+bool spec_shows(const struct sandbox_spec *spec, const char *path)
 {
+    const struct mount *mount = spec_mount_holding(spec, path);
+
     return mount && is_from_host(mount) && strcmp(mount->source, mount->target) == 0;
 }
 
@@ -116,8 +119,8 @@ void spec_copy_symlinks(struct sandbox_spec *spec, const char *path)
     }
 }
 
-/* A sandbox without its own root can make nothing read-only, and cannot mount a view in another. */
-static bool needs_overlay(const struct sandbox_spec *spec, const char *real)
+/* A sandbox without its own root can make nothing read-only. */
+static bool needs_graft(const struct sandbox_spec *spec, const char *real)
 {
     struct stat st;
 
@@ -127,7 +130,7 @@ static bool needs_overlay(const struct sandbox_spec *spec, const char *real)
 }
 
 static void expose(struct sandbox_spec *spec, enum mount_kind kind, const char *path,
-                   bool may_overlay)
+                   bool may_graft)
 {
     AUTO_FREE char *real = realpath(path, NULL);
 
@@ -135,10 +138,9 @@ static void expose(struct sandbox_spec *spec, enum mount_kind kind, const char *
         return;
     if (strcmp(real, path) != 0)
         spec_copy_symlinks(spec, path);
-    bool shown = kind == MOUNT_BIND_RO && is_at_own_path(spec_mount_holding(spec, real));
+    bool shown = (kind == MOUNT_BIND_RO || kind == MOUNT_TOOLS) && spec_shows(spec, real);
     if (!shown && !path_is_within(real, spec->project) && strcmp(real, "/") != 0)
-        spec_mount(spec, may_overlay && needs_overlay(spec, real) ? MOUNT_OVERLAY : kind, real,
-                   real);
+        spec_mount(spec, may_graft && needs_graft(spec, real) ? MOUNT_GRAFT : kind, real, real);
 }
 
 void spec_expose(struct sandbox_spec *spec, enum mount_kind kind, const char *path)
@@ -209,7 +211,6 @@ void spec_forward_env(struct sandbox_spec *spec, const char *pattern)
 void spec_clear(struct sandbox_spec *spec)
 {
     mounts_clear(&spec->mounts);
-    vec_free_items(&spec->unkept);
     vec_free_items(&spec->env);
     vec_free_items(&spec->argv);
     net_policy_release(&spec->net);

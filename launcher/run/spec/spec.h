@@ -25,13 +25,17 @@ struct capabilities {
 };
 
 enum mount_kind {
-    MOUNT_VIEW,       /* the session's view of the project */
-    MOUNT_GIT_VIEW,   /* the session's view of `source`, a git directory outside the project */
-    MOUNT_HOME,       /* HOME, which starts empty and is kept in the session (session_dir.h) */
-    MOUNT_PARENT,     /* the project's parent, which starts empty and is kept in the session */
-    MOUNT_BIND_RO,    /* the host's `source`, read-only */
-    MOUNT_BIND_RW,    /* the host's `source`, writable */
-    MOUNT_OVERLAY,    /* the host's directory `source`; what is written stays in the session */
+    MOUNT_VIEW,     /* the session's view of the project */
+    MOUNT_GIT_VIEW, /* the session's view of `source`, a git directory outside the project */
+    MOUNT_HOME,     /* HOME, which is kept in the session, and also serves the grafts */
+    MOUNT_PARENT,   /* the project's parent, which starts empty and is kept in the session */
+    MOUNT_BIND_RO,  /* the host's `source`, read-only */
+    MOUNT_BIND_RW,  /* the host's `source`, writable */
+    MOUNT_GRAFT,   /* the host's directory `source`, if any; what is written stays in the session */
+    MOUNT_CACHE,   /* like MOUNT_GRAFT, less the secrets among its top entries */
+    MOUNT_TOOLS,   /* the host's directory `source`, read-only, less all secrets */
+    MOUNT_COPY,    /* a file that starts as the text `source`; changes stay in the session */
+    MOUNT_OVERLAY, /* the host's directory `source`; what is written is lost at exit */
     MOUNT_OVERLAY_RO, /* the host's directory `source`, read-only, with dead sockets and FIFOs */
     MOUNT_DEVICE,     /* the host's device `source` */
     MOUNT_TMPFS,      /* an empty directory, in memory */
@@ -45,8 +49,9 @@ enum mount_kind {
 
 struct mount {
     enum mount_kind kind;
-    char *source; /* NULL if the kind has none. A path of the host has no symlinks. */
-    char *target; /* absolute */
+    char *source;  /* NULL if the kind has none. A path of the host has no symlinks. */
+    char *target;  /* absolute */
+    char *link_to; /* without a root of its own: what the mount point in HOME is a symlink to */
 
     /* A command that joins takes over some mounts of the running session (join_sandbox.h). */
     bool is_shared;   /* the mount is copied from the running sandbox */
@@ -73,7 +78,6 @@ struct sandbox_spec {
     uid_t uid; /* the user's ids, as the sandbox numbers them */
     gid_t gid;
     struct mount_vec mounts; /* outer ones first; of two at one target, the later is on top */
-    struct strvec unkept;    /* the host's files in overlays, which the session must never save */
     struct strvec env;       /* NAME=VALUE */
     struct strvec argv;
     bool read_only;        /* the views refuse every write */
@@ -98,6 +102,12 @@ static inline bool is_kept(const struct mount *mount)
     return mount->kind == MOUNT_HOME || mount->kind == MOUNT_PARENT;
 }
 
+/* Whether the mount is a part of HOME's view (overlay/graft.h), wherever its target is. */
+static inline bool is_graft(const struct mount *mount)
+{
+    return mount->kind == MOUNT_GRAFT || mount->kind == MOUNT_CACHE || mount->kind == MOUNT_TOOLS;
+}
+
 /* Whether the mount is a writable directory with nothing of the host's in it. */
 static inline bool starts_empty(const struct mount *mount)
 {
@@ -114,10 +124,10 @@ static inline bool is_text(const struct mount *mount)
     return mount->kind == MOUNT_DATA_RO || mount->kind == MOUNT_DATA_RW;
 }
 
-/* Whether gymfs serves the mount under a backend that cannot use the kernel's overlayfs. */
+/* Whether the mount has a daemon of its own. */
 static inline bool needs_gymfs(const struct mount *mount)
 {
-    return is_view(mount) || is_kept(mount) || mount->kind == MOUNT_OVERLAY;
+    return is_view(mount) || is_kept(mount);
 }
 
 /* Adds a mount. A target that passes through a symlink of the spec goes where that leads. */
@@ -130,10 +140,10 @@ void spec_copy_symlinks(struct sandbox_spec *spec, const char *path);
 /*
  * Shows the host's `path` at its own place, under this spelling and its real one. Nothing is
  * mounted if the path is missing, is already shown, or lies in the project. Without a root of its
- * own, a sandbox gets a read-only directory as an overlay, so that no write reaches the host.
+ * own, a sandbox gets a read-only directory as a graft, so that no write reaches the host.
  */
 void spec_expose(struct sandbox_spec *spec, enum mount_kind kind, const char *path);
-/* Like spec_expose(), for the system and toolchains, which an overlay would slow down. */
+/* Like spec_expose(), for the system and toolchains, which a graft would slow down. */
 void spec_expose_installed(struct sandbox_spec *spec, enum mount_kind kind, const char *path);
 /* Hides the host's directory `path` wherever a mount of a directory above it would show it. */
 void spec_hide(struct sandbox_spec *spec, const char *path);
@@ -141,6 +151,21 @@ void spec_hide(struct sandbox_spec *spec, const char *path);
 const struct mount *spec_mount_holding(const struct sandbox_spec *spec, const char *path);
 /* The mount in which `mount` has its mount point, or NULL. */
 const struct mount *spec_mount_around(const struct sandbox_spec *spec, const struct mount *mount);
+
+/* Whether the host's `path`, which has no symlinks, shows at its own place. */
+bool spec_shows(const struct sandbox_spec *spec, const char *path);
+
+/* home_view.c: how the mounts lie in the views of the kept directories. The caller frees paths. */
+
+/* The MOUNT_HOME. Its target is HOME, unless a bind has taken that place. */
+const struct mount *spec_home_view(const struct sandbox_spec *spec);
+/* The path of `mount`'s mount point in the view of `kept`; NULL if it lies in another mount. */
+char *spec_point_path(const struct sandbox_spec *spec, const struct mount *mount,
+                      const struct mount *kept);
+/* The path in HOME's view at which a graft is served. */
+char *spec_graft_path(const struct sandbox_spec *spec, const struct mount *graft);
+/* Whether `mount` needs mounting. A symlink does not, nor what HOME's view has in place. */
+bool spec_is_mounted(const struct sandbox_spec *spec, const struct mount *mount);
 
 void spec_set_env(struct sandbox_spec *spec, const char *name, const char *value);
 /* Sets a variable from an entry of the form NAME=VALUE. */

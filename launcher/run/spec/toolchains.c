@@ -64,7 +64,7 @@ static bool is_shown(const struct sandbox_spec *spec, const char *path)
 {
     const struct mount *mount = spec_mount_holding(spec, path);
 
-    return mount && (mount->kind == MOUNT_BIND_RO || mount->kind == MOUNT_OVERLAY) &&
+    return mount && (mount->kind == MOUNT_BIND_RO || mount->kind == MOUNT_CACHE) &&
            !path_is_within(path, spec->project);
 }
 
@@ -214,7 +214,7 @@ static void show_whole(struct sandbox_spec *spec, const char *path, bool writabl
     if (!real)
         return;
     if (S_ISDIR(st.st_mode) || is_program(&st))
-        spec_expose_installed(spec, writable && S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_BIND_RO,
+        spec_expose_installed(spec, writable && S_ISDIR(st.st_mode) ? MOUNT_CACHE : MOUNT_BIND_RO,
                               path);
     else if (S_ISREG(st.st_mode))
         add_settings_file(spec, path);

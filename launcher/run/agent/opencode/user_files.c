@@ -151,18 +151,18 @@ static void show_named_by_variable(struct sandbox_spec *spec, const char *variab
         show_named_files(spec, real);
 }
 
-/* Config files may hold keys, and opencode rewrites them unasked, so none is ever saved. */
-static void keep_configs_out(struct sandbox_spec *spec)
+/* Config files may hold keys, and opencode rewrites them unasked, so the session saves none. */
+static void copy_configs(struct sandbox_spec *spec, const char *dir)
 {
-    VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        for (size_t i = 0; mount->kind == MOUNT_OVERLAY && i < LENGTH(CONFIG_NAMES); i++) {
-            AUTO_FREE char *path = path_join(mount->source, CONFIG_NAMES[i]);
-            char *real = realpath(path, NULL);
-            if (!real)
-                continue;
-            vec_push(&spec->unkept, real);
-            vec_push(&spec->unkept, TAKE_PTR(path));
-        }
+    AUTO_FREE char *real = dir ? realpath(dir, NULL) : NULL;
+
+    if (!real || path_is_within(real, spec->project))
+        return;
+    for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
+        AUTO_FREE char *path = path_join(real, CONFIG_NAMES[i]);
+        AUTO_BUF struct buf text = {0};
+        if (read_path(path, MAX_COPY_SIZE, &text) == 0)
+            spec_mount(spec, MOUNT_DATA_RW, text.data ?: "", path);
     }
 }
 
@@ -174,14 +174,15 @@ static int show_config(struct sandbox_spec *spec, const char *on_host, const cha
 
     show_named_by_variable(spec, "OPENCODE_CONFIG", MOUNT_BIND_RO);
     show_named_by_variable(spec, "OPENCODE_TUI_CONFIG", MOUNT_BIND_RO);
-    show_named_by_variable(spec, "OPENCODE_CONFIG_DIR", MOUNT_OVERLAY);
-    keep_configs_out(spec);
+    show_named_by_variable(spec, "OPENCODE_CONFIG_DIR", MOUNT_GRAFT);
+    copy_configs(spec, getenv("OPENCODE_CONFIG_DIR"));
     if (!dir || path_is_within(dir, spec->project))
         return 0;
     bool is_replaced = access(replacement, F_OK) == 0;
-    show_link_targets(spec, dir, is_replaced ? is_config_name : NULL);
+    show_link_targets(spec, dir, is_config_name);
     if (is_replaced)
         return replace_config(spec, dir, inside);
+    copy_configs(spec, dir);
     for (size_t i = 0; i < LENGTH(CONFIG_NAMES); i++) {
         AUTO_FREE char *path = path_join(dir, CONFIG_NAMES[i]);
         show_named_files(spec, path);
@@ -211,13 +212,13 @@ static void xdg_dir_clear(struct xdg_dir *dir)
 }
 
 /* Where the host lacks the directory, the sandbox gets a plain one in HOME. */
-static void overlay_dir(struct sandbox_spec *spec, const struct xdg_dir *dir)
+static void graft_dir(struct sandbox_spec *spec, const struct xdg_dir *dir)
 {
     AUTO_FREE char *real = realpath(dir->on_host, NULL);
 
     if (!real)
         return;
-    spec_expose(spec, MOUNT_OVERLAY, real);
+    spec_expose(spec, MOUNT_GRAFT, real);
     spec_link(spec, real, dir->inside);
 }
 
@@ -276,9 +277,9 @@ int add_user_files(struct sandbox *sandbox, struct login_copy login_copies[LOGIN
     AUTO_XDG_DIR struct xdg_dir cache = xdg_dir_of(spec, USER_CACHE);
     AUTO_XDG_DIR struct xdg_dir config = xdg_dir_of(spec, USER_CONFIG);
 
-    overlay_dir(spec, &cache);
-    overlay_dir(spec, &config);
-    show_in_home(spec, MOUNT_OVERLAY, ".opencode");
+    graft_dir(spec, &cache);
+    graft_dir(spec, &config);
+    show_in_home(spec, MOUNT_GRAFT, ".opencode");
     show_in_home(spec, MOUNT_BIND_RO, ".claude/CLAUDE.md");
     show_in_home(spec, MOUNT_BIND_RO, ".claude/skills");
     show_in_home(spec, MOUNT_BIND_RO, ".agents");

@@ -128,13 +128,11 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
     struct container container = {
         .sandbox = sandbox, .spec = spec, .engine = sandbox->state, .mask = mask, .rundir.fd = -1};
     struct monitor monitor = monitor_for(sandbox);
-    AUTO_FREE char *dir = rundir_locate(spec);
 
     if (complete_own_root(spec) < 0 || check_engine(container.engine) < 0)
         return RUN_FAILED;
     AUTO_JSON json_t *mountpoints = mountpoints_note(spec, sandbox->session);
     /* There is no view_path to warm up, because the views may be in Podman's namespaces. */
-    monitor.views.overlay_dir = dir;
     monitor.views.user_is_root = engine_has_own_mounts(container.engine);
     if (monitor_begin(&monitor) == 0 && rundir_create(spec, &container.rundir) == 0) {
         if (describe_container(&container, spec) == 0)

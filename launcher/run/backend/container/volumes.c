@@ -1,9 +1,10 @@
 /*
  * A spec's mounts in the two forms that an engine knows: a bind and a tmpfs.
  *
- *   views, overlays, kept directories   mounts of gymfs in the run directory, bound
+ *   views, kept directories             mounts of gymfs in the run directory, bound
+ *   grafts                              parts of HOME's mount there, bound
  *   texts, empty directories            files and directories there, bound read-only
- *   writable texts                      written by the first process, in a tmpfs or an overlay;
+ *   writable texts                      written by the first process, in a tmpfs;
  *                                       read-only elsewhere, since nothing would bound their size
  *   symlinks                            made by the first process; on the image's read-only root,
  *                                       the mounts that they lead to are bound a second time
@@ -59,10 +60,7 @@ bool is_written_inside(const struct sandbox_spec *spec, const struct mount *moun
     const struct mount *outer =
         mount->kind == MOUNT_DATA_RW ? spec_mount_around(spec, mount) : NULL;
 
-    if (!outer || is_overlaid(spec, mount))
-        return false;
-    return outer->kind == MOUNT_TMPFS ||
-           (outer->kind == MOUNT_OVERLAY && access(outer->source, W_OK) == 0);
+    return outer && outer->kind == MOUNT_TMPFS && !is_overlaid(spec, mount);
 }
 
 /* Each directory above a mount in a tmpfs is a tmpfs too, or the engine would make it as root's. */
@@ -94,12 +92,30 @@ static bool is_script(const char *text)
     return starts_with(text, "#!");
 }
 
+/* The sandbox is not running yet, and kept_make_mountpoints() has moved its symlinks aside. */
+static char *graft_volume_path(const struct sandbox_spec *spec, const struct rundir *rundir,
+                               const struct mount *graft)
+{
+    size_t number = 0;
+
+    while (spec->mounts.items[number]->kind != MOUNT_HOME)
+        number++;
+    AUTO_FREE char *view = volume_path(rundir, number);
+    AUTO_FREE char *path = spec_graft_path(spec, graft);
+    return path_join(view, path);
+}
+
 static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundir, size_t number,
                      struct mount_vec *volumes)
 {
     const struct mount *mount = spec->mounts.items[number];
     AUTO_FREE char *path = volume_path(rundir, number);
 
+    if (is_graft(mount)) {
+        AUTO_FREE char *part = graft_volume_path(spec, rundir, mount);
+        add_volume(volumes, part, mount->target, mount->kind == MOUNT_TOOLS);
+        return 0;
+    }
     if (is_bind(mount) || mount->kind == MOUNT_TMPFS) {
         add_volume(volumes, mount->source, mount->target, mount->kind == MOUNT_BIND_RO);
         return 0;
@@ -165,7 +181,7 @@ int volumes_make(const struct container *container, struct mount_vec *volumes)
     bool is_noexec = fstatvfs(rundir->fd, &disk) == 0 && disk.f_flag & ST_NOEXEC;
 
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        if (mount->kind == MOUNT_SYMLINK || is_overlaid(spec, mount) ||
+        if (!spec_is_mounted(spec, mount) || is_overlaid(spec, mount) ||
             is_written_inside(spec, mount))
             continue;
         if (is_noexec && is_text(mount) && is_script(mount->source))

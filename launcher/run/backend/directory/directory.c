@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/buf.h"
+#include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
@@ -12,15 +13,14 @@
 
 #include <string.h>
 
+enum {
+    MAX_COPY_SIZE = 1 << 20,
+    LINK_DEPTH = 2, /* as in skills/NAME */
+};
+
 static int check_binds(const struct sandbox_spec *spec)
 {
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        const struct mount *outer = spec_mount_around(spec, mount);
-        if (mount->kind == MOUNT_BIND_RW && outer && outer->kind == MOUNT_OVERLAY)
-            return fail(-EINVAL,
-                        "directory mode would lose what is written to %s; bind all of %s, or use "
-                        "--mode process",
-                        mount->target, outer->target);
         if (is_bind(mount) && strcmp(mount->source, mount->target) != 0 &&
             !fake_root_moves(spec, mount))
             return fail(-EINVAL,
@@ -75,14 +75,40 @@ static int add_gitdir(struct sandbox_spec *spec)
     return 0;
 }
 
-/* A symlink that gym replaces in an overlay may become a copy of one of the user's files. */
-static void exclude_replaced_links(struct sandbox_spec *spec, const struct mount *overlay)
+static bool is_symlink(UNUSED const char *name, bool is_link)
+{
+    return is_link;
+}
+
+/* Dotfile managers fill a config directory with symlinks, which would lead to the host's files. */
+static void redirect_link(struct sandbox_spec *spec, const char *link)
+{
+    AUTO_FREE char *real = realpath(link, NULL);
+    const struct mount *holder = real ? spec_mount_holding(spec, real) : NULL;
+    AUTO_BUF struct buf text = {0};
+
+    if (!real || !is_graft(spec_mount_holding(spec, link)))
+        return;
+    if (!(holder && (is_graft(holder) || is_view(holder))) && access(real, X_OK) < 0 &&
+        read_path(real, MAX_COPY_SIZE, &text) == 0 && !looks_binary(text.data ?: "", text.length))
+        spec_mount(spec, MOUNT_DATA_RW, text.data ?: "", link);
+    else
+        spec_link(spec, real, link);
+}
+
+static void redirect_links(struct sandbox_spec *spec)
 {
     AUTO_OWNED struct strvec links = {0};
 
-    fake_root_list_links(overlay, &links);
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        AUTO_OWNED struct strvec names = {0};
+        if (mount->kind == MOUNT_GRAFT && mount->source)
+            find_files(mount->source, LINK_DEPTH, is_symlink, &names);
+        VEC_EACH (const char *, name, &names)
+            vec_push(&links, path_join(mount->source, name));
+    }
     VEC_EACH (const char *, link, &links)
-        vec_push(&spec->unkept, path_join(overlay->source, link));
+        redirect_link(spec, link);
 }
 
 /* A command that joins takes its copy of a view from the host. */
@@ -112,7 +138,7 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
     static const struct no_namespaces_steps steps = {
         /* init itself must stay able to run fusermount3, which is set-uid. */
         .init.drops_privileges = true,
-        .fill = kept_copies_fill,
+        .fill = parent_copy_fill,
         .enter = enter,
         .tidy = fake_root_unlink_from_session,
     };
@@ -120,18 +146,18 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 
     if (add_gitdir(spec) < 0 || check_binds(spec) < 0)
         return RUN_FAILED;
+    spec_add_kept_parent(spec);
+    redirect_links(spec);
     AUTO_FREE char *view = fake_root_path(spec, spec->project);
     AUTO_FREE char *ignore_file = fake_root_path(spec, GIT_IGNORE_PATH);
-    spec_set_env(spec, "GIT_CONFIG_SYSTEM", GIT_CONFIG_PATH);
     spec_move_git_ignore(spec, ignore_file);
     VEC_EACH (const char *, entry, &spec->env)
         redirect_variable(spec, entry);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
-        if (mount->kind == MOUNT_OVERLAY)
-            exclude_replaced_links(spec, mount);
-        else if (is_view(mount))
+        if (is_view(mount))
             publish_view(sandbox, mount);
     }
+    fake_root_link_points(spec);
     log_warning("directory mode: the rest of the machine, the real project included, and the "
                 "network stay reachable. Of the project, only the view goes to the session: %s",
                 view);
@@ -143,6 +169,6 @@ const struct backend DIRECTORY_BACKEND = {
     .caps = {.has_view = true, .joinable = true},
     .locate = fake_root_path,
     .run = run,
-    .save_leftovers = kept_copies_save,
+    .save_leftovers = parent_copy_save,
     .needs_fusermount = true,
 };

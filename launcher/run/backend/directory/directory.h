@@ -1,13 +1,16 @@
 /*
  * The directory backend needs no namespaces. Each of the spec's mounts lies at its own path beneath
- * a *fake root* in the run directory, so relative paths between them hold. HOME, TMPDIR and the XDG
+ * a *fake root* in the run directory, so relative paths between them hold. TMPDIR and the other
  * variables lead there.
  *
- *   views and overlays       mounts of gymfs
+ *   views                    mounts of gymfs
  *   tmpfs mounts and texts   plain directories and files
- *   kept directories         plain directories too, because fusermount3 cannot nest views
+ *   the project's parent     a plain directory too, because fusermount3 cannot nest views
  *   what is shown in HOME    symlinks to the host; a small read-only file is copied
  *   all else                 nothing, because the host's own is within reach
+ *
+ * For the same reason HOME's view, with its grafts, is mounted beside the fake root. Its mount
+ * points are symlinks to the fake root's entries.
  *
  * The functions that return an error log it.
  */
@@ -29,8 +32,8 @@ char *fake_root_path(const struct sandbox_spec *spec, const char *path);
 int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, int channel);
 /* Removes the symlinks that fake_root_make() had to put in directories of the session. */
 void fake_root_unlink_from_session(const struct sandbox *sandbox);
-/* Appends the symlinks in `overlay` that fake_root_make() may replace, relative to its top. */
-void fake_root_list_links(const struct mount *overlay, struct strvec *paths);
+/* Sets each mount's `link_to`, once the spec is complete. */
+void fake_root_link_points(struct sandbox_spec *spec);
 /*
  * Appends the paths, relative to `top`, of the entries that are no directories and are `wanted`,
  * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
@@ -38,12 +41,23 @@ void fake_root_list_links(const struct mount *overlay, struct strvec *paths);
 void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
                 struct strvec *paths);
 
-/* kept_copies.c */
+/* parent_copy.c */
 
-/* Copies the kept directories from the session to the fake root, before fake_root_make(). */
-int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir);
-/* Copies them back, once nothing is mounted. Until that succeeds, they may be the only copy. */
-int kept_copies_save(const struct rundir *rundir);
+/* Copies the project's kept parent from the session to the fake root, before fake_root_make(). */
+int parent_copy_fill(const struct sandbox *sandbox, const struct rundir *rundir);
+/* Copies it back, once nothing is mounted. Until that succeeds, it may be the only copy. */
+int parent_copy_save(const struct rundir *rundir);
+
+/* mirror_tree.c */
+
+/*
+ * Makes the tree `to` hold what `from` does. The paths in `excluded`, which is sorted, are left as
+ * they are on both sides, and the directories above them are never removed. Files become hard links
+ * where they can, and else copies. Their owner can read and write all that arrives; special files
+ * are left out. Returns 1 if anything but those directories has changed, else 0. It may be cut off
+ * and called again, and logs nothing.
+ */
+int mirror_tree(int from, int to, const struct strvec *excluded);
 
 /* rewrite_gitfiles.c */
 

@@ -16,10 +16,11 @@
 
 /* Holds the entries that belong in a directory of the session, which gets symlinks to them. */
 #define LINKED_DIR "lent"
+/* Where HOME's view is mounted. */
+#define HOME_DIR "home"
 
 enum {
-    MAX_COPY_SIZE = 1 << 20,
-    LINK_DEPTH = 2, /* as in skills/NAME */
+    MAX_COPY_SIZE = 1 << 20
 };
 
 static unsigned type_of(DIR *listing, const struct dirent *entry)
@@ -65,9 +66,9 @@ void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, 
     }
 }
 
-static bool is_gymfs_mount(const struct mount *mount)
+static bool is_in_home_view(const struct mount *mount)
 {
-    return needs_gymfs(mount) && !is_kept(mount);
+    return mount->kind == MOUNT_HOME || mount->kind == MOUNT_COPY || is_graft(mount);
 }
 
 bool fake_root_moves(const struct sandbox_spec *spec, const struct mount *mount)
@@ -77,21 +78,51 @@ bool fake_root_moves(const struct sandbox_spec *spec, const struct mount *mount)
     if (is_bind(mount))
         return path_is_within(mount->target, spec->home) &&
                strcmp(mount->source, mount->target) != 0;
-    return is_text(mount) || is_gymfs_mount(mount) || starts_empty(mount);
+    return is_text(mount) || (starts_empty(mount) && !is_in_home_view(mount));
+}
+
+static char *home_view_path(const struct sandbox_spec *spec, const struct mount *holder,
+                            const char *path)
+{
+    AUTO_FREE char *dir = rundir_locate(spec);
+    AUTO_FREE char *inside = is_graft(holder) ? spec_graft_path(spec, holder)
+                             : holder->kind == MOUNT_COPY
+                                 ? spec_point_path(spec, holder, spec_home_view(spec))
+                                 : xstrdup("");
+    AUTO_FREE char *top = xasprintf("%s/" HOME_DIR "%s%s", dir, *inside ? "/" : "", inside);
+
+    return path_rebase(path, holder->target, top);
 }
 
 char *fake_root_path(const struct sandbox_spec *spec, const char *path)
 {
     const struct mount *mount = spec_mount_holding(spec, path);
 
+    if (mount && is_in_home_view(mount))
+        return home_view_path(spec, mount, path);
     return mount && fake_root_moves(spec, mount) ? rundir_root_path(spec, path) : xstrdup(path);
+}
+
+void fake_root_link_points(struct sandbox_spec *spec)
+{
+    VEC_EACH (struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_SYMLINK)
+            mount->link_to = fake_root_path(spec, mount->source);
+        else if (spec_is_mounted(spec, mount))
+            mount->link_to = is_graft(mount) ? fake_root_path(spec, mount->target)
+                                             : rundir_root_path(spec, mount->target);
+    }
 }
 
 static bool is_linked(const struct sandbox_spec *spec, const struct mount *mount)
 {
-    return (is_bind(mount) || mount->kind == MOUNT_SYMLINK) &&
-           path_is_within(mount->target, spec->home) &&
-           !path_is_within(mount->target, spec->project);
+    if (path_is_within(mount->target, spec->project))
+        return false;
+    const struct mount *outer = spec_mount_around(spec, mount);
+    if (outer && is_in_home_view(outer))
+        return is_bind(mount);
+    return (is_bind(mount) || is_graft(mount) || mount->kind == MOUNT_SYMLINK) &&
+           path_is_within(mount->target, spec->home);
 }
 
 bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount)
@@ -136,64 +167,28 @@ static int replace_with_link(const char *destination, int dir_fd, const char *na
     return checked(symlinkat(destination, dir_fd, name));
 }
 
-/* Dotfile managers fill a config directory with symlinks, and an absolute one leads to the host. */
-static void redirect_link(const struct sandbox_spec *spec, const char *root, const char *link)
-{
-    AUTO_CLOSE int dir_fd = open_made_parent(root, link);
-    AUTO_FREE char *spelled = NULL;
-
-    if (dir_fd < 0 || read_link(dir_fd, path_basename(link), &spelled) < 0 || *spelled != '/')
-        return;
-    AUTO_FREE char *real = realpath(spelled, NULL);
-    const struct mount *holder = real ? spec_mount_holding(spec, real) : NULL;
-    if (holder && is_gymfs_mount(holder)) {
-        AUTO_FREE char *moved = fake_root_path(spec, real);
-        replace_with_link(moved, dir_fd, path_basename(link));
-    } else {
-        copy_small_file(spelled, dir_fd, path_basename(link));
-    }
-}
-
-static bool is_symlink(UNUSED const char *name, bool is_link)
-{
-    return is_link;
-}
-
-void fake_root_list_links(const struct mount *overlay, struct strvec *paths)
-{
-    find_files(overlay->source, LINK_DEPTH, is_symlink, paths);
-}
-
-/* fusermount3 cannot mount in a view, and the outer overlay shows this directory already. */
-static bool is_in_overlay(const struct sandbox_spec *spec, const struct mount *mount)
-{
-    const struct mount *outer = spec_mount_around(spec, mount);
-
-    return mount->kind == MOUNT_OVERLAY && outer && outer->kind == MOUNT_OVERLAY;
-}
-
 static int make_moved(const struct sandbox *sandbox, const struct rundir *rundir, size_t number,
                       int channel)
 {
     const struct sandbox_spec *spec = &sandbox->spec;
     const struct mount *mount = spec->mounts.items[number];
-    AUTO_FREE char *root = path_join(rundir->dir, RUNDIR_ROOT);
-    AUTO_FREE char *path = xasprintf("%s%s", root, mount->target);
-    AUTO_OWNED struct strvec links = {0};
+    AUTO_FREE char *path = rundir_root_path(spec, mount->target);
     bool in_session = session_dir_around(spec, mount);
     int r = explain(rundir_make_entry(rundir, in_session ? LINKED_DIR : RUNDIR_ROOT, mount), mount);
 
-    if (r < 0 || in_session || !is_gymfs_mount(mount))
+    if (r < 0 || in_session || !is_view(mount))
         return r;
-    r = is_in_overlay(spec, mount) ? 0 : rundir_mount_view(sandbox, number, path, false, channel);
-    if (r < 0 || mount->kind != MOUNT_OVERLAY)
-        return r;
-    fake_root_list_links(mount, &links);
-    VEC_EACH (const char *, name, &links) {
-        AUTO_FREE char *link = path_join(mount->target, name);
-        redirect_link(spec, root, link);
-    }
-    return 0;
+    return rundir_mount_view(sandbox, number, path, false, channel);
+}
+
+static int mount_home(const struct sandbox *sandbox, const struct rundir *rundir, size_t number,
+                      int channel)
+{
+    AUTO_FREE char *path = path_join(rundir->dir, HOME_DIR);
+
+    if (mkdir(path, 0700) < 0)
+        return fail_errno(negative_errno(), "cannot write in %s", rundir->dir);
+    return rundir_mount_view(sandbox, number, path, false, channel);
 }
 
 /*
@@ -218,17 +213,16 @@ static void link_beside(const char *source, int dir_fd, const char *name)
     }
 }
 
-static int make_link(const struct sandbox_spec *spec, const char *root, const struct mount *mount)
+static int make_link(const char *root, const struct mount *mount)
 {
     const char *name = path_basename(mount->target);
     AUTO_CLOSE int dir_fd = open_made_parent(root, mount->target);
 
     if (dir_fd < 0)
         return dir_fd;
-    if (mount->kind == MOUNT_SYMLINK) {
-        AUTO_FREE char *destination = fake_root_path(spec, mount->source);
-        return symlinkat(destination, dir_fd, name) < 0 && errno != EEXIST ? negative_errno() : 0;
-    }
+    if (!is_bind(mount))
+        return symlinkat(mount->link_to, dir_fd, name) < 0 && errno != EEXIST ? negative_errno()
+                                                                              : 0;
     if (mount->kind == MOUNT_BIND_RO && copy_small_file(mount->source, dir_fd, name))
         return 0;
     struct stat st;
@@ -260,7 +254,7 @@ static int make_links(const struct sandbox_spec *spec, const struct rundir *rund
         const struct mount *outer = session_dir_around(spec, mount);
         if (!outer && !is_linked(spec, mount))
             continue;
-        int r = outer ? link_from_session(rundir, outer, mount) : make_link(spec, root, mount);
+        int r = outer ? link_from_session(rundir, outer, mount) : make_link(root, mount);
         if (r < 0)
             return explain(r, mount);
     }
@@ -276,7 +270,8 @@ static void protect_ancestors(const struct sandbox_spec *spec, const char *root)
     for (char *slash; (slash = strrchr(dir, '/'));) {
         *slash = '\0';
         AUTO_FREE char *path = xasprintf("%s%s", root, dir);
-        if (!spec_mount_holding(spec, dir) && !(parent && strcmp(dir, parent) == 0))
+        const struct mount *holder = spec_mount_holding(spec, dir);
+        if ((!holder || is_in_home_view(holder)) && !(parent && strcmp(dir, parent) == 0))
             chmod(path, 0500);
     }
 }
@@ -289,10 +284,12 @@ int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, i
     if (mkdir(root, 0700) < 0 && errno != EEXIST)
         return fail_errno(negative_errno(), "cannot write in %s", rundir->dir);
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        int r = 0;
+        if (mount->kind == MOUNT_HOME)
+            r = mount_home(sandbox, rundir, mount_at, channel);
         /* A bind takes the place of all else at its target. */
-        if (!fake_root_moves(spec, mount) || is_bind(spec_mount_holding(spec, mount->target)))
-            continue;
-        int r = make_moved(sandbox, rundir, mount_at, channel);
+        else if (fake_root_moves(spec, mount) && !is_bind(spec_mount_holding(spec, mount->target)))
+            r = make_moved(sandbox, rundir, mount_at, channel);
         if (r < 0)
             return r;
     }

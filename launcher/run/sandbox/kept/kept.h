@@ -1,14 +1,11 @@
 /*
- * Keeps what a command writes outside the project: in HOME, beside the project, and in overlays.
- * session_dir.h shows where that lies in the session. All but the mirror functions log their
- * failures.
+ * Starts the sessions that keep what a command writes outside the project: in HOME, in grafts, and
+ * beside the project. session_dir.h shows where they lie. The functions log their failures.
  */
 #pragma once
 
 #include "run/spec/spec.h"
 #include "session/session.h"
-
-/* kept_session.c */
 
 /*
  * While a run works on a copy of a kept directory, this symlink in the kept session leads to its
@@ -20,6 +17,7 @@ struct kept_request {
     const char *session_dir;
     const char *name; /* KEPT_HOME or KEPT_PARENT */
     struct limits limits;
+    const struct strvec *patterns; /* a session's, for the secrets in grafts; or NULL */
 };
 
 struct kept_request kept_request_for(const struct sandbox_spec *spec, const struct session *session,
@@ -33,7 +31,16 @@ int kept_start_first(const struct kept_request *request, struct session **kept);
 int kept_start_numbered(const struct kept_request *request, bool must_be_new,
                         struct session **kept);
 
-/* Makes the mount points and symlinks that the spec has in the kept `mount`, anew. */
+/*
+ * A parent of the project that lies in HOME is kept apart only without a root of its own. This
+ * moves its files to where the present run looks for them, as far as their names are free.
+ */
+void kept_share_parent(const struct sandbox_spec *spec, const struct session *session,
+                       struct session *home);
+/* The host's path for `path` in the view of the kept directory at `top`. The caller frees it. */
+char *kept_path_outside(const char *top, const char *path);
+
+/* Makes the mount points, symlinks and grafts that the spec has in the kept `mount`, anew. */
 int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
                           struct session *kept);
 /* For a command that shares the running kept `mount`: adds the mount points that it lacks. */
@@ -49,27 +56,3 @@ int kept_open_upper(const struct session *kept);
 int kept_rescan(struct session *kept);
 /* Frees the room that the journal has in reserve, once no daemon serves the session. */
 void kept_trim_journal(const struct session *kept);
-
-/* kept_overlay.c */
-
-/* Whether the mount is an overlay, and not one of a temporary directory. */
-bool kept_overlay_is_wanted(const struct mount *mount);
-/* Fills the empty `upper`. Returns 1 if that has got any file, else 0. */
-int kept_overlay_fill(const struct sandbox_spec *spec, const struct mount *mount, int upper);
-/*
- * Saves `upper`, once nothing writes to it. If the session `was_shared` with other commands, their
- * files stay.
- */
-int kept_overlay_save(const struct sandbox_spec *spec, const struct mount *mount, int upper,
-                      bool was_shared);
-
-/* mirror_tree.c */
-
-/*
- * Makes the tree `to` hold what `from` does. The paths in `excluded`, which is sorted, are left as
- * they are on both sides, and the directories above them are never removed. Files become hard links
- * where they can, and else copies. Their owner can read and write all that arrives; special files
- * are left out. Returns 1 if anything but those directories has changed, else 0. It may be cut off
- * and called again. With `only_newer`, what `to` alone has, or has in a later version, stays.
- */
-int mirror_tree(int from, int to, const struct strvec *excluded, bool only_newer);

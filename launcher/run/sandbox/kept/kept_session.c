@@ -1,4 +1,3 @@
-/* Starts the sessions that hold HOME and the project's parent. */
 #include "run/sandbox/kept/kept.h"
 
 #include "config/settings.h"
@@ -7,9 +6,11 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "overlay/graft.h"
 #include "overlay/overlay.h"
 #include "run/sandbox/gymfs_mounts.h"
 #include "run/sandbox/mountpoints.h"
+#include "session/journal_file.h"
 #include "session/session_dir.h"
 
 #include <assert.h>
@@ -24,8 +25,8 @@ struct kept_request kept_request_for(const struct sandbox_spec *spec, const stru
         .max = {[LIMIT_DISK] = spec->kept_size, [LIMIT_FILES] = session->limits.max[LIMIT_FILES]},
         .chosen = (1U << LIMIT_COUNT) - 1};
 
-    return (struct kept_request){session->dir, kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT,
-                                 limits};
+    return (struct kept_request){session->dir, kind == MOUNT_HOME ? KEPT_HOME : KEPT_PARENT, limits,
+                                 kind == MOUNT_HOME ? session->patterns : NULL};
 }
 
 int kept_open_upper(const struct session *kept)
@@ -57,7 +58,7 @@ static int follow_move(const char *dir, const char *points)
     return r < 0 ? fail_errno(r, "cannot write in %s", dir) : 0;
 }
 
-static int start_at(const char *dir, const struct limits *limits, struct session **kept)
+static int start_at(const char *dir, const struct kept_request *request, struct session **kept)
 {
     AUTO_FREE char *points = xasprintf("%s" KEPT_POINTS, dir);
     int r = make_dirs(points, 0700);
@@ -67,7 +68,13 @@ static int start_at(const char *dir, const struct limits *limits, struct session
     r = follow_move(dir, points);
     if (r < 0)
         return r;
-    r = session_start(dir, points, &(struct settings){.limits = *limits}, kept);
+    struct settings settings = {.limits = request->limits};
+    if (request->patterns) {
+        settings.hide = request->patterns[PATTERNS_HIDE];
+        settings.hide_key = request->patterns[PATTERNS_HIDE_KEY];
+        settings.hide_content = request->patterns[PATTERNS_HIDE_CONTENT];
+    }
+    r = session_start(dir, points, &settings, kept);
     if (r < 0)
         return r;
     unlinkat((*kept)->dir_fd, KEPT_RUNDIR_LINK, 0);
@@ -80,16 +87,17 @@ int kept_start(const struct kept_request *request, struct session **kept)
     AUTO_FREE char *dir = locate(request->session_dir, request->name, 1);
 
     gymfs_await_unlock(dir);
-    return start_at(dir, &request->limits, kept);
+    return start_at(dir, request, kept);
 }
 
 /* Another command may lock the same session first, which is not worth a message. */
-static int start_unless_taken(const char *dir, const struct limits *limits, struct session **kept)
+static int start_unless_taken(const char *dir, const struct kept_request *request,
+                              struct session **kept)
 {
     struct log_capture capture;
 
     log_capture_begin(&capture);
-    int r = start_at(dir, limits, kept);
+    int r = start_at(dir, request, kept);
     AUTO_FREE char *messages = log_capture_end(&capture);
     if (r != -EBUSY)
         log_forward(messages);
@@ -103,7 +111,7 @@ int kept_start_numbered(const struct kept_request *request, bool must_be_new, st
     for (unsigned number = 2; r == -EBUSY; number++) {
         AUTO_FREE char *dir = locate(request->session_dir, request->name, number);
         if (!must_be_new || access(dir, F_OK) < 0)
-            r = start_unless_taken(dir, &request->limits, kept);
+            r = start_unless_taken(dir, request, kept);
     }
     return r;
 }
@@ -132,11 +140,11 @@ static bool move_free_names(int from, int to)
 }
 
 /* Moves the files of the numbered session in `dir` to `kept`, unless that session is in use. */
-static int absorb(struct session *kept, const char *dir, const struct limits *limits)
+static int absorb(struct session *kept, const char *dir, const struct kept_request *request)
 {
     AUTO_SESSION struct session *other = NULL;
 
-    if (start_unless_taken(dir, limits, &other) < 0)
+    if (start_unless_taken(dir, request, &other) < 0)
         return 0;
     AUTO_CLOSE int from = kept_open_upper(other);
     AUTO_CLOSE int to = kept_open_upper(kept);
@@ -154,9 +162,50 @@ int kept_start_first(const struct kept_request *request, struct session **kept)
         AUTO_FREE char *dir = locate(request->session_dir, request->name, number);
         if (access(dir, F_OK) < 0)
             break;
-        r = absorb(*kept, dir, &request->limits);
+        r = absorb(*kept, dir, request);
     }
     return r;
+}
+
+static bool has_entries(const char *dir)
+{
+    AUTO_OWNED struct strvec names = {0};
+
+    return list_path(dir, &names) == 0 && names.count > 0;
+}
+
+void kept_share_parent(const struct sandbox_spec *spec, const struct session *session,
+                       struct session *home)
+{
+    const struct kept_request request = kept_request_for(spec, session, MOUNT_PARENT);
+    AUTO_FREE char *parent = path_dirname(spec->project);
+    const char *rest = path_beneath(parent, spec_home_view(spec)->target);
+    bool leaves_home = !spec->caps.own_root;
+    AUTO_SESSION struct session *apart = NULL;
+
+    if (!rest || *rest == '.' || (leaves_home && !*rest))
+        return;
+    AUTO_FREE char *upper = path_join(home->dir, "upper");
+    AUTO_FREE char *source = leaves_home
+                                 ? path_join(upper, rest)
+                                 : path_join(session->dir, KEPT_DIR "/" KEPT_PARENT "/upper");
+    if (!has_entries(source) || kept_start_first(&request, &apart) < 0)
+        return;
+    AUTO_CLOSE int in_home = open_made_dir(upper, rest);
+    AUTO_CLOSE int in_apart = kept_open_upper(apart);
+    if (!(leaves_home ? move_free_names(in_home, in_apart) : move_free_names(in_apart, in_home)))
+        return;
+    /* The old journal would bring the moved directories back, empty. */
+    journal_create(leaves_home ? home : apart);
+    kept_rescan(apart);
+    kept_rescan(home);
+}
+
+char *kept_path_outside(const char *top, const char *path)
+{
+    const char *elsewhere = path_beneath(path, KEPT_ELSEWHERE);
+
+    return path_join(elsewhere ? "/" : top, elsewhere ?: path);
 }
 
 static bool move_aside(const struct session *kept, int dir_fd, const char *name)
@@ -220,18 +269,41 @@ void kept_trim_journal(const struct session *kept)
     }
 }
 
-/* Symlinks come in a second pass, because a mount at the same path is what the user wants. */
+static int make_graft(const struct sandbox_spec *spec, const struct mount *graft,
+                      const char *points)
+{
+    AUTO_FREE char *path = spec_graft_path(spec, graft);
+    AUTO_CLOSE int fd = open_made_dir(points, path);
+    enum graft_kind kind = graft->kind == MOUNT_TOOLS   ? GRAFT_TOOLS
+                           : graft->kind == MOUNT_CACHE ? GRAFT_CACHE
+                                                        : GRAFT_WHOLE;
+
+    if (fd < 0 || !graft->source)
+        return fd < 0 ? fd : 0;
+    return graft_make(fd, kind, graft->source);
+}
+
+/*
+ * Symlinks come in a second pass, because a mount at the same path is what the user wants. Grafts
+ * come last, so that a running view never shows what a mount point is to cover.
+ */
 static int make_points(const struct sandbox_spec *spec, const struct mount *mount,
                        const char *points)
 {
     for (int links = 0; links <= 1; links++) {
         VEC_EACH (const struct mount *, inner, &spec->mounts) {
-            if (spec_mount_around(spec, inner) != mount || (inner->kind == MOUNT_SYMLINK) != links)
-                continue;
-            int r = mountpoint_make(points, path_relative(inner->target, mount->target), inner);
+            AUTO_FREE char *path = (inner->kind == MOUNT_SYMLINK) == links
+                                       ? spec_point_path(spec, inner, mount)
+                                       : NULL;
+            int r = path ? mountpoint_make(points, path, inner) : 0;
             if (r < 0)
                 return fail_errno(r, "cannot make room for %s in %s", inner->target, points);
         }
+    }
+    VEC_EACH (const struct mount *, inner, &spec->mounts) {
+        int r = mount->kind == MOUNT_HOME && is_graft(inner) ? make_graft(spec, inner, points) : 0;
+        if (r < 0)
+            return fail_errno(r, "cannot make room for %s in %s", inner->target, points);
     }
     return 0;
 }
@@ -246,9 +318,11 @@ int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *m
     if (r < 0)
         return fail_errno(r, "cannot empty %s", kept->project);
     VEC_EACH (const struct mount *, inner, &spec->mounts) {
-        if (spec_mount_around(spec, inner) == mount)
-            has_moved |= kept_move_aside(kept, path_relative(inner->target, mount->target),
-                                         mountpoint_type(inner));
+        AUTO_FREE char *point = spec_point_path(spec, inner, mount);
+        AUTO_FREE char *graft =
+            mount->kind == MOUNT_HOME && is_graft(inner) ? spec_graft_path(spec, inner) : NULL;
+        has_moved |= point && kept_move_aside(kept, point, mountpoint_type(inner));
+        has_moved |= graft && kept_move_aside(kept, graft, S_IFDIR);
     }
     r = make_points(spec, mount, kept->project);
     if (r < 0)

@@ -80,7 +80,7 @@ child_is_gone() {
     mkdir "$HOME/notes"
     printf '[read]\nallow_outside_sandbox = true\n' >"$SCRATCH/gym.ini"
     run -0 in_directory 'grep -cF " $GYM_STAGE/" /proc/mounts' --config "$SCRATCH/gym.ini"
-    assert_equal "$output" 1
+    assert_equal "$output" 2
 }
 
 @test "directory: after a kill of init, gym clears up" {
@@ -152,12 +152,12 @@ child_is_gone() {
     refute grep -r changed "$HOME"/{.agents,.claude,dotfiles} "$config" "$SCRATCH/skill"
 }
 
-@test "directory: a writable bind of a folder of opencode's skills keeps the writes, and one inside is refused" {
+@test "directory: a writable bind of a folder of opencode's skills keeps the writes, and so does one inside" {
     mkdir -p "$HOME/.agents/notes"
     as_opencode 'echo kept >~/.agents/new' --mode directory --bind-rw "$HOME/.agents"
     assert_file "$HOME/.agents/new" kept
-    run -125 as_opencode true --mode directory --bind-rw "$HOME/.agents/notes"
-    assert_contains "$output" "bind all of $HOME/.agents"
+    as_opencode 'echo kept >~/.agents/notes/new' --mode directory --bind-rw "$HOME/.agents/notes"
+    assert_file "$HOME/.agents/notes/new" kept
 }
 
 @test "a script whose interpreter is missing is not itself called missing" {

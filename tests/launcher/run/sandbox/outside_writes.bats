@@ -127,30 +127,35 @@ keeps_work() {
 
 @test "directory mode: writes that cannot be saved keep their session, and are saved later" {
     only_as_user
-    run -0 gym run --mode directory -- sh -c "echo note >~/notes; chmod 500 '$SESSIONS'/*/kept/home/upper"
+    project_at ~/code/app
+    run -0 gym run --mode directory -- sh -c "echo note >../notes; chmod 500 '$SESSIONS'/*/kept/parent/upper"
     assert_contains "$output" "cannot save"
-    chmod 700 "$SESSIONS/$(only_session)/kept/home/upper"
-    assert_equal "$(outside)" "$HOME/notes"
+    chmod 700 "$SESSIONS/$(only_session)/kept/parent/upper"
+    assert_equal "$(outside)" "$HOME/code/notes"
 }
 
 @test "directory mode: writes that were left under another TMPDIR do not overwrite later work" {
     mkdir "$SCRATCH/other"
-    TMPDIR=$SCRATCH/other start_run 'echo first >~/notes; echo ready; exec sleep 600' -n work \
+    TMPDIR=$SCRATCH/other start_run 'echo first >../notes; echo ready; exec sleep 600' -n work \
         --mode directory
     kill -KILL $(pgrep -P "$GYM_PID" -x init) "$GYM_PID"
     finish 137
     unmount_beneath "$SCRATCH/other"
-    wait_until inside 'echo second >~/notes' -n work
+    wait_until inside 'echo second >../notes' -n work
     TMPDIR=$SCRATCH/other gym list
-    assert_equal "$(cat "$SESSIONS"/work/kept/home{-2,}/upper/notes | xargs)" "first second"
+    assert_equal "$(cat "$SESSIONS"/work/kept/parent{-2,}/upper/notes | xargs)" "first second"
 }
 
 @test "the modes see each other's files, and directory mode saves deletions and odd modes" {
-    inside 'mkdir -p ~/d/e ~/gone; echo a >~/d/a; touch ~/gone/x; ln -s d ~/link' -n work
-    inside 'cd; test -d link/e; rm -r gone d/a; mkdir d/a; echo b >d/a/b; chmod 0 d/a/b d/a
-        mkfifo fifo' -n work --mode directory
-    run -0 inside 'cd; cat link/a/b; ls' -n work
-    assert_equal "$(xargs <<<"$output")" "b d link"
+    for project in "$SCRATCH/app" ~/code/app; do
+        project_at "$project"
+        inside 'cd ..; mkdir -p d/e gone; echo a | tee d/a ~/notes; touch gone/x; ln -s d link' -n work
+        inside 'test -s ~/notes; cd ..; test -d link/e; rm -r gone d/a; mkdir d/a; echo b >d/a/b
+            chmod 0 d/a/b d/a; mkfifo fifo' -n work --mode directory
+        run -0 inside 'cd ..; cat link/a/b; ls -I home' -n work
+        assert_equal "$(xargs <<<"$output")" "b app d link"
+        gym discard -y --now
+    done
 }
 
 @test "nothing that gym puts in HOME stays in the session" {

@@ -18,10 +18,65 @@ with_cargo() {
         inside 'cd ~/.cargo/registry; echo new >index; mkdir -p src/a; echo a | tee src/a/a gone
             chmod -R a-w src; rm crate' -n $modes --mode ${modes%-*}
         inside 'rm ~/.cargo/registry/gone' -n $modes --mode ${modes#*-}
-        run -0 inside 'cd ~/.cargo/registry; cat index src/a/a crate; ls' -n $modes
-        assert_equal "$(xargs <<<"$output")" "new a theirs crate index src"
+        run -0 inside 'cd ~/.cargo/registry; cat index src/a/a; ls' -n $modes
+        assert_equal "$(xargs <<<"$output")" "new a index src"
     done
     assert_equal "$(tree_state ~/.cargo)" "$before"
+}
+
+@test "a kill of gym loses no write to a cache, even if TMPDIR is emptied" {
+    with_cargo
+    for mode in process directory; do
+        start_run "echo $mode | tee ~/notes >~/.cargo/registry/index; echo ready; sleep 600" \
+            -n $mode --mode $mode
+        assert_file "$SESSIONS/$mode/kept/home/upper/notes" $mode
+        assert_file "$SESSIONS/$mode/kept/home/upper/.cargo/registry/index" $mode
+        kill -KILL "$GYM_PID" $(pgrep -P "$GYM_PID" -x init)
+        finish 137
+        wait_until inside "grep -qx $mode ~/.cargo/registry/index" -n $mode
+    done
+}
+
+@test "a cache that the host gets later shows in the directory that the session made" {
+    inside 'mkdir -p ~/.cargo/registry; echo mine >~/.cargo/registry/own' -n work
+    with_cargo
+    run -0 inside 'cat ~/.cargo/registry/{own,crate}' -n work
+    assert_equal "${lines[*]}" "mine theirs"
+}
+
+@test "a cache outside HOME counts in HOME's quota, and its files are no work" {
+    program "$SCRATCH/rust/bin/cargo" true
+    put "$SCRATCH/rust/registry/crate" theirs
+    export CARGO_HOME=$SCRATCH/rust PATH=$SCRATCH/rust/bin:$PATH
+    for mode in process directory; do
+        inside 'head -c 600K /dev/zero >$CARGO_HOME/registry/a' -n $mode --mode $mode --max-disk 1M
+        run -1 gym run -n $mode --mode $mode -- bash -c 'cat $CARGO_HOME/registry/crate
+            head -c 600K /dev/zero >~/.b; echo more >$CARGO_HOME/registry/c'
+        assert_contains "$output" theirs
+        assert_contains "$output" "refused a write to"
+        assert_equal "$(gym status -n $mode --json | jq -c .outside)" "[]"
+    done
+    assert_missing "$CARGO_HOME/registry/a"
+}
+
+@test "a mount inside a cache shows" {
+    with_cargo
+    mkdir ~/.cargo/registry/volume
+    run -0 in_namespace "mount -t tmpfs none ~/.cargo/registry/volume
+        echo mounted >~/.cargo/registry/volume/a" \
+        gym run -q -- sh -ec 'cd ~/.cargo/registry/volume; echo new >b; cat a b'
+    assert_equal "${lines[*]}" "mounted new"
+}
+
+@test "renaming a cache uncovers nothing that a mount hides in it" {
+    with_cargo
+    mkdir ~/.cargo/registry/{app,state}
+    cd ~/.cargo/registry/app
+    echo TOKEN=s3cr3t >.env
+    export XDG_STATE_HOME=~/.cargo/registry/state
+    inside 'cd; mv .cargo moved' -n work
+    run -0 inside 'find ~/moved -type f' -n work
+    assert_equal "$(sort <<<"$output" | xargs)" "$HOME/moved/registry/crate $HOME/moved/registry/index"
 }
 
 @test "an unnamed run that wrote only to a cache goes to the trash" {
@@ -62,7 +117,7 @@ with_cargo() {
     inside 'ln -s /tmp ~/.cargo/registry/a' -n work
     inside 'test -f ~/.cargo/registry/a/tool/file -a ! -e /tmp/tool' -n work \
         --bind-ro "$SCRATCH/tool:~/.cargo/registry/a/tool"
-    inside 'test -L ~/.cargo/registry/a' -n work
+    inside 'test -L ~/.cargo/registry/a.moved-1' -n work
 }
 
 @test "what is written to opencode's config folder is kept, but no copy of a key" {

@@ -1,5 +1,5 @@
 /* Makes one tree of plain files hold what another does. */
-#include "run/sandbox/kept/kept.h"
+#include "run/backend/directory/directory.h"
 
 #include "lib/alloc.h"
 #include "lib/dir.h"
@@ -16,7 +16,6 @@ struct mirror {
     int to;
     const struct strvec *excluded;
     struct strvec dirs; /* that are yet to be done */
-    bool only_newer;
     bool has_changed;
 };
 
@@ -140,14 +139,6 @@ static int mirror_absence(struct mirror *mirror, const struct mirror_pair *pair,
     return pair->to.st_mode ? remove_tree(pair->to_dir, pair->name) : 0;
 }
 
-static bool is_outdated(const struct mirror_pair *pair)
-{
-    if (!pair->from.st_mode || !pair->to.st_mode)
-        return !pair->from.st_mode;
-    return !(S_ISDIR(pair->from.st_mode) && S_ISDIR(pair->to.st_mode)) &&
-           is_later(pair->to.st_mtim, pair->from.st_mtim);
-}
-
 static int mirror_entry(struct mirror *mirror, struct mirror_pair *pair, const char *path)
 {
     int r = stat_entry(pair->from_dir, pair->name, &pair->from);
@@ -155,7 +146,7 @@ static int mirror_entry(struct mirror *mirror, struct mirror_pair *pair, const c
     if (r < 0)
         return r;
     r = stat_entry(pair->to_dir, pair->name, &pair->to);
-    if (r < 0 || (mirror->only_newer && is_outdated(pair)))
+    if (r < 0)
         return r;
     if (!pair->from.st_mode)
         return mirror_absence(mirror, pair, path);
@@ -197,9 +188,9 @@ static int mirror_entries(struct mirror *mirror, const char *dir)
     return 0;
 }
 
-int mirror_tree(int from, int to, const struct strvec *excluded, bool only_newer)
+int mirror_tree(int from, int to, const struct strvec *excluded)
 {
-    struct mirror mirror = {from, to, excluded, .only_newer = only_newer};
+    struct mirror mirror = {.from = from, .to = to, .excluded = excluded};
     int r = 0;
 
     vec_push(&mirror.dirs, xstrdup(""));

@@ -1,6 +1,6 @@
 /*
- * The kept directories as plain directories of the fake root. They are filled from the session at
- * the start, and saved to it before the run directory is removed, by the run or by the next gym
+ * The project's parent as a plain directory of the fake root. It is filled from the session at the
+ * start, and saved to it before the run directory is removed, by the run or by the next gym
  * command.
  */
 #include "lib/alloc.h"
@@ -18,8 +18,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-/* A file in the filled run directory: a JSON array that says what is to be saved where. */
-#define LIST_NAME "kept"
+/* A file in the filled run directory: a JSON object that says what is to be saved where. */
+#define NOTE_NAME "kept"
 
 static void exclude(const char *path, const char *top, struct strvec *excluded)
 {
@@ -32,24 +32,20 @@ static void exclude(const char *path, const char *top, struct strvec *excluded)
 /* Lists what gym lays out in `top`, which may be copies of the user's files. */
 static void list_excluded(const struct sandbox_spec *spec, const char *top, struct strvec *excluded)
 {
-    AUTO_FREE char *parent = spec_kept_parent(spec);
-
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         if (fake_root_has(spec, mount))
             exclude(mount->target, top, excluded);
     }
-    exclude(parent, top, excluded);
     strvec_sort_unique(excluded);
 }
 
-/* An item of the list. `path` is as the spec has it. */
+/* The note. `path` is as the spec has it. */
 static json_t *describe(const struct kept_request *request, const char *path,
                         const struct strvec *excluded)
 {
     json_t *item = allocated(json_pack("{s[]}", "spared"));
 
     json_set_text(item, "session", request->session_dir);
-    json_set_text(item, "name", request->name);
     json_set_text(item, "path", path);
     VEC_EACH (const char *, each, excluded) {
         json_t *entry = allocated(json_object());
@@ -70,60 +66,48 @@ static int copy_in(const struct rundir *rundir, const struct strvec *excluded,
     if (to < 0)
         return to;
     AUTO_CLOSE int from = kept_open_upper(kept);
-    r = from < 0 ? from : mirror_tree(from, to, excluded, false);
+    r = from < 0 ? from : mirror_tree(from, to, excluded);
     if (r < 0)
         return r;
     return checked(symlinkat(rundir->dir, kept->dir_fd, KEPT_RUNDIR_LINK));
 }
 
-static int fill(const struct sandbox *sandbox, enum mount_kind kind, const char *path,
-                const struct rundir *rundir, json_t *list)
+int parent_copy_fill(const struct sandbox *sandbox, const struct rundir *rundir)
 {
-    const struct kept_request request = kept_request_for(&sandbox->spec, sandbox->session, kind);
+    const struct sandbox_spec *spec = &sandbox->spec;
+    const struct kept_request request = kept_request_for(spec, sandbox->session, MOUNT_PARENT);
+    AUTO_FREE char *path = spec_kept_parent(spec);
     AUTO_OWNED struct strvec excluded = {0};
     AUTO_SESSION struct session *kept = NULL;
     bool has_moved = false;
 
-    int r = kept_start_first(&request, &kept);
-    if (r < 0)
+    int r = path ? kept_start_first(&request, &kept) : 0;
+    if (r < 0 || !path)
         return r;
-    list_excluded(&sandbox->spec, path, &excluded);
+    list_excluded(spec, path, &excluded);
     VEC_EACH (const char *, each, &excluded)
         has_moved |= kept_move_aside(kept, each, 0);
     r = has_moved ? kept_rescan(kept) : 0;
     if (r < 0)
         return r;
-    json_array_append_new(list, describe(&request, path, &excluded));
 
-    AUTO_FREE char *place = rundir_root_path(&sandbox->spec, path);
+    AUTO_FREE char *place = rundir_root_path(spec, path);
     r = copy_in(rundir, &excluded, kept, place);
-    return r < 0 ? fail_errno(r, "cannot bring the session's files to %s", place) : 0;
-}
-
-int kept_copies_fill(const struct sandbox *sandbox, const struct rundir *rundir)
-{
-    const struct sandbox_spec *spec = &sandbox->spec;
-    AUTO_FREE char *parent = spec_kept_parent(spec);
-    AUTO_JSON json_t *list = allocated(json_array());
-    bool has_home = spec_mount_holding(spec, spec->home)->kind == MOUNT_HOME;
-    int r = has_home ? fill(sandbox, MOUNT_HOME, spec->home, rundir, list) : 0;
-
     if (r < 0)
-        return r;
-    r = parent ? fill(sandbox, MOUNT_PARENT, parent, rundir, list) : 0;
-    if (r < 0)
-        return r;
-    AUTO_FREE char *text = allocated(json_dumps(list, JSON_COMPACT));
-    r = replace_file(rundir->fd, LIST_NAME, text, strlen(text), false);
+        return fail_errno(r, "cannot bring the session's files to %s", place);
+    AUTO_JSON json_t *note = describe(&request, path, &excluded);
+    AUTO_FREE char *text = allocated(json_dumps(note, JSON_COMPACT));
+    r = replace_file(rundir->fd, NOTE_NAME, text, strlen(text), false);
     return r < 0 ? fail_errno(r, "cannot write in %s", rundir->dir) : 0;
 }
 
 /* A run under another TMPDIR may have used the kept session since, and its work must stay. */
-static int start_for_saving(const struct rundir *rundir, const char *session_dir, const char *name,
+static int start_for_saving(const struct rundir *rundir, const char *session_dir,
                             struct session **kept)
 {
-    const struct kept_request request = {.session_dir = session_dir, .name = name};
-    AUTO_FREE char *link = xasprintf("%s/" KEPT_DIR "/%s/" KEPT_RUNDIR_LINK, session_dir, name);
+    const struct kept_request request = {.session_dir = session_dir, .name = KEPT_PARENT};
+    AUTO_FREE char *link =
+        xasprintf("%s/" KEPT_DIR "/" KEPT_PARENT "/" KEPT_RUNDIR_LINK, session_dir);
     AUTO_FREE char *copied_to = NULL;
 
     if (read_link(AT_FDCWD, link, &copied_to) < 0 || strcmp(copied_to, rundir->dir) != 0)
@@ -139,10 +123,9 @@ static int save(const struct rundir *rundir, const json_t *item)
 {
     AUTO_FREE char *session_dir = json_get_text(item, "session");
     AUTO_FREE char *top = json_get_text(item, "path");
-    const char *name = json_string_at(item, "name");
     AUTO_OWNED struct strvec excluded = {0};
 
-    if (!session_dir || !top || !name)
+    if (!session_dir || !top)
         return 0;
     JSON_EACH (entry, json_object_get(item, "spared"))
         vec_push(&excluded, json_get_text(entry, "path") ?: xstrdup(""));
@@ -158,30 +141,28 @@ static int save(const struct rundir *rundir, const json_t *item)
         return from;
     if (chmod(fd_path(from).text, 0700) < 0)
         return negative_errno();
-    int r = start_for_saving(rundir, session_dir, name, &kept);
+    int r = start_for_saving(rundir, session_dir, &kept);
     if (r < 0)
         return r;
     AUTO_CLOSE int to = kept_open_upper(kept);
-    int changed = to < 0 ? to : mirror_tree(from, to, &excluded, false);
+    int changed = to < 0 ? to : mirror_tree(from, to, &excluded);
     r = changed > 0 ? journal_create(kept) : changed;
     if (r < 0)
         return r;
     return kept_rescan(kept);
 }
 
-int kept_copies_save(const struct rundir *rundir)
+int parent_copy_save(const struct rundir *rundir)
 {
     AUTO_BUF struct buf text = {0};
-    int r = read_file(rundir->fd, LIST_NAME, SIZE_MAX, &text);
+    int r = read_file(rundir->fd, NOTE_NAME, SIZE_MAX, &text);
 
     if (r < 0)
         return r == -ENOENT ? 0 : r;
-    AUTO_JSON json_t *list = json_loadb(text.data, text.length, 0, NULL);
-    JSON_EACH (item, list) {
-        r = save(rundir, item);
-        if (r < 0)
-            return r;
-    }
-    /* The list must go first, or a half removed run directory could be saved over the whole. */
-    return checked(unlinkat(rundir->fd, LIST_NAME, 0));
+    AUTO_JSON json_t *note = json_loadb(text.data, text.length, 0, NULL);
+    r = save(rundir, note);
+    if (r < 0)
+        return r;
+    /* The note must go first, or a half removed run directory could be saved over the whole. */
+    return checked(unlinkat(rundir->fd, NOTE_NAME, 0));
 }
