@@ -175,7 +175,9 @@ static int start_daemon(struct gymfs_mounts *views, const struct session *sessio
     int pidfd = pid < 0 ? pid : checked(pidfd_open(pid, 0));
     if (pidfd < 0)
         return fail_errno(pidfd, "cannot start %s", program);
-    vec_push(&views->daemons, NEW(struct view_daemon, pidfd, mount->kind, !views->has_joined));
+    /* Without a root of its own, HOME's view is full of symlinks to the run directory. */
+    bool serves_joiners = !views->has_joined && (is_view(mount) || views->spec->caps.own_root);
+    vec_push(&views->daemons, NEW(struct view_daemon, pidfd, mount->kind, serves_joiners));
     return gymfs_mounts_watch(views, pidfd);
 }
 

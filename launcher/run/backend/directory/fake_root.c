@@ -121,8 +121,8 @@ static bool is_linked(const struct sandbox_spec *spec, const struct mount *mount
     const struct mount *outer = spec_mount_around(spec, mount);
     if (outer && is_in_home_view(outer))
         return is_bind(mount);
-    return (is_bind(mount) || is_graft(mount) || mount->kind == MOUNT_SYMLINK) &&
-           path_is_within(mount->target, spec->home);
+    return is_graft(mount) || ((is_bind(mount) || mount->kind == MOUNT_SYMLINK) &&
+                               path_is_within(mount->target, spec->home));
 }
 
 bool fake_root_has(const struct sandbox_spec *spec, const struct mount *mount)

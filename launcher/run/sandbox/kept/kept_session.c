@@ -210,6 +210,8 @@ char *kept_path_outside(const char *top, const char *path)
 
 static bool move_aside(const struct session *kept, int dir_fd, const char *name)
 {
+    if (unlinkat(dir_fd, name, AT_REMOVEDIR) == 0)
+        return true;
     for (unsigned number = 1;; number++) {
         AUTO_FREE char *aside = xasprintf("%s.moved-%u", name, number);
         if (faccessat(dir_fd, aside, F_OK, AT_SYMLINK_NOFOLLOW) == 0)

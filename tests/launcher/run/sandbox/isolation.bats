@@ -90,7 +90,7 @@ ptrace ok"
 @test "the environment is cleared, and gym's own cannot be read" {
     run -0 env -i PATH="$PATH" HOME="$HOME" TOKEN=secret LC_TIME=C TERM=dumb NO_COLOR=1 \
         https_proxy=p gym run -q --network -- env
-    assert_equal "$(cut -d= -f1 <<<"$output" | sort | xargs)" "HOME LC_TIME NO_COLOR PATH TERM \
+    assert_equal "$(cut -d= -f1 <<<"$output" | sort | xargs)" "GIT_CONFIG_SYSTEM HOME LC_TIME NO_COLOR PATH TERM \
 TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME https_proxy"
     run -1 inside 'cat /proc/1/environ'
     assert_contains "$output" "Permission denied"
