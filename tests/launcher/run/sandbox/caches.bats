@@ -92,7 +92,7 @@ with_cargo() {
 
 @test "the quota counts what earlier runs wrote" {
     with_cargo
-    settings '[limits]' 'tmp_size = 1M'
+    settings '[limits]' 'max_disk_usage = 1M'
     for mode in process directory; do
         inside 'head -c 600K /dev/zero >~/.cargo/registry/a' -n $mode --mode $mode
         run -1 inside 'head -c 600K /dev/zero >~/.cargo/registry/b' -n $mode --mode $mode
