@@ -55,7 +55,7 @@ _gym_offer_value() {
     DIR) _gym_offer_folders ;;
     FILE | SRC* | PATTERN) _gym_offer_files ;;
     MODE) words=(process directory docker none) ;;
-    HOST*) words=(npm) ;;
+    HOST*) words=(npm pypi cargo go maven rubygems github) ;;
     SIDE) words=(host session) ;;
     esac
     _gym_offer "${words[@]}"
@@ -65,6 +65,7 @@ _gym_offer_value() {
 _gym_offer_operand() {
     case ${program##*/}:$1 in
     gym:diff | gym:merge | gym:discard) _gym_offer_files ;;
+    gym:allow) _gym_offer_value HOST ;;
     gym:resume) _gym_offer_sessions ;;
     gym:auth) ((COMP_CWORD > 2)) || _gym_offer login list logout ;;
     gym: | gymfs:mount | gymfs:unmount | gymfs:status) _gym_offer_folders ;;

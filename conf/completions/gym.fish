@@ -51,7 +51,7 @@ function __gym_value -a name
         case MODE
             printf '%s\n' -xa 'process directory docker none'
         case 'HOST*'
-            printf '%s\n' -xa npm
+            printf '%s\n' -xa 'npm pypi cargo go maven rubygems github'
         case SIDE
             printf '%s\n' -xa 'host session'
         case '*'
@@ -74,6 +74,8 @@ function __gym_add_operands -a program condition command
     switch $program:$command
         case gym:diff gym:merge gym:discard
             complete -c $program -n $condition -F
+        case gym:allow
+            complete -c $program -n $condition -a 'npm pypi cargo go maven rubygems github'
         case gym:resume
             complete -c $program -n $condition -a '(__gym_sessions)'
         case gym:auth

@@ -24,7 +24,7 @@ _gym_choose_action() {
     DIR) action=_directories ;;
     FILE | SRC* | PATTERN) action=_files ;;
     MODE) action='(process directory docker none)' ;;
-    HOST*) action='(npm)' ;;
+    HOST*) action='(npm pypi cargo go maven rubygems github)' ;;
     SIDE) action='(host session)' ;;
     *) action=' ' ;;
     esac
@@ -58,6 +58,7 @@ _gym_first_word() {
 _gym_add_operands() {
     case $service:$1 in
     gym:diff | gym:merge | gym:discard) specs+=('*:path:_files') ;;
+    gym:allow) specs+=('*:host:(npm pypi cargo go maven rubygems github)') ;;
     gym:resume) specs+=('1:session:_gym_sessions') ;;
     gym:auth) specs+=('1:action:(login list logout)') ;;
     gym:run | gym:check) specs+=('*:text: ') ;;

@@ -131,8 +131,8 @@ event's name here.
 *host*: host, port
 	A run reached this host for the first time.
 
-*host_refused*: host, port, reason
-	A run was refused this host.
+*host_refused*: host, port, reason, preset
+	A run was refused this host. *preset* is there if one would allow it.
 
 *hidden*: path, reason
 	The view left something out. The reason is *secret*, *ignored* or *credentials*.

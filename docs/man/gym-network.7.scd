@@ -14,13 +14,27 @@ provider and the hosts that you allow. *gym run --* _COMMAND_ gets no provider.
 host's loopback, and abstract Unix sockets such as an X server's. *--no-network* closes the provider
 too.
 
-A refused host gets the status 403 at once, and the summary at exit names it. *gym log* lists each
-host that was reached or refused, up to 256 of each in a run.
+A refused host gets the status 403 at once. That answer and the summary at exit name the command that
+allows it. *gym log* lists each host that was reached or refused, up to 256 of each in a run.
+
+The sandbox's own addresses never leave it: 127.0.0.0/8, ::1, 0.0.0.0, its host name, localhost and
+the names under that. If a program finds a port of that loopback closed while this machine has a
+server there, that counts as a refusal too, except in a container.
 
 # ALLOWING HOSTS
 
-*--allow-host* can be repeated, and so can *allow* in *[network]*. A project's .gym.ini cannot allow
-a host. Write an international name in its xn-- form.
+*gym allow* _HOST_... lets a session reach more hosts: at once if it is running, and in its later
+runs. Run it in another terminal; it has no effect from inside the sandbox. *--allow-host* does the
+same at the start, and *allow* in *[network]* does it for every session.
+
+```
+$ gym allow
+Refused example.org:443; `gym allow -n fix example.org` or --allow-host example.org allows it.
+$ gym allow example.org npm localhost:5432
+```
+
+*--no-network* drops the hosts that the session had. A host that you allow afterwards is the only one
+that it reaches. Write an international name in its xn-- form.
 
 *example.org*
 	That name, on ports 80 and 443.
@@ -38,10 +52,49 @@ a host. Write an international name in its xn-- form.
 	A server on this machine, for any TCP protocol. It appears on the same port of the sandbox's
 	loopback.
 
-*npm*
-	The registry in *npm_config_registry*, your ~/.npmrc or npm's global file, but never the
-	project's. npm in the sandbox is pointed at it, without your token. The registries of scopes are
-	separate hosts.
+*npm*, *pypi*, *cargo*, *go*, *maven*, *rubygems*, *github*
+	A preset: the hosts of that registry, or your mirrors of it. For a host that has such a name, give
+	its port.
+
+## Presets and mirrors
+
+[[ *Preset*
+:[ *For*
+:[ *Public hosts*
+|  npm
+:  npm, pnpm, Yarn, Bun, Corepack
+:  registry.npmjs.org, registry.yarnpkg.com, repo.yarnpkg.com
+|  pypi
+:  pip, uv
+:  pypi.org, files.pythonhosted.org
+|  cargo
+:  cargo
+:  index.crates.io, static.crates.io
+|  go
+:  go
+:  proxy.golang.org, sum.golang.org, storage.googleapis.com
+|  maven
+:  Maven, Gradle
+:  repo.maven.apache.org, repo1.maven.org, and Gradle's plugins and distributions
+|  rubygems
+:  gem, Bundler
+:  rubygems.org, index.rubygems.org
+|  github
+:  git, gh
+:  github.com, api.github.com, codeload.github.com, \*.githubusercontent.com
+
+gym reads these tools' config files and variables for mirrors when a run starts, such as ~/.npmrc,
+*PIP_INDEX_URL* and ~/.m2/settings.xml. share/doc/gym/conf/presets.ini lists them all. It reads no
+file that lies in the project or in a *--bind-rw*, and none of Gradle's, which are programs.
+
+A mirror of the main registry takes the place of its public hosts. Other registries, such as a
+scope's or an extra index, are added. A host to which a mirror sends its downloads on needs a rule of
+its own.
+
+The settings that name mirrors come into the sandbox even if no preset is allowed, so each tool asks
+what it asks on the host, and finds its cache. Logins, tokens and queries are left out. If a URL's
+path looks like a token, its file or variable stays out, with a warning. With *npm* allowed at the
+start, variables point all of that preset's tools at your mirror.
 
 ## Private addresses
 
@@ -53,7 +106,7 @@ Public addresses
 
 The loopback, this machine's own addresses, and private ranges
 	Are covered by _HOST_:_PORT_ with its port, an address, a provider's URL in your config, and
-	your npm registry. A bare name or a wildcard does not cover them.
+	your mirrors. A bare name or a wildcard does not cover them.
 
 Link-local, cloud metadata, multicast and reserved addresses
 	Are covered only by a rule that spells out the address.
@@ -80,12 +133,27 @@ that variable with *--env* _NAME_.
 
 *--publish* [_HOSTPORT_:]_PORT_ serves the sandbox's _PORT_ on this machine's 127.0.0.1 only.
 _HOSTPORT_ defaults to _PORT_, and 0 picks a free port. If the port is taken, gym stops before the
-command starts.
+command starts, or only warns if the option is one that the session remembers.
 
 ```
 $ gym shell --publish 8080:3000
 Preview of port 3000: http://127.0.0.1:8080/
 ```
+
+# PROGRAMS THAT IGNORE THE PROXY VARIABLES
+
+Yarn 2 and later
+	Gets *YARN_HTTP_PROXY* and *YARN_HTTPS_PROXY*.
+
+Node
+	Gets *NODE_USE_ENV_PROXY=1*, which fetch obeys from 22.21 and 24.0, and node:http from 22.21 and
+	24.5. For the fetch of earlier versions, *NODE_OPTIONS* preloads a small script. Node's permission
+	model refuses to read that; *--env NODE_USE_ENV_PROXY=0* turns both off.
+
+The JVM
+	Has the proxy in the net.properties of each JDK that gym finds: on PATH, in *JAVA_HOME*, in
+	/usr/lib/jvm, and in the usual version managers. Maven and Gradle also get it in *MAVEN_OPTS* and
+	*GRADLE_OPTS*, and are the only JVMs that know of it in a container.
 
 # YOUR OWN PROXY
 
@@ -110,12 +178,10 @@ holds a private key, or holds no PEM certificate, stays out with a warning.
 # LIMITS
 
 - An allowed host can be sent anything that the agent can read. The proxy does not look inside TLS,
-  so a host on a shared CDN may lead to that CDN's other sites.
+  so a host on a shared CDN may lead to that CDN's other sites. The presets *github* and *go* have
+  hosts on which anyone can take uploads.
 - There is no DNS and no UDP. A program that ignores the proxy variables, such as *ssh*, reaches
   only forwarded ports, and the summary cannot name the host that it wanted.
-- gym sets *NODE_USE_ENV_PROXY=1*, which makes Node use the proxy: fetch from 22.21 and 24.0, and
-  node:http and node:https from 22.21 and 24.5. Other versions, such as 20, ignore it. npm uses the
-  proxy with any version.
 - A connection carries one tunnel or one plain request, whose answer says "Connection: close". A
   chunked request ends at a chunk extension or a trailer.
 - Upgrade in a plain request is not supported. A WebSocket client must use CONNECT, as it does for

@@ -85,8 +85,8 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	The container's image, for *--mode docker*. With another mode it is an error.
 
 *--allow-host* _HOST_[:_PORT_]
-	Let the sandbox reach this host too. \*.example.org allows subdomains, and *npm* allows your npm
-	registry. See *gym-network*(7).
+	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as *npm* or *pypi*
+	allows a package registry. See *gym-network*(7).
 
 *--network*, *--no-network*
 	Let the sandbox reach every host; or no host, not even the model provider. The last one given
@@ -131,11 +131,21 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 *-q*
 	Print no summary and ask no question at exit.
 
+## What a session remembers
+
+A session remembers its options, except for *-C*, *-q*, *--discard* and *--existing*. Each later
+run has them as if they stood before its own. So an option that can be repeated adds to them, and any
+other replaces its earlier value. An option also replaces its opposite, as *--hide* _X_ does *--show*
+_X_. *gym options* shows and drops them.
+
+Of *--env*, only the name is stored. The variable is passed on again if it is set, unless you had
+given another value in place of your own; otherwise gym warns. If a *--config* file has been edited
+since, or the source of a bind leads elsewhere, the run stops until you give that option again.
+
 # WHEN A RUN ENDS
 
 gym prints a summary on standard error: what was hidden or refused, what has changed, and the
-commands that you can run next. Its *gym resume* line repeats your options, without the values of
-*--env*.
+commands that you can run next.
 
 If work is left and you are at a terminal, *gym*, *gym resume* and *gym shell* then ask:
 
@@ -147,7 +157,7 @@ review, merge, keep or discard? [r/m/K/d]
 Ctrl-C, Ctrl-D and a closed terminal all keep the session.
 
 gym removes an empty session, unless you named it, it holds a conversation or a merge to undo, it is
-to persist, or it hit a quota or the time limit. It keeps every other session, even if the project
+to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every other session, even if the project
 happens to have the same changes or commits, since you may yet revert those. Files that were written
 outside the project keep a session too; see *gym-sandbox*(7).
 
@@ -267,6 +277,20 @@ Shows what happened in a session: commands, refusals, hosts, hidden files and qu
 Sets the given quotas for the rest of the session's life, and shows all three. A running session
 gets them at once. Lowering a quota removes nothing; it only stops growth.
 
+## gym allow [HOST...]
+
+Lets a session reach these hosts or presets: at once if it is running, and in its later runs.
+Without any, lists what the session was refused and still lacks. The default session is the
+project's running one, or else its newest. See *gym-network*(7).
+
+## gym options [--forget OPTION[=VALUE]]
+
+Lists the options that a session remembers. The default session is as for *allow*.
+
+*--forget* _OPTION_[=_VALUE_]
+	Drop an option of a stopped session, named without its dashes, as in *--forget show* or
+	*--forget allow-host=npm*. *all* drops every one.
+
 ## gym gc [--dry-run] [--now]
 
 Moves to the trash the sessions of all projects that have been spent and unused for 7 days, with
@@ -320,7 +344,13 @@ shows the lines that the rules are matched against. See *gym-rules*(7).
 ## gym config [OPTIONS]
 
 Prints the settings in force, each with its origin. It takes *-C*, *--only-dir*, *--config*, and the
-options for running that have a key. It never prints the value of an *env*.
+options for running that have a key. With *-n* or *--session-dir* it adds what that session
+remembers. It never prints the value of an *env*.
+
+## gym trust [--revoke] [-C DIR] [--only-dir]
+
+Shows the project's .gym.ini, and lets it set all that your own settings may, until it is edited or
+you give *--revoke*. See *gym.ini*(5).
 
 ## gym doctor [--mode MODE] [--image IMAGE]
 
@@ -405,6 +435,9 @@ _$XDG_STATE_HOME/gym/trash/_
 
 _$XDG_STATE_HOME/gym/auth/_
 	The logins of *gym auth*, and renewed tokens.
+
+_$XDG_STATE_HOME/gym/trusted/_, _$XDG_STATE_HOME/gym/options/_
+	The files that *gym trust* has accepted, and the options of each session in a *--session-dir*.
 
 _$XDG_STATE_HOME/gym/locks/_
 	The locks by which merges into one project take turns.

@@ -16,6 +16,7 @@ Settings come from these places. A later one wins, and lists add up.
 . .gym.ini in the project's top directory; see A PROJECT'S SETTINGS
 . The file that *--config* names
 . The variables OPENCODE_BWRAP_PASSTHROUGH and SANDBOX_DOCKER_IMAGE
+. The options that the session remembers; see *gym*(1)
 . Flags
 
 # SYNTAX
@@ -177,7 +178,7 @@ The default of each key is in parentheses.
 	Open the whole network. Flag: *--network*.
 
 *allow* = _HOST_[:_PORT_] (a list)
-	Let the sandbox reach this host too; also \*.example.org, and npm. See *gym-network*(7). Flag:
+	Let the sandbox reach this host too; also \*.example.org, or a preset. See *gym-network*(7). Flag:
 	*--allow-host*.
 
 ## [merge]
@@ -195,9 +196,12 @@ A project's .gym.ini comes with a clone, so gym does not trust it. It may only:
 - add *block* regexes;
 - add *hide*, *hide_key*, *hide_content* and *sensitive* entries that do not start with !.
 
-Any other setting in it is skipped with a warning. To trust the whole file, name it with
-*--config .gym.ini*. The file may be a symlink. If it cannot be read, or is too large, the run
-stops.
+Any other setting in it is skipped with a warning. The file may be a symlink. If it cannot be read, or
+is too large, the run stops.
+
+*gym trust* shows the file, and accepts those very bytes for that project. It may then set all that
+your own file may, such as *show = .env* or *allow = npm*. Any edit ends the trust, with a warning,
+and so does *gym trust --revoke*. *--config .gym.ini* trusts the file for one session.
 
 # TOOLCHAINS
 

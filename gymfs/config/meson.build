@@ -1,13 +1,18 @@
-# conf/gym.ini, as a C string.
-defaults = import('fs').read(meson.project_source_root() / 'conf/gym.ini')
-foreach special, escape : {'\\': '\\\\', '"': '\\"', '?': '\\?', '\r': '', '\n': '\\n'}
-  defaults = defaults.replace(special, escape)
+# The files of conf/ that are compiled in, as C strings.
+conf_strings = {}
+foreach name : ['gym.ini', 'presets.ini', 'node-proxy.cjs']
+  text = import('fs').read(meson.project_source_root() / 'conf' / name)
+  foreach special, escape : {'\\': '\\\\', '"': '\\"', '?': '\\?', '\r': '', '\n': '\\n'}
+    text = text.replace(special, escape)
+  endforeach
+  conf_strings += {name: '"' + text + '"'}
 endforeach
 configure_file(output: 'default_settings.h',
-  configuration: {'DEFAULT_SETTINGS': '"' + defaults + '"'})
+  configuration: {'DEFAULT_SETTINGS': conf_strings['gym.ini']})
 
 gymfs_libraries += static_library('config',
   'limits.c',
+  'project_trust.c',
   'settings.c',
   'settings_bwrap.c',
   'settings_flags.c',

@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include "config/default_settings.h"
+#include "config/project_trust.h"
 #include "config/settings_patterns.h"
 #include "config/settings_values.h"
 #include "lib/alloc.h"
@@ -16,7 +17,8 @@
 
 #define SYSTEM_FILE "/etc/gym/gym.ini"
 #define IMAGE_VARIABLE "SANDBOX_DOCKER_IMAGE"
-#define PROJECT_FILE ".gym.ini"
+#define USER_FILE "gym/gym.ini"
+#define BWRAP_FILE "opencode/opencode-bwrap.conf"
 
 enum {
     MAX_FILE_SIZE = 1024 * 1024
@@ -119,32 +121,61 @@ static int check_linked_file(const char *path, const char *project, const struct
         return fail(r,
                     "%s is a symlink to a file that holds no valid settings; "
                     "`gym config --config %s` names the mistake",
-                    path, PROJECT_FILE);
+                    path, PROJECT_SETTINGS_FILE);
     return 0;
+}
+
+static int read_project_file(const char *path, const char *project, struct buf *text)
+{
+    struct stat st;
+
+    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
+    int r = read_path(path, MAX_FILE_SIZE, text);
+    if (r < 0)
+        return fail_to_read(r, path);
+    bool is_link = lstat(path, &st) < 0 || S_ISLNK(st.st_mode);
+    return is_link ? check_linked_file(path, project, text) : 0;
 }
 
 /* The project's file is never skipped, or the secrets that it hides would show. */
 static int load_project_file(struct settings *settings, const char *project, const char *config)
 {
-    AUTO_FREE char *path = path_join(project, PROJECT_FILE);
+    AUTO_FREE char *path = path_join(project, PROJECT_SETTINGS_FILE);
     AUTO_BUF struct buf text = {0};
-    struct stat own;
     struct stat st;
-    int r = checked(lstat(path, &own));
+    int r = checked(lstat(path, &st));
 
     if (r == -ENOENT || r == -ENOTDIR || (config && is_same_file(path, config)))
         return 0;
-    if (r < 0)
-        return fail_to_read(r, path);
-    if (stat(path, &st) == 0 && !S_ISREG(st.st_mode))
-        return fail(-EINVAL, "%s is not a regular file; replace or remove it", path);
-    r = read_path(path, MAX_FILE_SIZE, &text);
-    if (r < 0)
-        return fail_to_read(r, path);
-    r = S_ISLNK(own.st_mode) ? check_linked_file(path, project, &text) : 0;
+    r = r < 0 ? fail_to_read(r, path) : read_project_file(path, project, &text);
     if (r < 0)
         return r;
-    return load_text(settings, path, &text, TRUST_PROJECT);
+    enum project_trust trust = project_trust_of(project, &text);
+    if (trust == PROJECT_TRUST_ENDED)
+        log_warning("%s has changed since you trusted it, so it may only tighten the settings; "
+                    "`gym trust` shows and accepts it, and `gym trust --revoke` ends this warning",
+                    path);
+    return load_text(settings, path, &text, trust == PROJECT_TRUSTED ? TRUST_USER : TRUST_PROJECT);
+}
+
+int settings_read_to_trust(const char *project, struct buf *text)
+{
+    AUTO_FREE char *path = path_join(project, PROJECT_SETTINGS_FILE);
+    AUTO_SETTINGS struct settings trial = {.project = project};
+
+    return read_project_file(path, project, text) ?: take_ini(&trial, path, text);
+}
+
+void settings_own_files(struct strvec *paths)
+{
+    vec_push(paths, xstrdup(SYSTEM_FILE));
+    for (const char *const *name = (const char *const[]){USER_FILE, BWRAP_FILE, NULL}; *name;
+         name++) {
+        char *path = user_path(USER_CONFIG, *name);
+        if (path)
+            vec_push(paths, path);
+    }
 }
 
 /* Records that the key `cause` of the same section has changed what `name` holds. */
@@ -188,10 +219,10 @@ static int load_files(struct settings *settings, const char *config)
     r = load_if_present(settings, SYSTEM_FILE, take_ini);
     if (r < 0)
         return r;
-    r = load_user_file(settings, "opencode/opencode-bwrap.conf", settings_take_bwrap_file);
+    r = load_user_file(settings, BWRAP_FILE, settings_take_bwrap_file);
     if (r < 0)
         return r;
-    r = load_user_file(settings, "gym/gym.ini", take_ini);
+    r = load_user_file(settings, USER_FILE, take_ini);
     if (r < 0)
         return r;
     r = settings->project ? load_project_file(settings, settings->project, config) : 0;
@@ -204,7 +235,7 @@ int settings_load(const char *project, const struct settings_flags *flags,
                   struct settings *settings)
 {
     AUTO_SETTINGS struct settings loaded = {.project = project};
-    int r = load_files(&loaded, flags->config);
+    int r = load_files(&loaded, flags->config ?: flags->earlier ? flags->earlier->config : NULL);
 
     if (r < 0)
         return r;

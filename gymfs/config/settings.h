@@ -2,9 +2,14 @@
 #pragma once
 
 #include "config/limits.h"
+#include "lib/buf.h"
 #include "lib/options.h"
 
 #include <stdbool.h>
+
+#define PROJECT_SETTINGS_FILE ".gym.ini"
+/* Begins the origin of a flag that a session remembers. */
+#define REMEMBERED_ORIGIN "remembered "
 
 DEFINE_VEC(setting_input_vec, struct setting_input);
 
@@ -14,7 +19,8 @@ struct settings_flags {
     struct limits limits;
     bool has_timeout;
     uint64_t timeout_ms;
-    struct setting_input_vec others; /* private to settings_flags.c */
+    struct setting_input_vec others;      /* private to settings_flags.c */
+    const struct settings_flags *earlier; /* those that the session remembers, or NULL */
 };
 
 /* One line of a file, or one flag, that was taken. */
@@ -109,11 +115,15 @@ void settings_flags_clear(struct settings_flags *flags);
 /*
  * Fills `settings`, which starts as all zeros. Later wins: the built-in conf/gym.ini,
  * /etc/gym/gym.ini, opencode-bwrap.conf, the user's file, the project's .gym.ini, --config,
- * variables, flags. `project` may be NULL. Logs its failures, and what it skips in the project's
- * file.
+ * variables, remembered flags, flags. `project` may be NULL. Logs its failures, and what it skips
+ * in the project's file.
  */
 int settings_load(const char *project, const struct settings_flags *flags,
                   struct settings *settings);
+/* Reads the project's file, and checks it as if it were the user's own. Logs its failures. */
+int settings_read_to_trust(const char *project, struct buf *text);
+/* Appends the path of each file that holds the user's or the machine's settings, or would. */
+void settings_own_files(struct strvec *paths);
 /* The last setting of this key that was taken, or NULL. */
 const struct setting *settings_latest(const struct settings *settings, const char *section,
                                       const char *key);

@@ -65,7 +65,7 @@ static struct setting *accept_if_trusted(const struct assignment *assignment, bo
 
     if (assignment->input->trust != TRUST_PROJECT || (may_tighten && tightens))
         return settings_note(assignment->settings, assignment->input);
-    log_warning("%s is skipped, because a project may %s; to trust the file, name it with --config",
+    log_warning("%s is skipped, because a project may %s; `gym trust` accepts the file",
                 assignment->subject, may_tighten ? only : "not set it");
     return NULL;
 }

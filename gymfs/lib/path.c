@@ -135,6 +135,19 @@ static int resolve_step(char **dir, const char *name)
     return 0;
 }
 
+bool path_leads_through(const char *path, const char *dir)
+{
+    AUTO_FREE char *way = xstrdup(path);
+
+    for (char *end = strchr(way, '\0'); end && end > way; end = strrchr(way, '/')) {
+        *end = '\0';
+        AUTO_FREE char *real = realpath(way, NULL);
+        if (real && path_is_within(real, dir))
+            return true;
+    }
+    return false;
+}
+
 int path_resolve(const char *path, char **resolved)
 {
     if (!*path)

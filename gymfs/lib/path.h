@@ -30,5 +30,7 @@ const char *path_relative(const char *path, const char *dir);
 const char *path_beneath(const char *path, const char *dir);
 /* For a path within `from`: the same place within `to`. The caller frees it. */
 char *path_rebase(const char *path, const char *from, const char *to);
+/* Whether the absolute `path`, or a directory on the way to it, really lies within `dir`. */
+bool path_leads_through(const char *path, const char *dir);
 /* Like realpath(), but the last components need not exist yet. */
 int path_resolve(const char *path, char **resolved);

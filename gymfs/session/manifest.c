@@ -134,6 +134,20 @@ static char *as_pattern(const char *line, bool hides)
     return starts_with(line, "./") ? xasprintf("%s%s", hides ? "**" : "", line + 1) : xstrdup(line);
 }
 
+void session_unhide(struct session *session, const char *pattern)
+{
+    struct strvec *hidden = &session->patterns[PATTERNS_HIDE];
+    AUTO_FREE char *stored = as_pattern(pattern, true);
+
+    for (size_t i = hidden->count; i-- > 0;) {
+        char *line = hidden->items[i];
+        if (strcmp(line, stored) != 0)
+            continue;
+        vec_remove(hidden, line);
+        free(line);
+    }
+}
+
 /* A pattern that protects the user stays once the session has had it, unless it is negated. */
 static bool take_patterns(struct session *session, enum pattern_list list,
                           const struct strvec *wanted)

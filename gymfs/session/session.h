@@ -11,6 +11,7 @@
 
 #define LOCK_NAME "lock"
 #define COMMANDS_NAME "commands"
+#define GATEWAYS_NAME "gateways"
 #define DAEMON_LOG_NAME "daemon.log"
 /* Begins the name of a pack in which a session keeps copies of the project's git objects. */
 #define HELD_PACK_PREFIX "held-"
@@ -94,6 +95,8 @@ int session_start(const char *dir, const char *project, const struct settings *s
  * the lock.
  */
 int session_save(const struct session *session);
+/* Takes a pattern of --hide out of the session's fields, in memory. */
+void session_unhide(struct session *session, const char *pattern);
 /* Makes session.json, the journal and the directories above them survive a power cut. */
 int session_sync(const struct session *session);
 /* Deletes the session. Needs the lock. Logs its failures. */

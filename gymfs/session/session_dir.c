@@ -9,6 +9,7 @@
 #include "session/agent_files.h"
 #include "session/control_client.h"
 #include "session/journal_file.h"
+#include "session/remembered.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -116,6 +117,7 @@ static bool is_part_of_session(const char *name)
         "merged",      "merges",     EXTERNAL_GITDIR_SESSION,
         "logins",      "usher",      "reads",
         "versions",    "backups",    "kept",
+        GATEWAYS_NAME,
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||
@@ -153,6 +155,7 @@ int session_remove(struct session *session)
 
     unlinkat(session->dir_fd, MANIFEST_NAME, 0);
     await_readers(session);
+    remembered_remove(session);
     int r = session_dir_list(session, &names);
     VEC_EACH (const char *, name, &names) {
         if (r == 0 && strcmp(name, LOCK_NAME) != 0)

@@ -26,3 +26,6 @@ extern const struct command CONFIG_COMMAND;
 extern const struct command DOCTOR_COMMAND;
 extern const struct command LOG_COMMAND;
 extern const struct command LIMIT_COMMAND;
+extern const struct command ALLOW_COMMAND;
+extern const struct command OPTIONS_COMMAND;
+extern const struct command TRUST_COMMAND;

@@ -1,5 +1,6 @@
 /* gym config: the settings in force, each with its origin. */
 #include "cmd/commands.h"
+#include "cmd/find_session.h"
 #include "cmd/run_options.h"
 #include "config/settings.h"
 #include "config/settings_keys.h"
@@ -88,6 +89,31 @@ static void print_settings(const struct settings *settings)
     }
 }
 
+static const struct option OPTIONS[] = {
+    {"-n", "--name", "NAME", "with the options that this session remembers",
+     OPTION_ONCE(struct run_options, session.name)},
+    {NULL, "--session-dir", "DIR", "the same, for a session on any disk",
+     OPTION_ONCE(struct run_options, session.dir)},
+    {.include = SETTING_OPTIONS},
+    {0},
+};
+
+static int recall_named(struct run *run)
+{
+    const struct session_choice *choice = &run->options.session;
+    AUTO_SESSION struct session *session = NULL;
+
+    if (!choice->name && !choice->dir)
+        return 0;
+    int r = session_choose(choice, run->project, AMBIGUOUS_NEVER, false, &session);
+    if (r < 0)
+        return r;
+    free(run->project);
+    run->project = xstrdup(session->project);
+    run->start_dir = xstrdup(session->project);
+    return run_recall(run, session);
+}
+
 static int show_config(const struct command *command, char **words)
 {
     AUTO_RUN struct run run = {.options.dir = "."};
@@ -96,7 +122,7 @@ static int show_config(const struct command *command, char **words)
 
     if (!command_parse(command, words, options, NULL, &status))
         return status;
-    if (project_find(options->dir, options->only_dir, &run.project) < 0 ||
+    if (project_find(options->dir, options->only_dir, &run.project) < 0 || recall_named(&run) < 0 ||
         settings_load(run.project, &options->settings, &run.settings) < 0)
         return EXIT_FAILURE;
     print_settings(&run.settings);
@@ -107,11 +133,11 @@ const struct command CONFIG_COMMAND = {
     .name = "config",
     .summary = "the settings in force, each with its origin",
     .usage =
-        "Usage: gym config [-C DIR] [OPTIONS]\n"
+        "Usage: gym config [-C DIR] [-n NAME] [OPTIONS]\n"
         "\n"
         "Prints the settings that `gym run` would have with these options, each with its origin.\n"
         "The values of `env` are left out.\n",
-    .options = SETTING_OPTIONS,
+    .options = OPTIONS,
     .examples = "  gym config | grep -v '# default$'\n"
                 "  gym config --config .gym.ini --max-disk 2G\n",
     .run = show_config,

@@ -188,3 +188,36 @@ int session_choose(const struct session_choice *choice, const char *dir, enum am
         return r;
     return session_open(session_dir, session);
 }
+
+static int locate_running(const char *dir, bool or_newest, char **session_dir)
+{
+    AUTO_OWNED struct strvec around = {0};
+    AUTO_VEC struct strvec running = {0};
+    int r = sessions_around(dir, &around);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (char *, listed, &around) {
+        AUTO_SESSION struct session *session = NULL;
+        if (session_open_listed(listed, &session) == 0 && session_is_running(session))
+            vec_push(&running, listed);
+    }
+    if (running.count > 1)
+        return sessions_ask_for_name(&running, "are running");
+    const char *chosen = vec_at(running.count == 0 && or_newest ? &around : &running, 0);
+    if (!chosen)
+        return fail(-ENOENT, "no session of %s %s; `gym list` shows those of all projects", dir,
+                    or_newest ? "exists" : "is running");
+    *session_dir = xstrdup(chosen);
+    return 0;
+}
+
+int session_locate_running(const char *dir, char **session_dir)
+{
+    return locate_running(dir, false, session_dir);
+}
+
+int session_locate_current(const char *dir, char **session_dir)
+{
+    return locate_running(dir, true, session_dir);
+}

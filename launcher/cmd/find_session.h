@@ -29,3 +29,7 @@ int session_choose(const struct session_choice *choice, const char *dir, enum am
                    bool wants_ignored, struct session **session);
 /* Logs that these sessions are all in this `state`, such as "are running". Returns -EINVAL. */
 int sessions_ask_for_name(const struct strvec *dirs, const char *state);
+/* The directory of the one session around `dir` that is running. Logs its failures. */
+int session_locate_running(const char *dir, char **session_dir);
+/* The same, but if none is running, that of the newest. */
+int session_locate_current(const char *dir, char **session_dir);

@@ -18,12 +18,20 @@ const struct option SESSION_OPTIONS[] = {
     {0},
 };
 
+const struct option CURRENT_SESSION_OPTIONS[] = {
+    {"-n", "--name", "NAME", "the session; by default the project's running one, or its newest",
+     OPTION_ONCE(struct review_args, choice.name)},
+    {.include = SESSION_DIR_OPTIONS},
+    {0},
+};
+
 static void review_args_clear(struct review_args *args)
 {
     session_release(&args->session);
     free(args->dir);
     settings_flags_clear(&args->settings);
     vec_clear(&args->paths);
+    vec_clear(&args->forget);
 }
 
 static bool names_session(const struct review_args *args)

@@ -10,6 +10,7 @@ struct review_args {
     struct session_choice choice;
     const char *typed_dir; /* -C */
     struct strvec paths;   /* as they were typed */
+    struct strvec forget;
     struct settings_flags settings;
     enum conflict_strategy strategy;
     const char *message;
@@ -35,6 +36,8 @@ struct review_args {
 
 /* --session-dir and -C, which go with a row for -n. */
 extern const struct option SESSION_DIR_OPTIONS[];
+/* Those two and -n, for a command that finds its session with session_locate_current(). */
+extern const struct option CURRENT_SESSION_OPTIONS[];
 /* Those two and -n, for a command that by default takes the newest session with changes. */
 extern const struct option SESSION_OPTIONS[];
 

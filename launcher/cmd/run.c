@@ -73,7 +73,7 @@ const struct command RESUME_COMMAND = {
     .options = RUN_OPTIONS,
     .notes = RUN_HELP_EXIT_STATUS,
     .examples = "  gym resume\n"
-                "  gym resume fix-login --allow-host npm\n",
+                "  gym resume fix-login --publish 3000\n",
     .run = start,
     .data = &(const enum run_kind){RUN_RESUME},
 };

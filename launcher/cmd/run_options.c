@@ -2,50 +2,41 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "lib/quote.h"
 #include "lib/str.h"
 
 #define RUN_FIELD(member) OPTION_FIELD(struct run_options, member)
 #define RUN_SETTING SETTING_FIELD(struct run_options, settings)
 
-enum {
-    REPEATED = 1 /* the session does not remember the option, so the summary's advice repeats it */
-};
-
 const struct option SETTING_OPTIONS[] = {
-    {"-C", NULL, "DIR", "start here; the project is the git work tree around it", RUN_FIELD(dir),
-     .tag = REPEATED},
-    {NULL, "--only-dir", NULL, "the project is that directory alone", RUN_FIELD(only_dir),
-     .tag = REPEATED},
+    {"-C", NULL, "DIR", "start here; the project is the git work tree around it", RUN_FIELD(dir)},
+    {NULL, "--only-dir", NULL, "the project is that directory alone", RUN_FIELD(only_dir)},
     {NULL, "--mode", "MODE",
      "process (the default); docker, in Podman or Docker;\n"
      "directory, with no namespaces; none, with no view either",
-     RUN_SETTING, .tag = REPEATED},
-    {NULL, "--image", "IMAGE", "the container's image (default ubuntu:22.04)", RUN_SETTING,
-     .tag = REPEATED},
+     RUN_SETTING},
+    {NULL, "--image", "IMAGE", "the container's image (default ubuntu:22.04)", RUN_SETTING},
     {NULL, "--allow-host", "HOST[:PORT]",
-     "reach this too, beside opencode's model; also *.DOMAIN, npm", RUN_SETTING, .tag = REPEATED},
-    {NULL, "--network", NULL, "reach every host", RUN_SETTING, .tag = REPEATED},
-    {NULL, "--no-network", NULL, "reach none, not even the model", RUN_SETTING, .tag = REPEATED},
+     "reach this too, beside opencode's model; also *.DOMAIN,\n"
+     "npm, pypi, cargo, go, maven, rubygems and github",
+     RUN_SETTING},
+    {NULL, "--network", NULL, "reach every host", RUN_SETTING},
+    {NULL, "--no-network", NULL, "reach none, not even the model", RUN_SETTING},
     {NULL, "--timeout", "TIME",
      "such as 90s, 30m or 2h; 0 for none (default: 1h, but\n"
      "none at a terminal)",
-     RUN_SETTING, .tag = REPEATED},
+     RUN_SETTING},
     {NULL, "--persist", NULL, "keep the session even without changes", RUN_SETTING},
-    {NULL, "--bind-ro", "SRC[:DEST]", "show a file or folder of the host", RUN_SETTING,
-     .tag = REPEATED},
+    {NULL, "--bind-ro", "SRC[:DEST]", "show a file or folder of the host", RUN_SETTING},
     {NULL, "--bind-rw", "SRC[:DEST]", "show one, and let writes go straight to the host",
-     RUN_SETTING, .tag = REPEATED},
-    {NULL, "--env", "NAME[=VALUE]", "pass on or set a variable", RUN_SETTING, .tag = REPEATED},
-    {NULL, "--hide", "PATTERN", "keep these files of the project out of the view", RUN_SETTING,
-     .tag = REPEATED},
-    {NULL, "--show", "PATTERN", "show these, even if they look like secrets", RUN_SETTING,
-     .tag = REPEATED},
-    {NULL, "--hide-ignored", NULL, "hide all that git ignores", RUN_SETTING, .tag = REPEATED},
+     RUN_SETTING},
+    {NULL, "--env", "NAME[=VALUE]", "pass on or set a variable", RUN_SETTING},
+    {NULL, "--hide", "PATTERN", "keep these files of the project out of the view", RUN_SETTING},
+    {NULL, "--show", "PATTERN", "show these, even if they look like secrets", RUN_SETTING},
+    {NULL, "--hide-ignored", NULL, "hide all that git ignores", RUN_SETTING},
     {NULL, "--max-file-size", "SIZE", "limit each written file; 0 for no limit", RUN_SETTING},
     {NULL, "--max-disk", "SIZE", "limit all written files together", RUN_SETTING},
     {NULL, "--max-files", "N", "limit the number of written files", RUN_SETTING},
-    {NULL, "--config", "FILE", "read these settings last", RUN_SETTING, .tag = REPEATED},
+    {NULL, "--config", "FILE", "read these settings last", RUN_SETTING},
     {0},
 };
 
@@ -56,27 +47,31 @@ const struct option RUN_OPTIONS[] = {
      OPTION_ONCE(struct run_options, session.dir)},
     {NULL, "--existing", NULL, "fail if that session does not exist yet", RUN_FIELD(existing)},
     {NULL, "--publish", "[HOSTPORT:]PORT", "serve a port of the sandbox on the host's loopback",
-     RUN_FIELD(published), .tag = REPEATED},
+     RUN_FIELD(published)},
     {NULL, "--discard", NULL, "put the session in the trash at exit", RUN_FIELD(discard)},
     {NULL, "--sync", NULL, "commit the view to the branch gym/NAME whenever writes stop",
-     RUN_FIELD(sync), .tag = REPEATED},
+     RUN_FIELD(sync)},
     {"-q", NULL, NULL, "no summary at exit", RUN_FIELD(quiet)},
     {.include = SETTING_OPTIONS},
     /* opencode's names for -C. */
-    {NULL, "--dir", "DIR", NULL, RUN_FIELD(dir), .tag = REPEATED},
-    {NULL, "--cwd", "DIR", NULL, RUN_FIELD(dir), .tag = REPEATED},
+    {NULL, "--dir", "DIR", NULL, RUN_FIELD(dir)},
+    {NULL, "--cwd", "DIR", NULL, RUN_FIELD(dir)},
     {0},
 };
 
-/* The value of a variable may be a secret, so only its name is repeated. */
-static void note_for_repeat(struct run_options *options, const char *flag, const char *value)
+/* The session's manifest has the quotas and two switches. The other options are for one run. */
+static bool is_remembered(const struct taken_option *taken)
 {
-    buf_printf(&options->repeated, " %s", flag);
-    if (!value)
-        return;
-    AUTO_FREE char *shown = xstrndup(value, strcspn(value, strcmp(flag, "--env") == 0 ? "=" : ""));
-    AUTO_FREE char *quoted = quote_shell(shown);
-    buf_printf(&options->repeated, " %s", quoted);
+    static const char *const in_manifest[] = {"--persist", "--hide-ignored"};
+    static const char *const without_key[] = {"--only-dir", "--publish", "--sync"};
+
+    for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        if (strcmp(taken->flag, limit_flag(limit)) == 0)
+            return false;
+    }
+    if (taken->option->set == settings_flags_set)
+        return !IS_ONE_OF(taken->flag, in_manifest);
+    return IS_ONE_OF(taken->flag, without_key);
 }
 
 /* From habit with Docker. Taken as a prompt, `--network none` would open the network. */
@@ -128,7 +123,6 @@ static bool take_operand(struct run_options *options, char *word, bool is_first)
         return false;
     if (options->kind == RUN_TUI && is_first) {
         options->dir = word;
-        note_for_repeat(options, "-C", word);
         return true;
     }
     if (options->kind == RUN_RESUME && !options->session.name && options->others.count == 0) {
@@ -154,8 +148,8 @@ static int take_word(struct run_options *options, char ***words, bool is_first)
             vec_push(&options->others, word);
         return 0;
     }
-    if (taken.option->tag == REPEATED)
-        note_for_repeat(options, taken.flag, taken.value);
+    if (is_remembered(&taken))
+        remembered_push(&options->given, taken.flag, taken.value);
     options->persist |= strcmp(taken.flag, "--persist") == 0;
     return 0;
 }

@@ -19,28 +19,6 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static int locate_running(const char *dir, char **session_dir)
-{
-    AUTO_OWNED struct strvec around = {0};
-    AUTO_VEC struct strvec running = {0};
-    int r = sessions_around(dir, &around);
-
-    if (r < 0)
-        return r;
-    VEC_EACH (char *, listed, &around) {
-        AUTO_SESSION struct session *session = NULL;
-        if (session_open_listed(listed, &session) == 0 && session_is_running(session))
-            vec_push(&running, listed);
-    }
-    if (running.count == 0)
-        return fail(-ENOENT, "no session of %s is running; `gym list` shows those of all projects",
-                    dir);
-    if (running.count > 1)
-        return sessions_ask_for_name(&running, "are running");
-    *session_dir = xstrdup(running.items[0]);
-    return 0;
-}
-
 static int stop_command(const struct session *session, pid_t gym)
 {
     int64_t deadline = monotonic_ms() + TIMEOUT_MS;
@@ -117,5 +95,5 @@ const struct command STOP_COMMAND = {
     .examples = "  gym stop\n"
                 "  gym stop -n fix-login && gym merge -n fix-login\n",
     .run = review_command_run,
-    .data = &(const struct review_action){stop, .locate = locate_running},
+    .data = &(const struct review_action){stop, .locate = session_locate_running},
 };

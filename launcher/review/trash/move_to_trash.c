@@ -140,7 +140,8 @@ static bool stays_while_running(const char *name)
 
 static int save_parts(struct tree_linker *linker, const struct session *session)
 {
-    static const char *const only_while_running[] = {LOCK_NAME, "control", "usher", "logins"};
+    static const char *const only_while_running[] = {LOCK_NAME, "control", "usher", "logins",
+                                                     GATEWAYS_NAME};
     bool is_running = session->lock_fd < 0;
     AUTO_OWNED struct strvec names = {0};
     AUTO_OWNED struct strvec kept_dirs = {0};

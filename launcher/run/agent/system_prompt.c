@@ -33,7 +33,7 @@ static void describe_network(FILE *out, const struct settings *settings)
         VEC_EACH (const struct setting *, host, &settings->allow_hosts)
             fprintf(out, "%s%s", host_at == 0 ? ", except for " : ", ", host->value);
     }
-    fputs(". The user can open a host with --allow-host.\n", out);
+    fputs(". The user can open a host at once with `gym allow HOST`, in another terminal.\n", out);
 }
 
 static void describe_commands(FILE *out, const struct settings *settings)

@@ -129,6 +129,7 @@ int complete_own_root(struct sandbox_spec *spec)
         return r;
     spec_add_kept_parent(spec);
     spec_check_alternates(spec);
+    spec_add_mirrors(spec);
     spec_add_proxy(spec);
     return 0;
 }

@@ -46,7 +46,23 @@ static bool leads_to_empty_dir(const struct sandbox_spec *spec, const char *entr
            (strcmp(value, mount->target) == 0 || starts_with(entry, "XDG_"));
 }
 
-static void restore_environment(struct sandbox_spec *spec)
+static int prepare(struct sandbox *sandbox, const struct settings *settings)
+{
+    struct strvec *users_entries = xzalloc(sizeof *users_entries);
+
+    VEC_EACH (const struct setting *, entry, &settings->env)
+        vec_push(users_entries, entry->value);
+    sandbox->state = users_entries;
+    return 0;
+}
+
+static void release(struct sandbox *sandbox)
+{
+    vec_clear((struct strvec *)sandbox->state);
+    free(TAKE_PTR(sandbox->state));
+}
+
+static void restore_environment(struct sandbox_spec *spec, const struct strvec *users_entries)
 {
     AUTO_OWNED struct strvec wanted = spec->env;
 
@@ -54,7 +70,7 @@ static void restore_environment(struct sandbox_spec *spec)
     spec_forward_env(spec, "*");
     spec_set_env(spec, "PWD", spec->start_dir);
     VEC_EACH (const char *, entry, &wanted) {
-        if (!leads_to_empty_dir(spec, entry))
+        if (strvec_lists(users_entries, entry) || !leads_to_empty_dir(spec, entry))
             spec_put_env(spec, entry);
     }
 }
@@ -63,7 +79,7 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 {
     static const struct no_namespaces_steps steps = {.init.passes_files = true, .enter = enter};
 
-    restore_environment(&sandbox->spec);
+    restore_environment(&sandbox->spec, sandbox->state);
     log_warning("mode none: there is no view and no isolation. The command changes the real "
                 "project, and reaches all that you can.");
     return run_without_namespaces(sandbox, &steps, mask);
@@ -71,6 +87,8 @@ static struct run_result run(struct sandbox *sandbox, const sigset_t *mask)
 
 const struct backend NONE_BACKEND = {
     .name = "none",
+    .prepare = prepare,
     .locate = locate,
     .run = run,
+    .release = release,
 };

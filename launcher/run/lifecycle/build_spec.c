@@ -37,8 +37,24 @@ static void add_files(const struct run *run, struct sandbox_spec *spec)
     add_spelling(spec, run->options.dir);
 }
 
-/* --no-network overrules the hosts of the settings too, so then they are only checked. */
-static int add_network(const struct run *run, struct net_policy *net)
+/* A mirror that the sandbox could have named must not become an allowed host. */
+static void load_presets(struct sandbox_spec *spec)
+{
+    AUTO_OWNED struct strvec writable = {0};
+
+    vec_push(&writable, xstrdup(spec->project));
+    VEC_EACH (const struct mount *, mount, &spec->mounts) {
+        if (mount->kind == MOUNT_BIND_RW)
+            vec_push(&writable, xstrdup(mount->source));
+    }
+    presets_load(&writable, &spec->net.presets);
+}
+
+/*
+ * --no-network overrules the hosts of the settings too, so then they are only checked. The gateway
+ * adds those that the session was given after that option.
+ */
+static int add_hosts(const struct run *run, struct net_policy *net)
 {
     AUTO_NET_POLICY struct net_policy unused = {0};
 
@@ -47,12 +63,21 @@ static int add_network(const struct run *run, struct net_policy *net)
         if (r < 0)
             return r;
     }
-    VEC_EACH (const char *, ports, &run->options.published) {
-        int r = net_policy_publish(net, ports);
-        if (r < 0)
-            return r;
-    }
     return 0;
+}
+
+/* The first command of a running session has published the ports that the session remembers. */
+static int add_published(const struct run *run, struct net_policy *net)
+{
+    int r = 0;
+
+    VEC_EACH (const char *, ports, &run->options.published)
+        r = r ?: net_policy_publish(net, ports, false);
+    VEC_EACH (const struct remembered *, option, &run->recalled) {
+        if (remembered_is(option, "--publish") && !run->join_group.has_joined)
+            r = r ?: net_policy_publish(net, option->value, true);
+    }
+    return r;
 }
 
 static int add_command(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
@@ -93,13 +118,18 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
     if (r < 0)
         return r;
     add_files(run, spec);
-    if (add_network(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
+    if (add_published(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
         spec_add_user_env(spec, settings) < 0)
         return -EINVAL;
     r = run->agent_program ? agent_run_start(agent) : 0;
     if (r < 0)
         return r;
-    if (!spec->host_network)
+    r = spec_add_binds(spec, &settings->binds);
+    if (r < 0)
+        return r;
+    load_presets(spec);
+    r = add_hosts(run, &spec->net);
+    if (r == 0 && !spec->host_network)
         net_policy_use_own_proxy(&spec->net);
-    return spec_add_binds(spec, &settings->binds);
+    return r;
 }

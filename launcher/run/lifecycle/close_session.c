@@ -86,30 +86,21 @@ static void print_view_warnings(const struct session *session)
         print_limit(session, log, limit);
 }
 
-/* The first command's options made the sandbox what it is, whichever command ends last. */
-static char *options_to_repeat(const struct run *run)
-{
-    AUTO_FREE char *firsts =
-        json_get_text(run->join_group.shared_config, SHARED_OPTIONS) ?: xstrdup("");
-    const char *own = run->options.repeated.data ?: "";
-
-    return xasprintf("%s%s", firsts, run->agent_program && strcmp(own, firsts) != 0 ? own : "");
-}
-
 /* The agent's interface has just printed a command that would not find the conversation. */
 static void print_how_to_resume(const struct run *run)
 {
     AUTO_FREE char *flag = session_flag(run->session);
     const char *name = starts_with(flag, "-n ") ? flag + strlen("-n ") : flag;
-    AUTO_FREE char *repeated = options_to_repeat(run);
+    AUTO_FREE char *dir = quote_shell(run->options.dir);
+    AUTO_FREE char *place = run->options.has_dir ? xasprintf(" -C %s", dir) : xstrdup("");
     bool is_tui = run->request.interface == AGENT_TUI;
 
     fputs("\nTo continue the conversation", stderr);
     if (is_tui)
         fprintf(stderr, " (`%s -s` would run outside the sandbox)", run->agent->name);
-    fprintf(stderr, ":\n  gym resume %s%s\n", name, repeated);
+    fprintf(stderr, ":\n  gym resume %s%s\n", name, place);
     if (!is_tui)
-        fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, repeated);
+        fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, place);
 }
 
 /* The summary of a quota hit names the session in a command, so the session must stay. */
@@ -119,6 +110,14 @@ static bool has_hit_quota(const struct run *run)
 
     return !json_equal(hits,
                        json_object_get(run->join_group.shared_config, SHARED_EARLIER_QUOTA_HITS));
+}
+
+/* So does the summary of a refusal. */
+static bool has_told_of_refusal(const struct run *run)
+{
+    AUTO_JSON json_t *refusals = event_log_read(run->session, "host_refused");
+
+    return !run->options.quiet && json_array_size(refusals) > 0;
 }
 
 /* --discard never drops another command's work, nor earlier runs' for a mistyped command. */
@@ -171,7 +170,7 @@ static bool keep_or_remove(const struct run *run, const struct run_result *resul
     bool is_named = run->options.session.name || run->options.session.dir;
     bool is_wanted = session->persist || is_named || is_in_use || has_conversation ||
                      result->timed_out || result->view_failed || has_hit_quota(run) ||
-                     may_have_merge(session);
+                     has_told_of_refusal(run) || may_have_merge(session);
     AUTO_REVIEW struct review review = {0};
 
     if (is_wanted && is_silent)
@@ -233,7 +232,8 @@ bool close_session(struct run *run, const struct run_result *result)
         print_view_warnings(session);
         host_log_print_refusals(
             stderr, session,
-            json_object_get(run->join_group.shared_config, SHARED_EARLIER_REFUSALS));
+            json_object_get(run->join_group.shared_config, SHARED_EARLIER_REFUSALS),
+            !run->options.discard);
     }
     /* A merge of this session may still be under way. */
     AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;

@@ -92,7 +92,6 @@ void share_start(struct run *run)
     json_set_count(config, "mode", settings->mode);
     json_set_count(config, "reach", settings->network);
     json_set_count(config, "sync", run->options.sync);
-    json_set_text(config, SHARED_OPTIONS, run->options.repeated.data ?: "");
     json_object_set_new(config, SHARED_EARLIER_REFUSALS,
                         event_log_read(run->session, "host_refused"));
     json_object_set_new(config, SHARED_EARLIER_QUOTA_HITS, event_log_read(run->session, "quota"));
@@ -145,6 +144,20 @@ static bool has_pattern(const struct session *session, const struct setting *wan
     return false;
 }
 
+/* Whether `gym allow` has added this host since the session's start. */
+static bool was_allowed(const struct session *session, const struct setting *wanted)
+{
+    AUTO_REMEMBERED struct remembered_vec options = {0};
+
+    if (key_of(wanted) == key_of_flag("--allow-host"))
+        remembered_read(session, &options);
+    VEC_EACH (const struct remembered *, option, &options) {
+        if (remembered_is(option, "--allow-host") && strcmp(option->value, wanted->value) == 0)
+            return true;
+    }
+    return false;
+}
+
 static int refuse_setting(const struct setting *setting, const struct session *session)
 {
     const struct setting_key *key = key_of(setting);
@@ -154,8 +167,10 @@ static int refuse_setting(const struct setting *setting, const struct session *s
     AUTO_FREE char *subject = is_flag ? xasprintf("%s%s%s", setting->origin, shows_value ? " " : "",
                                                   shows_value ? setting->value : "")
                                       : xasprintf("%s: %s", setting->origin, setting->key);
+    AUTO_FREE char *value = quote_shell(setting->value);
     AUTO_FREE char *remedy =
-        key->flag && starts_with(key->flag, "--max-")
+        key == key_of_flag("--allow-host") ? xasprintf("`gym allow %s %s` adds it", flag, value)
+        : key->flag && starts_with(key->flag, "--max-")
             ? xasprintf("`gym limit %s %s %s` changes it", flag, key->flag, setting->value)
             : xstrdup("leave it out to join, or start the session anew with it once it has ended");
 
@@ -185,7 +200,7 @@ static int check_options(const struct run *run, struct settings *running, bool o
         else if (key->kind == KEY_PATTERNS)
             holds = has_pattern(session, setting) || (!only_view && has_entry(running, setting));
         else
-            holds = only_view || has_entry(running, setting);
+            holds = only_view || has_entry(running, setting) || was_allowed(session, setting);
         if (!holds)
             return refuse_setting(setting, session);
     }
@@ -234,8 +249,12 @@ static int refuse_backend(const struct session *session, const struct backend *b
 }
 
 /* It takes a mount namespace to keep a copy of a view that may leave the host at any time. */
-static int check_can_copy_view(const struct run *run, const char *view)
+static int check_can_copy_view(struct run *run, const char *view)
 {
+    /* The mode that the session remembers is that of its first command. */
+    if (vec_scan_by(&run->recalled, flag, "--mode"))
+        backend_choose_for_joining(&run->settings);
+
     const struct backend *backend = backend_of(&run->settings);
     AUTO_FREE char *word = quote_shell(view);
 
@@ -271,11 +290,10 @@ static int join_commands(struct run *run)
 
 static int join_mounted_view(struct run *run, const char *view)
 {
-    struct settings running = run->settings;
-
     json_set_text(run->join_group.shared_config, SHARED_MOUNTED_VIEW, view);
     if (check_can_copy_view(run, view) < 0)
         return -EBUSY;
+    struct settings running = run->settings;
     return check_options(run, &running, true);
 }
 

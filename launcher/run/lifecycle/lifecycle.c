@@ -45,12 +45,19 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
     if (run->options.kind == RUN_ACP && acp_announce(run->session, view) < 0)
         return RUN_FAILED;
+    AUTO_REMEMBERED struct remembered_vec earlier = {0};
+    int remembered = remember_options(run, &earlier);
+    if (remembered < 0)
+        return RUN_FAILED;
     if (!sandbox.spec.caps.joinable)
         join_group_announce(&run->join_group);
     log_start(&sandbox);
     int64_t began_ms = monotonic_ms();
     struct run_result result = sandbox_run(&sandbox, mask);
     agent_run_stop(&agent);
+    /* An option that keeps the sandbox from starting must not do so again. */
+    if (remembered > 0 && !result.started)
+        remembered_write(run->session, &earlier);
     if (result.timed_out)
         log_error("the time limit of %s ended the command; --timeout raises it",
                   duration_format(sandbox.spec.timeout_ms).text);

@@ -7,7 +7,7 @@
 #include "config/settings.h"
 #include "run/agent/agent.h"
 #include "run/sandbox/join/join_group.h"
-#include "session/session.h"
+#include "session/remembered.h"
 
 #include <signal.h>
 
@@ -31,10 +31,10 @@ struct run_options {
     bool discard;
     bool sync;
     bool quiet;
-    struct strvec published; /* [HOSTPORT:]PORT */
-    struct strvec others;    /* what gym does not know, in order: the agent's arguments */
-    struct strvec command;   /* what follows "--" */
-    struct buf repeated; /* " FLAG VALUE...", for a shell: what a later run needs to be like this */
+    struct strvec published;     /* [HOSTPORT:]PORT */
+    struct strvec others;        /* what gym does not know, in order: the agent's arguments */
+    struct strvec command;       /* what follows "--" */
+    struct remembered_vec given; /* those of the options that a session remembers, as typed */
 };
 
 /* The caller fills in `options`, and leaves the rest as zeros. */
@@ -42,6 +42,8 @@ struct run {
     struct run_options options;
 
     /* From run_prepare(). */
+    struct remembered_vec recalled; /* from the session, less those that `given` replaces */
+    struct settings_flags recalled_flags;
     struct settings settings;
     char *project;
     char *start_dir;
@@ -62,6 +64,8 @@ typedef void unmerged_handler(const char *session_dir, const sigset_t *mask);
 
 /* Finds and checks what run->options asks for. Returns 0 or the status to exit with, and logs. */
 int run_prepare(struct run *run);
+/* The step of run_prepare() that takes what `session` remembers. Logs its failures. */
+int run_recall(struct run *run, const struct session *session);
 /* Prepares the run and carries it out. `on_unmerged` may be NULL. Returns the exit status. */
 int run_start(struct run *run, unmerged_handler *on_unmerged);
 void run_clear(struct run *run);

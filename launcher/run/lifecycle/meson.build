@@ -6,4 +6,5 @@ launcher_libraries += static_library('run_lifecycle',
   'lifecycle.c',
   'open_session.c',
   'prepare.c',
+  'recall.c',
   kwargs: launcher_library_options)

@@ -7,7 +7,7 @@
 #include "lib/process.h"
 #include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
-#include "run/lifecycle/lifecycle.h"
+#include "run/lifecycle/steps.h"
 #include "run/spec/spec.h"
 
 #include <string.h>
@@ -122,6 +122,7 @@ int run_prepare(struct run *run)
     else
         run->request.interface = kind == RUN_ACP ? AGENT_ACP : AGENT_ONCE;
     if (run->agent->parse(&run->request) < 0 || check_streams() < 0 || find_project(run) < 0 ||
+        recall_options(run) < 0 ||
         settings_load(run->project, &run->options.settings, &run->settings) < 0)
         return STATUS_FAILED;
     if (is_attended(kind) && settings_latest(&run->settings, "limits", "timeout")->built_in)
@@ -135,7 +136,9 @@ void run_clear(struct run *run)
     vec_clear(&run->options.published);
     vec_clear(&run->options.others);
     vec_clear(&run->options.command);
-    buf_clear(&run->options.repeated);
+    remembered_clear(&run->options.given);
+    settings_flags_clear(&run->recalled_flags);
+    remembered_clear(&run->recalled);
     settings_clear(&run->settings);
     free(run->request.prompt);
     free(run->agent_program);

@@ -7,9 +7,13 @@
 #include "run/sandbox/monitor.h"
 
 /* Keys of the shared config (join_group.h), for the summary that the last command prints. */
-#define SHARED_OPTIONS "options"
 #define SHARED_EARLIER_REFUSALS "earlier_refusals"
 #define SHARED_EARLIER_QUOTA_HITS "earlier_quota_hits"
+
+/* recall.c: for run_prepare(), takes the options of the session that the run will continue. */
+int recall_options(struct run *run);
+/* Adds the run's options to the session's. Returns 1 if it has, with the old ones in `earlier`. */
+int remember_options(const struct run *run, struct remembered_vec *earlier);
 
 /*
  * open_session.c: chooses run->session, and starts or joins it. Returns 0 or the status to exit

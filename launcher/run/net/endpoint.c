@@ -124,6 +124,17 @@ struct endpoint_text endpoint_format(const struct endpoint *endpoint)
     return out;
 }
 
+/* Whichever way the user spelled this machine, a program inside may spell it another. */
+struct endpoint endpoint_as_forwarded(const struct endpoint *endpoint)
+{
+    bool is_own_address =
+        starts_with(endpoint->host, "127.") && strcmp(endpoint->host, "127.0.0.1") != 0;
+
+    if (is_own_address || !host_is_loopback(endpoint->host))
+        return *endpoint;
+    return (struct endpoint){"localhost", endpoint->port};
+}
+
 bool host_is_address(const char *host)
 {
     struct in_addr address;

@@ -6,10 +6,13 @@
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/socket.h"
+#include "run/net/closed_ports.h"
+#include "run/net/gateway_control.h"
 #include "run/net/listeners.h"
 #include "run/net/netns_helper.h"
 #include "run/net/proxy.h"
 #include "run/net/pump.h"
+#include "session/remembered.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -24,12 +27,23 @@ enum {
     CLOSE_TIMEOUT_MS = 250,
 };
 
+/* What the gateway waits for, beside its listeners. */
+enum gateway_slot {
+    SLOT_KEEPALIVE,
+    SLOT_CONTROL,
+    SLOT_CLOSED_PORTS_V4,
+    SLOT_CLOSED_PORTS_V6,
+    SLOTS,
+};
+
 /* This is static because threads may outlive server_run(). */
 static struct {
-    const struct net_policy *policy;
+    _Atomic(const struct net_policy *) policy; /* never changed, only replaced */
+    struct listener_vec listeners;
+    int fds[SLOTS]; /* negative for what this gateway does without */
     struct host_log host_log;
     atomic_int connections;
-} server = {.host_log.lock = PTHREAD_MUTEX_INITIALIZER};
+} server = {.fds = {-1, -1, -1, -1}, .host_log.lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct connection {
     const struct listener *listener;
@@ -94,35 +108,83 @@ static bool accept_connection(const struct listener *listener)
     return true;
 }
 
-static void accept_until_stopped(const struct listener_vec *listeners, int keepalive_fd)
+static int allow_host(const char *text)
 {
-    AUTO_FREE struct pollfd *waiting = xzalloc((listeners->count + 1) * sizeof *waiting);
+    const struct net_policy *earlier = server.policy;
+    struct net_policy *policy = net_policy_extend(earlier);
+    int r = net_policy_allow(policy, "gym allow", text)
+                ?: listeners_extend(earlier, policy, &server.listeners);
 
-    VEC_EACH (const struct listener *, listener, listeners)
-        waiting[listener_at] = (struct pollfd){.fd = listener->fd, .events = POLLIN};
-    waiting[listeners->count] = (struct pollfd){.fd = keepalive_fd, .events = POLLIN};
-    while (!waiting[listeners->count].revents) {
-        poll(waiting, listeners->count + 1, -1);
-        VEC_EACH (const struct listener *, listener, listeners) {
-            /* Out of descriptors, the listener stays readable until a connection ends. */
-            if (waiting[listener_at].revents && !accept_connection(listener))
-                poll(NULL, 0, PAUSE_MS);
-        }
+    if (r == 0)
+        server.policy = policy;
+    return r;
+}
+
+static int allow_remembered_hosts(void)
+{
+    AUTO_REMEMBERED struct remembered_vec options = {0};
+    int r = remembered_read(server.host_log.session, &options);
+
+    VEC_EACH (const struct remembered *, option, &options) {
+        const struct net_policy *policy = server.policy;
+        if (remembered_is(option, "--allow-host") && !strvec_lists(&policy->entries, option->value))
+            r = allow_host(option->value) ?: r;
     }
+    return r;
+}
+
+/* Returns false once the gateway is to end. The ports that were refused before that are read. */
+static bool serve_next(void)
+{
+    size_t count = SLOTS + server.listeners.count;
+    AUTO_FREE struct pollfd *waiting = xzalloc(count * sizeof *waiting);
+
+    for (size_t i = 0; i < count; i++) {
+        waiting[i].fd = i < SLOTS ? server.fds[i] : server.listeners.items[i - SLOTS]->fd;
+        waiting[i].events = POLLIN;
+    }
+    poll(waiting, count, -1);
+    for (size_t i = SLOTS; i < count; i++) {
+        /* Out of descriptors, the listener stays readable until a connection ends. */
+        if (waiting[i].revents && !accept_connection(server.listeners.items[i - SLOTS]))
+            poll(NULL, 0, PAUSE_MS);
+    }
+    for (size_t i = SLOT_CLOSED_PORTS_V4; i <= SLOT_CLOSED_PORTS_V6; i++) {
+        if (waiting[i].revents)
+            closed_ports_read(waiting[i].fd, &server.host_log);
+    }
+    if (waiting[SLOT_CONTROL].revents)
+        gateway_control_serve(waiting[SLOT_CONTROL].fd, allow_remembered_hosts);
+    return !waiting[SLOT_KEEPALIVE].revents;
+}
+
+/* The hosts are read once the socket listens, so that none that `gym allow` adds is missed. */
+static int server_open(const struct net_policy *policy, const struct session *session, pid_t init)
+{
+    int r = listeners_open(policy, init, &server.listeners);
+
+    server.policy = server.host_log.policy = policy;
+    server.host_log.session = session;
+    if (r < 0 || !init || policy->is_shared)
+        return r;
+    server.fds[SLOT_CLOSED_PORTS_V4] = closed_ports_open(AF_INET);
+    server.fds[SLOT_CLOSED_PORTS_V6] = closed_ports_open(AF_INET6);
+    server.fds[SLOT_CONTROL] = gateway_control_listen(session);
+    allow_remembered_hosts();
+    return 0;
 }
 
 /*
- * Serves the listeners until `keepalive_fd` is readable, and gives the open connections a moment to
+ * Serves until the keep-alive socket is readable, and gives the open connections a moment to
  * finish. Threads may remain, so the process must exit then.
  */
-static void server_run(const struct net_policy *policy, const struct session *session,
-                       const struct listener_vec *listeners, int keepalive_fd)
+static void server_run(void)
 {
-    server.policy = policy;
-    server.host_log.session = session;
     /* The usual limit of 1024 descriptors would be used up by half of the connections. */
     process_raise_fd_limit();
-    accept_until_stopped(listeners, keepalive_fd);
+    while (serve_next())
+        continue;
+    gateway_control_remove(server.host_log.session);
 
     /* What the sandbox has sent last may still be on its way. */
     int64_t deadline = deadline_in(CLOSE_TIMEOUT_MS);
@@ -134,17 +196,16 @@ static void server_run(const struct net_policy *policy, const struct session *se
 static void gateway_main(const struct net_policy *policy, const struct session *session, pid_t init,
                          int netns_helper, int keepalive_fd)
 {
-    static struct listener_vec listeners;
-
     process_detach_helper("gym-gateway");
     /* Holding the session's lock or the view's descriptor would keep those alive. */
     close_all_but(STDERR_FILENO + 1, (int[]){session->dir_fd, keepalive_fd, netns_helper}, 3);
     netns_helper_adopt(netns_helper);
-    int r = listeners_open(policy, init, &listeners);
+    server.fds[SLOT_KEEPALIVE] = keepalive_fd;
+    int r = server_open(policy, session, init);
     process_release_streams();
     send(keepalive_fd, &r, sizeof r, MSG_NOSIGNAL);
     if (r == 0)
-        server_run(policy, session, &listeners, keepalive_fd);
+        server_run();
     netns_helper_stop();
 }
 

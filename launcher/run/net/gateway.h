@@ -5,7 +5,8 @@
  *
  * The gateway is a process on the host, in a terminal session of its own. It ends when the last
  * holder of its keep-alive socket is gone. Its sockets on the sandbox's loopback come from the
- * netns helper (netns_helper.h). The sandbox sees neither.
+ * netns helper (netns_helper.h). The sandbox sees neither. Beside the policy's hosts it admits
+ * those that the session remembers, to which `gym allow` adds while it runs (gateway_control.h).
  */
 #pragma once
 

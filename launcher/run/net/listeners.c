@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "run/net/closed_ports.h"
 #include "run/net/netns_helper.h"
 
 #include <string.h>
@@ -18,11 +19,27 @@ static int open_forwarded(const struct endpoint *target, struct listener_vec *li
     addresses_resolve(target, &addresses);
     for (size_t i = 0; i < addresses.count; i++) {
         int fd = netns_helper_listen(&addresses.items[i]);
+        if (fd == -EADDRINUSE && i == 0)
+            return fail(fd,
+                        "cannot forward %s, because a server in the sandbox has that port; stop "
+                        "that server first",
+                        endpoint_format(target).text);
         /* IPv6 may be switched off. */
         if (fd < 0 && addresses.items[i].any.sa_family == AF_INET)
             return fail_errno(fd, "cannot forward %s", endpoint_format(target).text);
         if (fd >= 0)
             vec_push(listeners, NEW(struct listener, LISTENER_FORWARDED, fd, *target, tcp_socket));
+    }
+    return 0;
+}
+
+static int open_forwarded_from(const struct net_policy *policy, size_t first,
+                               struct listener_vec *listeners)
+{
+    for (size_t i = first; i < policy->forwarded.count; i++) {
+        int r = open_forwarded(policy->forwarded.items[i], listeners);
+        if (r < 0)
+            return r;
     }
     return 0;
 }
@@ -37,12 +54,7 @@ static int open_proxy_and_forwarded(const struct net_policy *policy, pid_t init,
     if (fd < 0)
         return fail_errno(fd, "cannot listen on the sandbox's loopback");
     vec_push(listeners, NEW(struct listener, .kind = LISTENER_PROXY, .fd = fd));
-    VEC_EACH (const struct endpoint *, target, &policy->forwarded) {
-        r = open_forwarded(target, listeners);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+    return open_forwarded_from(policy, 0, listeners);
 }
 
 /* An answer shows that the helper has entered, which it can only before init drops privileges. */
@@ -61,19 +73,25 @@ static int check_direction(const struct net_policy *policy, const struct port_ma
         if (forwarded->port == port_map->port || forwarded->port == port_map->host_port)
             return fail(-EADDRINUSE,
                         "cannot publish port %u, which is forwarded from this machine "
-                        "into the sandbox; use another",
+                        "into the sandbox; use another, or drop one with `gym options --forget`",
                         forwarded->port);
     }
     return 0;
 }
 
-/* Returns the port on the host. */
+/* Returns the port on the host, or 0 for an optional one that is left out. */
 static int open_published(const struct port_map *port_map, pid_t init,
                           struct listener_vec *listeners)
 {
     union address address = loopback(port_map->host_port);
     AUTO_CLOSE int fd = tcp_listen(&address);
 
+    if (fd < 0 && port_map->is_optional) {
+        log_warning("port %u of this machine cannot be used (%s), so the session's --publish is "
+                    "left out; --publish 0:%u picks a free one",
+                    port_map->host_port, strerror(-fd), port_map->port);
+        return 0;
+    }
     if (fd < 0) {
         AUTO_FREE char *cause = fd == -EADDRINUSE ? xstrdup("is taken")
                                                   : xasprintf("cannot be used (%s)", strerror(-fd));
@@ -91,21 +109,36 @@ static int open_published(const struct port_map *port_map, pid_t init,
     return ntohs(address.v4.sin_port);
 }
 
+static int check_directions(const struct net_policy *policy)
+{
+    VEC_EACH (const struct port_map *, port_map, &policy->published) {
+        int r = check_direction(policy, port_map);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
 static int open_inside(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
 {
     int r = policy->is_shared ? await_netns_helper(init)
                               : open_proxy_and_forwarded(policy, init, listeners);
 
-    if (r < 0)
-        return r;
-    VEC_EACH (const struct port_map *, port_map, &policy->published) {
-        r = check_direction(policy, port_map);
-        if (r < 0)
-            return r;
+    return r < 0 ? r : check_directions(policy);
+}
+
+int listeners_extend(const struct net_policy *earlier, const struct net_policy *policy,
+                     struct listener_vec *listeners)
+{
+    size_t count = listeners->count;
+    int r = check_directions(policy)
+                ?: open_forwarded_from(policy, earlier->forwarded.count, listeners);
+
+    while (r < 0 && listeners->count > count) {
+        AUTO_FREE struct listener *listener = vec_pop(listeners);
+        close(listener->fd);
     }
-    if (policy->published.count == 0)
-        netns_helper_stop();
-    return 0;
+    return r;
 }
 
 int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners)
@@ -119,8 +152,10 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
         int port = open_published(port_map, init, listeners);
         if (port < 0)
             return port;
-        vec_push(&previews,
-                 xasprintf("Preview of port %u: http://127.0.0.1:%d/\n", port_map->port, port));
+        closed_ports_ignore(port_map->port);
+        if (port > 0)
+            vec_push(&previews,
+                     xasprintf("Preview of port %u: http://127.0.0.1:%d/\n", port_map->port, port));
     }
     VEC_EACH (const char *, preview, &previews)
         log_forward(preview);

@@ -22,6 +22,9 @@ DEFINE_VEC(listener_vec, struct listener);
 
 /*
  * Appends the policy's listeners, and prints the preview URLs. `init` is as for gateway_start();
- * the netns helper is left running if a listener needs it. Logs its failures.
+ * unless it is 0, this starts the netns helper. Logs its failures.
  */
 int listeners_open(const struct net_policy *policy, pid_t init, struct listener_vec *listeners);
+/* Appends the listeners that `policy` has gained since `earlier`, or none. Logs its failures. */
+int listeners_extend(const struct net_policy *earlier, const struct net_policy *policy,
+                     struct listener_vec *listeners);

@@ -4,7 +4,6 @@
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/str.h"
-#include "run/net/npm.h"
 #include "run/net/upstream.h"
 
 #include <ctype.h>
@@ -15,10 +14,12 @@ enum {
     FIRST_PROXY_PORT = 28128
 };
 
-static bool is_forwarded(const struct net_policy *policy, const struct endpoint *wanted)
+bool net_policy_forwards(const struct net_policy *policy, const struct endpoint *target)
 {
+    struct endpoint wanted = endpoint_as_forwarded(target);
+
     VEC_EACH (const struct endpoint *, endpoint, &policy->forwarded) {
-        if (endpoint->port == wanted->port && strcmp(endpoint->host, wanted->host) == 0)
+        if (endpoint->port == wanted.port && strcmp(endpoint->host, wanted.host) == 0)
             return true;
     }
     return false;
@@ -26,38 +27,61 @@ static bool is_forwarded(const struct net_policy *policy, const struct endpoint 
 
 void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule)
 {
-    struct endpoint local = rule->endpoint;
+    struct endpoint local = endpoint_as_forwarded(&rule->endpoint);
 
     vec_push(&policy->allowed, xmemdup(rule, sizeof *rule));
-    if (!rule->configured || !host_is_loopback(local.host))
-        return;
-    /* Whichever way the user spelled this machine, a program inside may spell it another. */
-    if (!starts_with(local.host, "127.") || strcmp(local.host, "127.0.0.1") == 0)
-        local = (struct endpoint){"localhost", rule->endpoint.port};
-    if (!is_forwarded(policy, &local))
+    if (rule->configured && host_is_loopback(local.host) && !net_policy_forwards(policy, &local))
         vec_push(&policy->forwarded, xmemdup(&local, sizeof local));
 }
 
-static int allow_npm(struct net_policy *policy, const char *origin)
+static bool parse_rule(const char *text, struct net_rule *rule)
 {
-    AUTO_FREE char *registry = npm_registry();
+    const char *host = rule->endpoint.host;
+
+    *rule = (struct net_rule){.subdomains = starts_with(text, "*.")};
+    if (!endpoint_parse(text + (rule->subdomains ? 2 : 0), &rule->endpoint))
+        return false;
+    rule->configured = !rule->subdomains && (rule->endpoint.port || host_is_address(host));
+    return !rule->subdomains || !(host_is_address(host) || host_is_loopback(host));
+}
+
+static void add_public_hosts(struct net_policy *policy, const struct strvec *hosts)
+{
+    struct net_rule rule;
+
+    VEC_EACH (const char *, host, hosts) {
+        if (parse_rule(host, &rule))
+            net_policy_add_rule(policy, &rule);
+    }
+}
+
+static void add_preset(struct net_policy *policy, const struct preset *preset)
+{
+    bool uses_public_hosts = !preset_mirror(preset);
     struct url url;
 
-    if (!url_parse(registry, &url))
-        return fail(-EINVAL,
-                    "%s npm: your npm's registry is no http:// or https:// URL; see `npm "
-                    "config get registry`",
-                    origin);
-    net_policy_add_rule(policy,
-                        &(struct net_rule){url.endpoint, .configured = !npm_is_default(registry)});
-    if (policy->npm_registry || npm_is_default(registry))
-        return 0;
-    /* The URL is written anew, to leave a password out. */
-    if (url.endpoint.port == (url.secure ? HTTPS_PORT : HTTP_PORT))
-        url.endpoint.port = 0;
-    policy->npm_registry = xasprintf("%s://%s%s", url.secure ? "https" : "http",
-                                     endpoint_format(&url.endpoint).text, url.path);
-    return 0;
+    VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
+        VEC_EACH (const char *, text, &setting->urls) {
+            url_parse(text, &url);
+            if (preset_has_host(preset, url.endpoint.host))
+                uses_public_hosts = true;
+            else
+                net_policy_add_rule(policy, &(struct net_rule){url.endpoint, .configured = true});
+        }
+    }
+    add_public_hosts(policy, &preset->always);
+    if (uses_public_hosts)
+        add_public_hosts(policy, &preset->hosts);
+}
+
+static void warn_of_withheld_settings(const struct preset *preset)
+{
+    VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
+        if (!setting->text)
+            log_warning("the mirror in %s stays unknown in the sandbox, because its URL is "
+                        "malformed or may hold a token; --env or --bind-ro passes it on",
+                        setting->origin);
+    }
 }
 
 static int explain_bad_host(const char *origin, const char *text)
@@ -74,25 +98,29 @@ static int explain_bad_host(const char *origin, const char *text)
         return fail(-EINVAL, "%s: \"*\" is no host; --network opens everything", origin);
     return fail(-EINVAL,
                 "%s: \"%s\" is no host; write one of example.org, example.org:8443, "
-                "*.example.org, [2001:db8::1]:443, localhost:8080 or npm, and repeat it "
-                "for more",
+                "*.example.org, [2001:db8::1]:443, localhost:8080 or a preset such as npm, "
+                "and repeat it for more",
                 origin, text);
 }
 
 int net_policy_allow(struct net_policy *policy, const char *origin, const char *text)
 {
-    struct net_rule rule = {.subdomains = starts_with(text, "*.")};
-    const char *host = rule.endpoint.host;
+    const struct preset *preset = presets_find(&policy->presets, text);
+    struct net_rule rule;
 
-    if (strcasecmp(text, "npm") == 0)
-        return allow_npm(policy, origin);
-    if (!endpoint_parse(text + (rule.subdomains ? 2 : 0), &rule.endpoint) ||
-        (rule.subdomains && (host_is_address(host) || host_is_loopback(host))))
+    if (strvec_lists(&policy->entries, text))
+        return 0;
+    if (preset) {
+        warn_of_withheld_settings(preset);
+        add_preset(policy, preset);
+    } else if (!parse_rule(text, &rule)) {
         return explain_bad_host(origin, text);
-    if (host_is_loopback(host) && !rule.endpoint.port)
+    } else if (host_is_loopback(rule.endpoint.host) && !rule.endpoint.port) {
         return fail(-EINVAL, "%s: %s needs a port, as in %s:8080", origin, text, text);
-    rule.configured = !rule.subdomains && (rule.endpoint.port || host_is_address(host));
-    net_policy_add_rule(policy, &rule);
+    } else {
+        net_policy_add_rule(policy, &rule);
+    }
+    vec_push(&policy->entries, xstrdup(text));
     return 0;
 }
 
@@ -105,9 +133,9 @@ static bool parse_port_map(const char *text, struct port_map *port_map)
            (strcmp(host_port, "0") == 0 || port_parse(host_port, &port_map->host_port));
 }
 
-int net_policy_publish(struct net_policy *policy, const char *text)
+int net_policy_publish(struct net_policy *policy, const char *text, bool is_optional)
 {
-    struct port_map wanted = {0};
+    struct port_map wanted = {.is_optional = is_optional};
 
     if (!parse_port_map(text, &wanted))
         return fail(-EINVAL,
@@ -187,9 +215,11 @@ void net_policy_variables(const struct net_policy *policy, struct strvec *entrie
     add_in_both_cases(entries, "http_proxy", proxy);
     add_in_both_cases(entries, "https_proxy", proxy);
     add_in_both_cases(entries, "all_proxy", proxy);
-    add_in_both_cases(entries, "no_proxy", "localhost,127.0.0.1,::1,0.0.0.0,.localhost");
-    if (policy->npm_registry)
-        vec_push(entries, xasprintf("npm_config_registry=%s", policy->npm_registry));
+    add_in_both_cases(entries, "no_proxy",
+                      "localhost,127.0.0.1,::1,0.0.0.0,.localhost,127.0.0.0/8," SANDBOX_HOSTNAME);
+    /* Yarn 2 and later read only their own variables. */
+    vec_push(entries, xasprintf("YARN_HTTP_PROXY=%s", proxy));
+    vec_push(entries, xasprintf("YARN_HTTPS_PROXY=%s", proxy));
 }
 
 static bool is_in_use(const struct net_policy *policy, uint16_t port)
@@ -198,7 +228,7 @@ static bool is_in_use(const struct net_policy *policy, uint16_t port)
         if (port_map->port == port)
             return true;
     }
-    return is_forwarded(policy, &(struct endpoint){"localhost", port});
+    return net_policy_forwards(policy, &(struct endpoint){"localhost", port});
 }
 
 uint16_t net_policy_proxy_port(const struct net_policy *policy)
@@ -232,6 +262,36 @@ const struct net_rule *net_policy_find(const struct net_policy *policy,
     return found;
 }
 
+const char *net_policy_preset_for(const struct net_policy *policy, const struct endpoint *target)
+{
+    VEC_EACH (const struct preset *, preset, &policy->presets) {
+        AUTO_NET_POLICY struct net_policy trial = {0};
+        add_preset(&trial, preset);
+        if (net_policy_find(&trial, target) || net_policy_forwards(&trial, target))
+            return preset->name;
+    }
+    return NULL;
+}
+
+static void copy_array(struct raw_vec *vec)
+{
+    const struct raw_vec shared = *vec;
+
+    *vec = (struct raw_vec){0};
+    for (size_t i = 0; i < shared.count; i++)
+        raw_vec_push(vec, shared.items[i]);
+}
+
+struct net_policy *net_policy_extend(const struct net_policy *policy)
+{
+    struct net_policy *copy = xmemdup(policy, sizeof *policy);
+
+    copy_array(&copy->allowed.raw);
+    copy_array(&copy->forwarded.raw);
+    copy_array(&copy->entries.raw);
+    return copy;
+}
+
 void net_policy_release(struct net_policy *policy)
 {
     vec_free_items(&policy->allowed);
@@ -240,6 +300,7 @@ void net_policy_release(struct net_policy *policy)
     free(policy->upstream.http);
     free(policy->upstream.https);
     free(policy->upstream.exceptions);
-    free(policy->npm_registry);
+    vec_free_items(&policy->entries);
+    presets_clear(&policy->presets);
     *policy = (struct net_policy){0};
 }

@@ -6,6 +6,9 @@
 
 #include "lib/vec.h"
 #include "run/net/endpoint.h"
+#include "run/net/presets.h"
+
+#define SANDBOX_HOSTNAME "gym"
 
 struct net_rule {
     struct endpoint endpoint; /* port 0 stands for 80 and 443 */
@@ -18,6 +21,7 @@ DEFINE_VEC(net_rule_vec, struct net_rule);
 struct port_map {
     uint16_t host_port; /* 0 means any that is free */
     uint16_t port;
+    bool is_optional; /* the run goes on if the port is taken */
 };
 
 DEFINE_VEC(port_map_vec, struct port_map);
@@ -34,22 +38,23 @@ struct net_policy {
     struct endpoint_vec forwarded; /* on the host's loopback, and so on the sandbox's */
     struct port_map_vec published;
     struct net_upstream upstream;
-    bool closed;        /* by --no-network, which refusals then name */
-    bool is_shared;     /* another gateway has the proxy and the forwarded ports on this loopback */
-    char *npm_registry; /* for npm inside, which sees no .npmrc of the user's; or NULL */
+    struct strvec entries;     /* what net_policy_allow() has taken, as it was typed */
+    struct preset_vec presets; /* from presets_load(), for net_policy_allow() */
+    bool closed;               /* by --no-network, which the log then names */
+    bool is_shared; /* another gateway has the proxy and the forwarded ports on this loopback */
 };
 
 #define AUTO_NET_POLICY AUTO(net_policy_release)
 
 /*
  * Takes a value of --allow-host or of [network] allow: HOST[:PORT], *.DOMAIN[:PORT],
- * localhost:PORT or npm. Logs a bad one behind `origin`, such as "--allow-host".
+ * localhost:PORT or a preset. Logs a bad one behind `origin`, such as "--allow-host".
  */
 int net_policy_allow(struct net_policy *policy, const char *origin, const char *text);
 /* Adds a rule. A configured endpoint on the loopback is forwarded too. */
 void net_policy_add_rule(struct net_policy *policy, const struct net_rule *rule);
 /* Takes a value of --publish: [HOSTPORT:]PORT. Logs a bad one. */
-int net_policy_publish(struct net_policy *policy, const char *text);
+int net_policy_publish(struct net_policy *policy, const char *text, bool is_optional);
 /*
  * Chains to the proxy that gym's own environment names, if any. Call it after the rules are in: it
  * warns of a proxy that they need and that gym cannot use.
@@ -67,5 +72,14 @@ uint16_t net_policy_proxy_port(const struct net_policy *policy);
 /* The rule that admits `target`, a configured one if there is any; or NULL. */
 const struct net_rule *net_policy_find(const struct net_policy *policy,
                                        const struct endpoint *target);
+/* Whether `target` is a port of the loopback that is forwarded, under any spelling. */
+bool net_policy_forwards(const struct net_policy *policy, const struct endpoint *target);
+/* The name of a preset that would admit `target`, or NULL. */
+const char *net_policy_preset_for(const struct net_policy *policy, const struct endpoint *target);
 
+/*
+ * A policy to add hosts to, while threads go on reading `policy`. The two share their items, so
+ * neither is ever released.
+ */
+struct net_policy *net_policy_extend(const struct net_policy *policy);
 void net_policy_release(struct net_policy *policy);

@@ -10,9 +10,15 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+enum socket_kind {
+    SOCKET_UNCONNECTED,
+    SOCKET_LISTENING,
+    SOCKET_RAW,
+};
+
 struct socket_request {
-    bool listening;
-    union address address; /* its family alone counts, unless `listening` */
+    enum socket_kind kind;
+    union address address; /* its family alone counts, unless the socket is to listen */
 };
 
 static struct {
@@ -34,16 +40,22 @@ static int receive_result(int channel)
     return fd < 0 ? -EMFILE : take_fd(&fd);
 }
 
+static int make_socket(const struct socket_request *request)
+{
+    int family = request->address.any.sa_family;
+
+    if (request->kind == SOCKET_RAW)
+        return checked(socket(family, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, IPPROTO_TCP));
+    return request->kind == SOCKET_LISTENING ? tcp_listen(&request->address) : tcp_socket(family);
+}
+
 /* A failure to enter the namespace is the answer to every request. */
 static void serve_requests(int channel, int enter_result)
 {
     close_all_but(0, &channel, 1);
     for (struct socket_request request;
          recv(channel, &request, sizeof request, 0) == sizeof request;) {
-        AUTO_CLOSE int result = enter_result;
-        if (result == 0)
-            result = request.listening ? tcp_listen(&request.address)
-                                       : tcp_socket(request.address.any.sa_family);
+        AUTO_CLOSE int result = enter_result ?: make_socket(&request);
         int r = socket_send(channel, &result, sizeof result, result);
         if (r < 0)
             socket_send(channel, &r, sizeof r, -1);
@@ -86,12 +98,23 @@ static int request_socket(const struct socket_request *request)
 
 int netns_helper_listen(const union address *address)
 {
-    return request_socket(&(struct socket_request){true, *address});
+    return request_socket(&(struct socket_request){SOCKET_LISTENING, *address});
 }
 
 int netns_helper_socket(int family)
 {
     return request_socket(&(struct socket_request){.address.any.sa_family = (sa_family_t)family});
+}
+
+int netns_helper_raw_socket(int family)
+{
+    return request_socket(
+        &(struct socket_request){SOCKET_RAW, .address.any.sa_family = (sa_family_t)family});
+}
+
+pid_t netns_helper_pid(void)
+{
+    return netns_helper.pid;
 }
 
 void netns_helper_stop(void)

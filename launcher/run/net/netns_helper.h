@@ -16,4 +16,8 @@ pid_t netns_helper_fork(pid_t init, int *channel);
 /* tcp_listen() and tcp_socket(), in the sandbox. Any thread may call them. */
 int netns_helper_listen(const union address *address);
 int netns_helper_socket(int family);
+/* A socket that gets a copy of each TCP packet in the sandbox. */
+int netns_helper_raw_socket(int family);
+/* 0 for a helper that was adopted. */
+pid_t netns_helper_pid(void);
 void netns_helper_stop(void);

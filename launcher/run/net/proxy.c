@@ -2,7 +2,9 @@
 
 #include "lib/alloc.h"
 #include "lib/str.h"
+#include "run/net/closed_ports.h"
 #include "run/net/http.h"
+#include "run/net/netns_helper.h"
 #include "run/net/pump.h"
 #include "run/net/tcp.h"
 #include "run/net/upstream.h"
@@ -32,6 +34,7 @@ struct proxy_exchange {
     struct http_request request;
     struct http_response response;
     struct endpoint_text target;
+    bool stays_inside; /* the server is the sandbox's own */
 };
 
 /* The message is in the status line too: of a refused tunnel, clients show nothing else. */
@@ -67,9 +70,12 @@ static int refuse(struct proxy_exchange *exchange, const char *status, const cha
 
 static int refuse_host(struct proxy_exchange *exchange, const char *reason)
 {
-    AUTO_FREE char *explanation = refusal_explain(&exchange->request.target, reason);
+    const struct endpoint *target = &exchange->request.target;
+    const struct refusal refusal = {*target, reason,
+                                    net_policy_preset_for(exchange->policy, target)};
+    AUTO_FREE char *explanation = refusal_explain(&refusal, exchange->host_log->session);
 
-    host_log_add(exchange->host_log, &exchange->request.target, reason);
+    host_log_add(exchange->host_log, target, reason);
     return refuse(exchange, FORBIDDEN, "the sandbox refused a connection to %s", explanation);
 }
 
@@ -194,8 +200,35 @@ static void forward_traffic(struct proxy_exchange *exchange, int server, const c
     }
     half_duplex_add(&outward, exchange->received.data + request->length,
                     exchange->received.length - request->length);
-    host_log_add(exchange->host_log, &request->target, NULL);
+    if (!exchange->stays_inside)
+        host_log_add(exchange->host_log, &request->target, NULL);
     pump(&outward, &inward);
+}
+
+/*
+ * Not every client reads all of NO_PROXY, so a request for one of the sandbox's own addresses is
+ * led back to it. Returns false if the request is for the host, or is to be refused as that.
+ */
+static bool serve_own_address(struct proxy_exchange *exchange)
+{
+    struct endpoint target = exchange->request.target;
+    bool is_host_name = strcmp(target.host, SANDBOX_HOSTNAME) == 0;
+    struct addresses addresses;
+
+    if (is_host_name)
+        target = (struct endpoint){"localhost", target.port};
+    else if (!host_is_loopback(target.host) || net_policy_find(exchange->policy, &target))
+        return false;
+    closed_ports_ignore(target.port);
+    addresses_resolve(&target, &addresses);
+    AUTO_CLOSE int server = tcp_connect(&addresses, netns_helper_socket);
+    exchange->stays_inside = server >= 0;
+    if (server >= 0)
+        forward_traffic(exchange, server, NULL);
+    else if (is_host_name)
+        refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
+               strerror(-server));
+    return server >= 0 || is_host_name;
 }
 
 static void serve_request(struct proxy_exchange *exchange)
@@ -226,7 +259,7 @@ void proxy_serve(int client, const struct net_policy *policy, struct host_log *h
 {
     struct proxy_exchange exchange = {.policy = policy, .host_log = host_log, .client = client};
 
-    if (read_request(&exchange) == 0)
+    if (read_request(&exchange) == 0 && !serve_own_address(&exchange))
         serve_request(&exchange);
     http_request_clear(&exchange.request);
     buf_clear(&exchange.response.buffered);

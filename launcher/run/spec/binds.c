@@ -60,6 +60,13 @@ static const char *end_of_source(const char *spec)
     }
 }
 
+char *bind_real_source(const char *text)
+{
+    AUTO_FREE char *spelled = source_before(text, end_of_source(text));
+
+    return realpath(spelled, NULL);
+}
+
 static int parse_bind(const struct bind *bind, struct parsed_bind *parsed)
 {
     const char *end = end_of_source(bind->spec);
@@ -87,6 +94,23 @@ static int check_protected(const struct parsed_bind *parsed, const struct protec
         if (parsed->bind->writable && path_is_within(dir->path, parsed->source))
             return fail(-EPERM, "%s would expose %s, %s; bind a folder beside it, or use --bind-ro",
                         parsed->subject, dir->what, dir->path);
+    }
+    return 0;
+}
+
+/* A sandbox that could write the user's settings could give its next run any host or file. */
+static int check_settings_stay_out(const struct parsed_bind *parsed)
+{
+    AUTO_OWNED struct strvec files = {0};
+
+    if (parsed->bind->writable)
+        settings_own_files(&files);
+    VEC_EACH (const char *, file, &files) {
+        if (path_leads_through(file, parsed->source))
+            return fail(-EPERM,
+                        "%s would let the sandbox write gym's settings in %s; bind a directory "
+                        "beside that, or use --bind-ro",
+                        parsed->subject, file);
     }
     return 0;
 }
@@ -128,7 +152,7 @@ static int add_bind(struct sandbox_spec *spec, const struct bind *bind,
     if (bind->only_dir && (stat(parsed.source, &st) < 0 || !S_ISDIR(st.st_mode)))
         return fail(-ENOTDIR, "%s: the source is no directory; for a file, use bind_ro in gym.ini",
                     parsed.subject);
-    r = check_protected(&parsed, dirs);
+    r = check_protected(&parsed, dirs) ?: check_settings_stay_out(&parsed);
     if (r < 0)
         return r;
     return add_mount(spec, &parsed);

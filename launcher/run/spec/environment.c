@@ -3,7 +3,6 @@
 #include "lib/env.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/net/net_policy.h"
 #include "run/spec/parts.h"
 #include "session/session.h"
 
@@ -90,15 +89,4 @@ int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings
         }
     }
     return 0;
-}
-
-void spec_add_proxy(struct sandbox_spec *spec)
-{
-    AUTO_OWNED struct strvec entries = {0};
-
-    if (spec->host_network)
-        return;
-    net_policy_variables(&spec->net, &entries);
-    VEC_EACH (const char *, entry, &entries)
-        spec_put_env(spec, entry);
 }

@@ -1,3 +1,6 @@
+configure_file(output: 'node_proxy_text.h',
+  configuration: {'NODE_PROXY_TEXT': conf_strings['node-proxy.cjs']})
+
 launcher_libraries += static_library('run_spec',
   'binds.c',
   'certificates.c',
@@ -7,6 +10,8 @@ launcher_libraries += static_library('run_spec',
   'home.c',
   'home_view.c',
   'host_root.c',
+  'mirrors.c',
+  'proxy_clients.c',
   'spec.c',
   'system.c',
   'toolchains.c',

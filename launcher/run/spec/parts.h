@@ -60,6 +60,8 @@ int spec_add_user_env(struct sandbox_spec *spec, const struct settings *settings
  * all that the spec shows so far.
  */
 int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds);
+/* The real path of the source of SRC[:DEST], for the caller to free; NULL if it is missing. */
+char *bind_real_source(const char *text);
 /* Whether the sandbox's absolute `path` lies in one of the binds. */
 bool binds_provide(const struct bind_vec *binds, const char *path);
 
@@ -91,5 +93,7 @@ void spec_add_kept_parent(struct sandbox_spec *spec);
  */
 char *spec_kept_parent(const struct sandbox_spec *spec);
 
-/* environment.c: the variables that lead to the proxy, unless the network is the host's. */
+/* mirrors.c: the user's settings that name package mirrors, from spec->net.presets. */
+void spec_add_mirrors(struct sandbox_spec *spec);
+/* proxy_clients.c: what leads programs to the proxy, unless the network is the host's. */
 void spec_add_proxy(struct sandbox_spec *spec);

@@ -10,7 +10,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define SANDBOX_HOSTNAME "gym"
 /* Holds gym's own programs and sockets. It is on the read-only root, so it cannot be renamed. */
 #define SANDBOX_GYM_DIR "/.gym"
 

@@ -136,7 +136,8 @@ use_echoing_opencode() {
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|"
     echo 'echo ses_1 >~/.local/share/opencode/opencode.db' >>"$OPENCODE_BIN"
     run -0 gym -n talk --allow-host '*.a.test' --env KEY=secret </dev/null
-    assert_contains "$output" "gym resume talk --allow-host '*.a.test' --env KEY"
+    assert_equal "${lines[-1]}" "  gym resume talk"
+    gym options -n talk --forget env
     refute_contains "$output" secret
     run -0 --separate-stderr gym resume -q -m a/b </dev/null
     assert_equal "$output" "$OPENCODE_BIN|$PROJECT|-m|a/b|--continue|"

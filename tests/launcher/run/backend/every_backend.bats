@@ -293,6 +293,19 @@ assert_kept() {
     run -7 inside "curl -sS http://$web/a" --allow-host "$web" --no-network
 }
 
+@test "gym allow opens a host for the running command, which knows the user's mirror" {
+    only_with own_network
+    need_isolation
+    start_server web
+    local web
+    web=localhost:$(<"$SCRATCH/web/port")
+    put "$HOME/.npmrc" "registry=http://$web/a"
+    start_run 'echo ready; . ~/.npmrc; until curl -sf "$registry"; do sleep 0.05; done'
+    gym allow npm
+    finish 0
+    said "hello /a"
+}
+
 @test "the command reaches no marker, until a bind and --network let some in" {
     only_with own_root
     plant_markers

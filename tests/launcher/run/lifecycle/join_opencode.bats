@@ -66,6 +66,6 @@ teardown() {
     assert_contains "$(<"$SCRATCH/err")" "Session work goes on"
     terminal send-keys C-c
     answer '[r/m/K/d]' k
-    see 'gym resume work --hide unseen$'
+    see 'gym resume work$'
     assert_file "$SESSIONS/work/upper/copy" first
 }

@@ -2,37 +2,7 @@
 # The gateway, through gym run. Every server is the test's own, on a loopback with nothing beyond.
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the dollars; bats sets $stderr.
 
-bats_load_library run.bash
-
-setup() {
-    common_setup
-    need_fuse
-    need_isolation
-    need_command curl
-    unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY "${!npm_config_@}" "${!NPM_CONFIG_@}"
-    cp "$GYM_SOURCE"/tests/support/mocks/net_client.py .
-    start_server web
-    PORT=$(<"$SCRATCH/web/port")
-    WEB=web.example.test:$PORT
-    give_gym_names
-}
-
-# Puts a gym on PATH that sees a hosts file of the test's, and asks no name server.
-give_gym_names() {
-    local own=-m drop=
-    ((EUID == 0)) || own='-cm --keep-caps' drop='setpriv --inh-caps=-all --ambient-caps=-all'
-    mkdir "$SCRATCH/bin"
-    echo '127.0.0.1 localhost web.example.test other.example.test' >"$SCRATCH/hosts"
-    echo 'hosts: files' >"$SCRATCH/nsswitch.conf"
-    cat >"$SCRATCH/bin/gym" <<END
-#!/bin/sh
-exec unshare $own sh -ec 'mount -n --bind $SCRATCH/hosts /etc/hosts
-    mount -n --bind $SCRATCH/nsswitch.conf /etc/nsswitch.conf
-    exec $drop "\$@"' sh "$GYM" "\$@"
-END
-    chmod +x "$SCRATCH/bin/gym"
-    PATH=$SCRATCH/bin:$PATH
-}
+bats_load_library network.bash
 
 use_own_proxy() {
     start_server proxy
@@ -54,8 +24,8 @@ events() {
     run -0 --separate-stderr gym run -- sh -c "curl -si http://$WEB/; curl -s https://b.test/; :"
     assert_contains "$output" "HTTP/1.1 403 Forbidden"
     assert_contains "$output" "--allow-host $WEB allows it"
-    assert_contains "$stderr" "Refused a connection to $WEB; --allow-host $WEB allows it."
-    assert_contains "$stderr" "b.test:443; --allow-host b.test allows it."
+    assert_contains "$stderr" "Refused a connection to $WEB; \`gym allow -n "
+    assert_contains "$stderr" " b.test\` or --allow-host b.test allows it."
     assert_equal "$(requests_to web)" ""
 }
 
@@ -91,7 +61,8 @@ events() {
 
 @test "a name that a wildcard allows does not lead to this machine" {
     run -22 gym run --allow-host "*.example.test:$PORT" -- curl -sf "http://$WEB/"
-    assert_contains "$output" "$WEB, which has a local or private address; --allow-host $WEB"
+    assert_contains "$output" "$WEB, which has a local or private address; "
+    assert_contains "$output" " $WEB\` or --allow-host $WEB allows it"
     assert_equal "$(requests_to web)" ""
 }
 

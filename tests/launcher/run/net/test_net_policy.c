@@ -3,7 +3,6 @@
 
 #include "run/net/address.h"
 #include "run/net/http.h"
-#include "run/net/npm.h"
 #include "run/net/upstream.h"
 #include <sys/resource.h>
 
@@ -140,23 +139,6 @@ static void no_proxy_takes_domains_ports_and_ranges(UNUSED void **state)
         assert_non_null(upstream_choose(&upstream, (struct endpoint[]){endpoint_of(*text)}, true));
 }
 
-static void npm_settings_are_read_in_npms_order(UNUSED void **state)
-{
-    for (EACH(name, "npm_config_registry", "NPM_CONFIG_REGISTRY", "npm_config_userconfig",
-              "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_GLOBALCONFIG"))
-        unsetenv(*name);
-    setenv("npm_config_globalconfig", "global", 1);
-    assert_new_string(npm_registry(), "https://registry.npmjs.org/");
-    put_file("global", "registry=https://global.test/\n");
-    assert_new_string(npm_registry(), "https://global.test/");
-    put_file(".npmrc",
-             "registry = \"https://${WHO}.test/\" ; mine\r\n@a:registry=https://no.test\n");
-    setenv("WHO", "user", 1);
-    assert_new_string(npm_registry(), "https://user.test/");
-    setenv("NPM_CONFIG_REGISTRY", "https://variable.test", 1);
-    assert_new_string(npm_registry(), "https://variable.test");
-}
-
 static enum request_status status_of(const char *bytes, size_t length)
 {
     AUTO_HTTP_REQUEST struct http_request request = {0};
@@ -256,7 +238,6 @@ int main(void)
         cmocka_unit_test(a_chunked_body_ends_in_the_same_place_however_it_arrives),
         cmocka_unit_test(an_answer_says_close_however_it_arrives),
         cmocka_unit_test(an_answer_with_no_whole_head_passes_unchanged),
-        scratch_test(npm_settings_are_read_in_npms_order),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,56 @@
+/* Tells the sandbox's package managers of the user's mirrors, where they look for them anyway. */
+#include "lib/alloc.h"
+#include "lib/env.h"
+#include "run/spec/parts.h"
+
+/* A file that the sandbox shows already stays, unless it was emptied for its secrets. */
+static bool can_place(const struct sandbox_spec *spec, const char *path)
+{
+    const struct mount *holder = spec_mount_holding(spec, path);
+
+    return !holder || starts_empty(holder) || (is_text(holder) && !*holder->source);
+}
+
+static void add_file(struct sandbox_spec *spec, const struct mirror_setting *setting)
+{
+    VEC_EACH (const char *, place, &setting->places) {
+        AUTO_FREE char *path = preset_path(place, &spec->env, spec->home);
+        if (!path)
+            continue;
+        if (setting->urls.count > 0 && can_place(spec, path))
+            spec_mount(spec, MOUNT_DATA_RW, setting->text, path);
+        return;
+    }
+}
+
+/* Only the mirror is allowed, so a tool of the preset's that has no setting must ask it too. */
+static void point_tools(struct sandbox_spec *spec, const struct preset *preset)
+{
+    const char *mirror = preset_mirror(preset);
+
+    VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
+        if (!mirror || setting->replacement != mirror || !setting->text)
+            continue;
+        VEC_EACH (const char *, name, &preset->points) {
+            if (!env_find(&spec->env, name))
+                spec_set_env(spec, name, mirror);
+        }
+    }
+}
+
+void spec_add_mirrors(struct sandbox_spec *spec)
+{
+    VEC_EACH (const struct preset *, preset, &spec->net.presets) {
+        VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
+            if (setting->text && setting->places.count > 0)
+                add_file(spec, setting);
+            else if (setting->text && !env_find(&spec->env, setting->origin))
+                spec_put_env(spec, setting->text);
+        }
+    }
+    VEC_EACH (const char *, entry, &spec->net.entries) {
+        const struct preset *preset = presets_find(&spec->net.presets, entry);
+        if (preset)
+            point_tools(spec, preset);
+    }
+}
