@@ -4,7 +4,10 @@ configure_file(input: '../conf/gym.apparmor.in', output: 'gym.profile',
   configuration: {'BINDIR': get_option('prefix') / get_option('bindir')},
   install_dir: profile_dir)
 configure_file(output: 'installed.h',
-  configuration: {'GYM_APPARMOR_PROFILE': '"@0@"'.format(profile_dir / 'gym.profile')})
+  configuration: {
+    'GYM_APPARMOR_PROFILE': '"@0@"'.format(profile_dir / 'gym.profile'),
+    'GYM_INSTALLED_PROGRAM': '"@0@"'.format(get_option('prefix') / get_option('bindir') / 'gym'),
+  })
 
 launcher_includes = include_directories('.')
 launcher_library_options = {

@@ -33,10 +33,13 @@ Docker
 	Unless root starts gym, it needs *fusermount3*, and *user_allow_other* in /etc/fuse.conf.
 
 Rootless Docker
-	Untested. It needs *fusermount3*. The command is uid 0 inside, which is you outside.
+	Untested. It needs *fusermount3*. The command is uid 0 inside, which is you outside. Before
+	Docker 29.5, *--network* does not reach the servers on the host's loopback, nor they the
+	command's.
 
 A docker client without an engine does not count. Neither does a remote engine or Docker Desktop,
-since they cannot see the view.
+since they cannot see the view. An engine in another virtual machine, such as Colima's, fails to
+start the container for the same reason.
 
 Docker's engine runs as root, and FUSE keeps even root out of a user's mount. This command lets
 users lift that for their own mounts:
@@ -47,7 +50,7 @@ echo user_allow_other | sudo tee -a /etc/fuse.conf
 
 The view lies in a directory that only you can enter, so other users still cannot reach it. That
 directory is in *TMPDIR*, which the engine must see, and which must allow programs to run. If /tmp
-is noexec, or Docker is a snap with a /tmp of its own, set *TMPDIR* to another directory.
+is noexec, or Docker is a snap with a /tmp of its own, set *TMPDIR* to a directory in your home.
 
 # THE IMAGE
 

@@ -9,9 +9,9 @@ gym-git - how an agent's commits reach your repository
 *gym merge* takes files. The agent's commits stay in the session until *gym branch* brings them to
 your repository, or *--sync* does so all along.
 
-Both write objects, and branches under gym/ with their reflogs. Your work tree, your index, your
-other refs and the session stay as they are. *gym branch* exits with 1 if a branch could not be
-written.
+Both write objects, those of Git LFS too, and branches under gym/ with their reflogs. Your work
+tree, your index, your other refs and the session stay as they are. *gym branch* exits with 1 if a
+branch could not be written.
 
 Both name the sensitive paths that any commit on the branches touches, because a checkout does not
 hold those back as a merge does. A directory that is shaped like a bare repository is named only if
@@ -66,8 +66,9 @@ HEAD has it.
 - Files that the project's or the view's rules ignore are left out, unless the session's HEAD has
   them.
 - Files that a full quota or disk has cut short are left out, and named.
-- Changed files that have one of your filters, such as LFS, or a *working-tree-encoding*, are left
-  out and named. *gym merge* takes them.
+- A file that Git LFS tracks is committed as a pointer, and its bytes go to your LFS store. Changed
+  files that have another filter of yours, or a *working-tree-encoding*, are left out and named.
+  *gym merge* takes them.
 - Line endings are converted as the project's attributes and *core.autocrlf* say.
 
 # YOUR UNCOMMITTED WORK
@@ -77,8 +78,8 @@ publish it. For a file that you have edited, added or deleted:
 
 - If the session left it alone, the branch has it as you last committed it, or not at all.
 - If the session edited other lines of it, the branch has the session's edits alone.
-- If the session edited your lines or those next to them, or edited a binary or untracked file of
-  yours, the file is left out and named. *gym merge* takes it. Or commit your part, and run gym
+- If the session edited your lines or those next to them, or edited a binary, LFS or untracked file
+  of yours, the file is left out and named. *gym merge* takes it. Or commit your part, and run gym
   again.
 
 That also holds for the agent's own commits, which take your files along after a *git add -A*. Such
@@ -159,13 +160,18 @@ with a HEAD that follows yours, and the agent's next commit would revert your co
 - *git gc* in the project is safe, unless it prunes commits that you have rewritten or dropped and
   that the session still builds on. That takes *--prune=now* with an expired reflog.
 
-Your own git's \*.lock files never show in the view.
+Your own git's \*.lock files never show in the view. git's automatic maintenance never runs on your
+repository there, since a repack would copy your history into the session. *git maintenance run* is
+skipped too, but *git gc* works.
+
+If the project is on another branch or commit than when the session began, *gym status*, *gym merge*
+and the summary at exit say so.
 
 # TRUST
 
 git never runs on a session's .git, so no filter, hook or other command that is set there runs on
-the host. gym reads the refs as plain files. *gym status*, *list*, *merge* and *gc* never open a
-session's objects. *gym branch* and *--sync* bring them in four steps:
+the host. gym reads the refs itself, be they files or a reftable. *gym status*, *list*, *merge* and
+*gc* never open a session's objects. *gym branch* and *--sync* bring them in four steps:
 
 . gym offers the session's loose objects, packs and pack indexes to a temporary repository in
   *TMPDIR*, whose config it has written itself. It offers only regular files. Alternates, symlinks,
@@ -178,6 +184,8 @@ session's objects. *gym branch* and *--sync* bring them in four steps:
 . Your git moves the branches. A pack's index can pass one object off as another, so your own
   repository decides whether a move keeps your commits and the earlier ones of *--sync*, and which
   paths are sensitive.
+
+gym hashes each LFS object again too, and refuses one that is not what its name says.
 
 The confined git is the first on PATH that belongs to the system, as in /usr or /nix/store. Each of
 its commands is killed after an hour of processor time, and then no branch moves. Its memory and its
@@ -197,7 +205,6 @@ Where git cannot be confined, gym says why, and does not go on by itself.
 
 # LIMITS
 
-- A repository that keeps its refs as reftable is refused.
 - gym fetches nothing. In a partial clone, a commit that needs a missing object is refused.
 - Once *git gc* in the session has packed a commit, gym cannot tell it from one of yours. It then
   counts as brought as long as your repository has it at all, even on no branch.

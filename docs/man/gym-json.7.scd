@@ -44,14 +44,19 @@ under its key plus *\_base64*, as in *path_base64*.
 
 *usage*
 	What the session has written, and its quotas. *ignored_bytes* is the part of *bytes* that counts
-	toward *max_ignored_bytes* and not toward *max_bytes*. Both are absent if *max_disk_usage* is set.
+	toward *max_ignored_bytes* and not toward *max_bytes*. Both are absent if *max_disk_usage* is
+	set.
 
 *prompt*
 	The prompt or command that the session began with, if it has one.
 
 *running*, *available*, *spent*
-	Whether a command is using the session, whether it can be reviewed, and whether nothing is left
-	to take from it.
+	Whether a command is using the session, whether it can be reviewed, and whether nothing but
+	ignored files is left to take from it.
+
+*branch_changed*
+	Present if the project is on another branch or commit than when the session began. Its *from*
+	and *to* each have the branch's *ref* and the commit's *id*, where there is one.
 
 *usage*
 	What the quotas count, and their limits.
@@ -105,6 +110,41 @@ has one more key:
 *kind* is *session*, *changes*, *displaced* or *home*. The plain listing calls these *discarded*,
 *discarded-paths*, *displaced* and *home-only*; see *gym-review*(7).
 
+# GYM MERGE
+
+*gym merge --json* prints one object, also when conflicts stop it. It has *name*, *project*,
+*branch_changed*, *commits* and *store_files* as above, *dry_run*, and these arrays of changes:
+
+*merged*
+	What went into the project. A file that got conflict markers has *markers*, which is true.
+
+*dropped*
+	What *--prefer host* has dropped.
+
+*held_back*
+	What stays in the session, as sensitive, ignored or cut short.
+
+*conflicts*
+	If there is any, nothing was merged or dropped, and gym exits with 1.
+
+# GYM BRANCH
+
+*gym branch --json* prints one object. It has *name*, *project* and *branch_changed* as above,
+*commits* and *store_files* for what stays in the session, and these arrays:
+
+*branches*
+	Each has its name in *branch*, the path of its *repository* in the project, and a *state*:
+	*moved*, *up_to_date* or *refused*. *id* is its commit, unless it was refused. *old_id* is where
+	it was, unless it is new.
+
+*sensitive*, *rewritten*
+	Each has a *path*: one that is sensitive, or one where your uncommitted work was taken out of
+	the agent's commits.
+
+*left_out*
+	Each has a *path* and a *reason*: *inseparable* from your own edits, *filtered*, *unreadable*,
+	*cut_short*, or a *work_tree* that gets no branch.
+
 # GYM LOG
 
 *gym log --json* prints an array of objects. Each has *time*, *event*, and the keys that follow the
@@ -116,11 +156,12 @@ event's name here.
 *join*: command, mode
 	A command joined the running session.
 
-*exit*: status
-	A run or a joined command ended.
+*exit*: status, ms
+	A run or a joined command ended, after that many milliseconds.
 
-*command*: command
-	The agent ran a command through *gymsh*(1).
+*command*: command, status, ms
+	The agent ran a command through *gymsh*(1). One that is still running, or was killed together
+	with gymsh, has no *status* or *ms*.
 
 *blocked*: command, rule, reason
 	A rule refused a command.

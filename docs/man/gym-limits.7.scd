@@ -17,24 +17,24 @@ a .gitignore too.
 
 *--max-disk*, or *max_disk_usage* (500 MiB)
 	The sizes of all written files and symlinks. The error is EDQUOT. By default, ignored files are
-	counted apart, toward an *allowance* of 20 GiB, or half the free disk if that is less. A value that
-	you set, in a file or by a flag, bounds them all together.
+	counted apart, toward an *allowance* of 20 GiB, or half the free disk if that is less. A value
+	that you set, in a file or by a flag, bounds them all together.
 
 *--max-files*, or *max_files* (1,000,000)
 	The names of written files, and the directories that the session made. The error is EDQUOT.
 
 The call that would cross a limit fails, and is logged with its path and the limit. The summary at
-exit then prints the *gym limit* command that doubles the quota. *df* on a path in the view shows its
-quota. A session remembers the quotas that were given by flag or by *gym limit*.
+exit then prints the *gym limit* command that doubles the quota. *df* on a path in the view shows
+its quota. A session remembers the quotas that were given by flag or by *gym limit*.
 
 - A file is charged at its apparent size, holes included, until its last descriptor is closed.
 - Writing to a project file, or linking to it, copies it and charges all of it. Reading, renaming,
   deleting, *chmod* and *touch* charge nothing.
 - A rename or a link that gives an ignored, written file a name that is not ignored is checked like
   writing it there. No quota refuses any other rename.
-- Tools such as *ar* and *sed -i* write beside their output first. So the size of a temporary file is
-  checked only when it gets another name. That is a file made as by *mkstemp*(3), or with O_EXCL and
-  ".tmp" in its name.
+- Tools such as *ar* and *sed -i* write beside their output first. So the size of a temporary file
+  is checked only when it gets another name. That is a file made as by *mkstemp*(3), or with O_EXCL
+  and ".tmp" in its name.
 - The first write to an SQLite database or its log copies the database with all its side files. From
   then on, the view shows none of the project's versions of them.
 - *fallocate*(2) with FALLOC_FL_KEEP_SIZE is checked as if the file grew, and reserves nothing past
@@ -46,8 +46,9 @@ quota. A session remembers the quotas that were given by flag or by *gym limit*.
 - If you append to a project file just as it is copied, your bytes are copied too, even past a
   limit.
 
-The sandbox's home directory and the git directory of a linked work tree are counted separately, each
-toward an allowance or the *max_disk_usage* that you set; see *gym-sandbox*(7). So is opencode's history; see *gym-opencode*(7).
+The sandbox's home directory and the git directory of a linked work tree are counted separately,
+each toward an allowance or the *max_disk_usage* that you set; see *gym-sandbox*(7). So is
+opencode's history; see *gym-opencode*(7).
 
 # THE SESSION'S OWN FILES
 
@@ -118,7 +119,8 @@ git's index
 	the project's own index, gym then asks git.
 
 git's refs, logs and pack indexes in a session
-	64 MiB a file. A larger one is not read, and counts as work that the project lacks.
+	64 MiB a file. A larger one is not read, and counts as work that the project lacks. The tables
+	of a reftable may unpack to 256 MiB together.
 
 A git config or reflog from which credentials are removed
 	256 MiB. A larger one cannot be opened in the view.

@@ -46,7 +46,8 @@ ignored group. Text is judged by a sample of its first 256 KiB, and only while e
 
 *ignored*
 	Untracked files that the project's or the view's git rules ignore. They are listed by top
-	directory. They are merged with *--ignored*, or by a path at or inside what is ignored.
+	directory. They are merged with *--ignored*, or by a path at or inside what is ignored. They
+	do not count as work: a session that has nothing else is spent.
 
 Sensitive wins over ignored, except inside dependency directories such as node_modules/ and .venv/.
 
@@ -104,7 +105,7 @@ A ref, or *logs/HEAD*
 	*git fsck --no-reflogs* in *gym shell* names them.
 
 *lfs/objects*
-	What Git LFS has stored for a commit. Copy it from upper/.git in the session's directory.
+	What Git LFS has stored for a commit. Run *gym branch*.
 
 The name of a hook or config file
 	The agent may have planted it, so read it first. Copy it from upper/.git in the session's

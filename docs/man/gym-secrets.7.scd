@@ -64,6 +64,8 @@ other small files with blanks in place of these:
   !API_KEY=... ./deploy
 - Anything that matches *hide_content*
 
+A reftable compresses its logs, so a table whose logs quote such a URL is shown without them.
+
 *--show .git/config* shows that file as it is. A file named credentials beside the config is hidden.
 A merge never overwrites an included file of which the view showed only a part.
 

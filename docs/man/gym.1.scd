@@ -26,7 +26,8 @@ Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ must come f
 has the name of a command, write it as a path: *gym ./log*.
 
 Options may stand anywhere before *--*, as *--name* _VALUE_ or *--name=*_VALUE_. They are never
-abbreviated. Every command takes *-h* and *--help*, which prints its options and examples.
+abbreviated, and *-n* may be given only once. Every command takes *-h* and *--help*, which prints
+its options and examples.
 
 This page lists the commands and options. SEE ALSO names the page for each topic.
 
@@ -57,6 +58,13 @@ files.
 
 Serves an editor with the Agent Client Protocol, on standard input and output. See *gym-acp*(7).
 
+## gym stop
+
+Ends every command of a running session as the time limit does, and waits until the session has
+stopped. Each of those runs exits with 143. A view of *gymfs mount* is unmounted. The default is the
+project's one running session, and the OPTIONS FOR REVIEWING choose another. If the session that you
+name is not running, that is no error.
+
 # OPTIONS FOR RUNNING
 
 Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has a unit, as in 512K,
@@ -68,6 +76,9 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 
 *--session-dir* _DIR_
 	Start, continue or join the session in this directory, which may be on any disk.
+
+*--existing*
+	Fail with 125 if the named session does not exist yet, so that a mistyped name tests nothing.
 
 *-C* _DIR_
 	Start in _DIR_. opencode's *--dir* and *--cwd* mean the same.
@@ -85,8 +96,8 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	The container's image, for *--mode docker*. With another mode it is an error.
 
 *--allow-host* _HOST_[:_PORT_]
-	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as *npm* or *pypi*
-	allows a package registry. See *gym-network*(7).
+	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as
+	*npm* or *pypi* allows a package registry. See *gym-network*(7).
 
 *--network*, *--no-network*
 	Let the sandbox reach every host; or no host, not even the model provider. The last one given
@@ -134,9 +145,9 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 ## What a session remembers
 
 A session remembers its options, except for *-C*, *-q*, *--discard* and *--existing*. Each later
-run has them as if they stood before its own. So an option that can be repeated adds to them, and any
-other replaces its earlier value. An option also replaces its opposite, as *--hide* _X_ does *--show*
-_X_. *gym options* shows and drops them.
+run has them as if they stood before its own. So an option that can be repeated adds to them, and
+any other replaces its earlier value. An option also replaces its opposite, as *--hide* _X_ does
+*--show* _X_. *gym options* shows and drops them.
 
 Of *--env*, only the name is stored. The variable is passed on again if it is set, unless you had
 given another value in place of your own; otherwise gym warns. If a *--config* file has been edited
@@ -145,7 +156,7 @@ since, or the source of a bind leads elsewhere, the run stops until you give tha
 # WHEN A RUN ENDS
 
 gym prints a summary on standard error: what was hidden or refused, what has changed, and the
-commands that you can run next.
+commands that you can run next. Ignored files alone get one line.
 
 If work is left and you are at a terminal, *gym*, *gym resume* and *gym shell* then ask:
 
@@ -157,9 +168,9 @@ review, merge, keep or discard? [r/m/K/d]
 Ctrl-C, Ctrl-D and a closed terminal all keep the session.
 
 gym removes an empty session, unless you named it, it holds a conversation or a merge to undo, it is
-to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every other session, even if the project
-happens to have the same changes or commits, since you may yet revert those. Files that were written
-outside the project keep a session too; see *gym-sandbox*(7).
+to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every
+other session, even if the project happens to have the same changes or commits, since you may yet
+revert those. Files that were written outside the project keep a session too; see *gym-sandbox*(7).
 
 # COMMANDS THAT REVIEW
 
@@ -175,7 +186,7 @@ defines changes, and puts each in one of three groups:
 *source*
 	All other files.
 
-A session is _spent_ when it has no unmerged change in any group, and nothing in .git that the
+A session is _spent_ when it has no unmerged change but ignored files, and nothing in .git that the
 project lacks. *gym-json*(7) describes the output of *--json*.
 
 ## gym list [--all] [--json]
@@ -184,15 +195,19 @@ Lists the sessions of all projects that are running or hold work, with their sta
 changes, size as the quota counts it, project and prompt. *--all* adds the spent sessions, and the
 trash.
 
-A session is *unavailable* if its project has moved, if it is damaged, or if a newer gym made it.
-Standard error says which. Move the project back to review the session, or drop the session with
-*gym discard -n* _NAME_. gym never removes a session whose session.json it cannot read.
+A session is *unavailable* if its project is gone, if it is damaged, or if a newer gym made it.
+Standard error says which. *gym discard -n* _NAME_ drops such a session. gym never removes one whose
+session.json it cannot read.
+
+If you have moved the project, run gym in its new place, and its stopped sessions follow it there.
+That takes the same directory, or after a move to another disk the same repository, and nothing left
+at the old path.
 
 ## gym status [--json]
 
 Lists a session's changes by group, their conflicts, and the commits that only the session has.
 
-## gym diff [--stat | --name-status] [--ignored] [PATH...]
+## gym diff [--stat | --name-status] [--ignored] [--exit-code] [PATH...]
 
 Prints the changes as a patch that *git apply* takes, with the sensitive ones first. On a terminal
 the patch goes through your pager.
@@ -205,6 +220,9 @@ the patch goes through your pager.
 
 *--ignored*
 	Include the ignored group.
+
+*--exit-code*
+	Exit with 1 if there is a change to show, 0 if there is none, and 2 on a failure.
 
 ## gym merge [OPTIONS] [PATH...]
 
@@ -229,18 +247,24 @@ nothing is written. What is not merged stays in the session. See *gym-merge*(7).
 *--no-undo*
 	Keep nothing for *gym undo*. The files that the merge replaces go to the trash.
 
+*--json*
+	Print what was merged, dropped, held back or in conflict as one object.
+
 ## gym undo
 
 Takes the project's last merge back, or with *-n* that session's last merge. The project gets its
 old files, and the session gets its changes. Run it again for the merge before that. It refuses if a
 merged file has been edited since.
 
-## gym discard [-y] [--now] [PATH...]
+## gym discard [-y] [--now] [--all | PATH...]
 
 With paths, drops those changes, and the other end of each rename; commits stay. Without paths,
 removes a stopped session or empties a running one. The work goes to the trash, except for
 dependency and build directories. A running session keeps the dot-directories of its home, and in
 directory mode all that is outside the project.
+
+*--all*
+	Remove every stopped session of the project. Running ones stay as they are.
 
 *-y*, *--yes*
 	Do not show what would go and ask first. This is required when there is no terminal.
@@ -254,7 +278,7 @@ Brings back the project's newest entry in the trash, or with *-n* or *--session-
 newest. Run it again for the entry before that. It overwrites nothing, and never touches the
 project. *--json* prints the session that now holds the work. See *gym-review*(7).
 
-## gym branch [-m MESSAGE] [--unconfined]
+## gym branch [-m MESSAGE] [--unconfined] [--json]
 
 Brings the agent's commits to the branch gym/_NAME_ of your repository, with one more commit for its
 uncommitted changes. Your own uncommitted work is left out, and your work tree and index stay as
@@ -267,10 +291,13 @@ they are. See *gym-git*(7).
 	Let git read the session's objects outside a sandbox. This is needed where user namespaces are
 	denied. Use it only for a session that you trust.
 
+*--json*
+	Print the branches, and what was left out, as one object.
+
 ## gym log [--json]
 
-Shows what happened in a session: commands, refusals, hosts, hidden files and quota hits.
-*gym-json*(7) lists the events.
+Shows what happened in a session: commands with their status and duration, refusals, hosts, hidden
+files and quota hits. *gym-json*(7) lists the events.
 
 ## gym limit [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]
 
@@ -311,9 +338,10 @@ and neither does fetching its commits by other means than *gym branch*.
 # OPTIONS FOR REVIEWING
 
 All of those commands but *list* and *gc* work on one session. By default it is the project's newest
-session that has changes, or else its newest. Inside a view that *gymfs mount* shows, it is that
-view's session. *merge* asks for a name if several sessions have changes, and *discard* asks if
-several hold any work, commits included. *undo* takes the session that was merged last.
+session that has changes, or else its newest. Ignored files count as changes here only with
+*--ignored*. Inside a view that *gymfs mount* shows, it is that view's session. *merge* asks for a
+name if several sessions have changes, and *discard* asks if several hold anything at all. *undo*
+takes the session that was merged last.
 
 A _PATH_ is a file or a directory, and not a pattern. It starts at the current directory, or at the
 project's root if you are outside the project and its view. A path that matches no change is an

@@ -130,8 +130,9 @@ int daemon_mount(struct daemon *daemon, struct mount_flags flags)
         return fail(r, "cannot mount on %s; in a container that takes CAP_SYS_ADMIN", mountpoint);
     return fail(r,
                 "cannot mount on %s; that takes fusermount3 (package fuse3)%s, and a mount point "
-                "that you can write to",
-                mountpoint, flags.allow_other ? ", `user_allow_other` in /etc/fuse.conf" : "");
+                "that you can write to.%s",
+                mountpoint, flags.allow_other ? ", `user_allow_other` in /etc/fuse.conf" : "",
+                fusermount_confinement());
 }
 
 int daemon_attach(struct daemon *daemon, int fuse_fd)

@@ -5,6 +5,7 @@
 #include "daemon/prepare_write.h"
 #include "daemon/quota.h"
 #include "daemon/reply.h"
+#include "overlay/lower.h"
 #include "overlay/view.h"
 
 #include <fcntl.h>
@@ -26,10 +27,24 @@ static void reply_new_name(fuse_req_t req, struct node *dir, struct node *node,
         reply_result(req, r);
 }
 
+/*
+ * After a commit, git may repack all of the project's history in the background, which would copy
+ * it into the session. Whatever its config says, it skips that in silence if it cannot get this
+ * lock.
+ */
+static bool is_git_maintenance_lock(struct overlay *overlay, struct view_name at)
+{
+    const struct lower *objects = at.dir->origin;
+
+    return strcmp(at.name, "maintenance.lock") == 0 && objects && objects->parent &&
+           lower_is_git_dir(overlay, objects->parent);
+}
+
 static int prepare_new_name(struct daemon *daemon, struct view_name at, uint64_t bytes)
 {
+    if (is_git_maintenance_lock(daemon->overlay, at))
+        return -EPERM;
     int r = git_pin_before(daemon, at.dir, at.name);
-
     if (r < 0)
         return r;
     return quota_check(daemon, at.dir, at.name, (struct usage){bytes, 1});

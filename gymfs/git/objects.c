@@ -23,6 +23,14 @@ enum {
     CHUNK = 4096,
 };
 
+bool is_object_id(const char *word)
+{
+    size_t length = word ? strlen(word) : 0;
+
+    return (length == SHA1_DIGITS || length == SHA256_DIGITS) &&
+           strspn(word, "0123456789abcdefABCDEF") == length;
+}
+
 struct object_id object_id_parse(const char *text)
 {
     size_t digits = strspn(text, "0123456789abcdef");

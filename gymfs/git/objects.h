@@ -24,6 +24,8 @@ struct object_name {
     char text[SHA256_DIGITS + 1];
 };
 
+/* Whether `word`, which may be NULL, is an object id in hex. */
+bool is_object_id(const char *word);
 /* Parses the hex digits that `text` starts with. The id has size 0 unless they name an object. */
 struct object_id object_id_parse(const char *text);
 struct object_name object_id_name(const struct object_id *id);

@@ -1,5 +1,6 @@
 #include "git/redact.h"
 
+#include "git/reftable.h"
 #include "lib/process.h"
 #include "lib/str.h"
 
@@ -211,6 +212,20 @@ bool redact_git_file(struct buf *text)
     while (redact_lines(text))
         had_any = true;
     return had_any;
+}
+
+/* A table's logs are compressed, so no part of them can be blanked in place. */
+bool redact_reftable(struct buf *bytes)
+{
+    AUTO_REFTABLE struct reftable table = {0};
+    AUTO_BUF struct buf logs = {0};
+    int r = reftable_parse(bytes, &table);
+
+    reftable_format_log(&table, NULL, &logs);
+    if (r == 0 && !redact_git_file(&logs))
+        return false;
+    reftable_erase_logs(bytes);
+    return true;
 }
 
 bool looks_like_git_config(const struct buf *text)

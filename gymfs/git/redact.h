@@ -11,5 +11,7 @@
  * was removed.
  */
 bool redact_git_file(struct buf *text);
+/* Erases the logs of a table of refs if they hold a credential, and returns whether it has. */
+bool redact_reftable(struct buf *bytes);
 /* Whether `text`, after any comments, starts with the heading of a section. */
 bool looks_like_git_config(const struct buf *text);

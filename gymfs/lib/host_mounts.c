@@ -86,6 +86,14 @@ char *view_mount_options(const char *session_dir, bool read_only, bool allow_oth
     return buf_take(&options);
 }
 
+const char *fusermount_confinement(void)
+{
+    if (access("/etc/apparmor.d/fusermount3", F_OK) < 0)
+        return "";
+    return " Here AppArmor lets fusermount3 mount only beneath your home directory, /mnt, /media, "
+           "/tmp and /run/user/UID.";
+}
+
 char *host_mounts_find_view(const char *dir)
 {
     AUTO_HOST_MOUNTS struct host_mount_vec mounts = {0};

@@ -28,6 +28,8 @@ void host_mounts_aliases(const struct host_mount_vec *mounts, const char *path,
 bool host_mount_is_view(const struct host_mount *mount);
 /* The FUSE options that mount such a view, for the caller to free. */
 char *view_mount_options(const char *session_dir, bool read_only, bool allow_other);
+/* A sentence for the message about a mount that has failed, if AppArmor may be why; or "". */
+const char *fusermount_confinement(void);
 /* Where the whole view of the session in `dir` shows, for the caller to free; or NULL. */
 char *host_mounts_find_view(const char *dir);
 void host_mounts_clear(struct host_mount_vec *mounts);

@@ -19,6 +19,31 @@ static const char *const LIST_KEYS[PATTERN_LISTS] = {
     [PATTERNS_SENSITIVE] = "sensitive", [PATTERNS_HIDE_CONTENT] = "hide_content",
 };
 
+/* The texts that a session may lack. */
+static const struct {
+    const char *key;
+    size_t field;
+} TEXTS[] = {
+    {"prompt", offsetof(struct session, prompt)},
+    {"first_branch", offsetof(struct session, first_head.branch)},
+    {"first_commit", offsetof(struct session, first_head.id)},
+    {"first_project", offsetof(struct session, first_project)},
+    {"directory_id", offsetof(struct session, directory_id)},
+    {"repository_id", offsetof(struct session, repository_id)},
+};
+
+static char **text_field(struct session *session, size_t index)
+{
+    return (char **)((char *)session + TEXTS[index].field);
+}
+
+void manifest_free_texts(struct session *session)
+{
+    free(TAKE_PTR(session->project));
+    for (size_t i = 0; i < LENGTH(TEXTS); i++)
+        free(TAKE_PTR(*text_field(session, i)));
+}
+
 int manifest_write(const struct session *session, bool durable)
 {
     AUTO_JSON json_t *root = json_object();
@@ -26,8 +51,11 @@ int manifest_write(const struct session *session, bool durable)
 
     json_set_count(root, "format", SESSION_FORMAT);
     json_set_text(root, "project", session->project);
-    if (session->prompt)
-        json_set_text(root, "prompt", session->prompt);
+    for (size_t i = 0; i < LENGTH(TEXTS); i++) {
+        const char *text = *(char *const *)((const char *)session + TEXTS[i].field);
+        if (text)
+            json_set_text(root, TEXTS[i].key, text);
+    }
     json_set_count(root, "created", (uint64_t)session->created.tv_sec);
     json_set_count(root, "created_ns", (uint64_t)session->created.tv_nsec);
     json_object_set_new(root, "persist", json_boolean(session->persist));
@@ -60,13 +88,13 @@ int manifest_write(const struct session *session, bool durable)
 
 static bool fields_from_json(const json_t *root, struct session *session)
 {
-    free(TAKE_PTR(session->project));
-    free(TAKE_PTR(session->prompt));
+    manifest_free_texts(session);
     session->limits = (struct limits){0};
     for (size_t list = 0; list < PATTERN_LISTS; list++)
         vec_free_items(&session->patterns[list]);
     session->project = json_get_text(root, "project");
-    session->prompt = json_get_text(root, "prompt");
+    for (size_t i = 0; i < LENGTH(TEXTS); i++)
+        *text_field(session, i) = json_get_text(root, TEXTS[i].key);
     session->created.tv_sec = (time_t)json_get_count(root, "created");
     session->created.tv_nsec = (long)json_get_count(root, "created_ns");
     session->persist = json_is_true(json_object_get(root, "persist"));

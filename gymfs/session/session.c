@@ -8,6 +8,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "session/journal_file.h"
+#include "session/moved_project.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>
@@ -22,8 +23,7 @@ void session_release(struct session **session)
         return;
     free(released->name);
     free(released->dir);
-    free(released->project);
-    free(released->prompt);
+    manifest_free_texts(released);
     for (size_t list = 0; list < PATTERN_LISTS; list++)
         vec_free_items(&released->patterns[list]);
     close_fd(&released->dir_fd);
@@ -146,6 +146,17 @@ int session_open_listed(const char *dir, struct session **session)
     return 0;
 }
 
+struct session *session_open_quietly(const char *dir)
+{
+    struct session *session = NULL;
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
+    session_open_listed(dir, &session);
+    free(log_capture_end(&capture));
+    return session;
+}
+
 static int create(struct session *session, const char *project, const struct settings *settings)
 {
     int r = lock_or_log(session);
@@ -158,6 +169,8 @@ static int create(struct session *session, const char *project, const struct set
     session->is_new = true;
     session->project = xstrdup(project);
     clock_gettime(CLOCK_REALTIME, &session->created);
+    head_of_project(project, &session->first_head);
+    session_note_identity(session);
     manifest_take_settings(session, settings);
     r = session_dir_populate(session);
     if (r < 0) {
@@ -174,7 +187,7 @@ static int resume(struct session *session, const char *project, const struct set
 
     if (r < 0)
         return r;
-    if (strcmp(session->project, project) != 0)
+    if (strcmp(session->project, project) != 0 && !session_take_moved_project(session, project))
         return fail(-EEXIST, "session %s belongs to the project %s; choose another with -n",
                     session->name, session->project);
     r = lock_or_log(session);
@@ -182,8 +195,13 @@ static int resume(struct session *session, const char *project, const struct set
         return r;
     /* The lock's last owner may have changed the manifest since. */
     r = manifest_read(session);
-    if (r < 0 || !manifest_take_settings(session, settings))
+    if (r < 0)
         return r;
+    bool changed = session_take_moved_project(session, project);
+    changed |= session_note_identity(session);
+    changed |= manifest_take_settings(session, settings);
+    if (!changed)
+        return 0;
     /* Nothing is written to a damaged session, new settings included. */
     r = journal_verify(session);
     if (r < 0)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "git/head.h"
 
 #include <time.h>
 
@@ -39,6 +40,10 @@ struct session {
     char *project; /* absolute, without symlinks */
     char *prompt;  /* what it was started to do, or NULL */
     struct timespec created;
+    struct head first_head; /* the project's, when the session began; empty if that is unknown */
+    char *first_project;    /* if the project has moved: where it was then */
+    char *directory_id;     /* these two tell the project once it has moved; either may be NULL */
+    char *repository_id;
     bool persist;
     struct limits limits;
     struct strvec patterns[PATTERN_LISTS];
@@ -84,6 +89,8 @@ int session_open(const char *dir, struct session **session);
  * session_release(), so that the session stays whole while it is read.
  */
 int session_open_listed(const char *dir, struct session **session);
+/* Returns what session_open_listed() opens, or NULL. Logs nothing. */
+struct session *session_open_quietly(const char *dir);
 /*
  * Opens or creates the session, locks it and brings its settings up to date. Logs its failures:
  * also a session that is in use, belongs to another project or lies inside this one.

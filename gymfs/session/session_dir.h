@@ -20,6 +20,7 @@ int session_dir_sync(int dir_fd);
 /* Replaces the session's stored fields with those in the manifest. Logs its failures. */
 int manifest_read(struct session *session);
 int manifest_write(const struct session *session, bool durable);
+void manifest_free_texts(struct session *session);
 /* Copies the settings that a session keeps into it, in memory. Returns whether any changed. */
 bool manifest_take_settings(struct session *session, const struct settings *settings);
 

@@ -62,10 +62,29 @@ static void check_settings(struct checkup *checkup)
     checkup->backend = backend_of(&checkup->settings);
 }
 
-static char *namespace_advice(int error)
+/* A profile holds for one path, so a gym in a checkout needs one of its own. */
+static char *apparmor_advice(void)
 {
+    AUTO_FREE char *own = NULL;
     AUTO_FREE char *profile = quote_shell(GYM_APPARMOR_PROFILE);
 
+    if (program_own(&own) < 0 || strcmp(own, GYM_INSTALLED_PROGRAM) == 0)
+        return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
+                         "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
+                         "  sudo apparmor_parser -r /etc/apparmor.d/gym",
+                         profile);
+    AUTO_FREE char *text =
+        xasprintf("abi <abi/4.0>, profile gym-local \"%s\" flags=(unconfined) { userns, }", own);
+    AUTO_FREE char *word = quote_shell(text);
+    return xasprintf("AppArmor restricts them, and gym's profile is only for " GYM_INSTALLED_PROGRAM
+                     ".\nTo allow them for whatever program is at this gym's path:\n"
+                     "  echo %s | sudo tee /etc/apparmor.d/gym-local\n"
+                     "  sudo apparmor_parser -r /etc/apparmor.d/gym-local",
+                     word);
+}
+
+static char *namespace_advice(int error)
+{
     if (error == -ENOSPC)
         return xstrdup("Their limit is 0, or used up:\n"
                        "  sudo sysctl user.max_user_namespaces=15000");
@@ -73,10 +92,7 @@ static char *namespace_advice(int error)
         return xstrdup("They are off for ordinary users:\n"
                        "  sudo sysctl kernel.unprivileged_userns_clone=1");
     if (sysctl_read("kernel/apparmor_restrict_unprivileged_userns") == 1)
-        return xasprintf("AppArmor restricts them. To allow them for the installed gym alone:\n"
-                         "  sudo install -m 644 %s /etc/apparmor.d/gym\n"
-                         "  sudo apparmor_parser -r /etc/apparmor.d/gym",
-                         profile);
+        return apparmor_advice();
     return xstrdup("A container or a chroot around gym usually forbids them. Run gym outside it.");
 }
 

@@ -10,6 +10,7 @@
 #include "review/trash/trash_entry.h"
 #include "review/ui/status.h"
 #include "review/ui/status_list.h"
+#include "session/moved_project.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -180,8 +181,11 @@ static int list(const struct review_args *args)
     AUTO_OWNED struct strvec unreadable = {0};
     AUTO_OWNED struct strvec trashed = {0};
     struct unlisted unlisted = {0};
-    int r = sessions_by_age(NULL, &dirs, &unreadable);
+    AUTO_FREE char *here = realpath(".", NULL);
 
+    if (here)
+        sessions_follow_project(&args->choice, here);
+    int r = sessions_by_age(NULL, &dirs, &unreadable);
     if (r < 0)
         return r;
     VEC_EACH (const char *, dir, &dirs)

@@ -8,6 +8,7 @@
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
 #include "review/ui/interactive/interactive.h"
+#include "review/ui/status.h"
 
 #include <string.h>
 
@@ -43,6 +44,8 @@ static const struct option OPTIONS[] = {
      OPTION_CALLBACK(struct review_args, strategy, set_strategy)},
     {NULL, "--no-undo", NULL, "keep nothing for gym undo; what it displaces goes to the trash",
      REVIEW_FIELD(no_undo)},
+    {NULL, "--json", NULL, "what was merged, held back or in conflict, for scripts",
+     REVIEW_FIELD(json)},
     {0},
 };
 
@@ -103,7 +106,7 @@ static int merge_selection(const struct review_args *args, struct change_filter 
     r = plan_and_merge(args, &review);
     if (r < 0)
         return r;
-    merge_report(&review, &filter->paths, &declined, args->dry_run);
+    merge_report(args, &review, &filter->paths, &declined);
     return 0;
 }
 
@@ -115,6 +118,8 @@ static int merge(const struct review_args *args)
         .sensitive = args->sensitive,
     };
 
+    /* This comes first, so that it is read before any question or conflict. */
+    summary_print_head_change(args->json ? stderr : stdout, args->session);
     if (!args->patch)
         return merge_selection(args, &filter, NULL);
     int r = ask(args, &filter, &asked);
@@ -127,7 +132,7 @@ const struct command MERGE_COMMAND = {
     .name = "merge",
     .summary = "bring changes into the project",
     .usage = "Usage: gym merge [-n NAME] [-p] [--dry-run] [--ignored] [--sensitive]\n"
-             "                 [--prefer host|session | --markers] [--no-undo] [PATH...]\n"
+             "                 [--prefer host|session | --markers] [--no-undo] [--json] [PATH...]\n"
              "\n"
              "Brings a session's changes into the project, and combines them with your own edits.\n"
              "With any conflict, nothing is written. What is not taken stays in the session.\n",

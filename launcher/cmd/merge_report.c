@@ -7,6 +7,7 @@
 #include "lib/units.h"
 #include "review/changes/conflicts/resolve.h"
 #include "review/changes/select.h"
+#include "review/ui/status.h"
 #include "review/ui/status_list.h"
 
 #include <string.h>
@@ -123,10 +124,36 @@ static void print_left_in_place(const struct review *review, const struct strvec
     }
 }
 
-void merge_report(const struct review *review, const struct strvec *paths,
-                  const struct change_vec *declined, bool dry_run)
+/* With any of `conflicts`, nothing was merged or dropped. */
+static void print_json(const struct review *review, const struct change_vec *conflicts,
+                       bool dry_run)
 {
-    print_taken(review, dry_run);
+    static const struct {
+        const char *key;
+        enum selection selection;
+    } lists[] = {
+        {"merged", SELECT_MERGE}, {"dropped", SELECT_TAKE_PROJECT}, {"held_back", SELECT_WITHHELD}};
+    AUTO_JSON json_t *report = allocated(json_pack("{sb}", "dry_run", dry_run));
+
+    json_add_session_keys(report, review);
+    for (size_t i = 0; i < LENGTH(lists); i++) {
+        AUTO_VEC struct change_vec changes = {0};
+        if (conflicts->count == 0 || lists[i].selection == SELECT_WITHHELD)
+            status_list_of_selection(review, lists[i].selection, &changes);
+        json_object_set_new(report, lists[i].key, json_of_changes(&changes));
+    }
+    json_object_set_new(report, "conflicts", json_of_changes(conflicts));
+    json_print(report);
+}
+
+void merge_report(const struct review_args *args, const struct review *review,
+                  const struct strvec *paths, const struct change_vec *declined)
+{
+    if (args->json) {
+        print_json(review, &(struct change_vec){0}, args->dry_run);
+        return;
+    }
+    print_taken(review, args->dry_run);
     print_unfinished(review);
     print_left_in_place(review, paths);
     print_section("Left in the session", declined, false);
@@ -260,6 +287,8 @@ int merge_refuse_conflicts(const struct review_args *args, const struct review *
         vec_push(change_listed_conflict(change) ? &conflicts : &clean, change);
     if (conflicts.count == 0)
         return 0;
+    if (args->json)
+        print_json(review, &conflicts, args->dry_run);
     fflush(stdout);
     log_error("%zu conflict%s, so nothing was merged:", conflicts.count, plural(conflicts.count));
     status_list_print(stderr, &conflicts, false);

@@ -3,6 +3,7 @@
 #include "git/repository.h"
 #include "lib/log.h"
 #include "review/merge/review_lock.h"
+#include "session/moved_project.h"
 
 const struct option SESSION_DIR_OPTIONS[] = {
     {NULL, "--session-dir", "DIR", "the session, by its directory",
@@ -76,8 +77,11 @@ static int open_session(const struct review_action *action, struct review_args *
     unsigned seq = io_error_seq();
     int r = project_find(starting_dir(args), true, &args->dir);
 
-    if (r < 0 || action->session_use == FINDS_SESSION || args->all)
+    if (r < 0)
         return r;
+    sessions_follow_project(&args->choice, args->dir);
+    if (action->session_use == FINDS_SESSION || args->all)
+        return 0;
     if (action->locate && !names_session(args)) {
         r = action->locate(args->dir, &located);
         if (r < 0)

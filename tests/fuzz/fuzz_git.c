@@ -1,10 +1,13 @@
 /*
  * git's files. An input is taken as a config file to censor, and as each file of a repository that
- * a session has made: its index, HEAD, a branch, packed-refs and the logs.
+ * a session has made: its index, HEAD, a branch, packed-refs and the logs. It is also taken as a
+ * table of refs.
  */
 #include "fuzz.h"
 #include "git/index.h"
+#include "git/objects.h"
 #include "git/redact.h"
+#include "git/reftable.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/review.h"
@@ -45,6 +48,23 @@ static void check_login_goes(const struct buf *input)
     require(!memmem(text.data + input->length, text.length - input->length, "marker", 6));
 }
 
+static void check_reftable(const struct buf *input)
+{
+    AUTO_REFTABLE struct reftable table = {0};
+    AUTO_REFTABLE struct reftable without_logs = {0};
+    AUTO_BUF struct buf erased = {0};
+
+    reftable_parse(input, &table);
+    VEC_EACH (const struct reftable_record *, ref, &table.refs)
+        require(!strchr(ref->name, '\n') && (ref->target || is_object_id(ref->id)));
+    VEC_EACH (const struct reftable_record *, entry, &table.logs)
+        require(is_object_id(entry->old_id) && is_object_id(entry->id));
+    buf_add(&erased, input->data, input->length);
+    reftable_erase_logs(&erased);
+    reftable_parse(&erased, &without_logs);
+    require(erased.length == input->length && without_logs.logs.count == 0);
+}
+
 static void count_entry(const struct index_entry *entry, void *count)
 {
     require(strlen(entry->path) <= INDEX_MAX_PATH);
@@ -79,7 +99,7 @@ static void check_refs(struct session *session, struct changeset *changeset)
         require(is_object_id(refs_find(&refs, ref->name)) && !strchr(ref->name, '\n'));
     }
     refs_stashes(&files, &ids);
-    if (refs_read_head(&files, &refs, &head) == 0 && head.id)
+    if (refs_read_head(&files, &head) == 0 && head.id)
         vec_push(&ids, head.id);
     free(head.branch);
     VEC_EACH (const char *, id, &ids)
@@ -122,6 +142,7 @@ void fuzz_one(const struct buf *input)
     put_bytes(GIT_DIR "index", input);
     check_redacted(input);
     check_login_goes(input);
+    check_reftable(input);
     check_index(input, SHA1_DIGITS);
     check_index(input, SHA256_DIGITS);
     check_refs(session, changeset);

@@ -57,3 +57,9 @@ dev() {
     assert_contains "$output" "dnf install fuse3-devel ninja-build"$'\n'
     assert_contains "$output" "pacman -S fuse3 ninja"$'\n'
 }
+
+@test "./dev test says what to do where AppArmor restricts namespaces" {
+    run -125 in_namespace 'mount -t tmpfs none /proc/sys/kernel
+        echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns' ./dev test
+    assert_contains "$output" "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+}

@@ -4,6 +4,7 @@
  */
 #include "git/objects.h"
 #include "git/raw_diff.h"
+#include "git/reftable.h"
 #include "git/repository.h"
 #include "git/stashes.h"
 #include "lib/alloc.h"
@@ -351,8 +352,15 @@ int git_secrets_substitute(struct overlay *overlay, const struct lower *lower)
     return -ENOENT;
 }
 
+bool git_secrets_is_reftable(const struct lower *lower)
+{
+    return reftable_last_update(lower->name) > 0;
+}
+
 bool git_secrets_quotes_urls(struct overlay *overlay, const struct lower *lower)
 {
+    if (git_secrets_is_reftable(lower))
+        return true;
     for (const struct lower *dir = lower->parent; dir->parent; dir = dir->parent) {
         if (strcmp(dir->name, "logs") == 0 && lower_is_git_dir(overlay, dir->parent))
             return true;

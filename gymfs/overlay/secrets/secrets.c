@@ -378,6 +378,13 @@ bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name
     return true;
 }
 
+static bool redact_text(struct secrets *secrets, bool quotes_urls, struct buf *text)
+{
+    bool had_any = (quotes_urls || looks_like_git_config(text)) && redact_git_file(text);
+
+    return regexes_blank(&secrets->rules.credentials, text) || had_any;
+}
+
 int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,
                    int fd)
 {
@@ -401,8 +408,10 @@ int secrets_redact(struct overlay *overlay, const struct lower *lower, const str
     int r = read_all(original, MAX_REDACTED, &text);
     if (r < 0)
         return r;
-    bool had_any = (quotes_urls || looks_like_git_config(&text)) && redact_git_file(&text);
-    if (regexes_blank(&overlay->secrets->rules.credentials, &text) || had_any)
+    bool had_any = in_git && git_secrets_is_reftable(lower)
+                       ? redact_reftable(&text)
+                       : redact_text(overlay->secrets, quotes_urls, &text);
+    if (had_any)
         log_once(overlay, path, "credentials");
     return memory_file(text.data, text.length);
 }

@@ -37,6 +37,8 @@ bool git_secrets_hide(struct overlay *overlay, const struct lower *lower);
 int git_secrets_substitute(struct overlay *overlay, const struct lower *lower);
 /* Whether git puts URLs or settings in this file. */
 bool git_secrets_quotes_urls(struct overlay *overlay, const struct lower *lower);
+/* Whether it is a table of refs, which also holds their logs. */
+bool git_secrets_is_reftable(const struct lower *lower);
 /* Whether the file has objects, ids or the contents of tracked files, which must stay unaltered. */
 bool git_secrets_is_data(const struct lower *lower);
 

@@ -1,6 +1,6 @@
 #include "review/changes/review.h"
 
-#include "git/repository.h"
+#include "git/git_cmd.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/log.h"
@@ -141,40 +141,49 @@ static time_t last_changed_in_project(int project_fd, const char *path)
     return st.st_mode ? st.st_ctime : time(NULL);
 }
 
-/* The last write to an entry for which "NAME-" starts with `prefix`; -1 if there is no list. */
-static time_t last_written(int dir_fd, const char *prefix)
+/* Each use but `gym branch` writes the journal, the log or a merge plan, at the top of a session.
+ */
+static time_t last_written(const struct session *session)
 {
     AUTO_OWNED struct strvec names = {0};
     time_t latest = 0;
 
-    if (list_dir(dir_fd, "", &names) < 0)
-        return -1;
+    if (list_dir(session->dir_fd, "", &names) < 0)
+        return time(NULL);
     VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *dashed = xasprintf("%s-", name);
         struct stat st;
-        if (!starts_with(dashed, prefix))
-            continue;
-        if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+        if (fstatat(session->dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) < 0)
             return time(NULL);
         latest = MAX(latest, st.st_mtime);
     }
     return latest;
 }
 
+/* Each move of a branch is in its reflog, which git prints here as "BRANCH@{TIME}". */
+static time_t last_branched(const struct session *session)
+{
+    AUTO_FREE char *all = xasprintf("--branches=gym/%s*", session->name);
+    AUTO_FREE char *main_branch = xasprintf("gym/%s@", session->name);
+    AUTO_FREE char *other_branches = xasprintf("gym/%s-", session->name);
+    AUTO_BUF struct buf log = {0};
+    time_t latest = 0;
+
+    git_ask(
+        session->project, NULL,
+        WORDS("log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd", all),
+        NULL, &log);
+    for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
+        const char *brace = strchr(line, '{');
+        if (brace && (starts_with(line, main_branch) || starts_with(line, other_branches)))
+            latest = MAX(latest, strtoll(brace + 1, NULL, 10));
+    }
+    return latest;
+}
+
 time_t session_last_used(const struct review *review)
 {
-    const struct session *session = review->session;
-    /* `gym branch` writes nothing to a session, but each move of a branch is in its reflog. */
-    AUTO_FREE char *logs = repository_ask_path(
-        session->project, WORDS("rev-parse", "--git-path", "logs/refs/heads/gym"));
-    AUTO_CLOSE int logs_fd = logs ? open(logs, O_PATH | O_CLOEXEC) : -1;
-    AUTO_FREE char *branches = xasprintf("%s-", session->name);
-    time_t branched = last_written(logs_fd, branches);
-    /* Each other use writes the journal, the log or a merge plan, at the top of the session. */
-    time_t latest = last_written(session->dir_fd, "");
-
-    if (latest < 0)
-        return time(NULL);
+    time_t branched = last_branched(review->session);
+    time_t latest = last_written(review->session);
 
     VEC_EACH (const struct change *, change, &review->already_merged) {
         const struct stat_data *base = &change->touched->base;

@@ -62,11 +62,29 @@ static int list_committed(const struct repo_export *export, struct committed_pat
     return git_load(&dest->git, &links, UINT64_MAX);
 }
 
+static json_t *json_of_update(const struct ref_update *update, const char *repo_path)
+{
+    static const char *const states[] = {[REF_UPDATE_DUE] = "moved",
+                                         [REF_UPDATE_NEEDLESS] = "up_to_date",
+                                         [REF_UPDATE_REFUSED] = "refused"};
+    json_t *object = allocated(json_object());
+
+    json_set_text(object, "branch", update->ref + strlen(HEADS));
+    json_set_text(object, "repository", *repo_path ? repo_path : ".");
+    json_set_text(object, "state", states[update->state]);
+    if (update->state != REF_UPDATE_REFUSED)
+        json_set_text(object, "id", update->new);
+    if (update->old)
+        json_set_text(object, "old_id", update->old);
+    return object;
+}
+
 int branch_summary_add_repo(const struct repo_export *export, struct committed_path_vec *committed)
 {
     AUTO_FREE char *repo_path = quote_name(export->dest.repo_path);
 
     VEC_EACH (const struct ref_update *, update, &export->ref_updates) {
+        vec_push(&export->summary->branches, json_of_update(update, export->dest.repo_path));
         if (update->state == REF_UPDATE_REFUSED)
             continue;
         AUTO_FREE char *name = quote_name(update->ref + strlen(HEADS));
@@ -131,8 +149,40 @@ void branch_summary_print(FILE *out, const struct branch_summary *summary)
         print_path_list(out, headings[i], &summary->paths[i]);
 }
 
+json_t *branch_summary_json(const struct branch_summary *summary)
+{
+    static const struct {
+        const char *key;
+        const char *reason;
+    } lists[BRANCH_LISTS] = {
+        [BRANCH_SENSITIVE] = {"sensitive", NULL},
+        [BRANCH_REWRITTEN] = {"rewritten", NULL},
+        [BRANCH_INSEPARABLE] = {"left_out", "inseparable"},
+        [BRANCH_FILTERED] = {"left_out", "filtered"},
+        [BRANCH_UNREADABLE] = {"left_out", "unreadable"},
+        [BRANCH_CUT_SHORT] = {"left_out", "cut_short"},
+        [BRANCH_BRANCHLESS] = {"left_out", "work_tree"},
+    };
+    json_t *report =
+        allocated(json_pack("{s[]s[]s[]s[]}", "branches", "sensitive", "rewritten", "left_out"));
+
+    VEC_EACH (json_t *, branch, &summary->branches)
+        json_array_append(json_object_get(report, "branches"), branch);
+    for (size_t i = 0; i < BRANCH_LISTS; i++) {
+        VEC_EACH (const char *, path, &summary->paths[i]) {
+            json_t *item = allocated(json_pack("{ss*}", "reason", lists[i].reason));
+            json_set_text(item, "path", path);
+            json_array_append_new(json_object_get(report, lists[i].key), item);
+        }
+    }
+    return report;
+}
+
 void branch_summary_clear(struct branch_summary *summary)
 {
+    VEC_EACH (json_t *, branch, &summary->branches)
+        json_decref(branch);
+    vec_clear(&summary->branches);
     vec_free_items(&summary->lines);
     for (size_t i = 0; i < BRANCH_LISTS; i++)
         vec_free_items(&summary->paths[i]);

@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "review/changes/content.h"
+#include "review/export/lfs.h"
 #include "review/export/omit_users_work.h"
 #include "review/export/tree_paths.h"
 
@@ -87,10 +88,11 @@ static int put_file(const struct tree_writer *writer, const struct tree_path *en
     if (fd < 0)
         return fd;
     put_object(writer->stream, entry, file_mode(writer, entry, mode), "inline");
-    if (entry->conversion != CONVERSION_TO_LF)
+    if (entry->conversion == CONVERSION_NONE)
         return put_streamed(writer->stream, fd);
     AUTO_BUF struct buf text = {0};
-    int r = read_all(fd, SIZE_MAX, &text);
+    int r = entry->conversion == CONVERSION_LFS ? lfs_clean(&writer->export->dest, fd, &text)
+                                                : read_all(fd, SIZE_MAX, &text);
     if (r < 0)
         return r;
     buf_crlf_to_lf(&text);
@@ -139,7 +141,9 @@ static bool put_without_users_work(const struct tree_writer *writer, const struc
     if (!dirty || !git_mode(mode) || entry->conversion == CONVERSION_FILTER)
         return false;
     read_view(writer, entry, mode, &view);
-    enum omission result = omit_users_work(dirty, &view, &own);
+    /* The commit has only a pointer, so there are no lines to tell apart. */
+    enum omission result =
+        entry->conversion == CONVERSION_LFS ? OMISSION_FAILED : omit_users_work(dirty, &view, &own);
     if (result == OMISSION_NEEDLESS)
         return false;
     /* Not even the new name or mode of a file that is all the user's can be committed. */

@@ -20,21 +20,6 @@ static int ask_dir(const struct dest_repo *dest, const char *question, char **di
     return r < 0 ? fail_errno(r, "cannot find %s", path) : 0;
 }
 
-static int read_config(struct dest_repo *dest)
-{
-    int r = git_do(&dest->git, WORDS("config", "--list", "-z"), NULL, &dest->config);
-
-    if (r < 0)
-        return r;
-    const char *storage = dest_repo_config(dest, "extensions.refstorage");
-    if (storage && strcmp(storage, "files") != 0)
-        return fail(-EOPNOTSUPP,
-                    "%s keeps its refs as %s, which gym cannot read in a session; `git refs "
-                    "migrate --ref-format=files` changes that for new sessions",
-                    dest->git.dir, storage);
-    return 0;
-}
-
 static int read_refs(struct dest_repo *dest)
 {
     AUTO_BUF struct buf text = {0};
@@ -72,7 +57,7 @@ int dest_repo_open(const char *project, const char *repo_path, struct dest_repo 
     r = ask_dir(dest, "--git-common-dir", &dest->common_dir);
     if (r < 0)
         return r;
-    r = read_config(dest);
+    r = git_do(&dest->git, WORDS("config", "--list", "-z"), NULL, &dest->config);
     if (r < 0)
         return r;
     return read_refs(dest);

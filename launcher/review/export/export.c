@@ -7,6 +7,7 @@
 #include "lib/path.h"
 #include "review/changes/users_work/lost_edits.h"
 #include "review/changes/vcs/unsaved_work.h"
+#include "review/export/lfs.h"
 #include "review/export/repo_export.h"
 
 #include <fcntl.h>
@@ -46,8 +47,7 @@ static void repo_export_clear(struct repo_export *export)
     vec_clear(&export->inner_tips);
     buf_clear(&export->tag_ids);
     quarantine_close(&export->quarantine);
-    free(export->head.branch);
-    free(export->head.id);
+    head_clear(&export->head);
     free(export->start);
     refs_clear(&export->new_copies);
     refs_clear(&export->session_refs);
@@ -123,10 +123,10 @@ static int open_repo(const struct export_pass *pass, const char *repo_path,
         export->files.changeset = export->own_changeset;
     }
     r = -ENOENT;
-    if (export->files.changeset) {
-        refs_of_session(&export->files, &export->session_refs);
-        r = refs_read_head(&export->files, &export->session_refs, &export->head);
-    }
+    if (export->files.changeset && refs_of_session(&export->files, &export->session_refs) < 0)
+        r = -EINVAL;
+    else if (export->files.changeset)
+        r = refs_read_head(&export->files, &export->head);
     /* Where the session has no HEAD of its own, its files are changes to the project's HEAD. */
     if (r == -ENOENT && export->dest.head)
         export->head.id = xstrdup(export->dest.head);
@@ -167,7 +167,7 @@ static int export_repo(struct export_pass *pass, const char *repo_path)
     r = quarantine_check(&export.quarantine) ?: review_check(&pass->review);
     if (r < 0)
         return r;
-    r = ref_updates_apply(&export);
+    r = lfs_bring_objects(&export) ?: ref_updates_apply(&export);
     if (r < 0)
         return r;
     if (main_branch && main_branch->state != REF_UPDATE_REFUSED)

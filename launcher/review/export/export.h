@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "lib/json.h"
 #include "review/changes/review.h"
 
 #include <stdio.h>
@@ -37,6 +38,7 @@ enum branch_list {
 struct branch_summary {
     struct strvec lines; /* one for each branch, and for what the user may want to do next */
     struct strvec paths[BRANCH_LISTS];
+    struct json_vec branches; /* an object for each, as gym-json(7) describes */
 };
 
 #define AUTO_BRANCH_SUMMARY AUTO(branch_summary_clear)
@@ -51,4 +53,6 @@ int export_branches(struct session *session, const struct export_request *reques
 int export_check(struct session *session, bool unconfined);
 
 void branch_summary_print(FILE *out, const struct branch_summary *summary);
+/* Returns an object with the branches and the lists of paths, for the caller to release. */
+json_t *branch_summary_json(const struct branch_summary *summary);
 void branch_summary_clear(struct branch_summary *summary);

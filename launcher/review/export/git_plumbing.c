@@ -1,9 +1,9 @@
 #include "review/export/git_plumbing.h"
 
 #include "git/git_cmd.h"
+#include "git/objects.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
-#include "review/changes/vcs/unsaved_work.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "review/changes/content.h"
+#include "review/export/lfs.h"
 #include "review/export/tree_paths.h"
 
 #include <string.h>
@@ -34,9 +35,10 @@ static bool apply_attributes(const struct dest_repo *dest, const struct buf *ans
     const char *filter = git_next_attribute(answers, at);
     const char *encoding = git_next_attribute(answers, at);
 
-    if (git_attribute_has_value(encoding) ||
-        (git_attribute_has_value(filter) && has_driver(dest, filter)))
+    if (git_attribute_has_value(encoding))
         entry->conversion = CONVERSION_FILTER;
+    else if (git_attribute_has_value(filter) && has_driver(dest, filter))
+        entry->conversion = lfs_is_filter(dest, filter) ? CONVERSION_LFS : CONVERSION_FILTER;
     else if (is(text, "unset") || is(text, "auto"))
         return is(text, "auto");
     else if (is(text, "set") || git_attribute_has_value(eol))

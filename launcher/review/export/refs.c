@@ -1,13 +1,14 @@
 #include "review/export/refs.h"
 
+#include "git/objects.h"
+#include "git/reftable.h"
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/str.h"
 #include "review/changes/content.h"
-#include "review/changes/vcs/unsaved_work.h"
 #include "review/export/git_plumbing.h"
 
-static const char SYMBOLIC[] = "ref: ";
+#define STASH "refs/stash"
 
 void refs_add(struct ref_vec *refs, const char *name, const char *id)
 {
@@ -67,8 +68,18 @@ static void read_loose(const struct git_files *files, struct ref_vec *refs)
     }
 }
 
+static bool is_branch_or_tag(const char *name)
+{
+    return starts_with(name, HEADS) || starts_with(name, TAGS);
+}
+
+static bool uses_reftable(const struct git_files *files)
+{
+    return reftable_is_used(side_read_view, files->changeset, files->common_dir);
+}
+
 /* Loose refs are read first, so that none is missed if git packs them meanwhile. */
-void refs_of_session(const struct git_files *files, struct ref_vec *refs)
+static void read_ref_files(const struct git_files *files, struct ref_vec *refs)
 {
     AUTO_REFS struct ref_vec packed = {0};
     AUTO_BUF struct buf text = {0};
@@ -81,23 +92,54 @@ void refs_of_session(const struct git_files *files, struct ref_vec *refs)
     refs_parse(&text, &packed);
     VEC_EACH (const struct ref *, ref, &packed) {
         const struct ref_vec loose = {.items = refs->items, .count = loose_count};
-        bool is_wanted = starts_with(ref->name, HEADS) || starts_with(ref->name, TAGS);
-        if (is_wanted && !refs_find(&loose, ref->name))
+        if (is_branch_or_tag(ref->name) && !refs_find(&loose, ref->name))
             refs_add(refs, ref->name, ref->id);
     }
     vec_sort_by(refs, name);
 }
 
+int refs_of_session(const struct git_files *files, struct ref_vec *refs)
+{
+    AUTO_REFTABLE struct reftable table = {0};
+
+    if (!uses_reftable(files)) {
+        read_ref_files(files, refs);
+        return 0;
+    }
+    int r =
+        reftable_read(side_read_view, files->changeset, files->common_dir, REFTABLE_REFS, &table);
+    VEC_EACH (const struct reftable_record *, ref, &table.refs) {
+        if (ref->id && is_branch_or_tag(ref->name))
+            refs_add(refs, ref->name, ref->id);
+    }
+    return r;
+}
+
+/* Appends the stash's log, and returns the newest stash, for the caller to free; or NULL. */
+static char *read_stash(const struct git_files *files, struct buf *log)
+{
+    AUTO_FREE char *path = path_join(files->common_dir, "logs/" STASH);
+    AUTO_REFTABLE struct reftable table = {0};
+
+    if (!uses_reftable(files)) {
+        side_read(files->changeset, SIDE_VIEW, path, log);
+        return read_first_line(files, files->common_dir, STASH);
+    }
+    reftable_read(side_read_view, files->changeset, files->common_dir, REFTABLE_REFS_AND_LOGS,
+                  &table);
+    reftable_format_log(&table, STASH, log);
+    const struct reftable_record *newest = vec_find_by(&table.refs, name, STASH);
+    return newest && newest->id ? xstrdup(newest->id) : NULL;
+}
+
 /* Each stash is a line "OLD ID ..." of the log. Without a log there is only the newest. */
 void refs_stashes(const struct git_files *files, struct strvec *ids)
 {
-    AUTO_FREE char *newest = read_first_line(files, files->common_dir, "refs/stash");
-    AUTO_FREE char *path = path_join(files->common_dir, "logs/refs/stash");
     AUTO_BUF struct buf log = {0};
+    AUTO_FREE char *newest = read_stash(files, &log);
 
     if (is_object_id(newest))
         vec_push(ids, xstrdup(newest));
-    side_read(files->changeset, SIDE_VIEW, path, &log);
     for (char *rest = log.data, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, " ");
         const char *id = strsep(&line, " ");
@@ -106,20 +148,7 @@ void refs_stashes(const struct git_files *files, struct strvec *ids)
     }
 }
 
-int refs_read_head(const struct git_files *files, const struct ref_vec *refs, struct head *head)
+int refs_read_head(const struct git_files *files, struct head *head)
 {
-    AUTO_FREE char *line = read_first_line(files, files->own_dir, "HEAD");
-
-    if (!line)
-        return -ENOENT;
-    if (is_object_id(line)) {
-        head->id = TAKE_PTR(line);
-        return 0;
-    }
-    if (!starts_with(line, SYMBOLIC))
-        return -EINVAL;
-    head->branch = xstrdup(line + strlen(SYMBOLIC));
-    const char *id = refs_find(refs, head->branch);
-    head->id = id ? xstrdup(id) : NULL;
-    return 0;
+    return head_read(side_read_view, files->changeset, files->own_dir, files->common_dir, head);
 }

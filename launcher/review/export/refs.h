@@ -1,10 +1,10 @@
 /* Lists of refs, and reading a session's refs as plain, untrusted files. */
 #pragma once
 
+#include "git/head.h"
 #include "lib/vec.h"
 #include "overlay/changeset.h"
 
-#define HEADS "refs/heads/"
 #define TAGS "refs/tags/"
 
 struct ref {
@@ -31,14 +31,9 @@ struct git_files {
     char *common_dir;            /* has the refs and the objects */
 };
 
-struct head {
-    char *branch; /* NULL if HEAD is detached */
-    char *id;     /* NULL if HEAD is unborn */
-};
-
-/* Appends the branches and tags, sorted. */
-void refs_of_session(const struct git_files *files, struct ref_vec *refs);
+/* Appends the branches and tags, sorted. Fails if tables of refs cannot be read. */
+int refs_of_session(const struct git_files *files, struct ref_vec *refs);
 /* Appends the ids of the stashes. */
 void refs_stashes(const struct git_files *files, struct strvec *ids);
 /* -ENOENT if the session has no HEAD, and -EINVAL if its HEAD is malformed. */
-int refs_read_head(const struct git_files *files, const struct ref_vec *refs, struct head *head);
+int refs_read_head(const struct git_files *files, struct head *head);

@@ -5,6 +5,7 @@
  * from run to run, whatever the user has edited since.
  */
 #include "git/index.h"
+#include "git/objects.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"

@@ -8,6 +8,7 @@
 enum conversion {
     CONVERSION_NONE,
     CONVERSION_TO_LF,
+    CONVERSION_LFS,
     CONVERSION_FILTER, /* gym runs no filter, so the file is left out */
 };
 

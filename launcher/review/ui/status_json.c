@@ -53,6 +53,46 @@ json_t *json_of_unavailable(const char *dir, const struct session *session)
     return object;
 }
 
+static void set_head(json_t *object, const char *key, const struct head *head)
+{
+    json_t *item = set_new(object, key, json_object());
+
+    if (head->branch)
+        json_set_text(item, "ref", head->branch);
+    if (head->id)
+        json_set_text(item, "id", head->id);
+}
+
+void json_add_session_keys(json_t *object, const struct review *review)
+{
+    const struct session *session = review->session;
+    AUTO_HEAD struct head now = {0};
+
+    json_set_text(object, "name", session->name);
+    json_set_text(object, "project", session->project);
+    head_of_project(session->project, &now);
+    if (head_has_changed(&session->first_head, &now)) {
+        json_t *change = set_new(object, "branch_changed", json_object());
+        set_head(change, "from", &session->first_head);
+        set_head(change, "to", &now);
+    }
+
+    json_t *commits = set_new(object, "commits", json_array());
+    json_t *store_files = set_new(object, "store_files", json_array());
+    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
+        json_t *item = append_object(ref->is_file ? store_files : commits);
+        if (ref->is_file) {
+            AUTO_FREE char *path = pending_file_path(ref);
+            json_set_text(item, "path", path);
+            set_flag(item, "hook_or_config", ref->is_hook_or_config);
+        } else {
+            json_set_text(item, "git_dir", ref->git_dir);
+            json_set_text(item, "ref", ref->name);
+            json_set_text(item, "id", ref->id);
+        }
+    }
+}
+
 json_t *json_of_session(const struct review *review)
 {
     json_t *object = json_of_manifest(review->session->dir, review->session);
@@ -73,20 +113,7 @@ json_t *json_of_session(const struct review *review)
     json_set_count(usage, "files", review->changeset->usage.files);
     json_set_count(usage, "max_files", review->session->limits.max[LIMIT_FILES]);
 
-    json_t *commits = set_new(object, "commits", json_array());
-    json_t *store_files = set_new(object, "store_files", json_array());
-    VEC_EACH (const struct pending_ref *, ref, &review->pending_refs) {
-        json_t *item = append_object(ref->is_file ? store_files : commits);
-        if (ref->is_file) {
-            AUTO_FREE char *path = pending_file_path(ref);
-            json_set_text(item, "path", path);
-            set_flag(item, "hook_or_config", ref->is_hook_or_config);
-        } else {
-            json_set_text(item, "git_dir", ref->git_dir);
-            json_set_text(item, "ref", ref->name);
-            json_set_text(item, "id", ref->id);
-        }
-    }
+    json_add_session_keys(object, review);
 
     json_t *outside = set_new(object, "outside", json_array());
     kept_files_list(review->session, &files);
@@ -109,20 +136,30 @@ static void describe_change(const struct change *change, json_t *item)
     json_set_text(item, "group", change_group_name(change_listed_group(change)));
     if (change->touched->is_cut_short)
         set_flag(item, "cut_short", true);
+    if (change->selection == SELECT_MERGE && change->merged_text &&
+        change->merged_text->has_markers)
+        set_flag(item, "markers", true);
     set_flag(item, "conflict", conflict);
     if (conflict)
         json_set_text(item, "reason", conflict_reason(conflict));
 }
 
+json_t *json_of_changes(const struct change_vec *changes)
+{
+    json_t *items = allocated(json_array());
+
+    VEC_EACH (const struct change *, change, changes)
+        describe_change(change, append_object(items));
+    return items;
+}
+
 json_t *json_of_status(const struct review *review)
 {
     json_t *object = json_of_session(review);
-    json_t *items = set_new(object, "changes", json_array());
     AUTO_VEC struct change_vec changes = {0};
 
     for (enum change_group group = 0; group < GROUP_COUNT; group++)
         status_list_of_group(review, group, &changes);
-    VEC_EACH (const struct change *, change, &changes)
-        describe_change(change, append_object(items));
+    json_object_set_new(object, "changes", json_of_changes(&changes));
     return object;
 }

@@ -3,6 +3,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
+#include "lib/str.h"
 #include "lib/units.h"
 #include "overlay/usage.h"
 #include "review/changes/outside_writes.h"
@@ -77,8 +78,33 @@ void summary_print_kept(FILE *out, const struct session *session, bool shorten)
     }
 }
 
+/* "main (3f78685)", for the caller to free. */
+static char *describe_head(const struct head *head)
+{
+    const char *branch = head->branch ?: "";
+    AUTO_FREE char *name = quote_name(branch + (starts_with(branch, HEADS) ? strlen(HEADS) : 0));
+
+    return xasprintf("%s (%.9s)", head->branch ? name : "no branch", head->id ?: "no commit");
+}
+
+void summary_print_head_change(FILE *out, const struct session *session)
+{
+    const struct head *first = &session->first_head;
+    AUTO_HEAD struct head now = {0};
+
+    head_of_project(session->project, &now);
+    if (!head_has_changed(first, &now))
+        return;
+    AUTO_FREE char *before = describe_head(first);
+    AUTO_FREE char *after = describe_head(&now);
+    fprintf(out, "The project's branch has changed since the session began: from %s to %s.\n",
+            before, after);
+}
+
 static void print_body(FILE *out, const struct review *review, bool shorten)
 {
+    if (review_has_work(review))
+        summary_print_head_change(out, review->session);
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct change_vec changes = {0};
         status_list_of_group(review, group, &changes);

@@ -240,8 +240,8 @@ int rundir_mount_view(const struct sandbox *sandbox, size_t number, const char *
         return fail(-EPERM,
                     "cannot mount the view on %s. The mode %s needs a set-uid fusermount3 "
                     "(package fuse3), and in a container CAP_SYS_ADMIN; `gym doctor` checks this "
-                    "machine.",
-                    path, sandbox->backend->name);
+                    "machine. TMPDIR chooses the place.%s",
+                    path, sandbox->backend->name, fusermount_confinement());
     return channel_send_mounted(channel, number, fuse_fd);
 }
 

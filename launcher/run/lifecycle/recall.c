@@ -6,6 +6,7 @@
 #include "lib/path.h"
 #include "run/lifecycle/steps.h"
 #include "run/spec/parts.h"
+#include "session/moved_project.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -186,10 +187,13 @@ static struct session *open_earlier_session(const struct run *run)
     struct session *session = NULL;
     struct log_capture capture;
 
+    if (!choice->name && !choice->dir && !run->request.continues && run->options.kind != RUN_RESUME)
+        return NULL;
+    sessions_follow_project(choice, run->start_dir);
     log_capture_begin(&capture);
     if (choice->name || choice->dir)
         session_locate(choice, &dir);
-    else if (run->request.continues || run->options.kind == RUN_RESUME)
+    else
         dir = find_continued(run);
     if (dir)
         session_open(dir, &session);

@@ -26,7 +26,8 @@ static const char *cause_of_denial(int error)
         return "They are switched off for ordinary users. Root can allow them: "
                "sysctl kernel.unprivileged_userns_clone=1";
     if (sysctl_read("kernel/apparmor_restrict_unprivileged_userns") == 1)
-        return "AppArmor restricts them. Root can give gym a profile with the rule `userns,` or "
+        return "AppArmor restricts them. `gym doctor` prints a profile that allows them for gym, "
+               "or root can "
                "lift the restriction: sysctl kernel.apparmor_restrict_unprivileged_userns=0";
     return "A container, a chroot or another sandbox around gym usually forbids them: run gym "
            "outside it, or let it create user namespaces and mounts.";

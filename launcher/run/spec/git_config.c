@@ -115,6 +115,8 @@ void spec_add_git_config(struct sandbox_spec *spec)
 
     git_capture(&(struct git_cmd){.dir = spec->project, .args = args}, &listing);
     add_users_settings(&config, &listing);
+    /* A repack in the background would spend the quota, and be killed when the command ends. */
+    buf_add_string(&config, "[maintenance]\nauto = false\n[gc]\nauto = 0\n");
     add_ignore_file(spec, &config, &listing);
     /* This is git's lowest level, so the repository's settings and `git config --global` win. */
     spec_mount(spec, MOUNT_DATA_RO, config.data, GIT_CONFIG_PATH);

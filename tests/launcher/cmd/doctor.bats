@@ -28,13 +28,13 @@ NO_NAMESPACES='echo 0 >/proc/sys/user/max_user_namespaces'
     assert_contains "$output" "chmod 666 /dev/fuse"
 }
 
-@test "where AppArmor restricts namespaces, gym doctor names the profile" {
+@test "where AppArmor restricts namespaces, gym doctor prints a profile for this very program" {
     # A chroot is denied user namespaces with the same errno.
     mkdir "$SCRATCH/root"
     PATH=$PATH:/usr/sbin:/sbin run -1 in_namespace 'mount -t tmpfs none /proc/sys/kernel
         echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns
         mount --rbind / "$SCRATCH/root"' chroot "$SCRATCH/root" gym doctor
-    assert_contains "$output" "share/gym/apparmor/gym.profile /etc/apparmor.d/gym"
+    assert_contains "$output" "profile gym-local \"$(realpath "$GYM")\" flags=(unconfined)"
     assert_contains "$(<"$GYM_BUILD/launcher/gym.profile")" '/bin/gym" flags=(unconfined)'
 }
 

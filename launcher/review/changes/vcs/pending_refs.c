@@ -7,6 +7,7 @@
 
 #include "git/git_cmd.h"
 #include "git/objects.h"
+#include "git/reftable.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -17,6 +18,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct pending_ref *pending_ref_new(const char *git_dir, const char *name, const char *id)
 {
@@ -72,14 +74,6 @@ static const char *find_linked_part(const char *inside)
             return part;
     }
     return NULL;
-}
-
-bool is_object_id(const char *word)
-{
-    size_t length = word ? strlen(word) : 0;
-
-    return (length == SHA1_DIGITS || length == SHA256_DIGITS) &&
-           strspn(word, "0123456789abcdefABCDEF") == length;
 }
 
 /* A line is "ID" in a loose ref, "ID NAME" in packed-refs, and "OLD ID ..." in the stash's log. */
@@ -194,6 +188,53 @@ static bool add_lacking(const struct store_work *work, struct pending_ref_vec *r
     return unsafe.count > 0;
 }
 
+/* The project's tables, which the session began with, end at this transaction. */
+static uint64_t last_update_of_project(const struct changeset *changeset, const char *git_dir)
+{
+    AUTO_FREE char *dir = path_join(git_dir, REFTABLE_DIR);
+    uint64_t last = 0;
+
+    VEC_EACH (const struct touched_path *, touched, &changeset->touched_paths) {
+        const char *name = touched->base.mode ? path_beneath(touched->path, dir) : NULL;
+        if (name)
+            last = MAX(last, reftable_last_update(name));
+    }
+    return last;
+}
+
+/* Returns the git directory whose REFTABLE_LIST is at `path`, for the caller to free. */
+static char *dir_of_reftable_list(const char *path)
+{
+    AUTO_FREE char *tables = path_dirname(path);
+
+    return path_dirname(tables);
+}
+
+/* Appends the refs that the session has set, and the stashes. `list` is a REFTABLE_LIST. */
+static int read_reftable_refs(const struct store_work *work, const struct store_file *list,
+                              struct pending_ref_vec *refs)
+{
+    struct changeset *changeset = work->store->changeset;
+    AUTO_FREE char *git_dir = dir_of_reftable_list(list->touched->path);
+    AUTO_FREE char *linked = dir_of_reftable_list(list->name);
+    AUTO_REFTABLE struct reftable table = {0};
+    int r = reftable_read(side_read_view, changeset, git_dir, REFTABLE_REFS_AND_LOGS, &table);
+    uint64_t projects_last = last_update_of_project(changeset, git_dir);
+
+    VEC_EACH (const struct reftable_record *, ref, &table.refs) {
+        AUTO_FREE char *name = path_join(linked, ref->name);
+        bool holds_work = starts_with(ref->name, "refs/") || strcmp(ref->name, "HEAD") == 0 ||
+                          strcmp(ref->name, "MERGE_AUTOSTASH") == 0;
+        if (holds_work && ref->id && ref->update_index > projects_last)
+            vec_push(refs, pending_ref_new(work->dir, name, ref->id));
+    }
+    VEC_EACH (const struct reftable_record *, entry, &table.logs) {
+        if (strcmp(entry->name, "refs/stash") == 0 && entry->id[strspn(entry->id, "0")])
+            vec_push(refs, pending_ref_new(work->dir, entry->name, entry->id));
+    }
+    return r;
+}
+
 bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *pending)
 {
     static const char *const names[] = {"HEAD", "packed-refs", "logs/refs/stash"};
@@ -201,6 +242,8 @@ bool pending_refs_add(const struct store_work *work, struct pending_ref_vec *pen
 
     VEC_EACH (const struct store_file *, file, &work->files) {
         AUTO_BUF struct buf text = {0};
+        if (strcmp(file->own_name, REFTABLE_LIST) == 0 && read_reftable_refs(work, file, &refs) < 0)
+            vec_push(pending, pending_contents_new(work->dir, file->name, ""));
         bool holds_refs = IS_ONE_OF(file->own_name, names) ||
                           starts_with(file->own_name, "refs/") ||
                           find_autostash(file->touched->path);
@@ -273,30 +316,57 @@ static void read_reflog_lines(const char *git_dir, char *text, struct pending_re
     }
 }
 
+/* Appends the log of HEAD that is in the view's file at `path`, or in the tables that it lists. */
+static void read_head_log(struct changeset *changeset, const char *path, struct buf *log)
+{
+    AUTO_REFTABLE struct reftable table = {0};
+
+    if (!ends_with(path, REFTABLE_LIST)) {
+        side_read(changeset, SIDE_VIEW, path, log);
+        return;
+    }
+    AUTO_FREE char *git_dir = dir_of_reftable_list(path);
+    reftable_read(side_read_view, changeset, git_dir, REFTABLE_REFS_AND_LOGS, &table);
+    reftable_format_log(&table, "HEAD", log);
+}
+
+/* A rebase that began on no branch, and has stopped, has yet to copy the commits that it left. */
+static const struct head_record {
+    const char *ending;
+    bool is_log;
+} HEAD_RECORDS[] = {
+    {"/rebase-merge/orig-head", false},
+    {"/rebase-apply/orig-head", false},
+    {"/logs/HEAD", true},
+    {"/" REFTABLE_LIST, true},
+};
+
+static const struct head_record *find_head_record(const char *inside)
+{
+    for (size_t i = 0; inside && i < LENGTH(HEAD_RECORDS); i++) {
+        if (ends_with(inside, HEAD_RECORDS[i].ending))
+            return &HEAD_RECORDS[i];
+    }
+    return NULL;
+}
+
 void dangling_find(const struct git_store *store, struct pending_ref_vec *dangling)
 {
     VEC_EACH (struct touched_path *, touched, &store->changeset->touched_paths) {
         AUTO_FREE char *path = path_join(store->prefix, touched->path);
         const char *inside = S_ISREG(touched->now.st_mode) ? after_dot_git(path) : NULL;
-        if (!inside)
+        const struct head_record *record = find_head_record(inside);
+        if (!record)
             continue;
-        /* A rebase that began on no branch, and has stopped, has yet to copy the commits that it
-         * left. */
-        bool is_rebase = ends_with(inside, "/rebase-merge/orig-head") ||
-                         ends_with(inside, "/rebase-apply/orig-head");
-        if (!is_rebase && !ends_with(inside, "/logs/HEAD"))
-            continue;
-        const char *name = find_linked_part(inside)
-                               ?: is_rebase
-                                  ? path + strlen(path) - strlen("/rebase-merge/orig-head")
-                                  : strstr(path, "/logs/HEAD");
+        const char *name = find_linked_part(inside) ?: path + strlen(path) - strlen(record->ending);
         AUTO_FREE char *git_dir = xstrndup(path, (size_t)(name - path));
-        AUTO_FREE char *id = is_rebase ? side_first_line(store->changeset, touched->path) : NULL;
+        AUTO_FREE char *id =
+            record->is_log ? NULL : side_first_line(store->changeset, touched->path);
         AUTO_BUF struct buf log = {0};
         if (is_object_id(id))
             vec_push(dangling, pending_ref_new(git_dir, name + 1, id));
-        if (!is_rebase && strlen(git_dir) >= strlen(store->prefix) &&
-            side_read(store->changeset, SIDE_VIEW, touched->path, &log) == 0)
-            read_reflog_lines(git_dir, log.data, dangling);
+        if (record->is_log && strlen(git_dir) >= strlen(store->prefix))
+            read_head_log(store->changeset, touched->path, &log);
+        read_reflog_lines(git_dir, log.data, dangling);
     }
 }

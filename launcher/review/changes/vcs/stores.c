@@ -1,5 +1,7 @@
 /* Recognizes the stores of version control systems, and finds the session's work in them. */
 #include "git/git_cmd.h"
+#include "git/objects.h"
+#include "git/reftable.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -208,13 +210,21 @@ static bool is_gitfile(struct changeset *changeset, const struct store_file *fil
     return line && starts_with(line, GITDIR_PREFIX);
 }
 
+static bool is_lfs_object(const struct store_file *file)
+{
+    return starts_with(file->name, "lfs/objects/") && is_object_id(path_basename(file->name));
+}
+
 static bool is_bookkeeping(const struct store_work *work, const struct store_file *file)
 {
     struct changeset *changeset = work->store->changeset;
 
     /* `git status` has Git LFS store the files that it compares. */
     if (starts_with(file->name, "lfs/"))
-        return work->objects.count == 0;
+        return work->objects.count == 0 || !is_lfs_object(file);
+    if (starts_with(file->own_name, REFTABLE_DIR "/"))
+        return strcmp(file->own_name, REFTABLE_LIST) == 0 ||
+               reftable_last_update(path_basename(file->name)) > 0;
     return store_file_is_index(file) || matches_any(file->own_name, DERIVED, LENGTH(DERIVED)) ||
            is_agent_git_file(file->own_name) || is_list_of_ids(changeset, file) ||
            is_gitfile(changeset, file);
@@ -256,18 +266,17 @@ static void add_pending_file(const struct store_work *work, const struct store_f
 /* Returns whether the session wrote more than bookkeeping. */
 static bool find_pending_files(const struct store_work *work, struct pending_ref_vec *pending)
 {
+    struct changeset *changeset = work->store->changeset;
     bool wrote = false;
 
     VEC_EACH (const struct store_file *, file, &work->files) {
         if (file->holds_objects || (after_dot_git(work->dir) && is_bookkeeping(work, file)))
             continue;
         wrote = true;
-        if (project_has_same(work->store->changeset, file->touched))
-            continue;
-        if (starts_with(file->name, "lfs/objects/") && is_object_id(path_basename(file->name)))
-            vec_push(pending,
-                     pending_contents_new(work->dir, "lfs/objects", path_basename(file->name)));
-        else
+        /* An LFS object is named by its bytes, which may be too many to compare. */
+        if (is_lfs_object(file) && !side_mode(changeset, SIDE_PROJECT, file->touched->path))
+            vec_push(pending, pending_ref_new(work->dir, "lfs/objects", path_basename(file->name)));
+        else if (!is_lfs_object(file) && !project_has_same(changeset, file->touched))
             add_pending_file(work, file, pending);
     }
     return wrote;

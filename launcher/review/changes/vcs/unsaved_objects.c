@@ -6,6 +6,7 @@
 
 #include "git/git_cmd.h"
 #include "git/index.h"
+#include "git/objects.h"
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/hash.h"

@@ -59,5 +59,3 @@ const char *after_dot_git(const char *path);
 const char *after_store(const char *path);
 /* If the path is where a rebase or a merge notes its stash, returns the slash before that name. */
 const char *find_autostash(const char *path);
-/* Whether `word`, which may be NULL, is an object id in hex. */
-bool is_object_id(const char *word);

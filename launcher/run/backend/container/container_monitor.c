@@ -147,9 +147,15 @@ static int start_client(const struct container *container, int errors)
 static int explain(const struct engine *engine, int errors, const char *failure)
 {
     AUTO_FREE char *text = engine_output(errors);
+    const char *advice = "";
 
-    return fail(STATUS_FAILED, "%s %s:\n%s", engine_name(engine), failure,
-                *text ? text : "It gave no reason.");
+    if (strstr(text, "bind source path does not exist"))
+        advice =
+            "\nThe engine does not see gym's files. If it is a snap, set TMPDIR to a directory "
+            "in your home. If it runs in a virtual machine, as with Colima or Lima, or outside "
+            "the container that gym is in, use --mode process.";
+    return fail(STATUS_FAILED, "%s %s:\n%s%s", engine_name(engine), failure,
+                *text ? text : "It gave no reason.", advice);
 }
 
 /* Takes `listener` over. Returns the status to exit with. */

@@ -191,7 +191,8 @@ static bool try_docker(struct engine_search *search, struct engine *engine,
     snprintf(engine->socket, sizeof engine->socket, "%s", host);
 
     AUTO_ANSWER struct engine_answer info = ask(
-        engine, WORDS("info", "--format", "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}}"));
+        engine, WORDS("info", "--format",
+                      "{{.OSType}} {{.OperatingSystem}} {{.SecurityOptions}} {{.DockerRootDir}}"));
     if (info.status != 0 || !starts_with(info.output, "linux "))
         return reject_for(search, engine, &info);
     if (strstr(info.output, "Docker Desktop"))
@@ -199,6 +200,7 @@ static bool try_docker(struct engine_search *search, struct engine *engine,
                       "Docker Desktop runs its engine in a virtual machine, which cannot see the "
                       "view. With Docker Engine installed, run: docker context use default");
     engine->rootless = strstr(info.output, "name=rootless") != NULL;
+    engine->is_snap = strstr(info.output, " /var/snap/") != NULL;
 
     if (take_image(search, engine, spec))
         return true;

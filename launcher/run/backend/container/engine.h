@@ -13,6 +13,7 @@ enum engine_kind {
 struct engine {
     enum engine_kind kind;
     bool rootless;
+    bool is_snap;
     char socket[128];            /* Docker's, as unix://PATH */
     char image[128];             /* the image's id */
     struct strvec image_volumes; /* directories that the engine would make writable on its disk */

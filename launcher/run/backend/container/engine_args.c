@@ -19,7 +19,6 @@ static const char *const FOR_BOTH[] = {
     "--pull=never",
     "--read-only",
     "--cap-drop=ALL",
-    "--security-opt=no-new-privileges",
     /* SELinux would deny the view, and relabelling is no way out: it changes the user's files. */
     "--security-opt=label=disable",
     "--ipc=private",
@@ -37,6 +36,21 @@ static const char *const FOR_PODMAN[] = {
     "--image-volume=ignore",
     /* Else, under a systemd service, the container gets a way to that service's manager. */
     "--sdnotify=ignore",
+    NULL,
+};
+
+/* Else the client copies the proxies of ~/.docker/config.json, with their passwords, into these. */
+static const char *const FOR_DOCKER[] = {
+    "--env=HTTP_PROXY=",
+    "--env=HTTPS_PROXY=",
+    "--env=FTP_PROXY=",
+    "--env=ALL_PROXY=",
+    "--env=NO_PROXY=",
+    "--env=http_proxy=",
+    "--env=https_proxy=",
+    "--env=ftp_proxy=",
+    "--env=all_proxy=",
+    "--env=no_proxy=",
     NULL,
 };
 
@@ -107,8 +121,11 @@ int engine_args_make(struct container *container, const struct mount_vec *volume
     struct strvec *args = &container->args;
 
     argv_add(args, FOR_BOTH);
-    if (engine->kind == ENGINE_PODMAN)
-        argv_add(args, FOR_PODMAN);
+    argv_add(args, engine->kind == ENGINE_PODMAN ? FOR_PODMAN : FOR_DOCKER);
+    /* With this, AppArmor lets the snap start nothing. init sets the same flag before the command.
+     */
+    if (!engine->is_snap)
+        vec_push(args, xstrdup("--security-opt=no-new-privileges"));
     vec_push(args, xasprintf("--name=%s", container->name));
     vec_push(args, xstrdup("--hostname=" SANDBOX_HOSTNAME));
     vec_push(args, xasprintf("--network=%s", spec->host_network ? "host" : "none"));

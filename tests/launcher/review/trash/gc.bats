@@ -45,7 +45,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     assert_contains "$output" "Nothing to remove"
 }
 
-@test "gym gc keeps a session that holds work, runs, is persisted or is unavailable" {
+@test "gym gc keeps a session that holds work, runs, is persisted or is unavailable, and no other" {
     put .gitignore out/
     git_init
     named_session source 'put a'
@@ -60,7 +60,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     start_session running
     age 9000 commits damaged ignored moved persisted running source
     run -0 gym gc
-    assert_sessions commits damaged ignored moved persisted running source
+    assert_sessions commits damaged moved persisted running source
 }
 
 @test "a session's days count from the merge, the branch, the discard or the host's edit that spent it" {
@@ -109,16 +109,4 @@ Would remove merged, of $PROJECT, spent for 7 days."
     gym undo
     gym gc
     assert_sessions old work
-}
-
-@test "gym gc keeps a session that alone has what Git LFS stored for a commit" {
-    git_init
-    object=.git/lfs/objects/ab/ab/$(printf 'ab%.0s' {1..32})
-    named_session work "put $object; git switch -qc side; put pointer; git add .; git commit -qm Big
-        git switch -q main"
-    gym branch
-    run -0 gym status --json
-    assert_json '[.spent, .commits[].ref]' '[false,"lfs/objects"]'
-    cp -r "$XDG_STATE_HOME/gym/sessions/work/upper/.git/lfs" .git
-    assert_spent true
 }

@@ -22,7 +22,7 @@ image) [[ $4 == ubuntu:22.04 ]] &&
     echo '[{"Id": "sha256:abc", "Config": {"Env": null, "Volumes": {"/data/": {}, "/tmp": {}}}}]' ;;
 run) printf '%s\n' "$@" >"$SCRATCH/run.txt"
     [[ ! -p $SCRATCH/starting ]] || read -r <"$SCRATCH/starting"
-    echo "the engine's reason" >&2; exit 125 ;;
+    echo "the engine's reason${REASON-}" >&2; exit 125 ;;
 esac
 END
     chmod +x "$BIN/docker"
@@ -52,7 +52,7 @@ asked() {
     fails_with $'docker cannot start the container:\nthe engine\'s reason' \
         --env KEY=the-key --bind-ro "$SCRATCH/lent"
     asked --rm --pull=never --read-only --cap-drop=ALL --security-opt=no-new-privileges \
-        --network=none --user=0:0 --userns=host --entrypoint=/.gym/lib/ld.so sha256:abc \
+        --env=HTTPS_PROXY= --env=https_proxy= --network=none --user=0:0 --userns=host --entrypoint=/.gym/lib/ld.so sha256:abc \
         "--tmpfs=/tmp:exec,mode=700,uid=0,gid=0,size=2147483648" \
         --tmpfs=/data:exec,mode=700,uid=0,gid=0,size=2147483648 \
         "--mount=type=bind,\"source=$SCRATCH/lent\",\"target=$SCRATCH/lent\",readonly"
@@ -65,6 +65,13 @@ asked() {
 
     fails_with "cannot start" --network
     asked --network=host
+}
+
+@test "the snap is spared the option that it cannot start with, and its own /tmp is explained" {
+    INFO='linux Ubuntu [name=rootless] /var/snap/docker/common/var-lib-docker' \
+        REASON=': bind source path does not exist' fails_with "set TMPDIR"
+    asked --cap-drop=ALL
+    refute grep no-new-privileges "$SCRATCH/run.txt"
 }
 
 @test "a signal while the engine starts ends the run, and nothing is left" {

@@ -232,3 +232,10 @@ has_run_or_is_blocked() {
         test ! -e unchecked'
     assert_equal "${lines[*]}" "file 125 input 125 option 125"
 }
+
+@test "the log has each command's status and duration, also of commands that overlap" {
+    with_gymsh '"$GYMSH" -c "sleep 0.3; exit 3" & "$GYMSH" -c true; wait'
+    assert_equal "$(logged command '"\(.command): \(.status)"' | sort)" $'sleep 0.3; exit 3: 3\ntrue: 0'
+    (($(logged command 'select(.status == 3).ms') >= 300))
+    assert_equal "$(logged command_end .)" ""
+}
