@@ -15,6 +15,7 @@ subdir('config')
 subdir('git')
 subdir('session')
 subdir('overlay')
+subdir('raiser')
 subdir('warm_up')
 libgymfs = declare_dependency(
   link_with: gymfs_libraries,

@@ -46,6 +46,7 @@ under its key plus *\_base64*, as in *path_base64*.
 	What the session has written, and its quotas. *ignored_bytes* is the part of *bytes* that counts
 	toward *max_ignored_bytes* and not toward *max_bytes*. Both are absent if *max_disk_usage* is
 	set.
+	*gymfs status* has *ignored_bytes* only while *bytes* is above *max_bytes*.
 
 *prompt*
 	The prompt or command that the session began with, if it has one.
@@ -221,7 +222,7 @@ keep commands out of the log by not using *gymsh*, and can report commands that 
   "mountpoint": "/mnt/gym",
   "pid": 4242,
   "usage": {"bytes": 8192, "max_bytes": 524288000, "files": 3,
-            "ignored_bytes": 4096, "max_ignored_bytes": 21474836480,
+            "max_ignored_bytes": 21474836480,
             "max_files": 1000000, "max_file_size": 10485760},
   "requests": {"total": 212, "lookup": 80, "getattr": 31},
   "refusals": [{"time": 1798200000, "event": "quota", "path": "dump.sql",

@@ -83,6 +83,9 @@ Whatever you edit, create, rename or delete in the project shows in the view wit
 exception is a path of which the session has its own version: a file that it wrote, or a name that
 it made or deleted.
 
+- Programs that watch the view get inotify events for these edits, and for what *gym discard* and
+  *gym undo* change. Hidden paths and the session's own versions raise none. A read-only view gets
+  no events, and nor does a project on which inotify would miss edits.
 - gymfs learns of edits through inotify. Where inotify would miss some, as on NFS, SMB, FUSE or
   WSL's /mnt/c, and when watches run out, gymfs looks at the project again after 50 ms. That is
   slower, but just as correct.

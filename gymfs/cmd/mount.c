@@ -9,6 +9,7 @@
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "overlay/secrets/secrets.h"
+#include "raiser/raiser.h"
 #include "warm_up/warm_up.h"
 
 #include <fcntl.h>
@@ -191,6 +192,7 @@ static _Noreturn void await_view(const struct daemon *daemon)
 static int serve(struct daemon *daemon, bool in_foreground)
 {
     warm_up_mount(daemon->overlay->session->project, daemon->options.mountpoint);
+    raiser_start_on_host(daemon->overlay->session, daemon->options.mountpoint);
     if (in_foreground) {
         print_mounted(daemon);
         return daemon_run(daemon);

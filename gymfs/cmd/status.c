@@ -99,8 +99,7 @@ static void print_status(const json_t *status)
            limit_describe(LIMIT_DISK, json_get_count(usage, "max_bytes")).text,
            limit_describe(LIMIT_FILES, json_get_count(usage, "max_files")).text);
     if (json_object_get(usage, "max_ignored_bytes"))
-        printf("Ignored     %s of that, counted toward another %s\n",
-               size_format(json_get_count(usage, "ignored_bytes")).text,
+        printf("            and another %s for ignored files and .git\n",
                size_format(json_get_count(usage, "max_ignored_bytes")).text);
     printf("Requests    %" PRIu64, json_get_count(requests, "total"));
     JSON_EACH_KEY (name, requests) {

@@ -1,7 +1,9 @@
 /* The daemon's end of the control socket, which session/control_client.h describes. */
 #include "daemon/project_watch.h"
 #include "daemon/reply.h"
+#include "daemon/view_snapshot.h"
 #include "lib/alloc.h"
+#include "lib/path.h"
 #include "lib/socket.h"
 #include "overlay/overlay.h"
 #include "overlay/update/update.h"
@@ -44,14 +46,16 @@ static void send_reply(struct work_item *job)
 static json_t *status_reply(const struct daemon *daemon)
 {
     const uint64_t *max = daemon->overlay->session->limits.max;
+    bool has_allowance = daemon->overlay->session->limits.has_allowance;
     json_t *usage = json_object();
 
     json_set_count(usage, "bytes", daemon->overlay->usage.bytes);
     json_set_count(usage, "max_bytes", max[LIMIT_DISK]);
-    if (daemon->overlay->session->limits.has_allowance) {
-        json_set_count(usage, "ignored_bytes", usage_bytes_of(daemon->overlay, USAGE_IGNORED));
+    if (has_allowance)
         json_set_count(usage, "max_ignored_bytes", daemon->allowance);
-    }
+    /* Until then it decides nothing, and is not worth reading the project's rules for. */
+    if (has_allowance && daemon->overlay->usage.bytes > max[LIMIT_DISK])
+        json_set_count(usage, "ignored_bytes", usage_bytes_of(daemon->overlay, USAGE_IGNORED));
     json_set_count(usage, "files", daemon->overlay->usage.files);
     json_set_count(usage, "max_files", max[LIMIT_FILES]);
     json_set_count(usage, "max_file_size", max[LIMIT_FILE_SIZE]);
@@ -71,12 +75,33 @@ static bool is_op(const json_t *request, const char *op)
     return asked && strcmp(asked, op) == 0;
 }
 
+static int update(struct daemon *daemon, const json_t *json)
+{
+    AUTO_UPDATE_STORAGE struct update_storage storage = {0};
+    AUTO_OWNED struct strvec paths = {0};
+    struct update_request request;
+    int r = update_from_json(json, &storage, &request);
+
+    if (r < 0)
+        return r;
+    bool may_show = request.op != UPDATE_PRE_MERGE && request.op != UPDATE_REFRESH_STAT;
+    for (size_t i = 0; may_show && i < request.count; i++) {
+        if (request.steps[i].path &&
+            (!*request.steps[i].path || path_is_safe(request.steps[i].path)))
+            vec_push(&paths, xstrdup(request.steps[i].path));
+    }
+    struct view_snapshot before = view_snapshot_take(daemon, &paths);
+    r = overlay_update(daemon->overlay, &request);
+    view_snapshot_raise(&before);
+    return r;
+}
+
 static json_t *run_request(struct daemon *daemon, const json_t *request)
 {
     if (is_op(request, "status"))
         return status_reply(daemon);
     if (is_op(request, "amend"))
-        return errno_reply(overlay_update(daemon->overlay, request));
+        return errno_reply(update(daemon, request));
     if (is_op(request, "limit"))
         return errno_reply(session_take_limits(daemon->overlay->session, request));
     return errno_reply(is_op(request, "barrier") ? 0 : -EOPNOTSUPP);
@@ -119,6 +144,12 @@ void control_accept(struct daemon *daemon, int listener)
         AUTO_JSON json_t *reply = errno_reply(0);
         if (control_send(client, reply) == 0)
             poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, MAX_PAUSE_MS);
+        return;
+    }
+    if (is_op(request, "raise")) {
+        AUTO_JSON json_t *reply = allocated(json_pack("{si}", "pid", getpid()));
+        if (control_send(client, reply) == 0)
+            view_events_add_raiser(daemon, take_fd(&client));
         return;
     }
     json_t *reply = run_request(daemon, request);

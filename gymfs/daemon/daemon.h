@@ -11,6 +11,7 @@
 #pragma once
 
 #include "daemon/parked_requests.h"
+#include "daemon/project_events.h"
 #include "daemon/request_stats.h"
 #include "daemon/thread_pool.h"
 #include "overlay/node.h"
@@ -58,6 +59,9 @@ struct daemon {
     struct buf ancestor_watches; /* ints: the watches on the directories above the project */
     bool ancestors_are_watched;  /* if not, the path of the project is polled */
     bool project_is_gone;        /* and the user has been told */
+    time_t last_drain;           /* no event from before this time was lost */
+    struct project_events project_events;
+    struct view_events events;
 
     uint64_t allowance;      /* the bytes that ignored files may take by default */
     int64_t next_rules_read; /* see quota.c */

@@ -28,6 +28,7 @@ enum event_source {
     FROM_INOTIFY,
     FROM_WORKERS,
     FROM_NOTIFIER,
+    FROM_RAISERS,
     FROM_CLIENTS,
     FROM_SIGNALS,
     SOURCE_COUNT,
@@ -92,6 +93,19 @@ static bool is_done(const struct daemon_loop *loop)
            (loop->is_stopping && daemon->workers.unfinished + daemon->notifier.unfinished == 0);
 }
 
+/* For timeouts, where -1 is none. */
+static int sooner(int a_ms, int b_ms)
+{
+    return a_ms < 0 || (b_ms >= 0 && b_ms < a_ms) ? b_ms : a_ms;
+}
+
+static int advance_events(struct daemon *daemon)
+{
+    int project_ms = project_events_advance(daemon);
+
+    return sooner(project_ms, view_events_advance(daemon));
+}
+
 static void poll_events(struct daemon_loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
@@ -103,6 +117,8 @@ static void poll_events(struct daemon_loop *loop, bool is_busy)
         loop->next_project_check = now + PROJECT_CHECK_MS * MILLISECOND;
         watch_check_project(daemon);
     }
+    if (!loop->is_stopping)
+        idle_ms = sooner(idle_ms, advance_events(daemon));
     if (poll(loop->polled, SOURCE_COUNT, is_busy ? 0 : idle_ms) <= 0)
         return;
     if (loop->polled[FROM_INOTIFY].revents)
@@ -111,6 +127,8 @@ static void poll_events(struct daemon_loop *loop, bool is_busy)
         pool_finish(&daemon->workers);
     if (loop->polled[FROM_NOTIFIER].revents)
         pool_finish(&daemon->notifier);
+    if (loop->polled[FROM_RAISERS].revents)
+        view_events_receive(daemon);
     if (loop->polled[FROM_CLIENTS].revents)
         control_accept(daemon, loop->polled[FROM_CLIENTS].fd);
     if (loop->polled[FROM_SIGNALS].revents) {
@@ -146,6 +164,7 @@ static int start(struct daemon_loop *loop)
         [FROM_INOTIFY] = daemon->inotify_fd,
         [FROM_WORKERS] = workers < 0 ? workers : daemon->workers.done_fd,
         [FROM_NOTIFIER] = notifier < 0 ? notifier : daemon->notifier.done_fd,
+        [FROM_RAISERS] = view_events_start(daemon),
         [FROM_CLIENTS] = control_listen(daemon->overlay->session),
         [FROM_SIGNALS] = checked(signalfd(-1, &stops, SFD_CLOEXEC)),
     };
@@ -171,6 +190,8 @@ static void stop(struct daemon_loop *loop)
     parking_clear(&daemon->parking);
     pool_stop(&daemon->workers);
     pool_stop(&daemon->notifier);
+    view_events_stop(daemon);
+    project_events_flush(daemon);
     watchdog_stop(&loop->watchdog);
     watch_stop(daemon);
     listings_drop(daemon, NULL);

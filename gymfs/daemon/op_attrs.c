@@ -6,6 +6,7 @@
 #include "daemon/kernel_cache.h"
 #include "daemon/operations.h"
 #include "daemon/prepare_write.h"
+#include "daemon/raiser_replies.h"
 #include "daemon/reply.h"
 #include "lib/alloc.h"
 #include "overlay/view.h"
@@ -22,8 +23,10 @@ void op_getattr(fuse_req_t req, fuse_ino_t id, UNUSED struct fuse_file_info *fil
 {
     struct node *node = node_of(req, id);
     struct stat st;
-    int r = node_stat(daemon_of(req)->overlay, node, &st);
 
+    if (node->unlinked && raiser_reply_attr(req, node))
+        return;
+    int r = node_stat(daemon_of(req)->overlay, node, &st);
     if (r < 0) {
         reply_result(req, r);
     } else if (cache_must_drop_pages(node, &st)) {
@@ -158,8 +161,10 @@ void op_setattr(fuse_req_t req, fuse_ino_t id, struct stat *wanted, int fields,
 {
     struct node *node = node_of(req, id);
     struct stat st;
-    int r = set_attrs(req, node, wanted, fields);
 
+    if (raiser_reply_attr(req, node))
+        return;
+    int r = set_attrs(req, node, wanted, fields);
     if (r == 0)
         r = node_stat(daemon_of(req)->overlay, node, &st);
     if (r == 0)

@@ -1,5 +1,6 @@
 /* How the kernel learns of nodes, by name or by listing a directory, and how it forgets them. */
 #include "daemon/operations.h"
+#include "daemon/raiser_replies.h"
 #include "daemon/reply.h"
 #include "lib/alloc.h"
 #include "lib/hash.h"
@@ -10,8 +11,10 @@ void op_lookup(fuse_req_t req, fuse_ino_t parent, const char *name)
     struct node *dir = node_of(req, parent);
     struct node *node;
     struct stat st;
-    int r = view_lookup(daemon_of(req)->overlay, dir, name, &node, &st);
 
+    if (raiser_reply_lookup(req, (struct view_name){dir, name}))
+        return;
+    int r = view_lookup(daemon_of(req)->overlay, dir, name, &node, &st);
     if (r == 0)
         reply_entry(req, dir, node, &st, NULL);
     else if (r == -ENOENT) /* unlike an error, an entry without a node is cached */

@@ -4,6 +4,7 @@
 #include "daemon/operations.h"
 #include "daemon/prepare_write.h"
 #include "daemon/quota.h"
+#include "daemon/raiser_replies.h"
 #include "daemon/reply.h"
 #include "overlay/lower.h"
 #include "overlay/view.h"
@@ -55,8 +56,10 @@ static void create_node(fuse_req_t req, struct view_name at, struct stat wanted,
 {
     struct daemon *daemon = daemon_of(req);
     struct node *node;
-    int r = prepare_new_name(daemon, at, target ? strlen(target) : 0);
 
+    if (raiser_reply_creation(req, at))
+        return;
+    int r = prepare_new_name(daemon, at, target ? strlen(target) : 0);
     wanted.st_uid = daemon->options.squash_owner ? daemon->overlay->uid : fuse_req_ctx(req)->uid;
     wanted.st_gid = daemon->options.squash_owner ? daemon->overlay->gid : fuse_req_ctx(req)->gid;
     if (r == 0)
@@ -134,8 +137,9 @@ void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char *name)
 
 static void remove_name(fuse_req_t req, struct view_name at, bool is_dir)
 {
+    if (raiser_reply_departure(req, at, (struct view_name){0}))
+        return;
     int r = view_remove(daemon_of(req)->overlay, at.dir, at.name, is_dir);
-
     if (r == 0)
         attr_race_discard(daemon_of(req), at.dir);
     reply_result(req, r);
@@ -175,8 +179,10 @@ void op_rename(fuse_req_t req, fuse_ino_t parent, const char *name, fuse_ino_t n
 {
     struct view_name from = name_at(req, parent, name);
     struct view_name to = name_at(req, new_parent, new_name);
-    int r = check_move(daemon_of(req), from, to);
 
+    if (raiser_reply_departure(req, from, to))
+        return;
+    int r = check_move(daemon_of(req), from, to);
     if (r == 0 && flags & RENAME_EXCHANGE)
         r = check_move(daemon_of(req), to, from);
     if (r == 0)

@@ -28,12 +28,16 @@ static void serve(struct daemon *daemon, struct request_state state)
 
 void request_serve(struct daemon *daemon, void *message, size_t size)
 {
-    uint32_t opcode = ((const struct fuse_in_header *)message)->opcode;
+    const struct fuse_in_header *header = message;
 
-    daemon->stats.total++;
-    if (opcode < COUNTED_OPCODES)
-        daemon->stats.by_opcode[opcode]++;
+    view_events_identify(daemon, header->pid);
+    if (!daemon->events.caller) {
+        daemon->stats.total++;
+        if (header->opcode < COUNTED_OPCODES)
+            daemon->stats.by_opcode[header->opcode]++;
+    }
     serve(daemon, (struct request_state){.message = message, .size = size});
+    daemon->events.caller = NULL;
 }
 
 static struct parked *park(struct daemon *daemon, struct parked_vec *queue)

@@ -115,12 +115,18 @@ static void on_attrs_changed(void *context, struct node *node)
         invalidate_node(context, node);
 }
 
+static void on_node_leaving(void *context, struct node *node)
+{
+    project_events_note_leaving(context, node);
+}
+
 static const struct overlay_observer OBSERVER = {
     .watch = add_watch,
     .unwatch = remove_watch,
     .name_changed = on_name_changed,
     .node_changed = on_node_changed,
     .attrs_changed = on_attrs_changed,
+    .node_leaving = on_node_leaving,
 };
 
 /* The caller holds a reference. With `may_be_new`, the origin may have come or gone. */
@@ -314,10 +320,13 @@ static void handle_event(struct daemon *daemon, const struct inotify_event *even
     if (!dir && (event->mask & (IN_MOVE_SELF | IN_Q_OVERFLOW) ||
                  (name && strcmp(name, path_basename(overlay->session->project)) == 0)))
         watch_check_project(daemon);
-    if (event->mask & IN_Q_OVERFLOW)
+    if (event->mask & IN_Q_OVERFLOW) {
         refresh_tree(daemon, overlay->project);
+        project_events_recover(daemon, daemon->last_drain);
+    }
     if (!dir)
         return;
+    AUTO_REF struct node_ref shown = {overlay, dir->node ? node_ref(dir->node) : NULL};
     if (name && !(event->mask & IN_ISDIR))
         refresh_other_links(daemon, dir, name);
     if (name && strcmp(name, ".gitignore") == 0)
@@ -336,12 +345,43 @@ static void handle_event(struct daemon *daemon, const struct inotify_event *even
         if (changed.node)
             refresh_node(daemon, changed.node, false);
     }
+    if (shown.node)
+        project_events_add(daemon, shown.node, event);
+}
+
+static struct lower *shown_dir_of(struct daemon *daemon, const struct inotify_event *event)
+{
+    struct lower *dir = id_map_find(&daemon->watches, (uint64_t)event->wd);
+
+    return dir && dir->node && dir_is_merged(dir->node) && !dentry_find(dir->node, event->name)
+               ? dir
+               : NULL;
+}
+
+/* Watches and working directories in a directory go with it when the user renames it. */
+static void follow_rename(struct daemon *daemon, const struct inotify_event *from,
+                          const struct inotify_event *to)
+{
+    if (from->mask != (IN_MOVED_FROM | IN_ISDIR) || from->cookie != to->cookie)
+        return;
+    struct lower *from_dir = shown_dir_of(daemon, from);
+    struct lower *to_dir = shown_dir_of(daemon, to);
+    struct lower *old = lower_find(from_dir, from->name);
+    if (!old || !old->node || !to_dir || lower_find(to_dir, to->name))
+        return;
+    AUTO_REF struct node_ref moved = {daemon->overlay, node_ref(old->node)};
+    if (!lower_follow_rename(daemon->overlay, old, to_dir, to->name))
+        return;
+    on_name_changed(daemon, from_dir->node, from->name);
+    invalidate_name(daemon, to_dir->node, to->name);
+    project_events_note_moved(daemon, (struct view_name){from_dir->node, from->name}, moved.node);
 }
 
 void watch_drain(struct daemon *daemon)
 {
     _Alignas(struct inotify_event) char events[16 * 1024];
     int queued = 0;
+    time_t start = time(NULL);
 
     /* Only what is there now, or a busy host would keep us from the kernel's requests. */
     ioctl(daemon->inotify_fd, FIONREAD, &queued);
@@ -351,10 +391,13 @@ void watch_drain(struct daemon *daemon)
             return;
         for (ssize_t at = 0; at < length;) {
             const struct inotify_event *event = (const void *)(events + at);
-            handle_event(daemon, event);
             at += (ssize_t)(sizeof *event + event->len);
+            if (at < length)
+                follow_rename(daemon, event, (const void *)(events + at));
+            handle_event(daemon, event);
         }
     }
+    daemon->last_drain = start - 1; /* the clock that stamps files runs a little behind */
 }
 
 void watch_start(struct daemon *daemon)
@@ -363,6 +406,7 @@ void watch_start(struct daemon *daemon)
     if (daemon->inotify_fd < 0 && !daemon->options.unwatched)
         log_warning("cannot watch the project, so the view is slower; raise "
                     "fs.inotify.max_user_instances");
+    daemon->last_drain = time(NULL) - 1;
     if (daemon->inotify_fd >= 0)
         watch_ancestors(daemon);
     /* What loading has opened has no watch yet. */

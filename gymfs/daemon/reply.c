@@ -29,7 +29,7 @@ static double timeout_under(const struct lower *dir)
 
 double name_timeout(const struct node *dir)
 {
-    return timeout_under(dir->origin);
+    return dir->pending_events > 0 ? 0 : timeout_under(dir->origin);
 }
 
 /*
@@ -65,11 +65,12 @@ struct fuse_entry_param entry_for_kernel(const struct daemon *daemon, const stru
 {
     struct stat presented = stat_for_kernel(daemon, node, st);
 
+    node->was_looked_up |= !daemon->events.caller;
     return (struct fuse_entry_param){
         .ino = id_of(node),
         .attr = presented,
         .attr_timeout = attr_timeout(daemon, node, st),
-        .entry_timeout = name_timeout(dir),
+        .entry_timeout = node->is_new_dir && !node->was_looked_up ? 0 : name_timeout(dir),
     };
 }
 

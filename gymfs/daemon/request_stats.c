@@ -40,7 +40,7 @@ static const char *const NAMES[COUNTED_OPCODES] = {
     [FUSE_COPY_FILE_RANGE] = "copy_file_range",
 };
 
-/* The warm-up asks how busy the view is. */
+/* The warm-up asks how busy the view is, and a raiser asks who is who. */
 void op_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED void *argument,
               UNUSED struct fuse_file_info *file, UNUSED unsigned flags, UNUSED const void *in,
               UNUSED size_t in_size, UNUSED size_t out_size)
@@ -53,11 +53,14 @@ void op_ioctl(fuse_req_t req, UNUSED fuse_ino_t id, unsigned command, UNUSED voi
     uint64_t all = stats->total - stats->by_opcode[FUSE_IOCTL];
     struct view_activity activity = {
         .all = all, .work = all, .lookups = stats->by_opcode[FUSE_LOOKUP]};
+    struct view_identity identity = {(uint32_t)fuse_req_ctx(req)->pid, (uint32_t)getpid()};
 
     for (size_t i = 0; i < LENGTH(passive); i++)
         activity.work -= stats->by_opcode[passive[i]];
     if (command == VIEW_IOC_ACTIVITY)
         fuse_reply_ioctl(req, 0, &activity, sizeof activity);
+    else if (command == VIEW_IOC_IDENTITY)
+        fuse_reply_ioctl(req, 0, &identity, sizeof identity);
     else
         fuse_reply_err(req, ENOSYS);
 }

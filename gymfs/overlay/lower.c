@@ -180,6 +180,46 @@ void lower_close_tree(struct overlay *overlay, struct lower *top)
         close_lower(overlay, lower);
 }
 
+static bool is_untouched(const struct lower_vec *lowers)
+{
+    VEC_EACH (const struct lower *, lower, lowers) {
+        if (lower->id || lower->mask ||
+            (lower->node && (!node_is_lower_only(lower->node) || lower->node->copying)))
+            return false;
+    }
+    return true;
+}
+
+bool lower_follow_rename(struct overlay *overlay, struct lower *old, struct lower *dir,
+                         const char *name)
+{
+    AUTO_VEC struct lower_vec lowers = {0};
+    AUTO_VEC struct node_vec nodes = {0};
+    AUTO_VEC struct lower_vec origins = {0};
+    struct table new_lowers = {0};
+
+    lower_collect(old, &lowers);
+    if (!is_untouched(&lowers))
+        return false;
+    lower_close_tree(overlay, old);
+    VEC_EACH (const struct lower *, lower, &lowers) {
+        struct lower *parent = id_map_find(&new_lowers, (uintptr_t)lower->parent);
+        struct lower *moved = parent ? lower_get(parent, lower->name) : lower_get(dir, name);
+        id_map_add(&new_lowers, (uintptr_t)lower, moved);
+        if (lower->node) {
+            vec_push(&nodes, lower->node);
+            vec_push(&origins, moved);
+        }
+    }
+    id_map_clear(&new_lowers);
+    VEC_EACH (struct node *, node, &nodes) {
+        uint64_t inode_key = node->by_inode_key.hash;
+        node_set_origin(overlay, node, origins.items[node_at]);
+        node_set_inode_key(overlay, node, inode_key);
+    }
+    return true;
+}
+
 static struct timespec as_timespec(struct statx_timestamp time)
 {
     return (struct timespec){time.tv_sec, time.tv_nsec};

@@ -85,6 +85,12 @@ void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id);
 int lower_dir_fd(struct overlay *overlay, struct lower *lower);
 /* Closes the descriptors and watches at and beneath a directory that the user has replaced. */
 void lower_close_tree(struct overlay *overlay, struct lower *top);
+/*
+ * Moves the nodes at and beneath `old` to the name that the user has given it, which must not be in
+ * use. Returns false, and does nothing, if the session has touched any of them.
+ */
+bool lower_follow_rename(struct overlay *overlay, struct lower *old, struct lower *dir,
+                         const char *name);
 /* -ENOENT also for a hidden file (secrets.h). */
 int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *status);
 /* Stats any name in `dir`, hidden or not. The name needs no lower path. */

@@ -206,6 +206,8 @@ void node_unlink(struct overlay *overlay, struct node *node)
 
 void node_detach(struct overlay *overlay, struct node *node)
 {
+    if (overlay->observer)
+        overlay->observer->node_leaving(overlay->observer_context, node);
     /* With the descriptor, whoever has the file open can read on, as on any disk. */
     fd_cache_pin(&overlay->node_fds, node->fd);
     node_set_origin(overlay, node, NULL);

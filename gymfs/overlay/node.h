@@ -81,9 +81,12 @@ struct node {
     unsigned usage_class : 2; /* enum usage_class */
 
     /* The remaining fields are the daemon's; see daemon/kernel_cache.h. */
-    bool copying : 1;      /* a worker is copying it up */
-    bool is_temporary : 1; /* see quota_is_temporary() */
-    bool was_read : 1;     /* so the kernel may hold its pages */
+    bool copying : 1;        /* a worker is copying it up */
+    bool is_temporary : 1;   /* see quota_is_temporary() */
+    bool was_read : 1;       /* so the kernel may hold its pages */
+    bool is_new_dir : 1;     /* its contents have yet to get their events (daemon/view_events.c) */
+    bool was_looked_up : 1;  /* by anyone but a raiser */
+    uint32_t pending_events; /* that need the kernel to look up a name in this directory */
     struct {
         uint64_t data_version;
         off_t size;

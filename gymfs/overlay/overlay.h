@@ -69,6 +69,7 @@ struct overlay_observer {
     void (*name_changed)(void *context, struct node *dir, const char *name);
     void (*node_changed)(void *context, struct node *node);
     void (*attrs_changed)(void *context, struct node *node); /* but not its contents */
+    void (*node_leaving)(void *context, struct node *node);  /* see node_detach() */
 };
 
 DEFINE_VEC(deferred_backup_vec, struct deferred_backup);

@@ -3,6 +3,7 @@
 #include "git/ignore.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/held_mount.h"
 #include "lib/path.h"
 #include "lib/process.h"
 
@@ -10,18 +11,9 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
-#include <sys/pidfd.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/sysmacros.h>
-#include <sys/wait.h>
 
 enum {
     BYTES_PER_NAME = 1536, /* the kernel's inode and dentry, and the daemon's node */
@@ -190,44 +182,27 @@ enum {
     MAX_PAUSED_POLLS = 3000,
     IDLE_POLLS = 30, /* a compiler is silent for a while with each file, and no less busy */
     LOOKUPS_TO_RESUME = 100,
-    NO_DESCRIPTOR = 255,
 };
 
 struct warm_up {
-    int view_fd;
-    /* Signals the end of the view: the pidfd of the sandbox's init, or the mount table. */
-    struct pollfd view_events;
+    struct held_mount view;
     int delay_ms;
     struct view_activity activity;
     int paused_polls;
 };
 
-static bool is_mounted(const struct warm_up *warm_up)
-{
-    AUTO_BUF struct buf table = {0};
-    struct stat st;
-    char device[32];
-
-    if (fstat(warm_up->view_fd, &st) < 0 || read_back(warm_up->view_events.fd, &table) < 0)
-        return false;
-    snprintf(device, sizeof device, " %u:%u ", major(st.st_dev), minor(st.st_dev));
-    return strstr(table.data, device);
-}
-
-/* The daemon cannot exit while the walk has the view open, so the view's end cuts a wait short. */
+/* The view's end cuts a wait short. */
 static bool view_exists_after(const struct warm_up *warm_up, int wait_ms)
 {
-    struct pollfd view_events = warm_up->view_events;
+    struct pollfd end = warm_up->view.end;
 
-    if (poll(&view_events, 1, wait_ms) == 0)
-        return true;
-    return view_events.events == POLLPRI && is_mounted(warm_up);
+    return poll(&end, 1, wait_ms) == 0 || !held_mount_has_ended(&warm_up->view);
 }
 
 static bool poll_activity(struct warm_up *warm_up, int wait_ms)
 {
     return view_exists_after(warm_up, wait_ms) &&
-           ioctl(warm_up->view_fd, VIEW_IOC_ACTIVITY, &warm_up->activity) == 0;
+           ioctl(warm_up->view.fd, VIEW_IOC_ACTIVITY, &warm_up->activity) == 0;
 }
 
 /* Waits until the view is idle, or gets a run of lookups, which the walk can speed up. */
@@ -250,13 +225,13 @@ static bool wait_until_idle(struct warm_up *warm_up)
 
 static void warm_up_main(struct warm_up *warm_up, const char *project)
 {
-    AUTO_CLOSE int path_fd = warm_up->view_fd;
+    AUTO_CLOSE int path_fd = warm_up->view.fd;
 
-    if (chdir("/") < 0 || !view_exists_after(warm_up, warm_up->delay_ms))
+    if (!view_exists_after(warm_up, warm_up->delay_ms))
         return;
     AUTO_CLOSE int project_fd = open(project, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int view_fd = open_beneath(path_fd, "", O_RDONLY | O_DIRECTORY, 0);
-    warm_up->view_fd = view_fd;
+    warm_up->view.fd = view_fd;
     if (project_fd < 0 || view_fd < 0 || !poll_activity(warm_up, 0))
         return;
     struct walk *walk = walk_start(view_fd, project_fd);
@@ -272,68 +247,21 @@ static void warm_up_main(struct warm_up *warm_up, const char *project)
     walk_stop(walk);
 }
 
-/* The walk runs in a grandchild, which the caller does not have to reap. */
 static void start(struct warm_up *warm_up, const char *project)
 {
-    pid_t child = warm_up->view_fd < 0 || warm_up->view_events.fd < 0 ? -1 : fork();
-
-    if (child == 0) {
-        /* Nothing may wait for the child: the session's lock, /dev/fuse, or a caller's pipe. */
-        sigset_t none;
-        close_all_but(0, (int[]){warm_up->view_fd, warm_up->view_events.fd}, 2);
-        setsid();
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
-        prctl(PR_SET_NAME, "gym-warm-up");
-        if (fork() == 0)
-            warm_up_main(warm_up, project);
-        _exit(EXIT_SUCCESS);
-    }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-}
-
-static int copy_mount(const char *mountpoint)
-{
-    return open_tree(AT_FDCWD, mountpoint, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-}
-
-/*
- * Holding the mount itself would make umount(8) fail. Copying it takes a privilege, which a child
- * has in namespaces of its own. It shares our descriptors, and exits with the new one's number.
- */
-static int copy_mount_as_user(const char *mountpoint)
-{
-    long child =
-        syscall(SYS_clone, CLONE_FILES | CLONE_NEWUSER | CLONE_NEWNS | SIGCHLD, 0, 0, 0, 0);
-    int status;
-
-    if (child == 0) {
-        int fd = copy_mount(mountpoint);
-        if (fd >= NO_DESCRIPTOR)
-            close_fd(&fd);
-        _exit(fd < 0 ? NO_DESCRIPTOR : fd);
-    }
-    if (child < 0 || waitpid((pid_t)child, &status, 0) < 0 || !WIFEXITED(status))
-        return -1;
-    return WEXITSTATUS(status) == NO_DESCRIPTOR ? -1 : WEXITSTATUS(status);
+    if (warm_up->view.fd < 0 || !held_mount_fork(&warm_up->view, "gym-warm-up", -1, -1))
+        return;
+    warm_up_main(warm_up, project);
+    _exit(EXIT_SUCCESS);
 }
 
 void warm_up_mount(const char *project, const char *mountpoint)
 {
-    AUTO_CLOSE int table = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC);
-    AUTO_CLOSE int copy = copy_mount(mountpoint);
-
-    if (copy < 0)
-        copy = copy_mount_as_user(mountpoint);
-    start(&(struct warm_up){.view_fd = copy, .view_events = {.fd = table, .events = POLLPRI}},
-          project);
+    start(&(struct warm_up){.view = held_mount_copy(mountpoint)}, project);
 }
 
 void warm_up_sandbox(const char *project, int view_fd, pid_t init)
 {
-    AUTO_CLOSE int pidfd = pidfd_open(init, 0);
-
-    start(&(struct warm_up){view_fd, {.fd = pidfd, .events = POLLIN}, .delay_ms = SANDBOX_DELAY_MS},
+    start(&(struct warm_up){held_mount_of_sandbox(view_fd, init), .delay_ms = SANDBOX_DELAY_MS},
           project);
 }

@@ -17,6 +17,9 @@ void secrets_free(struct secrets *secrets);
  * the one that the view shows. While a daemon serves the view, each hidden path is logged once.
  */
 bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *status);
+/* Whether a name that has left the project may have been hidden, as far as its path tells. */
+bool secrets_may_have_hidden(struct overlay *overlay, struct lower *dir, const char *name,
+                             bool is_dir);
 /* Whether credentials are cut from a file in the work tree that secrets_hide() has let pass. */
 bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lower);
 /* Whether listings omit the name: a blob that may be a secret's, which only its id then finds. */

@@ -100,22 +100,11 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
 }
 
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */
-static int apply(struct overlay *overlay, const struct update_request *request)
+int overlay_update(struct overlay *overlay, const struct update_request *request)
 {
     unsigned mark = io_error_seq();
 
     return run_passes(overlay, request) ?: io_error_since(mark);
-}
-
-int overlay_update(struct overlay *overlay, const json_t *request)
-{
-    AUTO_UPDATE_STORAGE struct update_storage storage = {0};
-    struct update_request received;
-    int r = update_from_json(request, &storage, &received);
-
-    if (r < 0)
-        return r;
-    return apply(overlay, &received);
 }
 
 static int log_failure(const struct session *session, int r)
@@ -162,7 +151,7 @@ int session_update(struct session *session, enum update_op op, const struct upda
     r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
-    return log_failure(session, apply(overlay, &request));
+    return log_failure(session, overlay_update(overlay, &request));
 }
 
 int session_take_limits(struct session *session, const json_t *request)

@@ -77,8 +77,6 @@ int session_set_limits(struct session *session, const struct limits *limits);
 
 /* The daemon's side of session_set_limits(). */
 int session_take_limits(struct session *session, const json_t *request);
-/* The daemon's side of session_update(). */
-int overlay_update(struct overlay *overlay, const json_t *request);
 
 /* update_json.c: updates as JSON, for the control socket and the trash. */
 
@@ -87,6 +85,9 @@ struct update_request {
     const struct update_step *steps;
     size_t count;
 };
+
+/* The daemon's side of session_update(). */
+int overlay_update(struct overlay *overlay, const struct update_request *request);
 
 /* The memory that a parsed request points into. */
 struct update_storage {

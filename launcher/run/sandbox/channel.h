@@ -6,6 +6,9 @@
 
 enum message_kind {
     /* From init. */
+    MESSAGE_CREATE_VIEW,  /* gym is to create the file system of the context `fd` */
+    MESSAGE_VIEW_ROOT,    /* `fd` is the project's view, which gym has no path to */
+    MESSAGE_VIEW_OWNER,   /* `fd` is the user namespace that alone may enter that view */
     MESSAGE_MOUNTED,      /* the spec's mount number `mount` waits for a daemon on `fd` */
     MESSAGE_ROOTFS_READY, /* the gateway can start; `fd` may lead to a netns helper */
     MESSAGE_READY,        /* all is set up */
@@ -19,7 +22,7 @@ enum message_kind {
     MESSAGE_EXITED, /* `signal` is the status to exit with */
 
     /* To init. */
-    MESSAGE_PROCEED,        /* the answer to MESSAGE_ROOTFS_READY and MESSAGE_READY */
+    MESSAGE_PROCEED,        /* the answer to MESSAGE_CREATE_VIEW and both kinds of READY */
     MESSAGE_SIGNAL_COMMAND, /* send `signal` to the command alone */
     MESSAGE_SIGNAL_JOB,     /* send `signal` to its process group */
     MESSAGE_END,            /* end every process, as at the time limit */

@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "run/sandbox/channel.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,7 +23,7 @@ struct fs_option {
 };
 
 /* `options` ends with a NULL key. */
-static int new_file_system(const char *type, const struct fs_option *options, unsigned attributes)
+static int open_context(const char *type, const struct fs_option *options)
 {
     AUTO_CLOSE int fs = checked(fsopen(type, FSOPEN_CLOEXEC));
 
@@ -33,8 +34,33 @@ static int new_file_system(const char *type, const struct fs_option *options, un
         if (fsconfig(fs, command, options->key, options->value, 0) < 0)
             return negative_errno();
     }
+    return take_fd(&fs);
+}
+
+static int new_file_system(const char *type, const struct fs_option *options, unsigned attributes)
+{
+    AUTO_CLOSE int fs = open_context(type, options);
+
+    if (fs < 0)
+        return fs;
     if (fsconfig(fs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return negative_errno();
+    return checked(fsmount(fs, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID));
+}
+
+/*
+ * FUSE numbers its callers in the PID namespace of whoever created the file system. In the
+ * sandbox's, the raiser (raiser/raiser.h) and every joined command would all be number 0.
+ */
+static int new_view_through_gym(const struct fs_option *options, unsigned attributes, int channel)
+{
+    AUTO_CLOSE int fs = open_context("fuse", options);
+    struct message answer;
+
+    if (fs < 0 ||
+        channel_post(channel, &(struct message){.kind = MESSAGE_CREATE_VIEW, .fd = fs}) < 0 ||
+        !channel_receive(channel, &answer))
+        return -ECONNRESET;
     return checked(fsmount(fs, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID));
 }
 
@@ -47,7 +73,7 @@ int detached_tmpfs(const char *mode, uint64_t size)
     return new_file_system("tmpfs", options, MOUNT_ATTR_NODEV);
 }
 
-int detached_view(int device, bool read_only)
+int detached_view(int device, bool read_only, int channel)
 {
     AUTO_FREE char *fd = xasprintf("%d", device);
     AUTO_FREE char *uid = xasprintf("%u", geteuid());
@@ -61,8 +87,10 @@ int detached_view(int device, bool read_only)
                                         {"default_permissions", NULL},
                                         {read_only ? "ro" : NULL, NULL},
                                         {0}};
+    unsigned attributes = MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0);
+    int tree = channel < 0 ? -EBADF : new_view_through_gym(options, attributes, channel);
 
-    return new_file_system("fuse", options, MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0));
+    return tree < 0 ? new_file_system("fuse", options, attributes) : tree;
 }
 
 int detached_copy(int dir_fd, const char *path, unsigned attributes)

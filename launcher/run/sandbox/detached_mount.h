@@ -8,8 +8,11 @@
 
 /* An empty file system in memory. `mode` is its root's, in octal. */
 int detached_tmpfs(const char *mode, uint64_t size);
-/* A view on the open /dev/fuse `device`, which needs no daemon until it is used. */
-int detached_view(int device, bool read_only);
+/*
+ * A view on the open /dev/fuse `device`, which needs no daemon until it is used. One that is to
+ * have a raiser needs the `channel` to gym; for any other that is -1.
+ */
+int detached_view(int device, bool read_only, int channel);
 /* A copy of the mounts at and beneath `path`, with these MOUNT_ATTR_* flags added. */
 int detached_copy(int dir_fd, const char *path, unsigned attributes);
 /*

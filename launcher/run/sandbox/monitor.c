@@ -6,6 +6,7 @@
 #include "lib/signals.h"
 #include "lib/socket.h"
 #include "lib/units.h"
+#include "raiser/raiser.h"
 #include "run/sandbox/channel.h"
 #include "run/sandbox/join/join_group.h"
 #include "run/sandbox/running_commands.h"
@@ -14,6 +15,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/mount.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,6 +23,7 @@
 int monitor_begin(struct monitor *monitor)
 {
     monitor->channel = monitor->inits_channel = monitor->views.exits = -1;
+    monitor->view_fd = monitor->view_owner = -1;
     monitor->result = RUN_FAILED;
     monitor->signals = job_open_signals();
     int r = monitor->signals < 0 ? monitor->signals
@@ -56,14 +59,13 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
 {
     const struct sandbox_spec *spec = monitor->spec;
     AUTO_CLOSE int netns_helper = message->fd;
-    AUTO_CLOSE int view = -1;
 
     if (monitor->abort_status)
         return;
     /* init's root can be opened only until init drops its privileges. */
-    if (monitor->view_path && monitor->serves_view) {
+    if (monitor->view_path && spec->caps.has_view) {
         AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, monitor->view_path);
-        view = open(path, O_PATH | O_CLOEXEC);
+        monitor->view_fd = open(path, O_PATH | O_CLOEXEC);
     }
     pid_t inside = spec->host_network ? 0 : monitor->init;
     int r =
@@ -75,7 +77,24 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
     }
     join_group_open(monitor->join_group, monitor->init, &monitor->views, &monitor->gateway);
     channel_send(monitor->channel, MESSAGE_PROCEED, 0);
-    warm_up_sandbox(spec->project, view, monitor->init);
+    if (monitor->view_path && monitor->serves_view)
+        warm_up_sandbox(spec->project, monitor->view_fd, monitor->init);
+}
+
+static void create_view(const struct monitor *monitor, const struct message *message)
+{
+    AUTO_CLOSE int context = message->fd;
+
+    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
+    close_fd(&context);
+    channel_send(monitor->channel, MESSAGE_PROCEED, 0);
+}
+
+/* The daemon cannot exit while gym has the view open. */
+static void release_view(struct monitor *monitor)
+{
+    close_fd(&monitor->view_fd);
+    close_fd(&monitor->view_owner);
 }
 
 static void start_command(struct monitor *monitor)
@@ -85,6 +104,10 @@ static void start_command(struct monitor *monitor)
     job_begin(&monitor->job, monitor->channel, monitor->init);
     channel_send(monitor->channel, MESSAGE_PROCEED, 0);
     monitor->result.started = true;
+    if (monitor->view_fd >= 0 && !monitor->spec->read_only)
+        raiser_start_for_sandbox(monitor->views.session, monitor->view_fd, monitor->view_owner,
+                                 monitor->init);
+    release_view(monitor);
 }
 
 /* A full-screen program soon draws over the words, so the bell rings too. */
@@ -100,6 +123,12 @@ static void on_message(struct monitor *monitor, const struct message *message)
 {
     if (message->kind == MESSAGE_MOUNTED)
         serve_view(monitor, message);
+    else if (message->kind == MESSAGE_CREATE_VIEW)
+        create_view(monitor, message);
+    else if (message->kind == MESSAGE_VIEW_ROOT)
+        monitor->view_fd = message->fd;
+    else if (message->kind == MESSAGE_VIEW_OWNER)
+        monitor->view_owner = message->fd;
     else if (message->kind == MESSAGE_ROOTFS_READY)
         on_rootfs_ready(monitor, message);
     else if (message->kind == MESSAGE_READY)
@@ -167,6 +196,7 @@ bool monitor_watch(struct monitor *monitor, pid_t init)
     monitor->init = init;
     close_fd(&monitor->inits_channel);
     serve_init(monitor);
+    release_view(monitor);
     waitpid(init, &status, 0);
     result->status = shell_status(status);
     if (result->started)

@@ -31,7 +31,7 @@ struct monitor {
     /* The backend sets these, and the first part of `views`. */
     const struct sandbox_spec *spec;
     struct join_group *join_group;
-    const char *view_path; /* where init has the project's view, to warm it up; or NULL */
+    const char *view_path; /* where init has the project's view; or NULL */
     struct gymfs_mounts views;
 
     pid_t init;
@@ -39,6 +39,8 @@ struct monitor {
     int inits_channel; /* the channel's other end, until init has it */
     int signals;
     bool serves_view; /* this command has started the daemon of the project's view */
+    int view_fd;      /* the project's view, until the command starts; or -1 */
+    int view_owner;   /* see MESSAGE_VIEW_OWNER; or -1 */
     bool view_left_early;
     struct gateway gateway;
     int abort_status; /* not 0 if gym itself has cut the start short */

@@ -87,7 +87,8 @@ static int open_new_view(const struct sandbox_spec *spec, size_t number, int cha
 
     if (device < 0)
         return device;
-    AUTO_CLOSE int tree = detached_view(device, spec->read_only && is_view(mount));
+    AUTO_CLOSE int tree = detached_view(device, spec->read_only && is_view(mount),
+                                        mount->kind == MOUNT_VIEW ? channel : -1);
     int r = tree < 0 ? tree : channel_send_mounted(channel, number, device);
     return r < 0 ? fail_errno(r, "cannot mount on %s", mount->target) : take_fd(&tree);
 }

@@ -16,9 +16,11 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/backend/container/container.h"
+#include "run/sandbox/channel.h"
 #include "run/sandbox/mountpoints.h"
 #include "run/spec/spec.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -197,6 +199,13 @@ int volumes_make(const struct container *container, struct mount_vec *volumes)
     return 0;
 }
 
+static void send_opened(int channel, enum message_kind kind, const char *path, int flags)
+{
+    AUTO_CLOSE int fd = open(path, flags | O_CLOEXEC);
+
+    channel_post(channel, &(struct message){.kind = kind, .fd = fd});
+}
+
 static int mount_each(const struct container *container, int channel)
 {
     bool allow_other =
@@ -209,7 +218,11 @@ static int mount_each(const struct container *container, int channel)
         int r = rundir_mount_view(container->sandbox, mount_at, path, allow_other, channel);
         if (r < 0)
             return r;
+        if (mount->kind == MOUNT_VIEW)
+            send_opened(channel, MESSAGE_VIEW_ROOT, path, O_PATH);
     }
+    if (engine_has_own_mounts(container->engine))
+        send_opened(channel, MESSAGE_VIEW_OWNER, "/proc/self/ns/user", O_RDONLY);
     return 0;
 }
 

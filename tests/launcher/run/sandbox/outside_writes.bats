@@ -101,8 +101,9 @@ keeps_work() {
     inside 'grep -q cached ~/.npm/x' -n "$name"
 }
 
-@test "HOME and the project's parent each have a quota: tmp_size, or the limit on the disk if that is set" {
-    settings '[limits]' 'tmp_size = 1M'
+@test "HOME and the project's parent each have a quota: the allowance, or the limit on the disk if that is set" {
+    inside 'truncate -s 600M ~/cache ../cache' --discard
+    settings '[limits]' 'max_disk_usage = 1M'
     run -1 --separate-stderr gym run -n work -- bash -c 'head -c 2M /dev/zero >~/big ||
         head -c 2M /dev/zero >../big'
     assert_contains "$stderr" "quota exceeded"
