@@ -278,22 +278,21 @@ static uint64_t remaining(uint64_t max, uint64_t used)
     return max > used ? max - used : 0;
 }
 
-static void show_byte_quota(struct daemon *daemon, struct node *node, struct statvfs *fs)
+/* Every `rm -r` and `find` asks this, so no file is judged: the quota and the allowance add up. */
+static void show_byte_quota(const struct daemon *daemon, struct statvfs *fs)
 {
-    struct overlay *overlay = daemon->overlay;
-    bool is_split = overlay->session->limits.has_allowance;
-    enum usage_class class = is_split ? usage_class_of(overlay, node) : USAGE_REVIEWED;
-    uint64_t used = is_split ? usage_bytes_of(overlay, class) : overlay->usage.bytes;
+    const struct limits *limits = &daemon->overlay->session->limits;
+    uint64_t max = limits->max[LIMIT_DISK] + (limits->has_allowance ? daemon->allowance : 0);
     uint64_t on_disk = (uint64_t)fs->f_bavail * fs->f_frsize;
 
     fs->f_bsize = fs->f_frsize = BLOCK;
-    fs->f_blocks = howmany(max_bytes(daemon, class), BLOCK);
-    fs->f_bfree = remaining(fs->f_blocks, howmany(used, BLOCK));
+    fs->f_blocks = howmany(max, BLOCK);
+    fs->f_bfree = remaining(fs->f_blocks, howmany(daemon->overlay->usage.bytes, BLOCK));
     fs->f_bavail = MIN(fs->f_bfree, on_disk / BLOCK);
 }
 
-/* `df` shows the quota of the path, or the session's disk where that is the tighter limit. */
-void op_statfs(fuse_req_t req, fuse_ino_t id)
+/* `df` shows the quota, or the session's disk where that is the tighter limit. */
+void op_statfs(fuse_req_t req, UNUSED fuse_ino_t id)
 {
     const struct overlay *overlay = daemon_of(req)->overlay;
     const uint64_t *max = overlay->session->limits.max;
@@ -304,7 +303,7 @@ void op_statfs(fuse_req_t req, fuse_ino_t id)
         return;
     }
     if (max[LIMIT_DISK])
-        show_byte_quota(daemon_of(req), node_of(req, id), &fs);
+        show_byte_quota(daemon_of(req), &fs);
     if (max[LIMIT_FILES]) {
         fs.f_files = max[LIMIT_FILES];
         fs.f_ffree = fs.f_favail = remaining(fs.f_files, overlay->usage.files);
