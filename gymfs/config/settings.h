@@ -70,6 +70,8 @@ struct settings {
     struct setting_vec env;  /* struct setting: NAME or NAME=VALUE */
 
     struct strvec toolchains; /* lines, as conf/gym.ini explains them */
+    struct strvec toolchain_caches;
+    struct strvec toolchain_variables;
     struct strvec toolchain_secrets;
 
     bool bash_enabled;

@@ -21,6 +21,8 @@ const struct setting_key KEYS[] = {
     {"sandbox", "path", FIELD(path), KEY_WORDS, PROJECT_NOTHING, NULL},
     {"sandbox", "env", FIELD(env), KEY_VARIABLES, PROJECT_NOTHING, "--env"},
     {"toolchains", "folders", FIELD(toolchains), KEY_LINES, PROJECT_NOTHING, NULL},
+    {"toolchains", "cache", FIELD(toolchain_caches), KEY_LINES, PROJECT_NOTHING, NULL},
+    {"toolchains", "variables", FIELD(toolchain_variables), KEY_LINES, PROJECT_NOTHING, NULL},
     {"toolchains", "secret", FIELD(toolchain_secrets), KEY_LINES, PROJECT_NOTHING, NULL},
     {"bash", "enabled", FIELD(bash_enabled), KEY_SWITCH, PROJECT_TIGHTEN, NULL},
     {"bash", "timeout", FIELD(bash_timeout_ms), KEY_DURATION, PROJECT_TIGHTEN, NULL},

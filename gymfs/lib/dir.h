@@ -10,6 +10,14 @@
 int list_dir(int dir_fd, const char *path, struct strvec *names);
 /* list_dir() of one of the host's own directories, which may be a symlink. */
 int list_path(const char *path, struct strvec *names);
+/*
+ * Appends the paths, relative to `top`, of the entries that are no directories and are `wanted`,
+ * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
+ */
+void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
+                struct strvec *paths);
+/* A `wanted` for find_files(). */
+bool wants_symlinks(const char *name, bool is_link);
 /* mkdir -p */
 int make_dirs(const char *path, mode_t mode);
 /* Makes the directory `name`, for its owner alone, and opens it. -EEXIST if the name is taken. */

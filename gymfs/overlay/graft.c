@@ -141,6 +141,11 @@ void graft_merge_dirs(struct overlay *overlay)
 {
     AUTO_VEC struct node_vec dirs = {0};
 
+    /*
+     * The points change from run to run. Pruning while the kernel first asks for the root's
+     * attributes would make it drop the answer, and deny that access.
+     */
+    prune_dir(overlay, overlay->root);
     vec_push(&dirs, overlay->root);
     VEC_EACH (const struct node *, dir, &dirs) {
         TABLE_EACH (link, &dir->dentries) {

@@ -78,6 +78,12 @@ bool is_secret_file(struct secret_rules *rules, const char *path, const struct b
            (!is_in_dependencies(path) && holds_credential(rules, text));
 }
 
+/* An installation of Maven has its logins in conf/settings.xml, and runs without that file. */
+static bool holds_xml_password(const char *name, const struct buf *text)
+{
+    return ends_with(name, ".xml") && text->length > 0 && strstr(text->data, "<password>");
+}
+
 bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_fd, const char *name,
                          bool is_users_own)
 {
@@ -87,7 +93,9 @@ bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_f
 
     if (patterns_match_exact(&rules->hide, path, false) == PATTERN_MATCHED)
         return true;
-    if (!is_named_as_key && !is_users_own && is_in_dependencies(path))
+    /* Python lists its standard library at every start, and no user keeps a credential there. */
+    if (!is_named_as_key && !is_users_own &&
+        (is_in_dependencies(path) || strstr(path, "/lib/python")))
         return false;
     if (fstatat(dir_fd, name, &st, 0) < 0)
         return true;
@@ -97,7 +105,7 @@ bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_f
     if (fd < 0 || read_all(fd, is_named_as_key ? MAX_KEY_SIZE : MAX_SEARCHED_SIZE, &text) < 0)
         return true;
     return (is_named_as_key && may_hold_key(&text)) || holds_credential(rules, &text) ||
-           (is_users_own && holds_login_url(&text));
+           (is_users_own && (holds_login_url(&text) || holds_xml_password(name, &text)));
 }
 
 bool is_login_dir(const char *name)

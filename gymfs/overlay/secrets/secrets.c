@@ -248,7 +248,7 @@ static enum secrecy classify_clone_file(struct overlay *overlay, struct lower *l
 static enum secrecy classify_in_graft(struct overlay *overlay, struct lower *lower,
                                       const char *path, mode_t mode)
 {
-    static const char *const users_dirs[] = {"bin", "sbin", "etc"};
+    static const char *const users_dirs[] = {"bin", "sbin", "etc", "conf"};
     struct lower *dir = lower->parent;
 
     if (dir->graft.kind == GRAFT_WHOLE || !graft_is_from_host(overlay, lower))

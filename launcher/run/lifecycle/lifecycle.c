@@ -53,6 +53,7 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
         join_group_announce(&run->join_group);
     log_start(&sandbox);
     int64_t began_ms = monotonic_ms();
+    time_t began = time(NULL);
     struct run_result result = sandbox_run(&sandbox, mask);
     agent_run_stop(&agent);
     /* An option that keeps the sandbox from starting must not do so again. */
@@ -63,6 +64,10 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
                   duration_format(sandbox.spec.timeout_ms).text);
     if (result.stopped)
         log_error("`gym stop` ended the command");
+    /* A signal or a time limit is reason enough for a failure. */
+    if (result.started && result.status != 0 && result.status <= STATUS_SIGNAL_BASE &&
+        !result.timed_out && !result.view_failed && !run->options.quiet)
+        print_missing_files(run, &sandbox.spec, began);
     if (run->agent_program && run->agent->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
     log_exit(run->session, result.status, began_ms);

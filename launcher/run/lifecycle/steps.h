@@ -35,6 +35,9 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
 /* interactive_shell.c: makes run->shell the sandbox's command. */
 void add_interactive_shell(const struct run *run, struct sandbox *sandbox);
 
+/* missing_files.c: names what the host has, and the sandbox has lacked `since` it began. */
+void print_missing_files(const struct run *run, struct sandbox_spec *spec, time_t since);
+
 /*
  * close_session.c: unless other commands remain in the session, removes it or keeps it, and says
  * which on standard error. Returns whether that summary has listed unmerged work.

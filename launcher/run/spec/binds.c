@@ -171,6 +171,15 @@ bool binds_provide(const struct bind_vec *binds, const char *path)
     return false;
 }
 
+void binds_list_writable(const struct bind_vec *binds, struct strvec *sources)
+{
+    VEC_EACH (const struct bind *, bind, binds) {
+        AUTO(parsed_bind_clear) struct parsed_bind parsed = {0};
+        if (bind->writable && parse_bind(bind, &parsed) == 0)
+            vec_push(sources, TAKE_PTR(parsed.source));
+    }
+}
+
 /* Only a directory that exists can be hidden, and other sessions may start there at any time. */
 static void make_if_shown(const struct sandbox_spec *spec, const struct bind_vec *binds,
                           const char *state_dir)

@@ -33,10 +33,6 @@ void spec_add_environment(struct sandbox_spec *spec)
     if (!spec->host_network)
         spec_set_env(spec, "NODE_USE_ENV_PROXY", "1");
     spec_set_env(spec, "TMPDIR", "/tmp");
-    for (enum user_dir kind = USER_HOME; kind <= USER_STATE; kind++) {
-        AUTO_FREE char *dir = path_join(spec->home, user_dir_default(kind));
-        spec_set_env(spec, user_dir_variable(kind), dir);
-    }
     spec_set_env(spec, "XDG_RUNTIME_DIR", runtime_dir);
     spec_mount(spec, MOUNT_TMPFS, NULL, runtime_dir);
 }

@@ -61,6 +61,23 @@ bool spec_is_mounted(const struct sandbox_spec *spec, const struct mount *mount)
     return mount->kind != MOUNT_SYMLINK && mount->kind != MOUNT_COPY;
 }
 
+void spec_add_empty_graft(struct sandbox_spec *spec, const char *path)
+{
+    AUTO_FREE char *real = NULL;
+
+    if (!spec->caps.has_view || path_resolve(path, &real) < 0 ||
+        path_is_within(real, spec->project) || path_is_within(spec->project, real) ||
+        path_is_within(spec->home, real))
+        return;
+    const struct mount *holder = spec_mount_holding(spec, real);
+    if (holder && (!starts_empty(holder) || strcmp(holder->target, real) == 0))
+        return;
+    spec_copy_symlinks(spec, path);
+    /* A dot directory of HOME is kept as it is, and is no work either. */
+    if (!holder || holder->kind != MOUNT_HOME || !is_in_dot_dir(real, spec->home))
+        spec_mount(spec, MOUNT_GRAFT, NULL, real);
+}
+
 static void remove_mount(struct sandbox_spec *spec, struct mount *mount)
 {
     AUTO_MOUNTS struct mount_vec removed = {0};

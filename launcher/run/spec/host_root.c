@@ -168,6 +168,17 @@ static void show_entries(struct root_walk *walk, const char *dir)
     }
 }
 
+bool is_known_login(const struct sandbox_spec *spec, const char *path)
+{
+    const char *rest = path_beneath(path, spec->home);
+
+    for (size_t i = 0; rest && i < LENGTH(LOGINS); i++) {
+        if (path_is_within(rest, LOGINS[i]))
+            return true;
+    }
+    return false;
+}
+
 static void hide_logins(struct sandbox_spec *spec)
 {
     for (size_t i = 0; i < LENGTH(LOGINS); i++) {

@@ -14,5 +14,6 @@ launcher_libraries += static_library('run_spec',
   'proxy_clients.c',
   'spec.c',
   'system.c',
-  'toolchains.c',
   kwargs: launcher_library_options)
+
+subdir('tools')

@@ -12,7 +12,7 @@ void spec_add_system(struct sandbox_spec *spec);
 /* Only the least of the system: programs, libraries and the time zone. */
 void spec_add_programs(struct sandbox_spec *spec);
 
-/* home.c: spec->home, its mount, and the user's account. */
+/* home.c: spec->home, its mount and variables, and the user's account. */
 void spec_add_home(struct sandbox_spec *spec);
 /* environment.c: the variables that every command gets. */
 void spec_add_environment(struct sandbox_spec *spec);
@@ -42,12 +42,15 @@ void spec_add_certificates(struct sandbox_spec *spec);
  * sandbox's own, and the best-known logins in HOME stay out.
  */
 void spec_add_host_root(struct sandbox_spec *spec);
+/* Whether `path` is one of those logins, or lies in one. */
+bool is_known_login(const struct sandbox_spec *spec, const char *path);
 
 /*
- * toolchains.c: those of settings->toolchains that PATH leads into, without their credentials, and
- * the variables that locate them.
+ * tools/: what PATH, the languages' variables and the `command` lead to, the caches, the terminal's
+ * description, and a shell and an editor. None comes with a credential. `command` may be NULL.
  */
-void spec_add_toolchains(struct sandbox_spec *spec, const struct settings *settings);
+void spec_add_tools(struct sandbox_spec *spec, const struct settings *settings,
+                    const char *command);
 
 /* system.c: the view, on top of all that was added before, and the symlink /workspace. */
 void spec_add_view(struct sandbox_spec *spec);
@@ -64,8 +67,15 @@ int spec_add_binds(struct sandbox_spec *spec, const struct bind_vec *binds);
 char *bind_real_source(const char *text);
 /* Whether the sandbox's absolute `path` lies in one of the binds. */
 bool binds_provide(const struct bind_vec *binds, const char *path);
+/* Appends the real path of each writable bind's source. */
+void binds_list_writable(const struct bind_vec *binds, struct strvec *sources);
 
-/* home_view.c: settles what HOME's view serves, once the binds have taken their places. */
+/*
+ * home_view.c: gives tools a directory at `path` that is kept, and whose files are no work. Does
+ * nothing where the spec has something else, or above HOME or the project.
+ */
+void spec_add_empty_graft(struct sandbox_spec *spec, const char *path);
+/* Settles what HOME's view serves, once the binds have taken their places. */
 void spec_settle_home_view(struct sandbox_spec *spec);
 
 /* The backend adds the rest, as far as it needs them. */

@@ -138,7 +138,9 @@ static void expose(struct sandbox_spec *spec, enum mount_kind kind, const char *
         return;
     if (strcmp(real, path) != 0)
         spec_copy_symlinks(spec, path);
-    bool shown = (kind == MOUNT_BIND_RO || kind == MOUNT_TOOLS) && spec_shows(spec, real);
+    /* What is asked for by name comes as it is, even in a graft that would hide it as a secret. */
+    bool shown = kind == MOUNT_BIND_RO && spec_shows(spec, real) &&
+                 spec_mount_holding(spec, real)->kind != MOUNT_TOOLS;
     if (!shown && !path_is_within(real, spec->project) && strcmp(real, "/") != 0)
         spec_mount(spec, may_graft && needs_graft(spec, real) ? MOUNT_GRAFT : kind, real, real);
 }

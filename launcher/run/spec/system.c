@@ -6,6 +6,9 @@
 
 #include <glob.h>
 
+/* D-Bus and browsers want one, and the host's would identify the machine. */
+#define MACHINE_ID "67796d2073616e64626f780000000000"
+
 enum {
     MAX_HOSTS_SIZE = 16 << 20
 };
@@ -20,14 +23,23 @@ static const char *const PROGRAMS[] = {
 
 /* /etc/ssl and /etc/pki also hold private keys, so they come in by parts. */
 static const char *const SETTINGS[] = {
-    "/etc/{os-release,debian_version,timezone,locale.alias,locale.conf}",
-    "/etc/{nsswitch.conf,host.conf,gai.conf,protocols,services}",
+    "/etc/"
+    "{os-release,debian_version,{lsb,redhat,fedora,arch}-release,timezone,locale.{alias,conf}}",
+    "/etc/{nsswitch.conf,host.conf,gai.conf,protocols,services,networks,rpc,netconfig}",
     "/etc/ssl/{certs,cert.pem,ca-bundle.pem,openssl.cnf}",
     "/etc/pki/{ca-trust,java,tls/certs,tls/cert.pem,tls/openssl.cnf}",
-    "/etc/{ca-certificates,crypto-policies}",
+    "/etc/{ca-certificates,crypto-policies,gnutls/config}",
     "/etc/{terminfo,inputrc,shells,fonts,magic,mime.types,manpath.config,groff}",
     "/etc/{java,java-*,perl,python3*,maven/m2.conf,maven/logging}",
     "/etc/{R,clang,dotnet,fpc*.cfg,gnucobol,mono,ocamlfind.conf*,php,php.d,sgml,texmf,xml}",
+    "/etc/{dpkg/origins,erlang,gdb,postgresql-common,ghostscript,ImageMagick-[67],papersize}",
+    "/etc/{chromium.d,chromium/master_preferences,chromium-browser,firefox,firefox-esr}",
+    "/etc/{glvnd,vulkan,OpenCL,emacs,nanorc,vim,vimrc}",
+    /* Debian keeps parts of these languages and tools here, and /usr has symlinks to them. */
+    "/var/{cache/fontconfig,lib/{dpkg,gems,ghc,texmf,ghostscript}}",
+    /* Runtimes size their thread pools and heaps by these. The rest of /sys identifies the machine.
+     */
+    "/sys/{devices/system/{cpu,node},kernel/mm/{hugepages,transparent_hugepage}}",
 };
 
 static void expose_matches(struct sandbox_spec *spec, const char *pattern)
@@ -104,6 +116,8 @@ void spec_add_system(struct sandbox_spec *spec)
     spec_add_programs(spec);
     for (size_t i = 0; i < LENGTH(SETTINGS); i++)
         expose_matches(spec, SETTINGS[i]);
+    spec_mount(spec, MOUNT_DATA_RO, SANDBOX_HOSTNAME "\n", "/etc/hostname");
+    spec_mount(spec, MOUNT_DATA_RO, MACHINE_ID "\n", "/etc/machine-id");
     spec_mount(spec, MOUNT_PROC, NULL, "/proc");
     spec_mount(spec, MOUNT_SYMLINK, "/proc/self/mounts", "/etc/mtab");
     add_devices(spec);

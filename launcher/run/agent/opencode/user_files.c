@@ -190,7 +190,7 @@ static int show_config(struct sandbox_spec *spec, const char *on_host, const cha
     return 0;
 }
 
-/* One of opencode's XDG directories. Inside, they are always at their default places. */
+/* One of opencode's XDG directories. The user may have no home on the host. */
 struct xdg_dir {
     char *on_host;
     char *inside;
@@ -200,7 +200,9 @@ struct xdg_dir {
 
 static struct xdg_dir xdg_dir_of(const struct sandbox_spec *spec, enum user_dir dir)
 {
-    char *inside = xasprintf("%s/%s/opencode", spec->home, user_dir_default(dir));
+    const char *moved = env_find(&spec->env, user_dir_variable(dir));
+    char *inside = moved ? path_join(moved, "opencode")
+                         : xasprintf("%s/%s/opencode", spec->home, user_dir_default(dir));
 
     return (struct xdg_dir){user_path(dir, "opencode") ?: xstrdup(inside), inside};
 }

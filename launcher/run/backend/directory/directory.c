@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/buf.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -75,11 +76,6 @@ static int add_gitdir(struct sandbox_spec *spec)
     return 0;
 }
 
-static bool is_symlink(UNUSED const char *name, bool is_link)
-{
-    return is_link;
-}
-
 /* Dotfile managers fill a config directory with symlinks, which would lead to the host's files. */
 static void redirect_link(struct sandbox_spec *spec, const char *link)
 {
@@ -103,7 +99,7 @@ static void redirect_links(struct sandbox_spec *spec)
     VEC_EACH (const struct mount *, mount, &spec->mounts) {
         AUTO_OWNED struct strvec names = {0};
         if (mount->kind == MOUNT_GRAFT && mount->source)
-            find_files(mount->source, LINK_DEPTH, is_symlink, &names);
+            find_files(mount->source, LINK_DEPTH, wants_symlinks, &names);
         VEC_EACH (const char *, name, &names)
             vec_push(&links, path_join(mount->source, name));
     }

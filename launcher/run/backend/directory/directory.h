@@ -34,12 +34,6 @@ int fake_root_make(const struct sandbox *sandbox, const struct rundir *rundir, i
 void fake_root_unlink_from_session(const struct sandbox *sandbox);
 /* Sets each mount's `link_to`, once the spec is complete. */
 void fake_root_link_points(struct sandbox_spec *spec);
-/*
- * Appends the paths, relative to `top`, of the entries that are no directories and are `wanted`,
- * down to `depth` levels. It enters no symlink and no .git, and passes over what it cannot read.
- */
-void find_files(const char *top, size_t depth, bool (*wanted)(const char *name, bool is_link),
-                struct strvec *paths);
 
 /* parent_copy.c */
 

@@ -1,6 +1,7 @@
 /* Keeps git in the fake root from following its .git files to the real repository. */
 #include "git/repository.h"
 #include "lib/alloc.h"
+#include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"

@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "lib/alloc.h"
 #include "lib/dir.h"
+#include "lib/env.h"
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -310,6 +311,16 @@ static int make_points(const struct sandbox_spec *spec, const struct mount *moun
     return 0;
 }
 
+/* With these in place, a failed lookup names the one program's directory that is missing. */
+static void make_shared_dirs(const struct sandbox_spec *spec, const char *points)
+{
+    for (enum user_dir kind = USER_CONFIG; kind <= USER_DATA; kind++) {
+        AUTO_FREE char *on_host = path_join(spec->home, user_dir_default(kind));
+        AUTO_CLOSE int fd =
+            access(on_host, F_OK) == 0 ? open_made_dir(points, user_dir_default(kind)) : -1;
+    }
+}
+
 int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *mount,
                           struct session *kept)
 {
@@ -329,6 +340,8 @@ int kept_make_mountpoints(const struct sandbox_spec *spec, const struct mount *m
     r = make_points(spec, mount, kept->project);
     if (r < 0)
         return r;
+    if (mount->kind == MOUNT_HOME)
+        make_shared_dirs(spec, kept->project);
     return has_moved ? kept_rescan(kept) : 0;
 }
 

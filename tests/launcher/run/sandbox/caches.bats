@@ -18,7 +18,7 @@ with_cargo() {
         inside 'cd ~/.cargo/registry; echo new >index; mkdir -p src/a; echo a | tee src/a/a gone
             chmod -R a-w src; rm crate' -n $modes --mode ${modes%-*}
         inside 'rm ~/.cargo/registry/gone' -n $modes --mode ${modes#*-}
-        run -0 inside 'cd ~/.cargo/registry; cat index src/a/a; ls' -n $modes
+        run -0 inside 'cd ~/.cargo/registry; cat index src/a/a; ls' -n $modes --mode process
         assert_equal "$(xargs <<<"$output")" "new a index src"
     done
     assert_equal "$(tree_state ~/.cargo)" "$before"
@@ -70,10 +70,9 @@ with_cargo() {
 
 @test "renaming a cache uncovers nothing that a mount hides in it" {
     with_cargo
-    mkdir ~/.cargo/registry/{app,state}
+    mkdir ~/.cargo/registry/app
     cd ~/.cargo/registry/app
     echo TOKEN=s3cr3t >.env
-    export XDG_STATE_HOME=~/.cargo/registry/state
     inside 'cd; mv .cargo moved' -n work
     run -0 inside 'find ~/moved -type f' -n work
     assert_equal "$(sort <<<"$output" | xargs)" "$HOME/moved/registry/crate $HOME/moved/registry/index"

@@ -83,6 +83,7 @@ ptrace ok"
     assert_equal "${lines[*]}" "given given"
     assert_no_session
     inside 'touch a/mine' "${binds[@]}" -n work
+    gym options -n work --forget bind-ro
     run -0 inside 'find a' -n work
     assert_equal "${lines[*]}" "a a/mine"
 }
@@ -90,8 +91,8 @@ ptrace ok"
 @test "the environment is cleared, and gym's own cannot be read" {
     run -0 env -i PATH="$PATH" HOME="$HOME" TOKEN=secret LC_TIME=C TERM=dumb NO_COLOR=1 \
         https_proxy=p gym run -q --network -- env
-    assert_equal "$(cut -d= -f1 <<<"$output" | sort | xargs)" "GIT_CONFIG_SYSTEM HOME LC_TIME NO_COLOR PATH TERM \
-TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME https_proxy"
+    assert_equal "$(cut -d= -f1 <<<"$output" | sort | xargs)" "EDITOR GIT_CONFIG_SYSTEM HOME LC_TIME LOGNAME NO_COLOR PATH SHELL TERM \
+TMPDIR USER XDG_RUNTIME_DIR https_proxy"
     run -1 inside 'cat /proc/1/environ'
     assert_contains "$output" "Permission denied"
 }
@@ -99,7 +100,7 @@ TMPDIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HO
 @test "the machine's private files and processes are absent" {
     touch "$SCRATCH/beside" "$HOME/private"
     for path in "$SCRATCH/beside" "$HOME/private" "$HOME/.gitconfig" "$SESSIONS" /etc/shadow \
-        /etc/ssl/private /etc/ssh /dev/fuse /sys /var/lib /mnt; do
+        /etc/ssl/private /etc/ssh /dev/fuse /sys/class /sys/firmware /var/lib/private /var/log /mnt; do
         inside "test ! -e '$path'"
     done
     run -0 inside 'echo /proc/[0-9]*'

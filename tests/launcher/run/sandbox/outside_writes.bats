@@ -153,7 +153,7 @@ keeps_work() {
         inside 'cd ..; mkdir -p d/e gone; echo a | tee d/a ~/notes; touch gone/x; ln -s d link' -n work
         inside 'test -s ~/notes; cd ..; test -d link/e; rm -r gone d/a; mkdir d/a; echo b >d/a/b
             chmod 0 d/a/b d/a; mkfifo fifo' -n work --mode directory
-        run -0 inside 'cd ..; cat link/a/b; ls -I home' -n work
+        run -0 inside 'cd ..; cat link/a/b; ls -I home' -n work --mode process
         assert_equal "$(xargs <<<"$output")" "b app d link"
         gym discard -y --now
     done
@@ -168,6 +168,7 @@ keeps_work() {
         refute grep -r marker "$SESSIONS/work/kept"
         assert_equal "$(find "$SESSIONS"/work/kept/*/upper ! -type d)" ""
     done
+    gym options -n work --forget bind-ro
     inside 'test ! -e ~/key' -n work
 }
 
@@ -202,7 +203,7 @@ keeps_work() {
     kill "$GYM_PID"
     finish 143
     assert_equal "$(outside)" "$HOME/both $HOME/d $HOME/both $HOME/d"
-    run -0 inside 'cd; cat d/* both' -n work
+    run -0 inside 'cd; cat d/* both' -n work --mode process
     assert_equal "$output" $'1\n2\n1'
     assert_equal "$(outside)" "$HOME/both $HOME/d $HOME/both"
     assert_file "$SESSIONS/work/kept/home-2/upper/both" 2

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Toolchains on the user's PATH, and the `path` setting.
+# The toolchains and caches that the settings know, and the `path` setting.
 # shellcheck disable=SC2016,SC2030,SC2031 # The sandbox expands the scripts; each test has its PATH.
 
 bats_load_library run.bash
@@ -73,23 +73,96 @@ bats_load_library run.bash
     assert_equal "${lines[*]}" "bin pkg"
 }
 
-@test "a program in a shared folder comes alone" {
+@test "a manager's program on PATH brings its directories" {
     program ~/.local/bin/mise true
-    program ~/.local/bin/private true
     put ~/.local/share/mise/installs/x ''
-    PATH=~/.local/bin:$PATH run -0 inside 'mise; ls ~/.local/bin; ls ~/.local/share/mise'
-    assert_equal "${lines[*]}" "mise installs"
+    put ~/.local/share/private/x ''
+    PATH=~/.local/bin:$PATH run -0 inside 'mise; ls ~/.local/share ~/.local/share/mise'
+    assert_contains "$output" installs
+    refute_contains "$output" private
 }
 
-@test "HOME itself, ~/bin or a relative entry on PATH shows nothing" {
-    program ~/bin/private true
+@test "HOME itself or a relative entry on PATH shows nothing" {
+    program ~/private true
     program ~/.nvm/bin/tool true
     put ~/.tool-versions 'node 22'
     ln -s ~ ~/.pyenv
     ln -s ~/.nvm/bin planted
-    PATH=~:~/bin:~/.pyenv/bin:planted:../home/.nvm/bin:.::$PATH GOPATH=~ NVM_DIR=~ JAVA_HOME=/ \
-        run -0 inside 'ls -A ~'
+    PATH=~:~/.pyenv/bin:planted:$PWD/planted:../home/.nvm/bin:.::$PATH GOPATH=~ NVM_DIR=~ \
+        JAVA_HOME=/ PYTHONPATH=~:$SCRATCH:~/.local/share run -0 inside 'find ~ -type f'
     assert_equal "$output" ""
+}
+
+@test "caches come in without their tool on PATH, and without its logins" {
+    local caches=(.npm/_cacache .cache/node/corepack .yarn/berry/cache .m2/repository .gradle/caches
+        .cache/ms-playwright .cache/uv go/pkg/mod .cache/huggingface/hub .cargo/registry)
+    for cache in "${caches[@]}"; do put ~/"$cache"/package/test.pem 'PRIVATE KEY cached'; done
+    put ~/.cache/huggingface/token s3cr3t
+    put ~/.gradle/gradle.properties pw=s3cr3t
+    put ~/.npm/.npmrc s3cr3t
+    put ~/.cargo/git/db/crate/config '[remote "origin"]' 'url = https://me:s3cr3t@host/crate'
+    put ~/.cargo/git/db/crate/FETCH_HEAD 'abc https://me:s3cr3t@host/crate'
+    before=$(tree_state ~/.npm; tree_state ~/go)
+    run -0 inside "cd; for cache in ${caches[*]}; do
+        grep -q cached \$cache/package/test.pem; echo new >\$cache/package/new; done
+        find . -type f -exec cat {} +" -n work
+    refute_contains "$output" s3cr3t
+    assert_contains "$output" host/crate
+    assert_equal "$(tree_state ~/.npm; tree_state ~/go)" "$before"
+    assert_equal "$(gym status -n work --json | jq -c .outside)" "[]"
+}
+
+@test "settings come in without their logins, with the caches that they name" {
+    put "$SCRATCH/npm/entry" cached
+    put "$SCRATCH/maven/entry" cached
+    put ~/.npmrc "cache=$SCRATCH/npm" '//host/:_authToken=s3cr3t' '# old: s3cr3t' \
+        'registry=https://host/s3cr3t0123456789abcdefgh/'
+    put ~/.yarnrc.yml 'npmAuthToken: >' '  s3cr3t' 'nodeLinker: pnp'
+    put ~/.m2/settings.xml "<settings><localRepository>$SCRATCH/maven</localRepository><servers>" \
+        '<server><password>s3cr3t</password></server></servers><mirrors><mirror><id>ours</id>' \
+        '<url>https://me:s3cr3t@host/</url></mirror></mirrors></settings>'
+    run -0 inside "cat ~/.npmrc ~/.yarnrc.yml ~/.m2/settings.xml; echo fund=false >>~/.npmrc
+        grep -q cached $SCRATCH/npm/entry; echo new >>$SCRATCH/maven/entry"
+    refute_contains "$output" s3cr3t
+    assert_contains "$output" "nodeLinker: pnp"
+    assert_contains "$output" "<id>ours</id>"
+    assert_file "$SCRATCH/maven/entry" cached
+    refute grep -q fund ~/.npmrc
+}
+
+@test "HOME and the XDG variables are as on the host" {
+    put "$SCRATCH/cache/pip/entry" cached
+    put "$SCRATCH/cache/private/entry" private
+    ln -s home "$SCRATCH/alias"
+    unset XDG_DATA_HOME
+    export XDG_CACHE_HOME=$SCRATCH/cache HOME=$SCRATCH/alias
+    inside 'echo new >$XDG_CACHE_HOME/new' -n work
+    run -0 inside 'echo $HOME ${XDG_DATA_HOME-unset}; cd $XDG_CACHE_HOME; pwd; ls; cat pip/*' -n work
+    assert_equal "${lines[*]}" "$SCRATCH/alias unset $SCRATCH/cache new pip cached"
+}
+
+@test "pnpm is told the store that it uses on the host, unless its settings name one" {
+    echo '{}' >package.json
+    run -0 inside 'cat ~/.config/pnpm/{rc,config.yaml}'
+    assert_equal "${lines[*]}" \
+        "store-dir=\"$XDG_DATA_HOME/pnpm/store\" storeDir: \"$XDG_DATA_HOME/pnpm/store\""
+    put ~/.config/pnpm/config.yaml "storeDir: $SCRATCH/store"
+    run -0 inside "touch $SCRATCH/store/new; cat ~/.config/pnpm/config.yaml"
+    assert_equal "$output" "storeDir: $SCRATCH/store"
+}
+
+@test "a classic snap's programs run without snapd" {
+    local top=$SCRATCH/snap
+    program "$SCRATCH/usr/snap" 'echo snapd'
+    program "$top/node/7/bin/npm" 'echo npm'
+    put "$top/node/7/meta/snap.yaml" 'name: node' 'apps:' '  node:' '    command: bin/node' '  npm:' \
+        '    command: bin/npm' 'confinement: classic'
+    mkdir "$top/bin"
+    ln -s 7 "$top/node/current"
+    ln -s "$SCRATCH/usr/snap" "$top/bin/node.npm"
+    ln -s node.npm "$top/bin/npm"
+    PATH=$top/bin:$PATH run -0 inside 'npm; node.npm'
+    assert_equal "${lines[*]}" "npm npm"
 }
 
 @test "a toolchain uncovers neither the project nor gym's state" {
@@ -97,9 +170,10 @@ bats_load_library run.bash
     mkdir "$SCRATCH/tools/app"
     cd "$SCRATCH/tools/app"
     echo real >a
-    export NVM_DIR=$SCRATCH/tools PATH=$SCRATCH/tools/bin:$PATH XDG_STATE_HOME=$SCRATCH/tools/state
-    run -0 inside 'tool; echo view >a; cat $NVM_DIR/app/a; ls -A $NVM_DIR/state/gym'
+    export NVM_DIR=$SCRATCH/tools PATH=$SCRATCH/tools/bin:$PATH
+    run -0 inside 'tool; echo view >a; cat $NVM_DIR/app/a'
     assert_equal "$output" view
+    XDG_STATE_HOME=$SCRATCH/tools/state inside 'tool; test ! -e ../state/gym'
     assert_file a real
 }
 
@@ -116,7 +190,7 @@ bats_load_library run.bash
     program ~/bin/mine 'echo mine'
     put ~/notes private
     settings '[sandbox]' 'path = ~/bin' 'path = node_modules/.bin'
-    run -0 inside 'mine; ls -A ~; test ! -w ~/bin; echo "$PATH"'
+    run -0 inside 'mine; ls ~; test ! -w ~/bin; echo "$PATH"'
     assert_equal "${lines[0]} ${lines[1]}" "mine bin"
     assert_contains "${lines[2]}." ":$HOME/bin:node_modules/.bin."
 }

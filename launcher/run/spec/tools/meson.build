@@ -1,0 +1,12 @@
+launcher_libraries += static_library('run_spec_tools',
+  'host_paths.c',
+  'pnpm.c',
+  'programs.c',
+  'project_venvs.c',
+  'settings_files.c',
+  'snaps.c',
+  'terminal.c',
+  'toolchains.c',
+  'tools.c',
+  'variables.c',
+  kwargs: launcher_library_options)
