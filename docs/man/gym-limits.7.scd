@@ -2,7 +2,7 @@ gym-limits(7)
 
 # NAME
 
-gym-limits - the quotas of a session, and the limits on what gym reads
+gym-limits - the quotas of a session, and the limits on a command and on what gym reads
 
 # QUOTAS
 
@@ -24,8 +24,8 @@ a .gitignore too.
 	The names of written files, and the directories that the session made. The error is EDQUOT.
 
 The call that would cross a limit fails, and is logged with its path and the limit. The summary at
-exit then prints the *gym limit* command that doubles the quota. *df* on a path in the view shows
-its quota. A session remembers the quotas that were given by flag or by *gym limit*.
+exit then prints the *gym limit* command that doubles the quota. *df* in the view shows the quota,
+with the allowance added. A session remembers the quotas that were given by flag or by *gym limit*.
 
 - A file is charged at its apparent size, holes included, until its last descriptor is closed.
 - Writing to a project file, or linking to it, copies it and charges all of it. Reading, renaming,
@@ -49,6 +49,35 @@ its quota. A session remembers the quotas that were given by flag or by *gym lim
 The sandbox's home directory and the git directory of a linked work tree are counted separately,
 each toward an allowance or the *max_disk_usage* that you set; see *gym-sandbox*(7). So is
 opencode's history; see *gym-opencode*(7).
+
+# MEMORY AND PROCESSES
+
+These bound a command with all that it starts, in every mode. A command that joins has limits of its
+own. gymfs and the proxy are outside them, so the session outlives a runaway. gym says at exit which
+limit was reached. 0 means no limit.
+
+*--max-memory*, or *max_memory* (75% of the machine's)
+	Past it, the largest process is killed. Files in the sandbox's /tmp and /dev/shm count, and each
+	of those directories may take half of the limit.
+
+*--max-processes*, or *max_processes* (4096)
+	Each thread counts as one. If the limit is passed, or stays reached for a second, gym kills the
+	process that started most of them, with all beneath it. If their parents have exited, it kills
+	the orphans that run the most common program.
+
+*gym doctor* names the method that keeps them:
+
+A cgroup
+	The kernel keeps both limits exactly, and allows no swap. That takes cgroup version 2, and a
+	cgroup above gym's own that is yours, as in a desktop's terminal. Over SSH, start gym with
+	*systemd-run --user --scope*. gym stays in a cgroup that limits its memory or CPU, and polls. In
+	docker mode the engine makes the cgroup.
+
+Polling
+	gym adds up the processes in /proc, once in 10 ms to 1 s, and the more often the nearer a limit
+	is. So a limit can be passed for a moment, and memory that no process maps, such as a full pipe,
+	is not seen. In process mode RLIMIT_NPROC also refuses an ordinary user more tasks, from Linux
+	5.14 on. It binds the session's first command, and counts the tasks of those that join too.
 
 # THE SESSION'S OWN FILES
 

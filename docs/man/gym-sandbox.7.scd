@@ -217,7 +217,8 @@ of the first command, including its binds and command rules.
 Each has its own terminal, signals, time limit, exit status, environment and processes. *ps* and
 *kill* do not reach the others' processes.
 
-*--timeout*, *--env*, *--publish*, *--sync*, *-C* and *-q* apply to the command that joins. Any
+*--timeout*, *--max-memory*, *--max-processes*, *--env*, *--publish*, *--sync*, *-C* and *-q*
+apply to the command that joins. Any
 other option, or line of a *--config* file, must agree with what is in force, or gym exits with 125.
 Use *gym limit* to change the quotas. If opencode joins a session that may not reach its model
 provider, it gets a loopback of its own and a warning, so that the other commands gain no access.

@@ -132,6 +132,10 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	Keep these untracked files out of the view; show these even if they look like secrets; hide all
 	that git ignores. See *gym-secrets*(7).
 
+*--max-memory* _SIZE_, *--max-processes* _N_
+	Bound the memory of the command with all that it starts, and the number of their processes and
+	threads. The defaults are 75% of the machine's memory, and 4096. See *gym-limits*(7).
+
 *--max-file-size* _SIZE_, *--max-disk* _SIZE_, *--max-files* _N_
 	Limit the size of each written file, the size of all together, and their number. The session
 	remembers these quotas. See *gym-limits*(7).

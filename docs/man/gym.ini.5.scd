@@ -165,12 +165,19 @@ The default of each key is in parentheses.
 *max_files* = _N_ (1000000)
 	How many files a session may hold. One more fails with EDQUOT. Flag: *--max-files*.
 
+*max_memory* = _SIZE_ (75%)
+	The memory of one run, as a size or as a share of the machine's. Flag: *--max-memory*.
+
+*max_processes* = _N_ (4096)
+	The processes and threads of one run. Flag: *--max-processes*.
+
 *timeout* = _TIME_ (1h)
 	How long one run may take. The default does not apply at a terminal or in an editor. Flag:
 	*--timeout*.
 
 *tmp_size* = _SIZE_ (2G)
-	The size of each directory that the sandbox holds in memory, such as its /tmp.
+	The size of each directory that the sandbox holds in memory, such as its /tmp. It is never more
+	than half of *max_memory*.
 
 ## [network]
 

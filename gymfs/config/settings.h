@@ -93,7 +93,9 @@ struct settings {
 
     struct limits limits;
     uint64_t timeout_ms; /* for a whole run */
-    uint64_t tmp_size;   /* in bytes */
+    uint64_t max_memory;
+    uint64_t max_processes;
+    uint64_t tmp_size; /* in bytes */
 
     enum network_mode network;
     struct setting_vec allow_hosts; /* struct setting: as typed, for the network's code to check */

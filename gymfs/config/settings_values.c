@@ -3,12 +3,14 @@
 #include "config/settings_patterns.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
+#include "lib/str.h"
 #include "lib/units.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/sysinfo.h>
 
 enum {
     PLAUSIBLE_MS = 10000,      /* below this, a bare number was more likely meant as seconds */
@@ -99,12 +101,30 @@ int settings_parse_number(enum key_kind kind, const char *subject, const char *t
     return 0;
 }
 
+/* Gives a share of the machine's memory, in whole mebibytes. */
+static int parse_share(const struct assignment *assignment, uint64_t *bytes)
+{
+    AUTO_FREE char *digits = xstrndup(assignment->value, strlen(assignment->value) - 1);
+    struct sysinfo machine = {0};
+    uint64_t percent = 0;
+
+    if (count_parse(digits, &percent) < 0 || percent == 0 || percent > 100)
+        return fail(-EINVAL,
+                    "%s takes a size such as 4G, or a share from 1%% to 100%%, not '%.80s'",
+                    assignment->subject, assignment->value);
+    sysinfo(&machine);
+    *bytes = ((uint64_t)machine.totalram * machine.mem_unit >> 20) * percent / 100 << 20;
+    return 0;
+}
+
 static int set_number(const struct assignment *assignment)
 {
     uint64_t *limit = assignment->field;
     uint64_t number = 0;
-    int r = settings_parse_number(assignment->input->key->kind, assignment->subject,
-                                  assignment->value, &number);
+    bool is_share = limit == &assignment->settings->max_memory && ends_with(assignment->value, "%");
+    int r = is_share ? parse_share(assignment, &number)
+                     : settings_parse_number(assignment->input->key->kind, assignment->subject,
+                                             assignment->value, &number);
 
     if (r < 0)
         return r;

@@ -7,6 +7,7 @@
 #include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/quote.h"
+#include "lib/str.h"
 #include "lib/units.h"
 
 #include <inttypes.h>
@@ -81,7 +82,9 @@ static void print_settings(const struct settings *settings)
         if (key_is_list(key)) {
             print_list(settings, key);
         } else if (latest) {
-            AUTO_FREE char *value = value_in_force(settings, key);
+            bool is_share = key->kind == KEY_SIZE && ends_with(latest->value, "%");
+            AUTO_FREE char *value =
+                is_share ? xstrdup(latest->value) : value_in_force(settings, key);
             print_line(latest, value);
         }
         if (settings->limits.has_allowance && strcmp(key->name, limit_key(LIMIT_DISK)) == 0)

@@ -135,6 +135,35 @@ static void check_trial(struct checkup *checkup)
            messages.length > 0 ? messages.data : "`gym run -- true` fails without a message.");
 }
 
+static bool has_cgroup(const struct checkup *checkup)
+{
+    const struct settings *settings = &checkup->settings;
+
+    if (checkup->backend->has_cgroup)
+        return checkup->backend->has_cgroup(settings);
+    struct cgroup trial =
+        cgroup_create((struct resource_limits){settings->max_memory, settings->max_processes});
+    bool is_made = trial.dir;
+    cgroup_remove(&trial);
+    return is_made;
+}
+
+/* Every method keeps the limits, so none is worth a warning. */
+static void check_limits(struct checkup *checkup)
+{
+    const struct settings *settings = &checkup->settings;
+    const char *method = "polling, as no cgroup can be had here";
+
+    if (!settings->max_memory && !settings->max_processes)
+        return;
+    if (has_cgroup(checkup))
+        method = "a cgroup";
+    else if (checkup->backend->needs_namespaces && geteuid() != 0)
+        method = "polling and RLIMIT_NPROC, as no cgroup can be had here";
+    AUTO_FREE char *subject = xasprintf("limits on memory and processes, by %s", method);
+    report(checkup, true, false, subject, "");
+}
+
 static void examine(struct checkup *checkup)
 {
     const struct agent *agent = agent_default();
@@ -164,6 +193,8 @@ static void examine(struct checkup *checkup)
     report(checkup, watches < 0 || watches >= ENOUGH_WATCHES, false, "inotify watches",
            "A large project will be slower, because there are few:\n"
            "  sudo sysctl fs.inotify.max_user_watches=524288");
+    if (!checkup->failed)
+        check_limits(checkup);
     if (!checkup->failed)
         check_trial(checkup);
 }

@@ -33,6 +33,8 @@ const struct option SETTING_OPTIONS[] = {
     {NULL, "--hide", "PATTERN", "keep these files of the project out of the view", RUN_SETTING},
     {NULL, "--show", "PATTERN", "show these, even if they look like secrets", RUN_SETTING},
     {NULL, "--hide-ignored", NULL, "hide all that git ignores", RUN_SETTING},
+    {NULL, "--max-memory", "SIZE", "limit the command's memory; also as 50%", RUN_SETTING},
+    {NULL, "--max-processes", "N", "limit its processes and threads", RUN_SETTING},
     {NULL, "--max-file-size", "SIZE", "limit each written file; 0 for no limit", RUN_SETTING},
     {NULL, "--max-disk", "SIZE", "limit all written files together", RUN_SETTING},
     {NULL, "--max-files", "N", "limit the number of written files", RUN_SETTING},

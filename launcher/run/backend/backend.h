@@ -63,6 +63,8 @@ struct backend {
     const char *requirement; /* what else the backend needs, or NULL */
     /* Describes what meets the requirement, for the caller to free; NULL if nothing does. */
     char *(*check)(const struct settings *settings);
+    /* Whether a cgroup would keep the limits, if that is not one that gym makes itself. */
+    bool (*has_cgroup)(const struct settings *settings);
 };
 
 const struct backend *backend_of(const struct settings *settings);

@@ -13,7 +13,7 @@ static void start_and_watch(const struct sandbox *sandbox, const struct no_names
                             struct monitor *monitor, struct rundir *rundir, const sigset_t *mask)
 {
     int channel = monitor->inits_channel;
-    pid_t init = checked(fork());
+    pid_t init = cgroup_fork(&monitor->cgroup, 0);
 
     if (init == 0) {
         /* init leaves gym's process group at once, so that it survives a kill of that. */

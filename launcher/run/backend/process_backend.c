@@ -13,6 +13,7 @@
 
 static const struct init_options INIT = {
     .has_pid_namespace = true,
+    .has_user_namespace = true,
     .not_found_hint =
         " in the sandbox, which shows only the project, the system's programs and your "
         "toolchains; --bind-ro DIR lets more in",
@@ -38,9 +39,9 @@ static int run_init(const struct sandbox_spec *spec, int channel, const sigset_t
 static void start_and_watch(struct monitor *monitor, const sigset_t *mask)
 {
     const struct sandbox_spec *spec = monitor->spec;
-    pid_t init = spec->joins_sandbox
-                     ? join_sandbox_fork(monitor->join_group, spec, monitor->channel)
-                     : namespaces_fork(spec);
+    pid_t init = spec->joins_sandbox ? join_sandbox_fork(monitor->join_group, spec,
+                                                         &monitor->cgroup, monitor->channel)
+                                     : namespaces_fork(spec, &monitor->cgroup);
 
     if (init == 0) {
         int status = run_init(spec, monitor->inits_channel, mask);

@@ -96,6 +96,15 @@ static uint64_t kept_size(const struct session *session)
                                          : session->limits.max[LIMIT_DISK];
 }
 
+/* Nothing frees a file when its writer is killed, so one directory must not take all the memory. */
+static uint64_t tmpfs_size(const struct settings *settings)
+{
+    uint64_t half = settings->max_memory / 2;
+
+    return half > 0 && (settings->tmp_size == 0 || half < settings->tmp_size) ? half
+                                                                              : settings->tmp_size;
+}
+
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
 {
     const struct settings *settings = &run->settings;
@@ -110,7 +119,8 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
         .read_only = !settings->write_enabled,
         .net.closed = settings->network == NETWORK_CLOSED,
         .timeout_ms = settings->timeout_ms,
-        .tmpfs_size = settings->tmp_size,
+        .resources = {settings->max_memory, settings->max_processes},
+        .tmpfs_size = tmpfs_size(settings),
         .kept_size = kept_size(run->session),
     };
     int r = sandbox_prepare(sandbox, settings);

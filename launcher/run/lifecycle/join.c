@@ -31,7 +31,8 @@ static const struct setting_key *key_of(const struct setting *setting)
 /* Whether each command has its own value of the key. */
 static bool is_personal(const struct setting_key *key)
 {
-    return key == key_of_flag("--timeout") || key == key_of_flag("--env");
+    return key == key_of_flag("--timeout") || key == key_of_flag("--env") ||
+           key == key_of_flag("--max-memory") || key == key_of_flag("--max-processes");
 }
 
 /* The setting's value, in a form that means the same in any working directory. */
@@ -217,6 +218,8 @@ static int adopt_settings(struct run *run, const json_t *config, const struct ba
         settings_from_json(&running, variables) < 0)
         return -EINVAL;
     running.timeout_ms = run->settings.timeout_ms;
+    running.max_memory = run->settings.max_memory;
+    running.max_processes = run->settings.max_processes;
     /* The servers of a session without a network of its own listen on the host. */
     running.network = backend->caps.own_network ? json_get_count(config, "reach") : NETWORK_OPEN;
     backend_choose_for_joining(&running);

@@ -16,6 +16,8 @@ enum message_kind {
     MESSAGE_TERMINAL,     /* the terminal has sent `signal` to the sandbox */
     MESSAGE_MINUTE_LEFT,  /* of the time limit */
     MESSAGE_TIMED_OUT,
+    MESSAGE_MEMORY_LIMIT, /* was reached */
+    MESSAGE_PROCESS_LIMIT,
 
     /* Between gym and a container (bootstrap.c) or a tool sandbox. */
     MESSAGE_DESCRIPTOR,

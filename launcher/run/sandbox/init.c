@@ -10,6 +10,7 @@
 #include "run/sandbox/isolation.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/proc_tree.h"
+#include "run/sandbox/resource_check.h"
 #include "run/sandbox/streams.h"
 
 #include <fcntl.h>
@@ -33,6 +34,8 @@ struct init {
     int signals;
     int timer;
     struct streams streams;
+    struct resource_check resources;
+    struct limit_hits reported;
     bool warning_is_due; /* the timer is set for the warning, and not yet for the limit */
     bool ending;
     int status; /* -1 until it is time to exit */
@@ -175,6 +178,16 @@ static void on_message(struct init *init)
         begin_ending(init);
 }
 
+static void report_hits(struct init *init, struct limit_hits hits)
+{
+    if (hits.memory && !init->reported.memory)
+        channel_send(init->channel, MESSAGE_MEMORY_LIMIT, 0);
+    if (hits.processes && !init->reported.processes)
+        channel_send(init->channel, MESSAGE_PROCESS_LIMIT, 0);
+    init->reported.memory |= hits.memory;
+    init->reported.processes |= hits.processes;
+}
+
 static int serve(struct init *init)
 {
     enum {
@@ -190,7 +203,9 @@ static int serve(struct init *init)
 
     while (init->status < 0) {
         streams_prepare(&init->streams, slots + STREAMS);
-        if (poll(slots, SLOTS, -1) < 0)
+        int pause_ms = resource_check_run(&init->resources);
+        report_hits(init, init->resources.hits);
+        if (poll(slots, SLOTS, pause_ms) <= 0)
             continue;
         streams_serve(&init->streams, slots + STREAMS);
         if (slots[TIMER].revents)
@@ -200,6 +215,8 @@ static int serve(struct init *init)
         else if (slots[SIGNALS].revents)
             on_signal(init);
     }
+    resource_check_finish(&init->resources);
+    report_hits(init, init->resources.hits);
     streams_end(&init->streams);
     return init->status == 0 && init->streams.has_failed ? STATUS_FAILED : init->status;
 }
@@ -223,6 +240,9 @@ int init_run(const struct sandbox_spec *spec, const struct init_options *options
 
     if (!channel_ask(channel, MESSAGE_READY))
         return STATUS_FAILED;
+    /* The kernel counts by user namespace, which a command that joins shares with the first. */
+    if (options->has_user_namespace && !spec->joins_sandbox)
+        resource_check_cap_tasks(spec->resources);
     int r = streams_open(&init.streams, !options->passes_files);
     init.command = r < 0 || init.signals < 0 || init.timer < 0 ? -1 : fork();
     if (init.command < 0)
@@ -233,5 +253,10 @@ int init_run(const struct sandbox_spec *spec, const struct init_options *options
     }
     streams_begin(&init.streams);
     set_timer(&init, spec->timeout_ms - (init.warning_is_due ? WARNING_MS : 0));
-    return serve(&init);
+    init.resources =
+        (struct resource_check){spec->resources, init.has_pid_namespace, .command = init.command};
+    int status = serve(&init);
+    if (options->cgroup_dir)
+        report_hits(&init, cgroup_hits(options->cgroup_dir));
+    return status;
 }

@@ -1,15 +1,17 @@
 /* The steps that isolate a process, in order. The first four log their failures. */
 #pragma once
 
+#include "run/sandbox/cgroup.h"
 #include "run/spec/spec.h"
 
 #include <sys/types.h>
 
 /*
  * Like fork(), but the child is PID 1 of new namespaces, with every capability in them. With
- * spec->joins_sandbox it keeps the caller's user namespace, and is the caller's sibling.
+ * spec->joins_sandbox it keeps the caller's user namespace, and is the caller's sibling. `cgroup`
+ * may be NULL.
  */
-pid_t namespaces_fork(const struct sandbox_spec *spec);
+pid_t namespaces_fork(const struct sandbox_spec *spec, const struct cgroup *cgroup);
 /* Maps the user's own ids and no others, sets the host name, and raises the loopback. */
 int namespaces_setup(const struct sandbox_spec *spec);
 /*

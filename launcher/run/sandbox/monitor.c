@@ -13,12 +13,17 @@
 #include "warm_up/warm_up.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+
+enum {
+    OOM_SCORE = 300
+};
 
 int monitor_begin(struct monitor *monitor)
 {
@@ -30,6 +35,9 @@ int monitor_begin(struct monitor *monitor)
                                  : socket_pair(&monitor->channel, &monitor->inits_channel);
     if (r < 0)
         return fail_errno(r, "cannot start the sandbox");
+    /* A container's processes are the engine's, and so is their cgroup. */
+    if (!monitor->spec->caps.has_image)
+        monitor->cgroup = cgroup_create(monitor->spec->resources);
     r = gymfs_mounts_begin(&monitor->views);
     /* A command that has joined depends on the first command's daemons. */
     for (size_t i = HANDLE_DAEMON; r == 0 && i < HANDLES; i++)
@@ -55,6 +63,17 @@ static void serve_view(struct monitor *monitor, const struct message *message)
         monitor->serves_view |= mount->kind == MOUNT_VIEW;
 }
 
+/* If the whole machine runs out of memory, the kernel is to kill in the sandbox first. */
+static void raise_oom_score(pid_t init)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/oom_score_adj", init);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
+    char old[16] = "";
+
+    if (fd >= 0 && pread(fd, old, sizeof old - 1, 0) > 0 && strtol(old, NULL, 10) < OOM_SCORE)
+        dprintf(fd, "%d", OOM_SCORE);
+}
+
 static void on_rootfs_ready(struct monitor *monitor, const struct message *message)
 {
     const struct sandbox_spec *spec = monitor->spec;
@@ -62,6 +81,8 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
 
     if (monitor->abort_status)
         return;
+    if (!spec->caps.has_image)
+        raise_oom_score(monitor->init);
     /* init's root can be opened only until init drops its privileges. */
     if (monitor->view_path && spec->caps.has_view) {
         AUTO_FREE char *path = xasprintf("/proc/%d/root%s", monitor->init, monitor->view_path);
@@ -141,6 +162,8 @@ static void on_message(struct monitor *monitor, const struct message *message)
         warn_of_time_limit(monitor->spec);
     else if (message->kind == MESSAGE_TIMED_OUT)
         monitor->result.timed_out = true;
+    monitor->hits.memory |= message->kind == MESSAGE_MEMORY_LIMIT;
+    monitor->hits.processes |= message->kind == MESSAGE_PROCESS_LIMIT;
 }
 
 static void on_signal(struct monitor *monitor)
@@ -204,11 +227,30 @@ bool monitor_watch(struct monitor *monitor, pid_t init)
     return WIFEXITED(status);
 }
 
+static void report_hits(const struct monitor *monitor)
+{
+    struct resource_limits limits = monitor->spec->resources;
+    struct limit_hits kernels =
+        monitor->cgroup.dir ? cgroup_hits(monitor->cgroup.dir) : monitor->hits;
+
+    if (limits.memory && (kernels.memory || monitor->hits.memory))
+        log_error("the memory limit of %s was reached, so the largest process was killed; "
+                  "--max-memory raises it",
+                  size_format(limits.memory).text);
+    if (limits.processes && (kernels.processes || monitor->hits.processes))
+        log_error("the limit of %" PRIu64
+                  " processes and threads was reached, so what started them "
+                  "failed or was killed; --max-processes raises it",
+                  limits.processes);
+}
+
 struct run_result monitor_end(struct monitor *monitor)
 {
     struct run_result result = monitor->result;
     bool serves_others = join_group_leave(monitor->join_group) && !monitor->spec->joins_sandbox;
 
+    report_hits(monitor);
+    cgroup_remove(&monitor->cgroup);
     if (serves_others)
         gateway_abandon(&monitor->gateway);
     gateway_stop(&monitor->gateway);

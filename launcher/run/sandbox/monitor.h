@@ -12,6 +12,7 @@
 
 #include "lib/process.h"
 #include "run/net/gateway.h"
+#include "run/sandbox/cgroup.h"
 #include "run/sandbox/job_control.h"
 #include "run/sandbox/join/join_group.h"
 #include "run/spec/spec.h"
@@ -42,6 +43,8 @@ struct monitor {
     int view_fd;      /* the project's view, until the command starts; or -1 */
     int view_owner;   /* see MESSAGE_VIEW_OWNER; or -1 */
     bool view_left_early;
+    struct cgroup cgroup; /* for the backend to fork init into */
+    struct limit_hits hits;
     struct gateway gateway;
     int abort_status; /* not 0 if gym itself has cut the start short */
     struct job_control job;

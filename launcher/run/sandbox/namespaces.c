@@ -43,12 +43,12 @@ static int explain(const struct sandbox_spec *spec, int error)
                 strerror(-error), cause_of_denial(error), spec->advice ?: "");
 }
 
-pid_t namespaces_fork(const struct sandbox_spec *spec)
+pid_t namespaces_fork(const struct sandbox_spec *spec, const struct cgroup *cgroup)
 {
     unsigned long flags = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS |
                           (spec->joins_sandbox ? CLONE_PARENT : CLONE_NEWUSER) |
                           (spec->host_network || spec->net.is_shared ? 0 : CLONE_NEWNET);
-    pid_t pid = checked((pid_t)syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL));
+    pid_t pid = cgroup_fork(cgroup, flags);
 
     return pid < 0 ? explain(spec, pid) : pid;
 }

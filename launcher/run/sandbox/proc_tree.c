@@ -5,10 +5,12 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/process.h"
+#include "lib/table.h"
 #include "lib/units.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -17,14 +19,6 @@ enum {
     MAX_ROUNDS = 2000, /* a process that hangs in the kernel must not hold gym for ever */
     PAUSE_US = 2000,
 };
-
-struct process {
-    pid_t pid;
-    pid_t parent;
-    bool is_descendant;
-};
-
-DEFINE_VEC(process_vec, struct process);
 
 static pid_t pid_from(const char *digits)
 {
@@ -39,13 +33,29 @@ static bool proc_is_ours(void)
     return read_link(AT_FDCWD, "/proc/self", &self) == 0 && pid_from(self) == getpid();
 }
 
-/* "PID (NAME) STATE PARENT ...", where NAME can hold anything. */
-static pid_t parent_of(pid_t pid)
+uint64_t proc_field(const char *text, const char *name)
+{
+    AUTO_FREE char *start = xasprintf("\n%s:", name);
+    const char *line = strstr(text, start);
+
+    return line ? strtoull(line + strlen(start), NULL, 10) : 0;
+}
+
+/* The name is on the first line, where the kernel escapes any newline in it. */
+static struct process *read_process(pid_t pid)
 {
     AUTO_BUF struct buf text = {0};
-    const char *name_end = process_read(pid, "stat", &text) ? strrchr(text.data, ')') : NULL;
+    struct process *process = NEW(struct process, .pid = pid);
 
-    return name_end && strlen(name_end) > strlen(") S ") ? pid_from(name_end + strlen(") S ")) : 0;
+    if (!process_read(pid, "status", &text))
+        return process;
+    process->parent = (pid_t)proc_field(text.data, "PPid");
+    process->threads = proc_field(text.data, "Threads");
+    process->bytes = (proc_field(text.data, "RssAnon") + proc_field(text.data, "RssShmem") +
+                      proc_field(text.data, "VmSwap"))
+                     << 10;
+    snprintf(process->name, sizeof process->name, "%.*s", (int)strcspn(text.data, "\n"), text.data);
+    return process;
 }
 
 static void list_processes(struct process_vec *processes)
@@ -56,20 +66,41 @@ static void list_processes(struct process_vec *processes)
         return;
     VEC_EACH (const char *, name, &names) {
         if (is_whole_number(name))
-            vec_push(processes,
-                     NEW(struct process, pid_from(name), parent_of(pid_from(name)), false));
+            vec_push(processes, read_process(pid_from(name)));
     }
 }
 
-static void add_children(const struct process_vec *processes, pid_t parent,
-                         struct process_vec *descendants)
+static void take_children(struct table *by_parent, pid_t parent, struct process *above,
+                          struct process_vec *descendants)
 {
-    VEC_EACH (struct process *, process, processes) {
-        if (process->parent == parent && !process->is_descendant) {
-            process->is_descendant = true;
-            vec_push(descendants, process);
-        }
+    for (struct process *child; (child = id_map_find(by_parent, (uint64_t)parent));) {
+        id_map_remove(by_parent, (uint64_t)parent, child);
+        child->above = above;
+        vec_push(descendants, child);
     }
+}
+
+void proc_tree_list(bool whole_namespace, struct process_vec *descendants)
+{
+    AUTO_VEC struct process_vec all = {0};
+    AUTO_OWNED struct process_vec others = {0};
+    struct table by_parent = {0};
+    pid_t self = getpid();
+
+    list_processes(&all);
+    VEC_EACH (struct process *, process, &all) {
+        if (process->pid == self)
+            vec_push(&others, process);
+        else
+            id_map_add(&by_parent, (uint64_t)process->parent, process);
+    }
+    take_children(&by_parent, self, NULL, descendants);
+    if (whole_namespace)
+        take_children(&by_parent, 1, NULL, descendants);
+    VEC_EACH (struct process *, process, descendants)
+        take_children(&by_parent, process->pid, process, descendants);
+    id_map_list(&by_parent, &others.raw);
+    id_map_clear(&by_parent);
 }
 
 int become_subreaper(void)
@@ -83,16 +114,12 @@ int become_subreaper(void)
 
 unsigned proc_tree_signal(int signal)
 {
-    AUTO_OWNED struct process_vec processes = {0};
-    AUTO_VEC struct process_vec descendants = {0};
+    AUTO_OWNED struct process_vec descendants = {0};
     unsigned count = 0;
 
-    list_processes(&processes);
-    add_children(&processes, getpid(), &descendants);
-    VEC_EACH (const struct process *, process, &descendants) {
-        add_children(&processes, process->pid, &descendants);
+    proc_tree_list(false, &descendants);
+    VEC_EACH (const struct process *, process, &descendants)
         count += kill(process->pid, signal) == 0;
-    }
     return count;
 }
 

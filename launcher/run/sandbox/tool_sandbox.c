@@ -177,7 +177,7 @@ int tool_sandbox_open(const struct session *session, const struct tool_bind_vec 
     int r = socket_pair(&channel, &inits_channel);
     if (r < 0)
         return fail_errno(r, "cannot confine %s", tool);
-    pid_t init = namespaces_fork(&spec);
+    pid_t init = namespaces_fork(&spec, NULL);
     if (init == 0) {
         log_set_sink(NULL);
         dup2(log_fd, STDERR_FILENO);

@@ -66,6 +66,12 @@ struct mount *mounts_add(struct mount_vec *mounts, enum mount_kind kind, const c
                          const char *target);
 void mounts_clear(struct mount_vec *mounts);
 
+/* What a command and all that it starts may take together. 0 means no limit. */
+struct resource_limits {
+    uint64_t memory;    /* in bytes, with the files that live in memory */
+    uint64_t processes; /* each thread counts as one */
+};
+
 struct sandbox_spec {
     struct capabilities caps; /* of the backend that the spec is made for */
     const char *project;
@@ -84,9 +90,10 @@ struct sandbox_spec {
     bool joins_sandbox;    /* the user namespace is that of a running sandbox */
     struct net_policy net; /* what may cross that loopback; without one, only `published` counts */
     uint64_t timeout_ms;   /* 0 means none */
-    uint64_t tmpfs_size;   /* of each file system that lives in memory; 0 means no limit */
-    uint64_t kept_size;    /* of each kept directory; 0 means no limit */
-    const char *advice;    /* what the user can do if namespaces are denied, or NULL */
+    struct resource_limits resources;
+    uint64_t tmpfs_size; /* of each file system that lives in memory; 0 means no limit */
+    uint64_t kept_size;  /* of each kept directory; 0 means no limit */
+    const char *advice;  /* what the user can do if namespaces are denied, or NULL */
 };
 
 #define AUTO_SPEC AUTO(spec_clear)

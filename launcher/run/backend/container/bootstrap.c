@@ -21,6 +21,7 @@
 /* Both ends are the same program, so this is sent as it lies in memory. The strings follow. */
 struct bootstrap_head {
     uint64_t timeout_ms;
+    struct resource_limits resources;
     sigset_t blocked;
     sigset_t ignored;
     mode_t umask;
@@ -31,6 +32,7 @@ int bootstrap_send(int channel, const struct sandbox_spec *spec, const sigset_t 
 {
     AUTO_BUF struct buf message = {0};
     struct bootstrap_head head = {.timeout_ms = spec->timeout_ms,
+                                  .resources = spec->resources,
                                   .blocked = *mask,
                                   .umask = umask(0),
                                   .host_network = spec->host_network};
@@ -70,6 +72,7 @@ static int receive_spec(int channel, struct sandbox_spec *spec, sigset_t *mask)
         return -EPROTO;
     memcpy(&head, message.data, sizeof head);
     spec->timeout_ms = head.timeout_ms;
+    spec->resources = head.resources;
     spec->host_network = head.host_network;
     *mask = head.blocked;
     umask(head.umask);

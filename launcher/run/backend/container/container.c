@@ -75,6 +75,15 @@ static char *check(const struct settings *settings)
                      engine_name(&engine), image);
 }
 
+static bool has_cgroup(const struct settings *settings)
+{
+    AUTO_SPEC struct sandbox_spec spec = {0};
+    AUTO(engine_clear) struct engine engine = {0};
+
+    return engine_choose(settings->image, &engine, &spec) == 0 &&
+           cgroup_serves_engine(engine.rootless);
+}
+
 /* Adds to the spec what gym needs for itself in the container, and makes the engine's arguments. */
 static int describe_container(struct container *container, struct sandbox_spec *spec)
 {
@@ -164,4 +173,5 @@ const struct backend CONTAINER_BACKEND = {
     .init_main = container_init_main,
     .requirement = "Podman or Docker, with the image",
     .check = check,
+    .has_cgroup = has_cgroup,
 };

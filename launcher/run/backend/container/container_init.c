@@ -30,6 +30,7 @@
 
 static const struct init_options INIT = {
     .has_pid_namespace = true,
+    .cgroup_dir = CGROUP_ROOT,
     .not_found_hint =
         " in the container, which has only its image's programs; --image chooses another",
 };

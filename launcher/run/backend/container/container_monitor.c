@@ -43,7 +43,8 @@ struct container_monitor {
 static bool may_pass_out(enum message_kind kind)
 {
     return kind == MESSAGE_READY || kind == MESSAGE_SUSPENDED || kind == MESSAGE_TERMINAL ||
-           kind == MESSAGE_MINUTE_LEFT || kind == MESSAGE_TIMED_OUT;
+           kind == MESSAGE_MINUTE_LEFT || kind == MESSAGE_TIMED_OUT ||
+           kind == MESSAGE_MEMORY_LIMIT || kind == MESSAGE_PROCESS_LIMIT;
 }
 
 static bool pass_out(struct container_monitor *monitor)

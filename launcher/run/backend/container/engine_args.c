@@ -8,10 +8,18 @@
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/backend/container/container.h"
+#include "run/sandbox/cgroup.h"
 #include "run/spec/spec.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
+
+enum {
+    OWN_TASKS = 3,                /* gym's, in the container */
+    MIN_ENGINE_MEMORY = 32 << 20, /* the runtime needs it to start */
+    MAX_ENGINE_TASKS = 4 << 20,
+};
 
 static const char *const FOR_BOTH[] = {
     "run",
@@ -113,6 +121,24 @@ static int check_path(const char *path)
                 name);
 }
 
+/* An engine that cannot set a limit may refuse to start. init checks the limits in any case. */
+static void push_limits(const struct engine *engine, struct resource_limits limits,
+                        struct strvec *args)
+{
+    uint64_t memory = MAX(limits.memory, MIN_ENGINE_MEMORY);
+
+    if (!cgroup_serves_engine(engine->rootless))
+        return;
+    if (limits.memory) {
+        vec_push(args, xasprintf("--memory=%" PRIu64, memory));
+        vec_push(args, xasprintf("--memory-swap=%" PRIu64, memory));
+    }
+    if (limits.processes && limits.processes < MAX_ENGINE_TASKS - OWN_TASKS)
+        vec_push(args, xasprintf("--pids-limit=%" PRIu64, limits.processes + OWN_TASKS));
+    else
+        vec_push(args, xstrdup("--pids-limit=-1"));
+}
+
 int engine_args_make(struct container *container, const struct mount_vec *volumes,
                      const struct strvec *entrypoint)
 {
@@ -132,6 +158,7 @@ int engine_args_make(struct container *container, const struct mount_vec *volume
     /* In a daemon's remapped namespace, the user's number would be someone else's. */
     vec_push(args, xasprintf("--userns=%s", engine_has_own_mounts(engine) ? "keep-id" : "host"));
     vec_push(args, xasprintf("--user=%u:%u", spec->uid, spec->gid));
+    push_limits(engine, spec->resources, args);
     VEC_EACH (const struct mount *, volume, volumes) {
         if (check_path(volume->target) < 0 || (volume->source && check_path(volume->source) < 0))
             return -EILSEQ;

@@ -156,7 +156,7 @@ static int enter_shared_namespaces(const int *handles, const struct sandbox_spec
 
 /* gym itself stays in the host's namespaces, so a child enters the shared ones and forks init. */
 pid_t join_sandbox_fork(const struct join_group *group, const struct sandbox_spec *spec,
-                        int channel)
+                        const struct cgroup *cgroup, int channel)
 {
     pid_t init = -ECHILD;
     AUTO_CLOSE int connection = -1;
@@ -164,7 +164,8 @@ pid_t join_sandbox_fork(const struct join_group *group, const struct sandbox_spe
     pid_t child = fork_connected(&connection);
     if (child == 0) {
         int r = enter_shared_namespaces(group->handles.fds, spec, channel);
-        init = r < 0 ? fail_errno(r, "cannot join the running sandbox") : namespaces_fork(spec);
+        init = r < 0 ? fail_errno(r, "cannot join the running sandbox")
+                     : namespaces_fork(spec, cgroup);
         if (init == 0)
             return 0;
         _exit(write_all(connection, &init, sizeof init) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);

@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "run/sandbox/cgroup.h"
 #include "run/sandbox/join/join_group.h"
 #include "run/spec/spec.h"
 
@@ -29,4 +30,4 @@ int join_sandbox_prepare(struct join_group *group, struct sandbox_spec *spec);
  * gym's `channel`, in the spec's order. Logs its failures.
  */
 pid_t join_sandbox_fork(const struct join_group *group, const struct sandbox_spec *spec,
-                        int channel);
+                        const struct cgroup *cgroup, int channel);
