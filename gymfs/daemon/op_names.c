@@ -129,6 +129,7 @@ void op_link(fuse_req_t req, fuse_ino_t id, fuse_ino_t parent, const char *name)
     struct node *node = node_of(req, id);
     int r = add_link(daemon_of(req), node, name_at(req, parent, name));
 
+    node->is_temporary &= r < 0;
     if (r == 0)
         reply_new_name(req, node_of(req, parent), node_ref(node), NULL);
     else

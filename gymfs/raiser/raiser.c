@@ -13,7 +13,11 @@
 #include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/syscall.h>
-#include <sys/vfs.h>
+
+enum {
+    START_TIMEOUT_MS = 10 * 1000,
+    RETRY_MS = 5,
+};
 
 struct raiser {
     struct held_mount mount;
@@ -80,19 +84,42 @@ static void raise_name_event(int view, const struct raiser_call *call)
         fstatat(to_dir, to, &st, AT_SYMLINK_NOFOLLOW);
 }
 
-/* Opens the view, and checks that it is served by the daemon, if that is known already. */
-static int open_view(struct raiser *raiser)
+/* Whatever is mounted there by now must be the daemon's view, or a call would be carried out. */
+static int open_mountpoint(const struct raiser *raiser)
 {
-    const char *path = raiser->mount.fd < 0 ? raiser->mountpoint : NULL;
-    AUTO_CLOSE int view = path ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                               : open_in_view(raiser->mount.fd, "", O_RDONLY | O_DIRECTORY);
+    AUTO_CLOSE int view = open(raiser->mountpoint, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     struct view_identity found = {0};
 
-    if (view < 0 || ioctl(view, VIEW_IOC_IDENTITY, &found) < 0 || !found.caller ||
-        (raiser->identity.daemon && found.daemon != raiser->identity.daemon))
+    if (view < 0 || ioctl(view, VIEW_IOC_IDENTITY, &found) < 0 ||
+        found.caller != raiser->identity.caller || found.daemon != raiser->identity.daemon)
         return -ENOTCONN;
-    raiser->identity = found;
     return take_fd(&view);
+}
+
+/* A mount that is not held is not touched yet. It was made in this PID namespace. */
+static uint32_t own_number(const struct raiser *raiser)
+{
+    struct view_identity found = {0};
+
+    if (raiser->mount.fd < 0)
+        return (uint32_t)gettid();
+    AUTO_CLOSE int view = open_in_view(raiser->mount.fd, "", O_RDONLY | O_DIRECTORY);
+    ioctl(view, VIEW_IOC_IDENTITY, &found);
+    return found.daemon == raiser->identity.daemon ? found.caller : 0;
+}
+
+/* The daemon may not be listening yet. */
+static int connect_when_ready(const struct raiser *raiser)
+{
+    int fd = socket_connect_in(raiser->session_fd, CONTROL_NAME, SOCK_STREAM);
+
+    for (int waited = 0; fd == -ECONNREFUSED && waited < START_TIMEOUT_MS; waited += RETRY_MS) {
+        struct pollfd end = raiser->mount.end;
+        if (poll(&end, 1, RETRY_MS) > 0 && held_mount_has_ended(&raiser->mount))
+            break;
+        fd = socket_connect_in(raiser->session_fd, CONTROL_NAME, SOCK_STREAM);
+    }
+    return fd;
 }
 
 static bool serve_call(struct raiser *raiser)
@@ -101,7 +128,7 @@ static bool serve_call(struct raiser *raiser)
 
     if (recv(raiser->connection, &call, sizeof call, MSG_WAITALL) != sizeof call)
         return false;
-    AUTO_CLOSE int opened = raiser->mount.fd < 0 ? open_view(raiser) : -1;
+    AUTO_CLOSE int opened = raiser->mount.fd < 0 ? open_mountpoint(raiser) : -1;
     int view = raiser->mount.fd < 0 ? opened : raiser->mount.fd;
     if (view < 0)
         return false;
@@ -117,12 +144,8 @@ static bool connect_to_daemon(struct raiser *raiser)
 {
     AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "raise"));
     AUTO_JSON json_t *reply = NULL;
-    struct statfs fs;
 
-    /* A daemon that has answered on the view is listening. */
-    if (raiser->mountpoint)
-        statfs(raiser->mountpoint, &fs);
-    raiser->connection = socket_connect_in(raiser->session_fd, CONTROL_NAME, SOCK_STREAM);
+    raiser->connection = connect_when_ready(raiser);
     close_fd(&raiser->session_fd);
     if (raiser->connection < 0 || control_send(raiser->connection, request) < 0 ||
         control_receive(raiser->connection, &reply) < 0 || !json_object_get(reply, "pid"))
@@ -130,9 +153,8 @@ static bool connect_to_daemon(struct raiser *raiser)
     if (raiser->user_namespace >= 0 && setns(raiser->user_namespace, CLONE_NEWUSER) < 0)
         return false;
     raiser->identity.daemon = (uint32_t)json_get_count(reply, "pid");
-    AUTO_CLOSE int view = open_view(raiser);
-    const uint32_t *id = &raiser->identity.caller;
-    return view >= 0 && send(raiser->connection, id, sizeof *id, MSG_NOSIGNAL) == sizeof *id;
+    uint32_t id = raiser->identity.caller = own_number(raiser);
+    return id && send(raiser->connection, &id, sizeof id, MSG_NOSIGNAL) == sizeof id;
 }
 
 static void start(struct raiser *raiser, const struct session *session)
@@ -145,8 +167,6 @@ static void start(struct raiser *raiser, const struct session *session)
         return;
     for (bool goes_on = connect_to_daemon(raiser); goes_on;) {
         struct pollfd slots[] = {raiser->mount.end, {.fd = raiser->connection, .events = POLLIN}};
-        if (raiser->mount.fd < 0)
-            slots[0].fd = -1;
         if (poll(slots, LENGTH(slots), -1) > 0)
             goes_on = slots[0].revents ? !held_mount_has_ended(&raiser->mount) : serve_call(raiser);
     }
