@@ -94,9 +94,9 @@ Entries of the home directory whose names start with a dot are kept too, but not
 session that holds nothing else goes to the trash at exit.
 
 Each of the two directories may hold the allowance of *gym-limits*(7), or *max_disk_usage* if you
-have set that, and *max_files*. They are counted separately from the project's files, and *gym limit* changes their
-limits while the command runs. If a later run needs a name in them for a mount, the entry of that
-name becomes NAME.moved-1.
+have set that, and *max_files*. They are counted separately from the project's files, and *gym
+limit* changes their limits while the command runs. If a later run needs a name in them for a mount,
+the entry of that name becomes NAME.moved-1.
 
 Writes to your package caches and to opencode's directories are saved to the session at exit, and
 are there on resume. They count as dot-directories, and each may take *tmp_size*. A file of yours

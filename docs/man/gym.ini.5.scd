@@ -123,8 +123,8 @@ The default of each key is in parentheses.
 	Whether the agent may change files.
 
 *max_file_size* = _SIZE_ (10M)
-	How much a file may grow, unless the project ignores it. A write beyond it fails with EFBIG. Flag:
-	*--max-file-size*.
+	How much a file may grow, unless the project ignores it. A write beyond it fails with EFBIG.
+	Flag: *--max-file-size*.
 
 *large* = _PATTERN_ (a list)
 	More files to which *max_file_size* does not apply: by default dependency and build directories,
@@ -159,8 +159,9 @@ The default of each key is in parentheses.
 ## [limits]
 
 *max_disk_usage* = _SIZE_ (500M)
-	All that a session may write. A write beyond it fails with EDQUOT. Until you set it, ignored files,
-	.git and HOME have a larger allowance of their own; see *gym-limits*(7). Flag: *--max-disk*.
+	All that a session may write. A write beyond it fails with EDQUOT. Until you set it, ignored
+	files, .git and HOME have a larger allowance of their own; see *gym-limits*(7). Flag:
+	*--max-disk*.
 
 *max_files* = _N_ (1000000)
 	How many files a session may hold. One more fails with EDQUOT. Flag: *--max-files*.

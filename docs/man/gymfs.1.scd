@@ -47,8 +47,8 @@ means no limit. The session remembers the quotas that you give; see *gym-limits*
 	Support user.\* extended attributes, up to 4 KiB a file. Each write then costs one more request.
 
 *--max-file-size* _SIZE_
-	How much one file may grow, by default 10M, unless the project ignores it. A write beyond it fails
-	with EFBIG.
+	How much one file may grow, by default 10M, unless the project ignores it. A write beyond it
+	fails with EFBIG.
 
 *--max-disk* _SIZE_, *--max-files* _N_
 	The limits on the size of all written files and on their number, by default 500M and 1000000. A

@@ -67,7 +67,7 @@ static int read_ignore_file(void *overlay, const char *path, struct buf *out)
     return read_file(((struct overlay *)overlay)->project_fd, path, MAX_READ, out);
 }
 
-static bool is_ignored(struct overlay *overlay, const char *path, bool is_dir)
+bool secrets_hides_as_ignored(struct overlay *overlay, const char *path, bool is_dir)
 {
     struct secrets *secrets = overlay->secrets;
 
@@ -226,7 +226,7 @@ static enum secrecy classify_in_tree(struct overlay *overlay, struct lower *lowe
     lower->is_unmatched = is_dir && !is_named && !is_named_as_key;
     if (is_named || (S_ISREG(st->st_mode) && is_named_as_key && is_key_file(overlay, lower)))
         return is_committed(overlay, lower, path) ? SECRECY_NONE : SECRECY_SECRET;
-    if (is_ignored(overlay, path, is_dir) && !is_tracked(overlay, lower, path))
+    if (secrets_hides_as_ignored(overlay, path, is_dir) && !is_tracked(overlay, lower, path))
         return SECRECY_IGNORED;
     enum secrecy secrecy = classify_contents(overlay, lower, path, st);
     return secrecy != SECRECY_NONE && is_committed(overlay, lower, path) ? SECRECY_NONE : secrecy;
@@ -339,23 +339,6 @@ static bool is_hidden(struct overlay *overlay, struct lower *lower,
     if (secrecy == SECRECY_SECRET || secrecy == SECRECY_IGNORED)
         log_once(overlay, path, secrecy == SECRECY_SECRET ? "secret" : "ignored");
     return !is_shown;
-}
-
-bool secrets_may_have_hidden(struct overlay *overlay, struct lower *dir, const char *name,
-                             bool is_dir)
-{
-    const struct secrets *secrets = overlay->secrets;
-    struct lower *lower = lower_get(dir, name);
-    AUTO_FREE char *path = lower_path(lower);
-    bool is_in_git = git_secrets_applies(overlay, lower);
-
-    lower_prune(overlay, lower);
-    if (is_in_git || is_temp_name(name) || id_map_find(&secrets->logged, hash_string(path)))
-        return true;
-    return (patterns_match(&secrets->rules.hide, path, is_dir) ||
-            patterns_match(&secrets->rules.hide_key, path, is_dir) ||
-            is_ignored(overlay, path, is_dir)) &&
-           !patterns_match(&secrets->rules.show, path, is_dir);
 }
 
 static int open_substitute(struct overlay *overlay, const struct lower *lower)

@@ -61,3 +61,8 @@ bool packed_secrets_hide(struct packed_secrets *packed, const char *name);
 /* The file to show for this name, which `packed` owns. -ENOENT if the real one will do. */
 int packed_secrets_substitute(struct packed_secrets *packed, const char *name);
 void packed_secrets_clear(struct packed_secrets *packed);
+
+/* secrets.c */
+
+/* Whether hide_ignored is on, and the project's rules ignore the path. */
+bool secrets_hides_as_ignored(struct overlay *overlay, const char *path, bool is_dir);

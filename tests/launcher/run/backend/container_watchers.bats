@@ -1,4 +1,4 @@
-# Watchers in a container get events too. Rootless Podman's views lie in a user namespace of its own.
+# Watchers in a container get events too. Rootless Podman's views lie in its own user namespace.
 
 bats_load_library podman.bash
 

@@ -27,7 +27,8 @@ limited() {
 HOLD='hold() { dd if=/dev/zero bs=$1 count=1 status=none > >(sleep $2); }'
 
 @test "the process that passes the limit on memory dies, and the rest goes on" {
-    limited "$HOLD"'; hold 4M 600 & hold 150M 30; echo $?; kill $! && echo alive >after && cat after' \
+    limited "$HOLD"'; hold 4M 600 & hold 150M 30; echo $?
+        kill $! && echo alive >after && cat after' \
         --max-memory 80M
     assert_equal "$output" $'137\nalive'
     assert_contains "$stderr" "memory limit of 80 MiB"
