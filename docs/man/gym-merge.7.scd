@@ -198,7 +198,8 @@ terminal.
   takes it back, and says which. Edits that you make in the meantime stay.
 - A replaced file keeps its ACL and extended attributes, and its owner where you may set that. Other
   hard links to it are untouched.
-- Merged files get the time of the merge, so that a build sees them as new. Holes are kept. Hard
+- Merged files get the time of the merge, so that a build sees them as new. Ignored files keep
+  their own, so that a build also sees which of its results are out of date. Holes are kept. Hard
   links that were made in the view become separate files.
 - A read-only directory of yours is made writable for the moment, unless you made it read-only
   during the session.

@@ -14,8 +14,8 @@ provider and the hosts that you allow. *gym run --* _COMMAND_ gets no provider.
 host's loopback, and abstract Unix sockets such as an X server's. *--no-network* closes the provider
 too.
 
-A refused host gets the status 403 at once. That answer and the summary at exit name the command that
-allows it. *gym log* lists each host that was reached or refused, up to 256 of each in a run.
+A refused host gets the status 403 at once. That answer and the summary at exit name the command
+that allows it. *gym log* lists each host that was reached or refused, up to 256 of each in a run.
 
 The sandbox's own addresses never leave it: 127.0.0.0/8, ::1, 0.0.0.0, its host name, localhost and
 the names under that. If a program finds a port of that loopback closed while this machine has a
@@ -33,8 +33,8 @@ Refused example.org:443; `gym allow -n fix example.org` or --allow-host example.
 $ gym allow example.org npm localhost:5432
 ```
 
-*--no-network* drops the hosts that the session had. A host that you allow afterwards is the only one
-that it reaches. Write an international name in its xn-- form.
+*--no-network* drops the hosts that the session had. A host that you allow afterwards is the only
+one that it reaches. Write an international name in its xn-- form.
 
 *example.org*
 	That name, on ports 80 and 443.
@@ -53,8 +53,8 @@ that it reaches. Write an international name in its xn-- form.
 	loopback.
 
 *npm*, *pypi*, *cargo*, *go*, *maven*, *rubygems*, *github*
-	A preset: the hosts of that registry, or your mirrors of it. For a host that has such a name, give
-	its port.
+	A preset: the hosts of that registry, or your mirrors of it. For a host that has such a name,
+	give its port.
 
 ## Presets and mirrors
 
@@ -88,8 +88,8 @@ gym reads these tools' config files and variables for mirrors when a run starts,
 file that lies in the project or in a *--bind-rw*, and none of Gradle's, which are programs.
 
 A mirror of the main registry takes the place of its public hosts. Other registries, such as a
-scope's or an extra index, are added. A host to which a mirror sends its downloads on needs a rule of
-its own.
+scope's or an extra index, are added. A host to which a mirror sends its downloads on needs a rule
+of its own.
 
 The settings that name mirrors come into the sandbox even if no preset is allowed, so each tool asks
 what it asks on the host, and finds its cache. Logins, tokens and queries are left out. If a URL's
@@ -147,13 +147,13 @@ Yarn 2 and later
 
 Node
 	Gets *NODE_USE_ENV_PROXY=1*, which fetch obeys from 22.21 and 24.0, and node:http from 22.21 and
-	24.5. For the fetch of earlier versions, *NODE_OPTIONS* preloads a small script. Node's permission
-	model refuses to read that; *--env NODE_USE_ENV_PROXY=0* turns both off.
+	24.5. For the fetch of earlier versions, *NODE_OPTIONS* preloads a small script. Node's
+	permission model refuses to read that; *--env NODE_USE_ENV_PROXY=0* turns both off.
 
 The JVM
 	Has the proxy in the net.properties of each JDK that gym finds: on PATH, in *JAVA_HOME*, in
-	/usr/lib/jvm, and in the usual version managers. Maven and Gradle also get it in *MAVEN_OPTS* and
-	*GRADLE_OPTS*, and are the only JVMs that know of it in a container.
+	/usr/lib/jvm, and in the usual version managers. Maven and Gradle also get it in *MAVEN_OPTS*
+	and *GRADLE_OPTS*, and are the only JVMs that know of it in a container.
 
 # YOUR OWN PROXY
 

@@ -186,8 +186,8 @@ The default of each key is in parentheses.
 	Open the whole network. Flag: *--network*.
 
 *allow* = _HOST_[:_PORT_] (a list)
-	Let the sandbox reach this host too; also \*.example.org, or a preset. See *gym-network*(7). Flag:
-	*--allow-host*.
+	Let the sandbox reach this host too; also \*.example.org, or a preset. See *gym-network*(7).
+	Flag: *--allow-host*.
 
 ## [merge]
 
@@ -204,8 +204,8 @@ A project's .gym.ini comes with a clone, so gym does not trust it. It may only:
 - add *block* regexes;
 - add *hide*, *hide_key*, *hide_content* and *sensitive* entries that do not start with !.
 
-Any other setting in it is skipped with a warning. The file may be a symlink. If it cannot be read, or
-is too large, the run stops.
+Any other setting in it is skipped with a warning. The file may be a symlink. If it cannot be read,
+or is too large, the run stops.
 
 *gym trust* shows the file, and accepts those very bytes for that project. It may then set all that
 your own file may, such as *show = .env* or *allow = npm*. Any edit ends the trust, with a warning,

@@ -66,7 +66,19 @@ static int write_contents(struct changeset *changeset, struct step *step, int fd
     return write_all(fd, text->data, text->length);
 }
 
-/* The file gets the time of the merge, so that the user's build sees that it is new. */
+/*
+ * A file gets the time of the merge, so that the user's build sees that it is new. What a build has
+ * made keeps its own, or it would pass for newer than a source that was edited after it.
+ */
+static int set_time(const struct change *change, int fd)
+{
+    const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, change->touched->now.st_mtim};
+
+    if (change->group != GROUP_IGNORED || change->merged_text || times[1].tv_sec > time(NULL))
+        return 0;
+    return checked(futimens(fd, times));
+}
+
 static int create_file(const struct merge_plan *plan, struct step *step, const struct at_path *at)
 {
     const struct change *old = find_predecessor(step->change);
@@ -86,6 +98,9 @@ static int create_file(const struct merge_plan *plan, struct step *step, const s
     }
     if (fchmod(fd, step->mode & ALLPERMS) < 0)
         return negative_errno();
+    r = set_time(step->change, fd);
+    if (r < 0)
+        return r;
     return merge_plan_syncs_in_bulk(plan) ? 0 : checked(fsync(fd));
 }
 

@@ -105,7 +105,7 @@ int run_start(struct run *run, unmerged_handler *on_unmerged)
     sigset_t mask = job_block_signals();
     result.status = open_session(run);
     AUTO_CLOSE int listing = run->session ? running_commands_add_self(run->session) : -1;
-    if (result.status == 0)
+    if (run->session && result.status == 0)
         result = run->options.sync ? run_with_autocommit(run, &mask) : run_sandbox(run, &mask);
     AUTO_FREE char *unmerged = close_session(run, &result) ? xstrdup(run->session->dir) : NULL;
     session_release(&run->session);

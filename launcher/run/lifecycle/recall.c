@@ -36,7 +36,7 @@ static char *fingerprint_of(const struct remembered *option)
 
 static bool names_file(const struct remembered *option)
 {
-    return remembered_is(option, "--config") || is_of_kind(option, KEY_BINDS);
+    return option->value && (remembered_is(option, "--config") || is_of_kind(option, KEY_BINDS));
 }
 
 /* "NAME=" marks a value that stood in for the user's own, which must then never be passed on. */

@@ -8,8 +8,8 @@
 #include <assert.h>
 #include <pcre2.h>
 
-/* A URL's login, and its query, which may be a signature. */
-#define CREDENTIALS "://\\K[^/\\s]*@|://[^\\s?\"'<]*\\K\\?[^\\s\"'<]*"
+#define LOGIN "://\\K[^/\\s]*@"
+#define QUERY "://[^\\s?\"'<]*\\K\\?[^\\s\"'<]*"
 /* Bundler has a URL in upper case in a key, and XML has some that only name its schema. */
 #define URL "<settings[^>]*>(*SKIP)(*FAIL)|(?-i)https?://[^\\s\"'<>,|]+"
 /* Some registries take their token as a part of the path. */
@@ -94,16 +94,23 @@ void mirror_keep_parts(const char *regex, struct buf *text, struct buf *kept)
     }
 }
 
-static char *without_credentials(const char *text)
+static char *without_matches(const char *regex, const char *text)
 {
     struct buf out = {0};
-    AUTO_SCAN struct regex_scan scan = scan_begin(CREDENTIALS, text);
+    AUTO_SCAN struct regex_scan scan = scan_begin(regex, text);
     size_t done = 0;
 
     for (; scan_next(&scan); done = scan.end)
         buf_add(&out, text + done, scan.start - done);
     buf_add_string(&out, text + done);
     return buf_take(&out);
+}
+
+char *urls_without_credentials(const char *text)
+{
+    AUTO_FREE char *without_logins = without_matches(LOGIN, text);
+
+    return without_matches(QUERY, without_logins);
 }
 
 /* Where the last match starts; beyond the text if there is none. */
@@ -121,9 +128,7 @@ struct mirror_setting *mirror_setting_new(const char *origin, const char *text,
                                           const char *replaces)
 {
     struct mirror_setting *setting = NEW(struct mirror_setting, .origin = xstrdup(origin));
-    /* The first pass may take a URL's login, and so pass over its query. */
-    AUTO_FREE char *half_clean = without_credentials(text);
-    AUTO_FREE char *clean = without_credentials(half_clean);
+    AUTO_FREE char *clean = urls_without_credentials(text);
     AUTO_SCAN struct regex_scan scan = scan_begin(URL, clean);
     size_t replacing = last_match(replaces, clean);
     bool is_safe = true;

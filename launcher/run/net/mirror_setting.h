@@ -16,6 +16,8 @@ DEFINE_VEC(mirror_setting_vec, struct mirror_setting);
 
 /* Appends each match of `regex` in a file's `text` as a line, with ${NAME} spelled out. */
 void mirror_keep_parts(const char *regex, struct buf *text, struct buf *kept);
+/* The text without its URLs' logins and queries, which may be signatures. The caller frees it. */
+char *urls_without_credentials(const char *text);
 /* `replaces` is a regex. The first URL from its last match on is the replacement. */
 struct mirror_setting *mirror_setting_new(const char *origin, const char *text,
                                           const char *replaces);

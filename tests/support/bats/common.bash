@@ -138,10 +138,11 @@ settings() {
     put "$XDG_CONFIG_HOME/gym/gym.ini" "${@-}"
 }
 
-# start_server NAME: net_server.py on the loopback, with its port and its log in $SCRATCH/NAME.
+# start_server NAME [MOCK [ARG...]]: a mock, by default net_server.py, on the loopback. Its port and
+# its log are in $SCRATCH/NAME.
 start_server() {
     mkdir "$SCRATCH/$1"
-    python3 "$GYM_SOURCE/tests/support/mocks/net_server.py" "$SCRATCH/$1" \
+    python3 "$GYM_SOURCE/tests/support/mocks/${2-net_server.py}" "$SCRATCH/$1" "${@:3}" \
         &>"$SCRATCH/$1/errors" 3>&- &
     SERVERS+=($!)
     wait_until test -f "$SCRATCH/$1/port"

@@ -9,8 +9,7 @@ setup() {
     need_fuse
     need_isolation
     need_command curl
-    unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY "${!npm_config_@}" "${!NPM_CONFIG_@}"
-    unset "${!PIP_@}" "${!UV_@}" "${!YARN_@}" "${!COREPACK_@}" "${!BUN_@}" GOPROXY GOSUMDB
+    forget_own_network
     cp "$GYM_SOURCE"/tests/support/mocks/net_client.py .
     start_server web
     PORT=$(<"$SCRATCH/web/port")
@@ -19,19 +18,23 @@ setup() {
     give_gym_names
 }
 
-# Puts a gym on PATH that sees a hosts file of the test's, and asks no name server.
+# Puts `with-names COMMAND` on PATH, which sees a hosts file of the test's and asks no name server;
+# and a gym that runs in it.
 give_gym_names() {
     local own=-m drop=
     ((EUID == 0)) || own='-cm --keep-caps' drop='setpriv --inh-caps=-all --ambient-caps=-all'
-    mkdir "$SCRATCH/bin"
     echo '127.0.0.1 localhost web.example.test other.example.test' >"$SCRATCH/hosts"
     echo 'hosts: files' >"$SCRATCH/nsswitch.conf"
-    cat >"$SCRATCH/bin/gym" <<END
-#!/bin/sh
-exec unshare $own sh -ec 'mount -n --bind $SCRATCH/hosts /etc/hosts
-    mount -n --bind $SCRATCH/nsswitch.conf /etc/nsswitch.conf
-    exec $drop "\$@"' sh "$GYM" "\$@"
-END
-    chmod +x "$SCRATCH/bin/gym"
+    program "$SCRATCH/bin/with-names" "exec unshare $own sh -ec '
+        mount -n --bind $SCRATCH/hosts /etc/hosts
+        mount -n --bind $SCRATCH/nsswitch.conf /etc/nsswitch.conf
+        exec $drop \"\$@\"' sh \"\$@\""
+    program "$SCRATCH/bin/gym" "exec with-names $GYM \"\$@\""
     PATH=$SCRATCH/bin:$PATH
+}
+
+# The machine's own proxy and mirrors must not stand in for the tests'.
+forget_own_network() {
+    unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY "${!npm_config_@}" "${!NPM_CONFIG_@}"
+    unset "${!PIP_@}" "${!UV_@}" "${!YARN_@}" "${!COREPACK_@}" "${!BUN_@}" GOPROXY GOSUMDB
 }

@@ -7,6 +7,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "run/net/mirror_setting.h"
 #include "run/spec/parts.h"
 #include "run/spec/tools/tools.h"
 
@@ -46,12 +47,22 @@ bool may_hold_credential(const char *line)
     return has_random_word(line);
 }
 
+/* Such a setting would lead the tool past gym's proxy. Go's GOPROXY names a mirror instead. */
+static bool sets_proxy(const char *line)
+{
+    AUTO_FREE char *key = xstrndup(line, strcspn(line, "=: \t"));
+
+    return strcasestr(key, "proxy") && !starts_with(key, "GO");
+}
+
 /*
  * A table of variables is left out whole, because any of them may be a key to some service. What is
  * indented beneath a line that is left out may be its value. So may a comment be an old login.
  */
-static char *without_credential_lines(char *text)
+static char *without_credential_lines(const char *whole, bool keeps_proxy)
 {
+    AUTO_FREE char *lines = urls_without_credentials(whole);
+    char *text = lines;
     AUTO_BUF struct buf kept = {0};
     size_t dropped_indent = SIZE_MAX;
     bool in_variables = false;
@@ -64,7 +75,8 @@ static char *without_credential_lines(char *text)
         bool is_heading = *start == '[' && !strstr(start, "://");
         if (is_heading)
             in_variables = starts_with(start + strspn(start, "[ "), "env");
-        bool is_dropped = in_variables || (!is_heading && may_hold_credential(start));
+        bool is_dropped = in_variables || (!is_heading && may_hold_credential(start)) ||
+                          (!is_heading && !keeps_proxy && sets_proxy(start));
         dropped_indent = is_dropped ? indent : SIZE_MAX;
         if (!is_dropped)
             buf_printf(&kept, "%s\n", line);
@@ -89,7 +101,7 @@ static char *without_credential_elements(char *text)
     cut_spans(text, "<servers>", "</servers>");
     cut_spans(text, "<proxies>", "</proxies>");
     cut_spans(text, "<properties>", "</properties>");
-    AUTO_FREE char *kept = without_logins(text);
+    AUTO_FREE char *kept = urls_without_credentials(text);
     AUTO_FREE char *parts = xstrdup(kept);
 
     for (char *rest = parts, *part; (part = strsep(&rest, "<>"));) {
@@ -99,14 +111,14 @@ static char *without_credential_elements(char *text)
     return TAKE_PTR(kept);
 }
 
-static char *without_credentials(const char *path, char *text)
+static char *without_credentials(const char *path, char *text, bool keeps_proxy)
 {
     if (ends_with(path, ".xml"))
         return without_credential_elements(text);
     /* A value that spans lines cannot be checked line by line. */
     if (strstr(text, "\"\"\"") || strstr(text, "'''") || strstr(text, "\\\n"))
         return NULL;
-    return without_credential_lines(text);
+    return without_credential_lines(text, keeps_proxy);
 }
 
 /* Shows the directory of each setting such as `cache = DIR` or <localRepository>DIR. */
@@ -144,7 +156,7 @@ void show_settings_file(struct tool_search *search, const char *path)
     if (!place || binds_provide(&search->settings->binds, place) ||
         read_path(place, MAX_SEARCHED_SIZE, &text) < 0 || text.length == 0)
         return;
-    AUTO_FREE char *kept = without_credentials(path, text.data);
+    AUTO_FREE char *kept = without_credentials(path, text.data, spec->host_network);
     if (!kept || !*kept ||
         holds_credential(&search->rules, &(struct buf){.data = kept, .length = strlen(kept)}))
         return;

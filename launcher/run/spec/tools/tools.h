@@ -90,8 +90,6 @@ void follow_project_venvs(struct tool_search *search, struct strvec *needed);
 void pass_variables(struct tool_search *search, struct strvec *dirs, struct strvec *needed);
 /* Passes on the variables that match, without their credentials. */
 void pass_variable(struct tool_search *search, const char *pattern);
-/* The text without the user names and passwords in its URLs, for the caller to free. */
-char *without_logins(const char *value);
 
 /* settings_files.c */
 

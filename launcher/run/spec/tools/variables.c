@@ -3,25 +3,11 @@
 #include "lib/env.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "run/net/mirror_setting.h"
 #include "run/spec/tools/tools.h"
 
 #include <fnmatch.h>
 #include <string.h>
-
-/* A mirror's URL without its login still finds what a cache holds under that URL. */
-char *without_logins(const char *value)
-{
-    AUTO_BUF struct buf kept = {0};
-
-    for (const char *host; (host = strstr(value, "://"));) {
-        host += strlen("://");
-        const char *login_end = memrchr(host, '@', strcspn(host, "/ ,|<\n"));
-        buf_add(&kept, value, (size_t)(host - value));
-        value = login_end ? login_end + 1 : host;
-    }
-    buf_add_string(&kept, value);
-    return buf_take(&kept);
-}
 
 static bool has_credential(struct tool_search *search, char *value)
 {
@@ -45,7 +31,8 @@ static void pass_matches(struct tool_search *search, const char *pattern, struct
         AUTO_FREE char *name = xstrndup(*entry, (size_t)(equals - *entry));
         if (!*equals || fnmatch(pattern, name, 0) != 0)
             continue;
-        AUTO_FREE char *value = without_logins(equals + 1);
+        /* A mirror's URL without its login still finds what a cache holds under that URL. */
+        AUTO_FREE char *value = urls_without_credentials(equals + 1);
         if (has_credential(search, value))
             continue;
         spec_set_env(search->spec, name, value);

@@ -40,7 +40,7 @@ ask() {
     run -0 --separate-stderr gym run -- sh -c "curl -s localhost:1 127.0.0.1:$PORT; :"
     assert_equal "$(grep -c Refused <<<"$stderr")" 1
     [[ $stderr =~ \`(gym allow -n [^ ]+ localhost:$PORT)\` ]]
-    run -0 ${BASH_REMATCH[1]}
+    run -0 sh -c "${BASH_REMATCH[1]}"
     assert_contains "$output" "in its later runs"
     run -0 --separate-stderr gym run --discard -- sh -c "curl -s localhost:$PORT; :"
     assert_contains "$stderr" "localhost:$PORT; --allow-host localhost:$PORT allows it"

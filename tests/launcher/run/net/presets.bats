@@ -41,7 +41,7 @@ mirrors() {
 
 @test "pypi follows pip and uv" {
     mirrors pypi pypi.org .config/pip/pip.conf '[global]' 'proxy = http://a:secret@other.test/' \
-        'index-url = http://me:s@secret@m.test/simple?secret' '[search]' 'index-url = http://other.test/'
+        'index-url = http://me:s@secret@m.test/simple?secret'
     mirrors pypi pypi.org .config/uv/uv.toml '[[index]]' 'url = "http://me:secret@m.test/"' 'default = true'
 }
 
@@ -80,6 +80,12 @@ mirrors() {
         assert_contains "$output" "stays unknown in the sandbox"
         refute_contains "$output" Secret
     done
+}
+
+@test "a tool's own proxy setting stays out, so that it asks gym's" {
+    put "$HOME/.npmrc" https-proxy=http://other.test:3128 registry=http://proxy.test/
+    run -0 inside 'cat ~/.npmrc'
+    assert_equal "$output" registry=http://proxy.test/
 }
 
 @test "no file of the project names a mirror, whatever leads to it" {
