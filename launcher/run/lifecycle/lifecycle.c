@@ -64,10 +64,8 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
                   duration_format(sandbox.spec.timeout_ms).text);
     if (result.stopped)
         log_error("`gym stop` ended the command");
-    /* A signal or a time limit is reason enough for a failure. */
-    if (result.started && result.status != 0 && result.status <= STATUS_SIGNAL_BASE &&
-        !result.timed_out && !result.view_failed && !run->options.quiet)
-        print_missing_files(run, &sandbox.spec, began);
+    if (result.started && !run->options.quiet)
+        print_missing_files(run, &sandbox.spec, &result, began);
     if (run->agent_program && run->agent->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
     log_exit(run->session, result.status, began_ms);

@@ -100,6 +100,11 @@ static void consider(struct missing_files *missing, const char *path)
     vec_push(&missing->paths, xstrdup(path));
 }
 
+static bool is_since(const json_t *event, time_t since)
+{
+    return json_get_count(event, "time") >= (uint64_t)since;
+}
+
 static void read_kept_log(struct missing_files *missing, const char *dir, time_t since)
 {
     const struct sandbox_spec *spec = missing->search.spec;
@@ -110,7 +115,7 @@ static void read_kept_log(struct missing_files *missing, const char *dir, time_t
 
     JSON_EACH (event, log) {
         AUTO_FREE char *inside = json_get_text(event, "path");
-        if (!inside || json_number_value(json_object_get(event, "time")) < (double)since)
+        if (!inside || !is_since(event, since))
             continue;
         AUTO_FREE char *path = kept_path_outside(top, inside);
         AUTO_FREE char *written = path_join("upper", inside);
@@ -182,8 +187,30 @@ static void print_paths(struct strvec *paths)
     fputc('\n', stderr);
 }
 
-void print_missing_files(const struct run *run, struct sandbox_spec *spec, time_t since)
+/* A signal or a time limit is reason enough for a failure. */
+static bool is_failure(uint64_t status)
 {
+    return status != 0 && status != STATUS_TIMED_OUT && status <= STATUS_SIGNAL_BASE;
+}
+
+/* An agent ends well, whatever became of its commands. */
+static bool has_failed(const struct run *run, const struct run_result *result, time_t since)
+{
+    AUTO_JSON json_t *ends =
+        run->agent_program ? event_log_read(run->session, COMMAND_END_EVENT) : NULL;
+
+    JSON_EACH (end, ends) {
+        if (is_since(end, since) && is_failure(json_get_count(end, "status")))
+            return true;
+    }
+    return !result->view_failed && is_failure((uint64_t)result->status);
+}
+
+void print_missing_files(const struct run *run, struct sandbox_spec *spec,
+                         const struct run_result *result, time_t since)
+{
+    if (!has_failed(run, result, since))
+        return;
     struct missing_files missing = {.search = tool_search_for(spec, &run->settings)};
     AUTO_OWNED struct strvec dirs = {0};
 

@@ -35,8 +35,9 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
 /* interactive_shell.c: makes run->shell the sandbox's command. */
 void add_interactive_shell(const struct run *run, struct sandbox *sandbox);
 
-/* missing_files.c: names what the host has, and the sandbox has lacked `since` it began. */
-void print_missing_files(const struct run *run, struct sandbox_spec *spec, time_t since);
+/* missing_files.c: after a failure, names what the host has and the sandbox has lacked. */
+void print_missing_files(const struct run *run, struct sandbox_spec *spec,
+                         const struct run_result *result, time_t since);
 
 /*
  * close_session.c: unless other commands remain in the session, removes it or keeps it, and says

@@ -23,8 +23,8 @@ static const char *const PROGRAMS[] = {
 
 /* /etc/ssl and /etc/pki also hold private keys, so they come in by parts. */
 static const char *const SETTINGS[] = {
-    "/etc/"
-    "{os-release,debian_version,{lsb,redhat,fedora,arch}-release,timezone,locale.{alias,conf}}",
+    "/etc/{os-release,debian_version,{lsb,redhat,fedora,arch}-release}",
+    "/etc/{timezone,locale.alias,locale.conf}",
     "/etc/{nsswitch.conf,host.conf,gai.conf,protocols,services,networks,rpc,netconfig}",
     "/etc/ssl/{certs,cert.pem,ca-bundle.pem,openssl.cnf}",
     "/etc/pki/{ca-trust,java,tls/certs,tls/cert.pem,tls/openssl.cnf}",

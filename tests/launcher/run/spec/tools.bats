@@ -171,6 +171,14 @@ venv_at() {
     refute_contains "$stderr" Missing
 }
 
+@test "the summary names what an agent's failed command lacked" {
+    put ~/data theirs
+    program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5
+        /.gym/gymsh -c "cat ~/data" || true'
+    OPENCODE_BIN=$SCRATCH/opencode run -0 gym run prompt </dev/null
+    assert_contains "$output" "--bind-ro $HOME/data"
+}
+
 @test "the summary is silent after a success, and suggests no login" {
     put ~/data theirs
     put ~/.ssh/config ''
