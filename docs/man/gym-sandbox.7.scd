@@ -36,12 +36,16 @@ The project's own path
 	Holds the view. /workspace links to it.
 
 The system: /usr, /bin, /lib and the like, /nix/store and /gnu/store
-	Are the host's, read-only. So are your toolchains; see *gym.ini*(5).
+	Are the host's, read-only. For your own tools and their caches, see TOOLS.
 
 /etc
 	Has only what programs need: alternatives, the linker's cache, the time zone, the locale,
-	certificates without private keys, and compilers' settings. passwd names only you. gitconfig and
-	gitignore hold a few of your git settings; see GIT.
+	certificates without private keys, and the settings of compilers, editors and browsers. passwd
+	names only you. gitconfig and gitignore hold a few of your git settings; see GIT.
+
+/sys and /var
+	Have only what describes the processors and the memory, the font cache, dpkg's database, and
+	the parts of languages that Debian keeps there.
 
 /proc and /dev
 	Are the sandbox's own.
@@ -83,6 +87,46 @@ secrets of your other projects, and other sessions that are kept with *--session
 - While something is mounted beneath /tmp, only the directories in /tmp show, and they are
   read-only.
 
+# TOOLS
+
+Whatever PATH, the command and a language's standard variables lead to comes in at its own path,
+read-only. *variables* in *gym.ini*(5) lists those, such as VIRTUAL_ENV, JAVA_HOME, PYTHONPATH and
+CFLAGS.
+
+- A program comes with what its symlinks and its #! line lead to.
+- A bin, lib or include directory comes with the bin, lib, libexec, include and share beside it. A
+  virtual environment, a conda environment, a JDK, a node_modules and a directory in /opt come
+  whole. A program that lies in any other directory comes alone.
+- The programs of classic snaps run without snapd, and so without the arguments and variables that
+  it would add. Nix's store shows, but its daemon is out of reach.
+
+Package and tool caches come in whenever they exist. Examples are those of npm, pnpm, Yarn, Bun,
+Corepack, pip, uv, cargo, Go, Maven, Gradle and Playwright. They can be written, and the writes stay
+in the session. The tools' settings, such as ~/.npmrc and Maven's settings.xml, come as copies
+without comments and without anything that looks like a credential. pnpm's copy names the store that
+it uses on the host, so a node_modules that you merge works there.
+
+Some things never come in this way:
+
+- Your home directory as a whole, ~/.config, ~/.cache or ~/.local/share as a whole, and whatever
+  holds one of those or gym's state.
+- Logins, such as ~/.ssh, and the files that *gym-secrets*(7) hides by name or content. A script or
+  settings file that has a password in a URL is hidden too. In a cache only the top entries are
+  searched, and in the toolchains that the settings know only the *secret* globs apply.
+- What a symlink in the project, or in a *--bind-rw*, leads to, because a session may have written
+  it. The exception is the Python installation that a virtual environment in the project was made
+  by. gym finds those on PATH, at the top of the project and of the start directory, and as .venv or
+  venv one level below.
+
+Docker mode has none of this; its image takes the place of your tools.
+
+## When something is missing
+
+If the command fails, or one of the agent's commands does, the summary names what the host has and
+the sandbox lacked, with the *--bind-ro* that lets it in. It knows of what was looked for in the
+home directory or beside the project, of the paths in the command, and of the symlinks in the top
+three levels of the project. It suggests nothing that looks like a login.
+
 # WRITES OUTSIDE THE PROJECT
 
 What the command writes in its home directory, or in the directory that holds the project, stays in
@@ -98,9 +142,9 @@ have set that, and *max_files*. They are counted separately from the project's f
 limit* changes their limits while the command runs. If a later run needs a name in them for a mount,
 the entry of that name becomes NAME.moved-1.
 
-Writes to your package caches and to opencode's directories are saved to the session at exit, and
-are there on resume. They count as dot-directories, and each may take *tmp_size*. A file of yours
-that was deleted there is back on resume. If gym is killed, that run's writes to them are lost.
+Writes to your caches and to opencode's directories reach the session as they happen, wherever those
+lie. They count as dot-directories of the home directory, and in its quota. What you change there on
+the host shows within 2 seconds. Commands that join a session see each other's caches.
 
 Writes in /tmp are lost at exit, and that includes ../wt of a project that lies directly in /tmp.
 Writes to a *--bind-rw* go to the host. A write anywhere else fails, such as one beside a project
@@ -108,9 +152,17 @@ that lies in / or /usr/src, or one further up from a project that lies outside y
 
 # ENVIRONMENT
 
-The environment is cleared. The command gets HOME, PATH, TMPDIR, the XDG directories, the variables
-of the terminal and the locale, NO_COLOR, the proxy and certificate variables of *gym-network*(7),
-the variables of your toolchains, and each *--env*.
+The environment is cleared. The command gets these, and each *--env*:
+
+- HOME, PATH, USER, LOGNAME, TMPDIR, XDG_RUNTIME_DIR, GIT_CONFIG_SYSTEM and NO_COLOR.
+- The other XDG directories, only if you have set them, so that no tool's default path moves.
+- SHELL, EDITOR, VISUAL and PAGER, if their programs can run inside. SHELL and EDITOR otherwise name
+  ones that can.
+- The variables of the locale and the terminal. TERMINFO leads to your terminal's description, if
+  the system lacks it.
+- The proxy and certificate variables of *gym-network*(7).
+- The variables of your tools. A URL in one loses its login, and one that holds another credential
+  stays out.
 
 # GIT
 
@@ -264,15 +316,17 @@ The run's files lie in $TMPDIR/gym-UID/HASH/root, each under its usual path. Tha
 same for every run of a session, and is removed at exit. *GYM_STAGE* names the directory above it.
 The command's own TMPDIR is lost at exit.
 
-- The home directory and the directory around the project are plain directories, so no quota stops a
-  write. They are saved to the session at exit, or after a kill by the next gym command. If the
-  machine goes down first and empties $TMPDIR, that run's new files in them are lost.
-- The home directory holds symlinks to your real toolchains, which a command can therefore write.
-  git has the settings that are listed under GIT.
-- The toolchains' caches, opencode's directories, ~/.agents and ~/.claude/skills are views whose
-  changes stay in the session. So are the directories that symlinks in the top two levels of
-  opencode's config directory lead to, unless they hold the project or your home. Any other absolute
-  symlink can lead to the real file.
+- The home directory is a view at $TMPDIR/gym-UID/HASH/home, and the caches lie in it.
+- The directory around the project is a plain directory, because fusermount3 cannot mount one view
+  in another. No quota stops a write there. It is saved to the session at exit, or after a kill by
+  the next gym command. If the machine goes down first and empties $TMPDIR, that run's new files in
+  it are lost.
+- The home directory holds symlinks to your real tools, which a command can therefore write, and in
+  which no secret is hidden. git has the settings that are listed under GIT.
+- Changes to the caches, opencode's directories, ~/.agents and ~/.claude/skills stay in the session.
+  So do those to the directories that symlinks in the top two levels of opencode's config directory
+  lead to, unless they hold the project or your home. Any other absolute symlink can lead to the
+  real file.
 - git in a work tree or submodule inside the project uses the view; gym searches the project for
   those at each start. It warns of one that still leads to a real repository. That is one of another
   repository, or any that has an absolute .git file while *[write]* is off. *git worktree list* and
@@ -281,8 +335,7 @@ The command's own TMPDIR is lost at exit.
   an argument, a symlink or a script is left as it is, and leads to the real project. A Python
   environment holds such paths.
 - A bind in the home directory becomes a symlink, so *--bind-ro* does not make it read-only. A bind
-  to another _DEST_ that lies outside the home directory or in the project is refused. So is a
-  *--bind-rw* of a part of the views named above.
+  to another _DEST_ that lies outside the home directory or in the project is refused.
 
 # APPARMOR
 

@@ -19,7 +19,7 @@ changes and merge them. Only *merge*, *undo*, *branch* and *--sync* write to the
 The project is the git work tree around the current directory. Without one, it is the current
 directory. It is never your home directory, or a directory above that.
 
-The sandbox has the system and your toolchains, read-only. It lacks the rest of your home directory,
+The sandbox has the system, your tools and their caches. It lacks the rest of your home directory,
 the project's secrets, and all of the network but your model provider.
 
 Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ must come first. If a directory

@@ -93,6 +93,12 @@ The default of each key is in parentheses.
 
 ## [toolchains]
 
+*variables* = _NAME_... (a list)
+	Variables that are passed on, and whose paths come in read-only. A name may be a shell pattern.
+
+*cache* = _WORD_... (a list)
+	Directories and settings files that come in whenever they exist; see TOOLCHAINS.
+
 *folders* = _WORD_... (a list)
 	The directories and variables of one toolchain; see TOOLCHAINS.
 
@@ -213,27 +219,22 @@ and so does *gym trust --revoke*. *--config .gym.ini* trusts the file for one se
 
 # TOOLCHAINS
 
-A toolchain comes into the sandbox, read-only, when an absolute entry of your PATH leads into it.
-gym knows nvm, fnm, Volta, pnpm, Bun, Deno, pyenv, uv, conda, rustup and cargo, Go, SDKMAN, rbenv,
-mise, asdf, Nix, Homebrew, the directories in /opt, and more. Other directories on PATH, such as
-~/bin, stay out until you name them with *path*.
-
-- Package caches, such as ~/.cargo/registry and ~/go/pkg, can be written. The writes stay in the
-  session. With *bind_rw* they reach the host.
-- Login files, such as cargo's credentials.toml and a global npmrc, are absent or empty.
-- The config.toml of cargo and of mise comes in without its [env] table, and without lines that look
-  like a credential. If it has a multi-line string, it stays out.
-
-Each *folders* line describes one toolchain. If PATH leads into any of its words, all come in:
+Most tools need no setting: see TOOLS in *gym-sandbox*(7). A *folders* line describes a toolchain
+that needs more than that rule finds, as nvm, pyenv, mise and Homebrew do. If PATH, a variable or a
+program leads into any of its words, all come in. The words of a *cache* line come in whenever they
+exist. Writes to a cache stay in the session; with *bind_rw* they reach the host.
 
 ```
 [toolchains]
 folders = ZIG_HOME=~/.zig/{bin,lib,cache+} ~/.zig-version ZIG_TARGET
+cache = ZIG_GLOBAL_CACHE_DIR=~/.cache/zig+
 secret = lib/login.json
 ```
 
 *~/.zig*
-	That directory or file. A program counts when its directory is on PATH.
+	That directory or file. A program counts when its directory is on PATH. Any other file comes as
+	a copy without its credentials, and stays out if it has a multi-line string. ~/.cache, ~/.config
+	and ~/.local/share also stand for the places that the XDG variables give.
 
 *ZIG_HOME=~/.zig*
 	If the variable is set, it gives the directory's place, and is passed on. It cannot name a
