@@ -14,7 +14,8 @@ from typing import Any
 
 Message = dict[str, Any]
 
-HISTORY = Path(os.environ["XDG_DATA_HOME"], "opencode/opencode.db")
+DATA_HOME = os.environ.get("XDG_DATA_HOME", Path.home() / ".local/share")
+HISTORY = Path(DATA_HOME, "opencode/opencode.db")
 INTRODUCTION = {
     "protocolVersion": 1,
     "agentInfo": {"name": "scripted", "version": "1"},

@@ -116,7 +116,8 @@ static char *without_credentials(const char *path, char *text, bool keeps_proxy)
     if (ends_with(path, ".xml"))
         return without_credential_elements(text);
     /* A value that spans lines cannot be checked line by line. */
-    if (strstr(text, "\"\"\"") || strstr(text, "'''") || strstr(text, "\\\n"))
+    if (strstr(text, "\"\"\"") || strstr(text, "'''") || strstr(text, "\\\n") ||
+        strstr(text, "\\\r"))
         return NULL;
     return without_credential_lines(text, keeps_proxy);
 }
