@@ -20,8 +20,9 @@ function isOutside(resource) {
 
 function connect({ hostname, port, protocol, servername }, done) {
   const net = require('net')
+  const host = net.isIPv6(hostname) ? `[${hostname}]` : hostname
   const secure = protocol === 'https:'
-  const target = `${net.isIPv6(hostname) ? `[${hostname}]` : hostname}:${port || (secure ? 443 : 80)}`
+  const target = `${host}:${port || (secure ? 443 : 80)}`
   const request = require('http').request({
     host: proxy[1], port: proxy[2], method: 'CONNECT', path: target, agent: false,
   })

@@ -147,7 +147,7 @@ Yarn 2 and later
 
 Node
 	Gets *NODE_USE_ENV_PROXY=1*, which fetch obeys from 22.21 and 24.0, and node:http from 22.21 and
-	24.5. For the fetch of earlier versions, *NODE_OPTIONS* preloads a small script. Node's
+	24.5. If the Node on PATH is older, *NODE_OPTIONS* preloads a small script. Node's
 	permission model refuses to read that; *--env NODE_USE_ENV_PROXY=0* turns both off.
 
 The JVM

@@ -43,7 +43,8 @@ bats_load_library proof.bash
     mkdir node_modules
     cp -r "$PROOF_NPM_TOOLS/node_modules/playwright-core" node_modules
     put .gitignore node_modules
-    put test.mjs 'import { chromium } from "playwright-core"' 'import { createServer } from "http"' \
+    put test.mjs 'import { chromium } from "playwright-core"' \
+        'import { createServer } from "http"' \
         'const server = createServer((_, out) => out.end("<script>document.title = 6 * 7</script>"))' \
         'server.listen(3000)' \
         "const browser = await chromium.launch({ executablePath: '$(command -v chromium)' })" \

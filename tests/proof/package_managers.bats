@@ -93,7 +93,8 @@ with_go() {
     use_conda SOAK_CONDA_TOOLS
     put .gitignore app
     put go.mod 'module app' 'go 1.22' 'require example.test/dep v1.0.0'
-    put main.go 'package main' 'import ("fmt"; "example.test/dep")' 'func main() { fmt.Println(dep.Word) }'
+    put main.go 'package main' 'import ("fmt"; "example.test/dep")' \
+        'func main() { fmt.Println(dep.Word) }'
     go env -w "GOPROXY=$MIRROR/go" GOSUMDB=off
     ALLOW=go INSTALL='go mod tidy; go build' OFFLINE='go build' CHECK=./app
 }
@@ -121,7 +122,8 @@ with_maven39() {
 with_gradle() {
     use_conda SOAK_CONDA_TOOLS
     put .gitignore build .gradle
-    put build.gradle "repositories { maven { url = '$MIRROR/maven'; allowInsecureProtocol = true } }" \
+    put build.gradle \
+        "repositories { maven { url = '$MIRROR/maven'; allowInsecureProtocol = true } }" \
         'configurations { dep }' "dependencies { dep 'test:dep:1.0.0' }" \
         "tasks.register('unpack', Copy) { from zipTree(configurations.dep.singleFile); into 'build' }"
     INSTALL='gradle --no-daemon -g ~/.gradle unpack'

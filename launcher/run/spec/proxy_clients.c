@@ -14,7 +14,7 @@
 #define JAVA_DEFAULTS "/{conf,lib,jre/lib,../lib/jvm/conf,lib/jvm/conf}/net.properties"
 
 enum {
-    MAX_PROPERTIES_SIZE = 1 << 20
+    MAX_FILE_SIZE = 1 << 20
 };
 
 static const char *const JAVA_HOMES[] = {
@@ -52,7 +52,7 @@ static void amend_java_defaults(struct sandbox_spec *spec, const char *path)
     AUTO_BUF struct buf text = {0};
 
     if (!holder || holder->kind != MOUNT_BIND_RO || strcmp(holder->source, holder->target) != 0 ||
-        read_path(real, MAX_PROPERTIES_SIZE, &text) < 0)
+        read_path(real, MAX_FILE_SIZE, &text) < 0)
         return;
     buf_printf(&text, "\n%shttp.nonProxyHosts=" JAVA_OWN_HOSTS "\n", properties);
     spec_mount(spec, MOUNT_DATA_RO, text.data, real);
@@ -97,9 +97,33 @@ static void add_java(struct sandbox_spec *spec)
     }
 }
 
+static long node_version_part(const struct buf *header, const char *definition)
+{
+    const char *found = strstr(header->data, definition);
+
+    return found ? strtol(found + strlen(definition), NULL, 10) : 0;
+}
+
+/* Running Node for its version would slow every start, so this reads the header beside it. */
+static bool node_knows_proxy(void)
+{
+    AUTO_FREE char *spelled = program_find("node");
+    AUTO_FREE char *node = spelled ? realpath(spelled, NULL) : NULL;
+    AUTO_FREE char *path = node ? path_normalize(node, "../../include/node/node_version.h") : NULL;
+    AUTO_BUF struct buf header = {0};
+
+    if (!path || read_path(path, MAX_FILE_SIZE, &header) < 0 || header.length == 0)
+        return false;
+    long major = node_version_part(&header, "#define NODE_MAJOR_VERSION ");
+    long minor = node_version_part(&header, "#define NODE_MINOR_VERSION ");
+    return major >= 24 || (major == 22 && minor >= 21);
+}
+
+/* Node's permission model refuses to read a preload, so a Node that needs none gets none. */
 static void add_node(struct sandbox_spec *spec)
 {
-    if (strcmp(env_find(&spec->env, "NODE_USE_ENV_PROXY") ?: "", "1") != 0)
+    if (strcmp(env_find(&spec->env, "NODE_USE_ENV_PROXY") ?: "", "1") != 0 ||
+        (!spec->caps.has_image && node_knows_proxy()))
         return;
     spec_mount(spec, MOUNT_DATA_RO, NODE_PROXY_TEXT, NODE_PRELOAD);
     append_options(spec, "NODE_OPTIONS", "--require " NODE_PRELOAD);

@@ -18,7 +18,8 @@ remembers() {
     cd sub
     run -0 --separate-stderr gym run -n s -- cat ../.env /data/file
     assert_equal "${lines[*]}" "key outside"
-    assert_contains "$stderr" "Session s remembers: --show .env --bind-ro $PROJECT/../data:/data --timeout 10m"
+    assert_contains "$stderr" \
+        "Session s remembers: --show .env --bind-ro $PROJECT/../data:/data --timeout 10m"
     run -0 gym config -n s
     [[ $output =~ show\ =\ .env\ +#\ remembered\ --show ]]
     run -1 inside 'cat ../.env' -n t
@@ -34,7 +35,8 @@ remembers() {
 
 @test "gym options --forget drops one value, one option or all, of a stopped session" {
     put a
-    start_run 'echo ready; sleep 600' -n s --hide a --hide b --allow-host npm --persist --max-disk 1M
+    start_run \
+        'echo ready; sleep 600' -n s --hide a --hide b --allow-host npm --persist --max-disk 1M
     run -1 gym options --forget all
     assert_contains "$output" "end it first"
     gym stop
@@ -50,7 +52,8 @@ remembers() {
 @test "--env is remembered by its name alone" {
     OWN=first REAL=real inside true -n s --env OWN --env SET=hunter2 --env REAL=dummy
     refute grep -rE 'hunter2|first|dummy' "$XDG_STATE_HOME"
-    OWN=second REAL=real run -0 --separate-stderr inside 'echo "$OWN ${SET-unset} ${REAL-unset}"' -n s
+    OWN=second REAL=real run -0 --separate-stderr inside \
+        'echo "$OWN ${SET-unset} ${REAL-unset}"' -n s
     assert_equal "$output" "second unset unset"
     assert_contains "$stderr" "--env SET, which is not set now"
     assert_contains "$stderr" "--env REAL, with another value than your own"

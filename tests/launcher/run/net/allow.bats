@@ -119,12 +119,20 @@ ask() {
 
 @test "Node's fetch uses the proxy, and says why it is refused" {
     need_command node
-    put fetch.js 'fetch(process.argv[2]).then((r) => r.text(), (e) => e.cause.message).then(console.log)'
+    put fetch.js \
+        'fetch(process.argv[2]).then((r) => r.text(), (e) => e.cause.message).then(console.log)'
     run -0 inside "node fetch.js http://$WEB/a" -n s
     assert_contains "$output" 403
     gym allow "$WEB"
     run -0 inside "node fetch.js http://$WEB/a" -n s
     assert_equal "${lines[-1]}" "hello /a"
+}
+
+@test "a Node that reads the proxy variables itself gets no preload" {
+    program "$SCRATCH/node/bin/node" :
+    put "$SCRATCH/node/include/node/node_version.h" '#define NODE_MAJOR_VERSION 24'
+    PATH=$SCRATCH/node/bin:$PATH run -0 inside 'echo "${NODE_OPTIONS-none}"'
+    assert_equal "$output" none
 }
 
 @test "a JVM uses the proxy, and prints no more than on the host" {

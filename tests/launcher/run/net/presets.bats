@@ -34,22 +34,27 @@ mirrors() {
 @test "npm follows the files of npm, Yarn and Bun" {
     WHO=m mirrors npm registry.npmjs.org .npmrc '//other.test/:_authToken=secret' \
         $'registry = "http://me:secret@${WHO}.test/" ; secret\r' '; registry=http://other.test/'
-    mirrors npm registry.npmjs.org .yarnrc.yml 'npmAuthToken: secret' 'npmRegistryServer: "http://m.test/"'
+    mirrors npm registry.npmjs.org .yarnrc.yml 'npmAuthToken: secret' \
+        'npmRegistryServer: "http://m.test/"'
     mirrors npm registry.npmjs.org .yarnrc 'registry "http://m.test/"' '_authToken secret'
-    mirrors npm registry.npmjs.org .config/.bunfig.toml '[install]' 'registry = "http://a:secret@m.test/"'
+    mirrors npm registry.npmjs.org .config/.bunfig.toml '[install]' \
+        'registry = "http://a:secret@m.test/"'
 }
 
 @test "pypi follows pip and uv" {
     mirrors pypi pypi.org .config/pip/pip.conf '[global]' 'proxy = http://a:secret@other.test/' \
         'index-url = http://me:s@secret@m.test/simple?secret'
-    mirrors pypi pypi.org .config/uv/uv.toml '[[index]]' 'url = "http://me:secret@m.test/"' 'default = true'
+    mirrors pypi pypi.org .config/uv/uv.toml '[[index]]' 'url = "http://me:secret@m.test/"' \
+        'default = true'
 }
 
 @test "cargo, go, maven and rubygems follow their files" {
     mirrors cargo index.crates.io .cargo/config.toml '[source.crates-io]' 'replace-with = "m"' \
         '[source.m]' 'registry = "sparse+http://m.test/"' '[registries.m]' 'token = "secret"'
-    mirrors go proxy.golang.org .config/go/env 'GOPROXY=http://me:secret@m.test/,direct' 'GOAUTH=secret'
-    mirrors maven repo.maven.apache.org .m2/settings.xml '<settings xmlns="http://maven.apache.org/S">' \
+    mirrors go proxy.golang.org .config/go/env 'GOPROXY=http://me:secret@m.test/,direct' \
+        'GOAUTH=secret'
+    mirrors maven repo.maven.apache.org .m2/settings.xml \
+        '<settings xmlns="http://maven.apache.org/S">' \
         '<servers><server><id>secret</id><password>secret</password></server></servers><mirrors>' \
         '<!-- <mirror><url>http://other.test/</url></mirror> -->' \
         '<mirror><id>m</id><url>http://m.test/</url><mirrorOf>*</mirrorOf></mirror></mirrors></settings>'
@@ -68,13 +73,15 @@ mirrors() {
 @test "a variable comes in without its password, and leads all of npm's tools to the mirror" {
     local -x PIP_INDEX_URL=http://me:secret@m.test/simple NPM_CONFIG_REGISTRY=http://secret@n.test/
     assert_equal "$(reached pypi pypi.org m.test n.test)" m.test
-    run -0 inside 'echo $PIP_INDEX_URL $YARN_NPM_REGISTRY_SERVER $pnpm_config_registry' --allow-host npm
+    run -0 inside \
+        'echo $PIP_INDEX_URL $YARN_NPM_REGISTRY_SERVER $pnpm_config_registry' --allow-host npm
     assert_equal "$output" "http://m.test/simple http://n.test/ http://n.test/"
 }
 
 @test "a URL that may hold a secret elsewhere stays out, and no message quotes it" {
     local url
-    for url in http://m.test/Secret0123456789abc/ 'http://m.test/${NPM_TOKEN}/' http://me:Secret/x@m.test/; do
+    for url in http://m.test/Secret0123456789abc/ \
+        'http://m.test/${NPM_TOKEN}/' http://me:Secret/x@m.test/; do
         put "$HOME/.npmrc" "registry=$url"
         NPM_TOKEN=Secret run -0 inside 'cat ~/.npmrc || env' --allow-host npm
         assert_contains "$output" "stays unknown in the sandbox"
@@ -91,6 +98,7 @@ mirrors() {
 @test "no file of the project names a mirror, whatever leads to it" {
     put .npmrc registry=http://other.test/
     ln -s "$PROJECT/.npmrc" "$HOME/.npmrc"
-    assert_equal "$(npm_config_userconfig=$PROJECT/.npmrc reached npm registry.npmjs.org other.test)" \
+    assert_equal \
+        "$(npm_config_userconfig=$PROJECT/.npmrc reached npm registry.npmjs.org other.test)" \
         registry.npmjs.org
 }
