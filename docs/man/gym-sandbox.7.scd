@@ -162,7 +162,7 @@ The environment is cleared. The command gets these, and each *--env*:
   the system lacks it.
 - The proxy and certificate variables of *gym-network*(7).
 - The variables of your tools. A URL in one loses its login, and one that holds another credential
-  stays out.
+  stays out. So does a mirror whose URL has a token in its path; *--env* passes it on.
 
 # GIT
 

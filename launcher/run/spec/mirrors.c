@@ -8,7 +8,8 @@ static bool can_place(const struct sandbox_spec *spec, const char *path)
 {
     const struct mount *holder = spec_mount_holding(spec, path);
 
-    return !holder || starts_empty(holder) || (is_text(holder) && !*holder->source);
+    return !holder || starts_empty(holder) || (is_graft(holder) && !holder->source) ||
+           (is_text(holder) && !*holder->source);
 }
 
 static void add_file(struct sandbox_spec *spec, const struct mirror_setting *setting)
@@ -29,7 +30,7 @@ static void point_tools(struct sandbox_spec *spec, const struct preset *preset)
     const char *mirror = preset_mirror(preset);
 
     VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
-        if (!mirror || setting->replacement != mirror || !setting->text)
+        if (!mirror || has_random_word(mirror) || setting->replacement != mirror || !setting->text)
             continue;
         VEC_EACH (const char *, name, &preset->points) {
             if (!env_find(&spec->env, name))
@@ -42,9 +43,11 @@ void spec_add_mirrors(struct sandbox_spec *spec)
 {
     VEC_EACH (const struct preset *, preset, &spec->net.presets) {
         VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
-            if (setting->text && setting->places.count > 0)
+            if (!setting->text || has_random_word(setting->text))
+                continue;
+            if (setting->places.count > 0)
                 add_file(spec, setting);
-            else if (setting->text && !env_find(&spec->env, setting->origin))
+            else if (!env_find(&spec->env, setting->origin))
                 spec_put_env(spec, setting->text);
         }
     }

@@ -19,10 +19,9 @@ enum {
     MIN_TOKEN_LENGTH = 20
 };
 
-/* Some registries take a token as a part of their URL. */
-static bool has_random_word(const char *line)
+bool has_random_word(const char *text)
 {
-    for (const char *at = line; *at;) {
+    for (const char *at = text; *at;) {
         size_t length = 0;
         bool has_digit = false;
         for (; isalnum((unsigned char)at[length]); length++)

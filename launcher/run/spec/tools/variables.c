@@ -4,6 +4,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/net/mirror_setting.h"
+#include "run/spec/parts.h"
 #include "run/spec/tools/tools.h"
 
 #include <fnmatch.h>
@@ -18,6 +19,8 @@ static bool has_credential(struct tool_search *search, char *value)
         if (strcasestr(value, signs[i]))
             return true;
     }
+    if (strstr(value, "://") && has_random_word(value))
+        return true;
     /* A path is spared the cost of compiling the regexes. */
     return access(value, F_OK) < 0 && holds_credential(&search->rules, &text);
 }

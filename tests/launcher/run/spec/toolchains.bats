@@ -117,17 +117,20 @@ bats_load_library run.bash
     put "$SCRATCH/maven/entry" cached
     put ~/.npmrc "cache=$SCRATCH/npm" '//host/:_authToken=s3cr3t' '# old: s3cr3t' \
         'registry=https://host/s3cr3t0123456789abcdefgh/'
-    put ~/.yarnrc.yml 'npmAuthToken: >' '  s3cr3t' 'nodeLinker: pnp'
+    put ~/.yarnrc.yml 'npmAuthToken: >' '  s3cr3t' 'npmRegistryServer: https://me:s3cr3t@host/'
     put ~/.m2/settings.xml "<settings><localRepository>$SCRATCH/maven</localRepository><servers>" \
         '<server><password>s3cr3t</password></server></servers><mirrors><mirror><id>ours</id>' \
         '<url>https://me:s3cr3t@host/</url></mirror></mirrors></settings>'
     run -0 inside "cat ~/.npmrc ~/.yarnrc.yml ~/.m2/settings.xml; echo fund=false >>~/.npmrc
         grep -q cached $SCRATCH/npm/entry; echo new >>$SCRATCH/maven/entry"
     refute_contains "$output" s3cr3t
-    assert_contains "$output" "nodeLinker: pnp"
+    assert_contains "$output" "npmRegistryServer: https://host/"
     assert_contains "$output" "<id>ours</id>"
     assert_file "$SCRATCH/maven/entry" cached
     refute grep -q fund ~/.npmrc
+    put ~/.npmrc 'registry=https://host/s3cr3t0123456789abcdefgh/'
+    npm_config_registry=https://host/s3cr3t0123456789abcdefgh/ run -0 inside 'test ! -e ~/.npmrc; env'
+    refute_contains "$output" s3cr3t
 }
 
 @test "HOME and the XDG variables are as on the host" {
