@@ -65,8 +65,10 @@ probe() {
 @test "--network adds the listeners alone, and --allow-host the one that it names" {
     probe --network
     assert_reaches "$output" "${NETWORK[@]}"
+    gym options -n work --forget all
     probe --allow-host "127.0.0.1:${REACH[-1]}"
     assert_reaches "$output" "listener address,proxy"
+    gym options -n work --forget all
     probe --allow-host 127.0.0.1:1
     assert_reaches "$output"
 }
