@@ -26,9 +26,11 @@ add_project_arguments(
     '-fstack-protector-strong'),
   language: 'c')
 
+curl = dependency('libcurl', version: '>= 7.81')
 fuse = dependency('fuse3', version: '>= 3.14')
 inih = dependency('inih')
 jansson = dependency('jansson')
+openssl = dependency('openssl', version: '>= 3.0')
 pcre2 = dependency('libpcre2-8')
 seccomp = dependency('libseccomp')
 threads = dependency('threads')

@@ -17,6 +17,7 @@ foreach page : [
   'gym.1',
   'gymfs.1',
   'gymsh.1',
+  'gym-keys.1',
   'gym.ini.5',
   'gym-acp.7',
   'gym-container.7',

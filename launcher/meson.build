@@ -27,7 +27,11 @@ libgym = declare_dependency(
 
 gymsh = executable('gymsh', 'run/gymsh/gymsh.c', dependencies: libgym, install: true)
 
+gym_keys = executable('gym-keys', key_proxy_sources,
+  dependencies: [libgym, curl, openssl],
+  install: true)
+
 gym = executable('gym', 'main.c',
   dependencies: libgym,
-  link_depends: gymsh, # so that building gym gives it its shell
+  link_depends: [gymsh, gym_keys], # so that building gym builds the programs that it starts
   install: true)

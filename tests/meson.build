@@ -48,6 +48,7 @@ unit_tests = {
   'launcher/run/acp/acp_messages': libgym,
   'launcher/run/agent/providers': libgym,
   'launcher/run/gymsh/rules': libgym,
+  'launcher/run/keys/request_check': libgym,
   'launcher/run/net/net_policy': libgym,
 }
 

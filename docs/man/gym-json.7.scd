@@ -176,6 +176,9 @@ event's name here.
 *host_refused*: host, port, reason, preset
 	A run was refused this host. *preset* is there if one would allow it.
 
+*request*: host, port, method, path, status, reason
+	A request went to a host that has a credential. *reason* is there if gym itself gave the answer.
+
 *hidden*: path, reason
 	The view left something out. The reason is *secret*, *ignored* or *credentials*.
 

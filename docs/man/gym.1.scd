@@ -99,6 +99,10 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as
 	*npm* or *pypi* allows a package registry. See *gym-network*(7).
 
+*--secret* _NAME_=_HOST_
+	Allow this host, and let requests to it use your variable _NAME_. The sandbox gets only a
+	placeholder. See *gym-keys*(1).
+
 *--network*, *--no-network*
 	Let the sandbox reach every host; or no host, not even the model provider. The last one given
 	wins.
@@ -510,6 +514,9 @@ gym merge -n upgrade package.json package-lock.json
 
 *gym.ini*(5)
 	Every setting.
+
+*gym-keys*(1)
+	How keys and tokens stay out of the sandbox.
 
 *gym-review*(7), *gym-merge*(7), *gym-git*(7)
 	Changes, groups and the trash; conflicts and undo; commits and branches.

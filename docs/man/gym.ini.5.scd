@@ -195,6 +195,10 @@ The default of each key is in parentheses.
 	Let the sandbox reach this host too; also \*.example.org, or a preset. See *gym-network*(7).
 	Flag: *--allow-host*.
 
+*secret* = _NAME_=_HOST_ (a list)
+	Let requests to this host use your variable _NAME_, which the sandbox never sees. See
+	*gym-keys*(1). Flag: *--secret*.
+
 ## [merge]
 
 *sensitive* = _PATTERN_ (a list)

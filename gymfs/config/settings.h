@@ -99,6 +99,7 @@ struct settings {
 
     enum network_mode network;
     struct setting_vec allow_hosts; /* struct setting: as typed, for the network's code to check */
+    struct setting_vec secrets;     /* struct setting: NAME=HOST */
 
     struct strvec sensitive; /* patterns that a merge holds back */
 

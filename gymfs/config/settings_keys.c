@@ -50,6 +50,7 @@ const struct setting_key KEYS[] = {
     {"limits", "tmp_size", FIELD(tmp_size), KEY_SIZE, PROJECT_TIGHTEN, NULL},
     {"network", "enabled", FIELD(network), KEY_NETWORK, PROJECT_NOTHING, "--network"},
     {"network", "allow", FIELD(allow_hosts), KEY_WORDS, PROJECT_NOTHING, "--allow-host"},
+    {"network", "secret", FIELD(secrets), KEY_WORDS, PROJECT_NOTHING, "--secret"},
     {"merge", "sensitive", FIELD(sensitive), KEY_PATTERNS, PROJECT_TIGHTEN, NULL},
     {0},
 };

@@ -13,6 +13,8 @@
 #define LOCK_NAME "lock"
 #define COMMANDS_NAME "commands"
 #define GATEWAYS_NAME "gateways"
+#define KEYS_NAME "keys" /* the socket of the key proxy */
+#define KEYS_LOCK_NAME "keys.lock"
 #define DAEMON_LOG_NAME "daemon.log"
 /* Begins the name of a pack in which a session keeps copies of the project's git objects. */
 #define HELD_PACK_PREFIX "held-"

@@ -23,8 +23,8 @@ enum {
 static const char *const DIRS[] = {"upper", "work", "bases"};
 /* Files that never contain any of the session's work. */
 static const char *const TRANSIENT[] = {
-    LOCK_NAME,       COMMANDS_NAME,       CONTROL_NAME,
-    DAEMON_LOG_NAME, JOURNAL_NAME ".new", MANIFEST_NAME ".new",
+    LOCK_NAME,    COMMANDS_NAME,   KEYS_NAME,           KEYS_LOCK_NAME,
+    CONTROL_NAME, DAEMON_LOG_NAME, JOURNAL_NAME ".new", MANIFEST_NAME ".new",
 };
 
 static bool has_no_work(int dir_fd, const char *name)

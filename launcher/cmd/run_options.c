@@ -19,6 +19,10 @@ const struct option SETTING_OPTIONS[] = {
      "reach this too, beside opencode's model; also *.DOMAIN,\n"
      "npm, pypi, cargo, go, maven, rubygems and github",
      RUN_SETTING},
+    {NULL, "--secret", "NAME=HOST",
+     "let requests to HOST use your variable NAME, which the\n"
+     "sandbox never sees",
+     RUN_SETTING},
     {NULL, "--network", NULL, "reach every host", RUN_SETTING},
     {NULL, "--no-network", NULL, "reach none, not even the model", RUN_SETTING},
     {NULL, "--timeout", "TIME",

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import agent
 import daemon
+import keys
 import machine
 import mounts
 import report
@@ -25,7 +26,8 @@ import startup
 import table
 from bench import FULL_SIZE, Bench, Failure, Group, workplace
 
-GROUPS = [table.GROUP, startup.GROUP, agent.GROUP, scale.GROUP, daemon.GROUP, review.GROUP]
+GROUPS = [table.GROUP, startup.GROUP, agent.GROUP, keys.GROUP, scale.GROUP, daemon.GROUP,
+          review.GROUP]
 FEWEST_FILES = 40
 
 

@@ -4,6 +4,7 @@ fuzz_targets = {
   'control': libdaemon,
   'git': libgym,
   'journal': libgymfs,
+  'keys': libgym,
   'patterns': libgymfs,
   'plan': libgym,
   'proxy': libgym,

@@ -47,6 +47,7 @@ static void load_presets(struct sandbox_spec *spec)
             vec_push(&writable, xstrdup(mount->source));
     }
     presets_load(&writable, &spec->net.presets);
+    spec_add_npm_tokens(spec, &writable);
 }
 
 /*
@@ -128,7 +129,7 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
         return r;
     add_files(run, spec);
     if (add_published(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
-        spec_add_user_env(spec, settings) < 0)
+        spec_add_user_env(spec, settings) < 0 || spec_add_secret_variables(spec, settings) < 0)
         return -EINVAL;
     r = run->agent_program ? agent_run_start(agent) : 0;
     if (r < 0)

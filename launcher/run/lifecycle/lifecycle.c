@@ -7,6 +7,7 @@
 #include "lib/units.h"
 #include "review/export/sync_autocommit.h"
 #include "run/acp/acp.h"
+#include "run/keys/key_proxy.h"
 #include "run/lifecycle/steps.h"
 #include "run/sandbox/probes.h"
 #include "run/sandbox/running_commands.h"
@@ -39,8 +40,9 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
                               .request = &run->request,
                               .settings = &run->settings,
                               .sandbox = &sandbox};
+    AUTO(key_proxy_leave) int keys = -1;
 
-    if (build_spec(run, &sandbox, &agent) < 0)
+    if (build_spec(run, &sandbox, &agent) < 0 || connect_keys(run, &sandbox.spec, &keys) < 0)
         return RUN_FAILED;
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
     if (run->options.kind == RUN_ACP && acp_announce(run->session, view) < 0)
@@ -56,6 +58,7 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     time_t began = time(NULL);
     struct run_result result = sandbox_run(&sandbox, mask);
     agent_run_stop(&agent);
+    key_proxy_leave(&keys);
     /* An option that keeps the sandbox from starting must not do so again. */
     if (remembered > 0 && !result.started)
         remembered_write(run->session, &earlier);

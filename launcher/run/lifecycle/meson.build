@@ -1,6 +1,7 @@
 launcher_libraries += static_library('run_lifecycle',
   'build_spec.c',
   'close_session.c',
+  'connect_keys.c',
   'interactive_shell.c',
   'join.c',
   'lifecycle.c',

@@ -32,6 +32,8 @@ void share_start(struct run *run);
 
 /* build_spec.c: fills in the sandbox's spec. If the command is the agent, this starts `agent`. */
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent);
+/* connect_keys.c: sets `connection` for key_proxy_leave(), if the run has any credential. */
+int connect_keys(const struct run *run, struct sandbox_spec *spec, int *connection);
 /* interactive_shell.c: makes run->shell the sandbox's command. */
 void add_interactive_shell(const struct run *run, struct sandbox *sandbox);
 

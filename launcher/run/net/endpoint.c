@@ -135,6 +135,14 @@ struct endpoint endpoint_as_forwarded(const struct endpoint *endpoint)
     return (struct endpoint){"localhost", endpoint->port};
 }
 
+bool endpoint_same(const struct endpoint *a, const struct endpoint *b)
+{
+    struct endpoint left = host_is_loopback(a->host) ? endpoint_as_forwarded(a) : *a;
+    struct endpoint right = host_is_loopback(b->host) ? endpoint_as_forwarded(b) : *b;
+
+    return a->port == b->port && strcmp(left.host, right.host) == 0;
+}
+
 bool host_is_address(const char *host)
 {
     struct in_addr address;

@@ -50,6 +50,9 @@ struct endpoint_text endpoint_format(const struct endpoint *endpoint);
  */
 struct endpoint endpoint_as_forwarded(const struct endpoint *endpoint);
 
+/* Whether they are one server. The loopback has several names, which are all forwarded alike. */
+bool endpoint_same(const struct endpoint *a, const struct endpoint *b);
+
 bool host_is_address(const char *host);
 /* True for "localhost", a name under it, and an address that always means this machine. */
 bool host_is_loopback(const char *host);

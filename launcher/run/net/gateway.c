@@ -8,6 +8,8 @@
 #include "lib/socket.h"
 #include "run/net/closed_ports.h"
 #include "run/net/gateway_control.h"
+#include "run/net/host_proxy.h"
+#include "run/net/key_route.h"
 #include "run/net/listeners.h"
 #include "run/net/netns_helper.h"
 #include "run/net/proxy.h"
@@ -50,12 +52,23 @@ struct connection {
     int client;
 };
 
-static void pass_through(int client, const struct listener *listener)
+static int connect_target(const struct listener *listener)
 {
     struct addresses addresses;
+    int key_proxy = listener->kind == LISTENER_FORWARDED
+                        ? key_route_open(server.host_log.session, server.policy, &listener->target)
+                        : -ENOENT;
 
+    if (key_proxy != -ENOENT)
+        return key_proxy;
     addresses_resolve(&listener->target, &addresses);
-    AUTO_CLOSE int target = tcp_connect(&addresses, listener->make_socket);
+    return tcp_connect(&addresses, listener->make_socket);
+}
+
+static void pass_through(int client, const struct listener *listener)
+{
+    AUTO_CLOSE int target = connect_target(listener);
+
     if (target < 0)
         return;
     if (listener->kind == LISTENER_FORWARDED)
@@ -67,11 +80,12 @@ static void pass_through(int client, const struct listener *listener)
 static void *serve_connection(void *argument)
 {
     AUTO_FREE struct connection *connection = argument;
+    const struct net_policy *policy = server.policy;
 
-    if (connection->listener->kind == LISTENER_PROXY)
-        proxy_serve(connection->client, server.policy, &server.host_log);
-    else
+    if (connection->listener->kind != LISTENER_PROXY)
         pass_through(connection->client, connection->listener);
+    else if (!policy->host_proxy_port || host_proxy_admits(connection->client))
+        proxy_serve(connection->client, policy, &server.host_log);
     close(connection->client);
     server.connections--;
     return NULL;
@@ -196,9 +210,12 @@ static void server_run(void)
 static void gateway_main(const struct net_policy *policy, const struct session *session, pid_t init,
                          int netns_helper, int keepalive_fd)
 {
+    const int kept[] = {session->dir_fd, keepalive_fd, netns_helper,
+                        policy->host_proxy_port ? policy->host_proxy_fd : -1};
+
     process_detach_helper("gym-gateway");
     /* Holding the session's lock or the view's descriptor would keep those alive. */
-    close_all_but(STDERR_FILENO + 1, (int[]){session->dir_fd, keepalive_fd, netns_helper}, 3);
+    close_all_but(STDERR_FILENO + 1, kept, LENGTH(kept));
     netns_helper_adopt(netns_helper);
     server.fds[SLOT_KEEPALIVE] = keepalive_fd;
     int r = server_open(policy, session, init);
@@ -215,7 +232,7 @@ int gateway_start(const struct net_policy *policy, const struct session *session
     int fd = -1;
     int r;
 
-    if ((!init || policy->is_shared) && policy->published.count == 0)
+    if ((!init || policy->is_shared) && policy->published.count == 0 && !policy->host_proxy_port)
         return 0;
     pid_t pid = fork_connected(&fd);
     if (pid == 0) {

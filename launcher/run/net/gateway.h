@@ -34,8 +34,8 @@ struct gateway {
  * A container's namespaces cannot be joined, so it brings a netns helper of its own: `netns_helper`
  * is the channel to that, and otherwise -1.
  *
- * For a command on the host's own network, `init` is 0. Only the published ports count then, and
- * without any nothing is started.
+ * For a command on the host's own network, `init` is 0. Only the published ports and a proxy
+ * on the host (host_proxy.h) count then, and without either nothing is started.
  */
 int gateway_start(const struct net_policy *policy, const struct session *session, pid_t init,
                   int netns_helper, struct gateway *gateway);

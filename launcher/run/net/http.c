@@ -81,7 +81,7 @@ static enum request_status take_target(struct http_request *request, const char 
     return REQUEST_COMPLETE;
 }
 
-static enum request_status take_first_line(struct http_request *request, char *line)
+static enum request_status take_first_line(struct http_request *request, char *line, bool is_direct)
 {
     request->method = strsep(&line, " ");
     const char *target = strsep(&line, " ");
@@ -91,20 +91,24 @@ static enum request_status take_first_line(struct http_request *request, char *l
         (strcmp(line, "HTTP/1.1") != 0 && strcmp(line, "HTTP/1.0") != 0))
         return REQUEST_MALFORMED;
     request->tunnel = strcasecmp(request->method, "CONNECT") == 0;
-    return take_target(request, target);
+    request->ends_connection = strcmp(line, "HTTP/1.0") == 0;
+    if (!is_direct)
+        return take_target(request, target);
+    request->path = target;
+    return *target == '/' && !strpbrk(target, "\t#") && !request->tunnel ? REQUEST_COMPLETE
+                                                                         : REQUEST_MALFORMED;
 }
 
 /* A body's end may be stated once, and in a way that the request's version knows. */
-static bool take_length_header(struct http_request *request, const char *name, const char *value,
-                               bool *framed)
+static bool take_length_header(struct http_request *request, const char *name, const char *value)
 {
     bool chunked = strcasecmp(name, "Transfer-Encoding") == 0;
 
     if (!chunked && strcasecmp(name, "Content-Length") != 0)
         return true;
-    if (*framed)
+    if (request->has_body)
         return false;
-    *framed = true;
+    request->has_body = true;
     request->body.part = chunked ? BODY_SIZE_START : BODY_COUNTED;
     if (chunked)
         return strcasecmp(value, "chunked") == 0 && strcmp(request->version, "HTTP/1.1") == 0;
@@ -120,24 +124,35 @@ static void keep_header(struct http_request *request, const char *name, const ch
     buf_printf(&request->headers, "%s: %s\r\n", name, value);
 }
 
-static enum request_status take_headers(struct http_request *request, char *rest)
+static void note_header(struct http_request *request, const char *name, const char *value)
 {
-    bool framed = false;
+    request->ends_connection |= strcasecmp(name, "Connection") == 0 && strcasestr(value, "close");
+    request->expects_continue |= strcasecmp(name, "Expect") == 0;
+    request->wants_websocket |= strcasecmp(name, "Upgrade") == 0 && strcasestr(value, "websocket");
+}
+
+static enum request_status take_headers(struct http_request *request, char *rest, bool is_direct)
+{
+    size_t hosts = 0;
 
     for (char *line; *(line = take_line(&rest));) {
         const char *name = strsep(&line, ":");
         if (!line || !is_token(name))
             return REQUEST_MALFORMED;
         const char *value = trim(line);
-        if (!take_length_header(request, name, value, &framed))
+        if (!take_length_header(request, name, value))
             return REQUEST_MALFORMED;
+        if (is_direct && strcasecmp(name, "Host") == 0 &&
+            (++hosts > 1 || !endpoint_parse(value, &request->target)))
+            return REQUEST_BAD_HOST;
+        note_header(request, name, value);
         keep_header(request, name, value);
     }
-    return REQUEST_COMPLETE;
+    return is_direct && hosts == 0 ? REQUEST_BAD_HOST : REQUEST_COMPLETE;
 }
 
-enum request_status http_request_parse(const char *bytes, size_t length,
-                                       struct http_request *request)
+static enum request_status parse(const char *bytes, size_t length, bool is_direct,
+                                 struct http_request *request)
 {
     request->length = http_head_length(bytes, length < MAX_HEAD_SIZE ? length : MAX_HEAD_SIZE);
     if (request->length == 0)
@@ -145,9 +160,21 @@ enum request_status http_request_parse(const char *bytes, size_t length,
     if (has_stray_control(bytes, request->length))
         return REQUEST_MALFORMED;
     char *rest = request->text = xstrndup(bytes, request->length);
-    enum request_status status = take_first_line(request, take_line(&rest));
+    enum request_status status = take_first_line(request, take_line(&rest), is_direct);
 
-    return status == REQUEST_COMPLETE ? take_headers(request, rest) : status;
+    return status == REQUEST_COMPLETE ? take_headers(request, rest, is_direct) : status;
+}
+
+enum request_status http_request_parse(const char *bytes, size_t length,
+                                       struct http_request *request)
+{
+    return parse(bytes, length, false, request);
+}
+
+enum request_status http_request_parse_direct(const char *bytes, size_t length,
+                                              struct http_request *request)
+{
+    return parse(bytes, length, true, request);
 }
 
 void http_request_format(const struct http_request *request, const char *authorization,
@@ -216,12 +243,22 @@ static bool take_chunk_framing(struct http_body *body, unsigned char c)
     }
 }
 
+bool http_body_has_ended(const struct http_body *body)
+{
+    return body->part == BODY_COUNTED && body->left == 0;
+}
+
+uint64_t http_body_data_left(const struct http_body *body)
+{
+    return body->part == BODY_COUNTED || body->part == BODY_CHUNK ? body->left : 0;
+}
+
 size_t http_body_take(struct http_body *body, const char *bytes, size_t length)
 {
     size_t taken = 0;
 
     while (taken < length) {
-        if (body->left > 0 && (body->part == BODY_COUNTED || body->part == BODY_CHUNK)) {
+        if (http_body_data_left(body) > 0) {
             size_t count = length - taken < body->left ? length - taken : (size_t)body->left;
             body->left -= count;
             taken += count;

@@ -38,6 +38,10 @@ struct http_body {
  */
 size_t http_body_take(struct http_body *body, const char *bytes, size_t length);
 
+bool http_body_has_ended(const struct http_body *body);
+/* How many of the next bytes are the body's data, and not its framing. */
+uint64_t http_body_data_left(const struct http_body *body);
+
 /* A struct http_request is what a client asks of the proxy. Its bytes are untrusted. */
 
 enum {
@@ -57,6 +61,10 @@ struct http_request {
     bool tunnel;   /* CONNECT */
     size_t length; /* of the head */
     struct http_body body;
+    bool has_body;        /* if only an empty one */
+    bool ends_connection; /* the client sends no further request */
+    bool expects_continue;
+    bool wants_websocket;
 
     /* These point into `text`. */
     const char *method;
@@ -76,6 +84,12 @@ size_t http_head_length(const char *bytes, size_t length);
  */
 enum request_status http_request_parse(const char *bytes, size_t length,
                                        struct http_request *request);
+/*
+ * Like http_request_parse(), for a request as a server gets it: with a path, and one Host header.
+ * The port of `target` is 0 unless that header has one.
+ */
+enum request_status http_request_parse_direct(const char *bytes, size_t length,
+                                              struct http_request *request);
 /*
  * Appends the head to send on: to a proxy, with its `authorization` line, or to the server itself
  * if that is NULL. The host in it is `target`, and a plain request is its connection's last.

@@ -148,6 +148,8 @@ int listeners_open(const struct net_policy *policy, pid_t init, struct listener_
 
     if (r < 0)
         return r;
+    if (policy->host_proxy_port)
+        vec_push(listeners, NEW(struct listener, LISTENER_PROXY, .fd = policy->host_proxy_fd));
     VEC_EACH (const struct port_map *, port_map, &policy->published) {
         int port = open_published(port_map, init, listeners);
         if (port < 0)

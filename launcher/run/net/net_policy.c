@@ -235,6 +235,8 @@ uint16_t net_policy_proxy_port(const struct net_policy *policy)
 {
     uint16_t port = FIRST_PROXY_PORT;
 
+    if (policy->host_proxy_port)
+        return policy->host_proxy_port;
     while (port < UINT16_MAX && is_in_use(policy, port))
         port++;
     return port;
@@ -260,6 +262,17 @@ const struct net_rule *net_policy_find(const struct net_policy *policy,
             found = rule;
     }
     return found;
+}
+
+bool net_policy_admits_without_credential(const struct net_policy *policy,
+                                          const struct endpoint *target)
+{
+    VEC_EACH (const struct net_rule *, rule, &policy->allowed) {
+        if (!rule->needs_credential &&
+            (rule_allows(rule, target) || endpoint_same(&rule->endpoint, target)))
+            return true;
+    }
+    return policy->host_proxy_port != 0;
 }
 
 const char *net_policy_preset_for(const struct net_policy *policy, const struct endpoint *target)
@@ -302,5 +315,7 @@ void net_policy_release(struct net_policy *policy)
     free(policy->upstream.exceptions);
     vec_free_items(&policy->entries);
     presets_clear(&policy->presets);
+    if (policy->host_proxy_port)
+        close(policy->host_proxy_fd);
     *policy = (struct net_policy){0};
 }

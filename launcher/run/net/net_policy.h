@@ -14,6 +14,7 @@ struct net_rule {
     struct endpoint endpoint; /* port 0 stands for 80 and 443 */
     bool subdomains;          /* the names under the host, and not the host itself */
     bool configured;          /* the user named this very endpoint, so it may be a private one */
+    bool needs_credential;    /* the rule leads only to the key proxy */
 };
 
 DEFINE_VEC(net_rule_vec, struct net_rule);
@@ -41,6 +42,8 @@ struct net_policy {
     struct strvec entries;     /* what net_policy_allow() has taken, as it was typed */
     struct preset_vec presets; /* from presets_load(), for net_policy_allow() */
     bool closed;               /* by --no-network, which the log then names */
+    uint16_t host_proxy_port;  /* 0 unless there is one (host_proxy.h) */
+    int host_proxy_fd;
     bool is_shared; /* another gateway has the proxy and the forwarded ports on this loopback */
 };
 
@@ -64,7 +67,7 @@ void net_policy_use_own_proxy(struct net_policy *policy);
 /*
  * Appends the NAME=VALUE entries that lead the sandbox's programs to the gateway. They cover every
  * proxy variable, and must replace the host's, which may hold a password. Call it on the finished
- * policy, and not for a sandbox on the host's network.
+ * policy, and for a sandbox on the host's network only if that has a proxy.
  */
 void net_policy_variables(const struct net_policy *policy, struct strvec *entries);
 /* Where the proxy listens on the sandbox's 127.0.0.1. */
@@ -72,6 +75,9 @@ uint16_t net_policy_proxy_port(const struct net_policy *policy);
 /* The rule that admits `target`, a configured one if there is any; or NULL. */
 const struct net_rule *net_policy_find(const struct net_policy *policy,
                                        const struct endpoint *target);
+/* Whether the policy admits `target` for another reason than that it has a credential. */
+bool net_policy_admits_without_credential(const struct net_policy *policy,
+                                          const struct endpoint *target);
 /* Whether `target` is a port of the loopback that is forwarded, under any spelling. */
 bool net_policy_forwards(const struct net_policy *policy, const struct endpoint *target);
 /* The name of a preset that would admit `target`, or NULL. */

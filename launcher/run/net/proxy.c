@@ -4,6 +4,7 @@
 #include "lib/str.h"
 #include "run/net/closed_ports.h"
 #include "run/net/http.h"
+#include "run/net/key_route.h"
 #include "run/net/netns_helper.h"
 #include "run/net/pump.h"
 #include "run/net/tcp.h"
@@ -101,16 +102,17 @@ static int read_request(struct proxy_exchange *exchange)
     return 0;
 }
 
-/* Looks the target up once, and leaves the addresses that may be connected to. */
+/*
+ * Looks the target up once, and leaves the addresses that may be connected to. Only on the host's
+ * own network does a target that gets here lack a rule.
+ */
 static int check_target(struct proxy_exchange *exchange, bool has_upstream,
                         struct addresses *addresses)
 {
     const struct endpoint *target = &exchange->request.target;
     const struct net_rule *rule = net_policy_find(exchange->policy, target);
 
-    if (!rule)
-        return refuse_host(exchange, exchange->policy->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
-    if (has_upstream && rule->configured)
+    if (has_upstream && (!rule || rule->configured))
         return 0;
     int error = addresses_resolve(target, addresses);
     /* Behind a proxy, this machine often knows no outside names. */
@@ -119,6 +121,8 @@ static int check_target(struct proxy_exchange *exchange, bool has_upstream,
     if (error)
         return refuse(exchange, BAD_GATEWAY, "cannot find %s: %s", target->host,
                       gai_strerror(error));
+    if (!rule)
+        return 0;
     size_t found = addresses->count;
     bool is_special = address_classify(&addresses->items[0]) == ADDRESS_SPECIAL;
     addresses_filter(addresses, rule);
@@ -215,6 +219,8 @@ static bool serve_own_address(struct proxy_exchange *exchange)
     bool is_host_name = strcmp(target.host, SANDBOX_HOSTNAME) == 0;
     struct addresses addresses;
 
+    if (exchange->policy->host_proxy_port)
+        return false;
     if (is_host_name)
         target = (struct endpoint){"localhost", target.port};
     else if (!host_is_loopback(target.host) || net_policy_find(exchange->policy, &target))
@@ -229,6 +235,25 @@ static bool serve_own_address(struct proxy_exchange *exchange)
         refuse(exchange, BAD_GATEWAY, "cannot connect to %s: %s", exchange->target.text,
                strerror(-server));
     return server >= 0 || is_host_name;
+}
+
+/* Returns false if the request is still to be served, by a connection to its server. */
+static bool refuse_or_lead_to_key_proxy(struct proxy_exchange *exchange)
+{
+    const struct net_policy *policy = exchange->policy;
+    const struct endpoint *target = &exchange->request.target;
+
+    if (!policy->host_proxy_port && !net_policy_find(policy, target)) {
+        refuse_host(exchange, policy->closed ? REFUSED_CLOSED : REFUSED_UNLISTED);
+        return true;
+    }
+    AUTO_CLOSE int key_proxy = key_route_open(exchange->host_log->session, policy, target);
+    if (key_proxy >= 0)
+        forward_traffic(exchange, key_proxy, NULL);
+    else if (key_proxy != -ENOENT)
+        refuse(exchange, BAD_GATEWAY, "gym-keys has ended, or no longer holds a key for %s",
+               exchange->target.text);
+    return key_proxy != -ENOENT;
 }
 
 static void serve_request(struct proxy_exchange *exchange)
@@ -259,7 +284,8 @@ void proxy_serve(int client, const struct net_policy *policy, struct host_log *h
 {
     struct proxy_exchange exchange = {.policy = policy, .host_log = host_log, .client = client};
 
-    if (read_request(&exchange) == 0 && !serve_own_address(&exchange))
+    if (read_request(&exchange) == 0 && !serve_own_address(&exchange) &&
+        !refuse_or_lead_to_key_proxy(&exchange))
         serve_request(&exchange);
     http_request_clear(&exchange.request);
     buf_clear(&exchange.response.buffered);

@@ -35,6 +35,13 @@ void spec_move_git_ignore(struct sandbox_spec *spec, const char *path);
  * with a warning.
  */
 void spec_add_certificates(struct sandbox_spec *spec);
+/* Makes the sandbox's programs trust this authority too, which is given as PEM. Call it last. */
+void spec_add_authority(struct sandbox_spec *spec, const char *certificate);
+
+/* secret_variables.c: a credential for each `secret`, and its placeholder in its variable. */
+int spec_add_secret_variables(struct sandbox_spec *spec, const struct settings *settings);
+/* npm_tokens.c: needs the presets. A file in one of the `untrusted` directories is not read. */
+void spec_add_npm_tokens(struct sandbox_spec *spec, const struct strvec *untrusted);
 
 /*
  * host_root.c: the rest of the machine, read-only, for allow_outside_sandbox. HOME and the

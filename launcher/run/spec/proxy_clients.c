@@ -133,6 +133,8 @@ void spec_add_proxy(struct sandbox_spec *spec)
 {
     AUTO_OWNED struct strvec entries = {0};
 
+    if (spec->net.host_proxy_port)
+        add_node(spec);
     if (spec->host_network)
         return;
     net_policy_variables(&spec->net, &entries);

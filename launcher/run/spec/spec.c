@@ -212,6 +212,7 @@ void spec_forward_env(struct sandbox_spec *spec, const char *pattern)
 
 void spec_clear(struct sandbox_spec *spec)
 {
+    credentials_clear(&spec->credentials);
     mounts_clear(&spec->mounts);
     vec_free_items(&spec->env);
     vec_free_items(&spec->argv);

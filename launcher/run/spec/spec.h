@@ -5,6 +5,7 @@
 #pragma once
 
 #include "lib/vec.h"
+#include "run/keys/credentials.h"
 #include "run/net/net_policy.h"
 
 #include <stdbool.h>
@@ -85,9 +86,10 @@ struct sandbox_spec {
     struct mount_vec mounts; /* outer ones first; of two at one target, the later is on top */
     struct strvec env;       /* NAME=VALUE */
     struct strvec argv;
-    bool read_only;        /* the views refuse every write */
-    bool host_network;     /* else there is only a loopback of the sandbox's own */
-    bool joins_sandbox;    /* the user namespace is that of a running sandbox */
+    struct credential_vec credentials; /* of which the rest of the spec has only placeholders */
+    bool read_only;                    /* the views refuse every write */
+    bool host_network;                 /* else there is only a loopback of the sandbox's own */
+    bool joins_sandbox;                /* the user namespace is that of a running sandbox */
     struct net_policy net; /* what may cross that loopback; without one, only `published` counts */
     uint64_t timeout_ms;   /* 0 means none */
     struct resource_limits resources;

@@ -82,9 +82,13 @@ static void a_local_port_is_forwarded_once_and_the_proxy_takes_another(UNUSED vo
 static void assert_admitted_by(int expected, const char *text)
 {
     union address address = address_of(text);
-    int count = address_is_allowed(&address, &(struct net_rule){{"a.test", 0}, false, false}) +
-                address_is_allowed(&address, &(struct net_rule){{"a.test", 1}, false, true}) +
-                address_is_allowed(&address, &(struct net_rule){{"::1", 1}, false, true});
+    int count =
+        address_is_allowed(
+            &address, &(struct net_rule){{"a.test", 0}, .subdomains = false, .configured = false}) +
+        address_is_allowed(
+            &address, &(struct net_rule){{"a.test", 1}, .subdomains = false, .configured = true}) +
+        address_is_allowed(&address,
+                           &(struct net_rule){{"::1", 1}, .subdomains = false, .configured = true});
 
     if (count != expected)
         fail_msg("%d rules admit %s", count, text);
@@ -111,8 +115,8 @@ static void an_address_that_cannot_be_checked_counts_as_this_machines(UNUSED voi
 
     assert_ok(getrlimit(RLIMIT_NOFILE, &usual));
     assert_ok(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max}));
-    bool is_admitted =
-        address_is_allowed(&address, &(struct net_rule){{"a.test", 0}, false, false});
+    bool is_admitted = address_is_allowed(
+        &address, &(struct net_rule){{"a.test", 0}, .subdomains = false, .configured = false});
     assert_ok(setrlimit(RLIMIT_NOFILE, &usual));
     assert_false(is_admitted);
 }
