@@ -210,7 +210,7 @@ int recall_options(struct run *run)
 
 static void print_recalled(const struct run *run)
 {
-    if (run->recalled.count == 0 || run->options.quiet || run->join_group.has_joined)
+    if (run->recalled.count == 0 || run->options.quiet)
         return;
     fprintf(stderr, "Session %s remembers:", run->session->name);
     VEC_EACH (const struct remembered *, option, &run->recalled) {
@@ -224,8 +224,10 @@ int remember_options(const struct run *run, struct remembered_vec *earlier)
 {
     AUTO_REMEMBERED struct remembered_vec lasting = {0};
 
-    /* A command that joins has the running settings, whatever their files say by now. */
-    if (!run->join_group.has_joined && check_unchanged(run) < 0)
+    /* A command that joins has the running settings, and its own options end with it. */
+    if (run->join_group.has_joined)
+        return 0;
+    if (check_unchanged(run) < 0)
         return -ESTALE;
     print_recalled(run);
     list_lasting(run, &lasting);
