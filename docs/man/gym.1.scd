@@ -155,7 +155,8 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 A session remembers its options, except for *-C*, *-q*, *--discard* and *--existing*. Each later
 run has them as if they stood before its own. So an option that can be repeated adds to them, and
 any other replaces its earlier value. An option also replaces its opposite, as *--hide* _X_ does
-*--show* _X_. *gym options* shows and drops them.
+*--show* _X_. *gym options* shows and drops them. A command that joins a running
+session has them too, but adds none.
 
 Of *--env*, only the name is stored. The variable is passed on again if it is set, unless you had
 given another value in place of your own; otherwise gym warns. If a *--config* file has been edited
