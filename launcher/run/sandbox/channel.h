@@ -6,7 +6,7 @@
 
 enum message_kind {
     /* From init. */
-    MESSAGE_CREATE_VIEW,  /* gym is to create the file system of the context `fd` */
+    MESSAGE_CREATE_VIEW,  /* gym is to create the context `fd`; its device follows */
     MESSAGE_VIEW_ROOT,    /* `fd` is the project's view, which gym has no path to */
     MESSAGE_VIEW_OWNER,   /* `fd` is the user namespace that alone may enter that view */
     MESSAGE_MOUNTED,      /* the spec's mount number `mount` waits for a daemon on `fd` */

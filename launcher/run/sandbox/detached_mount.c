@@ -52,14 +52,15 @@ static int new_file_system(const char *type, const struct fs_option *options, un
  * FUSE numbers its callers in the PID namespace of whoever created the file system. In the
  * sandbox's, the raiser (raiser/raiser.h) and every joined command would all be number 0.
  */
-static int new_view_through_gym(const struct fs_option *options, unsigned attributes, int channel)
+static int new_view_through_gym(int device, const struct fs_option *options, unsigned attributes,
+                                int channel)
 {
     AUTO_CLOSE int fs = open_context("fuse", options);
     struct message answer;
 
     if (fs < 0 ||
         channel_post(channel, &(struct message){.kind = MESSAGE_CREATE_VIEW, .fd = fs}) < 0 ||
-        !channel_receive(channel, &answer))
+        channel_send_fds(channel, &device, 1) < 0 || !channel_receive(channel, &answer))
         return -ECONNRESET;
     return checked(fsmount(fs, FSMOUNT_CLOEXEC, attributes | MOUNT_ATTR_NOSUID));
 }
@@ -78,9 +79,9 @@ int detached_view(int device, bool read_only, int channel)
     AUTO_FREE char *fd = xasprintf("%d", device);
     AUTO_FREE char *uid = xasprintf("%u", geteuid());
     AUTO_FREE char *gid = xasprintf("%u", getegid());
-    const struct fs_option options[] = {{"source", "gymfs"},
+    const struct fs_option options[] = {{"fd", fd}, /* gym sets this one itself */
+                                        {"source", "gymfs"},
                                         {"subtype", "gymfs"},
-                                        {"fd", fd},
                                         {"rootmode", "40000"},
                                         {"user_id", uid},
                                         {"group_id", gid},
@@ -88,7 +89,8 @@ int detached_view(int device, bool read_only, int channel)
                                         {read_only ? "ro" : NULL, NULL},
                                         {0}};
     unsigned attributes = MOUNT_ATTR_NODEV | (read_only ? MOUNT_ATTR_RDONLY : 0);
-    int tree = channel < 0 ? -EBADF : new_view_through_gym(options, attributes, channel);
+    int tree =
+        channel < 0 ? -EBADF : new_view_through_gym(device, options + 1, attributes, channel);
 
     return tree < 0 ? new_file_system("fuse", options, attributes) : tree;
 }

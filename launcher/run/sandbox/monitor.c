@@ -102,11 +102,15 @@ static void on_rootfs_ready(struct monitor *monitor, const struct message *messa
         warm_up_sandbox(spec->project, monitor->view_fd, monitor->init);
 }
 
+/* Older kernels look the device's number up only now, among the descriptors of this process. */
 static void create_view(const struct monitor *monitor, const struct message *message)
 {
     AUTO_CLOSE int context = message->fd;
+    AUTO_CLOSE int device = channel_receive_fd(monitor->channel);
+    AUTO_FREE char *number = xasprintf("%d", device);
 
-    fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
+    if (fsconfig(context, FSCONFIG_SET_STRING, "fd", number, 0) == 0)
+        fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
     close_fd(&context);
     channel_send(monitor->channel, MESSAGE_PROCEED, 0);
 }
