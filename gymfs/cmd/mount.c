@@ -10,6 +10,7 @@
 #include "lib/quote.h"
 #include "overlay/secrets/secrets.h"
 #include "raiser/raiser.h"
+#include "session/moved_project.h"
 #include "warm_up/warm_up.h"
 
 #include <fcntl.h>
@@ -63,12 +64,30 @@ static void mount_paths_clear(struct mount_paths *paths)
 }
 
 /* The same command must come to the same session again. */
-static char *default_name(const struct mount_paths *paths)
+static char *name_for(const char *project, const char *mountpoint)
 {
-    AUTO_FREE char *stem = session_name_from(path_basename(paths->project));
-    uint64_t hash = hash_number(hash_string(paths->project)) ^ hash_string(paths->mountpoint);
+    AUTO_FREE char *stem = session_name_from(path_basename(project));
+    uint64_t hash = hash_number(hash_string(project)) ^ hash_string(mountpoint);
 
     return xasprintf("%s-%08x", stem, (unsigned)hash);
+}
+
+/* A session keeps the name that it got before its project moved. */
+static char *default_name(const struct mount_paths *paths)
+{
+    AUTO_OWNED struct strvec dirs = {0};
+
+    sessions_follow_project(&(struct session_choice){0}, paths->project);
+    sessions_list(&dirs);
+    VEC_EACH (const char *, dir, &dirs) {
+        AUTO_SESSION struct session *session = session_open_quietly(dir);
+        if (!session || !session->first_project || strcmp(session->project, paths->project) != 0)
+            continue;
+        AUTO_FREE char *name = name_for(session->first_project, paths->mountpoint);
+        if (strcmp(name, session->name) == 0)
+            return TAKE_PTR(name);
+    }
+    return name_for(paths->project, paths->mountpoint);
 }
 
 static int check_apart(const char *mountpoint, const char *other, const char *what)
@@ -99,9 +118,8 @@ static int resolve_paths(const char *const *operands, struct session_choice choi
     int r = path_resolve(operands[1], &paths->mountpoint);
     if (r < 0)
         return fail_errno(r, "cannot use '%s' as the mount point", operands[1]);
-    AUTO_FREE char *name = default_name(paths);
-    if (!choice.name && !choice.dir)
-        choice.name = name;
+    AUTO_FREE char *name = choice.name || choice.dir ? NULL : default_name(paths);
+    choice.name = choice.name ?: name;
     r = session_locate(&choice, &paths->session);
     if (r < 0)
         return r;
