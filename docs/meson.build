@@ -2,7 +2,8 @@
 manual = get_option('datadir') / 'doc/gym'
 install_data('../README.md', '../CHANGELOG.md', '../CONTRIBUTING.md', '../LICENSE',
   install_dir: manual)
-install_data('../conf/gym.ini', '../conf/presets.ini', install_dir: manual / 'conf')
+install_data('../conf/gym.ini', '../conf/presets.ini', '../conf/providers.ini',
+  install_dir: manual / 'conf')
 install_subdir('.', strip_directory: true, install_dir: manual / 'docs',
   exclude_files: 'meson.build')
 

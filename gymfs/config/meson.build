@@ -1,6 +1,6 @@
 # The files of conf/ that are compiled in, as C strings.
 conf_strings = {}
-foreach name : ['gym.ini', 'presets.ini', 'node-proxy.cjs']
+foreach name : ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
   text = import('fs').read(meson.project_source_root() / 'conf' / name)
   foreach special, escape : {'\\': '\\\\', '"': '\\"', '?': '\\?', '\r': '', '\n': '\\n'}
     text = text.replace(special, escape)

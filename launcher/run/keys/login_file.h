@@ -12,7 +12,7 @@
  *   expires_s       or in seconds. Without either, the time is read from `access` if that is a JWT.
  *   id              the member with the ID token, if the agent keeps one
  *   token_url       where tokens are renewed. Without it, they are only ever read.
- *   client_id       for that request, which may need a client_secret and a scope too
+ *   client_id       for that request, which may need a client_secret, a scope and a resource too
  *   encoding        "json" if that request is no form
  *
  * All but the first three may be missing.

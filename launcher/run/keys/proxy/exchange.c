@@ -359,13 +359,13 @@ bool exchange_serve(const struct session *session, const struct credential_vec *
     struct key_exchange exchange = {session, route, client, request, .body.rest = request->body};
     AUTO_FREE char *failure = NULL;
 
-    request_check(credentials, route, request, &exchange.checked);
-    if (exchange.checked.refusal)
-        return refuse(&exchange, HTTP_FORBIDDEN, exchange.checked.refusal);
     /* No path could be checked inside a WebSocket. This status makes clients fall back on HTTP. */
     if (request->wants_websocket)
         return refuse(&exchange, HTTP_UPGRADE_REQUIRED,
                       "a host with a credential takes no WebSocket");
+    request_check(credentials, route, request, &exchange.checked);
+    if (exchange.checked.refusal)
+        return refuse(&exchange, HTTP_FORBIDDEN, exchange.checked.refusal);
     find_secrets(&exchange, false, &failure);
     if (failure)
         return refuse(&exchange, HTTP_UNAUTHORIZED, failure);

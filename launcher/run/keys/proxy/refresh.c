@@ -47,9 +47,10 @@ static bool wants_json(const json_t *login)
 static char *format_request(const json_t *login, const char *refresh)
 {
     AUTO_JSON json_t *fields = allocated(
-        json_pack("{ss ss ss* ss* ss*}", "grant_type", "refresh_token", "refresh_token", refresh,
-                  "client_id", json_string_at(login, "client_id"), "client_secret",
-                  json_string_at(login, "client_secret"), "scope", json_string_at(login, "scope")));
+        json_pack("{ss ss ss* ss* ss* ss*}", "grant_type", "refresh_token", "refresh_token",
+                  refresh, "client_id", json_string_at(login, "client_id"), "client_secret",
+                  json_string_at(login, "client_secret"), "scope", json_string_at(login, "scope"),
+                  "resource", json_string_at(login, "resource")));
     struct buf form = {0};
 
     if (wants_json(login))
