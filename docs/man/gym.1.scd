@@ -99,6 +99,9 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	Let the sandbox reach this host too. \*.example.org allows subdomains, and a preset such as
 	*npm* or *pypi* allows a package registry. See *gym-network*(7).
 
+*--lend-logins*
+	Let the sandbox read those of the agent's credentials that gym cannot use from outside.
+
 *--secret* _NAME_=_HOST_
 	Allow this host, and let requests to it use your variable _NAME_. The sandbox gets only a
 	placeholder. See *gym-keys*(1).

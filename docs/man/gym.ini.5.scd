@@ -77,6 +77,13 @@ The default of each key is in parentheses.
 *image* = _IMAGE_ (ubuntu:22.04)
 	The container's image, for *mode = docker*. Flag: *--image*.
 
+*agent* = _NAME_ (opencode)
+	The agent of a new session. A project cannot set it, even if it is trusted.
+
+*lend_logins* = true|false (false)
+	Let the sandbox read the agent's credentials for which no placeholder can stand. Flag:
+	*--lend-logins*.
+
 *bind_ro* = _PATH_[:_DEST_] (a list)
 	Show a file or directory of the host, read-only, at its own path or at _DEST_. Flag:
 	*--bind-ro*.

@@ -6,7 +6,8 @@ gymsh - the shell through which an agent under gym runs its commands
 
 # SYNOPSIS
 
-*gymsh* *-c* _COMMAND_
+*gymsh* *-c* _COMMAND_++
+*gymsh* *--prompt* [_TEXT_]
 
 # DESCRIPTION
 
@@ -32,6 +33,9 @@ server >log 2>&1 &
 
 The rules are those that were in force when gym started. In process mode they are read-only, in
 /.gym, and the sandbox can only add commands, refusals and time-outs to the log.
+
+With *--prompt*, it has gym log the first line of a prompt, and returns once that is done. An
+agent's hook runs it. Without _TEXT_, it reads JSON on standard input, and takes its *prompt*.
 
 # EXIT STATUS
 

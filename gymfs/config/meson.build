@@ -1,6 +1,11 @@
 # The files of conf/ that are compiled in, as C strings.
 conf_strings = {}
-foreach name : ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
+agent_names = ['opencode']
+conf_files = ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
+foreach name : agent_names
+  conf_files += 'agents' / name + '.ini'
+endforeach
+foreach name : conf_files
   text = import('fs').read(meson.project_source_root() / 'conf' / name)
   foreach special, escape : {'\\': '\\\\', '"': '\\"', '?': '\\?', '\r': '', '\n': '\\n'}
     text = text.replace(special, escape)

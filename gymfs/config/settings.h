@@ -65,6 +65,8 @@ struct settings {
     enum mode mode;
     bool persist;
     const char *image;
+    const char *agent;
+    bool lend_logins;
     struct bind_vec binds;   /* struct bind */
     struct setting_vec path; /* struct setting: directories for the end of the sandbox's PATH */
     struct setting_vec env;  /* struct setting: NAME or NAME=VALUE */

@@ -16,6 +16,8 @@ const struct setting_key KEYS[] = {
     {"sandbox", "mode", FIELD(mode), KEY_MODE, PROJECT_NOTHING, "--mode"},
     {"sandbox", "persist", FIELD(persist), KEY_SWITCH, PROJECT_NOTHING, "--persist"},
     {"sandbox", "image", FIELD(image), KEY_TEXT, PROJECT_NOTHING, "--image"},
+    {"sandbox", "agent", FIELD(agent), KEY_TEXT, PROJECT_NOTHING, NULL},
+    {"sandbox", "lend_logins", FIELD(lend_logins), KEY_SWITCH, PROJECT_NOTHING, "--lend-logins"},
     {"sandbox", "bind_ro", FIELD(binds), KEY_BINDS, PROJECT_NOTHING, "--bind-ro"},
     {"sandbox", "bind_rw", FIELD(binds), KEY_BINDS, PROJECT_NOTHING, "--bind-rw"},
     {"sandbox", "path", FIELD(path), KEY_WORDS, PROJECT_NOTHING, NULL},

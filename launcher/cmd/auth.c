@@ -22,7 +22,7 @@ static int run(const struct command *command, char **words)
         return fail(STATUS_FAILED, "`gym auth` takes login, list or logout; see `gym auth --help`");
     if (agent_find(agent, &program) < 0)
         return STATUS_NOT_FOUND;
-    return agent->exec_auth(program, words);
+    return agent->driver->exec_auth(program, words);
 }
 
 const struct command AUTH_COMMAND = {

@@ -23,6 +23,8 @@ const struct option SETTING_OPTIONS[] = {
      "let requests to HOST use your variable NAME, which the\n"
      "sandbox never sees",
      RUN_SETTING},
+    {NULL, "--lend-logins", NULL, "let the agent read the credentials that gym cannot keep out",
+     RUN_SETTING},
     {NULL, "--network", NULL, "reach every host", RUN_SETTING},
     {NULL, "--no-network", NULL, "reach none, not even the model", RUN_SETTING},
     {NULL, "--timeout", "TIME",

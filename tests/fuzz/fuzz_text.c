@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "lib/json.h"
 #include "lib/quote.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 #include "run/agent/opencode/logins.h"
 #include "run/agent/opencode/providers.h"
 #include "sample_session.h"

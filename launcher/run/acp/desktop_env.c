@@ -54,7 +54,8 @@ static void find_agent(const struct agent *agent)
         "~/.bun/bin",         "~/.nvm/versions/node/*/bin",
         "~/.nix-profile/bin", "/home/linuxbrew/.linuxbrew/bin",
     };
-    AUTO_FREE char *install_dir = path_join("~", agent->install_dir);
+    AUTO_FREE char *install_dir =
+        path_join("~", definition_value(&agent->definition, "program", "install_dir"));
     AUTO_FREE char *program = find_in_dirs(install_dir, agent->name);
 
     for (size_t i = 0; !program && i < LENGTH(usual_dirs); i++)

@@ -1,11 +1,13 @@
 /*
- * An agent is the program that gym runs when it is given no command. Each has a directory of its
- * own here, and code outside that directory knows it only through this table. The files that an
- * agent leaves in a session or a project are listed apart, in agent_files.h.
+ * An agent is the program that gym runs when it is given no command. Its definition (definition.h)
+ * says how, and a *driver* carries that out. Code outside this directory knows an agent only
+ * through this header. The files that an agent leaves in a session or a project are listed apart,
+ * in agent_files.h.
  */
 #pragma once
 
 #include "config/settings.h"
+#include "run/agent/definition.h"
 #include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
 #include "session/session.h"
@@ -22,11 +24,19 @@ struct agent_request {
     const struct strvec *arguments; /* for the agent, as they were typed */
     bool resumes;                   /* gym itself asks for the last conversation to go on */
 
-    /* The agent's parse() fills in the rest. */
+    /* agent_parse() fills in the rest. */
     char *prompt;                /* "" if there is none */
     bool continues;              /* the arguments ask for an earlier conversation */
     const char *conversation_id; /* which one; NULL for the last */
     const char *model;           /* or NULL */
+};
+
+struct agent {
+    const char *name;
+    const char *program_name;
+    const char *program_variable; /* names another program to run in its place; or NULL */
+    struct definition definition;
+    const struct agent_driver *driver;
 };
 
 /* One run of an agent. The caller sets all but the last two. */
@@ -41,14 +51,9 @@ struct agent_run {
 };
 
 /* The operations that return an error log it. */
-struct agent {
-    const char *name;             /* of its program too */
-    const char *program_variable; /* names another program to run in its place */
-    const char *install_dir;      /* where its installer puts the program, from HOME */
-    const char *install_command;
+struct agent_driver {
+    const char *name;
 
-    /* Reads request->arguments, and refuses what would lead out of the sandbox. */
-    int (*parse)(struct agent_request *request);
     /* Adds the command to the spec, with the user's config and logins. */
     int (*prepare)(struct agent_run *run);
     /*
@@ -60,9 +65,10 @@ struct agent {
     void (*stop)(struct agent_run *run);
 
     /* Whether the session may hold the conversation `id`, or any if that is NULL. */
-    bool (*has_conversation)(const struct session *session, const char *id);
+    bool (*has_conversation)(const struct agent *agent, const struct session *session,
+                             const char *id);
     /* When the agent last wrote to the session's conversations, in seconds; 0 if never. */
-    double (*last_used)(const struct session *session);
+    double (*last_used)(const struct agent *agent, const struct session *session);
     /* Fails if what the agent keeps in the session has outgrown its limit. */
     int (*check_quota)(const struct session *session);
 
@@ -70,14 +76,23 @@ struct agent {
     int (*exec_auth)(const char *program, char **words);
 };
 
+/* The agent lasts as long as the process. NULL, with a message, if it cannot be loaded. */
+const struct agent *agent_load(const char *name);
 const struct agent *agent_default(void);
+/* Reads request->arguments, and refuses what would lead out of the sandbox. Logs that. */
+int agent_parse(const struct agent *agent, struct agent_request *request);
+/* Whether the arguments have this option, with or without "=VALUE". */
+bool request_has_option(const struct agent_request *request, const char *option);
 /* The real path of the agent's program, for the caller to free. Logs its failures. */
 int agent_find(const struct agent *agent, char **program);
 /* The project's last used session that holds the conversation. Logs if there is none. */
 int agent_find_conversation(const struct agent *agent, const char *project, const char *id,
                             char **session_dir);
 
-/* After the agent's prepare(): starts gymsh's service, and calls start(). Logs its failures. */
+/* Calls the driver's prepare(), and adds the definition's variables and tools. Logs its failures.
+ */
+int agent_run_prepare(struct agent_run *run);
+/* After that: starts gymsh's service, and calls start(). Logs its failures. */
 int agent_run_start(struct agent_run *run);
 /* Undoes prepare() and agent_run_start(), once the sandbox is gone. It may be called again. */
 void agent_run_stop(struct agent_run *run);

@@ -16,6 +16,7 @@ enum audit_kind {
     AUDIT_COMMAND,
     AUDIT_BLOCKED,
     AUDIT_TIMEOUT,
+    AUDIT_PROMPT, /* `command` has the first line of what the user has asked the agent */
     AUDIT_END,
 };
 

@@ -4,11 +4,14 @@
  * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
  * at all for a terminal that the user opens. It shows the model the output but not the status.
  */
+#include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/file.h"
+#include "lib/json.h"
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/quote.h"
 #include "run/gymsh/audit_msg.h"
 #include "run/gymsh/command_timeout.h"
 #include "run/gymsh/match.h"
@@ -16,12 +19,18 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
+
+enum {
+    MAX_PROMPT_LINE = 80
+};
 
 static const char HELP[] =
     "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
+    "       gymsh --prompt [TEXT]\n"
     "\n"
-    "The shell that gym gives opencode. It refuses what the command rules block, limits a\n"
+    "The shell that gym gives an agent. It refuses what the command rules block, limits a\n"
     "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
 
 /* Returns the directory that gym has made for gymsh. No variable has a say in which that is. */
@@ -109,10 +118,35 @@ static int run(char **argv, const char *command)
     return status;
 }
 
+/*
+ * Without `text`, standard input has a hook's JSON. It prints nothing and succeeds, because an
+ * agent adds a hook's output to the prompt, and may drop the prompt if the hook fails.
+ */
+static int report_prompt(const char *own_path, const char *text)
+{
+    AUTO_RULES struct rules rules = {0};
+    AUTO_CLOSE int dir_fd = load_rules(own_path, &rules);
+    AUTO_JSON json_t *input = text ? NULL : json_loadf(stdin, JSON_ALLOW_NUL, NULL);
+    struct audit_msg msg = {.kind = AUDIT_PROMPT};
+
+    if (dir_fd < 0)
+        return STATUS_FAILED;
+    text = text ?: json_string_at(input, "prompt") ?: "";
+    text += strspn(text, " \t\r\n");
+    AUTO_FREE char *line = xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, MAX_PROMPT_LINE)));
+    AUDIT_MSG_SET(msg.command, line);
+    AUTO_CLOSE int host = audit_msg_send(dir_fd, &msg);
+    if (host >= 0)
+        audit_msg_await(host, -1);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 2 && strcmp(argv[1], "-c") == 0)
         return run(argv, argv[2]);
+    if ((argc == 2 || argc == 3) && strcmp(argv[1], "--prompt") == 0)
+        return report_prompt(argv[0], argv[2]);
     if (argc == 1 && isatty(STDIN_FILENO))
         return run(argv, NULL);
     if (argc == 2 && strcmp(argv[1], "--version") == 0)

@@ -36,7 +36,7 @@ static char *make_placeholder(const char *secret)
         if (starts_with(secret, PREFIXES[i]))
             buf_add_string(&text, PREFIXES[i]);
     }
-    buf_add_string(&text, "gym0placeholder0");
+    buf_add_string(&text, PLACEHOLDER_MARK);
     for (size_t i = 0; i < sizeof bytes; i++)
         buf_printf(&text, "%02x", bytes[i]);
     if (!claims)

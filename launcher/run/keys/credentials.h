@@ -8,6 +8,9 @@
 #include "lib/json.h"
 #include "run/net/endpoint.h"
 
+/* Stands in every placeholder that is no JWT. */
+#define PLACEHOLDER_MARK "gym0placeholder0"
+
 enum scheme {
     SCHEME_HTTPS,
     SCHEME_HTTP,

@@ -83,7 +83,7 @@ static int add_published(const struct run *run, struct net_policy *net)
 static int add_command(const struct run *run, struct sandbox *sandbox, struct agent_run *agent)
 {
     if (run->agent_program)
-        return run->agent->prepare(agent);
+        return agent_run_prepare(agent);
     strvec_push_copies(&sandbox->spec.argv, &run->options.command);
     if (run->shell)
         add_interactive_shell(run, sandbox);

@@ -96,7 +96,8 @@ static int choose_conversation(struct run *run)
 
     if (!run->request.continues && run->options.kind != RUN_RESUME)
         return 0;
-    bool is_there = !keeps_conversations(run) || run->agent->has_conversation(session, id);
+    bool is_there =
+        !keeps_conversations(run) || run->agent->driver->has_conversation(run->agent, session, id);
     if (run->request.continues && !is_there)
         return fail(-ENOENT, "session %s holds no conversation%s%s to continue; leave out %s",
                     session->name, id ? " " : "", id ? id : "", id ? "-s" : "-c");

@@ -121,8 +121,8 @@ int run_prepare(struct run *run)
         run->request.interface = AGENT_TUI;
     else
         run->request.interface = kind == RUN_ACP ? AGENT_ACP : AGENT_ONCE;
-    if (run->agent->parse(&run->request) < 0 || check_streams() < 0 || find_project(run) < 0 ||
-        recall_options(run) < 0 ||
+    if (agent_parse(run->agent, &run->request) < 0 || check_streams() < 0 ||
+        find_project(run) < 0 || recall_options(run) < 0 ||
         settings_load(run->project, &run->options.settings, &run->settings) < 0)
         return STATUS_FAILED;
     if (is_attended(kind) && settings_latest(&run->settings, "limits", "timeout")->built_in)

@@ -51,7 +51,8 @@ static bool may_contain(int dir_fd, const char *path, const char *text)
     return true;
 }
 
-bool history_has_conversation(const struct session *session, const char *id)
+bool history_has_conversation(UNUSED const struct agent *agent, const struct session *session,
+                              const char *id)
 {
     const char *text = id ? id : ID_PREFIX;
 
@@ -70,7 +71,7 @@ static double written_at(const struct session *session, const char *path)
     return (double)st.st_mtim.tv_sec + (double)st.st_mtim.tv_nsec / 1e9;
 }
 
-double history_last_used(const struct session *session)
+double history_last_used(UNUSED const struct agent *agent, const struct session *session)
 {
     double database = written_at(session, DATABASE);
     double journal = written_at(session, DATABASE_JOURNAL);

@@ -9,7 +9,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "overlay/view.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 #include "run/agent/opencode/opencode.h"
 #include "run/spec/spec.h"
 #include "session/session.h"

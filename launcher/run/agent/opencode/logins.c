@@ -8,7 +8,7 @@
 #include "lib/lock.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 #include "session/session.h"
 
 #include <fcntl.h>

@@ -15,79 +15,12 @@ enum {
     INPUT_TIMEOUT_MS = 1000
 };
 
-/* opencode's own variables. Those that name a file are user_files.c's. */
-static const char *const FORWARDED[] = {
-    "OPENCODE_CONFIG_CONTENT", "OPENCODE_PERMISSION",    "OPENCODE_DISABLE_*",
-    "OPENCODE_ENABLE_*",       "OPENCODE_EXPERIMENTAL*",
-};
-
-static bool is_option(const char *argument, const char *option)
-{
-    size_t length = strcspn(argument, "=");
-
-    return length == strlen(option) && strncmp(argument, option, length) == 0;
-}
-
-/* The list only tells the prompt from the rest. A missing option still reaches opencode. */
-static bool takes_next_word(const char *argument)
-{
-    static const char *const options[] = {
-        "-m",         "--model",       "-s",     "--session",     "-f",          "--file",
-        "-p",         "--password",    "-u",     "--username",    "--agent",     "--format",
-        "--title",    "--command",     "--port", "--variant",     "--log-level", "--prompt",
-        "--hostname", "--mdns-domain", "--cors", "--replay-limit"};
-
-    return IS_ONE_OF(argument, options);
-}
-
-static bool has_option(const struct agent_request *request, const char *option)
-{
-    VEC_EACH (const char *, argument, request->arguments) {
-        if (is_option(argument, option))
-            return true;
-    }
-    return false;
-}
-
-static int parse(struct agent_request *request)
-{
-    const struct strvec *arguments = request->arguments;
-    bool is_tui = request->interface == AGENT_TUI;
-    const char *first_prompt = NULL;
-    AUTO_BUF struct buf words = {0};
-
-    if (has_option(request, "--attach") ||
-        (is_tui && arguments->count > 0 && strcmp(arguments->items[0], "attach") == 0))
-        return fail(-EPERM, "--attach would run opencode's tools on that server, outside the "
-                            "sandbox; leave it out");
-    VEC_EACH (const char *, argument, arguments) {
-        const char *equals = strchr(argument, '=');
-        const char *value = equals ? equals + 1 : NULL;
-        if (takes_next_word(argument))
-            value = vec_at(arguments, ++argument_at);
-        if (*argument != '-') {
-            buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
-        } else if (is_option(argument, "-s") || is_option(argument, "--session")) {
-            request->continues = true;
-            request->conversation_id = value;
-        } else if (is_option(argument, "-c") || is_option(argument, "--continue")) {
-            request->continues |= !value || strcmp(value, "false") != 0;
-        } else if (is_option(argument, "--prompt")) {
-            first_prompt = value;
-        } else if (is_option(argument, "-m") || is_option(argument, "--model")) {
-            request->model = value;
-        }
-    }
-    request->prompt = is_tui ? xstrdup(first_prompt ?: "") : buf_take(&words);
-    return 0;
-}
-
 static int prepare(struct agent_run *run)
 {
     struct sandbox_spec *spec = &run->sandbox->spec;
     struct session *session = run->sandbox->session;
 
-    if (has_option(run->request, "--pure") && turns_tools_off(run->settings))
+    if (request_has_option(run->request, "--pure") && turns_tools_off(run->settings))
         return fail(-EPERM, "--pure would drop the plugin by which gym turns off bash, write or "
                             "read, as its settings ask (see `gym config`); leave it out");
     vec_push(&spec->argv, xstrdup(run->program));
@@ -96,8 +29,6 @@ static int prepare(struct agent_run *run)
     strvec_push_copies(&spec->argv, run->request->arguments);
     if (run->request->resumes)
         vec_push(&spec->argv, xstrdup("--continue"));
-    for (size_t i = 0; i < LENGTH(FORWARDED); i++)
-        spec_forward_env(spec, FORWARDED[i]);
     /* Without a view, opencode works on the user's own files, logins and history. */
     if (!spec->caps.has_view)
         return 0;
@@ -114,8 +45,6 @@ static int prepare(struct agent_run *run)
     if (r < 0)
         return r;
     spec_expose(spec, MOUNT_BIND_RO, run->program);
-    /* opencode searches with ripgrep, and cannot download it in the sandbox. */
-    sandbox_add_host_tool(run->sandbox, "rg");
     return 0;
 }
 
@@ -187,12 +116,8 @@ static int exec_auth(const char *program, char **words)
     return fail_status(STATUS_NOT_EXECUTABLE, negative_errno(), "cannot run %s", program);
 }
 
-const struct agent OPENCODE_AGENT = {
+const struct agent_driver OPENCODE_DRIVER = {
     .name = "opencode",
-    .program_variable = "OPENCODE_BIN",
-    .install_dir = ".opencode/bin",
-    .install_command = "npm install -g opencode-ai",
-    .parse = parse,
     .prepare = prepare,
     .start = start,
     .stop = stop,

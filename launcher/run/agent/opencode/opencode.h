@@ -1,4 +1,4 @@
-/* opencode as gym's agent. All but OPENCODE_AGENT is for this directory alone. */
+/* opencode as gym's agent. All but OPENCODE_DRIVER is for this directory alone. */
 #pragma once
 
 #include "config/settings.h"
@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-extern const struct agent OPENCODE_AGENT;
+extern const struct agent_driver OPENCODE_DRIVER;
 
 /* The directory of the session that is opencode's data directory in the sandbox. */
 #define HISTORY_DIR "opencode"
@@ -26,8 +26,9 @@ bool turns_tools_off(const struct settings *settings);
 int provide_ignore_files(struct session *session, const char *start_dir);
 
 /* history.c: three operations of the agent's table. */
-bool history_has_conversation(const struct session *session, const char *id);
-double history_last_used(const struct session *session);
+bool history_has_conversation(const struct agent *agent, const struct session *session,
+                              const char *id);
+double history_last_used(const struct agent *agent, const struct session *session);
 int history_check_quota(const struct session *session);
 /* Like history_check_quota(), without a message. */
 bool history_is_too_large(const struct session *session);

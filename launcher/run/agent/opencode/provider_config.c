@@ -6,7 +6,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 
 #include <string.h>
 

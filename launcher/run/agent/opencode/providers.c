@@ -4,7 +4,7 @@
 #include "lib/buf.h"
 #include "lib/env.h"
 #include "lib/log.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 
 #include <string.h>
 

@@ -10,7 +10,8 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
+#include "run/agent/link_targets.h"
 #include "run/agent/opencode/opencode.h"
 #include "run/spec/spec.h"
 #include "session/session.h"
@@ -25,55 +26,10 @@
 #define FILE_MARK "{file:"
 
 enum {
-    LINK_DEPTH = 4, /* as in skills/NAME/scripts/FILE */
     MAX_COPY_SIZE = 1 << 20,
 };
 
 static const char *const CONFIG_NAMES[] = {"config.json", MAIN_NAME, "opencode.jsonc"};
-
-/* Appends the entries that are no links to `deeper`. A project's links are not the user's own. */
-static void show_links_in(struct sandbox_spec *spec, const char *dir, bool (*skips)(const char *),
-                          struct strvec *deeper)
-{
-    AUTO_OWNED struct strvec names = {0};
-
-    if (path_is_within(dir, spec->project) || list_path(dir, &names) < 0)
-        return;
-    VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *path = path_join(dir, name);
-        AUTO_FREE char *target = NULL;
-        if (skips && skips(name))
-            continue;
-        if (read_link(AT_FDCWD, path, &target) == 0) {
-            AUTO_FREE char *spelled = path_from(dir, target);
-            AUTO_FREE char *real = realpath(spelled, NULL);
-            if (real && !path_is_within(spec->home, real))
-                spec_expose(spec, MOUNT_BIND_RO, spelled);
-        } else if (strcmp(name, "node_modules") != 0 && strcmp(name, ".git") != 0) {
-            vec_push(deeper, TAKE_PTR(path));
-        }
-    }
-}
-
-/*
- * Dotfile managers and installers of skills fill these directories with symlinks. This shows what
- * they lead to, read-only, but never the whole home. `skips` may pick names in `dir` to leave out.
- */
-static void show_link_targets(struct sandbox_spec *spec, const char *dir,
-                              bool (*skips)(const char *name))
-{
-    AUTO_FREE char *real = realpath(dir, NULL);
-    AUTO_OWNED struct strvec paths = {0};
-
-    if (!real)
-        return;
-    show_links_in(spec, real, skips, &paths);
-    size_t next = 0;
-    for (int level = 1; level < LINK_DEPTH; level++) {
-        for (size_t end = paths.count; next < end; next++)
-            show_links_in(spec, paths.items[next], NULL, &paths);
-    }
-}
 
 static bool is_config_name(const char *name)
 {

@@ -1,7 +1,7 @@
 /* Which hosts the user's opencode settings allow. Nothing here connects. */
 #include "unit.h"
 
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 #include "run/agent/opencode/providers.h"
 
 #define CONFIG ".config/opencode/"

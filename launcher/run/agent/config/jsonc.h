@@ -1,4 +1,4 @@
-/* JSON as opencode's config files may be written: with comments, trailing commas and a BOM. */
+/* JSON as agents' config files may be written: with comments, trailing commas and a BOM. */
 #pragma once
 
 #include "lib/buf.h"

@@ -1,4 +1,4 @@
-#include "run/agent/opencode/jsonc.h"
+#include "run/agent/config/jsonc.h"
 
 #include "lib/alloc.h"
 #include "lib/file.h"

@@ -1,0 +1,65 @@
+/* Reads an agent's arguments, as far as the [options] of its definition explain them. */
+#include "lib/alloc.h"
+#include "lib/log.h"
+#include "run/agent/agent.h"
+
+#include <string.h>
+
+bool request_has_option(const struct agent_request *request, const char *option)
+{
+    VEC_EACH (const char *, argument, request->arguments) {
+        if (strcspn(argument, "=") == strlen(option) &&
+            strncmp(argument, option, strlen(option)) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_of_kind(const struct agent *agent, const char *kind, const char *name)
+{
+    return definition_lists(&agent->definition, "options", kind, name);
+}
+
+/* `name` is an option or the agent's subcommand, and `value` may be NULL. */
+static int take_option(const struct agent *agent, struct agent_request *request, const char *name,
+                       const char *value)
+{
+    if (is_of_kind(agent, "outside", name))
+        return fail(-EPERM, "%s would run %s's tools outside the sandbox; leave it out", name,
+                    agent->name);
+    if (is_of_kind(agent, "conversation", name)) {
+        request->continues = true;
+        request->conversation_id = value;
+    } else if (is_of_kind(agent, "continue", name)) {
+        request->continues |= !value || strcmp(value, "false") != 0;
+    } else if (is_of_kind(agent, "model", name)) {
+        request->model = value;
+    }
+    return 0;
+}
+
+int agent_parse(const struct agent *agent, struct agent_request *request)
+{
+    const struct strvec *arguments = request->arguments;
+    bool is_tui = request->interface == AGENT_TUI;
+    const char *first_prompt = NULL;
+    AUTO_BUF struct buf words = {0};
+
+    VEC_EACH (const char *, argument, arguments) {
+        AUTO_FREE char *name = xstrndup(argument, strcspn(argument, "="));
+        const char *value = argument[strlen(name)] ? argument + strlen(name) + 1 : NULL;
+        if (is_of_kind(agent, "with_value", argument))
+            value = vec_at(arguments, ++argument_at);
+        int r = *argument == '-' || (is_tui && words.length == 0)
+                    ? take_option(agent, request, name, value)
+                    : 0;
+        if (r < 0)
+            return r;
+        if (*argument != '-')
+            buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
+        else if (is_of_kind(agent, "prompt", name))
+            first_prompt = value;
+    }
+    request->prompt = is_tui ? xstrdup(first_prompt ?: "") : buf_take(&words);
+    return 0;
+}

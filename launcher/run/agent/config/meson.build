@@ -1,0 +1,7 @@
+launcher_libraries += static_library('run_agent_config',
+  'config_file.c',
+  'jsonc.c',
+  'mask.c',
+  'secret_text.c',
+  'toml.c',
+  kwargs: launcher_library_options)
