@@ -26,6 +26,8 @@ enum {
     CALM_PAUSE_MS = 200,
     CPU_SHARE = 20,       /* the checks take one part in this many of a CPU at most */
     FULL_GRACE_MS = 1000, /* in which a program that was refused a task may cope by itself */
+    /* The kernel counts init, the raiser and the gateway's helper with the command's tasks. */
+    OWN_TASKS = 3,
     MAX_KILL_ROUNDS = 100,
     MAX_MEMINFO_SIZE = 64 << 10,
 };
@@ -45,8 +47,8 @@ void resource_check_cap_tasks(struct resource_limits limits)
     if (!limits.processes || uname(&system) < 0 || strverscmp(system.release, "5.14") < 0 ||
         getrlimit(RLIMIT_NPROC, &old) < 0 || limits.processes >= old.rlim_max)
         return;
-    rlim_t with_init = limits.processes + 1;
-    setrlimit(RLIMIT_NPROC, &(struct rlimit){MIN(old.rlim_cur, with_init), with_init});
+    rlim_t with_own = limits.processes + OWN_TASKS;
+    setrlimit(RLIMIT_NPROC, &(struct rlimit){MIN(old.rlim_cur, with_own), with_own});
 }
 
 static int64_t time_to_limit(uint64_t used, uint64_t max, uint64_t per_ms)

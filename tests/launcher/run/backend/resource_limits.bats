@@ -49,6 +49,15 @@ HOLD='hold() { dd if=/dev/zero bs=$1 count=1 status=none > >(sleep $2); }'
     assert_contains "$stderr" "limit of 20 processes"
 }
 
+@test "a command has all of its processes, and gym says so if it gives up at the limit" {
+    limited 'sleep 0.2; for i in {1..9}; do sleep 60 & done; echo all' --max-processes 10
+    assert_equal "$output" all
+    refute_contains "$stderr" fork
+    run gym run --mode "$MODE" --max-processes 10 -- sh -c \
+        'sleep 0.2; for i in $(seq 20); do sleep 60 & done; wait'
+    assert_contains "$output" "limit of 10 processes"
+}
+
 @test "within the limits, nothing is killed or said" {
     limited "$HOLD"'; x=$(seq 1000000); for i in {1..10}; do (sleep 0.5; :) & done; wait; echo ok' \
         --max-memory 80M --max-processes 30
