@@ -96,7 +96,8 @@ CFLAGS.
 - A program comes with what its symlinks and its #! line lead to.
 - A bin, lib or include directory comes with the bin, lib, libexec, include and share beside it. A
   virtual environment, a conda environment, a JDK, a node_modules and a directory in /opt come
-  whole. A program that lies in any other directory comes alone.
+  whole. So does an unpacked release: a bin beside a licence, outside git. A program that lies in
+  any other directory comes alone.
 - The programs of classic snaps run without snapd, and so without the arguments and variables that
   it would add. Nix's store shows, but its daemon is out of reach.
 
@@ -111,8 +112,9 @@ Some things never come in this way:
 - Your home directory as a whole, ~/.config, ~/.cache or ~/.local/share as a whole, and whatever
   holds one of those or gym's state.
 - Logins, such as ~/.ssh, and the files that *gym-secrets*(7) hides by name or content. A script or
-  settings file that has a password in a URL is hidden too. In a cache only the top entries are
-  searched, and in the toolchains that the settings know only the *secret* globs apply.
+  settings file that spells out a password or a token is hidden too. In a cache only the top entries
+  and the scripts that activate an environment are searched, and in the toolchains that the settings
+  know only the *secret* globs apply.
 - What a symlink in the project, or in a *--bind-rw*, leads to, because a session may have written
   it. The exception is the Python installation that a virtual environment in the project was made
   by. gym finds those on PATH, at the top of the project and of the start directory, and as .venv or

@@ -1,5 +1,6 @@
 #include "overlay/secrets/secret_rules.h"
 
+#include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -9,12 +10,31 @@ enum {
     MAX_KEY_SIZE = 4 << 20
 };
 
+#define SECRET_NAME "(?:PASS(?:WORD|WD|PHRASE)|SECRET|TOKEN|(?:API|SECRET|ACCESS)[-_]?KEY)"
+/* A variable, a format's blank, a path or a flag is no password. */
+#define LITERAL "[^-\\s\"'$`%{<(\\[/~.*@\\\\][^\\s\"'$`]"
+
+/* How people write their own logins down. In a project, these would also hide examples and tests.
+ */
+static const char *const LOGIN_REGEXES[] = {
+    "://[^@/\\s\"'<:]*:[^$%{@*/\\s\"'<][^@/\\s\"'<]*@",
+    "<password>",
+    SECRET_NAME "=[\"']?" LITERAL "{5,}(?:[\\s\"']|$)",
+    "(?i)" SECRET_NAME "[\"']?[ \\t]*[=:][ \\t]*[\"']?(?=[^\\s\"']*\\d)\\w[\\w+/=~!@#^&-]{7,}"
+    "(?:[\"']|[ \\t\\r]*$)",
+    "(?i)Authorization: *(?:Bearer|Basic|token) +[\\w+/=.-]{16,}",
+    "\\bcurl .*(?:-u|--user) *[\"']?[\\w.@-]+:" LITERAL,
+    "\\b(?:sshpass -p *|(?:mysql|mariadb)[\\w-]* (?:.* )?(?:-p|--password=))[\"']?" LITERAL,
+};
+
 void secret_rules_clear(struct secret_rules *rules)
 {
     patterns_clear(&rules->hide);
     patterns_clear(&rules->hide_key);
     patterns_clear(&rules->show);
     regexes_clear(&rules->credentials);
+    regexes_clear(&rules->logins);
+    vec_free_items(&rules->login_lines);
 }
 
 bool may_hold_key(const struct buf *text)
@@ -39,17 +59,14 @@ bool holds_credential(struct secret_rules *rules, const struct buf *text)
     return regexes_match(&rules->credentials, &narrow);
 }
 
-/* A password that is a variable or a format's blank is none. */
-bool holds_login_url(const struct buf *text)
+/* A compiled program has such words in its messages. */
+static bool holds_login(struct secret_rules *rules, const struct buf *text)
 {
-    for (const char *at = text->data; at && (at = strstr(at, "://"));) {
-        at += strlen("://");
-        size_t length = strcspn(at, "@/ \t\r\n\"'<");
-        const char *colon = memchr(at, ':', length);
-        if (at[length] == '@' && colon && !strchr("$%{@*", colon[1]))
-            return true;
-    }
-    return false;
+    for (size_t i = rules->login_lines.count; i < LENGTH(LOGIN_REGEXES); i++)
+        vec_push(&rules->login_lines, xstrdup(LOGIN_REGEXES[i]));
+    rules->logins.lines = &rules->login_lines;
+    return text->length > 0 && !memchr(text->data, '\0', text->length) &&
+           regexes_match(&rules->logins, text);
 }
 
 static bool is_in_dependencies(const char *path)
@@ -78,12 +95,6 @@ bool is_secret_file(struct secret_rules *rules, const char *path, const struct b
            (!is_in_dependencies(path) && holds_credential(rules, text));
 }
 
-/* An installation of Maven has its logins in conf/settings.xml, and runs without that file. */
-static bool holds_xml_password(const char *name, const struct buf *text)
-{
-    return ends_with(name, ".xml") && text->length > 0 && strstr(text->data, "<password>");
-}
-
 bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_fd, const char *name,
                          bool is_users_own)
 {
@@ -105,13 +116,13 @@ bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_f
     if (fd < 0 || read_all(fd, is_named_as_key ? MAX_KEY_SIZE : MAX_SEARCHED_SIZE, &text) < 0)
         return true;
     return (is_named_as_key && may_hold_key(&text)) || holds_credential(rules, &text) ||
-           (is_users_own && (holds_login_url(&text) || holds_xml_password(name, &text)));
+           (is_users_own && holds_login(rules, &text));
 }
 
 bool is_login_dir(const char *name)
 {
-    static const char *const names[] = {".git",    ".ssh",  ".gnupg",          ".aws",    ".azure",
-                                        ".docker", ".kube", ".password-store", "keyrings"};
+    static const char *const names[] = {".git",    ".ssh",  ".gnupg",          ".aws",     ".azure",
+                                        ".docker", ".kube", ".password-store", "keyrings", "_logs"};
 
     return IS_ONE_OF(name, names);
 }

@@ -13,6 +13,9 @@ struct secret_rules {
     struct patterns hide_key;
     struct patterns show;
     struct regexes credentials;
+    /* The module fills these in when it first needs them. */
+    struct strvec login_lines;
+    struct regexes logins;
 };
 
 #define AUTO_SECRET_RULES AUTO(secret_rules_clear)
@@ -22,8 +25,6 @@ void secret_rules_clear(struct secret_rules *rules);
 /* For a file that `hide_key` names. An empty one counts, as it may be about to get its key. */
 bool may_hold_key(const struct buf *text);
 bool holds_credential(struct secret_rules *rules, const struct buf *text);
-/* Whether the text has a URL with a password in it. */
-bool holds_login_url(const struct buf *text);
 /* Whether is_secret_file() may need the text of this path. */
 bool secrecy_needs_contents(const struct secret_rules *rules, const char *path);
 /* Applies all rules to a file that git does not track. `text` may be cut at MAX_SEARCHED_SIZE. */
@@ -32,9 +33,9 @@ bool is_secret_file(struct secret_rules *rules, const char *path, const struct b
 /*
  * Applies the rules to a file of the host that lies outside the project. A pattern that names a
  * directory is meant for the project, and so counts only where it names the file itself. In a file
- * that `is_users_own`, as a script or a settings file is, a URL with a password counts too.
+ * that `is_users_own`, as a script or a settings file is, a password of any form counts too.
  */
 bool is_secret_tool_file(struct secret_rules *rules, const char *path, int dir_fd, const char *name,
                          bool is_users_own);
-/* Whether directories of this name hold logins, or a history that may. */
+/* Whether directories of this name hold logins, or a history that may, as npm's _logs does. */
 bool is_login_dir(const char *name);

@@ -248,12 +248,14 @@ static enum secrecy classify_clone_file(struct overlay *overlay, struct lower *l
 static enum secrecy classify_in_graft(struct overlay *overlay, struct lower *lower,
                                       const char *path, mode_t mode)
 {
-    static const char *const users_dirs[] = {"bin", "sbin", "etc", "conf"};
+    static const char *const users_dirs[] = {"bin", "sbin", "etc", "conf", "config"};
     struct lower *dir = lower->parent;
 
     if (dir->graft.kind == GRAFT_WHOLE || !graft_is_from_host(overlay, lower))
         return SECRECY_NONE;
-    if (dir->graft.kind == GRAFT_CACHE && !dir->graft.is_top)
+    /* People add their variables to the scripts that activate a virtual environment. */
+    if (dir->graft.kind == GRAFT_CACHE && !dir->graft.is_top &&
+        !(strcmp(dir->name, "bin") == 0 && strstr(lower->name, "activate")))
         return S_ISREG(mode) ? classify_clone_file(overlay, lower) : SECRECY_NONE;
     if (!S_ISREG(mode))
         return is_login_dir(lower->name) ? SECRECY_SECRET : SECRECY_NONE;

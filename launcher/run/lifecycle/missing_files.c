@@ -20,7 +20,8 @@
 #include <fnmatch.h>
 
 enum {
-    LINK_DEPTH = 3, /* as in node_modules/@scope/NAME */
+    LINK_DEPTH = 3,    /* as in node_modules/@scope/NAME */
+    PROFILE_DEPTH = 4, /* as in BraveSoftware/Brave-Browser/Default/Network/Cookies */
     MAX_FLAGS = 5,
 };
 
@@ -58,6 +59,15 @@ static bool file_may_hold_login(struct tool_search *search, const char *path, bo
             may_hold_credential(text.data));
 }
 
+/* A browser or a mail program keeps these in a profile, further down than other logins lie. */
+static bool is_login_store(const char *name, UNUSED bool is_link)
+{
+    static const char *const names[] = {"Cookies", "Login Data", "cookies.sqlite", "logins.json",
+                                        "key4.db"};
+
+    return IS_ONE_OF(name, names);
+}
+
 /* Programs keep their logins in dot files, and at the top of their dot directories. */
 static bool may_hold_login(struct tool_search *search, const char *real, const struct stat *st)
 {
@@ -66,8 +76,12 @@ static bool may_hold_login(struct tool_search *search, const char *real, const s
 
     if (!S_ISDIR(st->st_mode))
         return !S_ISREG(st->st_mode) || file_may_hold_login(search, real, is_settings);
-    if (is_settings)
-        list_path(real, &names);
+    if (!is_settings)
+        return false;
+    find_files(real, PROFILE_DEPTH, is_login_store, &names);
+    if (names.count > 0)
+        return true;
+    list_path(real, &names);
     VEC_EACH (const char *, name, &names) {
         AUTO_FREE char *path = path_join(real, name);
         struct stat inner;

@@ -12,9 +12,16 @@
 #define QUERY "://[^\\s?\"'<]*\\K\\?[^\\s\"'<]*"
 /* Bundler has a URL in upper case in a key, and XML has some that only name its schema. */
 #define URL "<settings[^>]*>(*SKIP)(*FAIL)|(?-i)https?://[^\\s\"'<>,|]+"
-/* Some registries take their token as a part of the path. */
-#define TOKEN_IN_PATH                                                                              \
-    "[^/]/((?-i)(?=\\w*[a-z])(?=\\w*[A-Z])(?=\\w*\\d)\\w{16,}|[0-9a-f]{32,})(/|$)|\\$\\{"
+/*
+ * A long word with a digit; a shorter one of both cases; or one with dashes that changes between
+ * the cases and digits more often than a name does.
+ */
+#define RANDOM_WORD                                                                                \
+    "(?-i)(?<![^\\W_])(?=[^\\W_]*\\d)[^\\W_]{20}"                                                  \
+    "|/(?=\\w*[a-z])(?=\\w*[A-Z])(?=\\w*\\d)\\w{16,}+(?![.-])"                                     \
+    "|/"                                                                                           \
+    "(?=[\\w-]{16})(?=[\\w-]*[A-Z])(?>[\\w-]*?(?:[a-z](?=[A-Z])|[a-zA-Z](?=\\d)|\\d(?=[a-zA-Z])))" \
+    "{5}"
 #define SECRET_NAME "token|key|pass|secret|auth"
 
 /* The matches of a regex, one after another. Letter case does not count, and ^ is a line's start.
@@ -113,6 +120,11 @@ char *urls_without_credentials(const char *text)
     return without_matches(QUERY, without_logins);
 }
 
+bool has_random_word(const char *text)
+{
+    return matches(RANDOM_WORD, text);
+}
+
 /* Where the last match starts; beyond the text if there is none. */
 static size_t last_match(const char *regex, const char *text)
 {
@@ -138,7 +150,7 @@ struct mirror_setting *mirror_setting_new(const char *origin, const char *text,
         struct url url;
         /* What is no URL may be the start of a password that has a blank or a slash in it. */
         bool is_url = url_parse(found, &url);
-        is_safe &= is_url && !matches(TOKEN_IN_PATH, found);
+        is_safe &= is_url && !strstr(found, "${");
         /* Maven blocks a repository with a mirror at this address. */
         if (!is_url || strcmp(url.endpoint.host, "0.0.0.0") == 0)
             continue;
@@ -146,7 +158,7 @@ struct mirror_setting *mirror_setting_new(const char *origin, const char *text,
             setting->replacement = found;
         vec_push(&setting->urls, TAKE_PTR(found));
     }
-    setting->text = is_safe ? TAKE_PTR(clean) : NULL;
+    setting->text = is_safe && !has_random_word(clean) ? TAKE_PTR(clean) : NULL;
     return setting;
 }
 

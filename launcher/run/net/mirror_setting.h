@@ -18,6 +18,8 @@ DEFINE_VEC(mirror_setting_vec, struct mirror_setting);
 void mirror_keep_parts(const char *regex, struct buf *text, struct buf *kept);
 /* The text without its URLs' logins and queries, which may be signatures. The caller frees it. */
 char *urls_without_credentials(const char *text);
+/* Whether a word of the text looks like a token, which some registries take in their URL's path. */
+bool has_random_word(const char *text);
 /* `replaces` is a regex. The first URL from its last match on is the replacement. */
 struct mirror_setting *mirror_setting_new(const char *origin, const char *text,
                                           const char *replaces);

@@ -30,7 +30,7 @@ static void point_tools(struct sandbox_spec *spec, const struct preset *preset)
     const char *mirror = preset_mirror(preset);
 
     VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
-        if (!mirror || has_random_word(mirror) || setting->replacement != mirror || !setting->text)
+        if (!mirror || setting->replacement != mirror || !setting->text)
             continue;
         VEC_EACH (const char *, name, &preset->points) {
             if (!env_find(&spec->env, name))
@@ -43,7 +43,7 @@ void spec_add_mirrors(struct sandbox_spec *spec)
 {
     VEC_EACH (const struct preset *, preset, &spec->net.presets) {
         VEC_EACH (const struct mirror_setting *, setting, &preset->settings) {
-            if (!setting->text || has_random_word(setting->text))
+            if (!setting->text)
                 continue;
             if (setting->places.count > 0)
                 add_file(spec, setting);

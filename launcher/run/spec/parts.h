@@ -58,8 +58,6 @@ bool is_known_login(const struct sandbox_spec *spec, const char *path);
  */
 void spec_add_tools(struct sandbox_spec *spec, const struct settings *settings,
                     const char *command);
-/* Whether a word of the text looks like a token, which some registries take in their URL's path. */
-bool has_random_word(const char *text);
 
 /* system.c: the view, on top of all that was added before, and the symlink /workspace. */
 void spec_add_view(struct sandbox_spec *spec);

@@ -120,6 +120,15 @@ static char *glob_in(const char *dir, const char *pattern)
     return buf_take(&whole);
 }
 
+/* A program that reads a JSON object would fail on an empty file. */
+static const char *empty_text_for(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    char first = '\0';
+
+    return fd >= 0 && read(fd, &first, 1) == 1 && first == '{' ? "{}" : "";
+}
+
 void blank_secrets(struct tool_search *search, const char *real)
 {
     struct sandbox_spec *spec = search->spec;
@@ -132,7 +141,7 @@ void blank_secrets(struct tool_search *search, const char *real)
             struct stat st;
             AUTO_FREE char *file = resolve_trusted(search, found.gl_pathv[i], &st);
             if (file && spec_shows(spec, file) && S_ISREG(st.st_mode))
-                spec_mount(spec, MOUNT_DATA_RO, "", file);
+                spec_mount(spec, MOUNT_DATA_RO, empty_text_for(file), file);
         }
         globfree(&found);
     }

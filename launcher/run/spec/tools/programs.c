@@ -108,11 +108,20 @@ static bool has_entry(const char *dir, const char *name)
     return access(path, F_OK) == 0;
 }
 
+/* An unpacked release has its licence at the top. So has a work tree, which holds more than that.
+ */
+static bool is_release(const char *prefix)
+{
+    return (has_entry(prefix, "LICENSE") || has_entry(prefix, "LICENSE.txt") ||
+            has_entry(prefix, "LICENSE.md") || has_entry(prefix, "COPYING")) &&
+           has_entry(prefix, "bin") && !has_entry(prefix, ".git");
+}
+
 /* Whether the directory is one installation and nothing else. */
 static bool is_self_contained(const char *prefix)
 {
     return has_entry(prefix, "pyvenv.cfg") || has_entry(prefix, "conda-meta") ||
-           (has_entry(prefix, "release") && has_entry(prefix, "bin/java")) ||
+           is_release(prefix) || (has_entry(prefix, "release") && has_entry(prefix, "bin/java")) ||
            (path_is_within(prefix, "/opt") && !strchr(path_relative(prefix, "/opt"), '/'));
 }
 

@@ -11,39 +11,37 @@
 #include "run/spec/parts.h"
 #include "run/spec/tools/tools.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
-enum {
-    MIN_TOKEN_LENGTH = 20
-};
-
-bool has_random_word(const char *text)
-{
-    for (const char *at = text; *at;) {
-        size_t length = 0;
-        bool has_digit = false;
-        for (; isalnum((unsigned char)at[length]); length++)
-            has_digit |= isdigit((unsigned char)at[length]) != 0;
-        if (length >= MIN_TOKEN_LENGTH && has_digit)
-            return true;
-        at += length ?: 1;
-    }
-    return false;
-}
-
 bool may_hold_credential(const char *line)
 {
-    static const char *const signs[] = {"*token*",   "*passw*",    "*passphrase*", "*secret*",
-                                        "*auth*",    "*key*[=:]*", "*://*@*",      "*username*",
-                                        "*://*\\?*", "env.*",      "env*=*"};
+    static const char *const signs[] = {
+        "*token*", "*pass*",     "*secret*",  "*credential*", "*auth*", "*header*", "*key*[=:]*",
+        "*://*@*", "*username*", "*://*\\?*", "otp*",         "env.*",  "env*=*"};
 
     for (size_t i = 0; i < LENGTH(signs); i++) {
         if (fnmatch(signs[i], line, FNM_CASEFOLD) == 0)
             return true;
     }
     return has_random_word(line);
+}
+
+/* Bundler names a login after its host, with __ for each dot. */
+static bool is_bundler_login(const char *line)
+{
+    return starts_with(line, "BUNDLE_") && strstr(line, "__") &&
+           !starts_with(line, "BUNDLE_MIRROR__") && !starts_with(line, "BUNDLE_BUILD__");
+}
+
+/* How many more brackets the line opens than it closes. */
+static int open_brackets(const char *line)
+{
+    int count = 0;
+
+    for (; *line; line++)
+        count += (*line == '[' || *line == '{') - (*line == ']' || *line == '}');
+    return count;
 }
 
 /* Such a setting would lead the tool past gym's proxy. Go's GOPROXY names a mirror instead. */
@@ -56,7 +54,8 @@ static bool sets_proxy(const char *line)
 
 /*
  * A table of variables is left out whole, because any of them may be a key to some service. What is
- * indented beneath a line that is left out may be its value. So may a comment be an old login.
+ * indented beneath a line that is left out, or lies in its brackets, is its value. A comment may be
+ * an old login.
  */
 static char *without_credential_lines(const char *whole, bool keeps_proxy)
 {
@@ -64,19 +63,26 @@ static char *without_credential_lines(const char *whole, bool keeps_proxy)
     char *text = lines;
     AUTO_BUF struct buf kept = {0};
     size_t dropped_indent = SIZE_MAX;
+    int dropped_brackets = 0;
     bool in_variables = false;
 
     for (const char *line; (line = strsep(&text, "\n"));) {
         size_t indent = strspn(line, " \t\r");
         const char *start = line + indent;
-        if (strchr("#;", *start) || indent > dropped_indent)
+        if (strchr("#;", *start))
             continue;
+        if (indent > dropped_indent || dropped_brackets > 0) {
+            dropped_brackets += open_brackets(start);
+            continue;
+        }
         bool is_heading = *start == '[' && !strstr(start, "://");
         if (is_heading)
             in_variables = starts_with(start + strspn(start, "[ "), "env");
-        bool is_dropped = in_variables || (!is_heading && may_hold_credential(start)) ||
+        bool is_dropped = in_variables || is_bundler_login(start) ||
+                          (!is_heading && may_hold_credential(start)) ||
                           (!is_heading && !keeps_proxy && sets_proxy(start));
         dropped_indent = is_dropped ? indent : SIZE_MAX;
+        dropped_brackets = is_dropped ? open_brackets(start) : 0;
         if (!is_dropped)
             buf_printf(&kept, "%s\n", line);
     }

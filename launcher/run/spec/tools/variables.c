@@ -10,15 +10,30 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static bool has_credential(struct tool_search *search, char *value)
+/* As in NAME_TOKEN=x, -Ddb.pass=x, -DPASSWORD:STRING=x and --password x. */
+static bool names_credential(const char *text)
 {
-    static const char *const signs[] = {"token=", "password=", "passwd=", "secret=", "key="};
+    static const char *const names[] = {"token", "password", "passwd", "passphrase", "pass",
+                                        "pwd",   "secret",   "key",    "auth",       "credentials"};
+
+    for (size_t i = 0; i < LENGTH(names); i++) {
+        for (const char *at = text; (at = strcasestr(at, names[i]));) {
+            bool is_flag = at - text >= 2 && starts_with(at - 2, "--");
+            at += strlen(names[i]);
+            if (*at == '=' || starts_with(at, ":STRING=") || (is_flag && *at == ' '))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool has_credential(struct tool_search *search, const char *name, char *value)
+{
+    AUTO_FREE char *entry = xasprintf("%s=%s", name, value);
     const struct buf text = {.data = value, .length = strlen(value)};
 
-    for (size_t i = 0; i < LENGTH(signs); i++) {
-        if (strcasestr(value, signs[i]))
-            return true;
-    }
+    if (names_credential(entry))
+        return true;
     if (strstr(value, "://") && has_random_word(value))
         return true;
     /* A path is spared the cost of compiling the regexes. */
@@ -36,7 +51,7 @@ static void pass_matches(struct tool_search *search, const char *pattern, struct
             continue;
         /* A mirror's URL without its login still finds what a cache holds under that URL. */
         AUTO_FREE char *value = urls_without_credentials(equals + 1);
-        if (has_credential(search, value))
+        if (has_credential(search, name, value))
             continue;
         spec_set_env(search->spec, name, value);
         vec_push(values, TAKE_PTR(value));

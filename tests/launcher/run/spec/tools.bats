@@ -81,6 +81,54 @@ venv_at() {
     assert_contains "$output" "hold a credential: $HOME/bin/deploy"
 }
 
+@test "a password that a script or a tool's own settings spell out stays on the host" {
+    program ~/bin/backup 'export RESTIC_PASSWORD=s3cr3t; restic'
+    program ~/bin/db 'mysql -u root -ps3cr3t'
+    program ~/bin/get 'curl -s -u me:s3cr3t https://host'
+    program ~/bin/post "curl -H 'Authorization: Bearer s3cr3t-0123456789ab'"
+    program ~/bin/asks 'TOKEN=$(pass show x); PASSWORD="$1"; mysql -p"$PASSWORD"; echo works'
+    put ~/.tool/auth.json '{"access_token": "s3cr3t-0123"}'
+    put ~/.tool/token s3cr3t
+    put ~/.tool/config/secrets.yml 'password: s3cr3t-0123'
+    put ~/.conan2/profiles/default '[buildenv]' 'REMOTE_PASSWORD=s3cr3t'
+    put ~/.local/share/virtualenvs/other/bin/postactivate 'export SECRET_KEY=s3cr3t'
+    put ~/miniconda3/envs/other/conda-meta/state '{"env_vars": {"ANY": "s3cr3t"}}'
+    program ~/miniconda3/bin/conda true
+    put ~/.npm/_logs/debug.log 'argv "--otp" "s3cr3t"'
+    PATH=~/bin:~/.tool:~/miniconda3/bin:$PATH run -0 inside 'grep -Rs s3cr3t ~ || true
+        tail -c 6 ~/bin/asks; cat ~/miniconda3/envs/other/conda-meta/state; mkdir ~/.npm/_logs'
+    assert_equal "${lines[*]}" "works {}"
+}
+
+@test "the copy of a tool's settings has no login of any form, and stays well-formed" {
+    put ~/.bundle/config --- 'BUNDLE_GEMS__EXAMPLE__COM: "me:s3cr3t"' 'BUNDLE_PATH: "vendor"'
+    put ~/.cargo/config.toml '[registry]' 'credential-provider = [' '"s3cr3t"' ']' '[build]' 'jobs = 2'
+    put ~/.config/pip/pip.conf '[global]' 'extra-index-url =' '  https://a/s3cr3tAbCdEfGh12/simple' \
+        '  https://b/s3cr3t-xYz_9Qw8eR/me/' '  https://c/Team2-Packages-Release/simple'
+    run -0 inside 'cat ~/.bundle/config ~/.cargo/config.toml ~/.config/pip/pip.conf'
+    assert_equal "${lines[*]}" '--- BUNDLE_PATH: "vendor" [registry] [build] jobs = 2 [global] '\
+'extra-index-url =   https://c/Team2-Packages-Release/simple'
+}
+
+@test "a variable stays out if its name, or a name in it, is a credential's" {
+    CMAKE_API_TOKEN=s3cr3t MAVEN_OPTS=-Dgpg.passphrase=s3cr3t JAVA_OPTS=-Ddb.pass=s3cr3t \
+        CMAKE_ARGS=-DPASSWORD:STRING=s3cr3t NODE_OPTIONS='--token s3cr3t' \
+        PYTHONPATH=/auth:/key run -0 inside env
+    refute_contains "$output" s3cr3t
+    assert_contains "$output" PYTHONPATH=/auth:/key
+}
+
+@test "an unpacked release comes whole, and a work tree does not" {
+    for prefix in ~/maven-3.9 ~/dotfiles; do
+        program "$prefix/bin/tool" true
+        put "$prefix/LICENSE" ''
+        put "$prefix/boot/x.jar" ''
+    done
+    mkdir ~/dotfiles/.git
+    PATH=~/maven-3.9/bin:~/dotfiles/bin:$PATH run -0 inside 'cd; echo */*'
+    assert_equal "$output" "dotfiles/bin maven-3.9/LICENSE maven-3.9/bin maven-3.9/boot"
+}
+
 @test "the languages' variables are passed on without credentials, and bring what they name" {
     put "$SCRATCH/jdk/release" jdk
     program "$SCRATCH/jdk/bin/java" true
@@ -185,6 +233,10 @@ venv_at() {
     put ~/.netrc s3cr3t
     put ~/.bashrc ''
     put ~/.config/cloud/settings 'token = s3cr3t'
+    put ~/.mozilla/firefox/profile/logins.json s3cr3t
+    put ~/.config/chromium/Default/Network/Cookies s3cr3t
+    run -1 gym run -- cat ~/.mozilla ~/.config/chromium
+    refute_contains "$output" Missing
     run -0 gym run -- sh -c 'cat ~/data; true'
     refute_contains "$output" Missing
     run -1 gym run -- sh -c 'cd; cat .ssh/config .netrc .bashrc .config/cloud/settings .local/state/gym'
