@@ -33,6 +33,7 @@ jansson = dependency('jansson')
 openssl = dependency('openssl', version: '>= 3.0')
 pcre2 = dependency('libpcre2-8')
 seccomp = dependency('libseccomp')
+sqlite = dependency('sqlite3')
 threads = dependency('threads')
 zlib = dependency('zlib')
 

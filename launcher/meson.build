@@ -28,7 +28,7 @@ libgym = declare_dependency(
 gymsh = executable('gymsh', 'run/gymsh/gymsh.c', dependencies: libgym, install: true)
 
 gym_keys = executable('gym-keys', key_proxy_sources,
-  dependencies: [libgym, curl, openssl],
+  dependencies: [libgym, curl, openssl, sqlite],
   install: true)
 
 gym = executable('gym', 'main.c',

@@ -46,11 +46,12 @@ static time_t expiry_of(const json_t *object, const json_t *login, const char *a
     AUTO_JSON json_t *claims = jwt_claims(access);
     const json_t *ms = member_of(object, login, "expires_ms");
     const json_t *seconds = member_of(object, login, "expires_s") ?: json_object_get(claims, "exp");
+    double end = json_is_number(ms) ? json_number_value(ms) / 1000 : json_number_value(seconds);
 
     /* Agents write 0 for a token that has ended, which here would mean that nothing is known. */
-    if (json_is_number(ms))
-        return (time_t)(json_number_value(ms) / 1000) ?: 1;
-    return (time_t)json_number_value(seconds);
+    if (json_is_number(ms) && end < 1)
+        return 1;
+    return end >= 1 && end < UINT32_MAX ? (time_t)end : 0;
 }
 
 int login_file_read(const json_t *login, struct login_tokens *tokens)
@@ -59,14 +60,18 @@ int login_file_read(const json_t *login, struct login_tokens *tokens)
     AUTO_JSON json_t *document = NULL;
     int r = read_document(path, &document);
 
-    if (r < 0)
-        return r;
+    return r < 0 ? r : login_tokens_from(login, document, tokens);
+}
+
+int login_tokens_from(const json_t *login, json_t *document, struct login_tokens *tokens)
+{
     const json_t *object = object_in(document, login);
     const char *access = json_string_value(member_of(object, login, "access"));
     const char *refresh = json_string_value(member_of(object, login, "refresh"));
+
     if (!access)
         return -ENOENT;
-    *tokens = (struct login_tokens){xstrdup(access), refresh ? xstrdup(refresh) : NULL,
+    *tokens = (struct login_tokens){xstrdup(access), refresh && *refresh ? xstrdup(refresh) : NULL,
                                     expiry_of(object, login, access)};
     return 0;
 }
@@ -104,19 +109,43 @@ static void set_member(json_t *object, const json_t *login, const char *key, jso
         json_object_set(object, member, value);
 }
 
-static void take_answer(json_t *object, const json_t *login, const json_t *answer)
+/* Some servers give the number as a text. */
+static json_int_t lifetime_of(const json_t *answer)
 {
-    json_int_t lifetime = (json_int_t)json_number_value(json_object_get(answer, "expires_in"));
-    json_int_t end =
-        time(NULL) + (lifetime > 0 && lifetime < INT32_MAX ? lifetime : DEFAULT_LIFETIME);
+    const char *text = json_string_at(answer, "expires_in");
+    double seconds =
+        text ? strtod(text, NULL) : json_number_value(json_object_get(answer, "expires_in"));
+
+    return seconds >= 1 && seconds < INT32_MAX ? (json_int_t)seconds : DEFAULT_LIFETIME;
+}
+
+bool login_take_answer(const json_t *login, json_t *document, const char *used,
+                       const json_t *answer)
+{
+    json_t *object = object_in(document, login);
+    json_int_t end = time(NULL) + lifetime_of(answer);
     AUTO_JSON json_t *seconds = json_integer(end);
     AUTO_JSON json_t *ms = json_integer(end * 1000);
 
+    if (strcmp(json_string_value(member_of(object, login, "refresh")) ?: "", used) != 0)
+        return false;
     set_member(object, login, "access", json_object_get(answer, "access_token"));
     set_member(object, login, "refresh", json_object_get(answer, "refresh_token"));
     set_member(object, login, "id", json_object_get(answer, "id_token"));
     set_member(object, login, "expires_s", seconds);
     set_member(object, login, "expires_ms", ms);
+    return true;
+}
+
+/* A file that is a mount of its own, as in a dev container, cannot be replaced. */
+static int write_in_place(const char *path, const char *text)
+{
+    AUTO_CLOSE int fd = checked(open(path, O_WRONLY | O_CLOEXEC));
+    int r = fd < 0 ? fd : pwrite_all(fd, text, strlen(text), 0);
+
+    if (r < 0)
+        return r;
+    return ftruncate(fd, (off_t)strlen(text)) < 0 ? negative_errno() : checked(fsync(fd));
 }
 
 int login_write_finish(const json_t *login, struct login_write *write, const char *used,
@@ -130,12 +159,8 @@ int login_write_finish(const json_t *login, struct login_write *write, const cha
         usleep(RETRY_MS * 1000);
         r = read_document(write->path, &document);
     }
-    if (r < 0)
+    if (r < 0 || !login_take_answer(login, document, used, answer))
         return r;
-    json_t *object = object_in(document, login);
-    if (strcmp(json_string_value(member_of(object, login, "refresh")) ?: "", used) != 0)
-        return 0;
-    take_answer(object, login, answer);
 
     AUTO_FREE char *text = allocated(json_dumps(document, JSON_INDENT(2)));
     AUTO_FREE char *dir = path_dirname(write->path);
@@ -143,9 +168,10 @@ int login_write_finish(const json_t *login, struct login_write *write, const cha
     r = pwrite_all(write->fd, text, strlen(text), 0);
     if (r < 0)
         return r;
-    if (ftruncate(write->fd, (off_t)strlen(text)) < 0 || fsync(write->fd) < 0 ||
-        rename(write->temporary, write->path) < 0)
+    if (ftruncate(write->fd, (off_t)strlen(text)) < 0 || fsync(write->fd) < 0)
         return negative_errno();
+    if (rename(write->temporary, write->path) < 0)
+        return write_in_place(write->path, text);
     return checked(fsync(dir_fd));
 }
 

@@ -14,6 +14,10 @@
  *   token_url       where tokens are renewed. Without it, they are only ever read.
  *   client_id       for that request, which may need a client_secret, a scope and a resource too
  *   encoding        "json" if that request is no form
+ *   server_url      in place of token_url: an MCP server, which says where its tokens are renewed
+ *   issuer          with that: its authorization server, if the agent has noted one
+ *   table, column   if `file` is an SQLite database: where the JSON is,
+ *   row             in the row that has this id. Only gym-keys reads these (proxy/login_row.h).
  *
  * All but the first three may be missing.
  */
@@ -33,7 +37,16 @@ struct login_tokens {
 
 /* -ENOENT if the user has logged out. Any other error may pass, as while the file is rewritten. */
 int login_file_read(const json_t *login, struct login_tokens *tokens);
+/* The same, from all of the file's JSON. */
+int login_tokens_from(const json_t *login, json_t *document, struct login_tokens *tokens);
 void login_tokens_clear(struct login_tokens *tokens);
+/*
+ * Puts the tokens of `answer`, which is an OAuth token response, into the file's JSON. Returns
+ * false, and leaves that alone, if the login's refresh token is no longer `used`: the user has
+ * logged in anew.
+ */
+bool login_take_answer(const json_t *login, json_t *document, const char *used,
+                       const json_t *answer);
 
 /* A write that is made ready before the tokens are renewed, since the old ones end with that. */
 struct login_write {
@@ -46,11 +59,7 @@ struct login_write {
 
 /* Fails if the file could not be replaced, for lack of permission or of room. */
 int login_write_begin(const json_t *login, struct login_write *write);
-/*
- * Durably stores the tokens of `answer`, which is an OAuth token response, and keeps all else in
- * the file. Stores nothing if the login's refresh token is no longer `used`: the user has logged in
- * anew.
- */
+/* Durably stores what login_take_answer() makes of the file. */
 int login_write_finish(const json_t *login, struct login_write *write, const char *used,
                        const json_t *answer);
 void login_write_clear(struct login_write *write);

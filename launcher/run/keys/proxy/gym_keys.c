@@ -14,6 +14,7 @@
 #include "run/keys/key_proxy.h"
 #include "run/keys/proxy/authority.h"
 #include "run/keys/proxy/exchange.h"
+#include "run/keys/proxy/login_row.h"
 #include "run/keys/proxy/refresh.h"
 #include "run/keys/proxy/server_connection.h"
 #include "session/control_client.h"
@@ -44,6 +45,8 @@ static struct {
     const char *certificate;
     pthread_mutex_t lock;
     struct credential_vec credentials; /* never freed, because a request may still use one */
+    struct credential_vec retired;     /* those of commands that have left */
+    struct credential_vec aliases;     /* see update_aliases() */
     size_t commands;
     atomic_int connections;
 } keys = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -53,7 +56,28 @@ static void copy_credentials(struct credential_vec *copy)
     pthread_mutex_lock(&keys.lock);
     VEC_EACH (struct credential *, credential, &keys.credentials)
         vec_push(copy, credential);
+    VEC_EACH (struct credential *, alias, &keys.aliases)
+        vec_push(copy, alias);
     pthread_mutex_unlock(&keys.lock);
+}
+
+/*
+ * Two agents in one session may share a database of logins, which then has the placeholders of the
+ * one that started last. So a placeholder goes on to stand for the same secret of another command.
+ */
+static void update_aliases(void)
+{
+    vec_clear(&keys.aliases);
+    VEC_EACH (const struct credential *, retired, &keys.retired) {
+        VEC_EACH (const struct credential *, live, &keys.credentials) {
+            if (!json_equal(live->login, retired->login) &&
+                strcmp(live->secret, retired->secret) != 0)
+                continue;
+            struct credential *alias = xmemdup(live, sizeof *live);
+            alias->placeholder = retired->placeholder;
+            vec_push(&keys.aliases, alias);
+        }
+    }
 }
 
 static _Noreturn void end_key_proxy(void)
@@ -80,8 +104,11 @@ static void serve_command(int fd, const json_t *request)
         recv(fd, &unused, sizeof unused, 0);
 
     pthread_mutex_lock(&keys.lock);
-    VEC_EACH (const struct credential *, credential, &own)
+    VEC_EACH (struct credential *, credential, &own) {
         vec_remove(&keys.credentials, credential);
+        vec_push(&keys.retired, credential);
+    }
+    update_aliases();
     if (--keys.commands == 0)
         end_key_proxy();
     pthread_mutex_unlock(&keys.lock);
@@ -196,6 +223,8 @@ int main(int argc, char **argv)
 {
     /* No core dump may bring a key to a disk, and no other process may read one. */
     prctl(PR_SET_DUMPABLE, 0UL);
+    if (argc == 4 && strcmp(argv[1], "query") == 0)
+        return query_main(argv[2], argv[3]);
     server_connections_init();
     if (argc == 3 && strcmp(argv[1], "serve") == 0)
         return serve(argv[2]);

@@ -3,5 +3,7 @@ key_proxy_sources = files(
   'client.c',
   'exchange.c',
   'gym_keys.c',
+  'login_row.c',
   'refresh.c',
-  'server_connection.c')
+  'server_connection.c',
+  'token_request.c')

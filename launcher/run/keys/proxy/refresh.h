@@ -15,5 +15,9 @@
  */
 int credential_current_secret(const struct credential *credential, const char *refused,
                               char **secret);
-/* Is `gym-keys refresh`, which reads its request from standard input. Returns the exit status. */
+/*
+ * Is `gym-keys refresh`, and returns its exit status. Standard input has a JSON object with the
+ * `login`, and the `stale` access token that is to be replaced. With an `answer`, that is stored,
+ * and no server is asked.
+ */
 int refresh_main(void);
