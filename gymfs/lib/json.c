@@ -24,10 +24,11 @@ static char *as_utf8(const char *text)
 
 void json_set_text(json_t *object, const char *key, const char *text)
 {
-    AUTO_FREE char *readable = as_utf8(text);
+    json_t *valid = json_string(text);
+    AUTO_FREE char *readable = valid ? NULL : as_utf8(text);
 
-    json_object_set_new(object, key, allocated(json_string(readable)));
-    if (strcmp(readable, text) != 0) {
+    json_object_set_new(object, key, valid ?: allocated(json_string(readable)));
+    if (!valid) {
         AUTO_FREE char *exact_key = xasprintf("%s_base64", key);
         AUTO_FREE char *exact = base64_encode(text);
         json_object_set_new(object, exact_key, allocated(json_string(exact)));
