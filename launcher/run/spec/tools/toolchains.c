@@ -4,6 +4,7 @@
 #include "lib/path.h"
 #include "run/spec/parts.h"
 #include "run/spec/tools/tools.h"
+#include "session/session_dir.h"
 
 #include <glob.h>
 #include <string.h>
@@ -137,6 +138,14 @@ static void show_whole(struct tool_search *search, const char *path, bool writab
         spec_expose_installed(search->spec, MOUNT_BIND_RO, path);
 }
 
+/* What is written in such a directory may be work, as in ~/go/src, and so must keep its session. */
+static bool is_among_users_files(const struct tool_search *search, const char *path)
+{
+    const char *home = search->spec->home;
+
+    return path_is_within(path, home) && !is_in_dot_dir(path, home);
+}
+
 static void show_parts(struct tool_search *search, const char *dir, const char *real,
                        const char *parts)
 {
@@ -144,7 +153,7 @@ static void show_parts(struct tool_search *search, const char *dir, const char *
     char *rest = names;
 
     /* Like HOME, the directory has room for lock files, and holds nothing but the parts. */
-    if (!is_too_broad(search, real))
+    if (!is_too_broad(search, real) && !is_among_users_files(search, real))
         spec_add_empty_graft(search->spec, real);
     spec_copy_symlinks(search->spec, dir);
     for (char *name; (name = strsep(&rest, ","));) {
@@ -152,6 +161,8 @@ static void show_parts(struct tool_search *search, const char *dir, const char *
         AUTO_FREE char *part = path_join(real, name);
         if (*name)
             show_whole(search, part, writable);
+        if (writable && is_among_users_files(search, real) && access(part, F_OK) < 0)
+            spec_add_empty_graft(search->spec, part);
     }
 }
 
@@ -163,7 +174,10 @@ static void show_item(struct tool_search *search, const struct toolchain_item *i
     AUTO_FREE char *real = resolve_trusted(search, path, &st);
 
     if (!real) {
-        if (item->is_moved && (item->writable || item->parts))
+        if (item->is_moved && item->parts && is_among_users_files(search, path) &&
+            access(path, F_OK) < 0)
+            show_parts(search, path, path, item->parts);
+        else if (item->is_moved && (item->writable || item->parts))
             show_cache(search, path, true);
         return;
     }

@@ -65,6 +65,17 @@ bats_load_library run.bash
     assert_equal "$output" found
 }
 
+@test "sources that are written beside Go's cache are work, and the cache is none" {
+    mkdir ~/go
+    for GOPATH in ~/go ~/not-yet; do
+        export GOPATH
+        run -0 gym run -- sh -c 'mkdir -p $GOPATH/pkg/mod; touch $GOPATH/pkg/mod/x'
+        refute_contains "$output" "Written outside"
+        run -0 gym run -- sh -c 'mkdir -p $GOPATH/src; echo work >$GOPATH/src/main.go'
+        assert_contains "$output" "Written outside"
+    done
+}
+
 @test "go comes with its module cache and without the user's sources" {
     program ~/go/bin/tool true
     put ~/go/pkg/mod/module cached
