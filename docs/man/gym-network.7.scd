@@ -53,8 +53,9 @@ one that it reaches. Write an international name in its xn-- form.
 	loopback.
 
 *npm*, *pypi*, *cargo*, *go*, *maven*, *rubygems*, *github*
-	A preset: the hosts of that registry, or your mirrors of it. For a host that has such a name,
-	give its port.
+	A preset: the hosts of that registry, or your mirrors of it. The name of a tool in the table
+	below, such as *pip* or *yarn*, means its preset, except for git and gh. For a host that has
+	such a name, give its port.
 
 ## Presets and mirrors
 

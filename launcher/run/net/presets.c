@@ -136,7 +136,9 @@ static int on_line(const struct settings_line *line, void *context)
     AUTO_OWNED struct strvec words = {0};
 
     split_words(value, &words);
-    if (strcmp(line->key, "hosts") == 0) {
+    if (strcmp(line->key, "tools") == 0) {
+        strvec_push_copies(&preset->tools, &words);
+    } else if (strcmp(line->key, "hosts") == 0) {
         strvec_push_copies(&preset->hosts, &words);
     } else if (strcmp(line->key, "always") == 0) {
         strvec_push_copies(&preset->always, &words);
@@ -174,6 +176,10 @@ const struct preset *presets_find(const struct preset_vec *presets, const char *
     VEC_EACH (const struct preset *, preset, presets) {
         if (strcasecmp(preset->name, name) == 0)
             return preset;
+        VEC_EACH (const char *, tool, &preset->tools) {
+            if (strcasecmp(tool, name) == 0)
+                return preset;
+        }
     }
     return NULL;
 }
@@ -199,6 +205,7 @@ void presets_clear(struct preset_vec *presets)
 {
     VEC_EACH (struct preset *, preset, presets) {
         free(preset->name);
+        vec_free_items(&preset->tools);
         vec_free_items(&preset->hosts);
         vec_free_items(&preset->always);
         vec_free_items(&preset->points);

@@ -6,6 +6,7 @@
 
 struct preset {
     char *name;
+    struct strvec tools;
     struct strvec hosts;  /* the public ones, as --allow-host takes them */
     struct strvec always; /* public hosts that no mirror stands in for */
     struct strvec points; /* variables that lead the preset's tools to its mirror */

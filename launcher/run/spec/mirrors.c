@@ -12,6 +12,20 @@ static bool can_place(const struct sandbox_spec *spec, const char *path)
            (is_text(holder) && !*holder->source);
 }
 
+/*
+ * The copy of ~/.npmrc lacks the mirrors of npm's global file, which is emptied, and the values of
+ * variables. Of two lines with one key, npm takes the later.
+ */
+static void extend_npmrc(struct sandbox_spec *spec, const char *path, const char *lines)
+{
+    const char *shown = spec_text_at(spec, path);
+
+    if (!*shown || strstr(shown, lines))
+        return;
+    AUTO_FREE char *text = xasprintf("%s%s", shown, lines);
+    spec_mount(spec, spec_mount_holding(spec, path)->kind, text, path);
+}
+
 static void add_file(struct sandbox_spec *spec, const struct mirror_setting *setting)
 {
     VEC_EACH (const char *, place, &setting->places) {
@@ -20,6 +34,8 @@ static void add_file(struct sandbox_spec *spec, const struct mirror_setting *set
             continue;
         if (setting->urls.count > 0 && can_place(spec, path))
             spec_mount(spec, MOUNT_DATA_RW, setting->text, path);
+        else if (strcmp(place, "~/.npmrc") == 0)
+            extend_npmrc(spec, path, setting->text);
         return;
     }
 }

@@ -121,16 +121,6 @@ static void take_line(struct sandbox_spec *spec, const struct preset *npm, const
         buf_printf(logins, "%s=%s\n", key, credential->placeholder);
 }
 
-/* What spec_add_mirrors() would put in the file. */
-static const char *mirror_lines(const struct preset *npm)
-{
-    VEC_EACH (const struct mirror_setting *, setting, &npm->settings) {
-        if (setting->text && strvec_lists(&setting->places, NPMRC))
-            return setting->text;
-    }
-    return "";
-}
-
 static char *users_file(void)
 {
     const char *named = env_get("npm_config_userconfig") ?: env_get("NPM_CONFIG_USERCONFIG");
@@ -158,6 +148,6 @@ void spec_add_npm_tokens(struct sandbox_spec *spec, const struct strvec *untrust
         take_line(spec, npm, line, &logins);
     if (logins.length == 0)
         return;
-    AUTO_FREE char *shown = xasprintf("%s%s", mirror_lines(npm), logins.data);
+    AUTO_FREE char *shown = xasprintf("%s%s", spec_text_at(spec, place), logins.data);
     spec_mount(spec, MOUNT_DATA_RW, shown, place);
 }

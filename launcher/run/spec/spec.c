@@ -101,6 +101,13 @@ void spec_link(struct sandbox_spec *spec, const char *target, const char *place)
         spec_mount(spec, MOUNT_SYMLINK, target, followed);
 }
 
+const char *spec_text_at(const struct sandbox_spec *spec, const char *path)
+{
+    const struct mount *mount = spec_mount_holding(spec, path);
+
+    return mount && (is_text(mount) || mount->kind == MOUNT_COPY) ? mount->source : "";
+}
+
 void spec_copy_symlinks(struct sandbox_spec *spec, const char *path)
 {
     AUTO_OWNED struct strvec names = {0};
@@ -109,12 +116,14 @@ void spec_copy_symlinks(struct sandbox_spec *spec, const char *path)
 
     path_split(path, &names);
     VEC_EACH (const char *, name, &names) {
-        AUTO_FREE char *place = path_join(dir, name);
+        AUTO_FREE char *place = path_normalize(dir, name);
+        if (lstat(place, &st) < 0)
+            return;
         free(dir);
-        dir = realpath(place, NULL);
+        dir = S_ISLNK(st.st_mode) ? realpath(place, NULL) : xstrdup(place);
         if (!dir)
             return;
-        if (lstat(place, &st) == 0 && S_ISLNK(st.st_mode))
+        if (S_ISLNK(st.st_mode))
             spec_link(spec, dir, place);
     }
 }

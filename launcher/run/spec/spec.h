@@ -157,6 +157,8 @@ void spec_expose_installed(struct sandbox_spec *spec, enum mount_kind kind, cons
 void spec_hide(struct sandbox_spec *spec, const char *path);
 /* The mount that `path` lies on, or NULL. */
 const struct mount *spec_mount_holding(const struct sandbox_spec *spec, const char *path);
+/* The text of the generated file at `path`. It is empty if there is none. */
+const char *spec_text_at(const struct sandbox_spec *spec, const char *path);
 /* The mount in which `mount` has its mount point, or NULL. */
 const struct mount *spec_mount_around(const struct sandbox_spec *spec, const struct mount *mount);
 

@@ -41,13 +41,6 @@ static char *choose_store(const char *project, const char *usual)
     return xstrdup(usual);
 }
 
-static const char *copy_at(const struct sandbox_spec *spec, const char *path)
-{
-    const struct mount *mount = spec_mount_holding(spec, path);
-
-    return mount && mount->kind == MOUNT_COPY ? mount->source : "";
-}
-
 static void add_setting(struct tool_search *search, const char *file, const char *key,
                         const char *line)
 {
@@ -56,9 +49,9 @@ static void add_setting(struct tool_search *search, const char *file, const char
 
     if (path_resolve(spelled, &path) < 0 || path_is_within(path, search->spec->project) ||
         spec_shows(search->spec, path) || binds_provide(&search->settings->binds, path) ||
-        strstr(copy_at(search->spec, path), key))
+        strstr(spec_text_at(search->spec, path), key))
         return;
-    AUTO_FREE char *text = xasprintf("%s%s", copy_at(search->spec, path), line);
+    AUTO_FREE char *text = xasprintf("%s%s", spec_text_at(search->spec, path), line);
     spec_mount(search->spec, MOUNT_COPY, text, path);
 }
 
@@ -81,7 +74,7 @@ void pin_pnpm_store(struct tool_search *search)
     AUTO_FREE char *npmrc = path_join(spec->home, ".npmrc");
     AUTO_FREE char *ini = xasprintf("store-dir=\"%s\"\n", store);
     AUTO_FREE char *yaml = xasprintf("storeDir: \"%s\"\n", store);
-    if (!strstr(copy_at(spec, npmrc), "store-dir"))
+    if (!strstr(spec_text_at(spec, npmrc), "store-dir"))
         add_setting(search, "pnpm/rc", "store-dir", ini);
     add_setting(search, "pnpm/config.yaml", "storeDir", yaml);
 }

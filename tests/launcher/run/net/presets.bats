@@ -32,13 +32,28 @@ mirrors() {
 }
 
 @test "npm follows the files of npm, Yarn and Bun" {
-    WHO=m mirrors npm registry.npmjs.org .npmrc '//other.test/:_authToken=secret' \
+    WHO=m mirrors npm registry.npmjs.org .npmrc '//m.test/:_authToken=secret' \
         $'registry = "http://me:secret@${WHO}.test/" ; secret\r' '; registry=http://other.test/'
     mirrors npm registry.npmjs.org .yarnrc.yml 'npmAuthToken: secret' \
         'npmRegistryServer: "http://m.test/"'
     mirrors npm registry.npmjs.org .yarnrc 'registry "http://m.test/"' '_authToken secret'
     mirrors npm registry.npmjs.org .config/.bunfig.toml '[install]' \
         'registry = "http://a:secret@m.test/"'
+}
+
+@test "a tool's name means its preset" {
+    assert_equal "$(reached Yarn registry.yarnpkg.com pypi.org)" registry.yarnpkg.com
+    assert_equal "$(reached pip registry.yarnpkg.com pypi.org)" pypi.org
+}
+
+@test "npm has its user's other settings beside a token and the mirror of its global file" {
+    need_command npm
+    put ~/prefix/etc/npmrc 'registry=http://m.test/'
+    for login in '' '//m.test/:_authToken=secret'; do
+        put ~/.npmrc ignore-scripts=true "$login"
+        npm_config_prefix=~/prefix run -0 inside 'npm config get registry ignore-scripts'
+        assert_equal "${lines[*]}" "registry=http://m.test/ ignore-scripts=true"
+    done
 }
 
 @test "pypi follows pip and uv" {
