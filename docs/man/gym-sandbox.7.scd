@@ -127,7 +127,8 @@ Docker mode has none of this; its image takes the place of your tools.
 If the command fails, or one of the agent's commands does, the summary names what the host has and
 the sandbox lacked, with the *--bind-ro* that lets it in. It knows of what was looked for in the
 home directory or beside the project, of the paths in the command, and of the symlinks in the top
-three levels of the project. It suggests nothing that looks like a login.
+three levels of the project. In the command's scripts, Makefile or package.json, it finds paths in
+/opt, /srv, /mnt, /media, /data and /snap. It suggests nothing that looks like a login.
 
 # WRITES OUTSIDE THE PROJECT
 

@@ -1,10 +1,11 @@
 /*
  * After a command has failed, names what the host has and the sandbox lacked. The daemons of HOME
  * and of the project's parent log what was looked up there in vain. Anywhere else no daemon sees a
- * lookup, so the paths in the command and the project's symlinks stand in.
+ * lookup, so the paths in the command and its scripts, and the project's symlinks, stand in.
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
+#include "lib/env.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/quote.h"
@@ -18,6 +19,8 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+
+#define WORD_ENDS " \t\n\"'=:;,()<>|&"
 
 enum {
     LINK_DEPTH = 3,    /* as in node_modules/@scope/NAME */
@@ -99,6 +102,12 @@ static bool is_provided(const struct sandbox_spec *spec, const char *real)
     return holder && !starts_empty(holder) && holder->source && holder->kind != MOUNT_SYMLINK;
 }
 
+/* These are the sandbox's own. On the host, /dev/stdout may lead to the user's log. */
+static bool is_kernels(const char *path)
+{
+    return path_is_within(path, "/dev") || path_is_within(path, "/proc");
+}
+
 static void consider(struct missing_files *missing, const char *path)
 {
     struct tool_search *search = &missing->search;
@@ -107,9 +116,10 @@ static void consider(struct missing_files *missing, const char *path)
     struct stat st;
 
     if (!real || stat(real, &st) < 0 || access(real, R_OK) < 0 || is_optional(path) ||
-        path_is_within(real, spec->project) || path_is_within(spec->project, real) ||
-        is_provided(spec, real) || is_too_broad(search, real) || is_login(search, path) ||
-        is_login(search, real) || may_hold_login(search, real, &st))
+        is_kernels(path) || path_is_within(real, spec->project) ||
+        path_is_within(spec->project, real) || is_provided(spec, real) ||
+        is_too_broad(search, real) || is_login(search, path) || is_login(search, real) ||
+        may_hold_login(search, real, &st))
         return;
     vec_push(&missing->paths, xstrdup(path));
 }
@@ -143,13 +153,54 @@ static void read_kept_log(struct missing_files *missing, const char *dir, time_t
     }
 }
 
+/* A script names many files that it can do without, but seldom in these directories. */
+static void search_script(struct missing_files *missing, const char *path)
+{
+    static const char *const dirs[] = {"/opt", "/srv", "/mnt", "/media", "/data", "/snap"};
+    AUTO_BUF struct buf text = {0};
+    struct stat st;
+
+    if (!path || stat(path, &st) < 0 || !S_ISREG(st.st_mode) ||
+        read_path(path, MAX_SEARCHED_SIZE, &text) < 0)
+        return;
+    for (char *rest = text.data, *word; (word = strsep(&rest, WORD_ENDS));) {
+        AUTO_FREE char *named = *word == '/' ? path_normalize("/", word) : NULL;
+        for (size_t i = 0; named && i < LENGTH(dirs); i++) {
+            if (path_is_within(named, dirs[i]))
+                consider(missing, named);
+        }
+    }
+}
+
+/* The program may be a wrapper, and make and npm take their commands from a file. */
+static void search_scripts(struct missing_files *missing, const struct strvec *command)
+{
+    static const char *const readers[][2] = {{"make", "Makefile"},
+                                             {"npm", "package.json"},
+                                             {"pnpm", "package.json"},
+                                             {"yarn", "package.json"}};
+    const char *start_dir = missing->search.spec->start_dir;
+
+    if (command->count == 0)
+        return;
+    AUTO_FREE char *program = program_find(command->items[0]);
+    search_script(missing, program);
+    VEC_EACH (const char *, argument, command) {
+        const char *name = argument;
+        for (size_t i = 0; i < LENGTH(readers); i++)
+            name = strcmp(argument, readers[i][0]) == 0 ? readers[i][1] : name;
+        AUTO_FREE char *path = path_normalize(start_dir, name);
+        search_script(missing, path);
+    }
+}
+
 static void search_command(struct missing_files *missing, const struct strvec *command)
 {
     const struct sandbox_spec *spec = missing->search.spec;
 
     VEC_EACH (const char *, argument, command) {
         AUTO_FREE char *words = xstrdup(argument);
-        const char *ends = access(argument, F_OK) == 0 ? "" : " \t\n\"'=:;,()<>|&";
+        const char *ends = access(argument, F_OK) == 0 ? "" : WORD_ENDS;
         for (char *rest = words, *word; (word = strsep(&rest, ends));) {
             if ((*word != '/' && !starts_with(word, "../")) || starts_with(word, "//"))
                 continue;
@@ -234,6 +285,7 @@ void print_missing_files(const struct run *run, struct sandbox_spec *spec,
     /* An image has files of its own at the host's paths, and directory mode reaches the host's. */
     if (spec->caps.own_root && !spec->caps.has_image) {
         search_command(&missing, &run->options.command);
+        search_scripts(&missing, &run->options.command);
         search_links(&missing);
     }
     print_paths(&missing.paths);

@@ -219,6 +219,23 @@ venv_at() {
     refute_contains "$stderr" Missing
 }
 
+@test "the summary names what a wrapper, a script or a Makefile lacked, and no stream" {
+    need_isolation
+    need_command make
+    far=$(mktemp -d /mnt/XXXX)
+    put "$far/data" theirs
+    program ~/bin/wrapper "exec cat $far/data"
+    put script "cat $far/data"
+    put Makefile all: $'\t'"cat $far/data"
+    for command in wrapper 'sh script' make; do
+        # shellcheck disable=SC2086 # The command is words.
+        PATH=~/bin:$PATH run gym run -- $command
+        assert_contains "$output" "--bind-ro $far/data"
+    done
+    gym run -- sh -c 'echo >/dev/stderr; false' 2>"$far/log" || true
+    refute_contains "$(<"$far/log")" Missing
+}
+
 @test "the summary names what an agent's failed command lacked" {
     put ~/data theirs
     program "$SCRATCH/opencode" '[ "$1" != --version ] || exec echo 1.19.5
