@@ -96,15 +96,15 @@ static bool is_covered(struct view_name at)
 
 /*
  * Whether the view shows the project's file of this name, or would if that were not gone already.
- * `found` gets what the view has there now.
+ * `found` gets that file. A name that the session covers is not looked up, which could prune it.
  */
 static bool shows_through(struct view_name at, bool is_dir, struct node_ref *found)
 {
     struct lower_status status;
 
-    view_find(found, at.dir, at.name);
     if (is_covered(at))
         return false;
+    view_find(found, at.dir, at.name);
     return found->node ||
            (lower_stat_unfiltered(found->overlay, at.dir->origin, at.name, &status) < 0 &&
             !secrets_may_have_hidden(found->overlay, at.dir->origin, at.name, is_dir));

@@ -111,8 +111,12 @@ int pass_restore_origin(struct overlay *overlay, const struct update_step *step)
         return 0;
     struct lower *origin = lower_at(overlay, step->from);
     struct attrs attrs = node_attrs(dentry->node);
-    if (!origin->mask || origin->node)
+    if (!origin->mask || (origin->node && origin->node->id))
         return 0;
+    /* The kernel may still hold the file that the view showed under the old name. */
+    int r = lower_clear_origin(overlay, origin);
+    if (r < 0)
+        return r;
     txn_update(&txn, dentry->node, origin, &attrs);
     return txn_commit(&txn);
 }
