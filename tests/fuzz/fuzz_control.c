@@ -31,6 +31,7 @@ static const struct overlay_observer OBSERVER = {
     .name_changed = ignore_name,
     .node_changed = ignore_node,
     .attrs_changed = ignore_node,
+    .node_leaving = ignore_node,
 };
 
 /* A packet socket hands the reader each piece on its own. */

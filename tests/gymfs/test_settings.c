@@ -350,7 +350,7 @@ static void a_project_policy_not_loosen(UNUSED void **state)
     for (size_t i = 0; i < LENGTH(texts); i++) {
         assert_ok(load(PROJECT_FILE, texts[i]));
         assert_contains(messages, "project/.gym.ini:2: ");
-        assert_contains(messages, "--config");
+        assert_contains(messages, "gym trust");
         assert_int_equal(settings.limits.max[LIMIT_DISK], 500 * MIB);
         assert_false(settings.persist);
         assert_false(is_listed(&settings.large, "a"));
@@ -384,7 +384,7 @@ static void a_project_policy_let_nothing_in(UNUSED void **state)
     size_t taken = settings.entries.count;
     for (size_t i = 0; i < LENGTH(texts); i++) {
         assert_ok(load(PROJECT_FILE, texts[i]));
-        assert_contains(messages, "--config");
+        assert_contains(messages, "gym trust");
         assert_int_equal(settings.entries.count, taken);
         assert_int_equal(settings.mode, MODE_PROCESS);
         assert_int_equal(settings.network, NETWORK_LISTED);

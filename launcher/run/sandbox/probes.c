@@ -5,6 +5,7 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "session/remembered.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -80,6 +81,10 @@ int probe_run(char *const *options, struct buf *messages)
     AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     r = dir_fd < 0 ? dir_fd : run_in(dir, dir_fd, options);
     read_file(dir_fd, "log", MAX_MESSAGES_SIZE, messages);
+    AUTO_FREE char *session_dir = path_join(dir, "session");
+    AUTO_SESSION struct session *session = session_open_quietly(session_dir);
+    if (session)
+        remembered_remove(session);
     empty_dir(dir_fd);
     rmdir(dir);
     return r;

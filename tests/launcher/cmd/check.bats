@@ -104,7 +104,7 @@ allowed"
 @test "a project's file cannot allow a command" {
     put_rules .gym.ini 'allow = .'
     run -1 gym check 'sudo ls'
-    assert_contains "$output" --config
+    assert_contains "$output" "gym trust"
 }
 
 @test "a regex that runs away blocks, and never allows" {

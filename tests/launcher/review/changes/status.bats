@@ -133,7 +133,7 @@ bats_load_library review.bash
     run -0 gym status
     assert_contains "$output" "added     node_modules/  (3 files)"
     refute_contains "$output" index.js
-    assert_spent false
+    assert_spent true
 }
 
 @test "ignored: a project that is a folder of a repository follows the rules above it" {
@@ -426,9 +426,10 @@ bats_load_library review.bash
     [[ ${lines[2]} =~ ^spent\ +spent\ +[0-9]+s\ +0\ .*$PROJECT$ ]]
 }
 
-@test "a session whose project has moved is listed as unavailable" {
+@test "a session whose project is gone from its place is listed as unavailable" {
     session 'put file'
     mv "$PROJECT" "$SCRATCH/moved"
+    cd "$SCRATCH"
     run -0 --separate-stderr gym list
     [[ ${lines[1]} =~ ^work\ +unavailable\ .*$PROJECT$ ]]
     # shellcheck disable=SC2154

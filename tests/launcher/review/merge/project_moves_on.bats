@@ -19,6 +19,7 @@ bats_load_library review.bash
     for run in running stopped; do
         gym merge
         git checkout -q -- . && git clean -qfd
+        [[ $run == stopped ]] || cat "$VIEW/moved"
         gym undo
         assert_equal "$(git status --short)" ""
         assert_equal "$(gym status --json | jq -c .changes)" "$changes"

@@ -12,7 +12,9 @@ setup() {
 
 # run_in_work SCRIPT [OPTION...]: in the session "work", unless the options name another.
 run_in_work() {
-    gym run -q -n work "${@:2}" -- bash -ec "$(declare -f put); $1"
+    local name=(-n work)
+    [[ " ${*:2} " != *" -n "* ]] || name=()
+    gym run -q "${name[@]}" "${@:2}" -- bash -ec "$(declare -f put); $1"
 }
 
 # assert_trash ENTRY...: each as "NAME KIND", the newest first.

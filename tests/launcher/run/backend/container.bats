@@ -29,7 +29,7 @@ teardown() {
     echo shown >"$HOME/.config/tool/rc"
     echo real >a.txt
     echo lent >"$SCRATCH/lent"
-    settings '[sandbox]' 'mode = docker' '[limits]' 'tmp_size = 1M'
+    settings '[sandbox]' 'mode = docker' '[limits]' 'max_disk_usage = 1M'
     NOTIFY_SOCKET=$SCRATCH/notify run -0 inside '
         cat ~/.config/tool/rc; touch ~/.config/own /tmp/own; echo out >~/.config/tool/x || echo ro
         test -e ~/notes || test -e /usr/bin/python3 || test -e /run/notify || echo absent
@@ -194,7 +194,7 @@ END
 }
 
 @test "gym shell has job control and a bounded HOME, and a closed terminal keeps the session" {
-    settings '[sandbox]' 'mode = docker' '[limits]' 'tmp_size = 1M'
+    settings '[sandbox]' 'mode = docker' '[limits]' 'max_disk_usage = 1M'
     terminal_setup
     enter 'gym shell -n work'
     see '^\(gym\)'

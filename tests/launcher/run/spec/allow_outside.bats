@@ -127,5 +127,5 @@ socket.socket(socket.AF_UNIX).connect(sys.argv[1])" "$1"'
     put .gym.ini '[read]' 'allow_outside_sandbox = true'
     put ~/notes private
     run -0 inside 'test ! -e ~/notes'
-    assert_contains "$output" "--config"
+    assert_contains "$output" "gym trust"
 }

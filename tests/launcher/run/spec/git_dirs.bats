@@ -24,7 +24,7 @@ commits_safely() {
         # shellcheck disable=SC2154 # bats sets it.
         assert_contains "$stderr" "Commits that only the session has"
         assert_equal "$(tree_state "$1")" "$before"
-        run -0 inside 'git log --format=%s -1' -n "$mode"
+        run -0 inside 'git log --format=%s -1' -n "$mode" --mode process
         assert_equal "$output" Inside
     done
 }
