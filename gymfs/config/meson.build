@@ -2,6 +2,7 @@
 conf_strings = {}
 agent_names = ['opencode']
 conf_files = ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
+conf_files += ['agents/opencode-1.js', 'agents/opencode-2.js']
 foreach name : agent_names
   conf_files += 'agents' / name + '.ini'
 endforeach

@@ -15,6 +15,7 @@ launcher_libraries += static_library('run_agent',
   'link_targets.c',
   'provider.c',
   'system_prompt.c',
+  'version.c',
   kwargs: launcher_library_options)
 
 subdir('config')

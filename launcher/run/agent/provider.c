@@ -9,7 +9,8 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
-static const char *const USUAL_APIS[] = {"openai", "anthropic", "google"};
+#define API_PREFIX "api."
+
 static const char *const RENEWAL_KEYS[] = {"token_url", "client_id", "resource", "encoding"};
 
 static json_t *member_or_new(json_t *object, const char *key, json_t *(*make)(void))
@@ -176,7 +177,7 @@ static void add_requests(const json_t *words, const char *base, const json_t *ve
 
 static void add_api(const char *name, const char *base, struct strvec *requests)
 {
-    AUTO_FREE char *section = xasprintf("api.%s", name);
+    AUTO_FREE char *section = xasprintf(API_PREFIX "%s", name);
     const json_t *api = json_object_get(providers_known(), section);
 
     add_requests(json_object_get(api, "request"), base, json_object_get(api, "versions"), requests);
@@ -190,8 +191,10 @@ static void list_requests(const struct provider *provider, const char *url_text,
 
     url_parse(url_text, &url);
     AUTO_FREE char *base = base_pattern(url.path);
-    for (size_t i = 0; !apis && i < LENGTH(USUAL_APIS); i++)
-        add_api(USUAL_APIS[i], base, requests);
+    JSON_EACH_KEY (section, providers_known()) {
+        if (!apis && starts_with(section, API_PREFIX))
+            add_api(section + strlen(API_PREFIX), base, requests);
+    }
     JSON_EACH (api, apis)
         add_api(json_string_value(api), base, requests);
     add_requests(provider_words(provider, "request"), base, NULL, requests);
@@ -251,17 +254,47 @@ bool provider_allow(struct sandbox_spec *spec, const struct provider *provider)
     return urls.count > 0;
 }
 
-/* Cloud tools write caches of tokens beside their logins, and the session must get none. */
-static void lend_file(struct sandbox_spec *spec, const char *word)
+/* The real path that a word of `files` stands for, if that exists. */
+static char *find_file(const char *word)
 {
     AUTO_FREE char *path = *word == '$' ? xstrdup(env_get(word + 1) ?: "") : user_expand(word);
+
+    return realpath(path, NULL);
+}
+
+char *provider_list_lent(const struct provider *provider)
+{
+    struct buf list = {0};
+
+    JSON_EACH (word, provider_words(provider, "general")) {
+        if (env_get(json_string_value(word)))
+            buf_printf(&list, "%s%s", list.length > 0 ? ", " : "", json_string_value(word));
+    }
+    JSON_EACH (word, provider_words(provider, "files")) {
+        AUTO_FREE char *path = find_file(json_string_value(word));
+        if (path)
+            buf_printf(&list, "%s%s", list.length > 0 ? ", " : "", json_string_value(word));
+    }
+    return buf_take(&list);
+}
+
+/*
+ * Cloud tools write caches of tokens beside their logins, which the session had better not get. But
+ * only a sandbox that gym mounts itself can have an overlay.
+ */
+static void lend_file(struct sandbox_spec *spec, const char *word)
+{
+    AUTO_FREE char *real = find_file(word);
+    AUTO_FREE char *spelled = user_expand(word);
+    bool has_overlays = spec->caps.own_root && !spec->caps.has_image;
     struct stat st;
 
-    if (*path != '/' || stat(path, &st) < 0)
+    if (!real || stat(real, &st) < 0)
         return;
     if (*word == '$')
-        forward(spec, word + 1);
-    spec_expose(spec, S_ISDIR(st.st_mode) ? MOUNT_OVERLAY : MOUNT_BIND_RO, path);
+        spec_set_env(spec, word + 1, real);
+    enum mount_kind for_dir = has_overlays ? MOUNT_OVERLAY : MOUNT_GRAFT;
+    spec_expose(spec, S_ISDIR(st.st_mode) ? for_dir : MOUNT_BIND_RO, *word == '$' ? real : spelled);
 }
 
 void provider_lend(struct sandbox_spec *spec, const struct provider *provider)

@@ -38,6 +38,8 @@ void provider_describe_renewal(const struct sandbox_spec *spec, const struct pro
                                json_t *login);
 /* Allows the provider's hosts without a credential. Returns false if it has no valid URL. */
 bool provider_allow(struct sandbox_spec *spec, const struct provider *provider);
+/* Names those of its `general` variables and `files` that the user has, for the caller to free. */
+char *provider_list_lent(const struct provider *provider);
 /* For --lend-logins: passes on its `variables`, `general` and `files` as they are, and allows it.
  */
 void provider_lend(struct sandbox_spec *spec, const struct provider *provider);
