@@ -149,7 +149,8 @@ Yarn 2 and later
 Node
 	Gets *NODE_USE_ENV_PROXY=1*, which fetch obeys from 22.21 and 24.0, and node:http from 22.21 and
 	24.5. If the Node on PATH is older, *NODE_OPTIONS* preloads a small script. Node's
-	permission model refuses to read that; *--env NODE_USE_ENV_PROXY=0* turns both off.
+	permission model refuses to read that, so it is left out if the command or package.json has
+	*--experimental-permission*. *--env NODE_USE_ENV_PROXY=0* turns both off.
 
 The JVM
 	Has the proxy in the net.properties of each JDK that gym finds: on PATH, in *JAVA_HOME*, in

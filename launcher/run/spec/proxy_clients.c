@@ -119,11 +119,29 @@ static bool node_knows_proxy(void)
     return major >= 24 || (major == 22 && minor >= 21);
 }
 
-/* Node's permission model refuses to read a preload, so a Node that needs none gets none. */
+static bool names_permission_flag(const char *text)
+{
+    return text && strstr(text, "--experimental-permission");
+}
+
+/* Node's permission model refuses to read a preload, and the program would not start at all. */
+static bool uses_node_permissions(const struct sandbox_spec *spec)
+{
+    AUTO_FREE char *path = path_join(spec->start_dir, "package.json");
+    AUTO_BUF struct buf package = {0};
+
+    VEC_EACH (const char *, argument, &spec->argv) {
+        if (names_permission_flag(argument))
+            return true;
+    }
+    return names_permission_flag(env_find(&spec->env, "NODE_OPTIONS")) ||
+           (read_path(path, MAX_FILE_SIZE, &package) == 0 && names_permission_flag(package.data));
+}
+
 static void add_node(struct sandbox_spec *spec)
 {
     if (strcmp(env_find(&spec->env, "NODE_USE_ENV_PROXY") ?: "", "1") != 0 ||
-        (!spec->caps.has_image && node_knows_proxy()))
+        (!spec->caps.has_image && node_knows_proxy()) || uses_node_permissions(spec))
         return;
     spec_mount(spec, MOUNT_DATA_RO, NODE_PROXY_TEXT, NODE_PRELOAD);
     append_options(spec, "NODE_OPTIONS", "--require " NODE_PRELOAD);

@@ -130,7 +130,8 @@ static char *without_credentials(const char *path, char *text, bool keeps_proxy)
 /* Shows the directory of each setting such as `cache = DIR` or <localRepository>DIR. */
 static void show_named_caches(struct tool_search *search, const char *text)
 {
-    static const char *const signs[] = {"cache", "store", "globalFolder", "localRepository"};
+    static const char *const signs[] = {"cache",           "store",      "globalFolder",
+                                        "localRepository", "target-dir", "build-dir"};
     AUTO_FREE char *lines = xstrdup(text);
 
     for (char *rest = lines, *line; (line = strsep(&rest, "\n<"));) {

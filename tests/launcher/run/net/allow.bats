@@ -135,6 +135,14 @@ ask() {
     assert_equal "$output" none
 }
 
+@test "a command that uses Node's permission model gets no preload" {
+    run -0 inside 'echo "${NODE_OPTIONS-none}" # node --experimental-permission'
+    assert_equal "$output" none
+    put package.json '{"scripts": {"test": "node --experimental-permission test.js"}}'
+    run -0 inside 'echo "${NODE_OPTIONS-none}"'
+    assert_equal "$output" none
+}
+
 @test "a JVM uses the proxy, and prints no more than on the host" {
     need_command java
     put Get.java 'class Get { public static void main(String[] a) throws Exception {' \

@@ -110,6 +110,14 @@ venv_at() {
 'extra-index-url =   https://c/Team2-Packages-Release/simple'
 }
 
+@test "cargo's shared target directory comes in, and keeps its writes in the session" {
+    put ~/targets/old built
+    put ~/.cargo/config.toml '[build]' "target-dir = \"$HOME/targets\""
+    run -0 inside 'touch ~/targets/new; cat ~/targets/old'
+    assert_equal "$output" built
+    [[ ! -e ~/targets/new ]]
+}
+
 @test "a variable stays out if its name, or a name in it, is a credential's" {
     CMAKE_API_TOKEN=s3cr3t MAVEN_OPTS=-Dgpg.passphrase=s3cr3t JAVA_OPTS=-Ddb.pass=s3cr3t \
         CMAKE_ARGS=-DPASSWORD:STRING=s3cr3t NODE_OPTIONS='--token s3cr3t' \
