@@ -6,6 +6,7 @@
 #include "run/spec/node_proxy_text.h"
 #include "run/spec/parts.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <string.h>
 
@@ -127,7 +128,7 @@ static bool names_permission_flag(const char *text)
 /* Node's permission model refuses to read a preload, and the program would not start at all. */
 static bool uses_node_permissions(const struct sandbox_spec *spec)
 {
-    AUTO_FREE char *path = path_join(spec->start_dir, "package.json");
+    AUTO_CLOSE int dir_fd = open(spec->start_dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_BUF struct buf package = {0};
 
     VEC_EACH (const char *, argument, &spec->argv) {
@@ -135,7 +136,8 @@ static bool uses_node_permissions(const struct sandbox_spec *spec)
             return true;
     }
     return names_permission_flag(env_find(&spec->env, "NODE_OPTIONS")) ||
-           (read_path(path, MAX_FILE_SIZE, &package) == 0 && names_permission_flag(package.data));
+           (read_file(dir_fd, "package.json", MAX_FILE_SIZE, &package) == 0 &&
+            names_permission_flag(package.data));
 }
 
 static void add_node(struct sandbox_spec *spec)
