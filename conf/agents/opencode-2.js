@@ -13,8 +13,9 @@ const DEFAULT_RULES = 4
 // The sandbox writes this database, so gym never opens it from outside. opencode loads every plugin
 // before it starts any, and so its providers find these placeholders in place.
 if (GYM.logins) {
-  const database = new Database(GYM.database)
-  database.run('PRAGMA busy_timeout = 60000')
+  const data = process.env.XDG_DATA_HOME || `${process.env.HOME}/.local/share`
+  const database = new Database(`${data}/opencode/opencode.db`)
+  database.run('PRAGMA busy_timeout = 60000; PRAGMA secure_delete = ON')
   const insert = database.query(`INSERT INTO credential
     (id, integration_id, label, value, active, time_created, time_updated)
     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6)`)

@@ -56,7 +56,7 @@ The XDG variables
 	in your terminal does not find the session.
 
 An API key
-	Set its variable, and add *--env* _NAME_ to *args*.
+	Set its usual variable.
 
 # PROJECT AND SESSIONS
 

@@ -31,6 +31,23 @@ The tokens in your ~/.npmrc come in as placeholders by themselves, and count onc
 allowed. They serve to install, search and audit, but not to publish. A token that you pass on with
 *--env* is left as it is.
 
+# PROVIDERS
+
+share/doc/gym/conf/providers.ini lists each model provider's variables, URLs and header, and the
+requests that its key covers. Those are what a model needs: no files, batches, keys or accounts. A
+server that the file lacks gets the usual requests of models under its base URL, also over http://.
+
+# LOGINS
+
+An OAuth token is renewed outside the sandbox, a minute before it ends, or once after the status
+401. The new tokens go into the file or database where the agent keeps its login, so that stays
+valid on the host too.
+
+One lock covers all of your runs. The renewal is made by a process of its own, which stores the
+answer even if gym is killed. If that process is killed too, or the answer is lost, a provider that
+retires each refresh token may want a new login. Requests then get 401, and *gym log* says why. The
+lock does not cover an agent on the host that renews the same login in the same moment.
+
 # WHAT PASSES
 
 A request to a host that has a credential is checked as follows. One that is refused gets the status

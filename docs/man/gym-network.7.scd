@@ -106,7 +106,7 @@ Public addresses
 	Are covered by any rule.
 
 The loopback, this machine's own addresses, and private ranges
-	Are covered by _HOST_:_PORT_ with its port, an address, a provider's URL in your config, and
+	Are covered by _HOST_:_PORT_ with its port, an address, a provider's URL, and
 	your mirrors. A bare name or a wildcard does not cover them.
 
 Link-local, cloud metadata, multicast and reserved addresses
@@ -114,21 +114,21 @@ Link-local, cloud metadata, multicast and reserved addresses
 
 # MODEL PROVIDERS
 
-A provider is allowed if your config names it or one of its models, if you pick its model with *-m*,
-if you are logged in to it, or if you pass its key with *--env*. opencode's *enabled_providers* and
-*disabled_providers* narrow that. opencode's own provider is allowed if there is no other, or if its
-model was the last one used.
+A provider is allowed if your config names it or one of its models, if you pick its model with *-m*
+or used it last, if you are logged in to it, or if its usual key variable is set. opencode's
+*enabled_providers* and *disabled_providers* narrow that. opencode's own provider is allowed if
+there is no other. The host of a provider that has a key takes only a model's requests; see
+*gym-keys*(1).
 
 Your config is the files in ~/.config/opencode (or opencode.bwrap.json in their place), ~/.opencode
 and /etc/opencode, and the variables *OPENCODE_CONFIG*, *OPENCODE_CONFIG_DIR* and
 *OPENCODE_CONFIG_CONTENT*. gym does not read a project's opencode config, unless you point one of
-those variables at it. So a provider that only the project names needs *--allow-host*. A remote MCP
-server needs it too.
+those variables at it. The remote MCP servers of your config are allowed too. A provider or server
+that only the project names needs *--allow-host*.
 
-A provider's host comes from its *baseURL*, or else from gym's table of well-known providers, or
-else from opencode's cached list of models. gym warns if it finds none. A URL on the loopback, such
-as Ollama's or LM Studio's, is forwarded like localhost:_PORT_. If a URL holds {env:_NAME_}, pass
-that variable with *--env* _NAME_.
+A provider's host comes from its *baseURL*, or else from share/doc/gym/conf/providers.ini, or else
+from opencode's cached list of models. gym warns if it finds none. A URL on the loopback, such as
+Ollama's or LM Studio's, is forwarded like localhost:_PORT_.
 
 # PUBLISHING A PORT
 

@@ -373,8 +373,7 @@ error.
 
 ## gym auth login | list | logout
 
-Manages provider logins that only gym uses. A token that is renewed in the sandbox then cannot log
-out opencode on the host. See *gym-opencode*(7).
+Manages provider logins that only gym uses, and that win over opencode's own. See *gym-opencode*(7).
 
 ## gym check [--explain] [-C DIR] [--only-dir] [--config FILE] 'COMMAND LINE'
 
@@ -474,7 +473,7 @@ _$XDG_STATE_HOME/gym/trash/_
 	What *gym restore* can bring back.
 
 _$XDG_STATE_HOME/gym/auth/_
-	The logins of *gym auth*, and renewed tokens.
+	The logins of *gym auth*.
 
 _$XDG_STATE_HOME/gym/trusted/_, _$XDG_STATE_HOME/gym/options/_
 	The files that *gym trust* has accepted, and the options of each session in a *--session-dir*.

@@ -32,12 +32,10 @@ const struct command AUTH_COMMAND = {
              "       gym auth list\n"
              "       gym auth logout [PROVIDER]\n"
              "\n"
-             "Logs in to a provider for gym alone. The sandbox then uses this login instead of a "
-             "copy of\n"
-             "opencode's, so a token that is renewed inside cannot log opencode out. It runs\n"
-             "`opencode auth` on the host, with a data folder of gym's own.\n",
+             "Logs in to a provider for gym alone. gym then uses this login instead of opencode's.\n"
+             "It runs `opencode auth` on the host, with a data directory of gym's own.\n",
     .options = NO_OPTIONS,
     .examples = "  gym auth login\n"
-                "  gym auth login --provider openai\n",
+                "  gym auth list\n",
     .run = run,
 };

@@ -6,8 +6,6 @@
 #include "lib/json.h"
 #include "lib/quote.h"
 #include "run/agent/config/jsonc.h"
-#include "run/agent/opencode/logins.h"
-#include "run/agent/opencode/providers.h"
 #include "sample_session.h"
 
 static void require_inert(const char *text)
@@ -42,29 +40,6 @@ static void check_jsonc(const char *text, const json_t *strict)
     require(!value || *text == '\xef' || json_equal(value, again));
 }
 
-/* {file:PATH} could name any file of this machine. */
-static void check_config(const char *text)
-{
-    if (strstr(text, "{file:/") || strstr(text, "{file:~"))
-        return;
-    AUTO_OWNED struct strvec env = {0};
-    vec_push(&env, xasprintf("OPENCODE_CONFIG_CONTENT=%s", text));
-    AUTO_JSON json_t *config = provider_config_load(&env, true);
-    require(json_is_object(config));
-}
-
-static void check_login(json_t *login)
-{
-    for (const struct login_file *file = LOGIN_FILES; file < LOGIN_FILES + LOGIN_KINDS; file++) {
-        AUTO_JSON json_t *tokens = tokens_of(file, login);
-        if (!tokens)
-            continue;
-        require(json_object_size(tokens) == 3);
-        require_inert(json_string_value(json_object_get(tokens, file->access)));
-        require_inert(json_string_value(json_object_get(tokens, file->refresh)));
-    }
-}
-
 static void check_manifest(const struct buf *input)
 {
     AUTO_SESSION struct session *session = NULL;
@@ -91,8 +66,6 @@ void fuzz_one(const struct buf *input)
 
     check_name(input->data);
     check_jsonc(input->data, strict);
-    check_config(input->data);
-    check_login(strict);
     if (strict)
         check_manifest(input);
 }

@@ -5,6 +5,7 @@ fuzz_targets = {
   'git': libgym,
   'journal': libgymfs,
   'keys': libgym,
+  'logins': libgym,
   'patterns': libgymfs,
   'plan': libgym,
   'proxy': libgym,

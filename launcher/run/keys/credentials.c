@@ -74,6 +74,24 @@ struct credential_use *credential_add_use(struct credential *credential, const c
     return use;
 }
 
+/* The protocols of MCP and of the providers add to a URL's path, or change its last part. */
+struct credential_use *credential_add_use_under(struct credential *credential, const char *url,
+                                                const char *header)
+{
+    AUTO_OWNED struct strvec requests = {0};
+    struct url parsed;
+
+    if (!url_parse(url, &parsed))
+        return NULL;
+    AUTO_FREE char *path = xstrndup(parsed.path, strcspn(parsed.path, "?#*[%$\\{"));
+    if (ends_with(path, "/sse"))
+        path[strlen(path) - strlen("sse")] = '\0';
+    int length = (int)strlen(path) - ends_with(path, "/");
+    vec_push(&requests, xasprintf("* %.*s", length, path));
+    vec_push(&requests, xasprintf("* %.*s/*", length, path));
+    return credential_add_use(credential, url, header, &requests);
+}
+
 bool secret_is_distinctive(const char *secret)
 {
     return strlen(secret) >= MIN_DISTINCTIVE_LENGTH;
@@ -109,13 +127,18 @@ char *credentials_mask(const struct credential_vec *credentials, const char *tex
     return buf_take(&masked);
 }
 
-void credential_free(struct credential *credential)
+void credential_clear_uses(struct credential *credential)
 {
     VEC_EACH (struct credential_use *, use, &credential->uses) {
         free(use->header);
         vec_free_items(&use->requests);
     }
     vec_free_items(&credential->uses);
+}
+
+void credential_free(struct credential *credential)
+{
+    credential_clear_uses(credential);
     json_decref(credential->login);
     free(credential->name);
     free(credential->secret);

@@ -59,6 +59,10 @@ struct credential *credentials_add(struct credential_vec *credentials, const cha
  */
 struct credential_use *credential_add_use(struct credential *credential, const char *url,
                                           const char *header, const struct strvec *requests);
+/* Like credential_add_use(), for every request under the URL's path. */
+struct credential_use *credential_add_use_under(struct credential *credential, const char *url,
+                                                const char *header);
+void credential_clear_uses(struct credential *credential);
 /* Returns `text` with a placeholder for each secret in it, for the caller to free. */
 char *credentials_mask(const struct credential_vec *credentials, const char *text);
 /*

@@ -109,7 +109,6 @@ static bool exceeds(const struct session *session, uint64_t limit)
     uint64_t size = 0;
 
     vec_push(&pending, xstrdup(HISTORY_DIR));
-    vec_push(&pending, xstrdup(LOGIN_COPIES_DIR));
     while (pending.count > 0 && size <= limit) {
         AUTO_FREE char *path = vec_pop(&pending);
         /* opencode makes no such path, and to follow it could take without end. */

@@ -4,76 +4,35 @@
 #include "lib/dir.h"
 #include "lib/env.h"
 #include "lib/file.h"
-#include "lib/hash.h"
-#include "lib/lock.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/process.h"
+#include "lib/str.h"
 #include "run/agent/config/jsonc.h"
 #include "session/session.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdbool.h>
-#include <string.h>
-
-#define REFRESHED_NAME "tokens.json"
-
-enum {
-    MAX_TOKEN_LENGTH = 16 * 1024,
-    QUIET_WAIT_MS = 1000,
-};
-
-const struct login_file LOGIN_FILES[LOGIN_KINDS] = {
-    [LOGINS_OF_PROVIDERS] = {"auth.json", NULL, "access", "refresh", "expires"},
-    [LOGINS_OF_MCP_SERVERS] = {"mcp-auth.json", "tokens", "accessToken", "refreshToken",
-                               "expiresAt"},
-};
-
-static bool is_token(const json_t *value)
-{
-    const char *text = json_string_value(value);
-    size_t length = json_string_length(value);
-
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] < ' ' || text[i] > '~')
-            return false;
-    }
-    return text && length <= MAX_TOKEN_LENGTH;
-}
-
-static json_t *tokens_validate(const struct login_file *file, const json_t *fields)
-{
-    json_t *access_token = json_object_get(fields, file->access);
-    json_t *refresh_token = json_object_get(fields, file->refresh);
-    json_t *expiry = json_object_get(fields, file->expiry);
-
-    if (!is_token(access_token) || !is_token(refresh_token) ||
-        json_string_length(refresh_token) == 0)
-        return NULL;
-    if (!json_is_number(expiry) || json_number_value(expiry) < 0)
-        return NULL;
-    return json_pack("{sOsOsO}", file->access, access_token, file->refresh, refresh_token,
-                     file->expiry, expiry);
-}
-
-json_t *tokens_holder(const struct login_file *file, json_t *login)
-{
-    return file->holder ? json_object_get(login, file->holder) : login;
-}
-
-json_t *tokens_of(const struct login_file *file, json_t *login)
-{
-    return tokens_validate(file, tokens_holder(file, login));
-}
+#define DATABASE_NAME "opencode.db"
+#define ROWS_QUERY                                                                                 \
+    "SELECT id, integration_id, label, value FROM credential ORDER BY active, time_created, id"
+/* A new database lists every migration at once, and has run none. */
+#define IMPORT_QUERY                                                                               \
+    "SELECT id FROM migration WHERE id LIKE '%import_legacy_credentials' AND "                     \
+    "time_completed > 1000 + (SELECT min(time_completed) FROM migration)"
 
 /* The store lies beside the sessions, because no bind may show gym's state. */
-int login_store_dir(char **dir)
+static char *store_path(void)
 {
     AUTO_FREE char *state = gym_state_dir();
 
-    if (!state)
-        return fail(-ENOENT, "gym has no folder for its logins; set HOME or XDG_STATE_HOME");
-    AUTO_FREE char *store = path_join(state, "auth");
+    return state ? path_join(state, "auth") : NULL;
+}
+
+int login_store_dir(char **dir)
+{
+    AUTO_FREE char *store = store_path();
+
+    if (!store)
+        return fail(-ENOENT, "gym has no directory for its logins; set HOME or XDG_STATE_HOME");
     int r = make_dirs(store, 0700);
     if (r < 0)
         return fail_errno(r, "cannot create %s", store);
@@ -81,129 +40,178 @@ int login_store_dir(char **dir)
     return 0;
 }
 
-/* opencode, too, takes a file that it cannot read for an empty one. */
-static json_t *read_originals(struct login_store *store, const char *data_home)
+char *database_on_host(void)
 {
-    AUTO_FREE char *path = xasprintf("%s/opencode/%s", data_home, store->file->name);
+    AUTO_FREE char *dir = user_path(USER_DATA, "opencode");
+
+    return dir ? path_from(dir, env_get("OPENCODE_DB") ?: DATABASE_NAME) : NULL;
+}
+
+json_t *database_query(const char *path, const char *sql)
+{
+    AUTO_FREE char *program = NULL;
     AUTO_BUF struct buf text = {0};
-    int r = jsonc_read_text(path, &text);
-    AUTO_JSON json_t *logins = r < 0 ? NULL : json_loadb(text.data, text.length, 0, NULL);
 
-    if (json_is_object(logins))
-        return TAKE_PTR(logins);
-    store->is_complete &= r == -ENOENT;
-    return allocated(json_object());
+    if (access(path, F_OK) < 0)
+        return allocated(json_array());
+    AUTO_CLOSE int output = memory_file(NULL, 0);
+    if (program_beside("gym-keys", &program) < 0 ||
+        process_call(&(struct spawn_options){.argv = WORDS(program, "query", path, sql),
+                                             .fds = {-1, output, STDERR_FILENO}}) != 0)
+        return NULL;
+    read_back(output, &text);
+    return json_loadb(text.data, text.length, 0, NULL);
 }
 
-static json_t *read_refreshed(const struct login_store *store)
+static void login_free(struct login *login)
 {
-    AUTO_BUF struct buf text = {0};
-    int r = read_file(store->dir_fd, REFRESHED_NAME, SIZE_MAX, &text);
-    AUTO_JSON json_t *all = r < 0 ? NULL : json_loadb(text.data, text.length, 0, NULL);
-    json_t *refreshed = json_is_object(all) ? TAKE_PTR(all) : allocated(json_object());
-
-    if (!json_is_object(json_object_get(refreshed, store->file->name)))
-        json_object_set_new(refreshed, store->file->name, json_object());
-    return refreshed;
+    free(login->id);
+    free(login->label);
+    json_decref(login->value);
+    json_decref(login->place);
+    free(login);
 }
 
-int login_store_open(const struct login_file *file, struct login_store *store)
+void logins_clear(struct login_vec *logins)
 {
-    AUTO_FREE char *hosts_data = user_path(USER_DATA, "");
-    AUTO_FREE char *dir = NULL;
-    int r = login_store_dir(&dir);
-
-    if (r < 0)
-        return r;
-    AUTO_CLOSE int dir_fd = checked(open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    r = dir_fd < 0 ? dir_fd : lock_await(dir_fd, QUIET_WAIT_MS, "to store a login");
-    if (r < 0)
-        return fail_errno(r, "cannot lock %s", dir);
-    *store = (struct login_store){.file = file, .dir_fd = take_fd(&dir_fd), .is_complete = true};
-    store->own = read_originals(store, dir);
-    store->originals = hosts_data ? read_originals(store, hosts_data) : allocated(json_object());
-    json_object_update(store->originals, store->own);
-    store->refreshed = read_refreshed(store);
-    return 0;
+    VEC_EACH (struct login *, login, logins)
+        login_free(login);
+    vec_clear(logins);
 }
 
-static json_t *records(const struct login_store *store)
+json_t *login_tokens_object(const struct login *login)
 {
-    return json_object_get(store->refreshed, store->file->name);
+    return login->is_mcp && !login->label ? json_object_get(login->value, "tokens") : login->value;
 }
 
-char *login_store_login_id(const struct login_store *store, const char *name)
+static bool has_login(const struct login_vec *logins, const char *id, bool is_mcp)
 {
-    AUTO_JSON json_t *tokens = tokens_of(store->file, json_object_get(store->originals, name));
-    const char *refresh = json_string_at(tokens, store->file->refresh);
-
-    return refresh ? xasprintf("%016" PRIx64, hash_string(refresh)) : NULL;
-}
-
-static bool descends_from_original(const struct login_store *store, const char *name)
-{
-    const json_t *record = json_object_get(records(store), name);
-    const char *recorded = json_string_at(record, "lineage");
-    AUTO_FREE char *login_id = login_store_login_id(store, name);
-
-    return recorded && login_id && strcmp(recorded, login_id) == 0;
-}
-
-json_t *login_store_current(const struct login_store *store)
-{
-    json_t *logins = allocated(json_deep_copy(store->originals));
-
-    JSON_EACH_KEY (name, logins) {
-        AUTO_JSON json_t *tokens =
-            tokens_validate(store->file, json_object_get(records(store), name));
-        if (tokens && descends_from_original(store, name))
-            json_object_update(tokens_holder(store->file, json_object_get(logins, name)), tokens);
+    VEC_EACH (const struct login *, login, logins) {
+        if (login->is_mcp == is_mcp && strcmp(login->id, id) == 0)
+            return true;
     }
-    return logins;
+    return false;
 }
 
-static int save(const struct login_store *store)
+static json_t *place_in(const char *path)
 {
-    AUTO_FREE char *text = allocated(json_dumps(store->refreshed, JSON_INDENT(2)));
+    json_t *place = allocated(
+        json_pack("{ss ss ss}", "access", "access", "refresh", "refresh", "expires_ms", "expires"));
 
-    return replace_file(store->dir_fd, REFRESHED_NAME, text, strlen(text), true);
+    json_set_text(place, "file", path);
+    return place;
 }
 
-int login_store_keep(struct login_store *store, const char *name, json_t *tokens)
+static json_t *place_of_mcp_login(const char *path, const char *id)
 {
-    AUTO_FREE char *login_id = login_store_login_id(store, name);
-    json_t *record = allocated(json_copy(tokens));
+    json_t *place =
+        allocated(json_pack("{s[ss] ss ss ss}", "at", id, "tokens", "access", "accessToken",
+                            "refresh", "refreshToken", "expires_s", "expiresAt"));
 
-    json_set_text(record, "lineage", login_id);
-    json_object_set_new(records(store), name, record);
-    return save(store);
+    json_set_text(place, "file", path);
+    return place;
 }
 
-void login_store_prune(struct login_store *store)
+/* An ID that has a login already keeps that one. */
+static void add_file(const char *dir, bool is_mcp, struct login_vec *logins)
 {
-    size_t count = json_object_size(records(store));
-    const char *name;
-    json_t *record;
-    void *next;
+    AUTO_FREE char *path = path_join(dir, is_mcp ? "mcp-auth.json" : "auth.json");
+    AUTO_JSON json_t *file = jsonc_load(path);
 
-    /* The host's opencode rewrites its file in place, so it can be caught empty. */
-    if (!store->is_complete)
+    if (!json_is_object(file) && access(path, F_OK) == 0)
+        log_warning("%s cannot be read, so its logins are left out", path);
+    JSON_EACH_KEY (id, file) {
+        json_t *value = json_object_get(file, id);
+        if (!json_is_object(value) || has_login(logins, id, is_mcp))
+            continue;
+        json_t *place = is_mcp ? place_of_mcp_login(path, id) : place_in(path);
+        if (!is_mcp)
+            json_object_set_new(place, "at", json_pack("[s]", id));
+        vec_push(logins, NEW(struct login, xstrdup(id), NULL, json_incref(value), place, is_mcp));
+    }
+}
+
+static void add_rows(const char *path, struct login_vec *logins)
+{
+    AUTO_JSON json_t *rows = database_query(path, ROWS_QUERY);
+    AUTO_VEC struct login_vec added = {0};
+
+    JSON_EACH (row, rows) {
+        const char *id = json_string_at(row, "integration_id") ?: "";
+        bool is_mcp = starts_with(id, "mcp_");
+        AUTO_JSON json_t *value = json_loads(json_string_at(row, "value") ?: "", 0, NULL);
+        if (!*id || !json_is_object(value) || has_login(logins, id, is_mcp))
+            continue;
+        json_t *place = place_in(path);
+        json_set_text(place, "table", "credential");
+        json_set_text(place, "column", "value");
+        json_set_text(place, "row", json_string_at(row, "id") ?: "");
+        /* Here 0 means that the server has named no end. */
+        if (is_mcp && json_number_value(json_object_get(value, "expires")) < 1)
+            json_object_del(place, "expires_ms");
+        vec_push(&added, NEW(struct login, xstrdup(id), xstrdup(json_string_at(row, "label") ?: ""),
+                             TAKE_PTR(value), place, is_mcp));
+    }
+    VEC_EACH (struct login *, login, &added)
+        vec_push(logins, login);
+}
+
+/* After an import, what is left in auth.json is stale, or the user has logged out of it. */
+static bool has_imported(const char *database, const char *dir)
+{
+    AUTO_FREE char *file = path_join(dir, "auth.json");
+    AUTO_JSON json_t *rows =
+        access(file, F_OK) == 0 ? database_query(database, IMPORT_QUERY) : NULL;
+
+    return json_array_size(rows) > 0;
+}
+
+static void add_dir(int major, const char *dir, const char *database, struct login_vec *logins)
+{
+    if (major >= 2)
+        add_rows(database, logins);
+    if (major < 2 || !has_imported(database, dir))
+        add_file(dir, false, logins);
+    if (major < 2)
+        add_file(dir, true, logins);
+}
+
+static void add_all(int major, struct login_vec *logins)
+{
+    AUTO_FREE char *store = store_path();
+    AUTO_FREE char *own = store ? path_join(store, "opencode") : NULL;
+    AUTO_FREE char *own_database = own ? path_join(own, DATABASE_NAME) : NULL;
+    AUTO_FREE char *hosts = user_path(USER_DATA, "opencode");
+    AUTO_FREE char *hosts_database = database_on_host();
+
+    if (own)
+        add_dir(major, own, own_database, logins);
+    if (hosts)
+        add_dir(major, hosts, hosts_database, logins);
+}
+
+/* No file holds these logins, so their tokens are never renewed. */
+static void add_content(const char *content, struct login_vec *logins)
+{
+    AUTO_JSON json_t *all = json_loads(content, 0, NULL);
+
+    JSON_EACH_KEY (id, all) {
+        json_t *place = place_in("");
+        json_object_del(place, "file");
+        vec_push(logins, NEW(struct login, xstrdup(id), NULL, json_incref(json_object_get(all, id)),
+                             .place = place));
+    }
+}
+
+void logins_load(int major, const char *content, struct login_vec *logins)
+{
+    if (content && major < 2) {
+        add_content(content, logins);
         return;
-    json_object_foreach_safe(records(store), next, name, record)
-    {
-        if (!descends_from_original(store, name))
-            json_object_del(records(store), name);
     }
-    if (json_object_size(records(store)) < count)
-        save(store);
-}
-
-void login_store_close(struct login_store *store)
-{
-    if (store->file)
-        close_fd(&store->dir_fd);
-    json_decref(store->own);
-    json_decref(store->originals);
-    json_decref(store->refreshed);
-    *store = (struct login_store){0};
+    add_all(major, logins);
+    if (!move_old_tokens(logins))
+        return;
+    logins_clear(logins);
+    add_all(major, logins);
 }

@@ -1,93 +1,47 @@
 /*
- * The logins that a sandbox gets, and gym's store of them in $XDG_STATE_HOME/gym/auth:
+ * The user's logins, as opencode keeps them on the host. There are two sets:
  *
- *   opencode/auth.json   what `gym auth login` has made; it wins over the host's opencode's
- *   tokens.json          tokens that were refreshed in a sandbox
+ *   $XDG_DATA_HOME/opencode            opencode's own
+ *   $XDG_STATE_HOME/gym/auth/opencode  what `gym auth login` has made, which wins
  *
- * The two auth.json files hold the *original* logins. Refreshed tokens carry the *login id* of the
- * original that they descend from, and count only while that is unchanged. After a new login, or a
- * refresh on the host, the original wins again.
- *
- * A login's *tokens* are the part that a refresh changes: two tokens and a time. They are all that
- * gym ever takes from a sandbox's logins, whose other fields can name a server or a command.
+ * opencode 1 keeps them in auth.json and mcp-auth.json. opencode 2 keeps them in rows of
+ * opencode.db, and imports auth.json once.
  */
 #pragma once
 
 #include "lib/json.h"
-#include "session/session.h"
 
-#include <stdbool.h>
+/* Takes the place of auth.json, if it is set. */
+#define AUTH_VARIABLE "OPENCODE_AUTH_CONTENT"
 
-/* One of opencode's files of logins. Each is an object with a login for each provider or server. */
-struct login_file {
-    const char *name;
-    const char *holder; /* the member of a login that has the tokens; NULL for the login itself */
-    const char *access;
-    const char *refresh;
-    const char *expiry;
+struct login {
+    char *id;      /* of its provider or MCP server */
+    char *label;   /* of the account, in opencode 2; else NULL */
+    json_t *value; /* as opencode has stored it */
+    json_t *place; /* where that is, and which members hold its tokens (login_file.h) */
+    bool is_mcp;
 };
 
-enum login_kind {
-    LOGINS_OF_PROVIDERS,
-    LOGINS_OF_MCP_SERVERS,
-    LOGIN_KINDS,
-};
+DEFINE_VEC(login_vec, struct login);
 
-extern const struct login_file LOGIN_FILES[LOGIN_KINDS];
+#define AUTO_LOGINS AUTO(logins_clear)
 
-/* The object in `login` that has the tokens, or NULL. */
-json_t *tokens_holder(const struct login_file *file, json_t *login);
-/*
- * A new object with the tokens of `login`, which may be any JSON or NULL. NULL unless they are all
- * there, short, and fit for an HTTP header.
- */
-json_t *tokens_of(const struct login_file *file, json_t *login);
-
-struct login_store {
-    const struct login_file *file;
-    int dir_fd;        /* locked */
-    json_t *own;       /* the originals that are gym's */
-    json_t *originals; /* those, and the host's */
-    json_t *refreshed; /* all of tokens.json */
-    bool is_complete;  /* no file of originals was unreadable */
-};
-
-#define AUTO_LOGIN_STORE AUTO(login_store_close)
-
-/* Creates the store's directory if need be. Logs its failures. */
+/* Appends the logins. Of a provider's accounts, the last is in use. Warns of what it cannot read.
+ * `content` is the value of AUTH_VARIABLE, or NULL. */
+void logins_load(int major, const char *content, struct login_vec *logins);
+void logins_clear(struct login_vec *logins);
+/* The object with the login's tokens. */
+json_t *login_tokens_object(const struct login *login);
+/* Creates gym's own data directory for opencode, if need be. Logs its failures. */
 int login_store_dir(char **dir);
-/* Waits for the store's lock, and holds it until login_store_close(). Logs its failures. */
-int login_store_open(const struct login_file *file, struct login_store *store);
-/* A new object: the originals with their latest tokens. */
-json_t *login_store_current(const struct login_store *store);
-/* For the caller to free. NULL unless `name` has an original with tokens. */
-char *login_store_login_id(const struct login_store *store, const char *name);
-/* Makes these the latest tokens of `name`, which has a login id. They survive a power cut. */
-int login_store_keep(struct login_store *store, const char *name, json_t *tokens);
-/* Forgets the tokens whose original is gone. */
-void login_store_prune(struct login_store *store);
-void login_store_close(struct login_store *store);
 
-/* The directory of the session that holds the login copies while it runs. */
-#define LOGIN_COPIES_DIR "logins"
+/* The host's database of opencode 2, for the caller to free; or NULL. */
+char *database_on_host(void);
+/* The rows as an array of objects, for the caller to release. NULL, with a message, on failure. */
+json_t *database_query(const char *path, const char *sql);
 
 /*
- * One sandbox's copy of a file of logins, which opencode rewrites when it refreshes a token. What
- * is read back from it is not trusted. All zeros is no copy.
+ * old_tokens.c: earlier versions of gym kept refreshed tokens apart, in tokens.json. This moves
+ * them into the logins that they descend from. Returns whether any of those has changed.
  */
-struct login_copy {
-    const struct login_file *file;
-    char *path;
-    json_t *logins;    /* as the copy had them when it last agreed with the store */
-    json_t *login_ids; /* of the logins that have tokens */
-    json_t *rotated;   /* has a member for each login of the host's that got a new refresh token */
-};
-
-/* Writes the copy. Logs its failures. */
-int login_copy_make(struct login_copy *copy, const struct login_file *file,
-                    const struct session *session);
-/* Stores the tokens that this sandbox has refreshed, and brings in those that another has. */
-int login_copy_reconcile(struct login_copy *copy);
-/* Reconciles the copy a last time, logs what the user should know, and removes the file. */
-void login_copy_end(struct login_copy *copy);
-void login_copy_clear(struct login_copy *copy);
+bool move_old_tokens(const struct login_vec *logins);

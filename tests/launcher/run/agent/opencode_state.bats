@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# opencode's logins and history. A script that runs its prompt as shell code stands in for opencode.
+# opencode's files and history. A script that runs its prompt as shell code stands in for opencode.
 # shellcheck disable=SC2016,SC2154 # The sandbox expands the scripts; bats sets $stderr.
 
 bats_load_library run.bash
@@ -7,123 +7,20 @@ bats_load_library run.bash
 setup() {
     common_setup
     need_fuse
-    STORE=$XDG_STATE_HOME/gym/auth
-    HOSTS=$XDG_DATA_HOME/opencode
-    mkdir -p "$HOSTS" "$SCRATCH/bin"
+    mkdir -p "$SCRATCH/bin"
     export OPENCODE_BIN=$SCRATCH/bin/opencode
     cat >"$OPENCODE_BIN" <<'END'
 #!/bin/bash
 mkdir -p "$XDG_DATA_HOME/opencode"
-[[ $1 == auth ]] && echo "$PWD $*" && exec cat >"$XDG_DATA_HOME/opencode/auth.json"
 cd "$XDG_DATA_HOME/opencode" || exit
-change() { local new; new=$(jq "$1" "${2-auth.json}") && echo "$new" >"${2-auth.json}"; }
-token() { jq -r .p.refresh auth.json; }
 eval "$2"
 END
     chmod +x "$OPENCODE_BIN"
 }
 
-# login REFRESH_TOKEN
-login() {
-    jq -n --arg token "$1" '{p: {type: "oauth", access: "a", refresh: $token, expires: 1},
-                             k: {type: "api", key: "key"}}'
-}
-
 # run_opencode SCRIPT [OPTION...]
 run_opencode() {
     gym run -q --network "$@" </dev/null
-}
-
-# start_opencode SCRIPT [OPTION...]: like start_run, for the script in opencode's place.
-start_opencode() {
-    : >"$SCRATCH/out"
-    gym run -q --network "$@" </dev/null >"$SCRATCH/out" 2>"$SCRATCH/err" 3>&- &
-    GYM_PID=$!
-    wait_until said ready
-}
-
-@test "a refreshed token is kept in gym's store, until the host's login changes" {
-    login first >"$HOSTS/auth.json"
-    before=$(tree_state "$HOSTS")
-    run -0 run_opencode 'change ".p += {refresh: \"second\", expires: 2}"'
-    assert_contains "$output" 'the login to p was renewed'
-    assert_contains "$output" '`gym auth login`'
-    assert_equal "$(tree_state "$HOSTS")" "$before"
-    assert_equal "$(stat -c %a "$STORE" "$STORE/tokens.json" | xargs)" "700 600"
-    run -0 run_opencode 'jq -c .p auth.json'
-    assert_equal "$output" '{"type":"oauth","access":"a","refresh":"second","expires":2}'
-
-    : >"$HOSTS/auth.json"
-    run -0 run_opencode 'cat auth.json'
-    assert_contains "$output" "cannot be read"
-    login first >"$HOSTS/auth.json"
-    run -0 run_opencode token
-    assert_equal "$output" second
-
-    login anew >"$HOSTS/auth.json"
-    run -0 run_opencode token
-    assert_equal "$output" anew
-    run -1 grep -r second "$XDG_STATE_HOME"
-}
-
-@test "only sound token fields of known logins leave the sandbox" {
-    login first >"$HOSTS/auth.json"
-    for filter in '.p.refresh = \"a\\nb\"' '.p.refresh = (\"x\" * 20000)' '.p.access = {}' \
-        '.p.expires = \"soon\"' '.p.refresh = \"\"' '.p = 1' '[.]' 'del(.p)'; do
-        run_opencode "change \"$filter\""
-    done
-    run_opencode 'echo "{" >auth.json'
-    assert_missing "$STORE/tokens.json"
-
-    run -0 run_opencode 'change ".p += {access: \"b\", type: \"wellknown\", enterpriseUrl: \"x.test\"} |
-        .k.key = \"other\" | .new = {type: \"oauth\", access: \"a\", refresh: \"r\", expires: 1}"'
-    assert_contains "$output" "is not kept"
-    refute_contains "$output" renewed
-    run -0 run_opencode 'jq -c . auth.json'
-    assert_equal "$output" "$(login first | jq -c '.p.access = "b"')"
-}
-
-@test "the refreshed tokens of an MCP server are kept" {
-    echo '{"s": {"serverUrl": "u", "tokens": {"accessToken": "a", "refreshToken": "r",
-                                              "expiresAt": 1.5}}}' >"$HOSTS/mcp-auth.json"
-    run_opencode 'change ".s.tokens.refreshToken = \"r2\" | .s.serverUrl = \"other\"" mcp-auth.json'
-    run -0 run_opencode 'jq -r ".s | .serverUrl, .tokens.refreshToken" mcp-auth.json'
-    assert_equal "$output" $'u\nr2'
-}
-
-@test "running sandboxes share a refresh, and a killed gym loses none" {
-    login first >"$HOSTS/auth.json"
-    start_opencode 'echo ready; until [[ $(token) == second ]]; do sleep 0.1; done
-        change ".p.refresh = \"third\""; echo refreshed; sleep 600' -n waiting
-    run_opencode 'change ".p.refresh = \"second\""'
-    wait_until said refreshed
-    kill -KILL "$GYM_PID"
-    finish 137
-    wait_until test ! -e "$SESSIONS/waiting/logins/auth.json"
-    run -0 run_opencode token
-    assert_equal "$output" third
-}
-
-@test "gym auth login makes a login of gym's own, outside the project, and that one wins" {
-    login hosts >"$HOSTS/auth.json"
-    before=$(tree_state "$HOSTS")
-    run -0 gym auth login -p p < <(login own | jq 'del(.k)')
-    assert_equal "$output" "$STORE auth login -p p"
-    assert_equal "$(tree_state "$HOSTS")" "$before"
-    run -0 run_opencode 'token; jq -r .k.key auth.json; change ".p.refresh = \"own2\""'
-    assert_equal "$output" $'own\nkey'
-    run -0 run_opencode token
-    assert_equal "$output" own2
-    run -125 gym auth
-    assert_contains "$output" "login, list or logout"
-}
-
-@test "gym names the flag that passes on the only credential" {
-    ANTHROPIC_API_KEY=made-up run -0 run_opencode 'echo "key: $ANTHROPIC_API_KEY"'
-    assert_contains "$output" "add --env ANTHROPIC_API_KEY"
-    refute_contains "$output" made-up
-    ANTHROPIC_API_KEY=made-up run -0 run_opencode 'echo "key: $ANTHROPIC_API_KEY"' --env ANTHROPIC_API_KEY
-    assert_equal "$output" "key: made-up"
 }
 
 @test "-c continues the conversation that was used last" {

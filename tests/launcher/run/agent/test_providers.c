@@ -8,6 +8,7 @@
 #define NO_ENV ((const char *[]){NULL})
 #define ENV(...) ((const char *[]){__VA_ARGS__, NULL})
 #define SERVER(url) "{\"provider\": {\"mine\": {\"options\": {\"baseURL\": \"" url "\"}}}}"
+#define KEY_LOGIN "{\"type\": \"api\", \"key\": \"k\"}"
 #define provider_test(test) cmocka_unit_test_setup_teardown(test, enter_bare_home, leave_scratch)
 
 /* Whoever runs the tests may have keys of their own set. */
@@ -24,40 +25,30 @@ static int enter_bare_home(void **state)
     return enter_scratch(state);
 }
 
-static struct strvec env_of(const char **entries)
+/* The hosts, with "!" before one that has a credential. `entries` are what --env has given. */
+static char *hosts(const char **entries, const char *logins)
 {
-    struct strvec env = {0};
-
-    for (; *entries; entries++)
-        vec_push(&env, xstrdup(*entries));
-    return env;
-}
-
-/* The rules, with "!" before a configured one. */
-static char *hosts(const char **entries, const char *logins_text)
-{
-    AUTO_OWNED struct strvec env = env_of(entries);
-    AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
-    AUTO_NET_POLICY struct net_policy policy = {0};
+    AUTO_SPEC struct sandbox_spec spec = {0};
+    const struct settings settings = {0};
+    AUTO_USER_SETUP struct user_setup setup = {{&spec, .settings = &settings}, .major = 1};
+    AUTO_OWNED struct strvec names = {0};
     struct buf out = {0};
 
-    providers_allow(&policy, &(struct provider_inputs){.env = &env, .logins = logins});
-    VEC_EACH (const struct net_rule *, rule, &policy.allowed) {
-        buf_add_string(&out, out.length ? " " : "");
-        buf_add_string(&out, rule->configured ? "!" : "");
-        buf_add_string(&out, endpoint_format(&rule->endpoint).text);
+    for (; *entries; entries++)
+        spec_put_env(&spec, *entries);
+    put_file(".local/share/opencode/auth.json", logins);
+    setup.config = user_config_load(&spec.env);
+    providers_add(&setup, NULL);
+    VEC_EACH (const struct net_rule *, rule, &spec.net.allowed)
+        vec_push(&names, xstrdup(endpoint_format(&rule->endpoint).text));
+    VEC_EACH (const struct credential *, credential, &spec.credentials) {
+        VEC_EACH (const struct credential_use *, use, &credential->uses)
+            vec_push(&names, xasprintf("!%s", endpoint_format(&use->endpoint).text));
     }
+    strvec_sort_unique(&names);
+    VEC_EACH (const char *, name, &names)
+        buf_printf(&out, "%s%s", name_at > 0 ? " " : "", name);
     return buf_take(&out);
-}
-
-static char *missing(const char **entries, const char *logins_text)
-{
-    AUTO_OWNED struct strvec env = env_of(entries);
-    AUTO_JSON json_t *logins = jsonc_parse(logins_text, NULL);
-    char *name =
-        providers_missing_variable(&(struct provider_inputs){.env = &env, .logins = logins});
-
-    return name ? name : xstrdup("");
 }
 
 static void comments_commas_and_a_bom_are_read(UNUSED void **state)
@@ -76,18 +67,16 @@ static void the_default_provider_is_opencodes_whatever_the_project_says(UNUSED v
     put_file("project/opencode.json", SERVER("https://project.test"));
     put_file("project/.opencode/opencode.json", SERVER("https://project.test"));
     assert_ok(chdir("project"));
-    setenv("ANTHROPIC_API_KEY", "not forwarded", 1);
     assert_new_string(hosts(NO_ENV, ""), "opencode.ai:443");
 }
 
-static void logins_and_forwarded_keys_count_unless_switched_off(UNUSED void **state)
+static void logins_and_keys_count_unless_switched_off(UNUSED void **state)
 {
-    const char *login = "{\"openai\": {\"type\": \"oauth\"}}";
+    const char *login = "{\"openai\": {\"type\": \"oauth\", \"access\": \"a\"}}";
 
-    assert_new_string(hosts(ENV("GROQ_API_KEY=k"), login),
-                      "api.openai.com:443 auth.openai.com:443 chatgpt.com:443 api.groq.com:443");
+    assert_new_string(hosts(ENV("GROQ_API_KEY=k"), login), "!api.groq.com:443 !chatgpt.com:443");
     put_file(CONFIG "opencode.json", "{\"disabled_providers\": [\"openai\"]}");
-    assert_new_string(hosts(ENV("GROQ_API_KEY=k"), login), "api.groq.com:443");
+    assert_new_string(hosts(ENV("GROQ_API_KEY=k"), login), "!api.groq.com:443");
     put_file(CONFIG "opencode.json", "{\"enabled_providers\": []}");
     assert_new_string(hosts(ENV("GROQ_API_KEY=k"), login), "");
 }
@@ -96,51 +85,61 @@ static void later_configs_win(UNUSED void **state)
 {
     put_file(CONFIG "opencode.json", SERVER("https://a.test/v1"));
     put_file(CONFIG "opencode.jsonc", SERVER("http://localhost:11434/v1"));
-    assert_new_string(hosts(NO_ENV, ""), "!localhost:11434");
+    assert_new_string(hosts(NO_ENV, ""), "localhost:11434");
     put_file(CONFIG "opencode.bwrap.json", "{\"model\": \"anthropic/m\"}");
     assert_new_string(hosts(NO_ENV, ""), "api.anthropic.com:443");
     put_file(CONFIG "opencode.bwrap.json", "");
     put_file("other.json", SERVER("{file:url}"));
     put_file("url", "https://b.test\n");
     setenv("OPENCODE_CONFIG", "other.json", 1);
-    assert_new_string(hosts(NO_ENV, ""), "!b.test:443");
+    assert_new_string(hosts(NO_ENV, ""), "b.test:443");
     setenv("OPENCODE_CONFIG_CONTENT", SERVER("https://c.test:8443"), 1);
-    assert_new_string(hosts(NO_ENV, ""), "!c.test:8443");
+    assert_new_string(hosts(NO_ENV, ""), "c.test:8443");
 }
 
-static void a_url_may_come_from_a_forwarded_variable(UNUSED void **state)
+static void a_url_may_come_from_a_variable(UNUSED void **state)
 {
     put_file(CONFIG "opencode.json", SERVER("{env:URL}/v1"));
-    assert_new_string(hosts(ENV("URL=https://a.test"), ""), "!a.test:443");
     setenv("URL", "https://a.test", 1);
-    capture_stderr();
-    AUTO_FREE char *none = hosts(NO_ENV, "");
-    const char *warning = captured_stderr();
-    assert_contains(warning, "add --env URL");
-    assert_string_equal(none, "");
+    assert_new_string(hosts(NO_ENV, ""), "a.test:443");
+    assert_new_string(hosts(ENV("URL=https://b.test"), ""), "b.test:443");
+}
+
+static void a_key_goes_where_the_users_variables_send_it(UNUSED void **state)
+{
+    setenv("OPENAI_API_KEY", "k", 1);
+    assert_new_string(hosts(NO_ENV, ""), "!api.openai.com:443");
+    setenv("OPENAI_BASE_URL", "http://gateway.test/v1", 1);
+    assert_new_string(hosts(NO_ENV, ""), "!gateway.test:80");
+}
+
+static void a_general_token_counts_once_its_provider_is_chosen(UNUSED void **state)
+{
+    setenv("HF_TOKEN", "t", 1);
+    assert_new_string(hosts(NO_ENV, ""), "opencode.ai:443");
+    assert_new_string(hosts(ENV("HF_TOKEN=t"), ""), "router.huggingface.co:443");
+    put_file(CONFIG "opencode.json", "{\"model\": \"huggingface/m\"}");
+    assert_new_string(hosts(NO_ENV, ""), "!router.huggingface.co:443");
+}
+
+static void a_logins_metadata_fills_the_blanks(UNUSED void **state)
+{
+    assert_new_string(hosts(NO_ENV, "{\"snowflake-cortex\": {\"type\": \"api\", \"key\": \"k\", "
+                                    "\"metadata\": {\"account\": \"me\"}}}"),
+                      "!me.snowflakecomputing.com:443");
+    assert_new_string(hosts(NO_ENV, "{\"cloudflare-workers-ai\": " KEY_LOGIN "}"),
+                      "!api.cloudflare.com:443");
 }
 
 static void other_providers_are_found_in_the_cached_list(UNUSED void **state)
 {
     put_file(".cache/opencode/models.json",
-             "{\"rare\": {\"env\": [\"RARE_KEY\"], \"api\": \"https://rare.test/v1\"},"
+             "{\"rare\": {\"env\": [\"RARE_KEY\"], \"api\": \"https://rare.test/v1\","
+             "  \"models\": {\"m\": {\"provider\": {\"api\": \"https://model.test\"}}}},"
              " \"own\": {\"env\": [], \"api\": \"https://${OWN_HOST}/v1\"}}");
-    assert_new_string(hosts(ENV("RARE_KEY=k"), ""), "rare.test:443");
-    assert_new_string(hosts(ENV("OWN_HOST=own.test"), "{\"own\": {}}"), "!own.test:443");
-}
-
-static void a_key_that_stays_outside_is_named_if_it_is_the_only_one(UNUSED void **state)
-{
-    setenv("GITHUB_TOKEN", "t", 1);
-    assert_new_string(missing(NO_ENV, ""), "");
-    setenv("OPENAI_API_KEY", "k", 1);
-    assert_new_string(missing(NO_ENV, ""), "OPENAI_API_KEY");
-    assert_new_string(missing(ENV("OPENAI_API_KEY=k"), ""), "");
-    assert_new_string(missing(NO_ENV, "{\"anthropic\": {}}"), "");
-    put_file(CONFIG "opencode.json",
-             "{\"provider\": {\"mine\": {\"options\": {\"apiKey\": \"{env:MINE}\"}}}}");
-    setenv("MINE", "k", 1);
-    assert_new_string(missing(NO_ENV, ""), "MINE");
+    assert_new_string(hosts(ENV("RARE_KEY=k"), ""), "!model.test:443 !rare.test:443");
+    setenv("OWN_HOST", "own.test", 1);
+    assert_new_string(hosts(NO_ENV, "{\"own\": " KEY_LOGIN "}"), "!own.test:443");
 }
 
 int main(void)
@@ -148,11 +147,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(comments_commas_and_a_bom_are_read),
         provider_test(the_default_provider_is_opencodes_whatever_the_project_says),
-        provider_test(logins_and_forwarded_keys_count_unless_switched_off),
+        provider_test(logins_and_keys_count_unless_switched_off),
         provider_test(later_configs_win),
-        provider_test(a_url_may_come_from_a_forwarded_variable),
+        provider_test(a_url_may_come_from_a_variable),
+        provider_test(a_key_goes_where_the_users_variables_send_it),
+        provider_test(a_general_token_counts_once_its_provider_is_chosen),
+        provider_test(a_logins_metadata_fills_the_blanks),
         provider_test(other_providers_are_found_in_the_cached_list),
-        provider_test(a_key_that_stays_outside_is_named_if_it_is_the_only_one),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,16 +18,19 @@ teardown() {
     need_command curl
     model_script '[["bash", {command: "cp seen copy; touch go; until test -e tried; do sleep 0.1; done",
                        description: "Copy"}]]'
+    configure_opencode '.provider.mock.options.apiKey = "hush-key-in-the-config"'
+    # The two share HOME, and so opencode's directories, but not the files that are laid over those.
     start_run "echo first >seen; echo ready; until test -e go; do sleep 0.1; done
-        curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable; find ~ ! -type d; touch tried" \
-        -n work
+        curl -s 127.0.0.1:$(<"$MODEL/port")/ || echo unreachable
+        search() { grep -rlE 'hush-key|the-login|placeholder' ~; }
+        search; touch tried; until test -e left; do sleep 0.1; done; sleep 3; search; true" -n work
     run -0 --separate-stderr gym run -n work 'copy it' </dev/null
+    touch left
     finish 0
     assert_file "$SCRATCH/out" $'ready\nunreachable'
     assert_contains "$stderr" "this command has a network of its own"
     assert_contains "$stderr" "gym resume work"
     assert_file "$SESSIONS/work/upper/copy" first
-    assert_equal "$(ls -A "$SESSIONS/work/logins")" ""
 }
 
 @test "a second opencode shares the first one's history and network, and outlasts it" {
