@@ -20,7 +20,7 @@ foreach page : [
   'gymsh.1',
   'gym-keys.1',
   'gym.ini.5',
-  'gym-acp.7',
+  'gym-agents.7', 'gym-acp.7',
   'gym-container.7',
   'gym-git.7',
   'gym-json.7',

@@ -4,6 +4,7 @@
 #include "lib/str.h"
 #include "review/merge/review_lock.h"
 #include "review/trash/trash.h"
+#include "run/agent/definition.h"
 #include "run/backend/backend.h"
 
 #include <stdio.h>
@@ -21,17 +22,19 @@ static const struct command *const COMMANDS[] = {
 
 static void print_help(FILE *out)
 {
-    fputs("Usage: gym [DIR] [OPTIONS] [opencode's arguments]\n"
+    fputs("Usage: gym [DIR] [OPTIONS] [the agent's arguments]\n"
+          "       gym claude|codex|gemini|opencode [OPTIONS] [its arguments]\n"
           "       gym COMMAND [OPTIONS]\n"
           "\n"
           "Lets an agent work on a view of your project, and you decide what to keep.\n"
-          "Without a COMMAND it starts opencode's terminal interface, with the options of `gym "
+          "Without a COMMAND it starts the agent's terminal interface, with the options of `gym "
           "run`.\n"
           "\n",
           out);
     commands_print(out, COMMANDS);
     fputs("Examples:\n"
           "  gym\n"
+          "  gym claude\n"
           "  gym run 'fix the failing test'\n"
           "  gym run -- make check\n"
           "  gym diff\n"
@@ -81,6 +84,8 @@ static int dispatch(char **words)
         print_help(stdout);
     else if (strcmp(words[0], "--version") == 0)
         puts("gym " GYM_VERSION);
+    else if (!commands_find(COMMANDS, words[0]) && definition_exists(words[0]))
+        return AGENT_COMMAND.run(&AGENT_COMMAND, words);
     else if (!commands_find(COMMANDS, words[0]) && starts_tui(words[0]))
         return TUI_COMMAND.run(&TUI_COMMAND, words);
     else

@@ -1,6 +1,6 @@
 # The files of conf/ that are compiled in, as C strings.
 conf_strings = {}
-agent_names = ['opencode']
+agent_names = ['claude', 'codex', 'gemini', 'opencode']
 conf_files = ['gym.ini', 'presets.ini', 'providers.ini', 'node-proxy.cjs']
 conf_files += ['agents/opencode-1.js', 'agents/opencode-2.js']
 foreach name : agent_names

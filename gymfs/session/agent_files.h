@@ -6,6 +6,9 @@
 
 #include <stdbool.h>
 
+/* In a session: the name of the agent that last ran there. */
+#define SESSION_AGENT_FILE "agent"
+
 struct agent_files {
     const char *state_dir;   /* in the session: holds the agent's conversations */
     const char *git_file;    /* in a git directory: the agent writes it again when it is missing */

@@ -4,6 +4,7 @@
 #include "lib/command.h"
 
 /* Plain `gym`, which starts the terminal interface of the agent. */
+extern const struct command AGENT_COMMAND;
 extern const struct command TUI_COMMAND;
 
 extern const struct command RUN_COMMAND;

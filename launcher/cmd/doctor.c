@@ -5,9 +5,11 @@
 #include "installed.h"
 #include "lib/alloc.h"
 #include "lib/env.h"
+#include "lib/log.h"
 #include "lib/process.h"
 #include "lib/quote.h"
 #include "run/agent/agent.h"
+#include "run/agent/version.h"
 #include "run/backend/backend.h"
 #include "run/sandbox/probes.h"
 
@@ -164,10 +166,87 @@ static void check_limits(struct checkup *checkup)
     report(checkup, true, false, subject, "");
 }
 
+static void check_version(struct checkup *checkup, const struct agent *agent, const char *program)
+{
+    AUTO_FREE char *project = NULL;
+
+    project_find(".", false, &project);
+    AUTO_FREE char *version = program_version(program, project);
+    AUTO_FREE char *major = xasprintf("%d", version_major(version));
+    AUTO_FREE char *subject = xasprintf("%s %s", agent->name, version ?: "of an unknown version");
+    report(checkup,
+           !definition_value(&agent->definition, "program", "versions") ||
+               definition_lists(&agent->definition, "program", "versions", major),
+           false, subject,
+           "gym does not know this major version, so its command rules and switches may not\n"
+           "hold there. Update gym.");
+}
+
+static void check_logins(struct checkup *checkup, const struct agent *agent)
+{
+    AUTO_OWNED struct strvec places = {0};
+    AUTO_BUF struct buf subject = {0};
+    const char *how = definition_value(&agent->definition, "program", "login");
+    AUTO_FREE char *advice = xasprintf("To give it one, %s.", how ?: "see gym-agents(7)");
+
+    if (!agent->driver->describe_logins)
+        return;
+    agent->driver->describe_logins(agent, &checkup->settings, &places);
+    buf_printf(&subject, "%s's login: %s", agent->name, places.count > 0 ? "" : "none");
+    VEC_EACH (const char *, place, &places)
+        buf_printf(&subject, "%s%s", place_at > 0 ? ", " : "", place);
+    report(checkup, places.count > 0 || !how, false, subject.data, advice);
+}
+
+/* An agent that is not installed is passed over, unless it is the one that `gym` would start. */
+static void check_agent(struct checkup *checkup, const char *name, bool is_chosen)
+{
+    const struct agent *agent = agent_load(name);
+    AUTO_OWNED struct strvec tools = {0};
+    AUTO_FREE char *program = NULL;
+    struct log_capture capture;
+
+    if (!agent) {
+        report(checkup, false, false, name, "Follow the advice above.");
+        return;
+    }
+    log_capture_begin(&capture);
+    agent_find(agent, &program);
+    AUTO_FREE char *messages = log_capture_end(&capture);
+    if (!program && !is_chosen)
+        return;
+    log_forward(messages);
+    if (program) {
+        check_version(checkup, agent, program);
+        check_logins(checkup, agent);
+    } else {
+        report(checkup, false, false, name,
+               "Until it is installed, name another agent, as in `gym claude`.");
+    }
+    definition_words(&agent->definition, "program", "tools", &tools);
+    VEC_EACH (const char *, tool, &tools) {
+        AUTO_FREE char *advice =
+            xasprintf("%s needs it, and cannot download it in the sandbox. Install %s.", name,
+                      strcmp(tool, "rg") == 0 ? "ripgrep" : tool);
+        check_program(checkup, false, tool, advice);
+    }
+}
+
+static void check_agents(struct checkup *checkup)
+{
+    const char *chosen = checkup->settings.agent ?: agent_default()->name;
+    AUTO_OWNED struct strvec names = {0};
+
+    check_agent(checkup, chosen, true);
+    definitions_list(&names);
+    VEC_EACH (const char *, name, &names) {
+        if (strcmp(name, chosen) != 0)
+            check_agent(checkup, name, false);
+    }
+}
+
 static void examine(struct checkup *checkup)
 {
-    const struct agent *agent = agent_default();
-    AUTO_FREE char *program = NULL;
     struct utsname system = {0};
 
     check_settings(checkup);
@@ -184,11 +263,7 @@ static void examine(struct checkup *checkup)
         report(checkup, found, true, found ?: backend->requirement, "Follow the advice above.");
     }
     check_program(checkup, false, "git", "`gym diff` and `gym merge` need it. Install git.");
-    report(checkup, agent_find(agent, &program) == 0, false, agent->name,
-           "Until it is installed, only `gym shell` and `gym run -- COMMAND` work.");
-    check_program(checkup, false, "rg",
-                  "opencode searches with it, and cannot download it in the sandbox. Install "
-                  "ripgrep.");
+    check_agents(checkup);
     long watches = sysctl_read("fs/inotify/max_user_watches");
     report(checkup, watches < 0 || watches >= ENOUGH_WATCHES, false, "inotify watches",
            "A large project will be slower, because there are few:\n"

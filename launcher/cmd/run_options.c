@@ -16,7 +16,7 @@ const struct option SETTING_OPTIONS[] = {
      RUN_SETTING},
     {NULL, "--image", "IMAGE", "the container's image (default ubuntu:22.04)", RUN_SETTING},
     {NULL, "--allow-host", "HOST[:PORT]",
-     "reach this too, beside opencode's model; also *.DOMAIN,\n"
+     "reach this too, beside the agent's model; also *.DOMAIN,\n"
      "npm, pypi, cargo, go, maven, rubygems and github",
      RUN_SETTING},
     {NULL, "--secret", "NAME=HOST",
@@ -53,6 +53,8 @@ const struct option RUN_OPTIONS[] = {
      OPTION_ONCE(struct run_options, session.name)},
     {NULL, "--session-dir", "DIR", "the same, for a session on any disk",
      OPTION_ONCE(struct run_options, session.dir)},
+    {NULL, "--agent", "NAME", "claude, codex, gemini, opencode, or one of your own",
+     RUN_FIELD(agent)},
     {NULL, "--existing", NULL, "fail if that session does not exist yet", RUN_FIELD(existing)},
     {NULL, "--publish", "[HOSTPORT:]PORT", "serve a port of the sandbox on the host's loopback",
      RUN_FIELD(published)},
@@ -61,7 +63,7 @@ const struct option RUN_OPTIONS[] = {
      RUN_FIELD(sync)},
     {"-q", NULL, NULL, "no summary at exit", RUN_FIELD(quiet)},
     {.include = SETTING_OPTIONS},
-    /* opencode's names for -C. */
+    /* Agents' names for -C. */
     {NULL, "--dir", "DIR", NULL, RUN_FIELD(dir)},
     {NULL, "--cwd", "DIR", NULL, RUN_FIELD(dir)},
     {0},
@@ -106,6 +108,8 @@ static int check_together(const struct run_options *options, bool has_separator)
         return fail(-EINVAL, "--persist keeps the session and --discard drops it; choose one");
     if (options->existing && !options->session.name && !options->session.dir)
         return fail(-EINVAL, "--existing needs the session's name; add -n NAME");
+    if (options->agent && options->kind == RUN_SHELL)
+        return fail(-EINVAL, "`gym shell` runs no agent; leave out --agent");
     if (has_separator && options->kind != RUN_ONCE)
         return fail(-EINVAL, "only `gym run` takes `-- COMMAND`");
     if (has_separator && other && *other == '-')
@@ -113,8 +117,9 @@ static int check_together(const struct run_options *options, bool has_separator)
     if (has_separator && other)
         return fail(-EINVAL, "'%s' stands before --: give a prompt or `-- COMMAND`, not both",
                     other);
-    if (options->kind == RUN_ONCE && !other && options->command.count == 0)
-        return fail(-EINVAL, "nothing to run: give a prompt for opencode, or `-- COMMAND`; see "
+    if (options->kind == RUN_ONCE && !other &&
+        options->command.count + options->verbatim.count == 0)
+        return fail(-EINVAL, "nothing to run: give a prompt for the agent, or `-- COMMAND`; see "
                              "`gym run --help`");
     if (options->kind == RUN_SHELL && other && starts_with(other, "--"))
         return refuse_option(other);
@@ -124,12 +129,12 @@ static int check_together(const struct run_options *options, bool has_separator)
     return 0;
 }
 
-/* DIR comes first, and NAME before opencode's arguments. Returns whether `word` was one. */
+/* DIR comes first, and NAME before the agent's arguments. Returns whether `word` was one. */
 static bool take_operand(struct run_options *options, char *word, bool is_first)
 {
     if (*word == '-')
         return false;
-    if (options->kind == RUN_TUI && is_first) {
+    if (options->kind == RUN_TUI && is_first && !options->agent) {
         options->dir = word;
         return true;
     }
@@ -140,6 +145,16 @@ static bool take_operand(struct run_options *options, char *word, bool is_first)
     return false;
 }
 
+/* Agents have an --agent of their own, which gets any name that is not gym's, or comes second. */
+static bool is_agents_own_option(const struct run_options *options, char *const *words)
+{
+    const char *name = starts_with(words[0], "--agent=")  ? words[0] + strlen("--agent=")
+                       : strcmp(words[0], "--agent") == 0 ? words[1]
+                                                          : NULL;
+
+    return name && (options->agent || !definition_exists(name));
+}
+
 static int take_word(struct run_options *options, char ***words, bool is_first)
 {
     struct taken_option taken;
@@ -147,6 +162,12 @@ static int take_word(struct run_options *options, char ***words, bool is_first)
     if (gives_network_a_value(*words))
         return fail(-EINVAL, "--network takes no value: it opens the network, and --no-network "
                              "closes it");
+    if (is_agents_own_option(options, *words)) {
+        bool has_value = !strchr(**words, '=') && (*words)[1];
+        for (int i = 0; i <= has_value; i++)
+            vec_push(&options->others, *(*words)++);
+        return 0;
+    }
     int r = option_take(RUN_OPTIONS, words, options, &taken);
     if (r < 0)
         return r;
@@ -173,9 +194,10 @@ int run_options_parse(char **words, struct run_options *options)
         if (r < 0)
             return r;
     }
-    bool has_separator = *rest != NULL;
+    /* Once an agent is named, there is no command, and "--" ends gym's options. */
+    bool has_separator = *rest && !options->agent;
     while (*rest && *++rest)
-        vec_push(&options->command, *rest);
+        vec_push(has_separator ? &options->command : &options->verbatim, *rest);
     options->has_dir = options->dir != NULL;
     options->dir = options->dir ?: ".";
     return check_together(options, has_separator);

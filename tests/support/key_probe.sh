@@ -7,6 +7,7 @@ search() {
     printf '%s%s\n' "$first" "$second" | grep -r -a -l -s -F -D skip -f - "$@"
 }
 
+export LC_ALL=C
 first=$1
 second=$2
 for entry in /* /.[!.]*; do
@@ -23,7 +24,8 @@ for process in /proc/[0-9]*; do
         [ $((0x$end - 0x$start)) -le 268435456 ] || continue
         dd if="$process/mem" bs=4096 skip=$((0x$start / 4096)) \
             count=$(((0x$end - 0x$start) / 4096)) 2>/dev/null
-    done | awk -v a="$first" -v b="$second" -v name="$process/mem" \
-        'index($0, a b) { print name; exit }'
+    done | tr -s '\0' '\n' | {
+        printf '%s%s\n' "$first" "$second" | grep -a -q -F -f - /dev/fd/3 && echo "$process/mem"
+    } 3<&0
 done
 exit 0

@@ -135,7 +135,8 @@ static int save_part(struct tree_linker *linker, const struct session *session, 
 /* A running session keeps these when it is emptied, but for the work in its kept directories. */
 static bool stays_while_running(const char *name)
 {
-    return strcmp(name, "merges") == 0 || strcmp(name, KEPT_DIR) == 0 || is_agent_state_dir(name);
+    return strcmp(name, "merges") == 0 || strcmp(name, KEPT_DIR) == 0 || is_agent_state_dir(name) ||
+           strcmp(name, SESSION_AGENT_FILE) == 0;
 }
 
 static int save_parts(struct tree_linker *linker, const struct session *session)

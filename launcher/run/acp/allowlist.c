@@ -121,7 +121,7 @@ static void drop_mcp_servers(json_t *params)
 
     JSON_EACH (server, servers)
         log_warning("the editor's MCP server %s is not passed on; to run one in the sandbox, add "
-                    "it to opencode's config",
+                    "it to the agent's config",
                     rpc_text(server, "name") ?: "without a name");
     if (servers)
         json_object_set_new(params, "mcpServers", json_array());

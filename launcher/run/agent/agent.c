@@ -5,13 +5,14 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "run/agent/generic/generic.h"
 #include "run/agent/opencode/opencode.h"
 
 #include <string.h>
 
 DEFINE_VEC(agent_vec, struct agent);
 
-static const struct agent_driver *const DRIVERS[] = {&OPENCODE_DRIVER};
+static const struct agent_driver *const DRIVERS[] = {&GENERIC_DRIVER, &OPENCODE_DRIVER};
 
 static const struct agent_driver *find_driver(const struct definition *definition)
 {
@@ -93,6 +94,7 @@ int agent_find_conversation(const struct agent *agent, const char *project, cons
 {
     AUTO_OWNED struct strvec dirs = {0};
     AUTO_SESSION struct session *newest = NULL;
+    double newest_time = 0;
     int r = sessions_list(&dirs);
 
     if (r < 0)
@@ -101,9 +103,11 @@ int agent_find_conversation(const struct agent *agent, const char *project, cons
         AUTO_SESSION struct session *session = NULL;
         if (session_open_listed(dir, &session) < 0 || strcmp(session->project, project) != 0)
             continue;
-        if ((!newest ||
-             agent->driver->last_used(agent, session) > agent->driver->last_used(agent, newest)) &&
-            agent->driver->has_conversation(agent, session, id)) {
+        const struct agent *its = agent ?: session_agent(session);
+        double time = its ? its->driver->last_used(its, session) : 0;
+        if (its && (!newest || time > newest_time) &&
+            its->driver->has_conversation(its, session, id)) {
+            newest_time = time;
             session_release(&newest);
             newest = TAKE_PTR(session);
         }
@@ -144,6 +148,7 @@ int agent_run_start(struct agent_run *run)
 
     if (r < 0)
         return r;
+    session_note_agent(run->sandbox->session, run->agent);
     AUTO_FREE char *shell = shell_service_add_to_sandbox(&run->shell, run->sandbox);
     return run->agent->driver->start(run, shell);
 }

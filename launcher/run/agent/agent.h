@@ -26,6 +26,7 @@ struct agent_request {
 
     /* agent_parse() fills in the rest. */
     char *prompt;                /* "" if there is none */
+    struct strvec options;       /* the arguments, less the words of the prompt */
     bool continues;              /* the arguments ask for an earlier conversation */
     const char *conversation_id; /* which one; NULL for the last */
     const char *model;           /* or NULL */
@@ -69,15 +70,19 @@ struct agent_driver {
                              const char *id);
     /* When the agent last wrote to the session's conversations, in seconds; 0 if never. */
     double (*last_used)(const struct agent *agent, const struct session *session);
-    /* Fails if what the agent keeps in the session has outgrown its limit. */
+    /* Fails if what the agent keeps in the session has outgrown its limit. May be NULL. */
     int (*check_quota)(const struct session *session);
 
+    /* For `gym doctor`: appends where the user has keys and logins for it. May be NULL. */
+    void (*describe_logins)(const struct agent *agent, const struct settings *settings,
+                            struct strvec *places);
     /* For `gym auth WORDS...`: becomes `program`, or returns the status to exit with. */
     int (*exec_auth)(const char *program, char **words);
 };
 
 /* The agent lasts as long as the process. NULL, with a message, if it cannot be loaded. */
 const struct agent *agent_load(const char *name);
+/* The agent that serves editors and `gym auth`, and that runs unless another is chosen. */
 const struct agent *agent_default(void);
 /* Reads request->arguments, and refuses what would lead out of the sandbox. Logs that. */
 int agent_parse(const struct agent *agent, struct agent_request *request);
@@ -85,9 +90,19 @@ int agent_parse(const struct agent *agent, struct agent_request *request);
 bool request_has_option(const struct agent_request *request, const char *option);
 /* The real path of the agent's program, for the caller to free. Logs its failures. */
 int agent_find(const struct agent *agent, char **program);
-/* The project's last used session that holds the conversation. Logs if there is none. */
+/*
+ * The project's last used session that holds the conversation. With NULL for `agent`, that is one
+ * of the session's own agent. Logs if there is none.
+ */
 int agent_find_conversation(const struct agent *agent, const char *project, const char *id,
                             char **session_dir);
+
+/* session_agent.c: records the agent that runs in the session. */
+void session_note_agent(const struct session *session, const struct agent *agent);
+/* The agent that last ran in the session, or NULL. */
+const struct agent *session_agent(const struct session *session);
+/* Whether the session holds a conversation of any agent. */
+bool session_has_conversation(const struct session *session);
 
 /* Calls the driver's prepare(), and adds the definition's variables and tools. Logs its failures.
  */

@@ -45,19 +45,30 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
     const char *first_prompt = NULL;
     AUTO_BUF struct buf words = {0};
 
-    VEC_EACH (const char *, argument, arguments) {
+    VEC_EACH (char *, argument, arguments) {
         AUTO_FREE char *name = xstrndup(argument, strcspn(argument, "="));
+        char *next = vec_at(arguments, argument_at + 1);
         const char *value = argument[strlen(name)] ? argument + strlen(name) + 1 : NULL;
-        if (is_of_kind(agent, "with_value", argument))
-            value = vec_at(arguments, ++argument_at);
+        /* Some values may be left out, and an option that follows must still be seen. */
+        bool takes_next = !value && is_of_kind(agent, "with_value", argument) && next &&
+                          (*next != '-' || strchr(next, ' '));
+        if (takes_next) {
+            value = next;
+            argument_at++;
+        }
         int r = *argument == '-' || (is_tui && words.length == 0)
                     ? take_option(agent, request, name, value)
                     : 0;
         if (r < 0)
             return r;
-        if (*argument != '-')
+        if (*argument != '-') {
             buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
-        else if (is_of_kind(agent, "prompt", name))
+            continue;
+        }
+        vec_push(&request->options, argument);
+        if (takes_next)
+            vec_push(&request->options, next);
+        if (is_of_kind(agent, "prompt", name))
             first_prompt = value;
     }
     request->prompt = is_tui ? xstrdup(first_prompt ?: "") : buf_take(&words);

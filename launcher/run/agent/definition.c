@@ -28,11 +28,17 @@ static const struct {
 static const struct section {
     const char *name;
     const char *keys;
-    const char *labels; /* the words that may follow its name; NULL for any */
+    bool has_label;
 } SECTIONS[] = {
-    {"program", "name variable install_dir install versions tools driver", ""},
-    {"options", "with_value continue conversation model prompt outside", ""},
-    {"run", "variables", ""},
+    {"program", "name variable install_dir install versions tools login driver acp", false},
+    {"options", "with_value continue conversation model prompt once outside", false},
+    {"files", "dir moved show config helpers conversations", false},
+    {"shell", "found_by names marker own command", false},
+    {"key",
+     "when provider from base_url url header api request login access refresh id expires_ms lend "
+     "files",
+     true},
+    {"run", "when arguments env variables hosts keep set default refuse", true},
 };
 
 void split_quoted_words(const char *value, struct strvec *words)
@@ -115,30 +121,45 @@ static int check_word(const char *location, const char *kind, const char *word, 
                 location, kind, word);
 }
 
+/* A mistake in these would otherwise leave a section or a command out without a word. */
+static int check_value(const struct definition_line *line)
+{
+    AUTO_OWNED struct strvec words = {0};
+    int r = 0;
+
+    if (strcmp(line->key, "dir") == 0 && *line->value && !starts_with(line->value, "~/"))
+        return fail(-EINVAL, "%s: dir must start with ~/", line->location);
+    if (strcmp(line->key, "when") == 0)
+        split_quoted_words(line->value, &words);
+    VEC_EACH (const char *, word, &words) {
+        word += *word == '!';
+        if (r == 0 && *word != '$' && *word != '-' && !strchr(word, ':'))
+            r = check_word(line->location, "condition", word,
+                           "once tui resume confined bash write read lend");
+    }
+    return r;
+}
+
 static int check_line(const struct definition_line *line)
 {
-    AUTO_OWNED struct strvec labels = {0};
     AUTO_BUF struct buf names = {0};
 
     if (!*line->section)
         return fail(-EINVAL, "%s: '%s' comes before any [section]", line->location, line->key);
-    split_quoted_words(line->label, &labels);
     for (const struct section *section = SECTIONS; section < SECTIONS + LENGTH(SECTIONS);
          section++) {
         buf_printf(&names, "%s ", section->name);
         if (strcmp(line->section, section->name) != 0)
             continue;
-        int r = 0;
-        VEC_EACH (const char *, label, &labels) {
-            if (r == 0 && section->labels)
-                r = check_word(line->location, "word in the heading", label, section->labels);
-        }
-        return r ?: check_word(line->location, "key", line->key, section->keys);
+        if (*line->label && !section->has_label)
+            return fail(-EINVAL, "%s: [%s] takes no name; leave out '%s'", line->location,
+                        line->section, line->label);
+        return check_value(line) ?: check_word(line->location, "key", line->key, section->keys);
     }
     return check_word(line->location, "section", line->section, names.data);
 }
 
-static bool line_is(const struct definition_line *line, const char *heading, const char *key)
+bool definition_line_is(const struct definition_line *line, const char *heading, const char *key)
 {
     size_t length = strcspn(heading, BLANKS);
 
@@ -161,11 +182,20 @@ static void drop_lines(struct definition *definition, const char *heading, const
 {
     for (size_t i = definition->lines.count; i-- > 0;) {
         struct definition_line *line = definition->lines.items[i];
-        if (line_is(line, heading, key)) {
+        if (definition_line_is(line, heading, key)) {
             vec_remove(&definition->lines, line);
             line_free(line);
         }
     }
+}
+
+/* A regex or a JSON text may hold "#" and ";". */
+static char *line_value(const struct settings_line *written)
+{
+    static const char *const to_line_end[] = {"own", "command", "set", "default", "acp"};
+
+    return settings_value(written->value, IS_ONE_OF(written->key, to_line_end) ? VALUE_TO_LINE_END
+                                                                               : VALUE_TO_COMMENT);
 }
 
 static int take_line(const struct settings_line *written, void *context)
@@ -175,8 +205,8 @@ static int take_line(const struct settings_line *written, void *context)
     const char *label = written->section + length;
     struct definition_line *line =
         NEW(struct definition_line, xstrndup(written->section, length),
-            xstrdup(label + strspn(label, BLANKS)), xstrdup(written->key),
-            settings_value(written->value, VALUE_TO_COMMENT), xstrdup(written->location));
+            xstrdup(label + strspn(label, BLANKS)), xstrdup(written->key), line_value(written),
+            xstrdup(written->location));
 
     vec_push(&definition->lines, line);
     int r = check_line(line);
@@ -230,7 +260,7 @@ const char *definition_value(const struct definition *definition, const char *he
     const char *value = NULL;
 
     VEC_EACH (const struct definition_line *, line, &definition->lines) {
-        if (line_is(line, heading, key))
+        if (definition_line_is(line, heading, key))
             value = line->value;
     }
     return value;
@@ -240,7 +270,7 @@ void definition_words(const struct definition *definition, const char *heading, 
                       struct strvec *words)
 {
     VEC_EACH (const struct definition_line *, line, &definition->lines) {
-        if (line_is(line, heading, key))
+        if (definition_line_is(line, heading, key))
             split_quoted_words(line->value, words);
     }
 }

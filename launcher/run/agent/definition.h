@@ -33,6 +33,7 @@ void definition_clear(struct definition *definition);
 
 /* In these, `heading` is all that stands between the brackets. */
 
+bool definition_line_is(const struct definition_line *line, const char *heading, const char *key);
 /* The key's last value, or NULL. */
 const char *definition_value(const struct definition *definition, const char *heading,
                              const char *key);

@@ -14,9 +14,11 @@ launcher_libraries += static_library('run_agent',
   'definition.c',
   'link_targets.c',
   'provider.c',
+  'session_agent.c',
   'system_prompt.c',
   'version.c',
   kwargs: launcher_library_options)
 
 subdir('config')
+subdir('generic')
 subdir('opencode')

@@ -1,8 +1,8 @@
 /*
- * gymsh, opencode's shell: it checks a command against the rules, reports it, and has bash run it.
+ * gymsh, the agent's shell: it checks a command against the rules, reports it, and has bash run it.
  *
- * opencode gives a shell whose name it does not know `-c COMMAND` and no login flags, or nothing
- * at all for a terminal that the user opens. It shows the model the output but not the status.
+ * An agent gives it `-c COMMAND`, or nothing at all for a terminal that the user opens. One that
+ * insists on bash gets a script of that name, which runs `gymsh --bash`. Hooks run the other modes.
  */
 #include "lib/alloc.h"
 #include "lib/clock.h"
@@ -12,7 +12,9 @@
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/quote.h"
+#include "lib/str.h"
 #include "run/gymsh/audit_msg.h"
+#include "run/gymsh/bash_call.h"
 #include "run/gymsh/command_timeout.h"
 #include "run/gymsh/match.h"
 
@@ -22,13 +24,17 @@
 #include <sys/param.h>
 #include <sys/random.h>
 
+#define HOOK_CONTEXT "hook_context>"
+
 enum {
-    MAX_PROMPT_LINE = 80
+    MAX_PROMPT_LINE = 80,
+    HOOK_REFUSAL = 2, /* the status by which a hook stops a tool */
 };
 
 static const char HELP[] =
     "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
     "       gymsh --prompt [TEXT]\n"
+    "       gymsh --check|--command\n"
     "\n"
     "The shell that gym gives an agent. It refuses what the command rules block, limits a\n"
     "command's time, and otherwise runs bash. Try the rules with `gym check 'COMMAND LINE'`.\n";
@@ -78,6 +84,16 @@ static int exec_shell(char **argv)
     return fail_status(STATUS_NOT_FOUND, negative_errno(), "cannot start bash or /bin/sh");
 }
 
+static void report_start(int dir_fd, const struct audit_msg *msg)
+{
+    int host = audit_msg_send(dir_fd, msg);
+    if (host < 0)
+        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
+    else
+        audit_msg_await(host, -1);
+    close_fd(&host);
+}
+
 /* The host's answer is not awaited, because nothing depends on it. */
 static void report_end(int dir_fd, uint32_t id, int status, int64_t ms)
 {
@@ -99,12 +115,7 @@ static int run(char **argv, const char *command)
     if (getrandom(&msg.id, sizeof msg.id, 0) < 0)
         return fail_status(STATUS_FAILED, negative_errno(), "cannot start the command");
     check_command(&rules, command ? command : "bash", &msg);
-    int host = audit_msg_send(dir_fd, &msg);
-    if (host < 0)
-        log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
-    else
-        audit_msg_await(host, -1);
-    close_fd(&host);
+    report_start(dir_fd, &msg);
     if (msg.kind == AUDIT_BLOCKED)
         return STATUS_NOT_EXECUTABLE;
     int64_t began_ms = monotonic_ms();
@@ -132,13 +143,57 @@ static int report_prompt(const char *own_path, const char *text)
     if (dir_fd < 0)
         return STATUS_FAILED;
     text = text ?: json_string_at(input, "prompt") ?: "";
+    /* What other hooks have added may stand before the user's own words. */
+    if (starts_with(text, "<" HOOK_CONTEXT) && strstr(text, "</" HOOK_CONTEXT))
+        text = strstr(text, "</" HOOK_CONTEXT) + strlen("</" HOOK_CONTEXT);
     text += strspn(text, " \t\r\n");
-    AUTO_FREE char *line = xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, MAX_PROMPT_LINE)));
+    AUTO_FREE char *line =
+        xstrndup(text, MIN(strcspn(text, "\r\n"), utf8_prefix(text, MAX_PROMPT_LINE)));
     AUDIT_MSG_SET(msg.command, line);
     AUTO_CLOSE int host = audit_msg_send(dir_fd, &msg);
     if (host >= 0)
         audit_msg_await(host, -1);
     return 0;
+}
+
+/* A hook before a command, for an agent that may not run it through gymsh. */
+static int check_for_hook(const char *own_path, bool logs_every_command)
+{
+    AUTO_RULES struct rules rules = {0};
+    AUTO_CLOSE int dir_fd = load_rules(own_path, &rules);
+    AUTO_JSON json_t *input = json_loadf(stdin, 0, NULL);
+    const char *command = json_string_at(json_object_get(input, "tool_input"), "command");
+    struct audit_msg msg = {.kind = AUDIT_COMMAND};
+
+    if (dir_fd < 0 || !command || getrandom(&msg.id, sizeof msg.id, 0) < 0)
+        return fail(HOOK_REFUSAL, "cannot check the command, so it was not run");
+    check_command(&rules, command, &msg);
+    if (logs_every_command || msg.kind == AUDIT_BLOCKED)
+        report_start(dir_fd, &msg);
+    return msg.kind == AUDIT_BLOCKED ? HOOK_REFUSAL : 0;
+}
+
+/*
+ * gymsh --bash OWN COMMAND [bash's arguments], with the regexes of bash_call.h. No command gets a
+ * login shell, because the system's profile would reset PATH, and the user's own is not there.
+ */
+static int run_as_bash(char **argv)
+{
+    static char option[] = "-c";
+    AUTO_FREE char *own_dir = path_dirname(argv[0]);
+    AUTO_FREE char *script_dir = path_join(own_dir, "shell");
+    char **arguments = argv + 4;
+    char *script = bash_call_script(arguments);
+    AUTO_FREE char *command = script ? bash_call_command(script, argv[2], argv[3]) : NULL;
+
+    remove_from_path(script_dir);
+    if (!script)
+        return exec_shell(arguments - 1);
+    while (*arguments != script)
+        arguments++;
+    arguments[-2] = argv[0];
+    arguments[-1] = option;
+    return command ? run(arguments - 2, command) : exec_shell(arguments - 2);
 }
 
 int main(int argc, char **argv)
@@ -147,6 +202,10 @@ int main(int argc, char **argv)
         return run(argv, argv[2]);
     if ((argc == 2 || argc == 3) && strcmp(argv[1], "--prompt") == 0)
         return report_prompt(argv[0], argv[2]);
+    if (argc > 3 && strcmp(argv[1], "--bash") == 0)
+        return run_as_bash(argv);
+    if (argc == 2 && (strcmp(argv[1], "--check") == 0 || strcmp(argv[1], "--command") == 0))
+        return check_for_hook(argv[0], strcmp(argv[1], "--command") == 0);
     if (argc == 1 && isatty(STDIN_FILENO))
         return run(argv, NULL);
     if (argc == 2 && strcmp(argv[1], "--version") == 0)

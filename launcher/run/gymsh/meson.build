@@ -1,6 +1,7 @@
 launcher_libraries += static_library('run_gymsh',
   'audit_msg.c',
   'audit_server.c',
+  'bash_call.c',
   'command_timeout.c',
   'match.c',
   'normal_form.c',

@@ -31,7 +31,7 @@ static void add_files(const struct run *run, struct sandbox_spec *spec)
         log_warning("allow_outside_sandbox has no effect in a container; --bind-ro lets more in");
     else if (shows_host && spec->caps.own_root)
         spec_add_host_root(spec);
-    spec_add_tools(spec, &run->settings, vec_at(&run->options.command, 0));
+    spec_add_tools(spec, &run->settings, run->agent_program ?: vec_at(&run->options.command, 0));
     spec_add_view(spec);
     add_spelling(spec, run->options.dir);
 }

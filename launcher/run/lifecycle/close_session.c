@@ -97,7 +97,8 @@ static void print_how_to_resume(const struct run *run)
 
     fputs("\nTo continue the conversation", stderr);
     if (is_tui)
-        fprintf(stderr, " (`%s -s` would run outside the sandbox)", run->agent->name);
+        fprintf(stderr, " (%s's own command for that would run outside the sandbox)",
+                run->agent->name);
     fprintf(stderr, ":\n  gym resume %s%s\n", name, place);
     if (!is_tui)
         fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, place);
@@ -164,7 +165,7 @@ static bool keep_or_remove(const struct run *run, const struct run_result *resul
     struct session *session = run->session;
     bool has_view = backend_of(&run->settings)->caps.has_view;
     bool is_silent = run->options.quiet || !has_view;
-    bool has_conversation = run->agent->driver->has_conversation(run->agent, session, NULL);
+    bool has_conversation = session_has_conversation(session);
     bool is_in_use =
         session->lock_fd < 0 || json_object_get(run->join_group.shared_config, SHARED_MOUNTED_VIEW);
     bool is_named = run->options.session.name || run->options.session.dir;
@@ -194,8 +195,8 @@ static void discard(const struct run *run)
     AUTO_REVIEW struct review review = {0};
     AUTO_FREE char *flag = session_flag(session);
 
-    if (session->is_new && !run->agent->driver->has_conversation(run->agent, session, NULL) &&
-        !may_have_merge(session) && review_quick(session, &review) == 0 && review_is_empty(&review))
+    if (session->is_new && !session_has_conversation(session) && !may_have_merge(session) &&
+        review_quick(session, &review) == 0 && review_is_empty(&review))
         remove_empty_session(session, quiet);
     else if (trash_session(session) == 0 && session_remove(session) == 0 && !quiet)
         fprintf(stderr,

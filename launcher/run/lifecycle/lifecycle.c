@@ -69,7 +69,8 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
         log_error("`gym stop` ended the command");
     if (result.started && !run->options.quiet)
         print_missing_files(run, &sandbox.spec, &result, began);
-    if (run->agent_program && run->agent->driver->check_quota(run->session) < 0)
+    if (run->agent_program && run->agent->driver->check_quota &&
+        run->agent->driver->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
     log_exit(run->session, result.status, began_ms);
     return result;

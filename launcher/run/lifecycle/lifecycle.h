@@ -23,6 +23,7 @@ struct run_options {
     enum run_kind kind;
     struct session_choice session;
     struct settings_flags settings;
+    const char *agent; /* the name that was given, or NULL */
     const char *dir;
     bool has_dir; /* else it is "." */
     bool only_dir;
@@ -34,6 +35,7 @@ struct run_options {
     struct strvec published;     /* [HOSTPORT:]PORT */
     struct strvec others;        /* what gym does not know, in order: the agent's arguments */
     struct strvec command;       /* what follows "--" */
+    struct strvec verbatim;      /* likewise, where that is more of the agent's arguments */
     struct remembered_vec given; /* those of the options that a session remembers, as typed */
 };
 

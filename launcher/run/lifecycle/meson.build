@@ -1,5 +1,6 @@
 launcher_libraries += static_library('run_lifecycle',
   'build_spec.c',
+  'choose_agent.c',
   'close_session.c',
   'connect_keys.c',
   'interactive_shell.c',

@@ -101,7 +101,7 @@ static int choose_conversation(struct run *run)
     if (run->request.continues && !is_there)
         return fail(-ENOENT, "session %s holds no conversation%s%s to continue; leave out %s",
                     session->name, id ? " " : "", id ? id : "", id ? "-s" : "-c");
-    run->request.resumes = !run->request.continues && is_there;
+    run->request.resumes |= !run->request.continues && is_there;
     return 0;
 }
 

@@ -115,14 +115,8 @@ int run_prepare(struct run *run)
 {
     enum run_kind kind = run->options.kind;
 
-    run->agent = agent_default();
-    run->request.arguments = &run->options.others;
-    if (kind == RUN_TUI || kind == RUN_RESUME)
-        run->request.interface = AGENT_TUI;
-    else
-        run->request.interface = kind == RUN_ACP ? AGENT_ACP : AGENT_ONCE;
-    if (agent_parse(run->agent, &run->request) < 0 || check_streams() < 0 ||
-        find_project(run) < 0 || recall_options(run) < 0 ||
+    if (check_streams() < 0 || find_project(run) < 0 || choose_agent(run) < 0 ||
+        recall_options(run) < 0 ||
         settings_load(run->project, &run->options.settings, &run->settings) < 0)
         return STATUS_FAILED;
     if (is_attended(kind) && settings_latest(&run->settings, "limits", "timeout")->built_in)
@@ -135,7 +129,9 @@ void run_clear(struct run *run)
     settings_flags_clear(&run->options.settings);
     vec_clear(&run->options.published);
     vec_clear(&run->options.others);
+    vec_clear(&run->options.verbatim);
     vec_clear(&run->options.command);
+    vec_clear(&run->request.options);
     remembered_clear(&run->options.given);
     settings_flags_clear(&run->recalled_flags);
     remembered_clear(&run->recalled);

@@ -10,6 +10,8 @@
 #define SHARED_EARLIER_REFUSALS "earlier_refusals"
 #define SHARED_EARLIER_QUOTA_HITS "earlier_quota_hits"
 
+/* choose_agent.c: for run_prepare(), sets run->agent, and reads its arguments into run->request. */
+int choose_agent(struct run *run);
 /* recall.c: for run_prepare(), takes the options of the session that the run will continue. */
 int recall_options(struct run *run);
 /* Adds the run's options to the session's. Returns 1 if it has, with the old ones in `earlier`. */

@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/str.h"
 #include "run/sandbox/channel.h"
 
 #include <fcntl.h>
@@ -114,6 +115,8 @@ static int text_file(const char *text, int store_fd, unsigned attributes)
 
     if (r < 0)
         return r;
+    if (starts_with(text, "#!") && fchmodat(store_fd, "text", 0700, 0) < 0)
+        return negative_errno();
     return detached_copy(store_fd, "text", attributes);
 }
 

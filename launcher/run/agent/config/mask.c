@@ -7,6 +7,8 @@
 #include "lib/str.h"
 #include "run/agent/config/secret_text.h"
 
+#include <fnmatch.h>
+
 static const char *const URLS[] = {"url", "httpUrl", "serverUrl", "baseURL", "baseUrl", "base_url"};
 static const char *const HEADERS[] = {"headers", "http_headers", "env_http_headers"};
 static const char *const KEYS_OF_URL[] = {"apiKey",
@@ -27,6 +29,7 @@ struct place {
     const char *owner; /* the name of the server or provider around it, or "" */
     const char *name;  /* its member's; in an array, the flag before it if there is one */
     const char *url;   /* where the agent sends it, or NULL */
+    bool is_provider;  /* that URL is a model provider's */
     bool is_header;
     bool may_be_token;
     bool names_variable;
@@ -50,13 +53,19 @@ static bool withholds_at(struct masker *masker, const struct place *place, const
 }
 
 /* The protocols of MCP and of the providers add to a URL's path, or change its last part. */
-static void add_use(struct credential *credential, const struct place *place)
+static void add_use(const struct masker *masker, struct credential *credential,
+                    const struct place *place)
 {
     AUTO_OWNED struct strvec requests = {0};
     struct url url;
 
     if (!url_parse(place->url, &url))
         return;
+    if (place->is_provider && masker->add_provider_uses) {
+        masker->add_provider_uses(masker->spec, place->url, place->is_header ? place->name : NULL,
+                                  credential);
+        return;
+    }
     AUTO_FREE char *path = xstrndup(url.path, strcspn(url.path, "?#*[%$\\{"));
     if (ends_with(path, "/sse"))
         path[strlen(path) - strlen("sse")] = '\0';
@@ -79,7 +88,7 @@ static const char *stand_in(struct masker *masker, const struct place *place, co
     if (place->url && url_parse(place->url, &url)) {
         credential = credentials_add(credentials, name, secret);
         if (place->is_header || !has_use)
-            add_use(credential, place);
+            add_use(masker, credential, place);
         return credential->placeholder;
     }
     if (has_use)
@@ -102,10 +111,10 @@ static void pass_variable(struct masker *masker, const struct place *place, cons
     const char *value = env_get(name);
 
     if (given && place->url)
-        add_use(given, place);
+        add_use(masker, given, place);
     if (inside || !value)
         return;
-    struct span span =
+    struct text_range span =
         find_secret(is_secret_name(name) ? name : place->name, value, true, &masker->known);
     AUTO_FREE char *secret = xstrndup(value + span.start, span.length);
     const char *placeholder = *secret ? stand_in(masker, place, name, secret) : NULL;
@@ -118,7 +127,7 @@ static void pass_references(struct masker *masker, const struct place *place, co
 {
     for (;;) {
         AUTO_FREE char *name = NULL;
-        struct span span = find_reference(text, &name);
+        struct text_range span = find_reference(text, &name);
         if (span.length == 0)
             return;
         pass_variable(masker, place, name);
@@ -130,6 +139,8 @@ static void mask_string(struct masker *masker, json_t *value, const struct place
 {
     AUTO_FREE char *text = xstrdup(json_string_value(value));
 
+    if (vec_scan_by(&masker->spec->credentials, placeholder, text))
+        return;
     if (place->names_variable) {
         pass_variable(masker, place, text);
         return;
@@ -137,7 +148,8 @@ static void mask_string(struct masker *masker, json_t *value, const struct place
     if (place->may_be_token || is_secret_name(place->name))
         pass_references(masker, place, text);
     for (;;) {
-        struct span span = find_secret(place->name, text, place->may_be_token, &masker->known);
+        struct text_range span =
+            find_secret(place->name, text, place->may_be_token, &masker->known);
         AUTO_FREE char *secret = xstrndup(text + span.start, span.length);
         const char *placeholder = *secret && !strstr(secret, PLACEHOLDER_MARK)
                                       ? stand_in(masker, place, place->name, secret)
@@ -170,7 +182,7 @@ static char *expand_url(const char *url)
 
     for (;;) {
         AUTO_FREE char *name = NULL;
-        struct span span = find_reference(url, &name);
+        struct text_range span = find_reference(url, &name);
         if (span.length == 0)
             break;
         const char *fallback = memmem(url + span.start, span.length, ":-", 2);
@@ -183,6 +195,18 @@ static char *expand_url(const char *url)
     }
     buf_add_string(&expanded, url);
     return buf_take(&expanded);
+}
+
+/* A helper is a command line, or an object that has one. */
+static bool is_helper(const struct masker *masker, const char *name, const json_t *value)
+{
+    if (!masker->helpers || !(json_is_string(value) || json_object_get(value, "command")))
+        return false;
+    VEC_EACH (const char *, pattern, masker->helpers) {
+        if (fnmatch(pattern, name, 0) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void mask_value(struct masker *masker, json_t *value, const struct place *place);
@@ -200,11 +224,13 @@ static void mask_object(struct masker *masker, json_t *object, const struct plac
             place.owner = outer->name;
             place.is_header = IS_ONE_OF(name, HEADERS);
             place.url = place.is_header || IS_ONE_OF(name, KEYS_OF_URL) ? url : NULL;
+            place.is_provider =
+                json_object_get(object, "base_url") || json_object_get(object, "baseURL");
             place.may_be_token =
                 place.is_header || IS_ONE_OF(name, PASSED_ON) || IS_ONE_OF(name, URLS);
             place.names_variable = IS_ONE_OF(name, VARIABLE_NAMES);
         }
-        if (masker->helpers && strvec_lists(masker->helpers, name) &&
+        if (is_helper(masker, name, json_object_get(object, name)) &&
             withholds_at(masker, &place, name))
             vec_push(&dropped, xstrdup(name));
         else

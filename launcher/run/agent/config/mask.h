@@ -19,11 +19,16 @@
 #include "run/agent/config/config_file.h"
 #include "run/spec/spec.h"
 
-/* The caller sets the first three, and leaves the rest as zeros. */
+/* The caller sets the first four, and leaves the rest as zeros. */
 struct masker {
     struct sandbox_spec *spec;
     const struct settings *settings;
-    const struct strvec *helpers; /* members that fetch a credential, and are withheld; or NULL */
+    const struct strvec
+        *helpers; /* patterns of members that fetch a credential, and are withheld; or NULL */
+    /* Lets a provider's key count only for a model's requests. With NULL, all under its URL count.
+     */
+    void (*add_provider_uses)(const struct sandbox_spec *spec, const char *url, const char *header,
+                              struct credential *credential);
     struct regexes known;
     struct strvec withheld; /* what the message will name */
 };

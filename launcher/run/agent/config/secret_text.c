@@ -33,7 +33,7 @@ bool is_secret_name(const char *name)
                              "bearer|[-_]auth|[-_]pat|[-_]jwt|[-_]dsn)?(?([-_])+([0-9]))");
 }
 
-struct span find_reference(const char *text, char **name)
+struct text_range find_reference(const char *text, char **name)
 {
     for (const char *at = text; (at = strpbrk(at, "${")); at++) {
         size_t mark = starts_with(at, "{env:") ? strlen("{env:")
@@ -48,9 +48,9 @@ struct span find_reference(const char *text, char **name)
                            (at > text && isalnum((unsigned char)at[-1])))))
             continue;
         *name = TAKE_PTR(found);
-        return (struct span){(size_t)(at - text), (size_t)(end + 1 - at)};
+        return (struct text_range){(size_t)(at - text), (size_t)(end + 1 - at)};
     }
-    return (struct span){0};
+    return (struct text_range){0};
 }
 
 /* A path, an address, a reference and what is masked already give nothing away. */
@@ -70,7 +70,8 @@ static size_t scheme_length(const char *value)
 }
 
 /* The value at `start`, which goes up to one of `ends`, if it is one that `name` makes a secret. */
-static struct span named_value(const char *name, const char *text, size_t start, const char *ends)
+static struct text_range named_value(const char *name, const char *text, size_t start,
+                                     const char *ends)
 {
     start += scheme_length(text + start);
     AUTO_FREE char *value = xstrndup(text + start, strcspn(text + start, ends));
@@ -78,11 +79,11 @@ static struct span named_value(const char *name, const char *text, size_t start,
         is_password_name(name) || (is_secret_name(name) && strlen(value) >= MIN_SECRET_LENGTH &&
                                    (!strchr(value, ' ') || has_random_word(value)));
 
-    return (struct span){start, is_secret && !stands_for_secret(value) ? strlen(value) : 0};
+    return (struct text_range){start, is_secret && !stands_for_secret(value) ? strlen(value) : 0};
 }
 
 /* As in NAME=X, --name X, Name: X and "name": "X". */
-static struct span inner_named_value(const char *text)
+static struct text_range inner_named_value(const char *text)
 {
     for (size_t at = 0, length; text[at]; at += length ?: 1) {
         length = strspn(text + at, NAME_CHARACTERS "-");
@@ -94,14 +95,14 @@ static struct span inner_named_value(const char *text)
         if (length == 0 || !is_given)
             continue;
         size_t start = end + 1 + strspn(text + end + 1, text[end] == '=' ? "\"'" : " \"'");
-        struct span span = named_value(name, text, start, VALUE_ENDS);
+        struct text_range span = named_value(name, text, start, VALUE_ENDS);
         if (span.length > 0)
             return span;
     }
-    return (struct span){0};
+    return (struct text_range){0};
 }
 
-static struct span url_password(const char *text)
+static struct text_range url_password(const char *text)
 {
     for (const char *at = text; (at = strstr(at, "://"));) {
         at += strlen("://");
@@ -110,29 +111,29 @@ static struct span url_password(const char *text)
         const char *start = colon ? colon + 1 : at;
         AUTO_FREE char *login = xstrndup(start, end ? (size_t)(end - start) : 0);
         if (*login && (colon || has_random_word(login)) && !stands_for_secret(login))
-            return (struct span){(size_t)(start - text), strlen(login)};
+            return (struct text_range){(size_t)(start - text), strlen(login)};
     }
-    return (struct span){0};
+    return (struct text_range){0};
 }
 
-static struct span known_format(const char *text, struct regexes *known)
+static struct text_range known_format(const char *text, struct regexes *known)
 {
     AUTO_BUF struct buf blanked = {0};
     size_t start = 0;
 
     buf_add_string(&blanked, text);
     if (strstr(text, PLACEHOLDER_MARK) || !regexes_blank(known, &blanked))
-        return (struct span){0};
+        return (struct text_range){0};
     size_t end = blanked.length;
     while (start < end && blanked.data[start] == text[start])
         start++;
     while (end > start && blanked.data[end - 1] == text[end - 1])
         end--;
-    return (struct span){start, end - start};
+    return (struct text_range){start, end - start};
 }
 
 /* A package's version or digest follows an "@" or a ":", and so is neither of these. */
-static struct span random_token(const char *text)
+static struct text_range random_token(const char *text)
 {
     bool is_url = matches_any(text, "http?(s)://*");
     size_t at = is_url ? (size_t)(strstr(text, "://") - text) + strlen("://") : scheme_length(text);
@@ -142,17 +143,17 @@ static struct span random_token(const char *text)
         AUTO_FREE char *part = xstrndup(text + at, length);
         if (!part[strspn(part, NAME_CHARACTERS "-.=+/")] && *part != '-' && has_random_word(part) &&
             !stands_for_secret(part))
-            return (struct span){at, length};
+            return (struct text_range){at, length};
         if (!text[at += length])
             break;
     }
-    return (struct span){0};
+    return (struct text_range){0};
 }
 
-struct span find_secret(const char *name, const char *value, bool may_be_token,
-                        struct regexes *known)
+struct text_range find_secret(const char *name, const char *value, bool may_be_token,
+                              struct regexes *known)
 {
-    struct span span = named_value(name, value, 0, "");
+    struct text_range span = named_value(name, value, 0, "");
 
     if (span.length == 0)
         span = url_password(value);

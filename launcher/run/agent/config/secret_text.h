@@ -3,7 +3,7 @@
 
 #include "lib/regexes.h"
 
-struct span {
+struct text_range {
     size_t start;
     size_t length; /* 0 if there is none */
 };
@@ -12,11 +12,11 @@ struct span {
 bool is_secret_name(const char *name);
 /* The first ${NAME}, $NAME or {env:NAME} in `text`. `name` gets that name, for the caller to free.
  */
-struct span find_reference(const char *text, char **name);
+struct text_range find_reference(const char *text, char **name);
 /*
  * The first secret in `value`, without a scheme such as "Bearer". It is known by `name`, by a name
  * within the value, as in --token=X or a URL's query, or by the `known` formats. With
  * `may_be_token`, a value or a part of a URL's path that merely looks random counts too.
  */
-struct span find_secret(const char *name, const char *value, bool may_be_token,
-                        struct regexes *known);
+struct text_range find_secret(const char *name, const char *value, bool may_be_token,
+                              struct regexes *known);

@@ -1,0 +1,8 @@
+launcher_libraries += static_library('run_agent_generic',
+  'configs.c',
+  'conversations.c',
+  'generic.c',
+  'keys.c',
+  'shell.c',
+  'values.c',
+  kwargs: launcher_library_options)

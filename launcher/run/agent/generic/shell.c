@@ -1,0 +1,94 @@
+/* Leads an agent to gymsh where it expects bash. */
+#include "lib/alloc.h"
+#include "lib/dir.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "lib/path.h"
+#include "run/agent/generic/generic.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#define DEFAULT_SHELL ":/bin/sh\n"
+
+int gym_file_add(const struct setup *setup, const char *path, const char *text)
+{
+    AUTO_FREE char *dir = path_dirname(path);
+
+    if (setup->spec->caps.own_root) {
+        spec_mount(setup->spec, MOUNT_DATA_RO, text, path);
+        return 0;
+    }
+    int r = make_dirs(dir, 0700);
+    AUTO_CLOSE int fd =
+        r < 0 ? r : checked(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500));
+    r = fd < 0 ? fd : write_all(fd, text, strlen(text));
+    return r < 0 ? fail_errno(r, "cannot write %s", path) : 0;
+}
+
+static void make_login_shell(struct sandbox_spec *spec, const char *shell)
+{
+    VEC_EACH (struct mount *, mount, &spec->mounts) {
+        const char *at = is_text(mount) && strcmp(mount->target, "/etc/passwd") == 0
+                             ? strstr(mount->source, DEFAULT_SHELL)
+                             : NULL;
+        if (!at)
+            continue;
+        AUTO_FREE char *users = mount->source;
+        mount->source =
+            xasprintf("%.*s:%s\n%s", (int)(at - users), users, shell, at + strlen(DEFAULT_SHELL));
+    }
+}
+
+/* quote_shell() may write $'...', which only bash reads. */
+static void add_quoted(struct buf *script, const char *word)
+{
+    buf_add_string(script, " '");
+    for (const char *at = word; *at; at++) {
+        if (*at == '\'')
+            buf_add_string(script, "'\\'");
+        buf_add_char(script, *at);
+    }
+    buf_add_char(script, '\'');
+}
+
+static char *shell_script(const struct setup *setup)
+{
+    const char *marker = definition_value(setup->definition, "shell", "marker");
+    struct buf script = {0};
+
+    buf_add_string(&script, "#!/bin/sh\nset --");
+    add_quoted(&script, definition_value(setup->definition, "shell", "own") ?: "");
+    add_quoted(&script, definition_value(setup->definition, "shell", "command") ?: "");
+    buf_add_string(&script, " \"$@\"\n");
+    /* Without the marker, the call is the agent's own, whatever it holds. */
+    if (marker)
+        buf_printf(&script, "[ \"${%s}\" ] || { shift; set -- ^ \"$@\"; }\n", marker);
+    buf_add_string(&script, "exec");
+    add_quoted(&script, json_string_at(setup->blanks, "gymsh"));
+    buf_add_string(&script, " --bash \"$@\"\n");
+    return buf_take(&script);
+}
+
+int shell_add(const struct setup *setup)
+{
+    const struct definition *definition = setup->definition;
+    const char *shell = json_string_at(setup->blanks, "shell");
+    AUTO_FREE char *dir = path_dirname(shell);
+    AUTO_FREE char *script = shell_script(setup);
+    AUTO_OWNED struct strvec names = {0};
+
+    if (definition_lists(definition, "shell", "found_by", "passwd") && setup->spec->caps.own_root)
+        make_login_shell(setup->spec, shell);
+    if (definition_lists(definition, "shell", "found_by", "PATH")) {
+        AUTO_FREE char *entry = fill_blanks(setup, "PATH=${gym}/shell:${PATH}");
+        spec_put_env(setup->spec, entry);
+    }
+    int r = gym_file_add(setup, shell, script);
+    definition_words(definition, "shell", "names", &names);
+    VEC_EACH (const char *, name, &names) {
+        AUTO_FREE char *path = path_join(dir, path_basename(name));
+        r = r ?: gym_file_add(setup, path, script);
+    }
+    return r;
+}

@@ -1,0 +1,46 @@
+/* Which agent a session had. The host writes that down, so that no sandbox can choose the next. */
+#include "lib/alloc.h"
+#include "lib/file.h"
+#include "lib/log.h"
+#include "run/agent/agent.h"
+#include "session/agent_files.h"
+
+#include <string.h>
+
+enum {
+    MAX_NAME_LENGTH = 256
+};
+
+void session_note_agent(const struct session *session, const struct agent *agent)
+{
+    int r =
+        replace_file(session->dir_fd, SESSION_AGENT_FILE, agent->name, strlen(agent->name), false);
+
+    if (r < 0)
+        log_warning("cannot note the agent in session %s, so name it when you resume: %s",
+                    session->name, strerror(-r));
+}
+
+const struct agent *session_agent(const struct session *session)
+{
+    AUTO_BUF struct buf name = {0};
+
+    if (read_file(session->dir_fd, SESSION_AGENT_FILE, MAX_NAME_LENGTH, &name) == 0 && name.data &&
+        definition_exists(name.data))
+        return agent_load(name.data);
+    const struct agent *agent = agent_default();
+    return agent->driver->has_conversation(agent, session, NULL) ? agent : NULL;
+}
+
+bool session_has_conversation(const struct session *session)
+{
+    AUTO_OWNED struct strvec names = {0};
+
+    definitions_list(&names);
+    VEC_EACH (const char *, name, &names) {
+        const struct agent *agent = agent_load(name);
+        if (agent && agent->driver->has_conversation(agent, session, NULL))
+            return true;
+    }
+    return false;
+}

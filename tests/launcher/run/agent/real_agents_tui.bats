@@ -1,0 +1,69 @@
+#!/usr/bin/env bats
+# The terminal interfaces of the real Claude Code, Codex and Gemini CLI, in tmux.
+
+bats_load_library real_agents.bash
+bats_load_library terminal.bash
+
+setup() {
+    agents_setup
+}
+
+teardown() {
+    terminal_teardown
+    common_teardown
+}
+
+# An interface drops keys while it is still drawing itself.
+takes_text() {
+    terminal send-keys C-u
+    terminal send-keys -l -- "$1"
+    sleep 1
+    shows "$1"
+}
+
+tell() {
+    wait_until takes_text "$1"
+    terminal send-keys Enter
+}
+
+has_heard() {
+    model_heard 2>/dev/null | grep -q "$1"
+}
+
+# talks_and_resumes AGENT READY QUIT: no dialog may come before the screen shows READY.
+talks_and_resumes() {
+    use_agent "$1"
+    terminal_setup
+    model_runs 'echo made >>out.txt'
+    answer 'host>' "gym $1 -m $MODEL"
+    see "$2"
+    tell 'apples RUN'
+    see 'All done'
+    tell "$3"
+    see 'added +out.txt'
+    answer '[r/m/K/d]' k
+    clear_screen
+
+    answer 'host>' "gym resume -m $MODEL"
+    see 'All done'
+    tell pears
+    wait_until has_heard pears
+    has_heard apples
+    assert_equal "$(api_saw 'map(.key | values | ltrimstr("Bearer ")) | unique[]')" "$KEY"
+    local session
+    session=$(gym list --json | jq -r '.[].name')
+    assert_equal "$(logged "$session" 'map(select(.event == "prompt").text) | join(",")')" "apples RUN,pears"
+    gym stop -n "$session"
+}
+
+@test "gym claude starts without a question, and gym resume returns to the conversation" {
+    talks_and_resumes claude 'bypass permissions on' /exit
+}
+
+@test "gym codex starts without a question, and gym resume returns to the conversation" {
+    talks_and_resumes codex 'mock-model' /quit
+}
+
+@test "gym gemini starts without a question, and gym resume returns to the conversation" {
+    talks_and_resumes gemini 'Type your message' /quit
+}
