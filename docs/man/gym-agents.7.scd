@@ -17,8 +17,8 @@ A run has the agent that you name, else the one that its session last had, else 
 opencode, which *gym-opencode*(7) describes.
 
 gym takes its own options wherever they stand, and the agent gets the rest. Once you have named an
-agent, all that follows *--* is the agent's, as in *gym claude -- --help*. *-m* _MODEL_ and *gym run
--c* work with each agent. An *--agent* that names none of gym's agents is passed on.
+agent, all that follows *--* is the agent's, as in *gym claude -- --help*. An *--agent* that names
+none of gym's agents is passed on. *-m* _MODEL_ and *gym run -c* work with each agent.
 
 *gym doctor* shows each installed agent's version and login. *CLAUDE_BIN*, *CODEX_BIN* and
 *GEMINI_BIN* name a program that is not on PATH.

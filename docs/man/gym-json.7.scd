@@ -198,7 +198,8 @@ event's name here.
 	*--sync* could not commit.
 
 *prompt*: text, conversation, dir
-	An editor sent a prompt. *text* is its first line, up to 80 bytes.
+	The agent got a prompt. *text* is its first line, up to 80 bytes. Only an editor's prompt has
+	the other two.
 
 *acp_refused*: method, reason
 	A message from the agent was kept from the editor. A run logs the first 1000.

@@ -7,7 +7,7 @@ gym-network - which hosts a command under gym can reach
 # DESCRIPTION
 
 The sandbox has a loopback of its own, and no other network. Its programs find a proxy in
-*HTTP_PROXY* and *HTTPS_PROXY*. The proxy runs outside the sandbox, and admits opencode's model
+*HTTP_PROXY* and *HTTPS_PROXY*. The proxy runs outside the sandbox, and admits the agent's model
 provider and the hosts that you allow. *gym run --* _COMMAND_ gets no provider.
 
 *--network* gives the sandbox the machine's own network instead. That includes the servers on the

@@ -6,7 +6,7 @@ gym-rules - the rules that block an agent's commands
 
 # DESCRIPTION
 
-gym checks each command that opencode runs, and the command of *gym run --* _COMMAND_, against
+gym checks each command that the agent runs, and the command of *gym run --* _COMMAND_, against
 rules. If any part of a command line is blocked, no part runs, and the exit status is 126. *gym
 check* tries a line without running it:
 

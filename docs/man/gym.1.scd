@@ -6,13 +6,14 @@ gym - let a coding agent work on a view of your project, and keep what you like
 
 # SYNOPSIS
 
-*gym* [_DIR_] [_OPTIONS_] [_opencode's arguments_]++
+*gym* [_DIR_] [_OPTIONS_] [_the agent's arguments_]++
+*gym* _AGENT_ [_OPTIONS_] [*--*] [_its arguments_]++
 *gym* _COMMAND_ [_OPTIONS_] [_ARGUMENTS_]++
 *gym* *--help* | *--version*
 
 # DESCRIPTION
 
-*gym* runs opencode, or any command, in a sandbox. The command sees a _view_ of your _project_ at
+*gym* runs an agent, or any command, in a sandbox. The command sees a _view_ of your _project_ at
 the project's usual path, but every write goes to a _session_, under quotas. Afterwards you read the
 changes and merge them. Only *merge*, *undo*, *branch* and *--sync* write to the project.
 
@@ -22,8 +23,8 @@ directory. It is never your home directory, or a directory above that.
 The sandbox has the system, your tools and their caches. It lacks the rest of your home directory,
 the project's secrets, and all of the network but your model provider.
 
-Without a _COMMAND_, gym starts opencode's terminal interface. _DIR_ must come first. If a directory
-has the name of a command, write it as a path: *gym ./log*.
+Without a _COMMAND_, gym starts the agent's terminal interface. _DIR_ must come first. If a
+directory has the name of a command, write it as a path: *gym ./log*.
 
 Options may stand anywhere before *--*, as *--name* _VALUE_ or *--name=*_VALUE_. They are never
 abbreviated, and *-n* may be given only once. Every command takes *-h* and *--help*, which prints
@@ -33,9 +34,9 @@ This page lists the commands and options. SEE ALSO names the page for each topic
 
 # COMMANDS THAT RUN
 
-## gym run [OPTIONS] PROMPT [opencode's arguments]
+## gym run [OPTIONS] PROMPT [the agent's arguments]
 
-Runs opencode on one prompt. Arguments that gym does not know go to opencode unchanged. opencode's
+Runs the agent on one prompt. Arguments that gym does not know go to the agent. opencode's
 *-c* continues the project's last used conversation, in the session that holds it. Its *-s* _ID_
 does the same for the conversation _ID_.
 
@@ -50,7 +51,7 @@ Runs your *$SHELL* in the sandbox. An option that gym does not know is an error.
 
 ## gym resume [NAME] [OPTIONS]
 
-Opens opencode's interface again, on a session and its conversation. The default is the project's
+Opens the agent's interface again, on a session and its conversation. The default is the project's
 last used conversation. If the session _NAME_ has no conversation, one starts on that session's
 files.
 
@@ -76,6 +77,10 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 
 *--session-dir* _DIR_
 	Start, continue or join the session in this directory, which may be on any disk.
+
+*--agent* _NAME_
+	Run claude, codex, gemini, opencode or an agent of your own. *gym* _NAME_ does the same for the
+	terminal interface. See *gym-agents*(7).
 
 *--existing*
 	Fail with 125 if the named session does not exist yet, so that a mistyped name tests nothing.
@@ -412,7 +417,7 @@ The commands that run exit with the command's own status, or with one of these:
 	A rule blocks the command, or it is not executable.
 
 *127*
-	The command, or opencode, was not found.
+	The command, or the agent, was not found.
 
 *128*+_N_
 	Signal _N_ ended the command.
@@ -527,8 +532,8 @@ gym merge -n upgrade package.json package-lock.json
 *gym-sandbox*(7), *gym-container*(7), *gym-network*(7), *gym-secrets*(7), *gym-rules*(7)
 	What a command can see, reach and run.
 
-*gym-opencode*(7), *gym-acp*(7)
-	opencode's config, logins and history; editors.
+*gym-agents*(7), *gym-opencode*(7), *gym-acp*(7)
+	The agents, and how to add one; opencode's config, logins and history; editors.
 
 *gym-limits*(7), *gym-json*(7)
 	Quotas and other limits; JSON output and log events.

@@ -7,11 +7,12 @@ gymsh - the shell through which an agent under gym runs its commands
 # SYNOPSIS
 
 *gymsh* *-c* _COMMAND_++
-*gymsh* *--prompt* [_TEXT_]
+*gymsh* *--prompt* [_TEXT_]++
+*gymsh* *--check*|*--command*
 
 # DESCRIPTION
 
-*gym*(1) makes *gymsh* opencode's shell. You need not run it yourself: *gym check* says what the
+*gym*(1) makes *gymsh* the agent's shell. You need not run it yourself: *gym check* says what the
 rules make of a command line. For each command, *gymsh* does this:
 
 . It refuses the command if a rule blocks it, or if *enabled* is false in *[bash]*. It prints the
@@ -20,11 +21,11 @@ rules make of a command line. For each command, *gymsh* does this:
 . It waits until the view shows every edit that you have made in the project so far.
 . It runs the command with *bash*, or with *sh* if there is no bash, and passes signals on.
 
-A command that is still running after *max_timeout* gets a message. Then, or when opencode ends the
+A command that is still running after *max_timeout* gets a message. Then, or when the agent ends the
 command, every process that it has started gets TERM, and KILL 2 seconds later.
 
 What a finished command has left in the background lives on until the sandbox ends. If such a
-process keeps the command's output open, opencode waits for it, and *max_timeout* does not end that
+process keeps the command's output open, the agent waits for it, and *max_timeout* does not end that
 wait. Send its output to a file:
 
 ```
@@ -36,6 +37,9 @@ The rules are those that were in force when gym started. In process mode they ar
 
 With *--prompt*, it has gym log the first line of a prompt, and returns once that is done. An
 agent's hook runs it. Without _TEXT_, it reads JSON on standard input, and takes its *prompt*.
+
+*--check* is for a hook that runs before a command. It takes *tool_input.command* from the JSON on
+standard input, and exits with 2 if the rules refuse that. *--command* also logs what they allow.
 
 # EXIT STATUS
 

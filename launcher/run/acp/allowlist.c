@@ -6,6 +6,7 @@
 #include "lib/str.h"
 #include "lib/vec.h"
 #include "overlay/changeset.h"
+#include "run/agent/agent.h"
 
 enum {
     PROTOCOL_VERSION = 1 /* the one whose methods these rules were made for */
@@ -160,12 +161,9 @@ json_t *filter_init_result(const json_t *result)
                                   "Run `gym auth login` in a terminal, then restart the agent."));
     if (result)
         return filtered;
-    /* What opencode 1.19.5 can do, for an editor that asks before there is a project to start it
-     * in. */
-    json_object_set_new(filtered, "agentCapabilities",
-                        json_pack("{sb s{sb sb} s{s{} s{} s{} s{}}}", "loadSession", 1,
-                                  "promptCapabilities", "embeddedContext", 1, "image", 1,
-                                  "sessionCapabilities", "close", "fork", "list", "resume"));
+    /* An editor may ask before there is a project to start the agent in. */
+    const char *usual = definition_value(&agent_default()->definition, "program", "acp");
+    json_object_set_new(filtered, "agentCapabilities", json_loads(usual ?: "{}", 0, NULL));
     json_object_set_new(filtered, "agentInfo",
                         json_pack("{ss ss}", "name", "gym", "version", GYM_VERSION));
     return filtered;

@@ -97,8 +97,7 @@ static void print_how_to_resume(const struct run *run)
 
     fputs("\nTo continue the conversation", stderr);
     if (is_tui)
-        fprintf(stderr, " (%s's own command for that would run outside the sandbox)",
-                run->agent->name);
+        fprintf(stderr, " (%s's own command would run outside the sandbox)", run->agent->name);
     fprintf(stderr, ":\n  gym resume %s%s\n", name, place);
     if (!is_tui)
         fprintf(stderr, "  gym run %s%s -c PROMPT\n", flag, place);

@@ -11,6 +11,10 @@ KEY=dummy-0123456789abcdefghijklmnopqrstuv
 agents_setup() {
     common_setup
     need_fuse
+    start_agents_api
+}
+
+start_agents_api() {
     need_command node
     [[ -d ${AGENTS-} ]] || cannot_run "AGENTS is not set; ./dev test sets it"
     start_api scripted_apis.py

@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+# An agent that a user defines, with a script as its program: how it is chosen, and what it gets.
+# shellcheck disable=SC2016 # The definition and the script have dollars of their own.
+
+bats_load_library run.bash
+bats_load_library keys.bash
+
+TOKEN=dummy-0123456789abcdefghijklmnop
+
+setup() {
+    common_setup
+    need_fuse
+    program "$HOME/bin/robot" 'printf "<%s>" "$@"; echo; mkdir -p ~/.robot/chats; touch ~/.robot/chats/1
+        [ ! -f task ] || "$SHELL" -lc "$(cat task)"'
+    define '[program]' 'name = ~/bin/robot' 'versions = 7' \
+        '[options]' 'with_value = --model' 'model = --model' 'once = --ask' 'outside = --cloud' \
+        '[files]' 'dir = ~/.robot' 'config = config.json config.toml .env' 'helpers = keyHelper' \
+        'conversations = chats/*' '[key openai]' 'provider = openai' 'from = $ROBOT_KEY' \
+        '[run]' 'env = SHELL=${shell}' '[run resume]' 'when = resume' 'arguments = --last'
+}
+
+define() {
+    mkdir -p "$XDG_CONFIG_HOME/gym/agents"
+    printf '%s\n' "$@" >>"$XDG_CONFIG_HOME/gym/agents/robot.ini"
+}
+
+@test "gym takes its own options, and the agent gets the rest and all after --" {
+    run -0 gym robot -q word -n a --other -- -n b
+    assert_equal "$output" '<word><--other><-n><b>'
+    run -0 gym run -q --agent robot two words -m big --agent plan
+    assert_equal "$output" '<--ask><two words><--model><big><--agent><plan>'
+    run -125 gym robot --model --cloud
+    assert_contains "$output" "--cloud would run robot's tools outside"
+}
+
+@test "a session keeps its agent, the settings choose that of a new one, and a project cannot" {
+    gym robot -q -n a
+    assert_equal "$(gym resume -q)" '<--last>'
+    assert_equal "$(gym run -q -c more)" '<--last><--ask><more>'
+    assert_equal "$(gym run -q -n a anew)" '<--ask><anew>'
+    settings '[sandbox]' 'agent = robot'
+    put .gym.ini '[sandbox]' 'agent = codex'
+    gym trust --yes 2>/dev/null || gym trust
+    assert_equal "$(gym run -q hello)" '<--ask><hello>'
+}
+
+@test "mistakes in a definition are named, and a switch that it cannot keep stops the run" {
+    settings '[bash]' 'enabled = false'
+    run -125 gym robot
+    assert_contains "$output" "gym cannot make robot keep to that"
+    define '[run x]' 'when = !bsh'
+    run -125 gym robot
+    assert_contains "$output" "robot.ini:23: unknown condition 'bsh'; did you mean 'bash'?"
+    settings '[sandbox]' 'agent = ../robot'
+    run -125 gym run hello
+    assert_contains "$output" "choose from claude, codex, gemini, opencode, robot"
+}
+
+@test "no secret of a config gets in, ordinary values stay, and --lend-logins lends" {
+    put "$HOME/.robot/config.json" "{\"keyHelper\": \"vault get\", // old: --token=$TOKEN-0
+        \"servers\": {\"db\": {\"args\": [\"--api-key\", \"$TOKEN-1\", \"pg://me:$TOKEN-2@db/x\", \"pkg@1.2.3\"],
+        \"env\": {\"DB_PASSWORD\": \"pw\", \"MAX_TOKENS\": \"10000000\", \"SSH_KEY\": \"/home/me/key\"}}}}"
+    put "$HOME/.robot/config.toml" '[a."b.c"]' "url = 'https://x.test/mcp?key=$TOKEN-3'" \
+        "text = '''" "it's \\n'''" '[[list]]' 'n = [1_000, 0.5, true] # note'
+    put "$HOME/.robot/.env" "export X_SECRET='$TOKEN-4'" 'COLOR=green # note'
+    put task 'cd ~/.robot; cat config.json config.toml .env'
+    run -0 gym robot -q
+    refute_contains "$output" "$TOKEN"
+    refute_contains "$output" '"pw"'
+    refute_contains "$output" 'vault get'
+    for text in 'DB_PASSWORD of db in config.json' keyHelper '--secret NAME=HOST' pkg@1.2.3 10000000 \
+        /home/me/key "text = \"it's \\\\n\"" 'list = [{n = [1000, 0.5, true]}]' 'COLOR="green"'; do
+        assert_contains "$output" "$text"
+    done
+    run -0 gym robot -q --lend-logins
+    assert_equal "$(grep -o "$TOKEN-." <<<"$output" | wc -l)" 4
+    refute grep -rq "$TOKEN" "$XDG_STATE_HOME"
+}
+
+@test "a key counts for the model's paths, and a server's token under its URL" {
+    need_command curl
+    start_api scripted_apis.py
+    put "$HOME/.robot/config.json" '{"s": {"url": "https://mcp.test/mcp", "headers": {"Authorization": "Bearer ${MCP_TOKEN}"}}}'
+    put task 'get() { curl -s -o /dev/null -w "%{http_code} " -H "Authorization: Bearer $1" "https://$2"; }
+        get "$ROBOT_KEY" api.openai.com/v1/models; get "$ROBOT_KEY" api.openai.com/v1/files
+        get "$MCP_TOKEN" mcp.test/mcp; get "$MCP_TOKEN" mcp.test/admin; echo "$ROBOT_KEY $MCP_TOKEN"'
+    ROBOT_KEY=$TOKEN-a MCP_TOKEN=$TOKEN-b run -0 gym robot -q
+    assert_contains "$output" '404 403 404 403'
+    refute_contains "$output" "$TOKEN"
+    assert_equal "$(api_saw 'map(.key) | join(",")')" "Bearer $TOKEN-a,Bearer $TOKEN-b"
+}
+
+@test "gym doctor shows an agent's version and login, and warns of an unknown major version" {
+    program "$HOME/bin/robot" 'echo robot 8.1.0'
+    ROBOT_KEY=$TOKEN run gym doctor
+    assert_contains "$output" $'warn  robot 8.1.0\n      gym does not know this major version'
+    assert_contains "$output" "ok    robot's login: ROBOT_KEY"
+}
