@@ -171,7 +171,7 @@ static void check_version(struct checkup *checkup, const struct agent *agent, co
     AUTO_FREE char *project = NULL;
 
     project_find(".", false, &project);
-    AUTO_FREE char *version = program_version(program, project);
+    AUTO_FREE char *version = program_version_uncached(program, project);
     AUTO_FREE char *major = xasprintf("%d", version_major(version));
     AUTO_FREE char *subject = xasprintf("%s %s", agent->name, version ?: "of an unknown version");
     report(checkup,

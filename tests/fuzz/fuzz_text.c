@@ -5,7 +5,9 @@
 #include "fuzz.h"
 #include "lib/json.h"
 #include "lib/quote.h"
+#include "run/agent/config/config_file.h"
 #include "run/agent/config/jsonc.h"
+#include "run/agent/config/secret_text.h"
 #include "sample_session.h"
 
 static void require_inert(const char *text)
@@ -40,6 +42,22 @@ static void check_jsonc(const char *text, const json_t *strict)
     require(!value || *text == '\xef' || json_equal(value, again));
 }
 
+/* What gym reads from a config, it writes so that it reads the same. A secret lies in its text. */
+static void check_config(const char *text)
+{
+    const struct strvec no_formats = {0};
+    struct regexes known = {.lines = &no_formats};
+    struct text_range secret = find_secret("", text, true, &known);
+    AUTO_JSON json_t *variables = config_parse(CONFIG_ENV, text, NULL);
+    AUTO_JSON json_t *value = config_parse(CONFIG_TOML, text, NULL);
+    AUTO_FREE char *written = value ? config_format(CONFIG_TOML, value) : NULL;
+    AUTO_JSON json_t *again = value ? config_parse(CONFIG_TOML, written, NULL) : NULL;
+
+    require(secret.start + secret.length <= strlen(text));
+    require(variables && (!again || json_equal(value, again)));
+    regexes_clear(&known);
+}
+
 static void check_manifest(const struct buf *input)
 {
     AUTO_SESSION struct session *session = NULL;
@@ -66,6 +84,7 @@ void fuzz_one(const struct buf *input)
 
     check_name(input->data);
     check_jsonc(input->data, strict);
+    check_config(input->data);
     if (strict)
         check_manifest(input);
 }

@@ -25,9 +25,10 @@ struct agent_request {
     bool resumes;                   /* gym itself asks for the last conversation to go on */
 
     /* agent_parse() fills in the rest. */
-    char *prompt;                /* "" if there is none */
-    struct strvec options;       /* the arguments, less the words of the prompt */
-    bool continues;              /* the arguments ask for an earlier conversation */
+    char *prompt;          /* "" if there is none */
+    struct strvec options; /* the arguments, less the first words of the prompt */
+    size_t first_words;    /* their length; a word after an option may be that option's value */
+    bool continues;        /* the arguments ask for an earlier conversation */
     const char *conversation_id; /* which one; NULL for the last */
     const char *model;           /* or NULL */
 };

@@ -42,6 +42,7 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
 {
     const struct strvec *arguments = request->arguments;
     bool is_tui = request->interface == AGENT_TUI;
+    bool has_left_words = false;
     const char *first_prompt = NULL;
     AUTO_BUF struct buf words = {0};
 
@@ -63,8 +64,11 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
             return r;
         if (*argument != '-') {
             buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
-            continue;
+            request->first_words = has_left_words ? request->first_words : words.length;
+            if (!has_left_words)
+                continue;
         }
+        has_left_words = words.length > 0;
         vec_push(&request->options, argument);
         if (takes_next)
             vec_push(&request->options, next);

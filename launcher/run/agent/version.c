@@ -86,6 +86,12 @@ static char *ask_program(const char *program)
     return find_version(text.data ?: "");
 }
 
+char *program_version_uncached(const char *program, const char *project)
+{
+    return project && path_is_within(program, project) ? package_version(program)
+                                                       : ask_program(program);
+}
+
 static int open_cache(void)
 {
     AUTO_FREE char *state = gym_state_dir();

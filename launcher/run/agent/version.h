@@ -7,5 +7,7 @@
  * `project`, which may be NULL, is never run outside the sandbox: only its package.json is read.
  */
 char *program_version(const char *program, const char *project);
+/* Likewise, but it asks each time, and stores nothing. */
+char *program_version_uncached(const char *program, const char *project);
 /* The number before the first dot. -1 for NULL. */
 int version_major(const char *version);

@@ -156,7 +156,7 @@ static void add_user_arguments(const struct setup *setup)
     if (*request->prompt && option)
         vec_push(argv, xstrdup(option));
     if (*request->prompt)
-        vec_push(argv, xstrdup(request->prompt));
+        vec_push(argv, xstrndup(request->prompt, request->first_words));
     strvec_push_copies(argv, &request->options);
 }
 
