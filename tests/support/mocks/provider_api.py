@@ -134,7 +134,8 @@ class Handler(tls_front.Handler):
         token = request["refresh_token"]
         if setting("token-status"):
             return self.answer_json({"error": "as asked"}, int(setting("token-status")))
-        if token in used_tokens:
+        # Google's refresh tokens do not rotate.
+        if token in used_tokens and self.headers["Host"] != "oauth2.googleapis.com":
             return self.answer_json({"error": "invalid_grant"}, 400)
         used_tokens.add(token)
         while (FOLDER / "hold").exists():

@@ -173,6 +173,31 @@ void providers_add(struct user_setup *setup, const char *model)
     mcp_servers_add(setup);
 }
 
+void providers_describe(int major, struct strvec *places)
+{
+    const struct strvec no_env = {0};
+    AUTO_JSON json_t *config = user_config_load(&no_env);
+    json_t *configured = json_object_get(config, "provider");
+    AUTO_LOGINS struct login_vec logins = {0};
+
+    logins_load(major, env_get(AUTH_VARIABLE), &logins);
+    VEC_EACH (const struct login *, login, &logins) {
+        if (!login->is_mcp)
+            vec_push(places, xstrdup(login->id));
+    }
+    JSON_EACH_KEY (id, configured) {
+        if (text_at(json_object_get(json_object_get(configured, id), "options"), "apiKey"))
+            vec_push(places, xasprintf("%s in its config", id));
+    }
+    JSON_EACH_KEY (id, providers_known()) {
+        JSON_EACH (name, provider_words(&(struct provider){.id = id}, "variables")) {
+            if (env_get(json_string_value(name)))
+                vec_push(places, xstrdup(json_string_value(name)));
+        }
+    }
+    strvec_sort_unique(places);
+}
+
 void user_setup_clear(struct user_setup *setup)
 {
     masker_clear(&setup->masker);

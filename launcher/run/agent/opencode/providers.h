@@ -30,6 +30,8 @@ struct user_setup {
 void providers_add(struct user_setup *setup, const char *model);
 /* Whether the config leaves the provider on. */
 bool provider_is_enabled(const struct user_setup *setup, const char *id);
+/* For `gym doctor`: appends the providers for which the user has a login or a key. */
+void providers_describe(int major, struct strvec *places);
 void user_setup_clear(struct user_setup *setup);
 
 /* provider_keys.c */

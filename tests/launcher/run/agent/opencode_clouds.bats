@@ -48,7 +48,7 @@ vertex() {
         '{type: "authorized_user", client_id: "c", client_secret: "s", refresh_token: $token}' \
         >"$HOME/.config/gcloud/application_default_credentials.json"
     export GOOGLE_CLOUD_PROJECT=mine GOOGLE_CLOUD_LOCATION=global
-    try --lend-logins -m google-vertex/gemini-2.5-pro
+    try --lend-logins -m google-vertex/gemini-3.8-flash
     assert_equal "$(api_saw '.[-1] | "\(.host) \(.key)"')" \
         "aiplatform.googleapis.com Bearer access-token-${MAJOR}1"
 }

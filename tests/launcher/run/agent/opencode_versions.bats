@@ -115,3 +115,46 @@ interface() {
     assert_contains "$output" webfetch
     run -1 grep -xE 'shell|edit|write|patch|read|grep|glob' <<<"$output"
 }
+
+@test "opencode 2 uses a login from gym auth with the host's network, and in directory mode" {
+    use_opencode 2
+    jq -n --arg key "$KEY" '[{id: "cred_1", integrationID: "anthropic", label: "mine", active: true,
+                              value: {type: "key", $key}}]' |
+        XDG_DATA_HOME=$XDG_STATE_HOME/gym/auth "$OPENCODE_BIN" auth import --standalone
+    run -0 gym auth list
+    assert_contains "$output" Anthropic
+    assert_equal "$(ls "$HOSTS")" ""
+    model_runs 'echo made >out'
+    export OPENCODE_DISABLE_MODELS_FETCH=1
+    for option in --network --mode=directory; do
+        rm -f "$API/log"
+        gym run -n "${option:2:4}" "$option" -m "$MODEL" hello </dev/null
+        assert_equal "$(api_saw 'map(select(.body.tools).key) | unique[]')" "$KEY"
+        assert_file "$SESSIONS/${option:2:4}/upper/out" made
+    done
+}
+
+@test "an opencode 2 goes on when another, which has joined it with its own placeholders, has left" {
+    use_opencode 2
+    add_row anthropic "{\"type\": \"key\", \"key\": \"$KEY\"}"
+    model_runs 'if mkdir first; then until test -e gone; do sleep 0.1; done; fi'
+    gym run -n work -m "$MODEL" apples </dev/null &>"$SCRATCH/first" 3>&- &
+    wait_until test -d "$SESSIONS/work/upper/first"
+    gym run -n work -m "$MODEL" bananas </dev/null
+    touch gone
+    wait $! || fail "$(<"$SCRATCH/first")"
+    assert_contains "$(<"$SCRATCH/first")" "All done."
+}
+
+@test "opencode 2 serves an editor, whose prompt is logged once" {
+    use_opencode 2
+    need_command node
+    [[ -d ${ACP_SDK-} ]] || cannot_run "ACP_SDK is not set; ./dev test sets it"
+    echo "{\"model\": \"$MODEL\"}" >"$CONFIG/opencode.json"
+    model_runs 'echo made >out'
+    ANTHROPIC_API_KEY=$KEY run -0 --separate-stderr node "$GYM_SOURCE/tests/support/mocks/acp_editor.mjs" \
+        "$PROJECT" new apples "$GYM" acp -n work
+    assert_json '[.error, .answer.stopReason, .status]' '[null,"end_turn",0]' || fail "$stderr"
+    assert_file "$SESSIONS/work/upper/out" made
+    assert_equal "$(grep -c '"prompt".*apples' "$SESSIONS/work/log")" 1
+}

@@ -29,7 +29,7 @@ teardown() {
     finish 0
     assert_file "$SCRATCH/out" $'ready\nunreachable'
     assert_contains "$stderr" "this command has a network of its own"
-    assert_contains "$stderr" "gym resume work"
+    assert_contains "$stderr" "Session work goes on"
     assert_file "$SESSIONS/work/upper/copy" first
 }
 
