@@ -44,7 +44,8 @@ static void add_command(struct agent_run *run, int major)
     vec_push(argv, xstrdup(run->program));
     if (run->request->interface != AGENT_TUI)
         vec_push(argv, xstrdup(run->request->interface == AGENT_ACP ? "acp" : "run"));
-    if (major >= 2)
+    /* `opencode acp` always has a server of its own, and refuses the option. */
+    if (major >= 2 && run->request->interface != AGENT_ACP)
         vec_push(argv, xstrdup("--standalone"));
     strvec_push_copies(argv, run->request->arguments);
     if (run->request->resumes)
