@@ -109,6 +109,10 @@ only_as_user() {
     ((EUID != 0)) || skip "for an ordinary user only"
 }
 
+only_in_soak() {
+    [[ ${SOAK-} == 1 ]] || skip "for ./dev soak only"
+}
+
 # quick_or_soak QUICK LONG: how much to do, such as a number of rounds.
 quick_or_soak() {
     if [[ ${SOAK-} == 1 ]]; then echo "$2"; else echo "$1"; fi

@@ -13,10 +13,6 @@ setup() {
     give_gym_names
 }
 
-only_in_soak() {
-    [[ ${SOAK-} == 1 ]] || skip "for ./dev soak only"
-}
-
 # need_tools VARIABLE
 need_tools() {
     [[ -d ${!1-} ]] || CI=$IS_CI cannot_run "$1 is not set; ./dev test and ./dev soak set it"

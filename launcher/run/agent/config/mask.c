@@ -52,27 +52,15 @@ static bool withholds_at(struct masker *masker, const struct place *place, const
     return masker_withholds(masker, text);
 }
 
-/* The protocols of MCP and of the providers add to a URL's path, or change its last part. */
 static void add_use(const struct masker *masker, struct credential *credential,
                     const struct place *place)
 {
-    AUTO_OWNED struct strvec requests = {0};
-    struct url url;
+    const char *header = place->is_header ? place->name : NULL;
 
-    if (!url_parse(place->url, &url))
-        return;
-    if (place->is_provider && masker->add_provider_uses) {
-        masker->add_provider_uses(masker->spec, place->url, place->is_header ? place->name : NULL,
-                                  credential);
-        return;
-    }
-    AUTO_FREE char *path = xstrndup(url.path, strcspn(url.path, "?#*[%$\\{"));
-    if (ends_with(path, "/sse"))
-        path[strlen(path) - strlen("sse")] = '\0';
-    int length = (int)strlen(path) - ends_with(path, "/");
-    vec_push(&requests, xasprintf("* %.*s", length, path));
-    vec_push(&requests, xasprintf("* %.*s/*", length, path));
-    credential_add_use(credential, place->url, place->is_header ? place->name : NULL, &requests);
+    if (place->is_provider && masker->add_provider_uses)
+        masker->add_provider_uses(masker->spec, place->url, header, credential);
+    else
+        credential_add_use_under(credential, place->url, header);
 }
 
 /* What the sandbox gets for a secret; NULL if that is the secret itself. */

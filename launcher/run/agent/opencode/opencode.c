@@ -1,6 +1,7 @@
 /* The agent's table for opencode, and opencode's command line. */
 #include "run/agent/opencode/opencode.h"
 
+#include "git/repository.h"
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/str.h"
@@ -142,6 +143,18 @@ static void stop(struct agent_run *run)
     free(state);
 }
 
+static void describe_logins(const struct agent *agent, UNUSED const struct settings *settings,
+                            struct strvec *places)
+{
+    AUTO_FREE char *program = NULL;
+    AUTO_FREE char *project = NULL;
+
+    project_find(".", false, &project);
+    AUTO_FREE char *version =
+        agent_find(agent, &program) == 0 ? program_version(program, project) : NULL;
+    providers_describe(version_major(version), places);
+}
+
 /* opencode runs unconfined here, so it must not load the config and plugins of a project. */
 static int exec_auth(const char *program, char **words)
 {
@@ -173,5 +186,6 @@ const struct agent_driver OPENCODE_DRIVER = {
     .has_conversation = history_has_conversation,
     .last_used = history_last_used,
     .check_quota = history_check_quota,
+    .describe_logins = describe_logins,
     .exec_auth = exec_auth,
 };

@@ -134,6 +134,6 @@ failures() {
 }
 
 @test "a provider that errs, has a bad certificate or stalls is logged, and the run can be ended" {
-    [[ ${SOAK-} ]] || skip "only in the soak"
+    only_in_soak
     in_each_version 2 failures
 }

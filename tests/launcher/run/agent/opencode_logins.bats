@@ -169,3 +169,12 @@ start_refresh() {
     printf '[read]\nenabled = false\n' >.gym.ini
     refused "is 3.0.0" hello
 }
+
+@test "gym doctor names opencode's version and logins, and shows no secret" {
+    use_stand_in 2
+    log_in openai
+    GROQ_API_KEY=hush run gym doctor
+    assert_contains "$output" "opencode 2.0.0"
+    assert_contains "$output" "opencode's login: GROQ_API_KEY, openai"
+    refute_contains "$output" -token-
+}

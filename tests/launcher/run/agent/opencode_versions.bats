@@ -89,6 +89,7 @@ interface() {
 }
 
 @test "opencode 1's interface works on a ChatGPT login that is renewed outside, and resumes" {
+    only_in_soak
     interface 1
 }
 
@@ -117,6 +118,7 @@ interface() {
 }
 
 @test "opencode 2 uses a login from gym auth with the host's network, and in directory mode" {
+    only_in_soak
     use_opencode 2
     jq -n --arg key "$KEY" '[{id: "cred_1", integrationID: "anthropic", label: "mine", active: true,
                               value: {type: "key", $key}}]' |
@@ -135,6 +137,7 @@ interface() {
 }
 
 @test "an opencode 2 goes on when another, which has joined it with its own placeholders, has left" {
+    only_in_soak
     use_opencode 2
     add_row anthropic "{\"type\": \"key\", \"key\": \"$KEY\"}"
     model_runs 'if mkdir first; then until test -e gone; do sleep 0.1; done; fi'
@@ -156,5 +159,5 @@ interface() {
         "$PROJECT" new apples "$GYM" acp -n work
     assert_json '[.error, .answer.stopReason, .status]' '[null,"end_turn",0]' || fail "$stderr"
     assert_file "$SESSIONS/work/upper/out" made
-    assert_equal "$(grep -c '"prompt".*apples' "$SESSIONS/work/log")" 1
+    assert_equal "$(jq -c 'select(.event == "prompt")' "$SESSIONS/work/log" | wc -l)" 1
 }
