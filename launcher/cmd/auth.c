@@ -32,7 +32,7 @@ const struct command AUTH_COMMAND = {
              "       gym auth list\n"
              "       gym auth logout [PROVIDER]\n"
              "\n"
-             "Logs in to a provider for gym alone. gym then uses this login instead of opencode's.\n"
+             "Logs in to a provider for gym alone. gym then prefers this login to opencode's.\n"
              "It runs `opencode auth` on the host, with a data directory of gym's own.\n",
     .options = NO_OPTIONS,
     .examples = "  gym auth login\n"

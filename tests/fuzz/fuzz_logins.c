@@ -42,21 +42,21 @@ static void check_renewal(const struct login *login, const json_t *answer)
 }
 
 /* {file:PATH} and `instructions` could name any file of this machine. */
-void fuzz_one(const struct buf *bytes)
+void fuzz_one(const struct buf *input)
 {
-    AUTO_JSON json_t *input = json_loadb(bytes->data, bytes->length, 0, NULL);
-    AUTO_FREE char *text = json_dumps(input, JSON_COMPACT);
+    AUTO_JSON json_t *parts = json_loadb(input->data, input->length, 0, NULL);
+    AUTO_FREE char *text = json_dumps(parts, JSON_COMPACT);
     AUTO_SPEC struct sandbox_spec spec = {.project = "/nonexistent"};
     const struct settings settings = {0};
     AUTO_USER_SETUP struct user_setup setup = {{&spec, .settings = &settings}, .major = 1};
 
     if (!text || strstr(text, "{file:/") || strstr(text, "..") || strstr(text, "instructions"))
         return;
-    put_member(input, "auth", USER_DATA, "opencode/auth.json");
-    put_member(input, "mcp", USER_DATA, "opencode/mcp-auth.json");
-    put_member(input, "config", USER_CONFIG, "opencode/opencode.json");
-    put_member(input, "config", USER_CONFIG, "opencode/opencode.json.bak");
-    put_member(input, "models", USER_CACHE, "opencode/models.json");
+    put_member(parts, "auth", USER_DATA, "opencode/auth.json");
+    put_member(parts, "mcp", USER_DATA, "opencode/mcp-auth.json");
+    put_member(parts, "config", USER_CONFIG, "opencode/opencode.json");
+    put_member(parts, "config", USER_CONFIG, "opencode/opencode.json.bak");
+    put_member(parts, "models", USER_CACHE, "opencode/models.json");
     setup.config = user_config_load(&spec.env);
     providers_add(&setup, NULL);
     add_masked_config(&setup);
@@ -64,5 +64,5 @@ void fuzz_one(const struct buf *bytes)
     JSON_EACH (row, rows)
         require_masked(row);
     VEC_EACH (const struct login *, login, &setup.logins)
-        check_renewal(login, json_object_get(input, "answer"));
+        check_renewal(login, json_object_get(parts, "answer"));
 }

@@ -24,6 +24,7 @@ enum {
     TIMEOUT_MS = 30 * 1000,
     MAX_VERSION_LENGTH = 64,
     MAX_CACHE_SIZE = 256,
+    MAX_SCRIPT_SIZE = 64 << 10,
 };
 
 static char *find_version(const char *text)
@@ -58,6 +59,20 @@ static void await_or_kill(pid_t child)
     process_wait(child);
 }
 
+/* Such a script could not answer, but would do all of its work, and outside the sandbox. */
+static bool is_script_without_arguments(const char *program)
+{
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    AUTO_FREE char *text = xzalloc(MAX_SCRIPT_SIZE + 1);
+
+    if (fd < 0 || pread_full(fd, text, MAX_SCRIPT_SIZE, 0) < 0 || !starts_with(text, "#!"))
+        return false;
+    AUTO_FREE char *first_line = xstrndup(text, strcspn(text, "\n"));
+    return (ends_with(first_line, "sh") || strstr(first_line, "sh -")) && !strstr(text, "$@") &&
+           !strstr(text, "{@") && !strstr(text, "$*") && !strstr(text, "$argv") &&
+           !strstr(text, "--version");
+}
+
 /* Even for --version, agents write logs and read the config of their working directory. */
 static char *ask_program(const char *program)
 {
@@ -67,7 +82,7 @@ static char *ask_program(const char *program)
     AUTO_OWNED struct strvec env = {0};
     AUTO_BUF struct buf text = {0};
 
-    if (output < 0 || tmpdir_open(&scratch) < 0)
+    if (is_script_without_arguments(program) || output < 0 || tmpdir_open(&scratch) < 0)
         return NULL;
     vec_push(&env, xasprintf("PATH=%s", env_get("PATH") ?: "/usr/bin:/bin"));
     vec_push(&env, xasprintf("HOME=%s", env_get("HOME") ?: scratch.dir));
@@ -115,8 +130,8 @@ char *program_version(const char *program, const char *project)
     AUTO_FREE char *stamp =
         xasprintf("%ju %jd %jd %ld ", (uintmax_t)st.st_ino, (intmax_t)st.st_size,
                   (intmax_t)st.st_ctim.tv_sec, st.st_ctim.tv_nsec);
-    if (read_file(dir_fd, name, MAX_CACHE_SIZE, &cached) == 0 &&
-        starts_with(cached.data ?: "", stamp))
+    if (read_file(dir_fd, name, MAX_CACHE_SIZE, &cached) == 0 && cached.data &&
+        starts_with(cached.data, stamp))
         return find_version(cached.data + strlen(stamp));
     char *version = ask_program(program);
     AUTO_FREE char *line = xasprintf("%s%s\n", stamp, version ?: "");

@@ -72,7 +72,7 @@ static int prepare(struct agent_run *run)
 {
     struct sandbox_spec *spec = &run->sandbox->spec;
     struct session *session = run->sandbox->session;
-    int major;
+    int major = 0;
     int r = check_arguments(run) ?: find_major(run, &major);
 
     if (r < 0)
@@ -151,7 +151,7 @@ static void describe_logins(const struct agent *agent, UNUSED const struct setti
 
     project_find(".", false, &project);
     AUTO_FREE char *version =
-        agent_find(agent, &program) == 0 ? program_version(program, project) : NULL;
+        agent_find(agent, &program) == 0 ? program_version_uncached(program, project) : NULL;
     providers_describe(version_major(version), places);
 }
 
