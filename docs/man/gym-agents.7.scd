@@ -27,8 +27,8 @@ none of gym's agents is passed on. *-m* _MODEL_ and *gym run -c* work with each 
 
 Your settings, instructions, skills, commands, hooks and MCP servers are there. Other projects'
 conversations and history are not. Nothing that the agent writes gets back to your directories: its
-conversations stay in the session, and changes to its settings end with the run. A remote MCP server
-that needs no token takes *--allow-host*.
+conversations stay in the session, and changes to its settings end with the run. The hosts of your
+remote MCP servers are allowed.
 
 In the modes process and docker it asks for no permission, and its own sandbox is off. Your rules
 that deny or ask still hold; Codex refuses a command about which it would ask. In the modes

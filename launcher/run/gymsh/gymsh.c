@@ -142,6 +142,9 @@ static int report_prompt(const char *own_path, const char *text)
 
     if (dir_fd < 0)
         return STATUS_FAILED;
+    /* A prompt that no transcript keeps is the agent's own, as when it asks for a title. */
+    if (json_is_null(json_object_get(input, "transcript_path")))
+        return 0;
     text = text ?: json_string_at(input, "prompt") ?: "";
     /* What other hooks have added may stand before the user's own words. */
     if (starts_with(text, "<" HOOK_CONTEXT) && strstr(text, "</" HOOK_CONTEXT))

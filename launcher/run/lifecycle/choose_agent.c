@@ -1,4 +1,4 @@
-/* Chooses a run's agent: the one that is named, or that the session had, or that the settings have. */
+/* Chooses a run's agent: the one that is named, else the session's, else that of the settings. */
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
@@ -28,7 +28,8 @@ static const struct agent *agent_of_earlier_session(const struct run *run)
 
     if (choice->name || choice->dir)
         session_locate(choice, &dir);
-    else if (continues(&run->options) && agent_find_conversation(NULL, run->project, NULL, &dir) < 0)
+    else if (continues(&run->options) &&
+             agent_find_conversation(NULL, run->project, NULL, &dir) < 0)
         agent_find_conversation(NULL, run->start_dir, NULL, &dir);
     return dir && session_open(dir, &session) == 0 ? session_agent(session) : NULL;
 }

@@ -51,7 +51,8 @@ class Handler(tls_front.Handler):
                                else message["content"])]
         if request.get("tools") and is_due(blocks, ['"tool_result"']):
             name, arguments = self.tool_call("Bash", "command")
-            block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name, "input": {}}
+            block = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": name,
+                     "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         reason = "tool_use" if "id" in block else "end_turn"
         self.send_events([
@@ -94,10 +95,12 @@ class Handler(tls_front.Handler):
         body = self.read_body()
         path = self.path.partition("?")[0]
         headers = {name.lower(): value for name, value in self.headers.items()}
-        key = headers.get("x-api-key") or headers.get("x-goog-api-key") or headers.get("authorization")
+        key = (headers.get("x-api-key") or headers.get("x-goog-api-key")
+               or headers.get("authorization"))
         with self.server.lock, open(self.server.folder / "log", "a") as log:
             print(json.dumps({"host": headers["host"], "path": path, "key": key}), file=log)
-        apis = {"/messages": self.anthropic, "/responses": self.openai, "enerateContent": self.google}
+        apis = {"/messages": self.anthropic, "/responses": self.openai,
+                "enerateContent": self.google}
         api = next((api for end, api in apis.items() if path.endswith(end)), None)
         if path.endswith("/accounts/check"):
             self.answer(200, json.dumps(ACCOUNTS).encode())

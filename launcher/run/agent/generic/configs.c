@@ -96,7 +96,8 @@ static void load_config(struct setup *setup, const char *real, const char *targe
     AUTO_BUF struct buf text = {0};
     json_error_t error = {.line = 1};
     int r = jsonc_read_text(real, &text);
-    AUTO_JSON json_t *value = r < 0 ? NULL : config_parse(config_format_of(target), text.data, &error);
+    AUTO_JSON json_t *value =
+        r < 0 ? NULL : config_parse(config_format_of(target), text.data, &error);
 
     if (r < 0)
         log_warning("cannot read %s, so the agent does without it: %s", real, strerror(-r));
@@ -105,9 +106,8 @@ static void load_config(struct setup *setup, const char *real, const char *targe
                     "it out; correct that line",
                     real, error.line);
     bool is_good = json_is_object(value);
-    vec_push(&setup->configs,
-             NEW(struct config, xstrdup(target), xstrdup(real),
-                 is_good ? TAKE_PTR(value) : allocated(json_object())));
+    vec_push(&setup->configs, NEW(struct config, xstrdup(target), xstrdup(real),
+                                  is_good ? TAKE_PTR(value) : allocated(json_object())));
 }
 
 void configs_load(struct setup *setup)
@@ -183,7 +183,8 @@ static int change_config(struct setup *setup, const struct definition_line *line
     struct config *config = config_find(setup, file);
 
     if (!json_is_object(written))
-        return fail(-EINVAL, "%s: %s takes a file and a JSON object, as in settings.json {\"a\": 1}",
+        return fail(-EINVAL,
+                    "%s: %s takes a file and a JSON object, as in settings.json {\"a\": 1}",
                     line->location, line->key);
     if (!config) {
         config = NEW(struct config, inside_path(setup, file), .value = allocated(json_object()));

@@ -51,8 +51,8 @@ static double newest_conversation(const struct agent *agent, const struct sessio
     definition_words(&agent->definition, "files", "conversations", &words);
     VEC_EACH (const char *, word, &words) {
         const char *star = strrchr(word, '*');
-        AUTO_FREE char *named = star ? xasprintf("%.*s*%s%s", (int)(star - word), word, id_start, star)
-                                     : xstrdup(word);
+        AUTO_FREE char *named =
+            star ? xasprintf("%.*s*%s%s", (int)(star - word), word, id_start, star) : xstrdup(word);
         AUTO_FREE char *path = *word == '~' ? xstrdup(named) : path_join(dir, named);
         AUTO_FREE char *pattern = path_normalize("/" HOME_FILES, path + strspn(path, "~/"));
         double time = newest_match(session->dir_fd, pattern + 1);

@@ -122,10 +122,14 @@ static bool condition_holds(const struct setup *setup, const char *word)
         const char *name;
         bool holds;
     } states[] = {
-        {"once", request->interface == AGENT_ONCE}, {"tui", request->interface == AGENT_TUI},
-        {"resume", request->resumes},               {"confined", setup->spec->caps.own_root},
-        {"bash", settings->bash_enabled},           {"write", settings->write_enabled},
-        {"read", settings->read_enabled},           {"lend", settings->lend_logins},
+        {"once", request->interface == AGENT_ONCE},
+        {"tui", request->interface == AGENT_TUI},
+        {"resume", request->resumes},
+        {"confined", setup->spec->caps.own_root},
+        {"bash", settings->bash_enabled},
+        {"write", settings->write_enabled},
+        {"read", settings->read_enabled},
+        {"lend", settings->lend_logins},
     };
 
     if (*word == '!')
@@ -142,7 +146,8 @@ static bool condition_holds(const struct setup *setup, const char *word)
 void list_headings(const struct setup *setup, const char *section, struct strvec *headings)
 {
     VEC_EACH (const struct definition_line *, line, &setup->definition->lines) {
-        AUTO_FREE char *heading = xasprintf("%s%s%s", section, *line->label ? " " : "", line->label);
+        AUTO_FREE char *heading =
+            xasprintf("%s%s%s", section, *line->label ? " " : "", line->label);
         AUTO_OWNED struct strvec conditions = {0};
         bool holds = strcmp(line->section, section) == 0 && !strvec_lists(headings, heading);
         if (holds)

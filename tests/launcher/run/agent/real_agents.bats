@@ -209,7 +209,7 @@ env_key = "OWN_KEY"'
 
 @test "in the modes directory and none, commands still pass the rules" {
     model_runs 'sudo true'
-    for mode in $(quick_or_soak directory 'directory none'); do
+    for mode in directory none; do
         for agent in claude codex gemini; do
             use_agent "$agent"
             local options=(--allowedTools=Bash)
