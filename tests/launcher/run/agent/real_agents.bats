@@ -215,7 +215,8 @@ env_key = "OWN_KEY"'
             local options=(--allowedTools=Bash)
             [[ $agent != codex ]] || options=(--sandbox danger-full-access)
             [[ $agent != gemini ]] || options=(--yolo --skip-trust)
-            NODE_EXTRA_CA_CERTS=$API/ca.pem ask --mode "$mode" -n "$agent-$mode" "${options[@]}" 'go RUN'
+            CODEX_API_KEY=$KEY NODE_EXTRA_CA_CERTS=$API/ca.pem \
+                ask --mode "$mode" -n "$agent-$mode" "${options[@]}" 'go RUN'
             assert_equal "$(logged "$agent-$mode" '.[] | select(.event == "blocked").rule')" sudo
         done
     done
