@@ -91,7 +91,7 @@ define() {
 }
 
 @test "gym doctor shows an agent's version and login, and warns of an unknown major version" {
-    program "$HOME/bin/robot" 'echo robot 8.1.0'
+    program "$HOME/bin/robot" '[ "$1" = --version ] && echo robot 8.1.0'
     ROBOT_KEY=$TOKEN run gym doctor
     assert_contains "$output" $'warn  robot 8.1.0\n      gym does not know this major version'
     assert_contains "$output" "ok    robot's login: ROBOT_KEY"
