@@ -148,11 +148,27 @@ static void admit_public_key(struct user_setup *setup, const struct strvec *chos
     provider_add_uses(spec, &(struct provider){.id = DEFAULT_PROVIDER}, credential);
 }
 
+/* opencode 2 reads neither ANTHROPIC_BASE_URL nor OPENAI_BASE_URL. */
+static void use_default_url(json_t *catalog, const char *id)
+{
+    json_t *entry = allocated(json_copy(json_object_get(catalog, id)));
+    const struct strvec no_env = {0};
+    AUTO_OWNED struct strvec urls = {0};
+
+    provider_urls(&(struct provider){.id = id}, &no_env, &urls);
+    json_object_set_new(entry, "url", json_pack("[s]", vec_at(&urls, 0)));
+    json_object_set_new(catalog, id, entry);
+}
+
 void providers_add(struct user_setup *setup, const char *model)
 {
     AUTO_OWNED struct strvec chosen = {0};
 
     setup->catalog = allocated(json_copy(providers_known()));
+    if (setup->major >= 2) {
+        use_default_url(setup->catalog, "anthropic");
+        use_default_url(setup->catalog, "openai");
+    }
     setup->given_logins = allocated(json_array());
     logins_load(setup->major, variable_value(&setup->masker.spec->env, AUTH_VARIABLE),
                 &setup->logins);

@@ -118,11 +118,11 @@ until_logged() {
 
 failures() {
     export ANTHROPIC_API_KEY=a-made-up-key-0123
-    unset ANTHROPIC_BASE_URL
     echo 529 >"$API/status"
     until_logged '"status": *529'
     rm "$API/log"
-    ANTHROPIC_BASE_URL=https://untrusted.test/v1 until_logged certificate
+    OPENCODE_CONFIG_CONTENT='{"provider": {"anthropic": {"options": {"baseURL": "https://untrusted.test/v1"}}}}' \
+        until_logged certificate
     assert_equal "$(api_saw length)" 0
     echo stall >"$API/status"
     gym run -m anthropic/claude-sonnet-4-6 hello </dev/null &>"$SCRATCH/out" 3>&- &

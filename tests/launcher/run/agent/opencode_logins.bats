@@ -163,8 +163,9 @@ start_refresh() {
     use_stand_in 2
     refused "outside the sandbox" --server http://localhost:4096 hello
     refused "outside the sandbox" --standalone=false hello
-    run -0 agent 'echo "$1 $2"'
-    assert_equal "$output" "run --standalone"
+    ANTHROPIC_API_KEY=made-up ANTHROPIC_BASE_URL=https://ignored.test \
+        run -0 agent 'echo "$1 $2"; ask https://ignored.test/v1/messages "" 2>/dev/null || true'
+    assert_equal "$output" $'run --standalone\n000'
     use_stand_in 3
     printf '[read]\nenabled = false\n' >.gym.ini
     refused "is 3.0.0" hello
