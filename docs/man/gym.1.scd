@@ -217,8 +217,8 @@ Standard error says which. *gym discard -n* _NAME_ drops such a session. gym nev
 session.json it cannot read.
 
 If you have moved the project, run gym in its new place, and its stopped sessions follow it there.
-That takes the same directory, or after a move to another disk the same repository, and nothing left
-at the old path.
+That takes the same directory. After a move to another disk, it takes the same repository and
+nothing left at the old path.
 
 ## gym status [--json]
 

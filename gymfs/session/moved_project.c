@@ -65,23 +65,43 @@ static bool project_is_gone(const struct session *session)
     return access(session->project, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
-static bool is_same_project(const struct session *session, const char *project)
+static bool is_same_directory(const struct session *session, const char *project)
 {
     AUTO_FREE char *directory = directory_identity(project);
+
+    return is_same_identity(directory, session->directory_id);
+}
+
+static bool is_same_repository(const struct session *session, const char *project)
+{
     AUTO_FREE char *repository = repository_identity(project);
     AUTO_BUF struct buf unused = {0};
 
-    if (is_same_identity(directory, session->directory_id))
-        return true;
     /* Time stamps are coarse, so two repositories can have been made at the same one. */
     return is_same_identity(repository, session->repository_id) && session->first_head.id &&
            git_ask(project, NULL, WORDS("cat-file", "-e", session->first_head.id), NULL, &unused) ==
                0;
 }
 
+/* Not every file system has the time of birth that tells a directory. */
+static bool is_in_place(const struct session *session)
+{
+    return session->directory_id ? is_same_directory(session, session->project)
+                                 : !project_is_gone(session);
+}
+
+/* A copy has the same repository too, so that alone counts only if the old path is empty. */
+static bool has_moved_to(const struct session *session, const char *project)
+{
+    if (is_in_place(session))
+        return false;
+    return is_same_directory(session, project) ||
+           (project_is_gone(session) && is_same_repository(session, project));
+}
+
 bool session_take_moved_project(struct session *session, const char *project)
 {
-    if (!project_is_gone(session) || !is_same_project(session, project))
+    if (!has_moved_to(session, project))
         return false;
     AUTO_FREE char *old = session->project;
     session->project = xstrdup(project);
@@ -102,7 +122,7 @@ static void follow_git_dir(const struct session *session)
     AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
     AUTO_SESSION struct session *external = session_open_quietly(dir);
 
-    if (!external || !project_is_gone(external))
+    if (!external || is_in_place(external))
         return;
     AUTO_FREE char *git_dir =
         repository_ask_path(session->project, WORDS("rev-parse", "--git-common-dir"));
@@ -117,8 +137,8 @@ static void follow(const char *session_dir, const char *dir)
 
     if (!session)
         return;
-    for (bool is_gone = project_is_gone(session); is_gone && *project; path_pop(project)) {
-        if (!is_same_project(session, project))
+    for (bool has_left = !is_in_place(session); has_left && *project; path_pop(project)) {
+        if (!has_moved_to(session, project))
             continue;
         if (store_move(session, project))
             log_error("session %s follows its project to %s", session->name, project);

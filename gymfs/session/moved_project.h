@@ -1,13 +1,12 @@
 /*
  * Lets a session find its project again after the user has moved or renamed that. A session follows
- * only once nothing is left at the old path, and only to the very same directory or repository.
+ * only to the very same directory, or to the same repository once nothing is at the old path.
  */
 #pragma once
 
 #include "session/session.h"
 
-/* Stores in the session, in memory, what will tell its project. Returns whether that has changed.
- */
+/* Stores what will tell the project in the session, in memory. Returns whether that changed. */
 bool session_note_identity(struct session *session);
 /* If the session's project has moved to `project`, makes that its path, in memory. */
 bool session_take_moved_project(struct session *session, const char *project);

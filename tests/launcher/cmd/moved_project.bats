@@ -44,6 +44,15 @@ move_project() {
     assert_json '[.[].available]' '[true,true]'
 }
 
+@test "a session follows its project, and not the new one at the old path" {
+    gym run -q -n work -- sh -c 'echo work >new'
+    move_project
+    mkdir "$PROJECT"
+    gym merge -n work
+    assert_file new work
+    assert_missing "$PROJECT/new"
+}
+
 @test "gymfs mount comes to the same session" {
     gymfs mount . "$SCRATCH/view" 3>&-
     put "$SCRATCH/view/new" kept
