@@ -13,19 +13,19 @@
 /* Bundler has a URL in upper case in a key, and XML has some that only name its schema. */
 #define URL "<settings[^>]*>(*SKIP)(*FAIL)|(?-i)https?://[^\\s\"'<>,|]+"
 /*
- * A long word with a digit; a shorter one of both cases; or one with dashes that changes between
- * the cases and digits more often than a name does.
+ * A long word with a digit; a UUID in a URL's path; a shorter word of both cases; or one with
+ * dashes that changes between the cases and digits more often than a name does.
  */
 #define RANDOM_WORD                                                                                \
     "(?-i)(?<![^\\W_])(?=[^\\W_]*\\d)[^\\W_]{20}"                                                  \
+    "|://\\S*/[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}"                             \
     "|/(?=\\w*[a-z])(?=\\w*[A-Z])(?=\\w*\\d)\\w{16,}+(?![.-])"                                     \
     "|/"                                                                                           \
     "(?=[\\w-]{16})(?=[\\w-]*[A-Z])(?>[\\w-]*?(?:[a-z](?=[A-Z])|[a-zA-Z](?=\\d)|\\d(?=[a-zA-Z])))" \
     "{5}"
 #define SECRET_NAME "token|key|pass|secret|auth"
 
-/* The matches of a regex, one after another. Letter case does not count, and ^ is a line's start.
- */
+/* The matches of a regex, one after another. Case does not count, and ^ is a line's start. */
 struct regex_scan {
     pcre2_code *code;
     pcre2_match_data *data;

@@ -96,6 +96,7 @@ mirrors() {
 @test "a URL that may hold a secret elsewhere stays out, and no message quotes it" {
     local url
     for url in http://m.test/Secret0123456789abc/ \
+        http://m.test/Secret/6f1c2a9e-03bd-4e57-9a10-c4d2e8b7f365/ \
         'http://m.test/${NPM_TOKEN}/' http://me:Secret/x@m.test/; do
         put "$HOME/.npmrc" "registry=$url"
         NPM_TOKEN=Secret run -0 inside 'cat ~/.npmrc || env' --allow-host npm
