@@ -105,8 +105,7 @@ struct settings {
 
     struct strvec sensitive; /* patterns that a merge holds back */
 
-    struct setting_vec
-        entries; /* every struct setting, oldest first; owns the text of all the above */
+    struct setting_vec entries; /* oldest first; owns the text of all the above */
 };
 
 #define AUTO_SETTINGS AUTO(settings_clear)

@@ -123,7 +123,8 @@ bool raiser_reply_creation(fuse_req_t req, struct view_name at)
     return true;
 }
 
-/* A name that the kernel has taken from its cache may stand for a node that is still in the view.
+/*
+ * A name that the kernel has taken from its cache may stand for a node that is still in the view.
  */
 bool raiser_reply_departure(fuse_req_t req, struct view_name from, struct view_name to)
 {

@@ -313,7 +313,8 @@ static void finish_call(struct daemon *daemon)
     invalidate_names(daemon, queued);
 }
 
-/* A raiser is forgotten only once it has exited. Until then, no request of its may count as real.
+/*
+ * A raiser is forgotten only once it has exited. Until then, no request of its may count as real.
  */
 void view_events_receive(struct daemon *daemon)
 {

@@ -152,7 +152,7 @@ static void add_rules_above(struct ignore *ignore, const char *top)
     }
 }
 
-void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
+void ignore_start(struct ignore *ignore, tree_reader *reader, void *tree,
                   const struct repository *repository)
 {
     *ignore = (struct ignore){.read = reader, .tree = tree, .prefix = repository->prefix};

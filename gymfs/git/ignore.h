@@ -5,25 +5,22 @@
 #pragma once
 
 #include "git/repository.h"
-#include "lib/buf.h"
+#include "git/tree_reader.h"
 #include "lib/vec.h"
-
-/* Appends the file at `path` in the tree whose rules are wanted. */
-typedef int rules_reader(void *tree, const char *path, struct buf *out);
 
 DEFINE_VEC(ignore_level_vec, struct ignore_level);
 
 struct ignore {
-    rules_reader *read;
+    tree_reader *read;
     void *tree;
     const char *prefix;
-    struct ignore_level_vec
-        levels; /* the rules from the outside in, down to the last path's directory */
+    /* The rules from the outside in, down to the last path's directory. */
+    struct ignore_level_vec levels;
 };
 
 #define AUTO_IGNORE AUTO(ignore_clear)
 
-void ignore_start(struct ignore *ignore, rules_reader *reader, void *tree,
+void ignore_start(struct ignore *ignore, tree_reader *reader, void *tree,
                   const struct repository *repository);
 /*
  * The length of the shortest ignored prefix of `path`; 0 if it is not ignored. If paths come in

@@ -159,7 +159,8 @@ static void take_log_entry(const struct table_layout *layout, struct byte_cursor
     entry->message = take_text(in);
 }
 
-/* `in` holds a block after its header: the records, their restart offsets, and the count of those.
+/*
+ * `in` holds a block after its header: the records, their restart offsets, and the count of those.
  */
 static int parse_records(struct table_parser *parser, struct byte_cursor in, bool is_log)
 {

@@ -17,8 +17,7 @@ struct overlay;
 enum graft_kind {
     GRAFT_NONE,
     GRAFT_WHOLE = 'w', /* nothing is hidden */
-    GRAFT_CACHE =
-        'c', /* secrets are hidden at the top, since the rest is other people's packages */
+    GRAFT_CACHE = 'c', /* secrets are hidden at the top; the rest is other people's packages */
     GRAFT_TOOLS = 't', /* secrets are hidden at any depth */
 };
 

@@ -60,7 +60,8 @@ static int share_counters(const char *path)
     return shared == MAP_FAILED ? -1 : 0;
 }
 
-/* After gcov's constructors, which have a priority. A process that cannot count runs all the same.
+/*
+ * After gcov's constructors, which have a priority. A process that cannot count runs all the same.
  */
 __attribute__((constructor)) static void start_counting(void)
 {

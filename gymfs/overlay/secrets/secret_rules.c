@@ -14,7 +14,8 @@ enum {
 /* A variable, a format's blank, a path or a flag is no password. */
 #define LITERAL "[^-\\s\"'$`%{<(\\[/~.*@\\\\][^\\s\"'$`]"
 
-/* How people write their own logins down. In a project, these would also hide examples and tests.
+/*
+ * How people write their own logins down. In a project, these would also hide examples and tests.
  */
 static const char *const LOGIN_REGEXES[] = {
     "://[^@/\\s\"'<:]*:[^$%{@*/\\s\"'<][^@/\\s\"'<]*@",

@@ -277,7 +277,8 @@ void link_changes(struct review *review)
     VEC_EACH (struct change *, change, &all)
         vec_push(has_nothing_to_do(change) ? &review->already_merged : changes, change);
     VEC_EACH (struct change *, change, changes) {
-        /* A path is not obstructed if the session itself makes a directory of what is in the way.
+        /*
+         * A path is not obstructed if the session itself makes a directory of what is in the way.
          */
         if (change->conflict == CONFLICT_OBSTRUCTED && change->parent &&
             change_makes_dir(change->parent) && !change->touched->base.mode)

@@ -20,7 +20,7 @@ mode_t side_mode(struct changeset *changeset, enum side side, const char *path);
 int side_open(struct changeset *changeset, enum side side, const char *path);
 /* Appends a regular file's bytes; -EFBIG if they are too many for the text files that gym reads. */
 int side_read(struct changeset *changeset, enum side side, const char *path, struct buf *out);
-/* side_read() for each side, in the form of a `rules_reader` (git/ignore.h). */
+/* side_read() for each side, in the form of a `tree_reader` (git/tree_reader.h). */
 int side_read_project(void *changeset, const char *path, struct buf *out);
 int side_read_view(void *changeset, const char *path, struct buf *out);
 /* Returns the first line of a file in the view, or NULL if the file is empty or unreadable. */

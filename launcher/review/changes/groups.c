@@ -11,7 +11,7 @@
 #include <sys/param.h>
 
 static void mark_ignored(struct review *review, const struct repository *repository,
-                         rules_reader *reader)
+                         tree_reader *reader)
 {
     AUTO_IGNORE struct ignore ignore;
 

@@ -141,7 +141,8 @@ static time_t last_changed_in_project(int project_fd, const char *path)
     return st.st_mode ? st.st_ctime : time(NULL);
 }
 
-/* Each use but `gym branch` writes the journal, the log or a merge plan, at the top of a session.
+/*
+ * Each use but `gym branch` writes the journal, the log or a merge plan, at the top of a session.
  */
 static time_t last_written(const struct session *session)
 {

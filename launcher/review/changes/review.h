@@ -41,7 +41,8 @@ void review_clear(struct review *review);
 size_t review_count(const struct review *review);
 /* Whether a change is outside the ignored group. Without groups, any change may be. */
 bool review_has_unignored(const struct review *review);
-/* Whether the session holds work that the project lacks, or else is spent. Ignored files are none.
+/*
+ * Whether the session holds work that the project lacks, or else is spent. Ignored files are none.
  */
 bool review_has_work(const struct review *review);
 /* Whether the project has, for now, all that the session holds, ignored files included. */

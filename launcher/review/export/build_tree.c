@@ -176,7 +176,8 @@ static int put_entry(const struct tree_writer *writer, const struct tree_path *e
         r = put_link(writer, entry);
     if (r != -ENOENT)
         return r < 0 ? fail_errno(r, "cannot copy %s to a temporary file", entry->path) : 0;
-    /* A directory is not deleted, but goes with its last file, so that the hidden files in it stay.
+    /*
+     * A directory is not deleted, but goes with its last file, so that the hidden files in it stay.
      */
     if (entry->old.mode && !S_ISDIR(entry->old.mode) && !(is_submodule && S_ISDIR(mode)))
         put_object(writer->stream, entry, 0, NULL);

@@ -13,7 +13,8 @@ static int run_in_sandbox(const void *sandbox, const struct strvec *argv,
     return tool_sandbox_run(sandbox, argv, variables, streams);
 }
 
-/* `cmd` has the arguments and the input. The output goes to `output_fd`, unless that is negative.
+/*
+ * `cmd` has the arguments and the input. The output goes to `output_fd`, unless that is negative.
  */
 static int run(const struct git *git, struct git_cmd cmd, struct buf *output, int output_fd)
 {

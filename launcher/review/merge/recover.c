@@ -60,7 +60,8 @@ static int probe_step(const struct merge_plan *plan, struct step *step)
         step->taken = step->was_taken = true;
         return 0;
     }
-    /* The entries come back to the two names. The swap is first, as it may need the temporary one.
+    /*
+     * The entries come back to the two names. The swap is first, as it may need the temporary one.
      */
     int r = step->action == ACTION_REPLACE
                 ? at_path_finish_swap(plan->project_fd, step->temp_path, step->path)

@@ -169,7 +169,8 @@ static bool use_saved(const struct merge_plan *merge, struct merged_change *merg
     AUTO_FREE char *path = undo_version_path(merge, number);
     bool has_bytes = S_ISREG(merged->mode) || S_ISLNK(merged->mode);
 
-    /* A restored file is another inode than the base, so only bytes can show that they are equal.
+    /*
+     * A restored file is another inode than the base, so only bytes can show that they are equal.
      */
     if (step && S_ISREG(step->before.mode) && same_stat_data(&step->before, &merged->base) &&
         !merged->base_file)

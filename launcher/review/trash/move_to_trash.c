@@ -68,7 +68,8 @@ static void list_disposable(struct review *review, struct strvec *dirs)
     AUTO_SETTINGS struct settings settings = {0};
     bool has_settings = settings_load(NULL, &(struct settings_flags){0}, &settings) >= 0;
 
-    /* Only the defaults count: what a user frees of the limit on a file's size may be their data.
+    /*
+     * Only the defaults count: what a user frees of the limit on a file's size may be their data.
      */
     VEC_EACH (const struct setting *, setting, &settings.entries) {
         if (has_settings && setting->built_in && strcmp(setting->key, "large") == 0)
@@ -295,7 +296,8 @@ static int save_changes(const struct review *review, const struct change_vec *ch
         if (r < 0)
             return r;
     }
-    /* Without the read log, a change from an old copy of a file would pass for one from its base.
+    /*
+     * Without the read log, a change from an old copy of a file would pass for one from its base.
      */
     AUTO_CLOSE int fd = make_and_open_dir(entry->contents_fd, TRASH_READ_LOG);
     AUTO_TREE_LINKER struct tree_linker linker = {.from_fd = review->session->dir_fd, .to_fd = fd};

@@ -83,7 +83,8 @@ int agent_start(const struct acp_setup *setup, const char *dir, const char *sess
     if (pid < 0)
         return pid;
     if (pid == 0) {
-        /* An editor may kill its child's whole group. Outside that, the run can still end in order.
+        /*
+         * An editor may kill its child's whole group. Outside that, the run can still end in order.
          */
         setsid();
         for (int stream = 0; stream < STREAMS; stream++) {

@@ -44,7 +44,8 @@ int relay_start_agent(struct relay *relay, const char *session_dir, struct agent
     if (!session_dir)
         relay->own = *agent;
     if (relay->init_params) {
-        /* The editor says "initialize" once, and may have done so long before this agent started.
+        /*
+         * The editor says "initialize" once, and may have done so long before this agent started.
          */
         AUTO_JSON json_t *id = allocated(json_string("gym-initialize"));
         json_t *request = rpc_call(id, "initialize", json_deep_copy(relay->init_params));

@@ -18,8 +18,7 @@ struct bash_parser {
     struct syntax *syntax;
     const char *at;
     unsigned open_parentheses;
-    struct here_document_vec
-        pending_documents; /* the here-documents that start after the next newline */
+    struct here_document_vec pending_documents; /* they start after the next newline */
 };
 
 static inline bool parser_sees(const struct bash_parser *parser, const char *text)

@@ -1,4 +1,5 @@
-/* Gives a run the options that its session remembers, and has the session remember the run's own.
+/*
+ * Gives a run the options that its session remembers, and has the session remember the run's own.
  */
 #include "config/settings_patterns.h"
 #include "lib/alloc.h"

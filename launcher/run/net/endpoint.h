@@ -46,7 +46,8 @@ bool url_parse(const char *text, struct url *url);
 /* The reverse of endpoint_parse(). */
 struct endpoint_text endpoint_format(const struct endpoint *endpoint);
 
-/* The name under which a port of the loopback is forwarded: "localhost", but for 127.0.0.2 and up.
+/*
+ * The name under which a port of the loopback is forwarded: "localhost", but for 127.0.0.2 and up.
  */
 struct endpoint endpoint_as_forwarded(const struct endpoint *endpoint);
 

@@ -1,4 +1,5 @@
-/* The presets of conf/presets.ini, such as "npm", with the mirrors that the user has set for them.
+/*
+ * The presets of conf/presets.ini, such as "npm", with the mirrors that the user has set for them.
  */
 #pragma once
 

@@ -37,7 +37,8 @@ struct resource_use {
     uint64_t tasks;
 };
 
-/* Before Linux 5.14, the limit counts all the user's processes on the machine. It never binds root.
+/*
+ * Before Linux 5.14, the limit counts all the user's processes on the machine. It never binds root.
  */
 void resource_check_cap_tasks(struct resource_limits limits)
 {

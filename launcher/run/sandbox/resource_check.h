@@ -22,7 +22,8 @@ struct resource_check {
     struct limit_hits hits;
 };
 
-/* Makes the kernel refuse more tasks. Only for a process in a user namespace of the sandbox's own.
+/*
+ * Makes the kernel refuse more tasks. Only for a process in a user namespace of the sandbox's own.
  */
 void resource_check_cap_tasks(struct resource_limits limits);
 /* Kills what has passed a limit, if a check is due. Returns the milliseconds to the next, or -1. */

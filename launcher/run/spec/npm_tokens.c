@@ -53,7 +53,8 @@ static char *token_in(const char *value)
     return xstrdup(env_get(text + strlen("${")) ?: "");
 }
 
-/* The line has no scheme, so only a registry that the user spells with http:// gets the token so.
+/*
+ * The line has no scheme, so only a registry that the user spells with http:// gets the token so.
  */
 static bool is_plain_registry(const struct preset *npm, const char *plain_url)
 {

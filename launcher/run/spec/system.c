@@ -37,7 +37,8 @@ static const char *const SETTINGS[] = {
     "/etc/{glvnd,vulkan,OpenCL,emacs,nanorc,vim,vimrc}",
     /* Debian keeps parts of these languages and tools here, and /usr has symlinks to them. */
     "/var/{cache/fontconfig,lib/{dpkg,gems,ghc,texmf,ghostscript}}",
-    /* Runtimes size their thread pools and heaps by these. The rest of /sys identifies the machine.
+    /*
+     * Runtimes size their thread pools and heaps by these. The rest of /sys identifies the machine.
      */
     "/sys/{devices/system/{cpu,node},kernel/mm/{hugepages,transparent_hugepage}}",
 };

@@ -1,4 +1,5 @@
-/* The disk under the session fills up: a small tmpfs, in a mount namespace of this program's own.
+/*
+ * The disk under the session fills up: a small tmpfs, in a mount namespace of this program's own.
  */
 #include "fixture.h"
 #include "lib/alloc.h"

@@ -39,7 +39,8 @@ bool mount_with_faults(const char *const *arguments, const char *const *options)
 /* Unmounts, even if the daemon has died or does so on its way out, and returns its exit status. */
 int unmount_with_faults(void);
 void unmount_view(void);
-/* Unmounts and mounts with no options, which leaves both the kernel and the daemon with no cache.
+/*
+ * Unmounts and mounts with no options, which leaves both the kernel and the daemon with no cache.
  */
 void remount_view(void);
 /* SIGKILL. The dead mount stays, for the next mount_view() to clear. */

@@ -115,7 +115,8 @@ static void add_link(struct target_search *search, const char *path, const char 
     }
 }
 
-/* Makes targets of the ends that were reached, and follows the symlinks that are sensitive by now.
+/*
+ * Makes targets of the ends that were reached, and follows the symlinks that are sensitive by now.
  */
 static void search_ends(struct target_search *search)
 {

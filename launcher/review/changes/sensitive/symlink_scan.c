@@ -139,7 +139,8 @@ static void list_near(struct symlink_scan *scan, const char *dir, struct strvec 
 
     add_if_repository(scan, dir);
     list(scan, dir, &listing);
-    /* In a directory that is too big to list, the names that the patterns spell out are looked up.
+    /*
+     * In a directory that is too big to list, the names that the patterns spell out are looked up.
      */
     AUTO_OWNED struct strvec names = {0};
     for (size_t i = 0; listing.names_left == 0 && i < scan->sensitive->lines.count; i++)

@@ -148,7 +148,8 @@ int engine_args_make(struct container *container, const struct mount_vec *volume
 
     argv_add(args, FOR_BOTH);
     argv_add(args, engine->kind == ENGINE_PODMAN ? FOR_PODMAN : FOR_DOCKER);
-    /* With this, AppArmor lets the snap start nothing. init sets the same flag before the command.
+    /*
+     * With this, AppArmor lets the snap start nothing. init sets the same flag before the command.
      */
     if (!engine->is_snap)
         vec_push(args, xstrdup("--security-opt=no-new-privileges"));

@@ -108,7 +108,8 @@ static bool has_entry(const char *dir, const char *name)
     return access(path, F_OK) == 0;
 }
 
-/* An unpacked release has its licence at the top. So has a work tree, which holds more than that.
+/*
+ * An unpacked release has its licence at the top. So has a work tree, which holds more than that.
  */
 static bool is_release(const char *prefix)
 {

@@ -93,7 +93,8 @@ void pass_variable(struct tool_search *search, const char *pattern);
 
 /* settings_files.c */
 
-/* Shows a copy of a tool's settings, less what may be a credential, and the caches that it names.
+/*
+ * Shows a copy of a tool's settings, less what may be a credential, and the caches that it names.
  */
 void show_settings_file(struct tool_search *search, const char *path);
 /* Whether a line of settings looks as if it could hold a credential. */

@@ -6,7 +6,8 @@
 
 #define START "{\"jsonrpc\":\"2.0\","
 
-/* What the reader makes of the input when it arrives in pieces of `step`: a line for each message.
+/*
+ * What the reader makes of the input when it arrives in pieces of `step`: a line for each message.
  */
 static char *digest(const char *bytes, size_t length, size_t step)
 {
