@@ -1,4 +1,5 @@
 #include "cmd/commands.h"
+#include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/str.h"
@@ -45,7 +46,8 @@ static void print_help(FILE *out)
 static int refuse_unknown(const char *word)
 {
     static const char *const of_gymfs[] = {"mount", "unmount", "fsck"};
-    const char *meant = commands_suggest(COMMANDS, word);
+    AUTO_FREE char *agent = definitions_suggest(word);
+    const char *meant = commands_suggest(COMMANDS, word) ?: agent;
 
     if (IS_ONE_OF(word, of_gymfs))
         log_error("'%s' is no command or folder; did you mean `gymfs %s`?", word, word);

@@ -152,7 +152,15 @@ static bool is_agents_own_option(const struct run_options *options, char *const 
                        : strcmp(words[0], "--agent") == 0 ? words[1]
                                                           : NULL;
 
-    return name && (options->agent || !definition_exists(name));
+    if (!name || options->agent)
+        return name != NULL;
+    if (definition_exists(name))
+        return false;
+    AUTO_FREE char *meant = definitions_suggest(name);
+    if (meant)
+        log_warning("gym has no agent '%s', so it passes that option on; did you mean --agent %s?",
+                    name, meant);
+    return true;
 }
 
 static int take_word(struct run_options *options, char ***words, bool is_first)

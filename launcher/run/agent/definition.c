@@ -96,6 +96,17 @@ void definitions_list(struct strvec *names)
     strvec_sort(names);
 }
 
+char *definitions_suggest(const char *typed)
+{
+    AUTO_OWNED struct strvec names = {0};
+    struct suggestion suggestion = {.typed = typed};
+
+    definitions_list(&names);
+    VEC_EACH (const char *, name, &names)
+        suggestion_offer(&suggestion, name);
+    return suggestion.best ? xstrdup(suggestion.best) : NULL;
+}
+
 bool definition_exists(const char *name)
 {
     AUTO_FREE char *path = user_file(name);

@@ -27,6 +27,8 @@ struct definition {
 /* Appends the name of each agent, sorted. */
 void definitions_list(struct strvec *names);
 bool definition_exists(const char *name);
+/* The agent's name that is closest to `typed`, for the caller to free; NULL if none is close. */
+char *definitions_suggest(const char *typed);
 /* Fills `definition`, which starts as all zeros. Logs its failures. */
 int definition_load(const char *name, struct definition *definition);
 void definition_clear(struct definition *definition);
