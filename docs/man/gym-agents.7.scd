@@ -50,10 +50,11 @@ or to the base URL in your variables or your own settings, and never to a projec
 
 *codex*
 	*OPENAI_API_KEY*, *CODEX_API_KEY*, the key or ChatGPT login in auth.json, or a provider's
-	*env_key*. gym renews the login in that file, so Codex on the host stays logged in.
+	*env_key*. The variables may be in ~/.codex/.env. gym renews the login in that file, so Codex on
+	the host stays logged in.
 
 *gemini*
-	*GEMINI_API_KEY* or *GOOGLE_API_KEY*, also in ~/.gemini/.env.
+	*GEMINI_API_KEY* or *GOOGLE_API_KEY*, also in ~/.gemini/.env or ~/.env.
 
 A Claude subscription is used only in a run of Claude Code, and gym never renews its login, which
 lasts some hours. For a token that lasts, run *claude setup-token* outside gym, and export what it
@@ -63,6 +64,10 @@ A token in a remote MCP server's headers counts for that server. Any other crede
 one message names it: a local MCP server's token, a helper such as *apiKeyHelper*, a cloud profile,
 Gemini's Google login. *--secret* _NAME_=_HOST_ lets a token count for one host, and *--lend-logins*
 lets the sandbox read them all.
+
+The same goes for the files beside the config, up to four levels deep: scripts, hooks, skills,
+backups and .env files. In a script or a document, gym knows a secret by a format of *hide_content*,
+or as a random value with a name such as *API_KEY*. A helper's script is empty.
 
 # YOUR OWN AGENT
 

@@ -54,6 +54,8 @@ static void check_config(const char *text)
     AUTO_JSON json_t *again = value ? config_parse(CONFIG_TOML, written, NULL) : NULL;
 
     require(secret.start + secret.length <= strlen(text));
+    secret = find_secret_in_prose(text, &known);
+    require(secret.start + secret.length <= strlen(text));
     require(variables && (!again || json_equal(value, again)));
     regexes_clear(&known);
 }

@@ -115,7 +115,13 @@ static const struct credential *find_secret_at(const struct credential_vec *cred
 char *credentials_mask(const struct credential_vec *credentials, const char *text)
 {
     struct buf masked = {0};
+    bool has_any = false;
 
+    /* Most texts have none, and this search is much the faster. */
+    VEC_EACH (const struct credential *, credential, credentials)
+        has_any |= strstr(text, credential->secret) != NULL;
+    if (!has_any)
+        return xstrdup(text);
     while (*text) {
         const struct credential *credential = find_secret_at(credentials, text);
         if (credential)

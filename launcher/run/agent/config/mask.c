@@ -21,7 +21,8 @@ static const char *const KEYS_OF_URL[] = {"apiKey",
 static const char *const VARIABLE_NAMES[] = {"env_key", "bearer_token_env_var", "env_http_headers",
                                              "env_vars"};
 /* What these hold goes to a server or a program, so a random text in them is likely a token. */
-static const char *const PASSED_ON[] = {"env", "environment", "args", "command"};
+static const char *const PASSED_ON[] = {"env",     "environment", "args",
+                                        "command", "set",         "query_params"};
 
 /* Where a value stands in a config. */
 struct place {
@@ -96,7 +97,7 @@ static void pass_variable(struct masker *masker, const struct place *place, cons
     const char *inside = env_find(&masker->spec->env, name);
     struct credential *given =
         inside ? vec_scan_by(&masker->spec->credentials, placeholder, inside) : NULL;
-    const char *value = env_get(name);
+    const char *value = env_get(name) ?: json_string_at(masker->variables, name);
 
     if (given && place->url)
         add_use(masker, given, place);
@@ -164,24 +165,24 @@ static const char *url_of(const json_t *object)
 }
 
 /* Fills in the user's variables, and the default of ${NAME:-DEFAULT}. */
-static char *expand_url(const char *url)
+static char *expand_variables(const char *text)
 {
     struct buf expanded = {0};
 
     for (;;) {
         AUTO_FREE char *name = NULL;
-        struct text_range span = find_reference(url, &name);
+        struct text_range span = find_reference(text, &name);
         if (span.length == 0)
             break;
-        const char *fallback = memmem(url + span.start, span.length, ":-", 2);
-        buf_add(&expanded, url, span.start);
-        url += span.start + span.length;
+        const char *fallback = memmem(text + span.start, span.length, ":-", 2);
+        buf_add(&expanded, text, span.start);
+        text += span.start + span.length;
         if (env_get(name) || !fallback)
             buf_add_string(&expanded, env_get(name) ?: "");
         else
-            buf_add(&expanded, fallback + 2, (size_t)(url - 1 - (fallback + 2)));
+            buf_add(&expanded, fallback + 2, (size_t)(text - 1 - (fallback + 2)));
     }
-    buf_add_string(&expanded, url);
+    buf_add_string(&expanded, text);
     return buf_take(&expanded);
 }
 
@@ -197,12 +198,25 @@ static bool is_helper(const struct masker *masker, const char *name, const json_
     return false;
 }
 
+static void note_helper_files(struct masker *masker, const json_t *helper)
+{
+    AUTO_FREE char *text = allocated(json_dumps(helper, JSON_ENCODE_ANY));
+
+    for (char *rest = text, *word; (word = strsep(&rest, " \"'\\;|<()"));) {
+        AUTO_FREE char *expanded = expand_variables(word);
+        AUTO_FREE char *path = user_expand(expanded);
+        char *real = *path == '/' ? realpath(path, NULL) : NULL;
+        if (real)
+            vec_push(&masker->helper_files, real);
+    }
+}
+
 static void mask_value(struct masker *masker, json_t *value, const struct place *place);
 
 static void mask_object(struct masker *masker, json_t *object, const struct place *outer)
 {
     bool is_map = outer->is_header || outer->may_be_token;
-    AUTO_FREE char *url = url_of(object) && !is_map ? expand_url(url_of(object)) : NULL;
+    AUTO_FREE char *url = url_of(object) && !is_map ? expand_variables(url_of(object)) : NULL;
     AUTO_OWNED struct strvec dropped = {0};
 
     JSON_EACH_KEY (name, object) {
@@ -219,10 +233,12 @@ static void mask_object(struct masker *masker, json_t *object, const struct plac
             place.names_variable = IS_ONE_OF(name, VARIABLE_NAMES);
         }
         if (is_helper(masker, name, json_object_get(object, name)) &&
-            withholds_at(masker, &place, name))
+            withholds_at(masker, &place, name)) {
+            note_helper_files(masker, json_object_get(object, name));
             vec_push(&dropped, xstrdup(name));
-        else
+        } else {
             mask_value(masker, json_object_get(object, name), &place);
+        }
     }
     VEC_EACH (const char *, name, &dropped)
         json_object_del(object, name);
@@ -243,8 +259,7 @@ static void mask_value(struct masker *masker, json_t *value, const struct place 
     }
 }
 
-/* A secret that is known in one place may stand in another, under a name that says nothing. */
-static void mask_known(const struct credential_vec *credentials, json_t *value)
+void mask_known(const struct credential_vec *credentials, json_t *value)
 {
     if (json_is_string(value)) {
         AUTO_FREE char *masked = credentials_mask(credentials, json_string_value(value));
@@ -301,4 +316,5 @@ void masker_clear(struct masker *masker)
 {
     regexes_clear(&masker->known);
     vec_free_items(&masker->withheld);
+    vec_free_items(&masker->helper_files);
 }

@@ -4,8 +4,9 @@
  *
  * - A secret that is a credential of the spec already becomes its placeholder. So add a provider's
  *   keys, with their uses, first.
- * - A secret in the headers of an object that has a URL, or in its apiKey or bearer token, becomes
- * a placeholder that counts under that URL. So does a variable to which such a value refers.
+ * - A secret in the headers of an object that has a URL, or in its apiKey or bearer token,
+ *   becomes a placeholder that counts under that URL. So does a variable to which such a value
+ *   refers.
  * - Any other secret is *withheld*: it becomes a placeholder that counts nowhere, and one message
  *   names them all. With --lend-logins it stays as it is.
  *
@@ -19,16 +20,17 @@
 #include "run/agent/config/config_file.h"
 #include "run/spec/spec.h"
 
-/* The caller sets the first four, and leaves the rest as zeros. */
+/* The caller sets the first five, and leaves the rest as zeros. */
 struct masker {
     struct sandbox_spec *spec;
     const struct settings *settings;
-    const struct strvec
-        *helpers; /* patterns of members that fetch a credential, and are withheld; or NULL */
-    /* Lets a provider's key count only for a model's requests. With NULL, all under its URL count.
-     */
+    /* Patterns of members that fetch a credential, and are withheld; or NULL. */
+    const struct strvec *helpers;
+    const json_t *variables; /* that the agent sets from its own files; or NULL */
+    /* Lets a provider's key count only for a model's requests. NULL means all under its URL. */
     void (*add_provider_uses)(const struct sandbox_spec *spec, const char *url, const char *header,
                               struct credential *credential);
+    struct strvec helper_files; /* that a withheld helper names, and which may hold its key */
     struct regexes known;
     struct strvec withheld; /* what the message will name */
 };
@@ -37,6 +39,8 @@ struct masker {
 
 /* Changes `config` in place. `origin` names its file or variable in messages. */
 void mask_config(struct masker *masker, json_t *config, const char *origin);
+/* A secret that is known in one place may stand in another, under a name that says nothing. */
+void mask_known(const struct credential_vec *credentials, json_t *value);
 /*
  * The masked text, for the caller to free. It is `text` itself if that holds no secret, also in its
  * comments. NULL, with a warning, if it is malformed: then it must stay out.

@@ -20,3 +20,5 @@ struct text_range find_reference(const char *text, char **name);
  */
 struct text_range find_secret(const char *name, const char *value, bool may_be_token,
                               struct regexes *known);
+/* The first secret in a script or a document: one of a `known` format, or a named, random one. */
+struct text_range find_secret_in_prose(const char *text, struct regexes *known);

@@ -10,6 +10,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/agent/config/jsonc.h"
+#include "run/agent/config/shown_files.h"
 #include "run/agent/generic/generic.h"
 #include "run/agent/link_targets.h"
 
@@ -91,10 +92,25 @@ void show_user_files(struct setup *setup)
     for_each_file(setup, "show", show_file);
 }
 
+static void mask_file(struct setup *setup, const char *real, UNUSED const char *target)
+{
+    mask_shown_files(&setup->masker, real);
+}
+
+void mask_user_files(struct setup *setup)
+{
+    for_each_file(setup, "show", mask_file);
+}
+
 static void load_config(struct setup *setup, const char *real, const char *target)
 {
     AUTO_BUF struct buf text = {0};
     json_error_t error = {.line = 1};
+    struct stat st;
+
+    /* A Python environment is often named .env too. */
+    if (stat(real, &st) == 0 && S_ISDIR(st.st_mode))
+        return;
     int r = jsonc_read_text(real, &text);
     AUTO_JSON json_t *value =
         r < 0 ? NULL : config_parse(config_format_of(target), text.data, &error);
@@ -159,6 +175,35 @@ void configs_narrow(struct setup *setup, const struct strvec *headings)
             config->value = TAKE_PTR(kept);
         }
     }
+}
+
+/* Variables come last, since a server or provider of any config may give one a use. */
+void configs_mask(struct setup *setup)
+{
+    struct masker *masker = &setup->masker;
+    AUTO_OWNED struct strvec helpers = {0};
+    AUTO_JSON json_t *variables = allocated(json_object());
+    AUTO_JSON json_t *parts = allocated(json_array());
+
+    VEC_EACH (const struct config *, config, &setup->configs) {
+        json_t *env = json_object_get(config->value, "env");
+        json_object_update_missing(variables, env);
+        json_array_append_new(parts, json_pack("{sO*}", "env", env));
+        json_object_del(config->value, "env");
+    }
+    definition_words(setup->definition, "files", "helpers", &helpers);
+    masker->helpers = &helpers;
+    masker->variables = variables;
+    VEC_EACH (const struct config *, config, &setup->configs)
+        mask_config(masker, config->value, config->source);
+    VEC_EACH (const struct config *, config, &setup->configs) {
+        mask_config(masker, json_array_get(parts, config_at), config->source);
+        json_object_update(config->value, json_array_get(parts, config_at));
+    }
+    VEC_EACH (const struct config *, config, &setup->configs)
+        mask_known(&setup->spec->credentials, config->value);
+    masker->helpers = NULL;
+    masker->variables = NULL;
 }
 
 /* Objects merge, and arrays grow. Any other value replaces the user's only if it `wins`. */

@@ -95,22 +95,15 @@ static void warn_of_no_model(const struct setup *setup, bool has_key)
 /* Appends the [run] sections that hold, which the keys and the user's config have a say in. */
 static void take_user_config(struct setup *setup, struct strvec *headings)
 {
-    AUTO_OWNED struct strvec helpers = {0};
-
     show_user_files(setup);
     configs_load(setup);
     bool has_key = keys_add(setup);
     list_headings(setup, "run", headings);
     configs_narrow(setup, headings);
-    definition_words(setup->definition, "files", "helpers", &helpers);
-    setup->masker.helpers = &helpers;
-    VEC_EACH (const struct config *, config, &setup->configs)
-        mask_config(&setup->masker, config->value, config->source);
-    setup->masker.helpers = NULL;
+    configs_mask(setup);
     mask_variables(setup);
     VEC_EACH (const char *, heading, headings)
         has_key |= hosts_allow(setup, heading);
-    masker_report(&setup->masker);
     warn_of_no_model(setup, has_key);
 }
 
@@ -189,7 +182,12 @@ static int start(struct agent_run *run, const char *gymsh)
     add_user_arguments(&setup);
     AUTO_FREE char *instructions = fill_blanks(&setup, "${gym}/instructions.md");
     r = r ?: gym_file_add(&setup, instructions, json_string_at(setup.blanks, "instructions"));
-    return r ?: shell_add(&setup) ?: configs_add(&setup);
+    r = r ?: shell_add(&setup) ?: configs_add(&setup);
+    if (r == 0 && spec->caps.has_view) {
+        mask_user_files(&setup);
+        masker_report(&setup.masker);
+    }
+    return r;
 }
 
 /* A program from npm needs the packages around it, which an image lacks. */

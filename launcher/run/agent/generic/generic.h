@@ -53,6 +53,10 @@ struct config *config_find(const struct setup *setup, const char *word);
 void configs_load(struct setup *setup);
 /* Adds what `show` lists to the spec. */
 void show_user_files(struct setup *setup);
+/* Takes the secrets out of that. It follows configs_add(), whose files it leaves alone. */
+void mask_user_files(struct setup *setup);
+/* Takes the secrets out of the configs. It follows keys_add(). */
+void configs_mask(struct setup *setup);
 /* Applies each `keep` of these sections. */
 void configs_narrow(struct setup *setup, const struct strvec *headings);
 /* Applies each `set` and `default` of a section. */

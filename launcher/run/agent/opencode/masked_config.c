@@ -11,6 +11,7 @@
 #include "lib/str.h"
 #include "run/agent/config/jsonc.h"
 #include "run/agent/config/secret_text.h"
+#include "run/agent/config/shown_files.h"
 #include "run/agent/opencode/opencode.h"
 
 #include <glob.h>
@@ -145,7 +146,7 @@ static void mask_disabled_providers(struct user_setup *setup, json_t *providers)
 {
     JSON_EACH_KEY (id, providers) {
         if (!provider_is_enabled(setup, id))
-            mask_unused_config(setup, json_object_get(providers, id));
+            mask_unused_config(&setup->masker, json_object_get(providers, id));
     }
 }
 
@@ -237,6 +238,18 @@ static void keep_out_claude_subscription(struct credential_vec *credentials)
     }
 }
 
+/* Each is empty, because the config has its placeholder in place of its name. */
+static void cover_key_files(struct user_setup *setup)
+{
+    struct sandbox_spec *spec = setup->masker.spec;
+
+    VEC_EACH (const char *, path, &setup->key_files) {
+        AUTO_FREE char *real = realpath(path, NULL);
+        if (real && spec_shows(spec, real))
+            spec_mount(spec, MOUNT_DATA_RW, "", real);
+    }
+}
+
 void add_masked_config(struct user_setup *setup)
 {
     struct sandbox_spec *spec = setup->masker.spec;
@@ -260,7 +273,11 @@ void add_masked_config(struct user_setup *setup)
     }
     mask_variables(setup);
     VEC_EACH (const char *, dir, &dirs)
-        cover_other_files(setup, dir, vec_at(&files, 0));
+        mask_shown_files(&setup->masker, dir);
+    for (size_t i = 0; i < LENGTH(SHARED_FILES); i++) {
+        AUTO_FREE char *path = path_join(spec->home, SHARED_FILES[i]);
+        mask_shown_files(&setup->masker, path);
+    }
     cover_key_files(setup);
     keep_out_claude_subscription(&spec->credentials);
 }

@@ -14,6 +14,9 @@ extern const struct agent_driver OPENCODE_DRIVER;
 #define HISTORY_DIR "opencode"
 #define CONTENT_VARIABLE "OPENCODE_CONFIG_CONTENT"
 
+/* What opencode reads of other agents' files in HOME. */
+static const char *const SHARED_FILES[] = {".claude/CLAUDE.md", ".claude/skills", ".agents"};
+
 /* The functions that return an error log it. */
 
 /* user_files.c: adds the user's directories and preferences, and the session's history. */
@@ -25,18 +28,6 @@ void add_login_files(const struct user_setup *setup);
 void add_masked_config(struct user_setup *setup);
 /* Whether opencode reads a file of this name in one of those directories as its config. */
 bool is_config_name(const char *name);
-
-/* other_files.c */
-
-/* Whether a file of this name in those directories is searched for secrets, and so is copied. */
-bool may_hold_secrets(const char *name);
-/* Shows `text` in place of the host's file, which may be a symlink. */
-void cover_file(struct sandbox_spec *spec, const char *path, const char *text);
-/* Covers each file with a secret in `dir`, but for the config and `covered`, which may be NULL. */
-void cover_other_files(struct user_setup *setup, const char *dir, const char *covered);
-void cover_key_files(struct user_setup *setup);
-/* Replaces the secrets by placeholders that count nowhere, without a message. */
-void mask_unused_config(const struct user_setup *setup, json_t *config);
 
 /* injected_config.c: adds gym's part of opencode's config. `shell` is gymsh. */
 int inject_config(struct agent_run *run, const struct user_setup *setup, const char *shell);

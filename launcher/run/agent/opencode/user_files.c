@@ -9,6 +9,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "run/agent/config/shown_files.h"
 #include "run/agent/link_targets.h"
 #include "run/agent/opencode/opencode.h"
 #include "run/spec/spec.h"
@@ -138,9 +139,8 @@ int add_user_files(struct sandbox *sandbox)
     graft_dir(spec, &cache);
     graft_dir(spec, &config);
     show_in_home(spec, MOUNT_GRAFT, ".opencode");
-    show_in_home(spec, MOUNT_BIND_RO, ".claude/CLAUDE.md");
-    show_in_home(spec, MOUNT_BIND_RO, ".claude/skills");
-    show_in_home(spec, MOUNT_BIND_RO, ".agents");
+    for (size_t i = 0; i < LENGTH(SHARED_FILES); i++)
+        show_in_home(spec, MOUNT_BIND_RO, SHARED_FILES[i]);
     spec_expose(spec, MOUNT_BIND_RO, "/etc/opencode");
     show_link_targets(spec, config.on_host, is_copied);
     show_named_by_variable(spec, "OPENCODE_CONFIG", MOUNT_BIND_RO);

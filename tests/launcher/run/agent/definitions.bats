@@ -77,6 +77,51 @@ define() {
     refute grep -rq "$TOKEN" "$XDG_STATE_HOME"
 }
 
+@test "no secret of a script, skill or backup gets in, and code and data stay as they are" {
+    local token=Zq7x8Yw3Kd0Pq2Lm5Nb9Tt dir=$HOME/.robot
+    define '[files]' 'show = *.sh hooks skills'
+    put "$dir/config.json" "{\"keyHelper\": \"/bin/sh ~/.robot/key.sh\",
+        \"hook\": {\"command\": \"curl -u me:${token}0 -H 'X-Team: ${token}1' https://x.test/bot1:${token}2/send\"}}"
+    put "$dir/key.sh" "echo ${token}3"
+    put "$dir/env.sh" "export ROBOT_KEY=$TOKEN OTHER_TOKEN=${token}4"
+    program "$dir/hooks/notify" "API_KEY=${token}5; echo notified"
+    put "$dir/hooks/settings.json.bak" "{\"apiKey\": \"${token}6\"}"
+    put "$dir/skills/a/.env" "PASSWORD=${token}7"
+    put "$dir/skills/a/.git/config" "url = https://me:${token}8@x.test/a"
+    put "$SCRATCH/linked/scripts/get.py" "api_key = '${token}9'" 'f(token=read_token_from_oauth2_store())'
+    ln -s "$SCRATCH/linked" "$dir/skills/b"
+    put "$dir/skills/a/data.json" '{"key": "first-column"}'
+    put task 'cd ~/.robot; hooks/notify; grep -Rh "" .'
+    ROBOT_KEY=$TOKEN run -0 gym robot -q
+    refute_contains "$output" "$token"
+    refute_contains "$output" "$TOKEN"
+    for text in $'\nnotified\n' 'oauth2_store())' first-column "the secrets in $dir/env.sh"; do
+        assert_contains "$output" "$text"
+    done
+    ROBOT_KEY=$TOKEN run -0 gym robot -q --lend-logins
+    assert_contains "$output" "${token}9"
+}
+
+@test "a variable of the agent's .env counts where its config sends it" {
+    need_command curl
+    start_api scripted_apis.py
+    put "$HOME/.robot/config.toml" '[own]' 'base_url = "https://own.test/v1"' 'env_key = "OWN_KEY"'
+    put "$HOME/.robot/.env" "OWN_KEY=$TOKEN"
+    put task '. ~/.robot/.env; echo "$OWN_KEY"; curl -s -H "Authorization: Bearer $OWN_KEY" https://own.test/v1/models'
+    run -0 gym robot -q
+    refute_contains "$output" "$TOKEN"
+    refute_contains "$output" warning
+    assert_equal "$(api_saw '.[].key')" "Bearer $TOKEN"
+}
+
+@test "a mistyped agent's name gets the right one" {
+    run -125 gym robto
+    assert_contains "$output" 'did you mean `gym robot`?'
+    settings '[sandbox]' 'agent = robot'
+    run -0 gym run --agent cluade hello
+    assert_contains "$output" 'did you mean --agent claude?'
+}
+
 @test "a key counts for the model's paths, and a server's token under its URL" {
     need_command curl
     start_api scripted_apis.py
