@@ -60,10 +60,11 @@ A Claude subscription is used only in a run of Claude Code, and gym never renews
 lasts some hours. For a token that lasts, run *claude setup-token* outside gym, and export what it
 prints as *CLAUDE_CODE_OAUTH_TOKEN*.
 
-A token in a remote MCP server's headers counts for that server. Any other credential stays out, and
-one message names it: a local MCP server's token, a helper such as *apiKeyHelper*, a cloud profile,
-Gemini's Google login. *--secret* _NAME_=_HOST_ lets a token count for one host, and *--lend-logins*
-lets the sandbox read them all.
+A token in a remote MCP server's headers counts for that server, and one in
+*ANTHROPIC_CUSTOM_HEADERS* or *GEMINI_CLI_CUSTOM_HEADERS* for the model's. Any other credential
+stays out, and one message names it: a local MCP server's token, a helper such as *apiKeyHelper*, a
+cloud profile, Gemini's Google login. *--secret* _NAME_=_HOST_ lets a token count for one host, and
+*--lend-logins* lets the sandbox read them all.
 
 The same goes for the files beside the config, up to four levels deep: scripts, hooks, skills,
 backups and .env files. In a script or a document, gym knows a secret by a format of *hide_content*,
@@ -119,7 +120,8 @@ _file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and single quotes jo
 
 *[key* _NAME_*]*
 	A *provider* of conf/providers.ini, whose *url*, *header*, *api*, *request*, *lend* and *files*
-	it may replace. The sources that a key comes *from*, and those of your *base_url*. For tokens
+	it may replace. The sources that a key comes *from*, those of your *base_url*, and that of
+	*custom_headers*, whose keys count there too. For tokens
 	that change, the source of the *login*, and its members *access*, *refresh*, *id* and
 	*expires_ms*.
 

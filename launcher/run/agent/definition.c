@@ -35,7 +35,8 @@ static const struct section {
     {"files", "dir moved show config helpers conversations", false},
     {"shell", "found_by names marker own command", false},
     {"key",
-     "when provider from base_url url header api request login access refresh id expires_ms lend "
+     "when provider from base_url custom_headers url header api request login access refresh id "
+     "expires_ms lend "
      "files",
      true},
     {"run", "when arguments env variables hosts keep set default refuse", true},

@@ -2,6 +2,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/str.h"
+#include "run/agent/config/secret_text.h"
 #include "run/agent/generic/generic.h"
 #include "run/agent/provider.h"
 #include "run/keys/request_check.h"
@@ -157,6 +158,28 @@ static bool add_login(struct setup *setup, const struct provider *provider, cons
     return true;
 }
 
+/* A gateway may want a key of its own. Masking then finds that as a credential with a use. */
+static void add_custom_headers(struct setup *setup, const struct provider *provider,
+                               const char *heading)
+{
+    const char *source = definition_value(setup->definition, heading, "custom_headers");
+    AUTO_FREE char *headers = xstrdup(source ? source_text(setup, source) ?: "" : "");
+
+    setup->masker.known.lines = &setup->settings->hide_content;
+    for (char *rest = headers, *value; (value = strsep(&rest, "\r\n,"));) {
+        struct provider gateway = *provider;
+        value += strspn(value, " ");
+        gateway.header = strsep(&value, ":");
+        if (!value)
+            continue;
+        value += strspn(value, " ");
+        struct text_range span = find_secret(gateway.header, value, true, &setup->masker.known);
+        value[span.start + span.length] = '\0';
+        if (span.length > 0)
+            add_key(setup, &gateway, gateway.header, value + span.start);
+    }
+}
+
 static bool add_section(struct setup *setup, const char *heading)
 {
     AUTO_JSON json_t *entry = provider_entry(setup, heading);
@@ -177,6 +200,7 @@ static bool add_section(struct setup *setup, const char *heading)
             provider_forward_settings(setup->spec, &provider);
         has_any |= add_source(setup, &provider, source);
     }
+    add_custom_headers(setup, &provider, heading);
     return add_login(setup, &provider, heading) || has_any;
 }
 

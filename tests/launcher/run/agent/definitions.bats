@@ -114,6 +114,18 @@ define() {
     assert_equal "$(api_saw '.[].key')" "Bearer $TOKEN"
 }
 
+@test "a key in custom headers counts for the model's requests" {
+    need_command curl
+    start_api scripted_apis.py
+    define '[key openai]' 'custom_headers = $ROBOT_HEADERS' '[run]' 'variables = ROBOT_HEADERS'
+    put task 'echo "$ROBOT_HEADERS" | tee headers; curl -s -H @headers https://api.openai.com/v1/models'
+    ROBOT_HEADERS=$'X-Team: blue\nX-Api-Key: '$TOKEN run -0 gym robot -q
+    assert_contains "$output" 'X-Team: blue'
+    refute_contains "$output" "$TOKEN"
+    refute_contains "$output" warning
+    assert_equal "$(api_saw '.[].key')" "$TOKEN"
+}
+
 @test "a mistyped agent's name gets the right one" {
     run -125 gym robto
     assert_contains "$output" 'did you mean `gym robot`?'
