@@ -54,6 +54,7 @@ _gym_offer_value() {
     NAME\[*) mapfile -t words < <(compgen -e) ;;
     DIR) _gym_offer_folders ;;
     FILE | SRC* | PATTERN) _gym_offer_files ;;
+    AGENT) words=(claude codex gemini opencode) ;;
     MODE) words=(process directory docker none) ;;
     HOST*) words=(npm pypi cargo go maven rubygems github) ;;
     SIDE) words=(host session) ;;
@@ -89,6 +90,7 @@ _gym() {
     if ((COMP_CWORD == 1)) && [[ $typed != -* ]]; then
         _gym_offer_commands
         _gym_offer_operand ''
+        [[ ${program##*/} != gym ]] || _gym_offer_value AGENT
         return
     fi
     typed='' _gym_offer_commands

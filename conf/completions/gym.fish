@@ -48,6 +48,8 @@ function __gym_value -a name
             printf '%s\n' -xa '(__gym_folders)'
         case FILE 'SRC*' PATTERN
             printf '%s\n' -rF
+        case AGENT
+            printf '%s\n' -xa 'claude codex gemini opencode'
         case MODE
             printf '%s\n' -xa 'process directory docker none'
         case 'HOST*'
@@ -99,9 +101,10 @@ function __gym_add -a program
         __gym_add_options $program "__gym_command_is $command $commands" $command
         __gym_add_operands $program "__gym_command_is $command $commands" $command
     end
-    # Without a command, gym takes a folder and the options of gym run.
+    # Without a command, gym takes a folder or an agent, and the options of gym run.
     if test $program = gym
         complete -c gym -n $is_first -a '(__fish_complete_directories)'
+        complete -c gym -n $is_first -a 'claude codex gemini opencode'
         __gym_add_options gym "__gym_command_is '' $commands" run
     end
 end

@@ -23,6 +23,7 @@ _gym_choose_action() {
     NAME\[*) action='_parameters -g "*export*"' ;;
     DIR) action=_directories ;;
     FILE | SRC* | PATTERN) action=_files ;;
+    AGENT) action='(claude codex gemini opencode)' ;;
     MODE) action='(process directory docker none)' ;;
     HOST*) action='(npm pypi cargo go maven rubygems github)' ;;
     SIDE) action='(host session)' ;;
@@ -50,8 +51,11 @@ _gym_read_options() {
 }
 
 _gym_first_word() {
+    local expl
     _describe command known
-    [[ $service == gymfs ]] || _directories
+    [[ $service == gym ]] || return
+    _wanted agents expl agent compadd claude codex gemini opencode
+    _directories
 }
 
 # _gym_add_operands COMMAND

@@ -7,7 +7,7 @@ gym-agents - Claude Code, Codex, Gemini CLI and agents of your own under gym
 # SYNOPSIS
 
 *gym* *claude*|*codex*|*gemini*|*opencode* [_OPTIONS_] [*--*] [_ARGUMENTS_]++
-*gym run* *--agent* _NAME_ _PROMPT_++
+*gym run* *--agent* _AGENT_ _PROMPT_++
 *gym resume*
 
 # CHOOSING AN AGENT

@@ -78,8 +78,8 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 *--session-dir* _DIR_
 	Start, continue or join the session in this directory, which may be on any disk.
 
-*--agent* _NAME_
-	Run claude, codex, gemini, opencode or an agent of your own. *gym* _NAME_ does the same for the
+*--agent* _AGENT_
+	Run claude, codex, gemini, opencode or an agent of your own. *gym* _AGENT_ does the same for the
 	terminal interface. See *gym-agents*(7).
 
 *--existing*

@@ -53,7 +53,7 @@ const struct option RUN_OPTIONS[] = {
      OPTION_ONCE(struct run_options, session.name)},
     {NULL, "--session-dir", "DIR", "the same, for a session on any disk",
      OPTION_ONCE(struct run_options, session.dir)},
-    {NULL, "--agent", "NAME", "claude, codex, gemini, opencode, or one of your own",
+    {NULL, "--agent", "AGENT", "claude, codex, gemini, opencode, or one of your own",
      RUN_FIELD(agent)},
     {NULL, "--existing", NULL, "fail if that session does not exist yet", RUN_FIELD(existing)},
     {NULL, "--publish", "[HOSTPORT:]PORT", "serve a port of the sandbox on the host's loopback",

@@ -63,6 +63,8 @@ completes_names() {
 
     completes "$1" \
         "gym mer" merge \
+        "gym cla" claude \
+        "gym run --agent cod" codex \
         "gym merge --dry" --dry-run \
         "gym diff -n fi" fix-login.2 \
         "gym status --name=fi" --name=fix-login.2 \

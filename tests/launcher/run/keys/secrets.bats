@@ -38,6 +38,7 @@ logged() {
     run -0 gym run -q --env TOKEN -- bash -c "echo \$TOKEN >~/note; $(key_probe "$TOKEN"); :"
     assert_contains "$output" "$HOME/note"
     assert_contains "$output" /environ
+    assert_contains "$output" /mem
 }
 
 @test "the placeholder is new in each run, and the session remembers the option" {
