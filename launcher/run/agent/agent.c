@@ -103,7 +103,7 @@ int agent_find_conversation(const struct agent *agent, const char *project, cons
         AUTO_SESSION struct session *session = NULL;
         if (session_open_listed(dir, &session) < 0 || strcmp(session->project, project) != 0)
             continue;
-        const struct agent *its = agent ?: session_agent(session);
+        const struct agent *its = agent ?: session_agent_to_resume(session);
         double time = its ? its->driver->last_used(its, session) : 0;
         if (its && (!newest || time > newest_time) &&
             its->driver->has_conversation(its, session, id)) {

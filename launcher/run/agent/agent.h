@@ -102,6 +102,8 @@ int agent_find_conversation(const struct agent *agent, const char *project, cons
 void session_note_agent(const struct session *session, const struct agent *agent);
 /* The agent that last ran in the session, or NULL. */
 const struct agent *session_agent(const struct session *session);
+/* That one if it has a conversation there, else the last that wrote to one, else NULL. */
+const struct agent *session_agent_to_resume(const struct session *session);
 /* Whether the session holds a conversation of any agent. */
 bool session_has_conversation(const struct session *session);
 

@@ -32,15 +32,32 @@ const struct agent *session_agent(const struct session *session)
     return agent->driver->has_conversation(agent, session, NULL) ? agent : NULL;
 }
 
-bool session_has_conversation(const struct session *session)
+static const struct agent *agent_of_last_conversation(const struct session *session)
 {
     AUTO_OWNED struct strvec names = {0};
+    const struct agent *last = NULL;
 
     definitions_list(&names);
     VEC_EACH (const char *, name, &names) {
         const struct agent *agent = agent_load(name);
-        if (agent && agent->driver->has_conversation(agent, session, NULL))
-            return true;
+        if (agent && agent->driver->has_conversation(agent, session, NULL) &&
+            (!last ||
+             agent->driver->last_used(agent, session) > last->driver->last_used(last, session)))
+            last = agent;
     }
-    return false;
+    return last;
+}
+
+const struct agent *session_agent_to_resume(const struct session *session)
+{
+    const struct agent *agent = session_agent(session);
+
+    if (agent && agent->driver->has_conversation(agent, session, NULL))
+        return agent;
+    return agent_of_last_conversation(session);
+}
+
+bool session_has_conversation(const struct session *session)
+{
+    return agent_of_last_conversation(session) != NULL;
 }

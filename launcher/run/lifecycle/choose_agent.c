@@ -31,7 +31,10 @@ static const struct agent *agent_of_earlier_session(const struct run *run)
     else if (continues(&run->options) &&
              agent_find_conversation(NULL, run->project, NULL, &dir) < 0)
         agent_find_conversation(NULL, run->start_dir, NULL, &dir);
-    return dir && session_open(dir, &session) == 0 ? session_agent(session) : NULL;
+    if (!dir || session_open(dir, &session) < 0)
+        return NULL;
+    return (continues(&run->options) ? session_agent_to_resume(session) : NULL)
+               ?: session_agent(session);
 }
 
 /* NULL if the settings have none. */
