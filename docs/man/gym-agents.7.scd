@@ -25,10 +25,11 @@ none of gym's agents is passed on. *-m* _MODEL_ and *gym run -c* work with each 
 
 # WHAT AN AGENT GETS
 
-Your settings, instructions, skills, commands, hooks and MCP servers are there. Other projects'
-conversations and history are not. Nothing that the agent writes gets back to your directories: its
-conversations stay in the session, and changes to its settings end with the run. The hosts of your
-remote MCP servers are allowed.
+Your settings, instructions and the documents that they import, skills, commands, hooks and MCP
+servers are there. Other projects' conversations and history are not. Nothing that the agent writes
+gets back to your directories: its conversations stay in the session, and changes to its settings
+end with the run. The hosts of your remote MCP servers are allowed. So that a local one starts from
+a directory of yours, show that with *--bind-ro*.
 
 In the modes process and docker it asks for no permission, and its own sandbox is off. Your rules
 that deny or ask still hold; Codex refuses a command about which it would ask. In the modes
@@ -110,7 +111,8 @@ _file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and single quotes jo
 *[files]*
 	Its *dir*, and the variable by which you may have *moved* that. Patterns of the files to *show*,
 	of the *config* files to copy without their secrets (JSON, TOML or .env), and of its
-	*conversations*, whose last \* covers the ID. *helpers* are members that fetch a credential.
+	*conversations*, whose last \* covers the ID. *named* are sources whose values are more
+	files to show. *helpers* are members that fetch a credential.
 
 *[shell]*
 	${shell} is a bash that checks and logs commands. It may also be *found_by* PATH or passwd, and

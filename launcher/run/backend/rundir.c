@@ -222,7 +222,8 @@ int rundir_make_entry(const struct rundir *rundir, const char *top, const struct
         return fd;
     if (!is_text(mount))
         return 0;
-    return replace_file(fd, path_basename(path), mount->source, strlen(mount->source), false);
+    int r = replace_file(fd, path_basename(path), mount->source, strlen(mount->source), false);
+    return r == 0 && is_script(mount) ? checked(fchmodat(fd, path_basename(path), 0700, 0)) : r;
 }
 
 int rundir_mount_view(const struct sandbox *sandbox, size_t number, const char *path,

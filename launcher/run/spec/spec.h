@@ -132,6 +132,12 @@ static inline bool is_text(const struct mount *mount)
     return mount->kind == MOUNT_DATA_RO || mount->kind == MOUNT_DATA_RW;
 }
 
+/* Whether the mount's file must be executable. */
+static inline bool is_script(const struct mount *mount)
+{
+    return is_text(mount) && mount->source[0] == '#' && mount->source[1] == '!';
+}
+
 /* Whether the mount has a daemon of its own. */
 static inline bool needs_gymfs(const struct mount *mount)
 {

@@ -10,9 +10,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "run/agent/config/jsonc.h"
-#include "run/agent/config/shown_files.h"
 #include "run/agent/generic/generic.h"
-#include "run/agent/link_targets.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -37,7 +35,7 @@ char *inside_path(const struct setup *setup, const char *word)
 }
 
 /* `moved` is $NAME or $NAME/PATH. A file of HOME moves to that variable's directory too. */
-static char *host_path(const struct setup *setup, const char *word)
+char *host_path(const struct setup *setup, const char *word)
 {
     const char *moved = definition_value(setup->definition, "files", "moved") ?: "$";
     AUTO_FREE char *name = xstrndup(moved + 1, strcspn(moved + 1, "/"));
@@ -51,10 +49,8 @@ static char *host_path(const struct setup *setup, const char *word)
     return access(path, F_OK) == 0 ? TAKE_PTR(path) : inside_path(setup, word);
 }
 
-typedef void file_handler(struct setup *setup, const char *real, const char *target);
-
 /* A word may be a pattern. What a project holds is never the user's own. */
-static void for_each_file(struct setup *setup, const char *key, file_handler *handle)
+void for_each_file(struct setup *setup, const char *key, file_handler *handle)
 {
     AUTO_OWNED struct strvec words = {0};
 
@@ -74,32 +70,6 @@ static void for_each_file(struct setup *setup, const char *key, file_handler *ha
         }
         globfree(&found);
     }
-}
-
-static void show_file(struct setup *setup, const char *real, const char *target)
-{
-    struct stat st;
-
-    if (stat(real, &st) < 0 || path_is_within(setup->spec->home, real))
-        return;
-    spec_expose(setup->spec, S_ISDIR(st.st_mode) ? MOUNT_GRAFT : MOUNT_BIND_RO, real);
-    spec_link(setup->spec, real, target);
-    show_link_targets(setup->spec, real, NULL);
-}
-
-void show_user_files(struct setup *setup)
-{
-    for_each_file(setup, "show", show_file);
-}
-
-static void mask_file(struct setup *setup, const char *real, UNUSED const char *target)
-{
-    mask_shown_files(&setup->masker, real);
-}
-
-void mask_user_files(struct setup *setup)
-{
-    for_each_file(setup, "show", mask_file);
 }
 
 static void load_config(struct setup *setup, const char *real, const char *target)
@@ -281,6 +251,7 @@ void setup_clear(struct setup *setup)
         json_decref(config->value);
     }
     vec_free_items(&setup->configs);
+    vec_free_items(&setup->shown);
     masker_clear(&setup->masker);
     json_decref(setup->blanks);
 }

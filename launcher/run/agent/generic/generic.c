@@ -95,8 +95,8 @@ static void warn_of_no_model(const struct setup *setup, bool has_key)
 /* Appends the [run] sections that hold, which the keys and the user's config have a say in. */
 static void take_user_config(struct setup *setup, struct strvec *headings)
 {
-    show_user_files(setup);
     configs_load(setup);
+    show_user_files(setup);
     bool has_key = keys_add(setup);
     list_headings(setup, "run", headings);
     configs_narrow(setup, headings);

@@ -25,6 +25,7 @@ struct setup {
     const struct agent_request *request;
     struct sandbox_spec *spec;
     struct config_vec configs;
+    struct strvec shown; /* the real paths of the user's other files */
     struct masker masker;
     json_t *blanks; /* what ${name} stands for */
 };
@@ -48,13 +49,14 @@ void list_headings(const struct setup *setup, const char *section, struct strvec
 
 /* Where the sandbox has the file that a definition calls `word`. */
 char *inside_path(const struct setup *setup, const char *word);
+/* Where the host has it. */
+char *host_path(const struct setup *setup, const char *word);
+typedef void file_handler(struct setup *setup, const char *real, const char *target);
+/* Handles each of the user's files that this key of [files] lists. */
+void for_each_file(struct setup *setup, const char *key, file_handler *handle);
 /* NULL if neither the user nor gym has made that file. */
 struct config *config_find(const struct setup *setup, const char *word);
 void configs_load(struct setup *setup);
-/* Adds what `show` lists to the spec. */
-void show_user_files(struct setup *setup);
-/* Takes the secrets out of that. It follows configs_add(), whose files it leaves alone. */
-void mask_user_files(struct setup *setup);
 /* Takes the secrets out of the configs. It follows keys_add(). */
 void configs_mask(struct setup *setup);
 /* Applies each `keep` of these sections. */
@@ -64,6 +66,13 @@ int configs_change(struct setup *setup, const char *heading);
 /* Adds the files to the spec, but writes those in ${gym} to the host where there is no own root. */
 int configs_add(struct setup *setup);
 void setup_clear(struct setup *setup);
+
+/* show.c */
+
+/* Adds what `show` and `named` list to the spec. It follows configs_load(). */
+void show_user_files(struct setup *setup);
+/* Takes the secrets out of that. It follows configs_add(), whose files it leaves alone. */
+void mask_user_files(struct setup *setup);
 
 /* keys.c: the [key] sections. */
 

@@ -4,5 +4,6 @@ launcher_libraries += static_library('run_agent_generic',
   'generic.c',
   'keys.c',
   'shell.c',
+  'show.c',
   'values.c',
   kwargs: launcher_library_options)

@@ -89,11 +89,6 @@ static void make_point_on_host(const struct sandbox_spec *spec, const struct mou
         mountpoint_make(outer->source, path_relative(mount->target, outer->target), mount);
 }
 
-static bool is_script(const char *text)
-{
-    return starts_with(text, "#!");
-}
-
 /* The sandbox is not running yet, and kept_make_mountpoints() has moved its symlinks aside. */
 static char *graft_volume_path(const struct sandbox_spec *spec, const struct rundir *rundir,
                                const struct mount *graft)
@@ -129,7 +124,7 @@ static int add_mount(const struct sandbox_spec *spec, const struct rundir *rundi
         return checked(mkdir(path, 0700));
     int r =
         replace_file(rundir->fd, path_basename(path), mount->source, strlen(mount->source), false);
-    return r == 0 && is_script(mount->source) ? checked(chmod(path, 0700)) : r;
+    return r == 0 && is_script(mount) ? checked(chmod(path, 0700)) : r;
 }
 
 /* An engine's read-only bind leaves what is mounted beneath its source writable. */
@@ -186,7 +181,7 @@ int volumes_make(const struct container *container, struct mount_vec *volumes)
         if (!spec_is_mounted(spec, mount) || is_overlaid(spec, mount) ||
             is_written_inside(spec, mount))
             continue;
-        if (is_noexec && is_text(mount) && is_script(mount->source))
+        if (is_noexec && is_script(mount))
             return fail(-EACCES, "%s allows no programs (noexec); set TMPDIR to a folder that does",
                         rundir->dir);
         int r = add_mount(spec, rundir, mount_at, volumes);

@@ -126,6 +126,34 @@ define() {
     assert_equal "$(api_saw '.[].key')" "$TOKEN"
 }
 
+@test "what the instructions import and the config names is there, and no write gets back" {
+    define '[files]' 'show = *.md *.sh' 'named = config.toml:prompt_file'
+    put "$HOME/.robot/RULES.md" 'Read @docs/a.md and @~/notes/b.md but not @~/notes/key'
+    put "$HOME/.robot/docs/a.md" 'first @c.md @../RULES.md'
+    put "$HOME/.robot/docs/c.md" second
+    put "$HOME/notes/b.md" third
+    put "$HOME/notes/key" private
+    put "$HOME/notes/prompt" fourth
+    put "$HOME/.robot/config.toml" "prompt_file = '~/notes/prompt'"
+    program "$HOME/.robot/hook.sh" 'echo fifth'
+    put task 'cd; cat .robot/docs/* notes/*; .robot/hook.sh; { echo more >>.robot/RULES.md; } 2>/dev/null; true'
+    local before
+    before=$(tree_state "$HOME/.robot")
+    for mode in process directory; do
+        run -0 gym robot -q --mode "$mode"
+        assert_contains "$output" $'RULES.md\nsecond\nthird\nfourth\nfifth'
+        assert_equal "$(tree_state "$HOME/.robot")" "$before"
+    done
+}
+
+@test "gym resume passes over an agent that left no conversation" {
+    gym robot -q -n a
+    CLAUDE_BIN=/bin/true gym claude -q -n a
+    assert_equal "$(gym resume -q a)" '<--last>'
+    CLAUDE_BIN=/bin/true gym claude -q -n a
+    assert_equal "$(gym resume -q)" '<--last>'
+}
+
 @test "a mistyped agent's name gets the right one" {
     run -125 gym robto
     assert_contains "$output" 'did you mean `gym robot`?'
