@@ -45,6 +45,7 @@ unit_tests = {
   'gymfs/overlay/hash_spread': libgymfs,
   'gymfs/session/shared_access': libgymfs,
   'gymfs/settings': libgymfs,
+  'launcher/review/text/text_diffs': libgym,
   'launcher/run/acp/acp_messages': libgym,
   'launcher/run/agent/providers': libgym,
   'launcher/run/gymsh/rules': libgym,

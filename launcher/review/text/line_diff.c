@@ -7,6 +7,7 @@
 #include "lib/str.h"
 #include "lib/tmpdir.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -123,10 +124,13 @@ static int write_texts(const struct tmpdir *tmp, const struct comparison_vec *co
 static int run_git_diff(const struct comparison_vec *comparisons, enum edit_style style,
                         struct buf *diff)
 {
-    const char *heuristic =
-        style == EDITS_AS_IN_DIFF ? "--indent-heuristic" : "--no-indent-heuristic";
-    const char *args[] = {"diff", "--no-index", "--no-renames", "--text", "-U1", heuristic, "a",
-                          "b",    NULL};
+    static const char *const options[] = {
+        [EDITS_AS_IN_MERGE] = "--no-indent-heuristic",
+        [EDITS_AS_IN_DIFF] = "--indent-heuristic",
+        [EDITS_IGNORING_SPACE] = "--ignore-all-space",
+    };
+    const char *args[] = {
+        "diff", "--no-index", "--no-renames", "--text", "-U1", options[style], "a", "b", NULL};
     AUTO_TMPDIR struct tmpdir tmp = {0};
     int r = tmpdir_open(&tmp);
 
@@ -181,8 +185,9 @@ static size_t read_edits(const struct buf *diff, size_t at, struct comparison *c
     AUTO_BUF struct buf edits = {0};
     struct edit edit = {0};
 
-    while (at < diff->length && diff->data[at] != '@')
+    do
         at = next_line(diff, at);
+    while (at < diff->length && diff->data[at] != '@' && diff->data[at] != *FILE_START);
     for (; at < diff->length && diff->data[at] != *FILE_START; at = next_line(diff, at))
         read_line(diff->data + at, &edit, &edits);
     finish_edit(&edit, &edits);
@@ -191,9 +196,28 @@ static size_t read_edits(const struct buf *diff, size_t at, struct comparison *c
     return at;
 }
 
-/* Whether all that lies outside the edits is the same in both texts, so that none was missed. */
-static bool edits_are_complete(const struct comparison *comparison)
+static bool same_but_for_space(const struct text *a, struct span in_a, const struct text *b,
+                               struct span in_b)
 {
+    size_t at_a = a->starts[in_a.start];
+    size_t at_b = b->starts[in_b.start];
+
+    for (;; at_a++, at_b++) {
+        while (at_a < a->starts[in_a.end] && isspace((unsigned char)a->bytes[at_a]))
+            at_a++;
+        while (at_b < b->starts[in_b.end] && isspace((unsigned char)b->bytes[at_b]))
+            at_b++;
+        if (at_a >= a->starts[in_a.end] || at_b >= b->starts[in_b.end])
+            return at_a == a->starts[in_a.end] && at_b == b->starts[in_b.end];
+        if (a->bytes[at_a] != b->bytes[at_b])
+            return false;
+    }
+}
+
+/* Whether all that lies outside the edits is the same in both texts, so that none was missed. */
+static bool edits_are_complete(const struct comparison *comparison, enum edit_style style)
+{
+    __typeof__(same_spans) *same = style == EDITS_IGNORING_SPACE ? same_but_for_space : same_spans;
     const struct text *old = &comparison->old;
     const struct text *new = &comparison->new;
     struct edit kept = {0};
@@ -203,17 +227,18 @@ static bool edits_are_complete(const struct comparison *comparison)
         kept.old.end = edit->old.start;
         kept.new.end = edit->new.start;
         if (edit->old.end > old->count || edit->new.end > new->count ||
-            !same_spans(old, kept.old, new, kept.new))
+            !same(old, kept.old, new, kept.new))
             return false;
         kept.old.start = edit->old.end;
         kept.new.start = edit->new.end;
     }
     kept.old.end = old->count;
     kept.new.end = new->count;
-    return same_spans(old, kept.old, new, kept.new);
+    return same(old, kept.old, new, kept.new);
 }
 
-static int read_diff(const struct buf *diff, const struct comparison_vec *comparisons)
+static int read_diff(const struct buf *diff, const struct comparison_vec *comparisons,
+                     enum edit_style style)
 {
     for (size_t at = 0; at < diff->length && starts_with(diff->data + at, FILE_START);) {
         struct comparison *comparison =
@@ -221,7 +246,7 @@ static int read_diff(const struct buf *diff, const struct comparison_vec *compar
         at = comparison ? read_edits(diff, at, comparison) : diff->length;
     }
     VEC_EACH (const struct comparison *, comparison, comparisons) {
-        if (!edits_are_complete(comparison))
+        if (!edits_are_complete(comparison, style))
             return fail(-EIO, "git diff gave an incomplete answer");
     }
     return 0;
@@ -238,7 +263,7 @@ int comparisons_run(const struct comparison_vec *comparisons, enum edit_style st
             vec_push(&differing, comparison);
     }
     int r = differing.count > 0 ? run_git_diff(&differing, style, &diff) : 0;
-    return r < 0 ? r : read_diff(&diff, &differing);
+    return r < 0 ? r : read_diff(&diff, &differing, style);
 }
 
 static size_t length_of(struct span span)

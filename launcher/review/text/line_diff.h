@@ -45,10 +45,12 @@ struct comparison {
 
 DEFINE_VEC(comparison_vec, struct comparison);
 
-/* Where to place an edit that fits in several places. */
+/* Which lines count as the same, and where to place an edit that fits in several places. */
 enum edit_style {
     EDITS_AS_IN_MERGE, /* as in `git merge-file` */
     EDITS_AS_IN_DIFF,
+    EDITS_IGNORING_SPACE, /* as in `git diff -w`: the lines between edits may differ in white space
+                           */
 };
 
 /* The bytes must outlive the comparison. It has no edits until comparisons_run(). */
