@@ -1,5 +1,6 @@
 gymfs_libraries += static_library('session',
   'agent_files.c',
+  'attempt.c',
   'control_client.c',
   'event_log.c',
   'journal_file.c',
