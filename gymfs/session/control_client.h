@@ -30,6 +30,8 @@ int control_receive(int fd, json_t **message);
  * daemon is suspended, and a signal that the caller has blocked (lib/signals.h) asks gym to end.
  */
 int control_call(const struct session *session, const json_t *request, json_t **reply);
+/* The number of writing requests that the daemon has served; 0 without a daemon or a session. */
+uint64_t control_count_writes(const struct session *session);
 
 /*
  * A pause lets a caller read a session without its lock. A daemon stands still between

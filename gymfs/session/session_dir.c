@@ -112,23 +112,12 @@ int session_sync(const struct session *session)
 static bool is_part_of_session(const char *name)
 {
     static const char *const parts[] = {
-        MANIFEST_NAME,
-        JOURNAL_NAME,
-        "log",
-        "log.gap",
-        "log.older",
-        "log.latest",
-        "merged",
-        "merges",
-        EXTERNAL_GITDIR_SESSION,
-        "logins",
-        "usher",
-        "reads",
-        "versions",
-        "backups",
-        "kept",
-        GATEWAYS_NAME,
-        SESSION_AGENT_FILE,
+        MANIFEST_NAME, JOURNAL_NAME,  "log",
+        "log.gap",     "log.older",   "log.latest",
+        "merged",      "merges",      EXTERNAL_GITDIR_SESSION,
+        "logins",      "usher",       "reads",
+        "versions",    "backups",     "kept",
+        NOTES_DIR,     GATEWAYS_NAME, SESSION_AGENT_FILE,
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||

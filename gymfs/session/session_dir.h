@@ -5,6 +5,7 @@
 #include "session/session.h"
 
 #define MANIFEST_NAME "session.json"
+#define NOTES_DIR "notes" /* the comments and read marks of `gym review` */
 
 /* Whether it is empty, or has only what a crash leaves of a session that was just being made. */
 bool session_dir_is_unused(int dir_fd);

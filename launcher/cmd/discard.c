@@ -59,24 +59,6 @@ static void print_restore_advice(const struct session *session)
            TRASH_DAYS, flag);
 }
 
-/* The session may have gone on while the user was thinking. Returns as trash_changes() does. */
-static int trash_selected(const struct review *review, const struct strvec *paths)
-{
-    AUTO_REVIEW struct review now = {0};
-    AUTO_OWNED struct strvec all = {0};
-    int r = review_quick(review->session, &now);
-
-    if (r < 0)
-        return r;
-    strvec_push_copies(&all, paths);
-    VEC_EACH (const struct change *, change, &review->changes) {
-        if (change->selection == SELECT_MERGE)
-            vec_push(&all, xstrdup(change->path));
-    }
-    strvec_sort_unique(&all);
-    return trash_changes(&now, &all);
-}
-
 static int discard_some(const struct review_args *args)
 {
     AUTO_REVIEW struct review review = {0};

@@ -1,6 +1,7 @@
 subdir('changes')
 subdir('export')
 subdir('merge')
+subdir('notes')
 subdir('text')
 subdir('trash')
 subdir('ui')

@@ -22,11 +22,6 @@ enum {
     LONGEST_RETRY = 300,
 };
 
-static const char *const WRITING_REQUESTS[] = {
-    "setattr", "symlink", "mknod",  "mkdir",     "unlink",  "rmdir",           "rename",
-    "link",    "write",   "create", "fallocate", "rename2", "copy_file_range",
-};
-
 /* The state of the autocommit process. */
 struct autocommit_loop {
     struct session *session;
@@ -77,25 +72,12 @@ static void commit_view(struct autocommit_loop *loop)
     loop->last_error = failed ? TAKE_PTR(error) : NULL;
 }
 
-/* The number of writing requests that the session's daemon has served. */
-static uint64_t count_writes(const struct session *session)
-{
-    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "status"));
-    AUTO_JSON json_t *reply = NULL;
-    uint64_t count = 0;
-
-    if (!session || control_call(session, request, &reply) < 0)
-        return 0;
-    for (size_t i = 0; i < LENGTH(WRITING_REQUESTS); i++)
-        count += json_get_count(json_object_get(reply, "requests"), WRITING_REQUESTS[i]);
-    return count;
-}
-
 static void tick(struct autocommit_loop *loop)
 {
     if (!loop->gitdir_session)
         gitdir_session_open(loop->session, &loop->gitdir_session);
-    uint64_t writes = count_writes(loop->session) + count_writes(loop->gitdir_session);
+    uint64_t writes =
+        control_count_writes(loop->session) + control_count_writes(loop->gitdir_session);
     bool was_written = writes != loop->writes;
 
     loop->writes = writes;

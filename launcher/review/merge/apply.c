@@ -105,7 +105,8 @@ static int fail_step(const struct merge_plan *plan, phase_fn *phase, const struc
         return fail(r, "%s changed in the project during the %s", step->path,
                     merge_plan_name(plan));
     if (step->source_is_gone)
-        return fail(r, "the session has just moved or deleted %s; merge again", step->path);
+        return fail(r, "the session has just %s %s; merge again",
+                    r == -EAGAIN ? "written" : "moved or deleted", step->path);
     if (phase == undo_save_displaced)
         return fail_errno(r, "cannot keep the old %s in %s (`gym merge --no-undo` does without)",
                           step->path, plan->session->dir);

@@ -44,7 +44,7 @@ struct step {
     bool was_taken;      /* and perhaps taken back */
     bool is_saved_ahead; /* the old entry was saved before the step was taken */
     bool temp_is_removed;
-    bool source_is_gone; /* a running session has removed the file since the review */
+    bool source_is_gone; /* a running session has taken the reviewed file away */
 };
 
 DEFINE_VEC(step_vec, struct step);
@@ -88,8 +88,9 @@ struct merge_plan {
     struct merged_change_vec merged_changes; /* sorted by path */
 
     /* The fields below are not stored. */
-    bool session_update_pending;       /* the plan is stored as merges/behind */
-    struct review *review;             /* NULL for an undo, and for a plan that was loaded */
+    bool session_update_pending; /* the plan is stored as merges/behind */
+    bool only_as_reviewed; /* it fails if a running session writes a file before that is copied */
+    struct review *review; /* NULL for an undo, and for a plan that was loaded */
     struct merged_change_vec unmerges; /* of an undo: the merge's changes that it gives back */
     struct strvec unedited_dirs; /* written by the plan, and not by the user during the session */
 };

@@ -79,6 +79,17 @@ static int set_time(const struct change *change, int fd)
     return checked(futimens(fd, times));
 }
 
+static bool was_written_again(const struct review *review, const struct change *change)
+{
+    struct stat_data reviewed = stat_data_of(&change->touched->now);
+    struct stat st;
+
+    if (review->is_final || change->merged_text || change->touched->data_in_lower)
+        return false;
+    return changeset_stat(review->changeset, change->path, &st) < 0 ||
+           !stat_data_matches(&reviewed, &st);
+}
+
 static int create_file(const struct merge_plan *plan, struct step *step, const struct at_path *at)
 {
     const struct change *old = find_predecessor(step->change);
@@ -87,7 +98,9 @@ static int create_file(const struct merge_plan *plan, struct step *step, const s
     if (fd < 0)
         return fd;
     int r = write_contents(plan->review->changeset, step, fd);
-    step->source_is_gone = r == -ENOENT && !step->change->touched->data_in_lower;
+    if (r == 0 && plan->only_as_reviewed && was_written_again(plan->review, step->change))
+        r = -EAGAIN;
+    step->source_is_gone = (r == -ENOENT || r == -EAGAIN) && !step->change->touched->data_in_lower;
     if (r < 0)
         return r;
     if (old) {

@@ -1,4 +1,5 @@
 launcher_libraries += static_library('review_trash',
+  'discard_lines.c',
   'discard_work.c',
   'expiry.c',
   'link_tree.c',

@@ -137,7 +137,7 @@ static int save_part(struct tree_linker *linker, const struct session *session, 
 static bool stays_while_running(const char *name)
 {
     return strcmp(name, "merges") == 0 || strcmp(name, KEPT_DIR) == 0 || is_agent_state_dir(name) ||
-           strcmp(name, SESSION_AGENT_FILE) == 0;
+           strcmp(name, SESSION_AGENT_FILE) == 0 || strcmp(name, NOTES_DIR) == 0;
 }
 
 static int save_parts(struct tree_linker *linker, const struct session *session)
@@ -347,4 +347,22 @@ int trash_changes(struct review *review, const struct strvec *paths)
                              "--now` empties that, and `gym discard --now` does without)");
     trash_trim();
     return 1;
+}
+
+/* The session may have gone on while the user was thinking. */
+int trash_selected(const struct review *review, const struct strvec *paths)
+{
+    AUTO_REVIEW struct review now = {0};
+    AUTO_OWNED struct strvec all = {0};
+    int r = review_quick(review->session, &now);
+
+    if (r < 0)
+        return r;
+    strvec_push_copies(&all, paths);
+    VEC_EACH (const struct change *, change, &review->changes) {
+        if (change->selection == SELECT_MERGE)
+            vec_push(&all, xstrdup(change->path));
+    }
+    strvec_sort_unique(&all);
+    return trash_changes(&now, &all);
 }

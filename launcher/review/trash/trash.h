@@ -15,6 +15,8 @@ int trash_session(struct session *session);
 int trash_home(struct session *session);
 /* Saves the changes at and beneath the sorted `paths`. Returns 1 if there were any, else 0. */
 int trash_changes(struct review *review, const struct strvec *paths);
+/* Likewise for what discard_select() chose for `paths`, as the session has that now. */
+int trash_selected(const struct review *review, const struct strvec *paths);
 /*
  * Drops the merges that are too old to undo, and saves the project's files that they displaced.
  * `last_too` is for --no-undo. What cannot be saved stays in the session.

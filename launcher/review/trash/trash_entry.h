@@ -14,6 +14,8 @@
 #define TRASH_CONTENTS "contents"
 /* In the contents of TRASH_CHANGES: the session's record of the versions that it had read. */
 #define TRASH_READ_LOG "seen"
+/* In a session: the files that are about to become its changes again. */
+#define RESTORING_DIR "merges/restoring"
 
 enum {
     TRASH_DAYS = 7

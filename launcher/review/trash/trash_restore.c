@@ -20,7 +20,6 @@
 /* In the entry: a new session, for files that their own session cannot take. */
 #define NEW_SESSION "fresh"
 /* In a session: the files that are being restored. An update step can name no files outside it. */
-#define RESTORING_DIR "merges/restoring"
 
 enum {
     QUIET_WAIT_MS = 1000,

@@ -31,6 +31,9 @@ struct agent_request {
     bool continues;        /* the arguments ask for an earlier conversation */
     const char *conversation_id; /* which one; NULL for the last */
     const char *model;           /* or NULL */
+    const char *prompt_argument; /* the argument in which the prompt ends, or NULL */
+
+    struct strvec own_arguments; /* what `arguments` points to after agent_add_to_prompt() */
 };
 
 struct agent {
@@ -87,6 +90,10 @@ const struct agent *agent_load(const char *name);
 const struct agent *agent_default(void);
 /* Reads request->arguments, and refuses what would lead out of the sandbox. Logs that. */
 int agent_parse(const struct agent *agent, struct agent_request *request);
+/* After that: changes the arguments, so that `text` ends the prompt, or else is the prompt. */
+void agent_add_to_prompt(const struct agent *agent, struct agent_request *request,
+                         const char *text);
+void agent_request_clear(struct agent_request *request);
 /* Whether the arguments have this option, with or without "=VALUE". */
 bool request_has_option(const struct agent_request *request, const char *option);
 /* The real path of the agent's program, for the caller to free. Logs its failures. */

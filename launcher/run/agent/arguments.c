@@ -42,6 +42,7 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
 {
     const struct strvec *arguments = request->arguments;
     bool is_tui = request->interface == AGENT_TUI;
+    bool words_are_prompt = !is_tui || !definition_value(&agent->definition, "options", "prompt");
     bool has_left_words = false;
     const char *first_prompt = NULL;
     AUTO_BUF struct buf words = {0};
@@ -65,6 +66,8 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
         if (*argument != '-') {
             buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
             request->first_words = has_left_words ? request->first_words : words.length;
+            if (!has_left_words && words_are_prompt)
+                request->prompt_argument = argument;
             if (!has_left_words)
                 continue;
         }
@@ -74,7 +77,36 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
             vec_push(&request->options, next);
         if (is_of_kind(agent, "prompt", name))
             first_prompt = value;
+        if (value && value == first_prompt)
+            request->prompt_argument = takes_next ? next : argument;
     }
     request->prompt = is_tui ? xstrdup(first_prompt ?: "") : buf_take(&words);
     return 0;
+}
+
+void agent_add_to_prompt(const struct agent *agent, struct agent_request *request, const char *text)
+{
+    struct strvec *own = &request->own_arguments;
+    AUTO_OWNED struct strvec prompt_options = {0};
+
+    definition_words(&agent->definition, "options", "prompt", &prompt_options);
+    if (!request->prompt_argument && request->interface == AGENT_TUI && prompt_options.count > 0)
+        vec_push(own, xstrdup(prompt_options.items[0]));
+    if (!request->prompt_argument)
+        vec_push(own, xstrdup(text));
+    VEC_EACH (const char *, argument, request->arguments) {
+        vec_push(own, argument == request->prompt_argument ? xasprintf("%s\n\n%s", argument, text)
+                                                           : xstrdup(argument));
+    }
+    request->arguments = own;
+    vec_clear(&request->options);
+    free(request->prompt);
+    agent_parse(agent, request);
+}
+
+void agent_request_clear(struct agent_request *request)
+{
+    vec_clear(&request->options);
+    vec_free_items(&request->own_arguments);
+    free(request->prompt);
 }

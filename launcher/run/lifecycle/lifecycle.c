@@ -41,7 +41,9 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
                               .settings = &run->settings,
                               .sandbox = &sandbox};
     AUTO(key_proxy_leave) int keys = -1;
+    AUTO_COMMENTS struct comment_vec comments = {0};
 
+    add_comments(run, &comments);
     if (build_spec(run, &sandbox, &agent) < 0 || connect_keys(run, &sandbox.spec, &keys) < 0)
         return RUN_FAILED;
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
@@ -72,6 +74,7 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     if (run->agent_program && run->agent->driver->check_quota &&
         run->agent->driver->check_quota(run->session) < 0)
         result.status = STATUS_FAILED;
+    retire_comments(run, &comments, &result);
     log_exit(run->session, result.status, began_ms);
     return result;
 }

@@ -8,6 +8,7 @@ launcher_libraries += static_library('run_lifecycle',
   'lifecycle.c',
   'missing_files.c',
   'open_session.c',
+  'pass_comments.c',
   'prepare.c',
   'recall.c',
   kwargs: launcher_library_options)

@@ -131,12 +131,11 @@ void run_clear(struct run *run)
     vec_clear(&run->options.others);
     vec_clear(&run->options.verbatim);
     vec_clear(&run->options.command);
-    vec_clear(&run->request.options);
+    agent_request_clear(&run->request);
     remembered_clear(&run->options.given);
     settings_flags_clear(&run->recalled_flags);
     remembered_clear(&run->recalled);
     settings_clear(&run->settings);
-    free(run->request.prompt);
     free(run->agent_program);
     free(run->shell);
     free(run->project);

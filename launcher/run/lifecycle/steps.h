@@ -1,6 +1,7 @@
 /* The steps of run_start(), in order. They log their failures. */
 #pragma once
 
+#include "review/notes/comments.h"
 #include "run/agent/agent.h"
 #include "run/backend/backend.h"
 #include "run/lifecycle/lifecycle.h"
@@ -31,6 +32,12 @@ int open_session(struct run *run);
 int join_if_running(struct run *run, const char *dir);
 /* For a session's first command: fills the shared config, for those that join. */
 void share_start(struct run *run);
+
+/* pass_comments.c: if the agent is to get the session's comments, adds them to its prompt. */
+void add_comments(struct run *run, struct comment_vec *comments);
+/* Once the run has ended well, takes those out of the session. */
+void retire_comments(const struct run *run, const struct comment_vec *comments,
+                     const struct run_result *result);
 
 /* build_spec.c: fills in the sandbox's spec. If the command is the agent, this starts `agent`. */
 int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run *agent);
