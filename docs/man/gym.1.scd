@@ -224,16 +224,35 @@ nothing left at the old path.
 
 Lists a session's changes by group, their conflicts, and the commits that only the session has.
 
-## gym diff [--stat | --name-status] [--ignored] [--exit-code] [PATH...]
+## gym diff [OPTIONS] [PATH...]
 
 Prints the changes as a patch that *git apply* takes, with the sensitive ones first. On a terminal
-the patch goes through your pager.
+the patch goes through your pager. A line that begins with "# CONFLICT" comes before each file that
+is in conflict.
 
 *--stat*
 	Print only the number of lines added and removed in each file.
 
 *--name-status*
 	Print only the names, each behind a letter for its kind: A, M, D, R or T.
+
+*-w*, *--ignore-all-space*
+	Take lines that differ only in white space for the same.
+
+*-U*, *--unified* _N_
+	Show _N_ unchanged lines around each edit, and not 3.
+
+*--word-diff*
+	Show each edit within its line, as [-old-]{+new+}. The result is no patch.
+
+*--color*, *--no-color*
+	Give a pipe what a terminal would get, as for *less -R*; or use no colour. git's spellings,
+	*--color=always*, *never* and *auto*, work too.
+
+*--tool* _COMMAND_
+	For each file, run the command with read-only copies of its two sides, as in *--tool vimdiff*
+	or *--tool 'code --wait --diff'*. A name that has a *difftool.*_NAME_*.cmd* in your own git
+	config runs that.
 
 *--ignored*
 	Include the ignored group.
@@ -360,9 +379,24 @@ session that has changes, or else its newest. Ignored files count as changes her
 name if several sessions have changes, and *discard* asks if several hold anything at all. *undo*
 takes the session that was merged last.
 
-A _PATH_ is a file or a directory, and not a pattern. It starts at the current directory, or at the
+A _PATH_ is a file, a directory or a glob, as in git. It starts at the current directory, or at the
 project's root if you are outside the project and its view. A path that matches no change is an
-error.
+error. Quote globs and prefixes, so that your shell leaves them alone.
+
+\*, ?, [...]
+	Wildcards, which match slashes too: '\*.c' is every C file. A path that is the very name of a
+	change, as app/[id].tsx may be, is no glob. A glob is never the exact path of a sensitive file,
+	and takes ignored files only if it begins inside what is ignored.
+
+:!_PATH_, :^_PATH_
+	Leave this out, with the other end of its rename. Alone, it starts from all changes.
+
+:/_PATH_
+	Start at the project's root.
+
+:(exclude), :(top), :(literal), :(glob)
+	The long forms of those two; no wildcards; and wildcards as in .gitignore. Write ./ before a
+	name that begins like a prefix.
 
 *-n*, *--name* _NAME_
 	Use this session.

@@ -55,7 +55,7 @@ static int ask(const struct review_args *args, struct change_filter *filter, str
 
     if (r < 0)
         return r;
-    r = path_args_resolve(asked, args->dir, &args->paths, &filter->paths);
+    r = select_parse_paths(asked, args->dir, &args->paths, &filter->pathspec);
     if (r < 0)
         return r;
     select_for_merge(asked, filter);
@@ -97,7 +97,7 @@ static int merge_selection(const struct review_args *args, struct change_filter 
     r = review_full(args->session, &review);
     if (r < 0)
         return r;
-    r = asked ? 0 : path_args_resolve(&review, args->dir, &args->paths, &filter->paths);
+    r = asked ? 0 : select_parse_paths(&review, args->dir, &args->paths, &filter->pathspec);
     if (r < 0)
         return r;
     select_for_merge(&review, filter);
@@ -106,7 +106,7 @@ static int merge_selection(const struct review_args *args, struct change_filter 
     r = plan_and_merge(args, &review);
     if (r < 0)
         return r;
-    merge_report(args, &review, &filter->paths, &declined);
+    merge_report(args, &review, &filter->pathspec, &declined);
     return 0;
 }
 
@@ -139,6 +139,7 @@ const struct command MERGE_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym merge\n"
                 "  gym merge -n fix-login src README.md\n"
+                "  gym merge '*.c' ':!tests'\n"
                 "  gym merge -p src\n"
                 "  gym merge --prefer host package-lock.json\n"
                 "  gym merge .envrc     (a sensitive file, by its exact path)\n",

@@ -101,17 +101,17 @@ static void print_withheld(const struct review *review)
 }
 
 /* A directory that holds nothing of the session's to delete has no change of its own. */
-static bool parent_was_to_go(const struct review *review, const struct strvec *paths,
+static bool parent_was_to_go(const struct review *review, const struct pathspec *paths,
                              const char *path)
 {
     AUTO_FREE char *dir = path_dirname(path);
     const struct change *change = change_find(&review->changes, dir);
 
     return change ? change->selection == SELECT_MERGE
-                  : paths->count == 0 || path_args_match(paths, dir);
+                  : pathspec_includes(paths, dir) && !pathspec_excludes(paths, dir);
 }
 
-static void print_left_in_place(const struct review *review, const struct strvec *paths)
+static void print_left_in_place(const struct review *review, const struct pathspec *paths)
 {
     const char *heading = "Left in place, as they are not the session's to delete or move:\n";
 
@@ -147,7 +147,7 @@ static void print_json(const struct review *review, const struct change_vec *con
 }
 
 void merge_report(const struct review_args *args, const struct review *review,
-                  const struct strvec *paths, const struct change_vec *declined)
+                  const struct pathspec *paths, const struct change_vec *declined)
 {
     if (args->json) {
         print_json(review, &(struct change_vec){0}, args->dry_run);
@@ -196,7 +196,8 @@ static void print_path(const struct review_args *args, const char *path)
         *strrchr(dir, '/') = '\0';
     }
     buf_add_string(&relative, full + strlen(dir) + 1);
-    print_word(relative.data);
+    AUTO_FREE char *word = xasprintf("%s%s", *relative.data == ':' ? "./" : "", relative.data);
+    print_word(word);
 }
 
 /* A command gets a line to itself, since not every shell takes a comment behind it. */

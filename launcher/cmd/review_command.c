@@ -59,6 +59,9 @@ static int check_args(const struct review_action *action, const struct review_ar
         return fail(-EINVAL, "-p asks questions, and --json is for scripts; give only one");
     if (args->stat && args->name_status)
         return fail(-EINVAL, "give --stat or --name-status, not both");
+    if (args->tool && (args->stat || args->name_status || args->diff.ignores_space ||
+                       args->diff.by_words || args->diff.context))
+        return fail(-EINVAL, "--tool compares the files itself; put its options in its command");
     return names_session(args) ? session_locate(&args->choice, &session_dir) : 0;
 }
 

@@ -4,6 +4,8 @@
 #include "cmd/find_session.h"
 #include "lib/command.h"
 #include "review/text/merge3.h"
+#include "review/ui/color_pager.h"
+#include "review/ui/diff_print.h"
 
 /* A command's table of options says which of these it can be given. */
 struct review_args {
@@ -13,6 +15,9 @@ struct review_args {
     struct strvec forget;
     struct settings_flags settings;
     enum conflict_strategy strategy;
+    struct diff_options diff;
+    enum color_mode color;
+    const char *tool;
     const char *message;
     bool all;
     bool dry_run;

@@ -3,35 +3,44 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "lib/table.h"
 
 #include <string.h>
 
 void change_filter_clear(struct change_filter *filter)
 {
-    vec_free_items(&filter->paths);
+    pathspec_clear(&filter->pathspec);
 }
 
-static bool is_asked_for(const struct change_filter *filter, const struct change *change)
+/* A rename is one change, and so is a database with its side files. */
+static bool is_excluded(const struct pathspec *pathspec, const struct change *change)
 {
     const struct change *other = change_other_end(change);
 
-    return filter->paths.count == 0 || path_args_match(&filter->paths, change->path) ||
-           (other && path_args_match(&filter->paths, other->path));
+    return pathspec_excludes(pathspec, change->path) ||
+           (other && pathspec_excludes(pathspec, other->path)) ||
+           (change->database && pathspec_excludes(pathspec, change->database->path));
+}
+
+static bool is_asked_for(const struct pathspec *pathspec, const struct change *change)
+{
+    const struct change *other = change_other_end(change);
+
+    return !is_excluded(pathspec, change) && (pathspec_includes(pathspec, change->path) ||
+                                              (other && pathspec_includes(pathspec, other->path)));
 }
 
 static bool is_named_exactly(const struct change_filter *filter, const struct change *change)
 {
-    const char *path = change ? path_args_match(&filter->paths, change->path) : NULL;
-
-    return path && strcmp(path, change->path) == 0;
+    return change && strvec_has(&filter->pathspec.paths, change->path);
 }
 
-/* As with `git add`, naming a directory above what is ignored does not name that. */
+/* As with `git add`, naming a directory above what is ignored does not name that, nor does "*". */
 static bool is_named_in_ignored(const struct change_filter *filter, const struct change *change)
 {
-    const char *path = change ? path_args_match(&filter->paths, change->path) : NULL;
+    size_t length = change ? pathspec_spelled_length(&filter->pathspec, change->path) : 0;
 
-    return path && strlen(path) >= change->ignored_top;
+    return length > 0 && length >= change->ignored_top;
 }
 
 static bool is_permitted(const struct change_filter *filter, const struct change *change)
@@ -53,6 +62,8 @@ static bool may_merge(const struct change_filter *filter, const struct change *c
     /* To name a database is to name its side files. */
     const struct change *named = change->database ?: change;
 
+    if (!change_is_implied(change) && is_excluded(&filter->pathspec, change))
+        return false;
     if (change->touched->is_cut_short && !is_named_exactly(filter, change) &&
         !is_named_exactly(filter, named))
         return false;
@@ -62,7 +73,7 @@ static bool may_merge(const struct change_filter *filter, const struct change *c
 void select_for_diff(struct review *review, const struct change_filter *filter)
 {
     VEC_EACH (struct change *, change, &review->changes) {
-        if (is_asked_for(filter, change))
+        if (is_asked_for(&filter->pathspec, change))
             change->selection = is_permitted(filter, change) ? SELECT_MERGE : SELECT_WITHHELD;
     }
 }
@@ -148,10 +159,10 @@ void select_for_merge(struct review *review, const struct change_filter *filter)
         change->selection = may_merge(filter, change) ? SELECT_SKIP : SELECT_WITHHELD;
     propagate(changes, withhold_dependent);
     VEC_EACH (struct change *, change, &review->already_merged)
-        change->selection = is_asked_for(filter, change) ? SELECT_MERGE : SELECT_SKIP;
+        change->selection = is_asked_for(&filter->pathspec, change) ? SELECT_MERGE : SELECT_SKIP;
 
     VEC_EACH (struct change *, change, changes) {
-        if (!is_asked_for(filter, change) || !change_is_listed(change))
+        if (!is_asked_for(&filter->pathspec, change) || !change_is_listed(change))
             change->selection = SELECT_SKIP;
         else if (change->selection != SELECT_WITHHELD)
             change->selection = SELECT_MERGE;
@@ -226,24 +237,6 @@ void select_follow_take_project(struct review *review)
     }
 }
 
-/* Returns NULL for a path outside the project. The project may be spelled through a symlink. */
-static char *inside_project(const char *project, const char *path)
-{
-    if (path_is_within(path, project))
-        return xstrdup(path_relative(path, project));
-
-    for (const char *end = path; *end;) {
-        end = strchrnul(end + 1, '/');
-        AUTO_FREE char *head = xstrndup(path, (size_t)(end - path));
-        AUTO_FREE char *resolved = realpath(head, NULL);
-        if (!resolved)
-            io_error_note(-errno);
-        else if (strcmp(resolved, project) == 0)
-            return xstrdup(end + (*end == '/'));
-    }
-    return NULL;
-}
-
 static int refuse_unmatched(const struct session *session, const char *argument)
 {
     AUTO_OWNED struct strvec dirs = {0};
@@ -259,40 +252,59 @@ static int refuse_unmatched(const struct session *session, const char *argument)
     return fail(-ENOENT, "'%s' matches no change; `gym status %s` lists them", argument, flag);
 }
 
+int select_parse_paths(const struct review *review, const char *dir, const struct strvec *arguments,
+                       struct pathspec *pathspec)
+{
+    AUTO_OWNED struct strvec known = {0};
+    const char *unmatched = NULL;
+
+    if (arguments->count == 0)
+        return 0;
+    VEC_EACH (const struct change *, change, &review->changes)
+        vec_push(&known, xstrdup(change->path));
+    VEC_EACH (const struct change *, change, &review->rewritten_same)
+        vec_push(&known, xstrdup(change->path));
+    strvec_sort(&known);
+    int r = pathspec_parse(review->session->project, dir, arguments, &known, pathspec, &unmatched);
+    return unmatched ? refuse_unmatched(review->session, unmatched) : r;
+}
+
+/* Appends the paths of the changes that are asked for, and notes the directories of the others. */
+static void sort_out(const struct change_vec *changes, const struct pathspec *pathspec,
+                     struct strvec *asked, struct strmap *holding_others)
+{
+    VEC_EACH (const struct change *, change, changes) {
+        if (is_asked_for(pathspec, change)) {
+            vec_push(asked, xstrdup(change->path));
+            continue;
+        }
+        AUTO_FREE char *path = xstrdup(change->path);
+        while (!strmap_find(holding_others, path)) {
+            strmap_add(holding_others, path);
+            path_pop(path);
+        }
+    }
+}
+
 int path_args_resolve(const struct review *review, const char *dir, const struct strvec *arguments,
                       struct strvec *paths)
 {
-    const char *project = review->session->project;
+    AUTO_PATHSPEC struct pathspec pathspec = {0};
+    AUTO(strmap_clear) struct strmap holding_others = {0};
+    AUTO_OWNED struct strvec asked = {0};
+    int r = select_parse_paths(review, dir, arguments, &pathspec);
 
-    VEC_EACH (const char *, argument, arguments) {
-        /* The path may exist in the view alone, or be a symlink that has changed. */
-        AUTO_FREE char *full =
-            path_normalize(path_is_within(dir, project) ? dir : project, argument);
-        char *path = inside_project(project, full);
-        if (!path)
-            return fail(-EINVAL, "%s is outside the project, %s", argument, project);
-        vec_push(paths, path);
-        if (!change_any_within(&review->changes, path) &&
-            !change_any_within(&review->rewritten_same, path))
-            return refuse_unmatched(review->session, argument);
+    if (r < 0 || arguments->count == 0)
+        return r;
+    if (pathspec.excludes.count == 0)
+        strvec_push_copies(paths, &pathspec.paths);
+    sort_out(&review->changes, &pathspec, &asked, &holding_others);
+    sort_out(&review->rewritten_same, &pathspec, &asked, &holding_others);
+    VEC_EACH (const char *, path, &asked) {
+        bool is_covered = pathspec.excludes.count == 0 && path_args_match(&pathspec.paths, path);
+        if (!is_covered && !strmap_find(&holding_others, path))
+            vec_push(paths, xstrdup(path));
     }
-    strvec_sort(paths);
-    return 0;
-}
-
-static int compare_path(const void *path, const void *item)
-{
-    return strcmp(path, *(char *const *)item);
-}
-
-const char *path_args_match(const struct strvec *paths, const char *path)
-{
-    if (paths->count == 0)
-        return NULL;
-
-    AUTO_FREE char *above = xstrdup(path);
-    const char *found = vec_search(paths, above, compare_path);
-    while (!found && path_pop(above))
-        found = vec_search(paths, above, compare_path);
-    return found;
+    strvec_sort_unique(paths);
+    return paths->count > 0 ? 0 : fail(-ENOENT, "these paths exclude every change");
 }

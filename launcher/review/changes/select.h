@@ -1,20 +1,24 @@
 /* Selects the changes that a diff or a merge is about, from its PATH arguments and its options. */
 #pragma once
 
+#include "review/changes/pathspec.h"
 #include "review/changes/review.h"
 
 /*
- * Appends each PATH argument as a path in the project, sorted. As in git, they start at `dir`; from
- * outside the project they start at its root. One that matches neither a change nor a file of
+ * Reads PATH arguments that were typed in `dir`. One that matches neither a change nor a file of
  * `rewritten_same` is an error. Logs its failures.
+ */
+int select_parse_paths(const struct review *review, const char *dir, const struct strvec *arguments,
+                       struct pathspec *pathspec);
+/*
+ * Does the same for a command that takes a path with all beneath it: appends plain paths, sorted,
+ * that hold just the changes that were asked for. If there are arguments, there is at least one.
  */
 int path_args_resolve(const struct review *review, const char *dir, const struct strvec *arguments,
                       struct strvec *paths);
-/* Returns the longest of the sorted `paths` that `path` is at or beneath, or NULL. */
-const char *path_args_match(const struct strvec *paths, const char *path);
 
 struct change_filter {
-    struct strvec paths; /* in the project, sorted; none means all */
+    struct pathspec pathspec;
     bool ignored;
     bool sensitive;
 };

@@ -15,11 +15,11 @@
 #include <sys/wait.h>
 
 static const char *const ESCAPES[] = {
-    [COLOR_HEADER] = "\033[1m",
-    [COLOR_HUNK] = "\033[36m",
-    [COLOR_ADDED] = "\033[32m",
-    [COLOR_REMOVED] = "\033[31m",
+    [COLOR_HEADER] = "\033[1m",   [COLOR_HUNK] = "\033[36m",       [COLOR_ADDED] = "\033[32m",
+    [COLOR_REMOVED] = "\033[31m", [COLOR_CONFLICT] = "\033[1;33m",
 };
+
+static enum color_mode color_mode;
 
 static const char DEFAULT_PAGER[] = "if command -v less >/dev/null; then exec less; else cat; fi";
 
@@ -43,6 +43,24 @@ bool output_is_terminal(void)
     return answer;
 }
 
+bool output_is_for_people(void)
+{
+    return color_mode == COLORS_ALWAYS || output_is_terminal();
+}
+
+void color_set_mode(enum color_mode mode)
+{
+    color_mode = mode;
+}
+
+static bool uses_colors(void)
+{
+    if (color_mode != COLORS_AUTO)
+        return color_mode == COLORS_ALWAYS;
+    return output_is_terminal() && !env_get("NO_COLOR") &&
+           strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
 enum color color_of_line(const char *line)
 {
     if (*line == '+' || *line == '-')
@@ -52,8 +70,7 @@ enum color color_of_line(const char *line)
 
 void color_write(enum color color, const char *bytes, size_t length)
 {
-    if (color == COLOR_PLAIN || length == 0 || !output_is_terminal() || env_get("NO_COLOR") ||
-        strcmp(getenv("TERM") ?: "", "dumb") == 0) {
+    if (color == COLOR_PLAIN || length == 0 || !uses_colors()) {
         print_escaped(stdout, bytes, length);
         return;
     }
@@ -63,18 +80,23 @@ void color_write(enum color color, const char *bytes, size_t length)
     fputs(ends_line ? "\033[m\n" : "\033[m", stdout);
 }
 
+/* git is asked outside the project, since a merge can change what its config includes. */
+char *users_git_setting(const char *key)
+{
+    const char *args[] = {"--git-dir", "/dev/null", "config", "-z", "--get", key, NULL};
+    AUTO_BUF struct buf value = {0};
+
+    return git_capture(&(struct git_cmd){.dir = "/", .args = args}, &value) == 0 ? buf_take(&value)
+                                                                                 : NULL;
+}
+
 static char *choose_pager(void)
 {
-    /* git is asked outside the project, since a merge can change what its config includes. */
-    const char *args[] = {"--git-dir", "/dev/null", "config", "-z", "--get", "core.pager", NULL};
     const char *for_git = getenv("GIT_PAGER");
-    AUTO_BUF struct buf configured = {0};
 
     if (for_git)
         return xstrdup(for_git);
-    if (git_capture(&(struct git_cmd){.dir = "/", .args = args}, &configured) == 0)
-        return buf_take(&configured);
-    return xstrdup(getenv("PAGER") ?: DEFAULT_PAGER);
+    return users_git_setting("core.pager") ?: xstrdup(getenv("PAGER") ?: DEFAULT_PAGER);
 }
 
 /* If the pager does not start, the output stays where it was. */
@@ -118,7 +140,7 @@ void pager_write(enum color color, const char *bytes, size_t length)
     pager.was_tried = true;
     if (ferror(stdout))
         return;
-    if (output_is_terminal())
+    if (output_is_for_people())
         color_write(color, bytes, length);
     else
         fwrite(bytes, 1, length, stdout);

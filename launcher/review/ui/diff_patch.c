@@ -34,11 +34,23 @@ static mode_t new_mode(const struct filepair *pair)
     return pair->new ? git_mode(pair->new->mode) : 0;
 }
 
+/* `git apply` passes over such a line between two files. */
+static void print_conflict(const struct filepair *pair)
+{
+    const struct change *change = pair->new ?: pair->old;
+    enum conflict conflict = change_listed_conflict(change);
+    AUTO_FREE char *name = conflict ? quote_name(change->path) : NULL;
+
+    if (conflict)
+        pager_printf(COLOR_CONFLICT, "# CONFLICT in %s: %s\n", name, conflict_reason(conflict));
+}
+
 static void print_header(const struct filepair *pair, bool edited)
 {
     AUTO_FREE char *a = quote_side("a/", pair->old ? pair->old : pair->new);
     AUTO_FREE char *b = quote_side("b/", pair->new ? pair->new : pair->old);
 
+    print_conflict(pair);
     pager_printf(COLOR_HEADER, "%s%s %s\n", FILE_START, a, b);
     if (!pair->old)
         pager_printf(COLOR_HEADER, "new file mode %o\n", new_mode(pair));
@@ -119,8 +131,8 @@ static bool is_all_crlf(struct filepairs *pairs)
 /* Contents cannot pass for FILE_START: text lines follow a sign, binary ones have no space. */
 static void copy_body(struct filepairs *pairs)
 {
-    bool hides_binary = line_starts(pairs, "GIT binary patch") && output_is_terminal();
-    bool hides_cr = !hides_binary && output_is_terminal() && is_all_crlf(pairs);
+    bool hides_binary = line_starts(pairs, "GIT binary patch") && output_is_for_people();
+    bool hides_cr = !hides_binary && output_is_for_people() && is_all_crlf(pairs);
 
     if (hides_binary)
         pager_printf(COLOR_PLAIN, "Binary contents differ\n");
@@ -132,9 +144,30 @@ static void copy_body(struct filepairs *pairs)
     }
 }
 
+/* git gives each run of words on a line of its own, and "~" for the end of a line. */
+static void copy_words(struct filepairs *pairs)
+{
+    for (; in_this_file(pairs); filepairs_advance(pairs)) {
+        char sign = *pairs->line;
+        enum color color = color_of_line(pairs->line);
+        if (sign == '@') {
+            pager_write(color, pairs->line, pairs->length);
+        } else if (sign == '~') {
+            pager_printf(color, "\n");
+        } else if (pairs->length >= 2) {
+            AUTO_BUF struct buf words = {0};
+            bool hides_cr = output_is_for_people() && ends_in_crlf(pairs);
+            buf_add_string(&words, sign == '+' ? "{+" : sign == '-' ? "[-" : "");
+            buf_add(&words, pairs->line + 1, pairs->length - 2 - hides_cr);
+            buf_add_string(&words, sign == '+' ? "+}" : sign == '-' ? "-]" : "");
+            pager_write(color, words.data, words.length);
+        }
+    }
+}
+
 static int print_big(struct changeset *changeset, const struct filepair *pair)
 {
-    if (output_is_terminal()) {
+    if (output_is_for_people()) {
         print_header(pair, true);
         pager_printf(COLOR_PLAIN, "Contents differ, and are too big to show\n");
         return 0;
@@ -156,23 +189,29 @@ static int print_big(struct changeset *changeset, const struct filepair *pair)
     return r < 0 ? fail_errno(r, "cannot read back a temporary copy of a big file") : 0;
 }
 
-int diff_print_patch(const struct review *review)
+int diff_print_patch(const struct review *review, const struct diff_options *options)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
-    int r = filepairs_compare(review, "--binary", &pairs);
+    int r = filepairs_compare(review, "--binary", options, &pairs);
+    bool has_shown = false;
 
     for (size_t i = 0; r == 0 && i < pairs.items.count && !ferror(stdout); i++) {
         const struct filepair *pair = pairs.items.items[i];
         bool edited = pairs.line && filepairs_names(pairs.line, i);
-        bool has_new_name_or_mode = pair->old != pair->new || old_mode(pair) != new_mode(pair);
+        if (pair->left_out || !(pair->is_big || edited || filepair_has_new_name_or_mode(pair)))
+            continue;
+        has_shown = true;
         if (pair->is_big)
             r = print_big(review->changeset, pair);
-        else if (!pair->left_out && (edited || has_new_name_or_mode))
-            print_header(pair, edited);
-        if (edited) {
-            translate_header(&pairs, pair);
+        else
+            print_header(pair, edited || options->ignores_space);
+        if (!edited)
+            continue;
+        translate_header(&pairs, pair);
+        if (options->by_words && line_starts(&pairs, "@@"))
+            copy_words(&pairs);
+        else
             copy_body(&pairs);
-        }
     }
-    return r;
+    return r < 0 ? r : has_shown;
 }

@@ -21,36 +21,47 @@ struct line_counts {
     size_t added;
     size_t removed;
     bool binary;
+    bool in_conflict;
 };
 
 DEFINE_VEC(line_counts_vec, struct line_counts);
+
+/* If the sides differ, git has a line "ADDED\tREMOVED\tNAME", with "-" for binary. */
+static struct line_counts read_counts(struct filepairs *pairs, size_t index)
+{
+    const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
+    struct line_counts counts = {.binary = pairs->items.items[index]->is_big};
+    char *rest = NULL;
+
+    if (!tab || !filepairs_names(tab, index))
+        return counts;
+    counts.binary = *pairs->line == '-';
+    counts.added = strtoull(pairs->line, &rest, 10);
+    counts.removed = strtoull(rest, NULL, 10);
+    filepairs_advance(pairs);
+    return counts;
+}
 
 static void count_lines(struct filepairs *pairs, struct line_counts_vec *files)
 {
     const struct change *last = NULL;
     struct line_counts *counts = NULL;
 
-    for (size_t i = 0; i < pairs->items.count; i++) {
-        const struct filepair *pair = pairs->items.items[i];
+    VEC_EACH (const struct filepair *, pair, &pairs->items) {
         const struct change *change = pair->new ? pair->new : pair->old;
-        if (pair->left_out)
+        struct line_counts own = read_counts(pairs, pair_at);
+        if (pair->left_out ||
+            !(own.binary || own.added || own.removed || filepair_has_new_name_or_mode(pair)))
             continue;
         /* A change of type is two pairs, but one line. */
         if (!counts || change != last) {
-            counts = xzalloc(sizeof *counts);
-            counts->name = status_list_name(change);
+            counts = NEW(struct line_counts, status_list_name(change),
+                         .in_conflict = change_listed_conflict(change));
             vec_push(files, counts);
         }
-        /* If the sides differ, git has a line "ADDED\tREMOVED\tNAME", with "-" for binary. */
-        const char *tab = pairs->line ? strrchr(pairs->line, '\t') : NULL;
-        if (tab && filepairs_names(tab, i)) {
-            char *rest = NULL;
-            counts->binary = *pairs->line == '-';
-            counts->added += strtoull(pairs->line, &rest, 10);
-            counts->removed += strtoull(rest, NULL, 10);
-            filepairs_advance(pairs);
-        }
-        counts->binary |= pair->is_big;
+        counts->binary |= own.binary;
+        counts->added += own.added;
+        counts->removed += own.removed;
         last = change;
     }
 }
@@ -71,12 +82,14 @@ static void print_file(const struct line_counts *counts, int name_width, size_t 
 
     pager_printf(COLOR_PLAIN, " %-*s | ", name_width, counts->name);
     if (counts->binary) {
-        pager_printf(COLOR_PLAIN, "%*s\n", count_width, "Bin");
-        return;
+        pager_printf(COLOR_PLAIN, "%*s", count_width, "Bin");
+    } else {
+        pager_printf(COLOR_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
+        print_bar(COLOR_ADDED, '+', counts->added, max);
+        print_bar(COLOR_REMOVED, '-', counts->removed, max);
     }
-    pager_printf(COLOR_PLAIN, "%*zu%s", count_width, lines, lines ? " " : "");
-    print_bar(COLOR_ADDED, '+', counts->added, max);
-    print_bar(COLOR_REMOVED, '-', counts->removed, max);
+    if (counts->in_conflict)
+        pager_printf(COLOR_CONFLICT, "  CONFLICT");
     pager_printf(COLOR_PLAIN, "\n");
 }
 
@@ -99,11 +112,12 @@ static void print_files(const struct line_counts_vec *files)
                  total.removed, plural(total.removed));
 }
 
-int diff_print_stat(const struct review *review)
+int diff_print_stat(const struct review *review, const struct diff_options *options)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
     AUTO_OWNED struct line_counts_vec files = {0};
-    int r = filepairs_compare(review, "--numstat", &pairs);
+    const struct diff_options by_lines = {.ignores_space = options->ignores_space};
+    int r = filepairs_compare(review, "--numstat", &by_lines, &pairs);
 
     if (r < 0)
         return r;
@@ -112,7 +126,7 @@ int diff_print_stat(const struct review *review)
         print_files(&files);
     VEC_EACH (struct line_counts *, counts, &files)
         free(counts->name);
-    return 0;
+    return files.count > 0;
 }
 
 int diff_print_names(const struct review *review)

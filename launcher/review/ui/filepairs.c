@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/process.h"
 #include "review/ui/status_list.h"
 
 #include <fcntl.h>
@@ -84,11 +85,15 @@ static void compare_big(struct changeset *changeset, struct filepair *pair)
         pair->is_big = !pair->old || !pair->new || content_differs(changeset, pair->old, pair->new);
 }
 
-static int write_pair(const struct tmpdir *tmpdir, struct changeset *changeset,
-                      struct filepair *pair, size_t index)
+bool filepair_has_new_name_or_mode(const struct filepair *pair)
 {
-    AUTO_FREE char *old_name = xasprintf("a/%010zu", index);
-    AUTO_FREE char *new_name = xasprintf("b/%010zu", index);
+    return pair->old != pair->new ||
+           git_mode(pair->old->touched->base.mode) != git_mode(pair->new->mode);
+}
+
+int filepair_store(const struct tmpdir *tmpdir, struct changeset *changeset, struct filepair *pair,
+                   const char *old_name, const char *new_name)
+{
     const struct change *change = pair->new ? pair->new : pair->old;
     int r = pair->old ? content_store(tmpdir, old_name, changeset, pair->old, VERSION_BASE) : 0;
 
@@ -101,10 +106,32 @@ static int write_pair(const struct tmpdir *tmpdir, struct changeset *changeset,
     return 0;
 }
 
-/* The output outlives `tmpdir`, which is gone before a slow reader can hold gym up. */
-static int run_diff(const struct tmpdir *tmpdir, const char *format, struct filepairs *pairs)
+static int write_pair(const struct tmpdir *tmpdir, struct changeset *changeset,
+                      struct filepair *pair, size_t index)
 {
-    const char *args[] = {"diff", "--no-index", "--no-renames", format, "a", "b", NULL};
+    AUTO_FREE char *old_name = xasprintf("a/%010zu", index);
+    AUTO_FREE char *new_name = xasprintf("b/%010zu", index);
+
+    return filepair_store(tmpdir, changeset, pair, old_name, new_name);
+}
+
+static void add_diff_args(struct strvec *args, const char *format,
+                          const struct diff_options *options)
+{
+    argv_add(args, WORDS("diff", "--no-index", "--no-renames", format));
+    if (options->ignores_space)
+        argv_add(args, WORDS("--ignore-all-space"));
+    /* In this form each line has a sign, so that contents cannot pass for a header. */
+    if (options->by_words)
+        argv_add(args, WORDS("--word-diff=porcelain"));
+    if (options->context)
+        vec_push(args, xasprintf("--unified=%s", options->context));
+    argv_add(args, WORDS("a", "b"));
+}
+
+/* The output outlives `tmpdir`, which is gone before a slow reader can hold gym up. */
+static int run_diff(const struct tmpdir *tmpdir, const char *const *args, struct filepairs *pairs)
+{
     AUTO_CLOSE int fd = open_beneath(tmpdir->fd, "output", O_RDWR | O_CREAT | O_EXCL, 0600);
 
     if (fd < 0)
@@ -119,14 +146,22 @@ static int run_diff(const struct tmpdir *tmpdir, const char *format, struct file
     return 0;
 }
 
-int filepairs_compare(const struct review *review, const char *format, struct filepairs *pairs)
+void filepairs_list(const struct review *review, struct filepairs *pairs)
 {
     AUTO_VEC struct change_vec changes = {0};
-    AUTO_TMPDIR struct tmpdir tmpdir = {0};
 
     status_list_of_selection(review, SELECT_MERGE, &changes);
     VEC_EACH (const struct change *, change, &changes)
         add_change(pairs, change);
+}
+
+int filepairs_compare(const struct review *review, const char *format,
+                      const struct diff_options *options, struct filepairs *pairs)
+{
+    AUTO_OWNED struct strvec args = {0};
+    AUTO_TMPDIR struct tmpdir tmpdir = {0};
+
+    filepairs_list(review, pairs);
     if (pairs->items.count == 0)
         return 0;
 
@@ -143,7 +178,8 @@ int filepairs_compare(const struct review *review, const char *format, struct fi
         else if ((r = write_pair(&tmpdir, review->changeset, pair, pair_at)) < 0)
             return r;
     }
-    return run_diff(&tmpdir, format, pairs);
+    add_diff_args(&args, format, options);
+    return run_diff(&tmpdir, WORDS_OF(&args), pairs);
 }
 
 void filepairs_advance(struct filepairs *pairs)

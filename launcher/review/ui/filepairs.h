@@ -6,7 +6,7 @@
 
 #include "git/index.h"
 #include "review/changes/content.h"
-#include "review/changes/review.h"
+#include "review/ui/diff_print.h"
 
 #include <stdio.h>
 
@@ -29,11 +29,22 @@ struct filepairs {
 
 #define AUTO_FILEPAIRS AUTO(filepairs_clear)
 
+/* Fills `items` from the listed changes that are selected, the sensitive ones first. */
+void filepairs_list(const struct review *review, struct filepairs *pairs);
 /*
- * Compares the listed changes that are selected, the sensitive ones first. `format` is an option of
- * `git diff`. Warns of what a patch cannot carry, and logs its failures.
+ * Lists and compares the pairs. `format` is an option of `git diff`. Warns of what a patch cannot
+ * carry, and logs its failures.
  */
-int filepairs_compare(const struct review *review, const char *format, struct filepairs *pairs);
+int filepairs_compare(const struct review *review, const char *format,
+                      const struct diff_options *options, struct filepairs *pairs);
+/* Whether the pair differs in more than its contents. */
+bool filepair_has_new_name_or_mode(const struct filepair *pair);
+/*
+ * Saves the sides that a pair has under these names. If one is gone, it warns, sets `left_out`, and
+ * saves neither. Logs its failures.
+ */
+int filepair_store(const struct tmpdir *tmpdir, struct changeset *changeset, struct filepair *pair,
+                   const char *old_name, const char *new_name);
 /* Reads the next line of git's output. review_check() tells if that has failed. */
 void filepairs_advance(struct filepairs *pairs);
 /* Reads the line of git's output that starts at `offset`. */
