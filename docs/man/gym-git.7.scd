@@ -167,6 +167,32 @@ skipped too, but *git gc* works.
 If the project is on another branch or commit than when the session began, *gym status*, *gym merge*
 and the summary at exit say so.
 
+# PINNED SESSIONS
+
+A view follows the project. If you switch branches meanwhile, the agent sees that as uncommitted
+edits, and its next commit may take them along. With *--pin*, the view stays as the project was when
+the session began, whether it runs or is stopped:
+
+- Files keep their bytes, modes and times, and git keeps its HEAD, index, refs and stashes. That
+  holds in submodules and linked work trees too.
+- What git ignored then stays live. Any other name that you add later never shows.
+- Committed files are not copied. They are read from the project, and from git or the store of Git
+  LFS once you change them.
+- What no commit holds is saved in the session at the start: your uncommitted edits, untracked files,
+  and files that another filter has changed. No filter is run.
+- Some untracked entries stay live instead: hidden files, nested repositories, dependency
+  directories, files over 1 MiB, and all beyond 16 MiB or 10,000 entries.
+
+A review lists only what the session changed, and a merge combines that with the project as it is
+now. The view then shows the merged files as the merge left them, and *gym undo* takes that back.
+*gym branch* builds on the commit that the session began on.
+
+The session has hard links to your repository's objects, so *git gc* takes none of them from it. That
+needs both on one file system, and the trash does not keep the links. Without them, a file that you
+have changed cannot be read once *git gc* has pruned the commit that the session began on.
+
+A session that began without *--pin* is pinned by the first run that has it.
+
 # TRUST
 
 git never runs on a session's .git, so no filter, hook or other command that is set there runs on

@@ -130,6 +130,10 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	Put the session in the trash at exit, with what earlier runs wrote in it. A session that existed
 	before this run stays if the exit status is 126 or 127.
 
+*--pin*
+	Keep the project's tracked files, and git's HEAD, index and refs, as they are now, while you pull
+	or switch branches. Ignored files stay live. The session stays pinned. See *gym-git*(7).
+
 *--sync*
 	Commit the view to the branch gym/_NAME_ a few seconds after writes stop, and at exit. See
 	*gym-git*(7).

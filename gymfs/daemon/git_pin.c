@@ -3,7 +3,7 @@
 #include "daemon/kernel_cache.h"
 #include "daemon/project_watch.h"
 #include "daemon/quota.h"
-#include "lib/str.h"
+#include "git/repository.h"
 #include "overlay/copy_up.h"
 #include "overlay/lower.h"
 #include "overlay/read_log.h"
@@ -53,8 +53,6 @@ static enum pin_step step_of(const struct node *node, const char *name, bool is_
 
 static int collect_name(struct git_pin *pin, struct node *dir, const char *name)
 {
-    static const char *const state_dirs[] = {"refs",         "logs",         "reftable",
-                                             "rebase-merge", "rebase-apply", "sequencer"};
     bool is_top = dir == pin->dirs.items[0];
     struct node *node;
     struct stat st;
@@ -62,7 +60,7 @@ static int collect_name(struct git_pin *pin, struct node *dir, const char *name)
 
     if (r < 0)
         return r == -ENOENT ? 0 : r;
-    if (S_ISDIR(node->type) && (!is_top || IS_ONE_OF(name, state_dirs))) {
+    if (S_ISDIR(node->type) && (!is_top || git_is_state_dir(name))) {
         vec_push(&pin->dirs, node);
         return 0;
     }

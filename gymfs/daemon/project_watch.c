@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/table.h"
+#include "overlay/pin/pin.h"
 #include "overlay/secrets/secrets.h"
 #include "overlay/usage.h"
 #include "overlay/view.h"
@@ -333,6 +334,12 @@ static void handle_event(struct daemon *daemon, const struct inotify_event *even
         usage_forget_rules(overlay);
     if (name)
         secrets_reconsider(overlay, dir, name);
+    if (name && !pin_follows_project(overlay, dir, name, event->mask & IN_ISDIR)) {
+        /* A pinned directory stays, but what is live in it comes and goes with the project's. */
+        if (event->mask & IN_ISDIR && event->mask & NAME_EVENTS)
+            handle_name_event(daemon, dir, name);
+        return;
+    }
     /* IN_IGNORED: the directory was removed, or its file system unmounted. */
     if (event->mask & IN_IGNORED || (name && secrets_notice_edit(overlay, name))) {
         refresh_tree(daemon, dir);
@@ -353,7 +360,8 @@ static struct lower *shown_dir_of(struct daemon *daemon, const struct inotify_ev
 {
     struct lower *dir = id_map_find(&daemon->watches, (uint64_t)event->wd);
 
-    return dir && dir->node && dir_is_merged(dir->node) && !dentry_find(dir->node, event->name)
+    return dir && dir->node && dir_is_merged(dir->node) && !dentry_find(dir->node, event->name) &&
+                   pin_follows_project(daemon->overlay, dir, event->name, true)
                ? dir
                : NULL;
 }

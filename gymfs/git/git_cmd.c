@@ -28,7 +28,8 @@ static bool is_passed_on(const char *variable, bool pristine)
                          starts_with(variable, "XDG_CONFIG_HOME="));
 }
 
-static int spawn_git(const struct git_cmd *cmd, const int streams[3])
+/* With a runner, this waits for git, and returns its exit status. */
+int git_start(const struct git_cmd *cmd, const int streams[3])
 {
     AUTO_OWNED struct strvec argv = {0};
     AUTO_OWNED struct strvec variables = {0};
@@ -51,9 +52,9 @@ static int spawn_git(const struct git_cmd *cmd, const int streams[3])
         vec_push(&variables, xasprintf("GIT_OBJECT_DIRECTORY=%s", cmd->objects));
     if (cmd->runner.run)
         return cmd->runner.run(cmd->runner.place, &argv, &variables, streams);
-    return process_call(&(struct spawn_options){.argv = WORDS_OF(&argv),
-                                                .env = WORDS_OF(&variables),
-                                                .fds = {streams[0], streams[1], streams[2]}});
+    return process_start(&(struct spawn_options){.argv = WORDS_OF(&argv),
+                                                 .env = WORDS_OF(&variables),
+                                                 .fds = {streams[0], streams[1], streams[2]}});
 }
 
 static int open_input(const struct git_cmd *cmd)
@@ -72,7 +73,9 @@ int git_run(const struct git_cmd *cmd, int output_fd)
 
     if (input_fd < 0 || error_fd < 0)
         return input_fd < 0 ? input_fd : error_fd;
-    int r = spawn_git(cmd, (int[]){input_fd, output_fd, error_fd});
+    int r = git_start(cmd, (int[]){input_fd, output_fd, error_fd});
+    if (r >= 0 && !cmd->runner.run)
+        r = process_wait(r);
     if (cmd->errors)
         read_back(error_fd, cmd->errors);
     if (r == -EINTR && !cmd->runner.run && !signals_waiting()) {

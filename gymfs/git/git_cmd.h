@@ -37,6 +37,8 @@ struct git_cmd {
 
 /* Returns git's exit status. If the host's git is killed, that is an I/O error (io_error.h). */
 int git_run(const struct git_cmd *cmd, int output_fd);
+/* Starts git on these streams, for a `cmd` without a runner, and returns its process id. */
+int git_start(const struct git_cmd *cmd, const int streams[3]);
 /* Runs git as git_run() does, and appends what it prints to `output`. */
 int git_capture(const struct git_cmd *cmd, struct buf *output);
 /*

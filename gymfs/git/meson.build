@@ -1,4 +1,5 @@
 gymfs_libraries += static_library('git',
+  'blob_reader.c',
   'file_state.c',
   'git_cmd.c',
   'head.c',

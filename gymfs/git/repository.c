@@ -81,6 +81,14 @@ void repository_discover(const char *project, struct repository *repository)
         repository->git_dir = repository_ask_path(dir, WORDS("rev-parse", "--git-common-dir"));
 }
 
+bool git_is_state_dir(const char *name)
+{
+    static const char *const names[] = {"refs",         "logs",         "reftable",
+                                        "rebase-merge", "rebase-apply", "sequencer"};
+
+    return IS_ONE_OF(name, names);
+}
+
 void repository_clear(struct repository *repository)
 {
     free(repository->top);

@@ -40,6 +40,9 @@ void repository_list_config_and_hooks(const char *dir, struct strvec *paths);
  */
 int project_find(const char *dir, bool only_dir, char **project);
 
+/* Whether a git directory keeps refs, their logs or an unfinished operation under this name. */
+bool git_is_state_dir(const char *name);
+
 #define GITDIR_PREFIX "gitdir: "
 
 /*

@@ -4,6 +4,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 #include "overlay/secrets/secrets.h"
 #include "session/control_client.h"
 
@@ -63,7 +64,8 @@ static int describe(struct overlay *overlay, struct touched_path *touched)
     int r = node_stat(overlay, node, &touched->now);
 
     touched->from = moved_from(overlay, node);
-    touched->data_in_lower = !S_ISDIR(node->type) && !node->in_upper;
+    touched->data_in_lower = !S_ISDIR(node->type) && !node->in_upper &&
+                             !(touched->from && pin_differs_from_project(overlay, touched->from));
     if (S_ISDIR(node->type)) {
         touched->origin_lost =
             touched->from || (node->origin && node_stat_origin(overlay, node, &status) < 0);
@@ -253,7 +255,7 @@ static bool is_own_merge(struct overlay *overlay, const struct touched_path *tou
     return last && last->kind == READ_MERGED && read_is_of(last, &touched->base);
 }
 
-bool changeset_hides(struct changeset *changeset, const struct touched_path *touched)
+static bool hides(struct changeset *changeset, const struct touched_path *touched)
 {
     AUTO_OWNED struct strvec names = {0};
     struct lower *lower = changeset->overlay->project;
@@ -271,6 +273,16 @@ bool changeset_hides(struct changeset *changeset, const struct touched_path *tou
     return false;
 }
 
+/* The question is about the project's own file, which a pin may keep out of the view anyway. */
+bool changeset_hides(struct changeset *changeset, const struct touched_path *touched)
+{
+    struct pin *pin = TAKE_PTR(changeset->overlay->pin);
+    bool is_hidden = hides(changeset, touched);
+
+    changeset->overlay->pin = pin;
+    return is_hidden;
+}
+
 int changeset_read_base(struct changeset *changeset, const struct touched_path *touched,
                         struct buf *out)
 {
@@ -279,7 +291,9 @@ int changeset_read_base(struct changeset *changeset, const struct touched_path *
         return 0;
     }
     int r = merge_base_read(changeset->overlay, touched->lower, out);
-    return r == -EUCLEAN ? -ENODATA : r;
+    return r == -EUCLEAN || r == -ENODATA
+               ? pin_read_version(changeset->overlay, touched->path, &touched->base, out)
+               : r;
 }
 
 void changeset_set_base(struct changeset *changeset, const struct touched_path *touched,

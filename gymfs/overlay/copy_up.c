@@ -4,6 +4,7 @@
 #include "lib/durable.h"
 #include "lib/file.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 #include "overlay/usage.h"
 
 #include <fcntl.h>
@@ -20,11 +21,16 @@ static int open_original(struct overlay *overlay, struct copy_up *copy, char **t
     if (node_is_stale(node))
         return -ESTALE;
     if (S_ISREG(node->type)) {
-        int fd = view_file_fd(overlay, node);
+        /* A pinned file is read from a copy, whose own status means nothing. */
+        bool is_pinned = node->origin && pin_holds(overlay, node->origin);
+        int fd = is_pinned ? view_stat_for_reading(overlay, node, &copy->original) : 0;
+        fd = fd ?: view_file_fd(overlay, node);
         if (fd < 0)
             return fd;
         copy->from = checked(fcntl(fd, F_DUPFD_CLOEXEC, 0));
-        return copy->from < 0 ? copy->from : checked(fstat(copy->from, &copy->original));
+        if (copy->from < 0)
+            return copy->from;
+        return is_pinned ? 0 : checked(fstat(copy->from, &copy->original));
     }
     int r = node->origin ? node_stat_origin(overlay, node, &status) : -ESTALE;
     if (r < 0)

@@ -6,6 +6,7 @@
 #include "lib/hash.h"
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 #include "overlay/secrets/secrets.h"
 
 #include <fcntl.h>
@@ -155,7 +156,7 @@ static void watch_dir(struct overlay *overlay, struct lower *lower, int fd)
         overlay->observer->watch(overlay->observer_context, lower, fd);
 }
 
-int lower_dir_fd(struct overlay *overlay, struct lower *lower)
+int lower_project_dir_fd(struct overlay *overlay, struct lower *lower)
 {
     AUTO_VEC struct lower_vec closed = {0};
 
@@ -169,6 +170,11 @@ int lower_dir_fd(struct overlay *overlay, struct lower *lower)
         watch_dir(overlay, lower, fd_cache_put(&overlay->lower_fds, &lower->fd, fd));
     }
     return as_absence(fd);
+}
+
+int lower_dir_fd(struct overlay *overlay, struct lower *lower)
+{
+    return overlay->pin ? pin_dir_fd(overlay, lower) : lower_project_dir_fd(overlay, lower);
 }
 
 void lower_close_tree(struct overlay *overlay, struct lower *top)
@@ -225,7 +231,7 @@ static struct timespec as_timespec(struct statx_timestamp time)
     return (struct timespec){time.tv_sec, time.tv_nsec};
 }
 
-static int stat_at(int dir_fd, const char *name, struct lower_status *status)
+int lower_stat_at(int dir_fd, const char *name, struct lower_status *status)
 {
     struct statx x;
 
@@ -256,9 +262,12 @@ static int stat_at(int dir_fd, const char *name, struct lower_status *status)
 int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
                           struct lower_status *status)
 {
-    int dir_fd = graft_entry_dir_fd(overlay, dir, name);
+    int r = overlay->pin ? pin_stat(overlay, dir, name, status) : NOT_PINNED;
 
-    return dir_fd < 0 ? dir_fd : stat_at(dir_fd, name, status);
+    if (r != NOT_PINNED)
+        return r;
+    int dir_fd = graft_entry_dir_fd(overlay, dir, name);
+    return dir_fd < 0 ? dir_fd : lower_stat_at(dir_fd, name, status);
 }
 
 /* A graft has the status of the host's directory, whose times tell when its listing is stale. */
@@ -268,7 +277,7 @@ static int stat_graft(struct overlay *overlay, const struct lower *dir, struct l
     struct graft_state state;
     AUTO_CLOSE int fd = parent_fd < 0 ? parent_fd : graft_open_dir(overlay, dir, parent_fd, &state);
 
-    return fd < 0 ? as_absence(fd) : stat_at(fd, "", status);
+    return fd < 0 ? as_absence(fd) : lower_stat_at(fd, "", status);
 }
 
 int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status *status)
@@ -282,16 +291,26 @@ int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status
     return r == 0 && secrets_hide(overlay, lower, status) ? -ENOENT : r;
 }
 
+int lower_open_unfiltered(struct overlay *overlay, struct lower *lower)
+{
+    int fd = -1;
+    int r = overlay->pin ? pin_open_file(overlay, lower, &fd) : NOT_PINNED;
+
+    if (r != NOT_PINNED)
+        return r ?: fd;
+    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
+    return dir_fd < 0 ? dir_fd : as_absence(open_noatime(dir_fd, lower->name));
+}
+
 int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
-    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
+    AUTO_CLOSE int fd = lower_open_unfiltered(overlay, lower);
 
-    if (dir_fd < 0)
-        return dir_fd;
-    AUTO_CLOSE int fd = open_noatime(dir_fd, lower->name);
     if (fd < 0)
-        return as_absence(fd);
-    int r = stat_at(fd, "", status);
+        return fd;
+    int r = pin_holds(overlay, lower)
+                ? lower_stat_unfiltered(overlay, lower->parent, lower->name, status)
+                : lower_stat_at(fd, "", status);
     if (r < 0)
         return r;
     if (!S_ISREG(status->st.st_mode) || secrets_hide(overlay, lower, status))
@@ -301,11 +320,14 @@ int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status
 
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target)
 {
-    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
+    int r = overlay->pin ? pin_read_link(overlay, lower, target) : NOT_PINNED;
 
+    if (r != NOT_PINNED)
+        return r;
+    int dir_fd = graft_entry_dir_fd(overlay, lower->parent, lower->name);
     if (dir_fd < 0)
         return dir_fd;
-    int r = read_link(dir_fd, lower->name, target);
+    r = read_link(dir_fd, lower->name, target);
     return r == -EINVAL ? -ENOENT : r;
 }
 
@@ -321,6 +343,8 @@ int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *name
         r = list_dir(graft_points_fd(overlay, lower), "", &all);
         strvec_sort_unique(&all);
     }
+    if (r == 0 && overlay->pin)
+        pin_list(overlay, lower, &all);
     for (size_t i = 0; i < all.count; i++) {
         if (!secrets_unlist(overlay, lower, all.items[i]))
             vec_push(names, TAKE_PTR(all.items[i]));

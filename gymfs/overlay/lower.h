@@ -37,6 +37,7 @@ struct lower {
     struct cached_fd *points_fd;
     struct graft_state graft; /* as of when the directory was last opened */
     struct subdirs *subdirs;  /* see nlink.c */
+    struct pin_entry *pinned; /* see pin/pin_lower.c */
     uint64_t id;              /* 0 until the journal mentions it */
     uint64_t visible_key;     /* identifies the version that was last found to be no secret */
     uint64_t stashed;         /* identifies the text that git removed; see write_marks.c */
@@ -83,6 +84,8 @@ void lower_register(struct overlay *overlay, struct lower *lower, uint64_t id);
 
 /* An O_PATH descriptor that the overlay owns. -ENOENT if the project has no directory there. */
 int lower_dir_fd(struct overlay *overlay, struct lower *lower);
+/* Like lower_dir_fd(), for the project as it is now, even if the session is pinned. */
+int lower_project_dir_fd(struct overlay *overlay, struct lower *lower);
 /* Closes the descriptors and watches at and beneath a directory that the user has replaced. */
 void lower_close_tree(struct overlay *overlay, struct lower *top);
 /*
@@ -96,8 +99,12 @@ int lower_stat(struct overlay *overlay, struct lower *lower, struct lower_status
 /* Stats any name in `dir`, hidden or not. The name needs no lower path. */
 int lower_stat_unfiltered(struct overlay *overlay, struct lower *dir, const char *name,
                           struct lower_status *status);
+/* Stats a name in an open directory, or with "" the open file itself. */
+int lower_stat_at(int dir_fd, const char *name, struct lower_status *status);
 /* Opens a regular file for the caller to read and close. -ENOENT for a hidden or other file. */
 int lower_open(struct overlay *overlay, struct lower *lower, struct lower_status *status);
+/* Opens a regular file as it is, hidden or not, for the caller to read and close. */
+int lower_open_unfiltered(struct overlay *overlay, struct lower *lower);
 int lower_read_link(struct overlay *overlay, struct lower *lower, char **target);
 int lower_list(struct overlay *overlay, struct lower *lower, struct strvec *names);
 

@@ -47,13 +47,12 @@ static bool is_worth_keeping(struct overlay *overlay, const struct lower *lower)
 static int read_origin(struct overlay *overlay, struct lower *lower, struct buf *bytes)
 {
     AUTO_FREE char *target = NULL;
-    int dir_fd = lower_dir_fd(overlay, lower->parent);
 
-    if (dir_fd < 0)
-        return dir_fd;
-    if (S_ISREG(lower->mask->was.mode))
-        return read_file(dir_fd, lower->name, MAX_BASE_SIZE, bytes);
-    int r = read_link(dir_fd, lower->name, &target);
+    if (S_ISREG(lower->mask->was.mode)) {
+        AUTO_CLOSE int fd = lower_open_unfiltered(overlay, lower);
+        return fd < 0 ? fd : read_all(fd, MAX_BASE_SIZE, bytes);
+    }
+    int r = lower_read_link(overlay, lower, &target);
     if (r == 0)
         buf_add_string(bytes, target);
     return r;

@@ -27,5 +27,6 @@ gymfs_libraries += static_library('overlay',
   kwargs: gymfs_library_options)
 
 subdir('journal')
+subdir('pin')
 subdir('secrets')
 subdir('update')

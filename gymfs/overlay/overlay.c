@@ -6,6 +6,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 #include "overlay/secrets/secrets.h"
 #include "overlay/usage.h"
 #include "session/session_dir.h"
@@ -44,7 +45,7 @@ static int open_project(struct overlay *overlay)
     if (overlay->project_fd >= 0 && fstat(overlay->project_fd, &st) == 0) {
         overlay->project_dev = st.st_dev;
         overlay->is_git_dir = project_is_git_dir(overlay->project_fd);
-        return 0;
+        return pin_open(overlay);
     }
     return fail_errno(negative_errno(),
                       "session %s needs its project back at %s (the files that it wrote are in "
@@ -157,6 +158,7 @@ void overlay_close(struct overlay **overlay)
     patterns_clear(&closed->large);
     id_map_clear(&closed->absent_names);
     secrets_free(closed->secrets);
+    pin_close(closed);
     vec_free_items(&closed->repairs);
     free(closed);
 }

@@ -30,6 +30,7 @@
  *     changeset.h        listing what a session has touched, as a review does
  *     update/update.h    changing a session for a merge, an undo or a discard
  *     secrets/secrets.h  which of the project's files the view hides
+ *     pin/pin.h          how the lower side can stay as it was at the start
  *     graft.h            how the view of HOME shows chosen directories of the host
  *     journal/journal.h  how a change is made atomic
  *
@@ -119,6 +120,7 @@ struct overlay {
     struct index_table *index; /* see overlay_index() */
     struct read_log *reads;
     struct secrets *secrets;
+    struct pin *pin;       /* NULL unless the session is pinned (pin/pin.h) */
     struct strvec repairs; /* what was found wrong on opening, as sentences */
 
     const struct overlay_observer *observer; /* NULL unless a daemon serves the view */

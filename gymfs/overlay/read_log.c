@@ -9,6 +9,7 @@
 #include "lib/process.h"
 #include "lib/varint.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 #include "session/journal_file.h"
 
 #include <fcntl.h>
@@ -299,8 +300,10 @@ void read_log_note_none(struct overlay *overlay, const char *path)
         add_version(overlay, path, &(struct read_version){.kind = READ_NONE});
 }
 
-void read_log_note_head(struct overlay *overlay, const struct lower *git_dir)
+void read_log_note_head(struct overlay *overlay, struct lower *git_dir)
 {
+    if (pin_holds(overlay, git_dir))
+        return;
     AUTO_FREE char *inside = lower_path(git_dir);
     AUTO_FREE char *path = path_normalize(overlay->session->project, inside);
     AUTO_BUF struct buf answer = {0};

@@ -37,8 +37,8 @@ void read_log_note(struct overlay *overlay, const struct node *node, int fd);
 /* Does what read_log_note() does without a system call, given all of the file's bytes. */
 void read_log_note_whole(struct overlay *overlay, const struct node *node, const struct stat *st,
                          const char *bytes);
-/* Notes the commit that a git directory's HEAD names now. */
-void read_log_note_head(struct overlay *overlay, const struct lower *git_dir);
+/* Notes the commit that a git directory's HEAD names now, unless the session's pin has that. */
+void read_log_note_head(struct overlay *overlay, struct lower *git_dir);
 
 /* False for a session of format 1 that has not been written since. */
 bool read_log_exists(struct overlay *overlay);

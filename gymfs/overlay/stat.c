@@ -2,6 +2,7 @@
 
 #include "lib/hash.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 
 #include <time.h>
 
@@ -16,9 +17,10 @@ uint64_t fresh_ino(uint64_t id)
 }
 
 /* The project's own number wherever possible: git hashes every file whose number has changed. */
-static uint64_t shown_ino(const struct overlay *overlay, const struct stat *st)
+static uint64_t shown_ino(const struct overlay *overlay, const struct lower_status *status)
 {
-    uint64_t ino = st->st_ino;
+    const struct stat *st = &status->st;
+    uint64_t ino = st->st_ino + (pin_takes_ino(overlay, status) ? GENERATION_STEP : 0);
 
     if (st->st_dev != overlay->project_dev)
         ino ^= (hash_number(st->st_dev) % 255 + 1) << DEVICE_SHIFT;
@@ -125,7 +127,7 @@ void node_stat_from(struct overlay *overlay, struct node *node, const struct low
                     struct stat *st)
 {
     if (!node->ino)
-        node->ino = shown_ino(overlay, &status->st);
+        node->ino = shown_ino(overlay, status);
     *st = status->st;
     if (!S_ISDIR(node->type))
         st->st_nlink = nlink_file_count(overlay, status);

@@ -6,12 +6,9 @@
 #include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 
 #include <string.h>
-
-enum {
-    MAX_RULES_SIZE = 4 << 20
-};
 
 struct ignore_rules {
     struct repository repository;
@@ -25,11 +22,6 @@ struct named_file {
 
 DEFINE_VEC(named_file_vec, struct named_file);
 
-static int read_rules(void *overlay, const char *path, struct buf *out)
-{
-    return read_file(((struct overlay *)overlay)->project_fd, path, MAX_RULES_SIZE, out);
-}
-
 static struct ignore *project_rules(struct overlay *overlay)
 {
     struct ignore_rules *rules = overlay->ignore_rules;
@@ -38,7 +30,7 @@ static struct ignore *project_rules(struct overlay *overlay)
         return &rules->ignore;
     rules = overlay->ignore_rules = xzalloc(sizeof *rules);
     repository_discover(overlay->session->project, &rules->repository);
-    ignore_start(&rules->ignore, read_rules, overlay, &rules->repository);
+    ignore_start(&rules->ignore, pin_read_first, overlay, &rules->repository);
     return &rules->ignore;
 }
 

@@ -5,6 +5,9 @@
 #include "session/session.h"
 
 #define MANIFEST_NAME "session.json"
+/* See overlay/pin/pin.h. A session can do without the links, as it does in the trash. */
+#define PIN_NAME "pin"
+#define PIN_LINKS_DIR "pin-links"
 #define NOTES_DIR "notes" /* the comments and read marks of `gym review` */
 
 /* Whether it is empty, or has only what a crash leaves of a session that was just being made. */

@@ -61,6 +61,8 @@ const struct option RUN_OPTIONS[] = {
     {NULL, "--discard", NULL, "put the session in the trash at exit", RUN_FIELD(discard)},
     {NULL, "--sync", NULL, "commit the view to the branch gym/NAME whenever writes stop",
      RUN_FIELD(sync)},
+    {NULL, "--pin", NULL,
+     "keep the tracked files as they are now, while you pull\nor switch branches", RUN_FIELD(pin)},
     {"-q", NULL, NULL, "no summary at exit", RUN_FIELD(quiet)},
     {.include = SETTING_OPTIONS},
     /* Agents' names for -C. */

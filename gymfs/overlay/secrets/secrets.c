@@ -8,6 +8,7 @@
 #include "lib/path.h"
 #include "lib/str.h"
 #include "lib/table.h"
+#include "overlay/pin/pin.h"
 #include "overlay/secrets/secrets_internal.h"
 #include "overlay/temp_name.h"
 #include "session/event_log.h"
@@ -73,6 +74,8 @@ bool secrets_hides_as_ignored(struct overlay *overlay, const char *path, bool is
 
     if (!overlay->session->hide_ignored || strcmp(path_basename(path), ".git") == 0)
         return false;
+    if (overlay->pin)
+        return pin_ignores(overlay, path, is_dir);
     if (secrets->ignore.levels.count == 0)
         ignore_start(&secrets->ignore, read_ignore_file, overlay, &secrets->repository);
     return ignore_match(&secrets->ignore, path, is_dir) > 0;
@@ -81,8 +84,7 @@ bool secrets_hides_as_ignored(struct overlay *overlay, const char *path, bool is
 /* Leaves the file's access time alone, as nobody has asked to read it. */
 static int read_lower(struct overlay *overlay, struct lower *lower, size_t limit, struct buf *text)
 {
-    int dir_fd = lower_dir_fd(overlay, lower->parent);
-    AUTO_CLOSE int fd = dir_fd < 0 ? dir_fd : open_noatime(dir_fd, lower->name);
+    AUTO_CLOSE int fd = lower_open_unfiltered(overlay, lower);
 
     return fd < 0 ? fd : read_all(fd, limit, text);
 }
@@ -356,6 +358,8 @@ static int open_substitute(struct overlay *overlay, const struct lower *lower)
 
 bool secrets_hide(struct overlay *overlay, struct lower *lower, struct lower_status *status)
 {
+    if (pin_vouches_for(overlay, lower))
+        return false;
     bool hides = is_hidden(overlay, lower, status);
     AUTO_CLOSE int substitute = S_ISREG(status->st.st_mode) ? open_substitute(overlay, lower) : -1;
     struct stat st;
@@ -387,9 +391,10 @@ static bool redact_text(struct secrets *secrets, bool quotes_urls, struct buf *t
     return regexes_blank(&secrets->rules.credentials, text) || had_any;
 }
 
-int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,
-                   int fd)
+int secrets_redact(struct overlay *overlay, struct lower *lower, const struct stat *st, int fd)
 {
+    if (pin_vouches_for(overlay, lower))
+        return fd;
     AUTO_CLOSE int original = fd;
     AUTO_CLOSE int substitute = open_substitute(overlay, lower);
     bool in_git = git_secrets_applies(overlay, lower);

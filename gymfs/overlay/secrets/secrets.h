@@ -25,8 +25,7 @@ bool secrets_is_redacted(const struct overlay *overlay, const struct lower *lowe
 /* Whether listings omit the name: a blob that may be a secret's, which only its id then finds. */
 bool secrets_unlist(struct overlay *overlay, struct lower *dir, const char *name);
 /* Takes over a file's descriptor. Returns it, or one for a copy without the credentials. */
-int secrets_redact(struct overlay *overlay, const struct lower *lower, const struct stat *st,
-                   int fd);
+int secrets_redact(struct overlay *overlay, struct lower *lower, const struct stat *st, int fd);
 /* Call when the user has changed `name`. Returns whether that may hide or show its neighbours. */
 bool secrets_notice_edit(struct overlay *overlay, const char *name);
 /* Call when the user has changed `name`. Tells the observer of hidden names that may show now. */

@@ -4,13 +4,14 @@
 #include "lib/io_error.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "overlay/pin/pin.h"
 #include "overlay/update/passes.h"
 #include "session/control_client.h"
 
 enum {
     TIMEOUT_MS = 30 * 1000,
     RETRY_MS = 10,
-    MAX_PASSES = 5,
+    MAX_PASSES = 6,
 };
 
 struct pass {
@@ -19,6 +20,17 @@ struct pass {
     int (*run_all)(struct overlay *overlay, const struct update_step *steps, size_t count);
 };
 
+static int pass_pin_merged(struct overlay *overlay, const struct update_step *step)
+{
+    return pin_take_project(overlay, step->path);
+}
+
+static int pass_pin_base(struct overlay *overlay, const struct update_step *step)
+{
+    pin_go_back(overlay, step->path, &step->base);
+    return 0;
+}
+
 /*
  * Each pass goes over all steps before the next begins. A discard drops all dentries first, so that
  * no file is copied up only to be dropped. Pruning comes last, because the kernel would not look up
@@ -26,12 +38,15 @@ struct pass {
  */
 static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
     [UPDATE_PRE_MERGE] = {{.run = pass_copy_up_renamed}},
-    [UPDATE_POST_MERGE] = {{.run = pass_drop_merged}},
-    [UPDATE_TAKE_PROJECT] = {{.run = pass_take_project_dentry, .children_first = true},
+    [UPDATE_POST_MERGE] = {{.run = pass_pin_merged, .children_first = true},
+                           {.run = pass_drop_merged}},
+    [UPDATE_TAKE_PROJECT] = {{.run = pass_pin_merged, .children_first = true},
+                             {.run = pass_take_project_dentry, .children_first = true},
                              {.run = pass_take_project_mask},
                              {.run = pass_prune}},
     [UPDATE_PRE_UNDO] = {{.run = pass_record_shown, .children_first = true},
                          {.run = pass_detach_shown},
+                         {.run = pass_pin_base},
                          {.run_all = pass_restore_versions},
                          {.run = pass_restore_base},
                          {.run = pass_restore_origin}},
@@ -70,7 +85,9 @@ static int run_pass(struct overlay *overlay, const struct update_request *reques
         int result = pass->run(overlay, &request->steps[next]);
         r = r ?: result;
     }
+    int pinned = pin_flush(overlay);
     int published = copy_batch_publish(overlay);
+    r = r ?: pinned;
     return r < 0 || published == -ESTALE ? r : published;
 }
 

@@ -5,17 +5,18 @@
 #include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/path.h"
+#include "overlay/pin/pin.h"
 #include "review/changes/content.h"
 #include "review/changes/sensitive/sensitive.h"
 
 #include <sys/param.h>
 
 static void mark_ignored(struct review *review, const struct repository *repository,
-                         tree_reader *reader)
+                         tree_reader *reader, void *tree)
 {
     AUTO_IGNORE struct ignore ignore;
 
-    ignore_start(&ignore, reader, review->changeset, repository);
+    ignore_start(&ignore, reader, tree, repository);
     VEC_EACH (struct change *, change, &review->changes) {
         mode_t mode = change->mode ? change->mode : change->touched->base.mode;
         size_t top = ignore_match(&ignore, change->path, S_ISDIR(mode));
@@ -76,7 +77,9 @@ static void read_tracked(struct review *review, const struct repository *reposit
     }
     /* If git will not say, any file that the project had may be tracked. */
     VEC_EACH (struct change *, change, &scan.ignored) {
-        if (is_unknown && change->touched->base.mode)
+        const struct stat_data *base = &change->touched->base;
+        if ((is_unknown && base->mode) ||
+            pin_was_committed(review->changeset->overlay, change->path, base))
             mark_source(change);
     }
     vec_clear(&scan.ignored);
@@ -93,8 +96,8 @@ int groups_assign(struct review *review)
     if (r < 0)
         return r;
     repository_discover(review->session->project, &repository);
-    mark_ignored(review, &repository, side_read_project);
-    mark_ignored(review, &repository, side_read_view);
+    mark_ignored(review, &repository, pin_read_first, review->changeset->overlay);
+    mark_ignored(review, &repository, side_read_view, review->changeset);
     if (repository.top)
         read_tracked(review, &repository, &links);
     sensitive_targets_find(&sensitive, &repository, &links);

@@ -5,6 +5,7 @@
 #include "lib/lock.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "overlay/pin/pin.h"
 #include "review/changes/users_work/lost_edits.h"
 #include "review/changes/vcs/unsaved_work.h"
 #include "review/export/lfs.h"
@@ -131,7 +132,9 @@ static int open_repo(const struct export_pass *pass, const char *repo_path,
     if (r == -ENOENT && export->dest.head)
         export->head.id = xstrdup(export->dest.head);
     bool is_readable = r != -EINVAL;
-    r = quarantine_open(&export->dest, &export->files, &export->quarantine);
+    AUTO_FREE char *pinned =
+        pin_find_objects(pass->review.changeset->overlay, export->dest.git_dir);
+    r = quarantine_open(&export->dest, &export->files, pinned, &export->quarantine);
     if (r < 0)
         return r;
     if (export->quarantine.has_session_objects && (r = confine_git(export)) != 0)
@@ -242,7 +245,7 @@ int export_check(struct session *session, bool unconfined)
 
     if (r < 0)
         return r;
-    r = quarantine_open(&export.dest, &export.files, &export.quarantine);
+    r = quarantine_open(&export.dest, &export.files, NULL, &export.quarantine);
     if (r < 0)
         return r;
     r = confine_git(&export);

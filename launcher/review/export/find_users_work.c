@@ -2,6 +2,7 @@
 #include "git/index.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "overlay/pin/pin.h"
 #include "overlay/read_log.h"
 #include "review/changes/content.h"
 #include "review/changes/users_work/project_edits.h"
@@ -165,7 +166,8 @@ static void add_version(struct dirty_search *search, const char *path, const str
     struct file_state users = {.mode = git_mode(entry.mode), .size = entry.size};
 
     if (!name || (!users.mode && (entry.mode || !is_untouched)) ||
-        is_own_merge(&search->history, old->path, &entry))
+        is_own_merge(&search->history, old->path, &entry) ||
+        pin_was_committed(search->export->review->changeset->overlay, old->path, &entry))
         return;
     users.has_bytes = entry.mode && content_read(search->export->review->changeset, old, version,
                                                  MAX_TEXT_SIZE, &users.bytes) == 0;
@@ -199,6 +201,22 @@ static void add_last_read(struct dirty_search *search, const char *path, const s
              NEW(struct dirty_candidate, dirty, TAKE_PTR(name), .lacks_mode = true));
 }
 
+/* A pinned view shows the user's version of the start, whatever the project has now. */
+static void add_pinned(struct dirty_search *search, struct change *untouched)
+{
+    struct changeset *changeset = search->export->review->changeset;
+    struct touched_path shown = {0};
+    AUTO_FREE char *target = NULL;
+
+    if (changeset_stat(changeset, untouched->path, &shown.now) < 0 ||
+        (S_ISLNK(shown.now.st_mode) &&
+         changeset_read_link(changeset, untouched->path, &target) < 0))
+        shown.now = (struct stat){0};
+    struct change change = {&shown, untouched->path, shown.now.st_mode, target,
+                            .project = untouched->project};
+    add_version(search, change.path, &change, VERSION_VIEW, true);
+}
+
 /* Of two candidates for one path, the first that is dirty counts. */
 static void add_candidates_at(struct dirty_search *search, const char *path)
 {
@@ -210,12 +228,16 @@ static void add_candidates_at(struct dirty_search *search, const char *path)
     if (!change) {
         struct change untouched = {.touched = &(struct touched_path){0}, .path = path};
         project_stat(review->changeset->project_fd, path, &untouched.project);
-        add_version(search, path, &untouched, VERSION_PROJECT, true);
+        if (review->changeset->overlay->pin)
+            add_pinned(search, &untouched);
+        else
+            add_version(search, path, &untouched, VERSION_PROJECT, true);
         add_last_read(search, path, &untouched.project);
         return;
     }
     const struct change *old = change->origin ?: change;
-    bool shows_project = change->touched->data_in_lower && old->project.st_mode;
+    bool shows_project = change->touched->data_in_lower && old->project.st_mode &&
+                         !pin_differs_from_project(review->changeset->overlay, old->path);
     add_version(search, path, old, shows_project ? VERSION_PROJECT : VERSION_BASE, false);
 }
 

@@ -25,7 +25,8 @@ enum {
     PACK_COUNT_AT = 8,
 };
 
-_Static_assert((int)MAX_OBJECT_STORES < (int)MAX_BORROWED, "the destination's stores must all fit");
+_Static_assert((int)MAX_OBJECT_STORES + 1 < (int)MAX_BORROWED,
+               "the destination's stores must all fit");
 
 static int put_file(const struct quarantine *quarantine, const char *dir, const char *name,
                     const char *text)
@@ -86,7 +87,8 @@ static int borrow_from_dest(struct quarantine *quarantine, const char *source, c
 }
 
 /* Each alternate is listed, because in a tool sandbox the paths between them lead nowhere. */
-static int add_dest_objects(struct quarantine *quarantine, const struct dest_repo *dest)
+static int add_dest_objects(struct quarantine *quarantine, const struct dest_repo *dest,
+                            const char *pinned)
 {
     AUTO_FREE char *objects = path_join(dest->common_dir, "objects");
     AUTO_FREE char *shallow = path_join(dest->common_dir, "shallow");
@@ -97,6 +99,8 @@ static int add_dest_objects(struct quarantine *quarantine, const struct dest_rep
     if (r < 0)
         return r;
     alternates_list(objects, &stores);
+    if (pinned)
+        vec_push(&stores, xstrdup(pinned));
     VEC_EACH (const char *, store, &stores) {
         AUTO_FREE char *name = xasprintf("store-%zu", store_at);
         add_git_line(&alternates, "../", name);
@@ -158,7 +162,7 @@ static int add_session_objects(struct quarantine *quarantine, const struct git_f
 }
 
 static int fill(struct quarantine *quarantine, const struct dest_repo *dest,
-                const struct git_files *files)
+                const struct git_files *files, const char *pinned)
 {
     /* A git on the host inherits no descriptor, so it reaches gym's own through /proc. */
     AUTO_FREE char *own_fds = realpath("/proc/self/fd", NULL);
@@ -172,7 +176,7 @@ static int fill(struct quarantine *quarantine, const struct dest_repo *dest,
     r = make_repository(quarantine, WORK_GIT, object_format);
     if (r < 0)
         return r;
-    r = add_dest_objects(quarantine, dest);
+    r = add_dest_objects(quarantine, dest, pinned);
     if (r < 0)
         return r;
     return files->changeset ? add_session_objects(quarantine, files) : 0;
@@ -189,14 +193,14 @@ static void point_git_at(struct quarantine *quarantine, const char *top,
         (struct git){path_join(top, WORK_GIT), .is_bare = true, .sandbox = sandbox};
 }
 
-int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
+int quarantine_open(const struct dest_repo *dest, const struct git_files *files, const char *pinned,
                     struct quarantine *quarantine)
 {
     int r = tmpdir_open(&quarantine->tmpdir);
 
     if (r < 0)
         return r;
-    r = fill(quarantine, dest, files);
+    r = fill(quarantine, dest, files, pinned);
     if (r < 0)
         return fail_errno(r, "cannot gather the session's commits in %s (TMPDIR)",
                           quarantine->tmpdir.dir);

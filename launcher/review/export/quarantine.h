@@ -37,8 +37,11 @@ struct quarantine {
     struct git work_git;
 };
 
-/* Fills `quarantine`, which starts as all zeros. Logs its failures. */
-int quarantine_open(const struct dest_repo *dest, const struct git_files *files,
+/*
+ * Fills `quarantine`, which starts as all zeros. `pinned` is an object directory with what the
+ * destination had when the session was pinned, or NULL. Logs its failures.
+ */
+int quarantine_open(const struct dest_repo *dest, const struct git_files *files, const char *pinned,
                     struct quarantine *quarantine);
 /* Moves git into a tool sandbox. EXPORT_RETRY if a pack has just gone. Logs its failures. */
 int quarantine_confine(struct quarantine *quarantine, const struct session *session);

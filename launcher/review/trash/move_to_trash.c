@@ -154,7 +154,8 @@ static int save_parts(struct tree_linker *linker, const struct session *session)
     VEC_EACH (const char *, name, &names) {
         if (IS_ONE_OF(name, only_while_running) || (is_running && stays_while_running(name)))
             continue;
-        r = save_part(linker, session, name);
+        /* They would fill the trash with the size of the repository. */
+        r = strcmp(name, PIN_LINKS_DIR) == 0 ? 0 : save_part(linker, session, name);
         if (r < 0)
             return r;
     }

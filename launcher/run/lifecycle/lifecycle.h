@@ -31,6 +31,7 @@ struct run_options {
     bool persist;
     bool discard;
     bool sync;
+    bool pin;
     bool quiet;
     struct strvec published;     /* [HOSTPORT:]PORT */
     struct strvec others;        /* what gym does not know, in order: the agent's arguments */

@@ -4,6 +4,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
+#include "overlay/pin/pin.h"
 #include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
 #include "run/lifecycle/steps.h"
@@ -115,6 +116,21 @@ static char *purpose_of(const struct run *run)
     return run->agent_program ? xstrdup(run->request.prompt) : quote_command(&run->options.command);
 }
 
+static int pin_session(const struct run *run)
+{
+    struct session *session = run->session;
+
+    if (pin_exists(session))
+        return 0;
+    if (run->join_group.has_joined)
+        return fail(-EBUSY, "session %s is running without a pin; end it first, or leave out --pin",
+                    session->name);
+    if (!session->is_new)
+        log_warning("session %s began without --pin, so it is pinned to the project as it is now",
+                    session->name);
+    return pin_create(session);
+}
+
 int open_session(struct run *run)
 {
     const struct strvec *command = &run->options.command;
@@ -128,6 +144,8 @@ int open_session(struct run *run)
         return STATUS_FAILED;
     assert(run->session);
     run->join_group.session = run->session;
+    if (run->options.pin && pin_session(run) < 0)
+        return STATUS_FAILED;
     if (!run->join_group.has_joined)
         share_start(run);
     else if (command->count > 0 && rules_check_argv(&run->settings, command) < 0)

@@ -68,6 +68,8 @@ static int check_backend(const struct run *run)
         return fail(-EINVAL, "the mode %s has no container for --image; add --mode docker", mode);
     if (!caps->has_view && run->options.sync)
         return fail(-EINVAL, "the mode none has no view for --sync to commit; use another mode");
+    if (!caps->has_view && run->options.pin)
+        return fail(-EINVAL, "the mode none has no view for --pin to keep; use another mode");
     if (!caps->has_view && run->options.discard)
         return fail(-EINVAL, "the mode none writes the real project, so --discard could drop "
                              "nothing; use another mode");

@@ -5,6 +5,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "overlay/pin/pin.h"
 #include "overlay/sqlite_files.h"
 #include "review/changes/content.h"
 #include "review/changes/users_work/project_edits.h"
@@ -118,6 +119,7 @@ static struct file_history *file_history_new(struct history_finder *finder, stru
     file->base_is_own_merge = is_own_merge(&finder->edits, change->path, base);
     file->mode_is_own_merge =
         is_own_merge(&finder->edits, change->path, &(struct stat_data){.mode = base->mode});
+    file->base_is_pinned_commit = pin_was_committed(changeset->overlay, change->path, base);
     file->loses_wal = loses_wal(finder, change);
     file->base_is_recent =
         base->mode && (project_edits_include(&finder->edits, base) ||
@@ -330,6 +332,8 @@ bool file_history_base_is_in(const struct file_history *file, enum git_place pla
 {
     const struct git_version *in = file->git.in;
 
+    if (place == IN_PINNED_HEAD && file->base_is_pinned_commit)
+        return true;
     if (file->git.is_staged && in[place].mode && object_id_same(&in[IN_INDEX].id, &in[place].id))
         return true;
     return file_versions_same(&file->base, &file->in_git[place]);

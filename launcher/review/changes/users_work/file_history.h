@@ -28,9 +28,10 @@ struct file_history {
     bool has_commits; /* the work tree's repository has any */
     bool git_failed;
 
-    bool base_is_recent;    /* the user wrote the base, or moved it there, during the session */
-    bool base_is_own_merge; /* the session's own merge wrote the base, on top of what git has */
-    bool mode_is_own_merge; /* the session's own merge set the base's mode */
+    bool base_is_recent;        /* the user wrote the base, or moved it there, during the session */
+    bool base_is_own_merge;     /* the session's own merge wrote the base, on top of what git has */
+    bool base_is_pinned_commit; /* the session's pin has the base just as its HEAD has */
+    bool mode_is_own_merge;     /* the session's own merge set the base's mode */
     bool loses_wal; /* a database, whose -wal file with the user's rows the session has removed */
     /* The base was not kept, and the project's file may differ from it only in its times. */
     bool may_be_only_touched;

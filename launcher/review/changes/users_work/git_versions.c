@@ -6,6 +6,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "overlay/pin/pin.h"
 #include "overlay/read_log.h"
 #include "review/changes/content.h"
 #include "review/changes/vcs/unsaved_work.h"
@@ -78,16 +79,23 @@ static int find_in_commit(const char *top, const char *commit, const struct git_
     return 0;
 }
 
-/* The git directory of a linked work tree lies outside the project, under a session of its own. */
-static struct object_id find_pinned_head(const struct review *review, const char *top)
+/* NULL if there is none. */
+static char *find_git_dir(const char *top)
 {
     AUTO_FREE char *pointer = gitfile_read(top, ".git", GITDIR_PREFIX);
     AUTO_FREE char *named = path_from(top, pointer ?: ".git");
-    AUTO_FREE char *git_dir = NULL;
+    char *git_dir = NULL;
+
+    return path_resolve(named, &git_dir) < 0 ? NULL : git_dir;
+}
+
+/* The git directory of a linked work tree lies outside the project, under a session of its own. */
+static struct object_id find_pinned_head(const struct review *review, const char *git_dir)
+{
     AUTO_SESSION struct session *external = NULL;
     AUTO_OVERLAY struct overlay *overlay = NULL;
 
-    if (path_resolve(named, &git_dir) < 0)
+    if (!git_dir)
         return (struct object_id){0};
     if (path_is_within(git_dir, review->session->project))
         return read_log_find_head(review->changeset->overlay, git_dir);
@@ -135,7 +143,8 @@ static int find_first_head(const struct session *session, const char *top, struc
 enum git_lookup git_versions_find(const struct review *review, const char *top,
                                   struct git_file_vec *files, bool wants_first_head)
 {
-    struct object_id first = {0};
+    AUTO_FREE char *git_dir = find_git_dir(top);
+    struct object_id first = pin_find_head(review->changeset->overlay, git_dir ?: "");
 
     if (index_each_tracked(top, note_index_entry, files) < 0)
         return GIT_LOOKUP_FAILED;
@@ -146,15 +155,17 @@ enum git_lookup git_versions_find(const struct review *review, const char *top,
         return git_capture(&verify, &id) == 1 ? GIT_LOOKUP_NO_COMMIT : GIT_LOOKUP_FAILED;
     }
 
-    struct object_id pinned = find_pinned_head(review, top);
+    struct object_id pinned = find_pinned_head(review, git_dir);
+    if (!pinned.size)
+        pinned = first;
     if (!pinned.size)
         copy_place(files, IN_HEAD, IN_PINNED_HEAD);
     else if (find_in_commit(top, object_id_name(&pinned).text, files, IN_PINNED_HEAD) < 0)
         return GIT_LOOKUP_FAILED;
 
-    if (!wants_first_head)
+    if (!first.size && !wants_first_head)
         copy_place(files, IN_HEAD, IN_FIRST_HEAD);
-    else if (find_first_head(review->session, top, &first) < 0)
+    else if (!first.size && find_first_head(review->session, top, &first) < 0)
         return GIT_LOOKUP_FAILED;
     if (first.size && find_in_commit(top, object_id_name(&first).text, files, IN_FIRST_HEAD) < 0)
         return GIT_LOOKUP_FAILED;
