@@ -42,6 +42,7 @@ static const struct option OPTIONS[] = {
     {NULL, "--max-file-size", "SIZE", "the limit for one file", MOUNT_SETTING},
     {NULL, "--max-disk", "SIZE", "the limit for all written files", MOUNT_SETTING},
     {NULL, "--max-files", "N", "the limit on their number", MOUNT_SETTING},
+    {NULL, "--max-history", "SIZE", "the budget for checkpoints", MOUNT_SETTING},
     {NULL, "--hide", "PATTERN", "leave these untracked files out, besides the usual secrets",
      MOUNT_SETTING},
     {NULL, "--show", "PATTERN", "never leave these out", MOUNT_SETTING},

@@ -25,6 +25,8 @@ static const struct option OPTIONS[] = {
      SERVE_FIELD(daemon.user_is_root)},
     {NULL, "--unwatched", NULL, "follow the project by short timeouts, without inotify",
      SERVE_FIELD(daemon.unwatched)},
+    {NULL, "--command", "TEXT", "what runs in the view, for the history",
+     SERVE_FIELD(daemon.command)},
     {0},
 };
 
@@ -90,6 +92,7 @@ const struct command SERVE_COMMAND = {
     .usage =
         "Usage: gymfs serve --session-dir DIR --fuse-fd N --lock-fd N [--user-is-root] "
         "[--unwatched]\n"
+        "                   [--command TEXT]\n"
         "\n"
         "Serve a view that gym has mounted inside a sandbox. This is for gym's use alone, and\n"
         "may change from one release to the next.\n",

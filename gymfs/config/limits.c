@@ -28,6 +28,6 @@ struct limit_text limit_describe(enum limit limit, uint64_t max)
         snprintf(out.text, sizeof out.text, "%" PRIu64 " files", max);
     else if (max > 0)
         snprintf(out.text, sizeof out.text, "%s %s", size_format(max).text,
-                 limit == LIMIT_DISK ? "in all" : "a file");
+                 limit == LIMIT_FILE_SIZE ? "a file" : "in all");
     return out;
 }

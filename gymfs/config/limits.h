@@ -8,6 +8,7 @@ enum limit {
     LIMIT_FILE_SIZE,
     LIMIT_DISK,
     LIMIT_FILES,
+    LIMIT_HISTORY, /* no write fails for it; see overlay/history/history.h */
     LIMIT_COUNT,
 };
 
@@ -23,14 +24,16 @@ uint64_t limits_allowance(int dir_fd, uint64_t used);
 /* The limit's key in settings and JSON. */
 static inline const char *limit_key(enum limit limit)
 {
-    static const char *const keys[] = {"max_file_size", "max_disk_usage", "max_files"};
+    static const char *const keys[] = {"max_file_size", "max_disk_usage", "max_files",
+                                       "max_history"};
 
     return keys[limit];
 }
 
 static inline const char *limit_flag(enum limit limit)
 {
-    static const char *const flags[] = {"--max-file-size", "--max-disk", "--max-files"};
+    static const char *const flags[] = {"--max-file-size", "--max-disk", "--max-files",
+                                        "--max-history"};
 
     return flags[limit];
 }

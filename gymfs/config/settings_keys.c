@@ -45,6 +45,7 @@ const struct setting_key KEYS[] = {
     {"read", "show", FIELD(show), KEY_PATTERNS, PROJECT_NOTHING, "--show"},
     {"limits", "max_disk_usage", LIMIT(LIMIT_DISK), KEY_SIZE, PROJECT_TIGHTEN, "--max-disk"},
     {"limits", "max_files", LIMIT(LIMIT_FILES), KEY_COUNT, PROJECT_TIGHTEN, "--max-files"},
+    {"limits", "max_history", LIMIT(LIMIT_HISTORY), KEY_SIZE, PROJECT_NOTHING, "--max-history"},
     {"limits", "max_memory", FIELD(max_memory), KEY_SIZE, PROJECT_TIGHTEN, "--max-memory"},
     {"limits", "max_processes", FIELD(max_processes), KEY_COUNT, PROJECT_TIGHTEN,
      "--max-processes"},

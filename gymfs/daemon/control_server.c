@@ -5,7 +5,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/socket.h"
-#include "overlay/overlay.h"
+#include "overlay/history/checkpoint.h"
 #include "overlay/update/update.h"
 #include "overlay/usage.h"
 #include "session/control_client.h"
@@ -96,8 +96,23 @@ static int update(struct daemon *daemon, const json_t *json)
     return r;
 }
 
+static void watch_rewind(void *context, const struct strvec *paths)
+{
+    struct view_snapshot *before = context;
+
+    if (paths)
+        *before = view_snapshot_take(before->daemon, paths);
+    else
+        view_snapshot_raise(before);
+}
+
 static json_t *run_request(struct daemon *daemon, const json_t *request)
 {
+    struct rewind_watcher watcher = {watch_rewind, &(struct view_snapshot){.daemon = daemon}};
+    json_t *reply = history_serve(daemon->overlay, request, &watcher);
+
+    if (reply)
+        return reply;
     if (is_op(request, "status"))
         return status_reply(daemon);
     if (is_op(request, "amend"))

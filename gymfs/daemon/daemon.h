@@ -26,6 +26,7 @@ enum {
 
 struct daemon_options {
     const char *mountpoint; /* NULL for a mount in a sandbox */
+    const char *command;    /* that the first writes are put down to in the history, or NULL */
     bool xattrs;            /* off by default: the kernel would ask for one before every write */
     /* Shows every file as the user's: a user namespace has no number for anyone else. */
     bool squash_owner;

@@ -195,6 +195,6 @@ int git_objects_before_touch(struct daemon *daemon, struct node *node)
     if (fnmatch("*objects/[0-9a-f][0-9a-f]/[0-9a-f][0-9a-f][0-9a-f]*", path, 0) != 0 ||
         (!node->copying && !has_room(overlay, st.st_size)))
         return 0;
-    int fd = prepare_write(daemon, node, 0);
+    int fd = prepare_write(daemon, node, 0, 0);
     return fd < 0 ? fd : 0;
 }

@@ -6,6 +6,7 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/signals.h"
+#include "overlay/history/history.h"
 #include "session/control_client.h"
 
 #include <fcntl.h>
@@ -22,6 +23,8 @@
 #define SPIN (50 * MICROSECOND)
 /* How long a stream of requests may keep us from everything else. */
 #define BURST (250 * MICROSECOND)
+/* Writes that have paused for this long get a checkpoint. */
+#define QUIET (2 * SECOND)
 
 enum event_source {
     FROM_KERNEL,
@@ -41,6 +44,8 @@ struct daemon_loop {
     struct fuse_buf request;
     int64_t last_reply;
     int64_t next_project_check;
+    uint64_t activity; /* the history's, when it was last looked at */
+    int64_t quiet_at;  /* 0 if nothing is waiting for a checkpoint */
     bool may_spin;
     bool requests_are_frequent;
     bool is_stopping;
@@ -106,6 +111,22 @@ static int advance_events(struct daemon *daemon)
     return sooner(project_ms, view_events_advance(daemon));
 }
 
+/* Returns the time until a checkpoint is due, or -1. */
+static int advance_history(struct daemon_loop *loop, int64_t now)
+{
+    struct overlay *overlay = loop->daemon->overlay;
+
+    if (history_activity(overlay) != loop->activity) {
+        loop->quiet_at = now + QUIET;
+    } else if (loop->quiet_at && now >= loop->quiet_at) {
+        loop->quiet_at = 0;
+        history_take(overlay);
+    }
+    history_maybe_expire(overlay);
+    loop->activity = history_activity(overlay);
+    return loop->quiet_at ? (int)((loop->quiet_at - now) / MILLISECOND) + 1 : -1;
+}
+
 static void poll_events(struct daemon_loop *loop, bool is_busy)
 {
     struct daemon *daemon = loop->daemon;
@@ -119,6 +140,7 @@ static void poll_events(struct daemon_loop *loop, bool is_busy)
     }
     if (!loop->is_stopping)
         idle_ms = sooner(idle_ms, advance_events(daemon));
+    idle_ms = sooner(idle_ms, advance_history(loop, now));
     if (poll(loop->polled, SOURCE_COUNT, is_busy ? 0 : idle_ms) <= 0)
         return;
     if (loop->polled[FROM_INOTIFY].revents)
@@ -158,6 +180,8 @@ static int start(struct daemon_loop *loop)
     sigset_t stops = SIGNAL_SET(SIGTERM, SIGINT, SIGHUP);
 
     watch_start(daemon);
+    history_take(daemon->overlay);
+    history_set_cause(daemon->overlay, (struct cause){.command = daemon->options.command});
     sigprocmask(SIG_BLOCK, &stops, NULL);
     const int fds[SOURCE_COUNT] = {
         [FROM_KERNEL] = fuse_session_fd(daemon->fuse),
@@ -183,6 +207,7 @@ static void stop(struct daemon_loop *loop)
 {
     struct daemon *daemon = loop->daemon;
 
+    history_take(daemon->overlay);
     unlinkat(daemon->overlay->session->dir_fd, CONTROL_NAME, 0);
     close_fd(&loop->polled[FROM_CLIENTS].fd);
     close_fd(&loop->polled[FROM_SIGNALS].fd);

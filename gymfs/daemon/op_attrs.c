@@ -222,7 +222,7 @@ static int change_xattr(struct daemon *daemon, struct node *node, const char *na
         return -EEXIST;
     if (length < 0 && !(flags == XATTR_CREATE && length == -ENODATA))
         return (int)length;
-    int r = S_ISDIR(node->type) ? 0 : prepare_write(daemon, node, 0);
+    int r = S_ISDIR(node->type) ? 0 : prepare_write(daemon, node, 0, 0);
     if (r < 0)
         return r;
     r = view_set_xattr(daemon->overlay, node, name, value, size, flags);

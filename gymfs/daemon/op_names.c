@@ -114,7 +114,7 @@ void op_symlink(fuse_req_t req, const char *target, fuse_ino_t parent, const cha
 
 static int add_link(struct daemon *daemon, struct node *node, struct view_name at)
 {
-    int r = node->in_upper ? 0 : prepare_write(daemon, node, 0);
+    int r = node->in_upper ? 0 : prepare_write(daemon, node, 0, 0);
 
     if (r < 0)
         return r;

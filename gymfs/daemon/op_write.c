@@ -46,12 +46,18 @@ void op_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off
     struct daemon *daemon = daemon_of(req);
     struct node *node = node_of(req, id);
     off_t offset = write_offset(daemon->overlay, node, asked, file);
-    int fd = file->writepage ? prepare_write_back(daemon, node)
-                             : prepare_write(daemon, node, (uint64_t)offset + size);
+    int fd = file->writepage
+                 ? prepare_write_back(daemon, node)
+                 : prepare_write(daemon, node, (uint64_t)offset, (uint64_t)offset + size);
     bool is_direct = file->fh == DIRECT_HANDLE && !file->writepage;
     int r = fd >= 0 && is_direct ? set_id_drop(req, node) : fd;
     ssize_t written = r < 0 ? -1 : pwrite(fd, bytes, size, offset);
 
+    /* A write that is short for lack of room is made again, whole. */
+    if (written >= 0 && (size_t)written < size && park_for_room(daemon)) {
+        reply_result(req, PARKED);
+        return;
+    }
     if (written < 0) {
         reply_result(req,
                      cut_short_note_write(daemon->overlay, node, r < 0 ? r : negative_errno()));
@@ -76,7 +82,7 @@ void op_write(fuse_req_t req, fuse_ino_t id, const char *bytes, size_t size, off
 static int allocate(struct daemon *daemon, struct node *node, int mode, off_t offset, off_t length)
 {
     uint64_t end = (uint64_t)offset + (uint64_t)length;
-    int fd = prepare_write(daemon, node, mode & FALLOC_FL_PUNCH_HOLE ? 0 : end);
+    int fd = prepare_write(daemon, node, (uint64_t)offset, mode & FALLOC_FL_PUNCH_HOLE ? 0 : end);
     const struct timespec only_mtime[] = {{.tv_nsec = UTIME_OMIT}, {.tv_nsec = UTIME_NOW}};
     struct stat st;
 
@@ -112,7 +118,7 @@ static ssize_t copy_range(struct daemon *daemon, struct node *from, off_t from_o
         return r;
     /* Callers ask for far more than there is, and only what there is counts against the quota. */
     length = MIN(MIN(length, MAX_COPY_SIZE), (size_t)(st.st_size - from_offset));
-    int to_fd = prepare_write(daemon, to, (uint64_t)to_offset + length);
+    int to_fd = prepare_write(daemon, to, (uint64_t)to_offset, (uint64_t)to_offset + length);
     if (to_fd < 0)
         return to_fd;
     int from_fd = view_file_fd(daemon->overlay, from);

@@ -4,6 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/io_error.h"
+#include "overlay/history/history.h"
 
 #include <linux/fuse.h>
 #include <string.h>
@@ -20,10 +21,24 @@ struct parked {
 
 static void serve(struct daemon *daemon, struct request_state state)
 {
-    daemon->parking.current = state;
-    daemon->parking.io_error_seq = io_error_seq();
-    fuse_session_process_buf(daemon->fuse,
-                             &(struct fuse_buf){.mem = state.message, .size = state.size});
+    struct parking *parking = &daemon->parking;
+
+    parking->is_serving = true;
+    do {
+        parking->current = state;
+        parking->io_error_seq = io_error_seq();
+        parking->serves_again = false;
+        fuse_session_process_buf(daemon->fuse,
+                                 &(struct fuse_buf){.mem = state.message, .size = state.size});
+        state.copy_error = 0;
+    } while (parking->serves_again);
+    parking->is_serving = false;
+}
+
+bool park_for_room(struct daemon *daemon)
+{
+    daemon->parking.serves_again = daemon->parking.is_serving && history_make_room(daemon->overlay);
+    return daemon->parking.serves_again;
 }
 
 void request_serve(struct daemon *daemon, void *message, size_t size)

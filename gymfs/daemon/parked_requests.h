@@ -34,6 +34,8 @@ DEFINE_VEC(parked_vec, struct parked);
 struct parking {
     struct request_state current;
     unsigned io_error_seq; /* when the current request began */
+    bool is_serving;       /* `current` has yet to be answered */
+    bool serves_again;
     struct parked_vec for_copies;
     struct parked_vec for_forgets;
 };
@@ -44,6 +46,9 @@ void request_serve(struct daemon *daemon, void *message, size_t size);
 /* Parks the current request until the copy-up of `node` has ended. Returns PARKED. */
 int park_for_copy(struct daemon *daemon, const struct node *node);
 void unpark_after_copy(struct daemon *daemon, const struct node *node, int result);
+
+/* For a full disk: if the history gives up room, has the current request served again at once. */
+bool park_for_room(struct daemon *daemon);
 
 /*
  * An unlinked file counts against the quota until the kernel forgets it, and the next write can

@@ -4,6 +4,7 @@
 #include "daemon/quota.h"
 #include "lib/alloc.h"
 #include "overlay/copy_up.h"
+#include "overlay/history/history.h"
 #include "overlay/sqlite_files.h"
 #include "overlay/view.h"
 
@@ -71,8 +72,9 @@ static int copy_up_if_database(struct daemon *daemon, struct node *file)
     return copy_up_database(daemon, dir, owner ?: name);
 }
 
-/* The size that a file will have after a write. */
+/* Where a write starts, and the size that the file will have after it. */
 struct write_bounds {
+    uint64_t start;
     uint64_t at_least;
     uint64_t at_most;
     bool is_forced; /* no quota may refuse it */
@@ -161,6 +163,46 @@ static int copy_up(struct daemon *daemon, struct node *node, struct write_bounds
     return start_copy(daemon, node, &st, bounds.at_most);
 }
 
+struct save_job {
+    struct work_item job;
+    struct daemon *daemon;
+    struct version_save save;
+};
+
+static void run_save(struct work_item *job)
+{
+    version_save_run(&CONTAINER_OF(job, struct save_job, job)->save);
+}
+
+static void save_done(struct work_item *base)
+{
+    AUTO_FREE struct save_job *job = CONTAINER_OF(base, struct save_job, job);
+    AUTO_REF struct node_ref file = {job->daemon->overlay, node_ref(job->save.node)};
+
+    file.node->copying = false;
+    unpark_after_copy(job->daemon, file.node, version_save_finish(file.overlay, &job->save));
+}
+
+static int save_version(struct daemon *daemon, struct node *node, struct write_bounds bounds)
+{
+    if (daemon->parking.current.copy_error)
+        return daemon->parking.current.copy_error;
+    if (node->copying)
+        return park_for_copy(daemon, node);
+    if (!history_before_write(daemon->overlay, node, bounds.start))
+        return 0;
+    AUTO_FREE struct save_job *job =
+        NEW(struct save_job, .job = {.run = run_save, .done = save_done}, .daemon = daemon);
+    version_save_begin(daemon->overlay, node, (off_t)bounds.at_most, &job->save);
+    if (job->save.swaps && job->save.length == 0) {
+        version_save_run(&job->save);
+        return version_save_finish(daemon->overlay, &job->save);
+    }
+    node->copying = true;
+    pool_submit(&daemon->workers, &TAKE_PTR(job)->job);
+    return park_for_copy(daemon, node);
+}
+
 static int prepare(struct daemon *daemon, struct node *node, struct write_bounds bounds)
 {
     /* To empty a file needs none of the old bytes, and a reader does it to a database's log. */
@@ -168,21 +210,23 @@ static int prepare(struct daemon *daemon, struct node *node, struct write_bounds
 
     if (r < 0 && (r == PARKED || !bounds.is_forced))
         return r;
-    r = node->in_upper ? quota_check_size(daemon, node, bounds.at_least)
-                       : copy_up(daemon, node, bounds);
+    if (node->in_upper)
+        r = quota_check_size(daemon, node, bounds.at_least) ?: save_version(daemon, node, bounds);
+    else
+        r = copy_up(daemon, node, bounds);
     if (r < 0)
         return r;
     return upper_fd(daemon->overlay, node);
 }
 
-int prepare_write(struct daemon *daemon, struct node *node, uint64_t end)
+int prepare_write(struct daemon *daemon, struct node *node, uint64_t start, uint64_t end)
 {
-    return prepare(daemon, node, (struct write_bounds){.at_least = end, .at_most = INT64_MAX});
+    return prepare(daemon, node, (struct write_bounds){start, end, .at_most = INT64_MAX});
 }
 
 int prepare_truncate(struct daemon *daemon, struct node *node, uint64_t size)
 {
-    return prepare(daemon, node, (struct write_bounds){.at_least = size, .at_most = size});
+    return prepare(daemon, node, (struct write_bounds){size, size, .at_most = size});
 }
 
 int prepare_write_back(struct daemon *daemon, struct node *node)

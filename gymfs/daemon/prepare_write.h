@@ -9,7 +9,7 @@
 #include "daemon/daemon.h"
 
 /* Prepares a write after which the file reaches at least to `end`. */
-int prepare_write(struct daemon *daemon, struct node *node, uint64_t end);
+int prepare_write(struct daemon *daemon, struct node *node, uint64_t start, uint64_t end);
 /* Prepares a truncation. Nothing beyond `size` is copied. */
 int prepare_truncate(struct daemon *daemon, struct node *node, uint64_t size);
 /* Prepares the write-back of a mapped page. Its writer cannot be told, so no quota refuses it. */

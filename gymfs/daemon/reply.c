@@ -14,7 +14,7 @@
 
 void reply_result(fuse_req_t req, int r)
 {
-    if (r == PARKED)
+    if (r == PARKED || (r == -ENOSPC && park_for_room(daemon_of(req))))
         fuse_reply_none(req);
     else
         fuse_reply_err(req, -r);

@@ -10,7 +10,7 @@
 
 #include <fcntl.h>
 
-static void touched_free(struct touched_path *touched)
+void touched_free(struct touched_path *touched)
 {
     free(touched->path);
     free(touched->from);
@@ -120,9 +120,10 @@ static int list_touched_paths(struct overlay *overlay, struct touched_path_vec *
     return r;
 }
 
-static int read_session(struct session *session, struct changeset *changeset)
+static int read_session(struct session *session, uint64_t number, struct changeset *changeset)
 {
-    int r = overlay_open(session, OVERLAY_READ, &changeset->overlay);
+    int r = number == CHECKPOINT_NOW ? overlay_open(session, OVERLAY_READ, &changeset->overlay)
+                                     : image_open(session, number, &changeset->overlay);
 
     if (r < 0)
         return r;
@@ -147,7 +148,7 @@ int changeset_read(struct session *session, struct changeset **changeset)
         int r = pause_begin(session, &pause);
         if (r < 0)
             return r;
-        r = read_session(session, read);
+        r = read_session(session, CHECKPOINT_NOW, read);
         if (!pause_end(&pause))
             continue;
         if (r == 0)
@@ -156,6 +157,17 @@ int changeset_read(struct session *session, struct changeset **changeset)
     }
     return fail(-EBUSY, "session %s keeps changing while it is read; try again once it is quiet",
                 session->name);
+}
+
+int changeset_read_at(struct session *session, uint64_t number, struct changeset **changeset)
+{
+    if (number == CHECKPOINT_NOW)
+        return changeset_read(session, changeset);
+    AUTO_CHANGESET struct changeset *read = xzalloc(sizeof *read);
+    int r = read_session(session, number, read);
+    if (r == 0)
+        *changeset = TAKE_PTR(read);
+    return r;
 }
 
 void changeset_release(struct changeset **changeset)
@@ -168,6 +180,7 @@ void changeset_release(struct changeset **changeset)
         touched_free(touched);
     vec_clear(&released->touched_paths);
     overlay_close(&released->overlay);
+    changeset_release(&released->before);
     free(released);
 }
 

@@ -48,12 +48,20 @@ struct changeset {
     bool has_moves; /* the view shows something of the project under another name */
     int project_fd; /* O_PATH; the changeset owns it */
     struct overlay *overlay;
+    struct changeset *before; /* stands in for the project; see changeset_compare() */
 };
 
 #define AUTO_CHANGESET AUTO(changeset_release)
 
 /* The session must outlive the changeset. Logs its failures. */
 int changeset_read(struct session *session, struct changeset **changeset);
+/* Does the same for a checkpoint (history/checkpoint.h), or CHECKPOINT_NOW. */
+int changeset_read_at(struct session *session, uint64_t number, struct changeset **changeset);
+/*
+ * Turns `after` into the paths at which its view may differ from that of `before`, which it takes
+ * over. The two are of one project. Where `before` has touched a path, the base is its entry.
+ */
+void changeset_compare(struct changeset *before, struct changeset *after);
 void changeset_release(struct changeset **changeset);
 /* NULL if the session has not touched the path. */
 const struct touched_path *changeset_find(const struct changeset *changeset, const char *path);

@@ -77,18 +77,24 @@ static int link_in_upper(struct overlay *overlay, const struct dentry *old, stru
     return checked(linkat(old_fd, old->name, new_fd, name, 0));
 }
 
-int view_link(struct overlay *overlay, struct node *node, struct node *dir, const char *name)
+int link_add(struct overlay *overlay, struct node *node, struct view_name at)
 {
     AUTO_TXN struct txn txn = {.overlay = overlay};
+
+    txn_name(&txn, at.dir, at.name, node->id);
+    int r = txn_prepare(&txn, at.dir, at.name);
+    if (r < 0)
+        return r;
+    return txn_complete(&txn, link_in_upper(overlay, node->names, at.dir, at.name));
+}
+
+int view_link(struct overlay *overlay, struct node *node, struct node *dir, const char *name)
+{
     int r = node->unlinked ? -ENOENT : prepare_name(overlay, dir, name);
 
     if (r < 0)
         return r;
-    txn_name(&txn, dir, name, node->id);
-    r = txn_prepare(&txn, dir, name);
-    if (r < 0)
-        return r;
-    r = txn_complete(&txn, link_in_upper(overlay, node->names, dir, name));
+    r = link_add(overlay, node, (struct view_name){dir, name});
     if (r < 0)
         return r;
     complete_name(overlay, dir, name);

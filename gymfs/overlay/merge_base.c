@@ -67,10 +67,20 @@ static bool is_as_masked(struct overlay *overlay, struct lower *lower)
            stat_data_matches(&lower->mask->was, &status.st);
 }
 
+/* A file that is left under that name may also be the history's, and so is never overwritten. */
+static int create_base(const struct overlay *overlay, const struct lower *lower)
+{
+    const int flags = O_WRONLY | O_CREAT | O_EXCL;
+    int fd = open_beneath(overlay->bases_fd, base_name(lower).text, flags, 0600);
+
+    if (fd != -EEXIST || unlinkat(overlay->bases_fd, base_name(lower).text, 0) < 0)
+        return fd;
+    return open_beneath(overlay->bases_fd, base_name(lower).text, flags, 0600);
+}
+
 static void write_base(struct overlay *overlay, struct lower *lower, const struct buf *bytes)
 {
-    AUTO_CLOSE int fd =
-        open_beneath(overlay->bases_fd, base_name(lower).text, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    AUTO_CLOSE int fd = create_base(overlay, lower);
     bool is_written = fd >= 0 && write_all(fd, bytes->data, bytes->length) == 0;
     struct mask mask = *lower->mask;
 
@@ -107,13 +117,22 @@ int merge_base_read(const struct overlay *overlay, const struct lower *lower, st
 
     if (!lower || !lower->mask || !lower->mask->has_base)
         return -ENODATA;
-    int r = read_file(overlay->bases_fd, base_name(lower).text, MAX_BASE_SIZE, &bytes);
+    AUTO_FREE char *saved = overlay->image ? saved_base_path(lower->mask->base_hash) : NULL;
+    int r = saved ? read_file(overlay->session->dir_fd, saved, MAX_BASE_SIZE, &bytes)
+                  : read_file(overlay->bases_fd, base_name(lower).text, MAX_BASE_SIZE, &bytes);
     if (r < 0 && r != -ENOENT && r != -EFBIG)
         return r;
     if (r < 0 || hash_bytes(bytes.data, bytes.length) != lower->mask->base_hash)
         return -EUCLEAN;
     buf_add(out, bytes.data, bytes.length);
     return 0;
+}
+
+int merge_base_link(const struct overlay *overlay, const struct lower *lower, int dir_fd,
+                    const char *name)
+{
+    return lower ? checked(linkat(overlay->bases_fd, base_name(lower).text, dir_fd, name, 0))
+                 : -ENOENT;
 }
 
 void merge_base_drop_later(struct overlay *overlay, const struct mask *old)

@@ -1,5 +1,6 @@
 gymfs_libraries += static_library('overlay',
   'changeset.c',
+  'changeset_compare.c',
   'copy_up.c',
   'create.c',
   'expand_redirects.c',
@@ -26,6 +27,7 @@ gymfs_libraries += static_library('overlay',
   'xattrs.c',
   kwargs: gymfs_library_options)
 
+subdir('history')
 subdir('journal')
 subdir('pin')
 subdir('secrets')

@@ -32,6 +32,14 @@ enum attr_flag {
     KEEP_IF_LOWER_GONE = 1 << 7, /* a directory was changed after the user had removed it */
     COPIED_UP = 1 << 8,          /* a file is in upper/, unless a power cut has lost the copy */
     CUT_SHORT = 1 << 9,          /* see merge_base.h */
+    HAS_VERSION = 1 << 10,       /* a checkpoint refers to a written file's bytes */
+};
+
+/* The first `size` bytes of a written file; see history/history.h. */
+struct written_version {
+    uint64_t id;
+    uint64_t size;
+    struct timespec mtime; /* in a node: 0 once the file has been touched or appended to */
 };
 
 /* What the view shows in place of what the backing file says. */
@@ -45,6 +53,7 @@ struct attrs {
     struct timespec mtime;
     struct timespec ctime;
     struct timespec origin_mtime; /* the times above apply until the user changes this */
+    struct written_version version;
 };
 
 struct dentry {

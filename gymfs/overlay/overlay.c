@@ -78,17 +78,24 @@ static int begin_writing(struct overlay *overlay)
     merge_bases_gc(overlay);
     backups_gc(overlay);
     overlay_compact(overlay);
-    return 0;
+    r = history_open(overlay);
+    return r < 0 ? fail_errno(r, "cannot open the history of session %s", overlay->session->name)
+                 : 0;
 }
 
 int overlay_open(struct session *session, enum overlay_access access, struct overlay **overlay)
 {
+    if (access == OVERLAY_READ && rewind_is_pending(session))
+        return image_open_rewound(session, overlay);
     AUTO_OVERLAY struct overlay *opened = new_overlay(session);
-
     opened->writable = access == OVERLAY_WRITE;
     int r = open_project(opened);
     if (r < 0)
         return r;
+    if (access == OVERLAY_READ_NOTHING) {
+        *overlay = TAKE_PTR(opened);
+        return 0;
+    }
     r = open_subdir(session, "upper", &opened->upper_fd);
     if (r < 0)
         return r;
@@ -128,6 +135,9 @@ void overlay_close(struct overlay **overlay)
         return;
     closed->observer = NULL;
     backups_finish(closed);
+    history_maybe_expire(closed);
+    history_close(closed);
+    image_close(closed);
     if (closed->compact_at > 0) /* it was opened for writing, and with success */
         overlay_compact(closed);
     journal_close(&closed->journal);

@@ -29,6 +29,7 @@
  *     copy_up.h          moving a project file into the session before it is changed
  *     changeset.h        listing what a session has touched, as a review does
  *     update/update.h    changing a session for a merge, an undo or a discard
+ *     history/history.h  checkpoints, and rewinding to one
  *     secrets/secrets.h  which of the project's files the view hides
  *     pin/pin.h          how the lower side can stay as it was at the start
  *     graft.h            how the view of HOME shows chosen directories of the host
@@ -120,8 +121,10 @@ struct overlay {
     struct index_table *index; /* see overlay_index() */
     struct read_log *reads;
     struct secrets *secrets;
-    struct pin *pin;       /* NULL unless the session is pinned (pin/pin.h) */
-    struct strvec repairs; /* what was found wrong on opening, as sentences */
+    struct pin *pin;              /* NULL unless the session is pinned (pin/pin.h) */
+    struct history *history;      /* NULL if it keeps none */
+    struct version_reader *image; /* NULL unless it shows a checkpoint */
+    struct strvec repairs;        /* what was found wrong on opening, as sentences */
 
     const struct overlay_observer *observer; /* NULL unless a daemon serves the view */
     void *observer_context;
@@ -132,6 +135,9 @@ struct overlay {
 enum overlay_access {
     OVERLAY_READ,
     OVERLAY_WRITE, /* needs the session's lock */
+    /* For the history alone: */
+    OVERLAY_READ_STORED,  /* the journal and upper/, even in the middle of a rewind */
+    OVERLAY_READ_NOTHING, /* only the project */
 };
 
 /* Loads a session. Writes nothing to one that it refuses. Logs its failures. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "overlay/copy_up.h"
+#include "overlay/history/history.h"
 #include "overlay/journal/journal.h"
 #include "overlay/read_log.h"
 #include "overlay/view.h"
@@ -12,6 +13,11 @@
 
 /* The project's git index, which is read at the first call. */
 const struct index_table *overlay_index(struct overlay *overlay);
+
+/* changeset.c */
+
+struct touched_path;
+void touched_free(struct touched_path *touched);
 
 /* view.c */
 
@@ -40,12 +46,17 @@ struct timespec file_clock(const struct overlay *overlay);
 
 /* record_node.c */
 
+/* Finds or adds the lower path, and gives it an id, so that it stays in memory. */
+struct lower *lower_at(struct overlay *overlay, const char *path);
 /* Adds a mask of the node's origin to the transaction, unless that is masked or missing. */
 int txn_mask_origin(struct txn *txn, struct node *node);
 /* Call before any change of a directory's names. */
 int dir_begin_change(struct overlay *overlay, struct node *dir);
 /* Call after a change of a directory's names. Moves its times. */
 void dir_end_change(struct overlay *overlay, struct node *dir);
+
+/* create.c: gives a written node another name, whatever the project has there. */
+int link_add(struct overlay *overlay, struct node *node, struct view_name at);
 
 /* remove.c: the steps, in order, by which `node` loses the name `at`. */
 
@@ -122,6 +133,9 @@ void merge_base_keep(struct overlay *overlay, struct lower *lower);
 void merge_base_keep_file(struct overlay *overlay, struct lower *lower, const char *file);
 /* -ENODATA if there is no base; -EUCLEAN if it is lost or damaged. */
 int merge_base_read(const struct overlay *overlay, const struct lower *lower, struct buf *out);
+/* Gives the lower path's base another name. It is never written again. */
+int merge_base_link(const struct overlay *overlay, const struct lower *lower, int dir_fd,
+                    const char *name);
 /* Removes the base of `old`, the mask that the lower path had before its present one. */
 void merge_base_drop(struct overlay *overlay, const struct lower *lower, const struct mask *old);
 /*

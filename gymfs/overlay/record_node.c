@@ -1,4 +1,5 @@
 /* The first step of every change: recording the nodes that it is about to change. */
+#include "lib/path.h"
 #include "overlay/overlay_internal.h"
 
 /* Gives the lower-only node of `lower` an id and a dentry. Its directory is recorded already. */
@@ -17,6 +18,18 @@ static int record_one(struct txn *txn, struct lower *lower)
     txn_name(txn, dir, lower->name, node->id);
     txn_queue(txn);
     return 0;
+}
+
+struct lower *lower_at(struct overlay *overlay, const char *path)
+{
+    AUTO_OWNED struct strvec names = {0};
+    struct lower *lower = overlay->project;
+
+    path_split(path, &names);
+    VEC_EACH (const char *, name, &names)
+        lower = lower_get(lower, name);
+    lower_assign_id(overlay, lower);
+    return lower;
 }
 
 int txn_mask_origin(struct txn *txn, struct node *node)

@@ -24,6 +24,7 @@ int removal_commit(struct txn *txn, struct view_name at, const struct node *node
 {
     if (!node->in_upper)
         return txn_commit(txn);
+    history_before_removal(txn->overlay, at.dir, at.name, node);
     txn->reserve = RESERVE_FOR_FREEING;
     int r = txn_prepare(txn, at.dir, at.name);
     if (r < 0)

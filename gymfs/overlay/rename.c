@@ -148,6 +148,8 @@ static int replace(struct txn *txn, const struct rename_end *from, const struct 
     if (r < 0)
         return r;
     txn_name(txn, from->at.dir, from->at.name, 0);
+    if (from->node->in_upper && replaced)
+        history_before_removal(txn->overlay, to->at.dir, to->at.name, replaced);
     if (from->node->in_upper)
         r = commit_move(txn, from->at, to->at, 0);
     else

@@ -160,7 +160,7 @@ void backups_keep(struct overlay *overlay, struct node *moved)
 int backup_open(struct overlay *overlay, const struct node *node, struct lower_status *status)
 {
     /* While a renamed directory's origin exists, what the user deletes from it is gone. */
-    if (!is_renamed_metacopy(node) ||
+    if (overlay->image || !is_renamed_metacopy(node) ||
         (node_name_unchanged(node) && lower_dir_fd(overlay, node->origin->parent) >= 0))
         return -ENOENT;
     backups_finish(overlay);

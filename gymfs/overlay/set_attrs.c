@@ -12,11 +12,12 @@ static bool sets_owner(const struct attr_change *change)
 static int change_written(struct overlay *overlay, struct node *node, const struct stat *wanted,
                           const struct attr_change *change)
 {
-    struct attrs attrs = node_attrs(node);
     int fd = upper_fd(overlay, node);
 
     if (fd < 0)
         return fd;
+    history_before_touch(overlay, node);
+    struct attrs attrs = node_attrs(node);
     upper_attr_overrides(overlay, wanted, &attrs);
     if ((change->sets_mode || sets_owner(change)) &&
         attrs.overrides & (OVERRIDE_MODE | OVERRIDE_OWNER)) {

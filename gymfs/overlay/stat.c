@@ -151,6 +151,10 @@ static int stat_without_origin(struct overlay *overlay, struct node *node, struc
     }
     if (!node->in_upper && !(node->unlinked && node->fd))
         return -ESTALE;
+    if (overlay->image && node->in_upper) {
+        *st = image_stat_file(overlay, node);
+        return 0;
+    }
     int fd = upper_fd(overlay, node);
     return fd < 0 ? fd : checked(fstat(fd, st));
 }

@@ -53,6 +53,8 @@ int upper_fd(struct overlay *overlay, struct node *node)
         return fd_cache_use(&overlay->node_fds, node->fd);
     if (!node->in_upper || !node->names)
         return -ENOENT;
+    if (overlay->image)
+        return fd_cache_put(&overlay->node_fds, &node->fd, image_open_file(overlay, node));
     if (S_ISREG(node->type))
         flags = (overlay->writable ? O_RDWR : O_RDONLY) | O_NONBLOCK;
     return fd_cache_put(&overlay->node_fds, &node->fd, open_from_nearest(overlay, node, flags));

@@ -90,9 +90,11 @@ void merge_base_note_read(struct overlay *overlay, struct node *file)
         set_remake(overlay, lower, REMAKE_PLAIN);
 }
 
-static bool is_lack_of_room(int result)
+/* While the history can give up room, the daemon tries the request again. */
+static bool is_lack_of_room(struct overlay *overlay, int result)
 {
-    return result == -EDQUOT || result == -EFBIG || result == -ENOSPC;
+    return result == -EDQUOT || result == -EFBIG ||
+           (result == -ENOSPC && !history_can_make_room(overlay));
 }
 
 void cut_short_set(struct overlay *overlay, struct node *file, bool is_cut_short)
@@ -110,7 +112,7 @@ void cut_short_set(struct overlay *overlay, struct node *file, bool is_cut_short
 
 int cut_short_note_write(struct overlay *overlay, struct node *file, int result)
 {
-    if (is_lack_of_room(result))
+    if (is_lack_of_room(overlay, result))
         cut_short_set(overlay, file, true);
     return result;
 }
@@ -118,7 +120,7 @@ int cut_short_note_write(struct overlay *overlay, struct node *file, int result)
 int cut_short_note_create(struct overlay *overlay, const struct node *dir, const char *name,
                           int result)
 {
-    struct lower *lower = is_lack_of_room(result) ? lower_beneath(dir, name) : NULL;
+    struct lower *lower = is_lack_of_room(overlay, result) ? lower_beneath(dir, name) : NULL;
 
     if (tracks_remake(overlay, lower))
         set_remake(overlay, lower, REMAKE_REFUSED);

@@ -7,6 +7,7 @@
  *   barrier  replies with nothing, once all earlier edits in the project are visible
  *   limit    see session_set_limits() in overlay/update/update.h
  *   amend    see session_update() in overlay/update/update.h
+ *   checkpoint and rewind: see overlay/history/checkpoint.h
  *   raise    keeps the connection for a raiser; see raiser/raiser.h
  *   pause    serves nothing until the connection is closed, or for half a minute at most
  */

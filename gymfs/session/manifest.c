@@ -113,7 +113,7 @@ static bool fields_from_json(const json_t *root, struct session *session)
     }
     for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
         const json_t *one = json_object_get(json_object_get(root, "limits"), limit_key(limit));
-        if (!json_is_integer(json_object_get(one, "max")))
+        if ((one || limit != LIMIT_HISTORY) && !json_is_integer(json_object_get(one, "max")))
             return false;
         session->limits.max[limit] = json_get_count(one, "max");
         if (json_is_true(json_object_get(one, "chosen")))

@@ -189,6 +189,18 @@ int remembered_write(const struct session *session, const struct remembered_vec 
     return r < 0 ? fail_errno(r, "cannot store the options of session %s", session->name) : 0;
 }
 
+int remembered_copy(const struct session *from, const struct session *to)
+{
+    AUTO_REMEMBERED struct remembered_vec options = {0};
+    AUTO_FREE char *path = path_join(to->dir, "options.json");
+    int r = remembered_read(from, &options);
+
+    if (r < 0 || options.count == 0)
+        return r;
+    r = write_options(path, &options, false);
+    return r < 0 ? fail_errno(r, "cannot write %s", path) : 0;
+}
+
 static void push_copies(struct remembered_vec *to, const struct remembered_vec *options)
 {
     VEC_EACH (const struct remembered *, option, options) {

@@ -38,5 +38,7 @@ int remembered_write(const struct session *session, const struct remembered_vec 
 /* Stores `later` in place of what it replaces. `earlier` gets all that was stored before. */
 int remembered_add(const struct session *session, const struct remembered_vec *later,
                    struct remembered_vec *earlier);
+/* For a new session that is about to be moved into the state directory. */
+int remembered_copy(const struct session *from, const struct session *to);
 /* For a session that is being removed. */
 void remembered_remove(const struct session *session);

@@ -76,6 +76,17 @@ int session_open(const char *dir, struct session **session)
     return 0;
 }
 
+int gitdir_session_open(const struct session *session, struct session **external)
+{
+    AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
+    int r = checked(faccessat(session->dir_fd, EXTERNAL_GITDIR_SESSION "/" MANIFEST_NAME, F_OK, 0));
+
+    if (r == -ENOENT)
+        return 0;
+    return r < 0 ? fail_errno(r, "cannot open the session in %s", dir)
+                 : session_open(dir, external);
+}
+
 int session_lock(struct session *session)
 {
     struct flock whole = {.l_type = F_WRLCK};

@@ -93,6 +93,8 @@ int session_open(const char *dir, struct session **session);
 int session_open_listed(const char *dir, struct session **session);
 /* Returns what session_open_listed() opens, or NULL. Logs nothing. */
 struct session *session_open_quietly(const char *dir);
+/* Opens the session over the project's external git directory, if any. Logs its failures. */
+int gitdir_session_open(const struct session *session, struct session **external);
 /*
  * Opens or creates the session, locks it and brings its settings up to date. Logs its failures:
  * also a session that is in use, belongs to another project or lies inside this one.

@@ -118,7 +118,7 @@ static bool is_part_of_session(const char *name)
         "logins",      "usher",       "reads",
         "versions",    "backups",     "kept",
         NOTES_DIR,     GATEWAYS_NAME, SESSION_AGENT_FILE,
-        PIN_NAME,      PIN_LINKS_DIR,
+        PIN_NAME,      PIN_LINKS_DIR, "history",
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||

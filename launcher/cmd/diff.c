@@ -28,6 +28,7 @@ static int set_color(void *field, const char *flag, UNUSED char *value)
 
 static const struct option OPTIONS[] = {
     {.include = SESSION_OPTIONS},
+    {.include = RANGE_OPTIONS},
     {NULL, "--stat", NULL, "only the lines added and removed in each file", REVIEW_FIELD(stat)},
     {NULL, "--name-status", NULL, "only the names, each behind a letter: A, M, D, R or T",
      REVIEW_FIELD(name_status)},
@@ -88,7 +89,7 @@ static int diff(const struct review_args *args)
         .ignored = args->ignored,
         .sensitive = true,
     };
-    int r = review_full(args->session, &review);
+    int r = review_of_args(args, &review);
 
     if (r < 0)
         return r;
@@ -118,6 +119,7 @@ const struct command DIFF_COMMAND = {
     .options = OPTIONS,
     .examples = "  gym diff\n"
                 "  gym diff --stat src\n"
+                "  gym diff --from 3 --to 4\n"
                 "  gym diff -w --word-diff '*.md' ':!vendor'\n"
                 "  gym diff -n fix-login > fix-login.patch\n",
     .run = review_command_run,

@@ -189,7 +189,34 @@ int session_choose(const struct session_choice *choice, const char *dir, enum am
     return session_open(session_dir, session);
 }
 
-static int locate_running(const char *dir, bool or_newest, char **session_dir)
+static const char *find_none(UNUSED const struct strvec *dirs)
+{
+    return NULL;
+}
+
+static const char *find_newest(const struct strvec *dirs)
+{
+    return vec_at(dirs, 0);
+}
+
+static const char *find_last_written(const struct strvec *dirs)
+{
+    const char *found = find_newest(dirs);
+    struct timespec latest = {0};
+
+    VEC_EACH (const char *, dir, dirs) {
+        AUTO_FREE char *log = path_join(dir, HISTORY_DIR "/" HISTORY_LOG);
+        struct stat st;
+        if (stat(log, &st) == 0 && is_later(st.st_mtim, latest)) {
+            found = dir;
+            latest = st.st_mtim;
+        }
+    }
+    return found;
+}
+
+static int locate_running(const char *dir, const char *(*or_else)(const struct strvec *dirs),
+                          char **session_dir)
 {
     AUTO_OWNED struct strvec around = {0};
     AUTO_VEC struct strvec running = {0};
@@ -204,20 +231,25 @@ static int locate_running(const char *dir, bool or_newest, char **session_dir)
     }
     if (running.count > 1)
         return sessions_ask_for_name(&running, "are running");
-    const char *chosen = vec_at(running.count == 0 && or_newest ? &around : &running, 0);
+    const char *chosen = vec_at(&running, 0) ?: or_else(&around);
     if (!chosen)
         return fail(-ENOENT, "no session of %s %s; `gym list` shows those of all projects", dir,
-                    or_newest ? "exists" : "is running");
+                    or_else == find_none ? "is running" : "exists");
     *session_dir = xstrdup(chosen);
     return 0;
 }
 
 int session_locate_running(const char *dir, char **session_dir)
 {
-    return locate_running(dir, false, session_dir);
+    return locate_running(dir, find_none, session_dir);
 }
 
 int session_locate_current(const char *dir, char **session_dir)
 {
-    return locate_running(dir, true, session_dir);
+    return locate_running(dir, find_newest, session_dir);
+}
+
+int session_locate_last_written(const char *dir, char **session_dir)
+{
+    return locate_running(dir, find_last_written, session_dir);
 }

@@ -33,3 +33,5 @@ int sessions_ask_for_name(const struct strvec *dirs, const char *state);
 int session_locate_running(const char *dir, char **session_dir);
 /* The same, but if none is running, that of the newest. */
 int session_locate_current(const char *dir, char **session_dir);
+/* The same, but if none is running, that of the one whose last checkpoint is the latest. */
+int session_locate_last_written(const char *dir, char **session_dir);

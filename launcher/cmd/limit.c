@@ -15,6 +15,8 @@ static const struct option OPTIONS[] = {
      SETTING_FIELD(struct review_args, settings)},
     {NULL, "--max-files", "N", "the limit on their number",
      SETTING_FIELD(struct review_args, settings)},
+    {NULL, "--max-history", "SIZE", "the budget for checkpoints",
+     SETTING_FIELD(struct review_args, settings)},
     {0},
 };
 
@@ -78,6 +80,7 @@ const struct command LIMIT_COMMAND = {
     .summary = "change a session's quotas",
     .usage =
         "Usage: gym limit [-n NAME] [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]\n"
+        "                 [--max-history SIZE]\n"
         "\n"
         "Changes a session's quotas, at once if it is running, and shows them. 0 means no limit.\n"
         "Lowering one removes nothing; it only stops further growth.\n",

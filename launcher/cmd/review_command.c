@@ -2,6 +2,8 @@
 
 #include "git/repository.h"
 #include "lib/log.h"
+#include "review/changes/review.h"
+#include "review/history/history.h"
 #include "review/merge/review_lock.h"
 #include "session/moved_project.h"
 
@@ -26,6 +28,35 @@ const struct option CURRENT_SESSION_OPTIONS[] = {
     {0},
 };
 
+const struct option HISTORY_SESSION_OPTIONS[] = {
+    {"-n", "--name", "NAME",
+     "the session; by default the project's running one, or the last to change",
+     OPTION_ONCE(struct review_args, choice.name)},
+    {.include = SESSION_DIR_OPTIONS},
+    {0},
+};
+
+const struct option RANGE_OPTIONS[] = {
+    {NULL, "--from", "CHECKPOINT", "only what has changed since then; 0 is the start",
+     OPTION_ONCE(struct review_args, from)},
+    {NULL, "--to", "CHECKPOINT", "only what had changed by then",
+     OPTION_ONCE(struct review_args, to)},
+    {0},
+};
+
+int review_of_args(const struct review_args *args, struct review *review)
+{
+    uint64_t from = 0;
+    uint64_t to = CHECKPOINT_NOW;
+
+    if (!args->from && !args->to)
+        return review_full(args->session, review);
+    int r = args->from ? checkpoint_find(args->session, args->from, &from) : 0;
+    if (r == 0 && args->to)
+        r = checkpoint_find(args->session, args->to, &to);
+    return r ?: review_between(args->session, from, args->session, to, review);
+}
+
 static void review_args_clear(struct review_args *args)
 {
     session_release(&args->session);
@@ -38,6 +69,17 @@ static void review_args_clear(struct review_args *args)
 static bool names_session(const struct review_args *args)
 {
     return args->choice.name || args->choice.dir;
+}
+
+static int take_operand(const struct review_action *action, struct review_args *args)
+{
+    if (!action->operand)
+        return 0;
+    args->operand = vec_at(&args->paths, 0);
+    if (!args->operand || !*args->operand)
+        return fail(-EINVAL, "%s is missing", action->operand);
+    vec_remove(&args->paths, args->operand);
+    return 0;
 }
 
 static int check_args(const struct review_action *action, const struct review_args *args)
@@ -85,8 +127,10 @@ static int open_session(const struct review_action *action, struct review_args *
     sessions_follow_project(&args->choice, args->dir);
     if (action->session_use == FINDS_SESSION || args->all)
         return 0;
-    if (action->locate && !names_session(args)) {
-        r = action->locate(args->dir, &located);
+    int (*locate)(const char *, char **) =
+        args->from || args->to ? session_locate_last_written : action->locate;
+    if (locate && !names_session(args)) {
+        r = locate(args->dir, &located);
         if (r < 0)
             return r;
         choice.dir = located;
@@ -100,6 +144,7 @@ static int open_session(const struct review_action *action, struct review_args *
         return fail_errno(r, "cannot tell which session is meant");
     session_leave_view(args->session, &args->dir);
     recover_pending_merge(args->session->dir);
+    session_finish_rewind(args->session);
     return 0;
 }
 
@@ -113,7 +158,7 @@ int review_command_run(const struct command *command, char **words)
         command_print_help(command);
         return EXIT_SUCCESS;
     }
-    if (r < 0 || check_args(action, &args) < 0) {
+    if (r < 0 || take_operand(action, &args) < 0 || check_args(action, &args) < 0) {
         fprintf(stderr, "See `gym %s --help`.\n", command->name);
         return EXIT_USAGE;
     }

@@ -7,6 +7,8 @@
 #include "review/ui/color_pager.h"
 #include "review/ui/diff_print.h"
 
+struct review;
+
 /* A command's table of options says which of these it can be given. */
 struct review_args {
     struct session_choice choice;
@@ -19,6 +21,9 @@ struct review_args {
     enum color_mode color;
     const char *tool;
     const char *message;
+    const char *from; /* checkpoints, as they were typed */
+    const char *to;
+    const char *operand; /* see review_action */
     bool all;
     bool dry_run;
     bool exit_code;
@@ -43,6 +48,10 @@ struct review_args {
 extern const struct option SESSION_DIR_OPTIONS[];
 /* Those two and -n, for a command that finds its session with session_locate_current(). */
 extern const struct option CURRENT_SESSION_OPTIONS[];
+/* Those two and -n, for a command that finds its session with session_locate_last_written(). */
+extern const struct option HISTORY_SESSION_OPTIONS[];
+/* --from and --to, which go with review_of_args(). */
+extern const struct option RANGE_OPTIONS[];
 /* Those two and -n, for a command that by default takes the newest session with changes. */
 extern const struct option SESSION_OPTIONS[];
 
@@ -56,11 +65,15 @@ struct review_action {
     /* Returns a negative errno, and logs its failures. With --exit-code, 1 means differences. */
     int (*run)(const struct review_args *args);
     bool takes_paths;
+    const char *operand; /* if not NULL: the name of an argument that must come before any PATH */
     enum session_use session_use;
     enum ambiguity ambiguity;
     /* If not NULL, this finds the session when none is named. Logs its failures. */
     int (*locate)(const char *dir, char **session_dir);
 };
+
+/* review_full(), or with --from or --to the changes between those. Logs its failures. */
+int review_of_args(const struct review_args *args, struct review *review);
 
 /* The `run` of a command whose `data` is a review_action: opens the session, and runs that. */
 int review_command_run(const struct command *command, char **words);

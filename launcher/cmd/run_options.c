@@ -44,6 +44,7 @@ const struct option SETTING_OPTIONS[] = {
     {NULL, "--max-file-size", "SIZE", "limit each written file; 0 for no limit", RUN_SETTING},
     {NULL, "--max-disk", "SIZE", "limit all written files together", RUN_SETTING},
     {NULL, "--max-files", "N", "limit the number of written files", RUN_SETTING},
+    {NULL, "--max-history", "SIZE", "limit the room that checkpoints take", RUN_SETTING},
     {NULL, "--config", "FILE", "read these settings last", RUN_SETTING},
     {0},
 };

@@ -4,6 +4,7 @@
 
 static const struct option OPTIONS[] = {
     {.include = SESSION_OPTIONS},
+    {.include = RANGE_OPTIONS},
     {NULL, "--json", NULL, "one object, for scripts", REVIEW_FIELD(json)},
     {0},
 };
@@ -11,13 +12,15 @@ static const struct option OPTIONS[] = {
 static int status(const struct review_args *args)
 {
     AUTO_REVIEW struct review review = {0};
-    int r = review_full(args->session, &review);
+    int r = review_of_args(args, &review);
 
     if (r < 0)
         return r;
     if (args->json) {
         AUTO_JSON json_t *report = json_of_status(&review);
         json_print(report);
+    } else if (args->from || args->to) {
+        summary_print_range(stdout, &review, args->from ?: "0", args->to);
     } else {
         summary_print_full(stdout, &review);
     }
@@ -27,7 +30,7 @@ static int status(const struct review_args *args)
 const struct command STATUS_COMMAND = {
     .name = "status",
     .summary = "what a session has changed",
-    .usage = "Usage: gym status [-n NAME] [--json]\n"
+    .usage = "Usage: gym status [-n NAME] [--from CHECKPOINT] [--to CHECKPOINT] [--json]\n"
              "\n"
              "Lists a session's changes by group, with their conflicts, and the commits that only "
              "it has.\n",

@@ -1,5 +1,6 @@
 subdir('changes')
 subdir('export')
+subdir('history')
 subdir('merge')
 subdir('notes')
 subdir('text')

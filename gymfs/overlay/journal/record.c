@@ -86,6 +86,7 @@ static bool apply_mask(struct record_reader *reader, bool masked)
     if (reader->in.bad || !lower || !lower->parent)
         return false;
     lower_set_mask(reader->overlay, lower, masked ? &mask : NULL);
+    history_note_mask(reader->overlay, lower);
     if (!masked)
         nlink_file_note_return(reader->overlay, lower);
     return true;
@@ -109,6 +110,12 @@ static struct attrs get_attrs(struct varint_reader *in)
     }
     if (attrs.overrides & OVERRIDE_INO)
         attrs.ino = get_number(in);
+    if (attrs.overrides & HAS_VERSION) {
+        attrs.version.id = get_number(in);
+        attrs.version.size = get_number(in);
+        attrs.version.mtime = get_time(in);
+        in->bad |= attrs.version.id > INT64_MAX || attrs.version.size > INT64_MAX;
+    }
     return attrs;
 }
 
@@ -134,6 +141,11 @@ void encode_node(struct buf *out, uint64_t id, mode_t type, const struct lower *
     }
     if (attrs->overrides & OVERRIDE_INO)
         put_number(out, attrs->ino);
+    if (attrs->overrides & HAS_VERSION) {
+        put_number(out, attrs->version.id);
+        put_number(out, attrs->version.size);
+        put_time(out, attrs->version.mtime);
+    }
 }
 
 static bool apply_node(struct record_reader *reader)
@@ -154,12 +166,15 @@ static bool apply_node(struct record_reader *reader)
     }
     /* A lower path is the origin of one node at a time. */
     struct node *former = origin ? origin->node : NULL;
-    if (former && former != node && former->id)
+    if (former && former != node && former->id) {
         node_set_origin(overlay, former, NULL);
-    else if (former && former != node)
+        history_note_node(overlay, former);
+    } else if (former && former != node) {
         node_detach(overlay, former);
+    }
     node_set_origin(overlay, node, origin);
     node_set_attrs(overlay, node, &attrs);
+    history_note_node(overlay, node);
     touch(reader, node);
     return true;
 }
@@ -185,11 +200,13 @@ static bool apply_name(struct record_reader *reader)
     struct dentry *former = dentry_find(dir, name);
     if (former) {
         touch(reader, former->node);
+        history_note_name(overlay, dir, name, former->node);
         dentry_remove(overlay, former);
     }
     if (node) {
         touch(reader, node);
         dentry_add(overlay, dir, name, node);
+        history_note_name(overlay, dir, name, node);
     }
     return true;
 }

@@ -113,6 +113,15 @@ static bool agrees(const struct dentry *dentry, const struct stat *st,
     return other_link ? dentry->node == other_link : !dentry->node->in_upper;
 }
 
+/* A power cut has lost the record of a change, or a person has edited the file in upper/. */
+static void check_version(struct overlay *overlay, struct attrs *attrs, const struct stat *st)
+{
+    if (!attrs || !(attrs->overrides & HAS_VERSION) || version_may_be(&attrs->version, st))
+        return;
+    attrs->overrides &= ~(uint32_t)HAS_VERSION;
+    overlay->changed = true;
+}
+
 static void scan_file(struct upper_scan *scan, struct node *dir, const char *name,
                       const struct stat *st)
 {
@@ -124,6 +133,7 @@ static void scan_file(struct upper_scan *scan, struct node *dir, const char *nam
     struct dentry *dentry = dentry_find(dir, name);
     dentry->found_in_upper = true;
     node_set_in_upper(scan->overlay, dentry->node, true);
+    check_version(scan->overlay, dentry->node->attrs, st);
     if (is_linked && !other_link)
         id_map_add(&scan->linked, st->st_ino, dentry->node);
     if (S_ISDIR(st->st_mode))

@@ -28,8 +28,6 @@ int pass_drop_dentries(struct overlay *overlay, const struct update_step *step);
 int pass_restore_lower(struct overlay *overlay, const struct update_step *step);
 int pass_prune(struct overlay *overlay, const struct update_step *step);
 
-/* Finds or adds the lower path, and gives it an id, so that it stays in memory. */
-struct lower *lower_at(struct overlay *overlay, const char *path);
 /* Makes the lower path nobody's origin. Whatever was renamed away from it keeps its contents. */
 int lower_clear_origin(struct overlay *overlay, struct lower *lower);
 /* Replaces the lower path's mask and merge base. NULL leaves it without either. */

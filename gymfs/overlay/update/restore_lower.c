@@ -4,18 +4,6 @@
 #include "overlay/sqlite_files.h"
 #include "overlay/update/passes.h"
 
-struct lower *lower_at(struct overlay *overlay, const char *path)
-{
-    AUTO_OWNED struct strvec names = {0};
-    struct lower *lower = overlay->project;
-
-    path_split(path, &names);
-    VEC_EACH (const char *, name, &names)
-        lower = lower_get(lower, name);
-    lower_assign_id(overlay, lower);
-    return lower;
-}
-
 int dentry_drop(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
                 const char *keep_as)
 {

@@ -116,12 +116,28 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
     return copied_up ? checked(syncfs(overlay->upper_fd)) : 0;
 }
 
+/* How each update shows in the history. */
+static const struct {
+    enum checkpoint_kind kind;
+    const char *command;
+} CAUSES[UPDATE_OPS] = {
+    [UPDATE_PRE_MERGE] = {CHECKPOINT_REVIEW, "gym merge"},
+    [UPDATE_POST_MERGE] = {CHECKPOINT_MERGE, "gym merge"},
+    [UPDATE_TAKE_PROJECT] = {CHECKPOINT_REVIEW, "gym merge"},
+    [UPDATE_REFRESH_STAT] = {CHECKPOINT_REVIEW, "gym merge"},
+    [UPDATE_PRE_UNDO] = {CHECKPOINT_UNDO, "gym undo"},
+    [UPDATE_DISCARD] = {CHECKPOINT_REVIEW, "gym discard"},
+};
+
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */
 int overlay_update(struct overlay *overlay, const struct update_request *request)
 {
+    history_take(overlay);
     unsigned mark = io_error_seq();
+    int r = run_passes(overlay, request) ?: io_error_since(mark);
 
-    return run_passes(overlay, request) ?: io_error_since(mark);
+    history_take_after(overlay, CAUSES[request->op].kind, CAUSES[request->op].command);
+    return r;
 }
 
 static int log_failure(const struct session *session, int r)
@@ -134,19 +150,14 @@ static int log_failure(const struct session *session, int r)
     return r < 0 ? fail_errno(r, "cannot update session %s", session->name) : 0;
 }
 
-/*
- * Returns 0 if the daemon has carried the request out, and 1 if this process has the lock and must
- * do that itself. It retries while the lock's owner is another command, or a daemon that is
- * starting or ending.
- */
-static int lock_or_ask(struct session *session, const json_t *request)
+int session_lock_or_ask(struct session *session, const json_t *request, json_t **reply)
 {
     for (int waited = 0; waited < TIMEOUT_MS; waited += RETRY_MS) {
         int r = session_lock(session);
         if (r == 0)
             return 1;
         if (r == -EBUSY)
-            r = control_call(session, request, NULL);
+            r = control_call(session, request, reply);
         if (r != -ECONNREFUSED)
             return log_failure(session, r);
         usleep(RETRY_MS * 1000);
@@ -161,7 +172,7 @@ int session_update(struct session *session, enum update_op op, const struct upda
     const struct update_request request = {op, steps, count};
     AUTO_JSON json_t *json = session->lock_fd < 0 ? update_to_json(&request) : NULL;
     AUTO_OVERLAY struct overlay *overlay = NULL;
-    int r = lock_or_ask(session, json);
+    int r = session_lock_or_ask(session, json, NULL);
 
     if (r <= 0)
         return r;
@@ -196,7 +207,7 @@ int session_set_limits(struct session *session, const struct limits *limits)
         if (limits->chosen & 1U << limit)
             json_set_count(request, limit_key(limit), limits->max[limit]);
     }
-    int r = lock_or_ask(session, request);
+    int r = session_lock_or_ask(session, request, NULL);
     if (r <= 0)
         return r;
     /* The caller's copy is from before the lock, and would undo what was stored since. */

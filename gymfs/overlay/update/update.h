@@ -78,6 +78,13 @@ int session_set_limits(struct session *session, const struct limits *limits);
 /* The daemon's side of session_set_limits(). */
 int session_take_limits(struct session *session, const json_t *request);
 
+/*
+ * Returns 0 if the daemon has carried the request out, and 1 if this process has the lock and must
+ * do that itself. It retries while the lock's owner is another command, or a daemon that is
+ * starting or ending. `reply` may be NULL. Logs its failures.
+ */
+int session_lock_or_ask(struct session *session, const json_t *request, json_t **reply);
+
 /* update_json.c: updates as JSON, for the control socket and the trash. */
 
 struct update_request {

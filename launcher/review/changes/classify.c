@@ -24,7 +24,7 @@ static mode_t mergeable_mode(mode_t mode, mode_t project_mode)
 static struct change *change_new(struct changeset *changeset, const struct touched_path *touched)
 {
     struct change *change = NEW(struct change, touched, touched->path, .group = GROUP_SOURCE);
-    int r = project_stat(changeset->project_fd, touched->path, &change->project);
+    int r = project_side_stat(changeset, touched->path, &change->project);
 
     change->mode = mergeable_mode(touched->now.st_mode, change->project.st_mode);
     if (r < 0)
@@ -90,7 +90,7 @@ static int classify_touched(struct review *review, const struct touched_path *to
             return r == -ENOENT ? 0 : r;
         }
     }
-    if (!touched->origin_lost && change->conflict != CONFLICT_UNREADABLE &&
+    if (!changeset->before && !touched->origin_lost && change->conflict != CONFLICT_UNREADABLE &&
         change->mode == change->project.st_mode &&
         content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT))
         vec_push(&review->already_merged, change);
@@ -225,7 +225,8 @@ static void link_parents(struct review *review)
 
     for (size_t i = changes->count; i-- > 0;) {
         struct change *change = changes->items[i];
-        if (change_removes_dir(change) && S_ISDIR(change->project.st_mode))
+        if (change_removes_dir(change) && S_ISDIR(change->project.st_mode) &&
+            !review->changeset->before)
             change->stays = holds_other_entries(review, change);
         if (change->stays && change->mode && !change->conflict)
             change->conflict = CONFLICT_PROJECT_FILLED;

@@ -189,10 +189,19 @@ int project_stat(int project_fd, const char *path, struct stat *st)
     return fd < 0 ? fd : checked(fstat(fd, st));
 }
 
+int project_side_stat(struct changeset *changeset, const char *path, struct stat *st)
+{
+    if (!changeset->before)
+        return project_stat(changeset->project_fd, path, st);
+    if (changeset_stat(changeset->before, path, st) < 0)
+        *st = (struct stat){0};
+    return 0;
+}
+
 mode_t side_mode(struct changeset *changeset, enum side side, const char *path)
 {
     struct stat st;
-    int r = side == SIDE_PROJECT ? project_stat(changeset->project_fd, path, &st)
+    int r = side == SIDE_PROJECT ? project_side_stat(changeset, path, &st)
                                  : changeset_stat(changeset, path, &st);
 
     return r < 0 ? 0 : st.st_mode;
@@ -200,8 +209,8 @@ mode_t side_mode(struct changeset *changeset, enum side side, const char *path)
 
 int side_open(struct changeset *changeset, enum side side, const char *path)
 {
-    if (side == SIDE_VIEW) {
-        int fd = changeset_open(changeset, path);
+    if (side == SIDE_VIEW || changeset->before) {
+        int fd = changeset_open(side == SIDE_VIEW ? changeset : changeset->before, path);
         return fd == -ENOTDIR || fd == -ESTALE ? -ENOENT : fd;
     }
     mode_t mode = side_mode(changeset, side, path);
@@ -238,8 +247,8 @@ char *side_first_line(struct changeset *changeset, const char *path)
 
 int side_read_link(struct changeset *changeset, enum side side, const char *path, char **target)
 {
-    if (side == SIDE_VIEW)
-        return changeset_read_link(changeset, path, target);
+    if (side == SIDE_VIEW || changeset->before)
+        return changeset_read_link(side == SIDE_VIEW ? changeset : changeset->before, path, target);
 
     AUTO_CLOSE int fd = open_beneath(changeset->project_fd, path, O_PATH | O_NOFOLLOW, 0);
     return fd < 0 ? fd : read_link(fd, "", target);

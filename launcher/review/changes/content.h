@@ -8,12 +8,14 @@
 #include "review/changes/change.h"
 
 enum side {
-    SIDE_PROJECT,
+    SIDE_PROJECT, /* in a comparison of two views (review_between()), the earlier one */
     SIDE_VIEW,
 };
 
 /* Gives a mode of 0 if nothing is there, and then returns -ENOTDIR if a parent is no directory. */
 int project_stat(int project_fd, const char *path, struct stat *st);
+/* Does the same for SIDE_PROJECT. */
+int project_side_stat(struct changeset *changeset, const char *path, struct stat *st);
 /* Returns 0 if nothing is there, or if the entry cannot be seen. */
 mode_t side_mode(struct changeset *changeset, enum side side, const char *path);
 /* Opens a regular file for reading, and never anything else. The caller closes it. */

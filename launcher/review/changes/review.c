@@ -73,6 +73,31 @@ int review_full(struct session *session, struct review *review)
     return review_check(review);
 }
 
+int review_between(struct session *old, uint64_t from, struct session *new, uint64_t to,
+                   struct review *review)
+{
+    AUTO_CHANGESET struct changeset *before = NULL;
+
+    review->session = new;
+    review->io_error_seq = io_error_seq();
+    int r = changeset_read_at(old, from, &before) ?: changeset_read_at(new, to, &review->changeset);
+    if (r < 0)
+        return r;
+    changeset_compare(TAKE_PTR(before), review->changeset);
+    r = classify_changes(review);
+    if (r < 0)
+        return r;
+    agent_noise_drop(review);
+    link_changes(review);
+    VEC_EACH (struct change *, change, &review->changes)
+        change->conflict = CONFLICT_NONE;
+    r = review->changes.count > 0 ? groups_assign(review) : 0;
+    if (r < 0)
+        return r;
+    renames_find(review);
+    return review_check(review);
+}
+
 void review_clear(struct review *review)
 {
     changes_clear(&review->changes);
@@ -118,9 +143,23 @@ bool review_is_own_work(const struct review *review, const struct change *change
            !content_same(review->changeset, change, VERSION_VIEW, VERSION_BASE);
 }
 
+/* Whether the user has marked or rewound any work, which may then be nowhere else. */
+static bool has_used_history(const struct session *session)
+{
+    AUTO_HISTORY_LOG struct history_log log = {0};
+
+    if (history_log_read(session->dir_fd, &log) < 0)
+        return true;
+    VEC_EACH (const struct checkpoint *, checkpoint, &log.checkpoints) {
+        if (checkpoint->label || checkpoint->kind == CHECKPOINT_REWIND)
+            return true;
+    }
+    return false;
+}
+
 bool review_is_empty(const struct review *review)
 {
-    if (!review_is_clean(review) || review->wrote_store)
+    if (!review_is_clean(review) || review->wrote_store || has_used_history(review->session))
         return false;
     VEC_EACH (const struct change *, change, &review->already_merged) {
         if (review_is_own_work(review, change))

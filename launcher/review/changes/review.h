@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "overlay/history/checkpoint.h"
 #include "review/changes/change.h"
 #include "review/changes/vcs/unsaved_work.h"
 
@@ -26,6 +27,13 @@ struct review {
 
 /* Fills `review`, which starts empty. The session must outlive it. Logs its failures. */
 int review_full(struct session *session, struct review *review);
+/*
+ * Fills `review` with the changes that lead from a checkpoint of one session to a checkpoint of the
+ * same, or of another of that project. Either number may be CHECKPOINT_NOW. They have groups and
+ * renames, but no conflicts, and are only to be shown. Logs its failures.
+ */
+int review_between(struct session *old, uint64_t from, struct session *new, uint64_t to,
+                   struct review *review);
 /* The cheap part of review_full(), enough to count: no groups, and not all conflicts. */
 int review_quick(struct session *session, struct review *review);
 /* Adds the groups to review_quick(), which is enough for review_has_work(). */

@@ -22,6 +22,11 @@
 
 #include <fcntl.h>
 
+enum {
+    /* More would push the work of other sessions out of the trash. */
+    MAX_TRASHED_HISTORY = 64 << 20
+};
+
 /* The topmost dependency or build directory that `change` is or lies in, or NULL. */
 static char *find_disposable_dir(const struct patterns *builds, const struct change *change)
 {
@@ -137,7 +142,8 @@ static int save_part(struct tree_linker *linker, const struct session *session, 
 static bool stays_while_running(const char *name)
 {
     return strcmp(name, "merges") == 0 || strcmp(name, KEPT_DIR) == 0 || is_agent_state_dir(name) ||
-           strcmp(name, SESSION_AGENT_FILE) == 0 || strcmp(name, NOTES_DIR) == 0;
+           strcmp(name, SESSION_AGENT_FILE) == 0 || strcmp(name, HISTORY_DIR) == 0 ||
+           strcmp(name, NOTES_DIR) == 0;
 }
 
 static int save_parts(struct tree_linker *linker, const struct session *session)
@@ -214,6 +220,8 @@ int trash_session(struct session *session)
     /* A session that cannot be reviewed is saved whole, which is worth no message. */
     log_capture_begin(&capture);
     size_t changes = drop_disposable(session);
+    if (session->lock_fd >= 0)
+        session_shrink_history(session, MAX_TRASHED_HISTORY);
     free(log_capture_end(&capture));
     return trash_whole(session, TRASH_SESSION, changes);
 }

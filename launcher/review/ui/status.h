@@ -14,6 +14,8 @@
 bool summary_print(FILE *out, struct session *session);
 /* Prints the summary in full, as `gym status` shows it. */
 void summary_print_full(FILE *out, const struct review *review);
+/* Prints the changes of review_between(), by group. A NULL `to` is now. */
+void summary_print_range(FILE *out, const struct review *review, const char *from, const char *to);
 /* Prints only the part of the summary that names what was written outside the project. */
 void summary_print_kept(FILE *out, const struct session *session, bool shorten);
 

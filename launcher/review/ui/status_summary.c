@@ -101,10 +101,8 @@ void summary_print_head_change(FILE *out, const struct session *session)
             before, after);
 }
 
-static void print_body(FILE *out, const struct review *review, bool shorten)
+static void print_groups(FILE *out, const struct review *review, bool shorten)
 {
-    if (review_has_work(review))
-        summary_print_head_change(out, review->session);
     for (enum change_group group = 0; group < GROUP_COUNT; group++) {
         AUTO_VEC struct change_vec changes = {0};
         status_list_of_group(review, group, &changes);
@@ -112,6 +110,25 @@ static void print_body(FILE *out, const struct review *review, bool shorten)
             fprintf(out, "\n%s:\n", HEADINGS[group]);
         status_list_print(out, &changes, shorten);
     }
+}
+
+void summary_print_range(FILE *out, const struct review *review, const char *from, const char *to)
+{
+    AUTO_FREE char *name = quote_name(review->session->name);
+    AUTO_FREE char *start = quote_name(from);
+    AUTO_FREE char *end = quote_name(to ?: "now");
+    size_t count = review_count(review);
+
+    fprintf(out, "Session %s has %zu change%s from checkpoint %s to %s.\n", name, count,
+            plural(count), start, end);
+    print_groups(out, review, false);
+}
+
+static void print_body(FILE *out, const struct review *review, bool shorten)
+{
+    if (review_has_work(review))
+        summary_print_head_change(out, review->session);
+    print_groups(out, review, shorten);
     if (review->pending_refs.count > 0)
         fputc('\n', out);
     status_list_print_pending(out, review, shorten);

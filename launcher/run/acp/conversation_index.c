@@ -2,6 +2,7 @@
 
 #include "lib/alloc.h"
 #include "lib/quote.h"
+#include "overlay/history/checkpoint.h"
 #include "run/acp/rpc.h"
 #include "run/agent/agent.h"
 #include "session/event_log.h"
@@ -31,10 +32,11 @@ void conversation_index_note(const char *session_dir, const char *dir, const jso
     AUTO_SESSION struct session *session = NULL;
     AUTO_FREE char *title = title_of(json_object_get(params, "prompt"));
 
-    if (session_open(session_dir, &session) == 0)
-        event_log_note(
-            session, EVENT,
-            WORDS("text", title, "conversation", rpc_text(params, "sessionId"), "dir", dir));
+    if (session_open(session_dir, &session) < 0)
+        return;
+    event_log_note(session, EVENT,
+                   WORDS("text", title, "conversation", rpc_text(params, "sessionId"), "dir", dir));
+    session_note_cause(session, (struct cause){.prompt = title});
 }
 
 static json_t *time_of(const json_t *event)

@@ -1,6 +1,6 @@
 /*
  * What gymsh tells the host. A connection carries one report, as one packet, and the host closes
- * it when the command may start.
+ * it when the command may start. Before that it may send one packet: a notice for the agent.
  */
 #pragma once
 

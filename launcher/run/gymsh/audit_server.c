@@ -2,12 +2,13 @@
 
 #include "lib/alloc.h"
 #include "lib/signals.h"
+#include "overlay/history/checkpoint.h"
 #include "run/gymsh/audit_msg.h"
-#include "session/control_client.h"
 #include "session/event_log.h"
 
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 
@@ -52,12 +53,19 @@ static void log_msg(const struct server *server, const struct audit_msg *msg)
     event_log_add(server->session, events[msg->kind], fields);
 }
 
-/* Without a daemon there is no view to bring up to date. */
-static void pass_barrier(const struct session *session)
+/* Each prompt and each end of a command marks off what was written before it. */
+static void note_cause(const struct session *session, const struct audit_msg *msg, int client)
 {
-    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "barrier"));
-
-    control_call(session, request, NULL);
+    if (msg->kind == AUDIT_PROMPT)
+        session_note_cause(session, (struct cause){.prompt = msg->command});
+    if (msg->kind == AUDIT_END)
+        session_note_cause(session, (struct cause){0});
+    if (msg->kind != AUDIT_COMMAND)
+        return;
+    session_note_cause(session, (struct cause){.command = msg->command});
+    AUTO_FREE char *notice = session_take_notice(session);
+    if (notice)
+        send(client, notice, strlen(notice), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
 /* Closes the connection, unless nothing has arrived on it yet. */
@@ -68,8 +76,7 @@ static void serve(const struct server *server, int *client)
 
     if (r == 0) {
         log_msg(server, &msg);
-        if (msg.kind == AUDIT_COMMAND)
-            pass_barrier(server->session);
+        note_cause(server->session, &msg, *client);
     }
     if (r != -EAGAIN)
         close_fd(client);

@@ -23,11 +23,13 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 
 #define HOOK_CONTEXT "hook_context>"
 
 enum {
     MAX_PROMPT_LINE = 80,
+    MAX_END_WAIT_MS = 5000,
     HOOK_REFUSAL = 2, /* the status by which a hook stops a tool */
 };
 
@@ -86,21 +88,26 @@ static int exec_shell(char **argv)
 
 static void report_start(int dir_fd, const struct audit_msg *msg)
 {
-    int host = audit_msg_send(dir_fd, msg);
-    if (host < 0)
+    AUTO_CLOSE int host = audit_msg_send(dir_fd, msg);
+    char notice[sizeof msg->command];
+
+    if (host < 0) {
         log_warning("cannot reach gym, so its log lacks this command: %s", strerror(-host));
-    else
-        audit_msg_await(host, -1);
-    close_fd(&host);
+        return;
+    }
+    ssize_t length = TEMP_FAILURE_RETRY(recv(host, notice, sizeof notice, 0));
+    if (length > 0)
+        log_error("%.*s", (int)length, notice);
 }
 
-/* The host's answer is not awaited, because nothing depends on it. */
+/* It waits, so that the agent's next edit is not put down to this command. */
 static void report_end(int dir_fd, uint32_t id, int status, int64_t ms)
 {
     const struct audit_msg msg = {AUDIT_END, id, (uint32_t)status, .ms = (uint32_t)ms};
-    int host = audit_msg_send(dir_fd, &msg);
+    AUTO_CLOSE int host = audit_msg_send(dir_fd, &msg);
 
-    close_fd(&host);
+    if (host >= 0)
+        audit_msg_await(host, MAX_END_WAIT_MS);
 }
 
 /* `command` is NULL for a terminal, in which the user types and no rule applies. */

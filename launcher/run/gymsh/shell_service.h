@@ -2,8 +2,8 @@
  * Command rules, as the commands that start a sandbox use them. gym-rules(7) has the rules.
  *
  * gymsh checks each command itself, inside the sandbox, so the host never parses a command line
- * that the sandbox wrote. It then tells a process on the host, which writes the log and passes
- * the daemon's barrier.
+ * that the sandbox wrote. It then tells a process on the host, which writes the log and has the
+ * daemon take a checkpoint.
  */
 #pragma once
 

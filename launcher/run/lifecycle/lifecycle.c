@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
+#include "overlay/history/checkpoint.h"
 #include "review/export/sync_autocommit.h"
 #include "run/acp/acp.h"
 #include "run/keys/key_proxy.h"
@@ -31,6 +32,16 @@ static void log_exit(const struct session *session, int status, int64_t began_ms
     event_log_add(session, "exit", fields);
 }
 
+/* A daemon that starts or ends with the command takes these checkpoints by itself. */
+static struct run_result run_between_checkpoints(struct sandbox *sandbox, const sigset_t *mask)
+{
+    if (sandbox->join_group->has_joined)
+        session_note_cause(sandbox->session, (struct cause){.command = sandbox->spec.command});
+    struct run_result result = sandbox_run(sandbox, mask);
+    session_note_cause(sandbox->session, (struct cause){0});
+    return result;
+}
+
 static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
 {
     AUTO_SANDBOX struct sandbox sandbox = {.session = run->session, .join_group = &run->join_group};
@@ -46,6 +57,8 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     add_comments(run, &comments);
     if (build_spec(run, &sandbox, &agent) < 0 || connect_keys(run, &sandbox.spec, &keys) < 0)
         return RUN_FAILED;
+    AUTO_FREE char *command = run->agent_program ? NULL : purpose_of(run);
+    sandbox.spec.command = command;
     AUTO_FREE char *view = sandbox_path(&sandbox, run->project);
     if (run->options.kind == RUN_ACP && acp_announce(run->session, view) < 0)
         return RUN_FAILED;
@@ -58,7 +71,7 @@ static struct run_result run_sandbox(struct run *run, const sigset_t *mask)
     log_start(&sandbox);
     int64_t began_ms = monotonic_ms();
     time_t began = time(NULL);
-    struct run_result result = sandbox_run(&sandbox, mask);
+    struct run_result result = run_between_checkpoints(&sandbox, mask);
     agent_run_stop(&agent);
     key_proxy_leave(&keys);
     /* An option that keeps the sandbox from starting must not do so again. */

@@ -4,6 +4,7 @@
 #include "lib/log.h"
 #include "lib/path.h"
 #include "lib/quote.h"
+#include "overlay/history/checkpoint.h"
 #include "overlay/pin/pin.h"
 #include "run/backend/backend.h"
 #include "run/gymsh/shell_service.h"
@@ -106,8 +107,7 @@ static int choose_conversation(struct run *run)
     return 0;
 }
 
-/* What the session is started to do; "" if that has yet to be typed. */
-static char *purpose_of(const struct run *run)
+char *purpose_of(const struct run *run)
 {
     if (run->options.kind == RUN_SHELL)
         return xstrdup("shell");
@@ -143,6 +143,8 @@ int open_session(struct run *run)
     if (!run->session && session_start(dir, run->project, &run->settings, &run->session) < 0)
         return STATUS_FAILED;
     assert(run->session);
+    if (session_finish_rewind(run->session) < 0)
+        return STATUS_FAILED;
     run->join_group.session = run->session;
     if (run->options.pin && pin_session(run) < 0)
         return STATUS_FAILED;

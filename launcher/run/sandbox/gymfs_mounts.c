@@ -163,6 +163,11 @@ static int start_daemon(struct gymfs_mounts *views, const struct session *sessio
                           "--lock-fd", "4"));
     if (views->user_is_root)
         argv_add(&argv, WORDS("--user-is-root"));
+    AUTO_FREE char *command = views->spec->command && mount->kind == MOUNT_VIEW
+                                  ? xasprintf("--command=%.500s", views->spec->command)
+                                  : NULL;
+    if (command)
+        argv_add(&argv, WORDS(command));
     /* A kept directory's project is not worth one of the user's few inotify instances. */
     if (is_kept(mount))
         argv_add(&argv, WORDS("--unwatched"));

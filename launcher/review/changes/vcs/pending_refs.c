@@ -269,17 +269,6 @@ bool pending_refs_add_dangling(const struct store_work *work,
     return add_lacking(work, &own, pending);
 }
 
-int gitdir_session_open(const struct session *session, struct session **external)
-{
-    AUTO_FREE char *dir = path_join(session->dir, EXTERNAL_GITDIR_SESSION);
-    int r = checked(faccessat(session->dir_fd, EXTERNAL_GITDIR_SESSION "/" MANIFEST_NAME, F_OK, 0));
-
-    if (r == -ENOENT)
-        return 0;
-    return r < 0 ? fail_errno(r, "cannot open the session in %s", dir)
-                 : session_open(dir, external);
-}
-
 /* Whether a reflog's move builds on the commit that HEAD leaves, or puts its work in its place. */
 static bool carries_work_on(const char *move)
 {

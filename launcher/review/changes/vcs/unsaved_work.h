@@ -43,8 +43,6 @@ struct git_store {
     const char *project;
 };
 
-/* Opens the session over the project's external git directory, if any. Logs its failures. */
-int gitdir_session_open(const struct session *session, struct session **external);
 /*
  * Appends the commits that a HEAD has moved away from without carrying their work on, whether the
  * project has them or not.

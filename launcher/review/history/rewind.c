@@ -1,0 +1,59 @@
+/* `gym rewind`: which paths it takes, and what the agent is told of it. */
+#include "review/history/history.h"
+
+#include "lib/alloc.h"
+#include "lib/process.h"
+#include "lib/quote.h"
+#include "review/changes/select.h"
+#include "review/merge/review_lock.h"
+#include "session/event_log.h"
+
+#include <inttypes.h>
+
+/* Unlike a merge, it takes only the end of a rename that is named. */
+static int find_paths(struct session *session, uint64_t number, const char *dir,
+                      const struct strvec *arguments, struct strvec *paths)
+{
+    AUTO_REVIEW struct review review = {0};
+    AUTO_PATHSPEC struct pathspec pathspec = {0};
+    int r = review_between(session, number, session, CHECKPOINT_NOW, &review)
+                ?: select_parse_paths(&review, dir, arguments, &pathspec);
+
+    if (r < 0)
+        return r;
+    VEC_EACH (const struct change *, change, &review.changes) {
+        if (pathspec_includes(&pathspec, change->path) &&
+            !pathspec_excludes(&pathspec, change->path))
+            vec_push(paths, xstrdup(change->path));
+    }
+    return 0;
+}
+
+int history_rewind(struct session *session, uint64_t number, const char *dir,
+                   const struct strvec *arguments, struct rewind_result *result)
+{
+    AUTO_REVIEW_LOCK struct review_lock lock = REVIEW_LOCK_INIT;
+    AUTO_OWNED struct strvec paths = {0};
+    bool is_whole = !arguments || arguments->count == 0;
+    int r = review_lock_take_session(session, &lock);
+
+    if (r == 0 && !is_whole)
+        r = find_paths(session, number, dir, arguments, &paths);
+    if (r < 0)
+        return r;
+    AUTO_FREE char *typed = is_whole ? NULL : quote_command(arguments);
+    AUTO_FREE char *names =
+        is_whole ? xstrdup("all files of the project, and its git state") : quote_names(&paths);
+    AUTO_FREE char *command =
+        xasprintf("gym rewind %" PRIu64 "%s%s", number, typed ? " " : "", typed ?: "");
+    AUTO_FREE char *notice = xasprintf("The user has rewound %s to checkpoint %" PRIu64
+                                       ". Changes that you made after that may "
+                                       "be gone, so read a file again before you rely on it.",
+                                       names, number);
+    r = session_rewind(session,
+                       &(struct rewind_request){number, is_whole ? NULL : &paths, command, notice},
+                       result);
+    if (r == 0 && result->after != result->before)
+        event_log_note(session, "rewind", WORDS("command", command));
+    return r;
+}
