@@ -14,6 +14,7 @@ DEFINE_VEC(step_side_vec, struct step_side);
 struct sides {
     struct step_side_vec old;
     struct step_side_vec new;
+    struct table *state; /* the one before, but with the directories of the one after */
 };
 
 static void sides_clear(struct sides *sides)
@@ -55,13 +56,26 @@ enum pairing {
     BY_PATH,
     BY_VERSION,
     BY_ORIGIN,
+    BY_PLACE, /* the project path that a file stands in front of, in a renamed directory too */
     PAIRINGS,
 };
 
-static char *key_of(const struct step_side *side, enum pairing pairing)
+static char *place_of(const struct step_side *side, const struct table *dirs)
+{
+    AUTO_FREE char *parent = path_dirname(side->path);
+    const struct entry *dir = state_find(dirs, parent);
+
+    if (side->origin)
+        return xstrdup(side->origin);
+    return dir && dir->origin ? path_join(dir->origin, path_basename(side->path)) : NULL;
+}
+
+static char *key_of(const struct step_side *side, enum pairing pairing, const struct table *dirs)
 {
     if (side->is_paired)
         return NULL;
+    if (pairing == BY_PLACE)
+        return place_of(side, dirs);
     if (pairing == BY_VERSION)
         return side->version.id ? xstrdup(saved_version_name(side->version.id).text) : NULL;
     const char *key = pairing == BY_PATH ? side->path : side->origin;
@@ -73,12 +87,12 @@ static void pair_by(const struct sides *sides, enum pairing pairing, struct file
     AUTO(strmap_clear) struct strmap places = {0};
 
     VEC_EACH (const struct step_side *, old, &sides->old) {
-        AUTO_FREE char *key = key_of(old, pairing);
+        AUTO_FREE char *key = key_of(old, pairing, sides->state);
         if (key && !strmap_find(&places, key))
             strmap_add(&places, key)->number = (int)old_at;
     }
     VEC_EACH (struct step_side *, new, &sides->new) {
-        AUTO_FREE char *key = key_of(new, pairing);
+        AUTO_FREE char *key = key_of(new, pairing, sides->state);
         const struct strmap_entry *place = key ? strmap_find(&places, key) : NULL;
         struct step_side *old = place ? vec_at(&sides->old, (size_t)place->number) : NULL;
         if (!old || old->is_paired)
@@ -88,10 +102,10 @@ static void pair_by(const struct sides *sides, enum pairing pairing, struct file
     }
 }
 
-static void find_steps(const struct table *state, const struct entry_vec *entries,
+static void find_steps(struct table *state, const struct entry_vec *entries,
                        struct file_step_vec *steps)
 {
-    AUTO(sides_clear) struct sides sides = {0};
+    AUTO(sides_clear) struct sides sides = {.state = state};
 
     VEC_EACH (const struct entry *, entry, entries) {
         const struct entry *old = state_find(state, entry->path);
@@ -100,6 +114,11 @@ static void find_steps(const struct table *state, const struct entry_vec *entrie
         if (is_newly_renamed_dir(state, entry))
             vec_push(steps, NEW(struct file_step, {.path = entry->origin, .mode = S_IFDIR},
                                 {.path = entry->path, .mode = S_IFDIR}));
+    }
+    VEC_EACH (const struct entry *, entry, entries) {
+        const struct entry *old = state_find(state, entry->path);
+        if (S_ISDIR(entry->mode) && !has_own_file(old) && !hides_file(old))
+            state_put(state, entry_copy(entry));
     }
     for (enum pairing pairing = 0; pairing < PAIRINGS; pairing++)
         pair_by(&sides, pairing, steps);
