@@ -2,7 +2,7 @@ gym-review(7)
 
 # NAME
 
-gym-review - a session's changes, their groups, the patch and the trash
+gym-review - a session's changes, their groups, the review screen, the patch and the trash
 
 # CHANGES
 
@@ -117,6 +117,73 @@ The name of any other file, directory or store
 
 git's own bookkeeping is not work: a refreshed index, the logs of refs, and what git derives from
 its objects. So *git status*, *git diff* and *git log* leave a session empty.
+
+# THE SCREEN
+
+*gym review* lists the changes by group, beside the diff of the one at the cursor. The letter before
+a name is its kind: A, M, D, R, T, or P for permissions. The screen follows a running session. Long
+lines wrap, and characters that are invisible or could act on a terminal are spelled out. Without a
+UTF-8 locale, so is all that is not ASCII.
+
+## Moving
+
+*j*, *k*, *g*, *G*, and the arrows
+	Move the cursor. *Enter* goes into the diff or folds a group, *Esc* goes back, and *Tab* goes
+	to the next pane. *J* and *K* go from edit to edit, *]* and *[* from file to file, and Ctrl-D and
+	Ctrl-U scroll the diff.
+
+*/*, *n*, *N*
+	Search the names and the diffs of the listed files for plain text. Letter case counts only if
+	you type a capital.
+
+*w*
+	Ignore white space, or show it. While it is ignored, only whole files can be chosen.
+
+*s*
+	Switch to another attempt of the same *gym try*, or to another session that has changes.
+
+Ctrl-L
+	Read the session and the project anew.
+
+## Choosing
+
+*Space*, *d*
+	Take or drop what the cursor is on: a group, a file, or in the diff the lines beside the bar.
+	The same key takes the choice back. *v* selects lines, and *a* takes all source files. A choice
+	for a group overrides no other. Only added and modified text files can be chosen in part.
+
+*!*
+	Take a file that is sensitive or was cut short. No other key does.
+
+*<*, *>*, *b*
+	Settle a conflict for the project's side, the session's, or both. In the diff that holds for
+	the conflict at the cursor, and in the list for all of the file's. Where the sides are not two
+	texts, *<* drops the session's change.
+
+*m*
+	After asking, merge what is taken, and drop what is dropped. The rest stays in the session.
+	*u* runs *gym undo*. A file goes to the trash whole before any of it is dropped, as with *gym
+	discard*.
+
+A choice holds for the change as it was then. If that changes, the choice is cleared, and *m* does
+nothing until you have been told. Choices end when you quit with *q*.
+
+## Read marks
+
+*r* marks a file or a group as read, and the session keeps that. A dot stands before each file that
+is not read. If a file changes again it is listed as "new", and its new edits get a dot too.
+
+## Comments
+
+*c* writes a comment on the line at the cursor, on the selected lines, or from the list on the whole
+file. On a comment it edits that, and an empty one is removed.
+
+The session keeps the comments for the agent. Each *gym resume*, and each *gym run* with a prompt,
+of that session adds them to its prompt, with their paths and lines. They are removed once such a
+run ends with status 0.
+
+*S* runs *gym resume* at once, and returns to the screen afterwards. For an agent that is still
+running, *y* copies the comments to the clipboard, if the terminal supports OSC 52.
 
 # THE PATCH
 

@@ -185,8 +185,9 @@ If work is left and you are at a terminal, *gym*, *gym resume* and *gym shell* t
 review, merge, keep or discard? [r/m/K/d]
 ```
 
-*r* runs *gym diff*, *m* runs *gym merge*, and *d* runs *gym discard*, which asks again. Enter,
-Ctrl-C, Ctrl-D and a closed terminal all keep the session.
+*r* runs *gym review*, or *gym diff* if the terminal cannot show that. *m* runs *gym merge*, and *d*
+runs *gym discard*, which asks again. Enter, Ctrl-C, Ctrl-D and a closed terminal all keep the
+session.
 
 gym removes an empty session, unless you named it, it holds a conversation or a merge to undo, it is
 to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every
@@ -263,6 +264,12 @@ is in conflict.
 
 *--exit-code*
 	Exit with 1 if there is a change to show, 0 if there is none, and 2 on a failure.
+
+## gym review
+
+Shows the changes on a full screen, each file beside its diff. There you take or drop files, hunks
+and lines, settle conflicts, and write comments for the agent. *?* lists the keys, and
+*gym-review*(7) explains them. It needs a terminal.
 
 ## gym merge [OPTIONS] [PATH...]
 

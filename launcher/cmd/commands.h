@@ -16,6 +16,7 @@ extern const struct command AUTH_COMMAND;
 extern const struct command LIST_COMMAND;
 extern const struct command STATUS_COMMAND;
 extern const struct command DIFF_COMMAND;
+extern const struct command REVIEW_COMMAND;
 extern const struct command MERGE_COMMAND;
 extern const struct command UNDO_COMMAND;
 extern const struct command HISTORY_COMMAND;

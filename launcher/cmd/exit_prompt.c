@@ -2,22 +2,24 @@
 
 #include "cmd/commands.h"
 #include "lib/alloc.h"
+#include "lib/log.h"
 #include "lib/process.h"
+#include "review/changes/review.h"
+#include "review/ui/screen/screen.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <termios.h>
 
-static const struct choice {
+static const struct exit_choice {
     const char *word;
     const struct command *command;
-    bool is_final; /* if it succeeds */
 } CHOICES[] = {
-    {"keep", NULL, true},
-    {"review", &DIFF_COMMAND, false},
-    {"merge", &MERGE_COMMAND, true},
-    {"discard", &DISCARD_COMMAND, true},
+    {"keep", NULL},
+    {"review", &REVIEW_COMMAND},
+    {"merge", &MERGE_COMMAND},
+    {"discard", &DISCARD_COMMAND},
 };
 
 static bool has_terminal(void)
@@ -39,7 +41,7 @@ static bool was_asked_to_go(void)
 }
 
 /* NULL if the answer is none of the choices. No answer, like an empty one, keeps. */
-static const struct choice *ask(void)
+static const struct exit_choice *ask(void)
 {
     AUTO_FREE char *line = NULL;
     size_t size = 0;
@@ -61,16 +63,41 @@ static const struct choice *ask(void)
 }
 
 /* In a process of its own, so that each command starts as it does from a shell. */
-static bool run_choice(const struct choice *choice, const char *session_dir)
+static bool run_command(const struct command *command, const char *session_dir)
 {
     AUTO_FREE char *flag = xasprintf("--session-dir=%s", session_dir);
-
-    if (!choice->command)
-        return true;
     pid_t child = fork();
+
     if (child == 0)
-        _exit(command_flush_output(choice->command->run(choice->command, (char *[]){flag, NULL})));
+        _exit(command_flush_output(command->run(command, (char *[]){flag, NULL})));
     return child > 0 && process_wait(child) == 0;
+}
+
+static bool can_show_screen(void)
+{
+    struct log_capture capture;
+
+    log_capture_begin(&capture);
+    int r = screen_check_terminal();
+    free(log_capture_end(&capture));
+    return r == 0;
+}
+
+static bool has_work(const char *session_dir)
+{
+    AUTO_SESSION struct session *session = session_open_quietly(session_dir);
+    AUTO_REVIEW struct review review = {0};
+
+    return session && (review_grouped(session, &review) < 0 || review_has_work(&review));
+}
+
+/* Returns whether that has settled the question. */
+static bool run_choice(const struct exit_choice *choice, const char *session_dir)
+{
+    if (choice->command != &REVIEW_COMMAND)
+        return !choice->command || run_command(choice->command, session_dir);
+    run_command(can_show_screen() ? &REVIEW_COMMAND : &DIFF_COMMAND, session_dir);
+    return !has_work(session_dir);
 }
 
 void exit_prompt(const char *session_dir, const sigset_t *mask)
@@ -79,8 +106,8 @@ void exit_prompt(const char *session_dir, const sigset_t *mask)
         return;
     sigprocmask(SIG_SETMASK, mask, NULL);
     for (;;) {
-        const struct choice *choice = ask();
-        if (choice && run_choice(choice, session_dir) && choice->is_final)
+        const struct exit_choice *choice = ask();
+        if (choice && run_choice(choice, session_dir))
             return;
     }
 }

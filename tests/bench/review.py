@@ -1,13 +1,17 @@
 """Review and merge, whose cost should follow the change and not the project."""
 
 import json
+import os
+import pty
 import shlex
+import subprocess
+import time
 from collections import defaultdict
 from pathlib import Path
 
 import project
 import report
-from bench import MIB, QUOTAS, Bench, Group, expect, run
+from bench import MIB, QUOTAS, Bench, Failure, Group, expect, run
 
 CHANGES = 10
 
@@ -30,6 +34,35 @@ def status(bench: Bench) -> list[report.Figure]:
     times = [1000 * run(["gym", "status", *session], top).seconds for _ in range(5 * bench.rounds)]
     return [report.Figure(f"`gym status` of {CHANGES} changes in {files:,} files", times, "ms",
                           100)]
+
+
+def open_screen(top: Path, session: list[str], count: int) -> float:
+    """The seconds until `gym review` has drawn its first screen, on a terminal of 120 by 40."""
+    master, slave = pty.openpty()
+    env = {**os.environ, "TERM": "xterm-256color", "COLUMNS": "120", "LINES": "40"}
+    start = time.perf_counter()
+    with subprocess.Popen(["gym", "review", *session], cwd=top, env=env, stdin=slave, stdout=slave,
+                          stderr=slave), open(master, "r+b", buffering=0) as terminal:
+        os.close(slave)
+        drawn = b""
+        try:
+            while b" help" not in drawn:
+                drawn += terminal.read(1 << 16)
+        except OSError as error:
+            raise Failure(f"gym review has ended: {drawn[-2000:]!r}") from error
+        seconds = time.perf_counter() - start
+    expect("the screen counts all changes", f"0 of {count} read".encode() in drawn, True)
+    return seconds
+
+
+def screen(bench: Bench) -> list[report.Figure]:
+    count = bench.scaled(10_000)
+    top = project.repository(bench, bench.files)
+    session = session_with(
+        bench, top, f"git ls-files src | sed -n 1,{count}p | xargs sed -i '1s/^/ /'")
+    bench.settle()
+    times = [1000 * open_screen(top, session, count) for _ in range(3 * bench.rounds)]
+    return [report.Figure(f"opening `gym review` on {count:,} edited files", times, "ms", 1000)]
 
 
 def merge(bench: Bench, what: str, script: str, check: str) -> list[report.Figure]:
@@ -98,6 +131,6 @@ def memory(bench: Bench) -> list[report.Figure]:
     ]
 
 
-JOBS = {"status": status, "merge": merge_new, "merge-edited": merge_edited,
-        "merge-renamed": merge_renamed, "memory": memory}
+JOBS = {"status": status, "screen": screen, "merge": merge_new,
+        "merge-edited": merge_edited, "merge-renamed": merge_renamed, "memory": memory}
 GROUP = Group("review", "Review and merge", JOBS, report.figures)

@@ -46,7 +46,7 @@ static struct progress progress_begin(const struct merge_plan *plan, FILE *out)
 
     VEC_EACH (const struct step *, step, &plan->steps)
         progress.total += units_to_write(step) + UNITS_AFTER_WRITE;
-    if (progress.total >= MIN_UNITS_FOR_BAR && isatty(fileno(out)) && term &&
+    if (progress.total >= MIN_UNITS_FOR_BAR && out && isatty(fileno(out)) && term &&
         strcmp(term, "dumb") != 0)
         progress.out = out;
     return progress;

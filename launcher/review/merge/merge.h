@@ -9,7 +9,7 @@
  */
 int merge_plan_make(struct review *review, struct merge_plan *plan);
 /*
- * Carries the plan out, with a progress bar if `progress_out` is a terminal. Needs the project's
- * review lock (review_lock.h). Logs its failures.
+ * Carries the plan out, with a progress bar if `progress_out`, which may be NULL, is a terminal.
+ * Needs the project's review lock (review_lock.h). Logs its failures.
  */
 int merge_run(struct merge_plan *plan, FILE *progress_out);

@@ -11,3 +11,4 @@ launcher_libraries += static_library('review_ui',
   kwargs: launcher_library_options)
 
 subdir('interactive')
+subdir('screen')

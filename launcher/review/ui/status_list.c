@@ -60,7 +60,7 @@ void status_list_of_selection(const struct review *review, enum selection select
     }
 }
 
-static const char *type_name(mode_t mode)
+const char *status_list_type_name(mode_t mode)
 {
     if (S_ISREG(mode))
         return "file";
@@ -79,7 +79,8 @@ static void print_change(FILE *out, const struct change *change)
 
     fprintf(out, "  %-9s %s", change_kind_name(change->kind), name);
     if (change->kind == CHANGE_TYPE)
-        fprintf(out, "  (%s -> %s)", type_name(base_mode), type_name(change->mode));
+        fprintf(out, "  (%s -> %s)", status_list_type_name(base_mode),
+                status_list_type_name(change->mode));
     else if (new_mode)
         fprintf(out, "  (%o -> %o)", base_mode & ALLPERMS, change->mode & ALLPERMS);
     else if (set_id)

@@ -9,6 +9,8 @@
 char *status_list_prompt(const struct session *session);
 /* "src/a.c", "docs/" or "old -> new", for the caller to free. */
 char *status_list_name(const struct change *change);
+/* "file", "directory", "symlink" or "special file" */
+const char *status_list_type_name(mode_t mode);
 /* Appends the listed changes of one group, in the order of their paths. */
 void status_list_of_group(const struct review *review, enum change_group group,
                           struct change_vec *changes);

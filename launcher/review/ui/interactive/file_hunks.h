@@ -73,6 +73,8 @@ void rewrite_free(struct rewrite *rewrite);
 void hunk_format(const struct file_hunks *file, size_t index, struct buf *out);
 /* The base's lines that hunk_format() shows, for a hunk whose edits share their context. */
 struct span hunk_extent(const struct file_hunks *file, size_t index);
+/* If all texts are, their CRs are not worth showing. */
+bool text_is_all_crlf(const struct text *text);
 void hunk_print_title(const struct file_hunks *file);
 void hunk_print(const struct file_hunks *file, size_t index);
 /* Prints a line for each hunk: its answer, its number and its first changed line. */

@@ -95,7 +95,7 @@ void hunk_print_title(const struct file_hunks *file)
         printf("CONFLICT: %s\n", conflict_reason(change_listed_conflict(change)));
 }
 
-static bool is_all_crlf(const struct text *text)
+bool text_is_all_crlf(const struct text *text)
 {
     for (size_t i = 1; i <= text->count; i++) {
         size_t end = text->starts[i];
@@ -139,8 +139,8 @@ void hunk_print(const struct file_hunks *file, size_t index)
         puts("Contents not shown: binary, very large, or without a base");
 
     /* Mixed line endings may be the change, so they show. */
-    bool hides_cr = is_all_crlf(&file->by_session.old) && is_all_crlf(&file->by_session.new) &&
-                    is_all_crlf(hunk->source);
+    bool hides_cr = text_is_all_crlf(&file->by_session.old) &&
+                    text_is_all_crlf(&file->by_session.new) && text_is_all_crlf(hunk->source);
     hunk_format(file, index, &patch);
     AUTO_TEXT struct text lines = text_of(&patch);
     for (size_t i = 0; i < lines.count; i++) {

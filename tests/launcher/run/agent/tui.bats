@@ -74,7 +74,8 @@ is_idle() {
     see '^status 7'
     answer " $PROMPT_SIGN" 'clear; exit'
     answer '[r/m/K/d]' r
-    see '^\+one'
+    see '\+ one'
+    terminal send-keys q
     assert_missing a
     answer '[r/m/K/d]' merge
     answer 'host>' 'gym shell -n other'
