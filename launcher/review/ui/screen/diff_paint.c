@@ -158,9 +158,9 @@ static void draw_row(struct drawing *drawing, struct pen pen, size_t index)
     }
     if (line->kind == LINE_COMMENT)
         paint_rest(&pen, STYLE_COMMENT);
-    if (line->kind != LINE_HEADING || row->bytes.end < line->length)
+    if ((line->kind != LINE_HEADING && line->kind != LINE_HUNK) || row->bytes.end < line->length)
         return;
-    paint(&pen, STYLE_PLAIN, " ");
+    pen.x += line->length > 0;
     while (pen.x < pen.end - 1)
         paint(&pen, STYLE_FAINT, symbol(SYMBOL_RULE));
 }
