@@ -88,6 +88,9 @@ A change has these keys:
 *conflict*, *reason*
 	Whether the change is a conflict, and if so why, in the words of *gym-merge*(7).
 
+*moved_to*
+	Present if you have renamed the file or its directory: the path that a merge writes.
+
 *cut_short*
 	Present, and true, if a full quota or disk has cut the file short.
 
@@ -110,6 +113,20 @@ has one more key:
 
 *kind* is *session*, *changes*, *displaced* or *home*. The plain listing calls these *discarded*,
 *discarded-paths*, *displaced* and *home-only*; see *gym-review*(7).
+
+# GYM UPDATE
+
+*gym update --json* prints one object. It has *name*, *project*, *branch_changed*, *commits* and
+*store_files* as above, and these arrays. If either of the last two has an item, gym exits with 1.
+
+*updated*, *marked*
+	The files that got your edits, and all that have conflict markers now. Each has a *path*.
+
+*busy*
+	The files that one side kept writing, and that are as they were. Each has a *path*.
+
+*conflicts*
+	The changes whose conflict markers cannot show.
 
 # GYM MERGE
 

@@ -43,6 +43,32 @@ driver affects it. These files are not merged by lines, so a change on both side
 - A file that the session renamed and then edited, if you changed it between those two steps
 - A file that the session moved over another one. Your edit stays under the old name.
 
+# WHEN YOU RENAMED A FILE
+
+A merge follows your renames, as git's does. *gym status* shows where each such change will go.
+
+- The session's edit of a file goes to that file's new name, and merges with your edits there.
+- A file that the session added goes to where most files of its directory have moved, if nothing but
+  ignored files is left of that directory.
+- If the session deleted the file, or gave it another name than you did, that is a conflict.
+
+A file counts as renamed if it is the very file that you moved, as with *mv* or *git mv*. If it was
+ever committed, so does a new file that git finds at least half the same. With over 1,000 new or
+removed files, that file must have kept its last name. Ignored files and databases do not follow,
+nor does a change whose new path the session has touched too.
+
+# SETTLING CONFLICTS IN THE SESSION
+
+*gym update* merges the other way: your edits go into the session's files, and your version becomes
+their base. A file that you renamed gets its new name in the view. Where lines clash, the file gets
+the markers of *--markers*, and is in conflict until they are gone. Such a file gets no further
+update meanwhile. A conflict that markers cannot show, as in a binary or a deleted file, stays as it
+is.
+
+Each file is replaced in one step, as an editor saves it, so a kill leaves it updated or as it was.
+In a running session, gym waits until a file has not been written for a moment. An update is never
+refused because of the quota. It has a checkpoint before it, so *gym rewind* takes it back.
+
 # YOUR OWN WORK
 
 A merge removes nothing of yours, unless the session saw it and changed that very thing. It never
@@ -89,6 +115,12 @@ them. *gym status* shows them beforehand. Each has one of these reasons:
 
 *gone from the project*
 	You deleted what the session edited. *--prefer session* makes it again.
+
+*renamed in the project, and deleted or renamed in the session*
+	*--prefer session* deletes the file under your new name.
+
+*still has conflict markers*
+	*gym update* put them there. *--prefer* takes that side of each, and *--markers* merges them.
 
 *would undo an edit made in the project*
 	The session deletes or resets your own work. *--prefer session* undoes that edit, and keeps your

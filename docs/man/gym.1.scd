@@ -214,8 +214,9 @@ project lacks. *gym-json*(7) describes the output of *--json*.
 ## gym list [--all] [--json]
 
 Lists the sessions of all projects that are running or hold work, with their state, age, number of
-changes, size as the quota counts it, project and prompt. *--all* adds the spent sessions, and the
-trash.
+changes, size as the quota counts it, project and title. This project's come first, and each part
+has the newest first. The title is that of the session's last conversation, or else its first prompt
+or command. *--all* adds the spent sessions, and the trash.
 
 A session is *unavailable* if its project is gone, if it is damaged, or if a newer gym made it.
 Standard error says which. *gym discard -n* _NAME_ drops such a session. gym never removes one whose
@@ -270,6 +271,19 @@ is in conflict.
 Shows the changes on a full screen, each file beside its diff. There you take or drop files, hunks
 and lines, settle conflicts, and write comments for the agent. *?* lists the keys, and
 *gym-review*(7) explains them. It needs a terminal.
+
+## gym update [--ignored] [--json] [PATH...]
+
+Merges your later edits and renames into the files that the session has changed, which otherwise
+stop following the project. Lines that clash get conflict markers in the view, for the agent to
+settle. The project is not touched. It exits with 1 if a conflict is left that markers cannot show.
+See *gym-merge*(7).
+
+*--ignored*
+	Update the ignored group too.
+
+*--json*
+	Print what was updated, has markers, or is left in conflict as one object.
 
 ## gym merge [OPTIONS] [PATH...]
 
@@ -386,9 +400,9 @@ and neither does fetching its commits by other means than *gym branch*.
 
 All of those commands but *list* and *gc* work on one session. By default it is the project's newest
 session that has changes, or else its newest. Ignored files count as changes here only with
-*--ignored*. Inside a view that *gymfs mount* shows, it is that view's session. *merge* asks for a
-name if several sessions have changes, and *discard* asks if several hold anything at all. *undo*
-takes the session that was merged last.
+*--ignored*. Inside a view that *gymfs mount* shows, it is that view's session. *merge* and
+*update* ask for a name if several sessions have changes, and *discard* asks if several hold
+anything at all. *undo* takes the session that was merged last.
 
 A _PATH_ is a file, a directory or a glob, as in git. It starts at the current directory, or at the
 project's root if you are outside the project and its view. A path that matches no change is an

@@ -89,6 +89,8 @@ static int update(struct daemon *daemon, const json_t *json)
         if (request.steps[i].path &&
             (!*request.steps[i].path || path_is_safe(request.steps[i].path)))
             vec_push(&paths, xstrdup(request.steps[i].path));
+        if (request.steps[i].moved_to && path_is_safe(request.steps[i].moved_to))
+            vec_push(&paths, xstrdup(request.steps[i].moved_to));
     }
     struct view_snapshot before = view_snapshot_take(daemon, &paths);
     r = overlay_update(daemon->overlay, &request);

@@ -274,7 +274,7 @@ static bool hides(struct changeset *changeset, const struct touched_path *touche
     struct lower *lower = changeset->overlay->project;
 
     /* The directories above a masked file cannot be hidden. */
-    if (touched->base.mode && !touched->is_unshown)
+    if (touched->base.mode && touched->lower)
         return is_hidden(changeset->overlay, touched->lower) &&
                !is_own_merge(changeset->overlay, touched);
     path_split(touched->path, &names);

@@ -29,7 +29,7 @@ struct lower_vec;
 
 /* Appends the lower paths whose base cannot be read, or has the wrong checksum. */
 void merge_bases_find_lost(struct overlay *overlay, struct lower_vec *lost);
-/* Call when a written file is read: `git stash pop` may have undone a checkout. */
+/* Call when a written file is read: it may have markers, or `git stash pop` may have written it. */
 void merge_base_note_read(struct overlay *overlay, struct node *file);
 
 /*

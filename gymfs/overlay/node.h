@@ -33,6 +33,7 @@ enum attr_flag {
     COPIED_UP = 1 << 8,          /* a file is in upper/, unless a power cut has lost the copy */
     CUT_SHORT = 1 << 9,          /* see merge_base.h */
     HAS_VERSION = 1 << 10,       /* a checkpoint refers to a written file's bytes */
+    MARKERS_UNREAD = 1 << 11,    /* `gym update` has marked conflicts in the file */
 };
 
 /* The first `size` bytes of a written file; see history/history.h. */

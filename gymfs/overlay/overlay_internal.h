@@ -164,6 +164,11 @@ void read_log_close(struct overlay *overlay);
 /* Adds a READ_MERGED version. `fd` has its bytes, or is negative. */
 void read_log_note_merged(struct overlay *overlay, const char *path,
                           const struct stat_data *version, int fd);
+/* Adds a version of the project's, whose edits `gym update` brings into the session's file. */
+void read_log_note_brought(struct overlay *overlay, const char *path,
+                           const struct stat_data *version, int fd);
+/* Adds a READ_MARKED version, for the mask of `base`. */
+void read_log_note_marked(struct overlay *overlay, const struct lower *base);
 /* Adds a READ_NONE version, if the path has any others. */
 void read_log_note_none(struct overlay *overlay, const char *path);
 

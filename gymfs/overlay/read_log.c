@@ -63,7 +63,7 @@ static void put_read(struct buf *out, uint64_t path_hash, const struct read_vers
 
 static struct read_version get_read(struct varint_reader *in, uint64_t *path_hash)
 {
-    struct read_version read = {.kind = get_number(in) & 3};
+    struct read_version read = {.kind = get_number(in) & 7};
 
     *path_hash = get_number(in);
     read.size = get_number(in);
@@ -292,6 +292,25 @@ void read_log_note_merged(struct overlay *overlay, const char *path,
         index_table_has(overlay_index(overlay), path))
         keep_bytes(overlay, path, version, NULL, fd, &read);
     add_version(overlay, path, &read);
+}
+
+void read_log_note_brought(struct overlay *overlay, const char *path,
+                           const struct stat_data *version, int fd)
+{
+    struct read_version read = {READ_FILE, version->size, .mtime = version->mtime};
+
+    if (is_listed(overlay, path, version, READ_FILE))
+        return;
+    keep_bytes(overlay, path, version, NULL, fd, &read);
+    add_version(overlay, path, &read);
+}
+
+void read_log_note_marked(struct overlay *overlay, const struct lower *base)
+{
+    AUTO_FREE char *path = lower_path(base);
+    struct stat_data was = lower_mask(base).was;
+
+    add_version(overlay, path, &(struct read_version){READ_MARKED, was.size, .mtime = was.mtime});
 }
 
 void read_log_note_none(struct overlay *overlay, const char *path)

@@ -18,6 +18,7 @@ enum read_kind {
     READ_MERGED, /* the session's own version, which a merge has taken */
     READ_NONE,   /* an undo has taken the file from the project, which voids the earlier versions */
     READ_HEAD,   /* no file: `id` is the HEAD of a git directory when it was pinned */
+    READ_MARKED, /* no bytes: the session has read this version's lines between conflict markers */
 };
 
 struct read_version {

@@ -77,11 +77,33 @@ void remake_note_creation(struct overlay *overlay, struct node *dir, const char 
                    git_may_be_checking_out(overlay, dir) ? REMAKE_CHECKOUT : REMAKE_PLAIN);
 }
 
+static void set_flags(struct overlay *overlay, struct node *file, uint32_t which, uint32_t flags)
+{
+    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
+    struct attrs attrs = node_attrs(file);
+
+    if (!file->in_upper || file->unlinked || (attrs.overrides & which) == flags)
+        return;
+    attrs.overrides = (attrs.overrides & ~which) | flags;
+    txn_update(&txn, file, file->origin, &attrs);
+    if (txn_commit(&txn) < 0)
+        txn_queue(&txn);
+}
+
+static void note_markers_read(struct overlay *overlay, struct node *file, const struct lower *base)
+{
+    if (base)
+        read_log_note_marked(overlay, base);
+    set_flags(overlay, file, MARKERS_UNREAD, 0);
+}
+
 void merge_base_note_read(struct overlay *overlay, struct node *file)
 {
     struct lower *lower = file->names ? lower_beneath(file->names->dir, file->names->name) : NULL;
     struct mask mask = lower_mask(lower);
 
+    if (node_attrs(file).overrides & MARKERS_UNREAD)
+        note_markers_read(overlay, file, mask.was.mode ? lower : file->origin);
     if (mask.remake != REMAKE_CHECKOUT || !mask.has_base ||
         (mask.was.size != file->size && !lower->stashed))
         return;
@@ -99,15 +121,8 @@ static bool is_lack_of_room(struct overlay *overlay, int result)
 
 void cut_short_set(struct overlay *overlay, struct node *file, bool is_cut_short)
 {
-    AUTO_TXN struct txn txn = {.overlay = overlay, .reserve = RESERVE_FOR_DELETING};
-    struct attrs attrs = node_attrs(file);
-
-    if (!file->in_upper || file->unlinked || is_cut_short == ((attrs.overrides & CUT_SHORT) != 0))
-        return;
-    attrs.overrides ^= CUT_SHORT;
-    txn_update(&txn, file, file->origin, &attrs);
-    if (txn_commit(&txn) < 0)
-        txn_queue(&txn);
+    /* A rewrite takes any markers away, read or not. */
+    set_flags(overlay, file, CUT_SHORT | MARKERS_UNREAD, is_cut_short ? CUT_SHORT : 0);
 }
 
 int cut_short_note_write(struct overlay *overlay, struct node *file, int result)

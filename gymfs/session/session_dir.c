@@ -112,13 +112,11 @@ int session_sync(const struct session *session)
 static bool is_part_of_session(const char *name)
 {
     static const char *const parts[] = {
-        MANIFEST_NAME, JOURNAL_NAME,  "log",
-        "log.gap",     "log.older",   "log.latest",
-        "merged",      "merges",      EXTERNAL_GITDIR_SESSION,
-        "logins",      "usher",       "reads",
-        "versions",    "backups",     "kept",
-        NOTES_DIR,     GATEWAYS_NAME, SESSION_AGENT_FILE,
-        PIN_NAME,      PIN_LINKS_DIR, "history",
+        MANIFEST_NAME, JOURNAL_NAME, "log",         "log.gap",          "log.older",
+        "log.latest",  "merged",     "merges",      "incoming",         EXTERNAL_GITDIR_SESSION,
+        "logins",      "usher",      "reads",       "versions",         "backups",
+        "kept",        NOTES_DIR,    GATEWAYS_NAME, SESSION_AGENT_FILE, PIN_NAME,
+        PIN_LINKS_DIR, "history",
     };
 
     return IS_ONE_OF(name, DIRS) || IS_ONE_OF(name, TRANSIENT) || IS_ONE_OF(name, parts) ||

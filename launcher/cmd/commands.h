@@ -24,6 +24,7 @@ extern const struct command CHECKPOINT_COMMAND;
 extern const struct command REWIND_COMMAND;
 extern const struct command FORK_COMMAND;
 extern const struct command CAT_COMMAND;
+extern const struct command UPDATE_COMMAND;
 extern const struct command DISCARD_COMMAND;
 extern const struct command RESTORE_COMMAND;
 extern const struct command GC_COMMAND;

@@ -70,7 +70,7 @@ static void print_unfinished(const struct review *review)
     if (marked.count > 0)
         puts("With conflict markers, for you to edit:");
     VEC_EACH (const struct change *, change, &marked) {
-        AUTO_FREE char *name = quote_name(change->path);
+        AUTO_FREE char *name = quote_name(change_project_path(change));
         printf("  %s\n", name);
     }
 }

@@ -31,4 +31,5 @@ launcher_libraries += static_library('cmd',
   'stop.c',
   'trust.c',
   'undo.c',
+  'update.c',
   kwargs: launcher_library_options)

@@ -56,8 +56,7 @@ static bool shows_lower(struct overlay *overlay, struct node *node, struct lower
            (lower_read_link(overlay, lower, &target) == 0 && has_target(overlay, node, target));
 }
 
-/* Whether the node has the bytes, or the target, that are in `file` in the session's directory. */
-static bool shows_file(struct overlay *overlay, struct node *node, const char *file)
+bool node_shows_file(struct overlay *overlay, struct node *node, const char *file)
 {
     AUTO_CLOSE int fd = open_regular(overlay->session->dir_fd, file);
     AUTO_BUF struct buf target = {0};
@@ -89,7 +88,7 @@ static bool shows_what_was_merged(struct overlay *overlay, struct node *node, st
                shows_lower(overlay, node, lower, &step->entry);
     return has_mode(overlay, node, step->version.mode) &&
            lower_stat(overlay, lower, &status) == 0 &&
-           shows_file(overlay, node, step->version.file);
+           node_shows_file(overlay, node, step->version.file);
 }
 
 static int drop_merged_file(struct overlay *overlay, struct dentry *dentry, struct lower *lower,
@@ -195,7 +194,7 @@ static bool has_no_newer_work(struct overlay *overlay, struct node *node,
         return node->dentries.count == 0;
     if (!node->in_upper || S_ISFIFO(node->type))
         return true;
-    return step->version.file && shows_file(overlay, node, step->version.file);
+    return step->version.file && node_shows_file(overlay, node, step->version.file);
 }
 
 int pass_take_project_dentry(struct overlay *overlay, const struct update_step *step)
@@ -211,6 +210,11 @@ int pass_take_project_mask(struct overlay *overlay, const struct update_step *st
     struct lower *lower = lower_at(overlay, step->path);
     struct dentry *dentry = dentry_at(overlay, step->path);
 
+    /* The pin may just have got these names, which the kernel remembers as missing. */
+    for (const struct lower *at = lower; overlay->pin && !dentry && at->parent; at = at->parent) {
+        if (at == lower || !at->node)
+            observe_name_change(overlay, at->parent->node, at->name);
+    }
     if (dentry && (!S_ISDIR(dentry->node->type) || lower_dir_fd(overlay, lower) < 0))
         return 0;
     int r = unmask_parents(overlay, step->path);

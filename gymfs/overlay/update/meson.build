@@ -1,8 +1,10 @@
 gymfs_libraries += static_library('overlay_update',
+  'bring_edits.c',
   'drop_merged.c',
   'refresh_stat.c',
   'restore_lower.c',
   'unmerge.c',
   'update.c',
   'update_json.c',
+  'write_version.c',
   kwargs: gymfs_library_options)

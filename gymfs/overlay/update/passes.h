@@ -13,6 +13,38 @@ int pass_drop_merged(struct overlay *overlay, const struct update_step *step);
 int pass_take_project_dentry(struct overlay *overlay, const struct update_step *step);
 int pass_take_project_mask(struct overlay *overlay, const struct update_step *step);
 
+/* Whether the node has the bytes, or the target, that are in `file` in the session's directory. */
+bool node_shows_file(struct overlay *overlay, struct node *node, const char *file);
+
+/* bring_edits.c */
+int pass_bring_edits(struct overlay *overlay, const struct update_step *step);
+int pass_drop_moved_dirs(struct overlay *overlay, const struct update_step *step);
+
+/* write_version.c: putting a step's version in the view. */
+
+/* A version on its way from work/ to its name. */
+struct staged_version {
+    const struct update_step *step;
+    char temp_name[32];
+    struct stat wanted;
+    int result; /* for the caller's use */
+};
+
+/* Versions that are in work/ at the same time need different numbers. */
+struct staged_version version_begin(const struct overlay *overlay, const struct update_step *step,
+                                    size_t number);
+/* Writes the version to work/. The caller removes it there, if it is not published. */
+int version_write(struct overlay *overlay, struct staged_version *version, bool durable);
+/* Completes the transaction by giving the version its name, in a directory that is in upper/. */
+int version_publish(struct txn *txn, struct view_name where, const struct staged_version *version,
+                    struct lower *origin, struct attrs *attrs);
+/* Removes a name. Unlike rmdir, this does not mind what the project has in a directory. */
+int view_remove_name(struct overlay *overlay, struct view_name where, struct node *node);
+/* Replaces `at` with its directory `name`, which is made if need be. */
+int view_enter(struct overlay *overlay, struct node_ref *at, const char *name, mode_t mode);
+/* Sets the empty `at` to the directory above `path`, and makes what is missing on the way. */
+int view_enter_parents(struct overlay *overlay, struct node_ref *at, const char *path);
+
 /* refresh_stat.c */
 int pass_refresh_stat(struct overlay *overlay, const struct update_step *steps, size_t count);
 

@@ -4,13 +4,8 @@
  * session gets back its own version, which the project never had.
  */
 #include "lib/alloc.h"
-#include "lib/file.h"
 #include "lib/path.h"
 #include "overlay/update/passes.h"
-
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
 
 /* Makes the node's mode an override. The project may have its old mode back already. */
 static int keep_mode(struct overlay *overlay, struct node *node, const struct update_step *step)
@@ -125,61 +120,10 @@ enum {
     MAX_SINGLE_SYNCS = 16
 };
 
-/* A step's version, on its way from work/ to its name. */
-struct restored_version {
-    const struct update_step *step;
-    char temp_name[32];
-    struct stat wanted;
-    int result; /* of writing it to work/ */
-};
-
-static struct stat own_status(const struct overlay *overlay, mode_t mode)
-{
-    return (struct stat){.st_mode = mode, .st_uid = overlay->uid, .st_gid = overlay->gid};
-}
-
-/* Removes a name. Unlike rmdir, this does not mind what the project has in a directory. */
-static int remove_name(struct overlay *overlay, struct view_name where, struct node *node)
-{
-    AUTO_TXN struct txn txn = {.overlay = overlay};
-    int r = removal_prepare(&txn, where, node);
-
-    if (r == 0) {
-        if (node->id)
-            txn_name(&txn, where.dir, where.name, 0);
-        r = removal_commit(&txn, where, node, NULL);
-    }
-    if (r == 0)
-        removal_complete(overlay, node);
-    observe_name_change(overlay, where.dir, where.name);
-    return r;
-}
-
-/* Replaces `at` with its directory `name`, which is made if need be. */
-static int enter(struct overlay *overlay, struct node_ref *at, const char *name, mode_t mode)
-{
-    AUTO_REF struct node_ref parent = {overlay, TAKE_PTR(at->node)};
-    struct view_name where = {parent.node, name};
-    struct stat wanted = own_status(overlay, mode);
-    int r = view_find(at, where.dir, name);
-
-    if (r < 0 ? r != -ENOENT : S_ISDIR(at->node->type))
-        return r;
-    if (at->node && at->node->id)
-        r = -ENOTDIR;
-    else
-        r = at->node ? remove_name(overlay, where, at->node) : 0;
-    node_ref_release(at);
-    if (r == 0)
-        r = view_create(overlay, where.dir, name, &wanted, NULL, &at->node);
-    observe_name_change(overlay, where.dir, name);
-    return r;
-}
-
 static int restore_dir(struct overlay *overlay, struct node_ref *at, const struct update_step *step)
 {
     const struct attr_change change = attr_change_of_mode(step->version.mode);
-    int r = enter(overlay, at, path_basename(step->path), step->version.mode);
+    int r = view_enter(overlay, at, path_basename(step->path), step->version.mode);
 
     if (r < 0)
         return r;
@@ -190,69 +134,23 @@ static int restore_dir(struct overlay *overlay, struct node_ref *at, const struc
     return 0;
 }
 
-/* Writes the version to work/, and sets the size in `version->wanted`. */
-static int write_temp(struct overlay *overlay, struct restored_version *version, bool durable)
-{
-    const char *file = version->step->version.file;
-    struct stat *wanted = &version->wanted;
-    AUTO_CLOSE int from = file ? open_regular(overlay->session->dir_fd, file) : -1;
-    AUTO_BUF struct buf target = {0};
-    struct stat st = {0};
-
-    if (file && from < 0)
-        return from;
-    if (file && fstat(from, &st) < 0)
-        return negative_errno();
-    int r = S_ISLNK(wanted->st_mode) ? read_all(from, PATH_MAX, &target) : 0;
-    if (r < 0)
-        return r;
-    if (S_ISREG(wanted->st_mode))
-        wanted->st_size = st.st_size;
-    else if (target.data)
-        wanted->st_size = (off_t)strlen(target.data);
-    unlinkat(overlay->work_fd, version->temp_name, 0);
-    AUTO_CLOSE int to = upper_make(overlay->work_fd, version->temp_name, wanted, target.data);
-    if (to < 0 || !S_ISREG(wanted->st_mode))
-        return to < 0 ? to : 0;
-    r = copy_contents(from, to, st.st_size);
-    if (r < 0)
-        return r;
-    if (fchmod(to, upper_mode(wanted->st_mode)) < 0)
-        return negative_errno();
-    return durable ? checked(fsync(to)) : 0;
-}
-
 /* One transaction, so that a kill never leaves the name empty. `shown` is lower-only, or NULL. */
 static int publish(struct overlay *overlay, struct view_name where, struct node *shown,
-                   const struct restored_version *version)
+                   const struct staged_version *version)
 {
-    const struct stat *wanted = &version->wanted;
     AUTO_TXN struct txn txn = {.overlay = overlay};
     struct attrs attrs = {.overrides = version->step->is_cut_short ? CUT_SHORT : 0};
     int r = shown ? txn_mask_origin(&txn, shown) : 0;
-    if (r < 0)
-        return r;
-    upper_attr_overrides(overlay, wanted, &attrs);
-    uint64_t id = txn_new_node(&txn, wanted->st_mode & S_IFMT, NULL, &attrs);
-    txn_name(&txn, where.dir, where.name, id);
-    r = txn_prepare(&txn, where.dir, where.name);
-    if (r < 0)
-        return r;
-    r = txn_complete(&txn, checked(renameat(overlay->work_fd, version->temp_name,
-                                            upper_fd(overlay, where.dir), where.name)));
-    if (r < 0)
-        return r;
-    struct node *node = id_map_find(&overlay->nodes, id);
-    node_set_in_upper(overlay, node, true);
-    node_set_size(overlay, node, (uint64_t)wanted->st_size);
-    if (shown)
+
+    if (r == 0)
+        r = version_publish(&txn, where, version, NULL, &attrs);
+    if (r == 0 && shown)
         node_detach(overlay, shown);
-    observe_name_change(overlay, where.dir, where.name);
-    return 0;
+    return r;
 }
 
 static int restore_file(struct overlay *overlay, struct view_name where,
-                        const struct restored_version *version)
+                        const struct staged_version *version)
 {
     AUTO_REF struct node_ref shown = {.overlay = overlay};
     mode_t mode = version->wanted.st_mode;
@@ -261,7 +159,7 @@ static int restore_file(struct overlay *overlay, struct view_name where,
     if (r < 0 && r != -ENOENT)
         return r;
     if (shown.node && (S_ISDIR(shown.node->type) || !mode)) {
-        r = remove_name(overlay, where, shown.node);
+        r = view_remove_name(overlay, where, shown.node);
         node_ref_release(&shown);
         if (r < 0)
             return r;
@@ -290,11 +188,10 @@ static bool is_changed_again(struct overlay *overlay, const struct update_step *
     return dentry->node->dentries.count > 0 && !S_ISDIR(step->version.mode);
 }
 
-static int restore_version(struct overlay *overlay, const struct restored_version *version)
+static int restore_version(struct overlay *overlay, const struct staged_version *version)
 {
     const struct update_step *step = version->step;
     AUTO_REF struct node_ref at = {.overlay = overlay};
-    AUTO_OWNED struct strvec names = {0};
     struct stat st;
 
     if (is_changed_again(overlay, step))
@@ -304,13 +201,9 @@ static int restore_version(struct overlay *overlay, const struct restored_versio
     if (!step->version.mode && view_walk(overlay, step->path, &at.node, &st) < 0)
         return 0;
     node_ref_release(&at);
-    at.node = node_ref(overlay->root);
-    path_split(step->path, &names);
-    for (size_t i = 0; i + 1 < names.count; i++) {
-        int r = enter(overlay, &at, names.items[i], S_IFDIR | 0755);
-        if (r < 0)
-            return r == -ENOTDIR ? 0 : r;
-    }
+    int r = view_enter_parents(overlay, &at, step->path);
+    if (r < 0)
+        return r == -ENOTDIR ? 0 : r;
     if (S_ISDIR(step->version.mode))
         return restore_dir(overlay, &at, step);
     return restore_file(overlay, (struct view_name){at.node, path_basename(step->path)}, version);
@@ -322,7 +215,7 @@ static int restore_version(struct overlay *overlay, const struct restored_versio
  */
 int pass_restore_versions(struct overlay *overlay, const struct update_step *steps, size_t count)
 {
-    AUTO_FREE struct restored_version *versions = xzalloc((count + 1) * sizeof *versions);
+    AUTO_FREE struct staged_version *versions = xzalloc((count + 1) * sizeof *versions);
     size_t files = 0;
     size_t used = 0;
     int r = 0;
@@ -331,12 +224,10 @@ int pass_restore_versions(struct overlay *overlay, const struct update_step *ste
         mode_t mode = steps[i].version.mode;
         if (steps[i].unmerge != UNMERGE_VERSION || is_changed_again(overlay, &steps[i]))
             continue;
-        struct restored_version *version = &versions[used++];
-        *version =
-            (struct restored_version){.step = &steps[i], .wanted = own_status(overlay, mode)};
-        snprintf(version->temp_name, sizeof version->temp_name, "reinstated-%zu", i);
+        struct staged_version *version = &versions[used++];
+        *version = version_begin(overlay, &steps[i], i);
         if (mode && !S_ISDIR(mode))
-            version->result = write_temp(overlay, version, ++files <= MAX_SINGLE_SYNCS);
+            version->result = version_write(overlay, version, ++files <= MAX_SINGLE_SYNCS);
     }
     int synced = files > MAX_SINGLE_SYNCS ? checked(syncfs(overlay->work_fd)) : 0;
     for (size_t i = 0; i < used; i++) {

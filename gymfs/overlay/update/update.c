@@ -53,6 +53,9 @@ static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
     [UPDATE_DISCARD] = {{.run = pass_drop_dentries},
                         {.run = pass_restore_lower},
                         {.run = pass_prune}},
+    [UPDATE_BRING_EDITS] = {{.run = pass_bring_edits},
+                            {.run = pass_drop_moved_dirs, .children_first = true},
+                            {.run = pass_prune}},
 };
 
 /* A name that the journal could not hold, or that leaves the session, must never get that far. */
@@ -60,12 +63,14 @@ static bool is_valid(const struct update_request *request)
 {
     for (size_t i = 0; i < request->count; i++) {
         const struct update_step *step = &request->steps[i];
-        const char *const files[] = {step->from, step->base_file, step->version.file,
-                                     step->keep_as};
+        const char *const files[] = {step->from, step->base_file, step->version.file, step->keep_as,
+                                     step->old_version.file};
         for (size_t f = 0; f < LENGTH(files); f++) {
             if (files[f] && !path_is_safe(files[f]))
                 return false;
         }
+        if (step->moved_to && !path_is_safe(step->moved_to))
+            return false;
         if (!step->path || (step->version.mode && !(step->version.mode & S_IFMT)))
             return false;
         if (*step->path ? !path_is_safe(step->path) : request->op != UPDATE_DISCARD)
@@ -113,7 +118,7 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
     /* The project is about to lose what the session has just copied up. */
     bool copied_up = request->op == UPDATE_PRE_UNDO ||
                      (request->op == UPDATE_PRE_MERGE && overlay->usage.files != files);
-    return copied_up ? checked(syncfs(overlay->upper_fd)) : 0;
+    return copied_up || request->op == UPDATE_BRING_EDITS ? checked(syncfs(overlay->upper_fd)) : 0;
 }
 
 /* How each update shows in the history. */
@@ -127,6 +132,7 @@ static const struct {
     [UPDATE_REFRESH_STAT] = {CHECKPOINT_REVIEW, "gym merge"},
     [UPDATE_PRE_UNDO] = {CHECKPOINT_UNDO, "gym undo"},
     [UPDATE_DISCARD] = {CHECKPOINT_REVIEW, "gym discard"},
+    [UPDATE_BRING_EDITS] = {CHECKPOINT_REVIEW, "gym update"},
 };
 
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */

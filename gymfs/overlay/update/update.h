@@ -1,8 +1,8 @@
 /*
- * Changing a session for a merge, an undo or a discard, and changing its limits. A caller that can
- * get the session's lock does the work itself; any other asks the session's daemon. So one call
- * serves a stopped session and a running one. An update can be repeated without harm, which is how
- * a merge that was killed is finished.
+ * Changing a session for a merge, an undo, a discard or `gym update`, and changing its limits. A
+ * caller that can get the session's lock does the work itself; any other asks the session's daemon.
+ * So one call serves a stopped session and a running one. An update can be repeated without harm,
+ * which is how a merge that was killed is finished.
  */
 #pragma once
 
@@ -35,6 +35,11 @@ enum update_op {
     UPDATE_PRE_UNDO,
     /* Drop the session's changes at and beneath these paths. "" is everything. */
     UPDATE_DISCARD,
+    /*
+     * For `gym update`: each path that is still at `old_version` gets `version`, if there is one,
+     * and then the name `moved_to`, if there is one. The project's `entry` becomes its base.
+     */
+    UPDATE_BRING_EDITS,
     UPDATE_OPS,
 };
 
@@ -57,10 +62,12 @@ struct update_step {
     struct {
         mode_t mode;      /* 0: the session had no entry */
         const char *file; /* NULL if there are no bytes */
-    } version;
-    const char *keep_as; /* where a regular file goes that the session drops, or NULL */
-    const char *from;    /* the path that it was renamed from, or NULL */
-    bool base_has_moved; /* it is the `from` of another step, so `entry` is another file */
+    } version, old_version;
+    const char *moved_to; /* the name that the project has given it, or NULL */
+    bool has_markers;     /* of `version` */
+    const char *keep_as;  /* where a regular file goes that the session drops, or NULL */
+    const char *from;     /* the path that it was renamed from, or NULL */
+    bool base_has_moved;  /* it is the `from` of another step, so `entry` is another file */
     enum unmerge_how unmerge;
     enum remake remake; /* of `version` */
     bool is_cut_short;  /* of `version` */

@@ -54,6 +54,10 @@ static json_t *step_to_json(const struct update_step *step)
     set_text(object, "base_file", step->base_file);
     json_set_count(object, "mode", step->version.mode);
     set_text(object, "file", step->version.file);
+    json_set_count(object, "old_mode", step->old_version.mode);
+    set_text(object, "old_file", step->old_version.file);
+    set_text(object, "moved_to", step->moved_to);
+    json_set_count(object, "has_markers", step->has_markers);
     set_text(object, "keep_as", step->keep_as);
     set_text(object, "from", step->from);
     json_set_count(object, "base_has_moved", step->base_has_moved);
@@ -71,6 +75,10 @@ static struct update_step step_from_json(const json_t *object, struct update_sto
         .base = stat_data_at(object, "base"),
         .base_file = text_at(object, "base_file", storage),
         .version = {(mode_t)json_get_count(object, "mode"), text_at(object, "file", storage)},
+        .old_version = {(mode_t)json_get_count(object, "old_mode"),
+                        text_at(object, "old_file", storage)},
+        .moved_to = text_at(object, "moved_to", storage),
+        .has_markers = json_get_count(object, "has_markers") != 0,
         .keep_as = text_at(object, "keep_as", storage),
         .from = text_at(object, "from", storage),
         .base_has_moved = json_get_count(object, "base_has_moved") != 0,

@@ -19,6 +19,7 @@ void change_free(struct change *change)
     change_drop_merged_text(change);
     buf_clear(&change->older_base);
     free(change->target);
+    free(change->moved_to);
     free(change);
 }
 
@@ -50,6 +51,11 @@ bool change_any_beneath(const struct change_vec *changes, const char *dir)
 bool change_any_within(const struct change_vec *changes, const char *dir)
 {
     return change_any_beneath(changes, dir) || change_find(changes, dir);
+}
+
+const char *change_project_path(const struct change *change)
+{
+    return change->moved_to ?: change->path;
 }
 
 bool change_is_ignored(const struct change *change)
@@ -154,6 +160,8 @@ const char *conflict_reason(enum conflict conflict)
         [CONFLICT_UNSEEN] = "would overwrite work in the project that the session never read",
         [CONFLICT_DATABASE] = "the project's database has changed too, or is open",
         [CONFLICT_HIDDEN] = "the project has a hidden file of this name",
+        [CONFLICT_PROJECT_MOVED] = "renamed in the project, and deleted or renamed in the session",
+        [CONFLICT_MARKERS] = "still has conflict markers",
     };
 
     return reasons[conflict];

@@ -46,6 +46,8 @@ enum conflict {
     CONFLICT_UNSEEN,
     CONFLICT_DATABASE,
     CONFLICT_HIDDEN,
+    CONFLICT_PROJECT_MOVED,
+    CONFLICT_MARKERS,
 };
 
 /* What a command is to do with a change. */
@@ -80,6 +82,7 @@ struct change {
     mode_t mode;         /* the view's; 0 if the view has no entry */
     char *target;        /* of the view's symlink; read once, so what was reviewed is merged */
     struct stat project; /* of mode 0 if the project has no entry */
+    char *moved_to;      /* where that entry is, if not at `path`; see moves/follow_moves.h */
 
     enum change_kind kind;
     enum change_group group;
@@ -118,6 +121,8 @@ bool change_any_beneath(const struct change_vec *changes, const char *dir);
 /* Whether any of the changes, which are sorted by path, is at or beneath `dir`. */
 bool change_any_within(const struct change_vec *changes, const char *dir);
 
+/* Where the project has its version of the change, and a merge writes. */
+const char *change_project_path(const struct change *change);
 /* Whether git ignores the path, even if the change is in the sensitive group. */
 bool change_is_ignored(const struct change *change);
 bool change_makes_dir(const struct change *change);

@@ -47,7 +47,7 @@ static enum change_kind kind_of(const struct change *change, bool same_content)
 
 static enum conflict conflict_of(struct changeset *changeset, const struct change *change)
 {
-    if (change->touched->origin_lost || change->touched->is_backup)
+    if ((change->touched->origin_lost || change->touched->is_backup) && !change->moved_to)
         return CONFLICT_ORIGIN_LOST;
     if (change->conflict)
         return change->conflict;

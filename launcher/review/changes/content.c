@@ -35,6 +35,9 @@ static enum version where_kept(const struct change *change, enum version version
     bool is_in_project =
         change->project_is_base || stat_data_matches(&change->touched->base, &change->project);
 
+    /* The bytes of a file that has only a new mode have moved with the project's file. */
+    if (change->moved_to && content_is_untouched(change))
+        return VERSION_PROJECT;
     return version == VERSION_BASE && is_in_project ? VERSION_PROJECT : version;
 }
 
@@ -48,11 +51,12 @@ static int content_open(struct changeset *changeset, const struct change *change
         return changeset_read_base(changeset, change->touched, &content->bytes);
 
     enum side side = version == VERSION_PROJECT ? SIDE_PROJECT : SIDE_VIEW;
+    const char *path = side == SIDE_PROJECT ? change_project_path(change) : change->path;
     if (!S_ISLNK(content_stat_data(change, version).mode)) {
-        content->fd = side_open(changeset, side, change->path);
+        content->fd = side_open(changeset, side, path);
         return content->fd < 0 ? content->fd : 0;
     }
-    int r = side == SIDE_PROJECT ? side_read_link(changeset, side, change->path, &target) : 0;
+    int r = side == SIDE_PROJECT ? side_read_link(changeset, side, path, &target) : 0;
     if (r < 0)
         return r;
     buf_add_string(&content->bytes, target ?: change->target);

@@ -102,7 +102,9 @@ int groups_assign(struct review *review)
         read_tracked(review, &repository, &links);
     sensitive_targets_find(&sensitive, &repository, &links);
     VEC_EACH (struct change *, change, &review->changes) {
-        if (sensitive_match(&sensitive, change))
+        struct change as_merged = *change;
+        as_merged.path = change_project_path(change);
+        if (sensitive_match(&sensitive, &as_merged))
             change->group = GROUP_SENSITIVE;
     }
     /* A rename is one change, and is ignored only if both of its ends are. */

@@ -13,6 +13,7 @@ launcher_libraries += static_library('review_changes',
   kwargs: launcher_library_options)
 
 subdir('conflicts')
+subdir('moves')
 subdir('sensitive')
 subdir('users_work')
 subdir('vcs')

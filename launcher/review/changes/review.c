@@ -8,7 +8,9 @@
 #include "lib/process.h"
 #include "lib/str.h"
 #include "review/changes/conflicts/content_merge.h"
+#include "review/changes/conflicts/markers.h"
 #include "review/changes/content.h"
+#include "review/changes/moves/follow_moves.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/users_work/lost_edits.h"
@@ -52,24 +54,36 @@ int review_grouped(struct session *session, struct review *review)
     return review_check(review);
 }
 
+static bool is_hidden(const struct review *review, const struct change *change)
+{
+    const struct touched_path moved = {.path = change->moved_to};
+
+    return change->project.st_mode &&
+           changeset_hides(review->changeset, change->moved_to ? &moved : change->touched);
+}
+
 int review_full(struct session *session, struct review *review)
 {
     int r = review_quick(session, review);
 
-    if (r < 0 || review->changes.count == 0)
+    if (r < 0)
         return r;
     databases_join(review);
-    r = groups_assign(review);
+    r = review->changes.count > 0 ? groups_assign(review) : 0;
+    /* A change may have followed a file to a sensitive name. */
+    if (r == 0 && follow_moves(review))
+        r = groups_assign(review);
     if (r < 0)
         return r;
     databases_share_group(review);
     VEC_EACH (struct change *, change, &review->changes) {
-        if (change->project.st_mode && changeset_hides(review->changeset, change->touched))
+        if (is_hidden(review, change))
             change->conflict = CONFLICT_HIDDEN;
     }
     lost_edits_find(review);
     content_merge_find(review);
     content_merge_run(review->changeset, &review->changes, STRATEGY_NONE);
+    markers_resolve(review->changeset, &review->changes, STRATEGY_NONE);
     return review_check(review);
 }
 

@@ -1,7 +1,7 @@
 /*
  * The passes that build a review, in the order in which review.c runs them. Those of the
- * subdirectories are declared there: stores_find_pending(), lost_edits_find() and
- * content_merge_find().
+ * subdirectories are declared there: stores_find_pending(), follow_moves(), lost_edits_find(),
+ * content_merge_find() and markers_resolve().
  */
 #pragma once
 

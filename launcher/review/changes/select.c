@@ -18,6 +18,7 @@ static bool is_excluded(const struct pathspec *pathspec, const struct change *ch
     const struct change *other = change_other_end(change);
 
     return pathspec_excludes(pathspec, change->path) ||
+           (change->moved_to && pathspec_excludes(pathspec, change->moved_to)) ||
            (other && pathspec_excludes(pathspec, other->path)) ||
            (change->database && pathspec_excludes(pathspec, change->database->path));
 }
@@ -26,13 +27,15 @@ static bool is_asked_for(const struct pathspec *pathspec, const struct change *c
 {
     const struct change *other = change_other_end(change);
 
-    return !is_excluded(pathspec, change) && (pathspec_includes(pathspec, change->path) ||
-                                              (other && pathspec_includes(pathspec, other->path)));
+    return !is_excluded(pathspec, change) &&
+           (pathspec_includes(pathspec, change->path) ||
+            (change->moved_to && pathspec_includes(pathspec, change->moved_to)) ||
+            (other && pathspec_includes(pathspec, other->path)));
 }
 
 static bool is_named_exactly(const struct change_filter *filter, const struct change *change)
 {
-    return change && strvec_has(&filter->pathspec.paths, change->path);
+    return change && strvec_has(&filter->pathspec.paths, change_project_path(change));
 }
 
 /* As with `git add`, naming a directory above what is ignored does not name that, nor does "*". */
@@ -260,8 +263,11 @@ int select_parse_paths(const struct review *review, const char *dir, const struc
 
     if (arguments->count == 0)
         return 0;
-    VEC_EACH (const struct change *, change, &review->changes)
+    VEC_EACH (const struct change *, change, &review->changes) {
         vec_push(&known, xstrdup(change->path));
+        if (change->moved_to)
+            vec_push(&known, xstrdup(change->moved_to));
+    }
     VEC_EACH (const struct change *, change, &review->rewritten_same)
         vec_push(&known, xstrdup(change->path));
     strvec_sort(&known);

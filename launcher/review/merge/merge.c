@@ -9,8 +9,8 @@ static struct step *add_step(struct merge_plan *plan, enum action action,
                              const struct change *change)
 {
     mode_t mode = change->merged_text ? change->merged_text->mode : change->mode;
-    struct step *step =
-        merge_plan_add(plan, action, change->path, action == ACTION_REMOVE ? 0 : mode);
+    struct step *step = merge_plan_add(plan, action, change_project_path(change),
+                                       action == ACTION_REMOVE ? 0 : mode);
 
     step->change = change;
     if (action != ACTION_CREATE) {
@@ -27,7 +27,7 @@ static struct step *add_steps(struct merge_plan *plan, const struct change *chan
     struct step *last = NULL;
 
     if (S_ISDIR(project_mode) && S_ISDIR(change->mode))
-        return add_step(plan, ACTION_MAKE_WRITABLE, change);
+        return change->moved_to ? NULL : add_step(plan, ACTION_MAKE_WRITABLE, change);
     /* A file with hard links is replaced instead, since a chmod would reach its other names too. */
     if (change->kind == CHANGE_MODE && !change->merged_text && change->project.st_nlink == 1 &&
         same_type(project_mode, change->mode))
@@ -42,7 +42,8 @@ static struct step *add_steps(struct merge_plan *plan, const struct change *chan
 static enum unmerge_how how_to_unmerge(const struct change *change, const struct step *step)
 {
     if (!step)
-        return change->touched->origin_lost ? UNMERGE_CONTENTS : UNMERGE_VERSION;
+        return change->touched->origin_lost && !change->moved_to ? UNMERGE_CONTENTS
+                                                                 : UNMERGE_VERSION;
     if (change->merged_text)
         return change->merged_text->is_partial ? UNMERGE_CONTENTS : UNMERGE_VERSION;
     return content_is_untouched(change) ? UNMERGE_MODE : UNMERGE_CONTENTS;
@@ -59,12 +60,15 @@ static struct stat_data base_of(const struct change *change)
 
     if (change->touched->is_unshown)
         return (struct stat_data){0};
+    has_followed |= change->moved_to && content_is_untouched(change);
     return has_followed ? stat_data_of(&change->project) : change->touched->base;
 }
 
 static void add_merged_change(struct merge_plan *plan, const struct change *change,
                               struct step *step)
 {
+    const struct merged_text *merged_text =
+        change->selection == SELECT_MERGE ? change->merged_text : NULL;
     struct merged_change *merged = xzalloc(sizeof *merged);
 
     *merged = (struct merged_change){
@@ -74,11 +78,22 @@ static void add_merged_change(struct merge_plan *plan, const struct change *chan
         .unmerge = how_to_unmerge(change, step),
         .remake = change->touched->remake,
         .is_cut_short = change->touched->is_cut_short,
-        .mode = step && change->merged_text ? change->merged_text->session_mode : change->mode,
+        .mode = merged_text ? merged_text->session_mode : change->mode,
         .base = base_of(change),
         .change = change,
     };
     vec_push(&plan->merged_changes, merged);
+}
+
+/*
+ * The session has nothing at the path that is written, and gives up its own as it does for the
+ * project's side. If only some hunks are taken it keeps all, and those merge again without a trace.
+ */
+static void add_moved_change(struct merge_plan *plan, const struct change *change)
+{
+    add_steps(plan, change);
+    if (!change->merged_text || !change->merged_text->is_partial)
+        add_merged_change(plan, change, NULL);
 }
 
 int merge_plan_make(struct review *review, struct merge_plan *plan)
@@ -89,6 +104,10 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
         return r;
     plan->review = review;
     VEC_EACH (const struct change *, change, &review->changes) {
+        if (change->moved_to && change->selection == SELECT_MERGE) {
+            add_moved_change(plan, change);
+            continue;
+        }
         struct step *step = change->selection == SELECT_MERGE ? add_steps(plan, change) : NULL;
         /* The session drops its deletion of a directory that stays, so the view shows it again. */
         if (step || change->selection == SELECT_TAKE_PROJECT ||
@@ -113,6 +132,6 @@ int merge_plan_make(struct review *review, struct merge_plan *plan)
 int merge_run(struct merge_plan *plan, FILE *progress_out)
 {
     /* With nothing to write, there is nothing to store or to undo either. */
-    return plan->merged_changes.count > 0 ? apply_plan(plan, progress_out)
-                                          : update_session_applied(plan);
+    return plan->merged_changes.count + plan->steps.count > 0 ? apply_plan(plan, progress_out)
+                                                              : update_session_applied(plan);
 }

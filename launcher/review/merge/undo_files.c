@@ -69,7 +69,7 @@ static int save_version(const struct merge_plan *plan, struct merged_change *mer
     const struct change *change = merged->change;
     struct saved_name name = saved_name(number, "new");
 
-    if (merged->step && change->merged_text)
+    if (change->merged_text && change->selection == SELECT_MERGE)
         return save(plan, change, name, &change->merged_text->session_text, &merged->version_file);
     if (merged->unmerge == UNMERGE_VERSION && (S_ISREG(change->mode) || S_ISLNK(change->mode)))
         return save(plan, change, name, NULL, &merged->version_file);

@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/log.h"
 #include "lib/path.h"
+#include "overlay/pin/pin.h"
 #include "review/changes/content.h"
 #include "review/changes/users_work/project_edits.h"
 #include "review/merge/merge_log.h"
@@ -233,6 +234,12 @@ static int drop_merged(const struct merge_plan *plan)
             step.keep_as = names.items[names.count - 1];
         }
         add_update(merged->step ? &in_project : &given_up, step);
+    }
+    /* A pinned view has yet to show the file that a change has followed to. */
+    VEC_EACH (const struct step *, step, &plan->steps) {
+        if (step->mode && !S_ISDIR(step->mode) && pin_exists(plan->session) &&
+            !vec_find_by(&plan->merged_changes, path, step->path))
+            add_update(&given_up, (struct update_step){.path = step->path});
     }
     if (plan->review)
         add_already_merged(plan->review, &in_project, &given_up);

@@ -104,7 +104,8 @@ static int create_file(const struct merge_plan *plan, struct step *step, const s
     if (r < 0)
         return r;
     if (old) {
-        AUTO_CLOSE int old_fd = open_beneath(plan->project_fd, old->path, O_PATH | O_NOFOLLOW, 0);
+        AUTO_CLOSE int old_fd =
+            open_beneath(plan->project_fd, change_project_path(old), O_PATH | O_NOFOLLOW, 0);
         r = old_fd < 0 ? old_fd : inherit_owner(at, old) ?: copy_attrs(old_fd, fd, false);
         if (r < 0)
             return r;

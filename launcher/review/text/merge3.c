@@ -1,7 +1,19 @@
 #include "review/text/merge3.h"
 
 #include <stdint.h>
+#include <string.h>
 #include <sys/param.h>
+
+/* The parts of a text with markers, in the order in which they follow each other. */
+enum marked_part {
+    PART_COMMON,
+    PART_PROJECT,
+    PART_SESSION,
+    PARTS,
+};
+
+/* The line that begins each part. */
+static const char *const MARKERS[PARTS] = {">>>>>>> session", "<<<<<<< project", "======="};
 
 /* A position among one side's edits of the base. */
 struct edit_cursor {
@@ -59,11 +71,11 @@ static void add_marked(const struct text *project, const struct text *session, s
 {
     const char *end = line_end(project->count > 0 ? project : session);
 
-    add_marker(out, "<<<<<<< project", end);
+    add_marker(out, MARKERS[PART_PROJECT], end);
     text_copy(project, conflict.old, out);
-    add_marker(out, "=======", end);
+    add_marker(out, MARKERS[PART_SESSION], end);
     text_copy(session, conflict.new, out);
-    add_marker(out, ">>>>>>> session", end);
+    add_marker(out, MARKERS[PART_COMMON], end);
 }
 
 /* Adds a part that both sides have edited, and returns whether they conflict. */
@@ -142,4 +154,57 @@ void merge3_without_base(const struct comparison *project_to_session, struct buf
         done = conflict.old.end;
     }
     text_copy(project, (struct span){done, project->count}, out);
+}
+
+/* Returns the part that the line begins, or PARTS if it is no marker. */
+static enum marked_part marker_at(const struct text *text, size_t line)
+{
+    const char *start = text->bytes + text->starts[line];
+    size_t length = text_size(text, (struct span){line, line + 1});
+    enum marked_part part = 0;
+
+    while (length > 0 && (start[length - 1] == '\n' || start[length - 1] == '\r'))
+        length--;
+    while (part < PARTS &&
+           (length != strlen(MARKERS[part]) || memcmp(start, MARKERS[part], length) != 0))
+        part++;
+    return part;
+}
+
+size_t merge3_count_markers(const struct buf *bytes)
+{
+    size_t count = 0;
+
+    if (!bytes->data ||
+        !(strstr(bytes->data, MARKERS[PART_PROJECT]) || strstr(bytes->data, MARKERS[PART_COMMON])))
+        return 0;
+    AUTO_TEXT struct text text = text_of(bytes);
+    for (size_t line = 0; line < text.count; line++)
+        count += marker_at(&text, line) < PART_SESSION;
+    return count;
+}
+
+bool merge3_take_side(struct buf *bytes, enum conflict_strategy side)
+{
+    AUTO_TEXT struct text text = text_of(bytes);
+    AUTO_BUF struct buf out = {0};
+    enum marked_part taken = side == STRATEGY_PROJECT ? PART_PROJECT : PART_SESSION;
+    enum marked_part part = PART_COMMON;
+
+    for (size_t line = 0; line < text.count; line++) {
+        enum marked_part marker = marker_at(&text, line);
+        /* Outside a conflict, such a line underlines a heading. */
+        bool is_text = marker == PARTS || (marker == PART_SESSION && part == PART_COMMON);
+        if (!is_text && marker != (part + 1) % PARTS)
+            return false;
+        if (!is_text)
+            part = marker;
+        else if (part == PART_COMMON || part == taken)
+            text_copy(&text, (struct span){line, line + 1}, &out);
+    }
+    if (part != PART_COMMON)
+        return false;
+    bytes->length = 0;
+    buf_add(bytes, out.data ?: "", out.length);
+    return true;
 }

@@ -35,7 +35,7 @@ static void add_change(struct filepairs *pairs, const struct change *change)
     mode_t old_mode = git_mode(old->touched->base.mode);
     mode_t new_mode = git_mode(change->mode);
 
-    if (change->touched->origin_lost) {
+    if (change->touched->origin_lost && !change->moved_to) {
         warn_left_out(change, conflict_reason(CONFLICT_ORIGIN_LOST));
     } else if (!old_mode && !new_mode) {
         warn_left_out(change, "a patch knows only files and symlinks");

@@ -133,6 +133,8 @@ static void describe_change(const struct change *change, json_t *item)
     json_set_text(item, "kind", change_kind_name(change->kind));
     if (change->kind == CHANGE_RENAMED)
         json_set_text(item, "from", change->origin->path);
+    if (change->moved_to)
+        json_set_text(item, "moved_to", change->moved_to);
     json_set_text(item, "group", change_group_name(change_listed_group(change)));
     if (change->touched->is_cut_short)
         set_flag(item, "cut_short", true);

@@ -89,6 +89,10 @@ static void print_change(FILE *out, const struct change *change)
         AUTO_FREE char *target = quote_name(change->target);
         fprintf(out, "  (links to %s)", target);
     }
+    if (change->moved_to) {
+        AUTO_FREE char *moved_to = quote_name(change->moved_to);
+        fprintf(out, "  (%s in the project)", moved_to);
+    }
     if (change->touched->is_cut_short)
         fputs("  (cut short by a full quota or disk)", out);
     if (change_listed_conflict(change))

@@ -2,6 +2,7 @@
 
 #include "lib/dir.h"
 #include "review/changes/conflicts/content_merge.h"
+#include "review/changes/conflicts/markers.h"
 #include "review/changes/review_passes.h"
 #include "review/changes/select.h"
 
@@ -17,7 +18,8 @@ static bool can_displace(const struct review *review, const struct change *chang
     if (change_removes_dir(change))
         return !change->stays;
     AUTO_OWNED struct strvec names = {0};
-    return list_dir(review->changeset->project_fd, change->path, &names) == 0 && names.count == 0;
+    return list_dir(review->changeset->project_fd, change_project_path(change), &names) == 0 &&
+           names.count == 0;
 }
 
 /* A directory has no contents of its own to lose, and the files written in it need it. */
@@ -38,6 +40,7 @@ static bool session_can_win(const struct review *review, const struct change *ch
         return true;
     case CONFLICT_PROJECT_CHANGED:
     case CONFLICT_PROJECT_ADDED:
+    case CONFLICT_PROJECT_MOVED:
     case CONFLICT_DATABASE:
         return can_displace(review, change);
     case CONFLICT_ORIGIN_LOST:
@@ -46,6 +49,7 @@ static bool session_can_win(const struct review *review, const struct change *ch
     case CONFLICT_OBSTRUCTED:
     case CONFLICT_UNREADABLE:
     case CONFLICT_HIDDEN:
+    case CONFLICT_MARKERS:
         break;
     }
     return false;
@@ -85,6 +89,8 @@ bool resolve_can(const struct review *review, struct change *change,
     const struct change *old = change_old_end(change);
     const struct change *contested = change_contested_end(change);
 
+    if (change->conflict == CONFLICT_MARKERS)
+        return markers_can_resolve(review->changeset, change, strategy);
     if (strategy == STRATEGY_MARKERS)
         return has_two_sides(change) &&
                content_merge_has_text(review->changeset, contested, VERSION_PROJECT) &&
@@ -156,7 +162,7 @@ void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
             continue;
         vec_push(&selected, change);
         merge_around_revert(review, change, strategy);
-        if (has_line_conflict(change))
+        if (has_line_conflict(change) || change->conflict == CONFLICT_MARKERS)
             change->conflict = CONFLICT_NONE;
     }
     if (strategy == STRATEGY_SESSION)
@@ -169,4 +175,5 @@ void resolve_conflicts(struct review *review, enum conflict_strategy strategy)
             vec_push(&to_mark, change);
     }
     content_merge_without_base(review->changeset, &to_mark);
+    markers_resolve(review->changeset, &selected, strategy);
 }

@@ -155,7 +155,7 @@ void sensitive_targets_find(struct sensitive *sensitive, const struct repository
         follow_repository(&search, top);
     VEC_EACH (const struct change *, change, &sensitive->review->changes) {
         if (change->target && !sensitive_in_dependencies(sensitive, change->path))
-            add_link(&search, change->path, change->target);
+            add_link(&search, change_project_path(change), change->target);
     }
     do
         search_ends(&search);

@@ -182,7 +182,7 @@ void symlink_scan_run(struct symlink_scan *scan, const struct sensitive *sensiti
     }
     ignore_start(&scan->ignore, side_read_project, changeset_of(scan), repository);
     VEC_EACH (const struct change *, change, &sensitive->review->changes) {
-        AUTO_FREE char *dir = path_dirname(change->path);
+        AUTO_FREE char *dir = path_dirname(change_project_path(change));
         while (add_near(scan, dir))
             path_pop(dir);
     }

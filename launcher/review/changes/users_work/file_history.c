@@ -88,7 +88,9 @@ static void find_reads(struct overlay *overlay, struct file_history *file)
 
     read_log_find(overlay, file->change->path, &reads);
     for (const struct read_version *read; (read = vec_pop(&reads)) && read->kind != READ_NONE;) {
-        if (base->mode && is_later(read->mtime, base->mtime))
+        file->base_was_marked |= read->kind == READ_MARKED && read->size == base->size &&
+                                 same_time(read->mtime, base->mtime);
+        if (read->kind == READ_MARKED || (base->mode && is_later(read->mtime, base->mtime)))
             continue;
         if (base->mode && read_is_of(read, base))
             file->read_of_base = read;
@@ -156,7 +158,8 @@ static size_t find_in_git(const struct review *review, const struct file_history
         if (strcmp(file->work_tree, work_tree) != 0)
             break;
         vec_push(&git_files, &file->git);
-        wants_first_head |= file->base_is_recent || file->may_be_only_touched;
+        wants_first_head |=
+            file->base_is_recent || file->may_be_only_touched || file->change->moved_to;
     }
     enum git_lookup lookup =
         *work_tree ? git_versions_find(review, work_tree, &git_files, wants_first_head)

@@ -32,6 +32,7 @@ struct file_history {
     bool base_is_own_merge;     /* the session's own merge wrote the base, on top of what git has */
     bool base_is_pinned_commit; /* the session's pin has the base just as its HEAD has */
     bool mode_is_own_merge;     /* the session's own merge set the base's mode */
+    bool base_was_marked;       /* the session has read the base's lines between conflict markers */
     bool loses_wal; /* a database, whose -wal file with the user's rows the session has removed */
     /* The base was not kept, and the project's file may differ from it only in its times. */
     bool may_be_only_touched;

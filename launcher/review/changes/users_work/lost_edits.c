@@ -201,6 +201,13 @@ static enum conflict check_edit(struct edit_check *check, const struct file_hist
     return use_as_base(check, file, has_unseen_work || read_only_older ? seen : &file->base);
 }
 
+/* To choose its own side of a conflict, the session has to undo the user's edit there. */
+static bool has_settled_conflict(const struct file_history *file)
+{
+    return file->base_was_marked && !may_be_checkout(file) &&
+           !file_versions_same(&file->view, &file->in_git[IN_HEAD]);
+}
+
 /* The session has other bytes than the base, at the same path or under a new name. */
 static enum conflict check_rewrite(struct edit_check *check, const struct file_history *file)
 {
@@ -208,6 +215,8 @@ static enum conflict check_rewrite(struct edit_check *check, const struct file_h
 
     if (check->comparisons_failed)
         return CONFLICT_REVERTS;
+    if (has_settled_conflict(file))
+        return use_as_base(check, file, &file->base);
     if (resets_users_work(file)) {
         /* The user may have stashed or dropped that work since, or switched branches. */
         bool is_gone =

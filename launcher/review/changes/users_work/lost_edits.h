@@ -9,7 +9,8 @@
  *   - If the session never saw those edits, or its git took the file back to the commit that it set
  *     out from, the older version becomes the base. The user's edits then merge with the session's.
  *   - If the session read the edits and still undoes them, that is CONFLICT_REVERTS. So is deleting
- *     work that no commit has, or resetting it to git's version.
+ *     work that no commit has, or resetting it to git's version. But what the session has read
+ *     between the markers of `gym update` is its to settle either way.
  *   - If the session overwrote the user's work without reading any version, and there is no older
  *     version to serve as the base, that is CONFLICT_UNSEEN.
  *
