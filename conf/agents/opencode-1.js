@@ -28,6 +28,15 @@ const denyLast = (holder) => {
 }
 
 const subagents = new Set()
+let lastTitle
+
+// Until a conversation has a title, opencode calls it by its date.
+const reportTitle = async (title) => {
+  if (!title || title === lastTitle || /^New session - \d/.test(title)) return
+  lastTitle = title
+  await new Promise((done) =>
+    execFile(GYM.shell, ['--title'], done).stdin.end(JSON.stringify({ title })))
+}
 
 export const Gym = async () => ({
   config: async (config) => {
@@ -42,6 +51,7 @@ export const Gym = async () => ({
   event: async ({ event }) => {
     const session = event.properties?.info
     if (event.type.startsWith('session.') && session?.parentID) subagents.add(session.id)
+    else if (event.type === 'session.updated') await reportTitle(session?.title)
   },
   'chat.message': async ({ sessionID }, { parts }) => {
     const prompt = parts.find((part) => part.type === 'text' && !part.synthetic)?.text

@@ -55,6 +55,31 @@ const reportPrompts = (context) =>
       execFile(GYM.shell, ['--prompt'], done).stdin.end(JSON.stringify({ prompt: prompt.text })))
   })
 
+let lastTitle
+
+// Until a conversation has a title, opencode calls it by its date.
+const reportTitle = async (title) => {
+  if (!title || title === lastTitle || /^New session - \d/.test(title)) return
+  lastTitle = title
+  await new Promise((done) =>
+    execFile(GYM.shell, ['--title'], done).stdin.end(JSON.stringify({ title })))
+}
+
+const reportTitles = async (context) => {
+  await context.session.hook('prompt', async ({ sessionID }) => {
+    const session = await context.session.get({ sessionID })
+    if (!session.parentID) await reportTitle(session.title)
+  })
+  const watch = async () => {
+    for await (const { data } of context.event.subscribe({ types: ['session.renamed'] })) {
+      const session = await context.session.get({ sessionID: data.sessionID })
+      if (!session.parentID) await reportTitle(data.title)
+    }
+  }
+  // A title is not worth a failure of opencode.
+  watch().catch(() => {})
+}
+
 export default {
   id: 'gym',
   setup: async (context) => {
@@ -65,5 +90,6 @@ export default {
     })
     if (GYM.isBoundary) await stopAsking(context)
     if (GYM.reportsPrompts) await reportPrompts(context)
+    await reportTitles(context)
   },
 }

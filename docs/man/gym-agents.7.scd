@@ -112,7 +112,8 @@ _file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and single quotes jo
 	Its *dir*, and the variable by which you may have *moved* that. Patterns of the files to *show*,
 	of the *config* files to copy without their secrets (JSON, TOML or .env), and of its
 	*conversations*, whose last \* covers the ID. *named* are sources whose values are more
-	files to show. *helpers* are members that fetch a credential.
+	files to show. *helpers* are members that fetch a credential. *titles* are _file_:_MEMBER_ of
+	files with a JSON object on each line; *gym list* shows the last value in the newest such file.
 
 *[shell]*
 	${shell} is a bash that checks and logs commands. It may also be *found_by* PATH or passwd, and

@@ -99,6 +99,9 @@ A change has these keys:
 *gym list --json* prints an array of session objects, without *changes*. *gym restore --json* prints
 one such object, for the session that now holds the work.
 
+In a list, *title* is the first line of the conversation's title, or else of the first prompt or
+command, up to 200 bytes. It is absent if there is none. The sandbox may have written it.
+
 If *available* is false, the object has no *usage*, *commits*, *store_files* or *outside*. If the
 session's session.json cannot be read, it has only *name*, *dir*, *available* and *spent*.
 
@@ -217,6 +220,9 @@ event's name here.
 *prompt*: text, conversation, dir
 	The agent got a prompt. *text* is its first line, up to 80 bytes. Only an editor's prompt has
 	the other two.
+
+*title*: text
+	opencode has given its conversation this title.
 
 *acp_refused*: method, reason
 	A message from the agent was kept from the editor. A run logs the first 1000.

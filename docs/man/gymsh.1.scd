@@ -7,7 +7,7 @@ gymsh - the shell through which an agent under gym runs its commands
 # SYNOPSIS
 
 *gymsh* *-c* _COMMAND_++
-*gymsh* *--prompt* [_TEXT_]++
+*gymsh* *--prompt*|*--title* [_TEXT_]++
 *gymsh* *--check*|*--command*
 
 # DESCRIPTION
@@ -37,6 +37,7 @@ The rules are those that were in force when gym started. In process mode they ar
 
 With *--prompt*, it has gym log the first line of a prompt, and returns once that is done. An
 agent's hook runs it. Without _TEXT_, it reads JSON on standard input, and takes its *prompt*.
+*--title* does the same for the *title* of a conversation.
 
 *--check* is for a hook that runs before a command. It takes *tool_input.command* from the JSON on
 standard input, and exits with 2 if the rules refuse that. *--command* also logs what they allow.

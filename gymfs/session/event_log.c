@@ -98,6 +98,9 @@ static void collect(int fd, const char *event, json_t *events)
     const char *end = text.data + text.length;
     for (const char *line = text.data, *stop; line < end; line = stop + 1) {
         stop = memchr(line, '\n', (size_t)(end - line)) ?: end;
+        /* To parse a long log takes a while, and `gym list` reads that of every session. */
+        if (event && !memmem(line, (size_t)(stop - line), event, strlen(event)))
+            continue;
         AUTO_JSON json_t *fields = json_loadb(line, (size_t)(stop - line), 0, NULL);
         if (event_is(fields, event))
             json_array_append(events, fields);

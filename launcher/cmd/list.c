@@ -2,6 +2,7 @@
 #include "cmd/find_session.h"
 #include "cmd/review_command.h"
 #include "lib/alloc.h"
+#include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
 #include "review/changes/outside_writes.h"
@@ -10,6 +11,7 @@
 #include "review/trash/trash_entry.h"
 #include "review/ui/status.h"
 #include "review/ui/status_list.h"
+#include "run/agent/agent.h"
 #include "session/moved_project.h"
 
 #include <inttypes.h>
@@ -22,11 +24,11 @@ static const struct option OPTIONS[] = {
     {0},
 };
 
-static const char *const TITLES[] = {"NAME", "STATE",   "AGE",   "CHANGES",
-                                     "SIZE", "PROJECT", "PROMPT"};
+static const char *const HEADINGS[] = {"NAME", "STATE",   "AGE",  "CHANGES",
+                                       "SIZE", "PROJECT", "TITLE"};
 
 enum {
-    COLUMNS = LENGTH(TITLES),
+    COLUMNS = LENGTH(HEADINGS),
 };
 
 static char *format_age(time_t since)
@@ -60,7 +62,19 @@ static const char *describe_pending(const struct review *review)
     return review->pending_refs.count > 0 || kept_files_have_work(review->session) ? " +other" : "";
 }
 
-static void add_row(const struct review *review, struct strvec *cells)
+/* Appends the report, and ends the row. `session` may be NULL. */
+static void finish_row(const struct session *session, json_t *report, json_t *reports,
+                       struct strvec *cells)
+{
+    AUTO_FREE char *title = session ? session_title(session) : xstrdup("");
+
+    if (*title)
+        json_set_text(report, "title", title);
+    json_array_append_new(reports, report);
+    vec_push(cells, status_list_headline(title));
+}
+
+static void add_row(const struct review *review, json_t *reports, struct strvec *cells)
 {
     const struct session *session = review->session;
 
@@ -70,7 +84,7 @@ static void add_row(const struct review *review, struct strvec *cells)
     vec_push(cells, xasprintf("%zu%s", review_count(review), describe_pending(review)));
     vec_push(cells, xstrdup(size_format(review->changeset->usage.bytes).text));
     vec_push(cells, quote_name(session->project));
-    vec_push(cells, status_list_prompt(session));
+    finish_row(session, json_of_session(review), reports, cells);
 }
 
 /* `session` is NULL if the one in `dir` cannot even be opened. */
@@ -79,14 +93,13 @@ static void add_unavailable(const char *dir, const struct session *session, json
 {
     AUTO_FREE char *name = session_name_of_dir(dir);
 
-    json_array_append_new(reports, json_of_unavailable(dir, session));
     vec_push(cells, quote_name(name));
     vec_push(cells, xstrdup("unavailable"));
     vec_push(cells, session ? format_age(session->created.tv_sec) : xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, xstrdup("?"));
     vec_push(cells, quote_name(session ? session->project : "?"));
-    vec_push(cells, session ? status_list_prompt(session) : xstrdup(""));
+    finish_row(session, json_of_unavailable(dir, session), reports, cells);
 }
 
 static void print_row(const char *const *row, const size_t *widths)
@@ -103,10 +116,10 @@ static void print_table(const struct strvec *cells)
     size_t widths[COLUMNS];
 
     for (size_t column = 0; column < COLUMNS; column++)
-        widths[column] = strlen(TITLES[column]);
+        widths[column] = strlen(HEADINGS[column]);
     for (size_t i = 0; i < cells->count; i++)
         widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->items[i]));
-    print_row(TITLES, widths);
+    print_row(HEADINGS, widths);
     for (size_t i = 0; i < cells->count; i += COLUMNS)
         print_row((const char *const *)cells->items + i, widths);
 }
@@ -130,8 +143,7 @@ static void add_session(const char *dir, bool also_spent, json_t *reports, struc
         add_unavailable(dir, session, reports, cells);
     } else if (also_spent || strcmp(state_of(&review), "spent") != 0) {
         renames_find(&review);
-        json_array_append_new(reports, json_of_session(&review));
-        add_row(&review, cells);
+        add_row(&review, reports, cells);
     } else if (review.changes.count > 0) {
         unlisted->count++;
         unlisted->bytes += review.changeset->usage.bytes;
@@ -163,14 +175,32 @@ static void add_trashed(const char *dir, json_t *reports, struct strvec *cells)
     if (trash_entry_open(dir, &entry) < 0)
         return;
     trash_entry_session(&entry, &session);
-    json_array_append_new(reports, json_of_trashed(&entry, session));
     vec_push(cells, quote_name(entry.name));
     vec_push(cells, xstrdup(states[entry.kind]));
     vec_push(cells, format_age(entry.made));
     vec_push(cells, xasprintf("%" PRIu64, entry.changes));
     vec_push(cells, xstrdup(size_format(entry.bytes).text));
     vec_push(cells, quote_name(entry.project));
-    vec_push(cells, session ? status_list_prompt(session) : xstrdup(""));
+    finish_row(session, json_of_trashed(&entry, session), reports, cells);
+}
+
+/* The sessions of the project around `here` come first. Those of each part keep their order. */
+static void put_project_first(const char *here, struct strvec *dirs)
+{
+    AUTO_OWNED struct strvec own = {0};
+    AUTO_VEC struct strvec all = *dirs;
+    struct log_capture logged_before;
+
+    log_capture_begin(&logged_before);
+    sessions_around(here, &own);
+    free(log_capture_end(&logged_before));
+    *dirs = (struct strvec){0};
+    for (int wants_own = 1; wants_own >= 0; wants_own--) {
+        VEC_EACH (char *, dir, &all) {
+            if (strvec_lists(&own, dir) == wants_own)
+                vec_push(dirs, dir);
+        }
+    }
 }
 
 static int list(const struct review_args *args)
@@ -188,6 +218,8 @@ static int list(const struct review_args *args)
     int r = sessions_by_age(NULL, &dirs, &unreadable);
     if (r < 0)
         return r;
+    if (here)
+        put_project_first(here, &dirs);
     VEC_EACH (const char *, dir, &dirs)
         add_session(dir, args->all, reports, &cells, &unlisted);
     VEC_EACH (const char *, dir, &unreadable)
@@ -213,9 +245,11 @@ static int list(const struct review_args *args)
 const struct command LIST_COMMAND = {
     .name = "list",
     .summary = "the sessions that hold work",
-    .usage = "Usage: gym list [--all] [--json]\n"
-             "\n"
-             "Lists the sessions that are running or hold work, the newest first.\n",
+    .usage =
+        "Usage: gym list [--all] [--json]\n"
+        "\n"
+        "Lists the sessions that are running or hold work, each with its conversation's title.\n"
+        "This project's come first, and then the others, the newest first.\n",
     .options = OPTIONS,
     .examples = "  gym list\n"
                 "  gym list --all --json | jq -r '.[].name'\n",

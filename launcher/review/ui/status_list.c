@@ -22,9 +22,13 @@ struct list_printer {
 
 char *status_list_prompt(const struct session *session)
 {
-    const char *prompt = session->prompt ?: "";
-    size_t length = utf8_prefix(prompt, MIN(strcspn(prompt, "\r\n"), SHORT_PROMPT));
-    AUTO_FREE char *start = xasprintf("%.*s%s", (int)length, prompt, prompt[length] ? "..." : "");
+    return status_list_headline(session->prompt ?: "");
+}
+
+char *status_list_headline(const char *text)
+{
+    size_t length = utf8_prefix(text, MIN(strcspn(text, "\r\n"), SHORT_PROMPT));
+    AUTO_FREE char *start = xasprintf("%.*s%s", (int)length, text, text[length] ? "..." : "");
 
     return quote_name(start);
 }

@@ -7,6 +7,8 @@
 
 /* The start of the first line of the session's prompt, or "", for the caller to free. */
 char *status_list_prompt(const struct session *session);
+/* The same of any text. */
+char *status_list_headline(const char *text);
 /* "src/a.c", "docs/" or "old -> new", for the caller to free. */
 char *status_list_name(const struct change *change);
 /* "file", "directory", "symlink" or "special file" */

@@ -74,6 +74,9 @@ struct agent_driver {
                              const char *id);
     /* When the agent last wrote to the session's conversations, in seconds; 0 if never. */
     double (*last_used)(const struct agent *agent, const struct session *session);
+    /* The title of its last conversation, as the sandbox wrote it, for the caller to free; or NULL.
+     */
+    char *(*title)(const struct agent *agent, const struct session *session);
     /* Fails if what the agent keeps in the session has outgrown its limit. May be NULL. */
     int (*check_quota)(const struct session *session);
 
@@ -113,6 +116,11 @@ const struct agent *session_agent(const struct session *session);
 const struct agent *session_agent_to_resume(const struct session *session);
 /* Whether the session holds a conversation of any agent. */
 bool session_has_conversation(const struct session *session);
+/*
+ * One line that says what the session is about, for the caller to free: its conversation's title,
+ * else its first prompt or command, else "". It is the sandbox's text, so quote it to print it.
+ */
+char *session_title(const struct session *session);
 
 /* Calls the driver's prepare(), and adds the definition's variables and tools. Logs its failures.
  */

@@ -32,7 +32,7 @@ static const struct section {
 } SECTIONS[] = {
     {"program", "name variable install_dir install versions tools login driver acp", false},
     {"options", "with_value continue conversation model prompt once outside", false},
-    {"files", "dir moved show named config helpers conversations", false},
+    {"files", "dir moved show named config helpers conversations titles", false},
     {"shell", "found_by names marker own command", false},
     {"key",
      "when provider from base_url custom_headers url header api request login access refresh id "

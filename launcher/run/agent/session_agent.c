@@ -2,13 +2,17 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/log.h"
+#include "lib/quote.h"
 #include "run/agent/agent.h"
 #include "session/agent_files.h"
+#include "session/event_log.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    MAX_NAME_LENGTH = 256
+    MAX_NAME_LENGTH = 256,
+    MAX_TITLE_LENGTH = 200,
 };
 
 void session_note_agent(const struct session *session, const struct agent *agent)
@@ -60,4 +64,23 @@ const struct agent *session_agent_to_resume(const struct session *session)
 bool session_has_conversation(const struct session *session)
 {
     return agent_of_last_conversation(session) != NULL;
+}
+
+/* In the agent's interface, the first prompt is typed after the session has begun. */
+static char *first_prompt(const struct session *session)
+{
+    AUTO_JSON json_t *prompts = session->prompt ? NULL : event_log_read(session, "prompt");
+
+    return session->prompt ? xstrdup(session->prompt)
+                           : json_get_text(json_array_get(prompts, 0), "text");
+}
+
+char *session_title(const struct session *session)
+{
+    const struct agent *agent = session_agent(session);
+    AUTO_FREE char *text =
+        (agent ? agent->driver->title(agent, session) : NULL) ?: first_prompt(session);
+    const char *start = text ? text + strspn(text, " \t\r\n") : "";
+
+    return xstrndup(start, MIN(strcspn(start, "\r\n"), utf8_prefix(start, MAX_TITLE_LENGTH)));
 }

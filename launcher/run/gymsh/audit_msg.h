@@ -17,6 +17,7 @@ enum audit_kind {
     AUDIT_BLOCKED,
     AUDIT_TIMEOUT,
     AUDIT_PROMPT, /* `command` has the first line of what the user has asked the agent */
+    AUDIT_TITLE,  /* `command` has the title that the agent has given its conversation */
     AUDIT_END,
 };
 

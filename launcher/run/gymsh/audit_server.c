@@ -28,15 +28,15 @@ struct server {
 
 static void log_msg(const struct server *server, const struct audit_msg *msg)
 {
-    static const char *const events[] = {[AUDIT_COMMAND] = "command",
-                                         [AUDIT_BLOCKED] = "blocked",
-                                         [AUDIT_TIMEOUT] = "timeout",
-                                         [AUDIT_PROMPT] = "prompt",
-                                         [AUDIT_END] = COMMAND_END_EVENT};
+    static const char *const events[] = {
+        [AUDIT_COMMAND] = "command", [AUDIT_BLOCKED] = "blocked", [AUDIT_TIMEOUT] = "timeout",
+        [AUDIT_PROMPT] = "prompt",   [AUDIT_TITLE] = "title",     [AUDIT_END] = COMMAND_END_EVENT};
     AUTO_JSON json_t *fields = allocated(json_object());
 
     if (msg->kind != AUDIT_END)
-        json_set_text(fields, msg->kind == AUDIT_PROMPT ? "text" : "command", msg->command);
+        json_set_text(fields,
+                      msg->kind == AUDIT_PROMPT || msg->kind == AUDIT_TITLE ? "text" : "command",
+                      msg->command);
     if (msg->kind == AUDIT_COMMAND) {
         json_set_count(fields, "id", msg->id);
     } else if (msg->kind == AUDIT_END) {

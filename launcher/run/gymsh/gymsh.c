@@ -35,7 +35,7 @@ enum {
 
 static const char HELP[] =
     "Usage: gymsh -c COMMAND [NAME [ARG...]]\n"
-    "       gymsh --prompt [TEXT]\n"
+    "       gymsh --prompt|--title [TEXT]\n"
     "       gymsh --check|--command\n"
     "\n"
     "The shell that gym gives an agent. It refuses what the command rules block, limits a\n"
@@ -140,19 +140,19 @@ static int run(char **argv, const char *command)
  * Without `text`, standard input has a hook's JSON. It prints nothing and succeeds, because an
  * agent adds a hook's output to the prompt, and may drop the prompt if the hook fails.
  */
-static int report_prompt(const char *own_path, const char *text)
+static int report_text(const char *own_path, enum audit_kind kind, const char *text)
 {
     AUTO_RULES struct rules rules = {0};
     AUTO_CLOSE int dir_fd = load_rules(own_path, &rules);
     AUTO_JSON json_t *input = text ? NULL : json_loadf(stdin, JSON_ALLOW_NUL, NULL);
-    struct audit_msg msg = {.kind = AUDIT_PROMPT};
+    struct audit_msg msg = {.kind = kind};
 
     if (dir_fd < 0)
         return STATUS_FAILED;
     /* A prompt that no transcript keeps is the agent's own, as when it asks for a title. */
     if (json_is_null(json_object_get(input, "transcript_path")))
         return 0;
-    text = text ?: json_string_at(input, "prompt") ?: "";
+    text = text ?: json_string_at(input, kind == AUDIT_TITLE ? "title" : "prompt") ?: "";
     /* What other hooks have added may stand before the user's own words. */
     if (starts_with(text, "<" HOOK_CONTEXT) && strstr(text, "</" HOOK_CONTEXT))
         text = strstr(text, "</" HOOK_CONTEXT) + strlen("</" HOOK_CONTEXT);
@@ -211,7 +211,9 @@ int main(int argc, char **argv)
     if (argc > 2 && strcmp(argv[1], "-c") == 0)
         return run(argv, argv[2]);
     if ((argc == 2 || argc == 3) && strcmp(argv[1], "--prompt") == 0)
-        return report_prompt(argv[0], argv[2]);
+        return report_text(argv[0], AUDIT_PROMPT, argv[2]);
+    if ((argc == 2 || argc == 3) && strcmp(argv[1], "--title") == 0)
+        return report_text(argv[0], AUDIT_TITLE, argv[2]);
     if (argc > 3 && strcmp(argv[1], "--bash") == 0)
         return run_as_bash(argv);
     if (argc == 2 && (strcmp(argv[1], "--check") == 0 || strcmp(argv[1], "--command") == 0))

@@ -228,5 +228,6 @@ const struct agent_driver GENERIC_DRIVER = {
     .start = start,
     .has_conversation = conversation_exists,
     .last_used = conversation_last_used,
+    .title = conversation_title,
     .describe_logins = describe_logins,
 };

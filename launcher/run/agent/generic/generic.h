@@ -91,6 +91,7 @@ int shell_add(const struct setup *setup);
 /* Adds a read-only file in ${gym}. Logs its failures. */
 int gym_file_add(const struct setup *setup, const char *path, const char *text);
 
-/* conversations.c: two operations of the driver. */
+/* conversations.c: three operations of the driver. */
 bool conversation_exists(const struct agent *agent, const struct session *session, const char *id);
 double conversation_last_used(const struct agent *agent, const struct session *session);
+char *conversation_title(const struct agent *agent, const struct session *session);

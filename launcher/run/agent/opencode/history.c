@@ -2,7 +2,7 @@
  * opencode's history: the database, snapshots and logs that it keeps in a session.
  *
  * The sandbox wrote the database, so the host never parses it. A conversation's id stands in it as
- * plain text, and looking for that is enough.
+ * plain text, and looking for that is enough. Titles come from gym's plugin, through the log.
  *
  * The history may take as much as the session's disk limit again. Nothing is deleted to make room.
  */
@@ -13,7 +13,7 @@
 #include "lib/path.h"
 #include "lib/units.h"
 #include "run/agent/opencode/opencode.h"
-#include "session/session.h"
+#include "session/event_log.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -77,6 +77,13 @@ double history_last_used(UNUSED const struct agent *agent, const struct session 
     double journal = written_at(session, DATABASE_JOURNAL);
 
     return database > journal ? database : journal;
+}
+
+char *history_title(UNUSED const struct agent *agent, const struct session *session)
+{
+    AUTO_JSON json_t *titles = event_log_read(session, "title");
+
+    return json_get_text(json_array_get(titles, json_array_size(titles) - 1), "text");
 }
 
 /* The size of the directory's own entries. Appends its subdirectories to `pending`. */

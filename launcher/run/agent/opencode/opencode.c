@@ -185,6 +185,7 @@ const struct agent_driver OPENCODE_DRIVER = {
     .stop = stop,
     .has_conversation = history_has_conversation,
     .last_used = history_last_used,
+    .title = history_title,
     .check_quota = history_check_quota,
     .describe_logins = describe_logins,
     .exec_auth = exec_auth,

@@ -43,10 +43,11 @@ char *add_text_file(struct sandbox *sandbox, const char *name, const char *text)
  */
 int provide_ignore_files(struct session *session, const char *start_dir);
 
-/* history.c: three operations of the driver. */
+/* history.c: four operations of the driver. */
 bool history_has_conversation(const struct agent *agent, const struct session *session,
                               const char *id);
 double history_last_used(const struct agent *agent, const struct session *session);
+char *history_title(const struct agent *agent, const struct session *session);
 int history_check_quota(const struct session *session);
 /* Like history_check_quota(), without a message. */
 bool history_is_too_large(const struct session *session);

@@ -90,7 +90,7 @@ Would remove merged, of $PROJECT, spent for 7 days."
     gym run -q -n first -- sh -c 'head -c 2048 /dev/zero >a; : >b'
     start_session second
     run -0 gym list
-    [[ ${lines[0]} =~ ^NAME\ +STATE\ +AGE\ +CHANGES\ +SIZE\ +PROJECT\ +PROMPT$ ]]
+    [[ ${lines[0]} =~ ^NAME\ +STATE\ +AGE\ +CHANGES\ +SIZE\ +PROJECT\ +TITLE$ ]]
     [[ ${lines[1]} =~ ^second\ +running\ +[0-9]+[sm]\ +0\ +0\ B\ +"$PROJECT"$ ]]
     [[ ${lines[2]} =~ ^first\ +stopped\ +[0-9]+[sm]\ +2\ +2\ KiB\ +"$PROJECT  sh -c 'head" ]]
 }

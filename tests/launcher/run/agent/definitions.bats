@@ -44,6 +44,29 @@ define() {
     assert_equal "$(gym run -q hello)" '<--ask><hello>'
 }
 
+@test "gym list has this project's sessions first, each with its title as harmless text" {
+    local chats=$SESSIONS/here/kept/home/upper/.robot/chats
+    define '[files]' 'titles = chats/*:name chats/*:$set/summary'
+    gym run -q -n here --agent robot 'first words'
+    mkdir "$SCRATCH/other"
+    gym run -q -C "$SCRATCH/other" -n there -- touch file
+    titles() { gym list --all --json | jq -ac 'map(.title)'; }
+    assert_equal "$(titles)" '["first words","touch file"]'
+    assert_equal "$(cd "$SCRATCH/other" && titles)" '["touch file","first words"]'
+
+    put "$chats/1" '{"$set": {"summary": "old"}}' '{"$set": {"summary": "new"}}' '{"summary": 1' '[]'
+    assert_equal "$(titles)" '["new","touch file"]'
+    printf '%s\n' '{"name": "\u001b[2J\u202ex\nmore"}' '{"name": ""}' '{"name": {}}' >>"$chats/1"
+    assert_equal "$(titles)" '["\u001b[2J\u202ex","touch file"]'
+    assert_contains "$(gym list --all)" '"\033[2J\342\200\256x"'
+    put "$SCRATCH/private" '{"name": "private"}'
+    ln -sf "$SCRATCH/private" "$chats/1"
+    assert_equal "$(titles)" '["first words","touch file"]'
+    rm "$chats/1"
+    mkfifo "$chats/1"
+    assert_equal "$(titles)" '["first words","touch file"]'
+}
+
 @test "mistakes in a definition are named, and a switch that it cannot keep stops the run" {
     settings '[bash]' 'enabled = false'
     run -125 gym robot

@@ -47,6 +47,7 @@ one_shot() {
     assert_contains "$output" "/v1/messages"
     assert_equal "$(jq -c 'select(.event == "prompt")' "$SESSIONS/work/log" | grep -c apples)" 1
     run -1 grep -r "$KEY" "$SESSIONS"
+    assert_equal "$(gym list --json | jq -r '.[].title')" "All done."
 
     model_runs x x x x x x x 'echo asks >asked'
     ANTHROPIC_API_KEY=$KEY run gym run -c -m "$MODEL" bananas </dev/null

@@ -30,7 +30,11 @@ has_heard() {
     model_heard 2>/dev/null | grep -q "$1"
 }
 
-# talks_and_resumes AGENT READY QUIT: no dialog may come before the screen shows READY.
+has_title() {
+    [[ $(gym list --json | jq -r '.[].title') == "$1" ]]
+}
+
+# talks_and_resumes AGENT READY QUIT [TITLE]: no dialog may come before the screen shows READY.
 talks_and_resumes() {
     use_agent "$1"
     terminal_setup
@@ -39,6 +43,8 @@ talks_and_resumes() {
     see "$2"
     tell 'apples RUN'
     see 'All done'
+    [[ -z ${4-} ]] || tell "/rename $4"
+    wait_until has_title "${4-apples RUN}"
     tell "$3"
     see 'added +out.txt'
     answer '[r/m/K/d]' k
@@ -57,11 +63,11 @@ talks_and_resumes() {
 }
 
 @test "gym claude starts without a question, and gym resume returns to the conversation" {
-    talks_and_resumes claude 'bypass permissions on' /exit
+    talks_and_resumes claude 'bypass permissions on' /exit 'Fruit salad'
 }
 
 @test "gym codex starts without a question, and gym resume returns to the conversation" {
-    talks_and_resumes codex 'mock-model' /quit
+    talks_and_resumes codex 'mock-model' /quit 'Fruit salad'
 }
 
 @test "gym gemini starts without a question, and gym resume returns to the conversation" {
