@@ -65,6 +65,7 @@ view_tests = {
   'gymfs/daemon/scale': [],
   'gymfs/overlay/copy_up': [],
   'gymfs/overlay/files': [],
+  'gymfs/overlay/history_model': [],
   'gymfs/overlay/inodes': [],
   'gymfs/overlay/live_project': [],
   'gymfs/overlay/model': [],

@@ -50,3 +50,12 @@ cut_power() {
     cut_power cut_merge merge --large --running --cuts 40
     cut_power cut_merge undo --large --cuts 40
 }
+
+@test "a power cut in a rewind or a fork leaves the old state or the new one" {
+    cut_power cut_history rewind --cuts "$(quick_or_soak 3 150)"
+    cut_power cut_history fork --cuts "$(quick_or_soak 2 40)"
+}
+
+@test "a power cut never makes a labelled checkpoint read as something else" {
+    cut_power cut_history write --cuts "$(quick_or_soak 4 150)"
+}

@@ -24,6 +24,7 @@ enum {
     CALLS_AT_WORK = 120,
     CALLS_TO_UNMOUNT = 9,
     STEPS_BEFORE_UNMOUNT = 20,
+    STEPS_PER_CHECKPOINT = 7,
     PAGE = 4096,
 };
 
@@ -114,6 +115,8 @@ static bool take_step(void)
 
     if (strstr(name, "mmap")) /* a store to the page of a dead daemon is SIGBUS */
         return true;
+    if (reference.history.count % STEPS_PER_CHECKPOINT == 0 && !take_checkpoint())
+        return false;
     keep_within_page(op);
     opening = *op;
     opening.length = 0;

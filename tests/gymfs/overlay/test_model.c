@@ -1,6 +1,6 @@
 /*
  * Random operations must do the same to the view as to a plain copy of the project, through
- * remounts and kills.
+ * checkpoints, remounts and kills.
  */
 #include "fixture.h"
 #include "reference_tree.h"
@@ -9,6 +9,7 @@
 enum {
     /* On average. A comparison fills every cache, so most steps must go without one. */
     STEPS_PER_PAUSE = 30,
+    STEPS_PER_CHECKPOINT = 10,
 };
 
 static void open_sides(void)
@@ -78,6 +79,8 @@ static void the_view_behaves_like_a_plain_copy(void **state)
     open_sides();
     for (unsigned steps = quick_or_soak(600, 2000); steps > 0; steps--) {
         take_step();
+        if (steps % STEPS_PER_CHECKPOINT == 0)
+            assert_true(take_checkpoint());
         if (random_upto(STEPS_PER_PAUSE) == 0)
             pauses[random_upto(LENGTH(pauses))]();
     }

@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "session/control_client.h"
 #include "tree.h"
 
 #include <linux/capability.h>
@@ -182,6 +183,15 @@ static bool fsck_is_clean(void)
 void assert_fsck_clean(void)
 {
     assert_true(fsck_is_clean());
+}
+
+bool take_checkpoint(void)
+{
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "checkpoint"));
+    AUTO_SESSION struct session *session = NULL;
+
+    OK(session_open(SESSION, &session));
+    return control_call(session, request, NULL) == 0;
 }
 
 json_t *view_status(void)

@@ -50,5 +50,7 @@ void assert_fsck_clean(void);
 
 /* Call after writing to project/ under a mounted view. Returns once the view must show it. */
 void host_edited(void);
+/* Has the daemon take a checkpoint. Returns whether it lived to do so. */
+bool take_checkpoint(void);
 /* What `gymfs status --json` prints, for the caller to release. */
 json_t *view_status(void);

@@ -1,0 +1,177 @@
+#!/usr/bin/env bats
+# gym rewind and gym fork.
+
+bats_load_library run.bash
+bats_load_library review.bash
+
+# The files and the git state that a command sees.
+state_of() {
+    inside 'find . -name .git -prune -o -type f -print | sort | xargs -r sha256sum
+            git log --oneline; git status --short' -n "$1"
+}
+
+@test "a rewind brings back files, ignored ones and commits, and can be taken back" {
+    put tests/a.py
+    put .venv/lib
+    put .gitignore .venv
+    git_init
+    inside 'echo good >good; echo x >.venv/new; git add -A; git commit -qm Good' -n work
+    good=$(state_of work)
+    gym checkpoint -m good
+    inside 'rm -rf tests .venv good; git commit -qam Bad' -n work
+    bad=$(state_of work)
+    project=$(tree_state .)
+    run -0 gym rewind good
+    back=${output##* }
+    assert_equal "$(state_of work)" "$good"
+    gym rewind "$back"
+    assert_equal "$(state_of work)" "$bad"
+    assert_tree . "$project"
+}
+
+@test "a rewind and a fork take the git state of a linked work tree along" {
+    put a
+    git_init
+    git worktree add -q "$SCRATCH/linked"
+    cd "$SCRATCH/linked"
+    inside 'echo 1 >a; git commit -qam One' -n work
+    one=$(state_of work)
+    number=$(gym checkpoint)
+    inside 'git commit -q --allow-empty -m Two' -n work
+    two=$(state_of work)
+    gym fork --at "$number" other
+    assert_equal "$(state_of other)" "$one"
+    run -0 gym rewind -n work "$number"
+    assert_equal "$(state_of work)" "$one"
+    gym rewind -n work "${output##* }"
+    assert_equal "$(state_of work)" "$two"
+}
+
+@test "a rewind leaves the user's edits, and what it brings back still merges with them" {
+    numbers shared
+    put own
+    start_session
+    agent 'sed -i 1s/1/agent/ shared'
+    gym checkpoint
+    gym rewind 0
+    sed -i 10s/10/user/ shared
+    put own edited
+    put added
+    gym rewind 1
+    assert_file "$VIEW/own" edited
+    assert_file "$VIEW/added" added
+    gym merge
+    assert_lines shared agent {2..9} user
+}
+
+@test "with paths, only those are rewound" {
+    put tests/a.py
+    put tests/b.py
+    put moved
+    start_session
+    agent 'put new/c.py one; put kept one'
+    gym checkpoint
+    agent 'rm -r tests new; put kept two; mv moved there; put later.py'
+    gym rewind 1 '*.py' ':!tests/b.py' moved
+    assert_equal "$(cd "$VIEW" && grep -r . | sort | xargs)" \
+        'kept:two moved:moved new/c.py:one tests/a.py:tests/a.py there:moved'
+    run -1 gym rewind 1 nothing
+    assert_merges
+}
+
+@test "builds see what a rewind has changed, and nothing else" {
+    put Makefile 'all: a.out b.out' '%.out: %.in' $'\tcp $< $@'
+    put .gitignore '*.out'
+    put a.in
+    put b.in
+    touch -d '1 hour ago' ./*.in
+    git_init
+    start_session
+    agent 'make -s; sleep 0.02; put b.in unbuilt'
+    gym checkpoint
+    agent 'sleep 0.02; put a.in new; make -s; sleep 0.02'
+    gym rewind 1 a.in
+    assert_equal "$(agent make)" 'cp a.in a.out'
+    gym rewind 1
+    agent 'make -s'
+    assert_equal "$(cat "$VIEW"/*.out)" $'a.in\nunbuilt'
+}
+
+@test "in a running session, watchers notice, and the working directory stays" {
+    need_command inotifywait
+    put src/a old
+    start_run 'cd src; echo new >a; echo x >b
+        inotifywait -m --format "%e %f" . 2>&1 | while read -r line; do
+            [ "$line" != "Watches established." ] || echo ready
+            [ "$line" != "DELETE b" ] || gone=1
+            [[ $line != *WRITE*" a" ]] || written=1
+            [ -z "$gone" ] || [ -z "$written" ] || { echo "$(ls) $(cat a) $(pwd -P)"; kill 0; }
+        done' -n work
+    gym rewind 0
+    wait_until said "a old $PROJECT/src"
+    wait "$GYM_PID" || true
+}
+
+@test "the agent is told of a rewind before its next command, once" {
+    inside 'echo 1 >a' -n work
+    gym rewind 0
+    run -0 as_opencode '/.gym/gymsh -c "echo first"; /.gym/gymsh -c "echo second"' -n work
+    assert_contains "${lines[0]}" "The user has rewound all files"
+    assert_equal "${lines[*]:1}" "first second"
+}
+
+@test "what was merged stays, until the merge is undone" {
+    put a old
+    start_session
+    agent 'put a one; put b one'
+    gym checkpoint
+    agent 'put a two; put b two'
+    gym merge a
+    run -0 gym rewind 1
+    assert_contains "$output" "gym undo"
+    assert_equal "$(cat "$VIEW/a" "$VIEW/b")" $'two\none'
+    assert_changes "added b"
+    gym undo
+    gym rewind 1
+    assert_equal "$(cat a "$VIEW/a")" $'old\none'
+    assert_merges
+}
+
+@test "a session that was rewound to its start keeps its history, in the trash too" {
+    inside 'echo work >a'
+    name=$(ls "$SESSIONS")
+    gym rewind 0
+    gym discard -y
+    gym restore
+    gym rewind -n "$name" 1
+    assert_equal "$(gym cat a)" work
+}
+
+@test "a lock that git held at the checkpoint does not come back" {
+    git_init
+    session 'put a; touch .git/index.lock'
+    inside 'rm .git/index.lock a' -n work
+    gym rewind 1
+    inside 'git add a' -n work
+}
+
+@test "a fork has the files, HOME and options of its session, and then goes its own way" {
+    put .env SECRET=1
+    numbers shared
+    git_init
+    inside 'echo 11 >>shared; echo home >~/.note; git commit -qam One' -n work --show .env
+    inside 'echo 12 >>shared' -n work
+    gym fork --at 1 early
+    gym fork -n work late
+    assert_equal "$(state_of late)" "$(state_of work)"
+    assert_equal "$(inside 'tail -n 1 shared; cat ~/.note .env; echo 13 >>shared' -n early | xargs)" \
+        '11 home SECRET=1'
+    assert_equal "$(gym cat -n work shared | tail -n 2 | xargs)" '11 12'
+    gym discard -n work -y --now
+    sed -i 1s/1/user/ shared
+    gym merge -n early
+    assert_lines shared user {2..11} 13
+    run -1 gym fork -n late early
+    assert_contains "$output" "there is a session early already"
+    run -1 gym fork -n late ../out
+}
