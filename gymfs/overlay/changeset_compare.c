@@ -2,6 +2,7 @@
 #include "lib/alloc.h"
 #include "overlay/changeset.h"
 #include "overlay/overlay_internal.h"
+#include "overlay/pin/pin.h"
 
 #include <string.h>
 
@@ -20,14 +21,13 @@ static struct written_version version_of(const struct touched_path *touched)
 }
 
 /* Spares reading the bytes of all that the session had written before. */
-static bool is_known_same(const struct touched_path *old, const struct touched_path *new,
-                          bool is_one_session)
+static bool is_known_same(const struct touched_path *old, const struct touched_path *new)
 {
     if (old->now.st_mode != new->now.st_mode)
         return false;
     if (!S_ISREG(old->now.st_mode) && !S_ISLNK(old->now.st_mode))
         return true;
-    return is_one_session && version_of(old).id && version_of(old).id == version_of(new).id &&
+    return version_of(old).id && version_of(old).id == version_of(new).id &&
            old->now.st_size == new->now.st_size;
 }
 
@@ -44,9 +44,9 @@ static void forget_origin(struct touched_path *touched)
     touched->data_in_lower = false;
 }
 
-void changeset_compare(struct changeset *before, struct changeset *after)
+static struct touched_path_vec compare_checkpoints(struct changeset *before,
+                                                   struct changeset *after)
 {
-    bool is_one_session = strcmp(before->overlay->session->dir, after->overlay->session->dir) == 0;
     struct touched_path_vec paths = {0};
 
     VEC_EACH (const struct touched_path *, old, &before->touched_paths) {
@@ -60,7 +60,7 @@ void changeset_compare(struct changeset *before, struct changeset *after)
     }
     VEC_EACH (struct touched_path *, new, &after->touched_paths) {
         const struct touched_path *old = changeset_find(before, new->path);
-        if (old && is_known_same(old, new, is_one_session)) {
+        if (old && is_known_same(old, new)) {
             touched_free(new);
             continue;
         }
@@ -72,6 +72,44 @@ void changeset_compare(struct changeset *before, struct changeset *after)
     }
     vec_sort_by(&paths, path);
     vec_clear(&after->touched_paths);
-    after->touched_paths = paths;
+    return paths;
+}
+
+static struct stat stat_or_none(struct changeset *changeset, const char *path)
+{
+    struct stat st;
+
+    return changeset_stat(changeset, path, &st) < 0 ? (struct stat){0} : st;
+}
+
+/* Two sessions need not have begun on the same files, so neither one's bases say anything. */
+static struct touched_path_vec compare_sessions(struct changeset *before, struct changeset *after)
+{
+    AUTO_OWNED struct strvec candidates = {0};
+    struct touched_path_vec paths = {0};
+
+    pin_list_differences(before->overlay, after->overlay, &candidates);
+    VEC_EACH (const struct touched_path *, old, &before->touched_paths)
+        vec_push(&candidates, xstrdup(old->path));
+    VEC_EACH (struct touched_path *, new, &after->touched_paths) {
+        vec_push(&candidates, TAKE_PTR(new->path));
+        touched_free(new);
+    }
+    vec_clear(&after->touched_paths);
+    strvec_sort_unique(&candidates);
+    VEC_EACH (const char *, path, &candidates) {
+        struct stat old = stat_or_none(before, path);
+        vec_push(&paths, NEW(struct touched_path, xstrdup(path), stat_data_of(&old),
+                             .now = stat_or_none(after, path)));
+    }
+    return paths;
+}
+
+void changeset_compare(struct changeset *before, struct changeset *after)
+{
+    bool is_one_session = strcmp(before->overlay->session->dir, after->overlay->session->dir) == 0;
+
+    after->touched_paths =
+        is_one_session ? compare_checkpoints(before, after) : compare_sessions(before, after);
     after->before = before;
 }

@@ -29,6 +29,8 @@ static int set_color(void *field, const char *flag, UNUSED char *value)
 static const struct option OPTIONS[] = {
     {.include = SESSION_OPTIONS},
     {.include = RANGE_OPTIONS},
+    {NULL, "--against", "NAME", "compare with this session, and not with the project",
+     OPTION_ONCE(struct review_args, against)},
     {NULL, "--stat", NULL, "only the lines added and removed in each file", REVIEW_FIELD(stat)},
     {NULL, "--name-status", NULL, "only the names, each behind a letter: A, M, D, R or T",
      REVIEW_FIELD(name_status)},
@@ -120,6 +122,7 @@ const struct command DIFF_COMMAND = {
     .examples = "  gym diff\n"
                 "  gym diff --stat src\n"
                 "  gym diff --from 3 --to 4\n"
+                "  gym diff -n fix-2 --against fix-1\n"
                 "  gym diff -w --word-diff '*.md' ':!vendor'\n"
                 "  gym diff -n fix-login > fix-login.patch\n",
     .run = review_command_run,

@@ -49,6 +49,8 @@ int review_of_args(const struct review_args *args, struct review *review)
     uint64_t from = 0;
     uint64_t to = CHECKPOINT_NOW;
 
+    if (args->other)
+        return review_between(args->other, CHECKPOINT_NOW, args->session, CHECKPOINT_NOW, review);
     if (!args->from && !args->to)
         return review_full(args->session, review);
     int r = args->from ? checkpoint_find(args->session, args->from, &from) : 0;
@@ -60,6 +62,7 @@ int review_of_args(const struct review_args *args, struct review *review)
 static void review_args_clear(struct review_args *args)
 {
     session_release(&args->session);
+    session_release(&args->other);
     free(args->dir);
     settings_flags_clear(&args->settings);
     vec_clear(&args->paths);
@@ -99,6 +102,9 @@ static int check_args(const struct review_action *action, const struct review_ar
                     "--all means every session of the project, so it takes no name or PATH");
     if (args->json && args->patch)
         return fail(-EINVAL, "-p asks questions, and --json is for scripts; give only one");
+    if (args->against && (args->from || args->to))
+        return fail(-EINVAL, "--against compares two sessions as they are now; leave out --from "
+                             "and --to, or fork a checkpoint first");
     if (args->stat && args->name_status)
         return fail(-EINVAL, "give --stat or --name-status, not both");
     if (args->tool && (args->stat || args->name_status || args->diff.ignores_space ||
@@ -113,6 +119,23 @@ static const char *starting_dir(const struct review_args *args)
     AUTO_FREE char *current = getcwd(NULL, 0);
 
     return !current && names_session(args) && args->paths.count == 0 ? "/" : args->typed_dir;
+}
+
+static int open_other(struct review_args *args)
+{
+    const struct session_choice choice = {.name = args->against};
+    AUTO_FREE char *dir = NULL;
+
+    sessions_follow_project(&choice, args->dir);
+    int r = session_locate(&choice, &dir) ?: session_open(dir, &args->other);
+    if (r < 0)
+        return r;
+    if (strcmp(args->other->project, args->session->project) != 0)
+        return fail(-EINVAL, "sessions %s and %s belong to different projects; name two of one",
+                    args->session->name, args->other->name);
+    recover_pending_merge(dir);
+    session_finish_rewind(args->other);
+    return 0;
 }
 
 static int open_session(const struct review_action *action, struct review_args *args)
@@ -145,7 +168,7 @@ static int open_session(const struct review_action *action, struct review_args *
     session_leave_view(args->session, &args->dir);
     recover_pending_merge(args->session->dir);
     session_finish_rewind(args->session);
-    return 0;
+    return args->against ? open_other(args) : 0;
 }
 
 int review_command_run(const struct command *command, char **words)

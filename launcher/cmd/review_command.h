@@ -23,6 +23,7 @@ struct review_args {
     const char *message;
     const char *from; /* checkpoints, as they were typed */
     const char *to;
+    const char *against; /* another session, by its name */
     const char *operand; /* see review_action */
     bool all;
     bool dry_run;
@@ -40,6 +41,7 @@ struct review_args {
 
     char *dir;               /* where the command runs, resolved */
     struct session *session; /* the one that was chosen */
+    struct session *other;   /* that of --against */
 };
 
 #define REVIEW_FIELD(member) OPTION_FIELD(struct review_args, member)
@@ -72,7 +74,7 @@ struct review_action {
     int (*locate)(const char *dir, char **session_dir);
 };
 
-/* review_full(), or with --from or --to the changes between those. Logs its failures. */
+/* review_full(), or the changes that --from, --to or --against ask for. Logs its failures. */
 int review_of_args(const struct review_args *args, struct review *review);
 
 /* The `run` of a command whose `data` is a review_action: opens the session, and runs that. */

@@ -8,6 +8,7 @@ import report
 from bench import Bench, Command, Group, run
 
 GYM = ("gym", "run", "--", "true")
+PINNED = ("gym", "run", "--pin", "--", "true")
 BWRAP = ("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
          "true")
 STARTS = 10  # in a round
@@ -40,4 +41,12 @@ def start_by_size(bench: Bench) -> list[report.Figure]:
                               large, small, 1.1)]
 
 
-GROUP = Group("startup", "Start-up", {"start": start, "start-size": start_by_size}, report.figures)
+def start_pinned(bench: Bench) -> list[report.Figure]:
+    top = project.repository(bench, bench.files)
+    pinned, status = race(bench, (PINNED, top), (("git", "status"), top))
+    return [report.comparison("`gym run --pin -- true` against `git status`", pinned, status, 20)]
+
+
+GROUP = Group("startup", "Start-up",
+              {"start": start, "start-size": start_by_size, "start-pin": start_pinned},
+              report.figures)

@@ -1,5 +1,6 @@
 gymfs_libraries += static_library('overlay_pin',
   'pin_bytes.c',
+  'pin_compare.c',
   'pin_create.c',
   'pin_entries.c',
   'pin_git_dir.c',

@@ -79,6 +79,9 @@ struct object_id pin_find_head(const struct overlay *overlay, const char *git_di
 /* The links to the objects of that repository, as an object directory to free; or NULL. */
 char *pin_find_objects(const struct overlay *overlay, const char *git_dir);
 
+/* pin_compare.c: appends the paths at which the lower sides of two overlays of a project differ. */
+void pin_list_differences(struct overlay *a, struct overlay *b, struct strvec *paths);
+
 /* pin_update.c: the pin's part in a merge or an undo. These take any overlay too. */
 
 /* Pins a path anew, as the project has it now. */

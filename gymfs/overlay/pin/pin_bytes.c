@@ -71,15 +71,18 @@ static int copy_part(int from, off_t offset, uint64_t size, int to)
     return 0;
 }
 
+/* The links are read through the outermost repository, since a submodule's may be gone. */
 static int copy_blob(const struct pin *pin, const struct pin_version *version, int to)
 {
     struct pin_repository *repository = pin->repositories.items[version->repository];
 
     if (!repository->blobs) {
-        AUTO_FREE char *git_dir = path_from(pin->overlay->session->project, repository->common_dir);
+        const char *project = pin->overlay->session->project;
+        AUTO_FREE char *git_dir = path_from(project, repository->common_dir);
+        AUTO_FREE char *outermost = path_from(project, pin->repositories.items[0]->common_dir);
         AUTO_FREE char *links = path_join(pin->session_dir, repository->links);
         repository->blobs = blob_reader_new(git_dir, NULL);
-        repository->linked_blobs = *repository->links ? blob_reader_new(git_dir, links) : NULL;
+        repository->linked_blobs = *repository->links ? blob_reader_new(outermost, links) : NULL;
     }
     int r = blob_reader_copy(repository->blobs, &version->id, to);
     return r == -ENODATA && repository->linked_blobs

@@ -209,6 +209,19 @@ drop_main() {
     assert_equal "$output" $'one\n1\nten\nlate\ngone/deep/a\ngone/deep/new'
 }
 
+@test "a running session shows what a merge has taken, and nothing else of the project" {
+    two_branches
+    start_run 'sed -i 10s/.*/ten/ edited; mkdir added-dir; echo mine >added-dir/b; rm -r gone
+               echo ready; until [[ -e signal.log ]]; do sleep 0.02; done
+               head -1 edited; ls added-dir; ls -d gone 2>/dev/null; git status --porcelain' --pin
+    git switch -q other
+    gym merge
+    git stash -qu
+    touch signal.log
+    finish 0
+    assert_file "$SCRATCH/out" $'ready\none\nb\n M edited\n D gone/deep/a\n?? added-dir/'
+}
+
 @test "after an undo and a discard, the view is as it began" {
     two_branches
     local before
@@ -268,8 +281,9 @@ drop_main() {
     gym merge
     assert_lines lib/a one {2..11}
     git submodule -q deinit -f lib
-    run -0 pinned 'git -C lib log --format=%s; ls lib'
-    assert_equal "$output" $'First commit\na'
+    rm -rf .git/modules
+    run -0 pinned 'git -C lib log --format=%s; ls lib; cat lib/.gitignore'
+    assert_equal "$output" $'First commit\na\n*.o'
 }
 
 @test "a linked work tree is pinned with its git directory" {
@@ -298,6 +312,25 @@ drop_main() {
     put live.log
     run -0 pinned 'cat deep/a; ls' --only-dir
     assert_equal "$output" $'gone/deep/a\ndeep\nlive.log'
+}
+
+@test "checkpoints, a rewind and a fork all build on the pin" {
+    two_branches
+    pinned 'echo 11 >>edited'
+    local number
+    number=$(gym checkpoint)
+    pinned 'rm -r gone edited'
+    git switch -q other
+    assert_equal "$(gym diff --from "$number" --name-status)" $'D\tedited\nD\tgone/deep/a'
+    assert_equal "$(gym cat --at 0 edited)" "$(seq 10)"
+    gym fork --at "$number" copy
+    gym rewind -n work 0
+    run -0 pinned 'git status --porcelain; head -1 edited; ls gone'
+    assert_equal "$output" $'1\ndeep'
+    gym discard -y --now -n work
+    drop_main
+    run -0 inside 'git status --porcelain; head -1 edited; cat gone/deep/a' -n copy
+    assert_equal "$output" $' M edited\n1\ngone/deep/a'
 }
 
 @test "a pin comes back from the trash" {
