@@ -14,6 +14,7 @@
 
 static const struct command *const COMMANDS[] = {
     &RUN_COMMAND,
+    &TRY_COMMAND,
     &SHELL_COMMAND,
     &ACP_COMMAND,
     &RESUME_COMMAND,

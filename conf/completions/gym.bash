@@ -75,7 +75,7 @@ _gym_offer_operand() {
 
 # _gym_offer_after_separator COMMAND COUNT: COUNT words stand between "--" and this one.
 _gym_offer_after_separator() {
-    if [[ $1 == run && $2 == 0 && $typed != */* ]]; then
+    if [[ ($1 == run || $1 == try) && $2 == 0 && $typed != */* ]]; then
         mapfile -t COMPREPLY < <(compgen -c -- "$typed")
     else
         _gym_offer_files

@@ -82,7 +82,7 @@ function __gym_add_operands -a program condition command
             complete -c $program -n $condition -a '(__gym_sessions)'
         case gym:auth
             complete -c $program -n "$condition; and __fish_is_nth_token 2" -a 'login list logout'
-        case gym:run
+        case gym:run gym:try
             complete -c $program -n "$condition; and __gym_is_past_separator" \
                 -a '(__gym_command_line)'
         case gymfs:mount gymfs:unmount gymfs:status

@@ -65,7 +65,7 @@ _gym_add_operands() {
     gym:allow) specs+=('*:host:(npm pypi cargo go maven rubygems github)') ;;
     gym:resume) specs+=('1:session:_gym_sessions') ;;
     gym:auth) specs+=('1:action:(login list logout)') ;;
-    gym:run | gym:check) specs+=('*:text: ') ;;
+    gym:run | gym:try | gym:check) specs+=('*:text: ') ;;
     gymfs:mount | gymfs:unmount | gymfs:status) specs+=('*:folder:_directories') ;;
     *:) specs+=('1:command:_gym_first_word') ;;
     esac
@@ -83,7 +83,7 @@ _gym() {
         shift words
         ((CURRENT--, separator--))
     fi
-    if [[ $command == run ]] && ((separator < CURRENT)); then
+    if [[ $command == (run|try) ]] && ((separator < CURRENT)); then
         shift $separator words
         ((CURRENT -= separator))
         _normal

@@ -166,6 +166,27 @@ has one more key:
 	Each has a *path* and a *reason*: *inseparable* from your own edits, *filtered*, *unreadable*,
 	*cut_short*, or a *work_tree* that gets no branch.
 
+# GYM TRY
+
+*gym try --json* prints an array, with one object for each attempt:
+
+*number*, *name*, *merge*
+	Its number from 1, its session, and the command that merges it.
+
+*agent*, *model*
+	Present if *--agent* or *-m* was given.
+
+*passed*
+	Whether the run, and the check if there is one, have exited with 0.
+
+*run*, *check*
+	Each is null if it did not start. Otherwise it has the exit *status*, its time in *ms*, the path
+	of its *output*, and *stopped*, which is true if a signal to *gym try* has ended it.
+
+*files*, *added*, *removed*
+	The files and lines that *gym diff --stat* counts. They are absent if the attempt did not start,
+	or cannot be reviewed.
+
 # GYM LOG
 
 *gym log --json* prints an array of objects. Each has *time*, *event*, and the keys that follow the

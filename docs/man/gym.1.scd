@@ -45,6 +45,48 @@ does the same for the conversation _ID_.
 Runs any command, or any other agent. Standard output is the command's alone. An option that gym
 does not know is an error.
 
+## gym try [OPTIONS] PROMPT [the agent's arguments]
+
+Runs several attempts at one task side by side, and ends with a table: how each run and its check
+ended, the files and lines that it changed, its time, and the command that merges it. *--* _COMMAND_
+may take the prompt's place.
+
+Each attempt is a *gym run* in a session of its own, with no input, and with its number in
+*GYM_ATTEMPT*. Its output is in the session, as attempt.out. If the project has a repository, all
+attempts are pinned to the same start, as with *--pin*. An attempt has _passed_ if its run and its
+check both exit with 0. Ctrl-C stops all attempts, and keeps their sessions.
+
+It takes the OPTIONS FOR RUNNING, except *--session-dir*, *--existing*, *--publish* and *--discard*.
+These are its own:
+
+*--count* _N_
+	Make _N_ attempts, at most 100. The default is one for each agent or model if you give several,
+	and else 3.
+
+*-m*, *--model* _MODEL_, *--agent* _AGENT_
+	Each may be repeated. The attempts take the models in turn, and likewise the agents, so the
+	second model goes with the second agent.
+
+*--check* _COMMAND_
+	Run this shell command when an attempt has ended, even one that failed. It runs in a sandbox, on
+	a fork of the attempt that is then removed, so nothing that it writes is kept. Its output is in
+	the session, as check.out.
+
+*--from* _NAME_
+	Start each attempt as a fork of this session. With *-c*, each continues its conversation.
+
+*--jobs* _N_
+	Run at most _N_ attempts at once. The default is 8.
+
+*-n*, *--name* _STEM_
+	Call the sessions _STEM_-1, _STEM_-2 and so on. By default gym makes a stem up from the prompt.
+
+*--json*
+	Print JSON in place of the table; see *gym-json*(7).
+
+*-q*
+	Show no progress.
+
 ## gym shell [OPTIONS]
 
 Runs your *$SHELL* in the sandbox. An option that gym does not know is an error.
@@ -235,6 +277,10 @@ Lists a session's changes by group, their conflicts, and the commits that only t
 Prints the changes as a patch that *git apply* takes, with the sensitive ones first. On a terminal
 the patch goes through your pager. A line that begins with "# CONFLICT" comes before each file that
 is in conflict.
+
+*--against* _NAME_
+	Compare with the session _NAME_, and not with the project. The patch leads from that session's
+	files to this one's.
 
 *--stat*
 	Print only the number of lines added and removed in each file.
@@ -480,6 +526,9 @@ The commands that run exit with the command's own status, or with one of these:
 
 *128*+_N_
 	Signal _N_ ended the command.
+
+*try* exits with 0 if any attempt has passed, and with 1 if none has. If it cannot start, or a signal
+stops it, its status is one of those above.
 
 The commands that review exit with 0 when done, 1 on a conflict or a failure, and 2 on wrong usage.
 

@@ -6,6 +6,7 @@
 #define ATTEMPT_NAME "attempt"
 #define ATTEMPT_OUTPUT_NAME "attempt.out" /* what the agent or the command has printed */
 #define CHECK_OUTPUT_NAME "check.out"
+#define CHECK_DIR "check" /* holds the fork in which the check runs */
 
 /* Makes the session attempt `number`, from 1, of `group`, which no other `gym try` may share. */
 int attempt_write(const struct session *session, const char *group, unsigned number);

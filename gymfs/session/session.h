@@ -74,6 +74,9 @@ int sessions_list(struct strvec *dirs);
 int session_check_choice(const struct session_choice *choice);
 /* The directory of the chosen session, which need not exist. Logs its failures. */
 int session_locate(const struct session_choice *choice, char **dir);
+/* The directory for a new session, with a name that is made up from `purpose`. Logs its failures.
+ */
+int session_locate_new(const char *purpose, char **dir);
 /* `text` made into a valid, short session name, for the caller to free. */
 char *session_name_from(const char *text);
 /* The name of the session that lives in `dir`, for the caller to free. */

@@ -11,10 +11,12 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/random.h>
 
 enum {
     MAX_NAME = 200,
     MAX_DERIVED_NAME = 32,
+    MAX_STEM_LENGTH = 20,
 };
 
 /* The name also names the branch gym/NAME, hence git's rules for one. */
@@ -113,6 +115,35 @@ int session_locate(const struct session_choice *choice, char **dir)
         return r;
     *dir = path_join(home, choice->name);
     return 0;
+}
+
+/* The first words, as many as are quick to read and to type. */
+static char *name_stem(const char *purpose)
+{
+    char *stem = session_name_from(purpose);
+
+    if (strlen(stem) > MAX_STEM_LENGTH) {
+        char *gap = memrchr(stem, '-', MAX_STEM_LENGTH + 1);
+        *(gap ? gap : stem + MAX_STEM_LENGTH) = '\0';
+    }
+    return stem;
+}
+
+/* A counted name could make a command from an old summary meet a new session, so it is random. */
+int session_locate_new(const char *purpose, char **dir)
+{
+    AUTO_FREE char *stem = name_stem(purpose);
+
+    for (;;) {
+        uint32_t number;
+        if (getrandom(&number, sizeof number, 0) < 0)
+            return fail_errno(negative_errno(), "cannot make up a name; give one with -n");
+        AUTO_FREE char *name = xasprintf("%s-%05x", stem, number & 0xfffff);
+        int r = session_locate(&(struct session_choice){.name = name}, dir);
+        if (r < 0 || access(*dir, F_OK) < 0)
+            return r;
+        free(TAKE_PTR(*dir));
+    }
 }
 
 char *session_name_of_dir(const char *dir)

@@ -8,6 +8,7 @@ extern const struct command AGENT_COMMAND;
 extern const struct command TUI_COMMAND;
 
 extern const struct command RUN_COMMAND;
+extern const struct command TRY_COMMAND;
 extern const struct command SHELL_COMMAND;
 extern const struct command ACP_COMMAND;
 extern const struct command RESUME_COMMAND;

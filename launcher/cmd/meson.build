@@ -30,6 +30,7 @@ launcher_libraries += static_library('cmd',
   'status.c',
   'stop.c',
   'trust.c',
+  'try.c',
   'undo.c',
   'update.c',
   kwargs: launcher_library_options)

@@ -87,8 +87,7 @@ static bool is_remembered(const struct taken_option *taken)
     return IS_ONE_OF(taken->flag, without_key);
 }
 
-/* From habit with Docker. Taken as a prompt, `--network none` would open the network. */
-static bool gives_network_a_value(char *const *words)
+bool gives_network_a_value(char *const *words)
 {
     static const char *const values[] = {"none", "host", "bridge", "true", "false",
                                          "on",   "off",  "yes",    "no"};

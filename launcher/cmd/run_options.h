@@ -16,6 +16,8 @@ extern const struct option SETTING_OPTIONS[];
     "Exit status: the command's own; 128+N for signal N; 124 timed out; 125 gym failed;\n"         \
     "126 blocked or not executable; 127 not found.\n"
 
+/* A habit from Docker. Taken as a prompt, `--network none` would open the network. */
+bool gives_network_a_value(char *const *words);
 /*
  * Fills `options`, which has only its kind, and then points into `words`. Returns 1 if the words
  * ask for help, else 0. Logs wrong usage.

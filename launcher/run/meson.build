@@ -1,5 +1,6 @@
 subdir('acp')
 subdir('agent')
+subdir('attempts')
 subdir('backend')
 subdir('gymsh')
 subdir('keys')

@@ -91,7 +91,7 @@ answer_to() {
         text=$(part "$program.1" "$program $command( |$)")
         [[ $text ]] || fail "$program.1 lacks the command $command"
         case $program:$command in
-        gym:run | gym:shell | gym:resume | gym:acp | gym:config)
+        gym:run | gym:try | gym:shell | gym:resume | gym:acp | gym:config)
             text+=$(part gym.1 "OPTIONS FOR RUNNING")
             ;;
         gym:*) text+=$(part gym.1 "OPTIONS FOR REVIEWING") ;;

@@ -12,6 +12,14 @@ struct diff_options {
     const char *context; /* a number of lines, or NULL for three */
 };
 
+struct diff_totals {
+    size_t files;
+    size_t added; /* lines */
+    size_t removed;
+};
+
+/* Counts what diff_print_stat() would print. Returns 0 unless it fails. */
+int diff_count(const struct review *review, struct diff_totals *totals);
 /* Prints a patch in git's format. Without any of the options, `git apply` takes it. */
 int diff_print_patch(const struct review *review, const struct diff_options *options);
 /* Prints the number of lines that were added and removed, file by file. */

@@ -93,17 +93,26 @@ static void print_file(const struct line_counts *counts, int name_width, size_t 
     pager_printf(COLOR_PLAIN, "\n");
 }
 
+static struct diff_totals totals_of(const struct line_counts_vec *files)
+{
+    struct diff_totals totals = {.files = files->count};
+
+    VEC_EACH (const struct line_counts *, counts, files) {
+        totals.added += counts->added;
+        totals.removed += counts->removed;
+    }
+    return totals;
+}
+
 static void print_files(const struct line_counts_vec *files)
 {
-    struct line_counts total = {0};
+    struct diff_totals total = totals_of(files);
     size_t name_width = 0;
     size_t max = 0;
 
     VEC_EACH (const struct line_counts *, counts, files) {
         name_width = MAX(name_width, MIN(strlen(counts->name), MAX_NAME_WIDTH));
         max = MAX(max, counts->added + counts->removed);
-        total.added += counts->added;
-        total.removed += counts->removed;
     }
     VEC_EACH (const struct line_counts *, counts, files)
         print_file(counts, (int)name_width, max);
@@ -112,20 +121,44 @@ static void print_files(const struct line_counts_vec *files)
                  total.removed, plural(total.removed));
 }
 
-int diff_print_stat(const struct review *review, const struct diff_options *options)
+static void files_clear(struct line_counts_vec *files)
+{
+    VEC_EACH (struct line_counts *, counts, files)
+        free(counts->name);
+    vec_free_items(files);
+}
+
+static int count_files(const struct review *review, bool ignores_space,
+                       struct line_counts_vec *files)
 {
     AUTO_FILEPAIRS struct filepairs pairs = {0};
-    AUTO_OWNED struct line_counts_vec files = {0};
-    const struct diff_options by_lines = {.ignores_space = options->ignores_space};
+    const struct diff_options by_lines = {.ignores_space = ignores_space};
     int r = filepairs_compare(review, "--numstat", &by_lines, &pairs);
 
     if (r < 0)
         return r;
-    count_lines(&pairs, &files);
+    count_lines(&pairs, files);
+    return 0;
+}
+
+int diff_count(const struct review *review, struct diff_totals *totals)
+{
+    AUTO(files_clear) struct line_counts_vec files = {0};
+    int r = count_files(review, false, &files);
+
+    *totals = totals_of(&files);
+    return r;
+}
+
+int diff_print_stat(const struct review *review, const struct diff_options *options)
+{
+    AUTO(files_clear) struct line_counts_vec files = {0};
+    int r = count_files(review, options->ignores_space, &files);
+
+    if (r < 0)
+        return r;
     if (files.count > 0)
         print_files(&files);
-    VEC_EACH (struct line_counts *, counts, &files)
-        free(counts->name);
     return files.count > 0;
 }
 

@@ -6,7 +6,7 @@
 #include "run/lifecycle/steps.h"
 #include "run/net/net_policy.h"
 #include "run/spec/parts.h"
-#include "session/session.h"
+#include "session/attempt.h"
 
 /* The user's own spelling of the start directory, symlinks and all, works inside too. */
 static void add_spelling(struct sandbox_spec *spec, const char *dir)
@@ -16,6 +16,16 @@ static void add_spelling(struct sandbox_spec *spec, const char *dir)
 
     if (*spelled == '/')
         spec_copy_symlinks(spec, spelled);
+}
+
+/* A command that is tried several times can tell by this which attempt it is. */
+static void add_attempt_number(const struct session *session, struct sandbox_spec *spec)
+{
+    unsigned number = attempt_number(session);
+    AUTO_FREE char *text = xasprintf("%u", number);
+
+    if (number > 0)
+        spec_set_env(spec, "GYM_ATTEMPT", text);
 }
 
 static void add_files(const struct run *run, struct sandbox_spec *spec)
@@ -128,6 +138,7 @@ int build_spec(const struct run *run, struct sandbox *sandbox, struct agent_run 
     if (r < 0)
         return r;
     add_files(run, spec);
+    add_attempt_number(run->session, spec);
     if (add_published(run, &spec->net) < 0 || add_command(run, sandbox, agent) < 0 ||
         spec_add_user_env(spec, settings) < 0 || spec_add_secret_variables(spec, settings) < 0)
         return -EINVAL;

@@ -69,6 +69,10 @@ typedef void unmerged_handler(const char *session_dir, const sigset_t *mask);
 int run_prepare(struct run *run);
 /* The step of run_prepare() that takes what `session` remembers. Logs its failures. */
 int run_recall(struct run *run, const struct session *session);
+/* What a prepared run is to do, for the caller to free; "" if that has yet to be typed. */
+char *run_purpose(const struct run *run);
+/* Fails, and logs why, unless `dir` is a session of the prepared run's project. */
+int run_check_session(const struct run *run, const char *dir);
 /* Prepares the run and carries it out. `on_unmerged` may be NULL. Returns the exit status. */
 int run_start(struct run *run, unmerged_handler *on_unmerged);
 void run_clear(struct run *run);

@@ -13,40 +13,6 @@
 
 #include <assert.h>
 #include <string.h>
-#include <sys/random.h>
-
-enum {
-    MAX_STEM_LENGTH = 20
-};
-
-/* The first words, as many as are quick to read and to type. */
-static char *name_stem(const char *purpose)
-{
-    char *stem = session_name_from(purpose);
-
-    if (strlen(stem) > MAX_STEM_LENGTH) {
-        char *gap = memrchr(stem, '-', MAX_STEM_LENGTH + 1);
-        *(gap ? gap : stem + MAX_STEM_LENGTH) = '\0';
-    }
-    return stem;
-}
-
-/* A counted name could make a command from an old summary meet a new session, so it is random. */
-static int locate_new(const char *purpose, char **dir)
-{
-    AUTO_FREE char *stem = name_stem(purpose);
-
-    for (;;) {
-        uint32_t number;
-        if (getrandom(&number, sizeof number, 0) < 0)
-            return fail_errno(negative_errno(), "cannot make up a name; give one with -n");
-        AUTO_FREE char *name = xasprintf("%s-%05x", stem, number & 0xfffff);
-        int r = session_locate(&(struct session_choice){.name = name}, dir);
-        if (r < 0 || access(*dir, F_OK) < 0)
-            return r;
-        free(TAKE_PTR(*dir));
-    }
-}
 
 /* Without a view, conversations are in the agent's own directory, and no session holds them. */
 static bool keeps_conversations(const struct run *run)
@@ -54,7 +20,7 @@ static bool keeps_conversations(const struct run *run)
     return backend_of(&run->settings)->caps.has_view;
 }
 
-static int check_exists(const struct run *run, const char *dir)
+int run_check_session(const struct run *run, const char *dir)
 {
     AUTO_SESSION struct session *session = NULL;
 
@@ -80,10 +46,10 @@ static int locate_session(const struct run *run, const char *purpose, char **dir
         int r = session_locate(&options->session, dir);
         if (r < 0)
             return r;
-        return options->existing || options->kind == RUN_RESUME ? check_exists(run, *dir) : 0;
+        return options->existing || options->kind == RUN_RESUME ? run_check_session(run, *dir) : 0;
     }
     if (!continues || !keeps_conversations(run))
-        return locate_new(*purpose ? purpose : path_basename(run->project), dir);
+        return session_locate_new(*purpose ? purpose : path_basename(run->project), dir);
     if (options->discard)
         return fail(-EINVAL, "--discard would drop the earlier work of the continued session too; "
                              "if you mean that, name the session with -n");
@@ -107,7 +73,7 @@ static int choose_conversation(struct run *run)
     return 0;
 }
 
-char *purpose_of(const struct run *run)
+char *run_purpose(const struct run *run)
 {
     if (run->options.kind == RUN_SHELL)
         return xstrdup("shell");
@@ -134,7 +100,7 @@ static int pin_session(const struct run *run)
 int open_session(struct run *run)
 {
     const struct strvec *command = &run->options.command;
-    AUTO_FREE char *purpose = purpose_of(run);
+    AUTO_FREE char *purpose = run_purpose(run);
     AUTO_FREE char *dir = NULL;
 
     join_group_init(&run->join_group);

@@ -23,8 +23,6 @@ int remember_options(const struct run *run, struct remembered_vec *earlier);
  * with. close_session() follows in any case.
  */
 int open_session(struct run *run);
-/* What the run is started to do, for the caller to free; "" if that has yet to be typed. */
-char *purpose_of(const struct run *run);
 
 /*
  * join.c: waits for the join lock of the session in `dir`. If the session is running, opens
