@@ -104,8 +104,11 @@ int session_rewind(struct session *session, const struct rewind_request *request
                    struct rewind_result *result);
 /* Completes a rewind that was killed, if there is one. */
 int session_finish_rewind(struct session *session);
-/* Drops automatic checkpoints until the history takes at most `bytes`. Needs the session's lock. */
-int session_shrink_history(struct session *session, uint64_t bytes);
+/*
+ * Takes all that is in the sorted `dirs` out of the history, and then drops automatic checkpoints
+ * until it takes at most `bytes`. Needs the session's lock.
+ */
+int session_shrink_history(struct session *session, const struct strvec *dirs, uint64_t bytes);
 /* Gives the empty session `to`, whose lock the caller has, the changes of a checkpoint of `from`.
  */
 int session_copy_checkpoint(struct session *from, const struct rewind_request *request,

@@ -76,6 +76,8 @@ void log_state_at(const struct history_log *log, uint64_t number, struct table *
 /* Appends a checkpoint's frame. With a number and no time, that only keeps the counters. */
 void log_add_frame(struct buf *frames, const struct checkpoint *checkpoint, uint64_t last_version,
                    const struct buf *entries);
+/* Rewrites the log without the entries in the sorted `dirs`, where the view has none either. */
+int log_leave_out(struct overlay *overlay, const struct strvec *dirs);
 int log_append(struct history *history, const struct buf *frame);
 int log_replace(struct history *history, const struct buf *frames, bool durable);
 

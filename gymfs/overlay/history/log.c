@@ -1,5 +1,6 @@
 /* The log of checkpoints. It has frames like the journal's, one for each checkpoint. */
 #include "lib/log.h"
+#include "lib/path.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "overlay/history/internal.h"
@@ -166,4 +167,32 @@ int log_append(struct history *history, const struct buf *frame)
     if (r == 0)
         history->log_length += (off_t)frame->length;
     return r;
+}
+
+static bool is_within_any(const struct strvec *dirs, const char *path)
+{
+    AUTO_FREE char *at = xstrdup(path);
+
+    while (*at && !strvec_has(dirs, at))
+        path_pop(at);
+    return *at;
+}
+
+int log_leave_out(struct overlay *overlay, const struct strvec *dirs)
+{
+    AUTO_HISTORY_LOG struct history_log log = {0};
+    AUTO_BUF struct buf frames = {0};
+    int r = history_log_read(overlay->session->dir_fd, &log);
+
+    VEC_EACH (const struct checkpoint *, checkpoint, &log.checkpoints) {
+        AUTO_ENTRIES struct entry_vec entries = {0};
+        AUTO_BUF struct buf kept = {0};
+        checkpoint_entries(checkpoint, &entries);
+        VEC_EACH (const struct entry *, entry, &entries) {
+            if (!is_within_any(dirs, entry->path))
+                entry_encode(&kept, entry);
+        }
+        log_add_frame(&frames, checkpoint, log.last_version, &kept);
+    }
+    return r < 0 || frames.length == 0 ? r : log_replace(overlay->history, &frames, true);
 }

@@ -176,7 +176,7 @@ int session_finish_rewind(struct session *session)
     return r;
 }
 
-int session_shrink_history(struct session *session, uint64_t bytes)
+int session_shrink_history(struct session *session, const struct strvec *dirs, uint64_t bytes)
 {
     AUTO_OVERLAY struct overlay *overlay = NULL;
 
@@ -185,7 +185,9 @@ int session_shrink_history(struct session *session, uint64_t bytes)
     int r = overlay_open(session, OVERLAY_WRITE, &overlay);
     if (r < 0)
         return r;
-    r = history_size(overlay->history) > bytes ? history_expire(overlay, bytes) : 0;
+    r = dirs->count > 0 ? log_leave_out(overlay, dirs) : 0;
+    if (r == 0 && (dirs->count > 0 || history_size(overlay->history) > bytes))
+        r = history_expire(overlay, bytes);
     return r < 0 ? fail_errno(r, "cannot shorten the history of session %s", session->name) : 0;
 }
 

@@ -113,6 +113,8 @@ static size_t drop_disposable(struct session *session)
     /* A daemon gets even an empty request, which brings its journal up to date. */
     if (dirs.count > 0 || session->lock_fd < 0)
         discard_paths(session, &dirs);
+    if (session->lock_fd >= 0)
+        session_shrink_history(session, &dirs, MAX_TRASHED_HISTORY);
     VEC_EACH (const struct change *, change, &review.changes)
         count += change_is_listed(change) && !path_args_match(&dirs, change->path);
     return count;
@@ -220,8 +222,6 @@ int trash_session(struct session *session)
     /* A session that cannot be reviewed is saved whole, which is worth no message. */
     log_capture_begin(&capture);
     size_t changes = drop_disposable(session);
-    if (session->lock_fd >= 0)
-        session_shrink_history(session, MAX_TRASHED_HISTORY);
     free(log_capture_end(&capture));
     return trash_whole(session, TRASH_SESSION, changes);
 }

@@ -118,6 +118,7 @@ assert_at_most() {
         sleep 1
         [[ $(wc -c <"$SCRATCH/trace") == "$before" ]]
     }
+    wait_until test -e "$SESSION/history/log"
     wait_until is_still
     # The daemon makes no call later either: its poll has no time limit.
     grep -E '^[0-9]+ +p?poll\(' "$SCRATCH/trace" | tail -n 1 | grep -E '\], [0-9]+, (-1|NULL)'
