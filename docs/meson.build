@@ -24,6 +24,7 @@ foreach page : [
   'gym-agents.7',
   'gym-container.7',
   'gym-git.7',
+  'gym-history.7',
   'gym-json.7',
   'gym-limits.7',
   'gym-merge.7',

@@ -65,7 +65,7 @@ _gym_offer_value() {
 # _gym_offer_operand COMMAND
 _gym_offer_operand() {
     case ${program##*/}:$1 in
-    gym:diff | gym:update | gym:merge | gym:discard) _gym_offer_files ;;
+    gym:diff | gym:update | gym:merge | gym:discard | gym:rewind | gym:cat) _gym_offer_files ;;
     gym:allow) _gym_offer_value HOST ;;
     gym:resume) _gym_offer_sessions ;;
     gym:auth) ((COMP_CWORD > 2)) || _gym_offer login list logout ;;

@@ -74,7 +74,7 @@ end
 
 function __gym_add_operands -a program condition command
     switch $program:$command
-        case gym:diff gym:update gym:merge gym:discard
+        case gym:diff gym:update gym:merge gym:discard gym:rewind gym:cat
             complete -c $program -n $condition -F
         case gym:allow
             complete -c $program -n $condition -a 'npm pypi cargo go maven rubygems github'

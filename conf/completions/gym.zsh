@@ -61,7 +61,7 @@ _gym_first_word() {
 # _gym_add_operands COMMAND
 _gym_add_operands() {
     case $service:$1 in
-    gym:diff | gym:update | gym:merge | gym:discard) specs+=('*:path:_files') ;;
+    gym:diff | gym:update | gym:merge | gym:discard | gym:rewind | gym:cat) specs+=('*:path:_files') ;;
     gym:allow) specs+=('*:host:(npm pypi cargo go maven rubygems github)') ;;
     gym:resume) specs+=('1:session:_gym_sessions') ;;
     gym:auth) specs+=('1:action:(login list logout)') ;;

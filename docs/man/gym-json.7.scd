@@ -187,6 +187,23 @@ has one more key:
 	The files and lines that *gym diff --stat* counts. They are absent if the attempt did not start,
 	or cannot be reviewed.
 
+# GYM HISTORY
+
+*gym history --json* prints an array, with one object for each checkpoint, the oldest first:
+
+*number*, *time*, *label*
+	The label is there only if it has one.
+
+*prompt*, *command*
+	What the agent was working on, and what was running, while the changes were made. Either may be
+	absent.
+
+*files*, *added*, *removed*
+	The files and lines that have changed since the checkpoint before, apart from ignored ones.
+
+*ignored_files*, *git*
+	How many ignored files have changed, and whether anything in .git has.
+
 # GYM LOG
 
 *gym log --json* prints an array of objects. Each has *time*, *event*, and the keys that follow the
@@ -194,6 +211,9 @@ event's name here.
 
 *start*: command, mode
 	A run began.
+
+*rewind*: command
+	You rewound the session.
 
 *join*: command, mode
 	A command joined the running session.

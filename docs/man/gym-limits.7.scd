@@ -23,6 +23,8 @@ a .gitignore too.
 *--max-files*, or *max_files* (1,000,000)
 	The names of written files, and the directories that the session made. The error is EDQUOT.
 
+Checkpoints count toward none of these. *gym-history*(7) has their budget.
+
 The call that would cross a limit fails, and is logged with its path and the limit. The summary at
 exit then prints the *gym limit* command that doubles the quota. *df* in the view shows the quota,
 with the allowance added. A session remembers the quotas that were given by flag or by *gym limit*.

@@ -198,6 +198,9 @@ Most of these have a key in *gym.ini*(5). A _SIZE_ is a number of bytes, or has 
 	Limit the size of each written file, the size of all together, and their number. The session
 	remembers these quotas. See *gym-limits*(7).
 
+*--max-history* _SIZE_
+	The budget for checkpoints. See *gym-history*(7).
+
 *--config* _FILE_
 	Read this settings file after all others.
 
@@ -231,8 +234,8 @@ review, merge, keep or discard? [r/m/K/d]
 runs *gym discard*, which asks again. Enter, Ctrl-C, Ctrl-D and a closed terminal all keep the
 session.
 
-gym removes an empty session, unless you named it, it holds a conversation or a merge to undo, it is
-to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every
+gym removes an empty session, unless you named it, it holds a conversation, a label, a rewind or a
+merge to undo, it is to persist, it hit a quota or the time limit, or its summary names a refused host. It keeps every
 other session, even if the project happens to have the same changes or commits, since you may yet
 revert those. Files that were written outside the project keep a session too; see *gym-sandbox*(7).
 
@@ -268,9 +271,10 @@ If you have moved the project, run gym in its new place, and its stopped session
 That takes the same directory. After a move to another disk, it takes the same repository and
 nothing left at the old path.
 
-## gym status [--json]
+## gym status [--from CHECKPOINT] [--to CHECKPOINT] [--json]
 
-Lists a session's changes by group, their conflicts, and the commits that only the session has.
+Lists a session's changes by group, their conflicts, and the commits that only the session has. With
+*--from* or *--to*, it lists the changes between two checkpoints, as *gym diff* does.
 
 ## gym diff [OPTIONS] [PATH...]
 
@@ -281,6 +285,9 @@ is in conflict.
 *--against* _NAME_
 	Compare with the session _NAME_, and not with the project. The patch leads from that session's
 	files to this one's.
+
+*--from* _CHECKPOINT_, *--to* _CHECKPOINT_
+	Print the changes from one checkpoint to another. By default they run from the start to now.
 
 *--stat*
 	Print only the number of lines added and removed in each file.
@@ -363,6 +370,32 @@ Takes the project's last merge back, or with *-n* that session's last merge. The
 old files, and the session gets its changes. Run it again for the merge before that. It refuses if a
 merged file has been edited since.
 
+## gym history [--json]
+
+Lists a session's checkpoints: the number, the time, the files and lines that have changed, and the
+prompt or command that has changed them. *gym-history*(7) explains this and the next four commands.
+
+## gym checkpoint [-m LABEL]
+
+Takes a checkpoint, and prints its number. If nothing has changed, it prints that of the last.
+
+*-m*, *--label* _LABEL_
+	Take one in any case, give it this name, and keep it for as long as the session.
+
+## gym rewind CHECKPOINT [PATH...]
+
+Makes the session's files, or only these, as they were at a checkpoint. The project is not touched,
+and the rewind can be taken back.
+
+## gym fork [--at CHECKPOINT] NEW
+
+Makes the session _NEW_ from this one, as it is now or was at a checkpoint, with its conversation.
+
+## gym cat [--at CHECKPOINT] PATH
+
+Prints a file as the session has it, or had it at a checkpoint. A terminal gets only text, with its
+control characters escaped. Anything else gets the very bytes.
+
 ## gym discard [-y] [--now] [--all | PATH...]
 
 With paths, drops those changes, and the other end of each rename; commits stay. Without paths,
@@ -406,9 +439,9 @@ they are. See *gym-git*(7).
 Shows what happened in a session: commands with their status and duration, refusals, hosts, hidden
 files and quota hits. *gym-json*(7) lists the events.
 
-## gym limit [--max-file-size SIZE] [--max-disk SIZE] [--max-files N]
+## gym limit [--max-file-size SIZE] [--max-disk SIZE] [--max-files N] [--max-history SIZE]
 
-Sets the given quotas for the rest of the session's life, and shows all three. A running session
+Sets the given quotas for the rest of the session's life, and shows them all. A running session
 gets them at once. Lowering a quota removes nothing; it only stops growth.
 
 ## gym allow [HOST...]
@@ -448,7 +481,8 @@ All of those commands but *list* and *gc* work on one session. By default it is 
 session that has changes, or else its newest. Ignored files count as changes here only with
 *--ignored*. Inside a view that *gymfs mount* shows, it is that view's session. *merge* and
 *update* ask for a name if several sessions have changes, and *discard* asks if several hold
-anything at all. *undo* takes the session that was merged last.
+anything at all. *undo* takes the session that was merged last. A command that is about checkpoints
+takes the project's running session, or else the one whose last checkpoint is the latest.
 
 A _PATH_ is a file, a directory or a glob, as in git. It starts at the current directory, or at the
 project's root if you are outside the project and its view. A path that matches no change is an
@@ -634,8 +668,8 @@ gym merge -n upgrade package.json package-lock.json
 *gym-keys*(1)
 	How keys and tokens stay out of the sandbox.
 
-*gym-review*(7), *gym-merge*(7), *gym-git*(7)
-	Changes, groups and the trash; conflicts and undo; commits and branches.
+*gym-review*(7), *gym-merge*(7), *gym-history*(7), *gym-git*(7)
+	Changes, groups and the trash; conflicts and undo; checkpoints; commits and branches.
 
 *gym-sandbox*(7), *gym-container*(7), *gym-network*(7), *gym-secrets*(7), *gym-rules*(7)
 	What a command can see, reach and run.

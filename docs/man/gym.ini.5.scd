@@ -179,6 +179,9 @@ The default of each key is in parentheses.
 *max_files* = _N_ (1000000)
 	How many files a session may hold. One more fails with EDQUOT. Flag: *--max-files*.
 
+*max_history* = _SIZE_ (10G)
+	The budget for checkpoints; see *gym-history*(7). Flag: *--max-history*.
+
 *max_memory* = _SIZE_ (75%)
 	The memory of one run, as a size or as a share of the machine's. Flag: *--max-memory*.
 

@@ -55,6 +55,9 @@ means no limit. The session remembers the quotas that you give; see *gym-limits*
 	write beyond them fails with EDQUOT. By default, ignored files have a larger allowance of their
 	own; see *gym-limits*(7).
 
+*--max-history* _SIZE_
+	The budget for checkpoints, by default 10G. See *gym-history*(7).
+
 *--hide* _PATTERN_, *--show* _PATTERN_, *--hide-ignored*
 	Leave these untracked files out; never leave these out; leave out all that git ignores. See
 	*gym-secrets*(7).

@@ -18,7 +18,8 @@ rules make of a command line. For each command, *gymsh* does this:
 . It refuses the command if a rule blocks it, or if *enabled* is false in *[bash]*. It prints the
   rule and the reason for the model. See *gym-rules*(7).
 . It has gym add the first 4 KiB of the command to the session's log.
-. It waits until the view shows every edit that you have made in the project so far.
+. It waits until the view shows every edit that you have made in the project so far, and until gym
+  has taken a checkpoint. If you have rewound the session, it prints that for the model.
 . It runs the command with *bash*, or with *sh* if there is no bash, and passes signals on.
 
 A command that is still running after *max_timeout* gets a message. Then, or when the agent ends the

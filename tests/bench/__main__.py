@@ -16,6 +16,7 @@ from pathlib import Path
 
 import agent
 import daemon
+import history
 import keys
 import machine
 import mounts
@@ -27,7 +28,7 @@ import table
 from bench import FULL_SIZE, Bench, Failure, Group, workplace
 
 GROUPS = [table.GROUP, startup.GROUP, agent.GROUP, keys.GROUP, scale.GROUP, daemon.GROUP,
-          review.GROUP]
+          review.GROUP, history.GROUP]
 FEWEST_FILES = 40
 
 

@@ -46,7 +46,8 @@ void fuzz_one(const struct buf *input)
 {
     AUTO_JSON json_t *parts = json_loadb(input->data, input->length, 0, NULL);
     AUTO_FREE char *text = json_dumps(parts, JSON_COMPACT);
-    AUTO_SPEC struct sandbox_spec spec = {.project = "/nonexistent"};
+    AUTO_SPEC struct sandbox_spec spec = {.project = "/nonexistent",
+                                          .home = xstrdup(getenv("HOME"))};
     const struct settings settings = {0};
     AUTO_USER_SETUP struct user_setup setup = {{&spec, .settings = &settings}, .major = 1};
 

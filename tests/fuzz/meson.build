@@ -3,6 +3,7 @@ fuzz_targets = {
   'command': libgym,
   'control': libdaemon,
   'git': libgym,
+  'history': libgymfs,
   'journal': libgymfs,
   'keys': libgym,
   'logins': libgym,

@@ -21,10 +21,10 @@ verdicts() {
 
 @test "every row is measured and judged, and only the projects are left" {
     only_as_user
-    run -0 --separate-stderr bench table startup scale daemon review
+    run -0 --separate-stderr bench table startup scale daemon review history
     assert_contains "$output" "| Work | Time on "
     assert_contains "$output" "geometric mean"
-    assert_equal "$(verdicts)" 37
+    assert_equal "$(verdicts)" 41
     assert_equal "$(find "$SCRATCH/kept" -maxdepth 1 -name 'gym-bench-*')" ""
 
     run -0 --separate-stderr bench untar
