@@ -168,6 +168,12 @@ Ctrl-L
 A choice holds for the change as it was then. If that changes, the choice is cleared, and *m* does
 nothing until you have been told. Choices end when you quit with *q*.
 
+## History
+
+The history pane lists the checkpoints. *,* and *.* step back and forward, and the other panes then
+show what that checkpoint has changed. *R* runs *gym rewind* to it, *F* runs *gym fork* from it and
+switches to the new session, and *Esc* returns to the present.
+
 ## Read marks
 
 *r* marks a file or a group as read, and the session keeps that. A dot stands before each file that

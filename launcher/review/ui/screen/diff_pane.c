@@ -38,7 +38,8 @@ static void load_file(struct screen *screen, struct listed_file *file)
     if (r > 0)
         screen_say(screen, "This file has changed again, so it is no longer chosen.");
     diff_lines_of_file(&pane->lines, file, &pane->sides, screen->ignores_space);
-    diff_lines_add_comments(&pane->lines, file->change->path, &screen->comments);
+    if (!screen->past)
+        diff_lines_add_comments(&pane->lines, file->change->path, &screen->comments);
 }
 
 /* The cursor's bar, the number, the marks for new lines and for the choice, and the sign. */
@@ -85,6 +86,8 @@ static void wrap(struct diff_pane *pane, int width)
 
 void diff_pane_load(struct screen *screen)
 {
+    history_pane_load(screen);
+
     struct diff_pane *pane = &screen->diff;
     struct files_row row = files_pane_current(screen);
     int width = MAX(MIN_WIDTH, screen->frames[PANE_DIFF].width ?: COLS) - 2;

@@ -107,7 +107,7 @@ static void draw_file(const struct screen *screen, struct pen *pen, const struct
     if (change_listed_conflict(change))
         paint_badge(pen, is_settled ? STYLE_FAINT : STYLE_ALERT,
                     is_settled ? "settled" : "conflict");
-    if (vec_scan_by(&screen->comments, path, change->path))
+    if (!screen->past && vec_scan_by(&screen->comments, path, change->path))
         paint_badge(pen, STYLE_ACCENT, symbol(SYMBOL_COMMENT));
     if (is_unread && read_marks_any(&screen->marks, change->path))
         paint_badge(pen, STYLE_ACCENT, "new");
@@ -121,7 +121,8 @@ static void draw_labels(const struct screen *screen)
     const struct file_list *list = shown_list(screen);
     size_t read = 0;
 
-    paint(&title, screen->focus == PANE_FILES ? STYLE_FOCUS : STYLE_PLAIN, " Files ");
+    paint(&title, screen->focus == PANE_FILES ? STYLE_FOCUS : STYLE_PLAIN,
+          screen->past ? " Files of the checkpoint " : " Files ");
     if (screen->past)
         return;
     VEC_EACH (const struct listed_file *, file, &list->files)

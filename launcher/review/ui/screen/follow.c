@@ -12,14 +12,21 @@ enum {
     REST_FACTOR = 10
 };
 
+static struct stat_data stat_in(const struct session *session, const char *path)
+{
+    struct stat st = {0};
+
+    fstatat(session->dir_fd, path, &st, 0);
+    return stat_data_of(&st);
+}
+
 static struct follower follower_of(const struct session *session)
 {
     struct follower follower = {.is_running = session_is_running(session)};
-    struct stat st = {0};
 
     follower.writes = follower.is_running ? control_count_writes(session) : 0;
-    fstatat(session->dir_fd, JOURNAL_NAME, &st, 0);
-    follower.journal = stat_data_of(&st);
+    follower.journal = stat_in(session, JOURNAL_NAME);
+    follower.history = stat_in(session, HISTORY_DIR "/" HISTORY_LOG);
     return follower;
 }
 
@@ -40,8 +47,11 @@ static int read_list(struct screen *screen, struct session *session, struct file
     return r;
 }
 
-static void read_notes(struct screen *screen)
+static void read_rest(struct screen *screen)
 {
+    history_pane_read(screen);
+    file_list_release(&screen->past);
+    screen->past = history_pane_changes(screen);
     read_marks_load(screen->session, &screen->marks);
     comments_clear(&screen->comments);
     comments_read(screen->session, &screen->comments);
@@ -64,7 +74,8 @@ int screen_open_session(struct screen *screen, const char *dir)
     screen->focus = PANE_FILES;
     screen->files.is_folded[GROUP_IGNORED] = true;
     screen->files.scroller = (struct scroller){.cursor = 1};
-    read_notes(screen);
+    screen->history.scroller.cursor = 0;
+    read_rest(screen);
     files_pane_fill(screen, NULL);
     if (files_pane_current(screen).file && file_is_read(screen, files_pane_current(screen).file))
         move_to_unread(screen);
@@ -87,7 +98,7 @@ int screen_reload(struct screen *screen)
     diff_pane_unload(screen, true);
     file_list_release(&screen->present);
     screen->present = list;
-    read_notes(screen);
+    read_rest(screen);
     files_pane_fill(screen, path);
     current = files_pane_current(screen).file;
     if (current && (!path || strcmp(path, current->change->path) != 0))
@@ -126,10 +137,10 @@ bool screen_follow(struct screen *screen)
     struct follower now = follower_of(screen->session);
     bool has_changed = now.is_running != known->is_running || now.writes != known->writes ||
                        !same_stat_data(&now.journal, &known->journal) ||
+                       !same_stat_data(&now.history, &known->history) ||
                        project_has_changed(screen);
-    int r = has_changed ? screen_reload(screen) : 0;
-    AUTO_FREE char *logged = log_capture_end(&capture);
-    if (r < 0)
-        screen_say(screen, "%.*s", (int)strcspn(logged, "\n"), logged);
+    if (has_changed)
+        screen_reload(screen);
+    screen_say_log(screen, &capture);
     return has_changed;
 }

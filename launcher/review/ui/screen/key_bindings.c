@@ -54,8 +54,14 @@ static const struct binding {
     {"S", "send the comments: resume the agent with them", send_comments, .keys = {'S'}},
     {"y", "copy the comments to the clipboard", copy_comments, .keys = {'y'}},
 
-    {.help = "Elsewhere"},
+    {.help = "History and attempts"},
+    {", .", "the checkpoint before, and the one after", step_back, .keys = {','}},
+    {.run = step_forward, .keys = {'.'}},
+    {"R", "rewind the session to this checkpoint", rewind_here, .keys = {'R'}},
+    {"F", "fork a new session from it", fork_here, .keys = {'F'}},
     {"s", "switch to another attempt or session", switch_session, .keys = {'s'}},
+
+    {.help = "The screen"},
     {"^L", "read the session and the project anew", reload_now, .keys = {CONTROL('l')}},
     {"?", "this help", show_help, .keys = {'?'}},
     {"q", "quit", quit_screen, .keys = {'q', CONTROL('c')}},
@@ -108,25 +114,28 @@ static const char *hints_of(const struct screen *screen)
 {
     const struct listed_file *file = files_pane_current(screen).file;
 
+    if (screen->past || screen->focus == PANE_HISTORY)
+        return ", .:step;R:rewind to here;F:fork from here;Tab:next pane;Esc:the present;q:quit";
     if (screen->diff.is_selecting)
-        return "j k:extend,Space:take lines,d:drop lines,c:comment,Esc:cancel";
+        return "j k:extend;Space:take lines;d:drop lines;c:comment;Esc:cancel";
     if (file && file_is_guarded(file) && !file->is_unlocked)
-        return "!:take this one,d:drop,r:read,c:comment,m:merge,q:quit";
+        return "!:take this one;d:drop;r:read;c:comment;m:merge;q:quit";
     if (file && change_listed_conflict(file->change))
-        return "<:project's side,>:session's side,b:both,J K:conflicts,c:comment,m:merge,q:quit";
+        return "<:project's side;>:session's side;b:both;J K:conflicts;c:comment;m:merge;q:quit";
     if (screen->focus == PANE_DIFF)
-        return "Space:take hunk,d:drop,v:select lines,c:comment,J K:edits,r:read,m:merge,Esc:back";
-    return "Space:take,d:drop,a:take all,Enter:hunks,r:read,m:merge,/:search,s:sessions,q:quit";
+        return "Space:take hunk;d:drop;v:select lines;c:comment;J K:edits;r:read;m:merge;Esc:back";
+    return "Space:take;d:drop;a:take all;Enter:hunks;r:read;m:merge;/:search;, "
+           ".:history;s:sessions;q:quit";
 }
 
 void keys_paint_hints(const struct screen *screen, struct pen *pen)
 {
     AUTO_FREE char *hints =
-        xasprintf("%s%s", screen->comments.count > 0 ? "S:send," : "", hints_of(screen));
+        xasprintf("%s%s", screen->comments.count > 0 ? "S:send;" : "", hints_of(screen));
 
     paint_at_end(pen, STYLE_FAINT, " help");
     paint_at_end(pen, STYLE_ACCENT, "?");
-    for (char *rest = hints, *hint; (hint = strsep(&rest, ","));) {
+    for (char *rest = hints, *hint; (hint = strsep(&rest, ";"));) {
         if (text_width(hint) + 2 > pen->end - pen->x)
             return;
         paint(pen, STYLE_ACCENT, strsep(&hint, ":"));

@@ -9,7 +9,7 @@
 
 enum {
     MIN_COLUMNS = 24,
-    MIN_ROWS = 7,
+    MIN_ROWS = 8,
     MIN_COLUMNS_FOR_TWO = 70,
     MIN_SIDE_WIDTH = 28,
     MAX_SIDE_WIDTH = 56,
@@ -25,6 +25,14 @@ void screen_say(struct screen *screen, const char *format, ...)
     va_end(arguments);
     free(screen->message);
     screen->message = length < 0 ? NULL : message;
+}
+
+void screen_say_log(struct screen *screen, struct log_capture *capture)
+{
+    AUTO_FREE char *logged = log_capture_end(capture);
+
+    if (*logged)
+        screen_say(screen, "%.*s", (int)strcspn(logged, "\n"), logged);
 }
 
 void screen_say_busy(struct screen *screen, const char *text)
@@ -56,10 +64,14 @@ static void place_panes(struct screen *screen)
 {
     struct area *frames = screen->frames;
     int side = MIN(MAX(COLS * 3 / 10, MIN_SIDE_WIDTH), MAX_SIDE_WIDTH);
+    size_t rows = screen->history.scroller.count;
+    int most = MAX(3, (LINES - 2) / (screen->focus == PANE_HISTORY ? 2 : 3));
+    int history = rows > 0 ? (int)MIN(rows + 2, (size_t)most) : 0;
 
     if (COLS < MIN_COLUMNS_FOR_TWO)
         side = screen->focus == PANE_DIFF ? 0 : COLS;
-    frames[PANE_FILES] = (struct area){1, 0, LINES - 2, side};
+    frames[PANE_FILES] = (struct area){1, 0, LINES - 2 - history, side};
+    frames[PANE_HISTORY] = (struct area){LINES - 1 - history, 0, history, history > 0 ? side : 0};
     frames[PANE_DIFF] = (struct area){1, side, LINES - 2, COLS - side};
 }
 
@@ -77,7 +89,10 @@ static void draw_title(const struct screen *screen)
         paint_format(&pen, STYLE_ADDED, "  %s running", symbol(SYMBOL_UNREAD));
     if (count > 0)
         paint_at_end(&pen, STYLE_ACCENT, comments);
-    paint_format(&pen, STYLE_FAINT, "  %s", prompt);
+    if (screen->past)
+        history_pane_paint_title(screen, &pen);
+    else
+        paint_format(&pen, STYLE_FAINT, "  %s", prompt);
 }
 
 void screen_draw(struct screen *screen)
@@ -94,6 +109,8 @@ void screen_draw(struct screen *screen)
     draw_title(screen);
     if (screen->frames[PANE_FILES].width > 0)
         files_pane_draw(screen);
+    if (screen->frames[PANE_HISTORY].width > 0)
+        history_pane_draw(screen);
     if (screen->frames[PANE_DIFF].width > 0)
         diff_pane_draw(screen);
     if (screen->message)

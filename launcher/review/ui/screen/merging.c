@@ -122,9 +122,8 @@ void reload_now(struct screen *screen)
 void undo_merge(struct screen *screen)
 {
     if (dialog_confirm(screen, "Undo the last merge?",
-                       "The project goes back, and the session gets those changes again.") &&
-        subcommand_run(screen, WORDS("undo")))
-        screen_say(screen, "The merge is undone.");
+                       "The project goes back, and the session gets those changes again."))
+        subcommand_run(screen, WORDS("undo"), true);
 }
 
 bool may_leave_choices(struct screen *screen)

@@ -6,8 +6,11 @@
 
 static void move_by(struct screen *screen, long rows)
 {
-    scroller_move(screen->focus == PANE_DIFF ? &screen->diff.scroller : &screen->files.scroller,
-                  rows);
+    struct scroller *scrollers[PANES] = {[PANE_FILES] = &screen->files.scroller,
+                                         [PANE_DIFF] = &screen->diff.scroller,
+                                         [PANE_HISTORY] = &screen->history.scroller};
+
+    scroller_move(scrollers[screen->focus], rows);
 }
 
 void move_down(struct screen *screen)
@@ -124,7 +127,11 @@ void move_in(struct screen *screen)
 {
     struct files_row row = files_pane_current(screen);
 
-    if (screen->focus != PANE_FILES || row.group == GROUP_COUNT)
+    if (screen->focus == PANE_HISTORY) {
+        screen->focus = PANE_FILES;
+        return;
+    }
+    if (screen->focus == PANE_DIFF || row.group == GROUP_COUNT)
         return;
     if (row.file) {
         enter_diff(screen);
@@ -134,14 +141,23 @@ void move_in(struct screen *screen)
     files_pane_fill(screen, NULL);
 }
 
+static void return_to_present(struct screen *screen)
+{
+    screen->focus = PANE_FILES;
+    screen->history.scroller.cursor = 0;
+    history_pane_load(screen);
+}
+
 void move_out(struct screen *screen)
 {
     if (screen->diff.is_selecting)
         screen->diff.is_selecting = false;
     else if (screen->focus == PANE_DIFF)
         screen->focus = PANE_FILES;
-    else
+    else if (screen->query)
         free(TAKE_PTR(screen->query));
+    else
+        return_to_present(screen);
 }
 
 void move_to_next_pane(struct screen *screen)
@@ -149,6 +165,8 @@ void move_to_next_pane(struct screen *screen)
     screen->diff.is_selecting = false;
     if (screen->focus == PANE_FILES)
         enter_diff(screen);
+    else if (screen->focus == PANE_DIFF && screen->history.scroller.count > 0)
+        screen->focus = PANE_HISTORY;
     else
         screen->focus = PANE_FILES;
 }

@@ -15,6 +15,7 @@ static void screen_clear(struct screen *screen)
     free(screen->files.rows);
     file_list_release(&screen->past);
     file_list_release(&screen->present);
+    history_log_clear(&screen->history.log);
     read_marks_clear(&screen->marks);
     comments_clear(&screen->comments);
     session_release(&screen->session);

@@ -45,11 +45,18 @@ struct diff_pane {
     size_t anchor; /* the line at which the selection began */
 };
 
+struct history_pane {
+    struct history_log log;
+    struct scroller scroller; /* has no rows if there is no checkpoint */
+    size_t shown_row;         /* the one that the other panes are about */
+};
+
 /* What tells that the session has gone on. */
 struct follower {
     bool is_running;
     uint64_t writes;
     struct stat_data journal;
+    struct stat_data history;
     int64_t next_ms; /* it is not read anew before this time */
 };
 
@@ -67,6 +74,7 @@ struct screen {
     struct area frames[PANES]; /* of width 0 if the pane does not show */
     struct files_pane files;
     struct diff_pane diff;
+    struct history_pane history;
     bool ignores_space;
     char *query;   /* or NULL */
     char *message; /* shows until the next key; or NULL */
@@ -78,6 +86,8 @@ typedef void action(struct screen *screen);
 /* layout.c */
 void screen_draw(struct screen *screen);
 void screen_say(struct screen *screen, const char *format, ...) PRINTF(2, 3);
+/* Ends the capture, and says the first line that was logged, if any. */
+void screen_say_log(struct screen *screen, struct log_capture *capture);
 /* Shows at once that long work has begun. */
 void screen_say_busy(struct screen *screen, const char *text);
 /* Draws a pane's frame, and returns the pen for its title. */
@@ -115,6 +125,17 @@ int diff_pane_gutter(const struct diff_pane *pane);
 
 /* diff_paint.c */
 void diff_pane_draw(struct screen *screen);
+
+/* history_pane.c */
+/* Reads the checkpoints anew. The cursor stays on its own, or else goes to the present. */
+void history_pane_read(struct screen *screen);
+/* The changes of the checkpoint at the cursor, for `past`; NULL for the present. */
+struct file_list *history_pane_changes(struct screen *screen);
+/* Makes the other panes show the checkpoint at the cursor, unless they do. */
+void history_pane_load(struct screen *screen);
+void history_pane_draw(struct screen *screen);
+void history_pane_paint_title(const struct screen *screen, struct pen *pen);
+action step_back, step_forward, rewind_here, fork_here;
 
 /* dialogs.c. Each waits for the user's answer. */
 void dialog_tell(struct screen *screen, const char *title, const char *text);
@@ -168,7 +189,7 @@ action switch_session;
 void switch_to(struct screen *screen, const char *dir);
 
 /* subcommand.c. `words` is a command of gym and its arguments; the session is added. */
-/* Runs it behind the screen, and tells what it printed if it fails. Returns whether it did not. */
-bool subcommand_run(struct screen *screen, const char *const *words);
+/* Runs it behind the screen, and returns whether it succeeded. A failure is always told. */
+bool subcommand_run(struct screen *screen, const char *const *words, bool tells_success);
 /* Gives it the terminal. */
-bool subcommand_run_on_terminal(struct screen *screen, const char *const *words);
+void subcommand_run_on_terminal(struct screen *screen, const char *const *words);

@@ -32,7 +32,7 @@ static int call(const struct screen *screen, const char *const *words, int outpu
     return r;
 }
 
-bool subcommand_run(struct screen *screen, const char *const *words)
+bool subcommand_run(struct screen *screen, const char *const *words, bool tells_success)
 {
     AUTO_CLOSE int output = memory_file(NULL, 0);
     AUTO_FREE char *title = xasprintf("gym %s", words[0]);
@@ -42,12 +42,15 @@ bool subcommand_run(struct screen *screen, const char *const *words)
     int r = output < 0 ? output : call(screen, words, output);
     reload_now(screen);
     read_back(output, &printed);
-    if (r != 0)
+    size_t first_line = strcspn(printed.data ?: "", "\n");
+    if (r != 0 || (tells_success && first_line + 1 < printed.length))
         dialog_tell(screen, title, printed.length > 0 ? printed.data : "It has failed.");
+    else if (tells_success && first_line > 0)
+        screen_say(screen, "%.*s", (int)first_line, printed.data);
     return r == 0;
 }
 
-bool subcommand_run_on_terminal(struct screen *screen, const char *const *words)
+void subcommand_run_on_terminal(struct screen *screen, const char *const *words)
 {
     terminal_leave();
     int r = call(screen, words, -1);
@@ -58,5 +61,4 @@ bool subcommand_run_on_terminal(struct screen *screen, const char *const *words)
     }
     terminal_show();
     reload_now(screen);
-    return r == 0;
 }

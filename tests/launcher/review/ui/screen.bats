@@ -53,7 +53,8 @@ view_lines() {
     assert_equal "$(cat a b c)" $'new\nold\nold'
     assert_changes 'modified c'
     press u y
-    see 'merge is undone'
+    see 'Took a merge back'
+    press q
     assert_file a old
     quit
     gym restore
@@ -270,6 +271,35 @@ shows_whole() {
     press Space
     carry_out
     assert_equal "$(ls)" one
+}
+
+@test "it steps through the history, and rewinds or forks from there" {
+    gym run -q -n work -- sh -c 'echo one >a'
+    gym run -q -n work -- sh -c 'echo two >a; echo new >b'
+    gym run -q -n work -- rm a b
+    review -n work
+    see 'No file has changed'
+    press ,
+    see 'checkpoint 3 +\$ rm a b'
+    see 'D b'
+    press ,
+    see '- one'
+    see '\+ two'
+    press Space
+    see 'This is a checkpoint'
+    press R y
+    see 'Rewound session work to checkpoint 2'
+    see 'A b'
+    assert_equal "$(view_lines a)" two
+
+    press Tab Tab G k F C-u 'bad name' Enter
+    see 'gym fork'
+    press q F early Enter
+    see 'gym review  work-early'
+    see '\+ one'
+    refute shows 'A b'
+    assert_equal "$(view_lines a)" two
+    assert_missing a
 }
 
 @test "comments are the agent's next prompt, until it has ended well" {
