@@ -1,6 +1,6 @@
 /*
- * The session's part in `gym update`. Each transaction leaves a change that is right against its
- * base, so a kill may end the update anywhere.
+ * The session's part in `gym update`, and in dropping some lines of a file. Each transaction leaves
+ * a change that is right against its base, so a kill may end the update anywhere.
  */
 #include "lib/alloc.h"
 #include "lib/file.h"
@@ -50,7 +50,7 @@ static struct lower *origin_for(const struct node *old, struct lower *base,
 
 /* The new text and its base go in one transaction: either one alone would undo somebody's edits. */
 static int publish(struct overlay *overlay, struct dentry *dentry,
-                   const struct staged_version *version)
+                   const struct staged_version *version, bool has_new_base)
 {
     const struct update_step *step = version->step;
     AUTO_TXN struct txn txn = {.overlay = overlay};
@@ -64,21 +64,28 @@ static int publish(struct overlay *overlay, struct dentry *dentry,
     if (r < 0)
         return r;
     history_before_removal(overlay, at.dir, at.name, old.node);
-    note_as_read(overlay, step->from ?: step->path, step);
-    txn_mask(&txn, base, &(struct mask){.was = step->entry});
+    if (has_new_base) {
+        note_as_read(overlay, step->from ?: step->path, step);
+        txn_mask(&txn, base, &(struct mask){.was = step->entry});
+    } else {
+        attrs.overrides = node_attrs(old.node).overrides & (CUT_SHORT | MARKERS_UNREAD);
+    }
     r = version_publish(&txn, at, version, origin_for(old.node, base, step), &attrs);
     if (r < 0)
         return r;
     observe_node_change(overlay, old.node);
-    merge_base_drop(overlay, base, &old_mask);
+    if (has_new_base)
+        merge_base_drop(overlay, base, &old_mask);
     keep_new_base(overlay, base, step);
     return 0;
 }
 
-static int rewrite(struct overlay *overlay, struct dentry *dentry, const struct update_step *step)
+static int rewrite(struct overlay *overlay, struct dentry *dentry, const struct update_step *step,
+                   bool has_new_base)
 {
     struct staged_version version = version_begin(overlay, step, 0);
-    int r = version_write(overlay, &version, true) ?: publish(overlay, dentry, &version);
+    int r =
+        version_write(overlay, &version, true) ?: publish(overlay, dentry, &version, has_new_base);
 
     unlinkat(overlay->work_fd, version.temp_name, 0);
     return r;
@@ -140,8 +147,19 @@ int pass_bring_edits(struct overlay *overlay, const struct update_step *step)
     if (step->version.file && !is_as_read(overlay, dentry->node, step))
         return 0;
     if (step->version.file)
-        r = rewrite(overlay, dentry, step);
+        r = rewrite(overlay, dentry, step, true);
     return r == 0 && step->moved_to ? move(overlay, step) : r;
+}
+
+int pass_rewrite(struct overlay *overlay, const struct update_step *step)
+{
+    struct dentry *dentry = dentry_at(overlay, step->path);
+
+    if (!S_ISREG(step->version.mode) || !step->version.file || step->from || step->base_file)
+        return -EINVAL;
+    if (!dentry || !dentry->node->in_upper || !is_as_read(overlay, dentry->node, step))
+        return -EAGAIN;
+    return rewrite(overlay, dentry, step, false);
 }
 
 /* A move out of a directory that the project has lost would make the session keep that. */

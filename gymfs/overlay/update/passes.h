@@ -18,6 +18,7 @@ bool node_shows_file(struct overlay *overlay, struct node *node, const char *fil
 
 /* bring_edits.c */
 int pass_bring_edits(struct overlay *overlay, const struct update_step *step);
+int pass_rewrite(struct overlay *overlay, const struct update_step *step);
 int pass_drop_moved_dirs(struct overlay *overlay, const struct update_step *step);
 
 /* write_version.c: putting a step's version in the view. */

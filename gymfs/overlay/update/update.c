@@ -56,6 +56,7 @@ static const struct pass PASSES[UPDATE_OPS][MAX_PASSES] = {
     [UPDATE_BRING_EDITS] = {{.run = pass_bring_edits},
                             {.run = pass_drop_moved_dirs, .children_first = true},
                             {.run = pass_prune}},
+    [UPDATE_REWRITE] = {{.run = pass_rewrite}},
 };
 
 /* A name that the journal could not hold, or that leaves the session, must never get that far. */
@@ -133,6 +134,7 @@ static const struct {
     [UPDATE_PRE_UNDO] = {CHECKPOINT_UNDO, "gym undo"},
     [UPDATE_DISCARD] = {CHECKPOINT_REVIEW, "gym discard"},
     [UPDATE_BRING_EDITS] = {CHECKPOINT_REVIEW, "gym update"},
+    [UPDATE_REWRITE] = {CHECKPOINT_REVIEW, "gym review"},
 };
 
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */
@@ -153,6 +155,8 @@ static int log_failure(const struct session *session, int r)
                     "session %s has a file in place of a directory above that path; name that "
                     "file too",
                     session->name);
+    if (r == -EAGAIN)
+        return fail(r, "session %s has just written that file again, so it stays", session->name);
     return r < 0 ? fail_errno(r, "cannot update session %s", session->name) : 0;
 }
 

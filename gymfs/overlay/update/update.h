@@ -40,6 +40,9 @@ enum update_op {
      * and then the name `moved_to`, if there is one. The project's `entry` becomes its base.
      */
     UPDATE_BRING_EDITS,
+    /* Put `version` in place of each file, and keep its base. -EAGAIN unless it is `old_version`.
+     */
+    UPDATE_REWRITE,
     UPDATE_OPS,
 };
 

@@ -8,12 +8,11 @@ void discard_select(struct review *review, const struct strvec *paths);
 /* Drops what discard_select() chose for the same paths. Commits stay. Logs its failures. */
 int discard_selected(const struct review *review, const struct strvec *paths);
 /*
- * Replaces the view's version of an added or modified file with `rest`, which has this mode, and
- * keeps its base. The file must be in the trash first, since a kill can drop all of it. Logs its
- * failures.
+ * Replaces the view's file with `rest`, which has this mode, in one step. Fails unless the file
+ * still has the `old` bytes. Logs its failures.
  */
-int discard_lines(const struct review *review, const struct change *change, const struct buf *rest,
-                  mode_t mode);
+int discard_lines(struct session *session, const struct change *change, const struct buf *old,
+                  const struct buf *rest, mode_t mode);
 /* Removes a stopped session, and empties a running one. Logs its failures. */
 int discard_all(struct session *session);
 /* Drops all that the session has at and beneath `paths`, whatever that is. Logs its failures. */

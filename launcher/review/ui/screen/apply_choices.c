@@ -85,18 +85,18 @@ static int check_unchanged(const struct outcome_vec *outcomes, const struct revi
     return 0;
 }
 
-static void use_settled(struct change *change, const struct buf *settled)
+static void use_settled(const struct outcome *outcome, struct change *change)
 {
-    struct change *contested = change_contested_end(change);
     struct merged_text *merged = change->merged_text;
 
     buf_clear(&merged->result);
-    buf_add(&merged->result, settled->data, settled->length);
-    merged->mode = content_merge_modes(contested, merged->session_mode, STRATEGY_SESSION);
-    contested->conflict = CONFLICT_NONE;
+    buf_add(&merged->result, outcome->settled.data, outcome->settled.length);
+    merged->mode = content_merge_modes(change_contested_end(outcome->file->change),
+                                       merged->session_mode, STRATEGY_SESSION);
+    change->conflict = change_old_end(change)->conflict = CONFLICT_NONE;
 }
 
-/* The session's side wins only where the user has seen a conflict, and has taken the whole file. */
+/* The session's side wins only where the user has seen a conflict, and has settled it. */
 static int settle(const struct outcome_vec *outcomes, struct review *fresh)
 {
     resolve_conflicts(fresh, STRATEGY_NONE);
@@ -107,13 +107,15 @@ static int settle(const struct outcome_vec *outcomes, struct review *fresh)
         if (change->selection != SELECT_MERGE)
             return fail(-EINVAL, "%s needs other changes, which are not taken; take those too",
                         outcome->path);
-        if (outcome->file->is_settled)
-            use_settled(change, &outcome->settled);
-        else if (change_listed_conflict(change) && !change_listed_conflict(outcome->file->change))
+        if (change_listed_conflict(change) && !change_listed_conflict(outcome->file->change))
             return fail(-EINVAL, "the chosen lines of %s conflict with the project; take all of it",
                         outcome->path);
     }
     resolve_conflicts(fresh, STRATEGY_SESSION);
+    VEC_EACH (const struct outcome *, outcome, outcomes) {
+        if (outcome->file->is_settled)
+            use_settled(outcome, change_find(&fresh->changes, outcome->path));
+    }
     VEC_EACH (const struct change *, change, &fresh->changes) {
         if (change->selection == SELECT_MERGE && change->conflict)
             return fail(-EINVAL, "%s is in conflict: %s", change->path,

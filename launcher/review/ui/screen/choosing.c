@@ -157,8 +157,9 @@ static void settle(struct screen *screen, enum choice old, enum choice new)
         screen_say(screen, "These sides cannot be combined: " HOW_TO_SETTLE);
     else if (new == CHOICE_TAKE &&
              !resolve_can(&screen->present->review, file->change, STRATEGY_SESSION))
-        screen_say(screen,
-                   "The session's side cannot win here; move the project's out of the way.");
+        screen_say(
+            screen,
+            "The session's side cannot be merged as things stand; see the conflict's reason.");
     else
         file_choose(file, new);
 }

@@ -57,6 +57,11 @@ void diff_lines_describe(struct diff_lines *lines, const struct listed_file *fil
     describe_risks(lines, file, sides);
     if (!sides->settles_by_line && (!is_plain || change->conflict || change->kind == CHANGE_TYPE))
         describe_versions(lines, change);
+    if (change->moved_to) {
+        AUTO_FREE char *name = quote_name(change->moved_to);
+        diff_lines_say(lines, LINE_NOTE, "The project now has it as %s, and a merge writes there.",
+                       name);
+    }
     if (change->target) {
         AUTO_FREE char *target = quote_name(change->target);
         diff_lines_say(lines, LINE_WARNING, "It links to %s", target);

@@ -66,21 +66,16 @@ static int drop_files(struct review *review, struct strvec *paths)
     return r < 0 ? r : discard_selected(review, paths);
 }
 
-/* The bases of a quick review are those that the session has stored. */
 static int drop_lines(struct session *session, const struct outcome_vec *outcomes,
                       const struct strvec *paths)
 {
     AUTO_REVIEW struct review review = {0};
     int r = paths->count > 0 ? review_quick(session, &review) ?: trash_changes(&review, paths) : 0;
 
-    VEC_EACH (const char *, path, paths) {
-        const struct outcome *outcome = vec_find_by(outcomes, path, path);
-        const struct change *change = change_find(&review.changes, path);
-        if (r < 0)
-            break;
-        if (!change || !is_as_shown(&review, change, outcome))
-            return fail(-ESTALE, "%s has changed since it was shown, so it stays", path);
-        r = discard_lines(&review, change, &outcome->rest, outcome->rest_mode);
+    for (size_t i = 0; r >= 0 && i < paths->count; i++) {
+        const struct outcome *outcome = vec_find_by(outcomes, path, paths->items[i]);
+        r = discard_lines(session, outcome->file->change, &outcome->view, &outcome->rest,
+                          outcome->rest_mode);
     }
     return r < 0 ? r : 0;
 }

@@ -122,6 +122,7 @@ uint64_t stamp_of_choice(struct change *change)
     enum conflict conflict = change_listed_conflict(change);
     uint64_t hash = mix(stamp_of_change(change), change_listed_group(change));
 
+    hash = mix(hash, hash_string(change_project_path(change)));
     hash = mix(mix(hash, change->touched->is_cut_short), conflict);
     if (!conflict)
         return hash;

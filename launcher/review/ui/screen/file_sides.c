@@ -49,6 +49,18 @@ static int merge_both_ways(const struct merged_text *merged, bool has_base,
     return 0;
 }
 
+/* For a text in which `gym update` has left markers. */
+static int take_both_sides(const struct merged_text *merged, struct file_sides *sides)
+{
+    const struct buf *text = merged->mode ? &merged->result : &merged->session_text;
+
+    buf_add(&sides->for_project, text->data, text->length);
+    buf_add(&sides->for_session, text->data, text->length);
+    merge3_take_side(&sides->for_project, STRATEGY_PROJECT);
+    merge3_take_side(&sides->for_session, STRATEGY_SESSION);
+    return 0;
+}
+
 static int load_conflict(struct review *review, struct change *change, struct file_sides *sides)
 {
     struct changeset *changeset = review->changeset;
@@ -58,11 +70,15 @@ static int load_conflict(struct review *review, struct change *change, struct fi
         !content_merge_read_text(changeset, contested, VERSION_PROJECT, &sides->project))
         return 0;
     bool has_base = content_merge_read_text(changeset, contested, VERSION_BASE, &sides->base);
-    if (resolve_can(review, change, STRATEGY_MARKERS) && content_merge_start(changeset, change)) {
+    bool has_markers = change->conflict == CONFLICT_MARKERS;
+    if (resolve_can(review, change, has_markers ? STRATEGY_SESSION : STRATEGY_MARKERS) &&
+        content_merge_start(changeset, change)) {
         const struct merged_text *merged = change->merged_text;
-        int r = merge_both_ways(merged, has_base && merged->is_three_way, sides)
-                    ?: compare(&sides->for_project, &sides->for_session, EDITS_AS_IN_DIFF,
-                               &sides->conflicts);
+        int r = has_markers ? take_both_sides(merged, sides)
+                            : merge_both_ways(merged, has_base && merged->is_three_way, sides);
+        r = r
+                ?: compare(&sides->for_project, &sides->for_session, EDITS_AS_IN_DIFF,
+                           &sides->conflicts);
         if (r < 0)
             return r;
         sides->settles_by_line = sides->conflicts.count > 0;

@@ -121,8 +121,8 @@ static bool project_has_changed(const struct screen *screen)
     if (!file || S_ISDIR(file->change->project.st_mode))
         return false;
     struct stat_data known = stat_data_of(&file->change->project);
-    return project_stat(screen->present->review.changeset->project_fd, file->change->path, &st) ==
-               0 &&
+    int project_fd = screen->present->review.changeset->project_fd;
+    return project_stat(project_fd, change_project_path(file->change), &st) == 0 &&
            !stat_data_matches(&known, &st);
 }
 

@@ -100,7 +100,10 @@ static void draw_row(const struct screen *screen, struct pen *pen, size_t row)
     AUTO_FREE char *cause = checkpoint ? checkpoint_describe(checkpoint) : xstrdup("the start");
     paint_format(pen, STYLE_ACCENT, "%*" PRIu64, digits, number_at(&screen->history, row));
     paint_format(pen, STYLE_FAINT, " %s ", stamp);
-    paint(pen, checkpoint && checkpoint->label ? STYLE_BOLD : STYLE_PLAIN, cause);
+    if (*cause)
+        paint(pen, checkpoint && checkpoint->label ? STYLE_BOLD : STYLE_PLAIN, cause);
+    else
+        paint(pen, STYLE_FAINT, "writes");
 }
 
 void history_pane_draw(struct screen *screen)

@@ -132,6 +132,26 @@ view_lines() {
     assert_changes
 }
 
+@test "it settles the markers of gym update, and follows a file that the project has renamed" {
+    put a {1..20} && put old {101..120}
+    git_init
+    session 'sed -i "s/^2$/s2/; s/^18$/s18/" a'
+    sed -i 's/^2$/p2/; s/^18$/p18/' a
+    run gym update
+    gym run -q -n work -- sed -i 's/^102$/x/; s/^110$/y/; s/^119$/z/' old
+    git mv old new
+    review
+    see '< p18'
+    press Enter '<' J '>' ']'
+    see 'now has it as new'
+    press Space J d
+    carry_out 'Merged 2 changes, and dropped 1'
+    assert_lines a 1 p2 {3..17} s18 19 20
+    assert_lines new 101 x {103..120}
+    gym merge
+    assert_lines new 101 x {103..118} z 120
+}
+
 @test "nothing is merged or dropped that has changed since it was shown" {
     put a old && put b old
     start_session
