@@ -16,18 +16,21 @@
 enum {
     CACHED_LOWER_FDS = 128,
     CACHED_NODE_FDS = 256,
+    /* A review reads each file about once, and one command may have several reviews open. */
+    CACHED_FDS_OF_READER = 48,
 };
 
-static struct overlay *new_overlay(struct session *session)
+static struct overlay *new_overlay(struct session *session, bool writable)
 {
     struct overlay *overlay =
-        NEW(struct overlay, .session = session, .uid = geteuid(), .gid = getegid(),
-            .project_fd = -1, .upper_fd = -1, .work_fd = -1, .bases_fd = -1, .journal.fd = -1,
-            .project = lower_new(""), .root = node_new(S_IFDIR), .secrets = secrets_new(session));
+        NEW(struct overlay, .session = session, .writable = writable, .uid = geteuid(),
+            .gid = getegid(), .project_fd = -1, .upper_fd = -1, .work_fd = -1, .bases_fd = -1,
+            .journal.fd = -1, .project = lower_new(""), .root = node_new(S_IFDIR),
+            .secrets = secrets_new(session));
 
     overlay->is_kept = overlay->project->graft.has_points = session_is_kept(session);
-    fd_cache_init(&overlay->lower_fds, CACHED_LOWER_FDS);
-    fd_cache_init(&overlay->node_fds, CACHED_NODE_FDS);
+    fd_cache_init(&overlay->lower_fds, writable ? CACHED_LOWER_FDS : CACHED_FDS_OF_READER);
+    fd_cache_init(&overlay->node_fds, writable ? CACHED_NODE_FDS : CACHED_FDS_OF_READER);
     lower_register(overlay, overlay->project, ROOT_ID);
     node_register(overlay, overlay->root, ROOT_ID);
     node_set_origin(overlay, overlay->root, overlay->project);
@@ -87,8 +90,7 @@ int overlay_open(struct session *session, enum overlay_access access, struct ove
 {
     if (access == OVERLAY_READ && rewind_is_pending(session))
         return image_open_rewound(session, overlay);
-    AUTO_OVERLAY struct overlay *opened = new_overlay(session);
-    opened->writable = access == OVERLAY_WRITE;
+    AUTO_OVERLAY struct overlay *opened = new_overlay(session, access == OVERLAY_WRITE);
     int r = open_project(opened);
     if (r < 0)
         return r;

@@ -62,9 +62,10 @@ static enum conflict conflict_of(struct changeset *changeset, const struct chang
 }
 
 /* Sets the kind and the conflict, and returns whether there is a change at all. */
-static bool classify(struct changeset *changeset, struct change *change)
+static bool classify(struct changeset *changeset, struct change *change, bool is_known_to_differ)
 {
-    bool same_content = content_same(changeset, change, VERSION_VIEW, VERSION_BASE);
+    bool same_content =
+        !is_known_to_differ && content_same(changeset, change, VERSION_VIEW, VERSION_BASE);
     bool is_as_base = same_content && change->mode == change->touched->base.mode;
     bool both_made_dir = change_makes_dir(change) && S_ISDIR(change->project.st_mode);
 
@@ -90,11 +91,14 @@ static int classify_touched(struct review *review, const struct touched_path *to
             return r == -ENOENT ? 0 : r;
         }
     }
-    if (!changeset->before && !touched->origin_lost && change->conflict != CONFLICT_UNREADABLE &&
-        change->mode == change->project.st_mode &&
-        content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT))
+    bool may_be_merged = !changeset->before && !touched->origin_lost &&
+                         change->conflict != CONFLICT_UNREADABLE &&
+                         change->mode == change->project.st_mode;
+    /* As a rule the project still has the base, and one comparison then answers for both. */
+    bool has_base = stat_data_matches(&touched->base, &change->project);
+    if (may_be_merged && content_same(changeset, change, VERSION_VIEW, VERSION_PROJECT))
         vec_push(&review->already_merged, change);
-    else if (classify(changeset, change))
+    else if (classify(changeset, change, may_be_merged && has_base))
         vec_push(&review->changes, change);
     else if (change->mode && !S_ISDIR(change->mode) && !touched->from && !change->conflict)
         vec_push(&review->rewritten_same, change);
@@ -127,7 +131,7 @@ void change_set_base(const struct review *review, struct change *change, const s
 bool change_reclassify(struct review *review, struct change *change)
 {
     change->conflict = CONFLICT_NONE;
-    return classify(review->changeset, change);
+    return classify(review->changeset, change, false);
 }
 
 void changes_drop_unchanged(struct review *review, const struct change_vec *unchanged)
