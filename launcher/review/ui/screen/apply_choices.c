@@ -161,6 +161,7 @@ static int apply_locked(struct session *session, struct file_list *shown,
 
     if (r < 0)
         return r;
+    review_clear(&fresh);
     r = outcomes_drop(session, outcomes, &applied->dropped);
     VEC_EACH (struct outcome *, outcome, outcomes) {
         if (r == 0 || outcome->merges)

@@ -103,6 +103,7 @@ int outcomes_drop(struct session *session, const struct outcome_vec *outcomes, s
     if (r < 0)
         return r;
     *count = files;
+    review_clear(&review);
     r = drop_lines(session, outcomes, &in_part);
     *count += r == 0 ? in_part.count : 0;
     return r;

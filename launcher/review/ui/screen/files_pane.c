@@ -119,16 +119,21 @@ static void draw_labels(const struct screen *screen)
     struct pen title = pane_begin(screen, PANE_FILES);
     struct pen foot = pen_in_edge(screen->frames[PANE_FILES], true);
     const struct file_list *list = shown_list(screen);
+    size_t count = 0; /* nobody reads all that git ignores */
     size_t read = 0;
 
     paint(&title, screen->focus == PANE_FILES ? STYLE_FOCUS : STYLE_PLAIN,
           screen->past ? " Files of the checkpoint " : " Files ");
     if (screen->past)
         return;
-    VEC_EACH (const struct listed_file *, file, &list->files)
+    VEC_EACH (const struct listed_file *, file, &list->files) {
+        if (change_listed_group(file->change) == GROUP_IGNORED)
+            break;
         read += file_is_read(screen, file);
-    AUTO_FREE char *progress = xasprintf(" %zu of %zu read ", read, list->files.count);
-    if (list->files.count > 0)
+        count++;
+    }
+    AUTO_FREE char *progress = xasprintf(" %zu of %zu read ", read, count);
+    if (count > 0)
         paint_at_end(&foot, STYLE_FAINT, progress);
 }
 

@@ -6,6 +6,7 @@
 #include "review/ui/screen/screen_state.h"
 #include "session/control_client.h"
 #include "session/journal_file.h"
+#include "session/session_dir.h"
 
 enum {
     /* Each reading pauses the daemon, so the next waits this many times as long as it took. */
@@ -90,8 +91,13 @@ int screen_reload(struct screen *screen)
     struct file_list *list = NULL;
     uint64_t digest = screen->diff.is_loaded ? screen->diff.sides.digest : 0;
     bool was_selecting = screen->diff.is_selecting;
-    int r = read_list(screen, screen->session, &list);
 
+    if (faccessat(screen->session->dir_fd, MANIFEST_NAME, F_OK, 0) < 0 && errno == ENOENT) {
+        screen->follower = follower_of(screen->session);
+        return fail(-ENOENT, "session %s has been removed; s switches to another, and q quits",
+                    screen->session->name);
+    }
+    int r = read_list(screen, screen->session, &list);
     if (r < 0)
         return r;
     file_list_carry_over(screen->present, list, &lost);
@@ -126,6 +132,13 @@ static bool project_has_changed(const struct screen *screen)
            !stat_data_matches(&known, &st);
 }
 
+static uint64_t stamp_at_cursor(const struct screen *screen)
+{
+    const struct listed_file *file = files_pane_current(screen).file;
+
+    return file ? stamp_of_choice(file->change) : 0;
+}
+
 bool screen_follow(struct screen *screen)
 {
     const struct follower *known = &screen->follower;
@@ -139,8 +152,9 @@ bool screen_follow(struct screen *screen)
                        !same_stat_data(&now.journal, &known->journal) ||
                        !same_stat_data(&now.history, &known->history) ||
                        project_has_changed(screen);
-    if (has_changed)
-        screen_reload(screen);
+    uint64_t stamp = stamp_at_cursor(screen);
+    if (has_changed && screen_reload(screen) == 0 && stamp != stamp_at_cursor(screen))
+        screen->swapped_ms = monotonic_ms();
     screen_say_log(screen, &capture);
     return has_changed;
 }

@@ -1,6 +1,11 @@
 /* What each key does. The help and the hints come from here too. */
 #include "lib/alloc.h"
+#include "lib/clock.h"
 #include "review/ui/screen/screen_state.h"
+
+enum {
+    REACTION_MS = 700 /* a key that comes sooner was meant for what the screen showed before */
+};
 
 static action show_help;
 
@@ -9,7 +14,7 @@ static const struct binding {
     const char *help;
     action *run;
     int keys[3];
-    bool needs_present; /* it makes no sense while a checkpoint is shown */
+    bool needs_present; /* it acts on the changes as they are now */
 } BINDINGS[] = {
     {.help = "Move"},
     {"j k", "down and up; the arrows too", move_down, .keys = {'j', SPECIAL(KEY_DOWN)}},
@@ -105,6 +110,9 @@ void keys_press(struct screen *screen, int key)
         diff_pane_load(screen);
     if (binding->needs_present && screen->past)
         screen_say(screen, "This is a checkpoint. Esc goes back to the present.");
+    else if (binding->needs_present && binding->run != merge_choices &&
+             monotonic_ms() < screen->swapped_ms + REACTION_MS)
+        screen_say(screen, "This has just changed. Look at it, and press the key again.");
     else
         binding->run(screen);
 }

@@ -68,7 +68,8 @@ struct screen {
     struct read_marks marks;
     struct comment_vec comments;
     struct follower follower;
-    bool is_thorough; /* see struct review */
+    int64_t swapped_ms; /* when following last put another change under the cursor */
+    bool is_thorough;   /* see struct review */
 
     enum pane focus;
     struct area frames[PANES]; /* of width 0 if the pane does not show */

@@ -52,13 +52,18 @@ bool subcommand_run(struct screen *screen, const char *const *words, bool tells_
 
 void subcommand_run_on_terminal(struct screen *screen, const char *const *words)
 {
+    struct sigaction redraws;
+
     terminal_leave();
+    /* After Ctrl-Z and fg, curses would draw the review over the command's screen. */
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &redraws);
     int r = call(screen, words, -1);
     if (r != 0) {
         fputs("\nPress Enter to go back to the review. ", stderr);
         for (char typed = 0; typed != '\n' && read(STDIN_FILENO, &typed, 1) > 0;)
             continue;
     }
+    sigaction(SIGTSTP, &redraws, NULL);
     terminal_show();
     reload_now(screen);
 }

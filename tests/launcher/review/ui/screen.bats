@@ -93,6 +93,20 @@ view_lines() {
     assert_changes 'modified a' 'modified new'
 }
 
+@test "hundreds of files are dropped under the usual limit on descriptors" {
+    echo out/ >.gitignore
+    mkdir -p {d,out/}{1..300}
+    git_init
+    session 'for i in {1..300}; do echo $i >d$i/f; echo $i >out/$i/f; done; put a 1 2 3'
+    answer 'host>' 'ulimit -n 1024'
+    review
+    press v d h G d
+    press g j j Space
+    carry_out 'Merged 1 change, and dropped 301'
+    assert_equal "$(view_lines a)" '2 3'
+    assert_equal "$(gym status --json | jq '.changes | length')" 300
+}
+
 @test "a sensitive file needs its own key, and ignored files are not taken with the rest" {
     echo out/ >.gitignore
     git_init
@@ -291,6 +305,8 @@ shows_whole() {
     press Space
     carry_out
     assert_equal "$(ls)" one
+    gym discard -y -n first
+    see 'session first has been removed'
 }
 
 @test "it steps through the history, and rewinds or forks from there" {
