@@ -73,7 +73,7 @@ void commands_print(FILE *out, const struct command *const *commands)
     fputs("Commands:\n", out);
     for (; *commands; commands++) {
         if ((*commands)->summary)
-            fprintf(out, "  %-10s%s\n", (*commands)->name, (*commands)->summary);
+            fprintf(out, "  %-12s%s\n", (*commands)->name, (*commands)->summary);
     }
     fputs("\n"
           "Options:\n"
