@@ -33,7 +33,8 @@ a directory of yours, show that with *--bind-ro*.
 
 In the modes process and docker it asks for no permission, and its own sandbox is off. Your rules
 that deny or ask still hold; Codex refuses a command about which it would ask. In the modes
-directory and none its own questions and sandbox stay as you have set them.
+directory and none its own questions and sandbox stay as you have set them. If gym cannot read your
+settings for the agent, it does not start.
 
 Each command passes the rules of *gym-rules*(7), and *gym log* has it with its status, and the first
 line of each prompt. *enabled = false* in *[bash]*, *[write]* or *[read]* takes those tools away.
@@ -96,7 +97,7 @@ arguments = --last
 ```
 
 A _file_ is relative to *dir*, or starts with ~/ or /. A _source_ is $_VARIABLE_, a URL, or
-_file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and single quotes join words.
+_file_:_MEMBER_/_MEMBER_ of a config file. Lists are words, and quotes join words.
 
 *[program]*
 	*name*, if it differs from the file's; the *variable* that overrides it; *install_dir* in HOME;

@@ -97,6 +97,8 @@ int agent_parse(const struct agent *agent, struct agent_request *request);
 void agent_add_to_prompt(const struct agent *agent, struct agent_request *request,
                          const char *text);
 void agent_request_clear(struct agent_request *request);
+/* A copy of an argument, with a space before it if the agent would mistake it for an option. */
+char *agent_prompt_word(const char *argument);
 /* Whether the arguments have this option, with or without "=VALUE". */
 bool request_has_option(const struct agent_request *request, const char *option);
 /* The real path of the agent's program, for the caller to free. Logs its failures. */

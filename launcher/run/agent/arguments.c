@@ -20,6 +20,17 @@ static bool is_of_kind(const struct agent *agent, const char *kind, const char *
     return definition_lists(&agent->definition, "options", kind, name);
 }
 
+/* A prompt may begin with a dash too, as a list or front matter does. */
+static bool is_option(const char *argument)
+{
+    return *argument == '-' && !strchr(" \t\n\r", argument[strcspn(argument, "= \t\n\r")] ?: '=');
+}
+
+char *agent_prompt_word(const char *argument)
+{
+    return xasprintf("%s%s", *argument == '-' && !is_option(argument) ? " " : "", argument);
+}
+
 /* `name` is an option or the agent's subcommand, and `value` may be NULL. */
 static int take_option(const struct agent *agent, struct agent_request *request, const char *name,
                        const char *value)
@@ -58,12 +69,12 @@ int agent_parse(const struct agent *agent, struct agent_request *request)
             value = next;
             argument_at++;
         }
-        int r = *argument == '-' || (is_tui && words.length == 0)
+        int r = is_option(argument) || (is_tui && words.length == 0)
                     ? take_option(agent, request, name, value)
                     : 0;
         if (r < 0)
             return r;
-        if (*argument != '-') {
+        if (!is_option(argument)) {
             buf_printf(&words, "%s%s", words.length > 0 ? " " : "", argument);
             request->first_words = has_left_words ? request->first_words : words.length;
             if (!has_left_words && words_are_prompt)

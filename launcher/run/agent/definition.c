@@ -25,34 +25,35 @@ static const struct {
     const char *text;
 } BUILT_IN[] = {AGENT_TEXTS};
 
-static const struct section {
-    const char *name;
-    const char *keys;
-    bool has_label;
-} SECTIONS[] = {
-    {"program", "name variable install_dir install versions tools login driver acp", false},
-    {"options", "with_value continue conversation model prompt once outside", false},
-    {"files", "dir moved show named config helpers conversations titles", false},
-    {"shell", "found_by names marker own command", false},
-    {"key",
-     "when provider from base_url custom_headers url header api request login access refresh id "
-     "expires_ms lend files",
-     true},
-    {"run", "when arguments env variables hosts keep set default refuse", true},
-};
-
-void split_quoted_words(const char *value, struct strvec *words)
+/*
+ * Appends the word at `at`, and returns its end; NULL if a quote is not closed. A double quote
+ * within a word is text, as in -c model="x".
+ */
+static const char *read_word(const char *at, struct buf *word)
 {
-    for (const char *at = value; *(at += strspn(at, BLANKS));) {
-        struct buf word = {0};
-        for (bool is_quoted = false; *at && (is_quoted || !strchr(BLANKS, *at)); at++) {
-            if (*at == '\'')
-                is_quoted = !is_quoted;
-            else
-                buf_add_char(&word, *at);
+    for (const char *start = at; *at && !strchr(BLANKS, *at);) {
+        bool is_quote = *at == '\'' || (*at == '"' && at == start);
+        const char *end = is_quote ? strchr(at + 1, *at) : at + 1;
+        if (!end) {
+            buf_add_string(word, at + 1);
+            return NULL;
         }
+        buf_add(word, at + is_quote, (size_t)(end - at) - is_quote);
+        at = end + is_quote;
+    }
+    return at;
+}
+
+bool split_quoted_words(const char *value, struct strvec *words)
+{
+    const char *at = value;
+
+    while (at && *(at += strspn(at, BLANKS))) {
+        struct buf word = {0};
+        at = read_word(at, &word);
         vec_push(words, buf_take(&word));
     }
+    return at;
 }
 
 static bool is_agent_name(const char *name)
@@ -114,62 +115,6 @@ bool definition_exists(const char *name)
     return built_in_text(name) || (path && access(path, F_OK) == 0);
 }
 
-static int check_word(const char *location, const char *kind, const char *word, const char *known)
-{
-    AUTO_OWNED struct strvec words = {0};
-    struct suggestion suggestion = {.typed = word};
-
-    split_quoted_words(known, &words);
-    VEC_EACH (const char *, other, &words) {
-        if (strcmp(word, other) == 0)
-            return 0;
-        suggestion_offer(&suggestion, other);
-    }
-    if (suggestion.best)
-        return fail(-EINVAL, "%s: unknown %s '%s'; did you mean '%s'?", location, kind, word,
-                    suggestion.best);
-    return fail(-EINVAL, "%s: unknown %s '%s'; gym-agents(7) lists those that may stand here",
-                location, kind, word);
-}
-
-/* A mistake in these would otherwise leave a section or a command out without a word. */
-static int check_value(const struct definition_line *line)
-{
-    AUTO_OWNED struct strvec words = {0};
-    int r = 0;
-
-    if (strcmp(line->key, "dir") == 0 && *line->value && !starts_with(line->value, "~/"))
-        return fail(-EINVAL, "%s: dir must start with ~/", line->location);
-    if (strcmp(line->key, "when") == 0)
-        split_quoted_words(line->value, &words);
-    VEC_EACH (const char *, word, &words) {
-        word += *word == '!';
-        if (r == 0 && *word != '$' && *word != '-' && !strchr(word, ':'))
-            r = check_word(line->location, "condition", word,
-                           "once tui resume confined bash write read lend");
-    }
-    return r;
-}
-
-static int check_line(const struct definition_line *line)
-{
-    AUTO_BUF struct buf names = {0};
-
-    if (!*line->section)
-        return fail(-EINVAL, "%s: '%s' comes before any [section]", line->location, line->key);
-    for (const struct section *section = SECTIONS; section < SECTIONS + LENGTH(SECTIONS);
-         section++) {
-        buf_printf(&names, "%s ", section->name);
-        if (strcmp(line->section, section->name) != 0)
-            continue;
-        if (*line->label && !section->has_label)
-            return fail(-EINVAL, "%s: [%s] takes no name; leave out '%s'", line->location,
-                        line->section, line->label);
-        return check_value(line) ?: check_word(line->location, "key", line->key, section->keys);
-    }
-    return check_word(line->location, "section", line->section, names.data);
-}
-
 bool definition_line_is(const struct definition_line *line, const char *heading, const char *key)
 {
     size_t length = strcspn(heading, BLANKS);
@@ -200,11 +145,31 @@ static void drop_lines(struct definition *definition, const char *heading, const
     }
 }
 
-/* A regex or a JSON text may hold "#" and ";". */
+/* The words of a list, up to a comment that no quote holds. */
+static char *list_value(const char *written)
+{
+    const char *start = written + strspn(written, BLANKS);
+    const char *end = start;
+
+    for (const char *at = written; *at; at = end) {
+        AUTO_BUF struct buf word = {0};
+        size_t blanks = strspn(at, BLANKS);
+        if (blanks > 0 && strchr("#;", at[blanks]))
+            break;
+        end = read_word(at + blanks, &word) ?: strchr(at, '\0');
+    }
+    return xstrndup(start, (size_t)(end - start));
+}
+
+/* A regex or a JSON text may hold "#" and ";". Double quotes around a whole list are dropped. */
 static char *line_value(const struct settings_line *written)
 {
     static const char *const to_line_end[] = {"own", "command", "set", "default", "acp"};
+    const char *start = written->value + strspn(written->value, BLANKS);
 
+    if (definition_key_has_words(written->key) && strpbrk(start, "'\"") &&
+        !(*start == '"' && settings_is_quoted(start)))
+        return list_value(written->value);
     return settings_value(written->value, IS_ONE_OF(written->key, to_line_end) ? VALUE_TO_LINE_END
                                                                                : VALUE_TO_COMMENT);
 }
@@ -220,7 +185,7 @@ static int take_line(const struct settings_line *written, void *context)
             xstrdup(written->location));
 
     vec_push(&definition->lines, line);
-    int r = check_line(line);
+    int r = definition_line_check(line);
     if (r == 0 && !*line->value)
         drop_lines(definition, written->section, written->key);
     return r;

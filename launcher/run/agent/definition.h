@@ -1,7 +1,7 @@
 /*
  * An agent's definition: the lines of conf/agents/NAME.ini, which is built in, and then those of
  * ~/.config/gym/agents/NAME.ini. A project has no say. gym-agents(7) describes the keys, and
- * definition.c lists them.
+ * definition_check.c lists them.
  *
  * A heading may have more words after its section, as in [run once] or [key NAME].
  */
@@ -46,5 +46,15 @@ void definition_words(const struct definition *definition, const char *heading, 
 bool definition_lists(const struct definition *definition, const char *heading, const char *key,
                       const char *word);
 
-/* Appends the words of a value. Single quotes make one word of what stands between them. */
-void split_quoted_words(const char *value, struct strvec *words);
+/*
+ * Appends the words of a value. Single quotes make one word of what stands between them, and so do
+ * double quotes that begin a word. Returns false if a quote is not closed.
+ */
+bool split_quoted_words(const char *value, struct strvec *words);
+
+/* definition_check.c */
+
+/* Whether the key takes a list of words, rather than one text. */
+bool definition_key_has_words(const char *key);
+/* Fails, and logs why, for a line that would have no effect, or another than it seems to have. */
+int definition_line_check(const struct definition_line *line);

@@ -33,7 +33,7 @@ static const char *read_variable(const char *line, json_t *variables)
         json_object_set_new(variables, name, json_string(value));
         line = quote ?: line;
     }
-    line += strcspn(line, "\n");
+    line += strcspn(line, "\r\n");
     return line + (*line != '\0');
 }
 

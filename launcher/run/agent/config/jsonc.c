@@ -9,15 +9,44 @@
 #define BLANKS " \t\r\n"
 
 enum {
-    MAX_FILE_SIZE = 64 << 20
+    MAX_FILE_SIZE = 64 << 20,
+    HIGH_SURROGATES = 0xd800,
+    LOW_SURROGATES = 0xdc00,
 };
+
+/* The code of the escape \uXXXX, or -1 if none starts here. */
+static long escaped_code(const char *at)
+{
+    AUTO_FREE char *digits = starts_with(at, "\\u") ? xstrndup(at + 2, 4) : NULL;
+
+    return digits && strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtol(digits, NULL, 16) : -1;
+}
+
+/*
+ * JavaScript writes half a surrogate pair where it has cut a text short, and may write a NUL.
+ * jansson would refuse the whole file for either, so they become U+FFFD.
+ */
+static char *skip_escape(char *at)
+{
+    const size_t length = strlen("\\ufffd");
+    long code = escaped_code(at);
+
+    if (code < 0)
+        return at + (at[1] ? 2 : 1);
+    if (code >> 10 == HIGH_SURROGATES >> 10 &&
+        escaped_code(at + length) >> 10 == LOW_SURROGATES >> 10)
+        return at + 2 * length;
+    if (code == 0 || code >> 11 == HIGH_SURROGATES >> 11)
+        memcpy(at, "\\ufffd", length);
+    return at + length;
+}
 
 static char *skip_string(char *quote)
 {
     char *at = quote + 1;
 
     while (*at && *at != '"')
-        at += at[0] == '\\' && at[1] ? 2 : 1;
+        at = *at == '\\' ? skip_escape(at) : at + 1;
     return *at ? at + 1 : at;
 }
 

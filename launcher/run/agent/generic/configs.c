@@ -93,7 +93,7 @@ static void load_config(struct setup *setup, const char *real, const char *targe
                     real, error.line);
     bool is_good = json_is_object(value);
     vec_push(&setup->configs, NEW(struct config, xstrdup(target), xstrdup(real),
-                                  is_good ? TAKE_PTR(value) : allocated(json_object())));
+                                  is_good ? TAKE_PTR(value) : allocated(json_object()), !is_good));
 }
 
 void configs_load(struct setup *setup)
@@ -201,6 +201,11 @@ static int change_config(struct setup *setup, const struct definition_line *line
         return fail(-EINVAL,
                     "%s: %s takes a file and a JSON object, as in settings.json {\"a\": 1}",
                     line->location, line->key);
+    if (config && config->is_left_out)
+        return fail(-EINVAL,
+                    "%s would run without your settings in %s, and so without your rules that ask "
+                    "or deny; correct that file",
+                    setup->definition->name, config->source);
     if (!config) {
         config = NEW(struct config, inside_path(setup, file), .value = allocated(json_object()));
         vec_push(&setup->configs, config);

@@ -143,13 +143,15 @@ static void add_user_arguments(const struct setup *setup)
     struct strvec *argv = &setup->spec->argv;
 
     if (request->interface != AGENT_ONCE) {
-        strvec_push_copies(argv, request->arguments);
+        VEC_EACH (const char *, argument, request->arguments)
+            vec_push(argv, agent_prompt_word(argument));
         return;
     }
     if (*request->prompt && option)
         vec_push(argv, xstrdup(option));
+    AUTO_FREE char *words = xstrndup(request->prompt, request->first_words);
     if (*request->prompt)
-        vec_push(argv, xstrndup(request->prompt, request->first_words));
+        vec_push(argv, agent_prompt_word(words));
     strvec_push_copies(argv, &request->options);
 }
 

@@ -14,6 +14,7 @@ struct config {
     char *target; /* its path there */
     char *source; /* the user's file; NULL if gym makes it up */
     json_t *value;
+    bool is_left_out; /* gym cannot read the user's file */
 };
 
 DEFINE_VEC(config_vec, struct config);

@@ -48,7 +48,8 @@ static void add_command(struct agent_run *run, int major)
     /* `opencode acp` always has a server of its own, and refuses the option. */
     if (major >= 2 && run->request->interface != AGENT_ACP)
         vec_push(argv, xstrdup("--standalone"));
-    strvec_push_copies(argv, run->request->arguments);
+    VEC_EACH (const char *, argument, run->request->arguments)
+        vec_push(argv, agent_prompt_word(argument));
     if (run->request->resumes)
         vec_push(argv, xstrdup("--continue"));
 }

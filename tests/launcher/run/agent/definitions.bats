@@ -79,6 +79,52 @@ define() {
     assert_contains "$output" "choose from claude, codex, gemini, opencode, robot"
 }
 
+@test "a line that would have no effect is named" {
+    local file=$XDG_CONFIG_HOME/gym/agents/robot.ini section line message
+    cp "$file" "$SCRATCH/good"
+    while IFS='|' read -r section line message; do
+        cp "$SCRATCH/good" "$file"
+        define "[$section]" "$line"
+        run -125 gym robot
+        assert_contains "$output" "$message"
+    done <<'END'
+key a|from = ROBOT_KEY|from takes $VARIABLE
+key a|from = ${ROBOT_KEY}|from takes $VARIABLE
+key a|provider = opnai|unknown provider 'opnai'; did you mean 'openai'?
+run|hosts = api.example.org|a URL such as https://
+run|env = A=${projct}|did you mean 'project'?
+run|arguments = it's|a quote is not closed
+shell|found_by = path|unknown place 'path'
+shell|own = (|own is no regex
+files|moved = ROBOT_HOME|moved takes $VARIABLE
+files|titles = chats/*|titles takes FILE:MEMBER
+END
+}
+
+@test "quotes join words wherever they stand, and a prompt may begin with a dash" {
+    define '[run]' "arguments = 'be brief'" "arguments = --say \"it's so\" 'fix #1' a=\"b\" # no more"
+    run -0 gym run -q --agent robot $'- one\n- two' --other
+    assert_equal "$output" $'<be brief><--say><it\'s so><fix #1><a="b"><--ask>< - one\n- two><--other>'
+}
+
+@test "a config with half an emoji in it, as JavaScript writes one, is there" {
+    put "$HOME/.robot/config.json" '{"texts": ["cut \ud83d", "\udc00\u0000", "\ud83d\ude00", "\\ud83d"]}'
+    put task 'jq -ac .texts ~/.robot/config.json'
+    run -0 gym robot -q
+    assert_equal "${lines[-1]}" '["cut \ufffd","\ufffd\ufffd","\ud83d\ude00","\\ud83d"]'
+}
+
+@test "settings that gym cannot read stop the run, and any line ending will do in a .env" {
+    define '[run]' 'set = config.json {"prompts": false}'
+    printf 'A=1\rB=2\r' >"$SCRATCH/env"
+    install -D "$SCRATCH/env" "$HOME/.robot/.env"
+    put task 'xargs <~/.robot/.env'
+    assert_equal "$(gym robot -q | tail -1)" "A=1 B=2"
+    put "$HOME/.robot/config.json" '{"deny": ["rm"]'
+    run -125 gym robot
+    assert_contains "$output" "would run without your settings in $HOME/.robot/config.json"
+}
+
 @test "no secret of a config gets in, ordinary values stay, and --lend-logins lends" {
     put "$HOME/.robot/config.json" "{\"keyHelper\": \"vault get\", // old: --token=$TOKEN-0
         \"servers\": {\"db\": {\"args\": [\"--api-key\", \"$TOKEN-1\", \"pg://me:$TOKEN-2@db/x\", \"pkg@1.2.3\"],
