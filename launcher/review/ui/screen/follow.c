@@ -21,26 +21,26 @@ static struct stat_data stat_in(const struct session *session, const char *path)
     return stat_data_of(&st);
 }
 
-static struct follower follower_of(const struct session *session)
+static struct session_watch watch_of(const struct session *session)
 {
-    struct follower follower = {.is_running = session_is_running(session)};
+    struct session_watch watch = {.is_running = session_is_running(session)};
 
-    follower.writes = follower.is_running ? control_count_writes(session) : 0;
-    follower.journal = stat_in(session, JOURNAL_NAME);
-    follower.history = stat_in(session, HISTORY_DIR "/" HISTORY_LOG);
-    return follower;
+    watch.writes = watch.is_running ? control_count_writes(session) : 0;
+    watch.journal = stat_in(session, JOURNAL_NAME);
+    watch.history = stat_in(session, HISTORY_DIR "/" HISTORY_LOG);
+    return watch;
 }
 
 static int read_list(struct screen *screen, struct session *session, struct file_list **list)
 {
-    struct follower follower = follower_of(session);
+    struct session_watch watch = watch_of(session);
     int64_t began = monotonic_ms();
 
     *list = file_list_new();
     (*list)->review.is_thorough = screen->is_thorough;
     int r = review_full(session, &(*list)->review);
-    follower.next_ms = monotonic_ms() + REST_FACTOR * (monotonic_ms() - began);
-    screen->follower = follower;
+    watch.next_ms = monotonic_ms() + REST_FACTOR * (monotonic_ms() - began);
+    screen->watch = watch;
     if (r < 0)
         file_list_release(list);
     else
@@ -93,7 +93,7 @@ int screen_reload(struct screen *screen)
     bool was_selecting = screen->diff.is_selecting;
 
     if (faccessat(screen->session->dir_fd, MANIFEST_NAME, F_OK, 0) < 0 && errno == ENOENT) {
-        screen->follower = follower_of(screen->session);
+        screen->watch = watch_of(screen->session);
         return fail(-ENOENT, "session %s has been removed; s switches to another, and q quits",
                     screen->session->name);
     }
@@ -141,13 +141,13 @@ static uint64_t stamp_at_cursor(const struct screen *screen)
 
 bool screen_follow(struct screen *screen)
 {
-    const struct follower *known = &screen->follower;
+    const struct session_watch *known = &screen->watch;
     struct log_capture capture;
 
     if (monotonic_ms() < known->next_ms)
         return false;
     log_capture_begin(&capture);
-    struct follower now = follower_of(screen->session);
+    struct session_watch now = watch_of(screen->session);
     bool has_changed = now.is_running != known->is_running || now.writes != known->writes ||
                        !same_stat_data(&now.journal, &known->journal) ||
                        !same_stat_data(&now.history, &known->history) ||

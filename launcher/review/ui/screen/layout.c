@@ -85,7 +85,7 @@ static void draw_title(const struct screen *screen)
 
     paint(&pen, STYLE_FAINT, "gym review  ");
     paint(&pen, STYLE_BOLD, screen->session->name);
-    if (screen->follower.is_running)
+    if (screen->watch.is_running)
         paint_format(&pen, STYLE_ADDED, "  %s running", symbol(SYMBOL_UNREAD));
     if (count > 0)
         paint_at_end(&pen, STYLE_ACCENT, comments);

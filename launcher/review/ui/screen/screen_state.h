@@ -52,7 +52,7 @@ struct history_pane {
 };
 
 /* What tells that the session has gone on. */
-struct follower {
+struct session_watch {
     bool is_running;
     uint64_t writes;
     struct stat_data journal;
@@ -67,7 +67,7 @@ struct screen {
     struct file_list *past; /* the changes of the checkpoint that is shown, or NULL */
     struct read_marks marks;
     struct comment_vec comments;
-    struct follower follower;
+    struct session_watch watch;
     int64_t swapped_ms; /* when following last put another change under the cursor */
     bool is_thorough;   /* see struct review */
 

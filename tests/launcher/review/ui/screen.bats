@@ -309,6 +309,18 @@ shows_whole() {
     see 'session first has been removed'
 }
 
+@test "the attempts that were made together come first" {
+    git_init
+    gym try --count 2 -- touch tried </dev/null
+    gym run -q -n later -- touch other
+    review -n "$(gym list --json | jq -r '[.[].name | select(. != "later")] | sort[0]')"
+    press s
+    see 'attempt 2'
+    assert_equal "$(screen | grep -oE 'attempt [12]|later +1' | paste -sd, | tr -s ' ')" 'attempt 1,attempt 2,later 1'
+    press j Enter
+    see 'gym review  \S+2 '
+}
+
 @test "it steps through the history, and rewinds or forks from there" {
     gym run -q -n work -- sh -c 'echo one >a'
     gym run -q -n work -- sh -c 'echo two >a; echo new >b'
