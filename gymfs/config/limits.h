@@ -8,7 +8,7 @@ enum limit {
     LIMIT_FILE_SIZE,
     LIMIT_DISK,
     LIMIT_FILES,
-    LIMIT_HISTORY, /* no write fails for it; see overlay/history/history.h */
+    LIMIT_HISTORY, /* no write fails for it; see overlay/history/overlay_history.h */
     LIMIT_COUNT,
 };
 

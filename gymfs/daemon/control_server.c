@@ -5,7 +5,7 @@
 #include "lib/alloc.h"
 #include "lib/path.h"
 #include "lib/socket.h"
-#include "overlay/history/checkpoint.h"
+#include "overlay/history/overlay_history.h"
 #include "overlay/update/update.h"
 #include "overlay/usage.h"
 #include "session/control_client.h"
@@ -121,7 +121,10 @@ static json_t *run_request(struct daemon *daemon, const json_t *request)
         return errno_reply(update(daemon, request));
     if (is_op(request, "limit"))
         return errno_reply(session_take_limits(daemon->overlay->session, request));
-    return errno_reply(is_op(request, "barrier") ? 0 : -EOPNOTSUPP);
+    if (is_op(request, "barrier"))
+        return allocated(
+            json_pack("{sI}", "writes", (json_int_t)history_activity(daemon->overlay)));
+    return errno_reply(-EOPNOTSUPP);
 }
 
 /* A refused client's request is not read, so a sandbox cannot stall the view with one. */

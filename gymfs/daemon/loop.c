@@ -6,7 +6,7 @@
 #include "lib/clock.h"
 #include "lib/log.h"
 #include "lib/signals.h"
-#include "overlay/history/history.h"
+#include "overlay/history/overlay_history.h"
 #include "session/control_client.h"
 
 #include <fcntl.h>

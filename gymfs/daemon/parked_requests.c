@@ -4,7 +4,7 @@
 #include "lib/alloc.h"
 #include "lib/clock.h"
 #include "lib/io_error.h"
-#include "overlay/history/history.h"
+#include "overlay/history/overlay_history.h"
 
 #include <linux/fuse.h>
 #include <string.h>

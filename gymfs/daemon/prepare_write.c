@@ -4,7 +4,7 @@
 #include "daemon/quota.h"
 #include "lib/alloc.h"
 #include "overlay/copy_up.h"
-#include "overlay/history/history.h"
+#include "overlay/history/overlay_history.h"
 #include "overlay/sqlite_files.h"
 #include "overlay/view.h"
 

@@ -36,7 +36,7 @@ enum attr_flag {
     MARKERS_UNREAD = 1 << 11,    /* `gym update` has marked conflicts in the file */
 };
 
-/* The first `size` bytes of a written file; see history/history.h. */
+/* The first `size` bytes of a written file; see history/overlay_history.h. */
 struct written_version {
     uint64_t id;
     uint64_t size;

@@ -29,7 +29,7 @@
  *     copy_up.h          moving a project file into the session before it is changed
  *     changeset.h        listing what a session has touched, as a review does
  *     update/update.h    changing a session for a merge, an undo or a discard
- *     history/history.h  checkpoints, and rewinding to one
+ *     history/           checkpoints, and rewinding to one
  *     secrets/secrets.h  which of the project's files the view hides
  *     pin/pin.h          how the lower side can stay as it was at the start
  *     graft.h            how the view of HOME shows chosen directories of the host

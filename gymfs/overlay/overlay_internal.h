@@ -2,7 +2,7 @@
 #pragma once
 
 #include "overlay/copy_up.h"
-#include "overlay/history/history.h"
+#include "overlay/history/overlay_history.h"
 #include "overlay/journal/journal.h"
 #include "overlay/read_log.h"
 #include "overlay/view.h"

@@ -157,20 +157,11 @@ bool pause_end(struct pause *pause)
            (journal.st_ino == pause->journal.st_ino && journal.st_size == pause->journal.st_size);
 }
 
-static const char *const WRITING_REQUESTS[] = {
-    "setattr", "symlink", "mknod",  "mkdir",     "unlink",  "rmdir",           "rename",
-    "link",    "write",   "create", "fallocate", "rename2", "copy_file_range",
-};
-
 uint64_t control_count_writes(const struct session *session)
 {
-    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "status"));
+    AUTO_JSON json_t *request = allocated(json_pack("{ss}", "op", "barrier"));
     AUTO_JSON json_t *reply = NULL;
-    uint64_t count = 0;
 
-    if (!session || control_call(session, request, &reply) < 0)
-        return 0;
-    for (size_t i = 0; i < LENGTH(WRITING_REQUESTS); i++)
-        count += json_get_count(json_object_get(reply, "requests"), WRITING_REQUESTS[i]);
-    return count;
+    return session && control_call(session, request, &reply) == 0 ? json_get_count(reply, "writes")
+                                                                  : 0;
 }

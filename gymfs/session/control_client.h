@@ -4,7 +4,7 @@
  * has an "errno"; that is EKEYREJECTED for a caller that is not the same user on the host.
  *
  *   status   replies with usage, limits and request counts, once all earlier edits are visible
- *   barrier  replies with nothing, once all earlier edits in the project are visible
+ *   barrier  replies with a count of writes, once all earlier edits in the project are visible
  *   limit    see session_set_limits() in overlay/update/update.h
  *   amend    see session_update() in overlay/update/update.h
  *   checkpoint and rewind: see overlay/history/checkpoint.h
@@ -31,7 +31,7 @@ int control_receive(int fd, json_t **message);
  * daemon is suspended, and a signal that the caller has blocked (lib/signals.h) asks gym to end.
  */
 int control_call(const struct session *session, const json_t *request, json_t **reply);
-/* The number of writing requests that the daemon has served; 0 without a daemon or a session. */
+/* A number that rises with each change of the view; 0 without a daemon or a session. */
 uint64_t control_count_writes(const struct session *session);
 
 /*

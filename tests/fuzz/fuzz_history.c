@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "lib/file.h"
 #include "overlay/changeset.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 #include "sample_session.h"
 
 static int visit(UNUSED void *context, UNUSED const struct checkpoint *checkpoint,

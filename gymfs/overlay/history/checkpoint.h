@@ -1,5 +1,6 @@
 /*
- * A session's checkpoints, as a command of gym sees them. history.h explains how they are kept.
+ * A session's checkpoints, as a command of gym sees them. overlay_history.h explains how they are
+ * kept.
  *
  * A checkpoint holds the session's changes at one moment. The project is no part of it: where a
  * checkpoint has no change, it shows the project as that is now.

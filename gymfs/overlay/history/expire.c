@@ -4,7 +4,7 @@
  */
 #include "lib/alloc.h"
 #include "lib/dir.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 #include <sys/param.h>

@@ -6,7 +6,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "lib/path.h"
 #include "lib/quote.h"
 #include "lib/str.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 #include "overlay/usage.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Finds a version for a command that lacks the session's lock, while a daemon may be moving it. */
 #include "lib/alloc.h"
 #include "lib/file.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 

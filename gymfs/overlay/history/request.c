@@ -3,7 +3,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 #include "overlay/update/update.h"
 #include "session/control_client.h"
 #include "session/session_dir.h"

@@ -5,7 +5,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 #include "overlay/update/passes.h"
 
 #include <fcntl.h>

@@ -7,7 +7,7 @@
 #include "lib/file.h"
 #include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 #include "session/session_dir.h"
 
 #include <fcntl.h>

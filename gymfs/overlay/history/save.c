@@ -2,7 +2,7 @@
 #include "lib/alloc.h"
 #include "lib/dir.h"
 #include "lib/file.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

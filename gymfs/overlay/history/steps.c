@@ -2,7 +2,7 @@
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 #include <string.h>

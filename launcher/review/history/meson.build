@@ -2,5 +2,5 @@ launcher_libraries += static_library('review_history',
   'count.c',
   'find.c',
   'fork.c',
-  'rewind.c',
+  'rewind_paths.c',
   kwargs: launcher_library_options)

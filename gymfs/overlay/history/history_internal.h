@@ -1,8 +1,8 @@
-/* What the files of this directory share with each other. Start at history.h. */
+/* What the files of this directory share with each other. Start at overlay_history.h. */
 #pragma once
 
 #include "lib/varint.h"
-#include "overlay/history/history.h"
+#include "overlay/history/overlay_history.h"
 #include "overlay/overlay_internal.h"
 
 #define HISTORY_FILES "files"
@@ -67,7 +67,7 @@ void state_clear(struct table *state);
 /* Appends every path that has a mask or a dentry, in no order. Some come twice. */
 void overlay_list_paths(struct overlay *overlay, struct strvec *paths);
 
-/* log.c */
+/* history_log.c */
 
 /* Appends the entries in which the checkpoint differs from the one before. */
 void checkpoint_entries(const struct checkpoint *checkpoint, struct entry_vec *entries);

@@ -1,9 +1,9 @@
 /* The log of checkpoints. It has frames like the journal's, one for each checkpoint. */
-#include "lib/log.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
+#include "lib/log.h"
 #include "lib/path.h"
-#include "overlay/history/internal.h"
+#include "overlay/history/history_internal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
