@@ -55,6 +55,9 @@ under its key plus *\_base64*, as in *path_base64*.
 	Whether a command is using the session, whether it can be reviewed, and whether nothing but
 	ignored files is left to take from it.
 
+*pinned*
+	Present, and true, if the session is pinned; see *gym-git*(7).
+
 *branch_changed*
 	Present if the project is on another branch or commit than when the session began. Its *from*
 	and *to* each have the branch's *ref* and the commit's *id*, where there is one.

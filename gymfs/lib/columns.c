@@ -3,6 +3,7 @@
 #include "lib/alloc.h"
 #include "lib/buf.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -27,4 +28,13 @@ void columns_format(const struct strvec *cells, size_t columns, struct strvec *l
         vec_push(lines, buf_take(&line));
         start = 0;
     }
+}
+
+void columns_print(const struct strvec *cells, size_t columns)
+{
+    AUTO_OWNED struct strvec lines = {0};
+
+    columns_format(cells, columns, &lines);
+    VEC_EACH (const char *, line, &lines)
+        puts(line);
 }

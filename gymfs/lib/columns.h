@@ -8,3 +8,5 @@
  * cells are empty takes no room, and no line ends in a space.
  */
 void columns_format(const struct strvec *cells, size_t columns, struct strvec *lines);
+/* Prints those lines to standard output. */
+void columns_print(const struct strvec *cells, size_t columns);

@@ -2,6 +2,7 @@
 #include "cmd/find_session.h"
 #include "cmd/review_command.h"
 #include "lib/alloc.h"
+#include "lib/columns.h"
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/units.h"
@@ -102,26 +103,14 @@ static void add_unavailable(const char *dir, const struct session *session, json
     finish_row(session, json_of_unavailable(dir, session), reports, cells);
 }
 
-static void print_row(const char *const *row, const size_t *widths)
+static void print_table(const struct strvec *rows)
 {
-    size_t last = *row[COLUMNS - 1] ? COLUMNS - 1 : COLUMNS - 2;
-
-    for (size_t column = 0; column < last; column++)
-        printf("%-*s  ", (int)widths[column], row[column]);
-    puts(row[last]);
-}
-
-static void print_table(const struct strvec *cells)
-{
-    size_t widths[COLUMNS];
+    AUTO_OWNED struct strvec cells = {0};
 
     for (size_t column = 0; column < COLUMNS; column++)
-        widths[column] = strlen(HEADINGS[column]);
-    for (size_t i = 0; i < cells->count; i++)
-        widths[i % COLUMNS] = MAX(widths[i % COLUMNS], strlen(cells->items[i]));
-    print_row(HEADINGS, widths);
-    for (size_t i = 0; i < cells->count; i += COLUMNS)
-        print_row((const char *const *)cells->items + i, widths);
+        vec_push(&cells, xstrdup(HEADINGS[column]));
+    strvec_push_copies(&cells, rows);
+    columns_print(&cells, COLUMNS);
 }
 
 /* The sessions that are not listed, although their ignored files take room. */

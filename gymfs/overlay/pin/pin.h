@@ -73,7 +73,7 @@ int pin_read_version(struct overlay *overlay, const char *path, const struct sta
 /* Whether `file` describes a pinned version that was just as HEAD had it. */
 bool pin_was_committed(struct overlay *overlay, const char *path, const struct stat_data *file);
 /* A `tree_reader` for an overlay: appends the project's file as it was pinned, or else is now. */
-int pin_read_first(void *overlay, const char *path, struct buf *out);
+int pin_read_first(void *tree, const char *path, struct buf *out);
 /* The pinned HEAD of the git directory at this absolute path; of size 0 if there is none. */
 struct object_id pin_find_head(const struct overlay *overlay, const char *git_dir);
 /* The links to the objects of that repository, as an object directory to free; or NULL. */

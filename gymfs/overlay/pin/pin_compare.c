@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-static struct lower *lower_of_path(struct overlay *overlay, const char *path)
-{
-    AUTO_OWNED struct strvec names = {0};
-    struct lower *lower = overlay->project;
-
-    path_split(path, &names);
-    VEC_EACH (const char *, name, &names)
-        lower = lower_get(lower, name);
-    return lower;
-}
-
 /* Of mode 0 if there is no such name. */
 static struct stat_data stat_name(struct overlay *overlay, struct lower *dir, const char *name)
 {
@@ -34,8 +23,8 @@ void pin_list_differences(struct overlay *a, struct overlay *b, struct strvec *p
     if (a->pin || b->pin)
         vec_push(&dirs, xstrdup(""));
     VEC_EACH (const char *, dir, &dirs) {
-        struct lower *in_a = lower_of_path(a, dir);
-        struct lower *in_b = lower_of_path(b, dir);
+        struct lower *in_a = lower_find_path(a, dir);
+        struct lower *in_b = lower_find_path(b, dir);
         AUTO_OWNED struct strvec names = {0};
         lower_list(a, in_a, &names);
         lower_list(b, in_b, &names);
@@ -49,8 +38,11 @@ void pin_list_differences(struct overlay *a, struct overlay *b, struct strvec *p
                 continue;
             if (!same_stat_data(&left, &right))
                 vec_push(paths, path_join(dir, name));
-            if (is_dir)
-                vec_push(&dirs, path_join(dir, name));
+            if (!is_dir)
+                continue;
+            lower_get(in_a, name);
+            lower_get(in_b, name);
+            vec_push(&dirs, path_join(dir, name));
         }
     }
 }

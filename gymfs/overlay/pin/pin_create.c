@@ -34,7 +34,7 @@ static int draft_begin(struct pin_draft *draft, const struct session *session, c
     draft->session = *session;
     draft->session.project = project;
     int r = overlay_open(&draft->session, OVERLAY_READ, &draft->overlay);
-    if (r < 0)
+    if (r != 0)
         return r;
     int dir_fd = checked(openat(session->dir_fd, PIN_NAME, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     draft->pin = pin_new(draft->overlay, session->dir, name, dir_fd);
@@ -55,9 +55,9 @@ static int add_repository_to(struct pin *pin, struct pin_repository *repository)
     int r = pin_add_git_dir(pin, common);
     if (r == 0 && strcmp(own, common) != 0)
         r = pin_add_git_dir(pin, own);
+    r = r ?: pin_add_objects(pin, common, own);
     if (r < 0)
         return r;
-    pin_add_objects(pin, common);
     AUTO_FREE char *objects = path_join(common, "objects/");
     AUTO_FREE char *links = pin_link_path(pin, objects);
     free(repository->links);
@@ -106,7 +106,7 @@ static int try_to_pin(const struct session *session, const char *git_dir, bool i
         make_empty_dir(session) ?: draft_begin(&project, session, session->project, PROJECT_PIN);
     if (r == 0)
         r = pin_add_work_tree(project.pin) ?: add_git_dirs(project.pin, project.pin);
-    if (r < 0)
+    if (r != 0)
         return r;
     char *common_dir = project.pin->repositories.items[0]->common_dir;
     if (*common_dir == '/')

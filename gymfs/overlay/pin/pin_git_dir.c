@@ -1,5 +1,6 @@
 /* Pinning a git directory: its HEAD, index, refs and logs are saved, and its objects are linked. */
 #include "git/objects.h"
+#include "git/tracked_files.h"
 #include "lib/alloc.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -58,7 +59,8 @@ static int add_state(struct pin *pin, const struct pinned_dir *dir, const char *
         version = (struct pin_version){.kind = PIN_LIVE};
     } else if (version.kind == PIN_DIR) {
         version.kind = PIN_CLOSED_DIR;
-        vec_push(dirs, NEW(struct pinned_dir, lower, entry));
+        if (dirs)
+            vec_push(dirs, NEW(struct pinned_dir, lower, entry));
     }
     version.flags = PIN_NO_SECRET;
     pin_set(pin, entry, &version);
@@ -112,25 +114,51 @@ static int link_object(struct pin *pin, const struct pinned_dir *dir, const char
     return r;
 }
 
-void pin_add_objects(struct pin *pin, const char *git_dir)
+/* -EXDEV if the session lies on another file system. */
+static int link_objects(struct pin *pin, const struct pinned_dir *objects)
 {
     AUTO_OWNED struct strvec subdirs = {0};
-    struct pinned_dir objects;
 
-    if (find_git_dir(pin, git_dir, &objects) < 0 ||
-        enter(pin, &objects, "objects", PIN_OPEN_DIR) < 0)
-        return;
-    lower_list(pin->overlay, objects.lower, &subdirs);
+    lower_list(pin->overlay, objects->lower, &subdirs);
     VEC_EACH (const char *, subdir, &subdirs) {
         AUTO_OWNED struct strvec names = {0};
-        struct pinned_dir dir = objects;
+        struct pinned_dir dir = *objects;
         if ((strlen(subdir) != 2 && strcmp(subdir, "pack") != 0) ||
             enter(pin, &dir, subdir, PIN_OPEN_DIR) < 0)
             continue;
         lower_list(pin->overlay, dir.lower, &names);
         VEC_EACH (const char *, name, &names) {
             if (holds_objects(subdir, name) && link_object(pin, &dir, name) == -EXDEV)
-                return;
+                return -EXDEV;
         }
     }
+    return 0;
+}
+
+/* No reflog keeps a blob that was only staged, so without links at least those are saved. */
+static int save_staged(struct pin *pin, const struct pinned_dir *objects, const char *git_dir)
+{
+    AUTO_FREE char *path = path_normalize(pin->overlay->session->project, git_dir);
+    struct staged_changes *staged = staged_changes_new(path);
+    int r = 0;
+
+    staged_changes_update(staged);
+    VEC_EACH (const struct raw_change *, change, &staged->diff.changes) {
+        AUTO_FREE char *subdir = xstrndup(change->id, 2);
+        struct pinned_dir dir = *objects;
+        if (r == 0 && enter(pin, &dir, subdir, PIN_OPEN_DIR) == 0)
+            r = add_state(pin, &dir, change->id + 2, false, NULL);
+    }
+    staged_changes_free(staged);
+    return r;
+}
+
+int pin_add_objects(struct pin *pin, const char *common_dir, const char *git_dir)
+{
+    struct pinned_dir objects;
+
+    if (find_git_dir(pin, common_dir, &objects) < 0 ||
+        enter(pin, &objects, "objects", PIN_OPEN_DIR) < 0 || link_objects(pin, &objects) == 0)
+        return 0;
+    return save_staged(pin, &objects, git_dir);
 }

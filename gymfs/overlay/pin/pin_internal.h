@@ -176,5 +176,5 @@ int pin_add_work_tree(struct pin *pin);
 
 /* Adds the state of the git directory at `path` in the pin's project. */
 int pin_add_git_dir(struct pin *pin, const char *path);
-/* Adds the objects of a git directory that was added, as far as they can be linked. */
-void pin_add_objects(struct pin *pin, const char *git_dir);
+/* Adds the objects of a repository whose git directories were added. `git_dir` has the index. */
+int pin_add_objects(struct pin *pin, const char *common_dir, const char *git_dir);

@@ -20,13 +20,14 @@ static struct pin_entry absent = {.version.kind = PIN_ABSENT};
 /* The entry for `name` in `dir`, or NULL if that depends on the ignore rules. */
 static struct pin_entry *known_entry(const struct pin_entry *dir, const char *name)
 {
+    enum pin_kind kind = dir->version.kind;
     struct pin_entry *child = pin_child(dir, name);
 
     if (child && child->version.kind != PIN_ABSENT)
         return child;
-    if (dir->version.kind == PIN_DIR)
+    if (kind == PIN_DIR)
         return NULL;
-    return dir->version.kind == PIN_LIVE || dir->version.kind == PIN_OPEN_DIR ? &live : &absent;
+    return kind == PIN_LIVE || kind == PIN_OPEN_DIR ? &live : &absent;
 }
 
 /* An ignored directory gets an entry in memory, so that what is in it needs no rules. */
@@ -75,9 +76,11 @@ static int stat_in_project(struct overlay *overlay, struct lower *dir, const cha
 static struct pin_entry *find_entry(struct overlay *overlay, struct lower *dir, const char *name)
 {
     struct pin_entry *parent = entry_of_dir(overlay->pin, dir);
-    struct pin_entry *entry = *name ? known_entry(parent, name) : parent;
     struct stat st;
 
+    if (!*name)
+        return parent;
+    struct pin_entry *entry = known_entry(parent, name);
     if (entry && entry->version.kind != PIN_LINKED)
         return entry;
     int r = stat_in_project(overlay, dir, name, &st);

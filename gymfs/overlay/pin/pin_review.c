@@ -63,9 +63,9 @@ static const struct pin_entry *nearest_entry(const struct pin *pin, const char *
     return entry;
 }
 
-int pin_read_first(void *context, const char *path, struct buf *out)
+int pin_read_first(void *tree, const char *path, struct buf *out)
 {
-    struct overlay *overlay = context;
+    struct overlay *overlay = tree;
     bool is_exact = false;
     const struct pin_entry *entry =
         overlay->pin ? nearest_entry(overlay->pin, path, &is_exact) : NULL;

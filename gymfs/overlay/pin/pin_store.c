@@ -146,7 +146,7 @@ static int read_frame(void *pin, const struct frame *frame)
 static int load(struct pin *pin, int list_fd)
 {
     AUTO_BUF struct buf file = {0};
-    struct valid_range range;
+    struct valid_range range = {0};
     int r = read_all(list_fd, SIZE_MAX, &file) ?: frames_visit(&file, read_frame, pin, &range);
 
     if (r < 0)

@@ -114,10 +114,12 @@ static const char *path_in(const struct overlay *overlay, const struct tracked_f
     return path_relative(path, path_relative(index->dir, overlay->session->project));
 }
 
-static bool is_tracked(struct overlay *overlay, const struct lower *lower, const char *path)
+/* For an ignored path. A pin holds only those of them that were tracked. */
+static bool is_tracked(struct overlay *overlay, struct lower *lower, const char *path)
 {
+    if (overlay->pin)
+        return pin_holds(overlay, lower);
     struct tracked_files *index = index_around(overlay, lower);
-
     return tracked_has(index, path_in(overlay, index, path));
 }
 

@@ -2,6 +2,7 @@
 #include "review/ui/status.h"
 
 #include "lib/alloc.h"
+#include "overlay/pin/pin.h"
 #include "overlay/usage.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
@@ -41,6 +42,8 @@ static json_t *json_of_manifest(const char *dir, const struct session *session)
         json_set_text(object, "prompt", session->prompt);
     json_set_count(object, "created", (uint64_t)session->created.tv_sec);
     set_flag(object, "running", session_is_running(session));
+    if (pin_exists(session))
+        set_flag(object, "pinned", true);
     return object;
 }
 

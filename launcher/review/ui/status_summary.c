@@ -5,6 +5,7 @@
 #include "lib/quote.h"
 #include "lib/str.h"
 #include "lib/units.h"
+#include "overlay/pin/pin.h"
 #include "overlay/usage.h"
 #include "review/changes/outside_writes.h"
 #include "review/changes/vcs/unsaved_work.h"
@@ -99,6 +100,8 @@ void summary_print_head_change(FILE *out, const struct session *session)
     AUTO_FREE char *after = describe_head(&now);
     fprintf(out, "The project's branch has changed since the session began: from %s to %s.\n",
             before, after);
+    if (pin_exists(session))
+        fputs("The session is pinned, so it has not followed.\n", out);
 }
 
 static void print_groups(FILE *out, const struct review *review, bool shorten)

@@ -141,7 +141,7 @@ static int fork_for_check(const struct attempt *attempt, const char *dir, struct
     int r = session_open(attempt->session->dir, &session)
                 ?: history_fork(session, CHECKPOINT_NOW, dir) ?: session_open(dir, fork);
 
-    if (r < 0)
+    if (r != 0)
         return r;
     r = attempt_write(*fork, dir, attempt->number);
     return r < 0 ? fail_errno(r, "cannot write to %s", dir) : pass_on_options(session, *fork);
@@ -159,7 +159,7 @@ static int run_check(struct attempt_worker *worker, const struct attempts *attem
     strvec_push_copies(&words, &attempts->settings);
     argv_add(&words, WORDS("--", "sh", "-c", attempts->check));
     read_signals(worker);
-    int status = r < 0 || worker->is_stopped ? STATUS_FAILED : run_gym(worker, fork, &words);
+    int status = r != 0 || worker->is_stopped ? STATUS_FAILED : run_gym(worker, fork, &words);
     if (fork)
         remembered_remove(fork);
     remove_tree(session->dir_fd, CHECK_DIR);

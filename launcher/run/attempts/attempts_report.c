@@ -190,16 +190,13 @@ void attempts_print_table(const struct attempts *attempts)
 {
     const struct attempt *first = attempts->all.items[0];
     AUTO_OWNED struct strvec cells = {0};
-    AUTO_OWNED struct strvec lines = {0};
 
     argv_add(&cells, WORDS("#", first->agent || first->model ? "WITH" : "", "RUN", "CHECK", "FILES",
                            "LINES", "TIME", "TO MERGE"));
     size_t columns = cells.count;
     VEC_EACH (const struct attempt *, attempt, &attempts->all)
         add_row(attempt, &cells);
-    columns_format(&cells, columns, &lines);
-    VEC_EACH (const char *, line, &lines)
-        puts(line);
+    columns_print(&cells, columns);
     print_output_of_failed(attempts);
     if (attempts->all.count > 1)
         printf("\nTo compare two:\n  gym diff -n %s --against %s\n", first->session->name,

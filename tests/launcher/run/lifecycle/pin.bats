@@ -62,7 +62,8 @@ drop_main() {
     git commit -q --allow-empty -m Later
     git gc -q
     assert_equal "$(inside "$(declare -f tree_state); $STATE" -n work)" "$before"
-    assert_changes
+    run -0 gym status --json
+    assert_json '[.pinned, .changes]' '[true,[]]'
 }
 
 @test "a running session stays as it began, even for a file that is open" {
@@ -118,6 +119,9 @@ drop_main() {
     assert_equal "$output" $'build:\nnew\n\ngone:\ndeep\nnew.log'
     pinned 'put build/made; put made.tmp'
     assert_changes "added made.tmp" "added build/made ignored"
+    git add build
+    run -0 pinned 'ls build gone 2>/dev/null || true' --hide-ignored
+    refute_contains "$output" new
 }
 
 @test "uncommitted work is saved, and nothing else of the work tree is" {
@@ -140,6 +144,24 @@ drop_main() {
     git gc -q --prune=now
     mv "$SCRATCH/huge" .
     assert_equal "$(pinned "$STATE; git diff --cached")" "$before"
+}
+
+@test "a session on another file system outlasts a gc too, even with what was only staged" {
+    need_isolation
+    two_branches
+    echo staged >>edited
+    git add edited
+    export XDG_STATE_HOME=/mnt/state
+    [[ $(stat -c %d /mnt) != $(stat -c %d .) ]] || cannot_run "/mnt is on the project's file system"
+    local before
+    before=$(pinned "$STATE; git diff --cached")
+    git checkout -qf other
+    git gc -q --prune=now
+    assert_equal "$(pinned "$STATE; git diff --cached")" "$before"
+
+    drop_main
+    run -1 pinned 'cat kept'
+    assert_contains "$output" "kept is pinned to a version that the repository no longer has"
 }
 
 @test "a file comes back with the bytes that it had, and no filter is run" {
@@ -187,7 +209,7 @@ drop_main() {
     git commit -qm "No secrets"
     git gc -q --prune=now
     run -0 pinned "ls -A; git ls-files; ! git cat-file -e $blob; git remote get-url origin" --hide notes
-    assert_equal "$(sed 's/ *$//' <<<"$output")" $'.git\ntest.env\ntest.env\nhttps://example.com/repo'
+    assert_equal "${output// /}" $'.git\ntest.env\ntest.env\nhttps://example.com/repo'
 }
 
 @test "only the session's changes are listed, and they merge into the other branch" {

@@ -66,7 +66,7 @@ try_seed() {
     local model=$SCRATCH/model-$1 step
     RANDOM=$1
     mkdir "$SCRATCH/project-$1"
-    cd "$SCRATCH/project-$1"
+    cd "$SCRATCH/project-$1" || return
     make_project
     cp -a . "$model"
     gym run -q -n "s$1" --pin -- true
