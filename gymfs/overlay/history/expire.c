@@ -96,7 +96,7 @@ static bool stays(const struct needs *needs, size_t at)
     return needs->stays_before[at + 1] > needs->stays_before[at];
 }
 
-static void need_file(struct needs *needs, struct saved_name name, int until)
+static void need_file(struct needs *needs, struct saved_file_name name, int until)
 {
     struct strmap_entry *file =
         strmap_find(&needs->until, name.text) ?: strmap_add(&needs->until, name.text);

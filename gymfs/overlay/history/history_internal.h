@@ -123,12 +123,12 @@ int git_dir_checkpoint(const struct overlay *overlay, const char *label, uint64_
 
 /* save.c */
 
-struct saved_name {
+struct saved_file_name {
     char text[24];
 };
 
-struct saved_name saved_version_name(uint64_t version);
-struct saved_name saved_base_name(uint64_t hash);
+struct saved_file_name saved_version_name(uint64_t version);
+struct saved_file_name saved_base_name(uint64_t hash);
 /* The node's version, or one with an id of 0. */
 struct written_version node_version(const struct node *node);
 /* Sets the node's version, as txn_queue() does. An id of 0 leaves it with none. */

@@ -31,7 +31,7 @@ int plan_target(struct session *session, const struct history_log *log, uint64_t
     return met_merge;
 }
 
-struct planner {
+struct rewind_planner {
     struct overlay *overlay;
     const struct table *present;
     const struct table *target;
@@ -41,7 +41,7 @@ struct planner {
     struct table copies;  /* id map of the entries that have got a copy, by the version they had */
 };
 
-static void planner_clear(struct planner *planner)
+static void planner_clear(struct rewind_planner *planner)
 {
     vec_free_items(&planner->paths);
     id_map_clear(&planner->in_view);
@@ -71,7 +71,7 @@ static bool shows_project(const struct table *state, const char *path)
 }
 
 /* A file that comes back needs its directories, but those that are there keep their modes. */
-static bool must_restore_dir(const struct planner *planner, const char *path)
+static bool must_restore_dir(const struct rewind_planner *planner, const char *path)
 {
     const struct entry *present = state_find(planner->present, path);
     const struct entry *target = state_find(planner->target, path);
@@ -81,7 +81,7 @@ static bool must_restore_dir(const struct planner *planner, const char *path)
     return target && S_ISDIR(target->mode) && !(present && S_ISDIR(present->mode));
 }
 
-static void list_paths(struct planner *planner)
+static void list_paths(struct rewind_planner *planner)
 {
     AUTO_OWNED struct strvec dirs = {0};
 
@@ -128,7 +128,7 @@ static void fit_to_project(struct overlay *overlay, struct entry *entry)
 }
 
 /* Returns what the path is to have, or NULL if it stays as it is. */
-static struct entry *choose_entry(const struct planner *planner, const char *path)
+static struct entry *choose_entry(const struct rewind_planner *planner, const char *path)
 {
     const struct entry *present = state_find(planner->present, path);
     const struct entry *target = state_find(planner->target, path);
@@ -146,12 +146,12 @@ static struct entry *choose_entry(const struct planner *planner, const char *pat
     return entry;
 }
 
-static bool is_in_plan(const struct planner *planner, const char *path)
+static bool is_in_plan(const struct rewind_planner *planner, const char *path)
 {
     return !planner->request->paths || strvec_has(&planner->paths, path);
 }
 
-static bool can_move(const struct planner *planner, const struct entry *entry, int fd)
+static bool can_move(const struct rewind_planner *planner, const struct entry *entry, int fd)
 {
     const struct node *node = id_map_find(&planner->in_view, entry->version.id);
     struct stat st;
@@ -167,7 +167,7 @@ static bool can_move(const struct planner *planner, const struct entry *entry, i
     return st.st_nlink == (node ? node->links : 1);
 }
 
-static int copy_as_new_version(struct planner *planner, int from, struct entry *entry)
+static int copy_as_new_version(struct rewind_planner *planner, int from, struct entry *entry)
 {
     uint64_t old = entry->version.id;
 
@@ -177,7 +177,7 @@ static int copy_as_new_version(struct planner *planner, int from, struct entry *
     return version_copy(planner->overlay, from, entry);
 }
 
-static int prepare_version(struct planner *planner, struct entry *entry)
+static int prepare_version(struct rewind_planner *planner, struct entry *entry)
 {
     struct overlay *overlay = planner->overlay;
     struct node *node = id_map_find(&planner->in_view, entry->version.id);
@@ -196,7 +196,7 @@ static int prepare_version(struct planner *planner, struct entry *entry)
 }
 
 /* A lower path is the origin of one node only, and the one at the old name is to stay. */
-static int copy_from_origin(struct planner *planner, struct entry *entry)
+static int copy_from_origin(struct rewind_planner *planner, struct entry *entry)
 {
     struct overlay *overlay = planner->overlay;
     struct lower *lower = lower_at(overlay, entry->origin);
@@ -218,7 +218,7 @@ static int copy_from_origin(struct planner *planner, struct entry *entry)
     return copy_as_new_version(planner, fd, entry);
 }
 
-static int prepare_entry(struct planner *planner, struct entry *entry)
+static int prepare_entry(struct rewind_planner *planner, struct entry *entry)
 {
     bool loses_origin = entry->origin && !is_in_plan(planner, entry->origin);
     int r = 0;
@@ -244,7 +244,7 @@ int plan_make(struct overlay *overlay, const struct table *target,
               const struct rewind_request *request, struct rewind_plan *plan)
 {
     AUTO(planner_clear)
-    struct planner planner = {overlay, &overlay->history->state, target, .request = request};
+    struct rewind_planner planner = {overlay, &overlay->history->state, target, .request = request};
 
     list_paths(&planner);
     versions_in_view(overlay, &planner.in_view);

@@ -131,7 +131,7 @@ static int move_in(struct restorer *restorer, struct txn *txn, struct view_name 
                    const struct entry *entry)
 {
     struct overlay *overlay = restorer->overlay;
-    struct saved_name saved = saved_version_name(entry->version.id);
+    struct saved_file_name saved = saved_version_name(entry->version.id);
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, entry->version.mtime};
     int files_fd = overlay->history->files_fd;
     struct stat st;

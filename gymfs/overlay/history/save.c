@@ -9,17 +9,17 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-struct saved_name saved_version_name(uint64_t version)
+struct saved_file_name saved_version_name(uint64_t version)
 {
-    struct saved_name name;
+    struct saved_file_name name;
 
     snprintf(name.text, sizeof name.text, "%" PRIu64, version);
     return name;
 }
 
-struct saved_name saved_base_name(uint64_t hash)
+struct saved_file_name saved_base_name(uint64_t hash)
 {
-    struct saved_name name;
+    struct saved_file_name name;
 
     snprintf(name.text, sizeof name.text, "base-%016" PRIx64, hash);
     return name;
@@ -124,7 +124,7 @@ static bool is_same_file(int a_fd, const char *a, int b_fd, const char *b)
 static int link_saved(struct overlay *overlay, struct node *dir, const char *name,
                       const struct node *node)
 {
-    struct saved_name saved = saved_version_name(node_version(node).id);
+    struct saved_file_name saved = saved_version_name(node_version(node).id);
     int dir_fd = history_make_dirs(overlay) ?: upper_fd(overlay, dir);
     int files_fd = overlay->history->files_fd;
 

@@ -95,7 +95,7 @@ void history_set_cause(struct overlay *overlay, struct cause cause)
 /* The session may drop the base at any time, and a rewind then needs it again. */
 static void save_base(struct overlay *overlay, const struct entry *entry)
 {
-    struct saved_name name = saved_base_name(entry->mask.base_hash);
+    struct saved_file_name name = saved_base_name(entry->mask.base_hash);
     const struct lower *lower = lower_find_path(overlay, entry->path);
 
     if (merge_base_link(overlay, lower, overlay->history->files_fd, name.text) == 0)
