@@ -57,6 +57,7 @@ attempts are pinned to the same start, as with *--pin*. An attempt has _passed_ 
 check both exit with 0. Ctrl-C stops all attempts, and keeps their sessions.
 
 It takes the OPTIONS FOR RUNNING, except *--session-dir*, *--existing*, *--publish* and *--discard*.
+An option that gym does not know goes to the agent, unless it is one typo away from one of gym's.
 These are its own:
 
 *--count* _N_

@@ -108,9 +108,8 @@ int option_take(const struct option *options, char ***words, void *args, struct 
     return option->set((char *)args + option->field, taken->flag, taken->value);
 }
 
-int option_refuse(const struct option *options, const char *word, const char *advice)
+static struct suggestion suggest(const struct option *options, const char *name)
 {
-    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
     struct suggestion suggestion = {.typed = name};
     const struct option *option;
 
@@ -120,8 +119,23 @@ int option_refuse(const struct option *options, const char *word, const char *ad
         if (option->long_flag)
             suggestion_offer(&suggestion, option->long_flag);
     }
-    if (suggestion.best)
-        return fail(-EINVAL, "unknown option %s; did you mean %s?", name, suggestion.best);
+    return suggestion;
+}
+
+bool option_is_slip(const struct option *options, const char *name)
+{
+    struct suggestion suggestion = suggest(options, name);
+
+    return suggestion.best && suggestion.distance > 0 && suggestion.distance <= ONE_TYPO;
+}
+
+int option_refuse(const struct option *options, const char *word, const char *advice)
+{
+    AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+    const char *meant = suggest(options, name).best;
+
+    if (meant)
+        return fail(-EINVAL, "unknown option %s; did you mean %s?", name, meant);
     return fail(-EINVAL, "unknown option %s%s", word, advice);
 }
 

@@ -75,5 +75,7 @@ struct taken_option {
 int option_take(const struct option *options, char ***words, void *args,
                 struct taken_option *taken);
 
+/* Whether `name` is one typo away from a long flag. */
+bool option_is_slip(const struct option *options, const char *name);
 /* Logs that the word is unknown. Suggests the closest flag, or else ends with `advice`. */
 int option_refuse(const struct option *options, const char *word, const char *advice);

@@ -50,7 +50,10 @@ void suggestion_offer(struct suggestion *suggestion, const char *known)
     bool is_typo = distance <= (known_length + 1) / 3;
     bool is_part = typed_length >= MIN_PART_LENGTH && strcasestr(known, typed);
     /* A word that was left unfinished is likelier than one with two typos. */
-    distance = is_part && starts_with(known, typed) ? MIN(2 * distance, 3) : 2 * distance;
+    distance = is_part && starts_with(known, typed) ? MIN(ONE_TYPO * distance, ONE_TYPO + 1)
+                                                    : ONE_TYPO * distance;
+    /* One letter too many at the end is likelier than a wrong one: --modee is not --model. */
+    distance -= distance == ONE_TYPO && starts_with(typed, known);
     if ((is_typo || is_part) && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = known;
         suggestion->distance = distance;

@@ -3,6 +3,10 @@
 
 #include <stddef.h>
 
+enum {
+    ONE_TYPO = 2 /* as a distance */
+};
+
 struct suggestion {
     const char *typed;
     const char *best; /* NULL while nothing came close */

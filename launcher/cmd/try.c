@@ -5,6 +5,7 @@
 #include "lib/log.h"
 #include "lib/process.h"
 #include "lib/signals.h"
+#include "lib/str.h"
 #include "lib/units.h"
 #include "run/attempts/attempts.h"
 #include "run/backend/backend.h"
@@ -161,6 +162,18 @@ static int refuse_unfit(const struct run_options *options)
     return 0;
 }
 
+/* An unknown option goes to the agent, but a slip in one of ours must not start many of those. */
+static int refuse_slips(const struct run *run)
+{
+    VEC_EACH (const char *, word, &run->options.others) {
+        AUTO_FREE char *name = xstrndup(word, strcspn(word, "="));
+        if (starts_with(name, "--") && option_is_slip(OPTIONS, name) &&
+            !definition_lists(&run->agent->definition, "options", "with_value", name))
+            return option_refuse(OPTIONS, word, "");
+    }
+    return 0;
+}
+
 /* Finds all that is wrong with an attempt's run before any has started. Returns an exit status. */
 static int prepare(const struct attempt *attempt, const struct session *from, struct run *run)
 {
@@ -169,6 +182,8 @@ static int prepare(const struct attempt *attempt, const struct session *from, st
         return STATUS_FAILED;
     run->options.session.dir = from ? from->dir : NULL;
     int status = run_prepare(run);
+    if (run->agent && refuse_slips(run) < 0)
+        return STATUS_FAILED;
     if (status != 0)
         return status;
     if (!backend_of(&run->settings)->caps.has_view)

@@ -140,6 +140,7 @@ refused_try() {
     refused_try "nothing to try" --count 2
     refused_try "a number from 1 to 100" --count 0 -- true
     refused_try "did you mean --check?" --chek true -- true
+    refused_try "did you mean --count?" --cuont 2 prompt
     refused_try "runs no agent" -m a -- true
     refused_try "did you mean claude?" --agent claud prompt
     refused_try "make no pairs" --agent claude --agent codex -m a -m b -m c prompt
