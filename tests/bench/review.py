@@ -36,6 +36,23 @@ def status(bench: Bench) -> list[report.Figure]:
                           100)]
 
 
+def status_moved(bench: Bench) -> list[report.Figure]:
+    """The user renames a folder in which the session works, in a commit that they pull."""
+    top, upstream = bench.folder(), bench.folder()
+    run(["git", "clone", "-q", project.repository(bench, bench.files), upstream])
+    run(["git", "clone", "-q", upstream, top])
+    edited = run(f"git ls-files src | sed -n 1,{CHANGES}p", top).output.split()
+    session = session_with(bench, top, f"sed -i 1d {shlex.join(edited)}")
+    run("git mv src moved; git -c user.name=u -c user.email=u@example.org commit -qm move", upstream)
+    run("git pull -q", top)
+    listed = json.loads(run(["gym", "status", "--json", *session], top).output)["changes"]
+    expect("the new names", sorted(change.get("moved_to", "") for change in listed),
+           sorted(path.replace("src", "moved", 1) for path in edited))
+    times = [1000 * run(["gym", "status", *session], top).seconds for _ in range(3 * bench.rounds)]
+    return [report.Figure(f"`gym status` after the user has moved {bench.files:,} files", times,
+                          "ms", 1000)]
+
+
 def open_screen(top: Path, session: list[str], count: int) -> float:
     """The seconds until `gym review` has drawn its first screen, on a terminal of 120 by 40."""
     master, slave = pty.openpty()
@@ -131,6 +148,6 @@ def memory(bench: Bench) -> list[report.Figure]:
     ]
 
 
-JOBS = {"status": status, "screen": screen, "merge": merge_new,
+JOBS = {"status": status, "status-moved": status_moved, "screen": screen, "merge": merge_new,
         "merge-edited": merge_edited, "merge-renamed": merge_renamed, "memory": memory}
 GROUP = Group("review", "Review and merge", JOBS, report.figures)

@@ -24,7 +24,7 @@ verdicts() {
     run -0 --separate-stderr bench table startup scale daemon review history
     assert_contains "$output" "| Work | Time on "
     assert_contains "$output" "geometric mean"
-    assert_equal "$(verdicts)" 41
+    assert_equal "$(verdicts)" 42
     assert_equal "$(find "$SCRATCH/kept" -maxdepth 1 -name 'gym-bench-*')" ""
 
     run -0 --separate-stderr bench untar

@@ -67,6 +67,60 @@ static void choose_files(struct rename_search *search, const struct gone_file_ve
     }
 }
 
+/* A checkout may have changed the line endings. */
+static uint64_t hash_lines(struct buf *bytes)
+{
+    buf_crlf_to_lf(bytes);
+    return hash_bytes(bytes->data, bytes->length);
+}
+
+/* The new file has `hash`, and with `same_name` must also have kept its name. */
+static bool claim_equal(struct rename_search *search, const uint64_t *gone_hashes,
+                        const struct project_file *new, uint64_t hash, bool same_name)
+{
+    VEC_EACH (struct gone_file *, gone, &search->gone) {
+        if (gone_hashes[gone_at] == hash && !gone->successor &&
+            (!same_name || strcmp(path_basename(gone->path), path_basename(new->path)) == 0)) {
+            gone->successor = new;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Most files move unchanged. To pair those here, as git would first, spares it their copies. */
+static void pair_equal(struct changeset *changeset, struct rename_search *search)
+{
+    AUTO_FREE uint64_t *gone_hashes = xzalloc(search->gone.count * sizeof *gone_hashes);
+    AUTO_FREE uint64_t *new_hashes = xzalloc(search->new.count * sizeof *new_hashes);
+    AUTO_VEC struct project_file_vec new = search->new;
+
+    search->new = (struct project_file_vec){0};
+    VEC_EACH (struct gone_file *, file, &search->gone)
+        gone_hashes[file_at] = hash_lines(&file->state.bytes);
+    VEC_EACH (const struct project_file *, file, &new) {
+        AUTO_BUF struct buf bytes = {0};
+        if (side_read(changeset, SIDE_PROJECT, file->path, &bytes) < 0 || bytes.length == 0)
+            continue;
+        uint64_t hash = hash_lines(&bytes);
+        new_hashes[file_at] = claim_equal(search, gone_hashes, file, hash, true) ? 0 : hash;
+    }
+    VEC_EACH (struct project_file *, file, &new) {
+        if (new_hashes[file_at] &&
+            !claim_equal(search, gone_hashes, file, new_hashes[file_at], false))
+            vec_push(&search->new, file);
+    }
+}
+
+static bool needs_git(const struct rename_search *search)
+{
+    VEC_EACH (const struct gone_file *, file, &search->gone) {
+        if (file->is_wanted && !file->successor)
+            return search->new.count > 0;
+    }
+    return false;
+}
+
 /*
  * Writes a/aINDEX/HASH or b/bINDEX/HASH, so that no path is on both sides. git prefers a file of
  * the same name, and so gets a hash of that.
@@ -82,7 +136,6 @@ static int write_copy(const struct tmpdir *tmp, char side, size_t index, const c
     if (mkdirat(tmp->fd, dir, 0700) < 0)
         return negative_errno();
     AUTO_CLOSE int fd = open_beneath(tmp->fd, name, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    /* A checkout may have changed the line endings. */
     buf_crlf_to_lf(bytes);
     return fd < 0 ? fd : write_all(fd, bytes->data, bytes->length);
 }
@@ -93,7 +146,7 @@ static int write_copies(const struct tmpdir *tmp, const struct project_files *fi
     int r = checked(mkdirat(tmp->fd, "a", 0700)) ?: checked(mkdirat(tmp->fd, "b", 0700));
 
     VEC_EACH (struct gone_file *, file, &search->gone) {
-        if (r == 0 && file->state.has_bytes)
+        if (r == 0 && file->state.has_bytes && !file->successor)
             r = write_copy(tmp, 'a', file_at, file->path, &file->state.bytes);
     }
     VEC_EACH (const struct project_file *, file, &search->new) {
@@ -143,6 +196,9 @@ void similar_files_pair(const struct project_files *files, const struct gone_fil
 
     choose_files(&search, gone, new);
     if (search.wanted_names.count == 0 || search.new.count == 0 || load_gone(files, &search) < 0)
+        return;
+    pair_equal(files->review->changeset, &search);
+    if (!needs_git(&search))
         return;
     int r = tmpdir_open(&tmp) ?: write_copies(&tmp, files, &search);
     if (r == 0)
