@@ -43,7 +43,8 @@ def status_moved(bench: Bench) -> list[report.Figure]:
     run(["git", "clone", "-q", upstream, top])
     edited = run(f"git ls-files src | sed -n 1,{CHANGES}p", top).output.split()
     session = session_with(bench, top, f"sed -i 1d {shlex.join(edited)}")
-    run("git mv src moved; git -c user.name=u -c user.email=u@example.org commit -qm move", upstream)
+    run("git mv src moved; git -c user.name=u -c user.email=u@example.org commit -qm move",
+        upstream)
     run("git pull -q", top)
     listed = json.loads(run(["gym", "status", "--json", *session], top).output)["changes"]
     expect("the new names", sorted(change.get("moved_to", "") for change in listed),

@@ -8,6 +8,7 @@
 #include "review/ui/color_pager.h"
 #include "review/ui/filepairs.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const char FILE_START[] = "diff --git ";
@@ -47,6 +48,7 @@ static void print_conflict(const struct filepair *pair)
 
 static void print_header(const struct filepair *pair, bool edited)
 {
+    assert(pair->old || pair->new);
     AUTO_FREE char *a = quote_side("a/", pair->old ? pair->old : pair->new);
     AUTO_FREE char *b = quote_side("b/", pair->new ? pair->new : pair->old);
 

@@ -28,6 +28,7 @@ static long escaped_code(const char *at)
  */
 static char *skip_escape(char *at)
 {
+    static const char REPLACEMENT[] = {'f', 'f', 'f', 'd'};
     const size_t length = strlen("\\ufffd");
     long code = escaped_code(at);
 
@@ -37,7 +38,7 @@ static char *skip_escape(char *at)
         escaped_code(at + length) >> 10 == LOW_SURROGATES >> 10)
         return at + 2 * length;
     if (code == 0 || code >> 11 == HIGH_SURROGATES >> 11)
-        memcpy(at, "\\ufffd", length);
+        memcpy(at + 2, REPLACEMENT, sizeof REPLACEMENT);
     return at + length;
 }
 
