@@ -99,6 +99,7 @@ static int run_pass(struct overlay *overlay, const struct update_request *reques
 
 static int run_passes(struct overlay *overlay, const struct update_request *request)
 {
+    enum update_op op = request->op == UPDATE_RESTORE ? UPDATE_PRE_UNDO : request->op;
     uint64_t files = overlay->usage.files;
 
     if (!is_valid(request))
@@ -106,10 +107,10 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
     int r = overlay_expand_redirects(overlay);
     if (r < 0)
         return r;
-    if (request->op == UPDATE_REFRESH_STAT)
+    if (op == UPDATE_REFRESH_STAT)
         return pass_refresh_stat(overlay, request->steps, request->count);
     for (size_t i = 0; i < MAX_PASSES; i++) {
-        r = run_pass(overlay, request, &PASSES[request->op][i]);
+        r = run_pass(overlay, request, &PASSES[op][i]);
         if (r < 0)
             return r;
     }
@@ -117,9 +118,9 @@ static int run_passes(struct overlay *overlay, const struct update_request *requ
     if (r < 0)
         return r;
     /* The project is about to lose what the session has just copied up. */
-    bool copied_up = request->op == UPDATE_PRE_UNDO ||
-                     (request->op == UPDATE_PRE_MERGE && overlay->usage.files != files);
-    return copied_up || request->op == UPDATE_BRING_EDITS ? checked(syncfs(overlay->upper_fd)) : 0;
+    bool copied_up =
+        op == UPDATE_PRE_UNDO || (op == UPDATE_PRE_MERGE && overlay->usage.files != files);
+    return copied_up || op == UPDATE_BRING_EDITS ? checked(syncfs(overlay->upper_fd)) : 0;
 }
 
 /* How each update shows in the history. */
@@ -135,6 +136,7 @@ static const struct {
     [UPDATE_DISCARD] = {CHECKPOINT_REVIEW, "gym discard"},
     [UPDATE_BRING_EDITS] = {CHECKPOINT_REVIEW, "gym update"},
     [UPDATE_REWRITE] = {CHECKPOINT_REVIEW, "gym review"},
+    [UPDATE_RESTORE] = {CHECKPOINT_REVIEW, "gym restore"},
 };
 
 /* A step leaves alone what it cannot read, so after an I/O error the update must be made again. */

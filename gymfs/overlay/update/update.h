@@ -43,6 +43,8 @@ enum update_op {
     /* Put `version` in place of each file, and keep its base. -EAGAIN unless it is `old_version`.
      */
     UPDATE_REWRITE,
+    /* For `gym restore`: like UPDATE_PRE_UNDO, but no merge is taken back. */
+    UPDATE_RESTORE,
     UPDATE_OPS,
 };
 

@@ -188,7 +188,7 @@ static int add_to_session(const struct trash_entry *entry, const struct update_r
     }
     int r = link_files(entry, session);
     if (r == 0)
-        r = session_update(session, UPDATE_PRE_UNDO, (void *)steps.data, request->count);
+        r = session_update(session, UPDATE_RESTORE, (void *)steps.data, request->count);
     remove_tree(session->dir_fd, RESTORING_DIR);
     return r;
 }
