@@ -3,6 +3,7 @@
 #include "lib/log.h"
 #include "lib/quote.h"
 #include "lib/str.h"
+#include "overlay/history/checkpoint.h"
 #include "review/changes/outside_writes.h"
 #include "review/merge/merge_log.h"
 #include "review/merge/review_lock.h"
@@ -143,17 +144,27 @@ static bool may_have_merge(const struct session *session)
     return merge_log_has_entry(session, NULL) || io_error_since(mark) < 0;
 }
 
+/* The last checkpoint is the session as it is, but any before it has files that are gone now. */
+static bool has_earlier_files(const struct session *session)
+{
+    AUTO_HISTORY_LOG struct history_log log = {0};
+
+    return history_log_read(session->dir_fd, &log) < 0 || log.checkpoints.count > 1;
+}
+
 /* The dot directories of HOME hold mostly caches, which are no reason for sessions to pile up. */
 static void remove_empty_session(struct session *session, bool quiet)
 {
     AUTO_FREE char *flag = session_flag(session);
     bool has_dot_dirs = kept_files_exist(session);
+    bool has_history = has_earlier_files(session);
+    int r = has_history ? trash_session(session) : has_dot_dirs ? trash_home(session) : 0;
 
-    if ((has_dot_dirs && trash_home(session) < 0) || session_remove(session) < 0 || quiet)
+    if (r < 0 || session_remove(session) < 0 || quiet)
         return;
-    if (has_dot_dirs)
-        fprintf(stderr, "No changes. For %d days, `gym restore %s` brings its HOME back.\n",
-                TRASH_DAYS, flag);
+    if (has_history || has_dot_dirs)
+        fprintf(stderr, "No changes. For %d days, `gym restore %s` brings its %s back.\n",
+                TRASH_DAYS, flag, has_history ? "history" : "HOME");
     else
         fputs("No changes.\n", stderr);
 }
